@@ -1,0 +1,70 @@
+/* Loading and saving scenes, from and to files or memory. */
+#ifndef MESHWRIGHT_IO_H
+#define MESHWRIGHT_IO_H
+
+#include "scene.h"
+
+typedef enum mw_format {
+    MW_FORMAT_UNKNOWN,
+    MW_FORMAT_GLB,
+    MW_FORMAT_GLTF
+} mw_format;
+
+/* The format that a file name's ending stands for, in any letter case. */
+MW_API mw_format mw_format_from_path(const char *path);
+
+/* The usual ending without its dot, such as "glb", or NULL when `format` is not one. */
+MW_API const char *mw_format_name(mw_format format);
+MW_API bool mw_format_can_save(mw_format format);
+
+typedef struct mw_load_opts {
+    size_t size;
+
+    /* Map files in place of reading them: faster, but the program crashes if one is cut short
+     * while the scene lives. Default false. */
+    bool map_files;
+
+    /* The one folder within which all files that the model refers to must lie, links resolved.
+     * By default buffers must lie within the model's own folder, and real images may lie anywhere
+     * that a relative path leads. Nothing is ever fetched from a network. */
+    const char *root;
+
+    /* For loads from memory: what messages call the data, and the folder that its references
+     * start from. With no folder, the default, it can refer to no file at all. */
+    const char *name;
+    const char *folder;
+} mw_load_opts;
+
+MW_API void mw_load_opts_init(mw_load_opts *opts, size_t size);
+
+/* The format is known by the content first and the name second. Free with mw_scene_free. */
+MW_API mw_scene *mw_scene_load(mw_context *ctx, const char *path, const mw_load_opts *opts,
+                               mw_error *err);
+
+/* `data` is copied, and need not outlive the call. */
+MW_API mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
+                                      const mw_load_opts *opts, mw_error *err);
+
+typedef struct mw_save_opts {
+    size_t size;
+
+    /* Put a .gltf's buffer and images in it as data URIs, and not in files beside it.
+     * Default false; always so when saving to memory. */
+    bool embed;
+
+    /* Default MW_FORMAT_UNKNOWN: the one that the path names, or GLB in memory. */
+    mw_format format;
+} mw_save_opts;
+
+MW_API void mw_save_opts_init(mw_save_opts *opts, size_t size);
+
+/* Files are written beside their targets and renamed once all are whole, so a failure leaves what
+ * was there. What the format forbids is mended in the file, with a warning, not in the scene. */
+MW_API mw_status mw_scene_save(const mw_scene *scene, const char *path, const mw_save_opts *opts,
+                               mw_error *err);
+
+/* Free `out` with mw_bytes_free. */
+MW_API mw_status mw_scene_save_memory(const mw_scene *scene, mw_bytes *out,
+                                      const mw_save_opts *opts, mw_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* Meshwright's whole API. The conventions that every header shares are in base.h. */
+#ifndef MESHWRIGHT_H
+#define MESHWRIGHT_H
+
+#include "animation.h"
+#include "array.h"
+#include "base.h"
+#include "context.h"
+#include "info.h"
+#include "io.h"
+#include "material.h"
+#include "mesh.h"
+#include "model.h"
+#include "pose.h"
+#include "scene.h"
+
+#endif

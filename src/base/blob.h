@@ -1,0 +1,49 @@
+/* Shared, counted bytes: a file or a decoded buffer, which arrays point into without copying. */
+#ifndef MWI_BASE_BLOB_H
+#define MWI_BASE_BLOB_H
+
+#include "base/job.h"
+
+#include <stdatomic.h>
+
+typedef enum mwi_blob_owner {
+    MWI_BLOB_HEAP,
+    MWI_BLOB_MAPPED,
+    MWI_BLOB_LENT /* by the context's file access */
+} mwi_blob_owner;
+
+typedef struct mwi_blob {
+    atomic_size_t references;
+    mw_context *ctx;
+    uint8_t *data;
+    size_t size;
+    mwi_blob_owner owner;
+} mwi_blob;
+
+/* A stretch of a blob. It holds no reference of its own. */
+typedef struct mwi_slice {
+    mwi_blob *blob;
+    const uint8_t *data;
+    size_t size;
+} mwi_slice;
+
+/* The bytes are not initialised. */
+mwi_blob *mwi_blob_create(mwi_job *job, size_t count, size_t size);
+
+/* Takes `data` over, and gives it back to its owner even on failure. */
+mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner owner);
+
+/* Both accept NULL. */
+mwi_blob *mwi_blob_retain(mwi_blob *blob);
+void mwi_blob_release(mwi_blob *blob);
+
+static inline mwi_slice mwi_blob_slice(mwi_blob *blob) {
+    return blob != NULL ? (mwi_slice){blob, blob->data, blob->size} : (mwi_slice){0};
+}
+
+/* The caller has checked the range. */
+static inline mwi_slice mwi_subslice(mwi_slice slice, size_t offset, size_t size) {
+    return (mwi_slice){slice.blob, slice.data + offset, size};
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "base/context.h"
+
+#include "base/job.h"
+#include "base/memory.h"
+#include "base/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GIB (UINT64_C(1) << 30)
+
+const char *mw_version(void) {
+    return MW_VERSION;
+}
+
+const char *mw_status_name(mw_status status) {
+    static const char *const names[] = {"ok",    "argument", "io",     "malformed", "unsupported",
+                                        "limit", "memory",   "denied", "cancelled", "strict"};
+    return (size_t)status < MWI_COUNT(names) ? names[status] : "unknown";
+}
+
+void mwi_opts_init(void *opts, size_t size, const void *defaults, size_t defaults_size) {
+    if (opts == NULL || size < sizeof size) {
+        return;
+    }
+    memset(opts, 0, size);
+    memcpy(opts, defaults, mwi_min(size, defaults_size));
+    memcpy(opts, &size, sizeof size);
+}
+
+void mw_context_opts_init(mw_context_opts *opts, size_t size) {
+    const char *simd = getenv("MESHWRIGHT_SIMD");
+    const mw_context_opts defaults = {
+        .simd = simd == NULL || strcmp(simd, "off") != 0,
+        .max_file_bytes = 16 * GIB,
+        .max_decoded_bytes = 4 * GIB,
+        .max_elements = UINT64_C(1) << 30,
+        .max_objects = UINT64_C(1) << 24,
+        .max_nesting = 256,
+    };
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+static bool processor_has_avx2(void) {
+#if MWI_HAS_AVX2
+    return __builtin_cpu_supports("avx2") != 0;
+#else
+    return false;
+#endif
+}
+
+static bool settle_options(mwi_job *job, mw_context_opts *opts, const mw_context_opts *given) {
+    mw_context_opts_init(opts, sizeof *opts);
+    if (!mwi_opts_read(job, opts, given)) {
+        return false;
+    }
+    if ((opts->allocator.resize == NULL) != (opts->allocator.release == NULL)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "an allocator needs both of its functions");
+    }
+    if (opts->allocator.resize == NULL) {
+        opts->allocator = mwi_system_allocator();
+    }
+    if (opts->threads == 0) {
+        opts->threads = mwi_processor_count();
+    }
+    opts->threads = (unsigned)mwi_min(opts->threads, MWI_MAX_THREADS);
+
+    /* Indices are 32 bits wide, with the top value kept for "none". */
+    opts->max_elements = mwi_min(opts->max_elements, MW_NONE - 1);
+    opts->max_objects = mwi_min(opts->max_objects, MW_NONE / 2);
+    return true;
+}
+
+mw_context *mw_context_create(const mw_context_opts *opts, mw_error *err) {
+    mw_context settled = {0};
+    mwi_job job = mwi_job_begin(&settled, NULL);
+    mw_context *ctx = NULL;
+    if (settle_options(&job, &settled.opts, opts)) {
+        settled.use_avx2 = settled.opts.simd && processor_has_avx2();
+        settled.pool = mwi_pool_create(&job);
+        ctx = mwi_alloc(&job, 1, sizeof *ctx);
+    }
+    if (mwi_job_end(&job, err) != MW_OK || ctx == NULL) {
+        mwi_pool_free(&settled, settled.pool);
+        mwi_free(&settled, ctx);
+        return NULL;
+    }
+    *ctx = settled;
+    return ctx;
+}
+
+void mw_context_free(mw_context *ctx) {
+    if (ctx != NULL) {
+        mwi_pool_free(ctx, ctx->pool);
+        mwi_free(ctx, ctx);
+    }
+}
+
+unsigned mw_context_threads(const mw_context *ctx) {
+    return ctx->opts.threads;
+}
+
+const char *mw_context_simd(const mw_context *ctx) {
+    return ctx->use_avx2 ? "avx2" : "portable";
+}
+
+void mw_bytes_free(mw_context *ctx, mw_bytes *bytes) {
+    if (bytes != NULL) {
+        mwi_free(ctx, bytes->data);
+        *bytes = (mw_bytes){0};
+    }
+}

@@ -1,0 +1,265 @@
+#include "base/output.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/threads.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_SIZE = 256 << 10,
+    WRITE_STEP = 16 << 20,
+    NAME_ATTEMPTS = 1000,
+    ROWS_IN_PIECE = 8192,
+    PIECES_IN_BATCH = 32
+};
+
+static bool fail_on(mwi_output *output, const mwi_output_file *file, int error_number) {
+    mwi_file_problem problem;
+    mwi_file_set_system_problem(&problem, error_number);
+    const char *subject = output->job->subject;
+    output->job->subject = file->path;
+    mwi_set_error(output->job, MW_ERROR_IO, "cannot be written: %s", problem.reason);
+    output->job->subject = subject;
+    return false;
+}
+
+static void write_through(mwi_output *output, mwi_output_file *file, const char *bytes,
+                          size_t size) {
+    while (size > 0 && mwi_progress(output->job, "writing", file->written, file->expected)) {
+        const ssize_t done = write(file->descriptor, bytes, mwi_min(size, WRITE_STEP));
+        if (done >= 0) {
+            bytes += done;
+            size -= (size_t)done;
+            file->written += (size_t)done;
+        } else if (errno != EINTR) {
+            fail_on(output, file, errno);
+        }
+    }
+}
+
+static void flush_buffer(mwi_output *output, mwi_output_file *file) {
+    write_through(output, file, file->buffered.bytes.items, file->buffered.bytes.count);
+    file->buffered.bytes.count = 0;
+}
+
+static mwi_output_file *last_file(const mwi_output *output) {
+    return output->files.count > 0 ? &output->files.items[output->files.count - 1] : NULL;
+}
+
+static void close_last_file(mwi_output *output) {
+    mwi_output_file *file = last_file(output);
+    if (file == NULL || file->descriptor < 0) {
+        return;
+    }
+    flush_buffer(output, file);
+    if (close(file->descriptor) != 0) {
+        fail_on(output, file, errno);
+    }
+    file->descriptor = -1;
+    mwi_text_free(&file->buffered);
+}
+
+static bool create_temporary(mwi_output *output, mwi_output_file *file) {
+    const int folder_length = (int)(mwi_path_name(file->path) - file->path);
+    mwi_text name = mwi_text_begin(output->job);
+    int error_number = EEXIST;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS && error_number == EEXIST; attempt++) {
+        name.bytes.count = 0;
+        mwi_text_format(&name, "%.*s.meshwright-%ld-%zu-%d.tmp", folder_length, file->path,
+                        (long)getpid(), output->files.count, attempt);
+        const char *path = mwi_text_string(&name);
+        if (!mwi_ok(output->job)) {
+            break;
+        }
+        file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file->descriptor >= 0) {
+            file->temporary = mwi_text_take(&name);
+            return true;
+        }
+        error_number = errno;
+    }
+    mwi_text_free(&name);
+    return fail_on(output, file, error_number);
+}
+
+/* A link stays a link: the file that it leads to is the one replaced. */
+static bool follow_link(mwi_output *output, mwi_output_file *file) {
+    struct stat facts;
+    char resolved[PATH_MAX];
+    if (lstat(file->path, &facts) != 0 || !S_ISLNK(facts.st_mode) ||
+        realpath(file->path, resolved) == NULL) {
+        return true;
+    }
+    char *target = mwi_copy_string(output->job, resolved, strlen(resolved));
+    if (target != NULL) {
+        mwi_free(output->job->ctx, file->path);
+        file->path = target;
+    }
+    return target != NULL;
+}
+
+/* Claiming the space at once spares the file system from finding it page by page. */
+static void claim_space(const mwi_output_file *file) {
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (file->expected > BUFFER_SIZE) {
+        fallocate(file->descriptor, 0, 0, (off_t)file->expected);
+    }
+#else
+    (void)file;
+#endif
+}
+
+static bool open_on_disk(mwi_output *output, mwi_output_file *file) {
+    struct stat existing;
+    const bool exists = stat(file->path, &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+        file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+        return file->descriptor >= 0 || fail_on(output, file, errno);
+    }
+    if (!follow_link(output, file) || !create_temporary(output, file)) {
+        return false;
+    }
+    if (exists) {
+        fchmod(file->descriptor, existing.st_mode & 0777);
+    }
+    claim_space(file);
+    return true;
+}
+
+mwi_output mwi_output_begin(mwi_job *job, const char *path) {
+    return (mwi_output){.job = job, .path = path};
+}
+
+bool mwi_output_open(mwi_output *output, const char *path, uint64_t size) {
+    mwi_job *job = output->job;
+    close_last_file(output);
+    mwi_output_file *file = mwi_job_flush(job) ? MWI_PUSH(job, &output->files) : NULL;
+    if (file == NULL) {
+        return false;
+    }
+    *file = (mwi_output_file){.buffered = mwi_text_begin(job), .descriptor = -1, .expected = size};
+    path = path != NULL ? path : output->path;
+    if (path != NULL) {
+        file->path = mwi_copy_string(job, path, strlen(path));
+    }
+    if (file->path == NULL || job->ctx->opts.files.write != NULL) {
+        return mwi_text_reserve(&file->buffered, size) != NULL && mwi_ok(job);
+    }
+    return open_on_disk(output, file);
+}
+
+void mwi_output_write(mwi_output *output, const void *bytes, size_t size) {
+    mwi_output_file *file = last_file(output);
+    if (file == NULL || !mwi_ok(output->job)) {
+        return;
+    }
+    if (file->descriptor >= 0 && file->buffered.bytes.count + size > BUFFER_SIZE) {
+        flush_buffer(output, file);
+    }
+    if (file->descriptor >= 0 && size > BUFFER_SIZE) {
+        write_through(output, file, bytes, size);
+    } else {
+        mwi_text_add(&file->buffered, bytes, size);
+    }
+}
+
+void mwi_output_drain(mwi_output *output, mwi_text *text) {
+    mwi_output_write(output, text->bytes.items, text->bytes.count);
+    text->bytes.count = 0;
+}
+
+typedef struct row_batch {
+    mwi_row_formatter *format;
+    const void *data;
+    size_t first;
+    size_t end;
+    mwi_text pieces[PIECES_IN_BATCH];
+} row_batch;
+
+static bool format_piece(mwi_job *job, void *data, size_t index) {
+    row_batch *batch = data;
+    const size_t first = batch->first + index * ROWS_IN_PIECE;
+    const size_t end = mwi_min(first + ROWS_IN_PIECE, batch->end);
+    mwi_text text = batch->pieces[index]; /* a local copy, so that threads share no cache line */
+    text.job = job;
+    for (size_t row = first; row < end; row++) {
+        batch->format(&text, batch->data, row);
+    }
+    batch->pieces[index] = text;
+    return mwi_ok(job);
+}
+
+void mwi_output_rows(mwi_output *output, size_t count, mwi_row_formatter *format,
+                     const void *data) {
+    row_batch batch = {.format = format, .data = data};
+    for (; batch.first < count && mwi_ok(output->job); batch.first = batch.end) {
+        batch.end = mwi_min(batch.first + (size_t)ROWS_IN_PIECE * PIECES_IN_BATCH, count);
+        const size_t pieces = (batch.end - batch.first + ROWS_IN_PIECE - 1) / ROWS_IN_PIECE;
+        mwi_parallel_tasks(output->job, NULL, pieces, format_piece, &batch);
+        for (size_t i = 0; i < pieces; i++) {
+            mwi_output_drain(output, &batch.pieces[i]);
+        }
+    }
+    for (size_t i = 0; i < PIECES_IN_BATCH; i++) {
+        mwi_free(output->job->ctx, batch.pieces[i].bytes.items);
+    }
+}
+
+static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *memory) {
+    const mw_files *files = &output->job->ctx->opts.files;
+    mwi_text *bytes = &file->buffered;
+    if (file->path == NULL) {
+        const size_t size = bytes->bytes.count;
+        void *data = mwi_text_take(bytes);
+        *memory = (mw_bytes){data, data != NULL ? size : 0};
+    } else if (files->write != NULL) {
+        if (!files->write(files->user, file->path, bytes->bytes.items, bytes->bytes.count)) {
+            fail_on(output, file, EIO);
+        }
+    } else if (file->temporary != NULL && rename(file->temporary, file->path) != 0) {
+        fail_on(output, file, errno);
+    }
+}
+
+bool mwi_output_end(mwi_output *output, mw_bytes *memory) {
+    mwi_job *job = output->job;
+    close_last_file(output);
+    mwi_job_flush(job);
+    mwi_progress(job, "writing", 1, 1);
+    for (size_t i = 0; i < output->files.count; i++) {
+        mwi_output_file *file = &output->files.items[i];
+        if (mwi_ok(job)) {
+            put_in_place(output, file, memory);
+        }
+        if (!mwi_ok(job) && file->temporary != NULL) {
+            unlink(file->temporary);
+        }
+        mwi_text_free(&file->buffered);
+        mwi_free(job->ctx, file->temporary);
+        mwi_free(job->ctx, file->path);
+    }
+    mwi_free(job->ctx, output->files.items);
+    return mwi_ok(job);
+}
+
+mw_status mw_bytes_save(mw_context *ctx, const void *data, size_t size, const char *path,
+                        mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, path);
+    if (path == NULL) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to save to");
+        return mwi_job_end(&job, err);
+    }
+    mw_bytes unused = {0};
+    mwi_output output = mwi_output_begin(&job, path);
+    mwi_output_open(&output, NULL, size);
+    mwi_output_write(&output, data, size);
+    mwi_output_end(&output, &unused);
+    return mwi_job_end(&job, err);
+}

@@ -1,0 +1,97 @@
+#include "base/path.h"
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+const char *mwi_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+size_t mwi_path_stem_length(const char *path) {
+    const char *dot = strrchr(mwi_path_name(path), '.');
+    return dot != NULL ? (size_t)(dot - path) : strlen(path);
+}
+
+const char *mwi_path_ending(const char *path) {
+    const char *stem_end = path + mwi_path_stem_length(path);
+    return *stem_end == '.' ? stem_end + 1 : stem_end;
+}
+
+bool mwi_path_has_ending(const char *path, const char *ending) {
+    return mwi_equal_ignoring_case(mwi_path_ending(path), ending, SIZE_MAX);
+}
+
+bool mwi_path_is_absolute(const char *path) {
+    const size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (scheme > 0 && path[scheme] == ':') {
+        return scheme == 1 || path[scheme + 1] == '/';
+    }
+    return path[0] == '/' || path[0] == '\\';
+}
+
+char *mwi_path_folder(mwi_job *job, const char *path) {
+    const size_t length = (size_t)(mwi_path_name(path) - path);
+    if (length == 0) {
+        return mwi_copy_string(job, ".", 1);
+    }
+    return mwi_copy_string(job, path, length > 1 ? length - 1 : length);
+}
+
+char *mwi_path_join(mwi_job *job, const char *folder, const char *name) {
+    mwi_text path = mwi_text_begin(job);
+    const size_t length = strlen(folder);
+    if (length > 0 && strcmp(folder, ".") != 0) {
+        mwi_text_put(&path, folder);
+        mwi_text_put(&path, folder[length - 1] == '/' ? "" : "/");
+    }
+    mwi_text_put(&path, name);
+    return mwi_text_take(&path);
+}
+
+static bool is_parent_step(const char *step) {
+    return step[0] == '.' && step[1] == '.' && (step[2] == '/' || step[2] == '\0');
+}
+
+/* The end of the path once its last step is gone. */
+static char *drop_last_step(const char *start, char *end) {
+    while (end > start && *--end != '/') {
+    }
+    return end;
+}
+
+void mwi_path_simplify(char *path) {
+    char *start = path + (path[0] == '/');
+    char *out = start;
+    size_t removable = 0;
+    for (const char *step = start; *step != '\0';) {
+        const size_t length = strcspn(step, "/");
+        const char *next = step + length + (step[length] == '/');
+        const bool goes_up = is_parent_step(step);
+        if (goes_up && removable > 0) {
+            out = drop_last_step(start, out);
+            removable--;
+        } else if (length > 1 || (length == 1 && step[0] != '.')) {
+            if (out > start) {
+                *out++ = '/';
+            }
+            memmove(out, step, length);
+            out += length;
+            removable += !goes_up;
+        }
+        step = next;
+    }
+    *out = '\0';
+}
+
+bool mwi_path_is_within(const char *path, const char *folder) {
+    const size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0) {
+        return false;
+    }
+    const char *rest = path + length;
+    if (length == 0 || folder[length - 1] == '/') {
+        return *rest != '/' && !is_parent_step(rest);
+    }
+    return *rest == '\0' || (*rest == '/' && !is_parent_step(rest + 1));
+}

@@ -1,0 +1,30 @@
+/* File names as text. Nothing here touches the file system. */
+#ifndef MWI_BASE_PATH_H
+#define MWI_BASE_PATH_H
+
+#include "base/job.h"
+
+/* What follows the last slash. */
+const char *mwi_path_name(const char *path);
+
+/* What follows the name's last dot, or the empty string at the path's end. */
+const char *mwi_path_ending(const char *path);
+bool mwi_path_has_ending(const char *path, const char *ending);
+
+/* The length of the path without its ending and that ending's dot. */
+size_t mwi_path_stem_length(const char *path);
+
+/* True for "/a", "\a", "C:a" and "http:a": whatever does not start from the current folder. */
+bool mwi_path_is_absolute(const char *path);
+
+/* The caller frees these. A bare name's folder is ".". */
+char *mwi_path_folder(mwi_job *job, const char *path);
+char *mwi_path_join(mwi_job *job, const char *folder, const char *name);
+
+/* Removes "." and, where it can, ".." with the name before it. The current folder becomes "". */
+void mwi_path_simplify(char *path);
+
+/* Whether a simplified or resolved path is the folder or lies below it. */
+bool mwi_path_is_within(const char *path, const char *folder);
+
+#endif

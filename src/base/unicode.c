@@ -1,0 +1,176 @@
+#include "base/unicode.h"
+
+#include <string.h>
+
+typedef enum encoding {
+    UTF8,
+    UTF16_LITTLE,
+    UTF16_BIG
+} encoding;
+
+size_t mwi_utf8_encode(uint32_t code_point, char *out) {
+    static const uint8_t leads[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
+    if (code_point >= 0xd800 && code_point < 0xe000) {
+        code_point = MWI_REPLACEMENT_CHARACTER;
+    }
+    const size_t length = 1U + (code_point >= 0x80) + (code_point >= 0x800) + (code_point > 0xffff);
+    for (size_t i = length - 1; i > 0; i--) {
+        out[i] = (char)(0x80 | (code_point & 0x3f));
+        code_point >>= 6;
+    }
+    out[0] = (char)(leads[length] | code_point);
+    return length;
+}
+
+size_t mwi_utf8_length(const char *text, size_t size) {
+    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t lead = (uint8_t)text[0];
+    if (lead < 0x80) {
+        return 1;
+    }
+    const size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
+    if (lead < 0xc0 || lead > 0xf4 || length > size) {
+        return 0;
+    }
+    uint32_t code_point = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if (((uint8_t)text[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+        code_point = code_point << 6 | ((uint8_t)text[i] & 0x3fU);
+    }
+    const bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
+    return code_point >= lowest[length] && code_point <= 0x10ffff && !surrogate ? length : 0;
+}
+
+static bool all_ascii(const char *text) {
+    uint64_t words[4];
+    memcpy(words, text, sizeof words);
+    return ((words[0] | words[1] | words[2] | words[3]) & UINT64_C(0x8080808080808080)) == 0;
+}
+
+bool mwi_utf8_valid(const char *text, size_t size) {
+    const size_t run = 32;
+    for (size_t at = 0; at < size;) {
+        const bool plain = size - at >= run && all_ascii(text + at);
+        const size_t length = plain ? run : mwi_utf8_length(text + at, size - at);
+        if (length == 0) {
+            return false;
+        }
+        at += length;
+    }
+    return true;
+}
+
+size_t mwi_utf8_mend(const char *text, size_t size, char *out) {
+    size_t written = 0;
+    for (size_t at = 0; at < size;) {
+        const size_t length = mwi_utf8_length(text + at, size - at);
+        if (length == 0) {
+            written += mwi_utf8_encode((uint8_t)text[at++], out + written);
+        } else {
+            memcpy(out + written, text + at, length);
+            written += length;
+            at += length;
+        }
+    }
+    return written;
+}
+
+void mwi_make_printable(char *text, size_t size) {
+    for (size_t at = 0; at < size;) {
+        const uint8_t lead = (uint8_t)text[at];
+        const size_t length = mwi_utf8_length(text + at, size - at);
+        const bool high_control = length == 2 && lead == 0xc2 && (uint8_t)text[at + 1] < 0xa0;
+        if (length == 0 || lead < 0x20 || lead == 0x7f || high_control) {
+            text[at++] = '?';
+        } else {
+            at += length;
+        }
+    }
+}
+
+/* Tells the encoding, and takes the byte-order mark off the front of `file`. */
+static encoding strip_mark(mwi_slice *file) {
+    if (file->size >= 3 && memcmp(file->data, "\xef\xbb\xbf", 3) == 0) {
+        *file = mwi_subslice(*file, 3, file->size - 3);
+        return UTF8;
+    }
+    if (file->size < 2) {
+        return UTF8;
+    }
+    const bool little = memcmp(file->data, "\xff\xfe", 2) == 0;
+    if (!little && memcmp(file->data, "\xfe\xff", 2) != 0) {
+        return UTF8;
+    }
+    *file = mwi_subslice(*file, 2, file->size - 2);
+    return little ? UTF16_LITTLE : UTF16_BIG;
+}
+
+static uint32_t utf16_unit(const uint8_t *bytes, encoding order) {
+    return order == UTF16_LITTLE ? bytes[0] | (uint32_t)bytes[1] << 8
+                                 : bytes[1] | (uint32_t)bytes[0] << 8;
+}
+
+static size_t utf16_to_utf8(mwi_slice file, encoding order, char *out) {
+    size_t written = 0;
+    for (size_t at = 0; at + 2 <= file.size; at += 2) {
+        uint32_t code_point = utf16_unit(file.data + at, order);
+        const uint32_t next = at + 4 <= file.size ? utf16_unit(file.data + at + 2, order) : 0;
+        if (mwi_is_surrogate_pair(code_point, next)) {
+            code_point = mwi_join_surrogates(code_point, next);
+            at += 2;
+        }
+        written += mwi_utf8_encode(code_point, out + written);
+    }
+    return written;
+}
+
+bool mwi_text_decode(mwi_job *job, mwi_slice file, mwi_slice *text) {
+    const encoding found = strip_mark(&file);
+    if (found == UTF8 && mwi_utf8_valid((const char *)file.data, file.size)) {
+        mwi_blob_retain(file.blob);
+        *text = file;
+        return true;
+    }
+    mwi_blob *converted = mwi_blob_create(job, file.size, 2);
+    if (converted == NULL) {
+        return false;
+    }
+    *text = mwi_blob_slice(converted);
+    if (found == UTF8) {
+        mwi_warn(job, "text-encoding", "the text is not all UTF-8; the rest was read as Latin-1");
+        text->size = mwi_utf8_mend((const char *)file.data, file.size, (char *)converted->data);
+    } else {
+        text->size = utf16_to_utf8(file, found, (char *)converted->data);
+    }
+    return true;
+}
+
+char mwi_text_first_character(mwi_slice file) {
+    const encoding found = strip_mark(&file);
+    const size_t step = found == UTF8 ? 1 : 2;
+    for (size_t at = 0; at + step <= file.size; at += step) {
+        const uint32_t unit = found == UTF8 ? file.data[at] : utf16_unit(file.data + at, found);
+        if (unit != ' ' && unit != '\t' && unit != '\r' && unit != '\n') {
+            return (char)(unit < 0x80 ? unit : 0);
+        }
+    }
+    return '\0';
+}
+
+static int lower_case(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool mwi_equal_ignoring_case(const char *a, const char *b, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        if (lower_case(a[i]) != lower_case(b[i])) {
+            return false;
+        }
+        if (a[i] == '\0') {
+            break;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+#ifndef MWI_MATH_BOUNDS_H
+#define MWI_MATH_BOUNDS_H
+
+#include "math/vec3.h"
+
+static inline mw_bounds mwi_bounds_empty(void) {
+    return (mw_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static inline bool mwi_bounds_is_empty(const mw_bounds *bounds) {
+    return bounds->low[0] > bounds->high[0];
+}
+
+static inline void mwi_bounds_join(mw_bounds *bounds, const mw_bounds *other) {
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = other->low[axis];
+        const double high = other->high[axis];
+        bounds->low[axis] = low < bounds->low[axis] ? low : bounds->low[axis];
+        bounds->high[axis] = high > bounds->high[axis] ? high : bounds->high[axis];
+    }
+}
+
+static inline void mwi_bounds_add(mw_bounds *bounds, mwi_vec3 p) {
+    const mw_bounds point = {{p.x, p.y, p.z}, {p.x, p.y, p.z}};
+    mwi_bounds_join(bounds, &point);
+}
+
+static inline mwi_vec3 mwi_bounds_size(const mw_bounds *bounds) {
+    return mwi_sub(mwi_vec3_load(bounds->high), mwi_vec3_load(bounds->low));
+}
+
+static inline mwi_vec3 mwi_bounds_centre(const mw_bounds *bounds) {
+    return mwi_scale(mwi_add(mwi_vec3_load(bounds->low), mwi_vec3_load(bounds->high)), 0.5);
+}
+
+#endif

@@ -1,0 +1,38 @@
+#ifndef MWI_MATH_QUAT_H
+#define MWI_MATH_QUAT_H
+
+#include "math/vec3.h"
+
+typedef struct mwi_quat {
+    double x, y, z, w;
+} mwi_quat;
+
+static inline mwi_quat mwi_quat_load(const double *values) {
+    return (mwi_quat){values[0], values[1], values[2], values[3]};
+}
+
+static inline void mwi_quat_store(double *values, mwi_quat q) {
+    values[0] = q.x;
+    values[1] = q.y;
+    values[2] = q.z;
+    values[3] = q.w;
+}
+
+static inline double mwi_quat_dot(mwi_quat a, mwi_quat b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+static inline double mwi_quat_length(mwi_quat q) {
+    return sqrt(mwi_quat_dot(q, q));
+}
+
+/* A quaternion with no length gives the identity. */
+mwi_quat mwi_quat_unit(mwi_quat q);
+
+/* Between unit quaternions, at a steady rate along the shorter arc. */
+mwi_quat mwi_quat_slerp(mwi_quat from, mwi_quat to, double share);
+
+/* The rotation that takes X, Y and Z to these orthonormal, right-handed axes. */
+mwi_quat mwi_quat_from_axes(const mwi_vec3 axes[3]);
+
+#endif
