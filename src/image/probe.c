@@ -1,0 +1,113 @@
+#include "image/probe.h"
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+typedef struct image_kind {
+    const char *mime_type;
+    const char *ending;
+    size_t mark_offset;
+    const char *mark;
+    size_t header_size; /* how much `measure` may read without checking */
+    void (*measure)(const uint8_t *bytes, size_t size, mwi_image_facts *facts);
+} image_kind;
+
+static void measure_png(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    facts->width = mwi_load_big_u32(bytes + 16);
+    facts->height = mwi_load_big_u32(bytes + 20);
+}
+
+static bool is_frame_marker(uint8_t marker) {
+    return (marker & 0xf0) == 0xc0 && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
+}
+
+static void measure_jpeg(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    for (size_t at = 2; at + 9 <= size;) {
+        const uint8_t marker = bytes[at + 1];
+        if (bytes[at] != 0xff || marker == 0xff) {
+            at++;
+        } else if (is_frame_marker(marker)) {
+            facts->height = mwi_load_big_u16(bytes + at + 5);
+            facts->width = mwi_load_big_u16(bytes + at + 7);
+            return;
+        } else {
+            at += 2U + mwi_load_big_u16(bytes + at + 2);
+        }
+    }
+}
+
+static void measure_webp(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    if (bytes[15] == 'X') {
+        facts->width = (mwi_load_u32(bytes + 23) >> 8) + 1;
+        facts->height = (mwi_load_u32(bytes + 26) >> 8) + 1;
+    } else if (bytes[15] == 'L') {
+        facts->width = (mwi_load_u32(bytes + 21) & 0x3fff) + 1;
+        facts->height = (mwi_load_u32(bytes + 21) >> 14 & 0x3fff) + 1;
+    } else {
+        facts->width = mwi_load_u16(bytes + 26) & 0x3fffU;
+        facts->height = mwi_load_u16(bytes + 28) & 0x3fffU;
+    }
+}
+
+static void measure_ktx2(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    facts->width = mwi_load_u32(bytes + 20);
+    facts->height = mwi_load_u32(bytes + 24);
+}
+
+/* The first "image spatial extents" property is the main image's in files from common encoders. */
+static void measure_avif(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    for (size_t at = 0; at + 16 <= mwi_min(size, 4096); at++) {
+        if (memcmp(bytes + at, "ispe", 4) == 0) {
+            facts->width = mwi_load_big_u32(bytes + at + 8);
+            facts->height = mwi_load_big_u32(bytes + at + 12);
+            return;
+        }
+    }
+}
+
+static void measure_dds(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    facts->height = mwi_load_u32(bytes + 12);
+    facts->width = mwi_load_u32(bytes + 16);
+}
+
+static void measure_gif(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    facts->width = mwi_load_u16(bytes + 6);
+    facts->height = mwi_load_u16(bytes + 8);
+}
+
+static const image_kind kinds[] = {
+    {"image/png", "png", 0, "\x89PNG\r\n\x1a\n", 24, measure_png},
+    {"image/jpeg", "jpg", 0, "\xff\xd8\xff", 3, measure_jpeg},
+    {"image/webp", "webp", 8, "WEBPVP8", 30, measure_webp},
+    {"image/ktx2", "ktx2", 0, "\xabKTX 20\xbb", 28, measure_ktx2},
+    {"image/avif", "avif", 4, "ftypavif", 12, measure_avif},
+    {"image/vnd-ms.dds", "dds", 0, "DDS |", 20, measure_dds},
+    {"image/gif", "gif", 0, "GIF8", 10, measure_gif},
+};
+
+mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size) {
+    mwi_image_facts facts = {0};
+    for (size_t i = 0; i < MWI_COUNT(kinds) && facts.mime_type == NULL; i++) {
+        const image_kind *kind = &kinds[i];
+        if (size >= kind->header_size &&
+            memcmp(bytes + kind->mark_offset, kind->mark, strlen(kind->mark)) == 0) {
+            facts.mime_type = kind->mime_type;
+            kind->measure(bytes, size, &facts);
+        }
+    }
+    return facts;
+}
+
+const char *mwi_image_ending(const char *mime_type) {
+    for (size_t i = 0; i < MWI_COUNT(kinds); i++) {
+        if (mwi_same_string(mime_type, kinds[i].mime_type)) {
+            return kinds[i].ending;
+        }
+    }
+    return "bin";
+}

@@ -1,0 +1,19 @@
+/* An image's kind and size from its first bytes, without decoding it. */
+#ifndef MWI_IMAGE_PROBE_H
+#define MWI_IMAGE_PROBE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct mwi_image_facts {
+    const char *mime_type; /* NULL when the bytes are of no known kind */
+    uint32_t width;        /* both 0 when the header is damaged */
+    uint32_t height;
+} mwi_image_facts;
+
+mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size);
+
+/* The usual file ending for a MIME type, which may be NULL, or "bin". */
+const char *mwi_image_ending(const char *mime_type);
+
+#endif

@@ -1,0 +1,61 @@
+/* Counted arrays. Whoever makes one fills it before sharing it; after that it never changes. */
+#ifndef MWI_MESH_ARRAY_H
+#define MWI_MESH_ARRAY_H
+
+#include "base/blob.h"
+#include "mesh/view.h"
+
+struct mw_array {
+    atomic_size_t references;
+    mw_context *ctx;
+    mwi_blob *blob;
+    mw_view view;     /* aligned for its type */
+    uint32_t columns; /* 2 to 4 when the elements are square matrices, and otherwise 1 */
+    atomic_int range_state;
+    mwi_range range;
+};
+
+/* Packed, and not initialised. */
+mw_array *mwi_array_create(mwi_job *job, mw_type type, uint32_t components, size_t count);
+
+/* Points into `blob`, and retains it. */
+mw_array *mwi_array_wrap(mwi_job *job, mwi_blob *blob, mw_view view);
+
+/* The bytes of a slice. */
+mw_array *mwi_array_of_bytes(mwi_job *job, mwi_slice bytes);
+
+/* Takes no memory for its elements. */
+mw_array *mwi_array_zeros(mwi_job *job, mw_type type, uint32_t components, size_t count);
+
+/* A packed copy in the same type. */
+mw_array *mwi_array_copy(mwi_job *job, const mw_view *view);
+
+/* A packed copy in MW_F64, MW_F32 or an unsigned type, to which the values must be suited. */
+mw_array *mwi_array_convert(mwi_job *job, const mw_array *array, mw_type type);
+
+/* Both accept NULL. */
+mw_array *mwi_array_retain(mw_array *array);
+void mwi_array_release(mw_array *array);
+
+/* Releases what `*place` held, and gives it the caller's reference to `array`. */
+void mwi_array_replace(mw_array **place, mw_array *array);
+
+/* Exchanges the elements of two arrays of one shape, which no other thread can see yet. */
+void mwi_array_swap_contents(mw_array *a, mw_array *b);
+
+/* For filling an array that was just made. */
+static inline void *mwi_array_data(mw_array *array) {
+    return array->blob->data;
+}
+
+static inline size_t mwi_array_bytes(const mw_array *array) {
+    return array->view.count * mwi_view_element_size(&array->view);
+}
+
+/* Computed on first use and kept. Any number of threads may ask at once. */
+mwi_range mwi_array_range(mw_array *array);
+
+/* The largest of all components, as stored. */
+double mwi_array_highest(mw_array *array);
+
+#endif

@@ -1,0 +1,130 @@
+#include "mesh/influences.h"
+
+#include <string.h>
+
+size_t mwi_influence_slots(const mw_mesh *mesh) {
+    return (size_t)4 * mw_mesh_set_count(mesh, MW_JOINTS);
+}
+
+static size_t insert_by_joint(mwi_influence *list, size_t count, mwi_influence added) {
+    size_t at = 0;
+    while (at < count && list[at].joint < added.joint) {
+        at++;
+    }
+    if (at < count && list[at].joint == added.joint) {
+        list[at].weight += added.weight;
+        return count;
+    }
+    memmove(list + at + 1, list + at, (count - at) * sizeof *list);
+    list[at] = added;
+    return count + 1;
+}
+
+size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *out) {
+    size_t count = 0;
+    const mw_array *joint_set = NULL;
+    for (uint32_t set = 0; (joint_set = mwi_mesh_array(mesh, MW_JOINTS, set)) != NULL; set++) {
+        uint32_t joints[4];
+        double weights[4];
+        mwi_view_read_whole(&joint_set->view, vertex, 1, UINT32_MAX, joints);
+        mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, vertex, 1, weights);
+        for (size_t k = 0; k < 4; k++) {
+            if (weights[k] != 0) {
+                count = insert_by_joint(out, count, (mwi_influence){joints[k], weights[k]});
+            }
+        }
+    }
+    return count;
+}
+
+/* Keeps the usable influences, strongest first. Of equal weights the lower joint stays ahead. */
+static size_t sort_by_strength(mwi_influence *list, size_t count, uint32_t joint_count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_influence next = list[i];
+        if (next.weight <= 0 || next.joint >= joint_count) {
+            continue;
+        }
+        size_t at = kept++;
+        for (; at > 0 && list[at - 1].weight < next.weight; at--) {
+            list[at] = list[at - 1];
+        }
+        list[at] = next;
+    }
+    return kept;
+}
+
+static size_t apply_rules(mwi_influence *list, size_t count, const mwi_influence_rules *rules,
+                          mwi_influence_changes *changes) {
+    count = sort_by_strength(list, count, rules->joint_count);
+    changes->shortened += count > rules->most;
+    count = mwi_min(count, rules->most);
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += list[i].weight;
+    }
+    if (total <= MWI_NO_WEIGHT) {
+        changes->weightless++;
+        list[0] = (mwi_influence){rules->neutral_joint, 1};
+        return rules->neutral_joint != MW_NONE;
+    }
+    for (size_t i = 0; i < count; i++) {
+        list[i].weight /= total;
+    }
+    return count;
+}
+
+static bool put_empty_sets(mwi_job *job, mw_mesh *mesh, uint32_t set_count) {
+    for (uint32_t set = 0; set < set_count; set++) {
+        for (mw_attribute attribute = MW_JOINTS; attribute <= MW_WEIGHTS; attribute++) {
+            const mw_type type = attribute == MW_JOINTS ? MW_U16 : MW_F64;
+            mw_array *array = mwi_array_create(job, type, 4, mesh->vertex_count);
+            if (!mwi_streams_put(job, &mesh->streams, attribute, set, array)) {
+                return false;
+            }
+            memset(mwi_array_data(array), 0, mwi_array_bytes(array));
+        }
+    }
+    return true;
+}
+
+static void store_vertex(mw_mesh *mesh, size_t vertex, const mwi_influence *list, size_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t *joints = mwi_array_data(mwi_mesh_array(mesh, MW_JOINTS, i / 4));
+        double *weights = mwi_array_data(mwi_mesh_array(mesh, MW_WEIGHTS, i / 4));
+        joints[4 * vertex + i % 4] = (uint16_t)list[i].joint;
+        weights[4 * vertex + i % 4] = list[i].weight;
+    }
+}
+
+static bool narrow_joints(mwi_job *job, mw_mesh *mesh) {
+    mw_array *joints = NULL;
+    for (uint32_t set = 0; (joints = mwi_mesh_array(mesh, MW_JOINTS, set)) != NULL; set++) {
+        if (mwi_array_highest(joints) <= UINT8_MAX &&
+            !mwi_streams_put(job, &mesh->streams, MW_JOINTS, set,
+                             mwi_array_convert(job, joints, MW_U8))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
+                            mwi_influence_changes *changes) {
+    const size_t slots = mwi_influence_slots(mesh);
+    const uint32_t set_count = (uint32_t)((mwi_min(slots, rules->most) + 3) / 4);
+    mwi_influence *list = mwi_alloc(job, slots, sizeof *list);
+    mw_mesh *before = list != NULL ? mwi_mesh_copy(job, mesh) : NULL;
+    if (before != NULL && put_empty_sets(job, mesh, set_count)) {
+        for (size_t vertex = 0; vertex < mesh->vertex_count && set_count > 0; vertex++) {
+            const size_t count = mwi_influences_read(before, vertex, list);
+            store_vertex(mesh, vertex, list, apply_rules(list, count, rules, changes));
+        }
+        mwi_mesh_remove(mesh, MW_JOINTS, set_count);
+        mwi_mesh_remove(mesh, MW_WEIGHTS, set_count);
+        narrow_joints(job, mesh);
+    }
+    mw_mesh_release(before);
+    mwi_free(job->ctx, list);
+    return mwi_ok(job);
+}

@@ -1,0 +1,35 @@
+/* A vertex's joints and weights, seen across all of its sets. */
+#ifndef MWI_MESH_INFLUENCES_H
+#define MWI_MESH_INFLUENCES_H
+
+#include "mesh/mesh.h"
+
+typedef struct mwi_influence {
+    uint32_t joint;
+    double weight;
+} mwi_influence;
+
+/* Four for each set. */
+size_t mwi_influence_slots(const mw_mesh *mesh);
+
+/* A vertex's influences in order of joint, with none of weight 0, and with a joint that is named
+ * twice added up. Returns how many. `out` needs room for all slots. */
+size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *out);
+
+typedef struct mwi_influence_rules {
+    size_t most;            /* keep this many of the strongest */
+    uint32_t joint_count;   /* drop joints from this one up */
+    uint32_t neutral_joint; /* takes the vertices that are left with no weight, or MW_NONE */
+} mwi_influence_rules;
+
+/* What rewriting changed, in vertices. */
+typedef struct mwi_influence_changes {
+    size_t shortened;
+    size_t weightless;
+} mwi_influence_changes;
+
+/* Gives an unshared mesh weights that are positive, strongest first, and sum to 1. */
+bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
+                            mwi_influence_changes *changes);
+
+#endif

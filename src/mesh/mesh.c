@@ -1,0 +1,198 @@
+/* A mesh's life and its streams. */
+#include "mesh/mesh.h"
+
+#include <string.h>
+
+mw_mesh *mwi_mesh_create(mwi_job *job, mw_topology topology, size_t vertex_count) {
+    mw_mesh *mesh = mwi_alloc_zeroed(job, 1, sizeof *mesh);
+    if (mesh != NULL) {
+        atomic_init(&mesh->references, 1);
+        mesh->ctx = job->ctx;
+        mesh->topology = topology;
+        mesh->vertex_count = vertex_count;
+    }
+    return mesh;
+}
+
+static void free_streams(const mw_context *ctx, mwi_streams *streams) {
+    for (size_t i = 0; i < streams->count; i++) {
+        mwi_array_release(streams->items[i].array);
+    }
+    mwi_free(ctx, streams->items);
+    *streams = (mwi_streams){0};
+}
+
+void mwi_mesh_remove_targets(mw_mesh *mesh) {
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        free_streams(mesh->ctx, &mesh->targets.items[i]);
+    }
+    mesh->targets.count = 0;
+}
+
+static void remove_vertices(mw_mesh *mesh) {
+    free_streams(mesh->ctx, &mesh->streams);
+    mwi_mesh_remove_targets(mesh);
+    for (size_t i = 0; i < mesh->custom_names.count; i++) {
+        mwi_free(mesh->ctx, mesh->custom_names.items[i]);
+    }
+    mesh->custom_names.count = 0;
+}
+
+mw_mesh *mw_mesh_retain(mw_mesh *mesh) {
+    if (mesh != NULL) {
+        atomic_fetch_add_explicit(&mesh->references, 1, memory_order_relaxed);
+    }
+    return mesh;
+}
+
+void mw_mesh_release(mw_mesh *mesh) {
+    if (mesh == NULL || atomic_fetch_sub(&mesh->references, 1) != 1) {
+        return;
+    }
+    remove_vertices(mesh);
+    mwi_array_release(mesh->indices);
+    mwi_free(mesh->ctx, mesh->custom_names.items);
+    mwi_free(mesh->ctx, mesh->targets.items);
+    mwi_free(mesh->ctx, mesh);
+}
+
+void mwi_mesh_replace(mw_mesh **place, mw_mesh *mesh) {
+    mw_mesh_release(*place);
+    *place = mesh;
+}
+
+static bool copy_streams(mwi_job *job, mwi_streams *copy, const mwi_streams *streams) {
+    if (MWI_EXTEND(job, copy, streams->count) == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < streams->count; i++) {
+        copy->items[i] = streams->items[i];
+        mwi_array_retain(copy->items[i].array);
+    }
+    return true;
+}
+
+bool mwi_mesh_share_vertices(mwi_job *job, mw_mesh *mesh, const mw_mesh *other) {
+    remove_vertices(mesh);
+    mesh->vertex_count = other->vertex_count;
+    bool copied = copy_streams(job, &mesh->streams, &other->streams);
+    for (size_t i = 0; copied && i < other->targets.count; i++) {
+        mwi_streams *target = MWI_PUSH(job, &mesh->targets);
+        copied = target != NULL && copy_streams(job, target, &other->targets.items[i]);
+    }
+    for (size_t i = 0; copied && i < other->custom_names.count; i++) {
+        copied = mwi_mesh_custom_set(job, mesh, other->custom_names.items[i]) != MW_NONE;
+    }
+    return copied;
+}
+
+mw_mesh *mwi_mesh_copy(mwi_job *job, const mw_mesh *mesh) {
+    mw_mesh *copy = mwi_mesh_create(job, mesh->topology, mesh->vertex_count);
+    if (copy == NULL || !mwi_mesh_share_vertices(job, copy, mesh)) {
+        mw_mesh_release(copy);
+        return NULL;
+    }
+    copy->indices = mwi_array_retain(mesh->indices);
+    return copy;
+}
+
+static mwi_stream *find_stream(const mwi_streams *streams, mw_attribute attribute, uint32_t set) {
+    for (size_t i = 0; i < streams->count; i++) {
+        if (streams->items[i].attribute == attribute && streams->items[i].set == set) {
+            return &streams->items[i];
+        }
+    }
+    return NULL;
+}
+
+mw_array *mwi_streams_find(const mwi_streams *streams, mw_attribute attribute, uint32_t set) {
+    const mwi_stream *stream = find_stream(streams, attribute, set);
+    return stream != NULL ? stream->array : NULL;
+}
+
+bool mwi_streams_put(mwi_job *job, mwi_streams *streams, mw_attribute attribute, uint32_t set,
+                     mw_array *array) {
+    mwi_stream *stream = find_stream(streams, attribute, set);
+    if (stream == NULL && array != NULL) {
+        stream = MWI_PUSH(job, streams);
+    }
+    if (stream == NULL || array == NULL) {
+        mwi_array_release(array);
+        return false;
+    }
+    mwi_array_release(stream->array);
+    *stream = (mwi_stream){attribute, set, array};
+    return true;
+}
+
+static void remove_streams(mwi_streams *streams, mw_attribute attribute, uint32_t first_set) {
+    size_t kept = 0;
+    for (size_t i = 0; i < streams->count; i++) {
+        const mwi_stream stream = streams->items[i];
+        if (stream.attribute == attribute && stream.set >= first_set) {
+            mwi_array_release(stream.array);
+        } else {
+            streams->items[kept++] = stream;
+        }
+    }
+    streams->count = kept;
+}
+
+void mwi_mesh_remove(mw_mesh *mesh, mw_attribute attribute, uint32_t first_set) {
+    remove_streams(&mesh->streams, attribute, first_set);
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        remove_streams(&mesh->targets.items[i], attribute, first_set);
+    }
+}
+
+static bool same_streams(const mwi_streams *a, const mwi_streams *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++) {
+        same = mwi_streams_find(b, a->items[i].attribute, a->items[i].set) == a->items[i].array;
+    }
+    return same;
+}
+
+bool mwi_mesh_same_vertices(const mw_mesh *a, const mw_mesh *b) {
+    bool same = same_streams(&a->streams, &b->streams) && a->targets.count == b->targets.count &&
+                a->custom_names.count == b->custom_names.count;
+    for (size_t i = 0; same && i < a->targets.count; i++) {
+        same = same_streams(&a->targets.items[i], &b->targets.items[i]);
+    }
+    for (size_t i = 0; same && i < a->custom_names.count; i++) {
+        same = strcmp(a->custom_names.items[i], b->custom_names.items[i]) == 0;
+    }
+    return same;
+}
+
+uint32_t mwi_mesh_custom_set(mwi_job *job, mw_mesh *mesh, const char *name) {
+    for (uint32_t set = 0; set < mesh->custom_names.count; set++) {
+        if (strcmp(mesh->custom_names.items[set], name) == 0) {
+            return set;
+        }
+    }
+    char *copy = mwi_copy_string(job, name, strlen(name));
+    char **place = copy != NULL ? MWI_PUSH(job, &mesh->custom_names) : NULL;
+    if (place == NULL) {
+        mwi_free(job->ctx, copy);
+        return MW_NONE;
+    }
+    *place = copy;
+    return (uint32_t)mesh->custom_names.count - 1;
+}
+
+bool mwi_attribute_allows(mw_attribute attribute, uint32_t components) {
+    switch (attribute) {
+    case MW_POSITION:
+    case MW_NORMAL:
+        return components == 3;
+    case MW_UV:
+        return components == 2;
+    case MW_COLOR:
+        return components == 3 || components == 4;
+    case MW_CUSTOM:
+        return components >= 1 && components <= MWI_MAX_COMPONENTS;
+    default:
+        return components == 4;
+    }
+}

@@ -1,0 +1,74 @@
+/* The inside of a mesh. One that is shared never changes: operations make a copy, which is cheap
+ * because the arrays are shared too. */
+#ifndef MWI_MESH_MESH_H
+#define MWI_MESH_MESH_H
+
+#include "base/memory.h"
+#include "mesh/array.h"
+
+#include <meshwright/mesh.h>
+
+typedef struct mwi_stream {
+    mw_attribute attribute;
+    uint32_t set;
+    mw_array *array;
+} mwi_stream;
+
+typedef MWI_LIST(mwi_stream) mwi_streams;
+
+/* Every stream has `vertex_count` elements, an attribute's sets are numbered without gaps, joints
+ * and weights come in pairs, and indices are in range. */
+struct mw_mesh {
+    atomic_size_t references;
+    mw_context *ctx;
+    mw_topology topology;
+    size_t vertex_count;
+    mw_array *indices; /* NULL when the vertices are used in order */
+    mwi_streams streams;
+    MWI_LIST(mwi_streams) targets;
+    MWI_LIST(char *) custom_names;
+};
+
+mw_mesh *mwi_mesh_create(mwi_job *job, mw_topology topology, size_t vertex_count);
+mw_mesh *mwi_mesh_copy(mwi_job *job, const mw_mesh *mesh);
+
+/* Releases what `*place` held, and gives it the caller's reference to `mesh`. */
+void mwi_mesh_replace(mw_mesh **place, mw_mesh *mesh);
+
+/* NULL when there is no such stream. */
+mw_array *mwi_streams_find(const mwi_streams *streams, mw_attribute attribute, uint32_t set);
+
+/* Adds or replaces. Takes over the caller's reference, even on failure; NULL is a failure. */
+bool mwi_streams_put(mwi_job *job, mwi_streams *streams, mw_attribute attribute, uint32_t set,
+                     mw_array *array);
+
+static inline mw_array *mwi_mesh_array(const mw_mesh *mesh, mw_attribute attribute, uint32_t set) {
+    return mwi_streams_find(&mesh->streams, attribute, set);
+}
+
+/* Removes an attribute's sets from `first_set` up, from the morph targets too. */
+void mwi_mesh_remove(mw_mesh *mesh, mw_attribute attribute, uint32_t first_set);
+void mwi_mesh_remove_targets(mw_mesh *mesh);
+
+/* Makes `mesh` use the vertices of `other`, with their morph targets. */
+bool mwi_mesh_share_vertices(mwi_job *job, mw_mesh *mesh, const mw_mesh *other);
+
+/* Whether the two have the very same arrays, as parts of one vertex buffer do. */
+bool mwi_mesh_same_vertices(const mw_mesh *a, const mw_mesh *b);
+
+/* The set for a custom attribute's name, which is added if it is new. MW_NONE reports failure. */
+uint32_t mwi_mesh_custom_set(mwi_job *job, mw_mesh *mesh, const char *name);
+
+bool mwi_attribute_allows(mw_attribute attribute, uint32_t components);
+
+/* Indices, or vertices when there are none. */
+size_t mwi_mesh_corner_count(const mw_mesh *mesh);
+size_t mwi_mesh_line_count(const mw_mesh *mesh);
+
+/* Three indices each for some of the triangles. */
+void mwi_mesh_read_triangles(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out);
+
+/* Turns an unshared mesh's triangles over. Strips and fans become lists. */
+bool mwi_mesh_reverse_winding(mwi_job *job, mw_mesh *mesh);
+
+#endif

@@ -1,0 +1,219 @@
+#include "mesh/weld.h"
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "math/vec3.h"
+#include "mesh/view.h"
+
+#include <string.h>
+
+enum {
+    SMALLEST_SHARD = 1 << 15,
+    MOST_SHARDS = 16,
+    BATCH = 256
+};
+
+/* Threads divide the vertices by hash, so equal ones meet in one shard, in their own order. */
+typedef struct welding {
+    const mwi_weld_input *input;
+    uint32_t *hashes;
+    uint32_t *leaders;
+    size_t shard_count;
+} welding;
+
+typedef struct table_entry {
+    uint32_t hash;
+    uint32_t vertex; /* MW_NONE marks a free entry */
+} table_entry;
+
+/* Adding 0 turns -0 into 0, so that equal numbers have equal bits. */
+static uint64_t hash_numbers(uint64_t hash, const double *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const double number = numbers[i] + 0.0;
+        uint64_t bits = 0;
+        memcpy(&bits, &number, sizeof bits);
+        hash = mwi_hash_mix(hash, bits);
+    }
+    return hash;
+}
+
+static const double *key_of(const mwi_weld_input *input, size_t vertex) {
+    return input->keys != NULL ? input->keys + vertex * input->key_width : NULL;
+}
+
+static bool same_keys(const mwi_weld_input *input, size_t a, size_t b) {
+    return input->keys == NULL ||
+           mwi_all_equal(key_of(input, a), key_of(input, b), input->key_width);
+}
+
+static uint64_t hash_key(const mwi_weld_input *input, size_t vertex) {
+    return input->keys != NULL ? hash_numbers(0, key_of(input, vertex), input->key_width) : 0;
+}
+
+static void hash_range(void *data, size_t begin, size_t end) {
+    const welding *work = data;
+    const mwi_weld_input *input = work->input;
+    for (size_t i = begin; i < end; i++) {
+        work->hashes[i] = (uint32_t)hash_numbers(hash_key(input, i), input->positions + 3 * i, 3);
+    }
+}
+
+static size_t shard_of(const welding *work, uint32_t hash) {
+    return (size_t)((uint64_t)hash * work->shard_count >> 32);
+}
+
+static uint32_t find_or_add(const welding *work, table_entry *table, size_t mask, uint32_t vertex) {
+    const double *positions = work->input->positions;
+    const uint32_t hash = work->hashes[vertex];
+    size_t at = hash & mask;
+    for (; table[at].vertex != MW_NONE; at = (at + 1) & mask) {
+        const size_t other = table[at].vertex;
+        if (table[at].hash == hash &&
+            mwi_all_equal(positions + 3 * other, positions + (size_t)3 * vertex, 3) &&
+            same_keys(work->input, other, vertex)) {
+            return table[at].vertex;
+        }
+    }
+    table[at] = (table_entry){hash, vertex};
+    return vertex;
+}
+
+/* The table is far larger than the cache. Asking for a batch of entries first overlaps the waits.
+ */
+static void weld_batch(const welding *work, size_t shard, table_entry *table, size_t mask,
+                       size_t first) {
+    uint32_t mine[BATCH];
+    size_t count = 0;
+    for (size_t i = first; i < mwi_min(first + BATCH, work->input->count); i++) {
+        mine[count] = (uint32_t)i;
+        count += shard_of(work, work->hashes[i]) == shard;
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&table[work->hashes[mine[i]] & mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t leader = find_or_add(work, table, mask, mine[i]);
+        if (leader != mine[i]) {
+            work->leaders[mine[i]] = leader;
+        }
+    }
+}
+
+static bool weld_shard(mwi_job *job, void *data, size_t shard) {
+    const welding *work = data;
+    size_t members = 0;
+    for (size_t i = 0; i < work->input->count; i++) {
+        members += shard_of(work, work->hashes[i]) == shard;
+    }
+    size_t size = 16;
+    while (size < members + members / 2) {
+        size *= 2;
+    }
+    table_entry *table = mwi_alloc(job, size, sizeof *table);
+    if (table == NULL) {
+        return false;
+    }
+    memset(table, 0xff, size * sizeof *table);
+    for (size_t first = 0; first < work->input->count; first += BATCH) {
+        weld_batch(work, shard, table, size - 1, first);
+    }
+    mwi_free(job->ctx, table);
+    return true;
+}
+
+static bool weld_exactly(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
+    const size_t worthwhile = mwi_min(input->count / SMALLEST_SHARD + 1, MOST_SHARDS);
+    welding work = {input, mwi_alloc(job, input->count, sizeof *work.hashes), leaders,
+                    mwi_min(job->ctx->opts.threads, worthwhile)};
+    if (work.hashes == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < input->count; i++) {
+        leaders[i] = (uint32_t)i;
+    }
+    mwi_parallel_for(job->ctx, input->count, MWI_VERTEX_GRAIN, hash_range, &work);
+    mwi_parallel_tasks(job, NULL, work.shard_count, weld_shard, &work);
+    mwi_free(job->ctx, work.hashes);
+    return mwi_ok(job);
+}
+
+/* Points, in chains by grid cell. Cells are wide enough that a search touches two along each axis
+ * at most, and cells that share a hash only share a chain. */
+typedef struct point_grid {
+    const mwi_weld_input *input;
+    mwi_map latest;
+    uint32_t *earlier;
+} point_grid;
+
+static double cell_of(const point_grid *grid, double coordinate) {
+    return floor(coordinate / (4 * grid->input->distance));
+}
+
+static uint32_t first_in_reach(const point_grid *grid, uint64_t cell, uint32_t vertex,
+                               uint32_t best) {
+    const mwi_weld_input *input = grid->input;
+    const mwi_vec3 p = mwi_vec3_at(input->positions, vertex);
+    for (uint32_t other = mwi_map_get(&grid->latest, cell); other != MW_NONE;
+         other = grid->earlier[other]) {
+        const double gap = mwi_length(mwi_sub(p, mwi_vec3_at(input->positions, other)));
+        if (other < best && gap <= input->distance && same_keys(input, other, vertex)) {
+            best = other;
+        }
+    }
+    return best;
+}
+
+static uint32_t search_cells(const point_grid *grid, uint32_t vertex) {
+    const double *p = grid->input->positions + (size_t)3 * vertex;
+    const uint64_t key = hash_key(grid->input, vertex);
+    double cells[2][3];
+    unsigned split_axes = 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        cells[0][axis] = cell_of(grid, p[axis] - grid->input->distance);
+        cells[1][axis] = cell_of(grid, p[axis] + grid->input->distance);
+        split_axes |= (unsigned)(cells[0][axis] != cells[1][axis]) << axis;
+    }
+    uint32_t best = vertex;
+    for (unsigned corner = 0; corner < 8; corner++) {
+        const double cell[3] = {cells[corner & 1][0], cells[corner >> 1 & 1][1],
+                                cells[corner >> 2][2]};
+        if ((corner & ~split_axes) == 0) {
+            best = first_in_reach(grid, hash_numbers(key, cell, 3), vertex, best);
+        }
+    }
+    return best;
+}
+
+static bool add_point(mwi_job *job, point_grid *grid, uint32_t vertex) {
+    const double *p = grid->input->positions + (size_t)3 * vertex;
+    const double cell[3] = {cell_of(grid, p[0]), cell_of(grid, p[1]), cell_of(grid, p[2])};
+    const uint64_t key = hash_numbers(hash_key(grid->input, vertex), cell, 3);
+    grid->earlier[vertex] = mwi_map_get(&grid->latest, key);
+    return mwi_map_set(job, &grid->latest, key, vertex);
+}
+
+/* Below the spacing of the doubles that it is added to, a distance reaches nothing, and dividing by
+ * it could put every point in the cell at infinity. */
+static bool reaches_anything(const mwi_weld_input *input) {
+    return input->distance >= 1e-150;
+}
+
+static bool weld_nearby(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
+    point_grid grid = {.input = input, .earlier = mwi_alloc(job, input->count, sizeof(uint32_t))};
+    for (uint32_t vertex = 0; grid.earlier != NULL && vertex < input->count; vertex++) {
+        const uint32_t twin = leaders[vertex];
+        leaders[vertex] = twin != vertex ? leaders[twin] : search_cells(&grid, vertex);
+        if (leaders[vertex] == vertex && !add_point(job, &grid, vertex)) {
+            break;
+        }
+    }
+    mwi_map_free(job->ctx, &grid.latest);
+    mwi_free(job->ctx, grid.earlier);
+    return mwi_ok(job);
+}
+
+bool mwi_weld(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
+    return weld_exactly(job, input, leaders) &&
+           (!reaches_anything(input) || weld_nearby(job, input, leaders));
+}

@@ -1,0 +1,169 @@
+/* Reading a scene's lists through the API. */
+#include "scene/scene.h"
+
+#include "base/text.h"
+
+const char *const mwi_alpha_mode_names[] = {"OPAQUE", "MASK", "BLEND"};
+const char *const mwi_light_type_names[] = {"point", "spot", "directional"};
+
+/* Every record starts with its name. */
+typedef struct record_list {
+    const void *items;
+    size_t count;
+    size_t item_size;
+} record_list;
+
+#define RECORDS(list) ((record_list){(list).items, (list).count, sizeof *(list).items})
+
+static record_list list_of(const mw_scene *scene, mw_kind kind) {
+    switch (kind) {
+    case MW_STAGES:
+        return RECORDS(scene->stages);
+    case MW_NODES:
+        return RECORDS(scene->nodes);
+    case MW_GEOMETRIES:
+        return RECORDS(scene->geometries);
+    case MW_MATERIALS:
+        return RECORDS(scene->materials);
+    case MW_TEXTURES:
+        return RECORDS(scene->textures);
+    case MW_SAMPLERS:
+        return RECORDS(scene->samplers);
+    case MW_IMAGES:
+        return RECORDS(scene->images);
+    case MW_SKINS:
+        return RECORDS(scene->skins);
+    case MW_CLIPS:
+        return RECORDS(scene->clips);
+    case MW_CAMERAS:
+        return RECORDS(scene->cameras);
+    case MW_LIGHTS:
+        return RECORDS(scene->lights);
+    case MW_VARIANTS:
+        return RECORDS(scene->variants);
+    }
+    return (record_list){0};
+}
+
+static const void *record_at(const mw_scene *scene, mw_kind kind, mw_index index) {
+    const record_list list = list_of(scene, kind);
+    return index < list.count ? (const char *)list.items + index * list.item_size : NULL;
+}
+
+size_t mw_scene_count(const mw_scene *scene, mw_kind kind) {
+    return list_of(scene, kind).count;
+}
+
+const char *mwi_kind_noun(mw_kind kind) {
+    static const char *const nouns[] = {"scene", "node", "mesh", "material", "texture", "sampler",
+                                        "image", "skin", "clip", "camera",   "light",   "variant"};
+    return nouns[kind];
+}
+
+bool mwi_scene_check_index(mwi_job *job, const mw_scene *scene, mw_kind kind, mw_index index) {
+    const record_list list = list_of(scene, kind);
+    return index < list.count ||
+           mwi_fail(job, MW_ERROR_ARGUMENT, "there is no %s %u, of %zu in all", mwi_kind_noun(kind),
+                    index, list.count);
+}
+
+const char *mw_scene_name(const mw_scene *scene, mw_kind kind, mw_index index) {
+    const char *const *name = record_at(scene, kind, index);
+    return name != NULL ? *name : NULL;
+}
+
+mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name) {
+    const size_t count = name != NULL ? mw_scene_count(scene, kind) : 0;
+    for (mw_index i = 0; i < count; i++) {
+        if (mwi_same_string(mw_scene_name(scene, kind, i), name)) {
+            return i;
+        }
+    }
+    return MW_NONE;
+}
+
+mw_index mw_scene_default_stage(const mw_scene *scene) {
+    return scene->chosen_stage == MW_NONE && scene->stages.count > 0 ? 0 : scene->chosen_stage;
+}
+
+const char *mw_scene_json(const mw_scene *scene) {
+    return scene->json;
+}
+
+const mw_stage *mw_scene_stage(const mw_scene *scene, mw_index stage) {
+    return record_at(scene, MW_STAGES, stage);
+}
+
+const mw_node *mw_scene_node(const mw_scene *scene, mw_index node) {
+    return record_at(scene, MW_NODES, node);
+}
+
+const mw_geometry *mw_scene_geometry(const mw_scene *scene, mw_index geometry) {
+    return record_at(scene, MW_GEOMETRIES, geometry);
+}
+
+const mw_camera *mw_scene_camera(const mw_scene *scene, mw_index camera) {
+    return record_at(scene, MW_CAMERAS, camera);
+}
+
+const mw_light *mw_scene_light(const mw_scene *scene, mw_index light) {
+    return record_at(scene, MW_LIGHTS, light);
+}
+
+const mw_variant *mw_scene_variant(const mw_scene *scene, mw_index variant) {
+    return record_at(scene, MW_VARIANTS, variant);
+}
+
+const mw_material *mw_scene_material(const mw_scene *scene, mw_index material) {
+    return record_at(scene, MW_MATERIALS, material);
+}
+
+const mw_texture *mw_scene_texture(const mw_scene *scene, mw_index texture) {
+    return record_at(scene, MW_TEXTURES, texture);
+}
+
+const mw_sampler *mw_scene_sampler(const mw_scene *scene, mw_index sampler) {
+    return record_at(scene, MW_SAMPLERS, sampler);
+}
+
+const mw_image *mw_scene_image(const mw_scene *scene, mw_index image) {
+    return record_at(scene, MW_IMAGES, image);
+}
+
+const mw_skin *mw_scene_skin(const mw_scene *scene, mw_index skin) {
+    return record_at(scene, MW_SKINS, skin);
+}
+
+const mw_clip *mw_scene_clip(const mw_scene *scene, mw_index clip) {
+    return record_at(scene, MW_CLIPS, clip);
+}
+
+const mw_texture_slot *mw_material_slot(const mw_material *material, const char *extension,
+                                        const char *name) {
+    for (size_t i = 0; i < material->slot_count; i++) {
+        const mw_texture_slot *slot = &material->slots[i];
+        if (mwi_same_string(slot->extension, extension) && mwi_same_string(slot->name, name)) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+mw_index mwi_texture_image(const mw_texture *texture) {
+    const mw_index images[] = {texture->image, texture->webp_image, texture->avif_image};
+    for (size_t i = 0; i < MWI_COUNT(images); i++) {
+        if (images[i] != MW_NONE) {
+            return images[i];
+        }
+    }
+    return texture->ktx2_image;
+}
+
+const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name) {
+    for (size_t i = 0; i < scene->extension_count; i++) {
+        if (strcmp(scene->extensions[i].name, name) == 0) {
+            return &scene->extensions[i];
+        }
+    }
+    return NULL;
+}

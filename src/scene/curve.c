@@ -1,0 +1,133 @@
+#include "scene/curve.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <float.h>
+
+static size_t parts_in_key(const mw_curve *curve) {
+    return curve->interpolation == MW_CUBIC ? 3 : 1;
+}
+
+size_t mwi_curve_width(const mw_curve *curve) {
+    const mw_view *values = &curve->values->view;
+    const size_t parts = curve->times->view.count * parts_in_key(curve);
+    return values->count % parts == 0 ? values->count / parts * values->components : 0;
+}
+
+static double key_time(const mw_curve *curve, size_t key) {
+    double time = 0;
+    mwi_view_read(curve->times->ctx, &curve->times->view, key, 1, &time);
+    return time;
+}
+
+/* The last key that is at or before `time`, or else the first. */
+static size_t find_key(const mw_curve *curve, double time) {
+    size_t low = 0;
+    size_t high = curve->times->view.count;
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        if (key_time(curve, middle) <= time) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* `part` counts from the key's value: a cubic key has tangents at -1 and 1. */
+static size_t first_element(const mw_curve *curve, size_t key, int part, size_t *count) {
+    const size_t parts = parts_in_key(curve);
+    *count = curve->values->view.count / (curve->times->view.count * parts);
+    return (key * parts + (size_t)((int)parts / 2 + part)) * *count;
+}
+
+static void read_key(const mw_curve *curve, size_t key, double *out) {
+    size_t count = 0;
+    const size_t first = first_element(curve, key, 0, &count);
+    mwi_view_read(curve->values->ctx, &curve->values->view, first, count, out);
+}
+
+static void add_key(const mw_curve *curve, size_t key, int part, double weight, double *out) {
+    size_t count = 0;
+    const size_t first = first_element(curve, key, part, &count);
+    const mw_view *values = &curve->values->view;
+    mwi_view_add_scaled(curve->values->ctx, values, first, count, weight, out, values->components);
+}
+
+/* Gives a + share × (b - a), which is exact where a and b are equal, however large they are. */
+static void blend_keys(const mw_curve *curve, size_t key, double share, double *out) {
+    read_key(curve, key + 1, out);
+    add_key(curve, key, 0, -1, out);
+    for (size_t i = 0; i < mwi_curve_width(curve); i++) {
+        out[i] *= share;
+    }
+}
+
+static void slerp_keys(const mw_curve *curve, size_t key, double share, double *out) {
+    read_key(curve, key, out);
+    const mwi_quat from = mwi_quat_unit(mwi_quat_load(out));
+    read_key(curve, key + 1, out);
+    mwi_quat_store(out, mwi_quat_slerp(from, mwi_quat_unit(mwi_quat_load(out)), share));
+}
+
+static void interpolate(const mw_curve *curve, size_t key, double time, bool rotation,
+                        double *out) {
+    const double span = key_time(curve, key + 1) - key_time(curve, key);
+    const double t = (time - key_time(curve, key)) / span;
+    if (curve->interpolation == MW_CUBIC) {
+        blend_keys(curve, key, t * t * (3 - 2 * t), out);
+        add_key(curve, key, 1, span * t * (1 - t) * (1 - t), out);
+        add_key(curve, key + 1, -1, span * t * t * (t - 1), out);
+        add_key(curve, key, 0, 1, out);
+    } else if (rotation) {
+        slerp_keys(curve, key, t, out);
+    } else {
+        blend_keys(curve, key, t, out);
+        add_key(curve, key, 0, 1, out);
+    }
+}
+
+void mwi_curve_evaluate(const mw_curve *curve, double time, bool rotation, double *out) {
+    /* A step stored as the float nearest to 0.1 may lie just after 0.1, and is meant to be on it.
+     */
+    const bool stepped = curve->interpolation == MW_STEP;
+    const size_t key = find_key(curve, stepped ? time + fabs(time) * (double)FLT_EPSILON : time);
+    if (stepped || key + 1 == curve->times->view.count || time <= key_time(curve, key)) {
+        read_key(curve, key, out);
+    } else {
+        interpolate(curve, key, time, rotation, out);
+    }
+    if (rotation) {
+        mwi_quat_store(out, mwi_quat_unit(mwi_quat_load(out)));
+    }
+}
+
+mw_index mwi_pointer_index(const char *pointer, const char *prefix, const char **rest) {
+    if (pointer == NULL || !mwi_starts_with(pointer, prefix)) {
+        return MW_NONE;
+    }
+    uint64_t index = 0;
+    *rest = mwi_read_unsigned(pointer + strlen(prefix), pointer + strlen(pointer), &index);
+    return *rest != NULL && index < MW_NONE ? (mw_index)index : MW_NONE;
+}
+
+mwi_node_target mwi_channel_target(const mw_scene *scene, const mw_channel *channel) {
+    static const char *const paths[] = {"/translation", "/rotation", "/scale", "/weights"};
+    if (channel->property <= MW_MORPH_WEIGHTS) {
+        return (mwi_node_target){channel->node, channel->property, false};
+    }
+    const char *rest = NULL;
+    const mw_index node = mwi_pointer_index(channel->pointer, "/nodes/", &rest);
+    if (node == MW_NONE || node >= scene->nodes.count) {
+        return (mwi_node_target){MW_NONE, channel->property, false};
+    }
+    for (size_t i = 0; i < MWI_COUNT(paths); i++) {
+        if (strcmp(rest, paths[i]) == 0) {
+            return (mwi_node_target){node, (mw_property)i, false};
+        }
+    }
+    const bool visibility = strcmp(rest, "/extensions/KHR_node_visibility/visible") == 0;
+    return (mwi_node_target){visibility ? node : MW_NONE, channel->property, visibility};
+}

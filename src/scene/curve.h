@@ -1,0 +1,25 @@
+/* Evaluating keys, as glTF 2.0 defines it in its appendix C. */
+#ifndef MWI_SCENE_CURVE_H
+#define MWI_SCENE_CURVE_H
+
+#include "scene/scene.h"
+
+/* How many numbers the curve gives at a time, or 0 if its values do not divide among its keys. */
+size_t mwi_curve_width(const mw_curve *curve);
+
+/* Writes mwi_curve_width numbers. A rotation follows the great arc, and comes out unit length. */
+void mwi_curve_evaluate(const mw_curve *curve, double time, bool rotation, double *out);
+
+/* What a channel drives in a node, whether by its own target or by a pointer. */
+typedef struct mwi_node_target {
+    mw_index node; /* MW_NONE when it drives something else */
+    mw_property property;
+    bool visibility;
+} mwi_node_target;
+
+mwi_node_target mwi_channel_target(const mw_scene *scene, const mw_channel *channel);
+
+/* The index in a pointer of the form prefix, index, rest; or MW_NONE. */
+mw_index mwi_pointer_index(const char *pointer, const char *prefix, const char **rest);
+
+#endif

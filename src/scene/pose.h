@@ -1,0 +1,40 @@
+#ifndef MWI_SCENE_POSE_H
+#define MWI_SCENE_POSE_H
+
+#include "mesh/deform.h"
+#include "scene/nodes.h"
+
+#include <meshwright/pose.h>
+
+typedef struct mwi_posed_node {
+    mw_transform transform;
+    const double *matrix; /* as in mw_node */
+    double *weights;      /* NULL when there are no morph targets */
+    bool hidden;
+    bool hidden_in_tree; /* by itself or by a node above it */
+    mwi_matrix world;
+} mwi_posed_node;
+
+struct mw_pose {
+    const mw_scene *scene;
+    mwi_posed_node *nodes;
+    double *weights;
+    bool follows_pointers;
+};
+
+mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene);
+
+/* The node's morph weights, or NULL when all of them are 0. */
+const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node);
+
+/* Whether the node has a skin, and a part with joints for it to move. */
+bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node);
+
+/* What deforms a node's geometry. Free the result's palette. */
+bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_deformation *out);
+
+/* Where a node's vertices go, as mwi_deform leaves them: for one of its GPU instances or MW_NONE.
+ */
+mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance);
+
+#endif

@@ -1,0 +1,97 @@
+/* From a pose to where each node's vertices are. */
+#include "scene/pose.h"
+
+const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node) {
+    const double *weights = pose->nodes[node].weights;
+    const size_t count = mwi_node_target_count(pose->scene, &pose->scene->nodes.items[node]);
+    for (size_t i = 0; i < count; i++) {
+        if (weights[i] != 0) {
+            return weights;
+        }
+    }
+    return NULL;
+}
+
+bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node) {
+    if (node->skin == MW_NONE || node->geometry == MW_NONE) {
+        return false;
+    }
+    const mw_geometry *geometry = &scene->geometries.items[node->geometry];
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        if (mwi_mesh_array(geometry->parts[i].mesh, MW_JOINTS, 0) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool make_palette(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
+                         mwi_palette *palette) {
+    mwi_matrix *joints = mwi_alloc(job, skin->joint_count, sizeof *joints);
+    if (joints == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        mwi_matrix inverse_bind = mwi_matrix_identity();
+        if (skin->inverse_binds != NULL) {
+            mwi_view_read(job->ctx, &skin->inverse_binds->view, i, 1, inverse_bind.m);
+        }
+        joints[i] = mwi_matrix_multiply(&pose->nodes[skin->joints[i]].world, &inverse_bind);
+    }
+    const bool made = mwi_palette_create(job, palette, joints, skin->joint_count);
+    mwi_free(job->ctx, joints);
+    return made;
+}
+
+bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_deformation *out) {
+    const mw_scene *scene = pose->scene;
+    const mw_node *record = &scene->nodes.items[node];
+    *out = (mwi_deformation){.weights = mwi_pose_active_weights(pose, node)};
+    return !mwi_node_is_skinned(scene, record) ||
+           make_palette(job, pose, &scene->skins.items[record->skin], &out->palette);
+}
+
+mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance) {
+    const mw_node *record = &pose->scene->nodes.items[node];
+    const mwi_matrix *world = &pose->nodes[node].world;
+    const bool skinned = mwi_node_is_skinned(pose->scene, record);
+    if (instance == MW_NONE) {
+        return skinned ? mwi_matrix_identity() : *world;
+    }
+    const mw_transform transform = mwi_node_instance(pose->scene->ctx, record, instance);
+    const mwi_matrix local = mwi_matrix_compose(&transform);
+    const mwi_matrix placed = mwi_matrix_multiply(world, &local);
+    mwi_matrix to_node;
+    if (!skinned) {
+        return placed;
+    }
+    return mwi_matrix_invert(world, &to_node) ? mwi_matrix_multiply(&placed, &to_node) : local;
+}
+
+static const mw_mesh *find_part(mwi_job *job, const mw_scene *scene, mw_index node, size_t part) {
+    if (!mwi_scene_check_index(job, scene, MW_NODES, node)) {
+        return NULL;
+    }
+    const mw_geometry *geometry = mw_scene_geometry(scene, scene->nodes.items[node].geometry);
+    if (geometry == NULL || part >= geometry->part_count ||
+        mwi_mesh_array(geometry->parts[part].mesh, MW_POSITION, 0) == NULL) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "node %u has no part %zu with positions", node, part);
+        return NULL;
+    }
+    return geometry->parts[part].mesh;
+}
+
+mw_status mw_pose_read_vertices(const mw_pose *pose, mw_index node, size_t part, double *positions,
+                                double *normals, mw_error *err) {
+    mwi_job job = mwi_scene_job(pose->scene);
+    const mw_mesh *mesh = find_part(&job, pose->scene, node, part);
+    mwi_deformation deformation;
+    if (mesh != NULL && mwi_pose_deformation(&job, pose, node, &deformation)) {
+        mwi_vertices out = {0};
+        out.positions = positions;
+        out.normals = mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL ? normals : NULL;
+        mwi_deform(mesh, &deformation, out);
+        mwi_palette_free(job.ctx, &deformation.palette);
+    }
+    return mwi_job_end(&job, err);
+}
