@@ -1,0 +1,57 @@
+#include "formats/formats.h"
+
+#include "base/path.h"
+#include "formats/gltf/gltf.h"
+
+/* Content is tried in this order, so formats with a firm signature come first. */
+static const mwi_format formats[] = {
+    {MW_FORMAT_GLB, "glb", mwi_glb_recognize, mwi_glb_read, mwi_glb_write},
+    {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write},
+};
+
+const mwi_format *mwi_format_by_id(mw_format id) {
+    for (size_t i = 0; i < MWI_COUNT(formats); i++) {
+        if (formats[i].id == id) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+const mwi_format *mwi_format_by_content(mwi_slice bytes) {
+    for (size_t i = 0; i < MWI_COUNT(formats); i++) {
+        if (formats[i].recognize(bytes)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
+
+void mwi_formats_list(mwi_text *text, bool writable_only) {
+    const char *separator = "";
+    for (size_t i = 0; i < MWI_COUNT(formats); i++) {
+        if (!writable_only || formats[i].write != NULL) {
+            mwi_text_format(text, "%s.%s", separator, formats[i].ending);
+            separator = ", ";
+        }
+    }
+}
+
+mw_format mw_format_from_path(const char *path) {
+    for (size_t i = 0; path != NULL && i < MWI_COUNT(formats); i++) {
+        if (mwi_path_has_ending(path, formats[i].ending)) {
+            return formats[i].id;
+        }
+    }
+    return MW_FORMAT_UNKNOWN;
+}
+
+const char *mw_format_name(mw_format format) {
+    const mwi_format *entry = mwi_format_by_id(format);
+    return entry != NULL ? entry->ending : NULL;
+}
+
+bool mw_format_can_save(mw_format format) {
+    const mwi_format *entry = mwi_format_by_id(format);
+    return entry != NULL && entry->write != NULL;
+}

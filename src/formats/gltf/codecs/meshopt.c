@@ -1,0 +1,89 @@
+#include "formats/gltf/codecs/meshopt.h"
+
+#if MWI_WITH_MESHOPT
+#include <meshoptimizer.h>
+#endif
+
+static bool filter_fits(const mwi_meshopt_stream *stream) {
+    if (stream->filter == MWI_MESHOPT_NO_FILTER) {
+        return true;
+    }
+    const bool any_stride = stream->filter == MWI_MESHOPT_EXPONENTIAL;
+    const bool bytes_too = stream->filter != MWI_MESHOPT_QUATERNION;
+    return stream->mode == MWI_MESHOPT_ATTRIBUTES &&
+           (any_stride || stream->stride == 8 || (bytes_too && stream->stride == 4));
+}
+
+/* At best, two bits stand for one byte of each of 256 elements, and a byte for a triangle. */
+static bool data_could_hold(const mwi_meshopt_stream *stream) {
+    const uint64_t size = stream->bytes.size;
+    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
+        return stream->count / 1024 * stream->stride <= size;
+    }
+    return stream->count / (stream->mode == MWI_MESHOPT_TRIANGLES ? 3 : 1) <= size;
+}
+
+const char *mwi_meshopt_check(const mwi_meshopt_stream *stream) {
+    const uint64_t stride = stream->stride;
+    if (stream->mode == MWI_MESHOPT_ATTRIBUTES &&
+        (stride == 0 || stride > 256 || stride % 4 != 0)) {
+        return "the stride of attributes must be a multiple of 4, up to 256";
+    }
+    if (stream->mode != MWI_MESHOPT_ATTRIBUTES && stride != 2 && stride != 4) {
+        return "the stride of indices must be 2 or 4";
+    }
+    if (stream->mode == MWI_MESHOPT_TRIANGLES && stream->count % 3 != 0) {
+        return "the count of triangle indices must be a multiple of 3";
+    }
+    if (!filter_fits(stream)) {
+        return "the filter does not go with this mode and stride";
+    }
+    return stream->bytes.size > 0 && data_could_hold(stream)
+               ? NULL
+               : "the count is more than the compressed data could hold, at the codec's limit";
+}
+
+#if MWI_WITH_MESHOPT
+
+static bool decode_unfiltered(const mwi_meshopt_stream *stream, uint8_t *out) {
+    const uint8_t version_1 = 0xa1;
+    const mwi_slice in = stream->bytes;
+    if (stream->mode == MWI_MESHOPT_TRIANGLES) {
+        return meshopt_decodeIndexBuffer(out, stream->count, stream->stride, in.data, in.size) == 0;
+    }
+    if (stream->mode == MWI_MESHOPT_INDICES) {
+        return meshopt_decodeIndexSequence(out, stream->count, stream->stride, in.data, in.size) ==
+               0;
+    }
+    if (in.data[0] == version_1) {
+        return mwi_meshopt_decode_attributes_v1(stream, out);
+    }
+    return meshopt_decodeVertexBuffer(out, stream->count, stream->stride, in.data, in.size) == 0;
+}
+
+bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {
+    if (!decode_unfiltered(stream, out)) {
+        return false;
+    }
+    if (stream->filter == MWI_MESHOPT_OCTAHEDRAL) {
+        meshopt_decodeFilterOct(out, stream->count, stream->stride);
+    } else if (stream->filter == MWI_MESHOPT_QUATERNION) {
+        meshopt_decodeFilterQuat(out, stream->count, stream->stride);
+    } else if (stream->filter == MWI_MESHOPT_EXPONENTIAL) {
+        meshopt_decodeFilterExp(out, stream->count, stream->stride);
+    } else if (stream->filter == MWI_MESHOPT_COLOR) {
+        mwi_meshopt_decode_colors(out, stream->count, stream->stride);
+    }
+    return true;
+}
+
+#else
+
+/* The reader uses the fallback data, or refuses the file, before it comes to this. */
+bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {
+    (void)stream;
+    (void)out;
+    return false;
+}
+
+#endif

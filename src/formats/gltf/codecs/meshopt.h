@@ -1,0 +1,39 @@
+/* The streams of EXT_meshopt_compression and KHR_meshopt_compression. */
+#ifndef MWI_FORMATS_GLTF_MESHOPT_H
+#define MWI_FORMATS_GLTF_MESHOPT_H
+
+#include "base/blob.h"
+
+typedef enum mwi_meshopt_mode {
+    MWI_MESHOPT_ATTRIBUTES,
+    MWI_MESHOPT_TRIANGLES,
+    MWI_MESHOPT_INDICES
+} mwi_meshopt_mode;
+
+typedef enum mwi_meshopt_filter {
+    MWI_MESHOPT_NO_FILTER,
+    MWI_MESHOPT_OCTAHEDRAL,
+    MWI_MESHOPT_QUATERNION,
+    MWI_MESHOPT_EXPONENTIAL,
+    MWI_MESHOPT_COLOR
+} mwi_meshopt_filter;
+
+typedef struct mwi_meshopt_stream {
+    mwi_slice bytes;
+    uint64_t count;
+    uint64_t stride;
+    mwi_meshopt_mode mode;
+    mwi_meshopt_filter filter;
+} mwi_meshopt_stream;
+
+/* What is wrong with the stream's description, or NULL. The library asserts on such faults. */
+const char *mwi_meshopt_check(const mwi_meshopt_stream *stream);
+
+/* Writes count × stride bytes of a stream that passed the check. False if it is damaged. */
+bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
+
+/* What the KHR extension added, which meshoptimizer 0.18 lacks. */
+bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t *out);
+void mwi_meshopt_decode_colors(uint8_t *colors, size_t count, size_t stride);
+
+#endif

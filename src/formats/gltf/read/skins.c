@@ -1,0 +1,82 @@
+#include "formats/gltf/read/reader.h"
+
+static void read_inverse_binds(mwi_gltf_reader *r, mwi_json_value *place, mw_skin *skin) {
+    mw_array *matrices = mwi_gltf_claim_array(r, place);
+    if (matrices == NULL || !mwi_gltf_require_shape(r, place, matrices, 16) ||
+        !mwi_gltf_require_finite(r, place, matrices)) {
+        return;
+    }
+    if (matrices->view.count < skin->joint_count) {
+        mwi_json_set_error(&r->json, place, MW_ERROR_MALFORMED, "has %zu matrices for %zu joints",
+                           matrices->view.count, skin->joint_count);
+    }
+    skin->inverse_binds = mwi_array_retain(matrices);
+}
+
+static void read_skin(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
+    mw_skin *skin = &r->scene->skins.items[index];
+    mwi_json_value *joints = mwi_gltf_list(r, object, "joints");
+    if (mwi_json_count(joints) == 0 || joints->size > UINT16_MAX) {
+        mwi_json_set_error(&r->json, object, MW_ERROR_MALFORMED,
+                           "has %zu joints, and must have from 1 to 65535", mwi_json_count(joints));
+        return;
+    }
+    skin->joints = mwi_arena_array(r->job, r->scene->arena, NULL, joints->size, sizeof(mw_index));
+    MWI_JSON_EACH (joint, skin->joints != NULL ? joints : NULL) {
+        skin->joints[skin->joint_count++] = mwi_gltf_index(r, joint, r->scene->nodes.count, "node");
+    }
+    read_inverse_binds(r, mwi_json_take(&r->json, object, "inverseBindMatrices"), skin);
+    skin->skeleton = mwi_gltf_link(r, object, "skeleton", MW_NODES);
+    mwi_gltf_read_rest(r, object, &skin->name, &skin->json);
+}
+
+/* Any joint will do in a slot that has no weight. */
+static bool check_set(mwi_job *job, const mw_scene *scene, const mw_node *node, size_t part,
+                      uint32_t set) {
+    const mw_mesh *mesh = scene->geometries.items[node->geometry].parts[part].mesh;
+    const size_t joint_count = scene->skins.items[node->skin].joint_count;
+    mw_array *joint_set = mwi_mesh_array(mesh, MW_JOINTS, set);
+    const bool signed_type = joint_set->view.type != MW_U8 && joint_set->view.type != MW_U16;
+    if (!signed_type && mwi_array_highest(joint_set) < (double)joint_count) {
+        return true;
+    }
+    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        uint32_t joints[4];
+        double weights[4];
+        mwi_view_read_whole(&joint_set->view, vertex, 1, UINT32_MAX, joints);
+        mwi_view_read(job->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, vertex, 1, weights);
+        for (size_t k = 0; k < 4; k++) {
+            if (joints[k] >= joint_count && weights[k] != 0) {
+                return mwi_fail(job, MW_ERROR_MALFORMED,
+                                "/meshes/%u/primitives/%zu/attributes/JOINTS_%u: vertex %zu uses "
+                                "joint %u, which is out of range: skin %u has %zu",
+                                node->geometry, part, set, vertex, joints[k], node->skin,
+                                joint_count);
+            }
+        }
+    }
+    return true;
+}
+
+static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *node) {
+    const mw_geometry *geometry = &scene->geometries.items[node->geometry];
+    for (size_t part = 0; part < geometry->part_count; part++) {
+        const uint32_t sets = mw_mesh_set_count(geometry->parts[part].mesh, MW_JOINTS);
+        for (uint32_t set = 0; set < sets; set++) {
+            if (!check_set(job, scene, node, part, set)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool mwi_gltf_read_skins(mwi_gltf_reader *r) {
+    bool sound = mwi_gltf_read_each(r, mwi_gltf_list(r, r->root, "skins"), read_skin);
+    for (size_t i = 0; sound && i < r->scene->nodes.count; i++) {
+        const mw_node *node = &r->scene->nodes.items[i];
+        sound = node->skin == MW_NONE || node->geometry == MW_NONE ||
+                check_joints(r->job, r->scene, node);
+    }
+    return sound;
+}

@@ -1,0 +1,88 @@
+/* Images, samplers and textures. */
+#include "formats/gltf/read/reader.h"
+#include "formats/gltf/uri.h"
+#include "image/probe.h"
+
+static void read_image_file(mwi_gltf_reader *r, mwi_json_value *uri, mw_image *image) {
+    mwi_slice bytes = {0};
+    mwi_file_problem problem;
+    if (mwi_gltf_open_uri(r, uri, MWI_REFERENCE_IMAGE, &bytes, &image->uri, &problem)) {
+        image->bytes = mwi_array_of_bytes(r->job, bytes);
+        mwi_blob_release(bytes.blob);
+    } else if (problem.status != MW_ERROR_IO) {
+        mwi_json_set_error(&r->json, uri, problem.status, "\"%.120s\" cannot be read: %s",
+                           mwi_name_or_empty(image->uri), problem.reason);
+    } else if (mwi_uri_is_remote(image->uri)) {
+        mwi_json_warn(&r->json, uri, "image-remote", "\"%.120s\" was not fetched, and stays a link",
+                      image->uri);
+    } else {
+        mwi_json_warn(&r->json, uri, "image-missing", "the image \"%.120s\" is missing: %s",
+                      mwi_name_or_empty(image->uri), problem.reason);
+    }
+}
+
+static void read_image_view(mwi_gltf_reader *r, mwi_json_value *reference, mw_image *image) {
+    mwi_stored_view *view = mwi_gltf_claim_view(r, reference);
+    if (view != NULL) {
+        view->image = view->image != NULL ? view->image : mwi_array_of_bytes(r->job, view->bytes);
+        image->bytes = mwi_array_retain(view->image);
+    }
+}
+
+static void read_image(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
+    const mwi_json *json = &r->json;
+    mw_image *image = &r->scene->images.items[index];
+    mwi_json_value *view = mwi_json_take(json, object, "bufferView");
+    mwi_json_value *uri = mwi_json_take(json, object, "uri");
+    if (view != NULL) {
+        read_image_view(r, view, image);
+    } else if (uri != NULL) {
+        read_image_file(r, uri, image);
+    } else {
+        mwi_json_warn(json, object, "image-missing", "the image has no \"uri\" or \"bufferView\"");
+    }
+    image->mime_type =
+        mwi_json_string(json, mwi_json_take(json, object, "mimeType"), r->scene->arena);
+    if (image->bytes != NULL) {
+        const mw_view *bytes = &image->bytes->view;
+        const mwi_image_facts facts = mwi_image_probe(bytes->data, bytes->count);
+        image->mime_type = facts.mime_type != NULL ? facts.mime_type : image->mime_type;
+        image->width = facts.width;
+        image->height = facts.height;
+    }
+    mwi_gltf_read_rest(r, object, &image->name, &image->json);
+}
+
+static uint32_t read_code(mwi_gltf_reader *r, mwi_json_value *object, const char *key,
+                          uint32_t fallback) {
+    const uint64_t code =
+        mwi_json_unsigned(&r->json, mwi_json_take(&r->json, object, key), fallback);
+    return code <= UINT32_MAX ? (uint32_t)code : fallback;
+}
+
+static void read_sampler(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
+    mw_sampler *sampler = &r->scene->samplers.items[index];
+    sampler->mag_filter = read_code(r, object, "magFilter", 0);
+    sampler->min_filter = read_code(r, object, "minFilter", 0);
+    sampler->wrap_s = read_code(r, object, "wrapS", MWI_GL_REPEAT);
+    sampler->wrap_t = read_code(r, object, "wrapT", MWI_GL_REPEAT);
+    mwi_gltf_read_rest(r, object, &sampler->name, &sampler->json);
+}
+
+static void read_texture(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
+    mw_texture *texture = &r->scene->textures.items[index];
+    texture->sampler = mwi_gltf_link(r, object, "sampler", MW_SAMPLERS);
+    texture->image = mwi_gltf_link(r, object, "source", MW_IMAGES);
+    for (size_t i = 0; i < MWI_GLTF_IMAGE_EXTENSION_COUNT; i++) {
+        mwi_json_value *extension =
+            mwi_gltf_extension(r, object, mwi_gltf_image_extensions[i].name);
+        *mwi_gltf_extension_image(texture, i) = mwi_gltf_link(r, extension, "source", MW_IMAGES);
+    }
+    mwi_gltf_read_rest(r, object, &texture->name, &texture->json);
+}
+
+bool mwi_gltf_read_textures(mwi_gltf_reader *r) {
+    return mwi_gltf_read_each(r, mwi_gltf_list(r, r->root, "images"), read_image) &&
+           mwi_gltf_read_each(r, mwi_gltf_list(r, r->root, "samplers"), read_sampler) &&
+           mwi_gltf_read_each(r, mwi_gltf_list(r, r->root, "textures"), read_texture);
+}

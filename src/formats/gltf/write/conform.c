@@ -1,0 +1,185 @@
+#include "formats/gltf/write/conform.h"
+
+#include "base/text.h"
+#include "scene/curve.h"
+
+bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
+    return mwi_gltf_conform_geometries(job, scene) && mwi_gltf_conform_textures(job, scene) &&
+           mwi_gltf_conform_skins(job, scene) && mwi_gltf_recentre(job, scene) &&
+           mwi_gltf_conform_clips(job, scene) && mwi_gltf_conform_matrices(job, scene);
+}
+
+void mwi_gltf_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+    if (scene->layout != NULL && scene->layout->pinned) {
+        mwi_warn(job, "unknown-extension-stale",
+                 "each %s after a dropped one has a new number, which an unknown extension may not "
+                 "expect",
+                 mwi_kind_noun(kind));
+    }
+}
+
+mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part) {
+    mw_mesh *copy = mwi_mesh_copy(job, part->mesh);
+    if (copy != NULL) {
+        mwi_mesh_replace(&part->mesh, copy);
+    }
+    return copy;
+}
+
+static bool copy_weight_channels(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_index from,
+                                 mw_index to) {
+    for (size_t i = clip->channel_count; i-- > 0;) {
+        const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
+        if (target.node != from || target.property != MW_MORPH_WEIGHTS) {
+            continue;
+        }
+        const mw_index curve = clip->channels[i].curve;
+        mw_channel *added = MWI_APPEND(job, scene->arena, clip->channels, clip->channel_count);
+        if (added == NULL) {
+            return false;
+        }
+        *added = (mw_channel){.curve = curve, .node = to, .property = MW_MORPH_WEIGHTS};
+    }
+    return true;
+}
+
+mw_index mwi_gltf_add_carrier(mwi_job *job, mw_scene *scene, mw_index node, mw_index geometry) {
+    const mw_index child = mwi_node_add(job, scene);
+    if (child == MW_NONE) {
+        return MW_NONE;
+    }
+    mwi_node_link(scene, node, child);
+    scene->nodes.items[child].geometry = geometry;
+    scene->nodes.items[child].weights = scene->nodes.items[node].weights;
+    for (size_t i = 0; i < scene->clips.count && scene->geometries.items[geometry].target_count > 0;
+         i++) {
+        copy_weight_channels(job, scene, &scene->clips.items[i], node, child);
+    }
+    return mwi_ok(job) ? child : MW_NONE;
+}
+
+static void drop_empty_parts(mwi_job *job, mw_geometry *geometry, size_t index) {
+    size_t kept = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part part = geometry->parts[i];
+        if (part.mesh->vertex_count > 0 && mwi_mesh_corner_count(part.mesh) > 0) {
+            geometry->parts[kept++] = part;
+        } else {
+            mwi_warn(job, "empty-dropped", "primitive %zu of mesh %zu is empty, and was dropped", i,
+                     index);
+            mw_mesh_release(part.mesh);
+        }
+    }
+    geometry->part_count = kept;
+}
+
+static bool drop_empty_geometries(mwi_job *job, mw_scene *scene) {
+    mw_index *numbers = mwi_alloc(job, scene->geometries.count, sizeof *numbers);
+    if (numbers == NULL) {
+        return false;
+    }
+    mw_index kept = 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry geometry = scene->geometries.items[i];
+        numbers[i] = geometry.part_count > 0 ? kept : MW_NONE;
+        if (geometry.part_count > 0) {
+            scene->geometries.items[kept++] = geometry;
+        } else {
+            mwi_warn(job, "empty-dropped", "mesh %zu has nothing in it, and was dropped", i);
+        }
+    }
+    scene->geometries.count = kept;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        mw_node *node = &scene->nodes.items[i];
+        node->geometry = node->geometry != MW_NONE ? numbers[node->geometry] : MW_NONE;
+    }
+    mwi_free(job->ctx, numbers);
+    mwi_gltf_warn_of_renumbering(job, scene, MW_GEOMETRIES);
+    return mwi_ok(job);
+}
+
+/* A morph target must displace something, if only by zeros. */
+static bool fill_empty_targets(mwi_job *job, mw_part *part) {
+    mw_array *zeros = NULL;
+    for (size_t i = 0; i < part->mesh->targets.count && mwi_ok(job); i++) {
+        if (part->mesh->targets.items[i].count > 0) {
+            continue;
+        }
+        const mw_mesh *mesh = part->mesh;
+        const bool placed = mwi_mesh_array(mesh, MW_POSITION, 0) != NULL;
+        const mwi_stream base =
+            placed ? (mwi_stream){MW_POSITION, 0, NULL} : mesh->streams.items[0];
+        if (zeros == NULL && mwi_gltf_edit_part(job, part) != NULL) {
+            const bool spatial = base.attribute <= MW_TANGENT;
+            zeros = mwi_array_zeros(job, MW_F32, spatial ? 3 : base.array->view.components,
+                                    part->mesh->vertex_count);
+        }
+        if (zeros != NULL) {
+            mwi_streams_put(job, &part->mesh->targets.items[i], base.attribute, base.set,
+                            mwi_array_retain(zeros));
+        }
+    }
+    mwi_array_release(zeros);
+    return mwi_ok(job);
+}
+
+bool mwi_gltf_conform_geometries(mwi_job *job, mw_scene *scene) {
+    bool any_empty = false;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        mw_geometry *geometry = &scene->geometries.items[i];
+        drop_empty_parts(job, geometry, i);
+        any_empty |= geometry->part_count == 0;
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            fill_empty_targets(job, &geometry->parts[k]);
+        }
+    }
+    return mwi_ok(job) && (!any_empty || drop_empty_geometries(job, scene));
+}
+
+static bool is_diagonal(const mwi_matrix *matrix) {
+    const double *m = matrix->m;
+    return m[1] == 0 && m[2] == 0 && m[4] == 0 && m[6] == 0 && m[8] == 0 && m[9] == 0;
+}
+
+/* The Khronos validator takes a matrix apart in float, puts it together again, and allows an error
+ * of 5e-5 whatever its scale. So a large, sound matrix can fail on rounding alone. */
+static bool passes_as_matrix(const mwi_matrix *matrix, const mw_transform *nearest, double shear) {
+    const mwi_vec3 scale = mwi_vec3_load(nearest->scale);
+    const double largest = fmax(fabs(scale.x), fmax(fabs(scale.y), fabs(scale.z)));
+    const double smallest = fmin(fabs(scale.x), fmin(fabs(scale.y), fabs(scale.z)));
+    const double error = is_diagonal(matrix) ? 0 : largest * (2 * shear + 3e-7);
+    return smallest > 1e-12 && largest < 1e12 && shear < 1e-5 && error < 4.5e-5;
+}
+
+static bool conform_matrix(mwi_job *job, mw_scene *scene, mw_index index) {
+    mw_node *node = &scene->nodes.items[index];
+    const mwi_matrix matrix = mwi_matrix_load(node->matrix);
+    const mw_transform nearest = mwi_matrix_decompose(&matrix);
+    const double shear = mwi_matrix_shear(&matrix, &nearest);
+    if (passes_as_matrix(&matrix, &nearest, shear)) {
+        return true;
+    }
+    node->matrix = NULL;
+    node->transform = nearest;
+    if (shear <= 2e-6) {
+        return true;
+    }
+    mwi_warn(job, "node-added", "node %u \"%s\" has shear, which takes two nodes in glTF", index,
+             mwi_name_or_empty(node->name));
+    mw_transform outer;
+    mwi_matrix_split(&matrix, &outer, &node->transform);
+    const mw_index parent = mwi_node_insert_parent(job, scene, index);
+    if (parent != MW_NONE) {
+        scene->nodes.items[parent].transform = outer;
+    }
+    return parent != MW_NONE;
+}
+
+bool mwi_gltf_conform_matrices(mwi_job *job, mw_scene *scene) {
+    for (mw_index i = 0; i < scene->nodes.count; i++) {
+        if (scene->nodes.items[i].matrix != NULL && !conform_matrix(job, scene, i)) {
+            return false;
+        }
+    }
+    return true;
+}

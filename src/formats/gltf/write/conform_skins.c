@@ -1,0 +1,343 @@
+/* glTF's rules for skins: distinct joints under one root, in the scene that uses them, on meshes
+ * whose every vertex has weights that sum to 1. */
+#include "base/map.h"
+#include "base/text.h"
+#include "formats/gltf/write/conform.h"
+#include "formats/gltf/write/weights.h"
+#include "mesh/influences.h"
+#include "scene/pose.h"
+
+/* Leaves the geometry's skinned or its rigid parts. */
+static void keep_parts(mw_geometry *geometry, bool skinned) {
+    size_t kept = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        if ((mwi_mesh_array(geometry->parts[i].mesh, MW_JOINTS, 0) != NULL) == skinned) {
+            geometry->parts[kept++] = geometry->parts[i];
+        } else {
+            mw_mesh_release(geometry->parts[i].mesh);
+        }
+    }
+    geometry->part_count = kept;
+}
+
+static bool has_rigid_part(const mw_geometry *geometry) {
+    bool found = false;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        found |= mwi_mesh_array(geometry->parts[i].mesh, MW_JOINTS, 0) == NULL;
+    }
+    return found;
+}
+
+/* Every node that shows the geometry gets a child for the parts that have no joints. */
+static bool split_off_rigid_parts(mwi_job *job, mw_scene *scene, mw_index index) {
+    mwi_warn(job, "node-added",
+             "mesh %u is only partly skinned, so its rigid parts moved to a child", index);
+    mw_geometry *rigid = MWI_PUSH(job, &scene->geometries);
+    if (rigid == NULL) {
+        return false;
+    }
+    *rigid = scene->geometries.items[index];
+    if (!mwi_geometry_detach(job, scene, rigid)) {
+        return false;
+    }
+    keep_parts(rigid, false);
+    keep_parts(&scene->geometries.items[index], true);
+    for (mw_index node = 0; node < scene->nodes.count && mwi_ok(job); node++) {
+        if (scene->nodes.items[node].geometry == index) {
+            mwi_gltf_add_carrier(job, scene, node, (mw_index)scene->geometries.count - 1);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static bool conform_user(mwi_job *job, mw_scene *scene, mw_index index) {
+    mw_node *node = &scene->nodes.items[index];
+    if (!mwi_node_is_skinned(scene, node)) {
+        mwi_warn(job, "value-mended",
+                 "node %u \"%s\" has no joints for its skin to move, so it lost it", index,
+                 mwi_name_or_empty(node->name));
+        node->skin = MW_NONE;
+        return true;
+    }
+    return !has_rigid_part(&scene->geometries.items[node->geometry]) ||
+           split_off_rigid_parts(job, scene, node->geometry);
+}
+
+/* A joint that is listed again is stood in for by a child in the same place. */
+static bool separate_joints(mwi_job *job, mw_scene *scene, mw_index index, mw_index *last_skin) {
+    const mw_skin *skin = &scene->skins.items[index];
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        const mw_index joint = skin->joints[i];
+        if (last_skin[joint] != index) {
+            last_skin[joint] = index;
+            continue;
+        }
+        mwi_warn(job, "node-added", "skin %u lists node %u twice, so a child stands in", index,
+                 joint);
+        skin->joints[i] = mwi_node_add(job, scene);
+        if (skin->joints[i] == MW_NONE) {
+            return false;
+        }
+        mwi_node_link(scene, joint, skin->joints[i]);
+    }
+    return true;
+}
+
+static bool separate_all_joints(mwi_job *job, mw_scene *scene) {
+    mw_index *last_skin = mwi_alloc(job, scene->nodes.count, sizeof *last_skin);
+    if (last_skin == NULL) {
+        return false;
+    }
+    memset(last_skin, 0xff, scene->nodes.count * sizeof *last_skin);
+    for (mw_index i = 0; i < scene->skins.count && mwi_ok(job); i++) {
+        separate_joints(job, scene, i, last_skin);
+    }
+    mwi_free(job->ctx, last_skin);
+    return mwi_ok(job);
+}
+
+/* After some roots were put under `root`, each stage lists it once in their place. */
+static void relist_roots(mw_scene *scene, mw_index root) {
+    for (size_t i = 0; i < scene->stages.count; i++) {
+        mw_stage *stage = &scene->stages.items[i];
+        size_t kept = 0;
+        bool listed = false;
+        for (size_t k = 0; k < stage->root_count; k++) {
+            const bool moved = scene->nodes.items[stage->roots[k]].parent == root;
+            if (!moved || !listed) {
+                stage->roots[kept++] = moved ? root : stage->roots[k];
+            }
+            listed |= moved;
+        }
+        stage->root_count = kept;
+    }
+}
+
+/* Puts all of the skin's trees under one new node that never moves, and brings `tops` up to date.
+ */
+static mw_index add_common_root(mwi_job *job, mw_scene *scene, mw_index skin, mw_index **tops) {
+    const mw_index root = mwi_node_add(job, scene);
+    if (root == MW_NONE) {
+        return MW_NONE;
+    }
+    const mw_skin *record = &scene->skins.items[skin];
+    for (size_t i = 0; i < record->joint_count; i++) {
+        const mw_index top = (*tops)[record->joints[i]];
+        if (scene->nodes.items[top].parent == MW_NONE) {
+            mwi_node_link(scene, root, top);
+        }
+    }
+    relist_roots(scene, root);
+    mwi_free(job->ctx, *tops);
+    *tops = mwi_nodes_find_tops(job, scene);
+    return *tops != NULL ? root : MW_NONE;
+}
+
+static bool append_identity_bind(mwi_job *job, mw_skin *skin) {
+    if (skin->inverse_binds == NULL) {
+        return true;
+    }
+    mw_array *matrices = mwi_array_create(job, MW_F64, 16, skin->joint_count + 1);
+    if (matrices == NULL) {
+        return false;
+    }
+    mwi_matrix *values = mwi_array_data(matrices);
+    mwi_view_read(job->ctx, &skin->inverse_binds->view, 0, skin->joint_count, values->m);
+    values[skin->joint_count] = mwi_matrix_identity();
+    matrices->columns = 4;
+    mwi_array_replace(&skin->inverse_binds, matrices);
+    return true;
+}
+
+typedef struct skin_use {
+    mw_index skin;        /* MW_NONE when the geometry has none, or several */
+    uint32_t joint_count; /* the fewest that any of them has */
+} skin_use;
+
+typedef struct conforming {
+    mwi_job *job;
+    mw_scene *scene;
+    mw_index *tops;
+    skin_use *uses;           /* for each geometry */
+    mw_index *neutral_joints; /* for each skin */
+} conforming;
+
+/* A vertex with no weight stays where it is. In glTF that takes a joint that does so too. */
+static uint32_t neutral_joint(conforming *work, mw_index index) {
+    if (index == MW_NONE || work->scene->skins.items[index].joint_count == UINT16_MAX) {
+        return 0;
+    }
+    if (work->neutral_joints[index] != MW_NONE) {
+        return work->neutral_joints[index];
+    }
+    const mw_index root = add_common_root(work->job, work->scene, index, &work->tops);
+    mw_skin *skin = &work->scene->skins.items[index];
+    mw_index *joint =
+        root != MW_NONE && append_identity_bind(work->job, skin)
+            ? MWI_APPEND(work->job, work->scene->arena, skin->joints, skin->joint_count)
+            : NULL;
+    if (joint == NULL) {
+        return 0;
+    }
+    *joint = root;
+    skin->skeleton = MW_NONE;
+    work->neutral_joints[index] = (mw_index)skin->joint_count - 1;
+    return work->neutral_joints[index];
+}
+
+static void mend_weights(conforming *work, mw_part *part, size_t geometry) {
+    const skin_use *use = &work->uses[geometry];
+    const unsigned faults = mwi_gltf_weight_faults(part->mesh, use->joint_count);
+    if (faults == 0) {
+        return;
+    }
+    mwi_influence_rules rules = {SIZE_MAX, use->joint_count, 0};
+    if (faults & MWI_WEIGHTS_ABSENT) {
+        rules.neutral_joint = neutral_joint(work, use->skin);
+    }
+    mwi_influence_changes changes = {0};
+    mw_mesh *mesh = mwi_ok(work->job) ? mwi_gltf_edit_part(work->job, part) : NULL;
+    if (mesh == NULL || !mwi_influences_rewrite(work->job, mesh, &rules, &changes)) {
+        return;
+    }
+    if (changes.weightless > 0) {
+        mwi_warn(work->job, "weights-mended", "mesh %zu has %zu vertices with no weight, now on %s",
+                 geometry, changes.weightless,
+                 rules.neutral_joint > 0 ? "a new joint that stays still" : "the first joint");
+    }
+    if (faults & MWI_WEIGHTS_IRREGULAR) {
+        mwi_warn(work->job, "weights-mended",
+                 "mesh %zu has weights that were not positive, distinct and summing to 1",
+                 geometry);
+    }
+}
+
+static void mend_geometry(conforming *work, size_t index) {
+    const mw_geometry *geometry = &work->scene->geometries.items[index];
+    mw_mesh *previous = NULL; /* as it was before mending */
+    for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
+        mw_part *part = &geometry->parts[i];
+        const bool shared = previous != NULL && mwi_mesh_same_vertices(previous, part->mesh);
+        if (!shared) {
+            mwi_mesh_replace(&previous, mw_mesh_retain(part->mesh));
+            mend_weights(work, part, index);
+        } else if (!mwi_mesh_same_vertices(part[-1].mesh, part->mesh) &&
+                   mwi_gltf_edit_part(work->job, part) != NULL) {
+            mwi_mesh_share_vertices(work->job, part->mesh, part[-1].mesh);
+        }
+    }
+    mw_mesh_release(previous);
+}
+
+static void find_uses(const conforming *work) {
+    const mw_scene *scene = work->scene;
+    const uint32_t unused = UINT16_MAX + 1;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        work->uses[i] = (skin_use){MW_NONE, unused};
+    }
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        if (node->skin != MW_NONE) {
+            skin_use *use = &work->uses[node->geometry];
+            use->skin =
+                use->joint_count == unused || use->skin == node->skin ? node->skin : MW_NONE;
+            use->joint_count =
+                (uint32_t)mwi_min(use->joint_count, scene->skins.items[node->skin].joint_count);
+        }
+    }
+}
+
+static bool spans_joints(mwi_job *job, const mw_scene *scene, const mw_skin *skin) {
+    mwi_map below = {0};
+    for (mw_index node = skin->skeleton; node != MW_NONE && mwi_ok(job);
+         node = mwi_node_next(scene, node, skin->skeleton)) {
+        mwi_map_set(job, &below, node, node);
+    }
+    bool spans = true;
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        spans &= mwi_map_get(&below, skin->joints[i]) != MW_NONE;
+    }
+    mwi_map_free(job->ctx, &below);
+    return spans;
+}
+
+static void conform_roots(conforming *work, mw_index index) {
+    mw_skin *skin = &work->scene->skins.items[index];
+    bool one_tree = true;
+    for (size_t i = 1; i < skin->joint_count; i++) {
+        one_tree &= work->tops[skin->joints[i]] == work->tops[skin->joints[0]];
+    }
+    if (skin->skeleton != MW_NONE && !spans_joints(work->job, work->scene, skin)) {
+        mwi_warn(
+            work->job, "value-mended",
+            "skin %u names a skeleton that is not above all of its joints, so that was dropped",
+            index);
+        skin->skeleton = MW_NONE;
+    }
+    if (!one_tree) {
+        mwi_warn(work->job, "node-added", "the joints of skin %u had no common root, and got one",
+                 index);
+        add_common_root(work->job, work->scene, index, &work->tops);
+    }
+}
+
+static bool lists_root(const mw_stage *stage, mw_index root) {
+    for (size_t i = 0; i < stage->root_count; i++) {
+        if (stage->roots[i] == root) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void show_joints_with(const conforming *work, mw_index node) {
+    mw_scene *scene = work->scene;
+    const mw_index own = work->tops[node];
+    const mw_index joints = work->tops[scene->skins.items[scene->nodes.items[node].skin].joints[0]];
+    for (mw_index i = 0; i < scene->stages.count && own != joints; i++) {
+        if (lists_root(&scene->stages.items[i], own) &&
+            !lists_root(&scene->stages.items[i], joints)) {
+            mwi_warn(work->job, "value-mended",
+                     "scene %u lacked the joints of node %u, and got them", i, node);
+            mwi_stage_add_root(work->job, scene, i, joints);
+        }
+    }
+}
+
+static void conform_all(conforming *work) {
+    mw_scene *scene = work->scene;
+    memset(work->neutral_joints, 0xff, scene->skins.count * sizeof(mw_index));
+    find_uses(work);
+    for (size_t i = 0; i < scene->geometries.count && mwi_ok(work->job); i++) {
+        mend_geometry(work, i);
+    }
+    for (mw_index i = 0; i < scene->skins.count && mwi_ok(work->job); i++) {
+        conform_roots(work, i);
+    }
+    for (mw_index i = 0; i < scene->nodes.count && mwi_ok(work->job); i++) {
+        if (scene->nodes.items[i].skin != MW_NONE) {
+            show_joints_with(work, i);
+        }
+    }
+}
+
+bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene) {
+    for (mw_index i = 0; i < scene->nodes.count; i++) {
+        if (scene->nodes.items[i].skin != MW_NONE && !conform_user(job, scene, i)) {
+            return false;
+        }
+    }
+    if (!separate_all_joints(job, scene)) {
+        return false;
+    }
+    conforming work = {job, scene, mwi_nodes_find_tops(job, scene),
+                       mwi_alloc(job, scene->geometries.count, sizeof(skin_use)),
+                       mwi_alloc(job, scene->skins.count, sizeof(mw_index))};
+    if (work.tops != NULL && work.uses != NULL && work.neutral_joints != NULL) {
+        conform_all(&work);
+    }
+    mwi_free(job->ctx, work.tops);
+    mwi_free(job->ctx, work.uses);
+    mwi_free(job->ctx, work.neutral_joints);
+    return mwi_ok(job);
+}

@@ -1,0 +1,116 @@
+/* From a scene to files: conform a copy, plan its data, write the JSON, and put it all in a GLB or
+ * in a .gltf with its neighbours. */
+#include "base/path.h"
+#include "formats/gltf/gltf.h"
+#include "formats/gltf/write/conform.h"
+#include "formats/gltf/write/writer.h"
+
+#include <inttypes.h>
+
+static void add_to_output(void *output, const void *bytes, size_t size) {
+    mwi_output_write(output, bytes, size);
+}
+
+static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
+    static const uint8_t zeros[4] = {0};
+    const size_t headers = MWI_GLB_HEADER_SIZE + MWI_GLB_CHUNK_HEADER_SIZE;
+    const uint64_t buffer_size = w->plan->buffer_size;
+    mwi_text *text = &w->json.text;
+
+    /* The buffer starts on an eight-byte boundary, for extensions that keep 64-bit numbers. */
+    const size_t text_end = headers + text->bytes.count;
+    mwi_text_repeat(text, ' ', mwi_round_up(text_end, 8) - text_end);
+    const uint64_t padded_size = mwi_round_up(buffer_size, 4);
+    const uint64_t total = headers + text->bytes.count +
+                           (buffer_size > 0 ? MWI_GLB_CHUNK_HEADER_SIZE + padded_size : 0);
+    if (total > UINT32_MAX) {
+        mwi_set_error(output->job, MW_ERROR_LIMIT,
+                      "it would have %" PRIu64 " bytes, and a GLB holds 4 GiB: write a .gltf",
+                      total);
+        return;
+    }
+    const uint32_t start[] = {MWI_GLB_MAGIC, 2, (uint32_t)total, (uint32_t)text->bytes.count,
+                              MWI_GLB_JSON_CHUNK};
+    const uint32_t binary_start[] = {(uint32_t)padded_size, MWI_GLB_BINARY_CHUNK};
+    mwi_output_open(output, NULL, total);
+    mwi_output_write(output, start, sizeof start);
+    mwi_output_drain(output, text);
+    if (buffer_size > 0) {
+        mwi_output_write(output, binary_start, sizeof binary_start);
+        mwi_gltf_pour_buffer(w->plan, add_to_output, output);
+        mwi_output_write(output, zeros, padded_size - buffer_size);
+    }
+}
+
+static bool open_neighbour(mwi_output *output, const mwi_gltf_writer *w, mw_index image,
+                           uint64_t size) {
+    mwi_text path = mwi_text_begin(output->job);
+    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
+    mwi_gltf_add_file_name(&path, w->scene, w->stem, image);
+    const bool opened = mwi_output_open(output, mwi_text_string(&path), size);
+    mwi_text_free(&path);
+    return opened;
+}
+
+static void write_neighbours(mwi_output *output, const mwi_gltf_writer *w) {
+    if (w->plan->buffer_size > 0 && open_neighbour(output, w, MW_NONE, w->plan->buffer_size)) {
+        mwi_gltf_pour_buffer(w->plan, add_to_output, output);
+    }
+    for (mw_index i = 0; i < w->scene->images.count; i++) {
+        const mw_view bytes = mw_array_view(w->scene->images.items[i].bytes);
+        if (bytes.count > 0 && w->plan->image_views[i] == MW_NONE &&
+            open_neighbour(output, w, i, bytes.count)) {
+            mwi_output_write(output, bytes.data, bytes.count);
+        }
+    }
+}
+
+static void write_gltf(mwi_output *output, mwi_gltf_writer *w) {
+    if (w->stem != NULL) {
+        write_neighbours(output, w);
+    }
+    mwi_text_char(&w->json.text, '\n');
+    mwi_output_open(output, NULL, w->json.text.bytes.count);
+    mwi_output_drain(output, &w->json.text);
+}
+
+static void write_planned(mwi_output *output, const mwi_gltf_plan *plan, bool binary, bool embed) {
+    mwi_gltf_writer w = {.scene = plan->scene, .plan = plan, .binary = binary};
+    mwi_json_writer_init(&w.json, output->job, !binary);
+    if (!binary && !embed) {
+        const char *name = mwi_path_name(output->path);
+        w.stem = mwi_arena_text(output->job, w.scene->arena, name, mwi_path_stem_length(name));
+    }
+    mwi_gltf_write_document(&w);
+    if (mwi_ok(output->job)) {
+        (binary ? write_glb : write_gltf)(output, &w);
+    }
+    mwi_json_writer_free(&w.json);
+}
+
+static bool write_scene(mwi_output *output, const mw_scene *scene, bool binary, bool embed) {
+    mwi_job *job = output->job;
+    mwi_gltf_plan plan = {.job = job};
+
+    /* What has to be mended is a matter of the source, so those messages name it. */
+    const char *target = job->subject;
+    job->subject = scene->source_name != NULL ? scene->source_name : target;
+    mw_scene *copy = mwi_scene_copy(job, scene);
+    const bool planned = copy != NULL && mwi_gltf_conform(job, copy) &&
+                         mwi_gltf_plan_create(&plan, job, copy, binary) && mwi_job_flush(job);
+    job->subject = target;
+    if (planned) {
+        write_planned(output, &plan, binary, embed);
+    }
+    mwi_gltf_plan_free(&plan);
+    mw_scene_free(copy);
+    return mwi_ok(job);
+}
+
+bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
+    return write_scene(output, scene, true, opts->embed);
+}
+
+bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
+    return write_scene(output, scene, false, opts->embed);
+}

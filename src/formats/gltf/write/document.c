@@ -1,0 +1,95 @@
+/* The top of a glTF document, and what all of its objects have. */
+#include "formats/gltf/write/writer.h"
+
+void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json) {
+    mwi_json_open_merged(&w->json, NULL, json);
+    mwi_json_put_string(&w->json, "name", name);
+}
+
+void mwi_gltf_open_extension(mwi_gltf_writer *w, const char *name) {
+    mwi_gltf_declare(w->json.text.job, w->scene, name, false);
+    mwi_json_open_object(&w->json, name);
+}
+
+void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, double usual) {
+    if (value != usual) {
+        mwi_json_put_double(&w->json, key, value);
+    }
+}
+
+void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
+                          const double *usual, size_t count) {
+    if (!mwi_all_equal(values, usual, count)) {
+        mwi_json_put_doubles(&w->json, key, values, count);
+    }
+}
+
+static void write_stages(mwi_gltf_writer *w) {
+    const mw_scene *scene = w->scene;
+    mwi_json_put_index(&w->json, "scene", scene->chosen_stage);
+    mwi_json_maybe_array(&w->json, "scenes");
+    for (size_t i = 0; i < scene->stages.count; i++) {
+        const mw_stage *stage = &scene->stages.items[i];
+        mwi_gltf_open(w, stage->name, stage->json);
+        mwi_json_put_indices(&w->json, "nodes", stage->roots, stage->root_count);
+        mwi_json_close(&w->json);
+    }
+    mwi_json_close(&w->json);
+}
+
+static void write_variants(mwi_gltf_writer *w) {
+    if (w->scene->variants.count == 0) {
+        return;
+    }
+    mwi_gltf_open_extension(w, MWI_VARIANTS);
+    mwi_json_open_array(&w->json, "variants");
+    for (size_t i = 0; i < w->scene->variants.count; i++) {
+        const mw_variant *variant = &w->scene->variants.items[i];
+        mwi_gltf_open(w, mwi_name_or_empty(variant->name), variant->json);
+        mwi_json_close(&w->json);
+    }
+    mwi_json_close_many(&w->json, 2);
+}
+
+static void write_extension_names(mwi_gltf_writer *w, const char *key, bool required_only) {
+    mwi_json_maybe_array(&w->json, key);
+    for (size_t i = 0; i < w->scene->extension_count; i++) {
+        const mwi_extension *extension = &w->scene->extensions[i];
+        const bool quantization = strcmp(extension->name, MWI_QUANTIZATION) == 0;
+        const bool in_force =
+            quantization ? w->plan->quantized : !mwi_gltf_is_compression(extension->name);
+        if (in_force && (extension->required || !required_only)) {
+            mwi_json_put_string(&w->json, NULL, extension->name);
+        }
+    }
+    mwi_json_close(&w->json);
+}
+
+void mwi_gltf_write_document(mwi_gltf_writer *w) {
+    mwi_json_writer *json = &w->json;
+    mwi_json_open_merged(json, NULL, w->scene->json);
+    mwi_json_open_object(json, "asset");
+    mwi_json_put_string(json, "version", "2.0");
+    mwi_json_put_string(json, "generator", "Meshwright " MW_VERSION);
+    mwi_json_close(json);
+
+    write_stages(w);
+    mwi_gltf_write_nodes(w);
+    mwi_gltf_write_cameras(w);
+    mwi_gltf_write_meshes(w);
+    mwi_gltf_write_materials(w);
+    mwi_gltf_write_animation(w);
+    mwi_json_maybe_object(json, "extensions");
+    mwi_gltf_write_lights(w);
+    write_variants(w);
+    mwi_json_close(json);
+
+    /* These come after all that may declare an extension, and before any long data URI. */
+    if (w->plan->quantized) {
+        mwi_gltf_declare(json->text.job, w->scene, MWI_QUANTIZATION, true);
+    }
+    write_extension_names(w, "extensionsUsed", false);
+    write_extension_names(w, "extensionsRequired", true);
+    mwi_gltf_write_storage(w);
+    mwi_json_close(json);
+}

@@ -1,0 +1,95 @@
+#include "base/number.h"
+#include "formats/gltf/write/writer.h"
+
+static void write_stream(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stream *stream,
+                         mwi_role role) {
+    char numbered[2 * MWI_NUMBER_SIZE];
+    const char *name = stream->attribute == MW_CUSTOM ? mw_mesh_custom_name(mesh, stream->set)
+                                                      : mwi_gltf_attribute_names[stream->attribute];
+    if (stream->attribute > MW_TANGENT && stream->attribute < MW_CUSTOM) {
+        *mwi_write_unsigned(stpcpy(numbered, name), stream->set) = '\0';
+        name = numbered;
+    }
+    mwi_json_put_index(&w->json, name, mwi_gltf_plan_accessor(w->plan, stream->array, role));
+}
+
+static void write_targets(mwi_gltf_writer *w, const mw_mesh *mesh) {
+    mwi_json_open_array(&w->json, "targets");
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        const mwi_streams *target = &mesh->targets.items[i];
+        mwi_json_open_object(&w->json, NULL);
+        for (size_t k = 0; k < target->count; k++) {
+            write_stream(w, mesh, &target->items[k],
+                         mwi_role_of_displacement(target->items[k].attribute));
+        }
+        mwi_json_close(&w->json);
+    }
+    mwi_json_close(&w->json);
+}
+
+static void write_mappings(mwi_gltf_writer *w, const mw_part *part) {
+    mwi_json_writer *json = &w->json;
+    mwi_json_open_object(json, "extensions");
+    mwi_gltf_open_extension(w, MWI_VARIANTS);
+    mwi_json_open_array(json, "mappings");
+    for (size_t i = 0; i < part->mapping_count; i++) {
+        const mw_variant_mapping *mapping = &part->mappings[i];
+        mwi_gltf_open(w, NULL, mapping->json);
+        mwi_json_put_index(json, "material", mapping->material);
+        mwi_json_put_indices(json, "variants", mapping->variants, mapping->variant_count);
+        mwi_json_close(json);
+    }
+    mwi_json_close_many(json, 3);
+}
+
+static void write_part(mwi_gltf_writer *w, const mw_part *part) {
+    mwi_json_writer *json = &w->json;
+    const mw_mesh *mesh = part->mesh;
+    mwi_gltf_open(w, NULL, part->json);
+    mwi_json_open_object(json, "attributes");
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        write_stream(w, mesh, &mesh->streams.items[i], (mwi_role)mesh->streams.items[i].attribute);
+    }
+    mwi_json_close(json);
+    mwi_json_put_index(json, "indices",
+                       mwi_gltf_plan_accessor(w->plan, mesh->indices, MWI_ROLE_INDICES));
+    mwi_json_put_index(json, "material", part->material);
+    mwi_gltf_put_number(w, "mode", mesh->topology, MW_TRIANGLES);
+    if (mesh->targets.count > 0) {
+        write_targets(w, mesh);
+    }
+    if (part->mapping_count > 0) {
+        write_mappings(w, part);
+    }
+    mwi_json_close(json);
+}
+
+static void write_geometry(mwi_gltf_writer *w, const mw_geometry *geometry) {
+    mwi_json_writer *json = &w->json;
+    mwi_gltf_open(w, geometry->name, geometry->json);
+    mwi_json_open_array(json, "primitives");
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        write_part(w, &geometry->parts[i]);
+    }
+    mwi_json_close(json);
+    if (geometry->weights != NULL) {
+        mwi_json_put_doubles(json, "weights", geometry->weights, geometry->target_count);
+    }
+    if (geometry->target_names != NULL) {
+        mwi_json_open_object(json, "extras");
+        mwi_json_open_array(json, "targetNames");
+        for (size_t i = 0; i < geometry->target_count; i++) {
+            mwi_json_put_string(json, NULL, mwi_name_or_empty(geometry->target_names[i]));
+        }
+        mwi_json_close_many(json, 2);
+    }
+    mwi_json_close(json);
+}
+
+void mwi_gltf_write_meshes(mwi_gltf_writer *w) {
+    mwi_json_maybe_array(&w->json, "meshes");
+    for (size_t i = 0; i < w->scene->geometries.count; i++) {
+        write_geometry(w, &w->scene->geometries.items[i]);
+    }
+    mwi_json_close(&w->json);
+}

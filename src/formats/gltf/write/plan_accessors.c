@@ -1,0 +1,191 @@
+#include "base/threads.h"
+#include "formats/gltf/write/plan.h"
+
+/* A family is smaller than an array's record, so their sum names the pair. An array that has no use
+ * yet is filed under the last number. */
+enum {
+    UNUSED_FAMILY = 63,
+    LARGE_ARRAY = 1 << 16
+};
+_Static_assert(sizeof(mw_array) > UNUSED_FAMILY, "keys would collide");
+
+static uint64_t key_for(const mw_array *array, unsigned family) {
+    return mwi_pointer_key(array) + family;
+}
+
+static bool list_stored(mwi_gltf_plan *plan, const mwi_layout *layout) {
+    if (MWI_EXTEND(plan->job, &plan->accessors, layout->accessors.count) == NULL) {
+        return false;
+    }
+    for (mw_index i = 0; i < layout->accessors.count; i++) {
+        const mwi_stored_accessor *stored = &layout->accessors.items[i];
+        mwi_planned_accessor *accessor = &plan->accessors.items[i];
+        accessor->stored = stored;
+        accessor->request = (mwi_role_request){.array = stored->array, .from_file = true};
+        accessor->kept = plan->pinned || (!stored->claimed && stored->array->view.count > 0);
+        if (!mwi_map_set(plan->job, &plan->accessors_by_use, key_for(stored->array, UNUSED_FAMILY),
+                         i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The array's stored accessor, if that has no role yet or one of this family. */
+static mw_index find_accessor(const mwi_gltf_plan *plan, const mw_array *array, unsigned family) {
+    const mw_index stored = mwi_map_get(&plan->accessors_by_use, key_for(array, UNUSED_FAMILY));
+    const uint32_t roles = stored != MW_NONE ? plan->accessors.items[stored].request.roles : 0;
+    if (stored != MW_NONE &&
+        (roles == 0 || mwi_role_family((mwi_role)__builtin_ctz(roles)) == family)) {
+        return stored;
+    }
+    return mwi_map_get(&plan->accessors_by_use, key_for(array, family));
+}
+
+static void use(mwi_gltf_plan *plan, mw_array *array, mwi_role role, mw_kind owner_kind,
+                size_t owner) {
+    if (array == NULL || !mwi_ok(plan->job)) {
+        return;
+    }
+    const unsigned family = mwi_role_family(role);
+    mw_index index = find_accessor(plan, array, family);
+    if (index == MW_NONE) {
+        index = (mw_index)plan->accessors.count;
+        if (MWI_PUSH(plan->job, &plan->accessors) == NULL) {
+            return;
+        }
+        mwi_map_set(plan->job, &plan->accessors_by_use, key_for(array, family), index);
+    }
+    mwi_planned_accessor *accessor = &plan->accessors.items[index];
+    accessor->kept = true;
+    accessor->request.array = array;
+    accessor->request.roles |= 1U << role;
+    accessor->request.owner_kind = owner_kind;
+    accessor->request.owner = (mw_index)owner;
+}
+
+static void use_mesh(mwi_gltf_plan *plan, const mw_mesh *mesh, size_t geometry) {
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        use(plan, stream->array, (mwi_role)stream->attribute, MW_GEOMETRIES, geometry);
+    }
+    use(plan, mesh->indices, MWI_ROLE_INDICES, MW_GEOMETRIES, geometry);
+    for (size_t target = 0; target < mesh->targets.count; target++) {
+        for (size_t i = 0; i < mesh->targets.items[target].count; i++) {
+            const mwi_stream *stream = &mesh->targets.items[target].items[i];
+            use(plan, stream->array, mwi_role_of_displacement(stream->attribute), MW_GEOMETRIES,
+                geometry);
+        }
+    }
+}
+
+static void use_clips(mwi_gltf_plan *plan) {
+    mw_scene *scene = plan->scene;
+    plan->curve_roles =
+        mwi_arena_alloc(plan->job, scene->arena, scene->clips.count, sizeof *plan->curve_roles);
+    for (size_t i = 0; plan->curve_roles != NULL && i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        const mwi_role *roles = plan->curve_roles[i] = mwi_roles_of_curves(plan->job, scene, clip);
+        for (size_t k = 0; roles != NULL && k < clip->curve_count; k++) {
+            use(plan, clip->curves[k].times, MWI_ROLE_TIMES, MW_CLIPS, i);
+            use(plan, clip->curves[k].values, roles[k], MW_CLIPS, i);
+        }
+    }
+}
+
+static bool use_all(mwi_gltf_plan *plan) {
+    const mw_scene *scene = plan->scene;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        for (size_t k = 0; k < scene->geometries.items[i].part_count; k++) {
+            use_mesh(plan, scene->geometries.items[i].parts[k].mesh, i);
+        }
+    }
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        for (size_t k = 0; k < node->instance_attribute_count; k++) {
+            const mw_instance_attribute *attribute = &node->instance_attributes[k];
+            use(plan, attribute->values, mwi_role_of_instance_attribute(attribute->name), MW_NODES,
+                i);
+        }
+    }
+    for (size_t i = 0; i < scene->skins.count; i++) {
+        use(plan, scene->skins.items[i].inverse_binds, MWI_ROLE_INVERSE_BINDS, MW_SKINS, i);
+    }
+    use_clips(plan);
+    return mwi_ok(plan->job);
+}
+
+/* An accessor that is kept only for its number must still have an element and a valid type. */
+static mw_array *as_placeholder(mwi_job *job, mw_array *array) {
+    if (array->view.count == 0) {
+        return mwi_array_zeros(job, MW_F32, 1, 1);
+    }
+    return array->view.type == MW_U32 && array->view.normalized
+               ? mwi_array_convert(job, array, MW_F32)
+               : mwi_array_retain(array);
+}
+
+static bool prepare(mwi_job *job, void *data, size_t index) {
+    mwi_planned_accessor *accessor = &((mwi_gltf_plan *)data)->accessors.items[index];
+    if (accessor->kept && accessor->written == NULL) {
+        accessor->written = accessor->request.roles != 0
+                                ? mwi_role_comply(job, &accessor->request)
+                                : as_placeholder(job, accessor->request.array);
+    }
+    return mwi_ok(job);
+}
+
+/* The threads share each large array, and then share out the small ones. */
+static bool prepare_all(mwi_gltf_plan *plan) {
+    const size_t count = plan->accessors.count;
+    for (size_t i = 0; i < count; i++) {
+        if (plan->accessors.items[i].request.array->view.count >= LARGE_ARRAY &&
+            !(mwi_progress(plan->job, "checking", i, count) && prepare(plan->job, plan, i))) {
+            return false;
+        }
+    }
+    return mwi_parallel_tasks(plan->job, "checking", count, prepare, plan);
+}
+
+static void number_accessors(mwi_gltf_plan *plan) {
+    mw_index next = 0;
+    for (size_t i = 0; i < plan->accessors.count; i++) {
+        mwi_planned_accessor *accessor = &plan->accessors.items[i];
+        accessor->number = accessor->kept ? next++ : MW_NONE;
+        if (accessor->request.roles != 0) {
+            plan->quantized |=
+                mwi_role_needs_quantization(accessor->request.roles, &accessor->written->view);
+        }
+    }
+}
+
+bool mwi_gltf_plan_create(mwi_gltf_plan *plan, mwi_job *job, mw_scene *scene,
+                          bool images_in_buffer) {
+    const mwi_layout *layout = scene->layout;
+    *plan = (mwi_gltf_plan){.job = job, .scene = scene, .pinned = layout != NULL && layout->pinned};
+    if ((layout != NULL && !list_stored(plan, layout)) || !use_all(plan) || !prepare_all(plan)) {
+        return false;
+    }
+    number_accessors(plan);
+    return mwi_gltf_plan_views(plan, images_in_buffer);
+}
+
+void mwi_gltf_plan_free(mwi_gltf_plan *plan) {
+    const mw_context *ctx = plan->job->ctx;
+    for (size_t i = 0; i < plan->accessors.count; i++) {
+        mwi_array_release(plan->accessors.items[i].written);
+    }
+    for (size_t i = 0; i < plan->views.count; i++) {
+        mwi_blob_release(plan->views.items[i].bytes.blob);
+    }
+    mwi_free(ctx, plan->accessors.items);
+    mwi_free(ctx, plan->views.items);
+    mwi_map_free(ctx, &plan->accessors_by_use);
+}
+
+mw_index mwi_gltf_plan_accessor(const mwi_gltf_plan *plan, const mw_array *array, mwi_role role) {
+    if (array == NULL) {
+        return MW_NONE;
+    }
+    return plan->accessors.items[find_accessor(plan, array, mwi_role_family(role))].number;
+}

@@ -1,0 +1,221 @@
+#include "formats/gltf/write/plan.h"
+
+#include <string.h>
+
+static mwi_usage usage_of(const mwi_planned_accessor *accessor) {
+    const uint32_t roles = accessor->request.roles;
+    return roles != 0 ? mwi_role_usage((mwi_role)__builtin_ctz(roles)) : MWI_USAGE_NONE;
+}
+
+static uint32_t target_for(mwi_usage usage) {
+    if (usage == MWI_USAGE_VERTICES) {
+        return MWI_GL_VERTEX_BUFFER;
+    }
+    return usage == MWI_USAGE_INDICES ? MWI_GL_INDEX_BUFFER : 0;
+}
+
+static bool list_stored(mwi_gltf_plan *plan, const mwi_layout *layout) {
+    if (MWI_EXTEND(plan->job, &plan->views, layout->views.count) == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < layout->views.count; i++) {
+        const mwi_stored_view *stored = &layout->views.items[i];
+        const uint32_t stride = stored->stride;
+        const bool stride_allowed = stride % 4 == 0 && stride <= 252 &&
+                                    stride <= stored->bytes.size &&
+                                    (stride == 0 || stored->target != MWI_GL_INDEX_BUFFER);
+        plan->views.items[i] = (mwi_planned_view){
+            .stored = stored,
+            .bytes = stored->bytes,
+            .stride = stride_allowed ? stride : 0,
+            .target = stored->target,
+            .broken = !stride_allowed || stored->spent,
+            .kept = plan->pinned || (!stored->claimed && stored->bytes.size > 0),
+        };
+        mwi_blob_retain(stored->bytes.blob);
+    }
+    return true;
+}
+
+/* Notes a use of a stored view, and whether the view can serve it. */
+static void note_use(mwi_planned_view *view, mwi_usage usage, bool sound) {
+    const bool may_stride = usage == MWI_USAGE_VERTICES || usage == MWI_USAGE_INSTANCES;
+    const bool any_target = usage == MWI_USAGE_INSTANCES || view->target == 0;
+    view->broken |= !sound;
+    if (usage == MWI_USAGE_NONE) {
+        return;
+    }
+    view->vertex_accessors += usage == MWI_USAGE_VERTICES;
+    view->broken |= view->usage != MWI_USAGE_NONE && view->usage != usage;
+    view->broken |= view->stride > 0 ? !may_stride : view->vertex_accessors > 1;
+    view->broken |= !any_target && view->target != target_for(usage);
+    view->usage = usage;
+}
+
+static bool is_aligned(const mwi_planned_accessor *accessor, const mwi_planned_view *view) {
+    const mw_array *array = accessor->request.array;
+    const bool vertices = usage_of(accessor) == MWI_USAGE_VERTICES;
+    const size_t alignment = vertices || array->columns > 1 ? 4 : mwi_type_size(array->view.type);
+    const size_t size = array->columns * mwi_gltf_column_size(&array->view, array->columns);
+    const size_t stride = view->stride > 0 ? view->stride : size;
+    return accessor->stored->offset % alignment == 0 && stride % alignment == 0;
+}
+
+static void note_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
+    const mwi_stored_accessor *stored = accessor->stored;
+    const mwi_stored_sparse *sparse = &stored->sparse;
+    mwi_planned_view *views = plan->views.items;
+    accessor->in_place = accessor->written == stored->array && !stored->detached;
+    if (stored->view != MW_NONE) {
+        note_use(&views[stored->view], usage_of(accessor),
+                 accessor->in_place && is_aligned(accessor, &views[stored->view]));
+    }
+    if (sparse->count > 0) {
+        note_use(&views[sparse->indices_view], MWI_USAGE_SPARSE,
+                 accessor->in_place &&
+                     sparse->indices_offset % mwi_type_size(sparse->index_type) == 0);
+        note_use(&views[sparse->values_view], MWI_USAGE_SPARSE,
+                 accessor->in_place &&
+                     sparse->values_offset % mwi_type_size(stored->array->view.type) == 0);
+    }
+}
+
+/* An accessor stays where it was if all of its views can. */
+static void settle_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
+    const mwi_stored_accessor *stored = accessor->stored;
+    const bool sparse = stored->sparse.count > 0;
+    const mw_index views[] = {stored->view, sparse ? stored->sparse.indices_view : MW_NONE,
+                              sparse ? stored->sparse.values_view : MW_NONE};
+    for (size_t i = 0; i < MWI_COUNT(views); i++) {
+        accessor->in_place &= views[i] == MW_NONE || !plan->views.items[views[i]].broken;
+    }
+    for (size_t i = 0; accessor->in_place && i < MWI_COUNT(views); i++) {
+        if (views[i] != MW_NONE) {
+            plan->views.items[views[i]].kept = true;
+        }
+    }
+    accessor->view = stored->view;
+}
+
+/* The array's bytes with elements `stride` apart, and a reference: its own if they are so already.
+ */
+static mwi_slice lay_out(mwi_job *job, const mw_array *array, size_t stride) {
+    const mw_view *view = &array->view;
+    if (mwi_view_is_packed(view) && view->stride == stride) {
+        return (mwi_slice){mwi_blob_retain(array->blob), view->data, view->count * stride};
+    }
+    mwi_blob *blob = mwi_blob_create(job, view->count, stride);
+    if (blob == NULL) {
+        return mwi_blob_slice(NULL);
+    }
+    if (stride > mwi_view_element_size(view)) {
+        memset(blob->data, 0, blob->size);
+    }
+    mw_view column = *view;
+    column.components /= array->columns;
+    for (size_t k = 0; k < array->columns; k++) {
+        column.data = (const char *)view->data + k * mwi_view_element_size(&column);
+        mwi_view_gather(&column, 0, view->count,
+                        blob->data + k * mwi_gltf_column_size(view, array->columns), stride);
+    }
+    return mwi_blob_slice(blob);
+}
+
+static mw_index add_view(mwi_gltf_plan *plan, const mw_array *array, mwi_usage usage) {
+    const size_t size = array->columns * mwi_gltf_column_size(&array->view, array->columns);
+    const size_t stride = usage == MWI_USAGE_VERTICES ? mwi_round_up(size, 4) : size;
+    mwi_planned_view *view = MWI_PUSH(plan->job, &plan->views);
+    if (view == NULL) {
+        return MW_NONE;
+    }
+    view->bytes = lay_out(plan->job, array, stride);
+    view->stride = stride > size ? (uint32_t)stride : 0;
+    view->target = target_for(usage);
+    view->kept = true;
+    return (mw_index)plan->views.count - 1;
+}
+
+static void place_accessors(mwi_gltf_plan *plan) {
+    for (size_t i = 0; i < plan->accessors.count && mwi_ok(plan->job); i++) {
+        mwi_planned_accessor *accessor = &plan->accessors.items[i];
+        if (accessor->stored != NULL) {
+            settle_stored_accessor(plan, accessor);
+        }
+        if (accessor->kept && !accessor->in_place) {
+            const bool zeros = accessor->written->blob == NULL;
+            accessor->view =
+                zeros ? MW_NONE : add_view(plan, accessor->written, usage_of(accessor));
+        }
+    }
+}
+
+/* Finds the stored view of each image that had one, for as long as its bytes are the same. */
+static bool find_image_views(mwi_gltf_plan *plan) {
+    const mw_scene *scene = plan->scene;
+    mwi_map by_bytes = {0};
+    for (mw_index i = 0; i < plan->views.count; i++) {
+        const mw_array *image = plan->views.items[i].stored->image;
+        if (image != NULL) {
+            note_use(&plan->views.items[i], MWI_USAGE_IMAGE, true);
+            mwi_map_set(plan->job, &by_bytes, mwi_pointer_key(image), i);
+        }
+    }
+    plan->image_views =
+        mwi_arena_alloc(plan->job, scene->arena, scene->images.count, sizeof *plan->image_views);
+    for (size_t i = 0; plan->image_views != NULL && i < scene->images.count; i++) {
+        plan->image_views[i] =
+            mwi_map_get(&by_bytes, mwi_pointer_key(scene->images.items[i].bytes));
+    }
+    mwi_map_free(plan->job->ctx, &by_bytes);
+    return mwi_ok(plan->job);
+}
+
+/* A pinned view is written in any case, so its image stays in it even beside a .gltf. */
+static void place_images(mwi_gltf_plan *plan, bool images_in_buffer) {
+    for (size_t i = 0; i < plan->scene->images.count && mwi_ok(plan->job); i++) {
+        const mw_array *bytes = plan->scene->images.items[i].bytes;
+        const mw_index stored = plan->image_views[i];
+        if (stored != MW_NONE && !plan->views.items[stored].broken &&
+            (images_in_buffer || plan->pinned)) {
+            plan->views.items[stored].kept = true;
+        } else {
+            const bool wanted = images_in_buffer && bytes != NULL;
+            plan->image_views[i] = wanted ? add_view(plan, bytes, MWI_USAGE_IMAGE) : MW_NONE;
+        }
+    }
+}
+
+static void place_views(mwi_gltf_plan *plan) {
+    static const uint8_t stub[4] = {0};
+    mw_index next = 0;
+    for (size_t i = 0; i < plan->views.count; i++) {
+        mwi_planned_view *view = &plan->views.items[i];
+        view->number = view->kept ? next++ : MW_NONE;
+        if (!view->kept) {
+            continue;
+        }
+        if (view->stored != NULL && (view->stored->spent || view->bytes.size == 0)) {
+            view->bytes = (mwi_slice){view->bytes.blob, stub, sizeof stub};
+            view->stride = 0;
+        }
+
+        /* An unknown extension may keep 64-bit numbers, as EXT_structural_metadata does. */
+        const bool foreign = view->stored != NULL && !view->stored->claimed;
+        view->offset = mwi_round_up(plan->buffer_size, foreign ? 8 : 4);
+        plan->buffer_size = view->offset + view->bytes.size;
+    }
+}
+
+bool mwi_gltf_plan_views(mwi_gltf_plan *plan, bool images_in_buffer) {
+    const mwi_layout *layout = plan->scene->layout;
+    if ((layout != NULL && !list_stored(plan, layout)) || !find_image_views(plan)) {
+        return false;
+    }
+    for (size_t i = 0; layout != NULL && i < layout->accessors.count; i++) {
+        note_stored_accessor(plan, &plan->accessors.items[i]);
+    }
+    place_accessors(plan);
+    place_images(plan, images_in_buffer);
+    place_views(plan);
+    return mwi_ok(plan->job);
+}

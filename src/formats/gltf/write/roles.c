@@ -1,0 +1,316 @@
+#include "formats/gltf/write/roles.h"
+
+#include "base/threads.h"
+#include "scene/curve.h"
+
+#include <string.h>
+
+/* A bit for each type, plain and normalised. */
+enum {
+    I8 = 1 << (2 * MW_I8),
+    U8 = 1 << (2 * MW_U8),
+    I16 = 1 << (2 * MW_I16),
+    U16 = 1 << (2 * MW_U16),
+    U32 = 1 << (2 * MW_U32),
+    F32 = 1 << (2 * MW_F32),
+    SMALL = I8 | U8 | I16 | U16,
+    SIGNED_FRACTION = (I8 | I16) << 1,
+    UNSIGNED_FRACTION = (U8 | U16) << 1,
+    FRACTION = SIGNED_FRACTION | UNSIGNED_FRACTION
+};
+
+typedef enum mend_kind {
+    MEND_NOTHING,
+    MEND_NORMALS,
+    MEND_TANGENTS,
+    MEND_COLORS,
+    MEND_ROTATIONS,
+    MEND_SPLINE_ROTATIONS,
+    MEND_BIND_MATRICES,
+    MEND_TIMES
+} mend_kind;
+
+typedef struct role_rule {
+    mwi_usage usage;
+    unsigned formats;
+    unsigned quantized_formats;
+    mend_kind mend;
+} role_rule;
+
+static const role_rule rules[MWI_ROLE_COUNT] = {
+    [MWI_ROLE_POSITIONS] = {MWI_USAGE_VERTICES, F32, SMALL | FRACTION, MEND_NOTHING},
+    [MWI_ROLE_NORMALS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NORMALS},
+    [MWI_ROLE_TANGENTS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_TANGENTS},
+    [MWI_ROLE_UVS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, SMALL | SIGNED_FRACTION,
+                      MEND_NOTHING},
+    [MWI_ROLE_COLORS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_COLORS},
+    [MWI_ROLE_JOINTS] = {MWI_USAGE_VERTICES, U8 | U16, 0, MEND_NOTHING},
+    [MWI_ROLE_WEIGHTS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_CUSTOM] = {MWI_USAGE_VERTICES, F32 | SMALL | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_MORPH_POSITIONS] = {MWI_USAGE_VERTICES, F32, I8 | I16 | SIGNED_FRACTION,
+                                  MEND_NOTHING},
+    [MWI_ROLE_MORPH_DIRECTIONS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NOTHING},
+    [MWI_ROLE_MORPH_UVS] = {MWI_USAGE_VERTICES, F32 | FRACTION, I8 | I16, MEND_NOTHING},
+    [MWI_ROLE_MORPH_COLORS] = {MWI_USAGE_VERTICES, F32 | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_INDICES] = {MWI_USAGE_INDICES, U8 | U16 | U32, 0, MEND_NOTHING},
+    [MWI_ROLE_TIMES] = {MWI_USAGE_KEYS, F32, 0, MEND_TIMES},
+    [MWI_ROLE_VECTOR_KEYS] = {MWI_USAGE_KEYS, F32, 0, MEND_NOTHING},
+    [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_ROTATIONS},
+    [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_SPLINE_ROTATIONS},
+    [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, MEND_BIND_MATRICES},
+    [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, MEND_NOTHING},
+    [MWI_ROLE_INSTANCE_ROTATIONS] = {MWI_USAGE_INSTANCES, F32 | SIGNED_FRACTION, 0, MEND_ROTATIONS},
+    [MWI_ROLE_INSTANCE_CUSTOM] = {MWI_USAGE_INSTANCES, F32 | U32 | SMALL | FRACTION, 0,
+                                  MEND_NOTHING},
+};
+
+mwi_usage mwi_role_usage(mwi_role role) {
+    return rules[role].usage;
+}
+
+bool mwi_role_needs_bounds(mwi_role role) {
+    return role == MWI_ROLE_POSITIONS || role == MWI_ROLE_MORPH_POSITIONS || role == MWI_ROLE_TIMES;
+}
+
+unsigned mwi_role_family(mwi_role role) {
+    return role == MWI_ROLE_JOINTS ? 0 : 8 * (unsigned)rules[role].usage + rules[role].mend;
+}
+
+mwi_role mwi_role_of_displacement(mw_attribute attribute) {
+    static const mwi_role roles[] = {MWI_ROLE_MORPH_POSITIONS, MWI_ROLE_MORPH_DIRECTIONS,
+                                     MWI_ROLE_MORPH_DIRECTIONS, MWI_ROLE_MORPH_UVS,
+                                     MWI_ROLE_MORPH_COLORS};
+    return attribute <= MW_COLOR ? roles[attribute] : MWI_ROLE_CUSTOM;
+}
+
+mwi_role mwi_role_of_instance_attribute(const char *name) {
+    if (strcmp(name, "TRANSLATION") == 0 || strcmp(name, "SCALE") == 0) {
+        return MWI_ROLE_INSTANCE_VECTORS;
+    }
+    return strcmp(name, "ROTATION") == 0 ? MWI_ROLE_INSTANCE_ROTATIONS : MWI_ROLE_INSTANCE_CUSTOM;
+}
+
+const mwi_role *mwi_roles_of_curves(mwi_job *job, mw_scene *scene, const mw_clip *clip) {
+    mwi_role *roles = mwi_arena_alloc(job, scene->arena, clip->curve_count, sizeof *roles);
+    for (size_t i = 0; roles != NULL && i < clip->curve_count; i++) {
+        roles[i] = MWI_ROLE_OTHER_KEYS;
+    }
+    for (size_t i = 0; roles != NULL && i < clip->channel_count; i++) {
+        const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
+        const mw_index curve = clip->channels[i].curve;
+        if (target.node == MW_NONE || target.visibility) {
+            continue;
+        }
+        if (target.property == MW_ROTATION) {
+            const bool spline = clip->curves[curve].interpolation == MW_CUBIC;
+            roles[curve] = spline ? MWI_ROLE_SPLINE_ROTATION_KEYS : MWI_ROLE_ROTATION_KEYS;
+        } else {
+            const bool weights = target.property == MW_MORPH_WEIGHTS;
+            roles[curve] = weights ? MWI_ROLE_WEIGHT_KEYS : MWI_ROLE_VECTOR_KEYS;
+        }
+    }
+    return roles;
+}
+
+/* Each of these mends a run of elements in place, and returns how many needed it. */
+typedef struct run {
+    double *values;
+    size_t count;
+    size_t components;
+    size_t first; /* the place of the run in its array */
+} run;
+
+static bool is_unit(double squared_length, double slack) {
+    return squared_length >= (1 - slack) * (1 - slack) &&
+           squared_length <= (1 + slack) * (1 + slack);
+}
+
+static size_t mend_directions(run part) {
+    size_t mended = 0;
+    for (double *v = part.values; v < part.values + part.count * part.components;
+         v += part.components) {
+        const mwi_vec3 direction = mwi_vec3_load(v);
+        const bool handed = part.components == 3 || fabs(v[3]) == 1;
+        if (handed && is_unit(mwi_dot(direction, direction), MWI_GLTF_VECTOR_SLACK)) {
+            continue;
+        }
+        const mwi_vec3 fallback = part.components == 3 ? (mwi_vec3){0, 1, 0} : (mwi_vec3){1, 0, 0};
+        mwi_vec3_store(v, mwi_unit_or(direction, fallback));
+        if (!handed) {
+            v[3] = v[3] < 0 ? -1 : 1;
+        }
+        mended++;
+    }
+    return mended;
+}
+
+static size_t mend_colors(run part) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        bool outside = false;
+        for (double *v = part.values + i * part.components;
+             v < part.values + (i + 1) * part.components; v++) {
+            outside |= (float)*v < 0 || (float)*v > 1;
+            *v = mwi_clamp(*v, 0, 1);
+        }
+        mended += outside;
+    }
+    return mended;
+}
+
+static size_t mend_every(run part, size_t period) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        const mwi_quat q = mwi_quat_load(part.values + 4 * i);
+        const bool is_value = period == 1 || (part.first + i) % 3 == 1;
+        if (is_value && !is_unit(mwi_quat_dot(q, q), MWI_GLTF_QUATERNION_SLACK)) {
+            mwi_quat_store(part.values + 4 * i, mwi_quat_unit(q));
+            mended++;
+        }
+    }
+    return mended;
+}
+
+static size_t mend_rotations(run part) {
+    return mend_every(part, 1);
+}
+
+static size_t mend_spline_rotations(run part) {
+    return mend_every(part, 3);
+}
+
+static size_t mend_bind_matrices(run part) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        const mwi_matrix affine = mwi_matrix_load(part.values + 16 * i);
+        mended += !mwi_all_equal(affine.m, part.values + 16 * i, 16);
+        memcpy(part.values + 16 * i, affine.m, sizeof affine.m);
+    }
+    return mended;
+}
+
+/* Two keys at one time make a jump, which the next float after it keeps as sharp as it can be. */
+static size_t mend_times(run part) {
+    size_t mended = 0;
+    for (size_t i = 1; i < part.count; i++) {
+        const float previous = (float)part.values[i - 1];
+        if ((float)part.values[i] <= previous) {
+            part.values[i] = (double)nextafterf(previous, INFINITY);
+            mended++;
+        }
+    }
+    return mended;
+}
+
+typedef struct mender {
+    size_t (*mend)(run part);
+    const char *fault;
+} mender;
+
+static const mender menders[] = {
+    [MEND_NORMALS] = {mend_directions, "normals were not of unit length"},
+    [MEND_TANGENTS] = {mend_directions, "tangents were not of unit length and handedness"},
+    [MEND_COLORS] = {mend_colors, "colours were outside 0 to 1"},
+    [MEND_ROTATIONS] = {mend_rotations, "rotations were not of unit length"},
+    [MEND_SPLINE_ROTATIONS] = {mend_spline_rotations, "rotations were not of unit length"},
+    [MEND_BIND_MATRICES] = {mend_bind_matrices, "bind matrices did not end in 0, 0, 0, 1"},
+    [MEND_TIMES] = {mend_times, "keys were no later than the one before"},
+};
+
+typedef struct trial {
+    const mw_array *array;
+    const mender *mender;
+    atomic_bool needed;
+} trial;
+
+/* Mends a copy, only to see whether there is need. Runs overlap by one, for the sake of times. */
+static void try_range(void *data, size_t begin, size_t end) {
+    trial *work = data;
+    const mw_view *view = &work->array->view;
+    double scratch[(MWI_BLOCK + 1) * MWI_MAX_COMPONENTS];
+    for (size_t first = begin; first < end; first += MWI_BLOCK) {
+        const size_t count = mwi_min(MWI_BLOCK + 1, view->count - first);
+        mwi_view_read(work->array->ctx, view, first, count, scratch);
+        if (work->mender->mend((run){scratch, count, view->components, first}) > 0) {
+            atomic_store(&work->needed, true);
+            return;
+        }
+    }
+}
+
+/* Returns a mended copy in double, or NULL if there was no need. */
+static mw_array *mend(mwi_job *job, const mwi_role_request *request, mend_kind kind) {
+    const mw_view *view = &request->array->view;
+    trial work = {request->array, &menders[kind], false};
+    if (kind != MEND_NOTHING) {
+        mwi_parallel_for(job->ctx, view->count, (size_t)4 * MWI_VERTEX_GRAIN, try_range, &work);
+    }
+    mw_array *mended =
+        atomic_load(&work.needed) ? mwi_array_convert(job, request->array, MW_F64) : NULL;
+    if (mended != NULL) {
+        const run whole = {mwi_array_data(mended), view->count, view->components, 0};
+        mwi_warn_as(job, "value-mended", work.mender->fault, "%s %u: %zu %s, and were mended",
+                    mwi_kind_noun(request->owner_kind), request->owner, work.mender->mend(whole),
+                    work.mender->fault);
+    }
+    return mended;
+}
+
+static unsigned format_of(const mw_view *view) {
+    return 1U << (2 * view->type + view->normalized);
+}
+
+static unsigned formats_for(uint32_t roles, bool quantized) {
+    unsigned formats = ~0U;
+    for (; roles != 0; roles &= roles - 1) {
+        const role_rule *rule = &rules[__builtin_ctz(roles)];
+        formats &= rule->formats | (quantized ? rule->quantized_formats : 0);
+    }
+    return formats;
+}
+
+bool mwi_role_needs_quantization(uint32_t roles, const mw_view *view) {
+    return (format_of(view) & formats_for(roles, false)) == 0;
+}
+
+/* The largest value of an index type restarts a strip on the GPU, and so is no index. */
+static mw_type index_type(const mwi_role_request *request) {
+    const mw_type type = request->array->view.type;
+    const double highest = mwi_array_highest(request->array);
+    if (type == MW_U8 && highest < UINT8_MAX) {
+        return MW_U8;
+    }
+    return highest < UINT16_MAX && (type != MW_U32 || !request->from_file) ? MW_U16 : MW_U32;
+}
+
+static mw_array *convert(mwi_job *job, const mwi_role_request *request, mw_array *array,
+                         mw_type type) {
+    const char *noun = mwi_kind_noun(request->owner_kind);
+    if (array->view.type == MW_U32 && type == MW_F32 && mwi_array_highest(array) > 1 << 24) {
+        mwi_warn(job, "precision-lost", "%s %u: whole numbers over 2^24 were rounded to floats",
+                 noun, request->owner);
+    }
+    mw_array *converted = mwi_array_convert(job, array, type);
+    if (converted != NULL && !mwi_array_range(converted).finite) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "%s %u has numbers that are too large for glTF's floats",
+                      noun, request->owner);
+    }
+    return converted;
+}
+
+mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
+    const mwi_role role = (mwi_role)__builtin_ctz(request->roles);
+    mw_array *array = mend(job, request, rules[role].mend);
+    array = array != NULL ? array : mwi_array_retain(request->array);
+    if (role == MWI_ROLE_INDICES) {
+        if (index_type(request) != array->view.type) {
+            mwi_array_replace(&array, convert(job, request, array, index_type(request)));
+        }
+    } else if ((format_of(&array->view) & formats_for(request->roles, true)) == 0) {
+        mwi_array_replace(&array,
+                          convert(job, request, array, role == MWI_ROLE_JOINTS ? MW_U16 : MW_F32));
+    }
+    return array;
+}

@@ -1,0 +1,203 @@
+/* The JSON that says where the bytes are: accessors, buffer views, images and the buffer. */
+#include "base/base64.h"
+#include "formats/gltf/uri.h"
+#include "formats/gltf/write/writer.h"
+#include "image/probe.h"
+
+static const char *shape_name(const mw_array *array) {
+    size_t shape = 0;
+    while (shape + 1 < MWI_GLTF_SHAPE_COUNT &&
+           (mwi_gltf_shape_columns[shape] != array->columns ||
+            mwi_gltf_shape_rows[shape] * array->columns != array->view.components)) {
+        shape++;
+    }
+    return mwi_gltf_shape_names[shape];
+}
+
+static void write_place(mwi_gltf_writer *w, mw_index view, size_t offset) {
+    if (view != MW_NONE) {
+        mwi_json_put_index(&w->json, "bufferView", w->plan->views.items[view].number);
+    }
+    if (view != MW_NONE && offset > 0) {
+        mwi_json_put_unsigned(&w->json, "byteOffset", offset);
+    }
+}
+
+static void write_sparse(mwi_gltf_writer *w, const mwi_stored_sparse *sparse) {
+    mwi_json_writer *json = &w->json;
+    mwi_json_open_object(json, "sparse");
+    mwi_json_put_unsigned(json, "count", sparse->count);
+    mwi_json_open_object(json, "indices");
+    write_place(w, sparse->indices_view, sparse->indices_offset);
+    mwi_json_put_unsigned(json, "componentType", mwi_gltf_component_types[sparse->index_type]);
+    mwi_json_close(json);
+    mwi_json_open_object(json, "values");
+    write_place(w, sparse->values_view, sparse->values_offset);
+    mwi_json_close_many(json, 2);
+}
+
+static bool wants_bounds(const mwi_planned_accessor *accessor) {
+    bool wanted = accessor->stored != NULL && accessor->stored->has_bounds;
+    for (uint32_t roles = accessor->request.roles; roles != 0; roles &= roles - 1) {
+        wanted |= mwi_role_needs_bounds((mwi_role)__builtin_ctz(roles));
+    }
+    return wanted && accessor->written->columns == 1;
+}
+
+static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *accessor) {
+    static const mwi_stored_accessor fresh = {0};
+    mwi_json_writer *json = &w->json;
+    const mwi_stored_accessor *stored = accessor->stored != NULL ? accessor->stored : &fresh;
+    const mw_view *view = &accessor->written->view;
+    mwi_gltf_open(w, stored->name, stored->json);
+    write_place(w, accessor->view, accessor->in_place ? stored->offset : 0);
+    mwi_json_put_unsigned(json, "componentType", mwi_gltf_component_types[view->type]);
+    if (view->normalized) {
+        mwi_json_put_bool(json, "normalized", true);
+    }
+    mwi_json_put_unsigned(json, "count", view->count);
+    mwi_json_put_string(json, "type", shape_name(accessor->written));
+    if (wants_bounds(accessor)) {
+        const mwi_range range = mwi_array_range(accessor->written);
+        mwi_json_put_doubles(json, "min", range.low, view->components);
+        mwi_json_put_doubles(json, "max", range.high, view->components);
+    }
+    if (accessor->in_place && stored->sparse.count > 0) {
+        write_sparse(w, &stored->sparse);
+    } else {
+        mwi_json_omit(json, "sparse");
+    }
+    mwi_json_close(json);
+}
+
+static void write_view(mwi_gltf_writer *w, const mwi_planned_view *view) {
+    mwi_json_writer *json = &w->json;
+    const mwi_stored_view *stored = view->stored;
+    mwi_gltf_open(w, stored != NULL ? stored->name : NULL, stored != NULL ? stored->json : NULL);
+    mwi_json_put_unsigned(json, "buffer", 0);
+    if (view->offset > 0) {
+        mwi_json_put_unsigned(json, "byteOffset", view->offset);
+    }
+    mwi_json_put_unsigned(json, "byteLength", view->bytes.size);
+    mwi_json_put_index(json, "byteStride", view->stride > 0 ? view->stride : MW_NONE);
+    mwi_json_put_index(json, "target", view->target > 0 ? view->target : MW_NONE);
+    mwi_json_close(json);
+}
+
+void mwi_gltf_add_file_name(mwi_text *text, const mw_scene *scene, const char *stem,
+                            mw_index image) {
+    if (image == MW_NONE) {
+        mwi_text_format(text, "%s.bin", stem);
+    } else {
+        mwi_text_format(text, "%s_%u.%s", stem, image,
+                        mwi_image_ending(scene->images.items[image].mime_type));
+    }
+}
+
+static void write_file_uri(mwi_gltf_writer *w, mw_index image) {
+    mwi_text *text = &w->json.text;
+    mwi_text name = mwi_text_begin(text->job);
+    mwi_gltf_add_file_name(&name, w->scene, w->stem, image);
+    mwi_json_put_key(&w->json, "uri");
+    mwi_text_char(text, '"');
+    mwi_uri_encode(text, mwi_text_string(&name));
+    mwi_text_char(text, '"');
+    mwi_text_free(&name);
+}
+
+static void write_data_uri(mwi_gltf_writer *w, const char *mime_type, const void *bytes,
+                           size_t size) {
+    mwi_json_put_key(&w->json, "uri");
+    mwi_text_format(&w->json.text, "\"data:%s;base64,", mime_type);
+    mwi_base64_encode(&w->json.text, bytes, size);
+    mwi_text_char(&w->json.text, '"');
+}
+
+static void write_image(mwi_gltf_writer *w, mw_index index) {
+    const char *const unknown = "application/octet-stream";
+    const mw_image *image = &w->scene->images.items[index];
+    const mw_view bytes = mw_array_view(image->bytes);
+    const mw_index view = w->plan->image_views[index];
+    const bool known = strcmp(mwi_image_ending(image->mime_type), "bin") != 0;
+    mwi_gltf_open(w, image->name, image->json);
+    mwi_json_put_string(&w->json, "mimeType",
+                        image->mime_type != NULL || view == MW_NONE ? image->mime_type : unknown);
+    if (view != MW_NONE) {
+        write_place(w, view, 0);
+    } else if (image->bytes == NULL) {
+        mwi_json_put_string(&w->json, "uri", image->uri);
+    } else if (w->stem != NULL) {
+        write_file_uri(w, index);
+    } else {
+        write_data_uri(w, known ? image->mime_type : unknown, bytes.data, bytes.count);
+    }
+    mwi_json_close(&w->json);
+}
+
+void mwi_gltf_pour_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker) {
+    static const uint8_t padding[8] = {0};
+    mwi_slice run = {.data = padding};
+    uint64_t end = 0;
+    for (size_t i = 0; i < plan->views.count; i++) {
+        const mwi_planned_view *view = &plan->views.items[i];
+        if (!view->kept) {
+            continue;
+        }
+        if (view->offset == end && view->bytes.data == run.data + run.size) {
+            run.size += view->bytes.size;
+        } else {
+            take(taker, run.data, run.size);
+            take(taker, padding, view->offset - end);
+            run = view->bytes;
+        }
+        end = view->offset + view->bytes.size;
+    }
+    take(taker, run.data, run.size);
+}
+
+static void add_to_text(void *text, const void *bytes, size_t size) {
+    mwi_text_add(text, bytes, size);
+}
+
+static void write_buffer(mwi_gltf_writer *w) {
+    const mwi_layout *layout = w->scene->layout;
+    mwi_json_open_array(&w->json, "buffers");
+    mwi_gltf_open(w, layout != NULL ? layout->buffer_name : NULL,
+                  layout != NULL ? layout->buffer_json : NULL);
+    mwi_json_put_unsigned(&w->json, "byteLength", w->plan->buffer_size);
+    if (w->stem != NULL) {
+        write_file_uri(w, MW_NONE);
+    } else if (!w->binary) {
+        mwi_text whole = mwi_text_begin(w->json.text.job);
+        mwi_gltf_pour_buffer(w->plan, add_to_text, &whole);
+        write_data_uri(w, "application/octet-stream", whole.bytes.items, whole.bytes.count);
+        mwi_text_free(&whole);
+    }
+    mwi_json_close_many(&w->json, 2);
+}
+
+void mwi_gltf_write_storage(mwi_gltf_writer *w) {
+    const mwi_gltf_plan *plan = w->plan;
+    mwi_json_maybe_array(&w->json, "accessors");
+    for (size_t i = 0; i < plan->accessors.count; i++) {
+        if (plan->accessors.items[i].kept) {
+            write_accessor(w, &plan->accessors.items[i]);
+        }
+    }
+    mwi_json_close(&w->json);
+    mwi_json_maybe_array(&w->json, "bufferViews");
+    for (size_t i = 0; i < plan->views.count; i++) {
+        if (plan->views.items[i].kept) {
+            write_view(w, &plan->views.items[i]);
+        }
+    }
+    mwi_json_close(&w->json);
+    mwi_json_maybe_array(&w->json, "images");
+    for (mw_index i = 0; i < w->scene->images.count; i++) {
+        write_image(w, i);
+    }
+    mwi_json_close(&w->json);
+    if (plan->buffer_size > 0) {
+        write_buffer(w);
+    }
+}

@@ -1,0 +1,47 @@
+/* What the parts of the glTF writer share. Members at their default value are left out. */
+#ifndef MWI_FORMATS_GLTF_WRITER_H
+#define MWI_FORMATS_GLTF_WRITER_H
+
+#include "base/json_writer.h"
+#include "formats/gltf/write/plan.h"
+
+typedef struct mwi_gltf_writer {
+    mwi_json_writer json;
+    mw_scene *scene; /* the writer's own copy */
+    const mwi_gltf_plan *plan;
+    bool binary;
+
+    /* For a .gltf: the name, without folder or ending, that its other files share. NULL embeds. */
+    const char *stem;
+} mwi_gltf_writer;
+
+void mwi_gltf_write_document(mwi_gltf_writer *w);
+
+/* The parts of the document. */
+void mwi_gltf_write_nodes(mwi_gltf_writer *w);
+void mwi_gltf_write_cameras(mwi_gltf_writer *w);
+void mwi_gltf_write_lights(mwi_gltf_writer *w);
+void mwi_gltf_write_meshes(mwi_gltf_writer *w);
+void mwi_gltf_write_materials(mwi_gltf_writer *w);
+void mwi_gltf_write_animation(mwi_gltf_writer *w);
+void mwi_gltf_write_storage(mwi_gltf_writer *w);
+
+/* Opens an element of a list, with its name and what the reader kept of it. */
+void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json);
+
+/* Opens an extension's object within "extensions", and declares it. */
+void mwi_gltf_open_extension(mwi_gltf_writer *w, const char *name);
+
+void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, double usual);
+void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
+                          const double *usual, size_t count);
+
+/* Adds the name of the file beside a .gltf for an image or, with MW_NONE, for the buffer. */
+void mwi_gltf_add_file_name(mwi_text *text, const mw_scene *scene, const char *stem,
+                            mw_index image);
+
+/* Hands the buffer's bytes, padding included, to `take` in as few pieces as it can. */
+typedef void mwi_bytes_taker(void *taker, const void *bytes, size_t size);
+void mwi_gltf_pour_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker);
+
+#endif

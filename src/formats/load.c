@@ -1,0 +1,112 @@
+#include "formats/formats.h"
+
+#include "base/path.h"
+
+#include <inttypes.h>
+
+void mw_load_opts_init(mw_load_opts *opts, size_t size) {
+    const mw_load_opts defaults = {0};
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {
+    if (bytes.size == 0) {
+        mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: the file is empty");
+        return NULL;
+    }
+    const char pointer_file[] = "version https://git-lfs";
+    if (bytes.size >= sizeof pointer_file &&
+        memcmp(bytes.data, pointer_file, sizeof pointer_file - 1) == 0) {
+        mwi_set_error(job, MW_ERROR_MALFORMED,
+                      "byte 0: this is a Git LFS pointer, not the model: run `git lfs pull`");
+        return NULL;
+    }
+    const mwi_format *format = mwi_format_by_content(bytes);
+    if (format == NULL) {
+        format = mwi_format_by_id(mw_format_from_path(job->subject));
+    }
+    if (format == NULL) {
+        mwi_text known = mwi_text_begin(job);
+        mwi_formats_list(&known, false);
+        mwi_set_error(job, MW_ERROR_UNSUPPORTED, "byte 0: this is none of the known formats (%s)",
+                      mwi_text_string(&known));
+        mwi_text_free(&known);
+    }
+    return format;
+}
+
+/* Takes over the reference to `file`, which is NULL if the job has failed. */
+static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
+                            const mw_load_opts *opts) {
+    mwi_source source = {.job = job, .opts = opts, .bytes = mwi_blob_slice(file), .folder = folder};
+    const mwi_format *format = mwi_ok(job) ? choose_format(job, source.bytes) : NULL;
+    mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
+    if (scene != NULL && format->read(&source, scene)) {
+        scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
+        scene->source_format = format->id;
+        scene->source_bytes = source.bytes.size + source.total_bytes;
+        mwi_progress(job, "reading", 1, 1);
+    }
+    mwi_source_close(&source);
+    mwi_blob_release(file);
+    return scene;
+}
+
+static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
+    mwi_file_problem problem;
+    const unsigned flags = MWI_FILE_STREAMS | (opts->map_files ? MWI_FILE_MAP : 0);
+    mwi_blob *file = mwi_file_read(job, path, flags, &problem);
+    if (file == NULL) {
+        mwi_set_error(job, problem.status, "cannot be read: %s", problem.reason);
+        return NULL;
+    }
+    char *folder = mwi_path_folder(job, path);
+    mw_scene *scene = read_scene(job, file, folder, opts);
+    mwi_free(job->ctx, folder);
+    return scene;
+}
+
+mw_scene *mw_scene_load(mw_context *ctx, const char *path, const mw_load_opts *opts,
+                        mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, path);
+    mw_load_opts settled;
+    mw_load_opts_init(&settled, sizeof settled);
+    mw_scene *scene = NULL;
+    if (path == NULL) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to load from");
+    } else if (mwi_opts_read(&job, &settled, opts)) {
+        scene = load_file(&job, path, &settled);
+    }
+    return mwi_scene_finish(&job, scene, err);
+}
+
+static mwi_blob *copy_input(mwi_job *job, const void *data, size_t size) {
+    const uint64_t limit = job->ctx->opts.max_file_bytes;
+    if (data == NULL && size > 0) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no data to load from");
+        return NULL;
+    }
+    if (size > limit) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "it has %zu bytes, and the limit for a file is %" PRIu64,
+                      size, limit);
+        return NULL;
+    }
+    mwi_blob *copy = mwi_blob_create(job, size, 1);
+    if (copy != NULL && size > 0) {
+        memcpy(copy->data, data, size);
+    }
+    return copy;
+}
+
+mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
+                               const mw_load_opts *opts, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    mw_load_opts settled;
+    mw_load_opts_init(&settled, sizeof settled);
+    mw_scene *scene = NULL;
+    if (mwi_opts_read(&job, &settled, opts)) {
+        job.subject = settled.name != NULL ? settled.name : "(memory)";
+        scene = read_scene(&job, copy_input(&job, data, size), settled.folder, &settled);
+    }
+    return mwi_scene_finish(&job, scene, err);
+}

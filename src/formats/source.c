@@ -1,0 +1,94 @@
+#include "formats/source.h"
+
+#include "base/path.h"
+#include "image/probe.h"
+
+#include <string.h>
+
+static bool find_boundary(mwi_source *source, mwi_file_problem *problem) {
+    const char *root = source->opts->root;
+    if (source->boundary == NULL) {
+        source->boundary =
+            mwi_file_resolve(source->job, root != NULL ? root : source->folder, problem);
+    }
+    if (source->boundary == NULL && root != NULL) {
+        mwi_set_error(source->job, MW_ERROR_IO, "the root folder \"%s\" cannot be used: %s", root,
+                      problem->reason);
+    }
+    return source->boundary != NULL;
+}
+
+static mwi_blob *read_once(mwi_source *source, const char *path, mwi_file_problem *problem) {
+    mwi_job *job = source->job;
+    const uint64_t hash = mwi_hash_bytes(path, strlen(path));
+    const mw_index earlier = mwi_map_get(&source->opened_by_hash, hash);
+    if (earlier != MW_NONE && strcmp(source->opened.items[earlier].path, path) == 0) {
+        return source->opened.items[earlier].blob;
+    }
+    mwi_blob *blob = mwi_file_read(job, path, source->opts->map_files ? MWI_FILE_MAP : 0, problem);
+    mwi_opened_file *file = blob != NULL ? MWI_PUSH(job, &source->opened) : NULL;
+    if (file == NULL) {
+        mwi_blob_release(blob);
+        return NULL;
+    }
+    *file = (mwi_opened_file){mwi_copy_string(job, path, strlen(path)), blob};
+    source->total_bytes += blob->size;
+    const bool noted = file->path != NULL && mwi_map_set(job, &source->opened_by_hash, hash,
+                                                         (mw_index)source->opened.count - 1);
+    return noted ? blob : NULL;
+}
+
+static mwi_blob *read_if_allowed(mwi_source *source, const char *path, bool image_may_stray,
+                                 mwi_file_problem *problem) {
+    if (mwi_path_is_within(path, source->boundary)) {
+        return read_once(source, path, problem);
+    }
+    const bool has_root = source->opts->root != NULL;
+    if (image_may_stray && !has_root) {
+        mwi_blob *blob = read_once(source, path, problem);
+        if (blob == NULL || mwi_image_probe(blob->data, blob->size).width > 0) {
+            return blob;
+        }
+    }
+    mwi_file_set_problem(problem, MW_ERROR_DENIED, "it lies outside %s%s",
+                         has_root ? "the root folder" : "the model's folder",
+                         has_root          ? ""
+                         : image_may_stray ? " and is not an image"
+                                           : " (a root folder can widen that)");
+    return NULL;
+}
+
+mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
+                          mwi_file_problem *problem) {
+    mwi_job *job = source->job;
+    const bool absolute = mwi_path_is_absolute(name);
+    if (source->folder == NULL) {
+        mwi_file_set_problem(problem, MW_ERROR_IO, "a model in memory has no folder to look in");
+        return NULL;
+    }
+    if (absolute && name[0] != '/') {
+        mwi_file_set_problem(problem, MW_ERROR_IO, "it is on a network or another machine's drive");
+        return NULL;
+    }
+    if (!find_boundary(source, problem)) {
+        return NULL;
+    }
+    char *joined = mwi_path_join(job, absolute ? "" : source->folder, name);
+    char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
+    const bool image_may_stray = kind == MWI_REFERENCE_IMAGE && !absolute;
+    mwi_blob *blob = path != NULL ? read_if_allowed(source, path, image_may_stray, problem) : NULL;
+    mwi_free(job->ctx, joined);
+    mwi_free(job->ctx, path);
+    return blob;
+}
+
+void mwi_source_close(mwi_source *source) {
+    const mw_context *ctx = source->job->ctx;
+    for (size_t i = 0; i < source->opened.count; i++) {
+        mwi_free(ctx, source->opened.items[i].path);
+        mwi_blob_release(source->opened.items[i].blob);
+    }
+    mwi_free(ctx, source->opened.items);
+    mwi_map_free(ctx, &source->opened_by_hash);
+    mwi_free(ctx, source->boundary);
+}
