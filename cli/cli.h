@@ -1,0 +1,129 @@
+/* What the commands share. The program uses the library's public API and nothing else. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <meshwright/meshwright.h>
+
+#include <stdio.h>
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define CLI_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+enum {
+    CLI_SUCCESS = 0,
+    CLI_FAILURE = 1, /* bad input, or a job that failed */
+    CLI_MISUSE = 2   /* a wrong call */
+};
+
+typedef enum cli_value_kind {
+    CLI_FLAG,
+    CLI_TEXT,
+    CLI_NUMBER,
+    CLI_DISTANCE, /* a number that is not negative */
+    CLI_POSITIVE, /* a whole number from 1 */
+    CLI_NAMED_NUMBER
+} cli_value_kind;
+
+/* A list of these ends with an empty one. A name means one kind of value in every command. */
+typedef struct cli_option {
+    const char *name; /* without the dashes */
+    cli_value_kind kind;
+    const char *value_name;
+    const char *help;
+} cli_option;
+
+/* An option as it was given, with its value checked. */
+typedef struct cli_setting {
+    const cli_option *option;
+    const char *text; /* for CLI_NAMED_NUMBER, the name */
+    double number;
+} cli_setting;
+
+typedef struct cli_warning {
+    char *code;
+    char *message;
+    size_t count;
+} cli_warning;
+
+/* One run of the program. */
+typedef struct cli_run {
+    const struct cli_command *command;
+    const char *input;
+    const char *output; /* NULL for a command that has none */
+    cli_setting *settings;
+    size_t setting_count;
+
+    mw_context *ctx;
+    mw_error error;
+    cli_warning *warnings;
+    size_t warning_count;
+    double start_time;
+    double progress_time; /* when it was last shown */
+    bool quiet;
+    bool progress_wanted;
+    bool progress_shown;
+} cli_run;
+
+typedef struct cli_command {
+    const char *name;
+    const char *operands; /* "IN" or "IN OUT", with endings if they are limited */
+    const char *summary;
+    const cli_option *options[3]; /* lists, besides the shared one; the rest are NULL */
+    int (*run)(cli_run *run);
+} cli_command;
+
+extern const cli_command cli_convert;
+extern const cli_command cli_info;
+extern const cli_command cli_pose;
+extern const cli_command cli_model;
+
+/* arguments.c */
+extern const cli_command *const cli_commands[];
+extern const cli_option cli_shared_options[];
+
+/* Fills in the run. False when there is nothing more to do, with the exit code in `status`. */
+bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status);
+
+/* The last setting of an option, or NULL. */
+const cli_setting *cli_find(const cli_run *run, const char *name);
+const char *cli_text(const cli_run *run, const char *name);
+double cli_number(const cli_run *run, const char *name, double fallback);
+
+/* help.c; `command` may be NULL. */
+void cli_print_help(FILE *stream, const cli_command *command);
+
+/* messages.c */
+double cli_seconds(void);
+void cli_watch_signals(void);
+
+/* Ends the program by the signal that interrupted it, if one did. */
+void cli_pass_signal_on(void);
+void cli_on_warning(void *user, const mw_warning *warning);
+bool cli_on_progress(void *user, const char *stage, double done);
+void cli_clear_progress(cli_run *run);
+
+/* Prints a line to standard error, with control characters made harmless. */
+void cli_print_message(const char *kind, const char *message);
+
+/* These note an error for the end of the run, and return its exit code. */
+int cli_misuse(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
+int cli_fail(cli_run *run, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
+
+/* report.c */
+bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err);
+
+/* files.c */
+extern const cli_option cli_save_options[];
+mw_scene *cli_load(cli_run *run);
+int cli_check_output(cli_run *run);
+int cli_save(cli_run *run, const mw_scene *scene);
+
+/* posing.c */
+extern const cli_option cli_pose_options[];
+mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene);
+
+/* An object by its name or else its number. MW_NONE, with an error noted, if there is none. */
+mw_index cli_find_object(cli_run *run, const mw_scene *scene, mw_kind kind, const char *noun,
+                         const char *text);
+
+#endif

@@ -1,0 +1,48 @@
+/* Loading IN and saving OUT, with the options that go with them. */
+#include "cli.h"
+
+#include <string.h>
+
+const cli_option cli_save_options[] = {
+    {"embed", CLI_FLAG, NULL, "put a .gltf's buffer and images inside it, as data URIs"},
+    {0},
+};
+
+mw_scene *cli_load(cli_run *run) {
+    mw_load_opts opts;
+    mw_load_opts_init(&opts, sizeof opts);
+    opts.map_files = true;
+    opts.root = cli_text(run, "root");
+    mw_scene *scene = mw_scene_load(run->ctx, run->input, &opts, &run->error);
+
+    const unsigned influences = (unsigned)cli_number(run, "max-influences", 0);
+    if (scene != NULL && influences > 0 &&
+        mw_scene_limit_influences(scene, influences, &run->error) != MW_OK) {
+        mw_scene_free(scene);
+        return NULL;
+    }
+    return scene;
+}
+
+int cli_check_output(cli_run *run) {
+    if (mw_format_can_save(mw_format_from_path(run->output))) {
+        return CLI_SUCCESS;
+    }
+    char endings[200] = "";
+    for (mw_format format = MW_FORMAT_GLB; mw_format_name(format) != NULL; format++) {
+        const size_t used = strlen(endings);
+        if (mw_format_can_save(format)) {
+            snprintf(endings + used, sizeof endings - used, "%s.%s", used > 0 ? ", " : "",
+                     mw_format_name(format));
+        }
+    }
+    return cli_misuse(run, "%s: the name must end in one of %s", run->output, endings);
+}
+
+int cli_save(cli_run *run, const mw_scene *scene) {
+    mw_save_opts opts;
+    mw_save_opts_init(&opts, sizeof opts);
+    opts.embed = cli_find(run, "embed") != NULL;
+    return mw_scene_save(scene, run->output, &opts, &run->error) == MW_OK ? CLI_SUCCESS
+                                                                          : CLI_FAILURE;
+}

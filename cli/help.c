@@ -1,0 +1,40 @@
+#include "cli.h"
+
+static void print_options(FILE *stream, const cli_option *option) {
+    for (; option != NULL && option->name != NULL; option++) {
+        char form[64];
+        snprintf(form, sizeof form, "--%s %s", option->name,
+                 option->value_name != NULL ? option->value_name : "");
+        fprintf(stream, "  %-24s%s\n", form, option->help);
+    }
+}
+
+static void print_overview(FILE *stream) {
+    fputs("Meshwright takes a 3D model to a correct, small glTF, computing in 64-bit.\n\n"
+          "Usage: meshwright COMMAND IN [OUT] [OPTION...]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; cli_commands[i] != NULL; i++) {
+        fprintf(stream, "  %-10s%s\n", cli_commands[i]->name, cli_commands[i]->summary);
+    }
+    fputs("\n`meshwright COMMAND --help` shows a command's own options.\n", stream);
+}
+
+static void print_command(FILE *stream, const cli_command *command) {
+    fprintf(stream, "Usage: meshwright %s %s [OPTION...]\n\n%s\n\nOptions:\n", command->name,
+            command->operands, command->summary);
+    for (size_t i = 0; i < CLI_COUNT(command->options); i++) {
+        print_options(stream, command->options[i]);
+    }
+}
+
+void cli_print_help(FILE *stream, const cli_command *command) {
+    if (command != NULL) {
+        print_command(stream, command);
+    } else {
+        print_overview(stream);
+    }
+    fputs("\nOptions of every command:\n", stream);
+    print_options(stream, cli_shared_options);
+    fputs("\nExit codes: 0 for success, 1 for bad input or a failed job, 2 for a wrong call.\n",
+          stream);
+}

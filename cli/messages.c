@@ -1,0 +1,112 @@
+/* All that goes to standard error, and stopping cleanly when interrupted. */
+#include "cli.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static volatile sig_atomic_t caught_signal;
+
+double cli_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void note_signal(int number) {
+    caught_signal = number;
+}
+
+/* The first signal cancels the job, which removes its temporary files. A second one is not caught.
+ * A file size limit becomes a failed write in the same way. */
+void cli_watch_signals(void) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < CLI_COUNT(signals); i++) {
+        struct sigaction before;
+        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
+            sigaction(signals[i], &action, NULL);
+        }
+    }
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void cli_pass_signal_on(void) {
+    if (caught_signal != 0) {
+        raise(caught_signal);
+    }
+}
+
+void cli_clear_progress(cli_run *run) {
+    if (run->progress_shown) {
+        fputs("\r\033[K", stderr);
+        run->progress_shown = false;
+    }
+}
+
+bool cli_on_progress(void *user, const char *stage, double done) {
+    cli_run *run = user;
+    const double now = run->progress_wanted ? cli_seconds() : 0;
+    if (now > run->start_time + 1 && now > run->progress_time + 0.1) {
+        fprintf(stderr, done < 1 ? "\r\033[K%s %.0f%%" : "\r\033[K%s", stage, 100 * done);
+        run->progress_time = now;
+        run->progress_shown = true;
+    }
+    return caught_signal == 0;
+}
+
+void cli_print_message(const char *kind, const char *message) {
+    char line[1024];
+    snprintf(line, sizeof line, "%s", message);
+    for (char *at = line; *at != '\0'; at++) {
+        *at = (char)((unsigned char)*at < ' ' || *at == '\x7f' ? '?' : *at);
+    }
+    fprintf(stderr, "meshwright: %s: %s\n", kind, line);
+}
+
+static void remember(cli_run *run, const mw_warning *warning) {
+    cli_warning *grown = realloc(run->warnings, (run->warning_count + 1) * sizeof *grown);
+    if (grown != NULL) {
+        run->warnings = grown;
+        run->warnings[run->warning_count++] =
+            (cli_warning){strdup(warning->code), strdup(warning->message), warning->count};
+    }
+}
+
+void cli_on_warning(void *user, const mw_warning *warning) {
+    cli_run *run = user;
+    remember(run, warning);
+
+    /* Under --strict the warnings are the cause of the error, so even --quiet shows them. */
+    if (run->quiet && cli_find(run, "strict") == NULL) {
+        return;
+    }
+    char line[640];
+    snprintf(line, sizeof line, "%s (and %zu more like it)", warning->message, warning->count - 1);
+    cli_clear_progress(run);
+    cli_print_message("warning", warning->count > 1 ? line : warning->message);
+}
+
+CLI_PRINTF(3, 0)
+static void note_error(cli_run *run, mw_status status, const char *format, va_list arguments) {
+    run->error.status = status;
+    vsnprintf(run->error.message, sizeof run->error.message, format, arguments);
+}
+
+int cli_misuse(cli_run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_error(run, MW_ERROR_ARGUMENT, format, arguments);
+    va_end(arguments);
+    return CLI_MISUSE;
+}
+
+int cli_fail(cli_run *run, mw_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_error(run, status, format, arguments);
+    va_end(arguments);
+    return CLI_FAILURE;
+}

@@ -1,0 +1,77 @@
+/* The options that choose a pose. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const cli_option cli_pose_options[] = {
+    {"clip", CLI_TEXT, "NAME|INDEX", "the clip to take the pose from (default: the stored pose)"},
+    {"time", CLI_NUMBER, "SECONDS", "the moment in that clip, or in the first (default: 0)"},
+    {"morph", CLI_NAMED_NUMBER, "NAME=W", "set a morph target's weight; may be repeated"},
+    {"pointers", CLI_FLAG, NULL, "also apply the KHR_animation_pointer channels that drive nodes"},
+    {0},
+};
+
+static void list_names(const mw_scene *scene, mw_kind kind, char *list, size_t size) {
+    snprintf(list, size, "it has %s", mw_scene_count(scene, kind) > 0 ? "" : "none");
+    for (mw_index i = 0; i < mw_scene_count(scene, kind); i++) {
+        const char *name = mw_scene_name(scene, kind, i);
+        const size_t used = strlen(list);
+        const int wanted = snprintf(list + used, size - used, "%s%u \"%s\"", i > 0 ? ", " : "", i,
+                                    name != NULL ? name : "");
+        if (used + (size_t)wanted + sizeof " ..." > size) {
+            snprintf(list + used, size - used, " ...");
+            return;
+        }
+    }
+}
+
+mw_index cli_find_object(cli_run *run, const mw_scene *scene, mw_kind kind, const char *noun,
+                         const char *text) {
+    const mw_index named = mw_scene_find(scene, kind, text);
+    if (named != MW_NONE) {
+        return named;
+    }
+    const unsigned long long number = strtoull(text, NULL, 10);
+    if (text[strspn(text, "0123456789")] == '\0' && number < mw_scene_count(scene, kind)) {
+        return (mw_index)number;
+    }
+    char names[240];
+    list_names(scene, kind, names, sizeof names);
+    cli_fail(run, MW_ERROR_ARGUMENT, "%s: there is no %s \"%s\": %s", run->input, noun, text,
+             names);
+    return MW_NONE;
+}
+
+static bool apply_clip(cli_run *run, const mw_scene *scene, mw_pose *pose) {
+    const char *name = cli_text(run, "clip");
+    if (name == NULL && (cli_find(run, "time") == NULL || mw_scene_count(scene, MW_CLIPS) == 0)) {
+        return true;
+    }
+    if (cli_find(run, "pointers") != NULL) {
+        mw_pose_follow_pointers(pose, true);
+    }
+    const mw_index clip = name != NULL ? cli_find_object(run, scene, MW_CLIPS, "clip", name) : 0;
+    return clip != MW_NONE &&
+           mw_pose_set_clip(pose, clip, cli_number(run, "time", 0), &run->error) == MW_OK;
+}
+
+static bool apply_morphs(cli_run *run, mw_pose *pose) {
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_setting *setting = &run->settings[i];
+        if (strcmp(setting->option->name, "morph") == 0 &&
+            mw_pose_set_morph(pose, setting->text, setting->number, &run->error) != MW_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene) {
+    mw_pose *pose = scene != NULL ? mw_pose_create(scene, &run->error) : NULL;
+    if (pose != NULL && !(apply_clip(run, scene, pose) && apply_morphs(run, pose))) {
+        mw_pose_free(pose);
+        return NULL;
+    }
+    return pose;
+}

@@ -1,0 +1,78 @@
+/* --report: the outcome of a run as JSON, whether it succeeded or not. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A path may be in any encoding. JSON must be UTF-8, so a stray byte is escaped as Latin-1. */
+static size_t sequence_length(const unsigned char *text) {
+    const size_t length = 1U + (text[0] >= 0xc2) + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80) {
+            return 0;
+        }
+    }
+    const bool plain = text[0] >= ' ' && text[0] < 0x7f && text[0] != '"' && text[0] != '\\';
+    return plain || (length > 1 && text[0] <= 0xf4) ? length : 0;
+}
+
+static void print_string(FILE *stream, const char *before, const char *text) {
+    if (text == NULL) {
+        fprintf(stream, "%snull", before);
+        return;
+    }
+    fprintf(stream, "%s\"", before);
+    for (const unsigned char *at = (const unsigned char *)text; *at != '\0';) {
+        const size_t length = sequence_length(at);
+        if (length > 0) {
+            at += fwrite(at, 1, length, stream) > 0 ? length : 1;
+        } else {
+            fprintf(stream, "\\u%04x", *at++);
+        }
+    }
+    fputc('"', stream);
+}
+
+static void print_size(FILE *stream, const char *key, const char *path) {
+    struct stat facts;
+    if (path != NULL && stat(path, &facts) == 0) {
+        fprintf(stream, ",\n  \"%s\": %lld", key, (long long)facts.st_size);
+    }
+}
+
+static void print_report(FILE *stream, const cli_run *run, int status) {
+    print_string(stream, "{\n  \"command\": ", run->command->name);
+    print_string(stream, ",\n  \"input\": ", run->input);
+    print_string(stream, ",\n  \"output\": ", run->output);
+    fprintf(stream, ",\n  \"ok\": %s", status == CLI_SUCCESS ? "true" : "false");
+    print_string(stream, ",\n  \"status\": ", mw_status_name(run->error.status));
+    print_string(stream, ",\n  \"error\": ", status == CLI_SUCCESS ? NULL : run->error.message);
+    print_size(stream, "input_bytes", run->input);
+    print_size(stream, "output_bytes", status == CLI_SUCCESS ? run->output : NULL);
+    fprintf(stream, ",\n  \"seconds\": %.6f,\n  \"warnings\": [", cli_seconds() - run->start_time);
+    for (size_t i = 0; i < run->warning_count; i++) {
+        fputs(i > 0 ? ",\n    " : "\n    ", stream);
+        print_string(stream, "{\"code\": ", run->warnings[i].code);
+        print_string(stream, ", \"message\": ", run->warnings[i].message);
+        fprintf(stream, ", \"count\": %zu}", run->warnings[i].count);
+    }
+    fputs(run->warning_count > 0 ? "\n  ]\n}\n" : "]\n}\n", stream);
+}
+
+bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {
+    *err = (mw_error){MW_ERROR_MEMORY, "there is no memory for the report"};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (stream == NULL) {
+        return false;
+    }
+    print_report(stream, run, status);
+
+    /* The run's own context would refuse to write once it has been cancelled. */
+    mw_context *ctx = fclose(stream) == 0 ? mw_context_create(NULL, err) : NULL;
+    const bool saved = ctx != NULL && mw_bytes_save(ctx, text, size, path, err) == MW_OK;
+    mw_context_free(ctx);
+    free(text);
+    return saved;
+}

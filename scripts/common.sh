@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Everything here prints to standard
+# error, so that standard output belongs to the program.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(gcc g++ libc6-dev cmake ninja-build libdraco-dev libmeshoptimizer-dev)
+
+say() {
+  echo "$*" >&2
+}
+
+as_root() {
+  if [[ $EUID -eq 0 ]]; then
+    "$@"
+  else
+    sudo "$@"
+  fi
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+has_apt() {
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Installs those of the Debian packages that are missing. Without apt, names them all, once.
+need_packages() {
+  local package missing=()
+  if ! has_apt; then
+    if [[ ! -x $root/build/meshwright || $1 != "${build_packages[0]}" ]]; then
+      say "This system has no apt. It needs its own forms of these Debian packages: $*"
+    fi
+    return
+  fi
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  if [[ $EUID -ne 0 ]] && ! command -v sudo >/dev/null; then
+    say "As root, please run: apt-get install ${missing[*]}"
+    exit 1
+  fi
+  say "Installing missing packages: ${missing[*]}"
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+need_node() {
+  if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
+    need_packages nodejs npm
+  fi
+  if [[ $(node -p 'parseInt(process.versions.node)') -lt 18 ]]; then
+    say "This needs Node.js 18 or later, and found $(node --version)."
+    exit 1
+  fi
+}
+
+# Installs what a folder's package-lock.json lists, unless that has been done.
+need_npm_packages() {
+  local folder=$1
+  need_node
+  if ! cmp -s "$folder/package-lock.json" "$folder/node_modules/.installed"; then
+    say "Installing the npm packages of ${folder#"$root"/}"
+    npm ci --prefix "$folder" --no-audit --no-fund --loglevel=error >&2
+    cp "$folder/package-lock.json" "$folder/node_modules/.installed"
+  fi
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  if ! output=$("$@" 2>&1 </dev/null); then
+    say "$output"
+    return 1
+  fi
+}
+
+# build FOLDER TARGET [CMAKE_OPTION...] builds in a folder under the project's root.
+build() {
+  local folder=$root/$1 target=$2 generator=()
+  shift 2
+  mkdir -p "$folder"
+  (
+    # Several runs may start at once.
+    ! command -v flock >/dev/null || flock 9
+    if [[ ! -e $folder/CMakeCache.txt ]]; then
+      say "Building in ${folder#"$root"/}"
+      ! command -v ninja >/dev/null || generator=(-G Ninja)
+    fi
+    if [[ $# -gt 0 || ! -e $folder/build.ninja && ! -e $folder/Makefile ]]; then
+      quietly cmake -S "$root" -B "$folder" "${generator[@]}" "$@" || exit 1
+    fi
+    quietly cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$target"
+  ) 9>"$folder/.lock"
+}
