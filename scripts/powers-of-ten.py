@@ -7,7 +7,7 @@ HIGHEST: int = 324
 
 def leading_bits(power: int) -> int:
     """The first 128 bits of 10 ** power, rounded down."""
-    scaled = 10**power << 128 if power >= 0 else (1 << 2048) // 10**-power
+    scaled: int = 10**power << 128 if power >= 0 else (1 << 2048) // 10**-power
     return scaled >> (scaled.bit_length() - 128)
 
 

@@ -133,11 +133,30 @@ static void blend_sets(const deforming *work, const mwi_skin_block *block, size_
     }
 }
 
+static void note_upcoming(const deforming *work, size_t first, mwi_upcoming *upcoming) {
+    static const mw_attribute inputs[] = {MW_POSITION, MW_NORMAL, MW_JOINTS, MW_WEIGHTS};
+    const mw_mesh *mesh = work->mesh;
+    const size_t next =
+        first + (size_t)2 * MWI_BLOCK <= mesh->vertex_count ? first + MWI_BLOCK : first;
+    for (size_t i = 0; i < MWI_COUNT(inputs); i++) {
+        const mw_array *array = mwi_mesh_array(mesh, inputs[i], 0);
+        const mw_view *view = &(array != NULL ? array : mwi_mesh_array(mesh, MW_POSITION, 0))->view;
+        *upcoming++ = (mwi_upcoming){mwi_view_at(view, next), view->stride};
+    }
+    const mwi_vertices *out = &work->out;
+    const double *const outputs[] = {out->positions,
+                                     out->normals != NULL ? out->normals : out->positions};
+    for (size_t i = 0; i < MWI_COUNT(outputs); i++) {
+        *upcoming++ = (mwi_upcoming){(const char *)(outputs[i] + 3 * next), 3 * sizeof(double)};
+    }
+}
+
 static void skin_run(const deforming *work, size_t first, size_t count) {
     alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK];
     alignas(CACHE_LINE) double totals[MWI_BLOCK];
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
     memcpy(block.origin, work->deformation->palette.origin, sizeof block.origin);
+    note_upcoming(work, first, block.upcoming);
     blend_sets(work, &block, first);
 
     const mwi_vertices *out = &work->out;

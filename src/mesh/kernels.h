@@ -28,13 +28,32 @@ typedef struct mwi_joint_matrix {
     double rows[3][4];
 } mwi_joint_matrix;
 
+/* Memory that the next run will need: the same number of bytes for each vertex. */
+typedef struct mwi_upcoming {
+    const char *start;
+    size_t stride;
+} mwi_upcoming;
+
+enum {
+    MWI_UPCOMING_COUNT = 6
+};
+
 /* A run of vertices that is being skinned. */
 typedef struct mwi_skin_block {
     size_t count;
     mwi_joint_matrix *blended; /* Σ w J for each vertex */
     double *totals;            /* Σ w */
     double origin[3];          /* which was taken off each J's translation */
+    mwi_upcoming upcoming[MWI_UPCOMING_COUNT];
 } mwi_skin_block;
+
+/* Asks for the next run's data a little at a time, so that waiting for it overlaps the arithmetic.
+ * Call it for every second vertex. */
+static inline void mwi_fetch_ahead(const mwi_skin_block *block, size_t vertex) {
+    for (size_t i = 0; i < MWI_UPCOMING_COUNT; i++) {
+        __builtin_prefetch(block->upcoming[i].start + vertex * block->upcoming[i].stride, 0, 2);
+    }
+}
 
 typedef struct mwi_kernels {
     /* Widens `range` over `count` numbers that come in elements of 1 to 4 `components`. */

@@ -127,12 +127,14 @@ static void skin(const mwi_skin_block *block, double *positions, double *normals
     for (; rest.count >= 4; rest.count -= 4, rest.blended += 4, rest.totals += 4) {
         const row_lanes rows[3] = {load_rows(rest.blended, 0), load_rows(rest.blended, 1),
                                    load_rows(rest.blended, 2)};
+        mwi_fetch_ahead(block, block->count - rest.count);
         const lanes total = _mm256_loadu_pd(rest.totals);
         const lanes weighted = above(total, _mm256_set1_pd(MWI_NO_WEIGHT));
         if (normals != NULL) {
             skin_normals(rows, weighted, normals);
             normals += 12;
         }
+        mwi_fetch_ahead(block, block->count - rest.count + 2);
         const vec3_lanes p = load_vectors(positions);
         const vec3_lanes moved = {move_axis(rows[0], p, total, &block->origin[0]),
                                   move_axis(rows[1], p, total, &block->origin[1]),

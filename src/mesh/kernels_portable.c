@@ -39,6 +39,9 @@ static void skin_normal(const mwi_joint_matrix *matrix, double *normal) {
 static void skin(const mwi_skin_block *block, double *positions, double *normals) {
     for (size_t i = 0; i < block->count; i++) {
         const double total = block->totals[i];
+        if (i % 2 == 0) {
+            mwi_fetch_ahead(block, i);
+        }
         if (total > MWI_NO_WEIGHT) {
             const mwi_vec3 p = mwi_vec3_at(positions, i);
             for (size_t axis = 0; axis < 3; axis++) {
