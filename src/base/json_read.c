@@ -16,6 +16,20 @@ static int shown_length(const mwi_json_value *scalar) {
     return (int)mwi_min(scalar->size, SHOWN_LENGTH);
 }
 
+/* In a pointer, "~" is spelled "~0" and "/" is spelled "~1" (RFC 6901). */
+static void escape_key(const mwi_json *json, const mwi_json_value *key, char *out) {
+    const char *text = json->text + key->offset;
+    for (int i = 0; i < shown_length(key); i++) {
+        if (text[i] == '~' || text[i] == '/') {
+            *out++ = '~';
+            *out++ = text[i] == '~' ? '0' : '1';
+        } else {
+            *out++ = text[i];
+        }
+    }
+    *out = '\0';
+}
+
 /* Tokens do not know their parents, but the way down from the root is easily found again. */
 static void find_pointer(const mwi_json *json, const mwi_json_value *place, char *pointer) {
     size_t used = 0;
@@ -28,11 +42,13 @@ static void find_pointer(const mwi_json *json, const mwi_json_value *place, char
         for (; child + child->span <= place; child += child->span + key_tokens) {
             index++;
         }
-        const mwi_json_value *key = child - 1;
-        used +=
-            (size_t)(key_tokens > 0 ? snprintf(pointer + used, POINTER_SIZE - used, "/%.*s",
-                                               shown_length(key), json->text + key->offset)
-                                    : snprintf(pointer + used, POINTER_SIZE - used, "/%zu", index));
+        char step[2 * SHOWN_LENGTH + 1];
+        if (key_tokens > 0) {
+            escape_key(json, child - 1, step);
+        } else {
+            snprintf(step, sizeof step, "%zu", index);
+        }
+        used += (size_t)snprintf(pointer + used, POINTER_SIZE - used, "/%s", step);
         at = child;
     }
 }
