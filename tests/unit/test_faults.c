@@ -1,0 +1,154 @@
+/* Whatever goes wrong, a call ends in an error with a message, and gives its memory back. */
+#include "documents.h"
+#include "support.h"
+
+#include <stdatomic.h>
+
+typedef struct heap {
+    atomic_long requests;
+    atomic_long live_blocks;
+    long failing_request; /* counted from 1, so 0 fails none */
+} heap;
+
+static void *heap_resize(void *user, void *block, size_t size) {
+    heap *h = user;
+    if (++h->requests == h->failing_request) {
+        return NULL;
+    }
+    h->live_blocks += block == NULL;
+    return realloc(block, size);
+}
+
+static void heap_release(void *user, void *block) {
+    heap *h = user;
+    h->live_blocks -= block != NULL;
+    free(block);
+}
+
+static mw_context *create_context(heap *h, mw_error *err) {
+    mw_context_opts opts;
+    mw_context_opts_init(&opts, sizeof opts);
+    opts.threads = 1;
+    opts.max_decoded_bytes = 1 << 20;
+    opts.allocator = (mw_allocator){heap_resize, heap_release, h};
+    return mw_context_create(&opts, err);
+}
+
+static bool write_scene(mw_context *ctx, const mw_scene *scene, bool other_form, mw_error *err) {
+    mw_save_opts save;
+    mw_save_opts_init(&save, sizeof save);
+    save.format = other_form ? MW_FORMAT_GLTF : MW_FORMAT_GLB;
+    mw_describe_opts describe;
+    mw_describe_opts_init(&describe, sizeof describe);
+    describe.json = other_form;
+    mw_bytes file = {0};
+    mw_bytes description = {0};
+    const bool written = mw_scene_save_memory(scene, &file, &save, err) == MW_OK &&
+                         mw_scene_describe(scene, &description, &describe, err) == MW_OK;
+    mw_bytes_free(ctx, &file);
+    mw_bytes_free(ctx, &description);
+    return written;
+}
+
+static void write_model(mw_context *ctx, const mw_pose *pose, mw_error *err) {
+    mw_model_opts opts;
+    mw_model_opts_init(&opts, sizeof opts);
+    opts.weld_distance = 1e-3;
+    mw_model *model = mw_model_create(pose, &opts, err);
+    mw_bytes json = {0};
+    mw_bytes obj = {0};
+    if (model != NULL && mw_model_save_memory(model, &json, MW_MODEL_JSON, err) == MW_OK) {
+        mw_model_save_memory(model, &obj, MW_MODEL_OBJ, err);
+    }
+    mw_bytes_free(ctx, &json);
+    mw_bytes_free(ctx, &obj);
+    mw_model_free(model);
+}
+
+static void pose_and_write(mw_context *ctx, const mw_scene *scene, mw_error *err) {
+    mw_pose *pose = mw_pose_create(scene, err);
+    const bool posed = pose != NULL && mw_pose_set_clip(pose, 0, 0.5, err) == MW_OK;
+    mw_scene *baked = posed ? mw_pose_bake(pose, err) : NULL;
+    if (baked != NULL && write_scene(ctx, baked, false, err)) {
+        write_model(ctx, pose, err);
+    }
+    mw_scene_free(baked);
+    mw_pose_free(pose);
+}
+
+/* Goes through the whole API as far as the first error. */
+static mw_status run_everything(heap *h, const void *glb, size_t size) {
+    mw_error error = {0};
+    mw_context *ctx = create_context(h, &error);
+    mw_scene *scene = ctx != NULL ? mw_scene_load_memory(ctx, glb, size, NULL, &error) : NULL;
+    if (scene != NULL && write_scene(ctx, scene, true, &error) &&
+        mw_scene_limit_influences(scene, 2, &error) == MW_OK) {
+        pose_and_write(ctx, scene, &error);
+    }
+    mw_scene_free(scene);
+    mw_context_free(ctx);
+    assert_int_equal(h->live_blocks, 0);
+    assert_int_equal(error.status == MW_OK, error.message[0] == '\0');
+    return error.status;
+}
+
+static void each_allocation_may_fail(void **state) {
+    (void)state;
+    const mw_bytes glb = make_varied_glb();
+    heap sound = {0};
+    assert_ok(run_everything(&sound, glb.data, glb.size));
+    assert_true(sound.requests > 100);
+    for (long request = 1; request <= sound.requests; request++) {
+        heap failing = {.failing_request = request};
+        const mw_status status = run_everything(&failing, glb.data, glb.size);
+        if (status != MW_ERROR_MEMORY) {
+            fail_msg("failing request %ld gave \"%s\"", request, mw_status_name(status));
+        }
+    }
+    free(glb.data);
+}
+
+static void a_file_cut_short_is_refused(void **state) {
+    (void)state;
+    const mw_bytes glb = make_varied_glb();
+    for (size_t size = 0; size < glb.size; size++) {
+        heap h = {0};
+        assert_int_not_equal(run_everything(&h, glb.data, size), MW_OK);
+    }
+    free(glb.data);
+}
+
+/* Digits become other digits, so that the JSON stays sound and its indices and counts do not. */
+static uint8_t damage(uint8_t byte) {
+    if (byte >= '0' && byte <= '9') {
+        return (uint8_t)('0' + (byte - '0' + 1U + random_below(9)) % 10);
+    }
+    return (uint8_t)(byte ^ 1U << random_below(8));
+}
+
+static void any_byte_may_be_damaged(void **state) {
+    (void)state;
+    const mw_bytes glb = make_varied_glb();
+    uint8_t *bytes = glb.data;
+    size_t refused = 0;
+    for (size_t at = 0; at < glb.size; at++) {
+        const uint8_t original = bytes[at];
+        bytes[at] = damage(original);
+        heap h = {0};
+        const mw_status status = run_everything(&h, bytes, glb.size);
+        assert_int_not_equal(status, MW_ERROR_MEMORY);
+        refused += status != MW_OK;
+        bytes[at] = original;
+    }
+    assert_in_range(refused, 1, glb.size - 1);
+    free(glb.data);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(each_allocation_may_fail),
+        TEST(a_file_cut_short_is_refused),
+        TEST(any_byte_may_be_damaged),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
