@@ -85,12 +85,52 @@ static void nodes_share_a_mesh_only_if_morphed_alike(void **state) {
     }
 }
 
+/* Too flat to be undone, but still a mirror. */
+static void a_flattened_mirrored_skinned_node_keeps_its_front(void **state) {
+    bake_skinned(*state, "'matrix':[1,0,0,0, 0,1,0,0, 1,1,-1e-20,0, 0,0,0,1]");
+    check_on_screen(*state, 2, -1);
+}
+
+static void tangents_and_uvs_are_posed_too(void **state) {
+    fixture *f = *state;
+    fixture_load(f, "'nodes':[{'mesh':0,'skin':0,'weights':[0.5]},{'scale':[-3,4,1]}],"
+                    "'skins':[{'joints':[1]}],'meshes':[{'primitives':[{'mode':0,'attributes':{"
+                    " 'POSITION':<VEC3 f32 0 0 0>,'NORMAL':<VEC3 f32 0 0 1>,"
+                    " 'TANGENT':<VEC4 f32 1 0 0 1>,'TEXCOORD_0':<VEC2 f32 1 2>,"
+                    " 'JOINTS_0':<VEC4 u8 0 0 0 0>,'WEIGHTS_0':<VEC4 f32 1 0 0 0>},"
+                    "'targets':[{'TANGENT':<VEC3 f32 0 2 0>,'TEXCOORD_0':<VEC2 f32 1 -1>}]}]}]");
+    fixture_adopt(f, mw_pose_bake(f->pose, &f->error));
+    double values[4];
+    mw_view_read_doubles(mw_mesh_attribute(mesh_of(f, 0), MW_TANGENT, 0), values);
+    assert_all_near(values, ((double[]){-0.6, 0.8, 0, -1}), 4, 1e-15);
+    mw_view_read_doubles(mw_mesh_attribute(mesh_of(f, 0), MW_UV, 0), values);
+    assert_all_near(values, ((double[]){1.5, 1.5}), 2, 0);
+}
+
+static void parts_of_one_vertex_buffer_still_share_it(void **state) {
+    fixture *f = *state;
+    fixture_load(f, "'nodes':[{'mesh':0,'weights':[0.5]}],'meshes':[{'primitives':["
+                    "{'attributes':{" TRIANGLE "},'targets':[{'POSITION':0}]},"
+                    "{'attributes':{'POSITION':0},'targets':[{'POSITION':0}],"
+                    " 'indices':<SCALAR u8 2 1 0>}]}]");
+    fixture_adopt(f, mw_pose_bake(f->pose, &f->error));
+    const mw_mesh *second = mw_scene_geometry(f->scene, 0)->parts[1].mesh;
+    assert_ptr_equal(mw_mesh_attribute(second, MW_POSITION, 0).data,
+                     mw_mesh_attribute(mesh_of(f, 0), MW_POSITION, 0).data);
+    assert_int_equal(mw_mesh_target_count(second), 0);
+    assert_int_equal(mw_mesh_indices(second).count, 3);
+    assert_near(mw_mesh_bounds(second).high[0], 1.5, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(leaves_no_skins_or_clips),
         TEST(a_mirrored_skinned_node_keeps_its_front),
         TEST(a_zero_scaled_skinned_node_stays_visible),
         TEST(nodes_share_a_mesh_only_if_morphed_alike),
+        TEST(a_flattened_mirrored_skinned_node_keeps_its_front),
+        TEST(tangents_and_uvs_are_posed_too),
+        TEST(parts_of_one_vertex_buffer_still_share_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

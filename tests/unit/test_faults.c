@@ -2,7 +2,9 @@
 #include "documents.h"
 #include "support.h"
 
+#include <dirent.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 typedef struct heap {
     atomic_long requests;
@@ -144,11 +146,57 @@ static void any_byte_may_be_damaged(void **state) {
     free(glb.data);
 }
 
+static mw_status save_and_reload(heap *h, mw_bytes glb, const char *path) {
+    mw_error error = {0};
+    mw_context *ctx = create_context(h, &error);
+    mw_scene *scene =
+        ctx != NULL ? mw_scene_load_memory(ctx, glb.data, glb.size, NULL, &error) : NULL;
+    if (scene != NULL && mw_scene_save(scene, path, NULL, &error) == MW_OK) {
+        mw_scene_free(mw_scene_load(ctx, path, NULL, &error));
+    }
+    mw_scene_free(scene);
+    mw_context_free(ctx);
+    assert_int_equal(h->live_blocks, 0);
+    return error.status;
+}
+
+/* Returns how many there were. */
+static size_t remove_files(const char *path) {
+    size_t count = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder)) {
+        count += unlinkat(dirfd(folder), entry->d_name, 0) == 0;
+    }
+    closedir(folder);
+    return count;
+}
+
+static void running_out_of_memory_leaves_all_files_or_none(void **state) {
+    (void)state;
+    const mw_bytes glb = make_varied_glb();
+    char folder[] = "faults-XXXXXX";
+    char path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/model.gltf", folder);
+    heap sound = {0};
+    assert_ok(save_and_reload(&sound, glb, path));
+    const size_t all_files = remove_files(folder);
+    for (long request = 1; request <= sound.requests; request++) {
+        heap failing = {.failing_request = request};
+        assert_int_equal(save_and_reload(&failing, glb, path), MW_ERROR_MEMORY);
+        const bool saved = access(path, F_OK) == 0;
+        assert_int_equal(remove_files(folder), saved ? all_files : 0);
+    }
+    assert_int_equal(rmdir(folder), 0);
+    free(glb.data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_may_fail),
         TEST(a_file_cut_short_is_refused),
         TEST(any_byte_may_be_damaged),
+        TEST(running_out_of_memory_leaves_all_files_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -97,7 +97,11 @@ static void widen_and_add(const mwi_kernels *kernels, const inputs *in, size_t c
 static void skin(const mwi_kernels *kernels, const inputs *in, size_t count, outputs *out) {
     _Alignas(32) mwi_joint_matrix blended[LONGEST + 1] = {0};
     _Alignas(32) double totals[LONGEST + 1] = {0};
-    const mwi_skin_block block = {count, blended, totals, {6378000.1, -2, 0.3}};
+    mwi_skin_block block = {
+        .count = count, .blended = blended, .totals = totals, .origin = {6378000.1, -2, 0.3}};
+    for (size_t i = 0; i < MWI_UPCOMING_COUNT; i++) {
+        block.upcoming[i] = (mwi_upcoming){(const char *)in->doubles, sizeof(double)};
+    }
     kernels->blend(&block, in->matrices, in->joints, in->weights[0], true);
     kernels->skin(&block, out->first, NULL);
     kernels->blend(&block, in->matrices, in->joints, in->weights[1], false);

@@ -71,14 +71,6 @@ static void every_output_is_the_same(void **state) {
     free(glb.data);
 }
 
-#ifdef __SANITIZE_ADDRESS__
-/* glibc's setlocale never frees its copy of LOCPATH. */
-MW_VISIBLE const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void) {
-    return "leak:__argz_add_sep";
-}
-#endif
-
 int main(void) {
     if (setlocale(LC_ALL, COMMA_LOCALE) == NULL) {
         puts("skipped: the locale " COMMA_LOCALE " is not available");

@@ -298,6 +298,24 @@ static void a_mirrored_skinned_node_turns_its_triangles_over(void **state) {
     assert_memory_equal(definition->triangles, reversed, sizeof reversed);
 }
 
+static void one_stage_is_placed_with_what_it_hides(void **state) {
+    fixture *f = *state;
+    fixture_load(f, TRIANGLE_MESH
+                 ",'extensionsUsed':['KHR_node_visibility'],"
+                 "'scene':1,'scenes':[{'nodes':[0]},{'nodes':[1]}],'nodes':[{'mesh':0},"
+                 "{'children':[2],'extensions':{'KHR_node_visibility':{'visible':false}}},"
+                 "{'mesh':0}]");
+    build(f, NULL);
+    assert_int_equal(mw_model_placement_count(f->model), 1);
+    assert_true(mw_model_placement(f->model, 0)->hidden);
+    mw_model_opts opts;
+    mw_model_opts_init(&opts, sizeof opts);
+    opts.stage = 0;
+    build(f, &opts);
+    assert_int_equal(mw_model_placement(f->model, 0)->node, 0);
+    assert_false(mw_model_placement(f->model, 0)->hidden);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(z_up_is_exact),
@@ -315,6 +333,7 @@ int main(void) {
         TEST(so_is_one_with_turned_joints_and_blended_weights),
         TEST(obj_text_reads_back_as_the_same_doubles),
         TEST(a_mirrored_skinned_node_turns_its_triangles_over),
+        TEST(one_stage_is_placed_with_what_it_hides),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/file.h"
 #include "base/output.h"
 
 #include <signal.h>
@@ -103,12 +104,42 @@ static void rows_keep_their_order(void **state) {
     mw_bytes_free(f->ctx, &bytes);
 }
 
+static void a_link_stays_a_link(void **state) {
+    const fixture *f = *state;
+    const scratch s = make_scratch(f);
+    assert_int_equal(symlink("model.gltf", s.side_file), 0);
+    assert_ok(mw_bytes_save(f->ctx, "new", 3, s.side_file, NULL));
+    check_and_remove(s.side_file, "new");
+    check_only_target(&s, "new");
+}
+
+static void a_large_file_reads_back_whether_mapped_or_not(void **state) {
+    fixture *f = *state;
+    static double numbers[50001];
+    random_fill(numbers, MWI_COUNT(numbers), 0, 1);
+    const scratch s = make_scratch(f);
+    assert_ok(mw_bytes_save(f->ctx, numbers, sizeof numbers, s.side_file, NULL));
+    mwi_file_problem problem;
+    for (unsigned flags = 0; flags <= MWI_FILE_MAP; flags++) {
+        mwi_blob *file = mwi_file_read(&f->job, s.side_file, flags, &problem);
+        assert_int_equal(file->size, sizeof numbers);
+        assert_memory_equal(file->data, numbers, sizeof numbers);
+        mwi_blob_release(file);
+    }
+    assert_null(mwi_file_read(&f->job, s.folder, 0, &problem));
+    assert_contains(problem.reason, "folder");
+    assert_int_equal(unlink(s.side_file), 0);
+    check_only_target(&s, "old");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(files_take_their_names_at_the_end),
         TEST(a_failed_job_leaves_what_was_there),
         TEST(a_failed_write_leaves_what_was_there),
         TEST(rows_keep_their_order),
+        TEST(a_link_stays_a_link),
+        TEST(a_large_file_reads_back_whether_mapped_or_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -280,6 +280,16 @@ static void cubic_keys_hold_all_weights_between_their_tangents(void **state) {
     assert_all_near(mw_pose_morph_weights(f->pose, 0), ((double[]){8, 4}), 2, 0);
 }
 
+static void setting_a_transform_moves_what_hangs_below(void **state) {
+    fixture *f = *state;
+    fixture_load(f, "'nodes':[{'translation':[0,0,1],'children':[1,3]},{'children':[2]},"
+                    "{'translation':[1,0,0]},{'translation':[1,0,0]}]");
+    const mw_transform turned = {{5, 0, 0}, {0, 0, 3, 3}, {2, 2, 2}};
+    assert_ok(mw_pose_set_transform(f->pose, 1, &turned, NULL));
+    assert_xyz(mw_pose_world_matrix(f->pose, 2) + 12, 5, 2, 1, 2e-15);
+    assert_xyz(mw_pose_world_matrix(f->pose, 3) + 12, 1, 0, 1, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(step_holds_each_key),
@@ -299,6 +309,7 @@ int main(void) {
         TEST(a_channel_that_does_not_fit_its_node_is_never_applied),
         TEST(a_channel_moves_a_node_that_was_given_as_a_matrix),
         TEST(cubic_keys_hold_all_weights_between_their_tangents),
+        TEST(setting_a_transform_moves_what_hangs_below),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
