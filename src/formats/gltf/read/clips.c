@@ -54,10 +54,20 @@ static void read_curve(clip_reader *c, mwi_json_value *object, mw_curve *curve) 
     mwi_gltf_read_rest(r, object, NULL, &curve->json);
 }
 
+static bool is_json_pointer(const char *text) {
+    for (const char *tilde = strchr(text, '~'); tilde != NULL; tilde = strchr(tilde + 1, '~')) {
+        if (tilde[1] != '0' && tilde[1] != '1') {
+            return false;
+        }
+    }
+    return text[0] == '/' || text[0] == '\0';
+}
+
 static void read_target(mwi_gltf_reader *r, mwi_json_value *object, mw_channel *channel) {
     const mwi_json *json = &r->json;
     mwi_json_value *target = mwi_json_enter(json, object, "target");
-    mwi_json_value *path = mwi_json_peek(json, target, "path");
+    mwi_json_value *path =
+        mwi_json_expect(json, mwi_json_peek(json, target, "path"), MWI_JSON_STRING);
     if (path == NULL) {
         mwi_json_require(json, target != NULL ? target : object,
                          target != NULL ? "path" : "target");
@@ -74,6 +84,13 @@ static void read_target(mwi_gltf_reader *r, mwi_json_value *object, mw_channel *
             mwi_json_string(json, mwi_json_require(json, extension, "pointer"), r->scene->arena);
         channel->property = channel->pointer != NULL ? MW_POINTER : MW_OTHER_PROPERTY;
         channel->node = MW_NONE;
+    } else if (mwi_gltf_spend_extension(r, target, MWI_ANIMATION_POINTER) != NULL) {
+        mwi_json_warn(json, target, "data-dropped",
+                      "has a path of its own, so its pointer was dropped");
+    }
+    if (channel->pointer != NULL && !is_json_pointer(channel->pointer)) {
+        mwi_json_set_error(json, target, MW_ERROR_MALFORMED, "\"%.120s\" is not a JSON pointer",
+                           channel->pointer);
     }
     if (channel->property != MW_OTHER_PROPERTY) {
         mwi_json_take(json, target, "path");

@@ -22,57 +22,14 @@ static bool read_asset(mwi_gltf_reader *r) {
                            "the file needs a reader of glTF %.20s, and this one knows 2.0",
                            minimum_text);
     }
+    const mwi_json_value *copyright = mwi_json_peek(json, asset, "copyright");
+    if (copyright == NULL || copyright->type != MWI_JSON_STRING) {
+        copyright = mwi_json_take(json, asset, "copyright");
+        if (copyright != NULL) {
+            mwi_json_warn(json, copyright, "data-dropped", "is not a string, and was dropped");
+        }
+    }
     r->scene->generator = mwi_json_string(json, mwi_json_take(json, asset, "generator"), arena);
-    return mwi_ok(r->job);
-}
-
-static void declare(mwi_gltf_reader *r, mwi_json_value *name, bool required) {
-    for (size_t i = 0; i < r->scene->extension_count && !required; i++) {
-        if (mwi_json_equals(&r->json, name, r->scene->extensions[i].name)) {
-            return;
-        }
-    }
-    const char *text = mwi_json_string(&r->json, name, r->scene->arena);
-    if (text == NULL || !mwi_gltf_declare(r->job, r->scene, text, required)) {
-        return;
-    }
-    if (!mwi_gltf_is_understood(text)) {
-        r->layout->pinned = true;
-        if (required) {
-            mwi_json_warn(&r->json, name, "unknown-extension-required",
-                          "the file requires %s, which is passed on but not understood", text);
-        }
-    }
-}
-
-/* Files do not always declare the extensions that they use, and ours must. */
-static void declare_those_in_use(mwi_gltf_reader *r) {
-    const mwi_json *json = &r->json;
-    mwi_json_value *end = r->root + r->root->span;
-    for (mwi_json_value *token = r->root; token + 1 < end && mwi_ok(r->job); token++) {
-        if (token->type != MWI_JSON_STRING || token[1].type < MWI_JSON_ARRAY) {
-            continue;
-        }
-        if (mwi_json_equals(json, token, "extras")) {
-            token += token[1].span;
-        } else if (token[1].type == MWI_JSON_OBJECT && mwi_json_equals(json, token, "extensions")) {
-            MWI_JSON_EACH_KEY (name, token + 1) {
-                declare(r, name, false);
-            }
-        }
-    }
-}
-
-static bool read_extension_names(mwi_gltf_reader *r) {
-    mwi_json_value *used = mwi_gltf_list(r, r->root, "extensionsUsed");
-    mwi_json_value *required = mwi_gltf_list(r, r->root, "extensionsRequired");
-    MWI_JSON_EACH (name, used) {
-        declare(r, name, false);
-    }
-    MWI_JSON_EACH (name, required) {
-        declare(r, name, true);
-    }
-    declare_those_in_use(r);
     return mwi_ok(r->job);
 }
 
@@ -108,7 +65,7 @@ static bool keep_the_rest(mwi_gltf_reader *r) {
 static bool run_stages(mwi_gltf_reader *r) {
     static bool (*const stages[])(mwi_gltf_reader *) = {
         read_asset,
-        read_extension_names,
+        mwi_gltf_read_extension_names,
         size_lists,
         mwi_gltf_read_views,
         mwi_gltf_read_accessors,

@@ -85,7 +85,7 @@ static void read_slot(mwi_gltf_reader *r, mwi_json_value *holder, const char *ex
 
 static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder, const parameter_rule *rule,
                            mw_material *material) {
-    mwi_json_value *value = mwi_json_peek(&r->json, holder, rule->name);
+    mwi_json_value *value = mwi_json_take(&r->json, holder, rule->name);
     mw_material_parameter *parameter =
         value != NULL
             ? MWI_APPEND(r->job, r->scene->arena, material->parameters, material->parameter_count)
@@ -116,7 +116,8 @@ static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const cha
     const size_t most_members = 64;
     mwi_json_value *holder = mwi_gltf_extension(r, object, extension);
     MWI_JSON_EACH_KEY (key, mwi_json_count(holder) <= most_members ? holder : NULL) {
-        const bool candidate = key[1].type == MWI_JSON_OBJECT && key[1].use == MWI_JSON_UNREAD;
+        const bool candidate = (key[1].type == MWI_JSON_OBJECT || key[1].type == MWI_JSON_NULL) &&
+                               key[1].use == MWI_JSON_UNREAD;
         const char *name = candidate ? mwi_json_string(&r->json, key, r->scene->arena) : NULL;
         if (name != NULL && names_a_texture(name)) {
             read_slot(r, holder, extension, name, material);

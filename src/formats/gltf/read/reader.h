@@ -31,6 +31,7 @@ bool mwi_gltf_read_document(mwi_source *source, mw_scene *scene, mwi_slice text,
                             mwi_slice binary_chunk);
 
 /* The stages of reading, in their order. */
+bool mwi_gltf_read_extension_names(mwi_gltf_reader *r);
 bool mwi_gltf_read_views(mwi_gltf_reader *r);
 bool mwi_gltf_read_accessors(mwi_gltf_reader *r);
 bool mwi_gltf_decode_draco(mwi_gltf_reader *r);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "scene/curve.h"
 
+#include <float.h>
+
 bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
     return mwi_gltf_conform_geometries(job, scene) && mwi_gltf_conform_textures(job, scene) &&
            mwi_gltf_conform_skins(job, scene) && mwi_gltf_recentre(job, scene) &&
@@ -148,7 +150,8 @@ static bool passes_as_matrix(const mwi_matrix *matrix, const mw_transform *neare
     const double largest = fmax(fabs(scale.x), fmax(fabs(scale.y), fabs(scale.z)));
     const double smallest = fmin(fabs(scale.x), fmin(fabs(scale.y), fabs(scale.z)));
     const double error = is_diagonal(matrix) ? 0 : largest * (2 * shear + 3e-7);
-    return smallest > 1e-12 && largest < 1e12 && shear < 1e-5 && error < 4.5e-5;
+    const bool fits = mwi_length(mwi_matrix_column(matrix, 3)) < (double)FLT_MAX;
+    return fits && smallest > 1e-12 && largest < 1e12 && shear < 1e-5 && error < 4.5e-5;
 }
 
 static bool conform_matrix(mwi_job *job, mw_scene *scene, mw_index index) {

@@ -63,6 +63,54 @@ static bool conform_user(mwi_job *job, mw_scene *scene, mw_index index) {
            split_off_rigid_parts(job, scene, node->geometry);
 }
 
+static bool has_weightless_vertex(const mw_geometry *geometry) {
+    unsigned faults = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        faults |= mwi_gltf_weight_faults(geometry->parts[i].mesh, UINT16_MAX);
+    }
+    return (faults & MWI_WEIGHTS_ABSENT) != 0;
+}
+
+static bool copy_geometry(mwi_job *job, mw_scene *scene, mw_node *node) {
+    mw_geometry *copy = MWI_PUSH(job, &scene->geometries);
+    if (copy == NULL) {
+        return false;
+    }
+    *copy = scene->geometries.items[node->geometry];
+    node->geometry = (mw_index)scene->geometries.count - 1;
+    return mwi_geometry_detach(job, scene, copy);
+}
+
+typedef struct sharing {
+    bool used, inspected, weightless;
+    mw_index first_skin;
+} sharing;
+
+/* Vertices with no weight will go on a new joint, whose number differs from skin to skin. So skins
+ * cannot share a geometry that has any. */
+static bool separate_weightless(mwi_job *job, mw_scene *scene) {
+    sharing *all = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *all);
+    for (size_t i = 0; all != NULL && i < scene->nodes.count && mwi_ok(job); i++) {
+        mw_node *node = &scene->nodes.items[i];
+        if (node->skin == MW_NONE) {
+            continue;
+        }
+        sharing *shared = &all[node->geometry];
+        if (!shared->used) {
+            *shared = (sharing){.used = true, .first_skin = node->skin};
+        }
+        if (node->skin != shared->first_skin && !shared->inspected) {
+            shared->inspected = true;
+            shared->weightless = has_weightless_vertex(&scene->geometries.items[node->geometry]);
+        }
+        if (node->skin != shared->first_skin && shared->weightless) {
+            copy_geometry(job, scene, node);
+        }
+    }
+    mwi_free(job->ctx, all);
+    return mwi_ok(job);
+}
+
 /* A joint that is listed again is stood in for by a child in the same place. */
 static bool separate_joints(mwi_job *job, mw_scene *scene, mw_index index, mw_index *last_skin) {
     const mw_skin *skin = &scene->skins.items[index];
@@ -327,7 +375,7 @@ bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene) {
             return false;
         }
     }
-    if (!separate_all_joints(job, scene)) {
+    if (!separate_weightless(job, scene) || !separate_all_joints(job, scene)) {
         return false;
     }
     conforming work = {job, scene, mwi_nodes_find_tops(job, scene),

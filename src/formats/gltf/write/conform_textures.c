@@ -1,8 +1,33 @@
+#include "base/bytes.h"
 #include "formats/gltf/uri.h"
 #include "formats/gltf/write/conform.h"
+#include "image/probe.h"
+
+static bool png_has_pixels(const uint8_t *bytes, size_t size) {
+    for (uint64_t at = 8; at + 8 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
+        if (memcmp(bytes + at + 4, "IDAT", 4) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the bytes start as a PNG, JPEG or WebP does, and end before the picture begins. */
+static bool is_cut_short(const uint8_t *bytes, size_t size) {
+    if (size >= 2 && memcmp(bytes, "\x89P", 2) == 0) {
+        return !png_has_pixels(bytes, size);
+    }
+    const bool jpeg = size >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0;
+    const bool webp = size >= 4 && memcmp(bytes, "RIFF", 4) == 0;
+    return (jpeg || webp) && mwi_image_probe(bytes, size).width == 0;
+}
 
 static bool is_present(const mw_image *image) {
-    return image->bytes != NULL ? image->bytes->view.count > 0 : mwi_uri_is_remote(image->uri);
+    if (image->bytes == NULL) {
+        return mwi_uri_is_remote(image->uri);
+    }
+    const mw_view *bytes = &image->bytes->view;
+    return bytes->count > 0 && !is_cut_short(bytes->data, bytes->count);
 }
 
 /* Files put any kind of image in any of a texture's places. Each kind has only one. */
@@ -100,7 +125,8 @@ static bool drop_missing_images(mwi_job *job, mw_scene *scene) {
             scene->images.items[kept++] = image;
             continue;
         }
-        mwi_warn(job, "image-dropped", "image %zu \"%.120s\" has no data, and was left out", i,
+        mwi_warn(job, "image-dropped",
+                 "image %zu \"%.120s\" has no picture in it, and was left out", i,
                  mwi_name_or_empty(image.uri != NULL ? image.uri : image.name));
         mwi_gltf_warn_of_renumbering(job, scene, MW_IMAGES);
         mwi_array_release(image.bytes);
@@ -110,6 +136,19 @@ static bool drop_missing_images(mwi_job *job, mw_scene *scene) {
         renumber_images(&scene->textures.items[i], numbers);
     }
     mwi_free(job->ctx, numbers);
+    return mwi_ok(job);
+}
+
+/* An image needs the extension for its kind even if no texture uses it. */
+static bool declare_image_kinds(mwi_job *job, mw_scene *scene) {
+    for (size_t i = 0; i < scene->images.count; i++) {
+        for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
+            const mwi_gltf_image_extension *extension = &mwi_gltf_image_extensions[k];
+            if (mwi_same_string(scene->images.items[i].mime_type, extension->mime_type)) {
+                mwi_gltf_declare(job, scene, extension->name, false);
+            }
+        }
+    }
     return mwi_ok(job);
 }
 
@@ -143,12 +182,92 @@ static bool add_missing_uvs(mwi_job *job, const mw_scene *scene, mw_part *part, 
     return mwi_ok(job);
 }
 
+/* A PNG of one pixel: 128, 128, 255. */
+static const uint8_t flat_normal_png[] = {
+    0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 0x00, 0x00, 0x00, 0x0d, 0x49, 0x48,
+    0x44, 0x52, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x01, 0x08, 0x02, 0x00, 0x00,
+    0x00, 0x90, 0x77, 0x53, 0xde, 0x00, 0x00, 0x00, 0x0c, 0x49, 0x44, 0x41, 0x54, 0x78,
+    0xda, 0x63, 0x68, 0x68, 0xf8, 0x0f, 0x00, 0x03, 0x83, 0x02, 0x00, 0x3e, 0x58, 0x28,
+    0x25, 0x00, 0x00, 0x00, 0x00, 0x49, 0x45, 0x4e, 0x44, 0xae, 0x42, 0x60, 0x82};
+
+static mw_index add_flat_texture(mwi_job *job, mw_scene *scene) {
+    mwi_blob *blob = mwi_blob_create(job, sizeof flat_normal_png, 1);
+    mw_image *image = blob != NULL ? MWI_PUSH(job, &scene->images) : NULL;
+    if (image != NULL) {
+        memcpy(blob->data, flat_normal_png, sizeof flat_normal_png);
+        *image = (mw_image){.mime_type = "image/png",
+                            .width = 1,
+                            .height = 1,
+                            .bytes = mwi_array_of_bytes(job, mwi_blob_slice(blob))};
+    }
+    mwi_blob_release(blob);
+    mw_texture *texture = mwi_ok(job) ? MWI_PUSH(job, &scene->textures) : NULL;
+    if (texture == NULL) {
+        return MW_NONE;
+    }
+    *texture = (mw_texture){.sampler = MW_NONE,
+                            .image = (mw_index)scene->images.count - 1,
+                            .webp_image = MW_NONE,
+                            .avif_image = MW_NONE,
+                            .ktx2_image = MW_NONE};
+    return (mw_index)scene->textures.count - 1;
+}
+
+/* A texture of directions, if the material has one and no normal map to take tangents from. */
+static const mw_texture_slot *slot_without_tangents(const mw_material *material) {
+    if (material == NULL || mw_material_slot(material, NULL, "normalTexture") != NULL) {
+        return NULL;
+    }
+    const mw_texture_slot *coat =
+        mw_material_slot(material, "KHR_materials_clearcoat", "clearcoatNormalTexture");
+    return coat != NULL
+               ? coat
+               : mw_material_slot(material, "KHR_materials_anisotropy", "anisotropyTexture");
+}
+
+/* Viewers make tangents from the UVs of the normal map, and one of no strength changes nothing.
+ * All materials share `*flat`, which is made when the first needs it. */
+static void add_normal_map(mwi_job *job, mw_scene *scene, mw_index index, mw_index *flat) {
+    const mw_texture_slot *needy = slot_without_tangents(mw_scene_material(scene, index));
+    if (needy == NULL) {
+        return;
+    }
+    mwi_warn(job, "value-mended",
+             "material %u needs tangents that its mesh lacks, and got a flat normal map to make "
+             "them from",
+             index);
+    mw_texture_slot slot = mwi_default_texture_slot();
+    slot.name = "normalTexture";
+    slot.uv_set = mwi_slot_uv_set(needy);
+    slot.strength = 0;
+    slot.texture = *flat = *flat != MW_NONE ? *flat : add_flat_texture(job, scene);
+    mw_material *material = &scene->materials.items[index];
+    mw_texture_slot *added = MWI_APPEND(job, scene->arena, material->slots, material->slot_count);
+    if (added != NULL) {
+        *added = slot;
+    }
+}
+
+static bool provide_tangents(mwi_job *job, mw_scene *scene, const mw_part *part, mw_index *flat) {
+    if (mwi_mesh_array(part->mesh, MW_NORMAL, 0) == NULL ||
+        mwi_mesh_array(part->mesh, MW_TANGENT, 0) == NULL) {
+        add_normal_map(job, scene, part->material, flat);
+        for (size_t i = 0; i < part->mapping_count; i++) {
+            add_normal_map(job, scene, part->mappings[i].material, flat);
+        }
+    }
+    return mwi_ok(job);
+}
+
 bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
-    bool sound = conform_sources(job, scene) && drop_missing_images(job, scene);
+    mw_index flat = MW_NONE;
+    bool sound = conform_sources(job, scene) && drop_missing_images(job, scene) &&
+                 declare_image_kinds(job, scene);
     for (size_t i = 0; sound && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; sound && k < geometry->part_count; k++) {
-            sound = add_missing_uvs(job, scene, &geometry->parts[k], i);
+            sound = add_missing_uvs(job, scene, &geometry->parts[k], i) &&
+                    provide_tangents(job, scene, &geometry->parts[k], &flat);
         }
     }
     return sound;

@@ -41,7 +41,24 @@ static bool wants_bounds(const mwi_planned_accessor *accessor) {
     for (uint32_t roles = accessor->request.roles; roles != 0; roles &= roles - 1) {
         wanted |= mwi_role_needs_bounds((mwi_role)__builtin_ctz(roles));
     }
-    return wanted && accessor->written->columns == 1;
+    return wanted;
+}
+
+/* A range covers four components, so a matrix is measured column by column. */
+static void write_bounds(mwi_gltf_writer *w, mw_array *array) {
+    double low[MWI_MAX_COMPONENTS];
+    double high[MWI_MAX_COMPONENTS];
+    mw_view column = array->view;
+    column.components /= array->columns;
+    for (size_t k = 0; k < array->columns; k++) {
+        column.data = (const char *)array->view.data + k * mwi_view_element_size(&column);
+        const mwi_range range =
+            array->columns == 1 ? mwi_array_range(array) : mwi_view_measure(array->ctx, &column);
+        memcpy(low + k * column.components, range.low, column.components * sizeof *low);
+        memcpy(high + k * column.components, range.high, column.components * sizeof *high);
+    }
+    mwi_json_put_doubles(&w->json, "min", low, array->view.components);
+    mwi_json_put_doubles(&w->json, "max", high, array->view.components);
 }
 
 static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *accessor) {
@@ -58,9 +75,7 @@ static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *acces
     mwi_json_put_unsigned(json, "count", view->count);
     mwi_json_put_string(json, "type", shape_name(accessor->written));
     if (wants_bounds(accessor)) {
-        const mwi_range range = mwi_array_range(accessor->written);
-        mwi_json_put_doubles(json, "min", range.low, view->components);
-        mwi_json_put_doubles(json, "max", range.high, view->components);
+        write_bounds(w, accessor->written);
     }
     if (accessor->in_place && stored->sparse.count > 0) {
         write_sparse(w, &stored->sparse);
