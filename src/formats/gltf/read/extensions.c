@@ -101,7 +101,7 @@ static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_
 static void search(mwi_gltf_reader *r, mwi_json_value *value, const mwi_json_value *owner,
                    bool foreign) {
     if (value->type == MWI_JSON_ARRAY) {
-        MWI_JSON_EACH (element, value->span > value->size + 1 ? value : NULL) {
+        MWI_JSON_EACH (element, value) {
             if (element->type >= MWI_JSON_ARRAY) {
                 search(r, element, owner, foreign);
             }
