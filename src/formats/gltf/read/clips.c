@@ -18,11 +18,12 @@ static bool check_order(clip_reader *c, mwi_json_value *place, const mw_array *t
     for (size_t first = 0; times != c->ordered_times && first < view->count; first += MWI_BLOCK) {
         const size_t run = mwi_min(MWI_BLOCK, view->count - first);
         mwi_view_read(times->ctx, view, first, run, block);
-        for (size_t i = 0; i < run; previous = block[i++]) {
+        for (size_t i = 0; i < run; i++) {
             if (block[i] < previous) {
                 return mwi_json_fail(&c->r->json, place, "key %zu goes back in time, from %s to %s",
                                      first + i, mwi_show(previous).text, mwi_show(block[i]).text);
             }
+            previous = block[i];
         }
     }
     c->ordered_times = times;
@@ -39,7 +40,8 @@ static void read_curve(clip_reader *c, mwi_json_value *object, mw_curve *curve) 
     curve->interpolation = (mw_interpolation)mwi_json_choice(
         json, mwi_json_take(json, object, "interpolation"), mwi_gltf_interpolations,
         MWI_COUNT(mwi_gltf_interpolations), MW_LINEAR);
-    if (!mwi_ok(r->job) || !mwi_gltf_require_shape(r, input, curve->times, 1) ||
+    if (!mwi_ok(r->job) || curve->times == NULL || curve->values == NULL ||
+        !mwi_gltf_require_shape(r, input, curve->times, 1) ||
         !mwi_gltf_require_finite(r, input, curve->times) || !check_order(c, input, curve->times) ||
         !mwi_gltf_require_finite(r, output, curve->values)) {
         return;

@@ -77,7 +77,7 @@ static void drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault) {
 }
 
 /* Inside an extension that we do not understand, which is `foreign`, nothing is judged. */
-static void search(mwi_gltf_reader *r, mwi_json_value *value, const mwi_json_value *owner,
+static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json_value *owner,
                    bool foreign);
 
 static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_json_value *object,
@@ -98,24 +98,24 @@ static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_
 }
 
 /* The parser's nesting limit bounds the recursion. */
-static void search(mwi_gltf_reader *r, mwi_json_value *value, const mwi_json_value *owner,
+static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json_value *owner,
                    bool foreign) {
-    if (value->type == MWI_JSON_ARRAY) {
-        MWI_JSON_EACH (element, value) {
+    if (container->type == MWI_JSON_ARRAY) {
+        MWI_JSON_EACH (element, container) {
             if (element->type >= MWI_JSON_ARRAY) {
                 search(r, element, owner, foreign);
             }
         }
         return;
     }
-    MWI_JSON_EACH_KEY (key, value) {
+    MWI_JSON_EACH_KEY (key, container) {
         mwi_json_value *member = key + 1;
         if (!mwi_json_equals(&r->json, key, "extensions")) {
             if (member->type >= MWI_JSON_ARRAY && !mwi_json_equals(&r->json, key, "extras")) {
                 search(r, member, key, foreign);
             }
         } else if (member->type == MWI_JSON_OBJECT) {
-            note_extensions(r, member, value, owner, foreign);
+            note_extensions(r, member, container, owner, foreign);
         } else if (!foreign) {
             drop(r, member, "is not an object");
         }
