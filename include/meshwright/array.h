@@ -14,7 +14,8 @@ typedef enum mw_type {
     MW_F64
 } mw_type;
 
-/* Fixed. Element i starts at data + i * stride. A view of nothing has a count of 0. */
+/* Fixed. Element i starts at data + i * stride. A view of nothing has a count of 0.
+ * The data and the stride are aligned for the type. */
 typedef struct mw_view {
     const void *data;
     size_t count;

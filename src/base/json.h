@@ -58,7 +58,8 @@ static inline mwi_json_value *mwi_json_first(mwi_json_value *container) {
 
 static inline mwi_json_value *mwi_json_after(const mwi_json_value *container,
                                              mwi_json_value *value) {
-    return value + value->span < container + container->span ? value + value->span : NULL;
+    const bool more = container != NULL && value + value->span < container + container->span;
+    return more ? value + value->span : NULL;
 }
 
 static inline size_t mwi_json_count(const mwi_json_value *container) {

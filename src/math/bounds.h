@@ -4,7 +4,7 @@
 #include "math/vec3.h"
 
 static inline mw_bounds mwi_bounds_empty(void) {
-    return (mw_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    return (mw_bounds){{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
 }
 
 static inline bool mwi_bounds_is_empty(const mw_bounds *bounds) {

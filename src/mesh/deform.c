@@ -21,8 +21,8 @@ typedef struct deforming {
 /* Far from the origin, blending the joints' whole translations would round each product to the
  * coarse steps of doubles out there. What all joints share is kept aside and added once. */
 static double shared_offset(const mwi_matrix *joints, size_t count, size_t axis) {
-    double low = INFINITY;
-    double high = -INFINITY;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
     for (size_t i = 0; i < count; i++) {
         low = fmin(low, joints[i].m[12 + axis]);
         high = fmax(high, joints[i].m[12 + axis]);

@@ -55,7 +55,7 @@ static const void *packed_run(const mw_view *view, size_t first, size_t *count, 
     if (mwi_view_is_packed(view)) {
         return mwi_view_at(view, first);
     }
-    *count = mwi_min(*count, SCRATCH_NUMBERS / view->components);
+    *count = mwi_min(*count, SCRATCH_NUMBERS / mwi_max(view->components, 1));
     mwi_view_gather(view, first, *count, scratch, mwi_view_element_size(view));
     return scratch;
 }
@@ -183,8 +183,8 @@ typedef struct measurement {
 } measurement;
 
 static mwi_range empty_range(void) {
-    return (mwi_range){{INFINITY, INFINITY, INFINITY, INFINITY},
-                       {-INFINITY, -INFINITY, -INFINITY, -INFINITY},
+    return (mwi_range){{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL},
+                       {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL},
                        true};
 }
 

@@ -167,3 +167,8 @@ const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name
     }
     return NULL;
 }
+
+bool mwi_scene_requires(const mw_scene *scene, const char *extension) {
+    const mwi_extension *declared = mwi_scene_extension(scene, extension);
+    return declared != NULL && declared->required;
+}

@@ -39,7 +39,7 @@ static size_t find_key(const mw_curve *curve, double time) {
 /* `part` counts from the key's value: a cubic key has tangents at -1 and 1. */
 static size_t first_element(const mw_curve *curve, size_t key, int part, size_t *count) {
     const size_t parts = parts_in_key(curve);
-    *count = curve->values->view.count / (curve->times->view.count * parts);
+    *count = curve->values->view.count / mwi_max(curve->times->view.count * parts, 1);
     return (key * parts + (size_t)((int)parts / 2 + part)) * *count;
 }
 

@@ -108,9 +108,8 @@ mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene) {
     if (pose == NULL) {
         return NULL;
     }
-    const mwi_extension *pointers = mwi_scene_extension(scene, MWI_ANIMATION_POINTER);
     pose->scene = scene;
-    pose->follows_pointers = pointers != NULL && pointers->required;
+    pose->follows_pointers = mwi_scene_requires(scene, MWI_ANIMATION_POINTER);
     pose->nodes = mwi_alloc(job, scene->nodes.count, sizeof *pose->nodes);
     if (pose->nodes == NULL || !allocate_weights(job, pose)) {
         mw_pose_free(pose);

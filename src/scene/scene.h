@@ -74,6 +74,7 @@ bool mwi_geometry_detach(mwi_job *job, mw_scene *scene, mw_geometry *geometry);
 
 /* NULL when the source did not use it. */
 const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name);
+bool mwi_scene_requires(const mw_scene *scene, const char *extension);
 
 /* What glTF and our messages call one of a kind. */
 const char *mwi_kind_noun(mw_kind kind);

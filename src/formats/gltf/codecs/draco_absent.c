@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 
 mwi_draco_claims mwi_draco_peek(const uint8_t *bytes, size_t size) {
     return (mwi_draco_claims){0};
@@ -33,3 +34,4 @@ bool mwi_draco_read_attribute(const mwi_draco_mesh *mesh, uint32_t id, mw_type t
                               uint32_t components, void *out) {
     return false;
 }
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

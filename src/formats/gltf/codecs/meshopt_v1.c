@@ -36,7 +36,7 @@ static const uint8_t *take(cursor *in, size_t size) {
 }
 
 static unsigned two_bits(const uint8_t *packed, size_t index) {
-    return packed[index / 4] >> (2 * (index % 4)) & 3U;
+    return (unsigned)packed[index / 4] >> (2 * (index % 4)) & 3U;
 }
 
 static bool take_bytes(cursor *in, size_t count, uint8_t *out) {
@@ -58,7 +58,7 @@ static bool read_group(cursor *in, unsigned width, uint8_t *out) {
     for (unsigned i = 0; packed != NULL && i < GROUP; i++) {
         const unsigned bit = i * width % 8;
         const unsigned shift = width == 1 ? bit : 8 - width - bit;
-        out[i] = (uint8_t)(packed[i * width / 8] >> shift & all_ones);
+        out[i] = (uint8_t)((unsigned)packed[i * width / 8] >> shift & all_ones);
         if (out[i] == all_ones && !take_bytes(in, 1, &out[i])) {
             return false;
         }

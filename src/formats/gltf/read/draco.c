@@ -109,8 +109,7 @@ static void assign_accessors(mwi_gltf_reader *r, mwi_draco_primitive *primitive,
 }
 
 static bool can_decompress(mwi_gltf_reader *r, const mwi_json_value *extension) {
-    const mwi_extension *declared = mwi_scene_extension(r->scene, MWI_DRACO);
-    if (!MWI_WITH_DRACO && declared != NULL && declared->required) {
+    if (!MWI_WITH_DRACO && mwi_scene_requires(r->scene, MWI_DRACO)) {
         mwi_json_set_error(&r->json, extension, MW_ERROR_UNSUPPORTED,
                            "this build has no Draco decoder");
     }

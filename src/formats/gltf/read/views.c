@@ -133,10 +133,8 @@ static mwi_json_value *find_compression(mwi_gltf_reader *r, mwi_json_value *obje
 }
 
 static bool can_decompress(mwi_gltf_reader *r, const mwi_json_value *extension) {
-    const mwi_extension *older = mwi_scene_extension(r->scene, MWI_MESHOPT_EXT);
-    const mwi_extension *newer = mwi_scene_extension(r->scene, MWI_MESHOPT_KHR);
-    const bool required = (older != NULL && older->required) || (newer != NULL && newer->required);
-    if (!MWI_WITH_MESHOPT && required) {
+    if (!MWI_WITH_MESHOPT && (mwi_scene_requires(r->scene, MWI_MESHOPT_EXT) ||
+                              mwi_scene_requires(r->scene, MWI_MESHOPT_KHR))) {
         mwi_json_set_error(&r->json, extension, MW_ERROR_UNSUPPORTED,
                            "this build has no meshopt decoder");
     }
