@@ -42,6 +42,7 @@ typedef struct mw_definition {
     size_t color_set_count;
 
     mw_index geometry; /* in the scene */
+    mw_index node;     /* the first that shows it */
 } mw_definition;
 
 /* A skinned definition is in the world's frame already. Where a matrix mirrors, the front of a

@@ -12,7 +12,6 @@ typedef struct assembly {
     const mw_model_opts *opts;
     mw_model *model;
     mw_index *shared_definitions; /* for each geometry, when it is not deformed */
-    mwi_indices source_nodes;     /* for each definition */
 } assembly;
 
 void mw_model_opts_init(mw_model_opts *opts, size_t size) {
@@ -59,12 +58,11 @@ static mw_index find_definition(assembly *work, mw_index node) {
         return MW_NONE;
     }
     mw_definition *definition = MWI_PUSH(work->job, &work->model->definitions);
-    mw_index *source = MWI_PUSH(work->job, &work->source_nodes);
-    if (definition == NULL || source == NULL) {
+    if (definition == NULL) {
         return MW_NONE;
     }
-    *definition = (mw_definition){.name = geometry->name, .geometry = record->geometry};
-    *source = node;
+    *definition =
+        (mw_definition){.name = geometry->name, .geometry = record->geometry, .node = node};
     const mw_index index = (mw_index)work->model->definitions.count - 1;
     *shared = deformed ? *shared : index;
     return index;
@@ -184,8 +182,7 @@ static bool build(mwi_job *job, void *data, size_t index) {
     const assembly *work = data;
     mw_definition *definition = &work->model->definitions.items[index];
     return definition->points != NULL ||
-           mwi_definition_build(job, work->pose, work->source_nodes.items[index], work->opts,
-                                definition);
+           mwi_definition_build(job, work->pose, definition->node, work->opts, definition);
 }
 
 /* The threads share each large definition, and then share out the small ones. */
@@ -235,7 +232,6 @@ static void assemble(assembly *work) {
         }
     }
     mwi_free(work->job->ctx, work->shared_definitions);
-    mwi_free(work->job->ctx, work->source_nodes.items);
 }
 
 mw_model *mw_model_create(const mw_pose *pose, const mw_model_opts *opts, mw_error *err) {

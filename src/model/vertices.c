@@ -90,13 +90,17 @@ typedef struct turning {
     atomic_bool finite;
 } turning;
 
+static void turn_vectors(double *vectors, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) {
+        mwi_vec3_store(vectors + 3 * i, mwi_z_up(mwi_vec3_at(vectors, i)));
+    }
+}
+
 static void turn_range(void *data, size_t begin, size_t end) {
     turning *work = data;
-    double *const arrays[] = {work->vertices.positions, work->vertices.normals};
-    for (size_t k = 0; k < MWI_COUNT(arrays) && arrays[k] != NULL; k++) {
-        for (size_t i = begin; i < end; i++) {
-            mwi_vec3_store(arrays[k] + 3 * i, mwi_z_up(mwi_vec3_at(arrays[k], i)));
-        }
+    turn_vectors(work->vertices.positions, begin, end);
+    if (work->vertices.normals != NULL) {
+        turn_vectors(work->vertices.normals, begin, end);
     }
     if (!mwi_all_finite(work->vertices.positions + 3 * begin, 3 * (end - begin))) {
         atomic_store(&work->finite, false);

@@ -16,9 +16,10 @@ static double *add_stream(mwi_job *job, mw_mesh *baked, mw_attribute attribute, 
         return NULL;
     }
     mw_array *array = mwi_array_create(job, MW_F64, before->view.components, baked->vertex_count);
-    if (array != NULL) {
-        array->columns = before->columns;
+    if (array == NULL) {
+        return NULL;
     }
+    array->columns = before->columns;
     return mwi_streams_put(job, &baked->streams, attribute, set, array) ? mwi_array_data(array)
                                                                         : NULL;
 }

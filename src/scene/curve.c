@@ -12,7 +12,7 @@ static size_t parts_in_key(const mw_curve *curve) {
 size_t mwi_curve_width(const mw_curve *curve) {
     const mw_view *values = &curve->values->view;
     const size_t parts = curve->times->view.count * parts_in_key(curve);
-    return values->count % parts == 0 ? values->count / parts * values->components : 0;
+    return parts > 0 && values->count % parts == 0 ? values->count / parts * values->components : 0;
 }
 
 static double key_time(const mw_curve *curve, size_t key) {
