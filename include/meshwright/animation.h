@@ -59,6 +59,11 @@ typedef struct mw_clip {
 MW_API const mw_skin *mw_scene_skin(const mw_scene *scene, mw_index skin);
 MW_API const mw_clip *mw_scene_clip(const mw_scene *scene, mw_index clip);
 
+/* Puts the clips of `other`, which shares the context, on this scene's nodes by name: first by the
+ * whole name, then by what follows a namespace such as "mixamorig:". Warns of the animated nodes
+ * that found no match, and fails if no clip could be added. docs/commands.md has the details. */
+MW_API mw_status mw_scene_add_clips(mw_scene *scene, const mw_scene *other, mw_error *err);
+
 /* Keeps each vertex's `count` strongest joints and rescales their weights to sum to 1.
  * Warns of the vertices that lost any. */
 MW_API mw_status mw_scene_limit_influences(mw_scene *scene, unsigned count, mw_error *err);

@@ -7,7 +7,8 @@
 typedef enum mw_format {
     MW_FORMAT_UNKNOWN,
     MW_FORMAT_GLB,
-    MW_FORMAT_GLTF
+    MW_FORMAT_GLTF,
+    MW_FORMAT_FBX /* read only */
 } mw_format;
 
 /* The format that a file name's ending stands for, in any letter case. */

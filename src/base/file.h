@@ -22,6 +22,10 @@ mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file
  */
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem);
 
+/* The name of a folder's entry that differs from `name` in letter case at most, for the caller to
+ * free. NULL if there is none, or the files are not real. */
+char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name);
+
 void mwi_file_set_problem(mwi_file_problem *problem, mw_status status, const char *format, ...)
     MWI_PRINTF(3, 4);
 

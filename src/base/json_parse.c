@@ -2,6 +2,7 @@
 #include "base/json.h"
 
 #include "base/number.h"
+#include "base/unicode.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,13 +21,10 @@ typedef struct parser {
 
 MWI_PRINTF(3, 4)
 static void set_error(const parser *p, mw_status status, const char *format, ...) {
-    size_t line = 1;
-    for (const char *at = p->json->text; at < p->at; at++) {
-        line += *at == '\n' || (*at == '\r' && (at + 1 == p->end || at[1] != '\n'));
-    }
+    const size_t offset = (size_t)(p->at - p->json->text);
     char place[80];
-    snprintf(place, sizeof place, "byte %zu (line %zu)",
-             p->file_offset + (size_t)(p->at - p->json->text), line);
+    snprintf(place, sizeof place, "byte %zu (line %zu)", p->file_offset + offset,
+             mwi_line_number(p->json->text, (size_t)(p->end - p->json->text), offset));
     va_list arguments;
     va_start(arguments, format);
     mwi_fail_at(p->json->job, status, place, format, arguments);

@@ -49,6 +49,13 @@ char *mwi_path_join(mwi_job *job, const char *folder, const char *name) {
     return mwi_text_take(&path);
 }
 
+char *mwi_path_straighten(char *path) {
+    for (char *slash = strchr(path, '\\'); slash != NULL; slash = strchr(slash, '\\')) {
+        *slash = '/';
+    }
+    return path;
+}
+
 static bool is_parent_step(const char *step) {
     return step[0] == '.' && step[1] == '.' && (step[2] == '/' || step[2] == '\0');
 }

@@ -21,6 +21,9 @@ bool mwi_path_is_absolute(const char *path);
 char *mwi_path_folder(mwi_job *job, const char *path);
 char *mwi_path_join(mwi_job *job, const char *folder, const char *name);
 
+/* Turns backslashes into slashes, and returns `path`. */
+char *mwi_path_straighten(char *path);
+
 /* Removes "." and, where it can, ".." with the name before it. The current folder becomes "". */
 void mwi_path_simplify(char *path);
 

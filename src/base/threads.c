@@ -233,3 +233,28 @@ bool mwi_parallel_tasks(mwi_job *job, const char *stage, size_t count, mwi_task 
     mwi_free(job->ctx, groups.jobs);
     return mwi_ok(job);
 }
+
+typedef struct sized_tasks {
+    mwi_size_test *is_large;
+    mwi_task *task;
+    void *data;
+} sized_tasks;
+
+static bool run_if_small(mwi_job *job, void *data, size_t index) {
+    const sized_tasks *all = data;
+    return all->is_large(all->data, index) || all->task(job, all->data, index);
+}
+
+bool mwi_parallel_by_size(mwi_job *job, const char *stage, size_t count, mwi_size_test *is_large,
+                          mwi_task *task, void *data) {
+    size_t small = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_large(data, i)) {
+            small++;
+        } else if (!mwi_progress(job, stage, i, count) || !task(job, data, i)) {
+            return false;
+        }
+    }
+    sized_tasks all = {is_large, task, data};
+    return mwi_parallel_tasks(job, stage, small > 0 ? count : 0, run_if_small, &all);
+}

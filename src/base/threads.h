@@ -27,4 +27,10 @@ void mwi_parallel_for(const mw_context *ctx, size_t count, size_t grain, mwi_ran
 typedef bool mwi_task(mwi_job *job, void *data, size_t index);
 bool mwi_parallel_tasks(mwi_job *job, const char *stage, size_t count, mwi_task *task, void *data);
 
+/* The same for tasks of very different sizes. The large ones run first, one at a time, so that each
+ * can use all threads; then the threads share out the small ones. */
+typedef bool mwi_size_test(const void *data, size_t index);
+bool mwi_parallel_by_size(mwi_job *job, const char *stage, size_t count, mwi_size_test *is_large,
+                          mwi_task *task, void *data);
+
 #endif

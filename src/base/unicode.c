@@ -159,6 +159,14 @@ char mwi_text_first_character(mwi_slice file) {
     return '\0';
 }
 
+size_t mwi_line_number(const char *text, size_t size, size_t offset) {
+    size_t line = 1;
+    for (size_t at = 0; at < offset; at++) {
+        line += text[at] == '\n' || (text[at] == '\r' && (at + 1 == size || text[at + 1] != '\n'));
+    }
+    return line;
+}
+
 static int lower_case(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }

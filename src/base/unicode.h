@@ -37,6 +37,9 @@ bool mwi_text_decode(mwi_job *job, mwi_slice file, mwi_slice *text);
 /* The first character after any byte-order mark and white space, or 0: enough to tell formats. */
 char mwi_text_first_character(mwi_slice file);
 
+/* The line, from 1, that an offset is on, whichever way the lines end. */
+size_t mwi_line_number(const char *text, size_t size, size_t offset);
+
 /* Compares ASCII letters without regard to case or locale. */
 bool mwi_equal_ignoring_case(const char *a, const char *b, size_t length);
 

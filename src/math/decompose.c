@@ -89,7 +89,6 @@ void mwi_matrix_split(const mwi_matrix *matrix, mw_transform *outer, mw_transfor
         mwi_matrix_from_columns(axes[0], axes[1], axes[2], mwi_matrix_column(matrix, 3));
     *outer = mwi_matrix_decompose(&square);
 
-    const mwi_quat turn = mwi_quat_from_axes(turns);
     *inner = mwi_transform_identity();
-    mwi_quat_store(inner->rotation, (mwi_quat){-turn.x, -turn.y, -turn.z, turn.w});
+    mwi_quat_store(inner->rotation, mwi_quat_conjugate(mwi_quat_from_axes(turns)));
 }

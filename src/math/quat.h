@@ -26,6 +26,25 @@ static inline double mwi_quat_length(mwi_quat q) {
     return sqrt(mwi_quat_dot(q, q));
 }
 
+/* Turns by `b` first. */
+static inline mwi_quat mwi_quat_multiply(mwi_quat a, mwi_quat b) {
+    return (mwi_quat){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+                      a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
+                      a.w * b.z + a.z * b.w + a.x * b.y - a.y * b.x,
+                      a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z};
+}
+
+static inline mwi_quat mwi_quat_conjugate(mwi_quat q) {
+    return (mwi_quat){-q.x, -q.y, -q.z, q.w};
+}
+
+/* `q` is unit. */
+static inline mwi_vec3 mwi_quat_rotate(mwi_quat q, mwi_vec3 v) {
+    const mwi_vec3 axis = {q.x, q.y, q.z};
+    const mwi_vec3 twice = mwi_scale(mwi_cross(axis, v), 2);
+    return mwi_add(v, mwi_add(mwi_scale(twice, q.w), mwi_cross(axis, twice)));
+}
+
 /* A quaternion with no length gives the identity. */
 mwi_quat mwi_quat_unit(mwi_quat q);
 

@@ -6,7 +6,7 @@ size_t mwi_influence_slots(const mw_mesh *mesh) {
     return (size_t)4 * mw_mesh_set_count(mesh, MW_JOINTS);
 }
 
-static size_t insert_by_joint(mwi_influence *list, size_t count, mwi_influence added) {
+size_t mwi_influences_insert(mwi_influence *list, size_t count, mwi_influence added) {
     size_t at = 0;
     while (at < count && list[at].joint < added.joint) {
         at++;
@@ -30,7 +30,7 @@ size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *ou
         mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, vertex, 1, weights);
         for (size_t k = 0; k < 4; k++) {
             if (weights[k] != 0) {
-                count = insert_by_joint(out, count, (mwi_influence){joints[k], weights[k]});
+                count = mwi_influences_insert(out, count, (mwi_influence){joints[k], weights[k]});
             }
         }
     }
@@ -88,12 +88,19 @@ static bool put_empty_sets(mwi_job *job, mw_mesh *mesh, uint32_t set_count) {
     return true;
 }
 
-static void store_vertex(mw_mesh *mesh, size_t vertex, const mwi_influence *list, size_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint16_t *joints = mwi_array_data(mwi_mesh_array(mesh, MW_JOINTS, i / 4));
-        double *weights = mwi_array_data(mwi_mesh_array(mesh, MW_WEIGHTS, i / 4));
-        joints[4 * vertex + i % 4] = (uint16_t)list[i].joint;
-        weights[4 * vertex + i % 4] = list[i].weight;
+static void store_vertex(const mw_mesh *mesh, size_t vertex, const mwi_influence *list,
+                         size_t count) {
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        const size_t first = (size_t)4 * stream->set;
+        for (size_t k = 0; k < 4 && first + k < count; k++) {
+            if (stream->attribute == MW_JOINTS) {
+                ((uint16_t *)mwi_array_data(stream->array))[4 * vertex + k] =
+                    (uint16_t)list[first + k].joint;
+            } else if (stream->attribute == MW_WEIGHTS) {
+                ((double *)mwi_array_data(stream->array))[4 * vertex + k] = list[first + k].weight;
+            }
+        }
     }
 }
 
@@ -109,22 +116,32 @@ static bool narrow_joints(mwi_job *job, mw_mesh *mesh) {
     return true;
 }
 
-bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
-                            mwi_influence_changes *changes) {
-    const size_t slots = mwi_influence_slots(mesh);
-    const uint32_t set_count = (uint32_t)((mwi_min(slots, rules->most) + 3) / 4);
-    mwi_influence *list = mwi_alloc(job, slots, sizeof *list);
-    mw_mesh *before = list != NULL ? mwi_mesh_copy(job, mesh) : NULL;
-    if (before != NULL && put_empty_sets(job, mesh, set_count)) {
-        for (size_t vertex = 0; vertex < mesh->vertex_count && set_count > 0; vertex++) {
-            const size_t count = mwi_influences_read(before, vertex, list);
-            store_vertex(mesh, vertex, list, apply_rules(list, count, rules, changes));
-        }
+bool mwi_influences_write(mwi_job *job, mw_mesh *mesh, const mwi_influence_source *source,
+                          const mwi_influence_rules *rules, mwi_influence_changes *changes) {
+    const uint32_t set_count = (uint32_t)((mwi_min(source->slots, rules->most) + 3) / 4);
+    mwi_influence *list = mwi_alloc(job, source->slots, sizeof *list);
+    if (list != NULL && put_empty_sets(job, mesh, set_count)) {
         mwi_mesh_remove(mesh, MW_JOINTS, set_count);
         mwi_mesh_remove(mesh, MW_WEIGHTS, set_count);
+        for (size_t vertex = 0; vertex < mesh->vertex_count && set_count > 0; vertex++) {
+            const size_t count = source->read(source->data, vertex, list);
+            store_vertex(mesh, vertex, list, apply_rules(list, count, rules, changes));
+        }
         narrow_joints(job, mesh);
     }
-    mw_mesh_release(before);
     mwi_free(job->ctx, list);
     return mwi_ok(job);
+}
+
+static size_t read_from_mesh(const void *mesh, size_t vertex, mwi_influence *out) {
+    return mwi_influences_read(mesh, vertex, out);
+}
+
+bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
+                            mwi_influence_changes *changes) {
+    mw_mesh *before = mwi_mesh_copy(job, mesh);
+    const mwi_influence_source source = {read_from_mesh, before, mwi_influence_slots(mesh)};
+    const bool written = before != NULL && mwi_influences_write(job, mesh, &source, rules, changes);
+    mw_mesh_release(before);
+    return written;
 }

@@ -12,6 +12,9 @@ typedef struct mwi_influence {
 /* Four for each set. */
 size_t mwi_influence_slots(const mw_mesh *mesh);
 
+/* Adds to a list that is in order of joint, and returns its new length. */
+size_t mwi_influences_insert(mwi_influence *list, size_t count, mwi_influence added);
+
 /* A vertex's influences in order of joint, with none of weight 0, and with a joint that is named
  * twice added up. Returns how many. `out` needs room for all slots. */
 size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *out);
@@ -28,7 +31,18 @@ typedef struct mwi_influence_changes {
     size_t weightless;
 } mwi_influence_changes;
 
+/* Gives each vertex's influences, as mwi_influences_read does, with at most `slots` of them. */
+typedef struct mwi_influence_source {
+    size_t (*read)(const void *data, size_t vertex, mwi_influence *out);
+    const void *data;
+    size_t slots;
+} mwi_influence_source;
+
 /* Gives an unshared mesh weights that are positive, strongest first, and sum to 1. */
+bool mwi_influences_write(mwi_job *job, mw_mesh *mesh, const mwi_influence_source *source,
+                          const mwi_influence_rules *rules, mwi_influence_changes *changes);
+
+/* The same, from the weights that it has. */
 bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
                             mwi_influence_changes *changes);
 

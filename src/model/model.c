@@ -92,22 +92,13 @@ static mwi_vec3 direction_of(const mwi_matrix *world, mwi_vec3 axis) {
     return mwi_z_up(mwi_unit_or(mwi_matrix_vector(world, axis), axis));
 }
 
-/* Candela are lumens per steradian, and lux are lumens per square metre. */
-static double lumens_of(const mw_light *light) {
-    if (light->type == MW_LIGHT_DIRECTIONAL) {
-        return light->intensity;
-    }
-    const double half_angle = light->type == MW_LIGHT_SPOT ? light->outer_cone : MWI_PI;
-    return light->intensity * 2 * MWI_PI * (1 - cos(half_angle));
-}
-
 static void add_lamp(const assembly *work, mw_index node, const mw_light *light) {
     const mwi_matrix *world = &work->pose->nodes[node].world;
     const char *name = work->pose->scene->nodes.items[node].name;
     mw_lamp *lamp = MWI_PUSH(work->job, &work->model->lamps);
     if (lamp != NULL) {
         *lamp = (mw_lamp){.name = name != NULL ? name : light->name,
-                          .lumens = lumens_of(light),
+                          .lumens = light->intensity * mwi_light_spread(light),
                           .type = light->type,
                           .node = node};
         mwi_vec3_store(lamp->position, mwi_z_up(mwi_matrix_column(world, 3)));
@@ -168,7 +159,8 @@ static bool place_nodes(assembly *work) {
     return mwi_ok(work->job);
 }
 
-static bool is_large(const assembly *work, size_t definition) {
+static bool is_large(const void *data, size_t definition) {
+    const assembly *work = data;
     const mw_geometry *geometry =
         &work->pose->scene->geometries.items[work->model->definitions.items[definition].geometry];
     size_t vertices = 0;
@@ -181,20 +173,7 @@ static bool is_large(const assembly *work, size_t definition) {
 static bool build(mwi_job *job, void *data, size_t index) {
     const assembly *work = data;
     mw_definition *definition = &work->model->definitions.items[index];
-    return definition->points != NULL ||
-           mwi_definition_build(job, work->pose, definition->node, work->opts, definition);
-}
-
-/* The threads share each large definition, and then share out the small ones. */
-static bool build_definitions(assembly *work) {
-    const size_t count = work->model->definitions.count;
-    for (size_t i = 0; i < count; i++) {
-        if (is_large(work, i) &&
-            !(mwi_progress(work->job, "welding", i, count) && build(work->job, work, i))) {
-            return false;
-        }
-    }
-    return mwi_parallel_tasks(work->job, "welding", count, build, work);
+    return mwi_definition_build(job, work->pose, definition->node, work->opts, definition);
 }
 
 /* The model's arena keeps the scene's alive, and with it all names. */
@@ -228,7 +207,8 @@ static void assemble(assembly *work) {
     if (work->shared_definitions != NULL) {
         memset(work->shared_definitions, 0xff, geometries * sizeof(mw_index));
         if (keep_names(work) && place_nodes(work)) {
-            build_definitions(work);
+            mwi_parallel_by_size(work->job, "welding", work->model->definitions.count, is_large,
+                                 build, work);
         }
     }
     mwi_free(work->job->ctx, work->shared_definitions);

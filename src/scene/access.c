@@ -172,3 +172,16 @@ bool mwi_scene_requires(const mw_scene *scene, const char *extension) {
     const mwi_extension *declared = mwi_scene_extension(scene, extension);
     return declared != NULL && declared->required;
 }
+
+double mwi_light_spread(const mw_light *light) {
+    const double half_angle = light->type == MW_LIGHT_SPOT ? light->outer_cone : MWI_PI;
+    return light->type == MW_LIGHT_DIRECTIONAL ? 1 : 2 * MWI_PI * (1 - cos(half_angle));
+}
+
+double mwi_color_split_brightness(double color[3]) {
+    const double brightness = fmax(fmax(color[0], color[1]), fmax(color[2], 1));
+    for (size_t k = 0; k < 3; k++) {
+        color[k] = fmax(color[k], 0) / brightness;
+    }
+    return brightness;
+}

@@ -3,6 +3,8 @@
 
 #include "mesh/influences.h"
 
+#include <string.h>
+
 static mw_index add_node(mwi_job *job, mw_scene *scene, mw_index parent, const char *name) {
     if (parent != MW_NONE && !mwi_scene_check_index(job, scene, MW_NODES, parent)) {
         return MW_NONE;
@@ -116,11 +118,22 @@ mw_status mw_scene_limit_influences(mw_scene *scene, unsigned count, mw_error *e
         mwi_warn(&job, "influences-dropped", "%zu vertices lost their weakest joints, to keep %u",
                  changes.shortened, count);
     }
-    if (limited != NULL && mwi_job_flush(&job)) {
-        const mw_scene before = *scene;
-        *scene = *limited;
-        *limited = before;
+    return mwi_scene_commit(&job, scene, limited, err);
+}
+
+bool mwi_scene_declare(mwi_job *job, mw_scene *scene, const char *name, bool required) {
+    const size_t most = 1024;
+    const mwi_extension *known = mwi_scene_extension(scene, name);
+    if (known != NULL) {
+        scene->extensions[known - scene->extensions].required |= required;
+        return true;
     }
-    mw_scene_free(limited);
-    return mwi_job_end(&job, err);
+    if (scene->extension_count == most) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "it uses more extensions than the limit of %zu", most);
+    }
+    mwi_extension *added = MWI_APPEND(job, scene->arena, scene->extensions, scene->extension_count);
+    if (added != NULL) {
+        *added = (mwi_extension){name, required};
+    }
+    return added != NULL;
 }

@@ -130,9 +130,41 @@ mw_index *mwi_nodes_find_tops(mwi_job *job, const mw_scene *scene) {
     return tops;
 }
 
+/* A node under no root is in a cycle or below one. Going up for long enough ends inside it. */
+mw_index mwi_nodes_find_cycle(const mw_scene *scene, const mw_index *tops) {
+    mw_index node = 0;
+    while (node < scene->nodes.count && tops[node] != MW_NONE) {
+        node++;
+    }
+    if (node == scene->nodes.count) {
+        return MW_NONE;
+    }
+    for (size_t step = 0; step < scene->nodes.count; step++) {
+        node = scene->nodes.items[node].parent;
+    }
+    return node;
+}
+
 mwi_matrix mwi_node_matrix(const mw_node *node) {
     return node->matrix != NULL ? mwi_matrix_load(node->matrix)
                                 : mwi_matrix_compose(&node->transform);
+}
+
+mw_transform mwi_node_transform(const mw_node *node) {
+    if (node->matrix == NULL) {
+        return node->transform;
+    }
+    const mwi_matrix matrix = mwi_matrix_load(node->matrix);
+    return mwi_matrix_decompose(&matrix);
+}
+
+mwi_matrix mwi_node_world(const mw_scene *scene, mw_index node) {
+    mwi_matrix world = mwi_matrix_identity();
+    for (; node != MW_NONE; node = scene->nodes.items[node].parent) {
+        const mwi_matrix local = mwi_node_matrix(&scene->nodes.items[node]);
+        world = mwi_matrix_multiply(&local, &world);
+    }
+    return world;
 }
 
 bool mwi_node_set_matrix(mwi_job *job, mw_scene *scene, mw_index node, const mwi_matrix *matrix) {

@@ -30,7 +30,16 @@ bool mwi_stage_list_nodes(mwi_job *job, const mw_scene *scene, mw_index stage, m
 /* For each node, the top of its tree. The caller frees it. */
 mw_index *mwi_nodes_find_tops(mwi_job *job, const mw_scene *scene);
 
+/* Given those tops, a node that is its own ancestor, or MW_NONE. */
+mw_index mwi_nodes_find_cycle(const mw_scene *scene, const mw_index *tops);
+
+/* A node's place within its parent, in either form. A matrix with shear gives the nearest. */
 mwi_matrix mwi_node_matrix(const mw_node *node);
+mw_transform mwi_node_transform(const mw_node *node);
+
+/* As stored. It walks up the tree, so a pose is the way to get many. */
+mwi_matrix mwi_node_world(const mw_scene *scene, mw_index node);
+
 bool mwi_node_set_matrix(mwi_job *job, mw_scene *scene, mw_index node, const mwi_matrix *matrix);
 
 /* Hands a geometry and its instances to a node that has no instances of its own. */

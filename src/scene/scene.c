@@ -50,6 +50,16 @@ mw_scene *mwi_scene_finish(mwi_job *job, mw_scene *scene, mw_error *err) {
     return scene;
 }
 
+mw_status mwi_scene_commit(mwi_job *job, mw_scene *scene, mw_scene *edited, mw_error *err) {
+    if (mwi_job_flush(job) && edited != NULL) {
+        const mw_scene before = *scene;
+        *scene = *edited;
+        *edited = before;
+    }
+    mw_scene_free(edited);
+    return mwi_job_end(job, err);
+}
+
 mw_scene *mw_scene_create(mw_context *ctx, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
     return mwi_scene_finish(&job, mwi_scene_create(&job), err);

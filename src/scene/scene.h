@@ -16,6 +16,7 @@
 #include <meshwright/io.h>
 #include <meshwright/material.h>
 
+#define MWI_VISIBILITY "KHR_node_visibility"
 #define MWI_ANIMATION_POINTER "KHR_animation_pointer"
 
 typedef struct mwi_extension {
@@ -59,6 +60,9 @@ mw_scene *mwi_scene_copy(mwi_job *job, const mw_scene *scene);
 /* Ends a job that made a scene, which is freed if the job failed. */
 mw_scene *mwi_scene_finish(mwi_job *job, mw_scene *scene, mw_error *err);
 
+/* Ends a job that edited a copy, which may be NULL: `scene` becomes that copy if all went well. */
+mw_status mwi_scene_commit(mwi_job *job, mw_scene *scene, mw_scene *edited, mw_error *err);
+
 /* A job whose messages name the file that the scene came from. */
 static inline mwi_job mwi_scene_job(const mw_scene *scene) {
     return mwi_job_begin(scene->ctx, scene->source_name);
@@ -71,6 +75,9 @@ void mwi_skin_clear(mw_skin *skin);
 
 /* Gives a record that was copied bit for bit its own parts, and references to their meshes. */
 bool mwi_geometry_detach(mwi_job *job, mw_scene *scene, mw_geometry *geometry);
+
+/* Notes that a scene uses an extension, whose name must outlive it. */
+bool mwi_scene_declare(mwi_job *job, mw_scene *scene, const char *name, bool required);
 
 /* NULL when the source did not use it. */
 const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name);
@@ -92,6 +99,12 @@ extern const char *const mwi_light_type_names[MW_LIGHT_DIRECTIONAL + 1];
 
 /* The first of a texture's images that there is, or MW_NONE. */
 mw_index mwi_texture_image(const mw_texture *texture);
+
+/* Lumens for each unit of intensity: the steradians that it fills, or 1 when it is directional. */
+double mwi_light_spread(const mw_light *light);
+
+/* Brings a colour within 0 to 1, and returns the factor of 1 or more that it was divided by. */
+double mwi_color_split_brightness(double color[3]);
 
 /* The UV set that a slot reads. */
 static inline uint32_t mwi_slot_uv_set(const mw_texture_slot *slot) {

@@ -58,20 +58,3 @@ bool mwi_gltf_is_understood(const char *extension) {
     }
     return known;
 }
-
-bool mwi_gltf_declare(mwi_job *job, mw_scene *scene, const char *name, bool required) {
-    const size_t most = 1024;
-    const mwi_extension *known = mwi_scene_extension(scene, name);
-    if (known != NULL) {
-        scene->extensions[known - scene->extensions].required |= required;
-        return true;
-    }
-    if (scene->extension_count == most) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "it uses more extensions than the limit of %zu", most);
-    }
-    mwi_extension *added = MWI_APPEND(job, scene->arena, scene->extensions, scene->extension_count);
-    if (added != NULL) {
-        *added = (mwi_extension){name, required};
-    }
-    return added != NULL;
-}

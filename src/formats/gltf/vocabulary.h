@@ -10,7 +10,6 @@
 #define MWI_QUANTIZATION "KHR_mesh_quantization"
 #define MWI_INSTANCING "EXT_mesh_gpu_instancing"
 #define MWI_LIGHTS "KHR_lights_punctual"
-#define MWI_VISIBILITY "KHR_node_visibility"
 #define MWI_VARIANTS "KHR_materials_variants"
 #define MWI_UNLIT "KHR_materials_unlit"
 #define MWI_TEXTURE_TRANSFORM "KHR_texture_transform"
@@ -71,8 +70,5 @@ bool mwi_gltf_is_compression(const char *extension);
 
 /* Whether we know that the extension points at no accessor or buffer view behind our back. */
 bool mwi_gltf_is_understood(const char *extension);
-
-/* Notes that a scene uses an extension, whose name must outlive it. */
-bool mwi_gltf_declare(mwi_job *job, mw_scene *scene, const char *name, bool required);
 
 #endif

@@ -128,8 +128,7 @@ static void take_matrix_apart(mwi_gltf_reader *r, const mwi_json_value *place, m
         mwi_json_warn(&r->json, place, "value-mended",
                       "node %u is animated, so its matrix became translation, rotation and scale",
                       index);
-        const mwi_matrix matrix = mwi_matrix_load(node->matrix);
-        node->transform = mwi_matrix_decompose(&matrix);
+        node->transform = mwi_node_transform(node);
         node->matrix = NULL;
     }
 }

@@ -38,7 +38,7 @@ static const char *declare(mwi_gltf_reader *r, mwi_json_value *name, bool requir
         }
     }
     const char *text = mwi_json_string(&r->json, name, r->scene->arena);
-    if (text == NULL || !mwi_gltf_declare(r->job, r->scene, text, required)) {
+    if (text == NULL || !mwi_scene_declare(r->job, r->scene, text, required)) {
         return NULL;
     }
     if (!mwi_gltf_is_understood(text)) {

@@ -139,20 +139,11 @@ static void read_node(mwi_gltf_reader *r, mwi_json_value *object, mw_index index
     mwi_gltf_read_rest(r, object, &node->name, &node->json);
 }
 
-/* A node under no root is in a cycle or below one. Going up for long enough ends inside it. */
 static bool refuse_cycles(mwi_gltf_reader *r, const mw_index *tops) {
-    const mw_scene *scene = r->scene;
-    for (mw_index node = 0; node < scene->nodes.count; node++) {
-        if (tops[node] != MW_NONE) {
-            continue;
-        }
-        for (size_t step = 0; step < scene->nodes.count; step++) {
-            node = scene->nodes.items[node].parent;
-        }
-        return mwi_fail(r->job, MW_ERROR_MALFORMED,
-                        "/nodes/%u: the node is its own ancestor: the children form a cycle", node);
-    }
-    return true;
+    const mw_index node = mwi_nodes_find_cycle(r->scene, tops);
+    return node == MW_NONE ||
+           mwi_fail(r->job, MW_ERROR_MALFORMED,
+                    "/nodes/%u: the node is its own ancestor: the children form a cycle", node);
 }
 
 /* `last_stage` tells for each node which stage listed it last. */

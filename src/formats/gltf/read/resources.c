@@ -1,5 +1,6 @@
 /* From a "uri" to bytes: a data URI, or a file. */
 #include "base/base64.h"
+#include "base/path.h"
 #include "formats/gltf/read/reader.h"
 #include "formats/gltf/uri.h"
 
@@ -35,12 +36,6 @@ static bool decode_data(mwi_gltf_reader *r, mwi_json_value *place, const char *u
     return true;
 }
 
-static void straighten_slashes(char *name) {
-    for (char *slash = strchr(name, '\\'); slash != NULL; slash = strchr(slash, '\\')) {
-        *slash = '/';
-    }
-}
-
 /* Some exporters write names as they are, so a name with a % in it gets a second try undecoded. */
 static mwi_blob *open_file(mwi_gltf_reader *r, const char *uri, mwi_reference_kind kind,
                            mwi_file_problem *problem) {
@@ -51,14 +46,14 @@ static mwi_blob *open_file(mwi_gltf_reader *r, const char *uri, mwi_reference_ki
     }
     const size_t decoded_length = mwi_uri_decode(uri, length, name);
     name[decoded_length] = '\0';
-    straighten_slashes(name);
+    mwi_path_straighten(name);
     mwi_blob *blob = NULL;
     if (strlen(name) == decoded_length) {
         blob = mwi_source_open(r->source, name, kind, problem);
     }
     if (blob == NULL && decoded_length != length && problem->status == MW_ERROR_IO) {
         memcpy(name, uri, length + 1);
-        straighten_slashes(name);
+        mwi_path_straighten(name);
         blob = mwi_source_open(r->source, name, kind, problem);
     }
     mwi_free(r->job->ctx, name);

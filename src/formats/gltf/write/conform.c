@@ -8,7 +8,8 @@
 bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
     return mwi_gltf_conform_geometries(job, scene) && mwi_gltf_conform_textures(job, scene) &&
            mwi_gltf_conform_skins(job, scene) && mwi_gltf_recentre(job, scene) &&
-           mwi_gltf_conform_clips(job, scene) && mwi_gltf_conform_matrices(job, scene);
+           mwi_gltf_anchor(job, scene) && mwi_gltf_conform_clips(job, scene) &&
+           mwi_gltf_conform_matrices(job, scene);
 }
 
 void mwi_gltf_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind) {

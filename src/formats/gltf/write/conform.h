@@ -13,6 +13,7 @@ bool mwi_gltf_conform_geometries(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_recentre(mwi_job *job, mw_scene *scene);
+bool mwi_gltf_anchor(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_clips(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_matrices(mwi_job *job, mw_scene *scene);
 

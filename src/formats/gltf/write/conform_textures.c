@@ -68,7 +68,7 @@ static void declare_extensions(mwi_job *job, mw_scene *scene, mw_texture *textur
     bool covered = texture->image != MW_NONE;
     for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
         if (*mwi_gltf_extension_image(texture, k) != MW_NONE) {
-            mwi_gltf_declare(job, scene, mwi_gltf_image_extensions[k].name, !covered);
+            mwi_scene_declare(job, scene, mwi_gltf_image_extensions[k].name, !covered);
             covered = true;
         }
     }
@@ -145,7 +145,7 @@ static bool declare_image_kinds(mwi_job *job, mw_scene *scene) {
         for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
             const mwi_gltf_image_extension *extension = &mwi_gltf_image_extensions[k];
             if (mwi_same_string(scene->images.items[i].mime_type, extension->mime_type)) {
-                mwi_gltf_declare(job, scene, extension->name, false);
+                mwi_scene_declare(job, scene, extension->name, false);
             }
         }
     }

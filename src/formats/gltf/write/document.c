@@ -7,7 +7,7 @@ void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json) {
 }
 
 void mwi_gltf_open_extension(mwi_gltf_writer *w, const char *name) {
-    mwi_gltf_declare(w->json.text.job, w->scene, name, false);
+    mwi_scene_declare(w->json.text.job, w->scene, name, false);
     mwi_json_open_object(&w->json, name);
 }
 
@@ -86,7 +86,7 @@ void mwi_gltf_write_document(mwi_gltf_writer *w) {
 
     /* These come after all that may declare an extension, and before any long data URI. */
     if (w->plan->quantized) {
-        mwi_gltf_declare(json->text.job, w->scene, MWI_QUANTIZATION, true);
+        mwi_scene_declare(json->text.job, w->scene, MWI_QUANTIZATION, true);
     }
     write_extension_names(w, "extensionsUsed", false);
     write_extension_names(w, "extensionsRequired", true);

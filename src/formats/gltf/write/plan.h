@@ -14,7 +14,8 @@ typedef struct mwi_planned_accessor {
     mw_array *written;
     bool kept;
     bool in_place; /* in its stored view, and as sparse as it was */
-    mw_index view; /* MW_NONE when it is all zeros */
+    mw_index view; /* MW_NONE when it is all zeros, or all that are not are sparse */
+    mwi_stored_sparse sparse;
     mw_index number;
 } mwi_planned_accessor;
 

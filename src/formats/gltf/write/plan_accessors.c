@@ -127,7 +127,7 @@ static mw_array *as_placeholder(mwi_job *job, mw_array *array) {
 
 static bool prepare(mwi_job *job, void *data, size_t index) {
     mwi_planned_accessor *accessor = &((mwi_gltf_plan *)data)->accessors.items[index];
-    if (accessor->kept && accessor->written == NULL) {
+    if (accessor->kept) {
         accessor->written = accessor->request.roles != 0
                                 ? mwi_role_comply(job, &accessor->request)
                                 : as_placeholder(job, accessor->request.array);
@@ -135,16 +135,9 @@ static bool prepare(mwi_job *job, void *data, size_t index) {
     return mwi_ok(job);
 }
 
-/* The threads share each large array, and then share out the small ones. */
-static bool prepare_all(mwi_gltf_plan *plan) {
-    const size_t count = plan->accessors.count;
-    for (size_t i = 0; i < count; i++) {
-        if (plan->accessors.items[i].request.array->view.count >= LARGE_ARRAY &&
-            !(mwi_progress(plan->job, "checking", i, count) && prepare(plan->job, plan, i))) {
-            return false;
-        }
-    }
-    return mwi_parallel_tasks(plan->job, "checking", count, prepare, plan);
+static bool is_large(const void *data, size_t index) {
+    return ((const mwi_gltf_plan *)data)->accessors.items[index].request.array->view.count >=
+           LARGE_ARRAY;
 }
 
 static void number_accessors(mwi_gltf_plan *plan) {
@@ -163,7 +156,8 @@ bool mwi_gltf_plan_create(mwi_gltf_plan *plan, mwi_job *job, mw_scene *scene,
                           bool images_in_buffer) {
     const mwi_layout *layout = scene->layout;
     *plan = (mwi_gltf_plan){.job = job, .scene = scene, .pinned = layout != NULL && layout->pinned};
-    if ((layout != NULL && !list_stored(plan, layout)) || !use_all(plan) || !prepare_all(plan)) {
+    if ((layout != NULL && !list_stored(plan, layout)) || !use_all(plan) ||
+        !mwi_parallel_by_size(job, "checking", plan->accessors.count, is_large, prepare, plan)) {
         return false;
     }
     number_accessors(plan);

@@ -95,6 +95,7 @@ static void settle_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *ac
         }
     }
     accessor->view = stored->view;
+    accessor->sparse = accessor->in_place ? stored->sparse : (mwi_stored_sparse){0};
 }
 
 /* The array's bytes with elements `stride` apart, and a reference: its own if they are so already.
@@ -135,6 +136,59 @@ static mw_index add_view(mwi_gltf_plan *plan, const mw_array *array, mwi_usage u
     return (mw_index)plan->views.count - 1;
 }
 
+static bool is_zero(const mw_view *view, size_t element) {
+    static const uint8_t zeros[MWI_MAX_COMPONENTS * sizeof(float)] = {0};
+    return memcmp(mwi_view_at(view, element), zeros, mwi_view_element_size(view)) == 0;
+}
+
+/* How many elements to store sparsely, or 0. Most morph targets move few of their mesh's vertices.
+ */
+static size_t count_if_sparse(const mwi_planned_accessor *accessor) {
+    const uint32_t displacements = 1U << MWI_ROLE_MORPH_POSITIONS | 1U << MWI_ROLE_MORPH_DIRECTIONS;
+    const mw_view *view = &accessor->written->view;
+    if ((accessor->request.roles & displacements) == 0 || view->type != MW_F32 ||
+        view->count < 64) {
+        return 0;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < view->count; i++) {
+        count += !is_zero(view, i);
+    }
+    return 2 * count <= view->count ? count : 0;
+}
+
+static void place_sparsely(mwi_gltf_plan *plan, mwi_planned_accessor *accessor, size_t count) {
+    const mw_view *view = &accessor->written->view;
+    const mw_type index_type = view->count <= UINT16_MAX ? MW_U16 : MW_U32;
+    mw_array *indices = mwi_array_create(plan->job, index_type, 1, count);
+    mw_array *values = mwi_array_create(plan->job, view->type, view->components, count);
+    if (indices != NULL && values != NULL) {
+        for (size_t i = 0, next = 0; i < view->count; i++) {
+            if (!is_zero(view, i)) {
+                memcpy((char *)mwi_array_data(indices) + next * indices->view.stride, &i,
+                       indices->view.stride);
+                mwi_view_gather(view, i, 1,
+                                (char *)mwi_array_data(values) + next++ * values->view.stride, 0);
+            }
+        }
+        accessor->sparse = (mwi_stored_sparse){.count = count, .index_type = index_type};
+        accessor->sparse.indices_view = add_view(plan, indices, MWI_USAGE_SPARSE);
+        accessor->sparse.values_view = add_view(plan, values, MWI_USAGE_SPARSE);
+    }
+    mwi_array_release(indices);
+    mwi_array_release(values);
+}
+
+static void place_anew(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
+    const bool zeros = accessor->written->blob == NULL;
+    const size_t sparse = zeros ? 0 : count_if_sparse(accessor);
+    accessor->view =
+        zeros || sparse > 0 ? MW_NONE : add_view(plan, accessor->written, usage_of(accessor));
+    if (sparse > 0) {
+        place_sparsely(plan, accessor, sparse);
+    }
+}
+
 static void place_accessors(mwi_gltf_plan *plan) {
     for (size_t i = 0; i < plan->accessors.count && mwi_ok(plan->job); i++) {
         mwi_planned_accessor *accessor = &plan->accessors.items[i];
@@ -142,9 +196,7 @@ static void place_accessors(mwi_gltf_plan *plan) {
             settle_stored_accessor(plan, accessor);
         }
         if (accessor->kept && !accessor->in_place) {
-            const bool zeros = accessor->written->blob == NULL;
-            accessor->view =
-                zeros ? MW_NONE : add_view(plan, accessor->written, usage_of(accessor));
+            place_anew(plan, accessor);
         }
     }
 }

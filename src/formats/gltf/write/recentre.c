@@ -155,6 +155,25 @@ static bool *find_busy_nodes(mwi_job *job, const mw_scene *scene) {
     return busy;
 }
 
+/* A skin ignores its node, so there the bind matrices carry the offset. */
+static bool shift_binds(mwi_job *job, mw_skin *skin, mwi_vec3 centre) {
+    mw_array *binds = mwi_array_create(job, MW_F64, 16, skin->joint_count);
+    if (binds == NULL) {
+        return false;
+    }
+    binds->columns = 4;
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        mwi_matrix *bind = (mwi_matrix *)mwi_array_data(binds) + i;
+        *bind = mwi_matrix_identity();
+        if (skin->inverse_binds != NULL) {
+            mwi_view_read(job->ctx, &skin->inverse_binds->view, i, 1, bind->m);
+        }
+        mwi_vec3_store(bind->m + 12, mwi_matrix_point(bind, centre));
+    }
+    mwi_array_replace(&skin->inverse_binds, binds);
+    return true;
+}
+
 static bool shift_nodes(mwi_job *job, mw_scene *scene, const shift *shifts) {
     const size_t node_count = scene->nodes.count;
     bool *busy = find_busy_nodes(job, scene);
@@ -164,7 +183,9 @@ static bool shift_nodes(mwi_job *job, mw_scene *scene, const shift *shifts) {
             continue;
         }
         mwi_vec3 offset = shifts[node->geometry].centre;
-        if (node->instance_count == 0 || shift_instances(job, scene, node, &offset)) {
+        if (node->skin != MW_NONE) {
+            shift_binds(job, &scene->skins.items[node->skin], offset);
+        } else if (node->instance_count == 0 || shift_instances(job, scene, node, &offset)) {
             (busy[i] ? shift_by_child : shift_in_place)(job, scene, i, offset);
         }
     }
@@ -172,15 +193,18 @@ static bool shift_nodes(mwi_job *job, mw_scene *scene, const shift *shifts) {
     return mwi_ok(job);
 }
 
-/* Only what a node shows, unskinned, has a node to carry it back. */
-static bool choose_shifts(const mw_scene *scene, shift *shifts) {
+/* It takes a node that shows the geometry to carry it back, or a skin that serves no other node. */
+static bool choose_shifts(const mw_scene *scene, shift *shifts, size_t *skin_users) {
     for (size_t i = 0; i < scene->nodes.count; i++) {
         if (scene->nodes.items[i].geometry != MW_NONE) {
             shifts[scene->nodes.items[i].geometry].needed = true;
         }
+        if (scene->nodes.items[i].skin != MW_NONE) {
+            skin_users[scene->nodes.items[i].skin]++;
+        }
     }
     for (size_t i = 0; i < scene->nodes.count; i++) {
-        if (scene->nodes.items[i].skin != MW_NONE) {
+        if (scene->nodes.items[i].skin != MW_NONE && skin_users[scene->nodes.items[i].skin] > 1) {
             shifts[scene->nodes.items[i].geometry].needed = false;
         }
     }
@@ -194,7 +218,8 @@ static bool choose_shifts(const mw_scene *scene, shift *shifts) {
 
 bool mwi_gltf_recentre(mwi_job *job, mw_scene *scene) {
     shift *shifts = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *shifts);
-    if (shifts != NULL && choose_shifts(scene, shifts)) {
+    size_t *skin_users = mwi_alloc_zeroed(job, scene->skins.count, sizeof *skin_users);
+    if (shifts != NULL && skin_users != NULL && choose_shifts(scene, shifts, skin_users)) {
         for (size_t i = 0; i < scene->geometries.count && mwi_ok(job); i++) {
             if (shifts[i].needed) {
                 shift_parts(job, &scene->geometries.items[i], shifts[i].centre);
@@ -203,5 +228,6 @@ bool mwi_gltf_recentre(mwi_job *job, mw_scene *scene) {
         shift_nodes(job, scene, shifts);
     }
     mwi_free(job->ctx, shifts);
+    mwi_free(job->ctx, skin_users);
     return mwi_ok(job);
 }

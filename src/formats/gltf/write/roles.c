@@ -58,6 +58,7 @@ static const role_rule rules[MWI_ROLE_COUNT] = {
     [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_ROTATIONS},
     [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_SPLINE_ROTATIONS},
     [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_FLAG_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
     [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
     [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, MEND_BIND_MATRICES},
     [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, MEND_NOTHING},
@@ -100,10 +101,12 @@ const mwi_role *mwi_roles_of_curves(mwi_job *job, mw_scene *scene, const mw_clip
     for (size_t i = 0; roles != NULL && i < clip->channel_count; i++) {
         const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
         const mw_index curve = clip->channels[i].curve;
-        if (target.node == MW_NONE || target.visibility) {
+        if (target.node == MW_NONE) {
             continue;
         }
-        if (target.property == MW_ROTATION) {
+        if (target.visibility) {
+            roles[curve] = MWI_ROLE_FLAG_KEYS;
+        } else if (target.property == MW_ROTATION) {
             const bool spline = clip->curves[curve].interpolation == MW_CUBIC;
             roles[curve] = spline ? MWI_ROLE_SPLINE_ROTATION_KEYS : MWI_ROLE_ROTATION_KEYS;
         } else {
@@ -300,6 +303,13 @@ static mw_array *convert(mwi_job *job, const mwi_role_request *request, mw_array
     return converted;
 }
 
+static mw_type usual_type(mwi_role role) {
+    if (role == MWI_ROLE_FLAG_KEYS) {
+        return MW_U8;
+    }
+    return role == MWI_ROLE_JOINTS ? MW_U16 : MW_F32;
+}
+
 mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
     const mwi_role role = (mwi_role)__builtin_ctz(request->roles);
     mw_array *array = mend(job, request, rules[role].mend);
@@ -309,8 +319,7 @@ mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
             mwi_array_replace(&array, convert(job, request, array, index_type(request)));
         }
     } else if ((format_of(&array->view) & formats_for(request->roles, true)) == 0) {
-        mwi_array_replace(&array,
-                          convert(job, request, array, role == MWI_ROLE_JOINTS ? MW_U16 : MW_F32));
+        mwi_array_replace(&array, convert(job, request, array, usual_type(role)));
     }
     return array;
 }

@@ -77,8 +77,8 @@ static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *acces
     if (wants_bounds(accessor)) {
         write_bounds(w, accessor->written);
     }
-    if (accessor->in_place && stored->sparse.count > 0) {
-        write_sparse(w, &stored->sparse);
+    if (accessor->sparse.count > 0) {
+        write_sparse(w, &accessor->sparse);
     } else {
         mwi_json_omit(json, "sparse");
     }

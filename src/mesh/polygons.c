@@ -1,0 +1,304 @@
+/* Three passes over the faces: find the first corner that is equal to each corner, number those
+ * within their pieces, and then write vertices and triangles. The first and last run on all
+ * threads. */
+#include "mesh/polygons.h"
+
+#include "base/threads.h"
+
+#include <string.h>
+
+enum {
+    KINDS = 3, /* triangles, lines and points */
+    FACES_IN_TASK = 1 << 14,
+
+    /* A point with more distinct corners than this may get some twice, and costs no more time. */
+    LONGEST_SEARCH = 64
+};
+
+typedef struct piece_plan {
+    size_t vertex_count;
+    size_t index_count;
+    mwi_piece *piece;
+    uint32_t *indices;
+    double *positions;
+} piece_plan;
+
+/* A corner that starts a vertex, in a chain of those at its point. */
+typedef struct link {
+    uint32_t corner;
+    uint32_t face;
+    uint32_t earlier;
+} link;
+
+typedef struct builder {
+    const mwi_polygons *in;
+    mwi_matrix for_normals;
+    bool mirrored;
+    size_t shard_count;
+    uint32_t *latest;   /* for each point, the head of its chain in its shard's links */
+    uint32_t *vertices; /* for each corner, its first equal; and then its vertex */
+    uint32_t *offsets;  /* for each face, where its indices go */
+    uint32_t *firsts;   /* for each face, the first vertex that it starts */
+    piece_plan *plans;
+} builder;
+
+static inline size_t plan_of(const mwi_polygons *in, size_t face) {
+    const size_t size = in->face_starts[face + 1] - in->face_starts[face];
+    const size_t group = in->face_groups != NULL ? in->face_groups[face] : 0;
+    return KINDS * group + (size >= 3 ? 0 : 3 - size);
+}
+
+static inline bool same_corner(const mwi_polygons *in, const link *known, size_t face,
+                               size_t corner) {
+    for (size_t i = 0; i < in->layer_count; i++) {
+        const mwi_layer *layer = &in->layers[i];
+        const double *ours = mwi_layer_value(layer, in, face, corner);
+        const double *theirs = mwi_layer_value(layer, in, known->face, known->corner);
+        if (ours != theirs &&
+            (ours == NULL || theirs == NULL || !mwi_all_equal(ours, theirs, layer->components))) {
+            return false;
+        }
+    }
+    return plan_of(in, face) == plan_of(in, known->face);
+}
+
+typedef MWI_LIST(link) links;
+
+static inline bool match_corner(mwi_job *job, const builder *work, links *known, uint32_t face,
+                                uint32_t corner) {
+    uint32_t *head = &work->latest[work->in->corners[corner]];
+    uint32_t at = *head;
+    for (int step = 0; at != MW_NONE && step < LONGEST_SEARCH; step++) {
+        if (same_corner(work->in, &known->items[at], face, corner)) {
+            work->vertices[corner] = known->items[at].corner;
+            return true;
+        }
+        at = known->items[at].earlier;
+    }
+    if (known->count == known->capacity && !MWI_RESERVE(job, known, 1)) {
+        return false;
+    }
+    known->items[known->count] = (link){corner, face, *head};
+    *head = (uint32_t)known->count++;
+    work->vertices[corner] = corner;
+    return true;
+}
+
+/* Each shard has a range of the points, so equal corners meet in one, in their own order. */
+static bool match_shard(mwi_job *job, void *data, size_t shard) {
+    const builder *work = data;
+    const mwi_polygons *in = work->in;
+    const size_t first = in->point_count * shard / work->shard_count;
+    const size_t count = in->point_count * (shard + 1) / work->shard_count - first;
+    memset(work->latest + first, 0xff, count * sizeof *work->latest);
+    links known = {0};
+    bool sound = MWI_RESERVE(job, &known, count + count / 2);
+    for (uint32_t face = 0; sound && face < in->face_count; face++) {
+        for (uint32_t corner = in->face_starts[face]; corner < in->face_starts[face + 1];
+             corner++) {
+            if (in->corners[corner] - first < count) {
+                sound &= match_corner(job, work, &known, face, corner);
+            }
+        }
+    }
+    mwi_free(job->ctx, known.items);
+    return sound;
+}
+
+static void number_vertices(const builder *work) {
+    const mwi_polygons *in = work->in;
+    for (size_t face = 0; face < in->face_count; face++) {
+        piece_plan *plan = &work->plans[plan_of(in, face)];
+        const uint32_t start = in->face_starts[face];
+        const uint32_t end = in->face_starts[face + 1];
+        uint32_t next = work->firsts[face] = (uint32_t)plan->vertex_count;
+        for (uint32_t corner = start; corner < end; corner++) {
+            const uint32_t equal = work->vertices[corner];
+            work->vertices[corner] = equal == corner ? next++ : work->vertices[equal];
+        }
+        work->offsets[face] = (uint32_t)plan->index_count;
+        plan->vertex_count = next;
+        plan->index_count += end - start >= 3 ? 3 * (size_t)(end - start - 2) : end - start;
+    }
+}
+
+/* The mesh's streams are the positions and then the layers, in their order. */
+static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, size_t key) {
+    static const mw_topology topologies[KINDS] = {MW_TRIANGLES, MW_LINES, MW_POINTS};
+    mwi_piece *piece = plan->piece;
+    piece->group = (uint32_t)(key / KINDS);
+    piece->points = mwi_alloc(job, plan->vertex_count, sizeof *piece->points);
+    mw_mesh *mesh = piece->mesh = mwi_mesh_create(job, topologies[key % KINDS], plan->vertex_count);
+    if (mesh == NULL || plan->index_count > job->ctx->opts.max_elements) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "a mesh has %zu indices, which passes the limit",
+                        plan->index_count);
+    }
+    mesh->indices = mwi_array_create(job, MW_U32, 1, plan->index_count);
+    mwi_streams_put(job, &mesh->streams, MW_POSITION, 0,
+                    mwi_array_create(job, MW_F64, 3, plan->vertex_count));
+    for (size_t i = 0; i < in->layer_count; i++) {
+        const mwi_layer *layer = &in->layers[i];
+        mwi_streams_put(job, &mesh->streams, layer->attribute,
+                        mw_mesh_set_count(mesh, layer->attribute),
+                        mwi_array_create(job, MW_F64, layer->components, plan->vertex_count));
+    }
+    if (mwi_ok(job)) {
+        plan->indices = mwi_array_data(mesh->indices);
+        plan->positions = mwi_array_data(mesh->streams.items[0].array);
+    }
+    return mwi_ok(job);
+}
+
+static bool make_pieces(mwi_job *job, const builder *work, mwi_pieces *pieces) {
+    const size_t keys = KINDS * work->in->group_count;
+    size_t used = 0;
+    for (size_t key = 0; key < keys; key++) {
+        used += work->plans[key].index_count > 0;
+    }
+    mwi_piece *next = MWI_EXTEND(job, pieces, used);
+    for (size_t key = 0; key < keys && mwi_ok(job); key++) {
+        if (work->plans[key].index_count > 0) {
+            work->plans[key].piece = next++;
+            make_piece(job, work->in, &work->plans[key], key);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_t face) {
+    const mwi_polygons *in = work->in;
+    if (mwi_dot(normal, normal) == 0) {
+        const uint32_t start = in->face_starts[face];
+        normal =
+            mwi_polygon_normal(in->points, in->corners + start, in->face_starts[face + 1] - start);
+    }
+    return mwi_unit_or(mwi_matrix_vector(&work->for_normals, normal), (mwi_vec3){0, 1, 0});
+}
+
+static inline void write_value(const builder *work, const mwi_layer *layer, size_t face,
+                               size_t corner, double *out) {
+    static const double white[4] = {1, 1, 1, 1};
+    static const double zeros[4] = {0};
+    const double *value = mwi_layer_value(layer, work->in, face, corner);
+    if (value == NULL || !mwi_all_finite(value, layer->components)) {
+        value = layer->attribute == MW_COLOR ? white : zeros;
+    }
+    if (layer->attribute == MW_NORMAL) {
+        mwi_vec3_store(out, finish_normal(work, mwi_vec3_load(value), face));
+    } else if (layer->attribute == MW_UV) {
+        out[0] = value[0];
+        out[1] = work->in->v_up ? 1 - value[1] : value[1];
+    } else if (layer->attribute == MW_TANGENT) {
+        mwi_vec3_store(out, mwi_unit(mwi_matrix_vector(&work->in->matrix, mwi_vec3_load(value))));
+        out[3] = (value[3] < 0) != work->mirrored ? -1 : 1;
+    } else {
+        memcpy(out, value, layer->components * sizeof *out);
+    }
+}
+
+/* The vertices that a face starts are numbered upwards from its first. */
+static inline void write_vertices(const builder *work, const piece_plan *plan, size_t face) {
+    const mwi_polygons *in = work->in;
+    const mwi_stream *streams = plan->piece->mesh->streams.items + 1;
+    size_t vertex = work->firsts[face];
+    for (size_t corner = in->face_starts[face]; corner < in->face_starts[face + 1]; corner++) {
+        if (work->vertices[corner] != vertex) {
+            continue;
+        }
+        plan->piece->points[vertex] = in->corners[corner];
+        mwi_vec3_store(plan->positions + 3 * vertex,
+                       mwi_matrix_point(&in->matrix, mwi_vec3_at(in->points, in->corners[corner])));
+        for (size_t i = 0; i < in->layer_count; i++) {
+            double *values = mwi_array_data(streams[i].array);
+            write_value(work, &in->layers[i], face, corner,
+                        values + vertex * in->layers[i].components);
+        }
+        vertex++;
+    }
+}
+
+static inline bool write_indices(mwi_job *job, const builder *work, const piece_plan *plan,
+                                 size_t face, mwi_triangulation_scratch *scratch) {
+    const mwi_polygons *in = work->in;
+    const size_t start = in->face_starts[face];
+    const size_t size = in->face_starts[face + 1] - start;
+    const uint32_t *vertices = work->vertices + start;
+    uint32_t *out = plan->indices + work->offsets[face];
+    if (size < 3) {
+        memcpy(out, vertices, size * sizeof *out);
+        return true;
+    }
+    if (!mwi_triangulate(job, scratch, in->points, in->corners + start, size, out)) {
+        return false;
+    }
+    for (size_t i = 2; i < size; i++, out += 3) {
+        const uint32_t second = vertices[out[work->mirrored ? 2 : 1]];
+        const uint32_t third = vertices[out[work->mirrored ? 1 : 2]];
+        out[0] = vertices[out[0]];
+        out[1] = second;
+        out[2] = third;
+    }
+    return true;
+}
+
+/* Indexed values lie anywhere in their array, so they are asked for some faces ahead. */
+static inline void fetch_ahead(const mwi_polygons *in, size_t face) {
+    for (size_t i = 0; face < in->face_count && i < in->layer_count; i++) {
+        for (size_t corner = in->face_starts[face];
+             in->layers[i].indices != NULL && corner < in->face_starts[face + 1]; corner++) {
+            __builtin_prefetch(mwi_layer_value(&in->layers[i], in, face, corner));
+        }
+    }
+}
+
+static bool write_faces(mwi_job *job, void *data, size_t task) {
+    const builder *work = data;
+    const size_t lead = work->in->face_count > FACES_IN_TASK ? 16 : SIZE_MAX / 2;
+    const size_t end = mwi_min((task + 1) * FACES_IN_TASK, work->in->face_count);
+    mwi_triangulation_scratch scratch = {0};
+    bool sound = true;
+    for (size_t face = task * FACES_IN_TASK; sound && face < end; face++) {
+        const piece_plan *plan = &work->plans[plan_of(work->in, face)];
+        fetch_ahead(work->in, face + lead);
+        write_vertices(work, plan, face);
+        sound = write_indices(job, work, plan, face, &scratch);
+    }
+    mwi_free(job->ctx, scratch.items);
+    return sound;
+}
+
+bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *pieces) {
+    const size_t faces = polygons->face_count;
+    const size_t tasks = (faces + FACES_IN_TASK - 1) / FACES_IN_TASK;
+    builder work = {
+        .in = polygons,
+        .for_normals = mwi_matrix_for_normals(&polygons->matrix),
+        .mirrored = mwi_matrix_determinant(&polygons->matrix) < 0,
+        .shard_count = mwi_min(mwi_min(job->ctx->opts.threads, tasks), 16),
+        .latest = mwi_alloc(job, polygons->point_count, sizeof(uint32_t)),
+        .vertices = mwi_alloc(job, polygons->face_starts[faces], sizeof(uint32_t)),
+        .offsets = mwi_alloc(job, faces, sizeof(uint32_t)),
+        .firsts = mwi_alloc(job, faces, sizeof(uint32_t)),
+        .plans = mwi_alloc_zeroed(job, KINDS * polygons->group_count, sizeof(piece_plan)),
+    };
+    if (mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work)) {
+        number_vertices(&work);
+        if (make_pieces(job, &work, pieces)) {
+            mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
+        }
+    }
+    void *const blocks[] = {work.latest, work.vertices, work.offsets, work.firsts, work.plans};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job->ctx, blocks[i]);
+    }
+    return mwi_ok(job);
+}
+
+void mwi_pieces_free(const mw_context *ctx, mwi_pieces *pieces) {
+    for (size_t i = 0; i < pieces->count; i++) {
+        mw_mesh_release(pieces->items[i].mesh);
+        mwi_free(ctx, pieces->items[i].points);
+    }
+    mwi_free(ctx, pieces->items);
+    *pieces = (mwi_pieces){0};
+}

@@ -1,0 +1,307 @@
+/* Another scene's clips, put on this scene's nodes by name. */
+#include "base/map.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "scene/curve.h"
+#include "scene/keys.h"
+#include "scene/pose.h"
+
+typedef struct transfer {
+    mwi_job *job;
+    mw_scene *scene;
+    const mw_scene *other;
+    mw_pose *our_pose;
+    mw_pose *their_pose;
+    mw_index *matches; /* for each of their nodes, ours or MW_NONE */
+    bool *is_joint;    /* for each of ours */
+    uint8_t *driven; /* for each of theirs, a bit for each property that the clip in hand drives */
+    bool *reported;
+    mwi_text unmatched;
+    size_t unmatched_count;
+} transfer;
+
+/* Tools put a namespace before a bone's name, as in "mixamorig1:Hips" and "Armature|Hips". */
+static const char *bare_name(const char *name) {
+    const char *bare = name;
+    for (const char *at = name; *at != '\0'; at++) {
+        bare = *at == ':' || *at == '|' ? at + 1 : bare;
+    }
+    return bare;
+}
+
+static const char *node_name(const mw_scene *scene, mw_index node, bool bare) {
+    const char *name = mwi_name_or_empty(scene->nodes.items[node].name);
+    return bare ? bare_name(name) : name;
+}
+
+/* Matches what is still unmatched, each of our nodes at most once. A joint wins over a namesake. */
+static bool match_names(transfer *work, bool bare, bool *taken) {
+    mwi_map by_name = {0};
+    for (mw_index i = 0; i < work->scene->nodes.count && mwi_ok(work->job); i++) {
+        const char *name = node_name(work->scene, i, bare);
+        const uint64_t hash = mwi_hash_bytes(name, strlen(name));
+        const mw_index earlier = mwi_map_get(&by_name, hash);
+        if (name[0] != '\0' && !taken[i] &&
+            (earlier == MW_NONE || (work->is_joint[i] && !work->is_joint[earlier]))) {
+            mwi_map_set(work->job, &by_name, hash, i);
+        }
+    }
+    for (mw_index i = 0; i < work->other->nodes.count; i++) {
+        const char *name = node_name(work->other, i, bare);
+        const mw_index ours = mwi_map_get(&by_name, mwi_hash_bytes(name, strlen(name)));
+        if (work->matches[i] == MW_NONE && ours != MW_NONE && !taken[ours] &&
+            strcmp(name, node_name(work->scene, ours, bare)) == 0) {
+            work->matches[i] = ours;
+            taken[ours] = true;
+        }
+    }
+    mwi_map_free(work->job->ctx, &by_name);
+    return mwi_ok(work->job);
+}
+
+static bool match_nodes(transfer *work) {
+    const mw_scene *scene = work->scene;
+    for (size_t i = 0; i < scene->skins.count; i++) {
+        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
+            work->is_joint[scene->skins.items[i].joints[k]] = true;
+        }
+    }
+    memset(work->matches, 0xff, work->other->nodes.count * sizeof(mw_index));
+    bool *taken = mwi_alloc_zeroed(work->job, scene->nodes.count, sizeof *taken);
+    const bool matched =
+        taken != NULL && match_names(work, false, taken) && match_names(work, true, taken);
+    mwi_free(work->job->ctx, taken);
+    return matched;
+}
+
+static mwi_matrix parent_world(const mw_pose *pose, mw_index node) {
+    const mw_index parent = pose->scene->nodes.items[node].parent;
+    return parent != MW_NONE ? pose->nodes[parent].world : mwi_matrix_identity();
+}
+
+/* From the frame of their node's parent to ours. Files differ in whether a unit or an axis is in
+ * the numbers or in a node above them. Under a matched joint only the unit can differ. */
+static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
+    const mw_index ours = work->matches[theirs];
+    const mwi_matrix from = parent_world(work->their_pose, theirs);
+    const mwi_matrix to = parent_world(work->our_pose, ours);
+    mwi_matrix inverse;
+    mw_transform change = mwi_transform_identity();
+    if (!mwi_matrix_invert(&to, &inverse) || mwi_matrix_determinant(&from) == 0) {
+        return change;
+    }
+    const mw_index their_parent = work->other->nodes.items[theirs].parent;
+    const mw_index parent = their_parent != MW_NONE ? work->matches[their_parent] : MW_NONE;
+    const mwi_matrix between = mwi_matrix_multiply(&inverse, &from);
+    if (parent == MW_NONE || (!work->is_joint[parent] && work->driven[their_parent] == 0)) {
+        const mw_transform whole = mwi_matrix_decompose(&between);
+        memcpy(change.rotation, whole.rotation, sizeof change.rotation);
+    }
+
+    /* A ratio near 1 is a difference of pose, not of unit. */
+    const double ratio = cbrt(fabs(mwi_matrix_determinant(&between)));
+    change.scale[0] = change.scale[1] = change.scale[2] = ratio > 0.5 && ratio < 2 ? 1 : ratio;
+    return change;
+}
+
+/* Both changes are linear, so they serve a spline's tangents as well as its values. */
+static void carry_over(const mw_transform *change, mw_property property, double *values,
+                       size_t count) {
+    const mwi_matrix matrix = mwi_matrix_compose(change);
+    for (size_t i = 0; i < count; i++) {
+        if (property == MW_TRANSLATION) {
+            mwi_vec3_store(values + 3 * i, mwi_matrix_vector(&matrix, mwi_vec3_at(values, i)));
+        } else if (property == MW_ROTATION) {
+            mwi_quat_store(values + 4 * i, mwi_quat_multiply(mwi_quat_load(change->rotation),
+                                                             mwi_quat_load(values + 4 * i)));
+        }
+    }
+}
+
+static bool add_curve(const transfer *work, mw_clip *clip, mw_index theirs, mw_property property,
+                      mw_curve *curve) {
+    const mw_index ours = work->matches[theirs];
+    mw_node *node = &work->scene->nodes.items[ours];
+    if (property <= MW_SCALE) {
+        node->transform = mwi_node_transform(node);
+        node->matrix = NULL;
+    }
+    return mwi_clip_add(work->job, work->scene, clip,
+                        (mw_channel){.node = ours, .property = property}, curve);
+}
+
+static void report_unmatched(transfer *work, mw_index theirs) {
+    const size_t most_named = 12;
+    if (!work->reported[theirs] && work->unmatched_count++ < most_named) {
+        mwi_text_format(&work->unmatched, "%s\"%.40s\"", work->unmatched_count > 1 ? ", " : "",
+                        node_name(work->other, theirs, false));
+    }
+    work->reported[theirs] = true;
+}
+
+static bool copy_channel(transfer *work, mw_clip *clip, const mw_curve *source,
+                         mwi_node_target target) {
+    const mw_index ours = work->matches[target.node];
+    if (ours == MW_NONE ||
+        (target.property == MW_MORPH_WEIGHTS &&
+         mwi_curve_width(source) !=
+             mwi_node_target_count(work->scene, &work->scene->nodes.items[ours]))) {
+        report_unmatched(work, target.node);
+        return true;
+    }
+    mw_curve curve = {.values = mwi_array_convert(work->job, source->values, MW_F64),
+                      .interpolation = source->interpolation};
+    if (curve.values == NULL) {
+        return false;
+    }
+    const mw_transform change = change_of_frame(work, target.node);
+    carry_over(&change, target.property, mwi_array_data(curve.values), curve.values->view.count);
+    curve.times = mwi_array_retain(source->times);
+    return add_curve(work, clip, target.node, target.property, &curve);
+}
+
+/* A clip leaves out what stays as its own file stores it, which need not be how ours does. */
+static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index theirs) {
+    const mw_transform change = change_of_frame(work, theirs);
+    const mw_transform ours = mwi_node_transform(&work->scene->nodes.items[work->matches[theirs]]);
+    mw_transform rest = mwi_node_transform(&work->other->nodes.items[theirs]);
+    double *const values[] = {rest.translation, rest.rotation, rest.scale};
+    const double *const usual[] = {ours.translation, ours.rotation, ours.scale};
+    const double start = 0;
+    for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
+        if ((work->driven[theirs] >> property & 1) != 0) {
+            continue;
+        }
+        mw_curve curve;
+        carry_over(&change, property, values[property], 1);
+        const mwi_samples one = {
+            property,       &start, values[property], 1, property == MW_ROTATION ? 4 : 3,
+            usual[property]};
+        if (!mwi_keys_bake(work->job, &one, &curve) ||
+            !add_curve(work, clip, theirs, property, &curve)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A clip that is alone in its file, under a name that an exporter gives to all, takes the file's.
+ */
+static const char *choose_name(const transfer *work, const char *own) {
+    const char *file = mwi_path_name(mwi_name_or_empty(work->other->source_name));
+    const bool generic = own == NULL || strcmp(own, "mixamo.com") == 0 ||
+                         strcmp(own, "Take 001") == 0 || strcmp(own, "Unreal Take") == 0 ||
+                         strcmp(own, "Scene") == 0;
+    const bool use_file = generic && file[0] != '\0' && work->other->clips.count == 1;
+    mwi_text name = mwi_text_begin(work->job);
+    own = use_file ? file : mwi_name_or_empty(own);
+    mwi_text_add(&name, own, use_file ? mwi_path_stem_length(own) : strlen(own));
+    const size_t length = name.bytes.count;
+    for (size_t number = 2; mwi_ok(work->job) &&
+                            mw_scene_find(work->scene, MW_CLIPS, mwi_text_string(&name)) != MW_NONE;
+         number++) {
+        name.bytes.count = length;
+        mwi_text_format(&name, " %zu", number);
+    }
+    const char *kept = mwi_arena_string(work->job, work->scene->arena, mwi_text_string(&name));
+    mwi_text_free(&name);
+    return kept;
+}
+
+static void mark_driven(const transfer *work, const mw_clip *source) {
+    memset(work->driven, 0, work->other->nodes.count);
+    for (size_t i = 0; i < source->channel_count; i++) {
+        const mwi_node_target target = mwi_channel_target(work->other, &source->channels[i]);
+        if (target.node != MW_NONE && target.property <= MW_SCALE) {
+            work->driven[target.node] |= (uint8_t)(1U << target.property);
+        }
+    }
+}
+
+static void fill_clip(transfer *work, mw_clip *clip, const mw_clip *source) {
+    mark_driven(work, source);
+    for (size_t i = 0; i < source->channel_count && mwi_ok(work->job); i++) {
+        const mwi_node_target target = mwi_channel_target(work->other, &source->channels[i]);
+        if (target.node != MW_NONE && !target.visibility) {
+            copy_channel(work, clip, &source->curves[source->channels[i].curve], target);
+        } else {
+            mwi_warn(
+                work->job, "channel-dropped",
+                "clip \"%s\" drives more than transforms and morphs, and the rest was left out",
+                mwi_name_or_empty(source->name));
+        }
+    }
+    for (mw_index i = 0; clip->channel_count > 0 && i < work->other->nodes.count; i++) {
+        const mw_index ours = work->matches[i];
+        if (ours != MW_NONE && (work->is_joint[ours] || work->driven[i] != 0) &&
+            mwi_ok(work->job)) {
+            hold_at_their_rest(work, clip, i);
+        }
+    }
+}
+
+static bool add_clip(transfer *work, const mw_clip *source) {
+    mw_scene *scene = work->scene;
+    const char *name = choose_name(work, source->name);
+    mw_clip *clip = MWI_PUSH(work->job, &scene->clips);
+    if (clip == NULL) {
+        return false;
+    }
+    clip->name = name;
+    fill_clip(work, clip, source);
+    if (clip->channel_count == 0) {
+        scene->clips.count--;
+        mwi_clip_clear(clip);
+        mwi_warn(work->job, "empty-dropped", "clip \"%s\" matches nothing here, and was left out",
+                 mwi_name_or_empty(source->name));
+        return mwi_ok(work->job);
+    }
+    return mwi_ok(work->job) && mwi_clip_set_length(work->job, scene, clip, source->duration);
+}
+
+static void add_all(transfer *work) {
+    const size_t before = work->scene->clips.count;
+    bool sound = match_nodes(work);
+    for (size_t i = 0; sound && i < work->other->clips.count; i++) {
+        sound = add_clip(work, &work->other->clips.items[i]);
+    }
+    const char *names = mwi_text_string(&work->unmatched);
+    if (work->scene->clips.count == before) {
+        const char *cause = work->other->clips.count == 0
+                                ? "it has no clips to add"
+                                : "its clips drive no node of a matching name: ";
+        mwi_set_error(work->job, MW_ERROR_ARGUMENT, "%s%s", cause, names);
+    } else if (work->unmatched_count > 0) {
+        mwi_warn(work->job, "bones-unmatched", "%zu animated nodes found no match: %s",
+                 work->unmatched_count, names);
+    }
+}
+
+mw_status mw_scene_add_clips(mw_scene *scene, const mw_scene *other, mw_error *err) {
+    mwi_job job = mwi_job_begin(scene->ctx, other->source_name);
+    if (other->ctx != scene->ctx) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "the scenes were made with different contexts");
+    }
+    const size_t theirs = other->nodes.count;
+    transfer work = {.job = &job,
+                     .scene = mwi_scene_copy(&job, scene),
+                     .other = other,
+                     .our_pose = mwi_pose_create(&job, scene),
+                     .their_pose = mwi_pose_create(&job, other),
+                     .matches = mwi_alloc(&job, theirs, sizeof(mw_index)),
+                     .is_joint = mwi_alloc_zeroed(&job, scene->nodes.count, sizeof(bool)),
+                     .driven = mwi_alloc(&job, theirs, 1),
+                     .reported = mwi_alloc_zeroed(&job, theirs, sizeof(bool)),
+                     .unmatched = mwi_text_begin(&job)};
+    if (mwi_ok(&job)) {
+        add_all(&work);
+    }
+    void *const blocks[] = {work.matches, work.is_joint, work.driven, work.reported};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job.ctx, blocks[i]);
+    }
+    mwi_text_free(&work.unmatched);
+    mw_pose_free(work.our_pose);
+    mw_pose_free(work.their_pose);
+    return mwi_scene_commit(&job, scene, work.scene, err);
+}
