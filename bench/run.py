@@ -94,11 +94,32 @@ def gltf(bench: Bench) -> None:
     )
 
 
+def fbx_row(bench: Bench, name: str, peer_name: str, peer: list[str]) -> list[str]:
+    source = bench.inputs / name
+    commands = [bench.ours("convert", source, bench.output), peer]
+    ours, theirs = race(commands, bench.output, rounds=5)
+    return [name, milliseconds(ours), peer_name, milliseconds(theirs),
+            f"{theirs.seconds / ours.seconds:.1f} ×", memory(ours, source)]
+
+
+def fbx(bench: Bench) -> None:
+    output = str(bench.output)
+    assimp = ["assimp", "export", str(bench.inputs / "scan.fbx"), output, "-fglb2", "-tri", "-jiv"]
+    rows = [fbx_row(bench, "scan.fbx", "assimp", assimp)]
+    fbx2gltf = PEERS / "fbx2gltf/bin/Linux/FBX2glTF"
+    fbx2gltf.chmod(0o755)  # npm delivers it without the run bit
+    for name in ("city.fbx", "creature.fbx"):
+        peer = [str(fbx2gltf), "-b", "-i", str(bench.inputs / name), "-o", output]
+        rows.append(fbx_row(bench, name, "FBX2glTF", peer))
+    heads = ["Input", "Meshwright", "Peer", "Its time", "Against it", "Our memory"]
+    print_table("FBX to GLB", heads, rows)
+
+
 def kernels(bench: Bench) -> None:
     subprocess.run([bench.build / "bench/kernels", bench.inputs], check=True)
 
 
-SECTIONS: dict[str, Callable[[Bench], None]] = {"gltf": gltf, "kernels": kernels}
+SECTIONS: dict[str, Callable[[Bench], None]] = {"gltf": gltf, "fbx": fbx, "kernels": kernels}
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ const cli_option cli_shared_options[] = {
     {"strict", CLI_FLAG, NULL, "fail, and write nothing, if there is any warning"},
     {"report", CLI_TEXT, "FILE.json", "write the outcome and the warnings for a program to read"},
     {"max-influences", CLI_POSITIVE, "N", "keep each vertex's N strongest joints"},
+    {"add-clips", CLI_TEXT, "FILE", "add FILE's clips, matching bones by name; may be repeated"},
     {"root", CLI_TEXT, "DIR", "let the model refer to files within DIR, and to no others"},
     {"help", CLI_FLAG, NULL, "show this help"},
     {"version", CLI_FLAG, NULL, "show the version"},

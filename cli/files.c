@@ -8,16 +8,34 @@ const cli_option cli_save_options[] = {
     {0},
 };
 
-mw_scene *cli_load(cli_run *run) {
+static mw_scene *load_file(cli_run *run, const char *path) {
     mw_load_opts opts;
     mw_load_opts_init(&opts, sizeof opts);
     opts.map_files = true;
     opts.root = cli_text(run, "root");
-    mw_scene *scene = mw_scene_load(run->ctx, run->input, &opts, &run->error);
+    return mw_scene_load(run->ctx, path, &opts, &run->error);
+}
 
-    const unsigned influences = (unsigned)cli_number(run, "max-influences", 0);
-    if (scene != NULL && influences > 0 &&
-        mw_scene_limit_influences(scene, influences, &run->error) != MW_OK) {
+static bool add_clips(cli_run *run, mw_scene *scene) {
+    bool added = true;
+    for (size_t i = 0; added && i < run->setting_count; i++) {
+        if (strcmp(run->settings[i].option->name, "add-clips") == 0) {
+            mw_scene *other = load_file(run, run->settings[i].text);
+            added = other != NULL && mw_scene_add_clips(scene, other, &run->error) == MW_OK;
+            mw_scene_free(other);
+        }
+    }
+    return added;
+}
+
+static bool limit_influences(cli_run *run, mw_scene *scene) {
+    const unsigned most = (unsigned)cli_number(run, "max-influences", 0);
+    return most == 0 || mw_scene_limit_influences(scene, most, &run->error) == MW_OK;
+}
+
+mw_scene *cli_load(cli_run *run) {
+    mw_scene *scene = load_file(run, run->input);
+    if (scene != NULL && !(add_clips(run, scene) && limit_influences(run, scene))) {
         mw_scene_free(scene);
         return NULL;
     }

@@ -23,6 +23,14 @@ endif()
 if(MESHWRIGHT_MESHOPT)
   meshwright_use_library(meshoptimizer meshoptimizer.h)
 endif()
+if(MESHWRIGHT_DEFLATE)
+  meshwright_use_library(deflate libdeflate.h)
+endif()
+if(MESHWRIGHT_IMAGES)
+  meshwright_use_library(spng spng.h)
+  meshwright_use_library(turbojpeg turbojpeg.h)
+  meshwright_use_library(stb stb/stb_image.h)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   set_source_files_properties(mesh/kernels_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
@@ -37,6 +45,8 @@ target_compile_options(meshwright_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(meshwright_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(meshwright_objects SYSTEM PRIVATE ${include_folders})
 target_compile_definitions(meshwright_objects PRIVATE
+  MWI_WITH_DEFLATE=$<BOOL:${MESHWRIGHT_DEFLATE}>
+  MWI_WITH_IMAGES=$<BOOL:${MESHWRIGHT_IMAGES}>
   MWI_WITH_DRACO=$<BOOL:${MESHWRIGHT_DRACO}>
   MWI_WITH_MESHOPT=$<BOOL:${MESHWRIGHT_MESHOPT}>)
 

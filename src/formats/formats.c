@@ -1,11 +1,13 @@
 #include "formats/formats.h"
 
 #include "base/path.h"
+#include "formats/fbx/fbx.h"
 #include "formats/gltf/gltf.h"
 
 /* Content is tried in this order, so formats with a firm signature come first. */
 static const mwi_format formats[] = {
     {MW_FORMAT_GLB, "glb", mwi_glb_recognize, mwi_glb_read, mwi_glb_write},
+    {MW_FORMAT_FBX, "fbx", mwi_fbx_recognize, mwi_fbx_read, NULL},
     {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write},
 };
 

@@ -34,6 +34,10 @@ typedef enum mwi_reference_kind {
 mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
                           mwi_file_problem *problem);
 
+/* An image with this base name in any letter case, under the same rules: beside the model, in its
+ * .fbm folder, or in a textures folder beside it or beside its folder. NULL if there is none. */
+mwi_blob *mwi_source_search(mwi_source *source, const char *base_name);
+
 void mwi_source_close(mwi_source *source);
 
 #endif

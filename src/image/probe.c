@@ -80,6 +80,31 @@ static void measure_gif(const uint8_t *bytes, size_t size, mwi_image_facts *fact
     facts->height = mwi_load_u16(bytes + 8);
 }
 
+static void measure_bmp(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    const uint32_t header = mwi_load_u32(bytes + 14);
+    const uint32_t rows = mwi_load_u32(bytes + 22); /* negative when they run from the top */
+    if (header == 12) {
+        *facts =
+            (mwi_image_facts){facts->mime_type, mwi_load_u16(bytes + 18), mwi_load_u16(bytes + 20)};
+    } else if (header >= 40 && header <= 124) {
+        *facts = (mwi_image_facts){facts->mime_type, mwi_load_u32(bytes + 18),
+                                   rows >> 31 != 0 ? 0 - rows : rows};
+    }
+}
+
+/* TGA has no signature, so it is known by a header whose fields all make sense. */
+static void measure_tga(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    const unsigned kind = bytes[2] & ~8U;
+    const unsigned bits = bytes[16];
+    const bool sound = kind >= 1 && kind <= 3 && bytes[1] == (kind == 1) && bytes[17] < 64 &&
+                       (bits == 15 || (bits % 8 == 0 && bits >= 8 && bits <= 32));
+    facts->mime_type = sound ? facts->mime_type : NULL;
+    facts->width = sound ? mwi_load_u16(bytes + 12) : 0;
+    facts->height = sound ? mwi_load_u16(bytes + 14) : 0;
+}
+
 static const image_kind kinds[] = {
     {"image/png", "png", 0, "\x89PNG\r\n\x1a\n", 24, measure_png},
     {"image/jpeg", "jpg", 0, "\xff\xd8\xff", 3, measure_jpeg},
@@ -88,6 +113,8 @@ static const image_kind kinds[] = {
     {"image/avif", "avif", 4, "ftypavif", 12, measure_avif},
     {"image/vnd-ms.dds", "dds", 0, "DDS |", 20, measure_dds},
     {"image/gif", "gif", 0, "GIF8", 10, measure_gif},
+    {"image/bmp", "bmp", 0, "BM", 26, measure_bmp},
+    {"image/x-tga", "tga", 0, "", 19, measure_tga},
 };
 
 mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size) {

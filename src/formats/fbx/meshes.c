@@ -1,0 +1,196 @@
+/* Which nodes show which meshes, and the scene's geometries for them. */
+#include "base/threads.h"
+#include "formats/fbx/importer.h"
+
+/* In version 6 every instance holds the mesh, under one attribute name. */
+static mwi_fbx_object *find_old_holder(mwi_fbx_importer *im, mwi_fbx_object *model,
+                                       mwi_map *by_name) {
+    const mwi_fbx_text name = mwi_fbx_field(&im->tree, model->record, "NodeAttributeName").text;
+    const bool has_points = mwi_fbx_child(model->record, "Vertices") != NULL;
+    if (name.size == 0 || mwi_fbx_child(model->record, "Shape") != NULL ||
+        mwi_fbx_source(model, MWI_FBX_SKIN) != NULL) {
+        return has_points ? model : NULL;
+    }
+    const uint64_t key = mwi_hash_bytes(name.data, name.size);
+    const mw_index earlier = mwi_map_get(by_name, key);
+    if (earlier != MW_NONE) {
+        mwi_fbx_object *holder = im->nodes.items[earlier].object;
+        const mwi_fbx_record *ours = mwi_fbx_child(model->record, "Vertices");
+        const mwi_fbx_record *theirs = mwi_fbx_child(holder->record, "Vertices");
+        const bool same =
+            ours == NULL || mwi_fbx_same((mwi_fbx_text){ours->name, mwi_fbx_stored_size(ours)},
+                                         (mwi_fbx_text){theirs->name, mwi_fbx_stored_size(theirs)});
+        return same ? holder : model;
+    }
+    return has_points && mwi_map_set(im->job, by_name, key, model->made) ? model : NULL;
+}
+
+/* Where the number of the holder's mesh is kept. A model's `made` is its node. */
+static mw_index *mesh_number(const mwi_fbx_importer *im, mwi_fbx_object *holder) {
+    return holder->class == MWI_FBX_MODEL ? &im->nodes.items[holder->made].mesh : &holder->made;
+}
+
+static bool same_geometric(const mwi_fbx_node *a, const mwi_fbx_node *b) {
+    bool same = true;
+    for (size_t i = MWI_FBX_GEOMETRIC_TRANSLATION; i <= MWI_FBX_GEOMETRIC_SCALING; i++) {
+        same &= mwi_all_equal(a->parameters.of[i], b->parameters.of[i], 3);
+    }
+    return same;
+}
+
+static bool add_instance(mwi_fbx_importer *im, mwi_fbx_object *holder, mw_index index) {
+    mw_index *number = mesh_number(im, holder);
+    if (*number == MW_NONE) {
+        mwi_fbx_mesh *added = MWI_PUSH(im->job, &im->meshes);
+        if (added == NULL) {
+            return false;
+        }
+        *added = (mwi_fbx_mesh){.object = holder, .first_instance = index, .holds_geometric = true};
+        *number = (mw_index)im->meshes.count - 1;
+    } else {
+        im->nodes.items[im->meshes.items[*number].last_instance].next_instance = index;
+    }
+    mwi_fbx_node *node = &im->nodes.items[index];
+    mwi_fbx_mesh *mesh = &im->meshes.items[*number];
+    size_t materials = 0;
+    MWI_FBX_EACH_SOURCE (link, node->object, MWI_FBX_MATERIAL) {
+        materials++;
+    }
+    node->mesh = *number;
+    mesh->last_instance = index;
+    mesh->material_count = mwi_max(mesh->material_count, materials);
+    mesh->holds_geometric &= same_geometric(node, &im->nodes.items[mesh->first_instance]);
+    return true;
+}
+
+static bool prepare_mesh(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
+    const mw_transform transform =
+        mwi_fbx_geometric_transform(&im->frame, &im->nodes.items[mesh->first_instance].parameters);
+    const mwi_matrix geometric =
+        mesh->holds_geometric ? mwi_matrix_compose(&transform) : mwi_matrix_identity();
+    mesh->matrix = mwi_matrix_multiply(&geometric, &im->frame.matrix);
+    return mwi_fbx_find_joints(im, mesh) && mwi_fbx_find_shapes(im, mesh) &&
+           (im->tree.version >= 7000 || mwi_fbx_link_old_textures(im, mesh));
+}
+
+bool mwi_fbx_find_meshes(mwi_fbx_importer *im) {
+    mwi_map by_name = {0};
+    for (mw_index i = 0; i < im->nodes.count && mwi_ok(im->job); i++) {
+        mwi_fbx_object *model = im->nodes.items[i].object;
+        mwi_fbx_object *holder = mwi_fbx_source(model, MWI_FBX_MESH);
+        holder = holder != NULL ? holder : mwi_fbx_source(model, MWI_FBX_LINE);
+        holder = holder != NULL || im->tree.version >= 7000 ? holder
+                                                            : find_old_holder(im, model, &by_name);
+        if (holder != NULL) {
+            add_instance(im, holder, i);
+        }
+    }
+    mwi_map_free(im->job->ctx, &by_name);
+    for (size_t i = 0; i < im->meshes.count && mwi_ok(im->job); i++) {
+        prepare_mesh(im, &im->meshes.items[i]);
+    }
+    return mwi_ok(im->job);
+}
+
+static bool is_large(const void *data, size_t index) {
+    const mwi_fbx_importer *im = data;
+    return mwi_fbx_stored_size(im->meshes.items[index].object->record) > (size_t)1 << 20;
+}
+
+static bool build_mesh(mwi_job *job, void *data, size_t index) {
+    const mwi_fbx_importer *im = data;
+    mwi_fbx_mesh *mesh = &im->meshes.items[index];
+    return mwi_fbx_build_surface(job, im, mesh) && mwi_fbx_build_weights(job, im, mesh) &&
+           mwi_fbx_build_targets(job, im, mesh);
+}
+
+/* A face whose material the instance lacks takes its first. */
+static mw_index material_of(const mwi_fbx_object *model, uint32_t slot) {
+    const mwi_fbx_object *first = mwi_fbx_source(model, MWI_FBX_MATERIAL);
+    MWI_FBX_EACH_SOURCE (link, model, MWI_FBX_MATERIAL) {
+        if (slot-- == 0) {
+            return link->source->made;
+        }
+    }
+    return first != NULL ? first->made : MW_NONE;
+}
+
+static bool suits(const mw_geometry *geometry, const mwi_fbx_mesh *mesh,
+                  const mwi_fbx_object *model) {
+    bool same = true;
+    for (size_t i = 0; same && i < mesh->pieces.count; i++) {
+        same = geometry->parts[i].material == material_of(model, mesh->pieces.items[i].group);
+    }
+    return same;
+}
+
+/* Instances with other materials get another geometry, over the same meshes. */
+static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
+                              const mwi_fbx_object *model, size_t first) {
+    mw_scene *scene = im->scene;
+    for (size_t i = first; i < scene->geometries.count; i++) {
+        if (suits(&scene->geometries.items[i], mesh, model)) {
+            return (mw_index)i;
+        }
+    }
+    mw_part *parts =
+        mwi_arena_array(im->job, scene->arena, NULL, mesh->pieces.count, sizeof *parts);
+    mw_geometry *geometry = parts != NULL ? MWI_PUSH(im->job, &scene->geometries) : NULL;
+    if (geometry == NULL) {
+        return MW_NONE;
+    }
+    geometry->name =
+        mwi_fbx_name(im, mesh->object->name.size > 0 ? mesh->object->name : model->name);
+    geometry->parts = parts;
+    for (size_t i = 0; i < mesh->pieces.count; i++) {
+        const mwi_piece *piece = &mesh->pieces.items[i];
+        parts[geometry->part_count++] = (mw_part){.mesh = mw_mesh_retain(piece->mesh),
+                                                  .material = material_of(model, piece->group)};
+    }
+    return mwi_fbx_describe_targets(im, mesh, geometry) ? (mw_index)scene->geometries.count - 1
+                                                        : MW_NONE;
+}
+
+/* A geometric transform moves the mesh and not the children, so one that cannot be in the vertices
+ * needs a node of its own. */
+static bool find_carrier(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index index) {
+    if (mesh->holds_geometric) {
+        return true;
+    }
+    mwi_fbx_node *node = &im->nodes.items[index];
+    const mw_transform transform = mwi_fbx_geometric_transform(&im->frame, &node->parameters);
+    const mwi_matrix matrix = mwi_matrix_compose(&transform);
+    if (mwi_matrix_is_identity(&matrix)) {
+        return true;
+    }
+    node->carrier = mwi_fbx_add_helper(im, index, "geometry");
+    if (node->carrier != MW_NONE) {
+        im->scene->nodes.items[node->carrier].transform = transform;
+    }
+    return node->carrier != MW_NONE;
+}
+
+static bool show_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
+    const size_t first = im->scene->geometries.count;
+    for (mw_index i = mesh->first_instance; i != MW_NONE && mesh->pieces.count > 0;
+         i = im->nodes.items[i].next_instance) {
+        const mw_index geometry = find_geometry(im, mesh, im->nodes.items[i].object, first);
+        if (geometry == MW_NONE || !find_carrier(im, mesh, i)) {
+            return false;
+        }
+        im->scene->nodes.items[im->nodes.items[i].carrier].geometry = geometry;
+        if (mesh->joints.count > 0 && !mwi_fbx_add_skin(im, mesh, i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool mwi_fbx_build_meshes(mwi_fbx_importer *im) {
+    bool sound = mwi_parallel_by_size(im->job, "building meshes", im->meshes.count, is_large,
+                                      build_mesh, im);
+    for (size_t i = 0; sound && i < im->meshes.count; i++) {
+        sound = show_mesh(im, &im->meshes.items[i]);
+    }
+    return sound;
+}

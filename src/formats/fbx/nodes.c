@@ -1,0 +1,178 @@
+/* Models to nodes. */
+#include "formats/fbx/importer.h"
+
+/* MotionBuilder and old exporters save the editor's own views as cameras. */
+static bool is_editor_view(const mwi_fbx_object *object) {
+    static const char *const views[] = {"Perspective", "Top",   "Bottom", "Front",
+                                        "Back",        "Right", "Left"};
+    static const char start[] = "Producer ";
+    const size_t length = sizeof start - 1;
+    bool found = mwi_fbx_is(object->subtype, "CameraSwitcher");
+    if (mwi_fbx_is(object->subtype, "Camera") && object->name.size > length &&
+        memcmp(object->name.data, start, length) == 0) {
+        for (size_t i = 0; i < MWI_COUNT(views); i++) {
+            found |= mwi_fbx_is(
+                (mwi_fbx_text){object->name.data + length, object->name.size - length}, views[i]);
+        }
+    }
+    return found && mwi_fbx_source(object, MWI_FBX_MODEL) == NULL;
+}
+
+static bool add_nodes(mwi_fbx_importer *im) {
+    const mwi_fbx_graph *graph = &im->graph;
+    mwi_fbx_node fresh = {.parameters = mwi_fbx_usual_parameters(),
+                          .parent = MW_NONE,
+                          .mesh = MW_NONE,
+                          .next_instance = MW_NONE,
+                          .outer = MW_NONE};
+    mwi_fbx_read_parameters(&im->tree, graph->templates[MWI_FBX_MODEL], &fresh.parameters);
+    size_t count = 0;
+    for (size_t i = 0; i < graph->objects.count; i++) {
+        count += graph->objects.items[i].class == MWI_FBX_MODEL;
+    }
+    bool sound =
+        MWI_RESERVE(im->job, &im->nodes, count) && MWI_RESERVE(im->job, &im->scene->nodes, count);
+    for (size_t i = 0; sound && i < graph->objects.count; i++) {
+        fresh.object = &graph->objects.items[i];
+        if (fresh.object->class != MWI_FBX_MODEL || is_editor_view(fresh.object)) {
+            continue;
+        }
+        fresh.carrier = fresh.object->made = mwi_node_add(im->job, im->scene);
+        sound = fresh.carrier != MW_NONE;
+        if (sound) {
+            mwi_fbx_node *node = &im->nodes.items[im->nodes.count++];
+            *node = fresh;
+            mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
+            im->scene->nodes.items[node->carrier].name = mwi_fbx_name(im, node->object->name);
+        }
+    }
+    return mwi_ok(im->job);
+}
+
+static void link_children(mwi_fbx_importer *im, mw_index parent) {
+    MWI_FBX_EACH_SOURCE (link, im->nodes.items[parent].object, MWI_FBX_MODEL) {
+        const mw_index child = link->source->made;
+        if (link->property.size > 0 || child == MW_NONE ||
+            im->nodes.items[child].parent == parent) {
+            continue;
+        }
+        if (im->nodes.items[child].parent != MW_NONE) {
+            mwi_fbx_warn(im->job, &im->tree, link->source->record, "data-dropped",
+                         "\"%.*s\" has several parents, and is shown under the first alone",
+                         MWI_FBX_SHOW(link->source->name));
+            continue;
+        }
+        im->nodes.items[child].parent = parent;
+        mwi_node_link(im->scene, parent, child);
+    }
+}
+
+static bool refuse_cycles(const mwi_fbx_importer *im) {
+    mw_index *tops =
+        im->order.count < im->nodes.count ? mwi_nodes_find_tops(im->job, im->scene) : NULL;
+    const mw_index node = tops != NULL ? mwi_nodes_find_cycle(im->scene, tops) : MW_NONE;
+    if (node != MW_NONE) {
+        const mwi_fbx_object *object = im->nodes.items[node].object;
+        mwi_fbx_set_error(im->job, &im->tree, object->record->name, MW_ERROR_MALFORMED,
+                          "\"%.*s\" is its own ancestor: the links form a cycle",
+                          MWI_FBX_SHOW(object->name));
+    }
+    mwi_free(im->job->ctx, tops);
+    return mwi_ok(im->job);
+}
+
+bool mwi_fbx_read_nodes(mwi_fbx_importer *im) {
+    if (!add_nodes(im) || MWI_PUSH(im->job, &im->scene->stages) == NULL) {
+        return false;
+    }
+    im->scene->chosen_stage = 0;
+    for (mw_index i = 0; i < im->nodes.count; i++) {
+        link_children(im, i);
+    }
+    if (!mwi_stage_list_nodes(im->job, im->scene, MW_NONE, &im->order) || !refuse_cycles(im)) {
+        return false;
+    }
+    for (size_t i = 0; i < im->order.count && mwi_ok(im->job); i++) {
+        mwi_fbx_node *node = &im->nodes.items[im->order.items[i]];
+        const mwi_fbx_node *parent =
+            node->parent != MW_NONE ? &im->nodes.items[node->parent] : NULL;
+        node->inheritance =
+            mwi_fbx_inherit(&node->parameters, parent != NULL ? &parent->inheritance : NULL);
+        if (parent == NULL) {
+            mwi_scene_add_root(im->job, im->scene, im->order.items[i]);
+        }
+    }
+    return mwi_ok(im->job);
+}
+
+static void name_helper(mwi_fbx_importer *im, mw_index helper, mw_index node, const char *purpose) {
+    mwi_text name = mwi_text_begin(im->job);
+    mwi_text_format(&name, "%s_%s", mwi_name_or_empty(im->scene->nodes.items[node].name), purpose);
+    im->scene->nodes.items[helper].name =
+        mwi_arena_string(im->job, im->scene->arena, mwi_text_string(&name));
+    mwi_text_free(&name);
+}
+
+mw_index mwi_fbx_add_helper(mwi_fbx_importer *im, mw_index node, const char *purpose) {
+    const mw_index helper = mwi_node_add(im->job, im->scene);
+    if (helper != MW_NONE) {
+        name_helper(im, helper, node, purpose);
+        mwi_node_link(im->scene, node, helper);
+    }
+    return helper;
+}
+
+/* An aim takes axes to axes, so it passes through the scale by reordering it. */
+static void apply_aim(mwi_quat aim, mw_transform *transform) {
+    const mwi_vec3 scale = mwi_vec3_load(transform->scale);
+    for (size_t axis = 0; axis < 3; axis++) {
+        const mwi_vec3 to = mwi_quat_rotate(aim, (mwi_vec3){axis == 0, axis == 1, axis == 2});
+        transform->scale[axis] =
+            mwi_dot(scale, (mwi_vec3){round(fabs(to.x)), round(fabs(to.y)), round(fabs(to.z))});
+    }
+    mwi_quat_store(transform->rotation, mwi_quat_multiply(mwi_quat_load(transform->rotation), aim));
+}
+
+void mwi_fbx_node_transforms(const mwi_fbx_node *node, const mwi_fbx_local *local,
+                             mw_transform *own, mw_transform *outer) {
+    *outer = local->outer;
+    *own = local->inner;
+    if (!node->shears) {
+        mwi_fbx_local_join(local, own);
+    }
+    if (node->aimed) {
+        apply_aim(node->aim, own);
+    }
+}
+
+static bool place_node(mwi_fbx_importer *im, mw_index index) {
+    mwi_fbx_node *node = &im->nodes.items[index];
+    const mwi_fbx_inheritance *parent =
+        node->parent != MW_NONE ? &im->nodes.items[node->parent].inheritance : NULL;
+    const mwi_fbx_local local = mwi_fbx_local_of(&im->frame, &node->parameters, parent);
+    mw_transform own;
+    mw_transform outer;
+    node->shears |= !mwi_fbx_local_join(&local, &own);
+    mwi_fbx_node_transforms(node, &local, &own, &outer);
+    if (!mwi_transform_is_finite(&own) || !mwi_transform_is_finite(&outer)) {
+        return mwi_fbx_fail(im->job, &im->tree, node->object->record->name,
+                            "the transform of \"%.*s\" is not finite",
+                            MWI_FBX_SHOW(node->object->name));
+    }
+    im->scene->nodes.items[index].transform = own;
+    im->scene->nodes.items[index].hidden = node->parameters.of[MWI_FBX_VISIBILITY][0] <= 0;
+    node->outer = node->shears ? mwi_node_insert_parent(im->job, im->scene, index) : MW_NONE;
+    if (node->outer != MW_NONE) {
+        im->scene->nodes.items[node->outer].transform = outer;
+        name_helper(im, node->outer, index, "unscale");
+    }
+    return mwi_ok(im->job);
+}
+
+bool mwi_fbx_place_nodes(mwi_fbx_importer *im) {
+    bool sound = true;
+    for (mw_index i = 0; sound && i < im->nodes.count; i++) {
+        sound = place_node(im, i);
+    }
+    return sound;
+}

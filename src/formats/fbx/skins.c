@@ -1,0 +1,241 @@
+/* A skin is a list of clusters. Each has a bone, the matrix from the mesh to that bone when it was
+ * bound, and weights for some points. */
+#include "formats/fbx/importer.h"
+#include "mesh/influences.h"
+
+static bool read_bind_matrix(mwi_fbx_importer *im, mwi_fbx_joint *joint) {
+    mwi_fbx_array array = {.record = mwi_fbx_child(joint->cluster->record, "Transform")};
+    if (mwi_fbx_read_arrays(im->job, &im->tree, &array, 1) && array.count > 0) {
+        if (array.count < 16 || !mwi_all_finite(array.numbers, 16)) {
+            mwi_fbx_set_error(im->job, &im->tree, array.record->name, MW_ERROR_MALFORMED,
+                              "a bind matrix must be 16 finite numbers");
+        } else {
+            const mwi_matrix own = mwi_matrix_load(array.numbers);
+            joint->mesh_to_bone = mwi_fbx_convert_matrix(&im->frame, &own);
+            joint->has_matrix = true;
+        }
+    }
+    mwi_fbx_free_arrays(im->job->ctx, &array, 1);
+    return mwi_ok(im->job);
+}
+
+static mw_index find_bone(mwi_fbx_importer *im, const mwi_fbx_object *cluster) {
+    const mwi_fbx_object *bone = mwi_fbx_source(cluster, MWI_FBX_MODEL);
+    if (bone != NULL || mwi_fbx_source(cluster, MWI_FBX_ROOT) == NULL) {
+        return bone != NULL ? bone->made : MW_NONE;
+    }
+    if (im->world_joint == MW_NONE) {
+        im->world_joint = mwi_node_add(im->job, im->scene);
+        if (im->world_joint != MW_NONE) {
+            im->scene->nodes.items[im->world_joint].name = "RootNode";
+            mwi_scene_add_root(im->job, im->scene, im->world_joint);
+        }
+    }
+    return im->world_joint;
+}
+
+static void warn_of_limits(mwi_fbx_importer *im, const mwi_fbx_link *link) {
+    const mwi_fbx_object *skin = link->source;
+    const mwi_fbx_text type = mwi_fbx_field(&im->tree, skin->record, "SkinningType").text;
+    const bool blended =
+        mwi_fbx_is(type, "Blend") && mwi_fbx_child(skin->record, "BlendWeights") != NULL;
+    if (mwi_fbx_is(type, "DualQuaternion") || blended) {
+        mwi_fbx_warn(im->job, &im->tree, skin->record, "skin-approximated",
+                     "a dual-quaternion skin became a linear one, which is all that glTF has");
+    }
+    if (mwi_fbx_seek(link->next_to_target, MWI_FBX_SKIN) != NULL) {
+        mwi_fbx_warn(im->job, &im->tree, skin->record, "feature-dropped",
+                     "a mesh has several skins, and only the first was kept");
+    }
+}
+
+bool mwi_fbx_find_joints(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
+    const mwi_fbx_link *skin = mwi_fbx_seek(mesh->object->sources, MWI_FBX_SKIN);
+    if (skin == NULL) {
+        return true;
+    }
+    warn_of_limits(im, skin);
+    MWI_FBX_EACH_SOURCE (link, skin->source, MWI_FBX_CLUSTER) {
+        const mw_index bone = find_bone(im, link->source);
+        mwi_fbx_joint *joint = bone != MW_NONE ? MWI_PUSH(im->job, &mesh->joints) : NULL;
+        if (joint == NULL) {
+            mwi_fbx_warn(im->job, &im->tree, link->source->record, "data-dropped",
+                         "a cluster has no bone, and its weights were dropped");
+            continue;
+        }
+        *joint = (mwi_fbx_joint){.cluster = link->source, .node = bone};
+        read_bind_matrix(im, joint);
+    }
+    if (mesh->joints.count >= UINT16_MAX) {
+        mwi_fbx_set_error(im->job, &im->tree, skin->source->record->name, MW_ERROR_LIMIT,
+                          "a skin has %zu joints, and the limit is 65534", mesh->joints.count);
+    }
+    return mwi_ok(im->job);
+}
+
+/* The influences of all points, each point's together and strongest first. */
+typedef struct influence_table {
+    uint32_t *ends; /* of each point's run; while filling, where its next goes */
+    mwi_influence *influences;
+    size_t width;
+} influence_table;
+
+/* Each cluster has its points at 2 × joint, and their weights after them. */
+static bool count_influences(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mesh *mesh,
+                             const mwi_fbx_array *arrays, influence_table *table) {
+    for (const mwi_fbx_array *points = arrays; points < arrays + 2 * mesh->joints.count;
+         points += 2) {
+        if (points[0].count != points[1].count) {
+            return mwi_fbx_fail(
+                job, tree, mesh->joints.items[(points - arrays) / 2].cluster->record->name,
+                "a cluster has %zu points and %zu weights", points[0].count, points[1].count);
+        }
+        for (size_t i = 0; i < points->count; i++) {
+            if (points->integers[i] >= mesh->point_count ||
+                !(points[1].numbers[i] >= 0 && points[1].numbers[i] < 1e30)) {
+                mwi_fbx_warn(
+                    job, tree, points->record, "data-dropped",
+                    "a weight is negative or not finite, or is for a point that the mesh lacks");
+                points[1].numbers[i] = 0;
+            } else if (points[1].numbers[i] > 0) {
+                table->ends[points->integers[i]]++;
+            }
+        }
+    }
+    size_t start = 0;
+    for (size_t point = 0; point < mesh->point_count; point++) {
+        const uint32_t count = table->ends[point];
+        table->ends[point] = (uint32_t)start;
+        table->width = mwi_max(table->width, count);
+        start += count;
+    }
+    table->influences =
+        mwi_fbx_budget(job, tree, mesh->object->record, start, sizeof(mwi_influence))
+            ? mwi_alloc(job, start, sizeof(mwi_influence))
+            : NULL;
+    return table->influences != NULL;
+}
+
+static void fill_table(const mwi_fbx_mesh *mesh, const mwi_fbx_array *arrays,
+                       const influence_table *table) {
+    for (uint32_t joint = 0; joint < mesh->joints.count; joint++, arrays += 2) {
+        for (size_t i = 0; i < arrays[0].count; i++) {
+            if (arrays[1].numbers[i] > 0) {
+                table->influences[table->ends[arrays[0].integers[i]]++] =
+                    (mwi_influence){joint, arrays[1].numbers[i]};
+            }
+        }
+    }
+}
+
+typedef struct weighing {
+    const influence_table *table;
+    const mwi_piece *piece;
+} weighing;
+
+static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
+    const weighing *work = data;
+    const uint32_t point = work->piece->points[vertex];
+    size_t count = 0;
+    for (size_t i = point > 0 ? work->table->ends[point - 1] : 0; i < work->table->ends[point];
+         i++) {
+        count = mwi_influences_insert(out, count, work->table->influences[i]);
+    }
+    return count;
+}
+
+static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
+                         const influence_table *table) {
+    const size_t most = 1024;
+    const uint32_t loose_joint = (uint32_t)mesh->joints.count;
+    const mwi_influence_rules rules = {most, loose_joint, loose_joint};
+    const size_t slots = mwi_max(table->width, 1);
+    mwi_influence_changes changes = {0};
+    for (size_t i = 0; i < mesh->pieces.count; i++) {
+        const weighing work = {table, &mesh->pieces.items[i]};
+        const mwi_influence_source source = {read_vertex, &work, slots};
+        if (!mwi_fbx_budget(job, tree, mesh->object->record, work.piece->mesh->vertex_count,
+                            10 * slots) ||
+            !mwi_influences_write(job, work.piece->mesh, &source, &rules, &changes)) {
+            return false;
+        }
+    }
+    if (changes.shortened > 0) {
+        mwi_warn(job, "influences-dropped", "%zu vertices lost their weakest joints, to keep %zu",
+                 changes.shortened, most);
+    }
+    mesh->has_loose_points = changes.weightless > 0;
+    return true;
+}
+
+bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
+    const size_t count = 2 * mesh->joints.count;
+    if (count == 0) {
+        return true;
+    }
+    mwi_fbx_array *arrays = mwi_alloc_zeroed(job, count, sizeof *arrays);
+    if (arrays == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        arrays[i].record = mwi_fbx_child(mesh->joints.items[i / 2].cluster->record,
+                                         i % 2 == 0 ? "Indexes" : "Weights");
+        arrays[i].whole = i % 2 == 0;
+    }
+    influence_table table = {.ends = mwi_alloc_zeroed(job, mesh->point_count, sizeof(uint32_t))};
+    if (table.ends != NULL && mwi_fbx_read_arrays(job, &im->tree, arrays, count) &&
+        count_influences(job, &im->tree, mesh, arrays, &table)) {
+        fill_table(mesh, arrays, &table);
+        weigh_pieces(job, &im->tree, mesh, &table);
+    }
+    mwi_fbx_free_arrays(job->ctx, arrays, count);
+    mwi_free(job->ctx, arrays);
+    mwi_free(job->ctx, table.ends);
+    mwi_free(job->ctx, table.influences);
+    return mwi_ok(job);
+}
+
+/* A cluster with no matrix was bound as the scene is stored. */
+static mwi_matrix mesh_to_bone(const mw_scene *scene, const mwi_fbx_joint *joint, mw_index node) {
+    if (joint->has_matrix) {
+        return joint->mesh_to_bone;
+    }
+    const mwi_matrix bone = mwi_node_world(scene, joint->node);
+    const mwi_matrix mesh = mwi_node_world(scene, node);
+    mwi_matrix inverse;
+    return mwi_matrix_invert(&bone, &inverse) ? mwi_matrix_multiply(&inverse, &mesh)
+                                              : mwi_matrix_identity();
+}
+
+/* Points with no weight follow the mesh's own node, which is then one more joint. */
+bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index node) {
+    mw_scene *scene = im->scene;
+    const mw_index carrier = im->nodes.items[node].carrier;
+    const size_t count = mesh->joints.count + mesh->has_loose_points;
+    mw_skin *skin = MWI_PUSH(im->job, &scene->skins);
+    if (skin == NULL) {
+        return false;
+    }
+    *skin =
+        (mw_skin){.name = scene->nodes.items[node].name,
+                  .joints = mwi_arena_array(im->job, scene->arena, NULL, count, sizeof(mw_index)),
+                  .inverse_binds = mwi_array_create(im->job, MW_F64, 16, count),
+                  .skeleton = MW_NONE};
+    if (skin->joints == NULL || skin->inverse_binds == NULL) {
+        return false;
+    }
+    skin->inverse_binds->columns = 4;
+    mwi_matrix *binds = mwi_array_data(skin->inverse_binds);
+    const mwi_matrix geometric =
+        carrier != node ? mwi_node_matrix(&scene->nodes.items[carrier]) : mwi_matrix_identity();
+    for (; skin->joint_count < count; skin->joint_count++) {
+        const size_t i = skin->joint_count;
+        const bool own = i == mesh->joints.count;
+        const mwi_matrix to_bone =
+            own ? mwi_matrix_identity() : mesh_to_bone(scene, &mesh->joints.items[i], node);
+        skin->joints[i] = own ? node : mesh->joints.items[i].node;
+        binds[i] = mwi_matrix_multiply(&to_bone, &geometric);
+    }
+    scene->nodes.items[carrier].skin = (mw_index)scene->skins.count - 1;
+    return true;
+}

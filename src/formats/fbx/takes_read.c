@@ -1,0 +1,255 @@
+/* Version 7 has stacks of layers of curve nodes, linked to properties. Version 6 has a tree of
+ * channels for each object, under "Takes". */
+#include "base/threads.h"
+#include "formats/fbx/takes.h"
+
+static mw_index add_curve(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_record *record) {
+    mwi_fbx_curve *curve = MWI_PUSH(job, &takes->curves);
+    if (curve == NULL) {
+        return MW_NONE;
+    }
+    curve->record = record;
+    return (mw_index)takes->curves.count - 1;
+}
+
+static mwi_fbx_track empty_track(const mwi_fbx_take *take) {
+    return (mwi_fbx_track){.layer = (mw_index)take->layers.count - 1,
+                           .curves = {MW_NONE, MW_NONE, MW_NONE}};
+}
+
+static bool add_track(mwi_job *job, mwi_fbx_take *take, const mwi_fbx_track *values,
+                      const mwi_fbx_object *object, mwi_fbx_text property) {
+    mwi_fbx_track *track = MWI_PUSH(job, &take->tracks);
+    if (track != NULL) {
+        *track = *values;
+        track->object = object;
+        track->property = property;
+        track->parameter = object->class == MWI_FBX_MODEL ? mwi_fbx_parameter_named(property)
+                                                          : MWI_FBX_PARAMETER_COUNT;
+    }
+    return track != NULL;
+}
+
+/* "d|X" or "X", and so on. A property with one number names it as it likes. */
+static size_t component_of(mwi_fbx_text name) {
+    const bool letter = name.size == 1 || (name.size == 3 && name.data[1] == '|');
+    const int last = letter ? name.data[name.size - 1] : 0;
+    return last == 'Y' || last == 'Z' ? (size_t)(last - 'X') : 0;
+}
+
+static bool read_curve_node(mwi_job *job, mwi_fbx_takes *takes, mwi_fbx_take *take,
+                            const mwi_fbx_object *node) {
+    mwi_fbx_track track = empty_track(take);
+    MWI_FBX_EACH (property, node->properties) {
+        mwi_fbx_cursor cursor;
+        const size_t k = component_of(mwi_fbx_property_name(takes->graph->tree, property, &cursor));
+        track.has_value[k] |= mwi_fbx_property_numbers(property, &cursor, &track.values[k], 1) > 0;
+    }
+    MWI_FBX_EACH_SOURCE (link, node, MWI_FBX_CURVE) {
+        mwi_fbx_object *curve = link->source;
+        curve->made = curve->made != MW_NONE ? curve->made : add_curve(job, takes, curve->record);
+        track.curves[component_of(link->property)] = curve->made;
+    }
+    for (const mwi_fbx_link *link = node->targets; link != NULL && mwi_ok(job);
+         link = link->next_from_source) {
+        if (link->property.size > 0) {
+            add_track(job, take, &track, link->target, link->property);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static bool read_layer(mwi_job *job, mwi_fbx_takes *takes, mwi_fbx_take *take,
+                       const mwi_fbx_object *object) {
+    enum {
+        ADDITIVE,
+        OVERRIDE
+    };
+    const mwi_fbx_graph *graph = takes->graph;
+    mwi_fbx_layer *layer =
+        mwi_fbx_get(graph, object, "Mute", 0) == 0 ? MWI_PUSH(job, &take->layers) : NULL;
+    if (layer == NULL) {
+        return mwi_ok(job);
+    }
+    const double mode = mwi_fbx_get(graph, object, "BlendMode", ADDITIVE);
+    *layer = (mwi_fbx_layer){
+        .object = object,
+        .weight = mwi_fbx_get(graph, object, "Weight", 100),
+        .additive = mode == ADDITIVE,
+        .weighted = mode != OVERRIDE,
+        .turns_whole = mwi_fbx_get(graph, object, "RotationAccumulationMode", 0) == 0,
+        .scales_whole = mwi_fbx_get(graph, object, "ScaleAccumulationMode", 0) == 0};
+    MWI_FBX_EACH_SOURCE (link, object, MWI_FBX_CURVE_NODE) {
+        if (!read_curve_node(job, takes, take, link->source)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void read_old_range(const mwi_fbx_takes *takes, const mwi_fbx_record *record,
+                           mwi_fbx_take *take) {
+    mwi_fbx_cursor cursor = mwi_fbx_values(takes->graph->tree, mwi_fbx_child(record, "LocalTime"));
+    take->start = mwi_fbx_next(&cursor).number / takes->ticks_per_second;
+    take->stop = mwi_fbx_next(&cursor).number / takes->ticks_per_second;
+}
+
+static mwi_fbx_value first_value(const mwi_fbx_takes *takes, const mwi_fbx_record *record) {
+    mwi_fbx_cursor cursor = mwi_fbx_values(takes->graph->tree, record);
+    return mwi_fbx_next(&cursor);
+}
+
+static bool read_stack(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_object *stack,
+                       const mwi_fbx_record *old_takes) {
+    mwi_fbx_take *take = MWI_PUSH(job, &takes->list);
+    if (take == NULL) {
+        return false;
+    }
+    take->record = stack->record;
+    take->name = stack->name;
+    take->start = mwi_fbx_get(takes->graph, stack, "LocalStart", 0) / takes->ticks_per_second;
+    take->stop = mwi_fbx_get(takes->graph, stack, "LocalStop", 0) / takes->ticks_per_second;
+    MWI_FBX_EACH (old, take->stop <= take->start ? old_takes : NULL) {
+        if (mwi_fbx_is_named(old, "Take") &&
+            mwi_fbx_same(first_value(takes, old).text, take->name)) {
+            read_old_range(takes, old, take);
+        }
+    }
+    MWI_FBX_EACH_SOURCE (link, stack, MWI_FBX_LAYER) {
+        read_layer(job, takes, take, link->source);
+    }
+    return mwi_ok(job);
+}
+
+static void read_old_component(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_record *channel,
+                               size_t k, mwi_fbx_track *track) {
+    const mwi_fbx_value usual = mwi_fbx_field(takes->graph->tree, channel, "Default");
+    if (usual.kind == MWI_FBX_NUMBER && isfinite(usual.number)) {
+        track->values[k] = usual.number;
+        track->has_value[k] = true;
+    }
+    if (mwi_fbx_child(channel, "Key") != NULL) {
+        track->curves[k] = add_curve(job, takes, channel);
+    }
+}
+
+static mwi_fbx_text full_property_name(mwi_fbx_text name) {
+    static const char *const names[][2] = {
+        {"T", "Lcl Translation"}, {"R", "Lcl Rotation"}, {"S", "Lcl Scaling"}};
+    for (size_t i = 0; i < MWI_COUNT(names); i++) {
+        if (mwi_fbx_is(name, names[i][0])) {
+            return (mwi_fbx_text){names[i][1], strlen(names[i][1])};
+        }
+    }
+    return name;
+}
+
+/* The nesting limit bounds the recursion. */
+static void read_old_channels(mwi_job *job, mwi_fbx_takes *takes, mwi_fbx_take *take,
+                              const mwi_fbx_record *holder, const mwi_fbx_object *object) {
+    MWI_FBX_EACH (channel, holder) {
+        const mwi_fbx_text name = first_value(takes, channel).text;
+        if (!mwi_fbx_is_named(channel, "Channel")) {
+            continue;
+        }
+        if (mwi_fbx_is(name, "Transform")) {
+            read_old_channels(job, takes, take, channel, object);
+            continue;
+        }
+        mwi_fbx_track track = empty_track(take);
+        read_old_component(job, takes, channel, 0, &track);
+        MWI_FBX_EACH (part, channel) {
+            if (mwi_fbx_is_named(part, "Channel")) {
+                read_old_component(job, takes, part, component_of(first_value(takes, part).text),
+                                   &track);
+            }
+        }
+        add_track(job, take, &track, object,
+                  mwi_fbx_is_named(holder, "Channel") ? full_property_name(name) : name);
+    }
+}
+
+static bool read_old_take(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_record *record) {
+    mwi_fbx_take *take = MWI_PUSH(job, &takes->list);
+    if (take == NULL || MWI_PUSH(job, &take->layers) == NULL) {
+        return false;
+    }
+    take->record = record;
+    take->name = first_value(takes, record).text;
+    read_old_range(takes, record, take);
+    MWI_FBX_EACH (holder, record) {
+        const mwi_fbx_value id = first_value(takes, holder);
+        const mwi_fbx_object *object = holder->span > 1 ? mwi_fbx_find(takes->graph, &id) : NULL;
+        if (object != NULL) {
+            read_old_channels(job, takes, take, holder, object);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static bool read_curve(mwi_job *job, void *data, size_t index) {
+    const mwi_fbx_takes *takes = data;
+    return mwi_fbx_curve_read(job, takes->graph->tree, takes->ticks_per_second,
+                              &takes->curves.items[index]);
+}
+
+/* Chains each object's tracks. A take that gives no range lasts from its first key to its last. */
+static bool finish_take(mwi_job *job, const mwi_fbx_takes *takes, mwi_fbx_take *take) {
+    double first = HUGE_VAL;
+    double last = -HUGE_VAL;
+    for (mw_index i = (mw_index)take->tracks.count; i-- > 0 && mwi_ok(job);) {
+        mwi_fbx_track *track = &take->tracks.items[i];
+        track->next = mwi_map_get(&take->first_tracks, mwi_pointer_key(track->object));
+        mwi_map_set(job, &take->first_tracks, mwi_pointer_key(track->object), i);
+        for (size_t k = 0; k < 3; k++) {
+            const mwi_fbx_curve *curve =
+                track->curves[k] != MW_NONE ? &takes->curves.items[track->curves[k]] : NULL;
+            if (curve == NULL || curve->count == 0) {
+                track->curves[k] = MW_NONE;
+                continue;
+            }
+            first = fmin(first, curve->keys[0].time);
+            last = fmax(last, curve->keys[curve->count - 1].time);
+        }
+    }
+    take->has_keys = first <= last;
+    if (take->has_keys && !(take->stop > take->start)) {
+        take->start = first;
+        take->stop = last;
+    }
+    return mwi_ok(job);
+}
+
+bool mwi_fbx_takes_read(mwi_job *job, mwi_fbx_takes *takes) {
+    const mwi_fbx_graph *graph = takes->graph;
+    const mwi_fbx_record *old_takes = mwi_fbx_child(graph->tree->records.items, "Takes");
+    for (size_t i = 0; i < graph->objects.count && mwi_ok(job); i++) {
+        if (graph->objects.items[i].class == MWI_FBX_STACK) {
+            read_stack(job, takes, &graph->objects.items[i], old_takes);
+        }
+    }
+    const bool has_stacks = takes->list.count > 0;
+    MWI_FBX_EACH (record, has_stacks ? NULL : old_takes) {
+        if (mwi_fbx_is_named(record, "Take") && !read_old_take(job, takes, record)) {
+            return false;
+        }
+    }
+    bool sound = mwi_parallel_tasks(job, "reading curves", takes->curves.count, read_curve, takes);
+    for (size_t i = 0; sound && i < takes->list.count; i++) {
+        sound = finish_take(job, takes, &takes->list.items[i]);
+    }
+    return sound;
+}
+
+void mwi_fbx_takes_free(const mw_context *ctx, mwi_fbx_takes *takes) {
+    for (size_t i = 0; i < takes->curves.count; i++) {
+        mwi_free(ctx, takes->curves.items[i].keys);
+    }
+    for (size_t i = 0; i < takes->list.count; i++) {
+        mwi_free(ctx, takes->list.items[i].layers.items);
+        mwi_free(ctx, takes->list.items[i].tracks.items);
+        mwi_map_free(ctx, &takes->list.items[i].first_tracks);
+    }
+    mwi_free(ctx, takes->curves.items);
+    mwi_free(ctx, takes->list.items);
+}

@@ -1,0 +1,233 @@
+/* From a texture, through any layers or shader nodes, to a picture and the way that it is laid on.
+ */
+#include "base/unicode.h"
+#include "formats/fbx/importer.h"
+
+enum {
+    MOST_VISITS = 256 /* in one search of a shader graph, which may loop */
+};
+
+static bool is_texture(const mwi_fbx_object *object) {
+    return object->class == MWI_FBX_TEXTURE || object->class == MWI_FBX_LAYERED_TEXTURE;
+}
+
+/* A texture spells it "FileName", and a video "Filename". */
+static mwi_fbx_text absolute_path(const mwi_fbx_tree *tree, const mwi_fbx_object *object) {
+    return mwi_fbx_field(tree, object->record,
+                         object->class == MWI_FBX_VIDEO ? "Filename" : "FileName")
+        .text;
+}
+
+/* The bitmap nodes of 3ds Max's shader graphs have theirs in a property. */
+static mwi_fbx_text path_in_properties(const mwi_fbx_tree *tree, const mwi_fbx_object *object) {
+    static const char ending[] = "|filename";
+    const size_t length = sizeof ending - 1;
+    MWI_FBX_EACH (property, object->properties) {
+        mwi_fbx_cursor cursor;
+        const mwi_fbx_text name = mwi_fbx_property_name(tree, property, &cursor);
+        if (name.size > length &&
+            mwi_equal_ignoring_case(name.data + name.size - length, ending, length)) {
+            return mwi_fbx_text_in(tree, property);
+        }
+    }
+    return (mwi_fbx_text){0};
+}
+
+static void find_paths(const mwi_fbx_tree *tree, const mwi_fbx_object *texture,
+                       mwi_fbx_text paths[2]) {
+    const mwi_fbx_object *video = mwi_fbx_source(texture, MWI_FBX_VIDEO);
+    const mwi_fbx_object *const holders[] = {texture, video};
+    paths[0] = paths[1] = (mwi_fbx_text){0};
+    for (size_t i = 0;
+         i < MWI_COUNT(holders) && holders[i] != NULL && paths[0].size + paths[1].size == 0; i++) {
+        paths[0] = mwi_fbx_field(tree, holders[i]->record, "RelativeFilename").text;
+        paths[1] = absolute_path(tree, holders[i]);
+    }
+    if (paths[0].size + paths[1].size == 0) {
+        paths[1] = path_in_properties(tree, texture);
+    }
+}
+
+static bool has_content(const mwi_fbx_tree *tree, const mwi_fbx_object *video) {
+    return video != NULL && mwi_fbx_field(tree, video->record, "Content").text.size > 0;
+}
+
+/* A file that is used twice is embedded once. */
+bool mwi_fbx_index_videos(mwi_fbx_importer *im) {
+    for (mw_index i = 0; i < im->graph.objects.count && mwi_ok(im->job); i++) {
+        const mwi_fbx_object *video = &im->graph.objects.items[i];
+        if (video->class == MWI_FBX_VIDEO && has_content(&im->tree, video)) {
+            const mwi_fbx_text path = absolute_path(&im->tree, video);
+            mwi_map_set(im->job, &im->videos_by_file, mwi_hash_bytes(path.data, path.size), i);
+        }
+    }
+    return mwi_ok(im->job);
+}
+
+static mw_index load_picture(mwi_fbx_importer *im, const mwi_fbx_object *texture) {
+    mwi_fbx_text paths[2];
+    find_paths(&im->tree, texture, paths);
+    const mwi_fbx_object *video = mwi_fbx_source(texture, MWI_FBX_VIDEO);
+    if (!has_content(&im->tree, video)) {
+        const mw_index twin =
+            mwi_map_get(&im->videos_by_file, mwi_hash_bytes(paths[1].data, paths[1].size));
+        video = twin != MW_NONE && paths[1].size > 0 ? &im->graph.objects.items[twin] : NULL;
+    }
+    mwi_blob *content = mwi_fbx_read_content(
+        im->job, &im->tree, video != NULL ? mwi_fbx_child(video->record, "Content") : NULL);
+    const mw_index picture =
+        mwi_pictures_find(&im->pictures, mwi_blob_slice(content), mwi_fbx_name(im, paths[0]),
+                          mwi_fbx_name(im, paths[1]));
+    mwi_blob_release(content);
+    return picture;
+}
+
+static const mwi_fbx_object *find_file_texture(const mwi_fbx_tree *tree,
+                                               const mwi_fbx_object *texture, size_t *visits) {
+    mwi_fbx_text paths[2];
+    find_paths(tree, texture, paths);
+    if (paths[0].size + paths[1].size > 0 ||
+        has_content(tree, mwi_fbx_source(texture, MWI_FBX_VIDEO))) {
+        return texture;
+    }
+    const mwi_fbx_object *found = NULL;
+    for (const mwi_fbx_link *link = texture->sources; link != NULL && found == NULL;
+         link = link->next_to_target) {
+        if (is_texture(link->source) && ++*visits < MOST_VISITS) {
+            found = find_file_texture(tree, link->source, visits);
+        }
+    }
+    return found;
+}
+
+static size_t count_inputs(const mwi_fbx_object *texture) {
+    size_t count = 0;
+    for (const mwi_fbx_link *link = texture->sources; link != NULL; link = link->next_to_target) {
+        count += is_texture(link->source);
+    }
+    return count;
+}
+
+mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture) {
+    size_t visits = 0;
+    mwi_fbx_map map = {texture != NULL ? find_file_texture(&im->tree, texture, &visits) : NULL,
+                       MW_NONE};
+    if (texture != NULL && (map.texture == NULL || count_inputs(texture) > 1 || visits > 1)) {
+        mwi_fbx_warn(
+            im->job, &im->tree, texture->record, "material-approximated",
+            "\"%.*s\" is layered or procedural, and only its first image, if any, was kept",
+            MWI_FBX_SHOW(texture->name));
+    }
+    if (map.texture == NULL) {
+        return map;
+    }
+    const mw_index known = mwi_map_get(&im->found_pictures, mwi_pointer_key(map.texture));
+    map.picture = known != MW_NONE ? known - 1 : load_picture(im, map.texture);
+    mwi_map_set(im->job, &im->found_pictures, mwi_pointer_key(map.texture), map.picture + 1);
+    return map;
+}
+
+/* FBX has uv' = R S uv + T with v up. With v down the turn is the other way, as glTF's is. */
+static void read_transform(const mwi_fbx_graph *graph, const mwi_fbx_object *texture,
+                           mw_texture_slot *slot) {
+    double offset[2] = {0, 0};
+    double degrees[3] = {0, 0, 0};
+    mwi_fbx_get_numbers(graph, texture, "Translation", offset, 2);
+    mwi_fbx_get_numbers(graph, texture, "Rotation", degrees, 3);
+    mwi_fbx_get_numbers(graph, texture, "Scaling", slot->scale, 2);
+    slot->rotation = degrees[2] * MWI_PI / 180;
+    slot->offset[0] = offset[0] - sin(slot->rotation) * slot->scale[1] + 0.0;
+    slot->offset[1] = 1 - offset[1] - cos(slot->rotation) * slot->scale[1];
+    slot->has_transform = offset[0] != 0 || offset[1] != 0 || degrees[2] != 0 ||
+                          slot->scale[0] != 1 || slot->scale[1] != 1;
+}
+
+mw_texture_slot *mwi_fbx_add_slot(mwi_fbx_importer *im, mw_material *material,
+                                  const mwi_fbx_mesh *mesh, mwi_fbx_map map, mw_index image) {
+    const mwi_fbx_graph *graph = &im->graph;
+    if (image == MW_NONE || map.texture == NULL) {
+        return NULL;
+    }
+    const mw_index texture = mwi_pictures_texture(
+        &im->pictures, image, mwi_fbx_get(graph, map.texture, "WrapModeU", 0) != 0,
+        mwi_fbx_get(graph, map.texture, "WrapModeV", 0) != 0);
+    mw_texture_slot *slot = texture != MW_NONE ? MWI_APPEND(im->job, im->scene->arena,
+                                                            material->slots, material->slot_count)
+                                               : NULL;
+    if (slot != NULL) {
+        *slot = mwi_default_texture_slot();
+        slot->texture = texture;
+        slot->uv_set =
+            mesh != NULL
+                ? mwi_fbx_uv_set_named(im, mesh, mwi_fbx_get_text(graph, map.texture, "UVSet"))
+                : 0;
+        read_transform(graph, map.texture, slot);
+    }
+    return slot;
+}
+
+static mwi_fbx_object *nth_source(const mwi_fbx_object *model, bool texture, uint32_t wanted) {
+    for (const mwi_fbx_link *link = model->sources; link != NULL; link = link->next_to_target) {
+        if ((texture ? is_texture(link->source) : link->source->class == MWI_FBX_MATERIAL) &&
+            wanted-- == 0) {
+            return link->source;
+        }
+    }
+    return NULL;
+}
+
+/* The first link to a property is the one that counts, so these go last. */
+static void link_last(mwi_fbx_importer *im, mwi_fbx_object *texture, mwi_fbx_object *material,
+                      const char *property) {
+    mwi_fbx_link **end = texture != NULL && material != NULL ? &material->sources : NULL;
+    while (end != NULL && *end != NULL) {
+        end = mwi_fbx_is((*end)->property, property) ? NULL : &(*end)->next_to_target;
+    }
+    mwi_fbx_link *link =
+        end != NULL ? mwi_arena_alloc(im->job, im->scene->arena, 1, sizeof *link) : NULL;
+    if (link != NULL) {
+        *link = (mwi_fbx_link){
+            .source = texture, .target = material, .property = {property, strlen(property)}};
+        *end = link;
+    }
+}
+
+static void link_element(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
+                         const mwi_fbx_record *element, const char *property) {
+    const mwi_fbx_object *model = im->nodes.items[mesh->first_instance].object;
+    const mwi_fbx_record *materials = mwi_fbx_child(mesh->object->record, "LayerElementMaterial");
+    mwi_fbx_array arrays[2] = {{.record = mwi_fbx_child(element, "TextureId"), .whole = true},
+                               {.record = mwi_fbx_child(materials, "Materials"), .whole = true}};
+    if (mwi_fbx_read_arrays(im->job, &im->tree, arrays, 2) && arrays[0].count > 0) {
+        for (size_t face = 0; face < mwi_max(arrays[0].count, arrays[1].count); face++) {
+            const uint32_t slot =
+                arrays[1].count > 0 ? arrays[1].integers[mwi_min(face, arrays[1].count - 1)] : 0;
+            link_last(
+                im, nth_source(model, true, arrays[0].integers[mwi_min(face, arrays[0].count - 1)]),
+                nth_source(model, false, slot), property);
+        }
+    }
+    mwi_fbx_free_arrays(im->job->ctx, arrays, 2);
+}
+
+bool mwi_fbx_link_old_textures(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
+    static const char *const elements[][2] = {
+        {"LayerElementTexture", "DiffuseColor"},
+        {"LayerElementEmissive_Textures", "EmissiveColor"},
+        {"LayerElementEmissiveTextures", "EmissiveColor"},
+        {"LayerElementSpecularTextures", "SpecularColor"},
+        {"LayerElementShininessTextures", "ShininessExponent"},
+        {"LayerElementTransparentTextures", "TransparentColor"},
+        {"LayerElementNormalMapTextures", "NormalMap"},
+        {"LayerElementBumpTextures", "Bump"},
+        {"LayerElementAmbientTextures", "AmbientColor"},
+        {"LayerElementReflectionTextures", "ReflectionColor"},
+    };
+    for (size_t i = 0; i < MWI_COUNT(elements); i++) {
+        const mwi_fbx_record *element = mwi_fbx_child(mesh->object->record, elements[i][0]);
+        if (element != NULL) {
+            link_element(im, mesh, element, elements[i][1]);
+        }
+    }
+    return mwi_ok(im->job);
+}

@@ -1,0 +1,272 @@
+#include "formats/pictures.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "image/pixels.h"
+#include "image/probe.h"
+
+typedef struct mwi_picture {
+    const char *name;
+    mwi_slice bytes; /* it holds a reference */
+    mw_index image;
+    mw_index bump_image;
+} mwi_picture;
+
+typedef struct mwi_packing {
+    mwi_channel_source sources[4];
+    mw_index image;
+} mwi_packing;
+
+void mwi_pictures_free(mwi_pictures *all) {
+    const mw_context *ctx = all->scene->ctx;
+    for (size_t i = 0; i < all->pictures.count; i++) {
+        mwi_blob_release(all->pictures.items[i].bytes.blob);
+    }
+    mwi_free(ctx, all->pictures.items);
+    mwi_free(ctx, all->packings.items);
+    mwi_map_free(ctx, &all->by_content);
+}
+
+static mw_index add_picture(mwi_pictures *all, mwi_slice bytes, const char *name) {
+    mwi_job *job = all->source->job;
+    const size_t sampled = mwi_min(bytes.size, 4096);
+    const uint64_t hash =
+        mwi_hash_mix(mwi_hash_bytes(bytes.data + (bytes.size - sampled) / 2, sampled), bytes.size);
+    const mw_index earlier = mwi_map_get(&all->by_content, hash);
+    const mwi_slice *known = earlier != MW_NONE ? &all->pictures.items[earlier].bytes : NULL;
+    if (known != NULL && known->size == bytes.size &&
+        (known->data == bytes.data || memcmp(known->data, bytes.data, bytes.size) == 0)) {
+        return earlier;
+    }
+    mwi_picture *picture = MWI_PUSH(job, &all->pictures);
+    if (picture == NULL) {
+        return MW_NONE;
+    }
+    name = mwi_arena_text(job, all->scene->arena, name, mwi_path_stem_length(name));
+    *picture = (mwi_picture){mwi_name_or_empty(name), bytes, MW_NONE, MW_NONE};
+    mwi_blob_retain(bytes.blob);
+    const mw_index index = (mw_index)all->pictures.count - 1;
+    return mwi_map_set(job, &all->by_content, hash, index) ? index : MW_NONE;
+}
+
+static const char *with_slashes(const mwi_pictures *all, const char *path) {
+    path = mwi_name_or_empty(path);
+    char *copy = mwi_arena_copy(all->source->job, all->scene->arena, path, strlen(path) + 1, 1);
+    return copy != NULL ? mwi_path_straighten(copy) : "";
+}
+
+mw_index mwi_pictures_find(mwi_pictures *all, mwi_slice embedded, const char *relative_path,
+                           const char *absolute_path) {
+    const char *const paths[] = {with_slashes(all, relative_path),
+                                 with_slashes(all, absolute_path)};
+    const char *shown = paths[paths[0][0] == '\0'];
+    if (embedded.size > 0) {
+        return add_picture(all, embedded, mwi_path_name(shown));
+    }
+    mwi_file_problem problem = {MW_ERROR_IO, "it has no name"};
+    mwi_file_problem other_problem;
+    mwi_blob *file = NULL;
+    for (size_t i = 0; file == NULL && i < MWI_COUNT(paths); i++) {
+        if (paths[i][0] != '\0') {
+            file = mwi_source_open(all->source, paths[i], MWI_REFERENCE_IMAGE,
+                                   paths[i] == shown ? &problem : &other_problem);
+        }
+    }
+    file = file != NULL ? file : mwi_source_search(all->source, mwi_path_name(shown));
+    if (file == NULL || file->size == 0) {
+        mwi_warn_as(all->source->job, "image-missing", shown, "the image \"%.160s\" is missing: %s",
+                    shown, file == NULL ? problem.reason : "its file is empty");
+        return MW_NONE;
+    }
+    return add_picture(all, mwi_blob_slice(file), mwi_path_name(shown));
+}
+
+static mw_index add_image(mwi_pictures *all, mwi_slice bytes, const char *name) {
+    mw_image *image = MWI_PUSH(all->source->job, &all->scene->images);
+    if (image == NULL) {
+        return MW_NONE;
+    }
+    const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
+    *image = (mw_image){.name = name[0] != '\0' ? name : NULL,
+                        .mime_type = facts.mime_type,
+                        .bytes = mwi_array_of_bytes(all->source->job, bytes),
+                        .width = facts.width,
+                        .height = facts.height};
+    return (mw_index)all->scene->images.count - 1;
+}
+
+/* Frees the pixels. */
+static mw_index add_as_png(mwi_pictures *all, mwi_pixels *pixels, const char *name) {
+    mwi_job *job = all->source->job;
+    mwi_blob *png = pixels->rgba != NULL ? mwi_pixels_encode_png(job, pixels) : NULL;
+    const mw_index image = png != NULL ? add_image(all, mwi_blob_slice(png), name) : MW_NONE;
+    mwi_blob_release(png);
+    mwi_free(job->ctx, pixels->rgba);
+    return image;
+}
+
+static bool decode(const mwi_pictures *all, const mwi_picture *picture, mwi_pixels *pixels) {
+    mwi_job *job = all->source->job;
+    const char *fault = mwi_pixels_decode(job, picture->bytes, pixels);
+    if (fault != NULL) {
+        mwi_warn_as(job, "image-unusable", picture->name, "the image \"%.160s\" was left out: %s",
+                    picture->name, fault);
+    }
+    return fault == NULL;
+}
+
+static bool suits_gltf(mwi_slice bytes) {
+    static const char *const endings[] = {"png", "jpg", "webp", "avif", "ktx2"};
+    const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
+    bool suits = false;
+    for (size_t i = 0; i < MWI_COUNT(endings); i++) {
+        suits |= strcmp(mwi_image_ending(facts.mime_type), endings[i]) == 0;
+    }
+    return suits && facts.width > 0;
+}
+
+mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture) {
+    if (picture == MW_NONE) {
+        return MW_NONE;
+    }
+    mwi_picture *own = &all->pictures.items[picture];
+    mwi_pixels pixels;
+    if (own->image == MW_NONE && suits_gltf(own->bytes)) {
+        own->image = add_image(all, own->bytes, own->name);
+    } else if (own->image == MW_NONE && decode(all, own, &pixels)) {
+        own->image = add_as_png(all, &pixels, own->name);
+    }
+    return own->image;
+}
+
+mw_index mwi_pictures_bump_image(mwi_pictures *all, mw_index picture) {
+    mwi_job *job = all->source->job;
+    mwi_picture *own = picture != MW_NONE ? &all->pictures.items[picture] : NULL;
+    mwi_pixels heights;
+    mwi_pixels normals;
+    if (own == NULL || own->bump_image != MW_NONE || !decode(all, own, &heights)) {
+        return own != NULL ? own->bump_image : MW_NONE;
+    }
+    if (!mwi_pixels_are_grey(&heights)) {
+        own->bump_image = mwi_pictures_image(all, picture);
+    } else if (mwi_pixels_height_to_normals(job, &heights, &normals)) {
+        mwi_warn(job, "material-approximated", "the height map \"%.160s\" became a normal map",
+                 own->name);
+        own->bump_image = add_as_png(all, &normals, own->name);
+    }
+    mwi_free(job->ctx, heights.rgba);
+    return own->bump_image;
+}
+
+static void fill_channel(const mwi_pixels *packed, size_t channel, const mwi_pixels *from,
+                         mwi_channel_source source) {
+    if (from->rgba != NULL && source.channel >= MWI_OPACITY) {
+        const bool alpha = mwi_pixels_have_alpha(from);
+        source.inverted = !alpha && source.channel == MWI_TRANSPARENCY;
+        source.channel = alpha ? MWI_ALPHA : MWI_GREEN;
+    }
+    for (uint32_t y = 0; y < packed->height; y++) {
+        for (uint32_t x = 0; x < packed->width; x++) {
+            const uint8_t flip = source.inverted ? UINT8_MAX : 0;
+            packed->rgba[(size_t)y * packed->width + x][channel] =
+                from->rgba != NULL ? mwi_pixels_sample(from, source.channel, x, y, packed) ^ flip
+                                   : UINT8_MAX;
+        }
+    }
+}
+
+/* Neighbouring channels that have one picture share its pixels. */
+static bool shares_pixels(const mwi_channel_source *sources, size_t channel) {
+    return channel > 0 && sources[channel].picture == sources[channel - 1].picture;
+}
+
+static mw_index pack(mwi_pictures *all, const mwi_channel_source *sources) {
+    mwi_job *job = all->source->job;
+    mwi_pixels decoded[4] = {{0}};
+    mwi_pixels packed = {0};
+    const char *name = NULL;
+    for (size_t k = 0; k < 4; k++) {
+        const mwi_picture *picture =
+            sources[k].picture != MW_NONE ? &all->pictures.items[sources[k].picture] : NULL;
+        if (shares_pixels(sources, k)) {
+            decoded[k] = decoded[k - 1];
+        } else if (picture != NULL && decode(all, picture, &decoded[k])) {
+            packed.width = (uint32_t)mwi_max(packed.width, decoded[k].width);
+            packed.height = (uint32_t)mwi_max(packed.height, decoded[k].height);
+            name = name != NULL ? name : picture->name;
+        }
+    }
+    const bool made = name != NULL && mwi_pixels_create(job, &packed, packed.width, packed.height);
+    for (size_t k = 0; made && k < 4; k++) {
+        fill_channel(&packed, k, &decoded[k], sources[k]);
+    }
+    for (size_t k = 0; k < 4; k++) {
+        mwi_free(job->ctx, shares_pixels(sources, k) ? NULL : decoded[k].rgba);
+    }
+    return made ? add_as_png(all, &packed, name) : MW_NONE;
+}
+
+static bool same_sources(const mwi_channel_source *a, const mwi_channel_source *b) {
+    bool same = true;
+    for (size_t k = 0; k < 4; k++) {
+        same &= a[k].picture == b[k].picture && a[k].channel == b[k].channel &&
+                a[k].inverted == b[k].inverted;
+    }
+    return same;
+}
+
+mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4]) {
+    for (size_t i = 0; i < all->packings.count; i++) {
+        if (same_sources(all->packings.items[i].sources, sources)) {
+            return all->packings.items[i].image;
+        }
+    }
+    mwi_packing *packing = MWI_PUSH(all->source->job, &all->packings);
+    if (packing == NULL) {
+        return MW_NONE;
+    }
+    memcpy(packing->sources, sources, sizeof packing->sources);
+    packing->image = pack(all, sources);
+    return packing->image;
+}
+
+static mw_index find_sampler(mwi_pictures *all, bool clamp_u, bool clamp_v) {
+    const uint32_t repeat = 10497;
+    const uint32_t clamp = 33071;
+    const mw_sampler wanted = {.wrap_s = clamp_u ? clamp : repeat,
+                               .wrap_t = clamp_v ? clamp : repeat};
+    mw_scene *scene = all->scene;
+    for (mw_index i = 0; i < scene->samplers.count; i++) {
+        if (scene->samplers.items[i].wrap_s == wanted.wrap_s &&
+            scene->samplers.items[i].wrap_t == wanted.wrap_t) {
+            return i;
+        }
+    }
+    mw_sampler *added = MWI_PUSH(all->source->job, &scene->samplers);
+    if (added == NULL) {
+        return MW_NONE;
+    }
+    *added = wanted;
+    return (mw_index)scene->samplers.count - 1;
+}
+
+/* The writer moves an image of a newer kind to the extension that it needs. */
+mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v) {
+    mw_scene *scene = all->scene;
+    if (image == MW_NONE) {
+        return MW_NONE;
+    }
+    const mw_index sampler = clamp_u || clamp_v ? find_sampler(all, clamp_u, clamp_v) : MW_NONE;
+    for (mw_index i = 0; i < scene->textures.count; i++) {
+        if (scene->textures.items[i].image == image &&
+            scene->textures.items[i].sampler == sampler) {
+            return i;
+        }
+    }
+    mw_texture *added = MWI_PUSH(all->source->job, &scene->textures);
+    if (added == NULL) {
+        return MW_NONE;
+    }
+    *added = (mw_texture){NULL, NULL, sampler, image, MW_NONE, MW_NONE, MW_NONE};
+    return (mw_index)scene->textures.count - 1;
+}

@@ -1,0 +1,54 @@
+/* The images of formats other than glTF: finding them, and making glTF's images and textures of
+ * them. A *picture* is an image as the source had it. Only those that get used reach the scene. */
+#ifndef MWI_FORMATS_PICTURES_H
+#define MWI_FORMATS_PICTURES_H
+
+#include "formats/source.h"
+#include "scene/scene.h"
+
+typedef struct mwi_pictures {
+    mwi_source *source;
+    mw_scene *scene;
+    MWI_LIST(struct mwi_picture) pictures;
+    MWI_LIST(struct mwi_packing) packings;
+    mwi_map by_content;
+} mwi_pictures;
+
+void mwi_pictures_free(mwi_pictures *all);
+
+/* All of these give MW_NONE, with a warning, when they cannot be had. */
+
+/* The embedded bytes if there are any. Otherwise the file at either path, or one with the same base
+ * name in any letter case: beside the model, or in its .fbm or a textures folder. Either path may
+ * be NULL, and may have backslashes. Equal bytes are one picture. */
+mw_index mwi_pictures_find(mwi_pictures *all, mwi_slice embedded, const char *relative_path,
+                           const char *absolute_path);
+
+/* The picture as an image of the scene: untouched if glTF allows its kind, and otherwise a PNG. */
+mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture);
+
+/* A bump map may hold normals already. One that is grey holds heights, which become normals. */
+mw_index mwi_pictures_bump_image(mwi_pictures *all, mw_index picture);
+
+typedef enum mwi_channel {
+    MWI_RED,
+    MWI_GREEN,
+    MWI_BLUE,
+    MWI_ALPHA,
+    MWI_OPACITY,     /* alpha if the picture has any, and otherwise green */
+    MWI_TRANSPARENCY /* alpha if the picture has any, and otherwise 1 - green */
+} mwi_channel;
+
+typedef struct mwi_channel_source {
+    mw_index picture; /* MW_NONE gives 1 */
+    mwi_channel channel;
+    bool inverted;
+} mwi_channel_source;
+
+/* A PNG whose four channels come from pictures, at the size of the largest. */
+mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4]);
+
+/* A texture of the scene, which is shared if there is one like it. */
+mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v);
+
+#endif

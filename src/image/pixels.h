@@ -1,0 +1,37 @@
+/* Decoded images: 8-bit RGBA, rows from the top. */
+#ifndef MWI_IMAGE_PIXELS_H
+#define MWI_IMAGE_PIXELS_H
+
+#include "base/blob.h"
+
+enum {
+    MWI_LONGEST_IMAGE_SIDE = 16384
+};
+
+typedef struct mwi_pixels {
+    uint32_t width;
+    uint32_t height;
+    uint8_t (*rgba)[4]; /* the caller frees it */
+} mwi_pixels;
+
+bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height);
+
+/* Reads PNG, JPEG, TGA, BMP and GIF. Returns NULL, or else why it could not, which fails no job. */
+const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels);
+
+/* A PNG, which has an alpha channel only if some pixel needs it. */
+mwi_blob *mwi_pixels_encode_png(mwi_job *job, const mwi_pixels *pixels);
+
+bool mwi_pixels_have_alpha(const mwi_pixels *pixels);
+
+/* Whether red, green and blue are nearly equal throughout. */
+bool mwi_pixels_are_grey(const mwi_pixels *pixels);
+
+/* One channel at the centre of a pixel of an image of another size, by bilinear weights. */
+uint8_t mwi_pixels_sample(const mwi_pixels *pixels, size_t channel, uint32_t x, uint32_t y,
+                          const mwi_pixels *grid);
+
+/* A tangent-space normal map, green up, for heights in which white is a hundredth of the width. */
+bool mwi_pixels_height_to_normals(mwi_job *job, const mwi_pixels *heights, mwi_pixels *normals);
+
+#endif
