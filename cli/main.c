@@ -3,6 +3,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+/* glibc grows a thread's heap a page at a time, with a system call that stops the other threads.
+ * That is a tenth of the time for a scene of many small meshes. */
+static void let_the_heap_grow_in_strides(void) {
+#ifdef __GLIBC__
+    mallopt(M_TOP_PAD, 4 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 static mw_context *create_context(cli_run *run) {
     mw_context_opts opts;
     mw_context_opts_init(&opts, sizeof opts);
@@ -62,6 +76,7 @@ static void free_run(cli_run *run) {
 int main(int argc, char **argv) {
     cli_run run = {.start_time = cli_seconds()};
     int status = CLI_SUCCESS;
+    let_the_heap_grow_in_strides();
     if (cli_parse(&run, argc - 1, argv + 1, &status)) {
         status = run_command(&run);
     }

@@ -218,3 +218,16 @@ void mwi_json_put_indices(mwi_json_writer *writer, const char *key, const mw_ind
     }
     mwi_json_close(writer);
 }
+
+void mwi_json_put_elements(mwi_json_writer *writer, const mwi_text *elements, size_t count) {
+    mwi_json_level *level = &writer->levels[writer->depth];
+    if (count == 0) {
+        return;
+    }
+    if (level->count > 0) {
+        mwi_text_char(&writer->text, ',');
+    }
+    mwi_text_add(&writer->text, elements->bytes.items, elements->bytes.count);
+    level->count += count;
+    level->multiline = writer->indented;
+}

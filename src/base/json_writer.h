@@ -59,6 +59,9 @@ void mwi_json_put_index(mwi_json_writer *writer, const char *key, mw_index value
 void mwi_json_put_indices(mwi_json_writer *writer, const char *key, const mw_index *values,
                           size_t count);
 
+/* Adds array elements that another writer wrote at the same depth, each on a line of its own. */
+void mwi_json_put_elements(mwi_json_writer *writer, const mwi_text *elements, size_t count);
+
 /* Leaves out what the residue has under this key. */
 void mwi_json_omit(mwi_json_writer *writer, const char *key);
 

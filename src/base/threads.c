@@ -99,6 +99,25 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
+/* Linux may leave a new thread waiting behind its maker for tens of milliseconds, beside an idle
+ * processor. Barring the maker's processor for a moment moves it at once. */
+static void move_off_this_processor(pthread_t worker) {
+#ifdef __GLIBC__
+    cpu_set_t allowed;
+    const int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        return;
+    }
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)here, &others);
+    if (pthread_setaffinity_np(worker, sizeof others, &others) == 0) {
+        pthread_setaffinity_np(worker, sizeof allowed, &allowed);
+    }
+#else
+    (void)worker;
+#endif
+}
+
 /* Workers block signals, which belong to the program. One that cannot start is not missed. */
 static void start_workers(mwi_pool *pool, size_t wanted) {
     if (pool->started >= wanted) {
@@ -112,7 +131,7 @@ static void start_workers(mwi_pool *pool, size_t wanted) {
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     while (pool->started < wanted &&
            pthread_create(&pool->workers[pool->started], NULL, run_worker, pool) == 0) {
-        pool->started++;
+        move_off_this_processor(pool->workers[pool->started++]);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -28,6 +28,7 @@ typedef struct link {
     uint32_t corner;
     uint32_t face;
     uint32_t earlier;
+    float sketch;
 } link;
 
 typedef struct builder {
@@ -62,14 +63,26 @@ static inline bool same_corner(const mwi_polygons *in, const link *known, size_t
     return plan_of(in, face) == plan_of(in, known->face);
 }
 
+/* A number that equal corners share. It tells most others apart with no look at their values. */
+static inline float sketch_corner(const mwi_polygons *in, size_t face, size_t corner) {
+    const mwi_layer *first = in->layers;
+    const double *value = in->layer_count > 0 ? mwi_layer_value(first, in, face, corner) : NULL;
+    if (value == NULL) {
+        return 0;
+    }
+    return (float)(value[0] + 3 * value[1] + 9 * value[first->components - 1]);
+}
+
 typedef MWI_LIST(link) links;
 
 static inline bool match_corner(mwi_job *job, const builder *work, links *known, uint32_t face,
                                 uint32_t corner) {
     uint32_t *head = &work->latest[work->in->corners[corner]];
     uint32_t at = *head;
+    const float sketch = sketch_corner(work->in, face, corner);
     for (int step = 0; at != MW_NONE && step < LONGEST_SEARCH; step++) {
-        if (same_corner(work->in, &known->items[at], face, corner)) {
+        if (known->items[at].sketch == sketch &&
+            same_corner(work->in, &known->items[at], face, corner)) {
             work->vertices[corner] = known->items[at].corner;
             return true;
         }
@@ -78,7 +91,7 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
     if (known->count == known->capacity && !MWI_RESERVE(job, known, 1)) {
         return false;
     }
-    known->items[known->count] = (link){corner, face, *head};
+    known->items[known->count] = (link){corner, face, *head, sketch};
     *head = (uint32_t)known->count++;
     work->vertices[corner] = corner;
     return true;

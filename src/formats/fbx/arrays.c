@@ -2,14 +2,10 @@
  * `*count { a: ... }` in ASCII. Version 6 has plain runs of values. */
 #include "base/number.h"
 #include "base/threads.h"
-#include "formats/fbx/tree.h"
+#include "formats/fbx/inflate.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-#if MWI_WITH_DEFLATE
-#include <libdeflate.h>
-#endif
 
 enum {
     DEFLATE_BEST_RATIO = 1032,
@@ -22,30 +18,6 @@ static size_t size_of_element(char element) {
         return 8;
     }
     return element == 'f' || element == 'i' ? 4 : 1;
-}
-
-static bool inflate(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_value *value, void *out,
-                    size_t size) {
-#if MWI_WITH_DEFLATE
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (inflater == NULL) {
-        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for inflating");
-    }
-    const enum libdeflate_result result =
-        libdeflate_zlib_decompress(inflater, value->text.data, value->text.size, out, size, NULL);
-    libdeflate_free_decompressor(inflater);
-    return result == LIBDEFLATE_SUCCESS ||
-           mwi_fbx_fail(job, tree, value->text.data,
-                        "a deflated array is damaged, or does not hold the %" PRIu64
-                        " numbers that it claims",
-                        value->whole);
-#else
-    (void)out;
-    (void)size;
-    mwi_fbx_set_error(job, tree, value->text.data, MW_ERROR_UNSUPPORTED,
-                      "this build cannot inflate arrays");
-    return false;
-#endif
 }
 
 static uint32_t wrapped(double number) {
@@ -112,7 +84,7 @@ static bool read_packed(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_va
                       ? mwi_alloc(job, value->whole, room)
                       : NULL;
     if (array->data == NULL ||
-        (value->deflated && size > 0 && !inflate(job, tree, value, array->data, size))) {
+        (value->deflated && size > 0 && !mwi_fbx_inflate(job, tree, value, array->data, size))) {
         return false;
     }
     array->count = value->whole;

@@ -2,6 +2,7 @@
 #include "base/unicode.h"
 #include "formats/fbx/fbx.h"
 #include "formats/fbx/importer.h"
+#include "formats/fbx/inflate.h"
 
 bool mwi_fbx_recognize(mwi_slice bytes) {
     static const char header[] = "FBXHeaderExtension:";
@@ -110,15 +111,17 @@ static void free_importer(const mw_context *ctx, mwi_fbx_importer *im) {
     mwi_pictures_free(&im->pictures);
     mwi_fbx_takes_free(ctx, &im->takes);
     mwi_fbx_graph_free(ctx, &im->graph);
+    mwi_fbx_memo_free(ctx, im->tree.memo);
     mwi_free(ctx, im->tree.records.items);
     mwi_blob_release(im->tree.bytes.blob);
 }
 
 bool mwi_fbx_read(mwi_source *source, mw_scene *scene) {
     atomic_uint_least64_t decoded_bytes = 0;
+    struct mwi_fbx_memo memo = {0};
     mwi_fbx_importer im = {.job = source->job,
                            .scene = scene,
-                           .tree = {.decoded_bytes = &decoded_bytes},
+                           .tree = {.decoded_bytes = &decoded_bytes, .memo = &memo},
                            .pictures = {.source = source, .scene = scene},
                            .world_joint = MW_NONE};
 

@@ -30,6 +30,7 @@ typedef struct mwi_fbx_tree {
     uint32_t version;
     MWI_LIST(mwi_fbx_record) records; /* the first stands for the whole file */
     atomic_uint_least64_t *decoded_bytes;
+    struct mwi_fbx_memo *memo;
 } mwi_fbx_tree;
 
 typedef enum mwi_fbx_kind {

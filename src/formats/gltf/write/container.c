@@ -86,6 +86,7 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan, bool bi
         (binary ? write_glb : write_gltf)(output, &w);
     }
     mwi_json_writer_free(&w.json);
+    mwi_free(output->job->ctx, w.opened.items);
 }
 
 static bool write_scene(mwi_output *output, const mw_scene *scene, bool binary, bool embed) {

@@ -6,8 +6,20 @@ void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json) {
     mwi_json_put_string(&w->json, "name", name);
 }
 
+void mwi_gltf_note_extension(mwi_gltf_writer *w, const char *name) {
+    for (size_t i = 0; i < w->opened.count; i++) {
+        if (strcmp(w->opened.items[i], name) == 0) {
+            return;
+        }
+    }
+    const char **added = MWI_PUSH(w->json.text.job, &w->opened);
+    if (added != NULL) {
+        *added = name;
+    }
+}
+
 void mwi_gltf_open_extension(mwi_gltf_writer *w, const char *name) {
-    mwi_scene_declare(w->json.text.job, w->scene, name, false);
+    mwi_gltf_note_extension(w, name);
     mwi_json_open_object(&w->json, name);
 }
 
@@ -85,6 +97,9 @@ void mwi_gltf_write_document(mwi_gltf_writer *w) {
     mwi_json_close(json);
 
     /* These come after all that may declare an extension, and before any long data URI. */
+    for (size_t i = 0; i < w->opened.count; i++) {
+        mwi_scene_declare(json->text.job, w->scene, w->opened.items[i], false);
+    }
     if (w->plan->quantized) {
         mwi_scene_declare(json->text.job, w->scene, MWI_QUANTIZATION, true);
     }

@@ -64,7 +64,8 @@ static void write_part(mwi_gltf_writer *w, const mw_part *part) {
     mwi_json_close(json);
 }
 
-static void write_geometry(mwi_gltf_writer *w, const mw_geometry *geometry) {
+static void write_geometry(mwi_gltf_writer *w, size_t index) {
+    const mw_geometry *geometry = &w->scene->geometries.items[index];
     mwi_json_writer *json = &w->json;
     mwi_gltf_open(w, geometry->name, geometry->json);
     mwi_json_open_array(json, "primitives");
@@ -87,9 +88,5 @@ static void write_geometry(mwi_gltf_writer *w, const mw_geometry *geometry) {
 }
 
 void mwi_gltf_write_meshes(mwi_gltf_writer *w) {
-    mwi_json_maybe_array(&w->json, "meshes");
-    for (size_t i = 0; i < w->scene->geometries.count; i++) {
-        write_geometry(w, &w->scene->geometries.items[i]);
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "meshes", w->scene->geometries.count, write_geometry);
 }

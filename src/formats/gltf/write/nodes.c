@@ -48,7 +48,8 @@ static void write_node_extensions(mwi_gltf_writer *w, const mw_node *node) {
     mwi_json_close(&w->json);
 }
 
-static void write_node(mwi_gltf_writer *w, const mw_node *node) {
+static void write_node(mwi_gltf_writer *w, size_t index) {
+    const mw_node *node = &w->scene->nodes.items[index];
     mwi_json_writer *json = &w->json;
     mwi_gltf_open(w, node->name, node->json);
     if (node->first_child != MW_NONE) {
@@ -73,11 +74,7 @@ static void write_node(mwi_gltf_writer *w, const mw_node *node) {
 }
 
 void mwi_gltf_write_nodes(mwi_gltf_writer *w) {
-    mwi_json_maybe_array(&w->json, "nodes");
-    for (size_t i = 0; i < w->scene->nodes.count; i++) {
-        write_node(w, &w->scene->nodes.items[i]);
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "nodes", w->scene->nodes.count, write_node);
 }
 
 static void write_camera(mwi_gltf_writer *w, const mw_camera *camera) {

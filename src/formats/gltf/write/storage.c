@@ -61,8 +61,12 @@ static void write_bounds(mwi_gltf_writer *w, mw_array *array) {
     mwi_json_put_doubles(&w->json, "max", high, array->view.components);
 }
 
-static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *accessor) {
+static void write_accessor(mwi_gltf_writer *w, size_t index) {
     static const mwi_stored_accessor fresh = {0};
+    const mwi_planned_accessor *accessor = &w->plan->accessors.items[index];
+    if (!accessor->kept) {
+        return;
+    }
     mwi_json_writer *json = &w->json;
     const mwi_stored_accessor *stored = accessor->stored != NULL ? accessor->stored : &fresh;
     const mw_view *view = &accessor->written->view;
@@ -85,7 +89,11 @@ static void write_accessor(mwi_gltf_writer *w, const mwi_planned_accessor *acces
     mwi_json_close(json);
 }
 
-static void write_view(mwi_gltf_writer *w, const mwi_planned_view *view) {
+static void write_view(mwi_gltf_writer *w, size_t index) {
+    const mwi_planned_view *view = &w->plan->views.items[index];
+    if (!view->kept) {
+        return;
+    }
     mwi_json_writer *json = &w->json;
     const mwi_stored_view *stored = view->stored;
     mwi_gltf_open(w, stored != NULL ? stored->name : NULL, stored != NULL ? stored->json : NULL);
@@ -193,20 +201,8 @@ static void write_buffer(mwi_gltf_writer *w) {
 
 void mwi_gltf_write_storage(mwi_gltf_writer *w) {
     const mwi_gltf_plan *plan = w->plan;
-    mwi_json_maybe_array(&w->json, "accessors");
-    for (size_t i = 0; i < plan->accessors.count; i++) {
-        if (plan->accessors.items[i].kept) {
-            write_accessor(w, &plan->accessors.items[i]);
-        }
-    }
-    mwi_json_close(&w->json);
-    mwi_json_maybe_array(&w->json, "bufferViews");
-    for (size_t i = 0; i < plan->views.count; i++) {
-        if (plan->views.items[i].kept) {
-            write_view(w, &plan->views.items[i]);
-        }
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "accessors", plan->accessors.count, write_accessor);
+    mwi_gltf_write_list(w, "bufferViews", plan->views.count, write_view);
     mwi_json_maybe_array(&w->json, "images");
     for (mw_index i = 0; i < w->scene->images.count; i++) {
         write_image(w, i);

@@ -5,10 +5,13 @@
 #include "base/json_writer.h"
 #include "formats/gltf/write/plan.h"
 
+typedef MWI_LIST(const char *) mwi_gltf_names;
+
 typedef struct mwi_gltf_writer {
     mwi_json_writer json;
     mw_scene *scene; /* the writer's own copy */
     const mwi_gltf_plan *plan;
+    mwi_gltf_names opened; /* the extensions that were written, and are to be declared */
     bool binary;
 
     /* For a .gltf: the name, without folder or ending, that its other files share. NULL embeds. */
@@ -29,8 +32,14 @@ void mwi_gltf_write_storage(mwi_gltf_writer *w);
 /* Opens an element of a list, with its name and what the reader kept of it. */
 void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json);
 
-/* Opens an extension's object within "extensions", and declares it. */
+/* Opens an extension's object within "extensions", and notes it. */
 void mwi_gltf_open_extension(mwi_gltf_writer *w, const char *name);
+void mwi_gltf_note_extension(mwi_gltf_writer *w, const char *name);
+
+/* Writes an array of objects, unless it is empty. `write` runs on any thread, and may skip one. */
+typedef void mwi_gltf_element_writer(mwi_gltf_writer *w, size_t index);
+void mwi_gltf_write_list(mwi_gltf_writer *w, const char *key, size_t count,
+                         mwi_gltf_element_writer *write);
 
 void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, double usual);
 void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
