@@ -85,7 +85,8 @@ static bool run_stages(mwi_fbx_importer *im) {
         build_graph,          mwi_fbx_read_settings, mwi_fbx_read_nodes,
         read_takes,           mwi_fbx_find_meshes,   mwi_fbx_read_lenses,
         mwi_fbx_find_shear,   mwi_fbx_place_nodes,   mwi_fbx_read_materials,
-        mwi_fbx_build_meshes, mwi_fbx_bake_clips,    warn_of_the_rest,
+        mwi_fbx_build_meshes, mwi_fbx_bake_clips,    mwi_fbx_follow_moved_skins,
+        warn_of_the_rest,
     };
     for (size_t i = 0; i < MWI_COUNT(stages); i++) {
         if (!mwi_progress(im->job, "reading", i, MWI_COUNT(stages)) || !stages[i](im)) {

@@ -97,6 +97,7 @@ bool mwi_fbx_place_nodes(mwi_fbx_importer *im);
 bool mwi_fbx_read_materials(mwi_fbx_importer *im);
 bool mwi_fbx_build_meshes(mwi_fbx_importer *im);
 bool mwi_fbx_bake_clips(mwi_fbx_importer *im);
+bool mwi_fbx_follow_moved_skins(mwi_fbx_importer *im);
 
 static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text name) {
     return name.size > 0 ? mwi_fbx_string(im->job, &im->tree, im->scene->arena, name) : NULL;
@@ -120,6 +121,10 @@ uint32_t mwi_fbx_uv_set_named(const mwi_fbx_importer *im, const mwi_fbx_mesh *me
 bool mwi_fbx_find_joints(mwi_fbx_importer *im, mwi_fbx_mesh *mesh);
 bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh);
 bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index node);
+
+/* In glTF's frame. False when the cluster has no such matrix, and on failure. */
+bool mwi_fbx_read_cluster_matrix(mwi_fbx_importer *im, const mwi_fbx_object *cluster,
+                                 const char *name, mwi_matrix *matrix);
 
 /* shapes.c */
 bool mwi_fbx_find_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh);

@@ -3,20 +3,20 @@
 #include "formats/fbx/importer.h"
 #include "mesh/influences.h"
 
-static bool read_bind_matrix(mwi_fbx_importer *im, mwi_fbx_joint *joint) {
-    mwi_fbx_array array = {.record = mwi_fbx_child(joint->cluster->record, "Transform")};
-    if (mwi_fbx_read_arrays(im->job, &im->tree, &array, 1) && array.count > 0) {
-        if (array.count < 16 || !mwi_all_finite(array.numbers, 16)) {
-            mwi_fbx_set_error(im->job, &im->tree, array.record->name, MW_ERROR_MALFORMED,
-                              "a bind matrix must be 16 finite numbers");
-        } else {
-            const mwi_matrix own = mwi_matrix_load(array.numbers);
-            joint->mesh_to_bone = mwi_fbx_convert_matrix(&im->frame, &own);
-            joint->has_matrix = true;
-        }
+bool mwi_fbx_read_cluster_matrix(mwi_fbx_importer *im, const mwi_fbx_object *cluster,
+                                 const char *name, mwi_matrix *matrix) {
+    mwi_fbx_array array = {.record = mwi_fbx_child(cluster->record, name)};
+    bool found = mwi_fbx_read_arrays(im->job, &im->tree, &array, 1) && array.count > 0;
+    if (found && (array.count < 16 || !mwi_all_finite(array.numbers, 16))) {
+        found = mwi_fbx_fail(im->job, &im->tree, array.record->name,
+                             "a bind matrix must be 16 finite numbers");
+    }
+    if (found) {
+        const mwi_matrix own = mwi_matrix_load(array.numbers);
+        *matrix = mwi_fbx_convert_matrix(&im->frame, &own);
     }
     mwi_fbx_free_arrays(im->job->ctx, &array, 1);
-    return mwi_ok(im->job);
+    return found;
 }
 
 static mw_index find_bone(mwi_fbx_importer *im, const mwi_fbx_object *cluster) {
@@ -64,7 +64,8 @@ bool mwi_fbx_find_joints(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
             continue;
         }
         *joint = (mwi_fbx_joint){.cluster = link->source, .node = bone};
-        read_bind_matrix(im, joint);
+        joint->has_matrix =
+            mwi_fbx_read_cluster_matrix(im, link->source, "Transform", &joint->mesh_to_bone);
     }
     if (mesh->joints.count >= UINT16_MAX) {
         mwi_fbx_set_error(im->job, &im->tree, skin->source->record->name, MW_ERROR_LIMIT,
