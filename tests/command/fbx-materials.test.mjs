@@ -1,0 +1,95 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Fbx, convertFbx, doubles, layer } from './support/fbx.mjs';
+import { bmp, readPngPixels, tga } from './support/images.mjs';
+import { imageBytes } from './support/reader.mjs';
+import { assertClose } from './support/run.mjs';
+import { TRIANGLE, png } from './support/samples.mjs';
+
+async function convertMaterial(properties) {
+  const fbx = new Fbx();
+  fbx.material(fbx.mesh('mesh'), 'paint', properties);
+  return (await convertFbx(fbx)).json.materials[0];
+}
+
+function textured(paths) {
+  const fbx = new Fbx();
+  const uvs = layer('UV', 'ByVertice', 'Direct', [doubles('UV', [0, 0, 1, 0, 0, 1])]);
+  const model = fbx.mesh('mesh', {}, { geometry: fbx.geometry(TRIANGLE, [[0, 1, 2]], [uvs]) });
+  fbx.texture(fbx.material(model, 'wood', { DiffuseColor: [0.5, 0.25, 0.125] }), paths);
+  return fbx;
+}
+
+function baseColorImage(model) {
+  const { index } = model.json.materials[0].pbrMetallicRoughness.baseColorTexture;
+  return imageBytes(model, model.json.textures[index].source);
+}
+
+test('a Phong material is opaque and not metal, in its diffuse colour', async () => {
+  const material = await convertMaterial({ DiffuseColor: [0.8, 0.4, 0.2], DiffuseFactor: 0.5 });
+  assert.equal(material.name, 'paint');
+  assert.equal(material.alphaMode ?? 'OPAQUE', 'OPAQUE');
+  assert.equal(material.pbrMetallicRoughness.metallicFactor, 0);
+  assertClose(material.pbrMetallicRoughness.baseColorFactor, [0.4, 0.2, 0.1, 1]);
+});
+
+test('opacity blends, and emission is its colour times its factor', async () => {
+  const material = await convertMaterial({
+    Opacity: 0.25, EmissiveColor: [1, 0.5, 0], EmissiveFactor: 0.5,
+  });
+  assert.equal(material.alphaMode, 'BLEND');
+  assertClose(material.pbrMetallicRoughness.baseColorFactor[3], 0.25);
+  assertClose(material.emissiveFactor, [0.5, 0.25, 0]);
+});
+
+test('an embedded image is kept byte for byte, from both forms of file', async () => {
+  const fbx = textured({ relative: 'wood.png', content: png() });
+  for (const contents of [fbx.toBinary(), fbx.toAscii()]) {
+    const model = await convertFbx(contents);
+    assert.deepEqual(baseColorImage(model), png());
+    assert.deepEqual(model.warnings, []);
+  }
+});
+
+test('a texture takes the place of the diffuse colour', async () => {
+  const { json } = await convertFbx(textured({ relative: 'wood.png', content: png() }));
+  const { baseColorFactor = [1, 1, 1, 1] } = json.materials[0].pbrMetallicRoughness;
+  assertClose(baseColorFactor, [1, 1, 1, 1]);
+});
+
+test('a relative path with backslashes wins over a namesake beside the model', async () => {
+  const files = { 'art/maps/wood.png': png(4, 2), 'wood.png': png(1, 1) };
+  const model = await convertFbx(textured({ relative: 'art\\maps\\wood.png' }), { files });
+  assert.deepEqual(baseColorImage(model), png(4, 2));
+});
+
+for (const place of ['wood.png', 'in.fbm/wood.png', 'textures/wood.png', 'Textures/WOOD.png']) {
+  test(`an image with a dead path is found by its name, as ${place}`, async () => {
+    const fbx = textured({ relative: 'old\\Wood.PNG', absolute: 'D:\\work\\old\\Wood.PNG' });
+    const model = await convertFbx(fbx, { files: { [place]: png() } });
+    assert.deepEqual(baseColorImage(model), png());
+  });
+}
+
+const ROWS = [
+  [[255, 0, 0], [0, 255, 0], [0, 0, 255]],
+  [[10, 20, 30], [40, 50, 60], [70, 80, 90]],
+];
+
+for (const [name, bytes] of [['wood.tga', tga(ROWS)], ['wood.bmp', bmp(ROWS)]]) {
+  test(`${name} becomes a PNG of the same pixels, embedded or not`, async () => {
+    const beside = await convertFbx(textured({ relative: name }), { files: { [name]: bytes } });
+    const embedded = await convertFbx(textured({ relative: name, content: bytes }));
+    for (const model of [beside, embedded]) {
+      assert.equal(model.json.images[0].mimeType, 'image/png');
+      assert.deepEqual(readPngPixels(baseColorImage(model)), ROWS);
+    }
+  });
+}
+
+test('a missing image is named in a warning, and the diffuse colour stands in', async () => {
+  const { json, warnings } = await convertFbx(textured({ relative: 'maps\\lost.png' }));
+  assert.deepEqual(warnings.map(({ code }) => code), ['image-missing']);
+  assert.match(warnings[0].message, /lost\.png/);
+  assertClose(json.materials[0].pbrMetallicRoughness.baseColorFactor, [0.5, 0.25, 0.125, 1]);
+});
