@@ -68,6 +68,24 @@ test('cubic keys follow their Hermite curve, in both forms of file', async () =>
   }
 });
 
+test('a second layer adds to the first, by its weight', async () => {
+  const fbx = new Fbx();
+  const object = fbx.mesh('mesh');
+  const base = fbx.take('walk');
+  const limp = fbx.addLayer(base.stack, { Weight: 25 });
+  fbx.animate(base, object, 'Lcl Translation', { X: { times: [0, 1], values: [0, 2] } });
+  fbx.animate(limp, object, 'Lcl Translation', { X: { times: [0, 1], values: [8, 0] } });
+  assertTriangle((await trianglesAt(await convertFbx(fbx), 0.5))[0], triangleAt(1 + 4 / 4, 0, 0));
+});
+
+test('a small movement far from the origin keeps its precision', async () => {
+  const far = 6378000.1;
+  const fbx = new Fbx();
+  const object = fbx.mesh('mesh', { 'Lcl Translation': [0, far, 0] });
+  fbx.animate(fbx.take('go'), object, 'Lcl Translation', { X: { times: [0, 1], values: [0, 2] } });
+  assertTriangle((await trianglesAt(await convertFbx(fbx), 0.25))[0], triangleAt(0.5, far, 0));
+});
+
 test('a whole turn between two keys is not lost', async () => {
   const keys = { Z: { times: [0, 1], values: [0, 360] } };
   const model = await convertFbx(animated('Lcl Rotation', keys));

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Fbx, Z_UP, assertTriangle, convertFbx, triangleAt, triples } from './support/fbx.mjs';
+import {
+  Fbx, Z_UP, assertTriangle, convertFbx, triangleAt, trianglesAt, triples,
+} from './support/fbx.mjs';
 import { worldTriangles } from './support/geometry.mjs';
 import { readAccessor, readAttribute } from './support/reader.mjs';
 import { assertClose } from './support/run.mjs';
@@ -45,6 +47,19 @@ test('a point with no weight stays with the mesh', async () => {
   const bone = fbx.bone('arm', { 'Lcl Translation': [0, 0, 5] });
   fbx.skin(addMesh(fbx), [cluster(bone, { points: [2] })]);
   assertTriangle(worldTriangles(await convertFbx(fbx))[0], [[0, 0, 0], [1, 0, 0], [0, 1, 5]]);
+});
+
+test("a mesh's movement since binding counts in Maya's files alone", async () => {
+  for (const [application, x] of [['Maya', 7], ['3ds Max', 0]]) {
+    const fbx = Object.assign(new Fbx(), { application });
+    const geometry = fbx.geometry();
+    fbx.mesh('body', { 'Lcl Translation': [7, 0, 0] }, { geometry });
+    const bone = fbx.bone('arm', {}, fbx.bone('hips', { 'Lcl Translation': [0, 2, 0] }));
+    fbx.skin(geometry, [cluster(bone)]);
+    const keys = { Z: { times: [0, 1], values: [0, 4] } };
+    fbx.animate(fbx.take('lift'), bone, 'Lcl Translation', keys);
+    assertTriangle((await trianglesAt(await convertFbx(fbx), 0.5))[0], triangleAt(x, 2, 2));
+  }
 });
 
 /** Bone n has a weight of n ÷ 21, and has moved by n along Z. */

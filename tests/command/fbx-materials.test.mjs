@@ -93,3 +93,18 @@ test('a missing image is named in a warning, and the diffuse colour stands in', 
   assert.match(warnings[0].message, /lost\.png/);
   assertClose(json.materials[0].pbrMetallicRoughness.baseColorFactor, [0.5, 0.25, 0.125, 1]);
 });
+
+test('metalness and roughness maps are packed into blue and green', async () => {
+  const fbx = new Fbx();
+  const uvs = layer('UV', 'ByVertice', 'Direct', [doubles('UV', [0, 0, 1, 0, 0, 1])]);
+  const object = fbx.mesh('mesh', {}, { geometry: fbx.geometry(TRIANGLE, [[0, 1, 2]], [uvs]) });
+  const material = fbx.material(object, 'steel', { 'Maya|specularRoughness': 0.3 });
+  for (const [name, grey] of [['metalness', 200], ['specularRoughness', 50]]) {
+    const content = tga([[[grey, grey, grey, 255]]]);
+    fbx.texture(material, { relative: `${name}.tga`, content, input: `Maya|${name}` });
+  }
+  const model = await convertFbx(fbx);
+  const { index } = model.json.materials[0].pbrMetallicRoughness.metallicRoughnessTexture;
+  const [[pixel]] = readPngPixels(imageBytes(model, model.json.textures[index].source));
+  assert.deepEqual(pixel.slice(1, 3), [50, 200]);
+});

@@ -114,3 +114,45 @@ test('faces with no smoothing group in common meet at a sharp edge', async () =>
   const expected = [[0, 0, 1], [0, 1, 0]].flatMap((normal) => [normal, normal, normal]);
   assertClose(await normalsOfGroups([0b001, 0b110]), expected);
 });
+
+test('colours by face reach each of its corners', async () => {
+  const [red, blue] = [[1, 0, 0, 1], [0, 0, 1, 0.5]];
+  const colors = layer('Color', 'ByPolygon', 'Direct', [doubles('Colors', [...red, ...blue])]);
+  const model = await convertMesh(HINGE_POINTS, HINGE_FACES, [colors]);
+  assertClose(hingeCorners(model, 'COLOR_0'), [red, red, red, blue, blue, blue]);
+});
+
+test('a thousand meshes that repeat some arrays keep their own shapes and marks', async () => {
+  const fbx = new Fbx();
+  const sizes = Array.from({ length: 1100 }, (_, i) => 1 + (i % 300));
+  sizes.forEach((size, i) => {
+    const geometry = fbx.geometry([0, 0, 0, size, 0, 0, 0, 1, 0]);
+    fbx.mesh(`mesh${i}`, { Visibility: i === 1050 ? 0 : 1 }, { geometry });
+  });
+  const model = await convertFbx(fbx.toBinary({ deflate: true }));
+  assertClose(worldTriangles(model).map((triangle) => faceNormal(triangle)[2]), sizes);
+  assert.deepEqual(model.json.extensionsUsed, ['KHR_node_visibility']);
+});
+
+test('version 6 holds the mesh in its model, and links by name', async () => {
+  const model = await convertFbx(`; FBX 6.1.0 project file
+FBXHeaderExtension: {
+  FBXVersion: 6100
+}
+Objects: {
+  Model: "Model::sail", "Mesh" {
+    Properties60: {
+      Property: "Lcl Translation", "Lcl Translation", "A+",0,0,300
+    }
+    Vertices: 0,0,0,100,0,0
+      ,0,200,0
+    PolygonVertexIndex: 0,1,-3
+  }
+}
+Connections: {
+  Connect: "OO", "Model::sail", "Model::Scene"
+}
+`);
+  assert.equal(model.json.nodes[0].name, 'sail');
+  assertClose(worldTriangles(model), [[0, 0, 3], [1, 0, 3], [0, 2, 3]]);
+});

@@ -77,6 +77,7 @@ export class Fbx {
   objects = [];
   connections = [];
   templates = [];
+  application = 'Tests';
 
   constructor(settings = {}) {
     this.settings = { UnitScaleFactor: 100, ...settings };
@@ -139,8 +140,8 @@ export class Fbx {
     return this.connect(this.add('Material', name, '', { properties, children }), model);
   }
 
-  /** A diffuse texture, which is embedded if it has `content`. */
-  texture(material, { relative, absolute = relative, content }) {
+  /** A texture, which is embedded if it has `content`. */
+  texture(material, { relative, absolute = relative, content, input = 'DiffuseColor' }) {
     const relativeName = record('RelativeFilename', [relative]);
     const texture = this.add('Texture', 'texture', '', {
       children: [record('FileName', [absolute]), relativeName],
@@ -148,7 +149,7 @@ export class Fbx {
     const embedded = content ? [record('Content', [content])] : [];
     const children = [record('Filename', [absolute]), relativeName, ...embedded];
     this.connect(this.add('Video', 'video', 'Clip', { children }), texture);
-    return this.connect(texture, material, 'DiffuseColor');
+    return this.connect(texture, material, input);
   }
 
   /** Each cluster has `bone`, `points`, `weights`, and the matrices `meshToBone` and `boneAt`. */
@@ -184,7 +185,12 @@ export class Fbx {
   take(name, start = 0, stop = 1) {
     const properties = { LocalStart: ticks(start), LocalStop: ticks(stop) };
     const stack = this.add('AnimationStack', name, '', { kind: 'AnimStack', properties });
-    return this.connect(this.add('AnimationLayer', 'base', '', { kind: 'AnimLayer' }), stack);
+    return this.addLayer(stack, {});
+  }
+
+  addLayer(stack, properties) {
+    const added = this.add('AnimationLayer', 'layer', '', { kind: 'AnimLayer', properties });
+    return { ...this.connect(added, stack), stack };
   }
 
   /**
@@ -203,8 +209,10 @@ export class Fbx {
   }
 
   #records(version) {
+    const maker = propertyList({ 'Original|ApplicationName': this.application });
+    const header = [record('FBXVersion', [int32(version)]), record('SceneInfo', [], [maker])];
     return [
-      record('FBXHeaderExtension', [], [record('FBXVersion', [int32(version)])]),
+      record('FBXHeaderExtension', [], header),
       record('GlobalSettings', [], [propertyList(this.settings)]),
       record('Definitions', [], this.templates),
       record('Objects', [], this.objects),
