@@ -6,7 +6,8 @@ static const uint8_t axes_in_order[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 2, 0},
                                             {1, 0, 2}, {2, 0, 1}, {2, 1, 0}};
 
 /* Half turns are exact, and quarter turns have equal parts, so both give exact matrices. */
-static mwi_quat turn_about(size_t axis, double degrees) {
+static mwi_quat turn_about(size_t axis, double whole_angle) {
+    const double degrees = fmod(whole_angle, 720);
     const double eighths = degrees / 90;
     double parts[4] = {0, 0, 0, cos(degrees * (MWI_PI / 360))};
     parts[axis] = sin(degrees * (MWI_PI / 360));

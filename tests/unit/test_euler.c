@@ -50,9 +50,19 @@ static void angles_found_give_the_same_turn_even_in_gimbal_lock(void **state) {
     }
 }
 
+static void a_huge_angle_counts_by_its_remainder(void **state) {
+    (void)state;
+    const double degrees[] = {0, 0, 1e17}; /* 280 more than a multiple of 360 */
+    double turned[3];
+    mwi_vec3_store(turned,
+                   mwi_quat_rotate(mwi_quat_from_euler(degrees, MWI_XYZ), (mwi_vec3){1, 0, 0}));
+    assert_xyz(turned, cos(280 * MWI_PI / 180), sin(280 * MWI_PI / 180), 0, 1e-14);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_first_letter_turns_first),
+        TEST(a_huge_angle_counts_by_its_remainder),
         TEST(angles_found_give_the_same_turn_even_in_gimbal_lock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -139,7 +139,7 @@ static void note_template(mwi_fbx_graph *graph, const mwi_fbx_record *record) {
     }
     for (size_t i = 0; i < MWI_COUNT(rules); i++) {
         const char *start = rules[i].template_name;
-        if (start != NULL && name.size >= strlen(start) &&
+        if (start != NULL && name.size > 0 && name.size >= strlen(start) &&
             memcmp(name.data, start, strlen(start)) == 0 &&
             (rules[i].class == MWI_FBX_MATERIAL || name.size == strlen(start))) {
             graph->templates[rules[i].class] = mwi_fbx_properties_of(record);

@@ -257,30 +257,30 @@ static void read_emission(material_reader *r) {
 
 typedef struct extension_rule {
     mwi_fbx_input input;
+    bool reads_alpha; /* glTF takes this map's alpha, where applications take its grey */
     const char *extension;
     const char *parameter;
     const char *slot;
     size_t count;
     double usual;
-    bool reads_alpha; /* glTF takes this map's alpha, where applications take its grey */
 } extension_rule;
 
 static const extension_rule extension_rules[] = {
-    {MWI_FBX_SPECULAR, "KHR_materials_specular", "specularFactor", "specularTexture", 1, 1, true},
-    {MWI_FBX_SPECULAR_COLOR, "KHR_materials_specular", "specularColorFactor",
-     "specularColorTexture", 3, 1, false},
-    {MWI_FBX_IOR, "KHR_materials_ior", "ior", NULL, 1, 1.5, false},
-    {MWI_FBX_TRANSMISSION, "KHR_materials_transmission", "transmissionFactor",
-     "transmissionTexture", 1, 0, false},
-    {MWI_FBX_THICKNESS, "KHR_materials_volume", "thicknessFactor", "thicknessTexture", 1, 0, false},
-    {MWI_FBX_COAT, "KHR_materials_clearcoat", "clearcoatFactor", "clearcoatTexture", 1, 0, false},
-    {MWI_FBX_COAT_ROUGHNESS, "KHR_materials_clearcoat", "clearcoatRoughnessFactor",
-     "clearcoatRoughnessTexture", 1, 0, false},
-    {MWI_FBX_COAT_NORMAL, "KHR_materials_clearcoat", NULL, "clearcoatNormalTexture", 0, 0, false},
-    {MWI_FBX_SHEEN_COLOR, "KHR_materials_sheen", "sheenColorFactor", "sheenColorTexture", 3, 0,
-     false},
-    {MWI_FBX_SHEEN_ROUGHNESS, "KHR_materials_sheen", "sheenRoughnessFactor",
-     "sheenRoughnessTexture", 1, 0, true},
+    {MWI_FBX_SPECULAR, true, "KHR_materials_specular", "specularFactor", "specularTexture", 1, 1},
+    {MWI_FBX_SPECULAR_COLOR, false, "KHR_materials_specular", "specularColorFactor",
+     "specularColorTexture", 3, 1},
+    {MWI_FBX_IOR, false, "KHR_materials_ior", "ior", NULL, 1, 1.5},
+    {MWI_FBX_TRANSMISSION, false, "KHR_materials_transmission", "transmissionFactor",
+     "transmissionTexture", 1, 0},
+    {MWI_FBX_THICKNESS, false, "KHR_materials_volume", "thicknessFactor", "thicknessTexture", 1, 0},
+    {MWI_FBX_COAT, false, "KHR_materials_clearcoat", "clearcoatFactor", "clearcoatTexture", 1, 0},
+    {MWI_FBX_COAT_ROUGHNESS, false, "KHR_materials_clearcoat", "clearcoatRoughnessFactor",
+     "clearcoatRoughnessTexture", 1, 0},
+    {MWI_FBX_COAT_NORMAL, false, "KHR_materials_clearcoat", NULL, "clearcoatNormalTexture", 0, 0},
+    {MWI_FBX_SHEEN_COLOR, false, "KHR_materials_sheen", "sheenColorFactor", "sheenColorTexture", 3,
+     0},
+    {MWI_FBX_SHEEN_ROUGHNESS, true, "KHR_materials_sheen", "sheenRoughnessFactor",
+     "sheenRoughnessTexture", 1, 0},
 };
 
 static mw_index extension_image(const material_reader *r, const extension_rule *rule,
