@@ -26,6 +26,9 @@ endif()
 if(MESHWRIGHT_DEFLATE)
   meshwright_use_library(deflate libdeflate.h)
 endif()
+if(MESHWRIGHT_XML)
+  meshwright_use_library(expat expat.h)
+endif()
 if(MESHWRIGHT_IMAGES)
   meshwright_use_library(spng spng.h)
   meshwright_use_library(turbojpeg turbojpeg.h)
@@ -46,6 +49,7 @@ target_include_directories(meshwright_objects PRIVATE . ${PROJECT_SOURCE_DIR}/in
 target_include_directories(meshwright_objects SYSTEM PRIVATE ${include_folders})
 target_compile_definitions(meshwright_objects PRIVATE
   MWI_WITH_DEFLATE=$<BOOL:${MESHWRIGHT_DEFLATE}>
+  MWI_WITH_XML=$<BOOL:${MESHWRIGHT_XML}>
   MWI_WITH_IMAGES=$<BOOL:${MESHWRIGHT_IMAGES}>
   MWI_WITH_DRACO=$<BOOL:${MESHWRIGHT_DRACO}>
   MWI_WITH_MESHOPT=$<BOOL:${MESHWRIGHT_MESHOPT}>)

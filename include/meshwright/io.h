@@ -8,7 +8,13 @@ typedef enum mw_format {
     MW_FORMAT_UNKNOWN,
     MW_FORMAT_GLB,
     MW_FORMAT_GLTF,
-    MW_FORMAT_FBX /* read only */
+    MW_FORMAT_FBX, /* read only */
+    MW_FORMAT_OBJ,
+    MW_FORMAT_STL,
+    MW_FORMAT_PLY,
+    MW_FORMAT_GBO,
+    MW_FORMAT_COLLADA, /* read only */
+    MW_FORMAT_ALEMBIC  /* read only */
 } mw_format;
 
 /* The format that a file name's ending stands for, in any letter case. */
@@ -34,6 +40,20 @@ typedef struct mw_load_opts {
      * start from. With no folder, the default, it can refer to no file at all. */
     const char *name;
     const char *folder;
+
+    /* Put the model under a root that turns its +Z to +Y, and scales it. Default false and 1. */
+    bool z_up;
+    double scale;
+
+    /* The part of an Alembic cache to read, in seconds from its first changing sample; the clip's
+     * time 0 is then `from`. Default 0 and HUGE_VAL. `fps` resamples it, unless it is 0. */
+    double from;
+    double to;
+    double fps;
+
+    /* A promise that the clip will be posed at this time alone, so that only the samples for it
+     * need be read. Default NAN, which is no promise. */
+    double only_time;
 } mw_load_opts;
 
 MW_API void mw_load_opts_init(mw_load_opts *opts, size_t size);

@@ -3,9 +3,10 @@
 #include "base/path.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 void mw_load_opts_init(mw_load_opts *opts, size_t size) {
-    const mw_load_opts defaults = {0};
+    const mw_load_opts defaults = {.scale = 1, .to = HUGE_VAL, .only_time = (double)NAN};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 

@@ -1,0 +1,11 @@
+#include "formats/collada/collada.h"
+
+bool mwi_collada_recognize(mwi_slice bytes) {
+    (void)bytes;
+    return false;
+}
+
+bool mwi_collada_read(mwi_source *source, mw_scene *scene) {
+    (void)scene;
+    return mwi_fail(source->job, MW_ERROR_UNSUPPORTED, "not built yet");
+}

@@ -1,0 +1,11 @@
+#include "formats/obj/obj.h"
+
+bool mwi_obj_recognize(mwi_slice bytes) {
+    (void)bytes;
+    return false;
+}
+
+bool mwi_obj_read(mwi_source *source, mw_scene *scene) {
+    (void)scene;
+    return mwi_fail(source->job, MW_ERROR_UNSUPPORTED, "not built yet");
+}
