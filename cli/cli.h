@@ -116,6 +116,9 @@ bool cli_write_report(const cli_run *run, const char *path, int status, mw_error
 extern const cli_option cli_save_options[];
 mw_scene *cli_load(cli_run *run);
 int cli_check_output(cli_run *run);
+
+/* The same for the options that say how to read IN. */
+int cli_check_input(cli_run *run);
 int cli_save(cli_run *run, const mw_scene *scene);
 
 /* posing.c */

@@ -8,19 +8,32 @@ const cli_option cli_save_options[] = {
     {0},
 };
 
-static mw_scene *load_file(cli_run *run, const char *path) {
+static mw_load_opts options_for_any_file(cli_run *run) {
     mw_load_opts opts;
     mw_load_opts_init(&opts, sizeof opts);
     opts.map_files = true;
     opts.root = cli_text(run, "root");
-    return mw_scene_load(run->ctx, path, &opts, &run->error);
+    return opts;
+}
+
+static mw_scene *load_input(cli_run *run) {
+    mw_load_opts opts = options_for_any_file(run);
+    const char *up = cli_text(run, "up");
+    opts.z_up = up != NULL && (*up == 'z' || *up == 'Z');
+    opts.scale = cli_number(run, "scale", opts.scale);
+    opts.from = cli_number(run, "from", opts.from);
+    opts.to = cli_number(run, "to", opts.to);
+    opts.fps = cli_number(run, "fps", opts.fps);
+    opts.only_time = cli_number(run, "time", opts.only_time);
+    return mw_scene_load(run->ctx, run->input, &opts, &run->error);
 }
 
 static bool add_clips(cli_run *run, mw_scene *scene) {
+    const mw_load_opts opts = options_for_any_file(run);
     bool added = true;
     for (size_t i = 0; added && i < run->setting_count; i++) {
         if (strcmp(run->settings[i].option->name, "add-clips") == 0) {
-            mw_scene *other = load_file(run, run->settings[i].text);
+            mw_scene *other = mw_scene_load(run->ctx, run->settings[i].text, &opts, &run->error);
             added = other != NULL && mw_scene_add_clips(scene, other, &run->error) == MW_OK;
             mw_scene_free(other);
         }
@@ -34,12 +47,26 @@ static bool limit_influences(cli_run *run, mw_scene *scene) {
 }
 
 mw_scene *cli_load(cli_run *run) {
-    mw_scene *scene = load_file(run, run->input);
+    mw_scene *scene = load_input(run);
     if (scene != NULL && !(add_clips(run, scene) && limit_influences(run, scene))) {
         mw_scene_free(scene);
         return NULL;
     }
     return scene;
+}
+
+int cli_check_input(cli_run *run) {
+    const char *up = cli_text(run, "up");
+    if (up != NULL && (strlen(up) != 1 || strchr("yzYZ", *up) == NULL)) {
+        return cli_misuse(run, "--up takes y or z, not \"%s\"", up);
+    }
+    if (cli_number(run, "scale", 1) <= 0) {
+        return cli_misuse(run, "--scale takes a number above 0");
+    }
+    if (cli_find(run, "to") != NULL && cli_number(run, "to", 0) < cli_number(run, "from", 0)) {
+        return cli_misuse(run, "--to must not come before --from");
+    }
+    return CLI_SUCCESS;
 }
 
 int cli_check_output(cli_run *run) {

@@ -29,6 +29,9 @@ static mw_context *create_context(cli_run *run) {
 }
 
 static int run_command(cli_run *run) {
+    if (cli_check_input(run) != CLI_SUCCESS) {
+        return CLI_MISUSE;
+    }
     run->quiet = cli_find(run, "quiet") != NULL;
     run->progress_wanted = !run->quiet && isatty(STDERR_FILENO);
     cli_watch_signals();

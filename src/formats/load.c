@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/path.h"
+#include "scene/nodes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,13 +37,48 @@ static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {
     return format;
 }
 
+static bool check_options(mwi_job *job, const mw_load_opts *opts) {
+    if (!(isfinite(opts->scale) && opts->scale > 0)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "the scale must be a number above 0");
+    }
+    const bool sound = isfinite(opts->from) && opts->from >= 0 && opts->to >= opts->from &&
+                       isfinite(opts->fps) && opts->fps >= 0;
+    return sound ||
+           mwi_fail(job, MW_ERROR_ARGUMENT, "`from`, `to` and `fps` make no range of times");
+}
+
+static void warn_of_idle_options(mwi_job *job, const mw_load_opts *opts, mw_format format) {
+    if (format != MW_FORMAT_ALEMBIC && (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
+        mwi_warn(job, "option-ignored", "a range of times and a rate apply to Alembic alone");
+    }
+}
+
+/* Each root gets a parent of its own, since scenes may share some roots and not others. */
+static bool reorient(mwi_job *job, mw_scene *scene, const mw_load_opts *opts) {
+    const double part = opts->z_up ? sqrt(0.5) : 0;
+    const mw_transform transform = {.rotation = {0.0 - part, 0, 0, opts->z_up ? part : 1},
+                                    .scale = {opts->scale, opts->scale, opts->scale}};
+    const size_t count = opts->z_up || opts->scale != 1 ? scene->nodes.count : 0;
+    for (mw_index i = 0; i < count && mwi_ok(job); i++) {
+        const mw_index root = scene->nodes.items[i].parent == MW_NONE
+                                  ? mwi_node_insert_parent(job, scene, i)
+                                  : MW_NONE;
+        if (root != MW_NONE) {
+            scene->nodes.items[root].transform = transform;
+        }
+    }
+    return mwi_ok(job);
+}
+
 /* Takes over the reference to `file`, which is NULL if the job has failed. */
 static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
                             const mw_load_opts *opts) {
     mwi_source source = {.job = job, .opts = opts, .bytes = mwi_blob_slice(file), .folder = folder};
-    const mwi_format *format = mwi_ok(job) ? choose_format(job, source.bytes) : NULL;
+    const mwi_format *format =
+        mwi_ok(job) && check_options(job, opts) ? choose_format(job, source.bytes) : NULL;
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
-    if (scene != NULL && format->read(&source, scene)) {
+    if (scene != NULL && format->read(&source, scene) && reorient(job, scene, opts)) {
+        warn_of_idle_options(job, opts, format->id);
         scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
         scene->source_format = format->id;
         scene->source_bytes = source.bytes.size + source.total_bytes;
