@@ -1,11 +1,215 @@
+/* From an archive to a scene: what each object is, and the tree with its instances expanded. */
 #include "formats/alembic/alembic.h"
 
+#include "base/unicode.h"
+#include "formats/alembic/importer.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *schema;
+    const char *compound;
+    mwi_abc_kind kind;
+} schemas[] = {
+    {"AbcGeom_Xform_v3", ".xform", MWI_ABC_XFORM},
+    {"AbcGeom_PolyMesh_v1", ".geom", MWI_ABC_MESH},
+    {"AbcGeom_SubD_v1", ".geom", MWI_ABC_MESH},
+    {"AbcGeom_Points_v1", ".geom", MWI_ABC_POINTS},
+    {"AbcGeom_Curve_v2", ".geom", MWI_ABC_CURVES},
+    {"AbcGeom_Camera_v1", ".geom", MWI_ABC_CAMERA},
+    {"AbcGeom_FaceSet_v1", ".faceset", MWI_ABC_FACE_SET},
+};
+
 bool mwi_alembic_recognize(mwi_slice bytes) {
-    (void)bytes;
-    return false;
+    return bytes.size >= 5 &&
+           (memcmp(bytes.data, "Ogawa", 5) == 0 || memcmp(bytes.data, "\x89HDF", 4) == 0);
+}
+
+bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size) {
+    uint64_t bytes = 0;
+    if (count > im->job->ctx->opts.max_elements || __builtin_mul_overflow(count, size, &bytes) ||
+        !mwi_budget_take(im->job, bytes)) {
+        return mwi_fail(im->job, MW_ERROR_LIMIT,
+                        "the cache expands past the limit: take a shorter part of it, or fewer "
+                        "frames a second");
+    }
+    return mwi_ok(im->job);
+}
+
+const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suffix) {
+    const size_t length = strlen(name);
+    const size_t extra = suffix != NULL ? strlen(suffix) + 1 : 0;
+    const size_t size = 2 * length + extra + 1;
+    char *text =
+        mwi_abc_afford(im, 1, size) ? mwi_arena_alloc(im->job, im->scene->arena, size, 1) : NULL;
+    if (text == NULL) {
+        return NULL;
+    }
+    const size_t mended = mwi_utf8_mend(name, length, text);
+    if (mended != length) {
+        mwi_warn(im->job, "text-encoding", "the name \"%s\" is not UTF-8, and was read as Latin-1",
+                 text);
+    }
+    if (suffix != NULL) {
+        text[mended] = '_';
+        memcpy(text + mended + 1, suffix, extra);
+    }
+    return text;
+}
+
+mw_index mwi_abc_add_node(mwi_abc_importer *im, mw_index parent, const char *name) {
+    const mw_index node =
+        mwi_abc_afford(im, 1, sizeof(mw_node)) ? mwi_node_add(im->job, im->scene) : MW_NONE;
+    if (node == MW_NONE) {
+        return MW_NONE;
+    }
+    im->scene->nodes.items[node].name = name;
+    if (parent == MW_NONE) {
+        return mwi_scene_add_root(im->job, im->scene, node) ? node : MW_NONE;
+    }
+    mwi_node_link(im->scene, parent, node);
+    return node;
+}
+
+static mwi_abc_content classify(mwi_job *job, const mwi_abc_object *object) {
+    mwi_abc_content content = {.kind = MWI_ABC_OTHER,
+                               .visible = mwi_abc_numeric(&object->properties, "visible")};
+    for (size_t i = 0; i < MWI_COUNT(schemas); i++) {
+        if (mwi_abc_metadata_is(object->metadata, "schema", schemas[i].schema)) {
+            content.kind = schemas[i].kind;
+            content.schema = mwi_abc_member(&object->properties, schemas[i].compound);
+            return content;
+        }
+    }
+    const char *schema = mwi_abc_metadata(object->metadata, "schema");
+    if (schema != NULL) {
+        mwi_warn(job, "feature-dropped", "\"%s\" is an %.*s, which is left out", object->name,
+                 (int)mwi_min(strcspn(schema, ";"), 80), schema);
+    }
+    return content;
+}
+
+static bool classify_objects(mwi_abc_importer *im) {
+    im->contents = mwi_alloc_zeroed(im->job, im->archive.objects.count, sizeof *im->contents);
+    for (size_t i = 0; im->contents != NULL && i < im->archive.objects.count; i++) {
+        const mwi_abc_object *object = &im->archive.objects.items[i];
+        im->contents[i] = object->target == i ? classify(im->job, object)
+                                              : (mwi_abc_content){.kind = MWI_ABC_OTHER};
+    }
+    return im->contents != NULL;
+}
+
+static bool has_say_in_visibility(const mwi_abc_importer *im, mw_index object) {
+    const mwi_abc_property *visible = im->contents[object].visible;
+    const mwi_abc_sample first = mwi_abc_at(im, visible, 0);
+    return mwi_abc_changes(visible) || (first.count > 0 && mwi_abc_number(first, 0) >= 0);
+}
+
+static void add_children(mwi_abc_importer *im, mw_index parent) {
+    const mwi_abc_object *objects = im->archive.objects.items;
+    const mwi_abc_place above = im->places.items[parent];
+    for (mw_index i = 0; i < objects[above.object].child_count; i++) {
+        const mwi_abc_object *child = &objects[objects[above.object].first_child + i];
+        if (im->contents[child->target].kind == MWI_ABC_FACE_SET) {
+            continue;
+        }
+        const mw_index index = (mw_index)im->places.count++;
+        im->places.items[index] = (mwi_abc_place){
+            .name = child->name,
+            .object = child->target,
+            .parent = parent,
+            .decider = has_say_in_visibility(im, child->target) ? index : above.decider};
+    }
+}
+
+static bool list_places(mwi_abc_importer *im, uint64_t count) {
+    const mw_context_opts *limits = &im->job->ctx->opts;
+    if (count > limits->max_objects || count >= UINT32_MAX ||
+        !mwi_budget_take(im->job, count * (sizeof(mwi_abc_place) + sizeof(mw_node)))) {
+        return mwi_fail(im->job, MW_ERROR_LIMIT,
+                        "instances multiply to %" PRIu64 " objects or more, which passes the limit",
+                        count);
+    }
+    if (!MWI_RESERVE(im->job, &im->places, count)) {
+        return false;
+    }
+    im->places.items[im->places.count++] = (mwi_abc_place){
+        .parent = MW_NONE, .node = MW_NONE, .decider = has_say_in_visibility(im, 0) ? 0 : MW_NONE};
+    for (mw_index i = 0; i < im->places.count; i++) {
+        add_children(im, i);
+    }
+    return mwi_ok(im->job);
+}
+
+static bool add_place(mwi_abc_importer *im, mw_index index) {
+    mwi_abc_place *place = &im->places.items[index];
+    const mwi_abc_kind kind = im->contents[place->object].kind;
+    if (kind == MWI_ABC_XFORM) {
+        return mwi_abc_add_transform(im, index);
+    }
+    place->node = mwi_abc_add_node(im, im->places.items[place->parent].node,
+                                   mwi_abc_name(im, place->name, NULL));
+    if (place->node == MW_NONE) {
+        return false;
+    }
+    if (kind == MWI_ABC_CAMERA) {
+        return mwi_abc_add_camera(im, place);
+    }
+    return kind == MWI_ABC_OTHER || mwi_abc_show_shape(im, place);
+}
+
+static bool finish_clip(mwi_abc_importer *im) {
+    if (im->length == 0 || im->scene->nodes.count == 0) {
+        return true;
+    }
+    mw_clip *clip = mwi_clip_set_length(im->job, im->scene, &im->clip, im->length)
+                        ? MWI_PUSH(im->job, &im->scene->clips)
+                        : NULL;
+    if (clip != NULL) {
+        *clip = im->clip;
+        clip->name = "cache";
+        im->clip = (mw_clip){0};
+    }
+    return clip != NULL;
+}
+
+static bool import(mwi_abc_importer *im) {
+    uint64_t count = 0;
+    if (!mwi_abc_open(&im->archive) || !mwi_abc_resolve_links(&im->archive, &count) ||
+        !classify_objects(im) || !mwi_abc_find_range(im) || !list_places(im, count)) {
+        return false;
+    }
+    const char *application = mwi_abc_metadata(im->archive.metadata, "_ai_Application");
+    const size_t length = application != NULL ? strcspn(application, ";") : 0;
+    if (length > 0 && mwi_utf8_valid(application, length)) {
+        im->scene->generator = mwi_arena_text(im->job, im->scene->arena, application, length);
+    }
+    for (mw_index i = 1; i < im->places.count; i++) {
+        if (!mwi_progress(im->job, "reading", i, im->places.count) || !add_place(im, i)) {
+            return false;
+        }
+    }
+    return finish_clip(im);
 }
 
 bool mwi_alembic_read(mwi_source *source, mw_scene *scene) {
-    (void)scene;
-    return mwi_fail(source->job, MW_ERROR_UNSUPPORTED, "not built yet");
+    mwi_job *job = source->job;
+    mwi_abc_importer im = {.job = job,
+                           .opts = source->opts,
+                           .scene = scene,
+                           .archive = {.job = job, .file = source->bytes}};
+    import(&im);
+    for (size_t i = 0; im.contents != NULL && i < im.archive.objects.count; i++) {
+        for (size_t k = 0; k < im.contents[i].runs.count; k++) {
+            mwi_array_release(im.contents[i].runs.items[k].weights.times);
+            mwi_array_release(im.contents[i].runs.items[k].weights.values);
+        }
+        mwi_free(job->ctx, im.contents[i].runs.items);
+    }
+    mwi_clip_clear(&im.clip);
+    mwi_map_free(job->ctx, &im.materials_by_name);
+    mwi_free(job->ctx, im.places.items);
+    mwi_free(job->ctx, im.contents);
+    mwi_abc_close(&im.archive);
+    return mwi_ok(job);
 }

@@ -1,0 +1,284 @@
+/* One sample of a shape, checked and put in the polygon builder's terms. */
+#include "formats/alembic/importer.h"
+
+static double *read_numbers(mwi_abc_importer *im, mwi_arena *arena, mwi_abc_sample sample) {
+    double *numbers = mwi_abc_afford(im, sample.count, sizeof *numbers)
+                          ? mwi_arena_alloc(im->job, arena, sample.count + 1, sizeof *numbers)
+                          : NULL;
+    for (size_t i = 0; numbers != NULL && i < sample.count; i++) {
+        numbers[i] = mwi_abc_number(sample, i);
+    }
+    return numbers;
+}
+
+static uint32_t *make_indices(mwi_abc_importer *im, mwi_arena *arena, size_t count) {
+    return mwi_arena_alloc(im->job, arena, count + 1, sizeof(uint32_t));
+}
+
+double *mwi_abc_read_points(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_shape *shape,
+                            double time) {
+    const mwi_abc_sample sample = mwi_abc_at(im, shape->points, time);
+    double *points = read_numbers(im, arena, sample);
+    for (size_t i = 0; points != NULL && i < sample.count; i++) {
+        if (!isfinite(points[i])) {
+            mwi_warn(im->job, "value-mended", "a coordinate of \"%s\" is not finite, and became 0",
+                     shape->object->name);
+            points[i] = 0;
+        }
+    }
+    return points;
+}
+
+typedef struct face_list {
+    mwi_abc_frame *frame;
+    uint32_t *starts;
+} face_list;
+
+static void add_corner(const face_list *list, size_t stored) {
+    mwi_abc_frame *frame = list->frame;
+    frame->corners[frame->corner_count] = (uint32_t)stored;
+    frame->stored_corners[frame->corner_count++] = (uint32_t)stored;
+}
+
+static void end_face(const face_list *list, size_t stored) {
+    mwi_abc_frame *frame = list->frame;
+    frame->stored_faces[frame->polygons.face_count++] = (uint32_t)stored;
+    list->starts[frame->polygons.face_count] = (uint32_t)frame->corner_count;
+}
+
+static void add_curve(const face_list *list, size_t curve, size_t first, size_t size, bool closed) {
+    for (size_t i = 0; i + 1 < size + (closed && size > 2 ? 1 : 0); i++) {
+        add_corner(list, first + i);
+        add_corner(list, first + (i + 1) % size);
+        end_face(list, curve);
+    }
+}
+
+static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                        const face_list *list) {
+    const mwi_abc_sample counts = mwi_abc_at(im, shape->counts, time);
+    const mwi_abc_sample basis = mwi_abc_at(im, shape->basis, time);
+    const size_t available = list->frame->stored_corner_count;
+    size_t first = 0;
+    for (size_t face = 0; face < counts.count; face++) {
+        const size_t size = mwi_abc_index(counts, face);
+        if (size > available - first) {
+            return mwi_abc_fail(
+                &im->archive, counts.data,
+                "face or curve %zu of \"%s\" needs more than the %zu corners there are", face,
+                shape->object->name, available);
+        }
+        if (shape->kind == MWI_ABC_CURVES) {
+            add_curve(list, face, first, size, basis.count > 1 && mwi_abc_index(basis, 1) == 1);
+        } else if (size >= 3) {
+            for (size_t i = 0; i < size; i++) {
+                add_corner(list, first + i);
+            }
+            end_face(list, face);
+        } else {
+            mwi_warn(im->job, "data-dropped", "a face of \"%s\" has fewer than 3 corners",
+                     shape->object->name);
+        }
+        first += size;
+    }
+    list->frame->stored_face_count = counts.count;
+    list->frame->stored_corner_count = first;
+    return true;
+}
+
+static bool look_up_points(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_sample indices,
+                           mwi_abc_frame *frame) {
+    for (size_t i = 0; i < frame->corner_count; i++) {
+        frame->corners[i] = mwi_abc_index(indices, frame->stored_corners[i]);
+        if (frame->corners[i] >= frame->polygons.point_count) {
+            return mwi_abc_fail(
+                &im->archive, indices.data, "corner %u of \"%s\" is not one of its %zu points",
+                frame->stored_corners[i], shape->object->name, frame->polygons.point_count);
+        }
+    }
+    return true;
+}
+
+static bool read_faces(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                       mwi_abc_frame *frame) {
+    const bool mesh = shape->kind == MWI_ABC_MESH;
+    const mwi_abc_sample indices = mwi_abc_at(im, shape->indices, time);
+    const size_t stored = mesh ? indices.count : frame->polygons.point_count;
+    const size_t corners = shape->kind == MWI_ABC_CURVES ? 2 * stored : stored;
+    const size_t faces = mesh ? stored / 3 : stored;
+    if (!mwi_abc_afford(im, corners, 4 * sizeof(uint32_t))) {
+        return false;
+    }
+    const face_list list = {frame, make_indices(im, frame->arena, faces)};
+    frame->stored_corner_count = stored;
+    frame->stored_faces = make_indices(im, frame->arena, faces);
+    frame->stored_corners = make_indices(im, frame->arena, corners);
+    frame->polygons.corners = frame->corners = make_indices(im, frame->arena, corners);
+    frame->polygons.face_starts = list.starts;
+    if (!mwi_ok(im->job)) {
+        return false;
+    }
+    if (shape->kind != MWI_ABC_POINTS) {
+        return add_counted(im, shape, time, &list) &&
+               (!mesh || look_up_points(im, shape, indices, frame));
+    }
+    for (size_t i = 0; i < stored; i++) {
+        add_corner(&list, i);
+        end_face(&list, i);
+    }
+    frame->stored_face_count = stored;
+    return true;
+}
+
+/* Writers do mislabel scopes. So one that does not fit the number of items gives way to one that
+ * does. False if none fits. */
+static bool find_scope(const mwi_abc_frame *frame, const mwi_abc_param *param, size_t items,
+                       mwi_scope *scope) {
+    static const struct {
+        const char *name;
+        mwi_scope scope;
+    } names[] = {{"fvr", MWI_PER_CORNER},
+                 {"vtx", MWI_PER_POINT},
+                 {"var", MWI_PER_POINT},
+                 {"uni", MWI_PER_FACE}};
+    const size_t needed[] = {frame->stored_corner_count, frame->polygons.point_count,
+                             frame->stored_face_count, 1};
+    *scope = MWI_PER_MESH;
+    for (size_t i = 0; i < MWI_COUNT(names); i++) {
+        if (mwi_abc_metadata_is(param->whole->metadata, "geoScope", names[i].name)) {
+            *scope = names[i].scope;
+        }
+    }
+    const mwi_scope declared = *scope;
+    for (mwi_scope other = MWI_PER_CORNER; other <= MWI_PER_MESH && items != needed[*scope];
+         other++) {
+        *scope = items == needed[other] ? other : declared;
+    }
+    return items >= needed[*scope];
+}
+
+uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_frame *frame,
+                             const mwi_abc_param *param, double time, mwi_layer *layer) {
+    const mwi_abc_sample values = mwi_abc_at(im, param->values, time);
+    const mwi_abc_sample indices = mwi_abc_at(im, param->indices, time);
+    const size_t value_count = values.count / param->components;
+    const size_t items = indices.count > 0 ? indices.count : value_count;
+    mwi_scope scope = MWI_PER_MESH;
+    if (value_count == 0) {
+        return NULL;
+    }
+    if (!find_scope(frame, param, items, &scope)) {
+        mwi_warn(im->job, "attribute-dropped", "\"%s\" has %zu items, too few for its scope",
+                 param->whole->name, items);
+        return NULL;
+    }
+    double *numbers = read_numbers(im, arena, values);
+    uint32_t *chosen = make_indices(im, arena, frame->corner_count);
+    if (numbers == NULL || chosen == NULL ||
+        !mwi_abc_afford(im, frame->corner_count, sizeof *chosen)) {
+        return NULL;
+    }
+    for (size_t i = 0; param->attribute == MW_COLOR && values.pod == MWI_ABC_U8 && i < values.count;
+         i++) {
+        numbers[i] /= 255;
+    }
+    const uint32_t *starts = frame->polygons.face_starts;
+    for (size_t face = 0; face < frame->polygons.face_count; face++) {
+        for (size_t i = starts[face]; i < starts[face + 1]; i++) {
+            const uint32_t item[] = {frame->stored_corners[i], frame->corners[i],
+                                     frame->stored_faces[face], 0};
+            chosen[i] = indices.count > 0 ? mwi_abc_index(indices, item[scope]) : item[scope];
+        }
+    }
+    *layer = (mwi_layer){param->attribute, MWI_PER_CORNER, param->components,  numbers,
+                         value_count,      chosen,         frame->corner_count};
+    return chosen;
+}
+
+/* Faces should be clockwise, but some writers' are not, and only the normals tell. */
+static bool is_clockwise(const mwi_polygons *polygons) {
+    if (polygons->layer_count == 0 || polygons->layers[0].attribute != MW_NORMAL) {
+        return true;
+    }
+    int64_t votes = 0;
+    for (size_t face = 0; face < polygons->face_count; face++) {
+        const size_t start = polygons->face_starts[face];
+        const size_t end = polygons->face_starts[face + 1];
+        const mwi_vec3 own =
+            mwi_polygon_normal(polygons->points, polygons->corners + start, end - start);
+        double agreement = 0;
+        for (size_t i = start; i < end; i++) {
+            const double *normal = mwi_layer_value(polygons->layers, polygons, face, i);
+            agreement += normal != NULL ? mwi_dot(own, mwi_vec3_load(normal)) : 0;
+        }
+        votes += (agreement < 0) - (agreement > 0);
+    }
+    return votes >= 0;
+}
+
+static void reverse_faces(const mwi_polygons *polygons, uint32_t *by_corner) {
+    for (size_t face = 0; face < polygons->face_count; face++) {
+        size_t high = polygons->face_starts[face + 1] - 1;
+        for (size_t low = polygons->face_starts[face]; low < high; low++, high--) {
+            const uint32_t held = by_corner[low];
+            by_corner[low] = by_corner[high];
+            by_corner[high] = held;
+        }
+    }
+}
+
+static void read_groups(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                        mwi_abc_frame *frame) {
+    uint32_t *groups = make_indices(im, frame->arena, frame->stored_face_count);
+    for (size_t set = 0; groups != NULL && set < shape->face_sets.count; set++) {
+        const mwi_abc_sample faces = mwi_abc_at(im, shape->face_sets.items[set].faces, time);
+        if (!mwi_abc_afford(im, faces.count + 1, sizeof *groups)) {
+            return;
+        }
+        for (size_t i = 0; i < faces.count; i++) {
+            const uint32_t face = mwi_abc_index(faces, i);
+            if (face < frame->stored_face_count && (groups[face] == 0 || groups[face] == set + 1)) {
+                groups[face] = (uint32_t)set + 1;
+            } else {
+                mwi_warn(im->job, "data-dropped",
+                         "face set \"%s\" lists a face that is in an earlier set, or not there",
+                         shape->face_sets.items[set].name);
+            }
+        }
+    }
+    for (size_t face = 0; groups != NULL && face < frame->polygons.face_count; face++) {
+        groups[face] = groups[frame->stored_faces[face]];
+    }
+    frame->polygons.face_groups = groups;
+}
+
+bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                        mwi_abc_frame *frame) {
+    mwi_polygons *polygons = &frame->polygons;
+    *polygons = (mwi_polygons){.points = mwi_abc_read_points(im, frame->arena, shape, time),
+                               .point_count = mwi_abc_at(im, shape->points, time).count / 3,
+                               .group_count = shape->face_sets.count + 1,
+                               .layers = frame->layers,
+                               .matrix = mwi_matrix_identity(),
+                               .v_up = true};
+    if (polygons->point_count == 0 || !read_faces(im, shape, time, frame) ||
+        polygons->face_count == 0) {
+        return mwi_ok(im->job);
+    }
+    uint32_t *layer_indices[MWI_ABC_MOST_PARAMS] = {0};
+    for (size_t i = 0; i < shape->param_count; i++) {
+        mwi_layer *layer = &frame->layers[polygons->layer_count];
+        layer_indices[polygons->layer_count] =
+            mwi_abc_read_layer(im, frame->arena, frame, &shape->params[i], time, layer);
+        polygons->layer_count += layer_indices[polygons->layer_count] != NULL;
+    }
+    if (mwi_ok(im->job) && shape->kind == MWI_ABC_MESH && is_clockwise(polygons)) {
+        reverse_faces(polygons, frame->corners);
+        reverse_faces(polygons, frame->stored_corners);
+        for (size_t i = 0; i < polygons->layer_count; i++) {
+            reverse_faces(polygons, layer_indices[i]);
+        }
+    }
+    read_groups(im, shape, time, frame);
+    return mwi_ok(im->job);
+}

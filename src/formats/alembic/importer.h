@@ -1,0 +1,180 @@
+/* What the stages of reading an archive share. Times are the clip's unless they are said to be the
+ * file's. */
+#ifndef MWI_FORMATS_ALEMBIC_IMPORTER_H
+#define MWI_FORMATS_ALEMBIC_IMPORTER_H
+
+#include "formats/alembic/archive.h"
+#include "mesh/polygons.h"
+#include "scene/keys.h"
+#include "scene/nodes.h"
+
+enum {
+    MWI_ABC_MOST_SETS = 16,
+    MWI_ABC_MOST_PARAMS = 1 + 2 * MWI_ABC_MOST_SETS
+};
+
+typedef enum mwi_abc_kind {
+    MWI_ABC_MESH,
+    MWI_ABC_POINTS,
+    MWI_ABC_CURVES, /* the last kind that is drawn */
+    MWI_ABC_XFORM,
+    MWI_ABC_CAMERA,
+    MWI_ABC_FACE_SET,
+    MWI_ABC_OTHER
+} mwi_abc_kind;
+
+typedef MWI_LIST(double) mwi_abc_times;
+
+/* A stretch of time in which a shape keeps its faces, and so is one geometry. */
+typedef struct mwi_abc_run {
+    double begin;
+    double end;
+    mw_index geometry;
+    mw_curve weights;
+} mwi_abc_run;
+
+/* What is known of an object, for all of its instances. */
+typedef struct mwi_abc_content {
+    mwi_abc_kind kind;
+    const mwi_abc_property *schema;
+    const mwi_abc_property *visible;
+    bool made;
+    mw_index camera;
+    MWI_LIST(mwi_abc_run) runs;
+} mwi_abc_content;
+
+/* An object at one of its places in the tree. Parents come first, and place 0 is the top. */
+typedef struct mwi_abc_place {
+    const char *name;
+    mw_index object;
+    mw_index parent;
+    mw_index node;    /* that its children hang from */
+    mw_index decider; /* the nearest place from here up that has a say in visibility */
+} mwi_abc_place;
+
+typedef struct mwi_abc_importer {
+    mwi_job *job;
+    const mw_load_opts *opts;
+    mw_scene *scene;
+    mwi_abc_archive archive;
+    mwi_abc_content *contents; /* for each object */
+    MWI_LIST(mwi_abc_place) places;
+    mwi_map materials_by_name;
+    double start;  /* the file's time at the clip's 0 */
+    double length; /* 0 when nothing changes */
+    mw_clip clip;
+} mwi_abc_importer;
+
+static inline mwi_abc_sample mwi_abc_at(const mwi_abc_importer *im,
+                                        const mwi_abc_property *property, double time) {
+    return mwi_abc_sample_at(&im->archive, property, im->start + time);
+}
+
+/* read.c */
+
+/* Counts what the file is about to expand into, and fails the job past the limit. */
+bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size);
+
+/* In the scene's arena and in UTF-8, with `_suffix` after it unless that is NULL. */
+const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suffix);
+
+/* Under `parent`, or as a root when that is MW_NONE. MW_NONE reports failure. */
+mw_index mwi_abc_add_node(mwi_abc_importer *im, mw_index parent, const char *name);
+
+/* timeline.c */
+
+bool mwi_abc_find_range(mwi_abc_importer *im);
+
+/* Adds the times at which a property, which may be NULL, needs keys. */
+void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
+                       const mwi_abc_property *property);
+
+/* Sorts them, and applies the options. On success there is at least one. */
+bool mwi_abc_times_finish(mwi_abc_importer *im, mwi_abc_times *times);
+
+/* When a key takes over from the one before, for what cannot be blended. */
+double mwi_abc_switch_time(const mwi_abc_times *times, size_t key);
+
+/* Whether a stretch of time is of no use, since the clip will be posed outside it. */
+bool mwi_abc_can_skip(const mwi_abc_importer *im, double begin, double end);
+
+/* transforms.c, cameras.c and visibility.c: each adds to a place. */
+
+bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index place);
+bool mwi_abc_add_camera(mwi_abc_importer *im, const mwi_abc_place *place);
+bool mwi_abc_show_shape(mwi_abc_importer *im, const mwi_abc_place *place);
+
+/* shape.c */
+
+typedef struct mwi_abc_param {
+    mw_attribute attribute;
+    uint32_t components;
+    const mwi_abc_property *whole;
+    const mwi_abc_property *values;
+    const mwi_abc_property *indices;
+} mwi_abc_param;
+
+typedef struct mwi_abc_face_set {
+    const char *name;
+    const mwi_abc_property *faces;
+} mwi_abc_face_set;
+
+/* The properties of a mesh, a point cloud or a set of curves. Any may be NULL. */
+typedef struct mwi_abc_shape {
+    const mwi_abc_object *object;
+    mwi_abc_kind kind;
+    const mwi_abc_property *points;
+    const mwi_abc_property *counts;  /* of each face or curve */
+    const mwi_abc_property *indices; /* of corners, or the ids of a cloud's points */
+    const mwi_abc_property *basis;
+    mwi_abc_param params[MWI_ABC_MOST_PARAMS]; /* normals, if any, come first */
+    size_t param_count;
+    MWI_LIST(mwi_abc_face_set) face_sets;
+} mwi_abc_shape;
+
+/* Free `face_sets.items`. */
+bool mwi_abc_describe_shape(mwi_abc_importer *im, mw_index object, mwi_abc_shape *shape);
+
+static inline const mwi_abc_param *mwi_abc_normals(const mwi_abc_shape *shape) {
+    return shape->param_count > 0 && shape->params[0].attribute == MW_NORMAL ? shape->params : NULL;
+}
+
+/* frame.c */
+
+/* A shape at one time, as the polygon builder takes it. Every layer is indexed by corner, and group
+ * n + 1 is face set n. */
+typedef struct mwi_abc_frame {
+    mwi_arena *arena;
+    mwi_polygons polygons;
+    mwi_layer layers[MWI_ABC_MOST_PARAMS + 1];
+    size_t corner_count;
+    uint32_t *corners;
+    uint32_t *stored_corners; /* the file's number for each corner */
+    uint32_t *stored_faces;   /* and for each face */
+    size_t stored_corner_count;
+    size_t stored_face_count;
+} mwi_abc_frame;
+
+/* `frame` has an arena, and is otherwise zeros. */
+bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                        mwi_abc_frame *frame);
+
+/* These read other times of a frame whose faces are the same. */
+double *mwi_abc_read_points(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_shape *shape,
+                            double time);
+
+/* Returns the layer's indices, or NULL when the param gives no layer. */
+uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_frame *frame,
+                             const mwi_abc_param *param, double time, mwi_layer *layer);
+
+/* morphs.c */
+
+/* Builds a frame's pieces, with a morph target for each later one of `times` that differs. */
+bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_frame *frame,
+                          const double *times, size_t count, mwi_pieces *pieces, mw_curve *weights);
+
+/* runs.c */
+
+bool mwi_abc_make_runs(mwi_abc_importer *im, mw_index object);
+
+#endif

@@ -1,0 +1,114 @@
+/* Which properties of a mesh, a point cloud or a set of curves are read, and as what. */
+#include "formats/alembic/importer.h"
+
+#include <stdlib.h>
+
+/* A param is an array, or a compound of values and indices. `values` is NULL if it is neither. */
+static mwi_abc_param open_param(const mwi_abc_property *whole) {
+    mwi_abc_param param = {.whole = whole};
+    if (whole != NULL && whole->compound) {
+        param.values = mwi_abc_numeric(whole, ".vals");
+        param.indices = mwi_abc_numeric(whole, ".indices");
+    } else if (whole != NULL && whole->sample_count > 0 && whole->pod < MWI_ABC_STRING) {
+        param.values = whole;
+    }
+    if (param.values != NULL) {
+        const char *run = mwi_abc_metadata(whole->metadata, "arrayExtent");
+        const unsigned long elements = run != NULL ? strtoul(run, NULL, 10) : 1;
+        param.components = param.values->extent * (uint32_t)mwi_min(mwi_max(elements, 1), 256);
+    }
+    return param;
+}
+
+static bool is_interpreted(const mwi_abc_param *param, const char *meaning) {
+    return mwi_abc_metadata_is(param->whole->metadata, "interpretation", meaning) ||
+           mwi_abc_metadata_is(param->values->metadata, "interpretation", meaning);
+}
+
+/* MW_CUSTOM when glTF has no attribute for it. */
+static mw_attribute guess_attribute(const mwi_abc_param *param) {
+    if (param->values == NULL) {
+        return MW_CUSTOM;
+    }
+    if (is_interpreted(param, "rgb") || is_interpreted(param, "rgba")) {
+        return MW_COLOR;
+    }
+    return param->components == 2 && param->values->pod >= MWI_ABC_HALF ? MW_UV : MW_CUSTOM;
+}
+
+static void add_param(mwi_abc_importer *im, mwi_abc_shape *shape, mwi_abc_param param,
+                      mw_attribute attribute) {
+    if (param.whole == NULL || (!param.whole->compound && param.whole->sample_count == 0)) {
+        return;
+    }
+    size_t sets = 0;
+    for (size_t i = 0; i < shape->param_count; i++) {
+        sets += shape->params[i].attribute == attribute;
+    }
+    const bool suits = attribute != MW_CUSTOM && mwi_attribute_allows(attribute, param.components);
+    if (param.values == NULL || !suits || sets == MWI_ABC_MOST_SETS) {
+        mwi_warn(im->job, "attribute-dropped", "\"%s\" of \"%s\" has no place in glTF",
+                 param.whole->name, shape->object->name);
+        return;
+    }
+    param.attribute = attribute;
+    shape->params[shape->param_count++] = param;
+}
+
+static void find_params(mwi_abc_importer *im, const mwi_abc_property *schema,
+                        mwi_abc_shape *shape) {
+    static const char *const unused[] = {".velocities", ".widths", "width"};
+    add_param(im, shape, open_param(mwi_abc_member(schema, "N")),
+              shape->kind == MWI_ABC_MESH ? MW_NORMAL : MW_CUSTOM);
+    add_param(im, shape, open_param(mwi_abc_member(schema, "uv")), MW_UV);
+    const mwi_abc_property *further = mwi_abc_member(schema, ".arbGeomParams");
+    for (size_t i = 0; further != NULL && i < further->member_count; i++) {
+        const mwi_abc_param param = open_param(&further->members[i]);
+        add_param(im, shape, param, guess_attribute(&param));
+    }
+    for (size_t i = 0; i < MWI_COUNT(unused); i++) {
+        add_param(im, shape, open_param(mwi_abc_member(schema, unused[i])), MW_CUSTOM);
+    }
+}
+
+static void find_face_sets(mwi_abc_importer *im, mwi_abc_shape *shape) {
+    for (mw_index i = 0; i < shape->object->child_count; i++) {
+        const mwi_abc_object *child = &im->archive.objects.items[shape->object->first_child + i];
+        const mwi_abc_content *content = &im->contents[child->target];
+        mwi_abc_face_set *added =
+            content->kind == MWI_ABC_FACE_SET ? MWI_PUSH(im->job, &shape->face_sets) : NULL;
+        if (added != NULL) {
+            *added = (mwi_abc_face_set){child->name, mwi_abc_numeric(content->schema, ".faces")};
+        }
+    }
+}
+
+bool mwi_abc_describe_shape(mwi_abc_importer *im, mw_index object, mwi_abc_shape *shape) {
+    const mwi_abc_property *schema = im->contents[object].schema;
+    *shape = (mwi_abc_shape){.object = &im->archive.objects.items[object],
+                             .kind = im->contents[object].kind,
+                             .points = mwi_abc_numeric(schema, "P")};
+    const char *name = shape->object->name;
+    if (shape->kind == MWI_ABC_MESH) {
+        shape->counts = mwi_abc_numeric(schema, ".faceCounts");
+        shape->indices = mwi_abc_numeric(schema, ".faceIndices");
+        find_face_sets(im, shape);
+    } else if (shape->kind == MWI_ABC_CURVES) {
+        shape->counts = mwi_abc_numeric(schema, "nVertices");
+        shape->basis = mwi_abc_numeric(schema, "curveBasisAndType");
+    } else {
+        shape->indices = mwi_abc_numeric(schema, ".pointIds");
+    }
+    const mwi_abc_sample basis = mwi_abc_at(im, shape->basis, 0);
+    const uint32_t linear = 1;
+    if (basis.count > 0 && mwi_abc_index(basis, 0) != linear) {
+        mwi_warn(im->job, "feature-dropped",
+                 "the smooth curves of \"%s\" became lines through their control points", name);
+    }
+    if (mwi_abc_metadata_is(shape->object->metadata, "schema", "AbcGeom_SubD_v1")) {
+        mwi_warn(im->job, "feature-dropped", "the subdivision surface \"%s\" became its cage",
+                 name);
+    }
+    find_params(im, schema, shape);
+    return mwi_ok(im->job);
+}

@@ -1,0 +1,172 @@
+/* Xforms: their operations as a matrix, and that as nodes and keys. */
+#include "formats/alembic/importer.h"
+
+#include "math/euler.h"
+
+/* More than a matrix gets from having been stored in floats. */
+#define LEAST_SHEAR 2e-6
+
+enum {
+    SCALE,
+    TRANSLATE,
+    ROTATE,
+    MATRIX,
+    ROTATE_X,
+    OPERATION_COUNT = ROTATE_X + 3
+};
+
+static mwi_matrix operation_matrix(uint32_t operation, const double *channels) {
+    mw_transform transform = mwi_transform_identity();
+    double degrees[3] = {0};
+    if (operation == MATRIX) {
+        return mwi_matrix_load(channels);
+    }
+    if (operation == SCALE || operation == TRANSLATE) {
+        memcpy(operation == SCALE ? transform.scale : transform.translation, channels,
+               3 * sizeof *channels);
+    } else if (operation >= ROTATE_X) {
+        degrees[operation - ROTATE_X] = channels[0];
+        mwi_quat_store(transform.rotation, mwi_quat_from_euler(degrees, MWI_XYZ));
+    } else if (mwi_length(mwi_vec3_load(channels)) > 0) {
+        degrees[0] = channels[3];
+        const mwi_quat turn = mwi_quat_from_euler(degrees, MWI_XYZ);
+        mwi_vec3_store(transform.rotation, mwi_scale(mwi_unit(mwi_vec3_load(channels)), turn.x));
+        transform.rotation[3] = turn.w;
+    }
+    return mwi_matrix_compose(&transform);
+}
+
+/* NULL when the place is not an Xform. */
+static const mwi_abc_property *xform_member(const mwi_abc_importer *im, mw_index place,
+                                            const char *name) {
+    const mwi_abc_content *content = &im->contents[im->places.items[place].object];
+    return content->kind == MWI_ABC_XFORM ? mwi_abc_numeric(content->schema, name) : NULL;
+}
+
+static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time) {
+    static const uint8_t channel_counts[OPERATION_COUNT] = {3, 3, 4, 16, 1, 1, 1};
+    const mwi_abc_property *channels = xform_member(im, place, ".vals");
+    const mwi_abc_sample values = mwi_abc_at(im, channels, time);
+    const mwi_abc_sample operations = mwi_abc_at(im, xform_member(im, place, ".ops"), -HUGE_VAL);
+    const char *name = im->places.items[place].name;
+    mwi_matrix product = mwi_matrix_identity();
+    mwi_abc_afford(im, operations.count + 1, sizeof(double));
+    size_t next = 0;
+    for (size_t i = 0; channels != NULL && i < operations.count && mwi_ok(im->job); i++) {
+        const uint32_t operation = mwi_abc_index(operations, i) >> 4;
+        if (operation >= OPERATION_COUNT || channel_counts[operation] > values.count - next) {
+            mwi_abc_set_error(&im->archive, operations.data + i,
+                              "operation %zu of \"%s\" is unknown or lacks its values", i, name);
+            break;
+        }
+        double own[16] = {0};
+        for (size_t k = 0; k < channel_counts[operation]; k++) {
+            own[k] = mwi_abc_number(values, next++);
+        }
+        const mwi_matrix step = operation_matrix(operation, own);
+        product = mwi_matrix_multiply(&product, &step);
+    }
+    if (!mwi_all_finite(product.m, 16)) {
+        mwi_warn(im->job, "value-mended", "a transform of \"%s\" is not finite, and was reset",
+                 name);
+        return mwi_matrix_identity();
+    }
+    return product;
+}
+
+static bool inherits(const mwi_abc_importer *im, mw_index place, double time) {
+    const mwi_abc_sample flag = mwi_abc_at(im, xform_member(im, place, ".inherits"), time);
+    return flag.count == 0 || mwi_abc_number(flag, 0) != 0;
+}
+
+static mwi_matrix world_matrix(mwi_abc_importer *im, mw_index place, double time) {
+    mwi_matrix world = local_matrix(im, place, time);
+    while (place != 0 && inherits(im, place, time) && mwi_ok(im->job)) {
+        place = im->places.items[place].parent;
+        const mwi_matrix above = local_matrix(im, place, time);
+        world = mwi_matrix_multiply(&above, &world);
+    }
+    return world;
+}
+
+/* Puts a node at the first transform, and gives it keys for the others. */
+static bool animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *times,
+                    const mw_transform *transforms) {
+    static const size_t offsets[] = {offsetof(mw_transform, translation),
+                                     offsetof(mw_transform, rotation),
+                                     offsetof(mw_transform, scale)};
+    if (node == MW_NONE) {
+        return false;
+    }
+    im->scene->nodes.items[node].transform = transforms[0];
+    double *values = times->count > 1 ? mwi_alloc(im->job, times->count, 4 * sizeof *values) : NULL;
+    for (mw_property property = MW_TRANSLATION; values != NULL && property <= MW_SCALE;
+         property++) {
+        const size_t width = property == MW_ROTATION ? 4 : 3;
+        for (size_t i = 0; i < times->count; i++) {
+            memcpy(values + i * width, (const char *)&transforms[i] + offsets[property],
+                   width * sizeof *values);
+        }
+        double rest[4];
+        memcpy(rest, values, width * sizeof *values);
+        const mwi_samples samples = {property, times->items, values, times->count, width, rest};
+        mw_curve curve;
+        if (mwi_keys_bake(im->job, &samples, &curve)) {
+            mwi_clip_add(im->job, im->scene, &im->clip,
+                         (mw_channel){.node = node, .property = property}, &curve);
+        }
+    }
+    mwi_free(im->job->ctx, values);
+    return mwi_ok(im->job);
+}
+
+static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index parent,
+                      const mwi_abc_times *times, const mwi_matrix *matrices) {
+    mw_transform *outer = mwi_alloc_zeroed(im->job, times->count, 2 * sizeof *outer);
+    if (outer == NULL) {
+        return;
+    }
+    mw_transform *inner = outer + times->count;
+    bool sheared = false;
+    for (size_t i = 0; i < times->count; i++) {
+        inner[i] = mwi_matrix_decompose(&matrices[i]);
+        sheared |= mwi_matrix_shear(&matrices[i], &inner[i]) > LEAST_SHEAR;
+    }
+    if (sheared) {
+        mwi_warn(im->job, "node-added", "\"%s\" has shear, which takes two nodes in glTF",
+                 place->name);
+        for (size_t i = 0; i < times->count; i++) {
+            mwi_matrix_split(&matrices[i], &outer[i], &inner[i]);
+        }
+        parent = mwi_abc_add_node(im, parent, mwi_abc_name(im, place->name, "shear"));
+        animate(im, parent, times, outer);
+    }
+    place->node = mwi_abc_add_node(im, parent, mwi_abc_name(im, place->name, NULL));
+    animate(im, place->node, times, inner);
+    mwi_free(im->job->ctx, outer);
+}
+
+/* An Xform that does not always inherit becomes a root, and takes its place in the world. */
+bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index place) {
+    mwi_abc_place *own = &im->places.items[place];
+    const bool wavers = mwi_abc_changes(xform_member(im, place, ".inherits"));
+    const bool root = wavers || !inherits(im, place, 0);
+    mwi_abc_times times = {0};
+    for (mw_index at = place; at != 0; at = wavers ? im->places.items[at].parent : 0) {
+        mwi_abc_times_add(im, &times, xform_member(im, at, ".vals"));
+        mwi_abc_times_add(im, &times, xform_member(im, at, ".inherits"));
+    }
+    mwi_matrix *matrices = NULL;
+    if (mwi_abc_times_finish(im, &times) && mwi_abc_afford(im, times.count, sizeof(mw_transform))) {
+        matrices = mwi_alloc(im->job, times.count, sizeof *matrices);
+    }
+    for (size_t i = 0; matrices != NULL && i < times.count; i++) {
+        matrices[i] = (root ? world_matrix : local_matrix)(im, place, times.items[i]);
+    }
+    if (matrices != NULL && mwi_ok(im->job)) {
+        add_nodes(im, own, root ? MW_NONE : im->places.items[own->parent].node, &times, matrices);
+    }
+    mwi_free(im->job->ctx, matrices);
+    mwi_free(im->job->ctx, times.items);
+    return mwi_ok(im->job);
+}
