@@ -1,0 +1,72 @@
+#include "formats/plain_model.h"
+
+#include "scene/nodes.h"
+
+#include <math.h>
+
+mw_geometry *mwi_plain_add_object(mwi_job *job, mw_scene *scene, const char *name) {
+    const mw_index node = mwi_node_add(job, scene);
+    if (node == MW_NONE || !mwi_scene_add_root(job, scene, node)) {
+        return NULL;
+    }
+    mw_geometry *geometry = MWI_PUSH(job, &scene->geometries);
+    if (geometry != NULL) {
+        geometry->name = name;
+        scene->nodes.items[node].name = name;
+        scene->nodes.items[node].geometry = (mw_index)(scene->geometries.count - 1);
+    }
+    return geometry;
+}
+
+bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
+                         const mwi_polygons *polygons, const mw_index *materials,
+                         size_t material_count) {
+    mwi_pieces pieces = {0};
+    mwi_polygons_build(job, polygons, &pieces);
+    for (size_t i = 0; i < pieces.count && mwi_ok(job); i++) {
+        const mwi_piece *piece = &pieces.items[i];
+        if (piece->group >= material_count) {
+            continue;
+        }
+        mw_mesh *mesh = piece->mesh;
+        /* Vertices are numbered as they are first used, so these indices only count upwards. */
+        if (mesh->topology == MW_POINTS && mwi_mesh_corner_count(mesh) == mesh->vertex_count) {
+            mwi_array_replace(&mesh->indices, NULL);
+        }
+        mw_part *part = MWI_APPEND(job, scene->arena, geometry->parts, geometry->part_count);
+        if (part != NULL) {
+            part->mesh = mw_mesh_retain(mesh);
+            part->material = materials[piece->group];
+        }
+    }
+    mwi_pieces_free(job->ctx, &pieces);
+    return mwi_ok(job);
+}
+
+mw_index mwi_plain_add_material(mwi_job *job, mw_scene *scene, mw_index texture, bool blended) {
+    mw_material *material = MWI_PUSH(job, &scene->materials);
+    if (material == NULL) {
+        return MW_NONE;
+    }
+    *material = mwi_default_material();
+    material->metallic = 0;
+    material->alpha_mode = blended ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
+    if (texture != MW_NONE) {
+        mw_texture_slot *slot =
+            MWI_APPEND(job, scene->arena, material->slots, material->slot_count);
+        if (slot == NULL) {
+            return MW_NONE;
+        }
+        *slot = mwi_default_texture_slot();
+        slot->name = "baseColorTexture";
+        slot->texture = texture;
+    }
+    return (mw_index)(scene->materials.count - 1);
+}
+
+double mwi_plain_linear_color(double srgb) {
+    if (srgb >= 1) {
+        return 1;
+    }
+    return srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
+}
