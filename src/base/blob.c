@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 static void give_back(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {
     const mw_files *files = &ctx->opts.files;
@@ -46,4 +47,13 @@ void mwi_blob_release(mwi_blob *blob) {
         give_back(blob->ctx, blob->data, blob->size, blob->owner);
         mwi_free(blob->ctx, blob);
     }
+}
+
+void mwi_slice_page_out(mwi_slice slice) {
+    if (slice.blob->owner != MWI_BLOB_MAPPED) {
+        return;
+    }
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t offset = (size_t)(slice.data - slice.blob->data);
+    madvise(slice.blob->data + offset / page * page, slice.size + offset % page, MADV_DONTNEED);
 }

@@ -37,6 +37,9 @@ mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner o
 mwi_blob *mwi_blob_retain(mwi_blob *blob);
 void mwi_blob_release(mwi_blob *blob);
 
+/* Lets the system take back the pages of a mapped file. They return if they are read again. */
+void mwi_slice_page_out(mwi_slice slice);
+
 static inline mwi_slice mwi_blob_slice(mwi_blob *blob) {
     return blob != NULL ? (mwi_slice){blob, blob->data, blob->size} : (mwi_slice){0};
 }

@@ -18,6 +18,20 @@ mw_geometry *mwi_plain_add_object(mwi_job *job, mw_scene *scene, const char *nam
     return geometry;
 }
 
+bool mwi_plain_add_part(mwi_job *job, mw_scene *scene, mw_geometry *geometry, mw_mesh *mesh,
+                        mw_index material) {
+    /* Vertices are numbered as they are first used, so these indices only count upwards. */
+    if (mesh->topology == MW_POINTS && mwi_mesh_corner_count(mesh) == mesh->vertex_count) {
+        mwi_array_replace(&mesh->indices, NULL);
+    }
+    mw_part *part = MWI_APPEND(job, scene->arena, geometry->parts, geometry->part_count);
+    if (part != NULL) {
+        part->mesh = mw_mesh_retain(mesh);
+        part->material = material;
+    }
+    return part != NULL;
+}
+
 bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
                          const mwi_polygons *polygons, const mw_index *materials,
                          size_t material_count) {
@@ -25,18 +39,8 @@ bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
     mwi_polygons_build(job, polygons, &pieces);
     for (size_t i = 0; i < pieces.count && mwi_ok(job); i++) {
         const mwi_piece *piece = &pieces.items[i];
-        if (piece->group >= material_count) {
-            continue;
-        }
-        mw_mesh *mesh = piece->mesh;
-        /* Vertices are numbered as they are first used, so these indices only count upwards. */
-        if (mesh->topology == MW_POINTS && mwi_mesh_corner_count(mesh) == mesh->vertex_count) {
-            mwi_array_replace(&mesh->indices, NULL);
-        }
-        mw_part *part = MWI_APPEND(job, scene->arena, geometry->parts, geometry->part_count);
-        if (part != NULL) {
-            part->mesh = mw_mesh_retain(mesh);
-            part->material = materials[piece->group];
+        if (piece->group < material_count) {
+            mwi_plain_add_part(job, scene, geometry, piece->mesh, materials[piece->group]);
         }
     }
     mwi_pieces_free(job->ctx, &pieces);

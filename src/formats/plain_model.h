@@ -9,6 +9,10 @@
  * `name` is NULL or in the scene's arena. */
 mw_geometry *mwi_plain_add_object(mwi_job *job, mw_scene *scene, const char *name);
 
+/* Retains `mesh`, which the polygon builder has just made. */
+bool mwi_plain_add_part(mwi_job *job, mw_scene *scene, mw_geometry *geometry, mw_mesh *mesh,
+                        mw_index material);
+
 /* Builds the polygons as parts, with a material for each group. Groups from `material_count` up
  * are left out. */
 bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,

@@ -28,7 +28,7 @@ bool mwi_has_utf16_mark(mwi_slice file) {
 mwi_word_reader mwi_word_reader_begin(mwi_job *job, mwi_slice text) {
     const char *start = (const char *)text.data;
     const bool marked = text.size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0;
-    return (mwi_word_reader){job, start, marked ? start + 3 : start, start + text.size};
+    return (mwi_word_reader){job, start, marked ? start + 3 : start, start + text.size, 0};
 }
 
 mwi_word mwi_word_next_on_line(mwi_word_reader *reader) {
@@ -66,6 +66,14 @@ static bool begins_with(mwi_word word, const char *start) {
 
 bool mwi_word_is(mwi_word word, const char *keyword) {
     return word.length == strlen(keyword) && begins_with(word, keyword);
+}
+
+bool mwi_word_is_among(mwi_word word, const char *const *keywords, size_t count) {
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= mwi_word_is(word, keywords[i]);
+    }
+    return found;
 }
 
 /* Microsoft's library has written "-nan(ind)", "1.#QNAN" and "-1.#IND00". */
@@ -116,8 +124,9 @@ mwi_shown_word mwi_word_show(mwi_word word) {
 }
 
 size_t mwi_word_line(const mwi_word_reader *reader) {
-    return mwi_line_number(reader->start, (size_t)(reader->end - reader->start),
-                           (size_t)(reader->at - reader->start));
+    return reader->lines_before + mwi_line_number(reader->start,
+                                                  (size_t)(reader->end - reader->start),
+                                                  (size_t)(reader->at - reader->start));
 }
 
 bool mwi_word_unexpected(const mwi_word_reader *reader, mwi_word found, const char *expected) {

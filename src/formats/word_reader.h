@@ -15,6 +15,7 @@ typedef struct mwi_word_reader {
     const char *start;
     const char *at;
     const char *end;
+    size_t lines_before; /* when `start` is not the start of the file */
 } mwi_word_reader;
 
 /* Starts after a UTF-8 byte-order mark, if there is one. */
@@ -28,6 +29,7 @@ mwi_word mwi_word_rest_of_line(mwi_word_reader *reader);
 
 /* In any letter case. */
 bool mwi_word_is(mwi_word word, const char *keyword);
+bool mwi_word_is_among(mwi_word word, const char *const *keywords, size_t count);
 
 /* Also takes a decimal comma, with a warning, and gives NaN for the C libraries' spellings of what
  * is not finite. Anything else fails the job. */

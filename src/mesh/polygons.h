@@ -75,10 +75,11 @@ typedef MWI_LIST(char) mwi_triangulation_scratch;
 bool mwi_triangulate(mwi_job *job, mwi_triangulation_scratch *scratch, const double *points,
                      const uint32_t *corners, size_t count, uint32_t *out);
 
-/* Which neighbouring faces shade as one. Either may be NULL, but not both. */
+/* Which neighbouring faces shade as one. Exactly one is not NULL. */
 typedef struct mwi_smoothing {
-    const uint32_t *face_masks; /* faces whose masks share a bit */
-    const bool *smooth_edges;   /* for each corner, the edge to the next; one side is enough */
+    const uint32_t *face_masks;  /* faces whose masks share a bit */
+    const bool *smooth_edges;    /* for each corner, the edge to the next; one side is enough */
+    const uint32_t *face_groups; /* faces with the same number, unless it is 0 */
 } mwi_smoothing;
 
 /* Area-weighted normals, three doubles for each corner and not yet unit. The caller frees them. */

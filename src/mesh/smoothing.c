@@ -36,6 +36,10 @@ static bool is_smooth(const smoother *work, uint32_t one, uint32_t other) {
         return (smoothing->face_masks[work->faces[one]] &
                 smoothing->face_masks[work->faces[other]]) != 0;
     }
+    if (smoothing->face_groups != NULL) {
+        const uint32_t group = smoothing->face_groups[work->faces[one]];
+        return group != 0 && group == smoothing->face_groups[work->faces[other]];
+    }
     return smoothing->smooth_edges[one] || smoothing->smooth_edges[other];
 }
 

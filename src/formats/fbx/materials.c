@@ -2,6 +2,7 @@
 #include "base/unicode.h"
 #include "formats/fbx/importer.h"
 #include "formats/fbx/shaders.h"
+#include "formats/shading.h"
 
 typedef struct material_reader {
     mwi_fbx_importer *im;
@@ -115,16 +116,6 @@ static mw_texture_slot *add_plain_slot(const material_reader *r, const char *nam
     return add_slot(r, name, map, mwi_pictures_image(&r->im->pictures, map.picture));
 }
 
-static void add_parameter(const material_reader *r, const char *extension, const char *name,
-                          const double *values, size_t count) {
-    mw_material_parameter *parameter = MWI_APPEND(
-        r->im->job, r->im->scene->arena, r->material->parameters, r->material->parameter_count);
-    if (parameter != NULL) {
-        *parameter = (mw_material_parameter){extension, name, {0}, count};
-        memcpy(parameter->values, values, count * sizeof *values);
-    }
-}
-
 static double mean(const double *color) {
     return (color[0] + color[1] + color[2]) / 3;
 }
@@ -142,16 +133,10 @@ static double read_opacity(const material_reader *r) {
 }
 
 static mw_index color_with_alpha(const material_reader *r, mwi_fbx_map color, mwi_fbx_map alpha) {
-    mwi_pictures *pictures = &r->im->pictures;
     const bool transparency = r->shader->mark == NULL && r->im->origin == MWI_FBX_FROM_MAYA;
-    const mwi_channel_source sources[4] = {
-        {color.picture, MWI_RED, false},
-        {color.picture, MWI_GREEN, false},
-        {color.picture, MWI_BLUE, false},
-        {alpha.picture, transparency ? MWI_TRANSPARENCY : MWI_OPACITY, false}};
-    const bool apart = alpha.picture != MW_NONE && alpha.picture != color.picture;
-    const mw_index packed = apart ? mwi_pictures_pack(pictures, sources) : MW_NONE;
-    return packed != MW_NONE ? packed : mwi_pictures_image(pictures, color.picture);
+    const mwi_channel_source source = {alpha.picture, transparency ? MWI_TRANSPARENCY : MWI_OPACITY,
+                                       false};
+    return mwi_color_image(&r->im->pictures, color.picture, source);
 }
 
 static void read_base_color(material_reader *r) {
@@ -175,32 +160,14 @@ static void read_base_color(material_reader *r) {
         alpha_mapped || material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
 }
 
-/* Blender writes a shininess of (10 × (1 - roughness))². Otherwise it is Phong's exponent n, whose
- * highlight is as wide as that of a roughness of (2 ÷ (n + 2))^¼. */
+/* Blender writes a shininess of (10 × (1 - roughness))². Otherwise it is Phong's exponent. */
 static double stock_roughness(const material_reader *r) {
     const mwi_fbx_text model = mwi_fbx_field(&r->im->tree, r->object->record, "ShadingModel").text;
     const double shininess = fmax(value_of(r, MWI_FBX_ROUGHNESS, 20), 0);
     if (r->blender) {
         return 1 - sqrt(shininess) / 10;
     }
-    return matches(model, "lambert", false) ? 1 : sqrt(sqrt(2 / (shininess + 2)));
-}
-
-/* A grey map serves as it is when the other channel does not count, and so does one packed already.
- */
-static mw_index metallic_roughness_image(const material_reader *r, mwi_fbx_map metal,
-                                         mwi_fbx_map rough, bool gloss) {
-    mwi_pictures *pictures = &r->im->pictures;
-    if (!gloss && rough.picture != MW_NONE &&
-        (metal.picture == rough.picture ||
-         (metal.picture == MW_NONE && r->material->metallic == 0))) {
-        return mwi_pictures_image(pictures, rough.picture);
-    }
-    const mwi_channel_source sources[4] = {{MW_NONE, MWI_RED, false},
-                                           {rough.picture, MWI_GREEN, gloss},
-                                           {metal.picture, MWI_BLUE, false},
-                                           {MW_NONE, MWI_ALPHA, false}};
-    return mwi_pictures_pack(pictures, sources);
+    return matches(model, "lambert", false) ? 1 : mwi_phong_roughness(shininess);
 }
 
 static void read_metallic_roughness(material_reader *r) {
@@ -215,8 +182,11 @@ static void read_metallic_roughness(material_reader *r) {
     const mwi_fbx_map metal =
         has_metal ? map_of(r, MWI_FBX_METALLIC) : (mwi_fbx_map){NULL, MW_NONE};
     const mwi_fbx_map rough = map_of(r, MWI_FBX_ROUGHNESS);
-    if (add_slot(r, "metallicRoughnessTexture", rough.picture != MW_NONE ? rough : metal,
-                 metallic_roughness_image(r, metal, rough, gloss)) != NULL) {
+    const mw_index image = mwi_metallic_roughness_image(
+        &r->im->pictures, (mwi_channel_source){metal.picture, MWI_BLUE, false},
+        (mwi_channel_source){rough.picture, MWI_GREEN, gloss}, material->metallic);
+    const mwi_fbx_map placed = rough.picture != MW_NONE ? rough : metal;
+    if (add_slot(r, "metallicRoughnessTexture", placed, image) != NULL) {
         material->metallic = metal.picture != MW_NONE ? 1 : material->metallic;
         material->roughness = rough.picture != MW_NONE ? 1 : material->roughness;
     }
@@ -249,10 +219,7 @@ static void read_emission(material_reader *r) {
     for (size_t k = 0; k < 3; k++) {
         color[k] = (mapped ? 1 : color[k]) * value_of(r, MWI_FBX_EMISSIVE_WEIGHT, 1);
     }
-    const double strength = mwi_color_split_brightness(color);
-    if (strength > 1) {
-        add_parameter(r, "KHR_materials_emissive_strength", "emissiveStrength", &strength, 1);
-    }
+    mwi_material_split_emission(r->im->job, r->im->scene, r->material);
 }
 
 typedef struct extension_rule {
@@ -317,7 +284,8 @@ static void read_extension(material_reader *r, const extension_rule *rule) {
         slot->extension = rule->extension;
     }
     if (!usual) {
-        add_parameter(r, rule->extension, rule->parameter, values, rule->count);
+        mwi_material_add_parameter(r->im->job, r->im->scene, r->material, rule->extension,
+                                   rule->parameter, values, rule->count);
     }
 }
 

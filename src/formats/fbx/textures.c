@@ -2,6 +2,7 @@
  */
 #include "base/unicode.h"
 #include "formats/fbx/importer.h"
+#include "formats/shading.h"
 
 enum {
     MOST_VISITS = 256 /* in one search of a shader graph, which may loop */
@@ -127,19 +128,15 @@ mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture
     return map;
 }
 
-/* FBX has uv' = R S uv + T with v up. With v down the turn is the other way, as glTF's is. */
 static void read_transform(const mwi_fbx_graph *graph, const mwi_fbx_object *texture,
                            mw_texture_slot *slot) {
     double offset[2] = {0, 0};
     double degrees[3] = {0, 0, 0};
+    double scale[2] = {1, 1};
     mwi_fbx_get_numbers(graph, texture, "Translation", offset, 2);
     mwi_fbx_get_numbers(graph, texture, "Rotation", degrees, 3);
-    mwi_fbx_get_numbers(graph, texture, "Scaling", slot->scale, 2);
-    slot->rotation = degrees[2] * MWI_PI / 180;
-    slot->offset[0] = offset[0] - sin(slot->rotation) * slot->scale[1] + 0.0;
-    slot->offset[1] = 1 - offset[1] - cos(slot->rotation) * slot->scale[1];
-    slot->has_transform = offset[0] != 0 || offset[1] != 0 || degrees[2] != 0 ||
-                          slot->scale[0] != 1 || slot->scale[1] != 1;
+    mwi_fbx_get_numbers(graph, texture, "Scaling", scale, 2);
+    mwi_slot_set_transform(slot, offset, degrees[2] * MWI_PI / 180, scale);
 }
 
 mw_texture_slot *mwi_fbx_add_slot(mwi_fbx_importer *im, mw_material *material,
@@ -148,15 +145,10 @@ mw_texture_slot *mwi_fbx_add_slot(mwi_fbx_importer *im, mw_material *material,
     if (image == MW_NONE || map.texture == NULL) {
         return NULL;
     }
-    const mw_index texture = mwi_pictures_texture(
-        &im->pictures, image, mwi_fbx_get(graph, map.texture, "WrapModeU", 0) != 0,
+    mw_texture_slot *slot = mwi_material_add_slot(
+        &im->pictures, material, image, mwi_fbx_get(graph, map.texture, "WrapModeU", 0) != 0,
         mwi_fbx_get(graph, map.texture, "WrapModeV", 0) != 0);
-    mw_texture_slot *slot = texture != MW_NONE ? MWI_APPEND(im->job, im->scene->arena,
-                                                            material->slots, material->slot_count)
-                                               : NULL;
     if (slot != NULL) {
-        *slot = mwi_default_texture_slot();
-        slot->texture = texture;
         slot->uv_set =
             mesh != NULL
                 ? mwi_fbx_uv_set_named(im, mesh, mwi_fbx_get_text(graph, map.texture, "UVSet"))

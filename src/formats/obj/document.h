@@ -1,0 +1,97 @@
+/* An OBJ file as it is written: arrays for the whole file, and the statements between them. */
+#ifndef MWI_FORMATS_OBJ_DOCUMENT_H
+#define MWI_FORMATS_OBJ_DOCUMENT_H
+
+#include "formats/obj/statements.h"
+#include "formats/pictures.h"
+#include "mesh/polygons.h"
+
+/* What the indices of a corner stand for, in the order that they are written. */
+typedef enum mwi_obj_array {
+    MWI_OBJ_POINTS,
+    MWI_OBJ_UVS,
+    MWI_OBJ_NORMALS,
+    MWI_OBJ_ARRAY_COUNT
+} mwi_obj_array;
+
+static inline size_t mwi_obj_width(mwi_obj_array array) {
+    return array == MWI_OBJ_UVS ? 2 : 3;
+}
+
+/* A line with neither values nor faces. Its meaning depends on those before it, so these are read
+ * in order once the rest has been read on all threads. */
+typedef struct mwi_obj_statement {
+    const char *at;
+    uint32_t faces_before;
+    uint32_t points_before;
+} mwi_obj_statement;
+
+/* Lines are faces of two corners, and points faces of one. */
+typedef struct mwi_obj_document {
+    mwi_slice text; /* it holds a reference */
+    double *values[MWI_OBJ_ARRAY_COUNT];
+    size_t value_counts[MWI_OBJ_ARRAY_COUNT];
+    uint32_t *indices[MWI_OBJ_ARRAY_COUNT]; /* MW_NONE where a corner has none; NULL if all do */
+    uint32_t *face_starts;
+    size_t face_count;
+    double *colors; /* for each point, or NaN; NULL if no point has any */
+    bool has_alpha;
+    bool is_cloud;
+    MWI_LIST(mwi_obj_statement) statements;
+} mwi_obj_document;
+
+static inline size_t mwi_obj_color_width(const mwi_obj_document *document) {
+    return document->has_alpha ? 4 : 3;
+}
+
+/* Faces in a row that share what statements set. */
+typedef struct mwi_obj_span {
+    uint32_t first_face;
+    uint32_t face_count;
+    mw_index material;
+    uint32_t smoothing_group;
+    mw_index next; /* in the same object */
+} mwi_obj_span;
+
+/* The faces of one node. */
+typedef struct mwi_obj_object {
+    mw_index node;
+    mw_index first_span;
+    mw_index last_span;
+    size_t face_count;
+    mwi_pieces pieces; /* whose `group` is a material of the scene, or MW_NONE */
+} mwi_obj_object;
+
+typedef struct mwi_obj_importer {
+    mwi_job *job;
+    mwi_source *source;
+    mw_scene *scene;
+    mwi_obj_document document;
+    MWI_LIST(mwi_obj_span) spans;
+    MWI_LIST(mwi_obj_object) objects;
+    MWI_LIST(mwi_word_reader) libraries; /* the rest of each mtllib line */
+    mwi_map materials_by_name;
+} mwi_obj_importer;
+
+/* The stages, in their order. */
+bool mwi_obj_parse(mwi_job *job, mwi_slice file, mwi_obj_document *document);
+bool mwi_obj_follow_statements(mwi_obj_importer *im);
+bool mwi_obj_read_libraries(mwi_obj_importer *im);
+bool mwi_obj_build_objects(mwi_obj_importer *im);
+
+/* The scene's material that faces use by this name, or MW_NONE. */
+mw_index mwi_obj_find_material(const mwi_obj_importer *im, const char *name);
+
+/* Gives every point NaN for a colour, unless there are colours already. */
+bool mwi_obj_start_colors(mwi_job *job, mwi_obj_document *document);
+
+/* From sRGB, in 0 to 1 or in whole numbers up to 255, to linear. */
+void mwi_obj_finish_colors(mwi_job *job, mwi_obj_document *document);
+
+/* Reads ZBrush's #MRGB lines from this statement on, and returns how many it took. */
+size_t mwi_obj_read_paint(mwi_job *job, mwi_obj_document *document, size_t first_statement);
+
+/* A reader of the line that starts at `at`. */
+mwi_word_reader mwi_obj_line_at(mwi_job *job, const mwi_obj_document *document, const char *at);
+
+#endif

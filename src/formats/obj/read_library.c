@@ -1,0 +1,325 @@
+/* Finding and reading .mtl files. Only the materials that faces use are read. */
+#include "base/number.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "formats/obj/library.h"
+
+typedef struct library_reader {
+    mwi_obj_importer *im;
+    mwi_job *job;
+    mwi_pictures pictures;
+    bool *defined; /* for each of the scene's materials */
+    mwi_map files_read;
+    const char *path; /* of the file in hand */
+    mwi_mtl_material material;
+    mw_index index; /* of that material in the scene, or MW_NONE when it is not wanted */
+} library_reader;
+
+static const struct {
+    const char *value;
+    const char *maps[2];
+} keywords[MWI_MTL_INPUT_COUNT] = {
+    [MWI_MTL_AMBIENT] = {"Ka", {"map_Ka"}},
+    [MWI_MTL_DIFFUSE] = {"Kd", {"map_Kd"}},
+    [MWI_MTL_SPECULAR] = {"Ks", {"map_Ks"}},
+    [MWI_MTL_EMISSIVE] = {"Ke", {"map_Ke"}},
+    [MWI_MTL_SHININESS] = {"Ns", {"map_Ns"}},
+    [MWI_MTL_OPACITY] = {"d", {"map_d", "map_opacity"}},
+    [MWI_MTL_TRANSPARENCY] = {"Tr", {"map_Tr"}},
+    [MWI_MTL_IOR] = {"Ni", {NULL}},
+    [MWI_MTL_MODEL] = {"illum", {NULL}},
+    [MWI_MTL_ROUGHNESS] = {"Pr", {"map_Pr"}},
+    [MWI_MTL_METALLIC] = {"Pm", {"map_Pm"}},
+    [MWI_MTL_SHEEN] = {"Ps", {NULL}},
+    [MWI_MTL_COAT] = {"Pc", {NULL}},
+    [MWI_MTL_COAT_ROUGHNESS] = {"Pcr", {NULL}},
+    [MWI_MTL_NORMAL] = {NULL, {"norm", "map_Kn"}},
+    [MWI_MTL_BUMP] = {NULL, {"bump", "map_bump"}},
+    [MWI_MTL_REFLECTION] = {NULL, {"refl", "map_refl"}},
+};
+
+/* Exporters write these for every material, mostly with values that change nothing. */
+static const char *const quiet_words[] = {"Tf", "Km", "sharpness", "aniso", "anisor", "map_aat"};
+
+static bool looks_numeric(mwi_word word) {
+    bool numeric = word.length > 0;
+    bool has_digit = false;
+    for (size_t i = 0; i < word.length; i++) {
+        has_digit |= mwi_is_digit(word.text[i]);
+        numeric &= mwi_is_digit(word.text[i]) || strchr("+-.,eE", word.text[i]) != NULL;
+    }
+    return numeric && has_digit;
+}
+
+/* Reads up to `most` numbers, and stops before any other word. */
+static size_t read_numbers(mwi_word_reader *line, double *out, size_t most) {
+    size_t count = 0;
+    for (mwi_word_reader ahead = *line; count < most; count++, *line = ahead) {
+        const mwi_word word = mwi_obj_next_word(&ahead);
+        double value = 0;
+        if (!looks_numeric(word) || !mwi_word_to_number(&ahead, word, &value) || !isfinite(value)) {
+            break;
+        }
+        out[count] = value;
+    }
+    return count;
+}
+
+static void read_value(library_reader *r, mwi_word_reader *line, mwi_mtl_input input) {
+    double *values = r->material.values[input];
+    mwi_word_reader ahead = *line;
+    const mwi_word first = mwi_obj_next_word(&ahead);
+    if (mwi_word_is(first, "-halo")) {
+        *line = ahead;
+    }
+    const size_t count = read_numbers(line, values, 3);
+    if (count == 0) {
+        mwi_obj_warn(line, "material-approximated", "is not a plain number, and is left out",
+                     first);
+    } else if (count < 3) {
+        values[1] = values[2] = values[0];
+    }
+    r->material.has_value[input] |= count > 0;
+}
+
+static bool is_last_word(mwi_word_reader line) {
+    return mwi_word_next_on_line(&line).length == 0;
+}
+
+/* Nothing says how many words an unknown option has. The file's name is at least the last. */
+static void skip_unknown_option(mwi_word_reader *line) {
+    for (mwi_word_reader ahead = *line;; *line = ahead) {
+        const mwi_word word = mwi_word_next_on_line(&ahead);
+        if (is_last_word(ahead) || (word.text[0] == '-' && !looks_numeric(word))) {
+            return;
+        }
+    }
+}
+
+static void read_option(mwi_word_reader *line, mwi_word option, mwi_mtl_map *map) {
+    static const char *const idle[] = {"-blendu", "-blendv", "-cc", "-texres", "-boost", "-type"};
+    double numbers[3] = {0, 0, 0};
+    bool dropped = false;
+    if (mwi_word_is(option, "-o")) {
+        read_numbers(line, map->offset, 3);
+    } else if (mwi_word_is(option, "-s")) {
+        read_numbers(line, map->scale, 3);
+    } else if (mwi_word_is(option, "-bm")) {
+        read_numbers(line, &map->strength, 1);
+    } else if (mwi_word_is(option, "-clamp")) {
+        map->clamp = mwi_word_is(mwi_word_next_on_line(line), "on");
+    } else if (mwi_word_is(option, "-imfchan")) {
+        map->channel = (char)(mwi_word_next_on_line(line).text[0] | 0x20);
+    } else if (mwi_word_is(option, "-mm")) {
+        const size_t count = read_numbers(line, numbers, 2);
+        dropped = numbers[0] != 0 || (count == 2 && numbers[1] != 1);
+    } else if (mwi_word_is(option, "-t")) {
+        read_numbers(line, numbers, 3);
+        dropped = numbers[0] != 0 || numbers[1] != 0;
+    } else if (mwi_word_is_among(option, idle, MWI_COUNT(idle))) {
+        mwi_word_next_on_line(line);
+    } else {
+        skip_unknown_option(line);
+        dropped = true;
+    }
+    if (dropped) {
+        mwi_obj_warn(line, "material-approximated", "is an option that glTF's textures lack",
+                     option);
+    }
+}
+
+static mwi_word without_quotes(mwi_word word) {
+    const bool quoted = word.length > 2 && word.text[0] == '"' && word.text[word.length - 1] == '"';
+    return quoted ? (mwi_word){word.text + 1, word.length - 2} : word;
+}
+
+/* A map's path starts from the .mtl's folder. */
+static const char *map_path(const library_reader *r, mwi_word written) {
+    mwi_arena *arena = r->im->scene->arena;
+    const char *name = mwi_obj_copy_name(r->job, arena, without_quotes(written));
+    const size_t folder = (size_t)(mwi_path_name(r->path) - r->path);
+    if (name == NULL || folder == 0 || mwi_path_is_absolute(name)) {
+        return name;
+    }
+    mwi_text path = mwi_text_begin(r->job);
+    mwi_text_add(&path, r->path, folder);
+    mwi_text_put(&path, name);
+    name = mwi_arena_string(r->job, arena, mwi_text_string(&path));
+    mwi_text_free(&path);
+    return name;
+}
+
+static void read_map(library_reader *r, mwi_word_reader *line, mwi_mtl_input input) {
+    mwi_mtl_map *map = &r->material.maps[input];
+    *map = (mwi_mtl_map){.scale = {1, 1, 1}, .strength = 1};
+    for (;;) {
+        mwi_word_reader ahead = *line;
+        const mwi_word word = mwi_word_next_on_line(&ahead);
+        if (is_last_word(ahead) || word.text[0] != '-') {
+            break;
+        }
+        *line = ahead;
+        read_option(line, word, map);
+    }
+    map->path = map_path(r, mwi_word_rest_of_line(line));
+}
+
+static bool is_keyword(mwi_word word, const char *keyword) {
+    return keyword != NULL && mwi_word_is(word, keyword);
+}
+
+static void read_input(library_reader *r, mwi_word_reader *line, mwi_word keyword) {
+    for (mwi_mtl_input i = 0; i < MWI_MTL_INPUT_COUNT; i++) {
+        if (is_keyword(keyword, keywords[i].value)) {
+            read_value(r, line, i);
+            return;
+        }
+        if (is_keyword(keyword, keywords[i].maps[0]) || is_keyword(keyword, keywords[i].maps[1])) {
+            read_map(r, line, i);
+            return;
+        }
+    }
+    if (!mwi_word_is_among(keyword, quiet_words, MWI_COUNT(quiet_words))) {
+        mwi_obj_warn(line, "material-approximated", "has no place in glTF, and is left out",
+                     keyword);
+    }
+}
+
+static void finish_material(library_reader *r) {
+    if (r->index != MW_NONE) {
+        mwi_mtl_convert(&r->pictures, &r->material, &r->im->scene->materials.items[r->index]);
+        r->defined[r->index] = true;
+    }
+    r->index = MW_NONE;
+    r->material = (mwi_mtl_material){.dialect = r->material.dialect};
+}
+
+/* The first definition of a name holds. */
+static void start_material(library_reader *r, mwi_word_reader *line) {
+    finish_material(r);
+    const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, mwi_word_rest_of_line(line));
+    const mw_index index = name != NULL ? mwi_obj_find_material(r->im, name) : MW_NONE;
+    r->index = index != MW_NONE && !r->defined[index] ? index : MW_NONE;
+}
+
+static mwi_mtl_dialect dialect_of(mwi_word_reader text) {
+    mwi_word_next(&text);
+    const mwi_word writer = mwi_word_next(&text);
+    if (mwi_word_is(writer, "Blender")) {
+        return mwi_word_is(mwi_word_next(&text), "MTL") ? MWI_MTL_OLD_BLENDER : MWI_MTL_BLENDER;
+    }
+    return mwi_word_is(writer, "Meshwright") ? MWI_MTL_OURS : MWI_MTL_PLAIN;
+}
+
+/* Its messages name the .mtl, so it has a job of its own. */
+static void read_file(library_reader *r, mwi_blob *file, const char *path) {
+    mwi_job job = mwi_job_begin(r->im->job->ctx, path);
+    mwi_slice text = {0};
+    r->job = &job;
+    r->path = path;
+    if (mwi_obj_open_text(&job, mwi_blob_slice(file), &text) && mwi_obj_straighten(&job, &text)) {
+        mwi_word_reader lines = mwi_word_reader_begin(&job, text);
+        r->material.dialect = dialect_of(lines);
+        while (lines.at < lines.end && mwi_ok(&job)) {
+            mwi_word_reader line = mwi_obj_next_line(&lines);
+            const mwi_word keyword = mwi_obj_next_word(&line);
+            if (mwi_word_is(keyword, "newmtl")) {
+                start_material(r, &line);
+            } else if (keyword.length > 0 && r->index != MW_NONE) {
+                read_input(r, &line, keyword);
+            }
+        }
+        finish_material(r);
+    }
+    mwi_blob_release(text.blob);
+    mwi_job_absorb(r->im->job, &job);
+    r->job = r->im->job;
+}
+
+/* By its path, or else by its base name in any letter case. */
+static bool try_file(library_reader *r, mwi_word written, mwi_file_problem *problem) {
+    mwi_source *source = r->im->source;
+    const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, without_quotes(written));
+    char *path = name != NULL ? mwi_copy_string(r->job, name, strlen(name)) : NULL;
+    if (path == NULL) {
+        return false;
+    }
+    const char *found = mwi_path_straighten(path);
+    mwi_blob *file = mwi_source_open(source, found, MWI_REFERENCE_DATA, problem);
+    if (file == NULL) {
+        found = mwi_path_name(path);
+        file = mwi_source_search(source, found);
+    }
+    if (file != NULL && mwi_map_get(&r->files_read, mwi_pointer_key(file)) == MW_NONE &&
+        mwi_map_set(r->job, &r->files_read, mwi_pointer_key(file), 0)) {
+        read_file(r, file, found);
+    }
+    mwi_free(r->job->ctx, path);
+    return file != NULL;
+}
+
+/* The line is one name that may have spaces, or several names. */
+static bool read_named(library_reader *r, mwi_word_reader line, mwi_file_problem *problem) {
+    mwi_word_reader words = line;
+    if (try_file(r, mwi_word_rest_of_line(&line), problem)) {
+        return true;
+    }
+    bool all_found = true;
+    mwi_file_problem other;
+    for (mwi_word word; (word = mwi_obj_next_word(&words)).length > 0;) {
+        all_found &= try_file(r, word, &other);
+    }
+    return all_found;
+}
+
+/* People rename both files and not the line that joins them. */
+static bool read_namesake(library_reader *r) {
+    const char *model = mwi_path_name(mwi_name_or_empty(r->job->subject));
+    mwi_text name = mwi_text_begin(r->job);
+    mwi_text_add(&name, model, mwi_path_stem_length(model));
+    mwi_text_put(&name, ".mtl");
+    mwi_file_problem problem;
+    const bool found = try_file(r, (mwi_word){name.bytes.items, name.bytes.count}, &problem);
+    mwi_text_free(&name);
+    return found;
+}
+
+static void read_all(library_reader *r) {
+    const mwi_obj_importer *im = r->im;
+    for (size_t i = 0; i < im->libraries.count && mwi_ok(r->job); i++) {
+        mwi_word_reader line = im->libraries.items[i];
+        mwi_file_problem problem = {MW_OK, ""};
+        if (!read_named(r, line, &problem) && !read_namesake(r)) {
+            mwi_warn(r->job, "material-missing", "the material file \"%s\" is missing: %s",
+                     mwi_word_show(mwi_word_rest_of_line(&line)).text, problem.reason);
+        }
+    }
+    if (im->libraries.count == 0) {
+        read_namesake(r);
+    }
+}
+
+bool mwi_obj_read_libraries(mwi_obj_importer *im) {
+    const size_t count = im->scene->materials.count;
+    library_reader r = {.im = im,
+                        .job = im->job,
+                        .pictures = {.source = im->source, .scene = im->scene},
+                        .defined = mwi_alloc_zeroed(im->job, count, sizeof(bool)),
+                        .index = MW_NONE};
+    if (r.defined != NULL && count > 0) {
+        read_all(&r);
+    }
+    for (size_t i = 0; i < count && mwi_ok(im->job); i++) {
+        mw_material *material = &im->scene->materials.items[i];
+        if (!r.defined[i]) {
+            mwi_warn(im->job, "material-missing", "material \"%.160s\" is not defined, and is grey",
+                     material->name);
+            mwi_mtl_convert(&r.pictures, &(mwi_mtl_material){.dialect = MWI_MTL_PLAIN}, material);
+        }
+    }
+    mwi_pictures_free(&r.pictures);
+    mwi_map_free(im->job->ctx, &r.files_read);
+    mwi_free(im->job->ctx, r.defined);
+    return mwi_ok(im->job);
+}

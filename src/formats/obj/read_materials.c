@@ -1,0 +1,195 @@
+/* An .mtl material to metallic-roughness. The specification multiplies a map by its value, but
+ * exporters mean the map to take its place: Maya writes black beside one, and SketchUp its mean. */
+#include "base/text.h"
+#include "formats/obj/library.h"
+#include "formats/shading.h"
+
+typedef struct converter {
+    mwi_job *job;
+    mwi_pictures *pictures;
+    const mwi_mtl_material *from;
+    mw_material *material;
+} converter;
+
+static double value_of(const converter *c, mwi_mtl_input input, double fallback) {
+    return c->from->has_value[input] ? c->from->values[input][0] : fallback;
+}
+
+static bool has_map(const converter *c, mwi_mtl_input input) {
+    return c->from->maps[input].path != NULL;
+}
+
+static bool is_blender(const converter *c) {
+    return c->from->dialect == MWI_MTL_BLENDER || c->from->dialect == MWI_MTL_OLD_BLENDER;
+}
+
+static bool map_replaces_value(const converter *c) {
+    return c->from->dialect != MWI_MTL_OURS;
+}
+
+static mw_index picture_of(const converter *c, mwi_mtl_input input) {
+    const char *path = c->from->maps[input].path;
+    return path != NULL ? mwi_pictures_find(c->pictures, (mwi_slice){0}, path, NULL) : MW_NONE;
+}
+
+static mwi_channel_source channel_of(const converter *c, mwi_mtl_input input, mwi_channel usual) {
+    static const char letters[] = "rgbm";
+    const char named = c->from->maps[input].channel;
+    const char *letter = named != 0 ? strchr(letters, named) : NULL;
+    return (mwi_channel_source){picture_of(c, input),
+                                letter != NULL ? (mwi_channel)(letter - letters) : usual, false};
+}
+
+static mw_texture_slot *add_slot(const converter *c, const char *name, mwi_mtl_input input,
+                                 mw_index image) {
+    const mwi_mtl_map *map = &c->from->maps[input];
+    mw_texture_slot *slot =
+        mwi_material_add_slot(c->pictures, c->material, image, map->clamp, map->clamp);
+    if (slot != NULL) {
+        slot->name = name;
+        mwi_slot_set_transform(slot, map->offset, 0, map->scale);
+    }
+    return slot;
+}
+
+static mw_texture_slot *add_plain_slot(const converter *c, const char *name, mwi_mtl_input input) {
+    return add_slot(c, name, input, mwi_pictures_image(c->pictures, picture_of(c, input)));
+}
+
+/* Some exporters write Tr for opacity, so that all their materials would vanish. */
+static double opacity_of(const converter *c) {
+    const double transparency = value_of(c, MWI_MTL_TRANSPARENCY, 0);
+    if (!c->from->has_value[MWI_MTL_OPACITY] && transparency == 1) {
+        mwi_warn(c->job, "material-approximated", "Tr 1 in material \"%.160s\" was read as opaque",
+                 c->material->name);
+        return 1;
+    }
+    return mwi_clamp(value_of(c, MWI_MTL_OPACITY, 1 - transparency), 0, 1);
+}
+
+static void convert_base_color(const converter *c) {
+    mw_material *material = c->material;
+    const mw_index color = picture_of(c, MWI_MTL_DIFFUSE);
+    const bool opposite = !has_map(c, MWI_MTL_OPACITY);
+    const mwi_mtl_input mask = opposite ? MWI_MTL_TRANSPARENCY : MWI_MTL_OPACITY;
+    const mwi_channel_source alpha = channel_of(c, mask, opposite ? MWI_TRANSPARENCY : MWI_OPACITY);
+    const bool placed = add_slot(c, "baseColorTexture", color != MW_NONE ? MWI_MTL_DIFFUSE : mask,
+                                 mwi_color_image(c->pictures, color, alpha)) != NULL;
+    const bool mapped = placed && color != MW_NONE;
+    const bool masked = placed && alpha.picture != MW_NONE;
+    const double *own = c->from->values[MWI_MTL_DIFFUSE];
+    const bool black_for_map = has_map(c, MWI_MTL_DIFFUSE) && own[0] + own[1] + own[2] == 0;
+    for (size_t k = 0; k < 3; k++) {
+        const double value = c->from->has_value[MWI_MTL_DIFFUSE] && !black_for_map ? own[k] : 0.8;
+        material->base_color[k] = mapped && map_replaces_value(c) ? 1 : mwi_clamp(value, 0, 1);
+    }
+    material->base_color[3] = masked && map_replaces_value(c) ? 1 : opacity_of(c);
+    material->alpha_mode = masked || material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
+}
+
+/* Blender writes an Ns of 1000 (1 - roughness)², and wrote 900 times that square before 3.2. */
+static double phong_roughness(const converter *c) {
+    const double *specular = c->from->values[MWI_MTL_SPECULAR];
+    const double shininess = fmax(value_of(c, MWI_MTL_SHININESS, 0), 0);
+    if (is_blender(c)) {
+        return 1 - sqrt(shininess / (c->from->dialect == MWI_MTL_BLENDER ? 1000 : 900));
+    }
+    const bool black = c->from->has_value[MWI_MTL_SPECULAR] && !has_map(c, MWI_MTL_SPECULAR) &&
+                       specular[0] + specular[1] + specular[2] == 0;
+    return black || value_of(c, MWI_MTL_MODEL, 2) < 2 ? 1 : mwi_phong_roughness(shininess);
+}
+
+/* Blender keeps metalness in Ka and map_refl, with a lighting model that reflects. */
+static void convert_metallic_roughness(const converter *c) {
+    mw_material *material = c->material;
+    const double model = value_of(c, MWI_MTL_MODEL, 2);
+    const bool reflects = is_blender(c) && (model == 3 || model == 6);
+    const double metallic = reflects ? value_of(c, MWI_MTL_AMBIENT, 1) : 0;
+    material->metallic = mwi_clamp(value_of(c, MWI_MTL_METALLIC, metallic), 0, 1);
+    material->roughness = mwi_clamp(value_of(c, MWI_MTL_ROUGHNESS, phong_roughness(c)), 0, 1);
+
+    const bool old_metal = is_blender(c) && !has_map(c, MWI_MTL_METALLIC);
+    const mwi_mtl_input metal_input = old_metal ? MWI_MTL_REFLECTION : MWI_MTL_METALLIC;
+    const mwi_mtl_input rough_input =
+        has_map(c, MWI_MTL_ROUGHNESS) ? MWI_MTL_ROUGHNESS : MWI_MTL_SHININESS;
+    const mwi_channel_source metal = channel_of(c, metal_input, MWI_BLUE);
+    mwi_channel_source rough = channel_of(c, rough_input, MWI_GREEN);
+    rough.inverted = rough.picture != MW_NONE && rough_input == MWI_MTL_SHININESS && !is_blender(c);
+    const mw_index image =
+        mwi_metallic_roughness_image(c->pictures, metal, rough, material->metallic);
+    const mwi_mtl_input placed = rough.picture != MW_NONE ? rough_input : metal_input;
+    if (add_slot(c, "metallicRoughnessTexture", placed, image) != NULL && map_replaces_value(c)) {
+        material->metallic = metal.picture != MW_NONE ? 1 : material->metallic;
+        material->roughness = rough.picture != MW_NONE ? 1 : material->roughness;
+    }
+    if (!old_metal && has_map(c, MWI_MTL_REFLECTION)) {
+        mwi_warn(c->job, "material-approximated",
+                 "the reflection map of material \"%.160s\" was left out", material->name);
+    }
+}
+
+static void convert_relief(const converter *c) {
+    mwi_mtl_input input = MWI_MTL_NORMAL;
+    mw_texture_slot *slot = add_plain_slot(c, "normalTexture", input);
+    if (slot == NULL) {
+        input = MWI_MTL_BUMP;
+        slot = add_slot(c, "normalTexture", input,
+                        mwi_pictures_bump_image(c->pictures, picture_of(c, input)));
+    }
+    if (slot != NULL) {
+        slot->strength = c->from->maps[input].strength;
+    }
+
+    /* 3ds Max repeats the diffuse map as the ambient one. Any other holds occlusion. */
+    const mwi_mtl_map *maps = c->from->maps;
+    if (!mwi_same_string(maps[MWI_MTL_AMBIENT].path, maps[MWI_MTL_DIFFUSE].path)) {
+        add_plain_slot(c, "occlusionTexture", MWI_MTL_AMBIENT);
+    }
+}
+
+static void convert_emission(const converter *c) {
+    const bool mapped = add_plain_slot(c, "emissiveTexture", MWI_MTL_EMISSIVE) != NULL;
+    for (size_t k = 0; k < 3; k++) {
+        const double own = c->from->values[MWI_MTL_EMISSIVE][k];
+        c->material->emissive[k] = mapped && map_replaces_value(c) ? fmax(own, 1) : fmax(own, 0);
+    }
+    mwi_material_split_emission(c->job, c->pictures->scene, c->material);
+}
+
+static void add_parameter(const converter *c, const char *extension, const char *name, double value,
+                          size_t count) {
+    const double values[3] = {value, value, value};
+    mwi_material_add_parameter(c->job, c->pictures->scene, c->material, extension, name, values,
+                               count);
+}
+
+/* Ni means glTF's index only beside the physical inputs: elsewhere it is 1 by default. */
+static void convert_extensions(const converter *c) {
+    mw_texture_slot *slot = add_plain_slot(c, "specularColorTexture", MWI_MTL_SPECULAR);
+    if (slot != NULL) {
+        slot->extension = "KHR_materials_specular";
+    }
+    const double ior = value_of(c, MWI_MTL_IOR, 1.5);
+    if (c->from->has_value[MWI_MTL_ROUGHNESS] && ior >= 1 && ior != 1.5) {
+        add_parameter(c, "KHR_materials_ior", "ior", ior, 1);
+    }
+    const double sheen = fmin(value_of(c, MWI_MTL_SHEEN, 0), 1);
+    if (sheen > 0) {
+        add_parameter(c, "KHR_materials_sheen", "sheenColorFactor", sheen, 3);
+    }
+    const double coat = fmin(value_of(c, MWI_MTL_COAT, 0), 1);
+    if (coat > 0) {
+        add_parameter(c, "KHR_materials_clearcoat", "clearcoatFactor", coat, 1);
+        add_parameter(c, "KHR_materials_clearcoat", "clearcoatRoughnessFactor",
+                      mwi_clamp(value_of(c, MWI_MTL_COAT_ROUGHNESS, 0), 0, 1), 1);
+    }
+}
+
+void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material) {
+    const converter c = {pictures->source->job, pictures, from, material};
+    convert_base_color(&c);
+    convert_metallic_roughness(&c);
+    convert_relief(&c);
+    convert_emission(&c);
+    convert_extensions(&c);
+}

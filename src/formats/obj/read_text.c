@@ -1,0 +1,438 @@
+/* The text to arrays, on all threads. It is cut into chunks of whole lines, and read twice: once to
+ * count what each chunk holds, and then to put that in its place. */
+#include "base/number.h"
+#include "base/threads.h"
+#include "formats/obj/document.h"
+#include "formats/plain_model.h"
+
+#include <string.h>
+
+enum {
+    CHUNK_SIZE = 1 << 19,
+    MOST_NUMBERS = 7 /* a point and its colour */
+};
+
+/* The first three are the arrays. */
+typedef enum line_kind {
+    POINT_VALUE = MWI_OBJ_POINTS,
+    UV_VALUE = MWI_OBJ_UVS,
+    NORMAL_VALUE = MWI_OBJ_NORMALS,
+    FACE,
+    POLYLINE,
+    DOTS,
+    STATEMENT,
+    NOTHING
+} line_kind;
+
+typedef struct tally {
+    size_t values[MWI_OBJ_ARRAY_COUNT];
+    size_t faces;
+    size_t corners;
+    size_t statements;
+    size_t lines;
+} tally;
+
+typedef struct chunk {
+    mwi_slice text;
+    tally holds;
+    tally before;
+    bool crooked;
+    double *colors; /* of its own points, made when the first is met */
+    bool has_alpha;
+} chunk;
+
+typedef struct parser {
+    mwi_obj_document *document;
+    MWI_LIST(chunk) chunks;
+} parser;
+
+typedef struct chunk_reader {
+    mwi_obj_document *document;
+    chunk *chunk;
+    mwi_word_reader line;
+    tally next;
+} chunk_reader;
+
+static inline bool is_space(char character) {
+    return (unsigned char)character <= ' ';
+}
+
+static inline const char *skip_space(const char *at, const char *end) {
+    while (at < end && is_space(*at)) {
+        at++;
+    }
+    return at;
+}
+
+static inline bool word_ends(const char *at, const char *end) {
+    return at == end || is_space(*at);
+}
+
+static inline line_kind kind_of_letter(int letter) {
+    switch (letter) {
+    case 'v':
+        return POINT_VALUE;
+    case 'f':
+        return FACE;
+    case 'l':
+        return POLYLINE;
+    case 'p':
+        return DOTS;
+    default:
+        return STATEMENT;
+    }
+}
+
+/* Steps over the keyword of a value or a face. */
+static inline line_kind classify(mwi_word_reader *line) {
+    const char *at = line->at = skip_space(line->at, line->end);
+    if (at == line->end) {
+        return NOTHING;
+    }
+    if (*at == '#') {
+        return line->end - at > 6 && memcmp(at, "#MRGB ", 6) == 0 ? STATEMENT : NOTHING;
+    }
+    const int letter = *at | 0x20;
+    if (word_ends(at + 1, line->end)) {
+        const line_kind kind = kind_of_letter(letter);
+        line->at += kind != STATEMENT;
+        return kind;
+    }
+    const int second = at[1] | 0x20;
+    if (letter == 'v' && (second == 't' || second == 'n') && word_ends(at + 2, line->end)) {
+        line->at += 2;
+        return second == 't' ? UV_VALUE : NORMAL_VALUE;
+    }
+    return STATEMENT;
+}
+
+static inline void cut_comment(mwi_word_reader *line) {
+    const char *comment = memchr(line->at, '#', (size_t)(line->end - line->at));
+    line->end = comment != NULL ? comment : line->end;
+}
+
+/* What follows a keyword starts with a space. The compiler makes vector code of this loop. */
+static inline size_t count_words(mwi_word_reader line) {
+    cut_comment(&line);
+    const size_t length = (size_t)(line.end - line.at);
+    size_t words = 0;
+    for (size_t i = 1; i < length; i++) {
+        words += (size_t)(is_space(line.at[i - 1]) & !is_space(line.at[i]));
+    }
+    return words;
+}
+
+static inline void count_faces(tally *holds, line_kind kind, size_t words) {
+    if (kind == DOTS) {
+        holds->faces += words;
+        holds->corners += words;
+    } else if (kind == POLYLINE && words > 2) {
+        holds->faces += words - 1;
+        holds->corners += 2 * (words - 1);
+    } else {
+        holds->faces += words > 0;
+        holds->corners += words;
+    }
+}
+
+static mwi_word_reader lines_of(mwi_job *job, const chunk *part) {
+    const char *first = (const char *)part->text.data;
+    return (mwi_word_reader){job, first, first, first + part->text.size, part->before.lines};
+}
+
+static bool count_chunk(mwi_job *job, void *data, size_t index) {
+    const parser *work = data;
+    chunk *part = &work->chunks.items[index];
+    part->crooked = mwi_obj_needs_straightening(part->text);
+    for (mwi_word_reader lines = lines_of(job, part); lines.at < lines.end; part->holds.lines++) {
+        mwi_word_reader line = mwi_obj_next_line(&lines);
+        const line_kind kind = classify(&line);
+        if (kind < FACE) {
+            part->holds.values[kind]++;
+        } else if (kind < STATEMENT) {
+            count_faces(&part->holds, kind, count_words(line));
+        } else {
+            part->holds.statements += kind == STATEMENT;
+        }
+    }
+    return true;
+}
+
+static bool count_chunks(mwi_job *job, parser *work) {
+    const mwi_slice text = work->document->text;
+    work->chunks.count = 0;
+    for (size_t start = 0; start < text.size;) {
+        const size_t least = mwi_min(start + CHUNK_SIZE, text.size);
+        const uint8_t *ending = memchr(text.data + least, '\n', text.size - least);
+        const size_t end = ending != NULL ? (size_t)(ending - text.data) + 1 : text.size;
+        chunk *part = MWI_PUSH(job, &work->chunks);
+        if (part == NULL) {
+            return false;
+        }
+        part->text = mwi_subslice(text, start, end - start);
+        start = end;
+    }
+    return mwi_parallel_tasks(job, NULL, work->chunks.count, count_chunk, work);
+}
+
+static bool count_text(mwi_job *job, parser *work) {
+    bool crooked = false;
+    count_chunks(job, work);
+    for (size_t i = 0; i < work->chunks.count; i++) {
+        crooked |= work->chunks.items[i].crooked;
+    }
+    if (crooked && mwi_obj_straighten(job, &work->document->text)) {
+        count_chunks(job, work);
+    }
+    return mwi_ok(job);
+}
+
+static tally add_up(parser *work) {
+    tally total = {0};
+    for (size_t i = 0; i < work->chunks.count; i++) {
+        chunk *part = &work->chunks.items[i];
+        part->before = total;
+        for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+            total.values[k] += part->holds.values[k];
+        }
+        total.faces += part->holds.faces;
+        total.corners += part->holds.corners;
+        total.statements += part->holds.statements;
+        total.lines += part->holds.lines;
+    }
+    return total;
+}
+
+static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
+    size_t most = total.corners;
+    for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        most = mwi_max(most, total.values[k]);
+    }
+    if (most > mwi_plain_element_limit(job)) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "it has %zu vertices or corners, which passes the limit", most);
+    }
+    for (mwi_obj_array k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        document->value_counts[k] = total.values[k];
+        document->values[k] = mwi_alloc(job, total.values[k], mwi_obj_width(k) * sizeof(double));
+        if (k == MWI_OBJ_POINTS || total.values[k] > 0) {
+            document->indices[k] = mwi_alloc(job, total.corners, sizeof(uint32_t));
+        }
+    }
+    document->face_count = total.faces;
+    document->face_starts = mwi_alloc(job, total.faces + 1, sizeof(uint32_t));
+    if (document->face_starts != NULL) {
+        document->face_starts[total.faces] = (uint32_t)total.corners;
+    }
+    MWI_EXTEND(job, &document->statements, total.statements);
+    return mwi_ok(job);
+}
+
+/* Returns how many of them the line has. Any beyond MOST_NUMBERS are not looked at. */
+static inline size_t read_numbers(mwi_word_reader *line, double numbers[MOST_NUMBERS]) {
+    size_t count = 0;
+    for (; count < MOST_NUMBERS; count++) {
+        const char *at = skip_space(line->at, line->end);
+        if (at == line->end || *at == '#') {
+            break;
+        }
+        const char *after = mwi_read_double(at, line->end, &numbers[count]);
+        if (after != NULL && (word_ends(after, line->end) || *after == '#')) {
+            line->at = after;
+        } else if (!mwi_word_to_number(line, mwi_word_next(line), &numbers[count])) {
+            break;
+        }
+    }
+    return count;
+}
+
+static bool keep_color(chunk_reader *r, const double *color, size_t count) {
+    chunk *part = r->chunk;
+    const size_t points = part->holds.values[MWI_OBJ_POINTS];
+    if (part->colors == NULL) {
+        part->colors = mwi_alloc(r->line.job, points, 4 * sizeof(double));
+        if (part->colors == NULL) {
+            return false;
+        }
+        for (size_t i = 0; i < 4 * points; i++) {
+            part->colors[i] = (double)NAN;
+        }
+    }
+    const size_t point = r->next.values[MWI_OBJ_POINTS] - part->before.values[MWI_OBJ_POINTS];
+    memcpy(part->colors + 4 * point, color, count * sizeof *color);
+    part->has_alpha |= count == 4;
+    return true;
+}
+
+static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
+    mwi_word_reader *line = &r->line;
+    double numbers[MOST_NUMBERS] = {0};
+    const size_t count = read_numbers(line, numbers);
+    const size_t width = mwi_obj_width(array);
+    if (!mwi_ok(line->job)) {
+        return false;
+    }
+    if (count < (array == MWI_OBJ_UVS ? 1 : 3)) {
+        return mwi_word_unexpected(line, mwi_obj_next_word(line), "a number");
+    }
+    if (!mwi_all_finite(numbers, width)) {
+        if (array == MWI_OBJ_POINTS) {
+            return mwi_fail(line->job, MW_ERROR_MALFORMED, "line %zu: the point is not finite",
+                            mwi_word_line(line));
+        }
+        mwi_obj_warn(line, "value-mended", "is not finite, and was replaced",
+                     (mwi_word){array == MWI_OBJ_UVS ? "vt" : "vn", 2});
+    }
+    if (array == MWI_OBJ_POINTS && count >= 6 && !keep_color(r, numbers + 3, count - 3)) {
+        return false;
+    }
+    double *out = r->document->values[array] + width * r->next.values[array]++;
+    for (size_t k = 0; k < width; k++) {
+        out[k] = numbers[k];
+    }
+    return true;
+}
+
+/* An index counts from 1, or back from the latest value. MW_NONE if it is out of range. */
+static inline const char *read_index(const chunk_reader *r, const char *at, mwi_obj_array array,
+                                     uint32_t *index) {
+    const char *end = r->line.end;
+    const bool backwards = *at == '-';
+    const char *first = at += backwards || *at == '+';
+    uint64_t number = 0;
+    for (; at < end && mwi_is_digit(*at); at++) {
+        number = number * 10 + (uint64_t)(*at - '0');
+    }
+    const uint64_t place = backwards ? r->next.values[array] - number : number - 1;
+    const bool sound = number > 0 && at - first < 19 && place < r->document->value_counts[array];
+    *index = sound ? (uint32_t)place : MW_NONE;
+    return at > first ? at : NULL;
+}
+
+static bool refuse_point(chunk_reader *r) {
+    const mwi_word word = mwi_word_next(&r->line);
+    return mwi_fail(r->line.job, MW_ERROR_MALFORMED,
+                    "line %zu: corner \"%s\" names no point: the file has %zu, counted from 1",
+                    mwi_word_line(&r->line), mwi_word_show(word).text,
+                    r->document->value_counts[MWI_OBJ_POINTS]);
+}
+
+static void warn_of_index(mwi_word_reader line) {
+    mwi_obj_warn(&line, "attribute-dropped", "names a UV or a normal that the file does not have",
+                 mwi_word_next(&line));
+}
+
+/* A corner is p, p/uv, p//normal or p/uv/normal. */
+static inline bool read_corner(chunk_reader *r) {
+    const char *end = r->line.end;
+    uint32_t indices[MWI_OBJ_ARRAY_COUNT] = {MW_NONE, MW_NONE, MW_NONE};
+    const char *at = read_index(r, r->line.at, MWI_OBJ_POINTS, indices);
+    for (mwi_obj_array k = MWI_OBJ_UVS; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        if (at != NULL && at < end && *at == '/' && !word_ends(++at, end) && *at != '/') {
+            at = read_index(r, at, k, &indices[k]);
+            if (at != NULL && indices[k] == MW_NONE) {
+                warn_of_index(r->line);
+            }
+        }
+    }
+    if (at == NULL || !word_ends(at, end)) {
+        return mwi_word_unexpected(&r->line, mwi_word_next(&r->line), "a corner such as 1/2/3");
+    }
+    if (indices[MWI_OBJ_POINTS] == MW_NONE) {
+        return refuse_point(r);
+    }
+    for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        if (r->document->indices[k] != NULL) {
+            r->document->indices[k][r->next.corners] = indices[k];
+        }
+    }
+    r->next.corners++;
+    r->line.at = at;
+    return true;
+}
+
+static void repeat_corner(chunk_reader *r) {
+    for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        uint32_t *indices = r->document->indices[k];
+        if (indices != NULL) {
+            indices[r->next.corners] = indices[r->next.corners - 1];
+        }
+    }
+    r->next.corners++;
+}
+
+static inline bool read_faces(chunk_reader *r, line_kind kind) {
+    mwi_word_reader *line = &r->line;
+    cut_comment(line);
+    for (size_t i = 0; (line->at = skip_space(line->at, line->end)) < line->end; i++) {
+        const bool next_segment = kind == POLYLINE && i >= 2;
+        if (i == 0 || kind == DOTS || next_segment) {
+            r->document->face_starts[r->next.faces++] = (uint32_t)r->next.corners;
+        }
+        if (next_segment) {
+            repeat_corner(r);
+        }
+        if (!read_corner(r)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_chunk(mwi_job *job, void *data, size_t index) {
+    const parser *work = data;
+    chunk *part = &work->chunks.items[index];
+    chunk_reader r = {work->document, part, {0}, part->before};
+    bool sound = true;
+    for (mwi_word_reader lines = lines_of(job, part); sound && lines.at < lines.end;) {
+        r.line = mwi_obj_next_line(&lines);
+        r.line.end -= r.line.end[-1] == '\n';
+        const line_kind kind = classify(&r.line);
+        if (kind < FACE) {
+            sound = read_value(&r, (mwi_obj_array)kind);
+        } else if (kind < STATEMENT) {
+            sound = read_faces(&r, kind);
+        } else if (kind == STATEMENT) {
+            r.document->statements.items[r.next.statements++] = (mwi_obj_statement){
+                r.line.at, (uint32_t)r.next.faces, (uint32_t)r.next.values[MWI_OBJ_POINTS]};
+        }
+    }
+    mwi_slice_page_out(part->text);
+    return sound;
+}
+
+static void gather_colors(mwi_job *job, const parser *work) {
+    mwi_obj_document *document = work->document;
+    for (size_t i = 0; i < work->chunks.count; i++) {
+        document->has_alpha |= work->chunks.items[i].has_alpha;
+    }
+    const size_t width = mwi_obj_color_width(document);
+    for (size_t i = 0; i < work->chunks.count; i++) {
+        const chunk *part = &work->chunks.items[i];
+        if (part->colors != NULL && mwi_ok(job) && mwi_obj_start_colors(job, document)) {
+            double *out = document->colors + width * part->before.values[MWI_OBJ_POINTS];
+            for (size_t point = 0; point < part->holds.values[MWI_OBJ_POINTS]; point++) {
+                memcpy(out + width * point, part->colors + 4 * point, width * sizeof *out);
+            }
+        }
+        mwi_free(job->ctx, part->colors);
+    }
+    mwi_obj_finish_colors(job, document);
+}
+
+bool mwi_obj_parse(mwi_job *job, mwi_slice file, mwi_obj_document *document) {
+    parser work = {.document = document};
+    if (mwi_obj_open_text(job, file, &document->text) && count_text(job, &work) &&
+        make_room(job, document, add_up(&work))) {
+        mwi_parallel_tasks(job, "reading", work.chunks.count, read_chunk, &work);
+        gather_colors(job, &work);
+    }
+    mwi_free(job->ctx, work.chunks.items);
+    return mwi_ok(job);
+}
+
+mwi_word_reader mwi_obj_line_at(mwi_job *job, const mwi_obj_document *document, const char *at) {
+    const char *start = (const char *)document->text.data;
+    mwi_word_reader lines = {job, start, at, start + document->text.size, 0};
+    return mwi_obj_next_line(&lines);
+}

@@ -1,0 +1,31 @@
+/* The syntax that OBJ and MTL share: a statement to a line, comments, and continued lines. */
+#ifndef MWI_FORMATS_OBJ_STATEMENTS_H
+#define MWI_FORMATS_OBJ_STATEMENTS_H
+
+#include "base/arena.h"
+#include "formats/word_reader.h"
+
+/* Gives the text with no byte-order mark, as UTF-8 if it was UTF-16. Release its blob. */
+bool mwi_obj_open_text(mwi_job *job, mwi_slice file, mwi_slice *text);
+
+/* Whether the text has a continued line, or one that ends in CR alone. */
+bool mwi_obj_needs_straightening(mwi_slice text);
+
+/* Replaces `text` with a copy in which each statement is one line that ends in LF. Blank lines
+ * follow a statement that was continued, so that the others keep their numbers. */
+bool mwi_obj_straighten(mwi_job *job, mwi_slice *text);
+
+/* Takes the next line off `lines`, as a reader of its own. */
+mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines);
+
+/* The next word, which is empty at the line's end or at a comment. */
+mwi_word mwi_obj_next_word(mwi_word_reader *line);
+
+/* The word as UTF-8, with what is not read as Latin-1. NULL when it is empty. */
+const char *mwi_obj_copy_name(mwi_job *job, mwi_arena *arena, mwi_word word);
+
+/* Warns with the line, which is counted only the first time. */
+void mwi_obj_warn(const mwi_word_reader *line, const char *code, const char *problem,
+                  mwi_word word);
+
+#endif

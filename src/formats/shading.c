@@ -1,0 +1,78 @@
+#include "formats/shading.h"
+
+#include <string.h>
+
+double mwi_phong_roughness(double exponent) {
+    return sqrt(sqrt(2 / (fmax(exponent, 0) + 2)));
+}
+
+mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
+                                       bool clamp_u, bool clamp_v) {
+    const mw_index texture =
+        image != MW_NONE ? mwi_pictures_texture(all, image, clamp_u, clamp_v) : MW_NONE;
+    if (texture == MW_NONE) {
+        return NULL;
+    }
+    mw_texture_slot *slot =
+        MWI_APPEND(all->source->job, all->scene->arena, material->slots, material->slot_count);
+    if (slot != NULL) {
+        *slot = mwi_default_texture_slot();
+        slot->texture = texture;
+    }
+    return slot;
+}
+
+/* With v down the turn is the other way, as glTF's is. */
+void mwi_slot_set_transform(mw_texture_slot *slot, const double offset[2], double radians,
+                            const double scale[2]) {
+    slot->rotation = radians;
+    slot->scale[0] = scale[0];
+    slot->scale[1] = scale[1];
+    slot->offset[0] = offset[0] - sin(radians) * scale[1] + 0.0;
+    slot->offset[1] = 1 - offset[1] - cos(radians) * scale[1];
+    slot->has_transform =
+        offset[0] != 0 || offset[1] != 0 || radians != 0 || scale[0] != 1 || scale[1] != 1;
+}
+
+void mwi_material_add_parameter(mwi_job *job, mw_scene *scene, mw_material *material,
+                                const char *extension, const char *name, const double *values,
+                                size_t count) {
+    mw_material_parameter *parameter =
+        MWI_APPEND(job, scene->arena, material->parameters, material->parameter_count);
+    if (parameter != NULL) {
+        *parameter = (mw_material_parameter){extension, name, {0}, count};
+        memcpy(parameter->values, values, count * sizeof *values);
+    }
+}
+
+void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *material) {
+    const double strength = mwi_color_split_brightness(material->emissive);
+    if (strength > 1) {
+        mwi_material_add_parameter(job, scene, material, "KHR_materials_emissive_strength",
+                                   "emissiveStrength", &strength, 1);
+    }
+}
+
+mw_index mwi_color_image(mwi_pictures *all, mw_index color, mwi_channel_source alpha) {
+    const mwi_channel_source sources[4] = {
+        {color, MWI_RED, false}, {color, MWI_GREEN, false}, {color, MWI_BLUE, false}, alpha};
+    const bool apart = alpha.picture != MW_NONE && alpha.picture != color;
+    const mw_index packed = apart ? mwi_pictures_pack(all, sources) : MW_NONE;
+    return packed != MW_NONE ? packed : mwi_pictures_image(all, color);
+}
+
+/* A grey map serves as it is when the other channel does not count, and so does a packed one. */
+mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
+                                      mwi_channel_source rough, double metallic) {
+    const bool rough_in_place =
+        rough.picture != MW_NONE && rough.channel == MWI_GREEN && !rough.inverted;
+    const bool metal_in_place = metal.picture == MW_NONE
+                                    ? metallic == 0
+                                    : metal.picture == rough.picture && metal.channel == MWI_BLUE;
+    if (rough_in_place && metal_in_place) {
+        return mwi_pictures_image(all, rough.picture);
+    }
+    const mwi_channel_source sources[4] = {
+        {MW_NONE, MWI_RED, false}, rough, metal, {MW_NONE, MWI_ALPHA, false}};
+    return mwi_pictures_pack(all, sources);
+}

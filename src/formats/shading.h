@@ -1,0 +1,33 @@
+/* What the readers share in turning other kinds of material into glTF's metallic-roughness. */
+#ifndef MWI_FORMATS_SHADING_H
+#define MWI_FORMATS_SHADING_H
+
+#include "formats/pictures.h"
+
+/* The roughness whose highlight is as wide as that of Phong's exponent n: (2 ÷ (n + 2))^¼. */
+double mwi_phong_roughness(double exponent);
+
+/* A slot with no name yet. NULL when `image` is MW_NONE, or on failure. */
+mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
+                                       bool clamp_u, bool clamp_v);
+
+/* From uv' = R S uv + offset, with v up. */
+void mwi_slot_set_transform(mw_texture_slot *slot, const double offset[2], double radians,
+                            const double scale[2]);
+
+/* The names must outlive the scene. */
+void mwi_material_add_parameter(mwi_job *job, mw_scene *scene, mw_material *material,
+                                const char *extension, const char *name, const double *values,
+                                size_t count);
+
+/* Brings an emissive colour that is brighter than 1 into range, by giving it a strength. */
+void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *material);
+
+/* A base colour image, with alpha from another picture if there is one. Either may be MW_NONE. */
+mw_index mwi_color_image(mwi_pictures *all, mw_index color, mwi_channel_source alpha);
+
+/* `metallic` is the material's value, which holds where there is no picture of it. */
+mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
+                                      mwi_channel_source rough, double metallic);
+
+#endif
