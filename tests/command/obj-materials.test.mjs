@@ -37,7 +37,7 @@ test('Tr is the opposite of d, but never hides a material', async () => {
 });
 
 test("Blender's shininess and metalness are its own", async () => {
-  const current = await convert('Ns 250\nKa 0.75 0.75 0.75\nillum 3', {}, '# Blender 4.4.1 MTL File\n');
+  const current = await convert('Ns 250\nKa 0.75 0.75 0.75\nillum 3', {}, '# Blender 4.4.1\n');
   assertClose([current.pbr.roughnessFactor, current.pbr.metallicFactor], [0.5, 0.75]);
   assertClose((await convert('Ns 225', {}, '# Blender MTL File\n')).pbr.roughnessFactor, 0.5);
 });
@@ -76,7 +76,7 @@ test('a bump map has its strength, and an opacity map blends', async () => {
   assert.deepEqual([material.normalTexture.scale, material.alphaMode], [0.5, 'BLEND']);
 });
 
-test('a library is found with spaces, among others, in any case, or by the model\'s name', async () => {
+test("a library is found among others, in any case, or by the model's name", async () => {
   const library = 'newmtl PAINT\nKd 0 1 0\n';
   const cases = [
     ['my paints.mtl', { 'my paints.mtl': library }],

@@ -8,7 +8,8 @@ import { Folder, assertClose } from './support/run.mjs';
 const TRIANGLE = [[0, 0, 0], [1.5, 0, 0], [0, 1, 0]];
 const points = (list) => list.map((point) => `v ${point.join(' ')}\n`).join('');
 const POINTS = points(TRIANGLE);
-const WHOLE = `# one face\no plate\n${POINTS}vt 0 0\nvt 1 0\nvt 0 0.25\nvn 0 0 2\nf 1/1/1 2/2/1 3/3/1\n`;
+const WHOLE = `# one face\no plate\n${POINTS}vt 0 0\nvt 1 0\nvt 0 0.25\nvn 0 0 2
+f 1/1/1 2/2/1 3/3/1\n`;
 
 const convert = (text) => convertFiles({ 'in.obj': text });
 
@@ -157,7 +158,8 @@ test('--up z and --scale turn and size any input', async () => {
   folder.run(['convert', 'in.obj', 'plain.glb']);
   for (const input of ['in.obj', 'plain.glb']) {
     folder.run(['convert', input, 'out.glb', '--up', 'z', '--scale', '0.5', '--strict']);
-    assertClose(worldTriangles(await folder.load('out.glb')), [[0, 0, 0], [0.75, 0, 0], [0, 0, -0.5]]);
+    const turned = worldTriangles(await folder.load('out.glb'));
+    assertClose(turned, [[0, 0, 0], [0.75, 0, 0], [0, 0, -0.5]]);
   }
   assert.match(folder.run(['convert', 'in.obj', 'out.glb', '--fps', '5']).stderr, /Alembic alone/);
   for (const wrong of [['--up', 'x'], ['--scale', '0'], ['--from', '2', '--to', '1']]) {
