@@ -14,13 +14,13 @@
 static const mwi_format formats[] = {
     {MW_FORMAT_GLB, "glb", mwi_glb_recognize, mwi_glb_read, mwi_glb_write},
     {MW_FORMAT_FBX, "fbx", mwi_fbx_recognize, mwi_fbx_read, NULL},
+    {MW_FORMAT_GBO, "gbo", mwi_gbo_recognize, mwi_gbo_read, mwi_gbo_write},
     {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write},
     {MW_FORMAT_ALEMBIC, "abc", mwi_alembic_recognize, mwi_alembic_read, NULL},
     {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write},
     {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL},
     {MW_FORMAT_STL, "stl", mwi_stl_recognize, mwi_stl_read, mwi_stl_write},
     {MW_FORMAT_OBJ, "obj", mwi_obj_recognize, mwi_obj_read, mwi_obj_write},
-    {MW_FORMAT_GBO, "gbo", NULL, mwi_gbo_read, mwi_gbo_write},
 };
 
 const mwi_format *mwi_format_by_id(mw_format id) {

@@ -4,6 +4,7 @@
 
 #include "formats/formats.h"
 
+bool mwi_gbo_recognize(mwi_slice bytes);
 bool mwi_gbo_read(mwi_source *source, mw_scene *scene);
 bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
 

@@ -1,7 +1,160 @@
+/* Little-endian PLY: all meshes as one list of vertices, then the faces, then the edges. */
 #include "formats/ply/ply.h"
 
+#include "scene/world.h"
+
+#include <float.h>
+
+/* The properties that every vertex has, and the mesh whose rows are being written. */
+typedef struct ply_rows {
+    bool doubles;
+    bool normals;
+    bool uvs;
+    bool colors;
+    const mwi_world_mesh *mesh;
+    uint32_t first_vertex;
+} ply_rows;
+
+static ply_rows choose_properties(mwi_job *job, const mwi_world *world) {
+    ply_rows rows = {.doubles = mwi_world_float_loss(world) > 0, .normals = true};
+    bool any_normals = false;
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        const mwi_world_mesh *mesh = &world->meshes.items[i];
+        any_normals |= mesh->normals != NULL;
+        rows.normals &= mesh->normals != NULL || mesh->element_size < 3;
+        rows.uvs |= mesh->uvs != NULL;
+        rows.colors |= mesh->colors != NULL;
+    }
+    if (any_normals && !rows.normals) {
+        mwi_warn(job, "attribute-dropped",
+                 "only some meshes have normals, and PLY has them for all vertices or for none");
+    }
+    rows.normals &= any_normals;
+    return rows;
+}
+
+static void add_properties(mwi_text *text, const char *type, const char *const *names) {
+    for (; *names != NULL; names++) {
+        mwi_text_format(text, "property %s %s\n", type, *names);
+    }
+}
+
+static void write_header(mwi_output *output, const mwi_world *world, const ply_rows *rows) {
+    mwi_text text = mwi_text_begin(output->job);
+    mwi_text_put(&text, "ply\nformat binary_little_endian 1.0\ncomment Meshwright\n");
+    mwi_text_format(&text, "element vertex %zu\n", world->vertex_count);
+    add_properties(&text, rows->doubles ? "double" : "float",
+                   (const char *[]){"x", "y", "z", NULL});
+    if (rows->normals) {
+        add_properties(&text, "float", (const char *[]){"nx", "ny", "nz", NULL});
+    }
+    if (rows->uvs) {
+        add_properties(&text, "float", (const char *[]){"s", "t", NULL});
+    }
+    if (rows->colors) {
+        add_properties(&text, "uchar", (const char *[]){"red", "green", "blue", "alpha", NULL});
+    }
+    if (world->triangle_count > 0) {
+        mwi_text_format(&text, "element face %zu\n", world->triangle_count);
+        mwi_text_put(&text, "property list uchar int vertex_indices\n");
+    }
+    if (world->line_count > 0) {
+        mwi_text_format(&text, "element edge %zu\n", world->line_count);
+        add_properties(&text, "int", (const char *[]){"vertex1", "vertex2", NULL});
+    }
+    mwi_text_put(&text, "end_header\n");
+    mwi_output_drain(output, &text);
+    mwi_text_free(&text);
+}
+
+static void add_floats(mwi_text *text, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const float value = (float)mwi_clamp(values[i], -(double)FLT_MAX, (double)FLT_MAX);
+        mwi_text_add(text, &value, sizeof value);
+    }
+}
+
+static void add_color(mwi_text *text, const double *color) {
+    uint8_t bytes[4];
+    for (size_t k = 0; k < 4; k++) {
+        const double value = k < 3 ? mwi_world_display_color(color[k]) : mwi_clamp(color[k], 0, 1);
+        bytes[k] = (uint8_t)lround(value * UINT8_MAX);
+    }
+    mwi_text_add(text, bytes, sizeof bytes);
+}
+
+static void format_vertex(mwi_text *text, const void *data, size_t row) {
+    static const double zeros[3] = {0};
+    static const double white[4] = {1, 1, 1, 1};
+    const ply_rows *rows = data;
+    const mwi_world_mesh *mesh = rows->mesh;
+    if (rows->doubles) {
+        mwi_text_add(text, mesh->positions + 3 * row, 3 * sizeof(double));
+    } else {
+        add_floats(text, mesh->positions + 3 * row, 3);
+    }
+    if (rows->normals) {
+        add_floats(text, mesh->normals != NULL ? mesh->normals + 3 * row : zeros, 3);
+    }
+    if (rows->uvs) {
+        const double *uv = mesh->uvs != NULL ? mesh->uvs + 2 * row : zeros;
+        const double from_bottom_left[2] = {uv[0], 1 - uv[1]};
+        add_floats(text, from_bottom_left, 2);
+    }
+    if (rows->colors) {
+        add_color(text, mesh->colors != NULL ? mesh->colors + 4 * row : white);
+    }
+}
+
+/* A face is a list, which begins with its length. An edge is not. */
+static void format_element(mwi_text *text, const void *data, size_t row) {
+    const ply_rows *rows = data;
+    const size_t size = rows->mesh->element_size;
+    if (size == 3) {
+        mwi_text_char(text, 3);
+    }
+    for (size_t k = 0; k < size; k++) {
+        const uint32_t vertex = rows->first_vertex + rows->mesh->corners[size * row + k];
+        mwi_text_add(text, &vertex, sizeof vertex);
+    }
+}
+
+static void write_elements(mwi_output *output, const mwi_world *world, size_t element_size) {
+    ply_rows rows = {0};
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        rows.mesh = &world->meshes.items[i];
+        if (rows.mesh->element_size == element_size) {
+            mwi_output_rows(output, rows.mesh->element_count, format_element, &rows);
+        }
+        rows.first_vertex += (uint32_t)rows.mesh->vertex_count;
+    }
+}
+
+static void write_world(mwi_output *output, const mwi_world *world) {
+    if (world->vertex_count > INT32_MAX) {
+        mwi_set_error(output->job, MW_ERROR_LIMIT, "%zu vertices are more than PLY can number",
+                      world->vertex_count);
+        return;
+    }
+    ply_rows rows = choose_properties(output->job, world);
+    mwi_output_open(output, NULL, 0);
+    write_header(output, world, &rows);
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        rows.mesh = &world->meshes.items[i];
+        mwi_output_rows(output, rows.mesh->vertex_count, format_vertex, &rows);
+    }
+    write_elements(output, world, 3);
+    write_elements(output, world, 2);
+}
+
 bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    (void)scene;
+    static const mwi_world_form form = {
+        .name = "PLY", .normals = true, .uvs = true, .colors = true, .lines_and_points = true};
     (void)opts;
-    return mwi_fail(output->job, MW_ERROR_UNSUPPORTED, "not built yet");
+    mwi_world world;
+    if (mwi_world_create(output->job, scene, &form, &world)) {
+        write_world(output, &world);
+    }
+    mwi_world_free(output->job->ctx, &world);
+    return mwi_ok(output->job);
 }

@@ -1,0 +1,248 @@
+#include "formats/obj/write_library.h"
+
+#include "base/map.h"
+#include "base/path.h"
+#include "image/probe.h"
+
+enum {
+    CLAMP_TO_EDGE = 33071
+};
+
+typedef struct library_writer {
+    mwi_output *output;
+    const mw_scene *scene;
+    mwi_obj_written_library *library;
+    const char *stem;
+    mwi_text text;
+    mwi_map taken_names; /* by hash */
+    bool *used_images;
+} library_writer;
+
+void mwi_obj_add_word(mwi_text *text, const char *name) {
+    const size_t start = text->bytes.count;
+    mwi_text_printable(text, name);
+    for (size_t i = start; i < text->bytes.count; i++) {
+        if (strchr(" #\\", text->bytes.items[i]) != NULL) {
+            text->bytes.items[i] = '_';
+        }
+    }
+}
+
+void mwi_obj_add_rounded(mwi_text *text, const double *values, size_t count) {
+    const double steps = 1e8;
+    for (size_t i = 0; i < count; i++) {
+        const double value = fabs(values[i]) < steps ? round(values[i] * steps) / steps : values[i];
+        mwi_text_char(text, ' ');
+        mwi_text_double(text, value + 0.0);
+    }
+}
+
+/* Faces find their material by name, so no two may share one. */
+static const char *choose_name(library_writer *w, const char *wanted, size_t number) {
+    mwi_job *job = w->output->job;
+    mwi_text name = mwi_text_begin(job);
+    mwi_obj_add_word(&name, wanted != NULL && wanted[0] != '\0' ? wanted : "material");
+    while (mwi_ok(job)) {
+        const uint64_t hash = mwi_hash_bytes(name.bytes.items, name.bytes.count);
+        if (mwi_map_get(&w->taken_names, hash) == MW_NONE) {
+            mwi_map_set(job, &w->taken_names, hash, 0);
+            break;
+        }
+        mwi_text_format(&name, "_%zu", number);
+    }
+    const char *chosen = mwi_arena_string(job, w->library->arena, mwi_text_string(&name));
+    mwi_text_free(&name);
+    return chosen;
+}
+
+static void add_numbers(mwi_text *text, const char *keyword, const double *values, size_t count) {
+    mwi_text_put(text, keyword);
+    mwi_obj_add_rounded(text, values, count);
+    mwi_text_char(text, '\n');
+}
+
+static void add_image_name(mwi_text *text, const library_writer *w, mw_index image) {
+    mwi_text_format(text, "%s_%u.%s", w->stem, image,
+                    mwi_image_ending(w->scene->images.items[image].mime_type));
+}
+
+static void add_map(library_writer *w, const char *keyword, const mw_texture_slot *slot) {
+    const mw_texture *texture = mw_scene_texture(w->scene, slot->texture);
+    const mw_index image = texture != NULL ? mwi_texture_image(texture) : MW_NONE;
+    if (image == MW_NONE || w->scene->images.items[image].bytes == NULL) {
+        mwi_warn(w->output->job, "image-dropped", "a %s has no image, and is left out", slot->name);
+        return;
+    }
+    if (image != texture->image) {
+        mwi_warn(w->output->job, "image-unusable",
+                 "image %u is neither PNG nor JPEG, and few readers of OBJ will show it", image);
+    }
+    const mw_sampler *sampler = mw_scene_sampler(w->scene, texture->sampler);
+    mwi_text_put(&w->text, keyword);
+    if (sampler != NULL && sampler->wrap_s == CLAMP_TO_EDGE && sampler->wrap_t == CLAMP_TO_EDGE) {
+        mwi_text_put(&w->text, " -clamp on");
+    }
+    if (slot->strength != 1) {
+        mwi_text_put(&w->text, " -bm");
+        mwi_obj_add_rounded(&w->text, &slot->strength, 1);
+    }
+    /* A name that starts with a dash would pass for an option. */
+    mwi_text_put(&w->text, w->stem[0] == '-' ? " ./" : " ");
+    add_image_name(&w->text, w, image);
+    mwi_text_char(&w->text, '\n');
+    w->used_images[image] = true;
+}
+
+static const char *map_keyword(const mw_texture_slot *slot) {
+    static const char *const maps[][2] = {
+        {"baseColorTexture", "map_Kd"}, {"emissiveTexture", "map_Ke"}, {"normalTexture", "norm"}};
+    for (size_t i = 0; slot->extension == NULL && i < MWI_COUNT(maps); i++) {
+        if (strcmp(slot->name, maps[i][0]) == 0) {
+            return maps[i][1];
+        }
+    }
+    return NULL;
+}
+
+static bool same_uvs(const mw_texture_slot *a, const mw_texture_slot *b) {
+    return mwi_slot_uv_set(a) == mwi_slot_uv_set(b) && a->rotation == b->rotation &&
+           mwi_all_equal(a->offset, b->offset, 2) && mwi_all_equal(a->scale, b->scale, 2);
+}
+
+static void add_maps(library_writer *w, const mw_material *material) {
+    for (size_t i = 0; i < material->slot_count; i++) {
+        const mw_texture_slot *slot = &material->slots[i];
+        const char *keyword = map_keyword(slot);
+        if (keyword == NULL) {
+            mwi_warn(w->output->job, "image-dropped", "OBJ has no place for the %s of \"%s\"",
+                     slot->name, mwi_name_or_empty(material->name));
+        } else if (!same_uvs(slot, mwi_leading_slot(material))) {
+            mwi_warn(w->output->job, "image-dropped",
+                     "the %s of \"%s\" has UVs of its own, and OBJ has one set", slot->name,
+                     mwi_name_or_empty(material->name));
+        } else {
+            add_map(w, keyword, slot);
+            if (strcmp(keyword, "map_Kd") == 0 && material->alpha_mode != MW_ALPHA_OPAQUE) {
+                add_map(w, "map_d", slot);
+            }
+        }
+    }
+}
+
+static void add_factors(library_writer *w, const mw_material *material) {
+    mwi_text *text = &w->text;
+    const double opacity = material->alpha_mode == MW_ALPHA_OPAQUE ? 1 : material->base_color[3];
+
+    /* Ns is for readers that do not know Pr, by the curve that Blender uses. */
+    const double shininess = 1000 * (1 - material->roughness) * (1 - material->roughness);
+    add_numbers(text, "Kd", material->base_color, 3);
+    add_numbers(text, "Ke", material->emissive, 3);
+    add_numbers(text, "Ns", &shininess, 1);
+    add_numbers(text, "Pr", &material->roughness, 1);
+    add_numbers(text, "Pm", &material->metallic, 1);
+    add_numbers(text, "d", &opacity, 1);
+    mwi_text_put(text, "illum 2\n");
+    bool approximated = material->unlit || material->alpha_mode == MW_ALPHA_MASK;
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        const mw_material_parameter *parameter = &material->parameters[i];
+        if (strcmp(parameter->name, "ior") == 0) {
+            add_numbers(text, "Ni", parameter->values, 1);
+        } else {
+            approximated = true;
+        }
+    }
+    if (approximated) {
+        mwi_warn(w->output->job, "material-approximated",
+                 "OBJ has no place for the extensions or alpha cutoff of \"%s\"",
+                 mwi_name_or_empty(material->name));
+    }
+}
+
+static void add_material(library_writer *w, mw_index index) {
+    const char **name = mwi_obj_written_name(w->library, index);
+    if (*name != NULL) {
+        return;
+    }
+    const mw_material *material = mw_scene_material(w->scene, index);
+    *name = choose_name(w, material != NULL ? material->name : "default",
+                        (size_t)(name - w->library->names));
+    mwi_text_format(&w->text, "\nnewmtl %s\n", mwi_name_or_empty(*name));
+    if (material == NULL) {
+        mwi_text_put(&w->text, "Kd 1 1 1\n");
+        return;
+    }
+    add_factors(w, material);
+    add_maps(w, material);
+}
+
+static void write_beside(mwi_output *output, const char *name, const void *bytes, size_t size) {
+    mwi_text path = mwi_text_begin(output->job);
+    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
+    mwi_text_put(&path, name);
+    if (mwi_output_open(output, mwi_text_string(&path), size)) {
+        mwi_output_write(output, bytes, size);
+    }
+    mwi_text_free(&path);
+}
+
+static void write_files(library_writer *w) {
+    mwi_job *job = w->output->job;
+    mwi_text name = mwi_text_begin(job);
+    mwi_text_format(&name, "%s.mtl", w->stem);
+    w->library->file_name = mwi_arena_string(job, w->library->arena, mwi_text_string(&name));
+    write_beside(w->output, mwi_text_string(&name), w->text.bytes.items, w->text.bytes.count);
+    for (mw_index i = 0; i < w->scene->images.count; i++) {
+        if (w->used_images[i]) {
+            const mw_view bytes = mw_array_view(w->scene->images.items[i].bytes);
+            name.bytes.count = 0;
+            add_image_name(&name, w, i);
+            write_beside(w->output, mwi_text_string(&name), bytes.data, bytes.count);
+        }
+    }
+    mwi_text_free(&name);
+}
+
+static bool uses_materials(const mwi_world *world) {
+    bool any = false;
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        any |= world->meshes.items[i].material != MW_NONE;
+    }
+    return any;
+}
+
+bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_world *world,
+                           mwi_obj_written_library *library) {
+    mwi_job *job = output->job;
+    *library = (mwi_obj_written_library){.material_count = scene->materials.count};
+    if (!uses_materials(world)) {
+        return true;
+    }
+    if (output->path == NULL) {
+        mwi_warn(job, "feature-dropped", "an OBJ in memory has no .mtl, and so no materials");
+        return true;
+    }
+    library->arena = mwi_arena_create(job, NULL);
+    if (library->arena == NULL) {
+        return false;
+    }
+    const char *name = mwi_path_name(output->path);
+    library_writer w = {
+        .output = output,
+        .scene = scene,
+        .library = library,
+        .stem = mwi_arena_text(job, library->arena, name, mwi_path_stem_length(name)),
+        .text = mwi_text_begin(job),
+        .used_images = mwi_arena_alloc(job, library->arena, scene->images.count, sizeof(bool))};
+    library->names =
+        mwi_arena_alloc(job, library->arena, scene->materials.count + 1, sizeof(char *));
+    mwi_text_put(&w.text, "# Meshwright\n");
+    for (size_t i = 0; i < world->meshes.count && mwi_ok(job); i++) {
+        add_material(&w, world->meshes.items[i].material);
+    }
+    if (mwi_ok(job)) {
+        write_files(&w);
+    }
+    mwi_text_free(&w.text);
+    mwi_map_free(job->ctx, &w.taken_names);
+    return mwi_ok(job);
+}

@@ -1,0 +1,349 @@
+#include "scene/world.h"
+
+#include "base/text.h"
+#include "math/bounds.h"
+#include "scene/pose.h"
+
+#include <inttypes.h>
+
+/* All of a mesh's vertices, kept while parts that share them follow one another. */
+typedef struct posed_vertices {
+    const mw_mesh *mesh;
+    mwi_vertices placed;
+    uint32_t *new_index; /* MW_NONE for every vertex, between parts */
+    uint32_t *used;      /* the old index of each new one */
+} posed_vertices;
+
+typedef struct walk {
+    mwi_job *job;
+    const mw_pose *pose;
+    const mwi_world_form *form;
+    mwi_world *world;
+
+    /* The placement in hand. */
+    const char *name;
+    size_t placement;
+    mwi_deformation deformation;
+    mwi_matrix matrix;
+    bool mirrored;
+    posed_vertices posed;
+} walk;
+
+const mw_texture_slot *mwi_leading_slot(const mw_material *material) {
+    if (material == NULL || material->slot_count == 0) {
+        return NULL;
+    }
+    const mw_texture_slot *base = mw_material_slot(material, NULL, "baseColorTexture");
+    return base != NULL ? base : &material->slots[0];
+}
+
+mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle) {
+    const uint32_t *corners = mesh->corners + 3 * triangle;
+    return mwi_unit(mwi_triangle_cross(mwi_vec3_at(mesh->positions, corners[0]),
+                                       mwi_vec3_at(mesh->positions, corners[1]),
+                                       mwi_vec3_at(mesh->positions, corners[2])));
+}
+
+static void forget_vertices(walk *work) {
+    const mw_context *ctx = work->job->ctx;
+    mwi_free(ctx, work->posed.placed.positions);
+    mwi_free(ctx, work->posed.placed.normals);
+    mwi_free(ctx, work->posed.new_index);
+    mwi_free(ctx, work->posed.used);
+    work->posed = (posed_vertices){0};
+}
+
+static bool pose_vertices(walk *work, const mw_mesh *mesh) {
+    mwi_job *job = work->job;
+    posed_vertices *posed = &work->posed;
+    const size_t count = mesh->vertex_count;
+    if (posed->mesh != NULL && mwi_mesh_same_vertices(mesh, posed->mesh)) {
+        return true;
+    }
+    forget_vertices(work);
+    posed->placed.positions = mwi_alloc(job, count, 3 * sizeof(double));
+    if (work->form->normals && mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL) {
+        posed->placed.normals = mwi_alloc(job, count, 3 * sizeof(double));
+    }
+    posed->new_index = mwi_alloc(job, count, sizeof(uint32_t));
+    posed->used = mwi_alloc(job, count, sizeof(uint32_t));
+    if (!mwi_ok(job)) {
+        return false;
+    }
+    posed->mesh = mesh;
+    memset(posed->new_index, 0xff, count * sizeof(uint32_t));
+    mwi_deform(mesh, &work->deformation, posed->placed);
+    mwi_vertices_transform(job->ctx, posed->placed, count, &work->matrix);
+    return true;
+}
+
+static uint32_t vertex_at(const mw_mesh *mesh, size_t corner) {
+    uint32_t vertex = (uint32_t)corner;
+    if (mesh->indices != NULL) {
+        mwi_view_read_whole(&mesh->indices->view, corner, 1, UINT32_MAX, &vertex);
+    }
+    return vertex;
+}
+
+static void count_elements(const mw_mesh *mesh, mwi_world_mesh *out) {
+    if (mesh->topology >= MW_TRIANGLES) {
+        out->element_size = 3;
+        out->element_count = mw_mesh_triangle_count(mesh);
+    } else if (mesh->topology == MW_POINTS) {
+        out->element_size = 1;
+        out->element_count = mwi_mesh_corner_count(mesh);
+    } else {
+        out->element_size = 2;
+        out->element_count = mwi_mesh_line_count(mesh);
+    }
+}
+
+static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_world_mesh *out) {
+    if (out->element_size == 3) {
+        mw_mesh_read_triangles(mesh, out->corners);
+        for (size_t i = 0; mirrored && i < out->element_count; i++) {
+            const uint32_t second = out->corners[3 * i + 1];
+            out->corners[3 * i + 1] = out->corners[3 * i + 2];
+            out->corners[3 * i + 2] = second;
+        }
+        return;
+    }
+    const size_t step = mesh->topology == MW_LINES ? 2 : 1;
+    const size_t total = mwi_mesh_corner_count(mesh);
+    for (size_t i = 0; i < out->element_count; i++) {
+        for (size_t k = 0; k < out->element_size; k++) {
+            out->corners[out->element_size * i + k] = vertex_at(mesh, (step * i + k) % total);
+        }
+    }
+}
+
+/* Lists the used vertices in their own order, and renumbers the corners to suit. */
+static void choose_vertices(posed_vertices *posed, mwi_world_mesh *out) {
+    const size_t corner_count = out->element_count * out->element_size;
+    uint32_t low = UINT32_MAX;
+    uint32_t high = 0;
+    for (size_t i = 0; i < corner_count; i++) {
+        const uint32_t vertex = out->corners[i];
+        posed->new_index[vertex] = 0;
+        low = vertex < low ? vertex : low;
+        high = vertex > high ? vertex : high;
+    }
+    for (size_t vertex = low; vertex <= high; vertex++) {
+        if (posed->new_index[vertex] != MW_NONE) {
+            posed->new_index[vertex] = (uint32_t)out->vertex_count;
+            posed->used[out->vertex_count++] = (uint32_t)vertex;
+        }
+    }
+    for (size_t i = 0; i < corner_count; i++) {
+        out->corners[i] = posed->new_index[out->corners[i]];
+    }
+    for (size_t i = 0; i < out->vertex_count; i++) {
+        posed->new_index[posed->used[i]] = MW_NONE;
+    }
+}
+
+/* The used elements of `all`, widened with ones: a colour with no alpha is opaque. */
+static double *gather(const walk *work, const double *all, size_t width, size_t count,
+                      size_t out_width) {
+    double *out = all != NULL ? mwi_alloc(work->job, count, out_width * sizeof *out) : NULL;
+    bool mended = false;
+    for (size_t i = 0; out != NULL && i < count; i++) {
+        for (size_t k = 0; k < out_width; k++) {
+            const double value = k < width ? all[width * work->posed.used[i] + k] : 1;
+            mended |= !isfinite(value);
+            out[out_width * i + k] = isfinite(value) ? value : 0;
+        }
+    }
+    if (mended && all == work->posed.placed.positions) {
+        mwi_set_error(work->job, MW_ERROR_LIMIT, "a position of \"%s\" is too large to be written",
+                      mwi_name_or_empty(work->name));
+    } else if (mended) {
+        mwi_warn(work->job, "value-mended", "\"%s\" has numbers that are not finite; they became 0",
+                 mwi_name_or_empty(work->name));
+    }
+    return out;
+}
+
+static double *gather_stream(const walk *work, mw_attribute attribute, uint32_t set, size_t count,
+                             size_t out_width) {
+    const mw_mesh *mesh = work->posed.mesh;
+    const mw_array *array = mwi_mesh_array(mesh, attribute, set);
+    if (array == NULL) {
+        return NULL;
+    }
+    const size_t width = array->view.components;
+    double *all = mwi_alloc(work->job, mesh->vertex_count, width * sizeof *all);
+    if (all != NULL) {
+        mwi_morph_stream(mesh, &work->deformation, attribute, set, all);
+    }
+    double *out = gather(work, all, width, count, out_width);
+    mwi_free(work->job->ctx, all);
+    return out;
+}
+
+/* KHR_texture_transform: scale, rotate, then offset. */
+static void transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count) {
+    const double cosine = cos(slot->rotation);
+    const double sine = sin(slot->rotation);
+    for (size_t i = 0; i < count; i++, uvs += 2) {
+        const double u = uvs[0] * slot->scale[0];
+        const double v = uvs[1] * slot->scale[1];
+        uvs[0] = cosine * u + sine * v + slot->offset[0];
+        uvs[1] = cosine * v - sine * u + slot->offset[1];
+    }
+}
+
+static void gather_vertices(const walk *work, mwi_world_mesh *out) {
+    const mw_texture_slot *slot =
+        mwi_leading_slot(mw_scene_material(work->pose->scene, out->material));
+    const uint32_t uv_set = slot != NULL ? mwi_slot_uv_set(slot) : 0;
+    const size_t count = out->vertex_count;
+    mwi_world_warn_of_attributes(work->job, work->posed.mesh, uv_set, work->form);
+    out->positions = gather(work, work->posed.placed.positions, 3, count, 3);
+    out->normals = gather(work, work->posed.placed.normals, 3, count, 3);
+    out->uvs = work->form->uvs ? gather_stream(work, MW_UV, uv_set, count, 2) : NULL;
+    out->colors = work->form->colors ? gather_stream(work, MW_COLOR, 0, count, 4) : NULL;
+    if (out->uvs != NULL && slot != NULL && slot->has_transform) {
+        transform_uvs(slot, out->uvs, count);
+        if (!mwi_all_finite(out->uvs, 2 * count)) {
+            mwi_set_error(work->job, MW_ERROR_LIMIT, "a UV of \"%s\" is too large to be written",
+                          mwi_name_or_empty(work->name));
+        }
+    }
+}
+
+/* Instances let a small file ask for any amount of memory. */
+static bool take_budget(const walk *work, const mw_mesh *mesh, size_t corner_count) {
+    const uint64_t vertex_size = sizeof(double) * (work->form->normals ? 8 : 3);
+    const uint64_t bytes = sizeof(mwi_world_mesh) + corner_count * sizeof(uint32_t) +
+                           mwi_min(mesh->vertex_count, corner_count) * vertex_size;
+    return mwi_budget_take(work->job, bytes) ||
+           mwi_fail(work->job, MW_ERROR_LIMIT,
+                    "with a copy for each instance, the meshes pass the limit of %" PRIu64 " bytes",
+                    work->job->ctx->opts.max_decoded_bytes);
+}
+
+static void add_to_totals(mwi_world *world, const mwi_world_mesh *mesh) {
+    world->vertex_count += mesh->vertex_count;
+    world->triangle_count += mesh->element_size == 3 ? mesh->element_count : 0;
+    world->line_count += mesh->element_size == 2 ? mesh->element_count : 0;
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        mwi_bounds_add(&world->bounds, mwi_vec3_at(mesh->positions, i));
+    }
+}
+
+static void add_part(walk *work, const mw_part *part) {
+    mwi_job *job = work->job;
+    mwi_world_mesh shape = {
+        .name = work->name, .placement = work->placement, .material = part->material};
+    count_elements(part->mesh, &shape);
+    const size_t corner_count = shape.element_count * shape.element_size;
+    if (corner_count == 0 || mwi_mesh_array(part->mesh, MW_POSITION, 0) == NULL) {
+        return;
+    }
+    if (shape.element_size < 3 && !work->form->lines_and_points) {
+        mwi_warn(job, "not-a-surface", "%s has no place for the lines or points of \"%s\"",
+                 work->form->name, mwi_name_or_empty(work->name));
+        return;
+    }
+    if (!take_budget(work, part->mesh, corner_count) || !pose_vertices(work, part->mesh)) {
+        return;
+    }
+    mwi_world_mesh *out = MWI_PUSH(job, &work->world->meshes);
+    if (out == NULL) {
+        return;
+    }
+    *out = shape;
+    out->corners = mwi_alloc(job, corner_count, sizeof *out->corners);
+    if (out->corners != NULL) {
+        read_corners(part->mesh, work->mirrored, out);
+        choose_vertices(&work->posed, out);
+        gather_vertices(work, out);
+    }
+    if (mwi_ok(job)) {
+        add_to_totals(work->world, out);
+    }
+}
+
+/* A scale of 0 is how clips switch a node off. */
+static bool is_scaled_to_nothing(const mwi_matrix *matrix) {
+    double total = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        total += mwi_length(mwi_matrix_column(matrix, axis));
+    }
+    return total == 0;
+}
+
+static void add_placement(walk *work, mw_index node, mw_index instance) {
+    const mw_scene *scene = work->pose->scene;
+    const mwi_posed_node *posed = &work->pose->nodes[node];
+    const mw_geometry *geometry = &scene->geometries.items[scene->nodes.items[node].geometry];
+    work->matrix = mwi_pose_placement(work->pose, node, instance);
+    if (posed->hidden_in_tree || is_scaled_to_nothing(&work->matrix)) {
+        mwi_warn(work->job, "data-dropped", "\"%s\" is hidden, and is left out",
+                 mwi_name_or_empty(work->name));
+        return;
+    }
+    /* A skin ignores its node's transform, but that still says which side is the front. */
+    const bool turned_by_node =
+        work->deformation.palette.count > 0 && mwi_matrix_determinant(&posed->world) < 0;
+    work->mirrored = (mwi_matrix_determinant(&work->matrix) < 0) != turned_by_node;
+    for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
+        add_part(work, &geometry->parts[i]);
+    }
+    forget_vertices(work);
+}
+
+static void add_node(walk *work, mw_index node) {
+    mwi_job *job = work->job;
+    const mw_node *record = &work->pose->scene->nodes.items[node];
+    if (record->geometry == MW_NONE ||
+        !mwi_pose_deformation(job, work->pose, node, &work->deformation)) {
+        return;
+    }
+    const mw_geometry *geometry = &work->pose->scene->geometries.items[record->geometry];
+    const size_t count = mwi_max(record->instance_count, 1);
+    if (work->placement + count > job->ctx->opts.max_objects) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "there are more instances than the limit of %" PRIu64,
+                      job->ctx->opts.max_objects);
+    }
+    work->name = record->name != NULL ? record->name : geometry->name;
+    for (mw_index i = 0; i < count && mwi_ok(job); i++, work->placement++) {
+        add_placement(work, node, record->instance_count > 0 ? i : MW_NONE);
+    }
+    mwi_palette_free(job->ctx, &work->deformation.palette);
+}
+
+bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form *form,
+                      mwi_world *world) {
+    *world = (mwi_world){.bounds = mwi_bounds_empty()};
+    mw_pose *pose = mwi_pose_create(job, scene);
+    walk work = {.job = job, .pose = pose, .form = form, .world = world};
+    mwi_indices nodes = {0};
+    if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
+        mwi_world_warn_of_scene(job, scene, form);
+        for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
+            add_node(&work, nodes.items[i]);
+        }
+    }
+    mwi_free(job->ctx, nodes.items);
+    mw_pose_free(pose);
+    if (world->meshes.count == 0) {
+        return mwi_fail(job, MW_ERROR_UNSUPPORTED, "the scene shows no %s to write as %s",
+                        form->lines_and_points ? "meshes" : "triangles", form->name);
+    }
+    return mwi_ok(job);
+}
+
+void mwi_world_free(const mw_context *ctx, mwi_world *world) {
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        const mwi_world_mesh *mesh = &world->meshes.items[i];
+        mwi_free(ctx, mesh->positions);
+        mwi_free(ctx, mesh->normals);
+        mwi_free(ctx, mesh->uvs);
+        mwi_free(ctx, mesh->colors);
+        mwi_free(ctx, mesh->corners);
+    }
+    mwi_free(ctx, world->meshes.items);
+    *world = (mwi_world){0};
+}

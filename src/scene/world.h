@@ -1,0 +1,70 @@
+/* The default stage in its stored pose as plain meshes in the world's frame, for writers of formats
+ * that have no hierarchy. */
+#ifndef MWI_SCENE_WORLD_H
+#define MWI_SCENE_WORLD_H
+
+#include "scene/scene.h"
+
+/* What a format has a place for, beyond triangles. The rest is left out with a warning. */
+typedef struct mwi_world_form {
+    const char *name; /* for messages */
+    bool normals;
+    bool uvs;
+    bool colors;
+    bool materials;
+    bool lines_and_points;
+} mwi_world_form;
+
+/* One part at one placement, with only the vertices that it uses. All numbers are finite. */
+typedef struct mwi_world_mesh {
+    const char *name; /* of the node or else its geometry, or NULL */
+    size_t placement; /* the same for the parts of one node or GPU instance */
+    mw_index material;
+
+    size_t vertex_count;
+    double *positions;
+    double *normals; /* unit length or zero; this and the next two may be NULL */
+    double *uvs;     /* as the material's leading slot sees them */
+    double *colors;  /* linear r, g, b, a */
+
+    size_t element_count;
+    size_t element_size; /* 3 for counter-clockwise triangles, 2 for lines, 1 for points */
+    uint32_t *corners;
+} mwi_world_mesh;
+
+typedef struct mwi_world {
+    MWI_LIST(mwi_world_mesh) meshes;
+    size_t vertex_count;
+    size_t triangle_count;
+    size_t line_count;
+    mw_bounds bounds;
+} mwi_world;
+
+/* Fails if there is nothing that the format can hold. Free `world` either way. */
+bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form *form,
+                      mwi_world *world);
+void mwi_world_free(const mw_context *ctx, mwi_world *world);
+
+/* How far rounding to `float` moves a coordinate at worst, or 0 if that is too little to matter.
+ * HUGE_VAL when one is beyond a float's range. */
+double mwi_world_float_loss(const mwi_world *world);
+
+/* The unit normal of a triangle, or zero when it has no area. */
+mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle);
+
+/* The slot whose UV set and transform a mesh's UVs follow: the base colour's, or else the first.
+ * NULL when there is no material or no slot. */
+const mw_texture_slot *mwi_leading_slot(const mw_material *material);
+
+/* The way that files without a colour space expect vertex colours. Clamps to 0 to 1. */
+static inline double mwi_world_display_color(double linear) {
+    const double value = mwi_clamp(linear, 0, 1);
+    return value <= 0.0031308 ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055;
+}
+
+/* For world.c: warnings of what the form has no place for. */
+void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world_form *form);
+void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
+                                  const mwi_world_form *form);
+
+#endif
