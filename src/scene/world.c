@@ -10,6 +10,9 @@
 typedef struct posed_vertices {
     const mw_mesh *mesh;
     mwi_vertices placed;
+    double *colors; /* this and the UVs are morphed when a part first needs them */
+    double *uvs;
+    uint32_t uv_set;
     uint32_t *new_index; /* MW_NONE for every vertex, between parts */
     uint32_t *used;      /* the old index of each new one */
 } posed_vertices;
@@ -37,6 +40,12 @@ const mw_texture_slot *mwi_leading_slot(const mw_material *material) {
     return base != NULL ? base : &material->slots[0];
 }
 
+mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot) {
+    const mw_texture *texture = slot != NULL ? mw_scene_texture(scene, slot->texture) : NULL;
+    const mw_index image = texture != NULL ? mwi_texture_image(texture) : MW_NONE;
+    return image != MW_NONE && scene->images.items[image].bytes != NULL ? image : MW_NONE;
+}
+
 mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle) {
     const uint32_t *corners = mesh->corners + 3 * triangle;
     return mwi_unit(mwi_triangle_cross(mwi_vec3_at(mesh->positions, corners[0]),
@@ -48,6 +57,8 @@ static void forget_vertices(walk *work) {
     const mw_context *ctx = work->job->ctx;
     mwi_free(ctx, work->posed.placed.positions);
     mwi_free(ctx, work->posed.placed.normals);
+    mwi_free(ctx, work->posed.colors);
+    mwi_free(ctx, work->posed.uvs);
     mwi_free(ctx, work->posed.new_index);
     mwi_free(ctx, work->posed.used);
     work->posed = (posed_vertices){0};
@@ -164,21 +175,22 @@ static double *gather(const walk *work, const double *all, size_t width, size_t 
     return out;
 }
 
-static double *gather_stream(const walk *work, mw_attribute attribute, uint32_t set, size_t count,
-                             size_t out_width) {
+/* `*all` is the whole stream, which is filled in if it is NULL. */
+static double *gather_stream(const walk *work, mw_attribute attribute, uint32_t set, double **all,
+                             size_t count) {
     const mw_mesh *mesh = work->posed.mesh;
     const mw_array *array = mwi_mesh_array(mesh, attribute, set);
     if (array == NULL) {
         return NULL;
     }
     const size_t width = array->view.components;
-    double *all = mwi_alloc(work->job, mesh->vertex_count, width * sizeof *all);
-    if (all != NULL) {
-        mwi_morph_stream(mesh, &work->deformation, attribute, set, all);
+    if (*all == NULL) {
+        *all = mwi_alloc(work->job, mesh->vertex_count, width * sizeof **all);
+        if (*all != NULL) {
+            mwi_morph_stream(mesh, &work->deformation, attribute, set, *all);
+        }
     }
-    double *out = gather(work, all, width, count, out_width);
-    mwi_free(work->job->ctx, all);
-    return out;
+    return gather(work, *all, width, count, attribute == MW_COLOR ? 4 : 2);
 }
 
 /* KHR_texture_transform: scale, rotate, then offset. */
@@ -193,16 +205,23 @@ static void transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count
     }
 }
 
-static void gather_vertices(const walk *work, mwi_world_mesh *out) {
+static void gather_vertices(walk *work, mwi_world_mesh *out) {
+    posed_vertices *posed = &work->posed;
     const mw_texture_slot *slot =
         mwi_leading_slot(mw_scene_material(work->pose->scene, out->material));
     const uint32_t uv_set = slot != NULL ? mwi_slot_uv_set(slot) : 0;
     const size_t count = out->vertex_count;
-    mwi_world_warn_of_attributes(work->job, work->posed.mesh, uv_set, work->form);
-    out->positions = gather(work, work->posed.placed.positions, 3, count, 3);
-    out->normals = gather(work, work->posed.placed.normals, 3, count, 3);
-    out->uvs = work->form->uvs ? gather_stream(work, MW_UV, uv_set, count, 2) : NULL;
-    out->colors = work->form->colors ? gather_stream(work, MW_COLOR, 0, count, 4) : NULL;
+    mwi_world_warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
+    if (uv_set != posed->uv_set) {
+        mwi_free(work->job->ctx, posed->uvs);
+        posed->uvs = NULL;
+        posed->uv_set = uv_set;
+    }
+    out->positions = gather(work, posed->placed.positions, 3, count, 3);
+    out->normals = gather(work, posed->placed.normals, 3, count, 3);
+    out->uvs = work->form->uvs ? gather_stream(work, MW_UV, uv_set, &posed->uvs, count) : NULL;
+    out->colors =
+        work->form->colors ? gather_stream(work, MW_COLOR, 0, &posed->colors, count) : NULL;
     if (out->uvs != NULL && slot != NULL && slot->has_transform) {
         transform_uvs(slot, out->uvs, count);
         if (!mwi_all_finite(out->uvs, 2 * count)) {
@@ -224,6 +243,7 @@ static bool take_budget(const walk *work, const mw_mesh *mesh, size_t corner_cou
 }
 
 static void add_to_totals(mwi_world *world, const mwi_world_mesh *mesh) {
+    world->placement_count += mesh == world->meshes.items || mesh[-1].placement != mesh->placement;
     world->vertex_count += mesh->vertex_count;
     world->triangle_count += mesh->element_size == 3 ? mesh->element_count : 0;
     world->line_count += mesh->element_size == 2 ? mesh->element_count : 0;
@@ -314,6 +334,24 @@ static void add_node(walk *work, mw_index node) {
     mwi_palette_free(job->ctx, &work->deformation.palette);
 }
 
+static mw_index find_common_image(const mw_scene *scene, const mwi_world *world) {
+    mw_index common = MW_NONE;
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        const mwi_world_mesh *mesh = &world->meshes.items[i];
+        const mw_material *material = mw_scene_material(scene, mesh->material);
+        if (material == NULL || mesh->uvs == NULL) {
+            return MW_NONE;
+        }
+        const mw_index image =
+            mwi_slot_image(scene, mw_material_slot(material, NULL, "baseColorTexture"));
+        if (i > 0 && image != common) {
+            return MW_NONE;
+        }
+        common = image;
+    }
+    return common;
+}
+
 bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form *form,
                       mwi_world *world) {
     *world = (mwi_world){.bounds = mwi_bounds_empty()};
@@ -321,7 +359,6 @@ bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form 
     walk work = {.job = job, .pose = pose, .form = form, .world = world};
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
-        mwi_world_warn_of_scene(job, scene, form);
         for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
             add_node(&work, nodes.items[i]);
         }
@@ -332,6 +369,8 @@ bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form 
         return mwi_fail(job, MW_ERROR_UNSUPPORTED, "the scene shows no %s to write as %s",
                         form->lines_and_points ? "meshes" : "triangles", form->name);
     }
+    world->image = form->one_texture ? find_common_image(scene, world) : MW_NONE;
+    mwi_world_warn_of_scene(job, scene, world, form);
     return mwi_ok(job);
 }
 

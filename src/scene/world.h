@@ -12,6 +12,8 @@ typedef struct mwi_world_form {
     bool uvs;
     bool colors;
     bool materials;
+    bool one_texture; /* a base colour image for the whole file */
+    bool objects;
     bool lines_and_points;
 } mwi_world_form;
 
@@ -37,7 +39,9 @@ typedef struct mwi_world {
     size_t vertex_count;
     size_t triangle_count;
     size_t line_count;
+    size_t placement_count;
     mw_bounds bounds;
+    mw_index image; /* for a form with one texture: what all meshes show, or else MW_NONE */
 } mwi_world;
 
 /* Fails if there is nothing that the format can hold. Free `world` either way. */
@@ -45,9 +49,9 @@ bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form 
                       mwi_world *world);
 void mwi_world_free(const mw_context *ctx, mwi_world *world);
 
-/* How far rounding to `float` moves a coordinate at worst, or 0 if that is too little to matter.
- * HUGE_VAL when one is beyond a float's range. */
-double mwi_world_float_loss(const mwi_world *world);
+/* Whether rounding to `float` moves no coordinate by over a millionth of the world's size, or by
+ * over half a millimetre. */
+bool mwi_world_fits_floats(const mwi_world *world);
 
 /* The unit normal of a triangle, or zero when it has no area. */
 mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle);
@@ -56,6 +60,9 @@ mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle);
  * NULL when there is no material or no slot. */
 const mw_texture_slot *mwi_leading_slot(const mw_material *material);
 
+/* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
+mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
+
 /* The way that files without a colour space expect vertex colours. Clamps to 0 to 1. */
 static inline double mwi_world_display_color(double linear) {
     const double value = mwi_clamp(linear, 0, 1);
@@ -63,7 +70,8 @@ static inline double mwi_world_display_color(double linear) {
 }
 
 /* For world.c: warnings of what the form has no place for. */
-void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world_form *form);
+void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,
+                             const mwi_world_form *form);
 void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
                                   const mwi_world_form *form);
 

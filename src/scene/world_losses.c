@@ -13,7 +13,37 @@ static size_t count_targets(const mw_scene *scene) {
     return count;
 }
 
-void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world_form *form) {
+/* The white material that readers give to vertex colours or a lone texture says nothing more. */
+static bool is_plain(const mw_material *material, size_t kept_slots) {
+    static const double white[4] = {1, 1, 1, 1};
+    static const double black[3] = {0};
+    return material->name == NULL && material->json == NULL && material->slot_count <= kept_slots &&
+           material->parameter_count == 0 && material->metallic == 0 && material->roughness == 1 &&
+           !material->unlit && mwi_all_equal(material->base_color, white, 4) &&
+           mwi_all_equal(material->emissive, black, 3);
+}
+
+static size_t count_materials(const mw_scene *scene, const mwi_world *world) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        count += !is_plain(&scene->materials.items[i], world->image != MW_NONE ? 1 : 0);
+    }
+    return count;
+}
+
+static size_t count_extras(const mw_scene *scene) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        count += scene->nodes.items[i].json != NULL;
+    }
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        count += scene->geometries.items[i].json != NULL;
+    }
+    return count;
+}
+
+void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,
+                             const mwi_world_form *form) {
     const struct {
         const char *what;
         size_t count;
@@ -24,7 +54,10 @@ void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_worl
         {"cameras", scene->cameras.count},
         {"lights", scene->lights.count},
         {"material variants", scene->variants.count},
-        {"materials", form->materials ? 0 : scene->materials.count},
+        {"materials", form->materials ? 0 : count_materials(scene, world)},
+        {"separate objects",
+         form->objects || world->placement_count == 1 ? 0 : world->placement_count},
+        {"extras and extensions", count_extras(scene)},
         {"further scenes", scene->stages.count > 1 ? scene->stages.count - 1 : 0},
     };
     for (size_t i = 0; i < MWI_COUNT(losses); i++) {
@@ -70,20 +103,19 @@ void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv
     }
 }
 
-double mwi_world_float_loss(const mwi_world *world) {
+bool mwi_world_fits_floats(const mwi_world *world) {
     const double harmless_share = 1e-6;
-    const double harmless_metres = 1e-4;
-    double worst = 0;
+    const double harmless_metres = 5e-4;
+    const double diagonal = mwi_length(mwi_bounds_size(&world->bounds));
+    const double harmless = fmin(harmless_share * diagonal, harmless_metres);
     for (size_t i = 0; i < world->meshes.count; i++) {
         const mwi_world_mesh *mesh = &world->meshes.items[i];
         for (size_t k = 0; k < 3 * mesh->vertex_count; k++) {
             const double value = mesh->positions[k];
-            if (fabs(value) > (double)FLT_MAX) {
-                return HUGE_VAL;
+            if (fabs(value) > (double)FLT_MAX || fabs(value - (double)(float)value) > harmless) {
+                return false;
             }
-            worst = fmax(worst, fabs(value - (double)(float)value));
         }
     }
-    const double diagonal = mwi_length(mwi_bounds_size(&world->bounds));
-    return worst > fmin(harmless_share * diagonal, harmless_metres) ? worst : 0;
+    return true;
 }

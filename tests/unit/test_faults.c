@@ -171,13 +171,12 @@ static size_t remove_files(const char *path) {
     return count;
 }
 
-static void running_out_of_memory_leaves_all_files_or_none(void **state) {
-    (void)state;
+static void assert_all_files_or_none(const char *ending) {
     const mw_bytes glb = make_varied_glb();
     char folder[] = "faults-XXXXXX";
     char path[64];
     assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/model.gltf", folder);
+    snprintf(path, sizeof path, "%s/model.%s", folder, ending);
     heap sound = {0};
     assert_ok(save_and_reload(&sound, glb, path));
     const size_t all_files = remove_files(folder);
@@ -189,6 +188,14 @@ static void running_out_of_memory_leaves_all_files_or_none(void **state) {
     }
     assert_int_equal(rmdir(folder), 0);
     free(glb.data);
+}
+
+static void running_out_of_memory_leaves_all_files_or_none(void **state) {
+    (void)state;
+    static const char *const endings[] = {"gltf", "stl", "ply", "gbo"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        assert_all_files_or_none(endings[i]);
+    }
 }
 
 int main(void) {

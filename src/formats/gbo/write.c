@@ -23,7 +23,7 @@ typedef struct gbo_mesh {
     gbo_vertex *vertices;
     uint16_t *indices;
     mwi_map vertex_by_hash;
-    bool uvs_clamped;
+    double tile[2]; /* what is taken from the UVs of the mesh in hand */
 } gbo_mesh;
 
 /* Only used vertices are written, so they fit whenever the indices do. */
@@ -31,12 +31,10 @@ static bool check_count(mwi_job *job, size_t triangles) {
     if (triangles <= MAX_TRIANGLES) {
         return true;
     }
-    const double percent = 100.0 * MAX_TRIANGLES / (double)triangles;
-    const double three_digits = pow(10, 2 - floor(log10(percent)));
     return mwi_fail(job, MW_ERROR_LIMIT,
-                    "%zu triangles need %zu indices, and GBO holds 65535: %s%% of them would fit",
-                    triangles, 3 * triangles,
-                    mwi_show(floor(percent * three_digits) / three_digits).text);
+                    "%zu triangles need %zu indices, and GBO holds 65535: "
+                    "`meshwright mesh IN OUT --simplify %d` would fit",
+                    triangles, 3 * triangles, MAX_TRIANGLES);
 }
 
 /* Rounded outwards, so that every point is inside. */
@@ -78,8 +76,28 @@ static mwi_vec3 normal_at(const mwi_world_mesh *mesh, size_t corner) {
     return mwi_unit_or(mwi_vec3_at(mesh->normals, mesh->corners[corner]), flat);
 }
 
-static gbo_vertex quantize(gbo_mesh *out, const mwi_world_mesh *mesh, size_t corner) {
+/* UVs that stay within one repeat of a texture show the same when moved to 0 to 1. */
+static double choose_tile(mwi_job *job, const mwi_world_mesh *mesh, size_t axis) {
     const double half_step = 0.5 / UINT16_MAX;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        low = fmin(low, mesh->uvs[2 * i + axis] + half_step);
+        high = fmax(high, mesh->uvs[2 * i + axis] - half_step);
+    }
+    if (low >= 0 && high <= 1) {
+        return 0;
+    }
+    if (high <= floor(low) + 1) {
+        mwi_warn(job, "value-mended",
+                 "GBO holds UVs from 0 to 1, and those outside were moved by whole repeats");
+        return floor(low);
+    }
+    mwi_warn(job, "value-mended", "GBO holds UVs from 0 to 1, and those outside were clamped");
+    return 0;
+}
+
+static gbo_vertex quantize(const gbo_mesh *out, const mwi_world_mesh *mesh, size_t corner) {
     const size_t vertex = mesh->corners[corner];
     gbo_vertex stored = {0};
     double normal[3];
@@ -91,9 +109,7 @@ static gbo_vertex quantize(gbo_mesh *out, const mwi_world_mesh *mesh, size_t cor
         stored.normal[k] = nearest_step(normal[k], -1, 1);
     }
     for (size_t k = 0; mesh->uvs != NULL && k < 2; k++) {
-        const double value = mesh->uvs[2 * vertex + k];
-        out->uvs_clamped |= value < -half_step || value > 1 + half_step;
-        stored.uv[k] = nearest_step(value, 0, 1);
+        stored.uv[k] = nearest_step(mesh->uvs[2 * vertex + k] - out->tile[k], 0, 1);
     }
     return stored;
 }
@@ -114,12 +130,12 @@ static bool merge(mwi_job *job, const mwi_world *world, gbo_mesh *out) {
     out->indices = mwi_alloc(job, 3 * world->triangle_count, sizeof *out->indices);
     for (size_t i = 0; i < world->meshes.count; i++) {
         const mwi_world_mesh *mesh = &world->meshes.items[i];
+        for (size_t k = 0; mesh->uvs != NULL && k < 2; k++) {
+            out->tile[k] = choose_tile(job, mesh, k);
+        }
         for (size_t corner = 0; corner < 3 * mesh->element_count && mwi_ok(job); corner++) {
             add_corner(job, out, quantize(out, mesh, corner));
         }
-    }
-    if (out->uvs_clamped) {
-        mwi_warn(job, "value-mended", "GBO holds UVs from 0 to 1, and those outside were clamped");
     }
     return mwi_ok(job);
 }

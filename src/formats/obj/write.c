@@ -170,6 +170,7 @@ bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
                                         .uvs = true,
                                         .colors = true,
                                         .materials = true,
+                                        .objects = true,
                                         .lines_and_points = true};
     (void)opts;
     mwi_world world;

@@ -2,9 +2,10 @@
 
 #include "base/map.h"
 #include "base/path.h"
-#include "image/probe.h"
+#include "formats/companions.h"
 
 enum {
+    REPEAT = 10497,
     CLAMP_TO_EDGE = 33071
 };
 
@@ -12,7 +13,6 @@ typedef struct library_writer {
     mwi_output *output;
     const mw_scene *scene;
     mwi_obj_written_library *library;
-    const char *stem;
     mwi_text text;
     mwi_map taken_names; /* by hash */
     bool *used_images;
@@ -61,34 +61,35 @@ static void add_numbers(mwi_text *text, const char *keyword, const double *value
     mwi_text_char(text, '\n');
 }
 
-static void add_image_name(mwi_text *text, const library_writer *w, mw_index image) {
-    mwi_text_format(text, "%s_%u.%s", w->stem, image,
-                    mwi_image_ending(w->scene->images.items[image].mime_type));
+static void add_wrapping(library_writer *w, const mw_texture_slot *slot) {
+    const mw_sampler *sampler =
+        mw_scene_sampler(w->scene, w->scene->textures.items[slot->texture].sampler);
+    if (sampler == NULL || (sampler->wrap_s == REPEAT && sampler->wrap_t == REPEAT)) {
+        return;
+    }
+    if (sampler->wrap_s == CLAMP_TO_EDGE && sampler->wrap_t == CLAMP_TO_EDGE) {
+        mwi_text_put(&w->text, " -clamp on");
+    } else {
+        mwi_warn(w->output->job, "material-approximated",
+                 "OBJ cannot mirror a %s or clamp it one way, so it repeats", slot->name);
+    }
 }
 
 static void add_map(library_writer *w, const char *keyword, const mw_texture_slot *slot) {
-    const mw_texture *texture = mw_scene_texture(w->scene, slot->texture);
-    const mw_index image = texture != NULL ? mwi_texture_image(texture) : MW_NONE;
-    if (image == MW_NONE || w->scene->images.items[image].bytes == NULL) {
+    const mw_index image = mwi_slot_image(w->scene, slot);
+    if (image == MW_NONE) {
         mwi_warn(w->output->job, "image-dropped", "a %s has no image, and is left out", slot->name);
         return;
     }
-    if (image != texture->image) {
-        mwi_warn(w->output->job, "image-unusable",
-                 "image %u is neither PNG nor JPEG, and few readers of OBJ will show it", image);
-    }
-    const mw_sampler *sampler = mw_scene_sampler(w->scene, texture->sampler);
     mwi_text_put(&w->text, keyword);
-    if (sampler != NULL && sampler->wrap_s == CLAMP_TO_EDGE && sampler->wrap_t == CLAMP_TO_EDGE) {
-        mwi_text_put(&w->text, " -clamp on");
-    }
+    add_wrapping(w, slot);
     if (slot->strength != 1) {
         mwi_text_put(&w->text, " -bm");
         mwi_obj_add_rounded(&w->text, &slot->strength, 1);
     }
     /* A name that starts with a dash would pass for an option. */
-    mwi_text_put(&w->text, w->stem[0] == '-' ? " ./" : " ");
-    add_image_name(&w->text, w, image);
+    mwi_text_put(&w->text, mwi_path_name(w->output->path)[0] == '-' ? " ./" : " ");
+    mwi_companion_add_image_name(&w->text, w->output, w->scene, image);
     mwi_text_char(&w->text, '\n');
     w->used_images[image] = true;
 }
@@ -142,7 +143,8 @@ static void add_factors(library_writer *w, const mw_material *material) {
     add_numbers(text, "Pm", &material->metallic, 1);
     add_numbers(text, "d", &opacity, 1);
     mwi_text_put(text, "illum 2\n");
-    bool approximated = material->unlit || material->alpha_mode == MW_ALPHA_MASK;
+    bool approximated = material->unlit || material->double_sided || material->json != NULL ||
+                        material->alpha_mode == MW_ALPHA_MASK;
     for (size_t i = 0; i < material->parameter_count; i++) {
         const mw_material_parameter *parameter = &material->parameters[i];
         if (strcmp(parameter->name, "ior") == 0) {
@@ -153,7 +155,7 @@ static void add_factors(library_writer *w, const mw_material *material) {
     }
     if (approximated) {
         mwi_warn(w->output->job, "material-approximated",
-                 "OBJ has no place for the extensions or alpha cutoff of \"%s\"",
+                 "OBJ has no place for the extensions, back faces or alpha cutoff of \"%s\"",
                  mwi_name_or_empty(material->name));
     }
 }
@@ -175,31 +177,20 @@ static void add_material(library_writer *w, mw_index index) {
     add_maps(w, material);
 }
 
-static void write_beside(mwi_output *output, const char *name, const void *bytes, size_t size) {
-    mwi_text path = mwi_text_begin(output->job);
-    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
-    mwi_text_put(&path, name);
-    if (mwi_output_open(output, mwi_text_string(&path), size)) {
-        mwi_output_write(output, bytes, size);
-    }
-    mwi_text_free(&path);
-}
-
 static void write_files(library_writer *w) {
     mwi_job *job = w->output->job;
     mwi_text name = mwi_text_begin(job);
-    mwi_text_format(&name, "%s.mtl", w->stem);
+    mwi_companion_add_stem(&name, w->output);
+    mwi_text_put(&name, ".mtl");
     w->library->file_name = mwi_arena_string(job, w->library->arena, mwi_text_string(&name));
-    write_beside(w->output, mwi_text_string(&name), w->text.bytes.items, w->text.bytes.count);
+    mwi_companion_write(w->output, mwi_text_string(&name), w->text.bytes.items,
+                        w->text.bytes.count);
+    mwi_text_free(&name);
     for (mw_index i = 0; i < w->scene->images.count; i++) {
         if (w->used_images[i]) {
-            const mw_view bytes = mw_array_view(w->scene->images.items[i].bytes);
-            name.bytes.count = 0;
-            add_image_name(&name, w, i);
-            write_beside(w->output, mwi_text_string(&name), bytes.data, bytes.count);
+            mwi_companion_write_image(w->output, w->scene, i);
         }
     }
-    mwi_text_free(&name);
 }
 
 static bool uses_materials(const mwi_world *world) {
@@ -225,12 +216,10 @@ bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_
     if (library->arena == NULL) {
         return false;
     }
-    const char *name = mwi_path_name(output->path);
     library_writer w = {
         .output = output,
         .scene = scene,
         .library = library,
-        .stem = mwi_arena_text(job, library->arena, name, mwi_path_stem_length(name)),
         .text = mwi_text_begin(job),
         .used_images = mwi_arena_alloc(job, library->arena, scene->images.count, sizeof(bool))};
     library->names =

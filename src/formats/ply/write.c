@@ -1,6 +1,7 @@
 /* Little-endian PLY: all meshes as one list of vertices, then the faces, then the edges. */
 #include "formats/ply/ply.h"
 
+#include "formats/companions.h"
 #include "scene/world.h"
 
 #include <float.h>
@@ -16,18 +17,24 @@ typedef struct ply_rows {
 } ply_rows;
 
 static ply_rows choose_properties(mwi_job *job, const mwi_world *world) {
-    ply_rows rows = {.doubles = mwi_world_float_loss(world) > 0, .normals = true};
+    ply_rows rows = {.doubles = !mwi_world_fits_floats(world), .normals = true};
     bool any_normals = false;
+    bool any_points = false;
     for (size_t i = 0; i < world->meshes.count; i++) {
         const mwi_world_mesh *mesh = &world->meshes.items[i];
         any_normals |= mesh->normals != NULL;
         rows.normals &= mesh->normals != NULL || mesh->element_size < 3;
+        any_points |= mesh->element_size == 1;
         rows.uvs |= mesh->uvs != NULL;
         rows.colors |= mesh->colors != NULL;
     }
     if (any_normals && !rows.normals) {
         mwi_warn(job, "attribute-dropped",
                  "only some meshes have normals, and PLY has them for all vertices or for none");
+    }
+    if (any_points && world->triangle_count + world->line_count > 0) {
+        mwi_warn(job, "feature-dropped",
+                 "beside faces or edges, PLY holds points only as vertices that nothing uses");
     }
     rows.normals &= any_normals;
     return rows;
@@ -39,9 +46,15 @@ static void add_properties(mwi_text *text, const char *type, const char *const *
     }
 }
 
-static void write_header(mwi_output *output, const mwi_world *world, const ply_rows *rows) {
+static void write_header(mwi_output *output, const mw_scene *scene, const mwi_world *world,
+                         const ply_rows *rows) {
     mwi_text text = mwi_text_begin(output->job);
     mwi_text_put(&text, "ply\nformat binary_little_endian 1.0\ncomment Meshwright\n");
+    if (world->image != MW_NONE) {
+        mwi_text_put(&text, "comment TextureFile ");
+        mwi_companion_add_image_name(&text, output, scene, world->image);
+        mwi_text_char(&text, '\n');
+    }
     mwi_text_format(&text, "element vertex %zu\n", world->vertex_count);
     add_properties(&text, rows->doubles ? "double" : "float",
                    (const char *[]){"x", "y", "z", NULL});
@@ -130,15 +143,18 @@ static void write_elements(mwi_output *output, const mwi_world *world, size_t el
     }
 }
 
-static void write_world(mwi_output *output, const mwi_world *world) {
+static void write_world(mwi_output *output, const mw_scene *scene, const mwi_world *world) {
     if (world->vertex_count > INT32_MAX) {
         mwi_set_error(output->job, MW_ERROR_LIMIT, "%zu vertices are more than PLY can number",
                       world->vertex_count);
         return;
     }
     ply_rows rows = choose_properties(output->job, world);
+    if (world->image != MW_NONE) {
+        mwi_companion_write_image(output, scene, world->image);
+    }
     mwi_output_open(output, NULL, 0);
-    write_header(output, world, &rows);
+    write_header(output, scene, world, &rows);
     for (size_t i = 0; i < world->meshes.count; i++) {
         rows.mesh = &world->meshes.items[i];
         mwi_output_rows(output, rows.mesh->vertex_count, format_vertex, &rows);
@@ -148,12 +164,16 @@ static void write_world(mwi_output *output, const mwi_world *world) {
 }
 
 bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_world_form form = {
-        .name = "PLY", .normals = true, .uvs = true, .colors = true, .lines_and_points = true};
+    const mwi_world_form form = {.name = "PLY",
+                                 .normals = true,
+                                 .uvs = true,
+                                 .colors = true,
+                                 .one_texture = output->path != NULL,
+                                 .lines_and_points = true};
     (void)opts;
     mwi_world world;
     if (mwi_world_create(output->job, scene, &form, &world)) {
-        write_world(output, &world);
+        write_world(output, scene, &world);
     }
     mwi_world_free(output->job->ctx, &world);
     return mwi_ok(output->job);

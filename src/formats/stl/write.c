@@ -1,7 +1,6 @@
-/* Binary STL: a header of 80 bytes, a count, and 50 bytes for each triangle. */
+/* Binary STL, unless its floats would move the points: ASCII holds every digit. */
 #include "formats/stl/stl.h"
 
-#include "base/number.h"
 #include "scene/world.h"
 
 enum {
@@ -9,57 +8,77 @@ enum {
     FACET_SIZE = 50
 };
 
-static void add_vector(mwi_text *text, mwi_vec3 vector) {
+static void add_floats(mwi_text *text, mwi_vec3 vector) {
     const float values[3] = {(float)vector.x, (float)vector.y, (float)vector.z};
     mwi_text_add(text, values, sizeof values);
 }
 
-static void format_facet(mwi_text *text, const void *data, size_t row) {
+static void format_binary_facet(mwi_text *text, const void *data, size_t row) {
     const mwi_world_mesh *mesh = data;
     const uint16_t no_attributes = 0;
-    add_vector(text, mwi_world_face_normal(mesh, row));
+    add_floats(text, mwi_world_face_normal(mesh, row));
     for (size_t k = 0; k < 3; k++) {
-        add_vector(text, mwi_vec3_at(mesh->positions, mesh->corners[3 * row + k]));
+        add_floats(text, mwi_vec3_at(mesh->positions, mesh->corners[3 * row + k]));
     }
     mwi_text_add(text, &no_attributes, sizeof no_attributes);
 }
 
-static bool check_fit(mwi_job *job, const mwi_world *world) {
-    if (world->triangle_count > UINT32_MAX) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "%zu triangles are more than STL can count",
-                        world->triangle_count);
+static void add_line(mwi_text *text, const char *keyword, mwi_vec3 vector) {
+    const double values[3] = {vector.x, vector.y, vector.z};
+    mwi_text_put(text, keyword);
+    for (size_t k = 0; k < 3; k++) {
+        mwi_text_char(text, ' ');
+        mwi_text_double(text, values[k] + 0.0);
     }
-    const double loss = mwi_world_float_loss(world);
-    if (isinf(loss)) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "a position is too large for STL's floats");
-    }
-    if (loss > 0) {
-        mwi_warn(job, "precision-lost",
-                 "STL's floats move points by up to %s; OBJ and PLY would keep them",
-                 mwi_show(loss).text);
-    }
-    return true;
+    mwi_text_char(text, '\n');
 }
 
-static void write_world(mwi_output *output, const mwi_world *world) {
+static void format_ascii_facet(mwi_text *text, const void *data, size_t row) {
+    const mwi_world_mesh *mesh = data;
+    add_line(text, "facet normal", mwi_world_face_normal(mesh, row));
+    mwi_text_put(text, "outer loop\n");
+    for (size_t k = 0; k < 3; k++) {
+        add_line(text, "vertex", mwi_vec3_at(mesh->positions, mesh->corners[3 * row + k]));
+    }
+    mwi_text_put(text, "endloop\nendfacet\n");
+}
+
+static void write_facets(mwi_output *output, const mwi_world *world, mwi_row_formatter *format) {
+    for (size_t i = 0; i < world->meshes.count; i++) {
+        const mwi_world_mesh *mesh = &world->meshes.items[i];
+        mwi_output_rows(output, mesh->element_count, format, mesh);
+    }
+}
+
+static void write_ascii(mwi_output *output, const mwi_world *world) {
+    static const char first[] = "solid model\n";
+    static const char last[] = "endsolid model\n";
+    mwi_output_open(output, NULL, 0);
+    mwi_output_write(output, first, sizeof first - 1);
+    write_facets(output, world, format_ascii_facet);
+    mwi_output_write(output, last, sizeof last - 1);
+}
+
+static void write_binary(mwi_output *output, const mwi_world *world) {
     /* A title that began with "solid" would pass for ASCII. */
     static const char title[TITLE_SIZE] = "Binary STL from Meshwright";
     const uint32_t count = (uint32_t)world->triangle_count;
     mwi_output_open(output, NULL, sizeof title + sizeof count + (uint64_t)FACET_SIZE * count);
     mwi_output_write(output, title, sizeof title);
     mwi_output_write(output, &count, sizeof count);
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
-        mwi_output_rows(output, mesh->element_count, format_facet, mesh);
-    }
+    write_facets(output, world, format_binary_facet);
 }
 
 bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
     static const mwi_world_form form = {.name = "STL"};
     (void)opts;
     mwi_world world;
-    if (mwi_world_create(output->job, scene, &form, &world) && check_fit(output->job, &world)) {
-        write_world(output, &world);
+    if (mwi_world_create(output->job, scene, &form, &world)) {
+        if (world.triangle_count <= UINT32_MAX && mwi_world_fits_floats(&world)) {
+            write_binary(output, &world);
+        } else {
+            write_ascii(output, &world);
+        }
     }
     mwi_world_free(output->job->ctx, &world);
     return mwi_ok(output->job);
