@@ -53,7 +53,7 @@ typedef struct mw_context_opts {
     void *user;
 
     /* Limits on input, checked before memory is taken. */
-    uint64_t max_file_bytes;    /* any one file; default 16 GiB */
+    uint64_t max_file_bytes;    /* any one file but a mapped .abc; default 16 GiB */
     uint64_t max_decoded_bytes; /* all that one load decompresses or expands; default 4 GiB */
     uint64_t max_elements;      /* vertices, indices or keys in one array; default 2^30 */
     uint64_t max_objects;       /* nodes, meshes, placements and the like, of a kind; 2^24 */

@@ -99,7 +99,7 @@ static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file
         return NULL;
     }
     const size_t size = regular ? (size_t)facts.st_size : 0;
-    if (!within_limit(job, size, problem)) {
+    if (!(flags & MWI_FILE_IN_PARTS) && !within_limit(job, size, problem)) {
         return NULL;
     }
     if ((flags & MWI_FILE_MAP) && size >= SMALLEST_MAPPING) {
@@ -108,7 +108,7 @@ static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file
             return mwi_blob_adopt(job, mapping, size, MWI_BLOB_MAPPED);
         }
     }
-    return read_to_end(job, file, size, problem);
+    return within_limit(job, size, problem) ? read_to_end(job, file, size, problem) : NULL;
 }
 
 mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file_problem *problem) {

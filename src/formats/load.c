@@ -91,7 +91,9 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
 
 static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
     mwi_file_problem problem;
-    const unsigned flags = MWI_FILE_STREAMS | (opts->map_files ? MWI_FILE_MAP : 0);
+    const bool cache = mw_format_from_path(path) == MW_FORMAT_ALEMBIC;
+    const unsigned flags =
+        MWI_FILE_STREAMS | (opts->map_files ? MWI_FILE_MAP : 0) | (cache ? MWI_FILE_IN_PARTS : 0);
     mwi_blob *file = mwi_file_read(job, path, flags, &problem);
     if (file == NULL) {
         mwi_set_error(job, problem.status, "cannot be read: %s", problem.reason);

@@ -129,11 +129,17 @@ static inline bool mwi_abc_changes(const mwi_abc_property *property) {
 
 double mwi_abc_sample_time(const mwi_abc_property *property, size_t index);
 
-/* The sample nearest to a time, the earlier on a tie. It is empty when `property` is NULL. */
+/* The sample of a changing property that is nearest to a time, the earlier on a tie. Of the repeats
+ * at either end, only the one next to a change counts. */
+size_t mwi_abc_nearest(const mwi_abc_property *property, double time);
+
+/* The nearest sample, which is empty when `property` is NULL. */
 mwi_abc_sample mwi_abc_sample_at(const mwi_abc_archive *archive, const mwi_abc_property *property,
                                  double time);
 bool mwi_abc_same_sample(mwi_abc_sample a, mwi_abc_sample b);
+const uint8_t *mwi_abc_address(mwi_abc_sample sample, size_t index);
 double mwi_abc_number(mwi_abc_sample sample, size_t index);
+void mwi_abc_numbers(mwi_abc_sample sample, size_t first, size_t count, double *out);
 
 /* UINT32_MAX for a number that cannot be an index. */
 uint32_t mwi_abc_index(mwi_abc_sample sample, size_t index);

@@ -1,32 +1,37 @@
 /* One sample of a shape, checked and put in the polygon builder's terms. */
 #include "formats/alembic/importer.h"
 
-static double *read_numbers(mwi_abc_importer *im, mwi_arena *arena, mwi_abc_sample sample) {
-    double *numbers = mwi_abc_afford(im, sample.count, sizeof *numbers)
-                          ? mwi_arena_alloc(im->job, arena, sample.count + 1, sizeof *numbers)
-                          : NULL;
-    for (size_t i = 0; numbers != NULL && i < sample.count; i++) {
-        numbers[i] = mwi_abc_number(sample, i);
-    }
-    return numbers;
-}
-
 static uint32_t *make_indices(mwi_abc_importer *im, mwi_arena *arena, size_t count) {
     return mwi_arena_alloc(im->job, arena, count + 1, sizeof(uint32_t));
 }
 
-double *mwi_abc_read_points(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_shape *shape,
-                            double time) {
-    const mwi_abc_sample sample = mwi_abc_at(im, shape->points, time);
-    double *points = read_numbers(im, arena, sample);
-    for (size_t i = 0; points != NULL && i < sample.count; i++) {
-        if (!isfinite(points[i])) {
+mwi_vec3 mwi_abc_point(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_sample points,
+                       size_t index) {
+    double point[3];
+    mwi_abc_numbers(points, 3 * index, 3, point);
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!isfinite(point[axis])) {
             mwi_warn(im->job, "value-mended", "a coordinate of \"%s\" is not finite, and became 0",
                      shape->object->name);
-            points[i] = 0;
+            point[axis] = 0;
         }
     }
-    return points;
+    return mwi_vec3_load(point);
+}
+
+static bool read_points(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+                        mwi_abc_frame *frame) {
+    const mwi_abc_sample sample = mwi_abc_at(im, shape->points, time);
+    const size_t count = sample.count / 3;
+    double *points = count > 0 && mwi_abc_afford(im, count, sizeof(mwi_vec3))
+                         ? mwi_arena_alloc(im->job, frame->arena, count, sizeof(mwi_vec3))
+                         : NULL;
+    for (size_t i = 0; points != NULL && i < count; i++) {
+        mwi_vec3_store(points + 3 * i, mwi_abc_point(im, shape, sample, i));
+    }
+    frame->polygons.points = points;
+    frame->polygons.point_count = count;
+    return points != NULL;
 }
 
 typedef struct face_list {
@@ -59,16 +64,19 @@ static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double
     const mwi_abc_sample counts = mwi_abc_at(im, shape->counts, time);
     const mwi_abc_sample basis = mwi_abc_at(im, shape->basis, time);
     const size_t available = list->frame->stored_corner_count;
+    if (!mwi_abc_afford(im, counts.count, sizeof(uint32_t))) {
+        return false;
+    }
     size_t first = 0;
     for (size_t face = 0; face < counts.count; face++) {
         const size_t size = mwi_abc_index(counts, face);
         if (size > available - first) {
             return mwi_abc_fail(
-                &im->archive, counts.data,
+                &im->archive, mwi_abc_address(counts, face),
                 "face or curve %zu of \"%s\" needs more than the %zu corners there are", face,
                 shape->object->name, available);
         }
-        if (shape->kind == MWI_ABC_CURVES) {
+        if (shape->kind == MWI_ABC_CURVES && size >= 2) {
             add_curve(list, face, first, size, basis.count > 1 && mwi_abc_index(basis, 1) == 1);
         } else if (size >= 3) {
             for (size_t i = 0; i < size; i++) {
@@ -76,7 +84,7 @@ static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double
             }
             end_face(list, face);
         } else {
-            mwi_warn(im->job, "data-dropped", "a face of \"%s\" has fewer than 3 corners",
+            mwi_warn(im->job, "data-dropped", "a face or curve of \"%s\" has too few corners",
                      shape->object->name);
         }
         first += size;
@@ -91,9 +99,10 @@ static bool look_up_points(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi
     for (size_t i = 0; i < frame->corner_count; i++) {
         frame->corners[i] = mwi_abc_index(indices, frame->stored_corners[i]);
         if (frame->corners[i] >= frame->polygons.point_count) {
-            return mwi_abc_fail(
-                &im->archive, indices.data, "corner %u of \"%s\" is not one of its %zu points",
-                frame->stored_corners[i], shape->object->name, frame->polygons.point_count);
+            return mwi_abc_fail(&im->archive, mwi_abc_address(indices, frame->stored_corners[i]),
+                                "corner %u of \"%s\" is not one of its %zu points",
+                                frame->stored_corners[i], shape->object->name,
+                                frame->polygons.point_count);
         }
     }
     return true;
@@ -128,71 +137,6 @@ static bool read_faces(mwi_abc_importer *im, const mwi_abc_shape *shape, double 
     }
     frame->stored_face_count = stored;
     return true;
-}
-
-/* Writers do mislabel scopes. So one that does not fit the number of items gives way to one that
- * does. False if none fits. */
-static bool find_scope(const mwi_abc_frame *frame, const mwi_abc_param *param, size_t items,
-                       mwi_scope *scope) {
-    static const struct {
-        const char *name;
-        mwi_scope scope;
-    } names[] = {{"fvr", MWI_PER_CORNER},
-                 {"vtx", MWI_PER_POINT},
-                 {"var", MWI_PER_POINT},
-                 {"uni", MWI_PER_FACE}};
-    const size_t needed[] = {frame->stored_corner_count, frame->polygons.point_count,
-                             frame->stored_face_count, 1};
-    *scope = MWI_PER_MESH;
-    for (size_t i = 0; i < MWI_COUNT(names); i++) {
-        if (mwi_abc_metadata_is(param->whole->metadata, "geoScope", names[i].name)) {
-            *scope = names[i].scope;
-        }
-    }
-    const mwi_scope declared = *scope;
-    for (mwi_scope other = MWI_PER_CORNER; other <= MWI_PER_MESH && items != needed[*scope];
-         other++) {
-        *scope = items == needed[other] ? other : declared;
-    }
-    return items >= needed[*scope];
-}
-
-uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_frame *frame,
-                             const mwi_abc_param *param, double time, mwi_layer *layer) {
-    const mwi_abc_sample values = mwi_abc_at(im, param->values, time);
-    const mwi_abc_sample indices = mwi_abc_at(im, param->indices, time);
-    const size_t value_count = values.count / param->components;
-    const size_t items = indices.count > 0 ? indices.count : value_count;
-    mwi_scope scope = MWI_PER_MESH;
-    if (value_count == 0) {
-        return NULL;
-    }
-    if (!find_scope(frame, param, items, &scope)) {
-        mwi_warn(im->job, "attribute-dropped", "\"%s\" has %zu items, too few for its scope",
-                 param->whole->name, items);
-        return NULL;
-    }
-    double *numbers = read_numbers(im, arena, values);
-    uint32_t *chosen = make_indices(im, arena, frame->corner_count);
-    if (numbers == NULL || chosen == NULL ||
-        !mwi_abc_afford(im, frame->corner_count, sizeof *chosen)) {
-        return NULL;
-    }
-    for (size_t i = 0; param->attribute == MW_COLOR && values.pod == MWI_ABC_U8 && i < values.count;
-         i++) {
-        numbers[i] /= 255;
-    }
-    const uint32_t *starts = frame->polygons.face_starts;
-    for (size_t face = 0; face < frame->polygons.face_count; face++) {
-        for (size_t i = starts[face]; i < starts[face + 1]; i++) {
-            const uint32_t item[] = {frame->stored_corners[i], frame->corners[i],
-                                     frame->stored_faces[face], 0};
-            chosen[i] = indices.count > 0 ? mwi_abc_index(indices, item[scope]) : item[scope];
-        }
-    }
-    *layer = (mwi_layer){param->attribute, MWI_PER_CORNER, param->components,  numbers,
-                         value_count,      chosen,         frame->corner_count};
-    return chosen;
 }
 
 /* Faces should be clockwise, but some writers' are not, and only the normals tell. */
@@ -255,21 +199,23 @@ static void read_groups(mwi_abc_importer *im, const mwi_abc_shape *shape, double
 bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
                         mwi_abc_frame *frame) {
     mwi_polygons *polygons = &frame->polygons;
-    *polygons = (mwi_polygons){.points = mwi_abc_read_points(im, frame->arena, shape, time),
-                               .point_count = mwi_abc_at(im, shape->points, time).count / 3,
-                               .group_count = shape->face_sets.count + 1,
+    *polygons = (mwi_polygons){.group_count = shape->face_sets.count + 1,
                                .layers = frame->layers,
                                .matrix = mwi_matrix_identity(),
                                .v_up = true};
-    if (polygons->point_count == 0 || !read_faces(im, shape, time, frame) ||
-        polygons->face_count == 0) {
+    if (!read_points(im, shape, time, frame) || !read_faces(im, shape, time, frame)) {
         return mwi_ok(im->job);
+    }
+    if (polygons->face_count == 0) {
+        mwi_warn(im->job, "empty-dropped", "\"%s\" has points, but no faces or lines between them",
+                 shape->object->name);
+        return true;
     }
     uint32_t *layer_indices[MWI_ABC_MOST_PARAMS] = {0};
     for (size_t i = 0; i < shape->param_count; i++) {
         mwi_layer *layer = &frame->layers[polygons->layer_count];
         layer_indices[polygons->layer_count] =
-            mwi_abc_read_layer(im, frame->arena, frame, &shape->params[i], time, layer);
+            mwi_abc_read_layer(im, frame, &shape->params[i], time, layer);
         polygons->layer_count += layer_indices[polygons->layer_count] != NULL;
     }
     if (mwi_ok(im->job) && shape->kind == MWI_ABC_MESH && is_clockwise(polygons)) {
@@ -279,6 +225,8 @@ bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double
             reverse_faces(polygons, layer_indices[i]);
         }
     }
-    read_groups(im, shape, time, frame);
+    if (shape->face_sets.count > 0) {
+        read_groups(im, shape, time, frame);
+    }
     return mwi_ok(im->job);
 }

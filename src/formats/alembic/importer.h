@@ -38,6 +38,9 @@ typedef struct mwi_abc_content {
     mwi_abc_kind kind;
     const mwi_abc_property *schema;
     const mwi_abc_property *visible;
+    const mwi_abc_property *operations; /* these three are NULL unless it is an Xform */
+    const mwi_abc_property *channels;
+    const mwi_abc_property *inherits;
     bool made;
     mw_index camera;
     MWI_LIST(mwi_abc_run) runs;
@@ -159,12 +162,30 @@ typedef struct mwi_abc_frame {
 bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
                         mwi_abc_frame *frame);
 
-/* These read other times of a frame whose faces are the same. */
-double *mwi_abc_read_points(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_shape *shape,
-                            double time);
+/* A coordinate that is not finite becomes 0. */
+mwi_vec3 mwi_abc_point(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_sample points,
+                       size_t index);
+
+/* params.c. The time may be any at which the frame's faces are the same. */
+
+/* A param at one time, still in the file. */
+typedef struct mwi_abc_items {
+    mwi_abc_sample values;
+    mwi_abc_sample indices;
+    size_t value_count;
+    mwi_scope scope;
+} mwi_abc_items;
+
+/* False when it is empty, or does not fit the frame. */
+bool mwi_abc_open_items(mwi_abc_importer *im, const mwi_abc_frame *frame,
+                        const mwi_abc_param *param, double time, mwi_abc_items *items);
+
+/* Which value a corner has. It may be out of range. */
+uint32_t mwi_abc_choose_value(const mwi_abc_frame *frame, const mwi_abc_items *items, size_t face,
+                              size_t corner);
 
 /* Returns the layer's indices, or NULL when the param gives no layer. */
-uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, mwi_arena *arena, const mwi_abc_frame *frame,
+uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, const mwi_abc_frame *frame,
                              const mwi_abc_param *param, double time, mwi_layer *layer);
 
 /* morphs.c */

@@ -10,6 +10,9 @@ typedef struct visit {
 
 typedef MWI_LIST(visit) visits;
 
+/* Links can share one path, so its length multiplies the work. */
+#define LONGEST_PATH 16384
+
 #define BEING_COUNTED UINT64_MAX
 #define BEING_RESOLVED (MW_NONE - 1)
 
@@ -44,6 +47,11 @@ static mw_index resolve(mwi_abc_archive *archive, const mwi_map *children, mw_in
     link->target = BEING_RESOLVED;
     const mwi_abc_sample source =
         mwi_abc_sample_at(archive, mwi_abc_member(&link->properties, ".instanceSource"), 0);
+    if (source.count > LONGEST_PATH) {
+        mwi_abc_set_error(archive, link->header, "instance \"%s\" has a path of %zu bytes",
+                          link->name, source.count);
+        return MW_NONE;
+    }
     const char *path = (const char *)source.data;
     mw_index at = 0;
     size_t start = 0;

@@ -1,8 +1,8 @@
 /* A deforming shape: its first sample as the mesh, and each later one as a morph target. */
 #include "formats/alembic/importer.h"
 
-/* The builder carries this layer to the vertices, where it names a corner that has their normals.
- */
+/* The builder carries this layer to the vertices, where it names a face and a corner that have
+ * their normals. */
 #define SOURCE_CORNER MW_WEIGHTS
 
 typedef struct morpher {
@@ -36,29 +36,57 @@ static bool starts_target(const morpher *work, size_t key) {
     return work->targets[key] != work->targets[key - 1];
 }
 
-/* A layer with no values when they do not change, or this sample has none. */
-static mwi_layer read_normals(const morpher *work, mwi_arena *arena, size_t key) {
-    mwi_layer layer = {0};
-    if (work->normals != NULL && arena != NULL) {
-        mwi_abc_read_layer(work->im, arena, work->frame, work->normals, work->times[key], &layer);
+/* With no values when they do not change, or this sample has none. */
+static mwi_abc_items open_normals(const morpher *work, size_t key) {
+    mwi_abc_items items;
+    const bool usable =
+        work->normals != NULL &&
+        mwi_abc_open_items(work->im, work->frame, work->normals, work->times[key], &items);
+    return usable ? items : (mwi_abc_items){0};
+}
+
+/* Zeros where there is none. */
+static mwi_vec3 normal_at(const morpher *work, const mwi_abc_items *normals, size_t face,
+                          size_t corner) {
+    const size_t index = mwi_abc_choose_value(work->frame, normals, face, corner);
+    double normal[3] = {0};
+    if (index < normals->value_count) {
+        mwi_abc_numbers(normals->values, 3 * index, 3, normal);
     }
-    return layer;
+    return mwi_all_finite(normal, 3) ? mwi_vec3_load(normal) : (mwi_vec3){0, 0, 0};
 }
 
 static void hash_normals(const morpher *work, size_t key, uint64_t *hashes) {
-    mwi_arena *arena = mwi_arena_create(work->im->job, NULL);
-    const mwi_layer layer = read_normals(work, arena, key);
-    for (size_t i = 0; i < layer.index_count; i++) {
-        const double *normal = mwi_layer_value(&layer, &work->frame->polygons, 0, i);
-        if (normal != NULL) {
-            hashes[i] = mwi_hash_mix(hashes[i], mwi_hash_bytes(normal, 3 * sizeof *normal));
+    const mwi_abc_items normals = open_normals(work, key);
+    const mwi_polygons *polygons = &work->frame->polygons;
+    for (size_t face = 0; face < polygons->face_count; face++) {
+        for (size_t i = polygons->face_starts[face]; i < polygons->face_starts[face + 1]; i++) {
+            const mwi_vec3 normal = normal_at(work, &normals, face, i);
+            hashes[i] = mwi_hash_mix(hashes[i], mwi_hash_bytes(&normal, sizeof normal));
         }
     }
-    mwi_arena_release(arena);
 }
 
-/* Corners that shade alike at first may part later, so they share a vertex only if they never do.
- */
+/* Gives each corner the face and the number of the first one with its hash. */
+static void find_sources(mwi_job *job, const mwi_polygons *polygons, const uint64_t *hashes,
+                         double *sources) {
+    mwi_map firsts = {0};
+    for (size_t face = 0; face < polygons->face_count && mwi_ok(job); face++) {
+        for (size_t i = polygons->face_starts[face]; i < polygons->face_starts[face + 1]; i++) {
+            const size_t first = mwi_map_get(&firsts, hashes[i]);
+            if (first == MW_NONE) {
+                mwi_map_set(job, &firsts, hashes[i], (mw_index)i);
+                sources[2 * i] = (double)face;
+                sources[2 * i + 1] = (double)i;
+            } else {
+                memcpy(sources + 2 * i, sources + 2 * first, 2 * sizeof *sources);
+            }
+        }
+    }
+    mwi_map_free(job->ctx, &firsts);
+}
+
+/* Corners that shade alike at first share a vertex only if they do so at all times. */
 static bool add_source_layer(const morpher *work) {
     mwi_job *job = work->im->job;
     mwi_abc_frame *frame = work->frame;
@@ -67,20 +95,13 @@ static bool add_source_layer(const morpher *work) {
     if (hashes == NULL || sources == NULL) {
         return false;
     }
-    for (size_t key = 1; key < work->count && mwi_ok(job); key++) {
-        if (starts_target(work, key)) {
+    for (size_t key = 1; key < work->count && mwi_progress(job, "reading", key, work->count);
+         key++) {
+        if (starts_target(work, key) && mwi_abc_afford(work->im, frame->corner_count, 1)) {
             hash_normals(work, key, hashes);
         }
     }
-    mwi_map firsts = {0};
-    for (mw_index i = 0; i < frame->corner_count && mwi_ok(job); i++) {
-        const mw_index first = mwi_map_get(&firsts, hashes[i]);
-        if (first == MW_NONE) {
-            mwi_map_set(job, &firsts, hashes[i], i);
-        }
-        sources[2 * (size_t)i] = first == MW_NONE ? i : first;
-    }
-    mwi_map_free(job->ctx, &firsts);
+    find_sources(job, &frame->polygons, hashes, sources);
     frame->layers[frame->polygons.layer_count++] = (mwi_layer){.attribute = SOURCE_CORNER,
                                                                .components = 2,
                                                                .values = sources,
@@ -91,7 +112,8 @@ static bool add_source_layer(const morpher *work) {
 /* Offsets are floats, as the samples were: they are most of a cache's memory. */
 static float *add_offsets(const morpher *work, const mw_mesh *mesh, mwi_streams *target,
                           mw_attribute attribute) {
-    mw_array *array = mwi_abc_afford(work->im, mesh->vertex_count, 3 * sizeof(float))
+    const size_t overhead = 32; /* an array's record, in vertices */
+    mw_array *array = mwi_abc_afford(work->im, mesh->vertex_count + overhead, 3 * sizeof(float))
                           ? mwi_array_create(work->im->job, MW_F32, 3, mesh->vertex_count)
                           : NULL;
     const bool added = array != NULL && mwi_streams_put(work->im->job, target, attribute, 0, array);
@@ -106,27 +128,22 @@ static void store_offset(float *offsets, size_t vertex, mwi_vec3 from, mwi_vec3 
 }
 
 static void add_normal_offsets(const morpher *work, const mw_mesh *mesh, mwi_streams *target,
-                               const mwi_layer *normals) {
+                               const mwi_abc_items *normals) {
     const double *sources = mwi_array_data(mwi_mesh_array(mesh, SOURCE_CORNER, 0));
     const double *base = mwi_array_data(mwi_mesh_array(mesh, MW_NORMAL, 0));
     float *offsets = add_offsets(work, mesh, target, MW_NORMAL);
     for (size_t i = 0; offsets != NULL && i < mesh->vertex_count; i++) {
-        const double *normal =
-            mwi_layer_value(normals, &work->frame->polygons, 0, (size_t)sources[2 * i]);
         const mwi_vec3 from = mwi_vec3_at(base, i);
-        const bool known = normal != NULL && mwi_all_finite(normal, 3);
-        store_offset(offsets, i, from, known ? mwi_unit_or(mwi_vec3_load(normal), from) : from);
+        const mwi_vec3 to =
+            normal_at(work, normals, (size_t)sources[2 * i], (size_t)sources[2 * i + 1]);
+        store_offset(offsets, i, from, mwi_unit_or(to, from));
     }
 }
 
 static void add_target(const morpher *work, size_t key, const mwi_pieces *pieces) {
     mwi_job *job = work->im->job;
-    mwi_arena *arena = mwi_arena_create(job, NULL);
-    if (arena == NULL) {
-        return;
-    }
-    const double *points = mwi_abc_read_points(work->im, arena, work->shape, work->times[key]);
-    const mwi_layer normals = read_normals(work, arena, key);
+    const mwi_abc_sample points = mwi_abc_at(work->im, work->shape->points, work->times[key]);
+    const mwi_abc_items normals = open_normals(work, key);
     for (size_t i = 0; i < pieces->count && mwi_ok(job); i++) {
         const mwi_piece *piece = &pieces->items[i];
         mwi_streams *target = MWI_PUSH(job, &piece->mesh->targets);
@@ -134,13 +151,12 @@ static void add_target(const morpher *work, size_t key, const mwi_pieces *pieces
             target != NULL ? add_offsets(work, piece->mesh, target, MW_POSITION) : NULL;
         for (size_t k = 0; offsets != NULL && k < piece->mesh->vertex_count; k++) {
             store_offset(offsets, k, mwi_vec3_at(work->frame->polygons.points, piece->points[k]),
-                         mwi_vec3_at(points, piece->points[k]));
+                         mwi_abc_point(work->im, work->shape, points, piece->points[k]));
         }
         if (offsets != NULL && work->normals != NULL) {
             add_normal_offsets(work, piece->mesh, target, &normals);
         }
     }
-    mwi_arena_release(arena);
 }
 
 static void bake_weights(const morpher *work, mw_curve *curve) {

@@ -78,11 +78,15 @@ static mwi_abc_content classify(mwi_job *job, const mwi_abc_object *object) {
         if (mwi_abc_metadata_is(object->metadata, "schema", schemas[i].schema)) {
             content.kind = schemas[i].kind;
             content.schema = mwi_abc_member(&object->properties, schemas[i].compound);
-            return content;
         }
     }
+    if (content.kind == MWI_ABC_XFORM) {
+        content.operations = mwi_abc_numeric(content.schema, ".ops");
+        content.channels = mwi_abc_numeric(content.schema, ".vals");
+        content.inherits = mwi_abc_numeric(content.schema, ".inherits");
+    }
     const char *schema = mwi_abc_metadata(object->metadata, "schema");
-    if (schema != NULL) {
+    if (content.kind == MWI_ABC_OTHER && schema != NULL) {
         mwi_warn(job, "feature-dropped", "\"%s\" is an %.*s, which is left out", object->name,
                  (int)mwi_min(strcspn(schema, ";"), 80), schema);
     }

@@ -20,14 +20,9 @@ double mwi_abc_sample_time(const mwi_abc_property *property, size_t index) {
     return sampling->times[index % sampling->count] + sampling->period * (double)cycle;
 }
 
-/* The samples before the first change and after the last are not stored. */
-static size_t nearest_slot(const mwi_abc_property *property, double time) {
-    if (!mwi_abc_changes(property)) {
-        return 0;
-    }
+size_t mwi_abc_nearest(const mwi_abc_property *property, double time) {
     const double rounding = 1e-9; /* so that a tie is one however its times were summed */
-    const size_t first = property->first_change - 1;
-    size_t low = first;
+    size_t low = property->first_change - 1;
     size_t high = property->last_change;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
@@ -39,7 +34,13 @@ static size_t nearest_slot(const mwi_abc_property *property, double time) {
             low = middle + 1;
         }
     }
-    return low - first;
+    return low;
+}
+
+/* The repeats before the first change and after the last are not stored. */
+static size_t nearest_slot(const mwi_abc_property *property, double time) {
+    return mwi_abc_changes(property) ? mwi_abc_nearest(property, time) + 1 - property->first_change
+                                     : 0;
 }
 
 mwi_abc_sample mwi_abc_sample_at(const mwi_abc_archive *archive, const mwi_abc_property *property,
@@ -73,8 +74,12 @@ static double widen_half(uint16_t bits) {
     return bits >> 15 != 0 ? -size : size;
 }
 
+const uint8_t *mwi_abc_address(mwi_abc_sample sample, size_t index) {
+    return sample.data + index * pod_sizes[sample.pod];
+}
+
 double mwi_abc_number(mwi_abc_sample sample, size_t index) {
-    const uint8_t *at = sample.data + index * pod_sizes[sample.pod];
+    const uint8_t *at = mwi_abc_address(sample, index);
     union {
         uint64_t u64;
         int64_t i64;
@@ -108,6 +113,12 @@ double mwi_abc_number(mwi_abc_sample sample, size_t index) {
         return (double)value.i64;
     default:
         return *at;
+    }
+}
+
+void mwi_abc_numbers(mwi_abc_sample sample, size_t first, size_t count, double *out) {
+    for (size_t i = 0; i < count; i++) {
+        out[i] = mwi_abc_number(sample, first + i);
     }
 }
 

@@ -30,7 +30,8 @@ static mw_attribute guess_attribute(const mwi_abc_param *param) {
     if (param->values == NULL) {
         return MW_CUSTOM;
     }
-    if (is_interpreted(param, "rgb") || is_interpreted(param, "rgba")) {
+    const bool houdini_color = strcmp(param->whole->name, "Cd") == 0;
+    if (houdini_color || is_interpreted(param, "rgb") || is_interpreted(param, "rgba")) {
         return MW_COLOR;
     }
     return param->components == 2 && param->values->pod >= MWI_ABC_HALF ? MW_UV : MW_CUSTOM;

@@ -40,12 +40,6 @@ static void widen(range *all, const mwi_abc_property *property) {
 
 bool mwi_abc_find_range(mwi_abc_importer *im) {
     const mw_load_opts *opts = im->opts;
-    if (!(opts->from >= 0 && opts->to >= opts->from && opts->fps >= 0 && isfinite(opts->fps))) {
-        return mwi_fail(im->job, MW_ERROR_ARGUMENT,
-                        "from %s to %s seconds at %s frames a second is no part of a cache",
-                        mwi_show(opts->from).text, mwi_show(opts->to).text,
-                        mwi_show(opts->fps).text);
-    }
     range all = {HUGE_VAL, -HUGE_VAL};
     for (size_t i = 0; i < im->archive.objects.count; i++) {
         widen(&all, im->contents[i].schema);
@@ -77,13 +71,26 @@ static void add_time(mwi_abc_importer *im, mwi_abc_times *times, double time) {
     }
 }
 
+static range needed_range(const mwi_abc_importer *im) {
+    const double posed = mwi_clamp(im->opts->only_time, 0, im->length);
+    return isnan(im->opts->only_time) ? (range){0, im->length} : (range){posed, posed};
+}
+
+/* One sample more at either end, so that the range lies between keys. */
 void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
                        const mwi_abc_property *property) {
-    if (!mwi_abc_changes(property) ||
-        !mwi_abc_afford(im, property->last_change - property->first_change + 2, sizeof(double))) {
+    if (!mwi_abc_changes(property)) {
         return;
     }
-    for (size_t i = property->first_change - 1; i <= property->last_change; i++) {
+    const range needed = needed_range(im);
+    const size_t first =
+        mwi_max(mwi_abc_nearest(property, im->start + needed.first), property->first_change) - 1;
+    const size_t last =
+        mwi_min(mwi_abc_nearest(property, im->start + needed.last) + 1, property->last_change);
+    if (!mwi_abc_afford(im, last - first + 1, sizeof(double))) {
+        return;
+    }
+    for (size_t i = first; i <= last; i++) {
         add_time(im, times, mwi_clamp(mwi_abc_sample_time(property, i) - im->start, 0, im->length));
     }
 }

@@ -36,21 +36,18 @@ static mwi_matrix operation_matrix(uint32_t operation, const double *channels) {
     return mwi_matrix_compose(&transform);
 }
 
-/* NULL when the place is not an Xform. */
-static const mwi_abc_property *xform_member(const mwi_abc_importer *im, mw_index place,
-                                            const char *name) {
-    const mwi_abc_content *content = &im->contents[im->places.items[place].object];
-    return content->kind == MWI_ABC_XFORM ? mwi_abc_numeric(content->schema, name) : NULL;
+static const mwi_abc_content *content_at(const mwi_abc_importer *im, mw_index place) {
+    return &im->contents[im->places.items[place].object];
 }
 
 static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time) {
     static const uint8_t channel_counts[OPERATION_COUNT] = {3, 3, 4, 16, 1, 1, 1};
-    const mwi_abc_property *channels = xform_member(im, place, ".vals");
+    const mwi_abc_property *channels = content_at(im, place)->channels;
     const mwi_abc_sample values = mwi_abc_at(im, channels, time);
-    const mwi_abc_sample operations = mwi_abc_at(im, xform_member(im, place, ".ops"), -HUGE_VAL);
+    const mwi_abc_sample operations = mwi_abc_at(im, content_at(im, place)->operations, -HUGE_VAL);
     const char *name = im->places.items[place].name;
     mwi_matrix product = mwi_matrix_identity();
-    mwi_abc_afford(im, operations.count + 1, sizeof(double));
+    mwi_abc_afford(im, operations.count + 1, sizeof(mwi_vec3));
     size_t next = 0;
     for (size_t i = 0; channels != NULL && i < operations.count && mwi_ok(im->job); i++) {
         const uint32_t operation = mwi_abc_index(operations, i) >> 4;
@@ -60,9 +57,8 @@ static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time
             break;
         }
         double own[16] = {0};
-        for (size_t k = 0; k < channel_counts[operation]; k++) {
-            own[k] = mwi_abc_number(values, next++);
-        }
+        mwi_abc_numbers(values, next, channel_counts[operation], own);
+        next += channel_counts[operation];
         const mwi_matrix step = operation_matrix(operation, own);
         product = mwi_matrix_multiply(&product, &step);
     }
@@ -75,7 +71,7 @@ static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time
 }
 
 static bool inherits(const mwi_abc_importer *im, mw_index place, double time) {
-    const mwi_abc_sample flag = mwi_abc_at(im, xform_member(im, place, ".inherits"), time);
+    const mwi_abc_sample flag = mwi_abc_at(im, content_at(im, place)->inherits, time);
     return flag.count == 0 || mwi_abc_number(flag, 0) != 0;
 }
 
@@ -120,6 +116,22 @@ static bool animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *ti
     return mwi_ok(im->job);
 }
 
+/* A matrix splits in many ways. Each starts from the last one's turn, so that both parts move
+ * smoothly and their product is also right between the keys. */
+static void split_all(const mwi_matrix *matrices, size_t count, mw_transform *outer,
+                      mw_transform *inner) {
+    mwi_quat turn = {0, 0, 0, 1};
+    for (size_t i = 0; i < count; i++) {
+        mw_transform back = mwi_transform_identity();
+        mwi_quat_store(back.rotation, mwi_quat_conjugate(turn));
+        const mwi_matrix undo = mwi_matrix_compose(&back);
+        const mwi_matrix rest = mwi_matrix_multiply(&matrices[i], &undo);
+        mwi_matrix_split(&rest, &outer[i], &inner[i]);
+        turn = mwi_quat_unit(mwi_quat_multiply(mwi_quat_load(inner[i].rotation), turn));
+        mwi_quat_store(inner[i].rotation, turn);
+    }
+}
+
 static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index parent,
                       const mwi_abc_times *times, const mwi_matrix *matrices) {
     mw_transform *outer = mwi_alloc_zeroed(im->job, times->count, 2 * sizeof *outer);
@@ -135,9 +147,7 @@ static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index paren
     if (sheared) {
         mwi_warn(im->job, "node-added", "\"%s\" has shear, which takes two nodes in glTF",
                  place->name);
-        for (size_t i = 0; i < times->count; i++) {
-            mwi_matrix_split(&matrices[i], &outer[i], &inner[i]);
-        }
+        split_all(matrices, times->count, outer, inner);
         parent = mwi_abc_add_node(im, parent, mwi_abc_name(im, place->name, "shear"));
         animate(im, parent, times, outer);
     }
@@ -149,12 +159,12 @@ static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index paren
 /* An Xform that does not always inherit becomes a root, and takes its place in the world. */
 bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index place) {
     mwi_abc_place *own = &im->places.items[place];
-    const bool wavers = mwi_abc_changes(xform_member(im, place, ".inherits"));
+    const bool wavers = mwi_abc_changes(content_at(im, place)->inherits);
     const bool root = wavers || !inherits(im, place, 0);
     mwi_abc_times times = {0};
     for (mw_index at = place; at != 0; at = wavers ? im->places.items[at].parent : 0) {
-        mwi_abc_times_add(im, &times, xform_member(im, at, ".vals"));
-        mwi_abc_times_add(im, &times, xform_member(im, at, ".inherits"));
+        mwi_abc_times_add(im, &times, content_at(im, at)->channels);
+        mwi_abc_times_add(im, &times, content_at(im, at)->inherits);
     }
     mwi_matrix *matrices = NULL;
     if (mwi_abc_times_finish(im, &times) && mwi_abc_afford(im, times.count, sizeof(mw_transform))) {
