@@ -97,6 +97,15 @@ test('normals morph too, and corners that part later do not share a vertex', asy
   }
 });
 
+test('normals that belong to points morph with them', async () => {
+  const [up, normals] = [[0, 0, 1], [[0.6, 0, 0.8], [0, 0.6, 0.8], [-0.6, 0, 0.8]]];
+  const samples = [[up, up, up].flat(), normals.flat()];
+  const N = array('f32', 3, samples, { metadata: { geoScope: 'vtx' } });
+  const posed = await pose((await convertCache([mesh({ N })])).folder, 'out.glb', 1);
+  const expected = atCorners(posed, 'POSITION').map(([x, y]) => normals[2 * x + y]);
+  assertClose(atCorners(posed, 'NORMAL'), expected);
+});
+
 test('changing faces are nodes that stepped keys scale to 0 and 1', async () => {
   const one = (x) => [shifted(x), [[0, 1, 2]]];
   const two = [[...shifted(7), ...shifted(9)], [[0, 1, 2], [3, 4, 5]]];

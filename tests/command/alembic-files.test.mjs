@@ -77,6 +77,7 @@ for (const [cause, objects, samplings] of [
   ['sampling that does not exist', [moving({ sampling: 1 })]],
   ['more samples than times', [moving({ sampling: 1 })], [{ period: LISTED, times: [0, 1] }]],
   ['do not rise', [moving({ sampling: 1 })], [{ period: LISTED, times: [0, 2, 1] }]],
+  ['are too large', [moving({ sampling: 1 })], [{ period: 1e200, times: [0] }]],
   ['is unknown or lacks its values', [xform('place', [OPS.matrix], [[1, 2, 3]])]],
   ['is unknown or lacks its values', [xform('place', [0x70], [[1, 2, 3]])]],
   ['is of no object', [link('copy', '/nothing')]],

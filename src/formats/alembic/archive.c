@@ -98,7 +98,12 @@ static bool read_sampling(cursor *in) {
         rising &= isfinite(times[i]) && (i == 0 || times[i] >= times[i - 1]);
     }
     *added = (mwi_abc_sampling){listed ? 0 : period, times, count};
-    return rising || mwi_abc_fail(archive, start, "the times of a sampling do not rise");
+    if (!rising) {
+        return mwi_abc_fail(archive, start, "the times of a sampling do not rise");
+    }
+    const double longest = 1e15; /* seconds: any sample's time then fits a float */
+    const bool sane = added->period < longest && times[0] > -longest && times[count - 1] < longest;
+    return sane || mwi_abc_fail(archive, start, "the times of a sampling are too large");
 }
 
 /* Only samples are ever shared. So the tree's groups are all different and, with their headers, fit

@@ -56,13 +56,21 @@ static mwi_vec3 normal_at(const morpher *work, const mwi_abc_items *normals, siz
     return mwi_all_finite(normal, 3) ? mwi_vec3_load(normal) : (mwi_vec3){0, 0, 0};
 }
 
+/* Only normals that belong to corners or faces can tell the corners at a point apart. */
 static void hash_normals(const morpher *work, size_t key, uint64_t *hashes) {
     const mwi_abc_items normals = open_normals(work, key);
     const mwi_polygons *polygons = &work->frame->polygons;
+    if (normals.scope == MWI_PER_POINT || !mwi_abc_afford(work->im, work->frame->corner_count, 1)) {
+        return;
+    }
     for (size_t face = 0; face < polygons->face_count; face++) {
         for (size_t i = polygons->face_starts[face]; i < polygons->face_starts[face + 1]; i++) {
             const mwi_vec3 normal = normal_at(work, &normals, face, i);
-            hashes[i] = mwi_hash_mix(hashes[i], mwi_hash_bytes(&normal, sizeof normal));
+            uint64_t bits[3];
+            memcpy(bits, &normal, sizeof bits);
+            for (size_t axis = 0; axis < 3; axis++) {
+                hashes[i] = mwi_hash_mix(hashes[i], bits[axis]);
+            }
         }
     }
 }
@@ -95,9 +103,12 @@ static bool add_source_layer(const morpher *work) {
     if (hashes == NULL || sources == NULL) {
         return false;
     }
+    for (size_t i = 0; i < frame->corner_count; i++) {
+        hashes[i] = mwi_hash_mix(1, frame->corners[i]);
+    }
     for (size_t key = 1; key < work->count && mwi_progress(job, "reading", key, work->count);
          key++) {
-        if (starts_target(work, key) && mwi_abc_afford(work->im, frame->corner_count, 1)) {
+        if (starts_target(work, key)) {
             hash_normals(work, key, hashes);
         }
     }

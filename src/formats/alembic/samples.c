@@ -117,6 +117,14 @@ double mwi_abc_number(mwi_abc_sample sample, size_t index) {
 }
 
 void mwi_abc_numbers(mwi_abc_sample sample, size_t first, size_t count, double *out) {
+    if (sample.pod == MWI_ABC_F32) { /* nearly all of a cache */
+        for (size_t i = 0; i < count; i++) {
+            float value = 0;
+            memcpy(&value, sample.data + (first + i) * sizeof value, sizeof value);
+            out[i] = (double)value;
+        }
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         out[i] = mwi_abc_number(sample, first + i);
     }

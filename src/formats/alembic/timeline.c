@@ -49,10 +49,6 @@ bool mwi_abc_find_range(mwi_abc_importer *im) {
         return true;
     }
     const double length = all.last - all.first;
-    if (!(length < 1e30)) {
-        return mwi_fail(im->job, MW_ERROR_MALFORMED, "the samples span %s seconds",
-                        mwi_show(length).text);
-    }
     if (opts->from > length + MWI_JUMP_TIME) {
         return mwi_fail(im->job, MW_ERROR_ARGUMENT,
                         "the part starts at %s seconds, but the cache lasts only %s",

@@ -107,10 +107,9 @@ static bool animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *ti
         memcpy(rest, values, width * sizeof *values);
         const mwi_samples samples = {property, times->items, values, times->count, width, rest};
         mw_curve curve;
-        if (mwi_keys_bake(im->job, &samples, &curve)) {
-            mwi_clip_add(im->job, im->scene, &im->clip,
-                         (mw_channel){.node = node, .property = property}, &curve);
-        }
+        mwi_keys_bake(im->job, &samples, &curve);
+        mwi_clip_add(im->job, im->scene, &im->clip,
+                     (mw_channel){.node = node, .property = property}, &curve);
     }
     mwi_free(im->job->ctx, values);
     return mwi_ok(im->job);
