@@ -212,16 +212,19 @@ bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double
         return true;
     }
     uint32_t *layer_indices[MWI_ABC_MOST_PARAMS] = {0};
+    size_t layer_count = 0;
     for (size_t i = 0; i < shape->param_count; i++) {
-        mwi_layer *layer = &frame->layers[polygons->layer_count];
-        layer_indices[polygons->layer_count] =
-            mwi_abc_read_layer(im, frame, &shape->params[i], time, layer);
-        polygons->layer_count += layer_indices[polygons->layer_count] != NULL;
+        uint32_t *indices =
+            mwi_abc_read_layer(im, frame, &shape->params[i], time, &frame->layers[layer_count]);
+        if (indices != NULL) {
+            layer_indices[layer_count++] = indices;
+        }
     }
+    polygons->layer_count = layer_count;
     if (mwi_ok(im->job) && shape->kind == MWI_ABC_MESH && is_clockwise(polygons)) {
         reverse_faces(polygons, frame->corners);
         reverse_faces(polygons, frame->stored_corners);
-        for (size_t i = 0; i < polygons->layer_count; i++) {
+        for (size_t i = 0; i < layer_count; i++) {
             reverse_faces(polygons, layer_indices[i]);
         }
     }

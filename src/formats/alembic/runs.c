@@ -2,11 +2,11 @@
  * each. */
 #include "formats/alembic/importer.h"
 
-typedef MWI_LIST(const mwi_abc_property *) properties;
+typedef MWI_LIST(mwi_abc_property) properties;
 
 static void add_if_changing(mwi_job *job, properties *list, const mwi_abc_property *property) {
     if (mwi_abc_changes(property) && MWI_RESERVE(job, list, 1)) {
-        list->items[list->count++] = property;
+        list->items[list->count++] = *property;
     }
 }
 
@@ -30,8 +30,8 @@ static bool same_structure(const mwi_abc_importer *im, const mwi_abc_shape *shap
                            const properties *structure, double a, double b) {
     bool same = mwi_abc_at(im, shape->points, a).count == mwi_abc_at(im, shape->points, b).count;
     for (size_t i = 0; same && i < structure->count; i++) {
-        same = mwi_abc_same_sample(mwi_abc_at(im, structure->items[i], a),
-                                   mwi_abc_at(im, structure->items[i], b));
+        same = mwi_abc_same_sample(mwi_abc_at(im, &structure->items[i], a),
+                                   mwi_abc_at(im, &structure->items[i], b));
     }
     return same;
 }
@@ -108,7 +108,7 @@ static bool find_times(mwi_abc_importer *im, const mwi_abc_shape *shape,
         mwi_abc_times_add(im, times, normals->indices);
     }
     for (size_t i = 0; i < structure->count; i++) {
-        mwi_abc_times_add(im, times, structure->items[i]);
+        mwi_abc_times_add(im, times, &structure->items[i]);
     }
     return mwi_abc_times_finish(im, times);
 }
