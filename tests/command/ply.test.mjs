@@ -156,6 +156,16 @@ test('faces choose among TextureFile comments, with UVs for each corner', async 
   assertClose(atCorners(model, 'TEXCOORD_0', 1), [[0, 1], [1, 1], [0, 0.75]]);
 });
 
+test('a cloud may declare a list that its rows do not have', async () => {
+  const model = await convertFiles({
+    'in.ply': ['ply', 'format ascii 1.0', 'element vertex 2', 'property float x',
+      'property float y', 'property float z', 'property list uchar uint vertex_indices',
+      'end_header', '1 2 3', '4 5 6', ''].join('\n'),
+  });
+  assertClose(atCorners(model, 'POSITION'), [[1, 2, 3], [4, 5, 6]]);
+  assert.match(model.stderr, /"vertex_indices" was left out/);
+});
+
 test('a missing texture is named', () => {
   const mapped = vertices(typed('float', 'u v'), [[0, 0], [1, 0], [0, 1]]);
   const comments = ['TextureFile lost.png'];

@@ -121,6 +121,14 @@ test('PLY has sRGB colours and alpha, and loses nothing of its own', () => {
   assert.deepEqual(folder.read('again.ply'), bytes);
 });
 
+test('assimp reads a PLY whose first number begins with the byte of an LF', async () => {
+  const gltf = mesh([0.01, ...TRIANGLE.slice(1)]);
+  assert.equal(gltf.binary[0], '\n'.charCodeAt(0));
+  const { folder } = writeAs('out.ply', gltf);
+  assertClose(worldTriangles(readWithAssimp(folder, 'out.ply')), worldTriangles(gltf), 0);
+  assertClose(worldTriangles(await readBack(folder, 'out.ply')), worldTriangles(gltf), 0);
+});
+
 test('PLY has no texture unless all meshes show it', () => {
   const gltf = textured();
   gltf.json.meshes[0].primitives.push({ attributes: gltf.primitive.attributes });

@@ -1,4 +1,5 @@
 /* The rows of each element, in any of the three encodings. */
+#include "base/bytes.h"
 #include "base/number.h"
 #include "formats/ply/document.h"
 
@@ -37,10 +38,23 @@ static void set_row_error(const row_reader *rows, mw_status status, const char *
 
 #define refuse_row(rows, ...) (set_row_error(rows, MW_ERROR_MALFORMED, __VA_ARGS__), mwi_false())
 
+/* A copy of a size that is not constant would be a call for each value. */
+static uint64_t load_bits(const char *bytes, size_t size) {
+    switch (size) {
+    case 1:
+        return (uint8_t)bytes[0];
+    case 2:
+        return mwi_load_u16(bytes);
+    case 4:
+        return mwi_load_u32(bytes);
+    default:
+        return mwi_load_u32(bytes) | (uint64_t)mwi_load_u32(bytes + 4) << 32;
+    }
+}
+
 static double decode(const mwi_ply_type *type, const char *bytes, bool big_endian) {
     const unsigned spare_bits = 64 - 8U * type->size;
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, type->size);
+    uint64_t bits = load_bits(bytes, type->size);
     if (big_endian) {
         bits = __builtin_bswap64(bits) >> spare_bits;
     }
@@ -77,7 +91,7 @@ static bool read_value(row_reader *rows, const mwi_ply_type *type, double *value
 }
 
 static bool is_whole_below(double value, size_t end) {
-    return value >= 0 && value < (double)end && value == floor(value);
+    return value >= 0 && value < (double)end && value == (double)(int64_t)value;
 }
 
 static bool add_corner(const row_reader *rows, double index) {
@@ -149,10 +163,19 @@ static bool store_value(const row_reader *rows, const mwi_ply_property *property
     return true;
 }
 
+static bool at_end_of_line(const row_reader *rows) {
+    mwi_word_reader ahead = rows->ply->reader;
+    return rows->started && mwi_word_next_on_line(&ahead).length == 0;
+}
+
 static bool read_property(row_reader *rows, const mwi_ply_property *property) {
     const mwi_word_reader *reader = &rows->ply->reader;
     double count = 1;
     if (property->count_type != NULL) {
+        /* Point clouds are found with the faces' list still declared, but not their element. */
+        if (property->role == MWI_PLY_UNUSED && at_end_of_line(rows)) {
+            return true;
+        }
         if (!read_value(rows, property->count_type, &count)) {
             return false;
         }

@@ -1,6 +1,7 @@
 /* Little-endian PLY: all meshes as one list of vertices, then the faces, then the edges. */
 #include "formats/ply/ply.h"
 
+#include "base/bytes.h"
 #include "formats/companions.h"
 #include "scene/world.h"
 
@@ -46,6 +47,24 @@ static void add_properties(mwi_text *text, const char *type, const char *const *
     }
 }
 
+static bool body_begins_with_lf(const mwi_world *world, const ply_rows *rows) {
+    const double wide = world->meshes.items[0].positions[0];
+    if (rows->doubles) {
+        return (uint8_t)mwi_load_u16(&wide) == '\n';
+    }
+    const float narrow = (float)wide;
+    return (uint8_t)mwi_load_u16(&narrow) == '\n';
+}
+
+static void write_lines(mwi_output *output, const mwi_text *text, bool crlf) {
+    for (size_t i = 0; i < text->bytes.count; i++) {
+        if (crlf && text->bytes.items[i] == '\n') {
+            mwi_output_write(output, "\r", 1);
+        }
+        mwi_output_write(output, &text->bytes.items[i], 1);
+    }
+}
+
 static void write_header(mwi_output *output, const mw_scene *scene, const mwi_world *world,
                          const ply_rows *rows) {
     mwi_text text = mwi_text_begin(output->job);
@@ -76,7 +95,9 @@ static void write_header(mwi_output *output, const mw_scene *scene, const mwi_wo
         add_properties(&text, "int", (const char *[]){"vertex1", "vertex2", NULL});
     }
     mwi_text_put(&text, "end_header\n");
-    mwi_output_drain(output, &text);
+
+    /* assimp takes an LF that begins the body as the header's, unless that ends in CRLF. */
+    write_lines(output, &text, body_begins_with_lf(world, rows));
     mwi_text_free(&text);
 }
 
