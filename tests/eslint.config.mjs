@@ -1,6 +1,8 @@
 import js from '@eslint/js';
 import typescript from 'typescript-eslint';
 
+const nodeGlobals = ['Buffer', 'URL', 'console', 'performance', 'process', 'structuredClone'];
+
 export default [
   js.configs.recommended,
   ...typescript.configs.strictTypeChecked.map((config) => ({ ...config, files: ['**/*.ts'] })),
@@ -10,7 +12,7 @@ export default [
   },
   {
     languageOptions: {
-      globals: { Buffer: 'readonly', process: 'readonly', structuredClone: 'readonly' },
+      globals: Object.fromEntries(nodeGlobals.map((name) => [name, 'readonly'])),
     },
     rules: {
       eqeqeq: 'error',

@@ -192,7 +192,7 @@ static void assert_all_files_or_none(const char *ending) {
 
 static void running_out_of_memory_leaves_all_files_or_none(void **state) {
     (void)state;
-    static const char *const endings[] = {"gltf", "stl", "ply", "gbo"};
+    static const char *const endings[] = {"gltf", "obj", "stl", "ply", "gbo"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         assert_all_files_or_none(endings[i]);
     }
