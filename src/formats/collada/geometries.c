@@ -1,0 +1,241 @@
+/* What each node shows. Its plain geometries become the parts of one, and each that is skinned or
+ * morphed stays by itself. */
+#include "formats/collada/importer.h"
+
+typedef MWI_LIST(mw_part) parts;
+
+/* The controllers between an instance and its geometry. */
+typedef struct chain {
+    mwi_xml *geometry;
+    mwi_xml *skin;
+    mwi_xml *morph;
+} chain;
+
+static mwi_xml *find_base(const mwi_dae_importer *im, const mwi_xml *modifier) {
+    const char *url = mwi_xml_attribute(modifier, "source");
+    mwi_xml *geometry = mwi_xml_find(&im->doc, "geometry", url, NULL);
+    return geometry != NULL ? geometry : mwi_xml_find(&im->doc, "controller", url, NULL);
+}
+
+/* Blender writes a morph for a mesh's shape keys, and then shows the mesh without it. */
+static bool find_idle_morphs(mwi_dae_importer *im) {
+    MWI_XML_EACH (library, im->root, "library_controllers") {
+        MWI_XML_EACH (controller, library, "controller") {
+            const mwi_xml *morph = mwi_xml_child(controller, "morph");
+            const mwi_xml *base = find_base(im, morph);
+            if (base != NULL && mwi_starts_with(im->tool, "Blender")) {
+                mwi_map_set(im->job, &im->idle_morphs, base->order, morph->order);
+            }
+        }
+    }
+    return mwi_ok(im->job);
+}
+
+static bool follow_chain(mwi_dae_importer *im, mwi_xml *top, chain *found) {
+    const size_t longest = 16;
+    mwi_xml *at = top;
+    for (size_t length = 0; mwi_xml_is(at, "controller"); length++) {
+        mwi_xml *skin = mwi_xml_child(at, "skin");
+        mwi_xml *modifier = skin != NULL ? skin : mwi_xml_child(at, "morph");
+        mwi_xml **kept = skin != NULL ? &found->skin : &found->morph;
+        if (length == longest) {
+            return mwi_xml_fail(im->job, top, "the controllers form a cycle, or are over %zu deep",
+                                longest);
+        }
+        if (*kept != NULL) {
+            mwi_xml_warn(im->job, at, "feature-dropped",
+                         "a mesh has several skins or morphs, and keeps the outermost of each");
+        }
+        *kept = *kept != NULL ? *kept : modifier;
+        at = find_base(im, modifier);
+    }
+    if (at == NULL) {
+        mwi_xml_warn(im->job, top, "data-dropped",
+                     "the geometry of a controller is not in this file, and was left out");
+        return false;
+    }
+    const mw_index idle = mwi_map_get(&im->idle_morphs, at->order);
+    if (found->morph == NULL && idle != MW_NONE) {
+        found->morph = im->doc.elements.items[idle];
+    }
+    found->geometry = at;
+    return true;
+}
+
+static bool read_bind_shape(const mwi_dae_importer *im, mwi_dae_shape *shape) {
+    const mwi_xml *stated = mwi_xml_child(shape->skin.element, "bind_shape_matrix");
+    double rows[16];
+    const size_t count = mwi_dae_numbers(im->job, stated, rows, 16);
+    const mwi_matrix bind_shape = count == 16 ? mwi_dae_matrix(rows) : mwi_matrix_identity();
+    shape->matrix = mwi_matrix_multiply(&im->frame.matrix, &bind_shape);
+    return count == 0 || count == 16 ||
+           mwi_xml_fail(im->job, stated, "<bind_shape_matrix> needs 16 numbers, and has %zu",
+                        count);
+}
+
+/* `top` is a geometry or a controller. NULL when there is nothing to show. */
+static const mwi_dae_shape *shape_of(mwi_dae_importer *im, mwi_xml *top) {
+    chain found = {0};
+    if (top != NULL && top->made == NULL && follow_chain(im, top, &found)) {
+        mwi_dae_shape *shape = mwi_arena_alloc(im->job, im->doc.arena, 1, sizeof *shape);
+        if (shape == NULL) {
+            return NULL;
+        }
+        *shape = (mwi_dae_shape){
+            .geometry = found.geometry,
+            .double_sided = mwi_dae_is_on(mwi_dae_extra(im, found.geometry, "double_sided")),
+            .skin.element = found.skin,
+            .earlier = im->last_shape};
+        top->made = im->last_shape = shape;
+        if (read_bind_shape(im, shape) && mwi_dae_build_surface(im, shape) &&
+            shape->pieces.count > 0 && (found.skin == NULL || mwi_dae_build_weights(im, shape)) &&
+            found.morph != NULL) {
+            mwi_dae_build_targets(im, shape, found.morph);
+        }
+    }
+    const mwi_dae_shape *shape = top != NULL && mwi_ok(im->job) ? top->made : NULL;
+    return shape != NULL && shape->pieces.count > 0 ? shape : NULL;
+}
+
+static void add_parts(mwi_dae_importer *im, const mwi_xml *instance, const mwi_dae_shape *shape,
+                      parts *list) {
+    mw_part *added = mwi_xml_budget(im->job, instance, shape->pieces.count, 4 * sizeof *added)
+                         ? MWI_EXTEND(im->job, list, shape->pieces.count)
+                         : NULL;
+    for (size_t i = 0; added != NULL && i < shape->pieces.count; i++) {
+        const mwi_piece *piece = &shape->pieces.items[i];
+        added[i].mesh = piece->mesh;
+        added[i].material =
+            mwi_dae_bind_material(im, instance, shape, &shape->primitives.items[piece->group]);
+    }
+}
+
+static bool has_parts(const mw_geometry *geometry, const parts *list) {
+    bool same = geometry != NULL && geometry->part_count == list->count;
+    for (size_t i = 0; same && i < list->count; i++) {
+        same = geometry->parts[i].mesh == list->items[i].mesh &&
+               geometry->parts[i].material == list->items[i].material;
+    }
+    return same;
+}
+
+/* Instances with other materials get another geometry, over the same meshes. */
+static mw_index find_geometry(mwi_dae_importer *im, const mwi_dae_shape *shape, const parts *list) {
+    mw_scene *scene = im->scene;
+    uint64_t key = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        key = mwi_hash_mix(mwi_hash_mix(key, mwi_pointer_key(list->items[i].mesh)),
+                           list->items[i].material);
+    }
+    const mw_index known = mwi_map_get(&im->geometries, key);
+    if (has_parts(mw_scene_geometry(scene, known), list)) {
+        return known;
+    }
+    mw_part *own = mwi_arena_array(im->job, scene->arena, list->items, list->count, sizeof *own);
+    mw_geometry *geometry = own != NULL ? MWI_PUSH(im->job, &scene->geometries) : NULL;
+    if (geometry == NULL) {
+        return MW_NONE;
+    }
+    *geometry = (mw_geometry){
+        .name = mwi_dae_name(im, shape->geometry), .parts = own, .part_count = list->count};
+    for (size_t i = 0; i < list->count; i++) {
+        mw_mesh_retain(own[i].mesh);
+    }
+    if (shape->morph != NULL) {
+        geometry->target_count = shape->morph->value_count;
+        geometry->target_names = shape->target_names;
+        geometry->weights = mwi_arena_copy(im->job, scene->arena, shape->morph->values,
+                                           geometry->target_count, sizeof(double));
+    }
+    const mw_index index = (mw_index)scene->geometries.count - 1;
+    return mwi_map_set(im->job, &im->geometries, key, index) ? index : MW_NONE;
+}
+
+static void add_showing(mwi_dae_importer *im, mwi_dae_node *node, mwi_dae_showing showing) {
+    mwi_dae_showing *added =
+        MWI_APPEND(im->job, im->doc.arena, node->showings, node->showing_count);
+    if (added != NULL) {
+        *added = showing;
+    }
+}
+
+static const mwi_dae_shape *instanced_shape(mwi_dae_importer *im, const mwi_xml *instance) {
+    if (mwi_xml_is(instance, "instance_geometry")) {
+        return shape_of(im, mwi_dae_follow(im, instance, "geometry"));
+    }
+    return mwi_xml_is(instance, "instance_controller")
+               ? shape_of(im, mwi_dae_follow(im, instance, "controller"))
+               : NULL;
+}
+
+static bool find_showings(mwi_dae_importer *im, mwi_dae_node *node) {
+    parts plain = {0};
+    parts deformed = {0};
+    const mwi_dae_shape *first_plain = NULL;
+    for (const mwi_xml *child = node->subject.element->first_child;
+         child != NULL && mwi_ok(im->job); child = child->next) {
+        const mwi_dae_shape *shape = instanced_shape(im, child);
+        if (shape != NULL && (shape->skin.element != NULL || shape->morph != NULL)) {
+            deformed.count = 0;
+            add_parts(im, child, shape, &deformed);
+            add_showing(im, node,
+                        (mwi_dae_showing){find_geometry(im, shape, &deformed), child, shape});
+        } else if (shape != NULL) {
+            first_plain = first_plain != NULL ? first_plain : shape;
+            add_parts(im, child, shape, &plain);
+        }
+    }
+    if (first_plain != NULL && mwi_ok(im->job)) {
+        add_showing(im, node,
+                    (mwi_dae_showing){find_geometry(im, first_plain, &plain), NULL, NULL});
+    }
+    mwi_free(im->job->ctx, plain.items);
+    mwi_free(im->job->ctx, deformed.items);
+    return mwi_ok(im->job);
+}
+
+static bool show(mwi_dae_importer *im, const mwi_dae_showing *showing, mw_index place) {
+    const bool taken = im->scene->nodes.items[place].geometry != MW_NONE;
+    const mw_index carrier = taken ? mwi_dae_add_helper(im, place, "geometry") : place;
+    if (carrier == MW_NONE) {
+        return false;
+    }
+    im->scene->nodes.items[carrier].geometry = showing->geometry;
+    const mwi_dae_shape *shape = showing->shape;
+    return shape == NULL ||
+           ((shape->morph == NULL || mwi_dae_add_place(im, shape->morph, carrier)) &&
+            (shape->skin.element == NULL || mwi_dae_add_skin(im, showing, place, carrier)));
+}
+
+/* A file with no nodes is a library, and each of its geometries gets one. */
+static void show_alone(mwi_dae_importer *im, mwi_xml *geometry) {
+    const mwi_dae_shape *shape = shape_of(im, geometry);
+    const mw_index node = shape != NULL ? mwi_node_add(im->job, im->scene) : MW_NONE;
+    if (node != MW_NONE && mwi_scene_add_root(im->job, im->scene, node)) {
+        parts list = {0};
+        add_parts(im, geometry, shape, &list);
+        im->scene->nodes.items[node].name = mwi_dae_name(im, geometry);
+        im->scene->nodes.items[node].geometry = find_geometry(im, shape, &list);
+        mwi_free(im->job->ctx, list.items);
+        if (shape->morph != NULL) {
+            mwi_dae_add_place(im, shape->morph, node);
+        }
+    }
+}
+
+bool mwi_dae_show_geometries(mwi_dae_importer *im) {
+    bool sound = find_idle_morphs(im);
+    for (mw_index place = 0; sound && place < im->places.count; place++) {
+        mwi_dae_node *node = im->places.items[place].node;
+        sound = node->subject.places[0] != place || find_showings(im, node);
+        for (size_t i = 0; sound && i < node->showing_count; i++) {
+            sound = show(im, &node->showings[i], place);
+        }
+    }
+    MWI_XML_EACH (library, im->places.count == 0 ? im->root : NULL, "library_geometries") {
+        MWI_XML_EACH (geometry, library, "geometry") {
+            show_alone(im, geometry);
+        }
+    }
+    return mwi_ok(im->job);
+}

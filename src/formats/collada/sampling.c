@@ -1,0 +1,277 @@
+#include "formats/collada/sampling.h"
+
+#include "scene/keys.h"
+
+#include <stdlib.h>
+
+/* Of a quaternion's length, or of how far any other value moves. */
+#define TOLERANCE 5e-5
+
+/* In seconds. Keys this close are a baked motion already, unless it turns far between them. */
+#define SHORTEST_SPLIT 0.02
+#define LONGEST_TURN 90
+
+enum {
+    DEEPEST = 20
+};
+
+typedef struct sampler {
+    mwi_dae_sampling *out;
+    const mwi_dae_subject *subject;
+    MWI_LIST(double) keys;
+    double *values;     /* the subject's, at one time */
+    double *tolerances; /* for each number of a sample */
+    double *probe;      /* a sample */
+    double *ends;       /* a sample for each depth of splitting */
+} sampler;
+
+double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_subject *subject,
+                    const double *values, double *sample) {
+    if (subject->stack == NULL) {
+        memcpy(sample, values, subject->value_count * sizeof *sample);
+        return 0;
+    }
+    mw_transform outer;
+    mw_transform inner = mwi_transform_identity();
+    double shear = 0;
+    if (subject->sheared) {
+        const mwi_matrix matrix = mwi_dae_stack_matrix(frame, subject->stack, values);
+        mwi_matrix_split(&matrix, &outer, &inner);
+    } else {
+        shear = mwi_dae_stack_transform(frame, subject->stack, values, &outer);
+    }
+    memcpy(sample + MWI_DAE_AT_TRANSLATION, outer.translation, sizeof outer.translation);
+    memcpy(sample + MWI_DAE_AT_ROTATION, outer.rotation, sizeof outer.rotation);
+    memcpy(sample + MWI_DAE_AT_SCALE, outer.scale, sizeof outer.scale);
+    memcpy(sample + MWI_DAE_AT_INNER_ROTATION, inner.rotation, sizeof inner.rotation);
+    sample[MWI_DAE_AT_VISIBLE] = mwi_dae_stack_is_visible(subject->stack, values);
+    return shear;
+}
+
+/* Of channels on one value, the last to have begun counts, or before any has, the first. */
+static void drive(const sampler *s, double time) {
+    const mwi_dae_channel *channels = s->out->channels;
+    size_t begun = s->out->channel_count;
+    for (; begun > 0 && channels[begun - 1].curve.times[0] > time; begun--) {
+        mwi_dae_curve_at(&channels[begun - 1].curve, time, s->values + channels[begun - 1].first);
+    }
+    for (size_t i = 0; i < begun; i++) {
+        mwi_dae_curve_at(&channels[i].curve, time, s->values + channels[i].first);
+    }
+}
+
+static double sample_at(const sampler *s, double time, double *sample) {
+    drive(s, time);
+    return mwi_dae_pose(s->out->frame, s->subject, s->values, sample);
+}
+
+/* A sample costs its room, and the work of making it. */
+static bool pay_for(const sampler *s, size_t samples) {
+    const size_t numbers = s->out->width + s->subject->value_count + 4 * s->out->channel_count;
+    return mwi_xml_budget(s->out->job, s->out->channels->element, samples,
+                          numbers * sizeof(double));
+}
+
+static void add_key(sampler *s, double time) {
+    if (time >= s->out->start && time <= s->out->end) {
+        s->keys.items[s->keys.count++] = time;
+    }
+}
+
+static int earlier_first(const void *first, const void *second) {
+    const double a = *(const double *)first;
+    const double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+/* A jump gets a key just before it too. So does the start of a channel that takes over. */
+static bool add_keys_of(sampler *s, size_t index) {
+    const mwi_dae_channel *channels = s->out->channels;
+    const mwi_dae_curve *curve = &channels[index].curve;
+    if (!mwi_xml_budget(s->out->job, channels[index].element, curve->count, sizeof(double)) ||
+        !MWI_RESERVE(s->out->job, &s->keys, 2 * curve->count + 2)) {
+        return false;
+    }
+    for (size_t i = 0; i < curve->count; i++) {
+        const double time = curve->times[i];
+        const bool jumps = i > 0
+                               ? curve->kinds[i - 1] == MWI_DAE_STEP || curve->times[i - 1] == time
+                               : time > channels[0].curve.times[0];
+        if (jumps) {
+            add_key(s, time - MWI_JUMP_TIME);
+        }
+        add_key(s, time);
+    }
+    add_key(s, mwi_clamp(curve->times[0], s->out->start, s->out->end));
+    add_key(s, mwi_clamp(curve->times[curve->count - 1], s->out->start, s->out->end));
+    return true;
+}
+
+/* Times that differ by rounding alone are one, and the later stands for them. */
+static bool list_keys(sampler *s) {
+    bool sound = true;
+    for (size_t i = 0; sound && i < s->out->channel_count; i++) {
+        sound = add_keys_of(s, i);
+    }
+    double *keys = s->keys.items;
+    if (!sound || keys == NULL) {
+        return false;
+    }
+    size_t kept = 0;
+    qsort(keys, s->keys.count, sizeof *keys, earlier_first);
+    for (size_t i = 0; i < s->keys.count; i++) {
+        if (i + 1 == s->keys.count || keys[i + 1] - keys[i] > 2e-6) {
+            keys[kept++] = keys[i];
+        }
+    }
+    s->keys.count = kept;
+    return pay_for(s, kept);
+}
+
+static bool is_rotation(const sampler *s, size_t at) {
+    return s->subject->stack != NULL &&
+           (at == MWI_DAE_AT_ROTATION || at == MWI_DAE_AT_INNER_ROTATION);
+}
+
+static void set_tolerances(const sampler *s) {
+    const size_t width = s->out->width;
+    double *first = s->ends;
+    sample_at(s, s->keys.items[0], first);
+    for (size_t i = 1; i < 2 * s->keys.count - 1; i++) {
+        sample_at(s, (s->keys.items[i / 2] + s->keys.items[(i + 1) / 2]) / 2, s->probe);
+        for (size_t k = 0; k < width; k++) {
+            s->tolerances[k] = fmax(s->tolerances[k], TOLERANCE * fabs(s->probe[k] - first[k]));
+        }
+    }
+    for (size_t k = 0; k < width; k++) {
+        s->tolerances[k] += 1e-7 + 1e-12 * fabs(first[k]);
+    }
+    if (s->subject->stack != NULL) {
+        double *moves = s->tolerances + MWI_DAE_AT_TRANSLATION;
+        moves[0] = moves[1] = moves[2] = fmax(moves[0], fmax(moves[1], moves[2]));
+        s->tolerances[MWI_DAE_AT_VISIBLE] = 1;
+    }
+}
+
+static bool is_between(const sampler *s, const double *from, const double *to, double share) {
+    bool near = true;
+    for (size_t k = 0; near && k < s->out->width; k += is_rotation(s, k) ? 4 : 1) {
+        if (is_rotation(s, k)) {
+            const mwi_quat arc =
+                mwi_quat_slerp(mwi_quat_load(from + k), mwi_quat_load(to + k), share);
+            const double cosine = fabs(mwi_quat_dot(arc, mwi_quat_load(s->probe + k)));
+            near = !(2 * (1 - cosine) > TOLERANCE * TOLERANCE);
+        } else {
+            near = !(fabs(from[k] + (to[k] - from[k]) * share - s->probe[k]) > s->tolerances[k]);
+        }
+    }
+    return near;
+}
+
+/* In degrees. Samples alone cannot tell whole turns from none. */
+static double turn_between(const sampler *s, double from, double to) {
+    const mwi_dae_stack *stack = s->subject->stack;
+    double turn = 0;
+    if (stack == NULL) {
+        return 0;
+    }
+    double *before = s->values + s->subject->value_count;
+    drive(s, from);
+    memcpy(before, s->values, s->subject->value_count * sizeof *before);
+    drive(s, to);
+    for (size_t i = 0; i < stack->step_count; i++) {
+        const size_t angle = stack->steps[i].first + 3;
+        turn += stack->steps[i].kind == MWI_DAE_ROTATE ? fabs(s->values[angle] - before[angle]) : 0;
+    }
+    return turn;
+}
+
+static bool strays(const sampler *s, double from, double to, const double *end) {
+    const double *start = s->out->samples.items + s->out->samples.count - s->out->width;
+    if (to - from <= 4 * MWI_JUMP_TIME) {
+        return false;
+    }
+    bool strayed = turn_between(s, from, to) > LONGEST_TURN;
+    for (int quarter = 1; !strayed && to - from > SHORTEST_SPLIT && quarter < 4; quarter++) {
+        sample_at(s, from + (to - from) * quarter / 4, s->probe);
+        strayed = !is_between(s, start, end, quarter / 4.0);
+    }
+    return strayed;
+}
+
+static bool keep(const sampler *s, double time, const double *sample) {
+    mwi_dae_sampling *out = s->out;
+    double *when = MWI_PUSH(out->job, &out->times);
+    double *what = MWI_EXTEND(out->job, &out->samples, out->width);
+    if (when == NULL || what == NULL) {
+        return false;
+    }
+    *when = time;
+    memcpy(what, sample, out->width * sizeof *what);
+    return mwi_all_finite(what, out->width) ||
+           mwi_xml_fail(out->job, out->channels->element,
+                        "a channel reaches values that are not finite");
+}
+
+/* Keeps the sample at `time`, after as many since the last as it takes. */
+static bool advance(const sampler *s, double time, bool refine) {
+    mwi_dae_sampling *out = s->out;
+    double goals[DEEPEST] = {time};
+    out->shear = fmax(out->shear, sample_at(s, time, s->ends));
+    for (size_t depth = 1; depth > 0 && mwi_ok(out->job);) {
+        const double goal = goals[depth - 1];
+        double *end = s->ends + (depth - 1) * out->width;
+        const double last = out->times.count > 0 ? out->times.items[out->times.count - 1] : goal;
+        const double middle = (last + goal) / 2;
+        if (refine && depth < DEEPEST && last < middle && middle < goal &&
+            strays(s, last, goal, end) && pay_for(s, 4)) {
+            goals[depth++] = middle;
+            sample_at(s, middle, end + out->width);
+        } else {
+            keep(s, goal, end);
+            depth--;
+        }
+    }
+    return mwi_ok(out->job);
+}
+
+/* Keys of matrices are poses, between which every application mixes transforms as glTF does. */
+static bool has_only_poses(const mwi_dae_sampling *sampling) {
+    bool poses = true;
+    for (size_t i = 0; i < sampling->channel_count; i++) {
+        poses &= sampling->channels[i].curve.in_matrix && !sampling->channels[i].curve.curved;
+    }
+    return poses;
+}
+
+bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine) {
+    const mwi_dae_subject *subject = sampling->channels->subject;
+    const size_t count = subject->value_count;
+    const size_t width = sampling->width = subject->stack != NULL ? MWI_DAE_NODE_WIDTH : count;
+    sampler s = {.out = sampling,
+                 .subject = subject,
+                 .values = mwi_alloc_zeroed(sampling->job, 2 * count + (2 + DEEPEST) * width,
+                                            sizeof(double))};
+    if (s.values != NULL && list_keys(&s)) {
+        memcpy(s.values, subject->values, count * sizeof *s.values);
+        s.tolerances = s.values + 2 * count;
+        s.probe = s.tolerances + width;
+        s.ends = s.probe + width;
+        refine = refine && (subject->sheared || !has_only_poses(sampling));
+        if (refine) {
+            set_tolerances(&s);
+        }
+        bool sound = true;
+        for (size_t i = 0; sound && i < s.keys.count; i++) {
+            sound = advance(&s, s.keys.items[i], refine);
+        }
+    }
+    mwi_free(sampling->job->ctx, s.values);
+    mwi_free(sampling->job->ctx, s.keys.items);
+    return mwi_ok(sampling->job);
+}
+
+void mwi_dae_sampling_free(mwi_dae_sampling *sampling) {
+    mwi_free(sampling->job->ctx, sampling->times.items);
+    mwi_free(sampling->job->ctx, sampling->samples.items);
+}

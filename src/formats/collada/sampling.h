@@ -1,0 +1,41 @@
+/* Samples of what some channels do to one subject: at their keys, and between those wherever a
+ * straight line or an arc would stray. */
+#ifndef MWI_FORMATS_COLLADA_SAMPLING_H
+#define MWI_FORMATS_COLLADA_SAMPLING_H
+
+#include "formats/collada/importer.h"
+
+/* Where the parts of a node's sample begin. A morph's sample is its weights. */
+enum {
+    MWI_DAE_AT_TRANSLATION = 0,
+    MWI_DAE_AT_ROTATION = 3,
+    MWI_DAE_AT_SCALE = 7,
+    MWI_DAE_AT_INNER_ROTATION = 10, /* below the others, when the subject is sheared */
+    MWI_DAE_AT_VISIBLE = 14,
+    MWI_DAE_NODE_WIDTH = 15
+};
+
+typedef struct mwi_dae_sampling {
+    /* Given. The channels have one subject, and are in the order of their first keys. */
+    mwi_job *job;
+    const mwi_dae_frame *frame;
+    const mwi_dae_channel *channels;
+    size_t channel_count;
+    double start;
+    double end;
+
+    size_t width;
+    MWI_LIST(double) times;
+    MWI_LIST(double) samples;
+    double shear; /* the most that any key's transform lacks */
+} mwi_dae_sampling;
+
+/* With `refine` off, only at the keys. Free it even on failure. */
+bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine);
+void mwi_dae_sampling_free(mwi_dae_sampling *sampling);
+
+/* The sample for these values of a subject. Returns the shear that it lacks. */
+double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_subject *subject,
+                    const double *values, double *sample);
+
+#endif
