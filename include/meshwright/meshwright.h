@@ -13,5 +13,6 @@
 #include "model.h"
 #include "pose.h"
 #include "scene.h"
+#include "toolkit.h"
 
 #endif

@@ -1,6 +1,7 @@
 #include "mesh/array.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/threads.h"
 
 #include <math.h>
@@ -134,8 +135,12 @@ void mwi_array_swap_contents(mw_array *a, mw_array *b) {
     a->view = b->view;
     b->blob = blob;
     b->view = view;
-    atomic_store(&a->range_state, RANGE_UNKNOWN);
-    atomic_store(&b->range_state, RANGE_UNKNOWN);
+    mwi_array_forget_range(a);
+    mwi_array_forget_range(b);
+}
+
+void mwi_array_forget_range(mw_array *array) {
+    atomic_store(&array->range_state, RANGE_UNKNOWN);
 }
 
 mwi_range mwi_array_range(mw_array *array) {
@@ -154,4 +159,13 @@ mwi_range mwi_array_range(mw_array *array) {
 double mwi_array_highest(mw_array *array) {
     const mwi_range range = mwi_array_range(array);
     return fmax(fmax(range.high[0], range.high[1]), fmax(range.high[2], range.high[3]));
+}
+
+bool mwi_array_check_within(mwi_job *job, const mw_array *array, double low, double high,
+                            const char *what) {
+    double found = 0;
+    const size_t place = mwi_view_find_outside(&array->view, low, high, &found);
+    return place == array->view.count ||
+           mwi_fail(job, MW_ERROR_ARGUMENT, "element %zu of the %s is %s, which is out of range",
+                    place, what, mwi_show(found).text);
 }

@@ -33,6 +33,10 @@ mw_array *mwi_array_copy(mwi_job *job, const mw_view *view);
 /* A packed copy in MW_F64, MW_F32 or an unsigned type, to which the values must be suited. */
 mw_array *mwi_array_convert(mwi_job *job, const mw_array *array, mw_type type);
 
+/* A packed copy of these elements, in the same type. */
+mw_array *mwi_array_select(mwi_job *job, const mw_array *array, const uint32_t *elements,
+                           size_t count);
+
 /* Both accept NULL. */
 mw_array *mwi_array_retain(mw_array *array);
 void mwi_array_release(mw_array *array);
@@ -54,6 +58,13 @@ static inline size_t mwi_array_bytes(const mw_array *array) {
 
 /* Computed on first use and kept. Any number of threads may ask at once. */
 mwi_range mwi_array_range(mw_array *array);
+
+/* For an array that has been edited in place. */
+void mwi_array_forget_range(mw_array *array);
+
+/* Fails the job, naming the element, if a value is outside `low` to `high` or not finite. */
+bool mwi_array_check_within(mwi_job *job, const mw_array *array, double low, double high,
+                            const char *what);
 
 /* The largest of all components, as stored. */
 double mwi_array_highest(mw_array *array);

@@ -14,7 +14,7 @@ mw_mesh *mwi_mesh_create(mwi_job *job, mw_topology topology, size_t vertex_count
     return mesh;
 }
 
-static void free_streams(const mw_context *ctx, mwi_streams *streams) {
+void mwi_streams_free(const mw_context *ctx, mwi_streams *streams) {
     for (size_t i = 0; i < streams->count; i++) {
         mwi_array_release(streams->items[i].array);
     }
@@ -24,13 +24,13 @@ static void free_streams(const mw_context *ctx, mwi_streams *streams) {
 
 void mwi_mesh_remove_targets(mw_mesh *mesh) {
     for (size_t i = 0; i < mesh->targets.count; i++) {
-        free_streams(mesh->ctx, &mesh->targets.items[i]);
+        mwi_streams_free(mesh->ctx, &mesh->targets.items[i]);
     }
     mesh->targets.count = 0;
 }
 
 static void remove_vertices(mw_mesh *mesh) {
-    free_streams(mesh->ctx, &mesh->streams);
+    mwi_streams_free(mesh->ctx, &mesh->streams);
     mwi_mesh_remove_targets(mesh);
     for (size_t i = 0; i < mesh->custom_names.count; i++) {
         mwi_free(mesh->ctx, mesh->custom_names.items[i]);
@@ -53,6 +53,7 @@ void mw_mesh_release(mw_mesh *mesh) {
     mwi_array_release(mesh->indices);
     mwi_free(mesh->ctx, mesh->custom_names.items);
     mwi_free(mesh->ctx, mesh->targets.items);
+    mwi_free(mesh->ctx, mesh->name);
     mwi_free(mesh->ctx, mesh);
 }
 
@@ -75,6 +76,8 @@ static bool copy_streams(mwi_job *job, mwi_streams *copy, const mwi_streams *str
 bool mwi_mesh_share_vertices(mwi_job *job, mw_mesh *mesh, const mw_mesh *other) {
     remove_vertices(mesh);
     mesh->vertex_count = other->vertex_count;
+    mesh->tangent_uv_set = other->tangent_uv_set;
+    mesh->exposed |= other->exposed;
     bool copied = copy_streams(job, &mesh->streams, &other->streams);
     for (size_t i = 0; copied && i < other->targets.count; i++) {
         mwi_streams *target = MWI_PUSH(job, &mesh->targets);
@@ -88,7 +91,11 @@ bool mwi_mesh_share_vertices(mwi_job *job, mw_mesh *mesh, const mw_mesh *other) 
 
 mw_mesh *mwi_mesh_copy(mwi_job *job, const mw_mesh *mesh) {
     mw_mesh *copy = mwi_mesh_create(job, mesh->topology, mesh->vertex_count);
-    if (copy == NULL || !mwi_mesh_share_vertices(job, copy, mesh)) {
+    if (copy != NULL && mesh->name != NULL) {
+        copy->name = mwi_copy_string(job, mesh->name, strlen(mesh->name));
+    }
+    if (copy == NULL || !mwi_mesh_share_vertices(job, copy, mesh) ||
+        (copy->name == NULL) != (mesh->name == NULL)) {
         mw_mesh_release(copy);
         return NULL;
     }
@@ -96,7 +103,22 @@ mw_mesh *mwi_mesh_copy(mwi_job *job, const mw_mesh *mesh) {
     return copy;
 }
 
-static mwi_stream *find_stream(const mwi_streams *streams, mw_attribute attribute, uint32_t set) {
+mw_mesh *mwi_mesh_finish(mwi_job *job, mw_mesh *mesh, mw_error *err) {
+    if (mwi_job_end(job, err) != MW_OK) {
+        mwi_mesh_replace(&mesh, NULL);
+    }
+    return mesh;
+}
+
+void mwi_mesh_swap_contents(mw_mesh *a, mw_mesh *b) {
+    const size_t start = offsetof(mw_mesh, topology);
+    char held[sizeof(mw_mesh)];
+    memcpy(held, (char *)a + start, sizeof *a - start);
+    memcpy((char *)a + start, (char *)b + start, sizeof *a - start);
+    memcpy((char *)b + start, held, sizeof *a - start);
+}
+
+mwi_stream *mwi_streams_entry(const mwi_streams *streams, mw_attribute attribute, uint32_t set) {
     for (size_t i = 0; i < streams->count; i++) {
         if (streams->items[i].attribute == attribute && streams->items[i].set == set) {
             return &streams->items[i];
@@ -106,13 +128,13 @@ static mwi_stream *find_stream(const mwi_streams *streams, mw_attribute attribut
 }
 
 mw_array *mwi_streams_find(const mwi_streams *streams, mw_attribute attribute, uint32_t set) {
-    const mwi_stream *stream = find_stream(streams, attribute, set);
+    const mwi_stream *stream = mwi_streams_entry(streams, attribute, set);
     return stream != NULL ? stream->array : NULL;
 }
 
 bool mwi_streams_put(mwi_job *job, mwi_streams *streams, mw_attribute attribute, uint32_t set,
                      mw_array *array) {
-    mwi_stream *stream = find_stream(streams, attribute, set);
+    mwi_stream *stream = mwi_streams_entry(streams, attribute, set);
     if (stream == NULL && array != NULL) {
         stream = MWI_PUSH(job, streams);
     }
@@ -125,24 +147,45 @@ bool mwi_streams_put(mwi_job *job, mwi_streams *streams, mw_attribute attribute,
     return true;
 }
 
-static void remove_streams(mwi_streams *streams, mw_attribute attribute, uint32_t first_set) {
+/* Removes `count` sets, and moves those above them down. */
+static void remove_streams(mwi_streams *streams, mw_attribute attribute, uint32_t first,
+                           uint32_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < streams->count; i++) {
-        const mwi_stream stream = streams->items[i];
-        if (stream.attribute == attribute && stream.set >= first_set) {
+        mwi_stream stream = streams->items[i];
+        const bool affected = stream.attribute == attribute && stream.set >= first;
+        if (affected && stream.set - first < count) {
             mwi_array_release(stream.array);
         } else {
+            stream.set -= affected ? count : 0;
             streams->items[kept++] = stream;
         }
     }
     streams->count = kept;
 }
 
-void mwi_mesh_remove(mw_mesh *mesh, mw_attribute attribute, uint32_t first_set) {
-    remove_streams(&mesh->streams, attribute, first_set);
+static void remove_sets(mw_mesh *mesh, mw_attribute attribute, uint32_t first, uint32_t count) {
+    remove_streams(&mesh->streams, attribute, first, count);
     for (size_t i = 0; i < mesh->targets.count; i++) {
-        remove_streams(&mesh->targets.items[i], attribute, first_set);
+        remove_streams(&mesh->targets.items[i], attribute, first, count);
     }
+}
+
+void mwi_mesh_remove(mw_mesh *mesh, mw_attribute attribute, uint32_t first_set) {
+    remove_sets(mesh, attribute, first_set, UINT32_MAX);
+}
+
+void mwi_mesh_remove_set(mw_mesh *mesh, mw_attribute attribute, uint32_t set) {
+    if (attribute == MW_UV && mesh->tangent_uv_set != MW_NONE && mesh->tangent_uv_set >= set &&
+        set < mw_mesh_set_count(mesh, MW_UV)) {
+        mesh->tangent_uv_set = mesh->tangent_uv_set > set ? mesh->tangent_uv_set - 1 : MW_NONE;
+    }
+    if (attribute == MW_CUSTOM && set < mesh->custom_names.count) {
+        char **gap = &mesh->custom_names.items[set];
+        mwi_free(mesh->ctx, *gap);
+        memmove(gap, gap + 1, (--mesh->custom_names.count - set) * sizeof *gap);
+    }
+    remove_sets(mesh, attribute, set, 1);
 }
 
 static bool same_streams(const mwi_streams *a, const mwi_streams *b) {
@@ -179,6 +222,12 @@ uint32_t mwi_mesh_custom_set(mwi_job *job, mw_mesh *mesh, const char *name) {
     }
     *place = copy;
     return (uint32_t)mesh->custom_names.count - 1;
+}
+
+const char *mwi_attribute_noun(mw_attribute attribute) {
+    static const char *const nouns[] = {"positions", "normals", "tangents", "UVs",
+                                        "colours",   "joints",  "weights",  "custom values"};
+    return nouns[attribute];
 }
 
 bool mwi_attribute_allows(mw_attribute attribute, uint32_t components) {

@@ -2,6 +2,7 @@
 #include "scene/nodes.h"
 
 #include "mesh/influences.h"
+#include "mesh/operations.h"
 
 #include <string.h>
 
@@ -52,12 +53,14 @@ static bool add_part(mwi_job *job, mw_scene *scene, mw_node *node, mw_mesh *mesh
         return mwi_fail(job, MW_ERROR_ARGUMENT, "the mesh was made with another context");
     }
     const bool fresh = node->geometry == MW_NONE;
-    if (!MWI_RESERVE(job, &scene->geometries, 1)) {
+    const char *name = mwi_arena_string(job, scene->arena, mesh->name);
+    if (!mwi_mesh_check_values(job, mesh) || !mwi_mesh_check_indices(job, mesh) ||
+        !MWI_RESERVE(job, &scene->geometries, 1)) {
         return false;
     }
     const mw_index index = fresh ? (mw_index)scene->geometries.count : node->geometry;
-    mw_geometry geometry =
-        fresh ? (mw_geometry){.target_count = mesh->targets.count} : scene->geometries.items[index];
+    mw_geometry geometry = fresh ? (mw_geometry){.name = name, .target_count = mesh->targets.count}
+                                 : scene->geometries.items[index];
     if (geometry.target_count != mesh->targets.count) {
         return mwi_fail(job, MW_ERROR_ARGUMENT,
                         "the mesh has %zu morph targets, and the others %zu", mesh->targets.count,
@@ -66,6 +69,10 @@ static bool add_part(mwi_job *job, mw_scene *scene, mw_node *node, mw_mesh *mesh
     mw_part *part = MWI_APPEND(job, scene->arena, geometry.parts, geometry.part_count);
     if (part == NULL) {
         return false;
+    }
+    if (mesh->exposed) {
+        mw_mesh_invalidate(mesh);
+        mesh->exposed = false;
     }
     *part = (mw_part){.mesh = mw_mesh_retain(mesh), .material = material};
     scene->geometries.items[index] = geometry;

@@ -24,7 +24,7 @@ static void strips_and_fans_unfold_as_gltf_says(void **state) {
     check_triangles(*state, MW_TRIANGLE_STRIP, nothing, (uint32_t[]){0, 1, 2, 1, 3, 2, 2, 3, 4}, 3);
     check_triangles(*state, MW_TRIANGLE_FAN, nothing, (uint32_t[]){1, 2, 0, 2, 3, 0, 3, 4, 0}, 3);
     check_triangles(*state, MW_TRIANGLE_FAN, indices, (uint32_t[]){3, 2, 4, 2, 1, 4}, 2);
-    check_triangles(*state, MW_TRIANGLES, indices, (uint32_t[]){4, 3, 2}, 1);
+    check_triangles(*state, MW_TRIANGLES, nothing, (uint32_t[]){0, 1, 2}, 1);
     check_triangles(*state, MW_LINE_STRIP, indices, (uint32_t[]){0}, 0);
 }
 
