@@ -9,7 +9,8 @@ enum {
     MOST_WORDS = 3 /* the command, IN and OUT */
 };
 
-const cli_command *const cli_commands[] = {&cli_convert, &cli_info, &cli_pose, &cli_model, NULL};
+const cli_command *const cli_commands[] = {&cli_convert, &cli_info, &cli_pose,
+                                           &cli_model,   &cli_mesh, NULL};
 
 const cli_option cli_shared_options[] = {
     {"threads", CLI_POSITIVE, "N", "use N threads (default: one for each processor)"},
@@ -84,6 +85,7 @@ static bool read_named_number(char *text, double *number) {
 static const char *read_value(cli_value_kind kind, char *text, double *number) {
     switch (kind) {
     case CLI_NUMBER:
+    case CLI_OPTIONAL_NUMBER:
         return read_number(text, number) ? NULL : "a number, such as 1.5";
     case CLI_DISTANCE:
         return read_number(text, number) && *number >= 0 ? NULL
@@ -98,6 +100,12 @@ static const char *read_value(cli_value_kind kind, char *text, double *number) {
     default:
         return text[0] != '\0' ? NULL : "a value";
     }
+}
+
+/* Anything of digits and signs counts, so that "0,5" is refused as a number, and not as a file. */
+static bool is_number_next(const parser *p) {
+    const char *word = p->next < p->end ? *p->next : "";
+    return strpbrk(word, "0123456789") != NULL && word[strspn(word, "0123456789+-.,eE")] == '\0';
 }
 
 static int read_option(parser *p, char *argument) {
@@ -115,6 +123,9 @@ static int read_option(parser *p, char *argument) {
     char *value = name[length] == '=' ? name + length + 1 : NULL;
     if (option->kind == CLI_FLAG) {
         return value == NULL ? CLI_SUCCESS : cli_misuse(run, "--%s takes no value", option->name);
+    }
+    if (value == NULL && option->kind == CLI_OPTIONAL_NUMBER && !is_number_next(p)) {
+        return CLI_SUCCESS;
     }
     if (value == NULL && p->next == p->end) {
         return cli_misuse(run, "--%s needs %s after it", option->name, option->value_name);

@@ -21,7 +21,8 @@ typedef enum cli_value_kind {
     CLI_NUMBER,
     CLI_DISTANCE, /* a number that is not negative */
     CLI_POSITIVE, /* a whole number from 1 */
-    CLI_NAMED_NUMBER
+    CLI_NAMED_NUMBER,
+    CLI_OPTIONAL_NUMBER /* it takes the next word if that is a number */
 } cli_value_kind;
 
 /* A list of these ends with an empty one. A name means one kind of value in every command. */
@@ -35,7 +36,7 @@ typedef struct cli_option {
 /* An option as it was given, with its value checked. */
 typedef struct cli_setting {
     const cli_option *option;
-    const char *text; /* for CLI_NAMED_NUMBER, the name */
+    const char *text; /* for CLI_NAMED_NUMBER, the name; NULL when there is no value */
     double number;
 } cli_setting;
 
@@ -57,6 +58,9 @@ typedef struct cli_run {
     mw_error error;
     cli_warning *warnings;
     size_t warning_count;
+    FILE *details_stream; /* the command's own members of the report */
+    char *details;
+    size_t details_size;
     double start_time;
     double progress_time; /* when it was last shown */
     bool quiet;
@@ -76,6 +80,7 @@ extern const cli_command cli_convert;
 extern const cli_command cli_info;
 extern const cli_command cli_pose;
 extern const cli_command cli_model;
+extern const cli_command cli_mesh;
 
 /* arguments.c */
 extern const cli_command *const cli_commands[];
@@ -88,6 +93,16 @@ bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status);
 const cli_setting *cli_find(const cli_run *run, const char *name);
 const char *cli_text(const cli_run *run, const char *name);
 double cli_number(const cli_run *run, const char *name, double fallback);
+
+/* values.c; `choices` is such as "flat|smooth", and -1 means none of them. */
+int cli_find_word(const char *word, size_t length, const char *choices);
+
+/* No setting gives the first choice. A wrong one is noted as a misuse. */
+int cli_choice(cli_run *run, const cli_setting *setting, const char *choices);
+
+/* A count or a percentage. */
+bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *opts);
+int cli_read_matrix(cli_run *run, const cli_setting *setting, double matrix[16]);
 
 /* help.c; `command` may be NULL. */
 void cli_print_help(FILE *stream, const cli_command *command);
@@ -105,11 +120,17 @@ void cli_clear_progress(cli_run *run);
 /* Prints a line to standard error, with control characters made harmless. */
 void cli_print_message(const char *kind, const char *message);
 
+/* Prints a result to standard output, unless the run is quiet. */
+void cli_say(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
+
 /* These note an error for the end of the run, and return its exit code. */
 int cli_misuse(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 int cli_fail(cli_run *run, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
 
 /* report.c */
+
+/* Adds JSON to the report. Each member starts with a comma. */
+void cli_report(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err);
 
 /* files.c */

@@ -5,7 +5,7 @@ static void print_options(FILE *stream, const cli_option *option) {
         char form[64];
         snprintf(form, sizeof form, "--%s %s", option->name,
                  option->value_name != NULL ? option->value_name : "");
-        fprintf(stream, "  %-24s%s\n", form, option->help);
+        fprintf(stream, "  %-26s%s\n", form, option->help);
     }
 }
 

@@ -71,6 +71,10 @@ static void free_run(cli_run *run) {
         free(run->warnings[i].code);
         free(run->warnings[i].message);
     }
+    if (run->details_stream != NULL) {
+        fclose(run->details_stream);
+    }
+    free(run->details);
     free(run->warnings);
     free(run->settings);
     mw_context_free(run->ctx);

@@ -66,6 +66,17 @@ void cli_print_message(const char *kind, const char *message) {
     fprintf(stderr, "meshwright: %s: %s\n", kind, line);
 }
 
+void cli_say(cli_run *run, const char *format, ...) {
+    if (run->quiet) {
+        return;
+    }
+    cli_clear_progress(run);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+}
+
 static void remember(cli_run *run, const mw_warning *warning) {
     cli_warning *grown = realloc(run->warnings, (run->warning_count + 1) * sizeof *grown);
     if (grown != NULL) {

@@ -2,7 +2,8 @@
 
 static const cli_option options[] = {
     {"scene", CLI_TEXT, "NAME|INDEX", "the scene to take (default: the file's own choice)"},
-    {"weld", CLI_DISTANCE, "DISTANCE", "also join points within this distance (default: 0)"},
+    {"weld", CLI_OPTIONAL_NUMBER, "[DISTANCE]",
+     "also join points within this distance (default: 0)"},
     {"normal-dot", CLI_NUMBER, "D", "an edge is smooth where its normals' dot is above D (0.9995)"},
     {"face-dot", CLI_NUMBER, "D",
      "with no normals, sharp where its faces' dot is under D (0.99996)"},
@@ -27,6 +28,9 @@ static int model(cli_run *run) {
     const mw_model_format format = mw_model_format_from_path(run->output);
     if (format == MW_MODEL_UNKNOWN) {
         return cli_misuse(run, "%s: the name must end in .json or .obj", run->output);
+    }
+    if (cli_number(run, "weld", 0) < 0) {
+        return cli_misuse(run, "--weld needs a distance from 0 up");
     }
     mw_scene *scene = cli_load(run);
     mw_pose *pose = cli_make_pose(run, scene);

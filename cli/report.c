@@ -1,6 +1,7 @@
 /* --report: the outcome of a run as JSON, whether it succeeded or not. */
 #include "cli.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -40,6 +41,19 @@ static void print_size(FILE *stream, const char *key, const char *path) {
     }
 }
 
+void cli_report(cli_run *run, const char *format, ...) {
+    if (run->details_stream == NULL) {
+        run->details_stream = open_memstream(&run->details, &run->details_size);
+    }
+    if (run->details_stream != NULL) {
+        va_list arguments;
+        va_start(arguments, format);
+        vfprintf(run->details_stream, format, arguments);
+        va_end(arguments);
+        fflush(run->details_stream);
+    }
+}
+
 static void print_report(FILE *stream, const cli_run *run, int status) {
     print_string(stream, "{\n  \"command\": ", run->command->name);
     print_string(stream, ",\n  \"input\": ", run->input);
@@ -49,6 +63,7 @@ static void print_report(FILE *stream, const cli_run *run, int status) {
     print_string(stream, ",\n  \"error\": ", status == CLI_SUCCESS ? NULL : run->error.message);
     print_size(stream, "input_bytes", run->input);
     print_size(stream, "output_bytes", status == CLI_SUCCESS ? run->output : NULL);
+    fputs(run->details != NULL ? run->details : "", stream);
     fprintf(stream, ",\n  \"seconds\": %.6f,\n  \"warnings\": [", cli_seconds() - run->start_time);
     for (size_t i = 0; i < run->warning_count; i++) {
         fputs(i > 0 ? ",\n    " : "\n    ", stream);

@@ -61,6 +61,9 @@ mw_mesh *mwi_mesh_select(mwi_job *job, const mw_mesh *mesh, const uint32_t *vert
 mw_mesh *mwi_mesh_reindex(mwi_job *job, const mw_mesh *mesh, mw_topology topology,
                           mw_array *indices);
 
+/* Replaces a mesh that has unused vertices with one that has not. */
+bool mwi_mesh_drop_unused(mwi_job *job, mw_mesh **mesh);
+
 void mwi_streams_free(const mw_context *ctx, mwi_streams *streams);
 
 /* NULL when there is no such stream. */

@@ -111,3 +111,17 @@ mw_mesh *mwi_mesh_reindex(mwi_job *job, const mw_mesh *mesh, mw_topology topolog
     mwi_free(job->ctx, used);
     return made;
 }
+
+bool mwi_mesh_drop_unused(mwi_job *job, mw_mesh **mesh) {
+    const mw_mesh *before = *mesh;
+    if (before->indices == NULL) {
+        return true;
+    }
+    mw_mesh *after = mwi_mesh_reindex(job, before, before->topology,
+                                      mwi_array_convert(job, before->indices, MW_U32));
+    if (after != NULL && after->vertex_count < before->vertex_count) {
+        mwi_mesh_replace(mesh, mw_mesh_retain(after));
+    }
+    mw_mesh_release(after);
+    return after != NULL;
+}

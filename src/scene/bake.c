@@ -2,6 +2,7 @@
 #include "scene/pose.h"
 
 #include "base/text.h"
+#include "scene/remove.h"
 
 /* How one node's geometry is baked. */
 typedef struct recipe {
@@ -206,8 +207,7 @@ static void bake(baking *work) {
             bake_geometry(job, work->scene, i, unused, &how);
         }
     }
-    const bool pinned = source->layout != NULL && source->layout->pinned;
-    if (pinned && source->skins.count + source->clips.count > 0) {
+    if (mwi_scene_is_pinned(source) && source->skins.count + source->clips.count > 0) {
         mwi_warn(job, "unknown-extension-stale",
                  "skins and clips are gone, and an unknown extension may still point at them");
     }

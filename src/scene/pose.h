@@ -30,6 +30,9 @@ const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node);
 /* Whether the node has a skin, and a part with joints for it to move. */
 bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node);
 
+/* From the bind pose to the world, for a place in the skin's list of joints. */
+mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_t joint);
+
 /* What deforms a node's geometry. Free the result's palette. */
 bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_deformation *out);
 

@@ -25,6 +25,14 @@ bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node) {
     return false;
 }
 
+mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_t joint) {
+    mwi_matrix inverse_bind = mwi_matrix_identity();
+    if (skin->inverse_binds != NULL) {
+        mwi_view_read(pose->scene->ctx, &skin->inverse_binds->view, joint, 1, inverse_bind.m);
+    }
+    return mwi_matrix_multiply(&pose->nodes[skin->joints[joint]].world, &inverse_bind);
+}
+
 static bool make_palette(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
                          mwi_palette *palette) {
     mwi_matrix *joints = mwi_alloc(job, skin->joint_count, sizeof *joints);
@@ -32,11 +40,7 @@ static bool make_palette(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
         return false;
     }
     for (size_t i = 0; i < skin->joint_count; i++) {
-        mwi_matrix inverse_bind = mwi_matrix_identity();
-        if (skin->inverse_binds != NULL) {
-            mwi_view_read(job->ctx, &skin->inverse_binds->view, i, 1, inverse_bind.m);
-        }
-        joints[i] = mwi_matrix_multiply(&pose->nodes[skin->joints[i]].world, &inverse_bind);
+        joints[i] = mwi_pose_joint_matrix(pose, skin, i);
     }
     const bool made = mwi_palette_create(job, palette, joints, skin->joint_count);
     mwi_free(job->ctx, joints);

@@ -85,12 +85,17 @@ void mwi_skin_clear(mw_skin *skin) {
     *skin = (mw_skin){0};
 }
 
+void mwi_node_clear_instances(mw_node *node) {
+    for (size_t k = 0; k < node->instance_attribute_count; k++) {
+        mwi_array_release(node->instance_attributes[k].values);
+    }
+    node->instance_attributes = NULL;
+    node->instance_attribute_count = node->instance_count = 0;
+}
+
 static void release_data(mw_scene *scene) {
     for (size_t i = 0; i < scene->nodes.count; i++) {
-        const mw_node *node = &scene->nodes.items[i];
-        for (size_t k = 0; k < node->instance_attribute_count; k++) {
-            mwi_array_release(node->instance_attributes[k].values);
-        }
+        mwi_node_clear_instances(&scene->nodes.items[i]);
     }
     for (size_t i = 0; i < scene->geometries.count; i++) {
         mwi_geometry_clear(&scene->geometries.items[i]);

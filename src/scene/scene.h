@@ -72,6 +72,7 @@ static inline mwi_job mwi_scene_job(const mw_scene *scene) {
 void mwi_geometry_clear(mw_geometry *geometry);
 void mwi_clip_clear(mw_clip *clip);
 void mwi_skin_clear(mw_skin *skin);
+void mwi_node_clear_instances(mw_node *node);
 
 /* Gives a record that was copied bit for bit its own parts, and references to their meshes. */
 bool mwi_geometry_detach(mwi_job *job, mw_scene *scene, mw_geometry *geometry);
@@ -105,6 +106,10 @@ double mwi_light_spread(const mw_light *light);
 
 /* Brings a colour within 0 to 1, and returns the factor of 1 or more that it was divided by. */
 double mwi_color_split_brightness(double color[3]);
+
+/* The UV set that tangents should come from: the normal map's, or else 0. `material` may be NULL.
+ */
+uint32_t mwi_material_tangent_set(const mw_material *material);
 
 /* The UV set that a slot reads. */
 static inline uint32_t mwi_slot_uv_set(const mw_texture_slot *slot) {

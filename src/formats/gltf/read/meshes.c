@@ -97,10 +97,20 @@ static void read_target_names(mwi_gltf_reader *r, mwi_json_value *object, mw_geo
     mwi_json_take(json, mwi_json_enter(json, object, "extras"), "targetNames");
 }
 
+/* glTF defines a primitive's tangents by the UVs of its normal map. */
+static void note_tangent_sets(const mw_scene *scene, const mw_geometry *geometry) {
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        part->mesh->tangent_uv_set =
+            mwi_material_tangent_set(mw_scene_material(scene, part->material));
+    }
+}
+
 static void read_geometry(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     mw_geometry *geometry = &r->scene->geometries.items[index];
     if (read_parts(r, object, geometry)) {
         even_out_targets(r, object, geometry);
+        note_tangent_sets(r->scene, geometry);
         geometry->weights = mwi_gltf_read_weights(r, object, geometry->target_count);
         read_target_names(r, object, geometry);
         mwi_gltf_read_rest(r, object, &geometry->name, &geometry->json);

@@ -12,15 +12,6 @@ bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
            mwi_gltf_conform_matrices(job, scene);
 }
 
-void mwi_gltf_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind) {
-    if (scene->layout != NULL && scene->layout->pinned) {
-        mwi_warn(job, "unknown-extension-stale",
-                 "each %s after a dropped one has a new number, which an unknown extension may not "
-                 "expect",
-                 mwi_kind_noun(kind));
-    }
-}
-
 mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part) {
     mw_mesh *copy = mwi_mesh_copy(job, part->mesh);
     if (copy != NULL) {
@@ -77,28 +68,14 @@ static void drop_empty_parts(mwi_job *job, mw_geometry *geometry, size_t index) 
 }
 
 static bool drop_empty_geometries(mwi_job *job, mw_scene *scene) {
-    mw_index *numbers = mwi_alloc(job, scene->geometries.count, sizeof *numbers);
-    if (numbers == NULL) {
-        return false;
-    }
-    mw_index kept = 0;
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        const mw_geometry geometry = scene->geometries.items[i];
-        numbers[i] = geometry.part_count > 0 ? kept : MW_NONE;
-        if (geometry.part_count > 0) {
-            scene->geometries.items[kept++] = geometry;
-        } else {
+    mw_index *fates = mwi_fates_create(job, scene, MW_GEOMETRIES);
+    for (size_t i = 0; fates != NULL && i < scene->geometries.count; i++) {
+        if (scene->geometries.items[i].part_count == 0) {
             mwi_warn(job, "empty-dropped", "mesh %zu has nothing in it, and was dropped", i);
+            fates[i] = MW_NONE;
         }
     }
-    scene->geometries.count = kept;
-    for (size_t i = 0; i < scene->nodes.count; i++) {
-        mw_node *node = &scene->nodes.items[i];
-        node->geometry = node->geometry != MW_NONE ? numbers[node->geometry] : MW_NONE;
-    }
-    mwi_free(job->ctx, numbers);
-    mwi_gltf_warn_of_renumbering(job, scene, MW_GEOMETRIES);
-    return mwi_ok(job);
+    return mwi_scene_remove(job, scene, MW_GEOMETRIES, fates);
 }
 
 /* A morph target must displace something, if only by zeros. */

@@ -5,6 +5,7 @@
 
 #include "formats/gltf/vocabulary.h"
 #include "scene/nodes.h"
+#include "scene/remove.h"
 
 bool mwi_gltf_conform(mwi_job *job, mw_scene *scene);
 
@@ -16,9 +17,6 @@ bool mwi_gltf_recentre(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_anchor(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_clips(mwi_job *job, mw_scene *scene);
 bool mwi_gltf_conform_matrices(mwi_job *job, mw_scene *scene);
-
-/* Says so if things were renumbered under an extension that we do not understand. */
-void mwi_gltf_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* A mesh of the part's own, to change, or NULL. */
 mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part);

@@ -76,7 +76,7 @@ bool mwi_gltf_conform_clips(mwi_job *job, mw_scene *scene) {
         } else {
             mwi_warn(job, "empty-dropped", "clip %zu \"%s\" drives nothing, and was dropped", i,
                      mwi_name_or_empty(clip.name));
-            mwi_gltf_warn_of_renumbering(job, scene, MW_CLIPS);
+            mwi_scene_warn_of_renumbering(job, scene, MW_CLIPS);
             mwi_clip_clear(&clip);
         }
     }

@@ -104,39 +104,18 @@ static bool conform_sources(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-static void renumber_images(mw_texture *texture, const mw_index *numbers) {
-    mw_index *const places[] = {&texture->image, &texture->webp_image, &texture->avif_image,
-                                &texture->ktx2_image};
-    for (size_t i = 0; i < MWI_COUNT(places); i++) {
-        *places[i] = *places[i] != MW_NONE ? numbers[*places[i]] : MW_NONE;
-    }
-}
-
 static bool drop_missing_images(mwi_job *job, mw_scene *scene) {
-    mw_index *numbers = mwi_alloc(job, scene->images.count, sizeof *numbers);
-    if (numbers == NULL) {
-        return false;
-    }
-    mw_index kept = 0;
-    for (size_t i = 0; i < scene->images.count; i++) {
-        const mw_image image = scene->images.items[i];
-        numbers[i] = is_present(&image) ? kept : MW_NONE;
-        if (numbers[i] != MW_NONE) {
-            scene->images.items[kept++] = image;
-            continue;
+    mw_index *fates = mwi_fates_create(job, scene, MW_IMAGES);
+    for (size_t i = 0; fates != NULL && i < scene->images.count; i++) {
+        const mw_image *image = &scene->images.items[i];
+        if (!is_present(image)) {
+            mwi_warn(job, "image-dropped",
+                     "image %zu \"%.120s\" has no picture in it, and was left out", i,
+                     mwi_name_or_empty(image->uri != NULL ? image->uri : image->name));
+            fates[i] = MW_NONE;
         }
-        mwi_warn(job, "image-dropped",
-                 "image %zu \"%.120s\" has no picture in it, and was left out", i,
-                 mwi_name_or_empty(image.uri != NULL ? image.uri : image.name));
-        mwi_gltf_warn_of_renumbering(job, scene, MW_IMAGES);
-        mwi_array_release(image.bytes);
     }
-    scene->images.count = kept;
-    for (size_t i = 0; i < scene->textures.count; i++) {
-        renumber_images(&scene->textures.items[i], numbers);
-    }
-    mwi_free(job->ctx, numbers);
-    return mwi_ok(job);
+    return mwi_scene_remove(job, scene, MW_IMAGES, fates);
 }
 
 /* An image needs the extension for its kind even if no texture uses it. */
@@ -259,6 +238,18 @@ static bool provide_tangents(mwi_job *job, mw_scene *scene, const mw_part *part,
     return mwi_ok(job);
 }
 
+static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part *part,
+                              size_t geometry) {
+    const mw_material *material = mw_scene_material(scene, part->material);
+    const mw_index own = mw_mesh_tangent_uv_set(part->mesh);
+    if (own != MW_NONE && material != NULL && own != mwi_material_tangent_set(material) &&
+        mw_material_slot(material, NULL, "normalTexture") != NULL) {
+        mwi_warn(job, "tangents-mismatched",
+                 "mesh %zu has tangents from UV set %u, but its normal map reads set %u", geometry,
+                 own, mwi_material_tangent_set(material));
+    }
+}
+
 bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
     mw_index flat = MW_NONE;
     bool sound = conform_sources(job, scene) && drop_missing_images(job, scene) &&
@@ -266,6 +257,7 @@ bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; sound && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; sound && k < geometry->part_count; k++) {
+            check_tangent_set(job, scene, &geometry->parts[k], i);
             sound = add_missing_uvs(job, scene, &geometry->parts[k], i) &&
                     provide_tangents(job, scene, &geometry->parts[k], &flat);
         }

@@ -1,0 +1,55 @@
+#include "base/sort.h"
+
+enum {
+    DIGIT_BITS = 8,
+    DIGITS = 1 << DIGIT_BITS,
+    SHORT_LIST = 48
+};
+
+static void insertion_sort(uint64_t *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        const uint64_t item = items[i];
+        size_t at = i;
+        for (; at > 0 && mwi_key_of(items[at - 1]) > mwi_key_of(item); at--) {
+            items[at] = items[at - 1];
+        }
+        items[at] = item;
+    }
+}
+
+static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, int shift) {
+    size_t places[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        places[from[i] >> shift & (DIGITS - 1)]++;
+    }
+    for (size_t digit = 0, start = 0; digit < DIGITS; digit++) {
+        const size_t size = places[digit];
+        places[digit] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++) {
+        to[places[from[i] >> shift & (DIGITS - 1)]++] = from[i];
+    }
+}
+
+void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count) {
+    if (count <= SHORT_LIST) {
+        insertion_sort(items, count);
+        return;
+    }
+    for (int shift = 32; shift < 64; shift += 2 * DIGIT_BITS) {
+        sort_by_digit(items, spare, count, shift);
+        sort_by_digit(spare, items, count, shift + DIGIT_BITS);
+    }
+}
+
+static uint32_t spread_bits(uint32_t bits) {
+    bits = (bits | bits << 16) & 0x030000ff;
+    bits = (bits | bits << 8) & 0x0300f00f;
+    bits = (bits | bits << 4) & 0x030c30c3;
+    return (bits | bits << 2) & 0x09249249;
+}
+
+uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z) {
+    return spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2;
+}

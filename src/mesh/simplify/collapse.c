@@ -1,0 +1,244 @@
+/* One collapse: whether it is allowed, and doing it. */
+#include "mesh/simplify/simplifier.h"
+
+/* A face may turn by up to 75° at a time. Many such turns could still flip it, so it may also not
+ * turn far from what the point's faces were at the start. */
+#define LEAST_COSINE 0.25
+
+/* A face at either end of the edge. */
+typedef struct mwi_spoke {
+    uint32_t corner;
+    uint32_t others[2]; /* the points after the end, in order */
+    uint8_t end;
+    bool on_edge;
+} mwi_spoke;
+
+typedef struct ring {
+    mwi_spoke *spokes;
+    size_t count;
+    size_t edge_faces;
+} ring;
+
+static bool is_within(const mwi_collapser *c, uint32_t point) {
+    return point >= c->first_point && point < c->end_point;
+}
+
+/* The edge's own faces are listed once, with the first end. False if a point is out of bounds. */
+static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
+    const mwi_simplifier *s = c->s;
+    bool within = true;
+    for (uint8_t end = 0; end < 2; end++) {
+        for (uint32_t i = s->fans.starts[ends[end]]; i < s->fans.starts[ends[end] + 1]; i++) {
+            const uint32_t corner = s->fans.corners[i];
+            const uint32_t next = s->corner_points[mwi_next_corner(corner)];
+            const uint32_t last = s->corner_points[mwi_previous_corner(corner)];
+            const bool on_edge = next == ends[1 - end] || last == ends[1 - end];
+            if (next != MW_NONE && !(on_edge && end == 1)) {
+                faces->spokes[faces->count++] = (mwi_spoke){corner, {next, last}, end, on_edge};
+                faces->edge_faces += on_edge;
+                within &= is_within(c, next) && is_within(c, last);
+            }
+        }
+    }
+    return within;
+}
+
+static void mark(const mwi_simplifier *s, const mwi_spoke *spoke, bool marked) {
+    for (size_t k = 0; k < 2; k++) {
+        uint8_t *flags = &s->flags[spoke->others[k]];
+        *flags = (uint8_t)(marked ? *flags | MWI_POINT_MARKED : *flags & ~MWI_POINT_MARKED);
+    }
+}
+
+/* The link condition: the ends may have no neighbour in common but the tips of the edge's faces. */
+static bool keeps_topology(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces) {
+    if (faces->edge_faces == 2 && (s->flags[ends[0]] & s->flags[ends[1]] & MWI_POINT_BORDER)) {
+        return false;
+    }
+    const mwi_spoke *last = faces->spokes + faces->count;
+    for (const mwi_spoke *spoke = faces->spokes; spoke < last && spoke->end == 0; spoke++) {
+        mark(s, spoke, true);
+    }
+    for (const mwi_spoke *spoke = faces->spokes; spoke < last && spoke->end == 0; spoke++) {
+        if (spoke->on_edge) {
+            mark(s, spoke, false);
+        }
+    }
+    unsigned seen = 0;
+    for (const mwi_spoke *spoke = last; spoke-- > faces->spokes;) {
+        if (spoke->end == 1) {
+            seen |= (unsigned)(s->flags[spoke->others[0]] | s->flags[spoke->others[1]]);
+        } else {
+            mark(s, spoke, false);
+        }
+    }
+    return (seen & MWI_POINT_MARKED) == 0;
+}
+
+/* A lone triangle or a tetrahedron cannot get smaller, only vanish. */
+static bool is_whole_piece(const ring *faces) {
+    if (faces->count != 4 || faces->edge_faces != 2) {
+        return faces->count == faces->edge_faces;
+    }
+    const mwi_spoke *one = faces->spokes;
+    const mwi_spoke *other = &faces->spokes[3];
+    while (one->on_edge) {
+        one++;
+    }
+    return one->end != other->end && one->others[0] == other->others[1] &&
+           one->others[1] == other->others[0];
+}
+
+static bool turns_too_far(mwi_vec3 before, mwi_vec3 after, mwi_vec3 at_start) {
+    const double old_length = mwi_length(before);
+    const double new_length = mwi_length(after);
+    if (old_length == 0) {
+        return mwi_dot(after, at_start) < 0;
+    }
+    if (new_length < 1e-6 * old_length ||
+        mwi_dot(before, after) < LEAST_COSINE * old_length * new_length) {
+        return true;
+    }
+    const double agreement = mwi_dot(after, at_start);
+    return agreement < LEAST_COSINE * new_length &&
+           agreement / new_length < mwi_dot(before, at_start) / old_length - 0.1;
+}
+
+static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
+                         mwi_vec3 position, mwi_vec3 at_start) {
+    for (const mwi_spoke *spoke = faces->spokes; spoke < faces->spokes + faces->count; spoke++) {
+        const mwi_vec3 next = s->positions[spoke->others[0]];
+        const mwi_vec3 last = s->positions[spoke->others[1]];
+        if (!spoke->on_edge &&
+            turns_too_far(mwi_triangle_cross(s->positions[ends[spoke->end]], next, last),
+                          mwi_triangle_cross(position, next, last), at_start)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void remove_face(const mwi_simplifier *s, uint32_t corner) {
+    uint32_t *points = s->corner_points + (size_t)(corner / 3) * 3;
+    points[0] = points[1] = points[2] = MW_NONE;
+}
+
+static void join_wedges(const mwi_simplifier *s, uint32_t kept, uint32_t gone) {
+    const double total = s->wedge_weights[kept] + s->wedge_weights[gone];
+    const double share = total > 0 ? s->wedge_weights[gone] / total : 0;
+    mwi_feature *ours = s->features + kept * s->layout.count;
+    const mwi_feature *theirs = s->features + gone * s->layout.count;
+    for (size_t k = 0; k < s->layout.count; k++) {
+        const mwi_vec3 change = mwi_sub(theirs[k].gradient, ours[k].gradient);
+        ours[k].gradient = mwi_add(ours[k].gradient, mwi_scale(change, share));
+        ours[k].base += (theirs[k].base - ours[k].base) * share;
+    }
+    s->wedge_weights[kept] = total;
+}
+
+static void rewire(const mwi_simplifier *s, const mwi_edge *edge, const ring *faces, size_t kept) {
+    for (const mwi_spoke *spoke = faces->spokes; spoke < faces->spokes + faces->count; spoke++) {
+        if (spoke->on_edge) {
+            remove_face(s, spoke->corner);
+        } else if (spoke->end != kept) {
+            uint32_t *wedge = &s->corner_wedges[spoke->corner];
+            s->corner_points[spoke->corner] = edge->ends[kept];
+            for (size_t i = 0; i < edge->pair_count; i++) {
+                *wedge = *wedge == edge->wedges[i][1 - kept] ? edge->wedges[i][kept] : *wedge;
+            }
+        }
+    }
+}
+
+/* The nearer end lives on, since its wedges are where the search for their values starts. */
+static void join(const mwi_simplifier *s, const mwi_edge *edge, const ring *faces,
+                 mwi_summary joined, mwi_vec3 position) {
+    const mwi_vec3 from_first = mwi_sub(position, s->positions[edge->ends[0]]);
+    const mwi_vec3 from_second = mwi_sub(position, s->positions[edge->ends[1]]);
+    const size_t kept = mwi_dot(from_second, from_second) < mwi_dot(from_first, from_first);
+    const uint32_t point = edge->ends[kept];
+    rewire(s, edge, faces, kept);
+    for (size_t i = 0; i < edge->pair_count; i++) {
+        join_wedges(s, edge->wedges[i][kept], edge->wedges[i][1 - kept]);
+    }
+    joined.quadric = mwi_quadric_moved(joined.quadric, from_first);
+    s->summaries[point] = joined;
+    s->positions[point] = position;
+    s->flags[point] |= s->flags[edge->ends[1 - kept]] | MWI_POINT_FRESH;
+}
+
+static void note_error(mwi_collapser *c, double cost, double weight) {
+    if (cost > c->worst_error * weight && weight > 0) {
+        c->worst_error = cost / weight;
+    }
+}
+
+/* What vanishes is missed by about its own size. */
+static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, const mwi_summary *joined,
+                                size_t *triangles) {
+    const mwi_simplifier *s = c->s;
+    bool allowed = faces->count < *triangles;
+    for (size_t i = 0; i < faces->count; i++) {
+        const uint32_t *others = faces->spokes[i].others;
+        const unsigned flags = s->flags[others[0]] | s->flags[others[1]];
+        allowed &= (flags & (MWI_POINT_FRESH | MWI_POINT_LOCKED)) == 0;
+    }
+    if (!allowed) {
+        return *triangles == 0 ? MWI_FOREIGN : MWI_REFUSED;
+    }
+    for (size_t i = 0; i < faces->count; i++) {
+        remove_face(s, faces->spokes[i].corner);
+    }
+    note_error(c, joined->quadric.c, joined->weight);
+    *triangles = faces->count;
+    return MWI_COLLAPSED;
+}
+
+static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring *faces,
+                              const mwi_summary *joined) {
+    const mwi_simplifier *s = c->s;
+    const mwi_vec3 at_start = mwi_unit(joined->normal);
+    mwi_place places[3];
+    const size_t count = mwi_edge_places(s, edge, joined, places);
+    for (const mwi_place *place = places; place < places + count; place++) {
+        const bool affordable = (place == places || place->cost <= c->highest_cost) &&
+                                mwi_within_error(s, place->cost, joined->weight);
+        if (affordable && !flips_a_face(s, edge->ends, faces, place->position, at_start)) {
+            note_error(c, place->cost, joined->weight);
+            join(s, edge, faces, *joined, place->position);
+            return MWI_COLLAPSED;
+        }
+    }
+    return MWI_REFUSED;
+}
+
+mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
+    const mwi_simplifier *s = c->s;
+    const uint32_t ends[2] = {s->corner_points[corner], s->corner_points[mwi_next_corner(corner)]};
+    if (ends[0] == MW_NONE || !is_within(c, ends[1])) {
+        return ends[0] == MW_NONE ? MWI_STALE : MWI_FOREIGN;
+    }
+    const uint32_t *starts = s->fans.starts;
+    const size_t most =
+        starts[ends[0] + 1] - starts[ends[0]] + starts[ends[1] + 1] - starts[ends[1]];
+    if ((s->flags[ends[0]] | s->flags[ends[1]]) & MWI_POINT_FRESH ||
+        (most > c->spokes.capacity && !MWI_RESERVE(c->job, &c->spokes, most))) {
+        return MWI_STALE;
+    }
+    ring faces = {c->spokes.items, 0, 0};
+    if (!gather_ring(c, ends, &faces)) {
+        return MWI_FOREIGN;
+    }
+    const bool whole = is_whole_piece(&faces);
+    if (!whole && !keeps_topology(s, ends, &faces)) {
+        return MWI_REFUSED;
+    }
+    mwi_edge edge;
+    mwi_edge_read(s, corner, &edge);
+    const mwi_summary joined = mwi_edge_summary(s, &edge);
+    if (whole) {
+        return remove_piece(c, &faces, &joined, triangles);
+    }
+    *triangles = faces.edge_faces;
+    return try_places(c, &edge, &faces, &joined);
+}

@@ -1,0 +1,154 @@
+/* What collapsing an edge would cost, and where its point would go. */
+#include "base/threads.h"
+#include "mesh/simplify/simplifier.h"
+
+/* As shares of a quadric's trace: the pull towards the middle of the edge, and the cost of length,
+ * which has short edges go first where nothing else tells them apart. */
+#define PULL 1e-5
+#define LENGTH_COST 1e-8
+
+/* A wedge joins only one other, so a seam that ends at the edge stays a seam. */
+static void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
+    for (size_t i = 0; i < edge->pair_count; i++) {
+        if (edge->wedges[i][0] == first || edge->wedges[i][1] == second) {
+            return;
+        }
+    }
+    if (edge->pair_count < MWI_MOST_WEDGE_PAIRS) {
+        edge->wedges[edge->pair_count][0] = first;
+        edge->wedges[edge->pair_count++][1] = second;
+    }
+}
+
+static uint32_t fan_size(const mwi_simplifier *s, uint32_t point) {
+    return s->fans.starts[point + 1] - s->fans.starts[point];
+}
+
+static void find_other_pairs(const mwi_simplifier *s, mwi_edge *edge) {
+    const size_t near = fan_size(s, edge->ends[1]) < fan_size(s, edge->ends[0]);
+    const uint32_t *starts = s->fans.starts + edge->ends[near];
+    for (uint32_t i = starts[0]; i < starts[1]; i++) {
+        const uint32_t corner = s->fans.corners[i];
+        const uint32_t next = mwi_next_corner(corner);
+        const bool ahead = s->corner_points[next] == edge->ends[1 - near];
+        const uint32_t far = ahead ? next : mwi_previous_corner(corner);
+        if (s->corner_points[far] == edge->ends[1 - near]) {
+            add_pair(edge, s->corner_wedges[near ? far : corner],
+                     s->corner_wedges[near ? corner : far]);
+        }
+    }
+}
+
+void mwi_edge_read(const mwi_simplifier *s, uint32_t corner, mwi_edge *edge) {
+    const uint32_t next = mwi_next_corner(corner);
+    edge->ends[0] = s->corner_points[corner];
+    edge->ends[1] = s->corner_points[next];
+    edge->wedges[0][0] = s->corner_wedges[corner];
+    edge->wedges[0][1] = s->corner_wedges[next];
+    edge->pair_count = 1;
+    if (s->flags[edge->ends[0]] & s->flags[edge->ends[1]] & MWI_POINT_SEAM) {
+        find_other_pairs(s, edge);
+    }
+}
+
+static inline void add_difference(const mwi_simplifier *s, const uint32_t wedges[2],
+                                  mwi_vec3 origin, mwi_quadric *quadric) {
+    const double first = s->wedge_weights[wedges[0]];
+    const double second = s->wedge_weights[wedges[1]];
+    const double weight = first + second > 0 ? first * second / (first + second) : 0;
+    const mwi_feature *one = s->features + wedges[0] * s->layout.count;
+    const mwi_feature *other = s->features + wedges[1] * s->layout.count;
+    for (size_t k = 0; k < s->layout.count; k++) {
+        const mwi_vec3 gradient = mwi_sub(one[k].gradient, other[k].gradient);
+        mwi_quadric_add_plane(quadric, gradient,
+                              mwi_dot(gradient, origin) + (one[k].base - other[k].base), weight);
+    }
+}
+
+mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
+    const mwi_summary *first = &s->summaries[edge->ends[0]];
+    const mwi_summary *second = &s->summaries[edge->ends[1]];
+    const mwi_vec3 origin = s->positions[edge->ends[0]];
+    const mwi_quadric moved =
+        mwi_quadric_moved(second->quadric, mwi_sub(origin, s->positions[edge->ends[1]]));
+    mwi_quadric quadric = mwi_quadric_sum(&first->quadric, &moved);
+    for (size_t i = 0; s->layout.count > 0 && i < edge->pair_count; i++) {
+        add_difference(s, edge->wedges[i], origin, &quadric);
+    }
+    return (mwi_summary){quadric, mwi_add(first->normal, second->normal),
+                         first->weight + second->weight};
+}
+
+/* Where planes are nearly parallel they meet far away, so the pull is raised until it is near. */
+static inline mwi_vec3 best_offset(const mwi_quadric *quadric, mwi_vec3 along) {
+    const mwi_vec3 middle = mwi_scale(along, 0.5);
+    const double trace = mwi_quadric_trace(quadric);
+    const mwi_vec3 lowest = mwi_quadric_lowest(quadric, middle, PULL * trace);
+    const mwi_vec3 stray = mwi_sub(lowest, middle);
+    return mwi_dot(stray, stray) <= mwi_dot(along, along)
+               ? lowest
+               : mwi_quadric_lowest(quadric, middle, 0.01 * trace);
+}
+
+/* An end wins a tie, so that corners and straight lines keep their very vertices. */
+size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_summary *joined,
+                       mwi_place places[3]) {
+    const mwi_quadric *quadric = &joined->quadric;
+    const mwi_vec3 origin = s->positions[edge->ends[0]];
+    const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], origin);
+    const mwi_place ends[2] = {{origin, quadric->c},
+                               {s->positions[edge->ends[1]], mwi_quadric_at(quadric, along)}};
+    const bool locked[2] = {(s->flags[edge->ends[0]] & MWI_POINT_LOCKED) != 0,
+                            (s->flags[edge->ends[1]] & MWI_POINT_LOCKED) != 0};
+    if (locked[0] || locked[1]) {
+        places[0] = ends[locked[1]];
+        return locked[0] != locked[1];
+    }
+    const size_t better = ends[1].cost < ends[0].cost;
+    const mwi_vec3 offset = best_offset(quadric, along);
+    const mwi_place free = {mwi_add(origin, offset), mwi_quadric_at(quadric, offset)};
+    const double noise = 1e-13 * mwi_quadric_trace(quadric) * mwi_dot(along, along);
+    const size_t rank = free.cost + noise < ends[better].cost ? 0 : 1;
+    places[rank] = free;
+    places[1 - rank] = ends[better];
+    places[2] = ends[1 - better];
+    return 3;
+}
+
+static float price_edge(const mwi_simplifier *s, uint32_t corner) {
+    mwi_edge edge;
+    mwi_place places[3];
+    mwi_edge_read(s, corner, &edge);
+    const mwi_summary joined = mwi_edge_summary(s, &edge);
+    if (mwi_edge_places(s, &edge, &joined, places) == 0) {
+        return MWI_COST_NONE;
+    }
+    if (!mwi_within_error(s, places[0].cost, joined.weight)) {
+        return MWI_COST_TOO_HIGH;
+    }
+    const mwi_vec3 along = mwi_sub(s->positions[edge.ends[1]], s->positions[edge.ends[0]]);
+    const double length = LENGTH_COST * mwi_quadric_trace(&joined.quadric) * mwi_dot(along, along);
+    const double cost = places[0].cost + fabs(length);
+    return cost < 1e30 ? (float)cost : 1e30F;
+}
+
+/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that. */
+static void price_range(void *data, size_t begin, size_t end) {
+    const mwi_simplifier *s = data;
+    for (uint32_t corner = 3 * (uint32_t)begin; corner < 3 * end; corner++) {
+        const uint32_t from = s->corner_points[corner];
+        const uint32_t to = s->corner_points[mwi_next_corner(corner)];
+        if ((s->flags[from] | s->flags[to]) & MWI_POINT_FRESH) {
+            const bool priced = from < to || (s->flags[from] & s->flags[to] & MWI_POINT_IRREGULAR);
+            s->costs[corner] = priced ? price_edge(s, corner) : MWI_COST_NONE;
+        }
+    }
+}
+
+void mwi_simplifier_price(mwi_simplifier *s) {
+    mwi_parallel_for(s->job->ctx, s->triangle_count, MWI_VERTEX_GRAIN, price_range, s);
+    uint8_t *flags = s->flags;
+    for (size_t point = 0, count = s->point_count; point < count; point++) {
+        flags[point] &= (uint8_t)~MWI_POINT_FRESH;
+    }
+}

@@ -1,0 +1,184 @@
+/* A vertex's values as a few lengths, whose errors can stand beside those of positions.
+ *
+ * Skins and morphs may have hundreds of numbers for each vertex. Each joint and each target is
+ * given a direction by a hash, and they are summed: such a projection keeps distances, on average.
+ */
+#include "base/map.h"
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "math/matrix.h"
+#include "mesh/influences.h"
+#include "mesh/simplify/simplifier.h"
+
+/* What an error of 1 in each kind is as bad as, in shares of the mesh's size. */
+#define NORMAL_WEIGHT 0.0005
+#define COLOR_WEIGHT 0.02
+#define SKIN_WEIGHT 0.02
+
+/* A texture that slides along the surface is this much as bad as the surface moving. */
+#define UV_WEIGHT 0.25
+
+typedef struct reading {
+    const mwi_simplifier *s;
+    const mwi_patch *patch;
+    double weight;     /* from the patch's lengths to features */
+    double size;       /* in features */
+    double *uv_scales; /* for each mesh, from its first two UV sets to features */
+    mwi_matrix *turns; /* for each morph target */
+    size_t slots;
+    double *out;
+} reading;
+
+static void claim(mwi_feature_layout *layout, mw_index *place, bool present, size_t width) {
+    if (present && *place == MW_NONE) {
+        *place = (mw_index)layout->count;
+        layout->count += width;
+    }
+}
+
+mwi_feature_layout mwi_features_lay_out(const mwi_simplifier *s) {
+    mwi_feature_layout layout = {MW_NONE, MW_NONE, MW_NONE, MW_NONE, MW_NONE, MW_NONE, 0};
+    for (size_t i = 0; i < s->patch_count && s->opts->attribute_weight > 0; i++) {
+        for (size_t k = 0; k < s->patches[i].group.count; k++) {
+            const mw_mesh *mesh = s->patches[i].meshes[k];
+            claim(&layout, &layout.normal, mw_mesh_set_count(mesh, MW_NORMAL) > 0, 3);
+            claim(&layout, &layout.uv, mw_mesh_set_count(mesh, MW_UV) > 0, 2);
+            claim(&layout, &layout.other_uvs, mw_mesh_set_count(mesh, MW_UV) > 1, 2);
+            claim(&layout, &layout.color, mw_mesh_set_count(mesh, MW_COLOR) > 0, 4);
+            claim(&layout, &layout.skin, mw_mesh_set_count(mesh, MW_JOINTS) > 0, 4);
+            claim(&layout, &layout.morph, mesh->targets.count > 0, 3);
+        }
+    }
+    return layout;
+}
+
+static mwi_quat hashed_direction(uint64_t number) {
+    const uint64_t bits = mwi_hash_mix(number, 1);
+    double parts[4];
+    for (size_t k = 0; k < 4; k++) {
+        parts[k] = (double)(bits >> 16 * k & 0xffff) - 32767.5;
+    }
+    return mwi_quat_unit(mwi_quat_load(parts));
+}
+
+/* The length of surface for a unit of UV, from a sample of the triangles. */
+static double texel_size(const mwi_patch *patch, size_t index, uint32_t set) {
+    const mwi_surface *surface = &patch->surface;
+    const mw_array *uvs = mwi_mesh_array(surface->meshes[index], MW_UV, set);
+    const size_t first = surface->first_triangles[index];
+    const size_t end = uvs != NULL ? surface->first_triangles[index + 1] : first;
+    double area = 0;
+    double uv_area = 0;
+    for (size_t triangle = first; triangle < end; triangle += 1 + (end - first) / 4096) {
+        mwi_vec3 corners[3];
+        double uv[3][3] = {{0}};
+        for (size_t k = 0; k < 3; k++) {
+            const uint32_t vertex = surface->corners[3 * triangle + k];
+            corners[k] = mwi_vec3_at(surface->positions, vertex);
+            mwi_view_read(uvs->ctx, &uvs->view, vertex - surface->first_vertices[index], 1, uv[k]);
+        }
+        area += mwi_length(mwi_triangle_cross(corners[0], corners[1], corners[2]));
+        uv_area += mwi_length(
+            mwi_triangle_cross(mwi_vec3_load(uv[0]), mwi_vec3_load(uv[1]), mwi_vec3_load(uv[2])));
+    }
+
+    /* A mesh that takes its colours from a palette has next to no UV area. */
+    const double largest = 4 * mwi_length(mwi_bounds_size(&surface->bounds));
+    return uv_area > 0 ? fmin(sqrt(area / uv_area), largest) : largest;
+}
+
+static void add_stream(const reading *r, const mwi_stream *stream, const double *uv_scales,
+                       size_t vertex, double *out) {
+    const mwi_feature_layout *layout = &r->s->layout;
+    double weight = 0;
+    if (stream->attribute == MW_NORMAL) {
+        out += layout->normal;
+        weight = NORMAL_WEIGHT * r->size;
+    } else if (stream->attribute == MW_UV) {
+        out += stream->set == 0 ? layout->uv : layout->other_uvs;
+        weight = uv_scales[stream->set > 0];
+    } else if (stream->attribute == MW_COLOR) {
+        out += layout->color;
+        weight = COLOR_WEIGHT * r->size;
+    } else {
+        return;
+    }
+    double values[4];
+    mwi_view_read(stream->array->ctx, &stream->array->view, vertex, 1, values);
+    for (size_t k = 0; k < stream->array->view.components; k++) {
+        out[k] += weight * values[k];
+    }
+}
+
+static void add_skin(const reading *r, const mw_mesh *mesh, size_t vertex, mwi_influence *list,
+                     double *out) {
+    const size_t count = r->slots > 0 ? mwi_influences_read(mesh, vertex, list) : 0;
+    for (size_t i = 0; i < count; i++) {
+        double direction[4];
+        mwi_quat_store(direction, hashed_direction(list[i].joint));
+        for (size_t k = 0; k < 4; k++) {
+            out[r->s->layout.skin + k] += SKIN_WEIGHT * r->size * list[i].weight * direction[k];
+        }
+    }
+}
+
+static void add_morphs(const reading *r, const mw_mesh *mesh, size_t vertex, double *out) {
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        const mw_array *moves = mwi_streams_find(&mesh->targets.items[i], MW_POSITION, 0);
+        if (moves != NULL) {
+            double move[3];
+            mwi_view_read(mesh->ctx, &moves->view, vertex, 1, move);
+            const mwi_vec3 turned = mwi_matrix_vector(&r->turns[i], mwi_vec3_load(move));
+            double *sum = out + r->s->layout.morph;
+            mwi_vec3_store(sum, mwi_add(mwi_vec3_load(sum), mwi_scale(turned, r->weight)));
+        }
+    }
+}
+
+static bool read_wedges(mwi_job *job, void *data, size_t task) {
+    const reading *r = data;
+    const mwi_surface *surface = &r->patch->surface;
+    const size_t end = mwi_min((task + 1) * MWI_VERTEX_GRAIN, r->patch->wedge_count);
+    mwi_influence *list = mwi_alloc(job, r->slots, sizeof *list);
+    for (size_t wedge = task * MWI_VERTEX_GRAIN; list != NULL && wedge < end; wedge++) {
+        const uint32_t vertex = r->s->original.vertices[r->patch->first_wedge + wedge];
+        const size_t index = mwi_surface_mesh_of(surface, vertex);
+        const mw_mesh *mesh = surface->meshes[index];
+        const size_t own = vertex - surface->first_vertices[index];
+        double *out = r->out + wedge * r->s->layout.count;
+        memset(out, 0, r->s->layout.count * sizeof *out);
+        for (size_t i = 0; i < mesh->streams.count; i++) {
+            add_stream(r, &mesh->streams.items[i], r->uv_scales + 2 * index, own, out);
+        }
+        add_skin(r, mesh, own, list, out);
+        add_morphs(r, mesh, own, out);
+    }
+    mwi_free(job->ctx, list);
+    return list != NULL;
+}
+
+double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
+    const mwi_surface *surface = &patch->surface;
+    reading r = {.s = s, .patch = patch, .weight = s->opts->attribute_weight * patch->scale};
+    size_t targets = 0;
+    r.size = r.weight * mwi_length(mwi_bounds_size(&surface->bounds));
+    r.uv_scales = mwi_alloc(job, surface->mesh_count, 2 * sizeof(double));
+    for (size_t i = 0; r.uv_scales != NULL && i < surface->mesh_count; i++) {
+        r.uv_scales[2 * i] = UV_WEIGHT * r.weight * texel_size(patch, i, 0);
+        r.uv_scales[2 * i + 1] = UV_WEIGHT * r.weight * texel_size(patch, i, 1);
+        r.slots = mwi_max(r.slots, mwi_influence_slots(surface->meshes[i]));
+        targets = mwi_max(targets, surface->meshes[i]->targets.count);
+    }
+    r.turns = mwi_alloc(job, targets, sizeof *r.turns);
+    for (size_t i = 0; r.turns != NULL && i < targets; i++) {
+        mw_transform turn = mwi_transform_identity();
+        mwi_quat_store(turn.rotation, hashed_direction(i));
+        r.turns[i] = mwi_matrix_compose(&turn);
+    }
+    r.out = mwi_alloc(job, patch->wedge_count, s->layout.count * sizeof(double));
+    const size_t tasks = (patch->wedge_count + (size_t)MWI_VERTEX_GRAIN - 1) / MWI_VERTEX_GRAIN;
+    mwi_parallel_tasks(job, NULL, s->layout.count > 0 ? tasks : 0, read_wedges, &r);
+    mwi_free(job->ctx, r.uv_scales);
+    mwi_free(job->ctx, r.turns);
+    return r.out;
+}

@@ -1,0 +1,257 @@
+/* Choosing the edges of each pass, and sharing them among threads. */
+#include "base/sort.h"
+#include "base/threads.h"
+#include "mesh/simplify/simplifier.h"
+
+enum {
+    BLOCK_CORNERS = 1 << 17,
+    BUCKET_SHIFT = 19, /* costs within a sixteenth of each other share a bucket */
+    BUCKETS = 1 << (31 - BUCKET_SHIFT),
+    PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
+};
+
+/* The most edges that a pass tries, for each triangle. Fewer are slower, and hardly better. */
+#define SHARE_OF_EDGES 0.4
+
+typedef MWI_LIST(uint64_t) candidates;
+
+/* A range of points, and the edges that start at them. */
+typedef struct block {
+    candidates edges; /* at the end, those that it could not settle alone */
+    size_t collapsed;
+    double worst_error;
+} block;
+
+typedef struct pass {
+    mwi_simplifier *s;
+    float limit; /* edges that cost less take part */
+    size_t edge_count;
+    bool has_all;   /* no edge that could go was left out */
+    bool in_blocks; /* there are too few edges to pass the goal */
+    block *blocks;
+    size_t block_count;
+    size_t collapsed;
+} pass;
+
+void mwi_simplifier_compact(mwi_simplifier *s) {
+    size_t from = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < s->patch_count; i++) {
+        mwi_patch *patch = &s->patches[i];
+        const size_t end = i + 1 < s->patch_count ? patch[1].first_triangle : s->triangle_count;
+        patch->first_triangle = kept;
+        for (; from < end; from++) {
+            const bool alive = s->corner_points[3 * from] != MW_NONE;
+            memmove(s->corner_points + 3 * kept, s->corner_points + 3 * from, 3 * sizeof(uint32_t));
+            memmove(s->corner_wedges + 3 * kept, s->corner_wedges + 3 * from, 3 * sizeof(uint32_t));
+            memmove(s->costs + 3 * kept, s->costs + 3 * from, 3 * sizeof(float));
+            kept += alive;
+        }
+        patch->triangle_count = kept - patch->first_triangle;
+    }
+    s->triangle_count = kept;
+    mwi_fans_fill(s->corner_points, 3 * kept, s->point_count, &s->fans);
+}
+
+static size_t counted_triangles(const mwi_simplifier *s) {
+    size_t count = 0;
+    for (size_t i = 0; i < s->patch_count; i++) {
+        count += s->patches[i].triangle_count * s->patches[i].group.copies;
+    }
+    return count;
+}
+
+/* Sets the limit so that about this many edges take part, and rather fewer than more. */
+static void choose_limit(pass *now, size_t wanted) {
+    const mwi_simplifier *s = now->s;
+    uint32_t sizes[BUCKETS] = {0};
+    for (size_t corner = 0; corner < 3 * s->triangle_count; corner++) {
+        sizes[mwi_float_key(s->costs[corner]) >> BUCKET_SHIFT]++;
+    }
+    const uint32_t last = mwi_float_key(MWI_COST_TOO_HIGH) >> BUCKET_SHIFT;
+    uint32_t bucket = 0;
+    for (; bucket < last; bucket++) {
+        const bool enough = now->edge_count >= (wanted + 1) / 2;
+        if (enough && now->edge_count + sizes[bucket] > wanted) {
+            break;
+        }
+        now->edge_count += sizes[bucket];
+    }
+    now->has_all = bucket == last;
+    while (bucket > 1 && sizes[bucket - 1] == 0) {
+        bucket--;
+    }
+    const uint32_t bits = bucket << BUCKET_SHIFT;
+    memcpy(&now->limit, &bits, sizeof bits);
+}
+
+static uint32_t first_point_of(const mwi_simplifier *s, size_t block_index) {
+    size_t low = 0;
+    for (size_t high = s->point_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (s->fans.starts[middle] < block_index * BLOCK_CORNERS) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return (uint32_t)low;
+}
+
+static bool sort_edges(mwi_job *job, candidates *edges) {
+    if (!MWI_RESERVE(job, edges, edges->count)) {
+        return false;
+    }
+    mwi_sort_keyed(edges->items, edges->items + edges->count, edges->count);
+    return true;
+}
+
+/* A refused edge waits until the others cost more, or one of its points changes. */
+static mwi_outcome attempt(const pass *now, mwi_collapser *c, uint64_t edge, size_t *triangles) {
+    const mwi_outcome outcome = mwi_collapse(c, (uint32_t)edge, triangles);
+    if (outcome == MWI_REFUSED) {
+        float *cost = &now->s->costs[(uint32_t)edge];
+        *cost = fminf(fmaxf(4 * *cost, now->limit), 1e30F);
+    }
+    return outcome;
+}
+
+static bool run_block(mwi_job *job, void *data, size_t index) {
+    const pass *now = data;
+    const mwi_simplifier *s = now->s;
+    block *own = &now->blocks[index];
+    mwi_collapser c = {.job = job,
+                       .s = s,
+                       .first_point = first_point_of(s, index),
+                       .end_point = first_point_of(s, index + 1),
+                       .highest_cost = (double)now->limit};
+    const uint32_t first = s->fans.starts[c.first_point];
+    const uint32_t end = s->fans.starts[c.end_point];
+    if (!MWI_RESERVE(job, &own->edges, (size_t)(end - first) + 1)) {
+        return false;
+    }
+    for (uint32_t i = first; i < end; i++) {
+        const uint32_t corner = s->fans.corners[i];
+        own->edges.items[own->edges.count] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
+        own->edges.count += s->costs[corner] < now->limit;
+    }
+    if (!now->in_blocks || !sort_edges(job, &own->edges)) {
+        return mwi_ok(job);
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < own->edges.count; i++) {
+        size_t triangles = 0;
+        const mwi_outcome outcome = attempt(now, &c, own->edges.items[i], &triangles);
+        own->edges.items[left] = own->edges.items[i];
+        left += outcome == MWI_FOREIGN;
+        own->collapsed += outcome == MWI_COLLAPSED;
+    }
+    own->edges.count = left;
+    own->worst_error = c.worst_error;
+    mwi_free(job->ctx, c.spokes.items);
+    return mwi_ok(job);
+}
+
+static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
+    size_t low = 0;
+    for (size_t high = s->patch_count; high - low > 1;) {
+        const size_t middle = (low + high) / 2;
+        *(s->patches[middle].first_triangle <= corner / 3 ? &low : &high) = middle;
+    }
+    return &s->patches[low];
+}
+
+/* A piece vanishes only if its patch has more triangles than it, so that no mesh is lost whole. The
+ * blocks' collapses are not in that count, but they touch no such piece and remove none. */
+static void run_rest(pass *now, const candidates *edges, size_t excess) {
+    mwi_simplifier *s = now->s;
+    mwi_collapser c = {.job = s->job,
+                       .s = s,
+                       .end_point = (uint32_t)s->point_count,
+                       .highest_cost = (double)now->limit};
+    for (size_t i = 0; i < edges->count && excess > 0; i++) {
+        mwi_patch *patch = patch_of(s, (uint32_t)edges->items[i]);
+        size_t triangles = patch->triangle_count;
+        if (attempt(now, &c, edges->items[i], &triangles) == MWI_COLLAPSED) {
+            patch->triangle_count -= triangles;
+            excess -= mwi_min(excess, triangles * patch->group.copies);
+            now->collapsed++;
+        }
+    }
+    s->worst_error = fmax(s->worst_error, c.worst_error);
+    mwi_free(s->job->ctx, c.spokes.items);
+}
+
+static void run_pass(pass *now, size_t excess) {
+    mwi_simplifier *s = now->s;
+    mwi_job *job = s->job;
+    now->block_count = (3 * s->triangle_count + BLOCK_CORNERS - 1) / BLOCK_CORNERS;
+    now->blocks = mwi_alloc_zeroed(job, now->block_count, sizeof *now->blocks);
+    if (now->blocks == NULL) {
+        return;
+    }
+    mwi_parallel_tasks(job, NULL, now->block_count, run_block, now);
+    candidates rest = {0};
+    for (const block *each = now->blocks; each < now->blocks + now->block_count; each++) {
+        uint64_t *added = mwi_ok(job) ? MWI_EXTEND(job, &rest, each->edges.count) : NULL;
+        if (added != NULL) {
+            memcpy(added, each->edges.items, each->edges.count * sizeof *added);
+        }
+        now->collapsed += each->collapsed;
+        s->worst_error = fmax(s->worst_error, each->worst_error);
+        mwi_free(job->ctx, each->edges.items);
+    }
+    if (mwi_ok(job) && sort_edges(job, &rest)) {
+        run_rest(now, &rest, excess);
+    }
+    mwi_free(job->ctx, rest.items);
+    mwi_free(job->ctx, now->blocks);
+}
+
+static mw_simplify_stop why_stuck(const mwi_simplifier *s) {
+    bool locked = false;
+    for (size_t corner = 0; corner < 3 * s->triangle_count; corner++) {
+        if (s->costs[corner] == MWI_COST_TOO_HIGH) {
+            return MW_SIMPLIFY_ERROR;
+        }
+        locked |= (s->flags[s->corner_points[corner]] & MWI_POINT_LOCKED) != 0;
+    }
+    return locked ? MW_SIMPLIFY_LOCKED : MW_SIMPLIFY_SHAPE;
+}
+
+/* No more edges than would reach the goal if all went, so that a dear one never goes before a cheap
+ * one that is waiting for the next pass. The last few of a large mesh are not worth the passes. */
+static size_t edges_wanted(const mwi_simplifier *s, size_t collapses) {
+    const bool nearly_there = s->triangle_count > PLENTY && collapses < s->triangle_count / 200;
+    const size_t most = (size_t)(SHARE_OF_EDGES * (double)s->triangle_count) + 1;
+    return nearly_there ? 4 * collapses : mwi_min(collapses, most);
+}
+
+mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal) {
+    size_t most_copies = 1;
+    for (size_t i = 0; i < s->patch_count; i++) {
+        most_copies = mwi_max(most_copies, s->patches[i].group.copies);
+    }
+    const size_t start = counted_triangles(s);
+    size_t reach = 1;
+    for (size_t count = start; count > goal; count = counted_triangles(s)) {
+        if (!mwi_progress(s->job, "simplifying", start - count, start - goal)) {
+            break;
+        }
+        const size_t collapses = (count - goal + 1) / 2;
+        pass now = {.s = s};
+        mwi_simplifier_price(s);
+        choose_limit(&now, reach * edges_wanted(s, (collapses + most_copies - 1) / most_copies));
+        now.in_blocks =
+            s->triangle_count > BLOCK_CORNERS / 3 && now.edge_count * most_copies <= collapses;
+        run_pass(&now, count - goal);
+        if (now.collapsed == 0 && now.has_all) {
+            return why_stuck(s);
+        }
+
+        /* Where the cheap edges are all refused, or all meet at one point, look further. */
+        reach = now.collapsed * 16 < now.edge_count ? mwi_min(2 * reach, UINT32_MAX) : 1;
+        mwi_simplifier_compact(s);
+    }
+    return MW_SIMPLIFY_COUNT;
+}

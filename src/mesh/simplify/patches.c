@@ -1,0 +1,183 @@
+/* From a group's meshes to points, wedges and triangles. */
+#include "base/sort.h"
+#include "math/bounds.h"
+#include "mesh/simplify/simplifier.h"
+
+/* Floats that stand for one place can differ by this share of the mesh's size. */
+#define SAME_PLACE 1e-6
+
+static bool is_flat_triangle(const mw_mesh *mesh, size_t triangle) {
+    uint32_t vertices[3];
+    double positions[9];
+    double normals[9];
+    mwi_mesh_read_triangles(mesh, triangle, 1, vertices);
+    for (size_t k = 0; k < 3; k++) {
+        mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_POSITION, 0)->view, vertices[k], 1,
+                      positions + 3 * k);
+        mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_NORMAL, 0)->view, vertices[k], 1,
+                      normals + 3 * k);
+    }
+    const mwi_vec3 first = mwi_vec3_at(normals, 0);
+    const mwi_vec3 face = mwi_triangle_cross(mwi_vec3_at(positions, 0), mwi_vec3_at(positions, 1),
+                                             mwi_vec3_at(positions, 2));
+    return mwi_length(mwi_sub(first, mwi_vec3_at(normals, 1))) < 1e-5 &&
+           mwi_length(mwi_sub(first, mwi_vec3_at(normals, 2))) < 1e-5 && mwi_dot(face, first) >= 0;
+}
+
+/* Faceted, that is: a mesh of large planes keeps its own normals well enough. */
+static bool is_flat_shaded(const mw_mesh *mesh) {
+    const size_t triangles = mw_mesh_triangle_count(mesh);
+    bool flat = mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL && triangles > 0 &&
+                mwi_mesh_array(mesh, MW_POSITION, 0) != NULL && mesh->vertex_count > triangles;
+    for (size_t i = 0; flat && i < triangles; i++) {
+        flat = is_flat_triangle(mesh, i);
+    }
+    return flat;
+}
+
+static bool take_mesh(mwi_job *job, mwi_patch *patch, size_t index) {
+    mw_mesh *const *given = patch->group.meshes;
+    mw_mesh **mesh = &patch->meshes[index];
+    const bool shared =
+        (index > 0 && mwi_mesh_same_vertices(given[index], given[index - 1])) ||
+        (index + 1 < patch->group.count && mwi_mesh_same_vertices(given[index], given[index + 1]));
+    *mesh = mwi_mesh_copy(job, given[index]);
+    if (*mesh == NULL || (shared && !mwi_mesh_drop_unused(job, mesh))) {
+        return false;
+    }
+
+    /* The surface would give two meshes with the very same arrays one run of vertices. */
+    mw_array *positions = mwi_mesh_array(*mesh, MW_POSITION, 0);
+    if (shared && positions != NULL) {
+        mwi_streams_put(job, &(*mesh)->streams, MW_POSITION, 0,
+                        mwi_array_wrap(job, positions->blob, positions->view));
+    }
+    patch->flat[index] = is_flat_shaded(*mesh);
+    if (patch->flat[index]) {
+        mwi_mesh_remove(*mesh, MW_NORMAL, 0);
+        mwi_mesh_remove(*mesh, MW_TANGENT, 0);
+    }
+    return mwi_ok(job);
+}
+
+static uint32_t *split_copy(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
+                            mwi_trait trait) {
+    uint32_t *copy = mwi_ok(job) ? mwi_alloc(job, surface->vertex_count, sizeof *copy) : NULL;
+    if (copy != NULL) {
+        memcpy(copy, leaders, surface->vertex_count * sizeof *copy);
+        mwi_surface_split(job, surface, trait, copy);
+    }
+    return copy;
+}
+
+bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index) {
+    mwi_patch *patch = &((mwi_simplifier *)simplifier)->patches[index];
+    const mwi_surface *surface = &patch->surface;
+    patch->meshes = mwi_alloc_zeroed(job, patch->group.count, sizeof(mw_mesh *));
+    patch->flat = mwi_alloc_zeroed(job, patch->group.count, sizeof *patch->flat);
+    for (size_t i = 0; i < patch->group.count && mwi_ok(job); i++) {
+        take_mesh(job, patch, i);
+    }
+    if (!mwi_ok(job) ||
+        !mwi_surface_create(job, patch->meshes, patch->group.count, &patch->surface)) {
+        return false;
+    }
+    patch->points = mwi_surface_weld(job, surface, mwi_surface_step(surface, SAME_PLACE));
+    if (patch->points != NULL) {
+        mwi_surface_split(job, surface, MWI_TRAIT_MOTION, patch->points);
+    }
+    patch->sheets = split_copy(job, surface, patch->points, MWI_TRAIT_PAINT);
+    patch->wedges = split_copy(job, surface, patch->sheets, MWI_TRAIT_SHADING);
+    for (uint32_t vertex = 0; vertex < surface->vertex_count && mwi_ok(job); vertex++) {
+        patch->point_count += patch->points[vertex] == vertex;
+        patch->wedge_count += patch->wedges[vertex] == vertex;
+        patch->has_hard_edges |= patch->wedges[vertex] != patch->sheets[vertex];
+    }
+    patch->triangle_count = surface->triangle_count;
+    return mwi_ok(job);
+}
+
+static uint32_t place_key(const mwi_surface *surface, double steps_per_unit, uint32_t vertex) {
+    const mwi_vec3 offset =
+        mwi_sub(mwi_vec3_at(surface->positions, vertex), mwi_vec3_load(surface->bounds.low));
+    const mwi_vec3 cell = mwi_scale(offset, steps_per_unit);
+    return mwi_morton_key((uint32_t)fmin(cell.x, 1023), (uint32_t)fmin(cell.y, 1023),
+                          (uint32_t)fmin(cell.z, 1023));
+}
+
+/* Numbers the wedges along a Morton curve, and each point when its first wedge comes. Afterwards a
+ * wedge's leader holds its number in `patch->points`. */
+static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint64_t *order,
+                          uint32_t *point_numbers) {
+    const mwi_surface *surface = &patch->surface;
+    const mwi_vec3 size = mwi_bounds_size(&surface->bounds);
+    const double steps_per_unit = 1023 / fmax(fmax(size.x, size.y), fmax(size.z, 1e-300));
+    for (uint32_t vertex = 0, count = 0; vertex < surface->vertex_count; vertex++) {
+        point_numbers[vertex] = MW_NONE;
+        if (patch->wedges[vertex] == vertex) {
+            order[count++] =
+                mwi_keyed(place_key(surface, steps_per_unit, patch->points[vertex]), vertex);
+        }
+    }
+    mwi_sort_keyed(order, order + patch->wedge_count, patch->wedge_count);
+    for (uint32_t i = 0, next_point = patch->first_point; i < patch->wedge_count; i++) {
+        const uint32_t vertex = (uint32_t)order[i];
+        const uint32_t leader = patch->points[vertex];
+        const bool known = point_numbers[leader] != MW_NONE;
+        const uint32_t point = point_numbers[leader] = known ? point_numbers[leader] : next_point++;
+        const uint32_t wedge = patch->first_wedge + i;
+        s->positions[point] = mwi_vec3_at(surface->positions, leader);
+        s->flags[point] = (uint8_t)(MWI_POINT_FRESH | (known ? MWI_POINT_SEAM : 0));
+        s->original.vertices[wedge] = vertex;
+        s->original.points[wedge] = point;
+        s->original.sheets[wedge] = patch->sheets[vertex];
+        patch->points[vertex] = wedge;
+    }
+}
+
+static uint32_t wedge_at(const mwi_patch *patch, size_t corner) {
+    return patch->points[patch->wedges[patch->surface.corners[corner]]];
+}
+
+/* Triangles follow their first wedges, so that neighbours are near in memory too. */
+static bool number_triangles(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
+    const size_t count = patch->triangle_count;
+    uint32_t *keys = mwi_alloc(job, count, sizeof *keys);
+    mwi_fans order = {0};
+    for (size_t i = 0; keys != NULL && i < count; i++) {
+        keys[i] = wedge_at(patch, 3 * i) - patch->first_wedge;
+    }
+    const bool sorted =
+        keys != NULL && mwi_fans_create(job, keys, count, patch->wedge_count, &order);
+    for (size_t i = 0; sorted && i < count; i++) {
+        uint32_t *wedges = s->corner_wedges + 3 * (patch->first_triangle + i);
+        uint32_t *points = s->corner_points + 3 * (patch->first_triangle + i);
+        for (size_t k = 0; k < 3; k++) {
+            wedges[k] = wedge_at(patch, (size_t)3 * order.corners[i] + k);
+            points[k] = s->original.points[wedges[k]];
+        }
+        if (points[0] == points[1] || points[1] == points[2] || points[2] == points[0]) {
+            points[0] = points[1] = points[2] = MW_NONE;
+        }
+    }
+    mwi_fans_free(job->ctx, &order);
+    mwi_free(job->ctx, keys);
+    return sorted;
+}
+
+bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index) {
+    const mwi_simplifier *s = simplifier;
+    mwi_patch *patch = &s->patches[index];
+    uint64_t *order = mwi_alloc(job, patch->wedge_count, 2 * sizeof *order);
+    uint32_t *point_numbers = mwi_alloc(job, patch->surface.vertex_count, sizeof *point_numbers);
+    if (order != NULL && point_numbers != NULL) {
+        number_wedges(s, patch, order, point_numbers);
+        number_triangles(job, s, patch);
+    }
+    void *const blocks[] = {order, point_numbers, patch->points, patch->sheets, patch->wedges};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job->ctx, blocks[i]);
+    }
+    patch->points = patch->sheets = patch->wedges = NULL;
+    return mwi_ok(job);
+}

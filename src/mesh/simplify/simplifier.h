@@ -1,0 +1,176 @@
+/* Quadric edge collapse.
+ *
+ * Vertices at one place are a *point*, and those of a point with equal values a *wedge*, so seams
+ * and unwelded input need no rules of their own. A collapse joins two points at their best place,
+ * and joins the wedges that meet across the edge.
+ *
+ * Attributes count as in Hoppe's "New Quadric Metric" (1999). A wedge holds the mean of its faces'
+ * linear functions for each *feature*, and the point's quadric holds how far they stray from that
+ * mean. Joining two wedges adds W₁ W₂ ÷ (W₁ + W₂) times the squared difference of their means. The
+ * features only steer: at the end each vertex takes its values from the nearest place of the
+ * source.
+ *
+ * There is no heap. Each *pass* takes the cheapest share of the edges in order, with at most one
+ * collapse for each point. Points are in Morton order, so a range of them is a compact block, and
+ * threads collapse the edges that lie wholly within one. */
+#ifndef MWI_MESH_SIMPLIFIER_H
+#define MWI_MESH_SIMPLIFIER_H
+
+#include "mesh/simplify/quadric.h"
+#include "mesh/simplify/simplify.h"
+#include "mesh/surface.h"
+
+#include <float.h>
+
+/* The costs of an edge that would pass the error, and of one that is locked or is its twin's. */
+#define MWI_COST_TOO_HIGH FLT_MAX
+#define MWI_COST_NONE HUGE_VALF
+
+enum {
+
+    MWI_MOST_WEDGE_PAIRS = 4
+};
+
+typedef enum mwi_point_flag {
+    MWI_POINT_BORDER = 1,    /* it has an edge with one face */
+    MWI_POINT_IRREGULAR = 2, /* it has an edge that is not two faces in step */
+    MWI_POINT_SEAM = 4,      /* it has several wedges */
+    MWI_POINT_LOCKED = 8,
+    MWI_POINT_FRESH = 16, /* it has changed since its edges' costs were found */
+    MWI_POINT_MARKED = 32 /* for the collapse in hand */
+} mwi_point_flag;
+
+/* What a point stands for. */
+typedef struct mwi_summary {
+    mwi_quadric quadric;
+    mwi_vec3 normal; /* the sum of its faces', each as long as its area */
+    double weight;
+} mwi_summary;
+
+/* A feature at p is gradient · p + base. */
+typedef struct mwi_feature {
+    mwi_vec3 gradient;
+    double base;
+} mwi_feature;
+
+/* Where each kind starts among a wedge's features, or MW_NONE if no mesh has it. */
+typedef struct mwi_feature_layout {
+    mw_index normal, uv, other_uvs, color, skin, morph;
+    size_t count;
+} mwi_feature_layout;
+
+/* One group, and its ranges of the simplifier's lists. */
+typedef struct mwi_patch {
+    mwi_simplify_group group;
+    mw_mesh *
+        *meshes; /* the group's, each with vertices of its own, and flat ones without normals */
+    bool *flat;
+    mwi_surface surface;
+    uint32_t *points, *sheets, *wedges; /* each vertex's leader, until they are numbered */
+    double scale;                       /* from its units to the simplifier's */
+    uint32_t first_point, point_count;
+    uint32_t first_wedge, wedge_count;
+    size_t first_triangle, triangle_count;
+    bool has_hard_edges; /* some wedges differ in shading alone */
+} mwi_patch;
+
+/* The mesh as it was, for the wedges to take their values from. */
+typedef struct mwi_original {
+    uint32_t *vertices; /* for each wedge, in its patch's surface */
+    uint32_t *points;   /* for each wedge */
+    uint32_t *sheets;   /* for each wedge, a number shared with those that differ only in shading */
+    uint32_t *corner_wedges;
+    mwi_fans fans;
+} mwi_original;
+
+typedef struct mwi_simplifier {
+    mwi_job *job;
+    const mw_simplify_opts *opts;
+    double unit; /* the largest group's size: lengths are shares of it */
+    mwi_patch *patches;
+    size_t patch_count;
+    mwi_feature_layout layout;
+    mwi_original original;
+
+    size_t point_count;
+    mwi_vec3 *positions; /* in each patch's own units */
+    mwi_summary *summaries;
+    uint8_t *flags;
+
+    size_t wedge_count;
+    double *wedge_weights;
+    mwi_feature *features; /* layout.count for each wedge */
+
+    size_t triangle_count;
+    uint32_t *corner_points; /* all MW_NONE in a triangle that has gone */
+    uint32_t *corner_wedges;
+    float *costs; /* of the edge from each corner to the next */
+    mwi_fans fans;
+
+    double worst_error; /* squared, and in shares of `unit` */
+} mwi_simplifier;
+
+/* The stages, in their order. Those that take an index are tasks for each patch. */
+bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index);
+mwi_feature_layout mwi_features_lay_out(const mwi_simplifier *s);
+bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index);
+void mwi_simplifier_compact(mwi_simplifier *s);
+bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index);
+mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal);
+bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index);
+
+/* The features of each of a patch's wedges, as lengths. The caller frees them. */
+double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch);
+
+/* Two points, and the wedges that collapsing them would join. */
+typedef struct mwi_edge {
+    uint32_t ends[2];
+    uint32_t wedges[MWI_MOST_WEDGE_PAIRS][2];
+    size_t pair_count;
+} mwi_edge;
+
+/* The edge from a corner to the next. Neither point may have changed since the fans were made. */
+void mwi_edge_read(const mwi_simplifier *s, uint32_t corner, mwi_edge *edge);
+
+/* The two points as one, with the first for its origin. */
+mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge);
+
+typedef struct mwi_place {
+    mwi_vec3 position;
+    double cost;
+} mwi_place;
+
+/* Where the joined point could go, the best first. Returns how many there are, up to three. */
+size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_summary *joined,
+                       mwi_place places[3]);
+
+static inline bool mwi_within_error(const mwi_simplifier *s, double cost, double weight) {
+    const double most = s->opts->max_error / s->unit;
+    return isinf(most) || cost <= (most * most + 1e-28) * weight;
+}
+
+/* Finds the costs of the edges at fresh points, on all threads. */
+void mwi_simplifier_price(mwi_simplifier *s);
+
+/* One thread's collapses. */
+typedef struct mwi_collapser {
+    mwi_job *job;
+    const mwi_simplifier *s;
+    uint32_t first_point, end_point; /* it may touch no others */
+    double highest_cost;             /* of a place that is not the best */
+    MWI_LIST(struct mwi_spoke) spokes;
+    double worst_error;
+} mwi_collapser;
+
+typedef enum mwi_outcome {
+    MWI_COLLAPSED,
+    MWI_STALE,   /* one of its points has collapsed already in this pass */
+    MWI_REFUSED, /* it would flip a face or pinch the surface */
+    MWI_FOREIGN  /* it reaches beyond the collapser's points, or would remove a whole piece */
+} mwi_outcome;
+
+/* Collapses the edge at a corner. A piece with no more than `*triangles` - 1 may vanish whole.
+ * `*triangles` becomes the number that were removed. */
+mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles);
+
+#endif

@@ -1,0 +1,234 @@
+/* Baking what stands still into one geometry for each stage. */
+#include "scene/toolkit.h"
+
+#include "base/map.h"
+#include "base/threads.h"
+#include "scene/pose.h"
+
+#include <inttypes.h>
+
+/* One part at one placement. */
+typedef struct piece {
+    mw_mesh *mesh;
+    mwi_matrix matrix;
+    mw_index batch;
+} piece;
+
+/* The pieces of one material and kind. */
+typedef struct batch {
+    mw_index material;
+    size_t first;
+    size_t count;
+} batch;
+
+typedef struct merger {
+    mwi_job *job;
+    mw_scene *scene;
+    const mw_pose *pose;
+    const bool *restless;
+    const bool *wanted;
+    mw_index *stage_of; /* for each root: the stage that has it alone, or else MW_NONE */
+    bool *merged;
+    MWI_LIST(piece) pieces;
+    MWI_LIST(batch) batches;
+    mwi_map batch_by_key;
+    uint64_t corner_count;
+} merger;
+
+static bool can_merge_geometry(const mw_geometry *geometry) {
+    bool plain = geometry != NULL && geometry->target_count == 0;
+    for (size_t i = 0; plain && i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        plain = part->mapping_count == 0 && mwi_mesh_array(part->mesh, MW_POSITION, 0) != NULL;
+    }
+    return plain;
+}
+
+static mwi_matrix placement_of(const merger *m, mw_index node, size_t copy) {
+    const bool instanced = m->scene->nodes.items[node].instance_count > 0;
+    return mwi_pose_placement(m->pose, node, instanced ? (mw_index)copy : MW_NONE);
+}
+
+static bool can_merge(const merger *m, mw_index index) {
+    const mw_node *node = &m->scene->nodes.items[index];
+    bool still = !m->restless[index] && (m->wanted == NULL || m->wanted[index]) &&
+                 can_merge_geometry(mw_scene_geometry(m->scene, node->geometry)) &&
+                 !mwi_node_is_skinned(m->scene, node);
+    for (size_t copy = 0; still && copy < mwi_max(node->instance_count, 1); copy++) {
+        mwi_matrix matrix = placement_of(m, index, copy);
+        mwi_matrix inverse;
+        still = mwi_matrix_invert(&matrix, &inverse);
+    }
+    return still;
+}
+
+static mw_index batch_of(merger *m, const mw_part *part) {
+    const mw_topology topology = part->mesh->topology;
+    const uint64_t kind = (uint64_t)(topology != MW_POINTS) + (topology >= MW_TRIANGLES);
+    const uint64_t key = kind << 32 | part->material;
+    const mw_index known = mwi_map_get(&m->batch_by_key, key);
+    batch *added = known == MW_NONE ? MWI_PUSH(m->job, &m->batches) : NULL;
+    if (added == NULL) {
+        return known;
+    }
+    added->material = part->material;
+    mwi_map_set(m->job, &m->batch_by_key, key, (mw_index)m->batches.count - 1);
+    return (mw_index)m->batches.count - 1;
+}
+
+static bool add_pieces(merger *m, mw_index index) {
+    const mw_node *node = &m->scene->nodes.items[index];
+    const mw_geometry *geometry = &m->scene->geometries.items[node->geometry];
+    const uint64_t limit = m->job->ctx->opts.max_elements;
+    for (size_t copy = 0; copy < mwi_max(node->instance_count, 1); copy++) {
+        for (size_t i = 0; i < geometry->part_count; i++) {
+            const mw_part *part = &geometry->parts[i];
+            m->corner_count += mwi_mesh_corner_count(part->mesh) + 1;
+            if (m->corner_count > limit || m->pieces.count >= m->job->ctx->opts.max_objects) {
+                return mwi_fail(m->job, MW_ERROR_LIMIT,
+                                "the merged mesh would pass the limit of %" PRIu64 " indices",
+                                limit);
+            }
+            const mw_index number = batch_of(m, part);
+            piece *added = number != MW_NONE ? MWI_PUSH(m->job, &m->pieces) : NULL;
+            if (added == NULL) {
+                return false;
+            }
+            *added = (piece){mw_mesh_retain(part->mesh), placement_of(m, index, copy), number};
+            m->batches.items[number].count++;
+        }
+    }
+    return true;
+}
+
+/* A part may use few of the vertices that it shares with others, or have joints and no skin. */
+static bool place_piece(mwi_job *job, void *data, size_t index) {
+    piece *placed = &((merger *)data)->pieces.items[index];
+    if (mw_mesh_set_count(placed->mesh, MW_JOINTS) > 0) {
+        mwi_mesh_replace(&placed->mesh, mwi_mesh_copy(job, placed->mesh));
+        if (placed->mesh == NULL) {
+            return false;
+        }
+        mwi_mesh_remove(placed->mesh, MW_JOINTS, 0);
+        mwi_mesh_remove(placed->mesh, MW_WEIGHTS, 0);
+    }
+    return mwi_mesh_drop_unused(job, &placed->mesh) &&
+           mwi_transform_meshes(job, &placed->mesh, 1, &placed->matrix);
+}
+
+static bool is_large(const void *data, size_t index) {
+    return ((const merger *)data)->pieces.items[index].mesh->vertex_count > MWI_VERTEX_GRAIN;
+}
+
+static void merge_batches(merger *m, mw_geometry *geometry) {
+    mw_mesh **sorted = mwi_alloc(m->job, m->pieces.count, sizeof(mw_mesh *));
+    for (size_t i = 0, first = 0; i < m->batches.count; i++) {
+        batch *each = &m->batches.items[i];
+        each->first = first;
+        first += each->count;
+        each->count = 0;
+    }
+    for (size_t i = 0; sorted != NULL && i < m->pieces.count; i++) {
+        batch *own = &m->batches.items[m->pieces.items[i].batch];
+        sorted[own->first + own->count++] = m->pieces.items[i].mesh;
+    }
+    for (size_t i = 0; i < m->batches.count && mwi_ok(m->job); i++) {
+        const batch *each = &m->batches.items[i];
+        mw_part *part = MWI_APPEND(m->job, m->scene->arena, geometry->parts, geometry->part_count);
+        if (part != NULL) {
+            part->material = each->material;
+            part->mesh = mwi_merge_meshes(m->job, sorted + each->first, each->count);
+        }
+    }
+    mwi_free(m->job->ctx, sorted);
+}
+
+static void add_merged_node(merger *m, mw_index stage) {
+    mw_scene *scene = m->scene;
+    const mw_index node = mwi_node_add(m->job, scene);
+    mw_geometry *geometry = node != MW_NONE ? MWI_PUSH(m->job, &scene->geometries) : NULL;
+    if (geometry == NULL) {
+        return;
+    }
+    geometry->name = scene->nodes.items[node].name = "merged";
+    scene->nodes.items[node].geometry = (mw_index)scene->geometries.count - 1;
+    if (stage == MW_NONE || mwi_stage_add_root(m->job, scene, stage, node)) {
+        merge_batches(m, geometry);
+    }
+}
+
+static bool is_merged_already(const merger *m, size_t node_count) {
+    return m->pieces.count == 0 || (node_count == 1 && m->pieces.count == m->batches.count &&
+                                    mwi_matrix_is_identity(&m->pieces.items[0].matrix));
+}
+
+static bool merge_stage(merger *m, mw_index stage) {
+    mwi_indices nodes = {0};
+    size_t taken = 0;
+    mw_index root = MW_NONE;
+    mwi_stage_list_nodes(m->job, m->scene, stage, &nodes);
+    for (size_t i = 0; i < nodes.count && mwi_ok(m->job); i++) {
+        const mw_index node = nodes.items[i];
+        root = m->scene->nodes.items[node].parent == MW_NONE ? node : root;
+        if (m->stage_of[root] == stage && can_merge(m, node) && add_pieces(m, node)) {
+            nodes.items[taken++] = node;
+        }
+    }
+    const bool merges =
+        !is_merged_already(m, taken) &&
+        mwi_parallel_by_size(m->job, "merging", m->pieces.count, is_large, place_piece, m);
+    if (merges) {
+        add_merged_node(m, stage);
+    }
+    for (size_t i = 0; merges && i < taken; i++) {
+        m->merged[nodes.items[i]] = true;
+    }
+    for (; m->pieces.count > 0; m->pieces.count--) {
+        mw_mesh_release(m->pieces.items[m->pieces.count - 1].mesh);
+    }
+    m->batches.count = 0;
+    mwi_map_free(m->job->ctx, &m->batch_by_key);
+    mwi_free(m->job->ctx, nodes.items);
+    return merges;
+}
+
+static void find_stages(const merger *m) {
+    const mw_scene *scene = m->scene;
+    const mw_index several = MW_NONE - 1;
+    memset(m->stage_of, 0xff, scene->nodes.count * sizeof *m->stage_of);
+    for (mw_index stage = 0; stage < scene->stages.count; stage++) {
+        for (size_t i = 0; i < scene->stages.items[stage].root_count; i++) {
+            mw_index *owner = &m->stage_of[scene->stages.items[stage].roots[i]];
+            *owner = *owner == MW_NONE ? stage : several;
+        }
+    }
+}
+
+bool mwi_scene_merge(mwi_job *job, mw_scene *scene, const bool *wanted) {
+    const size_t stages = mwi_max(scene->stages.count, 1);
+    mw_pose *pose = mwi_pose_create(job, scene);
+    bool *restless = mwi_scene_find_restless(job, scene);
+    merger m = {.job = job,
+                .scene = scene,
+                .pose = pose,
+                .restless = restless,
+                .wanted = wanted,
+                .stage_of = mwi_alloc(job, scene->nodes.count, sizeof(mw_index)),
+                .merged = mwi_alloc_zeroed(job, scene->nodes.count + stages, sizeof(bool))};
+    bool changed = false;
+    if (mwi_ok(job)) {
+        find_stages(&m);
+    }
+    for (mw_index stage = 0; stage < stages && mwi_ok(job); stage++) {
+        changed |= merge_stage(&m, scene->stages.count > 0 ? stage : MW_NONE);
+    }
+    if (changed && mwi_ok(job)) {
+        mwi_scene_retire(job, scene, m.merged);
+    }
+    void *const blocks[] = {restless, m.stage_of, m.merged, m.pieces.items, m.batches.items};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job->ctx, blocks[i]);
+    }
+    mw_pose_free(pose);
+    return changed;
+}

@@ -1,0 +1,245 @@
+#include "scene/remove.h"
+
+#include "base/text.h"
+#include "scene/curve.h"
+
+typedef struct removal {
+    mwi_job *job;
+    mw_scene *scene;
+    mw_kind kind;
+    const mw_index *numbers; /* for each old index, the new one or MW_NONE */
+} removal;
+
+static const char *const pointer_prefixes[MW_VARIANTS + 1] = {
+    [MW_NODES] = "/nodes/",
+    [MW_GEOMETRIES] = "/meshes/",
+    [MW_MATERIALS] = "/materials/",
+    [MW_TEXTURES] = "/textures/",
+    [MW_SAMPLERS] = "/samplers/",
+    [MW_IMAGES] = "/images/",
+    [MW_SKINS] = "/skins/",
+    [MW_CAMERAS] = "/cameras/",
+    [MW_LIGHTS] = "/extensions/KHR_lights_punctual/lights/",
+};
+
+mw_index *mwi_fates_create(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+    const size_t count = mw_scene_count(scene, kind);
+    mw_index *fates = mwi_alloc(job, count, sizeof *fates);
+    for (mw_index i = 0; fates != NULL && i < count; i++) {
+        fates[i] = i;
+    }
+    return fates;
+}
+
+static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel *channel,
+                           const char **rest) {
+    const mw_index index = mwi_pointer_index(channel->pointer, pointer_prefixes[kind], rest);
+    return index < mw_scene_count(scene, kind) ? index : MW_NONE;
+}
+
+void mwi_fates_keep_pointed(const mw_scene *scene, mw_kind kind, mw_index *fates) {
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        for (size_t k = 0; k < clip->channel_count; k++) {
+            const char *rest = NULL;
+            const mw_index index = pointed_at(scene, kind, &clip->channels[k], &rest);
+            if (index != MW_NONE) {
+                fates[index] = index;
+            }
+        }
+    }
+}
+
+/* False if it referred to something that has gone. */
+static bool renumber(const removal *work, mw_kind kind, mw_index *index) {
+    if (kind != work->kind || *index == MW_NONE) {
+        return true;
+    }
+    *index = work->numbers[*index];
+    return *index != MW_NONE;
+}
+
+static bool renumber_pointer(const removal *work, mw_channel *channel) {
+    const char *rest = NULL;
+    const mw_index index = pointed_at(work->scene, work->kind, channel, &rest);
+    if (index == MW_NONE || work->numbers[index] == MW_NONE) {
+        return index == MW_NONE;
+    }
+    mwi_text text = mwi_text_begin(work->job);
+    mwi_text_format(&text, "%s%u%s", pointer_prefixes[work->kind], work->numbers[index], rest);
+    channel->pointer = mwi_arena_string(work->job, work->scene->arena, mwi_text_string(&text));
+    mwi_text_free(&text);
+    return true;
+}
+
+static void renumber_clip(const removal *work, mw_clip *clip) {
+    size_t kept = 0;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        mw_channel channel = clip->channels[i];
+        if (renumber(work, MW_NODES, &channel.node) && renumber_pointer(work, &channel)) {
+            clip->channels[kept++] = channel;
+        }
+    }
+    clip->channel_count = kept;
+}
+
+static void renumber_parts(const removal *work, const mw_geometry *geometry) {
+    for (mw_part *part = geometry->parts; part < geometry->parts + geometry->part_count; part++) {
+        renumber(work, MW_MATERIALS, &part->material);
+        mw_variant_mapping *mappings = mwi_arena_copy(work->job, work->scene->arena, part->mappings,
+                                                      part->mapping_count, sizeof *mappings);
+        for (size_t i = 0; mappings != NULL && i < part->mapping_count; i++) {
+            renumber(work, MW_MATERIALS, &mappings[i].material);
+        }
+        part->mappings = mappings != NULL ? mappings : part->mappings;
+    }
+}
+
+static void renumber_looks(const removal *work) {
+    const mw_scene *scene = work->scene;
+    for (size_t i = 0; work->kind == MW_MATERIALS && i < scene->geometries.count; i++) {
+        if (scene->geometries.items[i].part_count > 0) {
+            renumber_parts(work, &scene->geometries.items[i]);
+        }
+    }
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        mw_material *material = &scene->materials.items[i];
+        size_t kept = 0;
+        for (size_t k = 0; k < material->slot_count; k++) {
+            material->slots[kept] = material->slots[k];
+            kept += renumber(work, MW_TEXTURES, &material->slots[kept].texture);
+        }
+        material->slot_count = kept;
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        mw_texture *texture = &scene->textures.items[i];
+        renumber(work, MW_SAMPLERS, &texture->sampler);
+        renumber(work, MW_IMAGES, &texture->image);
+        renumber(work, MW_IMAGES, &texture->webp_image);
+        renumber(work, MW_IMAGES, &texture->avif_image);
+        renumber(work, MW_IMAGES, &texture->ktx2_image);
+    }
+}
+
+/* Links the children that stay to each other, by their new numbers. */
+static void relink_children(const removal *work, mw_node *parent) {
+    mw_node *nodes = work->scene->nodes.items;
+    mw_index child = parent->first_child;
+    mw_index *link = &parent->first_child;
+    parent->last_child = MW_NONE;
+    while (child != MW_NONE) {
+        const mw_index next = nodes[child].next_sibling;
+        if (work->numbers[child] != MW_NONE) {
+            *link = parent->last_child = work->numbers[child];
+            link = &nodes[child].next_sibling;
+        }
+        child = next;
+    }
+    *link = MW_NONE;
+}
+
+static void renumber_hierarchy(const removal *work) {
+    const mw_scene *scene = work->scene;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        mw_node *node = &scene->nodes.items[i];
+        if (work->kind == MW_NODES) {
+            relink_children(work, node);
+        }
+        renumber(work, MW_NODES, &node->parent);
+        renumber(work, MW_GEOMETRIES, &node->geometry);
+        renumber(work, MW_SKINS, &node->skin);
+        renumber(work, MW_CAMERAS, &node->camera);
+        renumber(work, MW_LIGHTS, &node->light);
+    }
+    for (size_t i = 0; i < scene->stages.count; i++) {
+        mw_stage *stage = &scene->stages.items[i];
+        size_t kept = 0;
+        for (size_t k = 0; k < stage->root_count; k++) {
+            stage->roots[kept] = stage->roots[k];
+            kept += renumber(work, MW_NODES, &stage->roots[kept]);
+        }
+        stage->root_count = kept;
+    }
+    for (size_t i = 0; i < scene->skins.count; i++) {
+        mw_skin *skin = &scene->skins.items[i];
+        renumber(work, MW_NODES, &skin->skeleton);
+        for (size_t k = 0; k < skin->joint_count; k++) {
+            renumber(work, MW_NODES, &skin->joints[k]);
+        }
+    }
+}
+
+static void release_object(mw_scene *scene, mw_kind kind, mw_index index) {
+    if (kind == MW_NODES) {
+        mwi_node_clear_instances(&scene->nodes.items[index]);
+    } else if (kind == MW_GEOMETRIES) {
+        mwi_geometry_clear(&scene->geometries.items[index]);
+    } else if (kind == MW_IMAGES) {
+        mwi_array_release(scene->images.items[index].bytes);
+    } else if (kind == MW_SKINS) {
+        mwi_skin_clear(&scene->skins.items[index]);
+    }
+}
+
+typedef struct list_view {
+    void *items;
+    size_t *count;
+    size_t item_size;
+} list_view;
+
+#define LIST_VIEW(list)                                                                            \
+    { (list).items, &(list).count, sizeof *(list).items }
+
+static void compact(mw_scene *scene, mw_kind kind, const mw_index *numbers) {
+    const list_view lists[MW_VARIANTS + 1] = {[MW_NODES] = LIST_VIEW(scene->nodes),
+                                              [MW_GEOMETRIES] = LIST_VIEW(scene->geometries),
+                                              [MW_MATERIALS] = LIST_VIEW(scene->materials),
+                                              [MW_TEXTURES] = LIST_VIEW(scene->textures),
+                                              [MW_SAMPLERS] = LIST_VIEW(scene->samplers),
+                                              [MW_IMAGES] = LIST_VIEW(scene->images),
+                                              [MW_SKINS] = LIST_VIEW(scene->skins),
+                                              [MW_CAMERAS] = LIST_VIEW(scene->cameras),
+                                              [MW_LIGHTS] = LIST_VIEW(scene->lights)};
+    const list_view list = lists[kind];
+    size_t kept = 0;
+    for (mw_index i = 0; i < *list.count; i++) {
+        if (numbers[i] == kept) {
+            char *items = list.items;
+            memmove(items + kept++ * list.item_size, items + i * list.item_size, list.item_size);
+        } else {
+            release_object(scene, kind, i);
+        }
+    }
+    *list.count = kept;
+}
+
+void mwi_scene_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+    if (mwi_scene_is_pinned(scene)) {
+        mwi_warn(job, "unknown-extension-stale",
+                 "each %s after a dropped one has a new number, which an unknown extension may not "
+                 "expect",
+                 mwi_kind_noun(kind));
+    }
+}
+
+bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fates) {
+    const size_t count = fates != NULL ? mw_scene_count(scene, kind) : 0;
+    mw_index kept = 0;
+    for (mw_index i = 0; i < count; i++) {
+        if (fates[i] != MW_NONE) {
+            fates[i] = fates[i] == i ? kept++ : fates[fates[i]];
+        }
+    }
+    if (kept < count) {
+        const removal work = {job, scene, kind, fates};
+        for (size_t i = 0; i < scene->clips.count; i++) {
+            renumber_clip(&work, &scene->clips.items[i]);
+        }
+        renumber_looks(&work);
+        renumber_hierarchy(&work);
+        compact(scene, kind, fates);
+        mwi_scene_warn_of_renumbering(job, scene, kind);
+    }
+    mwi_free(job->ctx, fates);
+    return mwi_ok(job);
+}

@@ -1,0 +1,48 @@
+/* The mesh toolkit on all geometries of a scene. These edit the scene that they are given. */
+#ifndef MWI_SCENE_TOOLKIT_H
+#define MWI_SCENE_TOOLKIT_H
+
+#include "mesh/operations.h"
+#include "scene/scene.h"
+
+/* The meshes of every geometry, taken out to be worked on. Geometries that have the very same
+ * meshes share one run of them, so that work is done once and its result is shared too. */
+typedef struct mwi_mesh_run {
+    mw_mesh **meshes; /* each holds a reference */
+    size_t count;
+    mw_index geometry; /* the first that has them */
+} mwi_mesh_run;
+
+typedef struct mwi_mesh_runs {
+    MWI_LIST(mwi_mesh_run) runs;
+    mw_index *run_of; /* for each geometry */
+} mwi_mesh_runs;
+
+bool mwi_mesh_runs_take(mwi_job *job, const mw_scene *scene, mwi_mesh_runs *all);
+
+/* Frees the runs, having put their meshes back if the job is sound. Parts that are now empty go,
+ * unless all of a geometry's are. Returns whether any mesh was another. */
+bool mwi_mesh_runs_return(mwi_job *job, mw_scene *scene, mwi_mesh_runs *all);
+
+/* Each returns whether it changed anything. */
+bool mwi_scene_apply(mwi_job *job, mw_scene *scene, const char *stage, mwi_operation *operation,
+                     const void *opts);
+bool mwi_scene_simplify(mwi_job *job, mw_scene *scene, const mw_simplify_opts *opts,
+                        mw_simplify_result *result);
+
+/* Merges what stands still. `wanted` may be NULL, or says for each node whether it may take part.
+ */
+bool mwi_scene_merge(mwi_job *job, mw_scene *scene, const bool *wanted);
+
+/* For each node, whether a clip moves it or a node above it, or it is hidden. The caller frees it.
+ */
+bool *mwi_scene_find_restless(mwi_job *job, const mw_scene *scene);
+
+/* Removes the marked nodes' geometries from them, then those nodes and the ones above them unless
+ * they have another use, and then the geometries that only they had. */
+bool mwi_scene_retire(mwi_job *job, mw_scene *scene, const bool *marked);
+
+/* For each geometry, the most that a placement enlarges it, or 1. The caller frees it. */
+double *mwi_scene_geometry_scales(mwi_job *job, const mw_scene *scene);
+
+#endif

@@ -1,0 +1,103 @@
+/* The toolkit's calls on a scene. Each edits a copy, which shares the meshes, and commits it. */
+#include "scene/toolkit.h"
+
+#include "mesh/simplify/simplify.h"
+
+static mw_scene *begin(mwi_job *job, const mw_scene *scene) {
+    return mwi_ok(job) ? mwi_scene_copy(job, scene) : NULL;
+}
+
+static mw_status finish(mwi_job *job, mw_scene *scene, mw_scene *edited, bool differs,
+                        bool *changed, mw_error *err) {
+    if (!differs) {
+        mw_scene_free(edited);
+    }
+    const mw_status status = mwi_scene_commit(job, scene, differs ? edited : NULL, err);
+    if (changed != NULL) {
+        *changed = differs && status == MW_OK;
+    }
+    return status;
+}
+
+static mw_status apply(mwi_job *job, mw_scene *scene, const char *stage, mwi_operation *operation,
+                       const void *opts, bool *changed, mw_error *err) {
+    mw_scene *edited = begin(job, scene);
+    const bool differs = edited != NULL && mwi_scene_apply(job, edited, stage, operation, opts);
+    return finish(job, scene, edited, differs, changed, err);
+}
+
+mw_status mw_scene_compute_normals(mw_scene *scene, const mw_normal_opts *opts, bool *changed,
+                                   mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_normal_opts settled = mwi_normal_opts_read(&job, opts);
+    return apply(&job, scene, "normals", mwi_compute_normals, &settled, changed, err);
+}
+
+mw_status mw_scene_compute_tangents(mw_scene *scene, const mw_tangent_opts *opts, bool *changed,
+                                    mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_tangent_opts settled = mwi_tangent_opts_read(&job, opts);
+    return apply(&job, scene, "tangents", mwi_compute_tangents, &settled, changed, err);
+}
+
+mw_status mw_scene_transform(mw_scene *scene, const double matrix[16], bool *changed,
+                             mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mwi_matrix settled = mwi_transform_matrix_read(&job, matrix);
+    return apply(&job, scene, "transforming", mwi_transform_meshes, &settled, changed, err);
+}
+
+mw_status mw_scene_weld(mw_scene *scene, const mw_weld_opts *opts, bool *changed, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_weld_opts settled = mwi_weld_opts_read(&job, opts);
+    return apply(&job, scene, "welding", mwi_weld_meshes, &settled, changed, err);
+}
+
+/* Lines that were triangles have no UVs left for a texture to read. */
+static void take_textures_off_lines(mw_scene *scene) {
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            mw_part *part = &geometry->parts[k];
+            const mw_material *material = mw_scene_material(scene, part->material);
+            if (part->mesh->topology == MW_LINES && mw_mesh_set_count(part->mesh, MW_UV) == 0 &&
+                material != NULL && material->slot_count > 0) {
+                *part = (mw_part){.json = part->json, .mesh = part->mesh, .material = MW_NONE};
+            }
+        }
+    }
+}
+
+mw_status mw_scene_extract_edges(mw_scene *scene, const mw_edge_opts *opts, bool *changed,
+                                 mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_edge_opts settled = mwi_edge_opts_read(&job, opts);
+    mw_scene *edited = begin(&job, scene);
+    const bool differs =
+        edited != NULL && mwi_scene_apply(&job, edited, "edges", mwi_extract_edges, &settled);
+    if (differs) {
+        take_textures_off_lines(edited);
+    }
+    return finish(&job, scene, edited, differs, changed, err);
+}
+
+mw_status mw_scene_merge(mw_scene *scene, bool *changed, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mw_scene *edited = begin(&job, scene);
+    const bool differs = edited != NULL && mwi_scene_merge(&job, edited, NULL);
+    return finish(&job, scene, edited, differs, changed, err);
+}
+
+mw_status mw_scene_simplify(mw_scene *scene, const mw_simplify_opts *opts,
+                            mw_simplify_result *result, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_simplify_opts settled = mwi_simplify_opts_read(&job, opts);
+    mw_simplify_result outcome = {0};
+    mw_scene *edited = begin(&job, scene);
+    const bool differs = edited != NULL && mwi_scene_simplify(&job, edited, &settled, &outcome);
+    const mw_status status = finish(&job, scene, edited, differs, &outcome.changed, err);
+    if (result != NULL) {
+        *result = outcome;
+    }
+    return status;
+}
