@@ -4,6 +4,8 @@
 
 #include "base/job.h"
 
+#include <string.h>
+
 #define MWI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t mwi_min(size_t a, size_t b) {
