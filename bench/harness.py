@@ -1,5 +1,6 @@
 """Timing whole programs side by side, and printing tables."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEERS: Path = Path(__file__).parent / "node_modules"
+CORPUS: Path = Path(__file__).parents[2] / "shared/corpus"
 MEGABYTE: float = 1e6
 
 
@@ -26,6 +28,16 @@ class Bench:
 class Cost:
     seconds: float
     peak_bytes: int
+
+
+def corpus_files(*tags: str, formats: str = "*") -> list[Path]:
+    """The corpus files with any of these tags. There are none without a corpus."""
+    return [
+        index.parent / case["file"]
+        for index in sorted(CORPUS.glob(f"{formats}/cases.json"))
+        for case in json.loads(index.read_text())
+        if set(tags) & set(case["tags"])
+    ]
 
 
 def run_once(command: list[str], output: Path) -> Cost:

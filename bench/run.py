@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 import formats
+import simplify
 from harness import Bench
 
 
@@ -19,6 +20,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "fbx": formats.fbx,
     "obj": formats.obj,
     "gbo": formats.gbo,
+    "simplify": simplify.simplify,
     "kernels": kernels,
 }
 
