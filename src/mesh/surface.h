@@ -70,6 +70,10 @@ void mwi_fans_free(const mw_context *ctx, mwi_fans *fans);
 void mwi_fans_fill(const uint32_t *points, size_t corner_count, size_t point_count,
                    const mwi_fans *fans);
 
+static inline size_t mwi_fan_size(const mwi_fans *fans, uint32_t point) {
+    return fans->starts[point + 1] - fans->starts[point];
+}
+
 static inline uint32_t mwi_next_corner(uint32_t corner) {
     return corner % 3 == 2 ? corner - 2 : corner + 1;
 }

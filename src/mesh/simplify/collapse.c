@@ -5,6 +5,8 @@
  * turn far from what the point's faces were at the start. */
 #define LEAST_COSINE 0.25
 
+#define SLACK 1.5F
+
 /* A face at either end of the edge. */
 typedef struct mwi_spoke {
     uint32_t corner;
@@ -19,10 +21,6 @@ typedef struct ring {
     size_t edge_faces;
 } ring;
 
-static bool is_within(const mwi_collapser *c, uint32_t point) {
-    return point >= c->first_point && point < c->end_point;
-}
-
 /* The edge's own faces are listed once, with the first end. False if a point is out of bounds. */
 static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
     const mwi_simplifier *s = c->s;
@@ -36,7 +34,7 @@ static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
             if (next != MW_NONE && !(on_edge && end == 1)) {
                 faces->spokes[faces->count++] = (mwi_spoke){corner, {next, last}, end, on_edge};
                 faces->edge_faces += on_edge;
-                within &= is_within(c, next) && is_within(c, last);
+                within &= mwi_collapser_has(c, next) && mwi_collapser_has(c, last);
             }
         }
     }
@@ -89,19 +87,21 @@ static bool is_whole_piece(const ring *faces) {
            one->others[1] == other->others[0];
 }
 
-static bool turns_too_far(mwi_vec3 before, mwi_vec3 after, mwi_vec3 at_start) {
-    const double old_length = mwi_length(before);
-    const double new_length = mwi_length(after);
-    if (old_length == 0) {
-        return mwi_dot(after, at_start) < 0;
+/* Lengths stay squared until the rare case that needs them. */
+static inline bool turns_too_far(mwi_vec3 before, mwi_vec3 after, mwi_vec3 at_start) {
+    const double old_square = mwi_dot(before, before);
+    const double new_square = mwi_dot(after, after);
+    const double turn = mwi_dot(before, after);
+    const double agreement = mwi_dot(after, at_start);
+    const double least = LEAST_COSINE * LEAST_COSINE * new_square;
+    if (old_square == 0) {
+        return agreement < 0;
     }
-    if (new_length < 1e-6 * old_length ||
-        mwi_dot(before, after) < LEAST_COSINE * old_length * new_length) {
+    if (new_square < 1e-12 * old_square || turn * fabs(turn) < least * old_square) {
         return true;
     }
-    const double agreement = mwi_dot(after, at_start);
-    return agreement < LEAST_COSINE * new_length &&
-           agreement / new_length < mwi_dot(before, at_start) / old_length - 0.1;
+    return agreement * fabs(agreement) < least &&
+           agreement / sqrt(new_square) < mwi_dot(before, at_start) / sqrt(old_square) - 0.1;
 }
 
 static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
@@ -173,8 +173,7 @@ static void note_error(mwi_collapser *c, double cost, double weight) {
     }
 }
 
-/* What vanishes is missed by about its own size. */
-static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, const mwi_summary *joined,
+static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double error,
                                 size_t *triangles) {
     const mwi_simplifier *s = c->s;
     bool allowed = faces->count < *triangles;
@@ -189,56 +188,76 @@ static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, const mwi_s
     for (size_t i = 0; i < faces->count; i++) {
         remove_face(s, faces->spokes[i].corner);
     }
-    note_error(c, joined->quadric.c, joined->weight);
+    c->worst_error = fmax(c->worst_error, error);
     *triangles = faces->count;
     return MWI_COLLAPSED;
 }
 
+/* A little over the limit will do, or many edges would be chosen twice. */
+static bool is_affordable(const mwi_collapser *c, double cost, double weight) {
+    return mwi_cost_narrow(cost) < SLACK * c->limit && mwi_within_error(c->s, cost, weight);
+}
+
 static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring *faces,
-                              const mwi_summary *joined) {
-    const mwi_simplifier *s = c->s;
+                              const mwi_summary *joined, const mwi_place *places, size_t count) {
     const mwi_vec3 at_start = mwi_unit(joined->normal);
-    mwi_place places[3];
-    const size_t count = mwi_edge_places(s, edge, joined, places);
     for (const mwi_place *place = places; place < places + count; place++) {
-        const bool affordable = (place == places || place->cost <= c->highest_cost) &&
-                                mwi_within_error(s, place->cost, joined->weight);
-        if (affordable && !flips_a_face(s, edge->ends, faces, place->position, at_start)) {
+        if (is_affordable(c, place->cost, joined->weight) &&
+            !flips_a_face(c->s, edge->ends, faces, place->position, at_start)) {
             note_error(c, place->cost, joined->weight);
-            join(s, edge, faces, *joined, place->position);
+            join(c->s, edge, faces, *joined, place->position);
             return MWI_COLLAPSED;
         }
     }
     return MWI_REFUSED;
 }
 
+static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces,
+                            size_t *triangles) {
+    const mwi_simplifier *s = c->s;
+    mwi_edge edge;
+    mwi_place places[3];
+    mwi_edge_read(s, corner, &edge);
+    const mwi_summary joined = mwi_edge_summary(s, &edge);
+    const size_t count = mwi_edge_places(s, &edge, &joined, places);
+    if (count == 0) {
+        s->costs[corner] = MWI_COST_NONE;
+        return MWI_REFUSED;
+    }
+    if (!is_affordable(c, places[0].cost, joined.weight)) {
+        const bool possible = mwi_within_error(s, places[0].cost, joined.weight);
+        s->costs[corner] = possible ? mwi_cost_narrow(places[0].cost) : MWI_COST_TOO_HIGH;
+        c->repriced++;
+        return MWI_REFUSED;
+    }
+    mwi_outcome outcome = MWI_REFUSED;
+    if (is_whole_piece(faces)) {
+        outcome = remove_piece(c, faces, places[0].cost / fmax(joined.weight, DBL_MIN), triangles);
+    } else if (keeps_topology(s, edge.ends, faces)) {
+        *triangles = faces->edge_faces;
+        outcome = try_places(c, &edge, faces, &joined, places, count);
+    }
+
+    /* It waits until the others cost more, or one of its points changes. */
+    if (outcome == MWI_REFUSED) {
+        s->costs[corner] = mwi_cost_narrow((double)fmaxf(4 * s->costs[corner], c->limit));
+    }
+    return outcome;
+}
+
 mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
     const mwi_simplifier *s = c->s;
     const uint32_t ends[2] = {s->corner_points[corner], s->corner_points[mwi_next_corner(corner)]};
-    if (ends[0] == MW_NONE || !is_within(c, ends[1])) {
-        return ends[0] == MW_NONE ? MWI_STALE : MWI_FOREIGN;
+    if (ends[0] != MW_NONE && !mwi_collapser_has(c, ends[1])) {
+        return MWI_FOREIGN;
     }
-    const uint32_t *starts = s->fans.starts;
-    const size_t most =
-        starts[ends[0] + 1] - starts[ends[0]] + starts[ends[1] + 1] - starts[ends[1]];
-    if ((s->flags[ends[0]] | s->flags[ends[1]]) & MWI_POINT_FRESH ||
-        (most > c->spokes.capacity && !MWI_RESERVE(c->job, &c->spokes, most))) {
+    if (ends[0] == MW_NONE || ((s->flags[ends[0]] | s->flags[ends[1]]) & MWI_POINT_FRESH)) {
+        return MWI_STALE;
+    }
+    const size_t most = mwi_fan_size(&s->fans, ends[0]) + mwi_fan_size(&s->fans, ends[1]);
+    if (most > c->spokes.capacity && !MWI_RESERVE(c->job, &c->spokes, most)) {
         return MWI_STALE;
     }
     ring faces = {c->spokes.items, 0, 0};
-    if (!gather_ring(c, ends, &faces)) {
-        return MWI_FOREIGN;
-    }
-    const bool whole = is_whole_piece(&faces);
-    if (!whole && !keeps_topology(s, ends, &faces)) {
-        return MWI_REFUSED;
-    }
-    mwi_edge edge;
-    mwi_edge_read(s, corner, &edge);
-    const mwi_summary joined = mwi_edge_summary(s, &edge);
-    if (whole) {
-        return remove_piece(c, &faces, &joined, triangles);
-    }
-    *triangles = faces.edge_faces;
-    return try_places(c, &edge, &faces, &joined);
+    return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
 }

@@ -20,12 +20,9 @@ static void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
     }
 }
 
-static uint32_t fan_size(const mwi_simplifier *s, uint32_t point) {
-    return s->fans.starts[point + 1] - s->fans.starts[point];
-}
-
 static void find_other_pairs(const mwi_simplifier *s, mwi_edge *edge) {
-    const size_t near = fan_size(s, edge->ends[1]) < fan_size(s, edge->ends[0]);
+    const size_t near =
+        mwi_fan_size(&s->fans, edge->ends[1]) < mwi_fan_size(&s->fans, edge->ends[0]);
     const uint32_t *starts = s->fans.starts + edge->ends[near];
     for (uint32_t i = starts[0]; i < starts[1]; i++) {
         const uint32_t corner = s->fans.corners[i];
@@ -65,13 +62,17 @@ static inline void add_difference(const mwi_simplifier *s, const uint32_t wedges
     }
 }
 
+static inline mwi_quadric joined_quadric(const mwi_simplifier *s, uint32_t first, uint32_t second) {
+    const mwi_vec3 back = mwi_sub(s->positions[first], s->positions[second]);
+    const mwi_quadric moved = mwi_quadric_moved(s->summaries[second].quadric, back);
+    return mwi_quadric_sum(&s->summaries[first].quadric, &moved);
+}
+
 mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
     const mwi_summary *first = &s->summaries[edge->ends[0]];
     const mwi_summary *second = &s->summaries[edge->ends[1]];
     const mwi_vec3 origin = s->positions[edge->ends[0]];
-    const mwi_quadric moved =
-        mwi_quadric_moved(second->quadric, mwi_sub(origin, s->positions[edge->ends[1]]));
-    mwi_quadric quadric = mwi_quadric_sum(&first->quadric, &moved);
+    mwi_quadric quadric = joined_quadric(s, edge->ends[0], edge->ends[1]);
     for (size_t i = 0; s->layout.count > 0 && i < edge->pair_count; i++) {
         add_difference(s, edge->wedges[i], origin, &quadric);
     }
@@ -115,33 +116,45 @@ size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_
     return 3;
 }
 
-static float price_edge(const mwi_simplifier *s, uint32_t corner) {
-    mwi_edge edge;
-    mwi_place places[3];
-    mwi_edge_read(s, corner, &edge);
-    const mwi_summary joined = mwi_edge_summary(s, &edge);
-    if (mwi_edge_places(s, &edge, &joined, places) == 0) {
-        return MWI_COST_NONE;
-    }
-    if (!mwi_within_error(s, places[0].cost, joined.weight)) {
-        return MWI_COST_TOO_HIGH;
-    }
-    const mwi_vec3 along = mwi_sub(s->positions[edge.ends[1]], s->positions[edge.ends[0]]);
-    const double length = LENGTH_COST * mwi_quadric_trace(&joined.quadric) * mwi_dot(along, along);
-    const double cost = places[0].cost + fabs(length);
-    return cost < 1e30 ? (float)cost : 1e30F;
+/* It leaves out the wedges, locks and all but the lowest point, and so is never too high. */
+static inline float least_cost(const mwi_simplifier *s, uint32_t from, uint32_t to) {
+    const mwi_quadric quadric = joined_quadric(s, from, to);
+    const mwi_vec3 along = mwi_sub(s->positions[to], s->positions[from]);
+    const double trace = mwi_quadric_trace(&quadric);
+    const mwi_vec3 lowest = mwi_quadric_lowest(&quadric, mwi_scale(along, 0.5), PULL * trace);
+    return mwi_cost_narrow(mwi_quadric_at(&quadric, lowest) +
+                           LENGTH_COST * fabs(trace) * mwi_dot(along, along));
 }
 
-/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that. */
-static void price_range(void *data, size_t begin, size_t end) {
-    const mwi_simplifier *s = data;
-    for (uint32_t corner = 3 * (uint32_t)begin; corner < 3 * end; corner++) {
-        const uint32_t from = s->corner_points[corner];
-        const uint32_t to = s->corner_points[mwi_next_corner(corner)];
-        if ((s->flags[from] | s->flags[to]) & MWI_POINT_FRESH) {
-            const bool priced = from < to || (s->flags[from] & s->flags[to] & MWI_POINT_IRREGULAR);
-            s->costs[corner] = priced ? price_edge(s, corner) : MWI_COST_NONE;
+/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that.
+ * The edges are listed first, since a branch on each would be a guess. */
+static void price_run(const mwi_simplifier *s, size_t first, size_t end) {
+    uint32_t edges[3 * MWI_BLOCK + 1][3];
+    size_t count = 0;
+    for (size_t triangle = first; triangle < end; triangle++) {
+        const uint32_t *points = s->corner_points + 3 * triangle;
+        for (size_t k = 0; k < 3; k++) {
+            const uint32_t corner = edges[count][0] = (uint32_t)(3 * triangle + k);
+            const uint32_t from = edges[count][1] = points[k];
+            const uint32_t to = edges[count][2] = points[(k + 1) % 3];
+            const bool fresh = ((s->flags[from] | s->flags[to]) & MWI_POINT_FRESH) != 0;
+            const bool irregular = (s->flags[from] & s->flags[to] & MWI_POINT_IRREGULAR) != 0;
+            const float choices[2] = {s->costs[corner], MWI_COST_NONE};
+            s->costs[corner] = choices[fresh];
+            count += (size_t)(fresh & ((from < to) | irregular));
         }
+    }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&s->summaries[edges[i][2]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        s->costs[edges[i][0]] = least_cost(s, edges[i][1], edges[i][2]);
+    }
+}
+
+static void price_range(void *data, size_t begin, size_t end) {
+    for (size_t first = begin; first < end; first += MWI_BLOCK) {
+        price_run(data, first, mwi_min(first + MWI_BLOCK, end));
     }
 }
 
@@ -149,6 +162,6 @@ void mwi_simplifier_price(mwi_simplifier *s) {
     mwi_parallel_for(s->job->ctx, s->triangle_count, MWI_VERTEX_GRAIN, price_range, s);
     uint8_t *flags = s->flags;
     for (size_t point = 0, count = s->point_count; point < count; point++) {
-        flags[point] &= (uint8_t)~MWI_POINT_FRESH;
+        flags[point] &= (uint8_t) ~(MWI_POINT_FRESH | MWI_POINT_CLAIMED);
     }
 }

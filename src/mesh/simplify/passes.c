@@ -5,6 +5,7 @@
 
 enum {
     BLOCK_CORNERS = 1 << 17,
+    LEAD = 4,          /* how many edges ahead their data is asked for */
     BUCKET_SHIFT = 19, /* costs within a sixteenth of each other share a bucket */
     BUCKETS = 1 << (31 - BUCKET_SHIFT),
     PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
@@ -31,6 +32,7 @@ typedef struct pass {
     block *blocks;
     size_t block_count;
     size_t collapsed;
+    size_t repriced;
 } pass;
 
 void mwi_simplifier_compact(mwi_simplifier *s) {
@@ -106,47 +108,85 @@ static bool sort_edges(mwi_job *job, candidates *edges) {
     return true;
 }
 
-/* A refused edge waits until the others cost more, or one of its points changes. */
-static mwi_outcome attempt(const pass *now, mwi_collapser *c, uint64_t edge, size_t *triangles) {
-    const mwi_outcome outcome = mwi_collapse(c, (uint32_t)edge, triangles);
-    if (outcome == MWI_REFUSED) {
-        float *cost = &now->s->costs[(uint32_t)edge];
-        *cost = fminf(fmaxf(4 * *cost, now->limit), 1e30F);
+static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, candidates *edges) {
+    const mwi_simplifier *s = now->s;
+    const uint32_t first = s->fans.starts[c->first_point];
+    const uint32_t end = s->fans.starts[c->end_point];
+    if (!MWI_RESERVE(job, edges, (size_t)(end - first) + 1)) {
+        return false;
     }
-    return outcome;
+    size_t count = 0;
+    for (uint32_t i = first; i < end; i++) {
+        const uint32_t corner = s->fans.corners[i];
+        edges->items[count] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
+        count += s->costs[corner] < now->limit;
+    }
+    edges->count = count;
+    return true;
+}
+
+/* Gives each point to its cheapest edge that is still free, and puts those edges in the order of
+ * memory. An edge that leaves the block claims only its own end. */
+static void match_edges(const mwi_collapser *c, candidates *edges) {
+    const mwi_simplifier *s = c->s;
+    size_t count = 0;
+    for (size_t i = 0; i < edges->count; i++) {
+        const uint32_t corner = (uint32_t)edges->items[i];
+        const uint32_t from = s->corner_points[corner];
+        const uint32_t next = s->corner_points[mwi_next_corner(corner)];
+        const uint32_t to = mwi_collapser_has(c, next) ? next : from;
+        const unsigned claim = ~(unsigned)(s->flags[from] | s->flags[to]) & MWI_POINT_CLAIMED;
+        s->flags[from] |= (uint8_t)claim;
+        s->flags[to] |= (uint8_t)claim;
+        edges->items[count] = mwi_keyed(from, corner);
+        count += claim != 0;
+    }
+    edges->count = count;
+}
+
+static void fetch_ahead(const mwi_simplifier *s, uint32_t corner) {
+    const uint32_t ends[2] = {corner, mwi_next_corner(corner)};
+    const size_t line = 64;
+    for (size_t k = 0; k < 2 && s->corner_points[corner] != MW_NONE; k++) {
+        const char *summary = (const char *)&s->summaries[s->corner_points[ends[k]]];
+        const char *features =
+            (const char *)(s->features + s->corner_wedges[ends[k]] * s->layout.count);
+        __builtin_prefetch(summary);
+        __builtin_prefetch(summary + sizeof(mwi_summary) - 1);
+        for (size_t at = 0; at < s->layout.count * sizeof(mwi_feature); at += line) {
+            __builtin_prefetch(features + at);
+        }
+    }
 }
 
 static bool run_block(mwi_job *job, void *data, size_t index) {
     const pass *now = data;
     const mwi_simplifier *s = now->s;
     block *own = &now->blocks[index];
+    candidates *edges = &own->edges;
     mwi_collapser c = {.job = job,
                        .s = s,
                        .first_point = first_point_of(s, index),
                        .end_point = first_point_of(s, index + 1),
-                       .highest_cost = (double)now->limit};
-    const uint32_t first = s->fans.starts[c.first_point];
-    const uint32_t end = s->fans.starts[c.end_point];
-    if (!MWI_RESERVE(job, &own->edges, (size_t)(end - first) + 1)) {
-        return false;
-    }
-    for (uint32_t i = first; i < end; i++) {
-        const uint32_t corner = s->fans.corners[i];
-        own->edges.items[own->edges.count] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
-        own->edges.count += s->costs[corner] < now->limit;
-    }
-    if (!now->in_blocks || !sort_edges(job, &own->edges)) {
+                       .limit = now->limit};
+    if (!list_edges(job, now, &c, edges) || !now->in_blocks || !sort_edges(job, edges)) {
         return mwi_ok(job);
     }
+    match_edges(&c, edges);
+    mwi_sort_keyed(edges->items, edges->items + edges->count, edges->count);
     size_t left = 0;
-    for (size_t i = 0; i < own->edges.count; i++) {
+    for (size_t i = 0; i < edges->count; i++) {
+        const uint32_t corner = (uint32_t)edges->items[i];
         size_t triangles = 0;
-        const mwi_outcome outcome = attempt(now, &c, own->edges.items[i], &triangles);
-        own->edges.items[left] = own->edges.items[i];
+        if (i + LEAD < edges->count) {
+            fetch_ahead(s, (uint32_t)edges->items[i + LEAD]);
+        }
+        const mwi_outcome outcome = mwi_collapse(&c, corner, &triangles);
+        edges->items[left] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
         left += outcome == MWI_FOREIGN;
         own->collapsed += outcome == MWI_COLLAPSED;
     }
-    own->edges.count = left;
+    edges->count = left;
     own->worst_error = c.worst_error;
     mwi_free(job->ctx, c.spokes.items);
     return mwi_ok(job);
@@ -165,19 +205,18 @@ static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
  * blocks' collapses are not in that count, but they touch no such piece and remove none. */
 static void run_rest(pass *now, const candidates *edges, size_t excess) {
     mwi_simplifier *s = now->s;
-    mwi_collapser c = {.job = s->job,
-                       .s = s,
-                       .end_point = (uint32_t)s->point_count,
-                       .highest_cost = (double)now->limit};
+    mwi_collapser c = {
+        .job = s->job, .s = s, .end_point = (uint32_t)s->point_count, .limit = now->limit};
     for (size_t i = 0; i < edges->count && excess > 0; i++) {
         mwi_patch *patch = patch_of(s, (uint32_t)edges->items[i]);
         size_t triangles = patch->triangle_count;
-        if (attempt(now, &c, edges->items[i], &triangles) == MWI_COLLAPSED) {
+        if (mwi_collapse(&c, (uint32_t)edges->items[i], &triangles) == MWI_COLLAPSED) {
             patch->triangle_count -= triangles;
             excess -= mwi_min(excess, triangles * patch->group.copies);
             now->collapsed++;
         }
     }
+    now->repriced = c.repriced;
     s->worst_error = fmax(s->worst_error, c.worst_error);
     mwi_free(s->job->ctx, c.spokes.items);
 }
@@ -242,15 +281,17 @@ mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal) {
         pass now = {.s = s};
         mwi_simplifier_price(s);
         choose_limit(&now, reach * edges_wanted(s, (collapses + most_copies - 1) / most_copies));
-        now.in_blocks =
-            s->triangle_count > BLOCK_CORNERS / 3 && now.edge_count * most_copies <= collapses;
+        now.in_blocks = s->triangle_count > BLOCK_CORNERS / 3 && reach == 1 &&
+                        now.edge_count * most_copies <= collapses;
         run_pass(&now, count - goal);
-        if (now.collapsed == 0 && now.has_all) {
+        if (now.collapsed + now.repriced == 0 && now.has_all && !now.in_blocks) {
             return why_stuck(s);
         }
 
         /* Where the cheap edges are all refused, or all meet at one point, look further. */
-        reach = now.collapsed * 16 < now.edge_count ? mwi_min(2 * reach, UINT32_MAX) : 1;
+        reach = (now.collapsed + now.repriced) * 16 <= now.edge_count
+                    ? mwi_min(2 * reach, UINT32_MAX)
+                    : 1;
         mwi_simplifier_compact(s);
     }
     return MW_SIMPLIFY_COUNT;

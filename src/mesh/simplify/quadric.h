@@ -62,14 +62,18 @@ static inline double mwi_quadric_trace(const mwi_quadric *q) {
  * condition. */
 static inline mwi_vec3 mwi_quadric_lowest(const mwi_quadric *q, mwi_vec3 near, double pull) {
     const mwi_vec3 slope = mwi_add(mwi_quadric_times(q, near), q->b);
-    const mwi_vec3 x = {q->xx + pull, q->xy, q->xz};
-    const mwi_vec3 y = {q->xy, q->yy + pull, q->yz};
-    const mwi_vec3 z = {q->xz, q->yz, q->zz + pull};
-    const mwi_vec3 across = mwi_cross(y, z);
-    const double determinant = mwi_dot(x, across);
-    const mwi_vec3 step = {mwi_dot(across, slope), mwi_dot(mwi_cross(z, x), slope),
-                           mwi_dot(mwi_cross(x, y), slope)};
-    return determinant > 1e-290 ? mwi_sub(near, mwi_scale(step, 1 / determinant)) : near;
+    const double xx = q->xx + pull;
+    const double yy = q->yy + pull;
+    const double zz = q->zz + pull;
+    const mwi_quadric adjugate = {.xx = yy * zz - q->yz * q->yz,
+                                  .xy = q->xz * q->yz - q->xy * zz,
+                                  .xz = q->xy * q->yz - q->xz * yy,
+                                  .yy = xx * zz - q->xz * q->xz,
+                                  .yz = q->xy * q->xz - xx * q->yz,
+                                  .zz = xx * yy - q->xy * q->xy};
+    const double determinant = xx * adjugate.xx + q->xy * adjugate.xy + q->xz * adjugate.xz;
+    const double factor = determinant > 1e-290 ? 1 / determinant : 0;
+    return mwi_sub(near, mwi_scale(mwi_quadric_times(&adjugate, slope), factor));
 }
 
 #endif

@@ -24,7 +24,7 @@ typedef struct face {
 typedef struct scratch {
     MWI_LIST(face) faces;
     MWI_LIST(uint64_t)
-        sides; /* a neighbour, with twice its face's place, plus 1 if it comes before */
+    sides; /* a neighbour, with twice its face's place, plus 1 if it comes before */
 } scratch;
 
 /* Between equal weights, which favour the source's vertices, and areas, which favour its surface.
@@ -55,12 +55,23 @@ static void add_gradients(const seeding *work, uint32_t corner, const mwi_vec3 d
     const double *next = values_of(work, s->corner_wedges[mwi_next_corner(corner)]);
     const double *previous = values_of(work, s->corner_wedges[mwi_previous_corner(corner)]);
     mwi_feature *features = s->features + wedge * s->layout.count;
+    const mwi_vec3 first = mwi_scale(duals[0], weight);
+    const mwi_vec3 second = mwi_scale(duals[1], weight);
+    double sums[3] = {0, 0, 0};
     for (size_t k = 0; k < s->layout.count; k++) {
-        const mwi_vec3 gradient = mwi_add(mwi_scale(duals[0], next[k] - own[k]),
-                                          mwi_scale(duals[1], previous[k] - own[k]));
-        mwi_quadric_add_square(quadric, gradient, weight);
-        features[k].gradient = mwi_add(features[k].gradient, mwi_scale(gradient, weight));
+        const double a = next[k] - own[k];
+        const double b = previous[k] - own[k];
+        features[k].gradient =
+            mwi_add(features[k].gradient, mwi_add(mwi_scale(first, a), mwi_scale(second, b)));
+        sums[0] += a * a;
+        sums[1] += a * b;
+        sums[2] += b * b;
     }
+
+    /* The sum over the features of (a u + b v)², as three squares. */
+    mwi_quadric_add_square(quadric, duals[0], weight * (sums[0] - sums[1]));
+    mwi_quadric_add_square(quadric, duals[1], weight * (sums[2] - sums[1]));
+    mwi_quadric_add_square(quadric, mwi_add(duals[0], duals[1]), weight * sums[1]);
     s->wedge_weights[wedge] -= weight;
 }
 
@@ -159,6 +170,36 @@ static void hold_lines(const seeding *work, const scratch *room, uint32_t point)
     }
 }
 
+static void open_wedges(const mwi_simplifier *s, const uint32_t *corners, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t wedge = s->corner_wedges[corners[i]];
+        if (i == 0 || wedge != s->corner_wedges[corners[i - 1]]) {
+            s->wedge_weights[wedge] = 0;
+            memset(s->features + wedge * s->layout.count, 0, s->layout.count * sizeof *s->features);
+        }
+    }
+}
+
+/* Most points have one wedge and a closed fan with no crease, and this tells so with no sorting. */
+static bool is_plain(const seeding *work, const scratch *room, uint32_t point, size_t count) {
+    const uint64_t *sides = room->sides.items;
+    const face *faces = room->faces.items;
+    bool plain = count <= 16 && (work->s->flags[point] & MWI_POINT_SEAM) == 0;
+    uint32_t matched = 0;
+    for (size_t i = 0; plain && i < count; i++) {
+        size_t twin = i;
+        for (size_t k = 0; k < count; k++) {
+            twin = mwi_key_of(sides[2 * k + 1]) == mwi_key_of(sides[2 * i]) ? k : twin;
+        }
+        const uint32_t *wedges = work->s->corner_wedges;
+        plain = twin != i && mwi_dot(faces[i].normal, faces[twin].normal) >= work->crease_cosine &&
+                wedges[mwi_next_corner(faces[i].corner)] ==
+                    wedges[mwi_previous_corner(faces[twin].corner)];
+        matched |= 1U << twin;
+    }
+    return plain && matched + 1 == 1U << count;
+}
+
 static bool seed_point(mwi_job *job, const seeding *work, scratch *room, uint32_t point) {
     const mwi_simplifier *s = work->s;
     const uint32_t *corners = s->fans.corners + s->fans.starts[point];
@@ -171,6 +212,7 @@ static bool seed_point(mwi_job *job, const seeding *work, scratch *room, uint32_
         }
     }
     mwi_summary summary = {0};
+    open_wedges(s, corners, count);
     uint64_t *sides = room->sides.items;
     for (uint32_t i = 0; i < count; i++) {
         room->faces.items[i] = add_face(work, corners[i], &summary);
@@ -183,7 +225,7 @@ static bool seed_point(mwi_job *job, const seeding *work, scratch *room, uint32_
         close_wedge(work, s->corner_wedges[corners[i]], s->positions[point], &summary.quadric);
     }
     s->summaries[point] = summary;
-    if (count > 0) {
+    if (count > 0 && !is_plain(work, room, point, count)) {
         mwi_sort_keyed(sides, sides + room->sides.count, room->sides.count);
         hold_lines(work, room, point);
     }
@@ -203,15 +245,6 @@ static bool seed_points(mwi_job *job, void *data, size_t task) {
     return sound;
 }
 
-static void clear_wedges(void *data, size_t begin, size_t end) {
-    const seeding *work = data;
-    const mwi_simplifier *s = work->s;
-    const size_t first = work->patch->first_wedge + begin;
-    memset(s->wedge_weights + first, 0, (end - begin) * sizeof *s->wedge_weights);
-    memset(s->features + first * s->layout.count, 0,
-           (end - begin) * s->layout.count * sizeof *s->features);
-}
-
 bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;
     const mwi_patch *patch = &s->patches[index];
@@ -219,8 +252,7 @@ bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index) {
     seeding work = {s, patch, values,
                     cos(fmin(s->opts->crease_degrees, 180) * MWI_PI / 180) - 1e-12};
     const size_t tasks = (patch->point_count + (size_t)MWI_VERTEX_GRAIN - 1) / MWI_VERTEX_GRAIN;
-    mwi_parallel_for(job->ctx, patch->wedge_count, (size_t)4 * MWI_VERTEX_GRAIN, clear_wedges,
-                     &work);
+
     mwi_parallel_tasks(job, NULL, tasks, seed_points, &work);
     mwi_free(job->ctx, values);
     return mwi_ok(job);

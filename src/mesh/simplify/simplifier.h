@@ -36,8 +36,9 @@ typedef enum mwi_point_flag {
     MWI_POINT_IRREGULAR = 2, /* it has an edge that is not two faces in step */
     MWI_POINT_SEAM = 4,      /* it has several wedges */
     MWI_POINT_LOCKED = 8,
-    MWI_POINT_FRESH = 16, /* it has changed since its edges' costs were found */
-    MWI_POINT_MARKED = 32 /* for the collapse in hand */
+    MWI_POINT_FRESH = 16,   /* it has changed since its edges' costs were found */
+    MWI_POINT_CLAIMED = 32, /* by an edge of this pass */
+    MWI_POINT_MARKED = 64   /* for the collapse in hand */
 } mwi_point_flag;
 
 /* What a point stands for. */
@@ -149,7 +150,12 @@ static inline bool mwi_within_error(const mwi_simplifier *s, double cost, double
     return isinf(most) || cost <= (most * most + 1e-28) * weight;
 }
 
-/* Finds the costs of the edges at fresh points, on all threads. */
+static inline float mwi_cost_narrow(double cost) {
+    return cost < 1e30 ? (float)cost : 1e30F;
+}
+
+/* Finds the least that each edge at a fresh point can cost, on all threads. The true cost takes
+ * several times as long, and is found only if the edge is chosen. */
 void mwi_simplifier_price(mwi_simplifier *s);
 
 /* One thread's collapses. */
@@ -157,19 +163,25 @@ typedef struct mwi_collapser {
     mwi_job *job;
     const mwi_simplifier *s;
     uint32_t first_point, end_point; /* it may touch no others */
-    double highest_cost;             /* of a place that is not the best */
+    float limit;                     /* of the pass */
     MWI_LIST(struct mwi_spoke) spokes;
     double worst_error;
+    size_t repriced; /* edges that proved dearer than they were listed */
 } mwi_collapser;
+
+static inline bool mwi_collapser_has(const mwi_collapser *c, uint32_t point) {
+    return point - c->first_point < c->end_point - c->first_point;
+}
 
 typedef enum mwi_outcome {
     MWI_COLLAPSED,
     MWI_STALE,   /* one of its points has collapsed already in this pass */
-    MWI_REFUSED, /* it would flip a face or pinch the surface */
+    MWI_REFUSED, /* it is too dear, or would flip a face or pinch the surface: its cost has risen */
     MWI_FOREIGN  /* it reaches beyond the collapser's points, or would remove a whole piece */
 } mwi_outcome;
 
-/* Collapses the edge at a corner. A piece with no more than `*triangles` - 1 may vanish whole.
+/* Collapses the edge at a corner, whose point is the collapser's. A piece with no more than
+ * `*triangles` - 1 may vanish whole.
  * `*triangles` becomes the number that were removed. */
 mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles);
 
