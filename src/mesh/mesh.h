@@ -102,6 +102,9 @@ bool mwi_attribute_allows(mw_attribute attribute, uint32_t components);
 size_t mwi_mesh_corner_count(const mw_mesh *mesh);
 size_t mwi_mesh_line_count(const mw_mesh *mesh);
 
+/* Some of the indices as they are stored, or the vertices in order when there are none. */
+void mwi_mesh_read_corners(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out);
+
 /* Three indices each for some of the triangles. */
 void mwi_mesh_read_triangles(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out);
 

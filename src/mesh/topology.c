@@ -21,7 +21,7 @@ size_t mwi_mesh_line_count(const mw_mesh *mesh) {
     return mesh->topology == MW_LINES ? corners / 2 : corners - (mesh->topology == MW_LINE_STRIP);
 }
 
-static void read_corners(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out) {
+void mwi_mesh_read_corners(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out) {
     if (mesh->indices != NULL) {
         mwi_view_read_whole(&mesh->indices->view, first, count, UINT32_MAX, out);
         return;
@@ -33,18 +33,18 @@ static void read_corners(const mw_mesh *mesh, size_t first, size_t count, uint32
 
 void mwi_mesh_read_triangles(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out) {
     if (mesh->topology == MW_TRIANGLES) {
-        read_corners(mesh, 3 * first, 3 * count, out);
+        mwi_mesh_read_corners(mesh, 3 * first, 3 * count, out);
         return;
     }
     for (size_t i = first; i < first + count; i++, out += 3) {
         if (mesh->topology == MW_TRIANGLE_FAN) {
-            read_corners(mesh, i + 1, 2, out);
-            read_corners(mesh, 0, 1, out + 2);
+            mwi_mesh_read_corners(mesh, i + 1, 2, out);
+            mwi_mesh_read_corners(mesh, 0, 1, out + 2);
         } else {
             /* Every second triangle of a strip is turned over, to face like its neighbours. */
-            read_corners(mesh, i, 1, out);
-            read_corners(mesh, i + 1 + i % 2, 1, out + 1);
-            read_corners(mesh, i + 2 - i % 2, 1, out + 2);
+            mwi_mesh_read_corners(mesh, i, 1, out);
+            mwi_mesh_read_corners(mesh, i + 1 + i % 2, 1, out + 1);
+            mwi_mesh_read_corners(mesh, i + 2 - i % 2, 1, out + 2);
         }
     }
 }

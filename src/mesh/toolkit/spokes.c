@@ -1,0 +1,144 @@
+#include "mesh/toolkit/spokes.h"
+
+#include "base/threads.h"
+
+#include <stdlib.h>
+
+enum {
+    FEW_SPOKES = 24
+};
+
+static uint32_t end_of(mwi_spoke spoke) {
+    return (uint32_t)(spoke >> 32);
+}
+
+static int compare_spokes(const void *a, const void *b) {
+    const mwi_spoke left = *(const mwi_spoke *)a;
+    const mwi_spoke right = *(const mwi_spoke *)b;
+    return (left > right) - (left < right);
+}
+
+static void sort_spokes(mwi_spoke *items, size_t count) {
+    if (count > FEW_SPOKES) {
+        qsort(items, count, sizeof *items, compare_spokes);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const mwi_spoke next = items[i];
+        size_t at = i;
+        for (; at > 0 && items[at - 1] > next; at--) {
+            items[at] = items[at - 1];
+        }
+        items[at] = next;
+    }
+}
+
+typedef struct building {
+    const mwi_surface *surface;
+    const uint32_t *leaders;
+    uint32_t *points; /* for each corner */
+    mwi_fans fans;
+    mwi_spoke *items;
+} building;
+
+/* Collapsed triangles go to one more point, which is never visited. */
+static void place_range(void *data, size_t begin, size_t end) {
+    const building *work = data;
+    const uint32_t nowhere = (uint32_t)work->surface->vertex_count;
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t *corners = work->surface->corners + 3 * i;
+        const bool collapsed = mwi_is_collapsed(corners, work->leaders);
+        for (size_t k = 0; k < 3; k++) {
+            work->points[3 * i + k] = collapsed ? nowhere : work->leaders[corners[k]];
+        }
+    }
+}
+
+static void sort_range(void *data, size_t begin, size_t end) {
+    const building *work = data;
+    const uint32_t *starts = work->fans.starts;
+    for (size_t point = begin; point < end; point++) {
+        for (size_t i = starts[point]; i < starts[point + 1]; i++) {
+            const uint32_t side = work->fans.corners[i];
+            work->items[i] = (mwi_spoke)work->points[mwi_next_corner(side)] << 32 | side;
+        }
+        sort_spokes(work->items + starts[point], starts[point + 1] - starts[point]);
+    }
+}
+
+bool mwi_spokes_create(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
+                       mwi_spokes *spokes) {
+    const size_t corner_count = 3 * surface->triangle_count;
+    building work = {.surface = surface,
+                     .leaders = leaders,
+                     .points = mwi_alloc(job, corner_count, sizeof(uint32_t)),
+                     .items = mwi_alloc(job, corner_count, sizeof(mwi_spoke))};
+    if (mwi_ok(job)) {
+        mwi_parallel_for(job->ctx, surface->triangle_count, MWI_VERTEX_GRAIN, place_range, &work);
+        if (mwi_fans_create(job, work.points, corner_count, surface->vertex_count + 1,
+                            &work.fans)) {
+            mwi_parallel_for(job->ctx, surface->vertex_count, MWI_VERTEX_GRAIN, sort_range, &work);
+        }
+    }
+    *spokes = (mwi_spokes){work.fans.starts, work.items};
+    mwi_free(job->ctx, work.fans.corners);
+    mwi_free(job->ctx, work.points);
+    return mwi_ok(job);
+}
+
+void mwi_spokes_free(const mw_context *ctx, mwi_spokes *spokes) {
+    mwi_free(ctx, spokes->starts);
+    mwi_free(ctx, spokes->items);
+    *spokes = (mwi_spokes){0};
+}
+
+/* The spokes from `first` on that end at `to`. */
+static mwi_spoke_range range_from(const mwi_spokes *spokes, size_t point, size_t first,
+                                  uint32_t to) {
+    size_t end = first;
+    while (end < spokes->starts[point + 1] && end_of(spokes->items[end]) == to) {
+        end++;
+    }
+    return (mwi_spoke_range){spokes->items + first, end - first};
+}
+
+static mwi_spoke_range range_between(const mwi_spokes *spokes, size_t from, uint32_t to) {
+    size_t low = spokes->starts[from];
+    for (size_t high = spokes->starts[from + 1]; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (end_of(spokes->items[middle]) < to) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return range_from(spokes, from, low, to);
+}
+
+typedef struct visit {
+    const mwi_spokes *spokes;
+    mwi_edge_visitor *visitor;
+    void *data;
+} visit;
+
+static void visit_range(void *data, size_t begin, size_t end) {
+    const visit *work = data;
+    const mwi_spokes *spokes = work->spokes;
+    for (size_t point = begin; point < end; point++) {
+        for (size_t i = spokes->starts[point]; i < spokes->starts[point + 1];) {
+            const uint32_t other = end_of(spokes->items[i]);
+            const mwi_spoke_range along = range_from(spokes, point, i, other);
+            const mwi_spoke_range back = range_between(spokes, other, (uint32_t)point);
+            if (point < other || back.count == 0) {
+                work->visitor(work->data, along, back);
+            }
+            i += along.count;
+        }
+    }
+}
+
+void mwi_spokes_visit(const mw_context *ctx, const mwi_spokes *spokes, size_t point_count,
+                      mwi_edge_visitor *visitor, void *data) {
+    visit work = {spokes, visitor, data};
+    mwi_parallel_for(ctx, point_count, MWI_VERTEX_GRAIN, visit_range, &work);
+}

@@ -1,0 +1,146 @@
+/* Baking a matrix into vertices and their morph targets. */
+#include "base/number.h"
+#include "base/threads.h"
+#include "mesh/toolkit/shading.h"
+
+mwi_matrix mwi_transform_matrix_read(mwi_job *job, const double *given) {
+    if (given == NULL) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no matrix");
+        return mwi_matrix_identity();
+    }
+    const mwi_matrix matrix = mwi_matrix_load(given);
+    for (size_t i = 0; i < 16; i++) {
+        if (!isfinite(given[i])) {
+            mwi_set_error(job, MW_ERROR_ARGUMENT, "element %zu of the matrix is %s", i,
+                          mwi_show(given[i]).text);
+        }
+    }
+    /* A computed inverse may be off by a rounding in its last row. */
+    if (fabs(given[3]) + fabs(given[7]) + fabs(given[11]) + fabs(given[15] - 1) > 1e-12) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT,
+                      "the matrix is not affine: its last row must be 0, 0, 0, 1");
+    }
+    mwi_matrix inverse;
+    if (mwi_ok(job) && !mwi_matrix_invert(&matrix, &inverse)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "the matrix is singular");
+    }
+    return matrix;
+}
+
+static bool only_moves(const mwi_matrix *matrix) {
+    const mwi_matrix translation = mwi_matrix_translation(mwi_matrix_column(matrix, 3));
+    return mwi_all_equal(matrix->m, translation.m, 16);
+}
+
+typedef struct shifting {
+    mwi_matrix matrix;
+    const mw_array *directions; /* what the shifts are added to, if that is made unit */
+    double *shifts;
+    size_t components;
+} shifting;
+
+/* A shift is scaled as its direction is on being made unit, which is right at every weight. */
+static void shift_range(void *data, size_t begin, size_t end) {
+    const shifting *work = data;
+    for (size_t i = begin; i < end; i++) {
+        double length = 1;
+        if (work->directions != NULL) {
+            double direction[4];
+            mwi_view_read(work->directions->ctx, &work->directions->view, i, 1, direction);
+            length = mwi_length(mwi_matrix_vector(&work->matrix, mwi_vec3_load(direction)));
+        }
+        double *shift = work->shifts + work->components * i;
+        const mwi_vec3 turned = mwi_matrix_vector(&work->matrix, mwi_vec3_load(shift));
+        mwi_vec3_store(shift, isnormal(length) ? mwi_scale(turned, 1 / length) : turned);
+    }
+}
+
+static bool check_finite(mwi_job *job, mw_array *array, mw_attribute attribute) {
+    return mwi_array_range(array).finite ||
+           mwi_fail(job, MW_ERROR_ARGUMENT, "the matrix makes the %s too large to hold",
+                    mwi_attribute_noun(attribute));
+}
+
+/* The mesh's own normals and tangents are still the old ones. */
+static void transform_target(mwi_job *job, const mw_mesh *mesh, const mwi_streams *target,
+                             const mwi_matrix *matrix) {
+    for (size_t i = 0; i < target->count; i++) {
+        mwi_stream *stream = &target->items[i];
+        const mw_attribute attribute = stream->attribute;
+        mw_array *shifts =
+            attribute <= MW_TANGENT ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
+        if (shifts != NULL) {
+            shifting work = {attribute == MW_NORMAL ? mwi_matrix_for_normals(matrix) : *matrix,
+                             attribute == MW_POSITION ? NULL : mwi_mesh_array(mesh, attribute, 0),
+                             mwi_array_data(shifts), shifts->view.components};
+            mwi_parallel_for(job->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, shift_range, &work);
+            mwi_array_replace(&stream->array, shifts);
+            check_finite(job, shifts, attribute);
+        }
+    }
+}
+
+/* Gives the mesh its own copy in double. NULL if it has no such attribute. */
+static double *widen(mwi_job *job, mw_mesh *mesh, mw_attribute attribute) {
+    mwi_stream *stream = mwi_streams_entry(&mesh->streams, attribute, 0);
+    mw_array *wide = stream != NULL ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
+    if (wide == NULL) {
+        return NULL;
+    }
+    mwi_array_replace(&stream->array, wide);
+    return mwi_array_data(wide);
+}
+
+static void transform_vertices(mwi_job *job, mw_mesh *mesh, const mwi_matrix *matrix) {
+    mwi_vertices vertices = {.positions = widen(job, mesh, MW_POSITION)};
+    if (!only_moves(matrix)) {
+        for (size_t i = 0; i < mesh->targets.count && mwi_ok(job); i++) {
+            transform_target(job, mesh, &mesh->targets.items[i], matrix);
+        }
+        vertices.normals = widen(job, mesh, MW_NORMAL);
+        vertices.tangents = widen(job, mesh, MW_TANGENT);
+    }
+    if (!mwi_ok(job)) {
+        return;
+    }
+    mwi_vertices_transform(job->ctx, vertices, mesh->vertex_count, matrix);
+    if (vertices.normals != NULL && vertices.tangents != NULL) {
+        /* A stretch magnifies the lean that rounding has left in a file's tangents. */
+        mwi_straighten_tangents(job->ctx, vertices, mesh->vertex_count);
+    }
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        if (stream->attribute <= MW_TANGENT) {
+            check_finite(job, stream->array, stream->attribute);
+        }
+    }
+}
+
+static bool transform_placed(mwi_job *job, mw_mesh **meshes, size_t count, const void *matrix) {
+    for (size_t first = 0, end = 0; first < count && mwi_ok(job); first = end) {
+        end = mwi_run_end(meshes, count, first);
+        mw_mesh *moved = mwi_mesh_copy(job, meshes[first]);
+        if (moved != NULL) {
+            transform_vertices(job, moved, matrix);
+        }
+        if (mwi_ok(job)) {
+            mwi_run_set_vertices(job, meshes + first, end - first, moved);
+        }
+        mw_mesh_release(moved);
+    }
+    for (size_t i = 0; mwi_matrix_determinant(matrix) < 0 && i < count && mwi_ok(job); i++) {
+        mwi_mesh_reverse_winding(job, meshes[i]);
+    }
+    return mwi_ok(job);
+}
+
+bool mwi_transform_meshes(mwi_job *job, mw_mesh **meshes, size_t count, const void *opts) {
+    return mwi_matrix_is_identity(opts) ||
+           mwi_parts_apply(job, meshes, count, mwi_part_has_vertices, transform_placed, opts);
+}
+
+mw_status mw_mesh_transform(mw_mesh *mesh, const double matrix[16], bool *changed, mw_error *err) {
+    mwi_job job = mwi_mesh_job(mesh);
+    const mwi_matrix own = mwi_transform_matrix_read(&job, matrix);
+    return mwi_mesh_apply(&job, mesh, mwi_transform_meshes, &own, changed, err);
+}
