@@ -15,6 +15,10 @@ def kernels(bench: Bench) -> None:
     subprocess.run([bench.build / "bench/kernels", bench.inputs], check=True)
 
 
+def toolkit(bench: Bench) -> None:
+    subprocess.run([bench.build / "bench/toolkit"], check=True)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gltf": formats.gltf,
     "fbx": formats.fbx,
@@ -22,6 +26,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
     "kernels": kernels,
+    "toolkit": toolkit,
 }
 
 

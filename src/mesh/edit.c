@@ -27,6 +27,11 @@ static mw_array *copy_within(mwi_job *job, const mw_view *view, double low, doub
     return copy;
 }
 
+static bool is_unsigned(const mw_view *view) {
+    return !view->normalized &&
+           (view->type == MW_U8 || view->type == MW_U16 || view->type == MW_U32);
+}
+
 static bool set_attribute(mwi_job *job, mw_mesh *mesh, mw_attribute attribute, uint32_t set,
                           const mw_view *values) {
     const char *what = mwi_attribute_noun(attribute);
@@ -42,6 +47,9 @@ static bool set_attribute(mwi_job *job, mw_mesh *mesh, mw_attribute attribute, u
                         what, mesh->vertex_count);
     }
     const bool joints = attribute == MW_JOINTS;
+    if (joints && !is_unsigned(values)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "joints must be unsigned integers");
+    }
     mw_array *copy =
         copy_within(job, values, joints ? 0 : -HUGE_VAL, joints ? UINT16_MAX : HUGE_VAL, what);
     return mwi_streams_put(job, &mesh->streams, attribute, set, copy);
@@ -56,9 +64,7 @@ static bool set_indices(mwi_job *job, mw_mesh *mesh, mw_topology topology, const
     if (indices->count == 0 || !check_view(job, indices, "indices")) {
         return mwi_ok(job);
     }
-    const mw_type type = indices->type;
-    if (indices->components != 1 || indices->normalized ||
-        (type != MW_U8 && type != MW_U16 && type != MW_U32)) {
+    if (indices->components != 1 || !is_unsigned(indices)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "indices must be single unsigned integers");
     }
     const size_t step = topology == MW_TRIANGLES ? 3 : 1U + (topology == MW_LINES);
@@ -133,6 +139,9 @@ static mw_attribute partner_of(mw_attribute attribute) {
 static void add_set(mwi_job *job, mw_mesh *mesh, mw_attribute attribute, uint32_t set,
                     const mw_view *values) {
     const mw_attribute partner = partner_of(attribute);
+    if (attribute == MW_TANGENT && mesh->tangent_uv_set == MW_NONE) {
+        mesh->tangent_uv_set = 0; /* the set that was removed was not that of these tangents */
+    }
     if (set_attribute(job, mesh, attribute, set, values) &&
         mwi_mesh_array(mesh, partner, set) == NULL) {
         mwi_streams_put(
