@@ -1,37 +1,7 @@
 #include "mesh/toolkit/spokes.h"
 
+#include "base/sort.h"
 #include "base/threads.h"
-
-#include <stdlib.h>
-
-enum {
-    FEW_SPOKES = 24
-};
-
-static uint32_t end_of(mwi_spoke spoke) {
-    return (uint32_t)(spoke >> 32);
-}
-
-static int compare_spokes(const void *a, const void *b) {
-    const mwi_spoke left = *(const mwi_spoke *)a;
-    const mwi_spoke right = *(const mwi_spoke *)b;
-    return (left > right) - (left < right);
-}
-
-static void sort_spokes(mwi_spoke *items, size_t count) {
-    if (count > FEW_SPOKES) {
-        qsort(items, count, sizeof *items, compare_spokes);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const mwi_spoke next = items[i];
-        size_t at = i;
-        for (; at > 0 && items[at - 1] > next; at--) {
-            items[at] = items[at - 1];
-        }
-        items[at] = next;
-    }
-}
 
 typedef struct building {
     const mwi_surface *surface;
@@ -39,6 +9,7 @@ typedef struct building {
     uint32_t *points; /* for each corner */
     mwi_fans fans;
     mwi_spoke *items;
+    mwi_spoke *spare; /* touched only where a point has many spokes */
 } building;
 
 /* Collapsed triangles go to one more point, which is never visited. */
@@ -60,9 +31,10 @@ static void sort_range(void *data, size_t begin, size_t end) {
     for (size_t point = begin; point < end; point++) {
         for (size_t i = starts[point]; i < starts[point + 1]; i++) {
             const uint32_t side = work->fans.corners[i];
-            work->items[i] = (mwi_spoke)work->points[mwi_next_corner(side)] << 32 | side;
+            work->items[i] = mwi_keyed(work->points[mwi_next_corner(side)], side);
         }
-        sort_spokes(work->items + starts[point], starts[point + 1] - starts[point]);
+        mwi_sort_keyed(work->items + starts[point], work->spare + starts[point],
+                       starts[point + 1] - starts[point]);
     }
 }
 
@@ -72,7 +44,8 @@ bool mwi_spokes_create(mwi_job *job, const mwi_surface *surface, const uint32_t 
     building work = {.surface = surface,
                      .leaders = leaders,
                      .points = mwi_alloc(job, corner_count, sizeof(uint32_t)),
-                     .items = mwi_alloc(job, corner_count, sizeof(mwi_spoke))};
+                     .items = mwi_alloc(job, corner_count, sizeof(mwi_spoke)),
+                     .spare = mwi_alloc(job, corner_count, sizeof(mwi_spoke))};
     if (mwi_ok(job)) {
         mwi_parallel_for(job->ctx, surface->triangle_count, MWI_VERTEX_GRAIN, place_range, &work);
         if (mwi_fans_create(job, work.points, corner_count, surface->vertex_count + 1,
@@ -83,6 +56,7 @@ bool mwi_spokes_create(mwi_job *job, const mwi_surface *surface, const uint32_t 
     *spokes = (mwi_spokes){work.fans.starts, work.items};
     mwi_free(job->ctx, work.fans.corners);
     mwi_free(job->ctx, work.points);
+    mwi_free(job->ctx, work.spare);
     return mwi_ok(job);
 }
 
@@ -96,7 +70,7 @@ void mwi_spokes_free(const mw_context *ctx, mwi_spokes *spokes) {
 static mwi_spoke_range range_from(const mwi_spokes *spokes, size_t point, size_t first,
                                   uint32_t to) {
     size_t end = first;
-    while (end < spokes->starts[point + 1] && end_of(spokes->items[end]) == to) {
+    while (end < spokes->starts[point + 1] && mwi_key_of(spokes->items[end]) == to) {
         end++;
     }
     return (mwi_spoke_range){spokes->items + first, end - first};
@@ -106,7 +80,7 @@ static mwi_spoke_range range_between(const mwi_spokes *spokes, size_t from, uint
     size_t low = spokes->starts[from];
     for (size_t high = spokes->starts[from + 1]; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (end_of(spokes->items[middle]) < to) {
+        if (mwi_key_of(spokes->items[middle]) < to) {
             low = middle + 1;
         } else {
             high = middle;
@@ -126,7 +100,7 @@ static void visit_range(void *data, size_t begin, size_t end) {
     const mwi_spokes *spokes = work->spokes;
     for (size_t point = begin; point < end; point++) {
         for (size_t i = spokes->starts[point]; i < spokes->starts[point + 1];) {
-            const uint32_t other = end_of(spokes->items[i]);
+            const uint32_t other = mwi_key_of(spokes->items[i]);
             const mwi_spoke_range along = range_from(spokes, point, i, other);
             const mwi_spoke_range back = range_between(spokes, other, (uint32_t)point);
             if (point < other || back.count == 0) {

@@ -134,7 +134,9 @@ static void fill_range(void *data, size_t begin, size_t end) {
         if (group != MW_NONE) {
             memcpy(tangent, work->made->tangents + 4 * group, 4 * sizeof *tangent);
         } else {
-            mwi_vec3_store(tangent, mwi_perpendicular(mwi_vec3_at(work->normals, i)));
+            /* MikkTSpace gives X here, even along the normal. */
+            const mwi_vec3 normal = mwi_vec3_at(work->normals, i);
+            mwi_vec3_store(tangent, mwi_unit_across((mwi_vec3){1, 0, 0}, normal));
             tangent[3] = 1;
         }
     }
