@@ -67,10 +67,3 @@ mw_index mwi_plain_add_material(mwi_job *job, mw_scene *scene, mw_index texture,
     }
     return (mw_index)(scene->materials.count - 1);
 }
-
-double mwi_plain_linear_color(double srgb) {
-    if (srgb >= 1) {
-        return 1;
-    }
-    return srgb <= 0.04045 ? srgb / 12.92 : pow((srgb + 0.055) / 1.055, 2.4);
-}

@@ -2,6 +2,7 @@
 #ifndef MWI_FORMATS_PLAIN_MODEL_H
 #define MWI_FORMATS_PLAIN_MODEL_H
 
+#include "math/color.h"
 #include "mesh/polygons.h"
 #include "scene/scene.h"
 
@@ -22,9 +23,6 @@ bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
 /* A white material that is not metal: glTF's default is, and would show colours as dark. `texture`
  * may be MW_NONE. MW_NONE reports failure. */
 mw_index mwi_plain_add_material(mwi_job *job, mw_scene *scene, mw_index texture, bool blended);
-
-/* From an sRGB channel of 0 to 1 to glTF's linear one. */
-double mwi_plain_linear_color(double srgb);
 
 /* The most points or corners that one set of polygons may have. */
 static inline size_t mwi_plain_element_limit(const mwi_job *job) {

@@ -3,6 +3,7 @@
 #ifndef MWI_SCENE_WORLD_H
 #define MWI_SCENE_WORLD_H
 
+#include "math/color.h"
 #include "scene/scene.h"
 
 /* What a format has a place for, beyond triangles. The rest is left out with a warning. */
@@ -62,12 +63,6 @@ const mw_texture_slot *mwi_leading_slot(const mw_material *material);
 
 /* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
 mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
-
-/* The way that files without a colour space expect vertex colours. Clamps to 0 to 1. */
-static inline double mwi_world_display_color(double linear) {
-    const double value = mwi_clamp(linear, 0, 1);
-    return value <= 0.0031308 ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055;
-}
 
 /* For world.c: warnings of what the form has no place for. */
 void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,

@@ -11,6 +11,7 @@ typedef enum step {
     WELD,
     CLEAN,
     EDGES,
+    SIMPLIFY,
     MERGE,
     STEP_COUNT
 } step;
@@ -35,6 +36,9 @@ static mw_status run(mw_mesh *mesh, step which, mw_error *err) {
                                     which == FLAT ? MW_NORMALS_FLAT : MW_NORMALS_SMOOTH, 0};
     const mw_tangent_opts tangents = {
         sizeof tangents, which == MIKKTSPACE ? MW_TANGENTS_MIKKTSPACE : MW_TANGENTS_PER_VERTEX, 1};
+    mw_simplify_opts simpler;
+    mw_simplify_opts_init(&simpler, sizeof simpler);
+    simpler.ratio = 0.8;
     switch (which) {
     case SMOOTH:
     case FLAT:
@@ -52,6 +56,8 @@ static mw_status run(mw_mesh *mesh, step which, mw_error *err) {
         return mw_mesh_clean(mesh, NULL, err);
     case EDGES:
         return mw_mesh_extract_edges(mesh, NULL, NULL, err);
+    case SIMPLIFY:
+        return mw_mesh_simplify(mesh, &simpler, NULL, err);
     default:
         return merge_with_bare_box(mesh, err);
     }
@@ -171,7 +177,7 @@ static void huge_fans_and_crowded_points_are_ordinary(void **state) {
     put(meshes[1], MW_POSITION, 0, (mw_view){(double[3]){0}, 50451, 0, 3, MW_F64, false});
     for (size_t i = 0; i < MWI_COUNT(meshes); i++) {
         put(meshes[i], MW_UV, 1, mw_mesh_attribute(meshes[i], MW_UV, 0));
-        static const step steps[] = {SMOOTH, MIKKTSPACE, WELD, EDGES};
+        static const step steps[] = {SMOOTH, MIKKTSPACE, WELD, EDGES, SIMPLIFY};
         for (size_t k = 0; k < MWI_COUNT(steps); k++) {
             mw_mesh *mesh = mw_mesh_copy(meshes[i], NULL);
             assert_ok(run(mesh, steps[k], &f->error));

@@ -26,15 +26,28 @@ typedef struct gbo_mesh {
     double tile[2]; /* what is taken from the UVs of the mesh in hand */
 } gbo_mesh;
 
-/* Only used vertices are written, so they fit whenever the indices do. */
-static bool check_count(mwi_job *job, size_t triangles) {
+static size_t stored_triangles(const mw_scene *scene) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            count += mw_mesh_triangle_count(geometry->parts[k].mesh);
+        }
+    }
+    return count;
+}
+
+/* Only used vertices are written, so they fit whenever the indices do. --simplify counts a shared
+ * mesh once, so its copies must be merged first. */
+static bool check_count(mwi_job *job, const mw_scene *scene, size_t triangles) {
     if (triangles <= MAX_TRIANGLES) {
         return true;
     }
     return mwi_fail(job, MW_ERROR_LIMIT,
                     "%zu triangles need %zu indices, and GBO holds 65535: "
-                    "`meshwright mesh IN OUT --simplify %d` would fit",
-                    triangles, 3 * triangles, MAX_TRIANGLES);
+                    "`meshwright mesh IN OUT %s--simplify %d` would fit",
+                    triangles, 3 * triangles, triangles > stored_triangles(scene) ? "--merge " : "",
+                    MAX_TRIANGLES);
 }
 
 /* Rounded outwards, so that every point is inside. */
@@ -165,7 +178,8 @@ bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
     mwi_job *job = output->job;
     mwi_world world;
     gbo_mesh mesh = {0};
-    if (mwi_world_create(job, scene, &form, &world) && check_count(job, world.triangle_count) &&
+    if (mwi_world_create(job, scene, &form, &world) &&
+        check_count(job, scene, world.triangle_count) &&
         choose_ranges(job, &world.bounds, &mesh.header) && merge(job, &world, &mesh)) {
         write_mesh(output, &mesh);
     }

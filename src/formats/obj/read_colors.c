@@ -31,7 +31,7 @@ static void convert_colors(void *data, size_t begin, size_t end) {
     for (size_t point = begin; point < end; point++) {
         double *color = work->colors + work->width * point;
         for (size_t k = 0; k < 3 && !isnan(color[k]); k++) {
-            color[k] = mwi_plain_linear_color(fmax(color[k] / work->full, 0));
+            color[k] = mwi_srgb_to_linear(color[k] / work->full);
         }
         if (work->width == 4) {
             color[3] = isnan(color[3]) ? 1 : mwi_clamp(color[3] / work->full, 0, 1);
@@ -75,7 +75,7 @@ static void paint_point(const char *digits, double *color) {
         const int high = mwi_hex_digit(digits[2 + 2 * k]);
         const int low = mwi_hex_digit(digits[3 + 2 * k]);
         color[k] =
-            high < 0 || low < 0 ? (double)NAN : mwi_plain_linear_color((16 * high + low) / 255.0);
+            high < 0 || low < 0 ? (double)NAN : mwi_srgb_to_linear((16 * high + low) / 255.0);
     }
 }
 

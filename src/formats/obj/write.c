@@ -29,7 +29,7 @@ static void format_point(mwi_text *text, const void *data, size_t row) {
         mwi_text_double(text, rows->mesh->positions[3 * vertex + k] + 0.0);
     }
     for (size_t k = 0; rows->mesh->colors != NULL && k < 3; k++) {
-        const double value = mwi_world_display_color(rows->mesh->colors[4 * vertex + k]);
+        const double value = mwi_linear_to_srgb(rows->mesh->colors[4 * vertex + k]);
         mwi_obj_add_rounded(text, &value, 1);
     }
     mwi_text_char(text, '\n');

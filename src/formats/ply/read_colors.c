@@ -53,7 +53,7 @@ mwi_layer mwi_ply_color_layer(mwi_job *job, const mwi_ply_element *element, size
     for (size_t row = 0; values != NULL && row < row_count; row++) {
         for (size_t i = 0; i < 3; i++) {
             values[row * width + i] =
-                mwi_plain_linear_color(read_channel(job, color, 3 * row + i, color_scale));
+                mwi_srgb_to_linear(read_channel(job, color, 3 * row + i, color_scale));
         }
         if (translucent) {
             values[row * width + 3] = read_channel(job, alpha, row, alpha_scale);

@@ -111,7 +111,7 @@ static void add_floats(mwi_text *text, const double *values, size_t count) {
 static void add_color(mwi_text *text, const double *color) {
     uint8_t bytes[4];
     for (size_t k = 0; k < 4; k++) {
-        const double value = k < 3 ? mwi_world_display_color(color[k]) : mwi_clamp(color[k], 0, 1);
+        const double value = k < 3 ? mwi_linear_to_srgb(color[k]) : mwi_clamp(color[k], 0, 1);
         bytes[k] = (uint8_t)lround(value * UINT8_MAX);
     }
     mwi_text_add(text, bytes, sizeof bytes);

@@ -32,7 +32,7 @@ static palette find_palette(mwi_slice file, size_t count) {
     for (size_t at = 0; !found.materialise && at + mark_size + 4 <= COUNT_OFFSET; at++) {
         found.materialise = memcmp(file.data + at, mark, mark_size) == 0;
         for (size_t i = 0; found.materialise && i < 3; i++) {
-            found.solid_color[i] = mwi_plain_linear_color(file.data[at + mark_size + i] / 255.0);
+            found.solid_color[i] = mwi_srgb_to_linear(file.data[at + mark_size + i] / 255.0);
         }
     }
     /* Zeros throughout come from a writer that knows no colours, and do not mean black. */
@@ -41,7 +41,7 @@ static palette find_palette(mwi_slice file, size_t count) {
         found.by_facet = found.materialise ? bits != 0 : (bits & TOP_BIT) != 0;
     }
     for (int level = 0; level <= CHANNEL_MAX; level++) {
-        found.levels[level] = mwi_plain_linear_color((double)level / CHANNEL_MAX);
+        found.levels[level] = mwi_srgb_to_linear((double)level / CHANNEL_MAX);
     }
     return found;
 }

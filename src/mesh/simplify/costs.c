@@ -1,11 +1,5 @@
 /* What collapsing an edge would cost, and where its point would go. */
-#include "base/threads.h"
 #include "mesh/simplify/simplifier.h"
-
-/* As shares of a quadric's trace: the pull towards the middle of the edge, and the cost of length,
- * which has short edges go first where nothing else tells them apart. */
-#define PULL 1e-5
-#define LENGTH_COST 1e-8
 
 /* A wedge joins only one other, so a seam that ends at the edge stays a seam. */
 static void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
@@ -62,17 +56,13 @@ static inline void add_difference(const mwi_simplifier *s, const uint32_t wedges
     }
 }
 
-static inline mwi_quadric joined_quadric(const mwi_simplifier *s, uint32_t first, uint32_t second) {
-    const mwi_vec3 back = mwi_sub(s->positions[first], s->positions[second]);
-    const mwi_quadric moved = mwi_quadric_moved(s->summaries[second].quadric, back);
-    return mwi_quadric_sum(&s->summaries[first].quadric, &moved);
-}
-
 mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
     const mwi_summary *first = &s->summaries[edge->ends[0]];
     const mwi_summary *second = &s->summaries[edge->ends[1]];
     const mwi_vec3 origin = s->positions[edge->ends[0]];
-    mwi_quadric quadric = joined_quadric(s, edge->ends[0], edge->ends[1]);
+    const mwi_quadric moved =
+        mwi_quadric_moved(second->quadric, mwi_sub(origin, s->positions[edge->ends[1]]));
+    mwi_quadric quadric = mwi_quadric_sum(&first->quadric, &moved);
     for (size_t i = 0; s->layout.count > 0 && i < edge->pair_count; i++) {
         add_difference(s, edge->wedges[i], origin, &quadric);
     }
@@ -80,14 +70,15 @@ mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
                          first->weight + second->weight};
 }
 
-/* Where planes are nearly parallel they meet far away, so the pull is raised until it is near. */
+/* Where planes are nearly parallel they meet far away, so the pull is raised. Otherwise a second
+ * step takes out the pull's bias, which would round a corner off. */
 static inline mwi_vec3 best_offset(const mwi_quadric *quadric, mwi_vec3 along) {
     const mwi_vec3 middle = mwi_scale(along, 0.5);
     const double trace = mwi_quadric_trace(quadric);
-    const mwi_vec3 lowest = mwi_quadric_lowest(quadric, middle, PULL * trace);
+    const mwi_vec3 lowest = mwi_quadric_lowest(quadric, middle, MWI_PULL * trace);
     const mwi_vec3 stray = mwi_sub(lowest, middle);
     return mwi_dot(stray, stray) <= mwi_dot(along, along)
-               ? lowest
+               ? mwi_quadric_lowest(quadric, lowest, MWI_PULL * trace)
                : mwi_quadric_lowest(quadric, middle, 0.01 * trace);
 }
 
@@ -114,54 +105,4 @@ size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_
     places[1 - rank] = ends[better];
     places[2] = ends[1 - better];
     return 3;
-}
-
-/* It leaves out the wedges, locks and all but the lowest point, and so is never too high. */
-static inline float least_cost(const mwi_simplifier *s, uint32_t from, uint32_t to) {
-    const mwi_quadric quadric = joined_quadric(s, from, to);
-    const mwi_vec3 along = mwi_sub(s->positions[to], s->positions[from]);
-    const double trace = mwi_quadric_trace(&quadric);
-    const mwi_vec3 lowest = mwi_quadric_lowest(&quadric, mwi_scale(along, 0.5), PULL * trace);
-    return mwi_cost_narrow(mwi_quadric_at(&quadric, lowest) +
-                           LENGTH_COST * fabs(trace) * mwi_dot(along, along));
-}
-
-/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that.
- * The edges are listed first, since a branch on each would be a guess. */
-static void price_run(const mwi_simplifier *s, size_t first, size_t end) {
-    uint32_t edges[3 * MWI_BLOCK + 1][3];
-    size_t count = 0;
-    for (size_t triangle = first; triangle < end; triangle++) {
-        const uint32_t *points = s->corner_points + 3 * triangle;
-        for (size_t k = 0; k < 3; k++) {
-            const uint32_t corner = edges[count][0] = (uint32_t)(3 * triangle + k);
-            const uint32_t from = edges[count][1] = points[k];
-            const uint32_t to = edges[count][2] = points[(k + 1) % 3];
-            const bool fresh = ((s->flags[from] | s->flags[to]) & MWI_POINT_FRESH) != 0;
-            const bool irregular = (s->flags[from] & s->flags[to] & MWI_POINT_IRREGULAR) != 0;
-            const float choices[2] = {s->costs[corner], MWI_COST_NONE};
-            s->costs[corner] = choices[fresh];
-            count += (size_t)(fresh & ((from < to) | irregular));
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&s->summaries[edges[i][2]]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        s->costs[edges[i][0]] = least_cost(s, edges[i][1], edges[i][2]);
-    }
-}
-
-static void price_range(void *data, size_t begin, size_t end) {
-    for (size_t first = begin; first < end; first += MWI_BLOCK) {
-        price_run(data, first, mwi_min(first + MWI_BLOCK, end));
-    }
-}
-
-void mwi_simplifier_price(mwi_simplifier *s) {
-    mwi_parallel_for(s->job->ctx, s->triangle_count, MWI_VERTEX_GRAIN, price_range, s);
-    uint8_t *flags = s->flags;
-    for (size_t point = 0, count = s->point_count; point < count; point++) {
-        flags[point] &= (uint8_t) ~(MWI_POINT_FRESH | MWI_POINT_CLAIMED);
-    }
 }

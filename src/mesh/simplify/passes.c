@@ -11,8 +11,10 @@ enum {
     PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
 };
 
-/* The most edges that a pass tries, for each triangle. Fewer are slower, and hardly better. */
+/* The most edges that a pass tries, for each triangle. Fewer are slower, and hardly better. Far
+ * from the goal the order matters less, since most of what is left will go too. */
 #define SHARE_OF_EDGES 0.4
+#define EARLY_SHARE 0.9
 
 typedef MWI_LIST(uint64_t) candidates;
 
@@ -42,6 +44,9 @@ void mwi_simplifier_compact(mwi_simplifier *s) {
         mwi_patch *patch = &s->patches[i];
         const size_t end = i + 1 < s->patch_count ? patch[1].first_triangle : s->triangle_count;
         patch->first_triangle = kept;
+        for (; kept == from && from < end && s->corner_points[3 * from] != MW_NONE; from++) {
+            kept++;
+        }
         for (; from < end; from++) {
             const bool alive = s->corner_points[3 * from] != MW_NONE;
             memmove(s->corner_points + 3 * kept, s->corner_points + 3 * from, 3 * sizeof(uint32_t));
@@ -52,7 +57,7 @@ void mwi_simplifier_compact(mwi_simplifier *s) {
         patch->triangle_count = kept - patch->first_triangle;
     }
     s->triangle_count = kept;
-    mwi_fans_fill(s->corner_points, 3 * kept, s->point_count, &s->fans);
+    s->fans = s->later_fans;
 }
 
 static size_t counted_triangles(const mwi_simplifier *s) {
@@ -262,7 +267,9 @@ static mw_simplify_stop why_stuck(const mwi_simplifier *s) {
  * one that is waiting for the next pass. The last few of a large mesh are not worth the passes. */
 static size_t edges_wanted(const mwi_simplifier *s, size_t collapses) {
     const bool nearly_there = s->triangle_count > PLENTY && collapses < s->triangle_count / 200;
-    const size_t most = (size_t)(SHARE_OF_EDGES * (double)s->triangle_count) + 1;
+    const bool early = s->triangle_count > (size_t)8 * PLENTY && 3 * collapses > s->triangle_count;
+    const size_t most =
+        (size_t)((early ? EARLY_SHARE : SHARE_OF_EDGES) * (double)s->triangle_count) + 1;
     return nearly_there ? 4 * collapses : mwi_min(collapses, most);
 }
 

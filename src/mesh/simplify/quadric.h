@@ -38,7 +38,7 @@ static inline mwi_vec3 mwi_quadric_times(const mwi_quadric *q, mwi_vec3 d) {
 
 static inline double mwi_quadric_at(const mwi_quadric *q, mwi_vec3 d) {
     const double value = mwi_dot(d, mwi_add(mwi_quadric_times(q, d), mwi_scale(q->b, 2))) + q->c;
-    return value > 0 ? value : 0;
+    return (value + fabs(value)) / 2; /* not below 0, in a form that has no branch */
 }
 
 /* The same function, with its origin moved by `d`. */
@@ -72,7 +72,7 @@ static inline mwi_vec3 mwi_quadric_lowest(const mwi_quadric *q, mwi_vec3 near, d
                                   .yz = q->xy * q->xz - xx * q->yz,
                                   .zz = xx * yy - q->xy * q->xy};
     const double determinant = xx * adjugate.xx + q->xy * adjugate.xy + q->xz * adjugate.xz;
-    const double factor = determinant > 1e-290 ? 1 / determinant : 0;
+    const double factor = 1 / (fabs(determinant) + 1e-290);
     return mwi_sub(near, mwi_scale(mwi_quadric_times(&adjugate, slope), factor));
 }
 

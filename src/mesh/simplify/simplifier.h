@@ -26,8 +26,11 @@
 #define MWI_COST_TOO_HIGH FLT_MAX
 #define MWI_COST_NONE HUGE_VALF
 
-enum {
+/* Draws a joined point towards the middle of its edge. A share of the quadric's trace. */
+#define MWI_PULL 1e-5
 
+enum {
+    MWI_MOST_FEATURES = 18,
     MWI_MOST_WEDGE_PAIRS = 4
 };
 
@@ -105,8 +108,9 @@ typedef struct mwi_simplifier {
     size_t triangle_count;
     uint32_t *corner_points; /* all MW_NONE in a triangle that has gone */
     uint32_t *corner_wedges;
-    float *costs; /* of the edge from each corner to the next */
-    mwi_fans fans;
+    float *costs;  /* of the edge from each corner to the next */
+    mwi_fans fans; /* the original's, and after the first pass `later_fans` */
+    mwi_fans later_fans;
 
     double worst_error; /* squared, and in shares of `unit` */
 } mwi_simplifier;
@@ -122,6 +126,24 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index);
 
 /* The features of each of a patch's wedges, as lengths. The caller frees them. */
 double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch);
+
+/* Between equal weights, which favour the source's vertices, and areas, which favour its surface.
+ */
+static inline double mwi_face_weight(double scale, double area) {
+    return sqrt(area) * scale;
+}
+
+/* Free its lists. */
+typedef struct mwi_line_finder {
+    const mwi_simplifier *s;
+    double scale;
+    double crease_cosine;
+    MWI_LIST(struct mwi_fan_face) faces;
+    MWI_LIST(uint64_t) sides;
+} mwi_line_finder;
+
+/* Adds the borders, seams and creases at a point to its quadric and its flags. */
+bool mwi_hold_lines(mwi_job *job, mwi_line_finder *finder, uint32_t point);
 
 /* Two points, and the wedges that collapsing them would join. */
 typedef struct mwi_edge {
@@ -154,8 +176,8 @@ static inline float mwi_cost_narrow(double cost) {
     return cost < 1e30 ? (float)cost : 1e30F;
 }
 
-/* Finds the least that each edge at a fresh point can cost, on all threads. The true cost takes
- * several times as long, and is found only if the edge is chosen. */
+/* Makes the fans, and finds the least that each edge at a fresh point can cost, on all threads. The
+ * true cost takes several times as long, and is found only if the edge is chosen. */
 void mwi_simplifier_price(mwi_simplifier *s);
 
 /* One thread's collapses. */

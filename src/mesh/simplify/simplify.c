@@ -91,26 +91,26 @@ static bool make_room(mwi_simplifier *s) {
     s->features = mwi_alloc(job, s->wedge_count, s->layout.count * sizeof *s->features);
     s->corner_points = mwi_alloc(job, corners, sizeof(uint32_t));
     s->corner_wedges = mwi_alloc(job, corners, sizeof(uint32_t));
-    s->costs = mwi_alloc_zeroed(job, corners, sizeof *s->costs);
-    s->fans.starts = mwi_alloc(job, s->point_count + 1, sizeof(uint32_t));
-    s->fans.corners = mwi_alloc(job, corners, sizeof(uint32_t));
+    s->costs = mwi_alloc(job, corners, sizeof *s->costs);
+    s->later_fans.starts = mwi_alloc(job, s->point_count + 1, sizeof(uint32_t));
+    s->later_fans.corners = mwi_alloc(job, corners, sizeof(uint32_t));
     s->original.vertices = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     s->original.points = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     s->original.sheets = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     return mwi_ok(job);
 }
 
-static uint32_t *copy_numbers(mwi_job *job, const uint32_t *numbers, size_t count) {
-    uint32_t *copy = mwi_alloc(job, count, sizeof *copy);
-    return copy != NULL ? memcpy(copy, numbers, count * sizeof *copy) : NULL;
-}
-
 static bool keep_original(mwi_simplifier *s) {
     mwi_simplifier_compact(s);
-    s->original.corner_wedges = copy_numbers(s->job, s->corner_wedges, 3 * s->triangle_count);
-    s->original.fans.starts = copy_numbers(s->job, s->fans.starts, s->point_count + 1);
-    s->original.fans.corners = copy_numbers(s->job, s->fans.corners, 3 * s->triangle_count);
-    return mwi_ok(s->job);
+    const size_t corners = 3 * s->triangle_count;
+    s->original.corner_wedges = mwi_alloc(s->job, corners, sizeof(uint32_t));
+    if (s->original.corner_wedges == NULL ||
+        !mwi_fans_create(s->job, s->corner_points, corners, s->point_count, &s->original.fans)) {
+        return false;
+    }
+    memcpy(s->original.corner_wedges, s->corner_wedges, corners * sizeof(uint32_t));
+    s->fans = s->original.fans;
+    return true;
 }
 
 static void free_patch(const mw_context *ctx, mwi_patch *patch) {
@@ -130,7 +130,7 @@ static void free_simplifier(mwi_simplifier *s) {
     for (size_t i = 0; i < s->patch_count; i++) {
         free_patch(ctx, &s->patches[i]);
     }
-    mwi_fans_free(ctx, &s->fans);
+    mwi_fans_free(ctx, &s->later_fans);
     mwi_fans_free(ctx, &s->original.fans);
     void *const blocks[] = {s->patches,
                             s->positions,

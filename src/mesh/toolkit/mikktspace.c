@@ -161,10 +161,11 @@ static void sum_range(void *data, size_t begin, size_t end) {
     const mwi_mapping *mapping = work->mapping;
     for (size_t group = begin; group < end; group++) {
         const uint32_t seed = work->seeds[group];
+        const face *first = &work->faces[seed / 3];
         const mwi_vec3 normal = mwi_vec3_at(mapping->normals, mapping->surface.corners[seed]);
         double *tangent = work->out->tangents + 4 * group;
         mwi_vec3_store(tangent, mwi_unit_across(sum_group(work, seed, normal), normal));
-        tangent[3] = work->faces[seed / 3].handedness;
+        tangent[3] = first->handedness;
     }
 }
 

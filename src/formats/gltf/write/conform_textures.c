@@ -2,6 +2,7 @@
 #include "formats/gltf/uri.h"
 #include "formats/gltf/write/conform.h"
 #include "image/probe.h"
+#include "mesh/operations.h"
 
 static bool png_has_pixels(const uint8_t *bytes, size_t size) {
     for (uint64_t at = 8; at + 8 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
@@ -161,37 +162,6 @@ static bool add_missing_uvs(mwi_job *job, const mw_scene *scene, mw_part *part, 
     return mwi_ok(job);
 }
 
-/* A PNG of one pixel: 128, 128, 255. */
-static const uint8_t flat_normal_png[] = {
-    0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 0x00, 0x00, 0x00, 0x0d, 0x49, 0x48,
-    0x44, 0x52, 0x00, 0x00, 0x00, 0x01, 0x00, 0x00, 0x00, 0x01, 0x08, 0x02, 0x00, 0x00,
-    0x00, 0x90, 0x77, 0x53, 0xde, 0x00, 0x00, 0x00, 0x0c, 0x49, 0x44, 0x41, 0x54, 0x78,
-    0xda, 0x63, 0x68, 0x68, 0xf8, 0x0f, 0x00, 0x03, 0x83, 0x02, 0x00, 0x3e, 0x58, 0x28,
-    0x25, 0x00, 0x00, 0x00, 0x00, 0x49, 0x45, 0x4e, 0x44, 0xae, 0x42, 0x60, 0x82};
-
-static mw_index add_flat_texture(mwi_job *job, mw_scene *scene) {
-    mwi_blob *blob = mwi_blob_create(job, sizeof flat_normal_png, 1);
-    mw_image *image = blob != NULL ? MWI_PUSH(job, &scene->images) : NULL;
-    if (image != NULL) {
-        memcpy(blob->data, flat_normal_png, sizeof flat_normal_png);
-        *image = (mw_image){.mime_type = "image/png",
-                            .width = 1,
-                            .height = 1,
-                            .bytes = mwi_array_of_bytes(job, mwi_blob_slice(blob))};
-    }
-    mwi_blob_release(blob);
-    mw_texture *texture = mwi_ok(job) ? MWI_PUSH(job, &scene->textures) : NULL;
-    if (texture == NULL) {
-        return MW_NONE;
-    }
-    *texture = (mw_texture){.sampler = MW_NONE,
-                            .image = (mw_index)scene->images.count - 1,
-                            .webp_image = MW_NONE,
-                            .avif_image = MW_NONE,
-                            .ktx2_image = MW_NONE};
-    return (mw_index)scene->textures.count - 1;
-}
-
 /* A texture of directions, if the material has one and no normal map to take tangents from. */
 static const mw_texture_slot *slot_without_tangents(const mw_material *material) {
     if (material == NULL || mw_material_slot(material, NULL, "normalTexture") != NULL) {
@@ -204,38 +174,44 @@ static const mw_texture_slot *slot_without_tangents(const mw_material *material)
                : mw_material_slot(material, "KHR_materials_anisotropy", "anisotropyTexture");
 }
 
-/* Viewers make tangents from the UVs of the normal map, and one of no strength changes nothing.
- * All materials share `*flat`, which is made when the first needs it. */
-static void add_normal_map(mwi_job *job, mw_scene *scene, mw_index index, mw_index *flat) {
-    const mw_texture_slot *needy = slot_without_tangents(mw_scene_material(scene, index));
-    if (needy == NULL) {
-        return;
+/* Flat normals are what viewers give a mesh that has none. Lines and points get any directions. */
+static bool add_tangents(mwi_job *job, mw_part *part, uint32_t uv_set) {
+    const mw_normal_opts normals = {sizeof normals, MW_NORMALS_FLAT, 0};
+    const mw_tangent_opts tangents = {sizeof tangents, MW_TANGENTS_MIKKTSPACE, uv_set};
+    if (mwi_mesh_array(part->mesh, MW_NORMAL, 0) == NULL) {
+        mwi_compute_normals(job, &part->mesh, 1, &normals);
     }
-    mwi_warn(job, "value-mended",
-             "material %u needs tangents that its mesh lacks, and got a flat normal map to make "
-             "them from",
-             index);
-    mw_texture_slot slot = mwi_default_texture_slot();
-    slot.name = "normalTexture";
-    slot.uv_set = mwi_slot_uv_set(needy);
-    slot.strength = 0;
-    slot.texture = *flat = *flat != MW_NONE ? *flat : add_flat_texture(job, scene);
-    mw_material *material = &scene->materials.items[index];
-    mw_texture_slot *added = MWI_APPEND(job, scene->arena, material->slots, material->slot_count);
-    if (added != NULL) {
-        *added = slot;
-    }
-}
-
-static bool provide_tangents(mwi_job *job, mw_scene *scene, const mw_part *part, mw_index *flat) {
-    if (mwi_mesh_array(part->mesh, MW_NORMAL, 0) == NULL ||
-        mwi_mesh_array(part->mesh, MW_TANGENT, 0) == NULL) {
-        add_normal_map(job, scene, part->material, flat);
-        for (size_t i = 0; i < part->mapping_count; i++) {
-            add_normal_map(job, scene, part->mappings[i].material, flat);
+    mw_mesh *mesh = mwi_ok(job) && mwi_compute_tangents(job, &part->mesh, 1, &tangents)
+                        ? mwi_gltf_edit_part(job, part)
+                        : NULL;
+    static const float directions[2][4] = {{0, 0, 1}, {1, 0, 0, 1}};
+    for (mw_attribute kind = MW_NORMAL; mesh != NULL && kind <= MW_TANGENT; kind++) {
+        const mw_view same = {directions[kind - MW_NORMAL],
+                              mesh->vertex_count,
+                              0,
+                              3U + (kind == MW_TANGENT),
+                              MW_F32,
+                              false};
+        if (mwi_mesh_array(mesh, kind, 0) == NULL) {
+            mwi_streams_put(job, &mesh->streams, kind, 0, mwi_array_copy(job, &same));
         }
     }
     return mwi_ok(job);
+}
+
+static bool provide_tangents(mwi_job *job, const mw_scene *scene, mw_part *part, size_t geometry) {
+    const mw_texture_slot *needy = slot_without_tangents(mw_scene_material(scene, part->material));
+    for (size_t i = 0; needy == NULL && i < part->mapping_count; i++) {
+        needy = slot_without_tangents(mw_scene_material(scene, part->mappings[i].material));
+    }
+    if (needy == NULL || (mwi_mesh_array(part->mesh, MW_NORMAL, 0) != NULL &&
+                          mwi_mesh_array(part->mesh, MW_TANGENT, 0) != NULL)) {
+        return true;
+    }
+    mwi_warn(job, "attribute-added",
+             "mesh %zu lacks the tangents that its material's %s needs, and got some", geometry,
+             needy->name);
+    return add_tangents(job, part, mwi_slot_uv_set(needy));
 }
 
 static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part *part,
@@ -251,7 +227,6 @@ static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part
 }
 
 bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
-    mw_index flat = MW_NONE;
     bool sound = conform_sources(job, scene) && drop_missing_images(job, scene) &&
                  declare_image_kinds(job, scene);
     for (size_t i = 0; sound && i < scene->geometries.count; i++) {
@@ -259,7 +234,7 @@ bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
         for (size_t k = 0; sound && k < geometry->part_count; k++) {
             check_tangent_set(job, scene, &geometry->parts[k], i);
             sound = add_missing_uvs(job, scene, &geometry->parts[k], i) &&
-                    provide_tangents(job, scene, &geometry->parts[k], &flat);
+                    provide_tangents(job, scene, &geometry->parts[k], i);
         }
     }
     return sound;

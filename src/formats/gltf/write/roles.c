@@ -1,6 +1,7 @@
 #include "formats/gltf/write/roles.h"
 
 #include "base/threads.h"
+#include "math/color.h"
 #include "scene/curve.h"
 
 #include <string.h>
@@ -310,11 +311,44 @@ static mw_type usual_type(mwi_role role) {
     return role == MWI_ROLE_JOINTS ? MW_U16 : MW_F32;
 }
 
+/* Bytes are coarse in the dark, where a step of linear light is a dozen on the screen. */
+static bool byte_looks_the_same(double value, double byte) {
+    const double bright = 0.25; /* above this the curve is flatter than 1 */
+    return value > bright ||
+           fabs(mwi_linear_to_srgb(byte / 255) - mwi_linear_to_srgb(value)) < 0.5 / 255;
+}
+
+/* NULL if that could be seen, which is when a screen of 8 bits would move by over half a step. */
+static mw_array *colors_as_bytes(mwi_job *job, const mw_array *colors) {
+    const mw_view *view = &colors->view;
+    mw_array *bytes = mwi_array_create(job, MW_U8, view->components, view->count);
+    for (size_t i = 0; bytes != NULL && i < view->count; i++) {
+        double color[4];
+        uint8_t *out = (uint8_t *)mwi_array_data(bytes) + i * view->components;
+        bool same = true;
+        mwi_view_read(job->ctx, view, i, 1, color);
+        for (size_t k = 0; k < view->components; k++) {
+            out[k] = (uint8_t)lround(255 * color[k]);
+            same &= k == 3 || byte_looks_the_same(color[k], out[k]);
+        }
+        bytes->view.normalized = true;
+        if (!same) {
+            mwi_array_replace(&bytes, NULL);
+        }
+    }
+    return bytes;
+}
+
 mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
     const mwi_role role = (mwi_role)__builtin_ctz(request->roles);
     mw_array *array = mend(job, request, rules[role].mend);
     array = array != NULL ? array : mwi_array_retain(request->array);
-    if (role == MWI_ROLE_INDICES) {
+    const bool computed_colors = request->roles == 1U << MWI_ROLE_COLORS && !request->from_file &&
+                                 mwi_type_is_float(array->view.type);
+    mw_array *bytes = computed_colors ? colors_as_bytes(job, array) : NULL;
+    if (bytes != NULL) {
+        mwi_array_replace(&array, bytes);
+    } else if (role == MWI_ROLE_INDICES) {
         if (index_type(request) != array->view.type) {
             mwi_array_replace(&array, convert(job, request, array, index_type(request)));
         }

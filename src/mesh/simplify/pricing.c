@@ -1,0 +1,136 @@
+/* The least that each edge can cost. It leaves out the wedges, the locks and the faces round the
+ * edge, so it is never too high. */
+#include "base/threads.h"
+#include "mesh/simplify/simplifier.h"
+
+/* Has short edges go first where nothing else tells them apart. A share of the quadric's trace. */
+#define LENGTH_COST 1e-8
+
+enum {
+    QUADRIC_SIZE = sizeof(mwi_quadric) / sizeof(double),
+    BATCH = 32,
+    RUN = 512 /* triangles */
+};
+
+/* Edges turned sideways, so that the compiler can work on several at once. */
+typedef struct batch {
+    double quadrics[2][QUADRIC_SIZE][BATCH];
+    double along[3][BATCH];
+    double costs[BATCH];
+} batch;
+
+static inline mwi_quadric quadric_in(double q[QUADRIC_SIZE][BATCH], size_t i) {
+    return (mwi_quadric){
+        q[0][i], q[1][i], q[2][i], q[3][i], q[4][i], q[5][i], {q[6][i], q[7][i], q[8][i]}, q[9][i]};
+}
+
+__attribute__((always_inline)) static inline void solve(batch *b) {
+    for (size_t i = 0; i < BATCH; i++) {
+        const mwi_vec3 along = {b->along[0][i], b->along[1][i], b->along[2][i]};
+        const mwi_quadric first = quadric_in(b->quadrics[0], i);
+        const mwi_quadric second =
+            mwi_quadric_moved(quadric_in(b->quadrics[1], i), mwi_scale(along, -1));
+        const mwi_quadric sum = mwi_quadric_sum(&first, &second);
+        const double trace = fabs(mwi_quadric_trace(&sum));
+        const mwi_vec3 lowest = mwi_quadric_lowest(&sum, mwi_scale(along, 0.5), MWI_PULL * trace);
+        b->costs[i] = mwi_quadric_at(&sum, lowest) + LENGTH_COST * trace * mwi_dot(along, along);
+    }
+}
+
+#if MWI_HAS_AVX2
+__attribute__((target("avx2"))) static void solve_with_avx2(batch *b) {
+    solve(b);
+}
+#endif
+
+static void solve_batch(const mw_context *ctx, batch *b) {
+#if MWI_HAS_AVX2
+    if (ctx->use_avx2) {
+        solve_with_avx2(b);
+        return;
+    }
+#endif
+    (void)ctx;
+    solve(b);
+}
+
+typedef struct listed_edge {
+    uint32_t corner;
+    uint32_t ends[2];
+} listed_edge;
+
+/* A short batch is filled up with its last edge. */
+static void price_batch(const mwi_simplifier *s, const listed_edge *edges, size_t count) {
+    batch b;
+    for (size_t i = 0; i < BATCH; i++) {
+        const uint32_t *ends = edges[mwi_min(i, count - 1)].ends;
+        for (size_t end = 0; end < 2; end++) {
+            const char *numbers = (const char *)&s->summaries[ends[end]].quadric;
+            for (size_t k = 0; k < QUADRIC_SIZE; k++) {
+                memcpy(&b.quadrics[end][k][i], numbers + k * sizeof(double), sizeof(double));
+            }
+        }
+        const mwi_vec3 along = mwi_sub(s->positions[ends[1]], s->positions[ends[0]]);
+        b.along[0][i] = along.x;
+        b.along[1][i] = along.y;
+        b.along[2][i] = along.z;
+    }
+    solve_batch(s->job->ctx, &b);
+    for (size_t i = 0; i < count; i++) {
+        s->costs[edges[i].corner] = mwi_cost_narrow(b.costs[i]);
+    }
+}
+
+/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that. */
+static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, listed_edge *edges) {
+    size_t count = 0;
+    float *costs = s->costs;
+    for (uint32_t corner = 3 * (uint32_t)first; corner < 3 * end; corner += 3) {
+        const uint32_t *at = s->corner_points + corner;
+        const uint32_t points[4] = {at[0], at[1], at[2], at[0]};
+        const unsigned flags[4] = {s->flags[at[0]], s->flags[at[1]], s->flags[at[2]],
+                                   s->flags[at[0]]};
+        for (uint32_t k = 0; k < 3; k++) {
+            float unwanted;
+            const bool fresh = ((flags[k] | flags[k + 1]) & MWI_POINT_FRESH) != 0;
+            const bool irregular = (flags[k] & flags[k + 1] & MWI_POINT_IRREGULAR) != 0;
+            *(fresh ? &costs[corner + k] : &unwanted) = MWI_COST_NONE;
+            edges[count] = (listed_edge){corner + k, {points[k], points[k + 1]}};
+            count += (size_t)(fresh & ((points[k] < points[k + 1]) | irregular));
+        }
+    }
+    return count;
+}
+
+static void price_triangles(const mwi_simplifier *s, size_t first, size_t end) {
+    listed_edge edges[3 * RUN + 1];
+    const size_t count = list_edges(s, first, end, edges);
+    for (size_t i = 0; i < count; i += BATCH) {
+        for (size_t k = i + BATCH; k < mwi_min(i + (size_t)2 * BATCH, count); k++) {
+            const mwi_quadric *coming = &s->summaries[edges[k].ends[1]].quadric;
+            __builtin_prefetch(coming);
+            __builtin_prefetch(&coming->c);
+        }
+        price_batch(s, edges + i, mwi_min(BATCH, count - i));
+    }
+}
+
+/* Making the fans is work for one thread, so it is the first task. */
+static void run_tasks(void *data, size_t begin, size_t end) {
+    const mwi_simplifier *s = data;
+    for (size_t task = begin; task < end; task++) {
+        if (task > 0) {
+            price_triangles(s, (task - 1) * RUN, mwi_min(task * RUN, s->triangle_count));
+        } else if (s->fans.starts != s->original.fans.starts) {
+            mwi_fans_fill(s->corner_points, 3 * s->triangle_count, s->point_count, &s->fans);
+        }
+    }
+}
+
+void mwi_simplifier_price(mwi_simplifier *s) {
+    mwi_parallel_for(s->job->ctx, s->triangle_count / RUN + 2, 16, run_tasks, s);
+    uint8_t *flags = s->flags;
+    for (size_t point = 0, count = s->point_count; point < count; point++) {
+        flags[point] &= (uint8_t) ~(MWI_POINT_FRESH | MWI_POINT_CLAIMED);
+    }
+}
