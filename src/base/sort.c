@@ -37,7 +37,11 @@ void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count) {
         insertion_sort(items, count);
         return;
     }
-    for (int shift = 32; shift < 64; shift += 2 * DIGIT_BITS) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= items[i];
+    }
+    for (int shift = 32; shift < 64 && bits >> shift != 0; shift += 2 * DIGIT_BITS) {
         sort_by_digit(items, spare, count, shift);
         sort_by_digit(spare, items, count, shift + DIGIT_BITS);
     }

@@ -6,6 +6,7 @@
 void mwi_fans_fill(const uint32_t *points, size_t corner_count, size_t point_count,
                    const mwi_fans *fans) {
     uint32_t *starts = fans->starts;
+    uint32_t *corners = fans->corners;
     memset(starts, 0, (point_count + 1) * sizeof *starts);
     for (size_t corner = 0; corner < corner_count; corner++) {
         starts[points[corner]]++;
@@ -14,7 +15,7 @@ void mwi_fans_fill(const uint32_t *points, size_t corner_count, size_t point_cou
         starts[point] += starts[point - 1];
     }
     for (size_t corner = corner_count; corner-- > 0;) {
-        fans->corners[--starts[points[corner]]] = (uint32_t)corner;
+        corners[--starts[points[corner]]] = (uint32_t)corner;
     }
 }
 

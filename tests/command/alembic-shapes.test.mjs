@@ -5,7 +5,7 @@ import {
 } from './support/alembic.mjs';
 import { faceNormal } from './support/geometry.mjs';
 import { atCorners } from './support/plain.mjs';
-import { assertClose } from './support/run.mjs';
+import { assertClose, assertSameColors } from './support/run.mjs';
 
 /** Two clockwise triangles that share no point: the first left of X = 2, the second right of it. */
 const POINTS = [...CLOCKWISE, 3, 0, 0, 3, 1, 0, 4, 0, 0];
@@ -48,7 +48,7 @@ for (const [scope, items] of Object.entries(ITEM_AT_EACH_POINT)) {
       })]);
       assertClose(atPoints(model, 'NORMAL'), items.map(normal));
       assertClose(atPoints(model, 'TEXCOORD_0'), items.map((item) => [item, 0.75]));
-      assertClose(atPoints(model, 'COLOR_0'), items.map(color));
+      assertSameColors(atPoints(model, 'COLOR_0'), items.map(color));
       assert.equal(model.stderr, '');
     });
   }
@@ -66,7 +66,7 @@ test('colours may be halves, bytes or runs of floats, and further UV sets follow
     }),
   })]);
   const first = (name) => atCorners(model, name)[0];
-  assert.deepEqual(first('COLOR_0'), [1, 0.5, 2 ** -24, 0.25]);
+  assertSameColors(first('COLOR_0'), [1, 0.5, 2 ** -24, 0.25]);
   assertClose(['COLOR_1', 'COLOR_2', 'TEXCOORD_1'].map(first),
     [1, 0.2, 0, 0.5, 0.25, 1, 0.5, 0.875]);
 });
@@ -84,7 +84,8 @@ test('values that are not finite or not there are mended, with a warning', async
 
 test('colours outside 0 to 1 still give a valid file', async () => {
   const bright = param('con', 3, [4, -1, 0.5], { interpretation: 'rgb' });
-  assert.equal(atCorners(await convertCache([mesh(further({ bright }))]), 'COLOR_0')[0][2], 0.5);
+  const [color] = atCorners(await convertCache([mesh(further({ bright }))]), 'COLOR_0');
+  assertSameColors(color[2], 0.5);
 });
 
 test('a param that is too short for its scope is left out, with a warning', async () => {

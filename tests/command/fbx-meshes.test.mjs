@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { Fbx, convertFbx, doubles, integers, layer } from './support/fbx.mjs';
 import { faceNormal, worldTriangles } from './support/geometry.mjs';
 import { readAccessor } from './support/reader.mjs';
-import { assertClose } from './support/run.mjs';
+import { assertClose, assertSameColors } from './support/run.mjs';
 
 // Two triangles hinged on the X axis: the first faces +Z, and the second +Y.
 const HINGE_POINTS = [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1];
@@ -119,7 +119,7 @@ test('colours by face reach each of its corners', async () => {
   const [red, blue] = [[1, 0, 0, 1], [0, 0, 1, 0.5]];
   const colors = layer('Color', 'ByPolygon', 'Direct', [doubles('Colors', [...red, ...blue])]);
   const model = await convertMesh(HINGE_POINTS, HINGE_FACES, [colors]);
-  assertClose(hingeCorners(model, 'COLOR_0'), [red, red, red, blue, blue, blue]);
+  assertSameColors(hingeCorners(model, 'COLOR_0'), [red, red, red, blue, blue, blue]);
 });
 
 test('a thousand meshes that repeat some arrays keep their own shapes and marks', async () => {

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { faceNormal, worldTriangles } from './support/geometry.mjs';
 import { SPELLINGS, SURVEYED, atCorners, convertFiles, refusal } from './support/plain.mjs';
 import { imageBytes } from './support/reader.mjs';
-import { assertClose } from './support/run.mjs';
+import { assertClose, assertSameColors } from './support/run.mjs';
 import { png } from './support/samples.mjs';
 
 const ENCODINGS = ['ascii', 'binary_little_endian', 'binary_big_endian'];
@@ -118,7 +118,7 @@ test('colours of any range become linear', async () => {
   for (const [type, full] of [['uchar', 255], ['ushort', 65535], ['float', 1], ['float', 255]]) {
     const values = POINTS.map(() => [full, (128 * full) / 255, 0]);
     const model = await convert(ply([vertices(typed(type, 'red green blue'), values), faces()]));
-    assertClose(atCorners(model, 'COLOR_0')[0], [1, MID_GREY, 0], 1e-4);
+    assertSameColors(atCorners(model, 'COLOR_0')[0], [1, MID_GREY, 0]);
   }
 });
 
@@ -126,7 +126,7 @@ test('alpha blends, unless it is full or zero throughout', async () => {
   for (const [alpha, mode, ...tail] of [[51, 'BLEND', 0.2], [255], [0]]) {
     const colored = faces([...RGB, 'uchar alpha'], [[[0, 1, 2], 255, 0, 128, alpha]]);
     const model = await convert(ply([vertices(), colored]));
-    assertClose(atCorners(model, 'COLOR_0')[2], [1, 0, MID_GREY, ...tail], 1e-4);
+    assertSameColors(atCorners(model, 'COLOR_0')[2], [1, 0, MID_GREY, ...tail]);
     assert.equal(model.json.materials[0].alphaMode, mode);
   }
 });

@@ -378,7 +378,7 @@ mends('a texture with no UVs', 'MESH_PRIMITIVE_TOO_FEW_TEXCOORDS', (gltf) => {
 mends('a coat with no tangent space', 'MESH_PRIMITIVE_NO_TANGENT_SPACE', (gltf) => {
   const KHR_materials_clearcoat = { clearcoatNormalTexture: { index: 0 } };
   addMaterial(addTexture(gltf), { KHR_materials_clearcoat });
-}, { check: ({ json }) => assert.equal(json.materials[1].normalTexture.scale, 0) });
+}, attributeIs('NORMAL', repeat([0, 0, 1], 3)));
 mends('anisotropy with no tangent space', 'MESH_PRIMITIVE_NO_TANGENT_SPACE', (gltf) => {
   addMaterial(addTexture(gltf), { KHR_materials_anisotropy: { anisotropyTexture: { index: 0 } } });
 });

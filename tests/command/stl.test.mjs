@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { worldTriangles } from './support/geometry.mjs';
 import { SPELLINGS, SURVEYED, atCorners, convertFiles, refusal } from './support/plain.mjs';
 import { readAttribute } from './support/reader.mjs';
-import { assertClose } from './support/run.mjs';
+import { assertClose, assertSameColors } from './support/run.mjs';
 
 const LOWER = [[0, 0, 0], [1.5, 0, 0], [0, 1, 0]];
 const UPPER = [[1.5, 0, 0], [1.5, 1, 0], [0, 1, 0]];
@@ -97,7 +97,7 @@ test('survey coordinates keep their millimetres', async () => {
 test('VisCAM colours have blue in the low bits', async () => {
   const model = await convert(binary(SQUARE, { bits: [0x8000 | 31 | (16 << 5), 0] }));
   const colors = atCorners(model, 'COLOR_0');
-  assertClose([colors[0], colors[3]], [[0, 0.2293, 1], [1, 1, 1]], 1e-3);
+  assertSameColors([colors[0], colors[3]], [[0, 0.2293, 1], [1, 1, 1]]);
   assert.equal(model.json.materials[0].pbrMetallicRoughness.metallicFactor, 0);
 });
 
@@ -105,7 +105,7 @@ test('Materialise colours have red in the low bits, and a default in the header'
   const header = 'COLOR=\x00\x80\xff\xff';
   const model = await convert(binary(SQUARE, { header, bits: [31, 0x8000] }));
   const colors = atCorners(model, 'COLOR_0');
-  assertClose([colors[0], colors[3]], [[1, 0, 0], [0, 0.21586, 1]], 1e-4);
+  assertSameColors([colors[0], colors[3]], [[1, 0, 0], [0, 0.21586, 1]]);
 });
 
 test('damage is refused with its place and cause', () => {

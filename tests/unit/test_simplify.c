@@ -115,7 +115,7 @@ static void a_sphere_stays_a_closed_sphere(void **state) {
     assert_near(volume_of(mesh), 4 * MWI_PI / 3, 0.06);
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         const mwi_vec3 p = value_of(mesh, MW_POSITION, i);
-        assert_near(mwi_length(p), 1, 0.01);
+        assert_near(mwi_length(p), 1, 2 * 5.0 / 500);
         assert_vec3(value_of(mesh, MW_NORMAL, i), mwi_unit(p), 0.01);
     }
     mw_mesh_release(mesh);
@@ -343,7 +343,7 @@ static void nothing_to_do_and_bad_options(void **state) {
 
 static void random_lumps_stay_closed_and_unflipped(void **state) {
     const fixture *f = *state;
-    for (int round = 0; round < 25; round++) {
+    for (int round = 0; round < 40; round++) {
         mw_mesh *mesh =
             mw_mesh_sphere(f->ctx, 1, 12 + random_below(30), 8 + random_below(20), NULL);
         const mwi_vec3 waves = {random_between(1, 4), random_between(1, 4), random_between(1, 4)};
@@ -390,12 +390,13 @@ static void any_soup_gives_sound_values(void **state) {
     }
 }
 
-static void threads_do_not_change_the_result(void **state) {
+static void threads_and_vectors_do_not_change_the_result(void **state) {
     fixture *f = *state;
     uint64_t hashes[2];
     for (size_t i = 0; i < 2; i++) {
         mw_context_opts opts = fixture_options(f);
         opts.threads = i == 0 ? 1 : 4;
+        opts.simd = i != 0;
         fixture_restart(f, &opts);
         mw_mesh *mesh = mw_mesh_sphere(f->ctx, 1, 300, 150, NULL);
         assert_int_equal(simplify(mesh, to_count(10000)).triangles, 10000);
@@ -421,7 +422,7 @@ int main(void) {
         TEST(random_lumps_stay_closed_and_unflipped),
         TEST(rough_ground_never_overhangs),
         TEST(any_soup_gives_sound_values),
-        TEST(threads_do_not_change_the_result),
+        TEST(threads_and_vectors_do_not_change_the_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,14 @@
 /* One collapse: whether it is allowed, and doing it. */
-#include "mesh/simplify/simplifier.h"
+#include "base/twins.h"
+#include "mesh/simplify/edge.h"
 
 /* A face may turn by up to 75° at a time. Many such turns could still flip it, so it may also not
- * turn far from what the point's faces were at the start. */
+ * lean far from what its points' faces were at the start. */
 #define LEAST_COSINE 0.25
+#define LEAST_LEAN 0.5
 
+/* How far over the pass's limit a collapse may prove to be. With none, many would be chosen twice.
+ */
 #define SLACK 1.5F
 
 /* A face at either end of the edge. */
@@ -87,31 +91,39 @@ static bool is_whole_piece(const ring *faces) {
            one->others[1] == other->others[0];
 }
 
-/* Lengths stay squared until the rare case that needs them. */
-static inline bool turns_too_far(mwi_vec3 before, mwi_vec3 after, mwi_vec3 at_start) {
-    const double old_square = mwi_dot(before, before);
-    const double new_square = mwi_dot(after, after);
-    const double turn = mwi_dot(before, after);
-    const double agreement = mwi_dot(after, at_start);
-    const double least = LEAST_COSINE * LEAST_COSINE * new_square;
-    if (old_square == 0) {
-        return agreement < 0;
+/* Whether the cosine between two vectors is under a positive limit, with no square root. */
+static inline bool is_cosine_under(mwi_vec3 a, mwi_vec3 b, double limit) {
+    const double dot = mwi_dot(a, b);
+    return dot * fabs(dot) < limit * limit * mwi_dot(a, a) * mwi_dot(b, b);
+}
+
+/* A face that leans already, as at a thin rim, may stay so. */
+static bool leans_further(const mwi_simplifier *s, const mwi_spoke *spoke, mwi_vec3 before,
+                          mwi_vec3 after, mwi_vec3 at_start) {
+    for (size_t k = 0; k < 2; k++) {
+        at_start = mwi_add(at_start, mwi_unit(s->summaries[spoke->others[k]].normal));
     }
-    if (new_square < 1e-12 * old_square || turn * fabs(turn) < least * old_square) {
-        return true;
-    }
-    return agreement * fabs(agreement) < least &&
-           agreement / sqrt(new_square) < mwi_dot(before, at_start) / sqrt(old_square) - 0.1;
+    at_start = mwi_unit(at_start);
+    const double cosine = mwi_dot(mwi_unit(after), at_start);
+    const bool had_area = mwi_dot(before, before) > 0;
+    return cosine < LEAST_LEAN &&
+           (!had_area || cosine < mwi_dot(mwi_unit(before), at_start) - 0.02);
 }
 
 static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
                          mwi_vec3 position, mwi_vec3 at_start) {
     for (const mwi_spoke *spoke = faces->spokes; spoke < faces->spokes + faces->count; spoke++) {
+        if (spoke->on_edge) {
+            continue;
+        }
         const mwi_vec3 next = s->positions[spoke->others[0]];
         const mwi_vec3 last = s->positions[spoke->others[1]];
-        if (!spoke->on_edge &&
-            turns_too_far(mwi_triangle_cross(s->positions[ends[spoke->end]], next, last),
-                          mwi_triangle_cross(position, next, last), at_start)) {
+        const mwi_vec3 before = mwi_triangle_cross(next, last, s->positions[ends[spoke->end]]);
+        const mwi_vec3 after = mwi_triangle_cross(next, last, position);
+        const bool crushed = mwi_dot(after, after) < 1e-12 * mwi_dot(before, before);
+        if (crushed || is_cosine_under(before, after, LEAST_COSINE) ||
+            (is_cosine_under(after, at_start, 0.8) &&
+             leans_further(s, spoke, before, after, at_start))) {
             return true;
         }
     }
@@ -129,9 +141,7 @@ static void join_wedges(const mwi_simplifier *s, uint32_t kept, uint32_t gone) {
     mwi_feature *ours = s->features + kept * s->layout.count;
     const mwi_feature *theirs = s->features + gone * s->layout.count;
     for (size_t k = 0; k < s->layout.count; k++) {
-        const mwi_vec3 change = mwi_sub(theirs[k].gradient, ours[k].gradient);
-        ours[k].gradient = mwi_add(ours[k].gradient, mwi_scale(change, share));
-        ours[k].base += (theirs[k].base - ours[k].base) * share;
+        ours[k] = mwi_feature_blend(&ours[k], 1 - share, &theirs[k], share);
     }
     s->wedge_weights[kept] = total;
 }
@@ -183,7 +193,7 @@ static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double erro
         allowed &= (flags & (MWI_POINT_FRESH | MWI_POINT_LOCKED)) == 0;
     }
     if (!allowed) {
-        return *triangles == 0 ? MWI_FOREIGN : MWI_REFUSED;
+        return *triangles == 0 ? MWI_WHOLE : MWI_REFUSED;
     }
     for (size_t i = 0; i < faces->count; i++) {
         remove_face(s, faces->spokes[i].corner);
@@ -193,7 +203,6 @@ static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double erro
     return MWI_COLLAPSED;
 }
 
-/* A little over the limit will do, or many edges would be chosen twice. */
 static bool is_affordable(const mwi_collapser *c, double cost, double weight) {
     return mwi_cost_narrow(cost) < SLACK * c->limit && mwi_within_error(c->s, cost, weight);
 }
@@ -202,7 +211,8 @@ static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring
                               const mwi_summary *joined, const mwi_place *places, size_t count) {
     const mwi_vec3 at_start = mwi_unit(joined->normal);
     for (const mwi_place *place = places; place < places + count; place++) {
-        if (is_affordable(c, place->cost, joined->weight) &&
+        const bool near_best = place->cost <= 4 * places->cost + mwi_edge_noise(c->s, edge, joined);
+        if (near_best && is_affordable(c, place->cost, joined->weight) &&
             !flips_a_face(c->s, edge->ends, faces, place->position, at_start)) {
             note_error(c, place->cost, joined->weight);
             join(c->s, edge, faces, *joined, place->position);
@@ -245,7 +255,7 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
     return outcome;
 }
 
-mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
+static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
     const mwi_simplifier *s = c->s;
     const uint32_t ends[2] = {s->corner_points[corner], s->corner_points[mwi_next_corner(corner)]};
     if (ends[0] != MW_NONE && !mwi_collapser_has(c, ends[1])) {
@@ -260,4 +270,11 @@ mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
     }
     ring faces = {c->spokes.items, 0, 0};
     return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
+}
+
+MWI_TWIN(mwi_outcome, collapse, (mwi_collapser * c, uint32_t corner, size_t *triangles),
+         return collapse(c, corner, triangles))
+
+mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
+    return MWI_TUNED(c->job->ctx, collapse)(c, corner, triangles);
 }

@@ -14,7 +14,7 @@ enum {
 /* The most edges that a pass tries, for each triangle. Fewer are slower, and hardly better. Far
  * from the goal the order matters less, since most of what is left will go too. */
 #define SHARE_OF_EDGES 0.4
-#define EARLY_SHARE 0.9
+#define EARLY_SHARE 1.0
 
 typedef MWI_LIST(uint64_t) candidates;
 
@@ -30,30 +30,52 @@ typedef struct pass {
     float limit; /* edges that cost less take part */
     size_t edge_count;
     bool has_all;   /* no edge that could go was left out */
-    bool in_blocks; /* there are too few edges to pass the goal */
+    bool in_blocks; /* it cannot pass the goal */
+    bool early; /* far from the goal, so edges between blocks can wait until the blocks have shifted
+                 */
     block *blocks;
     size_t block_count;
     size_t collapsed;
     size_t repriced;
 } pass;
 
+typedef struct triple {
+    uint32_t words[3];
+} triple;
+
+/* `to` may be `from`. */
+static inline void move_triple(void *array, size_t to, size_t from) {
+    triple moved;
+    memcpy(&moved, (triple *)array + from, sizeof moved);
+    memcpy((triple *)array + to, &moved, sizeof moved);
+}
+
+/* Returns where the triangles that are alive end. */
+static size_t close_gaps(const mwi_simplifier *s, size_t kept, size_t from, size_t end) {
+    uint32_t *points = s->corner_points;
+    uint32_t *wedges = s->corner_wedges;
+    float *costs = s->costs;
+    for (; kept == from && from < end && points[3 * from] != MW_NONE; from++) {
+        kept++;
+    }
+    for (; from < end; from++) {
+        const bool alive = points[3 * from] != MW_NONE;
+        move_triple(points, kept, from);
+        move_triple(wedges, kept, from);
+        move_triple(costs, kept, from);
+        kept += alive;
+    }
+    return kept;
+}
+
 void mwi_simplifier_compact(mwi_simplifier *s) {
-    size_t from = 0;
     size_t kept = 0;
     for (size_t i = 0; i < s->patch_count; i++) {
         mwi_patch *patch = &s->patches[i];
-        const size_t end = i + 1 < s->patch_count ? patch[1].first_triangle : s->triangle_count;
+        const size_t from = patch->first_triangle;
         patch->first_triangle = kept;
-        for (; kept == from && from < end && s->corner_points[3 * from] != MW_NONE; from++) {
-            kept++;
-        }
-        for (; from < end; from++) {
-            const bool alive = s->corner_points[3 * from] != MW_NONE;
-            memmove(s->corner_points + 3 * kept, s->corner_points + 3 * from, 3 * sizeof(uint32_t));
-            memmove(s->corner_wedges + 3 * kept, s->corner_wedges + 3 * from, 3 * sizeof(uint32_t));
-            memmove(s->costs + 3 * kept, s->costs + 3 * from, 3 * sizeof(float));
-            kept += alive;
-        }
+        kept = close_gaps(s, kept, from,
+                          i + 1 < s->patch_count ? patch[1].first_triangle : s->triangle_count);
         patch->triangle_count = kept - patch->first_triangle;
     }
     s->triangle_count = kept;
@@ -113,8 +135,15 @@ static bool sort_edges(mwi_job *job, candidates *edges) {
     return true;
 }
 
+/* Costs within 1% of each other are as good as equal, and half a key sorts twice as fast. */
+static uint64_t edge_by_cost(const float *costs, uint32_t corner) {
+    return mwi_keyed(mwi_float_key(costs[corner]) >> 16, corner);
+}
+
 static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, candidates *edges) {
     const mwi_simplifier *s = now->s;
+    const float *costs = s->costs;
+    const float limit = now->limit;
     const uint32_t first = s->fans.starts[c->first_point];
     const uint32_t end = s->fans.starts[c->end_point];
     if (!MWI_RESERVE(job, edges, (size_t)(end - first) + 1)) {
@@ -123,8 +152,8 @@ static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, ca
     size_t count = 0;
     for (uint32_t i = first; i < end; i++) {
         const uint32_t corner = s->fans.corners[i];
-        edges->items[count] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
-        count += s->costs[corner] < now->limit;
+        edges->items[count] = edge_by_cost(costs, corner);
+        count += costs[corner] < limit;
     }
     edges->count = count;
     return true;
@@ -143,7 +172,7 @@ static void match_edges(const mwi_collapser *c, candidates *edges) {
         const unsigned claim = ~(unsigned)(s->flags[from] | s->flags[to]) & MWI_POINT_CLAIMED;
         s->flags[from] |= (uint8_t)claim;
         s->flags[to] |= (uint8_t)claim;
-        edges->items[count] = mwi_keyed(from, corner);
+        edges->items[count] = mwi_keyed((from - c->first_point) / 16, corner);
         count += claim != 0;
     }
     edges->count = count;
@@ -187,8 +216,8 @@ static bool run_block(mwi_job *job, void *data, size_t index) {
             fetch_ahead(s, (uint32_t)edges->items[i + LEAD]);
         }
         const mwi_outcome outcome = mwi_collapse(&c, corner, &triangles);
-        edges->items[left] = mwi_keyed(mwi_float_key(s->costs[corner]), corner);
-        left += outcome == MWI_FOREIGN;
+        edges->items[left] = edge_by_cost(s->costs, corner);
+        left += outcome == MWI_WHOLE || (outcome == MWI_FOREIGN && !now->early);
         own->collapsed += outcome == MWI_COLLAPSED;
     }
     edges->count = left;
@@ -265,11 +294,13 @@ static mw_simplify_stop why_stuck(const mwi_simplifier *s) {
 
 /* No more edges than would reach the goal if all went, so that a dear one never goes before a cheap
  * one that is waiting for the next pass. The last few of a large mesh are not worth the passes. */
-static size_t edges_wanted(const mwi_simplifier *s, size_t collapses) {
+static size_t edges_wanted(const mwi_simplifier *s, size_t collapses, bool early) {
     const bool nearly_there = s->triangle_count > PLENTY && collapses < s->triangle_count / 200;
-    const bool early = s->triangle_count > (size_t)8 * PLENTY && 3 * collapses > s->triangle_count;
-    const size_t most =
-        (size_t)((early ? EARLY_SHARE : SHARE_OF_EDGES) * (double)s->triangle_count) + 1;
+
+    const size_t most = (size_t)(SHARE_OF_EDGES * (double)s->triangle_count) + 1;
+    if (early) {
+        return (size_t)(EARLY_SHARE * (double)s->triangle_count);
+    }
     return nearly_there ? 4 * collapses : mwi_min(collapses, most);
 }
 
@@ -284,12 +315,14 @@ mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal) {
         if (!mwi_progress(s->job, "simplifying", start - count, start - goal)) {
             break;
         }
-        const size_t collapses = (count - goal + 1) / 2;
-        pass now = {.s = s};
+        const size_t collapses = (count - goal + 2 * most_copies - 1) / (2 * most_copies);
+        pass now = {.s = s,
+                    .early = s->triangle_count > (size_t)8 * PLENTY &&
+                             3 * collapses > s->triangle_count};
         mwi_simplifier_price(s);
-        choose_limit(&now, reach * edges_wanted(s, (collapses + most_copies - 1) / most_copies));
+        choose_limit(&now, reach * edges_wanted(s, collapses, now.early));
         now.in_blocks = s->triangle_count > BLOCK_CORNERS / 3 && reach == 1 &&
-                        now.edge_count * most_copies <= collapses;
+                        (now.early || now.edge_count < collapses);
         run_pass(&now, count - goal);
         if (now.collapsed + now.repriced == 0 && now.has_all && !now.in_blocks) {
             return why_stuck(s);

@@ -1,10 +1,15 @@
 /* From a group's meshes to points, wedges and triangles. */
 #include "base/sort.h"
+#include "base/threads.h"
 #include "math/bounds.h"
 #include "mesh/simplify/simplifier.h"
 
 /* Floats that stand for one place can differ by this share of the mesh's size. */
 #define SAME_PLACE 1e-6
+
+enum {
+    NEIGHBOURHOOD = 16 /* wedges, among which the order of triangles does not matter */
+};
 
 static bool is_flat_triangle(const mw_mesh *mesh, size_t triangle) {
     uint32_t vertices[3];
@@ -139,30 +144,50 @@ static uint32_t wedge_at(const mwi_patch *patch, size_t corner) {
     return patch->points[patch->wedges[patch->surface.corners[corner]]];
 }
 
-/* Triangles follow their first wedges, so that neighbours are near in memory too. */
-static bool number_triangles(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
-    const size_t count = patch->triangle_count;
-    uint32_t *keys = mwi_alloc(job, count, sizeof *keys);
-    mwi_fans order = {0};
-    for (size_t i = 0; keys != NULL && i < count; i++) {
-        keys[i] = wedge_at(patch, 3 * i) - patch->first_wedge;
+typedef struct ordering {
+    const mwi_simplifier *s;
+    const mwi_patch *patch;
+    uint32_t *keys;
+    mwi_fans order;
+} ordering;
+
+static void find_keys(void *data, size_t begin, size_t end) {
+    const ordering *work = data;
+    for (size_t i = begin; i < end; i++) {
+        work->keys[i] = (wedge_at(work->patch, 3 * i) - work->patch->first_wedge) / NEIGHBOURHOOD;
     }
-    const bool sorted =
-        keys != NULL && mwi_fans_create(job, keys, count, patch->wedge_count, &order);
-    for (size_t i = 0; sorted && i < count; i++) {
-        uint32_t *wedges = s->corner_wedges + 3 * (patch->first_triangle + i);
-        uint32_t *points = s->corner_points + 3 * (patch->first_triangle + i);
+}
+
+static void write_triangles(void *data, size_t begin, size_t end) {
+    const ordering *work = data;
+    const mwi_simplifier *s = work->s;
+    for (size_t i = begin; i < end; i++) {
+        uint32_t *wedges = s->corner_wedges + 3 * (work->patch->first_triangle + i);
+        uint32_t *points = s->corner_points + 3 * (work->patch->first_triangle + i);
         for (size_t k = 0; k < 3; k++) {
-            wedges[k] = wedge_at(patch, (size_t)3 * order.corners[i] + k);
+            wedges[k] = wedge_at(work->patch, (size_t)3 * work->order.corners[i] + k);
             points[k] = s->original.points[wedges[k]];
         }
         if (points[0] == points[1] || points[1] == points[2] || points[2] == points[0]) {
             points[0] = points[1] = points[2] = MW_NONE;
         }
     }
-    mwi_fans_free(job->ctx, &order);
-    mwi_free(job->ctx, keys);
-    return sorted;
+}
+
+/* Triangles follow their first wedges, so that neighbours are near in memory too. */
+static void number_triangles(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
+    const size_t count = patch->triangle_count;
+    ordering work = {s, patch, mwi_alloc(job, count, sizeof(uint32_t)), {0}};
+    if (work.keys == NULL) {
+        return;
+    }
+    mwi_parallel_for(job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, find_keys, &work);
+    if (mwi_fans_create(job, work.keys, count, patch->wedge_count / NEIGHBOURHOOD + 1,
+                        &work.order)) {
+        mwi_parallel_for(job->ctx, count, (size_t)16 * MWI_VERTEX_GRAIN, write_triangles, &work);
+    }
+    mwi_fans_free(job->ctx, &work.order);
+    mwi_free(job->ctx, work.keys);
 }
 
 bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index) {

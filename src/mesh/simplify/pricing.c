@@ -1,6 +1,7 @@
 /* The least that each edge can cost. It leaves out the wedges, the locks and the faces round the
  * edge, so it is never too high. */
 #include "base/threads.h"
+#include "base/twins.h"
 #include "mesh/simplify/simplifier.h"
 
 /* Has short edges go first where nothing else tells them apart. A share of the quadric's trace. */
@@ -24,7 +25,7 @@ static inline mwi_quadric quadric_in(double q[QUADRIC_SIZE][BATCH], size_t i) {
         q[0][i], q[1][i], q[2][i], q[3][i], q[4][i], q[5][i], {q[6][i], q[7][i], q[8][i]}, q[9][i]};
 }
 
-__attribute__((always_inline)) static inline void solve(batch *b) {
+static void solve(batch *b) {
     for (size_t i = 0; i < BATCH; i++) {
         const mwi_vec3 along = {b->along[0][i], b->along[1][i], b->along[2][i]};
         const mwi_quadric first = quadric_in(b->quadrics[0], i);
@@ -35,23 +36,6 @@ __attribute__((always_inline)) static inline void solve(batch *b) {
         const mwi_vec3 lowest = mwi_quadric_lowest(&sum, mwi_scale(along, 0.5), MWI_PULL * trace);
         b->costs[i] = mwi_quadric_at(&sum, lowest) + LENGTH_COST * trace * mwi_dot(along, along);
     }
-}
-
-#if MWI_HAS_AVX2
-__attribute__((target("avx2"))) static void solve_with_avx2(batch *b) {
-    solve(b);
-}
-#endif
-
-static void solve_batch(const mw_context *ctx, batch *b) {
-#if MWI_HAS_AVX2
-    if (ctx->use_avx2) {
-        solve_with_avx2(b);
-        return;
-    }
-#endif
-    (void)ctx;
-    solve(b);
 }
 
 typedef struct listed_edge {
@@ -75,7 +59,7 @@ static void price_batch(const mwi_simplifier *s, const listed_edge *edges, size_
         b.along[1][i] = along.y;
         b.along[2][i] = along.z;
     }
-    solve_batch(s->job->ctx, &b);
+    solve(&b);
     for (size_t i = 0; i < count; i++) {
         s->costs[edges[i].corner] = mwi_cost_narrow(b.costs[i]);
     }
@@ -115,12 +99,16 @@ static void price_triangles(const mwi_simplifier *s, size_t first, size_t end) {
     }
 }
 
+MWI_TWIN(void, price_triangles, (const mwi_simplifier *s, size_t first, size_t end),
+         price_triangles(s, first, end))
+
 /* Making the fans is work for one thread, so it is the first task. */
 static void run_tasks(void *data, size_t begin, size_t end) {
     const mwi_simplifier *s = data;
     for (size_t task = begin; task < end; task++) {
         if (task > 0) {
-            price_triangles(s, (task - 1) * RUN, mwi_min(task * RUN, s->triangle_count));
+            MWI_TUNED(s->job->ctx, price_triangles)
+            (s, (task - 1) * RUN, mwi_min(task * RUN, s->triangle_count));
         } else if (s->fans.starts != s->original.fans.starts) {
             mwi_fans_fill(s->corner_points, 3 * s->triangle_count, s->point_count, &s->fans);
         }

@@ -1,11 +1,12 @@
 /* What each point and wedge stands for at the start. A task has a range of the points, and works
  * out each triangle that touches them once. */
-#include "base/map.h"
+
 #include "base/threads.h"
+#include "base/twins.h"
 #include "mesh/simplify/simplifier.h"
 
 enum {
-    POINTS_IN_TASK = 1 << 11
+    POINTS_IN_TASK = 1 << 12
 };
 
 typedef struct seeding {
@@ -23,7 +24,7 @@ typedef struct survey {
 typedef struct face {
     mwi_summary summary;
     mwi_vec3 unit_normal;
-    mwi_vec3 gradients[MWI_MOST_FEATURES]; /* times the weight */
+    mwi_feature gradients[MWI_MOST_FEATURES]; /* times the weight */
 } face;
 
 static const double *values_of(const seeding *work, uint32_t wedge) {
@@ -37,20 +38,28 @@ static inline void find_gradients(const seeding *work, const uint32_t *wedges, m
     const mwi_vec3 normal = out->summary.normal;
     const double weight = out->summary.weight;
     const double sides = mwi_dot(u, u) + mwi_dot(v, v);
-    const double divisor = mwi_dot(normal, normal) + 1e-5 * sides * sides;
+    const double divisor = mwi_clamp(mwi_dot(normal, normal), 2e-5 * sides * sides, HUGE_VAL);
     const double factor = divisor > 1e-290 ? 1 / divisor : 0;
     const mwi_vec3 duals[2] = {mwi_scale(mwi_cross(v, normal), factor),
                                mwi_scale(mwi_cross(normal, u), factor)};
     const double *values[3] = {values_of(work, wedges[0]), values_of(work, wedges[1]),
                                values_of(work, wedges[2])};
-    mwi_quadric quadric = out->summary.quadric;
+    const mwi_feature first = {mwi_scale(duals[0], weight), 0};
+    const mwi_feature second = {mwi_scale(duals[1], weight), 0};
+    double sums[3] = {0, 0, 0};
     for (size_t k = 0; k < work->s->layout.count; k++) {
-        const mwi_vec3 gradient = mwi_add(mwi_scale(duals[0], values[1][k] - values[0][k]),
-                                          mwi_scale(duals[1], values[2][k] - values[0][k]));
-        mwi_quadric_add_square(&quadric, gradient, weight);
-        out->gradients[k] = mwi_scale(gradient, weight);
+        const double a = values[1][k] - values[0][k];
+        const double b = values[2][k] - values[0][k];
+        out->gradients[k] = mwi_feature_blend(&first, a, &second, b);
+        sums[0] += a * a;
+        sums[1] += a * b;
+        sums[2] += b * b;
     }
-    out->summary.quadric = quadric;
+
+    /* The sum over the features of (a u + b v)², as three squares. */
+    mwi_quadric_add_square(&out->summary.quadric, duals[0], weight * (sums[0] - sums[1]));
+    mwi_quadric_add_square(&out->summary.quadric, duals[1], weight * (sums[2] - sums[1]));
+    mwi_quadric_add_square(&out->summary.quadric, mwi_add(duals[0], duals[1]), weight * sums[1]);
 }
 
 static inline void measure_face(const seeding *work, size_t first_corner, face *out) {
@@ -80,7 +89,7 @@ static inline void add_face(const mwi_simplifier *s, const face *added, size_t c
     summary->weight += added->summary.weight;
     s->wedge_weights[wedge] -= added->summary.weight;
     for (size_t k = 0; k < s->layout.count; k++) {
-        features[k].gradient = mwi_add(features[k].gradient, added->gradients[k]);
+        features[k] = mwi_feature_blend(&features[k], 1, &added->gradients[k], 1);
     }
 }
 
@@ -98,7 +107,8 @@ static void add_faces(const seeding *work, uint32_t first, uint32_t end, survey 
         uint64_t hashes[3];
         measure_face(work, start, &each);
         for (size_t k = 0; k < 3; k++) {
-            hashes[k] = mwi_hash_mix(0, s->corner_wedges[start + k]);
+            const uint64_t spread = s->corner_wedges[start + k] * UINT64_C(0x9e3779b97f4a7c15);
+            hashes[k] = spread ^ spread >> 29;
         }
         for (size_t k = 0; k < 3; k++) {
             if (ours[k]) {
@@ -185,13 +195,18 @@ static bool seed_points(mwi_job *job, void *data, size_t task) {
     return mwi_ok(job);
 }
 
+MWI_TWIN(bool, seed_points, (mwi_job * job, void *data, size_t task),
+         return seed_points(job, data, task))
+
 bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;
-    const mwi_patch *patch = &s->patches[index];
+    mwi_patch *patch = &s->patches[index];
     double *values = mwi_features_read(job, s, patch);
+    mwi_free(job->ctx, patch->surface.corners); /* the simplifier has its own from here on */
+    patch->surface.corners = NULL;
     seeding work = {s, patch, values};
     const size_t tasks = (patch->point_count + (size_t)POINTS_IN_TASK - 1) / POINTS_IN_TASK;
-    mwi_parallel_tasks(job, NULL, tasks, seed_points, &work);
+    mwi_parallel_tasks(job, NULL, tasks, MWI_TUNED(job->ctx, seed_points), &work);
     mwi_free(job->ctx, values);
     return mwi_ok(job);
 }

@@ -30,8 +30,7 @@
 #define MWI_PULL 1e-5
 
 enum {
-    MWI_MOST_FEATURES = 18,
-    MWI_MOST_WEDGE_PAIRS = 4
+    MWI_MOST_FEATURES = 18
 };
 
 typedef enum mwi_point_flag {
@@ -56,6 +55,12 @@ typedef struct mwi_feature {
     mwi_vec3 gradient;
     double base;
 } mwi_feature;
+
+static inline mwi_feature mwi_feature_blend(const mwi_feature *p, double a, const mwi_feature *q,
+                                            double b) {
+    return (mwi_feature){mwi_add(mwi_scale(p->gradient, a), mwi_scale(q->gradient, b)),
+                         p->base * a + q->base * b};
+}
 
 /* Where each kind starts among a wedge's features, or MW_NONE if no mesh has it. */
 typedef struct mwi_feature_layout {
@@ -145,28 +150,6 @@ typedef struct mwi_line_finder {
 /* Adds the borders, seams and creases at a point to its quadric and its flags. */
 bool mwi_hold_lines(mwi_job *job, mwi_line_finder *finder, uint32_t point);
 
-/* Two points, and the wedges that collapsing them would join. */
-typedef struct mwi_edge {
-    uint32_t ends[2];
-    uint32_t wedges[MWI_MOST_WEDGE_PAIRS][2];
-    size_t pair_count;
-} mwi_edge;
-
-/* The edge from a corner to the next. Neither point may have changed since the fans were made. */
-void mwi_edge_read(const mwi_simplifier *s, uint32_t corner, mwi_edge *edge);
-
-/* The two points as one, with the first for its origin. */
-mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge);
-
-typedef struct mwi_place {
-    mwi_vec3 position;
-    double cost;
-} mwi_place;
-
-/* Where the joined point could go, the best first. Returns how many there are, up to three. */
-size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_summary *joined,
-                       mwi_place places[3]);
-
 static inline bool mwi_within_error(const mwi_simplifier *s, double cost, double weight) {
     const double most = s->opts->max_error / s->unit;
     return isinf(most) || cost <= (most * most + 1e-28) * weight;
@@ -199,7 +182,8 @@ typedef enum mwi_outcome {
     MWI_COLLAPSED,
     MWI_STALE,   /* one of its points has collapsed already in this pass */
     MWI_REFUSED, /* it is too dear, or would flip a face or pinch the surface: its cost has risen */
-    MWI_FOREIGN  /* it reaches beyond the collapser's points, or would remove a whole piece */
+    MWI_FOREIGN, /* it reaches beyond the collapser's points */
+    MWI_WHOLE    /* it would remove a whole piece, and none may go */
 } mwi_outcome;
 
 /* Collapses the edge at a corner, whose point is the collapser's. A piece with no more than

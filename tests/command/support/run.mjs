@@ -84,3 +84,10 @@ export function assertClose(actual, expected, tolerance = 1e-6) {
     assert.ok(Math.abs(found[i] - value) <= tolerance, `number ${i} is ${found[i]}, not ${value}`);
   });
 }
+
+/** Linear colours, which may have been written as bytes: to half a step of an 8-bit screen. */
+export function assertSameColors(actual, expected) {
+  const shown = (v) => (v <= 0.0031308 ? 12.92 * v : 1.055 * v ** (1 / 2.4) - 0.055);
+  const [found, wanted] = [actual, expected].map((values) => [values].flat(Infinity).map(shown));
+  assertClose(found, wanted, 0.5 / 255);
+}

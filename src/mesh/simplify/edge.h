@@ -1,8 +1,27 @@
 /* What collapsing an edge would cost, and where its point would go. */
+#ifndef MWI_MESH_SIMPLIFY_EDGE_H
+#define MWI_MESH_SIMPLIFY_EDGE_H
+
 #include "mesh/simplify/simplifier.h"
 
+enum {
+    MWI_MOST_WEDGE_PAIRS = 4
+};
+
+/* Two points, and the wedges that collapsing them would join. */
+typedef struct mwi_edge {
+    uint32_t ends[2];
+    uint32_t wedges[MWI_MOST_WEDGE_PAIRS][2];
+    size_t pair_count;
+} mwi_edge;
+
+typedef struct mwi_place {
+    mwi_vec3 position;
+    double cost;
+} mwi_place;
+
 /* A wedge joins only one other, so a seam that ends at the edge stays a seam. */
-static void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
+static inline void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
     for (size_t i = 0; i < edge->pair_count; i++) {
         if (edge->wedges[i][0] == first || edge->wedges[i][1] == second) {
             return;
@@ -14,7 +33,7 @@ static void add_pair(mwi_edge *edge, uint32_t first, uint32_t second) {
     }
 }
 
-static void find_other_pairs(const mwi_simplifier *s, mwi_edge *edge) {
+static inline void find_other_pairs(const mwi_simplifier *s, mwi_edge *edge) {
     const size_t near =
         mwi_fan_size(&s->fans, edge->ends[1]) < mwi_fan_size(&s->fans, edge->ends[0]);
     const uint32_t *starts = s->fans.starts + edge->ends[near];
@@ -30,7 +49,8 @@ static void find_other_pairs(const mwi_simplifier *s, mwi_edge *edge) {
     }
 }
 
-void mwi_edge_read(const mwi_simplifier *s, uint32_t corner, mwi_edge *edge) {
+/* The edge from a corner to the next. Neither point may have changed since the fans were made. */
+static inline void mwi_edge_read(const mwi_simplifier *s, uint32_t corner, mwi_edge *edge) {
     const uint32_t next = mwi_next_corner(corner);
     edge->ends[0] = s->corner_points[corner];
     edge->ends[1] = s->corner_points[next];
@@ -56,7 +76,8 @@ static inline void add_difference(const mwi_simplifier *s, const uint32_t wedges
     }
 }
 
-mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
+/* The two points as one, with the first for its origin. */
+static inline mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_edge *edge) {
     const mwi_summary *first = &s->summaries[edge->ends[0]];
     const mwi_summary *second = &s->summaries[edge->ends[1]];
     const mwi_vec3 origin = s->positions[edge->ends[0]];
@@ -82,9 +103,17 @@ static inline mwi_vec3 best_offset(const mwi_quadric *quadric, mwi_vec3 along) {
                : mwi_quadric_lowest(quadric, middle, 0.01 * trace);
 }
 
-/* An end wins a tie, so that corners and straight lines keep their very vertices. */
-size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_summary *joined,
-                       mwi_place places[3]) {
+/* Costs that differ by less than this are equal but for rounding. */
+static inline double mwi_edge_noise(const mwi_simplifier *s, const mwi_edge *edge,
+                                    const mwi_summary *joined) {
+    const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], s->positions[edge->ends[0]]);
+    return 1e-13 * mwi_quadric_trace(&joined->quadric) * mwi_dot(along, along);
+}
+
+/* Where the joined point could go, the best first. An end wins a tie, so that corners and straight
+ * lines keep their very vertices. */
+static inline size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge,
+                                     const mwi_summary *joined, mwi_place places[3]) {
     const mwi_quadric *quadric = &joined->quadric;
     const mwi_vec3 origin = s->positions[edge->ends[0]];
     const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], origin);
@@ -99,10 +128,12 @@ size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge, const mwi_
     const size_t better = ends[1].cost < ends[0].cost;
     const mwi_vec3 offset = best_offset(quadric, along);
     const mwi_place free = {mwi_add(origin, offset), mwi_quadric_at(quadric, offset)};
-    const double noise = 1e-13 * mwi_quadric_trace(quadric) * mwi_dot(along, along);
+    const double noise = mwi_edge_noise(s, edge, joined);
     const size_t rank = free.cost + noise < ends[better].cost ? 0 : 1;
     places[rank] = free;
     places[1 - rank] = ends[better];
     places[2] = ends[1 - better];
     return 3;
 }
+
+#endif
