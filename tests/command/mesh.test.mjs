@@ -40,14 +40,16 @@ test('steps run in the order given', async () => {
 test('a matrix goes by columns, and a turn is right-handed', async () => {
   const wanted = [5, 0, 0, 5, 1, 0, 4, 0, 0];
   const matrix = await transform('mesh', mesh(), '--transform', '0,1,0,0,-1,0,0,0,0,0,1,0,5,0,0,1');
-  const turn = await transform('mesh', mesh(), '--transform=turn:0,0,2,90', '--transform=move:5,0,0');
+  const turn =
+    await transform('mesh', mesh(), '--transform=turn:0,0,2,90', '--transform=move:5,0,0');
   assertClose([matrix, turn].map((model) => readAttribute(model, 'POSITION')), [wanted, wanted], 0);
 });
 
 test('a step with nothing to do says so, and the report lists every step', () => {
   const folder = new Folder({ 'in.glb': cube() });
-  const words = ['--weld', 'in.glb', 'out.glb', '--normals', 'missing', '--edges', '--report', 'r.json'];
-  assert.equal(folder.run(['mesh', ...words]).stdout, 'weld: nothing to do\nnormals: nothing to do\n');
+  const words = ['--weld', 'in.glb', 'out.glb', '--normals', 'missing', '--edges'];
+  const { stdout } = folder.run(['mesh', ...words, '--report', 'r.json']);
+  assert.equal(stdout, 'weld: nothing to do\nnormals: nothing to do\n');
   assert.deepEqual(folder.json('r.json').steps.map(Object.values),
     [['weld', false], ['normals', false], ['edges', true]]);
 });
@@ -102,7 +104,8 @@ test('merging leaves morphed, skinned and animated parts alone', async () => {
   const gltf = addSkin(mesh());
   const { POSITION } = gltf.primitive.attributes;
   const still = gltf.add('meshes', { primitives: [{ attributes: { POSITION } }] });
-  const morphed = gltf.add('meshes', { primitives: [{ attributes: { POSITION }, targets: [{ POSITION }] }] });
+  const targets = [{ POSITION }];
+  const morphed = gltf.add('meshes', { primitives: [{ attributes: { POSITION }, targets }] });
   gltf.addRoot({ mesh: still, translation: [1, 0, 0] });
   gltf.addRoot({ mesh: still, translation: [2, 0, 0] });
   gltf.addRoot({ name: 'face', mesh: morphed });
@@ -134,7 +137,7 @@ test('a border between materials keeps its line', async () => {
 
 test('it says what it reached, and why it stopped', () => {
   const folder = new Folder({ 'in.glb': wavy(20) });
-  const run = (...words) => folder.run(['mesh', 'in.glb', 'out.glb', '--report', 'r.json', ...words]);
+  const run = (...words) => folder.run(['mesh', 'in.glb', 'out.glb', '--report=r.json', ...words]);
   assert.match(run('--simplify', '0', '--max-error', '0.1').stdout, /722 triangles to .*max-error/);
   const [{ stop, error }] = folder.json('r.json').steps;
   assert.ok(stop === 'error' && error <= 0.1);
@@ -148,7 +151,8 @@ test('a simplified character keeps its skin, morphs and clips', async () => {
   const lifts = readAccessor(model, primitives(model)[0].targets[0].POSITION);
   assertClose(lifts, repeat([0, 0, 1], lifts.length));
   assertClose(readAttribute(model, 'WEIGHTS_0'), repeat([1, 0, 0, 0], lifts.length));
-  assert.deepEqual([model.json.meshes[0].extras.targetNames, model.json.animations.length], [['lift'], 1]);
+  assert.deepEqual(model.json.meshes[0].extras.targetNames, ['lift']);
+  assert.equal(model.json.animations.length, 1);
 });
 
 test("the advice that GBO's refusal gives works, also for shared meshes", () => {
