@@ -67,8 +67,8 @@ test('colours may be halves, bytes or runs of floats, and further UV sets follow
   })]);
   const first = (name) => atCorners(model, name)[0];
   assertSameColors(first('COLOR_0'), [1, 0.5, 2 ** -24, 0.25]);
-  assertSameColors(['COLOR_1', 'COLOR_2', 'TEXCOORD_1'].map(first),
-    [1, 0.2, 0, 0.5, 0.25, 1, 0.5, 0.875]);
+  assertSameColors(['COLOR_1', 'COLOR_2'].map(first), [1, 0.2, 0, 0.5, 0.25, 1]);
+  assertClose(first('TEXCOORD_1'), [0.5, 0.875]);
 });
 
 test('values that are not finite or not there are mended, with a warning', async () => {

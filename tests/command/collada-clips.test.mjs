@@ -203,3 +203,15 @@ test('time before 0 and odd targets warn, and time that runs back is refused', a
     /line \d+: key 1 is earlier/,
   );
 });
+
+test('a cycle past the keys is a warning, in the standard form and in Maya\'s', async () => {
+  const plain = animation('a', 'top/move.Y', [0, 1], [0, 4]);
+  const maya = '<extra><technique><post_infinity>CYCLE</post_infinity></technique></extra>';
+  assert.deepEqual((await animated(plain)).codes, []);
+  for (const text of [
+    plain.replace('<sampler', '<sampler post_behavior="CYCLE"'),
+    plain.replace('</animation>', `${maya}</animation>`),
+  ]) {
+    assert.deepEqual((await animated(text)).codes, ['feature-dropped']);
+  }
+});

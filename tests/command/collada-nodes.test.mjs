@@ -160,3 +160,19 @@ for (const [company, count] of [
     assert.equal(json.nodes.length, count);
   });
 }
+
+for (const [terms, codes] of [
+  [[1, 0, 0.5], []],
+  [[1, 0, 0], ['feature-dropped']],
+  [[1, 0.5, 0.5], ['feature-dropped']],
+]) {
+  test(`an attenuation of ${terms} gives ${codes.length} warnings`, async () => {
+    const point = ['constant', 'linear', 'quadratic']
+      .map((name, i) => `<${name}_attenuation>${terms[i]}</${name}_attenuation>`).join('');
+    const model = await convertCollada({
+      lights: `<light id="lamp"><technique_common><point>${point}</point></technique_common></light>`,
+      scene: node('top', '<instance_light url="#lamp"/>'),
+    });
+    assert.deepEqual(model.codes, codes);
+  });
+}

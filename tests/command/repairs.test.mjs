@@ -362,6 +362,18 @@ mends('a pointer beside a path', 'KHR_ANIMATION_POINTER_ANIMATION_CHANNEL_TARGET
 mends('weight keys with no morphs', 'ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS', (gltf) => {
   gltf.clip({ path: 'weights', values: [0, 1] });
 });
+mends('a channel with no node and unfit values', 'ANIMATION_SAMPLER_OUTPUT_ACCESSOR', (gltf) => {
+  const { channels } = gltf.clip({ values: MOVE });
+  channels.push({ sampler: 0, target: { path: 'rotation' } });
+}, { check: ({ json }) => assert.equal(json.animations[0].channels.length, 1) });
+mends('two channels with one unknown path', 'ANIMATION_DUPLICATE_TARGETS', (gltf) => {
+  const { channels } = gltf.clip({ path: 'glow', values: MOVE });
+  channels.push(channels[0], { sampler: 0, target: { node: 0, path: 'hum' } });
+}, {
+  check: ({ json }) => {
+    assert.deepEqual(json.animations[0].channels.map(({ target }) => target.path), ['glow', 'hum']);
+  },
+});
 mends('a clip with no channels', 'EMPTY_ENTITY', (gltf) => {
   gltf.add('animations', { channels: [], samplers: [] });
 });
@@ -385,6 +397,9 @@ mends('anisotropy with no tangent space', 'MESH_PRIMITIVE_NO_TANGENT_SPACE', (gl
 tidies('null members of a material extension', 'TYPE_MISMATCH', (gltf) => {
   addMaterial(gltf, { KHR_materials_clearcoat: { clearcoatFactor: null, clearcoatTexture: null } });
 }, { check: ({ json }) => assert.ok(!JSON.stringify(json.materials).includes('null')) });
+mends('a number for an extension\'s texture', 'TYPE_MISMATCH', (gltf) => {
+  addMaterial(gltf, { KHR_materials_sheen: { sheenColorTexture: 3, sheenRoughnessFactor: 1 } });
+});
 mends('a missing image', 'IO_ERROR', (gltf) => addTexture(gltf, { uri: 'gone.png' }));
 mends('an image with no source', 'ONE_OF_MISMATCH', (gltf) => addTexture(gltf, {}));
 mends('an image that is cut short', 'IMAGE_UNEXPECTED_EOS', (gltf) => {
@@ -412,6 +427,16 @@ mends('a variant with two materials', 'KHR_MATERIALS_VARIANTS_NON_UNIQUE_VARIANT
   const mappings = [0, 1].map(() => ({ material: gltf.add('materials', {}), variants: [0] }));
   gltf.primitive.extensions = { KHR_materials_variants: { mappings } };
 });
+
+mends('extensions without their members', 'UNDEFINED_PROPERTY', (gltf, json) => {
+  gltf.use('KHR_lights_punctual', 'KHR_materials_variants');
+  json.extensions = { KHR_lights_punctual: { extras: 1 }, KHR_materials_variants: { extras: 1 } };
+  json.nodes[0].extensions = { KHR_lights_punctual: { extras: 1 } };
+  gltf.primitive.extensions = { KHR_materials_variants: { mappings: [], extras: 1 } };
+});
+mends('an attribute of no extension', 'MESH_PRIMITIVE_INVALID_ATTRIBUTE', (gltf) => {
+  gltf.attribute('a:b', 'SCALAR', [1, 2, 3]);
+}, attributeIs('_a:b', [1, 2, 3]));
 
 test('a repeated key comes out once, with its last value', async () => {
   const text = mesh().toGltf().replace('"mesh":0', '"name":"a","name":"b","mesh":0');

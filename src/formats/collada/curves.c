@@ -52,9 +52,14 @@ static bool read_kinds(mwi_xml_document *doc, const mwi_xml *sampler, mwi_dae_cu
 
 static void warn_of_extension(const mwi_xml_document *doc, const mwi_xml *sampler) {
     static const char *const ends[] = {"pre_behavior", "post_behavior"};
+    static const char *const maya_ends[] = {"pre_infinity", "post_infinity"};
+    const mwi_xml *extra = mwi_xml_child(sampler->parent, "extra");
     for (size_t i = 0; i < MWI_COUNT(ends); i++) {
         const char *behavior = mwi_xml_attribute(sampler, ends[i]);
-        if (behavior != NULL && strcmp(behavior, "CONSTANT") != 0 &&
+        if (behavior == NULL) {
+            behavior = mwi_xml_text(mwi_xml_descendant(doc, extra, maya_ends[i]));
+        }
+        if (behavior[0] != '\0' && strcmp(behavior, "CONSTANT") != 0 &&
             strcmp(behavior, "UNDEFINED") != 0) {
             mwi_xml_warn(doc->job, sampler, "feature-dropped",
                          "a curve goes on past its keys by %.20s, and now holds still", behavior);

@@ -53,6 +53,16 @@ static bool add_camera(mwi_dae_importer *im, const mwi_xml *element) {
     return mwi_ok(job);
 }
 
+/* The file's light is divided by constant + linear d + quadratic d^2, and glTF's by d^2. */
+static void warn_of_attenuation(mwi_job *job, const mwi_xml *kind) {
+    const bool stated = mwi_xml_child(kind, "constant_attenuation") != NULL;
+    if (positive(job, kind, "linear_attenuation") > 0 ||
+        (stated && positive(job, kind, "quadratic_attenuation") == 0)) {
+        mwi_xml_warn(job, kind, "feature-dropped",
+                     "a lamp has its own attenuation, and now fades with the square of distance");
+    }
+}
+
 /* A spot's angle is that of its whole cone. */
 static bool add_light(mwi_dae_importer *im, const mwi_xml *element) {
     const double lumens_of_white = 800;
@@ -73,6 +83,7 @@ static bool add_light(mwi_dae_importer *im, const mwi_xml *element) {
         light->type = MW_LIGHT_SPOT;
         light->outer_cone = mwi_clamp(angle, 0.01, 180) * MWI_DAE_DEGREE / 2;
     }
+    warn_of_attenuation(im->job, kind);
     mwi_dae_numbers(im->job, mwi_xml_child(kind, "color"), light->color, 3);
     const mwi_xml *factor = mwi_xml_descendant(&im->doc, element, "intensity");
     factor = factor != NULL ? factor : mwi_xml_descendant(&im->doc, element, "multiplier");

@@ -134,8 +134,7 @@ static void take_matrix_apart(mwi_gltf_reader *r, const mwi_json_value *place, m
 }
 
 /* Where the channel goes: at the end, or over an earlier one that drives the same property. */
-static size_t place_channel(clip_reader *c, const mwi_json_value *place, mwi_node_target target) {
-    const uint64_t key = (uint64_t)target.node << 8 | target.property;
+static size_t place_channel(clip_reader *c, const mwi_json_value *place, uint64_t key) {
     const mw_index earlier = mwi_map_get(&c->driven, key);
     if (earlier != MW_NONE) {
         mwi_json_warn(&c->r->json, place, "channel-dropped",
@@ -144,6 +143,35 @@ static size_t place_channel(clip_reader *c, const mwi_json_value *place, mwi_nod
     }
     mwi_map_set(c->r->job, &c->driven, key, (mw_index)c->clip->channel_count);
     return c->clip->channel_count++;
+}
+
+/* A channel with no node drives nothing of ours, but its values must still suit its path. */
+static bool suits_path(const mw_curve *curve, mw_property property) {
+    static const uint8_t components[] = {3, 4, 3, 1};
+    if (property > MW_MORPH_WEIGHTS) {
+        return true;
+    }
+    return curve->values->view.components == components[property] && curve->values->columns == 1 &&
+           (property == MW_MORPH_WEIGHTS || mwi_curve_width(curve) == components[property]);
+}
+
+/* A channel for a material, a camera, or some path of an extension's. */
+static void add_other_channel(clip_reader *c, mwi_json_value *object, mw_channel channel) {
+    const mwi_json *json = &c->r->json;
+    if (!suits_path(&c->clip->curves[channel.curve], channel.property)) {
+        mwi_json_warn(json, object, "channel-dropped",
+                      "has no node, and values that do not suit its path, so it was dropped");
+        return;
+    }
+    const char *path = channel.pointer;
+    if (channel.node != MW_NONE) {
+        mwi_json_value *target = mwi_json_peek(json, object, "target");
+        path = mwi_json_string(json, mwi_json_peek(json, target, "path"), c->r->scene->arena);
+    }
+    const uint64_t hash = path != NULL ? mwi_hash_bytes(path, strlen(path)) : 0;
+    const size_t place = path != NULL ? place_channel(c, object, mwi_hash_mix(hash, channel.node))
+                                      : c->clip->channel_count++;
+    c->clip->channels[place] = channel;
 }
 
 static void read_channel(clip_reader *c, mwi_json_value *object) {
@@ -159,12 +187,13 @@ static void read_channel(clip_reader *c, mwi_json_value *object) {
     }
     const mwi_node_target target = mwi_channel_target(r->scene, &channel);
     if (target.node == MW_NONE) {
-        clip->channels[clip->channel_count++] = channel;
+        add_other_channel(c, object, channel);
     } else if (check_width(c, object, &clip->curves[channel.curve], target)) {
         if (target.property <= MW_SCALE) {
             take_matrix_apart(r, object, target.node);
         }
-        clip->channels[place_channel(c, object, target)] = channel;
+        const uint64_t key = (uint64_t)target.node << 8 | target.property;
+        clip->channels[place_channel(c, object, key)] = channel;
     }
 }
 

@@ -7,27 +7,28 @@
 typedef struct home {
     const char *extension;
     const char *owner;
-    bool in_root;
+    const char *member;      /* that it must have there, or NULL */
+    const char *root_member; /* the same for the root, where without one it may not stand */
 } home;
 
 static const home homes[] = {
-    {MWI_ANIMATION_POINTER, "target", false},
-    {MWI_LIGHTS, "nodes", true},
-    {MWI_QUANTIZATION, NULL, false},
-    {MWI_UNLIT, "materials", false},
-    {MWI_VARIANTS, "primitives", true},
-    {"EXT_texture_webp", "textures", false},
-    {FAMILY "anisotropy", "materials", false},
-    {FAMILY "clearcoat", "materials", false},
-    {FAMILY "dispersion", "materials", false},
-    {FAMILY "emissive_strength", "materials", false},
-    {FAMILY "ior", "materials", false},
-    {FAMILY "iridescence", "materials", false},
-    {FAMILY "pbrSpecularGlossiness", "materials", false},
-    {FAMILY "sheen", "materials", false},
-    {FAMILY "specular", "materials", false},
-    {FAMILY "transmission", "materials", false},
-    {FAMILY "volume", "materials", false},
+    {MWI_ANIMATION_POINTER, "target", NULL, NULL},
+    {MWI_LIGHTS, "nodes", "light", "lights"},
+    {MWI_QUANTIZATION, NULL, NULL, NULL},
+    {MWI_UNLIT, "materials", NULL, NULL},
+    {MWI_VARIANTS, "primitives", "mappings", "variants"},
+    {"EXT_texture_webp", "textures", NULL, NULL},
+    {FAMILY "anisotropy", "materials", NULL, NULL},
+    {FAMILY "clearcoat", "materials", NULL, NULL},
+    {FAMILY "dispersion", "materials", NULL, NULL},
+    {FAMILY "emissive_strength", "materials", NULL, NULL},
+    {FAMILY "ior", "materials", NULL, NULL},
+    {FAMILY "iridescence", "materials", NULL, NULL},
+    {FAMILY "pbrSpecularGlossiness", "materials", NULL, NULL},
+    {FAMILY "sheen", "materials", NULL, NULL},
+    {FAMILY "specular", "materials", NULL, NULL},
+    {FAMILY "transmission", "materials", NULL, NULL},
+    {FAMILY "volume", "materials", NULL, NULL},
 };
 
 /* Returns the name as the scene holds it, or NULL. */
@@ -51,29 +52,37 @@ static const char *declare(mwi_gltf_reader *r, mwi_json_value *name, bool requir
     return text;
 }
 
-/* A texture transform belongs to a reference to a texture, whatever that is called. */
-static bool is_at_home(mwi_gltf_reader *r, const char *extension, mwi_json_value *object,
-                       const mwi_json_value *owner) {
-    if (strcmp(extension, MWI_TEXTURE_TRANSFORM) == 0) {
-        return mwi_json_peek(&r->json, object, "index") != NULL;
-    }
-    for (size_t i = 0; i < MWI_COUNT(homes); i++) {
-        if (strcmp(extension, homes[i].extension) == 0) {
-            return object == r->root
-                       ? homes[i].in_root
-                       : homes[i].owner != NULL && mwi_json_equals(&r->json, owner, homes[i].owner);
-        }
-    }
-    return true;
+static bool lacks(mwi_gltf_reader *r, mwi_json_value *body, const char *member) {
+    const mwi_json_value *value = mwi_json_peek(&r->json, body, member);
+    return value == NULL || (value->type == MWI_JSON_ARRAY && mwi_json_count(value) == 0);
 }
 
-/* To the rest of the reader a null is absent, and what is taken is not passed on. */
-static void drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault) {
-    if (value->type != MWI_JSON_NULL) {
-        mwi_json_warn(&r->json, value, "data-dropped", "%s, and was dropped", fault);
+/* What is wrong with the `body` of an extension on `object`, or NULL. */
+static const char *find_fault(mwi_gltf_reader *r, const char *extension, mwi_json_value *body,
+                              mwi_json_value *object, const mwi_json_value *owner) {
+    const char *misplaced = "means nothing on this kind of object";
+    if (body->type != MWI_JSON_OBJECT) {
+        return "is not an object";
     }
-    value->type = MWI_JSON_NULL;
-    value->use = MWI_JSON_TAKEN;
+
+    /* A texture transform belongs to a reference to a texture, whatever that is called. */
+    if (strcmp(extension, MWI_TEXTURE_TRANSFORM) == 0) {
+        return lacks(r, object, "index") ? misplaced : NULL;
+    }
+    for (const home *h = homes; h < homes + MWI_COUNT(homes); h++) {
+        if (strcmp(extension, h->extension) != 0) {
+            continue;
+        }
+        const char *member = object == r->root ? h->root_member : h->member;
+        const bool at_home = object == r->root
+                                 ? member != NULL
+                                 : h->owner != NULL && mwi_json_equals(&r->json, owner, h->owner);
+        if (!at_home) {
+            return misplaced;
+        }
+        return member != NULL && lacks(r, body, member) ? "has nothing in it" : NULL;
+    }
+    return NULL;
 }
 
 /* Inside an extension that we do not understand, which is `foreign`, nothing is judged. */
@@ -87,10 +96,9 @@ static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_
         if (name == NULL) {
             return;
         }
-        if (!foreign && key[1].type != MWI_JSON_OBJECT) {
-            drop(r, key + 1, "is not an object");
-        } else if (!foreign && !is_at_home(r, name, object, owner)) {
-            drop(r, key + 1, "means nothing on this kind of object");
+        const char *fault = foreign ? NULL : find_fault(r, name, key + 1, object, owner);
+        if (fault != NULL) {
+            mwi_gltf_drop(r, key + 1, fault);
         } else if (key[1].type >= MWI_JSON_ARRAY) {
             search(r, key + 1, key, foreign || !mwi_gltf_is_understood(name));
         }
@@ -117,7 +125,7 @@ static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json
         } else if (member->type == MWI_JSON_OBJECT) {
             note_extensions(r, member, container, owner, foreign);
         } else if (!foreign) {
-            drop(r, member, "is not an object");
+            mwi_gltf_drop(r, member, "is not an object");
         }
     }
 }

@@ -111,16 +111,30 @@ static bool names_a_texture(const char *name) {
     return length > 7 && strcmp(name + length - 7, "Texture") == 0;
 }
 
+static bool has_rules(const char *extension) {
+    for (size_t i = 0; i < MWI_COUNT(rules); i++) {
+        if (strcmp(rules[i].extension, extension) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* In an extension of the family that we do not know, `useTexture` may well be a flag. */
 static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const char *extension,
                            mw_material *material) {
     const size_t most_members = 64;
     mwi_json_value *holder = mwi_gltf_extension(r, object, extension);
     MWI_JSON_EACH_KEY (key, mwi_json_count(holder) <= most_members ? holder : NULL) {
-        const bool candidate = (key[1].type == MWI_JSON_OBJECT || key[1].type == MWI_JSON_NULL) &&
-                               key[1].use == MWI_JSON_UNREAD;
-        const char *name = candidate ? mwi_json_string(&r->json, key, r->scene->arena) : NULL;
-        if (name != NULL && names_a_texture(name)) {
+        const bool unread = key[1].use == MWI_JSON_UNREAD;
+        const char *name = unread ? mwi_json_string(&r->json, key, r->scene->arena) : NULL;
+        if (name == NULL || !names_a_texture(name)) {
+            continue;
+        }
+        if (key[1].type == MWI_JSON_OBJECT || key[1].type == MWI_JSON_NULL) {
             read_slot(r, holder, extension, name, material);
+        } else if (has_rules(extension)) {
+            mwi_gltf_drop(r, key + 1, "is not an object");
         }
     }
     for (size_t i = 0; i < MWI_COUNT(rules); i++) {

@@ -36,6 +36,14 @@ mwi_json_value *mwi_gltf_spend_extension(mwi_gltf_reader *r, mwi_json_value *obj
     return mwi_json_expect(&r->json, mwi_json_take(&r->json, extensions, name), MWI_JSON_OBJECT);
 }
 
+void mwi_gltf_drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault) {
+    if (value->type != MWI_JSON_NULL) {
+        mwi_json_warn(&r->json, value, "data-dropped", "%s, and was dropped", fault);
+    }
+    value->type = MWI_JSON_NULL;
+    value->use = MWI_JSON_TAKEN;
+}
+
 void mwi_gltf_read_rest(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
                         const char **json) {
     if (name != NULL) {

@@ -31,6 +31,17 @@ static bool match_standard_name(const mwi_json *json, const mwi_json_value *key,
     return false;
 }
 
+/* Extensions name their attributes as "KHR_some_extension:NAME". */
+static bool belongs_to_extension(const mw_scene *scene, const char *name) {
+    for (size_t i = 0; i < scene->extension_count; i++) {
+        const char *extension = scene->extensions[i].name;
+        if (mwi_starts_with(name, extension) && name[strlen(extension)] == ':') {
+            return !mwi_gltf_is_understood(extension);
+        }
+    }
+    return false;
+}
+
 static bool identify(primitive_reader *p, const mwi_json_value *key, mwi_stream *stream) {
     const mwi_json *json = &p->r->json;
     p->name.bytes.count = 0;
@@ -44,9 +55,7 @@ static bool identify(primitive_reader *p, const mwi_json_value *key, mwi_stream 
     if (match_standard_name(json, key, name, p->name.bytes.count - 1, stream)) {
         return mwi_ok(json->job);
     }
-
-    /* Extensions name their attributes as "KHR_some_extension:NAME". */
-    if (name[0] != '_' && strchr(name, ':') == NULL) {
+    if (name[0] != '_' && !belongs_to_extension(p->r->scene, name)) {
         mwi_json_warn(json, key + 1, "attribute-renamed",
                       "a custom attribute must start with an underscore, and this one now does");
         name = with_underscore;

@@ -58,6 +58,9 @@ mwi_json_value *mwi_gltf_extension(mwi_gltf_reader *r, mwi_json_value *object, c
 mwi_json_value *mwi_gltf_spend_extension(mwi_gltf_reader *r, mwi_json_value *object,
                                          const char *name);
 
+/* Warns of the fault, and makes the value a null, which is absent to the rest of the reader. */
+void mwi_gltf_drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault);
+
 /* Reads the name, and keeps all members that have not been taken by now. */
 void mwi_gltf_read_rest(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
                         const char **json);
