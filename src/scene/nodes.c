@@ -1,5 +1,7 @@
 #include "scene/nodes.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -49,6 +51,23 @@ static void replace_child(mw_scene *scene, mw_index node, mw_index replacement) 
     parent->last_child = parent->last_child == node ? replacement : parent->last_child;
     nodes[replacement].parent = nodes[node].parent;
     nodes[replacement].next_sibling = nodes[node].next_sibling;
+}
+
+void mwi_node_name_helper(mwi_job *job, mw_scene *scene, mw_index helper, mw_index node,
+                          const char *purpose) {
+    mwi_text name = mwi_text_begin(job);
+    mwi_text_format(&name, "%s_%s", mwi_name_or_empty(scene->nodes.items[node].name), purpose);
+    scene->nodes.items[helper].name = mwi_arena_string(job, scene->arena, mwi_text_string(&name));
+    mwi_text_free(&name);
+}
+
+mw_index mwi_node_add_helper(mwi_job *job, mw_scene *scene, mw_index node, const char *purpose) {
+    const mw_index helper = mwi_node_add(job, scene);
+    if (helper != MW_NONE) {
+        mwi_node_name_helper(job, scene, helper, node, purpose);
+        mwi_node_link(scene, node, helper);
+    }
+    return helper;
 }
 
 mw_index mwi_node_insert_parent(mwi_job *job, mw_scene *scene, mw_index node) {

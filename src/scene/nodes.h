@@ -13,6 +13,11 @@ mw_index mwi_node_add(mwi_job *job, mw_scene *scene);
 /* Makes `child`, which has no parent, the last child of `parent`. */
 void mwi_node_link(mw_scene *scene, mw_index parent, mw_index child);
 
+/* A helper holds what its node cannot. It is named NODE_PURPOSE, and added as the last child. */
+void mwi_node_name_helper(mwi_job *job, mw_scene *scene, mw_index helper, mw_index node,
+                          const char *purpose);
+mw_index mwi_node_add_helper(mwi_job *job, mw_scene *scene, mw_index node, const char *purpose);
+
 /* Adds a node that takes `node`'s place in the tree and the stages, with `node` as its child. */
 mw_index mwi_node_insert_parent(mwi_job *job, mw_scene *scene, mw_index node);
 

@@ -84,7 +84,7 @@ static void prepare_places(mwi_dae_importer *im, const mwi_dae_subject *subject)
         memcpy(transform->rotation, rest + MWI_DAE_AT_ROTATION, sizeof(double[4]));
         memcpy(transform->scale, rest + MWI_DAE_AT_SCALE, sizeof(double[3]));
         if (subject->sheared) {
-            mwi_dae_name_helper(im, outer, place, "shear");
+            mwi_node_name_helper(im->job, im->scene, outer, place, "shear");
         }
     }
 }

@@ -196,7 +196,8 @@ static bool find_showings(mwi_dae_importer *im, mwi_dae_node *node) {
 
 static bool show(mwi_dae_importer *im, const mwi_dae_showing *showing, mw_index place) {
     const bool taken = im->scene->nodes.items[place].geometry != MW_NONE;
-    const mw_index carrier = taken ? mwi_dae_add_helper(im, place, "geometry") : place;
+    const mw_index carrier =
+        taken ? mwi_node_add_helper(im->job, im->scene, place, "geometry") : place;
     if (carrier == MW_NONE) {
         return false;
     }

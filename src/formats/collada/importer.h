@@ -127,9 +127,7 @@ mwi_xml *mwi_dae_follow(const mwi_dae_importer *im, const mwi_xml *instance, con
 mwi_xml *mwi_dae_extra(const mwi_dae_importer *im, const mwi_xml *element, const char *name);
 bool mwi_dae_is_on(const mwi_xml *flag);
 
-/* nodes.c: these name a helper after its node and its purpose. */
-mw_index mwi_dae_add_helper(mwi_dae_importer *im, mw_index node, const char *purpose);
-void mwi_dae_name_helper(mwi_dae_importer *im, mw_index helper, mw_index node, const char *purpose);
+/* nodes.c */
 bool mwi_dae_add_place(mwi_dae_importer *im, mwi_dae_subject *subject, mw_index place);
 
 /* surface.c: fills in the shape's points, pieces and primitives. */

@@ -113,7 +113,7 @@ static void attach(mwi_dae_importer *im, mw_index place, mw_index lens, bool cam
     const bool aimed =
         im->places.items[place].node->stack.aimed || mwi_matrix_is_identity(&im->frame.turn);
     const bool fits = aimed && *slot_of(im, place, camera) == MW_NONE;
-    const mw_index holder = fits ? place : mwi_dae_add_helper(im, place, "aim");
+    const mw_index holder = fits ? place : mwi_node_add_helper(im->job, im->scene, place, "aim");
     if (holder == MW_NONE) {
         return;
     }

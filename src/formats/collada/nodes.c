@@ -249,21 +249,3 @@ bool mwi_dae_place_nodes(mwi_dae_importer *im) {
     mwi_free(im->job->ctx, path.items);
     return mwi_ok(im->job);
 }
-
-void mwi_dae_name_helper(mwi_dae_importer *im, mw_index helper, mw_index node,
-                         const char *purpose) {
-    mwi_text name = mwi_text_begin(im->job);
-    mwi_text_format(&name, "%s_%s", mwi_name_or_empty(im->scene->nodes.items[node].name), purpose);
-    im->scene->nodes.items[helper].name =
-        mwi_arena_string(im->job, im->scene->arena, mwi_text_string(&name));
-    mwi_text_free(&name);
-}
-
-mw_index mwi_dae_add_helper(mwi_dae_importer *im, mw_index node, const char *purpose) {
-    const mw_index helper = mwi_node_add(im->job, im->scene);
-    if (helper != MW_NONE) {
-        mwi_dae_name_helper(im, helper, node, purpose);
-        mwi_node_link(im->scene, node, helper);
-    }
-    return helper;
-}

@@ -103,9 +103,6 @@ static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text 
     return name.size > 0 ? mwi_fbx_string(im->job, &im->tree, im->scene->arena, name) : NULL;
 }
 
-/* nodes.c: adds a child that is named after the node and its purpose. */
-mw_index mwi_fbx_add_helper(mwi_fbx_importer *im, mw_index node, const char *purpose);
-
 /* A node's transform in the scene, and that of its outer helper if it has one. */
 void mwi_fbx_node_transforms(const mwi_fbx_node *node, const mwi_fbx_local *local,
                              mw_transform *own, mw_transform *outer);

@@ -148,7 +148,7 @@ static mw_node *aim(mwi_fbx_importer *im, mw_index index, mwi_vec3 forward, mwi_
         node->aim = turn;
         return &im->scene->nodes.items[index];
     }
-    const mw_index helper = mwi_fbx_add_helper(im, index, "aim");
+    const mw_index helper = mwi_node_add_helper(im->job, im->scene, index, "aim");
     if (helper == MW_NONE) {
         return NULL;
     }

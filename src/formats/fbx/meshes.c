@@ -163,7 +163,7 @@ static bool find_carrier(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_inde
     if (mwi_matrix_is_identity(&matrix)) {
         return true;
     }
-    node->carrier = mwi_fbx_add_helper(im, index, "geometry");
+    node->carrier = mwi_node_add_helper(im->job, im->scene, index, "geometry");
     if (node->carrier != MW_NONE) {
         im->scene->nodes.items[node->carrier].transform = transform;
     }

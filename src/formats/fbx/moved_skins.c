@@ -87,7 +87,7 @@ static bool copy_skeleton(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_ind
     mw_scene *scene = im->scene;
     const mw_skin *skin =
         &scene->skins.items[scene->nodes.items[im->nodes.items[node].carrier].skin];
-    const mw_index holder = mwi_fbx_add_helper(im, node, "bind");
+    const mw_index holder = mwi_node_add_helper(im->job, im->scene, node, "bind");
     if (holder == MW_NONE || !mwi_node_set_matrix(im->job, scene, holder, unbind)) {
         return false;
     }

@@ -105,23 +105,6 @@ bool mwi_fbx_read_nodes(mwi_fbx_importer *im) {
     return mwi_ok(im->job);
 }
 
-static void name_helper(mwi_fbx_importer *im, mw_index helper, mw_index node, const char *purpose) {
-    mwi_text name = mwi_text_begin(im->job);
-    mwi_text_format(&name, "%s_%s", mwi_name_or_empty(im->scene->nodes.items[node].name), purpose);
-    im->scene->nodes.items[helper].name =
-        mwi_arena_string(im->job, im->scene->arena, mwi_text_string(&name));
-    mwi_text_free(&name);
-}
-
-mw_index mwi_fbx_add_helper(mwi_fbx_importer *im, mw_index node, const char *purpose) {
-    const mw_index helper = mwi_node_add(im->job, im->scene);
-    if (helper != MW_NONE) {
-        name_helper(im, helper, node, purpose);
-        mwi_node_link(im->scene, node, helper);
-    }
-    return helper;
-}
-
 /* An aim takes axes to axes, so it passes through the scale by reordering it. */
 static void apply_aim(mwi_quat aim, mw_transform *transform) {
     const mwi_vec3 scale = mwi_vec3_load(transform->scale);
@@ -164,7 +147,7 @@ static bool place_node(mwi_fbx_importer *im, mw_index index) {
     node->outer = node->shears ? mwi_node_insert_parent(im->job, im->scene, index) : MW_NONE;
     if (node->outer != MW_NONE) {
         im->scene->nodes.items[node->outer].transform = outer;
-        name_helper(im, node->outer, index, "unscale");
+        mwi_node_name_helper(im->job, im->scene, node->outer, index, "unscale");
     }
     return mwi_ok(im->job);
 }
