@@ -178,13 +178,14 @@ bool mwi_surface_split(mwi_job *job, const mwi_surface *surface, unsigned traits
     splitting work = {surface, traits, leaders, mwi_alloc_zeroed(job, count, sizeof(bool)),
                       mwi_alloc(job, count, sizeof(uint64_t))};
     mwi_map parted = {0};
-    if (work.crowded != NULL && work.hashes != NULL) {
+    const bool ready = work.crowded != NULL && work.hashes != NULL;
+    if (ready) {
         for (size_t vertex = 0; vertex < count; vertex++) {
             work.crowded[leaders[vertex]] |= leaders[vertex] != vertex;
         }
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, hash_range, &work);
     }
-    for (uint32_t vertex = 0; vertex < count && mwi_ok(job); vertex++) {
+    for (uint32_t vertex = 0; ready && vertex < count && mwi_ok(job); vertex++) {
         const uint32_t leader = leaders[vertex];
         if (leader != vertex && work.hashes[vertex] != work.hashes[leader]) {
             const uint64_t key = mwi_hash_mix(work.hashes[vertex], leader);

@@ -202,6 +202,9 @@ static void compact(mw_scene *scene, mw_kind kind, const mw_index *numbers) {
                                               [MW_LIGHTS] = LIST_VIEW(scene->lights)};
     const list_view list = lists[kind];
     size_t kept = 0;
+    if (list.count == NULL) {
+        return;
+    }
     for (mw_index i = 0; i < *list.count; i++) {
         if (numbers[i] == kept) {
             char *items = list.items;

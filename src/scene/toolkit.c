@@ -193,7 +193,8 @@ bool mwi_scene_simplify(mwi_job *job, mw_scene *scene, const mw_simplify_opts *o
     mwi_mesh_runs_take(job, scene, &all);
     double *scales = mwi_scene_geometry_scales(job, scene);
     mwi_simplify_group *groups = mwi_alloc_zeroed(job, all.runs.count, sizeof *groups);
-    for (size_t i = 0; i < scene->geometries.count && mwi_ok(job); i++) {
+    const bool ready = mwi_ok(job) && all.runs.items != NULL;
+    for (size_t i = 0; ready && i < scene->geometries.count; i++) {
         const mwi_mesh_run *run = &all.runs.items[all.run_of[i]];
         mwi_simplify_group *group = &groups[all.run_of[i]];
         *group = (mwi_simplify_group){run->meshes, run->count, fmax(group->scale, scales[i]),

@@ -167,11 +167,11 @@ for (const [terms, codes] of [
   [[1, 0.5, 0.5], ['feature-dropped']],
 ]) {
   test(`an attenuation of ${terms} gives ${codes.length} warnings`, async () => {
-    const point = ['constant', 'linear', 'quadratic']
+    const body = ['constant', 'linear', 'quadratic']
       .map((name, i) => `<${name}_attenuation>${terms[i]}</${name}_attenuation>`).join('');
     const model = await convertCollada({
-      lights: `<light id="lamp"><technique_common><point>${point}</point></technique_common></light>`,
-      scene: node('top', '<instance_light url="#lamp"/>'),
+      lights: `<light id="a"><technique_common><point>${body}</point></technique_common></light>`,
+      scene: node('top', '<instance_light url="#a"/>'),
     });
     assert.deepEqual(model.codes, codes);
   });

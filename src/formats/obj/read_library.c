@@ -280,7 +280,7 @@ static bool read_namesake(library_reader *r) {
     mwi_text_add(&name, model, mwi_path_stem_length(model));
     mwi_text_put(&name, ".mtl");
     mwi_file_problem problem;
-    const bool found = try_file(r, (mwi_word){name.bytes.items, name.bytes.count}, &problem);
+    const bool found = try_file(r, (mwi_word){mwi_text_string(&name), name.bytes.count}, &problem);
     mwi_text_free(&name);
     return found;
 }
@@ -307,7 +307,10 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
                         .pictures = {.source = im->source, .scene = im->scene},
                         .defined = mwi_alloc_zeroed(im->job, count, sizeof(bool)),
                         .index = MW_NONE};
-    if (r.defined != NULL && count > 0) {
+    if (r.defined == NULL) {
+        return false;
+    }
+    if (count > 0) {
         read_all(&r);
     }
     for (size_t i = 0; i < count && mwi_ok(im->job); i++) {

@@ -143,7 +143,7 @@ static bool describe_faces(object_builder *b) {
     mwi_map_free(b->job->ctx, &groups);
     b->polygons.face_groups = b->materials.count > 1 ? face_groups : NULL;
     b->polygons.group_count = b->materials.count;
-    return mwi_ok(b->job);
+    return mwi_ok(b->job) && b->materials.items != NULL;
 }
 
 static size_t corners_with(const object_builder *b, mwi_obj_array array) {

@@ -117,7 +117,7 @@ static inline size_t count_words(mwi_word_reader line) {
     const size_t length = (size_t)(line.end - line.at);
     size_t words = 0;
     for (size_t i = 1; i < length; i++) {
-        words += (size_t)(is_space(line.at[i - 1]) & !is_space(line.at[i]));
+        words += (size_t)is_space(line.at[i - 1]) & (size_t)!is_space(line.at[i]);
     }
     return words;
 }

@@ -67,7 +67,7 @@ static bool take_mesh(mwi_job *job, mwi_patch *patch, size_t index) {
 
 static uint32_t *split_copy(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
                             mwi_trait trait) {
-    uint32_t *copy = mwi_ok(job) ? mwi_alloc(job, surface->vertex_count, sizeof *copy) : NULL;
+    uint32_t *copy = leaders != NULL ? mwi_alloc(job, surface->vertex_count, sizeof *copy) : NULL;
     if (copy != NULL) {
         memcpy(copy, leaders, surface->vertex_count * sizeof *copy);
         mwi_surface_split(job, surface, trait, copy);
@@ -88,12 +88,16 @@ bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index) {
         return false;
     }
     patch->points = mwi_surface_weld(job, surface, mwi_surface_step(surface, SAME_PLACE));
-    if (patch->points != NULL) {
-        mwi_surface_split(job, surface, MWI_TRAIT_MOTION, patch->points);
+    if (patch->points == NULL ||
+        !mwi_surface_split(job, surface, MWI_TRAIT_MOTION, patch->points)) {
+        return false;
     }
     patch->sheets = split_copy(job, surface, patch->points, MWI_TRAIT_PAINT);
     patch->wedges = split_copy(job, surface, patch->sheets, MWI_TRAIT_SHADING);
-    for (uint32_t vertex = 0; vertex < surface->vertex_count && mwi_ok(job); vertex++) {
+    if (patch->wedges == NULL) {
+        return false;
+    }
+    for (uint32_t vertex = 0; vertex < surface->vertex_count; vertex++) {
         patch->point_count += patch->points[vertex] == vertex;
         patch->wedge_count += patch->wedges[vertex] == vertex;
         patch->has_hard_edges |= patch->wedges[vertex] != patch->sheets[vertex];
