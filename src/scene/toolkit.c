@@ -77,8 +77,9 @@ static bool return_run(mw_geometry *geometry, const mwi_mesh_run *run) {
 }
 
 bool mwi_mesh_runs_return(mwi_job *job, mw_scene *scene, mwi_mesh_runs *all) {
+    const bool taken = mwi_ok(job) && all->runs.items != NULL;
     bool changed = false;
-    for (size_t i = 0; i < scene->geometries.count && mwi_ok(job); i++) {
+    for (size_t i = 0; taken && i < scene->geometries.count; i++) {
         changed |= return_run(&scene->geometries.items[i], &all->runs.items[all->run_of[i]]);
     }
     for (size_t i = 0; i < all->runs.count; i++) {
