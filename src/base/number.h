@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     MWI_NUMBER_SIZE = 32 /* holds any number that is written here, and a NUL */
@@ -30,6 +31,29 @@ mwi_shown mwi_show(double value);
 
 static inline bool mwi_is_digit(char character) {
     return character >= '0' && character <= '9';
+}
+
+/* Appends the decimal digits at `at` to `sum`, which may wrap, and returns their end. Up to seven
+ * are taken in one step, as the bytes of a word: pairs are joined, then fours, then the halves. */
+static inline const char *mwi_append_digits(const char *at, const char *end, uint64_t *sum) {
+    static const uint32_t tens[8] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word = 0;
+    if (end - at >= 8) {
+        memcpy(&word, at, sizeof word);
+        word ^= '0' * ones;
+        const uint64_t others = ((word + 0x76 * ones) | word) & 0x80 * ones;
+        const int count = __builtin_ctzll(others | UINT64_C(1) << 63) / 8;
+        word = word << 8 << (56 - 8 * count);
+        word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+        word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+        *sum = *sum * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
+        at += count;
+    }
+    for (; at < end && mwi_is_digit(*at); at++) {
+        *sum = *sum * 10 + (uint64_t)(*at - '0');
+    }
+    return at;
 }
 
 /* The value of a hexadecimal digit, or -1. */

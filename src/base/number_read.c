@@ -23,6 +23,7 @@ typedef struct decimal {
     const char *last;
 } decimal;
 
+/* One at a time, which is the faster way for the few digits before a point. */
 static const char *read_digits(const char *at, const char *end, uint64_t *digits) {
     uint64_t sum = *digits;
     for (; at < end && mwi_is_digit(*at); at++) {
@@ -148,7 +149,7 @@ const char *mwi_read_double(const char *text, const char *end, double *value) {
     number.digit_count = (size_t)(at - number.first);
     if (at < end && *at == '.') {
         const char *fraction = at + 1;
-        at = read_digits(fraction, end, &number.digits);
+        at = mwi_append_digits(fraction, end, &number.digits);
         number.digit_count += (size_t)(at - fraction);
         number.exponent = fraction - at;
     }

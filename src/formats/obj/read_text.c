@@ -50,6 +50,7 @@ typedef struct chunk_reader {
     mwi_obj_document *document;
     chunk *chunk;
     mwi_word_reader line;
+    const char *text_end; /* numbers stop at a line's end anyway, and are read faster with room */
     tally next;
 } chunk_reader;
 
@@ -229,14 +230,15 @@ static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
 }
 
 /* Returns how many of them the line has. Any beyond MOST_NUMBERS are not looked at. */
-static inline size_t read_numbers(mwi_word_reader *line, double numbers[MOST_NUMBERS]) {
+static inline size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS]) {
+    mwi_word_reader *line = &r->line;
     size_t count = 0;
     for (; count < MOST_NUMBERS; count++) {
         const char *at = skip_space(line->at, line->end);
         if (at == line->end || *at == '#') {
             break;
         }
-        const char *after = mwi_read_double(at, line->end, &numbers[count]);
+        const char *after = mwi_read_double(at, r->text_end, &numbers[count]);
         if (after != NULL && (word_ends(after, line->end) || *after == '#')) {
             line->at = after;
         } else if (!mwi_word_to_number(line, mwi_word_next(line), &numbers[count])) {
@@ -267,7 +269,7 @@ static bool keep_color(chunk_reader *r, const double *color, size_t count) {
 static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
     mwi_word_reader *line = &r->line;
     double numbers[MOST_NUMBERS] = {0};
-    const size_t count = read_numbers(line, numbers);
+    const size_t count = read_numbers(r, numbers);
     const size_t width = mwi_obj_width(array);
     if (!mwi_ok(line->job)) {
         return false;
@@ -296,13 +298,10 @@ static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
 /* An index counts from 1, or back from the latest value. MW_NONE if it is out of range. */
 static inline const char *read_index(const chunk_reader *r, const char *at, mwi_obj_array array,
                                      uint32_t *index) {
-    const char *end = r->line.end;
     const bool backwards = *at == '-';
     const char *first = at += backwards || *at == '+';
     uint64_t number = 0;
-    for (; at < end && mwi_is_digit(*at); at++) {
-        number = number * 10 + (uint64_t)(*at - '0');
-    }
+    at = mwi_append_digits(at, r->text_end, &number);
     const uint64_t place = backwards ? r->next.values[array] - number : number - 1;
     const bool sound = number > 0 && at - first < 19 && place < r->document->value_counts[array];
     *index = sound ? (uint32_t)place : MW_NONE;
@@ -382,7 +381,7 @@ static inline bool read_faces(chunk_reader *r, line_kind kind) {
 static bool read_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
-    chunk_reader r = {work->document, part, {0}, part->before};
+    chunk_reader r = {work->document, part, {0}, lines_of(job, part).end, part->before};
     bool sound = true;
     for (mwi_word_reader lines = lines_of(job, part); sound && lines.at < lines.end;) {
         r.line = mwi_obj_next_line(&lines);
