@@ -11,7 +11,8 @@
 enum {
     SMALLEST_SHARD = 1 << 15,
     MOST_SHARDS = 16,
-    BATCH = 256
+    BATCH = 256,
+    NEARBY_BATCH = 16
 };
 
 /* Threads divide the vertices by hash, so equal ones meet in one shard, in their own order. */
@@ -57,6 +58,14 @@ static void hash_range(void *data, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         work->hashes[i] = (uint32_t)hash_numbers(hash_key(input, i), input->positions + 3 * i, 3);
     }
+}
+
+static size_t table_size(size_t least) {
+    size_t size = 16;
+    while (size < least) {
+        size *= 2;
+    }
+    return size;
 }
 
 static size_t shard_of(const welding *work, uint32_t hash) {
@@ -106,10 +115,7 @@ static bool weld_shard(mwi_job *job, void *data, size_t shard) {
     for (size_t i = 0; i < work->input->count; i++) {
         members += shard_of(work, work->hashes[i]) == shard;
     }
-    size_t size = 16;
-    while (size < members + members / 2) {
-        size *= 2;
-    }
+    const size_t size = table_size(members + members / 2);
     table_entry *table = mwi_alloc(job, size, sizeof *table);
     if (table == NULL) {
         return false;
@@ -139,23 +145,64 @@ static bool weld_exactly(mwi_job *job, const mwi_weld_input *input, uint32_t *le
 }
 
 /* Points, in chains by grid cell. Cells are wide enough that a search touches two along each axis
- * at most, and cells that share a hash only share a chain. */
+ * at most, and cells that share a slot only share a chain. Most cells that a search touches are
+ * empty, which a bit of the slot's tells without a walk along the chain. */
+typedef struct grid_slot {
+    uint32_t latest;
+    uint32_t cell_bits;
+} grid_slot;
+
 typedef struct point_grid {
     const mwi_weld_input *input;
-    mwi_map latest;
+    grid_slot *slots;
+    size_t mask;
     uint32_t *earlier;
 } point_grid;
+
+/* The hashes of the cells within reach of a point, with its own first. */
+typedef struct neighborhood {
+    uint64_t cells[8];
+    size_t count;
+} neighborhood;
+
+static uint32_t bit_of(uint64_t cell) {
+    return UINT32_C(1) << (cell >> 59);
+}
 
 static double cell_of(const point_grid *grid, double coordinate) {
     return floor(coordinate / (4 * grid->input->distance));
 }
 
+static void find_neighborhood(const point_grid *grid, size_t vertex, neighborhood *near) {
+    const double *p = grid->input->positions + 3 * vertex;
+    const uint64_t key = hash_key(grid->input, vertex);
+    double cells[2][3];
+    unsigned split_axes = 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        const double below = cell_of(grid, p[axis] - grid->input->distance);
+        const double above = cell_of(grid, p[axis] + grid->input->distance);
+        cells[0][axis] = cell_of(grid, p[axis]);
+        cells[1][axis] = below != cells[0][axis] ? below : above;
+        split_axes |= (unsigned)(below != above) << axis;
+    }
+    near->count = 0;
+    for (unsigned corner = 0; corner < 8; corner++) {
+        const double cell[3] = {cells[corner & 1][0], cells[corner >> 1 & 1][1],
+                                cells[corner >> 2][2]};
+        if ((corner & ~split_axes) == 0) {
+            const uint64_t hash = near->cells[near->count++] = hash_numbers(key, cell, 3);
+            __builtin_prefetch(&grid->slots[hash & grid->mask]);
+        }
+    }
+}
+
 static uint32_t first_in_reach(const point_grid *grid, uint64_t cell, uint32_t vertex,
                                uint32_t best) {
     const mwi_weld_input *input = grid->input;
+    const grid_slot slot = grid->slots[cell & grid->mask];
     const mwi_vec3 p = mwi_vec3_at(input->positions, vertex);
-    for (uint32_t other = mwi_map_get(&grid->latest, cell); other != MW_NONE;
-         other = grid->earlier[other]) {
+    uint32_t other = (slot.cell_bits & bit_of(cell)) != 0 ? slot.latest : MW_NONE;
+    for (; other != MW_NONE; other = grid->earlier[other]) {
         const double gap = mwi_length(mwi_sub(p, mwi_vec3_at(input->positions, other)));
         if (other < best && gap <= input->distance && same_keys(input, other, vertex)) {
             best = other;
@@ -164,33 +211,33 @@ static uint32_t first_in_reach(const point_grid *grid, uint64_t cell, uint32_t v
     return best;
 }
 
-static uint32_t search_cells(const point_grid *grid, uint32_t vertex) {
-    const double *p = grid->input->positions + (size_t)3 * vertex;
-    const uint64_t key = hash_key(grid->input, vertex);
-    double cells[2][3];
-    unsigned split_axes = 0;
-    for (unsigned axis = 0; axis < 3; axis++) {
-        cells[0][axis] = cell_of(grid, p[axis] - grid->input->distance);
-        cells[1][axis] = cell_of(grid, p[axis] + grid->input->distance);
-        split_axes |= (unsigned)(cells[0][axis] != cells[1][axis]) << axis;
-    }
+/* Returns the vertex's leader. A vertex that finds none becomes a point of the grid. */
+static uint32_t join_or_add(const point_grid *grid, const neighborhood *near, uint32_t vertex) {
     uint32_t best = vertex;
-    for (unsigned corner = 0; corner < 8; corner++) {
-        const double cell[3] = {cells[corner & 1][0], cells[corner >> 1 & 1][1],
-                                cells[corner >> 2][2]};
-        if ((corner & ~split_axes) == 0) {
-            best = first_in_reach(grid, hash_numbers(key, cell, 3), vertex, best);
-        }
+    for (size_t i = 0; i < near->count; i++) {
+        best = first_in_reach(grid, near->cells[i], vertex, best);
+    }
+    if (best == vertex) {
+        grid_slot *slot = &grid->slots[near->cells[0] & grid->mask];
+        grid->earlier[vertex] = slot->cell_bits != 0 ? slot->latest : MW_NONE;
+        *slot = (grid_slot){vertex, slot->cell_bits | bit_of(near->cells[0])};
     }
     return best;
 }
 
-static bool add_point(mwi_job *job, point_grid *grid, uint32_t vertex) {
-    const double *p = grid->input->positions + (size_t)3 * vertex;
-    const double cell[3] = {cell_of(grid, p[0]), cell_of(grid, p[1]), cell_of(grid, p[2])};
-    const uint64_t key = hash_numbers(hash_key(grid->input, vertex), cell, 3);
-    grid->earlier[vertex] = mwi_map_get(&grid->latest, key);
-    return mwi_map_set(job, &grid->latest, key, vertex);
+static void weld_nearby_batch(const point_grid *grid, size_t first, uint32_t *leaders) {
+    neighborhood near[NEARBY_BATCH] = {0};
+    const size_t end = mwi_min(first + NEARBY_BATCH, grid->input->count);
+    for (size_t vertex = first; vertex < end; vertex++) {
+        if (leaders[vertex] == vertex) {
+            find_neighborhood(grid, vertex, &near[vertex - first]);
+        }
+    }
+    for (size_t vertex = first; vertex < end; vertex++) {
+        const uint32_t twin = leaders[vertex];
+        leaders[vertex] =
+            twin != vertex ? leaders[twin] : join_or_add(grid, &near[vertex - first], twin);
+    }
 }
 
 /* Below the spacing of the doubles that it is added to, a distance reaches nothing, and dividing by
@@ -200,17 +247,16 @@ static bool reaches_anything(const mwi_weld_input *input) {
 }
 
 static bool weld_nearby(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
-    point_grid grid = {.input = input, .earlier = mwi_alloc(job, input->count, sizeof(uint32_t))};
-    for (uint32_t vertex = 0; grid.earlier != NULL && vertex < input->count; vertex++) {
-        const uint32_t twin = leaders[vertex];
-        leaders[vertex] = twin != vertex ? leaders[twin] : search_cells(&grid, vertex);
-        if (leaders[vertex] == vertex && !add_point(job, &grid, vertex)) {
-            break;
-        }
+    const size_t size = table_size(input->count);
+    const point_grid grid = {input, mwi_alloc_zeroed(job, size, sizeof(grid_slot)), size - 1,
+                             mwi_alloc(job, input->count, sizeof(uint32_t))};
+    const bool ready = grid.slots != NULL && grid.earlier != NULL;
+    for (size_t first = 0; ready && first < input->count; first += NEARBY_BATCH) {
+        weld_nearby_batch(&grid, first, leaders);
     }
-    mwi_map_free(job->ctx, &grid.latest);
+    mwi_free(job->ctx, grid.slots);
     mwi_free(job->ctx, grid.earlier);
-    return mwi_ok(job);
+    return ready;
 }
 
 bool mwi_weld(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
