@@ -106,6 +106,13 @@ test('colours are sRGB, as fractions, as bytes or as paint from ZBrush', async (
   }
 });
 
+test('a keyword with nothing after it changes nothing', async () => {
+  for (const keyword of ['#MRGB', '#', 'f', 'l', 'p', 's']) {
+    const bare = ['\n', ' \n', ' \r\n', '\t\n'].map((ending) => keyword + ending).join('');
+    assertClose(worldTriangles(await convert(`${bare}${WHOLE}${bare}${keyword} `)), [TRIANGLE]);
+  }
+});
+
 test('polylines become lines, and points with no faces a cloud', async () => {
   const model = await convert(`${POINTS}l 1 2 3\np 3 1\n`);
   assert.deepEqual(model.json.meshes[0].primitives.map(({ mode }) => mode), [1, 0]);

@@ -141,12 +141,19 @@ static mwi_word_reader lines_of(mwi_job *job, const chunk *part) {
     return (mwi_word_reader){job, first, first, first + part->text.size, part->before.lines};
 }
 
+/* Both readings must see the same line, or they would disagree about what it is. */
+static inline mwi_word_reader next_bare_line(mwi_word_reader *lines) {
+    mwi_word_reader line = mwi_obj_next_line(lines);
+    line.end -= line.end[-1] == '\n';
+    return line;
+}
+
 static bool count_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
     part->crooked = mwi_obj_needs_straightening(part->text);
     for (mwi_word_reader lines = lines_of(job, part); lines.at < lines.end; part->holds.lines++) {
-        mwi_word_reader line = mwi_obj_next_line(&lines);
+        mwi_word_reader line = next_bare_line(&lines);
         const line_kind kind = classify(&line);
         if (kind < FACE) {
             part->holds.values[kind]++;
@@ -384,8 +391,7 @@ static bool read_chunk(mwi_job *job, void *data, size_t index) {
     chunk_reader r = {work->document, part, {0}, lines_of(job, part).end, part->before};
     bool sound = true;
     for (mwi_word_reader lines = lines_of(job, part); sound && lines.at < lines.end;) {
-        r.line = mwi_obj_next_line(&lines);
-        r.line.end -= r.line.end[-1] == '\n';
+        r.line = next_bare_line(&lines);
         const line_kind kind = classify(&r.line);
         if (kind < FACE) {
             sound = read_value(&r, (mwi_obj_array)kind);
