@@ -33,8 +33,18 @@ static inline bool mwi_is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
-/* Appends the decimal digits at `at` to `sum`, which may wrap, and returns their end. Up to seven
- * are taken in one step, as the bytes of a word: pairs are joined, then fours, then the halves. */
+/* Appends the decimal digits at `at` to `sum`, which may wrap, and returns their end. */
+static inline const char *mwi_append_few_digits(const char *at, const char *end, uint64_t *sum) {
+    uint64_t total = *sum;
+    for (; at < end && mwi_is_digit(*at); at++) {
+        total = total * 10 + (uint64_t)(*at - '0');
+    }
+    *sum = total;
+    return at;
+}
+
+/* The same for a longer run. Up to seven digits are taken in one step, as the bytes of a word:
+ * pairs are joined, then fours, then the halves. */
 static inline const char *mwi_append_digits(const char *at, const char *end, uint64_t *sum) {
     static const uint32_t tens[8] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
     const uint64_t ones = UINT64_C(0x0101010101010101);
@@ -50,10 +60,7 @@ static inline const char *mwi_append_digits(const char *at, const char *end, uin
         *sum = *sum * tens[count] + (uint32_t)(word * 10000 + (word >> 32));
         at += count;
     }
-    for (; at < end && mwi_is_digit(*at); at++) {
-        *sum = *sum * 10 + (uint64_t)(*at - '0');
-    }
-    return at;
+    return mwi_append_few_digits(at, end, sum);
 }
 
 /* The value of a hexadecimal digit, or -1. */

@@ -23,16 +23,6 @@ typedef struct decimal {
     const char *last;
 } decimal;
 
-/* One at a time, which is the faster way for the few digits before a point. */
-static const char *read_digits(const char *at, const char *end, uint64_t *digits) {
-    uint64_t sum = *digits;
-    for (; at < end && mwi_is_digit(*at); at++) {
-        sum = sum * 10 + (uint64_t)(*at - '0');
-    }
-    *digits = sum;
-    return at;
-}
-
 /* An "e" with no digits after it is not part of the number. */
 static const char *read_exponent(const char *mark, const char *end, int64_t *exponent) {
     if (mark == end || (*mark != 'e' && *mark != 'E')) {
@@ -118,7 +108,7 @@ static bool bracket(const decimal *number, double *value) {
     const size_t count = gather_digits(number, DIGITS_IN_64_BITS, text, &exponent);
     const bool inexact = count > DIGITS_IN_64_BITS;
     uint64_t digits = 0;
-    read_digits(text, text + count - inexact, &digits);
+    mwi_append_few_digits(text, text + count - inexact, &digits);
     double above = 0;
     return multiply_widely(digits, exponent + inexact, value) &&
            multiply_widely(digits + inexact, exponent + inexact, &above) && above == *value;
@@ -145,7 +135,7 @@ static double to_double(const decimal *number) {
 const char *mwi_read_double(const char *text, const char *end, double *value) {
     const bool negative = text < end && *text == '-';
     decimal number = {.first = text + (text < end && (*text == '-' || *text == '+'))};
-    const char *at = read_digits(number.first, end, &number.digits);
+    const char *at = mwi_append_few_digits(number.first, end, &number.digits);
     number.digit_count = (size_t)(at - number.first);
     if (at < end && *at == '.') {
         const char *fraction = at + 1;

@@ -99,12 +99,23 @@ static void read_target(mwi_gltf_reader *r, mwi_json_value *object, mw_channel *
     }
 }
 
+static size_t components_of(mwi_node_target target) {
+    if (target.property == MW_MORPH_WEIGHTS || target.visibility) {
+        return 1;
+    }
+    return target.property == MW_ROTATION ? 4 : 3;
+}
+
+static bool has_shape(const mw_curve *curve, size_t components, size_t width) {
+    return mwi_curve_width(curve) == width && curve->values->view.components == components &&
+           curve->values->columns == 1;
+}
+
 static bool check_width(clip_reader *c, mwi_json_value *place, const mw_curve *curve,
                         mwi_node_target target) {
     const mw_scene *scene = c->r->scene;
     const bool weights = target.property == MW_MORPH_WEIGHTS;
-    const size_t vector = target.property == MW_ROTATION ? 4 : 3;
-    const size_t components = weights || target.visibility ? 1 : vector;
+    const size_t components = components_of(target);
     const size_t width =
         weights ? mwi_node_target_count(scene, &scene->nodes.items[target.node]) : components;
     if (width == 0) {
@@ -112,8 +123,7 @@ static bool check_width(clip_reader *c, mwi_json_value *place, const mw_curve *c
                       "node %u has no morph targets to drive, so this was dropped", target.node);
         return false;
     }
-    if (mwi_curve_width(curve) != width || curve->values->view.components != components ||
-        curve->values->columns != 1) {
+    if (!has_shape(curve, components, width)) {
         return mwi_json_fail(&c->r->json, place,
                              "needs %zu numbers a key, as %s, but its sampler has %zu", width,
                              mwi_gltf_shape_names[components - 1], mwi_curve_width(curve));
@@ -147,12 +157,9 @@ static size_t place_channel(clip_reader *c, const mwi_json_value *place, uint64_
 
 /* A channel with no node drives nothing of ours, but its values must still suit its path. */
 static bool suits_path(const mw_curve *curve, mw_property property) {
-    static const uint8_t components[] = {3, 4, 3, 1};
-    if (property > MW_MORPH_WEIGHTS) {
-        return true;
-    }
-    return curve->values->view.components == components[property] && curve->values->columns == 1 &&
-           (property == MW_MORPH_WEIGHTS || mwi_curve_width(curve) == components[property]);
+    const size_t components = components_of((mwi_node_target){MW_NONE, property, false});
+    const size_t width = property == MW_MORPH_WEIGHTS ? mwi_curve_width(curve) : components;
+    return property > MW_MORPH_WEIGHTS || has_shape(curve, components, width);
 }
 
 /* A channel for a material, a camera, or some path of an extension's. */
