@@ -11,6 +11,7 @@
 #include "material.h"
 #include "mesh.h"
 #include "model.h"
+#include "optimize.h"
 #include "pose.h"
 #include "scene.h"
 #include "toolkit.h"

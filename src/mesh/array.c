@@ -25,6 +25,7 @@ mw_array *mwi_array_wrap(mwi_job *job, mwi_blob *blob, mw_view view) {
         array->blob = mwi_blob_retain(blob);
         array->view = view;
         array->columns = 1;
+        array->bits = 0;
     }
     return array;
 }

@@ -11,6 +11,11 @@ struct mw_array {
     mwi_blob *blob;
     mw_view view;     /* aligned for its type */
     uint32_t columns; /* 2 to 4 when the elements are square matrices, and otherwise 1 */
+
+    /* For unit directions and rotations: a writer may round each number to so many bits, as
+     * math/packing.h does. With 0 they are written as they are. */
+    uint32_t bits;
+
     atomic_int range_state;
     mwi_range range;
 };

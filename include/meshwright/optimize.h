@@ -1,0 +1,129 @@
+/* The smallest glTF that still looks the same. docs/optimize.md explains each step. */
+#ifndef MESHWRIGHT_OPTIMIZE_H
+#define MESHWRIGHT_OPTIMIZE_H
+
+#include "io.h"
+
+typedef enum mw_compression {
+    MW_COMPRESS_AUTO, /* whichever of the last three makes the smallest download */
+    MW_COMPRESS_NONE,
+    MW_COMPRESS_QUANTIZE, /* KHR_mesh_quantization */
+    MW_COMPRESS_MESHOPT,  /* EXT_meshopt_compression */
+    MW_COMPRESS_DRACO     /* KHR_draco_mesh_compression */
+} mw_compression;
+
+/* The word for it on the command line, such as "meshopt", or NULL when it is not one. */
+MW_API const char *mw_compression_name(mw_compression compression);
+
+typedef enum mw_texture_format {
+    MW_TEXTURES_KEEP, /* an image that is resized keeps its format */
+    MW_TEXTURES_WEBP,
+    MW_TEXTURES_JPEG,
+    MW_TEXTURES_PNG
+} mw_texture_format;
+
+/* Fixed. A distance above 0. */
+typedef struct mw_tolerance {
+    double amount;
+    bool relative; /* `amount` is a share of the model's diagonal, and not metres */
+} mw_tolerance;
+
+typedef struct mw_optimize_opts {
+    size_t size;
+    mw_compression compression; /* default MW_COMPRESS_AUTO */
+    bool decoder_cached;        /* leave the decoder out of a download's size; default false */
+
+    /* Round and encode the numbers, and change nothing else: no object, vertex, influence or key is
+     * removed or shared, and no image is touched. Default false. */
+    bool only_compress;
+
+    bool flatten; /* merge static parts, and turn repeats into GPU instances; default false */
+    bool embed;   /* as in mw_save_opts */
+
+    mw_tolerance tolerance;        /* how far rounding may move a vertex; default 0.025% */
+    mw_tolerance motion_tolerance; /* how far a vertex may stray in a clip; default 0.1% */
+
+    /* Skins are cut to so many joints a vertex, unless that passes `motion_tolerance`. Default 4;
+     * 0 keeps all. */
+    unsigned influences;
+
+    mw_texture_format texture_format; /* default MW_TEXTURES_KEEP */
+    unsigned max_texture;             /* the longest side in pixels; default 0, which is any */
+    unsigned texture_quality;         /* of WebP and JPEG, from 1 to 100; default 80 */
+
+    /* MW_FORMAT_GLB or MW_FORMAT_GLTF. Default MW_FORMAT_UNKNOWN: as in mw_save_opts. */
+    mw_format format;
+
+    /* Work out what each codec would have cost, even where `compression` names one. Default false;
+     * always so with MW_COMPRESS_AUTO. */
+    bool compare_codecs;
+} mw_optimize_opts;
+
+MW_API void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size);
+
+/* Fixed. A model's bytes by kind. */
+typedef struct mw_sizes {
+    uint64_t total;    /* the file, with all that it refers to */
+    uint64_t geometry; /* vertices, indices, morph targets and instances */
+    uint64_t motion;   /* keys and bind matrices */
+    uint64_t images;
+} mw_sizes;
+
+/* Fixed. One way to deliver the model. Its cost is the sum of the two sizes. */
+typedef struct mw_download {
+    const char *name;       /* a compression's, or "gbo" */
+    uint64_t gzipped_bytes; /* of the file; images count as they are */
+    uint64_t decoder_bytes; /* 0 with `decoder_cached` */
+} mw_download;
+
+typedef enum mw_influence_outcome {
+    MW_INFLUENCES_WITHIN, /* no vertex had too many */
+    MW_INFLUENCES_CUT,
+    MW_INFLUENCES_KEPT /* in some mesh, cutting them would have passed the tolerance */
+} mw_influence_outcome;
+
+typedef struct mw_optimize_report {
+    mw_compression compression; /* the one that was written */
+
+    /* What was compared, in no special order. There are none if nothing was. */
+    const mw_download *downloads;
+    size_t download_count;
+
+    /* `before` has the kinds as they are once decoded, so they need not add up to its total. */
+    mw_sizes before;
+    mw_sizes after;
+
+    /* In metres. The diagonal is that of the default stage's box, as it is stored. */
+    double diagonal;
+    double tolerance;
+    double motion_tolerance;
+
+    /* The largest errors, measured by decoding what was written. */
+    double position_error; /* metres, in the stored pose */
+    double normal_error;   /* radians */
+    double motion_error;   /* metres, in any clip, on top of the position error */
+
+    mw_influence_outcome influences;
+    double influence_error; /* metres: how far cutting them moves a vertex, or would have */
+
+    uint64_t keys_before;
+    uint64_t keys_after;
+    uint64_t morph_targets_before;
+    uint64_t morph_targets_after;
+} mw_optimize_report;
+
+/* Writes a small glTF of the scene, which stays as it is. Files are written as mw_scene_save writes
+ * them. `report` may be NULL, which saves the measuring; otherwise free what it is given. */
+MW_API mw_status mw_scene_optimize(const mw_scene *scene, const char *path,
+                                   const mw_optimize_opts *opts, mw_optimize_report **report,
+                                   mw_error *err);
+
+/* Free `out` with mw_bytes_free. */
+MW_API mw_status mw_scene_optimize_memory(const mw_scene *scene, mw_bytes *out,
+                                          const mw_optimize_opts *opts, mw_optimize_report **report,
+                                          mw_error *err);
+
+/* Accepts NULL. Call it before the scene's context is freed. */
+MW_API void mw_optimize_report_free(mw_optimize_report *report);
+
+#endif

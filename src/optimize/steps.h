@@ -1,0 +1,37 @@
+/* The steps of optimising. Each edits the scene that it is given, which conforms to glTF before
+ * and after. */
+#ifndef MWI_OPTIMIZE_STEPS_H
+#define MWI_OPTIMIZE_STEPS_H
+
+#include "scene/scene.h"
+
+#include <meshwright/optimize.h>
+
+/* Removes what nothing uses, and shares what is equal. What is drawn stays exactly the same. */
+bool mwi_optimize_tidy(mwi_job *job, mw_scene *scene);
+
+/* Turns repeats into GPU instances, and merges the static parts that are left. */
+bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene);
+
+/* Resizes and re-encodes images, as `texture_format`, `max_texture` and `texture_quality` ask. */
+bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts);
+
+typedef struct mwi_motion_goal {
+    double bound;        /* in metres: how far any vertex may stray, at any time of any clip */
+    unsigned influences; /* as in mw_optimize_opts */
+    bool reduce;         /* remove keys, channels, influences and morph targets */
+    bool round;          /* round keys and skin weights */
+} mwi_motion_goal;
+
+/* Makes clips, skins and vertex caches smaller. Nodes, parts and vertices keep their numbers. Fills
+ * in the report's `influences` and `influence_error`. */
+bool mwi_optimize_motion(mwi_job *job, mw_scene *scene, const mwi_motion_goal *goal,
+                         mw_optimize_report *report);
+
+/* Fills in the report's three errors. `decoded` has the nodes and clips of `source` at the same
+ * numbers, and each geometry's parts in the same order. A node's geometry may have moved to a child
+ * that was added, and into another frame. Vertices may be in any order, merged or repeated. */
+bool mwi_optimize_measure(mwi_job *job, const mw_scene *source, const mw_scene *decoded,
+                          mw_optimize_report *report);
+
+#endif
