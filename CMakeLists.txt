@@ -8,7 +8,7 @@ option(MESHWRIGHT_DRACO "Decode KHR_draco_mesh_compression (needs libdraco and C
 option(MESHWRIGHT_MESHOPT "Decode EXT_ and KHR_meshopt_compression (needs libmeshoptimizer)" ON)
 option(MESHWRIGHT_DEFLATE "Inflate the arrays of binary FBX (needs libdeflate)" ON)
 option(MESHWRIGHT_XML "Read Collada (needs libexpat)" ON)
-option(MESHWRIGHT_IMAGES "Convert and pack images (needs libspng, libturbojpeg and libstb)" ON)
+option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libstb)" ON)
 option(MESHWRIGHT_TESTS "Build the tests, examples and benchmark programs (needs cmocka)" OFF)
 option(MESHWRIGHT_WERROR "Treat warnings as errors" OFF)
 set(MESHWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

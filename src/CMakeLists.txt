@@ -32,6 +32,7 @@ endif()
 if(MESHWRIGHT_IMAGES)
   meshwright_use_library(spng spng.h)
   meshwright_use_library(turbojpeg turbojpeg.h)
+  meshwright_use_library(webp webp/encode.h)
   meshwright_use_library(stb stb/stb_image.h)
 endif()
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "image/pixels.h"
+#include "image/encode.h"
 #include "image/probe.h"
 
 typedef struct mwi_picture {
@@ -98,7 +98,8 @@ static mw_index add_image(mwi_pictures *all, mwi_slice bytes, const char *name) 
 /* Frees the pixels. */
 static mw_index add_as_png(mwi_pictures *all, mwi_pixels *pixels, const char *name) {
     mwi_job *job = all->source->job;
-    mwi_blob *png = pixels->rgba != NULL ? mwi_pixels_encode_png(job, pixels) : NULL;
+    const mwi_encoding plain = {.codec = MWI_CODEC_PNG};
+    mwi_blob *png = pixels->rgba != NULL ? mwi_pixels_encode(job, pixels, plain) : NULL;
     const mw_index image = png != NULL ? add_image(all, mwi_blob_slice(png), name) : MW_NONE;
     mwi_blob_release(png);
     mwi_free(job->ctx, pixels->rgba);
@@ -147,7 +148,8 @@ mw_index mwi_pictures_bump_image(mwi_pictures *all, mw_index picture) {
     if (own == NULL || own->bump_image != MW_NONE || !decode(all, own, &heights)) {
         return own != NULL ? own->bump_image : MW_NONE;
     }
-    if (!mwi_pixels_are_grey(&heights)) {
+    const int jpeg_noise = 12;
+    if (!mwi_pixels_are_grey(&heights, jpeg_noise)) {
         own->bump_image = mwi_pictures_image(all, picture);
     } else if (mwi_pixels_height_to_normals(job, &heights, &normals)) {
         mwi_warn(job, "material-approximated", "the height map \"%.160s\" became a normal map",

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-static size_t pixel_count(const mwi_pixels *pixels) {
-    return (size_t)pixels->width * pixels->height;
-}
-
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height) {
     *pixels = (mwi_pixels){width, height, mwi_alloc(job, (size_t)width * height, 4)};
     return pixels->rgba != NULL;
@@ -16,21 +12,44 @@ bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_
 
 bool mwi_pixels_have_alpha(const mwi_pixels *pixels) {
     uint8_t all = UINT8_MAX;
-    for (size_t i = 0; i < pixel_count(pixels); i++) {
+    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
         all &= pixels->rgba[i][3];
     }
     return all != UINT8_MAX;
 }
 
-bool mwi_pixels_are_grey(const mwi_pixels *pixels) {
-    const int jpeg_noise = 12;
-    for (size_t i = 0; i < pixel_count(pixels); i++) {
+bool mwi_pixels_are_grey(const mwi_pixels *pixels, int noise) {
+    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
         const uint8_t *p = pixels->rgba[i];
-        if (abs(p[0] - p[1]) > jpeg_noise || abs(p[2] - p[1]) > jpeg_noise) {
+        if (abs(p[0] - p[1]) > noise || abs(p[2] - p[1]) > noise) {
             return false;
         }
     }
     return true;
+}
+
+double mwi_pixels_channel_error(const mwi_pixels *a, const mwi_pixels *b, size_t channel) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < mwi_pixel_count(a); i++) {
+        const int difference = a->rgba[i][channel] - b->rgba[i][channel];
+        sum += (unsigned)(difference * difference);
+    }
+    return sqrt((double)sum / (double)mwi_pixel_count(a));
+}
+
+static mwi_vec3 normal_of(const uint8_t pixel[4]) {
+    return (mwi_vec3){pixel[0] - 127.5, pixel[1] - 127.5, pixel[2] - 127.5};
+}
+
+/* The mean is taken over chords, which saves an arc cosine for each pixel. */
+double mwi_pixels_normal_error(const mwi_pixels *a, const mwi_pixels *b) {
+    double cosines = 0;
+    for (size_t i = 0; i < mwi_pixel_count(a); i++) {
+        const mwi_vec3 u = normal_of(a->rgba[i]);
+        const mwi_vec3 v = normal_of(b->rgba[i]);
+        cosines += mwi_dot(u, v) / sqrt(mwi_dot(u, u) * mwi_dot(v, v));
+    }
+    return acos(mwi_clamp(cosines / (double)mwi_pixel_count(a), -1, 1));
 }
 
 static double value_at(const mwi_pixels *pixels, size_t channel, size_t x, size_t y) {

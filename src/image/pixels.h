@@ -14,18 +14,23 @@ typedef struct mwi_pixels {
     uint8_t (*rgba)[4]; /* the caller frees it */
 } mwi_pixels;
 
+static inline size_t mwi_pixel_count(const mwi_pixels *pixels) {
+    return (size_t)pixels->width * pixels->height;
+}
+
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height);
 
-/* Reads PNG, JPEG, TGA, BMP and GIF. Returns NULL, or else why it could not, which fails no job. */
+/* Reads PNG, JPEG, WebP, TGA, BMP and GIF. Returns NULL, or else why not, which fails no job. */
 const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels);
-
-/* A PNG, which has an alpha channel only if some pixel needs it. */
-mwi_blob *mwi_pixels_encode_png(mwi_job *job, const mwi_pixels *pixels);
 
 bool mwi_pixels_have_alpha(const mwi_pixels *pixels);
 
-/* Whether red, green and blue are nearly equal throughout. */
-bool mwi_pixels_are_grey(const mwi_pixels *pixels);
+/* Whether red and blue are within `noise` of green throughout. */
+bool mwi_pixels_are_grey(const mwi_pixels *pixels, int noise);
+
+/* Root mean square differences between images of one size: in levels of 255, and in radians. */
+double mwi_pixels_channel_error(const mwi_pixels *a, const mwi_pixels *b, size_t channel);
+double mwi_pixels_normal_error(const mwi_pixels *a, const mwi_pixels *b);
 
 /* One channel at the centre of a pixel of an image of another size, by bilinear weights. */
 uint8_t mwi_pixels_sample(const mwi_pixels *pixels, size_t channel, uint32_t x, uint32_t y,

@@ -106,9 +106,9 @@ static void measure_tga(const uint8_t *bytes, size_t size, mwi_image_facts *fact
 }
 
 static const image_kind kinds[] = {
-    {"image/png", "png", 0, "\x89PNG\r\n\x1a\n", 24, measure_png},
-    {"image/jpeg", "jpg", 0, "\xff\xd8\xff", 3, measure_jpeg},
-    {"image/webp", "webp", 8, "WEBPVP8", 30, measure_webp},
+    {MWI_PNG, "png", 0, "\x89PNG\r\n\x1a\n", 24, measure_png},
+    {MWI_JPEG, "jpg", 0, "\xff\xd8\xff", 3, measure_jpeg},
+    {MWI_WEBP, "webp", 8, "WEBPVP8", 30, measure_webp},
     {"image/ktx2", "ktx2", 0, "\xabKTX 20\xbb", 28, measure_ktx2},
     {"image/avif", "avif", 4, "ftypavif", 12, measure_avif},
     {"image/vnd-ms.dds", "dds", 0, "DDS |", 20, measure_dds},
@@ -128,6 +128,18 @@ mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size) {
         }
     }
     return facts;
+}
+
+bool mwi_image_is_lossless(const uint8_t *bytes, size_t size) {
+    const char *type = mwi_image_probe(bytes, size).mime_type;
+    const bool webp = mwi_same_string(type, MWI_WEBP);
+    for (size_t at = 12; webp && at + 8 <= size;
+         at += 8 + mwi_round_up(mwi_load_u32(bytes + at + 4), 2)) {
+        if (memcmp(bytes + at, "VP8L", 4) == 0) {
+            return true;
+        }
+    }
+    return mwi_same_string(type, MWI_PNG);
 }
 
 const char *mwi_image_ending(const char *mime_type) {

@@ -2,8 +2,13 @@
 #ifndef MWI_IMAGE_PROBE_H
 #define MWI_IMAGE_PROBE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define MWI_PNG "image/png"
+#define MWI_JPEG "image/jpeg"
+#define MWI_WEBP "image/webp"
 
 typedef struct mwi_image_facts {
     const char *mime_type; /* NULL when the bytes are of no known kind */
@@ -12,6 +17,9 @@ typedef struct mwi_image_facts {
 } mwi_image_facts;
 
 mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size);
+
+/* Whether the bytes are a PNG, or a WebP of the lossless kind. */
+bool mwi_image_is_lossless(const uint8_t *bytes, size_t size);
 
 /* The usual file ending for a MIME type, which may be NULL, or "bin". */
 const char *mwi_image_ending(const char *mime_type);

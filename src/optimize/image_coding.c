@@ -1,0 +1,221 @@
+/* Colour is encoded at the quality that was asked for. Normals and other data are decoded again and
+ * measured, and move on to finer codings until they are within a tolerance.
+ *
+ * A higher quality alone does not save them in WebP, which halves the resolution of chroma. A
+ * normal map of leather errs by 3.9 degrees at quality 80, by 3.3 at 100, and by 1.2 when
+ * near-lossless. */
+#include "optimize/image_coding.h"
+
+#include "base/memory.h"
+#include "image/encode.h"
+#include "image/palette.h"
+#include "image/probe.h"
+#include "math/vec3.h"
+
+enum {
+    SMALL_IMAGE_PIXELS = 256 * 256
+};
+
+typedef struct coder {
+    mwi_job *job;
+    mwi_image_goal goal;
+    const mwi_pixels *pixels; /* at the goal's size */
+    size_t source_size;
+    bool flat;   /* the source has few colours */
+    bool sparse; /* the source is lossless, and yet takes few bits a pixel */
+} coder;
+
+static mwi_blob *encode(const coder *c, mwi_image_codec codec, unsigned quality) {
+    return mwi_pixels_encode(c->job, c->pixels, (mwi_encoding){codec, quality});
+}
+
+/* As a share of the tolerance, which at quality 80 is 2.5 degrees, or 5 levels in any channel. */
+static double relative_error(const coder *c, const mwi_pixels *decoded) {
+    const mwi_image_use *use = &c->goal.use;
+    const double slack = fmax(100.0 - c->goal.quality, 1e-3);
+    const bool normals = use->meaning == MWI_PIXELS_NORMALS;
+    double error = normals ? mwi_pixels_normal_error(c->pixels, decoded) * 180 / MWI_PI * 8 : 0;
+    for (size_t k = normals ? 3 : 0; k < 4; k++) {
+        if ((use->channels >> k & 1) != 0) {
+            error = fmax(error, mwi_pixels_channel_error(c->pixels, decoded, k) * 4);
+        }
+    }
+    return error / slack;
+}
+
+/* INFINITY when there are no bytes. */
+static double measure(const coder *c, mwi_blob *bytes) {
+    mwi_pixels decoded;
+    if (bytes == NULL || mwi_pixels_decode(c->job, mwi_blob_slice(bytes), &decoded) != NULL) {
+        return INFINITY;
+    }
+    const double error = relative_error(c, &decoded);
+    mwi_free(c->job->ctx, decoded.rgba);
+    return error;
+}
+
+/* The first that is within the tolerance, or else the last. */
+static mwi_blob *encode_faithfully(const coder *c, const mwi_encoding *ladder, size_t count) {
+    for (size_t i = 0; mwi_ok(c->job); i++) {
+        mwi_blob *bytes = mwi_pixels_encode(c->job, c->pixels, ladder[i]);
+        const double error = i + 1 < count ? measure(c, bytes) : 0;
+        if (error <= 1) {
+            return bytes;
+        }
+        mwi_blob_release(bytes);
+        const bool chroma_is_lost = ladder[i].codec == MWI_CODEC_WEBP && error > 1.5;
+        i += chroma_is_lost && ladder[i + 1].codec == MWI_CODEC_WEBP;
+    }
+    return NULL;
+}
+
+/* Halfway to 100. */
+static unsigned finer(unsigned quality) {
+    return (quality + 101) / 2;
+}
+
+static bool is_pixel_art(const coder *c) {
+    return c->goal.use.nearest && (c->flat || mwi_pixel_count(c->pixels) <= SMALL_IMAGE_PIXELS);
+}
+
+static mwi_blob *encode_jpeg(const coder *c) {
+    const unsigned quality = c->goal.quality;
+    const mwi_encoding ladder[] = {{MWI_CODEC_JPEG_444, quality},
+                                   {MWI_CODEC_JPEG_444, finer(quality)},
+                                   {MWI_CODEC_JPEG_444, finer(finer(quality))},
+                                   {MWI_CODEC_JPEG_444, finer(finer(finer(quality)))}};
+    if (c->goal.use.unknown || is_pixel_art(c)) {
+        return mwi_pixels_encode(c->job, c->pixels, ladder[MWI_COUNT(ladder) - 1]);
+    }
+    if (!mwi_means_color(c->goal.use.meaning) || c->flat || c->sparse) {
+        return encode_faithfully(c, ladder, MWI_COUNT(ladder));
+    }
+    return encode(c, quality < 90 ? MWI_CODEC_JPEG_420 : MWI_CODEC_JPEG_444, quality);
+}
+
+static mwi_blob *encode_lossy_webp(const coder *c) {
+    const mwi_encoding ladder[] = {{MWI_CODEC_WEBP, c->goal.quality},
+                                   {MWI_CODEC_WEBP, finer(c->goal.quality)},
+                                   {MWI_CODEC_WEBP_LOSSLESS, 40},
+                                   {MWI_CODEC_WEBP_LOSSLESS, 60},
+                                   {MWI_CODEC_WEBP_LOSSLESS, 100}};
+    const bool trusted = mwi_means_color(c->goal.use.meaning) && !c->flat;
+    return encode_faithfully(c, ladder, trusted ? 1 : MWI_COUNT(ladder));
+}
+
+/* Exact pixels are worth half as much again, and a few bytes. */
+static bool is_worth_exactness(const coder *c, size_t exact, size_t lossy) {
+    return exact <= lossy || (exact < c->source_size && exact <= lossy + lossy / 2 + 4096);
+}
+
+static mwi_blob *encode_webp(const coder *c) {
+    if (c->goal.lossless || c->goal.use.unknown || is_pixel_art(c)) {
+        return encode(c, MWI_CODEC_WEBP_LOSSLESS, 100);
+    }
+    mwi_blob *lossy = encode_lossy_webp(c);
+    const bool promising = c->flat || c->sparse || mwi_pixel_count(c->pixels) <= SMALL_IMAGE_PIXELS;
+    mwi_blob *exact = lossy != NULL && promising ? encode(c, MWI_CODEC_WEBP_LOSSLESS, 100) : NULL;
+    const bool worth = exact != NULL && is_worth_exactness(c, exact->size, lossy->size);
+    mwi_blob_release(worth ? lossy : exact);
+    return worth ? exact : lossy;
+}
+
+static mwi_blob *if_smaller(const coder *c, mwi_blob *bytes) {
+    if (bytes != NULL && bytes->size >= c->source_size) {
+        mwi_blob_release(bytes);
+        return NULL;
+    }
+    return bytes;
+}
+
+static mwi_blob *encode_as(const coder *c, mw_texture_format format) {
+    if (format == MW_TEXTURES_PNG) {
+        return if_smaller(c, encode(c, MWI_CODEC_PNG_COMPACT, 0));
+    }
+    return if_smaller(c, format == MW_TEXTURES_JPEG ? encode_jpeg(c) : encode_webp(c));
+}
+
+/* The last resort of an image that must shrink: a palette for PNG, and half the quality else. */
+static mwi_blob *encode_roughly(coder rough, mw_texture_format format) {
+    if (format != MW_TEXTURES_PNG) {
+        rough.goal.quality = (rough.goal.quality + 1) / 2;
+        rough.goal.lossless = false;
+        return encode_as(&rough, format);
+    }
+    const bool allowed = !rough.goal.use.unknown;
+    mwi_blob *bytes = allowed ? if_smaller(&rough, encode(&rough, MWI_CODEC_PNG_REDUCED, 0)) : NULL;
+    if (measure(&rough, bytes) > 1) {
+        mwi_blob_release(bytes);
+        return NULL;
+    }
+    return bytes;
+}
+
+static mwi_blob *encode_in_either(const coder *c, mw_texture_format own_format, bool roughly) {
+    const mw_texture_format formats[] = {c->goal.format, own_format};
+    const size_t count = own_format != c->goal.format ? 2 : 1;
+    mwi_blob *bytes = NULL;
+    for (size_t i = 0; i < count && bytes == NULL && mwi_ok(c->job); i++) {
+        bytes = roughly ? encode_roughly(*c, formats[i]) : encode_as(c, formats[i]);
+    }
+    return bytes;
+}
+
+/* Filtering makes new colours, so a simple image can grow in bytes as it shrinks in pixels. The
+ * crisp filter makes the fewest. */
+static void shrink(coder c, mw_texture_format own_format, mwi_recoded_image *result) {
+    const mwi_pixels *source = c.pixels;
+    const mwi_image_use *use = &c.goal.use;
+    mwi_resizing how = {c.goal.width,
+                        c.goal.height,
+                        use->meaning,
+                        {use->edges[0], use->edges[1]},
+                        c.flat || use->nearest};
+    for (bool last = false; !last && result->bytes == NULL && mwi_ok(c.job); how.crisp = true) {
+        last = how.crisp;
+        mwi_pixels resized;
+        c.pixels = &resized;
+        if (mwi_pixels_resize(c.job, source, &how, &resized)) {
+            result->bytes = encode_in_either(&c, own_format, false);
+        }
+        if (last && result->bytes == NULL) {
+            result->bytes = encode_in_either(&c, own_format, true);
+            result->degraded = result->bytes != NULL;
+        }
+        mwi_free(c.job->ctx, resized.rgba);
+    }
+}
+
+/* Any grey image fits a palette, so it takes few shades to make one flat. */
+static bool is_flat(mwi_job *job, const mwi_pixels *pixels) {
+    const size_t most_shades = 32;
+    mwi_color_table palette;
+    if (!mwi_color_table_find(job, pixels, &palette)) {
+        return false;
+    }
+    mwi_color_table_free(job->ctx, &palette);
+    return palette.count <= most_shades || !mwi_pixels_are_grey(pixels, 0);
+}
+
+mwi_recoded_image mwi_image_recode(mwi_job *job, mwi_slice source, mw_texture_format own_format,
+                                   const mwi_image_goal *goal) {
+    mwi_pixels pixels;
+    mwi_recoded_image result = {.fault = mwi_pixels_decode(job, source, &pixels)};
+    if (result.fault != NULL) {
+        return result;
+    }
+    coder c = {job, *goal, &pixels, source.size, .flat = is_flat(job, &pixels)};
+    c.sparse = mwi_image_is_lossless(source.data, source.size) &&
+               8 * source.size < mwi_pixel_count(&pixels);
+    result.alpha_bars_jpeg = goal->format == MW_TEXTURES_JPEG &&
+                             (goal->use.channels & MWI_READS_ALPHA) != 0 &&
+                             mwi_pixels_have_alpha(&pixels);
+    c.goal.format = result.alpha_bars_jpeg ? MW_TEXTURES_PNG : goal->format;
+    if (goal->width < pixels.width || goal->height < pixels.height) {
+        shrink(c, own_format, &result);
+    } else {
+        result.bytes = encode_as(&c, c.goal.format);
+    }
+    mwi_free(job->ctx, pixels.rgba);
+    return result;
+}

@@ -1,0 +1,118 @@
+#include "optimize/image_uses.h"
+
+#include "base/text.h"
+
+#define FAMILY "KHR_materials_"
+
+enum {
+    GL_NEAREST = 9728,
+    GL_REPEAT = 10497
+};
+
+typedef struct slot_kind {
+    const char *extension;
+    const char *name;
+    mwi_pixel_meaning meaning;
+    unsigned channels;
+} slot_kind;
+
+/* From glTF 2.0 and the specification of each extension. */
+static const slot_kind slot_kinds[] = {
+    {NULL, "baseColorTexture", MWI_PIXELS_COVERED_COLOR, MWI_READS_ALL},
+    {NULL, "emissiveTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {NULL, "metallicRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN | MWI_READS_BLUE},
+    {NULL, "normalTexture", MWI_PIXELS_NORMALS, MWI_READS_RGB},
+    {NULL, "occlusionTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {FAMILY "anisotropy", "anisotropyTexture", MWI_PIXELS_NUMBERS, MWI_READS_RGB},
+    {FAMILY "clearcoat", "clearcoatTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {FAMILY "clearcoat", "clearcoatRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
+    {FAMILY "clearcoat", "clearcoatNormalTexture", MWI_PIXELS_NORMALS, MWI_READS_RGB},
+    {FAMILY "diffuse_transmission", "diffuseTransmissionTexture", MWI_PIXELS_NUMBERS,
+     MWI_READS_ALPHA},
+    {FAMILY "diffuse_transmission", "diffuseTransmissionColorTexture", MWI_PIXELS_COLOR,
+     MWI_READS_RGB},
+    {FAMILY "iridescence", "iridescenceTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {FAMILY "iridescence", "iridescenceThicknessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
+    {FAMILY "pbrSpecularGlossiness", "diffuseTexture", MWI_PIXELS_COVERED_COLOR, MWI_READS_ALL},
+    {FAMILY "pbrSpecularGlossiness", "specularGlossinessTexture", MWI_PIXELS_COLOR, MWI_READS_ALL},
+    {FAMILY "sheen", "sheenColorTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "sheen", "sheenRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
+    {FAMILY "specular", "specularTexture", MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
+    {FAMILY "specular", "specularColorTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "transmission", "transmissionTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {FAMILY "volume", "thicknessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
+};
+
+static const mwi_image_use unknown_use = {MWI_PIXELS_NUMBERS, MWI_READS_ALL, .unknown = true};
+
+static mwi_image_use use_of_slot(const mw_material *material, const mw_texture_slot *slot) {
+    for (const slot_kind *kind = slot_kinds; kind < slot_kinds + MWI_COUNT(slot_kinds); kind++) {
+        if (!mwi_same_string(kind->extension, slot->extension) ||
+            !mwi_same_string(kind->name, slot->name)) {
+            continue;
+        }
+        if (kind->meaning == MWI_PIXELS_COVERED_COLOR && material->alpha_mode == MW_ALPHA_OPAQUE) {
+            return (mwi_image_use){.meaning = MWI_PIXELS_COLOR, .channels = MWI_READS_RGB};
+        }
+        return (mwi_image_use){.meaning = kind->meaning, .channels = kind->channels};
+    }
+    return unknown_use;
+}
+
+/* A use that reads only alpha has no say in what the other channels mean. */
+static void add_reading(mwi_image_use *use, const mwi_image_use *more) {
+    if ((use->channels & MWI_READS_RGB) == 0) {
+        use->meaning = more->meaning;
+    } else if ((more->channels & MWI_READS_RGB) != 0 && more->meaning != use->meaning) {
+        const bool color = mwi_means_color(use->meaning) && mwi_means_color(more->meaning);
+        use->meaning = color ? MWI_PIXELS_COLOR : MWI_PIXELS_NUMBERS;
+    }
+    use->channels |= more->channels;
+    use->unknown |= more->unknown;
+}
+
+/* `sampler` may be NULL. */
+static void add_sampling(mwi_image_use *use, const mw_sampler *sampler) {
+    for (size_t k = 0; k < 2; k++) {
+        const bool repeats =
+            sampler == NULL || (k == 0 ? sampler->wrap_s : sampler->wrap_t) == GL_REPEAT;
+        const bool others_repeat = !use->textured || use->edges[k] == MWI_EDGE_REPEAT;
+        use->edges[k] = repeats && others_repeat ? MWI_EDGE_REPEAT : MWI_EDGE_CLAMP;
+    }
+    use->nearest |= sampler != NULL && sampler->mag_filter == GL_NEAREST;
+    use->textured = true;
+}
+
+static void add_texture(const mw_scene *scene, const mw_texture *texture,
+                        const mwi_image_use *reading, mwi_image_use *uses) {
+    const mw_index images[] = {texture->image, texture->webp_image};
+    for (size_t k = 0; k < MWI_COUNT(images); k++) {
+        if (images[k] != MW_NONE) {
+            add_reading(&uses[images[k]], reading->channels != 0 ? reading : &unknown_use);
+            add_sampling(&uses[images[k]], mw_scene_sampler(scene, texture->sampler));
+        }
+    }
+}
+
+mwi_image_use *mwi_image_uses_find(mwi_job *job, const mw_scene *scene) {
+    mwi_image_use *uses =
+        mwi_alloc_zeroed(job, scene->images.count + scene->textures.count, sizeof *uses);
+    if (uses == NULL) {
+        return NULL;
+    }
+    mwi_image_use *of_textures = uses + scene->images.count;
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        const mw_material *material = &scene->materials.items[i];
+        for (size_t k = 0; k < material->slot_count; k++) {
+            const mwi_image_use reading = use_of_slot(material, &material->slots[k]);
+            add_reading(&of_textures[material->slots[k].texture], &reading);
+        }
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        add_texture(scene, &scene->textures.items[i], &of_textures[i], uses);
+    }
+    for (size_t i = 0; i < scene->images.count; i++) {
+        uses[i] = uses[i].textured ? uses[i] : unknown_use;
+    }
+    return uses;
+}

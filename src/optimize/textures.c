@@ -1,0 +1,324 @@
+/* Which images are resized or encoded again, and what that does to the textures that have them. */
+#include "optimize/steps.h"
+
+#include "base/text.h"
+#include "base/threads.h"
+#include "image/encode.h"
+#include "image/probe.h"
+#include "optimize/image_coding.h"
+#include "scene/remove.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+#define WEBP_EXTENSION "EXT_texture_webp"
+
+/* How messages name an image. */
+#define IMAGE "image %zu \"%.120s\""
+
+/* The images in work at one time take no more than this, unless one alone does. */
+static const uint64_t memory_budget = UINT64_C(1) << 30;
+
+typedef struct image_task {
+    mwi_image_goal goal;
+    bool wanted;     /* it is to be decoded */
+    bool superseded; /* every texture that has it also has an image that is preferred */
+    bool unreadable;
+    mwi_blob *result;
+} image_task;
+
+typedef struct recoding {
+    mw_scene *scene;
+    const mw_optimize_opts *opts;
+    image_task *tasks;
+    pthread_mutex_t lock;
+    pthread_cond_t memory_freed;
+    uint64_t memory_in_use;
+} recoding;
+
+static const char *label_of(const mw_image *image) {
+    return mwi_name_or_empty(image->name != NULL ? image->name : image->uri);
+}
+
+/* MW_TEXTURES_KEEP for the kinds that pass through. */
+static mw_texture_format format_of(const mw_image *image) {
+    if (mwi_same_string(image->mime_type, MWI_PNG)) {
+        return MW_TEXTURES_PNG;
+    }
+    if (mwi_same_string(image->mime_type, MWI_JPEG)) {
+        return MW_TEXTURES_JPEG;
+    }
+    return mwi_same_string(image->mime_type, MWI_WEBP) ? MW_TEXTURES_WEBP : MW_TEXTURES_KEEP;
+}
+
+static bool is_oversize(const recoding *work, const mw_image *image) {
+    const unsigned most = work->opts->max_texture;
+    return most > 0 && mwi_max(image->width, image->height) > most;
+}
+
+/* Of a texture's WebP image and its fallback, the one that goes when a format is asked for. */
+static mw_index spare_image(const recoding *work, const mw_texture *texture) {
+    const mw_texture_format format = work->opts->texture_format;
+    if (format == MW_TEXTURES_KEEP || texture->image == MW_NONE || texture->webp_image == MW_NONE) {
+        return MW_NONE;
+    }
+    const bool webp = format == MW_TEXTURES_WEBP;
+    if (work->tasks[webp ? texture->webp_image : texture->image].unreadable) {
+        return MW_NONE;
+    }
+    return webp ? texture->image : texture->webp_image;
+}
+
+static void mark_superseded(const recoding *work) {
+    const mw_scene *scene = work->scene;
+    for (size_t i = 0; i < scene->images.count; i++) {
+        work->tasks[i].superseded = work->tasks[i].goal.use.textured;
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_texture *texture = &scene->textures.items[i];
+        const mw_index images[] = {texture->image, texture->webp_image};
+        for (size_t k = 0; k < MWI_COUNT(images); k++) {
+            if (images[k] != MW_NONE && images[k] != spare_image(work, texture)) {
+                work->tasks[images[k]].superseded = false;
+            }
+        }
+    }
+}
+
+static uint32_t scale_side(uint64_t side, uint64_t longest, uint64_t most) {
+    return (uint32_t)mwi_max((side * most + longest / 2) / longest, 1);
+}
+
+static bool check_dimensions(mwi_job *job, const mw_image *image, size_t index,
+                             const mwi_image_goal *goal) {
+    const uint64_t most_bytes = job->ctx->opts.max_decoded_bytes;
+    if (mwi_max(image->width, image->height) > MWI_LONGEST_IMAGE_SIDE) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        IMAGE " is %u by %u pixels, over the limit of %d a side", index,
+                        label_of(image), image->width, image->height, MWI_LONGEST_IMAGE_SIDE);
+    }
+    if (UINT64_C(4) * image->width * image->height > most_bytes) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        IMAGE " is %u by %u pixels, over the limit of %" PRIu64 " decoded bytes",
+                        index, label_of(image), image->width, image->height, most_bytes);
+    }
+    if (goal->format == MW_TEXTURES_WEBP &&
+        mwi_max(goal->width, goal->height) > MWI_LONGEST_WEBP_SIDE) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        IMAGE " is %u by %u pixels, over WebP's limit of %d a side", index,
+                        label_of(image), image->width, image->height, MWI_LONGEST_WEBP_SIDE);
+    }
+    return true;
+}
+
+/* An image that no texture has keeps its format, since whatever reads it may know no other. */
+static bool plan_image(mwi_job *job, const recoding *work, size_t index) {
+    const mw_optimize_opts *opts = work->opts;
+    const mw_image *image = &work->scene->images.items[index];
+    image_task *task = &work->tasks[index];
+    mwi_image_goal *goal = &task->goal;
+    const bool keeps_format = opts->texture_format == MW_TEXTURES_KEEP || !goal->use.textured;
+    const bool oversize = is_oversize(work, image);
+    if (image->bytes == NULL) {
+        mwi_warn(job, "image-kept", IMAGE " is not at hand, and stays as it is", index,
+                 label_of(image));
+    } else if (format_of(image) == MW_TEXTURES_KEEP && oversize) {
+        mwi_warn(job, "image-oversize", IMAGE " stays at %u by %u pixels, since %s passes through",
+                 index, label_of(image), image->width, image->height, image->mime_type);
+    } else if (format_of(image) != MW_TEXTURES_KEEP && (oversize || !keeps_format)) {
+        const size_t longest = mwi_max(image->width, image->height);
+        const mw_view *bytes = &image->bytes->view;
+        goal->format = keeps_format ? format_of(image) : opts->texture_format;
+        goal->quality = opts->texture_quality;
+        goal->width =
+            oversize ? scale_side(image->width, longest, opts->max_texture) : image->width;
+        goal->height =
+            oversize ? scale_side(image->height, longest, opts->max_texture) : image->height;
+        goal->lossless = keeps_format && mwi_image_is_lossless(bytes->data, bytes->count);
+        task->wanted = check_dimensions(job, image, index, goal);
+    }
+    return mwi_ok(job);
+}
+
+static bool plan_images(mwi_job *job, const recoding *work) {
+    const size_t count = work->scene->images.count;
+    mwi_image_use *uses = mwi_image_uses_find(job, work->scene);
+    if (uses == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        work->tasks[i].goal.use = uses[i];
+        work->tasks[i].unreadable = work->scene->images.items[i].bytes == NULL;
+    }
+    mwi_free(job->ctx, uses);
+    mark_superseded(work);
+    for (size_t i = 0; i < count && mwi_ok(job); i++) {
+        if (!work->tasks[i].superseded) {
+            plan_image(job, work, i);
+        }
+    }
+    return mwi_ok(job);
+}
+
+/* A progressive JPEG takes 10 bytes a pixel to decode, and a lossless WebP about 40 to encode. */
+static uint64_t memory_needed(const mw_image *image, const mwi_image_goal *goal) {
+    return UINT64_C(10) * image->width * image->height + UINT64_C(40) * goal->width * goal->height;
+}
+
+static void claim_memory(recoding *work, uint64_t bytes) {
+    const uint64_t budget = mwi_min(memory_budget, work->scene->ctx->opts.max_decoded_bytes);
+    pthread_mutex_lock(&work->lock);
+    while (work->memory_in_use > 0 && work->memory_in_use + bytes > budget) {
+        pthread_cond_wait(&work->memory_freed, &work->lock);
+    }
+    work->memory_in_use += bytes;
+    pthread_mutex_unlock(&work->lock);
+}
+
+static void return_memory(recoding *work, uint64_t bytes) {
+    pthread_mutex_lock(&work->lock);
+    work->memory_in_use -= bytes;
+    pthread_cond_broadcast(&work->memory_freed);
+    pthread_mutex_unlock(&work->lock);
+}
+
+static void warn_of_outcome(mwi_job *job, const recoding *work, size_t index,
+                            const mwi_recoded_image *outcome) {
+    const mw_image *image = &work->scene->images.items[index];
+    const char *label = label_of(image);
+    const mwi_blob *bytes = outcome->bytes;
+    const char *type =
+        bytes != NULL ? mwi_image_probe(bytes->data, bytes->size).mime_type : image->mime_type;
+    if (outcome->fault != NULL) {
+        mwi_warn(job, "image-kept", IMAGE " cannot be decoded, and stays as it is: %s", index,
+                 label, outcome->fault);
+        return;
+    }
+    if (outcome->alpha_bars_jpeg) {
+        mwi_warn(job, "image-format", IMAGE " has alpha, which JPEG cannot hold, and so is %s",
+                 index, label, type);
+    }
+    if (work->tasks[index].goal.format != MW_TEXTURES_WEBP && mwi_same_string(type, MWI_WEBP)) {
+        mwi_warn(job, "image-format", IMAGE " stays WebP, since it would otherwise be larger",
+                 index, label);
+    }
+    if (outcome->degraded) {
+        mwi_warn(job, "image-degraded",
+                 IMAGE " has fewer colours or a lower quality, or resizing would have added bytes",
+                 index, label);
+    }
+    if (bytes == NULL && is_oversize(work, image)) {
+        mwi_warn(job, "image-oversize",
+                 IMAGE " stays at %u by %u pixels, since it would be larger in bytes once resized",
+                 index, label, image->width, image->height);
+    }
+}
+
+static bool recode_image(mwi_job *job, void *data, size_t index) {
+    recoding *work = data;
+    image_task *task = &work->tasks[index];
+    const mw_image *image = &work->scene->images.items[index];
+    if (!task->wanted) {
+        return true;
+    }
+    const mwi_slice source = {image->bytes->blob, image->bytes->view.data,
+                              image->bytes->view.count};
+    const uint64_t memory = memory_needed(image, &task->goal);
+    claim_memory(work, memory);
+    const mwi_recoded_image outcome = mwi_image_recode(job, source, format_of(image), &task->goal);
+    return_memory(work, memory);
+    task->result = outcome.bytes;
+    task->unreadable = outcome.fault != NULL;
+    warn_of_outcome(job, work, index, &outcome);
+    return mwi_ok(job);
+}
+
+static bool replace_image(mwi_job *job, mw_image *image, mwi_blob *bytes) {
+    mw_array *array = mwi_array_of_bytes(job, mwi_blob_slice(bytes));
+    if (array == NULL) {
+        return false;
+    }
+    const mwi_image_facts facts = mwi_image_probe(bytes->data, bytes->size);
+    mwi_array_replace(&image->bytes, array);
+    image->uri = NULL;
+    image->mime_type = facts.mime_type;
+    image->width = facts.width;
+    image->height = facts.height;
+    return true;
+}
+
+/* Each image goes to the place for its kind. Where two are now of one kind, the fallback stays. */
+static void place_images(const recoding *work, mw_texture *texture) {
+    const mw_index spare = spare_image(work, texture);
+    const mw_index images[] = {texture->webp_image, texture->image};
+    texture->image = texture->webp_image = MW_NONE;
+    for (size_t k = 0; k < MWI_COUNT(images); k++) {
+        if (images[k] == MW_NONE || images[k] == spare) {
+            continue;
+        }
+        const mw_image *image = &work->scene->images.items[images[k]];
+        const bool webp = image->bytes != NULL ? format_of(image) == MW_TEXTURES_WEBP : k == 0;
+        *(webp ? &texture->webp_image : &texture->image) = images[k];
+    }
+}
+
+static bool declare_webp(mwi_job *job, mw_scene *scene) {
+    bool used = false;
+    bool required = false;
+    for (size_t i = 0; i < scene->images.count; i++) {
+        used |= format_of(&scene->images.items[i]) == MW_TEXTURES_WEBP;
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_texture *texture = &scene->textures.items[i];
+        used |= texture->webp_image != MW_NONE ||
+                (texture->json != NULL && strstr(texture->json, WEBP_EXTENSION) != NULL);
+        required |= texture->webp_image != MW_NONE && texture->image == MW_NONE;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->extension_count; i++) {
+        if (strcmp(scene->extensions[i].name, WEBP_EXTENSION) != 0) {
+            scene->extensions[kept++] = scene->extensions[i];
+        }
+    }
+    scene->extension_count = kept;
+    return !used || mwi_scene_declare(job, scene, WEBP_EXTENSION, required);
+}
+
+static bool update_scene(mwi_job *job, const recoding *work) {
+    mw_scene *scene = work->scene;
+    mw_index *fates = mwi_fates_create(job, scene, MW_IMAGES);
+    mark_superseded(work);
+    for (size_t i = 0; fates != NULL && i < scene->images.count; i++) {
+        fates[i] = work->tasks[i].superseded ? MW_NONE : fates[i];
+        if (work->tasks[i].result != NULL) {
+            replace_image(job, &scene->images.items[i], work->tasks[i].result);
+        }
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        place_images(work, &scene->textures.items[i]);
+    }
+    return mwi_scene_remove(job, scene, MW_IMAGES, fates) && declare_webp(job, scene);
+}
+
+bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts) {
+    if (opts->texture_format == MW_TEXTURES_KEEP && opts->max_texture == 0) {
+        return true;
+    }
+    if (!MWI_WITH_IMAGES) {
+        return mwi_fail(job, MW_ERROR_UNSUPPORTED,
+                        "this build has no image codecs, and cannot resize or encode textures");
+    }
+    const size_t count = scene->images.count;
+    recoding work = {scene, opts, mwi_alloc_zeroed(job, count, sizeof *work.tasks),
+                     .lock = PTHREAD_MUTEX_INITIALIZER, .memory_freed = PTHREAD_COND_INITIALIZER};
+    const bool done = work.tasks != NULL && plan_images(job, &work) &&
+                      mwi_parallel_tasks(job, "encoding images", count, recode_image, &work) &&
+                      update_scene(job, &work);
+    for (size_t i = 0; work.tasks != NULL && i < count; i++) {
+        mwi_blob_release(work.tasks[i].result);
+    }
+    mwi_free(job->ctx, work.tasks);
+    pthread_cond_destroy(&work.memory_freed);
+    pthread_mutex_destroy(&work.lock);
+    return done;
+}
