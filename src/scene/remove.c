@@ -37,7 +37,13 @@ static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel
     return index < mw_scene_count(scene, kind) ? index : MW_NONE;
 }
 
-void mwi_fates_keep_pointed(const mw_scene *scene, mw_kind kind, mw_index *fates) {
+mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+    const size_t count = mw_scene_count(scene, kind);
+    mw_index *fates = mwi_alloc(job, count, sizeof *fates);
+    if (fates == NULL) {
+        return NULL;
+    }
+    memset(fates, 0xff, count * sizeof *fates);
     for (size_t i = 0; i < scene->clips.count; i++) {
         const mw_clip *clip = &scene->clips.items[i];
         for (size_t k = 0; k < clip->channel_count; k++) {
@@ -48,6 +54,7 @@ void mwi_fates_keep_pointed(const mw_scene *scene, mw_kind kind, mw_index *fates
             }
         }
     }
+    return fates;
 }
 
 /* False if it referred to something that has gone. */

@@ -8,8 +8,8 @@
  * stays, MW_NONE if it goes, or the index of an earlier one that stays and takes its place. */
 mw_index *mwi_fates_create(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
-/* Keeps the objects that a clip points at by KHR_animation_pointer. */
-void mwi_fates_keep_pointed(const mw_scene *scene, mw_kind kind, mw_index *fates);
+/* Fates by which only the objects stay that a clip points at by KHR_animation_pointer. */
+mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* Carries the fates out and frees them; NULL is a failure. It is not for stages, clips or variants.
  * A node that goes must not be a joint, nor have a child that stays. Channels go with what they

@@ -70,10 +70,8 @@ static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const 
 static bool remove_nodes(mwi_job *job, mw_scene *scene, const bool *marked) {
     mwi_indices order = {0};
     bool *needed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *needed);
-    mw_index *fates = mwi_fates_create(job, scene, MW_NODES);
+    mw_index *fates = mwi_fates_of_pointed(job, scene, MW_NODES);
     if (needed != NULL && fates != NULL && mwi_stage_list_nodes(job, scene, MW_NONE, &order)) {
-        memset(fates, 0xff, scene->nodes.count * sizeof *fates);
-        mwi_fates_keep_pointed(scene, MW_NODES, fates);
         mark_animated(scene, needed);
         mark_joints(scene, needed);
         choose_nodes(scene, &order, marked, needed, fates);

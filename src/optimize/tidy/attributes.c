@@ -1,0 +1,143 @@
+/* Vertex attributes that nothing reads.
+ *
+ * Removing a UV set renumbers the later ones, in the mesh and in its materials, and so in their
+ * other meshes too. Meshes and materials that are linked in that way form a *circle*. A set goes
+ * when nothing in the circle reads it, or when the mesh needs no later one. */
+#include "optimize/tidy/tidy.h"
+
+/* The meshes of the table come first, and then the materials. */
+typedef struct member {
+    mwi_needs needs;
+    bool skinned;
+    size_t link;          /* towards the root of the circle */
+    uint64_t circle_sets; /* at the root */
+} member;
+
+static member *find_circle(member *members, size_t index) {
+    while (members[index].link != index) {
+        members[index].link = members[members[index].link].link;
+        index = members[index].link;
+    }
+    return &members[index];
+}
+
+static void link_material(member *members, size_t mesh, size_t material) {
+    mwi_needs *needs = &members[mesh].needs;
+    needs->uv_sets |= members[material].needs.uv_sets;
+    needs->tangents |= members[material].needs.tangents;
+    needs->all_colors |= members[material].needs.all_colors;
+    member *root = find_circle(members, material);
+    member *other = find_circle(members, mesh);
+    root->circle_sets |= other->circle_sets;
+    other->link = root->link;
+}
+
+static void link_part(member *members, const mwi_mesh_table *table, const mw_part *part,
+                      bool skinned) {
+    const mw_index mesh = mwi_mesh_table_find(table, part);
+    members[mesh].skinned |= skinned;
+    for (size_t i = 0; i <= part->mapping_count; i++) {
+        const mw_index material = i == 0 ? part->material : part->mappings[i - 1].material;
+        if (material != MW_NONE) {
+            link_material(members, mesh, table->meshes.count + material);
+        }
+    }
+}
+
+static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_table *table) {
+    const size_t mesh_count = table->meshes.count;
+    const size_t count = mesh_count + scene->materials.count;
+    bool *skinned = mwi_find_skinned_geometries(job, scene);
+    member *members = skinned != NULL ? mwi_alloc_zeroed(job, count, sizeof *members) : NULL;
+    for (size_t i = 0; members != NULL && i < count; i++) {
+        if (i >= mesh_count) {
+            members[i].needs = mwi_material_needs(&scene->materials.items[i - mesh_count]);
+        }
+        members[i].link = i;
+        members[i].circle_sets = members[i].needs.uv_sets;
+    }
+    for (size_t i = 0; members != NULL && i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            link_part(members, table, &geometry->parts[k], skinned[i]);
+        }
+    }
+    mwi_free(job->ctx, skinned);
+    return members;
+}
+
+static bool is_needed(const member *own, uint64_t circle_sets, const mw_mesh *mesh,
+                      const mwi_stream *stream) {
+    const uint32_t bit = (uint32_t)mwi_min(stream->set, MWI_NEEDS_SETS - 1);
+    switch (stream->attribute) {
+    case MW_TANGENT:
+        return own->needs.tangents;
+    case MW_UV:
+        return (circle_sets >> bit & 1) != 0 && own->needs.uv_sets >> bit != 0;
+    case MW_COLOR:
+        return own->needs.all_colors ||
+               (stream->set == 0 &&
+                (!mwi_array_is_all(stream->array, 1) || mwi_mesh_is_displaced(mesh, MW_COLOR, 0)));
+    case MW_JOINTS:
+    case MW_WEIGHTS:
+        return own->skinned &&
+               (mw_mesh_set_count(mesh, MW_WEIGHTS) == 1 ||
+                !mwi_array_is_all(mwi_mesh_array(mesh, MW_WEIGHTS, stream->set), 0));
+    default:
+        return true;
+    }
+}
+
+/* The highest sets go first, so that the lower keep their numbers meanwhile. */
+static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, member *members) {
+    const mw_mesh *original = table->meshes.items[number];
+    const uint64_t circle_sets = find_circle(members, number)->circle_sets;
+    for (mw_attribute attribute = MW_TANGENT; attribute <= MW_WEIGHTS; attribute++) {
+        for (uint32_t set = mw_mesh_set_count(original, attribute); set-- > 0;) {
+            const mwi_stream *stream = mwi_streams_entry(&original->streams, attribute, set);
+            if (is_needed(&members[number], circle_sets, original, stream)) {
+                continue;
+            }
+            mw_mesh *mesh = mwi_mesh_table_edit(job, table, number);
+            if (mesh == NULL) {
+                return false;
+            }
+            mwi_mesh_remove_set(mesh, attribute, set);
+        }
+    }
+    mw_mesh *stripped = table->meshes.items[number];
+    return stripped == original || mwi_mesh_fill_targets(job, stripped);
+}
+
+static uint32_t renumbered(uint32_t set, uint64_t circle_sets) {
+    if (set >= MWI_NEEDS_SETS) {
+        return set;
+    }
+    return (uint32_t)__builtin_popcountll(circle_sets & ((UINT64_C(1) << set) - 1));
+}
+
+static void renumber_slots(const mw_material *material, uint64_t circle_sets) {
+    for (size_t i = 0; i < material->slot_count; i++) {
+        mw_texture_slot *slot = &material->slots[i];
+        slot->uv_set = renumbered(slot->uv_set, circle_sets);
+        slot->transform_uv_set = renumbered(slot->transform_uv_set, circle_sets);
+    }
+}
+
+bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene) {
+    mwi_mesh_table table;
+    member *members =
+        mwi_mesh_table_take(job, scene, &table) ? find_members(job, scene, &table) : NULL;
+    for (size_t i = 0; members != NULL && i < table.meshes.count && mwi_ok(job); i++) {
+        /* A mesh with no positions is not drawn, and might be left with nothing. */
+        if (mwi_mesh_array(table.meshes.items[i], MW_POSITION, 0) != NULL) {
+            strip_mesh(job, &table, i, members);
+        }
+    }
+    for (size_t i = 0; members != NULL && i < scene->materials.count; i++) {
+        const member *circle = find_circle(members, table.meshes.count + i);
+        renumber_slots(&scene->materials.items[i], circle->circle_sets);
+    }
+    mwi_free(job->ctx, members);
+    return mwi_mesh_table_return(job, scene, &table);
+}

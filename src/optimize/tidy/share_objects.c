@@ -1,0 +1,189 @@
+/* Equal images, samplers, textures, materials, skins and geometries become one. Of their names,
+ * only a material's sets it apart: pages look the others up through nodes and materials. */
+#include "optimize/tidy/tidy.h"
+#include "optimize/tidy/twins.h"
+#include "scene/remove.h"
+
+typedef struct objects {
+    const mw_scene *scene;
+    mwi_signer *sign;
+    mw_index *pointed;  /* not MW_NONE where a clip points at the object */
+    bool *skinned;      /* for each geometry */
+    bool *holds_colors; /* for each image */
+    mw_index *contents; /* for each image: equal for equal bytes, and MW_NONE for none */
+} objects;
+
+static bool reads_colors(const mw_texture_slot *slot) {
+    static const char *const names[] = {"emissiveTexture", "diffuseTexture",
+                                        "specularGlossinessTexture"};
+    bool colors = strstr(slot->name, "ColorTexture") != NULL;
+    for (size_t i = 0; i < MWI_COUNT(names); i++) {
+        colors |= strcmp(slot->name, names[i]) == 0;
+    }
+    return colors;
+}
+
+static bool *find_color_images(mwi_job *job, const mw_scene *scene) {
+    bool *colors = mwi_alloc_zeroed(job, scene->images.count, sizeof *colors);
+    for (size_t i = 0; colors != NULL && i < scene->materials.count; i++) {
+        const mw_material *material = &scene->materials.items[i];
+        for (size_t k = 0; k < material->slot_count; k++) {
+            const mw_texture *texture = &scene->textures.items[material->slots[k].texture];
+            const mw_index images[] = {texture->image, texture->webp_image, texture->avif_image,
+                                       texture->ktx2_image};
+            for (size_t m = 0; m < MWI_COUNT(images); m++) {
+                if (images[m] != MW_NONE) {
+                    colors[images[m]] |= reads_colors(&material->slots[k]);
+                }
+            }
+        }
+    }
+    return colors;
+}
+
+static mw_index *compare_image_bytes(mwi_job *job, const mw_scene *scene) {
+    mw_index *contents = mwi_alloc(job, scene->images.count, sizeof *contents);
+    mw_array **present = mwi_alloc(job, scene->images.count, sizeof(mw_array *));
+    size_t count = 0;
+    for (size_t i = 0; present != NULL && i < scene->images.count; i++) {
+        present[count] = scene->images.items[i].bytes;
+        count += present[count] != NULL;
+    }
+    mw_index *twins = mwi_find_twin_arrays(job, present, count);
+    for (size_t i = 0, next = 0; twins != NULL && contents != NULL && i < scene->images.count;
+         i++) {
+        contents[i] = scene->images.items[i].bytes != NULL ? twins[next++] : MW_NONE;
+    }
+    mwi_free(job->ctx, present);
+    mwi_free(job->ctx, twins);
+    return contents;
+}
+
+/* three.js gives an image one colour space, so one that is also read as data needs its copy. */
+static void sign_image(mwi_text *out, const void *things, size_t index) {
+    const objects *all = things;
+    const mw_image *image = &all->scene->images.items[index];
+    mwi_sign_text(out, image->json);
+    mwi_sign_text(out, image->mime_type);
+    mwi_sign_text(out, image->bytes == NULL ? image->uri : NULL);
+    mwi_sign_number(out, all->contents[index]);
+    mwi_sign_number(out, all->holds_colors[index]);
+}
+
+static void sign_sampler(mwi_text *out, const void *things, size_t index) {
+    const mw_sampler *sampler = &((const objects *)things)->scene->samplers.items[index];
+    const uint32_t modes[] = {sampler->mag_filter, sampler->min_filter, sampler->wrap_s,
+                              sampler->wrap_t};
+    mwi_sign_text(out, sampler->json);
+    mwi_text_add(out, modes, sizeof modes);
+}
+
+static void sign_texture(mwi_text *out, const void *things, size_t index) {
+    const mw_texture *texture = &((const objects *)things)->scene->textures.items[index];
+    const mw_index links[] = {texture->sampler, texture->image, texture->webp_image,
+                              texture->avif_image, texture->ktx2_image};
+    mwi_sign_text(out, texture->json);
+    mwi_text_add(out, links, sizeof links);
+}
+
+static void sign_slot(mwi_text *out, const mw_texture_slot *slot) {
+    const double numbers[] = {slot->strength, slot->offset[0], slot->offset[1],
+                              slot->rotation, slot->scale[0],  slot->scale[1]};
+    const uint32_t links[] = {slot->texture, slot->uv_set, slot->transform_uv_set,
+                              slot->has_transform};
+    mwi_sign_text(out, slot->extension);
+    mwi_sign_text(out, slot->name);
+    mwi_sign_text(out, slot->json);
+    mwi_sign_doubles(out, numbers, MWI_COUNT(numbers));
+    mwi_text_add(out, links, sizeof links);
+}
+
+static void sign_material(mwi_text *out, const void *things, size_t index) {
+    const mw_material *material = &((const objects *)things)->scene->materials.items[index];
+    const double factors[] = {material->metallic, material->roughness, material->alpha_cutoff};
+    const uint32_t modes[] = {material->alpha_mode, material->double_sided, material->unlit};
+    mwi_sign_text(out, material->name);
+    mwi_sign_text(out, material->json);
+    mwi_sign_doubles(out, material->base_color, 4);
+    mwi_sign_doubles(out, material->emissive, 3);
+    mwi_sign_doubles(out, factors, MWI_COUNT(factors));
+    mwi_text_add(out, modes, sizeof modes);
+    mwi_sign_number(out, material->slot_count);
+    for (size_t i = 0; i < material->slot_count; i++) {
+        sign_slot(out, &material->slots[i]);
+    }
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        const mw_material_parameter *parameter = &material->parameters[i];
+        mwi_sign_text(out, parameter->extension);
+        mwi_sign_text(out, parameter->name);
+        mwi_sign_doubles(out, parameter->values, parameter->value_count);
+    }
+}
+
+static void sign_skin(mwi_text *out, const void *things, size_t index) {
+    const mw_skin *skin = &((const objects *)things)->scene->skins.items[index];
+    mwi_sign_text(out, skin->json);
+    mwi_sign_number(out, mwi_pointer_key(skin->inverse_binds));
+    mwi_sign_number(out, skin->skeleton);
+    mwi_text_add(out, skin->joints, skin->joint_count * sizeof *skin->joints);
+}
+
+void mwi_sign_looks(mwi_text *out, const mw_part *part) {
+    mwi_sign_text(out, part->json);
+    mwi_sign_number(out, part->material);
+    mwi_sign_number(out, part->mapping_count);
+    for (size_t i = 0; i < part->mapping_count; i++) {
+        const mw_variant_mapping *mapping = &part->mappings[i];
+        mwi_sign_text(out, mapping->json);
+        mwi_sign_number(out, mapping->material);
+        mwi_sign_number(out, mapping->variant_count);
+        mwi_text_add(out, mapping->variants, mapping->variant_count * sizeof *mapping->variants);
+    }
+}
+
+/* Viewers take a geometry for skinned or not as a whole, whichever node shows it. */
+static void sign_geometry(mwi_text *out, const void *things, size_t index) {
+    const objects *all = things;
+    const mw_geometry *geometry = &all->scene->geometries.items[index];
+    mwi_sign_text(out, geometry->json);
+    mwi_sign_number(out, all->skinned[index]);
+    mwi_sign_number(out, geometry->part_count);
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        mwi_sign_number(out, mwi_pointer_key(geometry->parts[i].mesh));
+        mwi_sign_looks(out, &geometry->parts[i]);
+    }
+    mwi_sign_doubles(out, geometry->weights, geometry->target_count);
+    for (size_t i = 0; geometry->target_names != NULL && i < geometry->target_count; i++) {
+        mwi_sign_text(out, geometry->target_names[i]);
+    }
+}
+
+static void sign_object(mwi_text *out, const void *things, size_t index) {
+    const objects *all = things;
+    mwi_sign_number(out, all->pointed[index]);
+    all->sign(out, things, index);
+}
+
+bool mwi_share_objects(mwi_job *job, mw_scene *scene, mw_kind kind) {
+    static mwi_signer *const signers[] = {
+        [MW_GEOMETRIES] = sign_geometry, [MW_MATERIALS] = sign_material,
+        [MW_TEXTURES] = sign_texture,    [MW_SAMPLERS] = sign_sampler,
+        [MW_IMAGES] = sign_image,        [MW_SKINS] = sign_skin};
+    const size_t count = mw_scene_count(scene, kind);
+    if (count < 2) {
+        return mwi_ok(job);
+    }
+    objects all = {scene, signers[kind], .pointed = mwi_fates_of_pointed(job, scene, kind)};
+    if (kind == MW_IMAGES) {
+        all.holds_colors = find_color_images(job, scene);
+        all.contents = compare_image_bytes(job, scene);
+    } else if (kind == MW_GEOMETRIES) {
+        all.skinned = mwi_find_skinned_geometries(job, scene);
+    }
+    mw_index *twins = mwi_find_twins(job, &all, count, sign_object);
+    void *const blocks[] = {all.pointed, all.skinned, all.holds_colors, all.contents};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job->ctx, blocks[i]);
+    }
+    return mwi_scene_remove(job, scene, kind, twins);
+}

@@ -1,0 +1,110 @@
+/* Objects and curves that nothing uses. */
+#include "optimize/tidy/tidy.h"
+#include "scene/remove.h"
+
+typedef struct census {
+    mw_kind kind;
+    mw_index *fates;
+} census;
+
+static void use(const census *work, mw_kind kind, mw_index index) {
+    if (kind == work->kind && index != MW_NONE) {
+        work->fates[index] = index;
+    }
+}
+
+static void count_parts(const census *work, const mw_geometry *geometry) {
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        use(work, MW_MATERIALS, part->material);
+        for (size_t k = 0; k < part->mapping_count; k++) {
+            use(work, MW_MATERIALS, part->mappings[k].material);
+        }
+    }
+}
+
+static void count_uses(const census *work, const mw_scene *scene) {
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        use(work, MW_GEOMETRIES, node->geometry);
+        use(work, MW_SKINS, node->skin);
+        use(work, MW_CAMERAS, node->camera);
+        use(work, MW_LIGHTS, node->light);
+    }
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        count_parts(work, &scene->geometries.items[i]);
+    }
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        const mw_material *material = &scene->materials.items[i];
+        for (size_t k = 0; k < material->slot_count; k++) {
+            use(work, MW_TEXTURES, material->slots[k].texture);
+        }
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_texture *texture = &scene->textures.items[i];
+        use(work, MW_SAMPLERS, texture->sampler);
+        use(work, MW_IMAGES, texture->image);
+        use(work, MW_IMAGES, texture->webp_image);
+        use(work, MW_IMAGES, texture->avif_image);
+        use(work, MW_IMAGES, texture->ktx2_image);
+    }
+}
+
+bool mwi_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
+    if (mw_scene_count(scene, kind) == 0) {
+        return true;
+    }
+    const census work = {kind, mwi_fates_of_pointed(job, scene, kind)};
+    if (work.fates != NULL) {
+        count_uses(&work, scene);
+    }
+    return mwi_scene_remove(job, scene, kind, work.fates);
+}
+
+/* A curve that drives nothing may still be what gives the clip its length. */
+static void mark_curves(const mw_clip *clip, mw_index *numbers) {
+    mw_index longest = clip->channels[0].curve;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        numbers[clip->channels[i].curve] = 0;
+    }
+    for (mw_index i = 0; i < clip->curve_count; i++) {
+        const double lead = mwi_array_highest(clip->curves[i].times) -
+                            mwi_array_highest(clip->curves[longest].times);
+        longest = lead > 0 || (lead == 0 && numbers[i] != MW_NONE) ? i : longest;
+    }
+    numbers[longest] = 0;
+}
+
+static bool drop_curves(mwi_job *job, mw_clip *clip) {
+    mw_index *numbers = mwi_alloc(job, clip->curve_count, sizeof *numbers);
+    if (numbers == NULL) {
+        return false;
+    }
+    memset(numbers, 0xff, clip->curve_count * sizeof *numbers);
+    mark_curves(clip, numbers);
+    mw_index kept = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        if (numbers[i] != MW_NONE) {
+            numbers[i] = kept;
+            clip->curves[kept++] = clip->curves[i];
+        } else {
+            mwi_array_release(clip->curves[i].times);
+            mwi_array_release(clip->curves[i].values);
+        }
+    }
+    clip->curve_count = kept;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        clip->channels[i].curve = numbers[clip->channels[i].curve];
+    }
+    mwi_free(job->ctx, numbers);
+    return true;
+}
+
+bool mwi_drop_unused_curves(mwi_job *job, mw_scene *scene) {
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        if (scene->clips.items[i].channel_count > 0 && !drop_curves(job, &scene->clips.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
