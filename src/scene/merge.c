@@ -26,8 +26,8 @@ typedef struct merger {
     mw_scene *scene;
     const mw_pose *pose;
     const bool *restless;
-    const bool *wanted;
-    mw_index *stage_of; /* for each root: the stage that has it alone, or else MW_NONE */
+    mwi_merge_rules rules;
+    mw_index *stage_of;
     bool *merged;
     MWI_LIST(piece) pieces;
     MWI_LIST(batch) batches;
@@ -35,7 +35,7 @@ typedef struct merger {
     uint64_t corner_count;
 } merger;
 
-static bool can_merge_geometry(const mw_geometry *geometry) {
+bool mwi_geometry_can_merge(const mw_geometry *geometry) {
     bool plain = geometry != NULL && geometry->target_count == 0;
     for (size_t i = 0; plain && i < geometry->part_count; i++) {
         const mw_part *part = &geometry->parts[i];
@@ -51,8 +51,8 @@ static mwi_matrix placement_of(const merger *m, mw_index node, size_t copy) {
 
 static bool can_merge(const merger *m, mw_index index) {
     const mw_node *node = &m->scene->nodes.items[index];
-    bool still = !m->restless[index] && (m->wanted == NULL || m->wanted[index]) &&
-                 can_merge_geometry(mw_scene_geometry(m->scene, node->geometry)) &&
+    bool still = !m->restless[index] && (m->rules.wanted == NULL || m->rules.wanted[index]) &&
+                 mwi_geometry_can_merge(mw_scene_geometry(m->scene, node->geometry)) &&
                  !mwi_node_is_skinned(m->scene, node);
     for (size_t copy = 0; still && copy < mwi_max(node->instance_count, 1); copy++) {
         mwi_matrix matrix = placement_of(m, index, copy);
@@ -62,9 +62,24 @@ static bool can_merge(const merger *m, mw_index index) {
     return still;
 }
 
+/* The lowest two bits tell points, lines and triangles apart, which must never be mixed. */
+uint32_t mwi_mesh_merge_key(const mw_mesh *mesh, bool by_attributes) {
+    const uint32_t kind =
+        (uint32_t)(mesh->topology != MW_POINTS) + (mesh->topology >= MW_TRIANGLES);
+    uint64_t attributes = 0;
+    for (size_t i = 0; by_attributes && i < mesh->streams.count; i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        const char *name =
+            stream->attribute == MW_CUSTOM ? mesh->custom_names.items[stream->set] : NULL;
+        const uint64_t set = name != NULL ? mwi_hash_bytes(name, strlen(name)) : stream->set;
+        attributes += mwi_hash_mix(mwi_hash_mix(set, (uint64_t)stream->attribute << 32),
+                                   stream->array->view.components);
+    }
+    return (uint32_t)attributes << 2 | kind;
+}
+
 static mw_index batch_of(merger *m, const mw_part *part) {
-    const mw_topology topology = part->mesh->topology;
-    const uint64_t kind = (uint64_t)(topology != MW_POINTS) + (topology >= MW_TRIANGLES);
+    const uint64_t kind = mwi_mesh_merge_key(part->mesh, m->rules.by_attributes);
     const uint64_t key = kind << 32 | part->material;
     const mw_index known = mwi_map_get(&m->batch_by_key, key);
     batch *added = known == MW_NONE ? MWI_PUSH(m->job, &m->batches) : NULL;
@@ -165,12 +180,10 @@ static bool is_merged_already(const merger *m, size_t node_count) {
 static bool merge_stage(merger *m, mw_index stage) {
     mwi_indices nodes = {0};
     size_t taken = 0;
-    mw_index root = MW_NONE;
     mwi_stage_list_nodes(m->job, m->scene, stage, &nodes);
     for (size_t i = 0; i < nodes.count && mwi_ok(m->job); i++) {
         const mw_index node = nodes.items[i];
-        root = m->scene->nodes.items[node].parent == MW_NONE ? node : root;
-        if (m->stage_of[root] == stage && can_merge(m, node) && add_pieces(m, node)) {
+        if (m->stage_of[node] == stage && can_merge(m, node) && add_pieces(m, node)) {
             nodes.items[taken++] = node;
         }
     }
@@ -192,19 +205,7 @@ static bool merge_stage(merger *m, mw_index stage) {
     return merges;
 }
 
-static void find_stages(const merger *m) {
-    const mw_scene *scene = m->scene;
-    const mw_index several = MW_NONE - 1;
-    memset(m->stage_of, 0xff, scene->nodes.count * sizeof *m->stage_of);
-    for (mw_index stage = 0; stage < scene->stages.count; stage++) {
-        for (size_t i = 0; i < scene->stages.items[stage].root_count; i++) {
-            mw_index *owner = &m->stage_of[scene->stages.items[stage].roots[i]];
-            *owner = *owner == MW_NONE ? stage : several;
-        }
-    }
-}
-
-bool mwi_scene_merge(mwi_job *job, mw_scene *scene, const bool *wanted) {
+bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules) {
     const size_t stages = mwi_max(scene->stages.count, 1);
     mw_pose *pose = mwi_pose_create(job, scene);
     bool *restless = mwi_scene_find_restless(job, scene);
@@ -212,13 +213,10 @@ bool mwi_scene_merge(mwi_job *job, mw_scene *scene, const bool *wanted) {
                 .scene = scene,
                 .pose = pose,
                 .restless = restless,
-                .wanted = wanted,
-                .stage_of = mwi_alloc(job, scene->nodes.count, sizeof(mw_index)),
+                .rules = rules,
+                .stage_of = mwi_scene_find_stages(job, scene),
                 .merged = mwi_alloc_zeroed(job, scene->nodes.count + stages, sizeof(bool))};
     bool changed = false;
-    if (mwi_ok(job)) {
-        find_stages(&m);
-    }
     for (mw_index stage = 0; stage < stages && mwi_ok(job); stage++) {
         changed |= merge_stage(&m, scene->stages.count > 0 ? stage : MW_NONE);
     }

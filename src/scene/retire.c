@@ -47,6 +47,30 @@ bool *mwi_scene_find_restless(mwi_job *job, const mw_scene *scene) {
     return restless;
 }
 
+mw_index *mwi_scene_find_stages(mwi_job *job, const mw_scene *scene) {
+    const mw_index several = MW_NONE - 1;
+    mw_index *stages = mwi_alloc(job, scene->nodes.count, sizeof *stages);
+    if (stages == NULL) {
+        return NULL;
+    }
+    memset(stages, 0xff, scene->nodes.count * sizeof *stages);
+    for (mw_index stage = 0; stage < scene->stages.count; stage++) {
+        for (size_t i = 0; i < scene->stages.items[stage].root_count; i++) {
+            mw_index *owner = &stages[scene->stages.items[stage].roots[i]];
+            *owner = *owner == MW_NONE ? stage : several;
+        }
+    }
+    for (mw_index top = 0; top < scene->nodes.count; top++) {
+        if (scene->nodes.items[top].parent != MW_NONE) {
+            continue;
+        }
+        for (mw_index node = top; node != MW_NONE; node = mwi_node_next(scene, node, top)) {
+            stages[node] = stages[top];
+        }
+    }
+    return stages;
+}
+
 static bool has_own_use(const mw_node *node) {
     return node->geometry != MW_NONE || node->camera != MW_NONE || node->light != MW_NONE ||
            node->json != NULL;

@@ -16,6 +16,7 @@
 #include <meshwright/io.h>
 #include <meshwright/material.h>
 
+#define MWI_INSTANCING "EXT_mesh_gpu_instancing"
 #define MWI_VISIBILITY "KHR_node_visibility"
 #define MWI_ANIMATION_POINTER "KHR_animation_pointer"
 

@@ -30,9 +30,23 @@ bool mwi_scene_apply(mwi_job *job, mw_scene *scene, const char *stage, mwi_opera
 bool mwi_scene_simplify(mwi_job *job, mw_scene *scene, const mw_simplify_opts *opts,
                         mw_simplify_result *result);
 
-/* Merges what stands still. `wanted` may be NULL, or says for each node whether it may take part.
- */
-bool mwi_scene_merge(mwi_job *job, mw_scene *scene, const bool *wanted);
+typedef struct mwi_merge_rules {
+    const bool *wanted; /* for each node, whether it may take part; NULL for all */
+    bool by_attributes; /* meshes with other attributes stay apart, so that none gains any */
+} mwi_merge_rules;
+
+/* Merges what stands still. */
+bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules);
+
+/* `geometry` may be NULL. */
+bool mwi_geometry_can_merge(const mw_geometry *geometry);
+
+/* Equal for meshes that belong in one part, given that their materials are. */
+uint32_t mwi_mesh_merge_key(const mw_mesh *mesh, bool by_attributes);
+
+/* For each node, the one stage that shows it. It is MW_NONE if none does, and another number that
+ * is no stage's if several do. The caller frees it. */
+mw_index *mwi_scene_find_stages(mwi_job *job, const mw_scene *scene);
 
 /* For each node, whether a clip moves it or a node above it, or it is hidden. The caller frees it.
  */

@@ -84,7 +84,7 @@ mw_status mw_scene_extract_edges(mw_scene *scene, const mw_edge_opts *opts, bool
 mw_status mw_scene_merge(mw_scene *scene, bool *changed, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     mw_scene *edited = begin(&job, scene);
-    const bool differs = edited != NULL && mwi_scene_merge(&job, edited, NULL);
+    const bool differs = edited != NULL && mwi_scene_merge(&job, edited, (mwi_merge_rules){0});
     return finish(&job, scene, edited, differs, changed, err);
 }
 

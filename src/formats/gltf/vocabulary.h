@@ -8,7 +8,6 @@
 #define MWI_MESHOPT_EXT "EXT_meshopt_compression"
 #define MWI_MESHOPT_KHR "KHR_meshopt_compression"
 #define MWI_QUANTIZATION "KHR_mesh_quantization"
-#define MWI_INSTANCING "EXT_mesh_gpu_instancing"
 #define MWI_LIGHTS "KHR_lights_punctual"
 #define MWI_VARIANTS "KHR_materials_variants"
 #define MWI_UNLIT "KHR_materials_unlit"

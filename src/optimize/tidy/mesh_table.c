@@ -26,6 +26,14 @@ bool mwi_mesh_table_take(mwi_job *job, const mw_scene *scene, mwi_mesh_table *ta
     return mwi_ok(job);
 }
 
+void mwi_mesh_table_free(const mw_context *ctx, mwi_mesh_table *table) {
+    for (size_t i = 0; i < table->meshes.count; i++) {
+        mw_mesh_release(table->meshes.items[i]);
+    }
+    mwi_free(ctx, table->meshes.items);
+    mwi_map_free(ctx, &table->numbers);
+}
+
 mw_mesh *mwi_mesh_table_edit(mwi_job *job, mwi_mesh_table *table, size_t number) {
     mw_mesh **place = &table->meshes.items[number];
     if (atomic_load(&(*place)->references) == 1) {
@@ -47,10 +55,6 @@ bool mwi_mesh_table_return(mwi_job *job, mw_scene *scene, mwi_mesh_table *table)
             mwi_mesh_replace(&part->mesh, mw_mesh_retain(mesh));
         }
     }
-    for (size_t i = 0; i < table->meshes.count; i++) {
-        mw_mesh_release(table->meshes.items[i]);
-    }
-    mwi_free(job->ctx, table->meshes.items);
-    mwi_map_free(job->ctx, &table->numbers);
+    mwi_mesh_table_free(job->ctx, table);
     return mwi_ok(job);
 }

@@ -13,6 +13,7 @@ typedef struct mwi_mesh_table {
 } mwi_mesh_table;
 
 bool mwi_mesh_table_take(mwi_job *job, const mw_scene *scene, mwi_mesh_table *table);
+void mwi_mesh_table_free(const mw_context *ctx, mwi_mesh_table *table);
 
 /* Frees the table, having put its meshes back if the job is sound. */
 bool mwi_mesh_table_return(mwi_job *job, mw_scene *scene, mwi_mesh_table *table);
@@ -35,6 +36,8 @@ bool mwi_share_arrays(mwi_job *job, mw_scene *scene);
 /* These compare arrays, meshes and other objects by identity, so those are shared first. */
 bool mwi_share_meshes(mwi_job *job, mw_scene *scene);
 bool mwi_share_objects(mwi_job *job, mw_scene *scene, mw_kind kind);
+
+bool mwi_join_parts(mwi_job *job, mw_scene *scene);
 
 /* Signs all of a part but its mesh. */
 void mwi_sign_looks(mwi_text *out, const mw_part *part);
