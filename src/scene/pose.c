@@ -69,7 +69,7 @@ static void apply_channel(mw_pose *pose, const mw_clip *clip, const mw_channel *
     }
 }
 
-static void set_clip(mw_pose *pose, const mw_clip *clip, double time) {
+void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time) {
     const mw_scene *scene = pose->scene;
     for (size_t i = 0; i < scene->nodes.count; i++) {
         reset_node(scene, &scene->nodes.items[i], &pose->nodes[i]);
@@ -115,7 +115,7 @@ mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene) {
         mw_pose_free(pose);
         return NULL;
     }
-    set_clip(pose, NULL, 0);
+    mwi_pose_set_clip(pose, NULL, 0);
     return pose;
 }
 
@@ -167,7 +167,7 @@ mw_status mw_pose_set_clip(mw_pose *pose, mw_index clip, double time, mw_error *
         warn_of_other_channels(&job, pose, mw_scene_clip(scene, clip));
     }
     if (mwi_job_flush(&job)) {
-        set_clip(pose, mw_scene_clip(scene, clip), time);
+        mwi_pose_set_clip(pose, mw_scene_clip(scene, clip), time);
     }
     return mwi_job_end(&job, err);
 }

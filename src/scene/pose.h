@@ -24,6 +24,9 @@ struct mw_pose {
 
 mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene);
 
+/* As mw_pose_set_clip, with no checks or warnings. `clip` may be NULL. */
+void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time);
+
 /* The node's morph weights, or NULL when all of them are 0. */
 const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node);
 

@@ -1,0 +1,205 @@
+/* Rounding takes a vertex to the nearest point of a grid, so a source vertex's counterpart is among
+ * the nearest decoded ones. Decoded vertices that none has chosen then look for a source of their
+ * own, so that neither a lost nor a stray vertex goes unseen. */
+#include "optimize/measure/match.h"
+
+#include "base/threads.h"
+
+/* More than rounding explains. */
+static const double doubtful_unlikeness = 4;
+
+typedef struct seeking {
+    const mwi_points *seekers;
+    const uint32_t *listed; /* the seekers to answer, or NULL for all */
+    size_t count;
+    const mwi_points *sought;
+    const bool *members;
+    double reach;
+    double tolerance;
+    mwi_point_grid grid;
+    mwi_point_tree tree;
+    uint32_t *answers;
+} seeking;
+
+static mwi_candidate find(const seeking *work, const mwi_query *query) {
+    return work->tree.points != NULL ? mwi_point_tree_find(&work->tree, query)
+                                     : mwi_point_grid_find(&work->grid, query);
+}
+
+/* Morph targets are rounded too, so a morphed vertex may end up nearer to a stranger than to its
+ * counterpart. One that is much more alike, and within the tolerance, is then the better answer. */
+static uint32_t answer(const seeking *work, size_t seeker) {
+    const mwi_points *seekers = work->seekers;
+    mwi_query query = {mwi_vec3_at(seekers->positions, seeker),
+                       seekers->traits + seekers->trait_count * seeker, work->reach};
+    const mwi_candidate nearest = find(work, &query);
+    if (nearest.point == MW_NONE || nearest.unlikeness <= doubtful_unlikeness) {
+        return nearest.point;
+    }
+    query.reach = work->tolerance;
+    const mwi_candidate likest = find(work, &query);
+    return likest.point == MW_NONE || 4 * likest.unlikeness < nearest.unlikeness ? likest.point
+                                                                                 : nearest.point;
+}
+
+static void answer_range(void *data, size_t begin, size_t end) {
+    const seeking *work = data;
+    for (size_t i = begin; i < end; i++) {
+        if (work->answers[i] == MW_NONE) {
+            work->answers[i] = answer(work, work->listed != NULL ? work->listed[i] : i);
+        }
+    }
+}
+
+static bool all_answered(const seeking *work) {
+    bool all = true;
+    for (size_t i = 0; i < work->count; i++) {
+        all &= work->answers[i] != MW_NONE;
+    }
+    return all;
+}
+
+/* Answers are MW_NONE if there is nothing to find. */
+static bool seek(mwi_job *job, seeking *work) {
+    const size_t grain = MWI_VERTEX_GRAIN;
+    memset(work->answers, 0xff, work->count * sizeof *work->answers);
+    if (work->count == 0 || work->sought->count == 0) {
+        return true;
+    }
+    if (mwi_point_grid_create(job, &work->grid, work->sought, work->members, work->tolerance)) {
+        mwi_parallel_for(job->ctx, work->count, grain, answer_range, work);
+    }
+    mwi_point_grid_free(job->ctx, &work->grid);
+    if (mwi_ok(job) && !all_answered(work) &&
+        mwi_point_tree_create(job, &work->tree, work->sought, work->members, work->tolerance)) {
+        mwi_parallel_for(job->ctx, work->count, grain, answer_range, work);
+    }
+    mwi_point_tree_free(job->ctx, &work->tree);
+    return mwi_ok(job);
+}
+
+/* What the rounding has been seen to do. */
+typedef struct seen_rounding {
+    double distance;
+    double along_axis;
+} seen_rounding;
+
+static seen_rounding observe_rounding(const mwi_match *match) {
+    const double limit = 1.01 * match->tolerance * match->tolerance;
+    double distance = 0;
+    double along_axis = 0;
+    for (size_t i = 0; i < match->pair_count; i++) {
+        if (match->pairs[MWI_DECODED][i] == MW_NONE) {
+            continue;
+        }
+        const mwi_vec3 gap = mwi_match_offset(match, i);
+        const double squared = mwi_dot(gap, gap);
+        if (squared > along_axis * along_axis && squared <= limit) {
+            distance = squared > distance ? squared : distance;
+            along_axis = fabs(gap.x) > along_axis ? fabs(gap.x) : along_axis;
+            along_axis = fabs(gap.y) > along_axis ? fabs(gap.y) : along_axis;
+            along_axis = fabs(gap.z) > along_axis ? fabs(gap.z) : along_axis;
+        }
+    }
+    return (seen_rounding){sqrt(distance), along_axis};
+}
+
+static bool pair_source(mwi_job *job, mwi_match *match, const bool *decoded_drawn) {
+    seeking work = {.seekers = &match->points[MWI_SOURCE],
+                    .count = match->points[MWI_SOURCE].count,
+                    .sought = &match->points[MWI_DECODED],
+                    .members = decoded_drawn,
+                    .tolerance = match->tolerance,
+                    .answers = match->pairs[MWI_DECODED]};
+    for (uint32_t i = 0; i < work.count; i++) {
+        match->pairs[MWI_SOURCE][i] = i;
+    }
+    match->pair_count = work.count;
+    return seek(job, &work);
+}
+
+/* Keeps the pairs that are whole, of the source vertices that are flagged, or of all with NULL. */
+static void keep_pairs(mwi_match *match, size_t first, const bool *source_drawn) {
+    size_t kept = first;
+    for (size_t i = first; i < match->pair_count; i++) {
+        const uint32_t source = match->pairs[MWI_SOURCE][i];
+        const uint32_t decoded = match->pairs[MWI_DECODED][i];
+        if (source_drawn != NULL && !source_drawn[source]) {
+            continue;
+        }
+        if (source == MW_NONE || decoded == MW_NONE) {
+            match->unmatched = true;
+            continue;
+        }
+        match->pairs[MWI_SOURCE][kept] = source;
+        match->pairs[MWI_DECODED][kept++] = decoded;
+    }
+    match->pair_count = kept;
+}
+
+/* A triangle with two corners in one step of the grid may rightly be gone, with its vertices. */
+static bool drop_collapsed(mwi_job *job, mwi_match *match, seen_rounding seen) {
+    const double step = 2.25 * seen.along_axis;
+    bool *drawn =
+        mwi_find_drawn(job, match->meshes[MWI_SOURCE], match->points[MWI_SOURCE].positions, step);
+    if (drawn == NULL) {
+        return false;
+    }
+    keep_pairs(match, 0, drawn);
+    mwi_free(job->ctx, drawn);
+    return true;
+}
+
+/* A decoded vertex's own source need not be the nearest, but is no farther than `reach`. */
+static bool pair_unchosen(mwi_job *job, mwi_match *match, bool *unchosen, double reach) {
+    const size_t first = match->pair_count;
+    uint32_t *decoded = match->pairs[MWI_DECODED];
+    for (size_t i = 0; i < first; i++) {
+        unchosen[decoded[i]] = false;
+    }
+    for (uint32_t i = 0; i < match->points[MWI_DECODED].count; i++) {
+        if (unchosen[i]) {
+            decoded[match->pair_count++] = i;
+        }
+    }
+    seeking work = {.seekers = &match->points[MWI_DECODED],
+                    .listed = decoded + first,
+                    .count = match->pair_count - first,
+                    .sought = &match->points[MWI_SOURCE],
+                    .reach = reach,
+                    .tolerance = match->tolerance,
+                    .answers = match->pairs[MWI_SOURCE] + first};
+    if (!seek(job, &work)) {
+        return false;
+    }
+    keep_pairs(match, first, NULL);
+    return true;
+}
+
+bool mwi_match_pair(mwi_job *job, mwi_match *match) {
+    const size_t most = match->points[MWI_SOURCE].count + match->points[MWI_DECODED].count;
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        match->pairs[side] = mwi_alloc(job, most, sizeof(uint32_t));
+        if (match->pairs[side] == NULL) {
+            return false;
+        }
+    }
+    bool *drawn = mwi_find_drawn(job, match->meshes[MWI_DECODED], NULL, 0);
+    bool paired = drawn != NULL && pair_source(job, match, drawn);
+    if (paired) {
+        const seen_rounding seen = observe_rounding(match);
+        paired = drop_collapsed(job, match, seen) &&
+                 pair_unchosen(job, match, drawn, (1 + 1e-9) * seen.distance);
+    }
+    mwi_free(job->ctx, drawn);
+    return paired;
+}
+
+void mwi_match_free(const mw_context *ctx, mwi_match *match) {
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        mwi_free(ctx, match->points[side].positions);
+        mwi_free(ctx, match->points[side].traits);
+        mwi_free(ctx, match->pairs[side]);
+    }
+    *match = (mwi_match){0};
+}

@@ -1,0 +1,144 @@
+/* The errors of the stored pose. */
+#include "base/sort.h"
+#include "optimize/measure/measure.h"
+
+#include <float.h>
+
+/* A search ends when it could raise the error by no more than this share of the tolerance. */
+static const double negligible = 1e-4;
+
+static mwi_vec3 normal_of(const mwi_match *match, size_t side, size_t pair) {
+    const float *trait = mwi_match_traits(match, side, pair);
+    return (mwi_vec3){trait[0], trait[1], trait[2]};
+}
+
+static double normal_error(const mwi_match *match) {
+    if (!mwi_match_has_normals(match)) {
+        const bool lost = mwi_mesh_array(match->meshes[MWI_SOURCE], MW_NORMAL, 0) != NULL;
+        return lost && match->pair_count > 0 ? MWI_PI : 0;
+    }
+    double widest = 0;
+    double angle = 0;
+    for (size_t i = 0; i < match->pair_count; i++) {
+        const mwi_vec3 source = normal_of(match, MWI_SOURCE, i);
+        const mwi_vec3 decoded = normal_of(match, MWI_DECODED, i);
+        const mwi_vec3 chord = mwi_sub(decoded, source);
+        /* A normal with no length has no direction to keep. */
+        if (mwi_dot(chord, chord) > widest && mwi_dot(source, source) > 0) {
+            widest = mwi_dot(chord, chord);
+            angle = 2 * atan2(mwi_length(chord), mwi_length(mwi_add(decoded, source)));
+        }
+    }
+    return angle;
+}
+
+double mwi_group_loss(const mwi_comparison *comparison, const mwi_subject_group *group) {
+    const mw_bounds box = mw_mesh_bounds(group->meshes[MWI_SOURCE]);
+    const double size = mwi_bounds_is_empty(&box) ? 0 : mwi_length(mwi_bounds_size(&box));
+    return size * mwi_group_scale(comparison, group);
+}
+
+/* Takes both sides' positions to the world. */
+static bool skin_positions(mwi_job *job, const mwi_comparison *comparison,
+                           const mwi_subject *subject, mwi_match *match) {
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        mwi_deformation deformation;
+        if (!mwi_pose_deformation(job, comparison->stored[side], subject->nodes[side],
+                                  &deformation)) {
+            return false;
+        }
+        mwi_deform(match->meshes[side], &deformation,
+                   (mwi_vertices){.positions = match->points[side].positions});
+        mwi_palette_free(job->ctx, &deformation.palette);
+    }
+    return true;
+}
+
+typedef struct placing {
+    const mwi_match *match;
+    uint64_t *ranking; /* the pairs from the nearest to the farthest apart, or NULL */
+    mw_bounds box;     /* of their decoded positions, with a ranking */
+    double slack;
+    double error;
+} placing;
+
+/* With the pairs ranked, most placements need only the last few. */
+static bool rank_pairs(mwi_job *job, placing *work) {
+    const mwi_match *match = work->match;
+    work->ranking = mwi_alloc(job, match->pair_count, 2 * sizeof *work->ranking);
+    if (work->ranking == NULL) {
+        return false;
+    }
+    work->box = mwi_bounds_empty();
+    for (uint32_t i = 0; i < match->pair_count; i++) {
+        const double distance = mwi_clamp(mwi_length(mwi_match_offset(match, i)), 0, FLT_MAX);
+        work->ranking[i] = mwi_keyed(mwi_float_key((float)distance), i);
+        mwi_bounds_add(&work->box, mwi_vec3_at(match->points[MWI_DECODED].positions,
+                                               match->pairs[MWI_DECODED][i]));
+    }
+    mwi_sort_keyed(work->ranking, work->ranking + match->pair_count, match->pair_count);
+    return true;
+}
+
+/* A pair's error is source × offset + (decoded - source) × position. The second term is mostly
+ * next to nothing. */
+static void place(placing *work, const mwi_matrix *source, const mwi_matrix *decoded) {
+    const mwi_match *match = work->match;
+    const mwi_matrix gap = mwi_matrix_difference(decoded, source);
+    const bool ranked = work->ranking != NULL;
+    const double stretch = mwi_matrix_stretch(source);
+    const double misplacement = ranked ? mwi_matrix_farthest(&gap, &work->box) : 0;
+    double worst = work->error * work->error;
+    for (size_t i = match->pair_count; i-- > 0;) {
+        const size_t pair = ranked ? (uint32_t)work->ranking[i] : i;
+        const mwi_vec3 offset = mwi_match_offset(match, pair);
+        if (ranked && stretch * mwi_length(offset) + misplacement <= sqrt(worst) + work->slack) {
+            break;
+        }
+        const mwi_vec3 position =
+            mwi_vec3_at(match->points[MWI_DECODED].positions, match->pairs[MWI_DECODED][pair]);
+        const mwi_vec3 error =
+            mwi_add(mwi_matrix_vector(source, offset), mwi_matrix_point(&gap, position));
+        worst = mwi_dot(error, error) > worst ? mwi_dot(error, error) : worst;
+    }
+    work->error = sqrt(worst);
+}
+
+static void place_subject(placing *work, const mwi_comparison *comparison,
+                          const mwi_subject_group *group, const mwi_subject *subject) {
+    for (size_t i = 0; i < mwi_subject_placement_count(comparison, subject); i++) {
+        const mwi_matrix source =
+            mwi_subject_placement(comparison->stored[MWI_SOURCE], subject->nodes[MWI_SOURCE], i);
+        mwi_matrix decoded =
+            mwi_subject_placement(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED], i);
+        if (!group->skinned) {
+            decoded = mwi_matrix_multiply(&decoded, &group->inverse_frame);
+        }
+        place(work, &source, &decoded);
+    }
+}
+
+bool mwi_group_measure_stored(mwi_job *job, const mwi_comparison *comparison,
+                              mwi_subject_group *group, mwi_match *match) {
+    const mwi_subject *subjects = comparison->subjects.items;
+    size_t placements = 0;
+    bool lost = match->unmatched;
+    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
+        placements += mwi_subject_placement_count(comparison, &subjects[i]);
+        lost |=
+            mwi_max(mwi_subject_node(comparison, &subjects[i], MWI_SOURCE)->instance_count, 1) !=
+            mwi_max(mwi_subject_node(comparison, &subjects[i], MWI_DECODED)->instance_count, 1);
+    }
+    placing work = {.match = match, .slack = negligible * comparison->tolerance};
+    if ((group->skinned && !skin_positions(job, comparison, &subjects[group->first], match)) ||
+        (placements > 4 && !rank_pairs(job, &work))) {
+        return false;
+    }
+    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
+        place_subject(&work, comparison, group, &subjects[i]);
+    }
+    mwi_free(job->ctx, work.ranking);
+    group->position_error = fmax(work.error, lost ? mwi_group_loss(comparison, group) : 0);
+    group->normal_error = normal_error(match);
+    return true;
+}

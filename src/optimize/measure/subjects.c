@@ -1,0 +1,139 @@
+/* What there is to compare: each part of each node, with its decoded counterpart. */
+#include "optimize/measure/measure.h"
+#include "scene/curve.h"
+
+typedef struct listing {
+    mwi_comparison *comparison;
+    bool *moved[MWI_SIDES]; /* for each node */
+    mwi_map rigid_groups;
+} listing;
+
+static bool find_carriers(mwi_job *job, mwi_comparison *comparison) {
+    const size_t count = comparison->scenes[MWI_SOURCE]->nodes.count;
+    const mw_scene *decoded = comparison->scenes[MWI_DECODED];
+    mw_index *carriers = comparison->carriers = mwi_alloc(job, count, sizeof *carriers);
+    if (carriers == NULL) {
+        return false;
+    }
+    memset(carriers, 0xff, count * sizeof *carriers);
+    for (mw_index node = 0; node < decoded->nodes.count; node++) {
+        if (decoded->nodes.items[node].geometry == MW_NONE) {
+            continue;
+        }
+        mw_index owner = node;
+        while (owner != MW_NONE && owner >= count) {
+            owner = decoded->nodes.items[owner].parent;
+        }
+        if (owner != MW_NONE && carriers[owner] == MW_NONE) {
+            carriers[owner] = node;
+        }
+    }
+    return true;
+}
+
+/* Flags the nodes that a clip transforms, and all below them. */
+static bool *find_moved(mwi_job *job, const mw_scene *scene) {
+    bool *moved = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *moved);
+    if (moved == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        for (size_t k = 0; k < clip->channel_count; k++) {
+            const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
+            if (target.node != MW_NONE && target.property <= MW_SCALE) {
+                moved[target.node] = true;
+            }
+        }
+    }
+    const mw_node *nodes = scene->nodes.items;
+    for (mw_index root = 0; root < scene->nodes.count; root++) {
+        mw_index node = nodes[root].parent == MW_NONE ? mwi_node_next(scene, root, root) : MW_NONE;
+        for (; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
+            moved[node] |= moved[nodes[node].parent];
+        }
+    }
+    return moved;
+}
+
+/* NULL unless there is such a part, with positions. */
+static const mw_mesh *mesh_of(const mw_scene *scene, mw_index node, size_t part) {
+    const mw_geometry *geometry =
+        node != MW_NONE ? mw_scene_geometry(scene, scene->nodes.items[node].geometry) : NULL;
+    if (geometry == NULL || part >= geometry->part_count) {
+        return NULL;
+    }
+    const mw_mesh *mesh = geometry->parts[part].mesh;
+    return mwi_mesh_array(mesh, MW_POSITION, 0) != NULL ? mesh : NULL;
+}
+
+/* The group that is like this one, which is added unless it is rigid and there already. */
+static mw_index find_group(mwi_job *job, listing *work, const mwi_subject_group *group) {
+    mwi_comparison *comparison = work->comparison;
+    const uint64_t key = mwi_hash_mix(mwi_hash_mix(0, mwi_pointer_key(group->meshes[MWI_SOURCE])),
+                                      mwi_pointer_key(group->meshes[MWI_DECODED]));
+    const bool rigid = mwi_group_is_rigid(group);
+    const mw_index known = rigid ? mwi_map_get(&work->rigid_groups, key) : MW_NONE;
+    if (known != MW_NONE &&
+        comparison->groups.items[known].meshes[MWI_SOURCE] == group->meshes[MWI_SOURCE] &&
+        comparison->groups.items[known].meshes[MWI_DECODED] == group->meshes[MWI_DECODED]) {
+        return known;
+    }
+    const mw_index index = (mw_index)comparison->groups.count;
+    mwi_subject_group *added = MWI_PUSH(job, &comparison->groups);
+    if (added == NULL) {
+        return MW_NONE;
+    }
+    *added = *group;
+    return !rigid || mwi_map_set(job, &work->rigid_groups, key, index) ? index : MW_NONE;
+}
+
+static bool add_subject(mwi_job *job, listing *work, mw_index node, size_t part) {
+    mwi_comparison *comparison = work->comparison;
+    mwi_subject subject = {.nodes = {node, comparison->carriers[node]}};
+    mwi_subject_group like = {.first = MW_NONE};
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        const mw_mesh *mesh = mesh_of(comparison->scenes[side], subject.nodes[side], part);
+        like.meshes[side] = mesh;
+        if (mesh != NULL) {
+            like.morphed |= mesh->targets.count > 0;
+            like.skinned |= mwi_subject_node(comparison, &subject, side)->skin != MW_NONE &&
+                            mwi_mesh_array(mesh, MW_JOINTS, 0) != NULL;
+            subject.moves |= work->moved[side][subject.nodes[side]];
+        }
+    }
+    if (like.meshes[MWI_SOURCE] == NULL) {
+        return true;
+    }
+    subject.moves |= !mwi_group_is_rigid(&like) && comparison->scenes[MWI_SOURCE]->clips.count > 0;
+    subject.group = find_group(job, work, &like);
+    mwi_subject *added = subject.group != MW_NONE ? MWI_PUSH(job, &comparison->subjects) : NULL;
+    if (added == NULL) {
+        return false;
+    }
+    mwi_subject_group *group = &comparison->groups.items[subject.group];
+    subject.next = group->first;
+    *added = subject;
+    group->first = (mw_index)(comparison->subjects.count - 1);
+    group->moves |= subject.moves;
+    return true;
+}
+
+bool mwi_comparison_list_subjects(mwi_job *job, mwi_comparison *comparison) {
+    const mw_scene *source = comparison->scenes[MWI_SOURCE];
+    listing work = {.comparison = comparison};
+    work.moved[MWI_SOURCE] = find_moved(job, source);
+    work.moved[MWI_DECODED] = find_moved(job, comparison->scenes[MWI_DECODED]);
+    bool listed = work.moved[MWI_SOURCE] != NULL && work.moved[MWI_DECODED] != NULL &&
+                  find_carriers(job, comparison);
+    for (mw_index node = 0; listed && node < source->nodes.count; node++) {
+        const mw_geometry *geometry = mw_scene_geometry(source, source->nodes.items[node].geometry);
+        for (size_t part = 0; listed && geometry != NULL && part < geometry->part_count; part++) {
+            listed = add_subject(job, &work, node, part);
+        }
+    }
+    mwi_free(job->ctx, work.moved[MWI_SOURCE]);
+    mwi_free(job->ctx, work.moved[MWI_DECODED]);
+    mwi_map_free(job->ctx, &work.rigid_groups);
+    return listed;
+}
