@@ -79,13 +79,13 @@ export function addMorph(gltf, name, offset) {
   return gltf;
 }
 
-function bigEndian(number) {
+export function bigEndian(number) {
   const bytes = Buffer.alloc(4);
   bytes.writeUInt32BE(number);
   return bytes;
 }
 
-function pngChunk(type, data) {
+export function pngChunk(type, data) {
   const body = Buffer.concat([Buffer.from(type), data]);
   let crc = ~0;
   for (const byte of body) {
