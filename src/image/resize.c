@@ -103,7 +103,7 @@ static void fill_tables(resizer *r) {
 }
 
 static size_t within(int64_t at, int64_t size, mwi_image_edge edge) {
-    if (edge == MWI_EDGE_REPEAT) {
+    if (edge == MWI_EDGE_REPEAT && size > 1) {
         return (size_t)((at % size + size) % size);
     }
     return at < 0 ? 0 : mwi_min((size_t)at, (size_t)size - 1);
@@ -117,8 +117,9 @@ static void load_row(const resizer *r, int64_t y, sample *row) {
     const bool covered = r->how->meaning == MWI_PIXELS_COVERED_COLOR;
     for (int64_t x = 0; x < width; x++) {
         const uint8_t *p = pixels[x];
-        row[x] = (sample){r->values[p[0]], r->values[p[1]], r->values[p[2]], covered ? 1 : p[3]};
+        row[x] = (sample){r->values[p[0]], r->values[p[1]], r->values[p[2]], p[3]};
         if (covered) {
+            row[x][3] = 1;
             row[x] *= (float)p[3] + least_coverage;
         }
     }

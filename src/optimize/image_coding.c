@@ -1,9 +1,9 @@
 /* Colour is encoded at the quality that was asked for. Normals and other data are decoded again and
  * measured, and move on to finer codings until they are within a tolerance.
  *
- * A higher quality alone does not save them in WebP, which halves the resolution of chroma. A
- * normal map of leather errs by 3.9 degrees at quality 80, by 3.3 at 100, and by 1.2 when
- * near-lossless. */
+ * A higher quality alone does not save them in WebP, which halves the resolution of chroma. One
+ * normal map of leather errs by 3.9 degrees at quality 80, by 3.3 at 100, and by 1.2 in the
+ * near-lossless mode. */
 #include "optimize/image_coding.h"
 
 #include "base/memory.h"
@@ -21,8 +21,7 @@ typedef struct coder {
     mwi_image_goal goal;
     const mwi_pixels *pixels; /* at the goal's size */
     size_t source_size;
-    bool flat;   /* the source has few colours */
-    bool sparse; /* the source is lossless, and yet takes few bits a pixel */
+    bool flat; /* the source is a drawing, or an atlas of colours, and no photograph */
 } coder;
 
 static mwi_blob *encode(const coder *c, mwi_image_codec codec, unsigned quality) {
@@ -54,17 +53,18 @@ static double measure(const coder *c, mwi_blob *bytes) {
     return error;
 }
 
-/* The first that is within the tolerance, or else the last. */
+/* The first that is within the tolerance, or else the last. Normals skip the coarsest, whose blocks
+ * show in reflections however small the mean error is. */
 static mwi_blob *encode_faithfully(const coder *c, const mwi_encoding *ladder, size_t count) {
-    for (size_t i = 0; mwi_ok(c->job); i++) {
+    for (size_t i = c->goal.use.meaning == MWI_PIXELS_NORMALS; mwi_ok(c->job); i++) {
         mwi_blob *bytes = mwi_pixels_encode(c->job, c->pixels, ladder[i]);
         const double error = i + 1 < count ? measure(c, bytes) : 0;
         if (error <= 1) {
             return bytes;
         }
         mwi_blob_release(bytes);
-        const bool chroma_is_lost = ladder[i].codec == MWI_CODEC_WEBP && error > 1.5;
-        i += chroma_is_lost && ladder[i + 1].codec == MWI_CODEC_WEBP;
+        const bool hopeless = error > 1.5 && ladder[i + 1].codec == MWI_CODEC_WEBP;
+        i += hopeless; /* quality does not bring chroma back */
     }
     return NULL;
 }
@@ -87,7 +87,7 @@ static mwi_blob *encode_jpeg(const coder *c) {
     if (c->goal.use.unknown || is_pixel_art(c)) {
         return mwi_pixels_encode(c->job, c->pixels, ladder[MWI_COUNT(ladder) - 1]);
     }
-    if (!mwi_means_color(c->goal.use.meaning) || c->flat || c->sparse) {
+    if (!mwi_means_color(c->goal.use.meaning) || c->flat) {
         return encode_faithfully(c, ladder, MWI_COUNT(ladder));
     }
     return encode(c, quality < 90 ? MWI_CODEC_JPEG_420 : MWI_CODEC_JPEG_444, quality);
@@ -113,7 +113,7 @@ static mwi_blob *encode_webp(const coder *c) {
         return encode(c, MWI_CODEC_WEBP_LOSSLESS, 100);
     }
     mwi_blob *lossy = encode_lossy_webp(c);
-    const bool promising = c->flat || c->sparse || mwi_pixel_count(c->pixels) <= SMALL_IMAGE_PIXELS;
+    const bool promising = c->flat || mwi_pixel_count(c->pixels) <= SMALL_IMAGE_PIXELS;
     mwi_blob *exact = lossy != NULL && promising ? encode(c, MWI_CODEC_WEBP_LOSSLESS, 100) : NULL;
     const bool worth = exact != NULL && is_worth_exactness(c, exact->size, lossy->size);
     mwi_blob_release(worth ? lossy : exact);
@@ -186,9 +186,14 @@ static void shrink(coder c, mw_texture_format own_format, mwi_recoded_image *res
     }
 }
 
-/* Any grey image fits a palette, so it takes few shades to make one flat. */
-static bool is_flat(mwi_job *job, const mwi_pixels *pixels) {
+/* It takes under a bit a pixel without loss, or has few colours. Any grey image fits a palette, so
+ * that must have fewer still. */
+static bool is_flat(mwi_job *job, mwi_slice source, const mwi_pixels *pixels) {
     const size_t most_shades = 32;
+    if (8 * source.size < mwi_pixel_count(pixels) &&
+        mwi_image_is_lossless(source.data, source.size)) {
+        return true;
+    }
     mwi_color_table palette;
     if (!mwi_color_table_find(job, pixels, &palette)) {
         return false;
@@ -204,9 +209,7 @@ mwi_recoded_image mwi_image_recode(mwi_job *job, mwi_slice source, mw_texture_fo
     if (result.fault != NULL) {
         return result;
     }
-    coder c = {job, *goal, &pixels, source.size, .flat = is_flat(job, &pixels)};
-    c.sparse = mwi_image_is_lossless(source.data, source.size) &&
-               8 * source.size < mwi_pixel_count(&pixels);
+    coder c = {job, *goal, &pixels, source.size, is_flat(job, source, &pixels)};
     result.alpha_bars_jpeg = goal->format == MW_TEXTURES_JPEG &&
                              (goal->use.channels & MWI_READS_ALPHA) != 0 &&
                              mwi_pixels_have_alpha(&pixels);

@@ -27,7 +27,8 @@ const photo = (width, height, alphaAt = () => 255) => paint(width, height, (x, y
 ]);
 
 function addImage(gltf, file) {
-  return gltf.add('images', { name: 'wall', mimeType: TYPES[file[0]], bufferView: gltf.view(file) });
+  const bufferView = gltf.view(file);
+  return gltf.add('images', { name: 'wall', mimeType: TYPES[file[0]], bufferView });
 }
 
 function textured(file, material = COLOR) {
@@ -237,13 +238,14 @@ test('a result that is larger than its source is not kept', async () => {
 test('an image that resizing would enlarge gets a palette, or else stays', async () => {
   const ramp = Array.from({ length: 256 }, (_, i) => [i, 255 - i, i >> 1]);
   const data = Buffer.from(grain(128).data.filter((_, i) => i % 4 === 0));
-  const indexed = toPng({ width: 128, height: 128, data }, { type: 3, chunks: { PLTE: ramp.flat() } });
+  const size = { width: 128, height: 128 };
+  const indexed = toPng({ ...size, data }, { type: 3, chunks: { PLTE: ramp.flat() } });
   const reduced = await optimize(textured(indexed), '--max-texture 120');
   assert.ok(reduced.bytes.length < indexed.length);
   assert.equal(reduced.picture().width, 120);
   assert.match(reduced.stderr, /image 0 "wall" has fewer colours/);
 
-  const bits = toPng({ width: 128, height: 128, data: data.subarray(0, 2048) }, { bits: 1, type: 0 });
+  const bits = toPng({ ...size, data: data.subarray(0, 2048) }, { bits: 1, type: 0 });
   const kept = await optimize(textured(bits), '--max-texture 120');
   assert.deepEqual(kept.bytes, bits);
   assert.match(kept.stderr, /image 0 "wall" stays at 128 by 128 pixels/);

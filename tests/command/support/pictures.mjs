@@ -21,15 +21,16 @@ export function pixelsOf({ data }) {
   return Array.from({ length: data.length / 4 }, (_, i) => [...data.subarray(4 * i, 4 * i + 4)]);
 }
 
-/** `data` has the rows as PNG packs them. They are stored, unless a deflate `level` is given. */
-export function toPng({ width, height, data }, { bits = 8, type = 6, chunks = {}, level = 0 } = {}) {
+/** `data` has the rows as PNG packs them. They are not compressed, so any coding is smaller. */
+export function toPng({ width, height, data }, { bits = 8, type = 6, chunks = {} } = {}) {
   const stride = data.length / height;
   const rows = Buffer.alloc(data.length + height);
   for (let y = 0; y < height; y++) {
     data.copy(rows, y * (stride + 1) + 1, y * stride, (y + 1) * stride);
   }
   const header = [bigEndian(width), bigEndian(height), Buffer.from([bits, type, 0, 0, 0])];
-  const all = { IHDR: Buffer.concat(header), ...chunks, IDAT: deflateSync(rows, { level }), IEND: [] };
+  const IDAT = deflateSync(rows, { level: 0 });
+  const all = { IHDR: Buffer.concat(header), ...chunks, IDAT, IEND: [] };
   return Buffer.concat([
     Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
     ...Object.entries(all).map(([name, bytes]) => pngChunk(name, Buffer.from(bytes))),
