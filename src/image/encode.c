@@ -135,8 +135,7 @@ static int add_webp_bytes(const uint8_t *bytes, size_t size, const WebPPicture *
     return mwi_ok(text->job);
 }
 
-/* `exact` keeps the colour under transparent pixels, which filtering blends into their neighbours.
- */
+/* `exact` keeps the colour under transparent pixels, which filtering brings into view. */
 static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text *out) {
     WebPConfig config;
     WebPPicture picture;

@@ -58,8 +58,7 @@ static cluster measure_cluster(const mwi_pixels *pixels, uint32_t *members, size
     return measured;
 }
 
-/* Cuts at the mean of the widest channel. `whole` keeps the lower part, and the upper is returned.
- */
+/* Cuts at the mean of the widest channel. `whole` keeps the lower part. */
 static cluster split_cluster(const mwi_pixels *pixels, cluster *whole) {
     uint32_t *members = whole->members;
     size_t lower = 0;
