@@ -1,5 +1,6 @@
 /* Whatever goes wrong, a call ends in an error with a message, and gives its memory back. */
 #include "documents.h"
+#include "optimize/steps.h"
 #include "support.h"
 
 #include <dirent.h>
@@ -110,6 +111,57 @@ static void each_allocation_may_fail(void **state) {
     free(glb.data);
 }
 
+/* Two equal geometries, which their variants keep from being merged, and one that can be. */
+static mw_bytes make_repetitive_glb(void) {
+#define PART(z)                                                                                    \
+    "{'material':0,'attributes':{'POSITION':<VEC3 f32 0 0 " z " 1 0 0 0 1 0>},"                    \
+    "'extensions':{'KHR_materials_variants':{'mappings':[{'material':1,'variants':[0]}]}}}"
+    return make_glb(
+        "'extensions':{'KHR_materials_variants':{'variants':[{'name':'night'}]}},"
+        "'scenes':[{'nodes':[0,1,2]}],'nodes':[{'mesh':0},{'mesh':1},{'mesh':2,'scale':[2,2,2]}],"
+        "'meshes':[{'primitives':[" PART("1") "," PART(
+            "2") "]},"
+                 " {'primitives':[" PART("1") "," PART(
+                     "2") "]},"
+                          " {'primitives':[{'attributes':{" TRIANGLE
+                          ",'COLOR_0':<VEC3 f32 1 1 1 1 1 1 1 1 1>}}]}],"
+                          "'materials':[{'emissiveTexture':{'index':0}},{'emissiveTexture':{'index'"
+                          ":1}},{}],"
+                          "'textures':[{'source':0},{'source':1}],"
+                          "'images':[{'uri':'data:image/png;base64,AAAA'},{'uri':'data:image/"
+                          "png;base64,AAAA'}]");
+}
+
+static mw_status tidy_and_flatten(heap *h, mw_bytes glb) {
+    mw_error error = {0};
+    mw_context *ctx = create_context(h, &error);
+    mw_scene *scene =
+        ctx != NULL ? mw_scene_load_memory(ctx, glb.data, glb.size, NULL, &error) : NULL;
+    if (scene != NULL) {
+        mwi_job job = mwi_scene_job(scene);
+        const bool done = mwi_optimize_tidy(&job, scene) && mwi_optimize_flatten(&job, scene);
+        assert_int_equal(done, mwi_job_end(&job, &error) == MW_OK);
+    }
+    mw_scene_free(scene);
+    mw_context_free(ctx);
+    assert_int_equal(h->live_blocks, 0);
+    return error.status;
+}
+
+static void each_allocation_of_tidying_may_fail(void **state) {
+    (void)state;
+    const mw_bytes files[] = {make_varied_glb(), make_repetitive_glb()};
+    for (size_t i = 0; i < MWI_COUNT(files); i++) {
+        heap sound = {0};
+        assert_ok(tidy_and_flatten(&sound, files[i]));
+        for (long request = 1; request <= sound.requests; request++) {
+            heap failing = {.failing_request = request};
+            assert_int_equal(tidy_and_flatten(&failing, files[i]), MW_ERROR_MEMORY);
+        }
+        free(files[i].data);
+    }
+}
+
 static void a_file_cut_short_is_refused(void **state) {
     (void)state;
     const mw_bytes glb = make_varied_glb();
@@ -201,6 +253,7 @@ static void running_out_of_memory_leaves_all_files_or_none(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_may_fail),
+        TEST(each_allocation_of_tidying_may_fail),
         TEST(a_file_cut_short_is_refused),
         TEST(any_byte_may_be_damaged),
         TEST(running_out_of_memory_leaves_all_files_or_none),

@@ -1,5 +1,6 @@
 /* Equal images, samplers, textures, materials, skins and geometries become one. Of their names,
  * only a material's sets it apart: pages look the others up through nodes and materials. */
+#include "optimize/image_uses.h"
 #include "optimize/tidy/tidy.h"
 #include "optimize/tidy/twins.h"
 #include "scene/remove.h"
@@ -7,39 +8,11 @@
 typedef struct objects {
     const mw_scene *scene;
     mwi_signer *sign;
-    mw_index *pointed;  /* not MW_NONE where a clip points at the object */
-    bool *skinned;      /* for each geometry */
-    bool *holds_colors; /* for each image */
-    mw_index *contents; /* for each image: equal for equal bytes, and MW_NONE for none */
+    mw_index *pointed;   /* not MW_NONE where a clip points at the object */
+    bool *skinned;       /* for each geometry */
+    mwi_image_use *uses; /* for each image */
+    mw_index *contents;  /* for each image: equal for equal bytes, and MW_NONE for none */
 } objects;
-
-static bool reads_colors(const mw_texture_slot *slot) {
-    static const char *const names[] = {"emissiveTexture", "diffuseTexture",
-                                        "specularGlossinessTexture"};
-    bool colors = strstr(slot->name, "ColorTexture") != NULL;
-    for (size_t i = 0; i < MWI_COUNT(names); i++) {
-        colors |= strcmp(slot->name, names[i]) == 0;
-    }
-    return colors;
-}
-
-static bool *find_color_images(mwi_job *job, const mw_scene *scene) {
-    bool *colors = mwi_alloc_zeroed(job, scene->images.count, sizeof *colors);
-    for (size_t i = 0; colors != NULL && i < scene->materials.count; i++) {
-        const mw_material *material = &scene->materials.items[i];
-        for (size_t k = 0; k < material->slot_count; k++) {
-            const mw_texture *texture = &scene->textures.items[material->slots[k].texture];
-            const mw_index images[] = {texture->image, texture->webp_image, texture->avif_image,
-                                       texture->ktx2_image};
-            for (size_t m = 0; m < MWI_COUNT(images); m++) {
-                if (images[m] != MW_NONE) {
-                    colors[images[m]] |= reads_colors(&material->slots[k]);
-                }
-            }
-        }
-    }
-    return colors;
-}
 
 static mw_index *compare_image_bytes(mwi_job *job, const mw_scene *scene) {
     mw_index *contents = mwi_alloc(job, scene->images.count, sizeof *contents);
@@ -67,7 +40,7 @@ static void sign_image(mwi_text *out, const void *things, size_t index) {
     mwi_sign_text(out, image->mime_type);
     mwi_sign_text(out, image->bytes == NULL ? image->uri : NULL);
     mwi_sign_number(out, all->contents[index]);
-    mwi_sign_number(out, all->holds_colors[index]);
+    mwi_sign_number(out, mwi_means_color(all->uses[index].meaning));
 }
 
 static void sign_sampler(mwi_text *out, const void *things, size_t index) {
@@ -175,13 +148,13 @@ bool mwi_share_objects(mwi_job *job, mw_scene *scene, mw_kind kind) {
     }
     objects all = {scene, signers[kind], .pointed = mwi_fates_of_pointed(job, scene, kind)};
     if (kind == MW_IMAGES) {
-        all.holds_colors = find_color_images(job, scene);
+        all.uses = mwi_image_uses_find(job, scene);
         all.contents = compare_image_bytes(job, scene);
     } else if (kind == MW_GEOMETRIES) {
         all.skinned = mwi_find_skinned_geometries(job, scene);
     }
     mw_index *twins = mwi_find_twins(job, &all, count, sign_object);
-    void *const blocks[] = {all.pointed, all.skinned, all.holds_colors, all.contents};
+    void *const blocks[] = {all.pointed, all.skinned, all.uses, all.contents};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
