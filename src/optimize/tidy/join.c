@@ -27,7 +27,7 @@ static void join_chain(mwi_job *job, mw_part *parts, const mw_index *next, mw_in
     MWI_LIST(mw_mesh *) meshes = {0};
     for (mw_index i = first; i != MW_NONE && mwi_mesh_drop_unused(job, &parts[i].mesh);
          i = next[i]) {
-        mw_mesh **added = MWI_PUSH(job, &meshes);
+        mw_mesh **added = mwi_list_extend(job, &meshes, 1, sizeof(mw_mesh *));
         if (added != NULL) {
             *added = parts[i].mesh;
         }

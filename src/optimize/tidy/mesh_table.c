@@ -4,7 +4,7 @@ static bool add_mesh(mwi_job *job, mwi_mesh_table *table, const mw_part *part) {
     if (mwi_mesh_table_find(table, part) != MW_NONE) {
         return true;
     }
-    mw_mesh **added = MWI_PUSH(job, &table->meshes);
+    mw_mesh **added = mwi_list_extend(job, &table->meshes, 1, sizeof(mw_mesh *));
     if (added == NULL) {
         return false;
     }

@@ -31,7 +31,8 @@ static mw_array *visit(sharing *work, mw_array *array) {
     }
     const bool is_new =
         array != NULL && number == MW_NONE && mwi_map_get(&work->kept_apart, key) == MW_NONE;
-    mw_array **added = is_new ? MWI_PUSH(work->job, &work->arrays) : NULL;
+    mw_array **added =
+        is_new ? mwi_list_extend(work->job, &work->arrays, 1, sizeof(mw_array *)) : NULL;
     if (added != NULL) {
         *added = mwi_array_retain(array);
         mwi_map_set(work->job, &work->numbers, key, (mw_index)work->arrays.count - 1);
