@@ -1,0 +1,375 @@
+/* The forms that a path could be written in: a choice of keys, each at several precisions.
+ *
+ * Times of a curve's own cost more than the keys that they save, unless they are few. So most
+ * choices take every second key, every third and so on, which other curves will choose too. */
+#include "math/packing.h"
+#include "optimize/motion/path.h"
+
+/* Gzipped bytes, as measured on characters under meshopt. */
+#define CHANNEL_BYTES 7.0  /* the JSON of a channel and its sampler */
+#define ACCESSOR_BYTES 6.0 /* of values; that of times has bounds too */
+#define TIMES_ACCESSOR_BYTES 14.0
+#define TIME_BYTES 2.5
+#define FLOAT_BYTES 3.0
+#define STILL_BITS 0.4 /* a number that is as it was in the key before */
+
+/* Of the curves with the same times, about this share make the same choice of them. */
+#define LIKE_MINDED 0.15
+
+/* With a smaller dot product than this, viewers may not agree on the way round. */
+#define HALF_TURN_DOT 1e-3
+
+enum {
+    FITTING_ROUNDS = 2,
+    MOST_PRECISIONS = 24
+};
+
+typedef struct finder {
+    mwi_job *job;
+    mwi_path *path;
+    bool round;
+    mwi_series fitted;
+    mwi_series rounded;
+    double *value;
+} finder;
+
+static const double *sample_at(const mwi_path *path, size_t sample) {
+    return path->samples.values + sample * path->width;
+}
+
+static void take_middle(const mwi_path *path, double *out) {
+    const bool rotation = path->property == MW_ROTATION;
+    const mwi_quat first = rotation ? mwi_quat_load(sample_at(path, 0)) : (mwi_quat){0};
+    for (size_t k = 0; k < path->width; k++) {
+        double low = HUGE_VAL;
+        double high = -HUGE_VAL;
+        for (size_t i = 0; i < path->samples.count; i++) {
+            const double *value = sample_at(path, i);
+            const bool opposed = rotation && mwi_quat_dot(first, mwi_quat_load(value)) < 0;
+            low = fmin(low, opposed ? -value[k] : value[k]);
+            high = fmax(high, opposed ? -value[k] : value[k]);
+        }
+        out[k] = low + (high - low) / 2;
+    }
+    if (rotation) {
+        mwi_quat_store(out, mwi_quat_unit(mwi_quat_load(out)));
+    }
+}
+
+/* Moves a key to where its two spans are nearest to the samples, by least squares. */
+static void fit_key(const mwi_path *path, const uint32_t *picks, mwi_series *keys, size_t key) {
+    const size_t width = path->width;
+    const bool rotation = path->property == MW_ROTATION;
+    double *own = keys->values + key * width;
+    double pull[4] = {0};
+    double total = 0;
+    for (size_t i = picks[key - 1] + 1; i < picks[key + 1]; i++) {
+        const size_t other = i < picks[key] ? key - 1 : key + 1;
+        const double share =
+            (path->samples.times[i] - keys->times[key]) / (keys->times[other] - keys->times[key]);
+        const double *wanted = sample_at(path, i);
+        double got[4];
+        mwi_path_blend(path, own, keys->values + other * width, share, got);
+        const bool opposed = rotation && mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)) < 0;
+        for (size_t k = 0; k < width; k++) {
+            pull[k] += (1 - share) * ((opposed ? -wanted[k] : wanted[k]) - got[k]);
+        }
+        total += (1 - share) * (1 - share);
+    }
+    for (size_t k = 0; k < width; k++) {
+        own[k] += pull[k] / total;
+    }
+    if (rotation) {
+        mwi_quat_store(own, mwi_quat_unit(mwi_quat_load(own)));
+    }
+}
+
+/* Lines through a bend's samples all lie inside it, and fitting them about halves their error. The
+ * ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1 mean something. */
+static void fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *keys) {
+    const uint32_t *picks = path->picks.items + form->first_pick;
+    keys->count = form->key_count;
+    for (size_t i = 0; i < keys->count; i++) {
+        keys->times[i] = path->samples.times[picks[i]];
+        memcpy(keys->values + i * path->width, sample_at(path, picks[i]),
+               path->width * sizeof(double));
+    }
+    if (keys->count == 1 && path->extent > 0) {
+        take_middle(path, keys->values);
+    }
+    const bool fitted = path->property <= MW_ROTATION && path->curve->interpolation != MW_STEP &&
+                        keys->count < path->stops.count;
+    for (int pass = 0; fitted && pass < FITTING_ROUNDS; pass++) {
+        for (size_t i = 1; i + 1 < keys->count; i++) {
+            fit_key(path, picks, keys, i);
+        }
+    }
+}
+
+/* The writer rounds again, which changes a rotation whose two largest numbers have changed places. */
+static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits) {
+    mwi_quat settled = mwi_rotation_rounded(rotation, bits);
+    const double largest = fmax(fmax(settled.x, settled.y), fmax(settled.z, settled.w));
+    for (int i = 0; i < 4 && (largest < 0.75 || bits > 13); i++) {
+        const mwi_quat again = mwi_rotation_rounded(settled, bits);
+        if (again.x == settled.x && again.y == settled.y && again.z == settled.z &&
+            again.w == settled.w) {
+            break;
+        }
+        settled = again;
+    }
+    return settled;
+}
+
+/* Rotations come out unit length. Returns the form's skew. */
+static double round_keys(const mwi_path *path, int precision, const mwi_series *from,
+                         mwi_series *to) {
+    const size_t total = from->count * path->width;
+    to->count = from->count;
+    memmove(to->times, from->times, from->count * sizeof *to->times);
+    if (path->property != MW_ROTATION || precision == MWI_UNROUNDED) {
+        const double steps = precision != MWI_UNROUNDED ? ldexp(1, precision) : 0;
+        for (size_t i = 0; i < total; i++) {
+            const double value = steps > 0 ? rint(from->values[i] * steps) / steps : from->values[i];
+            to->values[i] = (double)(float)value + 0.0; /* no negative zero */
+        }
+        return 0;
+    }
+    double skew = 0;
+    for (size_t i = 0; i < total; i += 4) {
+        const mwi_quat q = settle_rotation(mwi_quat_load(from->values + i), (unsigned)precision);
+        const double sine = mwi_length((mwi_vec3){q.x, q.y, q.z});
+        skew = fmax(skew, 2 * sine * fabs(mwi_quat_dot(q, q) - 1));
+        mwi_quat_store(to->values + i, mwi_quat_unit(q));
+    }
+    return skew;
+}
+
+bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form, mwi_series *keys) {
+    if (!mwi_series_create(job, form->key_count, path->width, keys)) {
+        return false;
+    }
+    fit_keys(path, form, keys);
+    round_keys(path, form->precision, keys, keys);
+    return true;
+}
+
+/* It stops early once that is too much to be of use. */
+static double error_of(const finder *work, const mwi_series *keys) {
+    const mwi_path *path = work->path;
+    for (size_t i = 1; path->property == MW_ROTATION && i < keys->count; i++) {
+        const double *key = keys->values + 4 * i;
+        if (fabs(mwi_quat_dot(mwi_quat_load(key), mwi_quat_load(key - 4))) < HALF_TURN_DOT &&
+            path->curve->interpolation != MW_STEP) {
+            return HUGE_VAL;
+        }
+    }
+    double error = 0;
+    size_t cursor = 0;
+    for (size_t i = 0; i < path->samples.count && error <= path->coarsest; i++) {
+        mwi_path_play(path, keys, path->samples.times[i], &cursor, work->value);
+        const double distance = mwi_path_distance(path, work->value, sample_at(path, i));
+        error = distance <= error ? error : distance;
+    }
+    return error;
+}
+
+/* The codec stores each number's difference from the key before, and leaves one of a rotation out. */
+static double bytes_of_values(const mwi_path *path, const mwi_series *keys, int precision) {
+    const bool rotation = path->property == MW_ROTATION;
+    const double numbers = (double)(path->width - rotation);
+    if (precision == MWI_UNROUNDED) {
+        return FLOAT_BYTES * (double)(keys->count * path->width);
+    }
+    const double steps = ldexp(rotation ? M_SQRT1_2 : 1, precision);
+    double bits = numbers * (fmax(precision, 0) + STILL_BITS * (double)keys->count);
+    for (size_t i = 1; i < keys->count; i++) {
+        const double *key = keys->values + i * path->width;
+        for (size_t k = 0; k < path->width; k++) {
+            const double change = fabs(key[k] - (key - path->width)[k]) * steps;
+            const bool stored = !rotation || key[k] < M_SQRT1_2;
+            bits += stored && change > 0.5 ? (double)log2f((float)(1 + 3 * change)) : 0;
+        }
+    }
+    return bits / 8;
+}
+
+/* Keeps the forms that no other beats in both size and error, in order. */
+static void offer(const finder *work, mwi_form form) {
+    mwi_path *path = work->path;
+    const double error = form.error + form.skew;
+    if (!(error <= path->coarsest) || !MWI_RESERVE(work->job, &path->forms, 1)) {
+        return;
+    }
+    mwi_form *forms = path->forms.items;
+    size_t at = 0;
+    for (; at < path->forms.count && forms[at].error + forms[at].skew <= error; at++) {
+        if (forms[at].bytes <= form.bytes) {
+            return;
+        }
+    }
+    size_t beaten = at;
+    while (beaten < path->forms.count && forms[beaten].bytes >= form.bytes) {
+        beaten++;
+    }
+    memmove(forms + at + 1, forms + beaten, (path->forms.count - beaten) * sizeof *forms);
+    path->forms.count = path->forms.count + 1 + at - beaten;
+    forms[at] = form;
+}
+
+/* A lone key gains little by being coarse, and is more often shared between clips if it is not. */
+static int coarsest_precision(const mwi_path *path, size_t key_count) {
+    if (path->property == MW_MORPH_WEIGHTS) {
+        return 6;
+    }
+    const int places = -(int)mwi_clamp(logb(path->coarsest), -90, 90) + (key_count == 1 ? 5 : 0);
+    if (path->property != MW_ROTATION) {
+        return places - 1;
+    }
+    return (int)mwi_clamp(places + 1, MWI_FEWEST_ROTATION_BITS, MWI_MOST_ROTATION_BITS);
+}
+
+/* Offers the picks from `first_pick` on at each useful precision. False if they stray too far. */
+static bool offer_picks(finder *work, size_t first_pick, double sharers) {
+    mwi_path *path = work->path;
+    mwi_form form = {.first_pick = first_pick, .key_count = path->picks.count - first_pick};
+    fit_keys(path, &form, &work->fitted);
+    const double least = error_of(work, &work->fitted);
+    if (!(least <= path->coarsest)) {
+        path->picks.count = first_pick;
+        return false;
+    }
+    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)form.key_count;
+    const double fixed = CHANNEL_BYTES + ACCESSOR_BYTES +
+                         (form.key_count > 1 ? times / fmax(sharers, 1) : 0);
+    const int first = coarsest_precision(path, form.key_count);
+    const int last = path->property == MW_ROTATION ? MWI_MOST_ROTATION_BITS : first + MOST_PRECISIONS;
+    for (int precision = work->round ? first : last + 1; precision <= last + 1; precision++) {
+        form.precision = precision <= last ? precision : MWI_UNROUNDED;
+        form.skew = round_keys(path, form.precision, &work->fitted, &work->rounded);
+        form.error = error_of(work, &work->rounded);
+        form.bytes = fixed + bytes_of_values(path, &work->rounded, form.precision);
+        offer(work, form);
+        if (form.error + form.skew <= path->safe ||
+            (least > path->safe && form.error <= fmin(1.25 * least, path->coarsest))) {
+            break;
+        }
+    }
+    return true;
+}
+
+static void pick(const finder *work, size_t stop) {
+    uint32_t *added = MWI_PUSH(work->job, &work->path->picks);
+    if (added != NULL) {
+        *added = work->path->stops.items[stop];
+    }
+}
+
+static bool offer_stride(finder *work, size_t stride) {
+    const mwi_path *path = work->path;
+    const size_t first_pick = path->picks.count;
+    for (size_t i = 0; i + 1 < path->stops.count; i += stride) {
+        pick(work, i);
+    }
+    pick(work, path->stops.count - 1);
+    const double sharers = (double)path->time_sharers * (stride > 1 ? LIKE_MINDED : 1);
+    return mwi_ok(work->job) && offer_picks(work, first_pick, sharers);
+}
+
+static bool spans(const finder *work, size_t from_stop, size_t to_stop, double tolerance) {
+    const mwi_path *path = work->path;
+    const size_t from = path->stops.items[from_stop];
+    const size_t to = path->stops.items[to_stop];
+    const double *times = path->samples.times;
+    for (size_t i = from + 1; i < to; i++) {
+        const double share = (times[i] - times[from]) / (times[to] - times[from]);
+        mwi_path_blend(path, sample_at(path, from), sample_at(path, to), share, work->value);
+        if (mwi_path_distance(path, work->value, sample_at(path, i)) > tolerance) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A far stop that one span reaches, found by doubling and then halving. */
+static size_t next_stop(const finder *work, size_t from, double tolerance) {
+    size_t reached = from + 1;
+    size_t missed = work->path->stops.count;
+    while (missed - reached > 1) {
+        const size_t tried = mwi_min(2 * reached - from, reached + (missed - reached) / 2);
+        if (spans(work, from, tried, tolerance)) {
+            reached = tried;
+        } else {
+            missed = tried;
+        }
+    }
+    return reached;
+}
+
+/* Keys just where this curve needs them. False once they are too many to pay for their times. */
+static bool offer_own_times(finder *work, double tolerance) {
+    mwi_path *path = work->path;
+    const size_t first_pick = path->picks.count;
+    const size_t most = path->time_sharers > 2 ? path->stops.count * 3 / 4 : path->stops.count - 1;
+    pick(work, 0);
+    for (size_t stop = 0; stop + 1 < path->stops.count;) {
+        stop = next_stop(work, stop, tolerance);
+        pick(work, stop);
+    }
+    if (!mwi_ok(work->job) || path->picks.count - first_pick > most) {
+        path->picks.count = first_pick;
+        return false;
+    }
+    offer_picks(work, first_pick, 1);
+    return true;
+}
+
+static void offer_fewer_keys(finder *work) {
+    static const size_t strides[] = {2, 3, 4, 6, 8, 12, 16, 32};
+    const mwi_path *path = work->path;
+    const size_t first_pick = path->picks.count;
+    pick(work, 0);
+    if (!mwi_ok(work->job) ||
+        (offer_picks(work, first_pick, 1) && path->extent <= path->safe / 2)) {
+        return;
+    }
+    offer_stride(work, 1);
+    for (size_t i = 0; i < MWI_COUNT(strides) && strides[i] + 1 < path->stops.count; i++) {
+        if (!offer_stride(work, strides[i]) && i > 0) {
+            break;
+        }
+    }
+    if (path->stops.count > 2) {
+        offer_stride(work, path->stops.count);
+    }
+    double tolerance = path->coarsest;
+    for (int i = 0; i < MOST_PRECISIONS && offer_own_times(work, tolerance); i++) {
+        if (tolerance <= path->safe / 2) {
+            break;
+        }
+        tolerance /= 2;
+    }
+}
+
+bool mwi_path_find_forms(mwi_job *job, mwi_path *path, bool reduce, bool round) {
+    finder work = {.job = job, .path = path, .round = round};
+    const mw_view *values = &path->curve->values->view;
+    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)path->curve->times->view.count;
+    offer(&work, (mwi_form){.precision = MWI_UNROUNDED,
+                            .bytes = CHANNEL_BYTES + ACCESSOR_BYTES + times +
+                                     FLOAT_BYTES * (double)(values->count * values->components)});
+    work.value = mwi_alloc(job, path->width, sizeof *work.value);
+    mwi_series_create(job, path->stops.count, path->width, &work.fitted);
+    mwi_series_create(job, path->stops.count, path->width, &work.rounded);
+    if (mwi_ok(job) && path->coarsest > 0) {
+        if (reduce) {
+            offer_fewer_keys(&work);
+        } else if (path->curve->interpolation != MW_CUBIC) {
+            offer_stride(&work, 1);
+        }
+    }
+    mwi_series_free(job->ctx, &work.fitted);
+    mwi_series_free(job->ctx, &work.rounded);
+    mwi_free(job->ctx, work.value);
+    return mwi_ok(job);
+}

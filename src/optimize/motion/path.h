@@ -1,0 +1,81 @@
+/* One curve, and the forms that it could be written in, each with its size and its error. */
+#ifndef MWI_OPTIMIZE_MOTION_PATH_H
+#define MWI_OPTIMIZE_MOTION_PATH_H
+
+#include "scene/scene.h"
+
+#include <limits.h>
+
+#define MWI_UNROUNDED INT_MAX
+
+/* Values in time, which is rising and made of floats. */
+typedef struct mwi_series {
+    double *times;
+    double *values;
+    size_t count;
+} mwi_series;
+
+typedef MWI_LIST(double) mwi_times;
+
+typedef struct mwi_form {
+    size_t first_pick; /* the samples that are its keys, as a range of the path's `picks` */
+    size_t key_count;  /* 0 for the source's curve, as it is */
+    int precision;     /* a rotation's bits, or else the binary places; or MWI_UNROUNDED */
+    double bytes;      /* an estimate, once gzipped */
+    double error;      /* as mwi_path_distance gives it */
+    double skew;       /* more error, in a viewer that does not make a rounded rotation unit */
+} mwi_form;
+
+typedef struct mwi_path {
+    const mw_curve *curve;
+    mw_property property;
+    size_t width;
+    const double *reach; /* for weights: how far each moves a vertex */
+    double peak;         /* as mwi_curve_peak gives it */
+    size_t users;        /* channels */
+    size_t time_sharers; /* paths that have the same times, with this one */
+
+    double coarsest; /* no greater error is of use */
+    double safe;     /* this much keeps within the bound, whatever the other paths do */
+
+    mwi_series samples;       /* close enough to stand for the curve */
+    MWI_LIST(uint32_t) stops; /* the samples that may be keys */
+    double extent;            /* how far they get from the first */
+
+    MWI_LIST(uint32_t) picks;
+    MWI_LIST(mwi_form) forms; /* ever smaller and less exact; the first has no error */
+} mwi_path;
+
+void mwi_path_free(const mw_context *ctx, mwi_path *path);
+
+bool mwi_series_create(mwi_job *job, size_t count, size_t width, mwi_series *series);
+void mwi_series_free(const mw_context *ctx, mwi_series *series);
+
+/* Adds a curve's times as a file will have them: floats, of which no two are equal. */
+bool mwi_times_add_keys(mwi_job *job, mwi_times *times, const mw_curve *curve);
+
+/* Puts floats in order, and leaves each once. */
+bool mwi_times_merge(mwi_job *job, mwi_times *times);
+
+/* Fills in the samples, the stops and the extent. A linear curve takes the times of `grid`, which
+ * may be NULL, if those include its own and are not many more. Then `time_sharers` is 0. */
+bool mwi_path_sample(mwi_job *job, mwi_path *path, const mwi_times *grid);
+
+/* How far apart two values are: in radians, as a length, or for weights in the mesh's units. */
+double mwi_path_distance(const mwi_path *path, const double *a, const double *b);
+
+/* The value at a share of the way between two keys. */
+void mwi_path_blend(const mwi_path *path, const double *from, const double *to, double share,
+                    double *out);
+
+/* Plays keys in the path's way. `cursor` starts as 0, and times must not fall. */
+void mwi_path_play(const mwi_path *path, const mwi_series *keys, double time, size_t *cursor,
+                   double *out);
+
+/* Fills in the forms. */
+bool mwi_path_find_forms(mwi_job *job, mwi_path *path, bool reduce, bool round);
+
+/* The keys of a form that has some, as a viewer will get them. Free them either way. */
+bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form, mwi_series *keys);
+
+#endif

@@ -1,0 +1,340 @@
+/* Levers, and the choices that are safe without measuring: those whose errors, each times its
+ * lever, add up to no more than the allowance along any chain of nodes. */
+#include "optimize/motion/plan.h"
+
+#include "base/map.h"
+#include "base/sort.h"
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "scene/curve.h"
+
+/* However small a thing is, its shading shows a turn, and its size a change of scale. */
+#define COARSEST_ANGLE 0.02
+#define COARSEST_SCALE 0.01
+
+/* A lever supposes a straight chain, so somewhat more than it allows may prove to fit. */
+#define LEVER_SLACK 1.5
+
+/* A channel that all but stands still needs little of the bound. */
+#define STILL_SHARE (1.0 / 16)
+
+void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan) {
+    for (size_t i = 0; i < plan->path_count; i++) {
+        mwi_path_free(ctx, &plan->paths[i]);
+    }
+    mwi_free(ctx, plan->paths);
+    mwi_free(ctx, plan->tracks);
+    mwi_free(ctx, plan->limbs.items);
+    mwi_free(ctx, plan->grid.items);
+}
+
+/* Channels that share a curve share its path, and so go on sharing it. */
+static mwi_path *find_path(mwi_job *job, mwi_clip_plan *plan, mwi_map *known, mw_index curve,
+                           mwi_node_target target) {
+    const bool weights = target.property == MW_MORPH_WEIGHTS;
+    const mw_index geometry = weights ? plan->rig->scene->nodes.items[target.node].geometry : 0;
+    const uint64_t key = mwi_keyed(curve, target.property + geometry);
+    const mw_index found = mwi_map_get(known, key);
+    if (found != MW_NONE) {
+        return &plan->paths[found];
+    }
+    mwi_map_set(job, known, key, (mw_index)plan->path_count);
+    mwi_path *path = &plan->paths[plan->path_count++];
+    *path = (mwi_path){.curve = &plan->clip->curves[curve],
+                       .property = target.property,
+                       .width = mwi_curve_width(&plan->clip->curves[curve]),
+                       .reach = weights ? plan->rig->target_reach[geometry] : NULL,
+                       .coarsest = HUGE_VAL,
+                       .safe = HUGE_VAL};
+    if (target.property == MW_TRANSLATION || target.property == MW_SCALE) {
+        path->peak = mwi_curve_peak(job, path->curve, target.property, NULL);
+    }
+    return path;
+}
+
+/* Where two channels drive one property, the later one counts. The other is left alone. */
+static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
+    mwi_map paths = {0};
+    mwi_map driven = {0};
+    for (size_t i = plan->clip->channel_count; i-- > 0 && mwi_ok(job);) {
+        const mw_channel *channel = &plan->clip->channels[i];
+        const mwi_node_target target = mwi_channel_target(plan->rig->scene, channel);
+        if (target.node == MW_NONE || target.visibility) {
+            continue;
+        }
+        const mw_index later = mwi_map_get(&driven, mwi_keyed(target.node, target.property));
+        if (later != MW_NONE) {
+            plan->tracks[later].pinned = true;
+            continue;
+        }
+        mwi_map_set(job, &driven, mwi_keyed(target.node, target.property), (mw_index)i);
+        plan->tracks[i] = (mwi_track){.path = find_path(job, plan, &paths, channel->curve, target),
+                                      .node = target.node,
+                                      .limb = MW_NONE,
+                                      .pinned = channel->json != NULL || !plan->rig->goal->reduce};
+        plan->tracks[i].path->users++;
+    }
+    mwi_map_free(job->ctx, &paths);
+    mwi_map_free(job->ctx, &driven);
+    return mwi_ok(job);
+}
+
+static bool add_tree(mwi_job *job, mwi_clip_plan *plan, mw_index top) {
+    const mwi_rig *rig = plan->rig;
+    const mw_index first = (mw_index)plan->limbs.count;
+    const mw_index start = rig->nodes[top].place;
+    mwi_limb *limbs = MWI_EXTEND(job, &plan->limbs, rig->nodes[top].end - start);
+    for (mw_index i = 0; limbs != NULL && start + i < rig->nodes[top].end; i++) {
+        const mw_index node = rig->order.items[start + i];
+        const mw_index parent = rig->scene->nodes.items[node].parent;
+        limbs[i] = (mwi_limb){.node = node,
+                              .parent = i > 0 ? first + rig->nodes[parent].place - start : MW_NONE,
+                              .end = first + rig->nodes[node].end - start};
+    }
+    return limbs != NULL;
+}
+
+static bool make_limbs(mwi_job *job, mwi_clip_plan *plan) {
+    const mwi_rig_node *nodes = plan->rig->nodes;
+    uint64_t *sorted = mwi_alloc(job, plan->clip->channel_count, 2 * sizeof *sorted);
+    if (sorted == NULL) {
+        return false;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < plan->clip->channel_count; i++) {
+        const mwi_track *track = &plan->tracks[i];
+        if (track->path != NULL && track->path->property != MW_MORPH_WEIGHTS) {
+            sorted[count++] = mwi_keyed(nodes[track->node].place, i);
+        }
+    }
+    mwi_sort_keyed(sorted, sorted + count, count);
+    mw_index end = 0; /* of the last tree, as a place */
+    for (size_t i = 0; i < count; i++) {
+        mwi_track *track = &plan->tracks[(uint32_t)sorted[i]];
+        if (nodes[track->node].place >= end) {
+            if (!add_tree(job, plan, track->node)) {
+                break;
+            }
+            end = nodes[track->node].end;
+        }
+        track->limb = (mw_index)plan->limbs.count - (end - nodes[track->node].place);
+        plan->limbs.items[track->limb].tracks[track->path->property] = track;
+    }
+    mwi_free(job->ctx, sorted);
+    return mwi_ok(job);
+}
+
+/* The stored pose counts too, so that a clip that shrinks a node to nothing keeps its detail. */
+static void measure_limb(const mwi_clip_plan *plan, mwi_limb *limb) {
+    const mwi_rig *rig = plan->rig;
+    const mw_node *node = &rig->scene->nodes.items[limb->node];
+    const mwi_matrix local = mwi_node_matrix(node);
+    const mwi_matrix identity = mwi_matrix_identity();
+    const mwi_track *moved = limb->tracks[MW_TRANSLATION];
+    const mwi_track *scaled = limb->tracks[MW_SCALE];
+    const mw_bounds *box = &rig->nodes[limb->node].box;
+    limb->offset = moved != NULL ? moved->path->peak : mwi_length(mwi_matrix_column(&local, 3));
+    limb->scale = fmax(mwi_matrix_stretch(&local), scaled != NULL ? scaled->path->peak : 0);
+    limb->reach = mwi_bounds_is_empty(box) ? 0 : mwi_box_reach(box, &identity);
+    limb->room = mwi_rig_allowance(rig, limb->node);
+    if (limb->parent != MW_NONE) {
+        const mwi_limb *parent = &plan->limbs.items[limb->parent];
+        limb->outer_stretch = parent->outer_stretch * parent->scale;
+    } else if (node->parent != MW_NONE) {
+        /* Another clip that is played with this one may be what makes it large. */
+        limb->outer_stretch = rig->nodes[node->parent].stretch;
+    } else {
+        limb->outer_stretch = 1;
+    }
+}
+
+static double tolerance_of(const mwi_track *track, double metres) {
+    return track->lever > 0 ? metres / track->lever : metres;
+}
+
+static void set_lever(const mwi_limb *limb, mwi_track *track) {
+    mwi_path *path = track->path;
+    const double levers[] = {1, limb->scale * limb->reach, limb->reach};
+    const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE, COARSEST_SCALE * limb->scale};
+    track->lever = limb->outer_stretch * levers[path->property];
+    path->coarsest = fmin(path->coarsest, ceilings[path->property]);
+    path->coarsest = fmin(path->coarsest, tolerance_of(track, LEVER_SLACK * limb->room));
+}
+
+static void find_levers(mwi_clip_plan *plan) {
+    mwi_limb *limbs = plan->limbs.items;
+    for (size_t i = 0; i < plan->limbs.count; i++) {
+        measure_limb(plan, &limbs[i]);
+    }
+    for (size_t i = plan->limbs.count; i-- > 0;) {
+        const mwi_limb *limb = &limbs[i];
+        if (limb->parent != MW_NONE) {
+            mwi_limb *parent = &limbs[limb->parent];
+            parent->reach = fmax(parent->reach, limb->offset + limb->scale * limb->reach);
+            parent->room = fmin(parent->room, limb->room);
+        }
+    }
+    for (size_t i = 0; i < plan->clip->channel_count; i++) {
+        mwi_track *track = &plan->tracks[i];
+        if (track->path != NULL && track->limb != MW_NONE) {
+            set_lever(&limbs[track->limb], track);
+        } else if (track->path != NULL) {
+            const double tolerance = plan->rig->nodes[track->node].weight_tolerance;
+            track->path->coarsest = fmin(track->path->coarsest, tolerance);
+        }
+    }
+}
+
+/* Curves that were baked lack different keys of one grid. Any others take the longest's times. */
+static bool find_grid(mwi_job *job, mwi_clip_plan *plan) {
+    const mw_curve *longest = NULL;
+    for (size_t i = 0; i < plan->path_count; i++) {
+        const mw_curve *curve = plan->paths[i].curve;
+        if (curve->interpolation != MW_LINEAR || (longest != NULL && curve->times == longest->times)) {
+            continue;
+        }
+        mwi_times_add_keys(job, &plan->grid, curve);
+        if (longest == NULL || curve->times->view.count > longest->times->view.count) {
+            longest = curve;
+        }
+    }
+    if (longest != NULL && mwi_times_merge(job, &plan->grid) &&
+        plan->grid.count > longest->times->view.count * 3 / 2) {
+        plan->grid.count = 0;
+        mwi_times_add_keys(job, &plan->grid, longest);
+    }
+    return mwi_ok(job);
+}
+
+static bool sample_path(mwi_job *job, void *data, size_t index) {
+    mwi_clip_plan *plan = data;
+    return mwi_path_sample(job, &plan->paths[index], plan->rig->goal->reduce ? &plan->grid : NULL);
+}
+
+static void count_time_sharers(const mwi_clip_plan *plan) {
+    size_t moving = 0;
+    for (size_t i = 0; i < plan->path_count; i++) {
+        moving += plan->paths[i].time_sharers == 0 && plan->paths[i].extent > plan->paths[i].coarsest;
+    }
+    for (size_t i = 0; i < plan->path_count; i++) {
+        plan->paths[i].time_sharers += plan->paths[i].time_sharers == 0 ? mwi_max(moving, 1) : 0;
+    }
+}
+
+static double claim_shares(const mwi_limb *limb) {
+    double total = 0;
+    for (size_t k = 0; k < MWI_COUNT(limb->tracks); k++) {
+        mwi_track *track = limb->tracks[k];
+        if (track != NULL) {
+            track->share = track->path->extent < track->path->coarsest / 256 ? STILL_SHARE : 1;
+            total += track->share;
+        }
+    }
+    return total;
+}
+
+static void share_out(const mwi_clip_plan *plan) {
+    mwi_limb *limbs = plan->limbs.items;
+    for (size_t i = 0; i < plan->limbs.count; i++) {
+        const double above = limbs[i].parent != MW_NONE ? limbs[limbs[i].parent].shares_above : 0;
+        limbs[i].shares_above = above + claim_shares(&limbs[i]);
+    }
+    for (size_t i = plan->limbs.count; i-- > 0;) {
+        limbs[i].longest_chain = fmax(limbs[i].longest_chain, limbs[i].shares_above);
+        if (limbs[i].parent != MW_NONE) {
+            mwi_limb *parent = &limbs[limbs[i].parent];
+            parent->longest_chain = fmax(parent->longest_chain, limbs[i].longest_chain);
+        }
+    }
+    for (size_t i = 0; i < plan->clip->channel_count; i++) {
+        mwi_track *track = &plan->tracks[i];
+        if (track->path == NULL) {
+            continue;
+        }
+        track->safe = track->path->coarsest;
+        if (track->limb != MW_NONE) {
+            const mwi_limb *limb = &limbs[track->limb];
+            const double metres = limb->room * track->share / limb->longest_chain;
+            track->safe = fmin(track->safe, tolerance_of(track, metres));
+        }
+        track->path->safe = fmin(track->path->safe, track->safe);
+    }
+}
+
+static bool find_forms(mwi_job *job, void *data, size_t index) {
+    mwi_clip_plan *plan = data;
+    const mwi_motion_goal *goal = plan->rig->goal;
+    return mwi_path_find_forms(job, &plan->paths[index], goal->reduce, goal->round);
+}
+
+void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
+    const mw_node *node = &rig->scene->nodes.items[track->node];
+    mw_transform transform = mwi_node_transform(node);
+    mwi_quat_store(transform.rotation, mwi_quat_unit(mwi_quat_load(transform.rotation)));
+    const double *const stored[] = {transform.translation, transform.rotation, transform.scale,
+                                    mwi_node_stored_weights(rig->scene, node)};
+    const double *rest = stored[track->path->property];
+    for (size_t i = 0; i < track->path->width; i++) {
+        out[i] = rest != NULL ? rest[i] : 0;
+    }
+}
+
+static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track *track) {
+    const mwi_path *path = track->path;
+    if (track->pinned || path->coarsest == 0 || path->extent > 2 * path->coarsest) {
+        return HUGE_VAL;
+    }
+    double *rest = mwi_alloc(job, path->width, sizeof *rest);
+    if (rest == NULL) {
+        return HUGE_VAL;
+    }
+    mwi_track_rest(rig, track, rest);
+    double error = 0;
+    for (size_t i = 0; i < path->samples.count; i++) {
+        error = fmax(error, mwi_path_distance(path, rest, path->samples.values + i * path->width));
+    }
+    mwi_free(job->ctx, rest);
+    return error <= path->coarsest ? error : HUGE_VAL;
+}
+
+static void choose_safely(mwi_job *job, const mwi_rig *rig, mwi_track *track) {
+    const mwi_path *path = track->path;
+    for (size_t i = 0; i < path->forms.count; i++) {
+        const mwi_form *form = &path->forms.items[i];
+        track->safe_form = form->error + form->skew <= path->safe ? i : track->safe_form;
+    }
+    track->rest_error = find_rest_error(job, rig, track);
+    track->choice = track->rest_error <= track->safe ? MWI_AT_REST : track->safe_form;
+}
+
+static bool search_tree(mwi_job *job, void *data, size_t index) {
+    const mwi_clip_plan *plan = data;
+    return plan->limbs.items[index].parent != MW_NONE ||
+           mwi_clip_plan_search(job, plan, (mw_index)index);
+}
+
+bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
+                          mwi_clip_plan *plan) {
+    *plan = (mwi_clip_plan){.rig = rig, .clip = clip};
+    plan->tracks = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->tracks);
+    plan->paths = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->paths);
+    if (plan->tracks == NULL || plan->paths == NULL || !make_tracks(job, plan) ||
+        !make_limbs(job, plan) || !find_grid(job, plan)) {
+        return false;
+    }
+    find_levers(plan);
+    if (!mwi_parallel_tasks(job, NULL, plan->path_count, sample_path, plan)) {
+        return false;
+    }
+    count_time_sharers(plan);
+    share_out(plan);
+    if (!mwi_parallel_tasks(job, NULL, plan->path_count, find_forms, plan)) {
+        return false;
+    }
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        if (plan->tracks[i].path != NULL) {
+            choose_safely(job, rig, &plan->tracks[i]);
+        }
+    }
+    return mwi_ok(job) && mwi_parallel_tasks(job, NULL, plan->limbs.count, search_tree, plan);
+}

@@ -1,0 +1,39 @@
+#include "optimize/motion/pool.h"
+
+void mwi_array_pool_free(const mw_context *ctx, mwi_array_pool *pool) {
+    for (size_t i = 0; i < pool->arrays.count; i++) {
+        mwi_array_release(pool->arrays.items[i]);
+    }
+    mwi_free(ctx, pool->arrays.items);
+    mwi_map_free(ctx, &pool->by_hash);
+}
+
+static uint64_t shape_of(const mw_array *array) {
+    const mw_view *view = &array->view;
+    return (uint64_t)view->count << 24 | array->bits << 16 | view->components << 8 |
+           array->columns << 4 | (unsigned)view->type << 1 | view->normalized;
+}
+
+bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_array **array) {
+    const mw_array *own = *array;
+    if (!mwi_view_is_packed(&own->view)) {
+        return true;
+    }
+    const uint64_t hash = mwi_hash_mix(
+        mwi_hash_mix(mwi_hash_bytes(own->view.data, mwi_array_bytes(own)), shape_of(own)), use);
+    const mw_index found = mwi_map_get(&pool->by_hash, hash);
+    if (found != MW_NONE) {
+        mw_array *other = pool->arrays.items[found];
+        if (shape_of(other) == shape_of(own) &&
+            memcmp(other->view.data, own->view.data, mwi_array_bytes(own)) == 0) {
+            mwi_array_replace(array, mwi_array_retain(other));
+        }
+        return true;
+    }
+    mw_array **added = MWI_PUSH(job, &pool->arrays);
+    if (added == NULL) {
+        return false;
+    }
+    *added = mwi_array_retain(*array);
+    return mwi_map_set(job, &pool->by_hash, hash, (mw_index)pool->arrays.count - 1);
+}
