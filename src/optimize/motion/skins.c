@@ -3,8 +3,6 @@
 #include "base/threads.h"
 #include "optimize/motion/skin_error.h"
 #include "scene/toolkit.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 /* Shares of what is left of the bound. Keys need some of it in any case. */
 #define MOST_SHARE 0.9
@@ -12,7 +10,7 @@
 
 /* The joints and weights that some meshes share. */
 typedef struct binding {
-    const mw_mesh *mesh;         /* the first of them */
+    const mw_mesh *mesh; /* the first of them */
     MWI_LIST(mwi_skin_use) uses;
     bool instanced;
     mwi_streams streams; /* the new ones */
@@ -115,11 +113,22 @@ static void round_vertex(double *weights, size_t count, double steps) {
 /* One way to store the weights. */
 typedef struct storage {
     size_t kept;
-    mw_type type;
+    unsigned bits; /* 8 to 16, or 0 for no rounding */
 } storage;
 
-static double steps_of(mw_type type) {
-    return type == MW_U8 ? UINT8_MAX : UINT16_MAX;
+static mw_type type_of(storage form) {
+    if (form.bits == 0) {
+        return MW_F64;
+    }
+    return form.bits == 8 ? MW_U8 : MW_U16;
+}
+
+/* Shorts with low bits of 0 code far smaller than others, but would sum to 65536. */
+static void round_to_storage(double *weights, storage form) {
+    round_vertex(weights, form.kept, form.bits == 8 ? UINT8_MAX : 1 << form.bits);
+    for (size_t k = 0; form.bits > 8 && k < form.kept; k++) {
+        weights[k] = (weights[k] * (UINT16_MAX + 1) - (k == 0)) / UINT16_MAX;
+    }
 }
 
 typedef struct trial {
@@ -142,8 +151,8 @@ static double try_storage(const trial *own, storage form) {
         for (size_t k = 0; k < slots; k++) {
             own->weights[first + k] = k < form.kept ? from[k] / (1 - lost) : 0;
         }
-        if (form.type != MW_F64) {
-            round_vertex(own->weights + first, form.kept, steps_of(form.type));
+        if (form.bits > 0) {
+            round_to_storage(own->weights + first, form);
         }
     }
     double error = 0;
@@ -160,7 +169,6 @@ static size_t list_by_joint(const trial *own, size_t first, size_t count, mwi_in
     for (size_t slot = first; slot < first + count; slot++) {
         if (own->weights[slot] > 0) {
             const mwi_influence added = {own->source.joints[slot], own->weights[slot]};
-            if (getenv("M_STR")) list[listed++] = added; else
             listed = mwi_influences_insert(list, listed, added);
         }
     }
@@ -173,6 +181,7 @@ static void store_set(const trial *own, uint32_t set, mw_type type) {
     mw_array *joints = mwi_array_create(job, MW_F64, 4, count);
     mw_array *weights = mwi_array_create(job, MW_F64, 4, count);
     if (joints != NULL && weights != NULL) {
+        const double one = type == MW_U8 ? UINT8_MAX : UINT16_MAX;
         double *joint_values = mwi_array_data(joints);
         double *weight_values = mwi_array_data(weights);
         for (size_t i = 0; i < count; i++) {
@@ -181,7 +190,7 @@ static void store_set(const trial *own, uint32_t set, mw_type type) {
             for (size_t k = 0; k < 4; k++) {
                 joint_values[4 * i + k] = list[k].joint;
                 weight_values[4 * i + k] =
-                    type == MW_F64 ? list[k].weight : rint(list[k].weight * steps_of(type));
+                    type == MW_F64 ? list[k].weight : rint(list[k].weight * one);
             }
         }
         const mw_type joint_type = mwi_array_highest(joints) <= UINT8_MAX ? MW_U8 : MW_U16;
@@ -198,10 +207,10 @@ static void store_set(const trial *own, uint32_t set, mw_type type) {
 static void choose_storage(const trial *own, size_t most, double allowance) {
     const mwi_motion_goal *goal = own->work->rig->goal;
     binding *bound = own->bound;
-    storage form = {goal->reduce ? most : own->source.slots, MW_F64};
+    storage form = {goal->reduce ? most : own->source.slots, 0};
     double limit = ROUNDING_SHARE * allowance;
     if (goal->reduce && goal->influences > 0 && most > goal->influences) {
-        bound->cut_error = try_storage(own, (storage){goal->influences, MW_F64});
+        bound->cut_error = try_storage(own, (storage){goal->influences, 0});
         bound->outcome = MW_INFLUENCES_KEPT;
         if (bound->cut_error <= MOST_SHARE * allowance) {
             bound->outcome = MW_INFLUENCES_CUT;
@@ -209,15 +218,17 @@ static void choose_storage(const trial *own, size_t most, double allowance) {
             limit = fmin(limit + bound->cut_error, (1 + MOST_SHARE) / 2 * allowance);
         }
     }
-    form.type = goal->round ? MW_U8 : MW_F64;
-    while (try_storage(own, form) > limit && form.type != MW_F64) {
-        form.type = form.type == MW_U8 ? MW_U16 : MW_F64;
+    form.bits = goal->round ? 8 : 0;
+    for (double error = try_storage(own, form); error > limit && form.bits > 0;) {
+        /* Each bit halves it. Shorts cost so much already that they may as well be well within. */
+        const double more = mwi_clamp(ceil(log2(error / limit)), 1, 8) + (form.bits == 8);
+        form.bits = form.bits < 16 ? (unsigned)fmin(form.bits + more, 16) : 0;
+        error = try_storage(own, form);
     }
-    if (getenv("M_DBG")) fprintf(stderr, "skin type %d err %g of %g\n", form.type, try_storage(own, form), allowance);
-    const bool changed = form.type != MW_F64 || bound->outcome == MW_INFLUENCES_CUT ||
+    const bool changed = form.bits > 0 || bound->outcome == MW_INFLUENCES_CUT ||
                          mwi_round_up(form.kept, 4) < own->source.slots;
     for (uint32_t set = 0; changed && (size_t)4 * set < form.kept && mwi_ok(own->job); set++) {
-        store_set(own, set, form.type);
+        store_set(own, set, type_of(form));
     }
 }
 
@@ -232,9 +243,12 @@ static bool reduce_binding(mwi_job *job, void *data, size_t index) {
     for (size_t i = 0; i < bound->uses.count; i++) {
         const mw_index node = bound->uses.items[i].node;
         allowance = fmin(allowance, mwi_rig_shown_allowance(work->rig, node));
-        joint_count = mwi_min(joint_count, scene->skins.items[scene->nodes.items[node].skin].joint_count);
+        joint_count =
+            mwi_min(joint_count, scene->skins.items[scene->nodes.items[node].skin].joint_count);
     }
-    const trial own = {job, work, bound,
+    const trial own = {job,
+                       work,
+                       bound,
                        {mwi_alloc_zeroed(job, count, slots * sizeof(uint32_t)),
                         mwi_alloc_zeroed(job, count, slots * sizeof(double)), slots, count},
                        mwi_alloc(job, count, slots * sizeof(double))};
@@ -290,8 +304,9 @@ static void replace_meshes(mwi_job *job, const skinning *work) {
         const mwi_mesh_run *run = &all.runs.items[i];
         for (size_t k = 0; k < run->count && mwi_ok(job); k++) {
             const binding *bound = find_binding(work, run->meshes[k]);
-            mw_mesh *copy =
-                bound != NULL && bound->streams.count > 0 ? rebound(job, run->meshes[k], bound) : NULL;
+            mw_mesh *copy = bound != NULL && bound->streams.count > 0
+                                ? rebound(job, run->meshes[k], bound)
+                                : NULL;
             if (copy != NULL) {
                 mwi_mesh_replace(&run->meshes[k], copy);
             }
@@ -306,7 +321,8 @@ bool mwi_reduce_skins(mwi_job *job, mwi_rig *rig, mw_optimize_report *report) {
     for (mw_index i = 0; i < scene->nodes.count && mwi_ok(job); i++) {
         const mw_node *node = &scene->nodes.items[i];
         const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
-        for (size_t k = 0; node->skin != MW_NONE && geometry != NULL && k < geometry->part_count; k++) {
+        for (size_t k = 0; node->skin != MW_NONE && geometry != NULL && k < geometry->part_count;
+             k++) {
             add_use(job, &work, i, geometry->parts[k].mesh);
         }
     }
