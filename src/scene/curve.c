@@ -16,8 +16,12 @@ size_t mwi_curve_width(const mw_curve *curve) {
 }
 
 static double key_time(const mw_curve *curve, size_t key) {
+    const mw_view *times = &curve->times->view;
+    if (times->type == MW_F32) {
+        return (double)*(const float *)mwi_view_at(times, key);
+    }
     double time = 0;
-    mwi_view_read(curve->times->ctx, &curve->times->view, key, 1, &time);
+    mwi_view_read(curve->times->ctx, times, key, 1, &time);
     return time;
 }
 

@@ -132,14 +132,16 @@ static mw_bytes make_repetitive_glb(void) {
                           "png;base64,AAAA'}]");
 }
 
-static mw_status tidy_and_flatten(heap *h, mw_bytes glb) {
+typedef bool scene_step(mwi_job *job, mw_scene *scene);
+
+static mw_status run_step(heap *h, mw_bytes glb, scene_step *step) {
     mw_error error = {0};
     mw_context *ctx = create_context(h, &error);
     mw_scene *scene =
         ctx != NULL ? mw_scene_load_memory(ctx, glb.data, glb.size, NULL, &error) : NULL;
     if (scene != NULL) {
         mwi_job job = mwi_scene_job(scene);
-        const bool done = mwi_optimize_tidy(&job, scene) && mwi_optimize_flatten(&job, scene);
+        const bool done = step(&job, scene);
         assert_int_equal(done, mwi_job_end(&job, &error) == MW_OK);
     }
     mw_scene_free(scene);
@@ -148,18 +150,36 @@ static mw_status tidy_and_flatten(heap *h, mw_bytes glb) {
     return error.status;
 }
 
-static void each_allocation_of_tidying_may_fail(void **state) {
-    (void)state;
+static void fail_each_allocation_of(scene_step *step) {
     const mw_bytes files[] = {make_varied_glb(), make_repetitive_glb()};
     for (size_t i = 0; i < MWI_COUNT(files); i++) {
         heap sound = {0};
-        assert_ok(tidy_and_flatten(&sound, files[i]));
+        assert_ok(run_step(&sound, files[i], step));
         for (long request = 1; request <= sound.requests; request++) {
             heap failing = {.failing_request = request};
-            assert_int_equal(tidy_and_flatten(&failing, files[i]), MW_ERROR_MEMORY);
+            assert_int_equal(run_step(&failing, files[i], step), MW_ERROR_MEMORY);
         }
         free(files[i].data);
     }
+}
+
+static bool tidy_and_flatten(mwi_job *job, mw_scene *scene) {
+    return mwi_optimize_tidy(job, scene) && mwi_optimize_flatten(job, scene);
+}
+
+static void each_allocation_of_tidying_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation_of(tidy_and_flatten);
+}
+
+static bool measure_against_itself(mwi_job *job, mw_scene *scene) {
+    mw_optimize_report report = {.tolerance = 1e-3, .motion_tolerance = 1e-3};
+    return mwi_optimize_measure(job, scene, scene, &report);
+}
+
+static void each_allocation_of_measuring_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation_of(measure_against_itself);
 }
 
 static void a_file_cut_short_is_refused(void **state) {
@@ -254,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_may_fail),
         TEST(each_allocation_of_tidying_may_fail),
+        TEST(each_allocation_of_measuring_may_fail),
         TEST(a_file_cut_short_is_refused),
         TEST(any_byte_may_be_damaged),
         TEST(running_out_of_memory_leaves_all_files_or_none),

@@ -113,6 +113,42 @@ static void rounding_is_found_through_a_shuffle(void **state) {
     }
 }
 
+/* A twentieth of the numbers lie halfway between two steps, and a few points are lost. */
+static void whole_numbers_match_as_a_search_of_all_does(void **state) {
+    enum {
+        COUNT = 2000,
+        KEPT = COUNT - 3
+    };
+    static double exact[3 * COUNT];
+    static uint16_t steps[3 * COUNT];
+    for (size_t round = 0; round < 20; round++) {
+        for (size_t i = 0; i < MWI_COUNT(exact); i++) {
+            const double place = (double)random_below(200 * (round + 1)) / 20;
+            steps[i] = (uint16_t)rint(place);
+            exact[i] = place / 100 - (i % 3 == 0);
+        }
+        double worst = 0;
+        for (size_t i = 0; i < COUNT; i++) {
+            double nearest = HUGE_VAL;
+            for (size_t k = i < KEPT ? i : 0; k < mwi_min(i + 1, KEPT); k++) {
+                const mwi_vec3 point = {steps[3 * k] - 100.0, steps[3 * k + 1], steps[3 * k + 2]};
+                nearest = fmin(nearest,
+                               mwi_length(mwi_sub(mwi_scale(point, 0.01), mwi_vec3_at(exact, i))));
+            }
+            worst = fmax(worst, nearest);
+        }
+        mw_mesh *packed = cloud(*state, exact, KEPT);
+        const mw_view view = mw_view_make(steps, MW_U16, 3, KEPT);
+        mwi_job *job = &((fixture *)*state)->job;
+        assert_true(
+            mwi_streams_put(job, &packed->streams, MW_POSITION, 0, mwi_array_copy(job, &view)));
+        mw_scene *source = load_with(*state, ONE_NODE TRIANGLE_MESH, cloud(*state, exact, COUNT));
+        mw_scene *decoded = load_with(*state, "'nodes':[{'mesh':0," UNPACKING "}]," TRIANGLE_MESH,
+                                      shuffled(*state, packed));
+        assert_near(measure_scenes(*state, source, decoded).position_error, worst, 1e-12);
+    }
+}
+
 static void a_pile_of_vertices_is_told_apart_by_normals(void **state) {
     enum {
         COUNT = 5000
@@ -343,6 +379,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_scene_has_no_error_against_itself),
         TEST(rounding_is_found_through_a_shuffle),
+        TEST(whole_numbers_match_as_a_search_of_all_does),
         TEST(a_pile_of_vertices_is_told_apart_by_normals),
         TEST(the_sides_of_a_sheet_are_not_confused),
         TEST(a_repeated_vertex_finds_its_own_source),

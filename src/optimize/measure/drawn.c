@@ -15,8 +15,7 @@ static inline bool coincide(const marking *work, uint32_t a, uint32_t b) {
         return a == b;
     }
     const mwi_vec3 gap = mwi_sub(mwi_vec3_at(work->positions, a), mwi_vec3_at(work->positions, b));
-    const double level = fabs(gap.x) > fabs(gap.z) ? fabs(gap.x) : fabs(gap.z);
-    return (level > fabs(gap.y) ? level : fabs(gap.y)) <= work->step;
+    return mwi_largest_component(gap) <= work->step;
 }
 
 static void mark_triangles(marking work, const mw_mesh *mesh) {

@@ -13,39 +13,6 @@ mwi_matrix mwi_subject_placement(const mw_pose *pose, mw_index node, size_t plac
     return mwi_pose_placement(pose, node, instanced ? (mw_index)placement : MW_NONE);
 }
 
-/* Gershgorin's bound on the eigenvalues of MᵀM. */
-double mwi_matrix_stretch(const mwi_matrix *matrix) {
-    double largest = 0;
-    for (size_t i = 0; i < 3; i++) {
-        double sum = 0;
-        for (size_t k = 0; k < 3; k++) {
-            sum += fabs(mwi_dot(mwi_matrix_column(matrix, i), mwi_matrix_column(matrix, k)));
-        }
-        largest = fmax(largest, sum);
-    }
-    return sqrt(largest);
-}
-
-mwi_matrix mwi_matrix_difference(const mwi_matrix *a, const mwi_matrix *b) {
-    mwi_matrix difference = *a;
-    for (size_t i = 0; i < 15; i++) {
-        difference.m[i] -= b->m[i];
-    }
-    return difference;
-}
-
-double mwi_matrix_farthest(const mwi_matrix *matrix, const mw_bounds *box) {
-    double farthest = 0;
-    for (unsigned i = 0; i < 8; i++) {
-        const mwi_vec3 corner = {i & 1 ? box->high[0] : box->low[0],
-                                 i & 2 ? box->high[1] : box->low[1],
-                                 i & 4 ? box->high[2] : box->low[2]};
-        const mwi_vec3 moved = mwi_matrix_point(matrix, corner);
-        farthest = mwi_dot(moved, moved) > farthest ? mwi_dot(moved, moved) : farthest;
-    }
-    return sqrt(farthest);
-}
-
 /* Solves source × frame = decoded. False if either flattens space. */
 static bool solve_frame(const mwi_matrix matrices[MWI_SIDES], mwi_subject_group *group) {
     mwi_matrix inverse;

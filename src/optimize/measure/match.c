@@ -44,7 +44,12 @@ static uint32_t answer(const seeking *work, size_t seeker) {
 
 static void answer_range(void *data, size_t begin, size_t end) {
     const seeking *work = data;
+    const bool in_runs = work->listed == NULL && work->tree.points == NULL;
     for (size_t i = begin; i < end; i++) {
+        if (in_runs && (i - begin) % MWI_GRID_RUN == 0) {
+            mwi_point_grid_fetch(&work->grid, work->seekers->positions + 3 * i,
+                                 mwi_min(MWI_GRID_RUN, end - i));
+        }
         if (work->answers[i] == MW_NONE) {
             work->answers[i] = answer(work, work->listed != NULL ? work->listed[i] : i);
         }
@@ -94,11 +99,10 @@ static seen_rounding observe_rounding(const mwi_match *match) {
         }
         const mwi_vec3 gap = mwi_match_offset(match, i);
         const double squared = mwi_dot(gap, gap);
-        if (squared > along_axis * along_axis && squared <= limit) {
+        if (squared <= limit) {
+            const double largest = mwi_largest_component(gap);
             distance = squared > distance ? squared : distance;
-            along_axis = fabs(gap.x) > along_axis ? fabs(gap.x) : along_axis;
-            along_axis = fabs(gap.y) > along_axis ? fabs(gap.y) : along_axis;
-            along_axis = fabs(gap.z) > along_axis ? fabs(gap.z) : along_axis;
+            along_axis = largest > along_axis ? largest : along_axis;
         }
     }
     return (seen_rounding){sqrt(distance), along_axis};

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "optimize/measure/match.h"
+#include "optimize/motion/rig.h"
 #include "scene/pose.h"
 
 /* One part of one node's geometry. */
@@ -71,13 +72,6 @@ double mwi_group_scale(const mwi_comparison *comparison, const mwi_subject_group
 /* The instances that both sides have, or 1. */
 size_t mwi_subject_placement_count(const mwi_comparison *comparison, const mwi_subject *subject);
 mwi_matrix mwi_subject_placement(const mw_pose *pose, mw_index node, size_t placement);
-
-/* No vector grows by more than this factor, which is exact unless there is shear. */
-double mwi_matrix_stretch(const mwi_matrix *matrix);
-mwi_matrix mwi_matrix_difference(const mwi_matrix *a, const mwi_matrix *b);
-
-/* How far from the origin the matrix takes any point of the box. */
-double mwi_matrix_farthest(const mwi_matrix *matrix, const mw_bounds *box);
 
 /* probes.c: fills in the probes. They give both sides one displacement from the stored pose, which
  * differs between vertices that any clip morphs differently. */

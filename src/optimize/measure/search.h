@@ -6,7 +6,8 @@
 #include "math/bounds.h"
 
 enum {
-    MWI_MOST_TRAITS = 9
+    MWI_MOST_TRAITS = 9,
+    MWI_GRID_RUN = 64
 };
 
 /* Traits tell apart vertices that are in one place: a normal, and how the vertex moves. They are
@@ -16,6 +17,7 @@ typedef struct mwi_points {
     size_t trait_count;
     double *positions;
     float *traits;
+    double step; /* of a lattice that the positions are thought to be on, or 0 */
 } mwi_points;
 
 typedef struct mwi_query {
@@ -29,6 +31,12 @@ typedef struct mwi_candidate {
     double unlikeness; /* the squared distance between the traits */
     double squared_distance;
 } mwi_candidate;
+
+/* In size, whatever its sign. */
+static inline double mwi_largest_component(mwi_vec3 v) {
+    const double level = fabs(v.x) > fabs(v.z) ? fabs(v.x) : fabs(v.z);
+    return level > fabs(v.y) ? level : fabs(v.y);
+}
 
 static inline double mwi_query_distance(const mwi_query *query, const mwi_points *points,
                                         uint32_t point) {
@@ -79,6 +87,7 @@ typedef struct mwi_point_grid {
     mwi_vec3 origin;
     double cell;
     double per_cell;
+    double spread; /* how far any point is from its cell's centre along an axis, in cells */
     uint32_t mask;
     uint32_t *firsts; /* for each bucket */
     uint32_t *nexts;  /* for each point */
@@ -90,7 +99,10 @@ bool mwi_point_grid_create(mwi_job *job, mwi_point_grid *grid, const mwi_points 
                            const bool *members, double rounding);
 void mwi_point_grid_free(const mw_context *ctx, mwi_point_grid *grid);
 
-/* Gives no candidate where the answer is beyond the next cell, or the place is crowded. */
+/* Brings into the cache what a run of queries at these packed positions will read. */
+void mwi_point_grid_fetch(const mwi_point_grid *grid, const double *positions, size_t count);
+
+/* Gives no candidate where the answer is several cells away, or the place is crowded. */
 mwi_candidate mwi_point_grid_find(const mwi_point_grid *grid, const mwi_query *query);
 
 /* A k-d tree over both positions and traits, which answers the rest. */

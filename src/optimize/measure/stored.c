@@ -1,5 +1,6 @@
 /* The errors of the stored pose. */
 #include "base/sort.h"
+#include "base/threads.h"
 #include "optimize/measure/measure.h"
 
 #include <float.h>
@@ -7,19 +8,47 @@
 /* A search ends when it could raise the error by no more than this share of the tolerance. */
 static const double negligible = 1e-4;
 
-static mwi_vec3 normal_of(const mwi_match *match, size_t side, size_t pair) {
-    const float *trait = mwi_match_traits(match, side, pair);
-    return (mwi_vec3){trait[0], trait[1], trait[2]};
+enum {
+    MOST_PIECES = 32,
+    FEW_PLACEMENTS = 4 /* that are not worth ranking the pairs for */
+};
+
+/* The largest of some value over a range of pairs. */
+typedef double range_maximum(const void *data, size_t begin, size_t end);
+
+typedef struct maximizing {
+    range_maximum *maximum;
+    const void *data;
+    size_t grain;
+    double pieces[MOST_PIECES];
+} maximizing;
+
+static void maximize_range(void *data, size_t begin, size_t end) {
+    maximizing *work = data;
+    work->pieces[begin / work->grain] = work->maximum(work->data, begin, end);
 }
 
-static double normal_error(const mwi_match *match) {
-    if (!mwi_match_has_normals(match)) {
-        const bool lost = mwi_mesh_array(match->meshes[MWI_SOURCE], MW_NORMAL, 0) != NULL;
-        return lost && match->pair_count > 0 ? MWI_PI : 0;
+static double maximize(const mwi_match *match, range_maximum *maximum, const void *data) {
+    const size_t count = match->pair_count;
+    maximizing work = {maximum, data, .grain = mwi_max(count / MOST_PIECES + 1, MWI_VERTEX_GRAIN)};
+    mwi_parallel_for(match->meshes[MWI_SOURCE]->ctx, count, work.grain, maximize_range, &work);
+    double largest = 0;
+    for (size_t i = 0; i * work.grain < count; i++) {
+        largest = fmax(largest, work.pieces[i]);
     }
+    return largest;
+}
+
+static mwi_vec3 normal_of(const mwi_match *match, size_t side, size_t pair) {
+    const float *trait = mwi_match_traits(match, side, pair);
+    return (mwi_vec3){(double)trait[0], (double)trait[1], (double)trait[2]};
+}
+
+static double widest_angle(const void *data, size_t begin, size_t end) {
+    const mwi_match *match = data;
     double widest = 0;
     double angle = 0;
-    for (size_t i = 0; i < match->pair_count; i++) {
+    for (size_t i = begin; i < end; i++) {
         const mwi_vec3 source = normal_of(match, MWI_SOURCE, i);
         const mwi_vec3 decoded = normal_of(match, MWI_DECODED, i);
         const mwi_vec3 chord = mwi_sub(decoded, source);
@@ -30,6 +59,14 @@ static double normal_error(const mwi_match *match) {
         }
     }
     return angle;
+}
+
+static double normal_error(const mwi_match *match) {
+    if (mwi_match_has_normals(match)) {
+        return maximize(match, widest_angle, match);
+    }
+    const bool lost = mwi_mesh_array(match->meshes[MWI_SOURCE], MW_NORMAL, 0) != NULL;
+    return lost && match->pair_count > 0 ? MWI_PI : 0;
 }
 
 double mwi_group_loss(const mwi_comparison *comparison, const mwi_subject_group *group) {
@@ -60,6 +97,10 @@ typedef struct placing {
     mw_bounds box;     /* of their decoded positions, with a ranking */
     double slack;
     double error;
+
+    /* Of the placement at hand. */
+    mwi_matrix source;
+    mwi_matrix gap; /* the decoded matrix less the source's */
 } placing;
 
 /* With the pairs ranked, most placements need only the last few. */
@@ -80,41 +121,54 @@ static bool rank_pairs(mwi_job *job, placing *work) {
     return true;
 }
 
-/* A pair's error is source × offset + (decoded - source) × position. The second term is mostly
- * next to nothing. */
-static void place(placing *work, const mwi_matrix *source, const mwi_matrix *decoded) {
+/* The gap's term is mostly next to nothing. */
+static inline mwi_vec3 pair_error(const placing *work, size_t pair) {
     const mwi_match *match = work->match;
-    const mwi_matrix gap = mwi_matrix_difference(decoded, source);
-    const bool ranked = work->ranking != NULL;
-    const double stretch = mwi_matrix_stretch(source);
-    const double misplacement = ranked ? mwi_matrix_farthest(&gap, &work->box) : 0;
-    double worst = work->error * work->error;
-    for (size_t i = match->pair_count; i-- > 0;) {
-        const size_t pair = ranked ? (uint32_t)work->ranking[i] : i;
-        const mwi_vec3 offset = mwi_match_offset(match, pair);
-        if (ranked && stretch * mwi_length(offset) + misplacement <= sqrt(worst) + work->slack) {
-            break;
-        }
-        const mwi_vec3 position =
-            mwi_vec3_at(match->points[MWI_DECODED].positions, match->pairs[MWI_DECODED][pair]);
-        const mwi_vec3 error =
-            mwi_add(mwi_matrix_vector(source, offset), mwi_matrix_point(&gap, position));
+    const mwi_vec3 position =
+        mwi_vec3_at(match->points[MWI_DECODED].positions, match->pairs[MWI_DECODED][pair]);
+    return mwi_add(mwi_matrix_vector(&work->source, mwi_match_offset(match, pair)),
+                   mwi_matrix_point(&work->gap, position));
+}
+
+static double largest_error(const void *data, size_t begin, size_t end) {
+    double worst = 0;
+    for (size_t i = begin; i < end; i++) {
+        const mwi_vec3 error = pair_error(data, i);
         worst = mwi_dot(error, error) > worst ? mwi_dot(error, error) : worst;
     }
-    work->error = sqrt(worst);
+    return sqrt(worst);
+}
+
+static void raise_by_ranking(placing *work) {
+    const double stretch = mwi_matrix_stretch(&work->source);
+    const double misplacement = mwi_box_reach(&work->box, &work->gap);
+    for (size_t i = work->match->pair_count; i-- > 0;) {
+        const uint32_t pair = (uint32_t)work->ranking[i];
+        const double bound =
+            stretch * mwi_length(mwi_match_offset(work->match, pair)) + misplacement;
+        if (bound <= work->error + work->slack) {
+            return;
+        }
+        work->error = fmax(work->error, mwi_length(pair_error(work, pair)));
+    }
 }
 
 static void place_subject(placing *work, const mwi_comparison *comparison,
                           const mwi_subject_group *group, const mwi_subject *subject) {
     for (size_t i = 0; i < mwi_subject_placement_count(comparison, subject); i++) {
-        const mwi_matrix source =
+        work->source =
             mwi_subject_placement(comparison->stored[MWI_SOURCE], subject->nodes[MWI_SOURCE], i);
         mwi_matrix decoded =
             mwi_subject_placement(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED], i);
         if (!group->skinned) {
             decoded = mwi_matrix_multiply(&decoded, &group->inverse_frame);
         }
-        place(work, &source, &decoded);
+        work->gap = mwi_matrix_difference(&decoded, &work->source);
+        if (work->ranking != NULL) {
+            raise_by_ranking(work);
+        } else {
+            work->error = fmax(work->error, maximize(work->match, largest_error, work));
+        }
     }
 }
 
@@ -131,7 +185,7 @@ bool mwi_group_measure_stored(mwi_job *job, const mwi_comparison *comparison,
     }
     placing work = {.match = match, .slack = negligible * comparison->tolerance};
     if ((group->skinned && !skin_positions(job, comparison, &subjects[group->first], match)) ||
-        (placements > 4 && !rank_pairs(job, &work))) {
+        (placements > FEW_PLACEMENTS && !rank_pairs(job, &work))) {
         return false;
     }
     for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {

@@ -8,7 +8,7 @@
 
 enum {
     /* Budgets for a whole scene: of vertices that are compared, and of nodes that are posed. */
-    VERTEX_BUDGET = 1 << 21,
+    VERTEX_BUDGET = 1 << 20,
     NODE_BUDGET = 1 << 23,
     WITNESSES_PER_NODE = 4, /* that cost as much */
 
@@ -74,7 +74,7 @@ static double rigid_error(const mwi_subject_group *group, const mw_mesh *mesh,
     const mwi_matrix gap = mwi_matrix_difference(&decoded, &placements[MWI_SOURCE]);
     if (mesh != group->witnesses[MWI_SOURCE]) {
         const mw_bounds box = mw_mesh_bounds(mesh);
-        if (mwi_matrix_farthest(&gap, &box) <= known) {
+        if (mwi_box_reach(&box, &gap) <= known) {
             return 0;
         }
     }

@@ -177,7 +177,7 @@ mwi_candidate mwi_point_tree_find(const mwi_point_tree *tree, const mwi_query *q
     searching search = {.tree = tree, .query = query, .range = HUGE_VAL};
     mwi_vec3_store(search.coordinates, query->position);
     for (size_t i = 0; i < tree->points->trait_count; i++) {
-        search.coordinates[3 + i] = query->traits[i];
+        search.coordinates[3 + i] = (double)query->traits[i];
     }
     search.best = mwi_no_candidate();
     search_branch(&search, root);
