@@ -1,6 +1,6 @@
 /* Weights sum to 1, so changing them moves a vertex by the sum of each change times the gap between
- * where that joint and the strongest one would put it. The widest gap of each pair of joints gives a
- * quick bound for every vertex, and only those with the highest bounds are posed. */
+ * where that joint and the strongest one would put it. The widest gap of each pair of joints gives
+ * a quick bound for every vertex, and only those with the highest bounds are posed. */
 #include "optimize/motion/skin_error.h"
 
 #include "base/map.h"
@@ -118,8 +118,8 @@ bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *p
     poses->row_of = mwi_arena_alloc(job, rig->arena, scene->nodes.count, sizeof(mw_index));
     if (poses->row_of != NULL && list_moments(job, scene, &work.moments)) {
         const size_t joints = number_joints(scene, poses->row_of);
-        const size_t most = mwi_min(MOST_JOINT_POSES / (joints + 1),
-                                    MOST_NODE_POSES / (scene->nodes.count + 1));
+        const size_t most =
+            mwi_min(MOST_JOINT_POSES / (joints + 1), MOST_NODE_POSES / (scene->nodes.count + 1));
         poses->count = mwi_min(work.moments.count, mwi_max(most, FEWEST_POSES));
         poses->rows = mwi_arena_alloc(job, rig->arena, joints * poses->count, sizeof(mwi_matrix));
     }
@@ -141,7 +141,7 @@ typedef struct joint_pair {
 typedef struct gauge {
     mwi_job *job;
     const mwi_skin_weights *source;
-    const double *weights;
+    const mwi_skin_change *change;
     size_t pose_count;
     double morph_radius;
     double *points;
@@ -152,7 +152,7 @@ typedef struct gauge {
 } gauge;
 
 static double change_of(const gauge *work, size_t slot) {
-    return work->weights[slot] - work->source->weights[slot];
+    return work->change->weights[slot] - work->source->weights[slot];
 }
 
 static joint_pair *pair_of(gauge *work, size_t vertex, size_t k) {
@@ -178,7 +178,8 @@ static bool measure_pairs(gauge *work) {
     const size_t slots = work->source->slots;
     for (size_t vertex = 0; vertex < work->source->vertex_count; vertex++) {
         for (size_t k = 1; k < slots; k++) {
-            joint_pair *pair = change_of(work, vertex * slots + k) != 0 ? pair_of(work, vertex, k) : NULL;
+            joint_pair *pair =
+                change_of(work, vertex * slots + k) != 0 ? pair_of(work, vertex, k) : NULL;
             if (pair != NULL) {
                 mwi_bounds_add(&pair->box, mwi_vec3_at(work->points, vertex));
             }
@@ -238,11 +239,12 @@ static void measure_vertices(gauge *work, double negligible, uint64_t *order, do
         order[i] = mwi_keyed(~mwi_float_key((float)quick_bound(work, i, &morphing)), i);
     }
     mwi_sort_keyed(order, order + source->vertex_count, source->vertex_count);
-    size_t posable = (FREE_VERTEX_POSES + POSES_PER_VERTEX * source->vertex_count) / work->pose_count;
+    size_t posable =
+        (FREE_VERTEX_POSES + POSES_PER_VERTEX * source->vertex_count) / work->pose_count;
     for (size_t i = 0; i < source->vertex_count; i++) {
         const size_t vertex = (uint32_t)order[i];
         const uint32_t *joints = source->joints + vertex * source->slots;
-        const double *weights = work->weights + vertex * source->slots;
+        const double *weights = work->change->weights + vertex * source->slots;
         double error = quick_bound(work, vertex, &morphing);
         bool telling = false;
         for (size_t k = 0; k < source->slots; k++) {
@@ -252,6 +254,7 @@ static void measure_vertices(gauge *work, double negligible, uint64_t *order, do
             posable--;
             error = posed_error(work, vertex) + morphing;
         }
+        work->change->errors[vertex] = fmax(work->change->errors[vertex], error);
         for (size_t k = 0; k < source->slots; k++) {
             errors[joints[k]] = fmax(errors[joints[k]], weights[k] > 0 ? error : 0);
         }
@@ -269,11 +272,12 @@ static void make_palette(const gauge *work, const mwi_joint_poses *poses, const 
 }
 
 double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
-                      const mwi_skin_use *use, const mwi_skin_weights *source, const double *weights) {
+                      const mwi_skin_use *use, const mwi_skin_weights *source,
+                      const mwi_skin_change *change) {
     const mw_skin *skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin];
     gauge work = {.job = job,
                   .source = source,
-                  .weights = weights,
+                  .change = change,
                   .pose_count = poses->count,
                   .morph_radius = rig->nodes[use->node].morph_radius,
                   .points = mwi_alloc(job, source->vertex_count, 3 * sizeof(double)),

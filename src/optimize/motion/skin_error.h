@@ -15,13 +15,18 @@ typedef struct mwi_joint_poses {
 /* They last as long as the rig. */
 bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *poses);
 
-/* `slots` influences for each vertex, strongest first. Other weights for them are in that order. */
+/* `slots` influences for each vertex, strongest first. */
 typedef struct mwi_skin_weights {
     uint32_t *joints;
     double *weights;
     size_t slots;
     size_t vertex_count;
 } mwi_skin_weights;
+
+typedef struct mwi_skin_change {
+    double *weights; /* others, for the same slots */
+    double *errors;  /* for each vertex: at least how far they move it */
+} mwi_skin_change;
 
 /* A node that shows those vertices. */
 typedef struct mwi_skin_use {
@@ -30,8 +35,9 @@ typedef struct mwi_skin_use {
     double *errors; /* for each of the skin's joints: the farthest that one of its vertices moves */
 } mwi_skin_use;
 
-/* Fills in the use's errors, and returns the largest. */
+/* Fills in the use's errors, raises the change's, and returns the largest. */
 double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
-                      const mwi_skin_use *use, const mwi_skin_weights *source, const double *weights);
+                      const mwi_skin_use *use, const mwi_skin_weights *source,
+                      const mwi_skin_change *change);
 
 #endif

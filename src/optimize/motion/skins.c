@@ -5,8 +5,9 @@
 #include "scene/toolkit.h"
 
 /* Shares of what is left of the bound. Keys need some of it in any case. */
-#define MOST_SHARE 0.9
-#define ROUNDING_SHARE 0.7
+#define CUT_SHARE 0.9
+#define BYTES_SHARE 0.7
+#define SHORTS_SHARE 0.2
 
 /* The joints and weights that some meshes share. */
 typedef struct binding {
@@ -110,125 +111,133 @@ static void round_vertex(double *weights, size_t count, double steps) {
     }
 }
 
-/* One way to store the weights. */
-typedef struct storage {
-    size_t kept;
-    unsigned bits; /* 8 to 16, or 0 for no rounding */
-} storage;
-
-static mw_type type_of(storage form) {
-    if (form.bits == 0) {
-        return MW_F64;
-    }
-    return form.bits == 8 ? MW_U8 : MW_U16;
-}
-
-/* Shorts with low bits of 0 code far smaller than others, but would sum to 65536. */
-static void round_to_storage(double *weights, storage form) {
-    round_vertex(weights, form.kept, form.bits == 8 ? UINT8_MAX : 1 << form.bits);
-    for (size_t k = 0; form.bits > 8 && k < form.kept; k++) {
-        weights[k] = (weights[k] * (UINT16_MAX + 1) - (k == 0)) / UINT16_MAX;
-    }
-}
-
 typedef struct trial {
     mwi_job *job;
     const skinning *work;
     binding *bound;
     mwi_skin_weights source;
-    double *weights;
+    mwi_skin_change change;
+    size_t kept;   /* influences */
+    mw_type type;  /* MW_F64 for no rounding */
+    uint8_t *bits; /* with MW_U16, for each vertex: how many of them are used */
 } trial;
 
-/* Fills in the trial's weights and the uses' errors, and returns the largest error. */
-static double try_storage(const trial *own, storage form) {
+/* Shorts whose low bits are 0 code nearly as small as bytes. They would sum to 65536, so the first
+ * is 1 less. */
+static void round_to_shorts(double *weights, size_t count, unsigned bits) {
+    round_vertex(weights, count, 1 << bits);
+    for (size_t k = 0; k < count; k++) {
+        weights[k] = (weights[k] * (UINT16_MAX + 1) - (k == 0)) / UINT16_MAX;
+    }
+}
+
+/* Fills in the change and the uses' errors, and returns the largest error. */
+static double try_weights(const trial *own) {
     const size_t slots = own->source.slots;
-    for (size_t first = 0; first < own->source.vertex_count * slots; first += slots) {
-        const double *from = own->source.weights + first;
+    for (size_t vertex = 0; vertex < own->source.vertex_count; vertex++) {
+        const double *from = own->source.weights + vertex * slots;
+        double *to = own->change.weights + vertex * slots;
         double lost = 0;
-        for (size_t k = form.kept; k < slots; k++) {
+        for (size_t k = own->kept; k < slots; k++) {
             lost += from[k];
         }
         for (size_t k = 0; k < slots; k++) {
-            own->weights[first + k] = k < form.kept ? from[k] / (1 - lost) : 0;
+            to[k] = k < own->kept ? from[k] / (1 - lost) : 0;
         }
-        if (form.bits > 0) {
-            round_to_storage(own->weights + first, form);
+        if (own->type == MW_U8) {
+            round_vertex(to, own->kept, UINT8_MAX);
+        } else if (own->type == MW_U16) {
+            round_to_shorts(to, own->kept, own->bits[vertex]);
         }
+        own->change.errors[vertex] = 0;
     }
     double error = 0;
     for (size_t i = 0; i < own->bound->uses.count && mwi_ok(own->job); i++) {
         error = fmax(error, mwi_skin_error(own->job, own->work->rig, &own->work->poses,
-                                           &own->bound->uses.items[i], &own->source, own->weights));
+                                           &own->bound->uses.items[i], &own->source, &own->change));
     }
     return error;
 }
 
-/* Of the influences that have weight. Neighbouring vertices then differ least. */
-static size_t list_by_joint(const trial *own, size_t first, size_t count, mwi_influence *list) {
-    size_t listed = 0;
-    for (size_t slot = first; slot < first + count; slot++) {
-        if (own->weights[slot] > 0) {
-            const mwi_influence added = {own->source.joints[slot], own->weights[slot]};
-            listed = mwi_influences_insert(list, listed, added);
+/* Gives more bits to the vertices that move too far. False if none could take more. */
+static bool refine_shorts(const trial *own, double limit) {
+    bool refined = false;
+    for (size_t i = 0; i < own->source.vertex_count; i++) {
+        if (own->change.errors[i] > limit && own->bits[i] < 16) {
+            own->bits[i] += 4;
+            refined = true;
         }
     }
-    return listed;
+    return refined;
 }
 
-static void store_set(const trial *own, uint32_t set, mw_type type) {
+/* Bytes if they will do, or else shorts, or else no rounding. */
+static void round_weights(trial *own, double cut_error, double allowance) {
+    const double limit = fmin(cut_error + BYTES_SHARE * allowance, (cut_error + 3 * allowance) / 4);
+    own->type = MW_U8;
+    double error = try_weights(own);
+    if (error > limit) {
+        own->type = MW_U16;
+        memset(own->bits, 8, own->source.vertex_count);
+        do {
+            error = try_weights(own);
+        } while (refine_shorts(own, fmin(limit, cut_error + SHORTS_SHARE * allowance)));
+    }
+    if (error > limit) {
+        own->type = MW_F64;
+        try_weights(own);
+    }
+}
+
+static void store_set(const trial *own, uint32_t set) {
     mwi_job *job = own->job;
     const size_t count = own->source.vertex_count;
     mw_array *joints = mwi_array_create(job, MW_F64, 4, count);
     mw_array *weights = mwi_array_create(job, MW_F64, 4, count);
     if (joints != NULL && weights != NULL) {
-        const double one = type == MW_U8 ? UINT8_MAX : UINT16_MAX;
+        const double one = own->type == MW_U8 ? UINT8_MAX : UINT16_MAX;
         double *joint_values = mwi_array_data(joints);
         double *weight_values = mwi_array_data(weights);
-        for (size_t i = 0; i < count; i++) {
-            mwi_influence list[4] = {{0}};
-            list_by_joint(own, i * own->source.slots + (size_t)4 * set, 4, list);
-            for (size_t k = 0; k < 4; k++) {
-                joint_values[4 * i + k] = list[k].joint;
-                weight_values[4 * i + k] =
-                    type == MW_F64 ? list[k].weight : rint(list[k].weight * one);
-            }
+        for (size_t i = 0; i < 4 * count; i++) {
+            const size_t slot = i / 4 * own->source.slots + (size_t)4 * set + i % 4;
+            const double weight = own->change.weights[slot];
+            joint_values[i] = weight > 0 ? own->source.joints[slot] : 0;
+            weight_values[i] = own->type == MW_F64 ? weight : rint(weight * one);
         }
         const mw_type joint_type = mwi_array_highest(joints) <= UINT8_MAX ? MW_U8 : MW_U16;
         mwi_array_replace(&joints, mwi_array_convert(job, joints, joint_type));
-        mwi_array_replace(&weights, mwi_array_convert(job, weights, type));
+        mwi_array_replace(&weights, mwi_array_convert(job, weights, own->type));
     }
     if (weights != NULL) {
-        weights->view.normalized = type != MW_F64;
+        weights->view.normalized = own->type != MW_F64;
     }
     mwi_streams_put(job, &own->bound->streams, MW_JOINTS, set, joints);
     mwi_streams_put(job, &own->bound->streams, MW_WEIGHTS, set, weights);
 }
 
-static void choose_storage(const trial *own, size_t most, double allowance) {
+/* `most` is how many influences the vertices have. */
+static void choose_weights(trial *own, size_t most, double allowance) {
     const mwi_motion_goal *goal = own->work->rig->goal;
     binding *bound = own->bound;
-    storage form = {goal->reduce ? most : own->source.slots, 0};
-    double limit = ROUNDING_SHARE * allowance;
     if (goal->reduce && goal->influences > 0 && most > goal->influences) {
-        bound->cut_error = try_storage(own, (storage){goal->influences, 0});
-        bound->outcome = MW_INFLUENCES_KEPT;
-        if (bound->cut_error <= MOST_SHARE * allowance) {
-            bound->outcome = MW_INFLUENCES_CUT;
-            form.kept = goal->influences;
-            limit = fmin(limit + bound->cut_error, (1 + MOST_SHARE) / 2 * allowance);
-        }
+        own->kept = goal->influences;
+        bound->cut_error = try_weights(own);
+        const bool fits = bound->cut_error <= CUT_SHARE * allowance;
+        bound->outcome = fits ? MW_INFLUENCES_CUT : MW_INFLUENCES_KEPT;
     }
-    form.bits = goal->round ? 8 : 0;
-    for (double error = try_storage(own, form); error > limit && form.bits > 0;) {
-        /* Each bit halves it. Shorts cost so much already that they may as well be well within. */
-        const double more = mwi_clamp(ceil(log2(error / limit)), 1, 8) + (form.bits == 8);
-        form.bits = form.bits < 16 ? (unsigned)fmin(form.bits + more, 16) : 0;
-        error = try_storage(own, form);
+    const bool cut = bound->outcome == MW_INFLUENCES_CUT;
+    if (!cut) {
+        own->kept = goal->reduce ? most : own->source.slots;
     }
-    const bool changed = form.bits > 0 || bound->outcome == MW_INFLUENCES_CUT ||
-                         mwi_round_up(form.kept, 4) < own->source.slots;
-    for (uint32_t set = 0; changed && (size_t)4 * set < form.kept && mwi_ok(own->job); set++) {
-        store_set(own, set, type_of(form));
+    if (goal->round) {
+        round_weights(own, cut ? bound->cut_error : 0, allowance);
+    } else if (bound->outcome == MW_INFLUENCES_KEPT) {
+        try_weights(own);
+    }
+    const bool changed =
+        cut || own->type != MW_F64 || mwi_round_up(own->kept, 4) < own->source.slots;
+    for (uint32_t set = 0; changed && (size_t)4 * set < own->kept && mwi_ok(own->job); set++) {
+        store_set(own, set);
     }
 }
 
@@ -246,22 +255,25 @@ static bool reduce_binding(mwi_job *job, void *data, size_t index) {
         joint_count =
             mwi_min(joint_count, scene->skins.items[scene->nodes.items[node].skin].joint_count);
     }
-    const trial own = {job,
-                       work,
-                       bound,
-                       {mwi_alloc_zeroed(job, count, slots * sizeof(uint32_t)),
-                        mwi_alloc_zeroed(job, count, slots * sizeof(double)), slots, count},
-                       mwi_alloc(job, count, slots * sizeof(double))};
+    trial own = {.job = job, .work = work, .bound = bound, .type = MW_F64};
+    own.source =
+        (mwi_skin_weights){mwi_alloc_zeroed(job, count, slots * sizeof(uint32_t)),
+                           mwi_alloc_zeroed(job, count, slots * sizeof(double)), slots, count};
+    own.change = (mwi_skin_change){mwi_alloc(job, count, slots * sizeof(double)),
+                                   mwi_alloc(job, count, sizeof(double))};
+    own.bits = mwi_alloc(job, count, sizeof *own.bits);
     if (mwi_ok(job) && joint_count > 0 && count > 0) {
         const size_t most = read_weights(job, bound->mesh, (uint32_t)joint_count, &own.source);
         if (mwi_ok(job)) {
             /* Instances may enlarge an error in ways that are not measured. */
-            choose_storage(&own, most, bound->instanced ? 0 : allowance);
+            choose_weights(&own, most, bound->instanced ? 0 : allowance);
         }
     }
     mwi_free(job->ctx, own.source.joints);
     mwi_free(job->ctx, own.source.weights);
-    mwi_free(job->ctx, own.weights);
+    mwi_free(job->ctx, own.change.weights);
+    mwi_free(job->ctx, own.change.errors);
+    mwi_free(job->ctx, own.bits);
     return mwi_ok(job);
 }
 
