@@ -125,7 +125,28 @@ void mwi_job_absorb(mwi_job *job, mwi_job *other) {
     }
 }
 
+mwi_job mwi_job_trial(const mwi_job *job) {
+    mwi_job trial = mwi_job_begin(job->ctx, job->subject);
+    trial.trial = true;
+    return trial;
+}
+
+void mwi_job_abandon(mwi_job *job, mwi_job *trial) {
+    const mw_status status = trial->error.status;
+    if (mwi_ok(job) && (status == MW_ERROR_MEMORY || status == MW_ERROR_CANCELLED)) {
+        job->error = trial->error;
+    }
+    while (trial->warnings != NULL) {
+        mwi_pending_warning *warning = trial->warnings;
+        trial->warnings = warning->next;
+        mwi_free(job->ctx, warning);
+    }
+}
+
 bool mwi_job_flush(mwi_job *job) {
+    if (job->trial) {
+        return mwi_ok(job);
+    }
     const mw_context_opts *opts = &job->ctx->opts;
     const bool worth_telling = mwi_ok(job);
     size_t total = 0;

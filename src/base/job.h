@@ -17,6 +17,7 @@ typedef struct mwi_job {
     mw_error error;
     struct mwi_pending_warning *warnings;
     uint64_t decoded_bytes;
+    bool trial; /* it delivers no warnings */
 } mwi_job;
 
 mwi_job mwi_job_begin(mw_context *ctx, const char *subject);
@@ -57,6 +58,11 @@ bool mwi_warn_again(mwi_job *job, const char *format);
 
 /* Takes over the error and the warnings of a job that ran on another thread. */
 void mwi_job_absorb(mwi_job *job, mwi_job *other);
+
+/* A job for work that may come to nothing. End it by absorbing it, or by abandoning it, which
+ * passes on only running out of memory and being cancelled. */
+mwi_job mwi_job_trial(const mwi_job *job);
+void mwi_job_abandon(mwi_job *job, mwi_job *trial);
 
 /* False if the job has failed or is now cancelled. Only for the thread that began the job. */
 bool mwi_progress(mwi_job *job, const char *stage, uint64_t done, uint64_t total);

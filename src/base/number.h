@@ -23,6 +23,9 @@ const char *mwi_read_unsigned(const char *text, const char *end, uint64_t *value
 char *mwi_write_double(char *out, double value);
 char *mwi_write_unsigned(char *out, uint64_t value);
 
+/* The number with the fewest digits that is the same float as `value`, which must be one. */
+double mwi_shorten_float(double value);
+
 /* For messages, since printf's "%g" follows the locale: mwi_show(x).text has six digits. */
 typedef struct mwi_shown {
     char text[MWI_NUMBER_SIZE];

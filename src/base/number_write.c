@@ -158,6 +158,29 @@ char *mwi_write_double(char *out, double value) {
     return write_decimal(out, shortest_decimal(fabs(value)));
 }
 
+double mwi_shorten_float(double value) {
+    if (!isfinite(value) || value == 0) {
+        return value;
+    }
+    const decimal exact = shortest_decimal(fabs(value));
+    double shortest = value;
+    uint64_t unit = 10;
+    for (int dropped = 1; unit <= exact.digits; dropped++, unit *= 10) {
+        const decimal rounded = {(exact.digits + unit / 2) / unit, exact.exponent + dropped};
+        if (rounded.digits >= 1000000000) {
+            continue; /* nine digits are always enough */
+        }
+        char text[MWI_NUMBER_SIZE];
+        double read = 0;
+        mwi_read_double(text, write_decimal(text, rounded), &read);
+        if ((float)read != (float)fabs(value)) {
+            break;
+        }
+        shortest = copysign(read, value);
+    }
+    return shortest;
+}
+
 mwi_shown mwi_show(double value) {
     mwi_shown shown = {{0}};
     if (!isfinite(value) || value == 0) {

@@ -34,3 +34,35 @@ mwi_quat mwi_rotation_rounded(mwi_quat rotation, unsigned bits) {
     q[largest] = round(sqrt(fmax(rest, 0)) * SHORT_ONE) / SHORT_ONE;
     return mwi_quat_load(q);
 }
+
+/* Rounding each coordinate can miss the surface by one, which the worst of them then makes up. */
+mwi_vec3 mwi_direction_to_lattice(mwi_vec3 direction, unsigned bits) {
+    const double reach = (double)((1 << (bits - 1)) - 1);
+    const double size = fabs(direction.x) + fabs(direction.y) + fabs(direction.z);
+    if (!(size > 0)) {
+        return (mwi_vec3){0, reach, 0};
+    }
+    const double scale = reach / size;
+    const mwi_vec3 exact = {fabs(direction.x) * scale, fabs(direction.y) * scale,
+                            fabs(direction.z) * scale};
+    mwi_vec3 point = {mwi_nearest_whole(exact.x), mwi_nearest_whole(exact.y),
+                      mwi_nearest_whole(exact.z)};
+    const double excess = point.x + point.y + point.z - reach;
+    const mwi_vec3 blame = mwi_scale(mwi_sub(point, exact), excess);
+    const bool x_worst = (blame.x >= blame.y) & (blame.x >= blame.z);
+    const bool y_worst = !x_worst & (blame.y >= blame.z);
+    point.x -= excess * x_worst;
+    point.y -= excess * y_worst;
+    point.z = reach - point.x - point.y;
+
+    /* Adding 0 makes -0 into 0, so that equal points have equal bits. */
+    return (mwi_vec3){copysign(point.x, direction.x) + 0.0, copysign(point.y, direction.y) + 0.0,
+                      copysign(point.z, direction.z) + 0.0};
+}
+
+mwi_vec3 mwi_direction_pack(mwi_vec3 direction, unsigned bits) {
+    const mwi_vec3 point = mwi_direction_to_lattice(direction, bits);
+    const double depth = point.z < 0 ? -point.z : 0;
+    return (mwi_vec3){point.x + copysign(depth, point.x), point.y + copysign(depth, point.y),
+                      (double)((1 << (bits - 1)) - 1)};
+}

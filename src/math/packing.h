@@ -16,4 +16,11 @@ void mwi_rotation_pack(mwi_quat rotation, unsigned bits, int16_t out[4]);
 /* What a viewer gets from that: four shorts, here divided by 32767. The sign may have changed. */
 mwi_quat mwi_rotation_rounded(mwi_quat rotation, unsigned bits);
 
+/* A direction as the nearest point, with whole coordinates, of an octahedron that reaches
+ * 2^(bits - 1) - 1 along each axis. Draco rounds normals to the same points. */
+mwi_vec3 mwi_direction_to_lattice(mwi_vec3 direction, unsigned bits);
+
+/* That point with the octahedron's lower half unfolded, and then its reach. */
+mwi_vec3 mwi_direction_pack(mwi_vec3 direction, unsigned bits);
+
 #endif

@@ -76,6 +76,12 @@ static inline double mwi_clamp(double value, double low, double high) {
     return raised > high ? high : raised;
 }
 
+/* Halves go to the even neighbour, and -0 never comes out. For values below 2^51, where it needs no
+ * call and no instruction that older processors lack. */
+static inline double mwi_nearest_whole(double value) {
+    return value + 0x1.8p52 - 0x1.8p52;
+}
+
 static inline bool mwi_all_finite(const double *values, size_t count) {
     bool finite = true;
     for (size_t i = 0; i < count; i++) {

@@ -26,6 +26,7 @@ mw_array *mwi_array_wrap(mwi_job *job, mwi_blob *blob, mw_view view) {
         array->view = view;
         array->columns = 1;
         array->bits = 0;
+        memset(array->steps, 0, sizeof array->steps);
     }
     return array;
 }
@@ -63,6 +64,8 @@ mw_array *mwi_array_copy(mwi_job *job, const mw_view *view) {
 typedef struct conversion {
     const mw_array *from;
     mw_array *to;
+    mwi_element_editor *edit; /* may be NULL */
+    const void *data;
 } conversion;
 
 static void narrow(const double *restrict values, size_t count, mw_type type, void *out) {
@@ -74,13 +77,13 @@ static void narrow(const double *restrict values, size_t count, mw_type type, vo
         for (size_t i = 0; i < count; i++) {
             ((uint32_t *)out)[i] = (uint32_t)values[i];
         }
-    } else if (type == MW_U16) {
+    } else if (type == MW_U16 || type == MW_I16) {
         for (size_t i = 0; i < count; i++) {
-            ((uint16_t *)out)[i] = (uint16_t)values[i];
+            ((uint16_t *)out)[i] = (uint16_t)(int32_t)values[i];
         }
     } else {
         for (size_t i = 0; i < count; i++) {
-            ((uint8_t *)out)[i] = (uint8_t)values[i];
+            ((uint8_t *)out)[i] = (uint8_t)(int32_t)values[i];
         }
     }
 }
@@ -93,7 +96,11 @@ static void convert_range(void *data, size_t begin, size_t end) {
     for (size_t at = begin; at < end; at += MWI_BLOCK) {
         const size_t run = mwi_min(MWI_BLOCK, end - at);
         void *out = (char *)mwi_array_data(work->to) + at * to->stride;
-        mwi_view_read(work->to->ctx, from, at, run, to->type == MW_F64 ? out : scratch);
+        double *values = to->type == MW_F64 ? out : scratch;
+        mwi_view_read(work->to->ctx, from, at, run, values);
+        if (work->edit != NULL) {
+            work->edit(work->data, values, run, from->components);
+        }
         if (to->type != MW_F64) {
             narrow(scratch, run * from->components, to->type, out);
         }
@@ -101,8 +108,14 @@ static void convert_range(void *data, size_t begin, size_t end) {
 }
 
 mw_array *mwi_array_convert(mwi_job *job, const mw_array *array, mw_type type) {
+    return mwi_array_map(job, array, type, NULL, NULL);
+}
+
+mw_array *mwi_array_map(mwi_job *job, const mw_array *array, mw_type type, mwi_element_editor *edit,
+                        const void *data) {
     const mw_view *view = &array->view;
-    conversion work = {array, mwi_array_create(job, type, view->components, view->count)};
+    conversion work = {array, mwi_array_create(job, type, view->components, view->count), edit,
+                       data};
     if (work.to != NULL) {
         work.to->columns = array->columns;
         mwi_parallel_for(job->ctx, view->count, (size_t)8 * MWI_VERTEX_GRAIN, convert_range, &work);

@@ -5,6 +5,8 @@
 #include "base/blob.h"
 #include "mesh/view.h"
 
+#include <string.h>
+
 struct mw_array {
     atomic_size_t references;
     mw_context *ctx;
@@ -15,6 +17,9 @@ struct mw_array {
     /* For unit directions and rotations: a writer may round each number to so many bits, as
      * math/packing.h does. With 0 they are written as they are. */
     uint32_t bits;
+
+    /* For a writer too: most values are so far apart, by component. 0 when that is not known. */
+    double steps[3];
 
     atomic_int range_state;
     mwi_range range;
@@ -35,8 +40,13 @@ mw_array *mwi_array_zeros(mwi_job *job, mw_type type, uint32_t components, size_
 /* A packed copy in the same type. */
 mw_array *mwi_array_copy(mwi_job *job, const mw_view *view);
 
-/* A packed copy in MW_F64, MW_F32 or an unsigned type, to which the values must be suited. */
+/* A packed copy in another type, to which the values must be suited. */
 mw_array *mwi_array_convert(mwi_job *job, const mw_array *array, mw_type type);
+
+/* The same, with `edit` first making runs of elements into the numbers to store, on any thread. */
+typedef void mwi_element_editor(const void *data, double *values, size_t count, size_t components);
+mw_array *mwi_array_map(mwi_job *job, const mw_array *array, mw_type type, mwi_element_editor *edit,
+                        const void *data);
 
 /* A packed copy of these elements, in the same type. */
 mw_array *mwi_array_select(mwi_job *job, const mw_array *array, const uint32_t *elements,
@@ -51,6 +61,11 @@ void mwi_array_replace(mw_array **place, mw_array *array);
 
 /* Exchanges the elements of two arrays of one shape, which no other thread can see yet. */
 void mwi_array_swap_contents(mw_array *a, mw_array *b);
+
+static inline void mwi_array_copy_rounding(mw_array *to, const mw_array *from) {
+    to->bits = from->bits;
+    memcpy(to->steps, from->steps, sizeof to->steps);
+}
 
 /* For filling an array that was just made. */
 static inline void *mwi_array_data(mw_array *array) {

@@ -40,6 +40,7 @@ mw_array *mwi_array_select(mwi_job *job, const mw_array *array, const uint32_t *
     if (chosen != NULL) {
         chosen->view.normalized = view->normalized;
         chosen->columns = array->columns;
+        mwi_array_copy_rounding(chosen, array);
         selection work = {view, elements, mwi_array_data(chosen)};
         mwi_parallel_for(job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, select_range, &work);
     }

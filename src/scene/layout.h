@@ -56,4 +56,8 @@ mwi_layout *mwi_layout_create(mwi_job *job);
 mwi_layout *mwi_layout_retain(mwi_layout *layout);
 void mwi_layout_release(mwi_layout *layout);
 
+/* For a scene whose data is all to be written anew: a layout that keeps every number, but holds
+ * only what the reader did not understand. */
+mwi_layout *mwi_layout_thin(mwi_job *job, const mwi_layout *layout);
+
 #endif

@@ -112,6 +112,11 @@ double mwi_color_split_brightness(double color[3]);
  */
 uint32_t mwi_material_tangent_set(const mw_material *material);
 
+/* Whether the part has an unknown extension, which may refer to its vertices by number. */
+static inline bool mwi_part_may_number_vertices(const mw_part *part) {
+    return part->json != NULL && strstr(part->json, "\"extensions\"") != NULL;
+}
+
 /* The UV set that a slot reads. */
 static inline uint32_t mwi_slot_uv_set(const mw_texture_slot *slot) {
     return slot->transform_uv_set != MW_NONE ? slot->transform_uv_set : slot->uv_set;

@@ -4,6 +4,8 @@
 
 #include "formats/formats.h"
 
+#include <meshwright/optimize.h>
+
 bool mwi_glb_recognize(mwi_slice bytes);
 bool mwi_glb_read(mwi_source *source, mw_scene *scene);
 bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
@@ -11,5 +13,17 @@ bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
 bool mwi_gltf_recognize(mwi_slice bytes);
 bool mwi_gltf_read(mwi_source *source, mw_scene *scene);
 bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
+/* How `optimize` has a scene written: arrays of a kind share a buffer view, and images come last.
+ */
+typedef struct mwi_gltf_packing {
+    mw_compression compression; /* not MW_COMPRESS_AUTO */
+    bool binary;
+    bool embed;
+    mw_sizes *sizes; /* to be filled in */
+} mwi_gltf_packing;
+
+bool mwi_gltf_write_packed(mwi_output *output, const mw_scene *scene,
+                           const mwi_gltf_packing *packing);
 
 #endif

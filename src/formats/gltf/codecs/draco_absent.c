@@ -1,6 +1,7 @@
-/* Takes the place of draco.cpp in a build without Draco. The reader uses the fallback data, or
+/* Takes the place of the C++ files in a build without Draco. The reader uses the fallback data, or
  * refuses the file, before it would call any of this. */
 #include "formats/gltf/codecs/draco.h"
+#include "formats/gltf/codecs/draco_encode.h"
 
 #include <stdio.h>
 
@@ -33,5 +34,9 @@ void mwi_draco_read_triangles(const mwi_draco_mesh *mesh, uint32_t *out) {
 bool mwi_draco_read_attribute(const mwi_draco_mesh *mesh, uint32_t id, mw_type type,
                               uint32_t components, void *out) {
     return false;
+}
+mw_status mwi_draco_encode(const mwi_draco_input *input, mwi_draco_output *output) {
+    *output = (mwi_draco_output){0};
+    return MW_ERROR_UNSUPPORTED;
 }
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

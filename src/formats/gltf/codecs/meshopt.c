@@ -4,6 +4,10 @@
 #include <meshoptimizer.h>
 #endif
 
+const char *const mwi_meshopt_mode_names[] = {"ATTRIBUTES", "TRIANGLES", "INDICES"};
+const char *const mwi_meshopt_filter_names[] = {"NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL",
+                                                "COLOR"};
+
 static bool filter_fits(const mwi_meshopt_stream *stream) {
     if (stream->filter == MWI_MESHOPT_NO_FILTER) {
         return true;
@@ -77,7 +81,41 @@ bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {
     return true;
 }
 
+static size_t encoded_bound(const mwi_meshopt_stream *stream) {
+    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
+        return meshopt_encodeVertexBufferBound(stream->count, stream->stride);
+    }
+    return stream->mode == MWI_MESHOPT_TRIANGLES
+               ? meshopt_encodeIndexBufferBound(stream->count, UINT32_MAX)
+               : meshopt_encodeIndexSequenceBound(stream->count, UINT32_MAX);
+}
+
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
+    meshopt_encodeVertexVersion(0);
+    meshopt_encodeIndexVersion(1);
+    mwi_blob *out = mwi_blob_create(job, encoded_bound(stream), 1);
+    const void *in = stream->bytes.data;
+    if (out == NULL) {
+        return NULL;
+    }
+    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
+        out->size =
+            meshopt_encodeVertexBuffer(out->data, out->size, in, stream->count, stream->stride);
+    } else if (stream->mode == MWI_MESHOPT_TRIANGLES) {
+        out->size = meshopt_encodeIndexBuffer(out->data, out->size, in, stream->count);
+    } else {
+        out->size = meshopt_encodeIndexSequence(out->data, out->size, in, stream->count);
+    }
+    return out;
+}
+
 #else
+
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
+    (void)stream;
+    mwi_set_error(job, MW_ERROR_UNSUPPORTED, "this build has no meshopt encoder");
+    return NULL;
+}
 
 /* The reader uses the fallback data, or refuses the file, before it comes to this. */
 bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {

@@ -18,6 +18,10 @@ typedef enum mwi_meshopt_filter {
     MWI_MESHOPT_COLOR
 } mwi_meshopt_filter;
 
+/* The extension's words for those two. */
+extern const char *const mwi_meshopt_mode_names[MWI_MESHOPT_INDICES + 1];
+extern const char *const mwi_meshopt_filter_names[MWI_MESHOPT_COLOR + 1];
+
 typedef struct mwi_meshopt_stream {
     mwi_slice bytes;
     uint64_t count;
@@ -31,6 +35,10 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream);
 
 /* Writes count × stride bytes of a stream that passed the check. False if it is damaged. */
 bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
+
+/* The reverse, in the versions that the EXT extension has. The stream's `bytes` are the elements,
+ * already filtered. Indices come as 32 bits each, whatever the stride. */
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream);
 
 /* What the KHR extension added, which meshoptimizer 0.18 lacks. */
 bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t *out);

@@ -88,16 +88,15 @@ static bool read_stretch(view_reader *all, mwi_json_value *object, mwi_slice *by
 }
 
 static bool read_stream(view_reader *all, mwi_json_value *extension, mwi_meshopt_stream *stream) {
-    static const char *const modes[] = {"ATTRIBUTES", "TRIANGLES", "INDICES"};
-    static const char *const filters[] = {"NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL",
-                                          "COLOR"};
     const mwi_json *json = &all->r->json;
     stream->count = mwi_json_unsigned(json, mwi_json_require(json, extension, "count"), 0);
     stream->stride = mwi_json_unsigned(json, mwi_json_require(json, extension, "byteStride"), 0);
     stream->mode = (mwi_meshopt_mode)mwi_json_choice(
-        json, mwi_json_require(json, extension, "mode"), modes, MWI_COUNT(modes), 0);
+        json, mwi_json_require(json, extension, "mode"), mwi_meshopt_mode_names,
+        MWI_COUNT(mwi_meshopt_mode_names), 0);
     stream->filter = (mwi_meshopt_filter)mwi_json_choice(
-        json, mwi_json_take(json, extension, "filter"), filters, MWI_COUNT(filters), 0);
+        json, mwi_json_take(json, extension, "filter"), mwi_meshopt_filter_names,
+        MWI_COUNT(mwi_meshopt_filter_names), 0);
     if (!read_stretch(all, extension, &stream->bytes)) {
         return false;
     }

@@ -74,44 +74,76 @@ static void write_gltf(mwi_output *output, mwi_gltf_writer *w) {
     mwi_output_drain(output, &w->json.text);
 }
 
-static void write_planned(mwi_output *output, const mwi_gltf_plan *plan, bool binary, bool embed) {
-    mwi_gltf_writer w = {.scene = plan->scene, .plan = plan, .binary = binary};
-    mwi_json_writer_init(&w.json, output->job, !binary);
-    if (!binary && !embed) {
+static void count_sizes(const mwi_gltf_writer *w, mw_sizes *sizes) {
+    const mwi_gltf_plan *plan = w->plan;
+    *sizes = (mw_sizes){0};
+    for (size_t i = 0; i < plan->views.count; i++) {
+        const mwi_planned_view *view = &plan->views.items[i];
+        const bool motion = view->usage == MWI_USAGE_KEYS || view->usage == MWI_USAGE_INVERSE_BINDS;
+        if (view->stored == NULL && view->usage != MWI_USAGE_IMAGE) {
+            *(motion ? &sizes->motion : &sizes->geometry) += view->bytes.size;
+        }
+    }
+    for (size_t i = 0; i < w->scene->images.count; i++) {
+        sizes->images += mw_array_view(w->scene->images.items[i].bytes).count;
+    }
+}
+
+static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
+                          const mwi_gltf_packing *form) {
+    mwi_gltf_writer w = {.scene = plan->scene, .plan = plan, .binary = form->binary};
+    mwi_json_writer_init(&w.json, output->job, !form->binary && !plan->packed);
+    if (!form->binary && !form->embed) {
         const char *name = mwi_path_name(output->path);
         w.stem = mwi_arena_text(output->job, w.scene->arena, name, mwi_path_stem_length(name));
     }
     mwi_gltf_write_document(&w);
     if (mwi_ok(output->job)) {
-        (binary ? write_glb : write_gltf)(output, &w);
+        (form->binary ? write_glb : write_gltf)(output, &w);
+    }
+    if (form->sizes != NULL) {
+        count_sizes(&w, form->sizes);
+        for (size_t i = 0; i < output->files.count; i++) {
+            form->sizes->total += output->files.items[i].expected;
+        }
     }
     mwi_json_writer_free(&w.json);
     mwi_free(output->job->ctx, w.opened.items);
 }
 
-static bool write_scene(mwi_output *output, const mw_scene *scene, bool binary, bool embed) {
+static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_gltf_packing *form,
+                        bool packed) {
     mwi_job *job = output->job;
-    mwi_gltf_plan plan = {.job = job};
 
     /* What has to be mended is a matter of the source, so those messages name it. */
     const char *target = job->subject;
     job->subject = scene->source_name != NULL ? scene->source_name : target;
-    mw_scene *copy = mwi_scene_copy(job, scene);
-    const bool planned = copy != NULL && mwi_gltf_conform(job, copy) &&
-                         mwi_gltf_plan_create(&plan, job, copy, binary) && mwi_job_flush(job);
+    mwi_gltf_plan plan = {.job = job,
+                          .scene = mwi_scene_copy(job, scene),
+                          .images_in_buffer = form->binary,
+                          .packed = packed,
+                          .compression = form->compression};
+    const bool planned = plan.scene != NULL && mwi_gltf_conform(job, plan.scene) &&
+                         mwi_gltf_plan_create(&plan) && mwi_job_flush(job);
     job->subject = target;
     if (planned) {
-        write_planned(output, &plan, binary, embed);
+        write_planned(output, &plan, form);
     }
     mwi_gltf_plan_free(&plan);
-    mw_scene_free(copy);
+    mw_scene_free(plan.scene);
     return mwi_ok(job);
 }
 
 bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    return write_scene(output, scene, true, opts->embed);
+    return write_scene(output, scene, &(mwi_gltf_packing){.binary = true, .embed = opts->embed},
+                       false);
 }
 
 bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    return write_scene(output, scene, false, opts->embed);
+    return write_scene(output, scene, &(mwi_gltf_packing){.embed = opts->embed}, false);
+}
+
+bool mwi_gltf_write_packed(mwi_output *output, const mw_scene *scene,
+                           const mwi_gltf_packing *packing) {
+    return write_scene(output, scene, packing, true);
 }

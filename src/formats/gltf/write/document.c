@@ -63,14 +63,32 @@ static void write_variants(mwi_gltf_writer *w) {
     mwi_json_close_many(&w->json, 2);
 }
 
+/* What the source needed to store its data says nothing of what this file needs. */
+static bool is_in_force(const mwi_gltf_plan *plan, const char *extension) {
+    if (strcmp(extension, MWI_QUANTIZATION) == 0) {
+        return plan->quantized;
+    }
+    if (strcmp(extension, MWI_MESHOPT_EXT) == 0) {
+        return plan->decoded_size > 0;
+    }
+    return strcmp(extension, MWI_DRACO) == 0 ? plan->draco_views.count > 0
+                                             : !mwi_gltf_is_compression(extension);
+}
+
+static void declare_storage(mwi_gltf_writer *w) {
+    static const char *const names[] = {MWI_QUANTIZATION, MWI_MESHOPT_EXT, MWI_DRACO};
+    for (size_t i = 0; i < MWI_COUNT(names); i++) {
+        if (is_in_force(w->plan, names[i])) {
+            mwi_scene_declare(w->json.text.job, w->scene, names[i], true);
+        }
+    }
+}
+
 static void write_extension_names(mwi_gltf_writer *w, const char *key, bool required_only) {
     mwi_json_maybe_array(&w->json, key);
     for (size_t i = 0; i < w->scene->extension_count; i++) {
         const mwi_extension *extension = &w->scene->extensions[i];
-        const bool quantization = strcmp(extension->name, MWI_QUANTIZATION) == 0;
-        const bool in_force =
-            quantization ? w->plan->quantized : !mwi_gltf_is_compression(extension->name);
-        if (in_force && (extension->required || !required_only)) {
+        if (is_in_force(w->plan, extension->name) && (extension->required || !required_only)) {
             mwi_json_put_string(&w->json, NULL, extension->name);
         }
     }
@@ -100,9 +118,7 @@ void mwi_gltf_write_document(mwi_gltf_writer *w) {
     for (size_t i = 0; i < w->opened.count; i++) {
         mwi_scene_declare(json->text.job, w->scene, w->opened.items[i], false);
     }
-    if (w->plan->quantized) {
-        mwi_scene_declare(json->text.job, w->scene, MWI_QUANTIZATION, true);
-    }
+    declare_storage(w);
     write_extension_names(w, "extensionsUsed", false);
     write_extension_names(w, "extensionsRequired", true);
     mwi_gltf_write_storage(w);

@@ -1,8 +1,8 @@
 #include "base/number.h"
 #include "formats/gltf/write/writer.h"
 
-static void write_stream(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stream *stream,
-                         mwi_role role) {
+static void put_attribute(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stream *stream,
+                          mw_index value) {
     char numbered[2 * MWI_NUMBER_SIZE];
     const char *name = stream->attribute == MW_CUSTOM ? mw_mesh_custom_name(mesh, stream->set)
                                                       : mwi_gltf_attribute_names[stream->attribute];
@@ -10,7 +10,23 @@ static void write_stream(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stre
         *mwi_write_unsigned(stpcpy(numbered, name), stream->set) = '\0';
         name = numbered;
     }
-    mwi_json_put_index(&w->json, name, mwi_gltf_plan_accessor(w->plan, stream->array, role));
+    mwi_json_put_index(&w->json, name, value);
+}
+
+static void write_stream(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stream *stream,
+                         mwi_role role) {
+    put_attribute(w, mesh, stream, mwi_gltf_plan_accessor(w->plan, stream->array, role));
+}
+
+/* An attribute's number in the Draco data is its place among the mesh's streams. */
+static void write_draco(mwi_gltf_writer *w, const mw_mesh *mesh, mw_index view) {
+    mwi_json_open_object(&w->json, MWI_DRACO);
+    mwi_json_put_index(&w->json, "bufferView", w->plan->views.items[view].number);
+    mwi_json_open_object(&w->json, "attributes");
+    for (mw_index i = 0; i < mesh->streams.count; i++) {
+        put_attribute(w, mesh, &mesh->streams.items[i], i);
+    }
+    mwi_json_close_many(&w->json, 2);
 }
 
 static void write_targets(mwi_gltf_writer *w, const mw_mesh *mesh) {
@@ -29,7 +45,6 @@ static void write_targets(mwi_gltf_writer *w, const mw_mesh *mesh) {
 
 static void write_mappings(mwi_gltf_writer *w, const mw_part *part) {
     mwi_json_writer *json = &w->json;
-    mwi_json_open_object(json, "extensions");
     mwi_gltf_open_extension(w, MWI_VARIANTS);
     mwi_json_open_array(json, "mappings");
     for (size_t i = 0; i < part->mapping_count; i++) {
@@ -39,7 +54,7 @@ static void write_mappings(mwi_gltf_writer *w, const mw_part *part) {
         mwi_json_put_indices(json, "variants", mapping->variants, mapping->variant_count);
         mwi_json_close(json);
     }
-    mwi_json_close_many(json, 3);
+    mwi_json_close_many(json, 2);
 }
 
 static void write_part(mwi_gltf_writer *w, const mw_part *part) {
@@ -58,10 +73,15 @@ static void write_part(mwi_gltf_writer *w, const mw_part *part) {
     if (mesh->targets.count > 0) {
         write_targets(w, mesh);
     }
+    mwi_json_maybe_object(json, "extensions");
+    const mw_index draco_view = mwi_map_get(&w->plan->draco_views, mwi_pointer_key(mesh));
+    if (draco_view != MW_NONE) {
+        write_draco(w, mesh, draco_view);
+    }
     if (part->mapping_count > 0) {
         write_mappings(w, part);
     }
-    mwi_json_close(json);
+    mwi_json_close_many(json, 2);
 }
 
 static void write_geometry(mwi_gltf_writer *w, size_t index) {

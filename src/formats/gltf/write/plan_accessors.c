@@ -42,17 +42,16 @@ static mw_index find_accessor(const mwi_gltf_plan *plan, const mw_array *array, 
     return mwi_map_get(&plan->accessors_by_use, key_for(array, family));
 }
 
-static void use(mwi_gltf_plan *plan, mw_array *array, mwi_role role, mw_kind owner_kind,
-                size_t owner) {
+mwi_planned_accessor *mwi_gltf_plan_use(mwi_gltf_plan *plan, mw_array *array, mwi_role role) {
     if (array == NULL || !mwi_ok(plan->job)) {
-        return;
+        return NULL;
     }
     const unsigned family = mwi_role_family(role);
     mw_index index = find_accessor(plan, array, family);
     if (index == MW_NONE) {
         index = (mw_index)plan->accessors.count;
         if (MWI_PUSH(plan->job, &plan->accessors) == NULL) {
-            return;
+            return NULL;
         }
         mwi_map_set(plan->job, &plan->accessors_by_use, key_for(array, family), index);
     }
@@ -60,8 +59,17 @@ static void use(mwi_gltf_plan *plan, mw_array *array, mwi_role role, mw_kind own
     accessor->kept = true;
     accessor->request.array = array;
     accessor->request.roles |= 1U << role;
-    accessor->request.owner_kind = owner_kind;
-    accessor->request.owner = (mw_index)owner;
+    return accessor;
+}
+
+static mwi_planned_accessor *use(mwi_gltf_plan *plan, mw_array *array, mwi_role role,
+                                 mw_kind owner_kind, size_t owner) {
+    mwi_planned_accessor *accessor = mwi_gltf_plan_use(plan, array, role);
+    if (accessor != NULL) {
+        accessor->request.owner_kind = owner_kind;
+        accessor->request.owner = (mw_index)owner;
+    }
+    return accessor;
 }
 
 static void use_mesh(mwi_gltf_plan *plan, const mw_mesh *mesh, size_t geometry) {
@@ -69,7 +77,12 @@ static void use_mesh(mwi_gltf_plan *plan, const mw_mesh *mesh, size_t geometry) 
         const mwi_stream *stream = &mesh->streams.items[i];
         use(plan, stream->array, (mwi_role)stream->attribute, MW_GEOMETRIES, geometry);
     }
-    use(plan, mesh->indices, MWI_ROLE_INDICES, MW_GEOMETRIES, geometry);
+    mwi_planned_accessor *indices =
+        use(plan, mesh->indices, MWI_ROLE_INDICES, MW_GEOMETRIES, geometry);
+    if (indices != NULL) {
+        indices->exact_indices |=
+            mesh->topology != MW_TRIANGLES || mesh->indices->view.count % 3 != 0;
+    }
     for (size_t target = 0; target < mesh->targets.count; target++) {
         for (size_t i = 0; i < mesh->targets.items[target].count; i++) {
             const mwi_stream *stream = &mesh->targets.items[target].items[i];
@@ -127,7 +140,9 @@ static mw_array *as_placeholder(mwi_job *job, mw_array *array) {
 
 static bool prepare(mwi_job *job, void *data, size_t index) {
     mwi_planned_accessor *accessor = &((mwi_gltf_plan *)data)->accessors.items[index];
-    if (accessor->kept) {
+    if (accessor->draco_count > 0) {
+        accessor->written = mwi_array_retain(accessor->request.array);
+    } else if (accessor->kept) {
         accessor->written = accessor->request.roles != 0
                                 ? mwi_role_comply(job, &accessor->request)
                                 : as_placeholder(job, accessor->request.array);
@@ -152,16 +167,21 @@ static void number_accessors(mwi_gltf_plan *plan) {
     }
 }
 
-bool mwi_gltf_plan_create(mwi_gltf_plan *plan, mwi_job *job, mw_scene *scene,
-                          bool images_in_buffer) {
-    const mwi_layout *layout = scene->layout;
-    *plan = (mwi_gltf_plan){.job = job, .scene = scene, .pinned = layout != NULL && layout->pinned};
-    if ((layout != NULL && !list_stored(plan, layout)) || !use_all(plan) ||
-        !mwi_parallel_by_size(job, "checking", plan->accessors.count, is_large, prepare, plan)) {
+bool mwi_gltf_plan_create(mwi_gltf_plan *plan) {
+    const mwi_layout *layout = plan->scene->layout;
+    const bool draco = plan->packed && plan->compression == MW_COMPRESS_DRACO;
+    plan->pinned = layout != NULL && layout->pinned;
+    if ((layout != NULL && !(list_stored(plan, layout) && mwi_gltf_plan_stored_views(plan))) ||
+        (draco && !mwi_gltf_plan_draco(plan)) || !use_all(plan) ||
+        !mwi_parallel_by_size(plan->job, "checking", plan->accessors.count, is_large, prepare,
+                              plan)) {
+        return false;
+    }
+    if (!mwi_gltf_plan_views(plan)) {
         return false;
     }
     number_accessors(plan);
-    return mwi_gltf_plan_views(plan, images_in_buffer);
+    return true;
 }
 
 void mwi_gltf_plan_free(mwi_gltf_plan *plan) {
@@ -175,6 +195,7 @@ void mwi_gltf_plan_free(mwi_gltf_plan *plan) {
     mwi_free(ctx, plan->accessors.items);
     mwi_free(ctx, plan->views.items);
     mwi_map_free(ctx, &plan->accessors_by_use);
+    mwi_map_free(ctx, &plan->draco_views);
 }
 
 mw_index mwi_gltf_plan_accessor(const mwi_gltf_plan *plan, const mw_array *array, mwi_role role) {

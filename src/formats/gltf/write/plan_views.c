@@ -3,8 +3,8 @@
 #include <string.h>
 
 static mwi_usage usage_of(const mwi_planned_accessor *accessor) {
-    const uint32_t roles = accessor->request.roles;
-    return roles != 0 ? mwi_role_usage((mwi_role)__builtin_ctz(roles)) : MWI_USAGE_NONE;
+    return accessor->request.roles != 0 ? mwi_role_usage(mwi_planned_role(accessor))
+                                        : MWI_USAGE_NONE;
 }
 
 static uint32_t target_for(mwi_usage usage) {
@@ -14,7 +14,8 @@ static uint32_t target_for(mwi_usage usage) {
     return usage == MWI_USAGE_INDICES ? MWI_GL_INDEX_BUFFER : 0;
 }
 
-static bool list_stored(mwi_gltf_plan *plan, const mwi_layout *layout) {
+bool mwi_gltf_plan_stored_views(mwi_gltf_plan *plan) {
+    const mwi_layout *layout = plan->scene->layout;
     if (MWI_EXTEND(plan->job, &plan->views, layout->views.count) == NULL) {
         return false;
     }
@@ -95,45 +96,62 @@ static void settle_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *ac
         }
     }
     accessor->view = stored->view;
+    accessor->offset = accessor->in_place ? stored->offset : 0;
     accessor->sparse = accessor->in_place ? stored->sparse : (mwi_stored_sparse){0};
 }
 
-/* The array's bytes with elements `stride` apart, and a reference: its own if they are so already.
- */
-static mwi_slice lay_out(mwi_job *job, const mw_array *array, size_t stride) {
+size_t mwi_gltf_stride(const mw_array *array, mwi_usage usage) {
+    const size_t size = array->columns * mwi_gltf_column_size(&array->view, array->columns);
+    return usage == MWI_USAGE_VERTICES ? mwi_round_up(size, 4) : size;
+}
+
+void mwi_gltf_lay_out(const mw_array *array, size_t stride, uint8_t *out) {
     const mw_view *view = &array->view;
-    if (mwi_view_is_packed(view) && view->stride == stride) {
-        return (mwi_slice){mwi_blob_retain(array->blob), view->data, view->count * stride};
-    }
-    mwi_blob *blob = mwi_blob_create(job, view->count, stride);
-    if (blob == NULL) {
-        return mwi_blob_slice(NULL);
-    }
     if (stride > mwi_view_element_size(view)) {
-        memset(blob->data, 0, blob->size);
+        memset(out, 0, view->count * stride);
     }
     mw_view column = *view;
     column.components /= array->columns;
     for (size_t k = 0; k < array->columns; k++) {
         column.data = (const char *)view->data + k * mwi_view_element_size(&column);
         mwi_view_gather(&column, 0, view->count,
-                        blob->data + k * mwi_gltf_column_size(view, array->columns), stride);
+                        out + k * mwi_gltf_column_size(view, array->columns), stride);
+    }
+}
+
+/* The array's bytes with elements `stride` apart, and a reference: its own if they are so already.
+ */
+static mwi_slice strided_bytes(mwi_job *job, const mw_array *array, size_t stride) {
+    const mw_view *view = &array->view;
+    if (mwi_view_is_packed(view) && view->stride == stride) {
+        return (mwi_slice){mwi_blob_retain(array->blob), view->data, view->count * stride};
+    }
+    mwi_blob *blob = mwi_blob_create(job, view->count, stride);
+    if (blob != NULL) {
+        mwi_gltf_lay_out(array, stride, blob->data);
     }
     return mwi_blob_slice(blob);
 }
 
-static mw_index add_view(mwi_gltf_plan *plan, const mw_array *array, mwi_usage usage) {
-    const size_t size = array->columns * mwi_gltf_column_size(&array->view, array->columns);
-    const size_t stride = usage == MWI_USAGE_VERTICES ? mwi_round_up(size, 4) : size;
+mw_index mwi_gltf_plan_add_view(mwi_gltf_plan *plan, mwi_slice bytes, mwi_usage usage) {
     mwi_planned_view *view = MWI_PUSH(plan->job, &plan->views);
     if (view == NULL) {
+        mwi_blob_release(bytes.blob);
         return MW_NONE;
     }
-    view->bytes = lay_out(plan->job, array, stride);
-    view->stride = stride > size ? (uint32_t)stride : 0;
-    view->target = target_for(usage);
-    view->kept = true;
+    *view = (mwi_planned_view){
+        .bytes = bytes, .target = target_for(usage), .usage = usage, .kept = true};
     return (mw_index)plan->views.count - 1;
+}
+
+static mw_index add_view(mwi_gltf_plan *plan, const mw_array *array, mwi_usage usage) {
+    const size_t stride = mwi_gltf_stride(array, usage);
+    const mw_index view =
+        mwi_gltf_plan_add_view(plan, strided_bytes(plan->job, array, stride), usage);
+    if (view != MW_NONE && stride > mwi_gltf_stride(array, MWI_USAGE_NONE)) {
+        plan->views.items[view].stride = (uint32_t)stride;
+    }
+    return view;
 }
 
 static bool is_zero(const mw_view *view, size_t element) {
@@ -179,13 +197,21 @@ static void place_sparsely(mwi_gltf_plan *plan, mwi_planned_accessor *accessor, 
     mwi_array_release(values);
 }
 
+/* A packed plan leaves what it can to the pools. A codec makes less of zeros than sparseness does.
+ */
 static void place_anew(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
-    const bool zeros = accessor->written->blob == NULL;
-    const size_t sparse = zeros ? 0 : count_if_sparse(accessor);
-    accessor->view =
-        zeros || sparse > 0 ? MW_NONE : add_view(plan, accessor->written, usage_of(accessor));
+    accessor->view = MW_NONE;
+    if (accessor->written->blob == NULL || accessor->draco_count > 0) {
+        return;
+    }
+    const bool coded = plan->packed && plan->compression == MW_COMPRESS_MESHOPT;
+    const size_t sparse = coded ? 0 : count_if_sparse(accessor);
     if (sparse > 0) {
         place_sparsely(plan, accessor, sparse);
+    } else if (plan->packed && accessor->request.roles != 0) {
+        accessor->pooled = true;
+    } else {
+        accessor->view = add_view(plan, accessor->written, usage_of(accessor));
     }
 }
 
@@ -205,7 +231,7 @@ static void place_accessors(mwi_gltf_plan *plan) {
 static bool find_image_views(mwi_gltf_plan *plan) {
     const mw_scene *scene = plan->scene;
     mwi_map by_bytes = {0};
-    for (mw_index i = 0; i < plan->views.count; i++) {
+    for (mw_index i = 0; scene->layout != NULL && i < scene->layout->views.count; i++) {
         const mw_array *image = plan->views.items[i].stored->image;
         if (image != NULL) {
             note_use(&plan->views.items[i], MWI_USAGE_IMAGE, true);
@@ -223,7 +249,8 @@ static bool find_image_views(mwi_gltf_plan *plan) {
 }
 
 /* A pinned view is written in any case, so its image stays in it even beside a .gltf. */
-static void place_images(mwi_gltf_plan *plan, bool images_in_buffer) {
+static void place_images(mwi_gltf_plan *plan) {
+    const bool images_in_buffer = plan->images_in_buffer;
     for (size_t i = 0; i < plan->scene->images.count && mwi_ok(plan->job); i++) {
         const mw_array *bytes = plan->scene->images.items[i].bytes;
         const mw_index stored = plan->image_views[i];
@@ -255,19 +282,24 @@ static void place_views(mwi_gltf_plan *plan) {
         const bool foreign = view->stored != NULL && !view->stored->claimed;
         view->offset = mwi_round_up(plan->buffer_size, foreign ? 8 : 4);
         plan->buffer_size = view->offset + view->bytes.size;
+        view->decoded_offset = plan->decoded_size;
+        plan->decoded_size += mwi_round_up(view->meshopt.count * view->meshopt.stride, 4);
     }
 }
 
-bool mwi_gltf_plan_views(mwi_gltf_plan *plan, bool images_in_buffer) {
+bool mwi_gltf_plan_views(mwi_gltf_plan *plan) {
     const mwi_layout *layout = plan->scene->layout;
-    if ((layout != NULL && !list_stored(plan, layout)) || !find_image_views(plan)) {
+    if (!find_image_views(plan)) {
         return false;
     }
     for (size_t i = 0; layout != NULL && i < layout->accessors.count; i++) {
         note_stored_accessor(plan, &plan->accessors.items[i]);
     }
     place_accessors(plan);
-    place_images(plan, images_in_buffer);
+    if (plan->packed && mwi_ok(plan->job)) {
+        mwi_gltf_plan_pools(plan);
+    }
+    place_images(plan);
     place_views(plan);
     return mwi_ok(plan->job);
 }

@@ -1,5 +1,6 @@
 /* The JSON that says where the bytes are: accessors, buffer views, images and the buffer. */
 #include "base/base64.h"
+#include "base/number.h"
 #include "formats/gltf/uri.h"
 #include "formats/gltf/write/writer.h"
 #include "image/probe.h"
@@ -57,6 +58,10 @@ static void write_bounds(mwi_gltf_writer *w, mw_array *array) {
         memcpy(low + k * column.components, range.low, column.components * sizeof *low);
         memcpy(high + k * column.components, range.high, column.components * sizeof *high);
     }
+    for (size_t i = 0; w->plan->packed && i < array->view.components; i++) {
+        low[i] = mwi_shorten_float(low[i]);
+        high[i] = mwi_shorten_float(high[i]);
+    }
     mwi_json_put_doubles(&w->json, "min", low, array->view.components);
     mwi_json_put_doubles(&w->json, "max", high, array->view.components);
 }
@@ -71,12 +76,13 @@ static void write_accessor(mwi_gltf_writer *w, size_t index) {
     const mwi_stored_accessor *stored = accessor->stored != NULL ? accessor->stored : &fresh;
     const mw_view *view = &accessor->written->view;
     mwi_gltf_open(w, stored->name, stored->json);
-    write_place(w, accessor->view, accessor->in_place ? stored->offset : 0);
+    write_place(w, accessor->view, accessor->offset);
     mwi_json_put_unsigned(json, "componentType", mwi_gltf_component_types[view->type]);
     if (view->normalized) {
         mwi_json_put_bool(json, "normalized", true);
     }
-    mwi_json_put_unsigned(json, "count", view->count);
+    mwi_json_put_unsigned(json, "count",
+                          accessor->draco_count > 0 ? accessor->draco_count : view->count);
     mwi_json_put_string(json, "type", shape_name(accessor->written));
     if (wants_bounds(accessor)) {
         write_bounds(w, accessor->written);
@@ -89,6 +95,29 @@ static void write_accessor(mwi_gltf_writer *w, size_t index) {
     mwi_json_close(json);
 }
 
+static void write_span(mwi_json_writer *json, unsigned buffer, uint64_t offset, uint64_t length) {
+    mwi_json_put_unsigned(json, "buffer", buffer);
+    if (offset > 0) {
+        mwi_json_put_unsigned(json, "byteOffset", offset);
+    }
+    mwi_json_put_unsigned(json, "byteLength", length);
+}
+
+static void write_meshopt(mwi_json_writer *json, const mwi_planned_view *view) {
+    const mwi_meshopt_stream *stream = &view->meshopt;
+    write_span(json, 1, view->decoded_offset, stream->count * stream->stride);
+    mwi_json_open_object(json, "extensions");
+    mwi_json_open_object(json, MWI_MESHOPT_EXT);
+    write_span(json, 0, view->offset, view->bytes.size);
+    mwi_json_put_unsigned(json, "byteStride", stream->stride);
+    mwi_json_put_unsigned(json, "count", stream->count);
+    mwi_json_put_string(json, "mode", mwi_meshopt_mode_names[stream->mode]);
+    if (stream->filter != MWI_MESHOPT_NO_FILTER) {
+        mwi_json_put_string(json, "filter", mwi_meshopt_filter_names[stream->filter]);
+    }
+    mwi_json_close_many(json, 2);
+}
+
 static void write_view(mwi_gltf_writer *w, size_t index) {
     const mwi_planned_view *view = &w->plan->views.items[index];
     if (!view->kept) {
@@ -97,11 +126,11 @@ static void write_view(mwi_gltf_writer *w, size_t index) {
     mwi_json_writer *json = &w->json;
     const mwi_stored_view *stored = view->stored;
     mwi_gltf_open(w, stored != NULL ? stored->name : NULL, stored != NULL ? stored->json : NULL);
-    mwi_json_put_unsigned(json, "buffer", 0);
-    if (view->offset > 0) {
-        mwi_json_put_unsigned(json, "byteOffset", view->offset);
+    if (view->meshopt.count > 0) {
+        write_meshopt(json, view);
+    } else {
+        write_span(json, 0, view->offset, view->bytes.size);
     }
-    mwi_json_put_unsigned(json, "byteLength", view->bytes.size);
     mwi_json_put_index(json, "byteStride", view->stride > 0 ? view->stride : MW_NONE);
     mwi_json_put_index(json, "target", view->target > 0 ? view->target : MW_NONE);
     mwi_json_close(json);
@@ -182,6 +211,16 @@ static void add_to_text(void *text, const void *bytes, size_t size) {
     mwi_text_add(text, bytes, size);
 }
 
+/* The place that compressed views decode to. */
+static void write_fallback_buffer(mwi_gltf_writer *w) {
+    mwi_json_open_object(&w->json, NULL);
+    mwi_json_put_unsigned(&w->json, "byteLength", w->plan->decoded_size);
+    mwi_json_open_object(&w->json, "extensions");
+    mwi_json_open_object(&w->json, MWI_MESHOPT_EXT);
+    mwi_json_put_bool(&w->json, "fallback", true);
+    mwi_json_close_many(&w->json, 3);
+}
+
 static void write_buffer(mwi_gltf_writer *w) {
     const mwi_layout *layout = w->scene->layout;
     mwi_json_open_array(&w->json, "buffers");
@@ -196,7 +235,11 @@ static void write_buffer(mwi_gltf_writer *w) {
         write_data_uri(w, "application/octet-stream", whole.bytes.items, whole.bytes.count);
         mwi_text_free(&whole);
     }
-    mwi_json_close_many(&w->json, 2);
+    mwi_json_close(&w->json);
+    if (w->plan->decoded_size > 0) {
+        write_fallback_buffer(w);
+    }
+    mwi_json_close(&w->json);
 }
 
 void mwi_gltf_write_storage(mwi_gltf_writer *w) {

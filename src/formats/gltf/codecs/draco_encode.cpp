@@ -1,0 +1,116 @@
+#include "formats/gltf/codecs/draco_encode.h"
+
+#include <draco/compression/expert_encode.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+
+namespace {
+
+draco::DataType data_type(mw_type type) {
+    constexpr draco::DataType types[] = {draco::DT_INT8,   draco::DT_UINT8,  draco::DT_INT16,
+                                         draco::DT_UINT16, draco::DT_UINT32, draco::DT_FLOAT32,
+                                         draco::DT_FLOAT64};
+    return types[type];
+}
+
+/* The kind chooses the predictor. Those of normals and UVs are for rounded floats. */
+draco::GeometryAttribute::Type kind_of(const mwi_draco_attribute &attribute) {
+    if (attribute.meaning == MW_POSITION) {
+        return draco::GeometryAttribute::POSITION;
+    }
+    if (attribute.meaning == MW_NORMAL && attribute.bits > 0) {
+        return draco::GeometryAttribute::NORMAL;
+    }
+    if (attribute.meaning == MW_UV && attribute.bits > 0) {
+        return draco::GeometryAttribute::TEX_COORD;
+    }
+    return draco::GeometryAttribute::GENERIC;
+}
+
+void add_attribute(draco::Mesh &mesh, const mwi_draco_attribute &attribute) {
+    const mw_view &view = attribute.values;
+    uint32_t value_count = 0;
+    for (uint32_t vertex = 0; vertex < view.count; vertex++) {
+        value_count += attribute.leaders[vertex] == vertex ? 1 : 0;
+    }
+    auto added = std::make_unique<draco::PointAttribute>();
+    added->Init(kind_of(attribute), static_cast<int8_t>(view.components), data_type(view.type),
+                view.normalized, value_count);
+    added->SetExplicitMapping(view.count);
+    draco::AttributeValueIndex next(0);
+    for (uint32_t vertex = 0; vertex < view.count; vertex++) {
+        const draco::PointIndex point(vertex);
+        const draco::PointIndex leader(attribute.leaders[vertex]);
+        if (leader == point) {
+            added->SetAttributeValue(next,
+                                     static_cast<const char *>(view.data) + vertex * view.stride);
+        }
+        added->SetPointMapEntry(point, leader == point ? next++ : added->mapped_index(leader));
+    }
+    mesh.AddAttribute(std::move(added));
+}
+
+void fill(draco::Mesh &mesh, const mwi_draco_input &input) {
+    mesh.set_num_points(static_cast<uint32_t>(input.vertex_count));
+    mesh.SetNumFaces(input.triangle_count);
+    for (uint32_t face = 0; face < input.triangle_count; face++) {
+        const uint32_t *corners = input.corners + size_t{3} * face;
+        mesh.SetFace(draco::FaceIndex(face),
+                     {draco::PointIndex(corners[0]), draco::PointIndex(corners[1]),
+                      draco::PointIndex(corners[2])});
+    }
+    for (size_t i = 0; i < input.attribute_count; i++) {
+        add_attribute(mesh, input.attributes[i]);
+    }
+}
+
+void configure(draco::ExpertEncoder &encoder, const mwi_draco_input &input) {
+    encoder.SetSpeedOptions(input.speed, input.speed);
+    encoder.SetEncodingMethod(draco::MESH_EDGEBREAKER_ENCODING);
+    encoder.SetTrackEncodedProperties(true);
+    for (int id = 0; id < static_cast<int>(input.attribute_count); id++) {
+        const mwi_draco_attribute &attribute = input.attributes[id];
+        if (attribute.bits > 0 && attribute.meaning == MW_NORMAL) {
+            encoder.SetAttributeQuantization(id, attribute.bits);
+        } else if (attribute.bits > 0) {
+            encoder.SetAttributeExplicitQuantization(id, attribute.bits,
+                                                     static_cast<int>(attribute.values.components),
+                                                     attribute.origin, attribute.range);
+        }
+        if (attribute.from_previous) {
+            encoder.options().SetAttributeInt(id, "prediction_scheme",
+                                              draco::PREDICTION_DIFFERENCE);
+        }
+    }
+}
+
+mw_status encode(const mwi_draco_input &input, mwi_draco_output &output) {
+    draco::Mesh mesh;
+    fill(mesh, input);
+    draco::ExpertEncoder encoder(mesh);
+    configure(encoder, input);
+    draco::EncoderBuffer buffer;
+    if (!encoder.EncodeToBuffer(&buffer).ok() || encoder.num_encoded_faces() == 0) {
+        return MW_ERROR_UNSUPPORTED;
+    }
+    output = {std::malloc(buffer.size()), buffer.size(), encoder.num_encoded_points(),
+              encoder.num_encoded_faces()};
+    if (output.bytes == nullptr) {
+        return MW_ERROR_MEMORY;
+    }
+    std::memcpy(output.bytes, buffer.data(), buffer.size());
+    return MW_OK;
+}
+
+} // namespace
+
+mw_status mwi_draco_encode(const mwi_draco_input *input, mwi_draco_output *output) {
+    *output = {};
+    try {
+        return encode(*input, *output);
+    } catch (const std::exception &) {
+        return MW_ERROR_MEMORY;
+    }
+}

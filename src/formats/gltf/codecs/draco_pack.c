@@ -1,0 +1,179 @@
+#include "formats/gltf/codecs/draco_pack.h"
+
+#include "formats/gltf/codecs/draco.h"
+#include "formats/gltf/codecs/draco_encode.h"
+#include "math/vec3.h"
+#include "mesh/equal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MOST_BITS = 24,
+    MOST_BITS_AT_FULL_EFFORT = 18, /* its tables double with each bit */
+    MODEST_SPEED = 3
+};
+
+typedef struct packer {
+    mwi_job *job;
+    const mw_mesh *mesh;
+    mwi_draco_attribute *attributes; /* with room for one more */
+    mwi_draco_input input;
+    mwi_draco_output best;
+} packer;
+
+static bool same_stream(const mwi_stream *stream, const void *data) {
+    const mwi_stream *other = data;
+    return stream->attribute == other->attribute && stream->set == other->set;
+}
+
+static uint32_t *find_leaders(mwi_job *job, const mw_mesh *mesh, mwi_stream_test *test,
+                              const void *data) {
+    mwi_views views = {0};
+    uint32_t *leaders = mwi_views_add(job, &views, mesh, test, data)
+                            ? mwi_views_find_equal(job, &views, mesh->vertex_count)
+                            : NULL;
+    mwi_free(job->ctx, views.items);
+    return leaders;
+}
+
+/* Draco's levels are laid on the array's own grid, so it rounds nothing a second time. */
+static void choose_levels(mwi_draco_attribute *attribute, mw_array *array) {
+    const double step = array->steps[0];
+    attribute->bits = (int)array->bits;
+    if (step == 0 || array->view.type != MW_F32) {
+        return;
+    }
+    const mwi_range range = mwi_array_range(array);
+    double levels = 1;
+    for (size_t k = 0; k < array->view.components; k++) {
+        attribute->origin[k] = (float)range.low[k];
+        levels = fmax(levels, round((range.high[k] - range.low[k]) / step));
+    }
+    const int bits = ilogb(levels) + 1;
+    attribute->bits = bits <= MOST_BITS ? bits : 0;
+    attribute->range = (float)(step * (ldexp(1, bits) - 1));
+}
+
+/* Values that are equal now but move apart must stay apart, so displacements count too. */
+static bool describe_attributes(packer *work) {
+    const mw_mesh *mesh = work->mesh;
+    for (size_t i = 0; i < mesh->streams.count && mwi_ok(work->job); i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        mwi_draco_attribute *attribute = &work->attributes[i];
+        mwi_stream_test *test = stream->attribute == MW_POSITION ? mwi_placing_stream : same_stream;
+        *attribute = (mwi_draco_attribute){.meaning = stream->attribute,
+                                           .values = stream->array->view,
+                                           .leaders = find_leaders(work->job, mesh, test, stream)};
+        choose_levels(attribute, stream->array);
+        if (attribute->bits > MOST_BITS_AT_FULL_EFFORT) {
+            work->input.speed = MODEST_SPEED;
+        }
+    }
+    return mwi_ok(work->job);
+}
+
+static bool encode(packer *work, mwi_draco_output *output) {
+    const mw_status status = mwi_draco_encode(&work->input, output);
+    if (status == MW_ERROR_MEMORY) {
+        mwi_set_error(work->job, status, "out of memory for Draco");
+    }
+    return status == MW_OK;
+}
+
+/* Encodes as the input now stands, and keeps the result if it is the smallest yet. */
+static bool improves(packer *work) {
+    mwi_draco_output output;
+    const bool better =
+        encode(work, &output) && (work->best.bytes == NULL || output.size < work->best.size);
+    free(better ? work->best.bytes : output.bytes);
+    work->best = better ? output : work->best;
+    return better;
+}
+
+static void search(packer *work) {
+    if (getenv("SPEED"))
+        work->input.speed = atoi(getenv("SPEED"));
+    if (!improves(work) || !getenv("TRY"))
+        return;
+    for (size_t i = 0; i < work->input.attribute_count; i++) {
+        size_t was = work->best.size;
+        work->attributes[i].from_previous = true;
+        work->attributes[i].from_previous = improves(work);
+        if (getenv("SAY"))
+            fprintf(stderr, "attr %d %zu -> %zu\n", work->attributes[i].meaning, was,
+                    work->best.size);
+    }
+}
+
+static uint32_t *read_order(packer *work, const mwi_draco_output *numbered, uint32_t id) {
+    char reason[MWI_DRACO_REASON_SIZE];
+    mwi_draco_mesh *decoded = mwi_draco_decode(numbered->bytes, numbered->size, reason);
+    const size_t count = work->best.vertex_count;
+    const bool alike = decoded != NULL && mwi_draco_vertex_count(decoded) == count;
+    uint32_t *order = alike ? mwi_alloc(work->job, count, sizeof *order) : NULL;
+    if (order != NULL && !mwi_draco_read_attribute(decoded, id, MW_U32, 1, order)) {
+        mwi_free(work->job->ctx, order);
+        order = NULL;
+    }
+    mwi_draco_free(decoded);
+    return order;
+}
+
+/* Draco does not say where it puts each vertex. So the mesh is encoded once more with their numbers
+ * as a last attribute, which adds no seam and so changes no order. */
+static uint32_t *find_order(packer *work) {
+    const size_t id = work->input.attribute_count++;
+    uint32_t *numbers = find_leaders(work->job, work->mesh, mwi_any_stream, NULL);
+    work->attributes[id] =
+        (mwi_draco_attribute){.meaning = MW_CUSTOM,
+                              .values = mw_view_make(numbers, MW_U32, 1, work->mesh->vertex_count),
+                              .leaders = numbers,
+                              .from_previous = true};
+    mwi_draco_output numbered = {0};
+    uint32_t *order = numbers != NULL && encode(work, &numbered)
+                          ? read_order(work, &numbered, (uint32_t)id)
+                          : NULL;
+    free(numbered.bytes);
+    return order;
+}
+
+static void hand_over(packer *work, mwi_draco_packed *packed) {
+    const bool morphs = work->mesh->targets.count > 0;
+    packed->order = morphs ? find_order(work) : NULL;
+    packed->vertex_count = work->best.vertex_count;
+    packed->triangle_count = work->best.triangle_count;
+    if (!morphs || packed->order != NULL) {
+        packed->bytes = mwi_blob_create(work->job, work->best.size, 1);
+    }
+    if (packed->bytes != NULL) {
+        memcpy(packed->bytes->data, work->best.bytes, work->best.size);
+    }
+}
+
+bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed) {
+    const size_t triangles = mw_mesh_triangle_count(mesh);
+    uint32_t *corners = mwi_alloc(job, triangles, 3 * sizeof *corners);
+    packer work = {job,
+                   mesh,
+                   mwi_alloc_zeroed(job, mesh->streams.count + 1, sizeof *work.attributes),
+                   {0},
+                   {0}};
+    work.input = (mwi_draco_input){work.attributes, mesh->streams.count, mesh->vertex_count,
+                                   corners,         triangles,           0};
+    *packed = (mwi_draco_packed){0};
+    if (corners != NULL && work.attributes != NULL && describe_attributes(&work)) {
+        mwi_mesh_read_triangles(mesh, 0, triangles, corners);
+        search(&work);
+    }
+    if (work.best.bytes != NULL) {
+        hand_over(&work, packed);
+    }
+    for (size_t i = 0; work.attributes != NULL && i <= mesh->streams.count; i++) {
+        mwi_free(job->ctx, (void *)work.attributes[i].leaders);
+    }
+    free(work.best.bytes);
+    mwi_free(job->ctx, work.attributes);
+    mwi_free(job->ctx, corners);
+    return mwi_ok(job);
+}
