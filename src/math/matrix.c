@@ -74,3 +74,16 @@ bool mwi_transform_is_finite(const mw_transform *transform) {
     return mwi_all_finite(transform->translation, 3) && mwi_all_finite(transform->rotation, 4) &&
            mwi_all_finite(transform->scale, 3);
 }
+
+/* Gershgorin's bound on the largest eigenvalue of the axes' dot products. */
+double mwi_matrix_stretch(const mwi_matrix *matrix) {
+    double largest = 0;
+    for (size_t row = 0; row < 3; row++) {
+        double sum = 0;
+        for (size_t k = 0; k < 3; k++) {
+            sum += fabs(mwi_dot(mwi_matrix_column(matrix, row), mwi_matrix_column(matrix, k)));
+        }
+        largest = fmax(largest, sum);
+    }
+    return sqrt(largest);
+}

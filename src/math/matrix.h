@@ -53,6 +53,9 @@ mwi_matrix mwi_matrix_multiply(const mwi_matrix *a, const mwi_matrix *b);
 
 double mwi_matrix_determinant(const mwi_matrix *matrix);
 
+/* At least the most that the matrix lengthens a vector, and exactly that if it has no shear. */
+double mwi_matrix_stretch(const mwi_matrix *matrix);
+
 /* False when the matrix flattens space, to within what a double can tell. */
 bool mwi_matrix_invert(const mwi_matrix *matrix, mwi_matrix *inverse);
 

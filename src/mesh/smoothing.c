@@ -1,6 +1,7 @@
 /* Normals from smoothing groups. Corners at one point form a fan for as far as the edges between
  * their faces are smooth, and a fan shares one normal. */
 #include "base/map.h"
+#include "base/sets.h"
 #include "mesh/polygons.h"
 
 typedef struct smoother {
@@ -10,20 +11,6 @@ typedef struct smoother {
     uint32_t *faces; /* for each corner */
     mwi_map edges;   /* from two points to the first corner that runs between them */
 } smoother;
-
-static uint32_t find_fan(uint32_t *fans, uint32_t corner) {
-    while (fans[corner] != corner) {
-        fans[corner] = fans[fans[corner]];
-        corner = fans[corner];
-    }
-    return corner;
-}
-
-static void join_fans(uint32_t *fans, uint32_t a, uint32_t b) {
-    a = find_fan(fans, a);
-    b = find_fan(fans, b);
-    fans[mwi_max(a, b)] = (uint32_t)mwi_min(a, b);
-}
 
 static uint32_t next_corner(const smoother *work, uint32_t corner) {
     const uint32_t *starts = work->in->face_starts + work->faces[corner];
@@ -54,8 +41,8 @@ static bool visit_edge(mwi_job *job, smoother *work, uint32_t corner) {
     }
     if (is_smooth(work, corner, other)) {
         const bool opposed = points[other] != points[corner];
-        join_fans(work->fans, opposed ? next : corner, other);
-        join_fans(work->fans, opposed ? corner : next, next_corner(work, other));
+        mwi_sets_join(work->fans, opposed ? next : corner, other);
+        mwi_sets_join(work->fans, opposed ? corner : next, next_corner(work, other));
     }
     return true;
 }
@@ -67,13 +54,13 @@ static void share_normals(const smoother *work, double *normals) {
         const uint32_t end = in->face_starts[face + 1];
         const mwi_vec3 normal = mwi_polygon_normal(in->points, in->corners + start, end - start);
         for (uint32_t corner = start; corner < end; corner++) {
-            double *sum = normals + (size_t)3 * find_fan(work->fans, corner);
+            double *sum = normals + (size_t)3 * mwi_sets_find(work->fans, corner);
             mwi_vec3_store(sum, mwi_add(mwi_vec3_load(sum), normal));
         }
     }
     for (uint32_t corner = 0; corner < in->face_starts[in->face_count]; corner++) {
         mwi_vec3_store(normals + (size_t)3 * corner,
-                       mwi_vec3_at(normals, find_fan(work->fans, corner)));
+                       mwi_vec3_at(normals, mwi_sets_find(work->fans, corner)));
     }
 }
 

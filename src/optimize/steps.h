@@ -28,6 +28,17 @@ typedef struct mwi_motion_goal {
 bool mwi_optimize_motion(mwi_job *job, mw_scene *scene, const mwi_motion_goal *goal,
                          mw_optimize_report *report);
 
+typedef struct mwi_geometry_goal {
+    mw_compression compression; /* not MW_COMPRESS_AUTO */
+    double tolerance;           /* in metres */
+    double morph_bound;         /* in metres: how far rounded morphs may move a vertex in a clip */
+    int extra_bits;             /* for all but positions, beyond those of the default tolerance */
+    bool reduce;                /* share equal vertices, and drop unused ones and empty triangles */
+} mwi_geometry_goal;
+
+/* Rounds vertices for a codec, and orders them. */
+bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal);
+
 /* Fills in the report's three errors. `decoded` has the nodes and clips of `source` at the same
  * numbers, and each geometry's parts in the same order. A node's geometry may have moved to a child
  * that was added, and into another frame. Vertices may be in any order, merged or repeated. */

@@ -33,6 +33,8 @@ const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node);
 /* Whether the node has a skin, and a part with joints for it to move. */
 bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node);
 
+mwi_matrix mwi_skin_inverse_bind(const mw_context *ctx, const mw_skin *skin, size_t joint);
+
 /* From the bind pose to the world, for a place in the skin's list of joints. */
 mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_t joint);
 

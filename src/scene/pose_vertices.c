@@ -25,11 +25,16 @@ bool mwi_node_is_skinned(const mw_scene *scene, const mw_node *node) {
     return false;
 }
 
-mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_t joint) {
+mwi_matrix mwi_skin_inverse_bind(const mw_context *ctx, const mw_skin *skin, size_t joint) {
     mwi_matrix inverse_bind = mwi_matrix_identity();
     if (skin->inverse_binds != NULL) {
-        mwi_view_read(pose->scene->ctx, &skin->inverse_binds->view, joint, 1, inverse_bind.m);
+        mwi_view_read(ctx, &skin->inverse_binds->view, joint, 1, inverse_bind.m);
     }
+    return inverse_bind;
+}
+
+mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_t joint) {
+    const mwi_matrix inverse_bind = mwi_skin_inverse_bind(pose->scene->ctx, skin, joint);
     return mwi_matrix_multiply(&pose->nodes[skin->joints[joint]].world, &inverse_bind);
 }
 

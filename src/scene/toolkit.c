@@ -143,14 +143,6 @@ bool mwi_scene_apply(mwi_job *job, mw_scene *scene, const char *stage, mwi_opera
     return mwi_mesh_runs_return(job, scene, &work.all);
 }
 
-static double enlargement(const mwi_matrix *matrix) {
-    double most = 0;
-    for (size_t axis = 0; axis < 3; axis++) {
-        most = fmax(most, mwi_length(mwi_matrix_column(matrix, axis)));
-    }
-    return most;
-}
-
 static double node_enlargement(const mw_pose *pose, mw_index index) {
     const mw_scene *scene = pose->scene;
     const mw_node *node = &scene->nodes.items[index];
@@ -159,14 +151,14 @@ static double node_enlargement(const mw_pose *pose, mw_index index) {
         const mw_skin *skin = &scene->skins.items[node->skin];
         for (size_t i = 0; i < skin->joint_count; i++) {
             const mwi_matrix matrix = mwi_pose_joint_matrix(pose, skin, i);
-            most = fmax(most, enlargement(&matrix));
+            most = fmax(most, mwi_matrix_stretch(&matrix));
         }
         return most;
     }
     for (mw_index i = 0; i < mwi_max(node->instance_count, 1); i++) {
         const mwi_matrix matrix =
             mwi_pose_placement(pose, index, node->instance_count ? i : MW_NONE);
-        most = fmax(most, enlargement(&matrix));
+        most = fmax(most, mwi_matrix_stretch(&matrix));
     }
     return most;
 }

@@ -9,19 +9,6 @@
 /* Of what is left, where the keys of transforms need some too. */
 #define WEIGHT_KEYS_SHARE 0.25
 
-/* Gershgorin's bound on the largest eigenvalue of the axes' dot products. */
-double mwi_matrix_stretch(const mwi_matrix *matrix) {
-    double largest = 0;
-    for (size_t row = 0; row < 3; row++) {
-        double sum = 0;
-        for (size_t k = 0; k < 3; k++) {
-            sum += fabs(mwi_dot(mwi_matrix_column(matrix, row), mwi_matrix_column(matrix, k)));
-        }
-        largest = fmax(largest, sum);
-    }
-    return sqrt(largest);
-}
-
 double mwi_box_reach(const mw_bounds *box, const mwi_matrix *matrix) {
     const mwi_vec3 size = mwi_bounds_size(box);
     const mwi_vec3 edges[3] = {mwi_scale(mwi_matrix_column(matrix, 0), size.x),
@@ -46,14 +33,6 @@ mwi_matrix mwi_matrix_difference(const mwi_matrix *a, const mwi_matrix *b) {
         difference.m[i] = a->m[i] - b->m[i];
     }
     return difference;
-}
-
-mwi_matrix mwi_skin_inverse_bind(const mw_context *ctx, const mw_skin *skin, size_t joint) {
-    mwi_matrix inverse_bind = mwi_matrix_identity();
-    if (skin->inverse_binds != NULL) {
-        mwi_view_read(ctx, &skin->inverse_binds->view, joint, 1, inverse_bind.m);
-    }
-    return inverse_bind;
 }
 
 static double size_of(const double *value, size_t width, mw_property property,
@@ -215,8 +194,9 @@ bool mwi_rig_measure_morphs(mwi_job *job, mwi_rig *rig) {
         const mw_node *node = &scene->nodes.items[i];
         const double *weights = mwi_node_stored_weights(scene, node);
         if (weights != NULL) {
-            rig->nodes[i].morph_radius = size_of(weights, mwi_node_target_count(scene, node),
-                                                 MW_MORPH_WEIGHTS, rig->target_reach[node->geometry]);
+            rig->nodes[i].morph_radius =
+                size_of(weights, mwi_node_target_count(scene, node), MW_MORPH_WEIGHTS,
+                        rig->target_reach[node->geometry]);
         }
     }
     for (size_t i = 0; i < scene->clips.count && mwi_ok(job); i++) {

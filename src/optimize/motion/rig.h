@@ -65,9 +65,6 @@ double mwi_rig_shown_stretch(const mwi_rig *rig, mw_index node);
 /* and a record that a step moved its vertices so far. */
 void mwi_rig_spend(mwi_rig *rig, mw_index node, mwi_expense expense, double metres);
 
-/* At least the most that the matrix lengthens a vector, and exactly that if it has no shear. */
-double mwi_matrix_stretch(const mwi_matrix *matrix);
-
 /* The farthest from the origin that the matrix takes a point of the box. */
 double mwi_box_reach(const mw_bounds *box, const mwi_matrix *matrix);
 
@@ -75,7 +72,6 @@ double mwi_box_reach(const mw_bounds *box, const mwi_matrix *matrix);
 const double *mwi_node_stored_weights(const mw_scene *scene, const mw_node *node);
 
 mwi_matrix mwi_matrix_difference(const mwi_matrix *a, const mwi_matrix *b);
-mwi_matrix mwi_skin_inverse_bind(const mw_context *ctx, const mw_skin *skin, size_t joint);
 
 /* The most that a curve reaches: a translation's length, a scale's largest factor, or for weights
  * the sum of each times its `reach`. */

@@ -24,4 +24,15 @@ mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part);
 /* Adds a child that shows `geometry` with the node's morph weights and their animation. */
 mw_index mwi_gltf_add_carrier(mwi_job *job, mw_scene *scene, mw_index node, mw_index geometry);
 
+/* A geometry's positions have changed: each old one is `offset` plus `scale` times the new. */
+typedef struct mwi_reframing {
+    mwi_vec3 offset;
+    double scale;
+    bool needed;
+} mwi_reframing;
+
+/* Puts each geometry's frame in the nodes or the skins that show it; those of one skin must agree.
+ * A node that has another use, or with `spare_named` a name, hands its geometry to a carrier. */
+bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames, bool spare_named);
+
 #endif

@@ -1,0 +1,63 @@
+#include "base/threads.h"
+#include "formats/gltf/write/conform.h"
+#include "optimize/geometry/shapes.h"
+
+enum {
+    LARGE_MESH = 1 << 16
+};
+
+typedef struct shaping {
+    mwi_shapes *all;
+    const mwi_geometry_goal *goal;
+} shaping;
+
+static bool is_large(const void *data, size_t index) {
+    return ((const shaping *)data)->all->items.items[index].mesh->vertex_count >= LARGE_MESH;
+}
+
+static bool shape_item(mwi_job *job, void *data, size_t index) {
+    const shaping *work = data;
+    mwi_shape_item *item = &work->all->items.items[index];
+    const bool rounds = work->goal->compression != MW_COMPRESS_NONE;
+    return (!rounds ||
+            mwi_item_round(job, item, &work->all->shapes.items[item->shape], work->goal)) &&
+           mwi_item_arrange(job, item, work->goal);
+}
+
+static void put_meshes_back(mw_scene *scene, const mwi_shapes *all) {
+    const mw_index *item = all->item_of.items;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            mwi_mesh_replace(&geometry->parts[k].mesh,
+                             mw_mesh_retain(all->items.items[*item++].mesh));
+        }
+    }
+}
+
+static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_shapes *all) {
+    mwi_reframing *frames = mwi_alloc(job, scene->geometries.count, sizeof *frames);
+    for (size_t i = 0; frames != NULL && i < scene->geometries.count; i++) {
+        const mwi_grid *grid = &all->shapes.items[all->shape_of[i]].grid;
+        frames[i] = (mwi_reframing){grid->origin, grid->step.x, grid->integers};
+    }
+    const bool done = frames != NULL && mwi_gltf_reframe(job, scene, frames, true);
+    mwi_free(job->ctx, frames);
+    return done;
+}
+
+bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal) {
+    mwi_shapes all;
+    shaping work = {&all, goal};
+    if (mwi_shapes_find(job, scene, goal, &all) && goal->compression != MW_COMPRESS_NONE &&
+        mwi_shapes_place(job, scene, &all) && mwi_shapes_lay_grids(job, &all, goal)) {
+        mwi_shapes_close_cracks(job, &all, goal->tolerance);
+    }
+    if (mwi_ok(job) &&
+        mwi_parallel_by_size(job, "ordering", all.items.count, is_large, shape_item, &work)) {
+        put_meshes_back(scene, &all);
+        scale_integers_back(job, scene, &all);
+    }
+    mwi_shapes_free(job->ctx, &all);
+    return mwi_ok(job);
+}

@@ -1,0 +1,183 @@
+/* Where each shape is drawn, and how much a pose can magnify an error in its numbers. */
+#include "optimize/geometry/shapes.h"
+#include "scene/curve.h"
+#include "scene/pose.h"
+
+typedef struct node_facts {
+    double peak_scale;  /* the largest that it has in any pose, on any axis */
+    double peak_chain;  /* the product of those, from its root down */
+    double growth;      /* how much larger than as stored a clip can make it */
+    double clip_weight; /* as in a shape */
+    mwi_matrix bound;   /* for a joint: where it was when its skins were bound */
+    bool is_bound;
+} node_facts;
+
+typedef struct placing {
+    mwi_job *job;
+    const mw_scene *scene;
+    mw_pose *pose;
+    node_facts *nodes;
+} placing;
+
+static double sum_of_sizes(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; values != NULL && i < count; i++) {
+        sum += fabs(values[i]);
+    }
+    return sum;
+}
+
+static void note_keys(const placing *work, const mw_curve *curve, mwi_node_target target) {
+    const size_t width = mwi_curve_width(curve);
+    node_facts *facts = &work->nodes[target.node];
+    mw_array *keys = mwi_array_convert(work->job, curve->values, MW_F64);
+    const size_t parts = curve->interpolation == MW_CUBIC ? 3 : 1;
+    for (size_t i = 0; keys != NULL && i < curve->times->view.count; i++) {
+        const double *key = (const double *)mwi_array_data(keys) + (i * parts + parts / 2) * width;
+        if (target.property == MW_MORPH_WEIGHTS) {
+            facts->clip_weight = fmax(facts->clip_weight, sum_of_sizes(key, width));
+        }
+        for (size_t k = 0; target.property == MW_SCALE && k < width; k++) {
+            facts->peak_scale = fmax(facts->peak_scale, fabs(key[k]));
+        }
+    }
+    mwi_array_release(keys);
+}
+
+static void note_clips(const placing *work) {
+    for (size_t i = 0; i < work->scene->clips.count; i++) {
+        const mw_clip *clip = &work->scene->clips.items[i];
+        for (size_t k = 0; k < clip->channel_count; k++) {
+            const mwi_node_target target = mwi_channel_target(work->scene, &clip->channels[k]);
+            if (target.node != MW_NONE && !target.visibility &&
+                (target.property == MW_SCALE || target.property == MW_MORPH_WEIGHTS)) {
+                note_keys(work, &clip->curves[clip->channels[k].curve], target);
+            }
+        }
+    }
+}
+
+static bool follow_scales_down(const placing *work) {
+    mwi_indices order = {0};
+    mwi_stage_list_nodes(work->job, work->scene, MW_NONE, &order);
+    for (size_t i = 0; i < order.count; i++) {
+        const mw_node *node = &work->scene->nodes.items[order.items[i]];
+        const node_facts *above = node->parent != MW_NONE ? &work->nodes[node->parent] : NULL;
+        node_facts *facts = &work->nodes[order.items[i]];
+        const mwi_matrix local = mwi_node_matrix(node);
+        const double stored = mwi_matrix_stretch(&local);
+        const double peak = fmax(facts->peak_scale, stored);
+        facts->peak_chain = peak * (above != NULL ? above->peak_chain : 1);
+        facts->growth =
+            (stored > 0 ? peak / stored : HUGE_VAL) * (above != NULL ? above->growth : 1);
+    }
+    mwi_free(work->job->ctx, order.items);
+    return mwi_ok(work->job);
+}
+
+/* For what `inner` places within a node. One that is stored at a scale of 0 may yet grow. */
+static double peak_stretch(const placing *work, mw_index node, const mwi_matrix *inner) {
+    const node_facts *facts = &work->nodes[node];
+    const mwi_matrix placed = mwi_matrix_multiply(&work->pose->nodes[node].world, inner);
+    return fmin(mwi_matrix_stretch(&placed) * facts->growth,
+                mwi_matrix_stretch(inner) * facts->peak_chain);
+}
+
+static void add_frame(mwi_job *job, mwi_shape *shape, const mwi_matrix *frame) {
+    const size_t count = shape->frames.count;
+    if (count > 0 && mwi_all_equal(shape->frames.items[count - 1].m, frame->m, 16)) {
+        return;
+    }
+    mwi_matrix *added = MWI_PUSH(job, &shape->frames);
+    if (added != NULL) {
+        *added = *frame;
+    }
+}
+
+/* Skins that have a joint in common get frames that agree, whatever pose is stored. */
+static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
+    mwi_matrix frame = mwi_pose_joint_matrix(work->pose, skin, 0);
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
+        if (work->nodes[skin->joints[i]].is_bound) {
+            frame = mwi_matrix_multiply(&work->nodes[skin->joints[i]].bound, &inverse_bind);
+            break;
+        }
+    }
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
+        node_facts *joint = &work->nodes[skin->joints[i]];
+        mwi_matrix bind;
+        if (!joint->is_bound && mwi_matrix_invert(&inverse_bind, &bind)) {
+            joint->bound = mwi_matrix_multiply(&frame, &bind);
+            joint->is_bound = true;
+        }
+    }
+    return frame;
+}
+
+static void place_skinned(const placing *work, const mw_skin *skin, mwi_shape *shape) {
+    const mwi_matrix frame = bind_frame(work, skin);
+    add_frame(work->job, shape, &frame);
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
+        shape->stretch = fmax(shape->stretch, peak_stretch(work, skin->joints[i], &inverse_bind));
+    }
+}
+
+static void place_rigid(const placing *work, mw_index index, mwi_shape *shape) {
+    const mw_node *node = &work->scene->nodes.items[index];
+    for (size_t i = 0; i < mwi_max(node->instance_count, 1); i++) {
+        const mw_transform instance = node->instance_count > 0
+                                          ? mwi_node_instance(work->job->ctx, node, i)
+                                          : mwi_transform_identity();
+        const mwi_matrix inner = mwi_matrix_compose(&instance);
+        const mwi_matrix frame = mwi_matrix_multiply(&work->pose->nodes[index].world, &inner);
+        add_frame(work->job, shape, &frame);
+        shape->stretch = fmax(shape->stretch, peak_stretch(work, index, &inner));
+    }
+}
+
+static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
+    const mw_node *node = &work->scene->nodes.items[index];
+    if (mwi_node_is_skinned(work->scene, node)) {
+        place_skinned(work, &work->scene->skins.items[node->skin], shape);
+    } else {
+        place_rigid(work, index, shape);
+    }
+    const double stored =
+        sum_of_sizes(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));
+    shape->stored_weight = fmax(shape->stored_weight, stored);
+    shape->clip_weight = fmax(shape->clip_weight, work->nodes[index].clip_weight);
+}
+
+/* With no node to carry a scale, a geometry must be right as it is. */
+static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_shapes *all) {
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        mwi_shape *shape = &all->shapes.items[all->shape_of[i]];
+        shape->keeps_frame |= !placed[i];
+        shape->stretch = isnormal(shape->stretch) ? shape->stretch : 1;
+    }
+}
+
+bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all) {
+    const placing work = {job, scene, mwi_pose_create(job, scene),
+                          mwi_alloc_zeroed(job, scene->nodes.count, sizeof(node_facts))};
+    bool *placed = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *placed);
+    if (work.pose != NULL && work.nodes != NULL && placed != NULL) {
+        note_clips(&work);
+        follow_scales_down(&work);
+        for (mw_index i = 0; i < scene->nodes.count && mwi_ok(job); i++) {
+            const mw_index geometry = scene->nodes.items[i].geometry;
+            if (geometry != MW_NONE) {
+                placed[geometry] = true;
+                place_node(&work, i, &all->shapes.items[all->shape_of[geometry]]);
+            }
+        }
+        keep_unplaced_frames(scene, placed, all);
+    }
+    mwi_free(job->ctx, placed);
+    mwi_free(job->ctx, work.nodes);
+    mw_pose_free(work.pose);
+    return mwi_ok(job);
+}

@@ -1,0 +1,226 @@
+/* Sorting a scene's meshes into shapes, and noting what their materials ask of them. */
+#include "optimize/geometry/shapes.h"
+
+#include "base/sets.h"
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "scene/remove.h"
+
+enum {
+    FEWEST_TEXELS = 1024, /* a small texture may be a palette, or be swapped for a larger one */
+    LARGE_SHAPE = 1 << 16
+};
+
+/* Joins a geometry to the first that had the same thing. */
+static void join_by(mwi_job *job, uint32_t *sets, mwi_map *firsts, const void *thing,
+                    mw_index geometry) {
+    const mw_index first = mwi_map_get(firsts, mwi_pointer_key(thing));
+    if (first != MW_NONE) {
+        mwi_sets_join(sets, first, geometry);
+    } else {
+        mwi_map_set(job, firsts, mwi_pointer_key(thing), geometry);
+    }
+}
+
+static void join_geometries(mwi_job *job, const mw_scene *scene, bool by_skin, uint32_t *sets) {
+    mwi_map firsts = {0};
+    for (mw_index i = 0; i < scene->geometries.count; i++) {
+        for (size_t k = 0; k < scene->geometries.items[i].part_count; k++) {
+            const mw_mesh *mesh = scene->geometries.items[i].parts[k].mesh;
+            const mw_array *positions = mwi_mesh_array(mesh, MW_POSITION, 0);
+            join_by(job, sets, &firsts, positions != NULL ? (const void *)positions : mesh, i);
+        }
+    }
+    for (size_t i = 0; by_skin && i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        if (node->skin != MW_NONE && node->geometry != MW_NONE) {
+            join_by(job, sets, &firsts, &scene->skins.items[node->skin], node->geometry);
+        }
+    }
+    mwi_map_free(job->ctx, &firsts);
+}
+
+/* Integers need their scale in the bind matrices, so all that one skin moves must share it. */
+static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers, mwi_shapes *all) {
+    uint32_t *sets = all->shape_of = mwi_sets_create(job, scene->geometries.count);
+    if (sets == NULL) {
+        return false;
+    }
+    join_geometries(job, scene, integers, sets);
+    mw_index count = 0;
+    for (mw_index i = 0; i < scene->geometries.count; i++) {
+        sets[i] = sets[i] == i ? count++ : sets[sets[i]];
+    }
+    for (mw_index i = 0; i < count && MWI_PUSH(job, &all->shapes) != NULL; i++) {
+        all->shapes.items[i].bounds = mwi_bounds_empty();
+        all->shapes.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);
+    }
+    return mwi_ok(job);
+}
+
+static void note_slot(const mw_scene *scene, const mw_texture_slot *slot, mwi_shape_item *item) {
+    const mw_texture *texture = mw_scene_texture(scene, slot->texture);
+    const mw_image *image =
+        texture != NULL ? mw_scene_image(scene, mwi_texture_image(texture)) : NULL;
+    const size_t side = image != NULL ? mwi_max(image->width, image->height) : 0;
+    const double repeats = fmax(fabs(slot->scale[0]), fabs(slot->scale[1]));
+    double *texels = &item->texels[mwi_min(mwi_slot_uv_set(slot), MWI_NOTED_UV_SETS - 1)];
+    *texels = fmax(*texels, (double)mwi_max(side, FEWEST_TEXELS) * repeats);
+}
+
+/* A volume's thickness is in its mesh's units. */
+static void note_material(const mw_scene *scene, mw_index index, mwi_shape_item *item,
+                          mwi_shape *shape) {
+    const mw_material *material = mw_scene_material(scene, index);
+    for (size_t i = 0; material != NULL && i < material->slot_count; i++) {
+        note_slot(scene, &material->slots[i], item);
+    }
+    for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
+        shape->keeps_frame |= strcmp(material->parameters[i].name, "thicknessFactor") == 0;
+    }
+}
+
+static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, mw_index shape,
+                      mwi_shapes *all, mwi_map *by_mesh) {
+    mw_index *index = MWI_PUSH(job, &all->item_of);
+    if (index == NULL || !MWI_RESERVE(job, &all->items, 1)) {
+        return;
+    }
+    *index = mwi_map_get(by_mesh, mwi_pointer_key(part->mesh));
+    if (*index == MW_NONE) {
+        *index = (mw_index)all->items.count++;
+        all->items.items[*index] =
+            (mwi_shape_item){.mesh = mw_mesh_retain(part->mesh), .shape = shape};
+        mwi_map_set(job, by_mesh, mwi_pointer_key(part->mesh), *index);
+    }
+    mwi_shape_item *item = &all->items.items[*index];
+    item->keeps_triangles |= mwi_part_may_number_vertices(part);
+    item->keeps_vertices |= item->keeps_triangles;
+    note_material(scene, part->material, item, &all->shapes.items[shape]);
+    for (size_t i = 0; i < part->mapping_count; i++) {
+        note_material(scene, part->mappings[i].material, item, &all->shapes.items[shape]);
+    }
+}
+
+typedef struct splitting {
+    const mwi_shapes *all;
+    mw_index *first_users; /* for each item, the first with the same positions */
+    size_t *user_counts;   /* for each such first */
+    mw_mesh **own;         /* for each item that shares: itself with only the vertices it uses */
+} splitting;
+
+static bool split_item(mwi_job *job, void *data, size_t index) {
+    const splitting *work = data;
+    const mwi_shape_item *item = &work->all->items.items[index];
+    if (work->user_counts[work->first_users[index]] < 2 || item->keeps_vertices) {
+        return true;
+    }
+    work->own[index] = mw_mesh_retain(item->mesh);
+    return mwi_mesh_drop_unused(job, &work->own[index]);
+}
+
+static void find_first_users(mwi_job *job, const splitting *work) {
+    mwi_map firsts = {0};
+    for (mw_index i = 0; i < work->all->items.count; i++) {
+        const mw_array *positions = mwi_mesh_array(work->all->items.items[i].mesh, MW_POSITION, 0);
+        const mw_index first = mwi_map_get(&firsts, mwi_pointer_key(positions));
+        work->first_users[i] = first != MW_NONE ? first : i;
+        work->user_counts[work->first_users[i]]++;
+        if (first == MW_NONE && positions != NULL) {
+            mwi_map_set(job, &firsts, mwi_pointer_key(positions), i);
+        }
+    }
+    mwi_map_free(job->ctx, &firsts);
+}
+
+/* Parts of one vertex buffer each take the vertices that they use. But where they use much the same
+ * ones, as faces and their outlines do, they go on sharing them. */
+static void settle_sharing(mwi_shapes *all, const splitting *work) {
+    size_t *totals = memset(work->user_counts, 0, all->items.count * sizeof *totals);
+    for (size_t i = 0; i < all->items.count; i++) {
+        totals[work->first_users[i]] += work->own[i] != NULL ? work->own[i]->vertex_count : 0;
+    }
+    for (size_t i = 0; i < all->items.count; i++) {
+        mwi_shape_item *item = &all->items.items[i];
+        item->keeps_vertices |= 2 * totals[work->first_users[i]] > 3 * item->mesh->vertex_count;
+        if (work->own[i] != NULL && !item->keeps_vertices) {
+            mwi_mesh_replace(&item->mesh, mw_mesh_retain(work->own[i]));
+        }
+    }
+}
+
+static bool split_shared_vertices(mwi_job *job, mwi_shapes *all) {
+    const size_t count = all->items.count;
+    splitting work = {all, mwi_alloc(job, count, sizeof(mw_index)),
+                      mwi_alloc_zeroed(job, count, sizeof(size_t)),
+                      mwi_alloc_zeroed(job, count, sizeof(mw_mesh *))};
+    if (work.first_users != NULL && work.user_counts != NULL && work.own != NULL) {
+        find_first_users(job, &work);
+        if (mwi_parallel_tasks(job, "rounding", count, split_item, &work)) {
+            settle_sharing(all, &work);
+        }
+    }
+    for (size_t i = 0; work.own != NULL && i < count; i++) {
+        mw_mesh_release(work.own[i]);
+    }
+    mwi_free(job->ctx, work.first_users);
+    mwi_free(job->ctx, work.user_counts);
+    mwi_free(job->ctx, work.own);
+    return mwi_ok(job);
+}
+
+static bool list_meshes(mwi_job *job, mwi_shapes *all) {
+    for (size_t i = 0; i < all->items.count; i++) {
+        const mwi_shape_item *item = &all->items.items[i];
+        mwi_shape *shape = &all->shapes.items[item->shape];
+        const mw_bounds bounds = mw_mesh_bounds(item->mesh);
+        mw_mesh **added = MWI_PUSH(job, &shape->meshes);
+        if (added == NULL) {
+            return false;
+        }
+        *added = item->mesh;
+        mwi_bounds_join(&shape->bounds, &bounds);
+    }
+    return true;
+}
+
+bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
+                     mwi_shapes *all) {
+    *all = (mwi_shapes){0};
+    if (!number_shapes(job, scene, goal->compression == MW_COMPRESS_QUANTIZE, all)) {
+        return false;
+    }
+    mwi_map by_mesh = {0};
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            note_part(job, scene, &geometry->parts[k], all->shape_of[i], all, &by_mesh);
+        }
+    }
+    mwi_map_free(job->ctx, &by_mesh);
+    return mwi_ok(job) && split_shared_vertices(job, all) && list_meshes(job, all);
+}
+
+void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all) {
+    for (size_t i = 0; i < all->shapes.count; i++) {
+        mwi_free(ctx, all->shapes.items[i].meshes.items);
+        mwi_free(ctx, all->shapes.items[i].frames.items);
+        mwi_grid_free(ctx, &all->shapes.items[i].grid);
+    }
+    for (size_t i = 0; i < all->items.count; i++) {
+        mw_mesh_release(all->items.items[i].mesh);
+    }
+    mwi_free(ctx, all->shapes.items);
+    mwi_free(ctx, all->items.items);
+    mwi_free(ctx, all->item_of.items);
+    mwi_free(ctx, all->shape_of);
+}
+
+bool mwi_shape_is_large(const void *data, size_t index) {
+    const mwi_shape *shape = &(*(mwi_shapes *const *)data)->shapes.items[index];
+    bool large = false;
+    for (size_t i = 0; i < shape->meshes.count; i++) {
+        large |= shape->meshes.items[i]->vertex_count >= LARGE_SHAPE;
+    }
+    return large;
+}

@@ -1,0 +1,65 @@
+/* What rounding needs to know of a scene's meshes. A *shape* is the geometries that must lie on one
+ * grid, since they share positions or a skin. */
+#ifndef MWI_OPTIMIZE_GEOMETRY_SHAPES_H
+#define MWI_OPTIMIZE_GEOMETRY_SHAPES_H
+
+#include "optimize/geometry/grid.h"
+#include "optimize/steps.h"
+
+enum {
+    MWI_NOTED_UV_SETS = 4 /* later sets count as the last of these */
+};
+
+typedef struct mwi_shape {
+    MWI_LIST(mw_mesh *) meshes;  /* each once; the items hold them */
+    MWI_LIST(mwi_matrix) frames; /* where it is drawn; for a skin, where it was bound */
+    mw_bounds bounds;
+    double stretch;       /* the most that any pose enlarges it */
+    double stored_weight; /* the largest sum of its morph weights' sizes, as stored */
+    double clip_weight;   /* and at any key */
+    bool keeps_frame;     /* its numbers must stay in its own units */
+
+    double tolerance; /* in its own units, before any tightening */
+    mwi_grid grid;
+} mwi_shape;
+
+/* One mesh, however many parts have it. */
+typedef struct mwi_shape_item {
+    mw_mesh *mesh; /* it holds a reference */
+    mw_index shape;
+    double texels[MWI_NOTED_UV_SETS]; /* in one unit of UV, at most; 0 when no texture reads it */
+    bool keeps_vertices;              /* something else refers to them by number */
+    bool keeps_triangles;
+} mwi_shape_item;
+
+typedef struct mwi_shapes {
+    MWI_LIST(mwi_shape) shapes;
+    MWI_LIST(mwi_shape_item) items;
+    mw_index *shape_of;         /* for each geometry */
+    MWI_LIST(mw_index) item_of; /* for each part of each geometry in turn */
+} mwi_shapes;
+
+/* Free them even on failure. */
+bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
+                     mwi_shapes *all);
+void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all);
+
+/* Fills in each shape's frames, stretch and weights. */
+bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all);
+
+/* Lays each shape's grid, and then sees that no crack opens between them. */
+bool mwi_shapes_lay_grids(mwi_job *job, mwi_shapes *all, const mwi_geometry_goal *goal);
+bool mwi_shapes_close_cracks(mwi_job *job, mwi_shapes *all, double tolerance);
+
+/* For mwi_parallel_by_size, whose data starts with a pointer to the shapes. */
+bool mwi_shape_is_large(const void *data, size_t index);
+
+/* Replaces the item's mesh with one whose numbers are rounded. */
+bool mwi_item_round(mwi_job *job, mwi_shape_item *item, const mwi_shape *shape,
+                    const mwi_geometry_goal *goal);
+
+/* Replaces it with one that has no repeated vertex or empty triangle, in the order that suits the
+ * GPU and the codec. */
+bool mwi_item_arrange(mwi_job *job, mwi_shape_item *item, const mwi_geometry_goal *goal);
+
+#endif

@@ -1,0 +1,64 @@
+#include "optimize/options.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <math.h>
+
+const char *mw_compression_name(mw_compression compression) {
+    static const char *const names[] = {"auto", "none", "quantize", "meshopt", "draco"};
+    return (size_t)compression < MWI_COUNT(names) ? names[compression] : NULL;
+}
+
+bool mwi_compression_is_built(mw_compression compression) {
+    static const bool built[] = {true, true, true, MWI_WITH_MESHOPT, MWI_WITH_DRACO};
+    return built[compression];
+}
+
+void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size) {
+    const mw_optimize_opts defaults = {.tolerance = {MWI_USUAL_TOLERANCE, true},
+                                       .motion_tolerance = {0.001, true},
+                                       .influences = 4,
+                                       .texture_quality = 80};
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+static void check_tolerance(mwi_job *job, const char *name, mw_tolerance tolerance) {
+    if (!isfinite(tolerance.amount) || tolerance.amount <= 0) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "the %s is %s, and must be above 0", name,
+                      mwi_show(tolerance.amount).text);
+    }
+}
+
+static void check_choices(mwi_job *job, const mw_optimize_opts *opts) {
+    const char *codec = mw_compression_name(opts->compression);
+    if (codec == NULL) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no compression %d", (int)opts->compression);
+    } else if (!mwi_compression_is_built(opts->compression)) {
+        mwi_set_error(job, MW_ERROR_UNSUPPORTED, "this build has no %s encoder", codec);
+    } else if ((unsigned)opts->texture_format > MW_TEXTURES_PNG) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no texture format %d",
+                      (int)opts->texture_format);
+    } else if (opts->texture_quality < 1 || opts->texture_quality > 100) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT,
+                      "the texture quality is %u, and must be from 1 to 100",
+                      opts->texture_quality);
+    } else if (opts->format != MW_FORMAT_GLB && opts->format != MW_FORMAT_GLTF) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "only .glb and .gltf can be optimised or compressed");
+    }
+}
+
+mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *given,
+                                        const char *path) {
+    mw_optimize_opts opts;
+    mw_optimize_opts_init(&opts, sizeof opts);
+    mwi_opts_read(job, &opts, given);
+    if (opts.format == MW_FORMAT_UNKNOWN) {
+        opts.format = path != NULL ? mw_format_from_path(path) : MW_FORMAT_GLB;
+    }
+    opts.embed |= path == NULL;
+    check_tolerance(job, "tolerance", opts.tolerance);
+    check_tolerance(job, "motion tolerance", opts.motion_tolerance);
+    check_choices(job, &opts);
+    return opts;
+}
