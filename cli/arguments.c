@@ -9,8 +9,8 @@ enum {
     MOST_WORDS = 3 /* the command, IN and OUT */
 };
 
-const cli_command *const cli_commands[] = {&cli_convert, &cli_info, &cli_pose,
-                                           &cli_model,   &cli_mesh, NULL};
+const cli_command *const cli_commands[] = {&cli_convert, &cli_optimize, &cli_info, &cli_pose,
+                                           &cli_model,   &cli_mesh,     NULL};
 
 const cli_option cli_shared_options[] = {
     {"threads", CLI_POSITIVE, "N", "use N threads (default: one for each processor)"},
@@ -194,14 +194,14 @@ static int check_call(const parser *p) {
     }
     run->input = p->words[1];
     run->output = p->words[2];
+    run->format = mw_format_from_path(run->output);
     return CLI_SUCCESS;
 }
 
 bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status) {
     parser p = {.run = run, .next = arguments, .end = arguments + argument_count};
     run->settings = calloc((size_t)argument_count + 1, sizeof *run->settings);
-    *status =
-        run->settings != NULL ? read_arguments(&p) : cli_fail(run, MW_ERROR_MEMORY, "no memory");
+    *status = run->settings != NULL ? read_arguments(&p) : cli_fail_for_memory(run);
     if (*status != CLI_SUCCESS) {
         return false;
     }

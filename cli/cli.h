@@ -51,6 +51,7 @@ typedef struct cli_run {
     const struct cli_command *command;
     const char *input;
     const char *output; /* NULL for a command that has none */
+    mw_format format;   /* that the output's name gives */
     cli_setting *settings;
     size_t setting_count;
 
@@ -73,6 +74,7 @@ typedef struct cli_command {
     const char *operands; /* "IN" or "IN OUT", with endings if they are limited */
     const char *summary;
     const cli_option *options[3]; /* lists, besides the shared one; the rest are NULL */
+    int (*check)(cli_run *run);   /* of the options, before any work; may be NULL */
     int (*run)(cli_run *run);
 } cli_command;
 
@@ -81,6 +83,7 @@ extern const cli_command cli_info;
 extern const cli_command cli_pose;
 extern const cli_command cli_model;
 extern const cli_command cli_mesh;
+extern const cli_command cli_optimize;
 
 /* arguments.c */
 extern const cli_command *const cli_commands[];
@@ -104,6 +107,20 @@ int cli_choice(cli_run *run, const cli_setting *setting, const char *choices);
 bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *opts);
 int cli_read_matrix(cli_run *run, const cli_setting *setting, double matrix[16]);
 
+/* text.c */
+typedef struct cli_label {
+    char text[32];
+} cli_label;
+
+cli_label cli_bytes_label(uint64_t bytes);
+cli_label cli_length_label(double metres);
+
+/* For the caller to free. NULL when there is no memory. */
+char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
+
+/* The length of a path without its ending and that ending's dot. */
+size_t cli_stem_length(const char *path);
+
 /* help.c; `command` may be NULL. */
 void cli_print_help(FILE *stream, const cli_command *command);
 
@@ -126,11 +143,17 @@ void cli_say(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 /* These note an error for the end of the run, and return its exit code. */
 int cli_misuse(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 int cli_fail(cli_run *run, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
+int cli_fail_for_memory(cli_run *run);
 
 /* report.c */
 
 /* Adds JSON to the report. Each member starts with a comma. */
 void cli_report(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
+void cli_report_string(cli_run *run, const char *before, const char *text);
+void cli_report_number(cli_run *run, const char *before, double number);
+
+/* Whether results are printed or reported, and so worth measuring. */
+bool cli_has_audience(const cli_run *run);
 bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err);
 
 /* files.c */
@@ -141,6 +164,30 @@ int cli_check_output(cli_run *run);
 /* The same for the options that say how to read IN. */
 int cli_check_input(cli_run *run);
 int cli_save(cli_run *run, const mw_scene *scene);
+bool cli_is_same_file(const char *path, const char *other);
+
+/* compression.c */
+extern const cli_option cli_compression_options[];
+int cli_read_compression(cli_run *run, mw_optimize_opts *opts);
+int cli_check_gltf_output(cli_run *run, const char *what);
+
+/* Writes OUT, and tells what that saved. `kept` may be NULL; otherwise free what it is given. */
+int cli_compress(cli_run *run, const mw_scene *scene, const mw_optimize_opts *opts,
+                 mw_optimize_report **kept);
+
+/* savings.c */
+void cli_say_savings(cli_run *run, const mw_optimize_opts *opts, const mw_optimize_report *report);
+
+/* Adds members to the report, each after a comma and `line`. */
+void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report);
+
+/* lods.c */
+size_t cli_lod_count(const cli_run *run);
+
+/* For the caller to free. Level 0 is the output itself. */
+char *cli_lod_path(const char *output, size_t level);
+int cli_check_lods(cli_run *run);
+int cli_compress_with_lods(cli_run *run, const mw_scene *scene, const mw_optimize_opts *opts);
 
 /* posing.c */
 extern const cli_option cli_pose_options[];

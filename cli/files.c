@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 const cli_option cli_save_options[] = {
     {"embed", CLI_FLAG, NULL, "put a .gltf's buffer and images inside it, as data URIs"},
@@ -70,7 +71,7 @@ int cli_check_input(cli_run *run) {
 }
 
 int cli_check_output(cli_run *run) {
-    if (mw_format_can_save(mw_format_from_path(run->output))) {
+    if (mw_format_can_save(run->format)) {
         return CLI_SUCCESS;
     }
     char endings[200] = "";
@@ -90,4 +91,10 @@ int cli_save(cli_run *run, const mw_scene *scene) {
     opts.embed = cli_find(run, "embed") != NULL;
     return mw_scene_save(scene, run->output, &opts, &run->error) == MW_OK ? CLI_SUCCESS
                                                                           : CLI_FAILURE;
+}
+
+bool cli_is_same_file(const char *path, const char *other) {
+    struct stat facts[2];
+    return stat(path, &facts[0]) == 0 && stat(other, &facts[1]) == 0 &&
+           facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
 }

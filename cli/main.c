@@ -29,14 +29,16 @@ static mw_context *create_context(cli_run *run) {
 }
 
 static int run_command(cli_run *run) {
-    if (cli_check_input(run) != CLI_SUCCESS) {
+    const cli_command *command = run->command;
+    if (cli_check_input(run) != CLI_SUCCESS ||
+        (command->check != NULL && command->check(run) != CLI_SUCCESS)) {
         return CLI_MISUSE;
     }
     run->quiet = cli_find(run, "quiet") != NULL;
     run->progress_wanted = !run->quiet && isatty(STDERR_FILENO);
     cli_watch_signals();
     run->ctx = create_context(run);
-    const int status = run->ctx != NULL ? run->command->run(run) : CLI_FAILURE;
+    const int status = run->ctx != NULL ? command->run(run) : CLI_FAILURE;
     cli_clear_progress(run);
     return status;
 }

@@ -239,8 +239,7 @@ static int run_steps(cli_run *run, step *steps) {
 
 static int mesh(cli_run *run) {
     step *steps = calloc(run->setting_count + 1, sizeof *steps);
-    int status =
-        steps != NULL ? read_steps(run, steps) : cli_fail(run, MW_ERROR_MEMORY, "no memory");
+    int status = steps != NULL ? read_steps(run, steps) : cli_fail_for_memory(run);
     if (steps != NULL && status == CLI_SUCCESS) {
         status = run_steps(run, steps);
     }

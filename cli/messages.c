@@ -121,3 +121,7 @@ int cli_fail(cli_run *run, mw_status status, const char *format, ...) {
     va_end(arguments);
     return CLI_FAILURE;
 }
+
+int cli_fail_for_memory(cli_run *run) {
+    return cli_fail(run, MW_ERROR_MEMORY, "there is not enough memory");
+}

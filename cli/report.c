@@ -1,6 +1,7 @@
 /* --report: the outcome of a run as JSON, whether it succeeded or not. */
 #include "cli.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -41,17 +42,36 @@ static void print_size(FILE *stream, const char *key, const char *path) {
     }
 }
 
-void cli_report(cli_run *run, const char *format, ...) {
+static bool open_details(cli_run *run) {
     if (run->details_stream == NULL) {
         run->details_stream = open_memstream(&run->details, &run->details_size);
     }
-    if (run->details_stream != NULL) {
+    return run->details_stream != NULL;
+}
+
+void cli_report(cli_run *run, const char *format, ...) {
+    if (open_details(run)) {
         va_list arguments;
         va_start(arguments, format);
         vfprintf(run->details_stream, format, arguments);
         va_end(arguments);
         fflush(run->details_stream);
     }
+}
+
+void cli_report_string(cli_run *run, const char *before, const char *text) {
+    if (open_details(run)) {
+        print_string(run->details_stream, before, text);
+        fflush(run->details_stream);
+    }
+}
+
+void cli_report_number(cli_run *run, const char *before, double number) {
+    cli_report(run, isfinite(number) ? "%s%.17g" : "%snull", before, number);
+}
+
+bool cli_has_audience(const cli_run *run) {
+    return !run->quiet || cli_find(run, "report") != NULL;
 }
 
 static void print_report(FILE *stream, const cli_run *run, int status) {

@@ -1,0 +1,79 @@
+/* The options that `optimize` and `convert --compress` share. */
+#include "cli.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const cli_option cli_compression_options[] = {
+    {"compress", CLI_TEXT, "CODEC", "auto (the smallest download), none, quantize, meshopt, draco"},
+    {"decoder-cached", CLI_FLAG, NULL, "leave the decoder out of a download's size"},
+    {"tolerance", CLI_TEXT, "T", "how far a vertex may move: 0.001, 1mm or 0.025% (the default)"},
+    {"motion-tolerance", CLI_TEXT, "T", "how far it may stray in a clip (default: 0.1%)"},
+    {"compare", CLI_FLAG, NULL, "work out what each codec would cost, even if one is named"},
+    {0},
+};
+
+static bool read_tolerance(cli_run *run, const char *name, mw_tolerance *tolerance) {
+    static const double divisors[] = {100, 1, 1, 100, 1000};
+    const char *text = cli_text(run, name);
+    if (text == NULL) {
+        return true;
+    }
+    char *unit = NULL;
+    const double number = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const int found = cli_find_word(unit, strlen(unit), "%||m|cm|mm");
+    if (found < 0 || !isfinite(number) || number / divisors[found] <= 0) {
+        cli_misuse(run,
+                   "--%s needs a distance above 0, such as 0.001 or 1mm, or a share of the "
+                   "diagonal, such as 0.025%%, not \"%s\"",
+                   name, text);
+        return false;
+    }
+    *tolerance = (mw_tolerance){number / divisors[found], *unit == '%'};
+    return true;
+}
+
+int cli_read_compression(cli_run *run, mw_optimize_opts *opts) {
+    mw_optimize_opts_init(opts, sizeof *opts);
+    const int codec =
+        cli_choice(run, cli_find(run, "compress"), "auto|none|quantize|meshopt|draco");
+    if (codec < 0 || !read_tolerance(run, "tolerance", &opts->tolerance) ||
+        !read_tolerance(run, "motion-tolerance", &opts->motion_tolerance)) {
+        return CLI_MISUSE;
+    }
+    opts->compression = (mw_compression)codec;
+    opts->decoder_cached = cli_find(run, "decoder-cached") != NULL;
+    opts->compare_codecs = cli_find(run, "compare") != NULL;
+    opts->embed = cli_find(run, "embed") != NULL;
+    return CLI_SUCCESS;
+}
+
+int cli_check_gltf_output(cli_run *run, const char *what) {
+    if (run->format == MW_FORMAT_GLB || run->format == MW_FORMAT_GLTF) {
+        return CLI_SUCCESS;
+    }
+    return cli_misuse(run, "%s: %s writes glTF, so the name must end in .glb or .gltf", run->output,
+                      what);
+}
+
+int cli_compress(cli_run *run, const mw_scene *scene, const mw_optimize_opts *opts,
+                 mw_optimize_report **kept) {
+    const bool measured = kept != NULL || cli_has_audience(run);
+    mw_optimize_report *report = NULL;
+    if (mw_scene_optimize(scene, run->output, opts, measured ? &report : NULL, &run->error) !=
+        MW_OK) {
+        return CLI_FAILURE;
+    }
+    if (measured) {
+        cli_say_savings(run, opts, report);
+        cli_report_savings(run, "\n  ", report);
+    }
+    if (kept != NULL) {
+        *kept = report;
+    } else {
+        mw_optimize_report_free(report);
+    }
+    return CLI_SUCCESS;
+}
