@@ -17,12 +17,14 @@ const cli_option cli_shared_options[] = {
     {"quiet", CLI_FLAG, NULL, "print no warnings or progress"},
     {"strict", CLI_FLAG, NULL, "fail, and write nothing, if there is any warning"},
     {"report", CLI_TEXT, "FILE.json", "write the outcome and the warnings for a program to read"},
+    {"depfile", CLI_TEXT, "FILE", "write a rule for Make or Ninja that lists every file read"},
     {"max-influences", CLI_POSITIVE, "N", "keep each vertex's N strongest joints"},
     {"add-clips", CLI_TEXT, "FILE", "add FILE's clips, matching bones by name; may be repeated"},
     {"up", CLI_TEXT, "y|z", "z turns a model that has Z up to glTF's Y (default: y)"},
     {"scale", CLI_NUMBER, "FACTOR", "scale the model, such as by 0.001 for millimetres"},
     {"from", CLI_DISTANCE, "SECONDS", "where to start in an Alembic cache"},
-    {"to", CLI_DISTANCE, "SECONDS", "where to stop in an Alembic cache"},
+    {"to", CLI_TIME_OR_FORMAT, "SECONDS|FORMAT",
+     "where to stop in it; or what to make of a folder (default: glb)"},
     {"fps", CLI_DISTANCE, "N", "resample an Alembic cache at this rate"},
     {"root", CLI_TEXT, "DIR", "let the model refer to files within DIR, and to no others"},
     {"help", CLI_FLAG, NULL, "show this help"},
@@ -81,6 +83,20 @@ static bool read_named_number(char *text, double *number) {
     return true;
 }
 
+static mw_format format_by_name(const char *name) {
+    char path[16];
+    snprintf(path, sizeof path, "a.%s", name + (name[0] == '.'));
+    return strchr(path + 2, '.') == NULL ? mw_format_from_path(path) : MW_FORMAT_UNKNOWN;
+}
+
+static bool read_time_or_format(const char *text, double *number) {
+    if (mw_format_can_save(format_by_name(text))) {
+        *number = (double)NAN;
+        return true;
+    }
+    return read_number(text, number) && *number >= 0;
+}
+
 /* Returns what the value should have been, or NULL when it is good. */
 static const char *read_value(cli_value_kind kind, char *text, double *number) {
     switch (kind) {
@@ -95,6 +111,10 @@ static const char *read_value(cli_value_kind kind, char *text, double *number) {
                        *number == floor(*number)
                    ? NULL
                    : "a whole number from 1 up";
+    case CLI_TIME_OR_FORMAT:
+        return read_time_or_format(text, number)
+                   ? NULL
+                   : "seconds from 0 up, or a format that can be written, such as glb";
     case CLI_NAMED_NUMBER:
         return read_named_number(text, number) ? NULL : "a name and a number, such as smile=0.5";
     default:
@@ -194,7 +214,6 @@ static int check_call(const parser *p) {
     }
     run->input = p->words[1];
     run->output = p->words[2];
-    run->format = mw_format_from_path(run->output);
     return CLI_SUCCESS;
 }
 
@@ -221,7 +240,7 @@ bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status) 
 
 const cli_setting *cli_find(const cli_run *run, const char *name) {
     for (size_t i = run->setting_count; i-- > 0;) {
-        if (strcmp(run->settings[i].option->name, name) == 0) {
+        if (strcmp(run->settings[i].option->name, name) == 0 && !isnan(run->settings[i].number)) {
             return &run->settings[i];
         }
     }
@@ -236,4 +255,13 @@ const char *cli_text(const cli_run *run, const char *name) {
 double cli_number(const cli_run *run, const char *name, double fallback) {
     const cli_setting *setting = cli_find(run, name);
     return setting != NULL ? setting->number : fallback;
+}
+
+mw_format cli_named_format(const cli_run *run) {
+    for (size_t i = run->setting_count; i-- > 0;) {
+        if (isnan(run->settings[i].number)) {
+            return format_by_name(run->settings[i].text);
+        }
+    }
+    return MW_FORMAT_UNKNOWN;
 }

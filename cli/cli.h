@@ -19,8 +19,9 @@ typedef enum cli_value_kind {
     CLI_FLAG,
     CLI_TEXT,
     CLI_NUMBER,
-    CLI_DISTANCE, /* a number that is not negative */
-    CLI_POSITIVE, /* a whole number from 1 */
+    CLI_DISTANCE,       /* a number that is not negative */
+    CLI_POSITIVE,       /* a whole number from 1 */
+    CLI_TIME_OR_FORMAT, /* a format's name has the number NAN */
     CLI_NAMED_NUMBER,
     CLI_OPTIONAL_NUMBER /* it takes the next word if that is a number */
 } cli_value_kind;
@@ -46,12 +47,36 @@ typedef struct cli_warning {
     size_t count;
 } cli_warning;
 
-/* One run of the program. */
+typedef struct cli_identity {
+    uint64_t device;
+    uint64_t inode;
+} cli_identity;
+
+/* A file as it was at some moment. */
+typedef struct cli_stamp {
+    int64_t size; /* -1 when there is no such file */
+    int64_t time; /* of its last change, in nanoseconds */
+    cli_identity identity;
+} cli_stamp;
+
+typedef struct cli_file {
+    char *path;
+    mw_file_use use;
+    cli_stamp stamp;
+} cli_file;
+
+typedef struct cli_files {
+    cli_file *items;
+    size_t count;
+    bool incomplete; /* for lack of memory */
+} cli_files;
+
+/* One run of the program, or its part for one model of a folder. */
 typedef struct cli_run {
     const struct cli_command *command;
     const char *input;
     const char *output; /* NULL for a command that has none */
-    mw_format format;   /* that the output's name gives */
+    mw_format format;   /* to write */
     cli_setting *settings;
     size_t setting_count;
 
@@ -59,12 +84,14 @@ typedef struct cli_run {
     mw_error error;
     cli_warning *warnings;
     size_t warning_count;
+    cli_files files;      /* that it has used, with IN first */
     FILE *details_stream; /* the command's own members of the report */
     char *details;
     size_t details_size;
     double start_time;
     double progress_time; /* when it was last shown */
     bool quiet;
+    bool holds_warnings; /* for the folder's run to print */
     bool progress_wanted;
     bool progress_shown;
 } cli_run;
@@ -73,8 +100,9 @@ typedef struct cli_command {
     const char *name;
     const char *operands; /* "IN" or "IN OUT", with endings if they are limited */
     const char *summary;
-    const cli_option *options[3]; /* lists, besides the shared one; the rest are NULL */
-    int (*check)(cli_run *run);   /* of the options, before any work; may be NULL */
+    const cli_option *options[4]; /* lists, besides the shared one; the rest are NULL */
+    bool takes_folders;
+    int (*check)(cli_run *run); /* of the options, before any work; may be NULL */
     int (*run)(cli_run *run);
 } cli_command;
 
@@ -92,10 +120,39 @@ extern const cli_option cli_shared_options[];
 /* Fills in the run. False when there is nothing more to do, with the exit code in `status`. */
 bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status);
 
-/* The last setting of an option, or NULL. */
+/* The last setting of an option, or NULL. For --to, the last that is a time. */
 const cli_setting *cli_find(const cli_run *run, const char *name);
 const char *cli_text(const cli_run *run, const char *name);
 double cli_number(const cli_run *run, const char *name, double fallback);
+
+/* The format that --to names, or MW_FORMAT_UNKNOWN. */
+mw_format cli_named_format(const cli_run *run);
+
+/* run.c; `threads` may be 0, for all. */
+bool cli_begin(cli_run *run, unsigned threads);
+void cli_end(cli_run *run);
+
+/* lists.c */
+
+/* Adds a zeroed item to a list that has grown in no other way, and returns it or NULL. */
+#define CLI_APPEND(items, count) cli_append(&(items), &(count), sizeof *(items))
+void *cli_append(void *items_address, size_t *count, size_t size);
+
+/* As qsort and bsearch, but an empty list may be NULL. */
+typedef int cli_comparison(const void *a, const void *b);
+void cli_sort(void *items, size_t count, size_t size, cli_comparison *compare);
+void *cli_search(const void *key, const void *items, size_t count, size_t size,
+                 cli_comparison *compare);
+
+/* stamps.c */
+cli_stamp cli_stamp_of(const char *path);
+int cli_compare_identities(const void *a, const void *b);
+bool cli_is_same_file(const char *path, const char *other);
+
+/* Takes over `path`, which is NULL if there was no memory for it. */
+bool cli_files_add(cli_files *files, char *path, mw_file_use use, cli_stamp stamp);
+uint64_t cli_files_size(const cli_files *files, mw_file_use use);
+void cli_files_free(cli_files *files);
 
 /* values.c; `choices` is such as "flat|smooth", and -1 means none of them. */
 int cli_find_word(const char *word, size_t length, const char *choices);
@@ -127,6 +184,7 @@ void cli_print_help(FILE *stream, const cli_command *command);
 /* messages.c */
 double cli_seconds(void);
 void cli_watch_signals(void);
+bool cli_is_interrupted(void);
 
 /* Ends the program by the signal that interrupted it, if one did. */
 void cli_pass_signal_on(void);
@@ -135,7 +193,11 @@ bool cli_on_progress(void *user, const char *stage, double done);
 void cli_clear_progress(cli_run *run);
 
 /* Prints a line to standard error, with control characters made harmless. */
-void cli_print_message(const char *kind, const char *message);
+void cli_print_error(const char *format, ...) CLI_PRINTF(1, 2);
+
+/* These put the name of `file`, which may be NULL, before a message that lacks it. */
+void cli_print_about(const char *kind, const char *file, const char *message);
+void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning);
 
 /* Prints a result to standard output, unless the run is quiet. */
 void cli_say(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
@@ -154,6 +216,9 @@ void cli_report_number(cli_run *run, const char *before, double number);
 
 /* Whether results are printed or reported, and so worth measuring. */
 bool cli_has_audience(const cli_run *run);
+
+/* The members from "ok" on, each after a comma, for the caller to free. NULL without memory. */
+char *cli_outcome_members(const cli_run *run, int status);
 bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err);
 
 /* files.c */
@@ -161,10 +226,25 @@ extern const cli_option cli_save_options[];
 mw_scene *cli_load(cli_run *run);
 int cli_check_output(cli_run *run);
 
-/* The same for the options that say how to read IN. */
+/* The same for the options that every command has. */
 int cli_check_input(cli_run *run);
 int cli_save(cli_run *run, const mw_scene *scene);
-bool cli_is_same_file(const char *path, const char *other);
+
+/* Saves what `print` prints, whole or not at all, even once the run has been interrupted. */
+typedef bool cli_printer(FILE *stream, const void *data);
+bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_error *err);
+
+/* depfile.c */
+
+/* With --depfile, fails if a rule could not hold the output's name or one that has been read. */
+int cli_check_rule(cli_run *run);
+bool cli_print_rule(FILE *stream, const cli_run *run, const char *output, const cli_files *files);
+int cli_write_depfile(cli_run *run);
+
+/* folders/folder.c */
+extern const cli_option cli_folder_options[];
+bool cli_is_folder_run(const cli_run *run);
+int cli_run_folder(cli_run *run);
 
 /* compression.c */
 extern const cli_option cli_compression_options[];

@@ -54,8 +54,7 @@ int cli_check_gltf_output(cli_run *run, const char *what) {
     if (run->format == MW_FORMAT_GLB || run->format == MW_FORMAT_GLTF) {
         return CLI_SUCCESS;
     }
-    return cli_misuse(run, "%s: %s writes glTF, so the name must end in .glb or .gltf", run->output,
-                      what);
+    return cli_misuse(run, "%s writes glTF, so what it writes must end in .glb or .gltf", what);
 }
 
 int cli_compress(cli_run *run, const mw_scene *scene, const mw_optimize_opts *opts,

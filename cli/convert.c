@@ -36,7 +36,8 @@ const cli_command cli_convert = {
     .name = "convert",
     .operands = "IN OUT",
     .summary = "Write a model in the format that OUT's name gives, losing nothing unless asked.",
-    .options = {cli_compression_options, cli_save_options},
+    .options = {cli_compression_options, cli_save_options, cli_folder_options},
+    .takes_folders = true,
     .check = check,
     .run = convert,
 };

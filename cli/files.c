@@ -1,8 +1,8 @@
 /* Loading IN and saving OUT, with the options that go with them. */
 #include "cli.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 const cli_option cli_save_options[] = {
     {"embed", CLI_FLAG, NULL, "put a .gltf's buffer and images inside it, as data URIs"},
@@ -49,7 +49,8 @@ static bool limit_influences(cli_run *run, mw_scene *scene) {
 
 mw_scene *cli_load(cli_run *run) {
     mw_scene *scene = load_input(run);
-    if (scene != NULL && !(add_clips(run, scene) && limit_influences(run, scene))) {
+    if (scene != NULL && !(add_clips(run, scene) && cli_check_rule(run) == CLI_SUCCESS &&
+                           limit_influences(run, scene))) {
         mw_scene_free(scene);
         return NULL;
     }
@@ -66,6 +67,10 @@ int cli_check_input(cli_run *run) {
     }
     if (cli_find(run, "to") != NULL && cli_number(run, "to", 0) < cli_number(run, "from", 0)) {
         return cli_misuse(run, "--to must not come before --from");
+    }
+    if (cli_find(run, "depfile") != NULL && run->output == NULL) {
+        return cli_misuse(run, "%s writes no file, so it has no use for --depfile",
+                          run->command->name);
     }
     return CLI_SUCCESS;
 }
@@ -93,8 +98,21 @@ int cli_save(cli_run *run, const mw_scene *scene) {
                                                                           : CLI_FAILURE;
 }
 
-bool cli_is_same_file(const char *path, const char *other) {
-    struct stat facts[2];
-    return stat(path, &facts[0]) == 0 && stat(other, &facts[1]) == 0 &&
-           facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
+bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_error *err) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    const bool printed = stream != NULL && print(stream, data) && !ferror(stream);
+    const bool whole = stream != NULL && fclose(stream) == 0 && printed;
+    if (!whole) {
+        err->status = MW_ERROR_MEMORY;
+        snprintf(err->message, sizeof err->message, "%s: there is no memory to write it", path);
+    }
+
+    /* The run's own context would refuse to write once it has been cancelled. */
+    mw_context *ctx = whole ? mw_context_create(NULL, err) : NULL;
+    const bool saved = ctx != NULL && mw_bytes_save(ctx, text, size, path, err) == MW_OK;
+    mw_context_free(ctx);
+    free(text);
+    return saved;
 }

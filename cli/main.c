@@ -17,28 +17,42 @@ static void let_the_heap_grow_in_strides(void) {
 #endif
 }
 
-static mw_context *create_context(cli_run *run) {
-    mw_context_opts opts;
-    mw_context_opts_init(&opts, sizeof opts);
-    opts.threads = (unsigned)cli_number(run, "threads", 0);
-    opts.strict = cli_find(run, "strict") != NULL;
-    opts.on_warning = cli_on_warning;
-    opts.on_progress = cli_on_progress;
-    opts.user = run;
-    return mw_context_create(&opts, &run->error);
+static int choose_format(cli_run *run, bool for_folder) {
+    const mw_format named = cli_named_format(run);
+    if (for_folder) {
+        run->format = named != MW_FORMAT_UNKNOWN ? named : MW_FORMAT_GLB;
+        return CLI_SUCCESS;
+    }
+    run->format = mw_format_from_path(run->output);
+    if (named == MW_FORMAT_UNKNOWN || named == run->format) {
+        return CLI_SUCCESS;
+    }
+    return cli_misuse(run, "--to %s is for converting or optimising a folder into a folder",
+                      mw_format_name(named));
+}
+
+static bool is_call_sound(cli_run *run, bool for_folder) {
+    return cli_check_input(run) == CLI_SUCCESS && choose_format(run, for_folder) == CLI_SUCCESS &&
+           (run->command->check == NULL || run->command->check(run) == CLI_SUCCESS);
+}
+
+static int run_on_file(cli_run *run) {
+    const int status = run->command->run(run);
+    return status == CLI_SUCCESS ? cli_write_depfile(run) : status;
 }
 
 static int run_command(cli_run *run) {
-    const cli_command *command = run->command;
-    if (cli_check_input(run) != CLI_SUCCESS ||
-        (command->check != NULL && command->check(run) != CLI_SUCCESS)) {
+    const bool for_folder = cli_is_folder_run(run);
+    if (!is_call_sound(run, for_folder)) {
         return CLI_MISUSE;
     }
     run->quiet = cli_find(run, "quiet") != NULL;
     run->progress_wanted = !run->quiet && isatty(STDERR_FILENO);
     cli_watch_signals();
-    run->ctx = create_context(run);
-    const int status = run->ctx != NULL ? command->run(run) : CLI_FAILURE;
+    if (!cli_begin(run, (unsigned)cli_number(run, "threads", 0))) {
+        return CLI_FAILURE;
+    }
+    const int status = for_folder ? cli_run_folder(run) : run_on_file(run);
     cli_clear_progress(run);
     return status;
 }
@@ -53,7 +67,7 @@ static int check_standard_output(cli_run *run, int status) {
 
 static int finish(cli_run *run, int status) {
     if (run->error.status != MW_OK) {
-        cli_print_message("error", run->error.message);
+        cli_print_error("%s", run->error.message);
     }
     if (status == CLI_MISUSE && run->error.status != MW_OK) {
         fprintf(stderr, "Try `meshwright %s%s--help`.\n", run->command ? run->command->name : "",
@@ -62,24 +76,10 @@ static int finish(cli_run *run, int status) {
     const char *report = run->ctx != NULL ? cli_text(run, "report") : NULL;
     mw_error report_error;
     if (report != NULL && !cli_write_report(run, report, status, &report_error)) {
-        cli_print_message("error", report_error.message);
+        cli_print_error("%s", report_error.message);
         return status == CLI_SUCCESS ? CLI_FAILURE : status;
     }
     return status;
-}
-
-static void free_run(cli_run *run) {
-    for (size_t i = 0; i < run->warning_count; i++) {
-        free(run->warnings[i].code);
-        free(run->warnings[i].message);
-    }
-    if (run->details_stream != NULL) {
-        fclose(run->details_stream);
-    }
-    free(run->details);
-    free(run->warnings);
-    free(run->settings);
-    mw_context_free(run->ctx);
 }
 
 int main(int argc, char **argv) {
@@ -90,7 +90,8 @@ int main(int argc, char **argv) {
         status = run_command(&run);
     }
     status = finish(&run, check_standard_output(&run, status));
-    free_run(&run);
+    cli_end(&run);
+    free(run.settings);
     cli_pass_signal_on();
     return status;
 }

@@ -3,11 +3,16 @@
 
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-static volatile sig_atomic_t caught_signal;
+enum {
+    LONGEST_LINE = 4096
+};
+
+static atomic_int caught_signal;
 
 double cli_seconds(void) {
     struct timespec now;
@@ -33,6 +38,10 @@ void cli_watch_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
 
+bool cli_is_interrupted(void) {
+    return caught_signal != 0;
+}
+
 void cli_pass_signal_on(void) {
     if (caught_signal != 0) {
         raise(caught_signal);
@@ -54,16 +63,26 @@ bool cli_on_progress(void *user, const char *stage, double done) {
         run->progress_time = now;
         run->progress_shown = true;
     }
-    return caught_signal == 0;
+    return !cli_is_interrupted();
 }
 
-void cli_print_message(const char *kind, const char *message) {
-    char line[1024];
-    snprintf(line, sizeof line, "%s", message);
+void cli_print_about(const char *kind, const char *file, const char *message) {
+    const bool named = file == NULL || strncmp(message, file, strlen(file)) == 0;
+    char line[LONGEST_LINE];
+    snprintf(line, sizeof line, "%s%s%s", named ? "" : file, named ? "" : ": ", message);
     for (char *at = line; *at != '\0'; at++) {
         *at = (char)((unsigned char)*at < ' ' || *at == '\x7f' ? '?' : *at);
     }
     fprintf(stderr, "meshwright: %s: %s\n", kind, line);
+}
+
+void cli_print_error(const char *format, ...) {
+    char message[LONGEST_LINE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    cli_print_about("error", NULL, message);
 }
 
 void cli_say(cli_run *run, const char *format, ...) {
@@ -77,19 +96,7 @@ void cli_say(cli_run *run, const char *format, ...) {
     va_end(arguments);
 }
 
-static void remember(cli_run *run, const mw_warning *warning) {
-    cli_warning *grown = realloc(run->warnings, (run->warning_count + 1) * sizeof *grown);
-    if (grown != NULL) {
-        run->warnings = grown;
-        run->warnings[run->warning_count++] =
-            (cli_warning){strdup(warning->code), strdup(warning->message), warning->count};
-    }
-}
-
-void cli_on_warning(void *user, const mw_warning *warning) {
-    cli_run *run = user;
-    remember(run, warning);
-
+void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning) {
     /* Under --strict the warnings are the cause of the error, so even --quiet shows them. */
     if (run->quiet && cli_find(run, "strict") == NULL) {
         return;
@@ -97,7 +104,38 @@ void cli_on_warning(void *user, const mw_warning *warning) {
     char line[640];
     snprintf(line, sizeof line, "%s (and %zu more like it)", warning->message, warning->count - 1);
     cli_clear_progress(run);
-    cli_print_message("warning", warning->count > 1 ? line : warning->message);
+    cli_print_about("warning", file, warning->count > 1 ? line : warning->message);
+}
+
+/* Each level of detail would repeat the full model's warnings. */
+static bool is_repeat(const cli_run *run, const mw_warning *warning) {
+    for (size_t i = 0; cli_lod_count(run) > 0 && i < run->warning_count; i++) {
+        if (strcmp(run->warnings[i].message, warning->message) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool remember(cli_run *run, const mw_warning *warning) {
+    const cli_warning copy = {strdup(warning->code), strdup(warning->message), warning->count};
+    cli_warning *kept = copy.code != NULL && copy.message != NULL
+                            ? CLI_APPEND(run->warnings, run->warning_count)
+                            : NULL;
+    if (kept == NULL) {
+        free(copy.code);
+        free(copy.message);
+        return false;
+    }
+    *kept = copy;
+    return true;
+}
+
+void cli_on_warning(void *user, const mw_warning *warning) {
+    cli_run *run = user;
+    if (!is_repeat(run, warning) && !(remember(run, warning) && run->holds_warnings)) {
+        cli_show_warning(run, NULL, warning);
+    }
 }
 
 CLI_PRINTF(3, 0)

@@ -69,7 +69,8 @@ const cli_command cli_optimize = {
     .name = "optimize",
     .operands = "IN OUT",
     .summary = "Write the smallest glTF that still looks the same.",
-    .options = {cli_compression_options, options, cli_save_options},
+    .options = {cli_compression_options, options, cli_save_options, cli_folder_options},
+    .takes_folders = true,
     .check = check,
     .run = optimize,
 };

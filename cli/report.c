@@ -37,7 +37,7 @@ static void print_string(FILE *stream, const char *before, const char *text) {
 
 static void print_size(FILE *stream, const char *key, const char *path) {
     struct stat facts;
-    if (path != NULL && stat(path, &facts) == 0) {
+    if (path != NULL && stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode)) {
         fprintf(stream, ",\n  \"%s\": %lld", key, (long long)facts.st_size);
     }
 }
@@ -74,10 +74,7 @@ bool cli_has_audience(const cli_run *run) {
     return !run->quiet || cli_find(run, "report") != NULL;
 }
 
-static void print_report(FILE *stream, const cli_run *run, int status) {
-    print_string(stream, "{\n  \"command\": ", run->command->name);
-    print_string(stream, ",\n  \"input\": ", run->input);
-    print_string(stream, ",\n  \"output\": ", run->output);
+static void print_outcome(FILE *stream, const cli_run *run, int status) {
     fprintf(stream, ",\n  \"ok\": %s", status == CLI_SUCCESS ? "true" : "false");
     print_string(stream, ",\n  \"status\": ", mw_status_name(run->error.status));
     print_string(stream, ",\n  \"error\": ", status == CLI_SUCCESS ? NULL : run->error.message);
@@ -91,23 +88,41 @@ static void print_report(FILE *stream, const cli_run *run, int status) {
         print_string(stream, ", \"message\": ", run->warnings[i].message);
         fprintf(stream, ", \"count\": %zu}", run->warnings[i].count);
     }
-    fputs(run->warning_count > 0 ? "\n  ]\n}\n" : "]\n}\n", stream);
+    fputs(run->warning_count > 0 ? "\n  ]" : "]", stream);
 }
 
-bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {
-    *err = (mw_error){MW_ERROR_MEMORY, "there is no memory for the report"};
+char *cli_outcome_members(const cli_run *run, int status) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (stream == NULL) {
-        return false;
+        return NULL;
     }
-    print_report(stream, run, status);
+    print_outcome(stream, run, status);
+    const bool printed = !ferror(stream);
+    if (fclose(stream) != 0 || !printed) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
 
-    /* The run's own context would refuse to write once it has been cancelled. */
-    mw_context *ctx = fclose(stream) == 0 ? mw_context_create(NULL, err) : NULL;
-    const bool saved = ctx != NULL && mw_bytes_save(ctx, text, size, path, err) == MW_OK;
-    mw_context_free(ctx);
-    free(text);
-    return saved;
+typedef struct ending {
+    const cli_run *run;
+    int status;
+} ending;
+
+static bool print_report(FILE *stream, const void *data) {
+    const ending *end = data;
+    const cli_run *run = end->run;
+    print_string(stream, "{\n  \"command\": ", run->command->name);
+    print_string(stream, ",\n  \"input\": ", run->input);
+    print_string(stream, ",\n  \"output\": ", run->output);
+    print_outcome(stream, run, end->status);
+    fputs("\n}\n", stream);
+    return true;
+}
+
+bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {
+    return cli_save_text(path, print_report, &(ending){run, status}, err);
 }

@@ -39,6 +39,12 @@ typedef struct mw_warning {
     size_t count;        /* how often it happened */
 } mw_warning;
 
+typedef enum mw_file_use {
+    MW_FILE_READ,   /* a model, or a file that it refers to: once for each load */
+    MW_FILE_ABSENT, /* a load looked for it, and could not have it */
+    MW_FILE_WRITTEN /* it is whole, and has its name */
+} mw_file_use;
+
 typedef struct mw_context_opts {
     size_t size;
     unsigned threads; /* counting the caller's; 0, the default, is one for each processor */
@@ -58,6 +64,11 @@ typedef struct mw_context_opts {
     uint64_t max_elements;      /* vertices, indices or keys in one array; default 2^30 */
     uint64_t max_objects;       /* nodes, meshes, placements and the like, of a kind; 2^24 */
     uint64_t max_nesting;       /* depth of a file's syntax, not of its nodes; default 256 */
+
+    /* Tells of each file, for a build tool to know what depends on what. It runs on the calling
+     * thread, with `user`. The path starts as the one in the call did, unless the model gave an
+     * absolute one or a link was written through. */
+    void (*on_file)(void *user, const char *path, mw_file_use use);
 } mw_context_opts;
 
 MW_API void mw_context_opts_init(mw_context_opts *opts, size_t size);

@@ -40,6 +40,13 @@ void mwi_file_set_system_problem(mwi_file_problem *problem, int error_number) {
     mwi_file_set_problem(problem, MW_ERROR_IO, "%s", reason);
 }
 
+void mwi_file_tell(const mwi_job *job, const char *path, mw_file_use use) {
+    const mw_context_opts *opts = &job->ctx->opts;
+    if (opts->on_file != NULL && mwi_ok(job)) {
+        opts->on_file(opts->user, path, use);
+    }
+}
+
 static bool within_limit(const mwi_job *job, uint64_t size, mwi_file_problem *problem) {
     const uint64_t limit = job->ctx->opts.max_file_bytes;
     if (size > limit) {

@@ -226,6 +226,9 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
     } else if (file->temporary != NULL && rename(file->temporary, file->path) != 0) {
         fail_on(output, file, errno);
     }
+    if (file->path != NULL) {
+        mwi_file_tell(output->job, file->path, MW_FILE_WRITTEN);
+    }
 }
 
 bool mwi_output_end(mwi_output *output, mw_bytes *memory) {

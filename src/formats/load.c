@@ -99,6 +99,7 @@ static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *o
         mwi_set_error(job, problem.status, "cannot be read: %s", problem.reason);
         return NULL;
     }
+    mwi_file_tell(job, path, MW_FILE_READ);
     char *folder = mwi_path_folder(job, path);
     mw_scene *scene = read_scene(job, file, folder, opts);
     mwi_free(job->ctx, folder);

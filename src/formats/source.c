@@ -76,7 +76,11 @@ mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_ki
     char *joined = mwi_path_join(job, absolute ? "" : source->folder, name);
     char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
     const bool image_may_stray = kind == MWI_REFERENCE_IMAGE && !absolute;
+    const size_t known = source->opened.count;
     mwi_blob *blob = path != NULL ? read_if_allowed(source, path, image_may_stray, problem) : NULL;
+    if (blob == NULL || source->opened.count > known) {
+        mwi_file_tell(job, joined, blob != NULL ? MW_FILE_READ : MW_FILE_ABSENT);
+    }
     mwi_free(job->ctx, joined);
     mwi_free(job->ctx, path);
     return blob;

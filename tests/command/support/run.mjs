@@ -8,7 +8,7 @@ import { readModel } from './reader.mjs';
 import { validate } from './validate.mjs';
 
 assert.ok(process.env.MESHWRIGHT_PROGRAM, 'set MESHWRIGHT_PROGRAM to the program to test');
-const program = path.resolve(process.env.MESHWRIGHT_PROGRAM);
+export const program = path.resolve(process.env.MESHWRIGHT_PROGRAM);
 
 const scratch = fs.mkdtempSync(path.join(tmpdir(), 'meshwright-test-'));
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));

@@ -1,0 +1,130 @@
+/* The stages of a run on a folder. */
+#include "folders.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const cli_option cli_folder_options[] = {
+    {"force", CLI_FLAG, NULL, "when IN is a folder, redo what is up to date too"},
+    {"memory", CLI_POSITIVE, "MB", "and keep to about this much memory (default: half of all)"},
+    {0},
+};
+
+static bool is_folder(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+/* A name that is no folder yet is taken for one, unless it is like a model's. */
+static bool stands_for_folder(const char *path) {
+    return is_folder(path) || (path[0] != '\0' && mw_format_from_path(path) == MW_FORMAT_UNKNOWN);
+}
+
+bool cli_is_folder_run(const cli_run *run) {
+    const bool in_is_file = cli_stamp_of(run->input).size >= 0 && !is_folder(run->input);
+    return run->command->takes_folders && !in_is_file && stands_for_folder(run->input) &&
+           stands_for_folder(run->output);
+}
+
+static char *with_one_slash(const char *path) {
+    size_t length = strlen(path);
+    while (length > 0 && path[length - 1] == '/') {
+        length--;
+    }
+    return cli_format("%.*s/", (int)length, path);
+}
+
+static int survey(cli_folder *folder) {
+    cli_run *run = folder->run;
+    folder->real_in = realpath(run->input, NULL);
+    if (folder->real_in == NULL) {
+        return cli_fail(run, MW_ERROR_IO, "%s: cannot be read: %s", run->input, strerror(errno));
+    }
+    folder->real_out = realpath(run->output, NULL);
+    if (folder->real_out == NULL && errno == ENOMEM) {
+        return cli_fail_for_memory(run);
+    }
+    folder->in = with_one_slash(run->input);
+    folder->out = with_one_slash(run->output);
+    folder->recipe = cli_recipe(folder);
+    size_t clashes = 0;
+    if (folder->in == NULL || folder->out == NULL || !cli_read_record(folder) ||
+        !cli_list_own_outputs(folder) || !cli_scan(folder) || !cli_find_clashes(folder, &clashes)) {
+        return cli_fail_for_memory(run);
+    }
+    if (cli_is_interrupted()) {
+        return cli_fail(run, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
+    }
+    if (clashes > 0) {
+        return cli_fail(run, MW_ERROR_ARGUMENT, "%s: nothing was written, because of %zu clash%s",
+                        run->input, clashes, clashes > 1 ? "es" : "");
+    }
+    return folder->task_count > 0
+               ? CLI_SUCCESS
+               : cli_fail(run, MW_ERROR_ARGUMENT, "%s: there is no model in it", run->input);
+}
+
+static bool print_rules(FILE *stream, const void *data) {
+    const cli_folder *folder = data;
+    bool sound = true;
+    for (size_t i = 0; sound && i < folder->task_count; i++) {
+        const cli_task *task = &folder->tasks[i];
+        if (cli_task_has_output(task)) {
+            sound = cli_print_rule(stream, folder->run, task->output, &task->files);
+        }
+    }
+    return sound;
+}
+
+static int work(cli_folder *folder) {
+    cli_run *run = folder->run;
+    if (cli_find(run, "force") == NULL) {
+        cli_mark_up_to_date(folder);
+    }
+    cli_do_tasks(folder);
+    const char *depfile = cli_text(run, "depfile");
+    if (depfile != NULL && run->error.status == MW_OK && !cli_is_interrupted()) {
+        cli_save_text(depfile, print_rules, folder, &run->error);
+    }
+    return cli_summarize(folder);
+}
+
+static void free_folder(cli_folder *folder) {
+    for (size_t i = 0; i < folder->task_count; i++) {
+        free(folder->tasks[i].input);
+        free(folder->tasks[i].output);
+        free(folder->tasks[i].report);
+        cli_files_free(&folder->tasks[i].files);
+    }
+    for (size_t i = 0; i < folder->bystander_count; i++) {
+        free(folder->bystanders[i].path);
+        free(folder->bystanders[i].name);
+    }
+    for (size_t i = 0; i < folder->entry_count; i++) {
+        free(folder->entries[i].name);
+        cli_files_free(&folder->entries[i].files);
+    }
+    free(folder->tasks);
+    free(folder->bystanders);
+    free(folder->entries);
+    free(folder->own_outputs);
+    free(folder->in);
+    free(folder->out);
+    free(folder->real_in);
+    free(folder->real_out);
+}
+
+int cli_run_folder(cli_run *run) {
+    cli_folder folder = {.run = run};
+    int status = survey(&folder);
+    if (status == CLI_SUCCESS) {
+        status = cli_make_folders(run, folder.out);
+    }
+    if (status == CLI_SUCCESS) {
+        status = work(&folder);
+    }
+    free_folder(&folder);
+    return status;
+}

@@ -1,0 +1,152 @@
+/* What the record says of the files as they are now. */
+#include "folders.h"
+
+#include <math.h>
+#include <string.h>
+
+uint64_t cli_hash(uint64_t hash, const char *text) {
+    do {
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    } while (*text++ != '\0');
+    return hash;
+}
+
+static bool shapes_the_output(const cli_setting *setting) {
+    const char *name = setting->option->name;
+    const bool names_format = isnan(setting->number); /* which the recipe has in any case */
+    return !names_format && cli_find_word(name, strlen(name),
+                                          "threads|quiet|report|depfile|force|memory|compare") < 0;
+}
+
+/* Options are summed, so that only the order among those of one name counts. */
+static uint64_t hash_options(const cli_run *run) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_setting *setting = &run->settings[i];
+        if (!shapes_the_output(setting)) {
+            continue;
+        }
+        uint64_t hash = cli_hash(0, setting->option->name);
+        for (size_t earlier = 0; earlier <= i; earlier++) {
+            const cli_setting *other = &run->settings[earlier];
+            if (other->option == setting->option && other->text != NULL &&
+                shapes_the_output(other)) {
+                hash = cli_hash(hash, other->text);
+            }
+        }
+        sum += hash ^ (hash >> 32); /* or changes to two options' last digits could cancel out */
+    }
+    return sum;
+}
+
+uint64_t cli_recipe(const cli_folder *folder) {
+    const cli_run *run = folder->run;
+    const char *const parts[] = {mw_version(), run->command->name, mw_format_name(run->format),
+                                 folder->real_in};
+    uint64_t hash = hash_options(run);
+    for (size_t i = 0; i < CLI_COUNT(parts); i++) {
+        hash = cli_hash(hash, parts[i]);
+    }
+    return hash != 0 ? hash : 1;
+}
+
+static bool is_unchanged(const cli_file *file, cli_stamp now) {
+    return now.size == file->stamp.size && now.time == file->stamp.time;
+}
+
+bool cli_has_own_output(const cli_entry *entry) {
+    for (size_t i = 0; i < entry->files.count; i++) {
+        const cli_file *file = &entry->files.items[i];
+        if (file->use == MW_FILE_WRITTEN && is_unchanged(file, cli_stamp_of(file->path))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An output that has been changed since is somebody's work, and no longer ours. */
+static bool add_if_own(cli_folder *folder, const cli_file *file) {
+    const cli_stamp now = cli_stamp_of(file->path);
+    if (!is_unchanged(file, now)) {
+        return true;
+    }
+    cli_identity *own = CLI_APPEND(folder->own_outputs, folder->own_output_count);
+    if (own != NULL) {
+        *own = now.identity;
+    }
+    return own != NULL;
+}
+
+bool cli_list_own_outputs(cli_folder *folder) {
+    for (size_t i = 0; i < folder->entry_count; i++) {
+        const cli_files *files = &folder->entries[i].files;
+        for (size_t k = 0; k < files->count; k++) {
+            if (files->items[k].use == MW_FILE_WRITTEN && !add_if_own(folder, &files->items[k])) {
+                return false;
+            }
+        }
+    }
+    cli_sort(folder->own_outputs, folder->own_output_count, sizeof(cli_identity),
+             cli_compare_identities);
+    return true;
+}
+
+bool cli_is_own_output(const cli_folder *folder, const cli_stamp *stamp) {
+    return cli_search(&stamp->identity, folder->own_outputs, folder->own_output_count,
+                      sizeof(cli_identity), cli_compare_identities) != NULL;
+}
+
+/* Times must be the same as they were, since a file may be replaced by an older one. */
+static bool is_fresh(const cli_files *files) {
+    int64_t newest_source = INT64_MIN;
+    int64_t oldest_output = INT64_MAX;
+    for (size_t i = 0; i < files->count; i++) {
+        const cli_file *file = &files->items[i];
+        const int64_t time = file->stamp.time;
+        if (!is_unchanged(file, cli_stamp_of(file->path))) {
+            return false;
+        }
+        if (file->use == MW_FILE_READ && time > newest_source) {
+            newest_source = time;
+        } else if (file->use == MW_FILE_WRITTEN && time < oldest_output) {
+            oldest_output = time;
+        }
+    }
+    return oldest_output != INT64_MAX && oldest_output >= newest_source;
+}
+
+static int compare_entries(const void *a, const void *b) {
+    const cli_entry *first = a;
+    const cli_entry *second = b;
+    if (first->recipe != second->recipe) {
+        return first->recipe < second->recipe ? -1 : 1;
+    }
+    return strcmp(first->name, second->name);
+}
+
+/* A name that --depfile cannot hold is left for the task to refuse. */
+static bool suits_the_depfile(const cli_folder *folder, const cli_task *task,
+                              const cli_entry *entry) {
+    cli_run run = cli_task_run(folder, task);
+    run.files = entry->files;
+    return cli_check_rule(&run) == CLI_SUCCESS;
+}
+
+void cli_mark_up_to_date(cli_folder *folder) {
+    cli_sort(folder->entries, folder->entry_count, sizeof(cli_entry), compare_entries);
+    for (size_t i = 0; i < folder->task_count; i++) {
+        cli_task *task = &folder->tasks[i];
+        const cli_entry key = {.name = task->name, .recipe = folder->recipe};
+        cli_entry *entry =
+            cli_search(&key, folder->entries, folder->entry_count, sizeof key, compare_entries);
+        if (entry == NULL) {
+            continue;
+        }
+        entry->superseded = true;
+        if (is_fresh(&entry->files) && suits_the_depfile(folder, task, entry)) {
+            task->outcome = CLI_UP_TO_DATE;
+            task->files = entry->files;
+            entry->files = (cli_files){0};
+        }
+    }
+}

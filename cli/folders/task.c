@@ -1,0 +1,77 @@
+/* One model of a folder, which is run just as if it had been named alone. */
+#include "folders.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
+    const cli_run *whole = folder->run;
+    return (cli_run){.command = whole->command,
+                     .input = task->input,
+                     .output = task->output,
+                     .format = whole->format,
+                     .settings = whole->settings,
+                     .setting_count = whole->setting_count,
+                     .start_time = cli_seconds(),
+                     .quiet = true,
+                     .holds_warnings = true};
+}
+
+/* Returns an errno value. Another thread may be making the same folder. */
+static int make_folder(const char *path) {
+    struct stat facts;
+    const int refusal = mkdir(path, 0777) == 0 ? 0 : errno;
+    if (refusal == 0 || stat(path, &facts) != 0) {
+        return refusal;
+    }
+    return S_ISDIR(facts.st_mode) ? 0 : ENOTDIR;
+}
+
+int cli_make_folders(cli_run *run, const char *path) {
+    char *part = strdup(path);
+    if (part == NULL) {
+        return cli_fail_for_memory(run);
+    }
+    int status = CLI_SUCCESS;
+    for (char *slash = strchr(part + 1, '/'); slash != NULL && status == CLI_SUCCESS;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        const int refusal = make_folder(part);
+        if (refusal != 0) {
+            status = cli_fail(run, MW_ERROR_IO, "%s: the folder cannot be made: %s", part,
+                              strerror(refusal));
+        }
+        *slash = '/';
+    }
+    free(part);
+    return status;
+}
+
+int cli_task_perform(cli_run *run, unsigned threads) {
+    const bool ready = cli_begin(run, threads) && cli_make_folders(run, run->output) == CLI_SUCCESS;
+    return ready ? run->command->run(run) : CLI_FAILURE;
+}
+
+void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int status) {
+    task->files = run->files;
+    run->files = (cli_files){0};
+    if (status != CLI_SUCCESS && run->error.status == MW_ERROR_CANCELLED) {
+        return;
+    }
+    task->outcome = status == CLI_SUCCESS ? CLI_DONE : CLI_FAILED;
+    task->status = run->error.status;
+    if (cli_find(run, "report") != NULL) {
+        task->report = cli_outcome_members(run, status);
+    }
+    for (size_t i = 0; i < run->warning_count; i++) {
+        const cli_warning *held = &run->warnings[i];
+        cli_show_warning(folder->run, task->input,
+                         &(mw_warning){held->code, held->message, held->count});
+    }
+    if (status != CLI_SUCCESS) {
+        cli_clear_progress(folder->run);
+        cli_print_about("error", task->input, run->error.message);
+    }
+}

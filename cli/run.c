@@ -1,0 +1,37 @@
+/* What a run owns: its context, and what that has told it. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void note_file(void *user, const char *path, mw_file_use use) {
+    cli_run *run = user;
+    cli_files_add(&run->files, strdup(path), use, cli_stamp_of(path));
+}
+
+bool cli_begin(cli_run *run, unsigned threads) {
+    mw_context_opts opts;
+    mw_context_opts_init(&opts, sizeof opts);
+    opts.threads = threads;
+    opts.strict = cli_find(run, "strict") != NULL;
+    opts.on_warning = cli_on_warning;
+    opts.on_progress = cli_on_progress;
+    opts.on_file = note_file;
+    opts.user = run;
+    run->ctx = mw_context_create(&opts, &run->error);
+    return run->ctx != NULL;
+}
+
+void cli_end(cli_run *run) {
+    for (size_t i = 0; i < run->warning_count; i++) {
+        free(run->warnings[i].code);
+        free(run->warnings[i].message);
+    }
+    if (run->details_stream != NULL) {
+        fclose(run->details_stream);
+    }
+    free(run->details);
+    free(run->warnings);
+    cli_files_free(&run->files);
+    mw_context_free(run->ctx);
+}
