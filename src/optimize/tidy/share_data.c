@@ -7,19 +7,8 @@ typedef struct sharing {
     mwi_mesh_table table;
     MWI_LIST(mw_array *) arrays; /* each holds a reference */
     mwi_map numbers;
-    mwi_map kept_apart;
     const mw_index *twins; /* NULL while the arrays are being listed */
 } sharing;
-
-/* An accessor's extras and extensions last only as long as its own array does. */
-static void keep_annotated_apart(sharing *work, const mwi_layout *layout) {
-    for (mw_index i = 0; layout != NULL && i < layout->accessors.count; i++) {
-        const mwi_stored_accessor *accessor = &layout->accessors.items[i];
-        if (accessor->json != NULL) {
-            mwi_map_set(work->job, &work->kept_apart, mwi_pointer_key(accessor->array), i);
-        }
-    }
-}
 
 /* Returns the array that should stand in its place, or NULL for no change. */
 static mw_array *visit(sharing *work, mw_array *array) {
@@ -29,8 +18,7 @@ static mw_array *visit(sharing *work, mw_array *array) {
         const bool replaced = number != MW_NONE && work->twins[number] != number;
         return replaced ? work->arrays.items[work->twins[number]] : NULL;
     }
-    const bool is_new =
-        array != NULL && number == MW_NONE && mwi_map_get(&work->kept_apart, key) == MW_NONE;
+    const bool is_new = array != NULL && number == MW_NONE;
     mw_array **added =
         is_new ? mwi_list_extend(work->job, &work->arrays, 1, sizeof(mw_array *)) : NULL;
     if (added != NULL) {
@@ -97,7 +85,6 @@ static void visit_all(sharing *work, const mw_scene *scene) {
 bool mwi_share_arrays(mwi_job *job, mw_scene *scene) {
     sharing work = {.job = job};
     if (mwi_mesh_table_take(job, scene, &work.table)) {
-        keep_annotated_apart(&work, scene->layout);
         visit_all(&work, scene);
     }
     mw_index *twins = mwi_find_twin_arrays(job, work.arrays.items, work.arrays.count);
@@ -111,7 +98,6 @@ bool mwi_share_arrays(mwi_job *job, mw_scene *scene) {
     mwi_free(job->ctx, work.arrays.items);
     mwi_free(job->ctx, twins);
     mwi_map_free(job->ctx, &work.numbers);
-    mwi_map_free(job->ctx, &work.kept_apart);
     return mwi_mesh_table_return(job, scene, &work.table);
 }
 
