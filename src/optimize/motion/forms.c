@@ -14,7 +14,7 @@
 #define STILL_BITS 0.4 /* a number that is as it was in the key before */
 
 /* Of the curves with the same times, about this share make the same choice of them. */
-#define LIKE_MINDED 0.15
+#define LIKE_MINDED 0.3
 
 /* With a smaller dot product than this, viewers may not agree on the way round. */
 #define HALF_TURN_DOT 1e-3
@@ -70,7 +70,8 @@ static void fit_key(const mwi_path *path, const uint32_t *picks, mwi_series *key
         const double *wanted = sample_at(path, i);
         double got[4];
         mwi_path_blend(path, own, keys->values + other * width, share, got);
-        const bool opposed = rotation && mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)) < 0;
+        const bool opposed =
+            rotation && mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)) < 0;
         for (size_t k = 0; k < width; k++) {
             pull[k] += (1 - share) * ((opposed ? -wanted[k] : wanted[k]) - got[k]);
         }
@@ -85,7 +86,8 @@ static void fit_key(const mwi_path *path, const uint32_t *picks, mwi_series *key
 }
 
 /* Lines through a bend's samples all lie inside it, and fitting them about halves their error. The
- * ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1 mean something. */
+ * ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1 mean something.
+ */
 static void fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *keys) {
     const uint32_t *picks = path->picks.items + form->first_pick;
     keys->count = form->key_count;
@@ -106,18 +108,21 @@ static void fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *key
     }
 }
 
-/* The writer rounds again, which changes a rotation whose two largest numbers have changed places. */
-static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits) {
+/* The writer rounds again, which changes a rotation whose two largest numbers have changed places.
+ * Most then settle. For one that goes to and fro, `swing` is raised to how far it does. */
+static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits, double *swing) {
     mwi_quat settled = mwi_rotation_rounded(rotation, bits);
     const double largest = fmax(fmax(settled.x, settled.y), fmax(settled.z, settled.w));
-    for (int i = 0; i < 4 && (largest < 0.75 || bits > 13); i++) {
+    double moved = 0;
+    for (int i = 0; i < 3 && (largest < 0.75 || bits > 13); i++) {
         const mwi_quat again = mwi_rotation_rounded(settled, bits);
-        if (again.x == settled.x && again.y == settled.y && again.z == settled.z &&
-            again.w == settled.w) {
+        moved = mwi_rotation_distance(settled, again);
+        if (moved < 1e-12) {
             break;
         }
         settled = again;
     }
+    *swing = fmax(*swing, moved);
     return settled;
 }
 
@@ -130,22 +135,26 @@ static double round_keys(const mwi_path *path, int precision, const mwi_series *
     if (path->property != MW_ROTATION || precision == MWI_UNROUNDED) {
         const double steps = precision != MWI_UNROUNDED ? ldexp(1, precision) : 0;
         for (size_t i = 0; i < total; i++) {
-            const double value = steps > 0 ? rint(from->values[i] * steps) / steps : from->values[i];
+            const double value =
+                steps > 0 ? rint(from->values[i] * steps) / steps : from->values[i];
             to->values[i] = (double)(float)value + 0.0; /* no negative zero */
         }
         return 0;
     }
     double skew = 0;
+    double swing = 0;
     for (size_t i = 0; i < total; i += 4) {
-        const mwi_quat q = settle_rotation(mwi_quat_load(from->values + i), (unsigned)precision);
+        const mwi_quat q =
+            settle_rotation(mwi_quat_load(from->values + i), (unsigned)precision, &swing);
         const double sine = mwi_length((mwi_vec3){q.x, q.y, q.z});
         skew = fmax(skew, 2 * sine * fabs(mwi_quat_dot(q, q) - 1));
         mwi_quat_store(to->values + i, mwi_quat_unit(q));
     }
-    return skew;
+    return skew + swing;
 }
 
-bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form, mwi_series *keys) {
+bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form,
+                        mwi_series *keys) {
     if (!mwi_series_create(job, form->key_count, path->width, keys)) {
         return false;
     }
@@ -174,7 +183,8 @@ static double error_of(const finder *work, const mwi_series *keys) {
     return error;
 }
 
-/* The codec stores each number's difference from the key before, and leaves one of a rotation out. */
+/* The codec stores each number's difference from the key before, and leaves one of a rotation out.
+ */
 static double bytes_of_values(const mwi_path *path, const mwi_series *keys, int precision) {
     const bool rotation = path->property == MW_ROTATION;
     const double numbers = (double)(path->width - rotation);
@@ -222,7 +232,7 @@ static int coarsest_precision(const mwi_path *path, size_t key_count) {
     if (path->property == MW_MORPH_WEIGHTS) {
         return 6;
     }
-    const int places = -(int)mwi_clamp(logb(path->coarsest), -90, 90) + (key_count == 1 ? 5 : 0);
+    const int places = -(int)mwi_clamp(logb(path->coarsest), -90, 90) + (key_count == 1 ? 4 : 0);
     if (path->property != MW_ROTATION) {
         return places - 1;
     }
@@ -240,10 +250,11 @@ static bool offer_picks(finder *work, size_t first_pick, double sharers) {
         return false;
     }
     const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)form.key_count;
-    const double fixed = CHANNEL_BYTES + ACCESSOR_BYTES +
-                         (form.key_count > 1 ? times / fmax(sharers, 1) : 0);
+    const double fixed =
+        CHANNEL_BYTES + ACCESSOR_BYTES + (form.key_count > 1 ? times / fmax(sharers, 1) : 0);
     const int first = coarsest_precision(path, form.key_count);
-    const int last = path->property == MW_ROTATION ? MWI_MOST_ROTATION_BITS : first + MOST_PRECISIONS;
+    const int last =
+        path->property == MW_ROTATION ? MWI_MOST_ROTATION_BITS : first + MOST_PRECISIONS;
     for (int precision = work->round ? first : last + 1; precision <= last + 1; precision++) {
         form.precision = precision <= last ? precision : MWI_UNROUNDED;
         form.skew = round_keys(path, form.precision, &work->fitted, &work->rounded);

@@ -73,15 +73,14 @@ bool mwi_times_merge(mwi_job *job, mwi_times *times) {
     return true;
 }
 
-/* The chord between two rotations, on a circle of radius 1: for small ones, the angle. */
-static double rotation_distance(const double *a, const double *b) {
-    const mwi_quat turn = mwi_quat_multiply(mwi_quat_load(a), mwi_quat_conjugate(mwi_quat_load(b)));
+double mwi_rotation_distance(mwi_quat a, mwi_quat b) {
+    const mwi_quat turn = mwi_quat_multiply(a, mwi_quat_conjugate(b));
     return 2 * mwi_length((mwi_vec3){turn.x, turn.y, turn.z});
 }
 
 double mwi_path_distance(const mwi_path *path, const double *a, const double *b) {
     if (path->property == MW_ROTATION) {
-        return rotation_distance(a, b);
+        return mwi_rotation_distance(mwi_quat_load(a), mwi_quat_load(b));
     }
     if (path->property == MW_TRANSLATION) {
         return mwi_length(mwi_sub(mwi_vec3_load(a), mwi_vec3_load(b)));
@@ -141,7 +140,8 @@ void mwi_path_play(const mwi_path *path, const mwi_series *keys, double time, si
 }
 
 /* A spline's keys come without their tangents. */
-static bool read_keys(mwi_job *job, const mwi_path *path, const mwi_times *times, mwi_series *keys) {
+static bool read_keys(mwi_job *job, const mwi_path *path, const mwi_times *times,
+                      mwi_series *keys) {
     if (!mwi_series_create(job, times->count, path->width, keys)) {
         return false;
     }
@@ -177,7 +177,8 @@ static size_t spline_pieces(mwi_job *job, const mwi_path *path, const mwi_series
     size_t cursor = 0;
     for (size_t i = 1; values != NULL && i < keys->count; i++) {
         for (int quarter = 1; quarter < 4; quarter++) {
-            const double time = keys->times[i - 1] + (keys->times[i] - keys->times[i - 1]) * quarter / 4;
+            const double time =
+                keys->times[i - 1] + (keys->times[i] - keys->times[i - 1]) * quarter / 4;
             mwi_curve_evaluate(path->curve, time, path->property == MW_ROTATION, values);
             mwi_path_play(path, keys, time, &cursor, values + path->width);
             bulge = fmax(bulge, mwi_path_distance(path, values, values + path->width));
@@ -219,7 +220,8 @@ static size_t parts_of_span(const mwi_path *path, const mwi_series *keys, double
     double to[4];
     mwi_path_play(path, keys, start, cursor, from);
     mwi_path_play(path, keys, end, cursor, to);
-    return 2 + (size_t)(MWI_PI / 2 * rotation_distance(from, to) / LONGEST_TURN);
+    return 2 + (size_t)(MWI_PI / 2 * mwi_rotation_distance(mwi_quat_load(from), mwi_quat_load(to)) /
+                        LONGEST_TURN);
 }
 
 static void choose_times(mwi_job *job, mwi_path *path, const mwi_series *keys,
@@ -251,7 +253,8 @@ static void take_samples(mwi_path *path, const mwi_series *keys) {
     for (size_t i = 0; i < samples->count; i++) {
         double *value = samples->values + i * path->width;
         if (path->curve->interpolation == MW_CUBIC) {
-            mwi_curve_evaluate(path->curve, samples->times[i], path->property == MW_ROTATION, value);
+            mwi_curve_evaluate(path->curve, samples->times[i], path->property == MW_ROTATION,
+                               value);
         } else {
             mwi_path_play(path, keys, samples->times[i], &cursor, value);
         }

@@ -23,7 +23,7 @@ typedef struct mwi_form {
     int precision;     /* a rotation's bits, or else the binary places; or MWI_UNROUNDED */
     double bytes;      /* an estimate, once gzipped */
     double error;      /* as mwi_path_distance gives it */
-    double skew;       /* more error, in a viewer that does not make a rounded rotation unit */
+    double skew;       /* more, if a rotation is rounded again or is not made unit */
 } mwi_form;
 
 typedef struct mwi_path {
@@ -60,6 +60,9 @@ bool mwi_times_merge(mwi_job *job, mwi_times *times);
 /* Fills in the samples, the stops and the extent. A linear curve takes the times of `grid`, which
  * may be NULL, if those include its own and are not many more. Then `time_sharers` is 0. */
 bool mwi_path_sample(mwi_job *job, mwi_path *path, const mwi_times *grid);
+
+/* The chord of the turn between the two, on a circle of radius 1: for a small one, its angle. */
+double mwi_rotation_distance(mwi_quat a, mwi_quat b);
 
 /* How far apart two values are: in radians, as a length, or for weights in the mesh's units. */
 double mwi_path_distance(const mwi_path *path, const double *a, const double *b);

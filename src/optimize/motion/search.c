@@ -117,14 +117,15 @@ static void pose_source(const tree *work) {
     }
 }
 
-/* The poses have unit rotations, so what skew may add comes off the allowances. */
+/* The poses have unit rotations, so what skew may add comes off the allowances. Its signs are
+ * random, and its levers generous, so it is added up as squares. */
 static void refresh(tree *work) {
     for (mw_index i = work->top; i < work->end; i++) {
         const mwi_limb *limb = &work->limbs[i];
         const mwi_track *turned = limb->tracks[MW_ROTATION];
         double skew = limb->parent != MW_NONE ? work->skews[limb->parent - work->top] : 0;
         if (turned != NULL && turned->choice != MWI_AT_REST) {
-            skew += turned->lever * chosen_form(turned, turned->choice)->skew;
+            skew = hypot(skew, turned->lever * chosen_form(turned, turned->choice)->skew);
         }
         work->skews[i - work->top] = skew;
         work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, limb->node) - skew;
@@ -152,7 +153,8 @@ static bool fits_at(tree *work, mw_index first, size_t time) {
                                                   &row_of(work, work->locals, i)[time]);
         work->visits++;
         if (!mwi_bounds_is_empty(box) && limb->room > 0) {
-            const mwi_matrix error = mwi_matrix_difference(world, &row_of(work, work->wanted, i)[time]);
+            const mwi_matrix error =
+                mwi_matrix_difference(world, &row_of(work, work->wanted, i)[time]);
             if (!(mwi_box_reach(box, &error) <= work->limits[i - work->top])) {
                 return false;
             }
@@ -184,15 +186,17 @@ static size_t last_form(const mwi_track *track) {
     return track->path->users > 1 ? track->safe_form : track->path->forms.count - 1;
 }
 
-/* Independent errors add up as squares. `price` is in bytes for the square of all the room. */
+/* Independent errors add up as squares, and one that many limbs bear counts for more. `price` is in
+ * bytes for the square of all the room. */
 static size_t best_at_price(const tree *work, const mwi_track *track, double price) {
     const double room = work->limbs[track->limb].room;
+    const double burden = sqrt(work->limbs[track->limb].end - track->limb);
     size_t best = track->safe_form;
     double lowest = HUGE_VAL;
     for (size_t i = track->safe_form; i <= last_form(track) + 1; i++) {
         const size_t choice = i <= last_form(track) ? i : MWI_AT_REST;
         const double share = metres_of(track, choice) / room;
-        const double cost = bytes_of(track, choice) + price * share * share;
+        const double cost = bytes_of(track, choice) + price * burden * share * share;
         if (cost < lowest) {
             lowest = cost;
             best = choice;
@@ -211,8 +215,8 @@ static void choose_at_price(const tree *work, double price) {
 
 static void search_price(tree *work) {
     const double times = (double)work->times.count;
-    double low = times / 16;
-    double high = times * 256;
+    double low = times / 256;
+    double high = times * 64;
     double fitting = HUGE_VAL;
     for (int i = 0; i < PRICE_ROUNDS; i++) {
         const double price = sqrt(low * high);
@@ -254,14 +258,16 @@ static void search_singly(tree *work) {
     for (int round = 0; queue != NULL && round < SINGLE_ROUNDS; round++) {
         for (size_t i = 0; i < count; i++) {
             const mwi_track *track = work->tracks.items[(uint32_t)queue[i]];
-            const double saved = bytes_of(track, track->choice) - bytes_of(track, next_choice(track));
+            const double saved =
+                bytes_of(track, track->choice) - bytes_of(track, next_choice(track));
             queue[i] = mwi_keyed(~mwi_float_key((float)saved), (uint32_t)queue[i]);
         }
         mwi_sort_keyed(queue, queue + count, count);
         size_t kept = 0;
         for (size_t i = 0; i < count && work->visits < most_visits; i++) {
             mwi_track *track = work->tracks.items[(uint32_t)queue[i]];
-            if (next_choice(track) != track->choice && try_choice(work, track, next_choice(track))) {
+            if (next_choice(track) != track->choice &&
+                try_choice(work, track, next_choice(track))) {
                 queue[kept++] = queue[i];
             }
         }

@@ -7,7 +7,7 @@
 #include "base/sort.h"
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "optimize/motion/path.h"
+#include "optimize/measure/measure.h"
 
 /* A vertex whose quick bound is under this share of the whole bound is not worth posing. */
 #define NEGLIGIBLE_SHARE 0.02
@@ -21,30 +21,8 @@ enum {
     FREE_VERTEX_POSES = 1 << 20,
     POSES_PER_VERTEX = 64,
 
-    FEWEST_POSES = 32 /* of a clip, whose keys may be far apart */
+    POSE_RUN = 32 /* in a task */
 };
-
-/* Adds a clip's key times, with more between them if they are few. */
-static void list_times(mwi_job *job, const mw_clip *clip, mwi_times *times) {
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        if (i == 0 || clip->curves[i].times != clip->curves[i - 1].times) {
-            mwi_times_add_keys(job, times, &clip->curves[i]);
-        }
-    }
-    if (!mwi_times_merge(job, times) || times->count < 2) {
-        return;
-    }
-    const size_t spans = times->count - 1;
-    const size_t parts = FEWEST_POSES / times->count + 1;
-    if (MWI_RESERVE(job, times, spans * (parts - 1))) {
-        for (size_t i = 0; i < spans; i++) {
-            const double step = (times->items[i + 1] - times->items[i]) / (double)parts;
-            for (size_t k = 1; k < parts; k++) {
-                times->items[times->count++] = times->items[i] + step * (double)k;
-            }
-        }
-    }
-}
 
 static size_t number_joints(const mw_scene *scene, mw_index *row_of) {
     mw_index count = 0;
@@ -66,33 +44,10 @@ static void record_pose(const mw_pose *pose, const mwi_joint_poses *poses, size_
     }
 }
 
-typedef struct moment {
-    const mw_clip *clip;
-    double time;
-} moment;
-
-typedef MWI_LIST(moment) moment_list;
-
-/* The first is the stored pose. */
-static bool list_moments(mwi_job *job, const mw_scene *scene, moment_list *moments) {
-    mwi_times times = {0};
-    MWI_PUSH(job, moments);
-    for (size_t i = 0; i < scene->clips.count && mwi_ok(job); i++) {
-        times.count = 0;
-        list_times(job, &scene->clips.items[i], &times);
-        moment *added = MWI_EXTEND(job, moments, times.count);
-        for (size_t k = 0; added != NULL && k < times.count; k++) {
-            added[k] = (moment){&scene->clips.items[i], times.items[k]};
-        }
-    }
-    mwi_free(job->ctx, times.items);
-    return mwi_ok(job);
-}
-
 typedef struct posing {
     const mw_scene *scene;
     const mwi_joint_poses *poses;
-    moment_list moments;
+    mwi_moments moments; /* the first is the stored pose */
 } posing;
 
 static bool pose_run(mwi_job *job, void *data, size_t run) {
@@ -103,9 +58,9 @@ static bool pose_run(mwi_job *job, void *data, size_t run) {
         return false;
     }
     mw_pose_follow_pointers(pose, true);
-    for (size_t i = run * FEWEST_POSES; i < mwi_min(count, (run + 1) * FEWEST_POSES); i++) {
-        const moment *at = &work->moments.items[i * work->moments.count / count];
-        mwi_pose_set_clip(pose, at->clip, at->time);
+    for (size_t i = run * POSE_RUN; i < mwi_min(count, (run + 1) * POSE_RUN); i++) {
+        const mwi_moment *at = &work->moments.items[i * work->moments.count / count];
+        mwi_pose_set_clip(pose, mw_scene_clip(work->scene, at->clip), at->time);
         record_pose(pose, work->poses, i);
     }
     mw_pose_free(pose);
@@ -116,15 +71,17 @@ bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *p
     const mw_scene *scene = rig->scene;
     posing work = {.scene = scene, .poses = poses};
     poses->row_of = mwi_arena_alloc(job, rig->arena, scene->nodes.count, sizeof(mw_index));
-    if (poses->row_of != NULL && list_moments(job, scene, &work.moments)) {
+    if (poses->row_of != NULL && MWI_PUSH(job, &work.moments) != NULL &&
+        mwi_moments_list(job, scene, SIZE_MAX, &work.moments)) {
+        work.moments.items[0].clip = MW_NONE;
         const size_t joints = number_joints(scene, poses->row_of);
         const size_t most =
             mwi_min(MOST_JOINT_POSES / (joints + 1), MOST_NODE_POSES / (scene->nodes.count + 1));
-        poses->count = mwi_min(work.moments.count, mwi_max(most, FEWEST_POSES));
+        poses->count = mwi_min(work.moments.count, mwi_max(most, POSE_RUN));
         poses->rows = mwi_arena_alloc(job, rig->arena, joints * poses->count, sizeof(mwi_matrix));
     }
     if (mwi_ok(job)) {
-        const size_t runs = (poses->count + FEWEST_POSES - 1) / FEWEST_POSES;
+        const size_t runs = (poses->count + POSE_RUN - 1) / POSE_RUN;
         mwi_parallel_tasks(job, NULL, runs, pose_run, &work);
     }
     mwi_free(job->ctx, work.moments.items);
