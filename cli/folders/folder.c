@@ -8,7 +8,8 @@
 
 const cli_option cli_folder_options[] = {
     {"force", CLI_FLAG, NULL, "when IN is a folder, redo what is up to date too"},
-    {"memory", CLI_POSITIVE, "MB", "and keep to about this much memory (default: half of all)"},
+    {"memory", CLI_POSITIVE, "MB",
+     "when IN is a folder, use about this much (default: half of all)"},
     {0},
 };
 

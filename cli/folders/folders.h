@@ -86,7 +86,8 @@ uint64_t cli_hash(uint64_t hash, const char *text);
 
 /* memory.c, in bytes */
 double cli_memory_budget(const cli_run *run);
-double cli_memory_estimate(const cli_run *run, const cli_task *task);
+double cli_model_size(const cli_task *task);
+double cli_memory_estimate(const cli_run *run, double model_size);
 
 /* workers.c: does the pending tasks. A failure of its own is noted in the run. */
 void cli_do_tasks(cli_folder *folder);

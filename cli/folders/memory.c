@@ -9,9 +9,10 @@
 
 #define MEGABYTE 1e6
 
-/* Rough upper figures: for each byte of a model, for any model, and for the pixels of images. */
+/* Rough figures: for each byte of a model, for any model, and for the pixels of images. The
+ * benchmarks' models take up to 7 times their size to convert, and 14 times to optimise. */
 #define CONVERTING_FACTOR 8
-#define COMPRESSING_FACTOR 24
+#define COMPRESSING_FACTOR 16
 #define BASE_BYTES (8 * MEGABYTE)
 #define PIXEL_BYTES (256 * MEGABYTE)
 
@@ -71,7 +72,7 @@ double cli_memory_budget(const cli_run *run) {
 }
 
 /* What a .gltf refers to is not known before it is read, but its buffer mostly has its name. */
-static double model_size(const cli_task *task) {
+double cli_model_size(const cli_task *task) {
     double size = fmax((double)task->stamp.size, 0);
     if (mw_format_from_path(task->input) == MW_FORMAT_GLTF) {
         char *buffer = cli_format("%.*s.bin", (int)cli_stem_length(task->input), task->input);
@@ -81,11 +82,11 @@ static double model_size(const cli_task *task) {
     return size;
 }
 
-double cli_memory_estimate(const cli_run *run, const cli_task *task) {
+double cli_memory_estimate(const cli_run *run, double model_size) {
     const bool compresses = run->command == &cli_optimize || cli_find(run, "compress") != NULL;
     const bool decodes_images = cli_find(run, "textures") != NULL ||
                                 cli_find(run, "max-texture") != NULL ||
                                 cli_find(run, "preset") != NULL;
-    return model_size(task) * (compresses ? COMPRESSING_FACTOR : CONVERTING_FACTOR) + BASE_BYTES +
+    return model_size * (compresses ? COMPRESSING_FACTOR : CONVERTING_FACTOR) + BASE_BYTES +
            (decodes_images ? PIXEL_BYTES : 0);
 }

@@ -11,19 +11,22 @@
 
 enum {
     STACK_BYTES = 8 << 20,
+    LEAST_WORK = 20000, /* what even an empty model costs */
     TICK_NANOSECONDS = 100000000,
     RECORD_SECONDS = 5 /* between saves of the record, for a run that is killed outright */
 };
 
 typedef struct turn {
     cli_task *task;
-    double estimate;
+    double memory;
+    double work; /* in bytes of model */
 } turn;
 
 typedef struct queue {
     cli_folder *folder;
     turn *turns;
     size_t count;
+    double work;
     double budget;
     unsigned threads;
 
@@ -33,14 +36,14 @@ typedef struct queue {
     size_t started;
     size_t finished;
     unsigned threads_in_use;
-    double work_left; /* the estimates of all that is not finished */
+    double work_left;
 } queue;
 
 static int compare_turns(const void *a, const void *b) {
     const turn *first = a;
     const turn *second = b;
-    if (first->estimate != second->estimate) {
-        return first->estimate > second->estimate ? -1 : 1;
+    if (first->work != second->work) {
+        return first->work > second->work ? -1 : 1;
     }
     return (first->task > second->task) - (first->task < second->task);
 }
@@ -55,9 +58,11 @@ static bool line_up(queue *q) {
         if (added == NULL) {
             return false;
         }
-        *added = (turn){task, cli_memory_estimate(q->folder->run, task)};
-        q->work_left += added->estimate;
+        const double size = cli_model_size(task);
+        *added = (turn){task, cli_memory_estimate(q->folder->run, size), size + LEAST_WORK};
+        q->work += added->work;
     }
+    q->work_left = q->work;
     cli_sort(q->turns, q->count, sizeof *q->turns, compare_turns);
     return true;
 }
@@ -65,8 +70,8 @@ static bool line_up(queue *q) {
 /* One that is much of the work left gets as much of the threads, so that none is idle at the end.
  */
 static unsigned threads_for(const queue *q, const turn *next) {
-    const double for_memory = ceil(q->threads * next->estimate / q->budget);
-    const double for_work = floor(q->threads * next->estimate / q->work_left);
+    const double for_memory = ceil(q->threads * next->memory / q->budget);
+    const double for_work = round(q->threads * next->work / q->work_left);
     return (unsigned)fmin(fmax(fmax(for_memory, for_work), 1), q->threads);
 }
 
@@ -87,7 +92,7 @@ static void take_turn(queue *q, unsigned threads) {
     cli_task_settle(q->folder, mine->task, &run, status);
     cli_end(&run);
     q->threads_in_use -= threads;
-    q->work_left -= mine->estimate;
+    q->work_left -= mine->work;
     q->finished++;
     pthread_cond_broadcast(&q->changed);
 }
@@ -124,7 +129,9 @@ static void watch(queue *q) {
     while (has_more_to_start(q) || q->finished < q->started) {
         char stage[64];
         snprintf(stage, sizeof stage, "%zu of %zu files,", q->finished, q->count);
-        cli_on_progress(q->folder->run, stage, (double)q->finished / (double)q->count);
+        if (!cli_is_interrupted()) {
+            cli_on_progress(q->folder->run, stage, 1 - q->work_left / q->work);
+        }
         const double now = cli_seconds();
         if (now > next_save && q->finished > saved) {
             cli_write_record(q->folder, &(mw_error){0});
