@@ -140,7 +140,8 @@ static uint32_t *find_order(packer *work) {
 
 static void hand_over(packer *work, mwi_draco_packed *packed) {
     const bool morphs = work->mesh->targets.count > 0;
-    packed->order = morphs ? find_order(work) : NULL;
+    /* With positions alone, Draco numbers vertices in another way than with a second attribute. */
+    packed->order = morphs && work->mesh->streams.count > 1 ? find_order(work) : NULL;
     packed->vertex_count = work->best.vertex_count;
     packed->triangle_count = work->best.triangle_count;
     if (!morphs || packed->order != NULL) {
