@@ -5,7 +5,7 @@ enum {
     FETCHED_DEPTH = 3,    /* of a bucket's points */
     FARTHEST_CELL = 3,    /* from a query's own */
     MOST_CELLS = 1 << 24, /* along an axis */
-    BOX_SAMPLES = 4096
+    SAMPLES = 4096
 };
 
 typedef struct grid_cell {
@@ -41,19 +41,45 @@ static inline uint32_t bucket_of(const mwi_point_grid *grid, grid_cell cell) {
     return ((uint32_t)(row >> 32) + (uint32_t)cell.x) & grid->mask;
 }
 
+static size_t sample_stride(const mwi_points *points) {
+    return points->count / SAMPLES + 1;
+}
+
+/* Rounded points lie on a lattice, and some that follow each other are one step apart along some
+ * axis. Gives 0 if the samples show none, or one that is much finer than `rounding`. */
+static double guess_lattice_step(const mwi_points *points, double rounding) {
+    const double *positions = points->positions;
+    double step = HUGE_VAL;
+    for (size_t i = 1; i < points->count; i += sample_stride(points)) {
+        for (size_t k = 3 * i; k < 3 * i + 3; k++) {
+            const double gap = fabs(positions[k] - positions[k - 3]);
+            step = gap > rounding / 4 && gap < step ? gap : step;
+        }
+    }
+    for (size_t i = 1; i < points->count; i += sample_stride(points)) {
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double steps = (positions[3 * i + axis] - positions[axis]) / step;
+            if (fabs(steps) > MOST_CELLS / 4.0 || fabs(steps - rint(steps)) > 0.01) {
+                return 0;
+            }
+        }
+    }
+    return step < 4 * rounding ? step : 0;
+}
+
 /* A cell should hold few points, and most queries should need no other. A lattice serves best. */
 static void choose_cells(mwi_point_grid *grid, double rounding) {
     const mwi_points *points = grid->points;
-    double cell = points->step;
-    grid->origin = mwi_vec3_at(points->positions, 0);
+    double cell = guess_lattice_step(points, rounding);
     if (cell == 0) {
         mw_bounds box = mwi_bounds_empty();
-        for (size_t i = 0; i < points->count; i += points->count / BOX_SAMPLES + 1) {
+        for (size_t i = 0; i < points->count; i += sample_stride(points)) {
             mwi_bounds_add(&box, mwi_vec3_at(points->positions, i));
         }
         const double size = mwi_length(mwi_bounds_size(&box));
         cell = mwi_clamp(16 * rounding, 4 * size / MOST_CELLS, size / sqrt((double)points->count));
     }
+    grid->origin = mwi_vec3_at(points->positions, 0);
     grid->cell = isnormal(cell) ? cell : 1;
     grid->per_cell = 1 / grid->cell;
 }

@@ -154,11 +154,5 @@ bool mwi_group_read_points(mwi_job *job, const mwi_comparison *comparison,
             return false;
         }
     }
-    const mw_view *decoded = &mwi_mesh_array(group->meshes[MWI_DECODED], MW_POSITION, 0)->view;
-    if (!mwi_type_is_float(decoded->type) &&
-        mwi_pose_active_weights(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED]) ==
-            NULL) {
-        match->points[MWI_DECODED].step = fabs(group->frame.m[0]) / mwi_view_divisor(decoded);
-    }
     return true;
 }

@@ -17,7 +17,6 @@ typedef struct mwi_points {
     size_t trait_count;
     double *positions;
     float *traits;
-    double step; /* of a lattice that the positions are thought to be on, or 0 */
 } mwi_points;
 
 typedef struct mwi_query {
