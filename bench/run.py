@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 import formats
+import optimize
 import simplify
 from harness import Bench
 
@@ -25,6 +26,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "obj": formats.obj,
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
+    "optimize": optimize.optimize,
     "kernels": kernels,
     "toolkit": toolkit,
 }
