@@ -72,7 +72,7 @@ typedef struct mw_sizes {
 /* Fixed. One way to deliver the model. Its cost is the sum of the two sizes. */
 typedef struct mw_download {
     const char *name;       /* a compression's, or "gbo" */
-    uint64_t gzipped_bytes; /* of the file; images count as they are */
+    uint64_t gzipped_bytes; /* of the file, images included */
     uint64_t decoder_bytes; /* 0 with `decoder_cached` */
 } mw_download;
 

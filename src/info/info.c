@@ -93,8 +93,8 @@ static size_t reduce_to_corners(double *points, size_t count) {
     const mwi_matrix identity = mwi_matrix_identity();
     mw_bounds box = mwi_bounds_empty();
     add_points(&box, &identity, points, count);
-    for (size_t i = 0; i < 24; i++) {
-        points[i] = (i / 3 >> i % 3 & 1) != 0 ? box.high[i % 3] : box.low[i % 3];
+    for (size_t i = 0; i < 8; i++) {
+        mwi_vec3_store(points + 3 * i, mwi_bounds_corner(&box, i));
     }
     return 8;
 }

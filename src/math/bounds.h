@@ -29,6 +29,13 @@ static inline mwi_vec3 mwi_bounds_size(const mw_bounds *bounds) {
     return mwi_sub(mwi_vec3_load(bounds->high), mwi_vec3_load(bounds->low));
 }
 
+/* Corners are numbered from 0 to 7, with a bit for each axis. */
+static inline mwi_vec3 mwi_bounds_corner(const mw_bounds *bounds, size_t corner) {
+    return (mwi_vec3){((corner & 1) != 0 ? bounds->high : bounds->low)[0],
+                      ((corner & 2) != 0 ? bounds->high : bounds->low)[1],
+                      ((corner & 4) != 0 ? bounds->high : bounds->low)[2]};
+}
+
 static inline mwi_vec3 mwi_bounds_centre(const mw_bounds *bounds) {
     return mwi_scale(mwi_add(mwi_vec3_load(bounds->low), mwi_vec3_load(bounds->high)), 0.5);
 }

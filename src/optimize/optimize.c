@@ -8,9 +8,8 @@
 #include "optimize/steps.h"
 #include "optimize/tidy/tidy.h"
 
-#define MORPH_SHARE                                                                                \
-    0.25 /* of the motion tolerance, for rounding morph targets that clips drive                   \
-          */
+#define TRANSFORM_SHARE 0.015 /* of either tolerance, for the digits of nodes */
+#define MORPH_SHARE 0.25      /* of the motion tolerance, for rounding morph targets */
 
 typedef struct owned_report {
     mw_optimize_report report;
@@ -37,6 +36,7 @@ typedef struct optimizer {
     mw_scene *source; /* after the steps that lose nothing */
     mw_scene *scene;
     attempt best;
+    uint64_t gzipped_images;
 } optimizer;
 
 /* A scene that draws nothing may still be a library of meshes. */
@@ -135,14 +135,17 @@ static bool run_shared_steps(optimizer *work) {
     mwi_job *job = work->job;
     const mw_optimize_opts *opts = &work->opts;
     mw_optimize_report *report = &work->result->report;
-    const mwi_motion_goal goal = {.bound = report->motion_tolerance *
-                                           (morphs_are_rounded(work) ? 1 - MORPH_SHARE : 1),
+    const double slack = TRANSFORM_SHARE * fmin(report->tolerance, report->motion_tolerance);
+    const double share = morphs_are_rounded(work) ? 1 - MORPH_SHARE : 1;
+    const mwi_motion_goal goal = {.bound = report->motion_tolerance * share - slack,
                                   .influences = opts->influences,
                                   .reduce = !opts->only_compress,
                                   .round = opts->compression != MW_COMPRESS_NONE};
     work->scene = mwi_scene_copy(job, work->source);
     if (work->scene == NULL ||
         (!opts->only_compress && !mwi_optimize_textures(job, work->scene, opts)) ||
+        (goal.reduce && goal.round &&
+         !mwi_optimize_transforms(job, work->scene, &work->info.bounds, slack)) ||
         !mwi_optimize_motion(job, work->scene, &goal, report)) {
         return false;
     }
@@ -156,7 +159,7 @@ static mwi_geometry_goal geometry_goal(const optimizer *work, mw_compression com
     const mw_optimize_report *report = &work->result->report;
     const double halvings = log2(MWI_USUAL_TOLERANCE * report->diagonal / report->tolerance);
     return (mwi_geometry_goal){.compression = compression,
-                               .tolerance = report->tolerance,
+                               .tolerance = (1 - TRANSFORM_SHARE) * report->tolerance,
                                .morph_bound = MORPH_SHARE * report->motion_tolerance,
                                .extra_bits = (int)lround(mwi_clamp(halvings, -1, 8)),
                                .reduce = !work->opts.only_compress};
@@ -188,11 +191,16 @@ static void add_download(const optimizer *work, mw_download download) {
     work->result->downloads[work->result->report.download_count++] = download;
 }
 
-/* Images come last in the file, and gzip gains nothing on them. */
-static void price(const optimizer *work, attempt *tried) {
+/* Images come last in the file, and are the same for every codec. */
+static void price(optimizer *work, attempt *tried) {
     const uint64_t images = mwi_min(tried->sizes.images, tried->glb.size);
+    const uint64_t rest = tried->glb.size - images;
+    if (work->gzipped_images == 0 && images > 0) {
+        work->gzipped_images =
+            mwi_gzipped_size(work->job, (const char *)tried->glb.data + rest, images);
+    }
     const uint64_t gzipped =
-        mwi_gzipped_size(work->job, tried->glb.data, tried->glb.size - images) + images;
+        mwi_gzipped_size(work->job, tried->glb.data, rest) + work->gzipped_images;
     const uint64_t decoder = mwi_decoder_size(tried->compression);
     add_download(work, (mw_download){mw_compression_name(tried->compression), gzipped, decoder});
     tried->cost = gzipped + (work->opts.decoder_cached ? 0 : decoder);
@@ -201,7 +209,7 @@ static void price(const optimizer *work, attempt *tried) {
 /* With no report to give its figure in, a codec whose decoder alone costs more is not tried. */
 static bool is_worth_trying(const optimizer *work, mw_compression codec) {
     const bool hopeless = !work->opts.decoder_cached && work->best.scene != NULL &&
-                          mwi_decoder_size(codec) + work->best.sizes.images >= work->best.cost;
+                          mwi_decoder_size(codec) + work->gzipped_images >= work->best.cost;
     if (codec == work->opts.compression) {
         return true;
     }
@@ -232,7 +240,7 @@ static void compare_codecs(optimizer *work) {
     mw_download gbo;
     if (work->reported && mwi_ok(work->job) &&
         mwi_download_as_gbo(work->job, work->source, &work->info, &gbo)) {
-        gbo.gzipped_bytes += work->best.sizes.images;
+        gbo.gzipped_bytes += work->gzipped_images;
         add_download(work, gbo);
     }
 }

@@ -16,6 +16,9 @@ bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene);
 /* Resizes and re-encodes images, as `texture_format`, `max_texture` and `texture_quality` ask. */
 bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts);
 
+/* Cuts nodes' numbers to a float's digits, unless that moves a point of the box too far. */
+bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed);
+
 typedef struct mwi_motion_goal {
     double bound;        /* in metres: how far any vertex may stray, at any time of any clip */
     unsigned influences; /* as in mw_optimize_opts */

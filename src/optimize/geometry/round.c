@@ -5,7 +5,8 @@
 #include "optimize/geometry/shapes.h"
 
 enum {
-    USUAL_DIRECTION_BITS = 8,
+    GLOSSY_DIRECTION_BITS = 8,
+    MATTE_DIRECTION_BITS = 7,
     USUAL_COLOR_BITS = 10,
     UNREAD_TEXELS = 4096, /* for UVs that no texture of the file reads */
     MOST_STEPS = 1 << 22 /* from 0, for a float to hold a multiple of the step with room to spare */
@@ -102,8 +103,9 @@ static mw_array *round_positions(const rounder *work, mw_array *positions) {
                      fine ? fine_step : grid->step);
 }
 
-static unsigned direction_bits(const mwi_geometry_goal *goal) {
-    return (unsigned)(USUAL_DIRECTION_BITS + goal->extra_bits);
+static unsigned direction_bits(const rounder *work) {
+    const int usual = work->item->glossy ? GLOSSY_DIRECTION_BITS : MATTE_DIRECTION_BITS;
+    return (unsigned)(usual + work->goal->extra_bits);
 }
 
 static void round_to_lattice(const void *data, double *values, size_t count, size_t components) {
@@ -130,7 +132,7 @@ static void round_by_axis(const void *data, double *values, size_t count, size_t
 
 /* Fewer than 8 bits an axis would not be of unit length, as glTF measures it. */
 static mw_array *round_directions_by_axis(const rounder *work, const mw_array *directions) {
-    const size_t bits = mwi_max(direction_bits(work->goal), 8);
+    const size_t bits = mwi_max(direction_bits(work), 8);
     const double step = 1 / (ldexp(1, (int)bits - 1) - 1);
     if (work->goal->compression == MW_COMPRESS_DRACO) {
         const scaling rule = {step, step, false};
@@ -153,7 +155,7 @@ static mw_array *round_directions(const rounder *work, const mwi_stream *stream)
         (codec == MW_COMPRESS_DRACO && stream->attribute == MW_TANGENT)) {
         return round_directions_by_axis(work, stream->array);
     }
-    const unsigned bits = direction_bits(work->goal);
+    const unsigned bits = direction_bits(work);
     mw_array *rounded = mwi_array_map(work->job, stream->array, MW_F32, round_to_lattice, &bits);
     if (rounded != NULL) {
         rounded->bits = bits;
@@ -260,8 +262,7 @@ static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
 static mw_array *round_turns(const rounder *work, mw_array *turns) {
     const double overlap =
         sqrt(fmax(1, fmax(work->shape->stored_weight, work->shape->clip_weight)));
-    const double step =
-        mwi_power_of_two_below(ldexp(1.5, 1 - (int)direction_bits(work->goal)) / overlap);
+    const double step = mwi_power_of_two_below(ldexp(1.5, 1 - (int)direction_bits(work)) / overlap);
     if (step >= 1.0 / 128 && largest_size(turns) <= 1) {
         return as_fractions(work->job, turns, MW_I8, 1.0 / INT8_MAX);
     }

@@ -68,10 +68,32 @@ static void note_slot(const mw_scene *scene, const mw_texture_slot *slot, mwi_sh
     *texels = fmax(*texels, (double)mwi_max(side, FEWEST_TEXELS) * repeats);
 }
 
+static bool has_sharp_layer(const mw_material *material) {
+    static const char *const layers[] = {"clearcoatFactor", "anisotropyStrength",
+                                         "glossinessFactor", "iridescenceFactor"};
+    bool found = false;
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        for (size_t k = 0; k < MWI_COUNT(layers); k++) {
+            found |= material->parameters[i].values[0] > 0 &&
+                     strcmp(material->parameters[i].name, layers[k]) == 0;
+        }
+    }
+    return found;
+}
+
+/* A highlight is about roughness² radians wide. A map or an extension may make it any width. */
+static bool is_glossy(const mw_material *material) {
+    const double matte = 0.45;
+    return !material->unlit &&
+           (material->roughness < matte || has_sharp_layer(material) ||
+            mw_material_slot(material, NULL, "metallicRoughnessTexture") != NULL);
+}
+
 /* A volume's thickness is in its mesh's units. */
 static void note_material(const mw_scene *scene, mw_index index, mwi_shape_item *item,
                           mwi_shape *shape) {
     const mw_material *material = mw_scene_material(scene, index);
+    item->glossy |= material != NULL && is_glossy(material);
     for (size_t i = 0; material != NULL && i < material->slot_count; i++) {
         note_slot(scene, &material->slots[i], item);
     }

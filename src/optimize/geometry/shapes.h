@@ -28,6 +28,7 @@ typedef struct mwi_shape_item {
     mw_mesh *mesh; /* it holds a reference */
     mw_index shape;
     double texels[MWI_NOTED_UV_SETS]; /* in one unit of UV, at most; 0 when no texture reads it */
+    bool glossy;                      /* it has highlights sharp enough to show rounded normals */
     bool keeps_vertices;              /* something else refers to them by number */
     bool keeps_triangles;
 } mwi_shape_item;

@@ -6,7 +6,8 @@
 #include "optimize/geometry/shapes.h"
 
 #define MOST_COLLAPSED_SHARE 0.001
-#define SAFE_SHARE 0.99 /* of the tolerance; the rest is for the floats that viewers compute in */
+#define SAFE_SHARE 0.995 /* of the tolerance; the rest is for the floats that viewers compute in   \
+                          */
 
 enum {
     STEP_BITS = 8,       /* a step with so few makes every point of the grid an exact float */

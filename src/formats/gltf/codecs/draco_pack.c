@@ -5,7 +5,6 @@
 #include "math/vec3.h"
 #include "mesh/equal.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -19,7 +18,7 @@ typedef struct packer {
     const mw_mesh *mesh;
     mwi_draco_attribute *attributes; /* with room for one more */
     mwi_draco_input input;
-    mwi_draco_output best;
+    mwi_draco_output encoded;
 } packer;
 
 static bool same_stream(const mwi_stream *stream, const void *data) {
@@ -81,47 +80,46 @@ static bool encode(packer *work, mwi_draco_output *output) {
     return status == MW_OK;
 }
 
-/* Encodes as the input now stands, and keeps the result if it is the smallest yet. */
-static bool improves(packer *work) {
-    mwi_draco_output output;
-    const bool better =
-        encode(work, &output) && (work->best.bytes == NULL || output.size < work->best.size);
-    free(better ? work->best.bytes : output.bytes);
-    work->best = better ? output : work->best;
-    return better;
-}
-
-static void search(packer *work) {
-    if (getenv("SPEED"))
-        work->input.speed = atoi(getenv("SPEED"));
-    if (!improves(work) || !getenv("TRY"))
-        return;
-    for (size_t i = 0; i < work->input.attribute_count; i++) {
-        size_t was = work->best.size;
-        work->attributes[i].from_previous = true;
-        work->attributes[i].from_previous = improves(work);
-        if (getenv("SAY"))
-            fprintf(stderr, "attr %d %zu -> %zu\n", work->attributes[i].meaning, was,
-                    work->best.size);
-    }
-}
-
-static uint32_t *read_order(packer *work, const mwi_draco_output *numbered, uint32_t id) {
+/* The triangles of an encoding, as a decoder gives them. With an `id`, each corner is replaced by
+ * its value of that attribute. NULL if they are not as many as the file will have. */
+static uint32_t *decode_corners(const packer *work, const mwi_draco_output *encoded, mw_index id) {
     char reason[MWI_DRACO_REASON_SIZE];
-    mwi_draco_mesh *decoded = mwi_draco_decode(numbered->bytes, numbered->size, reason);
-    const size_t count = work->best.vertex_count;
-    const bool alike = decoded != NULL && mwi_draco_vertex_count(decoded) == count;
-    uint32_t *order = alike ? mwi_alloc(work->job, count, sizeof *order) : NULL;
-    if (order != NULL && !mwi_draco_read_attribute(decoded, id, MW_U32, 1, order)) {
-        mwi_free(work->job->ctx, order);
-        order = NULL;
+    mwi_draco_mesh *mesh = mwi_draco_decode(encoded->bytes, encoded->size, reason);
+    const size_t count = 3 * work->encoded.triangle_count;
+    const bool alike = mesh != NULL && 3 * mwi_draco_triangle_count(mesh) == count &&
+                       mwi_draco_vertex_count(mesh) == encoded->vertex_count;
+    uint32_t *corners =
+        alike ? mwi_alloc(work->job, count + encoded->vertex_count, sizeof *corners) : NULL;
+    if (corners != NULL) {
+        mwi_draco_read_triangles(mesh, corners);
     }
-    mwi_draco_free(decoded);
+    if (corners != NULL && id != MW_NONE) {
+        uint32_t *values = corners + count;
+        mwi_draco_read_attribute(mesh, id, MW_U32, 1, values);
+        for (size_t i = 0; i < count; i++) {
+            corners[i] = values[corners[i]];
+        }
+    }
+    mwi_draco_free(mesh);
+    return corners;
+}
+
+static uint32_t *read_order(const packer *work, const mwi_draco_output *numbered, mw_index id) {
+    uint32_t *decoded = decode_corners(work, &work->encoded, MW_NONE);
+    uint32_t *sources = decode_corners(work, numbered, id);
+    uint32_t *order = decoded != NULL && sources != NULL
+                          ? mwi_alloc_zeroed(work->job, work->encoded.vertex_count, sizeof *order)
+                          : NULL;
+    for (size_t i = 0; order != NULL && i < 3 * work->encoded.triangle_count; i++) {
+        order[decoded[i]] = sources[i];
+    }
+    mwi_free(work->job->ctx, decoded);
+    mwi_free(work->job->ctx, sources);
     return order;
 }
 
 /* Draco does not say where it puts each vertex. So the mesh is encoded once more with their numbers
- * as a last attribute, which adds no seam and so changes no order. */
+ * as a last attribute, which adds no seam, so the triangles come out in the same order. */
 static uint32_t *find_order(packer *work) {
     const size_t id = work->input.attribute_count++;
     uint32_t *numbers = find_leaders(work->job, work->mesh, mwi_any_stream, NULL);
@@ -140,15 +138,14 @@ static uint32_t *find_order(packer *work) {
 
 static void hand_over(packer *work, mwi_draco_packed *packed) {
     const bool morphs = work->mesh->targets.count > 0;
-    /* With positions alone, Draco numbers vertices in another way than with a second attribute. */
-    packed->order = morphs && work->mesh->streams.count > 1 ? find_order(work) : NULL;
-    packed->vertex_count = work->best.vertex_count;
-    packed->triangle_count = work->best.triangle_count;
+    packed->order = morphs ? find_order(work) : NULL;
+    packed->vertex_count = work->encoded.vertex_count;
+    packed->triangle_count = work->encoded.triangle_count;
     if (!morphs || packed->order != NULL) {
-        packed->bytes = mwi_blob_create(work->job, work->best.size, 1);
+        packed->bytes = mwi_blob_create(work->job, work->encoded.size, 1);
     }
     if (packed->bytes != NULL) {
-        memcpy(packed->bytes->data, work->best.bytes, work->best.size);
+        memcpy(packed->bytes->data, work->encoded.bytes, work->encoded.size);
     }
 }
 
@@ -165,15 +162,15 @@ bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed)
     *packed = (mwi_draco_packed){0};
     if (corners != NULL && work.attributes != NULL && describe_attributes(&work)) {
         mwi_mesh_read_triangles(mesh, 0, triangles, corners);
-        search(&work);
+        encode(&work, &work.encoded);
     }
-    if (work.best.bytes != NULL) {
+    if (work.encoded.bytes != NULL) {
         hand_over(&work, packed);
     }
     for (size_t i = 0; work.attributes != NULL && i <= mesh->streams.count; i++) {
         mwi_free(job->ctx, (void *)work.attributes[i].leaders);
     }
-    free(work.best.bytes);
+    free(work.encoded.bytes);
     mwi_free(job->ctx, work.attributes);
     mwi_free(job->ctx, corners);
     return mwi_ok(job);
