@@ -155,7 +155,8 @@ static double tolerance_of(const mwi_track *track, double metres) {
 static void set_lever(const mwi_limb *limb, mwi_track *track) {
     mwi_path *path = track->path;
     const double levers[] = {1, limb->scale * limb->reach, limb->reach};
-    const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE, COARSEST_SCALE * limb->scale};
+    const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE,
+                               COARSEST_SCALE * (limb->scale > 0 ? limb->scale : 1)};
     track->lever = limb->outer_stretch * levers[path->property];
     path->coarsest = fmin(path->coarsest, ceilings[path->property]);
     path->coarsest = fmin(path->coarsest, tolerance_of(track, LEVER_SLACK * limb->room));
@@ -190,7 +191,8 @@ static bool find_grid(mwi_job *job, mwi_clip_plan *plan) {
     const mw_curve *longest = NULL;
     for (size_t i = 0; i < plan->path_count; i++) {
         const mw_curve *curve = plan->paths[i].curve;
-        if (curve->interpolation != MW_LINEAR || (longest != NULL && curve->times == longest->times)) {
+        if (curve->interpolation != MW_LINEAR ||
+            (longest != NULL && curve->times == longest->times)) {
             continue;
         }
         mwi_times_add_keys(job, &plan->grid, curve);
@@ -214,7 +216,8 @@ static bool sample_path(mwi_job *job, void *data, size_t index) {
 static void count_time_sharers(const mwi_clip_plan *plan) {
     size_t moving = 0;
     for (size_t i = 0; i < plan->path_count; i++) {
-        moving += plan->paths[i].time_sharers == 0 && plan->paths[i].extent > plan->paths[i].coarsest;
+        moving +=
+            plan->paths[i].time_sharers == 0 && plan->paths[i].extent > plan->paths[i].coarsest;
     }
     for (size_t i = 0; i < plan->path_count; i++) {
         plan->paths[i].time_sharers += plan->paths[i].time_sharers == 0 ? mwi_max(moving, 1) : 0;

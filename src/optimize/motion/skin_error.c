@@ -99,10 +99,12 @@ typedef struct gauge {
     mwi_job *job;
     const mwi_skin_weights *source;
     const mwi_skin_change *change;
-    size_t pose_count;
+    const mw_skin *skin;
+    const mwi_joint_poses *poses;
     double morph_radius;
     double *points;
     mwi_matrix *palette; /* a row of poses for each joint */
+    bool *made;          /* for each row */
     MWI_LIST(joint_pair) pairs;
     mwi_map pair_numbers;
     mwi_vec3 *moves; /* for each pose */
@@ -127,8 +129,20 @@ static joint_pair *pair_of(gauge *work, size_t vertex, size_t k) {
     return added;
 }
 
+/* Made on first use, as a mesh may have only a few of its skin's joints. */
 static const mwi_matrix *poses_of(const gauge *work, uint32_t joint) {
-    return work->palette + joint * work->pose_count;
+    const size_t count = work->poses->count;
+    mwi_matrix *row = work->palette + joint * count;
+    if (!work->made[joint]) {
+        const mwi_matrix bind = mwi_skin_inverse_bind(work->job->ctx, work->skin, joint);
+        const mwi_matrix *worlds =
+            work->poses->rows + work->poses->row_of[work->skin->joints[joint]] * count;
+        for (size_t i = 0; i < count; i++) {
+            row[i] = mwi_matrix_multiply(&worlds[i], &bind);
+        }
+        work->made[joint] = true;
+    }
+    return row;
 }
 
 static bool measure_pairs(gauge *work) {
@@ -144,9 +158,10 @@ static bool measure_pairs(gauge *work) {
     }
     for (size_t i = 0; i < work->pairs.count; i++) {
         joint_pair *pair = &work->pairs.items[i];
-        for (size_t pose = 0; pose < work->pose_count; pose++) {
-            const mwi_matrix gap = mwi_matrix_difference(&poses_of(work, pair->other)[pose],
-                                                         &poses_of(work, pair->strongest)[pose]);
+        const mwi_matrix *strongest = poses_of(work, pair->strongest);
+        const mwi_matrix *other = poses_of(work, pair->other);
+        for (size_t pose = 0; pose < work->poses->count; pose++) {
+            const mwi_matrix gap = mwi_matrix_difference(&other[pose], &strongest[pose]);
             pair->gap = fmax(pair->gap, mwi_box_reach(&pair->box, &gap));
             pair->turn = work->morph_radius > 0 ? fmax(pair->turn, mwi_matrix_stretch(&gap)) : 0;
         }
@@ -172,17 +187,17 @@ static double quick_bound(gauge *work, size_t vertex, double *morphing) {
 static double posed_error(const gauge *work, size_t vertex) {
     const size_t first = vertex * work->source->slots;
     const mwi_vec3 point = mwi_vec3_at(work->points, vertex);
-    memset(work->moves, 0, work->pose_count * sizeof *work->moves);
+    memset(work->moves, 0, work->poses->count * sizeof *work->moves);
     for (size_t slot = first; slot < first + work->source->slots; slot++) {
         const mwi_matrix *poses = poses_of(work, work->source->joints[slot]);
         const double change = change_of(work, slot);
-        for (size_t i = 0; change != 0 && i < work->pose_count; i++) {
+        for (size_t i = 0; change != 0 && i < work->poses->count; i++) {
             work->moves[i] =
                 mwi_add(work->moves[i], mwi_scale(mwi_matrix_point(&poses[i], point), change));
         }
     }
     double farthest = 0;
-    for (size_t i = 0; i < work->pose_count; i++) {
+    for (size_t i = 0; i < work->poses->count; i++) {
         const double squared = mwi_dot(work->moves[i], work->moves[i]);
         farthest = squared > farthest ? squared : farthest;
     }
@@ -197,7 +212,7 @@ static void measure_vertices(gauge *work, double negligible, uint64_t *order, do
     }
     mwi_sort_keyed(order, order + source->vertex_count, source->vertex_count);
     size_t posable =
-        (FREE_VERTEX_POSES + POSES_PER_VERTEX * source->vertex_count) / work->pose_count;
+        (FREE_VERTEX_POSES + POSES_PER_VERTEX * source->vertex_count) / work->poses->count;
     for (size_t i = 0; i < source->vertex_count; i++) {
         const size_t vertex = (uint32_t)order[i];
         const uint32_t *joints = source->joints + vertex * source->slots;
@@ -218,16 +233,6 @@ static void measure_vertices(gauge *work, double negligible, uint64_t *order, do
     }
 }
 
-static void make_palette(const gauge *work, const mwi_joint_poses *poses, const mw_skin *skin) {
-    for (size_t joint = 0; joint < skin->joint_count; joint++) {
-        const mwi_matrix bind = mwi_skin_inverse_bind(work->job->ctx, skin, joint);
-        const mwi_matrix *worlds = poses->rows + poses->row_of[skin->joints[joint]] * poses->count;
-        for (size_t i = 0; i < poses->count; i++) {
-            work->palette[joint * poses->count + i] = mwi_matrix_multiply(&worlds[i], &bind);
-        }
-    }
-}
-
 double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
                       const mwi_skin_use *use, const mwi_skin_weights *source,
                       const mwi_skin_change *change) {
@@ -235,21 +240,23 @@ double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *p
     gauge work = {.job = job,
                   .source = source,
                   .change = change,
-                  .pose_count = poses->count,
+                  .skin = skin,
+                  .poses = poses,
                   .morph_radius = rig->nodes[use->node].morph_radius,
                   .points = mwi_alloc(job, source->vertex_count, 3 * sizeof(double)),
                   .palette = mwi_alloc(job, skin->joint_count * poses->count, sizeof(mwi_matrix)),
+                  .made = mwi_alloc_zeroed(job, skin->joint_count, sizeof(bool)),
                   .moves = mwi_alloc(job, poses->count, sizeof(mwi_vec3))};
     uint64_t *order = mwi_alloc(job, source->vertex_count, 2 * sizeof *order);
     memset(use->errors, 0, skin->joint_count * sizeof *use->errors);
     if (mwi_ok(job)) {
         mwi_view_read_all(job->ctx, &use->positions->view, work.points);
-        make_palette(&work, poses, skin);
         if (measure_pairs(&work)) {
             measure_vertices(&work, NEGLIGIBLE_SHARE * rig->goal->bound, order, use->errors);
         }
     }
-    void *const blocks[] = {work.points, work.palette, work.moves, work.pairs.items, order};
+    void *const blocks[] = {work.points, work.palette,     work.made,
+                            work.moves,  work.pairs.items, order};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
