@@ -272,9 +272,9 @@ bool mwi_path_sample(mwi_job *job, mwi_path *path, const mwi_times *grid) {
         choose_times(job, path, &keys, on_grid ? grid : &own, &times);
         path->samples = (mwi_series){
             times.items, mwi_alloc(job, times.count, path->width * sizeof(double)), times.count};
-    }
-    if (mwi_ok(job)) {
-        take_samples(path, &keys);
+        if (mwi_ok(job)) {
+            take_samples(path, &keys);
+        }
     }
     mwi_series_free(job->ctx, &keys);
     mwi_free(job->ctx, own.items);

@@ -30,7 +30,7 @@ bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_a
         }
         return true;
     }
-    mw_array **added = MWI_PUSH(job, &pool->arrays);
+    mw_array **added = mwi_list_extend(job, &pool->arrays, 1, sizeof(mw_array *));
     if (added == NULL) {
         return false;
     }

@@ -297,7 +297,8 @@ static bool gather(tree *work) {
             memcpy(added, own->times, size);
         }
         previous = own;
-        if (next_choice(track) != track->choice && MWI_RESERVE(work->job, &work->tracks, 1)) {
+        if (next_choice(track) != track->choice &&
+            mwi_list_reserve(work->job, &work->tracks, 1, sizeof(mwi_track *))) {
             work->tracks.items[work->tracks.count++] = track;
         }
     }
