@@ -7,6 +7,7 @@
 #include "base/threads.h"
 
 enum {
+    FIRST_RANK = 32,
     MOST_RANK = 256,
     MOST_SWEEPS = 30,
     PIECE = 8 * MWI_BLOCK /* vertices in a task */
@@ -38,7 +39,8 @@ static double dot(const double *a, const double *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-static void add_scaled(double *restrict to, const double *restrict from, double factor, size_t count) {
+static void add_scaled(double *restrict to, const double *restrict from, double factor,
+                       size_t count) {
     for (size_t i = 0; i < count; i++) {
         to[i] += factor * from[i];
     }
@@ -145,7 +147,8 @@ typedef struct residuals {
     const mwi_frame_stream *stream;
     const double *basis;
     size_t rank;
-    double *worst; /* for each piece and component: the largest squared error that is left after it */
+    double
+        *worst; /* for each piece and component: the largest squared error that is left after it */
 } residuals;
 
 static double longest_squared(const double *values, size_t count, size_t components) {
@@ -206,31 +209,46 @@ static void measure_stream(mwi_job *job, residuals work, double *worst) {
     mwi_free(job->ctx, work.worst);
 }
 
-bool mwi_components_find(mwi_job *job, const mwi_frames *frames, size_t most, mwi_components *found) {
-    const size_t most_rank = mwi_min(frames->count, MOST_RANK);
+/* Returns the rank that was used. */
+static size_t find_within_rank(mwi_job *job, const mwi_frames *frames, size_t most_rank,
+                               size_t most, mwi_components *found) {
     *found = (mwi_components){.basis = mwi_alloc(job, most_rank, frames->count * sizeof(double))};
     double *left = mwi_alloc(job, frames->count, sizeof *left);
     size_t rank = 0;
     if (found->basis != NULL && left != NULL) {
         rank = factorise(job->ctx, frames, most_rank, left, found->basis);
         make_orthonormal(found->basis, rank, frames->count);
-        rank = mwi_min(rank, most);
     }
+    const size_t tried = mwi_min(rank, most);
     mwi_free(job->ctx, left);
     double positions[MOST_RANK] = {0};
     double others[MOST_RANK] = {0};
-    for (size_t i = 0; i < frames->streams.count && rank > 0 && mwi_ok(job); i++) {
+    for (size_t i = 0; i < frames->streams.count && tried > 0 && mwi_ok(job); i++) {
         const mwi_frame_stream *stream = &frames->streams.items[i];
-        measure_stream(job, (residuals){frames, stream, found->basis, rank, NULL},
+        measure_stream(job, (residuals){frames, stream, found->basis, tried, NULL},
                        stream->attribute == MW_POSITION ? positions : others);
     }
-    for (size_t k = rank; k-- > 0;) {
+    for (size_t k = tried; k-- > 0;) {
         if (positions[k] <= 1 && others[k] <= 1) {
             found->count = k + 1;
             found->position_error = sqrt(positions[k]);
         }
     }
-    return mwi_ok(job);
+    return rank;
+}
+
+/* Noise gives a cache full rank, but the leading components need only a few columns to spare. */
+bool mwi_components_find(mwi_job *job, const mwi_frames *frames, size_t most,
+                         mwi_components *found) {
+    const size_t last = mwi_min(frames->count, MOST_RANK);
+    for (size_t limit = FIRST_RANK;; limit *= 2) {
+        const size_t rank = find_within_rank(job, frames, mwi_min(limit, last), most, found);
+        if (!mwi_ok(job) || rank < limit || rank == last ||
+            (found->count > 0 && found->count <= limit / 2)) {
+            return mwi_ok(job);
+        }
+        mwi_free(job->ctx, found->basis);
+    }
 }
 
 typedef struct summing {
@@ -260,8 +278,8 @@ static void sum_frames(void *data, size_t begin, size_t end) {
     }
 }
 
-mw_array *mwi_component_array(mwi_job *job, const mwi_frames *frames, const mwi_frame_stream *stream,
-                              const double *row, double factor) {
+mw_array *mwi_component_array(mwi_job *job, const mwi_frames *frames,
+                              const mwi_frame_stream *stream, const double *row, double factor) {
     const size_t count = stream->mesh->vertex_count;
     mw_array *array = mwi_array_create(job, MW_F32, stream->components, count);
     if (array != NULL) {

@@ -239,15 +239,15 @@ static int coarsest_precision(const mwi_path *path, size_t key_count) {
     return (int)mwi_clamp(places + 1, MWI_FEWEST_ROTATION_BITS, MWI_MOST_ROTATION_BITS);
 }
 
-/* Offers the picks from `first_pick` on at each useful precision. False if they stray too far. */
-static bool offer_picks(finder *work, size_t first_pick, double sharers) {
+/* Offers the picks from `first_pick` on at each useful precision. Returns their error unrounded. */
+static double offer_picks(finder *work, size_t first_pick, double sharers) {
     mwi_path *path = work->path;
     mwi_form form = {.first_pick = first_pick, .key_count = path->picks.count - first_pick};
     fit_keys(path, &form, &work->fitted);
     const double least = error_of(work, &work->fitted);
     if (!(least <= path->coarsest)) {
         path->picks.count = first_pick;
-        return false;
+        return HUGE_VAL;
     }
     const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)form.key_count;
     const double fixed =
@@ -266,7 +266,7 @@ static bool offer_picks(finder *work, size_t first_pick, double sharers) {
             break;
         }
     }
-    return true;
+    return least;
 }
 
 static void pick(const finder *work, size_t stop) {
@@ -276,7 +276,7 @@ static void pick(const finder *work, size_t stop) {
     }
 }
 
-static bool offer_stride(finder *work, size_t stride) {
+static double offer_stride(finder *work, size_t stride) {
     const mwi_path *path = work->path;
     const size_t first_pick = path->picks.count;
     for (size_t i = 0; i + 1 < path->stops.count; i += stride) {
@@ -284,7 +284,7 @@ static bool offer_stride(finder *work, size_t stride) {
     }
     pick(work, path->stops.count - 1);
     const double sharers = (double)path->time_sharers * (stride > 1 ? LIKE_MINDED : 1);
-    return mwi_ok(work->job) && offer_picks(work, first_pick, sharers);
+    return mwi_ok(work->job) ? offer_picks(work, first_pick, sharers) : HUGE_VAL;
 }
 
 static bool spans(const finder *work, size_t from_stop, size_t to_stop, double tolerance) {
@@ -317,48 +317,57 @@ static size_t next_stop(const finder *work, size_t from, double tolerance) {
     return reached;
 }
 
-/* Keys just where this curve needs them. False once they are too many to pay for their times. */
-static bool offer_own_times(finder *work, double tolerance) {
+/* Keys just where this curve needs them, ever closer, until they are too many to pay for their
+ * times. Returns how many are safe, or else SIZE_MAX. */
+static size_t offer_own_times(finder *work) {
     mwi_path *path = work->path;
-    const size_t first_pick = path->picks.count;
     const size_t most = path->time_sharers > 2 ? path->stops.count * 3 / 4 : path->stops.count - 1;
-    pick(work, 0);
-    for (size_t stop = 0; stop + 1 < path->stops.count;) {
-        stop = next_stop(work, stop, tolerance);
-        pick(work, stop);
+    for (int halvings = 0; halvings < MOST_PRECISIONS; halvings++) {
+        const size_t first_pick = path->picks.count;
+        pick(work, 0);
+        for (size_t stop = 0; stop + 1 < path->stops.count;) {
+            stop = next_stop(work, stop, ldexp(path->coarsest, -halvings));
+            pick(work, stop);
+        }
+        const size_t count = path->picks.count - first_pick;
+        if (!mwi_ok(work->job) || count > most) {
+            path->picks.count = first_pick;
+            break;
+        }
+        if (offer_picks(work, first_pick, 1) <= path->safe / 2) {
+            return count;
+        }
     }
-    if (!mwi_ok(work->job) || path->picks.count - first_pick > most) {
-        path->picks.count = first_pick;
-        return false;
-    }
-    offer_picks(work, first_pick, 1);
-    return true;
+    return SIZE_MAX;
 }
 
+/* A quick test, before the keys are fitted. */
+static bool stride_may_do(const finder *work, size_t stride) {
+    const size_t last = work->path->stops.count - 1;
+    bool near = stride < last;
+    for (size_t i = 0; near && i < last; i += stride) {
+        near = stride == 1 || spans(work, i, mwi_min(i + stride, last), 2 * work->path->coarsest);
+    }
+    return near;
+}
+
+/* From few keys to many, and no further than it takes to be safe. */
 static void offer_fewer_keys(finder *work) {
-    static const size_t strides[] = {2, 3, 4, 6, 8, 12, 16, 32};
+    static const size_t strides[] = {32, 16, 12, 8, 6, 4, 3, 2, 1};
+    const size_t most_growth = 6; /* past which keys cost more than times of their own */
     const mwi_path *path = work->path;
-    const size_t first_pick = path->picks.count;
+    const double ample = path->safe / 2;
     pick(work, 0);
-    if (!mwi_ok(work->job) ||
-        (offer_picks(work, first_pick, 1) && path->extent <= path->safe / 2)) {
+    if (!mwi_ok(work->job) || offer_picks(work, 0, 1) <= ample ||
+        offer_stride(work, path->stops.count) <= ample) {
         return;
     }
-    offer_stride(work, 1);
-    for (size_t i = 0; i < MWI_COUNT(strides) && strides[i] + 1 < path->stops.count; i++) {
-        if (!offer_stride(work, strides[i]) && i > 0) {
+    const size_t own_keys = offer_own_times(work);
+    for (size_t i = 0; i < MWI_COUNT(strides); i++) {
+        if (path->stops.count / strides[i] / most_growth > own_keys ||
+            (stride_may_do(work, strides[i]) && offer_stride(work, strides[i]) <= ample)) {
             break;
         }
-    }
-    if (path->stops.count > 2) {
-        offer_stride(work, path->stops.count);
-    }
-    double tolerance = path->coarsest;
-    for (int i = 0; i < MOST_PRECISIONS && offer_own_times(work, tolerance); i++) {
-        if (tolerance <= path->safe / 2) {
-            break;
-        }
-        tolerance /= 2;
     }
 }
 
