@@ -45,6 +45,10 @@ typedef struct fixture {
     mw_scene *scene;
     mw_pose *pose;
     mw_model *model;
+
+    /* After fixture_count_blocks. */
+    long requests_left; /* up to the one that fails; 0 fails none */
+    long live_blocks;
 } fixture;
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, fixture_setup, fixture_teardown)
@@ -55,6 +59,9 @@ int fixture_teardown(void **state);
 /* Options that collect warnings in the fixture, to be changed and given to fixture_restart. */
 mw_context_opts fixture_options(fixture *f);
 void fixture_restart(fixture *f, const mw_context_opts *opts);
+
+/* Restarts on one thread, with an allocator that counts and can be made to fail. */
+void fixture_count_blocks(fixture *f);
 
 /* Frees the scene, the pose and the model, and forgets errors and warnings. */
 void fixture_clear(fixture *f);

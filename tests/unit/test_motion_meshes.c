@@ -4,8 +4,6 @@
 #include "mesh/influences.h"
 #include "scene/nodes.h"
 
-#include <stdatomic.h>
-
 #define BOUND 0.004
 #define ORIGIN ((mwi_vec3){0, 0, 0})
 
@@ -245,47 +243,26 @@ static void blend_shapes_are_told_from_frames(void **state) {
     assert_int_equal(targets_left(f), FRAMES);
 }
 
-static atomic_long requests_left;
-static atomic_long live_blocks;
-
-static void *failing_resize(void *user, void *block, size_t size) {
-    (void)user;
-    if (--requests_left == 0) {
-        return NULL;
-    }
-    live_blocks += block == NULL;
-    return realloc(block, size);
-}
-
-static void counted_release(void *user, void *block) {
-    (void)user;
-    live_blocks -= block != NULL;
-    free(block);
-}
-
 static void any_allocation_may_fail(void **state) {
     fixture *f = *state;
-    mw_context_opts opts = fixture_options(f);
-    opts.threads = 1;
-    opts.allocator = (mw_allocator){failing_resize, counted_release, NULL};
-    fixture_restart(f, &opts);
+    fixture_count_blocks(f);
     make_skin(f, 0.0005, 3);
     show(f, add_limb(f, MW_NONE, ORIGIN), make_frames(f, 2, 0));
     play_frames(f, JOINTS + 1, 1);
     add_sway(f, JOINTS + 1, MW_TRANSLATION, MW_CUBIC, 0.1, 3);
-    const long blocks = live_blocks;
+    const long blocks = f->live_blocks;
     bool done = false;
     for (long failing = 1; !done; failing++) {
         mw_scene *copy = mw_scene_copy(f->scene, NULL);
         mwi_job job = mwi_scene_job(copy);
         mw_optimize_report report;
-        requests_left = failing;
+        f->requests_left = failing;
         done = mwi_optimize_motion(&job, copy, &WITHIN(BOUND), &report);
-        assert_true(done == (requests_left > 0));
-        requests_left = 0;
+        assert_true(done == (f->requests_left > 0));
+        f->requests_left = 0;
         assert_int_equal(mwi_job_end(&job, NULL), done ? MW_OK : MW_ERROR_MEMORY);
         mw_scene_free(copy);
-        assert_int_equal(live_blocks, blocks);
+        assert_int_equal(f->live_blocks, blocks);
     }
 }
 

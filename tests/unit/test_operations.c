@@ -103,45 +103,23 @@ static void threads_do_not_change_results(void **state) {
     assert_memory_equal(hashes[0], hashes[1], sizeof hashes[0]);
 }
 
-static long requests_left; /* before one fails */
-static long live_blocks;
-
-static void *failing_resize(void *user, void *block, size_t size) {
-    (void)user;
-    if (requests_left-- == 0) {
-        return NULL;
-    }
-    live_blocks += block == NULL;
-    return realloc(block, size);
-}
-
-static void counted_release(void *user, void *block) {
-    (void)user;
-    live_blocks -= block != NULL;
-    free(block);
-}
-
 static void each_allocation_may_fail(void **state) {
     fixture *f = *state;
-    mw_context_opts opts = fixture_options(f);
-    opts.threads = 1;
-    opts.allocator = (mw_allocator){failing_resize, counted_release, NULL};
-    requests_left = -1;
-    fixture_restart(f, &opts);
+    fixture_count_blocks(f);
     mw_mesh *subject = make_subject(f, 40);
-    const long blocks = live_blocks;
+    const long blocks = f->live_blocks;
     for (step which = 0; which < STEP_COUNT; which++) {
         bool failed = true;
-        for (long request = 0; failed; request++) {
+        for (long request = 1; failed; request++) {
             mw_mesh *mesh = mw_mesh_copy(subject, NULL);
-            requests_left = request;
+            f->requests_left = request;
             const mw_status status = run(mesh, which, &f->error);
-            failed = requests_left < 0;
-            requests_left = -1;
+            failed = f->requests_left <= 0;
+            f->requests_left = 0;
             assert_int_equal(status, failed ? MW_ERROR_MEMORY : MW_OK);
             assert_int_equal(hash_of(mesh) == hash_of(subject), failed);
             mw_mesh_release(mesh);
-            assert_int_equal(live_blocks, blocks);
+            assert_int_equal(f->live_blocks, blocks);
         }
     }
     mw_mesh_release(subject);
