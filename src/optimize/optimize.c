@@ -2,6 +2,7 @@
  * running makes a GLB in memory, and the best is decoded to measure it, and written. */
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
+#include "formats/gltf/write/roles.h"
 #include "math/bounds.h"
 #include "optimize/download.h"
 #include "optimize/options.h"
@@ -9,6 +10,7 @@
 #include "optimize/tidy/tidy.h"
 
 #define TRANSFORM_SHARE 0.015 /* of either tolerance, for the digits of nodes */
+#define WEIGHT_SHARE 0.5      /* of the tolerance, at most, for rounding skin weights */
 #define MORPH_SHARE 0.25      /* of the motion tolerance, for rounding morph targets */
 
 typedef struct owned_report {
@@ -116,11 +118,25 @@ static bool forget_layout(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
+/* Keys are reduced at the times that the file can hold. */
+static bool narrow_times(mwi_job *job, const mw_scene *scene) {
+    for (mw_index i = 0; i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        for (size_t k = 0; k < clip->curve_count && mwi_ok(job); k++) {
+            mw_array **times = &clip->curves[k].times;
+            const mwi_role_request request = {*times, 1U << MWI_ROLE_TIMES, true, MW_CLIPS, i};
+            mwi_array_replace(times, mwi_role_comply(job, &request));
+        }
+    }
+    return mwi_ok(job);
+}
+
 static bool run_lossless_steps(optimizer *work, const mw_scene *scene) {
     mwi_job *job = work->job;
     const mw_optimize_opts *opts = &work->opts;
     mw_scene *copy = work->source = mwi_scene_copy(job, scene);
-    if (copy == NULL || !mwi_gltf_conform(job, copy) || !forget_layout(job, copy)) {
+    if (copy == NULL || !mwi_gltf_conform(job, copy) || !narrow_times(job, copy) ||
+        !forget_layout(job, copy)) {
         return false;
     }
     return opts->only_compress ||
@@ -140,7 +156,8 @@ static bool run_shared_steps(optimizer *work) {
     const mwi_motion_goal goal = {.bound = report->motion_tolerance * share - slack,
                                   .influences = opts->influences,
                                   .reduce = !opts->only_compress,
-                                  .round = opts->compression != MW_COMPRESS_NONE};
+                                  .round = opts->compression != MW_COMPRESS_NONE,
+                                  .stored_bound = WEIGHT_SHARE * report->tolerance};
     work->scene = mwi_scene_copy(job, work->source);
     if (work->scene == NULL ||
         (!opts->only_compress && !mwi_optimize_textures(job, work->scene, opts)) ||
@@ -159,7 +176,9 @@ static mwi_geometry_goal geometry_goal(const optimizer *work, mw_compression com
     const mw_optimize_report *report = &work->result->report;
     const double halvings = log2(MWI_USUAL_TOLERANCE * report->diagonal / report->tolerance);
     return (mwi_geometry_goal){.compression = compression,
-                               .tolerance = (1 - TRANSFORM_SHARE) * report->tolerance,
+                               .tolerance =
+                                   (1 - TRANSFORM_SHARE) * report->tolerance -
+                                   fmin(report->position_error, WEIGHT_SHARE * report->tolerance),
                                .morph_bound = MORPH_SHARE * report->motion_tolerance,
                                .extra_bits = (int)lround(mwi_clamp(halvings, -1, 8)),
                                .reduce = !work->opts.only_compress};

@@ -135,3 +135,12 @@ mwi_node_target mwi_channel_target(const mw_scene *scene, const mw_channel *chan
     const bool visibility = strcmp(rest, "/extensions/KHR_node_visibility/visible") == 0;
     return (mwi_node_target){visibility ? node : MW_NONE, channel->property, visibility};
 }
+
+mw_index mwi_channel_morphed_node(const mw_channel *channel, const char **rest) {
+    static const char path[] = "/weights";
+    if (channel->property != MW_POINTER) {
+        return channel->property == MW_MORPH_WEIGHTS ? channel->node : MW_NONE;
+    }
+    const mw_index node = mwi_pointer_index(channel->pointer, "/nodes/", rest);
+    return node != MW_NONE && strncmp(*rest, path, sizeof path - 1) == 0 ? node : MW_NONE;
+}

@@ -19,6 +19,10 @@ typedef struct mwi_node_target {
 
 mwi_node_target mwi_channel_target(const mw_scene *scene, const mw_channel *channel);
 
+/* The node whose morph weights a channel drives, all of them or one, or else MW_NONE. For a
+ * pointer, `rest` is set to what follows the node's number. */
+mw_index mwi_channel_morphed_node(const mw_channel *channel, const char **rest);
+
 /* The index in a pointer of the form prefix, index, rest; or MW_NONE. */
 mw_index mwi_pointer_index(const char *pointer, const char *prefix, const char **rest);
 

@@ -182,6 +182,22 @@ static void each_allocation_of_measuring_may_fail(void **state) {
     fail_each_allocation_of(measure_against_itself);
 }
 
+/* Every codec is tried, priced and measured. */
+static bool optimize_in_memory(mwi_job *job, mw_scene *scene) {
+    mw_bytes file = {0};
+    mw_optimize_report *report = NULL;
+    const mw_status status = mw_scene_optimize_memory(scene, &file, NULL, &report, &job->error);
+    assert_int_equal(status == MW_OK, report != NULL && file.size > 0);
+    mw_optimize_report_free(report);
+    mw_bytes_free(job->ctx, &file);
+    return status == MW_OK;
+}
+
+static void each_allocation_of_optimizing_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation_of(optimize_in_memory);
+}
+
 static void a_file_cut_short_is_refused(void **state) {
     (void)state;
     const mw_bytes glb = make_varied_glb();
@@ -275,6 +291,7 @@ int main(void) {
         TEST(each_allocation_may_fail),
         TEST(each_allocation_of_tidying_may_fail),
         TEST(each_allocation_of_measuring_may_fail),
+        TEST(each_allocation_of_optimizing_may_fail),
         TEST(a_file_cut_short_is_refused),
         TEST(any_byte_may_be_damaged),
         TEST(running_out_of_memory_leaves_all_files_or_none),

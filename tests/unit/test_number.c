@@ -159,6 +159,16 @@ static void messages_show_six_digits(void **state) {
     assert_string_equal(mwi_show(6378137.25).text, "6378137");
 }
 
+static void a_float_is_shortened_and_stays_that_float(void **state) {
+    (void)state;
+    assert_near(mwi_shorten_float((double)0.1F), 0.1, 0);
+    assert_near(mwi_shorten_float((double)(-1.0F / 3)), -0.33333334, 0);
+    for (int i = 0; i < 10000; i++) {
+        const float value = (float)ldexp(random_between(-1, 1), (int)random_below(200) - 100);
+        assert_near((double)(float)mwi_shorten_float((double)value), (double)value, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(reads_hard_cases_as_strtod_does),
@@ -170,6 +180,7 @@ int main(void) {
         TEST(writes_powers_and_subnormals),
         TEST(whole_numbers_match_printf_and_never_wrap),
         TEST(messages_show_six_digits),
+        TEST(a_float_is_shortened_and_stays_that_float),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

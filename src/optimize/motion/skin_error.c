@@ -267,3 +267,30 @@ double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *p
     }
     return largest;
 }
+
+double mwi_skin_stored_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
+                             const mwi_skin_use *use, const mwi_skin_weights *source,
+                             const mwi_skin_change *change, double scale) {
+    const mw_skin *skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin];
+    mwi_matrix *palette = mwi_alloc(job, skin->joint_count, sizeof *palette);
+    for (size_t i = 0; palette != NULL && i < skin->joint_count; i++) {
+        const mwi_matrix bind = mwi_skin_inverse_bind(job->ctx, skin, i);
+        palette[i] =
+            mwi_matrix_multiply(&poses->rows[poses->row_of[skin->joints[i]] * poses->count], &bind);
+    }
+    double largest = 0;
+    for (size_t vertex = 0; palette != NULL && vertex < source->vertex_count; vertex++) {
+        double point[3];
+        mwi_view_read(job->ctx, &use->positions->view, vertex, 1, point);
+        mwi_vec3 move = {0, 0, 0};
+        for (size_t slot = vertex * source->slots; slot < (vertex + 1) * source->slots; slot++) {
+            const mwi_vec3 placed =
+                mwi_matrix_point(&palette[source->joints[slot]], mwi_vec3_load(point));
+            move = mwi_add(move, mwi_scale(placed, change->weights[slot] - source->weights[slot]));
+        }
+        largest = fmax(largest, mwi_length(move));
+        change->errors[vertex] = fmax(change->errors[vertex], scale * mwi_length(move));
+    }
+    mwi_free(job->ctx, palette);
+    return largest;
+}

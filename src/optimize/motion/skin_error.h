@@ -40,4 +40,9 @@ double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *p
                       const mwi_skin_use *use, const mwi_skin_weights *source,
                       const mwi_skin_change *change);
 
+/* The largest error in the stored pose alone. Raises the change's errors to `scale` times those. */
+double mwi_skin_stored_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
+                             const mwi_skin_use *use, const mwi_skin_weights *source,
+                             const mwi_skin_change *change, double scale);
+
 #endif

@@ -17,6 +17,7 @@ typedef struct binding {
     mwi_streams streams; /* the new ones */
     mw_influence_outcome outcome;
     double cut_error;
+    double stored_error; /* of rounding, in the stored pose */
 } binding;
 
 typedef struct skinning {
@@ -159,6 +160,25 @@ static double try_weights(const trial *own) {
     return error;
 }
 
+/* A stored pose that is not the bind pose has a bound of its own. Its errors are scaled so that the
+ * two bounds are one. */
+static double try_rounding(const trial *own, double limit) {
+    binding *bound = own->bound;
+    const double stored_bound = own->work->rig->goal->stored_bound;
+    const double error = try_weights(own);
+    if (stored_bound == 0 || bound->outcome == MW_INFLUENCES_CUT) {
+        return error;
+    }
+    bound->stored_error = 0;
+    for (size_t i = 0; i < bound->uses.count; i++) {
+        bound->stored_error = fmax(
+            bound->stored_error, mwi_skin_stored_error(own->job, own->work->rig, &own->work->poses,
+                                                       &bound->uses.items[i], &own->source,
+                                                       &own->change, limit / stored_bound));
+    }
+    return fmax(error, bound->stored_error * limit / stored_bound);
+}
+
 /* Gives more bits to the vertices that move too far. False if none could take more. */
 static bool refine_shorts(const trial *own, double limit) {
     bool refined = false;
@@ -175,17 +195,17 @@ static bool refine_shorts(const trial *own, double limit) {
 static void round_weights(trial *own, double cut_error, double allowance) {
     const double limit = fmin(cut_error + BYTES_SHARE * allowance, (cut_error + 3 * allowance) / 4);
     own->type = MW_U8;
-    double error = try_weights(own);
+    double error = try_rounding(own, limit);
     if (error > limit) {
         own->type = MW_U16;
         memset(own->bits, 8, own->source.vertex_count);
         do {
-            error = try_weights(own);
+            error = try_rounding(own, limit);
         } while (refine_shorts(own, fmin(limit, cut_error + SHORTS_SHARE * allowance)));
     }
     if (error > limit) {
         own->type = MW_F64;
-        try_weights(own);
+        try_rounding(own, limit);
     }
 }
 
@@ -288,6 +308,7 @@ static void account_for(mwi_rig *rig, const binding *bound, mw_optimize_report *
     }
     report->influences = bound->outcome > report->influences ? bound->outcome : report->influences;
     report->influence_error = fmax(report->influence_error, bound->cut_error);
+    report->position_error = fmax(report->position_error, bound->stored_error);
 }
 
 static mw_mesh *rebound(mwi_job *job, const mw_mesh *mesh, const binding *bound) {

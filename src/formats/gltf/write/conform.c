@@ -20,21 +20,34 @@ mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part) {
     return copy;
 }
 
+static const char *pointer_into(mwi_job *job, mw_scene *scene, mw_index node, const char *rest) {
+    mwi_text text = mwi_text_begin(job);
+    mwi_text_format(&text, "/nodes/%u%s", node, rest);
+    const char *pointer = mwi_arena_string(job, scene->arena, mwi_text_string(&text));
+    mwi_text_free(&text);
+    return pointer;
+}
+
 static bool copy_weight_channels(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_index from,
                                  mw_index to) {
     for (size_t i = clip->channel_count; i-- > 0;) {
-        const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
-        if (target.node != from || target.property != MW_MORPH_WEIGHTS) {
+        mw_channel channel = clip->channels[i];
+        const char *rest = NULL;
+        if (mwi_channel_morphed_node(&channel, &rest) != from) {
             continue;
         }
-        const mw_index curve = clip->channels[i].curve;
+        if (channel.property == MW_POINTER) {
+            channel.pointer = pointer_into(job, scene, to, rest);
+        } else {
+            channel.node = to;
+        }
         mw_channel *added = MWI_APPEND(job, scene->arena, clip->channels, clip->channel_count);
         if (added == NULL) {
             return false;
         }
-        *added = (mw_channel){.curve = curve, .node = to, .property = MW_MORPH_WEIGHTS};
+        *added = channel;
     }
-    return true;
+    return mwi_ok(job);
 }
 
 mw_index mwi_gltf_add_carrier(mwi_job *job, mw_scene *scene, mw_index node, mw_index geometry) {

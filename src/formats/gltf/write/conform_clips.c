@@ -7,9 +7,10 @@
 static void drop_idle_channels(const mw_scene *scene, mw_clip *clip) {
     size_t kept = 0;
     for (size_t i = 0; i < clip->channel_count; i++) {
-        const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
-        const bool idle = target.node != MW_NONE && target.property == MW_MORPH_WEIGHTS &&
-                          mwi_node_target_count(scene, &scene->nodes.items[target.node]) == 0;
+        const char *rest = NULL;
+        const mw_node *node =
+            mw_scene_node(scene, mwi_channel_morphed_node(&clip->channels[i], &rest));
+        const bool idle = node != NULL && mwi_node_target_count(scene, node) == 0;
         if (!idle) {
             clip->channels[kept++] = clip->channels[i];
         }
