@@ -11,7 +11,7 @@ enum {
     DRACO_DECODER_BYTES = 75000,
     MESHOPT_DECODER_BYTES = 7700,
     GBO_DECODER_BYTES = 700,
-    GZIP_LEVEL = 6,
+    GZIP_LEVEL = 4, /* libdeflate's nearest to gzip's default */
     GZIP_WRAPPER_BYTES = 18,
     PIECE_BYTES = 1 << 20 /* deflate looks back 32 KiB, so pieces this long lose next to nothing */
 };

@@ -1,7 +1,7 @@
 // Which codec `auto` takes, and what holds of a whole file.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
-import { gzipSync } from 'node:zlib';
 import { CODECS, compress, decode, distance, elements, vertices } from './support/decode.mjs';
 import { Folder, assertClose } from './support/run.mjs';
 import { addSkin, addTexture, cube, mesh, repeat, sheet } from './support/samples.mjs';
@@ -36,7 +36,7 @@ for (const [what, gltf, expected, options] of [
     const { compression, downloads } = folder.json('report.json');
     const costs = CODECS.map((codec) => {
       folder.run(['optimize', 'in.glb', `${codec}.glb`, '--compress', codec, '--quiet']);
-      const gzipped = gzipSync(folder.read(`${codec}.glb`)).length;
+      const gzipped = execFileSync('gzip', ['-cn', folder.path(`${codec}.glb`)], { maxBuffer: 1 << 28 }).length;
       const reported = downloads.find(({ name }) => name === codec).gzipped_bytes;
       assertClose(reported / gzipped, 1, 0.06);
       return gzipped + (options.length > 0 ? 0 : DECODER_BYTES[codec]);

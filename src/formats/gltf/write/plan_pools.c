@@ -145,11 +145,16 @@ static void join_pool(pooling *work, mw_index index) {
 }
 
 /* The codec takes indices of 32 bits, and other elements in multiples of four bytes. */
-static mwi_blob *gather(mwi_job *job, const pooling *work, const pool *item) {
+static mwi_slice gather(mwi_job *job, const pooling *work, const pool *item) {
     const bool wide = item->coded && item->stream.mode != MWI_MESHOPT_ATTRIBUTES;
     const size_t stride = wide ? sizeof(uint32_t) : item->stream.stride;
     const size_t padded_count =
         item->coded && stride % 4 != 0 ? mwi_round_up(item->stream.count, 4) : item->stream.count;
+    const mw_array *first = work->members[item->first].stored;
+    if (first->view.count == padded_count && first->view.stride == stride &&
+        mwi_view_is_packed(&first->view)) {
+        return (mwi_slice){mwi_blob_retain(first->blob), first->view.data, padded_count * stride};
+    }
     mwi_blob *blob = mwi_blob_create(job, padded_count, stride);
     size_t at = 0;
     for (mw_index i = item->first; blob != NULL && i != MW_NONE; i = work->members[i].next) {
@@ -159,14 +164,14 @@ static mwi_blob *gather(mwi_job *job, const pooling *work, const pool *item) {
     if (blob != NULL) {
         memset(blob->data + at, 0, blob->size - at);
     }
-    return blob;
+    return mwi_blob_slice(blob);
 }
 
 static bool fill_pool(mwi_job *job, void *data, size_t index) {
     const pooling *work = data;
     const pool *item = &work->pools.items[index];
     mwi_planned_view *view = &work->plan->views.items[item->view];
-    view->bytes = mwi_blob_slice(gather(job, work, item));
+    view->bytes = gather(job, work, item);
     if (!item->coded || view->bytes.blob == NULL) {
         return mwi_ok(job);
     }
