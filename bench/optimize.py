@@ -40,7 +40,7 @@ def try_download(command: list[str], output: Path) -> Optional[int]:
 
 
 def peer_downloads(bench: Bench, source: Path) -> list[int]:
-    """Each peer gets the file and our plain GLB of it, since neither reads all, and its best counts."""
+    """Neither reads all files, so each also gets our plain GLB, and its best result counts."""
     output = bench.output
     plain = output.with_name("plain.glb")
     subprocess.run(bench.ours("convert", source, plain), check=True)

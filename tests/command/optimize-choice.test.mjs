@@ -36,7 +36,8 @@ for (const [what, gltf, expected, options] of [
     const { compression, downloads } = folder.json('report.json');
     const costs = CODECS.map((codec) => {
       folder.run(['optimize', 'in.glb', `${codec}.glb`, '--compress', codec, '--quiet']);
-      const gzipped = execFileSync('gzip', ['-cn', folder.path(`${codec}.glb`)], { maxBuffer: 1 << 28 }).length;
+      const gzipped = execFileSync('gzip', ['-cn', folder.path(`${codec}.glb`)],
+        { maxBuffer: 1 << 28 }).length;
       const reported = downloads.find(({ name }) => name === codec).gzipped_bytes;
       assertClose(reported / gzipped, 1, 0.06);
       return gzipped + (options.length > 0 ? 0 : DECODER_BYTES[codec]);
@@ -74,19 +75,22 @@ test('a mesh that is ordered in patches keeps every triangle, at any thread coun
     const key = (x, y, z) => (x * size * size + y) * size * size + z;
     return Math.min(key(a, b, c), key(b, c, a), key(c, a, b));
   }).sort();
-  assert.deepEqual(keys([...primitive.getIndices().getArray()].map((i) => numbers[i])), keys(indices));
+  assert.deepEqual(keys([...primitive.getIndices().getArray()].map((i) => numbers[i])),
+    keys(indices));
 });
 
-test('rounded weights leave a stored pose that is not the bind pose within the tolerance', async () => {
+test('rounded weights keep the tolerance in a stored pose that is not the bind pose', async () => {
   const gltf = addSkin(scan(12));
   const shares = Array.from({ length: 144 }, (_, i) => Math.fround(0.5 + 0.49 * Math.sin(i)));
   gltf.attribute('JOINTS_0', 'VEC4', Uint8Array.from(repeat([0, 1, 0, 0], 144)));
   gltf.attribute('WEIGHTS_0', 'VEC4', shares.flatMap((share) => [1 - share, share, 0, 0]));
   gltf.attribute('_SHARE', 'SCALAR', shares);
-  const { root } = await compress('optimize', gltf, 'meshopt', '--tolerance', '0.001', '--motion-tolerance', '0.1');
+  const { root } = await compress('optimize', gltf, 'meshopt', '--tolerance', '0.001',
+    '--motion-tolerance', '0.1');
   for (const { JOINTS_0, WEIGHTS_0, _SHARE } of vertices(root, 'scan')) {
     const share = WEIGHTS_0.reduce((sum, weight, k) => sum + weight * JOINTS_0[k], 0);
-    assertClose(2 * share, 2 * _SHARE[0], 0.0005); // the second joint is 2 m from where it was bound
+    assertClose(2 * share, 2 * _SHARE[0],
+      0.0005); // the second joint is 2 m from where it was bound
   }
 });
 

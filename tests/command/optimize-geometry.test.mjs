@@ -1,8 +1,11 @@
 // What rounding does to vertices, as the reference decoders see it.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { MathUtils } from '@gltf-transform/core';
 import { dataUri } from './support/builder.mjs';
-import { CODECS, compress, distance, elements, nearest, shower, vertices } from './support/decode.mjs';
+import {
+  CODECS, compress, distance, elements, nearest, shower, vertices,
+} from './support/decode.mjs';
 import { applyMatrix } from './support/geometry.mjs';
 import { viewBytes } from './support/reader.mjs';
 import { assertClose } from './support/run.mjs';
@@ -17,7 +20,8 @@ const NORMALS = CELLS.map(([u, v]) =>
 
 /** A patch of one rough surface, on which no coordinate is a round number. */
 function patch(left = 0) {
-  return CELLS.map(([u, v]) => [0.1234 + left + u, 0.9 * v, 0.1 * Math.sin(9 * (left + u) + 5 * v)]);
+  return CELLS.map(([u, v]) => [0.1234 + left + u, 0.9 * v,
+    0.1 * Math.sin(9 * (left + u) + 5 * v)]);
 }
 
 function model(points = patch(), node = {}) {
@@ -65,7 +69,8 @@ for (const codec of CODECS) {
       for (const tolerance of [0.5, 0.03, 0.0007]) {
         const { root } = await optimize(model(patch(), { scale: [100, 40, 70] }),
           '--tolerance', String(tolerance));
-        const error = farthest(vertices(root, 'a'), patch().map(([x, y, z]) => [100 * x, 40 * y, 70 * z]));
+        const error = farthest(vertices(root, 'a'),
+          patch().map(([x, y, z]) => [100 * x, 40 * y, 70 * z]));
         assert.ok(error <= tolerance && error > tolerance / 6, `${error} for ${tolerance}`);
       }
     });
@@ -88,16 +93,21 @@ for (const codec of CODECS) {
       const gltf = model();
       addMesh(gltf, patch().map((p) => p.map((x) => x / 1000)), { name: 'b' });
       const { root } = await optimize(gltf, '--tolerance', '0.005');
-      assert.equal(shower(root, 'b').getMesh().listPrimitives()[0].getIndices().getCount(), indices.length);
-      assert.equal(new Set(vertices(root, 'b').map(({ world }) => String(world))).size, SIZE * SIZE);
+      assert.equal(shower(root, 'b').getMesh().listPrimitives()[0].getIndices().getCount(),
+        indices.length);
+      assert.equal(new Set(vertices(root, 'b').map(({ world }) => String(world))).size,
+        SIZE * SIZE);
       assert.ok(farthest(vertices(root, 'a'), patch()) > 0.001);
     });
 
     const [c, s] = [Math.cos(0.5), Math.sin(0.5)];
     for (const [how, matrix, inverse] of [
-      ['moved', [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0.37, 0.11, 0, 1], ([x, y, z]) => [x - 0.37, y - 0.11, z]],
-      ['scaled', [0.3, 0, 0, 0, 0, 0.3, 0, 0, 0, 0, 0.3, 0, 0, 0, 0, 1], (p) => p.map((x) => x / 0.3)],
-      ['turned', [c, s, 0, 0, -s, c, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1], ([x, y, z]) => [c * x + s * y, c * y - s * x, z]],
+      ['moved', [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0.37, 0.11, 0, 1], ([x, y, z]) =>
+        [x - 0.37, y - 0.11, z]],
+      ['scaled', [0.3, 0, 0, 0, 0, 0.3, 0, 0, 0, 0, 0.3, 0, 0, 0, 0, 1], (p) =>
+        p.map((x) => x / 0.3)],
+      ['turned', [c, s, 0, 0, -s, c, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1], ([x, y, z]) =>
+        [c * x + s * y, c * y - s * x, z]],
     ]) {
       test(`opens no crack to a neighbour whose node is ${how}`, async () => {
         const gltf = model();
@@ -105,13 +115,13 @@ for (const codec of CODECS) {
         const { root } = await optimize(gltf, '--tolerance', '0.004');
         assertNoCrack(root, RIGHT_BORDER);
         assert.ok(farthest(vertices(root, 'b'), patch(1)) <= 0.004);
-        assertClose(applyMatrix(matrix, inverse([1, 2, 3])), [1, 2, 3]);
       });
     }
 
     test('opens no crack to a neighbour that is on a tighter grid', async () => {
       const gltf = model();
-      const narrow = patch(1).map(([x, y], i) => [1.1234 + (x - 1.1234) / 100, y, RIGHT_BORDER[Math.floor(i / SIZE)][2]]);
+      const narrow = patch(1).map(([x, y], i) =>
+        [1.1234 + (x - 1.1234) / 100, y, RIGHT_BORDER[Math.floor(i / SIZE)][2]]);
       addMesh(gltf, narrow, { name: 'b' });
       const { root } = await optimize(gltf, '--tolerance', '0.004');
       const [a, b] = [vertices(root, 'a'), vertices(root, 'b')];
@@ -130,8 +140,10 @@ for (const codec of CODECS) {
       for (const [roughnessFactor, limit] of [[1, 1.7], [0.1, 1]]) {
         const gltf = addTexture(model());
         gltf.attribute('NORMAL', 'VEC3', NORMALS.flat());
-        gltf.attribute('TANGENT', 'VEC4', NORMALS.flatMap(([x, y, z], i) => [z, x, y, i % 2 ? 1 : -1]));
-        gltf.json.materials[0] = { normalTexture: { index: 0 }, pbrMetallicRoughness: { roughnessFactor } };
+        gltf.attribute('TANGENT', 'VEC4',
+          NORMALS.flatMap(([x, y, z], i) => [z, x, y, i % 2 ? 1 : -1]));
+        gltf.json.materials[0] =
+          { normalTexture: { index: 0 }, pbrMetallicRoughness: { roughnessFactor } };
         eachVertex((await optimize(gltf)).root, ({ NORMAL, TANGENT }, i) => {
           const [x, y, z] = NORMALS[i];
           assert.ok(degreesBetween(NORMAL, [x, y, z]) < limit);
@@ -165,13 +177,14 @@ for (const codec of CODECS) {
       });
     });
 
-    test('keeps the morph targets of positions alone, on a surface that is not manifold', async () => {
+    test('keeps the morphs of bare positions, on a surface that is not manifold', async () => {
       const gltf = mesh(patch().flat(), [...indices, 1, SIZE, 5 * SIZE + 5, 0, 70, 140]);
       const shifts = CELLS.map(([u, v]) => [v, Math.sin(40 * u * v), u]);
       gltf.json.nodes[0].name = 'a';
       gltf.primitive.targets = [{ POSITION: gltf.accessor('VEC3', shifts.flat()) }];
       const { root, json } = await optimize(gltf, '--tolerance', '0.001');
-      assert.equal('KHR_draco_mesh_compression' in (json.meshes[0].primitives[0].extensions ?? {}), codec === 'draco');
+      assert.equal('KHR_draco_mesh_compression' in (json.meshes[0].primitives[0].extensions ?? {}),
+        codec === 'draco');
       for (const { world, targets } of vertices(root, 'a')) {
         const i = patch().findIndex((point) => distance(point, world) <= 0.001);
         assert.ok(distance(targets[0], patch()[i].map((x, k) => x + shifts[i][k])) <= 0.002);
@@ -181,9 +194,11 @@ for (const codec of CODECS) {
     test('keeps apart two vertices that only a morph target parts', async () => {
       const gltf = mesh([0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0]);
       gltf.json.nodes[0].name = 'a';
-      gltf.primitive.targets = [{ POSITION: gltf.accessor('VEC3', [...repeat([0], 9), ...repeat([0, 0, 1], 3)]) }];
+      gltf.primitive.targets = [{ POSITION: gltf.accessor('VEC3',
+        [...repeat([0], 9), ...repeat([0, 0, 1], 3)]) }];
       const found = vertices((await optimize(gltf)).root, 'a');
-      assert.deepEqual(found.map(({ targets }) => Math.round(targets[0][2])).sort(), [0, 0, 0, 1, 1, 1]);
+      assert.deepEqual(found.map(({ targets }) => Math.round(targets[0][2])).sort(),
+        [0, 0, 0, 1, 1, 1]);
     });
 
     test('shares equal vertices, and drops unused ones and empty triangles', async () => {
@@ -198,7 +213,8 @@ for (const codec of CODECS) {
       const gltf = model();
       const { attributes } = gltf.primitive;
       const strip = gltf.accessor('SCALAR', Uint8Array.from(CELLS.keys()).reverse());
-      gltf.json.meshes[0].primitives.push({ attributes, indices: strip, mode: 3 }, { attributes, mode: 0 });
+      gltf.json.meshes[0].primitives.push({ attributes, indices: strip, mode: 3 },
+        { attributes, mode: 0 });
       const { root } = await optimize(gltf, '--tolerance', '0.001');
       const [faces, outline, cloud] = [0, 1, 2].map((part) => vertices(root, 'a', part));
       const order = elements(shower(root, 'a').getMesh().listPrimitives()[1].getIndices());
@@ -220,6 +236,32 @@ for (const codec of CODECS) {
       assertClose(vertices(result.root, 'a').map(({ world }) => world), patch(), 0.001);
     });
 
+    test('rounds the transforms of many instances, within the tolerance', async () => {
+      const gltf = model(patch(), { scale: [3, 3, 3] });
+      const crowd = Array.from({ length: 40 }, (_, i) => ({
+        TRANSLATION: [Math.sqrt(7 * i), Math.sin(i), i / 9],
+        ROTATION: [...NORMALS[3 * i].map((x) => x * Math.sin(i)), Math.cos(i)],
+        SCALE: [1 + i / 17, 1, 0.7],
+      }));
+      const attributes = Object.fromEntries(Object.keys(crowd[0]).map((key) =>
+        [key, gltf.accessor(`VEC${crowd[0][key].length}`, crowd.flatMap((each) => each[key]))]));
+      gltf.require('EXT_mesh_gpu_instancing');
+      gltf.json.nodes[0].extensions = { EXT_mesh_gpu_instancing: { attributes } };
+      const { root } = await optimize(gltf, '--tolerance', '0.02');
+      const node = shower(root, 'a');
+      const found = (key) => node.getExtension('EXT_mesh_gpu_instancing').getAttribute(key);
+      assert.equal(found('ROTATION').getComponentType(), 5122);
+      crowd.forEach((each, i) => {
+        const decoded = Object.keys(each).map((key) => found(key).getElement(i, []));
+        const matrix = MathUtils.compose(...decoded, []);
+        const exact = MathUtils.compose(...Object.values(each), []);
+        const placed = vertices(root, 'a').map(({ POSITION }) =>
+          ({ world: applyMatrix(node.getWorldMatrix(), applyMatrix(matrix, POSITION)) }));
+        const points = patch().map((point) => applyMatrix(exact, point).map((x) => 3 * x));
+        assert.ok(farthest(placed, points) <= 0.02);
+      });
+    });
+
     test('leaves a named node its transform', async () => {
       const transform = { translation: [1, 2, 3], rotation: [0, 0.6, 0, 0.8], scale: [2, 2, 2] };
       const { json } = await optimize(model(patch(), transform));
@@ -236,29 +278,15 @@ describe('integer positions', () => {
 
   test('are shorts, or bytes where those will do', async () => {
     assert.equal(positionType(await compress('optimize', model(), 'quantize')), 5123);
-    assert.equal(positionType(await compress('optimize', model(), 'quantize', '--tolerance', '1%')), 5121);
-  });
-
-  test('are scaled back in every GPU instance', async () => {
-    const gltf = model();
-    gltf.require('EXT_mesh_gpu_instancing');
-    gltf.json.nodes[0].extensions = { EXT_mesh_gpu_instancing: { attributes: {
-      TRANSLATION: gltf.accessor('VEC3', [0, 0, 1, 5, 0, 0]),
-      ROTATION: gltf.accessor('VEC4', [0, 0, 0, 1, 0, 0, 1, 0]),
-    } } };
-    const result = await compress('optimize', gltf, 'quantize', '--tolerance', '0.001');
-    const node = shower(result.root, 'a');
-    const [, shift] = elements(node.getExtension('EXT_mesh_gpu_instancing').getAttribute('TRANSLATION'));
-    const second = vertices(result.root, 'a').map(({ POSITION: [x, y, z] }) =>
-      ({ world: applyMatrix(node.getWorldMatrix(), [shift[0] - x, shift[1] - y, shift[2] + z]) }));
-    assert.equal(positionType(result), 5123);
-    assert.ok(farthest(second, patch().map(([x, y, z]) => [5 - x, -y, z])) <= 0.001);
+    assert.equal(positionType(await compress('optimize', model(), 'quantize', '--tolerance', '1%')),
+      5121);
   });
 
   test('are not used for a volume, whose thickness is in the same units', async () => {
     const gltf = model();
     gltf.use('KHR_materials_volume');
-    gltf.primitive.material = gltf.add('materials', { extensions: { KHR_materials_volume: { thicknessFactor: 0.1 } } });
+    gltf.primitive.material = gltf.add('materials',
+      { extensions: { KHR_materials_volume: { thicknessFactor: 0.1 } } });
     assert.equal(positionType(await compress('optimize', gltf, 'quantize')), 5126);
   });
 
@@ -268,7 +296,8 @@ describe('integer positions', () => {
     gltf.use('KHR_animation_pointer');
     gltf.clip({ path: 'weights', values: [0, 1], pointer: '/nodes/0/weights' });
     const { json } = await compress('optimize', gltf, 'quantize');
-    const pointers = json.animations[0].channels.map(({ target }) => target.extensions.KHR_animation_pointer.pointer);
+    const pointers = json.animations[0].channels.map(({ target }) =>
+      target.extensions.KHR_animation_pointer.pointer);
     assert.deepEqual(pointers, [`/nodes/${json.nodes.findIndex((node) => 'mesh' in node)}/weights`]);
   });
 });

@@ -69,6 +69,7 @@ static bool find_border(mwi_job *job, void *data, size_t index) {
             mwi_grid_pin_in_place(job, &shape->grid, border->items[i]);
         }
         border->count = 0;
+        shape->touches = true;
     }
     mwi_free(job->ctx, leaders);
     mwi_surface_free(job->ctx, &surface);
@@ -123,6 +124,10 @@ static void choose_guides(const closing *work) {
         if (work->groups[i] == i ||
             world_step(work, &contacts[i]) > 1.5 * world_step(work, &contacts[*guide])) {
             *guide = i;
+        }
+        if (work->groups[i] != i) {
+            shape_of(work, &contacts[i])->touches = true;
+            shape_of(work, &contacts[work->groups[i]])->touches = true;
         }
         mwi_sets_join(work->linked, contacts[i].point, contacts[work->groups[i]].point);
     }

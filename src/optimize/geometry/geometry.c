@@ -50,8 +50,9 @@ bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goa
     mwi_shapes all;
     shaping work = {&all, goal};
     if (mwi_shapes_find(job, scene, goal, &all) && goal->compression != MW_COMPRESS_NONE &&
-        mwi_shapes_place(job, scene, &all) && mwi_shapes_lay_grids(job, &all, goal)) {
-        mwi_shapes_close_cracks(job, &all, goal->tolerance);
+        mwi_shapes_place(job, scene, &all) && mwi_shapes_lay_grids(job, &all, goal) &&
+        mwi_shapes_close_cracks(job, &all, goal->tolerance)) {
+        mwi_shapes_round_instances(job, scene, &all, goal->tolerance);
     }
     if (mwi_ok(job) &&
         mwi_parallel_by_size(job, "ordering", all.items.count, is_large, shape_item, &work)) {

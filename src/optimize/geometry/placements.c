@@ -3,6 +3,10 @@
 #include "scene/curve.h"
 #include "scene/pose.h"
 
+enum {
+    SMALLEST_CROWD = 16
+};
+
 typedef struct node_facts {
     double peak_scale;  /* the largest that it has in any pose, on any axis */
     double peak_chain;  /* the product of those, from its root down */
@@ -151,6 +155,18 @@ static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
     shape->clip_weight = fmax(shape->clip_weight, work->nodes[index].clip_weight);
 }
 
+static void note_crowd(const placing *work, mw_index index, mwi_shapes *all) {
+    const mw_node *node = &work->scene->nodes.items[index];
+    const bool rigid = node->skin == MW_NONE && mwi_node_target_count(work->scene, node) == 0;
+    mwi_crowd *crowd =
+        rigid && node->instance_count >= SMALLEST_CROWD ? MWI_PUSH(work->job, &all->crowds) : NULL;
+    if (crowd != NULL) {
+        const mwi_matrix identity = mwi_matrix_identity();
+        *crowd = (mwi_crowd){index, peak_stretch(work, index, &identity)};
+        all->shapes.items[all->shape_of[node->geometry]].crowded = true;
+    }
+}
+
 /* With no node to carry a scale, a geometry must be right as it is. */
 static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_shapes *all) {
     for (size_t i = 0; i < scene->geometries.count; i++) {
@@ -172,6 +188,7 @@ bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all) {
             if (geometry != MW_NONE) {
                 placed[geometry] = true;
                 place_node(&work, i, &all->shapes.items[all->shape_of[geometry]]);
+                note_crowd(&work, i, all);
             }
         }
         keep_unplaced_frames(scene, placed, all);

@@ -51,7 +51,7 @@ static extent extent_of(mw_array *array) {
     return found;
 }
 
-static double largest_size(mw_array *array) {
+double mwi_largest_size(mw_array *array) {
     const extent found = extent_of(array);
     return fmax(-found.low, found.high);
 }
@@ -72,6 +72,12 @@ static mw_array *as_floats(mwi_job *job, const mw_array *array, double step, dou
     const scaling rule = {step, unit, false};
     return with_step(mwi_array_map(job, array, MW_F32, scale_values, &rule),
                      (mwi_vec3){unit, unit, unit});
+}
+
+mw_array *mwi_round_floats(mwi_job *job, mw_array *array, double step) {
+    step = mwi_power_of_two_below(step);
+    const bool useful = isnormal((float)step) && mwi_largest_size(array) / step < MOST_STEPS;
+    return useful ? as_floats(job, array, step, step) : mwi_array_retain(array);
 }
 
 /* For values from -1 or 0 to 1. */
@@ -169,14 +175,11 @@ static mw_array *round_uvs(const rounder *work, const mwi_stream *stream) {
     const double texels = ldexp(known > 0 ? known : UNREAD_TEXELS,
                                 work->goal->extra_bits > 0 ? work->goal->extra_bits : 0);
     const double step = mwi_power_of_two_below(1 / fmax(texels, 1));
-    if (!(largest_size(stream->array) / step < MOST_STEPS)) {
-        return mwi_array_retain(stream->array);
-    }
     if (work->goal->compression == MW_COMPRESS_QUANTIZE && is_within_unit(stream->array) &&
         step * UINT16_MAX > 4) {
         return as_fractions(work->job, stream->array, MW_U16, step);
     }
-    return as_floats(work->job, stream->array, step, step);
+    return mwi_round_floats(work->job, stream->array, step);
 }
 
 /* Bytes are coarse in the dark. They will do if a screen of 8 bits moves by under two steps. */
@@ -245,7 +248,7 @@ static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
     const mwi_grid *grid = &work->shape->grid;
     const double unit = grid->integers ? grid->step.x : 1;
     const double step = mwi_power_of_two_below(shift_step(work) / unit);
-    const double largest = largest_size(shifts) / unit;
+    const double largest = mwi_largest_size(shifts) / unit;
     if (!(largest / step < MOST_STEPS) || !isnormal((float)step)) {
         return mwi_array_map(work->job, shifts, MW_F32, divide_values, &unit);
     }
@@ -263,11 +266,10 @@ static mw_array *round_turns(const rounder *work, mw_array *turns) {
     const double overlap =
         sqrt(fmax(1, fmax(work->shape->stored_weight, work->shape->clip_weight)));
     const double step = mwi_power_of_two_below(ldexp(1.5, 1 - (int)direction_bits(work)) / overlap);
-    if (step >= 1.0 / 128 && largest_size(turns) <= 1) {
+    if (step >= 1.0 / 128 && mwi_largest_size(turns) <= 1) {
         return as_fractions(work->job, turns, MW_I8, 1.0 / INT8_MAX);
     }
-    return largest_size(turns) / step < MOST_STEPS ? as_floats(work->job, turns, step, step)
-                                                   : mwi_array_retain(turns);
+    return mwi_round_floats(work->job, turns, step);
 }
 
 static void round_target(const rounder *work, const mwi_streams *target) {

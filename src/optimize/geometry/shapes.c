@@ -235,6 +235,7 @@ void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all) {
     mwi_free(ctx, all->shapes.items);
     mwi_free(ctx, all->items.items);
     mwi_free(ctx, all->item_of.items);
+    mwi_free(ctx, all->crowds.items);
     mwi_free(ctx, all->shape_of);
 }
 

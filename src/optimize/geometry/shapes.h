@@ -18,6 +18,8 @@ typedef struct mwi_shape {
     double stored_weight; /* the largest sum of its morph weights' sizes, as stored */
     double clip_weight;   /* and at any key */
     bool keeps_frame;     /* its numbers must stay in its own units */
+    bool crowded;         /* a crowd shows it */
+    bool touches;         /* its open border meets one, its own or another's */
 
     double tolerance; /* in its own units, before any tightening */
     mwi_grid grid;
@@ -33,7 +35,14 @@ typedef struct mwi_shape_item {
     bool keeps_triangles;
 } mwi_shape_item;
 
+/* A node with enough GPU instances for their transforms to be worth rounding. */
+typedef struct mwi_crowd {
+    mw_index node;
+    double stretch; /* the most that any pose enlarges the node */
+} mwi_crowd;
+
 typedef struct mwi_shapes {
+    MWI_LIST(mwi_crowd) crowds;
     MWI_LIST(mwi_shape) shapes;
     MWI_LIST(mwi_shape_item) items;
     mw_index *shape_of;         /* for each geometry */
@@ -45,7 +54,7 @@ bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goa
                      mwi_shapes *all);
 void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all);
 
-/* Fills in each shape's frames, stretch and weights. */
+/* Fills in each shape's frames, stretch and weights, and lists the crowds. */
 bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all);
 
 /* Lays each shape's grid, and then sees that no crack opens between them. */
@@ -54,6 +63,17 @@ bool mwi_shapes_close_cracks(mwi_job *job, mwi_shapes *all, double tolerance);
 
 /* For mwi_parallel_by_size, whose data starts with a pointer to the shapes. */
 bool mwi_shape_is_large(const void *data, size_t index);
+
+/* Instances that touch stay as they are, since they would part. */
+bool mwi_shapes_round_instances(mwi_job *job, mw_scene *scene, const mwi_shapes *all,
+                                double tolerance);
+
+/* The size of an array's largest number. */
+double mwi_largest_size(mw_array *array);
+
+/* Floats on a grid of a power of two, no coarser than `step`; or the array itself, if floats are
+ * about as coarse. */
+mw_array *mwi_round_floats(mwi_job *job, mw_array *array, double step);
 
 /* Replaces the item's mesh with one whose numbers are rounded. */
 bool mwi_item_round(mwi_job *job, mwi_shape_item *item, const mwi_shape *shape,

@@ -6,8 +6,9 @@
 #include "optimize/geometry/shapes.h"
 
 #define MOST_COLLAPSED_SHARE 0.001
-#define SAFE_SHARE 0.995 /* of the tolerance; the rest is for the floats that viewers compute in   \
-                          */
+#define SAFE_SHARE                                                                                 \
+    0.995 /* of the tolerance; the rest is for the floats that viewers compute in                  \
+           */
 
 enum {
     STEP_BITS = 8,       /* a step with so few makes every point of the grid an exact float */
@@ -163,11 +164,11 @@ static bool collapses(mwi_job *job, const mw_mesh *mesh, mwi_grid grid) {
     return total.collapsed > MOST_COLLAPSED_SHARE * total.whole;
 }
 
-/* Morphs that are in force as stored take half of the tolerance. */
+/* Morphs that are in force as stored, and crowds, each take half of the tolerance. */
 static bool lay_grid(mwi_job *job, void *data, size_t index) {
     const laying *work = data;
     mwi_shape *shape = &work->all->shapes.items[index];
-    const double share = shape->stored_weight > 0 ? SAFE_SHARE / 2 : SAFE_SHARE;
+    const double share = SAFE_SHARE / (shape->stored_weight > 0 ? 2 : 1) / (shape->crowded ? 2 : 1);
     shape->tolerance = share * work->goal->tolerance / shape->stretch;
     if (mwi_bounds_is_empty(&shape->bounds) || !isnormal(shape->tolerance)) {
         return true;

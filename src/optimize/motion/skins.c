@@ -7,7 +7,7 @@
 /* Shares of what is left of the bound. Keys need some of it in any case. */
 #define CUT_SHARE 0.9
 #define BYTES_SHARE 0.7
-#define SHORTS_SHARE 0.2
+#define SHORTS_SHARE 0.55
 
 /* The joints and weights that some meshes share. */
 typedef struct binding {

@@ -44,7 +44,8 @@ export function shower(root, name) {
 export function vertices(root, name, part = 0) {
   const node = shower(root, name);
   const primitive = node.getMesh().listPrimitives()[part];
-  const columns = primitive.listSemantics().map((key) => [key, elements(primitive.getAttribute(key))]);
+  const columns = primitive.listSemantics().map((key) =>
+    [key, elements(primitive.getAttribute(key))]);
   const shifts = primitive.listTargets().map((target) => elements(target.getAttribute('POSITION')));
   const matrix = node.getWorldMatrix();
   return elements(primitive.getAttribute('POSITION')).map((local, i) => ({

@@ -52,7 +52,7 @@ static member filter_for_meshopt(mwi_job *job, mwi_planned_accessor *accessor, u
     mw_array *array = accessor->written;
     const mwi_role role = mwi_planned_role(accessor);
     if (bits > 0) {
-        const bool turns = role == MWI_ROLE_ROTATION_KEYS;
+        const bool turns = role > MWI_ROLE_TANGENTS;
         mw_array *stored = (turns ? mwi_filter_rotations : mwi_filter_directions)(job, array, bits);
         describe_fractions(job, accessor, stored);
         return (member){stored, turns ? MWI_MESHOPT_QUATERNION : MWI_MESHOPT_OCTAHEDRAL, MW_NONE};
@@ -77,7 +77,8 @@ static bool prepare(mwi_job *job, void *data, size_t index) {
         return true;
     }
     const uint32_t roles = accessor->request.roles;
-    const bool turns = roles == 1U << MWI_ROLE_ROTATION_KEYS;
+    const bool turns =
+        roles == 1U << MWI_ROLE_ROTATION_KEYS || roles == 1U << MWI_ROLE_INSTANCE_ROTATIONS;
     const bool points = roles == 1U << MWI_ROLE_NORMALS || roles == 1U << MWI_ROLE_TANGENTS;
     const unsigned bits = turns || points ? accessor->request.array->bits : 0;
     if (work->plan->compression == MW_COMPRESS_MESHOPT) {
