@@ -111,7 +111,7 @@ static bool forget_layout(mwi_job *job, mw_scene *scene) {
         has_extras |= layout->accessors.items[i].json != NULL;
     }
     if (has_extras) {
-        mwi_warn(job, "extras-dropped", "accessors were made anew, without their extras");
+        mwi_warn(job, "data-dropped", "accessors were made anew, without their extras");
     }
     scene->layout = mwi_scene_is_pinned(scene) ? mwi_layout_thin(job, layout) : NULL;
     mwi_layout_release(layout);

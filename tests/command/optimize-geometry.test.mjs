@@ -298,6 +298,7 @@ describe('integer positions', () => {
     const { json } = await compress('optimize', gltf, 'quantize');
     const pointers = json.animations[0].channels.map(({ target }) =>
       target.extensions.KHR_animation_pointer.pointer);
-    assert.deepEqual(pointers, [`/nodes/${json.nodes.findIndex((node) => 'mesh' in node)}/weights`]);
+    const carrier = json.nodes.findIndex((node) => 'mesh' in node);
+    assert.deepEqual(pointers, [`/nodes/${carrier}/weights`]);
   });
 });

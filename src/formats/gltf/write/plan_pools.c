@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "formats/gltf/codecs/filters.h"
 #include "formats/gltf/write/plan.h"
+#include "math/packing.h"
 
 enum {
     FULL_POOL = 4 << 20, /* bytes; several pools can be encoded and decoded at once */
@@ -30,10 +31,14 @@ typedef struct pooling {
     mwi_map open_pools; /* by kind */
 } pooling;
 
-static void scale_to_shorts(const void *data, double *values, size_t count, size_t components) {
-    (void)data;
-    for (size_t i = 0; i < count * components; i++) {
-        values[i] = mwi_nearest_whole(mwi_clamp(values[i], -1, 1) * INT16_MAX);
+/* The same shorts that the filter would give. They take few values, which gzip is glad of. */
+static void round_to_shorts(const void *data, double *values, size_t count, size_t components) {
+    const unsigned *bits = data;
+    for (double *value = values; value < values + count * components; value += components) {
+        mwi_quat_store(value, mwi_rotation_rounded(mwi_quat_load(value), *bits));
+        for (size_t k = 0; k < components; k++) {
+            value[k] = mwi_nearest_whole(value[k] * INT16_MAX);
+        }
     }
 }
 
@@ -84,7 +89,7 @@ static bool prepare(mwi_job *job, void *data, size_t index) {
     if (work->plan->compression == MW_COMPRESS_MESHOPT) {
         work->members[index] = filter_for_meshopt(job, accessor, bits);
     } else if (turns && bits > 0) {
-        mw_array *shorts = mwi_array_map(job, accessor->written, MW_I16, scale_to_shorts, NULL);
+        mw_array *shorts = mwi_array_map(job, accessor->written, MW_I16, round_to_shorts, &bits);
         describe_fractions(job, accessor, shorts);
         work->members[index] = (member){shorts, MWI_MESHOPT_NO_FILTER, MW_NONE};
     } else {
