@@ -14,6 +14,8 @@
 #include "optimize.h"
 #include "pose.h"
 #include "scene.h"
+#include "skeleton.h"
 #include "toolkit.h"
+#include "weights.h"
 
 #endif
