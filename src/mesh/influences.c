@@ -54,8 +54,9 @@ static size_t sort_by_strength(mwi_influence *list, size_t count, uint32_t joint
     return kept;
 }
 
-size_t mwi_influences_apply_rules(mwi_influence *list, size_t count, const mwi_influence_rules *rules,
-                          mwi_influence_changes *changes) {
+size_t mwi_influences_apply_rules(mwi_influence *list, size_t count,
+                                  const mwi_influence_rules *rules,
+                                  mwi_influence_changes *changes) {
     count = sort_by_strength(list, count, rules->joint_count);
     changes->shortened += count > rules->most;
     count = mwi_min(count, rules->most);
@@ -125,7 +126,8 @@ bool mwi_influences_write(mwi_job *job, mw_mesh *mesh, const mwi_influence_sourc
         mwi_mesh_remove(mesh, MW_WEIGHTS, set_count);
         for (size_t vertex = 0; vertex < mesh->vertex_count && set_count > 0; vertex++) {
             const size_t count = source->read(source->data, vertex, list);
-            store_vertex(mesh, vertex, list, mwi_influences_apply_rules(list, count, rules, changes));
+            store_vertex(mesh, vertex, list,
+                         mwi_influences_apply_rules(list, count, rules, changes));
         }
         narrow_joints(job, mesh);
     }

@@ -32,7 +32,8 @@ typedef struct mwi_influence_changes {
 } mwi_influence_changes;
 
 /* Leaves one vertex's influences positive, strongest first, and summing to 1. Returns how many. */
-size_t mwi_influences_apply_rules(mwi_influence *list, size_t count, const mwi_influence_rules *rules, mwi_influence_changes *changes);
+size_t mwi_influences_apply_rules(mwi_influence *list, size_t count,
+                                  const mwi_influence_rules *rules, mwi_influence_changes *changes);
 
 /* Gives each vertex's influences, as mwi_influences_read does, with at most `slots` of them. */
 typedef struct mwi_influence_source {

@@ -69,8 +69,11 @@ static void a_plain_colour_survives_any_size_even_when_transparent(void **state)
         const uint8_t color[4] = {(uint8_t)level, (uint8_t)~level, 1, (uint8_t)(level % 4 * 85)};
         const uint32_t width = 1 + random_below(50);
         const uint32_t height = 1 + random_below(50);
-        const mwi_resizing how = {1 + random_below(width), 1 + random_below(height), level / 256,
-                                  {random_below(2), random_below(2)}, random_below(2)};
+        const mwi_resizing how = {1 + random_below(width),
+                                  1 + random_below(height),
+                                  level / 256,
+                                  {random_below(2), random_below(2)},
+                                  random_below(2)};
         const mwi_pixels plain = make_checker(*state, width, height, color, color);
         check_all_are(*state, resize(*state, plain, how), color);
     }
@@ -78,8 +81,8 @@ static void a_plain_colour_survives_any_size_even_when_transparent(void **state)
 
 static void normals_come_out_at_unit_length(void **state) {
     fixture *f = *state;
-    const mwi_pixels normals = resize(
-        f, make_noise(f, 90, 90), (mwi_resizing){37, 41, .meaning = MWI_PIXELS_NORMALS});
+    const mwi_pixels normals =
+        resize(f, make_noise(f, 90, 90), (mwi_resizing){37, 41, .meaning = MWI_PIXELS_NORMALS});
     for (size_t i = 0; i < mwi_pixel_count(&normals); i++) {
         const uint8_t *p = normals.rgba[i];
         const mwi_vec3 normal = {p[0] - 127.5, p[1] - 127.5, p[2] - 127.5};

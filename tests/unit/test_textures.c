@@ -40,9 +40,11 @@ static watched_heap *watch(fixture *f, unsigned threads, uint64_t max_decoded_by
 static void add_image(fixture *f, mwi_blob *file) {
     const mwi_image_facts facts = mwi_image_probe(file->data, file->size);
     mw_image *image = MWI_PUSH(&f->job, &f->scene->images);
-    *image = (mw_image){.name = "wall", .mime_type = facts.mime_type,
+    *image = (mw_image){.name = "wall",
+                        .mime_type = facts.mime_type,
                         .bytes = mwi_array_of_bytes(&f->job, mwi_blob_slice(file)),
-                        .width = facts.width, .height = facts.height};
+                        .width = facts.width,
+                        .height = facts.height};
     mw_texture *texture = &f->scene->textures.items[f->scene->images.count - 1];
     texture->image = (mw_index)f->scene->images.count - 1;
     mwi_blob_release(file);
@@ -116,7 +118,8 @@ static void the_limit_on_decoded_bytes_is_for_each_image(void **state) {
     assert_ok(f->error.status);
     optimize(f, f->scene, MW_TEXTURES_KEEP, 10);
     assert_int_equal(f->error.status, MW_ERROR_LIMIT);
-    assert_contains(f->error.message, "image 0 \"wall\" is 41 by 41 pixels, over the limit of 6400");
+    assert_contains(f->error.message,
+                    "image 0 \"wall\" is 41 by 41 pixels, over the limit of 6400");
 }
 
 static void a_header_alone_takes_no_memory(void **state) {

@@ -1,4 +1,5 @@
-/* The box round what each node carries. Hidden nodes and all stages count, as a page may show them. */
+/* The box round what each node carries. Hidden nodes and all stages count, as a page may show them.
+ */
 #include "math/bounds.h"
 #include "mesh/influences.h"
 #include "optimize/motion/rig.h"
@@ -8,7 +9,8 @@
 
 static void add_box(mw_bounds *to, const mw_bounds *box, const mwi_matrix *matrix) {
     for (unsigned i = 0; i < 8 && !mwi_bounds_is_empty(box); i++) {
-        const mwi_vec3 corner = {(i & 1 ? box->high : box->low)[0], (i & 2 ? box->high : box->low)[1],
+        const mwi_vec3 corner = {(i & 1 ? box->high : box->low)[0],
+                                 (i & 2 ? box->high : box->low)[1],
                                  (i & 4 ? box->high : box->low)[2]};
         mwi_bounds_add(to, mwi_matrix_point(matrix, corner));
     }
@@ -64,7 +66,8 @@ static void add_skinned_mesh(mwi_job *job, const mw_mesh *mesh, joint_box *joint
         mwi_view_read(job->ctx, &positions->view, i, 1, point);
         for (size_t k = mwi_influences_read(mesh, i, list); k-- > 0;) {
             joint_box *joint = &joints[mwi_min(list[k].joint, count - 1)];
-            mwi_bounds_add(&joint->box, mwi_matrix_point(&joint->inverse_bind, mwi_vec3_load(point)));
+            mwi_bounds_add(&joint->box,
+                           mwi_matrix_point(&joint->inverse_bind, mwi_vec3_load(point)));
         }
     }
     mwi_free(job->ctx, list);

@@ -150,12 +150,14 @@ static bool list_streams(mwi_job *job, const mw_geometry *geometry, double toler
         for (size_t k = 0; k < mesh->targets.count && !repeats_part(geometry, i); k++) {
             for (size_t n = 0; n < mesh->targets.items[k].count; n++) {
                 const mwi_stream *own = &mesh->targets.items[k].items[n];
-                const double other = own->attribute <= MW_TANGENT ? DIRECTION_TOLERANCE : OTHER_TOLERANCE;
+                const double other =
+                    own->attribute <= MW_TANGENT ? DIRECTION_TOLERANCE : OTHER_TOLERANCE;
                 if (own->array->view.components > 4 || mesh->targets.count != frames->count) {
                     return false;
                 }
                 add_stream(job, frames, first,
-                           (mwi_frame_stream){mesh, own->attribute, own->set, own->array->view.components,
+                           (mwi_frame_stream){mesh, own->attribute, own->set,
+                                              own->array->view.components,
                                               own->attribute == MW_POSITION ? tolerance : other});
             }
         }
@@ -233,7 +235,8 @@ static void project_channel(const replacement *work, const driver *own) {
     mw_array *values = mwi_array_create(job, MW_F64, 1, keys * work->found.count);
     if (weights != NULL && values != NULL) {
         project(work, mwi_array_data(weights), keys, mwi_array_data(values));
-        mw_curve *added = MWI_APPEND(job, work->scene->arena, own->clip->curves, own->clip->curve_count);
+        mw_curve *added =
+            MWI_APPEND(job, work->scene->arena, own->clip->curves, own->clip->curve_count);
         if (added != NULL) {
             *added = (mw_curve){old.json, mwi_array_retain(old.times), mwi_array_retain(values),
                                 old.interpolation};
@@ -255,7 +258,8 @@ static void fill_targets(const replacement *work, const mw_mesh *old, mw_mesh *m
             if (array != NULL) {
                 mwi_array_pool_share(work->job, work->pool, stream->attribute, &array);
             }
-            mwi_streams_put(work->job, &mesh->targets.items[k], stream->attribute, stream->set, array);
+            mwi_streams_put(work->job, &mesh->targets.items[k], stream->attribute, stream->set,
+                            array);
         }
     }
 }
@@ -324,7 +328,8 @@ static void list_drivers(mwi_job *job, const mw_scene *scene, mw_clip *clip, cac
     for (size_t i = 0; i < clip->channel_count; i++) {
         const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
         if (target.node != MW_NONE && target.property == MW_MORPH_WEIGHTS) {
-            driver *added = MWI_PUSH(job, &caches[scene->nodes.items[target.node].geometry].drivers);
+            driver *added =
+                MWI_PUSH(job, &caches[scene->nodes.items[target.node].geometry].drivers);
             if (added != NULL) {
                 *added = (driver){clip, i};
             }
@@ -348,7 +353,8 @@ bool mwi_reduce_caches(mwi_job *job, mwi_rig *rig) {
     }
     for (mw_index i = 0; i < scene->nodes.count; i++) {
         const mw_node *node = &scene->nodes.items[i];
-        if (mwi_node_target_count(scene, node) > 0 && MWI_RESERVE(job, &caches[node->geometry].nodes, 1)) {
+        if (mwi_node_target_count(scene, node) > 0 &&
+            MWI_RESERVE(job, &caches[node->geometry].nodes, 1)) {
             caches[node->geometry].nodes.items[caches[node->geometry].nodes.count++] = i;
         }
     }

@@ -36,9 +36,10 @@ static mw_array *floats_of(mwi_job *job, const double *values, size_t components
 static mw_curve curve_of(mwi_job *job, const mwi_path *path, const mwi_series *keys) {
     const size_t components = path->curve->values->view.components;
     const bool steps = path->curve->interpolation == MW_STEP && keys->count > 1;
-    return (mw_curve){path->curve->json, floats_of(job, keys->times, 1, keys->count),
-                      floats_of(job, keys->values, components, keys->count * path->width / components),
-                      steps ? MW_STEP : MW_LINEAR};
+    return (mw_curve){
+        path->curve->json, floats_of(job, keys->times, 1, keys->count),
+        floats_of(job, keys->values, components, keys->count * path->width / components),
+        steps ? MW_STEP : MW_LINEAR};
 }
 
 static double start_of(const mw_clip *clip) {
@@ -51,7 +52,8 @@ static double start_of(const mw_clip *clip) {
     return start;
 }
 
-static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *track, double start) {
+static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *track,
+                            double start) {
     const mwi_path *path = track->path;
     const mwi_form *form = &path->forms.items[track->choice];
     if (form->key_count == 0) {
@@ -133,7 +135,8 @@ static void hold_track(mwi_job *job, const mwi_clip_plan *plan, const mwi_track 
     if (mwi_series_create(job, 2, path->width, &keys)) {
         const uint32_t bits = curve->values != NULL ? curve->values->bits : 0;
         if (curve->values != NULL) {
-            mwi_view_read(job->ctx, &curve->values->view, 0, curve->values->view.count, keys.values);
+            mwi_view_read(job->ctx, &curve->values->view, 0, curve->values->view.count,
+                          keys.values);
         } else {
             mwi_track_rest(plan->rig, track, keys.values);
         }
@@ -159,7 +162,8 @@ static void keep_length(mwi_job *job, const mwi_clip_plan *plan, mw_curve *curve
         }
         const bool held = curves[i].times != NULL && curves[i].times->view.count == 1 &&
                           curves[i].interpolation != MW_CUBIC;
-        if (plan->tracks[i].path != NULL && (held || (curves[i].times == NULL && holder == SIZE_MAX))) {
+        if (plan->tracks[i].path != NULL &&
+            (held || (curves[i].times == NULL && holder == SIZE_MAX))) {
             holder = i;
         }
     }
@@ -188,7 +192,8 @@ static void write_channels(mwi_job *job, const mwi_clip_plan *plan, mw_index *fi
             curves[i] = write_track(job, plan->rig, track, start);
         } else {
             const bool known = clip->channels[i].property != MW_OTHER_PROPERTY;
-            curves[i] = plan->rig->goal->reduce && known ? without_repeats(job, source) : retained(source);
+            curves[i] =
+                plan->rig->goal->reduce && known ? without_repeats(job, source) : retained(source);
         }
         *first = i;
     }

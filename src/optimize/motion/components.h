@@ -27,10 +27,11 @@ typedef struct mwi_components {
 } mwi_components;
 
 /* Finds the fewest components, up to `most`, that keep each frame within the tolerances. */
-bool mwi_components_find(mwi_job *job, const mwi_frames *frames, size_t most, mwi_components *found);
+bool mwi_components_find(mwi_job *job, const mwi_frames *frames, size_t most,
+                         mwi_components *found);
 
 /* A component's displacements for one stream, times `factor`. */
-mw_array *mwi_component_array(mwi_job *job, const mwi_frames *frames, const mwi_frame_stream *stream,
-                              const double *row, double factor);
+mw_array *mwi_component_array(mwi_job *job, const mwi_frames *frames,
+                              const mwi_frame_stream *stream, const double *row, double factor);
 
 #endif

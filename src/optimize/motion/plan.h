@@ -17,7 +17,7 @@ typedef struct mwi_track {
     double share;      /* its claim on the bound, beside the others of its chain */
     double safe;       /* as the path's, for this channel alone */
     double rest_error; /* if it were dropped; HUGE_VAL if it cannot be */
-    size_t safe_form; /* the smallest that is safe */
+    size_t safe_form;  /* the smallest that is safe */
     size_t choice;     /* one of the path's forms, or MWI_AT_REST */
 } mwi_track;
 

@@ -14,7 +14,8 @@ typedef struct mwi_array_pool {
 
 void mwi_array_pool_free(const mw_context *ctx, mwi_array_pool *pool);
 
-/* Replaces `*array` with an equal one that was given before for the same `use`, if there was one. */
+/* Replaces `*array` with an equal one that was given before for the same `use`, if there was one.
+ */
 bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_array **array);
 
 #endif
