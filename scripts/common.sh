@@ -5,7 +5,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(gcc g++ libc6-dev cmake ninja-build libdraco-dev libmeshoptimizer-dev
-  libdeflate-dev libexpat1-dev libspng-dev libturbojpeg0-dev libwebp-dev libstb-dev)
+  libdeflate-dev libexpat1-dev libspng-dev libturbojpeg0-dev libwebp-dev libstb-dev
+  libsuitesparse-dev)
 
 say() {
   echo "$*" >&2

@@ -35,6 +35,9 @@ if(MESHWRIGHT_IMAGES)
   meshwright_use_library(webp webp/encode.h)
   meshwright_use_library(stb stb/stb_image.h)
 endif()
+if(MESHWRIGHT_AMD)
+  meshwright_use_library(amd suitesparse/amd.h)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   set_source_files_properties(mesh/kernels_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
@@ -49,6 +52,7 @@ target_compile_options(meshwright_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(meshwright_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(meshwright_objects SYSTEM PRIVATE ${include_folders})
 target_compile_definitions(meshwright_objects PRIVATE
+  MWI_WITH_AMD=$<BOOL:${MESHWRIGHT_AMD}>
   MWI_WITH_DEFLATE=$<BOOL:${MESHWRIGHT_DEFLATE}>
   MWI_WITH_XML=$<BOOL:${MESHWRIGHT_XML}>
   MWI_WITH_IMAGES=$<BOOL:${MESHWRIGHT_IMAGES}>
