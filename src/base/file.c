@@ -172,3 +172,36 @@ char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name) {
     closedir(listing);
     return best[0] != '\0' ? mwi_copy_string(job, best, strlen(best)) : NULL;
 }
+
+mwi_blob *mwi_file_read_input(mwi_job *job, const char *path, unsigned flags) {
+    if (path == NULL) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no path to load from");
+        return NULL;
+    }
+    mwi_file_problem problem = {0};
+    mwi_blob *file = mwi_file_read(job, path, flags | MWI_FILE_STREAMS, &problem);
+    if (file == NULL) {
+        mwi_set_error(job, problem.status, "cannot be read: %s", problem.reason);
+        return NULL;
+    }
+    mwi_file_tell(job, path, MW_FILE_READ);
+    return file;
+}
+
+mwi_blob *mwi_file_from_memory(mwi_job *job, const void *data, size_t size) {
+    const uint64_t limit = job->ctx->opts.max_file_bytes;
+    if (data == NULL && size > 0) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no data to load from");
+        return NULL;
+    }
+    if (size > limit) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "it has %zu bytes, and the limit for a file is %" PRIu64,
+                      size, limit);
+        return NULL;
+    }
+    mwi_blob *copy = mwi_blob_create(job, size, 1);
+    if (copy != NULL && size > 0) {
+        memcpy(copy->data, data, size);
+    }
+    return copy;
+}

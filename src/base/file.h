@@ -19,6 +19,11 @@ typedef enum mwi_file_flag {
 /* NULL with `problem` filled in. Only running out of memory and cancelling fail the job. */
 mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file_problem *problem);
 
+/* The file that a caller of the API named, or a copy of the bytes given in its place. Any problem
+ * fails the job. */
+mwi_blob *mwi_file_read_input(mwi_job *job, const char *path, unsigned flags);
+mwi_blob *mwi_file_from_memory(mwi_job *job, const void *data, size_t size);
+
 /* The path with links resolved, for the caller to free; only simplified if the files are not real.
  */
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem);

@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "scene/nodes.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 void mw_load_opts_init(mw_load_opts *opts, size_t size) {
@@ -90,16 +89,12 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
 }
 
 static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
-    mwi_file_problem problem;
-    const bool cache = mw_format_from_path(path) == MW_FORMAT_ALEMBIC;
-    const unsigned flags =
-        MWI_FILE_STREAMS | (opts->map_files ? MWI_FILE_MAP : 0) | (cache ? MWI_FILE_IN_PARTS : 0);
-    mwi_blob *file = mwi_file_read(job, path, flags, &problem);
+    const bool cache = path != NULL && mw_format_from_path(path) == MW_FORMAT_ALEMBIC;
+    const unsigned flags = (opts->map_files ? MWI_FILE_MAP : 0) | (cache ? MWI_FILE_IN_PARTS : 0);
+    mwi_blob *file = mwi_file_read_input(job, path, flags);
     if (file == NULL) {
-        mwi_set_error(job, problem.status, "cannot be read: %s", problem.reason);
         return NULL;
     }
-    mwi_file_tell(job, path, MW_FILE_READ);
     char *folder = mwi_path_folder(job, path);
     mw_scene *scene = read_scene(job, file, folder, opts);
     mwi_free(job->ctx, folder);
@@ -112,30 +107,10 @@ mw_scene *mw_scene_load(mw_context *ctx, const char *path, const mw_load_opts *o
     mw_load_opts settled;
     mw_load_opts_init(&settled, sizeof settled);
     mw_scene *scene = NULL;
-    if (path == NULL) {
-        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to load from");
-    } else if (mwi_opts_read(&job, &settled, opts)) {
+    if (mwi_opts_read(&job, &settled, opts)) {
         scene = load_file(&job, path, &settled);
     }
     return mwi_scene_finish(&job, scene, err);
-}
-
-static mwi_blob *copy_input(mwi_job *job, const void *data, size_t size) {
-    const uint64_t limit = job->ctx->opts.max_file_bytes;
-    if (data == NULL && size > 0) {
-        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no data to load from");
-        return NULL;
-    }
-    if (size > limit) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "it has %zu bytes, and the limit for a file is %" PRIu64,
-                      size, limit);
-        return NULL;
-    }
-    mwi_blob *copy = mwi_blob_create(job, size, 1);
-    if (copy != NULL && size > 0) {
-        memcpy(copy->data, data, size);
-    }
-    return copy;
 }
 
 mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
@@ -146,7 +121,7 @@ mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
     mw_scene *scene = NULL;
     if (mwi_opts_read(&job, &settled, opts)) {
         job.subject = settled.name != NULL ? settled.name : "(memory)";
-        scene = read_scene(&job, copy_input(&job, data, size), settled.folder, &settled);
+        scene = read_scene(&job, mwi_file_from_memory(&job, data, size), settled.folder, &settled);
     }
     return mwi_scene_finish(&job, scene, err);
 }
@@ -154,5 +129,5 @@ mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
 mw_scene *mwi_scene_read_memory(mwi_job *job, const void *data, size_t size) {
     mw_load_opts opts;
     mw_load_opts_init(&opts, sizeof opts);
-    return read_scene(job, copy_input(job, data, size), NULL, &opts);
+    return read_scene(job, mwi_file_from_memory(job, data, size), NULL, &opts);
 }

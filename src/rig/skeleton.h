@@ -3,6 +3,7 @@
 #define MWI_RIG_SKELETON_H
 
 #include "base/arena.h"
+#include "base/names.h"
 #include "math/matrix.h"
 
 #include <meshwright/skeleton.h>
@@ -13,10 +14,17 @@ struct mw_skeleton {
     mw_bone *bones;
     size_t count;
     mw_index *order; /* the bones, parents first */
+    mwi_names names;
 };
 
 /* As mw_skeleton_create. */
 mw_skeleton *mwi_skeleton_create(mwi_job *job, const mw_bone *bones, size_t count);
+
+/* The same for the bones of a skeleton file, whose errors give a JSON pointer. */
+mw_skeleton *mwi_skeleton_create_from_file(mwi_job *job, const mw_bone *bones, size_t count);
+
+/* Ends the job, and frees the skeleton if it has failed. */
+mw_skeleton *mwi_skeleton_finish(mwi_job *job, mw_skeleton *skeleton, mw_error *err);
 
 mwi_matrix mwi_bone_rest_frame(const mw_bone *bone);
 
