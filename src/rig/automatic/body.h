@@ -1,0 +1,52 @@
+/* A surface as weights see it: welded, in connected parts, and scaled to a diagonal of 1 about the
+ * origin, so that every length here is a share of the model's size. */
+#ifndef MWI_RIG_AUTOMATIC_BODY_H
+#define MWI_RIG_AUTOMATIC_BODY_H
+
+#include "mesh/bvh.h"
+#include "rig/automatic.h"
+
+#define MWI_SHORTEST 1e-6 /* of lengths and distances; points this close are one */
+
+typedef struct mwi_body_part {
+    mw_bounds box;
+    double area;
+    bool inside_out;
+} mwi_body_part;
+
+typedef struct mwi_body {
+    mwi_vec3 centre;
+    double scale;
+    uint32_t *point_of; /* for each vertex of the surface */
+    size_t vertex_count;
+
+    size_t point_count;
+    double *points;
+    double *normals; /* outward and unit, or 0 where a point has no one side */
+    double *areas;   /* a third of its triangles' */
+    uint32_t *part_of;
+
+    uint32_t *corners; /* of the triangles that have three points */
+    size_t triangle_count;
+    mwi_bvh bvh;
+    MWI_LIST(mwi_body_part) parts;
+} mwi_body;
+
+/* Free it even on failure. */
+bool mwi_body_create(mwi_job *job, const mwi_surface *surface, mwi_body *body);
+void mwi_body_free(const mw_context *ctx, mwi_body *body);
+
+static inline mwi_vec3 mwi_body_place(const mwi_body *body, const double *in_scene) {
+    return mwi_scale(mwi_sub(mwi_vec3_load(in_scene), body->centre), body->scale);
+}
+
+/* Whether `to` can be seen from a point without leaving the point's own part. */
+bool mwi_body_sees(const mwi_body *body, uint32_t point, mwi_vec3 to);
+
+/* Whether the surface is round a place on most sides. It may have holes, and parts that overlap. */
+bool mwi_body_encloses(const mwi_body *body, mwi_vec3 place);
+
+/* How far a place is from the surface. */
+double mwi_body_distance(const mwi_body *body, mwi_vec3 place);
+
+#endif

@@ -1,0 +1,110 @@
+/* From a surface to its vertices' weights, by any method. */
+#include "rig/automatic/heat.h"
+#include "rig/automatic/transfer.h"
+
+void mw_weight_opts_init(mw_weight_opts *opts, size_t size) {
+    const mw_weight_opts defaults = {.max_influences = 4};
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+mw_weight_opts mwi_weight_opts_read(mwi_job *job, const mw_weight_opts *given) {
+    mw_weight_opts opts;
+    mw_weight_opts_init(&opts, sizeof opts);
+    mwi_opts_read(job, &opts, given);
+    bool named = opts.skip_bones != NULL || opts.skip_bone_count == 0;
+    for (size_t i = 0; named && i < opts.skip_bone_count; i++) {
+        named = opts.skip_bones[i] != NULL;
+    }
+    if ((unsigned)opts.method > MW_WEIGHTS_TRANSFER ||
+        (unsigned)opts.edge_weights > MW_EDGES_INVERSE_SQUARE) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no such method of weighting");
+    } else if (opts.max_influences == 0) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "a vertex needs at least one influence");
+    } else if (!named) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "a pattern of bones to skip is missing");
+    }
+    return opts;
+}
+
+typedef struct weighing {
+    mwi_job *job;
+    const mw_skeleton *skeleton;
+    const mw_weight_opts *opts;
+    mw_weight_result *result;
+    mw_weight_result uncounted; /* for a second method, which only fills gaps */
+    mwi_body body;
+    mwi_diffusion diffusion;
+    mwi_segments segments;
+} weighing;
+
+/* The last resort, for whatever a method left without weight. */
+static void envelop_the_rest(const weighing *work) {
+    const size_t count = mwi_weigh_by_envelope(work->job->ctx, &work->diffusion, &work->segments);
+    if (count > 0 && work->opts->method != MW_WEIGHTS_ENVELOPE) {
+        mwi_warn(work->job, "weights-repaired",
+                 "%zu points were out of reach, and took the weights of the nearest bones", count);
+    }
+}
+
+static bool weigh_by_bones(weighing *work) {
+    const bool heat = work->opts->method == MW_WEIGHTS_HEAT;
+    if (!mwi_segments_create(work->job, &work->body, work->skeleton, work->opts, &work->segments,
+                             work->result) ||
+        (heat && !mwi_weigh_by_heat(work->job, &work->diffusion, &work->segments, work->result))) {
+        return false;
+    }
+    envelop_the_rest(work);
+    return true;
+}
+
+static bool weigh_by_donor(weighing *work, mwi_donor donor) {
+    bool *skipped = mwi_find_skipped_bones(work->job, work->skeleton, work->opts, work->result);
+    bool complete =
+        skipped != NULL && mwi_ok(work->job) &&
+        mwi_weigh_by_transfer(work->job, &work->diffusion, donor, skipped, work->result);
+    mwi_free(work->job->ctx, skipped);
+    for (size_t i = 0; complete && i < work->body.point_count; i++) {
+        complete = mwi_table_row(&work->diffusion.weights, i)->weight > 0;
+    }
+    work->result = &work->uncounted;
+    return complete || (mwi_ok(work->job) && weigh_by_bones(work));
+}
+
+static bool weigh(weighing *work, const mwi_surface *surface, const mwi_donor *donor,
+                  mwi_weight_table *out) {
+    mwi_job *job = work->job;
+    *out = (mwi_weight_table){0};
+    if (mwi_body_create(job, surface, &work->body) &&
+        mwi_diffusion_create(job, &work->body, work->opts, work->skeleton->count,
+                             &work->diffusion)) {
+        work->result->points += work->body.point_count;
+        work->result->parts += work->body.parts.count;
+        if (donor != NULL ? weigh_by_donor(work, *donor) : weigh_by_bones(work)) {
+            mwi_table_finish(job, &work->body, &work->diffusion.weights, work->opts->max_influences,
+                             out);
+        }
+    }
+    mwi_free(job->ctx, work->segments.items);
+    mwi_diffusion_free(job->ctx, &work->diffusion);
+    mwi_body_free(job->ctx, &work->body);
+    return mwi_ok(job);
+}
+
+bool mwi_compute_weights(mwi_job *job, const mwi_surface *surface, const mw_skeleton *skeleton,
+                         const mw_weight_opts *opts, mwi_weight_table *out,
+                         mw_weight_result *result) {
+    weighing work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
+    if (opts->method == MW_WEIGHTS_TRANSFER) {
+        *out = (mwi_weight_table){0};
+        return mwi_fail(job, MW_ERROR_ARGUMENT,
+                        "weights can only be transferred from a skinned model");
+    }
+    return weigh(&work, surface, NULL, out);
+}
+
+bool mwi_transfer_weights(mwi_job *job, const mwi_surface *surface, const mw_skeleton *skeleton,
+                          mwi_donor donor, const mw_weight_opts *opts, mwi_weight_table *out,
+                          mw_weight_result *result) {
+    weighing work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
+    return weigh(&work, surface, &donor, out);
+}

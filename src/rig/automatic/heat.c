@@ -1,0 +1,199 @@
+#include "rig/automatic/heat.h"
+
+#include "base/threads.h"
+#include "math/bounds.h"
+
+/* A bone that is farther than the nearest by this share of the distance no longer shares its heat.
+ * The share fades, so that rounding cannot flip it. */
+#define TIE 0.01
+
+enum {
+    CANDIDATES = 16, /* the nearest segments, which are all that a point looks for */
+    GRAIN = 1024
+};
+
+typedef struct heating {
+    const mwi_diffusion *diffusion;
+    const mwi_segments *segments;
+    bool *hosts; /* for each part: whether a bone comes into its box */
+    bool by_sight;
+    atomic_size_t unweighted;
+} heating;
+
+typedef struct candidate {
+    double squared_distance;
+    const mwi_segment *segment;
+} candidate;
+
+static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, candidate *nearest) {
+    size_t count = 0;
+    for (const mwi_segment *segment = segments->items; segment < segments->items + segments->count;
+         segment++) {
+        const mwi_vec3 way = mwi_sub(mwi_segment_place(segment, p), p);
+        const candidate found = {mwi_dot(way, way), segment};
+        if (count == CANDIDATES && found.squared_distance >= nearest[count - 1].squared_distance) {
+            continue;
+        }
+        size_t at = count < CANDIDATES ? count++ : count - 1;
+        for (; at > 0 && found.squared_distance < nearest[at - 1].squared_distance; at--) {
+            nearest[at] = nearest[at - 1];
+        }
+        nearest[at] = found;
+    }
+    return count;
+}
+
+static bool has_bone(const mwi_weight_table *table, size_t point, uint32_t bone) {
+    const mwi_influence *row = mwi_table_row(table, point);
+    bool found = false;
+    for (size_t k = 0; k < table->slots; k++) {
+        found |= row[k].weight > 0 && row[k].joint == bone;
+    }
+    return found;
+}
+
+static void heat_point(const heating *work, uint32_t point) {
+    const mwi_body *body = work->diffusion->body;
+    const mwi_weight_table *sources = &work->diffusion->weights;
+    const mwi_vec3 p = mwi_vec3_at(body->points, point);
+    candidate nearest[CANDIDATES];
+    const size_t count = list_nearest(work->segments, p, nearest);
+    double least = HUGE_VAL;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_segment *segment = nearest[i].segment;
+        const double distance = fmax(sqrt(nearest[i].squared_distance), 100 * MWI_SHORTEST);
+        const double share = fmin(1, 1 - (distance / least - 1) / TIE);
+        if (share <= 0) {
+            break;
+        }
+        if (!has_bone(sources, point, segment->bone) &&
+            (!work->by_sight || mwi_body_sees(body, point, mwi_segment_place(segment, p)))) {
+            least = fmin(least, distance);
+            mwi_table_offer(sources, point, (mwi_influence){segment->bone, share});
+        }
+    }
+    mwi_table_rescale(sources, point);
+    work->diffusion->heats[point] = 1 / (least * least);
+}
+
+static void heat_range(void *data, size_t begin, size_t end) {
+    const heating *work = data;
+    for (size_t i = begin; i < end; i++) {
+        if (!work->by_sight || work->hosts[work->diffusion->body->part_of[i]]) {
+            heat_point(work, (uint32_t)i);
+        }
+    }
+}
+
+static bool enters_box(const mwi_segment *segment, const mw_bounds *box) {
+    const double margin = 0.02 * mwi_length(mwi_bounds_size(box));
+    mw_bounds wider = *box;
+    for (size_t axis = 0; axis < 3; axis++) {
+        wider.low[axis] -= margin;
+        wider.high[axis] += margin;
+    }
+    return mwi_segment_meets_box(segment->from, segment->to, &wider);
+}
+
+/* A speck or a card of hair has nothing in its own way, but no inside to see a bone from. */
+static void find_hosts(void *data, size_t begin, size_t end) {
+    const heating *work = data;
+    for (size_t i = begin; i < end; i++) {
+        const mwi_body_part *part = &work->diffusion->body->parts.items[i];
+        work->hosts[i] = false;
+        for (size_t k = 0; part->area > 0 && !work->hosts[i] && k < work->segments->count; k++) {
+            work->hosts[i] = enters_box(&work->segments->items[k], &part->box);
+        }
+    }
+}
+
+static bool borrow_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
+    const mwi_body *body = diffusion->body;
+    uint32_t *corners = mwi_alloc(job, body->triangle_count, 3 * sizeof *corners);
+    size_t count = 0;
+    for (size_t i = 0; corners != NULL && i < body->triangle_count; i++) {
+        memcpy(corners + 3 * count, body->corners + 3 * i, 3 * sizeof *corners);
+        count += diffusion->heated[body->part_of[body->corners[3 * i]]];
+    }
+    mwi_bvh bvh = {0};
+    if (corners != NULL && mwi_bvh_create(job, body->points, corners, count, &bvh)) {
+        mwi_diffusion_borrow(job, diffusion, (mwi_lender){&bvh, &diffusion->weights});
+    }
+    mwi_bvh_free(job->ctx, &bvh);
+    mwi_free(job->ctx, corners);
+    return mwi_ok(job);
+}
+
+bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_segments *segments,
+                       mw_weight_result *result) {
+    const mwi_body *body = diffusion->body;
+    heating work = {diffusion, segments, mwi_alloc(job, body->parts.count, sizeof(bool)), true, 0};
+    if (work.hosts == NULL) {
+        return false;
+    }
+    mwi_parallel_for(job->ctx, body->parts.count, GRAIN, find_hosts, &work);
+    mwi_parallel_for(job->ctx, body->point_count, GRAIN, heat_range, &work);
+    size_t cold = mwi_diffusion_count_cold(diffusion);
+    if (cold > 0 && cold == body->parts.count) {
+        mwi_warn(job, "weights-repaired",
+                 "no part of the mesh sees a bone from inside, so the nearest bones were used");
+        work.by_sight = false;
+        mwi_parallel_for(job->ctx, body->point_count, GRAIN, heat_range, &work);
+        cold = 0;
+    }
+    mwi_free(job->ctx, work.hosts);
+    if (cold > 0) {
+        mwi_warn(
+            job, "weights-repaired",
+            "%zu of %zu parts saw no bone, and took the weights of the surface nearest to them",
+            cold, body->parts.count);
+    }
+    result->borrowing_parts += cold;
+    return mwi_diffuse(job, diffusion) && (cold == 0 || borrow_from_heated(job, diffusion));
+}
+
+/* Distances are taken over the nearest, so that their fourth powers stay in range. */
+static void envelop_point(const heating *work, size_t point) {
+    const mwi_segments *segments = work->segments;
+    const mwi_weight_table *weights = &work->diffusion->weights;
+    const mwi_vec3 p = mwi_vec3_at(work->diffusion->body->points, point);
+    double least = HUGE_VAL;
+    for (size_t i = 0; i < segments->count; i++) {
+        least = fmin(least, fmax(mwi_segment_distance(&segments->items[i], p), MWI_SHORTEST));
+    }
+    double total = 0;
+    for (size_t i = 0; i < segments->count; i++) {
+        const double ratio =
+            least / fmax(mwi_segment_distance(&segments->items[i], p), MWI_SHORTEST);
+        const double weight = ratio >= 0.5 ? ratio * ratio * ratio * ratio : 0;
+        mwi_table_add(weights, point, (mwi_influence){segments->items[i].bone, weight});
+        total += weight;
+    }
+    mwi_influence *row = mwi_table_row(weights, point);
+    for (size_t k = 0; k < weights->slots; k++) {
+        row[k].weight /= total;
+    }
+    if (!(total > 0)) {
+        memset(row, 0, weights->slots * sizeof *row);
+        row[0] = (mwi_influence){segments->items[0].bone, 1}; /* all are too far to measure */
+    }
+}
+
+static void envelop_range(void *data, size_t begin, size_t end) {
+    heating *work = data;
+    size_t count = 0;
+    for (size_t i = begin; i < end; i++) {
+        if (mwi_table_row(&work->diffusion->weights, i)->weight == 0) {
+            envelop_point(work, i);
+            count++;
+        }
+    }
+    atomic_fetch_add(&work->unweighted, count);
+}
+
+size_t mwi_weigh_by_envelope(const mw_context *ctx, const mwi_diffusion *diffusion,
+                             const mwi_segments *segments) {
+    heating work = {.diffusion = diffusion, .segments = segments};
+    mwi_parallel_for(ctx, diffusion->body->point_count, GRAIN, envelop_range, &work);
+    return atomic_load(&work.unweighted);
+}

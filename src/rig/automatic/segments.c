@@ -1,0 +1,157 @@
+/* Choosing the bones that get weight. */
+#include "rig/automatic/segments.h"
+
+#include "base/glob.h"
+#include "base/text.h"
+#include "base/threads.h"
+
+#define TOUCHING 0.01 /* a bone this near the surface is not outside it */
+
+enum {
+    SAMPLES = 5,
+    MOST_NAMED = 12
+};
+
+bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw_weight_opts *opts,
+                             mw_weight_result *result) {
+    bool *skipped = mwi_alloc_zeroed(job, skeleton->count, sizeof *skipped);
+    size_t count = 0;
+    for (size_t i = 0; skipped != NULL && i < opts->skip_bone_count; i++) {
+        bool matched = false;
+        for (size_t bone = 0; bone < skeleton->count; bone++) {
+            if (mwi_glob_matches(opts->skip_bones[i], skeleton->bones[bone].name)) {
+                count += !skipped[bone];
+                skipped[bone] = matched = true;
+            }
+        }
+        if (!matched) {
+            mwi_warn(job, "option-ignored", "no bone to skip is named like \"%s\"",
+                     opts->skip_bones[i]);
+        }
+    }
+    if (count == skeleton->count) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no bone left to give weights to");
+    }
+    result->skipped_bones += count;
+    return skipped;
+}
+
+typedef struct choosing {
+    const mwi_body *body;
+    const mw_skeleton *skeleton;
+    bool *idle;    /* for each bone */
+    bool *outside; /* likewise */
+} choosing;
+
+static mwi_segment segment_of(const choosing *work, uint32_t bone) {
+    const mw_bone *record = &work->skeleton->bones[bone];
+    return (mwi_segment){mwi_body_place(work->body, record->head),
+                         mwi_body_place(work->body, record->tail), bone};
+}
+
+static bool is_within(const mwi_body *body, mwi_vec3 place) {
+    return mwi_body_distance(body, place) < TOUCHING || mwi_body_encloses(body, place);
+}
+
+static size_t samples_within(const mwi_body *body, const mwi_segment *segment) {
+    size_t count = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        count += is_within(body, mwi_segment_at(segment, ((double)i + 0.5) / SAMPLES));
+    }
+    return count;
+}
+
+/* A root that starts outside is there to carry the body, even if it reaches into it. */
+static void find_outside(void *data, size_t begin, size_t end) {
+    const choosing *work = data;
+    for (size_t i = begin; i < end; i++) {
+        const mwi_segment segment = segment_of(work, (uint32_t)i);
+        const size_t within = samples_within(work->body, &segment);
+        work->outside[i] =
+            !work->idle[i] &&
+            (within == 0 || (within < SAMPLES - 1 && !is_within(work->body, segment.from)));
+    }
+}
+
+static void warn_of_outside(mwi_job *job, const choosing *work, size_t count) {
+    mwi_text names = mwi_text_begin(job);
+    for (size_t i = 0, named = 0; i < work->skeleton->count && named < MOST_NAMED; i++) {
+        if (work->outside[i]) {
+            mwi_text_format(&names, "%s\"%s\"", named++ > 0 ? ", " : "",
+                            work->skeleton->bones[i].name);
+        }
+    }
+    mwi_warn(job, "bone-outside",
+             "%zu bone%s outside the body, or only steer%s it, and got no weight: %s%s", count,
+             count == 1 ? " lies" : "s lie", count == 1 ? "s" : "", mwi_text_string(&names),
+             count > MOST_NAMED ? " ..." : "");
+    mwi_text_free(&names);
+}
+
+static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_result *result) {
+    size_t outside = 0;
+    size_t left = 0;
+    for (size_t i = 0; i < work->skeleton->count; i++) {
+        outside += work->outside[i];
+        left += !work->outside[i] && !work->idle[i];
+    }
+    if (left == 0) {
+        mwi_warn(job, "bone-outside",
+                 "no bone lies inside the body, so those outside it got weight");
+        return;
+    }
+    for (size_t i = 0; i < work->skeleton->count; i++) {
+        work->idle[i] |= work->outside[i];
+    }
+    if (outside > 0) {
+        warn_of_outside(job, work, outside);
+    }
+    result->outside_bones += outside;
+}
+
+/* A palm, a pelvis or a chest is the flesh between a bone and its children's heads. */
+static void add_link(mwi_job *job, const choosing *work, uint32_t child, mwi_segments *segments) {
+    const mw_index parent = work->skeleton->bones[child].parent;
+    if (parent == MW_NONE || work->idle[parent] || work->idle[child]) {
+        return;
+    }
+    const mwi_segment own = segment_of(work, parent);
+    const mwi_vec3 head = segment_of(work, child).from;
+    const mwi_segment link = {own.from, head, parent};
+    if (mwi_segment_distance(&own, head) > 100 * MWI_SHORTEST &&
+        samples_within(work->body, &link) >= SAMPLES - 1) {
+        mwi_segment *added = MWI_PUSH(job, segments);
+        if (added != NULL) {
+            *added = link;
+        }
+    }
+}
+
+static void list_segments(mwi_job *job, const choosing *work, bool linked, mwi_segments *segments) {
+    for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
+        mwi_segment *added = work->idle[bone] ? NULL : MWI_PUSH(job, segments);
+        if (added != NULL) {
+            *added = segment_of(work, bone);
+        }
+    }
+    for (uint32_t bone = 0; linked && bone < work->skeleton->count; bone++) {
+        add_link(job, work, bone, segments);
+    }
+}
+
+bool mwi_segments_create(mwi_job *job, const mwi_body *body, const mw_skeleton *skeleton,
+                         const mw_weight_opts *opts, mwi_segments *segments,
+                         mw_weight_result *result) {
+    choosing work = {body, skeleton, mwi_find_skipped_bones(job, skeleton, opts, result),
+                     mwi_alloc_zeroed(job, skeleton->count, sizeof(bool))};
+    if (work.idle != NULL && work.outside != NULL && mwi_ok(job)) {
+        if (body->triangle_count > 0) {
+            mwi_parallel_for(job->ctx, skeleton->count, 1, find_outside, &work);
+            leave_out_outside(job, &work, result);
+        }
+        list_segments(job, &work, opts->method == MW_WEIGHTS_HEAT && 1 > 0, segments);
+    }
+    mwi_free(job->ctx, work.idle);
+    mwi_free(job->ctx, work.outside);
+    return mwi_ok(job);
+}

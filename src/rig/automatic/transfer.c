@@ -1,0 +1,129 @@
+/* After Abdrashitov and others, "Robust skin weights transfer via weight inpainting", 2023. A point
+ * that matches the donor's surface is held to its weights, and the rest are smoothed between. */
+#include "rig/automatic/transfer.h"
+
+#include "base/threads.h"
+#include "math/bounds.h"
+
+#define FARTHEST_MATCH 0.05 /* of the donor's diagonal */
+#define LEAST_COSINE 0.819  /* of 35° */
+#define HOLDING_HEAT 1e16   /* far above what any edge conducts */
+
+typedef struct matching {
+    const mwi_diffusion *diffusion;
+    double *positions; /* the donor's, in the body's frame */
+    double *normals;
+    uint32_t *corners; /* of its triangles that have weights */
+    mwi_weight_table weights;
+    mwi_bvh bvh;
+    double reach;
+    atomic_size_t matched;
+} matching;
+
+static void copy_vertices(matching *work, mwi_donor donor, const bool *skipped) {
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < donor.surface->vertex_count; i++) {
+        const mwi_vec3 place =
+            mwi_body_place(work->diffusion->body, donor.surface->positions + 3 * i);
+        mwi_vec3_store(work->positions + 3 * i, place);
+        mwi_bounds_add(&bounds, place);
+        const mwi_influence *row = mwi_table_row(donor.weights, i);
+        for (size_t k = 0; k < donor.weights->slots; k++) {
+            if (row[k].weight > 0 && !skipped[row[k].joint]) {
+                mwi_table_add(&work->weights, i, row[k]);
+            }
+        }
+        mwi_table_rescale(&work->weights, i);
+    }
+    work->reach = FARTHEST_MATCH * mwi_length(mwi_bounds_size(&bounds));
+}
+
+/* Returns how many there are. */
+static size_t copy_triangles(const matching *work, const mwi_surface *surface) {
+    size_t count = 0;
+    for (const uint32_t *corners = surface->corners;
+         corners < surface->corners + 3 * surface->triangle_count; corners += 3) {
+        const mwi_vec3 cross = mwi_triangle_cross(mwi_vec3_at(work->positions, corners[0]),
+                                                  mwi_vec3_at(work->positions, corners[1]),
+                                                  mwi_vec3_at(work->positions, corners[2]));
+        bool weighted = true;
+        for (size_t k = 0; k < 3; k++) {
+            double *normal = work->normals + (size_t)3 * corners[k];
+            mwi_vec3_store(normal, mwi_add(mwi_vec3_load(normal), cross));
+            weighted &= mwi_table_row(&work->weights, corners[k])->weight > 0;
+            work->corners[3 * count + k] = corners[k];
+        }
+        count += weighted;
+    }
+    return count;
+}
+
+/* The lining of a garment faces the other way, and belongs to the same place. */
+static bool matches(const matching *work, size_t point, mw_index triangle,
+                    const mwi_nearest *place) {
+    mwi_vec3 theirs = {0, 0, 0};
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 normal = mwi_vec3_at(work->normals, work->corners[(size_t)3 * triangle + k]);
+        theirs = mwi_add(theirs, mwi_scale(mwi_unit(normal), place->weights[k]));
+    }
+    const mwi_vec3 ours = mwi_vec3_at(work->diffusion->body->normals, point);
+    const double distance = sqrt(place->squared_distance);
+    const bool aligned = fabs(mwi_dot(ours, mwi_unit(theirs))) >= LEAST_COSINE * mwi_length(ours);
+    return distance <= work->reach / 1000 || (distance <= work->reach && aligned);
+}
+
+static void match_range(void *data, size_t begin, size_t end) {
+    matching *work = data;
+    size_t matched = 0;
+    for (size_t i = begin; i < end; i++) {
+        mwi_nearest place;
+        const mw_index triangle =
+            mwi_bvh_nearest(&work->bvh, mwi_vec3_at(work->diffusion->body->points, i), &place);
+        if (triangle != MW_NONE && matches(work, i, triangle, &place)) {
+            mwi_diffusion_copy(work->diffusion, i, (mwi_lender){&work->bvh, &work->weights},
+                               triangle, &place);
+            work->diffusion->heats[i] = HOLDING_HEAT;
+            matched++;
+        }
+    }
+    atomic_fetch_add(&work->matched, matched);
+}
+
+static void match_and_smooth(mwi_job *job, matching *work, mw_weight_result *result) {
+    const mwi_diffusion *diffusion = work->diffusion;
+    mwi_parallel_for(job->ctx, diffusion->body->point_count, MWI_BLOCK, match_range, work);
+    const size_t cold = mwi_diffusion_count_cold(diffusion);
+    result->matched_points += atomic_load(&work->matched);
+    result->borrowing_parts += cold;
+    if (mwi_diffuse(job, diffusion) && cold > 0) {
+        mwi_warn(job, "weights-repaired",
+                 "%zu of %zu parts matched nothing of the skinned model, and took the weights "
+                 "nearest to them",
+                 cold, diffusion->body->parts.count);
+        mwi_diffusion_borrow(job, diffusion, (mwi_lender){&work->bvh, &work->weights});
+    }
+}
+
+bool mwi_weigh_by_transfer(mwi_job *job, const mwi_diffusion *diffusion, mwi_donor donor,
+                           const bool *skipped, mw_weight_result *result) {
+    const mwi_surface *surface = donor.surface;
+    matching work = {.diffusion = diffusion,
+                     .positions = mwi_alloc(job, surface->vertex_count, 3 * sizeof(double)),
+                     .normals = mwi_alloc_zeroed(job, surface->vertex_count, 3 * sizeof(double)),
+                     .corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t))};
+    if (work.positions != NULL && work.normals != NULL && work.corners != NULL &&
+        mwi_table_create(job, surface->vertex_count, mwi_max(donor.weights->slots, 1),
+                         &work.weights)) {
+        copy_vertices(&work, donor, skipped);
+        if (mwi_bvh_create(job, work.positions, work.corners, copy_triangles(&work, surface),
+                           &work.bvh)) {
+            match_and_smooth(job, &work, result);
+        }
+    }
+    mwi_bvh_free(job->ctx, &work.bvh);
+    mwi_free(job->ctx, work.positions);
+    mwi_free(job->ctx, work.normals);
+    mwi_free(job->ctx, work.corners);
+    mwi_free(job->ctx, work.weights.entries);
+    return mwi_ok(job);
+}
