@@ -5,6 +5,7 @@
 #include "animation.h"
 #include "array.h"
 #include "base.h"
+#include "brush.h"
 #include "context.h"
 #include "info.h"
 #include "io.h"

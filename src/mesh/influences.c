@@ -139,11 +139,18 @@ static size_t read_from_mesh(const void *mesh, size_t vertex, mwi_influence *out
     return mwi_influences_read(mesh, vertex, out);
 }
 
+mwi_influence_source mwi_influences_of(const mw_mesh *mesh) {
+    return (mwi_influence_source){read_from_mesh, mesh, mwi_influence_slots(mesh)};
+}
+
 bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rules *rules,
                             mwi_influence_changes *changes) {
     mw_mesh *before = mwi_mesh_copy(job, mesh);
-    const mwi_influence_source source = {read_from_mesh, before, mwi_influence_slots(mesh)};
-    const bool written = before != NULL && mwi_influences_write(job, mesh, &source, rules, changes);
+    if (before == NULL) {
+        return false;
+    }
+    const mwi_influence_source source = mwi_influences_of(before);
+    const bool written = mwi_influences_write(job, mesh, &source, rules, changes);
     mw_mesh_release(before);
     return written;
 }

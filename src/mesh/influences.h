@@ -42,6 +42,8 @@ typedef struct mwi_influence_source {
     size_t slots;
 } mwi_influence_source;
 
+mwi_influence_source mwi_influences_of(const mw_mesh *mesh);
+
 /* Gives an unshared mesh weights that are positive, strongest first, and sum to 1. */
 bool mwi_influences_write(mwi_job *job, mw_mesh *mesh, const mwi_influence_source *source,
                           const mwi_influence_rules *rules, mwi_influence_changes *changes);

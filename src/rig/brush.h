@@ -1,0 +1,85 @@
+/* The inside of a brush. It numbers the vertices of all its meshes in one run. */
+#ifndef MWI_RIG_BRUSH_H
+#define MWI_RIG_BRUSH_H
+
+#include "mesh/surface.h"
+#include "rig/brush_index.h"
+#include "rig/weights.h"
+
+#include <meshwright/brush.h>
+
+/* One of the meshes. */
+typedef struct mwi_canvas {
+    mw_weights *weights;
+    uint32_t first_vertex;
+    mwi_ball_index index;
+    mw_index *changed; /* with room for all of its vertices */
+    size_t changed_count;
+} mwi_canvas;
+
+/* Rows for some vertices, to be stored in place of those that they have. */
+typedef struct mwi_patch_entry {
+    uint32_t vertex;
+    uint32_t count;
+    size_t start;
+} mwi_patch_entry;
+
+typedef struct mwi_row_patch {
+    MWI_LIST(mwi_patch_entry) entries;
+    mwi_influence_list influences;
+} mwi_row_patch;
+
+/* A stroke is the patch that undoes it or, once it is undone, the one that redoes it. */
+typedef struct mwi_history {
+    MWI_LIST(mwi_row_patch) strokes;
+    size_t done_count;
+    mwi_row_patch open; /* the stroke that has not ended */
+    uint32_t *entry_of; /* for each vertex; it counts only if that entry of `open` names it back */
+    size_t bytes;       /* of `strokes` */
+    size_t most_bytes;
+} mwi_history;
+
+/* A point that a dab touches or, with a falloff of 0, only reads. */
+typedef struct mwi_visit {
+    uint32_t point;
+    double falloff;
+    double weight; /* the bone's, before the dab; below 0 until it is needed */
+} mwi_visit;
+
+struct mw_brush {
+    mw_context *ctx;
+    mwi_canvas *canvases;
+    size_t canvas_count;
+    mw_index *parents;
+    size_t bone_count;
+
+    size_t vertex_count;
+    uint32_t *canvas_of; /* for each vertex */
+    uint32_t *point_of;  /* likewise */
+    mwi_fans members;    /* the vertices of each point */
+    mwi_fans neighbours; /* the points that share an edge with it, each once */
+
+    /* What a dab works in. `visit_of` is checked as `entry_of` is, so neither is ever cleared. */
+    MWI_LIST(mwi_visit) visits;
+    uint32_t *visit_of;
+    mwi_row_patch painted;
+
+    mwi_history history;
+};
+
+static inline mwi_canvas *mwi_brush_canvas(const mw_brush *brush, uint32_t vertex) {
+    return &brush->canvases[brush->canvas_of[vertex]];
+}
+
+static inline mwi_row mwi_brush_row(const mw_brush *brush, uint32_t vertex) {
+    const mwi_canvas *canvas = mwi_brush_canvas(brush, vertex);
+    return mwi_weights_row(canvas->weights, vertex - canvas->first_vertex);
+}
+
+/* Stores a patch, which names no vertex twice, as part of the open stroke. All or nothing. */
+bool mwi_brush_commit(mwi_job *job, mw_brush *brush, const mwi_row_patch *patch);
+
+void mwi_row_patch_free(const mw_context *ctx, mwi_row_patch *patch);
+void mwi_history_free(const mw_context *ctx, mwi_history *history);
+
+#endif
