@@ -20,6 +20,10 @@ def toolkit(bench: Bench) -> None:
     subprocess.run([bench.build / "bench/toolkit"], check=True)
 
 
+def brush(bench: Bench) -> None:
+    subprocess.run([bench.build / "bench/brush"], check=True)
+
+
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gltf": formats.gltf,
     "fbx": formats.fbx,
@@ -29,6 +33,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "optimize": optimize.optimize,
     "kernels": kernels,
     "toolkit": toolkit,
+    "brush": brush,
 }
 
 

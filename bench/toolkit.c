@@ -1,12 +1,13 @@
 /* Times the toolkit's operations on two spheres, one with ten times the other's triangles, and on
  * one thread. The three take turns, and each figure is the best of a few rounds. */
+#include "timing.h"
+
 #include <meshwright/meshwright.h>
 #include <meshwright/toolkit.h>
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     SMALL,
@@ -65,19 +66,6 @@ static mw_status edges(mw_context *ctx, mw_mesh *mesh, double degrees) {
     (void)ctx;
     const mw_edge_opts opts = {.size = sizeof opts, .crease_degrees = degrees};
     return mw_mesh_extract_edges(mesh, &opts, NULL, NULL);
-}
-
-static void need(bool succeeded) {
-    if (!succeeded) {
-        fputs("toolkit: an operation failed\n", stderr);
-        exit(1);
-    }
-}
-
-static double milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
 static double time_once(mw_context *ctx, int setup, const workload *work) {

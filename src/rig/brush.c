@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "mesh/operations.h"
+#include "mesh/weld.h"
 #include "rig/skeleton.h"
 
 #define SAME_PLACE 1e-6 /* of the surface's size */
@@ -55,6 +56,14 @@ static bool add_canvases(mwi_job *job, mw_brush *brush, const mwi_surface *surfa
                         brush->vertex_count);
     }
     return mwi_ok(job);
+}
+
+/* By distance, since rounding would part a seam wherever its noise straddles a step. */
+static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *leaders) {
+    const mwi_weld_input input = {.positions = surface->positions,
+                                  .count = surface->vertex_count,
+                                  .distance = mwi_surface_step(surface, SAME_PLACE)};
+    return mwi_weld(job, &input, leaders);
 }
 
 /* A point has the number of its leader. Meshes that share their vertices in the surface each have
@@ -127,9 +136,10 @@ static void cover_meshes(mwi_job *job, mw_brush *brush, mw_mesh *const *meshes,
     uint32_t *leaders = NULL;
     if (mwi_surface_create(job, meshes, count, &surface) &&
         add_canvases(job, brush, &surface, weights)) {
-        leaders = mwi_surface_weld(job, &surface, mwi_surface_step(&surface, SAME_PLACE));
+        leaders = mwi_alloc(job, surface.vertex_count, sizeof *leaders);
     }
-    if (leaders != NULL && find_members(job, brush, &surface, leaders)) {
+    if (leaders != NULL && weld(job, &surface, leaders) &&
+        find_members(job, brush, &surface, leaders)) {
         find_neighbours(job, brush, &surface, leaders);
         brush->visit_of = mwi_alloc_zeroed(job, surface.vertex_count, sizeof(uint32_t));
         brush->history.entry_of = mwi_alloc_zeroed(job, brush->vertex_count, sizeof(uint32_t));

@@ -1,7 +1,8 @@
-/* Weights from meshes, and back into meshes and scenes. */
+/* Weights from meshes, whether stored or computed, and back into meshes and scenes. */
 #include "rig/weights.h"
 
 #include "mesh/operations.h"
+#include "rig/automatic/table.h"
 #include "scene/scene.h"
 
 static mw_weights *read_source(mwi_job *job, const mwi_influence_source *source,
@@ -32,6 +33,48 @@ mw_weights *mw_weights_from_mesh(const mw_mesh *mesh, mw_error *err) {
     mw_weights *weights =
         mwi_mesh_check_values(&job, mesh) ? read_source(&job, &source, mesh->vertex_count) : NULL;
     return mwi_weights_finish(&job, weights, err);
+}
+
+static size_t read_from_table(const void *data, size_t vertex, mwi_influence *out) {
+    const mwi_weight_table *table = data;
+    memcpy(out, mwi_table_row(table, vertex), table->slots * sizeof *out);
+    return table->slots;
+}
+
+static mw_weights *compute(mwi_job *job, const mw_mesh *mesh, const mw_skeleton *skeleton,
+                           const mw_weight_opts *opts, mw_weight_result *result) {
+    mw_mesh *only_read = (mw_mesh *)mesh;
+    mwi_surface surface;
+    mwi_weight_table table = {0};
+    mw_weights *weights = NULL;
+    if (mwi_surface_create(job, &only_read, 1, &surface) &&
+        mwi_compute_weights(job, &surface, skeleton, opts, &table, result)) {
+        const mwi_influence_source source = {read_from_table, &table, table.slots};
+        weights = read_source(job, &source, table.vertex_count);
+    }
+    mwi_free(job->ctx, table.entries);
+    mwi_surface_free(job->ctx, &surface);
+    return weights;
+}
+
+mw_weights *mw_weights_compute(const mw_mesh *mesh, const mw_skeleton *skeleton,
+                               const mw_weight_opts *opts, mw_weight_result *result,
+                               mw_error *err) {
+    mwi_job job = mwi_mesh_job(mesh);
+    const mw_weight_opts chosen = mwi_weight_opts_read(&job, opts);
+    if (mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "the mesh has no positions");
+    }
+    mw_weight_result counts = {0};
+    mw_weights *weights = NULL;
+    if (mwi_mesh_check_values(&job, mesh) && mwi_mesh_check_indices(&job, mesh)) {
+        weights = compute(&job, mesh, skeleton, &chosen, &counts);
+    }
+    weights = mwi_weights_finish(&job, weights, err);
+    if (weights != NULL && result != NULL) {
+        *result = counts;
+    }
+    return weights;
 }
 
 static size_t read_row(const void *weights, size_t vertex, mwi_influence *out) {

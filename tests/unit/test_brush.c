@@ -46,15 +46,20 @@ static mw_mesh *make_sheet(const fixture *f, size_t sheet) {
                      mw_view_make(corners, MW_U32, 1, count));
 }
 
+static void renew_brush(const fixture *f, easel *e, const mw_brush_opts *opts) {
+    mw_brush_free(e->brush);
+    e->brush = mw_brush_create(f->ctx, e->meshes, e->weights, SHEETS, opts, NULL);
+    assert_non_null(e->brush);
+    assert_ok(mw_brush_set_parents(e->brush, parents, BONES, NULL));
+}
+
 static easel set_up(const fixture *f, const mw_brush_opts *opts) {
-    easel e;
+    easel e = {0};
     for (size_t sheet = 0; sheet < SHEETS; sheet++) {
         e.meshes[sheet] = make_sheet(f, sheet);
         e.weights[sheet] = mw_weights_create(f->ctx, SHEET, NULL);
     }
-    e.brush = mw_brush_create(f->ctx, e.meshes, e.weights, SHEETS, opts, NULL);
-    assert_non_null(e.brush);
-    assert_ok(mw_brush_set_parents(e.brush, parents, BONES, NULL));
+    renew_brush(f, &e, opts);
     return e;
 }
 
@@ -209,13 +214,32 @@ static void smoothing_crosses_seams_and_reads_the_old_weights(void **state) {
     put_away(&e);
 }
 
+static void a_seam_holds_through_rounding_noise(void **state) {
+    const fixture *f = *state;
+    easel e = set_up(f, NULL);
+    for (int round = 0; round < 20; round++) {
+        const double height = random_between(0, 1);
+        for (size_t sheet = 0; sheet < SHEETS; sheet++) {
+            double *positions = mw_mesh_edit(e.meshes[sheet], MW_POSITION, 0, NULL);
+            for (size_t i = 0; i < SHEET; i++) {
+                positions[3 * i + 2] = height + random_between(0, 3e-6);
+            }
+            mw_mesh_invalidate(e.meshes[sheet]);
+        }
+        renew_brush(f, &e, NULL);
+        fill(&e, ARM, 0.5, 0);
+        fill(&e, LEG, 0.5, 1);
+        dab(&e, (mw_dab){{0}, 1e200, 0.5, 0, ARM, MW_DAB_SUBTRACT});
+        assert_weight(&e, ARM, 4, 2, 0.125);
+    }
+    put_away(&e);
+}
+
 static void parts_of_one_vertex_buffer_are_painted_alike(void **state) {
     const fixture *f = *state;
     easel e = set_up(f, NULL);
-    mw_brush_free(e.brush);
     mwi_mesh_replace(&e.meshes[1], make_part(e.meshes[0], MW_TRIANGLES, INDICES(0, 1, 6)));
-    e.brush = mw_brush_create(f->ctx, e.meshes, e.weights, SHEETS, NULL, NULL);
-    assert_ok(mw_brush_set_parents(e.brush, parents, BONES, NULL));
+    renew_brush(f, &e, NULL);
     dab(&e, (mw_dab){{1, 0, 0}, 2, 0.5, 0, ARM, MW_DAB_ADD});
     const picture seen = look(&e);
     assert_near(seen.layers[1][ARM][1], 0.5, 0);
@@ -351,7 +375,7 @@ static void the_history_keeps_the_newest_strokes_that_fit(void **state) {
     enum {
         STROKES = 40
     };
-    for (size_t bytes = 0; bytes <= 20000; bytes += 20000) {
+    for (size_t bytes = 0; bytes <= 60000; bytes += 60000) {
         mw_brush_opts opts;
         mw_brush_opts_init(&opts, sizeof opts);
         opts.history_bytes = bytes;
@@ -489,6 +513,7 @@ int main(void) {
         TEST(the_parent_takes_what_no_other_bone_can),
         TEST(a_lone_root_keeps_its_weight),
         TEST(smoothing_crosses_seams_and_reads_the_old_weights),
+        TEST(a_seam_holds_through_rounding_noise),
         TEST(parts_of_one_vertex_buffer_are_painted_alike),
         TEST(new_positions_keep_the_points_and_the_history),
         TEST(random_dabs_keep_sums_of_1_and_list_their_changes),

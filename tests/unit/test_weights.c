@@ -134,6 +134,31 @@ static void many_layers_survive_packing_as_shares(void **state) {
     mw_mesh_release(mesh);
 }
 
+/* Two upright bones, at x = -2 and x = 2.5. */
+static void computed_weights_come_as_layers(void **state) {
+    fixture *f = *state;
+    mw_mesh *mesh = make_triangle(f);
+    const mw_bone bones[] = {{"left", MW_NONE, {-2, 0, 0}, {-2, 1, 0}, 0},
+                             {"right", MW_NONE, {2.5, 0, 0}, {2.5, 1, 0}, 0}};
+    mw_skeleton *skeleton = mw_skeleton_create(f->ctx, bones, 2, NULL);
+    mw_weight_opts opts;
+    mw_weight_opts_init(&opts, sizeof opts);
+    opts.method = MW_WEIGHTS_ENVELOPE;
+    opts.max_influences = 1;
+    mw_weight_result result = {.points = 9};
+    mw_weights *weights = mw_weights_compute(mesh, skeleton, &opts, &result, NULL);
+    check_layer(weights, 0, DOUBLES(1, 1, 0, 1));
+    check_layer(weights, 1, DOUBLES(1, 0, 1, 0));
+    assert_int_equal(result.points, 3);
+
+    opts.method = MW_WEIGHTS_TRANSFER;
+    assert_null(mw_weights_compute(mesh, skeleton, &opts, NULL, &f->error));
+    assert_contains(f->error.message, "skinned model");
+    mw_weights_free(weights);
+    mw_skeleton_free(skeleton);
+    mw_mesh_release(mesh);
+}
+
 #define ON_JOINT_0                                                                                 \
     "'JOINTS_0':<VEC4 u8 0 0 0 0  0 0 0 0  0 0 0 0>,"                                              \
     "'WEIGHTS_0':<VEC4 f32 1 0 0 0  1 0 0 0  1 0 0 0>"
@@ -262,6 +287,7 @@ int main(void) {
         TEST(pruning_never_empties_a_vertex),
         TEST(sets_of_any_type_add_up),
         TEST(many_layers_survive_packing_as_shares),
+        TEST(computed_weights_come_as_layers),
         TEST(a_part_takes_weights_and_is_saved_with_them),
         TEST(bad_layers_are_refused),
         TEST(weights_must_suit_their_mesh_and_skin),
