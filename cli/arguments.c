@@ -10,7 +10,7 @@ enum {
 };
 
 const cli_command *const cli_commands[] = {&cli_convert, &cli_optimize, &cli_info, &cli_pose,
-                                           &cli_model,   &cli_mesh,     NULL};
+                                           &cli_model,   &cli_mesh,     &cli_rig,  NULL};
 
 const cli_option cli_shared_options[] = {
     {"threads", CLI_POSITIVE, "N", "use N threads (default: one for each processor)"},

@@ -112,6 +112,7 @@ extern const cli_command cli_pose;
 extern const cli_command cli_model;
 extern const cli_command cli_mesh;
 extern const cli_command cli_optimize;
+extern const cli_command cli_rig;
 
 /* arguments.c */
 extern const cli_command *const cli_commands[];
@@ -224,6 +225,13 @@ bool cli_write_report(const cli_run *run, const char *path, int status, mw_error
 /* files.c */
 extern const cli_option cli_save_options[];
 mw_scene *cli_load(cli_run *run);
+
+/* Its steps, for a command that has work to do between them. Another model takes none of IN's
+ * options. */
+mw_scene *cli_load_input(cli_run *run);
+mw_scene *cli_load_other(cli_run *run, const char *path);
+bool cli_add_clips(cli_run *run, mw_scene *scene);
+
 int cli_check_output(cli_run *run);
 
 /* The same for the options that every command has. */

@@ -17,7 +17,7 @@ static mw_load_opts options_for_any_file(cli_run *run) {
     return opts;
 }
 
-static mw_scene *load_input(cli_run *run) {
+mw_scene *cli_load_input(cli_run *run) {
     mw_load_opts opts = options_for_any_file(run);
     const char *up = cli_text(run, "up");
     opts.z_up = up != NULL && (*up == 'z' || *up == 'Z');
@@ -29,12 +29,16 @@ static mw_scene *load_input(cli_run *run) {
     return mw_scene_load(run->ctx, run->input, &opts, &run->error);
 }
 
-static bool add_clips(cli_run *run, mw_scene *scene) {
+mw_scene *cli_load_other(cli_run *run, const char *path) {
     const mw_load_opts opts = options_for_any_file(run);
+    return mw_scene_load(run->ctx, path, &opts, &run->error);
+}
+
+bool cli_add_clips(cli_run *run, mw_scene *scene) {
     bool added = true;
     for (size_t i = 0; added && i < run->setting_count; i++) {
         if (strcmp(run->settings[i].option->name, "add-clips") == 0) {
-            mw_scene *other = mw_scene_load(run->ctx, run->settings[i].text, &opts, &run->error);
+            mw_scene *other = cli_load_other(run, run->settings[i].text);
             added = other != NULL && mw_scene_add_clips(scene, other, &run->error) == MW_OK;
             mw_scene_free(other);
         }
@@ -48,8 +52,8 @@ static bool limit_influences(cli_run *run, mw_scene *scene) {
 }
 
 mw_scene *cli_load(cli_run *run) {
-    mw_scene *scene = load_input(run);
-    if (scene != NULL && !(add_clips(run, scene) && cli_check_rule(run) == CLI_SUCCESS &&
+    mw_scene *scene = cli_load_input(run);
+    if (scene != NULL && !(cli_add_clips(run, scene) && cli_check_rule(run) == CLI_SUCCESS &&
                            limit_influences(run, scene))) {
         mw_scene_free(scene);
         return NULL;

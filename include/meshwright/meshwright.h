@@ -14,6 +14,7 @@
 #include "model.h"
 #include "optimize.h"
 #include "pose.h"
+#include "rig.h"
 #include "scene.h"
 #include "skeleton.h"
 #include "toolkit.h"

@@ -1,0 +1,107 @@
+/* A character's joints as bones. */
+#include "rig/scene/character.h"
+
+#include "base/text.h"
+
+#include <meshwright/rig.h>
+
+static uint64_t name_key(const char *name) {
+    return mwi_hash_bytes(name, strlen(name));
+}
+
+/* `names` has each name that is in use, with the last number that was put after it. */
+static const char *numbered_name(mwi_job *job, mwi_arena *arena, mwi_map *names, const char *name) {
+    mwi_text text = mwi_text_begin(job);
+    mw_index number = mwi_map_get(names, name_key(name));
+    do {
+        text.bytes.count = 0;
+        mwi_text_format(&text, "%s_%u", name, ++number);
+    } while (mwi_ok(job) && mwi_map_get(names, name_key(mwi_text_string(&text))) != MW_NONE);
+    mwi_map_set(job, names, name_key(name), number);
+    mwi_map_set(job, names, name_key(mwi_text_string(&text)), 1);
+    const char *kept = mwi_arena_string(job, arena, mwi_text_string(&text));
+    mwi_text_free(&text);
+    return kept;
+}
+
+mw_skeleton *mwi_skeleton_create_renaming(mwi_job *job, mw_bone *bones, size_t count) {
+    mwi_arena *arena = mwi_arena_create(job, NULL);
+    bool *repeated = mwi_alloc(job, count, sizeof *repeated);
+    mwi_map names = {0};
+    for (size_t i = 0; i < count && mwi_ok(job); i++) {
+        repeated[i] = mwi_map_get(&names, name_key(bones[i].name)) != MW_NONE;
+        mwi_map_set(job, &names, name_key(bones[i].name), 1);
+    }
+    for (size_t i = 0; i < count && mwi_ok(job); i++) {
+        if (repeated[i]) {
+            bones[i].name = numbered_name(job, arena, &names, bones[i].name);
+        }
+    }
+    mw_skeleton *skeleton = mwi_ok(job) ? mwi_skeleton_create(job, bones, count) : NULL;
+    mwi_map_free(job->ctx, &names);
+    mwi_free(job->ctx, repeated);
+    mwi_arena_release(arena);
+    return skeleton;
+}
+
+/* `passed` remembers the answer for the nodes between joints, with a root's as the bone count. */
+static mw_index find_parent(mwi_job *job, const mw_scene *scene, const mwi_character *character,
+                            mwi_map *passed, mw_index joint) {
+    const mw_index none = (mw_index)character->joints.count;
+    const mw_node *nodes = scene->nodes.items;
+    mw_index found = MW_NONE;
+    mw_index last = joint;
+    while (found == MW_NONE && (last = nodes[last].parent) != MW_NONE) {
+        found = mwi_map_get(&character->bones, last);
+        found = found != MW_NONE ? found : mwi_map_get(passed, last);
+    }
+    for (mw_index node = nodes[joint].parent; node != last; node = nodes[node].parent) {
+        mwi_map_set(job, passed, node, found != MW_NONE ? found : none);
+    }
+    return found != none ? found : MW_NONE;
+}
+
+bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *character) {
+    const size_t count = character->joints.count;
+    mw_bone *bones = mwi_alloc_zeroed(job, count, sizeof *bones);
+    mwi_map passed = {0};
+    for (size_t i = 0; bones != NULL && i < count; i++) {
+        const mw_index joint = character->joints.items[i];
+        const char *name = mwi_name_or_empty(cast->scene->nodes.items[joint].name);
+        bones[i].name = name[0] != '\0' ? name : "joint";
+        bones[i].parent = find_parent(job, cast->scene, character, &passed, joint);
+        mwi_vec3_store(bones[i].head, mwi_matrix_column(&character->binds.items[i], 3));
+    }
+    if (bones != NULL && mwi_figure_build(job, cast->pose, &character->figure) &&
+        mwi_infer_tails(job, &character->figure.surface, character->binds.items, bones, count)) {
+        character->skeleton = mwi_skeleton_create_renaming(job, bones, count);
+    }
+    mwi_map_free(job->ctx, &passed);
+    mwi_free(job->ctx, bones);
+    return character->skeleton != NULL;
+}
+
+void mwi_character_free(const mw_context *ctx, mwi_character *character) {
+    mw_skeleton_free(character->skeleton);
+    mwi_figure_free(ctx, &character->figure);
+    mwi_map_free(ctx, &character->bones);
+    mwi_free(ctx, character->binds.items);
+    mwi_free(ctx, character->joints.items);
+    *character = (mwi_character){0};
+}
+
+mw_skeleton *mw_skeleton_from_skin(const mw_scene *scene, mw_index skin, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mwi_cast cast = {0};
+    mwi_character character = {0};
+    mw_skeleton *skeleton = NULL;
+    if (mwi_scene_check_index(&job, scene, MW_SKINS, skin) && mwi_cast_create(&job, scene, &cast) &&
+        mwi_character_gather(&job, &cast, skin, &character) &&
+        mwi_character_build(&job, &cast, &character)) {
+        skeleton = character.skeleton;
+        character.skeleton = NULL;
+    }
+    mwi_character_free(job.ctx, &character);
+    mwi_cast_free(job.ctx, &cast);
+    return mwi_skeleton_finish(&job, skeleton, err);
+}

@@ -1,0 +1,54 @@
+/* A *character* is the skins that share joints and agree on where those were bound, with their
+ * meshes. A scene's *cast* hands its skins out to characters. */
+#ifndef MWI_RIG_SCENE_CHARACTER_H
+#define MWI_RIG_SCENE_CHARACTER_H
+
+#include "base/map.h"
+#include "rig/scene/figure.h"
+
+typedef struct mwi_link {
+    mw_index value;
+    mw_index next;
+} mwi_link;
+
+/* Lists of numbers, one for each key, in the order in which they were added. */
+typedef struct mwi_chains {
+    mw_index *first; /* for each key, a link or MW_NONE */
+    MWI_LIST(mwi_link) links;
+} mwi_chains;
+
+typedef struct mwi_cast {
+    const mw_scene *scene;
+    mw_pose *pose;
+    mwi_chains users;   /* for each skin, the nodes that it moves */
+    mwi_chains listers; /* for each node, the skins in use that have it as a joint */
+    mw_index *tried_by; /* for each skin, the first skin of the last character that it might join */
+    bool *taken;        /* for each skin */
+} mwi_cast;
+
+/* Free it even on failure. */
+bool mwi_cast_create(mwi_job *job, const mw_scene *scene, mwi_cast *cast);
+void mwi_cast_free(const mw_context *ctx, mwi_cast *cast);
+
+/* It starts as all zeros. Its frames are in the bind pose, as that stands in the scene. */
+typedef struct mwi_character {
+    mwi_indices joints;         /* for each bone, its node */
+    MWI_LIST(mwi_matrix) binds; /* for each bone, its joint's frame */
+    mwi_map bones;              /* from a node to its bone */
+    mwi_figure figure;
+    mw_skeleton *skeleton;
+} mwi_character;
+
+/* Adds a skin that is not yet taken, and all that belong with it. A character may be given several,
+ * and then a joint keeps the first frame that it got. */
+bool mwi_character_gather(mwi_job *job, const mwi_cast *cast, mw_index skin,
+                          mwi_character *character);
+
+/* Makes the figure's surface and the skeleton, from what was gathered. */
+bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *character);
+void mwi_character_free(const mw_context *ctx, mwi_character *character);
+
+/* A skeleton of bones whose names may be repeated. It changes their names. */
+mw_skeleton *mwi_skeleton_create_renaming(mwi_job *job, mw_bone *bones, size_t count);
+
+#endif
