@@ -1,7 +1,218 @@
+/* The default stage on a new skeleton, which is bones or a skinned model's. */
+#include "base/number.h"
+#include "base/text.h"
+#include "math/bounds.h"
+#include "rig/scene/binding.h"
 #include "rig/scene/rigging.h"
 
-bool mwi_bind(mwi_rigging *work, const mw_skeleton *skeleton, const mw_scene *model) {
-    (void)skeleton;
-    (void)model;
-    return mwi_fail(work->job, MW_ERROR_UNSUPPORTED, "binding to another skeleton is not built");
+#define FAR_OUT 32    /* times its own size, from where floats would coarsen a rig */
+#define OTHER_UNIT 20 /* the ratio of sizes that is more likely a unit than a small part */
+
+typedef struct binding {
+    mwi_rigging *rigging;
+    mwi_job *job;
+    const mw_skeleton *skeleton;
+    const mw_scene *model; /* or NULL */
+    mwi_character donor;   /* all of the model's characters as one */
+    mw_bounds reach;       /* of the bones, and of the model's meshes */
+    mwi_vec3 origin;
+    mwi_indices holders;
+    mwi_figure figure;
+    mwi_weight_table table;
+} binding;
+
+/* Skins that move no mesh count only if all are such. */
+static bool gather_model(binding *work) {
+    mwi_job job = mwi_scene_job(work->model);
+    mwi_cast cast;
+    mwi_cast_create(&job, work->model, &cast);
+    for (mw_index skin = 0; skin < work->model->skins.count && mwi_ok(&job); skin++) {
+        if (!cast.taken[skin] &&
+            (cast.users.first[skin] != MW_NONE || cast.users.links.count == 0)) {
+            mwi_character_gather(&job, &cast, skin, &work->donor);
+        }
+    }
+    if (work->donor.joints.count == 0) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "it has no skin to take a skeleton from");
+    } else if (mwi_ok(&job) && mwi_character_build(&job, &cast, &work->donor) &&
+               work->rigging->opts.method == MW_WEIGHTS_TRANSFER &&
+               work->donor.figure.surface.triangle_count == 0) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "it has no skinned triangles to copy weights from");
+    }
+    work->skeleton = work->donor.skeleton;
+    mwi_cast_free(job.ctx, &cast);
+    mwi_job_absorb(work->job, &job);
+    return mwi_ok(work->job);
+}
+
+static bool measure_skeleton(binding *work) {
+    work->reach = work->model != NULL ? work->donor.figure.surface.bounds : mwi_bounds_empty();
+    for (size_t i = 0; i < work->skeleton->count; i++) {
+        mwi_bounds_add(&work->reach, mwi_vec3_load(work->skeleton->bones[i].head));
+        mwi_bounds_add(&work->reach, mwi_vec3_load(work->skeleton->bones[i].tail));
+    }
+    if (work->skeleton->count == 0) {
+        return mwi_fail(work->job, MW_ERROR_ARGUMENT, "the skeleton has no bones");
+    }
+    const mwi_vec3 centre = mwi_bounds_centre(&work->reach);
+    if (mwi_length(centre) > FAR_OUT * mwi_length(mwi_bounds_size(&work->reach))) {
+        work->origin = centre;
+    }
+    return true;
+}
+
+/* Whether `box` is thin along the axis on which `other` is longest. */
+static bool lies_across(const mw_bounds *box, const mw_bounds *other) {
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++) {
+        if (other->high[axis] - other->low[axis] > other->high[longest] - other->low[longest]) {
+            longest = axis;
+        }
+    }
+    return 3 * (box->high[longest] - box->low[longest]) < other->high[longest] - other->low[longest];
+}
+
+/* A hat is rightly much smaller than its wearer and off to one end, so only the gross is told. */
+static void warn_of_misfit(const binding *work) {
+    const mw_bounds *meshes = &work->figure.surface.bounds;
+    const double size = mwi_length(mwi_bounds_size(meshes));
+    const double reach = mwi_length(mwi_bounds_size(&work->reach));
+    const double ratio = fmax(size, reach) / fmin(size, reach);
+    mw_bounds both = work->reach;
+    mwi_bounds_join(&both, meshes);
+    if (ratio > OTHER_UNIT) {
+        mwi_warn(work->job, "skeleton-misfit",
+                 "its meshes are %s across and the skeleton %s, so their units may differ",
+                 mwi_show(size).text, mwi_show(reach).text);
+    } else if (mwi_length(mwi_bounds_size(&both)) > 1.5 * fmax(size, reach) ||
+               (ratio < 2 && lies_across(meshes, &work->reach) &&
+                lies_across(&work->reach, meshes))) {
+        mwi_warn(work->job, "skeleton-misfit",
+                 "its meshes lie away from the skeleton or across it, so their origins or their up "
+                 "axes may differ");
+    }
+}
+
+static bool make_figure(binding *work) {
+    mwi_job *job = work->job;
+    mw_scene *scene = work->rigging->scene;
+    mw_pose *pose = mwi_pose_create(job, work->rigging->source);
+    const bool lifted =
+        pose != NULL && mwi_lift_meshes(job, pose, work->origin, scene, &work->holders);
+    mw_pose_free(pose);
+    pose = lifted ? mwi_pose_create(job, scene) : NULL;
+    const mwi_matrix frame = mwi_matrix_translation(work->origin);
+    for (size_t i = 0; i < work->holders.count; i++) {
+        mwi_figure_add(job, &work->figure, work->holders.items[i], &frame);
+    }
+    if (pose != NULL && mwi_figure_build(job, pose, &work->figure)) {
+        warn_of_misfit(work);
+    }
+    mw_pose_free(pose);
+    return mwi_ok(job);
+}
+
+static void read_donor_piece(const binding *work, const mwi_piece *piece,
+                             const mwi_weight_table *table) {
+    const mwi_surface *surface = &work->donor.figure.surface;
+    const mw_skin *skin = &work->model->skins.items[work->model->nodes.items[piece->node].skin];
+    const mwi_influence_rules rules = {table->slots, (uint32_t)skin->joint_count, MW_NONE};
+    mwi_influence_changes changes = {0};
+    for (size_t i = piece->first_mesh; i < piece->end_mesh; i++) {
+        const size_t first = surface->first_vertices[i];
+
+        /* Of meshes that share their vertices, the last has them between its start and the next. */
+        for (size_t vertex = first; vertex < surface->first_vertices[i + 1]; vertex++) {
+            mwi_influence *row = mwi_weight_row(table, vertex);
+            size_t count = mwi_influences_read(surface->meshes[i], vertex - first, row);
+            count = mwi_influences_apply_rules(row, count, &rules, &changes);
+            for (size_t k = 0; k < count; k++) {
+                row[k].joint = mwi_map_get(&work->donor.bones, skin->joints[row[k].joint]);
+            }
+            memset(row + count, 0, (table->slots - count) * sizeof *row);
+        }
+    }
+}
+
+static bool transfer(binding *work) {
+    const mwi_figure *figure = &work->donor.figure;
+    mwi_weight_table given = {.vertex_count = figure->surface.vertex_count};
+    for (size_t i = 0; i < figure->meshes.count; i++) {
+        given.slots = mwi_max(given.slots, mwi_influence_slots(figure->meshes.items[i]));
+    }
+    given.entries = mwi_alloc(work->job, given.vertex_count, given.slots * sizeof(mwi_influence));
+    if (given.entries == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < figure->pieces.count; i++) {
+        read_donor_piece(work, &figure->pieces.items[i], &given);
+    }
+    mwi_transfer_weights(work->job, &work->figure.surface, work->skeleton,
+                         (mwi_donor){&figure->surface, &given}, &work->rigging->opts, &work->table,
+                         &work->rigging->report.weights);
+    mwi_free(work->job->ctx, given.entries);
+    return mwi_ok(work->job);
+}
+
+static bool weigh(binding *work) {
+    mwi_rigging *rigging = work->rigging;
+    bool sound = mwi_rigging_add_bones(rigging, work->skeleton) &&
+                 (rigging->opts.method == MW_WEIGHTS_TRANSFER
+                      ? transfer(work)
+                      : mwi_compute_weights(work->job, &work->figure.surface, work->skeleton,
+                                            &rigging->opts, &work->table, &rigging->report.weights));
+    for (size_t i = 0; sound && i < work->figure.pieces.count; i++) {
+        const mwi_piece *piece = &work->figure.pieces.items[i];
+        rigging->scene->nodes.items[piece->node].skin = (mw_index)rigging->scene->skins.count - 1;
+        sound = mwi_rigging_write(rigging, &work->figure, piece, &work->table, NULL);
+    }
+    return sound;
+}
+
+/* The joints go into each stage that shows a mesh of theirs. */
+static bool show_joints(mwi_job *job, mw_scene *scene) {
+    const mw_index skin = (mw_index)scene->skins.count - 1;
+    for (mw_index i = 0; i < scene->stages.count; i++) {
+        bool needed = false;
+        for (size_t k = 0; k < scene->stages.items[i].root_count; k++) {
+            needed |= scene->nodes.items[scene->stages.items[i].roots[k]].skin == skin;
+        }
+        if (needed) {
+            mwi_stage_add_root(job, scene, i, scene->skins.items[skin].skeleton);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static void warn_of_namesakes(const binding *work) {
+    const mw_scene *scene = work->rigging->scene;
+
+    /* The new nodes are the last, and begin with the first joint. */
+    const mw_index first_new = scene->skins.items[scene->skins.count - 1].joints[0];
+    for (mw_index i = 0; i < first_new; i++) {
+        const char *name = scene->nodes.items[i].name;
+        if (mwi_names_get(&work->skeleton->names, name) != MW_NONE) {
+            mwi_warn(work->job, "name-repeated",
+                     "node %u is named \"%s\" as a bone is, and a viewer may take it for that", i,
+                     name);
+        }
+    }
+}
+
+bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene *model) {
+    mwi_job *job = rigging->job;
+    mw_scene *scene = rigging->scene;
+    binding work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
+    if ((model == NULL || gather_model(&work)) && measure_skeleton(&work) && make_figure(&work) &&
+        (model != NULL ? mwi_add_model(job, scene, model, &work.donor, work.origin)
+                       : mwi_add_bones(job, scene, skeleton, work.origin)) &&
+        weigh(&work) && show_joints(job, scene) &&
+        mwi_remove_old_skins(job, rigging->source, scene)) {
+        warn_of_namesakes(&work);
+    }
+    mwi_free(job->ctx, work.table.entries);
+    mwi_figure_free(job->ctx, &work.figure);
+    mwi_free(job->ctx, work.holders.items);
+    mwi_character_free(job->ctx, &work.donor);
+    return mwi_ok(job);
 }

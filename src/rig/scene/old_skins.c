@@ -1,0 +1,80 @@
+/* A replaced skin's joints and clips move nothing, and would stand before the new ones wherever
+ * those are looked up by name. So they go with it. */
+#include "rig/scene/binding.h"
+#include "scene/remove.h"
+
+static mw_index *choose_skins(mwi_job *job, const mw_scene *before, const mw_scene *scene) {
+    mw_index *fates = mwi_fates_create(job, scene, MW_SKINS);
+    for (size_t i = 0; fates != NULL && i < before->nodes.count; i++) {
+        if (before->nodes.items[i].skin != MW_NONE) {
+            fates[before->nodes.items[i].skin] = MW_NONE;
+        }
+    }
+    for (size_t i = 0; fates != NULL && i < scene->nodes.count; i++) {
+        if (scene->nodes.items[i].skin != MW_NONE) {
+            fates[scene->nodes.items[i].skin] = scene->nodes.items[i].skin;
+        }
+    }
+    return fates;
+}
+
+/* The old joints and all below them go, but for whatever has a use and the nodes above that. */
+static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const mw_index *skins,
+                         bool *needed, mw_index *fates) {
+    for (size_t i = 0; i < scene->skins.count; i++) {
+        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
+            const mw_index joint = scene->skins.items[i].joints[k];
+            needed[joint] |= skins[i] != MW_NONE;
+            fates[joint] = MW_NONE;
+        }
+    }
+    for (size_t i = 0; i < order->count; i++) {
+        const mw_index parent = scene->nodes.items[order->items[i]].parent;
+        if (parent != MW_NONE && fates[parent] == MW_NONE && !needed[parent]) {
+            fates[order->items[i]] = MW_NONE;
+        }
+    }
+    for (size_t i = order->count; i-- > 0;) {
+        const mw_index index = order->items[i];
+        const mw_node *node = &scene->nodes.items[index];
+        if (needed[index] || node->geometry != MW_NONE || node->camera != MW_NONE ||
+            node->light != MW_NONE) {
+            fates[index] = index;
+        }
+        if (node->parent != MW_NONE && fates[index] != MW_NONE) {
+            fates[node->parent] = node->parent;
+        }
+    }
+}
+
+static void remove_empty_clips(mwi_job *job, mw_scene *scene) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        mw_clip clip = scene->clips.items[i];
+        if (clip.channel_count > 0) {
+            scene->clips.items[kept++] = clip;
+        } else {
+            mwi_scene_warn_of_renumbering(job, scene, MW_CLIPS);
+            mwi_clip_clear(&clip);
+        }
+    }
+    scene->clips.count = kept;
+}
+
+/* An unknown extension may point at any node, so then the joints stay. */
+bool mwi_remove_old_skins(mwi_job *job, const mw_scene *before, mw_scene *scene) {
+    mw_index *skins = choose_skins(job, before, scene);
+    mw_index *nodes = mwi_fates_create(job, scene, MW_NODES);
+    bool *needed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *needed);
+    mwi_indices order = {0};
+    if (skins != NULL && nodes != NULL && needed != NULL && !mwi_scene_is_pinned(scene) &&
+        mwi_stage_list_nodes(job, scene, MW_NONE, &order)) {
+        choose_nodes(scene, &order, skins, needed, nodes);
+    }
+    mwi_free(job->ctx, order.items);
+    mwi_free(job->ctx, needed);
+    mwi_scene_remove(job, scene, MW_SKINS, skins);
+    mwi_scene_remove(job, scene, MW_NODES, nodes);
+    remove_empty_clips(job, scene);
+    return mwi_ok(job);
+}

@@ -1,0 +1,246 @@
+/* A node's placing, its GPU instances and its skin, baked into its vertices and morph targets. */
+#include "base/threads.h"
+#include "mesh/toolkit/parts.h"
+#include "rig/scene/binding.h"
+
+typedef struct unskinning {
+    const mw_mesh *mesh;
+    const mwi_matrix *joints;
+    size_t joint_count;
+    mwi_matrix weightless; /* for a vertex that follows no joint */
+    mwi_matrix *blended;   /* for each vertex */
+
+    /* The stream in hand. */
+    mw_attribute attribute;
+    bool is_shift;
+    mw_array *values;
+} unskinning;
+
+static mwi_matrix blend(const unskinning *work, const mwi_influence *list, size_t count) {
+    mwi_matrix sum = {{0}};
+    double total = 0;
+    for (size_t k = 0; k < count; k++) {
+        const mwi_matrix *joint = &work->joints[mwi_min(list[k].joint, work->joint_count - 1)];
+        for (size_t i = 0; i < 16; i++) {
+            sum.m[i] += list[k].weight * joint->m[i];
+        }
+        total += list[k].weight;
+    }
+    for (size_t i = 0; total > MWI_NO_WEIGHT && i < 16; i++) {
+        sum.m[i] /= total;
+    }
+    return total > MWI_NO_WEIGHT ? sum : work->weightless;
+}
+
+/* A direction's shift is scaled as the direction is on being made unit. */
+static mwi_vec3 turn(const unskinning *work, size_t vertex, mwi_vec3 value) {
+    const mwi_matrix *blended = &work->blended[vertex];
+    const mwi_matrix matrix =
+        work->attribute == MW_NORMAL ? mwi_matrix_for_normals(blended) : *blended;
+    const mw_array *base = mwi_mesh_array(work->mesh, work->attribute, 0);
+    double direction[4] = {0};
+    if (base != NULL) {
+        mwi_view_read(base->ctx, &base->view, vertex, 1, direction);
+    }
+    const double length = mwi_length(mwi_matrix_vector(&matrix, mwi_vec3_load(direction)));
+    return isnormal(length) ? mwi_scale(mwi_matrix_vector(&matrix, value), 1 / length) : value;
+}
+
+static void move_range(void *data, size_t begin, size_t end) {
+    const unskinning *work = data;
+    const size_t components = work->values->view.components;
+    for (size_t i = begin; i < end; i++) {
+        double *values = (double *)mwi_array_data(work->values) + components * i;
+        const mwi_vec3 value = mwi_vec3_load(values);
+        if (work->attribute != MW_POSITION) {
+            mwi_vec3_store(values, turn(work, i, value));
+        } else if (work->is_shift) {
+            mwi_vec3_store(values, mwi_matrix_vector(&work->blended[i], value));
+        } else {
+            mwi_vec3_store(values, mwi_matrix_point(&work->blended[i], value));
+        }
+        if (components == 4 && mwi_matrix_determinant(&work->blended[i]) < 0) {
+            values[3] = -values[3];
+        }
+    }
+}
+
+static void move_streams(mwi_job *job, unskinning *work, const mwi_streams *streams) {
+    for (size_t i = 0; i < streams->count; i++) {
+        mwi_stream *stream = &streams->items[i];
+        work->attribute = stream->attribute;
+        work->values =
+            stream->attribute <= MW_TANGENT ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
+        if (work->values != NULL) {
+            mwi_parallel_for(job->ctx, work->mesh->vertex_count, MWI_VERTEX_GRAIN, move_range,
+                             work);
+            mwi_array_replace(&stream->array, work->values);
+        }
+    }
+}
+
+/* Each vertex has a matrix of its own, which its morph targets must take too. */
+static bool unskin_run(mwi_job *job, unskinning *work, mw_mesh **run, size_t count) {
+    const mw_mesh *mesh = work->mesh = run[0];
+    mw_mesh *moved = mwi_mesh_copy(job, mesh);
+    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(mesh), sizeof *list);
+    work->blended = mwi_alloc(job, mesh->vertex_count, sizeof *work->blended);
+    if (moved != NULL && list != NULL && work->blended != NULL) {
+        for (size_t i = 0; i < mesh->vertex_count; i++) {
+            work->blended[i] = blend(work, list, mwi_influences_read(mesh, i, list));
+        }
+        work->is_shift = false;
+        move_streams(job, work, &moved->streams);
+        work->is_shift = true;
+        for (size_t i = 0; i < moved->targets.count; i++) {
+            move_streams(job, work, &moved->targets.items[i]);
+        }
+        mwi_run_set_vertices(job, run, count, moved);
+    }
+    mwi_free(job->ctx, work->blended);
+    mwi_free(job->ctx, list);
+    mw_mesh_release(moved);
+    return mwi_ok(job);
+}
+
+typedef struct standing {
+    mwi_job *job;
+    const mw_pose *pose;
+    mw_index node;
+    mwi_matrix to_origin;
+    size_t part_count;
+    size_t copies;
+    mw_mesh **meshes; /* the parts of one copy after another's; each holds a reference, or is NULL */
+} standing;
+
+/* Parts that the skin moves go into the world's frame less the origin, and are turned over if their
+ * node did that. The others follow their node to the same frame. */
+static void apply_skin(const standing *work, const mw_skin *skin) {
+    mwi_job *job = work->job;
+    const mwi_matrix *world = &work->pose->nodes[work->node].world;
+    const mwi_matrix rigid = mwi_matrix_multiply(&work->to_origin, world);
+    mwi_matrix *joints = mwi_alloc(job, skin->joint_count, sizeof *joints);
+    for (size_t i = 0; joints != NULL && i < skin->joint_count; i++) {
+        const mwi_matrix joint = mwi_pose_joint_matrix(work->pose, skin, i);
+        joints[i] = mwi_matrix_multiply(&work->to_origin, &joint);
+    }
+    unskinning skinned = {
+        .joints = joints, .joint_count = skin->joint_count, .weightless = work->to_origin};
+    for (size_t first = 0, end = 0; first < work->part_count && mwi_ok(job); first = end) {
+        mw_mesh **run = work->meshes + first;
+        end = mwi_run_end(work->meshes, work->part_count, first);
+        if (mwi_mesh_array(*run, MW_JOINTS, 0) == NULL) {
+            mwi_transform_meshes(job, run, end - first, &rigid);
+        } else if (unskin_run(job, &skinned, run, end - first)) {
+            for (size_t i = 0; mwi_matrix_determinant(world) < 0 && i < end - first; i++) {
+                mwi_mesh_reverse_winding(job, run[i]);
+            }
+        }
+    }
+    mwi_free(job->ctx, joints);
+}
+
+static void strip_joints(const standing *work) {
+    for (size_t i = 0; i < work->part_count && mwi_ok(work->job); i++) {
+        mw_mesh *bare = mwi_mesh_copy(work->job, work->meshes[i]);
+        if (bare != NULL) {
+            mwi_mesh_remove(bare, MW_JOINTS, 0);
+            mwi_mesh_remove(bare, MW_WEIGHTS, 0);
+            mwi_mesh_replace(&work->meshes[i], bare);
+        }
+    }
+}
+
+/* The first copy is the source of the others, so it is placed last. */
+static void place_copies(const standing *work, bool instanced, bool has_origin) {
+    const mwi_matrix back = mwi_matrix_translation(
+        mwi_scale(mwi_matrix_column(&work->to_origin, 3), has_origin ? -1 : 0));
+    for (size_t copy = work->copies; copy-- > 0 && mwi_ok(work->job);) {
+        mw_mesh **meshes = work->meshes + copy * work->part_count;
+        for (size_t i = 0; copy > 0 && i < work->part_count; i++) {
+            meshes[i] = mw_mesh_retain(work->meshes[i]);
+        }
+        mwi_matrix matrix =
+            mwi_pose_placement(work->pose, work->node, instanced ? (mw_index)copy : MW_NONE);
+        matrix = mwi_matrix_multiply(&matrix, &back);
+        matrix = mwi_matrix_multiply(&work->to_origin, &matrix);
+        mwi_transform_meshes(work->job, meshes, work->part_count, &matrix);
+    }
+}
+
+/* Makes one mesh of each part's copies, so that instances do not become as many draw calls. */
+static void merge_copies(standing *work) {
+    mw_mesh **copies = mwi_alloc(work->job, work->copies, sizeof(mw_mesh *));
+    for (size_t part = 0; copies != NULL && part < work->part_count && mwi_ok(work->job); part++) {
+        for (size_t i = 0; i < work->copies; i++) {
+            copies[i] = work->meshes[i * work->part_count + part];
+        }
+        mw_mesh *merged = mwi_part_has_vertices(copies[0], NULL)
+                              ? mwi_merge_meshes(work->job, copies, work->copies)
+                              : mw_mesh_retain(copies[0]);
+        for (size_t i = 0; i < work->copies; i++) {
+            mwi_mesh_replace(&work->meshes[i * work->part_count + part], i == 0 ? merged : NULL);
+        }
+    }
+    mwi_free(work->job->ctx, copies);
+}
+
+static bool check_size(mwi_job *job, const mw_geometry *source, size_t copies) {
+    uint64_t elements = 0;
+    for (size_t i = 0; i < source->part_count; i++) {
+        const mw_mesh *mesh = source->parts[i].mesh;
+        elements += mwi_max(mwi_max(mesh->vertex_count, mwi_mesh_corner_count(mesh)), 1);
+    }
+    return elements <= job->ctx->opts.max_elements / copies ||
+           mwi_fail(job, MW_ERROR_LIMIT, "%zu instances of a mesh pass the limit once skinned",
+                    copies);
+}
+
+static void make_meshes(standing *work, const mw_node *node, const mw_geometry *source) {
+    const mw_scene *scene = work->pose->scene;
+    const bool skinned = mwi_node_is_skinned(scene, node);
+    for (size_t i = 0; i < source->part_count; i++) {
+        work->meshes[i] = mw_mesh_retain(source->parts[i].mesh);
+    }
+    if (skinned) {
+        apply_skin(work, &scene->skins.items[node->skin]);
+    }
+    strip_joints(work);
+    place_copies(work, node->instance_count > 0, skinned);
+    if (work->copies > 1 && source->target_count == 0 && mwi_ok(work->job)) {
+        merge_copies(work);
+    }
+}
+
+bool mwi_stand_geometry(mwi_job *job, const mw_pose *pose, mw_index node, mwi_vec3 origin,
+                        mw_scene *scene, mw_geometry *geometry) {
+    const mw_node *record = &pose->scene->nodes.items[node];
+    const mw_geometry *source = &pose->scene->geometries.items[record->geometry];
+    standing work = {.job = job,
+                     .pose = pose,
+                     .node = node,
+                     .to_origin = mwi_matrix_translation(mwi_scale(origin, -1)),
+                     .part_count = source->part_count,
+                     .copies = mwi_max(record->instance_count, 1)};
+    const size_t count = work.copies * work.part_count;
+    if (!check_size(job, source, work.copies) ||
+        (work.meshes = mwi_alloc_zeroed(job, count, sizeof(mw_mesh *))) == NULL) {
+        return false;
+    }
+    make_meshes(&work, record, source);
+    *geometry = *source;
+    geometry->parts = NULL;
+    geometry->part_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        mw_part *part = work.meshes[i] != NULL && mwi_ok(job)
+                            ? MWI_APPEND(job, scene->arena, geometry->parts, geometry->part_count)
+                            : NULL;
+        if (part != NULL) {
+            *part = source->parts[i % source->part_count];
+            part->mesh = mw_mesh_retain(work.meshes[i]);
+        }
+        mw_mesh_release(work.meshes[i]);
+    }
+    mwi_free(job->ctx, work.meshes);
+    return mwi_ok(job);
+}
