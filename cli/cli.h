@@ -279,6 +279,7 @@ int cli_compress_with_lods(cli_run *run, const mw_scene *scene, const mw_optimiz
 
 /* posing.c */
 extern const cli_option cli_pose_options[];
+int cli_check_pose(cli_run *run);
 mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene);
 
 /* An object by its name or else its number. MW_NONE, with an error noted, if there is none. */

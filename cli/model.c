@@ -49,5 +49,6 @@ const cli_command cli_model = {
     .operands = "IN OUT.json|OUT.obj",
     .summary = "Write one pose as welded 64-bit surfaces and their placements, Z up.",
     .options = {cli_pose_options, options},
+    .check = cli_check_pose,
     .run = model,
 };

@@ -20,5 +20,6 @@ const cli_command cli_pose = {
     .operands = "IN OUT",
     .summary = "Write one pose as a static scene, with no skins, clips or morph targets.",
     .options = {cli_pose_options, cli_save_options},
+    .check = cli_check_pose,
     .run = pose,
 };

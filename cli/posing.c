@@ -8,6 +8,8 @@ const cli_option cli_pose_options[] = {
     {"clip", CLI_TEXT, "NAME|INDEX", "the clip to take the pose from (default: the stored pose)"},
     {"time", CLI_NUMBER, "SECONDS", "the moment in that clip, or in the first (default: 0)"},
     {"morph", CLI_NAMED_NUMBER, "NAME=W", "set a morph target's weight; may be repeated"},
+    {"pose", CLI_TEXT, "FILE.json", "set bones by name, on top of the stored pose or the clip"},
+    {"skinning", CLI_TEXT, "KIND", "linear or dual-quaternion (default: as each skin is marked)"},
     {"pointers", CLI_FLAG, NULL, "also apply the KHR_animation_pointer channels that drive nodes"},
     {0},
 };
@@ -67,9 +69,36 @@ static bool apply_morphs(cli_run *run, mw_pose *pose) {
     return true;
 }
 
+static bool apply_bones(cli_run *run, mw_pose *pose) {
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_setting *setting = &run->settings[i];
+        if (strcmp(setting->option->name, "pose") == 0 &&
+            mw_pose_load_bones(pose, setting->text, &run->error) != MW_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An mw_skinning, or -1 after a misuse. */
+static int chosen_skinning(cli_run *run) {
+    const cli_setting *setting = cli_find(run, "skinning");
+    return setting != NULL ? cli_choice(run, setting, "linear|dual-quaternion")
+                           : MW_SKINNING_AS_MARKED;
+}
+
+int cli_check_pose(cli_run *run) {
+    return chosen_skinning(run) >= 0 ? CLI_SUCCESS : CLI_MISUSE;
+}
+
+static bool apply_options(cli_run *run, const mw_scene *scene, mw_pose *pose) {
+    return apply_clip(run, scene, pose) && apply_morphs(run, pose) && apply_bones(run, pose) &&
+           mw_pose_set_skinning(pose, (mw_skinning)chosen_skinning(run), &run->error) == MW_OK;
+}
+
 mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene) {
     mw_pose *pose = scene != NULL ? mw_pose_create(scene, &run->error) : NULL;
-    if (pose != NULL && !(apply_clip(run, scene, pose) && apply_morphs(run, pose))) {
+    if (pose != NULL && !apply_options(run, scene, pose)) {
         mw_pose_free(pose);
         return NULL;
     }

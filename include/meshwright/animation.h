@@ -4,6 +4,16 @@
 
 #include "scene.h"
 
+typedef enum mw_skinning {
+    MW_SKINNING_LINEAR,          /* glTF's only kind */
+    MW_SKINNING_DUAL_QUATERNION, /* keeps the volume where joints twist and bend */
+    MW_SKINNING_AS_MARKED        /* for a pose: each skin's own kind */
+} mw_skinning;
+
+/* A custom attribute of one number. Under a skin that is marked dual-quaternion it is each vertex's
+ * share of that kind, from 0 to 1, and the rest is linear. */
+#define MW_DUAL_QUATERNION_SHARE "_DUAL_QUATERNION_SHARE"
+
 typedef struct mw_skin {
     const char *name;
     const char *json;
@@ -11,6 +21,7 @@ typedef struct mw_skin {
     size_t joint_count;
     mw_array *inverse_binds; /* a matrix for each joint, or NULL for identities */
     mw_index skeleton;       /* a node above all joints, or MW_NONE */
+    mw_skinning skinning;
 } mw_skin;
 
 typedef enum mw_interpolation {

@@ -7,6 +7,7 @@
 #include "base.h"
 #include "brush.h"
 #include "context.h"
+#include "drag.h"
 #include "info.h"
 #include "io.h"
 #include "material.h"

@@ -3,7 +3,7 @@
 #ifndef MESHWRIGHT_POSE_H
 #define MESHWRIGHT_POSE_H
 
-#include "scene.h"
+#include "animation.h"
 
 typedef struct mw_pose mw_pose;
 
@@ -28,6 +28,29 @@ MW_API mw_status mw_pose_set_morph(mw_pose *pose, const char *name, double weigh
 /* Replaces a node's transform relative to its parent. */
 MW_API mw_status mw_pose_set_transform(mw_pose *pose, mw_index node, const mw_transform *transform,
                                        mw_error *err);
+
+/* Sets a bone, which may be any node: a transform in the node's own frame, on top of the stored
+ * pose, the clip or mw_pose_set_transform. It replaces the bone's last one, and either of those
+ * calls clears it. A singular transform is an error. */
+MW_API mw_status mw_pose_set_bone(mw_pose *pose, mw_index node, const mw_transform *transform,
+                                  mw_error *err);
+
+/* What the bone is set to: the identity if it is not set, or the index is out of range. */
+MW_API mw_transform mw_pose_bone(const mw_pose *pose, mw_index node);
+
+/* Sets the bones that a pose file names, and leaves the others. A name means a joint before any
+ * other node and, where no node has it, a node's number. `name` is for messages, and may be NULL.
+ */
+MW_API mw_status mw_pose_load_bones(mw_pose *pose, const char *path, mw_error *err);
+MW_API mw_status mw_pose_load_bones_memory(mw_pose *pose, const void *data, size_t size,
+                                           const char *name, mw_error *err);
+
+/* Writes the bones that are set as a pose file. Free `out` with mw_bytes_free. */
+MW_API mw_status mw_pose_save_bones(const mw_pose *pose, const char *path, mw_error *err);
+MW_API mw_status mw_pose_save_bones_memory(const mw_pose *pose, mw_bytes *out, mw_error *err);
+
+/* How every skin moves its vertices. A pose starts with MW_SKINNING_AS_MARKED. */
+MW_API mw_status mw_pose_set_skinning(mw_pose *pose, mw_skinning skinning, mw_error *err);
 
 /* The node's matrix in the world, or NULL when the index is out of range. */
 MW_API const double *mw_pose_world_matrix(const mw_pose *pose, mw_index node);

@@ -55,7 +55,7 @@ bool mwi_matrix_invert(const mwi_matrix *matrix, mwi_matrix *inverse) {
  * out exact whatever the precision of their stored components. */
 mwi_matrix mwi_matrix_compose(const mw_transform *transform) {
     mwi_quat q = mwi_quat_load(transform->rotation);
-    if (!isnormal(mwi_quat_dot(q, q))) {
+    if (!mwi_quat_is_rotation(q)) {
         q = (mwi_quat){0, 0, 0, 1};
     }
     const double half = mwi_quat_dot(q, q) / 2;
@@ -73,6 +73,12 @@ mwi_matrix mwi_matrix_compose(const mw_transform *transform) {
 bool mwi_transform_is_finite(const mw_transform *transform) {
     return mwi_all_finite(transform->translation, 3) && mwi_all_finite(transform->rotation, 4) &&
            mwi_all_finite(transform->scale, 3);
+}
+
+bool mwi_transform_is_regular(const mw_transform *transform) {
+    const double *scale = transform->scale;
+    return mwi_transform_is_finite(transform) && isnormal(scale[0] * scale[1] * scale[2]) &&
+           mwi_quat_is_rotation(mwi_quat_load(transform->rotation));
 }
 
 /* Gershgorin's bound on the largest eigenvalue of the axes' dot products. */

@@ -67,6 +67,9 @@ mwi_matrix mwi_matrix_compose(const mw_transform *transform);
 
 bool mwi_transform_is_finite(const mw_transform *transform);
 
+/* Finite and not singular: no scale is zero, and nor is the rotation. */
+bool mwi_transform_is_regular(const mw_transform *transform);
+
 /* The transform that is nearest, and exact unless there is shear. A mirror goes into scale x. */
 mw_transform mwi_matrix_decompose(const mwi_matrix *matrix);
 

@@ -1,10 +1,5 @@
 #include "math/quat.h"
 
-static mwi_quat combine(mwi_quat a, double a_share, mwi_quat b, double b_share) {
-    return (mwi_quat){a.x * a_share + b.x * b_share, a.y * a_share + b.y * b_share,
-                      a.z * a_share + b.z * b_share, a.w * a_share + b.w * b_share};
-}
-
 mwi_quat mwi_quat_unit(mwi_quat q) {
     const double length = mwi_quat_length(q);
     if (length == 0 || !isfinite(length)) {
@@ -17,12 +12,13 @@ mwi_quat mwi_quat_slerp(mwi_quat from, mwi_quat to, double share) {
     const double sign = mwi_quat_dot(from, to) < 0 ? -1 : 1;
 
     /* acos of the dot product would lose half of its digits on a small angle. */
-    const double angle = 2 * atan2(mwi_quat_length(combine(from, 1, to, -sign)),
-                                   mwi_quat_length(combine(from, 1, to, sign)));
+    const double angle = 2 * atan2(mwi_quat_length(mwi_quat_combine(from, 1, to, -sign)),
+                                   mwi_quat_length(mwi_quat_combine(from, 1, to, sign)));
     if (angle == 0) {
         return from;
     }
-    return mwi_quat_unit(combine(from, sin((1 - share) * angle), to, sign * sin(share * angle)));
+    return mwi_quat_unit(
+        mwi_quat_combine(from, sin((1 - share) * angle), to, sign * sin(share * angle)));
 }
 
 /* Each case is the quaternion times four times its largest component, so none is near zero. */

@@ -26,6 +26,20 @@ static inline double mwi_quat_length(mwi_quat q) {
     return sqrt(mwi_quat_dot(q, q));
 }
 
+/* Whether it can be made unit. */
+static inline bool mwi_quat_is_rotation(mwi_quat q) {
+    return isnormal(mwi_quat_dot(q, q));
+}
+
+static inline mwi_quat mwi_quat_scale(mwi_quat q, double factor) {
+    return (mwi_quat){q.x * factor, q.y * factor, q.z * factor, q.w * factor};
+}
+
+static inline mwi_quat mwi_quat_combine(mwi_quat a, double a_share, mwi_quat b, double b_share) {
+    return (mwi_quat){a.x * a_share + b.x * b_share, a.y * a_share + b.y * b_share,
+                      a.z * a_share + b.z * b_share, a.w * a_share + b.w * b_share};
+}
+
 /* Turns by `b` first. */
 static inline mwi_quat mwi_quat_multiply(mwi_quat a, mwi_quat b) {
     return (mwi_quat){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,

@@ -2,6 +2,8 @@
 
 #include "base/threads.h"
 
+#include <meshwright/animation.h>
+
 #include <stdalign.h>
 #include <string.h>
 
@@ -53,7 +55,26 @@ bool mwi_palette_create(mwi_job *job, mwi_palette *palette, const mwi_matrix *jo
 
 void mwi_palette_free(const mw_context *ctx, mwi_palette *palette) {
     mwi_free(ctx, palette->allocation);
+    mwi_free(ctx, palette->dual_joints);
     *palette = (mwi_palette){0};
+}
+
+uint32_t mwi_mesh_dual_share_set(const mw_mesh *mesh) {
+    for (uint32_t set = 0; set < mesh->custom_names.count; set++) {
+        const mw_array *array = mwi_mesh_array(mesh, MW_CUSTOM, set);
+        if (array != NULL && array->view.components == 1 &&
+            strcmp(mesh->custom_names.items[set], MW_DUAL_QUATERNION_SHARE) == 0) {
+            return set;
+        }
+    }
+    return MW_NONE;
+}
+
+void mwi_mesh_remove_dual_shares(mw_mesh *mesh) {
+    const uint32_t set = mwi_mesh_dual_share_set(mesh);
+    if (set != MW_NONE) {
+        mwi_mesh_remove_set(mesh, MW_CUSTOM, set);
+    }
 }
 
 bool mwi_deformation_skins(const mwi_deformation *deformation, const mw_mesh *mesh) {
@@ -116,21 +137,59 @@ static void skin_tangents(const mwi_skin_block *block, double *tangents) {
     }
 }
 
-static void blend_sets(const deforming *work, const mwi_skin_block *block, size_t first) {
-    const mw_mesh *mesh = work->mesh;
-    const mwi_palette *palette = &work->deformation->palette;
+/* One set of joints and weights for a run of vertices. */
+typedef struct influence_run {
     alignas(CACHE_LINE) uint32_t joints[4 * MWI_BLOCK];
     alignas(CACHE_LINE) double weights[4 * MWI_BLOCK];
-    mw_array *joint_set = NULL;
-    for (uint32_t set = 0; (joint_set = mwi_mesh_array(mesh, MW_JOINTS, set)) != NULL; set++) {
-        /* Exporters leave any number in a slot that has no weight. */
-        const bool in_range = mwi_array_highest(joint_set) < (double)palette->count;
-        mwi_view_read_whole(&joint_set->view, first, block->count,
-                            in_range ? UINT32_MAX : (uint32_t)palette->count - 1, joints);
-        mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, first, block->count,
-                      weights);
-        mwi_kernels_for(mesh->ctx)->blend(block, palette->matrices, joints, weights, set == 0);
+} influence_run;
+
+/* False when there is no such set. */
+static bool read_set(const deforming *work, uint32_t set, size_t first, size_t count,
+                     influence_run *out) {
+    const mw_mesh *mesh = work->mesh;
+    mw_array *joints = mwi_mesh_array(mesh, MW_JOINTS, set);
+    if (joints == NULL) {
+        return false;
     }
+
+    /* Exporters leave any number in a slot that has no weight. */
+    const size_t joint_count = work->deformation->palette.count;
+    const bool in_range = mwi_array_highest(joints) < (double)joint_count;
+    mwi_view_read_whole(&joints->view, first, count,
+                        in_range ? UINT32_MAX : (uint32_t)joint_count - 1, out->joints);
+    mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, first, count,
+                  out->weights);
+    return true;
+}
+
+static void blend_linearly(const deforming *work, const mwi_skin_block *block, size_t first) {
+    const mwi_joint_matrix *matrices = work->deformation->palette.matrices;
+    influence_run run;
+    for (uint32_t set = 0; read_set(work, set, first, block->count, &run); set++) {
+        mwi_kernels_for(work->mesh->ctx)->blend(block, matrices, run.joints, run.weights, set == 0);
+    }
+}
+
+static void blend_dual_quaternions(const deforming *work, const mwi_skin_block *linear,
+                                   size_t first) {
+    const mw_mesh *mesh = work->mesh;
+    const mwi_palette *palette = &work->deformation->palette;
+    mwi_dual_sum sums[MWI_BLOCK] = {0};
+    const mwi_dual_block block = {linear, palette->matrices, palette->dual_joints, sums};
+    influence_run run;
+    for (uint32_t set = 0; read_set(work, set, first, linear->count, &run); set++) {
+        mwi_dual_survey(&block, run.joints, run.weights);
+    }
+    for (uint32_t set = 0; read_set(work, set, first, linear->count, &run); set++) {
+        mwi_dual_add(&block, run.joints, run.weights);
+    }
+    const uint32_t share_set = palette->takes_shares ? mwi_mesh_dual_share_set(mesh) : MW_NONE;
+    double shares[MWI_BLOCK];
+    if (share_set != MW_NONE) {
+        mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_CUSTOM, share_set)->view, first,
+                      linear->count, shares);
+    }
+    mwi_dual_finish(&block, share_set != MW_NONE ? shares : NULL);
 }
 
 static void note_upcoming(const deforming *work, size_t first, mwi_upcoming *upcoming) {
@@ -157,7 +216,10 @@ static void skin_run(const deforming *work, size_t first, size_t count) {
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
     memcpy(block.origin, work->deformation->palette.origin, sizeof block.origin);
     note_upcoming(work, first, block.upcoming);
-    blend_sets(work, &block, first);
+    blend_linearly(work, &block, first);
+    if (work->deformation->palette.dual_joints != NULL) {
+        blend_dual_quaternions(work, &block, first);
+    }
 
     const mwi_vertices *out = &work->out;
     double *normals = out->normals != NULL ? out->normals + 3 * first : NULL;

@@ -2,7 +2,7 @@
 #ifndef MWI_MESH_DEFORM_H
 #define MWI_MESH_DEFORM_H
 
-#include "math/matrix.h"
+#include "mesh/dual_quaternions.h"
 #include "mesh/mesh.h"
 
 /* A skin's matrices in the form that the kernels take. */
@@ -11,6 +11,8 @@ typedef struct mwi_palette {
     size_t count; /* 0 when there is no skin */
     double origin[3];
     void *allocation;
+    mwi_dual_joint *dual_joints; /* its own; NULL for linear blending */
+    bool takes_shares;           /* from a mesh's MW_DUAL_QUATERNION_SHARE */
 } mwi_palette;
 
 typedef struct mwi_deformation {
@@ -27,6 +29,10 @@ typedef struct mwi_vertices {
 
 bool mwi_palette_create(mwi_job *job, mwi_palette *palette, const mwi_matrix *joints, size_t count);
 void mwi_palette_free(const mw_context *ctx, mwi_palette *palette);
+
+/* The custom set that is MW_DUAL_QUATERNION_SHARE, or MW_NONE. */
+uint32_t mwi_mesh_dual_share_set(const mw_mesh *mesh);
+void mwi_mesh_remove_dual_shares(mw_mesh *mesh);
 
 bool mwi_deformation_skins(const mwi_deformation *deformation, const mw_mesh *mesh);
 

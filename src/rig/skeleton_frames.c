@@ -80,8 +80,7 @@ static bool pose_bones(mwi_job *job, const mw_skeleton *skeleton, const mw_trans
             return mwi_fail(job, MW_ERROR_ARGUMENT, "the pose of bone \"%s\" is not finite", name);
         }
         mwi_matrix inverse;
-        if (mwi_quat_length(mwi_quat_load(local.rotation)) == 0 ||
-            !mwi_matrix_invert(&frames[bone], &inverse)) {
+        if (!mwi_transform_is_regular(&local) || !mwi_matrix_invert(&frames[bone], &inverse)) {
             return mwi_fail(job, MW_ERROR_ARGUMENT, "the pose of bone \"%s\" is singular", name);
         }
     }

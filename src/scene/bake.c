@@ -63,6 +63,7 @@ static bool bake_vertices(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, con
     mwi_mesh_remove_targets(baked);
     mwi_mesh_remove(baked, MW_JOINTS, 0);
     mwi_mesh_remove(baked, MW_WEIGHTS, 0);
+    mwi_mesh_remove_dual_shares(baked);
     return bake_shape(job, baked, mesh, how);
 }
 
@@ -173,7 +174,7 @@ static bool bake_node(baking *work, mw_index node) {
     return mwi_ok(work->job);
 }
 
-static void freeze(mw_scene *scene, const mw_pose *pose) {
+static void freeze(mwi_job *job, mw_scene *scene, const mw_pose *pose) {
     for (size_t i = 0; i < scene->nodes.count; i++) {
         mw_node *node = &scene->nodes.items[i];
         node->transform = pose->nodes[i].transform;
@@ -181,6 +182,10 @@ static void freeze(mw_scene *scene, const mw_pose *pose) {
         node->hidden = pose->nodes[i].hidden;
         node->weights = NULL;
         node->skin = MW_NONE;
+        if (mwi_pose_has_bone(pose, (mw_index)i)) {
+            const mwi_matrix local = mwi_pose_local_matrix(pose, (mw_index)i);
+            mwi_node_set_matrix(job, scene, (mw_index)i, &local);
+        }
     }
     while (scene->skins.count > 0) {
         mwi_skin_clear(&scene->skins.items[--scene->skins.count]);
@@ -194,7 +199,7 @@ static void bake(baking *work) {
     mwi_job *job = work->job;
     const mw_scene *source = work->pose->scene;
     memset(work->first_users, 0xff, source->geometries.count * sizeof(mw_index));
-    freeze(work->scene, work->pose);
+    freeze(job, work->scene, work->pose);
     for (mw_index node = 0; node < source->nodes.count; node++) {
         if (!mwi_progress(job, "posing", node, source->nodes.count) || !bake_node(work, node)) {
             return;

@@ -18,17 +18,46 @@ static void reset_node(const mw_scene *scene, const mw_node *node, mwi_posed_nod
     }
 }
 
+bool mwi_pose_has_bone(const mw_pose *pose, mw_index node) {
+    if (pose->bones == NULL) {
+        return false;
+    }
+    const mwi_matrix bone = mwi_matrix_compose(&pose->bones[node]);
+    return !mwi_matrix_is_identity(&bone);
+}
+
+mwi_matrix mwi_pose_local_matrix(const mw_pose *pose, mw_index node) {
+    const mwi_posed_node *posed = &pose->nodes[node];
+    const mwi_matrix under = posed->matrix != NULL ? mwi_matrix_load(posed->matrix)
+                                                   : mwi_matrix_compose(&posed->transform);
+    if (!mwi_pose_has_bone(pose, node)) {
+        return under;
+    }
+    const mwi_matrix bone = mwi_matrix_compose(&pose->bones[node]);
+    return mwi_matrix_multiply(&under, &bone);
+}
+
 static void update_tree(mw_pose *pose, mw_index root) {
     const mw_scene *scene = pose->scene;
     for (mw_index node = root; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
         mwi_posed_node *posed = &pose->nodes[node];
         const mw_index parent = scene->nodes.items[node].parent;
-        posed->world = posed->matrix != NULL ? mwi_matrix_load(posed->matrix)
-                                             : mwi_matrix_compose(&posed->transform);
+        posed->world = mwi_pose_local_matrix(pose, node);
         posed->hidden_in_tree = posed->hidden;
         if (parent != MW_NONE) {
             posed->world = mwi_matrix_multiply(&pose->nodes[parent].world, &posed->world);
             posed->hidden_in_tree |= pose->nodes[parent].hidden_in_tree;
+        }
+    }
+}
+
+void mwi_pose_adopt_bones(mw_pose *pose, mw_transform *bones) {
+    const mw_scene *scene = pose->scene;
+    mwi_free(scene->ctx, pose->bones);
+    pose->bones = bones;
+    for (mw_index i = 0; i < scene->nodes.count; i++) {
+        if (scene->nodes.items[i].parent == MW_NONE) {
+            update_tree(pose, i);
         }
     }
 }
@@ -77,11 +106,7 @@ void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time) {
     for (size_t i = 0; clip != NULL && i < clip->channel_count; i++) {
         apply_channel(pose, clip, &clip->channels[i], time);
     }
-    for (mw_index i = 0; i < scene->nodes.count; i++) {
-        if (scene->nodes.items[i].parent == MW_NONE) {
-            update_tree(pose, i);
-        }
-    }
+    mwi_pose_adopt_bones(pose, NULL);
 }
 
 static bool allocate_weights(mwi_job *job, mw_pose *pose) {
@@ -109,6 +134,7 @@ mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene) {
         return NULL;
     }
     pose->scene = scene;
+    pose->skinning = MW_SKINNING_AS_MARKED;
     pose->follows_pointers = mwi_scene_requires(scene, MWI_ANIMATION_POINTER);
     pose->nodes = mwi_alloc(job, scene->nodes.count, sizeof *pose->nodes);
     if (pose->nodes == NULL || !allocate_weights(job, pose)) {
@@ -131,6 +157,7 @@ void mw_pose_free(mw_pose *pose) {
         const mw_context *ctx = pose->scene->ctx;
         mwi_free(ctx, pose->nodes);
         mwi_free(ctx, pose->weights);
+        mwi_free(ctx, pose->bones);
         mwi_free(ctx, pose);
     }
 }
@@ -216,7 +243,58 @@ mw_status mw_pose_set_transform(mw_pose *pose, mw_index node, const mw_transform
         posed->transform = *transform;
         mwi_quat_store(posed->transform.rotation,
                        mwi_quat_unit(mwi_quat_load(transform->rotation)));
+        if (pose->bones != NULL) {
+            pose->bones[node] = mwi_transform_identity();
+        }
         update_tree(pose, node);
+    }
+    return mwi_job_end(&job, err);
+}
+
+mw_transform mw_pose_bone(const mw_pose *pose, mw_index node) {
+    const bool kept = pose->bones != NULL && node < pose->scene->nodes.count;
+    return kept ? pose->bones[node] : mwi_transform_identity();
+}
+
+mw_transform *mwi_pose_copy_bones(mwi_job *job, const mw_pose *pose) {
+    mw_transform *bones = mwi_alloc(job, pose->scene->nodes.count, sizeof *bones);
+    for (mw_index i = 0; bones != NULL && i < pose->scene->nodes.count; i++) {
+        bones[i] = mw_pose_bone(pose, i);
+    }
+    return bones;
+}
+
+static void set_bone(mwi_job *job, mw_pose *pose, mw_index node, const mw_transform *transform) {
+    if (!mwi_transform_is_regular(transform)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT,
+                      "the pose of bone \"%s\" (node %u) is singular or not finite",
+                      mwi_name_or_empty(pose->scene->nodes.items[node].name), node);
+        return;
+    }
+    if (pose->bones == NULL) {
+        pose->bones = mwi_pose_copy_bones(job, pose);
+    }
+    if (pose->bones != NULL) {
+        pose->bones[node] = *transform;
+        update_tree(pose, node);
+    }
+}
+
+mw_status mw_pose_set_bone(mw_pose *pose, mw_index node, const mw_transform *transform,
+                           mw_error *err) {
+    mwi_job job = mwi_scene_job(pose->scene);
+    if (mwi_scene_check_index(&job, pose->scene, MW_NODES, node)) {
+        set_bone(&job, pose, node, transform);
+    }
+    return mwi_job_end(&job, err);
+}
+
+mw_status mw_pose_set_skinning(mw_pose *pose, mw_skinning skinning, mw_error *err) {
+    mwi_job job = mwi_scene_job(pose->scene);
+    if ((unsigned)skinning > MW_SKINNING_AS_MARKED) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no kind of skinning %d", (int)skinning);
+    } else {
+        pose->skinning = skinning;
     }
     return mwi_job_end(&job, err);
 }

@@ -19,6 +19,8 @@ struct mw_pose {
     const mw_scene *scene;
     mwi_posed_node *nodes;
     double *weights;
+    mw_transform *bones; /* on top of each node; NULL until one is set */
+    mw_skinning skinning;
     bool follows_pointers;
 };
 
@@ -26,6 +28,15 @@ mw_pose *mwi_pose_create(mwi_job *job, const mw_scene *scene);
 
 /* As mw_pose_set_clip, with no checks or warnings. `clip` may be NULL. */
 void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time);
+
+bool mwi_pose_has_bone(const mw_pose *pose, mw_index node);
+
+/* A node's place within its parent, with its bone on top. */
+mwi_matrix mwi_pose_local_matrix(const mw_pose *pose, mw_index node);
+
+/* To set many bones at the cost of one: change a copy of all, which the pose then takes over. */
+mw_transform *mwi_pose_copy_bones(mwi_job *job, const mw_pose *pose);
+void mwi_pose_adopt_bones(mw_pose *pose, mw_transform *bones);
 
 /* The node's morph weights, or NULL when all of them are 0. */
 const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node);

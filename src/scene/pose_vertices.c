@@ -38,6 +38,32 @@ mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_
     return mwi_matrix_multiply(&pose->nodes[skin->joints[joint]].world, &inverse_bind);
 }
 
+/* Where the joint was bound, in the mesh's frame. */
+static mwi_vec3 bound_position(const mw_context *ctx, const mw_skin *skin, size_t joint) {
+    const mwi_matrix inverse_bind = mwi_skin_inverse_bind(ctx, skin, joint);
+    mwi_matrix bind;
+    return mwi_matrix_invert(&inverse_bind, &bind) ? mwi_matrix_column(&bind, 3)
+                                                   : (mwi_vec3){0, 0, 0};
+}
+
+static bool add_dual_joints(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
+                            const mwi_matrix *joints, mwi_palette *palette) {
+    palette->takes_shares = pose->skinning == MW_SKINNING_AS_MARKED;
+    if ((palette->takes_shares ? skin->skinning : pose->skinning) != MW_SKINNING_DUAL_QUATERNION) {
+        return true;
+    }
+    palette->dual_joints = mwi_alloc(job, skin->joint_count, sizeof *palette->dual_joints);
+    if (palette->dual_joints == NULL) {
+        mwi_palette_free(job->ctx, palette);
+        return false;
+    }
+    mwi_dual_joints_split(palette->dual_joints, joints, skin->joint_count);
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        palette->dual_joints[i].pivot = bound_position(job->ctx, skin, i);
+    }
+    return true;
+}
+
 static bool make_palette(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
                          mwi_palette *palette) {
     mwi_matrix *joints = mwi_alloc(job, skin->joint_count, sizeof *joints);
@@ -47,7 +73,8 @@ static bool make_palette(mwi_job *job, const mw_pose *pose, const mw_skin *skin,
     for (size_t i = 0; i < skin->joint_count; i++) {
         joints[i] = mwi_pose_joint_matrix(pose, skin, i);
     }
-    const bool made = mwi_palette_create(job, palette, joints, skin->joint_count);
+    const bool made = mwi_palette_create(job, palette, joints, skin->joint_count) &&
+                      add_dual_joints(job, pose, skin, joints, palette);
     mwi_free(job->ctx, joints);
     return made;
 }

@@ -2,6 +2,7 @@
 #include "scene/world.h"
 
 #include "math/bounds.h"
+#include "mesh/deform.h"
 
 #include <float.h>
 
@@ -96,7 +97,10 @@ static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
 void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
                                   const mwi_world_form *form) {
     for (size_t i = 0; i < mesh->streams.count; i++) {
-        const char *what = name_of_loss(&mesh->streams.items[i], uv_set, form);
+        const mwi_stream *stream = &mesh->streams.items[i];
+        const bool of_skin =
+            stream->attribute == MW_CUSTOM && stream->set == mwi_mesh_dual_share_set(mesh);
+        const char *what = of_skin ? NULL : name_of_loss(stream, uv_set, form);
         if (what != NULL) {
             mwi_warn_as(job, "attribute-dropped", what, "%s has no place for %s", form->name, what);
         }

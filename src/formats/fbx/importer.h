@@ -64,6 +64,7 @@ typedef struct mwi_fbx_mesh {
     size_t point_count;
     mwi_pieces pieces;
     MWI_LIST(mwi_fbx_joint) joints;
+    mw_skinning skinning;
     bool has_loose_points; /* with no weight; they are on one more joint, after these */
     MWI_LIST(mwi_fbx_channel) channels;
     MWI_LIST(mwi_fbx_shape) shapes;

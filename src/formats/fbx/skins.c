@@ -34,27 +34,15 @@ static mw_index find_bone(mwi_fbx_importer *im, const mwi_fbx_object *cluster) {
     return im->world_joint;
 }
 
-static void warn_of_limits(mwi_fbx_importer *im, const mwi_fbx_link *link) {
-    const mwi_fbx_object *skin = link->source;
-    const mwi_fbx_text type = mwi_fbx_field(&im->tree, skin->record, "SkinningType").text;
-    const bool blended =
-        mwi_fbx_is(type, "Blend") && mwi_fbx_child(skin->record, "BlendWeights") != NULL;
-    if (mwi_fbx_is(type, "DualQuaternion") || blended) {
-        mwi_fbx_warn(im->job, &im->tree, skin->record, "skin-approximated",
-                     "a dual-quaternion skin became a linear one, which is all that glTF has");
-    }
-    if (mwi_fbx_seek(link->next_to_target, MWI_FBX_SKIN) != NULL) {
-        mwi_fbx_warn(im->job, &im->tree, skin->record, "feature-dropped",
-                     "a mesh has several skins, and only the first was kept");
-    }
-}
-
 bool mwi_fbx_find_joints(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     const mwi_fbx_link *skin = mwi_fbx_seek(mesh->object->sources, MWI_FBX_SKIN);
     if (skin == NULL) {
         return true;
     }
-    warn_of_limits(im, skin);
+    if (mwi_fbx_seek(skin->next_to_target, MWI_FBX_SKIN) != NULL) {
+        mwi_fbx_warn(im->job, &im->tree, skin->source->record, "feature-dropped",
+                     "a mesh has several skins, and only the first was kept");
+    }
     MWI_FBX_EACH_SOURCE (link, skin->source, MWI_FBX_CLUSTER) {
         const mw_index bone = find_bone(im, link->source);
         mwi_fbx_joint *joint = bone != MW_NONE ? MWI_PUSH(im->job, &mesh->joints) : NULL;
@@ -169,6 +157,55 @@ static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *m
     return true;
 }
 
+static void add_shares(mwi_job *job, const mwi_piece *piece, const double *point_shares) {
+    mw_mesh *mesh = piece->mesh;
+    const uint32_t set = mwi_mesh_custom_set(job, mesh, MW_DUAL_QUATERNION_SHARE);
+    mw_array *array = set != MW_NONE ? mwi_array_create(job, MW_F64, 1, mesh->vertex_count) : NULL;
+    for (size_t i = 0; array != NULL && i < mesh->vertex_count; i++) {
+        ((double *)mwi_array_data(array))[i] = point_shares[piece->points[i]];
+    }
+    mwi_streams_put(job, &mesh->streams, MW_CUSTOM, set, array);
+}
+
+/* Points that are not listed are linear. With no share above 0, so is the skin. */
+static void spread_shares(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
+                          const mwi_fbx_array *points, const mwi_fbx_array *values) {
+    double *shares = mwi_alloc_zeroed(job, mesh->point_count, sizeof *shares);
+    for (size_t i = 0; shares != NULL && i < values->count; i++) {
+        if (i >= points->count || points->integers[i] >= mesh->point_count ||
+            !isfinite(values->numbers[i])) {
+            mwi_fbx_warn(job, tree, values->record, "data-dropped",
+                         "a blend weight is not finite, or is for a point that the mesh lacks");
+        } else if (values->numbers[i] > 0) {
+            shares[points->integers[i]] = fmin(values->numbers[i], 1);
+            mesh->skinning = MW_SKINNING_DUAL_QUATERNION;
+        }
+    }
+    for (size_t i = 0; mesh->skinning != MW_SKINNING_LINEAR && i < mesh->pieces.count; i++) {
+        if (shares != NULL && mwi_ok(job)) {
+            add_shares(job, &mesh->pieces.items[i], shares);
+        }
+    }
+    mwi_free(job->ctx, shares);
+}
+
+/* A skin of the type "Blend" gives each point its share of dual quaternions. */
+static bool read_skinning(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh) {
+    const mwi_fbx_record *skin = mwi_fbx_source(mesh->object, MWI_FBX_SKIN)->record;
+    const mwi_fbx_text type = mwi_fbx_field(tree, skin, "SkinningType").text;
+    if (mwi_fbx_is(type, "DualQuaternion")) {
+        mesh->skinning = MW_SKINNING_DUAL_QUATERNION;
+    } else if (mwi_fbx_is(type, "Blend")) {
+        mwi_fbx_array arrays[] = {{.record = mwi_fbx_child(skin, "Indexes"), .whole = true},
+                                  {.record = mwi_fbx_child(skin, "BlendWeights")}};
+        if (mwi_fbx_read_arrays(job, tree, arrays, MWI_COUNT(arrays))) {
+            spread_shares(job, tree, mesh, &arrays[0], &arrays[1]);
+        }
+        mwi_fbx_free_arrays(job->ctx, arrays, MWI_COUNT(arrays));
+    }
+    return mwi_ok(job);
+}
+
 bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     const size_t count = 2 * mesh->joints.count;
     if (count == 0) {
@@ -193,7 +230,7 @@ bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mes
     mwi_free(job->ctx, arrays);
     mwi_free(job->ctx, table.ends);
     mwi_free(job->ctx, table.influences);
-    return mwi_ok(job);
+    return mwi_ok(job) && read_skinning(job, &im->tree, mesh);
 }
 
 /* A cluster with no matrix was bound as the scene is stored. */
@@ -221,7 +258,8 @@ bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index n
         (mw_skin){.name = scene->nodes.items[node].name,
                   .joints = mwi_arena_array(im->job, scene->arena, NULL, count, sizeof(mw_index)),
                   .inverse_binds = mwi_array_create(im->job, MW_F64, 16, count),
-                  .skeleton = MW_NONE};
+                  .skeleton = MW_NONE,
+                  .skinning = mesh->skinning};
     if (skin->joints == NULL || skin->inverse_binds == NULL) {
         return false;
     }

@@ -98,6 +98,7 @@ static void sign_skin(mwi_text *out, const void *things, size_t index) {
     mwi_sign_text(out, skin->json);
     mwi_sign_number(out, mwi_pointer_key(skin->inverse_binds));
     mwi_sign_number(out, skin->skeleton);
+    mwi_sign_number(out, skin->skinning);
     mwi_text_add(out, skin->joints, skin->joint_count * sizeof *skin->joints);
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/weights.h"
+#include "mesh/deform.h"
 #include "mesh/influences.h"
 #include "scene/pose.h"
 
@@ -369,7 +370,41 @@ static void conform_all(conforming *work) {
     }
 }
 
+static void drop_dual_shares(mwi_job *job, const mw_geometry *geometry) {
+    for (size_t i = 0; geometry != NULL && i < geometry->part_count; i++) {
+        mw_part *part = &geometry->parts[i];
+        if (mwi_mesh_dual_share_set(part->mesh) != MW_NONE &&
+            mwi_gltf_edit_part(job, part) != NULL) {
+            mwi_mesh_remove_dual_shares(part->mesh);
+        }
+    }
+}
+
+static bool make_skins_linear(mwi_job *job, mw_scene *scene) {
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        if (node->skin != MW_NONE &&
+            scene->skins.items[node->skin].skinning != MW_SKINNING_LINEAR) {
+            drop_dual_shares(job, mw_scene_geometry(scene, node->geometry));
+        }
+    }
+    for (size_t i = 0; i < scene->skins.count; i++) {
+        mw_skin *skin = &scene->skins.items[i];
+        if (skin->skinning != MW_SKINNING_LINEAR) {
+            mwi_warn(job, "skin-approximated",
+                     "the dual-quaternion skin %zu \"%s\" became a linear one, which is all that "
+                     "glTF has",
+                     i, mwi_name_or_empty(skin->name));
+            skin->skinning = MW_SKINNING_LINEAR;
+        }
+    }
+    return mwi_ok(job);
+}
+
 bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene) {
+    if (!make_skins_linear(job, scene)) {
+        return false;
+    }
     for (mw_index i = 0; i < scene->nodes.count; i++) {
         if (scene->nodes.items[i].skin != MW_NONE && !conform_user(job, scene, i)) {
             return false;
