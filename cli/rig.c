@@ -9,6 +9,7 @@ static const cli_option options[] = {
     {"skeleton", CLI_TEXT, "FILE", "bones in JSON, or a skinned model (default: IN's own skins)"},
     {"weights", CLI_TEXT, "METHOD", "heat (the default), envelope, or transfer from the model"},
     {"edge-weights", CLI_TEXT, "KIND", "for heat: cotangent or inverse-square"},
+    {"sharpness", CLI_DISTANCE, "FACTOR", "for heat: above 1 narrows the blend at joints"},
     {"skip-bones", CLI_TEXT, "GLOB", "give these bones no weight; may be repeated"},
     {"save-skeleton", CLI_TEXT, "FILE.json", "also write the bones that were used, to edit"},
     {0},
@@ -70,6 +71,7 @@ static int read_options(cli_run *run, mw_weight_opts *opts) {
         return CLI_MISUSE;
     }
     opts->method = (mw_weight_method)method;
+    opts->sharpness = cli_number(run, "sharpness", opts->sharpness);
     opts->edge_weights = edge_setting != NULL ? (mw_edge_weights)edges : opts->edge_weights;
     opts->max_influences = (size_t)cli_number(run, "max-influences", (double)opts->max_influences);
     return CLI_SUCCESS;

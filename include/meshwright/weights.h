@@ -78,6 +78,9 @@ typedef struct mw_weight_opts {
     /* Bones whose names match one of these patterns, with *, ? and [a-z], get no weight. */
     const char *const *skip_bones;
     size_t skip_bone_count;
+
+    /* Multiplies the heat of bones. Above 1, the blend across a joint is narrower. Default 1. */
+    double sharpness;
 } mw_weight_opts;
 
 MW_API void mw_weight_opts_init(mw_weight_opts *opts, size_t size);

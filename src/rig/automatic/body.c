@@ -4,10 +4,6 @@
 #include "math/bounds.h"
 #include "mesh/weld.h"
 
-enum {
-    ENCLOSING_RAYS = 24
-};
-
 static void choose_frame(const mwi_surface *surface, mwi_body *body) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < surface->vertex_count; i++) {
@@ -141,69 +137,4 @@ void mwi_body_free(const mw_context *ctx, mwi_body *body) {
         mwi_free(ctx, blocks[i]);
     }
     mwi_bvh_free(ctx, &body->bvh);
-}
-
-typedef struct sight {
-    const mwi_body *body;
-    uint32_t point;
-} sight;
-
-static bool lets_through(void *data, mwi_crossing crossing) {
-    const sight *from = data;
-    const uint32_t *corners = from->body->corners + (size_t)3 * crossing.triangle;
-    return from->body->part_of[corners[0]] != from->body->part_of[from->point] ||
-           corners[0] == from->point || corners[1] == from->point || corners[2] == from->point;
-}
-
-bool mwi_body_sees(const mwi_body *body, uint32_t point, mwi_vec3 to) {
-    const mwi_vec3 from = mwi_vec3_at(body->points, point);
-    const mwi_vec3 way = mwi_sub(to, from);
-    if (mwi_length(way) < 10 * MWI_SHORTEST) {
-        return true;
-    }
-    if (mwi_dot(way, mwi_vec3_at(body->normals, point)) > 1e-3 * mwi_length(way)) {
-        return false;
-    }
-
-    /* It stops just short at both ends, since a bone may lie in the surface. */
-    sight looking = {body, point};
-    return mwi_bvh_cast(&body->bvh, mwi_add(from, mwi_scale(way, 1e-3)),
-                        mwi_add(from, mwi_scale(way, 0.999)), lets_through, &looking);
-}
-
-typedef struct winding {
-    const mwi_body *body;
-    int turns;
-} winding;
-
-static bool count_crossing(void *data, mwi_crossing crossing) {
-    winding *count = data;
-    const mwi_body *body = count->body;
-    const uint32_t part = body->part_of[body->corners[(size_t)3 * crossing.triangle]];
-    count->turns += crossing.leaving != body->parts.items[part].inside_out ? 1 : -1;
-    return true;
-}
-
-/* The rays follow a Fibonacci spiral. Each that leaves more often than it enters was inside. */
-bool mwi_body_encloses(const mwi_body *body, mwi_vec3 place) {
-    const double golden_angle = MWI_PI * (3 - sqrt(5));
-    const double reach = mwi_length(place) + 1;
-    size_t inside = 0;
-    for (size_t i = 0; i < ENCLOSING_RAYS; i++) {
-        const double height = 1 - (2 * (double)i + 1) / ENCLOSING_RAYS;
-        const double radius = sqrt(1 - height * height);
-        const double angle = golden_angle * (double)i + 0.5;
-        const mwi_vec3 way = {radius * cos(angle), height, radius * sin(angle)};
-        winding count = {body, 0};
-        mwi_bvh_cast(&body->bvh, place, mwi_add(place, mwi_scale(way, reach)), count_crossing,
-                     &count);
-        inside += count.turns > 0;
-    }
-    return 5 * inside >= (size_t)2 * ENCLOSING_RAYS;
-}
-
-double mwi_body_distance(const mwi_body *body, mwi_vec3 place) {
-    mwi_nearest nearest;
-    mwi_bvh_nearest(&body->bvh, place, &nearest);
-    return sqrt(nearest.squared_distance);
 }

@@ -46,6 +46,10 @@ bool mwi_body_sees(const mwi_body *body, uint32_t point, mwi_vec3 to);
 /* Whether the surface is round a place on most sides. It may have holes, and parts that overlap. */
 bool mwi_body_encloses(const mwi_body *body, mwi_vec3 place);
 
+/* How far a unit direction leads from a place before it has left all the parts that the place is
+ * in, or 0 if it is in none. */
+double mwi_body_room(const mwi_body *body, mwi_vec3 place, mwi_vec3 direction);
+
 /* How far a place is from the surface. */
 double mwi_body_distance(const mwi_body *body, mwi_vec3 place);
 

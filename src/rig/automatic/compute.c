@@ -3,7 +3,7 @@
 #include "rig/automatic/transfer.h"
 
 void mw_weight_opts_init(mw_weight_opts *opts, size_t size) {
-    const mw_weight_opts defaults = {.max_influences = 4};
+    const mw_weight_opts defaults = {.max_influences = 4, .sharpness = 1};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
@@ -20,6 +20,8 @@ mw_weight_opts mwi_weight_opts_read(mwi_job *job, const mw_weight_opts *given) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no such method of weighting");
     } else if (opts.max_influences == 0) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "a vertex needs at least one influence");
+    } else if (!(opts.sharpness >= 1e-3 && opts.sharpness <= 1e3)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "the sharpness must be from 0.001 to 1000");
     } else if (!named) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "a pattern of bones to skip is missing");
     }

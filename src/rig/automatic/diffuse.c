@@ -5,6 +5,7 @@
 #include "rig/automatic/laplacian.h"
 
 #define NEGLIGIBLE 1e-4
+#define NEAREST_LENDER 0.005 /* even a point that touches one listens to its neighbours */
 
 enum {
     FEWEST_SLOTS = 4,
@@ -15,6 +16,7 @@ bool mwi_diffusion_create(mwi_job *job, const mwi_body *body, const mw_weight_op
                           size_t bone_count, mwi_diffusion *diffusion) {
     *diffusion = (mwi_diffusion){.body = body,
                                  .edge_weights = opts->edge_weights,
+                                 .sharpness = opts->sharpness,
                                  .bone_count = bone_count,
                                  .heats = mwi_alloc_zeroed(job, body->point_count, sizeof(double)),
                                  .heated = mwi_alloc(job, body->parts.count, sizeof(bool))};
@@ -196,10 +198,11 @@ static void borrow_range(void *data, size_t begin, size_t end) {
                                   &place);
         if (triangle != MW_NONE) {
             mwi_diffusion_copy(diffusion, i, work->lender, triangle, &place);
-            const double near = 0.005;
-            diffusion->heats[i] = mwi_table_row(&diffusion->weights, i)->weight > 0
-                                      ? 1 / (place.squared_distance + near * near)
-                                      : 0;
+
+            diffusion->heats[i] =
+                mwi_table_row(&diffusion->weights, i)->weight > 0
+                    ? 1 / (place.squared_distance + NEAREST_LENDER * NEAREST_LENDER)
+                    : 0;
         }
     }
 }

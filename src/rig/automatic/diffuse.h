@@ -7,6 +7,7 @@
 typedef struct mwi_diffusion {
     const mwi_body *body;
     mw_edge_weights edge_weights;
+    double sharpness;
     size_t bone_count;
     double *heats;            /* H for each point; 0 where it only follows its neighbours */
     mwi_weight_table weights; /* p going in, and w coming out */

@@ -6,9 +6,10 @@
 /* A bone that is farther than the nearest by this share of the distance no longer shares its heat.
  * The share fades, so that rounding cannot flip it. */
 #define TIE 0.01
+#define NEAREST_BONE 1e-4 /* none counts as nearer than this */
 
 enum {
-    CANDIDATES = 16, /* the nearest segments, which are all that a point looks for */
+    CANDIDATES = 8, /* the nearest segments, which are all that a point looks for */
     GRAIN = 1024
 };
 
@@ -21,24 +22,34 @@ typedef struct heating {
 } heating;
 
 typedef struct candidate {
-    double squared_distance;
+    double cost; /* the square of how far it seems */
     const mwi_segment *segment;
 } candidate;
 
-static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, candidate *nearest) {
+/* A bone that is seen at a slant seems farther than one that is straight behind the skin. So the
+ * inside of a thigh goes to the thigh, and not to a pelvis that is as near. */
+static double cost_of(mwi_vec3 way, mwi_vec3 normal) {
+    const double squared = mwi_dot(way, way) + NEAREST_BONE * NEAREST_BONE;
+    const double facing = (1.001 - mwi_dot(way, normal) / sqrt(squared)) / 2;
+    return squared / (facing * facing * facing);
+}
+
+static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 normal,
+                           candidate *nearest) {
     size_t count = 0;
-    for (const mwi_segment *segment = segments->items; segment < segments->items + segments->count;
-         segment++) {
+    for (size_t i = 0; i < segments->count; i++) {
+        const mwi_segment *segment = &segments->items[i];
         const mwi_vec3 way = mwi_sub(mwi_segment_place(segment, p), p);
-        const candidate found = {mwi_dot(way, way), segment};
-        if (count == CANDIDATES && found.squared_distance >= nearest[count - 1].squared_distance) {
+        if (count == CANDIDATES && mwi_dot(way, way) >= nearest[count - 1].cost) {
             continue;
         }
-        size_t at = count < CANDIDATES ? count++ : count - 1;
-        for (; at > 0 && found.squared_distance < nearest[at - 1].squared_distance; at--) {
+        const candidate found = {cost_of(way, normal), segment};
+        size_t at = count;
+        for (; at > 0 && found.cost < nearest[at - 1].cost; at--) {
             nearest[at] = nearest[at - 1];
         }
         nearest[at] = found;
+        count += count < CANDIDATES;
     }
     return count;
 }
@@ -56,24 +67,28 @@ static void heat_point(const heating *work, uint32_t point) {
     const mwi_body *body = work->diffusion->body;
     const mwi_weight_table *sources = &work->diffusion->weights;
     const mwi_vec3 p = mwi_vec3_at(body->points, point);
-    candidate nearest[CANDIDATES];
-    const size_t count = list_nearest(work->segments, p, nearest);
-    double least = HUGE_VAL;
+    const mwi_vec3 normal =
+        work->by_sight ? mwi_vec3_at(body->normals, point) : (mwi_vec3){0, 0, 0};
+    candidate nearest[CANDIDATES + 1];
+    const size_t count = list_nearest(work->segments, p, normal, nearest);
+    double least_cost = HUGE_VAL;
+    double distance = HUGE_VAL;
     for (size_t i = 0; i < count; i++) {
         const mwi_segment *segment = nearest[i].segment;
-        const double distance = fmax(sqrt(nearest[i].squared_distance), 100 * MWI_SHORTEST);
-        const double share = fmin(1, 1 - (distance / least - 1) / TIE);
-        if (share <= 0) {
+        const double share = fmin(1, 1 - (sqrt(nearest[i].cost / least_cost) - 1) / TIE);
+        if (!(share > 0)) {
             break;
         }
         if (!has_bone(sources, point, segment->bone) &&
             (!work->by_sight || mwi_body_sees(body, point, mwi_segment_place(segment, p)))) {
-            least = fmin(least, distance);
+            distance = least_cost < HUGE_VAL ? distance
+                                             : fmax(mwi_segment_distance(segment, p), NEAREST_BONE);
+            least_cost = fmin(least_cost, nearest[i].cost);
             mwi_table_offer(sources, point, (mwi_influence){segment->bone, share});
         }
     }
     mwi_table_rescale(sources, point);
-    work->diffusion->heats[point] = 1 / (least * least);
+    work->diffusion->heats[point] = work->diffusion->sharpness / (distance * distance);
 }
 
 static void heat_range(void *data, size_t begin, size_t end) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 
+#define SAME_JOINT 0.002
 #define TOUCHING 0.01 /* a bone this near the surface is not outside it */
 
 enum {
@@ -36,11 +37,23 @@ bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw
     return skipped;
 }
 
+/* Where a bone is, in the body and among the others. */
+typedef struct standing {
+    bool touches; /* some of it is within the body */
+    bool rooted;  /* its head is, or nearly all of it */
+    bool has_child;
+    mw_index tree; /* the first bone of its tree, or MW_NONE */
+    size_t depth;  /* below that */
+    size_t size;   /* for such a first bone: of its tree */
+    bool steers;   /* likewise: whether its tree is one of controls */
+    bool outside;
+} standing;
+
 typedef struct choosing {
     const mwi_body *body;
     const mw_skeleton *skeleton;
-    bool *idle;    /* for each bone */
-    bool *outside; /* likewise */
+    bool *idle;          /* for each bone */
+    standing *standings; /* likewise */
 } choosing;
 
 static mwi_segment segment_of(const choosing *work, uint32_t bone) {
@@ -61,22 +74,76 @@ static size_t samples_within(const mwi_body *body, const mwi_segment *segment) {
     return count;
 }
 
-/* A root that starts outside is there to carry the body, even if it reaches into it. */
-static void find_outside(void *data, size_t begin, size_t end) {
+static void locate_range(void *data, size_t begin, size_t end) {
     const choosing *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_segment segment = segment_of(work, (uint32_t)i);
         const size_t within = samples_within(work->body, &segment);
-        work->outside[i] =
-            !work->idle[i] &&
-            (within == 0 || (within < SAMPLES - 1 && !is_within(work->body, segment.from)));
+        work->standings[i].touches = within > 0;
+        work->standings[i].rooted = within >= SAMPLES - 1 || is_within(work->body, segment.from);
+    }
+}
+
+/* A tree starts at a bone that is rooted in the body, and has none such above it. The bones above
+ * it only carry the body, even if they reach into it. Returns the largest tree. */
+static mw_index find_trees(const choosing *work) {
+    mw_index largest = MW_NONE;
+    for (size_t i = 0; i < work->skeleton->count; i++) {
+        const mw_index bone = work->skeleton->order[i];
+        const mw_index parent = work->skeleton->bones[bone].parent;
+        standing *own = &work->standings[bone];
+        own->tree = own->rooted ? bone : MW_NONE;
+        if (parent != MW_NONE) {
+            standing *above = &work->standings[parent];
+            above->has_child = true;
+            own->tree = above->tree != MW_NONE ? above->tree : own->tree;
+            own->depth = above->tree != MW_NONE ? above->depth + 1 : 0;
+        }
+        if (own->tree != MW_NONE) {
+            const size_t size = ++work->standings[own->tree].size;
+            largest =
+                largest == MW_NONE || size > work->standings[largest].size ? own->tree : largest;
+        }
+    }
+    return largest;
+}
+
+/* An IK target is a tree of its own that sits on a joint of the main one, such as a wrist. Two
+ * halves of a body meet at their roots, so those do not count. */
+static void find_controls(const choosing *work, mw_index main_tree) {
+    const standing *all = work->standings;
+    for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
+        standing *tree = all[bone].tree != MW_NONE && all[bone].tree != main_tree
+                             ? &work->standings[all[bone].tree]
+                             : NULL;
+        const mwi_vec3 head = segment_of(work, bone).from;
+        for (uint32_t other = 0; tree != NULL && !tree->steers && other < work->skeleton->count;
+             other++) {
+            tree->steers = all[other].tree == main_tree && all[other].depth >= 2 &&
+                           mwi_length(mwi_sub(segment_of(work, other).from, head)) < SAME_JOINT;
+        }
+    }
+}
+
+/* A stub at the end of a chain only marks where the bone before it ends. */
+static void find_outside(const mw_context *ctx, choosing *work) {
+    mwi_parallel_for(ctx, work->skeleton->count, 1, locate_range, work);
+    find_controls(work, find_trees(work));
+    for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
+        standing *own = &work->standings[bone];
+        const mwi_segment segment = segment_of(work, bone);
+        const bool marker = !own->has_child &&
+                            mwi_length(mwi_sub(segment.to, segment.from)) < 1.01 * MWI_STUB_LENGTH;
+        const bool loose = own->tree == MW_NONE && own->has_child;
+        const bool steers = own->tree != MW_NONE && work->standings[own->tree].steers;
+        own->outside = !work->idle[bone] && (!own->touches || loose || steers || marker);
     }
 }
 
 static void warn_of_outside(mwi_job *job, const choosing *work, size_t count) {
     mwi_text names = mwi_text_begin(job);
     for (size_t i = 0, named = 0; i < work->skeleton->count && named < MOST_NAMED; i++) {
-        if (work->outside[i]) {
+        if (work->standings[i].outside) {
             mwi_text_format(&names, "%s\"%s\"", named++ > 0 ? ", " : "",
                             work->skeleton->bones[i].name);
         }
@@ -92,8 +159,8 @@ static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_resu
     size_t outside = 0;
     size_t left = 0;
     for (size_t i = 0; i < work->skeleton->count; i++) {
-        outside += work->outside[i];
-        left += !work->outside[i] && !work->idle[i];
+        outside += work->standings[i].outside;
+        left += !work->standings[i].outside && !work->idle[i];
     }
     if (left == 0) {
         mwi_warn(job, "bone-outside",
@@ -101,7 +168,7 @@ static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_resu
         return;
     }
     for (size_t i = 0; i < work->skeleton->count; i++) {
-        work->idle[i] |= work->outside[i];
+        work->idle[i] |= work->standings[i].outside;
     }
     if (outside > 0) {
         warn_of_outside(job, work, outside);
@@ -143,15 +210,15 @@ bool mwi_segments_create(mwi_job *job, const mwi_body *body, const mw_skeleton *
                          const mw_weight_opts *opts, mwi_segments *segments,
                          mw_weight_result *result) {
     choosing work = {body, skeleton, mwi_find_skipped_bones(job, skeleton, opts, result),
-                     mwi_alloc_zeroed(job, skeleton->count, sizeof(bool))};
-    if (work.idle != NULL && work.outside != NULL && mwi_ok(job)) {
+                     mwi_alloc_zeroed(job, skeleton->count, sizeof(standing))};
+    if (work.idle != NULL && work.standings != NULL && mwi_ok(job)) {
         if (body->triangle_count > 0) {
-            mwi_parallel_for(job->ctx, skeleton->count, 1, find_outside, &work);
+            find_outside(job->ctx, &work);
             leave_out_outside(job, &work, result);
         }
-        list_segments(job, &work, opts->method == MW_WEIGHTS_HEAT && 1 > 0, segments);
+        list_segments(job, &work, opts->method == MW_WEIGHTS_HEAT, segments);
     }
     mwi_free(job->ctx, work.idle);
-    mwi_free(job->ctx, work.outside);
+    mwi_free(job->ctx, work.standings);
     return mwi_ok(job);
 }

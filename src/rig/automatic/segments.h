@@ -4,6 +4,8 @@
 
 #include "rig/automatic/body.h"
 
+#define MWI_STUB_LENGTH 1e-3 /* of a bone that has nowhere to go */
+
 typedef struct mwi_segment {
     mwi_vec3 from;
     mwi_vec3 to;
@@ -28,8 +30,8 @@ static inline double mwi_segment_distance(const mwi_segment *segment, mwi_vec3 p
 bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw_weight_opts *opts,
                              mw_weight_result *result);
 
-/* One for each bone that should have weight, in order, so at least one. For heat, more follow each:
- * from the bone to the heads of its children. */
+/* One for each bone that should have weight, in order, so at least one. For heat, more follow:
+ * from a bone's head to those of its children. */
 bool mwi_segments_create(mwi_job *job, const mwi_body *body, const mw_skeleton *skeleton,
                          const mw_weight_opts *opts, mwi_segments *segments,
                          mw_weight_result *result);

@@ -2,9 +2,12 @@
 #include "base/threads.h"
 #include "rig/automatic/segments.h"
 
-#define APART 1e-4       /* heads that are nearer than this are in one place */
-#define STUB_LENGTH 1e-3 /* of a bone that has nowhere to go */
-#define IN_LINE 0.9      /* the cosine within which a child lies along its parent's axis */
+#define APART 1e-4 /* heads that are nearer than this are in one place */
+
+#define IN_LINE 0.9 /* the cosine within which a child lies along its parent's axis */
+
+#define SHORT_OF_SKIN 0.9 /* the share of the way to the surface that a tail goes */
+#define MARKER_SHARE 0.1  /* of its parent's length: a leaf with less room only marks an end */
 
 enum {
     MOST_VOTERS = 1 << 15 /* points that are asked which leaf they belong to */
@@ -20,17 +23,18 @@ typedef struct joint {
     double best_cosine;
 
     /* For a leaf: the surface beyond it. */
-    double area;
-    mwi_vec3 area_sum;
-    double extent;
+    mwi_vec3 flesh; /* the sum of the ways to it, by area */
+    double extent;  /* how far it goes in the leaf's direction */
 } joint;
 
 typedef struct inferring {
+    const mw_context *ctx;
     mwi_body body;
     const mw_bone *bones;
     joint *joints;
     size_t count;
     mwi_segments links;
+    bool axes_point_onward; /* and are never reversed */
     size_t stride;
     mw_index *owners; /* for each voter, its leaf or MW_NONE */
 } inferring;
@@ -45,23 +49,25 @@ static mwi_vec3 way_to(const inferring *work, size_t index) {
 }
 
 /* Most tools point one axis of every joint at its child. Mirrored limbs may have it reversed. */
-static void find_axes(const inferring *work, const mwi_matrix *frames) {
-    size_t votes[3] = {0};
-    size_t voters = 0;
+static void try_axis(inferring *work, const mwi_matrix *frames, size_t axis) {
+    size_t forward = 0;
+    size_t backward = 0;
+    size_t only_children = 0;
     for (size_t i = 0; i < work->count; i++) {
         const mw_index parent = work->bones[i].parent;
         const mwi_vec3 way = mwi_unit(way_to(work, i));
         if (mwi_length(way) > 0 && work->joints[parent].child_count == 1) {
-            voters++;
-            for (size_t axis = 0; axis < 3; axis++) {
-                votes[axis] +=
-                    fabs(mwi_dot(way, mwi_unit(mwi_matrix_column(&frames[parent], axis)))) > 0.99;
-            }
+            const double cosine = mwi_dot(way, mwi_unit(mwi_matrix_column(&frames[parent], axis)));
+            only_children++;
+            forward += cosine > 0.99;
+            backward += cosine < -0.99;
         }
     }
-    for (size_t axis = 0; axis < 3; axis++) {
-        for (size_t i = 0; 10 * votes[axis] > 6 * voters && i < work->count; i++) {
-            work->joints[i].axis = mwi_unit(mwi_matrix_column(&frames[i], axis));
+    if (5 * (forward + backward) > 3 * only_children) {
+        work->axes_point_onward = forward == 0 || backward == 0;
+        for (size_t i = 0; i < work->count; i++) {
+            const mwi_vec3 direction = mwi_unit(mwi_matrix_column(&frames[i], axis));
+            work->joints[i].axis = mwi_scale(direction, forward > 0 ? 1 : -1);
         }
     }
 }
@@ -116,82 +122,118 @@ static bool list_links(mwi_job *job, inferring *work) {
     return true;
 }
 
-/* A point belongs to the leaf that it sees, if no bone is nearer. */
+/* The leaf that a point sees, if no bone behind the point is nearer. */
+static mw_index leaf_for(const inferring *work, uint32_t point) {
+    const mwi_vec3 p = mwi_vec3_at(work->body.points, point);
+    const mwi_vec3 normal = mwi_vec3_at(work->body.normals, point);
+    double least = HUGE_VAL;
+    mw_index leaf = MW_NONE;
+    for (size_t i = 0; i < work->links.count; i++) {
+        const mwi_segment *link = &work->links.items[i];
+        const mwi_vec3 way = mwi_sub(mwi_segment_place(link, p), p);
+
+        /* A leaf wins the tie with the line that leads to it. */
+        const double squared = mwi_dot(way, way) * (link->bone != MW_NONE ? 0.998 : 1);
+        if (squared < least && mwi_dot(way, normal) <= 0) {
+            least = squared;
+            leaf = link->bone;
+        }
+    }
+    return leaf != MW_NONE && mwi_body_sees(&work->body, point, work->joints[leaf].head) ? leaf
+                                                                                         : MW_NONE;
+}
+
 static void vote_range(void *data, size_t begin, size_t end) {
     const inferring *work = data;
     for (size_t voter = begin; voter < end; voter++) {
-        const uint32_t point = (uint32_t)(voter * work->stride);
-        const mwi_vec3 p = mwi_vec3_at(work->body.points, point);
-        double least = HUGE_VAL;
-        work->owners[voter] = MW_NONE;
-        for (const mwi_segment *link = work->links.items;
-             link < work->links.items + work->links.count; link++) {
-            const double distance =
-                mwi_segment_distance(link, p) * (link->bone != MW_NONE ? 0.999 : 1);
-            const mwi_vec3 way = mwi_sub(mwi_segment_place(link, p), p);
-            if (distance < least && mwi_dot(way, mwi_vec3_at(work->body.normals, point)) <= 0) {
-                least = distance;
-                work->owners[voter] = link->bone;
-            }
+        work->owners[voter] = leaf_for(work, (uint32_t)(voter * work->stride));
+    }
+}
+
+/* Along its axis, or else towards its own surface. */
+static mwi_vec3 direction_of(const inferring *work, size_t index) {
+    const joint *item = &work->joints[index];
+    const mwi_vec3 onward = mwi_unit_or(way_to(work, index), (mwi_vec3){0, 1, 0});
+    const mwi_vec3 to_flesh = mwi_unit_or(item->flesh, onward);
+    if (mwi_length(item->axis) == 0) {
+        return to_flesh;
+    }
+    const bool reversed = !work->axes_point_onward && mwi_dot(to_flesh, item->axis) < 0;
+    return mwi_scale(item->axis, reversed ? -1 : 1);
+}
+
+static mwi_vec3 way_to_voter(const inferring *work, size_t voter) {
+    return mwi_sub(mwi_vec3_at(work->body.points, voter * work->stride),
+                   work->joints[work->owners[voter]].head);
+}
+
+static void measure_leaves(const inferring *work) {
+    const size_t voters = work->body.point_count / work->stride;
+    mwi_parallel_for(work->ctx, voters, MWI_BLOCK, vote_range, (void *)work);
+    for (size_t i = 0; i < voters; i++) {
+        if (work->owners[i] != MW_NONE) {
+            joint *leaf = &work->joints[work->owners[i]];
+            leaf->flesh = mwi_add(
+                leaf->flesh, mwi_scale(way_to_voter(work, i), work->body.areas[i * work->stride]));
+        }
+    }
+    for (size_t i = 0; i < voters; i++) {
+        if (work->owners[i] != MW_NONE) {
+            joint *leaf = &work->joints[work->owners[i]];
+            leaf->extent = fmax(
+                leaf->extent, mwi_dot(way_to_voter(work, i), direction_of(work, work->owners[i])));
         }
     }
 }
 
-static mwi_vec3 leaf_direction(const inferring *work, size_t index) {
+/* To the skin, unless other bones' surface comes first. On a sheet there is no inside to go by. */
+static double leaf_length(const inferring *work, size_t index) {
     const joint *leaf = &work->joints[index];
-    const mwi_vec3 onward =
-        mwi_unit_or(way_to(work, index), mwi_unit_or(leaf->axis, (mwi_vec3){0, 1, 0}));
-    const mwi_vec3 to_flesh = mwi_unit_or(leaf->area_sum, onward);
-    const double cosine = mwi_dot(to_flesh, leaf->axis);
-    return fabs(cosine) > 0.8 ? mwi_scale(leaf->axis, copysign(1, cosine)) : to_flesh;
+    const double parent_length = mwi_length(way_to(work, index));
+    const double room = mwi_body_room(&work->body, leaf->head, direction_of(work, index));
+    const double extent = leaf->extent > 0 ? leaf->extent : fmin(room, parent_length);
+    const double length = fmax(fmin(room, 1.2 * extent), fmin(extent, 2 * parent_length));
+    return length < fmin(MARKER_SHARE * parent_length, 10 * MWI_STUB_LENGTH)
+               ? 0
+               : SHORT_OF_SKIN * length;
 }
 
-static void aim_leaves(const inferring *work, size_t voters) {
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t voter = 0; voter < voters; voter++) {
-            const size_t point = voter * work->stride;
-            if (work->owners[voter] == MW_NONE) {
-                continue;
-            }
-            joint *leaf = &work->joints[work->owners[voter]];
-            const mwi_vec3 way = mwi_sub(mwi_vec3_at(work->body.points, point), leaf->head);
-            const double area = fmax(work->body.areas[point], MWI_SHORTEST * MWI_SHORTEST);
-            if (pass == 0) {
-                leaf->area += area;
-                leaf->area_sum = mwi_add(leaf->area_sum, mwi_scale(way, area));
-            } else {
-                leaf->extent =
-                    fmax(leaf->extent, mwi_dot(way, leaf_direction(work, work->owners[voter])));
-            }
-        }
+/* A head has eyes and a jaw for children, and none of them says which way it goes. */
+static double hub_length(const inferring *work, size_t index) {
+    const joint *hub = &work->joints[index];
+    const double room = mwi_body_room(&work->body, hub->head, hub->axis);
+    return fmin(room,
+                fmax(SHORT_OF_SKIN * room, mwi_dot(mwi_sub(hub->tail, hub->head), hub->axis)));
+}
+
+static mwi_vec3 way_to_tail(const inferring *work, size_t index) {
+    const joint *item = &work->joints[index];
+    if (item->child_count == 0) {
+        return mwi_scale(direction_of(work, index), leaf_length(work, index));
     }
-    for (size_t i = 0; i < work->count; i++) {
-        joint *leaf = &work->joints[i];
-        if (leaf->child_count == 0 && leaf->area > 0) {
-            const double middle = mwi_length(leaf->area_sum) / leaf->area;
-            const double length = fmin(0.9 * leaf->extent, 2 * middle);
-            leaf->tail = mwi_add(leaf->head, mwi_scale(leaf_direction(work, i), length));
-        }
-    }
+    const bool hub =
+        item->child_count > 1 && item->best_cosine <= IN_LINE && work->axes_point_onward;
+    const double length = hub ? hub_length(work, index) : 0;
+    return length > 0 ? mwi_scale(item->axis, length) : mwi_sub(item->tail, item->head);
 }
 
 static void write_tails(const inferring *work, const mwi_matrix *frames, mw_bone *bones) {
     for (size_t i = 0; i < work->count; i++) {
-        mwi_vec3 way = mwi_sub(work->joints[i].tail, work->joints[i].head);
-        const double shortest =
-            fmax(STUB_LENGTH, 1e-9 * mwi_length(mwi_vec3_load(bones[i].head)) * work->body.scale);
-        if (!(mwi_length(way) >= APART)) {
-            way = mwi_scale(leaf_direction(work, i), shortest);
+        const mwi_vec3 head = mwi_vec3_load(bones[i].head);
+        mwi_vec3 way = mwi_scale(way_to_tail(work, i), 1 / work->body.scale);
+        const double shortest = fmax(APART / work->body.scale, 1e-9 * mwi_length(head));
+        if (!(mwi_length(way) >= shortest)) {
+            way = mwi_scale(direction_of(work, i), shortest * MWI_STUB_LENGTH / APART);
         }
-        mwi_vec3_store(bones[i].tail,
-                       mwi_add(mwi_vec3_load(bones[i].head), mwi_scale(way, 1 / work->body.scale)));
+        mwi_vec3_store(bones[i].tail, mwi_add(head, way));
         bones[i].roll_degrees = mwi_bone_roll_towards(&bones[i], mwi_matrix_column(&frames[i], 2));
     }
 }
 
 bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix *frames,
                      mw_bone *bones, size_t count) {
-    inferring work = {.bones = bones,
+    inferring work = {.ctx = job->ctx,
+                      .bones = bones,
                       .joints = mwi_alloc_zeroed(job, count, sizeof(joint)),
                       .count = count,
                       .owners = mwi_alloc(job, MOST_VOTERS, sizeof(mw_index))};
@@ -200,13 +242,13 @@ bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix 
             work.joints[i].head = mwi_body_place(&work.body, bones[i].head);
         }
         note_children(&work);
-        find_axes(&work, frames);
+        for (size_t axis = 0; axis < 3; axis++) {
+            try_axis(&work, frames, axis);
+        }
         aim_at_children(&work);
         work.stride = work.body.point_count / MOST_VOTERS + 1;
-        const size_t voters = work.body.point_count / work.stride;
         if (list_links(job, &work)) {
-            mwi_parallel_for(job->ctx, voters, MWI_BLOCK, vote_range, &work);
-            aim_leaves(&work, voters);
+            measure_leaves(&work);
             write_tails(&work, frames, bones);
         }
     }
