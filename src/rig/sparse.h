@@ -28,7 +28,7 @@ void mwi_factor_free(const mw_context *ctx, mwi_factor *factor);
 
 /* Replaces right-hand sides with solutions. `values` has MWI_SOLVE_WIDTH numbers for each unknown,
  * in the matrix's own order. It works on the calling thread, and many threads may call it at once.
- */
+ * Numbers below 1e-90 become 0 on the way, so the system should not be scaled far from 1. */
 bool mwi_factor_solve(mwi_job *job, const mwi_factor *factor, double *values);
 
 #endif

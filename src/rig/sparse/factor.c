@@ -1,146 +1,162 @@
-/* L D Lᵀ, a row at a time. */
-#include "base/memory.h"
-#include "rig/sparse/order.h"
+/* Factoring from start to end. Threads first take whole branches of the tree of panels, which do
+ * not depend on each other, and then share each panel of the trunk. */
+#include "rig/sparse/factor.h"
 
-#include <math.h>
+#include "base/threads.h"
 
-#define NONE UINT32_MAX
-
-struct mwi_factor {
-    size_t size;
-    uint32_t *order;
-    size_t *starts;
-    uint32_t *rows;
-    double *values;
-    double *pivots;
+enum {
+    BRANCHES = 32,          /* the least that a large tree is cut into */
+    LEAST_BRANCH = 1 << 22, /* in cost */
+    PANEL_COST = 4096       /* besides its arithmetic */
 };
 
-typedef struct scratch {
-    uint32_t *place, *parent, *seen, *path, *filled;
-    double *row;
-} scratch;
+typedef struct branch {
+    size_t begin, end;
+} branch;
 
-/* Lists the columns of row k, children first, from the returned index to the end of `path`. */
-static size_t find_row(const mwi_sparse *a, const mwi_factor *f, const scratch *s, uint32_t k) {
-    size_t top = f->size;
-    s->seen[k] = k;
-    for (size_t e = a->starts[f->order[k]]; e < a->starts[f->order[k] + 1]; e++) {
-        uint32_t j = s->place[a->columns[e]];
-        size_t length = 0;
-        for (; j < k && s->seen[j] != k; j = s->parent[j]) {
-            s->parent[j] = s->parent[j] == NONE ? k : s->parent[j];
-            s->seen[j] = k;
-            s->path[length++] = j;
-        }
-        while (length > 0) {
-            s->path[--top] = s->path[--length];
-        }
-    }
-    return top;
+typedef struct schedule {
+    const mwi_elimination *e;
+    uint64_t *subtree_costs;
+    uint64_t total;
+    uint64_t limit; /* a panel whose subtree costs more is of the trunk */
+    MWI_LIST(branch) branches;
+} schedule;
+
+static uint64_t cost_of(const mwi_panel *panel) {
+    return PANEL_COST + (uint64_t)panel->width * panel->height * panel->height;
 }
 
-static void factor_row(const mwi_sparse *a, mwi_factor *f, const scratch *s, uint32_t k) {
-    const uint32_t unknown = f->order[k];
-    for (size_t e = a->starts[unknown]; e < a->starts[unknown + 1]; e++) {
-        const uint32_t j = s->place[a->columns[e]];
-        s->row[j] = j < k ? a->values[e] : 0;
-    }
-    double pivot = a->diagonal[unknown];
-    for (size_t i = find_row(a, f, s, k); i < f->size; i++) {
-        const uint32_t j = s->path[i];
-        const double value = s->row[j];
-        const size_t end = f->starts[j] + s->filled[j]++;
-        s->row[j] = 0;
-        for (size_t e = f->starts[j]; e < end; e++) {
-            s->row[f->rows[e]] -= f->values[e] * value;
-        }
-        f->rows[end] = k;
-        f->values[end] = value / f->pivots[j];
-        pivot -= f->values[end] * value;
-    }
-    f->pivots[k] = fmax(pivot, fmax(1e-15 * a->diagonal[unknown], 1e-150));
+static bool in_trunk(const schedule *s, size_t panel) {
+    return panel != MW_NONE && s->subtree_costs[panel] > s->limit;
 }
 
-static bool fill(mwi_job *job, const mwi_sparse *a, mwi_factor *f, const scratch *s) {
-    for (uint32_t k = 0; k < f->size; k++) {
-        s->place[f->order[k]] = k;
-        s->parent[k] = NONE;
+static void add_up_costs(schedule *s) {
+    const mwi_factor *factor = s->e->factor;
+    for (size_t i = 0; i < factor->panel_count; i++) {
+        const uint32_t parent = s->e->parents[i];
+        s->subtree_costs[i] += cost_of(&factor->panels[i]);
+        *(parent == MW_NONE ? &s->total : &s->subtree_costs[parent]) += s->subtree_costs[i];
     }
-    for (uint32_t k = 0; k < f->size; k++) {
-        for (size_t i = find_row(a, f, s, k); i < f->size; i++) {
-            f->starts[s->path[i] + 1]++;
+    s->limit = mwi_max(s->total / BRANCHES, LEAST_BRANCH);
+}
+
+/* A branch is a run of whole subtrees, so that many small pieces make few tasks. */
+static bool find_branches(mwi_job *job, schedule *s) {
+    const size_t count = s->e->factor->panel_count;
+    size_t begin = 0;
+    uint64_t cost = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t parent = s->e->parents[i];
+        if (in_trunk(s, i) || (parent != MW_NONE && !in_trunk(s, parent))) {
+            continue;
+        }
+        cost += s->subtree_costs[i];
+        if (cost >= s->limit / 2) {
+            branch *added = MWI_PUSH(job, &s->branches);
+            if (added == NULL) {
+                return false;
+            }
+            *added = (branch){begin, i + 1};
+            begin = i + 1;
+            cost = 0;
         }
     }
-    for (size_t k = 0; k < f->size; k++) {
-        f->starts[k + 1] += f->starts[k];
+    branch *rest = MWI_PUSH(job, &s->branches);
+    if (rest != NULL) {
+        *rest = (branch){begin, count};
     }
-    f->rows = mwi_alloc(job, f->starts[f->size], sizeof *f->rows);
-    f->values = mwi_alloc(job, f->starts[f->size], sizeof *f->values);
-    for (uint32_t k = 0; k < f->size && mwi_ok(job); k++) {
-        factor_row(a, f, s, k);
+    return rest != NULL;
+}
+
+static bool factor_branch(mwi_job *job, void *data, size_t index) {
+    const schedule *s = data;
+    const branch run = s->branches.items[index];
+    for (size_t i = run.begin; i < run.end; i++) {
+        if (!in_trunk(s, i)) {
+            mwi_factor_panel(job->ctx, s->e, i, false);
+        }
     }
-    return mwi_ok(job);
+    return true;
+}
+
+static bool factor_trunk(mwi_job *job, const schedule *s) {
+    const size_t count = s->e->factor->panel_count;
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += in_trunk(s, i) ? cost_of(&s->e->factor->panels[i]) : 0;
+    }
+    uint64_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (in_trunk(s, i)) {
+            if (!mwi_progress(job, "joining factors", done, total)) {
+                return false;
+            }
+            done += cost_of(&s->e->factor->panels[i]);
+            mwi_factor_panel(job->ctx, s->e, i, true);
+        }
+    }
+    return true;
+}
+
+static bool factor_panels(mwi_job *job, const mwi_elimination *e) {
+    schedule s = {.e = e};
+    s.subtree_costs = mwi_alloc_zeroed(job, e->factor->panel_count, sizeof *s.subtree_costs);
+    if (s.subtree_costs == NULL) {
+        return false;
+    }
+    add_up_costs(&s);
+    const bool done = find_branches(job, &s) &&
+                      mwi_parallel_tasks(job, "factoring", s.branches.count, factor_branch, &s) &&
+                      factor_trunk(job, &s);
+    mwi_free(job->ctx, s.subtree_costs);
+    mwi_free(job->ctx, s.branches.items);
+    return done;
+}
+
+static bool eliminate(mwi_job *job, mwi_elimination *e, mwi_order_method method) {
+    if (!mwi_order_unknowns(job, &e->order, method) || !mwi_progress(job, "analysing", 0, 2) ||
+        !mwi_group_columns(job, e) || !mwi_progress(job, "analysing", 1, 2) ||
+        !mwi_find_pattern(job, e) || !factor_panels(job, e)) {
+        return false;
+    }
+    /* A solve can then work in place. */
+    for (size_t i = 0; i < e->factor->row_count; i++) {
+        e->factor->rows[i] = e->order.unknowns[e->factor->rows[i]];
+    }
+    return true;
+}
+
+mwi_factor *mwi_factor_create_by(mwi_job *job, const mwi_sparse *matrix, mwi_order_method method) {
+    if (matrix->size >= MW_NONE) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "%zu unknowns are too many to solve for", matrix->size);
+        return NULL;
+    }
+    mwi_elimination e = {.order.matrix = matrix};
+    e.factor = mwi_alloc_zeroed(job, 1, sizeof *e.factor);
+    e.order.unknowns = mwi_alloc(job, matrix->size, sizeof *e.order.unknowns);
+    e.order.places = mwi_alloc(job, matrix->size, sizeof *e.order.places);
+    if (!mwi_ok(job) || !eliminate(job, &e, method)) {
+        mwi_factor_free(job->ctx, e.factor);
+        e.factor = NULL;
+    }
+    mwi_free(job->ctx, e.order.unknowns);
+    mwi_free(job->ctx, e.order.places);
+    mwi_free(job->ctx, e.panel_at);
+    mwi_free(job->ctx, e.parents);
+    mwi_free(job->ctx, e.update_starts);
+    mwi_free(job->ctx, e.updates);
+    return e.factor;
 }
 
 mwi_factor *mwi_factor_create(mwi_job *job, const mwi_sparse *matrix) {
-    const size_t n = matrix->size;
-    mwi_factor *f = mwi_alloc_zeroed(job, 1, sizeof *f);
-    if (f == NULL) {
-        return NULL;
-    }
-    f->size = n;
-    f->order = mwi_alloc(job, n, sizeof *f->order);
-    f->starts = mwi_alloc_zeroed(job, n + 1, sizeof *f->starts);
-    f->pivots = mwi_alloc(job, n, sizeof *f->pivots);
-    uint32_t *work = mwi_alloc_zeroed(job, 5 * n, sizeof *work);
-    double *row = mwi_alloc_zeroed(job, n, sizeof *row);
-    if (mwi_ok(job) && mwi_order_unknowns(job, matrix, f->order)) {
-        const scratch s = {work, work + n, work + 2 * n, work + 3 * n, work + 4 * n, row};
-        fill(job, matrix, f, &s);
-    }
-    mwi_free(job->ctx, work);
-    mwi_free(job->ctx, row);
-    if (!mwi_ok(job)) {
-        mwi_factor_free(job->ctx, f);
-        return NULL;
-    }
-    return f;
+    return mwi_factor_create_by(job, matrix, MWI_ORDER_BEST);
 }
 
 void mwi_factor_free(const mw_context *ctx, mwi_factor *factor) {
     if (factor != NULL) {
-        mwi_free(ctx, factor->order);
-        mwi_free(ctx, factor->starts);
+        mwi_free(ctx, factor->panels);
         mwi_free(ctx, factor->rows);
         mwi_free(ctx, factor->values);
-        mwi_free(ctx, factor->pivots);
         mwi_free(ctx, factor);
     }
-}
-
-static void subtract(double *restrict from, const double *restrict row, double times) {
-    for (size_t i = 0; i < MWI_SOLVE_WIDTH; i++) {
-        from[i] -= row[i] * times;
-    }
-}
-
-bool mwi_factor_solve(mwi_job *job, const mwi_factor *factor, double *values) {
-    const size_t width = MWI_SOLVE_WIDTH;
-    const uint32_t *order = factor->order;
-    for (size_t k = 0; k < factor->size; k++) {
-        double *x = values + width * order[k];
-        for (size_t e = factor->starts[k]; e < factor->starts[k + 1]; e++) {
-            subtract(values + width * order[factor->rows[e]], x, factor->values[e]);
-        }
-        for (size_t i = 0; i < width; i++) {
-            x[i] /= factor->pivots[k];
-        }
-    }
-    for (size_t k = factor->size; k-- > 0;) {
-        double *x = values + width * order[k];
-        for (size_t e = factor->starts[k]; e < factor->starts[k + 1]; e++) {
-            subtract(x, values + width * order[factor->rows[e]], factor->values[e]);
-        }
-    }
-    return mwi_ok(job);
 }
