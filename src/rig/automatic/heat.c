@@ -31,7 +31,7 @@ typedef struct candidate {
 static double cost_of(mwi_vec3 way, mwi_vec3 normal) {
     const double squared = mwi_dot(way, way) + NEAREST_BONE * NEAREST_BONE;
     const double facing = (1.001 - mwi_dot(way, normal) / sqrt(squared)) / 2;
-    return squared / (facing * facing * facing);
+    return squared / (facing * facing * facing * facing);
 }
 
 static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 normal,
