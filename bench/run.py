@@ -8,6 +8,7 @@ from typing import Callable
 
 import formats
 import optimize
+import rig
 import simplify
 from harness import Bench
 
@@ -31,6 +32,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
+    "rig": rig.rig,
     "kernels": kernels,
     "toolkit": toolkit,
     "brush": brush,

@@ -39,7 +39,9 @@ static void add_tube(figure *shape, mwi_vec3 base, double height, double radius,
     for (uint32_t ring = 0; ring <= rings; ring++) {
         for (uint32_t side = 0; side <= SIDES; side++) {
             const double angle = 2 * MWI_PI * side / SIDES;
-            const uint32_t at = add_point(shape, mwi_add(base, (mwi_vec3){radius * sin(angle), height * ring / rings, radius * cos(angle)}));
+            const uint32_t at = add_point(
+                shape, mwi_add(base, (mwi_vec3){radius * sin(angle), height * ring / rings,
+                                                radius * cos(angle)}));
             if (ring < rings && side < SIDES) {
                 add_triangle(shape, at, at + 1, at + SIDES + 1);
                 add_triangle(shape, at + 1, at + SIDES + 2, at + SIDES + 1);
@@ -75,15 +77,18 @@ static void check_sums(const mwi_weight_table *table) {
     }
 }
 
-static void weigh(fixture *f, figure *shape, const mw_bone *bones, size_t count, const mwi_donor *donor) {
+static void weigh(fixture *f, figure *shape, const mw_bone *bones, size_t count,
+                  const mwi_donor *donor) {
     mw_skeleton *skeleton = mw_skeleton_create(f->ctx, bones, count, &f->error);
     assert_non_null(skeleton);
     mwi_free(f->ctx, shape->table.entries);
     shape->result = (mw_weight_result){0};
     if (donor != NULL) {
-        mwi_transfer_weights(&f->job, &shape->surface, skeleton, *donor, &shape->opts, &shape->table, &shape->result);
+        mwi_transfer_weights(&f->job, &shape->surface, skeleton, *donor, &shape->opts,
+                             &shape->table, &shape->result);
     } else {
-        mwi_compute_weights(&f->job, &shape->surface, skeleton, &shape->opts, &shape->table, &shape->result);
+        mwi_compute_weights(&f->job, &shape->surface, skeleton, &shape->opts, &shape->table,
+                            &shape->result);
     }
     assert_true(mwi_job_flush(&f->job));
     assert_int_equal(shape->table.vertex_count, shape->surface.vertex_count);
@@ -113,7 +118,8 @@ static void heat_on_a_tube_decays_over_one_radius(void **state) {
         bar.opts.sharpness = sharpness;
         weigh(f, &bar, two_bones, 2, NULL);
         for (size_t i = 0; i < bar.surface.vertex_count; i++) {
-            assert_near(weight_of(&bar, i, 1), heat_on_a_tube(points[i].y - 2, 0.2 / sqrt(sharpness)), 0.012);
+            assert_near(weight_of(&bar, i, 1),
+                        heat_on_a_tube(points[i].y - 2, 0.2 / sqrt(sharpness)), 0.012);
         }
     }
     assert_int_equal(bar.result.points, 201 * SIDES + 2);
@@ -160,8 +166,10 @@ static void size_and_place_make_no_difference(void **state) {
         const mwi_vec3 shift = {100 * scale, 0, 0};
         mw_bone bones[] = {two_bones[0], two_bones[1]};
         for (size_t i = 0; i < 2; i++) {
-            mwi_vec3_store(bones[i].head, mwi_add(shift, mwi_scale(mwi_vec3_load(bones[i].head), scale)));
-            mwi_vec3_store(bones[i].tail, mwi_add(shift, mwi_scale(mwi_vec3_load(bones[i].tail), scale)));
+            mwi_vec3_store(bones[i].head,
+                           mwi_add(shift, mwi_scale(mwi_vec3_load(bones[i].head), scale)));
+            mwi_vec3_store(bones[i].tail,
+                           mwi_add(shift, mwi_scale(mwi_vec3_load(bones[i].tail), scale)));
         }
         for (size_t i = 0; i < other.surface.vertex_count; i++) {
             points[i] = mwi_add(shift, mwi_scale(points[i], scale));
@@ -178,7 +186,8 @@ static void size_and_place_make_no_difference(void **state) {
 /* The thin leg's bone is nearer to the inner side of the thick leg than its own is. */
 static void a_vertex_takes_no_heat_from_a_bone_that_it_cannot_see(void **state) {
     fixture *f = *state;
-    const mw_bone bones[] = {{"thick", MW_NONE, {0, 0.1, 0}, {0, 3.9, 0}, 0}, {"thin", MW_NONE, {1.2, 0.1, 0}, {1.2, 3.9, 0}, 0}};
+    const mw_bone bones[] = {{"thick", MW_NONE, {0, 0.1, 0}, {0, 3.9, 0}, 0},
+                             {"thin", MW_NONE, {1.2, 0.1, 0}, {1.2, 3.9, 0}, 0}};
     for (int inside_out = 0; inside_out < 2; inside_out++) {
         figure legs = begin_figure();
         add_tube(&legs, (mwi_vec3){0, 0, 0}, 4, 1, 20);
@@ -216,21 +225,18 @@ static void loose_parts_take_the_weights_of_the_surface_nearest_to_them(void **s
 static void bones_that_carry_steer_mark_or_are_skipped_get_no_weight(void **state) {
     fixture *f = *state;
     const mw_bone bones[] = {
-        {"hip", 3, {0, 0.5, 0}, {0, 1.5, 0}, 0},
-        {"elbow", 0, {0, 1.5, 0}, {0, 3, 0}, 0},
-        {"wrist", 1, {0, 3, 0}, {0, 3.99, 0}, 0},
-        {"root", MW_NONE, {0, -1, 0}, {0, 0.5, 0}, 0},
-        {"target", 3, {0, 3, 0}, {0.15, 3, 0}, 0},
-        {"pole", 1, {2, 1, 0}, {2, 2, 0}, 0},
-        {"tip", 2, {0, 3.99, 0}, {0, 3.991, 0}, 0},
-        {"socket.L", 1, {0.1, 2, 0}, {0.1, 2.5, 0}, 0},
+        {"hip", 3, {0, 0.5, 0}, {0, 1.5, 0}, 0},    {"elbow", 0, {0, 1.5, 0}, {0, 3, 0}, 0},
+        {"wrist", 1, {0, 3, 0}, {0, 3.99, 0}, 0},   {"root", MW_NONE, {0, -1, 0}, {0, 0.5, 0}, 0},
+        {"target", 3, {0, 3, 0}, {0.15, 3, 0}, 0},  {"pole", 1, {2, 1, 0}, {2, 2, 0}, 0},
+        {"tip", 2, {0, 3.99, 0}, {0, 3.991, 0}, 0}, {"socket.L", 1, {0.1, 2, 0}, {0.1, 2.5, 0}, 0},
     };
     figure bar = make_bar();
     bar.opts.skip_bones = (const char *const[]){"*.[LR]"};
     bar.opts.skip_bone_count = 1;
     weigh(f, &bar, bones, MWI_COUNT(bones), NULL);
     for (size_t i = 0; i < bar.surface.vertex_count; i++) {
-        assert_near(weight_of(&bar, i, 0) + weight_of(&bar, i, 1) + weight_of(&bar, i, 2), 1, 1e-14);
+        assert_near(weight_of(&bar, i, 0) + weight_of(&bar, i, 1) + weight_of(&bar, i, 2), 1,
+                    1e-14);
     }
     assert_contains(f->warnings, "\"root\", \"target\", \"pole\", \"tip\"");
     assert_int_equal(bar.result.outside_bones, 4);
@@ -244,7 +250,8 @@ static void there_is_always_an_answer(void **state) {
         figure soup = begin_figure();
         const size_t count = 1 + random_below(60);
         for (size_t i = 0; i < count; i++) {
-            add_point(&soup, (mwi_vec3){random_below(3), random_below(1 + trial % 4) * 1e-7, random_between(0, trial % 3)});
+            add_point(&soup, (mwi_vec3){random_below(3), random_below(1 + trial % 4) * 1e-7,
+                                        random_between(0, trial % 3)});
         }
         for (size_t i = random_below(4 * count); i > 0; i--) {
             add_triangle(&soup, random_below(count), random_below(count), random_below(count));
@@ -288,9 +295,12 @@ static void a_tail_is_at_the_child_or_just_short_of_the_skin(void **state) {
     fixture *f = *state;
     const figure bar = make_bar();
     for (int turned = 0; turned < 2; turned++) {
-        mw_bone bones[] = {{"a", MW_NONE, {0, 0.5, 0}, {0}, 0}, {"b", 0, {0, 1, 0}, {0}, 0}, {"c", 1, {0, 3, 0}, {0}, 0}};
+        mw_bone bones[] = {{"a", MW_NONE, {0, 0.5, 0}, {0}, 0},
+                           {"b", 0, {0, 1, 0}, {0}, 0},
+                           {"c", 1, {0, 3, 0}, {0}, 0}};
         const mw_transform turn = {{0}, {0.3 * turned, 0, 0.2 * turned, 1}, {1, 1, 1}};
-        const mwi_matrix frames[] = {mwi_matrix_compose(&turn), mwi_matrix_compose(&turn), mwi_matrix_compose(&turn)};
+        const mwi_matrix frames[] = {mwi_matrix_compose(&turn), mwi_matrix_compose(&turn),
+                                     mwi_matrix_compose(&turn)};
         assert_true(mwi_infer_tails(&f->job, &bar.surface, frames, bones, 3));
         assert_xyz(bones[0].tail, 0, 1, 0, 1e-12);
         assert_xyz(bones[1].tail, 0, 3, 0, 1e-12);

@@ -17,7 +17,8 @@ static void finds_the_nearest_as_brute_force_does(void **state) {
     static mwi_vec3 points[3 * TRIANGLES];
     static uint32_t corners[3 * TRIANGLES];
     for (uint32_t i = 0; i < 3 * TRIANGLES; i++) {
-        points[i] = i % 3 == 0 ? random_place(i % 2 == 0 ? 5 : 1e-4) : mwi_add(points[i - 1], random_place(0.3));
+        points[i] = i % 3 == 0 ? random_place(i % 2 == 0 ? 5 : 1e-4)
+                               : mwi_add(points[i - 1], random_place(0.3));
         corners[i] = i;
     }
     mwi_bvh bvh;
@@ -57,13 +58,16 @@ static void no_segment_slips_through_a_floor(void **state) {
     mwi_bvh bvh;
     assert_true(mwi_bvh_create(&f->job, &points[0].x, corners, 2 * count, &bvh));
     for (int trial = 0; trial < 500; trial++) {
-        const mwi_vec3 through = {random_below(2 * SIDE - 1) / 2.0, random_below(2 * SIDE - 1) / 2.0, 0};
+        const mwi_vec3 through = {random_below(2 * SIDE - 1) / 2.0,
+                                  random_below(2 * SIDE - 1) / 2.0, 0};
         const mwi_vec3 way = {0, 0, trial % 2 == 0 ? 1 : -1};
         mwi_crossing crossing = {0};
-        assert_false(mwi_bvh_cast(&bvh, mwi_sub(through, way), mwi_add(through, mwi_scale(way, 3)), keep_and_stop, &crossing));
+        assert_false(mwi_bvh_cast(&bvh, mwi_sub(through, way), mwi_add(through, mwi_scale(way, 3)),
+                                  keep_and_stop, &crossing));
         assert_near(crossing.along, 0.25, 1e-15);
         assert_int_equal(crossing.leaving, way.z > 0);
-        assert_true(mwi_bvh_cast(&bvh, mwi_add(through, way), mwi_add(through, mwi_scale(way, 2)), keep_and_stop, &crossing));
+        assert_true(mwi_bvh_cast(&bvh, mwi_add(through, way), mwi_add(through, mwi_scale(way, 2)),
+                                 keep_and_stop, &crossing));
     }
     mwi_bvh_free(f->ctx, &bvh);
 }

@@ -26,13 +26,31 @@ static bool lets_through(void *data, mwi_crossing crossing) {
            corners[0] == from->point || corners[1] == from->point || corners[2] == from->point;
 }
 
+/* At a rim or a corner, a point's normal says too little. The face nearest to a short step tells.
+ */
+static bool steps_outside(const mwi_body *body, uint32_t point, mwi_vec3 step) {
+    const mwi_vec3 place = mwi_add(mwi_vec3_at(body->points, point), step);
+    mwi_nearest nearest;
+    const uint32_t *corners =
+        body->corners + (size_t)3 * mwi_bvh_nearest(&body->bvh, place, &nearest);
+    const mwi_vec3 normal = mwi_unit(mwi_triangle_cross(mwi_vec3_at(body->points, corners[0]),
+                                                        mwi_vec3_at(body->points, corners[1]),
+                                                        mwi_vec3_at(body->points, corners[2])));
+    const double sign = body->parts.items[body->part_of[point]].inside_out ? -1 : 1;
+    const bool own = corners[0] == point || corners[1] == point || corners[2] == point;
+    return own && sign * mwi_dot(step, normal) > 0.05 * mwi_length(step);
+}
+
 bool mwi_body_sees(const mwi_body *body, uint32_t point, mwi_vec3 to) {
     const mwi_vec3 from = mwi_vec3_at(body->points, point);
     const mwi_vec3 way = mwi_sub(to, from);
     if (mwi_length(way) < 10 * MWI_SHORTEST) {
         return true;
     }
-    if (mwi_dot(way, mwi_vec3_at(body->normals, point)) > 1e-3 * mwi_length(way)) {
+    const mwi_vec3 normal = mwi_vec3_at(body->normals, point);
+    const double outward = mwi_dot(mwi_unit(way), normal);
+    const bool slanted = outward > -0.7 && mwi_dot(normal, normal) > 0;
+    if (outward > 1e-3 || (slanted && steps_outside(body, point, mwi_scale(way, 1e-3)))) {
         return false;
     }
 
