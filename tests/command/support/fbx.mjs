@@ -153,8 +153,8 @@ export class Fbx {
   }
 
   /** Each cluster has `bone`, `points`, `weights`, and the matrices `meshToBone` and `boneAt`. */
-  skin(geometry, clusters) {
-    const skin = this.connect(this.add('Deformer', 'skin', 'Skin'), geometry);
+  skin(geometry, clusters, records = []) {
+    const skin = this.connect(this.add('Deformer', 'skin', 'Skin', { children: records }), geometry);
     for (const { bone, points, weights, meshToBone, boneAt } of clusters) {
       const children = [
         integers('Indexes', points), doubles('Weights', weights),
