@@ -30,7 +30,7 @@ bool mwi_json_file_open(mwi_job *job, mwi_json_file *file, mwi_blob *bytes) {
     if (file->arena == NULL) {
         return false;
     }
-    const size_t offset = (size_t)(text.data - text.blob->data);
+    const size_t offset = (size_t)(text.data - mwi_blob_slice(text.blob).data);
     mwi_json_value *root =
         mwi_json_parse(job, &file->json, (const char *)text.data, text.size, offset);
     check_version(&file->json, mwi_json_expect(&file->json, root, MWI_JSON_OBJECT));

@@ -32,7 +32,7 @@ test('a pose file goes on top of the clip, shear and all', async () => {
   gltf.json.nodes[0].name = 'lid';
   gltf.clip({ path: 'scale', values: [1, 1, 1, 3, 1, 1] });
   const rotation = [0, 0, Math.sin(Math.PI / 8), Math.cos(Math.PI / 8)];
-  const { corners } = await posed(gltf, { version: 1, bones: { lid: { rotation } } }, '--time', '1');
+  const { corners } = await posed(gltf, { version: 1, bones: { lid: { rotation } } }, '--time=1');
   assertClose(corners, [0, 0, 0, 3, 1, 0, -3, 1, 0].map((value) => value * Math.SQRT1_2));
 });
 

@@ -154,7 +154,8 @@ export class Fbx {
 
   /** Each cluster has `bone`, `points`, `weights`, and the matrices `meshToBone` and `boneAt`. */
   skin(geometry, clusters, records = []) {
-    const skin = this.connect(this.add('Deformer', 'skin', 'Skin', { children: records }), geometry);
+    const skin = this.add('Deformer', 'skin', 'Skin', { children: records });
+    this.connect(skin, geometry);
     for (const { bone, points, weights, meshToBone, boneAt } of clusters) {
       const children = [
         integers('Indexes', points), doubles('Weights', weights),
