@@ -2,9 +2,11 @@
 
 #include <draco/compression/expert_encode.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <string>
 
 namespace {
 
@@ -66,6 +68,27 @@ void fill(draco::Mesh &mesh, const mwi_draco_input &input) {
     }
 }
 
+std::string exact_text(const float *values, size_t count) {
+    std::string text;
+    for (size_t i = 0; i < count; i++) {
+        char number[32];
+        (void)std::snprintf(number, sizeof number, "%a ", static_cast<double>(values[i]));
+        text += number;
+    }
+    return text;
+}
+
+/* Draco keeps its options as text, and its own setter writes six decimals. That would shift the
+ * levels of a small mesh, and crash on a range that rounds to 0. */
+draco::Options level_options(const mwi_draco_attribute &attribute) {
+    draco::Options options;
+    options.SetInt("quantization_bits", attribute.bits);
+    options.SetString("quantization_origin",
+                      exact_text(attribute.origin, attribute.values.components));
+    options.SetString("quantization_range", exact_text(&attribute.range, 1));
+    return options;
+}
+
 void configure(draco::ExpertEncoder &encoder, const mwi_draco_input &input) {
     encoder.SetSpeedOptions(input.speed, input.speed);
     encoder.SetEncodingMethod(draco::MESH_EDGEBREAKER_ENCODING);
@@ -75,9 +98,7 @@ void configure(draco::ExpertEncoder &encoder, const mwi_draco_input &input) {
         if (attribute.bits > 0 && attribute.meaning == MW_NORMAL) {
             encoder.SetAttributeQuantization(id, attribute.bits);
         } else if (attribute.bits > 0) {
-            encoder.SetAttributeExplicitQuantization(id, attribute.bits,
-                                                     static_cast<int>(attribute.values.components),
-                                                     attribute.origin, attribute.range);
+            encoder.options().SetAttributeOptions(id, level_options(attribute));
         }
         if (attribute.from_previous) {
             encoder.options().SetAttributeInt(id, "prediction_scheme",
