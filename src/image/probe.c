@@ -142,6 +142,12 @@ bool mwi_image_is_lossless(const uint8_t *bytes, size_t size) {
     return mwi_same_string(type, MWI_PNG);
 }
 
+bool mwi_image_is_deep(const uint8_t *bytes, size_t size) {
+    const size_t depth_offset = 24;
+    return size > depth_offset && bytes[depth_offset] == 16 &&
+           mwi_same_string(mwi_image_probe(bytes, size).mime_type, MWI_PNG);
+}
+
 const char *mwi_image_ending(const char *mime_type) {
     for (size_t i = 0; i < MWI_COUNT(kinds); i++) {
         if (mwi_same_string(mime_type, kinds[i].mime_type)) {

@@ -21,6 +21,9 @@ mwi_image_facts mwi_image_probe(const uint8_t *bytes, size_t size);
 /* Whether the bytes are a PNG, or a WebP of the lossless kind. */
 bool mwi_image_is_lossless(const uint8_t *bytes, size_t size);
 
+/* Whether the bytes are a PNG of 16 bits a channel. */
+bool mwi_image_is_deep(const uint8_t *bytes, size_t size);
+
 /* The usual file ending for a MIME type, which may be NULL, or "bin". */
 const char *mwi_image_ending(const char *mime_type);
 

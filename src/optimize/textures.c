@@ -202,6 +202,10 @@ static void warn_of_outcome(mwi_job *job, const recoding *work, size_t index,
         mwi_warn(job, "image-format", IMAGE " stays WebP, since it would otherwise be larger",
                  index, label);
     }
+    if (bytes != NULL && mwi_image_is_deep(image->bytes->view.data, image->bytes->view.count)) {
+        mwi_warn(job, "image-degraded", IMAGE " had 16 bits a channel, and now has 8", index,
+                 label);
+    }
     if (outcome->degraded) {
         mwi_warn(job, "image-degraded",
                  IMAGE " has fewer colours or a lower quality, or resizing would have added bytes",

@@ -302,3 +302,10 @@ test('the bytes do not depend on the number of threads', async () => {
   ));
   assert.deepEqual(one.bytes, many.bytes);
 });
+
+test('a PNG of 16 bits is warned of when it becomes 8, and not when it stays', async () => {
+  const data = Buffer.alloc(64 * 64 * 2, 'ab');
+  const gltf = textured(toPng({ width: 64, height: 64, data }, { bits: 16, type: 0 }));
+  assert.match((await optimize(gltf, '--textures webp')).stderr, /"wall" had 16 bits a channel/);
+  assert.doesNotMatch((await optimize(gltf, '--max-texture 64')).stderr, /warning/);
+});
