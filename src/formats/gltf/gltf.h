@@ -14,12 +14,12 @@ bool mwi_gltf_recognize(mwi_slice bytes);
 bool mwi_gltf_read(mwi_source *source, mw_scene *scene);
 bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
 
-/* How `optimize` has a scene written: arrays of a kind share a buffer view, and images come last.
- */
+/* How `optimize` has a scene written: arrays of a kind share a view, and images come last. */
 typedef struct mwi_gltf_packing {
     mw_compression compression; /* not MW_COMPRESS_AUTO */
     bool binary;
     bool embed;
+    bool prunes;     /* extensions that nothing uses any more are not declared */
     mw_sizes *sizes; /* to be filled in */
 } mwi_gltf_packing;
 

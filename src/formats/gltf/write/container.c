@@ -91,7 +91,10 @@ static void count_sizes(const mwi_gltf_writer *w, mw_sizes *sizes) {
 
 static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
                           const mwi_gltf_packing *form) {
-    mwi_gltf_writer w = {.scene = plan->scene, .plan = plan, .binary = form->binary};
+    mwi_gltf_writer w = {.scene = plan->scene,
+                         .plan = plan,
+                         .binary = form->binary,
+                         .prunes = form->prunes && !plan->pinned};
     mwi_json_writer_init(&w.json, output->job, !form->binary && !plan->packed);
     if (!form->binary && !form->embed) {
         const char *name = mwi_path_name(output->path);

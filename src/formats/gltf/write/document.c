@@ -75,6 +75,45 @@ static bool is_in_force(const mwi_gltf_plan *plan, const char *extension) {
                                              : !mwi_gltf_is_compression(extension);
 }
 
+static bool has_image_of(const mw_scene *scene, const char *mime_type) {
+    bool found = false;
+    for (size_t i = 0; i < scene->images.count; i++) {
+        found |= mwi_same_string(scene->images.items[i].mime_type, mime_type);
+    }
+    return found;
+}
+
+static bool lacks_fallback(const mw_scene *scene, size_t kind) {
+    bool found = false;
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        mw_texture *texture = &scene->textures.items[i];
+        found |= texture->image == MW_NONE && *mwi_gltf_extension_image(texture, kind) != MW_NONE;
+    }
+    return found;
+}
+
+/* An extension may be in any object's `json`, so the document so far is searched for its name.
+ * Images come later, and need the extension for their kind even if no texture has them. */
+static void prune_extensions(mwi_gltf_writer *w) {
+    mw_scene *scene = w->scene;
+    const char *text = mwi_text_string(&w->json.text);
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->extension_count; i++) {
+        mwi_extension extension = scene->extensions[i];
+        bool used = !mwi_gltf_is_understood(extension.name) || strstr(text, extension.name) != NULL;
+        for (size_t kind = 0; kind < MWI_GLTF_IMAGE_EXTENSION_COUNT; kind++) {
+            if (strcmp(extension.name, mwi_gltf_image_extensions[kind].name) == 0) {
+                used |= has_image_of(scene, mwi_gltf_image_extensions[kind].mime_type);
+                extension.required &= lacks_fallback(scene, kind);
+            }
+        }
+        if (used) {
+            scene->extensions[kept++] = extension;
+        }
+    }
+    scene->extension_count = kept;
+}
+
 static void declare_storage(mwi_gltf_writer *w) {
     static const char *const names[] = {MWI_QUANTIZATION, MWI_MESHOPT_EXT, MWI_DRACO};
     for (size_t i = 0; i < MWI_COUNT(names); i++) {
@@ -113,6 +152,10 @@ void mwi_gltf_write_document(mwi_gltf_writer *w) {
     mwi_gltf_write_lights(w);
     write_variants(w);
     mwi_json_close(json);
+
+    if (w->prunes) {
+        prune_extensions(w);
+    }
 
     /* These come after all that may declare an extension, and before any long data URI. */
     for (size_t i = 0; i < w->opened.count; i++) {

@@ -13,6 +13,7 @@ typedef struct mwi_gltf_writer {
     const mwi_gltf_plan *plan;
     mwi_gltf_names opened; /* the extensions that were written, and are to be declared */
     bool binary;
+    bool prunes; /* as in mwi_gltf_packing */
 
     /* For a .gltf: the name, without folder or ending, that its other files share. NULL embeds. */
     const char *stem;
