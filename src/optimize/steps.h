@@ -24,13 +24,12 @@ typedef struct mwi_motion_goal {
     unsigned influences; /* as in mw_optimize_opts */
     bool reduce;         /* remove keys, channels, influences and morph targets */
     bool round;          /* round keys and skin weights */
-    double
-        stored_bound; /* how far rounded weights may move the stored pose; 0 leaves it to `bound` */
+    double stored_bound; /* how far new weights may move the stored pose; 0 leaves it to `bound` */
 } mwi_motion_goal;
 
 /* Makes clips, skins and vertex caches smaller. Nodes, parts and vertices keep their numbers. Fills
  * in the report's `influences` and `influence_error`, and starts its `position_error` as how far
- * rounded weights move the stored pose. */
+ * the new weights move the stored pose. */
 bool mwi_optimize_motion(mwi_job *job, mw_scene *scene, const mwi_motion_goal *goal,
                          mw_optimize_report *report);
 

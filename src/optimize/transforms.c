@@ -56,13 +56,26 @@ static double farthest_move(const mwi_matrix *from, const mwi_matrix *to, const 
     return farthest;
 }
 
+/* Our poses make a quaternion unit, but viewers take it as it is, and so stretch what it turns. */
+static double stretch_in_viewers(const mw_node *before, const mw_node *after,
+                                 const mwi_matrix *world, const mw_bounds *box) {
+    const mwi_quat from = mwi_quat_load(before->transform.rotation);
+    const mwi_quat to = mwi_quat_load(after->transform.rotation);
+    const double radius = mwi_length(mwi_sub(mwi_bounds_centre(box), mwi_matrix_column(world, 3))) +
+                          mwi_length(mwi_bounds_size(box)) / 2;
+    return 2 * fabs(mwi_quat_dot(to, to) - mwi_quat_dot(from, from)) * radius;
+}
+
 static bool stays_near(mwi_job *job, const mw_scene *before, const mw_scene *after,
                        const mw_bounds *box, double allowed) {
     mw_pose *from = mwi_pose_create(job, before);
     mw_pose *to = mwi_pose_create(job, after);
     bool near = from != NULL && to != NULL;
     for (size_t i = 0; near && i < before->nodes.count; i++) {
-        near = farthest_move(&from->nodes[i].world, &to->nodes[i].world, box) <= allowed;
+        const mwi_matrix *world = &from->nodes[i].world;
+        const double stretch =
+            stretch_in_viewers(&before->nodes.items[i], &after->nodes.items[i], world, box);
+        near = farthest_move(world, &to->nodes[i].world, box) + stretch <= allowed;
     }
     mw_pose_free(from);
     mw_pose_free(to);

@@ -82,7 +82,7 @@ bool mwi_mesh_runs_return(mwi_job *job, mw_scene *scene, mwi_mesh_runs *all) {
     for (size_t i = 0; taken && i < scene->geometries.count; i++) {
         changed |= return_run(&scene->geometries.items[i], &all->runs.items[all->run_of[i]]);
     }
-    for (size_t i = 0; i < all->runs.count; i++) {
+    for (size_t i = 0; all->runs.items != NULL && i < all->runs.count; i++) {
         const mwi_mesh_run *run = &all->runs.items[i];
         for (size_t k = 0; k < run->count; k++) {
             mw_mesh_release(run->meshes[k]);

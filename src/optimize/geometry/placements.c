@@ -1,6 +1,8 @@
 /* Where each shape is drawn, and how much a pose can magnify an error in its numbers. */
 #include "optimize/geometry/shapes.h"
+#include "optimize/motion/rig.h"
 #include "scene/curve.h"
+#include "scene/nodes.h"
 #include "scene/pose.h"
 
 enum {
@@ -31,21 +33,25 @@ static double sum_of_sizes(const double *values, size_t count) {
     return sum;
 }
 
-static void note_keys(const placing *work, const mw_curve *curve, mwi_node_target target) {
+static double peak_sum_of_weights(mwi_job *job, const mw_curve *curve) {
     const size_t width = mwi_curve_width(curve);
-    node_facts *facts = &work->nodes[target.node];
-    mw_array *keys = mwi_array_convert(work->job, curve->values, MW_F64);
-    const size_t parts = curve->interpolation == MW_CUBIC ? 3 : 1;
-    for (size_t i = 0; keys != NULL && i < curve->times->view.count; i++) {
-        const double *key = (const double *)mwi_array_data(keys) + (i * parts + parts / 2) * width;
-        if (target.property == MW_MORPH_WEIGHTS) {
-            facts->clip_weight = fmax(facts->clip_weight, sum_of_sizes(key, width));
-        }
-        for (size_t k = 0; target.property == MW_SCALE && k < width; k++) {
-            facts->peak_scale = fmax(facts->peak_scale, fabs(key[k]));
-        }
+    double *ones = mwi_alloc(job, width, sizeof *ones);
+    for (size_t i = 0; ones != NULL && i < width; i++) {
+        ones[i] = 1;
     }
-    mwi_array_release(keys);
+    const double peak = ones != NULL ? mwi_curve_peak(job, curve, MW_MORPH_WEIGHTS, ones) : 0;
+    mwi_free(job->ctx, ones);
+    return peak;
+}
+
+static void note_keys(const placing *work, const mw_curve *curve, mwi_node_target target) {
+    node_facts *facts = &work->nodes[target.node];
+    if (target.property == MW_SCALE) {
+        facts->peak_scale =
+            fmax(facts->peak_scale, mwi_curve_peak(work->job, curve, MW_SCALE, NULL));
+    } else {
+        facts->clip_weight = fmax(facts->clip_weight, peak_sum_of_weights(work->job, curve));
+    }
 }
 
 static void note_clips(const placing *work) {
@@ -120,17 +126,24 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
     return frame;
 }
 
-static void place_skinned(const placing *work, const mw_skin *skin, mwi_shape *shape) {
+static void place_skinned(const placing *work, const mw_node *node, mwi_shape *shape) {
+    const mw_skin *skin = &work->scene->skins.items[node->skin];
+    mw_array *scales = mwi_node_instance_array(node, "SCALE");
+    const double instanced = scales != NULL ? fmax(mwi_largest_size(scales), 1) : 1;
     const mwi_matrix frame = bind_frame(work, skin);
     add_frame(work->job, shape, &frame);
     for (size_t i = 0; i < skin->joint_count; i++) {
         const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
-        shape->stretch = fmax(shape->stretch, peak_stretch(work, skin->joints[i], &inverse_bind));
+        shape->stretch =
+            fmax(shape->stretch, instanced * peak_stretch(work, skin->joints[i], &inverse_bind));
     }
 }
 
 static void place_rigid(const placing *work, mw_index index, mwi_shape *shape) {
     const mw_node *node = &work->scene->nodes.items[index];
+    const mwi_matrix identity = mwi_matrix_identity();
+    const double node_stretch = peak_stretch(work, index, &identity);
+    mwi_vec3 first = {0, 0, 0};
     for (size_t i = 0; i < mwi_max(node->instance_count, 1); i++) {
         const mw_transform instance = node->instance_count > 0
                                           ? mwi_node_instance(work->job->ctx, node, i)
@@ -139,13 +152,16 @@ static void place_rigid(const placing *work, mw_index index, mwi_shape *shape) {
         const mwi_matrix frame = mwi_matrix_multiply(&work->pose->nodes[index].world, &inner);
         add_frame(work->job, shape, &frame);
         shape->stretch = fmax(shape->stretch, peak_stretch(work, index, &inner));
+        const mwi_vec3 place = mwi_matrix_column(&inner, 3);
+        first = i == 0 ? place : first;
+        shape->spread = fmax(shape->spread, node_stretch * mwi_length(mwi_sub(place, first)));
     }
 }
 
 static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
     const mw_node *node = &work->scene->nodes.items[index];
     if (mwi_node_is_skinned(work->scene, node)) {
-        place_skinned(work, &work->scene->skins.items[node->skin], shape);
+        place_skinned(work, node, shape);
     } else {
         place_rigid(work, index, shape);
     }

@@ -1,5 +1,6 @@
 /* Rounding a mesh's numbers, into the types that its codec stores best. Floats on a grid serve
  * Draco and meshopt's filters, which make integers of them in the file. */
+#include "formats/gltf/write/roles.h"
 #include "math/color.h"
 #include "math/packing.h"
 #include "optimize/geometry/shapes.h"
@@ -154,19 +155,29 @@ static mw_array *round_directions_by_axis(const rounder *work, const mw_array *d
     return rounded;
 }
 
-/* Draco has an octahedral form for normals alone. */
-static mw_array *round_directions(const rounder *work, const mwi_stream *stream) {
-    const mw_compression codec = work->goal->compression;
-    if (codec == MW_COMPRESS_QUANTIZE ||
-        (codec == MW_COMPRESS_DRACO && stream->attribute == MW_TANGENT)) {
-        return round_directions_by_axis(work, stream->array);
-    }
+static mw_array *round_directions_to_lattice(const rounder *work, const mw_array *directions) {
     const unsigned bits = direction_bits(work);
-    mw_array *rounded = mwi_array_map(work->job, stream->array, MW_F32, round_to_lattice, &bits);
+    mw_array *rounded = mwi_array_map(work->job, directions, MW_F32, round_to_lattice, &bits);
     if (rounded != NULL) {
         rounded->bits = bits;
     }
     return rounded;
+}
+
+/* Rounding would hide unsound directions from the writer, so they are mended and warned of here.
+ * Draco has an octahedral form for normals alone. */
+static mw_array *round_directions(const rounder *work, const mwi_stream *stream) {
+    const mw_compression codec = work->goal->compression;
+    const bool by_axis = codec == MW_COMPRESS_QUANTIZE ||
+                         (codec == MW_COMPRESS_DRACO && stream->attribute == MW_TANGENT);
+    const mwi_role_request request = {stream->array, 1U << stream->attribute, true, MW_GEOMETRIES,
+                                      work->item->geometry};
+    mw_array *array = mwi_role_comply(work->job, &request);
+    if (array != NULL) {
+        mwi_array_replace(&array, (by_axis ? round_directions_by_axis
+                                           : round_directions_to_lattice)(work, array));
+    }
+    return array;
 }
 
 /* No UV moves by more than half a texel. */
@@ -207,8 +218,7 @@ static mw_array *round_colors(const rounder *work, mw_array *colors) {
     if (extra_bits < 0 || (extra_bits == 0 && bytes_will_do(colors))) {
         return as_fractions(work->job, colors, MW_U8, 1.0 / UINT8_MAX);
     }
-    const double step =
-        1 / (ldexp(1, (int)mwi_min((size_t)(USUAL_COLOR_BITS + extra_bits), 16)) - 1);
+    const double step = 1 / (ldexp(1, (int)mwi_min(USUAL_COLOR_BITS + (size_t)extra_bits, 16)) - 1);
     return work->goal->compression == MW_COMPRESS_DRACO
                ? as_floats(work->job, colors, step, step)
                : as_fractions(work->job, colors, MW_U16, step);
@@ -260,8 +270,7 @@ static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
     return as_floats(work->job, shifts, step * unit, step);
 }
 
-/* These errors are of random sign, and a wrong shade is no crack, so they add as their squares do.
- */
+/* These errors are of random sign, and a wrong shade is no crack, so their squares add. */
 static mw_array *round_turns(const rounder *work, mw_array *turns) {
     const double overlap =
         sqrt(fmax(1, fmax(work->shape->stored_weight, work->shape->clip_weight)));

@@ -102,8 +102,9 @@ static void note_material(const mw_scene *scene, mw_index index, mwi_shape_item 
     }
 }
 
-static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, mw_index shape,
+static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, mw_index geometry,
                       mwi_shapes *all, mwi_map *by_mesh) {
+    const mw_index shape = all->shape_of[geometry];
     mw_index *index = MWI_PUSH(job, &all->item_of);
     if (index == NULL || !MWI_RESERVE(job, &all->items, 1)) {
         return;
@@ -111,8 +112,8 @@ static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, 
     *index = mwi_map_get(by_mesh, mwi_pointer_key(part->mesh));
     if (*index == MW_NONE) {
         *index = (mw_index)all->items.count++;
-        all->items.items[*index] =
-            (mwi_shape_item){.mesh = mw_mesh_retain(part->mesh), .shape = shape};
+        all->items.items[*index] = (mwi_shape_item){
+            .mesh = mw_mesh_retain(part->mesh), .shape = shape, .geometry = geometry};
         mwi_map_set(job, by_mesh, mwi_pointer_key(part->mesh), *index);
     }
     mwi_shape_item *item = &all->items.items[*index];
@@ -196,7 +197,7 @@ static bool list_meshes(mwi_job *job, mwi_shapes *all) {
         const mwi_shape_item *item = &all->items.items[i];
         mwi_shape *shape = &all->shapes.items[item->shape];
         const mw_bounds bounds = mw_mesh_bounds(item->mesh);
-        mw_mesh **added = MWI_PUSH(job, &shape->meshes);
+        mw_mesh **added = mwi_list_extend(job, &shape->meshes, 1, sizeof(mw_mesh *));
         if (added == NULL) {
             return false;
         }
@@ -213,10 +214,10 @@ bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goa
         return false;
     }
     mwi_map by_mesh = {0};
-    for (size_t i = 0; i < scene->geometries.count; i++) {
+    for (mw_index i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; k < geometry->part_count; k++) {
-            note_part(job, scene, &geometry->parts[k], all->shape_of[i], all, &by_mesh);
+            note_part(job, scene, &geometry->parts[k], i, all, &by_mesh);
         }
     }
     mwi_map_free(job->ctx, &by_mesh);

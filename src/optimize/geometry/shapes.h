@@ -16,10 +16,11 @@ typedef struct mwi_shape {
     mw_bounds bounds;
     double stretch;       /* the most that any pose enlarges it */
     double stored_weight; /* the largest sum of its morph weights' sizes, as stored */
-    double clip_weight;   /* and at any key */
-    bool keeps_frame;     /* its numbers must stay in its own units */
-    bool crowded;         /* a crowd shows it */
-    bool touches;         /* its open border meets one, its own or another's */
+    double clip_weight;   /* and in any clip */
+    double spread;    /* in the world: the farthest that a GPU instance is from its node's first */
+    bool keeps_frame; /* its numbers must stay in its own units */
+    bool crowded;     /* a crowd shows it */
+    bool touches;     /* its open border meets one, its own or another's */
 
     double tolerance; /* in its own units, before any tightening */
     mwi_grid grid;
@@ -29,6 +30,7 @@ typedef struct mwi_shape {
 typedef struct mwi_shape_item {
     mw_mesh *mesh; /* it holds a reference */
     mw_index shape;
+    mw_index geometry;                /* the first that has it */
     double texels[MWI_NOTED_UV_SETS]; /* in one unit of UV, at most; 0 when no texture reads it */
     bool glossy;                      /* it has highlights sharp enough to show rounded normals */
     bool keeps_vertices;              /* something else refers to them by number */

@@ -5,10 +5,12 @@
 #include "math/bounds.h"
 #include "optimize/geometry/shapes.h"
 
+#include <float.h>
+
 #define MOST_COLLAPSED_SHARE 0.001
-#define SAFE_SHARE                                                                                 \
-    0.995 /* of the tolerance; the rest is for the floats that viewers compute in                  \
-           */
+
+/* Of the tolerance. The rest is for the floats that viewers compute in. */
+#define SAFE_SHARE 0.995
 
 enum {
     STEP_BITS = 8,       /* a step with so few makes every point of the grid an exact float */
@@ -164,6 +166,29 @@ static bool collapses(mwi_job *job, const mw_mesh *mesh, mwi_grid grid) {
     return total.collapsed > MOST_COLLAPSED_SHARE * total.whole;
 }
 
+static double largest_shift(const mw_mesh *mesh) {
+    double largest = 0;
+    for (size_t i = 0; i < mesh->targets.count; i++) {
+        const mwi_streams *target = &mesh->targets.items[i];
+        for (size_t k = 0; k < target->count; k++) {
+            if (target->items[k].attribute == MW_POSITION) {
+                largest = fmax(largest, mwi_largest_size(target->items[k].array));
+            }
+        }
+    }
+    return largest;
+}
+
+/* With integers for positions, instances and morphs are counted in steps too, and so are rounded to
+ * floats a second time. */
+static bool floats_bear_rescaling(const mwi_shape *shape, double tolerance) {
+    double reach = shape->spread;
+    for (size_t i = 0; i < shape->meshes.count; i++) {
+        reach = fmax(reach, largest_shift(shape->meshes.items[i]) * shape->stretch);
+    }
+    return reach * (double)FLT_EPSILON / 2 <= (1 - SAFE_SHARE) * tolerance;
+}
+
 /* Morphs that are in force as stored, and crowds, each take half of the tolerance. */
 static bool lay_grid(mwi_job *job, void *data, size_t index) {
     const laying *work = data;
@@ -173,6 +198,7 @@ static bool lay_grid(mwi_job *job, void *data, size_t index) {
     if (mwi_bounds_is_empty(&shape->bounds) || !isnormal(shape->tolerance)) {
         return true;
     }
+    shape->keeps_frame = shape->keeps_frame || !floats_bear_rescaling(shape, work->goal->tolerance);
     int halvings = 0;
     shape->grid = grid_for(work, shape, shape->tolerance);
     for (size_t i = 0; i < shape->meshes.count; i++) {

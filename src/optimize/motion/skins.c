@@ -17,7 +17,7 @@ typedef struct binding {
     mwi_streams streams; /* the new ones */
     mw_influence_outcome outcome;
     double cut_error;
-    double stored_error; /* of rounding, in the stored pose */
+    double stored_error; /* of the new weights, in the stored pose */
 } binding;
 
 typedef struct skinning {
@@ -160,23 +160,28 @@ static double try_weights(const trial *own) {
     return error;
 }
 
+/* Of the weights last tried. Raises the change's errors to `scale` times those in that pose. */
+static double stored_error(const trial *own, double scale) {
+    const binding *bound = own->bound;
+    double error = 0;
+    for (size_t i = 0; i < bound->uses.count; i++) {
+        error = fmax(error, mwi_skin_stored_error(own->job, own->work->rig, &own->work->poses,
+                                                  &bound->uses.items[i], &own->source, &own->change,
+                                                  scale));
+    }
+    return error;
+}
+
 /* A stored pose that is not the bind pose has a bound of its own. Its errors are scaled so that the
  * two bounds are one. */
 static double try_rounding(const trial *own, double limit) {
-    binding *bound = own->bound;
     const double stored_bound = own->work->rig->goal->stored_bound;
     const double error = try_weights(own);
-    if (stored_bound == 0 || bound->outcome == MW_INFLUENCES_CUT) {
+    if (stored_bound == 0) {
         return error;
     }
-    bound->stored_error = 0;
-    for (size_t i = 0; i < bound->uses.count; i++) {
-        bound->stored_error = fmax(
-            bound->stored_error, mwi_skin_stored_error(own->job, own->work->rig, &own->work->poses,
-                                                       &bound->uses.items[i], &own->source,
-                                                       &own->change, limit / stored_bound));
-    }
-    return fmax(error, bound->stored_error * limit / stored_bound);
+    own->bound->stored_error = stored_error(own, limit / stored_bound);
+    return fmax(error, own->bound->stored_error * limit / stored_bound);
 }
 
 /* Gives more bits to the vertices that move too far. False if none could take more. */
@@ -242,7 +247,9 @@ static void choose_weights(trial *own, size_t most, double allowance) {
     if (goal->reduce && goal->influences > 0 && most > goal->influences) {
         own->kept = goal->influences;
         bound->cut_error = try_weights(own);
-        const bool fits = bound->cut_error <= CUT_SHARE * allowance;
+        const bool fits =
+            bound->cut_error <= CUT_SHARE * allowance &&
+            (goal->stored_bound == 0 || stored_error(own, 0) <= CUT_SHARE * goal->stored_bound);
         bound->outcome = fits ? MW_INFLUENCES_CUT : MW_INFLUENCES_KEPT;
     }
     const bool cut = bound->outcome == MW_INFLUENCES_CUT;

@@ -32,7 +32,8 @@ typedef struct mwi_reframing {
 } mwi_reframing;
 
 /* Puts each geometry's frame in the nodes or the skins that show it; those of one skin must agree.
- * A node that has another use, or with `spare_named` a name, hands its geometry to a carrier. */
+ * A node that has another use, or with `spare_named` a name or extras, hands its geometry to a
+ * carrier. */
 bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames, bool spare_named);
 
 #endif

@@ -27,7 +27,7 @@ static bool draco_can_hold(const mw_part *part) {
 static void list_part(mwi_job *job, candidates *all, mwi_map *by_mesh, const mw_part *part,
                       mw_index geometry) {
     mw_index index = mwi_map_get(by_mesh, mwi_pointer_key(part->mesh));
-    if (index == MW_NONE) {
+    if (index >= all->count) {
         index = (mw_index)all->count;
         if (MWI_PUSH(job, all) == NULL) {
             return;

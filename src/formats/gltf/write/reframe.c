@@ -129,7 +129,8 @@ bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames
             shifted_skins[node->skin] = shifted_skins[node->skin] ||
                                         shift_binds(job, &scene->skins.items[node->skin], &frame);
         } else if (node->instance_count == 0 || shift_instances(job, scene, node, &frame)) {
-            const bool spared = busy[i] || (spare_named && node->name != NULL);
+            const bool known = node->name != NULL || node->json != NULL;
+            const bool spared = busy[i] || (spare_named && known);
             (spared ? shift_by_child : shift_in_place)(job, scene, i, &frame);
         }
     }
