@@ -11,7 +11,7 @@ MW_API mw_skeleton *mw_skeleton_from_skin(const mw_scene *scene, mw_index skin, 
 
 /* With neither a skeleton nor a model, the default, the scene's own skinned meshes get new weights
  * and nothing else changes. With one of them, every mesh of the default stage is bound to new
- * joints, where it stands in the stored pose. */
+ * joints, where it stands: in the stored pose for a skeleton, and in the bind pose for a model. */
 typedef struct mw_rig_opts {
     size_t size;
     const mw_skeleton *skeleton;

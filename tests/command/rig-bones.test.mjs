@@ -149,7 +149,7 @@ test('an old skin is replaced in its stored pose, with its joints and clips', as
   const result = await rigInPlace(gltf);
   assert.deepEqual(result.json.nodes.map(({ name }) => name), ['bar', ...NAMES]);
   assert.equal(result.json.animations, undefined);
-  assert.ok(result.codes.includes('skin-replaced'));
+  assert.deepEqual(result.codes.slice(0, 2), ['skin-replaced', 'pose-baked']);
   const ends = (values) => [values[0], values.at(-1)];
   const [target] = result.json.meshes[0].primitives[0].targets;
   assertClose(ends(readAttribute(result, 'NORMAL')), [[1, 0, 0], [0, 1, 0]]);

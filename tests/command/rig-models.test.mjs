@@ -63,8 +63,9 @@ test('all of its skins come along as one', async () => {
   assertFollowsChain(weightsOf(result));
 });
 
-test('a model may be its own skeleton', async () => {
+test('a model may be its own skeleton, whatever pose is stored', async () => {
   const source = model();
+  source.json.nodes[3].rotation = QUARTER_TURN;
   source.clip({ name: 'kick', node: 2, path: 'rotation', values: [0, 0, 0, 1, ...QUARTER_TURN] });
   const result = await rig(source, source, '--weights', 'transfer');
   assert.deepEqual(result.json.animations.map(({ name }) => name), ['kick']);

@@ -21,16 +21,11 @@ typedef struct binding {
     mwi_weight_table table;
 } binding;
 
-/* Skins that move no mesh count only if all are such. */
 static bool gather_model(binding *work) {
     mwi_job job = mwi_scene_job(work->model);
     mwi_cast cast;
-    mwi_cast_create(&job, work->model, &cast);
-    for (mw_index skin = 0; skin < work->model->skins.count && mwi_ok(&job); skin++) {
-        if (!cast.taken[skin] &&
-            (cast.users.first[skin] != MW_NONE || cast.users.links.count == 0)) {
-            mwi_character_gather(&job, &cast, skin, &work->donor);
-        }
+    if (mwi_cast_create(&job, work->model, &cast)) {
+        mwi_character_gather_all(&job, &cast, &work->donor);
     }
     if (work->donor.joints.count == 0) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "it has no skin to take a skeleton from");
@@ -69,7 +64,8 @@ static bool lies_across(const mw_bounds *box, const mw_bounds *other) {
             longest = axis;
         }
     }
-    return 3 * (box->high[longest] - box->low[longest]) < other->high[longest] - other->low[longest];
+    return 3 * (box->high[longest] - box->low[longest]) <
+           other->high[longest] - other->low[longest];
 }
 
 /* A hat is rightly much smaller than its wearer and off to one end, so only the gross is told. */
@@ -93,14 +89,20 @@ static void warn_of_misfit(const binding *work) {
     }
 }
 
+/* A model's bind pose is met with the scene's own, if it has one. */
+static bool lift_meshes(binding *work) {
+    mwi_cast cast;
+    const bool lifted =
+        mwi_cast_create(work->job, work->rigging->source, &cast) &&
+        (work->model == NULL || mwi_cast_unpose(work->job, &cast)) &&
+        mwi_lift_meshes(work->job, cast.pose, work->origin, work->rigging->scene, &work->holders);
+    mwi_cast_free(work->job->ctx, &cast);
+    return lifted;
+}
+
 static bool make_figure(binding *work) {
     mwi_job *job = work->job;
-    mw_scene *scene = work->rigging->scene;
-    mw_pose *pose = mwi_pose_create(job, work->rigging->source);
-    const bool lifted =
-        pose != NULL && mwi_lift_meshes(job, pose, work->origin, scene, &work->holders);
-    mw_pose_free(pose);
-    pose = lifted ? mwi_pose_create(job, scene) : NULL;
+    mw_pose *pose = lift_meshes(work) ? mwi_pose_create(job, work->rigging->scene) : NULL;
     const mwi_matrix frame = mwi_matrix_translation(work->origin);
     for (size_t i = 0; i < work->holders.count; i++) {
         mwi_figure_add(job, &work->figure, work->holders.items[i], &frame);
@@ -156,11 +158,12 @@ static bool transfer(binding *work) {
 
 static bool weigh(binding *work) {
     mwi_rigging *rigging = work->rigging;
-    bool sound = mwi_rigging_add_bones(rigging, work->skeleton) &&
-                 (rigging->opts.method == MW_WEIGHTS_TRANSFER
-                      ? transfer(work)
-                      : mwi_compute_weights(work->job, &work->figure.surface, work->skeleton,
-                                            &rigging->opts, &work->table, &rigging->report.weights));
+    bool sound =
+        mwi_rigging_add_bones(rigging, work->skeleton) &&
+        (rigging->opts.method == MW_WEIGHTS_TRANSFER
+             ? transfer(work)
+             : mwi_compute_weights(work->job, &work->figure.surface, work->skeleton, &rigging->opts,
+                                   &work->table, &rigging->report.weights));
     for (size_t i = 0; sound && i < work->figure.pieces.count; i++) {
         const mwi_piece *piece = &work->figure.pieces.items[i];
         rigging->scene->nodes.items[piece->node].skin = (mw_index)rigging->scene->skins.count - 1;

@@ -81,6 +81,38 @@ bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *char
     return character->skeleton != NULL;
 }
 
+bool mwi_character_gather_all(mwi_job *job, const mwi_cast *cast, mwi_character *character) {
+    for (mw_index skin = 0; skin < cast->scene->skins.count && mwi_ok(job); skin++) {
+        if (!cast->taken[skin] &&
+            (cast->users.first[skin] != MW_NONE || cast->users.links.count == 0)) {
+            mwi_character_gather(job, cast, skin, character);
+        }
+    }
+    return mwi_ok(job);
+}
+
+bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast) {
+    mwi_character all = {0};
+    mwi_indices order = {0};
+    if (mwi_character_gather_all(job, cast, &all)) {
+        mwi_stage_list_nodes(job, cast->scene, MW_NONE, &order);
+    }
+    for (size_t i = 0; i < order.count; i++) {
+        const mw_node *node = &cast->scene->nodes.items[order.items[i]];
+        const mw_index bone = mwi_map_get(&all.bones, order.items[i]);
+        mwi_matrix *world = &cast->pose->nodes[order.items[i]].world;
+        if (bone != MW_NONE) {
+            *world = all.binds.items[bone];
+        } else if (node->parent != MW_NONE) {
+            const mwi_matrix local = mwi_node_matrix(node);
+            *world = mwi_matrix_multiply(&cast->pose->nodes[node->parent].world, &local);
+        }
+    }
+    mwi_free(job->ctx, order.items);
+    mwi_character_free(job->ctx, &all);
+    return mwi_ok(job);
+}
+
 void mwi_character_free(const mw_context *ctx, mwi_character *character) {
     mw_skeleton_free(character->skeleton);
     mwi_figure_free(ctx, &character->figure);

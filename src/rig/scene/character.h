@@ -44,6 +44,13 @@ typedef struct mwi_character {
 bool mwi_character_gather(mwi_job *job, const mwi_cast *cast, mw_index skin,
                           mwi_character *character);
 
+/* Gathers every skin that is not yet taken. Those that move no mesh count only if all are such. */
+bool mwi_character_gather_all(mwi_job *job, const mwi_cast *cast, mwi_character *character);
+
+/* Puts the joints of the cast's pose in their bind pose, with what hangs from them. Only the world
+ * matrices change. */
+bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast);
+
 /* Makes the figure's surface and the skeleton, from what was gathered. */
 bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *character);
 void mwi_character_free(const mw_context *ctx, mwi_character *character);

@@ -1,4 +1,5 @@
 /* A node's placing, its GPU instances and its skin, baked into its vertices and morph targets. */
+#include "base/text.h"
 #include "base/threads.h"
 #include "mesh/toolkit/parts.h"
 #include "rig/scene/binding.h"
@@ -110,8 +111,27 @@ typedef struct standing {
     mwi_matrix to_origin;
     size_t part_count;
     size_t copies;
-    mw_mesh **meshes; /* the parts of one copy after another's; each holds a reference, or is NULL */
+    mw_mesh *
+        *meshes; /* the parts of one copy after another's; each holds a reference, or is NULL */
 } standing;
+
+/* A skeleton that was saved from this skin is in the bind pose, and will not fit such a mesh. */
+static void warn_if_posed(const standing *work, const mwi_matrix *joints, size_t count) {
+    const double slack = 0.01 * mwi_matrix_stretch(joints);
+    bool posed = false;
+    for (size_t i = 1; i < count; i++) {
+        for (size_t axis = 0; axis < 3; axis++) {
+            posed |= mwi_length(mwi_sub(mwi_matrix_column(&joints[i], axis),
+                                        mwi_matrix_column(joints, axis))) > slack;
+        }
+    }
+    if (posed) {
+        mwi_warn(work->job, "pose-baked",
+                 "node %u \"%s\" is not stored in its old skin's bind pose, and was bound as it "
+                 "stands",
+                 work->node, mwi_name_or_empty(work->pose->scene->nodes.items[work->node].name));
+    }
+}
 
 /* Parts that the skin moves go into the world's frame less the origin, and are turned over if their
  * node did that. The others follow their node to the same frame. */
@@ -123,6 +143,9 @@ static void apply_skin(const standing *work, const mw_skin *skin) {
     for (size_t i = 0; joints != NULL && i < skin->joint_count; i++) {
         const mwi_matrix joint = mwi_pose_joint_matrix(work->pose, skin, i);
         joints[i] = mwi_matrix_multiply(&work->to_origin, &joint);
+    }
+    if (joints != NULL) {
+        warn_if_posed(work, joints, skin->joint_count);
     }
     unskinning skinned = {
         .joints = joints, .joint_count = skin->joint_count, .weightless = work->to_origin};
@@ -146,6 +169,7 @@ static void strip_joints(const standing *work) {
         if (bare != NULL) {
             mwi_mesh_remove(bare, MW_JOINTS, 0);
             mwi_mesh_remove(bare, MW_WEIGHTS, 0);
+            mwi_mesh_remove_dual_shares(bare);
             mwi_mesh_replace(&work->meshes[i], bare);
         }
     }
