@@ -192,6 +192,13 @@ static void blend_dual_quaternions(const deforming *work, const mwi_skin_block *
     mwi_dual_finish(&block, share_set != MW_NONE ? shares : NULL);
 }
 
+static void blend_run(const deforming *work, const mwi_skin_block *block, size_t first) {
+    blend_linearly(work, block, first);
+    if (work->deformation->palette.dual_joints != NULL) {
+        blend_dual_quaternions(work, block, first);
+    }
+}
+
 static void note_upcoming(const deforming *work, size_t first, mwi_upcoming *upcoming) {
     static const mw_attribute inputs[] = {MW_POSITION, MW_NORMAL, MW_JOINTS, MW_WEIGHTS};
     const mw_mesh *mesh = work->mesh;
@@ -216,10 +223,7 @@ static void skin_run(const deforming *work, size_t first, size_t count) {
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
     memcpy(block.origin, work->deformation->palette.origin, sizeof block.origin);
     note_upcoming(work, first, block.upcoming);
-    blend_linearly(work, &block, first);
-    if (work->deformation->palette.dual_joints != NULL) {
-        blend_dual_quaternions(work, &block, first);
-    }
+    blend_run(work, &block, first);
 
     const mwi_vertices *out = &work->out;
     double *normals = out->normals != NULL ? out->normals + 3 * first : NULL;
@@ -267,6 +271,24 @@ static void deform_range(void *data, size_t begin, size_t end) {
 void mwi_deform(const mw_mesh *mesh, const mwi_deformation *deformation, mwi_vertices out) {
     deforming work = {mesh, deformation, out};
     mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN / 2, deform_range, &work);
+}
+
+void mwi_skin_matrices(const mw_mesh *mesh, const mwi_deformation *deformation, size_t first,
+                       size_t count, mwi_matrix *out) {
+    const deforming work = {.mesh = mesh, .deformation = deformation};
+    alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK];
+    alignas(CACHE_LINE) double totals[MWI_BLOCK] = {0};
+    mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
+    blend_run(&work, &block, first);
+    for (size_t i = 0; i < count; i++) {
+        out[i] = mwi_matrix_identity();
+        for (size_t row = 0; row < 3 && totals[i] > MWI_NO_WEIGHT; row++) {
+            for (size_t column = 0; column < 4; column++) {
+                out[i].m[4 * column + row] = blended[i].rows[row][column] / totals[i];
+            }
+            out[i].m[12 + row] += deformation->palette.origin[row];
+        }
+    }
 }
 
 void mwi_morph_stream(const mw_mesh *mesh, const mwi_deformation *deformation,

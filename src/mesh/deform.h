@@ -43,6 +43,10 @@ bool mwi_deformation_morphs(const mwi_deformation *deformation, const mw_mesh *m
 /* The mesh must have whatever `out` asks for. Normals and tangents come out unit length. */
 void mwi_deform(const mw_mesh *mesh, const mwi_deformation *deformation, mwi_vertices out);
 
+/* The matrix by which the skin moves each of at most MWI_BLOCK vertices. */
+void mwi_skin_matrices(const mw_mesh *mesh, const mwi_deformation *deformation, size_t first,
+                       size_t count, mwi_matrix *out);
+
 /* Morphs any one stream, with no skinning and nothing made unit. */
 void mwi_morph_stream(const mw_mesh *mesh, const mwi_deformation *deformation,
                       mw_attribute attribute, uint32_t set, double *out);

@@ -6,7 +6,7 @@ import {
   weightsOf,
 } from './support/rigs.mjs';
 import { Folder, assertClose } from './support/run.mjs';
-import { translation } from './support/samples.mjs';
+import { addMorph, translation } from './support/samples.mjs';
 
 const QUARTER_TURN = [0, 0, Math.SQRT1_2, Math.SQRT1_2];
 
@@ -31,7 +31,8 @@ test('its joints, their ancestors and its clips come along, and nothing else', a
   const result = await rig(bar(beside), source);
   const { nodes, meshes, animations } = result.json;
   assert.deepEqual(nodes.map(({ name }) => name).sort(), ['armature', 'bar', ...NAMES].sort());
-  assert.deepEqual([meshes.length, animations[0].name, animations[0].channels.length], [1, 'walk', 1]);
+  assert.deepEqual(animations.map(({ name, channels }) => [name, channels.length]), [['walk', 1]]);
+  assert.equal(meshes.length, 1);
   assertFollowsChain(weightsOf(result));
   const glb = result.folder.read('out.glb');
   assertClose(await pointsInThree(glb), tube().points.map(beside), 1e-5);
@@ -73,19 +74,30 @@ test('a model may be its own skeleton, whatever pose is stored', async () => {
     await pointsInThree(source.toGlb(), 0.5), 1e-4);
 });
 
+test('clips of one name become one', async () => {
+  const source = skinnedBar();
+  source.clip({ name: 'hop', node: 1, values: [0, 0, 0, 0, 2, 0] });
+  const gltf = addMorph(bar(), 'lean', [2, 0, 0]);
+  gltf.clip({ name: 'hop', path: 'weights', values: [0, 1] });
+  const { json, folder } = await rig(gltf, source);
+  assert.equal(json.animations.length, 1);
+  assertClose(await pointsInThree(folder.read('out.glb'), 0.5),
+    tube().points.map(([x, y, z]) => [x + 1, y + 1, z]), 1e-5);
+});
+
 test('a skin with no mesh will do, but not for a transfer', async () => {
   const source = skinnedBar();
   source.json.nodes[0] = {};
   const result = await rig(bar(), source);
   assert.ok(weightsOf(result)[0][0] > 0.9);
   const words = ['rig', 'in.glb', 'out.glb', '--skeleton', 'model.glb', '--weights', 'transfer'];
-  assert.match(result.folder.run(words, { status: 1 }).stderr, /model\.glb: .*no skinned triangles/);
+  assert.match(result.folder.run(words, { status: 1 }).stderr, /model\.glb: .*no skinned tri/);
 });
 
 test('a model with no skin is refused', () => {
   const folder = new Folder({ 'in.glb': bar(), 'model.glb': bar() });
-  const { stderr } = folder.run(['rig', 'in.glb', 'out.glb', '--skeleton', 'model.glb'], { status: 1 });
-  assert.match(stderr, /model\.glb: it has no skin/);
+  const words = ['rig', 'in.glb', 'out.glb', '--skeleton', 'model.glb'];
+  assert.match(folder.run(words, { status: 1 }).stderr, /model\.glb: it has no skin/);
 });
 
 test('another unit is warned of, and --scale mends it for IN alone', async () => {

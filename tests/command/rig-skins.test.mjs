@@ -63,7 +63,7 @@ test('the stored pose does not count', async () => {
 
 for (const method of ['heat', 'envelope']) {
   test(`${method} gives the same weights at any size`, async () => {
-    const at = async (size) => weightsOf(await rig(skinnedBar({ size }), null, '--weights', method));
+    const at = (size) => rig(skinnedBar({ size }), null, '--weights', method).then(weightsOf);
     const usual = await at(1);
     assertFollowsChain(usual);
     assertClose(await at(1000), usual, 1e-4);
@@ -107,7 +107,8 @@ test('two characters in one place are solved apart, and saved together', async (
   const second = gltf.addRoot({ mesh: addSkinnedMesh(gltf, tube()), skin });
   const result = await rig(gltf, null, '--save-skeleton', 'saved.json');
   assert.deepEqual([weightsOf(result, 0), weightsOf(result, second)], [plain, plain]);
-  assert.deepEqual(result.folder.json('saved.json').bones.map(({ name, parent }) => [name, parent]), [
+  const { bones } = result.folder.json('saved.json');
+  assert.deepEqual(bones.map(({ name, parent }) => [name, parent]), [
     ['hip', null], ['knee', 'hip'], ['foot', 'knee'],
     ['hip_2', null], ['knee_2', 'hip_2'], ['foot_2', 'knee_2'],
   ]);

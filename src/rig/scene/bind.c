@@ -37,7 +37,7 @@ static bool gather_model(binding *work) {
     work->skeleton = work->donor.skeleton;
     mwi_cast_free(job.ctx, &cast);
     mwi_job_absorb(work->job, &job);
-    return mwi_ok(work->job);
+    return work->skeleton != NULL && mwi_ok(work->job);
 }
 
 static bool measure_skeleton(binding *work) {
@@ -206,7 +206,8 @@ bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene 
     mwi_job *job = rigging->job;
     mw_scene *scene = rigging->scene;
     binding work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
-    if ((model == NULL || gather_model(&work)) && measure_skeleton(&work) && make_figure(&work) &&
+    if ((skeleton != NULL || gather_model(&work)) && measure_skeleton(&work) &&
+        make_figure(&work) &&
         (model != NULL ? mwi_add_model(job, scene, model, &work.donor, work.origin)
                        : mwi_add_bones(job, scene, skeleton, work.origin)) &&
         weigh(&work) && show_joints(job, scene) &&

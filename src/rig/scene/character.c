@@ -101,7 +101,7 @@ bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast) {
         const mw_node *node = &cast->scene->nodes.items[order.items[i]];
         const mw_index bone = mwi_map_get(&all.bones, order.items[i]);
         mwi_matrix *world = &cast->pose->nodes[order.items[i]].world;
-        if (bone != MW_NONE) {
+        if (bone < all.binds.count) {
             *world = all.binds.items[bone];
         } else if (node->parent != MW_NONE) {
             const mwi_matrix local = mwi_node_matrix(node);

@@ -13,7 +13,7 @@ bool mwi_figure_add(mwi_job *job, mwi_figure *figure, mw_index node, const mwi_m
 
 /* Takes over the caller's reference, even on failure; NULL is a failure. */
 static void add_mesh(mwi_job *job, mwi_figure *figure, mw_mesh *mesh, mw_index part) {
-    if (mesh != NULL && MWI_RESERVE(job, &figure->meshes, 1) &&
+    if (mesh != NULL && mwi_list_reserve(job, &figure->meshes, 1, sizeof(mw_mesh *)) &&
         MWI_RESERVE(job, &figure->parts, 1)) {
         figure->meshes.items[figure->meshes.count++] = mesh;
         figure->parts.items[figure->parts.count++] = part;

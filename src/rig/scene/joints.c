@@ -136,9 +136,22 @@ static void copy_with_ancestors(adopting *work, mw_index joint) {
     }
 }
 
+/* The first clip of a name joins the scene's own of that name, whose morphs then keep time with the
+ * joints. */
+static mw_clip *clip_for(const adopting *work, const mw_clip *source) {
+    mw_scene *scene = work->scene;
+    const bool is_first =
+        source->name != NULL &&
+        source == mw_scene_clip(work->model, mw_scene_find(work->model, MW_CLIPS, source->name));
+    const mw_index own = is_first ? mw_scene_find(scene, MW_CLIPS, source->name) : MW_NONE;
+    return own != MW_NONE && scene->clips.items[own].channel_count > 0
+               ? &scene->clips.items[own]
+               : MWI_PUSH(work->job, &scene->clips);
+}
+
 static void copy_clip(const adopting *work, const mw_clip *source) {
     mw_scene *scene = work->scene;
-    mw_clip *clip = MWI_PUSH(work->job, &scene->clips);
+    mw_clip *clip = clip_for(work, source);
     for (size_t i = 0; clip != NULL && i < source->channel_count && mwi_ok(work->job); i++) {
         const mwi_node_target target = mwi_channel_target(work->model, &source->channels[i]);
         const mw_channel channel = {.node = mwi_map_get(&work->copies, target.node),

@@ -6,100 +6,87 @@
 
 typedef struct unskinning {
     const mw_mesh *mesh;
-    const mwi_matrix *joints;
-    size_t joint_count;
-    mwi_matrix weightless; /* for a vertex that follows no joint */
-    mwi_matrix *blended;   /* for each vertex */
-
-    /* The stream in hand. */
-    mw_attribute attribute;
-    bool is_shift;
-    mw_array *values;
+    const mw_mesh *moved; /* a copy, whose positions, normals and tangents are its own doubles */
+    const mwi_deformation *deformation;
+    mwi_vec3 origin;
 } unskinning;
 
-static mwi_matrix blend(const unskinning *work, const mwi_influence *list, size_t count) {
-    mwi_matrix sum = {{0}};
-    double total = 0;
-    for (size_t k = 0; k < count; k++) {
-        const mwi_matrix *joint = &work->joints[mwi_min(list[k].joint, work->joint_count - 1)];
-        for (size_t i = 0; i < 16; i++) {
-            sum.m[i] += list[k].weight * joint->m[i];
-        }
-        total += list[k].weight;
-    }
-    for (size_t i = 0; total > MWI_NO_WEIGHT && i < 16; i++) {
-        sum.m[i] /= total;
-    }
-    return total > MWI_NO_WEIGHT ? sum : work->weightless;
-}
-
 /* A direction's shift is scaled as the direction is on being made unit. */
-static mwi_vec3 turn(const unskinning *work, size_t vertex, mwi_vec3 value) {
-    const mwi_matrix *blended = &work->blended[vertex];
-    const mwi_matrix matrix =
-        work->attribute == MW_NORMAL ? mwi_matrix_for_normals(blended) : *blended;
-    const mw_array *base = mwi_mesh_array(work->mesh, work->attribute, 0);
+static mwi_vec3 turn(const mw_array *directions, size_t vertex, const mwi_matrix *matrix,
+                     mwi_vec3 value) {
     double direction[4] = {0};
-    if (base != NULL) {
-        mwi_view_read(base->ctx, &base->view, vertex, 1, direction);
+    if (directions != NULL) {
+        mwi_view_read(directions->ctx, &directions->view, vertex, 1, direction);
     }
-    const double length = mwi_length(mwi_matrix_vector(&matrix, mwi_vec3_load(direction)));
-    return isnormal(length) ? mwi_scale(mwi_matrix_vector(&matrix, value), 1 / length) : value;
+    const double length = mwi_length(mwi_matrix_vector(matrix, mwi_vec3_load(direction)));
+    return isnormal(length) ? mwi_scale(mwi_matrix_vector(matrix, value), 1 / length) : value;
 }
 
-static void move_range(void *data, size_t begin, size_t end) {
-    const unskinning *work = data;
-    const size_t components = work->values->view.components;
-    for (size_t i = begin; i < end; i++) {
-        double *values = (double *)mwi_array_data(work->values) + components * i;
-        const mwi_vec3 value = mwi_vec3_load(values);
-        if (work->attribute != MW_POSITION) {
-            mwi_vec3_store(values, turn(work, i, value));
-        } else if (work->is_shift) {
-            mwi_vec3_store(values, mwi_matrix_vector(&work->blended[i], value));
-        } else {
-            mwi_vec3_store(values, mwi_matrix_point(&work->blended[i], value));
+static void move_vertex(const unskinning *work, const mwi_streams *streams, size_t vertex,
+                        const mwi_matrix *matrix) {
+    for (size_t i = 0; i < streams->count; i++) {
+        const mw_attribute attribute = streams->items[i].attribute;
+        if (attribute > MW_TANGENT) {
+            continue;
         }
-        if (components == 4 && mwi_matrix_determinant(&work->blended[i]) < 0) {
+        mw_array *array = streams->items[i].array;
+        double *values = (double *)mwi_array_data(array) + array->view.components * vertex;
+        const mwi_vec3 value = mwi_vec3_load(values);
+        if (attribute != MW_POSITION) {
+            const mwi_matrix own =
+                attribute == MW_NORMAL ? mwi_matrix_for_normals(matrix) : *matrix;
+            mwi_vec3_store(values,
+                           turn(mwi_mesh_array(work->mesh, attribute, 0), vertex, &own, value));
+        } else if (streams == &work->moved->streams) {
+            mwi_vec3_store(values, mwi_sub(mwi_matrix_point(matrix, value), work->origin));
+        } else {
+            mwi_vec3_store(values, mwi_matrix_vector(matrix, value));
+        }
+        if (array->view.components == 4 && mwi_matrix_determinant(matrix) < 0) {
             values[3] = -values[3];
         }
     }
 }
 
-static void move_streams(mwi_job *job, unskinning *work, const mwi_streams *streams) {
-    for (size_t i = 0; i < streams->count; i++) {
-        mwi_stream *stream = &streams->items[i];
-        work->attribute = stream->attribute;
-        work->values =
-            stream->attribute <= MW_TANGENT ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
-        if (work->values != NULL) {
-            mwi_parallel_for(job->ctx, work->mesh->vertex_count, MWI_VERTEX_GRAIN, move_range,
-                             work);
-            mwi_array_replace(&stream->array, work->values);
+/* Each vertex has a matrix of its own, which its morph targets must take too. */
+static void move_block(void *data, size_t begin, size_t end) {
+    const unskinning *work = data;
+    mwi_matrix matrices[MWI_BLOCK];
+    mwi_skin_matrices(work->mesh, work->deformation, begin, end - begin, matrices);
+    for (size_t vertex = begin; vertex < end; vertex++) {
+        move_vertex(work, &work->moved->streams, vertex, &matrices[vertex - begin]);
+        for (size_t i = 0; i < work->moved->targets.count; i++) {
+            move_vertex(work, &work->moved->targets.items[i], vertex, &matrices[vertex - begin]);
         }
     }
 }
 
-/* Each vertex has a matrix of its own, which its morph targets must take too. */
-static bool unskin_run(mwi_job *job, unskinning *work, mw_mesh **run, size_t count) {
-    const mw_mesh *mesh = work->mesh = run[0];
-    mw_mesh *moved = mwi_mesh_copy(job, mesh);
-    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(mesh), sizeof *list);
-    work->blended = mwi_alloc(job, mesh->vertex_count, sizeof *work->blended);
-    if (moved != NULL && list != NULL && work->blended != NULL) {
-        for (size_t i = 0; i < mesh->vertex_count; i++) {
-            work->blended[i] = blend(work, list, mwi_influences_read(mesh, i, list));
+static void widen_streams(mwi_job *job, const mwi_streams *streams) {
+    for (size_t i = 0; i < streams->count; i++) {
+        mwi_stream *stream = &streams->items[i];
+        mw_array *wide =
+            stream->attribute <= MW_TANGENT ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
+        if (wide != NULL) {
+            mwi_array_replace(&stream->array, wide);
         }
-        work->is_shift = false;
-        move_streams(job, work, &moved->streams);
-        work->is_shift = true;
-        for (size_t i = 0; i < moved->targets.count; i++) {
-            move_streams(job, work, &moved->targets.items[i]);
-        }
+    }
+}
+
+static bool unskin_run(mwi_job *job, const mwi_deformation *deformation, mwi_vec3 origin,
+                       mw_mesh **run, size_t count) {
+    mw_mesh *moved = mwi_mesh_copy(job, run[0]);
+    if (moved == NULL) {
+        return false;
+    }
+    widen_streams(job, &moved->streams);
+    for (size_t i = 0; i < moved->targets.count; i++) {
+        widen_streams(job, &moved->targets.items[i]);
+    }
+    if (mwi_ok(job)) {
+        unskinning work = {run[0], moved, deformation, origin};
+        mwi_parallel_for(job->ctx, moved->vertex_count, MWI_BLOCK, move_block, &work);
         mwi_run_set_vertices(job, run, count, moved);
     }
-    mwi_free(job->ctx, work->blended);
-    mwi_free(job->ctx, list);
     mw_mesh_release(moved);
     return mwi_ok(job);
 }
@@ -108,6 +95,7 @@ typedef struct standing {
     mwi_job *job;
     const mw_pose *pose;
     mw_index node;
+    mwi_vec3 origin;
     mwi_matrix to_origin;
     size_t part_count;
     size_t copies;
@@ -116,13 +104,15 @@ typedef struct standing {
 } standing;
 
 /* A skeleton that was saved from this skin is in the bind pose, and will not fit such a mesh. */
-static void warn_if_posed(const standing *work, const mwi_matrix *joints, size_t count) {
-    const double slack = 0.01 * mwi_matrix_stretch(joints);
+static void warn_if_posed(const standing *work, const mw_skin *skin) {
+    const mwi_matrix first = mwi_pose_joint_matrix(work->pose, skin, 0);
+    const double slack = 0.01 * mwi_matrix_stretch(&first);
     bool posed = false;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 1; i < skin->joint_count; i++) {
+        const mwi_matrix joint = mwi_pose_joint_matrix(work->pose, skin, i);
         for (size_t axis = 0; axis < 3; axis++) {
-            posed |= mwi_length(mwi_sub(mwi_matrix_column(&joints[i], axis),
-                                        mwi_matrix_column(joints, axis))) > slack;
+            posed |= mwi_length(mwi_sub(mwi_matrix_column(&joint, axis),
+                                        mwi_matrix_column(&first, axis))) > slack;
         }
     }
     if (posed) {
@@ -135,32 +125,24 @@ static void warn_if_posed(const standing *work, const mwi_matrix *joints, size_t
 
 /* Parts that the skin moves go into the world's frame less the origin, and are turned over if their
  * node did that. The others follow their node to the same frame. */
-static void apply_skin(const standing *work, const mw_skin *skin) {
+static void apply_skin(const standing *work) {
     mwi_job *job = work->job;
     const mwi_matrix *world = &work->pose->nodes[work->node].world;
     const mwi_matrix rigid = mwi_matrix_multiply(&work->to_origin, world);
-    mwi_matrix *joints = mwi_alloc(job, skin->joint_count, sizeof *joints);
-    for (size_t i = 0; joints != NULL && i < skin->joint_count; i++) {
-        const mwi_matrix joint = mwi_pose_joint_matrix(work->pose, skin, i);
-        joints[i] = mwi_matrix_multiply(&work->to_origin, &joint);
-    }
-    if (joints != NULL) {
-        warn_if_posed(work, joints, skin->joint_count);
-    }
-    unskinning skinned = {
-        .joints = joints, .joint_count = skin->joint_count, .weightless = work->to_origin};
+    mwi_deformation deformation;
+    mwi_pose_deformation(job, work->pose, work->node, &deformation);
     for (size_t first = 0, end = 0; first < work->part_count && mwi_ok(job); first = end) {
         mw_mesh **run = work->meshes + first;
         end = mwi_run_end(work->meshes, work->part_count, first);
         if (mwi_mesh_array(*run, MW_JOINTS, 0) == NULL) {
             mwi_transform_meshes(job, run, end - first, &rigid);
-        } else if (unskin_run(job, &skinned, run, end - first)) {
+        } else if (unskin_run(job, &deformation, work->origin, run, end - first)) {
             for (size_t i = 0; mwi_matrix_determinant(world) < 0 && i < end - first; i++) {
                 mwi_mesh_reverse_winding(job, run[i]);
             }
         }
     }
-    mwi_free(job->ctx, joints);
+    mwi_palette_free(job->ctx, &deformation.palette);
 }
 
 static void strip_joints(const standing *work) {
@@ -175,10 +157,10 @@ static void strip_joints(const standing *work) {
     }
 }
 
-/* The first copy is the source of the others, so it is placed last. */
-static void place_copies(const standing *work, bool instanced, bool has_origin) {
-    const mwi_matrix back = mwi_matrix_translation(
-        mwi_scale(mwi_matrix_column(&work->to_origin, 3), has_origin ? -1 : 0));
+/* The first copy is the source of the others, so it is placed last. `from` is the origin that the
+ * meshes have already had taken off. */
+static void place_copies(const standing *work, bool instanced, mwi_vec3 from) {
+    const mwi_matrix back = mwi_matrix_translation(from);
     for (size_t copy = work->copies; copy-- > 0 && mwi_ok(work->job);) {
         mw_mesh **meshes = work->meshes + copy * work->part_count;
         for (size_t i = 0; copy > 0 && i < work->part_count; i++) {
@@ -227,10 +209,11 @@ static void make_meshes(standing *work, const mw_node *node, const mw_geometry *
         work->meshes[i] = mw_mesh_retain(source->parts[i].mesh);
     }
     if (skinned) {
-        apply_skin(work, &scene->skins.items[node->skin]);
+        warn_if_posed(work, &scene->skins.items[node->skin]);
+        apply_skin(work);
     }
     strip_joints(work);
-    place_copies(work, node->instance_count > 0, skinned);
+    place_copies(work, node->instance_count > 0, skinned ? work->origin : (mwi_vec3){0, 0, 0});
     if (work->copies > 1 && source->target_count == 0 && mwi_ok(work->job)) {
         merge_copies(work);
     }
@@ -243,6 +226,7 @@ bool mwi_stand_geometry(mwi_job *job, const mw_pose *pose, mw_index node, mwi_ve
     standing work = {.job = job,
                      .pose = pose,
                      .node = node,
+                     .origin = origin,
                      .to_origin = mwi_matrix_translation(mwi_scale(origin, -1)),
                      .part_count = source->part_count,
                      .copies = mwi_max(record->instance_count, 1)};
