@@ -49,7 +49,8 @@ def nearness(bench: Bench) -> None:
     rows = [[name, *(f"{each.difference:.3f}" for each in row), f"{row[0].weightless}",
              f"{row[1].weightless}"] for name, row in found.items()]
     totals = [sum(each.difference for each in column) for column in zip(*found.values())]
-    rows.append(["Total, over Blender's", *(f"{total / totals[0]:.2f}" for total in totals), "", ""])
+    shares = [f"{total / totals[0]:.2f}" for total in totals]
+    rows.append(["Total, over Blender's", *shares, "", ""])
     heads = ["Input", "Blender", "Meshwright", "Inverse-square edges", "Sharpness 2",
              "Blender's weightless points", "Ours"]
     print_table("Rigging: the share of weight that differs from the artist's", heads, rows)

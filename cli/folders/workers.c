@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -143,6 +144,16 @@ static void watch(queue *q) {
     pthread_mutex_unlock(&q->lock);
 }
 
+/* A signal goes to a worker, which then stops at once, even if it is waiting for a pipe. */
+static void watch_without_signals(queue *q) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    watch(q);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 /* False if not even one worker can be started. */
 static bool run_workers(queue *q) {
     pthread_t *workers = calloc(q->threads, sizeof *workers);
@@ -159,7 +170,7 @@ static bool run_workers(queue *q) {
     }
     pthread_attr_destroy(&attributes);
     if (count > 0) {
-        watch(q);
+        watch_without_signals(q);
     }
     for (size_t i = 0; i < count; i++) {
         pthread_join(workers[i], NULL);

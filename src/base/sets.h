@@ -27,8 +27,7 @@ static inline void mwi_sets_join(uint32_t *parents, uint32_t a, uint32_t b) {
     parents[a > b ? a : b] = a > b ? b : a;
 }
 
-/* Replaces each parent with the number of its set, counted from 0, and returns how many there are.
- */
+/* Replaces each parent with its set's number, from 0, and returns how many sets there are. */
 static inline uint32_t mwi_sets_number(uint32_t *parents, size_t count) {
     uint32_t sets = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -47,10 +47,7 @@ static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers, mw
         return false;
     }
     join_geometries(job, scene, integers, sets);
-    mw_index count = 0;
-    for (mw_index i = 0; i < scene->geometries.count; i++) {
-        sets[i] = sets[i] == i ? count++ : sets[sets[i]];
-    }
+    const mw_index count = mwi_sets_number(sets, scene->geometries.count);
     for (mw_index i = 0; i < count && MWI_PUSH(job, &all->shapes) != NULL; i++) {
         all->shapes.items[i].bounds = mwi_bounds_empty();
         all->shapes.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);

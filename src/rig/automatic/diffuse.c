@@ -115,8 +115,8 @@ static void collect_range(void *data, size_t begin, size_t end) {
 static bool solve_columns(mwi_job *job, solving *work) {
     const size_t batches = (work->column_count + MWI_SOLVE_WIDTH - 1) / MWI_SOLVE_WIDTH;
     const size_t batch_bytes = work->unknowns.count * MWI_SOLVE_WIDTH * sizeof(double);
-    const size_t wave =
-        mwi_min(mwi_min(batches, mw_context_threads(job->ctx)), 1 + WAVE_BYTES / batch_bytes);
+    const size_t batches_that_fit = 1 + WAVE_BYTES / mwi_max(batch_bytes, 1);
+    const size_t wave = mwi_min(mwi_min(batches, mw_context_threads(job->ctx)), batches_that_fit);
     work->values = mwi_alloc(job, wave, batch_bytes);
     for (;
          work->first_batch < batches && mwi_progress(job, "weighting", work->first_batch, batches);
