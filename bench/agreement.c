@@ -39,11 +39,13 @@ static size_t read_weights(side from, size_t vertex, mwi_influence *list) {
 
 static void compare_vertex(tally *sum, side one, side other, size_t vertex) {
     static mwi_influence lists[2][MOST_SLOTS];
-    const size_t counts[] = {read_weights(one, vertex, lists[0]), read_weights(other, vertex, lists[1])};
+    const size_t counts[] = {read_weights(one, vertex, lists[0]),
+                             read_weights(other, vertex, lists[1])};
     sum->weightless += counts[1] == 0;
     double place[3];
     mwi_view_read(sum->job.ctx, &mwi_mesh_array(one.mesh, MW_POSITION, 0)->view, vertex, 1, place);
-    const uint64_t key = mwi_hash_mix(mwi_hash_bytes(place, sizeof place), mwi_pointer_key(one.skin));
+    const uint64_t key =
+        mwi_hash_mix(mwi_hash_bytes(place, sizeof place), mwi_pointer_key(one.skin));
     if (mwi_map_get(&sum->seen, key) != MW_NONE) {
         return;
     }
@@ -60,10 +62,12 @@ static void compare_vertex(tally *sum, side one, side other, size_t vertex) {
 static void compare_node(tally *sum, mw_scene *const scenes[2], mw_index index) {
     const mw_node *nodes[] = {mw_scene_node(scenes[0], index), mw_scene_node(scenes[1], index)};
     const mw_geometry *geometry = mw_scene_geometry(scenes[0], nodes[0]->geometry);
-    for (size_t part = 0; nodes[0]->skin != MW_NONE && geometry != NULL && part < geometry->part_count; part++) {
+    for (size_t part = 0;
+         nodes[0]->skin != MW_NONE && geometry != NULL && part < geometry->part_count; part++) {
         side sides[2];
         for (size_t k = 0; k < 2; k++) {
-            sides[k] = (side){mw_scene_skin(scenes[k], nodes[k]->skin), mw_scene_geometry(scenes[k], nodes[k]->geometry)->parts[part].mesh};
+            sides[k] = (side){mw_scene_skin(scenes[k], nodes[k]->skin),
+                              mw_scene_geometry(scenes[k], nodes[k]->geometry)->parts[part].mesh};
         }
         for (size_t vertex = 0; vertex < sides[0].mesh->vertex_count; vertex++) {
             compare_vertex(sum, sides[0], sides[1], vertex);

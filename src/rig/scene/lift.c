@@ -63,8 +63,9 @@ static bool can_bind(const lifting *work, mw_index index) {
     }
     if (placed && !mwi_node_is_skinned(work->source, node) &&
         mwi_matrix_stretch(&work->pose->nodes[index].world) == 0) {
-        mwi_warn(work->job, "mesh-not-bound", "node %u \"%s\" is scaled to nothing, and got no skin",
-                 index, mwi_name_or_empty(node->name));
+        mwi_warn(work->job, "mesh-not-bound",
+                 "node %u \"%s\" is scaled to nothing, and got no skin", index,
+                 mwi_name_or_empty(node->name));
         return false;
     }
     return placed;
@@ -98,8 +99,8 @@ static void warn_of_losses(const lifting *work, mw_index index) {
                  index, name);
     } else if (facts->moved || (facts->toggled && facts->holder != index)) {
         mwi_warn(work->job, "motion-ignored",
-                 "a clip moved or hid node %u \"%s\", whose mesh now follows its bones alone", index,
-                 name);
+                 "a clip moved or hid node %u \"%s\", whose mesh now follows its bones alone",
+                 index, name);
     }
     if (node->instance_count > 0) {
         mwi_warn(work->job, "instances-expanded",
