@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 static const cli_option options[] = {
@@ -46,6 +47,11 @@ static bool is_gltf_object(FILE *file) {
     return false;
 }
 
+static bool is_named_json(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending != NULL && strcasecmp(ending, ".json") == 0;
+}
+
 /* By content, and failing that by name. A pipe cannot be read twice, so its name must do. */
 static bool is_skeleton_file(const char *path) {
     bool is_skeleton = mw_format_from_path(path) == MW_FORMAT_UNKNOWN;
@@ -56,7 +62,7 @@ static bool is_skeleton_file(const char *path) {
         while (first > 0 && strchr(" \t\r\n\xef\xbb\xbf", first) != NULL) {
             first = getc(file);
         }
-        is_skeleton = first == '{' ? !is_gltf_object(file) : first == '[';
+        is_skeleton = first == '{' ? !is_gltf_object(file) : first == '[' || is_named_json(path);
         fclose(file);
     }
     return is_skeleton;

@@ -280,6 +280,7 @@ test('a bad skeleton is refused, naming the bone', () => {
     [changed(1, { tail: [0, 1, 0] }), /"knee".*length/],
     ['{"bones": [{"name": ', /bones\.json: /],
     ['{"bones": []}', /bone/],
+    ['// legs\n{"bones": []}', /line 1.*found `\/\/`/],
   ];
   for (const [text, pattern] of cases) {
     const folder = new Folder({ 'in.glb': bar(), 'bones.json': text });
@@ -287,6 +288,16 @@ test('a bad skeleton is refused, naming the bone', () => {
     assert.match(folder.run(words, { status: 1 }).stderr, pattern);
     assert.deepEqual(folder.list(), ['bones.json', 'in.glb']);
   }
+});
+
+test('a skeleton file may be UTF-16', () => {
+  const text = JSON.stringify(chain());
+  const folder = new Folder({
+    'in.glb': bar(), 'narrow.json': text, 'wide.JSON': Buffer.from(`\ufeff${text}`, 'utf16le'),
+  });
+  folder.run(['rig', 'in.glb', 'narrow.glb', '--skeleton', 'narrow.json']);
+  folder.run(['rig', 'in.glb', 'wide.glb', '--skeleton', 'wide.JSON']);
+  assert.deepEqual(folder.read('wide.glb'), folder.read('narrow.glb'));
 });
 
 test('wrong calls exit with 2', () => {
