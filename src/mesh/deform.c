@@ -276,7 +276,7 @@ void mwi_deform(const mw_mesh *mesh, const mwi_deformation *deformation, mwi_ver
 void mwi_skin_matrices(const mw_mesh *mesh, const mwi_deformation *deformation, size_t first,
                        size_t count, mwi_matrix *out) {
     const deforming work = {.mesh = mesh, .deformation = deformation};
-    alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK];
+    alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK] = {0};
     alignas(CACHE_LINE) double totals[MWI_BLOCK] = {0};
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
     blend_run(&work, &block, first);

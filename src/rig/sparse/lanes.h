@@ -18,35 +18,35 @@ enum {
  * normal. */
 #define MWI_NEGLIGIBLE 1e-90
 
-typedef double mwi_quad __attribute__((vector_size(32), aligned(8), may_alias));
-typedef int64_t mwi_quad_bits __attribute__((vector_size(32)));
-
-/* May be laid over any eight doubles. */
-typedef union __attribute__((may_alias)) mwi_lanes {
-    mwi_quad halves[2];
+/* May be laid over any eight doubles. Plain loops let the compiler use the vectors that each twin
+ * has: GCC's own vector types are several times slower where they are wider than the registers. */
+typedef struct mwi_lanes {
     double at[MWI_LANES];
 } mwi_lanes;
 
-static inline void mwi_lanes_copy(mwi_lanes *to, const mwi_lanes *from) {
-    to->halves[0] = from->halves[0];
-    to->halves[1] = from->halves[1];
+static inline void mwi_lanes_subtract(mwi_lanes *restrict from, const mwi_lanes *restrict amount) {
+    for (size_t i = 0; i < MWI_LANES; i++) {
+        from->at[i] -= amount->at[i];
+    }
 }
 
-static inline void mwi_lanes_subtract(mwi_lanes *from, const mwi_lanes *amount) {
-    from->halves[0] -= amount->halves[0];
-    from->halves[1] -= amount->halves[1];
+static inline void mwi_lanes_copy(mwi_lanes *restrict to, const mwi_lanes *restrict from) {
+    for (size_t i = 0; i < MWI_LANES; i++) {
+        to->at[i] = from->at[i];
+    }
 }
 
-static inline void mwi_lanes_add_times(mwi_lanes *to, const mwi_lanes *amount, double times) {
-    to->halves[0] += amount->halves[0] * times;
-    to->halves[1] += amount->halves[1] * times;
+static inline void mwi_lanes_add_times(mwi_lanes *restrict to, const mwi_lanes *restrict amount,
+                                       double times) {
+    for (size_t i = 0; i < MWI_LANES; i++) {
+        to->at[i] += amount->at[i] * times;
+    }
 }
 
 static inline void mwi_lanes_flush(mwi_lanes *x) {
-    for (size_t i = 0; i < 2; i++) {
-        const mwi_quad_bits tiny =
-            (x->halves[i] < MWI_NEGLIGIBLE) & (x->halves[i] > -MWI_NEGLIGIBLE);
-        x->halves[i] = (mwi_quad)((mwi_quad_bits)x->halves[i] & ~tiny);
+#pragma GCC unroll 1
+    for (size_t i = 0; i < MWI_LANES; i++) {
+        x->at[i] = fabs(x->at[i]) < MWI_NEGLIGIBLE ? 0 : x->at[i];
     }
 }
 
@@ -54,17 +54,15 @@ static inline void mwi_lanes_flush(mwi_lanes *x) {
 static inline void mwi_multiply_tile(const double *const lines[MWI_TILE_HEIGHT], size_t step,
                                      const mwi_lanes *x, size_t count,
                                      mwi_lanes tile[MWI_TILE_HEIGHT]) {
-    mwi_quad low[MWI_TILE_HEIGHT] = {{0}};
-    mwi_quad high[MWI_TILE_HEIGHT] = {{0}};
+    mwi_lanes sums[MWI_TILE_HEIGHT] = {{{0}}};
     for (size_t k = 0; k < count; k++) {
+        __asm__ volatile(""); /* or GCC makes vectors along k, at less than half the speed */
         for (size_t i = 0; i < MWI_TILE_HEIGHT; i++) {
-            low[i] += x[k].halves[0] * lines[i][k * step];
-            high[i] += x[k].halves[1] * lines[i][k * step];
+            mwi_lanes_add_times(&sums[i], &x[k], lines[i][k * step]);
         }
     }
     for (size_t i = 0; i < MWI_TILE_HEIGHT; i++) {
-        tile[i].halves[0] = low[i];
-        tile[i].halves[1] = high[i];
+        mwi_lanes_copy(&tile[i], &sums[i]);
     }
 }
 
@@ -104,8 +102,9 @@ static inline void mwi_substitute_forward(const mwi_panel *panel, mwi_lanes *x) 
 static inline void mwi_divide_by_pivots(const mwi_panel *panel, mwi_lanes *x) {
     for (size_t k = 0; k < panel->width; k++) {
         const double inverse = 1 / mwi_panel_row(panel, k)[k];
-        x[k].halves[0] *= inverse;
-        x[k].halves[1] *= inverse;
+        for (size_t i = 0; i < MWI_LANES; i++) {
+            x[k].at[i] *= inverse;
+        }
         mwi_lanes_flush(&x[k]);
     }
 }

@@ -57,8 +57,9 @@ static void find_lines(const mwi_panel *panel, size_t row, size_t count, double 
 }
 
 static void load_column(double *const lines[MWI_LANES], size_t k, double times, mwi_lanes *x) {
-    x->halves[0] = (mwi_quad){lines[0][k], lines[1][k], lines[2][k], lines[3][k]} * times;
-    x->halves[1] = (mwi_quad){lines[4][k], lines[5][k], lines[6][k], lines[7][k]} * times;
+    for (size_t i = 0; i < MWI_LANES; i++) {
+        x->at[i] = lines[i][k] * times;
+    }
 }
 
 /* Rows of an earlier panel, and where in the band each of them lands. */
@@ -110,11 +111,10 @@ static void find_overlap(const band *b, overlap *o) {
     const uint32_t *places = o->source->rows + o->begin;
     const size_t left = o->source->height - o->begin;
     size_t count = 0;
-    for (size_t row = 0; count < left && places[count] <= b->places[b->height - 1]; row++) {
-        while (b->places[row] != places[count]) {
-            row++;
+    for (size_t row = 0; row < b->height && count < left; row++) {
+        if (b->places[row] == places[count]) {
+            o->targets[count++] = b->lines[row];
         }
-        o->targets[count++] = b->lines[row];
     }
     o->end = o->begin + count;
 }

@@ -10,12 +10,16 @@ enum {
 
 /* False if all are 0. */
 static bool gather(const mwi_lanes *values, const uint32_t *rows, size_t count, mwi_lanes *x) {
-    mwi_quad_bits any = {0};
+    uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {
         mwi_lanes_copy(&x[i], &values[rows[i]]);
-        any |= (mwi_quad_bits)x[i].halves[0] | (mwi_quad_bits)x[i].halves[1];
+        uint64_t bits[MWI_LANES];
+        memcpy(bits, &x[i], sizeof bits);
+        for (size_t lane = 0; lane < MWI_LANES; lane++) {
+            any |= bits[lane];
+        }
     }
-    return (any[0] | any[1] | any[2] | any[3]) != 0;
+    return any != 0;
 }
 
 static void scatter(const mwi_panel *panel, const mwi_lanes *x, mwi_lanes *values) {
