@@ -17,8 +17,10 @@
 #include "pose.h"
 #include "rig.h"
 #include "scene.h"
+#include "shape.h"
 #include "skeleton.h"
 #include "toolkit.h"
 #include "weights.h"
+#include "world.h"
 
 #endif

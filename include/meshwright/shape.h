@@ -1,0 +1,43 @@
+/* The shapes of rigid bodies. A shape never changes, and any number of bodies may share it. */
+#ifndef MESHWRIGHT_SHAPE_H
+#define MESHWRIGHT_SHAPE_H
+
+#include "context.h"
+
+typedef struct mw_shape mw_shape;
+
+typedef enum mw_shape_kind {
+    MW_SHAPE_BOX,
+    MW_SHAPE_SPHERE,
+    MW_SHAPE_HULL,
+    MW_SHAPE_MESH /* two-sided triangles, for bodies that are not dynamic */
+} mw_shape_kind;
+
+/* A record, in the shape's own frame. A mesh has no volume and no inertia. */
+typedef struct mw_shape_info {
+    mw_shape_kind kind;
+    mw_bounds bounds;
+    double volume;
+    double center[3];  /* of mass */
+    double inertia[9]; /* the tensor about the centre, for a mass of 1 */
+} mw_shape_info;
+
+/* A box or a hull that is thinner than a thousandth of its length is given that thickness, and a
+ * hull keeps at most 256 corners. Either gets a warning. A shape with no size is an error. */
+MW_API mw_shape *mw_shape_create_box(mw_context *ctx, const mw_bounds *box, mw_error *err);
+MW_API mw_shape *mw_shape_create_sphere(mw_context *ctx, const double center[3], double radius,
+                                        mw_error *err);
+
+/* Points are three doubles each, and triangles three indices. Both are copied. */
+MW_API mw_shape *mw_shape_create_hull(mw_context *ctx, const double *points, size_t point_count,
+                                      mw_error *err);
+MW_API mw_shape *mw_shape_create_mesh(mw_context *ctx, const double *points, size_t point_count,
+                                      const uint32_t *triangles, size_t triangle_count,
+                                      mw_error *err);
+
+/* Worlds keep the shapes of their bodies for as long as they need them. */
+MW_API void mw_shape_free(mw_shape *shape);
+
+MW_API const mw_shape_info *mw_shape_get_info(const mw_shape *shape);
+
+#endif

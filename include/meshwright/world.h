@@ -1,0 +1,99 @@
+/* Rigid bodies, in double. The same calls give the same bits, whatever the threads and the
+ * instruction set. docs/physics.md has the method. */
+#ifndef MESHWRIGHT_WORLD_H
+#define MESHWRIGHT_WORLD_H
+
+#include "shape.h"
+
+typedef struct mw_world mw_world;
+
+typedef struct mw_world_opts {
+    size_t size;
+    double gravity[3]; /* default 0, -9.81, 0 */
+
+    /* An endless floor at y = ground_height. */
+    double ground_height;      /* default 0 */
+    double ground_friction;    /* default 0.5 */
+    double ground_restitution; /* default 0 */
+    bool ground;               /* default true */
+
+    bool sleep; /* bodies at rest cost nothing until something touches them; default true */
+} mw_world_opts;
+
+MW_API void mw_world_opts_init(mw_world_opts *opts, size_t size);
+
+MW_API mw_world *mw_world_create(mw_context *ctx, const mw_world_opts *opts, mw_error *err);
+MW_API void mw_world_free(mw_world *world);
+
+typedef enum mw_body_type {
+    MW_BODY_DYNAMIC,
+    MW_BODY_STATIC,
+    MW_BODY_ANIMATED /* goes where mw_world_move_body says, whatever is in its way */
+} mw_body_type;
+
+typedef struct mw_body_opts {
+    size_t size;
+    mw_body_type type;  /* default dynamic */
+    double position[3]; /* of the shape's origin */
+    double rotation[4]; /* is made unit */
+    double velocity[3]; /* of the centre of mass; only a dynamic body takes this and the spin */
+    double spin[3];     /* radians a second, about the world's axes */
+    double mass;        /* kilograms; 0, the default, is the density times the volume */
+    double density;     /* default 1000 */
+    double friction;    /* default 0.5; a pair has the root of their product */
+    double restitution; /* from 0, the default, to 1; a pair has the larger */
+} mw_body_opts;
+
+MW_API void mw_body_opts_init(mw_body_opts *opts, size_t size);
+
+/* Bodies are numbered from 0 as they are added, before or between steps. `body` may be NULL. */
+MW_API mw_status mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts,
+                                   mw_index *body, mw_error *err);
+MW_API size_t mw_world_body_count(const mw_world *world);
+
+/* Where an animated body is to be at the end of the next step. It goes there at a steady rate. */
+MW_API mw_status mw_world_move_body(mw_world *world, mw_index body, const double position[3],
+                                    const double rotation[4], mw_error *err);
+
+/* Sets a dynamic body's velocity and spin, and wakes it. */
+MW_API mw_status mw_world_set_velocity(mw_world *world, mw_index body, const double velocity[3],
+                                       const double spin[3], mw_error *err);
+
+/* How many substeps suit a step of that length: more for a longer one, and for smaller bodies. */
+MW_API unsigned mw_world_default_substeps(const mw_world *world, double seconds);
+
+/* Advances by `seconds` in equal substeps; 0 means the default number. A failure leaves the world
+ * sound, at the start of some substep. */
+MW_API mw_status mw_world_step(mw_world *world, double seconds, unsigned substeps, mw_error *err);
+
+/* A record, as of the last step. */
+typedef struct mw_body {
+    mw_body_type type;
+    bool asleep;
+    double position[3]; /* of the shape's origin */
+    double rotation[4];
+    double center[3]; /* of mass, in the world */
+    double velocity[3];
+    double spin[3];
+    double mass; /* 0 unless it is dynamic */
+} mw_body;
+
+/* NULL when the index is out of range. */
+MW_API const mw_body *mw_world_body(const mw_world *world, mw_index body);
+
+/* Whether every dynamic body is slower than 0.02 metres and 0.05 radians a second. */
+MW_API bool mw_world_is_settled(const mw_world *world);
+
+/* Fixed. A point at which two bodies touch. */
+typedef struct mw_contact {
+    mw_index bodies[2]; /* the first is MW_NONE for the ground */
+    double point[3];
+    double normal[3]; /* from the first body to the second */
+    double gap;       /* below 0 where they overlap */
+    double force;     /* along the normal, in newtons */
+} mw_contact;
+
+/* Copies up to `capacity` of the last substep's contacts, and returns how many there are. */
+MW_API size_t mw_world_read_contacts(const mw_world *world, mw_contact *contacts, size_t capacity);
+
+#endif
