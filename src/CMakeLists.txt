@@ -40,7 +40,8 @@ if(MESHWRIGHT_AMD)
 endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  set_source_files_properties(mesh/kernels_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(mesh/kernels_avx2.c physics/solver/kernels_avx2.c
+    PROPERTIES COMPILE_OPTIONS -mavx2)
 else()
   list(FILTER sources EXCLUDE REGEX "_avx2\\.c$")
 endif()

@@ -25,6 +25,8 @@ typedef struct mw_shape_info {
 /* A box or a hull that is thinner than a thousandth of its length is given that thickness, and a
  * hull keeps at most 256 corners. Either gets a warning. A shape with no size is an error. */
 MW_API mw_shape *mw_shape_create_box(mw_context *ctx, const mw_bounds *box, mw_error *err);
+
+/* `center` may be NULL, for the origin. */
 MW_API mw_shape *mw_shape_create_sphere(mw_context *ctx, const double center[3], double radius,
                                         mw_error *err);
 

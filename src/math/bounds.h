@@ -25,6 +25,39 @@ static inline void mwi_bounds_add(mw_bounds *bounds, mwi_vec3 p) {
     mwi_bounds_join(bounds, &point);
 }
 
+static inline void mwi_bounds_grow(mw_bounds *bounds, double distance) {
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->low[axis] -= distance;
+        bounds->high[axis] += distance;
+    }
+}
+
+/* Takes in all that the box passes through as it moves by `shift`. */
+static inline void mwi_bounds_sweep(mw_bounds *bounds, mwi_vec3 shift) {
+    const double along[3] = {shift.x, shift.y, shift.z};
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->low[axis] += mwi_lesser(along[axis], 0);
+        bounds->high[axis] += mwi_greater(along[axis], 0);
+    }
+}
+
+static inline bool mwi_bounds_overlap(const mw_bounds *a, const mw_bounds *b) {
+    bool overlap = true;
+    for (int axis = 0; axis < 3; axis++) {
+        overlap &= (a->low[axis] <= b->high[axis]) & (b->low[axis] <= a->high[axis]);
+    }
+    return overlap;
+}
+
+static inline bool mwi_bounds_contain(const mw_bounds *outer, const mw_bounds *inner) {
+    bool contain = true;
+    for (int axis = 0; axis < 3; axis++) {
+        contain &=
+            (outer->low[axis] <= inner->low[axis]) & (inner->high[axis] <= outer->high[axis]);
+    }
+    return contain;
+}
+
 static inline mwi_vec3 mwi_bounds_size(const mw_bounds *bounds) {
     return mwi_sub(mwi_vec3_load(bounds->high), mwi_vec3_load(bounds->low));
 }

@@ -59,6 +59,23 @@ static inline mwi_vec3 mwi_quat_rotate(mwi_quat q, mwi_vec3 v) {
     return mwi_add(v, mwi_add(mwi_scale(twice, q.w), mwi_cross(axis, twice)));
 }
 
+static inline mwi_vec3 mwi_quat_rotate_back(mwi_quat q, mwi_vec3 v) {
+    return mwi_quat_rotate(mwi_quat_conjugate(q), v);
+}
+
+/* Where a unit quaternion takes X, Y and Z. */
+static inline void mwi_quat_to_axes(mwi_quat q, mwi_vec3 axes[3]) {
+    axes[0] = (mwi_vec3){1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y + q.z * q.w),
+                         2 * (q.x * q.z - q.y * q.w)};
+    axes[1] = (mwi_vec3){2 * (q.x * q.y - q.z * q.w), 1 - 2 * (q.x * q.x + q.z * q.z),
+                         2 * (q.y * q.z + q.x * q.w)};
+    axes[2] = (mwi_vec3){2 * (q.x * q.z + q.y * q.w), 2 * (q.y * q.z - q.x * q.w),
+                         1 - 2 * (q.x * q.x + q.y * q.y)};
+}
+
+/* A unit quaternion's axis times its angle, the short way round. */
+mwi_vec3 mwi_quat_to_turn(mwi_quat q);
+
 /* A quaternion with no length gives the identity. */
 mwi_quat mwi_quat_unit(mwi_quat q);
 

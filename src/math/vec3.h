@@ -38,6 +38,14 @@ static inline mwi_vec3 mwi_scale(mwi_vec3 v, double factor) {
     return (mwi_vec3){v.x * factor, v.y * factor, v.z * factor};
 }
 
+static inline mwi_vec3 mwi_negate(mwi_vec3 v) {
+    return (mwi_vec3){-v.x, -v.y, -v.z};
+}
+
+static inline mwi_vec3 mwi_add_scaled(mwi_vec3 to, mwi_vec3 v, double factor) {
+    return mwi_add(to, mwi_scale(v, factor));
+}
+
 static inline double mwi_dot(mwi_vec3 a, mwi_vec3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
@@ -69,6 +77,15 @@ static inline mwi_vec3 mwi_perpendicular(mwi_vec3 v) {
 /* The normal of a counter-clockwise triangle, with twice its area for a length. */
 static inline mwi_vec3 mwi_triangle_cross(mwi_vec3 a, mwi_vec3 b, mwi_vec3 c) {
     return mwi_cross(mwi_sub(b, a), mwi_sub(c, a));
+}
+
+/* Unlike fmin and fmax these are single instructions, and give `b` if either is NaN. */
+static inline double mwi_lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double mwi_greater(double a, double b) {
+    return a > b ? a : b;
 }
 
 static inline double mwi_clamp(double value, double low, double high) {

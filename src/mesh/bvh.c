@@ -26,13 +26,22 @@ static void load_triangle(const mwi_bvh *bvh, size_t triangle, mwi_vec3 corners[
     }
 }
 
+static void add_triangle(const mwi_bvh *bvh, size_t triangle, mw_bounds *box) {
+    for (size_t k = 0; k < 3; k++) {
+        mwi_bounds_add(box, mwi_vec3_at(bvh->positions, bvh->corners[3 * triangle + k]));
+    }
+}
+
+static mwi_vec3 centre_of(const mwi_bvh *bvh, size_t triangle) {
+    mwi_vec3 p[3];
+    load_triangle(bvh, triangle, p);
+    return mwi_scale(mwi_add(p[0], mwi_add(p[1], p[2])), 1.0 / 3);
+}
+
 static void key_range(void *data, size_t begin, size_t end) {
     const building *work = data;
     for (size_t i = begin; i < end; i++) {
-        mwi_vec3 p[3];
-        load_triangle(work->bvh, i, p);
-        const mwi_vec3 centre = mwi_scale(mwi_add(p[0], mwi_add(p[1], p[2])), 1.0 / 3);
-        const mwi_vec3 cell = mwi_scale(mwi_sub(centre, work->low), work->scale);
+        const mwi_vec3 cell = mwi_scale(mwi_sub(centre_of(work->bvh, i), work->low), work->scale);
         const uint32_t key = mwi_morton_key((uint32_t)mwi_clamp(cell.x, 0, CELLS - 1),
                                             (uint32_t)mwi_clamp(cell.y, 0, CELLS - 1),
                                             (uint32_t)mwi_clamp(cell.z, 0, CELLS - 1));
@@ -42,8 +51,8 @@ static void key_range(void *data, size_t begin, size_t end) {
 
 static void sort_triangles(const mw_context *ctx, building *work, size_t count) {
     mw_bounds bounds = mwi_bounds_empty();
-    for (size_t i = 0; i < 3 * count; i++) {
-        mwi_bounds_add(&bounds, mwi_vec3_at(work->bvh->positions, work->bvh->corners[i]));
+    for (size_t i = 0; i < count; i++) {
+        mwi_bounds_add(&bounds, centre_of(work->bvh, i));
     }
     const mwi_vec3 size = mwi_bounds_size(&bounds);
     const double scale = CELLS / fmax(size.x, fmax(size.y, size.z));
@@ -95,10 +104,8 @@ static void bound_leaves(void *data, size_t begin, size_t end) {
     const mwi_bvh *bvh = data;
     for (mwi_bvh_node *node = bvh->nodes.items + begin; node < bvh->nodes.items + end; node++) {
         node->box = mwi_bounds_empty();
-        for (size_t i = 0; i < (size_t)3 * node->count; i++) {
-            const size_t triangle = bvh->triangles[node->first + i / 3];
-            mwi_bounds_add(&node->box,
-                           mwi_vec3_at(bvh->positions, bvh->corners[3 * triangle + i % 3]));
+        for (size_t i = 0; i < node->count; i++) {
+            add_triangle(bvh, bvh->triangles[node->first + i], &node->box);
         }
     }
 }
@@ -209,6 +216,28 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
         }
     }
     return true;
+}
+
+void mwi_bvh_overlaps(const mwi_bvh *bvh, const mw_bounds *box, mwi_overlap_visitor *visit,
+                      void *data) {
+    uint32_t pending[DEEPEST + 1] = {0};
+    for (size_t depth = bvh->nodes.count > 0; depth > 0;) {
+        const mwi_bvh_node *node = &bvh->nodes.items[pending[--depth]];
+        if (!mwi_bounds_overlap(&node->box, box)) {
+            continue;
+        }
+        if (node->count == 0) {
+            pending[depth++] = node->first;
+            pending[depth++] = node->first + 1;
+        }
+        for (size_t i = node->first; i < node->first + node->count; i++) {
+            mw_bounds own = mwi_bounds_empty();
+            add_triangle(bvh, bvh->triangles[i], &own);
+            if (mwi_bounds_overlap(&own, box)) {
+                visit(data, bvh->triangles[i]);
+            }
+        }
+    }
 }
 
 static double squared_gap(const mw_bounds *box, mwi_vec3 p) {

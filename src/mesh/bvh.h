@@ -37,6 +37,11 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
 
 bool mwi_segment_meets_box(mwi_vec3 from, mwi_vec3 to, const mw_bounds *box);
 
+/* Visits the triangles whose boxes overlap `box`. */
+typedef void mwi_overlap_visitor(void *data, uint32_t triangle);
+void mwi_bvh_overlaps(const mwi_bvh *bvh, const mw_bounds *box, mwi_overlap_visitor *visit,
+                      void *data);
+
 /* The nearest triangle, or MW_NONE if there are none. */
 mw_index mwi_bvh_nearest(const mwi_bvh *bvh, mwi_vec3 p, mwi_nearest *nearest);
 

@@ -45,6 +45,7 @@ typedef struct fixture {
     mw_scene *scene;
     mw_pose *pose;
     mw_model *model;
+    mw_world *world;
 
     /* After fixture_count_blocks. */
     long requests_left; /* up to the one that fails; 0 fails none */
@@ -63,7 +64,7 @@ void fixture_restart(fixture *f, const mw_context_opts *opts);
 /* Restarts on one thread, with an allocator that counts and can be made to fail. */
 void fixture_count_blocks(fixture *f);
 
-/* Frees the scene, the pose and the model, and forgets errors and warnings. */
+/* Frees the scene, the pose, the model and the world, and forgets errors and warnings. */
 void fixture_clear(fixture *f);
 
 /* Takes the scene over, in place of the one before, and poses it as stored. */

@@ -2,10 +2,37 @@
 #ifndef MWI_PHYSICS_SHAPES_SHAPE_H
 #define MWI_PHYSICS_SHAPES_SHAPE_H
 
-#include "base/job.h"
-#include "math/vec3.h"
+#include "physics/shapes/polytope.h"
+#include "physics/shapes/shell.h"
 
 #include <meshwright/shape.h>
+
+#include <stdatomic.h>
+
+/* All but `info` is measured from the centre of mass. */
+struct mw_shape {
+    mw_shape_info info;
+    mw_context *ctx;
+    atomic_size_t references;
+
+    mwi_polytope core;
+    double radius; /* round the core; only a sphere has one */
+    mwi_shell shell;
+
+    mwi_vec3 box_center; /* of its bounds */
+    mwi_vec3 half_size;
+    double reach; /* of the farthest point of its core or shell */
+
+    /* What tolerances are shares of: between half its thickness and its reach. Infinite for a mesh,
+     * where the other shape decides. */
+    double scale;
+
+    mwi_tensor inertia; /* for a mass of 1 */
+    mwi_tensor inverse_inertia;
+    bool is_isotropic;
+};
+
+mw_shape *mwi_shape_retain(const mw_shape *shape);
 
 mw_shape *mwi_shape_box(mwi_job *job, const char *name, const mw_bounds *box);
 mw_shape *mwi_shape_sphere(mwi_job *job, const char *name, mwi_vec3 center, double radius);

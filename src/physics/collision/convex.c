@@ -1,0 +1,170 @@
+/* Distances are by Gilbert, Johnson and Keerthi (1988). For an overlap, the second shape is lifted
+ * just clear along the best direction so far, and the nearest way back is a better one. That needs
+ * no expanding polytope, and shapes that touch exactly are no special case. */
+#include "physics/collision/convex.h"
+
+#include "math/triangle.h"
+
+#include <string.h>
+
+#define CLEARANCE 1e-4 /* of the scale */
+#define DEEP 0.02      /* of the scale: a hint that is this far in may lead to the wrong side */
+
+enum {
+    MOST_STEPS = 48,
+    MOST_LIFTS = 8,
+    CHEAP_SEARCH = 2048 /* faces times corners */
+};
+
+/* Points of the second shape less points of the first. */
+typedef struct simplex {
+    mwi_vec3 differences[3];
+    mwi_vec3 seconds[3];
+    double weights[3];
+    size_t count;
+    double squared_distance;
+} simplex;
+
+static double gap_along(const mwi_convex *a, const mwi_convex *b, mwi_vec3 normal) {
+    return mwi_dot(
+        normal, mwi_sub(mwi_convex_support(b, mwi_negate(normal)), mwi_convex_support(a, normal)));
+}
+
+static mwi_vec3 blend(const simplex *s, const mwi_vec3 *points) {
+    mwi_vec3 sum = {0, 0, 0};
+    for (size_t i = 0; i < s->count; i++) {
+        sum = mwi_add_scaled(sum, points[i], s->weights[i]);
+    }
+    return sum;
+}
+
+/* From the simplex's own shape where it can, since a short vector to it has lost most digits. */
+static mwi_vec3 direction_of(const simplex *s) {
+    const mwi_vec3 *p = s->differences;
+    if (s->count == 3) {
+        const mwi_vec3 normal = mwi_triangle_cross(p[0], p[1], p[2]);
+        return mwi_dot(normal, p[0]) < 0 ? mwi_negate(normal) : normal;
+    }
+    if (s->count == 2) {
+        const mwi_vec3 along = mwi_sub(p[1], p[0]);
+        return mwi_cross(mwi_cross(along, p[0]), along);
+    }
+    return p[0];
+}
+
+/* Keeps the part of a segment or a triangle that is nearest to the origin. */
+static void shrink(simplex *s) {
+    const mwi_vec3 origin = {0, 0, 0};
+    if (s->count == 2) {
+        s->weights[1] = mwi_segment_nearest(s->differences[0], s->differences[1], origin);
+        s->weights[0] = 1 - s->weights[1];
+    } else {
+        const mwi_nearest nearest = mwi_triangle_nearest(s->differences, origin);
+        memcpy(s->weights, nearest.weights, sizeof s->weights);
+    }
+    const size_t count = s->count;
+    s->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        s->differences[s->count] = s->differences[i];
+        s->seconds[s->count] = s->seconds[i];
+        s->weights[s->count] = s->weights[i];
+        s->count += s->weights[i] > 0;
+    }
+    const mwi_vec3 nearest = blend(s, s->differences);
+    s->squared_distance = mwi_dot(nearest, nearest);
+}
+
+/* The shapes are apart, so the origin is never inside four points. False if it came no nearer. */
+static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
+    const simplex before = *s;
+    const bool is_full = before.count == 3;
+    for (size_t place = is_full ? 0 : before.count; place <= before.count && place < 3; place++) {
+        simplex tried = before;
+        tried.differences[place] = difference;
+        tried.seconds[place] = second;
+        tried.count += !is_full;
+        shrink(&tried);
+        if (tried.squared_distance < s->squared_distance) {
+            *s = tried;
+        }
+    }
+    return s->squared_distance < before.squared_distance;
+}
+
+/* With the second shape moved by `lift`, which leaves the two apart. */
+static mwi_parting find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
+                                mwi_vec3 normal, double scale) {
+    simplex s = {.weights = {1}};
+    double gap = 0;
+    for (size_t step = 0;; step++) {
+        const mwi_vec3 second = mwi_convex_support(b, mwi_negate(normal));
+        const mwi_vec3 apart = mwi_sub(second, mwi_convex_support(a, normal));
+        const mwi_vec3 lifted = mwi_add(apart, lift);
+        gap = mwi_dot(apart, normal);
+        if (step == 0) {
+            s = (simplex){{lifted}, {second}, {1}, 1, mwi_dot(lifted, lifted)};
+        } else if (step == MOST_STEPS ||
+                   mwi_dot(mwi_sub(s.differences[0], lifted), normal) < 1e-11 * scale ||
+                   !add_point(&s, lifted, second)) {
+            break;
+        }
+        normal = mwi_unit_or(direction_of(&s), normal);
+    }
+    return (mwi_parting){normal, gap, blend(&s, s.seconds)};
+}
+
+static void try_direction(mwi_parting *best, mwi_vec3 normal, double gap) {
+    if (gap > best->gap) {
+        best->normal = normal;
+        best->gap = gap;
+    }
+}
+
+static void try_faces(const mwi_convex *own, const mwi_convex *other, double sign,
+                      mwi_parting *best) {
+    for (size_t i = 0; i < own->core->face_count; i++) {
+        const mwi_face *face = &own->core->faces[i];
+        const mwi_vec3 normal = mwi_convex_turn(own, face->normal);
+        const mwi_vec3 lowest = mwi_sub(mwi_convex_support(other, mwi_negate(normal)), own->origin);
+        try_direction(best, mwi_scale(normal, sign), mwi_dot(lowest, normal) - face->offset);
+    }
+}
+
+/* Gaps here are between the cores. */
+static mwi_parting first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
+                               double scale) {
+    mwi_parting best = {.gap = -HUGE_VAL};
+    if (mwi_dot(hint, hint) > 0) {
+        try_direction(&best, hint, gap_along(a, b, hint));
+    }
+    const size_t work =
+        a->core->face_count * b->core->corner_count + b->core->face_count * a->core->corner_count;
+    if (best.gap < -DEEP * scale && (work > CHEAP_SEARCH || work == 0)) {
+        const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
+        try_direction(&best, between, gap_along(a, b, between));
+    }
+    if (best.gap < -DEEP * scale) {
+        try_faces(a, b, 1, &best);
+        try_faces(b, a, -1, &best);
+    }
+    return best;
+}
+
+mwi_parting mwi_convex_part(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint, double enough,
+                            double scale) {
+    const double radii = a->radius + b->radius;
+    mwi_parting best = first_guess(a, b, hint, scale);
+    for (size_t i = 0; i < MOST_LIFTS && best.gap - radii <= enough; i++) {
+        const double lift = mwi_greater(CLEARANCE * scale - best.gap, 0);
+        const mwi_parting found =
+            find_nearest(a, b, mwi_scale(best.normal, lift), best.normal, scale);
+        const bool is_final = lift == 0 || found.gap < best.gap + 1e-9 * scale;
+        best.point = found.point;
+        try_direction(&best, found.normal, found.gap);
+        if (is_final) {
+            break;
+        }
+    }
+    best.gap -= radii;
+    return best;
+}

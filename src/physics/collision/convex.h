@@ -1,0 +1,44 @@
+/* A polytope in a place, and the direction that best parts two of them. */
+#ifndef MWI_PHYSICS_COLLISION_CONVEX_H
+#define MWI_PHYSICS_COLLISION_CONVEX_H
+
+#include "physics/shapes/polytope.h"
+
+typedef struct mwi_convex {
+    const mwi_polytope *core;
+    double radius;
+    mwi_vec3 axes[3];
+    mwi_vec3 origin;
+} mwi_convex;
+
+static inline mwi_vec3 mwi_convex_turn(const mwi_convex *c, mwi_vec3 local) {
+    return mwi_add_scaled(mwi_add_scaled(mwi_scale(c->axes[0], local.x), c->axes[1], local.y),
+                          c->axes[2], local.z);
+}
+
+static inline mwi_vec3 mwi_convex_turn_back(const mwi_convex *c, mwi_vec3 v) {
+    return (mwi_vec3){mwi_dot(v, c->axes[0]), mwi_dot(v, c->axes[1]), mwi_dot(v, c->axes[2])};
+}
+
+static inline mwi_vec3 mwi_convex_corner(const mwi_convex *c, size_t corner) {
+    return mwi_add(c->origin, mwi_convex_turn(c, c->core->corners[corner]));
+}
+
+/* The point of its core that is farthest along a direction. */
+static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 direction) {
+    return mwi_convex_corner(c, mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction)));
+}
+
+typedef struct mwi_parting {
+    mwi_vec3 normal; /* from the first towards the second */
+    double gap;      /* along it, between the surfaces; below 0 where they overlap */
+    mwi_vec3 point;  /* of the second's core, nearest to the first */
+} mwi_parting;
+
+/* The distance between two that are apart, or the shortest way out for two that overlap. It starts
+ * from `hint`, unless that is zero. Once the gap is known to be over `enough` it stops, and the
+ * result has no point. `scale` is the smaller one's. */
+mwi_parting mwi_convex_part(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint, double enough,
+                            double scale);
+
+#endif

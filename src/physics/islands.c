@@ -1,0 +1,137 @@
+/* Dynamic bodies that touch are an island, which falls asleep and wakes as one. */
+#include "base/sets.h"
+#include "physics/world.h"
+
+#define SECONDS_TO_SLEEP 0.5
+
+typedef struct island {
+    bool is_restless;
+    bool is_held; /* by something that is not dynamic */
+    bool is_drifting;
+} island;
+
+bool mwi_update_lists(mwi_job *job, mw_world *world) {
+    if (!world->lists_are_stale) {
+        return true;
+    }
+    world->awake.count = 0;
+    world->live_pairs.count = 0;
+    if (!MWI_RESERVE(job, &world->awake, world->count) ||
+        !MWI_RESERVE(job, &world->live_pairs, world->pairs.count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < world->count; i++) {
+        if (world->bodies[i].is_awake) {
+            world->awake.items[world->awake.count++] = i;
+        }
+    }
+    for (uint32_t i = 0; i < world->pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[i];
+        if (pair->place == 0 &&
+            (world->bodies[pair->first].is_awake || world->bodies[pair->second].is_awake)) {
+            world->live_pairs.items[world->live_pairs.count++] = i;
+        }
+    }
+    world->lists_are_stale = false;
+    world->plan_is_stale = true;
+    return true;
+}
+
+static void join_islands(const mw_world *world, uint32_t *parents) {
+    for (size_t i = 0; i < world->live_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+        if (pair->point_count > 0 && world->bodies[pair->first].type == MW_BODY_DYNAMIC &&
+            world->bodies[pair->second].type == MW_BODY_DYNAMIC) {
+            mwi_sets_join(parents, pair->first, pair->second);
+        }
+    }
+}
+
+static void survey_islands(const mw_world *world, uint32_t *parents, island *islands) {
+    for (size_t i = 0; i < world->awake.count; i++) {
+        const mwi_rigid *body = &world->bodies[world->awake.items[i]];
+        island *own = &islands[mwi_sets_find(parents, world->awake.items[i])];
+        own->is_restless |= body->seconds_at_rest < SECONDS_TO_SLEEP;
+        own->is_drifting |= mwi_length(body->velocity) + mwi_length(body->spin) > 0;
+    }
+    for (size_t i = 0; i < world->live_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+        const uint32_t ends[] = {pair->first, pair->second};
+        for (size_t k = 0; k < 2 && pair->point_count > 0; k++) {
+            const mwi_rigid *holder = &world->bodies[ends[k]];
+            island *held = &islands[mwi_sets_find(parents, ends[1 - k])];
+            held->is_held |= holder->type != MW_BODY_DYNAMIC && pair->manifold.age > 0;
+            held->is_restless |= holder->type == MW_BODY_ANIMATED && holder->is_awake;
+        }
+    }
+}
+
+static void put_to_sleep(mw_world *world, size_t index, uint32_t root) {
+    mwi_rigid *body = &world->bodies[index];
+    body->is_awake = false;
+    body->island = root;
+    body->velocity = body->spin = (mwi_vec3){0, 0, 0};
+    world->outlooks[index] = (mwi_outlook){.odometer = body->travelled};
+    world->lists_are_stale = true;
+    mwi_world_write_record(world, index);
+}
+
+/* An island that floats free keeps its momentum, however little. */
+bool mwi_fall_asleep(mwi_job *job, mw_world *world) {
+    uint32_t *parents = mwi_sets_create(job, world->count);
+    island *islands = mwi_alloc_zeroed(job, world->count, sizeof *islands);
+    if (parents != NULL && islands != NULL) {
+        join_islands(world, parents);
+        survey_islands(world, parents, islands);
+        for (size_t i = 0; i < world->awake.count; i++) {
+            const uint32_t root = mwi_sets_find(parents, world->awake.items[i]);
+            const island own = islands[root];
+            if (!own.is_restless && (own.is_held || !own.is_drifting)) {
+                put_to_sleep(world, world->awake.items[i], root);
+            }
+        }
+    }
+    mwi_free(job->ctx, parents);
+    mwi_free(job->ctx, islands);
+    return mwi_ok(job);
+}
+
+static void wake(mw_world *world, size_t body) {
+    world->bodies[body].is_awake = true;
+    world->bodies[body].seconds_at_rest = 0;
+    world->records[body].asleep = false;
+    world->lists_are_stale = true;
+}
+
+void mwi_wake_island(mw_world *world, size_t body) {
+    if (!mwi_rigid_is_asleep(&world->bodies[body])) {
+        return;
+    }
+    const uint32_t root = world->bodies[body].island;
+    for (size_t i = root; i < world->count; i++) {
+        if (mwi_rigid_is_asleep(&world->bodies[i]) && world->bodies[i].island == root) {
+            wake(world, i);
+        }
+    }
+}
+
+bool mwi_wake_touched(mwi_job *job, mw_world *world) {
+    bool *is_touched = mwi_alloc_zeroed(job, world->count, sizeof *is_touched);
+    if (is_touched == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < world->live_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+        const mwi_rigid *ends[] = {&world->bodies[pair->first], &world->bodies[pair->second]};
+        for (size_t k = 0; k < 2 && pair->point_count > 0; k++) {
+            is_touched[ends[k]->island] |= mwi_rigid_is_asleep(ends[k]);
+        }
+    }
+    for (size_t i = 0; i < world->count; i++) {
+        if (mwi_rigid_is_asleep(&world->bodies[i]) && is_touched[world->bodies[i].island]) {
+            wake(world, i);
+        }
+    }
+    mwi_free(job->ctx, is_touched);
+    return true;
+}

@@ -1,0 +1,165 @@
+/* Where a body is going, and taking it there. */
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "physics/world.h"
+
+#define WIDEST_TURN 0.25 /* radians that are taken in one piece */
+
+/* A body is at rest below these. The speed is also a share of its scale, a second. */
+#define RESTING_SPEED 0.01
+#define RESTING_SHARE 0.05
+#define RESTING_SPIN 0.02
+
+enum {
+    MOST_PIECES = 64,
+    MOST_REFINEMENTS = 24
+};
+
+static double turning_reach(const mwi_rigid *body, mwi_vec3 spin, double seconds) {
+    return mwi_lesser(mwi_length(spin) * seconds, 2) * body->shape->reach;
+}
+
+/* All that it may come near in so many substeps, if it keeps its course. */
+mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
+    const mw_shape *shape = world->bodies[body].shape;
+    const mwi_outlook *outlook = &world->outlooks[body];
+    mwi_vec3 axes[3];
+    mwi_quat_to_axes(world->states[body].rotation, axes);
+    mwi_vec3 middle = world->states[body].center;
+    mwi_vec3 half = shape->half_size;
+    if (shape->radius == 0) {
+        const double sizes[3] = {half.x, half.y, half.z};
+        middle = mwi_add(middle, mwi_quat_rotate(world->states[body].rotation, shape->box_center));
+        half = (mwi_vec3){0, 0, 0};
+        for (size_t k = 0; k < 3; k++) {
+            const mwi_vec3 axis = {fabs(axes[k].x), fabs(axes[k].y), fabs(axes[k].z)};
+            half = mwi_add_scaled(half, axis, sizes[k]);
+        }
+    }
+    mw_bounds box;
+    mwi_vec3_store(box.low, mwi_sub(middle, half));
+    mwi_vec3_store(box.high, mwi_add(middle, half));
+    mwi_bounds_sweep(&box, mwi_scale(outlook->shift, substeps));
+    const bool is_dynamic = world->bodies[body].type == MW_BODY_DYNAMIC;
+    const double turning = mwi_lesser(outlook->leeway * substeps, outlook->leeway + shape->reach);
+    mwi_bounds_grow(&box, turning + (is_dynamic ? mwi_margin(world, shape->scale) : 0));
+    return box;
+}
+
+typedef struct looking {
+    mw_world *world;
+    atomic_bool may_leave;
+} looking;
+
+static void look_range(void *data, size_t begin, size_t end) {
+    looking *work = data;
+    mw_world *world = work->world;
+    bool may_leave = false;
+    for (size_t i = begin; i < end; i++) {
+        const size_t index = world->awake.items[i];
+        const mwi_rigid *body = &world->bodies[index];
+        mwi_outlook *outlook = &world->outlooks[index];
+        outlook->shift = mwi_scale(body->velocity, world->substep);
+        outlook->leeway = turning_reach(body, body->spin, world->substep) + body->stray;
+        outlook->odometer = body->travelled + mwi_length(outlook->shift) + outlook->leeway;
+        const mw_bounds box = mwi_body_bounds(world, index, 1);
+        may_leave |= !mwi_bounds_contain(&world->territories[index], &box);
+    }
+    if (may_leave) {
+        work->may_leave = true;
+    }
+}
+
+bool mwi_look_ahead(mw_world *world) {
+    looking work = {world, world->paired_count < world->count};
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, look_range, &work);
+    return work.may_leave;
+}
+
+/* tan(x) ÷ x from x², to the last bit for x up to half the widest turn. The C library's last bit
+ * depends on the processor. */
+static double tangent_ratio(double squared) {
+    static const double terms[] = {
+        929569.0 / 638512875, 21844.0 / 6081075, 1382.0 / 155925, 62.0 / 2835,
+        17.0 / 315,           2.0 / 15,          1.0 / 3,         1};
+    double sum = 0;
+    for (size_t i = 0; i < MWI_COUNT(terms); i++) {
+        sum = sum * squared + terms[i];
+    }
+    return sum;
+}
+
+/* The spin halfway through a free turn, in the body's frame: ω̄ = ω - t I⁻¹ (ω̄ × I ω̄). The triangle
+ * inequality between a solid's moments makes this converge, however thin it is. */
+static mwi_vec3 spin_at_midpoint(const mw_shape *shape, mwi_vec3 spin, double half_time) {
+    mwi_vec3 middle = spin;
+    for (size_t i = 0; i < MOST_REFINEMENTS && !shape->is_isotropic; i++) {
+        const mwi_vec3 torque = mwi_cross(middle, mwi_tensor_apply(&shape->inertia, middle));
+        const mwi_vec3 next =
+            mwi_add_scaled(spin, mwi_tensor_apply(&shape->inverse_inertia, torque), -half_time);
+        const mwi_vec3 change = mwi_sub(next, middle);
+        middle = next;
+        if (mwi_dot(change, change) <= 1e-24 * mwi_dot(spin, spin)) {
+            break;
+        }
+    }
+    return middle;
+}
+
+/* The implicit midpoint rule with a Cayley turn keeps both the angular momentum and the energy.
+ * Its time is stretched by tan(x) ÷ x, which makes a steady turn the exact exponential. `spin` is
+ * in the body's frame. */
+static void turn(const mwi_rigid *body, double seconds, mwi_quat *rotation, mwi_vec3 *spin) {
+    const double angle = mwi_length(*spin) * seconds;
+    const double pieces = angle < WIDEST_TURN ? 1 : fmin(ceil(angle / WIDEST_TURN), MOST_PIECES);
+    const double half_time = seconds / mwi_greater(pieces, angle / WIDEST_TURN) / 2;
+    for (size_t i = 0; i < (size_t)pieces; i++) {
+        const double time =
+            half_time * tangent_ratio(mwi_dot(*spin, *spin) * half_time * half_time);
+        const mwi_vec3 middle =
+            body->type == MW_BODY_DYNAMIC ? spin_at_midpoint(body->shape, *spin, time) : *spin;
+        const mwi_vec3 axis = mwi_scale(middle, time);
+        const mwi_quat turned = mwi_quat_multiply(*rotation, (mwi_quat){axis.x, axis.y, axis.z, 1});
+        *rotation = mwi_quat_scale(turned, 1 / mwi_quat_length(turned));
+        *spin = mwi_sub(mwi_scale(middle, 2), *spin);
+    }
+}
+
+static bool is_at_rest(const mwi_rigid *body) {
+    const double speed = mwi_lesser(RESTING_SPEED, RESTING_SHARE * body->shape->scale);
+    return mwi_dot(body->velocity, body->velocity) < speed * speed &&
+           mwi_dot(body->spin, body->spin) < RESTING_SPIN * RESTING_SPIN;
+}
+
+/* It moves at the velocity `during`, and is left with the one `after`. In free flight that is the
+ * mean of the two ends, so a throw is an exact parabola. */
+void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *during,
+                      const mwi_velocity *after) {
+    mwi_rigid *rigid = &world->bodies[body];
+    mwi_state *state = &world->states[body];
+    const double h = world->substep;
+    const bool is_dynamic = rigid->type == MW_BODY_DYNAMIC;
+    const double lag = is_dynamic && during->load == 0 ? h / 2 : 0;
+    const mwi_vec3 shift = mwi_scale(mwi_add_scaled(during->linear, world->gravity, -lag), h);
+    state->center = mwi_add(state->center, shift);
+    rigid->travelled += mwi_length(shift) + turning_reach(rigid, during->angular, h);
+    rigid->stray = 0;
+
+    mwi_vec3 spin = mwi_quat_rotate_back(state->rotation, during->angular);
+    const mwi_vec3 change =
+        mwi_quat_rotate_back(state->rotation, mwi_sub(after->angular, during->angular));
+    turn(rigid, h, &state->rotation, &spin);
+    if (!is_dynamic) {
+        return;
+    }
+    rigid->velocity = after->linear;
+    rigid->spin = after->angular;
+    if (!rigid->shape->is_isotropic) {
+        const mwi_tensor turned =
+            mwi_tensor_rotate(&rigid->shape->inverse_inertia, state->rotation);
+        state->inverse_inertia = mwi_tensor_scale(&turned, state->inverse_mass);
+        rigid->spin = mwi_quat_rotate(state->rotation, mwi_add(spin, change));
+    }
+    const bool is_still = is_at_rest(rigid) && mwi_length(shift) < RESTING_SPEED * h;
+    rigid->seconds_at_rest = is_still ? rigid->seconds_at_rest + h : 0;
+}

@@ -1,0 +1,205 @@
+/* The broad phase. Each body has a territory, a box with room for some substeps of its motion, and
+ * two bodies are a pair while their territories overlap. */
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "physics/world.h"
+
+#define SUBSTEPS_AHEAD 12.0
+#define ROOM 0.04 /* of a body's reach */
+
+typedef struct search {
+    mw_world *world;
+    mw_bounds *boxes; /* the new territories */
+    bool *is_new;
+    mwi_numbers movers;
+    mwi_bvh tree;
+    mwi_numbers *found; /* for each run of movers, two bodies for each new pair */
+} search;
+
+/* A body keeps its territory if that will do for a while, and is not far too large. */
+static void claim_territory(search *work, size_t body) {
+    const mw_world *world = work->world;
+    const mw_bounds *old = &world->territories[body];
+    work->boxes[body] = *old;
+    if (body < world->paired_count && !world->bodies[body].is_awake) {
+        return;
+    }
+    const mw_bounds soon = mwi_body_bounds(world, body, SUBSTEPS_AHEAD / 2);
+    mw_bounds box = mwi_body_bounds(world, body, SUBSTEPS_AHEAD);
+    if (world->bodies[body].type != MW_BODY_STATIC) {
+        mwi_bounds_grow(
+            &box, ROOM * (world->bodies[body].shape->reach + world->bodies[body].shape->radius));
+    }
+    if (!mwi_bounds_contain(old, &soon) ||
+        mwi_length(mwi_bounds_size(old)) > 1.2 * mwi_length(mwi_bounds_size(&box))) {
+        work->boxes[body] = box;
+        work->is_new[body] = true;
+    }
+}
+
+static void claim_range(void *data, size_t begin, size_t end) {
+    for (size_t body = mwi_max(begin, 1); body < end; body++) {
+        claim_territory(data, body);
+    }
+}
+
+/* The tree is one of triangles, so a box is its two corners and its centre. */
+static bool plant_tree(mwi_job *job, search *work, double *points, uint32_t *corners) {
+    const size_t count = mw_world_body_count(work->world);
+    for (size_t i = 0; i < count; i++) {
+        const mw_bounds *box = &work->boxes[i + 1];
+        memcpy(points + 9 * i, box, sizeof *box);
+        mwi_vec3_store(points + 9 * i + 6, mwi_bounds_centre(box));
+    }
+    for (uint32_t i = 0; i < 3 * count; i++) {
+        corners[i] = i;
+    }
+    return mwi_bvh_create(job, points, corners, count, &work->tree);
+}
+
+static bool are_near(const mw_world *world, const mw_bounds *boxes, size_t first, size_t second) {
+    if (first == MWI_GROUND) {
+        return world->opts.ground && boxes[second].low[1] <= world->opts.ground_height;
+    }
+    return mwi_bounds_overlap(&boxes[first], &boxes[second]);
+}
+
+/* A sphere comes second, and a mesh first. */
+static double size_of(const mwi_rigid *body) {
+    return body->shape == NULL || mwi_is_shell(body->shape) ? HUGE_VAL : body->shape->reach;
+}
+
+typedef struct query {
+    mwi_job *job;
+    const search *work;
+    uint32_t body;
+    mwi_numbers *found;
+} query;
+
+static void consider(const query *q, uint32_t other) {
+    const mw_world *world = q->work->world;
+    const mwi_rigid *own = &world->bodies[q->body];
+    const mwi_rigid *theirs = &world->bodies[other];
+    const bool is_theirs_to_find = q->work->is_new[other] && other >= q->body;
+    if (is_theirs_to_find || (own->type != MW_BODY_DYNAMIC && theirs->type != MW_BODY_DYNAMIC) ||
+        are_near(world, world->territories, other, q->body)) {
+        return;
+    }
+    uint32_t *both = MWI_EXTEND(q->job, q->found, 2);
+    if (both != NULL) {
+        const bool is_second = size_of(own) <= size_of(theirs);
+        both[is_second] = q->body;
+        both[!is_second] = other;
+    }
+}
+
+static void consider_box(void *data, uint32_t box) {
+    consider(data, box + 1);
+}
+
+static bool search_run(mwi_job *job, void *data, size_t run) {
+    const search *work = data;
+    const size_t end = mwi_min((run + 1) * MWI_BODY_GRAIN, work->movers.count);
+    for (size_t i = run * MWI_BODY_GRAIN; i < end && mwi_ok(job); i++) {
+        query q = {job, work, work->movers.items[i], &work->found[run]};
+        if (are_near(work->world, work->boxes, MWI_GROUND, q.body)) {
+            consider(&q, MWI_GROUND);
+        }
+        mwi_bvh_overlaps(&work->tree, &work->boxes[q.body], consider_box, &q);
+    }
+    return mwi_ok(job);
+}
+
+static void drop_parted_pairs(const search *work) {
+    mw_world *world = work->world;
+    size_t kept = 0;
+    for (size_t i = 0; i < world->pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[i];
+        if (are_near(world, work->boxes, pair->first, pair->second) && kept++ != i) {
+            world->pairs.items[kept - 1] = *pair;
+        }
+    }
+    world->pairs.count = kept;
+}
+
+static size_t row_length(const mw_world *world, const uint32_t bodies[2]) {
+    return mwi_row_length(world, &(mwi_pair){.first = bodies[0]});
+}
+
+/* Nothing changes until there is room for all of it. */
+static bool adopt(mwi_job *job, const search *work, size_t runs) {
+    mw_world *world = work->world;
+    size_t more = 0;
+    for (const mwi_numbers *found = work->found; found < work->found + runs; found++) {
+        for (size_t i = 0; i < found->count; i += 2) {
+            more += row_length(world, found->items + i);
+        }
+    }
+    if (world->pairs.count + more > job->ctx->opts.max_objects) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "%zu pairs of bodies are near each other, which is over the limit: do many "
+                        "start in one place?",
+                        world->pairs.count + more);
+    }
+    if (!MWI_RESERVE(job, &world->pairs, more)) {
+        return false;
+    }
+    drop_parted_pairs(work);
+    for (const mwi_numbers *found = work->found; found < work->found + runs; found++) {
+        for (const uint32_t *both = found->items;
+             both != NULL && both < found->items + found->count; both += 2) {
+            for (uint32_t place = 0; place < row_length(world, both); place++) {
+                world->pairs.items[world->pairs.count++] = (mwi_pair){.first = both[0],
+                                                                      .second = both[1],
+                                                                      .place = place,
+                                                                      .due = -1,
+                                                                      .allowance = -1};
+            }
+        }
+    }
+    memcpy(world->territories, work->boxes, world->count * sizeof *work->boxes);
+    world->paired_count = world->count;
+    world->lists_are_stale = true;
+    return true;
+}
+
+static void search_tree(mwi_job *job, search *work) {
+    for (uint32_t body = 0; body < work->world->count; body++) {
+        if (work->is_new[body]) {
+            work->movers.items[work->movers.count++] = body;
+        }
+    }
+    const size_t runs = (work->movers.count + MWI_BODY_GRAIN - 1) / MWI_BODY_GRAIN;
+    work->found = mwi_alloc_zeroed(job, runs, sizeof *work->found);
+    if (work->found == NULL) {
+        return;
+    }
+    if (mwi_parallel_tasks(job, NULL, runs, search_run, work)) {
+        adopt(job, work, runs);
+    }
+    for (size_t i = 0; i < runs; i++) {
+        mwi_free(job->ctx, work->found[i].items);
+    }
+    mwi_free(job->ctx, work->found);
+}
+
+bool mwi_find_pairs(mwi_job *job, mw_world *world) {
+    search work = {.world = world,
+                   .boxes = mwi_alloc_zeroed(job, world->count, sizeof(mw_bounds)),
+                   .is_new = mwi_alloc_zeroed(job, world->count, sizeof(bool))};
+    double *points = mwi_alloc(job, world->count, 9 * sizeof *points);
+    uint32_t *corners = mwi_alloc(job, world->count, 3 * sizeof *corners);
+    if (work.boxes != NULL && work.is_new != NULL && points != NULL && corners != NULL &&
+        MWI_RESERVE(job, &work.movers, world->count)) {
+        mwi_parallel_for(job->ctx, world->count, MWI_BODY_GRAIN, claim_range, &work);
+        if (plant_tree(job, &work, points, corners)) {
+            search_tree(job, &work);
+        }
+    }
+    mwi_bvh_free(job->ctx, &work.tree);
+    void *const blocks[] = {work.boxes, work.is_new, work.movers.items, points, corners};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(job->ctx, blocks[i]);
+    }
+    return mwi_ok(job);
+}

@@ -1,0 +1,140 @@
+#include "physics/shapes/polytope.h"
+
+#include "base/memory.h"
+#include "base/sort.h"
+
+#include <stdlib.h>
+
+/* Of the hull's radius: well over the rounding in a file's floats, and in the hull's grid. */
+#define FLATNESS 4e-5
+
+typedef struct joining {
+    mwi_job *job;
+    const mwi_hull *hull;
+    mwi_polytope *polytope;
+    double tolerance;
+    MWI_LIST(uint8_t) loops;
+} joining;
+
+/* A corner as it is seen from in front of a face. */
+typedef struct shadow {
+    double x, y;
+    uint8_t corner;
+} shadow;
+
+static int compare_shadows(const void *left, const void *right) {
+    const shadow *a = left;
+    const shadow *b = right;
+    if (a->x != b->x) {
+        return a->x < b->x ? -1 : 1;
+    }
+    return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : a->corner - b->corner;
+}
+
+static double left_turn(shadow a, shadow b, shadow c) {
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+/* Andrew's monotone chain. `outline` has room for twice as many. */
+static size_t find_outline(shadow *shadows, size_t count, shadow *outline) {
+    qsort(shadows, count, sizeof *shadows, compare_shadows);
+    size_t length = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const size_t start = length;
+        for (size_t i = 0; i < count; i++) {
+            const shadow next = shadows[side == 0 ? i : count - 1 - i];
+            while (length >= start + 2 &&
+                   left_turn(outline[length - 2], outline[length - 1], next) <= 0) {
+                length--;
+            }
+            outline[length++] = next;
+        }
+        length -= length > start;
+    }
+    return length;
+}
+
+static bool lies_in(const joining *work, const mwi_face *face, size_t corner) {
+    return mwi_dot(work->hull->corners[corner], face->normal) >= face->offset - work->tolerance;
+}
+
+static mwi_face face_towards(const joining *work, mwi_vec3 normal) {
+    const mwi_vec3 top = work->hull->corners[mwi_polytope_support(work->polytope, normal)];
+    return (mwi_face){normal, mwi_dot(top, normal), (uint32_t)work->loops.count, 0};
+}
+
+static void add_face(joining *work, mwi_vec3 normal) {
+    mwi_face face = face_towards(work, normal);
+    const mwi_vec3 x = mwi_perpendicular(normal);
+    const mwi_vec3 y = mwi_cross(normal, x);
+    shadow shadows[MWI_MOST_CORNERS];
+    size_t count = 0;
+    for (size_t i = 0; i < work->hull->corner_count; i++) {
+        const mwi_vec3 corner = work->hull->corners[i];
+        if (lies_in(work, &face, i)) {
+            shadows[count++] = (shadow){mwi_dot(corner, x), mwi_dot(corner, y), (uint8_t)i};
+        }
+    }
+    shadow outline[2 * MWI_MOST_CORNERS];
+    face.count = (uint32_t)find_outline(shadows, count, outline);
+    uint8_t *loop = face.count >= 3 ? MWI_EXTEND(work->job, &work->loops, face.count) : NULL;
+    if (loop != NULL) {
+        for (size_t i = 0; i < face.count; i++) {
+            loop[i] = outline[i].corner;
+        }
+        work->polytope->faces[work->polytope->face_count++] = face;
+    }
+}
+
+static bool is_covered(const joining *work, const uint8_t triangle[3]) {
+    for (size_t i = 0; i < work->polytope->face_count; i++) {
+        const mwi_face *face = &work->polytope->faces[i];
+        if (lies_in(work, face, triangle[0]) && lies_in(work, face, triangle[1]) &&
+            lies_in(work, face, triangle[2])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The largest triangles go first, since their planes are the surest. */
+static void join_triangles(joining *work, double radius) {
+    const mwi_hull *hull = work->hull;
+    uint64_t order[MWI_MOST_TRIANGLES];
+    uint64_t spare[MWI_MOST_TRIANGLES];
+    for (size_t i = 0; i < hull->triangle_count; i++) {
+        const double area = mwi_length(mwi_hull_cross(hull, i)) / (radius * radius);
+        order[i] = mwi_keyed(~mwi_float_key((float)area), (uint32_t)i);
+    }
+    mwi_sort_keyed(order, spare, hull->triangle_count);
+    for (size_t i = 0; i < hull->triangle_count; i++) {
+        const size_t triangle = (uint32_t)order[i];
+        if (!is_covered(work, hull->triangles[triangle])) {
+            add_face(work, mwi_unit(mwi_hull_cross(hull, triangle)));
+        }
+    }
+}
+
+bool mwi_polytope_create(mwi_job *job, const mwi_hull *hull, mwi_polytope *polytope) {
+    *polytope = (mwi_polytope){.corners = mwi_alloc(job, hull->corner_count, sizeof(mwi_vec3)),
+                               .corner_count = hull->corner_count,
+                               .faces = mwi_alloc(job, hull->triangle_count, sizeof(mwi_face))};
+    if (polytope->corners == NULL || polytope->faces == NULL) {
+        return false;
+    }
+    double radius = 0;
+    for (size_t i = 0; i < hull->corner_count; i++) {
+        polytope->corners[i] = hull->corners[i];
+        radius = fmax(radius, mwi_length(hull->corners[i]));
+    }
+    joining work = {.job = job, .hull = hull, .polytope = polytope, .tolerance = FLATNESS * radius};
+    join_triangles(&work, radius);
+    polytope->loops = work.loops.items;
+    return mwi_ok(job);
+}
+
+void mwi_polytope_free(const mw_context *ctx, mwi_polytope *polytope) {
+    mwi_free(ctx, polytope->corners);
+    mwi_free(ctx, polytope->faces);
+    mwi_free(ctx, polytope->loops);
+}

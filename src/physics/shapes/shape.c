@@ -1,0 +1,233 @@
+#include "physics/shapes/shape.h"
+
+#include "math/bounds.h"
+
+/* Inertia goes with the fifth power of a length, and its determinant with far more. */
+#define SMALLEST 1e-12
+#define LARGEST 1e12
+
+static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) {
+    if (!mwi_all_finite(bounds->low, 3) || !mwi_all_finite(bounds->high, 3)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "%s has no points, or one that is not finite",
+                        name);
+    }
+    const mwi_vec3 size = mwi_bounds_size(bounds);
+    if (size.x < 0 || size.y < 0 || size.z < 0 || mwi_length(size) < SMALLEST ||
+        mwi_length(size) > LARGEST) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT,
+                        "%s measures %g by %g by %g m, and a body must be from %g to %g m across",
+                        name, size.x, size.y, size.z, SMALLEST, LARGEST);
+    }
+    return true;
+}
+
+/* Empty if a point is not finite. */
+static mw_bounds bounds_of(const double *points, size_t count) {
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < count; i++) {
+        mwi_bounds_add(&bounds, mwi_vec3_at(points, i));
+    }
+    return mwi_all_finite(points, 3 * count) ? bounds : mwi_bounds_empty();
+}
+
+static mw_shape *begin_shape(mwi_job *job, mw_shape_kind kind, const mw_bounds *bounds,
+                             mwi_vec3 center) {
+    mw_shape *shape = mwi_alloc_zeroed(job, 1, sizeof *shape);
+    if (shape != NULL) {
+        shape->ctx = job->ctx;
+        atomic_init(&shape->references, 1);
+        shape->info = (mw_shape_info){.kind = kind, .bounds = *bounds};
+        mwi_vec3_store(shape->info.center, center);
+        shape->box_center = mwi_sub(mwi_bounds_centre(bounds), center);
+        shape->half_size = mwi_scale(mwi_bounds_size(bounds), 0.5);
+    }
+    return shape;
+}
+
+static mw_shape *end_shape(mwi_job *job, mw_shape *shape) {
+    if (!mwi_ok(job)) {
+        mw_shape_free(shape);
+        return NULL;
+    }
+    return shape;
+}
+
+static void set_mass(mw_shape *shape, double volume, mwi_tensor t) {
+    shape->info.volume = volume;
+    memcpy(shape->info.inertia, (double[]){t.xx, t.xy, t.xz, t.xy, t.yy, t.yz, t.xz, t.yz, t.zz},
+           sizeof shape->info.inertia);
+    shape->inertia = t;
+    shape->inverse_inertia = mwi_tensor_invert(&t);
+    const double unevenness =
+        fabs(t.xx - t.yy) + fabs(t.xx - t.zz) + fabs(t.xy) + fabs(t.xz) + fabs(t.yz);
+    shape->is_isotropic = unevenness < 1e-13 * t.xx;
+}
+
+static void measure_core(mw_shape *shape) {
+    double inner = HUGE_VAL;
+    for (size_t i = 0; i < shape->core.corner_count; i++) {
+        shape->reach = fmax(shape->reach, mwi_length(shape->core.corners[i]));
+    }
+    for (size_t i = 0; i < shape->core.face_count; i++) {
+        inner = fmin(inner, shape->core.faces[i].offset);
+    }
+    shape->scale = sqrt(inner * shape->reach);
+}
+
+static void warn_of_hull(mwi_job *job, const char *name, const mwi_hull *hull) {
+    if (hull->thickened_to > 0) {
+        mwi_warn(job, "shape-thickened", "%s is flat, and was given a thickness of %.3g m", name,
+                 hull->thickened_to);
+    }
+    if (hull->left_out > 0) {
+        mwi_warn(job, "shape-approximated",
+                 "the hull of %s was cut to %d corners, and leaves out up to %.2g m", name,
+                 MWI_MOST_CORNERS, hull->left_out);
+    }
+}
+
+static mw_shape *shape_of_hull(mwi_job *job, const char *name, mw_shape_kind kind, mwi_hull *hull,
+                               mwi_solid solid) {
+    warn_of_hull(job, name, hull);
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < hull->corner_count; i++) {
+        mwi_bounds_add(&bounds, hull->corners[i]);
+        hull->corners[i] = mwi_sub(hull->corners[i], solid.center);
+    }
+    mw_shape *shape = begin_shape(job, kind, &bounds, solid.center);
+    if (shape != NULL && mwi_polytope_create(job, hull, &shape->core)) {
+        set_mass(shape, solid.volume, solid.inertia);
+        measure_core(shape);
+    }
+    return end_shape(job, shape);
+}
+
+mw_shape *mwi_shape_box(mwi_job *job, const char *name, const mw_bounds *box) {
+    if (!check_size(job, name, box)) {
+        return NULL;
+    }
+    mwi_hull hull;
+    mwi_hull_of_box(box, &hull);
+    const mwi_vec3 size = mwi_sub(hull.corners[7], hull.corners[0]);
+    const mwi_vec3 spread = {size.x * size.x / 12, size.y * size.y / 12, size.z * size.z / 12};
+    const mwi_tensor inertia = {
+        .xx = spread.y + spread.z, .yy = spread.x + spread.z, .zz = spread.x + spread.y};
+    const mwi_solid solid = {size.x * size.y * size.z, mwi_bounds_centre(box), inertia};
+    return shape_of_hull(job, name, MW_SHAPE_BOX, &hull, solid);
+}
+
+mw_shape *mwi_shape_hull(mwi_job *job, const char *name, const double *points, size_t count) {
+    const mw_bounds bounds = bounds_of(points, count);
+    mwi_hull hull;
+    if (count > MW_NONE / 4) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "%s has too many points for a hull", name);
+        return NULL;
+    }
+    if (!check_size(job, name, &bounds) || !mwi_hull_of_points(job, points, count, &hull)) {
+        return NULL;
+    }
+    return shape_of_hull(job, name, MW_SHAPE_HULL, &hull, mwi_hull_measure(&hull));
+}
+
+mw_shape *mwi_shape_sphere(mwi_job *job, const char *name, mwi_vec3 center, double radius) {
+    mw_bounds bounds = mwi_bounds_empty();
+    mwi_bounds_add(&bounds, center);
+    mwi_bounds_grow(&bounds, radius);
+    mw_shape *shape =
+        check_size(job, name, &bounds) ? begin_shape(job, MW_SHAPE_SPHERE, &bounds, center) : NULL;
+    if (shape != NULL) {
+        const double moment = 0.4 * radius * radius;
+        set_mass(shape, 4 * MWI_PI / 3 * radius * radius * radius,
+                 (mwi_tensor){.xx = moment, .yy = moment, .zz = moment});
+        shape->core.corners = mwi_alloc_zeroed(job, 1, sizeof(mwi_vec3));
+        shape->core.corner_count = 1;
+        shape->radius = radius;
+        shape->scale = radius;
+    }
+    return end_shape(job, shape);
+}
+
+static bool check_triangles(mwi_job *job, const char *name, size_t point_count,
+                            const uint32_t *triangles, size_t triangle_count) {
+    if (point_count >= MW_NONE || triangle_count >= MW_NONE / 3) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "%s has too many triangles to collide with", name);
+    }
+    for (size_t i = 0; i < 3 * triangle_count; i++) {
+        if (triangles[i] >= point_count) {
+            return mwi_fail(job, MW_ERROR_ARGUMENT, "triangle %zu of %s names point %u of %zu",
+                            i / 3, name, triangles[i], point_count);
+        }
+    }
+    return true;
+}
+
+mw_shape *mwi_shape_mesh(mwi_job *job, const char *name, const double *points, size_t point_count,
+                         const uint32_t *triangles, size_t triangle_count) {
+    const mw_bounds bounds = bounds_of(points, point_count);
+    if (!check_size(job, name, &bounds) ||
+        !check_triangles(job, name, point_count, triangles, triangle_count)) {
+        return NULL;
+    }
+    const mwi_vec3 center = mwi_bounds_centre(&bounds);
+    mw_shape *shape = begin_shape(job, MW_SHAPE_MESH, &bounds, center);
+    if (shape != NULL && mwi_shell_create(job, points, point_count, center, triangles,
+                                          triangle_count, &shape->shell)) {
+        shape->reach = mwi_length(shape->half_size);
+        shape->scale = HUGE_VAL;
+        shape->is_isotropic = true;
+        if (shape->shell.triangle_count == 0) {
+            mwi_set_error(job, MW_ERROR_ARGUMENT, "%s has no triangle with an area", name);
+        }
+    }
+    return end_shape(job, shape);
+}
+
+mw_shape *mwi_shape_retain(const mw_shape *shape) {
+    mw_shape *shared = (mw_shape *)shape;
+    atomic_fetch_add_explicit(&shared->references, 1, memory_order_relaxed);
+    return shared;
+}
+
+void mw_shape_free(mw_shape *shape) {
+    if (shape != NULL && atomic_fetch_sub(&shape->references, 1) == 1) {
+        mwi_polytope_free(shape->ctx, &shape->core);
+        mwi_shell_free(shape->ctx, &shape->shell);
+        mwi_free(shape->ctx, shape);
+    }
+}
+
+const mw_shape_info *mw_shape_get_info(const mw_shape *shape) {
+    return &shape->info;
+}
+
+/* A strict context fails the job only as it ends. */
+static mw_shape *hand_over(mwi_job *job, mw_shape *shape, mw_error *err) {
+    mwi_job_end(job, err);
+    return end_shape(job, shape);
+}
+
+mw_shape *mw_shape_create_box(mw_context *ctx, const mw_bounds *box, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    return hand_over(&job, mwi_shape_box(&job, "the box", box), err);
+}
+
+mw_shape *mw_shape_create_sphere(mw_context *ctx, const double center[3], double radius,
+                                 mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    const mwi_vec3 at = center != NULL ? mwi_vec3_load(center) : (mwi_vec3){0, 0, 0};
+    return hand_over(&job, mwi_shape_sphere(&job, "the sphere", at, radius), err);
+}
+
+mw_shape *mw_shape_create_hull(mw_context *ctx, const double *points, size_t point_count,
+                               mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    return hand_over(&job, mwi_shape_hull(&job, "the shape", points, point_count), err);
+}
+
+mw_shape *mw_shape_create_mesh(mw_context *ctx, const double *points, size_t point_count,
+                               const uint32_t *triangles, size_t triangle_count, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    return hand_over(
+        &job, mwi_shape_mesh(&job, "the mesh", points, point_count, triangles, triangle_count),
+        err);
+}

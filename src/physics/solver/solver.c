@@ -1,0 +1,178 @@
+/* The order of the solver's stages, and how often each is repeated. */
+#include "physics/solver/solver.h"
+
+#include "base/threads.h"
+#include "math/triangle.h"
+
+#define STRAY 0.25 /* of a body's scale: how far off its course it may go unseen */
+
+enum {
+    /* A stage is repeated while it changes much, for up to this many contacts in all. So a small
+     * scene is solved all but exactly, at a cost that nobody notices. */
+    CONTACTS_TO_SPEND = 2048,
+    MOST_PASSES = 32,
+    FIRST_PASSES = 256, /* with no forces to start from, a stack would sink before it stood */
+    MOST_BOUNCES = 16,
+    FEWEST_SHOVES = 2
+};
+
+typedef struct sweeping {
+    const mw_world *world;
+    const mwi_slab *slabs;
+    mwi_stage stage;
+    atomic_bool outcome;
+} sweeping;
+
+static void sweep_slabs(void *data, size_t begin, size_t end) {
+    sweeping *work = data;
+    bool (*solve)(const mw_world *, mwi_slab, mwi_stage) = mwi_solve_slab_portable;
+#if MWI_HAS_AVX2
+    solve = work->world->ctx->use_avx2 ? mwi_solve_slab_avx2 : solve;
+#endif
+    for (size_t i = begin; i < end; i++) {
+        if (solve(work->world, work->slabs[i], work->stage)) {
+            work->outcome = true;
+        }
+    }
+}
+
+/* The stages that change no velocity need no waves. */
+static bool sweep(const mw_world *world, mwi_stage stage) {
+    const mwi_plan *plan = &world->solver->plan;
+    const bool has_waves = stage != MWI_PREPARE && stage != MWI_STORE;
+    sweeping work = {.world = world, .stage = stage};
+    for (size_t wave = 0, first = 0; first < plan->slab_count; wave++) {
+        const size_t end = has_waves ? plan->wave_ends[wave] : plan->slab_count;
+        work.slabs = plan->slabs + first;
+        mwi_parallel_for(world->ctx, end - first, 1, sweep_slabs, &work);
+        first = end;
+    }
+    return work.outcome;
+}
+
+static void repeat(const mw_world *world, mwi_stage stage, size_t most) {
+    bool changing = true;
+    for (size_t pass = 0; pass < most && changing; pass++) {
+        changing = sweep(world, stage);
+    }
+}
+
+static size_t affordable_passes(const mw_world *world) {
+    const size_t contacts = mwi_max(world->solver->plan.contact_count, 1);
+    return mwi_min(1 + CONTACTS_TO_SPEND / contacts, MOST_PASSES);
+}
+
+/* Bodies that are not awake keep a velocity of zero here. */
+static bool clear_velocities(mwi_job *job, const mw_world *world) {
+    mwi_solver *solver = world->solver;
+    if (!MWI_RESERVE(job, &solver->velocities, world->count) ||
+        !MWI_RESERVE(job, &solver->moves, world->count) ||
+        !MWI_RESERVE(job, &solver->shoves, world->count)) {
+        return false;
+    }
+    memset(solver->velocities.items, 0, world->count * sizeof(mwi_velocity));
+    return true;
+}
+
+bool mwi_solver_begin(mwi_job *job, mw_world *world) {
+    mwi_solver *solver = world->solver;
+    if (world->plan_is_stale && mwi_plan_make(job, world, &solver->plan) &&
+        MWI_RESERVE(job, &solver->notes,
+                    (solver->plan.groups.count * MWI_CONTACT_DOUBLES + 1) * MWI_GROUP_SIZE) &&
+        clear_velocities(job, world)) {
+        world->plan_is_stale = false;
+    }
+    return mwi_ok(job);
+}
+
+static void accelerate_range(void *data, size_t begin, size_t end) {
+    const mw_world *world = data;
+    for (size_t i = begin; i < end; i++) {
+        const size_t index = world->awake.items[i];
+        const mwi_rigid *body = &world->bodies[index];
+        const double falling = body->type == MW_BODY_DYNAMIC ? world->substep : 0;
+        world->solver->velocities.items[index] =
+            (mwi_velocity){.linear = mwi_add_scaled(body->velocity, world->gravity, falling),
+                           .angular = body->spin};
+    }
+}
+
+typedef struct checking {
+    mw_world *world;
+    atomic_bool has_strayed;
+} checking;
+
+/* Stopping short of where it was heading is no surprise. */
+static void note_moves(void *data, size_t begin, size_t end) {
+    checking *work = data;
+    mw_world *world = work->world;
+    const mwi_vec3 start = {0, 0, 0};
+    const double fall = mwi_length(world->gravity) * world->substep * world->substep;
+    for (size_t i = begin; i < end; i++) {
+        const size_t index = world->awake.items[i];
+        mwi_rigid *body = &world->bodies[index];
+        const mwi_velocity *move = &world->solver->velocities.items[index];
+        world->solver->moves.items[index] = *move;
+
+        const mwi_vec3 course = world->outlooks[index].shift;
+        const mwi_vec3 shift = mwi_scale(move->linear, world->substep);
+        const mwi_vec3 off =
+            mwi_add_scaled(shift, course, -mwi_segment_nearest(start, course, shift));
+        const double allowed = body->stray + STRAY * body->shape->scale + fall;
+        if (mwi_dot(off, off) > allowed * allowed) {
+            body->stray = mwi_length(off);
+            work->has_strayed = true;
+        }
+    }
+}
+
+bool mwi_solver_solve(mw_world *world) {
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, accelerate_range, world);
+    world->solver->has_deep_overlap = sweep(world, MWI_PREPARE);
+    if (world->has_restitution) {
+        repeat(world, MWI_BOUNCE, mwi_min(2 * affordable_passes(world), MOST_BOUNCES));
+    }
+    sweep(world, MWI_REMEMBER);
+    repeat(world, MWI_PUSH_APART, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
+    checking work = {.world = world};
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, note_moves, &work);
+    return work.has_strayed;
+}
+
+static void advance_range(void *data, size_t begin, size_t end) {
+    mw_world *world = data;
+    const mwi_solver *solver = world->solver;
+    for (size_t i = begin; i < end; i++) {
+        const size_t body = world->awake.items[i];
+        mwi_velocity move = solver->moves.items[body];
+        if (solver->has_deep_overlap) {
+            move.linear = mwi_add(move.linear, solver->shoves.items[body].linear);
+            move.angular = mwi_add(move.angular, solver->shoves.items[body].angular);
+        }
+        mwi_body_advance(world, body, &move, &solver->velocities.items[body]);
+    }
+}
+
+void mwi_solver_finish(mw_world *world) {
+    mwi_solver *solver = world->solver;
+    repeat(world, MWI_RELAX, affordable_passes(world));
+    sweep(world, MWI_STORE);
+    if (solver->has_deep_overlap) {
+        memset(solver->shoves.items, 0, world->count * sizeof(mwi_velocity));
+        repeat(world, MWI_SHOVE, mwi_max(affordable_passes(world) / 4, FEWEST_SHOVES));
+    }
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, advance_range, world);
+}
+
+void mwi_solver_free(const mw_context *ctx, mwi_solver *solver) {
+    if (solver == NULL) {
+        return;
+    }
+    void *const blocks[] = {solver->plan.groups.items, solver->plan.scratch.items,
+                            solver->plan.links.items,  solver->notes.items,
+                            solver->velocities.items,  solver->moves.items,
+                            solver->shoves.items,      solver};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(ctx, blocks[i]);
+    }
+}

@@ -1,0 +1,118 @@
+/* A step, and the order of the stages in each of its substeps. */
+#include "base/threads.h"
+#include "physics/solver/solver.h"
+
+/* For bodies of half a metre's scale or more. Gravity moves a smaller one by the same share of its
+ * size in a shorter time, which goes with the root of the size. */
+#define SUBSTEPS_A_SECOND 480.0
+#define USUAL_SCALE 0.5
+#define MOST_SUBSTEPS_A_SECOND 3840.0
+
+#define SECONDS_BETWEEN_SLEEPS 0.1
+
+enum {
+    MOST_SUBSTEPS = 1 << 24,
+    MOST_ATTEMPTS = 3
+};
+
+unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
+    const double rate = SUBSTEPS_A_SECOND * sqrt(fmax(USUAL_SCALE / world->smallest_scale, 1));
+    const double count = ceil(seconds * fmin(rate, MOST_SUBSTEPS_A_SECOND) - 1e-6);
+    return (unsigned)fmin(fmax(count, 1), MOST_SUBSTEPS);
+}
+
+/* Those that are woken have pairs of their own, and may wake others. */
+static bool find_contacts(mwi_job *job, mw_world *world) {
+    for (;;) {
+        if (!mwi_update_lists(job, world)) {
+            return false;
+        }
+        if (mwi_look_ahead(world) &&
+            !(mwi_find_pairs(job, world) && mwi_update_lists(job, world))) {
+            return false;
+        }
+        if (!mwi_update_manifolds(world)) {
+            return true;
+        }
+        if (!mwi_wake_touched(job, world)) {
+            return false;
+        }
+    }
+}
+
+/* A blow may send a body where no contact was looked for. Then the substep starts again, with a
+ * wider look. */
+static bool take_substep(mwi_job *job, mw_world *world) {
+    for (size_t attempt = 1;; attempt++) {
+        if (!find_contacts(job, world) || !mwi_solver_begin(job, world)) {
+            return false;
+        }
+        if (!mwi_solver_solve(world) || attempt == MOST_ATTEMPTS) {
+            break;
+        }
+    }
+    mwi_solver_finish(world);
+    world->has_stepped = true;
+    world->seconds_since_sleep += world->substep;
+    if (!world->opts.sleep || world->seconds_since_sleep < SECONDS_BETWEEN_SLEEPS) {
+        return true;
+    }
+    world->seconds_since_sleep = 0;
+    return mwi_fall_asleep(job, world);
+}
+
+static void launch_animated(mw_world *world, size_t index, double seconds) {
+    mwi_rigid *body = &world->bodies[index];
+    const mwi_state *state = &world->states[index];
+    const mwi_quat turn =
+        mwi_quat_multiply(body->target_rotation, mwi_quat_conjugate(state->rotation));
+    const bool turns = mwi_length((mwi_vec3){turn.x, turn.y, turn.z}) > 1e-15;
+    body->velocity = mwi_scale(mwi_sub(body->target_center, state->center), 1 / seconds);
+    body->spin = mwi_scale(mwi_quat_to_turn(turn), turns ? 1 / seconds : 0);
+    const bool moves = turns || mwi_length(body->velocity) > 0;
+    world->lists_are_stale |= moves != body->is_awake;
+    body->is_awake = moves;
+    world->outlooks[index] = (mwi_outlook){.odometer = body->travelled};
+}
+
+static void land_animated(mw_world *world, size_t index) {
+    world->states[index].center = world->bodies[index].target_center;
+    world->states[index].rotation = world->bodies[index].target_rotation;
+}
+
+static void take_step(mwi_job *job, mw_world *world, double seconds, unsigned substeps) {
+    world->substep = seconds / substeps;
+    for (size_t i = 0; i < world->count; i++) {
+        if (world->bodies[i].type == MW_BODY_ANIMATED) {
+            launch_animated(world, i, seconds);
+        }
+    }
+    for (unsigned i = 0; i < substeps && take_substep(job, world); i++) {
+        if (world->awake.count == 0) {
+            break;
+        }
+    }
+    for (size_t i = 1; i < world->count; i++) {
+        const mwi_rigid *body = &world->bodies[i];
+        if (body->type == MW_BODY_ANIMATED && mwi_ok(job)) {
+            land_animated(world, i);
+        }
+        if (body->type == MW_BODY_ANIMATED || body->is_awake) {
+            mwi_world_write_record(world, i);
+        }
+    }
+}
+
+mw_status mw_world_step(mw_world *world, double seconds, unsigned substeps, mw_error *err) {
+    mwi_job job = mwi_job_begin(world->ctx, NULL);
+    const unsigned count = substeps > 0 ? substeps : mw_world_default_substeps(world, seconds);
+    if (seconds / count >= 1e-12 && seconds <= 1e6) {
+        take_step(&job, world, seconds, count);
+    } else {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT,
+                      "a step of %g s cannot be taken: it must be at most 1e6 s, in substeps of "
+                      "1e-12 s or more",
+                      seconds);
+    }
+    return mwi_job_end(&job, err);
+}
