@@ -45,10 +45,23 @@ void mwi_json_file_close(mwi_json_file *file) {
 }
 
 /* Editors read "$schema". */
+static bool is_unknown(const mwi_json *json, const mwi_json_value *key) {
+    return key[1].use == MWI_JSON_UNREAD && !mwi_json_equals(json, key, "$schema");
+}
+
 void mwi_json_warn_of_unknown_keys(const mwi_json *json, mwi_json_value *object) {
     MWI_JSON_EACH_KEY (key, object) {
-        if (key[1].use == MWI_JSON_UNREAD && !mwi_json_equals(json, key, "$schema")) {
+        if (is_unknown(json, key)) {
             mwi_json_warn(json, key + 1, "unknown-key", "this key is not known, and was ignored");
+        }
+    }
+}
+
+void mwi_json_refuse_unknown_keys(const mwi_json *json, mwi_json_value *object, const char *known) {
+    MWI_JSON_EACH_KEY (key, object) {
+        if (is_unknown(json, key)) {
+            mwi_json_set_error(json, key + 1, MW_ERROR_MALFORMED,
+                               "this key is not known; the keys here are %s", known);
         }
     }
 }

@@ -21,6 +21,9 @@ void mwi_json_file_close(mwi_json_file *file);
 /* Warns of the members that were not taken, since they are most likely typing mistakes. */
 void mwi_json_warn_of_unknown_keys(const mwi_json *json, mwi_json_value *object);
 
+/* The same as an error, for a file in which a mistake would go unseen. It lists the `known`. */
+void mwi_json_refuse_unknown_keys(const mwi_json *json, mwi_json_value *object, const char *known);
+
 /* Opens the root object, and writes the version. */
 void mwi_json_file_begin(mwi_job *job, mwi_json_writer *writer);
 

@@ -53,6 +53,16 @@ double mwi_matrix_shear(const mwi_matrix *matrix, const mw_transform *nearest) {
     return longest > 0 ? error / longest : 0;
 }
 
+bool mwi_matrix_is_square(const mwi_matrix *matrix) {
+    bool square = true;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const mwi_vec3 a = mwi_matrix_column(matrix, axis);
+        const mwi_vec3 b = mwi_matrix_column(matrix, (axis + 1) % 3);
+        square &= fabs(mwi_dot(a, b)) <= 4e-6 * mwi_length(a) * mwi_length(b);
+    }
+    return square;
+}
+
 static void turn_pair(mwi_vec3 *a, mwi_vec3 *b, double cosine, double sine) {
     const mwi_vec3 turned = mwi_sub(mwi_scale(*a, cosine), mwi_scale(*b, sine));
     *b = mwi_add(mwi_scale(*a, sine), mwi_scale(*b, cosine));

@@ -76,6 +76,9 @@ mw_transform mwi_matrix_decompose(const mwi_matrix *matrix);
 /* How far a transform's axes are from the matrix's, as a share of the longest axis. */
 double mwi_matrix_shear(const mwi_matrix *matrix, const mw_transform *nearest);
 
+/* Whether the axes are at right angles, as nearly as floats can say, however unequal they are. */
+bool mwi_matrix_is_square(const mwi_matrix *matrix);
+
 /* Any matrix, shear and all, as `outer` times `inner`, of which `inner` only rotates. */
 void mwi_matrix_split(const mwi_matrix *matrix, mw_transform *outer, mw_transform *inner);
 

@@ -10,6 +10,11 @@ size_t mwi_curve_width(const mw_curve *curve);
 /* Writes mwi_curve_width numbers. A rotation follows the great arc, and comes out unit length. */
 void mwi_curve_evaluate(const mw_curve *curve, double time, bool rotation, double *out);
 
+/* The `length` seconds after `from`, as a new curve in double that starts at 0 and has a key at
+ * each end. */
+bool mwi_curve_cut(mwi_job *job, const mw_curve *curve, bool rotation, double from, double length,
+                   mw_curve *part);
+
 /* What a channel drives in a node, whether by its own target or by a pointer. */
 typedef struct mwi_node_target {
     mw_index node; /* MW_NONE when it drives something else */

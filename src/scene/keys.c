@@ -115,8 +115,8 @@ static void keep_corners(reduction *work) {
     }
 }
 
-static bool make_arrays(mwi_job *job, mw_property property, size_t count, size_t width,
-                        mw_curve *curve) {
+bool mwi_curve_create(mwi_job *job, mw_property property, size_t count, size_t width,
+                      mw_curve *curve) {
     const size_t components = property <= MW_SCALE ? width : 1;
     curve->times = mwi_array_create(job, MW_F64, 1, count);
     curve->values = mwi_array_create(job, MW_F64, (uint32_t)components, count * width / components);
@@ -129,7 +129,7 @@ static bool make_arrays(mwi_job *job, mw_property property, size_t count, size_t
 
 static bool store(mwi_job *job, const reduction *work, mw_curve *curve) {
     const mwi_samples *samples = work->samples;
-    if (!make_arrays(job, samples->property, work->kept_count, samples->width, curve)) {
+    if (!mwi_curve_create(job, samples->property, work->kept_count, samples->width, curve)) {
         return false;
     }
     double *times = mwi_array_data(curve->times);
@@ -186,7 +186,7 @@ bool mwi_keys_bake(mwi_job *job, const mwi_samples *samples, mw_curve *curve) {
 bool mwi_curve_constant(mwi_job *job, mw_property property, const double *value, size_t width,
                         mw_curve *curve) {
     *curve = (mw_curve){0};
-    if (!make_arrays(job, property, 1, width, curve)) {
+    if (!mwi_curve_create(job, property, 1, width, curve)) {
         return false;
     }
     *(double *)mwi_array_data(curve->times) = 0;

@@ -29,6 +29,10 @@ bool mwi_clip_add(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_channel chann
  */
 mw_channel mwi_visibility_channel(mwi_job *job, mw_scene *scene, mw_index node);
 
+/* Gives a curve arrays of doubles, not initialised, for `count` keys of `width` numbers. */
+bool mwi_curve_create(mwi_job *job, mw_property property, size_t count, size_t width,
+                      mw_curve *curve);
+
 /* A curve that holds one value. */
 bool mwi_curve_constant(mwi_job *job, mw_property property, const double *value, size_t width,
                         mw_curve *curve);

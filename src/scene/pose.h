@@ -56,4 +56,12 @@ bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_
  */
 mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance);
 
+/* The positions of one of the node's meshes, ready for that placement. The caller frees them. */
+double *mwi_pose_points(mwi_job *job, const mw_pose *pose, mw_index node, const mw_mesh *mesh,
+                        const mwi_deformation *deformation);
+
+/* The box round all that these nodes draw, in the world. */
+bool mwi_pose_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
+                     mw_bounds *bounds);
+
 #endif

@@ -104,6 +104,20 @@ mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index insta
     return mwi_matrix_invert(world, &to_node) ? mwi_matrix_multiply(&placed, &to_node) : local;
 }
 
+double *mwi_pose_points(mwi_job *job, const mw_pose *pose, mw_index node, const mw_mesh *mesh,
+                        const mwi_deformation *deformation) {
+    const mwi_vertices vertices = {.positions =
+                                       mwi_alloc(job, mesh->vertex_count, 3 * sizeof(double))};
+    if (vertices.positions == NULL) {
+        return NULL;
+    }
+    mwi_deform(mesh, deformation, vertices);
+    if (deformation->palette.count > 0 && !mwi_deformation_skins(deformation, mesh)) {
+        mwi_vertices_transform(job->ctx, vertices, mesh->vertex_count, &pose->nodes[node].world);
+    }
+    return vertices.positions;
+}
+
 static const mw_mesh *find_part(mwi_job *job, const mw_scene *scene, mw_index node, size_t part) {
     if (!mwi_scene_check_index(job, scene, MW_NODES, node)) {
         return NULL;
