@@ -18,6 +18,7 @@
 #include "rig.h"
 #include "scene.h"
 #include "shape.h"
+#include "simulate.h"
 #include "skeleton.h"
 #include "toolkit.h"
 #include "weights.h"

@@ -1,0 +1,101 @@
+/* Bodies files: {"gravity", "ground", "sleep", "bodies": [{"node", "type", "shape", ...}]}. */
+#include "physics/scene/bodies.h"
+
+#include "base/json_file.h"
+
+static void read_number(const mwi_json *json, mwi_json_value *object, const char *key,
+                        double *number) {
+    *number = mwi_json_double(json, mwi_json_take(json, object, key), *number);
+}
+
+/* `words` are in the order of their enum. */
+static int read_choice(const mwi_json *json, mwi_json_value *value, const char *const *words,
+                       size_t count) {
+    return value != NULL ? (int)mwi_json_choice(json, value, words, count, 0) : MW_UNSET;
+}
+
+static void read_rule(const mwi_json_file *file, mwi_json_value *object, mw_bodies *bodies) {
+    static const char *const types[] = {"dynamic", "static", "animated"};
+    static const char *const shapes[] = {"box", "sphere", "hull", "mesh"};
+    const mwi_json *json = &file->json;
+    mw_body_rule rule;
+    mw_body_rule_init(&rule, sizeof rule);
+    rule.node = mwi_json_string(json, mwi_json_take(json, object, "node"), file->arena);
+    rule.type = read_choice(json, mwi_json_take(json, object, "type"), types, MWI_COUNT(types));
+    rule.shape = read_choice(json, mwi_json_take(json, object, "shape"), shapes, MWI_COUNT(shapes));
+    read_number(json, object, "mass", &rule.mass);
+    read_number(json, object, "density", &rule.density);
+    read_number(json, object, "friction", &rule.friction);
+    read_number(json, object, "restitution", &rule.restitution);
+    mwi_json_doubles(json, mwi_json_take(json, object, "velocity"), rule.velocity, 3);
+    mwi_json_doubles(json, mwi_json_take(json, object, "spin"), rule.spin, 3);
+    mwi_json_refuse_unknown_keys(json, object,
+                                 "node, type, shape, mass, density, friction, restitution, "
+                                 "velocity and spin");
+    mwi_json_require(json, object, "node");
+    if (mwi_ok(json->job)) {
+        mwi_bodies_add_rule(json->job, bodies, &rule);
+    }
+}
+
+static void read_rules(const mwi_json_file *file, mw_bodies *bodies) {
+    const mwi_json *json = &file->json;
+    mwi_json_value *list =
+        mwi_json_expect(json, mwi_json_take(json, file->root, "bodies"), MWI_JSON_ARRAY);
+    bodies->file_rule_count = mwi_json_count(list);
+    if (list != NULL && bodies->file_rule_count == 0) {
+        mwi_json_set_error(json, list, MW_ERROR_MALFORMED,
+                           "is empty; leave it out to make a body of every mesh");
+    }
+    MWI_JSON_EACH (element, list) {
+        read_rule(file, mwi_json_expect(json, element, MWI_JSON_OBJECT), bodies);
+    }
+}
+
+/* The getters take a null for an absent member, and here the two differ. */
+static bool has_key(const mwi_json *json, mwi_json_value *object, const char *name) {
+    MWI_JSON_EACH_KEY (key, object) {
+        if (mwi_json_equals(json, key, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_world(const mwi_json *json, mwi_json_value *root, mw_bodies *bodies) {
+    mw_world_opts world = bodies->world;
+    mwi_json_doubles(json, mwi_json_take(json, root, "gravity"), world.gravity, 3);
+    world.sleep = mwi_json_bool(json, mwi_json_take(json, root, "sleep"), world.sleep);
+    mwi_json_value *ground = mwi_json_enter(json, root, "ground");
+    world.ground = ground != NULL || !has_key(json, root, "ground");
+    read_number(json, ground, "height", &world.ground_height);
+    read_number(json, ground, "friction", &world.ground_friction);
+    read_number(json, ground, "restitution", &world.ground_restitution);
+    mwi_json_refuse_unknown_keys(json, ground, "height, friction and restitution");
+    mwi_bodies_set_world(json->job, bodies, &world, true);
+}
+
+static mw_bodies *load(mwi_job *job, mwi_blob *bytes, mw_error *err) {
+    mwi_json_file file;
+    mw_bodies *bodies = mwi_json_file_open(job, &file, bytes) ? mwi_bodies_create(job) : NULL;
+    if (bodies != NULL) {
+        bodies->file = mwi_arena_string(job, bodies->arena, job->subject);
+        read_world(&file.json, file.root, bodies);
+        read_rules(&file, bodies);
+        mwi_json_refuse_unknown_keys(&file.json, file.root,
+                                     "version, gravity, ground, sleep and bodies");
+    }
+    mwi_json_file_close(&file);
+    return mwi_bodies_finish(job, bodies, err);
+}
+
+mw_bodies *mw_bodies_load(mw_context *ctx, const char *path, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, path);
+    return load(&job, mwi_file_read_input(&job, path, 0), err);
+}
+
+mw_bodies *mw_bodies_load_memory(mw_context *ctx, const void *data, size_t size, const char *name,
+                                 mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, name != NULL ? name : "(memory)");
+    return load(&job, mwi_file_from_memory(&job, data, size), err);
+}

@@ -1,0 +1,205 @@
+#include "physics/scene/fitting.h"
+
+#include "math/bounds.h"
+#include "physics/shapes/shape.h"
+
+#include <inttypes.h>
+
+#define SMALLEST_SIZE 1e-9 /* metres; a scale of about 0 is how files switch a node off */
+#define FAR_PIVOT 100      /* diagonals */
+#define SCALE_STEPS 0x1p20 /* nodes whose scales agree to one of these share a shape */
+
+/* An actor's meshes, in the frame of its shape. A box and a sphere need only the bounds. */
+typedef struct cloud {
+    mwi_job *job;
+    const mw_pose *pose;
+    const mwi_actor *actor;
+    const char *name;
+    mw_shape_kind kind;
+    mw_bounds bounds;
+    uint64_t bytes; /* that all of it comes to, kept or not */
+    MWI_LIST(double) points;
+    MWI_LIST(uint32_t) corners;
+} cloud;
+
+bool mwi_has_far_pivot(const mw_bounds *bounds) {
+    return mwi_length(mwi_bounds_centre(bounds)) > FAR_PIVOT * mwi_length(mwi_bounds_size(bounds));
+}
+
+/* The origin comes off first, so that nothing is lost far from the world's. */
+static mwi_matrix within_shape(const mwi_actor *actor, const mwi_matrix *world) {
+    const mwi_quat back = mwi_quat_conjugate(actor->start.rotation);
+    return mwi_matrix_from_columns(mwi_quat_rotate(back, mwi_matrix_column(world, 0)),
+                                   mwi_quat_rotate(back, mwi_matrix_column(world, 1)),
+                                   mwi_quat_rotate(back, mwi_matrix_column(world, 2)),
+                                   mwi_placing_undo(&actor->start, mwi_matrix_column(world, 3)));
+}
+
+static void add_triangles(cloud *work, const mw_mesh *mesh) {
+    const size_t count = 3 * mw_mesh_triangle_count(mesh);
+    uint32_t *corners = count > 0 ? MWI_EXTEND(work->job, &work->corners, count) : NULL;
+    if (corners != NULL) {
+        mw_mesh_read_triangles(mesh, corners);
+        for (size_t i = 0; i < count; i++) {
+            corners[i] += (uint32_t)(work->points.count / 3);
+        }
+    }
+}
+
+static void add_points(cloud *work, const mwi_matrix *matrix, const double *points, size_t count) {
+    const bool kept = work->kind == MW_SHAPE_HULL || work->kind == MW_SHAPE_MESH;
+    double *added = kept ? MWI_EXTEND(work->job, &work->points, 3 * count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_vec3 point = mwi_matrix_point(matrix, mwi_vec3_at(points, i));
+        mwi_bounds_add(&work->bounds, point);
+        if (added != NULL) {
+            mwi_vec3_store(added + 3 * i, point);
+        }
+    }
+}
+
+/* Instances let a small file ask for any amount of work. */
+static bool take_room(cloud *work, const mw_mesh *mesh, size_t copies) {
+    const size_t triangles = work->kind == MW_SHAPE_MESH ? mw_mesh_triangle_count(mesh) : 0;
+    const uint64_t each = 3 * (mesh->vertex_count * sizeof(double) + triangles * sizeof(uint32_t));
+    const uint64_t most =
+        mwi_min(work->job->ctx->opts.max_decoded_bytes, (uint64_t)UINT32_MAX * 3 * sizeof(double));
+    if (each > (most - work->bytes) / copies) {
+        return mwi_fail(work->job, MW_ERROR_LIMIT,
+                        "the meshes and instances of %s pass the limit of %" PRIu64 " bytes",
+                        work->name, most);
+    }
+    work->bytes += each * copies;
+    return true;
+}
+
+static void add_part(cloud *work, mw_index node, const mw_mesh *mesh,
+                     const mwi_deformation *deformation) {
+    const size_t instances = work->pose->scene->nodes.items[node].instance_count;
+    const size_t copies = mwi_max(instances, 1);
+    double *points = take_room(work, mesh, copies)
+                         ? mwi_pose_points(work->job, work->pose, node, mesh, deformation)
+                         : NULL;
+    for (mw_index i = 0; i < copies && mwi_ok(work->job); i++) {
+        const mwi_matrix world = mwi_pose_placement(work->pose, node, instances > 0 ? i : MW_NONE);
+        const mwi_matrix matrix = within_shape(work->actor, &world);
+        if (work->kind == MW_SHAPE_MESH) {
+            add_triangles(work, mesh);
+        }
+        add_points(work, &matrix, points, mesh->vertex_count);
+    }
+    mwi_free(work->job->ctx, points);
+}
+
+static void add_node(cloud *work, mw_index node) {
+    const mw_scene *scene = work->pose->scene;
+    const mw_geometry *geometry = &scene->geometries.items[scene->nodes.items[node].geometry];
+    mwi_deformation deformation;
+    if (!mwi_pose_deformation(work->job, work->pose, node, &deformation)) {
+        return;
+    }
+    for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
+        const mw_mesh *mesh = geometry->parts[i].mesh;
+        if (mesh->vertex_count > 0 && mwi_mesh_array(mesh, MW_POSITION, 0) != NULL) {
+            add_part(work, node, mesh, &deformation);
+        }
+    }
+    mwi_palette_free(work->job->ctx, &deformation.palette);
+}
+
+static mw_shape *make_shape(const cloud *work) {
+    const mwi_vec3 size = mwi_bounds_size(&work->bounds);
+    if (mwi_bounds_is_empty(&work->bounds) || mwi_length(size) < SMALLEST_SIZE) {
+        mwi_warn(work->job, "body-dropped", "%s has no size, and was left out", work->name);
+        return NULL;
+    }
+    switch (work->kind) {
+    case MW_SHAPE_BOX:
+        return mwi_shape_box(work->job, work->name, &work->bounds);
+    case MW_SHAPE_SPHERE:
+        return mwi_shape_sphere(work->job, work->name, mwi_bounds_centre(&work->bounds),
+                                fmax(size.x, fmax(size.y, size.z)) / 2);
+    case MW_SHAPE_HULL:
+        return mwi_shape_hull(work->job, work->name, work->points.items, work->points.count / 3);
+    default:
+        if (work->corners.count == 0) {
+            mwi_warn(work->job, "body-dropped", "%s has no triangles, and was left out",
+                     work->name);
+            return NULL;
+        }
+        return mwi_shape_mesh(work->job, work->name, work->points.items, work->points.count / 3,
+                              work->corners.items, work->corners.count / 3);
+    }
+}
+
+static bool fit_anew(mwi_simulation *run, mwi_actor *actor, mw_shape_kind kind) {
+    const mwi_node_label label = mwi_simulation_label(run, run->roles[actor->node].leader);
+    cloud work = {.job = run->job,
+                  .pose = run->start,
+                  .actor = actor,
+                  .name = label.text,
+                  .kind = kind,
+                  .bounds = mwi_bounds_empty()};
+    for (mw_index node = run->roles[actor->node].first_mesh; node != MW_NONE && mwi_ok(run->job);
+         node = run->roles[node].next_mesh) {
+        add_node(&work, node);
+    }
+    mwi_list_reserve(run->job, &run->shapes, 1, sizeof(mw_shape *));
+    mw_shape *shape = mwi_ok(run->job) ? make_shape(&work) : NULL;
+    if (shape != NULL) {
+        run->shapes.items[run->shapes.count++] = shape;
+    }
+    actor->shape = shape;
+    actor->bounds = work.bounds;
+    mwi_free(run->job->ctx, work.points.items);
+    mwi_free(run->job->ctx, work.corners.items);
+    return shape != NULL;
+}
+
+/* Whether the actor is one geometry, on its own node, with no skin or instances. */
+static bool can_share(const mwi_simulation *run, mw_index index) {
+    const mw_node *node = &run->source->nodes.items[index];
+    const mwi_role *role = &run->roles[index];
+    return role->first_mesh == index && role->next_mesh == MW_NONE && node->instance_count == 0 &&
+           !mwi_node_is_skinned(run->source, node);
+}
+
+/* Scales are rounded, since those of turned nodes differ in their last digits. */
+static uint64_t likeness(const mwi_simulation *run, const mwi_actor *actor, mw_shape_kind kind) {
+    const mwi_matrix matrix = within_shape(actor, &run->start->nodes[actor->node].world);
+    double rounded[12];
+    for (size_t axis = 0; axis < 3; axis++) {
+        const mwi_vec3 column = mwi_matrix_column(&matrix, axis);
+        mwi_vec3_store(rounded + 4 * axis, mwi_unit(column));
+        rounded[4 * axis + 3] = log2(mwi_length(column));
+    }
+    for (size_t i = 0; i < MWI_COUNT(rounded); i++) {
+        rounded[i] = mwi_nearest_whole(rounded[i] * SCALE_STEPS);
+    }
+    const mw_node *node = &run->source->nodes.items[actor->node];
+    const double *weights = mwi_pose_active_weights(run->start, actor->node);
+    uint64_t hash = mwi_hash_bytes(rounded, sizeof rounded);
+    if (weights != NULL) {
+        const size_t size = mwi_node_target_count(run->source, node) * sizeof *weights;
+        hash = mwi_hash_mix(hash, mwi_hash_bytes(weights, size));
+    }
+    return mwi_hash_mix(mwi_hash_mix(hash, node->geometry), kind);
+}
+
+bool mwi_fit_shape(mwi_fitter *fitter, mwi_actor *actor, mw_shape_kind kind) {
+    mwi_simulation *run = fitter->run;
+    if (!can_share(run, actor->node)) {
+        return fit_anew(run, actor, kind);
+    }
+    const uint64_t key = likeness(run, actor, kind);
+    const mw_index twin = mwi_map_get(&fitter->fitted, key);
+
+    /* A far pivot would magnify what the rounding hides. */
+    if (twin != MW_NONE && !mwi_has_far_pivot(&run->actors.items[twin].bounds)) {
+        actor->shape = run->actors.items[twin].shape;
+        actor->bounds = run->actors.items[twin].bounds;
+        return true;
+    }
+    return fit_anew(run, actor, kind) &&
+           mwi_map_set(run->job, &fitter->fitted, key, (mw_index)run->actors.count);
+}

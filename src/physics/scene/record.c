@@ -1,0 +1,192 @@
+/* Putting the actors in a world, stepping it, and keeping where the keyed ones went. */
+#include "math/bounds.h"
+#include "physics/scene/simulation.h"
+
+/* At the top of a throw a body is still too, but not for this long. */
+#define CALM_SECONDS 0.25
+#define FEWEST_CALM_FRAMES 2
+
+#define SCALE_NOISE 1e-3
+
+typedef struct recorder {
+    mwi_simulation *run;
+    mw_world *world;
+    mw_pose *pose;      /* NULL when no body is animated */
+    double moves_until; /* when the clip last moves one */
+    mw_error error;     /* of the last call on the world */
+} recorder;
+
+/* Takes over the error of a call on the world. `node` may be MW_NONE. */
+static bool pass_on(const recorder *work, mw_index node) {
+    const mwi_simulation *run = work->run;
+    if (node == MW_NONE) {
+        return mwi_fail(run->job, work->error.status, "%s", work->error.message);
+    }
+    return mwi_fail(run->job, work->error.status, "%s: %s", mwi_simulation_label(run, node).text,
+                    work->error.message);
+}
+
+/* A box or a sphere may reach below its mesh, and the other shapes do not. */
+static double lowest_of_shape(const mwi_actor *actor) {
+    const mw_shape_info *info = mw_shape_get_info(actor->shape);
+    if (info->kind == MW_SHAPE_SPHERE) {
+        const mwi_vec3 centre = mwi_placing_apply(&actor->start, mwi_vec3_load(info->center));
+        return centre.y - mwi_bounds_size(&info->bounds).y / 2;
+    }
+    double lowest = HUGE_VAL;
+    for (size_t i = 0; info->kind == MW_SHAPE_BOX && i < 8; i++) {
+        const mwi_vec3 corner = mwi_bounds_corner(&info->bounds, i);
+        lowest = fmin(lowest, mwi_placing_apply(&actor->start, corner).y);
+    }
+    return lowest;
+}
+
+static double lowest_point(const mwi_simulation *run) {
+    double lowest = run->extent.low[1];
+    for (size_t i = 0; i < run->actors.count; i++) {
+        lowest = fmin(lowest, lowest_of_shape(&run->actors.items[i]));
+    }
+    return lowest;
+}
+
+static bool make_world(recorder *work) {
+    mwi_simulation *run = work->run;
+    mw_world_opts opts = run->opts.bodies->world;
+    if (isnan(opts.ground_height)) {
+        opts.ground_height = opts.ground ? lowest_point(run) : 0;
+    }
+    run->report.ground_height = opts.ground ? opts.ground_height : (double)NAN;
+    work->world = mw_world_create(run->job->ctx, &opts, &work->error);
+    if (work->world == NULL) {
+        return pass_on(work, MW_NONE);
+    }
+    for (size_t i = 0; i < run->actors.count; i++) {
+        const mwi_actor *actor = &run->actors.items[i];
+        if (mw_world_add_body(work->world, actor->shape, &actor->body, NULL, &work->error) !=
+            MW_OK) {
+            return pass_on(work, actor->node);
+        }
+        if (actor->body.type == MW_BODY_ANIMATED) {
+            work->moves_until = fmax(work->moves_until, run->roles[actor->node].moves_until);
+        }
+    }
+    if (work->moves_until > run->opts.from) {
+        work->pose = mwi_simulation_pose(run->job, run->source);
+    }
+    run->report.substeps = run->opts.substeps > 0
+                               ? run->opts.substeps
+                               : mw_world_default_substeps(work->world, 1 / run->opts.fps);
+    return mwi_ok(run->job);
+}
+
+static void warn_of_scaling(const mwi_simulation *run, mwi_actor *actor, const mw_transform *now) {
+    const mwi_vec3 first = mwi_vec3_load(actor->start_world.scale);
+    const double change = mwi_length(mwi_sub(mwi_vec3_load(now->scale), first));
+    if (!actor->warned && change > SCALE_NOISE * mwi_length(first)) {
+        actor->warned = true;
+        mwi_warn(run->job, "body-rigid", "the clip scales %s, whose shape keeps its first size",
+                 mwi_simulation_label(run, actor->node).text);
+    }
+}
+
+static bool move_animated_body(recorder *work, mw_index body) {
+    mwi_actor *actor = &work->run->actors.items[body];
+    const mw_transform now = mwi_matrix_decompose(&work->pose->nodes[actor->node].world);
+    const mwi_quat turn =
+        mwi_quat_multiply(mwi_quat_load(now.rotation),
+                          mwi_quat_conjugate(mwi_quat_load(actor->start_world.rotation)));
+    double rotation[4];
+    mwi_quat_store(rotation, mwi_quat_multiply(turn, actor->start.rotation));
+    warn_of_scaling(work->run, actor, &now);
+    if (mw_world_move_body(work->world, body, now.translation, rotation, &work->error) != MW_OK) {
+        return pass_on(work, actor->node);
+    }
+    return true;
+}
+
+static bool step_to(recorder *work, double time) {
+    const mwi_simulation *run = work->run;
+    if (work->pose != NULL) {
+        mwi_pose_set_clip(work->pose, run->driver, time);
+    }
+    for (mw_index i = 0; work->pose != NULL && i < run->actors.count; i++) {
+        if (run->actors.items[i].body.type == MW_BODY_ANIMATED && !move_animated_body(work, i)) {
+            return false;
+        }
+    }
+    const unsigned substeps = (unsigned)run->report.substeps;
+    return mw_world_step(work->world, 1 / run->opts.fps, substeps, &work->error) == MW_OK ||
+           pass_on(work, MW_NONE);
+}
+
+/* A viewer goes the short way round from one key to the next. */
+static void warn_of_spin(const mwi_simulation *run, mwi_actor *actor, const mw_body *body) {
+    const mwi_vec3 spin = mwi_vec3_load(body->spin);
+    const double fastest = MWI_PI * run->opts.fps;
+    if (mwi_dot(spin, spin) > fastest * fastest && !run->opts.rest && !actor->warned) {
+        actor->warned = true;
+        mwi_warn(run->job, "spin-aliased",
+                 "%s makes over half a turn in a frame, and will seem to spin otherwise; raise "
+                 "the fps",
+                 mwi_simulation_label(run, actor->node).text);
+    }
+}
+
+/* Memory is taken as it is needed, since a run may end long before it must. */
+static bool add_block(mwi_simulation *run) {
+    if (!mwi_list_reserve(run->job, &run->blocks, 1, sizeof(mwi_placing *))) {
+        return false;
+    }
+    mwi_placing *block =
+        mwi_alloc(run->job, run->keyed.count, MWI_SAMPLES_IN_BLOCK * sizeof *block);
+    run->blocks.items[run->blocks.count++] = block;
+    return block != NULL;
+}
+
+static bool take_sample(const recorder *work) {
+    mwi_simulation *run = work->run;
+    if (run->sample_count % MWI_SAMPLES_IN_BLOCK == 0 && !add_block(run)) {
+        return false;
+    }
+    for (mw_index slot = 0; slot < run->keyed.count; slot++) {
+        const mw_index index = run->keyed.items[slot];
+        const mw_body *body = mw_world_body(work->world, index);
+        *mwi_simulation_sample(run, slot, run->sample_count) =
+            (mwi_placing){mwi_vec3_load(body->position), mwi_quat_load(body->rotation)};
+        warn_of_spin(run, &run->actors.items[index], body);
+    }
+    run->sample_count++;
+    return mwi_ok(run->job);
+}
+
+static bool play(recorder *work) {
+    mwi_simulation *run = work->run;
+    const mw_simulate_opts *opts = &run->opts;
+    const uint64_t most = run->report.frames;
+    const uint64_t enough = (uint64_t)fmax(ceil(CALM_SECONDS * opts->fps), FEWEST_CALM_FRAMES);
+    uint64_t frames = 1;
+    take_sample(work);
+    for (uint64_t calm = 0; frames < most && calm < enough; frames++) {
+        const double time = opts->from + (double)frames / opts->fps;
+        if (!mwi_progress(run->job, "simulating", frames, most) || !step_to(work, time) ||
+            (!opts->rest && !take_sample(work))) {
+            return false;
+        }
+        const bool may_end = opts->until_settled && time >= work->moves_until;
+        calm = may_end && mw_world_is_settled(work->world) ? calm + 1 : 0;
+    }
+    run->report.frames = frames;
+    run->report.duration = (double)(frames - 1) / opts->fps;
+    run->report.settled = mw_world_is_settled(work->world);
+    return opts->rest && frames > 1 ? take_sample(work) : mwi_ok(run->job);
+}
+
+/* The warnings so far are delivered first, so that a long run does not hold them up. */
+bool mwi_simulation_record(mwi_simulation *run) {
+    recorder work = {.run = run, .moves_until = -HUGE_VAL};
+    const bool played = make_world(&work) && mwi_simulation_check_substeps(run) &&
+                        mwi_job_flush(run->job) && play(&work);
+    mw_pose_free(work.pose);
+    mw_world_free(work.world);
+    return played;
+}

@@ -1,0 +1,120 @@
+/* How many frames a run has, and whether they fit. */
+#include "base/number.h"
+#include "physics/scene/simulation.h"
+
+#include <inttypes.h>
+
+#define USUAL_SECONDS 5
+#define SETTLING_SECONDS 60
+
+#define LOWEST_FPS 0.01
+#define HIGHEST_FPS 1e5
+#define MOST_SUBSTEPS 10000      /* of a frame */
+#define MOST_SUBSTEPS_IN_ALL 1e8 /* of a run */
+#define MOST_FRAMES 0x1p23       /* whose times are all different floats */
+
+#define KEY_BYTES (9.0 * sizeof(float)) /* two times, a translation and a rotation */
+#define GLB_BYTES 0x1p32
+
+bool mwi_simulation_check_options(const mwi_simulation *run) {
+    const mw_simulate_opts *opts = &run->opts;
+    mwi_job *job = run->job;
+    if (!isfinite(opts->from) || isinf(opts->to) || opts->to < opts->from) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "a run cannot go from %s s to %s s",
+                        mwi_show(opts->from).text, mwi_show(opts->to).text);
+    }
+    if (!(opts->fps >= LOWEST_FPS && opts->fps <= HIGHEST_FPS)) {
+        return mwi_fail(job, opts->fps > 0 ? MW_ERROR_LIMIT : MW_ERROR_ARGUMENT,
+                        "the fps must be from %s to %s, but is %s", mwi_show(LOWEST_FPS).text,
+                        mwi_show(HIGHEST_FPS).text, mwi_show(opts->fps).text);
+    }
+    if (opts->substeps > MOST_SUBSTEPS) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "%u substeps a frame pass the limit of %d",
+                        opts->substeps, MOST_SUBSTEPS);
+    }
+    if (opts->tolerance.amount < 0 || isinf(opts->tolerance.amount)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "the tolerance must be from 0 up, but is %s",
+                        mwi_show(opts->tolerance.amount).text);
+    }
+    if (opts->bodies != NULL && opts->bodies->ctx != job->ctx) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "the bodies were made with another context");
+    }
+    return opts->clip == MW_NONE || mwi_scene_check_index(job, run->source, MW_CLIPS, opts->clip);
+}
+
+/* A static body that had to be animated does not set the length. */
+static bool was_asked_to_animate(const mwi_simulation *run) {
+    for (size_t i = 0; i < run->actors.count; i++) {
+        const mw_index leader = run->roles[run->actors.items[i].node].leader;
+        if (run->roles[leader].body.type == MW_BODY_ANIMATED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double seconds_wanted(const mwi_simulation *run) {
+    const mw_simulate_opts *opts = &run->opts;
+    if (!isnan(opts->to)) {
+        return opts->to - opts->from;
+    }
+    const bool driven = run->driver != NULL && was_asked_to_animate(run);
+    const double clip_left = driven ? fmax(run->driver->duration - opts->from, 0) : 0;
+    if (opts->until_settled) {
+        return clip_left + SETTLING_SECONDS;
+    }
+    return clip_left > 0 ? clip_left : USUAL_SECONDS;
+}
+
+static double bytes_in_sample(const mwi_simulation *run) {
+    size_t bytes = run->keyed.count * sizeof(mwi_placing);
+    for (size_t i = 0; i < run->footings.count; i++) {
+        bytes += run->footings.items[i].shifts ? sizeof(mwi_foothold) : 0;
+    }
+    return (double)bytes;
+}
+
+/* How many keys will be dropped is not known yet, so all of them must fit. */
+static bool check_size(const mwi_simulation *run, double frames) {
+    const uint64_t most_bytes = run->job->ctx->opts.max_decoded_bytes;
+    const double samples = frames * bytes_in_sample(run);
+    const double keys = frames * (double)run->keyed.count * KEY_BYTES;
+    if (samples > (double)most_bytes) {
+        return mwi_fail(run->job, MW_ERROR_LIMIT,
+                        "%s frames of %zu bodies need %s bytes, which passes the limit of %" PRIu64
+                        "; end sooner, or lower the fps",
+                        mwi_show(frames).text, run->keyed.count, mwi_show(samples).text,
+                        most_bytes);
+    }
+    if (keys >= GLB_BYTES) {
+        return mwi_fail(run->job, MW_ERROR_LIMIT,
+                        "%s frames of %zu bodies may take %s bytes, and a GLB's limit is 4 GiB",
+                        mwi_show(frames).text, run->keyed.count, mwi_show(keys).text);
+    }
+    return true;
+}
+
+bool mwi_simulation_schedule(mwi_simulation *run) {
+    const double seconds = seconds_wanted(run);
+    const double frames = round(seconds * run->opts.fps) + 1;
+    const double most_keys = (double)run->job->ctx->opts.max_elements;
+    const double most = run->opts.rest ? MOST_FRAMES : fmin(MOST_FRAMES, most_keys);
+    if (frames > most) {
+        return mwi_fail(run->job, MW_ERROR_LIMIT,
+                        "%s s at %s fps is %s frames, which passes the limit of %s",
+                        mwi_show(seconds).text, mwi_show(run->opts.fps).text, mwi_show(frames).text,
+                        mwi_show(most).text);
+    }
+    run->report.frames = (uint64_t)frames;
+    return run->opts.rest || check_size(run, frames);
+}
+
+bool mwi_simulation_check_substeps(const mwi_simulation *run) {
+    const mw_simulate_report *report = &run->report;
+    if ((double)(report->frames - 1) * (double)report->substeps > MOST_SUBSTEPS_IN_ALL) {
+        return mwi_fail(run->job, MW_ERROR_LIMIT,
+                        "%" PRIu64 " frames of %" PRIu64 " substeps pass the limit of %s in all",
+                        report->frames, report->substeps, mwi_show(MOST_SUBSTEPS_IN_ALL).text);
+    }
+    return true;
+}
