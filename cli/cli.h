@@ -102,6 +102,7 @@ typedef struct cli_command {
     const char *summary;
     const cli_option *options[4]; /* lists, besides the shared one; the rest are NULL */
     bool takes_folders;
+    bool has_own_times;         /* --from, --to and --fps are not for loading IN */
     int (*check)(cli_run *run); /* of the options, before any work; may be NULL */
     int (*run)(cli_run *run);
 } cli_command;
@@ -113,6 +114,7 @@ extern const cli_command cli_model;
 extern const cli_command cli_mesh;
 extern const cli_command cli_optimize;
 extern const cli_command cli_rig;
+extern const cli_command cli_simulate;
 
 /* arguments.c */
 extern const cli_command *const cli_commands[];
@@ -163,6 +165,9 @@ int cli_choice(cli_run *run, const cli_setting *setting, const char *choices);
 
 /* A count or a percentage. */
 bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *opts);
+
+/* Leaves `tolerance` alone if the option is not given. A wrong one is noted as a misuse. */
+bool cli_read_tolerance(cli_run *run, const char *name, bool may_be_zero, mw_tolerance *tolerance);
 int cli_read_matrix(cli_run *run, const cli_setting *setting, double matrix[16]);
 
 /* text.c */

@@ -1,10 +1,6 @@
 /* The options that `optimize` and `convert --compress` share. */
 #include "cli.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
 const cli_option cli_compression_options[] = {
     {"compress", CLI_TEXT, "CODEC", "auto (the smallest download), none, quantize, meshopt, draco"},
     {"decoder-cached", CLI_FLAG, NULL, "leave the decoder out of a download's size"},
@@ -14,33 +10,12 @@ const cli_option cli_compression_options[] = {
     {0},
 };
 
-static bool read_tolerance(cli_run *run, const char *name, mw_tolerance *tolerance) {
-    static const double divisors[] = {100, 1, 1, 100, 1000};
-    const char *text = cli_text(run, name);
-    if (text == NULL) {
-        return true;
-    }
-    char *unit = NULL;
-    const double number = strtod(text, &unit);
-    unit += strspn(unit, " ");
-    const int found = cli_find_word(unit, strlen(unit), "%||m|cm|mm");
-    if (found < 0 || !isfinite(number) || number / divisors[found] <= 0) {
-        cli_misuse(run,
-                   "--%s needs a distance above 0, such as 0.001 or 1mm, or a share of the "
-                   "diagonal, such as 0.025%%, not \"%s\"",
-                   name, text);
-        return false;
-    }
-    *tolerance = (mw_tolerance){number / divisors[found], *unit == '%'};
-    return true;
-}
-
 int cli_read_compression(cli_run *run, mw_optimize_opts *opts) {
     mw_optimize_opts_init(opts, sizeof *opts);
     const int codec =
         cli_choice(run, cli_find(run, "compress"), "auto|none|quantize|meshopt|draco");
-    if (codec < 0 || !read_tolerance(run, "tolerance", &opts->tolerance) ||
-        !read_tolerance(run, "motion-tolerance", &opts->motion_tolerance)) {
+    if (codec < 0 || !cli_read_tolerance(run, "tolerance", false, &opts->tolerance) ||
+        !cli_read_tolerance(run, "motion-tolerance", false, &opts->motion_tolerance)) {
         return CLI_MISUSE;
     }
     opts->compression = (mw_compression)codec;

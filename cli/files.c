@@ -22,9 +22,11 @@ mw_scene *cli_load_input(cli_run *run) {
     const char *up = cli_text(run, "up");
     opts.z_up = up != NULL && (*up == 'z' || *up == 'Z');
     opts.scale = cli_number(run, "scale", opts.scale);
-    opts.from = cli_number(run, "from", opts.from);
-    opts.to = cli_number(run, "to", opts.to);
-    opts.fps = cli_number(run, "fps", opts.fps);
+    if (!run->command->has_own_times) {
+        opts.from = cli_number(run, "from", opts.from);
+        opts.to = cli_number(run, "to", opts.to);
+        opts.fps = cli_number(run, "fps", opts.fps);
+    }
     opts.only_time = cli_number(run, "time", opts.only_time);
     return mw_scene_load(run->ctx, run->input, &opts, &run->error);
 }

@@ -1,7 +1,20 @@
 #include "cli.h"
 
-static void print_options(FILE *stream, const cli_option *option) {
+#include <string.h>
+
+static bool has_option(const cli_option *list, const char *name) {
+    while (list != NULL && list->name != NULL && strcmp(list->name, name) != 0) {
+        list++;
+    }
+    return list != NULL && list->name != NULL;
+}
+
+/* Leaves out those that are in `printed`, which may be NULL. */
+static void print_options(FILE *stream, const cli_option *option, const cli_option *printed) {
     for (; option != NULL && option->name != NULL; option++) {
+        if (has_option(printed, option->name)) {
+            continue;
+        }
         char form[64];
         snprintf(form, sizeof form, "--%s %s", option->name,
                  option->value_name != NULL ? option->value_name : "");
@@ -23,7 +36,7 @@ static void print_command(FILE *stream, const cli_command *command) {
     fprintf(stream, "Usage: meshwright %s %s [OPTION...]\n\n%s\n\nOptions:\n", command->name,
             command->operands, command->summary);
     for (size_t i = 0; i < CLI_COUNT(command->options); i++) {
-        print_options(stream, command->options[i]);
+        print_options(stream, command->options[i], NULL);
     }
 }
 
@@ -34,7 +47,7 @@ void cli_print_help(FILE *stream, const cli_command *command) {
         print_overview(stream);
     }
     fputs("\nOptions of every command:\n", stream);
-    print_options(stream, cli_shared_options);
+    print_options(stream, cli_shared_options, command != NULL ? command->options[0] : NULL);
     fputs("\nExit codes: 0 for success, 1 for bad input or a failed job, 2 for a wrong call.\n",
           stream);
 }

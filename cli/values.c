@@ -40,6 +40,28 @@ bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *o
     return whole && end > text && end == text + length;
 }
 
+bool cli_read_tolerance(cli_run *run, const char *name, bool may_be_zero, mw_tolerance *tolerance) {
+    static const double divisors[] = {100, 1, 1, 100, 1000};
+    const char *text = cli_text(run, name);
+    if (text == NULL) {
+        return true;
+    }
+    char *end = NULL;
+    const double number = strtod(text, &end);
+    const char *unit = end + strspn(end, " ");
+    const int found = end > text ? cli_find_word(unit, strlen(unit), "%||m|cm|mm") : -1;
+    const double amount = found >= 0 && isfinite(number) ? number / divisors[found] : -1;
+    if (amount < 0 || (amount == 0 && !may_be_zero)) {
+        cli_misuse(run,
+                   "--%s needs a distance %s, such as 0.001 or 1mm, or a share of the diagonal, "
+                   "such as 0.025%%, not \"%s\"",
+                   name, may_be_zero ? "from 0 up" : "above 0", text);
+        return false;
+    }
+    *tolerance = (mw_tolerance){amount, *unit == '%'};
+    return true;
+}
+
 /* Returns how many there are, or 0 if there is anything else or over 16. */
 static size_t read_list(const char *text, double numbers[16]) {
     static const char gaps[] = ", \t\n[]";
