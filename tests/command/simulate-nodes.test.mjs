@@ -195,5 +195,6 @@ test('what is flat is thickened, and what has no size is left out', async () => 
     box('gone', [5, 1, 0], { scale: [0, 0, 0] })), { ground: { height: 0 } });
   assert.deepEqual(result.codes, ['shape-thickened', 'body-dropped']);
   assert.match(result.stderr, /"sheet"[^]*"gone"/);
-  assertClose([result.placeAt('sheet', 5), result.placeAt('gone', 5)], [[0, 0, 0], [5, 1, 0]], 5e-3);
+  assertClose(result.placeAt('sheet', 5), [0, 0, 0], 5e-3);
+  assertClose(result.placeAt('gone', 5), [5, 1, 0]);
 });

@@ -39,7 +39,8 @@ test('a free fall is g t² / 2, to the g t h / 2 of its substeps', async () => {
 
 test('with no file, boxes fall for 5 s to the lowest point of the scene', async () => {
   const result = await simulate(scene(box('low', [0, -7, 0]), box('high', [3, -4, 0])));
-  assertClose([result.placeAt('low', 5), result.placeAt('high', 5)], [[0, -7, 0], [3, -7, 0]], 5e-3);
+  assertClose(result.placeAt('low', 5), [0, -7, 0], 5e-3);
+  assertClose(result.placeAt('high', 5), [3, -7, 0], 5e-3);
   assert.deepEqual(result.json.animations.map(({ name }) => name), ['simulation']);
   assert.deepEqual([result.report.frames, result.report.settled, result.codes], [301, true, []]);
   assert.equal(result.clip.duration, 5);
@@ -134,7 +135,8 @@ for (const [kind, channel] of Object.entries(CARRIED)) {
         `--to=${to}`);
       assertClose(result.clip.duration, to - from);
       for (let time = 0.01; time < to - from; time += 0.11) {
-        assertClose(state(result.nodeAt('prop', time)), state(old.nodeAt('prop', from + time)), 1e-5);
+        const expected = state(old.nodeAt('prop', from + time));
+        assertClose(state(result.nodeAt('prop', time)), expected, 1e-5);
       }
     }
   });
@@ -150,7 +152,8 @@ test('running again replaces the simulation, which drives only if it is asked to
 });
 
 test('--rest stores the last frame of all nodes, and adds no clip', async () => {
-  const [played, rested] = [await simulate(pushing(), PUSH), await simulate(pushing(), PUSH, '--rest')];
+  const played = await simulate(pushing(), PUSH);
+  const rested = await simulate(pushing(), PUSH, '--rest');
   for (const name of ['pusher', 'crate']) {
     assertClose(rested.worldAt(name).elements, played.worldAt(name, 2).elements, 1e-5);
   }
