@@ -40,12 +40,8 @@ static bool needs_anchor(const mw_bounds *path) {
 
 /* The channel gets a curve of its own, since another may share the one that it has. */
 static bool shift_channel(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_channel *channel,
-                          mwi_vec3 centre) {
+                          bool shared, mwi_vec3 centre) {
     mw_curve curve = clip->curves[channel->curve];
-    bool shared = false;
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        shared |= &clip->channels[i] != channel && clip->channels[i].curve == channel->curve;
-    }
     mw_curve *own = shared ? MWI_APPEND(job, scene->arena, clip->curves, clip->curve_count)
                            : &clip->curves[channel->curve];
     mw_array *values = own != NULL ? mwi_array_convert(job, curve.values, MW_F64) : NULL;
@@ -65,14 +61,23 @@ static bool shift_channel(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_chann
 }
 
 static void shift_clip(mwi_job *job, mw_scene *scene, mw_clip *clip, const mw_bounds *paths) {
+    size_t *users = mwi_alloc_zeroed(job, clip->curve_count, sizeof *users);
+    if (users == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        users[clip->channels[i].curve]++;
+    }
     for (size_t i = 0; i < clip->channel_count && mwi_ok(job); i++) {
         const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
         if (target.node != MW_NONE && target.property == MW_TRANSLATION &&
             needs_anchor(&paths[target.node])) {
-            shift_channel(job, scene, clip, &clip->channels[i],
+            const bool shared = --users[clip->channels[i].curve] > 0;
+            shift_channel(job, scene, clip, &clip->channels[i], shared,
                           mwi_bounds_centre(&paths[target.node]));
         }
     }
+    mwi_free(job->ctx, users);
 }
 
 static void add_anchor(mwi_job *job, mw_scene *scene, mw_index node, mwi_vec3 centre) {
