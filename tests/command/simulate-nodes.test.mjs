@@ -156,6 +156,19 @@ test('stored morph weights count, each node its own', async () => {
   assertClose([result.placeAt('a')[1], result.placeAt('b')[1]], [2, 1], 5e-3);
 });
 
+test('a clip that changes the shape of a body, or flattens its parent, is warned of', async () => {
+  const codesWith = async (channel, rule = BALL) => {
+    const gltf = addMorph(chain([{}, {}]), 'up', [0, 1, 0]);
+    gltf.clip(channel);
+    return (await drift(gltf, [rule])).codes;
+  };
+  const shrinking = { path: 'scale', values: [1, 1, 1, 0, 0, 0] };
+  assert.deepEqual(await codesWith({ node: 1, path: 'weights', values: [0, 1] }), ['body-rigid']);
+  assert.deepEqual(await codesWith({ node: 1, ...shrinking }, { node: 'above0' }), ['body-rigid']);
+  assert.deepEqual(await codesWith(shrinking, { node: 'ball', type: 'animated' }), ['body-rigid']);
+  assert.deepEqual(await codesWith(shrinking), ['body-flattened', 'node-added']);
+});
+
 test('GPU instances make one body', async () => {
   const gltf = scene(box('it', [0, 3, 0]));
   const TRANSLATION = gltf.accessor('VEC3', [0, -2, 0, 4, 0, 3]);

@@ -19,10 +19,15 @@ static void note_driven_nodes(const mwi_simulation *run) {
         const mw_channel *channel = &run->driver->channels[i];
         const mw_curve *curve = &run->driver->curves[channel->curve];
         const mwi_node_target target = mwi_channel_target(run->source, channel);
-        if (target.node != MW_NONE && target.property <= MW_SCALE && varies(curve)) {
-            mwi_role *role = &run->roles[target.node];
-            role->moves_until = fmax(role->moves_until, mwi_array_highest(curve->times));
-            role->driven = role->moves_until > run->opts.from;
+        const double end = mwi_array_highest(curve->times);
+        if (target.node == MW_NONE || end <= run->opts.from || !varies(curve)) {
+            continue;
+        }
+        mwi_role *role = &run->roles[target.node];
+        role->morphed |= target.property == MW_MORPH_WEIGHTS;
+        if (target.property <= MW_SCALE) {
+            role->moves_until = fmax(role->moves_until, end);
+            role->driven = true;
         }
     }
 }
@@ -48,6 +53,24 @@ static void settle_type(const mwi_simulation *run, mwi_actor *actor, bool borne)
         mwi_warn(run->job, "body-detached",
                  "%s lies below a dynamic body, and does not follow it, since it is not dynamic",
                  mwi_simulation_label(run, role->leader).text);
+    }
+}
+
+/* Skins have a warning of their own, and need not lie below the node that moves them. */
+static void warn_of_changing_meshes(const mwi_simulation *run, mw_index holder) {
+    const mw_node *nodes = run->source->nodes.items;
+    for (mw_index mesh = run->roles[holder].first_mesh; mesh != MW_NONE;
+         mesh = run->roles[mesh].next_mesh) {
+        bool changes = run->roles[mesh].morphed;
+        const bool skinned = mwi_node_is_skinned(run->source, &nodes[mesh]);
+        for (mw_index node = mesh; !skinned && node != holder; node = nodes[node].parent) {
+            changes |= run->roles[node].driven;
+        }
+        if (changes && !skinned) {
+            mwi_warn(run->job, "body-rigid",
+                     "the clip morphs %s or moves it within its body, which keeps its first shape",
+                     mwi_simulation_label(run, mesh).text);
+        }
     }
 }
 
@@ -118,6 +141,7 @@ static void add_actor(casting *work, mw_index node) {
         return;
     }
     settle_type(run, &actor, borne);
+    warn_of_changing_meshes(run, node);
     if (keyed) {
         make_keyed(work, &actor);
     }

@@ -36,6 +36,7 @@ typedef struct mwi_role {
 
     double moves_until; /* when the driving clip last moves it, or -HUGE_VAL */
     bool driven;        /* the clip changes its own transform after the start */
+    bool morphed;       /* or its morph weights */
     mw_index bearer;    /* the nearest keyed actor at or above it */
     bool shifts;        /* the clip moves it within that actor or, with none, in the world */
     mw_index footing;   /* that it gives to its keyed children */
