@@ -109,10 +109,13 @@ static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t coun
             nearest = mwi_dot(between, between) < least ? k : nearest;
             least = mwi_lesser(mwi_dot(between, between), least);
         }
-        to->pushes[nearest] += from->pushes[i];
+        to->forces.pushes[nearest] += from->forces.pushes[i];
+        to->mean.pushes[nearest] += from->mean.pushes[i];
     }
-    to->friction = from->friction;
-    to->twist = from->twist;
+    to->forces.friction = from->forces.friction;
+    to->forces.twist = from->forces.twist;
+    to->mean.friction = from->mean.friction;
+    to->mean.twist = from->mean.twist;
     to->is_sliding = from->is_sliding;
     to->age = from->age;
 }
@@ -214,7 +217,7 @@ static mw_contact contact_at(const mw_world *world, const mwi_pair *pair, size_t
     const mwi_vec3 from_first = mwi_add(mwi_sub(second->center, first->center), arm);
     mw_contact contact = {.bodies = {pair->first - 1, pair->second - 1},
                           .gap = mwi_dot(from_first, normal) - pair->manifold.levels[point],
-                          .force = pair->manifold.pushes[point]};
+                          .force = pair->manifold.forces.pushes[point]};
     mwi_vec3_store(contact.point, mwi_add(second->center, arm));
     mwi_vec3_store(contact.normal, normal);
     return contact;

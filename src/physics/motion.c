@@ -125,41 +125,42 @@ static void turn(const mwi_rigid *body, double seconds, mwi_quat *rotation, mwi_
     }
 }
 
-static bool is_at_rest(const mwi_rigid *body) {
-    const double speed = mwi_lesser(RESTING_SPEED, RESTING_SHARE * body->shape->scale);
-    return mwi_dot(body->velocity, body->velocity) < speed * speed &&
-           mwi_dot(body->spin, body->spin) < RESTING_SPIN * RESTING_SPIN;
+static void advance_rotation(mwi_rigid *body, mwi_state *state, double h, mwi_vec3 shove) {
+    mwi_vec3 spin = mwi_quat_rotate_back(state->rotation, body->spin);
+    turn(body, h, &state->rotation, &spin);
+    if (mwi_dot(shove, shove) > 0) {
+        const mwi_vec3 axis = mwi_scale(shove, h / 2);
+        state->rotation = mwi_quat_unit(
+            mwi_quat_multiply((mwi_quat){axis.x, axis.y, axis.z, 1}, state->rotation));
+    }
+    if (body->type == MW_BODY_DYNAMIC && !body->shape->is_isotropic) {
+        const mwi_tensor turned = mwi_tensor_rotate(&body->shape->inverse_inertia, state->rotation);
+        state->inverse_inertia = mwi_tensor_scale(&turned, state->inverse_mass);
+        body->spin = mwi_quat_rotate(state->rotation, spin);
+    }
 }
 
-/* It moves at the velocity `during`, and is left with the one `after`. In free flight that is the
- * mean of the two ends, so a throw is an exact parabola. */
-void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *during,
-                      const mwi_velocity *after) {
+/* In free flight a body moves at the mean of its old and new velocity, so a throw is an exact
+ * parabola. */
+void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *velocity,
+                      const mwi_velocity *shove) {
     mwi_rigid *rigid = &world->bodies[body];
     mwi_state *state = &world->states[body];
     const double h = world->substep;
-    const bool is_dynamic = rigid->type == MW_BODY_DYNAMIC;
-    const double lag = is_dynamic && during->load == 0 ? h / 2 : 0;
-    const mwi_vec3 shift = mwi_scale(mwi_add_scaled(during->linear, world->gravity, -lag), h);
-    state->center = mwi_add(state->center, shift);
-    rigid->travelled += mwi_length(shift) + turning_reach(rigid, during->angular, h);
+    rigid->velocity = velocity->linear;
+    rigid->spin = velocity->angular;
     rigid->stray = 0;
 
-    mwi_vec3 spin = mwi_quat_rotate_back(state->rotation, during->angular);
-    const mwi_vec3 change =
-        mwi_quat_rotate_back(state->rotation, mwi_sub(after->angular, during->angular));
-    turn(rigid, h, &state->rotation, &spin);
-    if (!is_dynamic) {
-        return;
-    }
-    rigid->velocity = after->linear;
-    rigid->spin = after->angular;
-    if (!rigid->shape->is_isotropic) {
-        const mwi_tensor turned =
-            mwi_tensor_rotate(&rigid->shape->inverse_inertia, state->rotation);
-        state->inverse_inertia = mwi_tensor_scale(&turned, state->inverse_mass);
-        rigid->spin = mwi_quat_rotate(state->rotation, mwi_add(spin, change));
-    }
-    const bool is_still = is_at_rest(rigid) && mwi_length(shift) < RESTING_SPEED * h;
-    rigid->seconds_at_rest = is_still ? rigid->seconds_at_rest + h : 0;
+    const double lag = rigid->type == MW_BODY_DYNAMIC && velocity->load == 0 ? h / 2 : 0;
+    const mwi_vec3 pace =
+        mwi_add_scaled(mwi_add(rigid->velocity, shove->linear), world->gravity, -lag);
+    state->center = mwi_add_scaled(state->center, pace, h);
+    const double speed = mwi_length(pace);
+    rigid->travelled += speed * h + turning_reach(rigid, mwi_add(rigid->spin, shove->angular), h);
+    advance_rotation(rigid, state, h, shove->angular);
+
+    const bool is_at_rest =
+        speed < mwi_lesser(RESTING_SPEED, RESTING_SHARE * rigid->shape->scale) &&
+        mwi_dot(rigid->spin, rigid->spin) < RESTING_SPIN * RESTING_SPIN;
+    rigid->seconds_at_rest = is_at_rest ? rigid->seconds_at_rest + h : 0;
 }

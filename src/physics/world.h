@@ -50,6 +50,12 @@ typedef struct mwi_rigid {
     mwi_quat target_rotation;
 } mwi_rigid;
 
+typedef struct mwi_forces {
+    double pushes[MWI_TOUCH_POINTS];
+    mwi_vec3 friction; /* on the second body, in the world's axes */
+    double twist;      /* the torque about the normal, over the contact's radius */
+} mwi_forces;
+
 /* Up to four points at which two bodies touch, as they were last found, and the forces there. The
  * solver reads these four doubles at a time. */
 typedef struct mwi_manifold {
@@ -57,9 +63,8 @@ typedef struct mwi_manifold {
     double levels[MWI_TOUCH_POINTS];     /* of the first body's surface, along the normal */
     mwi_vec3 normal;                     /* in the first body's frame */
     double scale;
-    double pushes[MWI_TOUCH_POINTS];
-    mwi_vec3 friction; /* on the second body, in the world's axes */
-    double twist;      /* the torque about the normal, over the contact's radius */
+    mwi_forces forces; /* of the last substep */
+    mwi_forces mean;   /* of some dozens */
     double is_sliding; /* 0 or 1 */
     double age;        /* in substeps for which it has pushed */
     double unused[2];
@@ -141,8 +146,8 @@ void mwi_world_write_record(mw_world *world, size_t body);
 /* motion.c. Looking ahead is true if a body may leave its territory. */
 bool mwi_look_ahead(mw_world *world);
 mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps);
-void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *during,
-                      const mwi_velocity *after);
+void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *velocity,
+                      const mwi_velocity *shove);
 
 /* pairs.c */
 bool mwi_find_pairs(mwi_job *job, mw_world *world);

@@ -69,7 +69,6 @@ mw_context_opts fixture_options(fixture *f) {
 
 void fixture_clear(fixture *f) {
     mw_world_free(f->world);
-    f->world = NULL;
     mw_model_free(f->model);
     mw_pose_free(f->pose);
     mw_scene_free(f->scene);

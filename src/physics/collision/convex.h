@@ -41,4 +41,9 @@ typedef struct mwi_parting {
 mwi_parting mwi_convex_part(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint, double enough,
                             double scale);
 
+/* The same for two boxes, far quicker. Where they are apart, the gap may be less than their
+ * distance. True if they meet at crossing edges, and only then is there a point. */
+bool mwi_boxes_part(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
+                    mwi_parting *parting);
+
 #endif

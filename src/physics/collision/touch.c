@@ -26,11 +26,12 @@ static side side_towards(const mwi_convex *shape, mwi_vec3 direction) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, direction);
     const int corner = (int)mwi_polytope_support(core, local);
+    const double surely = core->is_box ? 0 : EXACTLY_FLAT; /* to be round that corner */
     side best = {shape, core->faces, -HUGE_VAL};
     for (const mwi_face *face = core->faces; face < core->faces + core->face_count; face++) {
         const double alignment = mwi_dot(face->normal, local);
-        if (alignment > best.alignment &&
-            (alignment > EXACTLY_FLAT || memchr(core->loops + face->first, corner, face->count))) {
+        if (alignment > mwi_greater(best.alignment, 0) &&
+            (alignment > surely || memchr(core->loops + face->first, corner, face->count))) {
             best = (side){shape, face, alignment};
         }
     }
@@ -120,14 +121,40 @@ static bool touch_flat(const mwi_convex *a, const mwi_convex *b, const mwi_parti
     return least < parting->gap + 2 * slop;
 }
 
+static void touch_at_point(const mwi_parting *parting, double radius, mwi_touch *touch) {
+    touch->normal = parting->normal;
+    touch->count = 1;
+    touch->points[0] =
+        (mwi_touch_point){mwi_add_scaled(parting->point, parting->normal, -radius), parting->gap};
+}
+
 static void find_points(const mwi_convex *a, const mwi_convex *b, const mwi_parting *parting,
                         double scale, mwi_touch *touch) {
     if (a->radius > 0 || b->radius > 0 || !touch_flat(a, b, parting, MWI_SLOP * scale, touch)) {
-        touch->normal = parting->normal;
-        touch->count = 1;
-        touch->points[0] = (mwi_touch_point){
-            mwi_add_scaled(parting->point, parting->normal, -b->radius), parting->gap};
+        touch_at_point(parting, b->radius, touch);
     }
+}
+
+/* Whether it stays clear for the share of the substep that is left. */
+static bool stays_clear(const mwi_parting *parting, const mwi_approach *approach, double left) {
+    const double closing = mwi_greater(-mwi_dot(approach->shift, parting->normal), 0);
+    return closing * left < parting->gap - approach->leeway;
+}
+
+/* The usual cases. False if they need the general way. */
+static bool touch_boxes(const mwi_convex *a, const mwi_convex *b, const mwi_approach *approach,
+                        double enough, mwi_touch *touch) {
+    mwi_parting parting;
+    const bool has_point = mwi_boxes_part(a, b, enough, approach->scale, &parting);
+    *touch = (mwi_touch){.normal = parting.normal, .gap = parting.gap};
+    if (parting.gap > approach->leeway) {
+        return stays_clear(&parting, approach, 1);
+    }
+    if (touch_flat(a, b, &parting, MWI_SLOP * approach->scale, touch) && touch->count > 0) {
+        return true;
+    }
+    touch_at_point(&parting, 0, touch);
+    return has_point;
 }
 
 /* Shapes that are still apart are first brought to where they would meet. A plane between them
@@ -135,16 +162,18 @@ static void find_points(const mwi_convex *a, const mwi_convex *b, const mwi_part
 void mwi_touch_convex(const mwi_convex *a, const mwi_convex *b, const mwi_approach *approach,
                       mwi_touch *touch) {
     const double enough = mwi_length(approach->shift) + approach->leeway;
+    if (a->core->is_box && b->core->is_box && touch_boxes(a, b, approach, enough, touch)) {
+        return;
+    }
     mwi_parting parting = mwi_convex_part(a, b, touch->normal, enough, approach->scale);
     *touch = (mwi_touch){.normal = parting.normal, .gap = parting.gap};
     mwi_convex met = *a;
     double time = 0;
     for (size_t i = 0; i < MOST_ADVANCES && parting.gap > approach->leeway; i++) {
-        const double closing = -mwi_dot(approach->shift, parting.normal);
-        if (closing * (1 - time) < parting.gap - approach->leeway) {
+        if (stays_clear(&parting, approach, 1 - time)) {
             return;
         }
-        time += (parting.gap - approach->leeway / 2) / closing;
+        time -= (parting.gap - approach->leeway / 2) / mwi_dot(approach->shift, parting.normal);
         met.origin = mwi_add_scaled(a->origin, approach->shift, -time);
         parting = mwi_convex_part(&met, b, parting.normal, HUGE_VAL, approach->scale);
     }

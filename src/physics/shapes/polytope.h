@@ -17,6 +17,7 @@ typedef struct mwi_polytope {
     mwi_face *faces;
     size_t face_count;
     uint8_t *loops;
+    bool is_box; /* about the origin, with corners in the order of mwi_bounds_corner */
 } mwi_polytope;
 
 /* Joins the triangles that lie in one plane. Free it even on failure. */
@@ -25,6 +26,9 @@ void mwi_polytope_free(const mw_context *ctx, mwi_polytope *polytope);
 
 /* The corner that is farthest along a direction. */
 static inline size_t mwi_polytope_support(const mwi_polytope *polytope, mwi_vec3 direction) {
+    if (polytope->is_box) {
+        return (size_t)((direction.x > 0) + 2 * (direction.y > 0) + 4 * (direction.z > 0));
+    }
     size_t best = 0;
     double farthest = -HUGE_VAL;
     for (size_t i = 0; i < polytope->corner_count; i++) {

@@ -96,6 +96,7 @@ static mw_shape *shape_of_hull(mwi_job *job, const char *name, mw_shape_kind kin
     }
     mw_shape *shape = begin_shape(job, kind, &bounds, solid.center);
     if (shape != NULL && mwi_polytope_create(job, hull, &shape->core)) {
+        shape->core.is_box = kind == MW_SHAPE_BOX;
         set_mass(shape, solid.volume, solid.inertia);
         measure_core(shape);
     }

@@ -9,12 +9,12 @@
 
 #define STATIC_FRICTION 1.5 /* times the sliding kind */
 
-/* Within this share of the slop a gap is eased shut like an overlap, so that a resting face has no
- * kink in its targets to rock on. */
-#define CUSHION 0.05
-#define EASING 0.1 /* of a gap or an overlap, in each substep */
+/* A gap of this many slops is shut, so that a resting face has no corners to rock between. */
+#define CUSHION TUNE(3, 0.01)
 
-/* Deep overlaps are parted at this many slops a second, which is twice the scale. */
+/* An overlap loses this share in a substep, at no more than this many slops a second, which is
+ * twice the scale. */
+#define SHOVING_SHARE TUNE(4, 0.1)
 #define SHOVING_SPEED 500.0
 
 /* Speeds, in slops a substep: one that is none, and a change that is worth another pass. */
@@ -103,16 +103,15 @@ static inline wide opening_of(const contact *c, size_t point) {
     return greater(c->gaps[point] - CUSHION * c->slop, all(0));
 }
 
-/* A point may close its gap in this substep. With `easing`, it also leaves an overlap. */
-static inline bool solve(contact *c, const setting *s, double easing) {
+/* A point may close its gap in this substep, and no more. */
+static inline bool solve(contact *c, const setting *s) {
     mover movers[2];
     load_movers(c, s->velocities, movers);
     const freedoms v = relative_velocity(c, movers);
     const wide tolerance = NO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        const wide eased = lesser(greater(c->gaps[i], -c->slop), CUSHION * c->slop);
-        targets[i] = -(opening_of(c, i) + easing * eased) * s->rate;
+        targets[i] = -opening_of(c, i) * s->rate;
     }
     const mask busy = find_busy(c, v.lift, targets, tolerance);
     if (!any(busy)) {
@@ -137,9 +136,9 @@ static inline bool shove(contact *c, const setting *s) {
     const wide tolerance = NO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        const wide depth = greater(-c->gaps[i] - c->slop, all(0));
-        targets[i] =
-            lesser(EASING * depth * s->rate, SHOVING_SPEED * c->slop) - opening_of(c, i) * s->rate;
+        const wide depth = greater(-c->gaps[i] - DEEP / 2 * c->slop, all(0));
+        targets[i] = lesser(SHOVING_SHARE * depth * s->rate, SHOVING_SPEED * c->slop) -
+                     opening_of(c, i) * s->rate;
     }
     const mask busy = find_busy(c, v.lift, targets, tolerance);
     if (!any(busy)) {
@@ -230,9 +229,8 @@ static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage 
     case MWI_REMEMBER:
         remember(c, s);
         return false;
-    case MWI_PUSH_APART:
-    case MWI_RELAX:
-        return solve(c, s, stage == MWI_PUSH_APART ? EASING : 0);
+    case MWI_SOLVE:
+        return solve(c, s);
     case MWI_SHOVE:
         return shove(c, s);
     case MWI_STORE:

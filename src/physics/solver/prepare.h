@@ -8,6 +8,14 @@
  * forces are remembered only after this many substeps. */
 #define SETTLING_AGE 3.0
 
+/* Forces that are carried over from a solve that has not converged act as springs, on which a stack
+ * would sway for ever. So each substep starts this share of the way from the last forces to their
+ * running mean. That damps the sway and, unlike forgetting, lets nothing creep. */
+#define DAMPING TUNE(0, 0.01)
+#define AVERAGING TUNE(1, 0.003) /* the newest forces' share of the mean */
+
+#define DEEP TUNE(2, 0.5) /* slops of overlap, at which shoving begins */
+
 typedef struct placement {
     wide3 center;
     wide rotation[4];
@@ -140,18 +148,28 @@ static inline void find_responses(contact *c) {
                                      greater(slip.yy + off.x + off.z, slip.zz + off.x + off.y));
 }
 
+/* Either the pushes or the friction, at `offset` in the forces, as the impulses to start from. */
+static inline void load_start(char *const manifolds[LANES], size_t offset, wide seconds,
+                              wide start[4]) {
+    wide mean[4];
+    load_four(manifolds, offsetof(mwi_manifold, forces) + offset, start);
+    load_four(manifolds, offsetof(mwi_manifold, mean) + offset, mean);
+    for (size_t i = 0; i < 4; i++) {
+        start[i] = (start[i] + DAMPING * (mean[i] - start[i])) * seconds;
+    }
+}
+
 static inline void load_forces(contact *c, char *const manifolds[LANES], double substep) {
     wide four[4];
     load_four(manifolds, offsetof(mwi_manifold, is_sliding), four);
-    c->is_sliding = c->was_sliding = four[0] > 0;
     c->age = four[1];
-    const wide kept = only(c->age >= SETTLING_AGE, all(substep));
-    for (size_t i = 0; i < POINTS; i++) {
-        c->pushes[i] *= kept;
-    }
-    load_four(manifolds, offsetof(mwi_manifold, friction), four);
+    const mask is_settled = c->age >= SETTLING_AGE;
+    c->is_sliding = c->was_sliding = is_settled & (four[0] > 0);
+    const wide seconds = only(is_settled, all(substep));
+    load_start(manifolds, offsetof(mwi_forces, pushes), seconds, c->pushes);
+    load_start(manifolds, offsetof(mwi_forces, friction), seconds, four);
     const wide3 friction = {four[0], four[1], four[2]};
-    c->rub = times((wide3){dot(friction, c->axes[0]), dot(friction, c->axes[1]), four[3]}, kept);
+    c->rub = (wide3){dot(friction, c->axes[0]), dot(friction, c->axes[1]), four[3]};
 }
 
 /* True if an overlap is deep. */
@@ -170,11 +188,25 @@ static inline bool prepare(const mw_world *world, const mwi_group *group, size_t
     c->friction = root(at[0].friction * at[1].friction);
     c->restitution = greater(at[0].restitution, at[1].restitution);
 
-    load_four(manifolds, offsetof(mwi_manifold, pushes), c->pushes);
+    load_four(manifolds, offsetof(mwi_manifold, forces.pushes), c->pushes);
     const wide least_gap = place_points(c, manifolds, at);
     find_responses(c);
     load_forces(c, manifolds, world->substep);
-    return any(least_gap < -2 * c->slop);
+    return any(least_gap < -DEEP * c->slop);
+}
+
+static inline void store_forces(char *const manifolds[LANES], size_t offset, const wide impulses[4],
+                                wide rate, wide share) {
+    wide forces[4];
+    wide mean[4];
+    load_four(manifolds, offsetof(mwi_manifold, mean) + offset, mean);
+    for (size_t i = 0; i < 4; i++) {
+        forces[i] = impulses[i] * rate;
+        mean[i] += share * (forces[i] - mean[i]);
+        mean[i] = only(magnitude(mean[i]) > 1e-200, mean[i]); /* subnormal numbers are slow */
+    }
+    store_four(manifolds, offsetof(mwi_manifold, forces) + offset, forces);
+    store_four(manifolds, offsetof(mwi_manifold, mean) + offset, mean);
 }
 
 /* Leaves the notes with no pushes, for shoving. */
@@ -182,22 +214,17 @@ static inline void store(const mw_world *world, const mwi_group *group, size_t f
     mwi_pair *pairs[LANES];
     char *manifolds[LANES];
     find_manifolds(world, group, first, pairs, manifolds);
-    const mask is_loaded = total_of(c->pushes) > 0;
     const wide rate = all(1 / world->substep);
-    wide forces[POINTS];
-    for (size_t i = 0; i < POINTS; i++) {
-        forces[i] = c->pushes[i] * rate;
-        c->pushes[i] = all(0);
-    }
-    store_four(manifolds, offsetof(mwi_manifold, pushes), forces);
-    const wide3 rub = times(c->rub, rate);
-    const wide3 friction = add(times(c->axes[0], rub.x), times(c->axes[1], rub.y));
-    store_four(manifolds, offsetof(mwi_manifold, friction),
-               (wide[]){friction.x, friction.y, friction.z, rub.z});
+    const wide share = choose(c->age >= SETTLING_AGE, all(AVERAGING), all(1));
+    const wide3 rub = add(times(c->axes[0], c->rub.x), times(c->axes[1], c->rub.y));
+    store_forces(manifolds, offsetof(mwi_forces, pushes), c->pushes, rate, share);
+    store_forces(manifolds, offsetof(mwi_forces, friction), (wide[]){rub.x, rub.y, rub.z, c->rub.z},
+                 rate, share);
     const wide age = world->has_stepped ? c->age + 1 : all(SETTLING_AGE);
-    store_four(
-        manifolds, offsetof(mwi_manifold, is_sliding),
-        (wide[]){only(is_loaded & c->is_sliding, all(1)), only(is_loaded, age), all(0), all(0)});
+    const mask is_loaded = total_of(c->pushes) > 0;
+    store_four(manifolds, offsetof(mwi_manifold, is_sliding),
+               (wide[]){only(c->is_sliding, all(1)), only(is_loaded, age), all(0), all(0)});
+    memset(c->pushes, 0, sizeof c->pushes);
 }
 
 #endif

@@ -16,6 +16,7 @@ enum {
     FEWEST_SHOVES = 2
 };
 
+double mwi_tune[16];
 typedef struct sweeping {
     const mw_world *world;
     const mwi_slab *slabs;
@@ -59,14 +60,14 @@ static void repeat(const mw_world *world, mwi_stage stage, size_t most) {
 
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts = mwi_max(world->solver->plan.contact_count, 1);
-    return mwi_min(1 + CONTACTS_TO_SPEND / contacts, MOST_PASSES);
+    return mwi_min((size_t)TUNE(5, 2) + (size_t)TUNE(6, CONTACTS_TO_SPEND) / contacts,
+                   (size_t)TUNE(7, MOST_PASSES));
 }
 
 /* Bodies that are not awake keep a velocity of zero here. */
 static bool clear_velocities(mwi_job *job, const mw_world *world) {
     mwi_solver *solver = world->solver;
     if (!MWI_RESERVE(job, &solver->velocities, world->count) ||
-        !MWI_RESERVE(job, &solver->moves, world->count) ||
         !MWI_RESERVE(job, &solver->shoves, world->count)) {
         return false;
     }
@@ -103,7 +104,7 @@ typedef struct checking {
 } checking;
 
 /* Stopping short of where it was heading is no surprise. */
-static void note_moves(void *data, size_t begin, size_t end) {
+static void check_courses(void *data, size_t begin, size_t end) {
     checking *work = data;
     mw_world *world = work->world;
     const mwi_vec3 start = {0, 0, 0};
@@ -112,8 +113,6 @@ static void note_moves(void *data, size_t begin, size_t end) {
         const size_t index = world->awake.items[i];
         mwi_rigid *body = &world->bodies[index];
         const mwi_velocity *move = &world->solver->velocities.items[index];
-        world->solver->moves.items[index] = *move;
-
         const mwi_vec3 course = world->outlooks[index].shift;
         const mwi_vec3 shift = mwi_scale(move->linear, world->substep);
         const mwi_vec3 off =
@@ -133,29 +132,25 @@ bool mwi_solver_solve(mw_world *world) {
         repeat(world, MWI_BOUNCE, mwi_min(2 * affordable_passes(world), MOST_BOUNCES));
     }
     sweep(world, MWI_REMEMBER);
-    repeat(world, MWI_PUSH_APART, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
+    repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
     checking work = {.world = world};
-    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, note_moves, &work);
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, check_courses, &work);
     return work.has_strayed;
 }
 
 static void advance_range(void *data, size_t begin, size_t end) {
     mw_world *world = data;
     const mwi_solver *solver = world->solver;
+    const mwi_velocity none = {0};
     for (size_t i = begin; i < end; i++) {
         const size_t body = world->awake.items[i];
-        mwi_velocity move = solver->moves.items[body];
-        if (solver->has_deep_overlap) {
-            move.linear = mwi_add(move.linear, solver->shoves.items[body].linear);
-            move.angular = mwi_add(move.angular, solver->shoves.items[body].angular);
-        }
-        mwi_body_advance(world, body, &move, &solver->velocities.items[body]);
+        mwi_body_advance(world, body, &solver->velocities.items[body],
+                         solver->has_deep_overlap ? &solver->shoves.items[body] : &none);
     }
 }
 
 void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
-    repeat(world, MWI_RELAX, affordable_passes(world));
     sweep(world, MWI_STORE);
     if (solver->has_deep_overlap) {
         memset(solver->shoves.items, 0, world->count * sizeof(mwi_velocity));
@@ -168,10 +163,13 @@ void mwi_solver_free(const mw_context *ctx, mwi_solver *solver) {
     if (solver == NULL) {
         return;
     }
-    void *const blocks[] = {solver->plan.groups.items, solver->plan.scratch.items,
-                            solver->plan.links.items,  solver->notes.items,
-                            solver->velocities.items,  solver->moves.items,
-                            solver->shoves.items,      solver};
+    void *const blocks[] = {solver->plan.groups.items,
+                            solver->plan.scratch.items,
+                            solver->plan.links.items,
+                            solver->notes.items,
+                            solver->velocities.items,
+                            solver->shoves.items,
+                            solver};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
     }

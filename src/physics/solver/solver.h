@@ -9,6 +9,8 @@
 
 #include "physics/world.h"
 
+extern double mwi_tune[16];
+#define TUNE(i, v) (mwi_tune[i] != 0 ? mwi_tune[i] : (v))
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
@@ -42,10 +44,8 @@ typedef struct mwi_solver {
     mwi_plan plan;
     MWI_LIST(double) notes;
 
-    /* For each body. `velocities` are the ones in work, and `moves` what takes it to its next
-     * place. */
+    /* For each body. */
     MWI_LIST(mwi_velocity) velocities;
-    MWI_LIST(mwi_velocity) moves;
     MWI_LIST(mwi_velocity) shoves; /* that part deep overlaps, and are then forgotten */
     bool has_deep_overlap;
 } mwi_solver;
@@ -54,10 +54,9 @@ typedef enum mwi_stage {
     MWI_PREPARE, /* true if an overlap is deep */
     MWI_BOUNCE,  /* true if anything bounced */
     MWI_REMEMBER,
-    MWI_PUSH_APART, /* this and the next two are true while they still change much */
-    MWI_RELAX,
-    MWI_SHOVE,
-    MWI_STORE
+    MWI_SOLVE, /* true while it still changes much */
+    MWI_STORE,
+    MWI_SHOVE /* likewise */
 } mwi_stage;
 
 /* Twins, which give the same bits. */
