@@ -49,13 +49,14 @@ static inline bool mwi_bounds_overlap(const mw_bounds *a, const mw_bounds *b) {
     return overlap;
 }
 
-static inline bool mwi_bounds_contain(const mw_bounds *outer, const mw_bounds *inner) {
-    bool contain = true;
+/* How far `inner` is inside `outer`; below 0 if it is not. */
+static inline double mwi_bounds_room(const mw_bounds *outer, const mw_bounds *inner) {
+    double room = HUGE_VAL;
     for (int axis = 0; axis < 3; axis++) {
-        contain &=
-            (outer->low[axis] <= inner->low[axis]) & (inner->high[axis] <= outer->high[axis]);
+        room = mwi_lesser(inner->low[axis] - outer->low[axis], room);
+        room = mwi_lesser(outer->high[axis] - inner->high[axis], room);
     }
-    return contain;
+    return room;
 }
 
 static inline mwi_vec3 mwi_bounds_size(const mw_bounds *bounds) {

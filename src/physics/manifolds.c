@@ -2,9 +2,9 @@
 #include "base/threads.h"
 #include "physics/world.h"
 
-#define DRIFT                                                                                      \
-    0.004             /* of the scale: how far bodies may move before their points are found again \
-                       */
+/* Of the scale: how far bodies may move before their points are found again. */
+#define DRIFT 0.008
+
 #define SAME_SIDE 0.9 /* the cosine between normals whose forces carry over */
 
 enum {

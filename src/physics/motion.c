@@ -57,13 +57,17 @@ static void look_range(void *data, size_t begin, size_t end) {
     bool may_leave = false;
     for (size_t i = begin; i < end; i++) {
         const size_t index = world->awake.items[i];
-        const mwi_rigid *body = &world->bodies[index];
+        mwi_rigid *body = &world->bodies[index];
         mwi_outlook *outlook = &world->outlooks[index];
         outlook->shift = mwi_scale(body->velocity, world->substep);
         outlook->leeway = turning_reach(body, body->spin, world->substep) + body->stray;
         outlook->odometer = body->travelled + mwi_length(outlook->shift) + outlook->leeway;
-        const mw_bounds box = mwi_body_bounds(world, index, 1);
-        may_leave |= !mwi_bounds_contain(&world->territories[index], &box);
+        if (outlook->odometer >= body->inside_until) {
+            const mw_bounds box = mwi_body_bounds(world, index, 1);
+            const double room = mwi_bounds_room(&world->territories[index], &box);
+            body->inside_until = body->travelled + room;
+            may_leave |= room < 0;
+        }
     }
     if (may_leave) {
         work->may_leave = true;

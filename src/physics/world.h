@@ -43,7 +43,8 @@ typedef struct mwi_rigid {
     mwi_vec3 velocity;
     mwi_vec3 spin;
     double travelled;
-    double stray; /* how far off its course a blow has taken it, in this substep */
+    double inside_until; /* it is in its territory while its odometer is below this */
+    double stray;        /* how far off its course a blow has taken it, in this substep */
     double seconds_at_rest;
     uint32_t island; /* that it fell asleep in */
     mwi_vec3 target_center;

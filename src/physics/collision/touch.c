@@ -183,6 +183,11 @@ void mwi_touch_convex(const mwi_convex *a, const mwi_convex *b, const mwi_approa
     }
 }
 
+void mwi_touch_face(const mwi_convex *a, mwi_vec3 normal, const mwi_convex *b, mwi_touch *touch) {
+    touch->gap =
+        touch_faces(side_towards(a, normal), side_towards(b, mwi_negate(normal)), true, 0, touch);
+}
+
 void mwi_touch_ground(double height, const mwi_convex *b, const mwi_approach *approach,
                       mwi_touch *touch) {
     const mwi_vec3 down = {0, -1, 0};

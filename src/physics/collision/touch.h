@@ -38,6 +38,9 @@ typedef struct mwi_approach {
 void mwi_touch_convex(const mwi_convex *a, const mwi_convex *b, const mwi_approach *approach,
                       mwi_touch *touch);
 
+/* The points of `b`, which is no sphere, that are over the face of `a` with this normal. */
+void mwi_touch_face(const mwi_convex *a, mwi_vec3 normal, const mwi_convex *b, mwi_touch *touch);
+
 /* The ground is at y = `height`. */
 void mwi_touch_ground(double height, const mwi_convex *b, const mwi_approach *approach,
                       mwi_touch *touch);

@@ -9,6 +9,8 @@
  * never quite level. */
 #define RISING 0.02
 
+#define SHARPEST 6.0 /* a corner's depth over its half width */
+
 typedef struct gathering {
     const mwi_shell *shell;
     const mwi_convex *place;
@@ -22,18 +24,62 @@ static mwi_vec3 point_of(const gathering *work, uint32_t point) {
                    mwi_convex_turn(work->place, mwi_vec3_at(work->shell->points, point)));
 }
 
-/* Whether the normal leans out over an edge whose other triangle is then in the way. */
+/* The corner of a triangle that is touched, or the edge, in the shell's frame. */
+typedef struct feature {
+    uint32_t ends[2]; /* the same twice for a corner */
+    mwi_vec3 along;   /* unit, or zero for a corner */
+    mwi_vec3 normal;
+    double rising;
+} feature;
+
+static mwi_vec3 from_feature(const mwi_shell *shell, const feature *f, uint32_t point) {
+    const mwi_vec3 offset =
+        mwi_sub(mwi_vec3_at(shell->points, point), mwi_vec3_at(shell->points, f->ends[0]));
+    return mwi_unit(mwi_add_scaled(offset, f->along, -mwi_dot(offset, f->along)));
+}
+
+static void find_edge(const mwi_shell *shell, const uint32_t corners[3], size_t top, feature *f) {
+    mwi_vec3 along = f->along;
+    double flattest = -f->rising;
+    for (size_t k = 1; k < 3; k++) {
+        const mwi_vec3 edge = from_feature(shell, f, corners[(top + k) % 3]);
+        if (mwi_dot(edge, f->normal) > flattest) {
+            flattest = mwi_dot(edge, f->normal);
+            f->ends[1] = corners[(top + k) % 3];
+            along = edge;
+        }
+    }
+    f->along = along;
+}
+
+static bool rises_past(const mwi_shell *shell, const feature *f, const uint32_t corners[3]) {
+    bool shares = false;
+    bool rises = false;
+    for (size_t k = 0; k < 3; k++) {
+        shares |= corners[k] == f->ends[1];
+        rises |= corners[k] != f->ends[0] && corners[k] != f->ends[1] &&
+                 mwi_dot(from_feature(shell, f, corners[k]), f->normal) > f->rising;
+    }
+    return shares && rises;
+}
+
+/* Whether it is touched at an edge or a corner that another triangle is in the way of. Bodies would
+ * trip on those. */
 static bool is_hidden(const gathering *work, uint32_t triangle, const mwi_polytope *core,
                       mwi_vec3 normal) {
+    const mwi_shell *shell = work->shell;
     const double rising = work->shape->radius > 0 ? 1e-6 : RISING;
-    for (size_t k = 0; k < 3; k++) {
-        const uint32_t beyond = work->shell->beyond[(size_t)3 * triangle + k];
-        const mwi_vec3 edge = mwi_unit(mwi_sub(core->corners[(k + 1) % 3], core->corners[k]));
-        if (beyond == MW_NONE || mwi_dot(mwi_cross(edge, core->faces->normal), normal) <= rising) {
-            continue;
-        }
-        const mwi_vec3 top = core->corners[mwi_polytope_support(core, normal)];
-        if (mwi_dot(mwi_unit(mwi_sub(point_of(work, beyond), top)), normal) > rising) {
+    if (mwi_length(mwi_cross(normal, core->faces->normal)) <= rising) {
+        return false;
+    }
+    const uint32_t *corners = shell->corners + (size_t)3 * triangle;
+    const size_t top = mwi_polytope_support(core, normal);
+    feature f = {.ends = {corners[top], corners[top]},
+                 .normal = mwi_convex_turn_back(work->place, normal),
+                 .rising = rising};
+    find_edge(shell, corners, top, &f);
+    for (size_t i = shell->fan_starts[f.ends[0]]; i < shell->fan_starts[f.ends[0] + 1]; i++) {
+        if (rises_past(shell, &f, shell->corners + (size_t)3 * shell->fans[i])) {
             return true;
         }
     }
@@ -68,6 +114,19 @@ static void gather(const gathering *work, const mwi_touch *found) {
     }
 }
 
+/* A corner that has sunk into a seam is nearer to the triangles' edges than to their faces, and
+ * must still be held. A face that it is far behind belongs to the side of something that it stands
+ * on. */
+static bool touch_face_instead(const gathering *work, const mwi_convex *flat, mwi_vec3 normal,
+                               mwi_touch *touch) {
+    if (work->shape->radius > 0) {
+        return false;
+    }
+    const double deepest = SHARPEST * mwi_lesser(touch->gap, 0) - MWI_SLOP * work->approach->scale;
+    mwi_touch_face(flat, normal, work->shape, touch);
+    return touch->count > 0 && touch->gap > deepest;
+}
+
 static void meet_triangle(void *data, uint32_t triangle) {
     const gathering *work = data;
     mwi_vec3 corners[3];
@@ -81,9 +140,11 @@ static void meet_triangle(void *data, uint32_t triangle) {
     const mwi_polytope core = {corners, 3, faces, 2, loops, false};
     const mwi_convex flat = {.core = &core, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-    mwi_touch found = {.normal = faces[offset > 0].normal};
+    const mwi_vec3 facing = faces[offset > 0].normal;
+    mwi_touch found = {.normal = facing};
     mwi_touch_convex(&flat, work->shape, work->approach, &found);
-    if (found.count > 0 && !is_hidden(work, triangle, &core, found.normal)) {
+    if (found.count > 0 && (!is_hidden(work, triangle, &core, found.normal) ||
+                            touch_face_instead(work, &flat, facing, &found))) {
         gather(work, &found);
     }
 }

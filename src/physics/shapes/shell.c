@@ -1,6 +1,5 @@
 #include "physics/shapes/shell.h"
 
-#include "base/sort.h"
 #include "mesh/weld.h"
 
 static void keep_sound_triangles(mwi_shell *shell, const uint32_t *leaders,
@@ -17,51 +16,23 @@ static void keep_sound_triangles(mwi_shell *shell, const uint32_t *leaders,
     }
 }
 
-static uint32_t corner_after(const mwi_shell *shell, uint32_t edge, uint32_t steps) {
-    return shell->corners[edge - edge % 3 + (edge + steps) % 3];
-}
-
-static uint32_t end_of(const mwi_shell *shell, uint32_t edge, bool lower) {
-    const uint32_t from = corner_after(shell, edge, 0);
-    const uint32_t to = corner_after(shell, edge, 1);
-    return (from < to) == lower ? from : to;
-}
-
-/* By their lower ends, and then their higher. */
-static void sort_edges(const mwi_shell *shell, uint64_t *edges, size_t count) {
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (uint32_t i = 0; i < count; i++) {
-            const uint32_t edge = pass == 0 ? i : (uint32_t)edges[i];
-            edges[i] = mwi_keyed(end_of(shell, edge, pass == 1), edge);
-        }
-        mwi_sort_keyed(edges, edges + count, count);
-    }
-}
-
-static bool are_one_edge(const mwi_shell *shell, uint64_t a, uint64_t b) {
-    return mwi_key_of(a) == mwi_key_of(b) &&
-           end_of(shell, (uint32_t)a, false) == end_of(shell, (uint32_t)b, false);
-}
-
-static bool find_neighbours(mwi_job *job, mwi_shell *shell) {
+static bool find_fans(mwi_job *job, mwi_shell *shell, size_t point_count) {
     const size_t count = 3 * shell->triangle_count;
-    uint64_t *edges = mwi_alloc(job, count, 2 * sizeof *edges);
-    shell->beyond = mwi_alloc(job, count, sizeof *shell->beyond);
-    if (edges != NULL && shell->beyond != NULL) {
-        memset(shell->beyond, 0xff, count * sizeof *shell->beyond);
-        sort_edges(shell, edges, count);
-        for (size_t first = 0, end = 0; first < count; first = end) {
-            while (end < count && are_one_edge(shell, edges[first], edges[end])) {
-                end++;
-            }
-            for (size_t k = 0; end - first == 2 && k < 2; k++) {
-                shell->beyond[(uint32_t)edges[first + k]] =
-                    corner_after(shell, (uint32_t)edges[first + 1 - k], 2);
-            }
-        }
+    uint32_t *starts = shell->fan_starts = mwi_alloc_zeroed(job, point_count + 1, sizeof *starts);
+    shell->fans = mwi_alloc(job, count, sizeof *shell->fans);
+    if (starts == NULL || shell->fans == NULL) {
+        return false;
     }
-    mwi_free(job->ctx, edges);
-    return mwi_ok(job);
+    for (size_t i = 0; i < count; i++) {
+        starts[shell->corners[i]]++;
+    }
+    for (size_t i = 0; i < point_count; i++) {
+        starts[i + 1] += starts[i];
+    }
+    for (size_t i = count; i-- > 0;) {
+        shell->fans[--starts[shell->corners[i]]] = (uint32_t)(i / 3);
+    }
+    return true;
 }
 
 bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mwi_vec3 origin,
@@ -78,13 +49,14 @@ bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mw
         keep_sound_triangles(shell, leaders, triangles, triangle_count);
     }
     mwi_free(job->ctx, leaders);
-    return mwi_ok(job) && find_neighbours(job, shell) &&
+    return mwi_ok(job) && find_fans(job, shell, point_count) &&
            mwi_bvh_create(job, shell->points, shell->corners, shell->triangle_count, &shell->tree);
 }
 
 void mwi_shell_free(const mw_context *ctx, mwi_shell *shell) {
     mwi_free(ctx, shell->points);
     mwi_free(ctx, shell->corners);
-    mwi_free(ctx, shell->beyond);
+    mwi_free(ctx, shell->fan_starts);
+    mwi_free(ctx, shell->fans);
     mwi_bvh_free(ctx, &shell->tree);
 }

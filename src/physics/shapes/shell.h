@@ -9,9 +9,9 @@ typedef struct mwi_shell {
     uint32_t *corners; /* welded, and only of the triangles that have an area */
     size_t triangle_count;
 
-    /* For the edge from each corner to the next: the far point of the one other triangle on it, or
-     * MW_NONE. */
-    uint32_t *beyond;
+    /* The triangles round point i are those in `fans` from fan_starts[i] up to the next start. */
+    uint32_t *fan_starts;
+    uint32_t *fans;
     mwi_bvh tree;
 } mwi_shell;
 

@@ -229,6 +229,11 @@ static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage 
     case MWI_REMEMBER:
         remember(c, s);
         return false;
+    case MWI_PREPARE_AND_REMEMBER: {
+        const bool is_deep = prepare(world, group, first, c);
+        remember(c, s);
+        return is_deep;
+    }
     case MWI_SOLVE:
         return solve(c, s);
     case MWI_SHOVE:

@@ -127,11 +127,12 @@ static void check_courses(void *data, size_t begin, size_t end) {
 
 bool mwi_solver_solve(mw_world *world) {
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, accelerate_range, world);
-    world->solver->has_deep_overlap = sweep(world, MWI_PREPARE);
+    world->solver->has_deep_overlap =
+        sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_REMEMBER);
     if (world->has_restitution) {
-        repeat(world, MWI_BOUNCE, mwi_min(2 * affordable_passes(world), MOST_BOUNCES));
+        repeat(world, MWI_BOUNCE, mwi_min(affordable_passes(world), MOST_BOUNCES));
+        sweep(world, MWI_REMEMBER);
     }
-    sweep(world, MWI_REMEMBER);
     repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
     checking work = {.world = world};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, check_courses, &work);

@@ -54,7 +54,8 @@ typedef enum mwi_stage {
     MWI_PREPARE, /* true if an overlap is deep */
     MWI_BOUNCE,  /* true if anything bounced */
     MWI_REMEMBER,
-    MWI_SOLVE, /* true while it still changes much */
+    MWI_PREPARE_AND_REMEMBER, /* in one pass through memory, where nothing can bounce */
+    MWI_SOLVE,                /* true while it still changes much */
     MWI_STORE,
     MWI_SHOVE /* likewise */
 } mwi_stage;
