@@ -10,6 +10,7 @@ import formats
 import optimize
 import rig
 import simplify
+import simulate
 from harness import Bench
 
 
@@ -33,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
     "rig": rig.rig,
+    "simulate": simulate.simulate,
     "kernels": kernels,
     "toolkit": toolkit,
     "brush": brush,

@@ -124,9 +124,8 @@ static void try_faces(const mwi_convex *own, const mwi_convex *other, double sig
                       mwi_parting *best) {
     for (size_t i = 0; i < own->core->face_count; i++) {
         const mwi_face *face = &own->core->faces[i];
-        const mwi_vec3 normal = mwi_convex_turn(own, face->normal);
-        const mwi_vec3 lowest = mwi_sub(mwi_convex_support(other, mwi_negate(normal)), own->origin);
-        try_direction(best, mwi_scale(normal, sign), mwi_dot(lowest, normal) - face->offset);
+        try_direction(best, mwi_scale(mwi_convex_turn(own, face->normal), sign),
+                      mwi_convex_gap_over(own, face, other));
     }
 }
 

@@ -29,6 +29,14 @@ static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 directio
     return mwi_convex_corner(c, mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction)));
 }
 
+/* How far the core of `other` is above one of this one's faces. */
+static inline double mwi_convex_gap_over(const mwi_convex *c, const mwi_face *face,
+                                         const mwi_convex *other) {
+    const mwi_vec3 normal = mwi_convex_turn(c, face->normal);
+    const mwi_vec3 lowest = mwi_convex_support(other, mwi_negate(normal));
+    return mwi_dot(mwi_sub(lowest, c->origin), normal) - face->offset;
+}
+
 typedef struct mwi_parting {
     mwi_vec3 normal; /* from the first towards the second */
     double gap;      /* along it, between the surfaces; below 0 where they overlap */

@@ -4,6 +4,7 @@
 /* The cosine of the angle within which a face counts as lying flat. */
 #define FLAT 0.9995
 #define EXACTLY_FLAT (1 - 1e-9)
+#define ALONGSIDE 0.05 /* and of the least at which it does not face the other shape at all */
 
 enum {
     MOST_ADVANCES = 12,
@@ -128,11 +129,32 @@ static void touch_at_point(const mwi_parting *parting, double radius, mwi_touch 
         (mwi_touch_point){mwi_add_scaled(parting->point, parting->normal, -radius), parting->gap};
 }
 
+/* Whether `other` all but clears a face that lies along the normal, as a box that slides towards a
+ * tile's corner clears the tile's top. */
+static bool grazes(const mwi_convex *own, const mwi_convex *other, mwi_vec3 normal, double slop) {
+    const mwi_vec3 local = mwi_convex_turn_back(own, normal);
+    for (size_t i = 0; i < own->core->face_count; i++) {
+        const mwi_face *face = &own->core->faces[i];
+        if (fabs(mwi_dot(face->normal, local)) < ALONGSIDE &&
+            mwi_convex_gap_over(own, face, other) > -slop) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void find_points(const mwi_convex *a, const mwi_convex *b, const mwi_parting *parting,
                         double scale, mwi_touch *touch) {
-    if (a->radius > 0 || b->radius > 0 || !touch_flat(a, b, parting, MWI_SLOP * scale, touch)) {
-        touch_at_point(parting, b->radius, touch);
+    const double slop = MWI_SLOP * scale;
+    const bool is_round = a->radius > 0 || b->radius > 0;
+    if (!is_round && touch_flat(a, b, parting, slop, touch)) {
+        return;
     }
+    if (!is_round && (grazes(a, b, parting->normal, slop) || grazes(b, a, parting->normal, slop))) {
+        *touch = (mwi_touch){.gap = touch->gap};
+        return;
+    }
+    touch_at_point(parting, b->radius, touch);
 }
 
 /* Whether it stays clear for the share of the substep that is left. */

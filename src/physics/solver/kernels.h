@@ -10,11 +10,11 @@
 #define STATIC_FRICTION 1.5 /* times the sliding kind */
 
 /* A gap of this many slops is shut, so that a resting face has no corners to rock between. */
-#define CUSHION TUNE(3, 0.01)
+#define CUSHION 0.01
 
 /* An overlap loses this share in a substep, at no more than this many slops a second, which is
  * twice the scale. */
-#define SHOVING_SHARE TUNE(4, 0.1)
+#define SHOVING_SHARE 0.1
 #define SHOVING_SPEED 500.0
 
 /* Speeds, in slops a substep: one that is none, and a change that is worth another pass. */

@@ -11,10 +11,10 @@
 /* Forces that are carried over from a solve that has not converged act as springs, on which a stack
  * would sway for ever. So each substep starts this share of the way from the last forces to their
  * running mean. That damps the sway and, unlike forgetting, lets nothing creep. */
-#define DAMPING TUNE(0, 0.01)
-#define AVERAGING TUNE(1, 0.003) /* the newest forces' share of the mean */
+#define DAMPING 0.01
+#define AVERAGING 0.003 /* the newest forces' share of the mean */
 
-#define DEEP TUNE(2, 0.5) /* slops of overlap, at which shoving begins */
+#define DEEP 0.5 /* slops of overlap, at which shoving begins */
 
 typedef struct placement {
     wide3 center;

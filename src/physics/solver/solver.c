@@ -7,8 +7,9 @@
 #define STRAY 0.25 /* of a body's scale: how far off its course it may go unseen */
 
 enum {
-    /* A stage is repeated while it changes much, for up to this many contacts in all. So a small
-     * scene is solved all but exactly, at a cost that nobody notices. */
+    /* A stage is repeated while it changes much: this often, and then for so many more contacts in
+     * all. So a small scene is solved all but exactly, at a cost that nobody notices. */
+    USUAL_PASSES = 2,
     CONTACTS_TO_SPEND = 2048,
     MOST_PASSES = 32,
     FIRST_PASSES = 256, /* with no forces to start from, a stack would sink before it stood */
@@ -16,7 +17,6 @@ enum {
     FEWEST_SHOVES = 2
 };
 
-double mwi_tune[16];
 typedef struct sweeping {
     const mw_world *world;
     const mwi_slab *slabs;
@@ -60,8 +60,7 @@ static void repeat(const mw_world *world, mwi_stage stage, size_t most) {
 
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts = mwi_max(world->solver->plan.contact_count, 1);
-    return mwi_min((size_t)TUNE(5, 2) + (size_t)TUNE(6, CONTACTS_TO_SPEND) / contacts,
-                   (size_t)TUNE(7, MOST_PASSES));
+    return mwi_min(USUAL_PASSES + CONTACTS_TO_SPEND / contacts, MOST_PASSES);
 }
 
 /* Bodies that are not awake keep a velocity of zero here. */

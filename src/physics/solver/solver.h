@@ -9,8 +9,6 @@
 
 #include "physics/world.h"
 
-extern double mwi_tune[16];
-#define TUNE(i, v) (mwi_tune[i] != 0 ? mwi_tune[i] : (v))
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
