@@ -172,11 +172,11 @@ static bool touch_boxes(const mwi_convex *a, const mwi_convex *b, const mwi_appr
     if (parting.gap > approach->leeway) {
         return stays_clear(&parting, approach, 1);
     }
-    if (touch_flat(a, b, &parting, MWI_SLOP * approach->scale, touch) && touch->count > 0) {
-        return true;
+    if (!has_point) {
+        return touch_flat(a, b, &parting, MWI_SLOP * approach->scale, touch) && touch->count > 0;
     }
-    touch_at_point(&parting, 0, touch);
-    return has_point;
+    find_points(a, b, &parting, approach->scale, touch);
+    return true;
 }
 
 /* Shapes that are still apart are first brought to where they would meet. A plane between them

@@ -246,7 +246,7 @@ static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage 
 }
 
 __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab slab,
-                                                mwi_stage stage) {
+                                                mwi_stage stage, bool backwards) {
     const mwi_solver *solver = world->solver;
     const mwi_vec3 fall = mwi_scale(world->gravity, world->substep);
     const setting s = {stage == MWI_SHOVE ? solver->shoves.items : solver->velocities.items,
@@ -255,7 +255,8 @@ __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab 
     char *notes = (char *)solver->notes.items;
     contact *contacts = (contact *)(notes + -(uintptr_t)notes % alignof(contact));
     bool outcome = false;
-    for (size_t i = slab.first_group; i < slab.first_group + slab.group_count; i++) {
+    for (size_t n = 0; n < slab.group_count; n++) {
+        const size_t i = slab.first_group + (backwards ? slab.group_count - 1 - n : n);
         const mwi_group *group = &solver->plan.groups.items[i];
         for (size_t first = 0; first < group->count; first += LANES) {
             contact *c = &contacts[(i * MWI_GROUP_SIZE + first) / LANES];

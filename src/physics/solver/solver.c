@@ -21,46 +21,51 @@ typedef struct sweeping {
     const mw_world *world;
     const mwi_slab *slabs;
     mwi_stage stage;
+    bool backwards;
     atomic_bool outcome;
 } sweeping;
 
 static void sweep_slabs(void *data, size_t begin, size_t end) {
     sweeping *work = data;
-    bool (*solve)(const mw_world *, mwi_slab, mwi_stage) = mwi_solve_slab_portable;
+    bool (*solve)(const mw_world *, mwi_slab, mwi_stage, bool) = mwi_solve_slab_portable;
 #if MWI_HAS_AVX2
     solve = work->world->ctx->use_avx2 ? mwi_solve_slab_avx2 : solve;
 #endif
     for (size_t i = begin; i < end; i++) {
-        if (solve(work->world, work->slabs[i], work->stage)) {
+        if (solve(work->world, work->slabs[i], work->stage, work->backwards)) {
             work->outcome = true;
         }
     }
 }
 
 /* The stages that change no velocity need no waves. */
-static bool sweep(const mw_world *world, mwi_stage stage) {
+static bool sweep(const mw_world *world, mwi_stage stage, bool backwards) {
     const mwi_plan *plan = &world->solver->plan;
-    const bool has_waves = stage != MWI_PREPARE && stage != MWI_STORE;
-    sweeping work = {.world = world, .stage = stage};
-    for (size_t wave = 0, first = 0; first < plan->slab_count; wave++) {
-        const size_t end = has_waves ? plan->wave_ends[wave] : plan->slab_count;
+    sweeping work = {.world = world, .slabs = plan->slabs, .stage = stage, .backwards = backwards};
+    if (stage == MWI_PREPARE || stage == MWI_STORE) {
+        mwi_parallel_for(world->ctx, plan->slab_count, 1, sweep_slabs, &work);
+        return work.outcome;
+    }
+    for (size_t i = 0; i < plan->wave_count; i++) {
+        const size_t wave = backwards ? plan->wave_count - 1 - i : i;
+        const size_t first = wave > 0 ? plan->wave_ends[wave - 1] : 0;
         work.slabs = plan->slabs + first;
-        mwi_parallel_for(world->ctx, end - first, 1, sweep_slabs, &work);
-        first = end;
+        mwi_parallel_for(world->ctx, plan->wave_ends[wave] - first, 1, sweep_slabs, &work);
     }
     return work.outcome;
 }
 
+/* Passes that all went one way would make a heap's springs lopsided, and feed its sway. */
 static void repeat(const mw_world *world, mwi_stage stage, size_t most) {
     bool changing = true;
     for (size_t pass = 0; pass < most && changing; pass++) {
-        changing = sweep(world, stage);
+        changing = sweep(world, stage, pass % 2 == 0);
     }
 }
 
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts = mwi_max(world->solver->plan.contact_count, 1);
-    return mwi_min(USUAL_PASSES + CONTACTS_TO_SPEND / contacts, MOST_PASSES);
+    return mwi_min(USUAL_PASSES + CONTACTS_TO_SPEND / contacts / 2 * 2, MOST_PASSES);
 }
 
 /* Bodies that are not awake keep a velocity of zero here. */
@@ -127,10 +132,10 @@ static void check_courses(void *data, size_t begin, size_t end) {
 bool mwi_solver_solve(mw_world *world) {
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, accelerate_range, world);
     world->solver->has_deep_overlap =
-        sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_REMEMBER);
+        sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_REMEMBER, false);
     if (world->has_restitution) {
         repeat(world, MWI_BOUNCE, mwi_min(affordable_passes(world), MOST_BOUNCES));
-        sweep(world, MWI_REMEMBER);
+        sweep(world, MWI_REMEMBER, false);
     }
     repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
     checking work = {.world = world};
@@ -151,7 +156,7 @@ static void advance_range(void *data, size_t begin, size_t end) {
 
 void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
-    sweep(world, MWI_STORE);
+    sweep(world, MWI_STORE, false);
     if (solver->has_deep_overlap) {
         memset(solver->shoves.items, 0, world->count * sizeof(mwi_velocity));
         repeat(world, MWI_SHOVE, mwi_max(affordable_passes(world) / 4, FEWEST_SHOVES));

@@ -59,8 +59,8 @@ typedef enum mwi_stage {
 } mwi_stage;
 
 /* Twins, which give the same bits. */
-bool mwi_solve_slab_portable(const mw_world *world, mwi_slab slab, mwi_stage stage);
-bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_stage stage);
+bool mwi_solve_slab_portable(const mw_world *world, mwi_slab slab, mwi_stage stage, bool backwards);
+bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_stage stage, bool backwards);
 
 bool mwi_plan_make(mwi_job *job, const mw_world *world, mwi_plan *plan);
 
