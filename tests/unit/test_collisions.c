@@ -150,11 +150,11 @@ static void a_struck_ball_does_not_pass_through_either(void **state) {
     fixture *f = *state;
     start_world(f, space());
     add_thin_wall(f, 1);
-    add_ball(f, 0.01, body_at(4.9, 0, 0));
-    mw_body_opts bullet = moving(body_at(0, 0, 0), 900, 0, 0);
+    add_ball(f, 0.01, body_at(4.5, 0, 0));
+    mw_body_opts bullet = moving(body_at(3.9, 0, 0), 900, 0, 0);
     bullet.restitution = 1;
     add_ball(f, 0.01, bullet);
-    run_for(f, 0.1);
+    assert_ok(mw_world_step(f->world, 0.003, 3, NULL));
     assert_xyz(body_of(f, 1)->center, 4.99, 0, 0, 1e-4);
 }
 
