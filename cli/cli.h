@@ -213,12 +213,21 @@ int cli_misuse(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 int cli_fail(cli_run *run, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
 int cli_fail_for_memory(cli_run *run);
 
+/* json.c. Each prints `before` and then a value, which is null for NULL, NAN and MW_NONE. */
+void cli_print_string(FILE *stream, const char *before, const char *text);
+void cli_print_number(FILE *stream, const char *before, double number);
+void cli_print_numbers(FILE *stream, const char *before, const double *numbers, size_t count);
+void cli_print_index(FILE *stream, const char *before, mw_index index);
+void cli_print_truth(FILE *stream, const char *before, bool truth);
+
 /* report.c */
 
 /* Adds JSON to the report. Each member starts with a comma. */
 void cli_report(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
 void cli_report_string(cli_run *run, const char *before, const char *text);
 void cli_report_number(cli_run *run, const char *before, double number);
+void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report);
+void cli_print_warnings(FILE *stream, const cli_run *run);
 
 /* Whether results are printed or reported, and so worth measuring. */
 bool cli_has_audience(const cli_run *run);
@@ -271,8 +280,8 @@ int cli_compress(cli_run *run, const mw_scene *scene, const mw_optimize_opts *op
 /* savings.c */
 void cli_say_savings(cli_run *run, const mw_optimize_opts *opts, const mw_optimize_report *report);
 
-/* Adds members to the report, each after a comma and `line`. */
-void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report);
+/* Prints members of JSON, each after a comma and `line`. */
+void cli_print_savings(FILE *stream, const char *line, const mw_optimize_report *report);
 
 /* lods.c */
 size_t cli_lod_count(const cli_run *run);

@@ -79,27 +79,27 @@ void cli_say_savings(cli_run *run, const mw_optimize_opts *opts, const mw_optimi
     say_influences(run, opts->influences, report);
 }
 
-static void report_sizes(cli_run *run, const char *line, const char *key, const mw_sizes *sizes) {
-    cli_report(run,
-               ",%s\"%s\": {\"total\": %" PRIu64 ", \"geometry\": %" PRIu64 ", \"motion\": %" PRIu64
-               ", \"images\": %" PRIu64 "}",
-               line, key, sizes->total, sizes->geometry, sizes->motion, sizes->images);
+static void print_sizes(FILE *stream, const char *line, const char *key, const mw_sizes *sizes) {
+    fprintf(stream,
+            ",%s\"%s\": {\"total\": %" PRIu64 ", \"geometry\": %" PRIu64 ", \"motion\": %" PRIu64
+            ", \"images\": %" PRIu64 "}",
+            line, key, sizes->total, sizes->geometry, sizes->motion, sizes->images);
 }
 
-static void report_downloads(cli_run *run, const char *line, const mw_optimize_report *report) {
-    cli_report(run, ",%s\"downloads\": [", line);
+static void print_downloads(FILE *stream, const char *line, const mw_optimize_report *report) {
+    fprintf(stream, ",%s\"downloads\": [", line);
     for (size_t i = 0; i < report->download_count; i++) {
         const mw_download *download = &report->downloads[i];
-        cli_report(run,
-                   "%s%s  {\"name\": \"%s\", \"gzipped_bytes\": %" PRIu64
-                   ", \"decoder_bytes\": %" PRIu64 ", \"total_bytes\": %" PRIu64 "}",
-                   i > 0 ? "," : "", line, download->name, download->gzipped_bytes,
-                   download->decoder_bytes, download->gzipped_bytes + download->decoder_bytes);
+        fprintf(stream,
+                "%s%s  {\"name\": \"%s\", \"gzipped_bytes\": %" PRIu64
+                ", \"decoder_bytes\": %" PRIu64 ", \"total_bytes\": %" PRIu64 "}",
+                i > 0 ? "," : "", line, download->name, download->gzipped_bytes,
+                download->decoder_bytes, download->gzipped_bytes + download->decoder_bytes);
     }
-    cli_report(run, "]");
+    fprintf(stream, "]");
 }
 
-void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report) {
+void cli_print_savings(FILE *stream, const char *line, const mw_optimize_report *report) {
     static const char *const outcomes[] = {"within", "cut", "kept"};
     const struct {
         const char *key;
@@ -117,13 +117,13 @@ void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report
         {"morph_targets_before", (double)report->morph_targets_before},
         {"morph_targets_after", (double)report->morph_targets_after},
     };
-    cli_report(run, ",%s\"compression\": \"%s\"", line, mw_compression_name(report->compression));
-    report_downloads(run, line, report);
-    report_sizes(run, line, "before", &report->before);
-    report_sizes(run, line, "after", &report->after);
-    cli_report(run, ",%s\"influences\": \"%s\"", line, outcomes[report->influences]);
+    fprintf(stream, ",%s\"compression\": \"%s\"", line, mw_compression_name(report->compression));
+    print_downloads(stream, line, report);
+    print_sizes(stream, line, "before", &report->before);
+    print_sizes(stream, line, "after", &report->after);
+    fprintf(stream, ",%s\"influences\": \"%s\"", line, outcomes[report->influences]);
     for (size_t i = 0; i < CLI_COUNT(numbers); i++) {
-        cli_report(run, ",%s\"%s\": ", line, numbers[i].key);
-        cli_report_number(run, "", numbers[i].value);
+        fprintf(stream, ",%s\"%s\": ", line, numbers[i].key);
+        cli_print_number(stream, "", numbers[i].value);
     }
 }

@@ -55,6 +55,12 @@ MW_API mw_status mw_pose_set_skinning(mw_pose *pose, mw_skinning skinning, mw_er
 /* The node's matrix in the world, or NULL when the index is out of range. */
 MW_API const double *mw_pose_world_matrix(const mw_pose *pose, mw_index node);
 
+/* False if the node, or one above it, is hidden, or if the index is out of range. */
+MW_API bool mw_pose_is_visible(const mw_pose *pose, mw_index node);
+
+/* The box round all that the default stage shows, in the world. It is empty if that is nothing. */
+MW_API mw_status mw_pose_read_bounds(const mw_pose *pose, mw_bounds *bounds, mw_error *err);
+
 /* One weight for each morph target of the node's geometry, or NULL when it has none. */
 MW_API const double *mw_pose_morph_weights(const mw_pose *pose, mw_index node);
 
@@ -67,5 +73,8 @@ MW_API mw_status mw_pose_read_vertices(const mw_pose *pose, mw_index node, size_
 /* A new, static scene that looks as the pose does, with no skins, clips or morph targets.
  * Nodes keep their order, names and hierarchy. Free it with mw_scene_free. */
 MW_API mw_scene *mw_pose_bake(const mw_pose *pose, mw_error *err);
+
+/* A copy of the scene whose stored pose is this one, with its skins, clips and morph targets. */
+MW_API mw_scene *mw_pose_store(const mw_pose *pose, mw_error *err);
 
 #endif

@@ -38,6 +38,7 @@ typedef struct mw_body_rule {
     double restitution;
     double velocity[3];
     double spin[3];
+    mw_index node_number; /* used when `node` is NULL; it starts as MW_NONE */
 } mw_body_rule;
 
 MW_API void mw_body_rule_init(mw_body_rule *rule, size_t size);

@@ -175,17 +175,10 @@ static bool bake_node(baking *work, mw_index node) {
 }
 
 static void freeze(mwi_job *job, mw_scene *scene, const mw_pose *pose) {
-    for (size_t i = 0; i < scene->nodes.count; i++) {
-        mw_node *node = &scene->nodes.items[i];
-        node->transform = pose->nodes[i].transform;
-        node->matrix = pose->nodes[i].matrix;
-        node->hidden = pose->nodes[i].hidden;
-        node->weights = NULL;
-        node->skin = MW_NONE;
-        if (mwi_pose_has_bone(pose, (mw_index)i)) {
-            const mwi_matrix local = mwi_pose_local_matrix(pose, (mw_index)i);
-            mwi_node_set_matrix(job, scene, (mw_index)i, &local);
-        }
+    for (mw_index i = 0; i < scene->nodes.count; i++) {
+        mwi_pose_store_node(job, pose, i, scene);
+        scene->nodes.items[i].weights = NULL;
+        scene->nodes.items[i].skin = MW_NONE;
     }
     while (scene->skins.count > 0) {
         mwi_skin_clear(&scene->skins.items[--scene->skins.count]);

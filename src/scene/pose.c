@@ -306,3 +306,7 @@ const double *mw_pose_world_matrix(const mw_pose *pose, mw_index node) {
 const double *mw_pose_morph_weights(const mw_pose *pose, mw_index node) {
     return node < pose->scene->nodes.count ? pose->nodes[node].weights : NULL;
 }
+
+bool mw_pose_is_visible(const mw_pose *pose, mw_index node) {
+    return node < pose->scene->nodes.count && !pose->nodes[node].hidden_in_tree;
+}

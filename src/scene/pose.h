@@ -34,6 +34,9 @@ bool mwi_pose_has_bone(const mw_pose *pose, mw_index node);
 /* A node's place within its parent, with its bone on top. */
 mwi_matrix mwi_pose_local_matrix(const mw_pose *pose, mw_index node);
 
+/* Gives a node of a copy of the pose's scene its posed transform and visibility. */
+void mwi_pose_store_node(mwi_job *job, const mw_pose *pose, mw_index index, mw_scene *scene);
+
 /* To set many bones at the cost of one: change a copy of all, which the pose then takes over. */
 mw_transform *mwi_pose_copy_bones(mwi_job *job, const mw_pose *pose);
 void mwi_pose_adopt_bones(mw_pose *pose, mw_transform *bones);

@@ -81,3 +81,19 @@ bool mwi_pose_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes
     mwi_free(job->ctx, work.bounds);
     return mwi_ok(job);
 }
+
+mw_status mw_pose_read_bounds(const mw_pose *pose, mw_bounds *bounds, mw_error *err) {
+    mwi_job job = mwi_scene_job(pose->scene);
+    mwi_indices nodes = {0};
+    if (mwi_stage_list_nodes(&job, pose->scene, mw_scene_default_stage(pose->scene), &nodes)) {
+        size_t shown = 0;
+        for (size_t i = 0; i < nodes.count; i++) {
+            nodes.items[shown] = nodes.items[i];
+            shown += mw_pose_is_visible(pose, nodes.items[i]);
+        }
+        nodes.count = shown;
+        mwi_pose_bounds(&job, pose, &nodes, bounds);
+    }
+    mwi_free(job.ctx, nodes.items);
+    return mwi_job_end(&job, err);
+}

@@ -82,12 +82,31 @@ static void any_allocation_may_fail(void **state) {
     assert_true(f->requests_left > 0);
 }
 
+static void a_pose_can_be_measured_and_stored(void **state) {
+    fixture *f = *state;
+    fixture_load(f,
+                 "'extensionsUsed':['KHR_node_visibility'],'meshes':[{'primitives':[{'attributes':"
+                 "{'POSITION':<VEC3 f32 0 0 0  1 0 0  0 1 0>},"
+                 "'targets':[{'POSITION':<VEC3 f32 0 0 0  0 0 0  0 2 0>}]}]}],"
+                 "'nodes':[{'mesh':0,'scale':[3,1,1]},{'mesh':0,'translation':[0,0,9],"
+                 "'extensions':{'KHR_node_visibility':{'visible':false}}}]");
+    assert_ok(mw_pose_set_bone(f->pose, 0, &step, NULL));
+    assert_ok(mw_pose_set_morph(f->pose, "0", 0.5, NULL));
+    fixture_adopt(f, mw_pose_store(f->pose, NULL));
+    assert_true(mw_pose_is_visible(f->pose, 0) && !mw_pose_is_visible(f->pose, 1));
+    mw_bounds bounds;
+    assert_ok(mw_pose_read_bounds(f->pose, &bounds, NULL));
+    assert_xyz(bounds.low, 1, 0, 0, 1e-15);
+    assert_xyz(bounds.high, 4, 2, 0, 1e-15);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_bone_moves_in_its_own_frame_until_the_pose_starts_again),
         TEST(a_failure_changes_nothing),
         TEST(saved_bones_read_back_with_or_without_names),
         TEST(any_allocation_may_fail),
+        TEST(a_pose_can_be_measured_and_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,6 +130,15 @@ static void each_allocation_of_a_skeleton_may_fail(void **state) {
     }
 }
 
+static void a_tail_is_given_in_its_joints_own_frame(void **state) {
+    fixture *f = *state;
+    fixture_load(f, TWO_SKINS);
+    double tails[6];
+    assert_ok(mw_skin_read_tails(f->scene, 1, tails, NULL));
+    assert_xyz(tails + 3, 0, 1, 0, 1e-12);
+    assert_int_equal(mw_skin_read_tails(f->scene, 2, tails, NULL), MW_ERROR_ARGUMENT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(bones_come_in_the_order_of_the_skin), TEST(wrong_options_are_refused),

@@ -43,7 +43,8 @@ static void rules_from_c_follow_those_of_a_file(void **state) {
     world.gravity[1] = 0;
     world.ground = false;
     assert_ok(mw_bodies_set_world(bodies, &world, NULL));
-    mw_body_rule rule = rule_for("rock");
+    mw_body_rule rule = rule_for(NULL);
+    rule.node_number = 3;
     rule.type = MW_BODY_DYNAMIC;
     rule.shape = MW_SHAPE_BOX;
     memcpy(rule.velocity, (const double[]){0, 3, 4}, sizeof rule.velocity);

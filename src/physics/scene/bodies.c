@@ -73,7 +73,7 @@ static void check_vector(const origin *from, const char *key, const double vecto
 }
 
 static bool check_rule(const origin *from, const mw_body_rule *rule) {
-    if (rule->node == NULL) {
+    if (rule->node == NULL && rule->node_number == MW_NONE) {
         refuse(from, "node", "must be a name or a glob");
     }
     if (rule->type < MW_UNSET || rule->type > MW_BODY_ANIMATED) {
@@ -99,7 +99,7 @@ bool mwi_bodies_add_rule(mwi_job *job, mw_bodies *bodies, const mw_body_rule *ru
         return false;
     }
     const char *node = mwi_arena_string(job, bodies->arena, rule->node);
-    mw_body_rule *added = node != NULL ? MWI_PUSH(job, &bodies->rules) : NULL;
+    mw_body_rule *added = mwi_ok(job) ? MWI_PUSH(job, &bodies->rules) : NULL;
     if (added != NULL) {
         *added = *rule;
         added->node = node;
@@ -173,7 +173,8 @@ mw_status mw_bodies_set_world(mw_bodies *bodies, const mw_world_opts *world, mw_
 
 void mw_body_rule_init(mw_body_rule *rule, size_t size) {
     const double unset = (double)NAN;
-    const mw_body_rule defaults = {.type = MW_UNSET,
+    const mw_body_rule defaults = {.node_number = MW_NONE,
+                                   .type = MW_UNSET,
                                    .shape = MW_UNSET,
                                    .mass = unset,
                                    .density = unset,

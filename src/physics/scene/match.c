@@ -4,10 +4,13 @@
 #include "base/text.h"
 #include "physics/scene/simulation.h"
 
+#include <stdio.h>
+
 typedef struct matcher {
     mwi_simulation *run;
     mwi_names names;     /* the first node of each name */
     mw_index *namesakes; /* for each node, the next with its name */
+    bool *is_shown;
     mwi_indices found;
 } matcher;
 
@@ -19,10 +22,12 @@ static const char *name_of(const matcher *work, mw_index node) {
 static bool index_names(matcher *work) {
     mwi_simulation *run = work->run;
     work->namesakes = mwi_alloc(run->job, run->source->nodes.count, sizeof *work->namesakes);
+    work->is_shown = mwi_alloc_zeroed(run->job, run->source->nodes.count, sizeof(bool));
     MWI_RESERVE(run->job, &work->found, run->order.count);
     for (size_t i = 0; i < run->order.count && mwi_ok(run->job); i++) {
         const mw_index node = run->order.items[i];
         const mw_index first = mwi_names_get(&work->names, name_of(work, node));
+        work->is_shown[node] = true;
         if (first == MW_NONE) {
             work->namesakes[node] = MW_NONE;
             mwi_names_add(run->job, &work->names, name_of(work, node), node);
@@ -34,10 +39,21 @@ static bool index_names(matcher *work) {
     return mwi_ok(run->job);
 }
 
-static void find_nodes(matcher *work, const char *pattern) {
+static void find_numbered(matcher *work, mw_index node) {
+    if (node < work->run->source->nodes.count && work->is_shown[node]) {
+        work->found.items[work->found.count++] = node;
+    }
+}
+
+static void find_nodes(matcher *work, const mw_body_rule *rule) {
     const mwi_indices *order = &work->run->order;
-    const mw_index named = mwi_names_get(&work->names, pattern);
+    const char *pattern = rule->node;
     work->found.count = 0;
+    if (pattern == NULL) {
+        find_numbered(work, rule->node_number);
+        return;
+    }
+    const mw_index named = mwi_names_get(&work->names, pattern);
     for (mw_index node = named; node != MW_NONE; node = work->namesakes[node]) {
         work->found.items[work->found.count++] = node;
     }
@@ -46,6 +62,16 @@ static void find_nodes(matcher *work, const char *pattern) {
             work->found.items[work->found.count++] = order->items[i];
         }
     }
+}
+
+static mwi_node_label quote(const mw_body_rule *rule) {
+    mwi_node_label label;
+    if (rule->node != NULL) {
+        snprintf(label.text, sizeof label.text, "\"%.100s\"", rule->node);
+    } else {
+        snprintf(label.text, sizeof label.text, "number %u", rule->node_number);
+    }
+    return label;
 }
 
 static void override(double *values, const double *given, size_t count) {
@@ -82,10 +108,10 @@ static bool apply_rules(matcher *work) {
     const size_t count = bodies->rules.count;
     for (mw_index i = 0; i < count && mwi_progress(run->job, "matching", i, count); i++) {
         const mw_body_rule *rule = &bodies->rules.items[i];
-        find_nodes(work, rule->node);
+        find_nodes(work, rule);
         if (work->found.count == 0) {
             return mwi_bodies_refuse(run->job, bodies, i, "node",
-                                     "\"%s\" matches no node that the scene shows", rule->node);
+                                     "%s matches no node that the scene shows", quote(rule).text);
         }
         for (size_t k = 0; k < work->found.count; k++) {
             apply_rule(rule, i, &run->roles[work->found.items[k]]);
@@ -108,13 +134,13 @@ static bool found_any_mesh(const matcher *work) {
 static bool check_yields(matcher *work) {
     const mw_bodies *bodies = work->run->opts.bodies;
     for (size_t i = 0; i < bodies->rules.count; i++) {
-        const char *pattern = bodies->rules.items[i].node;
-        find_nodes(work, pattern);
+        const mw_body_rule *rule = &bodies->rules.items[i];
+        find_nodes(work, rule);
         if (!found_any_mesh(work)) {
             return mwi_bodies_refuse(work->run->job, bodies, i, "node",
-                                     "\"%s\" gives no body: what it matches has no mesh, and moves "
+                                     "%s gives no body: what it matches has no mesh, and moves "
                                      "none that is not in another body",
-                                     pattern);
+                                     quote(rule).text);
         }
     }
     return true;
@@ -146,6 +172,7 @@ bool mwi_simulation_match(mwi_simulation *run) {
                          mwi_simulation_find_members(run) && check_yields(&work);
     mwi_names_free(run->job->ctx, &work.names);
     mwi_free(run->job->ctx, work.namesakes);
+    mwi_free(run->job->ctx, work.is_shown);
     mwi_free(run->job->ctx, work.found.items);
     return matched;
 }

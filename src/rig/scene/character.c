@@ -122,18 +122,49 @@ void mwi_character_free(const mw_context *ctx, mwi_character *character) {
     *character = (mwi_character){0};
 }
 
+static bool build_from_skin(mwi_job *job, const mw_scene *scene, mw_index skin,
+                            mwi_character *character) {
+    mwi_cast cast = {0};
+    const bool built = mwi_scene_check_index(job, scene, MW_SKINS, skin) &&
+                       mwi_cast_create(job, scene, &cast) &&
+                       mwi_character_gather(job, &cast, skin, character) &&
+                       mwi_character_build(job, &cast, character);
+    mwi_cast_free(job->ctx, &cast);
+    return built;
+}
+
+static mwi_vec3 local_tail(const mwi_character *character, mw_index joint) {
+    const mw_index bone = mwi_map_get(&character->bones, joint);
+    mwi_matrix unbind;
+    if (!mwi_matrix_invert(&character->binds.items[bone], &unbind)) {
+        return (mwi_vec3){0, 0, 0};
+    }
+    const mw_bone *ends = &mw_skeleton_bones(character->skeleton)[bone];
+    return mwi_matrix_vector(&unbind,
+                             mwi_sub(mwi_vec3_load(ends->tail), mwi_vec3_load(ends->head)));
+}
+
+mw_status mw_skin_read_tails(const mw_scene *scene, mw_index skin, double *tails, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mwi_character character = {0};
+    if (build_from_skin(&job, scene, skin, &character)) {
+        const mw_skin *record = &scene->skins.items[skin];
+        for (size_t i = 0; i < record->joint_count; i++) {
+            mwi_vec3_store(tails + 3 * i, local_tail(&character, record->joints[i]));
+        }
+    }
+    mwi_character_free(job.ctx, &character);
+    return mwi_job_end(&job, err);
+}
+
 mw_skeleton *mw_skeleton_from_skin(const mw_scene *scene, mw_index skin, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
-    mwi_cast cast = {0};
     mwi_character character = {0};
     mw_skeleton *skeleton = NULL;
-    if (mwi_scene_check_index(&job, scene, MW_SKINS, skin) && mwi_cast_create(&job, scene, &cast) &&
-        mwi_character_gather(&job, &cast, skin, &character) &&
-        mwi_character_build(&job, &cast, &character)) {
+    if (build_from_skin(&job, scene, skin, &character)) {
         skeleton = character.skeleton;
         character.skeleton = NULL;
     }
     mwi_character_free(job.ctx, &character);
-    mwi_cast_free(job.ctx, &cast);
     return mwi_skeleton_finish(&job, skeleton, err);
 }
