@@ -1,0 +1,12 @@
+// Debian's Chromium, which needs no display or GPU.
+import { chromium } from 'playwright-core';
+
+/** A headless browser with WebGL in software. The caller closes it. */
+export function launch() {
+  return chromium.launch({
+    executablePath: process.env.MESHWRIGHT_BROWSER ?? '/usr/bin/chromium',
+    // Chromium's sandbox cannot start as root, which is how containers run the tests.
+    chromiumSandbox: false,
+    args: ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'],
+  });
+}
