@@ -10,6 +10,7 @@ option(MESHWRIGHT_DEFLATE "Inflate the arrays of binary FBX (needs libdeflate)" 
 option(MESHWRIGHT_XML "Read Collada (needs libexpat)" ON)
 option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libstb)" ON)
 option(MESHWRIGHT_AMD "Order the unknowns of heat weights by minimum degree (needs libamd)" ON)
+option(MESHWRIGHT_VIEWER "Give the program `view` (needs libmicrohttpd, and Node.js to build)" ON)
 option(MESHWRIGHT_TESTS "Build the tests, examples and benchmark programs (needs cmocka)" OFF)
 option(MESHWRIGHT_WERROR "Treat warnings as errors" OFF)
 set(MESHWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -1,7 +1,13 @@
 find_package(Threads REQUIRED)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c folders/*.c)
 
 add_executable(meshwright ${sources})
 meshwright_configure(meshwright)
 set_target_properties(meshwright PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(meshwright PRIVATE .)
+target_compile_definitions(meshwright PRIVATE CLI_WITH_VIEWER=$<BOOL:${MESHWRIGHT_VIEWER}>)
 target_link_libraries(meshwright PRIVATE meshwright::static Threads::Threads m)
+
+if(MESHWRIGHT_VIEWER)
+  include(view/Viewer.cmake)
+endif()

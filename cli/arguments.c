@@ -9,9 +9,9 @@ enum {
     MOST_WORDS = 3 /* the command, IN and OUT */
 };
 
-const cli_command *const cli_commands[] = {&cli_convert, &cli_optimize, &cli_info,
-                                           &cli_pose,    &cli_model,    &cli_mesh,
-                                           &cli_rig,     &cli_simulate, NULL};
+const cli_command *const cli_commands[] = {&cli_convert, &cli_optimize, &cli_info, &cli_pose,
+                                           &cli_model,   &cli_mesh,     &cli_rig,  &cli_simulate,
+                                           &cli_view,    NULL};
 
 const cli_option cli_shared_options[] = {
     {"threads", CLI_POSITIVE, "N", "use N threads (default: one for each processor)"},

@@ -71,6 +71,12 @@ typedef struct cli_files {
     bool incomplete; /* for lack of memory */
 } cli_files;
 
+/* Takes the progress in the terminal's place. False cancels. */
+typedef struct cli_watcher {
+    bool (*call)(void *data, const char *stage, double done);
+    void *data;
+} cli_watcher;
+
 /* One run of the program, or its part for one model of a folder. */
 typedef struct cli_run {
     const struct cli_command *command;
@@ -84,6 +90,8 @@ typedef struct cli_run {
     mw_error error;
     cli_warning *warnings;
     size_t warning_count;
+    size_t first_fresh_warning; /* those before it do not make one a repeat */
+    cli_watcher watcher;
     cli_files files;      /* that it has used, with IN first */
     FILE *details_stream; /* the command's own members of the report */
     char *details;
@@ -102,6 +110,7 @@ typedef struct cli_command {
     const char *summary;
     const cli_option *options[4]; /* lists, besides the shared one; the rest are NULL */
     bool takes_folders;
+    bool stays_open;            /* so IN is read and not mapped, and a warning is kept once */
     bool has_own_times;         /* --from, --to and --fps are not for loading IN */
     int (*check)(cli_run *run); /* of the options, before any work; may be NULL */
     int (*run)(cli_run *run);
@@ -115,6 +124,7 @@ extern const cli_command cli_mesh;
 extern const cli_command cli_optimize;
 extern const cli_command cli_rig;
 extern const cli_command cli_simulate;
+extern const cli_command cli_view;
 
 /* arguments.c */
 extern const cli_command *const cli_commands[];
@@ -134,6 +144,7 @@ mw_format cli_named_format(const cli_run *run);
 /* run.c; `threads` may be 0, for all. */
 bool cli_begin(cli_run *run, unsigned threads);
 void cli_end(cli_run *run);
+void cli_forget_warnings(cli_run *run, size_t first, size_t count);
 
 /* lists.c */
 
@@ -224,6 +235,7 @@ void cli_print_truth(FILE *stream, const char *before, bool truth);
 
 /* Adds JSON to the report. Each member starts with a comma. */
 void cli_report(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
+void cli_report_unweighted_bones(cli_run *run, const mw_rig_report *report);
 void cli_report_string(cli_run *run, const char *before, const char *text);
 void cli_report_number(cli_run *run, const char *before, double number);
 void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report);
@@ -290,6 +302,12 @@ size_t cli_lod_count(const cli_run *run);
 char *cli_lod_path(const char *output, size_t level);
 int cli_check_lods(cli_run *run);
 int cli_compress_with_lods(cli_run *run, const mw_scene *scene, const mw_optimize_opts *opts);
+
+/* rig.c */
+void cli_print_unweighted_bones(FILE *stream, const mw_rig_report *report);
+
+/* view/serve.c */
+int cli_serve(cli_run *run, unsigned port);
 
 /* posing.c */
 extern const cli_option cli_pose_options[];

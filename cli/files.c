@@ -12,7 +12,7 @@ const cli_option cli_save_options[] = {
 static mw_load_opts options_for_any_file(cli_run *run) {
     mw_load_opts opts;
     mw_load_opts_init(&opts, sizeof opts);
-    opts.map_files = true;
+    opts.map_files = !run->command->stays_open;
     opts.root = cli_text(run, "root");
     return opts;
 }

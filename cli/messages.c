@@ -57,6 +57,9 @@ void cli_clear_progress(cli_run *run) {
 
 bool cli_on_progress(void *user, const char *stage, double done) {
     cli_run *run = user;
+    if (run->watcher.call != NULL) {
+        return run->watcher.call(run->watcher.data, stage, done) && !cli_is_interrupted();
+    }
     const double now = run->progress_wanted ? cli_seconds() : 0;
     if (now > run->start_time + 1 && now > run->progress_time + 0.1) {
         fprintf(stderr, done < 1 ? "\r\033[K%s %.0f%%" : "\r\033[K%s", stage, 100 * done);
@@ -107,9 +110,10 @@ void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning)
     cli_print_about("warning", file, warning->count > 1 ? line : warning->message);
 }
 
-/* Each level of detail would repeat the full model's warnings. */
+/* Each level of detail would repeat the full model's warnings, and each frame the last one's. */
 static bool is_repeat(const cli_run *run, const mw_warning *warning) {
-    for (size_t i = 0; cli_lod_count(run) > 0 && i < run->warning_count; i++) {
+    const bool may_repeat = cli_lod_count(run) > 0 || run->command->stays_open;
+    for (size_t i = run->first_fresh_warning; may_repeat && i < run->warning_count; i++) {
         if (strcmp(run->warnings[i].message, warning->message) == 0) {
             return true;
         }

@@ -43,6 +43,13 @@ void cli_report_number(cli_run *run, const char *before, double number) {
     }
 }
 
+void cli_report_unweighted_bones(cli_run *run, const mw_rig_report *report) {
+    if (open_details(run)) {
+        cli_print_unweighted_bones(run->details_stream, report);
+        fflush(run->details_stream);
+    }
+}
+
 void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report) {
     if (open_details(run)) {
         cli_print_savings(run->details_stream, line, report);

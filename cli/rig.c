@@ -123,6 +123,18 @@ static void say_result(cli_run *run, const char *method, const mw_rig_report *re
     say_count(run, unweighted, "bones with no weight");
 }
 
+void cli_print_unweighted_bones(FILE *stream, const mw_rig_report *report) {
+    const char *before = "";
+    fputc('[', stream);
+    for (size_t i = 0; i < mw_skeleton_bone_count(report->skeleton); i++) {
+        if (!report->weighted[i]) {
+            cli_print_string(stream, before, mw_skeleton_bones(report->skeleton)[i].name);
+            before = ", ";
+        }
+    }
+    fputc(']', stream);
+}
+
 static void report_result(cli_run *run, const char *method, const mw_rig_report *report) {
     const size_t bones = mw_skeleton_bone_count(report->skeleton);
     const struct {
@@ -142,15 +154,8 @@ static void report_result(cli_run *run, const char *method, const mw_rig_report 
     for (size_t i = 0; i < CLI_COUNT(counts); i++) {
         cli_report(run, ",\n  \"%s\": %" PRIu64, counts[i].key, counts[i].value);
     }
-    cli_report(run, ",\n  \"unweighted_bones\": [");
-    const char *before = "";
-    for (size_t i = 0; i < bones; i++) {
-        if (!report->weighted[i]) {
-            cli_report_string(run, before, mw_skeleton_bones(report->skeleton)[i].name);
-            before = ", ";
-        }
-    }
-    cli_report(run, "]");
+    cli_report(run, ",\n  \"unweighted_bones\": ");
+    cli_report_unweighted_bones(run, report);
 }
 
 /* Clips are added last, so that they find the new joints. */

@@ -22,11 +22,19 @@ bool cli_begin(cli_run *run, unsigned threads) {
     return run->ctx != NULL;
 }
 
-void cli_end(cli_run *run) {
-    for (size_t i = 0; i < run->warning_count; i++) {
+void cli_forget_warnings(cli_run *run, size_t first, size_t count) {
+    for (size_t i = first; i < first + count; i++) {
         free(run->warnings[i].code);
         free(run->warnings[i].message);
     }
+    run->warning_count -= count;
+    for (size_t i = first; i < run->warning_count; i++) {
+        run->warnings[i] = run->warnings[i + count];
+    }
+}
+
+void cli_end(cli_run *run) {
+    cli_forget_warnings(run, 0, run->warning_count);
     if (run->details_stream != NULL) {
         fclose(run->details_stream);
     }

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(gcc g++ libc6-dev cmake ninja-build libdraco-dev libmeshoptimizer-dev
   libdeflate-dev libexpat1-dev libspng-dev libturbojpeg0-dev libwebp-dev libstb-dev
-  libsuitesparse-dev)
+  libsuitesparse-dev libmicrohttpd-dev)
 
 say() {
   echo "$*" >&2
@@ -85,6 +85,7 @@ quietly() {
 build() {
   local folder=$root/$1 target=$2 generator=()
   shift 2
+  [[ $* == *VIEWER=OFF* ]] || need_npm_packages "$root/viewer"
   mkdir -p "$folder"
   (
     # Several runs may start at once.

@@ -141,7 +141,8 @@ static void a_tail_is_given_in_its_joints_own_frame(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(bones_come_in_the_order_of_the_skin), TEST(wrong_options_are_refused),
-        TEST(each_allocation_may_fail), TEST(each_allocation_of_a_skeleton_may_fail)};
+        TEST(a_tail_is_given_in_its_joints_own_frame), TEST(bones_come_in_the_order_of_the_skin),
+        TEST(wrong_options_are_refused), TEST(each_allocation_may_fail),
+        TEST(each_allocation_of_a_skeleton_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

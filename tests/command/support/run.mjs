@@ -19,6 +19,8 @@ const sanitizers = Object.fromEntries(['ASAN', 'UBSAN', 'TSAN'].map((name) => {
   return [variable, `${process.env[variable] ?? ''}:halt_on_error=1:exitcode=99`];
 }));
 
+export const environment = (more) => ({ ...process.env, ...sanitizers, ...more });
+
 export class Folder {
   root = fs.mkdtempSync(path.join(scratch, 'case-'));
 
@@ -53,7 +55,7 @@ export class Folder {
   run(words, { status = 0, env = {} } = {}) {
     const result = spawnSync(program, words, {
       cwd: this.root,
-      env: { ...process.env, ...sanitizers, ...env },
+      env: environment(env),
       encoding: 'utf8',
       maxBuffer: 1 << 28,
     });

@@ -1,0 +1,28 @@
+# The server of `meshwright view`, and its page, which is bundled from viewer/ and built in.
+
+find_path(MESHWRIGHT_microhttpd_INCLUDE microhttpd.h)
+find_library(MESHWRIGHT_microhttpd_LIBRARY microhttpd)
+find_program(MESHWRIGHT_NODE node)
+find_program(MESHWRIGHT_NPM npm)
+if(NOT MESHWRIGHT_microhttpd_INCLUDE OR NOT MESHWRIGHT_microhttpd_LIBRARY OR NOT MESHWRIGHT_NODE
+   OR NOT MESHWRIGHT_NPM)
+  message(FATAL_ERROR
+    "The viewer needs libmicrohttpd, node and npm: install them, or turn MESHWRIGHT_VIEWER off")
+endif()
+
+set(viewer ${PROJECT_SOURCE_DIR}/viewer)
+set(page ${CMAKE_CURRENT_BINARY_DIR}/page)
+file(GLOB server_sources CONFIGURE_DEPENDS view/*.c)
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${viewer}/src/*)
+
+add_custom_command(OUTPUT ${page}.c
+  COMMAND ${CMAKE_COMMAND} -DVIEWER=${viewer} -DPAGE=${page} -DNODE=${MESHWRIGHT_NODE}
+    -DNPM=${MESHWRIGHT_NPM} -P ${CMAKE_CURRENT_LIST_DIR}/Page.cmake
+  DEPENDS ${page_sources} ${viewer}/build.mjs ${viewer}/package-lock.json
+    ${CMAKE_CURRENT_LIST_DIR}/Page.cmake
+  COMMENT "Bundling the viewer's page"
+  VERBATIM)
+
+target_sources(meshwright PRIVATE ${server_sources} ${page}.c)
+target_include_directories(meshwright SYSTEM PRIVATE ${MESHWRIGHT_microhttpd_INCLUDE})
+target_link_libraries(meshwright PRIVATE ${MESHWRIGHT_microhttpd_LIBRARY})
