@@ -77,7 +77,8 @@ test('an uploaded model cannot refer to files on disk', async (context) => {
   const [server, folder] = await start(context, textured(''));
   folder.run(['convert', 'box.obj', 'box.gltf']);
   for (const name of ['box.gltf', folder.path('box.gltf')]) {
-    const { status, bytes } = await server.call('POST', `open?name=${name}`, folder.read('box.gltf'));
+    const { status, bytes } = await server.call('POST', `open?name=${name}`,
+      folder.read('box.gltf'));
     assert.equal(status, 422);
     assert.match(JSON.parse(bytes).message, /box\.bin/);
   }
@@ -92,7 +93,8 @@ test('wrong options are named, and change nothing', async (context) => {
   const before = await server.get('state');
   for (const [method, route, cause, body] of [
     ['POST', 'pose?clip=0', /"clip"/], ['POST', 'pose?time=nan', /"time"/],
-    ['POST', 'drag?bone=0', /"eye"/], ['POST', 'morph', /name/], ['GET', 'weights?bone=9', /"bone"/],
+    ['POST', 'drag?bone=0', /"eye"/], ['POST', 'morph', /name/],
+    ['GET', 'weights?bone=9', /"bone"/],
     ['GET', 'image?index=0', /"index"/], ['GET', 'frame?of=optimized', /not been optimised/],
     ['POST', 'save?format=fbx', /"format"/], ['POST', 'optimize?compress=zip', /"compress"/],
     ['POST', 'simulate', /three doubles/, 'abc'],

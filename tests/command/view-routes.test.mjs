@@ -137,7 +137,8 @@ test('a mesh is bound to bones, and its weights computed again', async (context)
   const [server] = await open(context, bar());
   const before = await server.get('state');
   const bound = await server.post('rig', JSON.stringify(chain()));
-  assert.deepEqual(bound.result, { vertices: tube().points.length, bones: 3, unweighted_bones: [] });
+  assert.deepEqual(bound.result,
+    { vertices: tube().points.length, bones: 3, unweighted_bones: [] });
   assert.notEqual(bound.scene_revision, before.scene_revision);
   assert.deepEqual((await server.get('skeleton')).bones.map(({ name }) => name),
     ['hip', 'knee', 'foot']);
@@ -179,7 +180,8 @@ test('the optimised model is shown and saved as it was written', async (context)
   assertClose(result.tolerance, result.diagonal / 1000);
   const saved = await server.save('of=optimized');
   const [{ indices }] = saved.json.meshes[0].primitives;
-  assert.ok(result.triangles <= 100 && saved.json.accessors[indices].count === 3 * result.triangles);
+  assert.ok(result.triangles <= 100);
+  assert.equal(saved.json.accessors[indices].count, 3 * result.triangles);
   assert.equal(saved.bytes.length, result.after.total);
   const shown = await server.get('scene?of=optimized');
   assert.equal(shown.geometries[0].parts[0].indices.length, 3 * result.triangles);

@@ -27,7 +27,8 @@ void mwi_polytope_free(const mw_context *ctx, mwi_polytope *polytope);
 /* The corner that is farthest along a direction. */
 static inline size_t mwi_polytope_support(const mwi_polytope *polytope, mwi_vec3 direction) {
     if (polytope->is_box) {
-        return (size_t)((direction.x > 0) + 2 * (direction.y > 0) + 4 * (direction.z > 0));
+        return (size_t)(direction.x > 0) | (size_t)(direction.y > 0) << 1 |
+               (size_t)(direction.z > 0) << 2;
     }
     size_t best = 0;
     double farthest = -HUGE_VAL;

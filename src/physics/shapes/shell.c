@@ -47,9 +47,10 @@ bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mw
             mwi_vec3_store(shell->points + 3 * i, mwi_sub(mwi_vec3_at(points, i), origin));
         }
         keep_sound_triangles(shell, leaders, triangles, triangle_count);
+        find_fans(job, shell, point_count);
     }
     mwi_free(job->ctx, leaders);
-    return mwi_ok(job) && find_fans(job, shell, point_count) &&
+    return mwi_ok(job) &&
            mwi_bvh_create(job, shell->points, shell->corners, shell->triangle_count, &shell->tree);
 }
 
