@@ -2,7 +2,7 @@
  * two bodies are a pair while their territories overlap. */
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "physics/world.h"
+#include "physics/solver/solver.h"
 
 #define SUBSTEPS_AHEAD 12.0
 #define ROOM 0.04 /* of a body's reach */
@@ -13,7 +13,8 @@ typedef struct search {
     bool *is_new;
     mwi_numbers movers;
     mwi_bvh tree;
-    mwi_numbers *found; /* for each run of movers, two bodies for each new pair */
+    mwi_numbers *found;  /* for each run of movers, two bodies for each new pair */
+    atomic_size_t total; /* of those; the search stops once it is too many */
 } search;
 
 /* A body keeps its territory if that will do for a while, and is not far too large. */
@@ -98,15 +99,24 @@ static void consider_box(void *data, uint32_t box) {
     consider(data, box + 1);
 }
 
+/* Each may touch, and then the solver has notes on it too. */
+static size_t most_pairs(const mw_context *ctx) {
+    const size_t bytes = sizeof(mwi_pair) + MWI_CONTACT_DOUBLES * sizeof(double);
+    return mwi_min(ctx->opts.max_objects, ctx->opts.max_decoded_bytes / bytes);
+}
+
 static bool search_run(mwi_job *job, void *data, size_t run) {
-    const search *work = data;
+    search *work = data;
     const size_t end = mwi_min((run + 1) * MWI_BODY_GRAIN, work->movers.count);
-    for (size_t i = run * MWI_BODY_GRAIN; i < end && mwi_ok(job); i++) {
+    const size_t most = most_pairs(job->ctx);
+    for (size_t i = run * MWI_BODY_GRAIN; i < end && mwi_ok(job) && work->total <= most; i++) {
         query q = {job, work, work->movers.items[i], &work->found[run]};
+        const size_t before = q.found->count;
         if (are_near(work->world, work->boxes, MWI_GROUND, q.body)) {
             consider(&q, MWI_GROUND);
         }
         mwi_bvh_overlaps(&work->tree, &work->boxes[q.body], consider_box, &q);
+        work->total += (q.found->count - before) / 2;
     }
     return mwi_ok(job);
 }
@@ -136,11 +146,11 @@ static bool adopt(mwi_job *job, const search *work, size_t runs) {
             more += row_length(world, found->items + i);
         }
     }
-    if (world->pairs.count + more > job->ctx->opts.max_objects) {
+    if (world->pairs.count + more > most_pairs(job->ctx)) {
         return mwi_fail(job, MW_ERROR_LIMIT,
-                        "%zu pairs of bodies are near each other, which is over the limit: do many "
+                        "over %zu pairs of bodies are near each other, which is the limit: do many "
                         "start in one place?",
-                        world->pairs.count + more);
+                        most_pairs(job->ctx));
     }
     if (!MWI_RESERVE(job, &world->pairs, more)) {
         return false;

@@ -255,6 +255,26 @@ static void a_light_box_carries_a_heavy_one(void **state) {
     assert_true(mw_world_is_settled(f->world));
 }
 
+static void rough_hulls_stack_without_rocking(void **state) {
+    fixture *f = *state;
+    start_world(f, earth());
+    for (int i = 0; i < 3; i++) {
+        double points[3 * 125];
+        for (size_t k = 0; k < MWI_COUNT(points); k++) {
+            const size_t steps[] = {k / 3 % 5, k / 15 % 5, k / 75};
+            points[k] = (double)steps[k % 3] / 4 - 0.5 + random_between(-5e-4, 5e-4);
+        }
+        add_shape(f, mw_shape_create_hull(f->ctx, points, 125, NULL),
+                  turned(body_at(0.05 * i, 0.52 + 1.02 * i, 0), (mwi_vec3){0, 1, 0}, 10.0 * i));
+    }
+    run_for(f, 3);
+    assert_xyz(body_of(f, 2)->center, 0.1, 2.5, 0, 5e-3);
+    for (int frame = 0; frame < 30; frame++) {
+        run_for(f, FRAME);
+        assert_true(mw_world_is_settled(f->world));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_two_ways_of_parting_boxes_agree_with_their_corners),
@@ -270,6 +290,7 @@ int main(void) {
         TEST(a_mesh_holds_all_that_falls_or_is_pressed_into_it),
         TEST(columns_neither_creep_nor_jitter_at_any_size),
         TEST(a_light_box_carries_a_heavy_one),
+        TEST(rough_hulls_stack_without_rocking),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -181,6 +181,19 @@ static void any_allocation_of_a_step_may_fail(void **state) {
     }
 }
 
+static void too_many_pairs_are_refused(void **state) {
+    fixture *f = *state;
+    mw_context_opts opts = fixture_options(f);
+    opts.max_objects = 1000;
+    fixture_restart(f, &opts);
+    start_world(f, space());
+    for (int i = 0; i < 50; i++) {
+        add_ball(f, 1, body_at(0, 0, 0));
+    }
+    assert_int_equal(mw_world_step(f->world, FRAME, 0, &f->error), MW_ERROR_LIMIT);
+    assert_contains(f->error.message, "over 1000 pairs");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_island_sleeps_and_wakes_as_one),
@@ -192,6 +205,7 @@ int main(void) {
         TEST(wrong_calls_are_refused),
         TEST(threads_and_instructions_change_no_bit),
         TEST(any_allocation_of_a_step_may_fail),
+        TEST(too_many_pairs_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include "physics/collision/touch.h"
 
 /* A point that is higher by 1 must be this much farther out to be preferred. */
-#define GAP_PENALTY 2.0
+#define GAP_PENALTY 20.0
 
 /* Of points that are level, to this slope, the first choice is at the rim. */
 #define LEVEL 0.01

@@ -27,7 +27,7 @@ static side side_towards(const mwi_convex *shape, mwi_vec3 direction) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, direction);
     const int corner = (int)mwi_polytope_support(core, local);
-    const double surely = core->is_box ? 0 : EXACTLY_FLAT; /* to be round that corner */
+    const double surely = core->is_box ? 0 : 1 - 1e-6; /* to be round that corner, or under it */
     side best = {shape, core->faces, -HUGE_VAL};
     for (const mwi_face *face = core->faces; face < core->faces + core->face_count; face++) {
         const double alignment = mwi_dot(face->normal, local);
@@ -179,6 +179,11 @@ static bool touch_boxes(const mwi_convex *a, const mwi_convex *b, const mwi_appr
     return true;
 }
 
+static bool has_small_faces(const mwi_convex *a, const mwi_convex *b) {
+    const bool is_round = a->radius > 0 || b->radius > 0;
+    return !is_round && (a->core->face_count > 6 || b->core->face_count > 6);
+}
+
 /* Shapes that are still apart are first brought to where they would meet. A plane between them
  * where they are now would also stop one that is only passing by. */
 void mwi_touch_convex(const mwi_convex *a, const mwi_convex *b, const mwi_approach *approach,
@@ -200,6 +205,9 @@ void mwi_touch_convex(const mwi_convex *a, const mwi_convex *b, const mwi_approa
         parting = mwi_convex_part(&met, b, parting.normal, HUGE_VAL, approach->scale);
     }
     find_points(&met, b, &parting, approach->scale, touch);
+    if (touch->count > 0 && has_small_faces(a, b)) {
+        mwi_touch_soles(&met, b, approach->scale, touch);
+    }
     for (size_t i = 0; i < touch->count; i++) {
         touch->points[i].gap -= time * mwi_dot(approach->shift, touch->normal);
     }
@@ -218,13 +226,16 @@ void mwi_touch_ground(double height, const mwi_convex *b, const mwi_approach *ap
     if (touch->gap + mwi_lesser(approach->shift.y, 0) > approach->leeway) {
         return;
     }
+
+    /* A box's lowest face, or else all corners that may come down. */
     mwi_touch_point points[MWI_MOST_CORNERS];
-    points[0] = (mwi_touch_point){lowest, touch->gap};
-    const side bottom = side_towards(b, down);
-    const size_t corners = bottom.alignment > 0 ? bottom.face->count : 0;
-    for (size_t i = 0; i < corners; i++) {
-        const mwi_vec3 corner = corner_of(bottom, i);
-        points[i] = (mwi_touch_point){corner, corner.y - height};
+    size_t count = 0;
+    const mwi_face *bottom = b->core->is_box ? side_towards(b, down).face : NULL;
+    for (size_t i = 0; i < (bottom != NULL ? bottom->count : b->core->corner_count); i++) {
+        const size_t corner = bottom != NULL ? b->core->loops[bottom->first + i] : i;
+        const mwi_vec3 at = mwi_add_scaled(mwi_convex_corner(b, corner), down, b->radius);
+        points[count] = (mwi_touch_point){at, at.y - height};
+        count += bottom != NULL || at.y <= lowest.y + approach->leeway + fabs(approach->shift.y);
     }
-    mwi_touch_choose(touch, points, mwi_max(corners, 1));
+    mwi_touch_choose(touch, points, count);
 }

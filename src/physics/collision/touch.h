@@ -49,6 +49,9 @@ void mwi_touch_ground(double height, const mwi_convex *b, const mwi_approach *ap
 void mwi_touch_shell(const mwi_shell *shell, const mwi_convex *place, const mwi_convex *b,
                      const mwi_approach *approach, mwi_touch touches[MWI_SHELL_TOUCHES]);
 
+/* Adds to the points that `touch` has, for shapes with many small faces. */
+void mwi_touch_soles(const mwi_convex *a, const mwi_convex *b, double scale, mwi_touch *touch);
+
 /* Gives `touch`, which has its normal, the few points that hold a body up as all of these would. */
 void mwi_touch_choose(mwi_touch *touch, const mwi_touch_point *points, size_t count);
 

@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
-
-#include <stdlib.h>
+#include "math/outline.h"
 
 /* Of the hull's radius: well over the rounding in a file's floats, and in the hull's grid. */
 #define FLATNESS 4e-5
@@ -15,44 +14,6 @@ typedef struct joining {
     double tolerance;
     MWI_LIST(uint8_t) loops;
 } joining;
-
-/* A corner as it is seen from in front of a face. */
-typedef struct shadow {
-    double x, y;
-    uint8_t corner;
-} shadow;
-
-static int compare_shadows(const void *left, const void *right) {
-    const shadow *a = left;
-    const shadow *b = right;
-    if (a->x != b->x) {
-        return a->x < b->x ? -1 : 1;
-    }
-    return a->y != b->y ? (a->y > b->y) - (a->y < b->y) : a->corner - b->corner;
-}
-
-static double left_turn(shadow a, shadow b, shadow c) {
-    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-}
-
-/* Andrew's monotone chain. `outline` has room for twice as many. */
-static size_t find_outline(shadow *shadows, size_t count, shadow *outline) {
-    qsort(shadows, count, sizeof *shadows, compare_shadows);
-    size_t length = 0;
-    for (size_t side = 0; side < 2; side++) {
-        const size_t start = length;
-        for (size_t i = 0; i < count; i++) {
-            const shadow next = shadows[side == 0 ? i : count - 1 - i];
-            while (length >= start + 2 &&
-                   left_turn(outline[length - 2], outline[length - 1], next) <= 0) {
-                length--;
-            }
-            outline[length++] = next;
-        }
-        length -= length > start;
-    }
-    return length;
-}
 
 static bool lies_in(const joining *work, const mwi_face *face, size_t corner) {
     return mwi_dot(work->hull->corners[corner], face->normal) >= face->offset - work->tolerance;
@@ -67,20 +28,20 @@ static void add_face(joining *work, mwi_vec3 normal) {
     mwi_face face = face_towards(work, normal);
     const mwi_vec3 x = mwi_perpendicular(normal);
     const mwi_vec3 y = mwi_cross(normal, x);
-    shadow shadows[MWI_MOST_CORNERS];
+    mwi_shadow shadows[MWI_MOST_CORNERS];
     size_t count = 0;
     for (size_t i = 0; i < work->hull->corner_count; i++) {
         const mwi_vec3 corner = work->hull->corners[i];
         if (lies_in(work, &face, i)) {
-            shadows[count++] = (shadow){mwi_dot(corner, x), mwi_dot(corner, y), (uint8_t)i};
+            shadows[count++] = (mwi_shadow){mwi_dot(corner, x), mwi_dot(corner, y), i};
         }
     }
-    shadow outline[2 * MWI_MOST_CORNERS];
-    face.count = (uint32_t)find_outline(shadows, count, outline);
+    mwi_shadow outline[2 * MWI_MOST_CORNERS];
+    face.count = (uint32_t)mwi_outline(shadows, count, outline);
     uint8_t *loop = face.count >= 3 ? MWI_EXTEND(work->job, &work->loops, face.count) : NULL;
     if (loop != NULL) {
         for (size_t i = 0; i < face.count; i++) {
-            loop[i] = outline[i].corner;
+            loop[i] = (uint8_t)outline[i].number;
         }
         work->polytope->faces[work->polytope->face_count++] = face;
     }

@@ -1,0 +1,115 @@
+/* A hull's side is seldom one flat face. Its *sole* is all the corners that are nearly as far along
+ * the normal as any, and it stands on those. On one facet at a time it would rock for ever. */
+#include "math/outline.h"
+#include "physics/collision/touch.h"
+
+#define SOLE_DEPTH 0.01 /* of the scale */
+
+enum {
+    MOST_POINTS = 4 * MWI_MOST_CORNERS
+};
+
+typedef struct sole {
+    const mwi_convex *shape;
+    mwi_vec3 outwards;
+    mwi_shadow corners[MWI_MOST_CORNERS];
+    size_t count;
+    mwi_shadow outline[2 * MWI_MOST_CORNERS];
+    size_t length;
+} sole;
+
+typedef struct standing {
+    mwi_vec3 axes[2];
+    sole soles[2];
+    mwi_touch_point points[MOST_POINTS];
+    size_t count;
+} standing;
+
+static void find_sole(const standing *work, const mwi_convex *shape, mwi_vec3 outwards,
+                      double depth, sole *s) {
+    const mwi_vec3 local = mwi_convex_turn_back(shape, outwards);
+    const mwi_vec3 *corners = shape->core->corners;
+    const double top = mwi_dot(corners[mwi_polytope_support(shape->core, local)], local);
+    s->shape = shape;
+    s->outwards = outwards;
+    s->count = 0;
+    for (size_t i = 0; i < shape->core->corner_count; i++) {
+        if (mwi_dot(corners[i], local) >= top - depth) {
+            const mwi_vec3 p = mwi_convex_corner(shape, i);
+            s->corners[s->count++] =
+                (mwi_shadow){mwi_dot(p, work->axes[0]), mwi_dot(p, work->axes[1]), i};
+        }
+    }
+    s->length = mwi_outline(s->corners, s->count, s->outline);
+}
+
+/* How far outwards the shape's surface is from a point that is over its sole. */
+static double height_of(const sole *s, mwi_vec3 point) {
+    const mwi_polytope *core = s->shape->core;
+    const mwi_vec3 outwards = mwi_convex_turn_back(s->shape, s->outwards);
+    const mwi_vec3 local = mwi_convex_turn_back(s->shape, mwi_sub(point, s->shape->origin));
+    double height = HUGE_VAL;
+    for (const mwi_face *face = core->faces; face < core->faces + core->face_count; face++) {
+        const double facing = mwi_dot(face->normal, outwards);
+        if (facing > 1e-3) {
+            height = mwi_lesser((face->offset - mwi_dot(face->normal, local)) / facing, height);
+        }
+    }
+    return height;
+}
+
+static void add_point(standing *work, double x, double y) {
+    const mwi_vec3 point = mwi_add_scaled(mwi_scale(work->axes[0], x), work->axes[1], y);
+    const double second = height_of(&work->soles[1], point);
+    const double gap = -height_of(&work->soles[0], point) - second;
+    if (isfinite(gap) && work->count < MOST_POINTS) {
+        work->points[work->count++] =
+            (mwi_touch_point){mwi_add_scaled(point, work->soles[1].outwards, second), gap};
+    }
+}
+
+static void add_corners_over(standing *work, const sole *own, const sole *other) {
+    for (size_t i = 0; i < own->count && other->length >= 3; i++) {
+        bool is_over = true;
+        for (size_t k = 0; k < other->length && is_over; k++) {
+            is_over = mwi_left_turn(other->outline[k], other->outline[(k + 1) % other->length],
+                                    own->corners[i]) >= 0;
+        }
+        if (is_over) {
+            add_point(work, own->corners[i].x, own->corners[i].y);
+        }
+    }
+}
+
+static void add_crossings(standing *work) {
+    const sole *first = &work->soles[0];
+    const sole *second = &work->soles[1];
+    for (size_t i = 0; i < first->length; i++) {
+        const mwi_shadow a = first->outline[i];
+        const mwi_shadow b = first->outline[(i + 1) % first->length];
+        for (size_t k = 0; k < second->length; k++) {
+            const mwi_shadow c = second->outline[k];
+            const mwi_shadow d = second->outline[(k + 1) % second->length];
+            const double from = mwi_left_turn(a, b, c);
+            const double to = mwi_left_turn(a, b, d);
+            if (from * to < 0 && mwi_left_turn(c, d, a) * mwi_left_turn(c, d, b) < 0) {
+                const double share = from / (from - to);
+                add_point(work, c.x + (d.x - c.x) * share, c.y + (d.y - c.y) * share);
+            }
+        }
+    }
+}
+
+void mwi_touch_soles(const mwi_convex *a, const mwi_convex *b, double scale, mwi_touch *touch) {
+    standing work;
+    work.axes[0] = mwi_perpendicular(touch->normal);
+    work.axes[1] = mwi_cross(touch->normal, work.axes[0]);
+    find_sole(&work, a, touch->normal, SOLE_DEPTH * scale, &work.soles[0]);
+    find_sole(&work, b, mwi_negate(touch->normal), SOLE_DEPTH * scale, &work.soles[1]);
+    work.count = touch->count;
+    memcpy(work.points, touch->points, touch->count * sizeof *touch->points);
+    add_corners_over(&work, &work.soles[0], &work.soles[1]);
+    add_corners_over(&work, &work.soles[1], &work.soles[0]);
+    add_crossings(&work);
+    mwi_touch_choose(touch, work.points, work.count);
+}
