@@ -262,13 +262,13 @@ static void rough_hulls_stack_without_rocking(void **state) {
         double points[3 * 125];
         for (size_t k = 0; k < MWI_COUNT(points); k++) {
             const size_t steps[] = {k / 3 % 5, k / 15 % 5, k / 75};
-            points[k] = (double)steps[k % 3] / 4 - 0.5 + random_between(-5e-4, 5e-4);
+            points[k] = (double)steps[k % 3] / 4 - 0.5 + random_between(-3e-3, 3e-3);
         }
         add_shape(f, mw_shape_create_hull(f->ctx, points, 125, NULL),
                   turned(body_at(0.05 * i, 0.52 + 1.02 * i, 0), (mwi_vec3){0, 1, 0}, 10.0 * i));
     }
     run_for(f, 3);
-    assert_xyz(body_of(f, 2)->center, 0.1, 2.5, 0, 5e-3);
+    assert_xyz(body_of(f, 2)->center, 0.1, 2.51, 0, 0.02);
     for (int frame = 0; frame < 30; frame++) {
         run_for(f, FRAME);
         assert_true(mw_world_is_settled(f->world));

@@ -1,11 +1,12 @@
 /* Four points to stand for many: the deepest, and then those that span the most. */
 #include "physics/collision/touch.h"
 
-/* A point that is higher by 1 must be this much farther out to be preferred. */
-#define GAP_PENALTY 20.0
+/* A point that is higher by 1 must be this much farther out to be preferred. With far less, a rough
+ * body tips onto its rim, sinks in the middle, and is shoved out again for ever. */
+#define GAP_PENALTY 150.0
 
 /* Of points that are level, to this slope, the first choice is at the rim. */
-#define LEVEL 0.01
+#define LEVEL 0.002
 
 /* How much a point would add to those that are chosen. */
 static double gain_of(const mwi_touch *touch, mwi_vec3 middle, mwi_vec3 at) {

@@ -3,7 +3,6 @@
 
 /* The cosine of the angle within which a face counts as lying flat. */
 #define FLAT 0.9995
-#define EXACTLY_FLAT (1 - 1e-9)
 #define ALONGSIDE 0.05 /* and of the least at which it does not face the other shape at all */
 
 enum {
@@ -101,8 +100,7 @@ static double touch_faces(side base, side incident, bool base_is_first, double i
     return least;
 }
 
-/* False if they meet at edges or corners instead. Faces that only graze each other's rims do not
- * touch, or a box would catch on the seams of a tiled floor. */
+/* False if they meet at edges or corners instead, or only at their rims. */
 static bool touch_flat(const mwi_convex *a, const mwi_convex *b, const mwi_parting *parting,
                        double slop, mwi_touch *touch) {
     const side first = side_towards(a, parting->normal);
@@ -115,10 +113,6 @@ static bool touch_flat(const mwi_convex *a, const mwi_convex *b, const mwi_parti
     }
     const bool is_triangle = base.shape->core->corner_count == 3;
     const double least = touch_faces(base, incident, base_is_first, is_triangle ? 0 : slop, touch);
-    if (touch->count == 0) {
-        touch->normal = (mwi_vec3){0, 0, 0}; /* a poor hint, since the way out is sideways */
-        return base.alignment > EXACTLY_FLAT;
-    }
     return least < parting->gap + 2 * slop;
 }
 
@@ -130,7 +124,7 @@ static void touch_at_point(const mwi_parting *parting, double radius, mwi_touch 
 }
 
 /* Whether `other` all but clears a face that lies along the normal, as a box that slides towards a
- * tile's corner clears the tile's top. */
+ * tile clears the tile's top. They do not touch then, or it would trip on every seam. */
 static bool grazes(const mwi_convex *own, const mwi_convex *other, mwi_vec3 normal, double slop) {
     const mwi_vec3 local = mwi_convex_turn_back(own, normal);
     for (size_t i = 0; i < own->core->face_count; i++) {
@@ -173,7 +167,7 @@ static bool touch_boxes(const mwi_convex *a, const mwi_convex *b, const mwi_appr
         return stays_clear(&parting, approach, 1);
     }
     if (!has_point) {
-        return touch_flat(a, b, &parting, MWI_SLOP * approach->scale, touch) && touch->count > 0;
+        return touch_flat(a, b, &parting, MWI_SLOP * approach->scale, touch);
     }
     find_points(a, b, &parting, approach->scale, touch);
     return true;
