@@ -11,7 +11,7 @@ enum {
 
 const cli_command *const cli_commands[] = {&cli_convert, &cli_optimize, &cli_info, &cli_pose,
                                            &cli_model,   &cli_mesh,     &cli_rig,  &cli_simulate,
-                                           &cli_view,    NULL};
+                                           &cli_render,  &cli_view,     NULL};
 
 const cli_option cli_shared_options[] = {
     {"threads", CLI_POSITIVE, "N", "use N threads (default: one for each processor)"},

@@ -1,6 +1,7 @@
 /* The options that choose a pose. */
 #include "cli.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,17 +47,23 @@ mw_index cli_find_object(cli_run *run, const mw_scene *scene, mw_kind kind, cons
     return MW_NONE;
 }
 
-static bool apply_clip(cli_run *run, const mw_scene *scene, mw_pose *pose) {
+/* `share` is of the clip's duration, or NAN to follow --time. */
+static bool apply_clip(cli_run *run, const mw_scene *scene, mw_pose *pose, double share) {
     const char *name = cli_text(run, "clip");
-    if (name == NULL && (cli_find(run, "time") == NULL || mw_scene_count(scene, MW_CLIPS) == 0)) {
+    const bool timed = !isnan(share) || cli_find(run, "time") != NULL;
+    if (name == NULL && (!timed || mw_scene_count(scene, MW_CLIPS) == 0)) {
         return true;
     }
     if (cli_find(run, "pointers") != NULL) {
         mw_pose_follow_pointers(pose, true);
     }
     const mw_index clip = name != NULL ? cli_find_object(run, scene, MW_CLIPS, "clip", name) : 0;
-    return clip != MW_NONE &&
-           mw_pose_set_clip(pose, clip, cli_number(run, "time", 0), &run->error) == MW_OK;
+    if (clip == MW_NONE) {
+        return false;
+    }
+    const double time =
+        isnan(share) ? cli_number(run, "time", 0) : share * mw_scene_clip(scene, clip)->duration;
+    return mw_pose_set_clip(pose, clip, time, &run->error) == MW_OK;
 }
 
 static bool apply_morphs(cli_run *run, mw_pose *pose) {
@@ -92,16 +99,21 @@ int cli_check_pose(cli_run *run) {
     return chosen_skinning(run) >= 0 ? CLI_SUCCESS : CLI_MISUSE;
 }
 
-static bool apply_options(cli_run *run, const mw_scene *scene, mw_pose *pose) {
-    return apply_clip(run, scene, pose) && apply_morphs(run, pose) && apply_bones(run, pose) &&
+static bool apply_options(cli_run *run, const mw_scene *scene, mw_pose *pose, double share) {
+    return apply_clip(run, scene, pose, share) && apply_morphs(run, pose) &&
+           apply_bones(run, pose) &&
            mw_pose_set_skinning(pose, (mw_skinning)chosen_skinning(run), &run->error) == MW_OK;
 }
 
-mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene) {
+mw_pose *cli_make_pose_within_clip(cli_run *run, const mw_scene *scene, double share) {
     mw_pose *pose = scene != NULL ? mw_pose_create(scene, &run->error) : NULL;
-    if (pose != NULL && !apply_options(run, scene, pose)) {
+    if (pose != NULL && !apply_options(run, scene, pose, share)) {
         mw_pose_free(pose);
         return NULL;
     }
     return pose;
+}
+
+mw_pose *cli_make_pose(cli_run *run, const mw_scene *scene) {
+    return cli_make_pose_within_clip(run, scene, (double)NAN);
 }

@@ -15,6 +15,7 @@
 #include "model.h"
 #include "optimize.h"
 #include "pose.h"
+#include "render.h"
 #include "rig.h"
 #include "scene.h"
 #include "shape.h"

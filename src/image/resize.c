@@ -10,8 +10,7 @@
 #include "math/vec3.h"
 
 enum {
-    BAND_ROWS = 32,
-    LIGHT_STEPS = 16383 /* a fifth of an sRGB level each, where those are closest */
+    BAND_ROWS = 32
 };
 
 /* A transparent pixel's weight, so that where all are transparent their colour survives. */
@@ -33,8 +32,8 @@ typedef struct resizer {
     const mwi_resizing *how;
     axis across;
     axis down;
-    float values[UINT8_MAX + 1];     /* of the levels of red, green and blue */
-    uint8_t levels[LIGHT_STEPS + 1]; /* in sRGB, of linear light */
+    float values[UINT8_MAX + 1];         /* of the levels of red, green and blue */
+    uint8_t levels[MWI_LIGHT_STEPS + 1]; /* in sRGB, of linear light */
 } resizer;
 
 /* Mitchell and Netravali's cubic, with B = C = 1/3. */
@@ -94,11 +93,8 @@ static void fill_tables(resizer *r) {
     for (int level = 0; level <= UINT8_MAX; level++) {
         r->values[level] = (float)(color ? mwi_srgb_to_linear(level / 255.0) : level);
     }
-    for (size_t level = 0, step = 0; color && step <= LIGHT_STEPS; level++) {
-        const double end = mwi_srgb_to_linear(((double)level + 0.5) / 255) * LIGHT_STEPS;
-        while ((double)step <= end) {
-            r->levels[step++] = (uint8_t)level;
-        }
+    if (color) {
+        mwi_srgb_fill_levels(r->levels);
     }
 }
 
@@ -164,7 +160,7 @@ static void store_pixel(const resizer *r, sample value, uint8_t pixel[4]) {
     }
     const bool color = mwi_means_color(meaning);
     for (size_t k = 0; k < 3; k++) {
-        pixel[k] = color ? r->levels[round_within(value[k] * LIGHT_STEPS, LIGHT_STEPS)]
+        pixel[k] = color ? r->levels[round_within(value[k] * MWI_LIGHT_STEPS, MWI_LIGHT_STEPS)]
                          : (uint8_t)round_within(value[k], UINT8_MAX);
     }
 }

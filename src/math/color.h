@@ -17,4 +17,18 @@ static inline double mwi_linear_to_srgb(double linear) {
     return value <= 0.0031308 ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055;
 }
 
+enum {
+    MWI_LIGHT_STEPS = 16383 /* a fifth of an sRGB level each, where those are closest */
+};
+
+/* A table of the sRGB level for each step of linear light. */
+static inline void mwi_srgb_fill_levels(uint8_t levels[MWI_LIGHT_STEPS + 1]) {
+    for (size_t level = 0, step = 0; step <= MWI_LIGHT_STEPS; level++) {
+        const double end = mwi_srgb_to_linear(((double)level + 0.5) / 255) * MWI_LIGHT_STEPS;
+        while ((double)step <= end) {
+            levels[step++] = (uint8_t)level;
+        }
+    }
+}
+
 #endif

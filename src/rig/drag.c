@@ -2,6 +2,7 @@
  * transform is given in. */
 #include "base/job.h"
 #include "math/matrix.h"
+#include "scene/viewport.h"
 
 #include <meshwright/drag.h>
 
@@ -11,25 +12,6 @@ typedef struct sight {
     double head[2];    /* in pixels */
     double pixel_size; /* at the head's depth */
 } sight;
-
-static bool is_positive(double value) {
-    return isfinite(value) && value > 0;
-}
-
-static bool check_viewport(mwi_job *job, const mw_viewport *view) {
-    if (!mwi_all_finite(view->eye, 3) || !mwi_quat_is_rotation(mwi_quat_load(view->orientation))) {
-        return mwi_fail(job, MW_ERROR_ARGUMENT, "the camera needs a finite eye and an orientation");
-    }
-    if (!is_positive(view->width) || !is_positive(view->height)) {
-        return mwi_fail(job, MW_ERROR_ARGUMENT, "the viewport needs a width and a height above 0");
-    }
-    if (view->parallel) {
-        return is_positive(view->half_height) ||
-               mwi_fail(job, MW_ERROR_ARGUMENT, "a parallel camera needs a half height above 0");
-    }
-    return (view->vertical_fov > 0 && view->vertical_fov < MWI_PI) ||
-           mwi_fail(job, MW_ERROR_ARGUMENT, "the field of view must be between 0 and pi radians");
-}
 
 static bool check_drag(mwi_job *job, const mw_drag *drag) {
     if (drag->kind != MW_DRAG_TURN && drag->kind != MW_DRAG_MOVE) {
@@ -98,7 +80,7 @@ mw_status mw_drag_bone(mw_context *ctx, const mw_viewport *viewport, const mw_dr
     mwi_job job = mwi_job_begin(ctx, NULL);
     const mwi_matrix posed = mwi_matrix_load(frame);
     sight s;
-    if (check_viewport(&job, viewport) && check_drag(&job, drag) &&
+    if (mwi_viewport_check(&job, viewport) && check_drag(&job, drag) &&
         take_sight(&job, viewport, &posed, local, &s)) {
         if (drag->kind == MW_DRAG_TURN) {
             turn(&s, drag, local);

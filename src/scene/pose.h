@@ -59,7 +59,11 @@ bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_
  */
 mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance);
 
-/* The positions of one of the node's meshes, ready for that placement. The caller frees them. */
+/* The vertices of one of the node's meshes, ready for that placement. */
+void mwi_pose_deform(const mw_pose *pose, mw_index node, const mw_mesh *mesh,
+                     const mwi_deformation *deformation, mwi_vertices out);
+
+/* The positions alone. The caller frees them. */
 double *mwi_pose_points(mwi_job *job, const mw_pose *pose, mw_index node, const mw_mesh *mesh,
                         const mwi_deformation *deformation);
 

@@ -104,6 +104,14 @@ mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index insta
     return mwi_matrix_invert(world, &to_node) ? mwi_matrix_multiply(&placed, &to_node) : local;
 }
 
+void mwi_pose_deform(const mw_pose *pose, mw_index node, const mw_mesh *mesh,
+                     const mwi_deformation *deformation, mwi_vertices out) {
+    mwi_deform(mesh, deformation, out);
+    if (deformation->palette.count > 0 && !mwi_deformation_skins(deformation, mesh)) {
+        mwi_vertices_transform(mesh->ctx, out, mesh->vertex_count, &pose->nodes[node].world);
+    }
+}
+
 double *mwi_pose_points(mwi_job *job, const mw_pose *pose, mw_index node, const mw_mesh *mesh,
                         const mwi_deformation *deformation) {
     const mwi_vertices vertices = {.positions =
@@ -111,10 +119,7 @@ double *mwi_pose_points(mwi_job *job, const mw_pose *pose, mw_index node, const 
     if (vertices.positions == NULL) {
         return NULL;
     }
-    mwi_deform(mesh, deformation, vertices);
-    if (deformation->palette.count > 0 && !mwi_deformation_skins(deformation, mesh)) {
-        mwi_vertices_transform(job->ctx, vertices, mesh->vertex_count, &pose->nodes[node].world);
-    }
+    mwi_pose_deform(pose, node, mesh, deformation, vertices);
     return vertices.positions;
 }
 

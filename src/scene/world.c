@@ -194,7 +194,7 @@ static double *gather_stream(const walk *work, mw_attribute attribute, uint32_t 
 }
 
 /* KHR_texture_transform: scale, rotate, then offset. */
-static void transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count) {
+void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count) {
     const double cosine = cos(slot->rotation);
     const double sine = sin(slot->rotation);
     for (size_t i = 0; i < count; i++, uvs += 2) {
@@ -223,7 +223,7 @@ static void gather_vertices(walk *work, mwi_world_mesh *out) {
     out->colors =
         work->form->colors ? gather_stream(work, MW_COLOR, 0, &posed->colors, count) : NULL;
     if (out->uvs != NULL && slot != NULL && slot->has_transform) {
-        transform_uvs(slot, out->uvs, count);
+        mwi_slot_transform_uvs(slot, out->uvs, count);
         if (!mwi_all_finite(out->uvs, 2 * count)) {
             mwi_set_error(work->job, MW_ERROR_LIMIT, "a UV of \"%s\" is too large to be written",
                           mwi_name_or_empty(work->name));

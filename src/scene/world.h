@@ -64,6 +64,9 @@ const mw_texture_slot *mwi_leading_slot(const mw_material *material);
 /* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
 mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
 
+/* Applies the slot's KHR_texture_transform to pairs of numbers. */
+void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count);
+
 /* For world.c: warnings of what the form has no place for. */
 void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,
                              const mwi_world_form *form);

@@ -1,0 +1,133 @@
+#include "render/bones.h"
+
+#include <meshwright/rig.h>
+
+#define WAIST 0.14    /* how far along a bone it is widest */
+#define SLENDER 0.1   /* its radius there, as a share of its length */
+#define STOUTEST 1.25 /* but of no more than this many mean lengths */
+
+static const double solid_points[][3] = {{0, 0, 0},      {1, WAIST, 0},  {0, WAIST, 1},
+                                         {-1, WAIST, 0}, {0, WAIST, -1}, {0, 1, 0}};
+static const uint8_t solid_faces[] = {0, 1, 2, 0, 2, 3, 0, 3, 4, 0, 4, 1,
+                                      5, 2, 1, 5, 3, 2, 5, 4, 3, 5, 1, 4};
+static const uint8_t solid_edges[] = {0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3,
+                                      3, 4, 4, 1, 5, 1, 5, 2, 5, 3, 5, 4};
+
+static mw_mesh *make_mesh(mwi_job *job, mw_topology topology, const uint8_t *corners,
+                          size_t count) {
+    mw_mesh *mesh = mw_mesh_create(job->ctx, topology,
+                                   mw_view_make(solid_points, MW_F64, 3, MWI_COUNT(solid_points)),
+                                   mw_view_make(corners, MW_U8, 1, count), NULL);
+    if (mesh == NULL) {
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for the shape of a bone");
+    }
+    return mesh;
+}
+
+static bool has_tails(const mwi_bone_overlay *overlay, const mw_skin *skin) {
+    bool all = true;
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        all &= mwi_length(overlay->tails[skin->joints[i]]) > 0;
+    }
+    return all;
+}
+
+static void read_tails(mwi_job *job, const mw_scene *scene, mw_index index,
+                       mwi_bone_overlay *overlay) {
+    const mw_skin *skin = &scene->skins.items[index];
+    double *tails = mwi_alloc(job, skin->joint_count, 3 * sizeof *tails);
+    if (tails == NULL) {
+        return;
+    }
+    const mw_status status = mw_skin_read_tails(scene, index, tails, NULL);
+    if (status == MW_ERROR_MEMORY || status == MW_ERROR_CANCELLED || status == MW_ERROR_STRICT) {
+        mwi_set_error(job, status, "the bones of skin %u could not be found: %s", index,
+                      mw_status_name(status));
+    } else if (status != MW_OK) {
+        mwi_warn(job, "feature-dropped",
+                 "the bones of skin %u are not drawn, since its bind pose is not sound", index);
+    }
+    for (size_t i = 0; status == MW_OK && i < skin->joint_count; i++) {
+        overlay->tails[skin->joints[i]] = mwi_vec3_at(tails, i);
+    }
+    mwi_free(job->ctx, tails);
+}
+
+bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay) {
+    overlay->paint = mwi_paint_plain((mwi_rgba){1, 0.55F, 0.08F, 1});
+    overlay->chosen_paint = mwi_paint_plain(mwi_rgba_grey(1));
+    overlay->wire_paint = mwi_paint_plain((mwi_rgba){0.06F, 0.025F, 0.005F, 1});
+    overlay->solid = make_mesh(job, MW_TRIANGLES, solid_faces, sizeof solid_faces);
+    overlay->wires = make_mesh(job, MW_LINES, solid_edges, sizeof solid_edges);
+    overlay->tails = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *overlay->tails);
+    if (scene->skins.count == 0) {
+        mwi_warn(job, "option-ignored", "there are no bones to draw, since nothing has a skin");
+    }
+    for (mw_index i = 0; i < scene->skins.count && mwi_ok(job); i++) {
+        if (!has_tails(overlay, &scene->skins.items[i])) {
+            read_tails(job, scene, i, overlay);
+        }
+    }
+    return mwi_ok(job);
+}
+
+void mwi_bone_overlay_free(const mw_context *ctx, mwi_bone_overlay *overlay) {
+    mwi_free(ctx, overlay->tails);
+    mw_mesh_release(overlay->solid);
+    mw_mesh_release(overlay->wires);
+}
+
+/* From head to tail. It is zero for a node that has no bone to show. */
+static mwi_vec3 span_of(const mwi_bone_overlay *overlay, const mw_pose *pose, mw_index node) {
+    return mw_pose_is_visible(pose, node)
+               ? mwi_matrix_vector(&pose->nodes[node].world, overlay->tails[node])
+               : (mwi_vec3){0, 0, 0};
+}
+
+static double mean_length(const mwi_bone_overlay *overlay, const mw_pose *pose,
+                          const mwi_indices *nodes) {
+    double total = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const double length = mwi_length(span_of(overlay, pose, nodes->items[i]));
+        total += length;
+        count += length > 0;
+    }
+    return total / (double)mwi_max(count, 1);
+}
+
+/* The solid rolls with its joint, so that a twist shows. */
+static mwi_matrix place_bone(const mwi_matrix *world, mwi_vec3 tail, double longest) {
+    const mwi_vec3 span = mwi_matrix_vector(world, tail);
+    const double radius = SLENDER * fmin(mwi_length(span), longest);
+    const mwi_vec3 aside = mwi_matrix_vector(world, mwi_perpendicular(tail));
+    const mwi_vec3 z = mwi_unit_or(mwi_cross(aside, span), mwi_perpendicular(span));
+    const mwi_vec3 x = mwi_unit(mwi_cross(span, z));
+    return mwi_matrix_from_columns(mwi_scale(x, radius), span, mwi_scale(z, radius),
+                                   mwi_matrix_column(world, 3));
+}
+
+bool mwi_bone_overlay_draw(mwi_job *job, const mwi_bone_overlay *overlay, const mw_pose *pose,
+                           const mwi_indices *nodes, mw_index chosen, mwi_drawing *drawing) {
+    mwi_shape *shape = mwi_drawing_add_shape(job, drawing, overlay->solid, MW_NONE);
+    if (shape == NULL || !mwi_shape_prepare(job, shape, &overlay->paint)) {
+        return false;
+    }
+    const double longest = STOUTEST * mean_length(overlay, pose, nodes);
+    for (size_t i = 0; i < nodes->count && mwi_ok(job); i++) {
+        const mw_index node = nodes->items[i];
+        if (mwi_length(span_of(overlay, pose, node)) > 0) {
+            mwi_draw draw = {
+                .mesh = overlay->solid,
+                .shape = shape,
+                .paint = node == chosen ? &overlay->chosen_paint : &overlay->paint,
+                .placement = place_bone(&pose->nodes[node].world, overlay->tails[node], longest),
+                .on_top = true};
+            mwi_drawing_add(job, drawing, &draw);
+            draw.mesh = overlay->wires;
+            draw.paint = &overlay->wire_paint;
+            mwi_drawing_add(job, drawing, &draw);
+        }
+    }
+    return mwi_ok(job);
+}

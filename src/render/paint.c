@@ -1,0 +1,191 @@
+#include "render/paint.h"
+
+#include "base/text.h"
+#include "scene/world.h"
+
+#define FAMILY "KHR_materials_"
+#define GLOSSY FAMILY "pbrSpecularGlossiness"
+#define BRIGHTEST 1e6 /* keeps products of factors within a float */
+
+enum {
+    GL_NEAREST = 9728,
+    GL_CLAMP_TO_EDGE = 33071,
+    GL_MIRRORED_REPEAT = 33648
+};
+
+typedef struct slot_rule {
+    const char *name;
+    mwi_map_role role;
+    mwi_pixel_meaning meaning;
+} slot_rule;
+
+static const slot_rule slot_rules[] = {
+    {"baseColorTexture", MWI_MAP_BASE, MWI_PIXELS_COLOR},
+    {"metallicRoughnessTexture", MWI_MAP_METAL_ROUGH, MWI_PIXELS_NUMBERS},
+    {"diffuseTexture", MWI_MAP_BASE, MWI_PIXELS_COLOR},
+    {"specularGlossinessTexture", MWI_MAP_SPECULAR_GLOSS, MWI_PIXELS_COLOR},
+    {"normalTexture", MWI_MAP_NORMAL, MWI_PIXELS_NUMBERS},
+    {"occlusionTexture", MWI_MAP_OCCLUSION, MWI_PIXELS_NUMBERS},
+    {"emissiveTexture", MWI_MAP_EMISSIVE, MWI_PIXELS_COLOR},
+    {"transmissionTexture", MWI_MAP_TRANSMISSION, MWI_PIXELS_NUMBERS},
+};
+
+/* Effects that are not drawn. Each is off while this is 0. */
+static const char *const undrawn_factors[] = {
+    "anisotropyStrength", "clearcoatFactor",   "diffuseTransmissionFactor",
+    "dispersion",         "iridescenceFactor", "sheenColorFactor",
+    "thicknessFactor"};
+
+mwi_paint mwi_paint_plain(mwi_rgba color) {
+    return (mwi_paint){.base = color, .reflectance = mwi_rgba_grey(0.04F), .roughness = 0.55F};
+}
+
+static mwi_rgba color_of(const double *values, size_t count) {
+    mwi_rgba color = mwi_rgba_grey(1);
+    for (size_t i = 0; i < count; i++) {
+        color[i] = (float)mwi_lesser(values[i], BRIGHTEST);
+    }
+    return color;
+}
+
+/* A single number comes first. */
+static mwi_rgba parameter(const mw_material *material, const char *extension, const char *name,
+                          float fallback) {
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        const mw_material_parameter *found = &material->parameters[i];
+        if (strcmp(found->name, name) == 0 && strcmp(found->extension, extension) == 0) {
+            return color_of(found->values, found->value_count);
+        }
+    }
+    return mwi_rgba_grey(fallback);
+}
+
+static bool is_glossy(const mw_material *material) {
+    bool glossy = false;
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        glossy |= strcmp(material->parameters[i].extension, GLOSSY) == 0;
+    }
+    for (size_t i = 0; i < material->slot_count; i++) {
+        glossy |= mwi_same_string(material->slots[i].extension, GLOSSY);
+    }
+    return glossy;
+}
+
+static void read_glossy_factors(const mw_material *material, mwi_paint *paint) {
+    paint->base = parameter(material, GLOSSY, "diffuseFactor", 1);
+    paint->reflectance = parameter(material, GLOSSY, "specularFactor", 1);
+    paint->roughness = 1 - parameter(material, GLOSSY, "glossinessFactor", 1)[0];
+}
+
+static void read_metallic_factors(const mw_material *material, mwi_paint *paint) {
+    const float ior = parameter(material, FAMILY "ior", "ior", 1.5F)[0];
+    const float root = (ior - 1) / (ior + 1);
+    const float strength = parameter(material, FAMILY "specular", "specularFactor", 1)[0];
+    const mwi_rgba tint = parameter(material, FAMILY "specular", "specularColorFactor", 1);
+    for (size_t i = 0; i < 3; i++) {
+        paint->reflectance[i] = mwi_saturate(root * root * tint[i]) * strength;
+    }
+    paint->base = color_of(material->base_color, 4);
+    paint->metallic = (float)material->metallic;
+    paint->roughness = (float)material->roughness;
+    paint->transmission = parameter(material, FAMILY "transmission", "transmissionFactor", 0)[0];
+}
+
+static void warn_of_undrawn(mwi_job *job, const mw_material *material, const char *what) {
+    mwi_warn(job, "material-approximated", "the %s of material \"%.160s\" is not drawn", what,
+             mwi_name_or_empty(material->name));
+}
+
+static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi_paint *paint) {
+    for (size_t i = 0; i < material->parameter_count; i++) {
+        const mw_material_parameter *given = &material->parameters[i];
+        const bool on = !mwi_all_equal(given->values, (const double[4]){0}, given->value_count);
+        for (size_t k = 0; on && k < MWI_COUNT(undrawn_factors); k++) {
+            if (strcmp(given->name, undrawn_factors[k]) == 0) {
+                warn_of_undrawn(job, material, given->extension);
+            }
+        }
+    }
+    if (paint->transmission > 0) {
+        mwi_warn(job, "material-approximated",
+                 "material \"%.160s\" transmits light, and is drawn as blended, with no refraction",
+                 mwi_name_or_empty(material->name));
+    }
+}
+
+static mwi_wrap wrap_of(uint32_t mode) {
+    if (mode == GL_CLAMP_TO_EDGE) {
+        return MWI_WRAP_CLAMP;
+    }
+    return mode == GL_MIRRORED_REPEAT ? MWI_WRAP_MIRROR : MWI_WRAP_REPEAT;
+}
+
+static mwi_paint_map map_of_slot(const mw_texture_slot *slot, const mw_sampler *sampler) {
+    mwi_paint_map map = {.uv_set = mwi_slot_uv_set(slot),
+                         .strength = color_of(&slot->strength, 1)[0]};
+    double points[3][2] = {{1, 0}, {0, 1}, {0, 0}};
+    mwi_slot_transform_uvs(slot, (double *)points, 3);
+    for (size_t k = 0; k < 2; k++) {
+        map.axes[0][k] = points[0][k] - points[2][k];
+        map.axes[1][k] = points[1][k] - points[2][k];
+        map.axes[2][k] = points[2][k];
+    }
+    if (sampler != NULL) {
+        map.filter = (mwi_filter){{wrap_of(sampler->wrap_s), wrap_of(sampler->wrap_t)},
+                                  sampler->mag_filter == GL_NEAREST};
+    }
+    return map;
+}
+
+static const slot_rule *rule_for(const mw_texture_slot *slot) {
+    for (size_t i = 0; i < MWI_COUNT(slot_rules); i++) {
+        if (strcmp(slot->name, slot_rules[i].name) == 0) {
+            return &slot_rules[i];
+        }
+    }
+    return NULL;
+}
+
+/* A glossy material's core maps are a fallback, and an unlit one reads only its base. */
+static bool is_read(const mwi_paint *paint, const mw_texture_slot *slot, mwi_map_role role) {
+    const bool is_fallback = role <= MWI_MAP_METAL_ROUGH && slot->extension == NULL;
+    return !(paint->glossy && is_fallback) && (!paint->unlit || role == MWI_MAP_BASE);
+}
+
+static void add_map(mwi_job *job, mwi_textures *textures, const mw_material *material,
+                    const mw_texture_slot *slot, mwi_paint *paint) {
+    const slot_rule *rule = rule_for(slot);
+    if (rule != NULL && !is_read(paint, slot, rule->role)) {
+        return;
+    }
+    const mw_texture *texture = mw_scene_texture(textures->scene, slot->texture);
+    const mw_index image = texture != NULL ? mwi_texture_image(texture) : MW_NONE;
+    if (rule == NULL || image == MW_NONE) {
+        warn_of_undrawn(job, material, slot->name);
+        return;
+    }
+    const bool covered = rule->role == MWI_MAP_BASE && paint->alpha_mode != MW_ALPHA_OPAQUE;
+    mwi_paint_map *map = &paint->maps[rule->role];
+    *map = map_of_slot(slot, mw_scene_sampler(textures->scene, texture->sampler));
+    map->mipmap = mwi_textures_request(job, textures, image,
+                                       covered ? MWI_PIXELS_COVERED_COLOR : rule->meaning);
+}
+
+bool mwi_paint_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
+                           mwi_paint *paint) {
+    const mw_material *given = &textures->scene->materials.items[material];
+    *paint = (mwi_paint){.alpha_cutoff = color_of(&given->alpha_cutoff, 1)[0],
+                         .alpha_mode = given->alpha_mode,
+                         .tint = MWI_TINT_COLORS,
+                         .double_sided = given->double_sided,
+                         .unlit = given->unlit,
+                         .glossy = is_glossy(given)};
+    (paint->glossy ? read_glossy_factors : read_metallic_factors)(given, paint);
+    paint->emissive = color_of(given->emissive, 3) *
+                      parameter(given, FAMILY "emissive_strength", "emissiveStrength", 1)[0];
+    warn_of_effects(job, given, paint);
+    for (size_t i = 0; i < given->slot_count; i++) {
+        add_map(job, textures, given, &given->slots[i], paint);
+    }
+    return mwi_ok(job);
+}

@@ -1,0 +1,60 @@
+/* A material in the form that shading reads. */
+#ifndef MWI_RENDER_PAINT_H
+#define MWI_RENDER_PAINT_H
+
+#include "render/textures.h"
+
+typedef enum mwi_map_role {
+    MWI_MAP_BASE,
+    MWI_MAP_METAL_ROUGH,
+    MWI_MAP_SPECULAR_GLOSS,
+    MWI_MAP_NORMAL,
+    MWI_MAP_OCCLUSION,
+    MWI_MAP_EMISSIVE,
+    MWI_MAP_TRANSMISSION,
+    MWI_MAP_ROLES
+} mwi_map_role;
+
+typedef struct mwi_paint_map {
+    const mwi_mipmap *mipmap; /* NULL when there is no map */
+    mwi_filter filter;
+    uint32_t uv_set;
+    float strength;
+    double axes[3][2]; /* where its transform takes U, V and the origin */
+} mwi_paint_map;
+
+typedef enum mwi_tint {
+    MWI_TINT_NONE,
+    MWI_TINT_COLORS, /* the mesh's first set */
+    MWI_TINT_WEIGHTS /* a heat map */
+} mwi_tint;
+
+typedef struct mwi_paint {
+    mwi_rgba base;
+    mwi_rgba reflectance; /* head on, of what is not metal */
+    mwi_rgba emissive;
+    float metallic;
+    float roughness;
+    float transmission;
+    float alpha_cutoff;
+    mw_alpha_mode alpha_mode;
+    mwi_tint tint;
+    bool double_sided;
+    bool unlit;
+    bool glossy; /* of the specular-glossiness kind, where reflectance takes from the base */
+    mwi_paint_map maps[MWI_MAP_ROLES];
+} mwi_paint;
+
+/* Opaque, matt, one-sided and with no tint. */
+mwi_paint mwi_paint_plain(mwi_rgba color);
+
+/* Requests the material's images, and warns of what cannot be drawn as it is. */
+bool mwi_paint_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
+                           mwi_paint *paint);
+
+/* Whether what lies behind may show through. */
+static inline bool mwi_paint_is_sheer(const mwi_paint *paint) {
+    return paint->alpha_mode == MW_ALPHA_BLEND || paint->transmission > 0;
+}
+
+#endif

@@ -1,0 +1,104 @@
+#include "render/shape.h"
+
+#include "mesh/influences.h"
+
+/* Returns the attribute's number of components, which is 0 if the mesh lacks it. */
+static size_t make_room(mwi_job *job, const mw_mesh *mesh, mw_attribute attribute, uint32_t set,
+                        double **values) {
+    const mw_array *array = mwi_mesh_array(mesh, attribute, set);
+    const size_t components = array != NULL ? array->view.components : 0;
+    if (components > 0 && *values == NULL) {
+        *values = mwi_alloc(job, mesh->vertex_count, components * sizeof(double));
+    }
+    return components;
+}
+
+static void make_room_for_map(mwi_job *job, mwi_shape *shape, const mwi_paint_map *map) {
+    if (map->uv_set >= MWI_DRAWN_UV_SETS ||
+        make_room(job, shape->mesh, MW_UV, map->uv_set, &shape->uvs[map->uv_set]) == 0) {
+        mwi_warn(job, "image-dropped",
+                 "a texture is not drawn: it reads UV set %u, which its mesh lacks or is past 7",
+                 map->uv_set);
+    }
+}
+
+bool mwi_shape_prepare(mwi_job *job, mwi_shape *shape, const mwi_paint *paint) {
+    const mw_mesh *mesh = shape->mesh;
+    make_room(job, mesh, MW_POSITION, 0, &shape->vertices.positions);
+    if (!paint->unlit) {
+        make_room(job, mesh, MW_NORMAL, 0, &shape->vertices.normals);
+    }
+
+    /* glTF has tangents ignored where there are no normals. */
+    if (paint->maps[MWI_MAP_NORMAL].mipmap != NULL && shape->vertices.normals != NULL) {
+        make_room(job, mesh, MW_TANGENT, 0, &shape->vertices.tangents);
+    }
+    if (paint->tint == MWI_TINT_COLORS) {
+        shape->color_components = make_room(job, mesh, MW_COLOR, 0, &shape->colors);
+    }
+    if (paint->tint == MWI_TINT_WEIGHTS && shape->weights == NULL) {
+        shape->weights = mwi_alloc(job, mesh->vertex_count, sizeof(double));
+    }
+    for (size_t role = 0; role < MWI_MAP_ROLES; role++) {
+        if (paint->maps[role].mipmap != NULL) {
+            make_room_for_map(job, shape, &paint->maps[role]);
+        }
+    }
+    return mwi_ok(job);
+}
+
+static double share_of_joint(const mw_skin *skin, mw_index joint, const mwi_influence *list,
+                             size_t count) {
+    double own = 0;
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool matches =
+            list[i].joint < skin->joint_count && skin->joints[list[i].joint] == joint;
+        own += matches ? list[i].weight : 0;
+        total += list[i].weight;
+    }
+    return total > 0 ? own / total : 0;
+}
+
+static void fill_weights(mwi_job *job, const mwi_shape *shape, const mw_scene *scene,
+                         mw_index joint) {
+    const mw_skin *skin = &scene->skins.items[scene->nodes.items[shape->node].skin];
+    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(shape->mesh), sizeof *list);
+    for (size_t i = 0; list != NULL && i < shape->mesh->vertex_count; i++) {
+        const size_t count = mwi_influences_read(shape->mesh, i, list);
+        shape->weights[i] = share_of_joint(skin, joint, list, count);
+    }
+    mwi_free(job->ctx, list);
+}
+
+bool mwi_shape_fill(mwi_job *job, const mwi_shape *shape, const mw_pose *pose, mw_index joint) {
+    mwi_deformation deformation = {0};
+    if (shape->node != MW_NONE && !mwi_pose_deformation(job, pose, shape->node, &deformation)) {
+        return false;
+    }
+    mwi_pose_deform(pose, shape->node, shape->mesh, &deformation, shape->vertices);
+    if (shape->colors != NULL) {
+        mwi_morph_stream(shape->mesh, &deformation, MW_COLOR, 0, shape->colors);
+    }
+    for (uint32_t set = 0; set < MWI_DRAWN_UV_SETS; set++) {
+        if (shape->uvs[set] != NULL) {
+            mwi_morph_stream(shape->mesh, &deformation, MW_UV, set, shape->uvs[set]);
+        }
+    }
+    if (shape->weights != NULL) {
+        fill_weights(job, shape, pose->scene, joint);
+    }
+    mwi_palette_free(job->ctx, &deformation.palette);
+    return mwi_ok(job);
+}
+
+void mwi_shape_free(const mw_context *ctx, mwi_shape *shape) {
+    mwi_free(ctx, shape->vertices.positions);
+    mwi_free(ctx, shape->vertices.normals);
+    mwi_free(ctx, shape->vertices.tangents);
+    mwi_free(ctx, shape->colors);
+    mwi_free(ctx, shape->weights);
+    for (size_t set = 0; set < MWI_DRAWN_UV_SETS; set++) {
+        mwi_free(ctx, shape->uvs[set]);
+    }
+}

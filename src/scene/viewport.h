@@ -1,0 +1,11 @@
+#ifndef MWI_SCENE_VIEWPORT_H
+#define MWI_SCENE_VIEWPORT_H
+
+#include "base/job.h"
+
+#include <meshwright/drag.h>
+
+/* Fails the job unless a caller's camera is one that can see. */
+bool mwi_viewport_check(mwi_job *job, const mw_viewport *view);
+
+#endif
