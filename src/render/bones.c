@@ -54,9 +54,9 @@ static void read_tails(mwi_job *job, const mw_scene *scene, mw_index index,
 }
 
 bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay) {
-    overlay->paint = mwi_paint_plain((mwi_rgba){1, 0.55F, 0.08F, 1});
+    overlay->paint = mwi_paint_plain((mwi_rgba){1, 0.62F, 0.1F, 1});
     overlay->chosen_paint = mwi_paint_plain(mwi_rgba_grey(1));
-    overlay->wire_paint = mwi_paint_plain((mwi_rgba){0.06F, 0.025F, 0.005F, 1});
+    overlay->wire_paint = mwi_paint_plain((mwi_rgba){0.3F, 0.1F, 0.005F, 1});
     overlay->solid = make_mesh(job, MW_TRIANGLES, solid_faces, sizeof solid_faces);
     overlay->wires = make_mesh(job, MW_LINES, solid_edges, sizeof solid_edges);
     overlay->tails = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *overlay->tails);

@@ -21,7 +21,7 @@ static mwi_reach no_reach(void) {
 static mwi_quat orientation_at(mw_vantage vantage) {
     /* Degrees round from the front, and up. The last is atan(1 / sqrt(2)). */
     static const double angles[][2] = {
-        {32, 18}, {0, 0}, {90, 0}, {0, 90}, {45, 35.264389682754654}};
+        {32, 21}, {0, 0}, {90, 0}, {0, 90}, {45, 35.264389682754654}};
     const double half_round = angles[vantage][0] * MWI_PI / 360;
     const double half_up = angles[vantage][1] * MWI_PI / 360;
     return mwi_quat_multiply((mwi_quat){0, sin(half_round), 0, cos(half_round)},
@@ -56,7 +56,22 @@ static void reach_to(mwi_reach *reach, const double slopes[2], mwi_vec3 p) {
     mwi_bounds_join(&reach->sides, &sides);
 }
 
-/* It goes by corners, since a vertex that nothing uses must not count. */
+/* What is scaled to nothing, as a way of hiding it, does not count. */
+static void reach_element(mwi_reach *reach, const double slopes[2], const mwi_draw *draw,
+                          const uint32_t *corners) {
+    mwi_vec3 points[3];
+    bool has_extent = draw->corner_count == 1;
+    for (size_t k = 0; k < draw->corner_count; k++) {
+        points[k] = mwi_draw_point(draw, corners[k]);
+        const mwi_vec3 side = mwi_sub(points[k], points[0]);
+        has_extent |= mwi_dot(side, side) > 0;
+    }
+    for (size_t k = 0; has_extent && k < draw->corner_count; k++) {
+        reach_to(reach, slopes, points[k]);
+    }
+}
+
+/* It goes by elements, since a vertex that nothing uses must not count. */
 static void survey_batches(void *data, size_t begin, size_t end) {
     const survey *work = data;
     mwi_reach reach = no_reach();
@@ -65,8 +80,8 @@ static void survey_batches(void *data, size_t begin, size_t end) {
         const mwi_draw *draw = &work->drawing->draws.items[batch->draw];
         uint32_t corners[3 * MWI_BATCH_SIZE];
         mwi_draw_read_corners(draw, batch->first, batch->count, corners);
-        for (size_t k = 0; k < (size_t)batch->count * draw->corner_count; k++) {
-            reach_to(&reach, work->framing->slopes, mwi_draw_point(draw, corners[k]));
+        for (size_t k = 0; k < batch->count; k++) {
+            reach_element(&reach, work->framing->slopes, draw, corners + k * draw->corner_count);
         }
     }
     work->reaches[begin / MWI_BATCH_GRAIN] = reach;

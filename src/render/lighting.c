@@ -9,13 +9,13 @@ typedef struct lamp {
 } lamp;
 
 static const lamp lamps[] = {
-    {{-4.0F / 9, 4.0F / 9, 7.0F / 9}, 0.66F}, /* key */
-    {{12.0F / 13, 0, 5.0F / 13}, 0.16F},      /* fill */
-    {{2.0F / 7, 3.0F / 7, -6.0F / 7}, 0.35F}, /* rim */
+    {{-6.0F / 11, 6.0F / 11, 7.0F / 11}, 0.74F}, /* key */
+    {{12.0F / 13, 0, 5.0F / 13}, 0.14F},         /* fill */
+    {{2.0F / 7, 3.0F / 7, -6.0F / 7}, 0.35F},    /* rim */
 };
 
-static const float sky = 0.62F;
-static const float ground = 0.14F;
+static const float sky = 0.52F;
+static const float ground = 0.12F;
 
 /* Lamps have some size, so even a mirror shows highlights, and they do not sparkle. */
 static const float least_alpha = 0.07F;

@@ -19,7 +19,7 @@ static bool check_joint(mwi_job *job, const mw_scene *scene, mw_index node) {
 }
 
 static void mix_paints(mwi_studio *studio) {
-    studio->clay = mwi_paint_plain((mwi_rgba){0.5F, 0.5F, 0.52F, 1});
+    studio->clay = mwi_paint_plain((mwi_rgba){0.46F, 0.47F, 0.5F, 1});
     studio->colored = mwi_paint_plain(mwi_rgba_grey(1));
     studio->colored.tint = MWI_TINT_COLORS;
     studio->ink = mwi_paint_plain((mwi_rgba){0.16F, 0.18F, 0.22F, 1});
