@@ -53,9 +53,10 @@ def run_once(command: list[str], output: Path) -> Cost:
     return Cost(seconds, usage.ru_maxrss * 1024)
 
 
-def race(commands: list[list[str]], output: Path, rounds: int) -> list[Cost]:
+def race(commands: list[list[str]], output: Path | list[Path], rounds: int) -> list[Cost]:
     """Each command's median time and greatest memory. They take turns, so noise hits all alike."""
-    runs = [[run_once(command, output) for command in commands] for _ in range(rounds)]
+    outputs = output if isinstance(output, list) else [output] * len(commands)
+    runs = [[run_once(*pair) for pair in zip(commands, outputs)] for _ in range(rounds)]
     return [
         Cost(statistics.median(c.seconds for c in costs), max(c.peak_bytes for c in costs))
         for costs in zip(*runs)

@@ -8,6 +8,7 @@ from typing import Callable
 
 import formats
 import optimize
+import render
 import rig
 import simplify
 import simulate
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "optimize": optimize.optimize,
     "rig": rig.rig,
     "simulate": simulate.simulate,
+    "render": render.render,
     "kernels": kernels,
     "toolkit": toolkit,
     "brush": brush,

@@ -38,6 +38,12 @@ static float highlight(float alpha, float n_dot_l, float n_dot_v, float n_dot_h)
     return squared / (2 * masking * spread * spread);
 }
 
+/* Light that rough facets pass to each other, as a multiple of what leaves at once: a fit to GGX's
+ * albedo. Putting it back (Turquin, 2019) keeps rough metals from going dark. */
+static float scattered_share(float alpha, float n_dot_v) {
+    return alpha * alpha * (0.3F + 1.9F * n_dot_v);
+}
+
 static mwi_rgba lamp_light(const lamp *source, const mwi_lit_point *point, float alpha,
                            float n_dot_v) {
     const float n_dot_l = towards(source, point->normal);
@@ -46,12 +52,15 @@ static mwi_rgba lamp_light(const lamp *source, const mwi_lit_point *point, float
         return (mwi_rgba){0};
     }
     const float v_dot_h = sqrtf((1 + l_dot_v) / 2);
-    const float n_dot_h = mwi_saturate((n_dot_l + n_dot_v) / (2 * v_dot_h));
+
+    /* A normal map can turn a point away from the eye, which `n_dot_v` does not show. */
+    const float facing = (float)mwi_dot(point->normal, point->to_eye);
+    const float n_dot_h = mwi_saturate((n_dot_l + facing) / (2 * v_dot_h));
     const mwi_rgba fresnel =
         mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), fifth_power(1 - v_dot_h));
-    const mwi_rgba returned =
-        point->diffuse + fresnel * highlight(alpha, n_dot_l, n_dot_v, n_dot_h);
-    return returned * (source->strength * n_dot_l);
+    const mwi_rgba gain = 1 + point->reflectance * scattered_share(alpha, n_dot_v);
+    const mwi_rgba mirrored = fresnel * gain * highlight(alpha, n_dot_l, n_dot_v, n_dot_h);
+    return (point->diffuse * (1 - fresnel) + mirrored) * (source->strength * n_dot_l);
 }
 
 /* The surroundings at a height from -1 to 1. A blur of 1 gives exactly what a matt surface takes
@@ -62,18 +71,14 @@ static float surroundings(float height, float blur) {
     return (sky + ground) / 2 + (sky - ground) / 2 * side;
 }
 
-/* The share of even light that is mirrored: Karis's fit, from "Physically based shading on
- * mobile", with what rough facets pass to each other put back. */
-static mwi_rgba mirrored_share(const mwi_lit_point *point, float n_dot_v) {
-    const float rough = point->roughness;
-    const float smooth = 1 - rough;
+/* The share of even light that is mirrored. Roughness takes away the sheen at grazing angles. */
+static mwi_rgba mirrored_share(const mwi_lit_point *point, float alpha, float n_dot_v) {
+    const float smooth = 1 - point->roughness;
     const float grazing = fifth_power(1 - n_dot_v);
-    const float fit = fminf(smooth * smooth, grazing) * smooth + 0.0425F - 0.0275F * rough;
-    const float scale = 1.04F - 0.572F * rough - 1.04F * fit;
-    const float bias = 1.04F * fit + 0.022F * rough - 0.04F;
-    const mwi_rgba once = point->reflectance * scale + bias;
-    const mwi_rgba lost = point->reflectance * (1 - scale - bias);
-    return once / (1 - lost);
+    const float sheen = smooth * (grazing < smooth * smooth ? grazing : smooth * smooth);
+    const float scattered = scattered_share(alpha, n_dot_v);
+    const mwi_rgba fresnel = mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), sheen);
+    return fresnel * (1 + point->reflectance * scattered) / (1 + scattered);
 }
 
 mwi_rgba mwi_light_point(const mwi_lit_point *point) {
@@ -84,7 +89,7 @@ mwi_rgba mwi_light_point(const mwi_lit_point *point) {
     const float up = (float)point->normal.y;
     const float mirrored_up = 2 * n_dot_v * up - (float)point->to_eye.y;
     const float lobe_up = mirrored_up + (up - mirrored_up) * squared * squared;
-    const mwi_rgba mirrored = mirrored_share(point, n_dot_v);
+    const mwi_rgba mirrored = mirrored_share(point, alpha, n_dot_v);
     mwi_rgba light = mirrored * surroundings(lobe_up, 0.2F + 0.8F * squared) +
                      point->diffuse * (1 - mirrored) * surroundings(up, 1);
     light *= point->occlusion;
