@@ -144,25 +144,6 @@ static inline bool contend(mwi_tile *tile, const mwi_piece *piece, int x, int y,
     return won != 0;
 }
 
-/* The corners are clockwise, and counted from the tile's. */
-static bool fill_triangle(mwi_tile *tile, const mwi_piece *piece, mwi_spot a, mwi_spot b,
-                          mwi_spot c) {
-    const span columns = span_of(a.x, b.x, c.x, tile->width);
-    const span rows = span_of(a.y, b.y, c.y, tile->height);
-    edge edges[3];
-    set_edge(&edges[0], a, b);
-    set_edge(&edges[1], b, c);
-    set_edge(&edges[2], c, a);
-    bool shows = false;
-    for (int y = rows.first; y <= rows.last; y++) {
-        for (int x = columns.first; x <= columns.last; x++) {
-            const unsigned samples = covered_samples(edges, x, y);
-            shows |= samples != 0 && contend(tile, piece, x, y, samples);
-        }
-    }
-    return shows;
-}
-
 /* Lines and points come forward by the size of a pixel. Under wires, a face also sinks by as much
  * as it rises across a line's width. */
 static double lift_of(const mwi_tile *tile, const mwi_piece *piece) {
@@ -177,8 +158,11 @@ static double lift_of(const mwi_tile *tile, const mwi_piece *piece) {
     return is_face ? -tile->pen->line_radius * mwi_lesser(slope, 2 * DEEPEST_SINK * pixel) : pixel;
 }
 
-static void measure_nearness(const mwi_tile *tile, mwi_piece *piece) {
+/* It waits for the first sample, since many triangles of a dense mesh cover none. */
+static void measure_piece(const mwi_tile *tile, mwi_piece *piece) {
     const mwi_camera *camera = tile->pen->camera;
+    mwi_element_planes(&piece->facet.element, tile->left, tile->top, piece->facet.planes);
+    piece->measured = true;
     piece->nearness = (mwi_vec3){0, 0, 0};
     piece->least = HUGE_VAL;
     piece->most = -HUGE_VAL;
@@ -191,6 +175,27 @@ static void measure_nearness(const mwi_tile *tile, mwi_piece *piece) {
         piece->most = mwi_greater(own, piece->most);
     }
     piece->lift = lift_of(tile, piece);
+}
+
+/* The corners are clockwise, and counted from the tile's. */
+static bool fill_triangle(mwi_tile *tile, mwi_piece *piece, mwi_spot a, mwi_spot b, mwi_spot c) {
+    const span columns = span_of(a.x, b.x, c.x, tile->width);
+    const span rows = span_of(a.y, b.y, c.y, tile->height);
+    edge edges[3];
+    set_edge(&edges[0], a, b);
+    set_edge(&edges[1], b, c);
+    set_edge(&edges[2], c, a);
+    bool shows = false;
+    for (int y = rows.first; y <= rows.last; y++) {
+        for (int x = columns.first; x <= columns.last; x++) {
+            const unsigned samples = covered_samples(edges, x, y);
+            if (samples != 0 && !piece->measured) {
+                measure_piece(tile, piece);
+            }
+            shows |= samples != 0 && contend(tile, piece, x, y, samples);
+        }
+    }
+    return shows;
 }
 
 /* The piece is made just past the end of the list, which takes it in only if it shows. */
@@ -206,8 +211,7 @@ void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners
         return;
     }
     facet->back = outline.back;
-    mwi_element_planes(&facet->element, tile->left, tile->top, facet->planes);
-    measure_nearness(tile, piece);
+    piece->measured = false;
 
     mwi_spot *spots = outline.spots;
     for (size_t i = 0; i < outline.count; i++) {

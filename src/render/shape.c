@@ -17,8 +17,8 @@ static void make_room_for_map(mwi_job *job, mwi_shape *shape, const mwi_paint_ma
     if (map->uv_set >= MWI_DRAWN_UV_SETS ||
         make_room(job, shape->mesh, MW_UV, map->uv_set, &shape->uvs[map->uv_set]) == 0) {
         mwi_warn(job, "image-dropped",
-                 "a texture is not drawn: it reads UV set %u, which its mesh lacks or is past 7",
-                 map->uv_set);
+                 "a texture is not drawn: its UV set %u is not among its mesh's first %d",
+                 map->uv_set, MWI_DRAWN_UV_SETS);
     }
 }
 

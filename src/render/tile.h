@@ -27,6 +27,7 @@ static const int mwi_sample_y[MWI_SAMPLES] = {5, 11, 9, 3, 13, 7, 15, 1};
 /* An element that has reached the tile. Places are counted from the tile's corner. */
 typedef struct mwi_piece {
     mwi_facet facet;
+    bool measured;     /* the facet has its planes, and the rest is set */
     mwi_vec3 nearness; /* a linear function of x, y and 1 */
     double least;      /* that its corners have: a sliver's plane runs wild just outside it */
     double most;

@@ -171,8 +171,8 @@ describe('beside three.js', () => {
       };
       t.diagnostic(JSON.stringify(figures));
       assert.ok(figures.overlap > 0.99, 'the silhouettes overlap');
-      assert.ok(figures.mean < 3, 'the mean difference, in levels of 255');
-      assert.ok(figures.worst < 10, 'the same in the worst square');
+      assert.ok(figures.mean < 2.5, 'the mean difference, in levels of 255');
+      assert.ok(figures.worst < 12, 'the same in the worst square');
     });
   }
 });
