@@ -4,8 +4,9 @@
 
 mwi_shape *mwi_drawing_add_shape(mwi_job *job, mwi_drawing *drawing, const mw_mesh *mesh,
                                  mw_index node) {
-    mwi_shape *shape =
-        MWI_RESERVE(job, &drawing->shapes, 1) ? mwi_alloc(job, 1, sizeof *shape) : NULL;
+    mwi_shape *shape = mwi_list_reserve(job, &drawing->shapes, 1, sizeof(mwi_shape *))
+                           ? mwi_alloc(job, 1, sizeof *shape)
+                           : NULL;
     if (shape != NULL) {
         *shape = (mwi_shape){.mesh = mesh, .node = node};
         drawing->shapes.items[drawing->shapes.count++] = shape;

@@ -254,8 +254,10 @@ static void a_model_a_million_kilometres_away_looks_the_same(void **state) {
     const image far = render(f, NULL);
     assert_true(covered_area(&near) > 1000);
     for (size_t y = 0; y < SIDE; y++) {
-        for (size_t i = 0; i < sizeof near.at[y]; i++) {
-            assert_near(far.at[y][i / 4][i % 4], near.at[y][i / 4][i % 4], 1);
+        for (size_t x = 0; x < SIDE; x++) {
+            for (size_t k = 0; k < 4; k++) {
+                assert_near(far.at[y][x][k], near.at[y][x][k], 1);
+            }
         }
     }
 }
