@@ -29,19 +29,27 @@ static bool set_png_palette(spng_ctx *png, const mwi_color_table *palette) {
            (alphas.n_type3_entries == 0 || spng_set_trns(png, &alphas) == 0);
 }
 
+/* Of the single filters, this one suits rendered pictures best, with zlib's plain strategy. */
+static bool hurry_png(spng_ctx *png) {
+    return spng_set_option(png, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_SUB) == 0 &&
+           spng_set_option(png, SPNG_IMG_COMPRESSION_LEVEL, 4) == 0 &&
+           spng_set_option(png, SPNG_IMG_COMPRESSION_STRATEGY, 0) == 0;
+}
+
 /* `palette` may be NULL. */
-static bool write_png(struct spng_ihdr header, const mwi_color_table *palette, const uint8_t *rows,
-                      size_t size, mwi_text *out) {
+static bool write_png(struct spng_ihdr header, const mwi_color_table *palette, bool quick,
+                      const uint8_t *rows, size_t size, mwi_text *out) {
     spng_ctx *png = spng_ctx_new(SPNG_CTX_ENCODER);
     const bool written =
         png != NULL && spng_set_png_stream(png, add_png_bytes, out) == 0 &&
         spng_set_ihdr(png, &header) == 0 && (palette == NULL || set_png_palette(png, palette)) &&
+        (!quick || hurry_png(png)) &&
         spng_encode_image(png, rows, size, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE) == 0;
     spng_ctx_free(png);
     return written;
 }
 
-static bool write_direct_png(const mwi_pixels *pixels, bool grey, mwi_text *out) {
+static bool write_direct_png(const mwi_pixels *pixels, bool grey, bool quick, mwi_text *out) {
     static const uint8_t types[] = {SPNG_COLOR_TYPE_GRAYSCALE, SPNG_COLOR_TYPE_GRAYSCALE_ALPHA,
                                     SPNG_COLOR_TYPE_TRUECOLOR, SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
     const size_t count = mwi_pixel_count(pixels);
@@ -56,7 +64,8 @@ static bool write_direct_png(const mwi_pixels *pixels, bool grey, mwi_text *out)
     }
     const struct spng_ihdr header = {pixels->width, pixels->height, .bit_depth = 8,
                                      .color_type = types[channels - 1]};
-    const bool written = rows != NULL && write_png(header, NULL, rows, count * channels, out);
+    const bool written =
+        rows != NULL && write_png(header, NULL, quick, rows, count * channels, out);
     mwi_free(out->job->ctx, rows);
     return written;
 }
@@ -79,7 +88,7 @@ static bool write_indexed_png(const mwi_pixels *pixels, const mwi_color_table *p
     const struct spng_ihdr header = {pixels->width, pixels->height, .bit_depth = (uint8_t)bits,
                                      .color_type = SPNG_COLOR_TYPE_INDEXED};
     const bool written =
-        rows != NULL && write_png(header, palette, rows, pixels->height * row_size, out);
+        rows != NULL && write_png(header, palette, false, rows, pixels->height * row_size, out);
     mwi_free(out->job->ctx, rows);
     return written;
 }
@@ -88,7 +97,7 @@ static bool write_indexed_png(const mwi_pixels *pixels, const mwi_color_table *p
 static bool write_compact_png(const mwi_pixels *pixels, mwi_text *out) {
     mwi_color_table palette;
     mwi_text other = mwi_text_begin(out->job);
-    bool written = write_direct_png(pixels, mwi_pixels_are_grey(pixels, 0), out);
+    bool written = write_direct_png(pixels, mwi_pixels_are_grey(pixels, 0), false, out);
     if (written && mwi_color_table_find(out->job, pixels, &palette)) {
         written = write_indexed_png(pixels, &palette, &other);
         mwi_color_table_free(out->job->ctx, &palette);
@@ -171,7 +180,8 @@ static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text
 static bool write_image(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text *out) {
     switch (encoding.codec) {
     case MWI_CODEC_PNG:
-        return write_direct_png(pixels, false, out);
+    case MWI_CODEC_PNG_QUICK:
+        return write_direct_png(pixels, false, encoding.codec == MWI_CODEC_PNG_QUICK, out);
     case MWI_CODEC_PNG_COMPACT:
         return write_compact_png(pixels, out);
     case MWI_CODEC_PNG_REDUCED:

@@ -6,6 +6,7 @@
 
 typedef enum mwi_image_codec {
     MWI_CODEC_PNG,         /* RGB, or RGBA if some pixel needs it */
+    MWI_CODEC_PNG_QUICK,   /* the same, up to a tenth larger, in a quarter of the time */
     MWI_CODEC_PNG_COMPACT, /* grey or with a palette, where that loses nothing and is smaller */
     MWI_CODEC_PNG_REDUCED, /* cut to 256 colours, which may change alpha too */
     MWI_CODEC_JPEG_420,    /* chroma at half the resolution */

@@ -57,7 +57,7 @@ void mwi_draw_read_corners(const mwi_draw *draw, size_t first, size_t count, uin
 
 /* In the camera's frame. */
 static inline mwi_vec3 mwi_draw_point(const mwi_draw *draw, uint32_t vertex) {
-    return mwi_matrix_point(&draw->matrix, mwi_vec3_at(draw->shape->vertices.positions, vertex));
+    return mwi_matrix_point(&draw->matrix, mwi_vector_of(&draw->shape->positions, vertex));
 }
 
 #endif

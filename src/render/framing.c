@@ -103,6 +103,19 @@ bool mwi_framing_add(mwi_job *job, mwi_framing *framing, mwi_drawing *drawing) {
     return true;
 }
 
+/* Along an axis that has room to spare, the model is centred between planes of a smaller slope.
+ * Those are taken to lie in proportion between the box's sides and the view's, which never cuts
+ * anything off, since reach is convex in the slope. */
+static double centre_along(const mwi_reach *reach, size_t axis, double slope, double distance) {
+    const mw_bounds *box = &reach->box;
+    const mw_bounds *sides = &reach->sides;
+    const double half = (box->high[axis] - box->low[axis]) / 2;
+    const double room = slope * distance - (sides->high[axis] - sides->low[axis]) / 2;
+    const double share = room > 0 ? half / (half + room) : 1;
+    const double straight = box->low[axis] + half;
+    return straight + share * ((sides->low[axis] + sides->high[axis]) / 2 - straight);
+}
+
 bool mwi_framing_end(mwi_job *job, const mwi_framing *framing, mwi_camera *camera) {
     const bool empty = mwi_bounds_is_empty(&framing->reach.box);
     const mwi_reach reach = empty ? (mwi_reach){0} : framing->reach;
@@ -119,6 +132,8 @@ bool mwi_framing_end(mwi_job *job, const mwi_framing *framing, mwi_camera *camer
     } else {
         eye.z = fmax(halves.x / framing->slopes[0], halves.y / framing->slopes[1]);
         eye.z = fmax(eye.z, reach.box.high[2] + size / 10);
+        eye.x = centre_along(&reach, 0, framing->slopes[0], eye.z);
+        eye.y = centre_along(&reach, 1, framing->slopes[1], eye.z);
     }
     const double gap = eye.z - reach.box.high[2];
     mwi_vec3_store(view.eye, mwi_quat_rotate(mwi_quat_load(view.orientation), eye));

@@ -78,7 +78,7 @@ static mwi_blob *encode_on_white(mwi_job *job, const mwi_pixels *pixels, mwi_enc
 static mwi_blob *encode(mwi_job *job, const mwi_pixels *pixels, mw_picture_format format) {
     switch (format) {
     case MW_PICTURE_PNG:
-        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_PNG, 0});
+        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_PNG_QUICK, 0});
     case MW_PICTURE_JPEG:
         return encode_on_white(job, pixels, (mwi_encoding){MWI_CODEC_JPEG_444, LOSSY_QUALITY});
     case MW_PICTURE_WEBP:

@@ -49,10 +49,13 @@ static inline double blend(const place *at, const double weights[3], const doubl
            weights[2] * values[stride * corners[2]];
 }
 
-static inline mwi_vec3 blend_vectors(const place *at, const double *values, size_t stride) {
-    return (mwi_vec3){blend(at, at->weights, values, stride),
-                      blend(at, at->weights, values + 1, stride),
-                      blend(at, at->weights, values + 2, stride)};
+static inline mwi_vec3 blend_vectors(const place *at, const mw_view *vectors) {
+    mwi_vec3 sum = {0, 0, 0};
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 own = mwi_vector_of(vectors, at->facet->element.corners[k]);
+        sum = mwi_add_scaled(sum, own, at->weights[k]);
+    }
+    return sum;
 }
 
 /* UVs weighed by corner, then turned and scaled as the map has it. */
@@ -140,7 +143,8 @@ static void axes_from_tangents(const place *at, mwi_vec3 normal, mwi_vec3 axes[2
     const mwi_draw *draw = at->facet->element.draw;
     const double *tangents = at->shape->vertices.tangents;
     const bool flipped = (blend(at, at->weights, tangents + 3, 4) < 0) != draw->mirrored;
-    axes[0] = mwi_unit(mwi_matrix_vector(&draw->matrix, blend_vectors(at, tangents, 4)));
+    const mw_view view = mw_view_make(tangents, MW_F64, 4, draw->mesh->vertex_count);
+    axes[0] = mwi_unit(mwi_matrix_vector(&draw->matrix, blend_vectors(at, &view)));
     axes[1] = mwi_scale(mwi_cross(normal, axes[0]), flipped ? -1 : 1);
 }
 
@@ -159,10 +163,10 @@ static mwi_vec3 bend_normal(const place *at, mwi_vec3 normal) {
 /* Of the side that is seen. Where the mesh has none, the triangle is flat. */
 static mwi_vec3 normal_at(const place *at, mwi_vec3 to_eye) {
     const mwi_element *element = &at->facet->element;
-    const double *normals = at->shape->vertices.normals;
+    const mw_view *normals = &at->shape->normals;
     mwi_vec3 normal = {0, 0, 0};
-    if (normals != NULL) {
-        normal = mwi_matrix_vector(&element->draw->for_normals, blend_vectors(at, normals, 3));
+    if (normals->count > 0) {
+        normal = mwi_matrix_vector(&element->draw->for_normals, blend_vectors(at, normals));
     }
     if (!(mwi_dot(normal, normal) > 0)) {
         normal = mwi_triangle_cross(element->points[0], element->points[1], element->points[2]);
@@ -241,8 +245,7 @@ mwi_rgba mwi_facet_shade(const mwi_facet *facet, const mwi_camera *camera, bool 
     const bool marked = marks_backs && facet->back;
 
     /* glTF leaves lines and points unlit unless they have normals. */
-    const bool has_normal =
-        facet->element.draw->corner_count == 3 || at.shape->vertices.normals != NULL;
+    const bool has_normal = facet->element.draw->corner_count == 3 || at.shape->normals.count > 0;
     mwi_rgba color = mwi_rgba_with_alpha(base, 1);
     if (marked || (has_normal && !at.paint->unlit)) {
         mwi_lit_point point;

@@ -24,15 +24,11 @@ static void make_room_for_map(mwi_job *job, mwi_shape *shape, const mwi_paint_ma
 
 bool mwi_shape_prepare(mwi_job *job, mwi_shape *shape, const mwi_paint *paint) {
     const mw_mesh *mesh = shape->mesh;
-    make_room(job, mesh, MW_POSITION, 0, &shape->vertices.positions);
-    if (!paint->unlit) {
-        make_room(job, mesh, MW_NORMAL, 0, &shape->vertices.normals);
-    }
+    shape->needs_normals |= !paint->unlit && mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
 
     /* glTF has tangents ignored where there are no normals. */
-    if (paint->maps[MWI_MAP_NORMAL].mipmap != NULL && shape->vertices.normals != NULL) {
-        make_room(job, mesh, MW_TANGENT, 0, &shape->vertices.tangents);
-    }
+    shape->needs_tangents |= shape->needs_normals && paint->maps[MWI_MAP_NORMAL].mipmap != NULL &&
+                             mwi_mesh_array(mesh, MW_TANGENT, 0) != NULL;
     if (paint->tint == MWI_TINT_COLORS) {
         shape->color_components = make_room(job, mesh, MW_COLOR, 0, &shape->colors);
     }
@@ -71,12 +67,43 @@ static void fill_weights(mwi_job *job, const mwi_shape *shape, const mw_scene *s
     mwi_free(job->ctx, list);
 }
 
-bool mwi_shape_fill(mwi_job *job, const mwi_shape *shape, const mw_pose *pose, mw_index joint) {
+/* A scan has nothing but still floats, and copying those would double the memory that it needs. */
+static bool borrow_vertices(mwi_shape *shape) {
+    shape->positions = mw_mesh_attribute(shape->mesh, MW_POSITION, 0);
+    if (shape->needs_normals) {
+        shape->normals = mw_mesh_attribute(shape->mesh, MW_NORMAL, 0);
+    }
+    return shape->node == MW_NONE && !shape->needs_tangents &&
+           mwi_type_is_float(shape->positions.type) &&
+           (!shape->needs_normals || mwi_type_is_float(shape->normals.type));
+}
+
+static void pose_vertices(mwi_job *job, mwi_shape *shape, const mw_pose *pose,
+                          const mwi_deformation *deformation) {
+    const mw_mesh *mesh = shape->mesh;
+    mwi_vertices *own = &shape->vertices;
+    make_room(job, mesh, MW_POSITION, 0, &own->positions);
+    shape->positions = mw_view_make(own->positions, MW_F64, 3, mesh->vertex_count);
+    if (shape->needs_normals) {
+        make_room(job, mesh, MW_NORMAL, 0, &own->normals);
+        shape->normals = mw_view_make(own->normals, MW_F64, 3, mesh->vertex_count);
+    }
+    if (shape->needs_tangents) {
+        make_room(job, mesh, MW_TANGENT, 0, &own->tangents);
+    }
+    if (mwi_ok(job)) {
+        mwi_pose_deform(pose, shape->node, mesh, deformation, *own);
+    }
+}
+
+bool mwi_shape_fill(mwi_job *job, mwi_shape *shape, const mw_pose *pose, mw_index joint) {
     mwi_deformation deformation = {0};
     if (shape->node != MW_NONE && !mwi_pose_deformation(job, pose, shape->node, &deformation)) {
         return false;
     }
-    mwi_pose_deform(pose, shape->node, shape->mesh, &deformation, shape->vertices);
+    if (!borrow_vertices(shape)) {
+        pose_vertices(job, shape, pose, &deformation);
+    }
     if (shape->colors != NULL) {
         mwi_morph_stream(shape->mesh, &deformation, MW_COLOR, 0, shape->colors);
     }

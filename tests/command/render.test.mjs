@@ -169,6 +169,17 @@ describe('cameras and sheets', () => {
     }
   });
 
+  test('in perspective a model touches the margins one way, and is centred the other', () => {
+    const gltf = cube();
+    gltf.json.nodes[0].scale = [4, 0.3, 4];
+    const { pixels } = render(gltf, '--size', '200');
+    const covered = pixels.flatMap((pixel, i) => (pixel[3] > 0 ? [i] : []));
+    const ends = (places) => [Math.min(...places), Math.max(...places) + 1];
+    const [top, bottom] = ends(covered.map((i) => Math.floor(i / 200)));
+    assertClose(ends(covered.map((i) => i % 200)), [6, 194], 1);
+    assertClose((top + bottom) / 2, 100, 1);
+  });
+
   test('frames span the clip under one camera', () => {
     // It moves by three of its widths, so it is a quarter of 94 pixels wide in each cell.
     const gltf = card();
