@@ -1,0 +1,119 @@
+import {
+  BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, MeshBasicMaterial,
+  Vector3,
+} from 'three';
+import type { Session } from '../session';
+import { Signal } from '../signal';
+import type { Model } from './model';
+import { normalLines } from './normals';
+import type { Piece } from './piece';
+import type { Stage } from './stage';
+
+export type Aid = 'wireframe' | 'edges' | 'normals' | 'grid';
+
+const SEE_THROUGH = { transparent: true, depthWrite: false, toneMapped: false };
+const WIREFRAME = new MeshBasicMaterial({
+  ...SEE_THROUGH, color: '#0c0e11', opacity: 0.45, wireframe: true,
+});
+const HIGHLIGHT = new MeshBasicMaterial({
+  ...SEE_THROUGH, color: '#ffb347', opacity: 0.3, side: DoubleSide, forceSinglePass: true,
+});
+
+function lines(color: string): LineSegments {
+  return new LineSegments(new BufferGeometry(), new LineBasicMaterial({ ...SEE_THROUGH, color }));
+}
+
+function setLines(object: LineSegments, origin: Vector3, ends: Float32Array): void {
+  object.geometry.dispose();
+  object.geometry = new BufferGeometry().setAttribute('position', new BufferAttribute(ends, 3));
+  object.position.copy(origin);
+}
+
+/** Keeps the stage showing the session's model, with the aids that are switched on. */
+export class Display {
+  readonly changed = new Signal();
+  private readonly aids = new Set<Aid>(['grid']);
+  private readonly edges = lines('#ff6b5e');
+  private readonly normals = lines('#62c9f5');
+  private comparison: Model | null = null;
+
+  constructor(private readonly session: Session, private readonly stage: Stage) {
+    stage.overlays.add(this.edges, this.normals);
+    session.opened.on(() => { stage.setUpFor(session.model); });
+    session.modelChanged.on(() => { this.compareWith(null); });
+    session.frameChanged.on(() => { this.updateLines(); });
+  }
+
+  has(aid: Aid): boolean {
+    return this.aids.has(aid);
+  }
+
+  toggle(aid: Aid): void {
+    if (!this.aids.delete(aid)) {
+      this.aids.add(aid);
+    }
+    this.stage.grid.object.visible = this.has('grid');
+    this.updateWireframe();
+    this.updateLines();
+    this.changed.emit();
+  }
+
+  /** Shows a second model to the right of the session's, or none. */
+  compareWith(model: Model | null): void {
+    this.comparison = model;
+    this.stage.show(...this.models());
+    this.updateWireframe();
+  }
+
+  /** Tints the surfaces at and below a node, and no others. */
+  highlight(node: number | null): void {
+    const { model } = this.session;
+    const chosen = new Set<Piece>(node === null ? [] : model.piecesBelow(node));
+    for (const piece of model.pieces) {
+      piece.setCoat(HIGHLIGHT, piece.isSurface && chosen.has(piece));
+    }
+    this.stage.invalidate();
+  }
+
+  /** Frames the selected node's meshes or, if it has none, the whole model. */
+  frameSelection(): void {
+    const { model, selected } = this.session;
+    const chosen = model.bounds(selected === null ? [] : model.piecesBelow(selected));
+    const bounds = chosen.isEmpty() ? model.bounds() : chosen;
+    if (!bounds.isEmpty()) {
+      this.stage.orbit.frame(bounds);
+    }
+  }
+
+  private models(): Model[] {
+    return this.comparison ? [this.session.model, this.comparison] : [this.session.model];
+  }
+
+  private updateWireframe(): void {
+    for (const piece of this.models().flatMap(({ pieces }) => pieces)) {
+      piece.setCoat(WIREFRAME, piece.isSurface && this.has('wireframe'));
+    }
+  }
+
+  private updateLines(): void {
+    const { session, stage } = this;
+    this.normals.visible = this.has('normals');
+    if (this.has('normals')) {
+      const { center, radius } = stage.orbit.subject;
+      setLines(this.normals, center, normalLines(session.model.pieces, center, radius / 40));
+    }
+    if (this.has('edges')) {
+      session.queue.addNewest('edges', () => this.loadEdges());
+    } else {
+      this.edges.visible = false;
+    }
+    stage.invalidate();
+  }
+
+  private async loadEdges(): Promise<void> {
+    const { origin, positions } = await this.session.client.packet('edges');
+    setLines(this.edges, new Vector3(...origin), positions);
+    this.edges.visible = this.has('edges');
+    this.stage.invalidate();
+  }
+}

@@ -1,0 +1,80 @@
+import {
+  ClampToEdgeWrapping, MirroredRepeatWrapping, NearestFilter, RepeatWrapping, SRGBColorSpace,
+  Texture, type Wrapping,
+} from 'three';
+import type { Client, Options } from '../server/client';
+import type { Scene, Slot } from '../server/types';
+
+const GL_NEAREST = 9728;
+const GL_WRAPPINGS = new Map<number, Wrapping>([
+  [33071, ClampToEdgeWrapping],
+  [33648, MirroredRepeatWrapping],
+]);
+
+/** A scene's decoded images, and the textures that have been made of them. */
+export class Textures {
+  /** How many images the browser could not decode, such as those in KTX2. */
+  undecodedCount = 0;
+  private readonly images = new Map<number, Texture<ImageBitmap>>();
+  private readonly made: Texture[] = [];
+
+  async load(client: Client, scene: Scene, options: Options): Promise<void> {
+    const used = scene.materials.flatMap(({ slots }) => slots.flatMap(({ image }) => image ?? []));
+    const stored = [...new Set(used)].filter((index) => scene.info.images[index]?.bytes);
+    await Promise.all(stored.map(async (index) => {
+      try {
+        const file = await client.image({ ...options, index });
+        const bitmap = await createImageBitmap(file, {
+          premultiplyAlpha: 'none',
+          colorSpaceConversion: 'none',
+        });
+        this.images.set(index, new Texture(bitmap));
+      } catch {
+        this.undecodedCount++;
+      }
+    }));
+  }
+
+  forSlot(slot: Slot, isColor: boolean): Texture | null {
+    const image = slot.image === null ? undefined : this.images.get(slot.image);
+    if (!image) {
+      return null;
+    }
+    const texture = image.clone();
+    texture.flipY = false;
+    texture.channel = Math.min(slot.uv_set, 3);
+    texture.wrapS = GL_WRAPPINGS.get(slot.wrap_s) ?? RepeatWrapping;
+    texture.wrapT = GL_WRAPPINGS.get(slot.wrap_t) ?? RepeatWrapping;
+    texture.anisotropy = 4;
+    if (slot.mag_filter === GL_NEAREST) {
+      texture.magFilter = NearestFilter;
+    }
+    if (isColor) {
+      texture.colorSpace = SRGBColorSpace;
+    }
+    setTransform(texture, slot);
+    this.made.push(texture);
+    return texture;
+  }
+
+  dispose(): void {
+    for (const texture of this.made) {
+      texture.dispose();
+    }
+    for (const { image } of this.images.values()) {
+      image.close();
+    }
+  }
+}
+
+/** KHR_texture_transform scales and then turns, which is not three.js's own order. */
+function setTransform(texture: Texture, { offset, rotation, scale }: Slot): void {
+  const cos = Math.cos(rotation);
+  const sin = Math.sin(rotation);
+  texture.matrixAutoUpdate = false;
+  texture.matrix.set(
+    cos * scale[0], sin * scale[1], offset[0],
+    -sin * scale[0], cos * scale[1], offset[1],
+    0, 0, 1,
+  );
+}

@@ -1,0 +1,138 @@
+import { Vector3 } from 'three';
+import type { SkeletonFile } from '../server/types';
+import { Signal } from '../signal';
+
+export interface DraftBone {
+  readonly id: number;
+  readonly parent: number | null;
+  readonly name: string;
+  readonly head: Vector3;
+  readonly tail: Vector3;
+  readonly roll: number;
+}
+
+type Bones = readonly DraftBone[];
+
+/** A skeleton that is being drawn, with its own history. The server sees it only when it is bound. */
+export class Draft {
+  readonly changed = new Signal();
+  /** Replaced at every change, never altered. */
+  bones: Bones = [];
+  private past: Bones[] = [];
+  private future: Bones[] = [];
+  private nextId = 0;
+
+  get isEmpty(): boolean {
+    return this.bones.length === 0;
+  }
+
+  find(id: number | null): DraftBone | undefined {
+    return this.bones.find((bone) => bone.id === id);
+  }
+
+  can(step: 'undo' | 'redo'): boolean {
+    return (step === 'undo' ? this.past : this.future).length > 0;
+  }
+
+  step(step: 'undo' | 'redo'): void {
+    const [from, to] = step === 'undo' ? [this.past, this.future] : [this.future, this.past];
+    const bones = from.pop();
+    if (bones) {
+      to.push(this.bones);
+      this.replace(bones);
+    }
+  }
+
+  /** Forgets the bones and their history. */
+  reset(): void {
+    this.past = [];
+    this.future = [];
+    this.replace([]);
+  }
+
+  /** Once other work has followed a draft that was given up, undo belongs to that work. */
+  forgetHistoryIfEmpty(): void {
+    if (this.isEmpty) {
+      this.past = [];
+      this.future = [];
+    }
+  }
+
+  /** Starts a step of the history. */
+  checkpoint(): void {
+    this.past.push(this.bones);
+    this.future = [];
+  }
+
+  load({ bones }: SkeletonFile): void {
+    const ids = new Map(bones.map(({ name }, i) => [name, this.nextId + i]));
+    this.edit(bones.map(({ name, parent, head, tail, roll = 0 }) => ({
+      id: this.nextId++,
+      parent: ids.get(parent ?? '') ?? null,
+      name,
+      head: new Vector3(...head),
+      tail: new Vector3(...tail),
+      roll,
+    })));
+  }
+
+  toFile(): SkeletonFile {
+    const bones = this.bones.map(({ name, parent, head, tail, roll }) => ({
+      name,
+      parent: this.find(parent)?.name ?? null,
+      head: head.toArray(),
+      tail: tail.toArray(),
+      roll,
+    }));
+    return { bones };
+  }
+
+  /** Returns the new bone's id. */
+  add(parent: number | null, head: Vector3, tail: Vector3): number {
+    const id = this.nextId++;
+    let number = this.bones.length + 1;
+    while (this.hasName(`bone_${String(number)}`)) {
+      number++;
+    }
+    this.edit([...this.bones, { id, parent, name: `bone_${String(number)}`, head, tail, roll: 0 }]);
+    return id;
+  }
+
+  hasName(name: string): boolean {
+    return this.bones.some((bone) => bone.name === name);
+  }
+
+  rename(id: number, name: string): void {
+    this.edit(this.bones.map((bone) => (bone.id === id ? { ...bone, name } : bone)));
+  }
+
+  /** Its children go to its parent. */
+  remove({ id, parent }: DraftBone): void {
+    const others = this.bones.filter((bone) => bone.id !== id);
+    this.edit(others.map((bone) => (bone.parent === id ? { ...bone, parent } : bone)));
+  }
+
+  removeAll(): void {
+    this.edit([]);
+  }
+
+  /** Moves every end that was at a joint when `original` was the draft. It makes no checkpoint. */
+  moveJoint(original: Bones, joint: Vector3, to: Vector3): void {
+    this.replace(original.map((bone) => {
+      // Ends that were read from a file meet only to within rounding.
+      const reach = bone.head.distanceTo(bone.tail) / 1000;
+      const moved = (end: Vector3): Vector3 => (end.distanceTo(joint) <= reach ? to : end);
+      return { ...bone, head: moved(bone.head), tail: moved(bone.tail) };
+    }));
+  }
+
+  private edit(bones: Bones): void {
+    this.checkpoint();
+    this.replace(bones);
+  }
+
+  private replace(bones: Bones): void {
+    this.bones = bones;
+    this.changed.emit();
+  }
+}

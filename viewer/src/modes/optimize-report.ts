@@ -1,0 +1,52 @@
+import type { OptimizeResult } from '../server/types';
+import { figures } from '../ui/controls';
+import { box, element } from '../ui/dom';
+import { counted, formatBytes, formatLength, formatPercent } from '../ui/format';
+
+const KINDS = { geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'File' };
+
+function sizeTable({ before, after }: OptimizeResult): HTMLElement {
+  const headings = ['Size', 'Before', 'After'].map((text) => element('th', { scope: 'col' }, text));
+  const kinds = (Object.keys(KINDS) as (keyof typeof KINDS)[]).filter((kind) => before[kind] > 0);
+  const rows = kinds.map((kind) => element(
+    'tr',
+    {},
+    element('th', { scope: 'row' }, KINDS[kind]),
+    element('td', {}, formatBytes(before[kind])),
+    element('td', {}, formatBytes(after[kind])),
+  ));
+  return element('table', {}, element('tr', {}, ...headings), ...rows);
+}
+
+function errorRows(result: OptimizeResult): [string, string][] {
+  const rows: [string, string][] = [
+    ['Position error', formatLength(result.position_error)],
+    ['Normal error', `${result.normal_error_degrees.toFixed(2)}°`],
+  ];
+  if (result.before.motion > 0) {
+    rows.push(['Motion error', formatLength(result.motion_error)]);
+  }
+  if (result.triangles < result.triangles_before) {
+    rows.push(['Simplifying error', formatLength(result.simplify_error)]);
+  }
+  return rows;
+}
+
+export function report(result: OptimizeResult): HTMLElement[] {
+  const { before, after, compression } = result;
+  const share = `${formatPercent(after.total / before.total)} of the original · ${compression}`;
+  const headline = box('headline', element('strong', {}, formatBytes(after.total)), share);
+  return [headline, sizeTable(result), figures(errorRows(result))];
+}
+
+/** The labels of the two halves of the picture. */
+export function sideLabels(result: OptimizeResult): HTMLElement[] {
+  const label = (title: string, bytes: number, triangles: number): HTMLElement => {
+    const facts = `${formatBytes(bytes)} · ${counted(triangles, 'triangle')}`;
+    return box('side', element('p', {}, element('strong', {}, title), facts));
+  };
+  return [
+    label('Before', result.before.total, result.triangles_before),
+    label('After', result.after.total, result.triangles),
+  ];
+}

@@ -1,0 +1,182 @@
+// What the server's routes give. docs/view-routes.md says what each member means.
+
+export type Pair = [number, number];
+export type Triple = [number, number, number];
+export type Skinning = 'linear' | 'dual-quaternion' | 'as-marked';
+
+export interface Warning {
+  code: string;
+  message: string;
+  count: number;
+}
+
+export interface Morph {
+  name: string;
+  weight: number;
+}
+
+export interface State {
+  name: string;
+  scene_revision: number;
+  unsaved: boolean;
+  undo: string | null;
+  redo: string | null;
+  clip: number | null;
+  time: number;
+  skinning: Skinning;
+  morphs: Morph[];
+  posed_bones: number[];
+  warnings: Warning[];
+  formats: string[];
+}
+
+export interface Info {
+  format: string;
+  counts: Record<
+    'nodes' | 'meshes' | 'vertices' | 'triangles' | 'drawn_triangles' | 'lines' | 'points'
+    | 'materials' | 'images' | 'clips',
+    number
+  >;
+  bounds: { min: Triple; max: Triple } | null;
+  bytes: { file: number };
+  nodes: { camera?: number; light?: number }[];
+  images: { bytes: number }[];
+}
+
+export interface Instances {
+  count: number;
+  translation?: Float64Array | null;
+  rotation?: Float64Array | null;
+  scale?: Float64Array | null;
+}
+
+export interface SceneNode {
+  name: string | null;
+  parent: number | null;
+  geometry: number | null;
+  skin: number | null;
+  instances: Instances | null;
+}
+
+export interface Part {
+  material: number | null;
+  mode: 'triangles' | 'lines' | 'points';
+  origin: Triple;
+  positions: Float32Array;
+  indices: Uint32Array | null;
+  normals: Float32Array | null;
+  tangents: Float32Array | null;
+  colors: Float32Array | null;
+  uvs: (Float32Array | null)[];
+}
+
+export interface Slot {
+  name: string;
+  image: number | null;
+  uv_set: number;
+  strength: number;
+  offset: Pair;
+  rotation: number;
+  scale: Pair;
+  wrap_s: number;
+  wrap_t: number;
+  mag_filter: number;
+}
+
+export interface Parameter {
+  extension: string;
+  name: string;
+  values: number[];
+}
+
+export interface SceneMaterial {
+  name: string | null;
+  base_color: [number, number, number, number];
+  metallic: number;
+  roughness: number;
+  emissive: Triple;
+  alpha_mode: 'opaque' | 'mask' | 'blend';
+  alpha_cutoff: number;
+  double_sided: boolean;
+  unlit: boolean;
+  slots: Slot[];
+  parameters: Parameter[];
+}
+
+export interface Bone {
+  node: number;
+  parent: number | null;
+  tail: Triple;
+}
+
+export interface Scene {
+  info: Info;
+  roots: number[];
+  nodes: SceneNode[];
+  geometries: { name: string | null; parts: Part[] }[];
+  materials: SceneMaterial[];
+  clips: { name: string | null; duration: number }[];
+  morphs: Morph[];
+  bones: Bone[];
+}
+
+export interface DeformedPart {
+  node: number;
+  part: number;
+  origin: Triple;
+  positions: Float32Array;
+  normals: Float32Array | null;
+  in_world: boolean;
+}
+
+export interface Frame {
+  matrices: Float64Array;
+  visible: Uint8Array;
+  parts: DeformedPart[];
+}
+
+export interface Edges {
+  origin: Triple;
+  positions: Float32Array;
+}
+
+/** A bone's weights: of the listed vertices after a dab, and otherwise of all. */
+export interface Weights {
+  parts: { node: number; part: number; vertices?: Uint32Array; values: Float32Array }[];
+}
+
+export interface SkeletonFile {
+  bones: { name: string; parent?: string | null; head: Triple; tail: Triple; roll?: number }[];
+}
+
+export interface Progress {
+  stage: string | null;
+  done: number;
+}
+
+export interface RigResult {
+  vertices: number;
+  bones: number;
+  unweighted_bones: string[];
+}
+
+export interface SimulateResult {
+  frames: number;
+  settled: boolean;
+}
+
+export type Sizes = Record<'total' | 'geometry' | 'motion' | 'images', number>;
+
+export interface OptimizeResult {
+  compression: string;
+  downloads: { name: string; total_bytes: number }[];
+  before: Sizes;
+  after: Sizes;
+  triangles_before: number;
+  triangles: number;
+  simplify_error: number;
+  diagonal: number;
+  position_error: number;
+  normal_error_degrees: number;
+  motion_error: number;
+}
