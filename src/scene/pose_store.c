@@ -1,7 +1,9 @@
 /* Making a pose the stored one. */
+#include "base/text.h"
 #include "scene/pose.h"
 
 #define NO_SHEAR 1e-12
+#define UNSEEN_SHEAR 1e-4 /* scales that are meant to be even differ by the rounding of floats */
 
 /* A transform is kept where one will do, since clips cannot drive a matrix. */
 void mwi_pose_store_node(mwi_job *job, const mw_pose *pose, mw_index index, mw_scene *scene) {
@@ -33,6 +35,28 @@ static void store_weights(mwi_job *job, const double *weights, mw_scene *scene, 
     }
 }
 
+/* A bone that is turned under an uneven scale has shear, which a node that clips drive must lose.
+ */
+static void free_driven_bones(mwi_job *job, const mw_pose *pose, const mw_clip *clip,
+                              mw_scene *scene) {
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        const mw_channel *channel = &clip->channels[i];
+        if (channel->node == MW_NONE || channel->property > MW_SCALE ||
+            !mwi_pose_has_bone(pose, channel->node) ||
+            scene->nodes.items[channel->node].matrix == NULL) {
+            continue;
+        }
+        mw_node *node = &scene->nodes.items[channel->node];
+        const mwi_matrix local = mwi_pose_local_matrix(pose, channel->node);
+        node->transform = mwi_matrix_decompose(&local);
+        node->matrix = NULL;
+        if (mwi_matrix_shear(&local, &node->transform) > UNSEEN_SHEAR) {
+            mwi_warn(job, "value-mended", "bone \"%s\" lost its shear, since a clip drives it",
+                     mwi_name_or_empty(node->name));
+        }
+    }
+}
+
 mw_scene *mw_pose_store(const mw_pose *pose, mw_error *err) {
     mwi_job job = mwi_scene_job(pose->scene);
     mw_scene *scene = mwi_scene_copy(&job, pose->scene);
@@ -41,6 +65,9 @@ mw_scene *mw_pose_store(const mw_pose *pose, mw_error *err) {
         if (pose->nodes[i].weights != NULL) {
             store_weights(&job, pose->nodes[i].weights, scene, &scene->nodes.items[i]);
         }
+    }
+    for (mw_index i = 0; scene != NULL && i < scene->clips.count; i++) {
+        free_driven_bones(&job, pose, &scene->clips.items[i], scene);
     }
     if (mwi_job_end(&job, err) != MW_OK) {
         mw_scene_free(scene);
