@@ -1,6 +1,5 @@
 // Plain shading that shows a shape whatever its material: in one colour, or as a heat map.
 import { Color, DoubleSide, LinearSRGBColorSpace, ShaderMaterial } from 'three';
-import { BEHIND_LINES } from './materials';
 
 /** Evenly spaced, from no weight to all of it. */
 export const HEAT_COLORS = ['#414c6b', '#2f8fd6', '#46c08a', '#f2d348', '#ee5a3a'];
@@ -44,13 +43,19 @@ export function clay(...colors: string[]): ShaderMaterial {
   // They are mixed as CSS mixes the legend's, with no conversion from sRGB.
   const ramp = colors.map((color) => new Color().setStyle(color, LinearSRGBColorSpace));
   return new ShaderMaterial({
-    ...BEHIND_LINES,
     vertexShader: VERTEX_SHADER,
     fragmentShader: FRAGMENT_SHADER,
     defines: { STOPS: ramp.length },
     uniforms: { ramp: { value: ramp } },
     side: DoubleSide,
   });
+}
+
+/** A colour's clay in a few shades, so that objects which touch can be told apart. */
+export function shadesOfClay(color: string): ShaderMaterial[] {
+  return [1, 0.68, 0.86, 0.58, 0.77].map((shade) => (
+    clay(new Color(color).multiplyScalar(shade).getStyle())
+  ));
 }
 
 export const PLAIN_CLAY = clay('#6c727d');

@@ -1,6 +1,6 @@
 import {
-  BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, MeshBasicMaterial,
-  Vector3,
+  BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, type Material,
+  MeshBasicMaterial, Vector3,
 } from 'three';
 import type { Session } from '../session';
 import { Signal } from '../signal';
@@ -11,16 +11,28 @@ import type { Stage } from './stage';
 
 export type Aid = 'wireframe' | 'edges' | 'normals' | 'grid';
 
-const SEE_THROUGH = { transparent: true, depthWrite: false, toneMapped: false };
-const WIREFRAME = new MeshBasicMaterial({
-  ...SEE_THROUGH, color: '#0c0e11', opacity: 0.45, wireframe: true,
-});
-const HIGHLIGHT = new MeshBasicMaterial({
-  ...SEE_THROUGH, color: '#ffb347', opacity: 0.3, side: DoubleSide, forceSinglePass: true,
-});
+/** Draws a material a little nearer to the eye, so that the surface it lies on does not cut it. */
+function overSurface(material: Material): Material {
+  material.onBeforeCompile = (shader): void => {
+    shader.vertexShader = shader.vertexShader.replace(
+      '#include <project_vertex>',
+      '$&\n gl_Position = projectionMatrix * vec4(0.999 * mvPosition.xyz, 1.0);',
+    );
+  };
+  return Object.assign(material, { transparent: true, depthWrite: false, toneMapped: false });
+}
+
+const WIREFRAME = overSurface(
+  new MeshBasicMaterial({ color: '#1d2735', opacity: 0.45, wireframe: true }),
+);
+const HIGHLIGHT = overSurface(
+  new MeshBasicMaterial({ color: '#ffa726', opacity: 0.35, side: DoubleSide, forceSinglePass: true }),
+);
 
 function lines(color: string): LineSegments {
-  return new LineSegments(new BufferGeometry(), new LineBasicMaterial({ ...SEE_THROUGH, color }));
+  const made = new LineSegments(new BufferGeometry(), overSurface(new LineBasicMaterial({ color })));
+  made.renderOrder = 2;
+  return made;
 }
 
 function setLines(object: LineSegments, origin: Vector3, ends: Float32Array): void {

@@ -72,9 +72,6 @@ const FACTORS: Record<string, Property | undefined> = {
   transmissionFactor: 'transmission',
 };
 
-/** Pushes a surface back a little, so that lines on it are drawn whole. */
-export const BEHIND_LINES = { polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
-
 function extensionProperties({ parameters }: SceneMaterial): Properties {
   const properties: Properties = {};
   for (const { extension, name, values } of parameters) {
@@ -138,7 +135,6 @@ export class Materials {
     const hasColors = geometry.hasAttribute('color');
     const isColoredByVertices = source === PLAIN && hasColors;
     const properties: Properties = {
-      ...BEHIND_LINES,
       color: isColoredByVertices ? new Color(1, 1, 1) : new Color().fromArray(source.base_color),
       opacity: source.base_color[3],
       metalness: source.metallic,

@@ -46,7 +46,8 @@ export class Model {
   }
 
   nameOf(node: number): string {
-    return this.scene.nodes[node]?.name || `Node ${String(node)}`;
+    const { name, geometry } = itemAt(this.scene.nodes, node);
+    return name || this.scene.geometries[geometry ?? -1]?.name || `Node ${String(node)}`;
   }
 
   childrenOf(node: number): number[] {

@@ -3,6 +3,11 @@ import { Signal } from '../signal';
 
 const FIELD_OF_VIEW = MathUtils.degToRad(32);
 const RADIANS_PER_PIXEL = 0.008;
+/** How much of the picture's width or height a framed box takes. */
+const FILL = 0.88;
+const CORNERS = [-1, 1].flatMap((x) => [-1, 1].flatMap((y) => (
+  [new Vector3(x, y, -1), new Vector3(x, y, 1)]
+)));
 
 /** Yaw and pitch. */
 export const VIEWS = {
@@ -26,18 +31,24 @@ export class Orbit {
 
   /** Keeps what fitted the old picture in the new one. */
   resize(width: number, height: number): void {
-    const before = this.narrowHalfAngle();
+    const narrowness = (): number => Math.max(this.size.y / this.size.x, 1);
+    const before = narrowness();
     this.size.set(Math.max(width, 1), Math.max(height, 1));
-    this.distance *= Math.sin(before) / Math.sin(this.narrowHalfAngle());
+    this.distance *= narrowness() / before;
     this.update();
   }
 
   /** Fills the picture with a box, from the present direction. */
   frame(box: Box3): void {
-    const { center, radius } = box.getBoundingSphere(new Sphere());
-    this.target.copy(center);
-    const shown = radius > 0 ? radius : this.subject.radius / 4;
-    this.distance = 1.05 * shown / Math.sin(this.narrowHalfAngle());
+    const toCamera = this.camera.quaternion.clone().invert();
+    const halfSize = box.getSize(new Vector3()).divideScalar(2);
+    const slope = FILL * Math.tan(FIELD_OF_VIEW / 2);
+    const distances = CORNERS.map((corner) => {
+      const { x, y, z } = halfSize.clone().multiply(corner).applyQuaternion(toCamera);
+      return z + Math.max(Math.abs(x) / this.camera.aspect, Math.abs(y)) / slope;
+    });
+    box.getCenter(this.target);
+    this.distance = Math.max(...distances) || this.subject.radius;
     this.update();
   }
 
@@ -94,10 +105,6 @@ export class Orbit {
       size: this.size.toArray(),
       fov: FIELD_OF_VIEW,
     };
-  }
-
-  private narrowHalfAngle(): number {
-    return Math.atan(Math.tan(FIELD_OF_VIEW / 2) * Math.min(this.size.x / this.size.y, 1));
   }
 
   private update(): void {

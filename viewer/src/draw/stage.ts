@@ -23,11 +23,11 @@ export class Stage {
     this.renderer.toneMapping = NeutralToneMapping;
     this.renderer.setClearColor(BACKGROUND);
     this.renderer.setScissorTest(true);
-    this.scene.environment = studio();
+    this.light();
     this.scene.matrixAutoUpdate = false;
     this.scene.add(this.grid.object, this.overlays);
     this.orbit.changed.on(() => { this.invalidate(); });
-    this.canvas.addEventListener('webglcontextrestored', () => { this.invalidate(); });
+    this.canvas.addEventListener('webglcontextrestored', () => { this.light(); });
     new ResizeObserver(() => { this.resize(); }).observe(this.canvas);
   }
 
@@ -65,6 +65,11 @@ export class Stage {
         this.draw();
       });
     }
+  }
+
+  private light(): void {
+    this.scene.environment = studio(this.renderer);
+    this.invalidate();
   }
 
   private resize(): void {

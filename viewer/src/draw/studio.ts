@@ -1,41 +1,72 @@
 // The light: a photographer's studio, worked out here so that the page needs no image.
 import {
-  DataTexture, DataUtils, EquirectangularReflectionMapping, HalfFloatType, LinearFilter, MathUtils,
-  RGBAFormat, type Texture, Vector3,
+  BackSide, BoxGeometry, CubeCamera, HalfFloatType, LinearMipmapLinearFilter, Mesh, PMREMGenerator,
+  ShaderMaterial, type Texture, WebGLCubeRenderTarget, type WebGLRenderer,
 } from 'three';
 
-const WIDTH = 128;
-const HEIGHT = 64;
+const SIZE = 128;
+const LEVELS = 5;
 
-const SOFTBOXES = [
-  { direction: new Vector3(-0.4, 0.75, 0.7), halfAngle: 0.45, color: new Vector3(6.4, 6.1, 5.6) },
-  { direction: new Vector3(1, 0.2, 0.25), halfAngle: 0.55, color: new Vector3(1.1, 1.2, 1.4) },
-  { direction: new Vector3(0.1, 0.55, -1), halfAngle: 0.4, color: new Vector3(3.6, 3.7, 4) },
-];
+const VERTEX_SHADER = `
+  varying vec3 vDirection;
 
-function lightFrom(direction: Vector3): Vector3 {
-  const walls = MathUtils.lerp(0.16, 0.5, MathUtils.smoothstep(direction.y, -0.5, 0.6));
-  const light = new Vector3().setScalar(walls);
-  for (const { direction: centre, halfAngle, color } of SOFTBOXES) {
-    const outside = MathUtils.smoothstep(direction.angleTo(centre) / halfAngle, 0.7, 1.2);
-    light.addScaledVector(color, 1 - outside);
+  void main() {
+    vDirection = position;
+    gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
+  }`;
+
+// Lamps and reflections are both spherical Gaussians, so blurring one by the other adds their
+// spreads. The widest, 0.47, is that of a matt surface's cosine.
+const FRAGMENT_SHADER = `
+  uniform float roughness;
+  varying vec3 vDirection;
+
+  vec3 lamp(vec3 direction, float blur, vec3 centre, float spread, vec3 color) {
+    float blurred = spread + blur;
+    return color * spread / blurred * exp((dot(direction, normalize(centre)) - 1.0) / blurred);
   }
-  return light;
-}
 
-export function studio(): Texture {
-  const texels = new Uint16Array(4 * WIDTH * HEIGHT);
-  for (let i = 0; i < WIDTH * HEIGHT; i++) {
-    const longitude = 2 * Math.PI * ((i % WIDTH + 0.5) / WIDTH - 0.5);
-    const latitude = Math.PI * ((Math.floor(i / WIDTH) + 0.5) / HEIGHT - 0.5);
-    const direction = new Vector3(Math.cos(longitude), Math.tan(latitude), Math.sin(longitude));
-    const light = lightFrom(direction.normalize());
-    texels.set([...light, 1].map((value) => DataUtils.toHalfFloat(value)), 4 * i);
-  }
-  const texture = new DataTexture(texels, WIDTH, HEIGHT, RGBAFormat, HalfFloatType);
-  texture.mapping = EquirectangularReflectionMapping;
-  texture.magFilter = LinearFilter;
-  texture.minFilter = LinearFilter;
-  texture.needsUpdate = true;
-  return texture;
+  void main() {
+    vec3 direction = normalize(vDirection);
+    float blur = min(2.0 * pow(roughness, 4.0), 0.47);
+    float horizon = 0.25 + 2.0 * blur;
+    vec3 light = vec3(mix(0.08, 0.3, smoothstep(-horizon, horizon, direction.y)));
+    light += lamp(direction, blur, vec3(-0.35, 0.8, 0.65), 0.06, vec3(8.2, 7.9, 7.4));
+    light += lamp(direction, blur, vec3(1.0, 0.15, 0.2), 0.12, vec3(1.0, 1.1, 1.3));
+    light += lamp(direction, blur, vec3(0.0, 0.5, -1.0), 0.05, vec3(3.6, 3.7, 4.0));
+    gl_FragColor = vec4(light, 1.0);
+  }`;
+
+/**
+ * An environment with a level for each roughness, laid out as PMREMGenerator's are. That one blurs
+ * by sampling, which takes seconds where there is no GPU.
+ */
+export function studio(renderer: WebGLRenderer): Texture {
+  const target = new WebGLCubeRenderTarget(SIZE, {
+    type: HalfFloatType,
+    minFilter: LinearMipmapLinearFilter,
+    generateMipmaps: false,
+    depthBuffer: false,
+  });
+  const sizes = Array.from({ length: LEVELS }, (_, level) => SIZE >> level);
+  const mipmaps = sizes.map((size) => ({ width: size, height: size }));
+  Object.assign(target.texture, { mipmaps, isPMREMTexture: true });
+
+  const roughness = { value: 0 };
+  const room = new Mesh(new BoxGeometry(), new ShaderMaterial({
+    vertexShader: VERTEX_SHADER,
+    fragmentShader: FRAGMENT_SHADER,
+    uniforms: { roughness },
+    side: BackSide,
+  }));
+  const camera = new CubeCamera(0.1, 10, target);
+  sizes.forEach((size, level) => {
+    roughness.value = PMREMGenerator.lodToRoughness(level, LEVELS - 1);
+    target.viewport.set(0, 0, size, size);
+    camera.activeMipmapLevel = level;
+    camera.update(renderer, room);
+  });
+  room.geometry.dispose();
+  room.material.dispose();
+  return target.texture;
 }

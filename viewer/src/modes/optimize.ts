@@ -72,7 +72,7 @@ export class OptimizeMode implements Mode {
       field('Triangles', this.triangles),
       this.share.element,
       this.imageFields,
-      submitButton('Optimise', 'optimize'),
+      submitButton('Optimise and compare', 'optimize'),
     );
     this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s diagonal';
     this.panel = box(

@@ -1,5 +1,5 @@
 import type { Material } from 'three';
-import { clay } from '../draw/clay';
+import { shadesOfClay } from '../draw/clay';
 import { hitsAlong } from '../draw/picking';
 import { groupBy, itemAt } from '../lists';
 import type { SimulateResult } from '../server/types';
@@ -17,11 +17,13 @@ import type { Mode, Presentation, Workspace } from './mode';
 import { lazyTree } from './trees';
 
 const COLORS: Record<BodyType, string> = {
-  dynamic: '#5aa9e6',
+  dynamic: '#68b5f0',
   static: '#a3a9b4',
   animated: '#62c79a',
   off: '#474c56',
 };
+
+const CLAYS = new Map(Object.entries(COLORS).map(([type, color]) => [type, shadesOfClay(color)]));
 
 function swatch(type: BodyType): HTMLElement {
   const made = element('span', { class: 'swatch' });
@@ -42,10 +44,6 @@ export class PhysicsMode implements Mode {
   ];
 
   private readonly bodies = new Bodies();
-  private readonly materials = new Map<string, Material>(
-    Object.entries(COLORS).map(([type, color]) => [type, clay(color)]),
-  );
-
   private readonly subject = element('p', { class: 'subject' });
   private readonly type = new Choice<BodyType>('Type', BODY_TYPES, 'dynamic', (type) => {
     this.mark({ type });
@@ -109,9 +107,7 @@ export class PhysicsMode implements Mode {
       hint: 'Click an object to select it, and again to swap dynamic and static',
       tree: this.tree(),
       highlighted: selected,
-      look: this.isColored.checked
-        ? ({ node }) => this.materials.get(this.bodies.of(node).type) ?? null
-        : undefined,
+      look: this.isColored.checked ? ({ node }) => this.clayOf(node) : undefined,
     };
   }
 
@@ -122,6 +118,11 @@ export class PhysicsMode implements Mode {
       this.swapType(node);
     }
     session.select(node ?? null);
+  }
+
+  private clayOf(node: number): Material | null {
+    const shades = CLAYS.get(this.bodies.of(node).type) ?? [];
+    return shades[node % shades.length] ?? null;
   }
 
   /** The nodes with meshes at or below a node, or in the whole scene. */

@@ -53,7 +53,7 @@ export class WeightsMode implements Mode {
     );
     this.tools = box(
       'sections',
-      section('Bone', this.boneName, note('Pick one in the list, or Ctrl-click it in the view.')),
+      section('Bone', this.boneName, note('Choose in the list, or Ctrl-click a bone.')),
       this.brush.panel,
       section(
         'Automatic weights',

@@ -4,7 +4,7 @@ import { formatCount } from './format';
 import { type IconName, icon } from './icons';
 
 const ROW_HEIGHT = 26;
-const INDENT = 12;
+const INDENT = 10;
 /** Deeper rows are indented no further, so that their names stay in sight. */
 const MAX_INDENTS = 8;
 /** A tree of up to this many items starts open. */
