@@ -57,16 +57,16 @@ export class Session {
 
   setPose(change: Partial<Pose>): void {
     this.pose = { ...this.pose, ...change };
-    this.changeFrame('pose', { ...this.pose, clip: this.pose.clip ?? 'none' });
+    // The pose is read when its turn comes: by then an undo may have taken its clip away.
+    this.queue.addNewest('pose', () => (
+      this.showFrame('pose', { ...this.pose, clip: this.pose.clip ?? 'none' })
+    ));
     this.poseChanged.emit();
   }
 
   /** Of the calls of one kind that have to wait, only the newest is made. */
   changeFrame(route: PoseRoute, options: Options, kind: string = route): void {
-    this.queue.addNewest(kind, async () => {
-      this.model.setFrame(await this.client.pose(route, options));
-      this.frameChanged.emit();
-    });
+    this.queue.addNewest(kind, () => this.showFrame(route, options));
   }
 
   refreshState(): void {
@@ -116,6 +116,11 @@ export class Session {
     this.edited.emit();
     this.announceState();
     return state.result;
+  }
+
+  private async showFrame(route: PoseRoute, options: Options): Promise<void> {
+    this.model.setFrame(await this.client.pose(route, options));
+    this.frameChanged.emit();
   }
 
   private replaceModel(model: Model, state: State, isNewFile: boolean): void {

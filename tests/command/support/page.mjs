@@ -6,7 +6,7 @@ import { Server } from './server.mjs';
 
 /* global DataTransfer, File, document, requestAnimationFrame */
 
-/** Generous, for a loaded machine and a sanitized server. Nothing waits this long if all is well. */
+/** For a loaded machine and a sanitized server. Nothing waits this long if all is well. */
 const PATIENCE_MILLISECONDS = 120_000;
 
 export const between = (a, b, share = 0.5) => (

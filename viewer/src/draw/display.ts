@@ -25,12 +25,13 @@ function overSurface(material: Material): Material {
 const WIREFRAME = overSurface(
   new MeshBasicMaterial({ color: '#1d2735', opacity: 0.45, wireframe: true }),
 );
-const HIGHLIGHT = overSurface(
-  new MeshBasicMaterial({ color: '#ffa726', opacity: 0.35, side: DoubleSide, forceSinglePass: true }),
-);
+const HIGHLIGHT = overSurface(new MeshBasicMaterial({
+  color: '#ffa726', opacity: 0.35, side: DoubleSide, forceSinglePass: true,
+}));
 
 function lines(color: string): LineSegments {
-  const made = new LineSegments(new BufferGeometry(), overSurface(new LineBasicMaterial({ color })));
+  const material = overSurface(new LineBasicMaterial({ color }));
+  const made = new LineSegments(new BufferGeometry(), material);
   made.renderOrder = 2;
   return made;
 }
@@ -91,7 +92,7 @@ export class Display {
   frameSelection(): void {
     const { model, selected } = this.session;
     const chosen = model.bounds(selected === null ? [] : model.piecesBelow(selected));
-    const bounds = chosen.isEmpty() ? model.bounds() : chosen;
+    const bounds = chosen.isEmpty() ? model.extent() : chosen;
     if (!bounds.isEmpty()) {
       this.stage.orbit.frame(bounds);
     }

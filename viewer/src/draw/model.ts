@@ -1,7 +1,7 @@
 import { Box3, type BufferGeometry, Group, type Material, Matrix4, Vector3 } from 'three';
 import { groupBy, itemAt } from '../lists';
 import type { Client, Options } from '../server/client';
-import type { Frame, Part, Scene } from '../server/types';
+import type { Bone, Frame, Part, Scene } from '../server/types';
 import { geometryOf } from './geometry';
 import { batchesOf, instanceMatrices } from './instances';
 import { Materials } from './materials';
@@ -98,8 +98,15 @@ export class Model {
     }
   }
 
+  /** A box round the visible meshes or, if there are none, round the bones. */
+  extent(): Box3 {
+    const meshes = this.bounds(this.pieces);
+    const headOf = ({ node }: Bone): Vector3 => new Vector3().applyMatrix4(this.matrixOf(node));
+    return meshes.isEmpty() ? new Box3().setFromPoints(this.scene.bones.map(headOf)) : meshes;
+  }
+
   /** A box round those of the pieces that are visible. */
-  bounds(pieces: Piece[] = this.pieces): Box3 {
+  bounds(pieces: Piece[]): Box3 {
     const bounds = new Box3();
     for (const piece of pieces.filter(({ object }) => object.visible)) {
       const { geometry } = piece;

@@ -47,7 +47,7 @@ export class Stage {
 
   /** Sets the floor and the camera for a new file. */
   setUpFor(model: Model): void {
-    const measured = model.bounds();
+    const measured = model.extent();
     const hasSize = measured.getSize(new Vector3()).length() > 0;
     const centre = measured.getCenter(new Vector3());
     const bounds = hasSize ? measured : new Box3(centre.clone(), centre).expandByScalar(0.5);

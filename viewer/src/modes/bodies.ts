@@ -1,7 +1,12 @@
 // What each object is in a simulation.
 
 /** In the order of the `simulate` route's numbers. `off` takes no part. */
-export const BODY_TYPES = { dynamic: 'Dynamic', static: 'Static', animated: 'Animated', off: 'Off' };
+export const BODY_TYPES = {
+  dynamic: 'Dynamic',
+  static: 'Static',
+  animated: 'Animated',
+  off: 'Off',
+};
 export const SHAPES = { box: 'Box', sphere: 'Sphere', hull: 'Hull', mesh: 'Mesh' };
 
 export type BodyType = keyof typeof BODY_TYPES;
@@ -29,7 +34,8 @@ export class Bodies {
   change(nodes: number[], change: Partial<Body>): void {
     for (const node of nodes) {
       const { type, shape } = { ...this.of(node), ...change };
-      this.marks.set(node, { type, shape: type === 'dynamic' && shape === 'mesh' ? 'hull' : shape });
+      const needsHull = type === 'dynamic' && shape === 'mesh';
+      this.marks.set(node, { type, shape: needsHull ? 'hull' : shape });
     }
   }
 

@@ -74,7 +74,8 @@ export class Brush {
       const spoke = new Vector3().setFromCylindricalCoords(this.radius(), angle, 0);
       return orbit.pixelOf(spoke.applyQuaternion(tilt).add(under.point)) ?? [];
     });
-    this.drawing.replaceChildren(svg('polygon', { points: pointList(ring.flat()) }), dot('', centre, 1.5));
+    const outline = svg('polygon', { points: pointList(ring.flat()) });
+    this.drawing.replaceChildren(outline, dot('aim', centre, 1.5));
   }
 
   /** Starts a stroke, unless the pointer is off the skin. Shift smooths, whatever the mode. */

@@ -13,7 +13,7 @@ export interface DraftBone {
 
 type Bones = readonly DraftBone[];
 
-/** A skeleton that is being drawn, with its own history. The server sees it only when it is bound. */
+/** A skeleton that is being drawn, with its own history. The server sees it when it is bound. */
 export class Draft {
   readonly changed = new Signal();
   /** Replaced at every change, never altered. */

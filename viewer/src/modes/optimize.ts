@@ -21,7 +21,7 @@ const CODECS = {
   none: 'None',
 };
 const IMAGE_FORMATS = { keep: 'Keep format', webp: 'WebP', jpeg: 'JPEG', png: 'PNG' };
-const IMAGE_SIZES = { 512: '512 px', 1024: '1,024 px', 2048: '2,048 px', 4096: '4,096 px', '': 'Any' };
+const IMAGE_SIZES = { 512: '512 px', 1024: '1024 px', 2048: '2048 px', 4096: '4096 px', '': 'Any' };
 
 /** Makes a small file, and shows it beside the model. */
 export class OptimizeMode implements Mode {

@@ -169,13 +169,11 @@ export type Sizes = Record<'total' | 'geometry' | 'motion' | 'images', number>;
 
 export interface OptimizeResult {
   compression: string;
-  downloads: { name: string; total_bytes: number }[];
   before: Sizes;
   after: Sizes;
   triangles_before: number;
   triangles: number;
   simplify_error: number;
-  diagonal: number;
   position_error: number;
   normal_error_degrees: number;
   motion_error: number;

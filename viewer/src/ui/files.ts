@@ -49,7 +49,11 @@ export function showSaveDialog(session: Session, hasDraft: boolean): void {
     checkbox('Freeze the pose that is shown, with no bones or clips', baked),
     hasDraft ? note('The bones that you have drawn are saved only once they are bound.') : '',
     message.element,
-    box('actions', note('The file that you opened is not changed.'), submitButton('Download', 'download')),
+    box(
+      'actions',
+      note('The file that you opened is not changed.'),
+      submitButton('Download', 'download'),
+    ),
   ));
 }
 

@@ -25,8 +25,9 @@ export class Header {
 
   constructor(modes: Mode[], choose: (mode: Mode) => void, commands: Commands) {
     modes.forEach((mode, place) => {
-      const tab = button(mode.label, () => { choose(mode); }, { style: 'quiet', symbol: mode.symbol });
-      tab.title = `${mode.label} (${String(place + 1)})`;
+      const { label, symbol } = mode;
+      const tab = button(label, () => { choose(mode); }, { style: 'quiet', symbol });
+      tab.title = `${label} (${String(place + 1)})`;
       this.tabs.set(mode, tab);
     });
     this.undo = iconButton('undo', 'Undo', commands.undo);

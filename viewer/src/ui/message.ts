@@ -26,7 +26,8 @@ export class Message {
   private show(role: 'status' | 'alert', text: string): void {
     this.element.setAttribute('role', role);
     this.element.hidden = false;
-    this.element.replaceChildren(icon(role === 'alert' ? 'warning' : 'check'), element('p', {}, text));
+    const symbol = icon(role === 'alert' ? 'warning' : 'check');
+    this.element.replaceChildren(symbol, element('p', {}, text));
     this.element.scrollIntoView({ block: 'nearest' });
   }
 }

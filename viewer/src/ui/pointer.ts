@@ -27,7 +27,11 @@ export interface Tool {
 }
 
 /** Ignores a pointer's tremor until it has really left the place of the press. */
-export function afterSlop(start: Pointer, move: Gesture['move'], end: (hasMoved: boolean) => void): Gesture {
+export function afterSlop(
+  start: Pointer,
+  move: Gesture['move'],
+  end: (hasMoved: boolean) => void,
+): Gesture {
   let hasMoved = false;
   return {
     move(pointer: Pointer): void {

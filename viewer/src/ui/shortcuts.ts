@@ -30,11 +30,17 @@ function isTaken(keys: string, target: EventTarget | null): boolean {
   if (target.matches('input[type=text], input[type=search], input[type=number]')) {
     return keys !== 'Ctrl+S' && keys !== 'Ctrl+O';
   }
-  return keys === 'Space' && target.matches('button, select, input[type=checkbox]');
+  return keys === 'Space' && target.matches('button, input[type=checkbox]');
 }
 
 /** Of the shortcuts that are available when a key goes down, the first that has it runs. */
 export function listenForShortcuts(available: () => Shortcut[]): void {
+  // A button that the pointer has pressed must not go on taking Space.
+  addEventListener('click', ({ detail: clicks, target }) => {
+    if (clicks > 0 && target instanceof Element) {
+      target.closest('button')?.blur();
+    }
+  });
   addEventListener('keydown', (event) => {
     const keys = keysOf(event);
     if (event.defaultPrevented || isTaken(keys, event.target)) {

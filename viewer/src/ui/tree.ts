@@ -130,11 +130,14 @@ export class Tree {
   }
 
   private drawRows(): void {
-    const first = Math.floor(this.scroller.scrollTop / ROW_HEIGHT);
     const count = Math.ceil(this.scroller.clientHeight / ROW_HEIGHT) + 1;
+    // The list may just have become shorter than where it is scrolled to.
+    const lastFirst = Math.max(this.rows.length - count, 0);
+    const first = Math.min(Math.floor(this.scroller.scrollTop / ROW_HEIGHT), lastFirst);
+    const inSight = this.rows.slice(first, first + count);
     this.scroller.removeAttribute('aria-activedescendant');
     this.rowBox.style.paddingTop = `${String(first * ROW_HEIGHT)}px`;
-    this.rowBox.replaceChildren(...this.rows.slice(first, first + count).map((row) => this.drawRow(row)));
+    this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row)));
   }
 
   private drawRow({ item, depth }: Row): HTMLElement {

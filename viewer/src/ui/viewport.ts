@@ -35,7 +35,9 @@ export class Viewport {
       { keys: 'Z', label: 'Look from the front', action: () => { orbit.lookFrom('front'); } },
       { keys: 'X', label: 'Look from the side', action: () => { orbit.lookFrom('side'); } },
       { keys: 'Y', label: 'Look from above', action: () => { orbit.lookFrom('top'); } },
-      ...AIDS.map(({ aid, label, keys }) => ({ keys, label, action: () => { display.toggle(aid); } })),
+      ...AIDS.map(({ aid, label, keys }) => (
+        { keys, label, action: () => { display.toggle(aid); } }
+      )),
     ];
     canvas.tabIndex = 0;
     canvas.setAttribute('role', 'img');
@@ -44,7 +46,8 @@ export class Viewport {
     const tools = element('div', { class: 'view-tools', role: 'group', 'aria-label': 'View' });
     tools.append(iconButton('frame', 'Frame', frame, 'F'), element('hr'), ...aidButtons(display));
     const scale = element('span');
-    const nothing = emptyState('mesh', 'This file has no meshes', note('Drop another model here.'));
+    const advice = note('Any bones are shown in Pose. To open another model, drop it here.');
+    const nothing = emptyState('mesh', 'This file has no meshes', advice);
     const dismiss = iconButton('close', 'Dismiss', () => { this.message.clear(); });
     this.element = box(
       'viewport', canvas, this.drawing, nothing, this.captions, tools,
