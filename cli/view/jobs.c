@@ -179,6 +179,15 @@ static mw_simplify_result simplify(view_call *call, mw_scene *scene, size_t tria
     return result;
 }
 
+static uint64_t mesh_bytes(view_call *call, const mw_scene *scene) {
+    mw_info *info = view_ok(call) ? mw_scene_info(scene, &call->error) : NULL;
+    const uint64_t bytes =
+        info != NULL ? info->vertex_bytes + info->index_bytes + info->morph_bytes + info->skin_bytes
+                     : 0;
+    mw_info_free(info);
+    return bytes;
+}
+
 static void print_optimizing(view_call *call, mw_simplify_result simplified,
                              const mw_optimize_report *report) {
     fprintf(call->json, "{\"result\": {\"triangles_before\": %zu, \"triangles\": %zu",
@@ -198,7 +207,9 @@ void view_post_optimize(view_call *call) {
     if (scene == NULL) {
         return;
     }
+    const uint64_t whole_bytes = triangles > 0 ? mesh_bytes(call, scene) : 0;
     const mw_simplify_result simplified = simplify(call, scene, triangles);
+    const uint64_t simpler_bytes = triangles > 0 ? mesh_bytes(call, scene) : 0;
     view_candidate made = {0};
     mw_optimize_report *report = NULL;
     if (view_ok(call) &&
@@ -208,6 +219,8 @@ void view_post_optimize(view_call *call) {
     if (made.scene != NULL) {
         view_drop_candidate(call->document);
         call->document->candidate = made;
+        /* The report starts from the simplified model, and the page compares with the whole. */
+        report->before.geometry = report->before.geometry + whole_bytes - simpler_bytes;
         print_optimizing(call, simplified, report);
     } else {
         mw_bytes_free(context_of(call), &made.file);

@@ -119,6 +119,9 @@ test('optimising compares the two models, and downloads the small one', async (c
   assert.ok(triangles > 150 && triangles <= 200, `${triangles} triangles`);
   assert.equal(left, `Before${kilobytes('in.glb')} kB · 800 triangles`);
   assert.equal(right, `After${kilobytes(saved)} kB · ${triangles} triangles`);
+  // 441 positions of 12 bytes, and 2,400 indices of 2.
+  const geometry = viewer.role('row', /Geometry/).getByRole('cell');
+  assert.equal(await geometry.first().textContent(), '10.1 kB');
 
   const background = await viewer.colorAt(await viewer.inCanvas(0.25, 0.1));
   for (const across of [0.25, 0.75]) {
