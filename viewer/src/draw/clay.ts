@@ -2,7 +2,7 @@
 import { Color, DoubleSide, LinearSRGBColorSpace, ShaderMaterial } from 'three';
 
 /** Evenly spaced, from no weight to all of it. */
-export const HEAT_COLORS = ['#414c6b', '#2f8fd6', '#46c08a', '#f2d348', '#ee5a3a'];
+export const HEAT_COLORS = ['#566386', '#2f8fd6', '#46c08a', '#f2d348', '#ee5a3a'];
 
 const VERTEX_SHADER = `
   attribute float heat;
