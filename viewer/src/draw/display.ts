@@ -1,6 +1,6 @@
 import {
   BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, type Material,
-  MeshBasicMaterial, Vector3,
+  MeshBasicMaterial, ShaderMaterial, Vector3,
 } from 'three';
 import type { Session } from '../session';
 import { Signal } from '../signal';
@@ -25,8 +25,19 @@ function overSurface(material: Material): Material {
 const WIREFRAME = overSurface(
   new MeshBasicMaterial({ color: '#1d2735', opacity: 0.45, wireframe: true }),
 );
-const HIGHLIGHT = overSurface(new MeshBasicMaterial({
-  color: '#ffa726', opacity: 0.35, side: DoubleSide, forceSinglePass: true,
+const HIGHLIGHT = overSurface(new ShaderMaterial({
+  side: DoubleSide,
+  vertexShader: `
+    void main() {
+      #include <begin_vertex>
+      #include <project_vertex>
+    }`,
+  // Hatching, since a tint would muddy the colour that says what kind of body it is.
+  fragmentShader: `
+    void main() {
+      bool isStripe = mod(gl_FragCoord.x - gl_FragCoord.y, 10.0) < 2.0;
+      gl_FragColor = vec4(1.0, 0.7, 0.27, isStripe ? 0.85 : 0.08);
+    }`,
 }));
 
 function lines(color: string): LineSegments {
@@ -78,7 +89,7 @@ export class Display {
     this.updateWireframe();
   }
 
-  /** Tints the surfaces at and below a node, and no others. */
+  /** Hatches the surfaces at and below a node, and no others. */
   highlight(node: number | null): void {
     const { model } = this.session;
     const chosen = new Set<Piece>(node === null ? [] : model.piecesBelow(node));

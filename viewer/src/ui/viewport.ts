@@ -39,7 +39,8 @@ export class Viewport {
         { keys, label, action: () => { display.toggle(aid); } }
       )),
     ];
-    canvas.tabIndex = 0;
+    // A click takes the focus out of a text field, so that the shortcuts work again.
+    canvas.tabIndex = -1;
     canvas.setAttribute('role', 'img');
     canvas.setAttribute('aria-label', 'The model');
 
