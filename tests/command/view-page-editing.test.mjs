@@ -116,7 +116,10 @@ test('bones are drawn inside a mesh, moved, kept from loss, and bound', async (c
     assert.ok(Math.abs(height - 1.5) < 0.6 || weights[Number(height > 1.5)] > 0.9, `at ${height}`);
   });
 
+  const bound = await viewer.bone('upper');
+  await viewer.drag(between(bound.head, bound.tail), await viewer.inCanvas(0.8, 0.5));
   await viewer.click('Edit bones');
+  assert.deepEqual(await viewer.bone('upper'), bound);
   await viewer.drop('other.glb', cube().toGlb());
   await viewer.click('Discard and open');
   assert.equal(await viewer.page.title(), 'other.glb – Meshwright');

@@ -31,8 +31,8 @@ const FRAGMENT_SHADER = `
     float blur = min(2.0 * pow(roughness, 4.0), 0.47);
     float horizon = 0.25 + 2.0 * blur;
     vec3 light = vec3(mix(0.15, 0.3, smoothstep(-horizon, horizon, direction.y)));
-    light += lamp(direction, blur, vec3(-0.35, 0.8, 0.65), 0.06, vec3(8.2, 7.9, 7.4));
-    light += lamp(direction, blur, vec3(1.0, 0.15, 0.2), 0.12, vec3(0.5, 0.56, 0.7));
+    light += lamp(direction, blur, vec3(-0.2, 0.8, 0.75), 0.06, vec3(8.2, 7.9, 7.4));
+    light += lamp(direction, blur, vec3(1.0, 0.15, 0.2), 0.12, vec3(0.75, 0.8, 0.95));
     light += lamp(direction, blur, vec3(0.0, 0.5, -1.0), 0.05, vec3(3.6, 3.7, 4.0));
     gl_FragColor = vec4(light, 1.0);
   }`;

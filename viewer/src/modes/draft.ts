@@ -1,17 +1,20 @@
-import { Vector3 } from 'three';
+import type { Vector3 } from 'three';
+import { type Segment, bonesOf } from '../draw/bones';
+import type { Model } from '../draw/model';
+import { itemAt } from '../lists';
 import type { SkeletonFile } from '../server/types';
 import { Signal } from '../signal';
 
-export interface DraftBone {
-  readonly id: number;
-  readonly parent: number | null;
-  readonly name: string;
-  readonly head: Vector3;
-  readonly tail: Vector3;
-  readonly roll: number;
-}
-
+export type DraftBone = Readonly<Segment & { parent: number | null }>;
 type Bones = readonly DraftBone[];
+
+function unusedName(stem: string, firstNumber: number, taken: Set<string>): string {
+  let number = firstNumber;
+  while (taken.has(`${stem}_${String(number)}`)) {
+    number++;
+  }
+  return `${stem}_${String(number)}`;
+}
 
 /** A skeleton that is being drawn, with its own history. The server sees it when it is bound. */
 export class Draft {
@@ -64,25 +67,24 @@ export class Draft {
     this.future = [];
   }
 
-  load({ bones }: SkeletonFile): void {
-    const ids = new Map(bones.map(({ name }, i) => [name, this.nextId + i]));
-    this.edit(bones.map(({ name, parent, head, tail, roll = 0 }) => ({
-      id: this.nextId++,
-      parent: ids.get(parent ?? '') ?? null,
-      name,
-      head: new Vector3(...head),
-      tail: new Vector3(...tail),
-      roll,
-    })));
+  /** Starts from a model's bones, where they are shown. */
+  copy(model: Model): void {
+    const names = new Set<string>();
+    const bones = bonesOf(model).map((segment, i) => {
+      const name = names.has(segment.name) ? unusedName(segment.name, 2, names) : segment.name;
+      names.add(name);
+      return { ...segment, name, parent: itemAt(model.scene.bones, i).parent };
+    });
+    this.nextId = Math.max(this.nextId, model.scene.nodes.length);
+    this.edit(bones);
   }
 
   toFile(): SkeletonFile {
-    const bones = this.bones.map(({ name, parent, head, tail, roll }) => ({
+    const bones = this.bones.map(({ name, parent, head, tail }) => ({
       name,
       parent: this.find(parent)?.name ?? null,
       head: head.toArray(),
       tail: tail.toArray(),
-      roll,
     }));
     return { bones };
   }
@@ -90,11 +92,9 @@ export class Draft {
   /** Returns the new bone's id. */
   add(parent: number | null, head: Vector3, tail: Vector3): number {
     const id = this.nextId++;
-    let number = this.bones.length + 1;
-    while (this.hasName(`bone_${String(number)}`)) {
-      number++;
-    }
-    this.edit([...this.bones, { id, parent, name: `bone_${String(number)}`, head, tail, roll: 0 }]);
+    const taken = new Set(this.bones.map((bone) => bone.name));
+    const name = unusedName('bone', taken.size + 1, taken);
+    this.edit([...this.bones, { id, parent, name, head, tail }]);
     return id;
   }
 
@@ -119,7 +119,7 @@ export class Draft {
   /** Moves every end that was at a joint when `original` was the draft. It makes no checkpoint. */
   moveJoint(original: Bones, joint: Vector3, to: Vector3): void {
     this.replace(original.map((bone) => {
-      // Ends that were read from a file meet only to within rounding.
+      // Ends that were copied from a model meet only to within rounding.
       const reach = bone.head.distanceTo(bone.tail) / 1000;
       const moved = (end: Vector3): Vector3 => (end.distanceTo(joint) <= reach ? to : end);
       return { ...bone, head: moved(bone.head), tail: moved(bone.tail) };

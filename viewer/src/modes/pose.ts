@@ -30,7 +30,7 @@ export class PoseMode implements Mode {
     this.editor = new SkeletonEditor(workspace, draft, this.message);
     this.poser.panel.append(section(
       'Skeleton',
-      note('Move, add or delete bones in a draft, and bind the model to it afresh.'),
+      note('Change the bones in a draft, and bind the model to it afresh. Drags are reset.'),
       button('Edit bones', () => { this.editBones(); }),
     ));
     this.panel = box('sections', this.poser.panel, this.editor.panel, this.message.element);
@@ -79,12 +79,14 @@ export class PoseMode implements Mode {
     this.workspace.session.select(null);
   }
 
+  /** Binding takes the stored pose, so the draft must start from that. */
   private editBones(): void {
-    const { session } = this.workspace;
+    const { session, timeline } = this.workspace;
     this.message.clear();
-    session.setPose({ clip: null, time: 0 });
-    session.runJob('Reading the skeleton', async () => {
-      this.draft.load(await session.client.json('skeleton'));
-    }, (error) => { this.message.fail(error); });
+    timeline.showStoredPose();
+    if (session.state.posed_bones.length > 0) {
+      session.resetBones();
+    }
+    session.queue.add(() => { this.draft.copy(session.model); });
   }
 }

@@ -77,6 +77,8 @@ export class SkeletonEditor {
   }
 
   present(): Presentation {
+    // Binding takes the stored pose, so that is where the bones must be drawn.
+    this.workspace.timeline.showStoredPose();
     const bone = this.draft.find(this.selected);
     this.intro.hidden = !this.draft.isEmpty;
     this.draftSections.hidden = this.draft.isEmpty;

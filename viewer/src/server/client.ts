@@ -1,13 +1,12 @@
 import { Signal } from '../signal';
 import { readPacket } from './packet';
-import type { Edges, Frame, Progress, Scene, SkeletonFile, State, Weights } from './types';
+import type { Edges, Frame, Progress, Scene, State, Weights } from './types';
 
 /** A route's query. What is undefined is left out. */
 export type Options = Record<string, string | number | number[] | undefined>;
 
 interface JsonRoutes {
   state: State;
-  skeleton: SkeletonFile;
   progress: Progress;
 }
 

@@ -1,6 +1,6 @@
 import { Signal } from '../signal';
 
-export type Task = () => Promise<void>;
+export type Task = () => Promise<void> | void;
 
 interface Entry {
   kind: string | null;

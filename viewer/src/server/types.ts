@@ -146,7 +146,7 @@ export interface Weights {
 }
 
 export interface SkeletonFile {
-  bones: { name: string; parent?: string | null; head: Triple; tail: Triple; roll?: number }[];
+  bones: { name: string; parent: string | null; head: Triple; tail: Triple }[];
 }
 
 export interface Progress {

@@ -78,6 +78,13 @@ export class Timeline {
     }
   }
 
+  showStoredPose(): void {
+    this.pause();
+    if (this.session.pose.clip !== null) {
+      this.session.setPose({ clip: null, time: 0 });
+    }
+  }
+
   step(frames: number): void {
     const time = this.session.pose.time + frames * STEP_SECONDS;
     this.pause();
