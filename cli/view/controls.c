@@ -127,13 +127,3 @@ void view_print_bones(view_call *call, const mw_scene *scene) {
     fputc(']', call->json);
     free(joints);
 }
-
-void view_get_skeleton(view_call *call) {
-    mw_skeleton *skeleton = mw_skeleton_from_skin(view_scene(call), 0, &call->error);
-    mw_bytes file = {0};
-    if (skeleton != NULL && mw_skeleton_save_memory(skeleton, &file, &call->error) == MW_OK) {
-        view_give_file(call, VIEW_JSON, file.data, file.size);
-    }
-    mw_bytes_free(call->document->run->ctx, &file);
-    mw_skeleton_free(skeleton);
-}

@@ -16,19 +16,6 @@ static void print_nodes(view_call *call, const mw_scene *scene, const mw_pose *p
     }
 }
 
-static void print_bounds(view_call *call, const mw_pose *pose) {
-    mw_bounds bounds;
-    if (view_choice(call, "bounds", "0|1") == 1 && view_ok(call) &&
-        mw_pose_read_bounds(pose, &bounds, &call->error) == MW_OK &&
-        bounds.low[0] <= bounds.high[0]) {
-        cli_print_numbers(call->json, ", \"bounds\": {\"low\": ", bounds.low, 3);
-        cli_print_numbers(call->json, ", \"high\": ", bounds.high, 3);
-        fputc('}', call->json);
-    } else {
-        fputs(", \"bounds\": null", call->json);
-    }
-}
-
 static void print_vertices(view_call *call, const mw_pose *pose, mw_index node, size_t part,
                            const mw_mesh *mesh) {
     const size_t count = mw_mesh_vertex_count(mesh);
@@ -56,7 +43,6 @@ static bool is_skinned(const mw_node *node, const mw_geometry *geometry) {
 
 void view_print_frame(view_call *call, const mw_scene *scene, const mw_pose *pose) {
     print_nodes(call, scene, pose);
-    print_bounds(call, pose);
     fputs(", \"parts\": [", call->json);
     const char *comma = "";
     for (mw_index i = 0; i < mw_scene_count(scene, MW_NODES) && view_ok(call); i++) {

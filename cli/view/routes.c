@@ -31,7 +31,6 @@ static const view_route routes[] = {
     {"GET", "/api/frame", view_get_frame, AS_PACKET, 0},
     {"GET", "/api/edges", view_get_edges, AS_PACKET, 0},
     {"GET", "/api/weights", view_get_weights, AS_PACKET, 0},
-    {"GET", "/api/skeleton", view_get_skeleton, AS_JSON, 0},
     {"POST", "/api/pose", view_post_pose, AS_PACKET, 0},
     {"POST", "/api/morph", view_post_morph, AS_PACKET, 0},
     {"POST", "/api/drag", view_post_drag, AS_PACKET, 0},

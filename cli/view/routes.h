@@ -9,7 +9,7 @@ typedef void view_handler(view_call *call);
 view_handler view_get_state, view_post_commit, view_post_undo, view_post_redo;
 
 /* scene.c, materials.c and controls.c */
-view_handler view_get_scene, view_get_image, view_get_skeleton;
+view_handler view_get_scene, view_get_image;
 void view_print_materials(view_call *call, const mw_scene *scene);
 void view_print_morphs(view_call *call, const mw_scene *scene);
 void view_print_bones(view_call *call, const mw_scene *scene);

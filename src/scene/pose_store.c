@@ -35,8 +35,7 @@ static void store_weights(mwi_job *job, const double *weights, mw_scene *scene, 
     }
 }
 
-/* A bone that is turned under an uneven scale has shear, which a node that clips drive must lose.
- */
+/* A bone that turns under an uneven scale has shear, which a node that clips drive must lose. */
 static void free_driven_bones(mwi_job *job, const mw_pose *pose, const mw_clip *clip,
                               mw_scene *scene) {
     for (size_t i = 0; i < clip->channel_count; i++) {

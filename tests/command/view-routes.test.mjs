@@ -72,10 +72,11 @@ test("a cube's edges are its twelve, where it stands", async (context) => {
   gltf.json.nodes[0].translation = [1e7, 20, 30];
   const [server] = await open(context, gltf);
   const ends = pointsOf(await server.get('edges'));
-  const { bounds } = await server.get('frame?bounds=1');
+  const { min, max } = gltf.json.accessors[gltf.json.meshes[0].primitives[0].attributes.POSITION];
   assert.equal(ends.length, 12 * 6);
-  ends.forEach((value, i) => assert.ok([bounds.low[i % 3], bounds.high[i % 3]].includes(value)));
-  assert.ok(bounds.low[1] <= 20 && bounds.high[1] > 20);
+  ends.forEach((value, i) => {
+    assert.ok([min[i % 3], max[i % 3]].includes(value - gltf.json.nodes[0].translation[i % 3]));
+  });
 });
 
 test('a drag is seen, saved, undone and redone', async (context) => {
@@ -140,8 +141,8 @@ test('a mesh is bound to bones, and its weights computed again', async (context)
   assert.deepEqual(bound.result,
     { vertices: tube().points.length, bones: 3, unweighted_bones: [] });
   assert.notEqual(bound.scene_revision, before.scene_revision);
-  assert.deepEqual((await server.get('skeleton')).bones.map(({ name }) => name),
-    ['hip', 'knee', 'foot']);
+  const { bones, nodes } = await server.get('scene');
+  assert.deepEqual(bones.map(({ node }) => nodes[node].name), ['hip', 'knee', 'foot']);
   assertFollowsChain(weightsOf(await server.save()));
   assert.equal((await server.post('rig?method=envelope')).scene_revision, bound.scene_revision);
   await server.post('undo');

@@ -100,8 +100,24 @@ static void a_pose_can_be_measured_and_stored(void **state) {
     assert_xyz(bounds.high, 4, 2, 0, 1e-15);
 }
 
+static void a_stored_bone_that_a_clip_drives_loses_its_shear(void **state) {
+    fixture *f = *state;
+    fixture_load(f, "'nodes':[{'name':'hip','scale':[2,1,1]},{'scale':[2,1,1]}],"
+                    "'animations':[{'channels':[{'sampler':0,'target':{'node':0,'path':'scale'}}],"
+                    "'samplers':[{'input':<SCALAR f32 0>,'output':<VEC3 f32 1 1 1>}]}]");
+    const mw_transform turn = {{0, 0, 0}, {0, 0, 0.28, 0.96}, {1, 1, 1}};
+    assert_ok(mw_pose_set_bone(f->pose, 0, &turn, NULL));
+    assert_ok(mw_pose_set_bone(f->pose, 1, &turn, NULL));
+    mw_scene *stored = mw_pose_store(f->pose, NULL);
+    assert_null(mw_scene_node(stored, 0)->matrix);
+    assert_non_null(mw_scene_node(stored, 1)->matrix);
+    assert_contains(f->warnings, "bone \"hip\" lost its shear");
+    mw_scene_free(stored);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_stored_bone_that_a_clip_drives_loses_its_shear),
         TEST(a_bone_moves_in_its_own_frame_until_the_pose_starts_again),
         TEST(a_failure_changes_nothing),
         TEST(saved_bones_read_back_with_or_without_names),
