@@ -21,11 +21,6 @@
 #define NO_SPEED 1e-9
 #define SMALL_SPEED 1e-5
 
-enum {
-    CACHE_LINE = 64,
-    GROUPS_AHEAD = 2
-};
-
 typedef struct setting {
     mwi_velocity *velocities;
     wide rate;  /* substeps a second */
@@ -250,16 +245,6 @@ static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage 
     return false;
 }
 
-/* Manifolds lie in the order in which they were found, so the processor cannot foresee them. */
-static inline void prefetch_manifolds(const mw_world *world, const mwi_group *group) {
-    for (size_t lane = 0; lane < group->count; lane++) {
-        const char *pair = (const char *)&world->pairs.items[group->pairs[lane]];
-        for (size_t at = 0; at < sizeof(mwi_pair); at += CACHE_LINE) {
-            __builtin_prefetch(pair + at);
-        }
-    }
-}
-
 __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab slab,
                                                 mwi_stage stage, bool backwards) {
     const mwi_solver *solver = world->solver;
@@ -269,15 +254,10 @@ __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab 
                        {all(fall.x), all(fall.y), all(fall.z)}};
     char *notes = (char *)solver->notes.items;
     contact *contacts = (contact *)(notes + -(uintptr_t)notes % alignof(contact));
-    const bool reads_manifolds =
-        stage == MWI_PREPARE || stage == MWI_PREPARE_AND_REMEMBER || stage == MWI_STORE;
     bool outcome = false;
     for (size_t n = 0; n < slab.group_count; n++) {
         const size_t i = slab.first_group + (backwards ? slab.group_count - 1 - n : n);
         const mwi_group *group = &solver->plan.groups.items[i];
-        if (reads_manifolds && n + GROUPS_AHEAD < slab.group_count) {
-            prefetch_manifolds(world, group + GROUPS_AHEAD);
-        }
         for (size_t first = 0; first < group->count; first += LANES) {
             contact *c = &contacts[(i * MWI_GROUP_SIZE + first) / LANES];
             outcome |= run_stage(world, &s, stage, group, first, c);
