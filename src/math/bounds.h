@@ -25,6 +25,15 @@ static inline void mwi_bounds_add(mw_bounds *bounds, mwi_vec3 p) {
     mwi_bounds_join(bounds, &point);
 }
 
+/* Of a packed list. */
+static inline mw_bounds mwi_bounds_of_points(const double *points, size_t count) {
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < count; i++) {
+        mwi_bounds_add(&bounds, mwi_vec3_at(points, i));
+    }
+    return bounds;
+}
+
 static inline void mwi_bounds_grow(mw_bounds *bounds, double distance) {
     for (int axis = 0; axis < 3; axis++) {
         bounds->low[axis] -= distance;

@@ -78,8 +78,9 @@ static bool is_hidden(const gathering *work, uint32_t triangle, const mwi_polyto
                  .normal = mwi_convex_turn_back(work->place, normal),
                  .rising = rising};
     find_edge(shell, corners, top, &f);
-    for (size_t i = shell->fan_starts[f.ends[0]]; i < shell->fan_starts[f.ends[0] + 1]; i++) {
-        if (rises_past(shell, &f, shell->corners + (size_t)3 * shell->fans[i])) {
+    for (size_t i = shell->fans.starts[f.ends[0]]; i < shell->fans.starts[f.ends[0] + 1]; i++) {
+        const size_t corner = shell->fans.corners[i];
+        if (rises_past(shell, &f, shell->corners + (corner - corner % 3))) {
             return true;
         }
     }

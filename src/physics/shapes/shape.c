@@ -23,10 +23,7 @@ static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) 
 
 /* Empty if a point is not finite. */
 static mw_bounds bounds_of(const double *points, size_t count) {
-    mw_bounds bounds = mwi_bounds_empty();
-    for (size_t i = 0; i < count; i++) {
-        mwi_bounds_add(&bounds, mwi_vec3_at(points, i));
-    }
+    const mw_bounds bounds = mwi_bounds_of_points(points, count);
     return mwi_all_finite(points, 3 * count) ? bounds : mwi_bounds_empty();
 }
 

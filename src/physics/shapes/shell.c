@@ -16,25 +16,6 @@ static void keep_sound_triangles(mwi_shell *shell, const uint32_t *leaders,
     }
 }
 
-static bool find_fans(mwi_job *job, mwi_shell *shell, size_t point_count) {
-    const size_t count = 3 * shell->triangle_count;
-    uint32_t *starts = shell->fan_starts = mwi_alloc_zeroed(job, point_count + 1, sizeof *starts);
-    shell->fans = mwi_alloc(job, count, sizeof *shell->fans);
-    if (starts == NULL || shell->fans == NULL) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        starts[shell->corners[i]]++;
-    }
-    for (size_t i = 0; i < point_count; i++) {
-        starts[i + 1] += starts[i];
-    }
-    for (size_t i = count; i-- > 0;) {
-        shell->fans[--starts[shell->corners[i]]] = (uint32_t)(i / 3);
-    }
-    return true;
-}
-
 bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mwi_vec3 origin,
                       const uint32_t *triangles, size_t triangle_count, mwi_shell *shell) {
     *shell = (mwi_shell){.points = mwi_alloc(job, point_count, 3 * sizeof(double)),
@@ -47,7 +28,7 @@ bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mw
             mwi_vec3_store(shell->points + 3 * i, mwi_sub(mwi_vec3_at(points, i), origin));
         }
         keep_sound_triangles(shell, leaders, triangles, triangle_count);
-        find_fans(job, shell, point_count);
+        mwi_fans_create(job, shell->corners, 3 * shell->triangle_count, point_count, &shell->fans);
     }
     mwi_free(job->ctx, leaders);
     return mwi_ok(job) &&
@@ -57,7 +38,6 @@ bool mwi_shell_create(mwi_job *job, const double *points, size_t point_count, mw
 void mwi_shell_free(const mw_context *ctx, mwi_shell *shell) {
     mwi_free(ctx, shell->points);
     mwi_free(ctx, shell->corners);
-    mwi_free(ctx, shell->fan_starts);
-    mwi_free(ctx, shell->fans);
+    mwi_fans_free(ctx, &shell->fans);
     mwi_bvh_free(ctx, &shell->tree);
 }

@@ -3,15 +3,13 @@
 #define MWI_PHYSICS_SHAPES_SHELL_H
 
 #include "mesh/bvh.h"
+#include "mesh/surface.h"
 
 typedef struct mwi_shell {
     double *points;
     uint32_t *corners; /* welded, and only of the triangles that have an area */
     size_t triangle_count;
-
-    /* The triangles round point i are those in `fans` from fan_starts[i] up to the next start. */
-    uint32_t *fan_starts;
-    uint32_t *fans;
+    mwi_fans fans;
     mwi_bvh tree;
 } mwi_shell;
 

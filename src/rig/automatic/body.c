@@ -5,10 +5,7 @@
 #include "mesh/weld.h"
 
 static void choose_frame(const mwi_surface *surface, mwi_body *body) {
-    mw_bounds bounds = mwi_bounds_empty();
-    for (size_t i = 0; i < surface->vertex_count; i++) {
-        mwi_bounds_add(&bounds, mwi_vec3_at(surface->positions, i));
-    }
+    const mw_bounds bounds = mwi_bounds_of_points(surface->positions, surface->vertex_count);
     const mwi_vec3 size = mwi_bounds_size(&bounds);
     const double diagonal = hypot(size.x, hypot(size.y, size.z));
     body->centre = surface->vertex_count > 0 ? mwi_bounds_centre(&bounds) : (mwi_vec3){0, 0, 0};

@@ -103,10 +103,7 @@ static void heat_range(void *data, size_t begin, size_t end) {
 static bool enters_box(const mwi_segment *segment, const mw_bounds *box) {
     const double margin = 0.02 * mwi_length(mwi_bounds_size(box));
     mw_bounds wider = *box;
-    for (size_t axis = 0; axis < 3; axis++) {
-        wider.low[axis] -= margin;
-        wider.high[axis] += margin;
-    }
+    mwi_bounds_grow(&wider, margin);
     return mwi_segment_meets_box(segment->from, segment->to, &wider);
 }
 
