@@ -87,7 +87,7 @@ static subject make_subject(mw_context *ctx, uint32_t side) {
     const size_t count = (size_t)side * side;
     subject s = {.ctx = ctx,
                  .side = side,
-                 .mesh = mw_mesh_plane(ctx, side - 1, side - 1, side - 1, side - 1, NULL),
+                 .mesh = mw_mesh_create_plane(ctx, side - 1, side - 1, side - 1, side - 1, NULL),
                  .weights = mw_weights_create(ctx, count, NULL),
                  .positions = malloc(3 * count * sizeof(double))};
     need(s.mesh != NULL && s.weights != NULL && s.positions != NULL);

@@ -69,8 +69,8 @@ static mw_status edges(mw_context *ctx, mw_mesh *mesh, double degrees) {
 }
 
 static double time_once(mw_context *ctx, int setup, const workload *work) {
-    mw_mesh *mesh = setup == SMALL ? mw_mesh_sphere(ctx, 1, 400, 251, NULL)
-                                   : mw_mesh_sphere(ctx, 1, 1250, 801, NULL);
+    mw_mesh *mesh = setup == SMALL ? mw_mesh_create_sphere(ctx, 1, 400, 251, NULL)
+                                   : mw_mesh_create_sphere(ctx, 1, 1250, 801, NULL);
     need(mesh != NULL);
     if (work->loose) {
         need(normals(ctx, mesh, MW_NORMALS_FLAT) == MW_OK);

@@ -200,7 +200,7 @@ static mw_picture *draw(cli_run *run, const mw_scene *scene) {
     mw_picture *picture = NULL;
     if (read_options(run, &opts) && find_nodes(run, scene, &opts) &&
         make_poses(run, scene, poses, count)) {
-        picture = mw_poses_render((const mw_pose *const *)poses, count, &opts, &run->error);
+        picture = mw_pose_render_sheet((const mw_pose *const *)poses, count, &opts, &run->error);
     }
     for (size_t i = 0; i < count; i++) {
         mw_pose_free(poses[i]);

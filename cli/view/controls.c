@@ -91,7 +91,7 @@ static void add_joints(view_call *call, const mw_scene *scene, mw_index index, j
     }
     double *tails = has_new ? view_alloc(call, skin->joint_count, sizeof joints->tail) : NULL;
     if (tails != NULL) {
-        mw_skin_read_tails(scene, index, tails, NULL);
+        mw_scene_read_tails(scene, index, tails, NULL);
         for (size_t i = 0; i < skin->joint_count; i++) {
             joints[skin->joints[i]].is_joint = true;
             memcpy(joints[skin->joints[i]].tail, tails + 3 * i, sizeof joints->tail);

@@ -24,7 +24,7 @@ static void print_vertices(view_call *call, const mw_pose *pose, mw_index node, 
         mw_pose_read_vertices(pose, node, part, positions, positions + 3 * count, &call->error) ==
             MW_OK) {
         view_add_positions(call, positions, count);
-        if (mw_mesh_set_count(mesh, MW_NORMAL) > 0) {
+        if (mw_mesh_attribute_count(mesh, MW_NORMAL) > 0) {
             view_add_floats(call, ", \"normals\": ", positions + 3 * count, 3 * count);
         } else {
             fputs(", \"normals\": null", call->json);
@@ -36,7 +36,7 @@ static void print_vertices(view_call *call, const mw_pose *pose, mw_index node, 
 static bool is_skinned(const mw_node *node, const mw_geometry *geometry) {
     bool has_joints = false;
     for (size_t i = 0; i < geometry->part_count; i++) {
-        has_joints |= mw_mesh_set_count(geometry->parts[i].mesh, MW_JOINTS) > 0;
+        has_joints |= mw_mesh_attribute_count(geometry->parts[i].mesh, MW_JOINTS) > 0;
     }
     return node->skin != MW_NONE && has_joints;
 }

@@ -69,7 +69,7 @@ static size_t add_canvases(view_call *call, mw_index skin, painter *p) {
             node->skin == skin ? mw_scene_geometry(scene, node->geometry) : NULL;
         for (size_t part = 0; geometry != NULL && part < geometry->part_count; part++) {
             mw_mesh *mesh = geometry->parts[part].mesh;
-            const size_t sets = mw_mesh_set_count(mesh, MW_JOINTS);
+            const size_t sets = mw_mesh_attribute_count(mesh, MW_JOINTS);
             count += sets > 0;
             if (sets > 0 && p != NULL && view_ok(call)) {
                 p->canvases[p->count] = (canvas){i, part, sets * INFLUENCES_IN_A_SET, false, {0}};

@@ -132,7 +132,8 @@ static void print_part(view_call *call, const mw_part *part) {
     print_attribute(call, ", \"tangents\": ", mw_mesh_attribute(mesh, MW_TANGENT, 0));
     print_colors(call, mw_mesh_attribute(mesh, MW_COLOR, 0));
     fputs(", \"uvs\": [", call->json);
-    for (uint32_t set = 0; set < mw_mesh_set_count(mesh, MW_UV) && set < MOST_UV_SETS; set++) {
+    for (uint32_t set = 0; set < mw_mesh_attribute_count(mesh, MW_UV) && set < MOST_UV_SETS;
+         set++) {
         print_attribute(call, set > 0 ? ", " : "", mw_mesh_attribute(mesh, MW_UV, set));
     }
     fputc(']', call->json);

@@ -84,7 +84,8 @@ MW_API mw_topology mw_mesh_topology(const mw_mesh *mesh);
 MW_API size_t mw_mesh_vertex_count(const mw_mesh *mesh);
 MW_API mw_view mw_mesh_indices(const mw_mesh *mesh);
 
-MW_API uint32_t mw_mesh_set_count(const mw_mesh *mesh, mw_attribute attribute);
+/* How many sets of the attribute there are. */
+MW_API uint32_t mw_mesh_attribute_count(const mw_mesh *mesh, mw_attribute attribute);
 MW_API mw_view mw_mesh_attribute(const mw_mesh *mesh, mw_attribute attribute, uint32_t set);
 MW_API const char *mw_mesh_custom_name(const mw_mesh *mesh, uint32_t set);
 

@@ -56,8 +56,8 @@ typedef struct mw_picture {
 MW_API mw_picture *mw_pose_render(const mw_pose *pose, const mw_render_opts *opts, mw_error *err);
 
 /* A contact sheet: poses of one scene in a grid, row by row. One camera frames them all. */
-MW_API mw_picture *mw_poses_render(const mw_pose *const *poses, size_t count,
-                                   const mw_render_opts *opts, mw_error *err);
+MW_API mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
+                                        const mw_render_opts *opts, mw_error *err);
 MW_API void mw_picture_free(mw_picture *picture);
 
 typedef enum mw_picture_format {

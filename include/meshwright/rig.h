@@ -11,8 +11,8 @@ MW_API mw_skeleton *mw_skeleton_from_skin(const mw_scene *scene, mw_index skin, 
 
 /* The same tails, each in its joint's own frame, so that the joint's world matrix poses it. Writes
  * three doubles for each of the skin's joints. */
-MW_API mw_status mw_skin_read_tails(const mw_scene *scene, mw_index skin, double *tails,
-                                    mw_error *err);
+MW_API mw_status mw_scene_read_tails(const mw_scene *scene, mw_index skin, double *tails,
+                                     mw_error *err);
 
 /* With neither a skeleton nor a model, the default, the scene's own skinned meshes get new weights
  * and nothing else changes. With one of them, every mesh of the default stage is bound to new

@@ -40,6 +40,6 @@ MW_API mw_shape *mw_shape_create_mesh(mw_context *ctx, const double *points, siz
 /* Worlds keep the shapes of their bodies for as long as they need them. */
 MW_API void mw_shape_free(mw_shape *shape);
 
-MW_API const mw_shape_info *mw_shape_get_info(const mw_shape *shape);
+MW_API const mw_shape_info *mw_shape_properties(const mw_shape *shape);
 
 #endif

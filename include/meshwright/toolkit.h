@@ -167,13 +167,13 @@ MW_API mw_status mw_scene_simplify(mw_scene *scene, const mw_simplify_opts *opts
 
 /* Shapes round the origin, with normals and UVs. Y is the axis of the sphere and the cylinder, and
  * the plane's normal. `segments` go round Y, at least 3; `rings` from pole to pole, at least 2. */
-MW_API mw_mesh *mw_mesh_box(mw_context *ctx, double width, double height, double depth,
-                            mw_error *err);
-MW_API mw_mesh *mw_mesh_sphere(mw_context *ctx, double radius, uint32_t segments, uint32_t rings,
-                               mw_error *err);
-MW_API mw_mesh *mw_mesh_cylinder(mw_context *ctx, double radius, double height, uint32_t segments,
-                                 mw_error *err);
-MW_API mw_mesh *mw_mesh_plane(mw_context *ctx, double width, double depth, uint32_t columns,
-                              uint32_t rows, mw_error *err);
+MW_API mw_mesh *mw_mesh_create_box(mw_context *ctx, double width, double height, double depth,
+                                   mw_error *err);
+MW_API mw_mesh *mw_mesh_create_sphere(mw_context *ctx, double radius, uint32_t segments,
+                                      uint32_t rings, mw_error *err);
+MW_API mw_mesh *mw_mesh_create_cylinder(mw_context *ctx, double radius, double height,
+                                        uint32_t segments, mw_error *err);
+MW_API mw_mesh *mw_mesh_create_plane(mw_context *ctx, double width, double depth, uint32_t columns,
+                                     uint32_t rows, mw_error *err);
 
 #endif

@@ -46,9 +46,9 @@ typedef struct mw_body_opts {
 
 MW_API void mw_body_opts_init(mw_body_opts *opts, size_t size);
 
-/* Bodies are numbered from 0 as they are added, before or between steps. `body` may be NULL. */
-MW_API mw_status mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts,
-                                   mw_index *body, mw_error *err);
+/* Bodies are numbered from 0 as they are added, before or between steps. */
+MW_API mw_index mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts,
+                                  mw_error *err);
 MW_API size_t mw_world_body_count(const mw_world *world);
 
 /* Where an animated body is to be at the end of the next step. It goes there at a steady rate. */

@@ -27,7 +27,7 @@ mw_view mw_mesh_indices(const mw_mesh *mesh) {
     return mw_array_view(mesh->indices);
 }
 
-uint32_t mw_mesh_set_count(const mw_mesh *mesh, mw_attribute attribute) {
+uint32_t mw_mesh_attribute_count(const mw_mesh *mesh, mw_attribute attribute) {
     uint32_t count = 0;
     for (size_t i = 0; i < mesh->streams.count; i++) {
         count += mesh->streams.items[i].attribute == attribute;

@@ -122,7 +122,7 @@ static bool check_set(mwi_job *job, const mw_mesh *mesh, mw_attribute attribute,
         return mwi_fail(job, MW_ERROR_ARGUMENT, "attribute %d cannot be %s", (int)attribute,
                         removing ? "removed" : "set");
     }
-    const uint32_t count = mw_mesh_set_count(mesh, attribute);
+    const uint32_t count = mw_mesh_attribute_count(mesh, attribute);
     const bool can_add = attribute <= MW_TANGENT ? count == 0 : attribute != MW_CUSTOM;
     return removing || set < count + can_add ||
            mwi_fail(job, MW_ERROR_ARGUMENT, "set %u cannot be set when there are %u", set, count);

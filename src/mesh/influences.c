@@ -3,7 +3,7 @@
 #include <string.h>
 
 size_t mwi_influence_slots(const mw_mesh *mesh) {
-    return (size_t)4 * mw_mesh_set_count(mesh, MW_JOINTS);
+    return (size_t)4 * mw_mesh_attribute_count(mesh, MW_JOINTS);
 }
 
 size_t mwi_influences_insert(mwi_influence *list, size_t count, mwi_influence added) {

@@ -177,7 +177,7 @@ void mwi_mesh_remove(mw_mesh *mesh, mw_attribute attribute, uint32_t first_set) 
 
 void mwi_mesh_remove_set(mw_mesh *mesh, mw_attribute attribute, uint32_t set) {
     if (attribute == MW_UV && mesh->tangent_uv_set != MW_NONE && mesh->tangent_uv_set >= set &&
-        set < mw_mesh_set_count(mesh, MW_UV)) {
+        set < mw_mesh_attribute_count(mesh, MW_UV)) {
         mesh->tangent_uv_set = mesh->tangent_uv_set > set ? mesh->tangent_uv_set - 1 : MW_NONE;
     }
     if (attribute == MW_CUSTOM && set < mesh->custom_names.count) {

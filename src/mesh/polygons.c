@@ -152,7 +152,7 @@ static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, s
     for (size_t i = 0; i < in->layer_count; i++) {
         const mwi_layer *layer = &in->layers[i];
         mwi_streams_put(job, &mesh->streams, layer->attribute,
-                        mw_mesh_set_count(mesh, layer->attribute),
+                        mw_mesh_attribute_count(mesh, layer->attribute),
                         mwi_array_create(job, MW_F64, layer->components, plan->vertex_count));
     }
     if (mwi_ok(job)) {

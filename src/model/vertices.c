@@ -30,7 +30,7 @@ static size_t most_sets(const mw_geometry *geometry, mw_attribute attribute) {
     size_t most = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
         if (mwi_part_has_surface(&geometry->parts[i])) {
-            most = mwi_max(most, mw_mesh_set_count(geometry->parts[i].mesh, attribute));
+            most = mwi_max(most, mw_mesh_attribute_count(geometry->parts[i].mesh, attribute));
         }
     }
     return most;

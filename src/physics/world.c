@@ -190,19 +190,16 @@ static void add_body(mw_world *world, const mw_shape *shape, const mw_body_opts 
     mwi_world_write_record(world, world->count - 1);
 }
 
-mw_status mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts,
-                            mw_index *body, mw_error *err) {
+mw_index mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts,
+                           mw_error *err) {
     mwi_job job = mwi_job_begin(world->ctx, NULL);
     mw_body_opts own;
     mw_body_opts_init(&own, sizeof own);
     if (mwi_opts_read(&job, &own, opts) && check_body(&job, world, shape, &own) &&
         make_room(&job, world)) {
-        if (body != NULL) {
-            *body = (mw_index)mw_world_body_count(world);
-        }
         add_body(world, shape, &own);
     }
-    return mwi_job_end(&job, err);
+    return mwi_job_end(&job, err) == MW_OK ? (mw_index)mw_world_body_count(world) - 1 : MW_NONE;
 }
 
 size_t mw_world_body_count(const mw_world *world) {

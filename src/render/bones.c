@@ -39,7 +39,7 @@ static void read_tails(mwi_job *job, const mw_scene *scene, mw_index index,
     if (tails == NULL) {
         return;
     }
-    const mw_status status = mw_skin_read_tails(scene, index, tails, NULL);
+    const mw_status status = mw_scene_read_tails(scene, index, tails, NULL);
     if (status == MW_ERROR_MEMORY || status == MW_ERROR_CANCELLED || status == MW_ERROR_STRICT) {
         mwi_set_error(job, status, "the bones of skin %u could not be found: %s", index,
                       mw_status_name(status));

@@ -1,7 +1,7 @@
 #include "render/paint.h"
 
 #include "base/text.h"
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #define FAMILY "KHR_materials_"
 #define GLOSSY FAMILY "pbrSpecularGlossiness"

@@ -158,8 +158,8 @@ static mw_picture *draw_sheet(mwi_job *job, sheet *work) {
     return picture;
 }
 
-mw_picture *mw_poses_render(const mw_pose *const *poses, size_t count, const mw_render_opts *opts,
-                            mw_error *err) {
+mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
+                                 const mw_render_opts *opts, mw_error *err) {
     if (count == 0) {
         if (err != NULL) {
             *err = (mw_error){MW_ERROR_ARGUMENT, "there are no poses to render"};
@@ -181,5 +181,5 @@ mw_picture *mw_poses_render(const mw_pose *const *poses, size_t count, const mw_
 }
 
 mw_picture *mw_pose_render(const mw_pose *pose, const mw_render_opts *opts, mw_error *err) {
-    return mw_poses_render(&pose, 1, opts, err);
+    return mw_pose_render_sheet(&pose, 1, opts, err);
 }

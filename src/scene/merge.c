@@ -119,7 +119,7 @@ static bool add_pieces(merger *m, mw_index index) {
 /* A part may use few of the vertices that it shares with others, or have joints and no skin. */
 static bool place_piece(mwi_job *job, void *data, size_t index) {
     piece *placed = &((merger *)data)->pieces.items[index];
-    if (mw_mesh_set_count(placed->mesh, MW_JOINTS) > 0) {
+    if (mw_mesh_attribute_count(placed->mesh, MW_JOINTS) > 0) {
         mwi_mesh_replace(&placed->mesh, mwi_mesh_copy(job, placed->mesh));
         if (placed->mesh == NULL) {
             return false;

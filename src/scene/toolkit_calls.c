@@ -60,8 +60,9 @@ static void take_textures_off_lines(mw_scene *scene) {
         for (size_t k = 0; k < geometry->part_count; k++) {
             mw_part *part = &geometry->parts[k];
             const mw_material *material = mw_scene_material(scene, part->material);
-            if (part->mesh->topology == MW_LINES && mw_mesh_set_count(part->mesh, MW_UV) == 0 &&
-                material != NULL && material->slot_count > 0) {
+            if (part->mesh->topology == MW_LINES &&
+                mw_mesh_attribute_count(part->mesh, MW_UV) == 0 && material != NULL &&
+                material->slot_count > 0) {
                 *part = (mw_part){.json = part->json, .mesh = part->mesh, .material = MW_NONE};
             }
         }

@@ -53,7 +53,7 @@ static void leaves_no_skins_or_clips(void **state) {
     assert_int_equal(mw_scene_count(f->scene, MW_CLIPS), 0);
     assert_int_equal(mw_scene_count(f->scene, MW_NODES), 2);
     assert_int_equal(mw_scene_find(f->scene, MW_NODES, "bone"), 1);
-    assert_int_equal(mw_mesh_set_count(mesh_of(f, 0), MW_JOINTS), 0);
+    assert_int_equal(mw_mesh_attribute_count(mesh_of(f, 0), MW_JOINTS), 0);
     assert_xyz(mw_pose_world_matrix(f->pose, 1) + 12, 0, 0, 2, 0);
     check_on_screen(f, 0, 1);
 }

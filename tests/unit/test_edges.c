@@ -17,13 +17,13 @@ static void the_angle_chooses_the_edges(void **state) {
         size_t box, fold;
     } cases[] = {{-5, 18, 5}, {0, 18, 5}, {30, 12, 5}, {90, 12, 5}, {91, 0, 4}, {999, 0, 4}};
     for (size_t i = 0; i < MWI_COUNT(cases); i++) {
-        assert_int_equal(count_edges(mw_mesh_box(f->ctx, 1, 2, 3, NULL), cases[i].degrees),
+        assert_int_equal(count_edges(mw_mesh_create_box(f->ctx, 1, 2, 3, NULL), cases[i].degrees),
                          cases[i].box);
         assert_int_equal(count_edges(make_fold(f), cases[i].degrees), cases[i].fold);
     }
-    assert_int_equal(count_edges(mw_mesh_sphere(f->ctx, 1, 32, 16, NULL), 30), 0);
-    assert_int_equal(count_edges(mw_mesh_cylinder(f->ctx, 1, 1, 20, NULL), 30), 40);
-    assert_int_equal(count_edges(mw_mesh_plane(f->ctx, 1, 1, 3, 4, NULL), 180), 14);
+    assert_int_equal(count_edges(mw_mesh_create_sphere(f->ctx, 1, 32, 16, NULL), 30), 0);
+    assert_int_equal(count_edges(mw_mesh_create_cylinder(f->ctx, 1, 1, 20, NULL), 30), 40);
+    assert_int_equal(count_edges(mw_mesh_create_plane(f->ctx, 1, 1, 3, 4, NULL), 180), 14);
     const mw_view corners = DOUBLES(3, 0, 0, 0, 1, 0, 0, 0, 1, 0);
     assert_int_equal(count_edges(triangles(f, corners, INDICES(0, 1, 2, 2, 1, 0)), 179), 3);
     assert_int_equal(count_edges(triangles(f, corners, INDICES(0, 1, 2, 2, 1, 0)), 180), 0);
@@ -31,7 +31,7 @@ static void the_angle_chooses_the_edges(void **state) {
 
 static void a_box_keeps_its_corners_and_whole_length(void **state) {
     const fixture *f = *state;
-    mw_mesh *mesh = mw_mesh_box(f->ctx, 1, 2, 3, NULL);
+    mw_mesh *mesh = mw_mesh_create_box(f->ctx, 1, 2, 3, NULL);
     assert_ok(mw_mesh_extract_edges(mesh, NULL, NULL, NULL));
     double length = 0;
     for (size_t i = 0; i < mw_mesh_indices(mesh).count; i += 2) {
@@ -40,7 +40,8 @@ static void a_box_keeps_its_corners_and_whole_length(void **state) {
     }
     assert_near(length, 4 * (1 + 2 + 3), 0);
     assert_int_equal(mw_mesh_vertex_count(mesh), 8);
-    assert_int_equal(mw_mesh_set_count(mesh, MW_NORMAL) + mw_mesh_set_count(mesh, MW_UV), 0);
+    assert_int_equal(
+        mw_mesh_attribute_count(mesh, MW_NORMAL) + mw_mesh_attribute_count(mesh, MW_UV), 0);
     assert_idle(*state, mesh, mwi_extract_edges, &(mw_edge_opts){0});
     mw_mesh_release(mesh);
 }

@@ -15,7 +15,7 @@ static void optional_arrays_come_and_go(void **state) {
         put(mesh, attribute, 0, values[attribute]);
         assert_values(mesh, attribute, values[attribute]);
         put(mesh, attribute, 0, NOTHING);
-        assert_int_equal(mw_mesh_set_count(mesh, attribute), 0);
+        assert_int_equal(mw_mesh_attribute_count(mesh, attribute), 0);
         assert_int_equal(mw_mesh_revision(mesh), revision + 2);
     }
     assert_ok(mw_mesh_set_custom(mesh, "_A", DOUBLES(1, 1, 2, 3), NULL));
@@ -59,11 +59,11 @@ static void joints_and_weights_come_in_pairs(void **state) {
     const uint16_t joints[12] = {1, 2, 3, 400};
     put(mesh, MW_JOINTS, 0, mw_view_make(joints, MW_U16, 4, 3));
     put(mesh, MW_WEIGHTS, 1, DOUBLES(4, 1, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5, 0, 0));
-    assert_int_equal(mw_mesh_set_count(mesh, MW_JOINTS), 2);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_JOINTS), 2);
     assert_values(mesh, MW_WEIGHTS, DOUBLES(4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0));
     put(mesh, MW_JOINTS, 0, NOTHING);
     assert_values(mesh, MW_WEIGHTS, DOUBLES(4, 1, 0, 0, 0, 1, 0, 0, 0, 0.5, 0.5, 0, 0));
-    assert_int_equal(mw_mesh_set_count(mesh, MW_JOINTS), 1);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_JOINTS), 1);
     mw_mesh_release(mesh);
 }
 

@@ -237,7 +237,7 @@ static void stages_and_kinds_of_shading_stay_apart(void **state) {
     const mw_geometry *geometry = mw_scene_geometry(scene, merged->geometry);
     assert_int_equal(geometry->part_count, 2);
     assert_int_equal(mw_mesh_triangle_count(geometry->parts[0].mesh), 2);
-    assert_int_equal(mw_mesh_set_count(geometry->parts[0].mesh, MW_NORMAL), 0);
+    assert_int_equal(mw_mesh_attribute_count(geometry->parts[0].mesh, MW_NORMAL), 0);
 }
 
 static void the_parts_of_a_geometry_that_stays_are_joined(void **state) {

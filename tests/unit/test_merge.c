@@ -46,7 +46,7 @@ static void colours_are_white_and_opaque_where_absent(void **state) {
         mw_mesh_attribute(mesh, MW_COLOR, 1),
         DOUBLES(4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0.2, 0, 0, 0, 0, 0, 0, 0, 0),
         1e-15);
-    assert_int_equal(mw_mesh_set_count(mesh, MW_NORMAL), 0);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_NORMAL), 0);
     mw_mesh_release(mesh);
 }
 
@@ -64,7 +64,7 @@ static void skins_and_custom_values_are_unions(void **state) {
     assert_near(value_of(mesh, MW_JOINTS, 0).x, 7, 0);
     assert_near(value_of(mesh, MW_JOINTS, 3).x, 300, 0);
     assert_near(component_of(mw_mesh_attribute(mesh, MW_JOINTS, 1), 3, 0), 9, 0);
-    assert_int_equal(mw_mesh_set_count(mesh, MW_WEIGHTS), 2);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_WEIGHTS), 2);
     assert_values(mesh, MW_CUSTOM, DOUBLES(1, 1, 2, 3, 4, 5, 6));
     assert_string_equal(mw_mesh_custom_name(mesh, 1), "_B");
     assert_view(mw_mesh_attribute(mesh, MW_CUSTOM, 1), DOUBLES(1, 0, 0, 0, 7, 8, 9), 0);

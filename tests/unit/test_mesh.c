@@ -43,7 +43,7 @@ static void creation_refuses_bad_numbers(void **state) {
 static void check_refused(mw_mesh *mesh, mw_attribute attribute, uint32_t set, mw_view values) {
     assert_int_equal(mw_mesh_set_attribute(mesh, attribute, set, values, NULL), MW_ERROR_ARGUMENT);
     for (mw_attribute other = MW_POSITION; other <= MW_CUSTOM; other++) {
-        assert_int_equal(mw_mesh_set_count(mesh, other), other == MW_POSITION);
+        assert_int_equal(mw_mesh_attribute_count(mesh, other), other == MW_POSITION);
     }
     const mw_bounds bounds = mw_mesh_bounds(mesh);
     assert_xyz(bounds.low, 0, 0, -2, 0);
@@ -73,7 +73,7 @@ static void joints_and_weights_come_and_go_together(void **state) {
     assert_ok(mw_mesh_set_attribute(mesh, MW_JOINTS, 0, mw_view_make(joints, MW_U8, 4, 5), NULL));
     assert_int_equal(mw_mesh_attribute(mesh, MW_WEIGHTS, 0).count, 5);
     assert_ok(mw_mesh_set_attribute(mesh, MW_WEIGHTS, 0, nothing, NULL));
-    assert_int_equal(mw_mesh_set_count(mesh, MW_JOINTS), 0);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_JOINTS), 0);
     mw_mesh_release(mesh);
 }
 
@@ -88,7 +88,7 @@ static void limiting_influences_keeps_the_strongest(void **state) {
     assert_ok(mw_scene_limit_influences(f->scene, 2, NULL));
     assert_contains(f->warnings, "influences-dropped");
     const mw_mesh *mesh = mw_scene_geometry(f->scene, 0)->parts[0].mesh;
-    assert_int_equal(mw_mesh_set_count(mesh, MW_JOINTS), 1);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_JOINTS), 1);
     double values[4];
     mw_view_read_doubles(mw_mesh_attribute(mesh, MW_JOINTS, 0), values);
     assert_xyz(values, 3, 1, 0, 0);

@@ -17,7 +17,7 @@ typedef enum step {
 } step;
 
 static mw_status merge_with_bare_box(mw_mesh *mesh, mw_error *err) {
-    mw_mesh *pair[] = {mesh, mw_mesh_box(mesh->ctx, 1, 1, 1, err)};
+    mw_mesh *pair[] = {mesh, mw_mesh_create_box(mesh->ctx, 1, 1, 1, err)};
     mw_mesh *merged = NULL;
     if (pair[1] != NULL && mw_mesh_set_attribute(pair[1], MW_NORMAL, 0, NOTHING, err) == MW_OK) {
         merged = mw_mesh_merge(mesh->ctx, pair, 2, err);
@@ -148,8 +148,8 @@ static void bad_values_are_named_and_change_nothing(void **state) {
 /* Quadratic time would take minutes on either. */
 static void huge_fans_and_crowded_points_are_ordinary(void **state) {
     fixture *f = *state;
-    mw_mesh *meshes[] = {mw_mesh_sphere(f->ctx, 1, 100000, 2, NULL),
-                         mw_mesh_plane(f->ctx, 1, 1, 250, 200, NULL)};
+    mw_mesh *meshes[] = {mw_mesh_create_sphere(f->ctx, 1, 100000, 2, NULL),
+                         mw_mesh_create_plane(f->ctx, 1, 1, 250, 200, NULL)};
     assert_ok(mw_mesh_weld(meshes[0], &(mw_weld_opts){sizeof(mw_weld_opts), 0, true}, NULL, NULL));
     assert_int_equal(mw_mesh_vertex_count(meshes[0]), 100002);
     put(meshes[1], MW_POSITION, 0, (mw_view){(double[3]){0}, 50451, 0, 3, MW_F64, false});

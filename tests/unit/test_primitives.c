@@ -18,20 +18,21 @@ static void check_shape(fixture *f, mw_mesh *mesh, size_t triangle_count, double
 
 static void shapes_have_their_volumes(void **state) {
     fixture *f = *state;
-    check_shape(f, mw_mesh_box(f->ctx, 1, 2, 3, NULL), 12, 6);
-    check_shape(f, mw_mesh_plane(f->ctx, 2, 3, 4, 5, NULL), 40, 0);
+    check_shape(f, mw_mesh_create_box(f->ctx, 1, 2, 3, NULL), 12, 6);
+    check_shape(f, mw_mesh_create_plane(f->ctx, 2, 3, 4, 5, NULL), 40, 0);
 
     /* A hexagonal prism, an octahedron, and two square pyramids on a box. */
-    check_shape(f, mw_mesh_cylinder(f->ctx, 2, 5, 6, NULL), 24, 30 * sqrt(3));
-    check_shape(f, mw_mesh_sphere(f->ctx, 3, 4, 2, NULL), 8, 36);
-    check_shape(f, mw_mesh_sphere(f->ctx, 2, 4, 3, NULL), 16, 2 * 2 + 6 * 2);
+    check_shape(f, mw_mesh_create_cylinder(f->ctx, 2, 5, 6, NULL), 24, 30 * sqrt(3));
+    check_shape(f, mw_mesh_create_sphere(f->ctx, 3, 4, 2, NULL), 8, 36);
+    check_shape(f, mw_mesh_create_sphere(f->ctx, 2, 4, 3, NULL), 16, 2 * 2 + 6 * 2);
 }
 
 static void shapes_lie_round_the_origin(void **state) {
     const fixture *f = *state;
-    mw_mesh *meshes[] = {mw_mesh_box(f->ctx, 2, 4, 6, NULL), mw_mesh_sphere(f->ctx, 2, 8, 4, NULL),
-                         mw_mesh_cylinder(f->ctx, 1, 6, 8, NULL),
-                         mw_mesh_plane(f->ctx, 2, 4, 3, 3, NULL)};
+    mw_mesh *meshes[] = {mw_mesh_create_box(f->ctx, 2, 4, 6, NULL),
+                         mw_mesh_create_sphere(f->ctx, 2, 8, 4, NULL),
+                         mw_mesh_create_cylinder(f->ctx, 1, 6, 8, NULL),
+                         mw_mesh_create_plane(f->ctx, 2, 4, 3, 3, NULL)};
     static const double reach[][3] = {{1, 2, 3}, {2, 2, 2}, {1, 3, 1}, {1, 0, 2}};
     for (size_t i = 0; i < MWI_COUNT(meshes); i++) {
         const mw_bounds bounds = mw_mesh_bounds(meshes[i]);
@@ -43,13 +44,13 @@ static void shapes_lie_round_the_origin(void **state) {
 
 static void bad_sizes_are_named(void **state) {
     fixture *f = *state;
-    assert_null(mw_mesh_box(f->ctx, 1, nan(""), 1, &f->error));
+    assert_null(mw_mesh_create_box(f->ctx, 1, nan(""), 1, &f->error));
     assert_contains(f->error.message, "the height is NaN");
-    assert_null(mw_mesh_cylinder(f->ctx, -1, 1, 8, &f->error));
+    assert_null(mw_mesh_create_cylinder(f->ctx, -1, 1, 8, &f->error));
     assert_contains(f->error.message, "the radius is -1");
-    assert_null(mw_mesh_sphere(f->ctx, 1, 8, 0, &f->error));
+    assert_null(mw_mesh_create_sphere(f->ctx, 1, 8, 0, &f->error));
     assert_contains(f->error.message, "0 rings");
-    assert_null(mw_mesh_plane(f->ctx, 1, 1, UINT32_MAX, UINT32_MAX, &f->error));
+    assert_null(mw_mesh_create_plane(f->ctx, 1, 1, UINT32_MAX, UINT32_MAX, &f->error));
     assert_int_equal(f->error.status, MW_ERROR_LIMIT);
 }
 

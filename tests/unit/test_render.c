@@ -297,7 +297,7 @@ static void wrong_options_are_refused(void **state) {
     for (size_t i = 0; i < MWI_COUNT(wrong); i++) {
         assert_refused(f, &wrong[i], MW_ERROR_ARGUMENT);
     }
-    assert_null(mw_poses_render(NULL, 0, NULL, &f->error));
+    assert_null(mw_pose_render_sheet(NULL, 0, NULL, &f->error));
 }
 
 static void limits_come_before_memory(void **state) {
@@ -323,7 +323,7 @@ static mw_status render_everything(fixture *f) {
     mw_render_opts opts = options_for(NULL);
     opts.edges = opts.bones = opts.back_faces = true;
     const mw_pose *poses[] = {f->pose, f->pose};
-    mw_picture *sheet = mw_poses_render(poses, 2, &opts, &f->error);
+    mw_picture *sheet = mw_pose_render_sheet(poses, 2, &opts, &f->error);
     opts.weights_joint = 2;
     mw_picture *heat = sheet != NULL ? mw_pose_render(f->pose, &opts, &f->error) : NULL;
     mw_bytes file = {0};

@@ -134,9 +134,9 @@ static void a_tail_is_given_in_its_joints_own_frame(void **state) {
     fixture *f = *state;
     fixture_load(f, TWO_SKINS);
     double tails[6];
-    assert_ok(mw_skin_read_tails(f->scene, 1, tails, NULL));
+    assert_ok(mw_scene_read_tails(f->scene, 1, tails, NULL));
     assert_xyz(tails + 3, 0, 1, 0, 1e-12);
-    assert_int_equal(mw_skin_read_tails(f->scene, 2, tails, NULL), MW_ERROR_ARGUMENT);
+    assert_int_equal(mw_scene_read_tails(f->scene, 2, tails, NULL), MW_ERROR_ARGUMENT);
 }
 
 int main(void) {

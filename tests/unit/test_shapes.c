@@ -5,17 +5,17 @@
 
 static void assert_inertia(const mw_shape *shape, double x, double y, double z, double tolerance) {
     const double expected[9] = {x, 0, 0, 0, y, 0, 0, 0, z};
-    assert_all_near(mw_shape_get_info(shape)->inertia, expected, 9, tolerance);
+    assert_all_near(mw_shape_properties(shape)->inertia, expected, 9, tolerance);
 }
 
 static void boxes_and_spheres_have_their_formulas(void **state) {
     fixture *f = *state;
     mw_shape *box = mw_shape_create_box(f->ctx, &(mw_bounds){{1, 0, 0}, {2, 2, 3}}, NULL);
-    assert_near(mw_shape_get_info(box)->volume, 6, 0);
-    assert_xyz(mw_shape_get_info(box)->center, 1.5, 1, 1.5, 0);
+    assert_near(mw_shape_properties(box)->volume, 6, 0);
+    assert_xyz(mw_shape_properties(box)->center, 1.5, 1, 1.5, 0);
     assert_inertia(box, 13.0 / 12, 10.0 / 12, 5.0 / 12, 1e-15);
     mw_shape *ball = mw_shape_create_sphere(f->ctx, (double[]){1, 2, 3}, 2, NULL);
-    assert_near(mw_shape_get_info(ball)->volume, 32 * MWI_PI / 3, 1e-13);
+    assert_near(mw_shape_properties(ball)->volume, 32 * MWI_PI / 3, 1e-13);
     assert_inertia(ball, 1.6, 1.6, 1.6, 1e-15);
     mw_shape_free(box);
     mw_shape_free(ball);
@@ -31,8 +31,8 @@ static void a_hull_of_a_boxs_lattice_is_the_box(void **state) {
         }
     }
     mw_shape *hull = mw_shape_create_hull(f->ctx, points, 125, NULL);
-    assert_near(mw_shape_get_info(hull)->volume, 6, 1e-9);
-    assert_xyz(mw_shape_get_info(hull)->center, 1e6 + 0.5, 1e6 + 1, 1e6 + 1.5, 1e-9);
+    assert_near(mw_shape_properties(hull)->volume, 6, 1e-9);
+    assert_xyz(mw_shape_properties(hull)->center, 1e6 + 0.5, 1e6 + 1, 1e6 + 1.5, 1e-9);
     assert_inertia(hull, 13.0 / 12, 10.0 / 12, 5.0 / 12, 1e-9);
     assert_int_equal(hull->core.face_count, 6);
     assert_string_equal(f->warnings, "");
@@ -44,7 +44,7 @@ static void a_tetrahedron_has_products_of_inertia(void **state) {
     fixture *f = *state;
     const double points[] = {0, 0, 0, 1, 0, 0, 0.1, 0.1, 0.1, 0, 1, 0, 0, 0, 1};
     mw_shape *hull = mw_shape_create_hull(f->ctx, points, 5, NULL);
-    const mw_shape_info *info = mw_shape_get_info(hull);
+    const mw_shape_info *info = mw_shape_properties(hull);
     assert_near(info->volume, 1.0 / 6, 1e-15);
     assert_xyz(info->center, 0.25, 0.25, 0.25, 1e-15);
     assert_xyz(info->inertia + 3, 1.0 / 80, 3.0 / 40, 1.0 / 80, 1e-15);
@@ -87,7 +87,7 @@ static void a_round_hull_is_cut_down_with_a_warning(void **state) {
     mw_shape *hull = mw_shape_create_hull(f->ctx, points, 5000, NULL);
     assert_contains(f->warnings, "shape-approximated");
     assert_true(farthest_outside(hull, points, 5000) < 0.02);
-    assert_near(mw_shape_get_info(hull)->volume, 4 * MWI_PI / 3, 0.15);
+    assert_near(mw_shape_properties(hull)->volume, 4 * MWI_PI / 3, 0.15);
     assert_inertia(hull, 0.4, 0.4, 0.4, 0.012);
     mw_shape_free(hull);
 }
@@ -104,7 +104,7 @@ static void flat_shapes_are_given_a_thousandth_of_their_length(void **state) {
                     "shape-thickened x1 the box is flat, and was given a thickness of 0.002 m");
     start_world(f, earth());
     for (mw_index i = 0; i < 3; i++) {
-        assert_near(mw_shape_get_info(shapes[i])->volume / volumes[i], 1, 1e-9);
+        assert_near(mw_shape_properties(shapes[i])->volume / volumes[i], 1, 1e-9);
         add_shape(f, shapes[i], turned(body_at(20 * i, 3, 0), (mwi_vec3){1, 0, 1}, 20));
     }
     run_for(f, 4);

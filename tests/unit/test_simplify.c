@@ -64,7 +64,7 @@ static void assert_faces_outward(const mw_mesh *mesh) {
 
 /* The square from -1 to 1 in X and Z, at the height that a function gives. */
 static mw_mesh *make_terrain(const fixture *f, uint32_t cells, double (*height)(double, double)) {
-    mw_mesh *mesh = mw_mesh_plane(f->ctx, 2, 2, cells, cells, NULL);
+    mw_mesh *mesh = mw_mesh_create_plane(f->ctx, 2, 2, cells, cells, NULL);
     double *p = mw_mesh_edit(mesh, MW_POSITION, 0, NULL);
     for (size_t i = 0; i < mesh->vertex_count; i++, p += 3) {
         p[1] = height(p[0], p[2]);
@@ -103,7 +103,7 @@ static void nearest_points_lie_on_faces_edges_and_corners(void **state) {
 /* A face of a sphere of n triangles sags by about 5 ÷ n, if its corners stay on the sphere. */
 static void a_sphere_stays_a_closed_sphere(void **state) {
     const fixture *f = *state;
-    mw_mesh *mesh = mw_mesh_sphere(f->ctx, 1, 96, 48, NULL);
+    mw_mesh *mesh = mw_mesh_create_sphere(f->ctx, 1, 96, 48, NULL);
     const mw_simplify_result result = simplify(mesh, to_count(500));
     assert_true(result.changed && result.stop == MW_SIMPLIFY_COUNT);
     assert_int_equal(result.triangles_before, 96 * 94);
@@ -123,7 +123,7 @@ static void a_sphere_stays_a_closed_sphere(void **state) {
 
 static void a_uv_seam_is_not_smeared(void **state) {
     const fixture *f = *state;
-    mw_mesh *mesh = mw_mesh_cylinder(f->ctx, 1, 2, 256, NULL);
+    mw_mesh *mesh = mw_mesh_create_cylinder(f->ctx, 1, 2, 256, NULL);
     simplify(mesh, to_count(120));
     const mw_view uvs = mw_mesh_attribute(mesh, MW_UV, 0);
     double covered = 0;
@@ -183,7 +183,7 @@ static void it_stops_at_an_error(void **state) {
     fixture *f = *state;
     size_t before = SIZE_MAX;
     for (int step = 0; step < 3; step++) {
-        mw_mesh *mesh = mw_mesh_sphere(f->ctx, 100, 64, 32, NULL);
+        mw_mesh *mesh = mw_mesh_create_sphere(f->ctx, 100, 64, 32, NULL);
         mw_simplify_opts opts = to_count(0);
         opts.max_error = ldexp(0.25, 2 * step);
         const mw_simplify_result result = simplify(mesh, opts);
@@ -201,8 +201,8 @@ static void it_stops_at_an_error(void **state) {
 
 static void small_pieces_vanish_but_never_the_last(void **state) {
     fixture *f = *state;
-    mw_mesh *pair[] = {mw_mesh_sphere(f->ctx, 1, 32, 16, NULL),
-                       mw_mesh_box(f->ctx, 0.01, 0.01, 0.01, NULL)};
+    mw_mesh *pair[] = {mw_mesh_create_sphere(f->ctx, 1, 32, 16, NULL),
+                       mw_mesh_create_box(f->ctx, 0.01, 0.01, 0.01, NULL)};
     mw_mesh *mesh = mw_mesh_merge(f->ctx, pair, 2, NULL);
     simplify(mesh, to_count(100));
     for (size_t i = 0; i < mesh->vertex_count; i++) {
@@ -219,7 +219,7 @@ static void small_pieces_vanish_but_never_the_last(void **state) {
 
 static void flat_and_unwelded_input_does_as_well(void **state) {
     const fixture *f = *state;
-    mw_mesh *welded = mw_mesh_sphere(f->ctx, 1, 48, 24, NULL);
+    mw_mesh *welded = mw_mesh_create_sphere(f->ctx, 1, 48, 24, NULL);
     put(welded, MW_UV, 0, NOTHING);
     put(welded, MW_NORMAL, 0, NOTHING);
     mw_mesh *flat = mw_mesh_copy(welded, NULL);
@@ -319,7 +319,7 @@ static void place_and_size_change_nothing(void **state) {
     for (size_t i = 0; i < MWI_COUNT(places); i++) {
         const double k = places[i][0];
         const double matrix[16] = {k, 0, 0, 0, 0, k, 0, 0, 0, 0, k, 0, places[i][1], 0, 0, 1};
-        mw_mesh *mesh = mw_mesh_sphere(f->ctx, 1, 64, 32, NULL);
+        mw_mesh *mesh = mw_mesh_create_sphere(f->ctx, 1, 64, 32, NULL);
         assert_ok(mw_mesh_transform(mesh, matrix, NULL, NULL));
         const double error = simplify(mesh, to_count(400)).error / k;
         first = i == 0 ? error : first;
@@ -330,7 +330,7 @@ static void place_and_size_change_nothing(void **state) {
 
 static void nothing_to_do_and_bad_options(void **state) {
     fixture *f = *state;
-    mw_mesh *mesh = mw_mesh_box(f->ctx, 1, 1, 1, NULL);
+    mw_mesh *mesh = mw_mesh_create_box(f->ctx, 1, 1, 1, NULL);
     const void *before = mw_mesh_indices(mesh).data;
     mw_simplify_opts opts = to_count(12);
     assert_false(simplify(mesh, opts).changed);
@@ -345,7 +345,7 @@ static void random_lumps_stay_closed_and_unflipped(void **state) {
     const fixture *f = *state;
     for (int round = 0; round < 40; round++) {
         mw_mesh *mesh =
-            mw_mesh_sphere(f->ctx, 1, 12 + random_below(30), 8 + random_below(20), NULL);
+            mw_mesh_create_sphere(f->ctx, 1, 12 + random_below(30), 8 + random_below(20), NULL);
         const mwi_vec3 waves = {random_between(1, 4), random_between(1, 4), random_between(1, 4)};
         double *positions = mw_mesh_edit(mesh, MW_POSITION, 0, NULL);
         for (size_t i = 0; i < mesh->vertex_count; i++) {
@@ -398,7 +398,7 @@ static void threads_and_vectors_do_not_change_the_result(void **state) {
         opts.threads = i == 0 ? 1 : 4;
         opts.simd = i != 0;
         fixture_restart(f, &opts);
-        mw_mesh *mesh = mw_mesh_sphere(f->ctx, 1, 300, 150, NULL);
+        mw_mesh *mesh = mw_mesh_create_sphere(f->ctx, 1, 300, 150, NULL);
         assert_int_equal(simplify(mesh, to_count(10000)).triangles, 10000);
         hashes[i] = hash_of(mesh);
         mw_mesh_release(mesh);

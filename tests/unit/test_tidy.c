@@ -38,7 +38,7 @@ static const mw_part *part_of(const mw_scene *scene, mw_index node) {
 }
 
 static uint32_t sets_of(const mw_scene *scene, mw_index node, mw_attribute attribute) {
-    return mw_mesh_set_count(part_of(scene, node)->mesh, attribute);
+    return mw_mesh_attribute_count(part_of(scene, node)->mesh, attribute);
 }
 
 /* Which of THREE_UVS a material's slot reads on a node. */
@@ -82,7 +82,7 @@ static void a_library_keeps_its_meshes_and_materials(void **state) {
     assert_int_equal(mw_scene_count(scene, MW_IMAGES), 1);
     const mw_mesh *mesh = mw_scene_geometry(scene, 0)->parts->mesh;
     assert_ptr_equal(mw_scene_geometry(scene, 1)->parts->mesh, mesh);
-    assert_int_equal(mw_mesh_set_count(mesh, MW_UV), 3);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_UV), 3);
 }
 
 static void an_unknown_extension_keeps_every_number_and_attribute(void **state) {

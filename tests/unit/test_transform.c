@@ -5,7 +5,7 @@ static mwi_matrix scaling(double x, double y, double z) {
 }
 
 static mw_mesh *make_globe(const fixture *f) {
-    mw_mesh *mesh = mw_mesh_sphere(f->ctx, 1, 9, 6, NULL);
+    mw_mesh *mesh = mw_mesh_create_sphere(f->ctx, 1, 9, 6, NULL);
     assert_ok(mw_mesh_compute_tangents(mesh, NULL, NULL, NULL));
     return mesh;
 }

@@ -100,7 +100,7 @@ static void sets_of_any_type_add_up(void **state) {
     assert_contains(f->warnings, "weights-mended x1 vertex 2");
 
     assert_ok(mw_mesh_set_weights(mesh, weights, NULL));
-    assert_int_equal(mw_mesh_set_count(mesh, MW_JOINTS), 1);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_JOINTS), 1);
     assert_values(mesh, MW_JOINTS, DOUBLES(4, 3, 300, 0, 0, 3, 1, 0, 0, 0, 0, 0, 0));
     assert_values(mesh, MW_WEIGHTS, DOUBLES(4, 0.7, 0.3, 0, 0, 0.75, 0.25, 0, 0, 0, 0, 0, 0));
     mw_weights_free(weights);
@@ -121,7 +121,7 @@ static void many_layers_survive_packing_as_shares(void **state) {
         set_layer(weights, bone, mw_view_make(layers[bone], MW_F64, 1, CLOUD));
     }
     assert_ok(mw_mesh_set_weights(mesh, weights, NULL));
-    assert_int_equal(mw_mesh_set_count(mesh, MW_WEIGHTS), 3);
+    assert_int_equal(mw_mesh_attribute_count(mesh, MW_WEIGHTS), 3);
     mw_weights *again = mw_weights_from_mesh(mesh, NULL);
     for (mw_index bone = 0; bone < BONES; bone++) {
         for (size_t i = 0; i < CLOUD; i++) {

@@ -5,7 +5,7 @@ static const mw_weld_opts nearby = {sizeof nearby, 0.01, false};
 
 static void seams_stay_unless_asked(void **state) {
     const fixture *f = *state;
-    mw_mesh *box = mw_mesh_box(f->ctx, 1, 2, 3, NULL);
+    mw_mesh *box = mw_mesh_create_box(f->ctx, 1, 2, 3, NULL);
     assert_idle(*state, box, mwi_weld_meshes, &exact);
     assert_idle(*state, box, mwi_weld_meshes, &nearby);
     assert_idle(*state, box, mwi_clean_meshes, NULL);
@@ -79,7 +79,7 @@ static void a_shaken_grid_is_put_together_again(void **state) {
     for (int round = 0; round < 20; round++) {
         const uint32_t columns = 1 + random_below(9);
         const uint32_t rows = 1 + random_below(9);
-        mw_mesh *loose = mw_mesh_plane(f->ctx, columns, rows, columns, rows, NULL);
+        mw_mesh *loose = mw_mesh_create_plane(f->ctx, columns, rows, columns, rows, NULL);
         assert_ok(mw_mesh_compute_normals(
             loose, &(mw_normal_opts){sizeof(mw_normal_opts), MW_NORMALS_FLAT, 0}, NULL, NULL));
         double *positions = mw_mesh_edit(loose, MW_POSITION, 0, NULL);

@@ -118,8 +118,8 @@ static void wrong_calls_are_refused(void **state) {
     bodies[3].rotation[3] = 0;
     const char *const causes[] = {"the mass is -1", "position", "restitution is 2", "rotation"};
     for (size_t i = 0; i < MWI_COUNT(bodies); i++) {
-        assert_int_equal(mw_world_add_body(f->world, ball, &bodies[i], NULL, &f->error),
-                         MW_ERROR_ARGUMENT);
+        assert_int_equal(mw_world_add_body(f->world, ball, &bodies[i], &f->error), MW_NONE);
+        assert_int_equal(f->error.status, MW_ERROR_ARGUMENT);
         assert_contains(f->error.message, causes[i]);
     }
     assert_null(mw_world_body(f->world, 0));

@@ -54,8 +54,8 @@ mw_body_opts of_type(mw_body_opts opts, mw_body_type type) {
 }
 
 mw_index add_shape(fixture *f, mw_shape *shape, mw_body_opts opts) {
-    mw_index body = MW_NONE;
-    assert_ok(mw_world_add_body(f->world, shape, &opts, &body, &f->error));
+    const mw_index body = mw_world_add_body(f->world, shape, &opts, &f->error);
+    assert_ok(f->error.status);
     mw_shape_free(shape);
     return body;
 }

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "formats/gbo/layout.h"
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #include <float.h>
 
@@ -80,9 +80,9 @@ static uint16_t nearest_step(double value, double low, double high) {
 }
 
 /* With no normals a mesh is flat-shaded, as glTF shows it. */
-static mwi_vec3 normal_at(const mwi_world_mesh *mesh, size_t corner) {
+static mwi_vec3 normal_at(const mwi_snapshot_mesh *mesh, size_t corner) {
     const mwi_vec3 up = {0, 1, 0};
-    const mwi_vec3 flat = mwi_unit_or(mwi_world_face_normal(mesh, corner / 3), up);
+    const mwi_vec3 flat = mwi_unit_or(mwi_snapshot_face_normal(mesh, corner / 3), up);
     if (mesh->normals == NULL) {
         return flat;
     }
@@ -90,7 +90,7 @@ static mwi_vec3 normal_at(const mwi_world_mesh *mesh, size_t corner) {
 }
 
 /* UVs that stay within one repeat of a texture show the same when moved to 0 to 1. */
-static double choose_tile(mwi_job *job, const mwi_world_mesh *mesh, size_t axis) {
+static double choose_tile(mwi_job *job, const mwi_snapshot_mesh *mesh, size_t axis) {
     const double half_step = 0.5 / UINT16_MAX;
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
@@ -110,7 +110,7 @@ static double choose_tile(mwi_job *job, const mwi_world_mesh *mesh, size_t axis)
     return 0;
 }
 
-static gbo_vertex quantize(const gbo_mesh *out, const mwi_world_mesh *mesh, size_t corner) {
+static gbo_vertex quantize(const gbo_mesh *out, const mwi_snapshot_mesh *mesh, size_t corner) {
     const size_t vertex = mesh->corners[corner];
     gbo_vertex stored = {0};
     double normal[3];
@@ -138,11 +138,11 @@ static void add_corner(mwi_job *job, gbo_mesh *out, gbo_vertex vertex) {
     out->indices[out->header.index_count++] = (uint16_t)index;
 }
 
-static bool merge(mwi_job *job, const mwi_world *world, gbo_mesh *out) {
-    out->vertices = mwi_alloc(job, 3 * world->triangle_count, sizeof *out->vertices);
-    out->indices = mwi_alloc(job, 3 * world->triangle_count, sizeof *out->indices);
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+static bool merge(mwi_job *job, const mwi_snapshot *snapshot, gbo_mesh *out) {
+    out->vertices = mwi_alloc(job, 3 * snapshot->triangle_count, sizeof *out->vertices);
+    out->indices = mwi_alloc(job, 3 * snapshot->triangle_count, sizeof *out->indices);
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         for (size_t k = 0; mesh->uvs != NULL && k < 2; k++) {
             out->tile[k] = choose_tile(job, mesh, k);
         }
@@ -173,19 +173,19 @@ static void write_mesh(mwi_output *output, const gbo_mesh *mesh) {
 }
 
 bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_world_form form = {.name = "GBO", .normals = true, .uvs = true};
+    static const mwi_snapshot_form form = {.name = "GBO", .normals = true, .uvs = true};
     (void)opts;
     mwi_job *job = output->job;
-    mwi_world world;
+    mwi_snapshot snapshot;
     gbo_mesh mesh = {0};
-    if (mwi_world_create(job, scene, &form, &world) &&
-        check_count(job, scene, world.triangle_count) &&
-        choose_ranges(job, &world.bounds, &mesh.header) && merge(job, &world, &mesh)) {
+    if (mwi_snapshot_create(job, scene, &form, &snapshot) &&
+        check_count(job, scene, snapshot.triangle_count) &&
+        choose_ranges(job, &snapshot.bounds, &mesh.header) && merge(job, &snapshot, &mesh)) {
         write_mesh(output, &mesh);
     }
     mwi_free(job->ctx, mesh.vertices);
     mwi_free(job->ctx, mesh.indices);
     mwi_map_free(job->ctx, &mesh.vertex_by_hash);
-    mwi_world_free(job->ctx, &world);
+    mwi_snapshot_free(job->ctx, &snapshot);
     return mwi_ok(job);
 }

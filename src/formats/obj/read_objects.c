@@ -262,7 +262,8 @@ static bool add_geometry(mwi_obj_importer *im, const mwi_obj_object *object, mw_
     scene->nodes.items[object->node].geometry = (mw_index)scene->geometries.count - 1;
     for (size_t i = 0; i < object->pieces.count && mwi_ok(im->job); i++) {
         const mwi_piece *piece = &object->pieces.items[i];
-        const bool bare = piece->group == MW_NONE && mw_mesh_set_count(piece->mesh, MW_COLOR) > 0;
+        const bool bare =
+            piece->group == MW_NONE && mw_mesh_attribute_count(piece->mesh, MW_COLOR) > 0;
         if (bare && *for_colors == MW_NONE) {
             *for_colors = mwi_plain_add_material(im->job, scene, MW_NONE, im->document.has_alpha);
         }

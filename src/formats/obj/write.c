@@ -5,7 +5,7 @@
 #include "mesh/weld.h"
 
 typedef struct obj_rows {
-    const mwi_world_mesh *mesh;
+    const mwi_snapshot_mesh *mesh;
 
     /* Vertices that differ in normal or UV alone share a `v`, so that faces stay joined. */
     uint32_t *point_of_vertex;
@@ -73,7 +73,7 @@ static void format_element(mwi_text *text, const void *data, size_t row) {
 }
 
 static bool find_points(mwi_job *job, obj_rows *rows) {
-    const mwi_world_mesh *mesh = rows->mesh;
+    const mwi_snapshot_mesh *mesh = rows->mesh;
     const mwi_weld_input input = {.positions = mesh->positions,
                                   .count = mesh->vertex_count,
                                   .keys = mesh->colors,
@@ -97,7 +97,7 @@ static bool find_points(mwi_job *job, obj_rows *rows) {
 }
 
 static void write_mesh(mwi_output *output, obj_rows *rows) {
-    const mwi_world_mesh *mesh = rows->mesh;
+    const mwi_snapshot_mesh *mesh = rows->mesh;
     rows->uvs = mesh->uvs != NULL && mesh->element_size > 1;
     rows->normals = mesh->normals != NULL && mesh->element_size == 3;
     const size_t uv_count = rows->uvs ? mesh->vertex_count : 0;
@@ -115,7 +115,7 @@ static void write_mesh(mwi_output *output, obj_rows *rows) {
     mwi_free(output->job->ctx, rows->vertex_of_point);
 }
 
-static void add_object_line(mwi_text *text, const mwi_world_mesh *mesh) {
+static void add_object_line(mwi_text *text, const mwi_snapshot_mesh *mesh) {
     mwi_text_put(text, "o ");
     if (mesh->name != NULL && mesh->name[0] != '\0') {
         mwi_obj_add_word(text, mesh->name);
@@ -125,7 +125,7 @@ static void add_object_line(mwi_text *text, const mwi_world_mesh *mesh) {
     mwi_text_char(text, '\n');
 }
 
-static void write_world(mwi_output *output, const mwi_world *world,
+static void write_world(mwi_output *output, const mwi_snapshot *snapshot,
                         const mwi_obj_written_library *library) {
     obj_rows rows = {.first_point = 1, .first_uv = 1, .first_normal = 1};
     mwi_text text = mwi_text_begin(output->job);
@@ -134,8 +134,8 @@ static void write_world(mwi_output *output, const mwi_world *world,
     if (library->file_name != NULL) {
         mwi_text_format(&text, "mtllib %s\n", library->file_name);
     }
-    for (size_t i = 0; i < world->meshes.count && mwi_ok(output->job); i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count && mwi_ok(output->job); i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         if (i == 0 || mesh->placement != rows.mesh->placement) {
             add_object_line(&text, mesh);
         }
@@ -149,7 +149,7 @@ static void write_world(mwi_output *output, const mwi_world *world,
     mwi_text_free(&text);
 }
 
-static void warn_of_losses(mwi_job *job, const mwi_world_mesh *mesh) {
+static void warn_of_losses(mwi_job *job, const mwi_snapshot_mesh *mesh) {
     bool translucent = false;
     for (size_t i = 0; mesh->colors != NULL && i < mesh->vertex_count; i++) {
         translucent |= mesh->colors[4 * i + 3] < 1;
@@ -165,25 +165,25 @@ static void warn_of_losses(mwi_job *job, const mwi_world_mesh *mesh) {
 }
 
 bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_world_form form = {.name = "OBJ",
-                                        .normals = true,
-                                        .uvs = true,
-                                        .colors = true,
-                                        .materials = true,
-                                        .objects = true,
-                                        .lines_and_points = true};
+    static const mwi_snapshot_form form = {.name = "OBJ",
+                                           .normals = true,
+                                           .uvs = true,
+                                           .colors = true,
+                                           .materials = true,
+                                           .objects = true,
+                                           .lines_and_points = true};
     (void)opts;
-    mwi_world world;
+    mwi_snapshot snapshot;
     mwi_obj_written_library library = {0};
-    if (mwi_world_create(output->job, scene, &form, &world)) {
-        for (size_t i = 0; i < world.meshes.count; i++) {
-            warn_of_losses(output->job, &world.meshes.items[i]);
+    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
+        for (size_t i = 0; i < snapshot.meshes.count; i++) {
+            warn_of_losses(output->job, &snapshot.meshes.items[i]);
         }
-        if (mwi_obj_write_library(output, scene, &world, &library)) {
-            write_world(output, &world, &library);
+        if (mwi_obj_write_library(output, scene, &snapshot, &library)) {
+            write_world(output, &snapshot, &library);
         }
     }
     mwi_arena_release(library.arena);
-    mwi_world_free(output->job->ctx, &world);
+    mwi_snapshot_free(output->job->ctx, &snapshot);
     return mwi_ok(output->job);
 }

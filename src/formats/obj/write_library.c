@@ -193,19 +193,19 @@ static void write_files(library_writer *w) {
     }
 }
 
-static bool uses_materials(const mwi_world *world) {
+static bool uses_materials(const mwi_snapshot *snapshot) {
     bool any = false;
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        any |= world->meshes.items[i].material != MW_NONE;
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        any |= snapshot->meshes.items[i].material != MW_NONE;
     }
     return any;
 }
 
-bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_world *world,
+bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot,
                            mwi_obj_written_library *library) {
     mwi_job *job = output->job;
     *library = (mwi_obj_written_library){.material_count = scene->materials.count};
-    if (!uses_materials(world)) {
+    if (!uses_materials(snapshot)) {
         return true;
     }
     if (output->path == NULL) {
@@ -225,8 +225,8 @@ bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_
     library->names =
         mwi_arena_alloc(job, library->arena, scene->materials.count + 1, sizeof(char *));
     mwi_text_put(&w.text, "# Meshwright\n");
-    for (size_t i = 0; i < world->meshes.count && mwi_ok(job); i++) {
-        add_material(&w, world->meshes.items[i].material);
+    for (size_t i = 0; i < snapshot->meshes.count && mwi_ok(job); i++) {
+        add_material(&w, snapshot->meshes.items[i].material);
     }
     if (mwi_ok(job)) {
         write_files(&w);

@@ -3,7 +3,7 @@
 #define MWI_FORMATS_OBJ_WRITE_LIBRARY_H
 
 #include "base/output.h"
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 typedef struct mwi_obj_written_library {
     const char *file_name; /* NULL when no library was written */
@@ -14,7 +14,7 @@ typedef struct mwi_obj_written_library {
 
 /* Writes nothing if no mesh has a material, or the output is memory. Release the arena either way.
  */
-bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_world *world,
+bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot,
                            mwi_obj_written_library *library);
 
 /* `material` may be MW_NONE. */

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "formats/companions.h"
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #include <float.h>
 
@@ -13,16 +13,16 @@ typedef struct ply_rows {
     bool normals;
     bool uvs;
     bool colors;
-    const mwi_world_mesh *mesh;
+    const mwi_snapshot_mesh *mesh;
     uint32_t first_vertex;
 } ply_rows;
 
-static ply_rows choose_properties(mwi_job *job, const mwi_world *world) {
-    ply_rows rows = {.doubles = !mwi_world_fits_floats(world), .normals = true};
+static ply_rows choose_properties(mwi_job *job, const mwi_snapshot *snapshot) {
+    ply_rows rows = {.doubles = !mwi_snapshot_fits_floats(snapshot), .normals = true};
     bool any_normals = false;
     bool any_points = false;
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         any_normals |= mesh->normals != NULL;
         rows.normals &= mesh->normals != NULL || mesh->element_size < 3;
         any_points |= mesh->element_size == 1;
@@ -33,7 +33,7 @@ static ply_rows choose_properties(mwi_job *job, const mwi_world *world) {
         mwi_warn(job, "attribute-dropped",
                  "only some meshes have normals, and PLY has them for all vertices or for none");
     }
-    if (any_points && world->triangle_count + world->line_count > 0) {
+    if (any_points && snapshot->triangle_count + snapshot->line_count > 0) {
         mwi_warn(job, "feature-dropped",
                  "beside faces or edges, PLY holds points only as vertices that nothing uses");
     }
@@ -47,8 +47,8 @@ static void add_properties(mwi_text *text, const char *type, const char *const *
     }
 }
 
-static bool body_begins_with_lf(const mwi_world *world, const ply_rows *rows) {
-    const double wide = world->meshes.items[0].positions[0];
+static bool body_begins_with_lf(const mwi_snapshot *snapshot, const ply_rows *rows) {
+    const double wide = snapshot->meshes.items[0].positions[0];
     if (rows->doubles) {
         return (uint8_t)mwi_load_u16(&wide) == '\n';
     }
@@ -65,16 +65,16 @@ static void write_lines(mwi_output *output, const mwi_text *text, bool crlf) {
     }
 }
 
-static void write_header(mwi_output *output, const mw_scene *scene, const mwi_world *world,
+static void write_header(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot,
                          const ply_rows *rows) {
     mwi_text text = mwi_text_begin(output->job);
     mwi_text_put(&text, "ply\nformat binary_little_endian 1.0\ncomment Meshwright\n");
-    if (world->image != MW_NONE) {
+    if (snapshot->image != MW_NONE) {
         mwi_text_put(&text, "comment TextureFile ");
-        mwi_companion_add_image_name(&text, output, scene, world->image);
+        mwi_companion_add_image_name(&text, output, scene, snapshot->image);
         mwi_text_char(&text, '\n');
     }
-    mwi_text_format(&text, "element vertex %zu\n", world->vertex_count);
+    mwi_text_format(&text, "element vertex %zu\n", snapshot->vertex_count);
     add_properties(&text, rows->doubles ? "double" : "float",
                    (const char *[]){"x", "y", "z", NULL});
     if (rows->normals) {
@@ -86,18 +86,18 @@ static void write_header(mwi_output *output, const mw_scene *scene, const mwi_wo
     if (rows->colors) {
         add_properties(&text, "uchar", (const char *[]){"red", "green", "blue", "alpha", NULL});
     }
-    if (world->triangle_count > 0) {
-        mwi_text_format(&text, "element face %zu\n", world->triangle_count);
+    if (snapshot->triangle_count > 0) {
+        mwi_text_format(&text, "element face %zu\n", snapshot->triangle_count);
         mwi_text_put(&text, "property list uchar int vertex_indices\n");
     }
-    if (world->line_count > 0) {
-        mwi_text_format(&text, "element edge %zu\n", world->line_count);
+    if (snapshot->line_count > 0) {
+        mwi_text_format(&text, "element edge %zu\n", snapshot->line_count);
         add_properties(&text, "int", (const char *[]){"vertex1", "vertex2", NULL});
     }
     mwi_text_put(&text, "end_header\n");
 
     /* assimp takes an LF that begins the body as the header's, unless that ends in CRLF. */
-    write_lines(output, &text, body_begins_with_lf(world, rows));
+    write_lines(output, &text, body_begins_with_lf(snapshot, rows));
     mwi_text_free(&text);
 }
 
@@ -121,7 +121,7 @@ static void format_vertex(mwi_text *text, const void *data, size_t row) {
     static const double zeros[3] = {0};
     static const double white[4] = {1, 1, 1, 1};
     const ply_rows *rows = data;
-    const mwi_world_mesh *mesh = rows->mesh;
+    const mwi_snapshot_mesh *mesh = rows->mesh;
     if (rows->doubles) {
         mwi_text_add(text, mesh->positions + 3 * row, 3 * sizeof(double));
     } else {
@@ -153,10 +153,10 @@ static void format_element(mwi_text *text, const void *data, size_t row) {
     }
 }
 
-static void write_elements(mwi_output *output, const mwi_world *world, size_t element_size) {
+static void write_elements(mwi_output *output, const mwi_snapshot *snapshot, size_t element_size) {
     ply_rows rows = {0};
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        rows.mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        rows.mesh = &snapshot->meshes.items[i];
         if (rows.mesh->element_size == element_size) {
             mwi_output_rows(output, rows.mesh->element_count, format_element, &rows);
         }
@@ -164,38 +164,38 @@ static void write_elements(mwi_output *output, const mwi_world *world, size_t el
     }
 }
 
-static void write_world(mwi_output *output, const mw_scene *scene, const mwi_world *world) {
-    if (world->vertex_count > INT32_MAX) {
+static void write_world(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot) {
+    if (snapshot->vertex_count > INT32_MAX) {
         mwi_set_error(output->job, MW_ERROR_LIMIT, "%zu vertices are more than PLY can number",
-                      world->vertex_count);
+                      snapshot->vertex_count);
         return;
     }
-    ply_rows rows = choose_properties(output->job, world);
-    if (world->image != MW_NONE) {
-        mwi_companion_write_image(output, scene, world->image);
+    ply_rows rows = choose_properties(output->job, snapshot);
+    if (snapshot->image != MW_NONE) {
+        mwi_companion_write_image(output, scene, snapshot->image);
     }
     mwi_output_open(output, NULL, 0);
-    write_header(output, scene, world, &rows);
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        rows.mesh = &world->meshes.items[i];
+    write_header(output, scene, snapshot, &rows);
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        rows.mesh = &snapshot->meshes.items[i];
         mwi_output_rows(output, rows.mesh->vertex_count, format_vertex, &rows);
     }
-    write_elements(output, world, 3);
-    write_elements(output, world, 2);
+    write_elements(output, snapshot, 3);
+    write_elements(output, snapshot, 2);
 }
 
 bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    const mwi_world_form form = {.name = "PLY",
-                                 .normals = true,
-                                 .uvs = true,
-                                 .colors = true,
-                                 .one_texture = output->path != NULL,
-                                 .lines_and_points = true};
+    const mwi_snapshot_form form = {.name = "PLY",
+                                    .normals = true,
+                                    .uvs = true,
+                                    .colors = true,
+                                    .one_texture = output->path != NULL,
+                                    .lines_and_points = true};
     (void)opts;
-    mwi_world world;
-    if (mwi_world_create(output->job, scene, &form, &world)) {
-        write_world(output, scene, &world);
+    mwi_snapshot snapshot;
+    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
+        write_world(output, scene, &snapshot);
     }
-    mwi_world_free(output->job->ctx, &world);
+    mwi_snapshot_free(output->job->ctx, &snapshot);
     return mwi_ok(output->job);
 }

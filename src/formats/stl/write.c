@@ -1,7 +1,7 @@
 /* Binary STL, unless its floats would move the points: ASCII holds every digit. */
 #include "formats/stl/stl.h"
 
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 enum {
     TITLE_SIZE = 80,
@@ -14,9 +14,9 @@ static void add_floats(mwi_text *text, mwi_vec3 vector) {
 }
 
 static void format_binary_facet(mwi_text *text, const void *data, size_t row) {
-    const mwi_world_mesh *mesh = data;
+    const mwi_snapshot_mesh *mesh = data;
     const uint16_t no_attributes = 0;
-    add_floats(text, mwi_world_face_normal(mesh, row));
+    add_floats(text, mwi_snapshot_face_normal(mesh, row));
     for (size_t k = 0; k < 3; k++) {
         add_floats(text, mwi_vec3_at(mesh->positions, mesh->corners[3 * row + k]));
     }
@@ -34,8 +34,8 @@ static void add_line(mwi_text *text, const char *keyword, mwi_vec3 vector) {
 }
 
 static void format_ascii_facet(mwi_text *text, const void *data, size_t row) {
-    const mwi_world_mesh *mesh = data;
-    add_line(text, "facet normal", mwi_world_face_normal(mesh, row));
+    const mwi_snapshot_mesh *mesh = data;
+    add_line(text, "facet normal", mwi_snapshot_face_normal(mesh, row));
     mwi_text_put(text, "outer loop\n");
     for (size_t k = 0; k < 3; k++) {
         add_line(text, "vertex", mwi_vec3_at(mesh->positions, mesh->corners[3 * row + k]));
@@ -43,43 +43,44 @@ static void format_ascii_facet(mwi_text *text, const void *data, size_t row) {
     mwi_text_put(text, "endloop\nendfacet\n");
 }
 
-static void write_facets(mwi_output *output, const mwi_world *world, mwi_row_formatter *format) {
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+static void write_facets(mwi_output *output, const mwi_snapshot *snapshot,
+                         mwi_row_formatter *format) {
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         mwi_output_rows(output, mesh->element_count, format, mesh);
     }
 }
 
-static void write_ascii(mwi_output *output, const mwi_world *world) {
+static void write_ascii(mwi_output *output, const mwi_snapshot *snapshot) {
     static const char first[] = "solid model\n";
     static const char last[] = "endsolid model\n";
     mwi_output_open(output, NULL, 0);
     mwi_output_write(output, first, sizeof first - 1);
-    write_facets(output, world, format_ascii_facet);
+    write_facets(output, snapshot, format_ascii_facet);
     mwi_output_write(output, last, sizeof last - 1);
 }
 
-static void write_binary(mwi_output *output, const mwi_world *world) {
+static void write_binary(mwi_output *output, const mwi_snapshot *snapshot) {
     /* A title that began with "solid" would pass for ASCII. */
     static const char title[TITLE_SIZE] = "Binary STL from Meshwright";
-    const uint32_t count = (uint32_t)world->triangle_count;
+    const uint32_t count = (uint32_t)snapshot->triangle_count;
     mwi_output_open(output, NULL, sizeof title + sizeof count + (uint64_t)FACET_SIZE * count);
     mwi_output_write(output, title, sizeof title);
     mwi_output_write(output, &count, sizeof count);
-    write_facets(output, world, format_binary_facet);
+    write_facets(output, snapshot, format_binary_facet);
 }
 
 bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_world_form form = {.name = "STL"};
+    static const mwi_snapshot_form form = {.name = "STL"};
     (void)opts;
-    mwi_world world;
-    if (mwi_world_create(output->job, scene, &form, &world)) {
-        if (world.triangle_count <= UINT32_MAX && mwi_world_fits_floats(&world)) {
-            write_binary(output, &world);
+    mwi_snapshot snapshot;
+    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
+        if (snapshot.triangle_count <= UINT32_MAX && mwi_snapshot_fits_floats(&snapshot)) {
+            write_binary(output, &snapshot);
         } else {
-            write_ascii(output, &world);
+            write_ascii(output, &snapshot);
         }
     }
-    mwi_world_free(output->job->ctx, &world);
+    mwi_snapshot_free(output->job->ctx, &snapshot);
     return mwi_ok(output->job);
 }

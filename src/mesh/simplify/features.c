@@ -41,11 +41,11 @@ mwi_feature_layout mwi_features_lay_out(const mwi_simplifier *s) {
     for (size_t i = 0; i < s->patch_count && s->opts->attribute_weight > 0; i++) {
         for (size_t k = 0; k < s->patches[i].group.count; k++) {
             const mw_mesh *mesh = s->patches[i].meshes[k];
-            claim(&layout, &layout.normal, mw_mesh_set_count(mesh, MW_NORMAL) > 0, 3);
-            claim(&layout, &layout.uv, mw_mesh_set_count(mesh, MW_UV) > 0, 2);
-            claim(&layout, &layout.other_uvs, mw_mesh_set_count(mesh, MW_UV) > 1, 2);
-            claim(&layout, &layout.color, mw_mesh_set_count(mesh, MW_COLOR) > 0, 4);
-            claim(&layout, &layout.skin, mw_mesh_set_count(mesh, MW_JOINTS) > 0, 4);
+            claim(&layout, &layout.normal, mw_mesh_attribute_count(mesh, MW_NORMAL) > 0, 3);
+            claim(&layout, &layout.uv, mw_mesh_attribute_count(mesh, MW_UV) > 0, 2);
+            claim(&layout, &layout.other_uvs, mw_mesh_attribute_count(mesh, MW_UV) > 1, 2);
+            claim(&layout, &layout.color, mw_mesh_attribute_count(mesh, MW_COLOR) > 0, 4);
+            claim(&layout, &layout.skin, mw_mesh_attribute_count(mesh, MW_JOINTS) > 0, 4);
             claim(&layout, &layout.morph, mesh->targets.count > 0, 3);
         }
     }

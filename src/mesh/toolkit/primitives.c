@@ -105,7 +105,8 @@ static void add_panel(builder *shape, panel side, mwi_vec3 size, uint32_t column
     }
 }
 
-mw_mesh *mw_mesh_box(mw_context *ctx, double width, double height, double depth, mw_error *err) {
+mw_mesh *mw_mesh_create_box(mw_context *ctx, double width, double height, double depth,
+                            mw_error *err) {
     static const panel sides[] = {{{0, 0, -1}, {0, -1, 0}, 0.5}, {{0, 0, 1}, {0, -1, 0}, 0.5},
                                   {{1, 0, 0}, {0, 0, 1}, 0.5},   {{1, 0, 0}, {0, 0, -1}, 0.5},
                                   {{1, 0, 0}, {0, -1, 0}, 0.5},  {{-1, 0, 0}, {0, -1, 0}, 0.5}};
@@ -121,8 +122,8 @@ mw_mesh *mw_mesh_box(mw_context *ctx, double width, double height, double depth,
     return mwi_mesh_finish(&shape.job, shape.mesh, err);
 }
 
-mw_mesh *mw_mesh_plane(mw_context *ctx, double width, double depth, uint32_t columns, uint32_t rows,
-                       mw_error *err) {
+mw_mesh *mw_mesh_create_plane(mw_context *ctx, double width, double depth, uint32_t columns,
+                              uint32_t rows, mw_error *err) {
     builder shape = {.job = mwi_job_begin(ctx, NULL)};
     check_length(&shape, "width", width);
     check_length(&shape, "depth", depth);
@@ -150,8 +151,8 @@ static void add_pole(builder *shape, double radius, uint32_t segments, uint32_t 
     }
 }
 
-mw_mesh *mw_mesh_sphere(mw_context *ctx, double radius, uint32_t segments, uint32_t rings,
-                        mw_error *err) {
+mw_mesh *mw_mesh_create_sphere(mw_context *ctx, double radius, uint32_t segments, uint32_t rings,
+                               mw_error *err) {
     builder shape = {.job = mwi_job_begin(ctx, NULL)};
     check_length(&shape, "radius", radius);
     check_count(&shape, "segments", segments, 3);
@@ -188,8 +189,8 @@ static void add_cap(builder *shape, double radius, double y, uint32_t segments, 
     }
 }
 
-mw_mesh *mw_mesh_cylinder(mw_context *ctx, double radius, double height, uint32_t segments,
-                          mw_error *err) {
+mw_mesh *mw_mesh_create_cylinder(mw_context *ctx, double radius, double height, uint32_t segments,
+                                 mw_error *err) {
     builder shape = {.job = mwi_job_begin(ctx, NULL)};
     check_length(&shape, "radius", radius);
     check_length(&shape, "height", height);

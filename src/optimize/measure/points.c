@@ -58,7 +58,8 @@ static void read_skin(const reading *work, size_t first, size_t count, float *tr
     const mw_mesh *mesh = work->mesh;
     mwi_vec3 blends[MWI_BLOCK] = {0};
     double totals[MWI_BLOCK] = {0};
-    for (uint32_t set = 0; work->skin != NULL && set < mw_mesh_set_count(mesh, MW_JOINTS); set++) {
+    for (uint32_t set = 0; work->skin != NULL && set < mw_mesh_attribute_count(mesh, MW_JOINTS);
+         set++) {
         uint32_t joints[4 * MWI_BLOCK];
         double weights[4 * MWI_BLOCK];
         mwi_view_read_whole(&mwi_mesh_array(mesh, MW_JOINTS, set)->view, first, count,

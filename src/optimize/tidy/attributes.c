@@ -81,7 +81,7 @@ static bool is_needed(const member *own, uint64_t circle_sets, const mw_mesh *me
     case MW_JOINTS:
     case MW_WEIGHTS:
         return own->skinned &&
-               (mw_mesh_set_count(mesh, MW_WEIGHTS) == 1 ||
+               (mw_mesh_attribute_count(mesh, MW_WEIGHTS) == 1 ||
                 !mwi_array_is_all(mwi_mesh_array(mesh, MW_WEIGHTS, stream->set), 0));
     default:
         return true;
@@ -93,7 +93,7 @@ static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, membe
     const mw_mesh *original = table->meshes.items[number];
     const uint64_t circle_sets = find_circle(members, number)->circle_sets;
     for (mw_attribute attribute = MW_TANGENT; attribute <= MW_WEIGHTS; attribute++) {
-        for (uint32_t set = mw_mesh_set_count(original, attribute); set-- > 0;) {
+        for (uint32_t set = mw_mesh_attribute_count(original, attribute); set-- > 0;) {
             const mwi_stream *stream = mwi_streams_entry(&original->streams, attribute, set);
             if (is_needed(&members[number], circle_sets, original, stream)) {
                 continue;

@@ -28,7 +28,7 @@ static bool pass_on(const recorder *work, mw_index node) {
 
 /* A box or a sphere may reach below its mesh, and the other shapes do not. */
 static double lowest_of_shape(const mwi_actor *actor) {
-    const mw_shape_info *info = mw_shape_get_info(actor->shape);
+    const mw_shape_info *info = mw_shape_properties(actor->shape);
     if (info->kind == MW_SHAPE_SPHERE) {
         const mwi_vec3 centre = mwi_placing_apply(&actor->start, mwi_vec3_load(info->center));
         return centre.y - mwi_bounds_size(&info->bounds).y / 2;
@@ -62,8 +62,7 @@ static bool make_world(recorder *work) {
     }
     for (size_t i = 0; i < run->actors.count; i++) {
         const mwi_actor *actor = &run->actors.items[i];
-        if (mw_world_add_body(work->world, actor->shape, &actor->body, NULL, &work->error) !=
-            MW_OK) {
+        if (mw_world_add_body(work->world, actor->shape, &actor->body, &work->error) == MW_NONE) {
             return pass_on(work, actor->node);
         }
         if (actor->body.type == MW_BODY_ANIMATED) {

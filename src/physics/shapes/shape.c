@@ -194,7 +194,7 @@ void mw_shape_free(mw_shape *shape) {
     }
 }
 
-const mw_shape_info *mw_shape_get_info(const mw_shape *shape) {
+const mw_shape_info *mw_shape_properties(const mw_shape *shape) {
     return &shape->info;
 }
 

@@ -144,7 +144,7 @@ static mwi_vec3 local_tail(const mwi_character *character, mw_index joint) {
                              mwi_sub(mwi_vec3_load(ends->tail), mwi_vec3_load(ends->head)));
 }
 
-mw_status mw_skin_read_tails(const mw_scene *scene, mw_index skin, double *tails, mw_error *err) {
+mw_status mw_scene_read_tails(const mw_scene *scene, mw_index skin, double *tails, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     mwi_character character = {0};
     if (build_from_skin(&job, scene, skin, &character)) {

@@ -61,7 +61,7 @@ static bool check_set(mwi_job *job, const mw_scene *scene, const mw_node *node, 
 static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *node) {
     const mw_geometry *geometry = &scene->geometries.items[node->geometry];
     for (size_t part = 0; part < geometry->part_count; part++) {
-        const uint32_t sets = mw_mesh_set_count(geometry->parts[part].mesh, MW_JOINTS);
+        const uint32_t sets = mw_mesh_attribute_count(geometry->parts[part].mesh, MW_JOINTS);
         for (uint32_t set = 0; set < sets; set++) {
             if (!check_set(job, scene, node, part, set)) {
                 return false;

@@ -148,7 +148,7 @@ static bool add_missing_uvs(mwi_job *job, const mw_scene *scene, mw_part *part, 
         const mw_material *material = mw_scene_material(scene, part->mappings[i].material);
         needed = (uint32_t)mwi_max(needed, uv_sets_needed(material));
     }
-    const uint32_t present = needed > 0 ? mw_mesh_set_count(part->mesh, MW_UV) : 0;
+    const uint32_t present = needed > 0 ? mw_mesh_attribute_count(part->mesh, MW_UV) : 0;
     if (present >= needed) {
         return true;
     }

@@ -1,4 +1,4 @@
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #include "base/text.h"
 #include "math/bounds.h"
@@ -20,8 +20,8 @@ typedef struct posed_vertices {
 typedef struct walk {
     mwi_job *job;
     const mw_pose *pose;
-    const mwi_world_form *form;
-    mwi_world *world;
+    const mwi_snapshot_form *form;
+    mwi_snapshot *snapshot;
 
     /* The placement in hand. */
     const char *name;
@@ -46,7 +46,7 @@ mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot) {
     return image != MW_NONE && scene->images.items[image].bytes != NULL ? image : MW_NONE;
 }
 
-mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle) {
+mwi_vec3 mwi_snapshot_face_normal(const mwi_snapshot_mesh *mesh, size_t triangle) {
     const uint32_t *corners = mesh->corners + 3 * triangle;
     return mwi_unit(mwi_triangle_cross(mwi_vec3_at(mesh->positions, corners[0]),
                                        mwi_vec3_at(mesh->positions, corners[1]),
@@ -96,7 +96,7 @@ static uint32_t vertex_at(const mw_mesh *mesh, size_t corner) {
     return vertex;
 }
 
-static void count_elements(const mw_mesh *mesh, mwi_world_mesh *out) {
+static void count_elements(const mw_mesh *mesh, mwi_snapshot_mesh *out) {
     if (mesh->topology >= MW_TRIANGLES) {
         out->element_size = 3;
         out->element_count = mw_mesh_triangle_count(mesh);
@@ -109,7 +109,7 @@ static void count_elements(const mw_mesh *mesh, mwi_world_mesh *out) {
     }
 }
 
-static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_world_mesh *out) {
+static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *out) {
     if (out->element_size == 3) {
         mw_mesh_read_triangles(mesh, out->corners);
         for (size_t i = 0; mirrored && i < out->element_count; i++) {
@@ -129,7 +129,7 @@ static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_world_mesh *out
 }
 
 /* Lists the used vertices in their own order, and renumbers the corners to suit. */
-static void choose_vertices(posed_vertices *posed, mwi_world_mesh *out) {
+static void choose_vertices(posed_vertices *posed, mwi_snapshot_mesh *out) {
     const size_t corner_count = out->element_count * out->element_size;
     uint32_t low = UINT32_MAX;
     uint32_t high = 0;
@@ -205,13 +205,13 @@ void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t cou
     }
 }
 
-static void gather_vertices(walk *work, mwi_world_mesh *out) {
+static void gather_vertices(walk *work, mwi_snapshot_mesh *out) {
     posed_vertices *posed = &work->posed;
     const mw_texture_slot *slot =
         mwi_leading_slot(mw_scene_material(work->pose->scene, out->material));
     const uint32_t uv_set = slot != NULL ? mwi_slot_uv_set(slot) : 0;
     const size_t count = out->vertex_count;
-    mwi_world_warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
+    mwi_snapshot_warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
     if (uv_set != posed->uv_set) {
         mwi_free(work->job->ctx, posed->uvs);
         posed->uvs = NULL;
@@ -234,7 +234,7 @@ static void gather_vertices(walk *work, mwi_world_mesh *out) {
 /* Instances let a small file ask for any amount of memory. */
 static bool take_budget(const walk *work, const mw_mesh *mesh, size_t corner_count) {
     const uint64_t vertex_size = sizeof(double) * (work->form->normals ? 8 : 3);
-    const uint64_t bytes = sizeof(mwi_world_mesh) + corner_count * sizeof(uint32_t) +
+    const uint64_t bytes = sizeof(mwi_snapshot_mesh) + corner_count * sizeof(uint32_t) +
                            mwi_min(mesh->vertex_count, corner_count) * vertex_size;
     return mwi_budget_take(work->job, bytes) ||
            mwi_fail(work->job, MW_ERROR_LIMIT,
@@ -242,19 +242,20 @@ static bool take_budget(const walk *work, const mw_mesh *mesh, size_t corner_cou
                     work->job->ctx->opts.max_decoded_bytes);
 }
 
-static void add_to_totals(mwi_world *world, const mwi_world_mesh *mesh) {
-    world->placement_count += mesh == world->meshes.items || mesh[-1].placement != mesh->placement;
-    world->vertex_count += mesh->vertex_count;
-    world->triangle_count += mesh->element_size == 3 ? mesh->element_count : 0;
-    world->line_count += mesh->element_size == 2 ? mesh->element_count : 0;
+static void add_to_totals(mwi_snapshot *snapshot, const mwi_snapshot_mesh *mesh) {
+    snapshot->placement_count +=
+        mesh == snapshot->meshes.items || mesh[-1].placement != mesh->placement;
+    snapshot->vertex_count += mesh->vertex_count;
+    snapshot->triangle_count += mesh->element_size == 3 ? mesh->element_count : 0;
+    snapshot->line_count += mesh->element_size == 2 ? mesh->element_count : 0;
     for (size_t i = 0; i < mesh->vertex_count; i++) {
-        mwi_bounds_add(&world->bounds, mwi_vec3_at(mesh->positions, i));
+        mwi_bounds_add(&snapshot->bounds, mwi_vec3_at(mesh->positions, i));
     }
 }
 
 static void add_part(walk *work, const mw_part *part) {
     mwi_job *job = work->job;
-    mwi_world_mesh shape = {
+    mwi_snapshot_mesh shape = {
         .name = work->name, .placement = work->placement, .material = part->material};
     count_elements(part->mesh, &shape);
     const size_t corner_count = shape.element_count * shape.element_size;
@@ -269,7 +270,7 @@ static void add_part(walk *work, const mw_part *part) {
     if (!take_budget(work, part->mesh, corner_count) || !pose_vertices(work, part->mesh)) {
         return;
     }
-    mwi_world_mesh *out = MWI_PUSH(job, &work->world->meshes);
+    mwi_snapshot_mesh *out = MWI_PUSH(job, &work->snapshot->meshes);
     if (out == NULL) {
         return;
     }
@@ -281,7 +282,7 @@ static void add_part(walk *work, const mw_part *part) {
         gather_vertices(work, out);
     }
     if (mwi_ok(job)) {
-        add_to_totals(work->world, out);
+        add_to_totals(work->snapshot, out);
     }
 }
 
@@ -334,10 +335,10 @@ static void add_node(walk *work, mw_index node) {
     mwi_palette_free(job->ctx, &work->deformation.palette);
 }
 
-static mw_index find_common_image(const mw_scene *scene, const mwi_world *world) {
+static mw_index find_common_image(const mw_scene *scene, const mwi_snapshot *snapshot) {
     mw_index common = MW_NONE;
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         const mw_material *material = mw_scene_material(scene, mesh->material);
         if (material == NULL || mesh->uvs == NULL) {
             return MW_NONE;
@@ -352,11 +353,11 @@ static mw_index find_common_image(const mw_scene *scene, const mwi_world *world)
     return common;
 }
 
-bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form *form,
-                      mwi_world *world) {
-    *world = (mwi_world){.bounds = mwi_bounds_empty()};
+bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot_form *form,
+                         mwi_snapshot *snapshot) {
+    *snapshot = (mwi_snapshot){.bounds = mwi_bounds_empty()};
     mw_pose *pose = mwi_pose_create(job, scene);
-    walk work = {.job = job, .pose = pose, .form = form, .world = world};
+    walk work = {.job = job, .pose = pose, .form = form, .snapshot = snapshot};
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
         for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
@@ -365,24 +366,24 @@ bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form 
     }
     mwi_free(job->ctx, nodes.items);
     mw_pose_free(pose);
-    if (world->meshes.count == 0) {
+    if (snapshot->meshes.count == 0) {
         return mwi_fail(job, MW_ERROR_UNSUPPORTED, "the scene shows no %s to write as %s",
                         form->lines_and_points ? "meshes" : "triangles", form->name);
     }
-    world->image = form->one_texture ? find_common_image(scene, world) : MW_NONE;
-    mwi_world_warn_of_scene(job, scene, world, form);
+    snapshot->image = form->one_texture ? find_common_image(scene, snapshot) : MW_NONE;
+    mwi_snapshot_warn_of_scene(job, scene, snapshot, form);
     return mwi_ok(job);
 }
 
-void mwi_world_free(const mw_context *ctx, mwi_world *world) {
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+void mwi_snapshot_free(const mw_context *ctx, mwi_snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         mwi_free(ctx, mesh->positions);
         mwi_free(ctx, mesh->normals);
         mwi_free(ctx, mesh->uvs);
         mwi_free(ctx, mesh->colors);
         mwi_free(ctx, mesh->corners);
     }
-    mwi_free(ctx, world->meshes.items);
-    *world = (mwi_world){0};
+    mwi_free(ctx, snapshot->meshes.items);
+    *snapshot = (mwi_snapshot){0};
 }

@@ -1,13 +1,13 @@
 /* The default stage in its stored pose as plain meshes in the world's frame, for writers of formats
  * that have no hierarchy. */
-#ifndef MWI_SCENE_WORLD_H
-#define MWI_SCENE_WORLD_H
+#ifndef MWI_SCENE_SNAPSHOT_H
+#define MWI_SCENE_SNAPSHOT_H
 
 #include "math/color.h"
 #include "scene/scene.h"
 
 /* What a format has a place for, beyond triangles. The rest is left out with a warning. */
-typedef struct mwi_world_form {
+typedef struct mwi_snapshot_form {
     const char *name; /* for messages */
     bool normals;
     bool uvs;
@@ -16,10 +16,10 @@ typedef struct mwi_world_form {
     bool one_texture; /* a base colour image for the whole file */
     bool objects;
     bool lines_and_points;
-} mwi_world_form;
+} mwi_snapshot_form;
 
 /* One part at one placement, with only the vertices that it uses. All numbers are finite. */
-typedef struct mwi_world_mesh {
+typedef struct mwi_snapshot_mesh {
     const char *name; /* of the node or else its geometry, or NULL */
     size_t placement; /* the same for the parts of one node or GPU instance */
     mw_index material;
@@ -33,29 +33,29 @@ typedef struct mwi_world_mesh {
     size_t element_count;
     size_t element_size; /* 3 for counter-clockwise triangles, 2 for lines, 1 for points */
     uint32_t *corners;
-} mwi_world_mesh;
+} mwi_snapshot_mesh;
 
-typedef struct mwi_world {
-    MWI_LIST(mwi_world_mesh) meshes;
+typedef struct mwi_snapshot {
+    MWI_LIST(mwi_snapshot_mesh) meshes;
     size_t vertex_count;
     size_t triangle_count;
     size_t line_count;
     size_t placement_count;
     mw_bounds bounds;
     mw_index image; /* for a form with one texture: what all meshes show, or else MW_NONE */
-} mwi_world;
+} mwi_snapshot;
 
-/* Fails if there is nothing that the format can hold. Free `world` either way. */
-bool mwi_world_create(mwi_job *job, const mw_scene *scene, const mwi_world_form *form,
-                      mwi_world *world);
-void mwi_world_free(const mw_context *ctx, mwi_world *world);
+/* Fails if there is nothing that the format can hold. Free `snapshot` either way. */
+bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot_form *form,
+                         mwi_snapshot *snapshot);
+void mwi_snapshot_free(const mw_context *ctx, mwi_snapshot *snapshot);
 
-/* Whether rounding to `float` moves no coordinate by over a millionth of the world's size, or by
+/* Whether rounding to `float` moves no coordinate by over a millionth of the snapshot's size, or by
  * over half a millimetre. */
-bool mwi_world_fits_floats(const mwi_world *world);
+bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot);
 
 /* The unit normal of a triangle, or zero when it has no area. */
-mwi_vec3 mwi_world_face_normal(const mwi_world_mesh *mesh, size_t triangle);
+mwi_vec3 mwi_snapshot_face_normal(const mwi_snapshot_mesh *mesh, size_t triangle);
 
 /* The slot whose UV set and transform a mesh's UVs follow: the base colour's, or else the first.
  * NULL when there is no material or no slot. */
@@ -67,10 +67,10 @@ mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
 /* Applies the slot's KHR_texture_transform to pairs of numbers. */
 void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count);
 
-/* For world.c: warnings of what the form has no place for. */
-void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,
-                             const mwi_world_form *form);
-void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
-                                  const mwi_world_form *form);
+/* For snapshot.c: warnings of what the form has no place for. */
+void mwi_snapshot_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
+                                const mwi_snapshot_form *form);
+void mwi_snapshot_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
+                                     const mwi_snapshot_form *form);
 
 #endif

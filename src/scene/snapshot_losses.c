@@ -1,5 +1,5 @@
 /* What is lost when a scene is flattened for a simpler format. */
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #include "math/bounds.h"
 #include "mesh/deform.h"
@@ -24,10 +24,10 @@ static bool is_plain(const mw_material *material, size_t kept_slots) {
            mwi_all_equal(material->emissive, black, 3);
 }
 
-static size_t count_materials(const mw_scene *scene, const mwi_world *world) {
+static size_t count_materials(const mw_scene *scene, const mwi_snapshot *snapshot) {
     size_t count = 0;
     for (size_t i = 0; i < scene->materials.count; i++) {
-        count += !is_plain(&scene->materials.items[i], world->image != MW_NONE ? 1 : 0);
+        count += !is_plain(&scene->materials.items[i], snapshot->image != MW_NONE ? 1 : 0);
     }
     return count;
 }
@@ -43,8 +43,8 @@ static size_t count_extras(const mw_scene *scene) {
     return count;
 }
 
-void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_world *world,
-                             const mwi_world_form *form) {
+void mwi_snapshot_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
+                                const mwi_snapshot_form *form) {
     const struct {
         const char *what;
         size_t count;
@@ -55,9 +55,9 @@ void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_worl
         {"cameras", scene->cameras.count},
         {"lights", scene->lights.count},
         {"material variants", scene->variants.count},
-        {"materials", form->materials ? 0 : count_materials(scene, world)},
+        {"materials", form->materials ? 0 : count_materials(scene, snapshot)},
         {"separate objects",
-         form->objects || world->placement_count == 1 ? 0 : world->placement_count},
+         form->objects || snapshot->placement_count == 1 ? 0 : snapshot->placement_count},
         {"extras and extensions", count_extras(scene)},
         {"further scenes", scene->stages.count > 1 ? scene->stages.count - 1 : 0},
     };
@@ -71,7 +71,7 @@ void mwi_world_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_worl
 
 /* NULL when the stream is kept, or has done its work in the pose. */
 static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
-                                const mwi_world_form *form) {
+                                const mwi_snapshot_form *form) {
     switch (stream->attribute) {
     case MW_NORMAL:
         return form->normals ? NULL : "vertex normals";
@@ -94,8 +94,8 @@ static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
     }
 }
 
-void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
-                                  const mwi_world_form *form) {
+void mwi_snapshot_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
+                                     const mwi_snapshot_form *form) {
     for (size_t i = 0; i < mesh->streams.count; i++) {
         const mwi_stream *stream = &mesh->streams.items[i];
         const bool of_skin =
@@ -107,13 +107,13 @@ void mwi_world_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv
     }
 }
 
-bool mwi_world_fits_floats(const mwi_world *world) {
+bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot) {
     const double harmless_share = 1e-6;
     const double harmless_metres = 5e-4;
-    const double diagonal = mwi_length(mwi_bounds_size(&world->bounds));
+    const double diagonal = mwi_length(mwi_bounds_size(&snapshot->bounds));
     const double harmless = fmin(harmless_share * diagonal, harmless_metres);
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         for (size_t k = 0; k < 3 * mesh->vertex_count; k++) {
             const double value = mesh->positions[k];
             if (fabs(value) > (double)FLT_MAX || fabs(value - (double)(float)value) > harmless) {
