@@ -3,7 +3,7 @@
 #include "math/bounds.h"
 #include "math/triangle.h"
 #include "mesh/surface.h"
-#include "scene/world.h"
+#include "scene/snapshot.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,14 +30,14 @@ static void require(const mwi_job *job) {
     }
 }
 
-static mwi_world load_world(mwi_job *job, const char *path) {
-    const mwi_world_form form = {.name = "a surface"};
-    mwi_world world = {0};
+static mwi_snapshot load_world(mwi_job *job, const char *path) {
+    const mwi_snapshot_form form = {.name = "a surface"};
+    mwi_snapshot snapshot = {0};
     mw_scene *scene = mw_scene_load(job->ctx, path, NULL, &job->error);
     require(job);
-    mwi_world_create(job, scene, &form, &world);
+    mwi_snapshot_create(job, scene, &form, &snapshot);
     require(job);
-    return world;
+    return snapshot;
 }
 
 static long cell_of(const grid *g, double value, size_t axis) {
@@ -64,13 +64,13 @@ static void enter_last_triangle(grid *g, uint32_t cell, void *job) {
     *number = (uint32_t)g->triangles.count - 1;
 }
 
-static grid make_grid(mwi_job *job, const mwi_world *world) {
-    grid g = {.bounds = world->bounds,
-              .side = lround(fmin(sqrt((double)world->triangle_count), 256))};
+static grid make_grid(mwi_job *job, const mwi_snapshot *snapshot) {
+    grid g = {.bounds = snapshot->bounds,
+              .side = lround(fmin(sqrt((double)snapshot->triangle_count), 256))};
     const mwi_vec3 size = mwi_bounds_size(&g.bounds);
     g.step = fmax(size.x, fmax(size.y, size.z)) / (double)g.side;
-    for (size_t i = 0; i < world->meshes.count; i++) {
-        const mwi_world_mesh *mesh = &world->meshes.items[i];
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         for (size_t face = 0; face < mesh->element_count; face++) {
             triangle *added = MWI_PUSH(job, &g.triangles);
             mw_bounds box = mwi_bounds_empty();
@@ -120,13 +120,13 @@ int main(int argc, char **argv) {
         return 2;
     }
     mwi_job job = mwi_job_begin(mw_context_create(NULL, NULL), NULL);
-    const mwi_world original = load_world(&job, argv[1]);
-    const mwi_world simplified = load_world(&job, argv[2]);
+    const mwi_snapshot original = load_world(&job, argv[1]);
+    const mwi_snapshot simplified = load_world(&job, argv[2]);
     grid g = make_grid(&job, &simplified);
     double sum = 0;
     double worst = 0;
     for (size_t i = 0; i < original.meshes.count; i++) {
-        const mwi_world_mesh *mesh = &original.meshes.items[i];
+        const mwi_snapshot_mesh *mesh = &original.meshes.items[i];
         for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
             const double distance = distance_to(&g, mwi_vec3_at(mesh->positions, vertex));
             sum += distance * distance;
