@@ -20,7 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MW_VERSION "0.1.0"
+#define MW_VERSION "1.0.0"
 
 #if defined(__GNUC__)
 #define MW_VISIBLE __attribute__((visibility("default")))
