@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c folders/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c folders/*.c manuals/*.c)
 
 add_executable(meshwright ${sources})
 meshwright_configure(meshwright)

@@ -30,6 +30,7 @@ const cli_option cli_shared_options[] = {
     {"root", CLI_TEXT, "DIR", "let the model refer to files within DIR, and to no others"},
     {"help", CLI_FLAG, NULL, "show this help"},
     {"version", CLI_FLAG, NULL, "show the version"},
+    {"generate", CLI_TEXT, "man|bash|zsh|fish", "print the manual page, or a shell's completion"},
     {0},
 };
 
@@ -52,11 +53,15 @@ static const cli_option *find_in_list(const cli_option *list, const char *name, 
 
 static const cli_option *find_in_command(const cli_command *command, const char *name,
                                          size_t length) {
-    const cli_option *option = find_in_list(cli_shared_options, name, length);
+    const cli_option *option = NULL;
     for (size_t i = 0; option == NULL && i < CLI_COUNT(command->options); i++) {
         option = find_in_list(command->options[i], name, length);
     }
-    return option;
+    return option != NULL ? option : find_in_list(cli_shared_options, name, length);
+}
+
+const cli_option *cli_option_named(const cli_command *command, const char *name) {
+    return find_in_command(command, name, strlen(name));
 }
 
 /* An option may come before the command, so until that is known any command's will do. */
@@ -201,9 +206,12 @@ static int check_call(const parser *p) {
     const cli_command *command = run->command;
     for (size_t i = 0; i < run->setting_count; i++) {
         const char *name = run->settings[i].option->name;
-        if (find_in_command(command, name, strlen(name)) == NULL) {
+        const cli_option *own = cli_option_named(command, name);
+        if (own == NULL) {
             return cli_misuse(run, "%s has no option --%s", command->name, name);
         }
+        /* One that came before the command may have been taken for another command's. */
+        run->settings[i].option = own;
     }
     const size_t wanted = strchr(command->operands, ' ') != NULL ? 3 : 2;
     if (p->word_count > wanted) {
@@ -229,6 +237,8 @@ bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status) 
         cli_print_help(stdout, run->command);
     } else if (cli_find(run, "version") != NULL) {
         printf("meshwright %s\n", mw_version());
+    } else if (cli_find(run, "generate") != NULL) {
+        *status = cli_generate(run, cli_find(run, "generate"));
     } else if (run->command == NULL) {
         cli_print_help(stderr, NULL);
         *status = CLI_MISUSE;

@@ -30,7 +30,7 @@ typedef enum cli_value_kind {
 typedef struct cli_option {
     const char *name; /* without the dashes */
     cli_value_kind kind;
-    const char *value_name;
+    const char *value_name; /* shells complete its lower-case words, and FILE, DIR and FORMAT */
     const char *help;
 } cli_option;
 
@@ -134,6 +134,9 @@ extern const cli_option cli_shared_options[];
 /* Fills in the run. False when there is nothing more to do, with the exit code in `status`. */
 bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status);
 
+/* The command's own option of that name, or else the shared one, or NULL. */
+const cli_option *cli_option_named(const cli_command *command, const char *name);
+
 /* The last setting of an option, or NULL. For --to, the last that is a time. */
 const cli_setting *cli_find(const cli_run *run, const char *name);
 const char *cli_text(const cli_run *run, const char *name);
@@ -172,8 +175,9 @@ void cli_files_free(cli_files *files);
 /* values.c; `choices` is such as "flat|smooth", and -1 means none of them. */
 int cli_find_word(const char *word, size_t length, const char *choices);
 
-/* No setting gives the first choice. A wrong one is noted as a misuse. */
-int cli_choice(cli_run *run, const cli_setting *setting, const char *choices);
+/* Among the words of the option's value_name. No setting gives the first, and a wrong one is noted
+ * as a misuse. */
+int cli_choice(cli_run *run, const cli_setting *setting);
 
 /* A count or a percentage. */
 bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *opts);
@@ -196,7 +200,12 @@ char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
 /* The length of a path without its ending and that ending's dot. */
 size_t cli_stem_length(const char *path);
 
+/* manuals/manuals.c; `setting` is that of --generate. */
+int cli_generate(cli_run *run, const cli_setting *setting);
+
 /* help.c; `command` may be NULL. */
+extern const char cli_purpose[];
+extern const char cli_exit_codes[];
 void cli_print_help(FILE *stream, const cli_command *command);
 
 /* messages.c */

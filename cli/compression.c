@@ -2,7 +2,8 @@
 #include "cli.h"
 
 const cli_option cli_compression_options[] = {
-    {"compress", CLI_TEXT, "CODEC", "auto (the smallest download), none, quantize, meshopt, draco"},
+    {"compress", CLI_TEXT, "auto|none|quantize|meshopt|draco",
+     "the codec; auto takes the smallest download"},
     {"decoder-cached", CLI_FLAG, NULL, "leave the decoder out of a download's size"},
     {"tolerance", CLI_TEXT, "T", "how far a vertex may move: 0.001, 1mm or 0.025% (the default)"},
     {"motion-tolerance", CLI_TEXT, "T", "how far it may stray in a clip (default: 0.1%)"},
@@ -12,8 +13,7 @@ const cli_option cli_compression_options[] = {
 
 int cli_read_compression(cli_run *run, mw_optimize_opts *opts) {
     mw_optimize_opts_init(opts, sizeof *opts);
-    const int codec =
-        cli_choice(run, cli_find(run, "compress"), "auto|none|quantize|meshopt|draco");
+    const int codec = cli_choice(run, cli_find(run, "compress"));
     if (codec < 0 || !cli_read_tolerance(run, "tolerance", false, &opts->tolerance) ||
         !cli_read_tolerance(run, "motion-tolerance", false, &opts->motion_tolerance)) {
         return CLI_MISUSE;

@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+enum {
+    FORM_WIDTH = 26
+};
+
+const char cli_purpose[] =
+    "Meshwright takes a 3D model to a correct, small glTF, computing in 64-bit.";
+const char cli_exit_codes[] = "0 for success, 1 for bad input or a failed job, 2 for a wrong call.";
+
 static bool has_option(const cli_option *list, const char *name) {
     while (list != NULL && list->name != NULL && strcmp(list->name, name) != 0) {
         list++;
@@ -18,14 +26,17 @@ static void print_options(FILE *stream, const cli_option *option, const cli_opti
         char form[64];
         snprintf(form, sizeof form, "--%s %s", option->name,
                  option->value_name != NULL ? option->value_name : "");
-        fprintf(stream, "  %-26s%s\n", form, option->help);
+        if (strlen(form) >= FORM_WIDTH) {
+            fprintf(stream, "  %s\n", form);
+            form[0] = '\0';
+        }
+        fprintf(stream, "  %-*s%s\n", FORM_WIDTH, form, option->help);
     }
 }
 
 static void print_overview(FILE *stream) {
-    fputs("Meshwright takes a 3D model to a correct, small glTF, computing in 64-bit.\n\n"
-          "Usage: meshwright COMMAND IN [OUT] [OPTION...]\n\nCommands:\n",
-          stream);
+    fprintf(stream, "%s\n\nUsage: meshwright COMMAND IN [OUT] [OPTION...]\n\nCommands:\n",
+            cli_purpose);
     for (size_t i = 0; cli_commands[i] != NULL; i++) {
         fprintf(stream, "  %-10s%s\n", cli_commands[i]->name, cli_commands[i]->summary);
     }
@@ -48,6 +59,5 @@ void cli_print_help(FILE *stream, const cli_command *command) {
     }
     fputs("\nOptions of every command:\n", stream);
     print_options(stream, cli_shared_options, command != NULL ? command->options[0] : NULL);
-    fputs("\nExit codes: 0 for success, 1 for bad input or a failed job, 2 for a wrong call.\n",
-          stream);
+    fprintf(stream, "\nExit codes: %s\n", cli_exit_codes);
 }

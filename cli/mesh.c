@@ -10,7 +10,7 @@ static const cli_option step_options[] = {
     {"transform", CLI_TEXT, "M",
      "step: bake 16 numbers (by columns), scale:X,Y,Z, move:X,Y,Z or turn:X,Y,Z,DEGREES"},
     {"weld", CLI_OPTIONAL_NUMBER, "[DISTANCE]", "step: join vertices, and drop empty triangles"},
-    {"normals", CLI_TEXT, "MODE", "step: compute normals: missing, smooth or flat"},
+    {"normals", CLI_TEXT, "missing|smooth|flat", "step: compute normals"},
     {"tangents", CLI_OPTIONAL_NUMBER, "[SET]",
      "step: compute tangents from a UV set (default: the normal map's)"},
     {"simplify", CLI_TEXT, "COUNT|PERCENT%", "step: reduce the whole file to this many triangles"},
@@ -21,10 +21,11 @@ static const cli_option step_options[] = {
 
 static const cli_option step_settings[] = {
     {"across-seams", CLI_FLAG, NULL, "weld vertices even if their other values differ"},
-    {"tangent-method", CLI_TEXT, "NAME", "mikktspace (the default) or per-vertex"},
+    {"tangent-method", CLI_TEXT, "mikktspace|per-vertex",
+     "how to compute tangents (default: mikktspace)"},
     {"max-error", CLI_DISTANCE, "DISTANCE", "stop simplifying before the error passes this"},
     {"crease", CLI_DISTANCE, "DEGREES", "in simplifying, sharper folds keep their line (25)"},
-    {"lock", CLI_TEXT, "LIST", "in simplifying, keep any of borders,seams,creases exactly"},
+    {"lock", CLI_TEXT, "borders,seams,creases", "in simplifying, keep any of these exactly"},
     {"attribute-weight", CLI_DISTANCE, "W", "in simplifying, how much UVs and the like count (1)"},
     {0},
 };
@@ -63,14 +64,14 @@ static int read_weld(cli_run *run, const cli_setting *setting, step *out) {
 }
 
 static int read_normals(cli_run *run, const cli_setting *setting, step *out) {
-    const int mode = cli_choice(run, setting, "missing|smooth|flat");
+    const int mode = cli_choice(run, setting);
     mw_normal_opts_init(&out->normals, sizeof out->normals);
     out->normals.mode = (mw_normal_mode)mode;
     return mode >= 0 ? CLI_SUCCESS : CLI_MISUSE;
 }
 
 static int read_tangents(cli_run *run, const cli_setting *setting, step *out) {
-    const int method = cli_choice(run, cli_find(run, "tangent-method"), "mikktspace|per-vertex");
+    const int method = cli_choice(run, cli_find(run, "tangent-method"));
     const double set = setting->number;
     if (set < 0 || set > UINT16_MAX || set != floor(set)) {
         return cli_misuse(run, "--tangents needs the number of a UV set, not \"%s\"",

@@ -6,7 +6,7 @@ enum {
 
 static const cli_option options[] = {
     {"flatten", CLI_FLAG, NULL, "merge static parts, and turn repeats into GPU instances"},
-    {"textures", CLI_TEXT, "FORMAT", "keep (the default), webp, jpeg or png"},
+    {"textures", CLI_TEXT, "keep|webp|jpeg|png", "the format of images (default: keep)"},
     {"max-texture", CLI_POSITIVE, "PIXELS", "shrink images to this on their longest side"},
     {"texture-quality", CLI_POSITIVE, "N", "of WebP and JPEG, from 1 to 100 (default: 80)"},
     {"lods", CLI_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles"},
@@ -17,8 +17,8 @@ static const cli_option options[] = {
 static int read_texture_options(cli_run *run, mw_optimize_opts *opts) {
     const cli_setting *preset = cli_find(run, "preset");
     const cli_setting *textures = cli_find(run, "textures");
-    const int format = cli_choice(run, textures, "keep|webp|jpeg|png");
-    if (format < 0 || cli_choice(run, preset, "web") < 0) {
+    const int format = cli_choice(run, textures);
+    if (format < 0 || cli_choice(run, preset) < 0) {
         return CLI_MISUSE;
     }
     if (preset != NULL) {

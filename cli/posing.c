@@ -11,7 +11,8 @@ const cli_option cli_pose_options[] = {
     {"morph", CLI_NAMED_NUMBER, "NAME=W", "set a morph target's weight; may be repeated"},
     {"pose", CLI_TEXT, "FILE.json",
      "set bones by name, on top of the stored pose or clip; may be repeated"},
-    {"skinning", CLI_TEXT, "KIND", "linear or dual-quaternion (default: as each skin is marked)"},
+    {"skinning", CLI_TEXT, "linear|dual-quaternion",
+     "the kind of skinning (default: as each skin is marked)"},
     {"pointers", CLI_FLAG, NULL, "also apply the KHR_animation_pointer channels that drive nodes"},
     {0},
 };
@@ -91,8 +92,7 @@ static bool apply_bones(cli_run *run, mw_pose *pose) {
 /* An mw_skinning, or -1 after a misuse. */
 static int chosen_skinning(cli_run *run) {
     const cli_setting *setting = cli_find(run, "skinning");
-    return setting != NULL ? cli_choice(run, setting, "linear|dual-quaternion")
-                           : MW_SKINNING_AS_MARKED;
+    return setting != NULL ? cli_choice(run, setting) : MW_SKINNING_AS_MARKED;
 }
 
 int cli_check_pose(cli_run *run) {

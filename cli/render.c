@@ -9,11 +9,11 @@ enum {
 
 static const cli_option options[] = {
     {"size", CLI_TEXT, "WxH", "the picture's size in pixels (default: 1024x1024)"},
-    {"view", CLI_TEXT, "SIDE",
-     "front, side, top or iso (default: a three-quarter view in perspective)"},
+    {"view", CLI_TEXT, "front|side|top|iso",
+     "the side to look from (default: a three-quarter view in perspective)"},
     {"camera", CLI_TEXT, "NAME|INDEX", "look through one of the file's cameras"},
-    {"background", CLI_TEXT, "COLOR",
-     "transparent (the default), white, black, grey, or hexadecimal RRGGBB[AA]"},
+    {"background", CLI_TEXT, "transparent|white|black|grey|RRGGBB[AA]",
+     "a colour by name or in hexadecimal (default: transparent)"},
     {"edges", CLI_OPTIONAL_NUMBER, "[DEGREES]",
      "draw borders and folds (default: 30); 0 draws every edge"},
     {"bones", CLI_FLAG, NULL, "draw the skeleton in front of the model"},
@@ -89,7 +89,7 @@ static bool read_view(cli_run *run, mw_render_opts *opts) {
     if (view == NULL) {
         return true;
     }
-    const int choice = cli_choice(run, view, "front|side|top|iso");
+    const int choice = cli_choice(run, view);
     opts->vantage = (mw_vantage)(MW_VANTAGE_FRONT + choice);
     return choice >= 0;
 }

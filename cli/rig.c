@@ -8,8 +8,9 @@
 
 static const cli_option options[] = {
     {"skeleton", CLI_TEXT, "FILE", "bones in JSON, or a skinned model (default: IN's own skins)"},
-    {"weights", CLI_TEXT, "METHOD", "heat (the default), envelope, or transfer from the model"},
-    {"edge-weights", CLI_TEXT, "KIND", "for heat: cotangent or inverse-square"},
+    {"weights", CLI_TEXT, "heat|envelope|transfer",
+     "the method; transfer copies from the skinned model (default: heat)"},
+    {"edge-weights", CLI_TEXT, "cotangent|inverse-square", "for heat: how it flows along an edge"},
     {"sharpness", CLI_DISTANCE, "FACTOR", "for heat: above 1 narrows the blend at joints"},
     {"skip-bones", CLI_TEXT, "GLOB", "give these bones no weight; may be repeated"},
     {"save-skeleton", CLI_TEXT, "FILE.json", "also write the bones that were used, to edit"},
@@ -71,8 +72,8 @@ static bool is_skeleton_file(const char *path) {
 static int read_options(cli_run *run, mw_weight_opts *opts) {
     mw_weight_opts_init(opts, sizeof *opts);
     const cli_setting *edge_setting = cli_find(run, "edge-weights");
-    const int method = cli_choice(run, cli_find(run, "weights"), "heat|envelope|transfer");
-    const int edges = cli_choice(run, edge_setting, "cotangent|inverse-square");
+    const int method = cli_choice(run, cli_find(run, "weights"));
+    const int edges = cli_choice(run, edge_setting);
     if (method < 0 || edges < 0) {
         return CLI_MISUSE;
     }

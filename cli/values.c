@@ -19,9 +19,12 @@ int cli_find_word(const char *word, size_t length, const char *choices) {
     }
 }
 
-int cli_choice(cli_run *run, const cli_setting *setting, const char *choices) {
-    const int index =
-        setting != NULL ? cli_find_word(setting->text, strlen(setting->text), choices) : 0;
+int cli_choice(cli_run *run, const cli_setting *setting) {
+    if (setting == NULL) {
+        return 0;
+    }
+    const char *choices = setting->option->value_name;
+    const int index = cli_find_word(setting->text, strlen(setting->text), choices);
     if (index < 0) {
         cli_misuse(run, "--%s takes %s, not \"%s\"", setting->option->name, choices, setting->text);
     }

@@ -1,0 +1,73 @@
+// The manual page as man shows it, and completion as an interactive bash does it.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { test } from 'node:test';
+import { Folder } from './support/run.mjs';
+
+const folder = new Folder({ 'hero.fbx': '', 'my bones.json': '', 'hats/cap.obj': '' });
+const printed = (...words) => folder.run(words).stdout;
+const commands = printed('--help').match(/(?<=^ {2})[a-z]+/gm);
+const optionsOf = (command) => printed(command, '--help').match(/(?<=^ {2})--[a-z-]+/gm);
+folder.write('.completion', printed('--generate', 'bash'));
+
+function run(program, words, input) {
+  const env = { PATH: process.env.PATH, HOME: folder.root, LC_ALL: 'C.UTF-8', TERM: 'dumb' };
+  const result = spawnSync(program, words, { cwd: folder.root, env, input, encoding: 'utf8' });
+  assert.ifError(result.error);
+  assert.equal(result.status, 0, result.stderr);
+  return result;
+}
+
+/** Types at a prompt, and returns the words that the program would get. */
+function typed(keys) {
+  const setup = 'source .completion; meshwright() { printf "%s\\n" "$@"; }';
+  const { stdout } = run('setsid', ['-w', 'bash', '--norc', '-i'], `${setup}\nmeshwright ${keys}\n`);
+  return stdout.trimEnd().split('\n');
+}
+
+/** Readline's key that inserts every completion. */
+const ALL = '\x1b*';
+
+test('man shows every command and option, with no warning', () => {
+  const { stdout, stderr } = run('man', ['--warnings=w', '-l', '-'], printed('--generate', 'man'));
+  assert.equal(stderr, '');
+  assert.ok(commands.includes('convert'));
+  for (const command of commands) {
+    assert.match(stdout, new RegExp(`^ +${command} IN`, 'm'));
+    optionsOf(command).forEach((option) => assert.match(stdout, new RegExp(`^ +${option}\\s`, 'm')));
+  }
+});
+
+test('bash offers the commands, and the options of each', () => {
+  assert.deepEqual(typed(ALL).sort(), [...commands].sort());
+  for (const command of commands) {
+    assert.deepEqual(typed(`${command} --${ALL}`).slice(1).sort(), optionsOf(command).sort());
+  }
+});
+
+const completions = [
+  ['--threads 2 conv\t', '--threads|2|convert'],
+  ['help sim\t', 'help|simulate'],
+  ['convert he\t', 'convert|hero.fbx'],
+  ['convert --comp\tr\td\t', 'convert|--compress|draco'],
+  ['convert --compress=me\t', 'convert|--compress=meshopt'],
+  [`convert --up=${ALL}`, 'convert|--up=y|z'],
+  [`convert --to ${ALL}`, 'convert|--to|gbo|glb|gltf|obj|ply|stl'],
+  ['convert --root h\t', 'convert|--root|hats/'],
+  ['convert --scale he\t', 'convert|--scale|he'],
+  ['simulate --to o\t', 'simulate|--to|o'],
+  ['mesh --lock seams,b\t', 'mesh|--lock|seams,borders'],
+  ['mesh --weld he\t', 'mesh|--weld|hero.fbx'],
+  ['rig --skeleton my\t', 'rig|--skeleton|my bones.json'],
+  ['rig --weights e\t', 'rig|--weights|envelope'],
+  ['render --weights e\t', 'render|--weights|e'],
+];
+for (const [keys, words] of completions) {
+  test(`bash completes ${JSON.stringify(keys)}`, () => {
+    assert.deepEqual(typed(keys), words.split('|'));
+  });
+}
+
+test('--generate refuses what it cannot make', () => {
+  assert.match(folder.run(['--generate', 'csh'], { status: 2 }).stderr, /man\|bash\|zsh\|fish/);
+});
