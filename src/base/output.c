@@ -5,9 +5,7 @@
 #include "base/threads.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,12 +13,15 @@
 enum {
     BUFFER_SIZE = 256 << 10,
     WRITE_STEP = 16 << 20,
-    NAME_ATTEMPTS = 1000,
     ROWS_IN_PIECE = 8192,
     PIECES_IN_BATCH = 32
 };
 
-static bool fail_on(mwi_output *output, const mwi_output_file *file, int error_number) {
+/* Fails the job, unless the errno value is 0. */
+static bool check(mwi_output *output, const mwi_output_file *file, int error_number) {
+    if (error_number == 0) {
+        return true;
+    }
     mwi_file_problem problem;
     mwi_file_set_system_problem(&problem, error_number);
     const char *subject = output->job->subject;
@@ -33,13 +34,13 @@ static bool fail_on(mwi_output *output, const mwi_output_file *file, int error_n
 static void write_through(mwi_output *output, mwi_output_file *file, const char *bytes,
                           size_t size) {
     while (size > 0 && mwi_progress(output->job, "writing", file->written, file->expected)) {
-        const ssize_t done = write(file->descriptor, bytes, mwi_min(size, WRITE_STEP));
+        const ssize_t done = write(file->draft.descriptor, bytes, mwi_min(size, WRITE_STEP));
         if (done >= 0) {
             bytes += done;
             size -= (size_t)done;
             file->written += (size_t)done;
         } else if (errno != EINTR) {
-            fail_on(output, file, errno);
+            check(output, file, errno);
         }
     }
 }
@@ -53,47 +54,28 @@ static mwi_output_file *last_file(const mwi_output *output) {
     return output->files.count > 0 ? &output->files.items[output->files.count - 1] : NULL;
 }
 
-static void close_last_file(mwi_output *output) {
+static bool is_on_disk(const mwi_output_file *file) {
+    return file->draft.target != NULL;
+}
+
+static void finish_last_file(mwi_output *output) {
     mwi_output_file *file = last_file(output);
-    if (file == NULL || file->descriptor < 0) {
+    if (file == NULL || !is_on_disk(file)) {
         return;
     }
     flush_buffer(output, file);
-    if (close(file->descriptor) != 0) {
-        fail_on(output, file, errno);
-    }
-    file->descriptor = -1;
     mwi_text_free(&file->buffered);
-}
-
-static bool create_temporary(mwi_output *output, mwi_output_file *file) {
-    const int folder_length = (int)(mwi_path_name(file->path) - file->path);
-    mwi_text name = mwi_text_begin(output->job);
-    int error_number = EEXIST;
-    for (int attempt = 0; attempt < NAME_ATTEMPTS && error_number == EEXIST; attempt++) {
-        name.bytes.count = 0;
-        mwi_text_format(&name, "%.*s.meshwright-%ld-%zu-%d.tmp", folder_length, file->path,
-                        (long)getpid(), output->files.count, attempt);
-        const char *path = mwi_text_string(&name);
-        if (!mwi_ok(output->job)) {
-            break;
-        }
-        file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor >= 0) {
-            file->temporary = mwi_text_take(&name);
-            return true;
-        }
-        error_number = errno;
+    if (mwi_ok(output->job)) {
+        check(output, file, mwi_draft_set_aside(&file->draft));
     }
-    mwi_text_free(&name);
-    return fail_on(output, file, error_number);
 }
 
 /* A link stays a link: the file that it leads to is the one replaced. */
 static bool follow_link(mwi_output *output, mwi_output_file *file) {
     struct stat facts;
     char resolved[PATH_MAX];
-    if (lstat(file->path, &facts) != 0 || !S_ISLNK(facts.st_mode) ||
+    const bool is_link = lstat(file->path, &facts) == 0 && S_ISLNK(facts.st_mode);
+    if (!is_link || stat(file->path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
         realpath(file->path, resolved) == NULL) {
         return true;
     }
@@ -105,32 +87,10 @@ static bool follow_link(mwi_output *output, mwi_output_file *file) {
     return target != NULL;
 }
 
-/* Claiming the space at once spares the file system from finding it page by page. */
-static void claim_space(const mwi_output_file *file) {
-#ifdef FALLOC_FL_KEEP_SIZE
-    if (file->expected > BUFFER_SIZE) {
-        fallocate(file->descriptor, 0, 0, (off_t)file->expected);
-    }
-#else
-    (void)file;
-#endif
-}
-
 static bool open_on_disk(mwi_output *output, mwi_output_file *file) {
-    struct stat existing;
-    const bool exists = stat(file->path, &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
-        file->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
-        return file->descriptor >= 0 || fail_on(output, file, errno);
-    }
-    if (!follow_link(output, file) || !create_temporary(output, file)) {
-        return false;
-    }
-    if (exists) {
-        fchmod(file->descriptor, existing.st_mode & 0777);
-    }
-    claim_space(file);
-    return true;
+    const unsigned serial = (unsigned)output->files.count;
+    return follow_link(output, file) &&
+           check(output, file, mwi_draft_open(&file->draft, file->path, file->expected, serial));
 }
 
 mwi_output mwi_output_begin(mwi_job *job, const char *path) {
@@ -139,12 +99,13 @@ mwi_output mwi_output_begin(mwi_job *job, const char *path) {
 
 bool mwi_output_open(mwi_output *output, const char *path, uint64_t size) {
     mwi_job *job = output->job;
-    close_last_file(output);
+    finish_last_file(output);
     mwi_output_file *file = mwi_job_flush(job) ? MWI_PUSH(job, &output->files) : NULL;
     if (file == NULL) {
         return false;
     }
-    *file = (mwi_output_file){.buffered = mwi_text_begin(job), .descriptor = -1, .expected = size};
+    *file = (mwi_output_file){
+        .buffered = mwi_text_begin(job), .draft = {.descriptor = -1}, .expected = size};
     path = path != NULL ? path : output->path;
     if (path != NULL) {
         file->path = mwi_copy_string(job, path, strlen(path));
@@ -160,10 +121,10 @@ void mwi_output_write(mwi_output *output, const void *bytes, size_t size) {
     if (file == NULL || !mwi_ok(output->job)) {
         return;
     }
-    if (file->descriptor >= 0 && file->buffered.bytes.count + size > BUFFER_SIZE) {
+    if (is_on_disk(file) && file->buffered.bytes.count + size > BUFFER_SIZE) {
         flush_buffer(output, file);
     }
-    if (file->descriptor >= 0 && size > BUFFER_SIZE) {
+    if (is_on_disk(file) && size > BUFFER_SIZE) {
         write_through(output, file, bytes, size);
     } else {
         mwi_text_add(&file->buffered, bytes, size);
@@ -221,10 +182,10 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
         *memory = (mw_bytes){data, data != NULL ? size : 0};
     } else if (files->write != NULL) {
         if (!files->write(files->user, file->path, bytes->bytes.items, bytes->bytes.count)) {
-            fail_on(output, file, EIO);
+            check(output, file, EIO);
         }
-    } else if (file->temporary != NULL && rename(file->temporary, file->path) != 0) {
-        fail_on(output, file, errno);
+    } else {
+        check(output, file, mwi_draft_replace_target(&file->draft));
     }
     if (file->path != NULL) {
         mwi_file_tell(output->job, file->path, MW_FILE_WRITTEN);
@@ -233,19 +194,20 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
 
 bool mwi_output_end(mwi_output *output, mw_bytes *memory) {
     mwi_job *job = output->job;
-    close_last_file(output);
+    finish_last_file(output);
     mwi_job_flush(job);
     mwi_progress(job, "writing", 1, 1);
+    for (size_t i = 0; i < output->files.count && mwi_ok(job); i++) {
+        mwi_output_file *file = &output->files.items[i];
+        check(output, file, mwi_draft_close(&file->draft));
+    }
     for (size_t i = 0; i < output->files.count; i++) {
         mwi_output_file *file = &output->files.items[i];
         if (mwi_ok(job)) {
             put_in_place(output, file, memory);
         }
-        if (!mwi_ok(job) && file->temporary != NULL) {
-            unlink(file->temporary);
-        }
+        mwi_draft_discard(&file->draft);
         mwi_text_free(&file->buffered);
-        mwi_free(job->ctx, file->temporary);
         mwi_free(job->ctx, file->path);
     }
     mwi_free(job->ctx, output->files.items);

@@ -3,13 +3,13 @@
 #ifndef MWI_BASE_OUTPUT_H
 #define MWI_BASE_OUTPUT_H
 
+#include "base/draft.h"
 #include "base/text.h"
 
 typedef struct mwi_output_file {
     char *path;
-    char *temporary;   /* NULL when the bytes go to memory, or straight to a device */
-    mwi_text buffered; /* not yet written, or everything when there is no descriptor */
-    int descriptor;
+    mwi_draft draft;   /* it has no target when the bytes go to memory */
+    mwi_text buffered; /* not yet written, or everything when they do */
     uint64_t written;
     uint64_t expected;
 } mwi_output_file;
