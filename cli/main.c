@@ -59,7 +59,7 @@ static int run_command(cli_run *run) {
 
 static int check_standard_output(cli_run *run, int status) {
     const bool written = fflush(stdout) == 0 && !ferror(stdout);
-    if (written || status != CLI_SUCCESS) {
+    if (written || status != CLI_SUCCESS || cli_is_interrupted()) {
         return status;
     }
     return cli_fail(run, MW_ERROR_IO, "standard output cannot be written");
