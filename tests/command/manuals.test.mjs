@@ -21,8 +21,8 @@ function run(program, words, input) {
 /** Types at a prompt, and returns the words that the program would get. */
 function typed(keys) {
   const setup = 'source .completion; meshwright() { printf "%s\\n" "$@"; }';
-  const { stdout } = run('setsid', ['-w', 'bash', '--norc', '-i'], `${setup}\nmeshwright ${keys}\n`);
-  return stdout.trimEnd().split('\n');
+  const input = `${setup}\nmeshwright ${keys}\n`;
+  return run('setsid', ['-w', 'bash', '--norc', '-i'], input).stdout.trimEnd().split('\n');
 }
 
 /** Readline's key that inserts every completion. */
@@ -34,7 +34,9 @@ test('man shows every command and option, with no warning', () => {
   assert.ok(commands.includes('convert'));
   for (const command of commands) {
     assert.match(stdout, new RegExp(`^ +${command} IN`, 'm'));
-    optionsOf(command).forEach((option) => assert.match(stdout, new RegExp(`^ +${option}\\s`, 'm')));
+    for (const option of optionsOf(command)) {
+      assert.match(stdout, new RegExp(`^ +${option}\\s`, 'm'));
+    }
   }
 });
 
