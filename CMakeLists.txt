@@ -2,7 +2,13 @@ cmake_minimum_required(VERSION 3.16)
 
 file(STRINGS include/meshwright/base.h version_line REGEX "define MW_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-project(meshwright VERSION ${version} LANGUAGES C)
+project(meshwright VERSION ${version} LANGUAGES C
+  DESCRIPTION "Convert, clean, optimise, rig, simulate and render 3D models")
+
+# Within another project, the default is the library alone.
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
+option(MESHWRIGHT_CLI "Build the program" ${is_top_level})
+option(MESHWRIGHT_INSTALL "Add the rules that install and package" ${is_top_level})
 
 option(MESHWRIGHT_DRACO "Read and write KHR_draco_mesh_compression (needs libdraco and C++)" ON)
 option(MESHWRIGHT_MESHOPT "Read and write meshopt compression (needs libmeshoptimizer)" ON)
@@ -15,7 +21,7 @@ option(MESHWRIGHT_TESTS "Build the tests, examples and benchmark programs (needs
 option(MESHWRIGHT_WERROR "Treat warnings as errors" OFF)
 set(MESHWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 if(MESHWRIGHT_DRACO)
@@ -24,7 +30,12 @@ endif()
 
 include(cmake/Compiler.cmake)
 add_subdirectory(src)
-add_subdirectory(cli)
+if(MESHWRIGHT_CLI OR MESHWRIGHT_TESTS)
+  add_subdirectory(cli)
+endif()
+if(MESHWRIGHT_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(MESHWRIGHT_TESTS)
   enable_testing()

@@ -6,3 +6,8 @@ target_link_libraries(highest_point PRIVATE meshwright::shared)
 add_test(NAME example_highest_point
   COMMAND highest_point ${CMAKE_CURRENT_SOURCE_DIR}/arm.gltf 1)
 set_tests_properties(example_highest_point PROPERTIES PASS_REGULAR_EXPRESSION "^1\\.100 m")
+
+# consumer/ is a project of its own. Its source is built here too, for the warnings and the linter.
+add_executable(example_convert consumer/convert.c)
+meshwright_configure(example_convert)
+target_link_libraries(example_convert PRIVATE meshwright::meshwright)

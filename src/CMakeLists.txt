@@ -1,8 +1,13 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 
+# A parent project may have variables of these names.
+set(include_folders "")
+set(libraries "")
+set(library_names "")
+set(runtime m)
+
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
-set(libraries Threads::Threads m)
 
 # Distributions differ in which CMake packages they ship for the codecs, so look for the files.
 macro(meshwright_use_library name header)
@@ -13,12 +18,17 @@ macro(meshwright_use_library name header)
   endif()
   list(APPEND include_folders ${MESHWRIGHT_${name}_INCLUDE})
   list(APPEND libraries ${MESHWRIGHT_${name}_LIBRARY})
+  list(APPEND library_names ${name})
 endmacro()
 
 if(MESHWRIGHT_DRACO)
   meshwright_use_library(draco draco/compression/decode.h)
   list(FILTER sources EXCLUDE REGEX "draco_absent\\.c$")
   list(APPEND sources formats/gltf/codecs/draco.cpp formats/gltf/codecs/draco_encode.cpp)
+  # What the C++ compiler would link and the C compiler would not, for projects that have only C.
+  set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+  list(FILTER cxx_runtime INCLUDE REGEX "^(std)?c\\+\\+")
+  list(PREPEND runtime ${cxx_runtime})
 endif()
 if(MESHWRIGHT_MESHOPT)
   meshwright_use_library(meshoptimizer meshoptimizer.h)
@@ -65,11 +75,31 @@ foreach(kind static shared)
   add_library(meshwright_${kind} ${keyword} $<TARGET_OBJECTS:meshwright_objects>)
   add_library(meshwright::${kind} ALIAS meshwright_${kind})
   meshwright_configure(meshwright_${kind})
-  set_target_properties(meshwright_${kind} PROPERTIES OUTPUT_NAME meshwright)
-  target_include_directories(meshwright_${kind} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(meshwright_${kind} PRIVATE ${libraries})
+  set_target_properties(meshwright_${kind} PROPERTIES OUTPUT_NAME meshwright EXPORT_NAME ${kind})
+  target_include_directories(meshwright_${kind} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  # The installed package finds these again, by their names.
+  foreach(library ${libraries} ${runtime} Threads::Threads)
+    target_link_libraries(meshwright_${kind} PRIVATE $<BUILD_INTERFACE:${library}>)
+  endforeach()
 endforeach()
+set_target_properties(meshwright_static PROPERTIES
+  MESHWRIGHT_LIBRARY_NAMES "${library_names}"
+  MESHWRIGHT_RUNTIME "${runtime}")
+
+if(BUILD_SHARED_LIBS)
+  add_library(meshwright::meshwright ALIAS meshwright_shared)
+else()
+  add_library(meshwright::meshwright ALIAS meshwright_static)
+endif()
 
 set_target_properties(meshwright_shared PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Hidden visibility does not reach the templates of the C++ library, or a codec's static archive.
+if(NOT APPLE)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(meshwright_shared PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(meshwright_shared PROPERTIES LINK_DEPENDS ${exports})
+endif()

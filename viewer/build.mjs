@@ -1,4 +1,5 @@
-// Bundles the page into one HTML file that loads nothing else. Usage: node build.mjs OUT.html
+// Bundles the page into one HTML file that loads nothing else, and writes the licences of what
+// that holds. Usage: node build.mjs OUT.html LICENCES.txt
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -51,8 +52,9 @@ function page() {
   return read('src/page.html').replace(/<!-- (\w+) -->/g, (_, name) => parts[name]);
 }
 
-if (process.argv.length !== 3) {
-  console.error('Usage: node build.mjs OUT.html');
+if (process.argv.length !== 4) {
+  console.error('Usage: node build.mjs OUT.html LICENCES.txt');
   process.exit(2);
 }
 fs.writeFileSync(process.argv[2], page());
+fs.writeFileSync(process.argv[3], licences());

@@ -1,4 +1,5 @@
-# A script that bundles the page in VIEWER, and writes it as the C file PAGE.c.
+# A script that bundles the page in VIEWER, and writes it as the C file PAGE.c, with
+# PAGE-licences.txt beside it.
 
 function(run_or_stop)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${VIEWER} RESULT_VARIABLE failed)
@@ -16,7 +17,7 @@ if(differs)
   configure_file(${VIEWER}/package-lock.json ${mark} COPYONLY)
 endif()
 
-run_or_stop(${NODE} build.mjs ${PAGE}.html)
+run_or_stop(${NODE} build.mjs ${PAGE}.html ${PAGE}-licences.txt)
 file(READ ${PAGE}.html digits HEX)
 string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
 file(WRITE ${PAGE}.c "#include <stddef.h>

@@ -15,7 +15,7 @@ set(page ${CMAKE_CURRENT_BINARY_DIR}/page)
 file(GLOB server_sources CONFIGURE_DEPENDS view/*.c)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${viewer}/src/*)
 
-add_custom_command(OUTPUT ${page}.c
+add_custom_command(OUTPUT ${page}.c ${page}-licences.txt
   COMMAND ${CMAKE_COMMAND} -DVIEWER=${viewer} -DPAGE=${page} -DNODE=${MESHWRIGHT_NODE}
     -DNPM=${MESHWRIGHT_NPM} -P ${CMAKE_CURRENT_LIST_DIR}/Page.cmake
   DEPENDS ${page_sources} ${viewer}/build.mjs ${viewer}/package-lock.json
@@ -23,6 +23,7 @@ add_custom_command(OUTPUT ${page}.c
   COMMENT "Bundling the viewer's page"
   VERBATIM)
 
+set_target_properties(meshwright PROPERTIES MESHWRIGHT_VIEWER_LICENCES ${page}-licences.txt)
 target_sources(meshwright PRIVATE ${server_sources} ${page}.c)
 target_include_directories(meshwright SYSTEM PRIVATE ${MESHWRIGHT_microhttpd_INCLUDE})
 target_link_libraries(meshwright PRIVATE ${MESHWRIGHT_microhttpd_LIBRARY})
