@@ -46,7 +46,7 @@ static double relative_error(const coder *c, const mwi_pixels *decoded) {
 static double measure(const coder *c, mwi_blob *bytes) {
     mwi_pixels decoded;
     if (bytes == NULL || mwi_pixels_decode(c->job, mwi_blob_slice(bytes), &decoded) != NULL) {
-        return INFINITY;
+        return HUGE_VAL;
     }
     const double error = relative_error(c, &decoded);
     mwi_free(c->job->ctx, decoded.rgba);

@@ -112,7 +112,8 @@ static bool rank_pairs(mwi_job *job, placing *work) {
     }
     work->box = mwi_bounds_empty();
     for (uint32_t i = 0; i < match->pair_count; i++) {
-        const double distance = mwi_clamp(mwi_length(mwi_match_offset(match, i)), 0, FLT_MAX);
+        const double distance =
+            mwi_clamp(mwi_length(mwi_match_offset(match, i)), 0, (double)FLT_MAX);
         work->ranking[i] = mwi_keyed(mwi_float_key((float)distance), i);
         mwi_bounds_add(&work->box, mwi_vec3_at(match->points[MWI_DECODED].positions,
                                                match->pairs[MWI_DECODED][i]));

@@ -175,7 +175,7 @@ static bool sweep_task(mwi_job *job, void *data, size_t task) {
         const uint32_t moment = (uint32_t)work->entries[i];
         double error = 0;
         going = compare_moment(job, work, sides, work->moments[moment], &error);
-        work->entries[i] = mwi_keyed(mwi_float_key((float)fmin(error, FLT_MAX)), moment);
+        work->entries[i] = mwi_keyed(mwi_float_key((float)fmin(error, (double)FLT_MAX)), moment);
         work->errors[task] = fmax(work->errors[task], error);
     }
     for (size_t side = 0; side < MWI_SIDES; side++) {

@@ -33,7 +33,7 @@ static void read_perspective(mwi_gltf_reader *r, mwi_json_value *object, mw_came
 static void read_parallel(mwi_gltf_reader *r, mwi_json_value *object, mw_camera *camera) {
     camera->half_width = read_half_extent(r, object, "xmag");
     camera->half_height = read_half_extent(r, object, "ymag");
-    camera->near_plane = mwi_gltf_number(r, object, "znear", 0, 0, FLT_MAX);
+    camera->near_plane = mwi_gltf_number(r, object, "znear", 0, 0, (double)FLT_MAX);
     camera->far_plane =
         read_above(r, object, "zfar", camera->near_plane, 2 * camera->near_plane + 1000);
 }
