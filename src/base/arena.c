@@ -7,9 +7,13 @@
 
 enum {
     ALIGNMENT = 8,
-    FIRST_BLOCK = 2048,
-    LARGEST_BLOCK = 1 << 20
+    FIRST_BLOCK = 2048
 };
+
+/* Unless one allocation needs more. The fuzz targets make it 0. */
+#ifndef MWI_LARGEST_ARENA_BLOCK
+#define MWI_LARGEST_ARENA_BLOCK (1 << 20)
+#endif
 
 typedef struct block {
     struct block *previous;
@@ -54,7 +58,7 @@ void mwi_arena_release(mwi_arena *arena) {
 
 static bool add_block(mwi_job *job, mwi_arena *arena, size_t needed) {
     const size_t usual = arena->current != NULL ? 2 * arena->current->size : FIRST_BLOCK;
-    const size_t size = mwi_max(needed, mwi_min(usual, LARGEST_BLOCK));
+    const size_t size = mwi_max(needed, mwi_min(usual, MWI_LARGEST_ARENA_BLOCK));
     block *added = mwi_alloc(job, sizeof *added + size, 1);
     if (added == NULL) {
         return false;

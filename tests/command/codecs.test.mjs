@@ -4,8 +4,9 @@ import { test } from 'node:test';
 import { NodeIO } from '@gltf-transform/core';
 import { KHRDracoMeshCompression } from '@gltf-transform/extensions';
 import draco from 'draco3dgltf';
-import { MeshoptDecoder, MeshoptEncoder } from 'meshoptimizer';
+import { MeshoptDecoder } from 'meshoptimizer';
 import { Gltf, bytesOf } from './support/builder.mjs';
+import { MeshoptEncoder, vertexBytes, withStream } from './support/meshopt.mjs';
 import { readAccessor, readAttribute, readModel, viewBytes } from './support/reader.mjs';
 import { Folder, assertClose, transform } from './support/run.mjs';
 import { addSkin, mesh, repeat, sheet } from './support/samples.mjs';
@@ -14,38 +15,16 @@ const EXT = 'EXT_meshopt_compression';
 const KHR = 'KHR_meshopt_compression';
 const DRACO = 'KHR_draco_mesh_compression';
 
-await Promise.all([MeshoptEncoder.ready, MeshoptDecoder.ready]);
+await MeshoptDecoder.ready;
 const io = new NodeIO().registerExtensions([KHRDracoMeshCompression]).registerDependencies({
   'draco3d.encoder': await draco.createEncoderModule(),
   'draco3d.decoder': await draco.createDecoderModule(),
 });
 
-/** Adds a compressed view that only an unknown extension points at, as the last view. */
-function withStream(extension, encoded, stream) {
-  const gltf = mesh();
-  const byteLength = stream.count * stream.byteStride;
-  gltf.require(extension);
-  gltf.use('ACME_data');
-  gltf.json.buffers = [{}, { byteLength, extensions: { [extension]: { fallback: true } } }];
-  const extensions = { [extension]: { ...gltf.store(encoded), ...stream } };
-  const bufferView = gltf.add('bufferViews', { buffer: 1, byteLength, extensions });
-  gltf.json.extensions = { ACME_data: { bufferView } };
-  return gltf;
-}
-
 async function decode(extension, encoded, stream) {
   const output = await transform('convert', withStream(extension, encoded, stream), '--strict');
   assert.deepEqual(output.json.extensionsUsed, ['ACME_data']);
   return viewBytes(output, output.json.extensions.ACME_data.bufferView);
-}
-
-/** Columns that are constant, slow, fast, noisy and shifted, for each way to code a channel. */
-function vertexBytes(count, byteStride) {
-  const noise = (i) => Math.imul(i + 1, 2654435761);
-  const columns = [(i) => 3 * i, noise, () => 7, (i) => 300 * i * 65537, (i) => noise(i) & 0xff0];
-  const width = byteStride / 4;
-  return bytesOf(Uint32Array.from({ length: count * width },
-    (_, i) => columns[(i % width) % columns.length](Math.floor(i / width))));
 }
 
 for (const [version, level] of [[0, 0], [1, 0], [1, 1], [1, 2], [1, 3]]) {

@@ -1,0 +1,30 @@
+// A reader's words are the short strings in its source, so its dictionary is never out of date.
+import fs from 'node:fs';
+import path from 'node:path';
+
+const SOURCES = {
+  gltf: ['formats/gltf'],
+  fbx: ['formats/fbx'],
+  alembic: ['formats/alembic'],
+  collada: ['formats/collada'],
+  obj: ['formats/obj'],
+  stl: ['formats/stl'],
+  ply: ['formats/ply'],
+  gbo: ['formats/gbo'],
+  settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],
+  operations: ['formats/gltf'],
+};
+
+function textsUnder(place) {
+  if (!fs.statSync(place).isDirectory()) {
+    return [fs.readFileSync(place, 'utf8')];
+  }
+  return fs.readdirSync(place).sort().flatMap((name) => textsUnder(path.join(place, name)));
+}
+
+export function dictionary(root, target) {
+  const texts = SOURCES[target].flatMap((place) => textsUnder(path.join(root, 'src', place)));
+  const strings = texts.join('\n').match(/"(?:[^"\\\n]|\\.)*"/g);
+  const words = strings.filter((text) => /^"[\w.|]+( \w+)?"$/.test(text) && text.length < 50);
+  return [...new Set(words)].join('\n');
+}

@@ -1,0 +1,18 @@
+// An image of each kind that is probed. Those that are never decoded have only a header.
+import { bmp, tga } from '../../tests/command/support/images.mjs';
+import { WEBP, png } from '../../tests/command/support/samples.mjs';
+
+const ROWS = [[[255, 0, 0], [0, 128, 255]], [[0, 0, 0], [9, 9, 9]]];
+const header = (text) => Buffer.from(text.padEnd(32, '\x01'), 'latin1');
+
+export const IMAGES = {
+  'a.png': png(),
+  'a.tga': tga(ROWS),
+  'a.bmp': bmp(ROWS),
+  'a.webp': WEBP,
+  'a.jpg': header('\xff\xd8\xff\xe0\0\x02\xff\xc0\0\x11\x08\0\x02\0\x02'),
+  'a.ktx2': header('\xabKTX 20\xbb\r\n\x1a\n'),
+  'a.avif': header('\0\0\0\x0cftypavifispe'),
+  'a.dds': header('DDS |'),
+  'a.gif': header('GIF89a\x01\0\x01\0'),
+};

@@ -1,0 +1,67 @@
+// Writes a folder of seeds and a dictionary for each target.
+// Usage: MESHWRIGHT_PROGRAM=PROGRAM node make.mjs FOLDER
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Folder } from '../../tests/command/support/run.mjs';
+import { alembicSeeds } from './alembic.mjs';
+import { bundle } from './bundle.mjs';
+import { colladaSeeds } from './collada.mjs';
+import { dictionary } from './dictionaries.mjs';
+import { fbxSeeds } from './fbx.mjs';
+import { SCENES, gltfSeeds } from './gltf.mjs';
+import { objSeeds, plySeeds, settingsSeeds, stlSeeds } from './text.mjs';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+const example = (name) => fs.readFileSync(path.join(root, 'examples', name));
+
+/** Runs a command on a glTF file, and bundles all that it writes. */
+function written(model, command, output, ...options) {
+  const folder = new Folder({ 'in.gltf': model });
+  folder.run([command, 'in.gltf', output, ...options]);
+  const beside = folder.list().filter((name) => name !== 'in.gltf' && name !== output);
+  const files = Object.fromEntries(beside.map((name) => [name, folder.read(name)]));
+  return bundle(folder.read(output), files);
+}
+
+const converted = (ending) => [example('arm.gltf'), SCENES.character].map(
+  (model) => written(model, 'convert', `out.${ending}`));
+
+const compressed = [['meshopt', 'webp'], ['draco', 'jpeg']].map(([codec, images]) => written(
+  SCENES.character, 'optimize', 'out.gltf', '--compress', codec, '--textures', images));
+
+const examples = [example('arm.gltf'), example('tower.gltf')];
+
+/** Each model starts with each operation, and the other choices come from a hash. */
+function operationSeeds() {
+  const [choiceBytes, mostOperations] = [24, 18];
+  const models = [...examples, ...Object.values(SCENES).map((gltf) => gltf.toGlb()),
+    objSeeds[0], alembicSeeds[1]];
+  return models.flatMap((model, i) => Array.from({ length: mostOperations }, (_, operation) => {
+    const choices = createHash('sha256').update(`${i} ${operation}`).digest();
+    choices[0] = operation;
+    return Buffer.concat([choices.subarray(0, choiceBytes), model]);
+  }));
+}
+
+const seeds = {
+  gltf: [...gltfSeeds, ...examples, ...compressed],
+  fbx: fbxSeeds,
+  alembic: alembicSeeds,
+  collada: colladaSeeds,
+  obj: [...objSeeds, ...converted('obj')],
+  stl: [...stlSeeds, ...converted('stl')],
+  ply: [...plySeeds, ...converted('ply')],
+  gbo: converted('gbo'),
+  settings: [...settingsSeeds, example('tower.json')],
+  operations: operationSeeds(),
+};
+
+for (const [target, inputs] of Object.entries(seeds)) {
+  const folder = path.join(process.argv[2], target);
+  fs.rmSync(folder, { recursive: true, force: true });
+  fs.mkdirSync(folder, { recursive: true });
+  inputs.forEach((input, i) => fs.writeFileSync(path.join(folder, `${i}`), input));
+  fs.writeFileSync(`${folder}.dict`, dictionary(root, target));
+}
