@@ -31,6 +31,39 @@ static void set_error(const parser *p, mw_status status, const char *format, ...
     va_end(arguments);
 }
 
+static char previous_character(const parser *p) {
+    const char *at = p->at;
+    while (at > p->json->text && (uint8_t)at[-1] <= ' ') {
+        at--;
+    }
+    return (char)(at > p->json->text ? at[-1] : '\0');
+}
+
+static bool follows_decimal_comma(const parser *p) {
+    return p->at - p->json->text >= 2 && mwi_is_digit(p->at[0]) && p->at[-1] == ',' &&
+           mwi_is_digit(p->at[-2]);
+}
+
+/* Names what people write by habit from other languages, if that is the cause. */
+static const char *remark_on_habit(const parser *p) {
+    const char found = *p->at;
+    const char previous = previous_character(p);
+    if (found == '/' || (found == '#' && previous != '.')) {
+        return ": JSON has no comments";
+    }
+    if ((found == '}' || found == ']') && previous == ',') {
+        return ": JSON has no comma after the last item";
+    }
+    if (found == '\'') {
+        return ": JSON has only double quotes";
+    }
+    if (found == '+' || found == '.' || previous == '.' || follows_decimal_comma(p) ||
+        (mwi_is_digit(found) && previous == '0' && p->at[-1] == '0')) {
+        return ": JSON's numbers are written like 1, 0.5 and -2e-3";
+    }
+    return mwi_lookalike_remark(p->at, mwi_min((size_t)(p->end - p->at), 3));
+}
+
 static bool expected(const parser *p, const char *what) {
     if (p->at == p->end) {
         set_error(p, MW_ERROR_MALFORMED, "the JSON ends where %s should be", what);
@@ -39,10 +72,12 @@ static bool expected(const parser *p, const char *what) {
                   *p->at);
     } else {
         int shown = 1;
-        while (shown < 12 && p->at + shown < p->end && (uint8_t)p->at[shown] > ' ') {
+        while (p->at + shown < p->end && (uint8_t)p->at[shown] > ' ' &&
+               (shown < 12 || (shown < 15 && (p->at[shown] & 0xc0) == 0x80))) {
             shown++;
         }
-        set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%.*s`", what, shown, p->at);
+        set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%.*s`%s", what, shown, p->at,
+                  remark_on_habit(p));
     }
     return false;
 }

@@ -1,6 +1,6 @@
 #include "base/unicode.h"
 
-#include <string.h>
+#include "base/memory.h"
 
 typedef enum encoding {
     UTF8,
@@ -22,9 +22,10 @@ size_t mwi_utf8_encode(uint32_t code_point, char *out) {
     return length;
 }
 
-size_t mwi_utf8_length(const char *text, size_t size) {
+size_t mwi_utf8_decode(const char *text, size_t size, uint32_t *character) {
     static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t lead = (uint8_t)text[0];
+    *character = lead;
     if (lead < 0x80) {
         return 1;
     }
@@ -40,7 +41,16 @@ size_t mwi_utf8_length(const char *text, size_t size) {
         code_point = code_point << 6 | ((uint8_t)text[i] & 0x3fU);
     }
     const bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
-    return code_point >= lowest[length] && code_point <= 0x10ffff && !surrogate ? length : 0;
+    if (code_point < lowest[length] || code_point > 0x10ffff || surrogate) {
+        return 0;
+    }
+    *character = code_point;
+    return length;
+}
+
+size_t mwi_utf8_length(const char *text, size_t size) {
+    uint32_t character = 0;
+    return mwi_utf8_decode(text, size, &character);
 }
 
 static bool all_ascii(const char *text) {
@@ -79,10 +89,9 @@ size_t mwi_utf8_mend(const char *text, size_t size, char *out) {
 
 void mwi_make_printable(char *text, size_t size) {
     for (size_t at = 0; at < size;) {
-        const uint8_t lead = (uint8_t)text[at];
-        const size_t length = mwi_utf8_length(text + at, size - at);
-        const bool high_control = length == 2 && lead == 0xc2 && (uint8_t)text[at + 1] < 0xa0;
-        if (length == 0 || lead < 0x20 || lead == 0x7f || high_control) {
+        uint32_t character = 0;
+        const size_t length = mwi_utf8_decode(text + at, size - at, &character);
+        if (length == 0 || mwi_is_control(character)) {
             text[at++] = '?';
         } else {
             at += length;
@@ -90,26 +99,88 @@ void mwi_make_printable(char *text, size_t size) {
     }
 }
 
-/* Tells the encoding, and takes the byte-order mark off the front of `file`. */
-static encoding strip_mark(mwi_slice *file) {
-    if (file->size >= 3 && memcmp(file->data, "\xef\xbb\xbf", 3) == 0) {
-        *file = mwi_subslice(*file, 3, file->size - 3);
-        return UTF8;
+static const char *describe_lookalike(uint32_t character) {
+    static const struct {
+        uint32_t first;
+        uint32_t last;
+        const char *remark;
+    } lookalikes[] = {
+        {0x00a0, 0x00a0, ", which has a no-break space"},
+        {0x2000, 0x200a, ", which has a typographic space"},
+        {0x200b, 0x200f, ", which has an invisible character"},
+        {0x2010, 0x2015, ", which has a typographic dash in place of -"},
+        {0x2018, 0x201f, ", which has a curly quote in place of \""},
+        {0x202f, 0x202f, ", which has a no-break space"},
+        {0x2212, 0x2212, ", which has a typographic minus in place of -"},
+        {0x3000, 0x3000, ", which has a full-width space"},
+        {0xfeff, 0xfeff, ", which has a byte-order mark"},
+    };
+    for (size_t i = 0; i < MWI_COUNT(lookalikes); i++) {
+        if (character >= lookalikes[i].first && character <= lookalikes[i].last) {
+            return lookalikes[i].remark;
+        }
     }
-    if (file->size < 2) {
-        return UTF8;
+    return "";
+}
+
+const char *mwi_lookalike_remark(const char *text, size_t size) {
+    const char *remark = "";
+    for (size_t at = 0; at < size && remark[0] == '\0';) {
+        uint32_t character = (uint8_t)text[at];
+        if (character < 0x80) {
+            at++;
+        } else {
+            at += mwi_max(mwi_utf8_decode(text + at, size - at, &character), 1);
+            remark = describe_lookalike(character);
+        }
     }
-    const bool little = memcmp(file->data, "\xff\xfe", 2) == 0;
-    if (!little && memcmp(file->data, "\xfe\xff", 2) != 0) {
-        return UTF8;
-    }
-    *file = mwi_subslice(*file, 2, file->size - 2);
-    return little ? UTF16_LITTLE : UTF16_BIG;
+    return remark;
+}
+
+static bool begins_with(mwi_slice file, const char *bytes, size_t size) {
+    return file.size >= size && memcmp(file.data, bytes, size) == 0;
 }
 
 static uint32_t utf16_unit(const uint8_t *bytes, encoding order) {
     return order == UTF16_LITTLE ? bytes[0] | (uint32_t)bytes[1] << 8
                                  : bytes[1] | (uint32_t)bytes[0] << 8;
+}
+
+/* Every text format begins with ASCII, and unlike a binary one has no zeros. */
+static bool is_unmarked_utf16(mwi_slice file, encoding order) {
+    const size_t looked_at = mwi_min(file.size, 256);
+    bool fits = looked_at >= 4;
+    for (size_t at = 0; fits && at + 2 <= looked_at; at += 2) {
+        const uint32_t unit = utf16_unit(file.data + at, order);
+        fits = unit >= '\t' && (at > 0 || unit < 0x80);
+    }
+    return fits;
+}
+
+/* Tells the encoding, and takes the byte-order mark off the front of `file`. */
+static encoding strip_mark(mwi_slice *file) {
+    const bool little = begins_with(*file, "\xff\xfe", 2);
+    if (little || begins_with(*file, "\xfe\xff", 2)) {
+        *file = mwi_subslice(*file, 2, file->size - 2);
+        return little ? UTF16_LITTLE : UTF16_BIG;
+    }
+    if (is_unmarked_utf16(*file, UTF16_LITTLE)) {
+        return UTF16_LITTLE;
+    }
+    if (is_unmarked_utf16(*file, UTF16_BIG)) {
+        return UTF16_BIG;
+    }
+    const size_t marks = mwi_utf8_marks_size((const char *)file->data, file->size);
+    *file = mwi_subslice(*file, marks, file->size - marks);
+    return UTF8;
+}
+
+static bool is_utf32(mwi_slice file) {
+    return begins_with(file, "\xff\xfe\0\0", 4) || begins_with(file, "\0\0\xfe\xff", 4);
+}
+
+bool mwi_text_is_wide(mwi_slice file) {
+    return is_utf32(file) || strip_mark(&file) != UTF8;
 }
 
 static size_t utf16_to_utf8(mwi_slice file, encoding order, char *out) {
@@ -127,6 +198,9 @@ static size_t utf16_to_utf8(mwi_slice file, encoding order, char *out) {
 }
 
 bool mwi_text_decode(mwi_job *job, mwi_slice file, mwi_slice *text) {
+    if (is_utf32(file)) {
+        return mwi_fail(job, MW_ERROR_UNSUPPORTED, "byte 0: the text is UTF-32: save it as UTF-8");
+    }
     const encoding found = strip_mark(&file);
     if (found == UTF8 && mwi_utf8_valid((const char *)file.data, file.size)) {
         mwi_blob_retain(file.blob);

@@ -20,15 +20,10 @@ static inline bool ends_line(char character) {
     return character == '\n' || character == '\r';
 }
 
-bool mwi_has_utf16_mark(mwi_slice file) {
-    return file.size >= 2 &&
-           (memcmp(file.data, "\xff\xfe", 2) == 0 || memcmp(file.data, "\xfe\xff", 2) == 0);
-}
-
 mwi_word_reader mwi_word_reader_begin(mwi_job *job, mwi_slice text) {
     const char *start = (const char *)text.data;
-    const bool marked = text.size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0;
-    return (mwi_word_reader){job, start, marked ? start + 3 : start, start + text.size, 0};
+    const char *first = start + mwi_utf8_marks_size(start, text.size);
+    return (mwi_word_reader){job, start, first, start + text.size, 0};
 }
 
 mwi_word mwi_word_next_on_line(mwi_word_reader *reader) {
@@ -135,6 +130,7 @@ bool mwi_word_unexpected(const mwi_word_reader *reader, mwi_word found, const ch
         return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but the %s ends",
                         line, expected, reader->at == reader->end ? "file" : "line");
     }
-    return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but found \"%s\"",
-                    line, expected, mwi_word_show(found).text);
+    return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but found \"%s\"%s",
+                    line, expected, mwi_word_show(found).text,
+                    mwi_lookalike_remark(found.text, found.length));
 }

@@ -47,6 +47,4 @@ size_t mwi_word_line(const mwi_word_reader *reader);
 /* Fails the job with the line, and returns false. */
 bool mwi_word_unexpected(const mwi_word_reader *reader, mwi_word found, const char *expected);
 
-bool mwi_has_utf16_mark(mwi_slice file);
-
 #endif

@@ -161,7 +161,12 @@ static void skip_entity(void *user, const char *name, int is_parameter) {
     refuse_entities(user);
 }
 
-static void report_fault(const parser *p) {
+static const char *remark_on_fault(const parser *p, const char *text, size_t size) {
+    const size_t at = mwi_min((size_t)XML_GetCurrentByteIndex(p->expat), size);
+    return mwi_lookalike_remark(text + at, mwi_min(size - at, 3));
+}
+
+static void report_fault(const parser *p, const char *remark) {
     const enum XML_Error code = XML_GetErrorCode(p->expat);
     const bool cut_short = code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN;
     if (cut_short && p->open != NULL) {
@@ -169,8 +174,9 @@ static void report_fault(const parser *p) {
                           "the file is cut short: it ends inside <%s>", p->open->name);
     } else {
         mwi_xml_set_error(p->doc->job, current_line(p), MW_ERROR_MALFORMED,
-                          "the XML is damaged at column %zu: %s",
-                          (size_t)XML_GetCurrentColumnNumber(p->expat) + 1, XML_ErrorString(code));
+                          "the XML is damaged at column %zu%s: %s",
+                          (size_t)XML_GetCurrentColumnNumber(p->expat) + 1, remark,
+                          XML_ErrorString(code));
     }
 }
 
@@ -183,6 +189,7 @@ static void feed(parser *p, const char *text, size_t size) {
     while (at < size && mwi_xml_is_space(text[at])) {
         at++;
     }
+    const size_t first = at;
     p->skipped_lines = mwi_line_number(text, size, at) - 1;
     while (size > at && (uint8_t)text[size - 1] <= ' ') {
         size--;
@@ -192,7 +199,7 @@ static void feed(parser *p, const char *text, size_t size) {
         if (XML_Parse(p->expat, text + at, (int)(last ? size - at : piece), last) !=
                 XML_STATUS_OK &&
             mwi_ok(job)) {
-            report_fault(p);
+            report_fault(p, remark_on_fault(p, text + first, size - first));
         }
     }
 }

@@ -1,6 +1,7 @@
 /* The ASCII form. A record is `Name: value, value { records }`. Its values may go on over any
  * number of lines and may begin with a comma, so they end only where a name or a brace stands. */
 #include "base/number.h"
+#include "base/unicode.h"
 #include "formats/fbx/tree.h"
 
 #include <inttypes.h>
@@ -75,6 +76,7 @@ typedef struct parser {
     size_t open;   /* the record whose braces we are in; its `span` holds its parent's index */
     size_t latest; /* the record that values go to, or 0 when none can come */
     size_t depth;
+    const char *comma_fraction; /* the first value that looks like what follows a decimal comma */
 } parser;
 
 static bool unexpected(const parser *p, const char *what) {
@@ -134,9 +136,29 @@ static const char *skip_numbers(const char *at, const char *end) {
     return at;
 }
 
+/* No whole number is written with a 0 in front, so "1,000000" is not two of them. */
+static void look_for_decimals(parser *p, const char *end) {
+    for (const char *at = p->at; at < end && !p->tree->has_decimal_point; at++) {
+        p->tree->has_decimal_point = *at == '.';
+        if (p->comma_fraction == NULL && end - at > 2 && at[0] == ',' && at[1] == '0' &&
+            mwi_is_digit(at[2])) {
+            p->comma_fraction = at;
+        }
+    }
+}
+
 static bool parse_word(parser *p) {
-    const char *end = skip_word(skip_numbers(p->at, p->end), p->end);
+    const char *letters = skip_numbers(p->at, p->end);
+    const char *end = skip_word(letters, p->end);
+    const mwi_fbx_text word = {letters, (size_t)(end - letters)};
+    const char *remark = mwi_lookalike_remark(word.data, word.size);
+    if (remark[0] != '\0') {
+        return mwi_fbx_fail(p->job, p->tree, letters,
+                            "expected a name or a value, but found \"%.*s\"%s", MWI_FBX_SHOW(word),
+                            remark);
+    }
     if (end == p->end || *end != ':') {
+        look_for_decimals(p, end);
         return add_value(p, end);
     }
     const size_t size = (size_t)(end - p->at);
@@ -196,6 +218,11 @@ bool mwi_fbx_parse_ascii(mwi_job *job, mwi_fbx_tree *tree) {
         const mwi_fbx_record *open = &tree->records.items[p.open];
         return mwi_fbx_fail(job, tree, p.end, "the file is cut short inside a %.*s record",
                             open->name_size, open->name);
+    }
+    if (p.comma_fraction != NULL && !tree->has_decimal_point) {
+        return mwi_fbx_fail(
+            job, tree, p.comma_fraction,
+            "the numbers have decimal commas, and commas also part them: export it as binary FBX");
     }
     tree->records.items[0].span = (uint32_t)tree->records.count;
     return find_version(job, tree, version_in_comment(start, p.end));

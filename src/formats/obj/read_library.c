@@ -226,6 +226,8 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
             const mwi_word keyword = mwi_obj_next_word(&line);
             if (mwi_word_is(keyword, "newmtl")) {
                 start_material(r, &line);
+            } else if (mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0') {
+                mwi_word_unexpected(&line, keyword, "a statement of MTL, such as newmtl or Kd");
             } else if (keyword.length > 0 && r->index != MW_NONE) {
                 read_input(r, &line, keyword);
             }

@@ -2,6 +2,7 @@
  * A node or a material is made when a face first needs it. */
 #include "base/number.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "formats/obj/document.h"
 #include "scene/nodes.h"
 
@@ -120,16 +121,16 @@ static uint32_t read_smoothing_group(mwi_word word) {
 /* A word that looks like a damaged value or face is an error: skipping it would shift indices. */
 static void pass_over(const state *now, const mwi_word_reader *line, mwi_word keyword) {
     const bool has_points = now->im->document.value_counts[MWI_OBJ_POINTS] > 0;
-    bool numeric = false;
+    bool damaged = mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0';
     for (size_t i = 0; i < keyword.length; i++) {
-        numeric |= mwi_is_digit(keyword.text[i]);
+        damaged |= mwi_is_digit(keyword.text[i]);
     }
     if (mwi_word_is_among(keyword, free_form_words, MWI_COUNT(free_form_words))) {
         mwi_obj_warn(line, "feature-dropped", "is for curves and surfaces, which are left out",
                      keyword);
     } else if (mwi_word_is_among(keyword, idle_words, MWI_COUNT(idle_words))) {
         mwi_obj_warn(line, "feature-dropped", "has no meaning in glTF, and is left out", keyword);
-    } else if (has_points && !numeric) {
+    } else if (has_points && !damaged) {
         mwi_obj_warn(line, "data-dropped", "is no statement of OBJ, so its line is left out",
                      keyword);
     } else {

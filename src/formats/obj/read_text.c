@@ -236,6 +236,11 @@ static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
     return mwi_ok(job);
 }
 
+/* Windows spells what is not finite as 1.#INF or -1.#IND. */
+static inline bool comment_follows(const char *number_end) {
+    return *number_end == '#' && number_end[-1] != '.';
+}
+
 /* Returns how many of them the line has. Any beyond MOST_NUMBERS are not looked at. */
 static inline size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS]) {
     mwi_word_reader *line = &r->line;
@@ -246,7 +251,7 @@ static inline size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS])
             break;
         }
         const char *after = mwi_read_double(at, r->text_end, &numbers[count]);
-        if (after != NULL && (word_ends(after, line->end) || *after == '#')) {
+        if (after != NULL && (word_ends(after, line->end) || comment_follows(after))) {
             line->at = after;
         } else if (!mwi_word_to_number(line, mwi_word_next(line), &numbers[count])) {
             break;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool mwi_obj_open_text(mwi_job *job, mwi_slice file, mwi_slice *text) {
-    if (mwi_has_utf16_mark(file)) {
+    if (mwi_text_is_wide(file)) {
         return mwi_text_decode(job, file, text);
     }
     const mwi_word_reader reader = mwi_word_reader_begin(job, file);
@@ -94,6 +94,9 @@ mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
     mwi_word_reader line = *lines;
     const char *ending = find(lines->at, lines->end, '\n');
     line.end = lines->at = ending != NULL ? ending + 1 : lines->end;
+
+    /* Files that were joined end to end keep their marks. */
+    line.at += mwi_utf8_marks_size(line.at, (size_t)(line.end - line.at));
     return line;
 }
 
@@ -121,7 +124,8 @@ const char *mwi_obj_copy_name(mwi_job *job, mwi_arena *arena, mwi_word word) {
 void mwi_obj_warn(const mwi_word_reader *line, const char *code, const char *problem,
                   mwi_word word) {
     if (!mwi_warn_again(line->job, problem)) {
-        mwi_warn_as(line->job, code, problem, "line %zu: \"%s\" %s", mwi_word_line(line),
-                    mwi_word_show(word).text, problem);
+        const char *remark = mwi_lookalike_remark(word.text, word.length);
+        mwi_warn_as(line->job, code, problem, "line %zu: \"%s\"%s%s %s", mwi_word_line(line),
+                    mwi_word_show(word).text, remark, remark[0] != '\0' ? "," : "", problem);
     }
 }

@@ -1,5 +1,6 @@
 /* The header, and which of its properties mean something to us. */
 #include "base/number.h"
+#include "base/unicode.h"
 #include "formats/ply/document.h"
 
 static const mwi_ply_type types[] = {
@@ -198,8 +199,14 @@ static bool settle_element(mwi_ply_document *ply, mwi_ply_element *element) {
                     mwi_word_line(&ply->reader), mwi_word_show(element->name).text, problem);
 }
 
-static bool at_crlf(const mwi_word_reader *reader) {
-    return reader->end - reader->at >= 2 && reader->at[0] == '\r' && reader->at[1] == '\n';
+/* The size of the line ending that the reader is at. Text mode on Windows makes CR CR LF of CRLF.
+ */
+static size_t ending_size(const mwi_word_reader *reader) {
+    const size_t left = (size_t)(reader->end - reader->at);
+    if (left >= 3 && memcmp(reader->at, "\r\r\n", 3) == 0) {
+        return 3;
+    }
+    return left >= 2 && memcmp(reader->at, "\r\n", 2) == 0 ? 2 : left > 0;
 }
 
 /* A binary body may begin with the byte of an LF, which matters where lines end in CR alone. */
@@ -215,9 +222,7 @@ static bool end_header(mwi_ply_document *ply, bool lines_end_in_cr) {
                         "line %zu: the header has no element \"vertex\"", mwi_word_line(reader));
     }
     mwi_word_rest_of_line(reader);
-    if (reader->at < reader->end) {
-        reader->at += at_crlf(reader) && !lines_end_in_cr ? 2 : 1;
-    }
+    reader->at += mwi_min(ending_size(reader), lines_end_in_cr ? 1 : SIZE_MAX);
     return true;
 }
 
@@ -232,7 +237,9 @@ static bool read_declaration(mwi_ply_document *ply, mwi_word keyword) {
         return read_property(ply, &ply->elements.items[ply->elements.count - 1]);
     }
     /* Some exporters sign the header with no "comment" in front. */
-    if (keyword.length > 0 && ply->elements.count == 0 && !mwi_word_is(keyword, "property")) {
+    const bool damaged = mwi_word_is(keyword, "property") ||
+                         mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0';
+    if (keyword.length > 0 && ply->elements.count == 0 && !damaged) {
         mwi_warn(ply->job, "data-dropped", "a header line that begins with \"%s\" was left out",
                  mwi_word_show(keyword).text);
         return true;
@@ -249,8 +256,7 @@ bool mwi_ply_read_header(mwi_ply_document *ply) {
         return mwi_word_unexpected(reader, word, "\"ply\"");
     }
     mwi_word_rest_of_line(reader);
-    const bool lines_end_in_cr =
-        reader->at < reader->end && *reader->at == '\r' && !at_crlf(reader);
+    const bool lines_end_in_cr = ending_size(reader) == 1 && *reader->at == '\r';
     bool has_format = false;
     for (word = mwi_word_next(reader); !mwi_word_is(word, "end_header");
          word = mwi_word_next(reader)) {
