@@ -1,8 +1,8 @@
 #include "base/file.h"
 
+#include "base/accents.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "base/unicode.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -164,7 +164,7 @@ char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name) {
     for (const struct dirent *entry = readdir(listing); entry != NULL && strcmp(best, name) != 0;
          entry = readdir(listing)) {
         const char *own = entry->d_name;
-        if (mwi_equal_ignoring_case(own, name, SIZE_MAX) &&
+        if (mwi_names_alike_in_any_case(own, name) &&
             (best[0] == '\0' || strcmp(own, name) == 0 || strcmp(own, best) < 0)) {
             snprintf(best, sizeof best, "%s", own);
         }

@@ -20,6 +20,9 @@ void mwi_names_free(const mw_context *ctx, mwi_names *names);
 /* MW_NONE when the name is absent or NULL. */
 mw_index mwi_names_get(const mwi_names *names, const char *name);
 
+/* For a name that someone typed: failing that, one whose accents are stored the other way. */
+mw_index mwi_names_match(const mwi_names *names, const char *name);
+
 /* A name keeps the first value that it is given, and NULL is passed over. */
 bool mwi_names_add(mwi_job *job, mwi_names *names, const char *name, mw_index value);
 

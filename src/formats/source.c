@@ -58,6 +58,40 @@ static mwi_blob *read_if_allowed(mwi_source *source, const char *path, bool imag
     return NULL;
 }
 
+/* Windows and macOS find a file in any letter case, so models made there name them loosely. This
+ * spells each step of `name` as its folder does. The caller frees the path. */
+static char *join_as_on_disk(mwi_job *job, const char *folder, const char *name) {
+    char *path = mwi_copy_string(job, folder, strlen(folder));
+    while (path != NULL && *name != '\0') {
+        const size_t length = strcspn(name, "/");
+        char *step = mwi_copy_string(job, name, length);
+        char *entry = step != NULL ? mwi_file_find_entry(job, path, step) : NULL;
+        char *longer = entry != NULL ? mwi_path_join(job, path, entry) : NULL;
+        mwi_free(job->ctx, step);
+        mwi_free(job->ctx, entry);
+        mwi_free(job->ctx, path);
+        path = longer;
+        name += length + strspn(name + length, "/");
+    }
+    return path;
+}
+
+/* Gives the resolved path, or NULL. `joined` is replaced if it took another spelling. */
+static char *resolve_loosely(const mwi_source *source, const char *name, char **joined,
+                             mwi_file_problem *problem) {
+    mwi_job *job = source->job;
+    char *path = mwi_file_resolve(job, *joined, problem);
+    const bool may_respell = path == NULL && !mwi_path_is_absolute(name);
+    char *respelled = may_respell ? join_as_on_disk(job, source->folder, name) : NULL;
+    if (respelled == NULL) {
+        return path;
+    }
+    mwi_file_tell(job, *joined, MW_FILE_ABSENT);
+    mwi_free(job->ctx, *joined);
+    *joined = respelled;
+    return mwi_file_resolve(job, respelled, problem);
+}
+
 mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
                           mwi_file_problem *problem) {
     mwi_job *job = source->job;
@@ -74,7 +108,7 @@ mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_ki
         return NULL;
     }
     char *joined = mwi_path_join(job, absolute ? "" : source->folder, name);
-    char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
+    char *path = joined != NULL ? resolve_loosely(source, name, &joined, problem) : NULL;
     const bool image_may_stray = kind == MWI_REFERENCE_IMAGE && !absolute;
     const size_t known = source->opened.count;
     mwi_blob *blob = path != NULL ? read_if_allowed(source, path, image_may_stray, problem) : NULL;

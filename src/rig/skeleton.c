@@ -162,5 +162,5 @@ const mw_bone *mw_skeleton_bones(const mw_skeleton *skeleton) {
 }
 
 mw_index mw_skeleton_find(const mw_skeleton *skeleton, const char *name) {
-    return mwi_names_get(&skeleton->names, name);
+    return mwi_names_match(&skeleton->names, name);
 }

@@ -16,7 +16,7 @@ static void read_bone(const mwi_json_file *file, mwi_json_value *object, const m
     const mwi_json *json = &file->json;
     mwi_json_value *parent = mwi_json_take(json, object, "parent");
     const char *parent_name = mwi_json_string(json, parent, file->arena);
-    bone->parent = mwi_names_get(names, parent_name);
+    bone->parent = mwi_names_match(names, parent_name);
     if (parent_name != NULL && bone->parent == MW_NONE) {
         mwi_json_set_error(json, parent, MW_ERROR_MALFORMED,
                            "bone \"%s\" has the unknown parent \"%s\"", bone->name, parent_name);

@@ -1,5 +1,6 @@
 #include "scene/pose.h"
 
+#include "base/accents.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "scene/curve.h"
@@ -207,7 +208,7 @@ static bool set_morph(mw_pose *pose, const char *name, uint64_t number, double w
         const mw_geometry *geometry = mw_scene_geometry(scene, scene->nodes.items[node].geometry);
         for (size_t i = 0; geometry != NULL && i < geometry->target_count; i++) {
             const char *own = geometry->target_names != NULL ? geometry->target_names[i] : NULL;
-            if (name != NULL ? mwi_same_string(own, name) : i == number) {
+            if (name != NULL ? mwi_names_alike(own, name) : i == number) {
                 pose->nodes[node].weights[i] = weight;
                 found = true;
             }

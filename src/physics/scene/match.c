@@ -53,7 +53,7 @@ static void find_nodes(matcher *work, const mw_body_rule *rule) {
         find_numbered(work, rule->node_number);
         return;
     }
-    const mw_index named = mwi_names_get(&work->names, pattern);
+    const mw_index named = mwi_names_match(&work->names, pattern);
     for (mw_index node = named; node != MW_NONE; node = work->namesakes[node]) {
         work->found.items[work->found.count++] = node;
     }
