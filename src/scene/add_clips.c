@@ -1,10 +1,14 @@
 /* Another scene's clips, put on this scene's nodes by name. */
-#include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
+#include "scene/matching.h"
 #include "scene/pose.h"
+
+enum {
+    PARTNER_DRIVEN = 1 << 7 /* of the two parts of a split node */
+};
 
 typedef struct transfer {
     mwi_job *job;
@@ -12,67 +16,13 @@ typedef struct transfer {
     const mw_scene *other;
     mw_pose *our_pose;
     mw_pose *their_pose;
-    mw_index *matches; /* for each of their nodes, ours or MW_NONE */
-    bool *is_joint;    /* for each of ours */
+    const mw_index *matches; /* for each of their nodes, ours or MW_NONE */
+    const bool *is_joint;    /* for each of ours */
     uint8_t *driven; /* for each of theirs, a bit for each property that the clip in hand drives */
     bool *reported;
     mwi_text unmatched;
     size_t unmatched_count;
 } transfer;
-
-/* Tools put a namespace before a bone's name, as in "mixamorig1:Hips" and "Armature|Hips". */
-static const char *bare_name(const char *name) {
-    const char *bare = name;
-    for (const char *at = name; *at != '\0'; at++) {
-        bare = *at == ':' || *at == '|' ? at + 1 : bare;
-    }
-    return bare;
-}
-
-static const char *node_name(const mw_scene *scene, mw_index node, bool bare) {
-    const char *name = mwi_name_or_empty(scene->nodes.items[node].name);
-    return bare ? bare_name(name) : name;
-}
-
-/* Matches what is still unmatched, each of our nodes at most once. A joint wins over a namesake. */
-static bool match_names(transfer *work, bool bare, bool *taken) {
-    mwi_map by_name = {0};
-    for (mw_index i = 0; i < work->scene->nodes.count && mwi_ok(work->job); i++) {
-        const char *name = node_name(work->scene, i, bare);
-        const uint64_t hash = mwi_hash_bytes(name, strlen(name));
-        const mw_index earlier = mwi_map_get(&by_name, hash);
-        if (name[0] != '\0' && !taken[i] &&
-            (earlier == MW_NONE || (work->is_joint[i] && !work->is_joint[earlier]))) {
-            mwi_map_set(work->job, &by_name, hash, i);
-        }
-    }
-    for (mw_index i = 0; i < work->other->nodes.count; i++) {
-        const char *name = node_name(work->other, i, bare);
-        const mw_index ours = mwi_map_get(&by_name, mwi_hash_bytes(name, strlen(name)));
-        if (work->matches[i] == MW_NONE && ours != MW_NONE && !taken[ours] &&
-            strcmp(name, node_name(work->scene, ours, bare)) == 0) {
-            work->matches[i] = ours;
-            taken[ours] = true;
-        }
-    }
-    mwi_map_free(work->job->ctx, &by_name);
-    return mwi_ok(work->job);
-}
-
-static bool match_nodes(transfer *work) {
-    const mw_scene *scene = work->scene;
-    for (size_t i = 0; i < scene->skins.count; i++) {
-        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
-            work->is_joint[scene->skins.items[i].joints[k]] = true;
-        }
-    }
-    memset(work->matches, 0xff, work->other->nodes.count * sizeof(mw_index));
-    bool *taken = mwi_alloc_zeroed(work->job, scene->nodes.count, sizeof *taken);
-    const bool matched =
-        taken != NULL && match_names(work, false, taken) && match_names(work, true, taken);
-    mwi_free(work->job->ctx, taken);
-    return matched;
-}
 
 static mwi_matrix parent_world(const mw_pose *pose, mw_index node) {
     const mw_index parent = pose->scene->nodes.items[node].parent;
@@ -81,7 +31,7 @@ static mwi_matrix parent_world(const mw_pose *pose, mw_index node) {
 
 /* From the frame of their node's parent to ours. Files differ in whether a unit or an axis is in
  * the numbers or in a node above them. Under a matched joint only the unit can differ. */
-static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
+static mw_transform change_of_parent(const transfer *work, mw_index theirs) {
     const mw_index ours = work->matches[theirs];
     const mwi_matrix from = parent_world(work->their_pose, theirs);
     const mwi_matrix to = parent_world(work->our_pose, ours);
@@ -101,6 +51,18 @@ static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
     /* A ratio near 1 is a difference of pose, not of unit. */
     const double ratio = cbrt(fabs(mwi_matrix_determinant(&between)));
     change.scale[0] = change.scale[1] = change.scale[2] = ratio > 0.5 && ratio < 2 ? 1 : ratio;
+    return change;
+}
+
+/* The outer part of a split node has taken the turn, and its own scale is no unit. */
+static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
+    const mw_index outer = mwi_node_outer_part(work->other, theirs);
+    if (outer == MW_NONE) {
+        return change_of_parent(work, theirs);
+    }
+    const mw_transform above = change_of_parent(work, outer);
+    mw_transform change = mwi_transform_identity();
+    memcpy(change.scale, above.scale, sizeof change.scale);
     return change;
 }
 
@@ -134,7 +96,7 @@ static void report_unmatched(transfer *work, mw_index theirs) {
     const size_t most_named = 12;
     if (!work->reported[theirs] && work->unmatched_count++ < most_named) {
         mwi_text_format(&work->unmatched, "%s\"%.40s\"", work->unmatched_count > 1 ? ", " : "",
-                        node_name(work->other, theirs, false));
+                        mwi_name_or_empty(work->other->nodes.items[theirs].name));
     }
     work->reported[theirs] = true;
 }
@@ -216,6 +178,13 @@ static void mark_driven(const transfer *work, const mw_clip *source) {
             work->driven[target.node] |= (uint8_t)(1U << target.property);
         }
     }
+    for (mw_index i = 0; i < work->other->nodes.count; i++) {
+        const mw_index outer = mwi_node_outer_part(work->other, i);
+        if (outer != MW_NONE && (work->driven[i] != 0 || work->driven[outer] != 0)) {
+            work->driven[i] |= PARTNER_DRIVEN;
+            work->driven[outer] |= PARTNER_DRIVEN;
+        }
+    }
 }
 
 static void fill_clip(transfer *work, mw_clip *clip, const mw_clip *source) {
@@ -261,7 +230,7 @@ static bool add_clip(transfer *work, const mw_clip *source) {
 
 static void add_all(transfer *work) {
     const size_t before = work->scene->clips.count;
-    bool sound = match_nodes(work);
+    bool sound = true;
     for (size_t i = 0; sound && i < work->other->clips.count; i++) {
         sound = add_clip(work, &work->other->clips.items[i]);
     }
@@ -272,36 +241,46 @@ static void add_all(transfer *work) {
                                 : "its clips drive no node of a matching name: ";
         mwi_set_error(work->job, MW_ERROR_ARGUMENT, "%s%s", cause, names);
     } else if (work->unmatched_count > 0) {
-        mwi_warn(work->job, "bones-unmatched", "%zu animated nodes found no match: %s",
-                 work->unmatched_count, names);
+        mwi_warn(work->job, "bones-unmatched", "%zu animated node%s found no match: %s",
+                 work->unmatched_count, work->unmatched_count == 1 ? "" : "s", names);
     }
+}
+
+static void transfer_clips(mwi_job *job, mw_scene *scene, const mw_scene *other,
+                           const mwi_matching *matching) {
+    transfer work = {.job = job,
+                     .scene = scene,
+                     .other = other,
+                     .our_pose = mwi_pose_create(job, scene),
+                     .their_pose = mwi_pose_create(job, other),
+                     .matches = matching->matches,
+                     .is_joint = matching->is_joint,
+                     .driven = mwi_alloc(job, other->nodes.count, 1),
+                     .reported = mwi_alloc_zeroed(job, other->nodes.count, sizeof(bool)),
+                     .unmatched = mwi_text_begin(job)};
+    if (mwi_ok(job)) {
+        add_all(&work);
+    }
+    mwi_free(job->ctx, work.driven);
+    mwi_free(job->ctx, work.reported);
+    mwi_text_free(&work.unmatched);
+    mw_pose_free(work.our_pose);
+    mw_pose_free(work.their_pose);
 }
 
 mw_status mw_scene_add_clips(mw_scene *scene, const mw_scene *other, mw_error *err) {
     mwi_job job = mwi_job_begin(scene->ctx, other->source_name);
     if (other->ctx != scene->ctx) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "the scenes were made with different contexts");
+        return mwi_job_end(&job, err);
     }
-    const size_t theirs = other->nodes.count;
-    transfer work = {.job = &job,
-                     .scene = mwi_scene_copy(&job, scene),
-                     .other = other,
-                     .our_pose = mwi_pose_create(&job, scene),
-                     .their_pose = mwi_pose_create(&job, other),
-                     .matches = mwi_alloc(&job, theirs, sizeof(mw_index)),
-                     .is_joint = mwi_alloc_zeroed(&job, scene->nodes.count, sizeof(bool)),
-                     .driven = mwi_alloc(&job, theirs, 1),
-                     .reported = mwi_alloc_zeroed(&job, theirs, sizeof(bool)),
-                     .unmatched = mwi_text_begin(&job)};
-    if (mwi_ok(&job)) {
-        add_all(&work);
+    mw_scene *ours = mwi_scene_copy(&job, scene);
+    mw_scene *theirs = mwi_scene_copy(&job, other);
+    mwi_matching matching = {0};
+    if (mwi_ok(&job) && mwi_match_nodes(&job, ours, theirs, &matching)) {
+        transfer_clips(&job, ours, theirs, &matching);
     }
-    void *const blocks[] = {work.matches, work.is_joint, work.driven, work.reported};
-    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
-        mwi_free(job.ctx, blocks[i]);
-    }
-    mwi_text_free(&work.unmatched);
-    mw_pose_free(work.our_pose);
-    mw_pose_free(work.their_pose);
-    return mwi_scene_commit(&job, scene, work.scene, err);
+    mwi_matching_free(job.ctx, &matching);
+    mw_scene_free(theirs);
+    return mwi_scene_commit(&job, scene, ours, err);
 }

@@ -1,10 +1,13 @@
 /* Pose files: {"bones": {NAME: {"translation", "rotation", "scale"}}}. */
 #include "scene/pose.h"
 
+#include "base/accents.h"
 #include "base/json_file.h"
 #include "base/names.h"
 #include "base/number.h"
+#include "scene/matching.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* Which node a name means: a joint before any other, and otherwise the first. */
@@ -52,7 +55,7 @@ static void close_directory(const mw_context *ctx, directory *d) {
 
 /* A number reaches the nodes that no name does. */
 static mw_index look_up(const directory *d, const char *name) {
-    const mw_index named = mwi_names_get(&d->names, name);
+    const mw_index named = mwi_names_match(&d->names, name);
     if (named != MW_NONE || name == NULL || name[0] == '\0') {
         return named;
     }
@@ -63,10 +66,38 @@ static mw_index look_up(const directory *d, const char *name) {
     return numbered ? (mw_index)number : MW_NONE;
 }
 
+static void refuse_bone(const mwi_json *json, mwi_json_value *place, const mw_scene *scene,
+                        const char *name) {
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const char *own = scene->nodes.items[i].name;
+        if (own != NULL && mwi_names_alike_in_any_case(mwi_bare_name(own), mwi_bare_name(name))) {
+            mwi_json_set_error(json, place, MW_ERROR_ARGUMENT,
+                               "the model has no bone \"%s\", but has \"%s\"", name, own);
+            return;
+        }
+    }
+    mwi_json_set_error(json, place, MW_ERROR_ARGUMENT, "the model has no bone \"%s\"", name);
+}
+
+/* A quaternion is made unit, which would hide an axis with degrees, such as [1, 0, 0, 45]. */
+static void read_rotation(const mwi_json *json, mwi_json_value *value, double rotation[4]) {
+    const double least_angle = 5;
+    mwi_json_doubles(json, value, rotation, 4);
+    double largest = 0;
+    for (size_t i = 0; i < 4; i++) {
+        largest = fmax(largest, fabs(rotation[i]));
+    }
+    if (largest >= least_angle) {
+        mwi_json_warn(json, value, "value-mended",
+                      "this was read as a quaternion x, y, z, w, in which %s is no angle",
+                      mwi_show(largest).text);
+    }
+}
+
 static mw_transform read_transform(const mwi_json *json, mwi_json_value *object, const char *name) {
     mw_transform bone = mwi_transform_identity();
     mwi_json_doubles(json, mwi_json_take(json, object, "translation"), bone.translation, 3);
-    mwi_json_doubles(json, mwi_json_take(json, object, "rotation"), bone.rotation, 4);
+    read_rotation(json, mwi_json_take(json, object, "rotation"), bone.rotation);
     mwi_json_doubles(json, mwi_json_take(json, object, "scale"), bone.scale, 3);
     mwi_json_warn_of_unknown_keys(json, object);
     if (!mwi_transform_is_regular(&bone)) {
@@ -88,11 +119,10 @@ static void read_bones(const mwi_json_file *file, const directory *d, mw_transfo
         const char *name = mwi_name_or_empty(mwi_json_string(json, key, file->arena));
         const mw_index node = look_up(d, name);
         if (node == MW_NONE) {
-            mwi_json_set_error(json, key + 1, MW_ERROR_ARGUMENT, "the model has no bone \"%s\"",
-                               name);
+            refuse_bone(json, key + 1, d->scene, name);
             break;
         }
-        if (d->has_rival[node] && mwi_names_get(&d->names, name) == node) {
+        if (d->has_rival[node] && mwi_names_match(&d->names, name) == node) {
             mwi_json_warn(json, key + 1, "bone-ambiguous",
                           "several nodes are named \"%s\", and only node %u was posed", name, node);
         }
