@@ -16,14 +16,15 @@ void mwi_json_writer_free(mwi_json_writer *writer) {
     mwi_text_free(&writer->text);
 }
 
-static char *write_escape(char *out, uint8_t character) {
+static char *write_escape(char *out, uint32_t character) {
     static const char hex[] = "0123456789abcdef";
     *out++ = '\\';
     if (character == '"' || character == '\\' || character == '\n') {
         *out++ = (char)(character == '\n' ? 'n' : character);
         return out;
     }
-    const char escape[] = {'u', '0', '0', hex[character >> 4], hex[character & 15]};
+    const char escape[] = {'u', hex[character >> 12], hex[character >> 8 & 15],
+                           hex[character >> 4 & 15], hex[character & 15]};
     memcpy(out, escape, sizeof escape);
     return out + sizeof escape;
 }
@@ -38,11 +39,11 @@ static void add_quoted(mwi_text *text, const char *string) {
     }
     *out++ = '"';
     for (size_t at = 0; at < size;) {
-        const uint8_t byte = (uint8_t)string[at];
-        size_t length = byte < 0x80 ? 1 : mwi_utf8_length(string + at, size - at);
-        if (length == 0 || byte < ' ' || byte == '"' || byte == '\\') {
-            out = write_escape(out, byte);
-            at++;
+        uint32_t character = (uint8_t)string[at];
+        size_t length = character < 0x80 ? 1 : mwi_utf8_decode(string + at, size - at, &character);
+        if (length == 0 || mwi_is_control(character) || character == '"' || character == '\\') {
+            out = write_escape(out, character);
+            at += mwi_max(length, 1);
             continue;
         }
         for (; length > 0; length--) {

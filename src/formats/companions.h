@@ -10,6 +10,10 @@ void mwi_companion_add_stem(mwi_text *text, const mwi_output *output);
 void mwi_companion_add_image_name(mwi_text *text, const mwi_output *output, const mw_scene *scene,
                                   mw_index image);
 
+/* Adds what goes between a keyword and a companion's name in a line of text. Fails the job if no
+ * line can hold that name. */
+void mwi_companion_begin_reference(mwi_text *text, const mwi_output *output);
+
 void mwi_companion_write(mwi_output *output, const char *name, const void *bytes, size_t size);
 
 /* The image must have its bytes, which are written as they are. */

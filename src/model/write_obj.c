@@ -50,13 +50,18 @@ static void format_normal(mwi_text *text, const void *data, size_t row) {
     add_line(text, "vn", normal, 3);
 }
 
-/* A backslash at the end of a name would continue the line. */
+/* That would continue the line, even with spaces after it. */
+static bool ends_in_backslash(const char *name) {
+    const char *last = strrchr(name, '\\');
+    return last != NULL && last[1 + strspn(last + 1, " ")] == '\0';
+}
+
 static void add_name_line(mwi_text *text, const char *keyword, const char *name,
                           const char *fallback, size_t number) {
     mwi_text_format(text, "%s ", keyword);
     if (name != NULL && name[0] != '\0') {
         mwi_text_printable(text, name);
-        mwi_text_put(text, name[strlen(name) - 1] == '\\' ? "_" : "");
+        mwi_text_put(text, ends_in_backslash(name) ? "_" : "");
     } else {
         mwi_text_format(text, "%s_%zu", fallback, number);
     }

@@ -1,6 +1,7 @@
 /* OBJ in the scene's own axes, with an object for each placement. */
 #include "formats/obj/obj.h"
 
+#include "formats/companions.h"
 #include "formats/obj/write_library.h"
 #include "mesh/weld.h"
 
@@ -132,7 +133,9 @@ static void write_world(mwi_output *output, const mwi_snapshot *snapshot,
     mwi_output_open(output, NULL, 0);
     mwi_text_put(&text, "# Meshwright\n");
     if (library->file_name != NULL) {
-        mwi_text_format(&text, "mtllib %s\n", library->file_name);
+        mwi_text_put(&text, "mtllib");
+        mwi_companion_begin_reference(&text, output);
+        mwi_text_format(&text, "%s\n", library->file_name);
     }
     for (size_t i = 0; i < snapshot->meshes.count && mwi_ok(output->job); i++) {
         const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];

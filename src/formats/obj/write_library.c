@@ -1,7 +1,6 @@
 #include "formats/obj/write_library.h"
 
 #include "base/map.h"
-#include "base/path.h"
 #include "formats/companions.h"
 
 enum {
@@ -87,8 +86,7 @@ static void add_map(library_writer *w, const char *keyword, const mw_texture_slo
         mwi_text_put(&w->text, " -bm");
         mwi_obj_add_rounded(&w->text, &slot->strength, 1);
     }
-    /* A name that starts with a dash would pass for an option. */
-    mwi_text_put(&w->text, mwi_path_name(w->output->path)[0] == '-' ? " ./" : " ");
+    mwi_companion_begin_reference(&w->text, w->output);
     mwi_companion_add_image_name(&w->text, w->output, w->scene, image);
     mwi_text_char(&w->text, '\n');
     w->used_images[image] = true;

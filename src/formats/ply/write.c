@@ -70,7 +70,8 @@ static void write_header(mwi_output *output, const mw_scene *scene, const mwi_sn
     mwi_text text = mwi_text_begin(output->job);
     mwi_text_put(&text, "ply\nformat binary_little_endian 1.0\ncomment Meshwright\n");
     if (snapshot->image != MW_NONE) {
-        mwi_text_put(&text, "comment TextureFile ");
+        mwi_text_put(&text, "comment TextureFile");
+        mwi_companion_begin_reference(&text, output);
         mwi_companion_add_image_name(&text, output, scene, snapshot->image);
         mwi_text_char(&text, '\n');
     }

@@ -46,10 +46,13 @@ static mwi_blob *open_file(mwi_gltf_reader *r, const char *uri, mwi_reference_ki
     }
     const size_t decoded_length = mwi_uri_decode(uri, length, name);
     name[decoded_length] = '\0';
-    mwi_path_straighten(name);
-    mwi_blob *blob = NULL;
-    if (strlen(name) == decoded_length) {
-        blob = mwi_source_open(r->source, name, kind, problem);
+    const bool is_whole = strlen(name) == decoded_length;
+
+    /* An escaped backslash may be part of a name, as in what we write, or else part a path. */
+    const bool may_be_literal = is_whole && strchr(name, '\\') != NULL && strchr(uri, '\\') == NULL;
+    mwi_blob *blob = may_be_literal ? mwi_source_open(r->source, name, kind, problem) : NULL;
+    if (blob == NULL && is_whole) {
+        blob = mwi_source_open(r->source, mwi_path_straighten(name), kind, problem);
     }
     if (blob == NULL && decoded_length != length && problem->status == MW_ERROR_IO) {
         memcpy(name, uri, length + 1);
