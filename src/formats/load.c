@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "base/path.h"
+#include "base/unicode.h"
 #include "scene/nodes.h"
 
 #include <math.h>
@@ -10,19 +11,41 @@ void mw_load_opts_init(mw_load_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
+/* What people have in hand when they think that they have a model, or NULL. */
+static const char *describe_impostor(mwi_slice bytes) {
+    static const char *const impostors[][2] = {
+        {"version https://git-lfs", "a Git LFS pointer, not the model: run `git lfs pull`"},
+        {"<!DOCTYPE html", "a web page, not the model: download the file itself"},
+        {"PK\3\4", "a zip archive: unpack it, and give the model inside"},
+        {"\x1f\x8b\x08", "compressed with gzip: unpack it first"},
+        {"BLENDER-v", "Blender's own format: export it as glTF or FBX"},
+        {"PXR-USDC", "USD, which is not read: export it as glTF or FBX"},
+        {"#usda ", "USD, which is not read: export it as glTF or FBX"},
+    };
+    while (bytes.size > 0 && (bytes.data[0] == '\n' || bytes.data[0] == '\r')) {
+        bytes = mwi_subslice(bytes, 1, bytes.size - 1);
+    }
+    for (size_t i = 0; i < MWI_COUNT(impostors); i++) {
+        const size_t length = strlen(impostors[i][0]);
+        if (bytes.size >= length &&
+            mwi_equal_ignoring_case((const char *)bytes.data, impostors[i][0], length)) {
+            return impostors[i][1];
+        }
+    }
+    return NULL;
+}
+
 static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {
     if (bytes.size == 0) {
         mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: the file is empty");
         return NULL;
     }
-    const char pointer_file[] = "version https://git-lfs";
-    if (bytes.size >= sizeof pointer_file &&
-        memcmp(bytes.data, pointer_file, sizeof pointer_file - 1) == 0) {
-        mwi_set_error(job, MW_ERROR_MALFORMED,
-                      "byte 0: this is a Git LFS pointer, not the model: run `git lfs pull`");
+    const mwi_format *format = mwi_format_by_content(bytes);
+    const char *impostor = format == NULL ? describe_impostor(bytes) : NULL;
+    if (impostor != NULL) {
+        mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: this is %s", impostor);
         return NULL;
     }
-    const mwi_format *format = mwi_format_by_content(bytes);
     if (format == NULL) {
         format = mwi_format_by_id(mw_format_from_path(job->subject));
     }

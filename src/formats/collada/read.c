@@ -153,10 +153,6 @@ bool mwi_collada_read(mwi_source *source, mw_scene *scene) {
                            .scene = scene,
                            .doc = {.job = source->job},
                            .pictures = {.source = source, .scene = scene}};
-    if (source->bytes.size >= 4 && memcmp(source->bytes.data, "PK\3\4", 4) == 0) {
-        return mwi_fail(im.job, MW_ERROR_UNSUPPORTED,
-                        "byte 0: this is a zip archive: unpack it, and give the .dae inside");
-    }
     const bool read = mwi_xml_parse(&im.doc, source->bytes) && run_stages(&im);
     free_importer(scene->ctx, &im);
     return read;
