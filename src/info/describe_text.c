@@ -229,6 +229,19 @@ static void describe_counts(const page *p, const mw_info *info) {
     }
 }
 
+/* Six digits would hide the millimetres of a model at survey coordinates. */
+static void add_coordinates(mwi_text *text, const double values[3]) {
+    const double far = 1000;
+    for (size_t i = 0; i < 3; i++) {
+        mwi_text_put(text, i > 0 ? ", " : "");
+        if (fabs(values[i]) >= far && fabs(values[i]) < 1e12) {
+            mwi_text_double(text, round(values[i] * 1000) / 1000);
+        } else {
+            mwi_text_put(text, mwi_show(values[i]).text);
+        }
+    }
+}
+
 static void describe_bounds(const page *p, const mw_bounds *bounds) {
     static const char *const labels[] = {"min", "max", "size"};
     double size[3];
@@ -237,7 +250,7 @@ static void describe_bounds(const page *p, const mw_bounds *bounds) {
     mwi_text_put(p->text, "\nBounds (metres, Y up)\n");
     for (size_t i = 0; i < MWI_COUNT(rows); i++) {
         add_label(p->text, labels[i]);
-        add_numbers(p->text, rows[i], 3, ", ");
+        add_coordinates(p->text, rows[i]);
         mwi_text_char(p->text, '\n');
     }
 }

@@ -14,9 +14,7 @@ static const char *label_of(const mw_image *image) {
 static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
     const mw_image *image = &scene->images.items[index];
     if (image->bytes == NULL) {
-        mwi_warn(job, "image-missing", IMAGE " is missing, and is not drawn", index,
-                 label_of(image));
-        return false;
+        return false; /* reading has warned of it */
     }
     if (mwi_same_string(image->mime_type, "image/ktx2") ||
         mwi_same_string(image->mime_type, "image/avif")) {
