@@ -12,6 +12,17 @@ say() {
   echo "$*" >&2
 }
 
+fail() {
+  say "$*"
+  exit 1
+}
+
+# Makes the folder $scratch, outside the project, until the script ends.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+}
+
 as_root() {
   if [[ $EUID -eq 0 ]]; then
     "$@"
