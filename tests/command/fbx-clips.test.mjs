@@ -199,3 +199,28 @@ test('--add-clips repeats, and a take with a stock name is named after its file'
   const model = await withClips(character(), { 'Run.fbx': stock, 'Wave.fbx': stock });
   assert.deepEqual(clipNames(model), ['Run', 'Wave']);
 });
+
+/** A triangle on the node "arm", whose transform may be split with a parent as a reader does. */
+function arm(isSplit) {
+  const gltf = mesh();
+  Object.assign(gltf.json.nodes[0], { name: 'arm', translation: [1, 0, 0] });
+  if (isSplit) {
+    const outer = { name: 'arm_unscale', translation: [0, 7, 0], scale: [4, 2, 1], children: [0] };
+    gltf.json.scenes[0].nodes = [gltf.add('nodes', outer)];
+  }
+  return gltf;
+}
+
+for (const [whose, expected] of [
+  ['the clip', [[4, 3, 0], [8, 3, 0], [4, 5, 0]]],
+  ['the model', triangleAt(0, 3, 0)],
+]) {
+  test(`--add-clips moves a node that only ${whose} splits in two`, async () => {
+    const isTheirs = whose === 'the clip';
+    const moves = arm(isTheirs);
+    moves.clip({ node: isTheirs ? 1 : 0, values: [0, 2, 0, 0, 4, 0] });
+    const folder = new Folder({ 'in.glb': arm(!isTheirs), 'moves.glb': moves });
+    folder.run(['convert', 'in.glb', 'out.glb', '--add-clips', 'moves.glb', '--strict']);
+    assertTriangle((await trianglesAt({ folder }, 0.5))[0], expected);
+  });
+}

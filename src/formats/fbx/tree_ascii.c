@@ -147,6 +147,26 @@ static void look_for_decimals(parser *p, const char *end) {
     }
 }
 
+/* A property is read up to its first value that is no finite number, such as 1.#INF or nan. */
+static void check_property_value(const parser *p, const char *end) {
+    const mwi_fbx_record *record = &p->tree->records.items[p->latest];
+    if (!mwi_fbx_is_named(record, "P") && !mwi_fbx_is_named(record, "Property")) {
+        return;
+    }
+    const char *start = end;
+    while (start > p->at && start[-1] != ',') {
+        start--;
+    }
+    const mwi_fbx_text word = {start, (size_t)(end - start)};
+    const bool is_code = word.size == 1;
+    double number = 0;
+    if (!is_code && (mwi_read_double(start, end, &number) != end || !isfinite(number))) {
+        mwi_fbx_warn(p->job, p->tree, record, "value-mended",
+                     "\"%.*s\" is no finite number, so the property's default was taken",
+                     MWI_FBX_SHOW(word));
+    }
+}
+
 static bool parse_word(parser *p) {
     const char *letters = skip_numbers(p->at, p->end);
     const char *end = skip_word(letters, p->end);
@@ -159,6 +179,9 @@ static bool parse_word(parser *p) {
     }
     if (end == p->end || *end != ':') {
         look_for_decimals(p, end);
+        if (word.size > 0) {
+            check_property_value(p, end);
+        }
         return add_value(p, end);
     }
     const size_t size = (size_t)(end - p->at);

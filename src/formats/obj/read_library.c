@@ -66,21 +66,37 @@ static size_t read_numbers(mwi_word_reader *line, double *out, size_t most) {
     return count;
 }
 
+static bool is_color(const double values[3]) {
+    bool within = true;
+    for (size_t i = 0; i < 3; i++) {
+        within &= values[i] >= 0 && values[i] <= 1;
+    }
+    return within;
+}
+
 static void read_value(library_reader *r, mwi_word_reader *line, mwi_mtl_input input) {
-    double *values = r->material.values[input];
     mwi_word_reader ahead = *line;
     const mwi_word first = mwi_obj_next_word(&ahead);
     if (mwi_word_is(first, "-halo")) {
         *line = ahead;
     }
-    const size_t count = read_numbers(line, values, 3);
-    if (count == 0) {
-        mwi_obj_warn(line, "material-approximated", "is not a plain number, and is left out",
-                     first);
-    } else if (count < 3) {
-        values[1] = values[2] = values[0];
+    double numbers[3];
+    const size_t count = read_numbers(line, numbers, 3);
+    const mwi_word next = mwi_obj_next_word(line);
+    const bool takes_color = input == MWI_MTL_AMBIENT || input == MWI_MTL_DIFFUSE ||
+                             input == MWI_MTL_SPECULAR || input == MWI_MTL_EMISSIVE;
+    if (count == 0 || (takes_color && count < 3 && next.length > 0)) {
+        mwi_obj_warn(line, "material-approximated", "is not a plain number, and is left out", next);
+        return;
     }
-    r->material.has_value[input] |= count > 0;
+    for (size_t i = 0; i < 3; i++) {
+        r->material.values[input][i] = numbers[count < 3 ? 0 : i];
+    }
+    r->material.has_value[input] = true;
+    if (input == MWI_MTL_DIFFUSE && !is_color(r->material.values[input])) {
+        mwi_obj_warn(line, "value-mended",
+                     "begins a colour that is not from 0 to 1, and was clamped", first);
+    }
 }
 
 static bool is_last_word(mwi_word_reader line) {

@@ -237,8 +237,8 @@ static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
 }
 
 /* Windows spells what is not finite as 1.#INF or -1.#IND. */
-static inline bool comment_follows(const char *number_end) {
-    return *number_end == '#' && number_end[-1] != '.';
+static inline bool comment_follows(const char *number_end, const char *line_end) {
+    return *number_end == '#' && (number_end[-1] != '.' || word_ends(number_end + 1, line_end));
 }
 
 /* Returns how many of them the line has. Any beyond MOST_NUMBERS are not looked at. */
@@ -251,7 +251,7 @@ static inline size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS])
             break;
         }
         const char *after = mwi_read_double(at, r->text_end, &numbers[count]);
-        if (after != NULL && (word_ends(after, line->end) || comment_follows(after))) {
+        if (after != NULL && (word_ends(after, line->end) || comment_follows(after, line->end))) {
             line->at = after;
         } else if (!mwi_word_to_number(line, mwi_word_next(line), &numbers[count])) {
             break;
