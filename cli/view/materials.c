@@ -1,10 +1,6 @@
 /* Materials and images, for the page to draw with. */
 #include "view/routes.h"
 
-enum {
-    REPEAT = 10497
-};
-
 /* Of those that a browser can decode. */
 static mw_index image_of(const mw_scene *scene, const mw_texture *texture) {
     if (texture == NULL) {
@@ -24,7 +20,7 @@ static void print_slot(FILE *json, const mw_scene *scene, const mw_texture_slot 
     const mw_texture *texture = mw_scene_texture(scene, slot->texture);
     const mw_sampler *given = texture != NULL ? mw_scene_sampler(scene, texture->sampler) : NULL;
     const mw_sampler sampler =
-        given != NULL ? *given : (mw_sampler){.wrap_s = REPEAT, .wrap_t = REPEAT};
+        given != NULL ? *given : (mw_sampler){.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT};
     cli_print_string(json, "{\"name\": ", slot->name);
     cli_print_index(json, ", \"image\": ", image_of(scene, texture));
     cli_print_index(json, ", \"uv_set\": ",

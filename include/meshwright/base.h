@@ -1,10 +1,17 @@
 /* Errors, indices and the conventions of the API.
  *
+ * Names. A function is mw_OBJECT_VERB, and takes that object first; a getter has no verb. What
+ * `create`, `load` or `copy` returns is the caller's, to give to its type's `free`, or `release`
+ * for a mesh. Those accept NULL. `add` returns the new item's index, and `read` fills the caller's
+ * array.
+ *
  * Errors. A function that can fail takes an mw_error last, which may be NULL. It returns a status,
- * or NULL in place of an object, and on failure leaves its arguments as they were.
+ * or NULL for an object, or MW_NONE for an index, and on failure leaves its arguments as they were.
+ * Other pointers may be NULL only where that is said.
  *
  * Options. NULL means the defaults. Otherwise call the struct's init function with its sizeof and
  * change what you need. Later versions add fields at the end, and older programs keep working.
+ * Enums may gain values too.
  *
  * Records. Getters return pointers to structs that their owner keeps. Read them and never write,
  * allocate or step over them: later versions add fields at the end. Structs that are marked "fixed"
@@ -50,8 +57,9 @@ typedef enum mw_status {
 /* Fixed. */
 typedef struct mw_error {
     mw_status status;
-    char
-        message[512]; /* "fox.gltf: /accessors/7: needs 4800 bytes, but buffer view 2 holds 4788" */
+
+    /* "fox.gltf: /accessors/7: needs 4800 bytes, but buffer view 2 holds 4788" */
+    char message[512];
 } mw_error;
 
 /* A place in one of a scene's or a model's lists. */

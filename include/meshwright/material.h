@@ -63,7 +63,24 @@ typedef struct mw_texture {
     mw_index ktx2_image;
 } mw_texture;
 
-/* The values are OpenGL's, as in glTF. A filter of 0 is left to the viewer. */
+/* The values of these two are OpenGL's, as in glTF. */
+typedef enum mw_filter {
+    MW_FILTER_ANY = 0, /* left to the viewer */
+    MW_FILTER_NEAREST = 9728,
+    MW_FILTER_LINEAR = 9729,
+    MW_FILTER_NEAREST_MIPMAP_NEAREST = 9984, /* these four are for minifying only */
+    MW_FILTER_LINEAR_MIPMAP_NEAREST = 9985,
+    MW_FILTER_NEAREST_MIPMAP_LINEAR = 9986,
+    MW_FILTER_LINEAR_MIPMAP_LINEAR = 9987
+} mw_filter;
+
+typedef enum mw_wrap {
+    MW_WRAP_REPEAT = 10497,
+    MW_WRAP_CLAMP = 33071,
+    MW_WRAP_MIRROR = 33648
+} mw_wrap;
+
+/* A loaded file may have put other numbers here than those of mw_filter and mw_wrap. */
 typedef struct mw_sampler {
     const char *name;
     const char *json;

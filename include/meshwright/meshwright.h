@@ -6,6 +6,7 @@
 #include "array.h"
 #include "base.h"
 #include "brush.h"
+#include "build.h"
 #include "context.h"
 #include "drag.h"
 #include "info.h"

@@ -47,6 +47,7 @@ typedef struct mw_node {
     mw_index parent;
     mw_index first_child;
     mw_index last_child;
+    mw_index previous_sibling;
     mw_index next_sibling;
     mw_transform transform;
     const double *matrix; /* when not NULL, it stands in place of `transform` */
@@ -126,7 +127,7 @@ typedef struct mw_variant {
     const char *json;
 } mw_variant;
 
-/* An empty scene. io.h loads one from a file. */
+/* An empty scene. build.h fills it, and io.h loads one from a file. */
 MW_API mw_scene *mw_scene_create(mw_context *ctx, mw_error *err);
 
 /* A scene that can be changed apart from this one. Meshes, keys and images are shared. */
@@ -154,16 +155,5 @@ MW_API const mw_geometry *mw_scene_geometry(const mw_scene *scene, mw_index geom
 MW_API const mw_camera *mw_scene_camera(const mw_scene *scene, mw_index camera);
 MW_API const mw_light *mw_scene_light(const mw_scene *scene, mw_index light);
 MW_API const mw_variant *mw_scene_variant(const mw_scene *scene, mw_index variant);
-
-/* Adds a node under `parent`, or with MW_NONE to the default stage. MW_NONE reports failure. */
-MW_API mw_index mw_scene_add_node(mw_scene *scene, mw_index parent, const char *name,
-                                  mw_error *err);
-
-MW_API mw_status mw_scene_set_transform(mw_scene *scene, mw_index node,
-                                        const mw_transform *transform, mw_error *err);
-
-/* Adds a part to the node's geometry, which is made if there is none. Retains `mesh`. */
-MW_API mw_status mw_scene_add_mesh(mw_scene *scene, mw_index node, mw_mesh *mesh, mw_index material,
-                                   mw_error *err);
 
 #endif

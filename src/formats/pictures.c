@@ -232,33 +232,15 @@ mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4
     return packing->image;
 }
 
-static mw_index find_sampler(mwi_pictures *all, bool clamp_u, bool clamp_v) {
-    const uint32_t repeat = 10497;
-    const uint32_t clamp = 33071;
-    const mw_sampler wanted = {.wrap_s = clamp_u ? clamp : repeat,
-                               .wrap_t = clamp_v ? clamp : repeat};
-    mw_scene *scene = all->scene;
-    for (mw_index i = 0; i < scene->samplers.count; i++) {
-        if (scene->samplers.items[i].wrap_s == wanted.wrap_s &&
-            scene->samplers.items[i].wrap_t == wanted.wrap_t) {
-            return i;
-        }
-    }
-    mw_sampler *added = MWI_PUSH(all->source->job, &scene->samplers);
-    if (added == NULL) {
-        return MW_NONE;
-    }
-    *added = wanted;
-    return (mw_index)scene->samplers.count - 1;
-}
-
 /* The writer moves an image of a newer kind to the extension that it needs. */
 mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v) {
     mw_scene *scene = all->scene;
     if (image == MW_NONE) {
         return MW_NONE;
     }
-    const mw_index sampler = clamp_u || clamp_v ? find_sampler(all, clamp_u, clamp_v) : MW_NONE;
+    const mw_sampler wanted = {.wrap_s = clamp_u ? MW_WRAP_CLAMP : MW_WRAP_REPEAT,
+                               .wrap_t = clamp_v ? MW_WRAP_CLAMP : MW_WRAP_REPEAT};
+    const mw_index sampler = mwi_scene_provide_sampler(all->source->job, scene, &wanted);
     for (mw_index i = 0; i < scene->textures.count; i++) {
         if (scene->textures.items[i].image == image &&
             scene->textures.items[i].sampler == sampler) {

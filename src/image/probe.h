@@ -9,6 +9,8 @@
 #define MWI_PNG "image/png"
 #define MWI_JPEG "image/jpeg"
 #define MWI_WEBP "image/webp"
+#define MWI_AVIF "image/avif"
+#define MWI_KTX2 "image/ktx2"
 
 typedef struct mwi_image_facts {
     const char *mime_type; /* NULL when the bytes are of no known kind */

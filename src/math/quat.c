@@ -43,3 +43,10 @@ mwi_quat mwi_quat_from_axes(const mwi_vec3 axes[3]) {
     }
     return mwi_quat_unit((mwi_quat){z.x + x.z, z.y + y.z, 1 - x.x - y.y + z.z, x.y - y.x});
 }
+
+void mwi_quats_make_unit(double *values, size_t count, size_t stride) {
+    for (size_t i = 0; i < count; i++) {
+        double *rotation = values + i * stride;
+        mwi_quat_store(rotation, mwi_quat_unit(mwi_quat_load(rotation)));
+    }
+}

@@ -79,6 +79,9 @@ mwi_vec3 mwi_quat_to_turn(mwi_quat q);
 /* A quaternion with no length gives the identity. */
 mwi_quat mwi_quat_unit(mwi_quat q);
 
+/* In place, for quaternions that start `stride` numbers apart. */
+void mwi_quats_make_unit(double *values, size_t count, size_t stride);
+
 /* Between unit quaternions, at a steady rate along the shorter arc. */
 mwi_quat mwi_quat_slerp(mwi_quat from, mwi_quat to, double share);
 

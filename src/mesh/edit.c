@@ -2,19 +2,7 @@
  * only if all went well. */
 #include "mesh/operations.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-static bool check_view(mwi_job *job, const mw_view *view, const char *what) {
-    if ((unsigned)view->type >= MWI_TYPE_COUNT || (view->data == NULL && view->count > 0)) {
-        return mwi_fail(job, MW_ERROR_ARGUMENT, "the %s have no data, or an unknown type", what);
-    }
-    if (view->count > job->ctx->opts.max_elements) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "there are %zu %s, and the limit is %" PRIu64,
-                        view->count, what, job->ctx->opts.max_elements);
-    }
-    return true;
-}
 
 /* Copies first, since the caller's data need not be aligned. */
 static mw_array *copy_within(mwi_job *job, const mw_view *view, double low, double high,
@@ -35,7 +23,7 @@ static bool is_unsigned(const mw_view *view) {
 static bool set_attribute(mwi_job *job, mw_mesh *mesh, mw_attribute attribute, uint32_t set,
                           const mw_view *values) {
     const char *what = mwi_attribute_noun(attribute);
-    if (!check_view(job, values, what)) {
+    if (!mwi_view_check(job, values, what)) {
         return false;
     }
     if (!mwi_attribute_allows(attribute, values->components)) {
@@ -61,7 +49,7 @@ static bool set_indices(mwi_job *job, mw_mesh *mesh, mw_topology topology, const
     }
     mesh->topology = topology;
     mwi_array_replace(&mesh->indices, NULL);
-    if (indices->count == 0 || !check_view(job, indices, "indices")) {
+    if (indices->count == 0 || !mwi_view_check(job, indices, "indices")) {
         return mwi_ok(job);
     }
     if (indices->components != 1 || !is_unsigned(indices)) {
@@ -194,7 +182,7 @@ mw_status mw_mesh_set_tangent_uv_set(mw_mesh *mesh, uint32_t set, mw_error *err)
 static void put_displacements(mwi_job *job, const mw_mesh *mesh, mwi_streams *target,
                               mw_attribute attribute, const mw_view *given) {
     const char *what = attribute == MW_POSITION ? "morph positions" : "morph normals";
-    if (given->count == 0 || !check_view(job, given, what)) {
+    if (given->count == 0 || !mwi_view_check(job, given, what)) {
         return;
     }
     if (given->components != 3 || given->count > mesh->vertex_count) {

@@ -8,6 +8,10 @@
 
 #include <meshwright/mesh.h>
 
+enum {
+    MWI_MOST_SETS = 256 /* of one attribute */
+};
+
 typedef struct mwi_stream {
     mw_attribute attribute;
     uint32_t set;

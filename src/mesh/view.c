@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -234,4 +235,15 @@ size_t mwi_view_find_outside(const mw_view *view, double low, double high, doubl
         }
     }
     return view->count;
+}
+
+bool mwi_view_check(mwi_job *job, const mw_view *view, const char *what) {
+    if ((unsigned)view->type >= MWI_TYPE_COUNT || (view->data == NULL && view->count > 0)) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "the %s have no data, or an unknown type", what);
+    }
+    if (view->count > job->ctx->opts.max_elements) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "there are %zu %s, and the limit is %" PRIu64,
+                        view->count, what, job->ctx->opts.max_elements);
+    }
+    return true;
 }

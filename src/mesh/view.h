@@ -2,6 +2,7 @@
 #ifndef MWI_MESH_VIEW_H
 #define MWI_MESH_VIEW_H
 
+#include "base/job.h"
 #include "mesh/kernels.h"
 
 enum {
@@ -50,6 +51,9 @@ void mwi_view_read_whole(const mw_view *view, size_t first, size_t count, uint32
 /* out += weight × the elements, which go `out_components` apart. */
 void mwi_view_add_scaled(const mw_context *ctx, const mw_view *view, size_t first, size_t count,
                          double weight, double *out, size_t out_components);
+
+/* Fails the job unless a caller's view has data, a type, and no more elements than the limit. */
+bool mwi_view_check(mwi_job *job, const mw_view *view, const char *what);
 
 mwi_range mwi_view_measure(const mw_context *ctx, const mw_view *view);
 

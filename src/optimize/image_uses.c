@@ -4,11 +4,6 @@
 
 #define FAMILY "KHR_materials_"
 
-enum {
-    GL_NEAREST = 9728,
-    GL_REPEAT = 10497
-};
-
 typedef struct slot_kind {
     const char *extension;
     const char *name;
@@ -75,11 +70,11 @@ static void add_reading(mwi_image_use *use, const mwi_image_use *more) {
 static void add_sampling(mwi_image_use *use, const mw_sampler *sampler) {
     for (size_t k = 0; k < 2; k++) {
         const bool repeats =
-            sampler == NULL || (k == 0 ? sampler->wrap_s : sampler->wrap_t) == GL_REPEAT;
+            sampler == NULL || (k == 0 ? sampler->wrap_s : sampler->wrap_t) == MW_WRAP_REPEAT;
         const bool others_repeat = !use->textured || use->edges[k] == MWI_EDGE_REPEAT;
         use->edges[k] = repeats && others_repeat ? MWI_EDGE_REPEAT : MWI_EDGE_CLAMP;
     }
-    use->nearest |= sampler != NULL && sampler->mag_filter == GL_NEAREST;
+    use->nearest |= sampler != NULL && sampler->mag_filter == MW_FILTER_NEAREST;
     use->textured = true;
 }
 

@@ -1,4 +1,5 @@
 /* A step, and the order of the stages in each of its substeps. */
+#include "base/number.h"
 #include "base/threads.h"
 #include "physics/solver/solver.h"
 
@@ -110,9 +111,9 @@ mw_status mw_world_step(mw_world *world, double seconds, unsigned substeps, mw_e
         take_step(&job, world, seconds, count);
     } else {
         mwi_set_error(&job, MW_ERROR_ARGUMENT,
-                      "a step of %g s cannot be taken: it must be at most 1e6 s, in substeps of "
+                      "a step of %s s cannot be taken: it must be at most 1e6 s, in substeps of "
                       "1e-12 s or more",
-                      seconds);
+                      mwi_show(seconds).text);
     }
     return mwi_job_end(&job, err);
 }

@@ -1,6 +1,8 @@
 /* Making a world and its bodies, and reading them. */
 #include "physics/world.h"
 
+#include "base/checks.h"
+
 #include "math/bounds.h"
 #include "physics/solver/solver.h"
 
@@ -22,22 +24,13 @@ void mw_body_opts_init(mw_body_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
-static bool check_range(mwi_job *job, const char *what, double value, double low, double high) {
-    return (value >= low && value <= high) ||
-           mwi_fail(job, MW_ERROR_ARGUMENT, "%s is %g, but must be from %g to %g", what, value, low,
-                    high);
-}
-
 static bool check_vector(mwi_job *job, const char *what, const double values[3]) {
-    for (size_t i = 0; i < 3; i++) {
-        check_range(job, what, values[i], -MOST, MOST);
-    }
-    return mwi_ok(job);
+    return mwi_check_ranges(job, what, values, 3, -MOST, MOST);
 }
 
 static bool check_surface(mwi_job *job, double friction, double restitution) {
-    return check_range(job, "the friction", friction, 0, MOST) &&
-           check_range(job, "the restitution", restitution, 0, 1);
+    return mwi_check_range(job, "the friction", friction, 0, MOST) &&
+           mwi_check_range(job, "the restitution", restitution, 0, 1);
 }
 
 static bool check_pose(mwi_job *job, const double position[3], const double rotation[4]) {
@@ -95,7 +88,7 @@ static bool start_world(mwi_job *job, mw_world *world, const mw_world_opts *give
     world->paired_count = 1;
     if (!mwi_opts_read(job, opts, given) ||
         !check_vector(job, "a coordinate of gravity", opts->gravity) ||
-        !check_range(job, "the ground's height", opts->ground_height, -MOST, MOST) ||
+        !mwi_check_range(job, "the ground's height", opts->ground_height, -MOST, MOST) ||
         !check_surface(job, opts->ground_friction, opts->ground_restitution) ||
         !make_room(job, world)) {
         return false;
@@ -158,7 +151,7 @@ static bool check_body(mwi_job *job, const mw_world *world, const mw_shape *shap
            check_motion(job, opts->velocity, opts->spin) &&
            check_surface(job, opts->friction, opts->restitution) &&
            (opts->type != MW_BODY_DYNAMIC ||
-            check_range(job, "the mass", mass_of(shape, opts), LEAST_MASS, 1 / LEAST_MASS));
+            mwi_check_range(job, "the mass", mass_of(shape, opts), LEAST_MASS, 1 / LEAST_MASS));
 }
 
 static void aim(mwi_rigid *body, const double position[3], const double rotation[4]) {

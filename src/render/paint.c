@@ -7,12 +7,6 @@
 #define GLOSSY FAMILY "pbrSpecularGlossiness"
 #define BRIGHTEST 1e6 /* keeps products of factors within a float */
 
-enum {
-    GL_NEAREST = 9728,
-    GL_CLAMP_TO_EDGE = 33071,
-    GL_MIRRORED_REPEAT = 33648
-};
-
 typedef struct slot_rule {
     const char *name;
     mwi_map_role role;
@@ -114,10 +108,10 @@ static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi
 }
 
 static mwi_wrap wrap_of(uint32_t mode) {
-    if (mode == GL_CLAMP_TO_EDGE) {
+    if (mode == MW_WRAP_CLAMP) {
         return MWI_WRAP_CLAMP;
     }
-    return mode == GL_MIRRORED_REPEAT ? MWI_WRAP_MIRROR : MWI_WRAP_REPEAT;
+    return mode == MW_WRAP_MIRROR ? MWI_WRAP_MIRROR : MWI_WRAP_REPEAT;
 }
 
 static mwi_paint_map map_of_slot(const mw_texture_slot *slot, const mw_sampler *sampler) {
@@ -132,7 +126,7 @@ static mwi_paint_map map_of_slot(const mw_texture_slot *slot, const mw_sampler *
     }
     if (sampler != NULL) {
         map.filter = (mwi_filter){{wrap_of(sampler->wrap_s), wrap_of(sampler->wrap_t)},
-                                  sampler->mag_filter == GL_NEAREST};
+                                  sampler->mag_filter == MW_FILTER_NEAREST};
     }
     return map;
 }

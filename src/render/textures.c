@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "image/probe.h"
 
 #define IMAGE "image %u \"%.160s\""
 
@@ -16,8 +17,8 @@ static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
     if (image->bytes == NULL) {
         return false; /* reading has warned of it */
     }
-    if (mwi_same_string(image->mime_type, "image/ktx2") ||
-        mwi_same_string(image->mime_type, "image/avif")) {
+    if (mwi_same_string(image->mime_type, MWI_KTX2) ||
+        mwi_same_string(image->mime_type, MWI_AVIF)) {
         mwi_warn(job, "image-unusable", IMAGE " is not drawn: there is no decoder for %s", index,
                  label_of(image), image->mime_type);
         return false;

@@ -6,9 +6,8 @@
 const char *const mwi_alpha_mode_names[] = {"OPAQUE", "MASK", "BLEND"};
 const char *const mwi_light_type_names[] = {"point", "spot", "directional"};
 
-/* Every record starts with its name. */
 typedef struct record_list {
-    const void *items;
+    void *items;
     size_t count;
     size_t item_size;
 } record_list;
@@ -45,9 +44,9 @@ static record_list list_of(const mw_scene *scene, mw_kind kind) {
     return (record_list){0};
 }
 
-static const void *record_at(const mw_scene *scene, mw_kind kind, mw_index index) {
+static void *record_at(const mw_scene *scene, mw_kind kind, mw_index index) {
     const record_list list = list_of(scene, kind);
-    return index < list.count ? (const char *)list.items + index * list.item_size : NULL;
+    return index < list.count ? (char *)list.items + index * list.item_size : NULL;
 }
 
 size_t mw_scene_count(const mw_scene *scene, mw_kind kind) {
@@ -67,9 +66,24 @@ bool mwi_scene_check_index(mwi_job *job, const mw_scene *scene, mw_kind kind, mw
                     index, list.count);
 }
 
+mwi_labels mwi_scene_labels(const mw_scene *scene, mw_kind kind, mw_index index) {
+    const void *record = record_at(scene, kind, index);
+    mwi_labels labels = {0};
+    if (record != NULL) {
+        memcpy(&labels, record, sizeof labels);
+    }
+    return labels;
+}
+
+void mwi_scene_set_labels(mw_scene *scene, mw_kind kind, mw_index index, mwi_labels labels) {
+    void *record = record_at(scene, kind, index);
+    if (record != NULL) {
+        memcpy(record, &labels, sizeof labels);
+    }
+}
+
 const char *mw_scene_name(const mw_scene *scene, mw_kind kind, mw_index index) {
-    const char *const *name = record_at(scene, kind, index);
-    return name != NULL ? *name : NULL;
+    return mwi_scene_labels(scene, kind, index).name;
 }
 
 mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name) {

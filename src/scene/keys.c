@@ -231,20 +231,20 @@ bool mwi_clip_add(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_channel chann
     }
     share_times(clip, curve);
     channel.curve = (mw_index)clip->curve_count;
-    mw_curve *added = MWI_APPEND(job, scene->arena, clip->curves, clip->curve_count);
-    if (added == NULL) {
+    mw_clip grown = *clip;
+    mw_curve *added = MWI_APPEND(job, scene->arena, grown.curves, grown.curve_count);
+    mw_channel *driver = MWI_APPEND(job, scene->arena, grown.channels, grown.channel_count);
+    if (added == NULL || driver == NULL) {
         mwi_array_replace(&curve->times, NULL);
         mwi_array_replace(&curve->values, NULL);
         return false;
     }
     *added = *curve;
+    *driver = channel;
     *curve = (mw_curve){0};
-    clip->duration = fmax(clip->duration, mwi_array_highest(added->times));
-    mw_channel *driver = MWI_APPEND(job, scene->arena, clip->channels, clip->channel_count);
-    if (driver != NULL) {
-        *driver = channel;
-    }
-    return driver != NULL;
+    grown.duration = fmax(grown.duration, mwi_array_highest(added->times));
+    *clip = grown;
+    return true;
 }
 
 /* A copy in double, with the last `repeated` elements once more at its end. */

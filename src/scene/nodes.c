@@ -26,16 +26,23 @@ void mwi_node_link(mw_scene *scene, mw_index parent, mw_index child) {
     } else {
         nodes[nodes[parent].last_child].next_sibling = child;
     }
+    nodes[child].previous_sibling = nodes[parent].last_child;
     nodes[parent].last_child = child;
     nodes[child].parent = parent;
     nodes[child].next_sibling = MW_NONE;
 }
 
+/* Callers mostly go through the roots in order, so the search goes on from the last one found. */
 static void replace_root(mw_scene *scene, mw_index node, mw_index replacement) {
     for (size_t i = 0; i < scene->stages.count; i++) {
         const mw_stage *stage = &scene->stages.items[i];
         for (size_t k = 0; k < stage->root_count; k++) {
-            stage->roots[k] = stage->roots[k] == node ? replacement : stage->roots[k];
+            const size_t place = (scene->last_replaced_root + k) % stage->root_count;
+            if (stage->roots[place] == node) {
+                stage->roots[place] = replacement;
+                scene->last_replaced_root = place;
+                break;
+            }
         }
     }
 }
@@ -43,14 +50,13 @@ static void replace_root(mw_scene *scene, mw_index node, mw_index replacement) {
 static void replace_child(mw_scene *scene, mw_index node, mw_index replacement) {
     mw_node *nodes = scene->nodes.items;
     mw_node *parent = &nodes[nodes[node].parent];
-    mw_index *link = &parent->first_child;
-    while (*link != node) {
-        link = &nodes[*link].next_sibling;
-    }
-    *link = replacement;
-    parent->last_child = parent->last_child == node ? replacement : parent->last_child;
+    const mw_index previous = nodes[node].previous_sibling;
+    const mw_index next = nodes[node].next_sibling;
+    *(previous != MW_NONE ? &nodes[previous].next_sibling : &parent->first_child) = replacement;
+    *(next != MW_NONE ? &nodes[next].previous_sibling : &parent->last_child) = replacement;
     nodes[replacement].parent = nodes[node].parent;
-    nodes[replacement].next_sibling = nodes[node].next_sibling;
+    nodes[replacement].previous_sibling = previous;
+    nodes[replacement].next_sibling = next;
 }
 
 void mwi_node_name_helper(mwi_job *job, mw_scene *scene, mw_index helper, mw_index node,

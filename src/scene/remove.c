@@ -137,6 +137,7 @@ static void relink_children(const removal *work, mw_node *parent) {
     while (child != MW_NONE) {
         const mw_index next = nodes[child].next_sibling;
         if (work->numbers[child] != MW_NONE) {
+            nodes[child].previous_sibling = parent->last_child;
             *link = parent->last_child = work->numbers[child];
             link = &nodes[child].next_sibling;
         }

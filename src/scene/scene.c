@@ -7,6 +7,7 @@ mw_node mwi_default_node(void) {
     return (mw_node){.parent = MW_NONE,
                      .first_child = MW_NONE,
                      .last_child = MW_NONE,
+                     .previous_sibling = MW_NONE,
                      .next_sibling = MW_NONE,
                      .transform = mwi_transform_identity(),
                      .geometry = MW_NONE,
@@ -248,4 +249,21 @@ mw_scene *mwi_scene_copy(mwi_job *job, const mw_scene *scene) {
 mw_scene *mw_scene_copy(const mw_scene *scene, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     return mwi_scene_finish(&job, mwi_scene_copy(&job, scene), err);
+}
+
+bool mwi_scene_declare(mwi_job *job, mw_scene *scene, const char *name, bool required) {
+    const size_t most = 1024;
+    const mwi_extension *known = mwi_scene_extension(scene, name);
+    if (known != NULL) {
+        scene->extensions[known - scene->extensions].required |= required;
+        return true;
+    }
+    if (scene->extension_count == most) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "it uses more extensions than the limit of %zu", most);
+    }
+    mwi_extension *added = MWI_APPEND(job, scene->arena, scene->extensions, scene->extension_count);
+    if (added != NULL) {
+        *added = (mwi_extension){name, required};
+    }
+    return added != NULL;
 }

@@ -12,9 +12,8 @@
 #include "mesh/mesh.h"
 #include "scene/layout.h"
 
-#include <meshwright/animation.h>
+#include <meshwright/build.h>
 #include <meshwright/io.h>
-#include <meshwright/material.h>
 
 #define MWI_INSTANCING "EXT_mesh_gpu_instancing"
 #define MWI_VISIBILITY "KHR_node_visibility"
@@ -42,7 +41,8 @@ struct mw_scene {
     MWI_LIST(mw_camera) cameras;
     MWI_LIST(mw_light) lights;
     MWI_LIST(mw_variant) variants;
-    mw_index chosen_stage; /* MW_NONE when the file chose none */
+    mw_index chosen_stage;     /* MW_NONE when the file chose none */
+    size_t last_replaced_root; /* its place in its stage: only a hint for the next search */
 
     /* Where it came from. */
     const char *source_name;
@@ -91,6 +91,16 @@ const char *mwi_kind_noun(mw_kind kind);
 /* Fails the job unless `index` is in the list. */
 bool mwi_scene_check_index(mwi_job *job, const mw_scene *scene, mw_kind kind, mw_index index);
 
+/* What every record starts with. */
+typedef struct mwi_labels {
+    const char *name;
+    const char *json;
+} mwi_labels;
+
+/* An object that does not exist has none, and takes none. */
+mwi_labels mwi_scene_labels(const mw_scene *scene, mw_kind kind, mw_index index);
+void mwi_scene_set_labels(mw_scene *scene, mw_kind kind, mw_index index, mwi_labels labels);
+
 mw_node mwi_default_node(void);
 mw_material mwi_default_material(void);
 mw_texture_slot mwi_default_texture_slot(void);
@@ -98,6 +108,9 @@ mw_texture_slot mwi_default_texture_slot(void);
 /* glTF's words, by the value of the enum. */
 extern const char *const mwi_alpha_mode_names[MW_ALPHA_BLEND + 1];
 extern const char *const mwi_light_type_names[MW_LIGHT_DIRECTIONAL + 1];
+
+/* A sampler like this one, which is added if there is none. The defaults need none: MW_NONE. */
+mw_index mwi_scene_provide_sampler(mwi_job *job, mw_scene *scene, const mw_sampler *wanted);
 
 /* The first of a texture's images that there is, or MW_NONE. */
 mw_index mwi_texture_image(const mw_texture *texture);

@@ -1,6 +1,7 @@
 #include "formats/gltf/vocabulary.h"
 
 #include "base/text.h"
+#include "image/probe.h"
 
 const uint32_t mwi_gltf_component_types[] = {5120, 5121, 5122, 5123, 5125, 5126};
 
@@ -15,9 +16,9 @@ const char *const mwi_gltf_interpolations[] = {"LINEAR", "STEP", "CUBICSPLINE"};
 const char *const mwi_gltf_paths[] = {"translation", "rotation", "scale", "weights", "pointer"};
 
 const mwi_gltf_image_extension mwi_gltf_image_extensions[] = {
-    {"EXT_texture_webp", "image/webp"},
-    {"EXT_texture_avif", "image/avif"},
-    {"KHR_texture_basisu", "image/ktx2"},
+    {"EXT_texture_webp", MWI_WEBP},
+    {"EXT_texture_avif", MWI_AVIF},
+    {"KHR_texture_basisu", MWI_KTX2},
 };
 
 size_t mwi_gltf_column_size(const mw_view *view, uint32_t columns) {

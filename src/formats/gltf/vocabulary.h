@@ -22,9 +22,7 @@ enum {
 
     MWI_GL_VERTEX_BUFFER = 34962,
     MWI_GL_INDEX_BUFFER = 34963,
-    MWI_GL_REPEAT = 10497,
 
-    MWI_GLTF_MOST_SETS = 256, /* of one attribute: our limit, not the format's */
     MWI_GLTF_SHAPE_COUNT = 7
 };
 

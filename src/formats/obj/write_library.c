@@ -3,11 +3,6 @@
 #include "base/map.h"
 #include "formats/companions.h"
 
-enum {
-    REPEAT = 10497,
-    CLAMP_TO_EDGE = 33071
-};
-
 typedef struct library_writer {
     mwi_output *output;
     const mw_scene *scene;
@@ -63,10 +58,11 @@ static void add_numbers(mwi_text *text, const char *keyword, const double *value
 static void add_wrapping(library_writer *w, const mw_texture_slot *slot) {
     const mw_sampler *sampler =
         mw_scene_sampler(w->scene, w->scene->textures.items[slot->texture].sampler);
-    if (sampler == NULL || (sampler->wrap_s == REPEAT && sampler->wrap_t == REPEAT)) {
+    if (sampler == NULL ||
+        (sampler->wrap_s == MW_WRAP_REPEAT && sampler->wrap_t == MW_WRAP_REPEAT)) {
         return;
     }
-    if (sampler->wrap_s == CLAMP_TO_EDGE && sampler->wrap_t == CLAMP_TO_EDGE) {
+    if (sampler->wrap_s == MW_WRAP_CLAMP && sampler->wrap_t == MW_WRAP_CLAMP) {
         mwi_text_put(&w->text, " -clamp on");
     } else {
         mwi_warn(w->output->job, "material-approximated",

@@ -1,5 +1,5 @@
 /* Baking a matrix into vertices and their morph targets. */
-#include "base/number.h"
+#include "base/checks.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
 
@@ -9,19 +9,8 @@ mwi_matrix mwi_transform_matrix_read(mwi_job *job, const double *given) {
         return mwi_matrix_identity();
     }
     const mwi_matrix matrix = mwi_matrix_load(given);
-    for (size_t i = 0; i < 16; i++) {
-        if (!isfinite(given[i])) {
-            mwi_set_error(job, MW_ERROR_ARGUMENT, "element %zu of the matrix is %s", i,
-                          mwi_show(given[i]).text);
-        }
-    }
-    /* A computed inverse may be off by a rounding in its last row. */
-    if (fabs(given[3]) + fabs(given[7]) + fabs(given[11]) + fabs(given[15] - 1) > 1e-12) {
-        mwi_set_error(job, MW_ERROR_ARGUMENT,
-                      "the matrix is not affine: its last row must be 0, 0, 0, 1");
-    }
     mwi_matrix inverse;
-    if (mwi_ok(job) && !mwi_matrix_invert(&matrix, &inverse)) {
+    if (mwi_check_affine(job, "the matrix", given) && !mwi_matrix_invert(&matrix, &inverse)) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "the matrix is singular");
     }
     return matrix;

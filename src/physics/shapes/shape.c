@@ -1,5 +1,6 @@
 #include "physics/shapes/shape.h"
 
+#include "base/number.h"
 #include "math/bounds.h"
 
 /* Inertia goes with the fifth power of a length, and its determinant with far more. */
@@ -15,8 +16,9 @@ static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) 
     if (size.x < 0 || size.y < 0 || size.z < 0 || mwi_length(size) < SMALLEST ||
         mwi_length(size) > LARGEST) {
         return mwi_fail(job, MW_ERROR_ARGUMENT,
-                        "%s measures %g by %g by %g m, and a body must be from %g to %g m across",
-                        name, size.x, size.y, size.z, SMALLEST, LARGEST);
+                        "%s measures %s by %s by %s m, and a body must be from %s to %s m across",
+                        name, mwi_show(size.x).text, mwi_show(size.y).text, mwi_show(size.z).text,
+                        mwi_show(SMALLEST).text, mwi_show(LARGEST).text);
     }
     return true;
 }
@@ -73,13 +75,13 @@ static void measure_core(mw_shape *shape) {
 
 static void warn_of_hull(mwi_job *job, const char *name, const mwi_hull *hull) {
     if (hull->thickened_to > 0) {
-        mwi_warn(job, "shape-thickened", "%s is flat, and was given a thickness of %.3g m", name,
-                 hull->thickened_to);
+        mwi_warn(job, "shape-thickened", "%s is flat, and was given a thickness of %s m", name,
+                 mwi_show(hull->thickened_to).text);
     }
     if (hull->left_out > 0) {
         mwi_warn(job, "shape-approximated",
-                 "the hull of %s was cut to %d corners, and leaves out up to %.2g m", name,
-                 MWI_MOST_CORNERS, hull->left_out);
+                 "the hull of %s was cut to %d corners, and leaves out up to %s m", name,
+                 MWI_MOST_CORNERS, mwi_show(hull->left_out).text);
     }
 }
 

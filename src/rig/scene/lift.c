@@ -143,7 +143,7 @@ static void unlink_holders(const lifting *work, mw_index parent) {
     nodes[parent].first_child = nodes[parent].last_child = MW_NONE;
     while (child != MW_NONE) {
         const mw_index next = nodes[child].next_sibling;
-        nodes[child].parent = nodes[child].next_sibling = MW_NONE;
+        nodes[child].parent = nodes[child].previous_sibling = nodes[child].next_sibling = MW_NONE;
         if (work->nodes[child].holder != child) {
             mwi_node_link(work->scene, parent, child);
         }

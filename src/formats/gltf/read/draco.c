@@ -54,7 +54,7 @@ static void list_streams(mwi_gltf_reader *r, mwi_json_value *primitive, mwi_json
         mwi_json_expect(json, mwi_json_require(json, extension, "attributes"), MWI_JSON_OBJECT);
     mwi_text name = mwi_text_begin(r->job);
     add_stream(r, mwi_json_peek(json, primitive, "indices"), MW_NONE);
-    MWI_JSON_EACH_KEY (key, mwi_json_count(ids) <= (size_t)4 * MWI_GLTF_MOST_SETS ? ids : NULL) {
+    MWI_JSON_EACH_KEY (key, mwi_json_count(ids) <= (size_t)4 * MWI_MOST_SETS ? ids : NULL) {
         name.bytes.count = 0;
         mwi_json_unescape(json, key, &name);
         mwi_json_value *reference = mwi_json_peek(json, attributes, mwi_text_string(&name));

@@ -1,47 +1,11 @@
 /* Materials, with the textures and the numbers of the KHR_materials extensions. */
 #include "formats/gltf/read/reader.h"
+#include "scene/material_rules.h"
 
 #include <float.h>
 
-#define FAMILY "KHR_materials_"
-
-typedef struct parameter_rule {
-    const char *extension;
-    const char *name;
-    size_t count;
-    double low;
-    double high;
-} parameter_rule;
-
-static const parameter_rule rules[] = {
-    {FAMILY "anisotropy", "anisotropyStrength", 1, 0, 1},
-    {FAMILY "anisotropy", "anisotropyRotation", 1, -DBL_MAX, DBL_MAX},
-    {FAMILY "clearcoat", "clearcoatFactor", 1, 0, 1},
-    {FAMILY "clearcoat", "clearcoatRoughnessFactor", 1, 0, 1},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionFactor", 1, 0, 1},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionColorFactor", 3, 0, 1},
-    {FAMILY "dispersion", "dispersion", 1, 0, DBL_MAX},
-    {FAMILY "emissive_strength", "emissiveStrength", 1, 0, DBL_MAX},
-    {FAMILY "ior", "ior", 1, 1, DBL_MAX},
-    {FAMILY "iridescence", "iridescenceFactor", 1, 0, 1},
-    {FAMILY "iridescence", "iridescenceIor", 1, 1, DBL_MAX},
-    {FAMILY "iridescence", "iridescenceThicknessMinimum", 1, 0, DBL_MAX},
-    {FAMILY "iridescence", "iridescenceThicknessMaximum", 1, 0, DBL_MAX},
-    {FAMILY "pbrSpecularGlossiness", "diffuseFactor", 4, 0, 1},
-    {FAMILY "pbrSpecularGlossiness", "specularFactor", 3, 0, 1},
-    {FAMILY "pbrSpecularGlossiness", "glossinessFactor", 1, 0, 1},
-    {FAMILY "sheen", "sheenColorFactor", 3, 0, 1},
-    {FAMILY "sheen", "sheenRoughnessFactor", 1, 0, 1},
-    {FAMILY "specular", "specularFactor", 1, 0, 1},
-    {FAMILY "specular", "specularColorFactor", 3, 0, DBL_MAX},
-    {FAMILY "transmission", "transmissionFactor", 1, 0, 1},
-    {FAMILY "volume", "thicknessFactor", 1, 0, DBL_MAX},
-    {FAMILY "volume", "attenuationDistance", 1, DBL_MIN, DBL_MAX},
-    {FAMILY "volume", "attenuationColor", 3, 0, 1},
-};
-
 static mw_index read_uv_set(mwi_gltf_reader *r, mwi_json_value *object) {
-    return mwi_gltf_index(r, mwi_json_take(&r->json, object, "texCoord"), MWI_GLTF_MOST_SETS,
+    return mwi_gltf_index(r, mwi_json_take(&r->json, object, "texCoord"), MWI_MOST_SETS,
                           "possible UV set");
 }
 
@@ -83,8 +47,8 @@ static void read_slot(mwi_gltf_reader *r, mwi_json_value *holder, const char *ex
     mwi_gltf_read_rest(r, info, NULL, &slot->json);
 }
 
-static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder, const parameter_rule *rule,
-                           mw_material *material) {
+static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder,
+                           const mwi_parameter_rule *rule, mw_material *material) {
     mwi_json_value *value = mwi_json_take(&r->json, holder, rule->name);
     mw_material_parameter *parameter =
         value != NULL
@@ -100,8 +64,7 @@ static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder, const par
         return;
     }
 
-    /* An index of refraction is 1 or more, or else exactly 0, which stands for infinity. */
-    const bool endless = strcmp(rule->name, "ior") == 0 && mwi_json_double(&r->json, value, 1) == 0;
+    const bool endless = mwi_parameter_is_endless(rule, mwi_json_double(&r->json, value, 1));
     parameter->values[0] =
         mwi_gltf_number(r, holder, rule->name, rule->low, endless ? 0 : rule->low, rule->high);
 }
@@ -112,8 +75,8 @@ static bool names_a_texture(const char *name) {
 }
 
 static bool has_rules(const char *extension) {
-    for (size_t i = 0; i < MWI_COUNT(rules); i++) {
-        if (strcmp(rules[i].extension, extension) == 0) {
+    for (size_t i = 0; i < MWI_PARAMETER_RULE_COUNT; i++) {
+        if (strcmp(mwi_parameter_rules[i].extension, extension) == 0) {
             return true;
         }
     }
@@ -137,9 +100,9 @@ static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const cha
             mwi_gltf_drop(r, key + 1, "is not an object");
         }
     }
-    for (size_t i = 0; i < MWI_COUNT(rules); i++) {
-        if (strcmp(rules[i].extension, extension) == 0) {
-            read_parameter(r, holder, &rules[i], material);
+    for (size_t i = 0; i < MWI_PARAMETER_RULE_COUNT; i++) {
+        if (strcmp(mwi_parameter_rules[i].extension, extension) == 0) {
+            read_parameter(r, holder, &mwi_parameter_rules[i], material);
         }
     }
 }
@@ -150,7 +113,7 @@ static void read_extensions(mwi_gltf_reader *r, mwi_json_value *object, mw_mater
     mwi_json_value *extensions = mwi_json_peek(&r->json, object, "extensions");
     for (size_t i = 0; extensions != NULL && i < r->scene->extension_count; i++) {
         const char *name = r->scene->extensions[i].name;
-        if (mwi_starts_with(name, FAMILY) &&
+        if (mwi_starts_with(name, MWI_MATERIALS_FAMILY) &&
             mwi_json_count(mwi_json_peek(&r->json, extensions, name)) > 0) {
             read_extension(r, object, name, material);
         }

@@ -21,9 +21,9 @@ static bool match_standard_name(const mwi_json *json, const mwi_json_value *key,
         uint64_t set = 0;
         const char *end = name + strlen(start);
         end = attribute > MW_TANGENT ? mwi_read_unsigned(end, name + length, &set) : end;
-        if (end == name + length && set >= MWI_GLTF_MOST_SETS) {
+        if (end == name + length && set >= MWI_MOST_SETS) {
             mwi_json_set_error(json, key + 1, MW_ERROR_LIMIT,
-                               "the limit is %d sets of an attribute", MWI_GLTF_MOST_SETS);
+                               "the limit is %d sets of an attribute", MWI_MOST_SETS);
         }
         *stream = (mwi_stream){attribute, (uint32_t)set, NULL};
         return end == name + length;
@@ -144,7 +144,7 @@ static void read_displacement(primitive_reader *p, mwi_json_value *key, mwi_stre
 }
 
 static mwi_json_value *attribute_map(mwi_gltf_reader *r, mwi_json_value *value) {
-    const size_t most = (size_t)4 * MWI_GLTF_MOST_SETS;
+    const size_t most = (size_t)4 * MWI_MOST_SETS;
     value = mwi_json_expect(&r->json, value, MWI_JSON_OBJECT);
     if (mwi_json_count(value) > most) {
         mwi_json_set_error(&r->json, value, MW_ERROR_LIMIT, "the limit is %zu attributes", most);

@@ -1,4 +1,5 @@
 #include "formats/gltf/read/reader.h"
+#include "mesh/influences.h"
 
 static void read_inverse_binds(mwi_gltf_reader *r, mwi_json_value *place, mw_skin *skin) {
     mw_array *matrices = mwi_gltf_claim_array(r, place);
@@ -30,42 +31,17 @@ static void read_skin(mwi_gltf_reader *r, mwi_json_value *object, mw_index index
     mwi_gltf_read_rest(r, object, &skin->name, &skin->json);
 }
 
-/* Any joint will do in a slot that has no weight. */
-static bool check_set(mwi_job *job, const mw_scene *scene, const mw_node *node, size_t part,
-                      uint32_t set) {
-    const mw_mesh *mesh = scene->geometries.items[node->geometry].parts[part].mesh;
-    const size_t joint_count = scene->skins.items[node->skin].joint_count;
-    mw_array *joint_set = mwi_mesh_array(mesh, MW_JOINTS, set);
-    const bool signed_type = joint_set->view.type != MW_U8 && joint_set->view.type != MW_U16;
-    if (!signed_type && mwi_array_highest(joint_set) < (double)joint_count) {
-        return true;
-    }
-    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        uint32_t joints[4];
-        double weights[4];
-        mwi_view_read_whole(&joint_set->view, vertex, 1, UINT32_MAX, joints);
-        mwi_view_read(job->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, vertex, 1, weights);
-        for (size_t k = 0; k < 4; k++) {
-            if (joints[k] >= joint_count && weights[k] != 0) {
-                return mwi_fail(job, MW_ERROR_MALFORMED,
-                                "/meshes/%u/primitives/%zu/attributes/JOINTS_%u: vertex %zu uses "
-                                "joint %u, which is out of range: skin %u has %zu",
-                                node->geometry, part, set, vertex, joints[k], node->skin,
-                                joint_count);
-            }
-        }
-    }
-    return true;
-}
-
 static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *node) {
     const mw_geometry *geometry = &scene->geometries.items[node->geometry];
+    const size_t joint_count = scene->skins.items[node->skin].joint_count;
     for (size_t part = 0; part < geometry->part_count; part++) {
-        const uint32_t sets = mw_mesh_attribute_count(geometry->parts[part].mesh, MW_JOINTS);
-        for (uint32_t set = 0; set < sets; set++) {
-            if (!check_set(job, scene, node, part, set)) {
-                return false;
-            }
+        mwi_stray_joint stray;
+        if (mwi_influences_find_stray(geometry->parts[part].mesh, joint_count, &stray)) {
+            return mwi_fail(job, MW_ERROR_MALFORMED,
+                            "/meshes/%u/primitives/%zu/attributes/JOINTS_%u: vertex %zu uses "
+                            "joint %u, which is out of range: skin %u has %zu",
+                            node->geometry, part, stray.set, stray.vertex, stray.joint, node->skin,
+                            joint_count);
         }
     }
     return true;

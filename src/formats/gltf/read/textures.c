@@ -64,8 +64,8 @@ static void read_sampler(mwi_gltf_reader *r, mwi_json_value *object, mw_index in
     mw_sampler *sampler = &r->scene->samplers.items[index];
     sampler->mag_filter = read_code(r, object, "magFilter", 0);
     sampler->min_filter = read_code(r, object, "minFilter", 0);
-    sampler->wrap_s = read_code(r, object, "wrapS", MWI_GL_REPEAT);
-    sampler->wrap_t = read_code(r, object, "wrapT", MWI_GL_REPEAT);
+    sampler->wrap_s = read_code(r, object, "wrapS", MW_WRAP_REPEAT);
+    sampler->wrap_t = read_code(r, object, "wrapT", MW_WRAP_REPEAT);
     mwi_gltf_read_rest(r, object, &sampler->name, &sampler->json);
 }
 

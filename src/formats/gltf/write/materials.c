@@ -123,8 +123,8 @@ static void write_sampler(mwi_gltf_writer *w, const mw_sampler *sampler) {
     mwi_gltf_open(w, sampler->name, sampler->json);
     mwi_gltf_put_number(w, "magFilter", sampler->mag_filter, 0);
     mwi_gltf_put_number(w, "minFilter", sampler->min_filter, 0);
-    mwi_gltf_put_number(w, "wrapS", sampler->wrap_s, MWI_GL_REPEAT);
-    mwi_gltf_put_number(w, "wrapT", sampler->wrap_t, MWI_GL_REPEAT);
+    mwi_gltf_put_number(w, "wrapS", sampler->wrap_s, MW_WRAP_REPEAT);
+    mwi_gltf_put_number(w, "wrapT", sampler->wrap_t, MW_WRAP_REPEAT);
     mwi_json_close(&w->json);
 }
 

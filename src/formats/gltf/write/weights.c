@@ -4,7 +4,7 @@
 #include "formats/gltf/vocabulary.h"
 
 enum {
-    SLOTS_AT_ONCE = 4 * MWI_GLTF_MOST_SETS
+    SLOTS_AT_ONCE = 4 * MWI_MOST_SETS
 };
 
 typedef struct inspection {
@@ -83,7 +83,7 @@ static void inspect_range(void *data, size_t begin, size_t end) {
 
 unsigned mwi_gltf_weight_faults(const mw_mesh *mesh, uint32_t joint_count) {
     inspection work = {mesh, joint_count, mw_mesh_attribute_count(mesh, MW_JOINTS), 0};
-    if (work.set_count > MWI_GLTF_MOST_SETS) {
+    if (work.set_count > MWI_MOST_SETS) {
         return MWI_WEIGHTS_UNTIDY;
     }
     if (work.set_count > 0) {
