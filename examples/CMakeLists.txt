@@ -11,3 +11,7 @@ set_tests_properties(example_highest_point PROPERTIES PASS_REGULAR_EXPRESSION "^
 add_executable(example_convert consumer/convert.c)
 meshwright_configure(example_convert)
 target_link_libraries(example_convert PRIVATE meshwright::meshwright)
+
+add_executable(windmill windmill.c)
+meshwright_configure(windmill)
+target_link_libraries(windmill PRIVATE meshwright::shared m)
