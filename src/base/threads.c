@@ -12,7 +12,8 @@
  * waking it would take. */
 enum {
     SPINS_BEFORE_SLEEP = 2000,
-    MAX_TASK_GROUPS = 256
+    MAX_TASK_GROUPS = 256,
+    STACK_BYTES = 2 << 20 /* a system's own size may be too small, or use up a cap on addresses */
 };
 
 typedef struct batch {
@@ -53,9 +54,12 @@ static void pause_briefly(void) {
 #endif
 }
 
+/* The lock orders a batch's start and end. Ordering its pieces too would hide their races from
+ * ThreadSanitizer. */
 static void drain(batch *work) {
     for (;;) {
-        const size_t begin = atomic_fetch_add(&work->next, work->grain);
+        const size_t begin =
+            atomic_fetch_add_explicit(&work->next, work->grain, memory_order_relaxed);
         if (begin >= work->count) {
             return;
         }
@@ -120,9 +124,11 @@ static void move_off_this_processor(pthread_t worker) {
 
 /* Workers block signals, which belong to the program. One that cannot start is not missed. */
 static void start_workers(mwi_pool *pool, size_t wanted) {
-    if (pool->started >= wanted) {
+    pthread_attr_t attributes;
+    if (pool->started >= wanted || pthread_attr_init(&attributes) != 0) {
         return;
     }
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
@@ -130,10 +136,11 @@ static void start_workers(mwi_pool *pool, size_t wanted) {
     sigdelset(&blocked, SIGSEGV);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     while (pool->started < wanted &&
-           pthread_create(&pool->workers[pool->started], NULL, run_worker, pool) == 0) {
+           pthread_create(&pool->workers[pool->started], &attributes, run_worker, pool) == 0) {
         move_off_this_processor(pool->workers[pool->started++]);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 static void announce(mwi_pool *pool, batch *work, bool closing) {
