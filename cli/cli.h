@@ -98,6 +98,7 @@ typedef struct cli_run {
     size_t details_size;
     double start_time;
     double progress_time; /* when it was last shown */
+    bool details_lost;    /* for want of memory, so no report can be written */
     bool quiet;
     bool holds_warnings; /* for the folder's run to print */
     bool progress_wanted;

@@ -109,7 +109,7 @@ bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_er
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     const bool printed = stream != NULL && print(stream, data) && !ferror(stream);
-    const bool whole = stream != NULL && fclose(stream) == 0 && printed;
+    const bool whole = stream != NULL && fclose(stream) == 0 && printed && text != NULL;
     if (!whole) {
         err->status = MW_ERROR_MEMORY;
         snprintf(err->message, sizeof err->message, "%s: there is no memory to write it", path);

@@ -148,6 +148,7 @@ static bool remember(cli_run *run, const mw_warning *warning) {
     if (kept == NULL) {
         free(copy.code);
         free(copy.message);
+        run->details_lost = true;
         return false;
     }
     *kept = copy;

@@ -16,7 +16,8 @@ static bool open_details(cli_run *run) {
     if (run->details_stream == NULL) {
         run->details_stream = open_memstream(&run->details, &run->details_size);
     }
-    return run->details_stream != NULL;
+    run->details_lost |= run->details_stream == NULL;
+    return !run->details_lost;
 }
 
 void cli_report(cli_run *run, const char *format, ...) {
@@ -91,7 +92,7 @@ char *cli_outcome_members(const cli_run *run, int status) {
         return NULL;
     }
     print_outcome(stream, run, status);
-    const bool printed = !ferror(stream);
+    const bool printed = !ferror(stream) && !run->details_lost;
     if (fclose(stream) != 0 || !printed) {
         free(text);
         return NULL;
@@ -112,7 +113,7 @@ static bool print_report(FILE *stream, const void *data) {
     cli_print_string(stream, ",\n  \"output\": ", run->output);
     print_outcome(stream, run, end->status);
     fputs("\n}\n", stream);
-    return true;
+    return !run->details_lost;
 }
 
 bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {

@@ -64,6 +64,7 @@ void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int statu
     task->status = run->error.status;
     if (cli_find(run, "report") != NULL) {
         task->report = cli_outcome_members(run, status);
+        folder->run->details_lost |= task->report == NULL || task->files.incomplete;
     }
     for (size_t i = 0; i < run->warning_count; i++) {
         const cli_warning *held = &run->warnings[i];

@@ -6,6 +6,7 @@
 
 #if MWI_WITH_IMAGES
 
+#include <errno.h>
 #include <limits.h>
 #include <spng.h>
 #include <stb/stb_image.h>
@@ -99,8 +100,14 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
     if (!mwi_pixels_create(job, pixels, facts.width, facts.height)) {
         return "there is no memory for it";
     }
+
+    /* The libraries do not all tell a failed malloc from a damaged image, but errno does. */
+    errno = 0;
     if (decode_as(facts.mime_type, bytes, pixels)) {
         return NULL;
+    }
+    if (errno == ENOMEM) {
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for decoding an image");
     }
     mwi_free(job->ctx, pixels->rgba);
     *pixels = (mwi_pixels){0};

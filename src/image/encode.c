@@ -6,6 +6,7 @@
 
 #if MWI_WITH_IMAGES
 
+#include <errno.h>
 #include <spng.h>
 #include <turbojpeg.h>
 #include <webp/encode.h>
@@ -165,8 +166,11 @@ static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text
     picture.height = (int)pixels->height;
     picture.writer = add_webp_bytes;
     picture.custom_ptr = out;
+
+    /* After some failures of malloc, libwebp 1.2 writes a damaged file and reports success. */
+    errno = 0;
     const bool written = WebPPictureImportRGBA(&picture, *pixels->rgba, 4 * picture.width) &&
-                         WebPEncode(&config, &picture);
+                         WebPEncode(&config, &picture) && errno != ENOMEM;
     const bool overflowed = picture.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW ||
                             picture.error_code == VP8_ENC_ERROR_PARTITION_OVERFLOW;
     WebPPictureFree(&picture);

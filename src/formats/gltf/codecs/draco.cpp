@@ -80,7 +80,7 @@ mwi_draco_mesh *mwi_draco_decode(const uint8_t *bytes, size_t size, char *reason
         std::snprintf(reason, MWI_DRACO_REASON_SIZE, "%s", status.error_msg());
         return status.ok() ? decoded.release() : nullptr;
     } catch (const std::exception &) {
-        std::snprintf(reason, MWI_DRACO_REASON_SIZE, "it asks for more memory than there is");
+        std::snprintf(reason, MWI_DRACO_REASON_SIZE, MWI_DRACO_NO_MEMORY);
         return nullptr;
     }
 }

@@ -22,7 +22,9 @@ typedef struct mwi_draco_claims {
 
 mwi_draco_claims mwi_draco_peek(const uint8_t *bytes, size_t size);
 
-/* NULL, with a reason, if the data is damaged. */
+#define MWI_DRACO_NO_MEMORY "it asks for more memory than there is"
+
+/* NULL, with a reason, if the data is damaged or memory runs out. */
 mwi_draco_mesh *mwi_draco_decode(const uint8_t *bytes, size_t size, char *reason);
 void mwi_draco_free(mwi_draco_mesh *mesh);
 

@@ -85,6 +85,9 @@ static bool encode(packer *work, mwi_draco_output *output) {
 static uint32_t *decode_corners(const packer *work, const mwi_draco_output *encoded, mw_index id) {
     char reason[MWI_DRACO_REASON_SIZE];
     mwi_draco_mesh *mesh = mwi_draco_decode(encoded->bytes, encoded->size, reason);
+    if (mesh == NULL && strcmp(reason, MWI_DRACO_NO_MEMORY) == 0) {
+        mwi_set_error(work->job, MW_ERROR_MEMORY, "out of memory for Draco");
+    }
     const size_t count = 3 * work->encoded.triangle_count;
     const bool alike = mesh != NULL && 3 * mwi_draco_triangle_count(mesh) == count &&
                        mwi_draco_vertex_count(mesh) == encoded->vertex_count;
