@@ -1,0 +1,66 @@
+// Whichever allocation fails, there is an error, with no crash, no leak and no file left.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
+import { contentsOf, isSanitized, runIn, runWithFault, tool } from './support/faults.mjs';
+import { Folder } from './support/run.mjs';
+import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
+
+const SPECIMENS = specimens();
+
+function exhaust(files, words) {
+  const { status, stdout, stderr } = runIn(new Folder(files), tool('exhaust'), words);
+  assert.equal(status, 0, stderr);
+  assert.ok(Number(stdout) > 5, `there were only ${stdout} allocations`);
+}
+
+for (const [name, contents] of Object.entries(SPECIMENS)) {
+  test(`each allocation may fail in reading ${name}`, () => {
+    exhaust({ [name]: contents, ...COMPANIONS }, [name, 'load']);
+  });
+}
+
+for (const operation of [
+  'save out.glb', 'save out.gltf', 'save out.obj', 'save out.stl', 'save out.ply', 'save out.gbo',
+  'add-clips in.glb', 'transform', 'merge', 'weld', 'normals smooth', 'normals flat', 'tangents',
+  'edges', 'simplify', 'model out.json', 'model out.obj',
+  'compress none', 'compress quantize', 'compress meshopt', 'compress draco', 'optimize out.glb',
+  'rig heat', 'rig envelope', 'pose pose.json', 'simulate bodies.json',
+  'render out.png', 'render out.webp', 'render out.jpg',
+]) {
+  test(`each allocation may fail in: ${operation}`, () => {
+    exhaust({ 'in.glb': character(), ...SETTINGS }, ['in.glb', ...operation.split(' ')]);
+  });
+}
+
+function outputsOf(folder, words, fault) {
+  fs.rmSync(folder.path('out'), { recursive: true, force: true });
+  fs.mkdirSync(folder.path('out'));
+  const result = runWithFault(folder, [...words, '--threads', '1'], fault);
+  return { ...result, files: contentsOf(folder, 'out') };
+}
+
+// The library takes its own memory with realloc, which leaves malloc to the program and the codecs.
+for (const [call, stride] of [
+  ['optimize in.glb out/a.glb --compress meshopt --textures png --max-texture 2', 3],
+  ['convert in.glb out/a.glb --compress draco', 197],
+  ['convert draco.glb out/a.glb', 41],
+  ['convert scene.dae out/a.glb', 1],
+  ['render in.glb out/a.webp --size 16', 3],
+]) {
+  test(`malloc may fail within the codecs: ${call}`, { skip: isSanitized }, () => {
+    const folder = new Folder({ 'in.glb': character(), ...SPECIMENS, ...COMPANIONS });
+    const whole = outputsOf(folder, call.split(' '), {}).files;
+    let refusals = 0;
+    for (let at = 1, struck = true; struck; at += stride) {
+      const result = outputsOf(folder, call.split(' '), { CALL: 'malloc', AT: at });
+      const refused = result.status === 1 && /memory/.test(result.stderr);
+      assert.ok(refused || result.status === 0, `at ${at}: ${result.stderr}`);
+      assert.ok(isDeepStrictEqual(result.files, refused ? {} : whole), `the files differ at ${at}`);
+      refusals += refused;
+      struck = result.struck;
+    }
+    assert.ok(refusals > 2);
+  });
+}

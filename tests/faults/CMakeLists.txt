@@ -1,0 +1,15 @@
+# The command tests look for these two below the program's folder.
+add_executable(exhaust exhaust.c operations.c)
+meshwright_configure(exhaust)
+target_link_libraries(exhaust PRIVATE meshwright::static)
+
+add_library(failing_system MODULE failing_system.c)
+meshwright_configure(failing_system)
+set_target_properties(failing_system PROPERTIES
+  C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# A sanitizer must keep its own malloc.
+if(NOT MESHWRIGHT_SANITIZE)
+  target_compile_definitions(failing_system PRIVATE WITH_MALLOC)
+endif()

@@ -1,0 +1,174 @@
+#include "operations.h"
+
+#include <string.h>
+
+static bool asks_for(const subject *s, const char *choice) {
+    return strcmp(s->argument, choice) == 0;
+}
+
+static void load(subject *s) {
+    mw_scene_free(mw_scene_load(s->ctx, s->path, NULL, &s->error));
+}
+
+static void save(subject *s) {
+    mw_scene_save(s->scene, s->argument, NULL, &s->error);
+}
+
+static void add_clips(subject *s) {
+    mw_scene *other = mw_scene_load(s->ctx, s->argument, NULL, &s->error);
+    if (other != NULL) {
+        mw_scene_add_clips(s->scene, other, &s->error);
+    }
+    mw_scene_free(other);
+}
+
+static void transform(subject *s) {
+    static const double mirror[16] = {-2, 1, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0, 1, 2, 3, 1};
+    mw_scene_transform(s->scene, mirror, NULL, &s->error);
+}
+
+static void merge(subject *s) {
+    mw_scene_merge(s->scene, NULL, &s->error);
+}
+
+static void weld(subject *s) {
+    mw_weld_opts opts;
+    mw_weld_opts_init(&opts, sizeof opts);
+    opts.distance = 0.2;
+    mw_scene_weld(s->scene, &opts, NULL, &s->error);
+}
+
+static void normals(subject *s) {
+    mw_normal_opts opts;
+    mw_normal_opts_init(&opts, sizeof opts);
+    opts.mode = asks_for(s, "flat") ? MW_NORMALS_FLAT : MW_NORMALS_SMOOTH;
+    mw_scene_compute_normals(s->scene, &opts, NULL, &s->error);
+}
+
+static void tangents(subject *s) {
+    mw_scene_compute_tangents(s->scene, NULL, NULL, &s->error);
+}
+
+static void edges(subject *s) {
+    mw_scene_extract_edges(s->scene, NULL, NULL, &s->error);
+}
+
+static void simplify(subject *s) {
+    mw_simplify_opts opts;
+    mw_simplify_opts_init(&opts, sizeof opts);
+    opts.ratio = 0.5;
+    mw_scene_simplify(s->scene, &opts, NULL, &s->error);
+}
+
+static void model(subject *s) {
+    const bool obj = mw_format_from_path(s->argument) == MW_FORMAT_OBJ;
+    mw_pose *pose = mw_pose_create(s->scene, &s->error);
+    mw_model *made = pose != NULL ? mw_model_create(pose, NULL, &s->error) : NULL;
+    if (made != NULL) {
+        mw_model_save(made, s->argument, obj ? MW_MODEL_OBJ : MW_MODEL_JSON, &s->error);
+    }
+    mw_model_free(made);
+    mw_pose_free(pose);
+}
+
+static void compress(subject *s) {
+    mw_optimize_opts opts;
+    mw_optimize_opts_init(&opts, sizeof opts);
+    for (mw_compression codec = MW_COMPRESS_AUTO; codec <= MW_COMPRESS_DRACO; codec++) {
+        opts.compression = asks_for(s, mw_compression_name(codec)) ? codec : opts.compression;
+    }
+    mw_scene_optimize(s->scene, "out.gltf", &opts, NULL, &s->error);
+}
+
+static void optimize_fully(subject *s) {
+    mw_optimize_opts opts;
+    mw_optimize_opts_init(&opts, sizeof opts);
+    opts.compression = MW_COMPRESS_MESHOPT;
+    opts.flatten = true;
+    opts.texture_format = MW_TEXTURES_WEBP;
+    opts.max_texture = 2;
+    mw_optimize_report *report = NULL;
+    mw_scene_optimize(s->scene, s->argument, &opts, &report, &s->error);
+    mw_optimize_report_free(report);
+}
+
+static void rig(subject *s) {
+    mw_weight_opts weights;
+    mw_weight_opts_init(&weights, sizeof weights);
+    weights.method = asks_for(s, "envelope") ? MW_WEIGHTS_ENVELOPE : MW_WEIGHTS_HEAT;
+    mw_rig_opts opts;
+    mw_rig_opts_init(&opts, sizeof opts);
+    opts.weights = &weights;
+    mw_skeleton *skeleton = mw_skeleton_load(s->ctx, "bones.json", &s->error);
+    opts.skeleton = skeleton;
+    if (skeleton != NULL && mw_scene_rig(s->scene, &opts, NULL, &s->error) == MW_OK) {
+        mw_skeleton_save(skeleton, "out.json", &s->error);
+    }
+    mw_skeleton_free(skeleton);
+}
+
+static void repose(subject *s) {
+    mw_pose *pose = mw_pose_create(s->scene, &s->error);
+    if (pose != NULL && mw_pose_load_bones(pose, s->argument, &s->error) == MW_OK) {
+        mw_pose_save_bones(pose, "out.json", &s->error);
+    }
+    mw_pose_free(pose);
+}
+
+static void simulate(subject *s) {
+    mw_simulate_opts opts;
+    mw_simulate_opts_init(&opts, sizeof opts);
+    opts.to = 0.05;
+    mw_bodies *bodies = mw_bodies_load(s->ctx, s->argument, &s->error);
+    opts.bodies = bodies;
+    if (bodies != NULL) {
+        mw_scene_simulate(s->scene, &opts, NULL, &s->error);
+    }
+    mw_bodies_free(bodies);
+}
+
+static void render(subject *s) {
+    mw_render_opts opts;
+    mw_render_opts_init(&opts, sizeof opts);
+    opts.width = opts.height = 16;
+    opts.edges = opts.bones = true;
+    mw_pose *pose = mw_pose_create(s->scene, &s->error);
+    const mw_pose *const poses[] = {pose, pose};
+    mw_picture *picture = pose != NULL ? mw_pose_render_sheet(poses, 2, &opts, &s->error) : NULL;
+    if (picture != NULL) {
+        mw_picture_save(picture, s->argument, mw_picture_format_from_path(s->argument), &s->error);
+    }
+    mw_picture_free(picture);
+    mw_pose_free(pose);
+}
+
+operation *find_operation(const char *name) {
+    static const struct {
+        const char *name;
+        operation *run;
+    } all[] = {
+        {"load", load},
+        {"save", save},
+        {"add-clips", add_clips},
+        {"transform", transform},
+        {"merge", merge},
+        {"weld", weld},
+        {"normals", normals},
+        {"tangents", tangents},
+        {"edges", edges},
+        {"simplify", simplify},
+        {"model", model},
+        {"compress", compress},
+        {"optimize", optimize_fully},
+        {"rig", rig},
+        {"pose", repose},
+        {"simulate", simulate},
+        {"render", render},
+    };
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        if (strcmp(all[i].name, name) == 0) {
+            return all[i].run;
+        }
+    }
+    return NULL;
+}
