@@ -209,7 +209,7 @@ static bool fail_request(fixture *f, int step, long request) {
     mw_bytes before = save(f);
     f->requests_left = request;
     const mw_status status = take_step(f, meshes, step);
-    const bool reached = f->requests_left == 0;
+    const bool reached = f->requests_left <= 0;
     f->requests_left = 0;
     assert_int_equal(status, reached ? MW_ERROR_MEMORY : MW_OK);
     if (!reached) {
