@@ -1,6 +1,7 @@
 /* Reading a scene's lists through the API. */
 #include "scene/scene.h"
 
+#include "base/accents.h"
 #include "base/text.h"
 
 const char *const mwi_alpha_mode_names[] = {"OPAQUE", "MASK", "BLEND"};
@@ -88,12 +89,17 @@ const char *mw_scene_name(const mw_scene *scene, mw_kind kind, mw_index index) {
 
 mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name) {
     const size_t count = name != NULL ? mw_scene_count(scene, kind) : 0;
+    mw_index alike = MW_NONE;
     for (mw_index i = 0; i < count; i++) {
-        if (mwi_same_string(mw_scene_name(scene, kind, i), name)) {
+        const char *own = mw_scene_name(scene, kind, i);
+        if (mwi_same_string(own, name)) {
             return i;
         }
+        if (alike == MW_NONE && mwi_names_alike(own, name)) {
+            alike = i;
+        }
     }
-    return MW_NONE;
+    return alike;
 }
 
 mw_index mw_scene_default_stage(const mw_scene *scene) {
