@@ -207,8 +207,8 @@ static void tell_of_step(cli_run *run, const step *done) {
                done->changed ? "true" : "false");
     if (simplified) {
         cli_report(run,
-                   ", \"triangles_before\": %zu, \"triangles\": %zu, \"error\": %.17g, "
-                   "\"stop\": \"%s\"",
+                   ", \"triangles_before\": %zu, \"triangles_after\": %zu, "
+                   "\"simplify_error\": %.17g, \"stop\": \"%s\"",
                    result->triangles_before, result->triangles, result->error, stops[result->stop]);
     }
     cli_report(run, "}");

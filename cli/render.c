@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -223,8 +224,8 @@ static void report_picture(cli_run *run, const mw_picture *picture) {
     cli_report(run, ",\n  \"camera\": {\"parallel\": %s", view->parallel ? "true" : "false");
     report_numbers(run, "eye", view->eye, 3);
     report_numbers(run, "orientation", view->orientation, 4);
-    cli_report_number(run, ", \"vertical_fov\": ", view->vertical_fov);
-    cli_report_number(run, ", \"half_height\": ", view->half_height);
+    cli_report_number(run, ", \"vertical_fov_degrees\": ", view->vertical_fov * 180 / M_PI);
+    cli_report_number(run, ", \"parallel_height\": ", 2 * view->half_height);
     cli_report(run, "}");
 }
 

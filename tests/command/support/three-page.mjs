@@ -29,10 +29,10 @@ function studio() {
 
 /** From the `camera` of a report. */
 function reportedCamera(view, aspect) {
-  const half = view.half_height;
+  const half = view.parallel_height / 2;
   const camera = view.parallel
     ? new THREE.OrthographicCamera(-half * aspect, half * aspect, half, -half, 0.1, 200)
-    : new THREE.PerspectiveCamera(THREE.MathUtils.radToDeg(view.vertical_fov), aspect, 1, 200);
+    : new THREE.PerspectiveCamera(view.vertical_fov_degrees, aspect, 1, 200);
   camera.position.fromArray(view.eye);
   camera.quaternion.fromArray(view.orientation);
   return camera;
