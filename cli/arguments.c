@@ -128,10 +128,12 @@ static const char *read_value(cli_value_kind kind, char *text, double *number) {
     }
 }
 
-/* Anything of digits and signs counts, so that "0,5" is refused as a number, and not as a file. */
+/* "0,5" and "1mm" count, so that they are refused as numbers, and not as files. */
 static bool is_number_next(const parser *p) {
     const char *word = p->next < p->end ? *p->next : "";
-    return strpbrk(word, "0123456789") != NULL && word[strspn(word, "0123456789+-.,eE")] == '\0';
+    const char *unit = word + strspn(word, "0123456789+-.,eE");
+    return strpbrk(word, "0123456789") != NULL &&
+           cli_find_word(unit, strlen(unit), "|%|m|cm|mm|deg") >= 0;
 }
 
 static int read_option(parser *p, char *argument) {
@@ -142,7 +144,7 @@ static int read_option(parser *p, char *argument) {
                                : argument[1] == '-'        ? find_option(run, name, length)
                                                            : NULL;
     if (option == NULL) {
-        return cli_misuse(run, "there is no option %s", argument);
+        return cli_refuse_option(run, argument);
     }
     cli_setting *setting = &run->settings[run->setting_count++];
     setting->option = option;
@@ -182,7 +184,7 @@ static int read_word(parser *p, const char *word) {
         p->words[p->word_count++] = word;
     }
     run->command = find_command(p->words[0]);
-    return run->command != NULL ? CLI_SUCCESS : cli_misuse(run, "there is no command \"%s\"", word);
+    return run->command != NULL ? CLI_SUCCESS : cli_refuse_command(run, word);
 }
 
 static int read_arguments(parser *p) {
@@ -208,15 +210,14 @@ static int check_call(const parser *p) {
         const char *name = run->settings[i].option->name;
         const cli_option *own = cli_option_named(command, name);
         if (own == NULL) {
-            return cli_misuse(run, "%s has no option --%s", command->name, name);
+            return cli_refuse_foreign_option(run, name);
         }
         /* One that came before the command may have been taken for another command's. */
         run->settings[i].option = own;
     }
     const size_t wanted = strchr(command->operands, ' ') != NULL ? 3 : 2;
     if (p->word_count > wanted) {
-        return cli_misuse(run, "%s takes %s, and \"%s\" is one too many", command->name,
-                          command->operands, p->words[wanted]);
+        return cli_refuse_operand(run, p->words[wanted]);
     }
     if (p->word_count < wanted) {
         return cli_misuse(run, "%s needs %s", command->name, command->operands);

@@ -146,6 +146,26 @@ double cli_number(const cli_run *run, const char *name, double fallback);
 /* The format that --to names, or MW_FORMAT_UNKNOWN. */
 mw_format cli_named_format(const cli_run *run);
 
+/* suggestions.c. Each notes a misuse, and returns its exit code. */
+int cli_refuse_command(cli_run *run, const char *word);
+int cli_refuse_option(cli_run *run, const char *argument);
+int cli_refuse_foreign_option(cli_run *run, const char *name);
+int cli_refuse_operand(cli_run *run, const char *word);
+
+/* characters.c */
+typedef struct cli_line {
+    char text[4096];
+} cli_line;
+
+/* The length of the UTF-8 at the start of `text`. If that is 0, the first byte stands for it. */
+size_t cli_read_character(const char *text, uint32_t *character);
+
+/* Whether it drives a terminal, ends a line, or reorders the text after it. */
+bool cli_is_control(uint32_t character);
+
+/* Has '?' for each byte of those and of broken UTF-8, as the library's messages do. */
+cli_line cli_printable(const char *text);
+
 /* run.c; `threads` may be 0, for all. */
 bool cli_begin(cli_run *run, unsigned threads);
 void cli_end(cli_run *run);

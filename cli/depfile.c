@@ -27,6 +27,17 @@ static int refuse(cli_run *run, const char *path) {
                     run->input, path);
 }
 
+/* Pose files are read only after the check. */
+static int check_pose_files(cli_run *run) {
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_setting *setting = &run->settings[i];
+        if (strcmp(setting->option->name, "pose") == 0 && !can_hold(setting->text, NEVER)) {
+            return refuse(run, setting->text);
+        }
+    }
+    return CLI_SUCCESS;
+}
+
 int cli_check_rule(cli_run *run) {
     if (cli_find(run, "depfile") == NULL) {
         return CLI_SUCCESS;
@@ -43,7 +54,7 @@ int cli_check_rule(cli_run *run) {
             return refuse(run, file->path);
         }
     }
-    return CLI_SUCCESS;
+    return check_pose_files(run);
 }
 
 static void print_path(FILE *stream, const char *before, const char *path) {

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const cli_option cli_save_options[] = {
     {"embed", CLI_FLAG, NULL, "put a .gltf's buffer and images inside it, as data URIs"},
@@ -63,6 +64,37 @@ mw_scene *cli_load(cli_run *run) {
     return scene;
 }
 
+static bool is_same_path(const char *path, const char *other) {
+    return other != NULL && (strcmp(path, other) == 0 || cli_is_same_file(path, other));
+}
+
+static bool names_other_file(const cli_run *run, const cli_setting *own) {
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_option *option = run->settings[i].option;
+        const bool takes_file =
+            option->kind == CLI_TEXT && strstr(option->value_name, "FILE") != NULL;
+        if (takes_file && option != own->option && is_same_path(own->text, run->settings[i].text)) {
+            return true;
+        }
+    }
+    return is_same_path(own->text, run->input) || is_same_path(own->text, run->output);
+}
+
+/* Devices such as /dev/stdout can take several things in turn. */
+static int check_side_outputs(cli_run *run) {
+    static const char *const names[] = {"report", "depfile"};
+    for (size_t i = 0; i < CLI_COUNT(names); i++) {
+        const cli_setting *setting = cli_find(run, names[i]);
+        struct stat facts;
+        if (setting != NULL && (stat(setting->text, &facts) != 0 || S_ISREG(facts.st_mode)) &&
+            names_other_file(run, setting)) {
+            return cli_misuse(run, "--%s would overwrite %s, which this call also uses", names[i],
+                              setting->text);
+        }
+    }
+    return CLI_SUCCESS;
+}
+
 int cli_check_input(cli_run *run) {
     const char *up = cli_text(run, "up");
     if (up != NULL && (strlen(up) != 1 || strchr("yzYZ", *up) == NULL)) {
@@ -78,7 +110,7 @@ int cli_check_input(cli_run *run) {
         return cli_misuse(run, "%s writes no file, so it has no use for --depfile",
                           run->command->name);
     }
-    return CLI_SUCCESS;
+    return check_side_outputs(run);
 }
 
 int cli_check_output(cli_run *run) {

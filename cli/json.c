@@ -4,15 +4,17 @@
 #include <math.h>
 
 /* A path may be in any encoding. JSON must be UTF-8, so a stray byte is escaped as Latin-1. */
-static size_t sequence_length(const unsigned char *text) {
-    const size_t length = 1U + (text[0] >= 0xc2) + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80) {
-            return 0;
-        }
+static size_t print_character(FILE *stream, const char *text) {
+    uint32_t character = 0;
+    const size_t length = cli_read_character(text, &character);
+    if (length == 0 || cli_is_control(character)) {
+        fprintf(stream, "\\u%04x", character);
+    } else if (character == '"' || character == '\\') {
+        fprintf(stream, "\\%c", *text);
+    } else {
+        fwrite(text, 1, length, stream);
     }
-    const bool plain = text[0] >= ' ' && text[0] < 0x7f && text[0] != '"' && text[0] != '\\';
-    return plain || (length > 1 && text[0] <= 0xf4) ? length : 0;
+    return length > 0 ? length : 1;
 }
 
 void cli_print_string(FILE *stream, const char *before, const char *text) {
@@ -21,13 +23,8 @@ void cli_print_string(FILE *stream, const char *before, const char *text) {
         return;
     }
     fprintf(stream, "%s\"", before);
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0';) {
-        const size_t length = sequence_length(at);
-        if (length > 0) {
-            at += fwrite(at, 1, length, stream) > 0 ? length : 1;
-        } else {
-            fprintf(stream, "\\u%04x", *at++);
-        }
+    while (*text != '\0') {
+        text += print_character(stream, text);
     }
     fputc('"', stream);
 }

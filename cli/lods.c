@@ -80,12 +80,12 @@ static mw_optimize_opts options_to_match(mw_optimize_opts opts, const mw_optimiz
 
 static void tell_of(cli_run *run, const lod *done, const mw_optimize_report *report) {
     const mw_simplify_result *result = &done->simplified;
-    cli_say(run, "%s: %s, %zu of %zu triangles, simplified with an error of %s\n", done->path,
-            cli_bytes_label(report->after.total).text, result->triangles, result->triangles_before,
-            cli_length_label(result->error).text);
+    cli_say(run, "%s: %s, %zu of %zu triangles, simplified with an error of %s\n",
+            cli_printable(done->path).text, cli_bytes_label(report->after.total).text,
+            result->triangles, result->triangles_before, cli_length_label(result->error).text);
     cli_report_string(run, "\n    {\"output\": ", done->path);
-    cli_report(run, ", \"triangles_before\": %zu, \"triangles\": %zu", result->triangles_before,
-               result->triangles);
+    cli_report(run, ", \"triangles_before\": %zu, \"triangles_after\": %zu",
+               result->triangles_before, result->triangles);
     cli_report_number(run, ", \"simplify_error\": ", result->error);
     cli_report_savings(run, "\n     ", report);
     cli_report(run, "}");

@@ -73,7 +73,7 @@ static int finish(cli_run *run, int status) {
         fprintf(stderr, "Try `meshwright %s%s--help`.\n", run->command ? run->command->name : "",
                 run->command ? " " : "");
     }
-    const char *report = run->ctx != NULL ? cli_text(run, "report") : NULL;
+    const char *report = run->ctx != NULL && status != CLI_MISUSE ? cli_text(run, "report") : NULL;
     mw_error report_error;
     if (report != NULL && !cli_write_report(run, report, status, &report_error)) {
         cli_print_error("%s", report_error.message);

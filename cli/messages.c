@@ -9,10 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_LINE = 4096
-};
-
 static atomic_int caught_signal;
 
 double cli_seconds(void) {
@@ -89,22 +85,20 @@ bool cli_on_progress(void *user, const char *stage, double done) {
 }
 
 void cli_print_about(const char *kind, const char *file, const char *message) {
-    const bool named = file == NULL || strncmp(message, file, strlen(file)) == 0;
-    char line[LONGEST_LINE];
-    snprintf(line, sizeof line, "%s%s%s", named ? "" : file, named ? "" : ": ", message);
-    for (char *at = line; *at != '\0'; at++) {
-        *at = (char)((unsigned char)*at < ' ' || *at == '\x7f' ? '?' : *at);
-    }
-    fprintf(stderr, "meshwright: %s: %s\n", kind, line);
+    const cli_line name = cli_printable(file != NULL ? file : "");
+    const cli_line line = cli_printable(message);
+    const bool named = strncmp(line.text, name.text, strlen(name.text)) == 0;
+    fprintf(stderr, "meshwright: %s: %s%s%s\n", kind, named ? "" : name.text, named ? "" : ": ",
+            line.text);
 }
 
 void cli_print_error(const char *format, ...) {
-    char message[LONGEST_LINE];
+    cli_line message;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    cli_print_about("error", NULL, message);
+    cli_print_about("error", NULL, message.text);
 }
 
 void cli_say(cli_run *run, const char *format, ...) {

@@ -22,7 +22,7 @@ static void list_names(const mw_scene *scene, mw_kind kind, char *list, size_t s
     for (mw_index i = 0; i < mw_scene_count(scene, kind); i++) {
         const char *name = mw_scene_name(scene, kind, i);
         const size_t used = strlen(list);
-        const int wanted = snprintf(list + used, size - used, "%s%u \"%s\"", i > 0 ? ", " : "", i,
+        const int wanted = snprintf(list + used, size - used, "%s[%u] \"%s\"", i > 0 ? ", " : "", i,
                                     name != NULL ? name : "");
         if (used + (size_t)wanted + sizeof " ..." > size) {
             snprintf(list + used, size - used, " ...");

@@ -13,6 +13,17 @@ const wrongCalls = [
   ['model in.glb out.glb', /must end in \.json or \.obj/],
   ['convert in.glb out.glb --fast', /no option --fast/],
   ['convert in.glb out.glb --json', /convert has no option --json/],
+  ['optimise in.glb out.glb', /did you mean optimize\?/],
+  ['in.glb out.glb', /put one first/],
+  ['convert in.glb -o out.glb', /files follow the command/],
+  ['convert in.glb out.glb --add-clip=in.glb', /did you mean --add-clips\?/],
+  ['convert in.glb out.glb --preset web', /which is for optimize$/m],
+  ['convert in.glb out.glb \u2013quiet', /two hyphens/],
+  ['convert in.glb out.glb --add-clips a.fbx b.fbx', /--add-clips before each/],
+  ['convert in.glb out.glb --report ./in.glb', /--report would overwrite/],
+  ['convert in.glb out.glb --report r --depfile r', /would overwrite r/],
+  ['mesh in.glb out.glb --weld 1mm', /--weld needs a number/],
+  ['mesh in.glb out.glb --report r.json', /needs a step/],
   ['convert in.glb out.glb --threads', /needs N/],
   ['convert in.glb out.glb --threads 0', /whole number/],
   ['convert in.glb out.glb --quiet=1', /takes no value/],
@@ -96,4 +107,15 @@ test('a file with nothing in it passes through every command', async () => {
   }
   folder.run(['model', 'in.gltf', 'out.json']);
   assert.deepEqual(folder.json('out.json').placements, []);
+});
+
+test('info shows the millimetres of survey coordinates', () => {
+  const folder = new Folder({ 'in.obj': 'v 500000.123 5400000.456 0.25\n' });
+  assert.match(folder.run(['info', 'in.obj']).stdout, /min +500000\.123, 5400000\.456, 0\.25$/m);
+});
+
+test('render warns once of a missing image', () => {
+  const folder = new Folder({ 'in.gltf': addTexture(mesh(), { uri: 'gone.png' }) });
+  const { stderr } = folder.run(['render', 'in.gltf', 'out.png', '--size', '8']);
+  assert.equal(stderr.match(/gone\.png/g).length, 1);
 });
