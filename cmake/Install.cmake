@@ -5,10 +5,10 @@ include(CMakePackageConfigHelpers)
 
 set(generated ${PROJECT_BINARY_DIR}/install-files)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/meshwright)
-# CMAKE_INSTALL_DOCDIR has the name of a parent project, if there is one.
 set(doc_folder ${CMAKE_INSTALL_DOCDIR})
 if(NOT is_top_level)
-  string(APPEND doc_folder /meshwright)
+  # That may have the name of the parent project.
+  set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/meshwright)
 endif()
 get_target_property(library_names meshwright_static MESHWRIGHT_LIBRARY_NAMES)
 get_target_property(runtime meshwright_static MESHWRIGHT_RUNTIME)
