@@ -63,7 +63,7 @@ static bool check_sizes(mwi_job *job, const mw_keys *keys, size_t width) {
 }
 
 static bool check_times(mwi_job *job, const double *times, size_t count) {
-    if (!mwi_check_ranges(job, "a key's time", times, count, 0, FLT_MAX)) {
+    if (!mwi_check_ranges(job, "a key's time", times, count, 0, (double)FLT_MAX)) {
         return false;
     }
     for (size_t i = 1; i < count; i++) {
