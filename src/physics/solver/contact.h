@@ -25,7 +25,6 @@ typedef struct party {
 typedef struct contact {
     uint32_t bodies[2][LANES];
     party parties[2];
-    wide3 axes[3]; /* two tangents and the normal */
     wide radius;
     wide along[POINTS]; /* each point's place on the first tangent, and on the second */
     wide across[POINTS];
@@ -43,11 +42,14 @@ typedef struct contact {
 
     wide friction;
     wide restitution;
+    mask was_sliding;
+
+    /* Storing reads only these. */
     wide pushes[POINTS];
     wide3 rub; /* the impulse of friction */
-    mask was_sliding;
     mask is_sliding;
     wide age;
+    wide3 axes[3]; /* two tangents and the normal */
 } contact;
 
 _Static_assert(sizeof(contact) <= MWI_CONTACT_DOUBLES * sizeof(wide), "the notes need more room");

@@ -104,16 +104,19 @@ static inline wide opening_of(const contact *c, size_t point) {
 }
 
 /* A point may close its gap in this substep, and no more. */
-static inline bool solve(contact *c, const setting *s) {
+static inline bool solve(contact *c, const setting *s, const upcoming *next) {
+    fetch_notes(next, 0);
     mover movers[2];
     load_movers(c, s->velocities, movers);
     const freedoms v = relative_velocity(c, movers);
+    fetch_notes(next, 1);
     const wide tolerance = NO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
         targets[i] = -opening_of(c, i) * s->rate;
     }
     const mask busy = find_busy(c, v.lift, targets, tolerance);
+    fetch_notes(next, 2);
     if (!any(busy)) {
         return false;
     }
@@ -122,11 +125,15 @@ static inline bool solve(contact *c, const setting *s) {
     if (any(sticks)) {
         sticks = try_sticking(c, v, targets, sticks, tolerance, &found);
     }
+    fetch_notes(next, 3);
+    fetch_notes(next, 4);
     c->is_sliding &= ~busy;
     if (any(busy & ~sticks)) {
         slide(c, v, targets, busy & ~sticks, tolerance, &found);
     }
-    return adopt(c, s, &found, busy, movers);
+    const bool changed = adopt(c, s, &found, busy, movers);
+    fetch_notes(next, 5);
+    return changed;
 }
 
 static inline bool shove(contact *c, const setting *s) {
@@ -220,29 +227,41 @@ static inline bool bounce(contact *c, const setting *s) {
 }
 
 static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage stage,
-                             const mwi_group *group, size_t first, contact *c) {
+                             mwi_pair *const pairs[LANES], contact *c, const upcoming *next) {
     switch (stage) {
     case MWI_PREPARE:
-        return prepare(world, group, first, c);
+        return prepare(world, pairs, c, next);
     case MWI_BOUNCE:
         return bounce(c, s);
     case MWI_REMEMBER:
         remember(c, s);
         return false;
     case MWI_PREPARE_AND_REMEMBER: {
-        const bool is_deep = prepare(world, group, first, c);
+        const bool is_deep = prepare(world, pairs, c, next);
         remember(c, s);
         return is_deep;
     }
     case MWI_SOLVE:
-        return solve(c, s);
+        return solve(c, s, next);
     case MWI_SHOVE:
         return shove(c, s);
     case MWI_STORE:
-        store(world, group, first, c);
+        store(world, pairs, c, next);
         return false;
     }
     return false;
+}
+
+static inline size_t group_at(mwi_slab slab, size_t turn, bool backwards) {
+    return slab.first_group + (backwards ? slab.group_count - 1 - turn : turn);
+}
+
+/* Lanes past the group's end repeat its last contact, and write the same results again. */
+static inline void find_pairs(const mw_world *world, const mwi_group *group, size_t first,
+                              mwi_pair *pairs[LANES]) {
+    for (size_t lane = 0; lane < LANES; lane++) {
+        pairs[lane] = &world->pairs.items[group->pairs[mwi_min(first + lane, group->count - 1)]];
+    }
 }
 
 __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab slab,
@@ -252,15 +271,21 @@ __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab 
     const setting s = {stage == MWI_SHOVE ? solver->shoves.items : solver->velocities.items,
                        all(1 / world->substep),
                        {all(fall.x), all(fall.y), all(fall.z)}};
+    const mwi_group *groups = solver->plan.groups.items;
     char *notes = (char *)solver->notes.items;
     contact *contacts = (contact *)(notes + -(uintptr_t)notes % alignof(contact));
     bool outcome = false;
     for (size_t n = 0; n < slab.group_count; n++) {
-        const size_t i = slab.first_group + (backwards ? slab.group_count - 1 - n : n);
-        const mwi_group *group = &solver->plan.groups.items[i];
-        for (size_t first = 0; first < group->count; first += LANES) {
+        const size_t i = group_at(slab, n, backwards);
+        const size_t later =
+            group_at(slab, mwi_min(n + GROUPS_AHEAD, slab.group_count - 1), backwards);
+        for (size_t first = 0; first < groups[i].count; first += LANES) {
+            upcoming next = {.notes = &contacts[(later * MWI_GROUP_SIZE + first) / LANES]};
+            mwi_pair *pairs[LANES];
+            find_pairs(world, &groups[later], first, next.pairs);
+            find_pairs(world, &groups[i], first, pairs);
             contact *c = &contacts[(i * MWI_GROUP_SIZE + first) / LANES];
-            outcome |= run_stage(world, &s, stage, group, first, c);
+            outcome |= run_stage(world, &s, stage, pairs, c, &next);
         }
     }
     return outcome;

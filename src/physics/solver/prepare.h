@@ -2,7 +2,7 @@
 #ifndef MWI_PHYSICS_SOLVER_PREPARE_H
 #define MWI_PHYSICS_SOLVER_PREPARE_H
 
-#include "physics/solver/contact.h"
+#include "physics/solver/fetching.h"
 
 /* The impulse that stops a landing would throw the body off if it were used again. So a contact's
  * forces are remembered only after this many substeps. */
@@ -23,11 +23,8 @@ typedef struct placement {
     wide restitution;
 } placement;
 
-/* Lanes past the group's end repeat its last contact, and write the same results again. */
-static inline void find_manifolds(const mw_world *world, const mwi_group *group, size_t first,
-                                  mwi_pair *pairs[LANES], char *manifolds[LANES]) {
+static inline void find_manifolds(mwi_pair *const pairs[LANES], char *manifolds[LANES]) {
     for (size_t lane = 0; lane < LANES; lane++) {
-        pairs[lane] = &world->pairs.items[group->pairs[mwi_min(first + lane, group->count - 1)]];
         manifolds[lane] = (char *)&pairs[lane]->manifold;
     }
 }
@@ -125,7 +122,8 @@ static inline void add_responses(contact *c, const party *p, tensor *slip_respon
     add_products(&c->lift_response, lifts, lift_spins);
 }
 
-static inline void find_responses(contact *c) {
+/* Returns the response of the slips. */
+static inline tensor find_responses(contact *c) {
     const wide inverse_mass = c->parties[0].inverse_mass + c->parties[1].inverse_mass;
 
     /* A single point has no radius, and so no hold on a twist. */
@@ -134,8 +132,11 @@ static inline void find_responses(contact *c) {
     memset(c->slip_by_lift, 0, sizeof c->slip_by_lift);
     add_responses(c, &c->parties[0], &slip);
     add_responses(c, &c->parties[1], &slip);
+    return slip;
+}
 
-    c->stopping = invert(&slip);
+static inline void find_stopping(contact *c, const tensor *slip) {
+    c->stopping = invert(slip);
     wide3 stops[3];
     for (size_t k = 0; k < 3; k++) {
         stops[k] = times(by_tensor(&c->stopping, c->slip_by_lift[k]), all(-1));
@@ -143,9 +144,9 @@ static inline void find_responses(contact *c) {
     c->stuck_response = c->lift_response;
     add_products(&c->stuck_response, c->slip_by_lift, stops);
 
-    const wide3 off = {magnitude(slip.yz), magnitude(slip.xz), magnitude(slip.xy)};
-    c->gentle_stopping = 1 / greater(slip.xx + off.y + off.z,
-                                     greater(slip.yy + off.x + off.z, slip.zz + off.x + off.y));
+    const wide3 off = {magnitude(slip->yz), magnitude(slip->xz), magnitude(slip->xy)};
+    c->gentle_stopping = 1 / greater(slip->xx + off.y + off.z,
+                                     greater(slip->yy + off.x + off.z, slip->zz + off.x + off.y));
 }
 
 /* Either the pushes or the friction, at `offset` in the forces, as the impulses to start from. */
@@ -172,26 +173,37 @@ static inline void load_forces(contact *c, char *const manifolds[LANES], double 
     c->rub = (wide3){dot(friction, c->axes[0]), dot(friction, c->axes[1]), four[3]};
 }
 
+static inline void fetch_whole(const upcoming *next, size_t share) {
+    fetch_notes(next, share);
+    fetch_pairs(next, 0, share);
+}
+
 /* True if an overlap is deep. */
-static inline bool prepare(const mw_world *world, const mwi_group *group, size_t first,
-                           contact *c) {
-    mwi_pair *pairs[LANES];
+static inline bool prepare(const mw_world *world, mwi_pair *const pairs[LANES], contact *c,
+                           const upcoming *next) {
     char *manifolds[LANES];
-    find_manifolds(world, group, first, pairs, manifolds);
+    find_manifolds(pairs, manifolds);
     for (size_t lane = 0; lane < LANES; lane++) {
         c->bodies[0][lane] = pairs[lane]->first;
         c->bodies[1][lane] = pairs[lane]->second;
     }
+    fetch_whole(next, 0);
     placement at[2];
     load_party(world, c->bodies[0], &c->parties[0], &at[0]);
     load_party(world, c->bodies[1], &c->parties[1], &at[1]);
     c->friction = root(at[0].friction * at[1].friction);
     c->restitution = greater(at[0].restitution, at[1].restitution);
+    fetch_whole(next, 1);
 
     load_four(manifolds, offsetof(mwi_manifold, forces.pushes), c->pushes);
     const wide least_gap = place_points(c, manifolds, at);
-    find_responses(c);
+    fetch_whole(next, 2);
+    const tensor slip_response = find_responses(c);
+    fetch_whole(next, 3);
+    find_stopping(c, &slip_response);
+    fetch_whole(next, 4);
     load_forces(c, manifolds, world->substep);
+    fetch_whole(next, 5);
     return any(least_gap < -DEEP * c->slop);
 }
 
@@ -209,17 +221,27 @@ static inline void store_forces(char *const manifolds[LANES], size_t offset, con
     store_four(manifolds, offsetof(mwi_manifold, mean) + offset, mean);
 }
 
+static inline void fetch_forces(const upcoming *next, size_t third) {
+    for (size_t share = 2 * third; share < 2 * third + 2; share++) {
+        fetch_share(next->notes, offsetof(contact, pushes), sizeof(contact), share);
+        fetch_pairs(next, offsetof(mwi_pair, manifold.forces), share);
+    }
+}
+
 /* Leaves the notes with no pushes, for shoving. */
-static inline void store(const mw_world *world, const mwi_group *group, size_t first, contact *c) {
-    mwi_pair *pairs[LANES];
+static inline void store(const mw_world *world, mwi_pair *const pairs[LANES], contact *c,
+                         const upcoming *next) {
     char *manifolds[LANES];
-    find_manifolds(world, group, first, pairs, manifolds);
+    find_manifolds(pairs, manifolds);
+    fetch_forces(next, 0);
     const wide rate = all(1 / world->substep);
     const wide share = choose(c->age >= SETTLING_AGE, all(AVERAGING), all(1));
     const wide3 rub = add(times(c->axes[0], c->rub.x), times(c->axes[1], c->rub.y));
     store_forces(manifolds, offsetof(mwi_forces, pushes), c->pushes, rate, share);
+    fetch_forces(next, 1);
     store_forces(manifolds, offsetof(mwi_forces, friction), (wide[]){rub.x, rub.y, rub.z, c->rub.z},
                  rate, share);
+    fetch_forces(next, 2);
     const wide age = world->has_stepped ? c->age + 1 : all(SETTLING_AGE);
     const mask is_loaded = total_of(c->pushes) > 0;
     store_four(manifolds, offsetof(mwi_manifold, is_sliding),
