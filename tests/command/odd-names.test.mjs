@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { TextDecoder } from 'node:util';
 import { readWithAssimp } from './support/assimp.mjs';
 import { worldTriangles } from './support/geometry.mjs';
 import { imageBytes } from './support/reader.mjs';

@@ -136,11 +136,11 @@ static bool read_counted(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_text co
     if (claimed <= most && !read_run(job, cursor, claimed, array)) {
         return false;
     }
-    const char *more = tree->has_decimal_point ? "more" : "more, perhaps through decimal commas";
     return array->count == claimed ||
            mwi_fbx_fail(job, tree, record->name, "%.*s claims %.*s numbers, but holds %s",
                         record->name_size, record->name, (int)mwi_min(count_text.size - 1, 24),
-                        count_text.data + 1, array->count > claimed ? more : "fewer");
+                        count_text.data + 1,
+                        array->count > claimed ? "more, perhaps through decimal commas" : "fewer");
 }
 
 static bool read_array(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *array) {

@@ -27,7 +27,6 @@ typedef struct mwi_fbx_tree {
     mwi_slice bytes; /* it holds a reference */
     bool binary;
     bool big_endian;
-    bool has_decimal_point; /* in any number of the ASCII form */
     uint32_t version;
     MWI_LIST(mwi_fbx_record) records; /* the first stands for the whole file */
     atomic_uint_least64_t *decoded_bytes;

@@ -77,6 +77,7 @@ typedef struct parser {
     size_t latest; /* the record that values go to, or 0 when none can come */
     size_t depth;
     const char *comma_fraction; /* the first value that looks like what follows a decimal comma */
+    bool has_decimal_point;
 } parser;
 
 static bool unexpected(const parser *p, const char *what) {
@@ -138,8 +139,8 @@ static const char *skip_numbers(const char *at, const char *end) {
 
 /* No whole number is written with a 0 in front, so "1,000000" is not two of them. */
 static void look_for_decimals(parser *p, const char *end) {
-    for (const char *at = p->at; at < end && !p->tree->has_decimal_point; at++) {
-        p->tree->has_decimal_point = *at == '.';
+    for (const char *at = p->at; at < end && !p->has_decimal_point; at++) {
+        p->has_decimal_point = *at == '.';
         if (p->comma_fraction == NULL && end - at > 2 && at[0] == ',' && at[1] == '0' &&
             mwi_is_digit(at[2])) {
             p->comma_fraction = at;
@@ -242,7 +243,7 @@ bool mwi_fbx_parse_ascii(mwi_job *job, mwi_fbx_tree *tree) {
         return mwi_fbx_fail(job, tree, p.end, "the file is cut short inside a %.*s record",
                             open->name_size, open->name);
     }
-    if (p.comma_fraction != NULL && !tree->has_decimal_point) {
+    if (p.comma_fraction != NULL && !p.has_decimal_point) {
         return mwi_fbx_fail(
             job, tree, p.comma_fraction,
             "the numbers have decimal commas, and commas also part them: export it as binary FBX");
