@@ -26,7 +26,8 @@ static bool check(mwi_output *output, const mwi_output_file *file, int error_num
     mwi_file_set_system_problem(&problem, error_number);
     const char *subject = output->job->subject;
     output->job->subject = file->path;
-    mwi_set_error(output->job, MW_ERROR_IO, "cannot be written: %s", problem.reason);
+    mwi_set_error(output->job, MW_ERROR_IO, "cannot be written: %s",
+                  error_number == ENOENT ? "its folder does not exist" : problem.reason);
     output->job->subject = subject;
     return false;
 }

@@ -119,3 +119,9 @@ test('render warns once of a missing image', () => {
   const { stderr } = folder.run(['render', 'in.gltf', 'out.png', '--size', '8']);
   assert.equal(stderr.match(/gone\.png/g).length, 1);
 });
+
+test('a folder that is missing from OUT is named as the cause', () => {
+  const folder = new Folder({ 'in.glb': mesh() });
+  const { stderr } = folder.run(['convert', 'in.glb', 'new/out.glb'], { status: 1 });
+  assert.match(stderr, /new\/out\.glb: .*its folder does not exist/);
+});
