@@ -311,6 +311,9 @@ extern const cli_option cli_folder_options[];
 bool cli_is_folder_run(const cli_run *run);
 int cli_run_folder(cli_run *run);
 
+/* The limit of `ulimit -v` in bytes, or HUGE_VAL. */
+double cli_address_cap(void);
+
 /* compression.c */
 extern const cli_option cli_compression_options[];
 int cli_read_compression(cli_run *run, mw_optimize_opts *opts);

@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +15,17 @@ static void let_the_heap_grow_in_strides(void) {
     mallopt(M_TOP_PAD, 4 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
+/* Each of glibc's heaps reserves 64 MB of addresses, and by default each thread may get one. */
+static void fit_heaps_to_cap(void) {
+#ifdef __GLIBC__
+    const double cap_for_each_heap = 1e9;
+    const double cap = cli_address_cap();
+    if (isfinite(cap)) {
+        mallopt(M_ARENA_MAX, (int)fmin(ceil(cap / cap_for_each_heap), 256));
+    }
 #endif
 }
 
@@ -86,6 +98,7 @@ int main(int argc, char **argv) {
     cli_run run = {.start_time = cli_seconds()};
     int status = CLI_SUCCESS;
     let_the_heap_grow_in_strides();
+    fit_heaps_to_cap();
     if (cli_parse(&run, argc - 1, argv + 1, &status)) {
         status = run_command(&run);
     }

@@ -57,7 +57,9 @@ static bool is_named_json(const char *path) {
 static bool is_skeleton_file(const char *path) {
     bool is_skeleton = mw_format_from_path(path) == MW_FORMAT_UNKNOWN;
     struct stat facts;
-    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rb") : NULL;
+    const bool may_be_json =
+        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size < UINT32_MAX;
+    FILE *file = may_be_json ? fopen(path, "rb") : NULL;
     if (file != NULL) {
         int first = getc(file);
         while (first > 0 && strchr(" \t\r\n\xef\xbb\xbf", first) != NULL) {

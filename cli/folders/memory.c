@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MEGABYTE 1e6
@@ -63,12 +64,19 @@ static double cgroup_limit(void) {
     return limit;
 }
 
+double cli_address_cap(void) {
+    struct rlimit cap;
+    const bool is_set = getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY;
+    return is_set ? (double)cap.rlim_cur : HUGE_VAL;
+}
+
 double cli_memory_budget(const cli_run *run) {
     if (cli_find(run, "memory") != NULL) {
         return cli_number(run, "memory", 0) * MEGABYTE;
     }
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmin(machine > 0 ? machine : HUGE_VAL, cgroup_limit()) / 2;
+    const double allowed = fmin(cgroup_limit(), cli_address_cap());
+    return fmin(machine > 0 ? machine : HUGE_VAL, allowed) / 2;
 }
 
 /* What a .gltf refers to is not known before it is read, but its buffer mostly has its name. */

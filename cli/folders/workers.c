@@ -154,6 +154,12 @@ static void watch_without_signals(queue *q) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+/* Their stacks may take an eighth of a cap on addresses. */
+static size_t workers_wanted(const queue *q) {
+    const double with_room = ceil(cli_address_cap() / 8 / STACK_BYTES);
+    return (size_t)fmin(fmin(q->threads, (double)q->count), with_room);
+}
+
 /* False if not even one worker can be started. */
 static bool run_workers(queue *q) {
     pthread_t *workers = calloc(q->threads, sizeof *workers);
@@ -163,9 +169,9 @@ static bool run_workers(queue *q) {
         return false;
     }
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    const size_t wanted = workers_wanted(q);
     size_t count = 0;
-    while (count < q->threads && count < q->count &&
-           pthread_create(&workers[count], &attributes, work, q) == 0) {
+    while (count < wanted && pthread_create(&workers[count], &attributes, work, q) == 0) {
         count++;
     }
     pthread_attr_destroy(&attributes);

@@ -106,6 +106,11 @@ static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file
         return NULL;
     }
     const size_t size = regular ? (size_t)facts.st_size : 0;
+    if ((flags & MWI_FILE_JSON) && size >= UINT32_MAX) {
+        mwi_file_set_problem(problem, MW_ERROR_LIMIT,
+                             "it has %zu bytes, and the limit for JSON is 4 GiB", size);
+        return NULL;
+    }
     if (!(flags & MWI_FILE_IN_PARTS) && !within_limit(job, size, problem)) {
         return NULL;
     }

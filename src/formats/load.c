@@ -112,8 +112,10 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
 }
 
 static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
-    const bool cache = path != NULL && mw_format_from_path(path) == MW_FORMAT_ALEMBIC;
-    const unsigned flags = (opts->map_files ? MWI_FILE_MAP : 0) | (cache ? MWI_FILE_IN_PARTS : 0);
+    const mw_format named = mw_format_from_path(path);
+    const unsigned flags = (opts->map_files ? MWI_FILE_MAP : 0U) |
+                           (named == MW_FORMAT_ALEMBIC ? MWI_FILE_IN_PARTS : 0U) |
+                           (named == MW_FORMAT_GLTF ? MWI_FILE_JSON : 0U);
     mwi_blob *file = mwi_file_read_input(job, path, flags);
     if (file == NULL) {
         return NULL;

@@ -72,7 +72,7 @@ static mw_skeleton *load(mwi_job *job, mwi_blob *bytes, mw_error *err) {
 
 mw_skeleton *mw_skeleton_load(mw_context *ctx, const char *path, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, path);
-    return load(&job, mwi_file_read_input(&job, path, 0), err);
+    return load(&job, mwi_file_read_input(&job, path, MWI_FILE_JSON), err);
 }
 
 mw_skeleton *mw_skeleton_load_memory(mw_context *ctx, const void *data, size_t size,

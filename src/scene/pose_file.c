@@ -158,7 +158,7 @@ static mw_status load(mwi_job *job, mw_pose *pose, mwi_blob *bytes, mw_error *er
 
 mw_status mw_pose_load_bones(mw_pose *pose, const char *path, mw_error *err) {
     mwi_job job = mwi_job_begin(pose->scene->ctx, path);
-    return load(&job, pose, mwi_file_read_input(&job, path, 0), err);
+    return load(&job, pose, mwi_file_read_input(&job, path, MWI_FILE_JSON), err);
 }
 
 mw_status mw_pose_load_bones_memory(mw_pose *pose, const void *data, size_t size, const char *name,

@@ -231,17 +231,6 @@ static void gather_vertices(walk *work, mwi_snapshot_mesh *out) {
     }
 }
 
-/* Instances let a small file ask for any amount of memory. */
-static bool take_budget(const walk *work, const mw_mesh *mesh, size_t corner_count) {
-    const uint64_t vertex_size = sizeof(double) * (work->form->normals ? 8 : 3);
-    const uint64_t bytes = sizeof(mwi_snapshot_mesh) + corner_count * sizeof(uint32_t) +
-                           mwi_min(mesh->vertex_count, corner_count) * vertex_size;
-    return mwi_budget_take(work->job, bytes) ||
-           mwi_fail(work->job, MW_ERROR_LIMIT,
-                    "with a copy for each instance, the meshes pass the limit of %" PRIu64 " bytes",
-                    work->job->ctx->opts.max_decoded_bytes);
-}
-
 static void add_to_totals(mwi_snapshot *snapshot, const mwi_snapshot_mesh *mesh) {
     snapshot->placement_count +=
         mesh == snapshot->meshes.items || mesh[-1].placement != mesh->placement;
@@ -267,7 +256,7 @@ static void add_part(walk *work, const mw_part *part) {
                  work->form->name, mwi_name_or_empty(work->name));
         return;
     }
-    if (!take_budget(work, part->mesh, corner_count) || !pose_vertices(work, part->mesh)) {
+    if (!pose_vertices(work, part->mesh)) {
         return;
     }
     mwi_snapshot_mesh *out = MWI_PUSH(job, &work->snapshot->meshes);
@@ -293,6 +282,60 @@ static bool is_scaled_to_nothing(const mwi_matrix *matrix) {
         total += mwi_length(mwi_matrix_column(matrix, axis));
     }
     return total == 0;
+}
+
+static uint64_t bytes_in_copy(const walk *work, const mw_geometry *geometry) {
+    const uint64_t vertex_size = sizeof(double) * (work->form->normals ? 8 : 3);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_mesh *mesh = geometry->parts[i].mesh;
+        mwi_snapshot_mesh shape = {0};
+        count_elements(mesh, &shape);
+        const size_t corner_count = shape.element_count * shape.element_size;
+        if (shape.element_size == 3 || work->form->lines_and_points) {
+            bytes += sizeof shape + corner_count * sizeof(uint32_t) +
+                     mwi_min(mesh->vertex_count, corner_count) * vertex_size;
+        }
+    }
+    return bytes;
+}
+
+static bool take_budget(const walk *work, mw_index node) {
+    const mw_scene *scene = work->pose->scene;
+    const mw_node *record = &scene->nodes.items[node];
+    if (record->geometry == MW_NONE || work->pose->nodes[node].hidden_in_tree) {
+        return true;
+    }
+    const uint64_t bytes = bytes_in_copy(work, &scene->geometries.items[record->geometry]);
+    for (mw_index i = 0; i < mwi_max(record->instance_count, 1); i++) {
+        const mwi_matrix matrix =
+            mwi_pose_placement(work->pose, node, record->instance_count > 0 ? i : MW_NONE);
+        if (!is_scaled_to_nothing(&matrix) && !mwi_budget_take(work->job, bytes)) {
+            return mwi_fail(work->job, MW_ERROR_LIMIT,
+                            "with a copy for each instance, the meshes pass the limit of %" PRIu64
+                            " bytes",
+                            work->job->ctx->opts.max_decoded_bytes);
+        }
+    }
+    return true;
+}
+
+/* Instances let a small file ask for any amount of memory, so all are counted before one is made.
+ */
+static bool check_limits(const walk *work, const mwi_indices *nodes) {
+    const uint64_t most = work->job->ctx->opts.max_objects;
+    uint64_t placements = 0;
+    for (size_t i = 0; i < nodes->count; i++) {
+        const mw_node *record = &work->pose->scene->nodes.items[nodes->items[i]];
+        placements += record->geometry != MW_NONE ? mwi_max(record->instance_count, 1) : 0;
+    }
+    bool sound =
+        placements <= most || mwi_fail(work->job, MW_ERROR_LIMIT,
+                                       "there are more instances than the limit of %" PRIu64, most);
+    for (size_t i = 0; sound && i < nodes->count; i++) {
+        sound = take_budget(work, nodes->items[i]);
+    }
+    return sound;
 }
 
 static void add_placement(walk *work, mw_index node, mw_index instance) {
@@ -324,10 +367,6 @@ static void add_node(walk *work, mw_index node) {
     }
     const mw_geometry *geometry = &work->pose->scene->geometries.items[record->geometry];
     const size_t count = mwi_max(record->instance_count, 1);
-    if (work->placement + count > job->ctx->opts.max_objects) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "there are more instances than the limit of %" PRIu64,
-                      job->ctx->opts.max_objects);
-    }
     work->name = record->name != NULL ? record->name : geometry->name;
     for (mw_index i = 0; i < count && mwi_ok(job); i++, work->placement++) {
         add_placement(work, node, record->instance_count > 0 ? i : MW_NONE);
@@ -359,7 +398,8 @@ bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot
     mw_pose *pose = mwi_pose_create(job, scene);
     walk work = {.job = job, .pose = pose, .form = form, .snapshot = snapshot};
     mwi_indices nodes = {0};
-    if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
+    if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
+        check_limits(&work, &nodes)) {
         for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
             add_node(&work, nodes.items[i]);
         }

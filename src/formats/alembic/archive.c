@@ -2,6 +2,7 @@
 #include "formats/alembic/archive.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -195,8 +196,9 @@ static bool read_compound(mwi_abc_archive *archive, const uint8_t *reference, si
         return mwi_ok(job);
     }
     if (depth > job->ctx->opts.max_nesting) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "byte %zu: properties nest deeper than the limit",
-                        (size_t)(reference - archive->file.data));
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "byte %zu: properties nest deeper than the limit of %" PRIu64,
+                        (size_t)(reference - archive->file.data), job->ctx->opts.max_nesting);
     }
     cursor in = open_block(archive, mwi_abc_child(group, group.count - 1));
     if (!claim(archive, group, in.left)) {
@@ -213,7 +215,8 @@ static bool read_compound(mwi_abc_archive *archive, const uint8_t *reference, si
 
 static bool add_object(mwi_abc_archive *archive, mwi_abc_object object) {
     if (archive->objects.count >= archive->job->ctx->opts.max_objects) {
-        return mwi_fail(archive->job, MW_ERROR_LIMIT, "there are more objects than the limit");
+        return mwi_fail(archive->job, MW_ERROR_LIMIT,
+                        "there are more objects than the limit of %zu", archive->objects.count);
     }
     mwi_abc_object *added = MWI_PUSH(archive->job, &archive->objects);
     if (added != NULL) {

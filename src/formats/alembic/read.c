@@ -26,12 +26,16 @@ bool mwi_alembic_recognize(mwi_slice bytes) {
 }
 
 bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size) {
+    const mw_context_opts *limits = &im->job->ctx->opts;
+    const bool too_many = count > limits->max_elements;
     uint64_t bytes = 0;
-    if (count > im->job->ctx->opts.max_elements || __builtin_mul_overflow(count, size, &bytes) ||
+    if (too_many || __builtin_mul_overflow(count, size, &bytes) ||
         !mwi_budget_take(im->job, bytes)) {
         return mwi_fail(im->job, MW_ERROR_LIMIT,
-                        "the cache expands past the limit: take a shorter part of it, or fewer "
-                        "frames a second");
+                        "the cache expands past the limit of %" PRIu64
+                        " %s: take a shorter part of it, or fewer frames a second",
+                        too_many ? limits->max_elements : limits->max_decoded_bytes,
+                        too_many ? "elements" : "bytes");
     }
     return mwi_ok(im->job);
 }
@@ -128,11 +132,13 @@ static void add_children(mwi_abc_importer *im, mw_index parent) {
 
 static bool list_places(mwi_abc_importer *im, uint64_t count) {
     const mw_context_opts *limits = &im->job->ctx->opts;
-    if (count > limits->max_objects || count >= UINT32_MAX ||
-        !mwi_budget_take(im->job, count * (sizeof(mwi_abc_place) + sizeof(mw_node)))) {
+    const bool too_many = count > limits->max_objects;
+    if (too_many || !mwi_budget_take(im->job, count * (sizeof(mwi_abc_place) + sizeof(mw_node)))) {
         return mwi_fail(im->job, MW_ERROR_LIMIT,
-                        "instances multiply to %" PRIu64 " objects or more, which passes the limit",
-                        count);
+                        "instances multiply to %" PRIu64
+                        " objects or more, which passes the limit of %" PRIu64 " %s",
+                        count, too_many ? limits->max_objects : limits->max_decoded_bytes,
+                        too_many ? "objects" : "bytes");
     }
     if (!MWI_RESERVE(im->job, &im->places, count)) {
         return false;

@@ -12,6 +12,7 @@
 #define LONGEST_TURN 90
 
 enum {
+    SAMPLES_IN_SPLIT = 4,
     DEEPEST = 20
 };
 
@@ -66,10 +67,12 @@ static double sample_at(const sampler *s, double time, double *sample) {
 }
 
 /* A sample costs its room, and the work of making it. */
+static size_t sample_cost(const sampler *s) {
+    return (s->out->width + s->subject->value_count + 4 * s->out->channel_count) * sizeof(double);
+}
+
 static bool pay_for(const sampler *s, size_t samples) {
-    const size_t numbers = s->out->width + s->subject->value_count + 4 * s->out->channel_count;
-    return mwi_xml_budget(s->out->job, s->out->channels->element, samples,
-                          numbers * sizeof(double));
+    return mwi_xml_budget(s->out->job, s->out->channels->element, samples, sample_cost(s));
 }
 
 static void add_key(sampler *s, double time) {
@@ -186,6 +189,21 @@ static double turn_between(const sampler *s, double from, double to) {
     return turn;
 }
 
+/* A few keys can ask for millions of turns. That is refused now, and not once they are sampled. */
+static bool check_turns(const sampler *s) {
+    double splits = 0;
+    for (size_t i = 1; i < s->keys.count; i++) {
+        const double from = s->keys.items[i - 1];
+        const double to = s->keys.items[i];
+        const double pieces =
+            fmin(turn_between(s, from, to) / LONGEST_TURN, (to - from) / (4 * MWI_JUMP_TIME));
+        splits += fmax(pieces - 1, 0);
+    }
+    const double samples = fmin(SAMPLES_IN_SPLIT * splits, 1e18);
+    const double limit = (double)s->out->job->ctx->opts.max_decoded_bytes;
+    return samples * (double)sample_cost(s) <= limit || pay_for(s, (size_t)ceil(samples));
+}
+
 static bool strays(const sampler *s, double from, double to, const double *end) {
     const double *start = s->out->samples.items + s->out->samples.count - s->out->width;
     if (to - from <= 4 * MWI_JUMP_TIME) {
@@ -224,7 +242,7 @@ static bool advance(const sampler *s, double time, bool refine) {
         const double last = out->times.count > 0 ? out->times.items[out->times.count - 1] : goal;
         const double middle = (last + goal) / 2;
         if (refine && depth < DEEPEST && last < middle && middle < goal &&
-            strays(s, last, goal, end) && pay_for(s, 4)) {
+            strays(s, last, goal, end) && pay_for(s, SAMPLES_IN_SPLIT)) {
             goals[depth++] = middle;
             sample_at(s, middle, end + out->width);
         } else {
@@ -261,7 +279,7 @@ bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine) {
         if (refine) {
             set_tolerances(&s);
         }
-        bool sound = true;
+        bool sound = !refine || check_turns(&s);
         for (size_t i = 0; sound && i < s.keys.count; i++) {
             sound = advance(&s, s.keys.items[i], refine);
         }

@@ -75,14 +75,15 @@ static bool read_packed(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_va
     const size_t stored = size_of_element(value->element);
     const size_t room = mwi_max(stored, array->whole ? sizeof(uint32_t) : sizeof(double));
     const uint64_t size = value->whole * stored;
+    if (!mwi_fbx_budget(job, tree, array->record, value->whole, room)) {
+        return false;
+    }
     if (size > value->text.size * (value->deflated ? DEFLATE_BEST_RATIO : 1)) {
         return mwi_fbx_fail(job, tree, array->record->name,
                             "an array claims %" PRIu64 " numbers, which its %zu bytes cannot hold",
                             value->whole, value->text.size);
     }
-    array->data = mwi_fbx_budget(job, tree, array->record, value->whole, room)
-                      ? mwi_alloc(job, value->whole, room)
-                      : NULL;
+    array->data = mwi_alloc(job, value->whole, room);
     if (array->data == NULL ||
         (value->deflated && size > 0 && !mwi_fbx_inflate(job, tree, value, array->data, size))) {
         return false;
@@ -132,6 +133,9 @@ static bool read_counted(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_text co
     const mwi_fbx_cursor cursor = mwi_fbx_values(tree, mwi_fbx_child(record, "a"));
     uint64_t claimed = UINT64_MAX;
     mwi_read_unsigned(count_text.data + 1, count_text.data + count_text.size, &claimed);
+    if (claimed != UINT64_MAX && !mwi_fbx_budget(job, tree, record, claimed, 0)) {
+        return false;
+    }
     const size_t most = cursor.at != NULL ? (size_t)(cursor.end - cursor.at) / 2 + 1 : 0;
     if (claimed <= most && !read_run(job, cursor, claimed, array)) {
         return false;

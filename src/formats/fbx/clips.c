@@ -11,6 +11,10 @@ enum {
     CURVE_COUNT
 };
 
+enum {
+    NUMBERS_IN_SAMPLE = 10
+};
+
 /* How a node stands in one take. */
 typedef struct node_state {
     mwi_fbx_inheritance inheritance; /* at the take's start */
@@ -109,7 +113,7 @@ static bool begin_sampling(mwi_job *job, sampler *s) {
            mwi_fbx_add_frames(job, &b->im->takes, b->take, moves ? b->im->frame_rate : 0,
                               &s->times) &&
            mwi_fbx_budget(job, &b->im->tree, b->take->record, s->times.count,
-                          (10 + s->chain.count) * sizeof(double));
+                          (NUMBERS_IN_SAMPLE + s->chain.count) * sizeof(double));
 }
 
 static void end_sampling(const mw_context *ctx, sampler *s) {
@@ -326,6 +330,19 @@ static void add_clip(const baker *b) {
     mwi_clip_clear(&spare);
 }
 
+/* Two keys can span years. That is refused now, and not once memory has gone on its first nodes. */
+static bool check_frames(const baker *b) {
+    const mwi_fbx_importer *im = b->im;
+    size_t frame_size = 0;
+    for (size_t i = 0; i < im->nodes.count; i++) {
+        const bool is_baked = b->states[i].moves && b->states[i].touched;
+        frame_size += is_baked ? NUMBERS_IN_SAMPLE * sizeof(double) : 0;
+    }
+    const double frames = fmin(floor((b->take->stop - b->take->start) * im->frame_rate), 1e15);
+    return frames * (double)frame_size <= (double)im->job->ctx->opts.max_decoded_bytes ||
+           mwi_fbx_budget(im->job, &im->tree, b->take->record, (uint64_t)frames, frame_size);
+}
+
 /* A take with no key at all is what exporters write when there is no animation. */
 static bool for_each_take(mwi_fbx_importer *im, mwi_task *task, void (*finish)(const baker *b)) {
     for (size_t i = 0; i < im->takes.list.count && im->nodes.count > 0 && mwi_ok(im->job); i++) {
@@ -334,6 +351,8 @@ static bool for_each_take(mwi_fbx_importer *im, mwi_task *task, void (*finish)(c
             b.take->has_keys ? mwi_alloc_zeroed(im->job, im->nodes.count, sizeof *b.states) : NULL;
         if (b.states != NULL) {
             find_states(&b);
+        }
+        if (b.states != NULL && check_frames(&b)) {
             mwi_parallel_tasks(im->job, "baking clips", im->nodes.count, task, &b);
             if (finish != NULL) {
                 finish(&b);

@@ -262,15 +262,15 @@ static bool make_room(const row_reader *rows) {
             property->count_type != NULL ? property->count_type : property->type;
         least_row_size += ply->encoding == MWI_PLY_ASCII ? 1 : first->size;
     }
-    const size_t left = (size_t)(ply->reader.end - ply->reader.at);
-    if (element->count > left / mwi_max(least_row_size, 1)) {
-        return refuse_row(rows, "the header counts %zu, but the file ends after %zu more bytes",
-                          element->count, left);
-    }
     if (element->count > mwi_plain_element_limit(ply->job)) {
         set_row_error(rows, MW_ERROR_LIMIT, "the header counts %zu, and the limit is %zu",
                       element->count, mwi_plain_element_limit(ply->job));
         return false;
+    }
+    const size_t left = (size_t)(ply->reader.end - ply->reader.at);
+    if (element->count > left / mwi_max(least_row_size, 1)) {
+        return refuse_row(rows, "the header counts %zu, but the file ends after %zu more bytes",
+                          element->count, left);
     }
     for (size_t role = 0; role < MWI_PLY_COLUMN_COUNT; role++) {
         if (element->columns[role].type != NULL) {

@@ -79,11 +79,6 @@ static bool count_facets(mwi_job *job, mwi_slice file, size_t *count) {
     const size_t body = file.size - MWI_STL_HEADER_SIZE;
     const size_t room = body / MWI_STL_FACET_SIZE;
     *count = mwi_load_u32(file.data + COUNT_OFFSET);
-    if (*count > room) {
-        return mwi_fail(job, MW_ERROR_MALFORMED,
-                        "byte 80: the header counts %zu facets, but the file ends after %zu",
-                        *count, room);
-    }
     /* A program that writes to a pipe cannot go back to fill the count in. */
     if (*count == 0 && room > 0 && body % MWI_STL_FACET_SIZE == 0) {
         mwi_warn(job, "value-mended", "byte 80: the header counts no facets, but %zu follow", room);
@@ -93,8 +88,15 @@ static bool count_facets(mwi_job *job, mwi_slice file, size_t *count) {
                  body - *count * MWI_STL_FACET_SIZE);
     }
     if (*count > mwi_plain_element_limit(job) / 3) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "byte 80: %zu facets pass the limit of %zu corners",
-                        *count, mwi_plain_element_limit(job));
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "byte 80: the header counts %zu facets, which pass the limit of %zu "
+                        "corners; the file has room for %zu",
+                        *count, mwi_plain_element_limit(job), room);
+    }
+    if (*count > room) {
+        return mwi_fail(job, MW_ERROR_MALFORMED,
+                        "byte 80: the header counts %zu facets, but the file ends after %zu",
+                        *count, room);
     }
     return true;
 }

@@ -91,7 +91,7 @@ static mw_bodies *load(mwi_job *job, mwi_blob *bytes, mw_error *err) {
 
 mw_bodies *mw_bodies_load(mw_context *ctx, const char *path, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, path);
-    return load(&job, mwi_file_read_input(&job, path, 0), err);
+    return load(&job, mwi_file_read_input(&job, path, MWI_FILE_JSON), err);
 }
 
 mw_bodies *mw_bodies_load_memory(mw_context *ctx, const void *data, size_t size, const char *name,

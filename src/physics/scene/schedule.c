@@ -42,23 +42,46 @@ bool mwi_simulation_check_options(const mwi_simulation *run) {
     return opts->clip == MW_NONE || mwi_scene_check_index(job, run->source, MW_CLIPS, opts->clip);
 }
 
-/* A static body that had to be animated does not set the length. */
-static bool was_asked_to_animate(const mwi_simulation *run) {
-    for (size_t i = 0; i < run->actors.count; i++) {
-        const mw_index leader = run->roles[run->actors.items[i].node].leader;
-        if (run->roles[leader].body.type == MW_BODY_ANIMATED) {
-            return true;
-        }
-    }
-    return false;
+/* What decides a run's length and size. */
+typedef struct demand {
+    size_t keyed;    /* bodies */
+    size_t shifting; /* footings */
+    bool animates;   /* a static body that had to be animated does not count */
+} demand;
+
+static mw_body_type type_asked_for(const mwi_simulation *run, mw_index node) {
+    return run->roles[run->roles[node].leader].body.type;
 }
 
-static double seconds_wanted(const mwi_simulation *run) {
+static demand demand_of_nodes(const mwi_simulation *run) {
+    demand asked = {0};
+    for (size_t i = 0; i < run->order.count; i++) {
+        const mw_index node = run->order.items[i];
+        if (run->roles[node].first_mesh != MW_NONE) {
+            asked.keyed += type_asked_for(run, node) == MW_BODY_DYNAMIC;
+            asked.animates |= type_asked_for(run, node) == MW_BODY_ANIMATED;
+        }
+    }
+    return asked;
+}
+
+static demand demand_of_actors(const mwi_simulation *run) {
+    demand asked = {.keyed = run->keyed.count};
+    for (size_t i = 0; i < run->actors.count; i++) {
+        asked.animates |= type_asked_for(run, run->actors.items[i].node) == MW_BODY_ANIMATED;
+    }
+    for (size_t i = 0; i < run->footings.count; i++) {
+        asked.shifting += run->footings.items[i].shifts;
+    }
+    return asked;
+}
+
+static double seconds_wanted(const mwi_simulation *run, demand asked) {
     const mw_simulate_opts *opts = &run->opts;
     if (!isnan(opts->to)) {
         return opts->to - opts->from;
     }
-    const bool driven = run->driver != NULL && was_asked_to_animate(run);
+    const bool driven = run->driver != NULL && asked.animates;
     const double clip_left = driven ? fmax(run->driver->duration - opts->from, 0) : 0;
     if (opts->until_settled) {
         return clip_left + SETTLING_SECONDS;
@@ -66,36 +89,29 @@ static double seconds_wanted(const mwi_simulation *run) {
     return clip_left > 0 ? clip_left : USUAL_SECONDS;
 }
 
-static double bytes_in_sample(const mwi_simulation *run) {
-    size_t bytes = run->keyed.count * sizeof(mwi_placing);
-    for (size_t i = 0; i < run->footings.count; i++) {
-        bytes += run->footings.items[i].shifts ? sizeof(mwi_foothold) : 0;
-    }
-    return (double)bytes;
-}
-
 /* How many keys will be dropped is not known yet, so all of them must fit. */
-static bool check_size(const mwi_simulation *run, double frames) {
+static bool check_size(const mwi_simulation *run, demand asked, double frames) {
     const uint64_t most_bytes = run->job->ctx->opts.max_decoded_bytes;
-    const double samples = frames * bytes_in_sample(run);
-    const double keys = frames * (double)run->keyed.count * KEY_BYTES;
+    const size_t sample_size =
+        asked.keyed * sizeof(mwi_placing) + asked.shifting * sizeof(mwi_foothold);
+    const double samples = frames * (double)sample_size;
+    const double keys = frames * (double)asked.keyed * KEY_BYTES;
     if (samples > (double)most_bytes) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s frames of %zu bodies need %s bytes, which passes the limit of %" PRIu64
                         "; end sooner, or lower the fps",
-                        mwi_show(frames).text, run->keyed.count, mwi_show(samples).text,
-                        most_bytes);
+                        mwi_show(frames).text, asked.keyed, mwi_show(samples).text, most_bytes);
     }
     if (keys >= GLB_BYTES) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s frames of %zu bodies may take %s bytes, and a GLB's limit is 4 GiB",
-                        mwi_show(frames).text, run->keyed.count, mwi_show(keys).text);
+                        mwi_show(frames).text, asked.keyed, mwi_show(keys).text);
     }
     return true;
 }
 
-bool mwi_simulation_schedule(mwi_simulation *run) {
-    const double seconds = seconds_wanted(run);
+static bool schedule(mwi_simulation *run, demand asked) {
+    const double seconds = seconds_wanted(run, asked);
     const double frames = round(seconds * run->opts.fps) + 1;
     const double most_keys = (double)run->job->ctx->opts.max_elements;
     const double most = run->opts.rest ? MOST_FRAMES : fmin(MOST_FRAMES, most_keys);
@@ -106,15 +122,27 @@ bool mwi_simulation_schedule(mwi_simulation *run) {
                         mwi_show(most).text);
     }
     run->report.frames = (uint64_t)frames;
-    return run->opts.rest || check_size(run, frames);
+    return run->opts.rest || check_size(run, asked, frames);
+}
+
+static bool check_substeps(const mwi_simulation *run, uint64_t substeps) {
+    const uint64_t frames = run->report.frames;
+    if ((double)(frames - 1) * (double)substeps > MOST_SUBSTEPS_IN_ALL) {
+        return mwi_fail(run->job, MW_ERROR_LIMIT,
+                        "%" PRIu64 " frames of %" PRIu64 " substeps pass the limit of %s in all",
+                        frames, substeps, mwi_show(MOST_SUBSTEPS_IN_ALL).text);
+    }
+    return true;
+}
+
+bool mwi_simulation_foresee(mwi_simulation *run) {
+    return schedule(run, demand_of_nodes(run)) && check_substeps(run, run->opts.substeps);
+}
+
+bool mwi_simulation_schedule(mwi_simulation *run) {
+    return schedule(run, demand_of_actors(run));
 }
 
 bool mwi_simulation_check_substeps(const mwi_simulation *run) {
-    const mw_simulate_report *report = &run->report;
-    if ((double)(report->frames - 1) * (double)report->substeps > MOST_SUBSTEPS_IN_ALL) {
-        return mwi_fail(run->job, MW_ERROR_LIMIT,
-                        "%" PRIu64 " frames of %" PRIu64 " substeps pass the limit of %s in all",
-                        report->frames, report->substeps, mwi_show(MOST_SUBSTEPS_IN_ALL).text);
-    }
-    return true;
+    return check_substeps(run, run->report.substeps);
 }

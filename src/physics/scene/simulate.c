@@ -54,9 +54,10 @@ static bool measure_stage(mwi_simulation *run) {
 }
 
 static bool simulate(mwi_simulation *run) {
-    return pose_start(run) && mwi_simulation_match(run) && mwi_simulation_cast(run) &&
-           mwi_simulation_schedule(run) && measure_stage(run) && mwi_simulation_record(run) &&
-           mwi_simulation_find_footholds(run) && mwi_simulation_make_result(run);
+    return pose_start(run) && mwi_simulation_match(run) && mwi_simulation_foresee(run) &&
+           mwi_simulation_cast(run) && mwi_simulation_schedule(run) && measure_stage(run) &&
+           mwi_simulation_record(run) && mwi_simulation_find_footholds(run) &&
+           mwi_simulation_make_result(run);
 }
 
 static void clean_up(mwi_simulation *run) {

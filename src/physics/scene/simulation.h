@@ -133,8 +133,10 @@ bool mwi_simulation_find_members(mwi_simulation *run);
 /* cast.c: makes the actors with their shapes, and lists the footings. */
 bool mwi_simulation_cast(mwi_simulation *run);
 
-/* schedule.c: checks the options, and once there are actors, the frames that they come to. */
+/* schedule.c: checks the options, and the frames that they come to. Fitting shapes is slow, so it
+ * foresees those from the matched nodes, and settles them once there are actors. */
 bool mwi_simulation_check_options(const mwi_simulation *run);
+bool mwi_simulation_foresee(mwi_simulation *run);
 bool mwi_simulation_schedule(mwi_simulation *run);
 bool mwi_simulation_check_substeps(const mwi_simulation *run);
 

@@ -7,8 +7,8 @@
 /* Its joints and their inverse binds are left to fill in. */
 static mw_skin *add_skin(mwi_job *job, mw_scene *scene, size_t count) {
     if (count > UINT16_MAX) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "a skin cannot have %zu joints, but %d at most", count,
-                      UINT16_MAX);
+        mwi_set_error(job, MW_ERROR_LIMIT, "a skin would have %zu joints, and the limit is %d",
+                      count, UINT16_MAX);
         return NULL;
     }
     mw_index *joints = mwi_arena_array(job, scene->arena, NULL, count, sizeof *joints);

@@ -108,8 +108,7 @@ static void apply_sparse(mwi_gltf_reader *r, mwi_json_value *place, mwi_stored_a
         mwi_json_set_error(&r->json, place, MW_ERROR_MALFORMED,
                            "index %s is out of range: the accessor has %zu elements",
                            mwi_show(mwi_array_highest(indices)).text, base->count);
-    } else if (accessor->view == MW_NONE ||
-               mwi_gltf_budget(r, place, base->count, mwi_view_element_size(base))) {
+    } else {
         mw_array *dense = mwi_array_copy(r->job, base);
         if (dense != NULL) {
             accessor->detached = !scatter(dense, indices, values);
@@ -156,6 +155,16 @@ static request read_shape(mwi_gltf_reader *r, mwi_json_value *object) {
     return (request){object, view, columns, true};
 }
 
+/* All that will be expanded are counted against the limit before the first one is. */
+static void count_expansion(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
+    (void)index;
+    if (mwi_json_peek(&r->json, object, "bufferView") == NULL ||
+        mwi_json_peek(&r->json, object, "sparse") != NULL) {
+        const mw_view shape = read_shape(r, object).shape;
+        mwi_gltf_budget(r, object, shape.count, mwi_view_element_size(&shape));
+    }
+}
+
 static void read_accessor(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     const mwi_json *json = &r->json;
     mwi_stored_accessor *accessor = &r->layout->accessors.items[index];
@@ -164,7 +173,7 @@ static void read_accessor(mwi_gltf_reader *r, mwi_json_value *object, mw_index i
     accessor->view = MW_NONE;
     if (mwi_json_take(json, object, "bufferView") != NULL) {
         accessor->array = read_from_view(r, &asked, &accessor->view, &accessor->offset);
-    } else if (mwi_gltf_budget(r, object, shape->count, mwi_view_element_size(shape))) {
+    } else if (mwi_ok(r->job)) {
         mwi_json_take(json, object, "byteOffset");
         accessor->array = mwi_array_zeros(r->job, shape->type, shape->components, shape->count);
     }
@@ -187,6 +196,7 @@ bool mwi_gltf_read_accessors(mwi_gltf_reader *r) {
     mwi_json_value *list = mwi_gltf_list(r, r->root, "accessors");
     r->declared_accessors = mwi_json_count(list);
     return MWI_EXTEND(r->job, &r->layout->accessors, r->declared_accessors) != NULL &&
+           mwi_gltf_read_each(r, list, count_expansion) &&
            mwi_gltf_read_each(r, list, read_accessor);
 }
 

@@ -17,9 +17,13 @@ static void read_inverse_binds(mwi_gltf_reader *r, mwi_json_value *place, mw_ski
 static void read_skin(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     mw_skin *skin = &r->scene->skins.items[index];
     mwi_json_value *joints = mwi_gltf_list(r, object, "joints");
-    if (mwi_json_count(joints) == 0 || joints->size > UINT16_MAX) {
-        mwi_json_set_error(&r->json, object, MW_ERROR_MALFORMED,
-                           "has %zu joints, and must have from 1 to 65535", mwi_json_count(joints));
+    if (mwi_json_count(joints) == 0) {
+        mwi_json_set_error(&r->json, object, MW_ERROR_MALFORMED, "has 0 joints, and needs one");
+        return;
+    }
+    if (joints->size > UINT16_MAX) {
+        mwi_json_set_error(&r->json, object, MW_ERROR_LIMIT, "has %u joints, and the limit is %d",
+                           joints->size, UINT16_MAX);
         return;
     }
     skin->joints = mwi_arena_array(r->job, r->scene->arena, NULL, joints->size, sizeof(mw_index));

@@ -16,7 +16,8 @@ typedef struct buffer {
 typedef struct compressed_view {
     const mwi_json_value *place;
     mwi_meshopt_stream stream;
-    uint8_t *out;
+    mwi_stored_view *view;
+    uint64_t view_size;
 } compressed_view;
 
 typedef struct view_reader {
@@ -97,7 +98,8 @@ static bool read_stream(view_reader *all, mwi_json_value *extension, mwi_meshopt
     stream->filter = (mwi_meshopt_filter)mwi_json_choice(
         json, mwi_json_take(json, extension, "filter"), mwi_meshopt_filter_names,
         MWI_COUNT(mwi_meshopt_filter_names), 0);
-    if (!read_stretch(all, extension, &stream->bytes)) {
+    if (!mwi_gltf_budget(all->r, extension, stream->count, stream->stride) ||
+        !read_stretch(all, extension, &stream->bytes)) {
         return false;
     }
     const char *fault = mwi_meshopt_check(stream);
@@ -112,16 +114,11 @@ static void read_compressed(view_reader *all, mwi_json_value *object, mwi_json_v
     const uint64_t size =
         mwi_json_unsigned(&r->json, mwi_json_require(&r->json, object, "byteLength"), 0);
     compressed_view *task = fallback != MW_NONE ? MWI_PUSH(r->job, &all->compressed) : NULL;
-    if (task == NULL || !read_stream(all, extension, &task->stream) ||
-        !mwi_gltf_budget(r, extension, task->stream.count, task->stream.stride)) {
-        return;
-    }
-    all->buffers.items[fallback].replaced = true;
-    mwi_blob *decoded = mwi_blob_create(r->job, task->stream.count, task->stream.stride);
-    if (decoded != NULL) {
-        view->bytes = mwi_subslice(mwi_blob_slice(decoded), 0, mwi_min(size, decoded->size));
+    if (task != NULL && read_stream(all, extension, &task->stream)) {
+        all->buffers.items[fallback].replaced = true;
         task->place = extension;
-        task->out = decoded->data;
+        task->view = view;
+        task->view_size = size;
     }
 }
 
@@ -162,12 +159,19 @@ static void read_view(view_reader *all, mwi_json_value *object, mwi_stored_view 
     mwi_gltf_read_rest(r, object, &view->name, &view->json);
 }
 
+/* Memory is taken only here, once all of the views have been counted against the limit. */
 static bool decode_view(mwi_job *job, void *data, size_t index) {
     const view_reader *all = data;
     const compressed_view *task = &all->compressed.items[index];
     mwi_json json = all->r->json;
     json.job = job;
-    return mwi_meshopt_decode(&task->stream, task->out) ||
+    mwi_blob *decoded = mwi_blob_create(job, task->stream.count, task->stream.stride);
+    if (decoded == NULL) {
+        return false;
+    }
+    task->view->bytes =
+        mwi_subslice(mwi_blob_slice(decoded), 0, mwi_min(task->view_size, decoded->size));
+    return mwi_meshopt_decode(&task->stream, decoded->data) ||
            mwi_json_fail(&json, task->place, "the compressed data is damaged");
 }
 
