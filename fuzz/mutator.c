@@ -1,4 +1,5 @@
 /* libFuzzer's mutations mostly break a file's syntax. These keep it, and change what it says. */
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
@@ -45,33 +46,60 @@ static void replace(input *in, size_t start, size_t end, const void *bytes, size
     }
 }
 
-static bool is_digit(uint8_t byte) {
-    return byte >= '0' && byte <= '9';
+typedef struct span {
+    size_t start;
+    size_t end;
+} span;
+
+static int is_in_number(int byte) {
+    return isdigit(byte) || byte == '.' || byte == '-';
 }
 
-static bool is_in_number(uint8_t byte) {
-    return is_digit(byte) || byte == '.' || byte == '-';
+static int is_in_word(int byte) {
+    return isalnum(byte) || byte == '_' || byte == '-';
 }
 
-static void replace_written_number(input *in) {
+/* The run of bytes that `belongs` accepts, round the next that `marks` does. It may be empty. */
+static span random_token(input *in, int (*marks)(int), int (*belongs)(int)) {
     size_t end = random_below(in, in->size);
-    while (end < in->size && !is_digit(in->data[end])) {
+    while (end < in->size && !marks(in->data[end])) {
         end++;
     }
     size_t start = end;
-    while (start > 0 && is_in_number(in->data[start - 1])) {
+    while (start > 0 && belongs(in->data[start - 1])) {
         start--;
     }
-    while (end < in->size && is_in_number(in->data[end])) {
+    while (end < in->size && belongs(in->data[end])) {
         end++;
     }
-    char text[32];
-    const int length = snprintf(text, sizeof text, "%.10g", random_number(in));
-    replace(in, start, end, text, (size_t)length);
+    return (span){start, end};
 }
 
+/* This makes references point at other things, and puts keys where they do not belong. */
+static void repeat_word(input *in) {
+    const span from = random_token(in, isalpha, is_in_word);
+    const span to = random_token(in, isalpha, is_in_word);
+    char word[64];
+    const size_t length = from.end - from.start;
+    if (length <= sizeof word) {
+        memcpy(word, in->data + from.start, length);
+        replace(in, to.start, to.end, word, length);
+    }
+}
+
+static void replace_written_number(input *in) {
+    const span old = random_token(in, isdigit, is_in_number);
+    char text[32];
+    const int length = snprintf(text, sizeof text, "%.10g", random_number(in));
+    replace(in, old.start, old.end, text, (size_t)length);
+}
+
+/* A glTF's buffer ends the input, so its floats lie at multiples of 4 from there. */
 static void overwrite_binary_number(input *in) {
-    const size_t start = random_below(in, in->size);
+    size_t start = random_below(in, in->size);
+    if (random_below(in, 2) == 0) {
+        start += (in->size - start) % 4;
+    }
     const double wide = random_number(in);
     const float narrow = (float)wide;
     if (random_below(in, 2) == 0) {
@@ -89,16 +117,13 @@ static void change_early_byte(input *in) {
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
     input in = {data, size, room, seed};
-    const size_t choice = random_below(&in, 10);
-    if (size == 0 || size > room || choice < 5) {
+    if (size == 0 || size > room || random_below(&in, 3) == 0) {
         return LLVMFuzzerMutate(data, size, room);
     }
-    if (choice < 8) {
-        replace_written_number(&in);
-    } else if (choice < 9) {
-        overwrite_binary_number(&in);
-    } else {
-        change_early_byte(&in);
-    }
+    static void (*const mutations[])(input *) = {replace_written_number,  replace_written_number,
+                                                 replace_written_number,  overwrite_binary_number,
+                                                 overwrite_binary_number, repeat_word,
+                                                 change_early_byte};
+    mutations[random_below(&in, COUNT(mutations))](&in);
     return in.size;
 }
