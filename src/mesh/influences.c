@@ -158,8 +158,7 @@ bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rul
 static bool find_stray_in_set(const mw_mesh *mesh, size_t joint_count, mwi_stray_joint *stray) {
     mw_array *joint_set = mwi_mesh_array(mesh, MW_JOINTS, stray->set);
     const mw_array *weight_set = mwi_mesh_array(mesh, MW_WEIGHTS, stray->set);
-    const bool signed_type = joint_set->view.type != MW_U8 && joint_set->view.type != MW_U16;
-    if (!signed_type && mwi_array_highest(joint_set) < (double)joint_count) {
+    if (mwi_array_highest(joint_set) < (double)joint_count) {
         return false;
     }
     for (stray->vertex = 0; stray->vertex < mesh->vertex_count; stray->vertex++) {

@@ -96,6 +96,9 @@ refuses('a sparse index out of range', /\/sparse\/indices: index 3/, (gltf, json
 refuses('a joint out of range', /\/JOINTS_0: vertex 0 uses joint 2/, (gltf) => {
   addSkin(gltf).attribute('JOINTS_0', 'VEC4', new Uint8Array(12).fill(2));
 });
+refuses('a negative joint', /\/JOINTS_0: vertex 0 uses joint .*negative/, (gltf) => {
+  addSkin(gltf).attribute('JOINTS_0', 'VEC4', new Int8Array(12).fill(-1));
+});
 refuses('too few bind matrices', /\/inverseBindMatrices: has 1 /, (gltf) => {
   addSkin(gltf).json.skins[0].inverseBindMatrices = gltf.accessor('MAT4', IDENTITY);
 });

@@ -294,6 +294,14 @@ tidies('an unused joint out of range', 'ACCESSOR_JOINTS_INDEX_OOB', (gltf) => {
 tidies('joints in floats', UNREPORTED, (gltf) => {
   addSkin(gltf).attribute('JOINTS_0', 'VEC4', repeat([1, 0, 0, 0], 3));
 });
+for (const [Kind, unused] of [[Int8Array, -56], [Float32Array, NaN], [Uint32Array, 2 ** 31]]) {
+  test(`a joint of ${unused} that has no weight is not followed`, async () => {
+    const gltf = addSkin(mesh(), { translation: [5, 0, 0] });
+    gltf.attribute('JOINTS_0', 'VEC4', Kind.from(repeat([0, unused, 0, 0], 3)));
+    const posed = await transform('pose', gltf);
+    assertClose(worldTriangles(posed), [5, 0, 0, 6, 0, 0, 5, 1, 0]);
+  });
+}
 mends('joints with no weights', 'MESH_PRIMITIVE_JOINTS_WEIGHTS_MISMATCH', (gltf) => {
   gltf.attribute('JOINTS_0', 'VEC4', new Uint8Array(12));
 });

@@ -99,6 +99,27 @@ static mw_array *with_fractions(primitive_reader *p, mwi_json_value *place,
     return mwi_array_wrap(p->r->job, stream->array->blob, view);
 }
 
+static void mark_impossible_joints(const void *data, double *joints, size_t count,
+                                   size_t components) {
+    (void)data;
+    for (size_t i = 0; i < count * components; i++) {
+        joints[i] = joints[i] >= 0 && joints[i] < UINT16_MAX ? joints[i] : MWI_GLTF_NO_JOINT;
+    }
+}
+
+/* Joints come in every type, but all that uses them takes them for small unsigned integers. */
+static mw_array *as_joints(mwi_job *job, mw_array *stored) {
+    mw_view view = stored->view;
+    view.normalized = false;
+    mw_array *joints = stored->view.normalized ? mwi_array_wrap(job, stored->blob, view)
+                                               : mwi_array_retain(stored);
+    if (joints != NULL && view.type != MW_U8 && view.type != MW_U16) {
+        mwi_array_replace(&joints,
+                          mwi_array_map(job, joints, MW_U16, mark_impossible_joints, NULL));
+    }
+    return joints;
+}
+
 static void read_attribute(primitive_reader *p, mwi_json_value *key) {
     mwi_gltf_reader *r = p->r;
     mwi_json_value *place = key + 1;
@@ -117,7 +138,8 @@ static void read_attribute(primitive_reader *p, mwi_json_value *key) {
     if (check_count(p, place, stream.array) &&
         (stream.attribute != MW_POSITION || mwi_gltf_require_finite(r, place, stream.array))) {
         mwi_streams_put(r->job, &p->mesh->streams, stream.attribute, stream.set,
-                        with_fractions(p, place, &stream));
+                        stream.attribute == MW_JOINTS ? as_joints(r->job, stream.array)
+                                                      : with_fractions(p, place, &stream));
     }
 }
 

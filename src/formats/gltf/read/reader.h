@@ -10,6 +10,9 @@
 #include "formats/gltf/vocabulary.h"
 #include "formats/source.h"
 
+/* No skin has so many joints. It stands for any number that 16 bits cannot hold. */
+#define MWI_GLTF_NO_JOINT UINT16_MAX
+
 typedef struct mwi_gltf_reader {
     mwi_job *job;
     mwi_source *source;

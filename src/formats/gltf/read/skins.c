@@ -43,9 +43,10 @@ static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *nod
         if (mwi_influences_find_stray(geometry->parts[part].mesh, joint_count, &stray)) {
             return mwi_fail(job, MW_ERROR_MALFORMED,
                             "/meshes/%u/primitives/%zu/attributes/JOINTS_%u: vertex %zu uses "
-                            "joint %u, which is out of range: skin %u has %zu",
-                            node->geometry, part, stray.set, stray.vertex, stray.joint, node->skin,
-                            joint_count);
+                            "joint %u%s, which is out of range: skin %u has %zu",
+                            node->geometry, part, stray.set, stray.vertex, stray.joint,
+                            stray.joint == MWI_GLTF_NO_JOINT ? " or more, or a negative one" : "",
+                            node->skin, joint_count);
         }
     }
     return true;
