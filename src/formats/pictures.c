@@ -182,6 +182,18 @@ static bool shares_pixels(const mwi_channel_source *sources, size_t channel) {
     return channel > 0 && sources[channel].picture == sources[channel - 1].picture;
 }
 
+/* It is as wide as the widest of its sources and as tall as the tallest, so it may dwarf them. */
+static bool create_packed(mwi_job *job, mwi_pixels *packed, const char *name) {
+    if (!mwi_pixels_are_allowed(job, packed->width, packed->height)) {
+        mwi_warn_as(job, "image-unusable", name,
+                    "the image \"%.160s\" was left out: packed with the others of its material it "
+                    "has %u by %u pixels, which pass the limit on decoded bytes",
+                    name, packed->width, packed->height);
+        return false;
+    }
+    return mwi_pixels_create(job, packed, packed->width, packed->height);
+}
+
 static mw_index pack(mwi_pictures *all, const mwi_channel_source *sources) {
     mwi_job *job = all->source->job;
     mwi_pixels decoded[4] = {{0}};
@@ -198,7 +210,7 @@ static mw_index pack(mwi_pictures *all, const mwi_channel_source *sources) {
             name = name != NULL ? name : picture->name;
         }
     }
-    const bool made = name != NULL && mwi_pixels_create(job, &packed, packed.width, packed.height);
+    const bool made = name != NULL && create_packed(job, &packed, name);
     for (size_t k = 0; made && k < 4; k++) {
         fill_channel(&packed, k, &decoded[k], sources[k]);
     }

@@ -68,34 +68,46 @@ static bool decode_other(mwi_slice bytes, const mwi_pixels *pixels) {
     return decoded;
 }
 
-static bool decode_as(const char *mime_type, mwi_slice bytes, const mwi_pixels *pixels) {
-    if (strcmp(mime_type, MWI_PNG) == 0) {
-        return decode_png(bytes, pixels);
-    }
-    if (strcmp(mime_type, MWI_JPEG) == 0) {
-        return decode_jpeg(bytes, pixels);
-    }
-    return (strcmp(mime_type, MWI_WEBP) == 0 ? decode_webp : decode_other)(bytes, pixels);
-}
+typedef struct decoder {
+    const char *ending;
+    bool (*decode)(mwi_slice bytes, const mwi_pixels *pixels);
+    uint32_t most_pixels_from_a_byte;
+} decoder;
 
-/* A byte of deflate gives at most 1032 bytes of 8 pixels each. JPEG's Huffman codes give fewer. */
-static bool claims_too_many_pixels(mwi_image_facts facts, size_t size) {
-    const bool bounded =
-        strcmp(facts.mime_type, MWI_PNG) == 0 || strcmp(facts.mime_type, MWI_JPEG) == 0;
-    return bounded && (uint64_t)facts.width * facts.height > UINT64_C(1032) * 8 * size;
+/* A byte of deflate gives at most 1032 bytes of 8 pixels each, and the codes of JPEG and GIF give
+ * fewer. Two bytes of TGA give a run of 128. A WebP of one colour is tiny at any size.
+ *
+ * stb_image guesses the kind again, so it gets only those whose size we have read as it will. */
+static const decoder decoders[] = {
+    {"png", decode_png, 1032 * 8},     {"jpg", decode_jpeg, 1032 * 8},
+    {"webp", decode_webp, UINT32_MAX}, {"gif", decode_other, 1032 * 8},
+    {"tga", decode_other, 64},         {"bmp", decode_other, 8},
+};
+
+static const decoder *find_decoder(const char *mime_type) {
+    for (size_t i = 0; i < MWI_COUNT(decoders); i++) {
+        if (strcmp(decoders[i].ending, mwi_image_ending(mime_type)) == 0) {
+            return &decoders[i];
+        }
+    }
+    return NULL;
 }
 
 const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels) {
     const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
     *pixels = (mwi_pixels){0};
-    if (facts.width == 0 || facts.height == 0) {
+    const decoder *codec = find_decoder(facts.mime_type);
+    if (codec == NULL || facts.width == 0 || facts.height == 0) {
         return "it is damaged, or of a kind that cannot be read";
     }
     if (facts.width > MWI_LONGEST_IMAGE_SIDE || facts.height > MWI_LONGEST_IMAGE_SIDE) {
         return "it is larger than the limit of 16384 pixels a side";
     }
-    if (claims_too_many_pixels(facts, bytes.size)) {
+    if ((uint64_t)facts.width * facts.height / codec->most_pixels_from_a_byte > bytes.size) {
         return "it is too short for the size that it claims";
+    }
+    if (!mwi_pixels_are_allowed(job, facts.width, facts.height)) {
+        return "its pixels pass the limit on decoded bytes";
     }
     if (!mwi_pixels_create(job, pixels, facts.width, facts.height)) {
         return "there is no memory for it";
@@ -103,7 +115,7 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
 
     /* The libraries do not all tell a failed malloc from a damaged image, but errno does. */
     errno = 0;
-    if (decode_as(facts.mime_type, bytes, pixels)) {
+    if (codec->decode(bytes, pixels)) {
         return NULL;
     }
     if (errno == ENOMEM) {

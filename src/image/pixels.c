@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+bool mwi_pixels_are_allowed(const mwi_job *job, uint32_t width, uint32_t height) {
+    return (uint64_t)width * height <= job->ctx->opts.max_decoded_bytes / 4;
+}
+
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height) {
     *pixels = (mwi_pixels){width, height, mwi_alloc(job, (size_t)width * height, 4)};
     return pixels->rgba != NULL;

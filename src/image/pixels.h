@@ -18,6 +18,10 @@ static inline size_t mwi_pixel_count(const mwi_pixels *pixels) {
     return (size_t)pixels->width * pixels->height;
 }
 
+/* Whether the context's limit on decoded bytes has room for one image of this size. Images are not
+ * summed, since their pixels are soon freed. */
+bool mwi_pixels_are_allowed(const mwi_job *job, uint32_t width, uint32_t height);
+
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height);
 
 /* Reads PNG, JPEG, WebP, TGA, BMP and GIF. Returns NULL, or else why not, which fails no job. */

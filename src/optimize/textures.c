@@ -97,7 +97,7 @@ static bool check_dimensions(mwi_job *job, const mw_image *image, size_t index,
                         IMAGE " is %u by %u pixels, over the limit of %d a side", index,
                         label_of(image), image->width, image->height, MWI_LONGEST_IMAGE_SIDE);
     }
-    if (UINT64_C(4) * image->width * image->height > most_bytes) {
+    if (!mwi_pixels_are_allowed(job, image->width, image->height)) {
         return mwi_fail(job, MW_ERROR_LIMIT,
                         IMAGE " is %u by %u pixels, over the limit of %" PRIu64 " decoded bytes",
                         index, label_of(image), image->width, image->height, most_bytes);

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "image/pixels.h"
 #include "image/probe.h"
 
 /* Each header is of an image 300 wide and 2 high. Cut short, it must not be read past its end. */
@@ -37,10 +38,78 @@ static void other_bytes_are_of_no_kind(void **state) {
     assert_string_equal(mwi_image_ending(NULL), "bin");
 }
 
+static const char *decode(fixture *f, const void *bytes, size_t size) {
+    mwi_pixels pixels;
+    const char *fault =
+        mwi_pixels_decode(&f->job, (mwi_slice){.data = bytes, .size = size}, &pixels);
+    mwi_free(f->ctx, pixels.rgba);
+    return fault != NULL ? fault : "decoded";
+}
+
+#define DECODE(f, literal) decode(f, literal, sizeof(literal) - 1)
+
+/* Each claims 4096 by 4096 pixels. Any allocation would fail the job. */
+static void a_header_alone_takes_no_memory(void **state) {
+    fixture *f = *state;
+    fixture_count_blocks(f);
+    f->requests_left = 1;
+    assert_contains(DECODE(f, "\0\0\x0a\0\0\0\0\0\0\0\0\0\0\x10\0\x10\x18\0."), "too short");
+    assert_contains(DECODE(f, "BM............\x28\0\0\0\0\x10\0\0\0\x10\0\0"), "too short");
+    assert_contains(DECODE(f, "GIF89a\0\x10\0\x10"), "too short");
+    assert_contains(DECODE(f, "DDS |.......\0\x10\0\0\0\x10\0\0"), "cannot be read");
+    assert_ok(f->job.error.status);
+    f->requests_left = 0;
+}
+
+/* Grey TGAs of 40 by 1 and 1 by 40 pixels, in one run each. */
+static char wide[] = "\0\0\x0b\0\0\0\0\0\0\0\0\0\x28\0\x01\0\x08\0\xa7.";
+static char tall[] = "\0\0\x0b\0\0\0\0\0\0\0\0\0\x01\0\x28\0\x08\0\xa7.";
+
+static bool lend(void *user, const char *path, mw_bytes *contents) {
+    static char model[] =
+        "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1";
+    static char library[] = "newmtl a\nmap_Pr wide.tga\nmap_Pm tall.tga";
+    (void)user;
+    if (strstr(path, ".tga") != NULL) {
+        *contents = (mw_bytes){strstr(path, "wide") != NULL ? wide : tall, sizeof wide};
+    } else {
+        char *text = strstr(path, ".obj") != NULL ? model : library;
+        *contents = (mw_bytes){text, strlen(text)};
+    }
+    return true;
+}
+
+static void restart_with_limit(fixture *f, uint64_t bytes) {
+    mw_context_opts opts = fixture_options(f);
+    opts.max_decoded_bytes = bytes;
+    opts.files.read = lend;
+    fixture_restart(f, &opts);
+}
+
+static void pixels_are_held_to_the_limit(void **state) {
+    fixture *f = *state;
+    restart_with_limit(f, 160);
+    assert_string_equal(DECODE(f, wide), "decoded");
+    restart_with_limit(f, 159);
+    assert_contains(DECODE(f, wide), "limit on decoded bytes");
+}
+
+static void packed_pixels_are_held_to_the_limit(void **state) {
+    fixture *f = *state;
+    restart_with_limit(f, 6400);
+    fixture_adopt(f, mw_scene_load(f->ctx, "a.obj", NULL, &f->error));
+    assert_int_equal(mw_scene_count(f->scene, MW_IMAGES), 1);
+    restart_with_limit(f, 6399);
+    fixture_adopt(f, mw_scene_load(f->ctx, "a.obj", NULL, &f->error));
+    assert_int_equal(mw_scene_count(f->scene, MW_IMAGES), 0);
+    assert_contains(f->warnings, "40 by 40 pixels, which pass the limit");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(sizes_are_read_from_headers),
-        TEST(other_bytes_are_of_no_kind),
+        TEST(sizes_are_read_from_headers),         TEST(other_bytes_are_of_no_kind),
+        TEST(a_header_alone_takes_no_memory),      TEST(pixels_are_held_to_the_limit),
+        TEST(packed_pixels_are_held_to_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
