@@ -25,6 +25,7 @@ void mwi_pictures_free(mwi_pictures *all) {
     mwi_free(ctx, all->pictures.items);
     mwi_free(ctx, all->packings.items);
     mwi_map_free(ctx, &all->by_content);
+    mwi_map_free(ctx, &all->textures);
 }
 
 static mw_index add_picture(mwi_pictures *all, mwi_slice bytes, const char *name) {
@@ -117,11 +118,11 @@ static bool decode(const mwi_pictures *all, const mwi_picture *picture, mwi_pixe
 }
 
 static bool suits_gltf(mwi_slice bytes) {
-    static const char *const endings[] = {"png", "jpg", "webp", "avif", "ktx2"};
+    static const char *const types[] = {MWI_PNG, MWI_JPEG, MWI_WEBP, MWI_AVIF, MWI_KTX2};
     const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
     bool suits = false;
-    for (size_t i = 0; i < MWI_COUNT(endings); i++) {
-        suits |= strcmp(mwi_image_ending(facts.mime_type), endings[i]) == 0;
+    for (size_t i = 0; i < MWI_COUNT(types); i++) {
+        suits |= mwi_same_string(facts.mime_type, types[i]);
     }
     return suits && facts.width > 0;
 }
@@ -253,16 +254,16 @@ mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, b
     const mw_sampler wanted = {.wrap_s = clamp_u ? MW_WRAP_CLAMP : MW_WRAP_REPEAT,
                                .wrap_t = clamp_v ? MW_WRAP_CLAMP : MW_WRAP_REPEAT};
     const mw_index sampler = mwi_scene_provide_sampler(all->source->job, scene, &wanted);
-    for (mw_index i = 0; i < scene->textures.count; i++) {
-        if (scene->textures.items[i].image == image &&
-            scene->textures.items[i].sampler == sampler) {
-            return i;
-        }
+    const uint64_t key = (uint64_t)image << 32 | sampler;
+    const mw_index earlier = mwi_map_get(&all->textures, key);
+    if (earlier != MW_NONE) {
+        return earlier;
     }
     mw_texture *added = MWI_PUSH(all->source->job, &scene->textures);
     if (added == NULL) {
         return MW_NONE;
     }
     *added = (mw_texture){NULL, NULL, sampler, image, MW_NONE, MW_NONE, MW_NONE};
-    return (mw_index)scene->textures.count - 1;
+    const mw_index index = (mw_index)scene->textures.count - 1;
+    return mwi_map_set(all->source->job, &all->textures, key, index) ? index : MW_NONE;
 }

@@ -12,6 +12,7 @@ typedef struct mwi_pictures {
     MWI_LIST(struct mwi_picture) pictures;
     MWI_LIST(struct mwi_packing) packings;
     mwi_map by_content;
+    mwi_map textures; /* by image and sampler */
 } mwi_pictures;
 
 void mwi_pictures_free(mwi_pictures *all);

@@ -1,6 +1,6 @@
 #include "render/bones.h"
 
-#include <meshwright/rig.h>
+#include "rig/scene/character.h"
 
 #define WAIST 0.14    /* how far along a bone it is widest */
 #define SLENDER 0.1   /* its radius there, as a share of its length */
@@ -24,33 +24,40 @@ static mw_mesh *make_mesh(mwi_job *job, mw_topology topology, const uint8_t *cor
     return mesh;
 }
 
-static bool has_tails(const mwi_bone_overlay *overlay, const mw_skin *skin) {
+static bool has_tails(const mwi_vec3 *tails, const mw_skin *skin) {
     bool all = true;
     for (size_t i = 0; i < skin->joint_count; i++) {
-        all &= mwi_length(overlay->tails[skin->joints[i]]) > 0;
+        all &= mwi_length(tails[skin->joints[i]]) > 0;
     }
     return all;
 }
 
-static void read_tails(mwi_job *job, const mw_scene *scene, mw_index index,
-                       mwi_bone_overlay *overlay) {
-    const mw_skin *skin = &scene->skins.items[index];
-    double *tails = mwi_alloc(job, skin->joint_count, 3 * sizeof *tails);
-    if (tails == NULL) {
-        return;
-    }
-    const mw_status status = mw_scene_read_tails(scene, index, tails, NULL);
-    if (status == MW_ERROR_MEMORY || status == MW_ERROR_CANCELLED || status == MW_ERROR_STRICT) {
-        mwi_set_error(job, status, "the bones of skin %u could not be found: %s", index,
-                      mw_status_name(status));
-    } else if (status != MW_OK) {
+static void find_tails_of(mwi_job *job, const mwi_cast *cast, mw_index skin, mwi_vec3 *tails) {
+    mwi_job trial = mwi_job_trial(job);
+    mwi_character character = {0};
+    if (mwi_character_gather(&trial, cast, skin, &character) &&
+        mwi_character_build(&trial, cast, &character)) {
+        for (size_t i = 0; i < character.joints.count; i++) {
+            const mw_index joint = character.joints.items[i];
+            tails[joint] = mwi_character_local_tail(&character, joint);
+        }
+    } else {
         mwi_warn(job, "feature-dropped",
-                 "the bones of skin %u are not drawn, since its bind pose is not sound", index);
+                 "the bones of skin %u are not drawn, since its bind pose is not sound", skin);
     }
-    for (size_t i = 0; status == MW_OK && i < skin->joint_count; i++) {
-        overlay->tails[skin->joints[i]] = mwi_vec3_at(tails, i);
+    mwi_character_free(job->ctx, &character);
+    mwi_job_abandon(job, &trial);
+}
+
+static void find_tails(mwi_job *job, const mw_scene *scene, mwi_vec3 *tails) {
+    mwi_cast cast = {0};
+    mwi_cast_create(job, scene, &cast);
+    for (mw_index i = 0; i < scene->skins.count && mwi_ok(job); i++) {
+        if (!cast.taken[i] && !has_tails(tails, &scene->skins.items[i])) {
+            find_tails_of(job, &cast, i, tails);
+        }
     }
-    mwi_free(job->ctx, tails);
+    mwi_cast_free(job->ctx, &cast);
 }
 
 bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay) {
@@ -62,11 +69,8 @@ bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overl
     overlay->tails = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *overlay->tails);
     if (scene->skins.count == 0) {
         mwi_warn(job, "option-ignored", "there are no bones to draw, since nothing has a skin");
-    }
-    for (mw_index i = 0; i < scene->skins.count && mwi_ok(job); i++) {
-        if (!has_tails(overlay, &scene->skins.items[i])) {
-            read_tails(job, scene, i, overlay);
-        }
+    } else if (mwi_ok(job)) {
+        find_tails(job, scene, overlay->tails);
     }
     return mwi_ok(job);
 }

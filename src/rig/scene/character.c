@@ -133,7 +133,7 @@ static bool build_from_skin(mwi_job *job, const mw_scene *scene, mw_index skin,
     return built;
 }
 
-static mwi_vec3 local_tail(const mwi_character *character, mw_index joint) {
+mwi_vec3 mwi_character_local_tail(const mwi_character *character, mw_index joint) {
     const mw_index bone = mwi_map_get(&character->bones, joint);
     mwi_matrix unbind;
     if (!mwi_matrix_invert(&character->binds.items[bone], &unbind)) {
@@ -150,7 +150,7 @@ mw_status mw_scene_read_tails(const mw_scene *scene, mw_index skin, double *tail
     if (build_from_skin(&job, scene, skin, &character)) {
         const mw_skin *record = &scene->skins.items[skin];
         for (size_t i = 0; i < record->joint_count; i++) {
-            mwi_vec3_store(tails + 3 * i, local_tail(&character, record->joints[i]));
+            mwi_vec3_store(tails + 3 * i, mwi_character_local_tail(&character, record->joints[i]));
         }
     }
     mwi_character_free(job.ctx, &character);

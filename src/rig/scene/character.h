@@ -55,6 +55,9 @@ bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast);
 bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *character);
 void mwi_character_free(const mw_context *ctx, mwi_character *character);
 
+/* The tail of one of its joints, in that joint's own frame. */
+mwi_vec3 mwi_character_local_tail(const mwi_character *character, mw_index joint);
+
 /* A skeleton of bones whose names may be repeated. It changes their names. */
 mw_skeleton *mwi_skeleton_create_renaming(mwi_job *job, mw_bone *bones, size_t count);
 

@@ -1,8 +1,8 @@
 /* glTF's rules for skins: distinct joints under one root, in the scene that uses them, on meshes
  * whose every vertex has weights that sum to 1. */
-#include "base/map.h"
 #include "base/text.h"
 #include "formats/gltf/write/conform.h"
+#include "formats/gltf/write/skin_trees.h"
 #include "formats/gltf/write/weights.h"
 #include "mesh/deform.h"
 #include "mesh/influences.h"
@@ -145,43 +145,6 @@ static bool separate_all_joints(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-/* After some roots were put under `root`, each stage lists it once in their place. */
-static void relist_roots(mw_scene *scene, mw_index root) {
-    for (size_t i = 0; i < scene->stages.count; i++) {
-        mw_stage *stage = &scene->stages.items[i];
-        size_t kept = 0;
-        bool listed = false;
-        for (size_t k = 0; k < stage->root_count; k++) {
-            const bool moved = scene->nodes.items[stage->roots[k]].parent == root;
-            if (!moved || !listed) {
-                stage->roots[kept++] = moved ? root : stage->roots[k];
-            }
-            listed |= moved;
-        }
-        stage->root_count = kept;
-    }
-}
-
-/* Puts all of the skin's trees under one new node that never moves, and brings `tops` up to date.
- */
-static mw_index add_common_root(mwi_job *job, mw_scene *scene, mw_index skin, mw_index **tops) {
-    const mw_index root = mwi_node_add(job, scene);
-    if (root == MW_NONE) {
-        return MW_NONE;
-    }
-    const mw_skin *record = &scene->skins.items[skin];
-    for (size_t i = 0; i < record->joint_count; i++) {
-        const mw_index top = (*tops)[record->joints[i]];
-        if (scene->nodes.items[top].parent == MW_NONE) {
-            mwi_node_link(scene, root, top);
-        }
-    }
-    relist_roots(scene, root);
-    mwi_free(job->ctx, *tops);
-    *tops = mwi_nodes_find_tops(job, scene);
-    return *tops != NULL ? root : MW_NONE;
-}
-
 static bool append_identity_bind(mwi_job *job, mw_skin *skin) {
     if (skin->inverse_binds == NULL) {
         return true;
@@ -206,7 +169,7 @@ typedef struct skin_use {
 typedef struct conforming {
     mwi_job *job;
     mw_scene *scene;
-    mw_index *tops;
+    mwi_trees trees;
     skin_use *uses;           /* for each geometry */
     mw_index *neutral_joints; /* for each skin */
 } conforming;
@@ -219,7 +182,7 @@ static uint32_t neutral_joint(conforming *work, mw_index index) {
     if (work->neutral_joints[index] != MW_NONE) {
         return work->neutral_joints[index];
     }
-    const mw_index root = add_common_root(work->job, work->scene, index, &work->tops);
+    const mw_index root = mwi_trees_join(&work->trees, index);
     mw_skin *skin = &work->scene->skins.items[index];
     mw_index *joint =
         root != MW_NONE && append_identity_bind(work->job, skin)
@@ -296,63 +259,6 @@ static void find_uses(const conforming *work) {
     }
 }
 
-static bool spans_joints(mwi_job *job, const mw_scene *scene, const mw_skin *skin) {
-    mwi_map below = {0};
-    for (mw_index node = skin->skeleton; node != MW_NONE && mwi_ok(job);
-         node = mwi_node_next(scene, node, skin->skeleton)) {
-        mwi_map_set(job, &below, node, node);
-    }
-    bool spans = true;
-    for (size_t i = 0; i < skin->joint_count; i++) {
-        spans &= mwi_map_get(&below, skin->joints[i]) != MW_NONE;
-    }
-    mwi_map_free(job->ctx, &below);
-    return spans;
-}
-
-static void conform_roots(conforming *work, mw_index index) {
-    mw_skin *skin = &work->scene->skins.items[index];
-    bool one_tree = true;
-    for (size_t i = 1; i < skin->joint_count; i++) {
-        one_tree &= work->tops[skin->joints[i]] == work->tops[skin->joints[0]];
-    }
-    if (skin->skeleton != MW_NONE && !spans_joints(work->job, work->scene, skin)) {
-        mwi_warn(
-            work->job, "value-mended",
-            "skin %u names a skeleton that is not above all of its joints, so that was dropped",
-            index);
-        skin->skeleton = MW_NONE;
-    }
-    if (!one_tree) {
-        mwi_warn(work->job, "node-added", "the joints of skin %u had no common root, and got one",
-                 index);
-        add_common_root(work->job, work->scene, index, &work->tops);
-    }
-}
-
-static bool lists_root(const mw_stage *stage, mw_index root) {
-    for (size_t i = 0; i < stage->root_count; i++) {
-        if (stage->roots[i] == root) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void show_joints_with(const conforming *work, mw_index node) {
-    mw_scene *scene = work->scene;
-    const mw_index own = work->tops[node];
-    const mw_index joints = work->tops[scene->skins.items[scene->nodes.items[node].skin].joints[0]];
-    for (mw_index i = 0; i < scene->stages.count && own != joints; i++) {
-        if (lists_root(&scene->stages.items[i], own) &&
-            !lists_root(&scene->stages.items[i], joints)) {
-            mwi_warn(work->job, "value-mended",
-                     "scene %u lacked the joints of node %u, and got them", i, node);
-            mwi_stage_add_root(work->job, scene, i, joints);
-        }
-    }
-}
-
 static void conform_all(conforming *work) {
     mw_scene *scene = work->scene;
     memset(work->neutral_joints, 0xff, scene->skins.count * sizeof(mw_index));
@@ -360,14 +266,7 @@ static void conform_all(conforming *work) {
     for (size_t i = 0; i < scene->geometries.count && mwi_ok(work->job); i++) {
         mend_geometry(work, i);
     }
-    for (mw_index i = 0; i < scene->skins.count && mwi_ok(work->job); i++) {
-        conform_roots(work, i);
-    }
-    for (mw_index i = 0; i < scene->nodes.count && mwi_ok(work->job); i++) {
-        if (scene->nodes.items[i].skin != MW_NONE) {
-            show_joints_with(work, i);
-        }
-    }
+    mwi_trees_conform(&work->trees);
 }
 
 static void drop_dual_shares(mwi_job *job, const mw_geometry *geometry) {
@@ -413,13 +312,13 @@ bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene) {
     if (!separate_weightless(job, scene) || !separate_all_joints(job, scene)) {
         return false;
     }
-    conforming work = {job, scene, mwi_nodes_find_tops(job, scene),
+    conforming work = {job, scene, mwi_trees_begin(job, scene),
                        mwi_alloc(job, scene->geometries.count, sizeof(skin_use)),
                        mwi_alloc(job, scene->skins.count, sizeof(mw_index))};
-    if (work.tops != NULL && work.uses != NULL && work.neutral_joints != NULL) {
+    if (mwi_ok(job) && work.uses != NULL && work.neutral_joints != NULL) {
         conform_all(&work);
     }
-    mwi_free(job->ctx, work.tops);
+    mwi_free(job->ctx, work.trees.tops.items);
     mwi_free(job->ctx, work.uses);
     mwi_free(job->ctx, work.neutral_joints);
     return mwi_ok(job);
