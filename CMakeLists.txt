@@ -11,7 +11,7 @@ option(MESHWRIGHT_CLI "Build the program" ${is_top_level})
 option(MESHWRIGHT_INSTALL "Add the rules that install and package" ${is_top_level})
 
 option(MESHWRIGHT_DRACO "Read and write KHR_draco_mesh_compression (needs libdraco and C++)" ON)
-option(MESHWRIGHT_MESHOPT "Read and write meshopt compression (needs libmeshoptimizer and C++)" ON)
+option(MESHWRIGHT_MESHOPT "Read and write meshopt compression (needs libmeshoptimizer)" ON)
 option(MESHWRIGHT_DEFLATE "Inflate the arrays of binary FBX (needs libdeflate)" ON)
 option(MESHWRIGHT_XML "Read Collada (needs libexpat)" ON)
 option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libstb)" ON)
@@ -25,7 +25,7 @@ set(MESHWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addre
 if(NOT CMAKE_BUILD_TYPE AND is_top_level)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-if(MESHWRIGHT_DRACO OR MESHWRIGHT_MESHOPT)
+if(MESHWRIGHT_DRACO)
   enable_language(CXX)
 endif()
 

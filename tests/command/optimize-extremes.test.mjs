@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Gltf, dataUri } from './support/builder.mjs';
 import { CODECS, compress, decode } from './support/decode.mjs';
+import { readAccessor } from './support/reader.mjs';
 import { Folder, transform } from './support/run.mjs';
 import {
   WEBP, addSkin, addTexture, cube, mesh, repeat, sheet, vertexCount,
@@ -164,4 +165,20 @@ test('an unknown extension keeps every name, its own too', async () => {
   const gltf = withLeftovers();
   gltf.use('ACME_marker');
   assert.deepEqual(await declared(gltf), [gltf.json.extensionsUsed, gltf.json.extensionsRequired]);
+});
+
+test('a fan too large to order keeps every triangle, and so does what is beside it', async () => {
+  const count = 3000;
+  const rim = numbers(count + 1, (i) => [i, 1000, 0]);
+  const fan = numbers(count, (i) => [count + 1, i + 1, i]);
+  const tips = numbers(count, (i) => [i, 1001, 0]);
+  const teeth = numbers(count, (i) => [i, i + 1, count + 2 + i]);
+  const points = [...rim, [0, 0, 0], ...tips];
+  const faces = fan.flatMap((face, i) => [face, teeth[i]]);
+  const model = await transform('optimize', mesh(points.flat(), faces.flat()), '--compress', 'none');
+  const { attributes, indices } = model.json.meshes[0].primitives[0];
+  const [found, corners] = [attributes.POSITION, indices].map((at) => readAccessor(model, at));
+  const spell = (all, face) => face.map((i) => all[i].join()).sort().join(' ');
+  const written = numbers(corners.length / 3, (i) => spell(found, corners.slice(3 * i, 3 * i + 3)));
+  assert.deepEqual(written.sort(), faces.map((face) => spell(points, face)).sort());
 });

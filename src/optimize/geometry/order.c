@@ -4,12 +4,18 @@
 #include "base/sort.h"
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "optimize/geometry/vertex_cache.h"
+
+#if MWI_WITH_MESHOPT
+#include <meshoptimizer.h>
+#endif
 
 enum {
     /* A large mesh is ordered in patches of so many vertices, which fit a processor's cache. */
     PATCH_VERTICES = 1 << 16,
-    CELLS = 1024
+    CELLS = 1024,
+
+    /* Ordering takes the square of the triangles at one vertex, so larger fans stay as they are. */
+    HUB_VALENCE = 2048
 };
 
 typedef struct keying {
@@ -54,11 +60,15 @@ uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh) {
     return order;
 }
 
-static bool order_whole(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
-                        bool for_codec) {
+static bool order_for_cache(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
+                            bool for_codec) {
 #if MWI_WITH_MESHOPT
-    if (!mwi_order_for_vertex_cache(corners, count, vertex_count, for_codec)) {
-        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for ordering %zu triangles", count);
+    /* The library throws when memory runs out, so first see that there is as much as it takes. */
+    void *room = mwi_alloc(job, 1, 32 * count + 16 * vertex_count);
+    mwi_free(job->ctx, room);
+    if (room != NULL) {
+        (for_codec ? meshopt_optimizeVertexCacheStrip
+                   : meshopt_optimizeVertexCache)(corners, corners, 3 * count, vertex_count);
     }
 #else
     (void)corners;
@@ -67,6 +77,40 @@ static bool order_whole(mwi_job *job, uint32_t *corners, size_t count, size_t ve
     (void)for_codec;
 #endif
     return mwi_ok(job);
+}
+
+static bool touches_hub(const uint32_t *corners, const uint32_t *valences) {
+    return valences[corners[0]] > HUB_VALENCE || valences[corners[1]] > HUB_VALENCE ||
+           valences[corners[2]] > HUB_VALENCE;
+}
+
+/* Moves the triangles that touch a hub to the end, in their order. Returns how many others. */
+static size_t set_hubs_aside(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count) {
+    uint32_t *valences = mwi_alloc_zeroed(job, vertex_count, sizeof *valences);
+    bool has_hub = false;
+    for (size_t i = 0; valences != NULL && i < 3 * count; i++) {
+        has_hub |= ++valences[corners[i]] > HUB_VALENCE;
+    }
+    uint32_t *aside = has_hub ? mwi_alloc(job, count, 3 * sizeof *aside) : NULL;
+    size_t kept = aside != NULL ? 0 : count;
+    for (size_t i = 0; aside != NULL && i < count; i++) {
+        uint32_t *to =
+            touches_hub(corners + 3 * i, valences) ? aside + 3 * (i - kept) : corners + 3 * kept++;
+        memmove(to, corners + 3 * i, 3 * sizeof *to);
+    }
+    if (aside != NULL) {
+        memcpy(corners + 3 * kept, aside, 3 * (count - kept) * sizeof *aside);
+    }
+    mwi_free(job->ctx, aside);
+    mwi_free(job->ctx, valences);
+    return kept;
+}
+
+static bool order_whole(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
+                        bool for_codec) {
+    const size_t ordinary =
+        count > HUB_VALENCE ? set_hubs_aside(job, corners, count, vertex_count) : count;
+    return mwi_ok(job) && order_for_cache(job, corners, ordinary, vertex_count, for_codec);
 }
 
 typedef struct patching {
