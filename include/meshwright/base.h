@@ -1,9 +1,9 @@
 /* Errors, indices and the conventions of the API.
  *
- * Names. A function is mw_OBJECT_VERB, and takes that object first; a getter has no verb. What
- * `create`, `load` or `copy` returns is the caller's, to give to its type's `free`, or `release`
- * for a mesh. Those accept NULL. `add` returns the new item's index, and `read` fills the caller's
- * array.
+ * Names. A function is mw_OBJECT_VERB, and takes that object first; a getter has no verb. `add`
+ * gives an item its index, and `read` fills the caller's array. An object that is returned without
+ * `const` is the caller's, to give to its type's `free`, or to `release` if it is a mesh. Those
+ * accept NULL.
  *
  * Errors. A function that can fail takes an mw_error last, which may be NULL. It returns a status,
  * or NULL for an object, or MW_NONE for an index, and on failure leaves its arguments as they were.
