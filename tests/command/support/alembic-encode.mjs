@@ -100,11 +100,14 @@ export function archiveGroups(children, samplings = []) {
   ];
 }
 
-/** What occurs twice is stored once, so a group may even contain itself. */
-export function encodeOgawa(root) {
-  const offsets = new Map([[root, 16]]);
+/**
+ * What occurs twice is stored once, so a group may even contain itself. What follows the 16 bytes
+ * of the header belongs at `start`.
+ */
+export function encodeOgawa(root, start = 16) {
+  const offsets = new Map([[root, start]]);
   const sizeOf = (item) => 8 + item.length * (Array.isArray(item) ? 8 : 1);
-  let end = 16 + sizeOf(root);
+  let end = start + sizeOf(root);
   const refer = (item) => {
     if (item.length > 0 && !offsets.has(item)) {
       offsets.set(item, end);
@@ -112,7 +115,7 @@ export function encodeOgawa(root) {
     }
     return BigInt(offsets.get(item) ?? 0) | (Array.isArray(item) ? 0n : DATA_BIT);
   };
-  const parts = [Buffer.from('Ogawa\xff\x00\x01', 'latin1'), pack('u64', [16])];
+  const parts = [Buffer.from('Ogawa\xff\x00\x01', 'latin1'), pack('u64', [start])];
   for (const item of offsets.keys()) {
     const contents = Array.isArray(item) ? pack('u64', item.map(refer)) : item;
     parts.push(pack('u64', [item.length]), contents);

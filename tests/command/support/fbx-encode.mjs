@@ -140,17 +140,33 @@ class BinaryEncoder {
     return Buffer.concat([...parts, this.endMark]);
   }
 
-  file(records) {
-    const head = Buffer.concat([
+  head() {
+    return Buffer.concat([
       Buffer.from('Kaydara FBX Binary  \0\x1a'),
       Buffer.of(Number(this.bigEndian)),
       this.ordered(Uint32Array.of(this.version)),
     ]);
-    return Buffer.concat([head, this.list(records, head.length)]);
+  }
+
+  file(records) {
+    return Buffer.concat([this.head(), this.list(records, this.head().length)]);
+  }
+
+  /** A first record of raw bytes fills the file up to `start`. Those are left out. */
+  partsAround(start, records) {
+    const name = Buffer.from('\x03Pad');
+    const size = start - this.head().length - this.header(0, 0, 0).length - name.length;
+    const value = this.tagged('R', Uint32Array.of(size - 5));
+    const before = Buffer.concat([this.head(), this.header(start, 1, size), name, value]);
+    return [before, this.list(records, start)];
   }
 }
 
-/** `options` has `version`, and may have `bigEndian` and `deflate`. No footer is written. */
+/**
+ * `options` has `version`, and may have `bigEndian` and `deflate`. No footer is written.
+ * With `start`, it returns the file's first bytes, and those from that offset on.
+ */
 export function encodeBinary(records, options) {
-  return new BinaryEncoder(options).file(records);
+  const encoder = new BinaryEncoder(options);
+  return options.start ? encoder.partsAround(options.start, records) : encoder.file(records);
 }

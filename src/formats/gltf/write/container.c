@@ -25,7 +25,8 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
                            (buffer_size > 0 ? MWI_GLB_CHUNK_HEADER_SIZE + padded_size : 0);
     if (total > UINT32_MAX) {
         mwi_set_error(output->job, MW_ERROR_LIMIT,
-                      "it would have %" PRIu64 " bytes, and a GLB holds 4 GiB: write a .gltf",
+                      "it would have %" PRIu64 " bytes, and the limit of a GLB is 4 GiB: write a "
+                                               ".gltf, or make it smaller with `optimize`",
                       total);
         return;
     }
