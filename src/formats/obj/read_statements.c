@@ -6,6 +6,8 @@
 #include "formats/obj/document.h"
 #include "scene/nodes.h"
 
+#include <inttypes.h>
+
 typedef struct state {
     mwi_obj_importer *im;
     mwi_word object_name;
@@ -163,8 +165,31 @@ static void follow(state *now, mwi_word_reader line) {
     }
 }
 
+/* Each `o` that has faces makes a node, so too many are known before memory goes on them. */
+static bool check_object_count(mwi_job *job, const mwi_obj_document *document) {
+    const uint64_t most = job->ctx->opts.max_objects;
+    if (document->statements.count <= most) {
+        return true;
+    }
+    size_t count = 0;
+    size_t next_object = document->face_count;
+    for (size_t i = document->statements.count; i-- > 0;) {
+        const mwi_obj_statement *statement = &document->statements.items[i];
+        mwi_word_reader line = mwi_obj_line_at(job, document, statement->at);
+        if (mwi_word_is(mwi_word_next_on_line(&line), "o")) {
+            count += statement->faces_before < next_object;
+            next_object = statement->faces_before;
+        }
+    }
+    return count <= most || mwi_fail(job, MW_ERROR_LIMIT,
+                                     "it has %zu objects, and the limit is %" PRIu64, count, most);
+}
+
 bool mwi_obj_follow_statements(mwi_obj_importer *im) {
     mwi_obj_document *document = &im->document;
+    if (!check_object_count(im->job, document)) {
+        return false;
+    }
     state now = {.im = im, .object_node = MW_NONE};
     for (size_t i = 0; i < document->statements.count && mwi_ok(im->job);) {
         const mwi_obj_statement *statement = &document->statements.items[i];

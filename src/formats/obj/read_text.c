@@ -217,8 +217,8 @@ static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
         most = mwi_max(most, total.values[k]);
     }
     if (most > mwi_plain_element_limit(job)) {
-        return mwi_fail(job, MW_ERROR_LIMIT,
-                        "it has %zu vertices or corners, which passes the limit", most);
+        return mwi_fail(job, MW_ERROR_LIMIT, "it has %zu vertices or corners, and the limit is %zu",
+                        most, mwi_plain_element_limit(job));
     }
     for (mwi_obj_array k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
         document->value_counts[k] = total.values[k];
