@@ -1,4 +1,12 @@
-#include "cli.h"
+/* The program, which uses the library's public API and nothing else. It parses the arguments into a
+ * run, and hands that to one of commands/, or to folders/ if IN is a folder. */
+#include "arguments/arguments.h"
+#include "folders/folders.h"
+#include "run/depfile.h"
+#include "run/messages.h"
+#include "run/report.h"
+#include "run/signals.h"
+#include "steps/files.h"
 
 #include <math.h>
 #include <stdlib.h>

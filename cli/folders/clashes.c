@@ -3,7 +3,10 @@
  * A model's files are STEM.ENDING, and beside it STEM.bin, STEM.mtl and STEM_NUMBER.png or the
  * like. Each of those names gives its stem back, so two models share a file only if they share a
  * stem. Letter case is ignored, since the outputs may go on to a disk that ignores it. */
-#include "folders.h"
+#include "arguments/arguments.h"
+#include "folders/tasks.h"
+#include "run/messages.h"
+#include "steps/compression.h"
 
 #include <ctype.h>
 #include <locale.h>

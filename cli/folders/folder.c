@@ -1,5 +1,11 @@
 /* The stages of a run on a folder. */
-#include "folders.h"
+#include "folders/folders.h"
+
+#include "arguments/arguments.h"
+#include "folders/tasks.h"
+#include "run/depfile.h"
+#include "run/messages.h"
+#include "run/signals.h"
 
 #include <errno.h>
 #include <stdlib.h>

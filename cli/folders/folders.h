@@ -2,109 +2,13 @@
 #ifndef CLI_FOLDERS_H
 #define CLI_FOLDERS_H
 
-#include "../cli.h"
+#include "run/run.h"
 
-typedef enum cli_outcome {
-    CLI_PENDING, /* which it stays if the run is interrupted */
-    CLI_DONE,
-    CLI_UP_TO_DATE,
-    CLI_FAILED,
-    CLI_OUTCOME_COUNT
-} cli_outcome;
+extern const cli_option cli_folder_options[];
+bool cli_is_folder_run(const cli_run *run);
+int cli_run_folder(cli_run *run);
 
-/* One model, and what became of it. */
-typedef struct cli_task {
-    char *input;
-    char *output;
-    char *name; /* the part of `input` below IN */
-    cli_stamp stamp;
-    cli_outcome outcome;
-    mw_status status;
-    cli_files files; /* that it used, in this run or the one that made it */
-    char *report;    /* its members of the report, or NULL */
-} cli_task;
-
-static inline bool cli_task_has_output(const cli_task *task) {
-    return task->outcome == CLI_DONE || task->outcome == CLI_UP_TO_DATE;
-}
-
-/* A file of IN that lies in OUT as well, where an output could take its place. */
-typedef struct cli_bystander {
-    char *path;
-    char *name; /* below OUT */
-} cli_bystander;
-
-/* What an earlier run made of one model. */
-typedef struct cli_entry {
-    char *name;
-    uint64_t recipe; /* 0 when it can never be up to date */
-    bool superseded; /* by a task of this run */
-    cli_files files;
-} cli_entry;
-
-typedef struct cli_folder {
-    cli_run *run;
-    char *in; /* as they were given, with one slash at the end */
-    char *out;
-    char *real_in;  /* with links resolved */
-    char *real_out; /* NULL if it does not exist yet */
-
-    cli_task *tasks; /* in the order of their names */
-    size_t task_count;
-    cli_bystander *bystanders;
-    size_t bystander_count;
-    size_t unreadable_count; /* of folders */
-
-    uint64_t recipe; /* a hash of the version, IN and the options */
-    cli_entry *entries;
-    size_t entry_count;
-    cli_identity *own_outputs; /* of earlier runs, sorted */
-    size_t own_output_count;
-} cli_folder;
-
-/* The functions that return bool do so to say that there was memory enough. */
-
-/* scan.c: fills in the tasks and the bystanders. */
-bool cli_scan(cli_folder *folder);
-
-/* clashes.c: prints each output that two inputs would write, or that would replace an input. */
-bool cli_find_clashes(const cli_folder *folder, size_t *count);
-
-/* record.c; a record that is missing, damaged or of another version is no error. */
-bool cli_read_record(cli_folder *folder);
-void cli_write_record(const cli_folder *folder, mw_error *err);
-
-/* freshness.c */
-uint64_t cli_recipe(const cli_folder *folder);
-bool cli_list_own_outputs(cli_folder *folder);
-bool cli_is_own_output(const cli_folder *folder, const cli_stamp *stamp);
-bool cli_has_own_output(const cli_entry *entry);
-void cli_mark_up_to_date(cli_folder *folder);
-
-/* FNV-1a of the text and its NUL. The first `hash` may be any number. */
-uint64_t cli_hash(uint64_t hash, const char *text);
-
-/* memory.c, in bytes */
-double cli_memory_budget(const cli_run *run);
-double cli_model_size(const cli_task *task);
-double cli_memory_estimate(const cli_run *run, double model_size);
-
-/* workers.c: does the pending tasks. A failure of its own is noted in the run. */
-void cli_do_tasks(cli_folder *folder);
-
-/* task.c */
-
-/* The run of one model, which prints nothing by itself. Finish it with cli_end. */
-cli_run cli_task_run(const cli_folder *folder, const cli_task *task);
-int cli_task_perform(cli_run *run, unsigned threads);
-
-/* Prints the run's messages, and keeps what the record and the report need. One call at a time. */
-void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int status);
-
-/* Makes all the folders that come before the path's last slash. */
-int cli_make_folders(cli_run *run, const char *path);
-
-/* summary.c: prints and reports the totals, and returns the exit code. */
-int cli_summarize(const cli_folder *folder);
+/* The limit of `ulimit -v` in bytes, or HUGE_VAL. */
+double cli_address_cap(void);
 
 #endif

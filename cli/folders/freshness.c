@@ -1,5 +1,8 @@
 /* What the record says of the files as they are now. */
-#include "folders.h"
+#include "arguments/arguments.h"
+#include "folders/tasks.h"
+#include "run/depfile.h"
+#include "support/support.h"
 
 #include <math.h>
 #include <string.h>

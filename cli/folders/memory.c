@@ -1,5 +1,10 @@
 /* How much memory there is, and how much a model is likely to need. */
-#include "folders.h"
+#include "folders/folders.h"
+
+#include "arguments/arguments.h"
+#include "commands/commands.h"
+#include "folders/tasks.h"
+#include "support/support.h"
 
 #include <limits.h>
 #include <math.h>

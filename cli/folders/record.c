@@ -6,7 +6,8 @@
  *     e CHECKSUM              ends the entry, which counts only if its lines have this hash
  *
  * A path after + is below IN, or below OUT if it was written. One after = stands as it is. */
-#include "folders.h"
+#include "folders/tasks.h"
+#include "support/support.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

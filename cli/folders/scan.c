@@ -1,5 +1,7 @@
 /* Finding the models below IN. */
-#include "folders.h"
+#include "folders/tasks.h"
+#include "run/messages.h"
+#include "run/signals.h"
 
 #include <dirent.h>
 #include <errno.h>

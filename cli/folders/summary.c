@@ -1,5 +1,8 @@
 /* What became of a folder's models, for people and for the report. */
-#include "folders.h"
+#include "arguments/arguments.h"
+#include "folders/tasks.h"
+#include "run/messages.h"
+#include "run/report.h"
 
 #include <inttypes.h>
 #include <string.h>

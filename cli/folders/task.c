@@ -1,5 +1,8 @@
 /* One model of a folder, which is run just as if it had been named alone. */
-#include "folders.h"
+#include "arguments/arguments.h"
+#include "folders/tasks.h"
+#include "run/messages.h"
+#include "run/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

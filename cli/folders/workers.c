@@ -2,7 +2,11 @@
  *
  * A task is given at least the share of the threads that it needs of the memory. So counting the
  * threads in use also keeps to the budget, and a task that needs all of it runs alone. */
-#include "folders.h"
+#include "folders/folders.h"
+
+#include "folders/tasks.h"
+#include "run/messages.h"
+#include "run/signals.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,5 +1,6 @@
 /* Completion for bash, which needs nothing from the bash-completion package. */
-#include "manuals.h"
+#include "commands/commands.h"
+#include "manuals/pages.h"
 
 /* Bash splits --name=value into three words. */
 static const char opening[] =

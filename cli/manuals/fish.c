@@ -1,5 +1,6 @@
 /* Completion for fish. */
-#include "manuals.h"
+#include "commands/commands.h"
+#include "manuals/pages.h"
 
 /* Starts a rule that holds after the command, or before any if that is NULL. */
 static void print_condition(FILE *stream, const cli_command *command) {

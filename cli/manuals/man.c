@@ -1,5 +1,8 @@
 /* The manual page, in roff. It has no date, so that every build gives the same bytes. */
-#include "manuals.h"
+#include "arguments/arguments.h"
+#include "commands/commands.h"
+#include "manuals/pages.h"
+#include "support/support.h"
 
 static const char synopsis[] =
     ".nh\n"

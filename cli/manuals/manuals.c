@@ -1,4 +1,9 @@
-#include "manuals.h"
+#include "manuals/manuals.h"
+
+#include "arguments/arguments.h"
+#include "commands/commands.h"
+#include "manuals/pages.h"
+#include "support/support.h"
 
 #include <ctype.h>
 #include <string.h>

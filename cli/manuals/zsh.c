@@ -1,5 +1,6 @@
 /* Completion for zsh: the body of the function _meshwright. */
-#include "manuals.h"
+#include "commands/commands.h"
+#include "manuals/pages.h"
 
 /* Within double quotes, where _arguments also gives a meaning to brackets and colons. */
 static const char special[] = "\"$`\\[]:";

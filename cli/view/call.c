@@ -1,4 +1,5 @@
 #include "view/call.h"
+#include "arguments/arguments.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_VIEW_CALL_H
 #define CLI_VIEW_CALL_H
 
-#include "cli.h"
+#include "support/support.h"
 
 #define VIEW_BYTES "application/octet-stream"
 #define VIEW_JSON "application/json"

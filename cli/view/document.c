@@ -1,4 +1,5 @@
 /* The history of the open model. */
+#include "run/report.h"
 #include "view/routes.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #ifndef CLI_VIEW_DOCUMENT_H
 #define CLI_VIEW_DOCUMENT_H
 
+#include "run/run.h"
 #include "view/call.h"
 
 enum {

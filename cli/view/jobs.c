@@ -1,4 +1,6 @@
 /* The long work: opening, rigging, simulating, optimising and saving. */
+#include "run/report.h"
+#include "steps/compression.h"
 #include "view/routes.h"
 
 #include <inttypes.h>

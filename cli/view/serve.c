@@ -1,4 +1,9 @@
-/* The viewer from start to end: loading, serving, and opening the browser. */
+#include "view/serve.h"
+
+#include "arguments/arguments.h"
+#include "run/messages.h"
+#include "run/signals.h"
+#include "steps/files.h"
 #include "view/server.h"
 
 #include <spawn.h>

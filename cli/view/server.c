@@ -1,4 +1,5 @@
 #include "view/server.h"
+#include "run/messages.h"
 
 #include <microhttpd.h>
 

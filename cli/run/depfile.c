@@ -1,0 +1,122 @@
+#include "run/depfile.h"
+
+#include "arguments/arguments.h"
+#include "run/messages.h"
+#include "steps/compression.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One of the two would misread each of these, however it was escaped. */
+#define NEVER ";|*<>^`\\"
+#define NEVER_FIRST NEVER "="   /* Make would see an assignment */
+#define NEVER_TARGET NEVER "=%" /* or a pattern */
+
+static bool can_hold(const char *path, const char *forbidden) {
+    char last = '\0';
+    for (const char *at = path; *at != '\0'; at++) {
+        last = *at;
+        if ((unsigned char)last < ' ' || last == '\x7f' || strchr(forbidden, last) != NULL) {
+            return false;
+        }
+    }
+    const bool like_archive_member = last == ')' && strchr(path, '(') != NULL;
+    return last != ' ' && last != ':' && !like_archive_member;
+}
+
+static int refuse(cli_run *run, const char *path) {
+    return cli_fail(run, MW_ERROR_UNSUPPORTED,
+                    "%s: a depfile cannot hold the name \"%s\", which Make or Ninja would misread",
+                    run->input, path);
+}
+
+/* Pose files are read only after the check. */
+static int check_pose_files(cli_run *run) {
+    for (size_t i = 0; i < run->setting_count; i++) {
+        const cli_setting *setting = &run->settings[i];
+        if (strcmp(setting->option->name, "pose") == 0 && !can_hold(setting->text, NEVER)) {
+            return refuse(run, setting->text);
+        }
+    }
+    return CLI_SUCCESS;
+}
+
+int cli_check_rule(cli_run *run) {
+    if (cli_find(run, "depfile") == NULL) {
+        return CLI_SUCCESS;
+    }
+    if (run->files.incomplete) {
+        return cli_fail_for_memory(run);
+    }
+    if (!can_hold(run->output, NEVER_TARGET)) {
+        return refuse(run, run->output);
+    }
+    for (size_t i = 0; i < run->files.count; i++) {
+        const cli_file *file = &run->files.items[i];
+        if (file->use == MW_FILE_READ && !can_hold(file->path, i == 0 ? NEVER_FIRST : NEVER)) {
+            return refuse(run, file->path);
+        }
+    }
+    return check_pose_files(run);
+}
+
+static void print_path(FILE *stream, const char *before, const char *path) {
+    fputs(before, stream);
+    while (path[0] == '.' && path[1] == '/') {
+        path += 1 + strspn(path + 1, "/");
+    }
+    for (; *path != '\0'; path++) {
+        if (*path == '$') {
+            fputc('$', stream);
+        } else if (strchr(" #:", *path) != NULL) {
+            fputc('\\', stream);
+        }
+        fputc(*path, stream);
+    }
+}
+
+/* Side files are no targets, since Ninja refuses a target that its build file does not name. */
+static bool print_targets(FILE *stream, const cli_run *run, const char *output) {
+    for (size_t level = 0; level <= cli_lod_count(run); level++) {
+        char *path = cli_lod_path(output, level);
+        if (path == NULL) {
+            return false;
+        }
+        print_path(stream, level > 0 ? " " : "", path);
+        free(path);
+    }
+    fputc(':', stream);
+    return true;
+}
+
+bool cli_print_rule(FILE *stream, const cli_run *run, const char *output, const cli_files *files) {
+    if (!print_targets(stream, run, output)) {
+        return false;
+    }
+    for (size_t i = 0; i < files->count; i++) {
+        if (files->items[i].use == MW_FILE_READ) {
+            print_path(stream, i > 0 ? " \\\n  " : " ", files->items[i].path);
+        }
+    }
+    fputc('\n', stream);
+
+    /* With an empty rule of its own, a file that has gone makes Make rebuild, and not stop. */
+    for (size_t i = 1; i < files->count; i++) {
+        if (files->items[i].use == MW_FILE_READ && can_hold(files->items[i].path, NEVER_TARGET)) {
+            print_path(stream, "", files->items[i].path);
+            fputs(":\n", stream);
+        }
+    }
+    return true;
+}
+
+static bool print_own_rule(FILE *stream, const void *data) {
+    const cli_run *run = data;
+    return cli_print_rule(stream, run, run->output, &run->files);
+}
+
+int cli_write_depfile(cli_run *run) {
+    const char *path = cli_text(run, "depfile");
+    return path == NULL || cli_save_text(path, print_own_rule, run, &run->error) ? CLI_SUCCESS
+                                                                                 : CLI_FAILURE;
+}

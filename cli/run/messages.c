@@ -1,0 +1,128 @@
+#include "run/messages.h"
+
+#include "arguments/arguments.h"
+#include "run/signals.h"
+#include "steps/compression.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cli_clear_progress(cli_run *run) {
+    if (run->progress_shown) {
+        fputs("\r\033[K", stderr);
+        run->progress_shown = false;
+    }
+}
+
+bool cli_on_progress(void *user, const char *stage, double done) {
+    cli_run *run = user;
+    if (run->watcher.call != NULL) {
+        return run->watcher.call(run->watcher.data, stage, done) && !cli_is_interrupted();
+    }
+    const double now = run->progress_wanted ? cli_seconds() : 0;
+    if (now > run->start_time + 1 && now > run->progress_time + 0.1) {
+        fprintf(stderr, done < 1 ? "\r\033[K%s %.0f%%" : "\r\033[K%s", stage, 100 * done);
+        run->progress_time = now;
+        run->progress_shown = true;
+    }
+    return !cli_is_interrupted();
+}
+
+void cli_print_about(const char *kind, const char *file, const char *message) {
+    const cli_line name = cli_printable(file != NULL ? file : "");
+    const cli_line line = cli_printable(message);
+    const bool named = strncmp(line.text, name.text, strlen(name.text)) == 0;
+    fprintf(stderr, "meshwright: %s: %s%s%s\n", kind, named ? "" : name.text, named ? "" : ": ",
+            line.text);
+}
+
+void cli_print_error(const char *format, ...) {
+    cli_line message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    cli_print_about("error", NULL, message.text);
+}
+
+void cli_say(cli_run *run, const char *format, ...) {
+    if (run->quiet) {
+        return;
+    }
+    cli_clear_progress(run);
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+}
+
+void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning) {
+    /* Under --strict the warnings are the cause of the error, so even --quiet shows them. */
+    if (run->quiet && cli_find(run, "strict") == NULL) {
+        return;
+    }
+    char line[640];
+    snprintf(line, sizeof line, "%s (and %zu more like it)", warning->message, warning->count - 1);
+    cli_clear_progress(run);
+    cli_print_about("warning", file, warning->count > 1 ? line : warning->message);
+}
+
+/* Each level of detail would repeat the full model's warnings, and each frame the last one's. */
+static bool is_repeat(const cli_run *run, const mw_warning *warning) {
+    const bool may_repeat = cli_lod_count(run) > 0 || run->command->stays_open;
+    for (size_t i = run->first_fresh_warning; may_repeat && i < run->warning_count; i++) {
+        if (strcmp(run->warnings[i].message, warning->message) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool remember(cli_run *run, const mw_warning *warning) {
+    const cli_warning copy = {strdup(warning->code), strdup(warning->message), warning->count};
+    cli_warning *kept = copy.code != NULL && copy.message != NULL
+                            ? CLI_APPEND(run->warnings, run->warning_count)
+                            : NULL;
+    if (kept == NULL) {
+        free(copy.code);
+        free(copy.message);
+        run->details_lost = true;
+        return false;
+    }
+    *kept = copy;
+    return true;
+}
+
+void cli_on_warning(void *user, const mw_warning *warning) {
+    cli_run *run = user;
+    if (!is_repeat(run, warning) && !(remember(run, warning) && run->holds_warnings)) {
+        cli_show_warning(run, NULL, warning);
+    }
+}
+
+CLI_PRINTF(3, 0)
+static void note_error(cli_run *run, mw_status status, const char *format, va_list arguments) {
+    run->error.status = status;
+    vsnprintf(run->error.message, sizeof run->error.message, format, arguments);
+}
+
+int cli_misuse(cli_run *run, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_error(run, MW_ERROR_ARGUMENT, format, arguments);
+    va_end(arguments);
+    return CLI_MISUSE;
+}
+
+int cli_fail(cli_run *run, mw_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    note_error(run, status, format, arguments);
+    va_end(arguments);
+    return CLI_FAILURE;
+}
+
+int cli_fail_for_memory(cli_run *run) {
+    return cli_fail(run, MW_ERROR_MEMORY, "there is not enough memory");
+}

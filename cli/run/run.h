@@ -1,0 +1,58 @@
+/* A run: what was asked for, its context, and what that has told it. */
+#ifndef CLI_RUN_H
+#define CLI_RUN_H
+
+#include "commands/command.h"
+#include "run/stamps.h"
+
+#include <stdio.h>
+
+typedef struct cli_warning {
+    char *code;
+    char *message;
+    size_t count;
+} cli_warning;
+
+/* Takes the progress in the terminal's place. False cancels. */
+typedef struct cli_watcher {
+    bool (*call)(void *data, const char *stage, double done);
+    void *data;
+} cli_watcher;
+
+/* One run of the program, or its part for one model of a folder. */
+struct cli_run {
+    const cli_command *command;
+    const char *input;
+    const char *output; /* NULL for a command that has none */
+    mw_format format;   /* to write */
+    cli_setting *settings;
+    size_t setting_count;
+
+    mw_context *ctx;
+    mw_error error;
+    cli_warning *warnings;
+    size_t warning_count;
+    size_t first_fresh_warning; /* those before it do not make one a repeat */
+    cli_watcher watcher;
+    cli_files files;      /* that it has used, with IN first */
+    FILE *details_stream; /* the command's own members of the report */
+    char *details;
+    size_t details_size;
+    double start_time;
+    double progress_time; /* when it was last shown */
+    bool details_lost;    /* for want of memory, so no report can be written */
+    bool quiet;
+    bool holds_warnings; /* for the folder's run to print */
+    bool progress_wanted;
+    bool progress_shown;
+};
+
+/* `threads` may be 0, for all. */
+bool cli_begin(cli_run *run, unsigned threads);
+void cli_end(cli_run *run);
+void cli_forget_warnings(cli_run *run, size_t first, size_t count);
+
+/* On a clock that never goes back. */
+double cli_seconds(void);
+
+#endif
