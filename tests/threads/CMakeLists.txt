@@ -1,14 +1,14 @@
-# For scripts/check-threads, these programs call the pool through a probe.
+add_library(pool_probe OBJECT EXCLUDE_FROM_ALL pool_probe.c)
+meshwright_configure(pool_probe)
+target_include_directories(pool_probe PRIVATE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+
+add_executable(library_calls EXCLUDE_FROM_ALL library_calls.c)
+meshwright_configure(library_calls)
+target_link_libraries(library_calls PRIVATE meshwright::static)
+
+# For scripts/check-threads, these programs call the pool through the probe.
 if(MESHWRIGHT_SANITIZE STREQUAL "thread")
-  add_library(pool_probe OBJECT pool_probe.c)
-  meshwright_configure(pool_probe)
-  target_include_directories(pool_probe PRIVATE
-    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-
-  add_executable(library_calls library_calls.c)
-  meshwright_configure(library_calls)
-  target_link_libraries(library_calls PRIVATE meshwright::static)
-
   foreach(program meshwright library_calls)
     add_dependencies(${program} pool_probe)
     target_sources(${program} PRIVATE $<TARGET_OBJECTS:pool_probe>)

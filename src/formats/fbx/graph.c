@@ -147,6 +147,18 @@ static void note_template(mwi_fbx_graph *graph, const mwi_fbx_record *record) {
     }
 }
 
+static bool check_count(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_record *objects) {
+    uint64_t count = 0;
+    MWI_FBX_EACH (record, objects) {
+        if (++count > job->ctx->opts.max_objects) {
+            mwi_fbx_set_error(job, tree, record->name, MW_ERROR_LIMIT,
+                              "there are more objects than the limit of %" PRIu64, count - 1);
+            break;
+        }
+    }
+    return mwi_ok(job);
+}
+
 static bool read_objects(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *objects) {
     mwi_fbx_object *root = MWI_PUSH(job, &graph->objects);
     if (root == NULL) {
@@ -154,11 +166,6 @@ static bool read_objects(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_recor
     }
     *root = (mwi_fbx_object){.record = objects, .class = MWI_FBX_ROOT, .made = MW_NONE};
     MWI_FBX_EACH (record, objects) {
-        if (graph->objects.count > job->ctx->opts.max_objects) {
-            mwi_fbx_set_error(job, graph->tree, record->name, MW_ERROR_LIMIT,
-                              "there are more objects than the limit of %" PRIu64,
-                              job->ctx->opts.max_objects);
-        }
         if (!mwi_ok(job) || !add_object(job, graph, record)) {
             return false;
         }
@@ -180,7 +187,7 @@ bool mwi_fbx_graph_build(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_tree 
     MWI_FBX_EACH (type, definitions) {
         note_template(graph, mwi_fbx_child(type, "PropertyTemplate"));
     }
-    bool sound = read_objects(job, graph, objects);
+    bool sound = check_count(job, tree, objects) && read_objects(job, graph, objects);
     MWI_FBX_EACH (link, links) {
         sound = sound && add_link(job, graph, link);
     }

@@ -26,7 +26,7 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
     if (total > UINT32_MAX) {
         mwi_set_error(output->job, MW_ERROR_LIMIT,
                       "it would have %" PRIu64 " bytes, and the limit of a GLB is 4 GiB: write a "
-                                               ".gltf, or make it smaller with `optimize`",
+                      ".gltf, or make it smaller with `optimize`",
                       total);
         return;
     }
