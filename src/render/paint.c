@@ -1,7 +1,7 @@
 #include "render/paint.h"
 
 #include "base/text.h"
-#include "scene/snapshot.h"
+#include "scene/slots.h"
 
 #define FAMILY "KHR_materials_"
 #define GLOSSY FAMILY "pbrSpecularGlossiness"

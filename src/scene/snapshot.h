@@ -57,16 +57,6 @@ bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot);
 /* The unit normal of a triangle, or zero when it has no area. */
 mwi_vec3 mwi_snapshot_face_normal(const mwi_snapshot_mesh *mesh, size_t triangle);
 
-/* The slot whose UV set and transform a mesh's UVs follow: the base colour's, or else the first.
- * NULL when there is no material or no slot. */
-const mw_texture_slot *mwi_leading_slot(const mw_material *material);
-
-/* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
-mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
-
-/* Applies the slot's KHR_texture_transform to pairs of numbers. */
-void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count);
-
 /* For snapshot.c: warnings of what the form has no place for. */
 void mwi_snapshot_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
                                 const mwi_snapshot_form *form);

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "formats/companions.h"
+#include "scene/slots.h"
 
 typedef struct library_writer {
     mwi_output *output;

@@ -1,164 +1,12 @@
-/* From what is left to meshes. Each vertex takes its values from the nearest place of the source,
- * found by a walk that starts at the vertex it descends from and crosses no seam. */
+/* From what is left to meshes. Vertices take their values from the nearest place of the source. */
 #include "base/threads.h"
-#include "math/triangle.h"
 #include "mesh/influences.h"
-#include "mesh/simplify/simplifier.h"
-
-enum {
-    LONGEST_WALK = 64,
-    WIDEST_FAN = 256 /* no more of a point's faces are looked at */
-};
-
-/* What a walk may cross. Motion is found for the point, so that a seam does not open in a pose. */
-typedef enum level {
-    POINT_LEVEL,
-    SHEET_LEVEL,
-    WEDGE_LEVEL,
-    LEVEL_COUNT
-} level;
-
-/* A place in a triangle of the patch's surface. */
-typedef struct sample {
-    uint32_t vertices[3];
-    double weights[3];
-} sample;
-
-typedef struct survivor {
-    uint32_t wedge;
-    uint32_t point;
-    sample samples[LEVEL_COUNT];
-} survivor;
-
-typedef struct finishing {
-    const mwi_simplifier *s;
-    const mwi_patch *patch;
-    uint32_t
-        *numbers; /* for each of the surface's vertices, and one more: the survivors before it */
-    survivor *survivors;
-    bool moves; /* it has a skin or morphs */
-} finishing;
-
-typedef struct walk {
-    const finishing *work;
-    level level;
-    mwi_vec3 target;
-    uint32_t wedges[3]; /* of the nearest triangle so far */
-    mwi_nearest nearest;
-} walk;
-
-static bool may_enter(const walk *w, uint32_t from, uint32_t wedge) {
-    const uint32_t *sheets = w->work->s->original.sheets;
-    return w->level == POINT_LEVEL || wedge == from ||
-           (w->level == SHEET_LEVEL && sheets[wedge] == sheets[from]);
-}
-
-static void look_around(walk *w, uint32_t from) {
-    const mwi_original *original = &w->work->s->original;
-    const uint32_t *starts = original->fans.starts + original->points[from];
-    const size_t end = mwi_min(starts[1], (size_t)starts[0] + WIDEST_FAN);
-    for (size_t i = starts[0]; i < end; i++) {
-        const uint32_t corner = original->fans.corners[i];
-        const uint32_t *wedges = original->corner_wedges + (size_t)(corner / 3) * 3;
-        if (!may_enter(w, from, original->corner_wedges[corner])) {
-            continue;
-        }
-        mwi_vec3 corners[3];
-        for (size_t k = 0; k < 3; k++) {
-            corners[k] =
-                mwi_vec3_at(w->work->patch->surface.positions, original->vertices[wedges[k]]);
-        }
-        const mwi_nearest found = mwi_triangle_nearest(corners, w->target);
-        if (found.squared_distance < w->nearest.squared_distance) {
-            w->nearest = found;
-            memcpy(w->wedges, wedges, sizeof w->wedges);
-        }
-    }
-}
-
-static uint32_t heaviest_wedge(const walk *w) {
-    const double *weights = w->nearest.weights;
-    const size_t second = weights[2] > weights[1] ? 2 : 1;
-    return w->wedges[weights[second] > weights[0] ? second : 0];
-}
-
-static sample find_sample(const finishing *work, level at, uint32_t start, mwi_vec3 target) {
-    const uint32_t *vertices = work->s->original.vertices;
-    const mwi_vec3 gap =
-        mwi_sub(target, mwi_vec3_at(work->patch->surface.positions, vertices[start]));
-    walk w = {work, at, target, {start, start, start}, {{1, 0, 0}, mwi_dot(gap, gap)}};
-    uint32_t visited = MW_NONE;
-    for (int step = 0; step < LONGEST_WALK && w.nearest.squared_distance > 0; step++) {
-        if (heaviest_wedge(&w) == visited) {
-            break;
-        }
-        visited = heaviest_wedge(&w);
-        look_around(&w, visited);
-    }
-    sample found;
-    for (size_t k = 0; k < 3; k++) {
-        found.vertices[k] = vertices[w.wedges[k]];
-        found.weights[k] = w.nearest.weights[k];
-    }
-    return found;
-}
-
-/* A point that has triangles had some at the start, and any of their wedges will do. */
-static uint32_t a_wedge_of(const mwi_original *original, uint32_t point) {
-    return original->corner_wedges[original->fans.corners[original->fans.starts[point]]];
-}
-
-static void sample_range(void *data, size_t begin, size_t end) {
-    const finishing *work = data;
-    for (survivor *each = work->survivors + begin; each < work->survivors + end; each++) {
-        const mwi_vec3 position = work->s->positions[each->point];
-        sample *samples = each->samples;
-        samples[SHEET_LEVEL] = find_sample(work, SHEET_LEVEL, each->wedge, position);
-        samples[WEDGE_LEVEL] = work->patch->has_hard_edges
-                                   ? find_sample(work, WEDGE_LEVEL, each->wedge, position)
-                                   : samples[SHEET_LEVEL];
-        samples[POINT_LEVEL] =
-            work->moves ? find_sample(work, POINT_LEVEL,
-                                      a_wedge_of(&work->s->original, each->point), position)
-                        : samples[SHEET_LEVEL];
-    }
-}
-
-/* Survivors are in the order of the source's vertices, so those of one mesh are together. */
-static bool find_survivors(mwi_job *job, finishing *work) {
-    const mwi_simplifier *s = work->s;
-    const mwi_patch *patch = work->patch;
-    const size_t first = 3 * patch->first_triangle;
-    const size_t end = first + 3 * patch->triangle_count;
-    work->numbers = mwi_alloc_zeroed(job, patch->surface.vertex_count + 1, sizeof(uint32_t));
-    if (work->numbers == NULL) {
-        return false;
-    }
-    for (size_t corner = first; corner < end; corner++) {
-        work->numbers[s->original.vertices[s->corner_wedges[corner]] + 1] = 1;
-    }
-    for (size_t vertex = 0; vertex < patch->surface.vertex_count; vertex++) {
-        work->numbers[vertex + 1] += work->numbers[vertex];
-    }
-    const size_t count = work->numbers[patch->surface.vertex_count];
-    work->survivors = mwi_alloc(job, count, sizeof *work->survivors);
-    if (work->survivors == NULL) {
-        return false;
-    }
-    for (size_t corner = first; corner < end; corner++) {
-        survivor *each =
-            &work->survivors[work->numbers[s->original.vertices[s->corner_wedges[corner]]]];
-        each->wedge = s->corner_wedges[corner];
-        each->point = s->corner_points[corner];
-    }
-    mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN / 4, sample_range, work);
-    return true;
-}
+#include "mesh/simplify/survivors.h"
 
 /* The mesh that is being made, and one of its streams. */
 typedef struct blending {
     const mwi_surface *surface;
-    const survivor *survivors;
+    const mwi_survivor *survivors;
     size_t target; /* from 1, or 0 for the mesh's own streams */
     const mwi_stream *stream;
     double *out;
@@ -175,15 +23,20 @@ static const mw_array *source_array(const blending *b, size_t mesh_index) {
     return mwi_streams_find(streams, b->stream->attribute, b->stream->set);
 }
 
+static mwi_walk_level level_for(mwi_trait trait) {
+    if (trait == MWI_TRAIT_MOTION) {
+        return MWI_POINT_LEVEL;
+    }
+    return trait == MWI_TRAIT_SHADING ? MWI_WEDGE_LEVEL : MWI_SHEET_LEVEL;
+}
+
 static void blend_range(void *data, size_t begin, size_t end) {
     const blending *b = data;
-    const mwi_trait trait = mwi_trait_of(b->stream->attribute);
-    const level at =
-        trait == MWI_TRAIT_MOTION ? POINT_LEVEL : SHEET_LEVEL + (trait == MWI_TRAIT_SHADING);
+    const mwi_walk_level at = level_for(mwi_trait_of(b->stream->attribute));
     const size_t width = b->stream->array->view.components;
     memset(b->out + begin * width, 0, (end - begin) * width * sizeof *b->out);
     for (size_t i = begin; i < end; i++) {
-        const sample *place = &b->survivors[i].samples[at];
+        const mwi_source_place *place = &b->survivors[i].samples[at];
         const size_t mesh = mwi_surface_mesh_of(b->surface, place->vertices[0]);
         const mw_array *from = source_array(b, mesh);
         for (size_t k = 0; from != NULL && k < 3; k++) {
@@ -214,7 +67,7 @@ static void blend_streams(mwi_job *job, blending *b, const mwi_streams *streams)
 
 static size_t blend_influences(const void *data, size_t vertex, mwi_influence *out) {
     const blending *b = data;
-    const sample *place = &b->survivors[vertex].samples[POINT_LEVEL];
+    const mwi_source_place *place = &b->survivors[vertex].samples[MWI_POINT_LEVEL];
     const size_t index = mwi_surface_mesh_of(b->surface, place->vertices[0]);
     const mw_mesh *mesh = b->surface->meshes[index];
     mwi_influence *own = out + 3 * mwi_influence_slots(mesh);
@@ -264,7 +117,7 @@ static void straighten_directions(const mw_mesh *mesh) {
     }
 }
 
-static mw_mesh *make_vertices(mwi_job *job, const finishing *work, size_t index) {
+static mw_mesh *make_vertices(mwi_job *job, const mwi_finishing *work, size_t index) {
     const mwi_surface *surface = &work->patch->surface;
     const uint32_t first_vertex = surface->first_vertices[index];
     const uint32_t first = work->numbers[first_vertex];
@@ -308,7 +161,7 @@ static void shade_flat(mwi_job *job, const mw_mesh *source, mw_mesh **mesh) {
     }
 }
 
-static void replace_mesh(mwi_job *job, const finishing *work, size_t index,
+static void replace_mesh(mwi_job *job, const mwi_finishing *work, size_t index,
                          const mwi_fans *by_mesh) {
     const mwi_simplifier *s = work->s;
     const mwi_patch *patch = work->patch;
@@ -340,7 +193,7 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index) {
     if (patch->triangle_count == surface->triangle_count) {
         return true;
     }
-    finishing work = {.s = s, .patch = patch};
+    mwi_finishing work = {.s = s, .patch = patch};
     for (size_t i = 0; i < surface->mesh_count; i++) {
         work.moves |=
             surface->meshes[i]->targets.count + mwi_influence_slots(surface->meshes[i]) > 0;
@@ -352,7 +205,7 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index) {
     }
     mwi_fans by_mesh = {0};
     const bool ready =
-        owners != NULL && find_survivors(job, &work) &&
+        owners != NULL && mwi_find_survivors(job, &work) &&
         mwi_fans_create(job, owners, patch->triangle_count, surface->mesh_count, &by_mesh);
     for (size_t i = 0; ready && i < surface->mesh_count && mwi_ok(job); i++) {
         if (surface->first_triangles[i + 1] > surface->first_triangles[i]) {

@@ -46,6 +46,10 @@ typedef struct mwi_path {
     MWI_LIST(mwi_form) forms; /* ever smaller and less exact; the first has no error */
 } mwi_path;
 
+static inline const double *mwi_path_sample_at(const mwi_path *path, size_t sample) {
+    return path->samples.values + sample * path->width;
+}
+
 void mwi_path_free(const mw_context *ctx, mwi_path *path);
 
 bool mwi_series_create(mwi_job *job, size_t count, size_t width, mwi_series *series);
@@ -80,5 +84,11 @@ bool mwi_path_find_forms(mwi_job *job, mwi_path *path, bool reduce, bool round);
 
 /* The keys of a form that has some, as a viewer will get them. Free them either way. */
 bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form, mwi_series *keys);
+
+/* Its two steps, into series that have room. Rounding may be in place; it leaves rotations at unit
+ * length, and returns the form's skew. */
+void mwi_path_fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *keys);
+double mwi_path_round_keys(const mwi_path *path, int precision, const mwi_series *from,
+                           mwi_series *to);
 
 #endif
