@@ -1,5 +1,7 @@
 #include "base/sort.h"
 
+#include <stdlib.h>
+
 enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
@@ -56,4 +58,14 @@ static uint32_t spread_bits(uint32_t bits) {
 
 uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z) {
     return spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    const double first = *(const double *)a;
+    const double second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+void mwi_sort_doubles(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
 }

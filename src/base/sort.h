@@ -1,10 +1,12 @@
-/* Sorting by a key of 32 bits, in linear time. */
+/* Sorting doubles; and sorting by a key of 32 bits, in linear time. */
 #ifndef MWI_BASE_SORT_H
 #define MWI_BASE_SORT_H
 
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+void mwi_sort_doubles(double *values, size_t count);
 
 static inline uint64_t mwi_keyed(uint32_t key, uint32_t value) {
     return (uint64_t)key << 32 | value;

@@ -1,4 +1,4 @@
-#include "formats/gltf/uri.h"
+#include "formats/uri.h"
 
 #include "base/number.h"
 #include "base/unicode.h"

@@ -1,6 +1,6 @@
-/* The URIs by which glTF refers to buffers and images. */
-#ifndef MWI_FORMATS_GLTF_URI_H
-#define MWI_FORMATS_GLTF_URI_H
+/* The URIs by which glTF and Collada refer to buffers and images. */
+#ifndef MWI_FORMATS_URI_H
+#define MWI_FORMATS_URI_H
 
 #include "base/text.h"
 

@@ -2,56 +2,17 @@
 
 #include "base/text.h"
 
-#define FAMILY "KHR_materials_"
-
-typedef struct slot_kind {
-    const char *extension;
-    const char *name;
-    mwi_pixel_meaning meaning;
-    unsigned channels;
-} slot_kind;
-
-/* From glTF 2.0 and the specification of each extension. */
-static const slot_kind slot_kinds[] = {
-    {NULL, "baseColorTexture", MWI_PIXELS_COVERED_COLOR, MWI_READS_ALL},
-    {NULL, "emissiveTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
-    {NULL, "metallicRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN | MWI_READS_BLUE},
-    {NULL, "normalTexture", MWI_PIXELS_NORMALS, MWI_READS_RGB},
-    {NULL, "occlusionTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
-    {FAMILY "anisotropy", "anisotropyTexture", MWI_PIXELS_NUMBERS, MWI_READS_RGB},
-    {FAMILY "clearcoat", "clearcoatTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
-    {FAMILY "clearcoat", "clearcoatRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
-    {FAMILY "clearcoat", "clearcoatNormalTexture", MWI_PIXELS_NORMALS, MWI_READS_RGB},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionTexture", MWI_PIXELS_NUMBERS,
-     MWI_READS_ALPHA},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionColorTexture", MWI_PIXELS_COLOR,
-     MWI_READS_RGB},
-    {FAMILY "iridescence", "iridescenceTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
-    {FAMILY "iridescence", "iridescenceThicknessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
-    {FAMILY "pbrSpecularGlossiness", "diffuseTexture", MWI_PIXELS_COVERED_COLOR, MWI_READS_ALL},
-    {FAMILY "pbrSpecularGlossiness", "specularGlossinessTexture", MWI_PIXELS_COLOR, MWI_READS_ALL},
-    {FAMILY "sheen", "sheenColorTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
-    {FAMILY "sheen", "sheenRoughnessTexture", MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
-    {FAMILY "specular", "specularTexture", MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
-    {FAMILY "specular", "specularColorTexture", MWI_PIXELS_COLOR, MWI_READS_RGB},
-    {FAMILY "transmission", "transmissionTexture", MWI_PIXELS_NUMBERS, MWI_READS_RED},
-    {FAMILY "volume", "thicknessTexture", MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
-};
-
 static const mwi_image_use unknown_use = {MWI_PIXELS_NUMBERS, MWI_READS_ALL, .unknown = true};
 
 static mwi_image_use use_of_slot(const mw_material *material, const mw_texture_slot *slot) {
-    for (const slot_kind *kind = slot_kinds; kind < slot_kinds + MWI_COUNT(slot_kinds); kind++) {
-        if (!mwi_same_string(kind->extension, slot->extension) ||
-            !mwi_same_string(kind->name, slot->name)) {
-            continue;
-        }
-        if (kind->meaning == MWI_PIXELS_COVERED_COLOR && material->alpha_mode == MW_ALPHA_OPAQUE) {
-            return (mwi_image_use){.meaning = MWI_PIXELS_COLOR, .channels = MWI_READS_RGB};
-        }
-        return (mwi_image_use){.meaning = kind->meaning, .channels = kind->channels};
+    const mwi_slot_rule *rule = mwi_slot_rule_find(slot->extension, slot->name);
+    if (rule == NULL) {
+        return unknown_use;
     }
-    return unknown_use;
+    if (rule->meaning == MWI_PIXELS_COVERED_COLOR && material->alpha_mode == MW_ALPHA_OPAQUE) {
+        return (mwi_image_use){.meaning = MWI_PIXELS_COLOR, .channels = MWI_READS_RGB};
+    }
+    return (mwi_image_use){.meaning = rule->meaning, .channels = rule->channels};
 }
 
 /* A use that reads only alpha has no say in what the other channels mean. */

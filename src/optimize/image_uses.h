@@ -2,17 +2,8 @@
 #ifndef MWI_OPTIMIZE_IMAGE_USES_H
 #define MWI_OPTIMIZE_IMAGE_USES_H
 
-#include "image/resize.h"
+#include "scene/material_rules.h"
 #include "scene/scene.h"
-
-enum {
-    MWI_READS_RED = 1,
-    MWI_READS_GREEN = 2,
-    MWI_READS_BLUE = 4,
-    MWI_READS_ALPHA = 8,
-    MWI_READS_RGB = 7,
-    MWI_READS_ALL = 15
-};
 
 typedef struct mwi_image_use {
     mwi_pixel_meaning meaning; /* plain numbers, where uses disagree */

@@ -7,6 +7,7 @@
 #include "image/probe.h"
 #include "optimize/image_coding.h"
 #include "scene/remove.h"
+#include "scene/slots.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -35,10 +36,6 @@ typedef struct recoding {
     pthread_cond_t memory_freed;
     uint64_t memory_in_use;
 } recoding;
-
-static const char *label_of(const mw_image *image) {
-    return mwi_name_or_empty(image->name != NULL ? image->name : image->uri);
-}
 
 /* MW_TEXTURES_KEEP for the kinds that pass through. */
 static mw_texture_format format_of(const mw_image *image) {
@@ -93,20 +90,20 @@ static bool check_dimensions(mwi_job *job, const mw_image *image, size_t index,
                              const mwi_image_goal *goal) {
     const uint64_t most_bytes = job->ctx->opts.max_decoded_bytes;
     if (mwi_max(image->width, image->height) > MWI_LONGEST_IMAGE_SIDE) {
-        return mwi_fail(job, MW_ERROR_LIMIT,
-                        IMAGE " is %u by %u pixels, over the limit of %d a side", index,
-                        label_of(image), image->width, image->height, MWI_LONGEST_IMAGE_SIDE);
+        return mwi_fail(
+            job, MW_ERROR_LIMIT, IMAGE " is %u by %u pixels, over the limit of %d a side", index,
+            mwi_image_label(image), image->width, image->height, MWI_LONGEST_IMAGE_SIDE);
     }
     if (!mwi_pixels_are_allowed(job, image->width, image->height)) {
         return mwi_fail(job, MW_ERROR_LIMIT,
                         IMAGE " is %u by %u pixels, over the limit of %" PRIu64 " decoded bytes",
-                        index, label_of(image), image->width, image->height, most_bytes);
+                        index, mwi_image_label(image), image->width, image->height, most_bytes);
     }
     if (goal->format == MW_TEXTURES_WEBP &&
         mwi_max(goal->width, goal->height) > MWI_LONGEST_WEBP_SIDE) {
         return mwi_fail(job, MW_ERROR_LIMIT,
                         IMAGE " is %u by %u pixels, over WebP's limit of %d a side", index,
-                        label_of(image), image->width, image->height, MWI_LONGEST_WEBP_SIDE);
+                        mwi_image_label(image), image->width, image->height, MWI_LONGEST_WEBP_SIDE);
     }
     return true;
 }
@@ -121,10 +118,10 @@ static bool plan_image(mwi_job *job, const recoding *work, size_t index) {
     const bool oversize = is_oversize(work, image);
     if (image->bytes == NULL) {
         mwi_warn(job, "image-kept", IMAGE " is not at hand, and stays as it is", index,
-                 label_of(image));
+                 mwi_image_label(image));
     } else if (format_of(image) == MW_TEXTURES_KEEP && oversize) {
         mwi_warn(job, "image-oversize", IMAGE " stays at %u by %u pixels, since %s passes through",
-                 index, label_of(image), image->width, image->height, image->mime_type);
+                 index, mwi_image_label(image), image->width, image->height, image->mime_type);
     } else if (format_of(image) != MW_TEXTURES_KEEP && (oversize || !keeps_format)) {
         const size_t longest = mwi_max(image->width, image->height);
         const mw_view *bytes = &image->bytes->view;
@@ -185,7 +182,7 @@ static void return_memory(recoding *work, uint64_t bytes) {
 static void warn_of_outcome(mwi_job *job, const recoding *work, size_t index,
                             const mwi_recoded_image *outcome) {
     const mw_image *image = &work->scene->images.items[index];
-    const char *label = label_of(image);
+    const char *label = mwi_image_label(image);
     const mwi_blob *bytes = outcome->bytes;
     const char *type =
         bytes != NULL ? mwi_image_probe(bytes->data, bytes->size).mime_type : image->mime_type;

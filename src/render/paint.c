@@ -1,9 +1,10 @@
 #include "render/paint.h"
 
 #include "base/text.h"
+#include "scene/material_rules.h"
 #include "scene/slots.h"
 
-#define FAMILY "KHR_materials_"
+#define FAMILY MWI_MATERIALS_FAMILY
 #define GLOSSY FAMILY "pbrSpecularGlossiness"
 #define BRIGHTEST 1e6 /* keeps products of factors within a float */
 

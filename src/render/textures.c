@@ -4,12 +4,9 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "image/probe.h"
+#include "scene/slots.h"
 
 #define IMAGE "image %u \"%.160s\""
-
-static const char *label_of(const mw_image *image) {
-    return mwi_name_or_empty(image->name != NULL ? image->name : image->uri);
-}
 
 /* With all its levels, an image has a third more pixels. */
 static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
@@ -20,14 +17,14 @@ static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
     if (mwi_same_string(image->mime_type, MWI_KTX2) ||
         mwi_same_string(image->mime_type, MWI_AVIF)) {
         mwi_warn(job, "image-unusable", IMAGE " is not drawn: there is no decoder for %s", index,
-                 label_of(image), image->mime_type);
+                 mwi_image_label(image), image->mime_type);
         return false;
     }
     const uint64_t width = mwi_min(image->width, MWI_LONGEST_IMAGE_SIDE);
     const uint64_t height = mwi_min(image->height, MWI_LONGEST_IMAGE_SIDE);
     if (!mwi_budget_take(job, width * height * 16 / 3)) {
         mwi_warn(job, "image-dropped", IMAGE " is not drawn: it passes the limit on decoded bytes",
-                 index, label_of(image));
+                 index, mwi_image_label(image));
         return false;
     }
     return true;
@@ -65,7 +62,7 @@ static bool load_entry(mwi_job *job, void *data, size_t index) {
     if (obstacle == NULL) {
         return mwi_mipmap_create(job, pixels, entry->meaning, entry->mipmap);
     }
-    mwi_warn(job, "image-unusable", IMAGE " is not drawn: %s", entry->image, label_of(image),
+    mwi_warn(job, "image-unusable", IMAGE " is not drawn: %s", entry->image, mwi_image_label(image),
              obstacle);
     return mwi_ok(job);
 }

@@ -33,28 +33,39 @@ const mwi_parameter_rule mwi_parameter_rules[] = {
     {FAMILY "volume", "attenuationColor", 3, 0, 1},
 };
 
+/* From glTF 2.0 and the specification of each extension. */
 static const mwi_slot_rule slot_rules[] = {
-    {NULL, "baseColorTexture", MWI_NO_STRENGTH},
-    {NULL, "metallicRoughnessTexture", MWI_NO_STRENGTH},
-    {NULL, "normalTexture", MWI_ANY_STRENGTH},
-    {NULL, "occlusionTexture", MWI_SHARE_STRENGTH},
-    {NULL, "emissiveTexture", MWI_NO_STRENGTH},
-    {FAMILY "anisotropy", "anisotropyTexture", MWI_NO_STRENGTH},
-    {FAMILY "clearcoat", "clearcoatTexture", MWI_NO_STRENGTH},
-    {FAMILY "clearcoat", "clearcoatRoughnessTexture", MWI_NO_STRENGTH},
-    {FAMILY "clearcoat", "clearcoatNormalTexture", MWI_ANY_STRENGTH},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionTexture", MWI_NO_STRENGTH},
-    {FAMILY "diffuse_transmission", "diffuseTransmissionColorTexture", MWI_NO_STRENGTH},
-    {FAMILY "iridescence", "iridescenceTexture", MWI_NO_STRENGTH},
-    {FAMILY "iridescence", "iridescenceThicknessTexture", MWI_NO_STRENGTH},
-    {FAMILY "pbrSpecularGlossiness", "diffuseTexture", MWI_NO_STRENGTH},
-    {FAMILY "pbrSpecularGlossiness", "specularGlossinessTexture", MWI_NO_STRENGTH},
-    {FAMILY "sheen", "sheenColorTexture", MWI_NO_STRENGTH},
-    {FAMILY "sheen", "sheenRoughnessTexture", MWI_NO_STRENGTH},
-    {FAMILY "specular", "specularTexture", MWI_NO_STRENGTH},
-    {FAMILY "specular", "specularColorTexture", MWI_NO_STRENGTH},
-    {FAMILY "transmission", "transmissionTexture", MWI_NO_STRENGTH},
-    {FAMILY "volume", "thicknessTexture", MWI_NO_STRENGTH},
+    {NULL, "baseColorTexture", MWI_NO_STRENGTH, MWI_PIXELS_COVERED_COLOR, MWI_READS_ALL},
+    {NULL, "metallicRoughnessTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS,
+     MWI_READS_GREEN | MWI_READS_BLUE},
+    {NULL, "normalTexture", MWI_ANY_STRENGTH, MWI_PIXELS_NORMALS, MWI_READS_RGB},
+    {NULL, "occlusionTexture", MWI_SHARE_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {NULL, "emissiveTexture", MWI_NO_STRENGTH, MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "anisotropy", "anisotropyTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_RGB},
+    {FAMILY "clearcoat", "clearcoatTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_RED},
+    {FAMILY "clearcoat", "clearcoatRoughnessTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS,
+     MWI_READS_GREEN},
+    {FAMILY "clearcoat", "clearcoatNormalTexture", MWI_ANY_STRENGTH, MWI_PIXELS_NORMALS,
+     MWI_READS_RGB},
+    {FAMILY "diffuse_transmission", "diffuseTransmissionTexture", MWI_NO_STRENGTH,
+     MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
+    {FAMILY "diffuse_transmission", "diffuseTransmissionColorTexture", MWI_NO_STRENGTH,
+     MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "iridescence", "iridescenceTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS,
+     MWI_READS_RED},
+    {FAMILY "iridescence", "iridescenceThicknessTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS,
+     MWI_READS_GREEN},
+    {FAMILY "pbrSpecularGlossiness", "diffuseTexture", MWI_NO_STRENGTH, MWI_PIXELS_COVERED_COLOR,
+     MWI_READS_ALL},
+    {FAMILY "pbrSpecularGlossiness", "specularGlossinessTexture", MWI_NO_STRENGTH, MWI_PIXELS_COLOR,
+     MWI_READS_ALL},
+    {FAMILY "sheen", "sheenColorTexture", MWI_NO_STRENGTH, MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "sheen", "sheenRoughnessTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
+    {FAMILY "specular", "specularTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_ALPHA},
+    {FAMILY "specular", "specularColorTexture", MWI_NO_STRENGTH, MWI_PIXELS_COLOR, MWI_READS_RGB},
+    {FAMILY "transmission", "transmissionTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS,
+     MWI_READS_RED},
+    {FAMILY "volume", "thicknessTexture", MWI_NO_STRENGTH, MWI_PIXELS_NUMBERS, MWI_READS_GREEN},
 };
 
 bool mwi_parameter_is_endless(const mwi_parameter_rule *rule, double value) {
@@ -74,9 +85,7 @@ const mwi_parameter_rule *mwi_parameter_rule_find(const char *extension, const c
 const mwi_slot_rule *mwi_slot_rule_find(const char *extension, const char *name) {
     for (size_t i = 0; i < MWI_COUNT(slot_rules); i++) {
         const mwi_slot_rule *rule = &slot_rules[i];
-        const bool core = rule->extension == NULL && extension == NULL;
-        if ((core || mwi_same_string(rule->extension, extension)) &&
-            mwi_same_string(rule->name, name)) {
+        if (mwi_same_string(rule->extension, extension) && mwi_same_string(rule->name, name)) {
             return rule;
         }
     }

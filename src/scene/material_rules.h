@@ -2,8 +2,7 @@
 #ifndef MWI_SCENE_MATERIAL_RULES_H
 #define MWI_SCENE_MATERIAL_RULES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "image/resize.h"
 
 #define MWI_MATERIALS_FAMILY "KHR_materials_"
 
@@ -29,10 +28,21 @@ typedef enum mwi_slot_strength {
     MWI_ANY_STRENGTH
 } mwi_slot_strength;
 
+enum {
+    MWI_READS_RED = 1,
+    MWI_READS_GREEN = 2,
+    MWI_READS_BLUE = 4,
+    MWI_READS_ALPHA = 8,
+    MWI_READS_RGB = 7,
+    MWI_READS_ALL = 15
+};
+
 typedef struct mwi_slot_rule {
     const char *extension; /* NULL for the core slots */
     const char *name;
     mwi_slot_strength strength;
+    mwi_pixel_meaning meaning;
+    unsigned channels; /* that are read */
 } mwi_slot_rule;
 
 /* Both give NULL when there is no such thing. */

@@ -1,5 +1,7 @@
 #include "scene/slots.h"
 
+#include "base/text.h"
+
 const mw_texture_slot *mwi_leading_slot(const mw_material *material) {
     if (material == NULL || material->slot_count == 0) {
         return NULL;
@@ -24,4 +26,8 @@ void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t cou
         uvs[0] = cosine * u + sine * v + slot->offset[0];
         uvs[1] = cosine * v - sine * u + slot->offset[1];
     }
+}
+
+const char *mwi_image_label(const mw_image *image) {
+    return mwi_name_or_empty(image->name != NULL ? image->name : image->uri);
 }

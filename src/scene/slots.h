@@ -11,6 +11,9 @@ const mw_texture_slot *mwi_leading_slot(const mw_material *material);
 /* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
 mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
 
+/* What messages call an image: its name, or else its URI, or else nothing. */
+const char *mwi_image_label(const mw_image *image);
+
 /* Applies the slot's KHR_texture_transform to pairs of numbers. */
 void mwi_slot_transform_uvs(const mw_texture_slot *slot, double *uvs, size_t count);
 

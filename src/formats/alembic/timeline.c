@@ -2,8 +2,7 @@
 #include "formats/alembic/importer.h"
 
 #include "base/number.h"
-
-#include <stdlib.h>
+#include "base/sort.h"
 
 /* Samplings that meet on a frame may differ there by rounding. */
 #define SAME_TIME 1e-6
@@ -91,12 +90,6 @@ void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
     }
 }
 
-static int compare_times(const void *a, const void *b) {
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* The last frame is at the clip's end, even if that is less than a step on. */
 static void resample(mwi_abc_importer *im, mwi_abc_times *times) {
     const double frames = fmin(ceil(im->length * im->opts->fps), 1e18);
@@ -127,7 +120,7 @@ bool mwi_abc_times_finish(mwi_abc_importer *im, mwi_abc_times *times) {
     if (!mwi_ok(im->job)) {
         return false;
     }
-    qsort(times->items, times->count, sizeof *times->items, compare_times);
+    mwi_sort_doubles(times->items, times->count);
     size_t kept = 1;
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i] - times->items[kept - 1] > SAME_TIME) {

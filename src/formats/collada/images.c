@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/unicode.h"
 #include "formats/collada/importer.h"
-#include "formats/gltf/uri.h"
+#include "formats/uri.h"
 
 static bool decode_hex(const char *text, uint8_t *out, size_t *size) {
     size_t digits = 0;

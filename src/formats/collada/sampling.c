@@ -1,8 +1,7 @@
 #include "formats/collada/sampling.h"
 
+#include "base/sort.h"
 #include "scene/keys.h"
-
-#include <stdlib.h>
 
 /* Of a quaternion's length, or of how far any other value moves. */
 #define TOLERANCE 5e-5
@@ -81,12 +80,6 @@ static void add_key(sampler *s, double time) {
     }
 }
 
-static int earlier_first(const void *first, const void *second) {
-    const double a = *(const double *)first;
-    const double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* A jump gets a key just before it too. So does the start of a channel that takes over. */
 static bool add_keys_of(sampler *s, size_t index) {
     const mwi_dae_channel *channels = s->out->channels;
@@ -121,7 +114,7 @@ static bool list_keys(sampler *s) {
         return false;
     }
     size_t kept = 0;
-    qsort(keys, s->keys.count, sizeof *keys, earlier_first);
+    mwi_sort_doubles(keys, s->keys.count);
     for (size_t i = 0; i < s->keys.count; i++) {
         if (i + 1 == s->keys.count || keys[i + 1] - keys[i] > 2e-6) {
             keys[kept++] = keys[i];

@@ -1,7 +1,7 @@
 /* Finding one's way in the tree. */
 #include "formats/collada/xml.h"
 
-#include "formats/gltf/uri.h"
+#include "formats/uri.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,7 @@
 /* A take's values at a time, with its layers combined, and the times that are worth sampling. */
+#include "base/sort.h"
 #include "formats/fbx/takes.h"
 #include "scene/keys.h"
-
-#include <stdlib.h>
 
 const mwi_fbx_track *mwi_fbx_first_track(const mwi_fbx_take *take, const mwi_fbx_object *object) {
     const mw_index first = mwi_map_get(&take->first_tracks, mwi_pointer_key(object));
@@ -115,10 +114,6 @@ bool mwi_fbx_add_jumps(mwi_job *job, const mwi_fbx_takes *takes, const mwi_fbx_t
     return true;
 }
 
-static int compare_times(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Of times that are too near to stay apart as floats, the later is kept, so a jump is not missed.
  */
 static void drop_repeats(mwi_fbx_times *times) {
@@ -149,7 +144,7 @@ bool mwi_fbx_add_frames(mwi_job *job, const mwi_fbx_takes *takes, const mwi_fbx_
         added[i] = i < frames ? (double)i / rate : length;
     }
     if (jumps > 0) {
-        qsort(times->items, times->count, sizeof(double), compare_times);
+        mwi_sort_doubles(times->items, times->count);
         drop_repeats(times);
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "image/probe.h"
+#include "scene/material_rules.h"
 
 const uint32_t mwi_gltf_component_types[] = {5120, 5121, 5122, 5123, 5125, 5126};
 
@@ -50,7 +51,8 @@ bool mwi_gltf_is_understood(const char *extension) {
         MWI_QUANTIZATION,  MWI_INSTANCING,           MWI_LIGHTS,
         MWI_VISIBILITY,    MWI_ANIMATION_POINTER,    MWI_TEXTURE_TRANSFORM,
         "KHR_xmp_json_ld", "KHR_node_selectability", "KHR_node_hoverability"};
-    bool known = mwi_gltf_is_compression(extension) || mwi_starts_with(extension, "KHR_materials_");
+    bool known =
+        mwi_gltf_is_compression(extension) || mwi_starts_with(extension, MWI_MATERIALS_FAMILY);
     for (size_t i = 0; i < MWI_COUNT(names); i++) {
         known |= strcmp(extension, names[i]) == 0;
     }

@@ -1,7 +1,6 @@
 /* The times at which clips are compared. */
+#include "base/sort.h"
 #include "optimize/measure/measure.h"
-
-#include <stdlib.h>
 
 enum {
     /* A clip with few keys has more samples between them, up to about so many in all. */
@@ -11,17 +10,11 @@ enum {
 
 typedef MWI_LIST(double) time_list;
 
-static int compare_times(const void *a, const void *b) {
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 static void sort_distinct(time_list *times) {
     if (times->count == 0) {
         return;
     }
-    qsort(times->items, times->count, sizeof *times->items, compare_times);
+    mwi_sort_doubles(times->items, times->count);
     size_t kept = 1;
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i] != times->items[kept - 1]) {

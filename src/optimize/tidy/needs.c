@@ -1,8 +1,9 @@
 /* What a material reads of a mesh. */
 #include "base/text.h"
 #include "optimize/tidy/tidy.h"
+#include "scene/material_rules.h"
 
-#define FAMILY "KHR_materials_"
+#define FAMILY MWI_MATERIALS_FAMILY
 
 /* A later member of the family may read anything. */
 static bool is_familiar(const char *extension) {

@@ -1,7 +1,8 @@
 /* Which extensions a document uses. Files do not always declare them, and ours must. */
 #include "formats/gltf/read/reader.h"
+#include "scene/material_rules.h"
 
-#define FAMILY "KHR_materials_"
+#define FAMILY MWI_MATERIALS_FAMILY
 
 /* Where an extension may stand: the key of its object, or of the list that holds its object. */
 typedef struct home {

@@ -2,7 +2,7 @@
 #include "base/base64.h"
 #include "base/path.h"
 #include "formats/gltf/read/reader.h"
-#include "formats/gltf/uri.h"
+#include "formats/uri.h"
 
 static bool decode_data(mwi_gltf_reader *r, mwi_json_value *place, const char *uri, size_t length,
                         mwi_slice *bytes) {

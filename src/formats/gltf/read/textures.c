@@ -1,6 +1,6 @@
 /* Images, samplers and textures. */
 #include "formats/gltf/read/reader.h"
-#include "formats/gltf/uri.h"
+#include "formats/uri.h"
 #include "image/probe.h"
 
 static void read_image_file(mwi_gltf_reader *r, mwi_json_value *uri, mw_image *image) {

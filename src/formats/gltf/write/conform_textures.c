@@ -1,6 +1,6 @@
 #include "base/bytes.h"
-#include "formats/gltf/uri.h"
 #include "formats/gltf/write/conform.h"
+#include "formats/uri.h"
 #include "image/probe.h"
 #include "mesh/operations.h"
 

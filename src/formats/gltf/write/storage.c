@@ -1,8 +1,8 @@
 /* The JSON that says where the bytes are: accessors, buffer views, images and the buffer. */
 #include "base/base64.h"
 #include "base/number.h"
-#include "formats/gltf/uri.h"
 #include "formats/gltf/write/writer.h"
+#include "formats/uri.h"
 #include "image/probe.h"
 
 static const char *shape_name(const mw_array *array) {
