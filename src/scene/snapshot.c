@@ -4,8 +4,7 @@
 #include "math/bounds.h"
 #include "scene/pose.h"
 #include "scene/slots.h"
-
-#include <inttypes.h>
+#include "scene/snapshot_limits.h"
 
 /* All of a mesh's vertices, kept while parts that share them follow one another. */
 typedef struct posed_vertices {
@@ -81,19 +80,6 @@ static uint32_t vertex_at(const mw_mesh *mesh, size_t corner) {
         mwi_view_read_whole(&mesh->indices->view, corner, 1, UINT32_MAX, &vertex);
     }
     return vertex;
-}
-
-static void count_elements(const mw_mesh *mesh, mwi_snapshot_mesh *out) {
-    if (mesh->topology >= MW_TRIANGLES) {
-        out->element_size = 3;
-        out->element_count = mw_mesh_triangle_count(mesh);
-    } else if (mesh->topology == MW_POINTS) {
-        out->element_size = 1;
-        out->element_count = mwi_mesh_corner_count(mesh);
-    } else {
-        out->element_size = 2;
-        out->element_count = mwi_mesh_line_count(mesh);
-    }
 }
 
 static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *out) {
@@ -221,7 +207,7 @@ static void add_part(walk *work, const mw_part *part) {
     mwi_job *job = work->job;
     mwi_snapshot_mesh shape = {
         .name = work->name, .placement = work->placement, .material = part->material};
-    count_elements(part->mesh, &shape);
+    mwi_snapshot_count_elements(part->mesh, &shape);
     const size_t corner_count = shape.element_count * shape.element_size;
     if (corner_count == 0 || mwi_mesh_array(part->mesh, MW_POSITION, 0) == NULL) {
         return;
@@ -250,75 +236,12 @@ static void add_part(walk *work, const mw_part *part) {
     }
 }
 
-/* A scale of 0 is how clips switch a node off. */
-static bool is_scaled_to_nothing(const mwi_matrix *matrix) {
-    double total = 0;
-    for (size_t axis = 0; axis < 3; axis++) {
-        total += mwi_length(mwi_matrix_column(matrix, axis));
-    }
-    return total == 0;
-}
-
-static uint64_t bytes_in_copy(const walk *work, const mw_geometry *geometry) {
-    const uint64_t vertex_size = sizeof(double) * (work->form->normals ? 8 : 3);
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < geometry->part_count; i++) {
-        const mw_mesh *mesh = geometry->parts[i].mesh;
-        mwi_snapshot_mesh shape = {0};
-        count_elements(mesh, &shape);
-        const size_t corner_count = shape.element_count * shape.element_size;
-        if (shape.element_size == 3 || work->form->lines_and_points) {
-            bytes += sizeof shape + corner_count * sizeof(uint32_t) +
-                     mwi_min(mesh->vertex_count, corner_count) * vertex_size;
-        }
-    }
-    return bytes;
-}
-
-static bool take_budget(const walk *work, mw_index node) {
-    const mw_scene *scene = work->pose->scene;
-    const mw_node *record = &scene->nodes.items[node];
-    if (record->geometry == MW_NONE || work->pose->nodes[node].hidden_in_tree) {
-        return true;
-    }
-    const uint64_t bytes = bytes_in_copy(work, &scene->geometries.items[record->geometry]);
-    for (mw_index i = 0; i < mwi_max(record->instance_count, 1); i++) {
-        const mwi_matrix matrix =
-            mwi_pose_placement(work->pose, node, record->instance_count > 0 ? i : MW_NONE);
-        if (!is_scaled_to_nothing(&matrix) && !mwi_budget_take(work->job, bytes)) {
-            return mwi_fail(work->job, MW_ERROR_LIMIT,
-                            "with a copy for each instance, the meshes pass the limit of %" PRIu64
-                            " bytes",
-                            work->job->ctx->opts.max_decoded_bytes);
-        }
-    }
-    return true;
-}
-
-/* Instances let a small file ask for any amount of memory, so all are counted before one is made.
- */
-static bool check_limits(const walk *work, const mwi_indices *nodes) {
-    const uint64_t most = work->job->ctx->opts.max_objects;
-    uint64_t placements = 0;
-    for (size_t i = 0; i < nodes->count; i++) {
-        const mw_node *record = &work->pose->scene->nodes.items[nodes->items[i]];
-        placements += record->geometry != MW_NONE ? mwi_max(record->instance_count, 1) : 0;
-    }
-    bool sound =
-        placements <= most || mwi_fail(work->job, MW_ERROR_LIMIT,
-                                       "there are more instances than the limit of %" PRIu64, most);
-    for (size_t i = 0; sound && i < nodes->count; i++) {
-        sound = take_budget(work, nodes->items[i]);
-    }
-    return sound;
-}
-
 static void add_placement(walk *work, mw_index node, mw_index instance) {
     const mw_scene *scene = work->pose->scene;
     const mwi_posed_node *posed = &work->pose->nodes[node];
     const mw_geometry *geometry = &scene->geometries.items[scene->nodes.items[node].geometry];
     work->matrix = mwi_pose_placement(work->pose, node, instance);
-    if (posed->hidden_in_tree || is_scaled_to_nothing(&work->matrix)) {
+    if (posed->hidden_in_tree || mwi_is_scaled_to_nothing(&work->matrix)) {
         mwi_warn(work->job, "data-dropped", "\"%s\" is hidden, and is left out",
                  mwi_name_or_empty(work->name));
         return;
@@ -374,7 +297,7 @@ bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot
     walk work = {.job = job, .pose = pose, .form = form, .snapshot = snapshot};
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
-        check_limits(&work, &nodes)) {
+        mwi_snapshot_check_limits(job, pose, form, &nodes)) {
         for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
             add_node(&work, nodes.items[i]);
         }
