@@ -120,8 +120,8 @@ static mw_index place_in_skin(const mw_skin *skin, mw_index node) {
 
 static void set_parents(view_call *call, const mw_skin *skin, mw_brush *brush) {
     const mw_scene *scene = view_scene(call);
-    mw_index *places =
-        view_alloc(call, mw_scene_count(scene, MW_NODES), sizeof *places); /* from 1 */
+    const size_t node_count = mw_scene_count(scene, MW_NODES);
+    mw_index *places = view_alloc(call, node_count, sizeof *places); /* from 1 */
     mw_index *parents = view_alloc(call, skin->joint_count, sizeof *parents);
     if (places != NULL && parents != NULL) {
         for (size_t i = skin->joint_count; i-- > 0;) {

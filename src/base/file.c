@@ -160,8 +160,10 @@ char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem
 /* The very name wins. Otherwise the first in order does, whatever order the folder lists them in.
  */
 char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name) {
-    DIR *listing =
-        job->ctx->opts.files.read == NULL ? opendir(folder[0] != '\0' ? folder : ".") : NULL;
+    if (job->ctx->opts.files.read != NULL) {
+        return NULL;
+    }
+    DIR *listing = opendir(folder[0] != '\0' ? folder : ".");
     if (listing == NULL) {
         return NULL;
     }

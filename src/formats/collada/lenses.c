@@ -11,8 +11,9 @@ static void complete_view(double *across, double *up, double *ratio) {
         *ratio = *across / *up;
     }
     *ratio = *ratio > 0 ? mwi_clamp(*ratio, 1e-3, 1e3) : 0;
-    *up = *up > 0 ? *up : *across / (*ratio > 0 ? *ratio : 1);
-    *across = *up * (*ratio > 0 ? *ratio : 1);
+    const double ratio_or_square = *ratio > 0 ? *ratio : 1;
+    *up = *up > 0 ? *up : *across / ratio_or_square;
+    *across = *up * ratio_or_square;
 }
 
 static double half_tangent(double degrees) {

@@ -50,9 +50,9 @@ static bool read_numbers(const material_reader *r, const char *names, double *ou
         char name[64] = "";
         memcpy(name, names, mwi_min(strcspn(names, ","), sizeof name - 1));
         property = find_in(r, r->object->properties, name, vendor);
-        property = property != NULL || vendor
-                       ? property
-                       : find_in(r, r->im->graph.templates[MWI_FBX_MATERIAL], name, false);
+        if (property == NULL && !vendor) {
+            property = find_in(r, r->im->graph.templates[MWI_FBX_MATERIAL], name, false);
+        }
     }
     const size_t count = mwi_fbx_numbers_in(&r->im->tree, property, out, 3);
     if (count == 1) {

@@ -71,8 +71,9 @@ typedef struct mwi_feature_layout {
 /* One group, and its ranges of the simplifier's lists. */
 typedef struct mwi_patch {
     mwi_simplify_group group;
-    mw_mesh *
-        *meshes; /* the group's, each with vertices of its own, and flat ones without normals */
+
+    /* The group's, each with vertices of its own, and flat ones without normals. */
+    mw_mesh **meshes;
     bool *flat;
     mwi_surface surface;
     uint32_t *points, *sheets, *wedges; /* each vertex's leader, until they are numbered */

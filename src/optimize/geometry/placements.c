@@ -78,8 +78,8 @@ static bool follow_scales_down(const placing *work) {
         const double stored = mwi_matrix_stretch(&local);
         const double peak = fmax(facts->peak_scale, stored);
         facts->peak_chain = peak * (above != NULL ? above->peak_chain : 1);
-        facts->growth =
-            (stored > 0 ? peak / stored : HUGE_VAL) * (above != NULL ? above->growth : 1);
+        const double own_growth = stored > 0 ? peak / stored : HUGE_VAL;
+        facts->growth = own_growth * (above != NULL ? above->growth : 1);
     }
     mwi_free(work->job->ctx, order.items);
     return mwi_ok(work->job);

@@ -12,14 +12,13 @@ static const char *skip_digits(const char *text) {
 }
 
 static bool differ_only_in_numbers(const char *a, const char *b) {
-    while (*(a = skip_digits(a)) == *(b = skip_digits(b))) {
-        if (*a == '\0') {
-            return true;
-        }
-        a++;
-        b++;
+    a = skip_digits(a);
+    b = skip_digits(b);
+    while (*a == *b && *a != '\0') {
+        a = skip_digits(a + 1);
+        b = skip_digits(b + 1);
     }
-    return false;
+    return *a == *b;
 }
 
 static bool has_frame_names(const mw_geometry *geometry) {

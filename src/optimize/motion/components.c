@@ -147,8 +147,9 @@ typedef struct residuals {
     const mwi_frame_stream *stream;
     const double *basis;
     size_t rank;
-    double
-        *worst; /* for each piece and component: the largest squared error that is left after it */
+
+    /* For each piece and component: the largest squared error that is left after it. */
+    double *worst;
 } residuals;
 
 static double longest_squared(const double *values, size_t count, size_t components) {

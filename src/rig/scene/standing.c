@@ -99,8 +99,9 @@ typedef struct standing {
     mwi_matrix to_origin;
     size_t part_count;
     size_t copies;
-    mw_mesh *
-        *meshes; /* the parts of one copy after another's; each holds a reference, or is NULL */
+
+    /* The parts of one copy after another's; each holds a reference, or is NULL. */
+    mw_mesh **meshes;
 } standing;
 
 /* A skeleton that was saved from this skin is in the bind pose, and will not fit such a mesh. */

@@ -80,7 +80,8 @@ static bool copy_keys(mwi_job *job, const mw_keys *keys, mw_property property, s
                       mw_curve *curve) {
     const size_t count = keys->times.count;
     const bool cubic = keys->interpolation == MW_CUBIC;
-    const size_t components = property == MW_MORPH_WEIGHTS ? 1 : width / (cubic ? 3 : 1);
+    const size_t values_per_key = cubic ? 3 : 1;
+    const size_t components = property == MW_MORPH_WEIGHTS ? 1 : width / values_per_key;
     curve->interpolation = keys->interpolation;
     curve->times = mwi_array_create(job, MW_F64, 1, count);
     curve->values = mwi_array_create(job, MW_F64, (uint32_t)components, count * width / components);
