@@ -1,7 +1,12 @@
+add_library(test_heap STATIC heap.c)
+meshwright_configure(test_heap)
+target_include_directories(test_heap PUBLIC .)
+target_link_libraries(test_heap PUBLIC meshwright::static)
+
 # The command tests look for these two below the program's folder.
 add_executable(exhaust exhaust.c operations.c)
 meshwright_configure(exhaust)
-target_link_libraries(exhaust PRIVATE meshwright::static)
+target_link_libraries(exhaust PRIVATE meshwright::static test_heap)
 
 add_library(failing_system MODULE failing_system.c)
 meshwright_configure(failing_system)

@@ -2,31 +2,12 @@
  *
  * Each time, the operation must say that memory ran out, give back what it took, and leave no new
  * file in the current folder. Then it runs to its end, and the number of allocations is printed. */
+#include "heap.h"
 #include "operations.h"
 
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct heap {
-    long requests_left; /* up to the one that fails; 0 fails none */
-    long live_blocks;
-} heap;
-
-static void *heap_resize(void *user, void *block, size_t size) {
-    heap *h = user;
-    if (--h->requests_left == 0) {
-        return NULL;
-    }
-    h->live_blocks += block == NULL;
-    return realloc(block, size);
-}
-
-static void heap_release(void *user, void *block) {
-    heap *h = user;
-    h->live_blocks -= block != NULL;
-    free(block);
-}
 
 /* Open descriptors are counted as the entries of a folder too. */
 static size_t count_entries(const char *path) {
@@ -43,7 +24,7 @@ static size_t count_entries(const char *path) {
 
 /* A scene's copies share their strings and what is known of their arrays, so each round loads it.
  */
-static bool attempt(subject *s, heap *h, operation *run, long failing_request) {
+static bool attempt(subject *s, counting_heap *h, operation *run, long failing_request) {
     s->scene = mw_scene_load(s->ctx, s->path, NULL, &s->error);
     h->requests_left = failing_request;
     if (s->scene != NULL) {
@@ -56,7 +37,7 @@ static bool attempt(subject *s, heap *h, operation *run, long failing_request) {
 }
 
 /* Returns what went wrong, or NULL. */
-static const char *exhaust(subject *s, heap *h, operation *run, long *request) {
+static const char *exhaust(subject *s, counting_heap *h, operation *run, long *request) {
     const long blocks = h->live_blocks;
     const size_t files = count_entries(".");
     const size_t descriptors = count_entries("/dev/fd");
@@ -83,11 +64,11 @@ int main(int argc, char **argv) {
         fputs("usage: exhaust MODEL OPERATION [ARGUMENT]\n", stderr);
         return 2;
     }
-    heap h = {0};
+    counting_heap h = {0};
     mw_context_opts opts;
     mw_context_opts_init(&opts, sizeof opts);
     opts.threads = 1;
-    opts.allocator = (mw_allocator){heap_resize, heap_release, &h};
+    opts.allocator = heap_allocator(&h);
     subject s = {.path = argv[1], .argument = argc > 3 ? argv[3] : ""};
     s.ctx = mw_context_create(&opts, &s.error);
     long request = 0;

@@ -8,7 +8,7 @@ add_library(unit_support STATIC support.c documents.c meshes.c rigs.c worlds.c)
 meshwright_configure(unit_support)
 target_include_directories(unit_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(unit_support SYSTEM PUBLIC ${MESHWRIGHT_cmocka_INCLUDE})
-target_link_libraries(unit_support PUBLIC meshwright::static ${MESHWRIGHT_cmocka_LIBRARY} m)
+target_link_libraries(unit_support PUBLIC meshwright::static test_heap ${MESHWRIGHT_cmocka_LIBRARY} m)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${test_sources})

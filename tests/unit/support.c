@@ -131,24 +131,9 @@ void fixture_load(fixture *f, const char *format, ...) {
     fixture_adopt(f, scene);
 }
 
-static void *failing_resize(void *user, void *block, size_t size) {
-    fixture *f = user;
-    if (--f->requests_left == 0) {
-        return NULL;
-    }
-    f->live_blocks += block == NULL;
-    return realloc(block, size);
-}
-
-static void counted_release(void *user, void *block) {
-    fixture *f = user;
-    f->live_blocks -= block != NULL;
-    free(block);
-}
-
 void fixture_count_blocks(fixture *f) {
     mw_context_opts opts = fixture_options(f);
     opts.threads = 1;
-    opts.allocator = (mw_allocator){failing_resize, counted_release, f};
+    opts.allocator = heap_allocator(&f->heap);
     fixture_restart(f, &opts);
 }

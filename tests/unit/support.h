@@ -3,6 +3,7 @@
 #define TESTS_SUPPORT_H
 
 #include "base/memory.h"
+#include "heap.h"
 
 #include <meshwright/meshwright.h>
 
@@ -46,10 +47,7 @@ typedef struct fixture {
     mw_pose *pose;
     mw_model *model;
     mw_world *world;
-
-    /* After fixture_count_blocks. */
-    long requests_left; /* up to the one that fails; 0 fails none */
-    long live_blocks;
+    counting_heap heap; /* after fixture_count_blocks */
 } fixture;
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, fixture_setup, fixture_teardown)

@@ -471,7 +471,7 @@ static size_t history_of(const easel *e) {
 static bool take_steps(fixture *f, long failing_request, picture *outcome) {
     easel e = set_up(f, NULL);
     fill(&e, LEG, 1, 1);
-    f->requests_left = failing_request;
+    f->heap.requests_left = failing_request;
     int failures = 0;
     for (int step = 0; step < STEP_COUNT; step++) {
         const picture before = look(&e);
@@ -485,8 +485,8 @@ static bool take_steps(fixture *f, long failing_request, picture *outcome) {
             assert_ok(take_step(f, &e, step));
         }
     }
-    assert_int_equal(failures, failing_request > 0 && f->requests_left <= 0);
-    f->requests_left = 0;
+    assert_int_equal(failures, failing_request > 0 && f->heap.requests_left <= 0);
+    f->heap.requests_left = 0;
     *outcome = look(&e);
     put_away(&e);
     return failures > 0;
@@ -495,7 +495,7 @@ static bool take_steps(fixture *f, long failing_request, picture *outcome) {
 static void a_failed_allocation_changes_nothing(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     picture expected;
     take_steps(f, 0, &expected);
     bool failed = true;
@@ -503,7 +503,7 @@ static void a_failed_allocation_changes_nothing(void **state) {
         picture outcome;
         failed = take_steps(f, request, &outcome);
         assert_memory_equal(&outcome, &expected, sizeof outcome);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
 }
 

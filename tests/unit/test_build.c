@@ -207,10 +207,10 @@ static bool fail_request(fixture *f, int step, long request) {
     mw_scene *original = f->scene;
     f->scene = mw_scene_copy(original, NULL);
     mw_bytes before = save(f);
-    f->requests_left = request;
+    f->heap.requests_left = request;
     const mw_status status = take_step(f, meshes, step);
-    const bool reached = f->requests_left <= 0;
-    f->requests_left = 0;
+    const bool reached = f->heap.requests_left <= 0;
+    f->heap.requests_left = 0;
     assert_int_equal(status, reached ? MW_ERROR_MEMORY : MW_OK);
     if (!reached) {
         mw_scene *changed = f->scene;
@@ -230,10 +230,10 @@ static bool fail_request(fixture *f, int step, long request) {
 static void a_failed_call_changes_nothing_and_nor_does_one_on_a_copy(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     for (int step = 0; step < STEP_COUNT; step++) {
         for (long request = 1; fail_request(f, step, request); request++) {
-            assert_int_equal(f->live_blocks, blocks);
+            assert_int_equal(f->heap.live_blocks, blocks);
         }
     }
 }

@@ -4,36 +4,14 @@
 #include "support.h"
 
 #include <dirent.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
-typedef struct heap {
-    atomic_long requests;
-    atomic_long live_blocks;
-    long failing_request; /* counted from 1, so 0 fails none */
-} heap;
-
-static void *heap_resize(void *user, void *block, size_t size) {
-    heap *h = user;
-    if (++h->requests == h->failing_request) {
-        return NULL;
-    }
-    h->live_blocks += block == NULL;
-    return realloc(block, size);
-}
-
-static void heap_release(void *user, void *block) {
-    heap *h = user;
-    h->live_blocks -= block != NULL;
-    free(block);
-}
-
-static mw_context *create_context(heap *h, mw_error *err) {
+static mw_context *create_context(counting_heap *h, mw_error *err) {
     mw_context_opts opts;
     mw_context_opts_init(&opts, sizeof opts);
     opts.threads = 1;
     opts.max_decoded_bytes = 1 << 20;
-    opts.allocator = (mw_allocator){heap_resize, heap_release, h};
+    opts.allocator = heap_allocator(h);
     return mw_context_create(&opts, err);
 }
 
@@ -80,7 +58,7 @@ static void pose_and_write(mw_context *ctx, const mw_scene *scene, mw_error *err
 }
 
 /* Goes through the whole API as far as the first error. */
-static mw_status run_everything(heap *h, const void *glb, size_t size) {
+static mw_status run_everything(counting_heap *h, const void *glb, size_t size) {
     mw_error error = {0};
     mw_context *ctx = create_context(h, &error);
     mw_scene *scene = ctx != NULL ? mw_scene_load_memory(ctx, glb, size, NULL, &error) : NULL;
@@ -98,11 +76,11 @@ static mw_status run_everything(heap *h, const void *glb, size_t size) {
 static void each_allocation_may_fail(void **state) {
     (void)state;
     const mw_bytes glb = make_varied_glb();
-    heap sound = {0};
+    counting_heap sound = {0};
     assert_ok(run_everything(&sound, glb.data, glb.size));
     assert_true(sound.requests > 100);
     for (long request = 1; request <= sound.requests; request++) {
-        heap failing = {.failing_request = request};
+        counting_heap failing = {.requests_left = request};
         const mw_status status = run_everything(&failing, glb.data, glb.size);
         if (status != MW_ERROR_MEMORY) {
             fail_msg("failing request %ld gave \"%s\"", request, mw_status_name(status));
@@ -134,7 +112,7 @@ static mw_bytes make_repetitive_glb(void) {
 
 typedef bool scene_step(mwi_job *job, mw_scene *scene);
 
-static mw_status run_step(heap *h, mw_bytes glb, scene_step *step) {
+static mw_status run_step(counting_heap *h, mw_bytes glb, scene_step *step) {
     mw_error error = {0};
     mw_context *ctx = create_context(h, &error);
     mw_scene *scene =
@@ -153,10 +131,10 @@ static mw_status run_step(heap *h, mw_bytes glb, scene_step *step) {
 static void fail_each_allocation_of(scene_step *step) {
     const mw_bytes files[] = {make_varied_glb(), make_repetitive_glb()};
     for (size_t i = 0; i < MWI_COUNT(files); i++) {
-        heap sound = {0};
+        counting_heap sound = {0};
         assert_ok(run_step(&sound, files[i], step));
         for (long request = 1; request <= sound.requests; request++) {
-            heap failing = {.failing_request = request};
+            counting_heap failing = {.requests_left = request};
             assert_int_equal(run_step(&failing, files[i], step), MW_ERROR_MEMORY);
         }
         free(files[i].data);
@@ -202,7 +180,7 @@ static void a_file_cut_short_is_refused(void **state) {
     (void)state;
     const mw_bytes glb = make_varied_glb();
     for (size_t size = 0; size < glb.size; size++) {
-        heap h = {0};
+        counting_heap h = {0};
         assert_int_not_equal(run_everything(&h, glb.data, size), MW_OK);
     }
     free(glb.data);
@@ -224,7 +202,7 @@ static void any_byte_may_be_damaged(void **state) {
     for (size_t at = 0; at < glb.size; at++) {
         const uint8_t original = bytes[at];
         bytes[at] = damage(original);
-        heap h = {0};
+        counting_heap h = {0};
         const mw_status status = run_everything(&h, bytes, glb.size);
         assert_int_not_equal(status, MW_ERROR_MEMORY);
         refused += status != MW_OK;
@@ -234,7 +212,7 @@ static void any_byte_may_be_damaged(void **state) {
     free(glb.data);
 }
 
-static mw_status save_and_reload(heap *h, mw_bytes glb, const char *path) {
+static mw_status save_and_reload(counting_heap *h, mw_bytes glb, const char *path) {
     mw_error error = {0};
     mw_context *ctx = create_context(h, &error);
     mw_scene *scene =
@@ -265,11 +243,11 @@ static void assert_all_files_or_none(const char *ending) {
     char path[64];
     assert_non_null(mkdtemp(folder));
     snprintf(path, sizeof path, "%s/model.%s", folder, ending);
-    heap sound = {0};
+    counting_heap sound = {0};
     assert_ok(save_and_reload(&sound, glb, path));
     const size_t all_files = remove_files(folder);
     for (long request = 1; request <= sound.requests; request++) {
-        heap failing = {.failing_request = request};
+        counting_heap failing = {.requests_left = request};
         assert_int_equal(save_and_reload(&failing, glb, path), MW_ERROR_MEMORY);
         const bool saved = access(path, F_OK) == 0;
         assert_int_equal(remove_files(folder), saved ? all_files : 0);

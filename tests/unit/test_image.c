@@ -52,13 +52,13 @@ static const char *decode(fixture *f, const void *bytes, size_t size) {
 static void a_header_alone_takes_no_memory(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
-    f->requests_left = 1;
+    f->heap.requests_left = 1;
     assert_contains(DECODE(f, "\0\0\x0a\0\0\0\0\0\0\0\0\0\0\x10\0\x10\x18\0."), "too short");
     assert_contains(DECODE(f, "BM............\x28\0\0\0\0\x10\0\0\0\x10\0\0"), "too short");
     assert_contains(DECODE(f, "GIF89a\0\x10\0\x10"), "too short");
     assert_contains(DECODE(f, "DDS |.......\0\x10\0\0\0\x10\0\0"), "cannot be read");
     assert_ok(f->job.error.status);
-    f->requests_left = 0;
+    f->heap.requests_left = 0;
 }
 
 /* Grey TGAs of 40 by 1 and 1 by 40 pixels, in one run each. */

@@ -250,19 +250,19 @@ static void any_allocation_may_fail(void **state) {
     show(f, add_limb(f, MW_NONE, ORIGIN), make_frames(f, 2, 0));
     play_frames(f, JOINTS + 1, 1);
     add_sway(f, JOINTS + 1, MW_TRANSLATION, MW_CUBIC, 0.1, 3);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     bool done = false;
     for (long failing = 1; !done; failing++) {
         mw_scene *copy = mw_scene_copy(f->scene, NULL);
         mwi_job job = mwi_scene_job(copy);
         mw_optimize_report report;
-        f->requests_left = failing;
+        f->heap.requests_left = failing;
         done = mwi_optimize_motion(&job, copy, &WITHIN(BOUND), &report);
-        assert_true(done == (f->requests_left > 0));
-        f->requests_left = 0;
+        assert_true(done == (f->heap.requests_left > 0));
+        f->heap.requests_left = 0;
         assert_int_equal(mwi_job_end(&job, NULL), done ? MW_OK : MW_ERROR_MEMORY);
         mw_scene_free(copy);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
 }
 

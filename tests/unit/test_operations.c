@@ -107,19 +107,19 @@ static void each_allocation_may_fail(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
     mw_mesh *subject = make_subject(f, 40);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     for (step which = 0; which < STEP_COUNT; which++) {
         bool failed = true;
         for (long request = 1; failed; request++) {
             mw_mesh *mesh = mw_mesh_copy(subject, NULL);
-            f->requests_left = request;
+            f->heap.requests_left = request;
             const mw_status status = run(mesh, which, &f->error);
-            failed = f->requests_left <= 0;
-            f->requests_left = 0;
+            failed = f->heap.requests_left <= 0;
+            f->heap.requests_left = 0;
             assert_int_equal(status, failed ? MW_ERROR_MEMORY : MW_OK);
             assert_int_equal(hash_of(mesh) == hash_of(subject), failed);
             mw_mesh_release(mesh);
-            assert_int_equal(f->live_blocks, blocks);
+            assert_int_equal(f->heap.live_blocks, blocks);
         }
     }
     mw_mesh_release(subject);

@@ -74,12 +74,12 @@ static void any_allocation_may_fail(void **state) {
     fixture_adopt(f, mw_scene_load_memory(f->ctx, glb.data, glb.size, NULL, NULL));
     free(glb.data);
     assert_ok(mw_pose_set_skinning(f->pose, MW_SKINNING_DUAL_QUATERNION, NULL));
-    const long blocks = f->live_blocks;
-    for (long failing = 1; f->requests_left = failing, !load_save_and_bake(f); failing++) {
+    const long blocks = f->heap.live_blocks;
+    for (long failing = 1; f->heap.requests_left = failing, !load_save_and_bake(f); failing++) {
         assert_int_equal(f->error.status, MW_ERROR_MEMORY);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
-    assert_true(f->requests_left > 0);
+    assert_true(f->heap.requests_left > 0);
 }
 
 static void a_pose_can_be_measured_and_stored(void **state) {

@@ -306,7 +306,7 @@ static void limits_come_before_memory(void **state) {
     load_one(f, "", WALL(0, 0, 0), RED);
     mw_render_opts opts = options_for(NULL);
     opts.width = opts.height = UINT32_MAX;
-    f->requests_left = 1;
+    f->heap.requests_left = 1;
     assert_refused(f, &opts, MW_ERROR_LIMIT);
 
     mw_context_opts limited = fixture_options(f);
@@ -337,15 +337,15 @@ static mw_status render_everything(fixture *f) {
 }
 
 static void fail_each_allocation(fixture *f) {
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     mw_status status = MW_ERROR_MEMORY;
     for (long request = 1; status != MW_OK; request++) {
-        f->requests_left = request;
+        f->heap.requests_left = request;
         status = render_everything(f);
-        assert_int_equal(status, f->requests_left > 0 ? MW_OK : MW_ERROR_MEMORY);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(status, f->heap.requests_left > 0 ? MW_OK : MW_ERROR_MEMORY);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
-    f->requests_left = 0;
+    f->heap.requests_left = 0;
 }
 
 static void each_allocation_may_fail(void **state) {

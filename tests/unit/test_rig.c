@@ -72,22 +72,22 @@ static bool saves_as(const fixture *f, const mw_scene *scene, mw_bytes expected)
 static void fail_each_allocation(fixture *f, const mw_scene *subject, const mw_rig_opts *opts) {
     mw_bytes before = {0};
     assert_ok(mw_scene_save_memory(subject, &before, NULL, NULL));
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     bool failed = true;
     for (long request = 1; failed; request++) {
         mw_scene *scene = mw_scene_copy(subject, NULL);
         mw_rig_report *report = NULL;
         f->warnings[0] = '\0';
-        f->requests_left = request;
+        f->heap.requests_left = request;
         const mw_status status = mw_scene_rig(scene, opts, &report, &f->error);
-        failed = f->requests_left <= 0;
-        f->requests_left = 0;
+        failed = f->heap.requests_left <= 0;
+        f->heap.requests_left = 0;
         assert_int_equal(status, failed ? MW_ERROR_MEMORY : MW_OK);
         assert_int_equal(report == NULL, failed);
         assert_int_equal(saves_as(f, scene, before), failed);
         mw_rig_report_free(report);
         mw_scene_free(scene);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
     mw_bytes_free(f->ctx, &before);
 }
@@ -117,16 +117,16 @@ static void each_allocation_of_a_skeleton_may_fail(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
     fixture_load(f, TWO_SKINS);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     bool failed = true;
     for (long request = 1; failed; request++) {
-        f->requests_left = request;
+        f->heap.requests_left = request;
         mw_skeleton *skeleton = mw_skeleton_from_skin(f->scene, 0, &f->error);
-        failed = f->requests_left <= 0;
-        f->requests_left = 0;
+        failed = f->heap.requests_left <= 0;
+        f->heap.requests_left = 0;
         assert_int_equal(skeleton == NULL, failed);
         mw_skeleton_free(skeleton);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
 }
 

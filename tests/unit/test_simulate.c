@@ -106,20 +106,20 @@ static void a_run_is_cancelled_or_limited_by_its_context(void **state) {
 }
 
 static void fail_each_allocation(fixture *f, bool rest) {
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     bool failed = true;
     for (long request = 1; failed; request++) {
         mw_scene *scene = mw_scene_copy(f->scene, NULL);
         mw_simulate_report *report = NULL;
         f->warnings[0] = '\0';
-        f->requests_left = request;
+        f->heap.requests_left = request;
         mw_bodies *bodies = mw_bodies_load_memory(f->ctx, BODIES, strlen(BODIES), NULL, &f->error);
         mw_simulate_opts opts = options_with(bodies, 0.7);
         opts.rest = rest;
         const mw_status status =
             bodies != NULL ? mw_scene_simulate(scene, &opts, &report, &f->error) : f->error.status;
-        failed = f->requests_left <= 0;
-        f->requests_left = 0;
+        failed = f->heap.requests_left <= 0;
+        f->heap.requests_left = 0;
         assert_int_equal(status, failed ? MW_ERROR_MEMORY : MW_OK);
         assert_int_equal(report == NULL, failed);
         assert_int_equal(mw_scene_count(scene, MW_NODES), failed ? 4 : 7);
@@ -127,7 +127,7 @@ static void fail_each_allocation(fixture *f, bool rest) {
         mw_simulate_report_free(report);
         mw_bodies_free(bodies);
         mw_scene_free(scene);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
 }
 

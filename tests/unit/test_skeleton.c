@@ -164,12 +164,12 @@ static void a_file_reads_back_the_same_or_memory_runs_out(void **state) {
     mw_bone bones[] = {{"\"épaule\"\n", 1, .roll_degrees = 1.0 / 3}, {"hip", .parent = MW_NONE}};
     random_fill(bones[0].head, 3, -1e7, 1e7);
     random_fill(bones[1].tail, 3, -1e-7, 1e-7);
-    const long blocks = f->live_blocks;
-    for (long failing = 1; f->requests_left = failing, !save_and_load(f, bones); failing++) {
+    const long blocks = f->heap.live_blocks;
+    for (long failing = 1; f->heap.requests_left = failing, !save_and_load(f, bones); failing++) {
         assert_int_equal(f->error.status, MW_ERROR_MEMORY);
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
     }
-    assert_true(f->requests_left > 0);
+    assert_true(f->heap.requests_left > 0);
 }
 
 int main(void) {

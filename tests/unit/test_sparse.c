@@ -308,20 +308,20 @@ static void threads_and_instructions_change_no_bit(void **state) {
 static void any_allocation_may_fail(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     const mwi_sparse a = make_mesh((mesh_shape){40, 40, 0.8, 2, 0.01});
     for (size_t m = 0; m < MWI_COUNT(METHODS); m++) {
         bool failed = true;
         for (long request = 1; failed; request++) {
             mwi_job job = mwi_job_begin(f->ctx, NULL);
-            f->requests_left = request;
+            f->heap.requests_left = request;
             mwi_factor *factor = mwi_factor_create_by(&job, &a, METHODS[m]);
-            failed = f->requests_left <= 0;
-            f->requests_left = 0;
+            failed = f->heap.requests_left <= 0;
+            f->heap.requests_left = 0;
             assert_int_equal(factor == NULL, failed);
             assert_int_equal(mwi_job_end(&job, NULL), failed ? MW_ERROR_MEMORY : MW_OK);
             mwi_factor_free(f->ctx, factor);
-            assert_int_equal(f->live_blocks, blocks);
+            assert_int_equal(f->heap.live_blocks, blocks);
         }
     }
     free_matrix(&a);

@@ -265,15 +265,15 @@ static void any_allocation_may_fail(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
     load_two_parts(f);
-    const long blocks = f->live_blocks;
+    const long blocks = f->heap.live_blocks;
     bool failed = true;
     for (long request = 1; failed; request++) {
-        assert_int_equal(f->live_blocks, blocks);
+        assert_int_equal(f->heap.live_blocks, blocks);
         mw_mesh *loose = make_triangle(f);
-        f->requests_left = request;
+        f->heap.requests_left = request;
         const mw_status status = repaint_part(f, loose);
-        failed = f->requests_left <= 0;
-        f->requests_left = 0;
+        failed = f->heap.requests_left <= 0;
+        f->heap.requests_left = 0;
         assert_int_equal(status, failed ? MW_ERROR_MEMORY : MW_OK);
         mw_mesh_release(loose);
     }

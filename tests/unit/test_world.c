@@ -163,21 +163,21 @@ static void threads_and_instructions_change_no_bit(void **state) {
 static void any_allocation_of_a_step_may_fail(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
-    const long idle = f->live_blocks;
+    const long idle = f->heap.live_blocks;
     for (long request = 1, failures = 1; failures > 0; request++) {
         start_world(f, sleepy(earth()));
         add_box(f, 1, 1, 1, body_at(0, 0.5, 0));
         add_ball(f, 0.5, body_at(0, 4, 0));
-        f->requests_left = request;
+        f->heap.requests_left = request;
         failures = 0;
         for (int frame = 0; frame < 60; frame++) {
             failures += mw_world_step(f->world, FRAME, 2, NULL) == MW_ERROR_MEMORY;
         }
-        f->requests_left = 0;
+        f->heap.requests_left = 0;
         assert_near(body_of(f, 1)->center[1], 1.5, 1e-3);
         mw_world_free(f->world);
         f->world = NULL;
-        assert_int_equal(f->live_blocks, idle);
+        assert_int_equal(f->heap.live_blocks, idle);
     }
 }
 
