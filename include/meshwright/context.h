@@ -58,7 +58,7 @@ typedef struct mw_context_opts {
     bool (*on_progress)(void *user, const char *stage, double done);
     void *user;
 
-    /* Limits on input, checked before memory is taken. */
+    /* Limits on input. docs/failures.md says when each is checked. */
     uint64_t max_file_bytes;    /* any one file but a mapped .abc; default 16 GiB */
     uint64_t max_decoded_bytes; /* all that one load decompresses or expands; default 4 GiB */
     uint64_t max_elements;      /* vertices, indices or keys in one array; default 2^30 */

@@ -22,7 +22,7 @@ typedef enum mw_texture_format {
     MW_TEXTURES_PNG
 } mw_texture_format;
 
-/* Fixed. A distance above 0. */
+/* Fixed. A distance, which for optimising is above 0. */
 typedef struct mw_tolerance {
     double amount;
     bool relative; /* `amount` is a share of the model's diagonal, and not metres */

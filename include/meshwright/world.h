@@ -1,5 +1,5 @@
-/* Rigid bodies, in double. The same calls give the same bits, whatever the threads and the
- * instruction set. docs/physics.md has the method. */
+/* Rigid bodies, in double. The same calls give the same bits, whatever the context's `threads`
+ * and `simd`. docs/physics.md has the method. */
 #ifndef MESHWRIGHT_WORLD_H
 #define MESHWRIGHT_WORLD_H
 

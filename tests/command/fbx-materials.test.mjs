@@ -108,3 +108,11 @@ test('metalness and roughness maps are packed into blue and green', async () => 
   const [[pixel]] = readPngPixels(imageBytes(model, model.json.textures[index].source));
   assert.deepEqual(pixel.slice(1, 3), [50, 200]);
 });
+
+test("Blender's shininess gives back the roughness that it was written from", async () => {
+  const fbx = new Fbx();
+  fbx.creator = 'Blender (stable FBX IO)';
+  fbx.material(fbx.mesh('mesh'), 'paint', { Shininess: (10 * (1 - 0.3)) ** 2 });
+  const [material] = (await convertFbx(fbx)).json.materials;
+  assertClose(material.pbrMetallicRoughness.roughnessFactor, 0.3);
+});

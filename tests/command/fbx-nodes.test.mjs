@@ -221,3 +221,15 @@ test('a camera looks along its +X, with its +Y up', () => {
   assertClose(view.up, euler(ANGLES)([0, 1, 0]));
   assertClose(view.vertical_fov_degrees, 30);
 });
+
+test('a lens of 50 mm on film of 36 by 24 mm sees what its gate fit says', () => {
+  const [byFocalLength, byWidth] = [int32(3), int32(2)];
+  const lens = {
+    ApertureMode: byFocalLength, FocalLength: 50, FilmWidth: 36 / 25.4, FilmHeight: 24 / 25.4,
+    AspectWidth: 200, AspectHeight: 100,
+  };
+  const sees = (more) => modelWith('Camera', {}, { ...lens, ...more }).views[0];
+  const degreesOver = (millimetres) => (360 / Math.PI) * Math.atan(millimetres / 100);
+  assertClose(sees({}).vertical_fov_degrees, degreesOver(24));
+  assertClose(sees({ GateFit: byWidth }).vertical_fov_degrees, degreesOver(18));
+});

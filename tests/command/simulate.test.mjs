@@ -26,12 +26,11 @@ function pushing(wait = 0) {
 
 const PUSH = { ...FLOOR, bodies: [{ node: '*' }, { node: 'pusher', type: 'animated' }] };
 
-test('a free fall is g t² / 2, to the g t h / 2 of its substeps', async () => {
+test('a free fall is g t² / 2', async () => {
   const result = await simulate(scene(box('stone', [0, 0, 0])), { ground: null },
     '--to', '2', '--substeps', '100');
   for (const time of [0, 0.5, 1, 2]) {
-    assertClose(result.placeAt('stone', time), [0, -9.81 * time ** 2 / 2, 0],
-      9.81 * time / 6000 / 2 + 1e-5);
+    assertClose(result.placeAt('stone', time), [0, -9.81 * time ** 2 / 2, 0], 1e-5);
   }
   const { frames, settled, substeps, ground_height: height } = result.report;
   assert.deepEqual([frames, settled, substeps, height], [121, false, 100, null]);

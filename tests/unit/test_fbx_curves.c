@@ -57,6 +57,38 @@ static void tension_scales_a_catmull_rom_spline(void **state) {
     }
 }
 
+/* The slopes into and out of the middle one of three keys, at 0, 1 and 3 s. */
+static void assert_slopes(mwi_fbx_key middle, double last, double arriving, double leaving) {
+    mwi_fbx_key keys[] = {key_at(0, 0, MWI_FBX_CUBIC | MWI_FBX_USER_SLOPES), middle,
+                          key_at(3, last, MWI_FBX_CUBIC | MWI_FBX_USER_SLOPES)};
+    const mwi_fbx_curve curve = settled(keys, 3);
+    const double step = 1e-6;
+    assert_near((middle.value - mwi_fbx_curve_value(&curve, 1 - step)) / step, arriving, 1e-4);
+    assert_near((mwi_fbx_curve_value(&curve, 1 + step) - middle.value) / step, leaving, 1e-4);
+}
+
+/* Through 0, 1 and 9 the chords rise by 1 and by 4 a second. */
+static void automatic_slopes_follow_the_chords(void **state) {
+    (void)state;
+    assert_slopes(key_at(1, 1, MWI_FBX_CUBIC), 9, 2.5, 2.5);
+    assert_slopes(key_at(1, 1, MWI_FBX_CUBIC | MWI_FBX_TIME_INDEPENDENT), 9, 3, 3);
+    assert_slopes(key_at(1, 1, MWI_FBX_CUBIC | MWI_FBX_FLAT_WHEN_LEVEL), 1, 0, 0);
+    assert_slopes(key_at(1, 1, MWI_FBX_CUBIC | MWI_FBX_NO_OVERSHOOT), 0, 0, 0);
+
+    /* A handle of a third of the span reaches the neighbour's value at three times the chord. */
+    assert_slopes(key_at(1, 1, MWI_FBX_CUBIC | MWI_FBX_NO_OVERSHOOT), 41, 3, 3);
+}
+
+static void full_bias_or_broken_continuity_follows_a_chord(void **state) {
+    (void)state;
+    mwi_fbx_key biased = key_at(1, 1, MWI_FBX_CUBIC | MWI_FBX_TCB);
+    mwi_fbx_key corner = biased;
+    biased.tcb_bias = 1;
+    corner.slope_in = -1;
+    assert_slopes(biased, 9, 1, 1);
+    assert_slopes(corner, 9, 1, 4);
+}
+
 static void each_extrapolation_goes_on_in_its_own_way(void **state) {
     (void)state;
     const char kinds[] = "CRMA";
@@ -73,6 +105,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(weighted_handles_bend_time_as_well),
         TEST(tension_scales_a_catmull_rom_spline),
+        TEST(automatic_slopes_follow_the_chords),
+        TEST(full_bias_or_broken_continuity_follows_a_chord),
         TEST(each_extrapolation_goes_on_in_its_own_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

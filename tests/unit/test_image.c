@@ -105,10 +105,34 @@ static void packed_pixels_are_held_to_the_limit(void **state) {
     assert_contains(f->warnings, "40 by 40 pixels, which pass the limit");
 }
 
+/* Over 50 pixels white is half a pixel high. glTF's green points up the image. */
+static void a_ramp_of_heights_leans_its_normals_downhill(void **state) {
+    fixture *f = *state;
+    mwi_pixels heights;
+    mwi_pixels normals;
+    assert_true(mwi_pixels_create(&f->job, &heights, 50, 3));
+    memset(heights.rgba, 0, 150 * sizeof *heights.rgba);
+    memset(heights.rgba[50 + 11], 255, sizeof *heights.rgba);
+    memset(heights.rgba[20], 255, sizeof *heights.rgba);
+    assert_true(mwi_pixels_height_to_normals(&f->job, &heights, &normals));
+    const double lean = sin(atan(0.5 / 2));
+    const double up = cos(atan(0.5 / 2));
+    const size_t places[] = {50 + 10, 50 + 20};
+    const double expected[][3] = {{-lean, 0, up}, {0, -lean, up}};
+    for (size_t i = 0; i < 6; i++) {
+        assert_near(normals.rgba[places[i / 3]][i % 3] / 127.5 - 1, expected[i / 3][i % 3], 0.004);
+    }
+    mwi_free(f->ctx, heights.rgba);
+    mwi_free(f->ctx, normals.rgba);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(sizes_are_read_from_headers),         TEST(other_bytes_are_of_no_kind),
-        TEST(a_header_alone_takes_no_memory),      TEST(pixels_are_held_to_the_limit),
+        TEST(a_ramp_of_heights_leans_its_normals_downhill),
+        TEST(sizes_are_read_from_headers),
+        TEST(other_bytes_are_of_no_kind),
+        TEST(a_header_alone_takes_no_memory),
+        TEST(pixels_are_held_to_the_limit),
         TEST(packed_pixels_are_held_to_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

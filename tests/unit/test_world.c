@@ -194,6 +194,18 @@ static void too_many_pairs_are_refused(void **state) {
     assert_contains(f->error.message, "over 1000 pairs");
 }
 
+/* A ball's scale is its radius. */
+static void smaller_bodies_get_more_substeps(void **state) {
+    fixture *f = *state;
+    start_world(f, space());
+    const double radii[] = {2, 0.125, 0.001};
+    const unsigned in_a_frame[] = {8, 16, 64};
+    for (size_t i = 0; i < MWI_COUNT(radii); i++) {
+        add_ball(f, radii[i], body_at(10.0 * (double)i, 0, 0));
+        assert_int_equal(mw_world_default_substeps(f->world, 1.0 / 60), in_a_frame[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_island_sleeps_and_wakes_as_one),
@@ -202,6 +214,7 @@ int main(void) {
         TEST(a_turntable_takes_a_box_round),
         TEST(contacts_carry_the_weight_above_them),
         TEST(few_substeps_are_still_sound),
+        TEST(smaller_bodies_get_more_substeps),
         TEST(wrong_calls_are_refused),
         TEST(threads_and_instructions_change_no_bit),
         TEST(any_allocation_of_a_step_may_fail),

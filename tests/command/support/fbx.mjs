@@ -212,6 +212,9 @@ export class Fbx {
   #records(version) {
     const maker = propertyList({ 'Original|ApplicationName': this.application });
     const header = [record('FBXVersion', [int32(version)]), record('SceneInfo', [], [maker])];
+    if (this.creator !== undefined) {
+      header.push(record('Creator', [this.creator]));
+    }
     return [
       record('FBXHeaderExtension', [], header),
       record('GlobalSettings', [], [propertyList(this.settings)]),
