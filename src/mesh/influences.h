@@ -34,6 +34,23 @@ typedef struct mwi_influence_rules {
     uint32_t neutral_joint; /* takes the vertices that are left with no weight, or MW_NONE */
 } mwi_influence_rules;
 
+static inline double mwi_influences_total(const mwi_influence *list, size_t count) {
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += list[i].weight;
+    }
+    return total;
+}
+
+/* Whether the joint has any weight in the list. */
+static inline bool mwi_influences_have(const mwi_influence *list, size_t count, uint32_t joint) {
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= list[i].weight > 0 && list[i].joint == joint;
+    }
+    return found;
+}
+
 /* What rewriting changed, in vertices. */
 typedef struct mwi_influence_changes {
     size_t shortened;

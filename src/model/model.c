@@ -76,7 +76,7 @@ static void add_placements(assembly *work, mw_index node) {
         definition != MW_NONE ? MWI_EXTEND(work->job, &work->model->placements, count) : NULL;
     for (mw_index i = 0; added != NULL && i < count; i++) {
         const mw_index instance = record->instance_count > 0 ? i : MW_NONE;
-        const mwi_matrix placed = mwi_pose_placement(work->pose, node, instance);
+        const mwi_matrix placed = mwi_pose_placement(work->pose, node, i);
         const mwi_matrix turned = matrix_z_up(&placed);
         added[i] = (mw_placement){.name = record->name,
                                   .definition = definition,

@@ -1,7 +1,5 @@
 #include "optimize/image_uses.h"
 
-#include "base/text.h"
-
 static const mwi_image_use unknown_use = {MWI_PIXELS_NUMBERS, MWI_READS_ALL, .unknown = true};
 
 static mwi_image_use use_of_slot(const mw_material *material, const mw_texture_slot *slot) {

@@ -27,14 +27,6 @@ static uint64_t count_keys(const mw_scene *scene) {
     return count;
 }
 
-static uint64_t count_targets(const mw_scene *scene) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        count += scene->geometries.items[i].target_count;
-    }
-    return count;
-}
-
 static double in_metres(mw_tolerance tolerance, double diagonal) {
     return tolerance.relative ? tolerance.amount * diagonal : tolerance.amount;
 }
@@ -66,5 +58,5 @@ bool mwi_survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize_op
 
 void mwi_survey_after(const mw_scene *scene, mw_optimize_report *report) {
     report->keys_after = count_keys(scene);
-    report->morph_targets_after = count_targets(scene);
+    report->morph_targets_after = mwi_scene_target_count(scene);
 }

@@ -51,7 +51,7 @@ static void add_mesh(gathering *work, mw_index node, const mw_mesh *mesh, const 
     const size_t instances = record->instance_count;
     mwi_draw draw = {.mesh = mesh, .shape = shape, .paint = paint};
     for (mw_index i = 0; i < mwi_max(instances, 1) && mwi_ok(work->job); i++) {
-        draw.placement = mwi_pose_placement(work->pose, node, instances > 0 ? i : MW_NONE);
+        draw.placement = mwi_pose_placement(work->pose, node, i);
         draw.mirrored = (mwi_matrix_determinant(&draw.placement) < 0) != turned_by_node;
         mwi_drawing_add(work->job, work->drawing, &draw);
     }

@@ -54,6 +54,14 @@ size_t mw_scene_count(const mw_scene *scene, mw_kind kind) {
     return list_of(scene, kind).count;
 }
 
+size_t mwi_scene_target_count(const mw_scene *scene) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        count += scene->geometries.items[i].target_count;
+    }
+    return count;
+}
+
 const char *mwi_kind_noun(mw_kind kind) {
     static const char *const nouns[] = {"scene", "node", "mesh", "material", "texture", "sampler",
                                         "image", "skin", "clip", "camera",   "light",   "variant"};

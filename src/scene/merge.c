@@ -44,18 +44,13 @@ bool mwi_geometry_can_merge(const mw_geometry *geometry) {
     return plain;
 }
 
-static mwi_matrix placement_of(const merger *m, mw_index node, size_t copy) {
-    const bool instanced = m->scene->nodes.items[node].instance_count > 0;
-    return mwi_pose_placement(m->pose, node, instanced ? (mw_index)copy : MW_NONE);
-}
-
 static bool can_merge(const merger *m, mw_index index) {
     const mw_node *node = &m->scene->nodes.items[index];
     bool still = !m->restless[index] && (m->rules.wanted == NULL || m->rules.wanted[index]) &&
                  mwi_geometry_can_merge(mw_scene_geometry(m->scene, node->geometry)) &&
                  !mwi_node_is_skinned(m->scene, node);
     for (size_t copy = 0; still && copy < mwi_max(node->instance_count, 1); copy++) {
-        mwi_matrix matrix = placement_of(m, index, copy);
+        mwi_matrix matrix = mwi_pose_placement(m->pose, index, copy);
         mwi_matrix inverse;
         still = mwi_matrix_invert(&matrix, &inverse);
     }
@@ -109,7 +104,8 @@ static bool add_pieces(merger *m, mw_index index) {
             if (added == NULL) {
                 return false;
             }
-            *added = (piece){mw_mesh_retain(part->mesh), placement_of(m, index, copy), number};
+            *added = (piece){mw_mesh_retain(part->mesh), mwi_pose_placement(m->pose, index, copy),
+                             number};
             m->batches.items[number].count++;
         }
     }

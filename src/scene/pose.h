@@ -55,9 +55,9 @@ mwi_matrix mwi_pose_joint_matrix(const mw_pose *pose, const mw_skin *skin, size_
 /* What deforms a node's geometry. Free the result's palette. */
 bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_deformation *out);
 
-/* Where a node's vertices go, as mwi_deform leaves them: for one of its GPU instances or MW_NONE.
- */
-mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance);
+/* Where a node's vertices go, as mwi_deform leaves them: for one of its GPU instances, if it has
+ * any. Otherwise `instance` is ignored. */
+mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, size_t instance);
 
 /* The vertices of one of the node's meshes, ready for that placement. */
 void mwi_pose_deform(const mw_pose *pose, mw_index node, const mw_mesh *mesh,

@@ -44,7 +44,7 @@ static bool bound_part(mwi_job *job, const mw_pose *pose, mw_index node, const m
         count = reduce_to_corners(points, count);
     }
     for (mw_index i = 0; i < mwi_max(instances, 1); i++) {
-        const mwi_matrix matrix = mwi_pose_placement(pose, node, instances > 0 ? i : MW_NONE);
+        const mwi_matrix matrix = mwi_pose_placement(pose, node, i);
         add_points(bounds, &matrix, points, count);
     }
     mwi_free(job->ctx, points);

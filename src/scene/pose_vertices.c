@@ -87,11 +87,11 @@ bool mwi_pose_deformation(mwi_job *job, const mw_pose *pose, mw_index node, mwi_
            make_palette(job, pose, &scene->skins.items[record->skin], &out->palette);
 }
 
-mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, mw_index instance) {
+mwi_matrix mwi_pose_placement(const mw_pose *pose, mw_index node, size_t instance) {
     const mw_node *record = &pose->scene->nodes.items[node];
     const mwi_matrix *world = &pose->nodes[node].world;
     const bool skinned = mwi_node_is_skinned(pose->scene, record);
-    if (instance == MW_NONE) {
+    if (record->instance_count == 0) {
         return skinned ? mwi_matrix_identity() : *world;
     }
     const mw_transform transform = mwi_node_instance(pose->scene->ctx, record, instance);

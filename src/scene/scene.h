@@ -85,6 +85,9 @@ bool mwi_scene_declare(mwi_job *job, mw_scene *scene, const char *name, bool req
 const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name);
 bool mwi_scene_requires(const mw_scene *scene, const char *extension);
 
+/* The morph targets of all its geometries. */
+size_t mwi_scene_target_count(const mw_scene *scene);
+
 /* What glTF and our messages call one of a kind. */
 const char *mwi_kind_noun(mw_kind kind);
 

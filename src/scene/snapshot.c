@@ -267,7 +267,7 @@ static void add_node(walk *work, mw_index node) {
     const size_t count = mwi_max(record->instance_count, 1);
     work->name = record->name != NULL ? record->name : geometry->name;
     for (mw_index i = 0; i < count && mwi_ok(job); i++, work->placement++) {
-        add_placement(work, node, record->instance_count > 0 ? i : MW_NONE);
+        add_placement(work, node, i);
     }
     mwi_palette_free(job->ctx, &work->deformation.palette);
 }

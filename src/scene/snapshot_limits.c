@@ -48,8 +48,7 @@ static bool take_budget(mwi_job *job, const mw_pose *pose, const mwi_snapshot_fo
     }
     const uint64_t bytes = bytes_in_copy(form, &scene->geometries.items[record->geometry]);
     for (mw_index i = 0; i < mwi_max(record->instance_count, 1); i++) {
-        const mwi_matrix matrix =
-            mwi_pose_placement(pose, node, record->instance_count > 0 ? i : MW_NONE);
+        const mwi_matrix matrix = mwi_pose_placement(pose, node, i);
         if (!mwi_is_scaled_to_nothing(&matrix) && !mwi_budget_take(job, bytes)) {
             return mwi_fail(job, MW_ERROR_LIMIT,
                             "with a copy for each instance, the meshes pass the limit of %" PRIu64

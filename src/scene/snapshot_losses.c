@@ -6,14 +6,6 @@
 
 #include <float.h>
 
-static size_t count_targets(const mw_scene *scene) {
-    size_t count = 0;
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        count += scene->geometries.items[i].target_count;
-    }
-    return count;
-}
-
 /* The white material that readers give to vertex colours or a lone texture says nothing more. */
 static bool is_plain(const mw_material *material, size_t kept_slots) {
     static const double white[4] = {1, 1, 1, 1};
@@ -51,7 +43,7 @@ void mwi_snapshot_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_s
     } losses[] = {
         {"clips", scene->clips.count},
         {"skins", scene->skins.count},
-        {"morph targets", count_targets(scene)},
+        {"morph targets", mwi_scene_target_count(scene)},
         {"cameras", scene->cameras.count},
         {"lights", scene->lights.count},
         {"material variants", scene->variants.count},

@@ -156,14 +156,14 @@ static double node_enlargement(const mw_pose *pose, mw_index index) {
         return most;
     }
     for (mw_index i = 0; i < mwi_max(node->instance_count, 1); i++) {
-        const mwi_matrix matrix =
-            mwi_pose_placement(pose, index, node->instance_count ? i : MW_NONE);
+        const mwi_matrix matrix = mwi_pose_placement(pose, index, i);
         most = fmax(most, mwi_matrix_stretch(&matrix));
     }
     return most;
 }
 
-double *mwi_scene_geometry_scales(mwi_job *job, const mw_scene *scene) {
+/* For each geometry, the most that a placement enlarges it, or 1. The caller frees it. */
+static double *geometry_scales(mwi_job *job, const mw_scene *scene) {
     mw_pose *pose = mwi_pose_create(job, scene);
     double *scales =
         pose != NULL ? mwi_alloc_zeroed(job, scene->geometries.count, sizeof *scales) : NULL;
@@ -184,7 +184,7 @@ bool mwi_scene_simplify(mwi_job *job, mw_scene *scene, const mw_simplify_opts *o
                         mw_simplify_result *result) {
     mwi_mesh_runs all;
     mwi_mesh_runs_take(job, scene, &all);
-    double *scales = mwi_scene_geometry_scales(job, scene);
+    double *scales = geometry_scales(job, scene);
     mwi_simplify_group *groups = mwi_alloc_zeroed(job, all.runs.count, sizeof *groups);
     const bool ready = mwi_ok(job) && all.runs.items != NULL;
     for (size_t i = 0; ready && i < scene->geometries.count; i++) {

@@ -56,7 +56,4 @@ bool *mwi_scene_find_restless(mwi_job *job, const mw_scene *scene);
  * they have another use, and then the geometries that only they had. */
 bool mwi_scene_retire(mwi_job *job, mw_scene *scene, const bool *marked);
 
-/* For each geometry, the most that a placement enlarges it, or 1. The caller frees it. */
-double *mwi_scene_geometry_scales(mwi_job *job, const mw_scene *scene);
-
 #endif

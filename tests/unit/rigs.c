@@ -118,8 +118,8 @@ static double stray_of_part(mw_pose *const poses[2], mw_index node, size_t part,
     }
     double farthest = 0;
     for (mw_index k = 0; k < mwi_max(instances, 1); k++) {
-        const mwi_matrix before = mwi_pose_placement(poses[0], node, instances > 0 ? k : MW_NONE);
-        const mwi_matrix after = mwi_pose_placement(poses[1], node, instances > 0 ? k : MW_NONE);
+        const mwi_matrix before = mwi_pose_placement(poses[0], node, k);
+        const mwi_matrix after = mwi_pose_placement(poses[1], node, k);
         for (size_t i = 0; i < count; i++) {
             const double stray =
                 mwi_length(mwi_sub(mwi_matrix_point(&before, mwi_vec3_at(points, i)),

@@ -8,11 +8,6 @@ size_t mwi_subject_placement_count(const mwi_comparison *comparison, const mwi_s
                    1);
 }
 
-mwi_matrix mwi_subject_placement(const mw_pose *pose, mw_index node, size_t placement) {
-    const bool instanced = pose->scene->nodes.items[node].instance_count > 0;
-    return mwi_pose_placement(pose, node, instanced ? (mw_index)placement : MW_NONE);
-}
-
 /* Solves source × frame = decoded. False if either flattens space. */
 static bool solve_frame(const mwi_matrix matrices[MWI_SIDES], mwi_subject_group *group) {
     mwi_matrix inverse;
@@ -69,7 +64,7 @@ static bool frame_from_placements(const mwi_comparison *comparison, const mwi_su
         mwi_matrix worlds[MWI_SIDES];
         mwi_matrix locals[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
-            worlds[side] = mwi_subject_placement(comparison->stored[side], subject->nodes[side], i);
+            worlds[side] = mwi_pose_placement(comparison->stored[side], subject->nodes[side], i);
             locals[side] = local_placement(comparison, subject, side, i);
         }
         if (solve_frame(worlds, group) || solve_frame(locals, group)) {
@@ -128,7 +123,7 @@ double mwi_group_scale(const mwi_comparison *comparison, const mwi_subject_group
     for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
         const mw_node *node = mwi_subject_node(comparison, &subjects[i], MWI_SOURCE);
         for (size_t k = 0; k < mwi_max(node->instance_count, 1); k++) {
-            const mwi_matrix matrix = mwi_subject_placement(pose, subjects[i].nodes[MWI_SOURCE], k);
+            const mwi_matrix matrix = mwi_pose_placement(pose, subjects[i].nodes[MWI_SOURCE], k);
             largest = fmax(largest, mwi_matrix_stretch(&matrix));
         }
     }

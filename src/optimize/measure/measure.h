@@ -71,7 +71,6 @@ double mwi_group_scale(const mwi_comparison *comparison, const mwi_subject_group
 
 /* The instances that both sides have, or 1. */
 size_t mwi_subject_placement_count(const mwi_comparison *comparison, const mwi_subject *subject);
-mwi_matrix mwi_subject_placement(const mw_pose *pose, mw_index node, size_t placement);
 
 /* probes.c: fills in the probes. They give both sides one displacement from the stored pose, which
  * differs between vertices that any clip morphs differently. */

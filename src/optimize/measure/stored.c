@@ -158,9 +158,9 @@ static void place_subject(placing *work, const mwi_comparison *comparison,
                           const mwi_subject_group *group, const mwi_subject *subject) {
     for (size_t i = 0; i < mwi_subject_placement_count(comparison, subject); i++) {
         work->source =
-            mwi_subject_placement(comparison->stored[MWI_SOURCE], subject->nodes[MWI_SOURCE], i);
+            mwi_pose_placement(comparison->stored[MWI_SOURCE], subject->nodes[MWI_SOURCE], i);
         mwi_matrix decoded =
-            mwi_subject_placement(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED], i);
+            mwi_pose_placement(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED], i);
         if (!group->skinned) {
             decoded = mwi_matrix_multiply(&decoded, &group->inverse_frame);
         }

@@ -120,8 +120,7 @@ static bool compare_subject(mwi_job *job, const sweep *work, player *sides,
         const size_t placement = (size_t)((uint64_t)i * (total - 1) / mwi_max(count - 1, 1));
         mwi_matrix matrices[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
-            matrices[side] =
-                mwi_subject_placement(sides[side].pose, subject->nodes[side], placement);
+            matrices[side] = mwi_pose_placement(sides[side].pose, subject->nodes[side], placement);
         }
         const mw_mesh *mesh = meshes[MWI_SOURCE];
         *worst = fmax(*worst, rigid ? rigid_error(group, mesh, matrices, *worst)

@@ -1,5 +1,4 @@
 /* Replacing the frames of vertex caches with components. */
-#include "base/text.h"
 #include "optimize/motion/cache_survey.h"
 #include "optimize/motion/components.h"
 #include "optimize/motion/pool.h"

@@ -81,7 +81,7 @@ static void add_part(cloud *work, mw_index node, const mw_mesh *mesh,
                          ? mwi_pose_points(work->job, work->pose, node, mesh, deformation)
                          : NULL;
     for (mw_index i = 0; i < copies && mwi_ok(work->job); i++) {
-        const mwi_matrix world = mwi_pose_placement(work->pose, node, instances > 0 ? i : MW_NONE);
+        const mwi_matrix world = mwi_pose_placement(work->pose, node, i);
         const mwi_matrix matrix = within_shape(work->actor, &world);
         if (work->kind == MW_SHAPE_MESH) {
             add_triangles(work, mesh);

@@ -54,15 +54,6 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
     return count;
 }
 
-static bool has_bone(const mwi_weight_table *table, size_t point, uint32_t bone) {
-    const mwi_influence *row = mwi_table_row(table, point);
-    bool found = false;
-    for (size_t k = 0; k < table->slots; k++) {
-        found |= row[k].weight > 0 && row[k].joint == bone;
-    }
-    return found;
-}
-
 static void heat_point(const heating *work, uint32_t point) {
     const mwi_body *body = work->diffusion->body;
     const mwi_weight_table *sources = &work->diffusion->weights;
@@ -79,7 +70,7 @@ static void heat_point(const heating *work, uint32_t point) {
         if (!(share > 0)) {
             break;
         }
-        if (!has_bone(sources, point, segment->bone) &&
+        if (!mwi_influences_have(mwi_table_row(sources, point), sources->slots, segment->bone) &&
             (!work->by_sight || mwi_body_sees(body, point, mwi_segment_place(segment, p)))) {
             distance = least_cost < HUGE_VAL ? distance
                                              : fmax(mwi_segment_distance(segment, p), NEAREST_BONE);

@@ -38,17 +38,9 @@ void mwi_table_add(const mwi_weight_table *table, size_t row, mwi_influence adde
     mwi_table_offer(table, row, added);
 }
 
-static double total_of(const mwi_influence *entries, size_t count) {
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += entries[i].weight;
-    }
-    return total;
-}
-
 void mwi_table_rescale(const mwi_weight_table *table, size_t row) {
     mwi_influence *entries = mwi_table_row(table, row);
-    const double total = total_of(entries, table->slots);
+    const double total = mwi_influences_total(entries, table->slots);
     for (size_t i = 0; total > 0 && i < table->slots; i++) {
         entries[i].weight /= total;
     }

@@ -85,26 +85,10 @@ static void restrict_piece(const reweighting *work, const mwi_piece *piece) {
     }
 }
 
-static bool row_has(const mwi_influence *row, size_t slots, uint32_t bone) {
-    bool found = false;
-    for (size_t k = 0; k < slots; k++) {
-        found |= row[k].weight > 0 && row[k].joint == bone;
-    }
-    return found;
-}
-
 static void keep_common(mwi_influence *row, const mwi_influence *other, size_t slots) {
     for (size_t k = 0; k < slots; k++) {
-        row[k].weight = row_has(other, slots, row[k].joint) ? row[k].weight : 0;
+        row[k].weight = mwi_influences_have(other, slots, row[k].joint) ? row[k].weight : 0;
     }
-}
-
-static bool is_empty(const mwi_influence *row, size_t slots) {
-    double total = 0;
-    for (size_t k = 0; k < slots; k++) {
-        total += row[k].weight;
-    }
-    return total == 0;
 }
 
 /* Where meshes with different skins meet, only the bones that all of them follow keep their weight,
@@ -124,7 +108,7 @@ static bool close_seams(const reweighting *work) {
                         table->slots);
         }
         for (size_t i = 0; i < table->vertex_count; i++) {
-            if (!is_empty(mwi_weight_row(&common, leaders[i]), table->slots)) {
+            if (mwi_influences_total(mwi_weight_row(&common, leaders[i]), table->slots) != 0) {
                 memcpy(mwi_weight_row(table, i), mwi_weight_row(&common, leaders[i]), row_size);
             }
         }

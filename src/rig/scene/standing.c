@@ -160,15 +160,14 @@ static void strip_joints(const standing *work) {
 
 /* The first copy is the source of the others, so it is placed last. `from` is the origin that the
  * meshes have already had taken off. */
-static void place_copies(const standing *work, bool instanced, mwi_vec3 from) {
+static void place_copies(const standing *work, mwi_vec3 from) {
     const mwi_matrix back = mwi_matrix_translation(from);
     for (size_t copy = work->copies; copy-- > 0 && mwi_ok(work->job);) {
         mw_mesh **meshes = work->meshes + copy * work->part_count;
         for (size_t i = 0; copy > 0 && i < work->part_count; i++) {
             meshes[i] = mw_mesh_retain(work->meshes[i]);
         }
-        mwi_matrix matrix =
-            mwi_pose_placement(work->pose, work->node, instanced ? (mw_index)copy : MW_NONE);
+        mwi_matrix matrix = mwi_pose_placement(work->pose, work->node, copy);
         matrix = mwi_matrix_multiply(&matrix, &back);
         matrix = mwi_matrix_multiply(&work->to_origin, &matrix);
         mwi_transform_meshes(work->job, meshes, work->part_count, &matrix);
@@ -214,7 +213,7 @@ static void make_meshes(standing *work, const mw_node *node, const mw_geometry *
         apply_skin(work);
     }
     strip_joints(work);
-    place_copies(work, node->instance_count > 0, skinned ? work->origin : (mwi_vec3){0, 0, 0});
+    place_copies(work, skinned ? work->origin : (mwi_vec3){0, 0, 0});
     if (work->copies > 1 && source->target_count == 0 && mwi_ok(work->job)) {
         merge_copies(work);
     }
