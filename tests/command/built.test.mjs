@@ -32,7 +32,8 @@ test('every call of build.h leaves its mark on a valid file', async () => {
   assert.deepEqual(json.samplers, [{ wrapT: 33071 }]);
   assert.equal(imageBytes(model, 0).toString('latin1', 1, 4), 'PNG');
   assertClose(json.cameras[0].perspective.yfov, Math.PI / 4);
-  assert.deepEqual(json.extensions.KHR_lights_punctual.lights, [{ type: 'spot', intensity: 40, spot: {} }]);
+  const { lights } = json.extensions.KHR_lights_punctual;
+  assert.deepEqual(lights, [{ type: 'spot', intensity: 40, spot: {} }]);
 
   const { attributes } = json.nodes[3].extensions.EXT_mesh_gpu_instancing;
   assertClose(readAccessor(model, attributes.TRANSLATION), [[10, 0, 0], [20, 0, 0]]);

@@ -175,7 +175,8 @@ test('a fan too large to order keeps every triangle, and so does what is beside 
   const teeth = numbers(count, (i) => [i, i + 1, count + 2 + i]);
   const points = [...rim, [0, 0, 0], ...tips];
   const faces = fan.flatMap((face, i) => [face, teeth[i]]);
-  const model = await transform('optimize', mesh(points.flat(), faces.flat()), '--compress', 'none');
+  const source = mesh(points.flat(), faces.flat());
+  const model = await transform('optimize', source, '--compress', 'none');
   const { attributes, indices } = model.json.meshes[0].primitives[0];
   const [found, corners] = [attributes.POSITION, indices].map((at) => readAccessor(model, at));
   const spell = (all, face) => face.map((i) => all[i].join()).sort().join(' ');
