@@ -119,8 +119,10 @@ static void a_ramp_of_heights_leans_its_normals_downhill(void **state) {
     const double up = cos(atan(0.5 / 2));
     const size_t places[] = {50 + 10, 50 + 20};
     const double expected[][3] = {{-lean, 0, up}, {0, -lean, up}};
-    for (size_t i = 0; i < 6; i++) {
-        assert_near(normals.rgba[places[i / 3]][i % 3] / 127.5 - 1, expected[i / 3][i % 3], 0.004);
+    for (size_t i = 0; i < MWI_COUNT(places); i++) {
+        for (size_t axis = 0; axis < 3; axis++) {
+            assert_near(normals.rgba[places[i]][axis] / 127.5 - 1, expected[i][axis], 0.004);
+        }
     }
     mwi_free(f->ctx, heights.rgba);
     mwi_free(f->ctx, normals.rgba);
