@@ -37,6 +37,7 @@ typedef struct chunk {
     tally holds;
     tally before;
     bool crooked;
+    bool has_comment;
     double *colors; /* of its own points, made when the first is met */
     bool has_alpha;
 } chunk;
@@ -107,18 +108,32 @@ static inline line_kind classify(mwi_word_reader *line) {
     return STATEMENT;
 }
 
-static inline void cut_comment(mwi_word_reader *line) {
-    const char *comment = memchr(line->at, '#', (size_t)(line->end - line->at));
+static inline void cut_comment(const chunk *part, mwi_word_reader *line) {
+    const char *comment =
+        part->has_comment ? memchr(line->at, '#', (size_t)(line->end - line->at)) : NULL;
     line->end = comment != NULL ? comment : line->end;
 }
 
-/* What follows a keyword starts with a space. The compiler makes vector code of this loop. */
-static inline size_t count_words(mwi_word_reader line) {
-    cut_comment(&line);
-    const size_t length = (size_t)(line.end - line.at);
+/* The top bit of each of eight bytes, where that byte is above a space. */
+static inline uint64_t find_letters(const char *at) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    return (((bytes & 0x7f * ones) + (0x7f - ' ') * ones) | bytes) & 0x80 * ones;
+}
+
+/* What follows a keyword starts with a space. Lines are too short for vector code to pay, so this
+ * takes eight bytes at a time. */
+static inline size_t count_words(const chunk *part, mwi_word_reader line) {
+    cut_comment(part, &line);
     size_t words = 0;
-    for (size_t i = 1; i < length; i++) {
-        words += (size_t)is_space(line.at[i - 1]) & (size_t)!is_space(line.at[i]);
+    const char *at = line.at;
+    for (; line.end - at > 8; at += 8) {
+        const uint64_t starts = find_letters(at + 1) & ~find_letters(at);
+        words += (starts >> 7) * UINT64_C(0x0101010101010101) >> 56;
+    }
+    for (; line.end - at > 1; at++) {
+        words += (size_t)is_space(at[0]) & (size_t)!is_space(at[1]);
     }
     return words;
 }
@@ -152,13 +167,14 @@ static bool count_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
     part->crooked = mwi_obj_needs_straightening(part->text);
+    part->has_comment = memchr(part->text.data, '#', part->text.size) != NULL;
     for (mwi_word_reader lines = lines_of(job, part); lines.at < lines.end; part->holds.lines++) {
         mwi_word_reader line = next_bare_line(&lines);
         const line_kind kind = classify(&line);
         if (kind < FACE) {
             part->holds.values[kind]++;
         } else if (kind < STATEMENT) {
-            count_faces(&part->holds, kind, count_words(line));
+            count_faces(&part->holds, kind, count_words(part, line));
         } else {
             part->holds.statements += kind == STATEMENT;
         }
@@ -374,7 +390,7 @@ static void repeat_corner(chunk_reader *r) {
 
 static inline bool read_faces(chunk_reader *r, line_kind kind) {
     mwi_word_reader *line = &r->line;
-    cut_comment(line);
+    cut_comment(r->chunk, line);
     for (size_t i = 0; (line->at = skip_space(line->at, line->end)) < line->end; i++) {
         const bool next_segment = kind == POLYLINE && i >= 2;
         if (i == 0 || kind == DOTS || next_segment) {

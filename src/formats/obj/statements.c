@@ -90,16 +90,6 @@ bool mwi_obj_straighten(mwi_job *job, mwi_slice *text) {
     return true;
 }
 
-mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
-    mwi_word_reader line = *lines;
-    const char *ending = find(lines->at, lines->end, '\n');
-    line.end = lines->at = ending != NULL ? ending + 1 : lines->end;
-
-    /* Files that were joined end to end keep their marks. */
-    line.at += mwi_utf8_marks_size(line.at, (size_t)(line.end - line.at));
-    return line;
-}
-
 mwi_word mwi_obj_next_word(mwi_word_reader *line) {
     const mwi_word word = mwi_word_next_on_line(line);
     if (word.length > 0 && word.text[0] == '#') {

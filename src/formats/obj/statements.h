@@ -3,7 +3,10 @@
 #define MWI_FORMATS_OBJ_STATEMENTS_H
 
 #include "base/arena.h"
+#include "base/unicode.h"
 #include "formats/word_reader.h"
+
+#include <string.h>
 
 /* Gives the text with no byte-order mark, as UTF-8 if it was UTF-16. Release its blob. */
 bool mwi_obj_open_text(mwi_job *job, mwi_slice file, mwi_slice *text);
@@ -16,7 +19,15 @@ bool mwi_obj_needs_straightening(mwi_slice text);
 bool mwi_obj_straighten(mwi_job *job, mwi_slice *text);
 
 /* Takes the next line off `lines`, as a reader of its own. */
-mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines);
+static inline mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
+    mwi_word_reader line = *lines;
+    const char *ending = memchr(lines->at, '\n', (size_t)(lines->end - lines->at));
+    line.end = lines->at = ending != NULL ? ending + 1 : lines->end;
+
+    /* Files that were joined end to end keep their marks. */
+    line.at += mwi_utf8_marks_size(line.at, (size_t)(line.end - line.at));
+    return line;
+}
 
 /* The next word, which is empty at the line's end or at a comment. */
 mwi_word mwi_obj_next_word(mwi_word_reader *line);
