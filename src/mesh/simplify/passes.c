@@ -193,6 +193,17 @@ static void fetch_ahead(const mwi_simplifier *s, uint32_t corner) {
     }
 }
 
+/* A block's list waits for all the others. Giving its room back lets the next block work in the
+ * same memory, which is in the cache and has had its page faults. */
+static bool trim_edges(mwi_job *job, candidates *edges) {
+    uint64_t *items =
+        mwi_ok(job) ? mwi_resize(job, edges->items, edges->count, sizeof *items) : NULL;
+    if (items != NULL) {
+        *edges = (candidates){items, edges->count, edges->count};
+    }
+    return items != NULL;
+}
+
 static bool run_block(mwi_job *job, void *data, size_t index) {
     const pass *now = data;
     const mwi_simplifier *s = now->s;
@@ -204,7 +215,7 @@ static bool run_block(mwi_job *job, void *data, size_t index) {
                        .end_point = first_point_of(s, index + 1),
                        .limit = now->limit};
     if (!list_edges(job, now, &c, edges) || !now->in_blocks || !sort_edges(job, edges)) {
-        return mwi_ok(job);
+        return trim_edges(job, edges);
     }
     match_edges(&c, edges);
     mwi_sort_keyed(edges->items, edges->items + edges->count, edges->count);
@@ -223,7 +234,7 @@ static bool run_block(mwi_job *job, void *data, size_t index) {
     edges->count = left;
     own->worst_error = c.worst_error;
     mwi_free(job->ctx, c.spokes.items);
-    return mwi_ok(job);
+    return trim_edges(job, edges);
 }
 
 static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
