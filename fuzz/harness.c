@@ -192,3 +192,13 @@ void fuzz_format(const uint8_t *data, size_t size, const char *name) {
     }
     fuzz_end(&run);
 }
+
+mw_simulate_opts fuzz_brief_simulation(const mw_bodies *bodies) {
+    mw_simulate_opts opts;
+    mw_simulate_opts_init(&opts, sizeof opts);
+    opts.bodies = bodies;
+    opts.to = 0.3;
+    opts.fps = 20;
+    opts.substeps = 2;
+    return opts;
+}

@@ -40,6 +40,8 @@ void fuzz_save_and_reload(mw_context *ctx, const mw_scene *scene, mw_format form
 /* The middle of the first clip, or else the stored pose. NULL if the scene cannot be posed. */
 mw_pose *fuzz_pose(const mw_scene *scene);
 
+mw_simulate_opts fuzz_brief_simulation(const mw_bodies *bodies);
+
 /* The whole of a format's target: loads the input as `name`, then describes, poses and saves it. */
 void fuzz_format(const uint8_t *data, size_t size, const char *name);
 

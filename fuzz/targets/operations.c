@@ -198,12 +198,7 @@ static void simulate(step *s) {
     for (unsigned rules = choose(s, 3); rules > 0; rules--) {
         add_rule(s, bodies, choose_node(s));
     }
-    mw_simulate_opts opts;
-    mw_simulate_opts_init(&opts, sizeof opts);
-    opts.bodies = bodies;
-    opts.to = 0.3;
-    opts.fps = 20;
-    opts.substeps = 2;
+    mw_simulate_opts opts = fuzz_brief_simulation(bodies);
     opts.rest = choose_flag(s);
     mw_scene_simulate(s->scene, &opts, NULL, &s->err);
     mw_bodies_free(bodies);

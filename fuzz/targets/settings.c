@@ -112,12 +112,7 @@ static void try_as_bodies(mw_context *ctx) {
     if (!fuzz_worked(&err)) {
         return;
     }
-    mw_simulate_opts opts;
-    mw_simulate_opts_init(&opts, sizeof opts);
-    opts.bodies = bodies;
-    opts.to = 0.3;
-    opts.fps = 20;
-    opts.substeps = 2;
+    const mw_simulate_opts opts = fuzz_brief_simulation(bodies);
     mw_scene *scene = create_stack(ctx);
     mw_scene_simulate(scene, &opts, NULL, &err);
     if (fuzz_worked(&err)) {
