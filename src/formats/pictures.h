@@ -4,12 +4,20 @@
 #define MWI_FORMATS_PICTURES_H
 
 #include "formats/source.h"
+#include "image/pixels.h"
 #include "scene/scene.h"
+
+typedef struct mwi_picture {
+    const char *name;
+    mwi_slice bytes; /* it holds a reference */
+    mw_index image;
+    mw_index bump_image;
+} mwi_picture;
 
 typedef struct mwi_pictures {
     mwi_source *source;
     mw_scene *scene;
-    MWI_LIST(struct mwi_picture) pictures;
+    MWI_LIST(mwi_picture) pictures;
     MWI_LIST(struct mwi_packing) packings;
     mwi_map by_content;
     mwi_map textures; /* by image and sampler */
@@ -31,25 +39,10 @@ mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture);
 /* A bump map may hold normals already. One that is grey holds heights, which become normals. */
 mw_index mwi_pictures_bump_image(mwi_pictures *all, mw_index picture);
 
-typedef enum mwi_channel {
-    MWI_RED,
-    MWI_GREEN,
-    MWI_BLUE,
-    MWI_ALPHA,
-    MWI_OPACITY,     /* alpha if the picture has any, and otherwise green */
-    MWI_TRANSPARENCY /* alpha if the picture has any, and otherwise 1 - green */
-} mwi_channel;
+/* False, with a warning, when the picture cannot be read. */
+bool mwi_pictures_decode(const mwi_pictures *all, const mwi_picture *picture, mwi_pixels *pixels);
 
-typedef struct mwi_channel_source {
-    mw_index picture; /* MW_NONE gives 1 */
-    mwi_channel channel;
-    bool inverted;
-} mwi_channel_source;
-
-/* A PNG whose four channels come from pictures, at the size of the largest. */
-mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4]);
-
-/* A texture of the scene, which is shared if there is one like it. */
-mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v);
+/* Adds an image to the scene, and frees the pixels. */
+mw_index mwi_pictures_add_png(mwi_pictures *all, mwi_pixels *pixels, const char *name);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef MWI_FORMATS_SHADING_H
 #define MWI_FORMATS_SHADING_H
 
-#include "formats/pictures.h"
+#include "formats/channel_packing.h"
 
 /* The roughness whose highlight is as wide as that of Phong's exponent n: (2 ÷ (n + 2))^¼. */
 double mwi_phong_roughness(double exponent);

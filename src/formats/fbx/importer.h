@@ -3,8 +3,8 @@
 #ifndef MWI_FORMATS_FBX_IMPORTER_H
 #define MWI_FORMATS_FBX_IMPORTER_H
 
+#include "formats/channel_packing.h"
 #include "formats/fbx/takes.h"
-#include "formats/pictures.h"
 #include "mesh/polygons.h"
 #include "scene/nodes.h"
 

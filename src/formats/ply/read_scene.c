@@ -1,7 +1,7 @@
 /* From elements to one node. Faces, strips and edges each give parts; a file with none of them is
  * a point cloud. */
 #include "base/unicode.h"
-#include "formats/pictures.h"
+#include "formats/channel_packing.h"
 #include "formats/ply/document.h"
 
 enum {
