@@ -15,6 +15,7 @@ cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
                      .input = task->input,
                      .output = task->output,
                      .format = whole->format,
+                     .tree = whole->input,
                      .settings = whole->settings,
                      .setting_count = whole->setting_count,
                      .start_time = cli_seconds(),

@@ -25,6 +25,7 @@ struct cli_run {
     const char *input;
     const char *output; /* NULL for a command that has none */
     mw_format format;   /* to write */
+    const char *tree;   /* IN, in the run of one model of a folder */
     cli_setting *settings;
     size_t setting_count;
 

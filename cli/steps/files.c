@@ -17,6 +17,7 @@ static mw_load_opts options_for_any_file(cli_run *run) {
     mw_load_opts_init(&opts, sizeof opts);
     opts.map_files = !run->command->stays_open;
     opts.root = cli_text(run, "root");
+    opts.extra_folder = run->tree;
     return opts;
 }
 

@@ -69,6 +69,10 @@ typedef struct mw_context_opts {
      * thread, with `user`. The path starts as the one in the call did, unless the model gave an
      * absolute one or a link was written through. */
     void (*on_file)(void *user, const char *path, mw_file_use use);
+
+    /* Asked before any save replaces a file, on the calling thread and with `user`. True keeps the
+     * file: a side file then takes another name, and a main file is MW_ERROR_DENIED. */
+    bool (*is_protected)(void *user, const char *path);
 } mw_context_opts;
 
 MW_API void mw_context_opts_init(mw_context_opts *opts, size_t size);

@@ -20,6 +20,10 @@ typedef enum mw_format {
 /* The format that a file name's ending stands for, in any letter case. */
 MW_API mw_format mw_format_from_path(const char *path);
 
+/* The format of the model that a file holds, by its content first and its name second. Unknown for
+ * an empty file, one that cannot be read, and anything but a regular file. */
+MW_API mw_format mw_format_of_file(mw_context *ctx, const char *path);
+
 /* The usual ending without its dot, such as "glb", or NULL when `format` is not one. */
 MW_API const char *mw_format_name(mw_format format);
 MW_API bool mw_format_can_save(mw_format format);
@@ -31,9 +35,10 @@ typedef struct mw_load_opts {
      * while the scene lives. Default false. */
     bool map_files;
 
-    /* The one folder within which all files that the model refers to must lie, links resolved.
-     * By default buffers must lie within the model's own folder, and real images may lie anywhere
-     * that a relative path leads. Nothing is ever fetched from a network. */
+    /* The one folder within which all files that the model refers to must lie, links resolved. An
+     * image that is not where the model says is looked for throughout it. By default a model
+     * reaches its own folder, and images in texture folders nearby: see docs/textures.md. Nothing
+     * is ever fetched from a network. */
     const char *root;
 
     /* For loads from memory: what messages call the data, and the folder that its references
@@ -54,6 +59,10 @@ typedef struct mw_load_opts {
     /* A promise that the clip will be posed at this time alone, so that only the samples for it
      * need be read. Default NAN, which is no promise. */
     double only_time;
+
+    /* A folder that the model may reach besides its own, as when a whole tree is converted. `root`
+     * overrules it. */
+    const char *extra_folder;
 } mw_load_opts;
 
 MW_API void mw_load_opts_init(mw_load_opts *opts, size_t size);
@@ -80,7 +89,11 @@ typedef struct mw_save_opts {
 MW_API void mw_save_opts_init(mw_save_opts *opts, size_t size);
 
 /* Files are written beside their targets and renamed once all are whole, so a failure leaves what
- * was there. What the format forbids is mended in the file, with a warning, not in the scene. */
+ * was there. What the format forbids is mended in the file, with a warning, not in the scene.
+ *
+ * No file that the scene was made from is replaced, but the model itself if `path` names it: any
+ * other such `path` is MW_ERROR_DENIED. A side file whose usual name is taken gets another, unless
+ * the file there belongs only to the model being replaced. See docs/failures.md. */
 MW_API mw_status mw_scene_save(const mw_scene *scene, const char *path, const mw_save_opts *opts,
                                mw_error *err);
 

@@ -16,6 +16,7 @@ typedef struct mwi_job {
     const char *subject; /* the file that messages begin with, or NULL */
     mw_error error;
     struct mwi_pending_warning *warnings;
+    struct mwi_input *inputs; /* the files that it has read or looked for */
     uint64_t decoded_bytes;
     bool trial; /* it delivers no warnings */
 } mwi_job;

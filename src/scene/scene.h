@@ -46,6 +46,7 @@ struct mw_scene {
 
     /* Where it came from. */
     const char *source_name;
+    const struct mwi_input *inputs; /* which saving it must spare */
     const char *generator;
     mw_format source_format;
     uint64_t source_bytes;
