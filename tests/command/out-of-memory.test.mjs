@@ -44,25 +44,16 @@ function outputsOf(folder, words, fault) {
   return { ...result, files: contentsOf(folder, 'out') };
 }
 
-/** meshoptimizer cannot report a failure while it orders triangles, so this has none. */
-function points() {
-  const gltf = character();
-  gltf.json.meshes.forEach(({ primitives }) => Object.assign(primitives[0], { mode: 0 }));
-  return gltf;
-}
-
 // The library takes its own memory with realloc, which leaves malloc to the program and the codecs.
 for (const [call, stride] of [
-  ['optimize points.glb out/a.glb --compress meshopt --textures png --max-texture 2', 3],
+  ['optimize in.glb out/a.glb --compress meshopt --textures png --max-texture 2', 3],
   ['convert in.glb out/a.glb --compress draco', 197],
   ['convert draco.glb out/a.glb', 41],
   ['convert scene.dae out/a.glb', 1],
   ['render in.glb out/a.webp --size 16', 3],
 ]) {
   test(`malloc may fail within the codecs: ${call}`, { skip: isSanitized }, () => {
-    const folder = new Folder({
-      'in.glb': character(), 'points.glb': points(), ...SPECIMENS, ...COMPANIONS,
-    });
+    const folder = new Folder({ 'in.glb': character(), ...SPECIMENS, ...COMPANIONS });
     const whole = outputsOf(folder, call.split(' '), {}).files;
     let refusals = 0;
     for (let at = 1, struck = true; struck; at += stride) {

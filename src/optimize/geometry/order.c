@@ -4,10 +4,7 @@
 #include "base/sort.h"
 #include "base/threads.h"
 #include "math/bounds.h"
-
-#if MWI_WITH_MESHOPT
-#include <meshoptimizer.h>
-#endif
+#include "optimize/geometry/vertex_cache.h"
 
 enum {
     /* A large mesh is ordered in patches of so many vertices, which fit a processor's cache. */
@@ -63,12 +60,8 @@ uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh) {
 static bool order_for_cache(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
                             bool for_codec) {
 #if MWI_WITH_MESHOPT
-    /* The library throws when memory runs out, so first see that there is as much as it takes. */
-    void *room = mwi_alloc(job, 1, 32 * count + 16 * vertex_count);
-    mwi_free(job->ctx, room);
-    if (room != NULL) {
-        (for_codec ? meshopt_optimizeVertexCacheStrip
-                   : meshopt_optimizeVertexCache)(corners, corners, 3 * count, vertex_count);
+    if (!mwi_order_for_vertex_cache(corners, count, vertex_count, for_codec)) {
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory while ordering %zu triangles", count);
     }
 #else
     (void)corners;

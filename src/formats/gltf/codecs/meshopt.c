@@ -49,8 +49,13 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream) {
 
 #if MWI_WITH_MESHOPT
 
+/* The first bytes of streams. */
+enum {
+    ATTRIBUTES_VERSION_1 = 0xa1,
+    SEQUENCE_VERSION_1 = 0xd1
+};
+
 static bool decode_unfiltered(const mwi_meshopt_stream *stream, uint8_t *out) {
-    const uint8_t version_1 = 0xa1;
     const mwi_slice in = stream->bytes;
     if (stream->mode == MWI_MESHOPT_TRIANGLES) {
         return meshopt_decodeIndexBuffer(out, stream->count, stream->stride, in.data, in.size) == 0;
@@ -59,7 +64,7 @@ static bool decode_unfiltered(const mwi_meshopt_stream *stream, uint8_t *out) {
         return meshopt_decodeIndexSequence(out, stream->count, stream->stride, in.data, in.size) ==
                0;
     }
-    if (in.data[0] == version_1) {
+    if (in.data[0] == ATTRIBUTES_VERSION_1) {
         return mwi_meshopt_decode_attributes_v1(stream, out);
     }
     return meshopt_decodeVertexBuffer(out, stream->count, stream->stride, in.data, in.size) == 0;
@@ -81,6 +86,24 @@ bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {
     return true;
 }
 
+/* meshoptimizer takes the version to write from a global, which is the host program's to set. */
+static size_t encode_attributes(mwi_blob *out, const mwi_meshopt_stream *stream) {
+#if MESHOPTIMIZER_VERSION >= 240
+    return meshopt_encodeVertexBufferLevel(out->data, out->size, stream->bytes.data, stream->count,
+                                           stream->stride, 0, 0);
+#else
+    return meshopt_encodeVertexBuffer(out->data, out->size, stream->bytes.data, stream->count,
+                                      stream->stride);
+#endif
+}
+
+/* The two versions of a sequence differ in their header alone. */
+static size_t encode_sequence(mwi_blob *out, const uint32_t *indices, size_t count) {
+    const size_t size = meshopt_encodeIndexSequence(out->data, out->size, indices, count);
+    out->data[0] = SEQUENCE_VERSION_1;
+    return size;
+}
+
 static size_t encoded_bound(const mwi_meshopt_stream *stream) {
     if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
         return meshopt_encodeVertexBufferBound(stream->count, stream->stride);
@@ -91,20 +114,22 @@ static size_t encoded_bound(const mwi_meshopt_stream *stream) {
 }
 
 mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
-    meshopt_encodeVertexVersion(0);
-    meshopt_encodeIndexVersion(1);
     mwi_blob *out = mwi_blob_create(job, encoded_bound(stream), 1);
     const void *in = stream->bytes.data;
     if (out == NULL) {
         return NULL;
     }
-    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
-        out->size =
-            meshopt_encodeVertexBuffer(out->data, out->size, in, stream->count, stream->stride);
-    } else if (stream->mode == MWI_MESHOPT_TRIANGLES) {
-        out->size = meshopt_encodeIndexBuffer(out->data, out->size, in, stream->count);
+    if (stream->mode == MWI_MESHOPT_TRIANGLES) {
+        out->size = mwi_meshopt_encode_triangles(out->data, in, stream->count / 3);
+    } else if (stream->mode == MWI_MESHOPT_INDICES) {
+        out->size = encode_sequence(out, in, stream->count);
     } else {
-        out->size = meshopt_encodeIndexSequence(out->data, out->size, in, stream->count);
+        out->size = encode_attributes(out, stream);
+    }
+    if (out->data[0] == ATTRIBUTES_VERSION_1) {
+        mwi_set_error(job, MW_ERROR_UNSUPPORTED,
+                      "this program has set meshoptimizer to write vertex codec 1, and "
+                      "EXT_meshopt_compression needs 0");
     }
     return out;
 }

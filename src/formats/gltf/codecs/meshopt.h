@@ -40,6 +40,9 @@ bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
  * already filtered. Indices come as 32 bits each, whatever the stride. */
 mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream);
 
+/* `out` has room for 17 bytes for each triangle, and 17 more. Returns how many were written. */
+size_t mwi_meshopt_encode_triangles(uint8_t *out, const uint32_t *indices, size_t triangle_count);
+
 /* What the KHR extension added, which meshoptimizer 0.18 lacks. */
 bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t *out);
 void mwi_meshopt_decode_colors(uint8_t *colors, size_t count, size_t stride);
