@@ -55,7 +55,9 @@ def peer_downloads(bench: Bench, source: Path) -> list[int]:
 def size_row(bench: Bench, source: Path) -> tuple[list[str], float]:
     peers = peer_downloads(bench, source)
     report = bench.output.with_name("report.json")
-    subprocess.run(bench.ours("optimize", source, bench.output, "--report", report), check=True)
+    # gltfpack drops unused attributes unasked.
+    options = ["--remove-attributes", "unused", "--report", str(report)]
+    subprocess.run(bench.ours("optimize", source, bench.output, *options), check=True)
     ours = download(bench.output)
     codec = json.loads(report.read_text())["compression"]
     share = ours / min(peers)

@@ -12,11 +12,12 @@ enum {
 
 static const cli_option options[] = {
     {"flatten", CLI_FLAG, NULL, "merge static parts, and turn repeats into GPU instances"},
+    {"remove-attributes", CLI_TEXT, "unused", "drop UV and colour sets that no material reads"},
     {"textures", CLI_TEXT, "keep|webp|jpeg|png", "the format of images (default: keep)"},
     {"max-texture", CLI_POSITIVE, "PIXELS", "shrink images to this on their longest side"},
     {"texture-quality", CLI_POSITIVE, "N", "of WebP and JPEG, from 1 to 100 (default: 80)"},
     {"lods", CLI_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles"},
-    {"preset", CLI_TEXT, "web", "WebP images of 2048 pixels at most, unless other options say"},
+    {"preset", CLI_TEXT, "web", "WebP images of 2048 pixels at most, and only what three.js shows"},
     {0},
 };
 
@@ -42,7 +43,8 @@ static int read_texture_options(cli_run *run, mw_optimize_opts *opts) {
 }
 
 static int read_options(cli_run *run, mw_optimize_opts *opts) {
-    if (cli_read_compression(run, opts) != CLI_SUCCESS) {
+    if (cli_read_compression(run, opts) != CLI_SUCCESS ||
+        cli_choice(run, cli_find(run, "remove-attributes")) < 0) {
         return CLI_MISUSE;
     }
     opts->flatten = cli_find(run, "flatten") != NULL;
@@ -59,10 +61,19 @@ static int check(cli_run *run) {
     return sound ? cli_check_lods(run) : CLI_MISUSE;
 }
 
+static bool prepare(cli_run *run, mw_scene *scene) {
+    if (cli_find(run, "preset") != NULL && mw_scene_remove_hidden(scene, &run->error) != MW_OK) {
+        return false;
+    }
+    return cli_find(run, "remove-attributes") == NULL ||
+           mw_scene_remove_attributes(scene, MW_UNUSED_ATTRIBUTES, &run->error) == MW_OK;
+}
+
 static int optimize(cli_run *run) {
     mw_optimize_opts opts;
     mw_scene *scene = read_options(run, &opts) == CLI_SUCCESS ? cli_load(run) : NULL;
-    if (scene == NULL) {
+    if (scene == NULL || !prepare(run, scene)) {
+        mw_scene_free(scene);
         return CLI_FAILURE;
     }
     const int status = cli_lod_count(run) > 0 ? cli_compress_with_lods(run, scene, &opts)

@@ -79,6 +79,12 @@ void cli_say_savings(cli_run *run, const mw_optimize_opts *opts, const mw_optimi
     say_downloads(run, report);
     say_errors(run, report);
     say_influences(run, opts->influences, report);
+    if (report->unused_attribute_bytes > 0) {
+        cli_say(run,
+                "\nUV and colour sets that no material reads were kept: `--remove-attributes "
+                "unused` would save %s.\n",
+                cli_bytes_label(report->unused_attribute_bytes).text);
+    }
 }
 
 static void print_sizes(FILE *stream, const char *line, const char *key, const mw_sizes *sizes) {
@@ -118,6 +124,7 @@ void cli_print_savings(FILE *stream, const char *line, const mw_optimize_report 
         {"keys_after", (double)report->keys_after},
         {"morph_targets_before", (double)report->morph_targets_before},
         {"morph_targets_after", (double)report->morph_targets_after},
+        {"unused_attribute_bytes", (double)report->unused_attribute_bytes},
     };
     fprintf(stream, ",%s\"compression\": \"%s\"", line, mw_compression_name(report->compression));
     print_downloads(stream, line, report);

@@ -28,6 +28,14 @@ typedef struct mw_tolerance {
     bool relative; /* `amount` is a share of the model's diagonal, and not metres */
 } mw_tolerance;
 
+/* Whether a tolerance is tightened for the meshes that need it: so that no vertex moves by over 1%
+ * of its own connected piece's diagonal, and surfaces that lie apart stay apart. */
+typedef enum mw_refinement {
+    MW_REFINE_AUTO, /* only while that tolerance has its default value */
+    MW_REFINE_ALWAYS,
+    MW_REFINE_NEVER
+} mw_refinement;
+
 typedef struct mw_optimize_opts {
     size_t size;
     mw_compression compression; /* default MW_COMPRESS_AUTO */
@@ -57,6 +65,13 @@ typedef struct mw_optimize_opts {
     /* Work out what each codec would have cost, even where `compression` names one. Default false;
      * always so with MW_COMPRESS_AUTO. */
     bool compare_codecs;
+
+    mw_refinement refinement;        /* of `tolerance`; default MW_REFINE_AUTO */
+    mw_refinement motion_refinement; /* of `motion_tolerance`; default MW_REFINE_AUTO */
+
+    /* Under MW_COMPRESS_QUANTIZE, keep positions as floats rather than move a named node's mesh to
+     * a child. Default false; always so with MW_COMPRESS_AUTO. */
+    bool keep_named_meshes;
 } mw_optimize_opts;
 
 MW_API void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size);
@@ -110,7 +125,21 @@ typedef struct mw_optimize_report {
     uint64_t keys_after;
     uint64_t morph_targets_before;
     uint64_t morph_targets_after;
+
+    /* How much smaller the file would be after removing MW_UNUSED_ATTRIBUTES. */
+    uint64_t unused_attribute_bytes;
 } mw_optimize_report;
+
+/* Flags for mw_scene_remove_attributes. */
+typedef enum mw_attribute_group {
+    MW_UNUSED_ATTRIBUTES = 1 /* UV and colour sets, tangents and weights that nothing reads */
+} mw_attribute_group;
+
+/* Later UV sets move down, in the materials too. */
+MW_API mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw_error *err);
+
+/* Takes the mesh and the light from each node that is hidden, and that no clip shows. Warns. */
+MW_API mw_status mw_scene_remove_hidden(mw_scene *scene, mw_error *err);
 
 /* Writes a small glTF of the scene, which stays as it is. Files are written as mw_scene_save writes
  * them. `report` may be NULL, which saves the measuring; otherwise free what it is given. */

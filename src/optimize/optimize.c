@@ -6,6 +6,7 @@
 #include "optimize/choice.h"
 #include "optimize/options.h"
 #include "optimize/survey.h"
+#include "optimize/tidy/tidy.h"
 
 #define TRANSFORM_SHARE 0.015 /* of either tolerance, for the digits of nodes */
 #define WEIGHT_SHARE 0.5      /* of the tolerance, at most, for changing skin weights */
@@ -124,6 +125,40 @@ static bool choose_codec(optimizer *work) {
     return true;
 }
 
+static bool shares_all_meshes(const mw_scene *scene, const mw_scene *copy) {
+    bool same = true;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            same &= geometry->parts[k].mesh == copy->geometries.items[i].parts[k].mesh;
+        }
+    }
+    return same;
+}
+
+/* Fewer attributes also weld more vertices, so only encoding tells what they cost. */
+static bool price_unused_attributes(optimizer *work) {
+    if (work->opts.only_compress || !mwi_scene_tells_its_needs(work->scene)) {
+        return true;
+    }
+    mwi_job trial = mwi_job_trial(work->job);
+    mw_scene *lean = mwi_scene_copy(&trial, work->scene);
+    mw_optimize_opts opts = work->opts;
+    opts.compression = work->choice.best.compression;
+    opts.compare_codecs = false;
+    mwi_choice choice = {
+        .job = &trial, .opts = &opts, .scene = lean, .goal = work->choice.goal, .reported = true};
+    if (lean != NULL && mwi_drop_unused_attributes(&trial, lean, true) &&
+        !shares_all_meshes(work->scene, lean) && mwi_choice_make(&choice)) {
+        const size_t whole = work->choice.best.glb.size;
+        work->result->report.unused_attribute_bytes = whole - mwi_min(whole, choice.best.glb.size);
+    }
+    mwi_attempt_free(&trial, &choice.best);
+    mw_scene_free(lean);
+    mwi_job_abandon(work->job, &trial);
+    return mwi_ok(work->job);
+}
+
 /* What the reader warns of, it warned of when the source was read. */
 static bool measure(optimizer *work) {
     mwi_job trial = mwi_job_trial(work->job);
@@ -150,7 +185,7 @@ static mw_status optimize(mwi_job *job, const mw_scene *scene, const char *path,
         work.result->report.downloads = work.result->downloads;
         if (mwi_survey_before(job, scene, &work.opts, &work.info, &work.result->report) &&
             run_lossless_steps(&work, scene) && run_shared_steps(&work) && choose_codec(&work) &&
-            (!work.reported || measure(&work))) {
+            (!work.reported || (price_unused_attributes(&work) && measure(&work)))) {
             mwi_choice_write(&work.choice, path, memory, &work.result->report.after);
         }
     }

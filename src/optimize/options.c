@@ -48,11 +48,25 @@ static void check_choices(mwi_job *job, const mw_optimize_opts *opts) {
     }
 }
 
+static mw_refinement settled(mwi_job *job, mw_refinement asked, mw_tolerance given,
+                             mw_tolerance usual) {
+    if ((unsigned)asked > MW_REFINE_NEVER) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no refinement %d", (int)asked);
+    }
+    const bool is_usual = given.amount == usual.amount && given.relative == usual.relative;
+    return asked != MW_REFINE_AUTO ? asked : is_usual ? MW_REFINE_ALWAYS : MW_REFINE_NEVER;
+}
+
 mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *given,
                                         const char *path) {
     mw_optimize_opts opts;
     mw_optimize_opts_init(&opts, sizeof opts);
+    const mw_optimize_opts usual = opts;
     mwi_opts_read(job, &opts, given);
+    opts.refinement = settled(job, opts.refinement, opts.tolerance, usual.tolerance);
+    opts.motion_refinement =
+        settled(job, opts.motion_refinement, opts.motion_tolerance, usual.motion_tolerance);
+    opts.keep_named_meshes |= opts.compression == MW_COMPRESS_AUTO;
     if (opts.format == MW_FORMAT_UNKNOWN) {
         opts.format = path != NULL ? mw_format_from_path(path) : MW_FORMAT_GLB;
     }

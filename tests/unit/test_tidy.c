@@ -33,6 +33,15 @@ static const mw_scene *tidy(fixture *f, const char *members) {
     return copy;
 }
 
+static const mw_scene *strip_and_tidy(fixture *f, const char *members) {
+    fixture_load(f, "%s", members);
+    mw_scene *copy = mw_scene_copy(f->scene, &f->error);
+    assert_ok(mw_scene_remove_attributes(copy, MW_UNUSED_ATTRIBUTES, &f->error));
+    assert_true(mwi_optimize_tidy(&f->job, copy));
+    fixture_adopt(f, copy);
+    return copy;
+}
+
 static const mw_part *part_of(const mw_scene *scene, mw_index node) {
     return mw_scene_geometry(scene, mw_scene_node(scene, node)->geometry)->parts;
 }
@@ -120,7 +129,7 @@ static void a_material_decides_on_uvs_and_tangents(void **state) {
         {WITH_MATERIAL("'extras':{'lightMap':{'index':0,'texCoord':1}}"), 3, 1, 1},
     };
     for (size_t i = 0; i < MWI_COUNT(cases); i++) {
-        const mw_scene *scene = tidy(*state, cases[i].document);
+        const mw_scene *scene = strip_and_tidy(*state, cases[i].document);
         assert_int_equal(sets_of(scene, 0, MW_UV), cases[i].uv_sets);
         assert_int_equal(sets_of(scene, 0, MW_TANGENT), cases[i].tangents);
         assert_int_equal(sets_of(scene, 0, MW_NORMAL), 1);
@@ -130,15 +139,15 @@ static void a_material_decides_on_uvs_and_tangents(void **state) {
 
 static void a_texture_transform_follows_its_set(void **state) {
     const mw_scene *scene =
-        tidy(*state, WITH_MATERIAL("'emissiveTexture':{'index':0,'extensions':"
-                                   "{'KHR_texture_transform':{'texCoord':2}}}"));
+        strip_and_tidy(*state, WITH_MATERIAL("'emissiveTexture':{'index':0,'extensions':"
+                                             "{'KHR_texture_transform':{'texCoord':2}}}"));
     assert_int_equal(sets_of(scene, 0, MW_UV), 2);
     assert_near(set_read(scene, 0, 0, 0), 2, 0);
 }
 
 /* The first mesh reads only set 2, but with a material that the second shares beside set 1. */
 static void materials_that_meet_agree_on_numbers(void **state) {
-    const mw_scene *scene = tidy(
+    const mw_scene *scene = strip_and_tidy(
         *state, TWO_NODES
         "'meshes':[{'primitives':[{'material':0,'attributes':{" TRIANGLE "," THREE_UVS "}}]},"
         " {'primitives':[{'material':0,'attributes':{" OTHER_TRIANGLE "," THREE_UVS "},"
@@ -162,7 +171,7 @@ static void only_a_colour_that_tints_stays(void **state) {
         WITH_COLORS(WHITE, ""), WITH_COLORS("<VEC4 f32 1 1 1 1  1 1 1 0.5  1 1 1 1>", ""),
         WITH_COLORS(WHITE, ",'targets':[{'COLOR_0':<VEC3 f32 0 0 0  0 -1 0  0 0 0>}]")};
     for (size_t i = 0; i < MWI_COUNT(documents); i++) {
-        const mw_scene *scene = tidy(*state, documents[i]);
+        const mw_scene *scene = strip_and_tidy(*state, documents[i]);
         assert_int_equal(sets_of(scene, 0, MW_COLOR), i > 0);
         assert_int_equal(sets_of(scene, 0, MW_CUSTOM), 1);
     }
@@ -183,12 +192,12 @@ static void joints_go_without_a_skin_or_weight(void **state) {
 }
 
 static void zero_displacements_take_no_room(void **state) {
-    const mw_scene *scene =
-        tidy(*state, ONE_NODE "'meshes':[{'extras':{'targetNames':['a','b','c']},'primitives':[{"
-                              "'attributes':{" TRIANGLE "," NORMALS "," THREE_UVS "},'targets':["
-                              " {'POSITION':" ZEROS ",'NORMAL':" ZEROS "},"
-                              " {'POSITION':" UP ",'NORMAL':" ZEROS "},"
-                              " {'TEXCOORD_0':<VEC2 f32 1 1 1 1 1 1>}]}]}]");
+    const mw_scene *scene = strip_and_tidy(
+        *state, ONE_NODE "'meshes':[{'extras':{'targetNames':['a','b','c']},'primitives':[{"
+                         "'attributes':{" TRIANGLE "," NORMALS "," THREE_UVS "},'targets':["
+                         " {'POSITION':" ZEROS ",'NORMAL':" ZEROS "},"
+                         " {'POSITION':" UP ",'NORMAL':" ZEROS "},"
+                         " {'TEXCOORD_0':<VEC2 f32 1 1 1 1 1 1>}]}]}]");
     const mw_mesh *mesh = part_of(scene, 0)->mesh;
     assert_string_equal(mw_scene_geometry(scene, 0)->target_names[2], "c");
     for (size_t target = 0; target < 3; target++) {

@@ -44,7 +44,8 @@ static void link_part(member *members, const mwi_mesh_table *table, const mw_par
     }
 }
 
-static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_table *table) {
+static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_table *table,
+                            bool sets_too) {
     const size_t mesh_count = table->meshes.count;
     const size_t count = mesh_count + scene->materials.count;
     bool *skinned = mwi_find_skinned_geometries(job, scene);
@@ -52,6 +53,10 @@ static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_
     for (size_t i = 0; members != NULL && i < count; i++) {
         if (i >= mesh_count) {
             members[i].needs = mwi_material_needs(&scene->materials.items[i - mesh_count]);
+        }
+        if (!sets_too) {
+            members[i].needs.uv_sets = UINT64_MAX;
+            members[i].needs.all_colors = true;
         }
         members[i].link = i;
         members[i].circle_sets = members[i].needs.uv_sets;
@@ -124,10 +129,10 @@ static void renumber_slots(const mw_material *material, uint64_t circle_sets) {
     }
 }
 
-bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene) {
+bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene, bool sets_too) {
     mwi_mesh_table table;
     member *members =
-        mwi_mesh_table_take(job, scene, &table) ? find_members(job, scene, &table) : NULL;
+        mwi_mesh_table_take(job, scene, &table) ? find_members(job, scene, &table, sets_too) : NULL;
     for (size_t i = 0; members != NULL && i < table.meshes.count && mwi_ok(job); i++) {
         /* A mesh with no positions is not drawn, and might be left with nothing. */
         if (mwi_mesh_array(table.meshes.items[i], MW_POSITION, 0) != NULL) {

@@ -24,6 +24,10 @@ static bool is_library(const mw_scene *scene) {
     return !shows || scene->stages.count == 0;
 }
 
+bool mwi_scene_tells_its_needs(const mw_scene *scene) {
+    return !mwi_scene_is_pinned(scene) && !is_library(scene);
+}
+
 static bool may_renumber_textures(const mw_scene *scene) {
     for (size_t i = 0; i < scene->materials.count; i++) {
         if (mwi_material_hides_textures(&scene->materials.items[i])) {
@@ -64,8 +68,24 @@ bool mwi_optimize_tidy(mwi_job *job, mw_scene *scene) {
     /* Equal meshes are one before they lose attributes, so that they stay one. Others are equal
      * only afterwards. */
     return drop_objects(job, scene) && mwi_drop_zero_displacements(job, scene) &&
-           share_data(job, scene) && mwi_drop_unused_attributes(job, scene) &&
+           share_data(job, scene) && mwi_drop_unused_attributes(job, scene, false) &&
            mwi_share_meshes(job, scene) && share_textures(job, scene) &&
            mwi_share_objects(job, scene, MW_MATERIALS) && mwi_share_objects(job, scene, MW_SKINS) &&
            mwi_share_objects(job, scene, MW_GEOMETRIES);
+}
+
+mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    if (groups != MW_UNUSED_ATTRIBUTES) {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "%u names no groups of attributes", groups);
+    }
+    mw_scene *edited = mwi_scene_copy(&job, scene);
+    if (!mwi_scene_tells_its_needs(scene)) {
+        mwi_warn(&job, "option-ignored",
+                 "no attribute was removed: the file shows no mesh, or has an unknown extension "
+                 "that may read any");
+    } else if (edited != NULL && share_data(&job, edited)) {
+        mwi_drop_unused_attributes(&job, edited, true);
+    }
+    return mwi_scene_commit(&job, scene, edited, err);
 }

@@ -28,8 +28,14 @@ mw_mesh *mwi_mesh_table_edit(mwi_job *job, mwi_mesh_table *table, size_t number)
 
 bool mwi_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind);
 bool mwi_drop_unused_curves(mwi_job *job, mw_scene *scene);
-bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene);
 bool mwi_drop_zero_displacements(mwi_job *job, mw_scene *scene);
+
+/* Tangents and weights; with `sets_too`, also UV and colour sets, for which a page or an engine may
+ * have a use of its own. */
+bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene, bool sets_too);
+
+/* Whether it can be known what the scene's meshes are for. */
+bool mwi_scene_tells_its_needs(const mw_scene *scene);
 
 bool mwi_share_arrays(mwi_job *job, mw_scene *scene);
 
