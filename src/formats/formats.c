@@ -57,7 +57,8 @@ mw_format mw_format_from_path(const char *path) {
             return formats[i].id;
         }
     }
-    return MW_FORMAT_UNKNOWN;
+    /* A VRM avatar is a GLB with extensions, which pass through. */
+    return path != NULL && mwi_path_has_ending(path, "vrm") ? MW_FORMAT_GLB : MW_FORMAT_UNKNOWN;
 }
 
 const char *mw_format_name(mw_format format) {

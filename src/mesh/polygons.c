@@ -280,6 +280,18 @@ static bool write_faces(mwi_job *job, void *data, size_t task) {
     return sound;
 }
 
+mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *polygons) {
+    const mw_view points = mw_view_make(polygons->points, MW_F64, 3, polygons->point_count);
+    const size_t suspects =
+        mwi_view_measure(ctx, &points).finite ? 0 : polygons->face_starts[polygons->face_count];
+    for (size_t i = 0; i < suspects; i++) {
+        if (!mwi_all_finite(polygons->points + 3 * (size_t)polygons->corners[i], 3)) {
+            return polygons->corners[i];
+        }
+    }
+    return MW_NONE;
+}
+
 bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *pieces) {
     const size_t faces = polygons->face_count;
     const size_t tasks = (faces + FACES_IN_TASK - 1) / FACES_IN_TASK;

@@ -27,7 +27,7 @@ typedef struct mwi_layer {
 
 /* A face of two corners is a line, and one of a single corner a point. */
 typedef struct mwi_polygons {
-    const double *points; /* finite */
+    const double *points; /* those that corners use are finite */
     size_t point_count;
     const uint32_t *corners;     /* a point for each, in range */
     const uint32_t *face_starts; /* one more than there are faces; no face is empty */
@@ -48,6 +48,9 @@ typedef struct mwi_piece {
 } mwi_piece;
 
 typedef MWI_LIST(mwi_piece) mwi_pieces;
+
+/* The first point that a corner uses and that is not finite, or MW_NONE. */
+mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *polygons);
 
 /* Pieces come in order of group, triangles first. Free them even on failure. */
 bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *pieces);

@@ -13,12 +13,25 @@ typedef struct matcher {
     bool *taken; /* for each of ours */
 } matcher;
 
+/* Tools that allow no colon in a name turn "mixamorig1:Hips" into "mixamorig1_Hips" or
+ * "mixamorig1Hips". */
+static const char *without_mixamo_prefix(const char *name) {
+    static const char prefix[] = "mixamorig";
+    if (!mwi_starts_with(name, prefix)) {
+        return name;
+    }
+    const char *rest = name + strlen(prefix);
+    rest += strspn(rest, "0123456789");
+    rest += *rest == '_' || *rest == '.' || *rest == ' ';
+    return *rest != '\0' ? rest : name;
+}
+
 const char *mwi_bare_name(const char *name) {
     const char *bare = name;
     for (const char *at = name; *at != '\0'; at++) {
         bare = *at == ':' || *at == '|' ? at + 1 : bare;
     }
-    return bare;
+    return without_mixamo_prefix(bare);
 }
 
 static const char *node_name(const mw_scene *scene, mw_index node, bool bare) {

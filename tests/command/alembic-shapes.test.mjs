@@ -129,6 +129,11 @@ test('a subdivision surface becomes its cage', async () => {
   assert.match(model.stderr, /"cage" became its cage/);
 });
 
+test('the holes of a subdivision surface are not drawn', async () => {
+  const holes = { ...PAIR, '.holes': array('i32', 1, [[0, 9]]) };
+  assert.deepEqual(facing(await convertCache([object('cage', 'SubD_v1', holes)])), [1]);
+});
+
 test('face sets become materials, which meshes share by name', async () => {
   const set = (name, faces) => object(name, 'FaceSet_v1', { '.faces': array('i32', 1, [faces]) });
   const model = await convertCache([

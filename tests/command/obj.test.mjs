@@ -21,6 +21,10 @@ async function assertWhole(text, warning = /^$/) {
   assert.match(model.stderr, warning);
 }
 
+test('a point that is not finite does no harm while no face uses it', async () => {
+  await assertWhole(WHOLE.replace('vt 0 0', 'v nan -1.#IND inf\nvt 0 0'));
+});
+
 test('points, normals and UVs are read, with v turned over', () => assertWhole(WHOLE));
 
 for (const [name, respell] of Object.entries(SPELLINGS)) {

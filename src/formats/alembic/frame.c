@@ -59,6 +59,18 @@ static void add_curve(const face_list *list, size_t curve, size_t first, size_t 
     }
 }
 
+/* For each face, whether it is a hole. NULL when there are none, or on failure. */
+static bool *find_holes(mwi_abc_importer *im, mwi_abc_sample holes, size_t face_count,
+                        mwi_arena *arena) {
+    bool *is_hole = holes.count > 0 && mwi_abc_afford(im, holes.count, sizeof(uint32_t))
+                        ? mwi_arena_alloc(im->job, arena, face_count + 1, sizeof(bool))
+                        : NULL;
+    for (size_t i = 0; is_hole != NULL && i < holes.count; i++) {
+        is_hole[mwi_min(mwi_abc_index(holes, i), face_count)] = true;
+    }
+    return is_hole;
+}
+
 static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
                         const face_list *list) {
     const mwi_abc_sample counts = mwi_abc_at(im, shape->counts, time);
@@ -67,6 +79,8 @@ static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double
     if (!mwi_abc_afford(im, counts.count, sizeof(uint32_t))) {
         return false;
     }
+    const bool *is_hole =
+        find_holes(im, mwi_abc_at(im, shape->holes, time), counts.count, list->frame->arena);
     size_t first = 0;
     for (size_t face = 0; face < counts.count; face++) {
         const size_t size = mwi_abc_index(counts, face);
@@ -75,6 +89,10 @@ static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double
                 &im->archive, mwi_abc_address(counts, face),
                 "face or curve %zu of \"%s\" needs more than the %zu corners there are", face,
                 shape->object->name, available);
+        }
+        if (is_hole != NULL && is_hole[face]) {
+            first += size;
+            continue;
         }
         if (shape->kind == MWI_ABC_CURVES && size >= 2) {
             add_curve(list, face, first, size, basis.count > 1 && mwi_abc_index(basis, 1) == 1);
@@ -91,7 +109,7 @@ static bool add_counted(mwi_abc_importer *im, const mwi_abc_shape *shape, double
     }
     list->frame->stored_face_count = counts.count;
     list->frame->stored_corner_count = first;
-    return true;
+    return mwi_ok(im->job);
 }
 
 static bool look_up_points(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_sample indices,

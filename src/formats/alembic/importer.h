@@ -130,6 +130,7 @@ typedef struct mwi_abc_shape {
     const mwi_abc_property *counts;  /* of each face or curve */
     const mwi_abc_property *indices; /* of corners, or the ids of a cloud's points */
     const mwi_abc_property *basis;
+    const mwi_abc_property *holes; /* faces of a subdivision surface that are not drawn */
     mwi_abc_param params[MWI_ABC_MOST_PARAMS]; /* normals, if any, come first */
     size_t param_count;
     MWI_LIST(mwi_abc_face_set) face_sets;

@@ -15,6 +15,7 @@ static void list_structure(mwi_job *job, const mwi_abc_shape *shape, properties 
     add_if_changing(job, list, shape->counts);
     add_if_changing(job, list, shape->indices);
     add_if_changing(job, list, shape->basis);
+    add_if_changing(job, list, shape->holes);
     for (size_t i = 0; i < shape->param_count; i++) {
         if (shape->params[i].attribute != MW_NORMAL) {
             add_if_changing(job, list, shape->params[i].values);

@@ -93,6 +93,7 @@ bool mwi_abc_describe_shape(mwi_abc_importer *im, mw_index object, mwi_abc_shape
     if (shape->kind == MWI_ABC_MESH) {
         shape->counts = mwi_abc_numeric(schema, ".faceCounts");
         shape->indices = mwi_abc_numeric(schema, ".faceIndices");
+        shape->holes = mwi_abc_numeric(schema, ".holes");
         find_face_sets(im, shape);
     } else if (shape->kind == MWI_ABC_CURVES) {
         shape->counts = mwi_abc_numeric(schema, "nVertices");

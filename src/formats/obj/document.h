@@ -29,6 +29,9 @@ typedef struct mwi_obj_statement {
 /* Lines are faces of two corners, and points faces of one. */
 typedef struct mwi_obj_document {
     mwi_slice text; /* it holds a reference */
+
+    /* A point that is not finite is an error only if it is used, so it holds NaN and then its
+     * offset in the text. */
     double *values[MWI_OBJ_ARRAY_COUNT];
     size_t value_counts[MWI_OBJ_ARRAY_COUNT];
     uint32_t *indices[MWI_OBJ_ARRAY_COUNT]; /* MW_NONE where a corner has none; NULL if all do */

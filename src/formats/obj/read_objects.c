@@ -215,6 +215,17 @@ static void finish_pieces(const object_builder *b, mwi_pieces *pieces) {
     }
 }
 
+static bool check_points(const object_builder *b) {
+    const mw_index bad = mwi_polygons_find_bad_point(b->job->ctx, &b->polygons);
+    if (bad == MW_NONE) {
+        return true;
+    }
+    const mwi_slice text = b->im->document.text;
+    const size_t offset = (size_t)mwi_vec3_at(b->polygons.points, bad).y;
+    return mwi_fail(b->job, MW_ERROR_MALFORMED, "line %zu: the point is not finite",
+                    mwi_line_number((const char *)text.data, text.size, offset));
+}
+
 static bool build_object(mwi_job *job, void *data, size_t index) {
     const mwi_obj_importer *im = data;
     const mwi_obj_document *document = &im->document;
@@ -230,7 +241,7 @@ static bool build_object(mwi_job *job, void *data, size_t index) {
                                 .v_up = true};
     memcpy(b.indices, document->indices, sizeof b.indices);
     const bool gathered = im->objects.count == 1 || (gather_corners(&b) && narrow_points(&b));
-    if (gathered && describe_faces(&b) && add_normals(&b)) {
+    if (gathered && check_points(&b) && describe_faces(&b) && add_normals(&b)) {
         if (corners_with(&b, MWI_OBJ_UVS) > 0) {
             add_layer(&b, MW_UV, MWI_OBJ_UVS);
         }

@@ -305,11 +305,11 @@ static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
     if (count < (array == MWI_OBJ_UVS ? 1 : 3)) {
         return mwi_word_unexpected(line, mwi_obj_next_word(line), "a number");
     }
-    if (!mwi_all_finite(numbers, width)) {
-        if (array == MWI_OBJ_POINTS) {
-            return mwi_fail(line->job, MW_ERROR_MALFORMED, "line %zu: the point is not finite",
-                            mwi_word_line(line));
-        }
+    const bool finite = mwi_all_finite(numbers, width);
+    if (!finite && array == MWI_OBJ_POINTS) {
+        numbers[0] = (double)NAN;
+        numbers[1] = (double)(line->at - (const char *)r->document->text.data);
+    } else if (!finite) {
         mwi_obj_warn(line, "value-mended", "is not finite, and was replaced",
                      (mwi_word){array == MWI_OBJ_UVS ? "vt" : "vn", 2});
     }

@@ -9,6 +9,12 @@ static bool read_asset(mwi_gltf_reader *r) {
         return mwi_json_fail(json, r->root, "has no \"asset\", so this JSON is not glTF");
     }
     mwi_json_value *version = mwi_json_require(json, asset, "version");
+    /* Early exporters of glTF 1 wrote a number. */
+    if (version != NULL && version->type == MWI_JSON_NUMBER &&
+        mwi_json_double(json, version, 2) < 2) {
+        mwi_json_set_error(json, version, MW_ERROR_UNSUPPORTED,
+                           "this is glTF 1, and only glTF 2 can be read");
+    }
     mwi_json_value *minimum = mwi_json_take(json, asset, "minVersion");
     const char *version_text = mwi_json_string(json, version, arena);
     const char *minimum_text = mwi_json_string(json, minimum, arena);
