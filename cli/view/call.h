@@ -22,6 +22,7 @@ typedef struct view_call {
     void *request;
     view_buffer body;
     mw_error error; /* the first */
+    bool is_stale;  /* the error is that its model is no longer open */
 
     FILE *json;
     view_buffer data;      /* a packet's arrays, or a file */

@@ -56,10 +56,22 @@ bool view_document_open(view_document *document, mw_scene *scene, const char *na
     document->name = own_name;
     document->versions[document->version_count++] =
         (view_version){.scene = scene, .number = number, .scene_revision = number};
-    document->saved_number = number;
+    document->number = document->saved_number = number;
     document->clip = MW_NONE;
     document->skinning = MW_SKINNING_AS_MARKED;
     return true;
+}
+
+bool view_check_document(view_call *call) {
+    const view_document *document = call->document;
+    call->is_stale = view_number(call, "document", document->number) != document->number;
+    if (call->is_stale) {
+        view_fail(call, MW_ERROR_ARGUMENT,
+                  "another tab has opened \"%.200s\" in place of this model; reload the page to "
+                  "work on that",
+                  document->name);
+    }
+    return view_ok(call);
 }
 
 static size_t versions_to_keep(const mw_scene *scene) {
@@ -171,6 +183,7 @@ void view_print_state(view_call *call) {
     const bool can_redo = document->current + 1 < document->version_count;
     FILE *json = call->json;
     cli_print_string(json, "\"name\": ", document->name);
+    cli_print_index(json, ", \"document\": ", document->number);
     cli_print_index(json, ", \"scene_revision\": ", version->scene_revision);
     cli_print_truth(json, ", \"unsaved\": ", version->number != document->saved_number);
     cli_print_string(json, ", \"undo\": ", document->current > 0 ? version->label : NULL);

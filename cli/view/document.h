@@ -48,6 +48,7 @@ typedef struct view_document {
     view_version versions[VIEW_MOST_VERSIONS];
     size_t version_count;
     size_t current;
+    unsigned number; /* of its first version, which tells it from other files of this run */
     unsigned last_number;
     unsigned saved_number;
 
@@ -90,6 +91,9 @@ bool view_push(view_call *call, mw_scene *scene, view_change change, const char 
 bool view_commit(view_call *call);
 bool view_reset_bones(view_call *call, mw_index node);
 void view_drop_candidate(view_document *document);
+
+/* Fails a call that is meant for a model which another has replaced. */
+bool view_check_document(view_call *call);
 
 /* Prints the state's members and its closing brace. */
 void view_print_state(view_call *call);

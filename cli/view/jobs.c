@@ -255,7 +255,7 @@ static void give_scene(view_call *call, const mw_scene *scene, mw_format format,
     mw_scene_free(posed);
 }
 
-/* A file that holds only the look of the model leaves its rig and clips unsaved. */
+/* A file that holds only the look of the model, or an optimised copy, leaves the work unsaved. */
 void view_post_save(view_call *call) {
     view_document *document = call->document;
     const mw_format format = read_format(call);
@@ -270,7 +270,8 @@ void view_post_save(view_call *call) {
     } else {
         give_scene(call, scene, format, baked);
     }
-    if (view_ok(call) && !baked && (format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF)) {
+    const bool is_whole = scene == view_scene(call) && !baked;
+    if (view_ok(call) && is_whole && (format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF)) {
         document->saved_number = view_version_of(call)->number;
     }
 }

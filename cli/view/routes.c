@@ -98,7 +98,9 @@ static void answer_at_once(view_server *server, const view_route *route, view_ca
 static void answer_in_turn(view_server *server, const view_route *route, view_call *call) {
     pthread_mutex_lock(&server->document_lock);
     server->is_cancelled = false;
-    route->handle(call);
+    if (view_check_document(call)) {
+        route->handle(call);
+    }
     view_on_progress(server, NULL, 0);
     pthread_mutex_unlock(&server->document_lock);
 }
@@ -137,7 +139,8 @@ view_reply view_answer(view_server *server, const view_route *route, view_call *
         free(text.bytes);
         free(call->data.bytes);
         const mw_status cause = call->error.status;
-        return view_refusal(cause == MW_ERROR_ARGUMENT ? 400 : 422, cause, call->error.message);
+        const unsigned status = cause == MW_ERROR_ARGUMENT ? 400 : 422;
+        return view_refusal(call->is_stale ? 409 : status, cause, call->error.message);
     }
     if (call->file_type == NULL) {
         return (view_reply){200, VIEW_JSON, text};

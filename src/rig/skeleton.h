@@ -15,7 +15,13 @@ struct mw_skeleton {
     size_t count;
     mw_index *order; /* the bones, parents first */
     mwi_names names;
+    const char **former_names; /* from a file's "was", for each bone; NULL if not from a file */
 };
+
+/* The name of the joint that a bone says it stands for, or NULL. */
+static inline const char *mwi_bone_former_name(const mw_skeleton *skeleton, size_t bone) {
+    return skeleton->former_names != NULL ? skeleton->former_names[bone] : NULL;
+}
 
 /* As mw_skeleton_create. */
 mw_skeleton *mwi_skeleton_create(mwi_job *job, const mw_bone *bones, size_t count);

@@ -1,4 +1,4 @@
-/* Skeleton files: {"bones": [{"name", "parent", "head", "tail", "roll"}]}. */
+/* Skeleton files: {"bones": [{"name", "parent", "head", "tail", "roll", "was"}]}. */
 #include "rig/skeleton.h"
 
 #include "base/json_file.h"
@@ -24,7 +24,6 @@ static void read_bone(const mwi_json_file *file, mwi_json_value *object, const m
     read_end(json, object, bone, "head", bone->head);
     read_end(json, object, bone, "tail", bone->tail);
     bone->roll_degrees = mwi_json_double(json, mwi_json_take(json, object, "roll"), 0);
-    mwi_json_warn_of_unknown_keys(json, object);
 }
 
 /* The names come first, since a parent may be later in the list. */
@@ -49,6 +48,18 @@ static bool read_bones(mwi_job *job, const mwi_json_file *file, mwi_json_value *
     return mwi_ok(job);
 }
 
+static void read_former_names(mwi_job *job, const mwi_json *json, mwi_json_value *list,
+                              mw_skeleton *skeleton) {
+    const char **names = mwi_arena_alloc(job, skeleton->arena, skeleton->count, sizeof *names);
+    skeleton->former_names = names;
+    MWI_JSON_EACH (object, list) {
+        if (names != NULL) {
+            *names++ = mwi_json_string(json, mwi_json_take(json, object, "was"), skeleton->arena);
+            mwi_json_warn_of_unknown_keys(json, object);
+        }
+    }
+}
+
 static mw_skeleton *read_skeleton(mwi_job *job, const mwi_json_file *file) {
     const mwi_json *json = &file->json;
     mwi_json_value *list =
@@ -59,7 +70,11 @@ static mw_skeleton *read_skeleton(mwi_job *job, const mwi_json_file *file) {
     if (!mwi_ok(job) || !read_bones(job, file, list, bones)) {
         return NULL;
     }
-    return mwi_skeleton_create_from_file(job, bones, count);
+    mw_skeleton *skeleton = mwi_skeleton_create_from_file(job, bones, count);
+    if (skeleton != NULL) {
+        read_former_names(job, json, list, skeleton);
+    }
+    return skeleton;
 }
 
 static mw_skeleton *load(mwi_job *job, mwi_blob *bytes, mw_error *err) {
@@ -93,6 +108,10 @@ static void write_bone(mwi_json_writer *writer, const mw_skeleton *skeleton, con
     mwi_json_put_doubles(writer, "head", bone->head, 3);
     mwi_json_put_doubles(writer, "tail", bone->tail, 3);
     mwi_json_put_double(writer, "roll", bone->roll_degrees);
+    const char *former_name = mwi_bone_former_name(skeleton, (size_t)(bone - skeleton->bones));
+    if (former_name != NULL) {
+        mwi_json_put_string(writer, "was", former_name);
+    }
     mwi_json_close(writer);
 }
 

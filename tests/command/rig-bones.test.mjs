@@ -140,7 +140,7 @@ for (const morphed of [false, true]) {
   });
 }
 
-test('an old skin is replaced in its stored pose, with its joints and clips', async () => {
+test('an old skin is replaced in its stored pose, with its joints', async () => {
   const gltf = addMorph(skinnedBar({ jointOf: ([, y]) => (y > 2 ? 2 : 0) }), 'lean', [0.1, 0, 0]);
   gltf.attribute('NORMAL', 'VEC3', repeat([1, 0, 0], 104));
   gltf.json.nodes[3].rotation = QUARTER_TURN;
@@ -148,7 +148,8 @@ test('an old skin is replaced in its stored pose, with its joints and clips', as
   gltf.clip({ node: 2, values: [0, 1, 0, 1, 1, 0] });
   const result = await rigInPlace(gltf);
   assert.deepEqual(result.json.nodes.map(({ name }) => name), ['bar', ...NAMES]);
-  assert.equal(result.json.animations, undefined);
+  assert.deepEqual(result.json.animations[0].channels.map(({ target }) => target),
+    [{ node: nodeNamed(result, 'knee'), path: 'translation' }]);
   assert.deepEqual(result.codes.slice(0, 2), ['skin-replaced', 'pose-baked']);
   const ends = (values) => [values[0], values.at(-1)];
   const [target] = result.json.meshes[0].primitives[0].targets;

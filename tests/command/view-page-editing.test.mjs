@@ -126,6 +126,29 @@ test('bones are drawn inside a mesh, moved, kept from loss, and bound', async (c
   assert.equal(await viewer.asksBeforeLeaving(), false);
 });
 
+test('edited bones keep their clips, and a tab saves no other model', async (context) => {
+  const gltf = skinnedBar({ jointOf });
+  gltf.clip({ name: 'kick', node: KNEE, values: [0, 1, 0, 2, 1, 0] });
+  const viewer = await ViewerPage.open(context, browser, gltf);
+  await viewer.press('z', '2');
+  await viewer.click('Edit bones');
+  await viewer.click('knee', 'treeitem');
+  await viewer.role('textbox', 'Name').fill('shin');
+  await viewer.press('Enter');
+  const { head, tail } = await viewer.bone('shin');
+  await viewer.drag(head, between(head, tail, 0.3));
+  await viewer.click('Bind to the model');
+  const { bytes } = await viewer.save();
+  assertClose((await pointsInThree(bytes, 0.5)).at(-1), REST.at(-1).with(0, REST.at(-1)[0] + 1),
+    1e-3);
+
+  await viewer.server.post('open?name=other.glb', cube().toGlb());
+  await viewer.click('Save');
+  await viewer.click('Download');
+  assert.match(await viewer.role('dialog').textContent(), /nother tab has opened "other.glb"/);
+  viewer.forgive(/status of 409/);
+});
+
 test('a crate falls on a shelf marked as static, and a run can be cancelled', async (context) => {
   const gltf = scene(box('post', [0, 0, 0]), box('shelf', [0, 2, 0]), box('crate', [0, 4, 0]));
   const viewer = await ViewerPage.open(context, browser, gltf);

@@ -149,6 +149,46 @@ test('a mesh is bound to bones, and its weights computed again', async (context)
   assert.equal((await server.post('undo')).scene_revision, before.scene_revision);
 });
 
+test('binding keeps the clips, also of a joint that was renamed and moved', async (context) => {
+  const gltf = skinnedBar();
+  gltf.clip({ name: 'kick', node: KNEE, values: [0, 1, 0, 2, 1, 0] });
+  const [server] = await open(context, gltf);
+  const { bones: [hip, knee] } = chain();
+  const shin = { ...knee, name: 'shin', was: 'knee', head: [0, 1.25, 0] };
+  await server.post('rig', JSON.stringify({ bones: [hip, shin] }));
+  const { clips, nodes } = await server.get('scene');
+  assert.deepEqual(clips, [{ name: 'kick', duration: 1 }]);
+  const { matrices } = await server.post('pose?clip=0&time=0.5');
+  const at = 16 * nodes.findIndex(({ name }) => name === 'shin');
+  assertClose(matrices.slice(at + 12, at + 15), [1, 1.25, 0]);
+});
+
+test('an optimised copy leaves the model unsaved', async (context) => {
+  const [server] = await open(context, bar());
+  await server.post('rig', JSON.stringify(chain()));
+  await server.post('optimize?triangles=100');
+  for (const format of ['glb', 'gltf']) {
+    assert.equal((await server.call('POST', `save?of=optimized&format=${format}`)).status, 200);
+    assert.equal((await server.get('state')).unsaved, true, format);
+  }
+  await server.save();
+  assert.equal((await server.get('state')).unsaved, false);
+});
+
+test('calls for a model that another has replaced are refused', async (context) => {
+  const [server] = await open(context, bar());
+  const { document } = await server.get('state');
+  assert.equal((await server.post(`rig?document=${document}`, JSON.stringify(chain()))).document,
+    document);
+  const other = await server.post(`open?name=in.glb&document=${document}`, cube().toGlb());
+  for (const [method, route] of [['POST', 'save'], ['POST', 'undo'], ['GET', 'state']]) {
+    const { status, bytes } = await server.call(method, `${route}?document=${document}`);
+    assert.equal(status, 409, route);
+    assert.match(JSON.parse(bytes).message, /another tab has opened "in.glb".*reload/);
+  }
+  assert.equal((await server.save(`document=${other.document}`)).json.skins, undefined);
+});
+
 test('a simulation is a clip that can be scrubbed and saved', async (context) => {
   const [server] = await open(context, cube());
   const state = await server.post('simulate?seconds=1&ground=0', doubles(0, 0, 0));

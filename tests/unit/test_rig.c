@@ -108,6 +108,13 @@ static void each_allocation_may_fail(void **state) {
     for (size_t i = 0; i < MWI_COUNT(ways); i++) {
         fail_each_allocation(f, varied, &ways[i]);
     }
+
+    /* The joints change places in the tree, so that one keeps its keys and one is sampled. */
+    const mw_bone swapped[] = {{"hip", 1, {5, 0, 0}, {5, -1, 0}, 0},
+                               {"hip_2", MW_NONE, {5, 1, 0}, {5, 0, 0}, 0}};
+    mw_skeleton *kept = mw_skeleton_create(f->ctx, swapped, 2, NULL);
+    fail_each_allocation(f, f->scene, &(mw_rig_opts){.size = sizeof *ways, .skeleton = kept});
+    mw_skeleton_free(kept);
     mw_skeleton_free(skeleton);
     mw_scene_free(varied);
     free((void *)glb.data);

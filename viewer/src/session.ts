@@ -40,6 +40,7 @@ export class Session {
 
   static async start(client: Client): Promise<Session> {
     const state = await client.json('state');
+    client.document = state.document;
     return new Session(client, state, await Model.load(client));
   }
 
@@ -107,6 +108,7 @@ export class Session {
   /** For a task of the queue: edits, reads what that changed, and gives the route's result. */
   async edit(route: EditRoute, options: Options = {}, body?: BodyInit): Promise<unknown> {
     const state = await this.client.edit(route, options, body);
+    this.client.document = state.document;
     if (route === 'open' || state.scene_revision !== this.state.scene_revision) {
       this.replaceModel(await Model.load(this.client), state, route === 'open');
     } else {

@@ -1,4 +1,5 @@
 /* The default stage on a new skeleton, which is bones or a skinned model's. */
+#include "base/glob.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "math/bounds.h"
@@ -16,7 +17,9 @@ typedef struct binding {
     mwi_character donor;   /* all of the model's characters as one */
     mw_bounds reach;       /* of the bones, and of the model's meshes */
     mwi_vec3 origin;
-    mwi_indices holders;
+    mwi_cast cast; /* of the scene as it was, posed as its meshes are bound */
+    mwi_joint_matches matches;
+    mwi_indices holders, sources;
     mwi_figure figure;
     mwi_weight_table table;
 } binding;
@@ -91,13 +94,12 @@ static void warn_of_misfit(const binding *work) {
 
 /* A model's bind pose is met with the scene's own, if it has one. */
 static bool lift_meshes(binding *work) {
-    mwi_cast cast;
-    const bool lifted =
-        mwi_cast_create(work->job, work->rigging->source, &cast) &&
-        (work->model == NULL || mwi_cast_unpose(work->job, &cast)) &&
-        mwi_lift_meshes(work->job, cast.pose, work->origin, work->rigging->scene, &work->holders);
-    mwi_cast_free(work->job->ctx, &cast);
-    return lifted;
+    return mwi_cast_create(work->job, work->rigging->source, &work->cast) &&
+           (work->model == NULL || mwi_cast_unpose(work->job, &work->cast)) &&
+           mwi_match_joints(work->job, work->cast.pose, work->skeleton, work->model == NULL,
+                            &work->matches) &&
+           mwi_lift_meshes(work->job, &work->matches, work->origin, work->rigging->scene,
+                           &work->holders, &work->sources);
 }
 
 static bool make_figure(binding *work) {
@@ -156,6 +158,35 @@ static bool transfer(binding *work) {
     return mwi_ok(work->job);
 }
 
+static bool is_skipped(const binding *work, mw_index bone) {
+    const mw_weight_opts *opts = &work->rigging->opts;
+    bool skipped = false;
+    for (size_t i = 0; i < opts->skip_bone_count; i++) {
+        skipped |= mwi_glob_matches(opts->skip_bones[i], work->skeleton->bones[bone].name);
+    }
+    return skipped;
+}
+
+/* A sword or a helmet that hung from a joint stays rigid on it, if that joint is kept. */
+static void weigh_attachment(const binding *work, const mwi_piece *piece, mw_index node) {
+    const mw_scene *source = work->rigging->source;
+    if (mwi_node_is_skinned(source, &source->nodes.items[node])) {
+        return;
+    }
+    while (node != MW_NONE && work->cast.listers.first[node] == MW_NONE) {
+        node = source->nodes.items[node].parent;
+    }
+    const mw_index bone = node != MW_NONE ? work->matches.bones[node] : MW_NONE;
+    if (bone == MW_NONE || is_skipped(work, bone)) {
+        return;
+    }
+    for (size_t i = piece->first_vertex; i < piece->end_vertex; i++) {
+        mwi_influence *row = mwi_weight_row(&work->table, i);
+        memset(row, 0, work->table.slots * sizeof *row);
+        row[0] = (mwi_influence){bone, 1};
+    }
+}
+
 static bool weigh(binding *work) {
     mwi_rigging *rigging = work->rigging;
     bool sound =
@@ -167,6 +198,7 @@ static bool weigh(binding *work) {
     for (size_t i = 0; sound && i < work->figure.pieces.count; i++) {
         const mwi_piece *piece = &work->figure.pieces.items[i];
         rigging->scene->nodes.items[piece->node].skin = (mw_index)rigging->scene->skins.count - 1;
+        weigh_attachment(work, piece, work->sources.items[i]);
         sound = mwi_rigging_write(rigging, &work->figure, piece, &work->table, NULL);
     }
     return sound;
@@ -202,21 +234,38 @@ static void warn_of_namesakes(const binding *work) {
     }
 }
 
+/* With the scene's clips on those that stand for its old ones. */
+static bool add_joints(binding *work) {
+    mwi_job *job = work->job;
+    mw_scene *scene = work->rigging->scene;
+    const mw_scene *model = work->model;
+    if (model != NULL) {
+        return mwi_add_model(job, scene, model, &work->donor, work->origin) &&
+               mwi_retarget_clips(job, &work->matches, work->donor.binds.items, model, scene);
+    }
+    mwi_matrix *frames = mwi_retarget_frames(job, &work->matches);
+    const bool added = frames != NULL &&
+                       mwi_add_bones(job, scene, work->skeleton, frames, work->origin) &&
+                       mwi_retarget_clips(job, &work->matches, frames, NULL, scene);
+    mwi_free(job->ctx, frames);
+    return added;
+}
+
 bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene *model) {
     mwi_job *job = rigging->job;
     mw_scene *scene = rigging->scene;
     binding work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
     if ((skeleton != NULL || gather_model(&work)) && measure_skeleton(&work) &&
-        make_figure(&work) &&
-        (model != NULL ? mwi_add_model(job, scene, model, &work.donor, work.origin)
-                       : mwi_add_bones(job, scene, skeleton, work.origin)) &&
-        weigh(&work) && show_joints(job, scene) &&
+        make_figure(&work) && add_joints(&work) && weigh(&work) && show_joints(job, scene) &&
         mwi_remove_old_skins(job, rigging->source, scene)) {
         warn_of_namesakes(&work);
     }
     mwi_free(job->ctx, work.table.entries);
     mwi_figure_free(job->ctx, &work.figure);
     mwi_free(job->ctx, work.holders.items);
+    mwi_free(job->ctx, work.sources.items);
+    mwi_joint_matches_free(job->ctx, &work.matches);
+    mwi_cast_free(job->ctx, &work.cast);
     mwi_character_free(job->ctx, &work.donor);
     return mwi_ok(job);
 }

@@ -55,10 +55,10 @@ static bool join_roots(mwi_job *job, mw_scene *scene, mw_index first, mw_skin *s
     return mwi_ok(job);
 }
 
-static mw_transform rest_in_parent(const mw_skeleton *skeleton, const mw_bone *bone) {
-    mwi_matrix rest = mwi_bone_rest_frame(bone);
-    if (bone->parent != MW_NONE) {
-        mwi_matrix above = mwi_bone_rest_frame(&skeleton->bones[bone->parent]);
+static mw_transform rest_in_parent(const mwi_matrix *frames, mw_index bone, mw_index parent) {
+    mwi_matrix rest = frames[bone];
+    if (parent != MW_NONE) {
+        mwi_matrix above = frames[parent];
         mwi_matrix inverse = mwi_matrix_identity();
 
         /* The heads are subtracted first, which loses nothing however far out they are. */
@@ -73,7 +73,8 @@ static mw_transform rest_in_parent(const mw_skeleton *skeleton, const mw_bone *b
     return transform;
 }
 
-bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton, mwi_vec3 origin) {
+bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton,
+                   const mwi_matrix *frames, mwi_vec3 origin) {
     const mw_index first = (mw_index)scene->nodes.count;
     mw_skin *skin = add_skin(job, scene, skeleton->count);
     if (skin == NULL) {
@@ -85,8 +86,8 @@ bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton, m
             return false;
         }
         scene->nodes.items[first + i].name = mwi_arena_string(job, scene->arena, bone->name);
-        scene->nodes.items[first + i].transform = rest_in_parent(skeleton, bone);
-        set_joint(skin, i, first + i, mwi_bone_rest_frame(bone), origin);
+        scene->nodes.items[first + i].transform = rest_in_parent(frames, i, bone->parent);
+        set_joint(skin, i, first + i, frames[i], origin);
     }
     for (mw_index i = 0; i < skeleton->count; i++) {
         if (skeleton->bones[i].parent != MW_NONE) {

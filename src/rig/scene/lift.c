@@ -16,6 +16,7 @@ typedef struct node_facts {
 typedef struct lifting {
     mwi_job *job;
     const mw_pose *pose;
+    const mw_index *bones; /* for each node, the bone that stands for it */
     const mw_scene *source;
     mw_scene *scene;
     mwi_indices order; /* the default stage's nodes, parents first */
@@ -94,8 +95,8 @@ static void warn_of_losses(const lifting *work, mw_index index) {
     const char *name = mwi_name_or_empty(node->name);
     if (mwi_node_is_skinned(work->source, node)) {
         mwi_warn(work->job, "skin-replaced",
-                 "node %u \"%s\" had a skin, which was replaced; joints and clips that served only "
-                 "that are gone",
+                 "node %u \"%s\" had a skin, which was replaced; joints that no bone stands for "
+                 "are gone",
                  index, name);
     } else if (facts->moved || (facts->toggled && facts->holder != index)) {
         mwi_warn(work->job, "motion-ignored",
@@ -179,18 +180,22 @@ static void follow_morphs(const lifting *work, mw_channel *channel) {
     }
 }
 
-static void lift(const lifting *work, mwi_vec3 origin, mwi_indices *holders) {
+static void lift(const lifting *work, mwi_vec3 origin, mwi_indices *holders, mwi_indices *sources) {
     note_uses(work);
     choose_holders(work);
     for (size_t i = 0; i < work->order.count && mwi_ok(work->job); i++) {
         const mw_index index = work->order.items[i];
         const mw_index parent = work->source->nodes.items[index].parent;
         node_facts *facts = &work->nodes[index];
-        facts->moved |=
-            parent != MW_NONE && (work->nodes[parent].moved || work->nodes[parent].toggled);
+        if (parent != MW_NONE) {
+            const node_facts *above = &work->nodes[parent];
+            facts->moved |= (above->moved && work->bones[parent] == MW_NONE) || above->toggled;
+        }
         unlink_holders(work, index);
-        if (facts->holder != MW_NONE && MWI_PUSH(work->job, holders) != NULL) {
+        if (facts->holder != MW_NONE && MWI_PUSH(work->job, holders) != NULL &&
+            MWI_PUSH(work->job, sources) != NULL) {
             holders->items[holders->count - 1] = facts->holder;
+            sources->items[sources->count - 1] = index;
             warn_of_losses(work, index);
             stand(work, index, origin);
         }
@@ -205,18 +210,19 @@ static void lift(const lifting *work, mwi_vec3 origin, mwi_indices *holders) {
     }
 }
 
-bool mwi_lift_meshes(mwi_job *job, const mw_pose *pose, mwi_vec3 origin, mw_scene *scene,
-                     mwi_indices *holders) {
-    const mw_scene *source = pose->scene;
+bool mwi_lift_meshes(mwi_job *job, const mwi_joint_matches *matches, mwi_vec3 origin,
+                     mw_scene *scene, mwi_indices *holders, mwi_indices *sources) {
+    const mw_scene *source = matches->pose->scene;
     lifting work = {.job = job,
-                    .pose = pose,
+                    .pose = matches->pose,
+                    .bones = matches->bones,
                     .source = source,
                     .scene = scene,
                     .nodes = mwi_alloc_zeroed(job, source->nodes.count, sizeof(node_facts)),
                     .users = mwi_alloc_zeroed(job, source->geometries.count, sizeof(size_t))};
     if (work.nodes != NULL && work.users != NULL &&
         mwi_stage_list_nodes(job, source, mw_scene_default_stage(source), &work.order)) {
-        lift(&work, origin, holders);
+        lift(&work, origin, holders, sources);
     }
     mwi_free(job->ctx, work.order.items);
     mwi_free(job->ctx, work.users);

@@ -5,7 +5,8 @@ import { itemAt } from '../lists';
 import type { SkeletonFile } from '../server/types';
 import { Signal } from '../signal';
 
-export type DraftBone = Readonly<Segment & { parent: number | null }>;
+/** `was` names the model's joint that a bone was copied from, whose clips it keeps. */
+export type DraftBone = Readonly<Segment & { parent: number | null; was?: string }>;
 type Bones = readonly DraftBone[];
 
 function unusedName(stem: string, firstNumber: number, taken: Set<string>): string {
@@ -24,6 +25,8 @@ export class Draft {
   private past: Bones[] = [];
   private future: Bones[] = [];
   private nextId = 0;
+  /** A new bone with the name of a deleted joint would take over its clips. */
+  private copiedNames = new Set<string>();
 
   get isEmpty(): boolean {
     return this.bones.length === 0;
@@ -50,6 +53,7 @@ export class Draft {
   reset(): void {
     this.past = [];
     this.future = [];
+    this.copiedNames.clear();
     this.replace([]);
   }
 
@@ -73,18 +77,21 @@ export class Draft {
     const bones = bonesOf(model).map((segment, i) => {
       const name = names.has(segment.name) ? unusedName(segment.name, 2, names) : segment.name;
       names.add(name);
-      return { ...segment, name, parent: itemAt(model.scene.bones, i).parent };
+      const { node, parent } = itemAt(model.scene.bones, i);
+      return { ...segment, name, parent, was: itemAt(model.scene.nodes, node).name ?? '' };
     });
+    this.copiedNames = names;
     this.nextId = Math.max(this.nextId, model.scene.nodes.length);
     this.edit(bones);
   }
 
   toFile(): SkeletonFile {
-    const bones = this.bones.map(({ name, parent, head, tail }) => ({
+    const bones = this.bones.map(({ name, parent, head, tail, was }) => ({
       name,
       parent: this.find(parent)?.name ?? null,
       head: head.toArray(),
       tail: tail.toArray(),
+      was,
     }));
     return { bones };
   }
@@ -92,8 +99,8 @@ export class Draft {
   /** Returns the new bone's id. */
   add(parent: number | null, head: Vector3, tail: Vector3): number {
     const id = this.nextId++;
-    const taken = new Set(this.bones.map((bone) => bone.name));
-    const name = unusedName('bone', taken.size + 1, taken);
+    const taken = new Set([...this.copiedNames, ...this.bones.map((bone) => bone.name)]);
+    const name = unusedName('bone', this.bones.length + 1, taken);
     this.edit([...this.bones, { id, parent, name, head, tail }]);
     return id;
   }

@@ -37,6 +37,8 @@ async function failureOf(response: Response): Promise<CallError> {
 export class Client {
   /** After each call: whether this page's server was there to take it. */
   readonly reached = new Signal<[boolean]>();
+  /** The file that this page shows. Tabs share the server, which refuses calls for any other. */
+  document: number | undefined;
 
   constructor(private readonly token: string) {}
 
@@ -92,7 +94,7 @@ export class Client {
     options: Options = {},
     body?: BodyInit,
   ): Promise<Response> {
-    const query = Object.entries(options)
+    const query = Object.entries<Options[string]>({ ...options, document: this.document })
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
     const response = await fetch(`/api/${route}?${query.join('&')}`, {

@@ -17,6 +17,7 @@ export interface Morph {
 
 export interface State {
   name: string;
+  document: number;
   scene_revision: number;
   unsaved: boolean;
   undo: string | null;
@@ -146,7 +147,7 @@ export interface Weights {
 }
 
 export interface SkeletonFile {
-  bones: { name: string; parent: string | null; head: Triple; tail: Triple }[];
+  bones: { name: string; parent: string | null; head: Triple; tail: Triple; was?: string }[];
 }
 
 export interface Progress {
