@@ -92,13 +92,19 @@ static mwi_vec3 direction_of(const mwi_matrix *world, mwi_vec3 axis) {
     return mwi_z_up(mwi_unit_or(mwi_matrix_vector(world, axis), axis));
 }
 
+/* FBX rates a spot as the point lamp that its cone masks. */
+static double lumens_of(const mw_scene *scene, const mw_light *light) {
+    const bool masked = scene->source_format == MW_FORMAT_FBX && light->type == MW_LIGHT_SPOT;
+    return light->intensity * (masked ? 4 * MWI_PI : mwi_light_spread(light));
+}
+
 static void add_lamp(const assembly *work, mw_index node, const mw_light *light) {
     const mwi_matrix *world = &work->pose->nodes[node].world;
     const char *name = work->pose->scene->nodes.items[node].name;
     mw_lamp *lamp = MWI_PUSH(work->job, &work->model->lamps);
     if (lamp != NULL) {
         *lamp = (mw_lamp){.name = name != NULL ? name : light->name,
-                          .lumens = light->intensity * mwi_light_spread(light),
+                          .lumens = lumens_of(work->pose->scene, light),
                           .type = light->type,
                           .node = node};
         mwi_vec3_store(lamp->position, mwi_z_up(mwi_matrix_column(world, 3)));

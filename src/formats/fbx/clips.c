@@ -3,35 +3,29 @@
 #include "formats/fbx/importer.h"
 #include "scene/keys.h"
 
-/* The curves that one of the file's nodes can give. The first three follow mw_property. */
 enum {
-    OUTER_SCALE = MW_SCALE + 1,
-    VISIBLE,
-    WEIGHTS,
-    CURVE_COUNT
-};
-
-enum {
-    NUMBERS_IN_SAMPLE = 10
+    NUMBERS_IN_SAMPLE = 10,
+    TRANSFORM_CURVES = MWI_FBX_OUTER_SCALE + 1
 };
 
 /* How a node stands in one take. */
 typedef struct node_state {
     mwi_fbx_inheritance inheritance; /* at the take's start */
     bool scale_varies;               /* that inheritance changes in time */
-    bool moves;                      /* its transform or visibility changes in time */
+    bool moves;                      /* its transform changes in time */
     bool touched;                    /* the take may set it to other than it is stored */
-    mw_curve curves[CURVE_COUNT];
 } node_state;
 
 typedef struct baker {
     mwi_fbx_importer *im;
     const mwi_fbx_take *take;
     node_state *states;
+    mwi_fbx_baked *baked;
 } baker;
 
 static bool drives_node(const mwi_fbx_track *track) {
-    return track->parameter < MWI_FBX_GEOMETRIC_TRANSLATION;
+    return track->parameter < MWI_FBX_GEOMETRIC_TRANSLATION &&
+           track->parameter != MWI_FBX_VISIBILITY;
 }
 
 static mwi_fbx_parameters parameters_at(const baker *b, mw_index index, double time,
@@ -121,7 +115,7 @@ static void end_sampling(const mw_context *ctx, sampler *s) {
     mwi_free(ctx, s->chain.items);
 }
 
-static mwi_fbx_local sample(const sampler *s, double time, double *visible) {
+static mwi_fbx_local sample(const sampler *s, double time) {
     const baker *b = s->b;
     const mw_index steady =
         scale_parent(b, s->chain.count > 0 ? s->chain.items[s->chain.count - 1] : s->index);
@@ -132,8 +126,7 @@ static mwi_fbx_local sample(const sampler *s, double time, double *visible) {
         above = mwi_fbx_inherit(&parameters, &above);
     }
     const mwi_fbx_parameters parameters = parameters_at(b, s->index, time, false);
-    *visible = parameters.of[MWI_FBX_VISIBILITY][0] > 0;
-    return mwi_fbx_local_of(&b->im->frame, &parameters, &above);
+    return mwi_fbx_node_local(b->im, &b->im->nodes.items[s->index], &parameters, &above);
 }
 
 static bool look_for_shear(mwi_job *job, void *data, size_t index) {
@@ -148,9 +141,8 @@ static bool look_for_shear(mwi_job *job, void *data, size_t index) {
     if ((b->states[above].scale_varies || scale.x != scale.y || scale.y != scale.z) &&
         begin_sampling(job, &s)) {
         for (size_t i = 0; i < s.times.count && !node->shears; i++) {
-            double visible = 0;
             mw_transform joined;
-            const mwi_fbx_local local = sample(&s, s.times.items[i], &visible);
+            const mwi_fbx_local local = sample(&s, s.times.items[i]);
             node->shears = !mwi_fbx_local_join(&local, &joined);
         }
     }
@@ -161,43 +153,46 @@ static bool look_for_shear(mwi_job *job, void *data, size_t index) {
 /* With an outer helper, the translation is the helper's. */
 static mw_index owner_of(const mwi_fbx_importer *im, mw_index index, size_t curve) {
     const mwi_fbx_node *node = &im->nodes.items[index];
-    if (curve == WEIGHTS) {
+    if (curve == MWI_FBX_WEIGHTS) {
         return node->carrier;
     }
-    return node->outer != MW_NONE && (curve == MW_TRANSLATION || curve == OUTER_SCALE) ? node->outer
-                                                                                       : index;
+    if (curve == MWI_FBX_VISIBLE) {
+        return node->visibility.flagged;
+    }
+    return node->outer != MW_NONE && (curve == MW_TRANSLATION || curve == MWI_FBX_OUTER_SCALE)
+               ? node->outer
+               : index;
 }
 
-static const mw_property properties[CURVE_COUNT] = {MW_TRANSLATION, MW_ROTATION, MW_SCALE,
-                                                    MW_SCALE,       MW_POINTER,  MW_MORPH_WEIGHTS};
+static const mw_property properties[MWI_FBX_CURVE_COUNT] = {
+    MW_TRANSLATION, MW_ROTATION, MW_SCALE, MW_SCALE, MW_POINTER, MW_MORPH_WEIGHTS};
 
 static bool bake_samples(mwi_job *job, const sampler *s, double *values) {
-    static const size_t widths[WEIGHTS] = {3, 4, 3, 3, 1};
+    static const size_t widths[TRANSFORM_CURVES] = {3, 4, 3, 3};
     const mwi_fbx_importer *im = s->b->im;
     const mwi_fbx_node *node = &im->nodes.items[s->index];
     const size_t count = s->times.count;
     for (size_t i = 0; i < count; i++) {
-        double visible = 0;
         mw_transform own;
         mw_transform outer;
-        const mwi_fbx_local local = sample(s, s->times.items[i], &visible);
+        const mwi_fbx_local local = sample(s, s->times.items[i]);
         mwi_fbx_node_transforms(node, &local, &own, &outer);
-        const double *const parts[WEIGHTS] = {outer.translation, own.rotation, own.scale,
-                                              outer.scale, &visible};
-        for (size_t k = 0; k < WEIGHTS; k++) {
+        const double *const parts[TRANSFORM_CURVES] = {outer.translation, own.rotation, own.scale,
+                                                       outer.scale};
+        for (size_t k = 0; k < TRANSFORM_CURVES; k++) {
             memcpy(values + 4 * count * k + i * widths[k], parts[k], widths[k] * sizeof(double));
         }
     }
-    for (size_t k = 0; k < WEIGHTS && mwi_ok(job); k++) {
+    for (size_t k = 0; k < TRANSFORM_CURVES && mwi_ok(job); k++) {
         const mw_node *owner = &im->scene->nodes.items[owner_of(im, s->index, k)];
-        const double visible = !owner->hidden;
-        const double *const rests[WEIGHTS] = {owner->transform.translation,
-                                              owner->transform.rotation, owner->transform.scale,
-                                              owner->transform.scale, &visible};
+        const double *const rests[TRANSFORM_CURVES] = {
+            owner->transform.translation, owner->transform.rotation, owner->transform.scale,
+            owner->transform.scale};
         const mwi_samples samples = {properties[k], s->times.items, values + 4 * count * k,
                                      count,         widths[k],      rests[k]};
-        if (k != OUTER_SCALE || node->outer != MW_NONE) {
-            mwi_keys_bake(job, &samples, &s->b->states[s->index].curves[k]);
+        const bool follows_target = k == MW_ROTATION && node->target.node != MW_NONE;
+        if (!follows_target && (k != MWI_FBX_OUTER_SCALE || node->outer != MW_NONE)) {
+            mwi_keys_bake(job, &samples, &s->b->baked[s->index].curves[k]);
         }
     }
     return mwi_ok(job);
@@ -205,8 +200,9 @@ static bool bake_samples(mwi_job *job, const sampler *s, double *values) {
 
 static bool bake_transform(mwi_job *job, const baker *b, mw_index index) {
     sampler s = {.b = b, .index = index};
-    double *values =
-        begin_sampling(job, &s) ? mwi_alloc(job, s.times.count, sizeof(double[4 * WEIGHTS])) : NULL;
+    double *values = begin_sampling(job, &s)
+                         ? mwi_alloc(job, s.times.count, sizeof(double[4 * TRANSFORM_CURVES]))
+                         : NULL;
     const bool baked = values != NULL && bake_samples(job, &s, values);
     mwi_free(job->ctx, values);
     end_sampling(job->ctx, &s);
@@ -267,7 +263,7 @@ static bool bake_weights(mwi_job *job, const baker *b, mw_index index) {
         }
         const mwi_samples samples = {MW_MORPH_WEIGHTS, times.items, values,
                                      times.count,      width,       geometry->weights};
-        mwi_keys_bake(job, &samples, &b->states[index].curves[WEIGHTS]);
+        mwi_keys_bake(job, &samples, &b->baked[index].curves[MWI_FBX_WEIGHTS]);
     }
     mwi_free(job->ctx, values);
     mwi_free(job->ctx, times.items);
@@ -277,17 +273,28 @@ static bool bake_weights(mwi_job *job, const baker *b, mw_index index) {
 static bool bake_node(mwi_job *job, void *data, size_t index) {
     const baker *b = data;
     return (!b->states[index].touched || bake_transform(job, b, (mw_index)index)) &&
+           mwi_fbx_bake_visibility(job, b->im, b->take, (mw_index)index,
+                                   &b->baked[index].curves[MWI_FBX_VISIBLE]) &&
            bake_weights(job, b, (mw_index)index);
+}
+
+/* A camera's node and its target say where it is and what it sees, and these repeat that. */
+static bool is_camera_placement(const mwi_fbx_track *track) {
+    return mwi_fbx_is(track->property, "Roll") || mwi_fbx_is(track->property, "Position") ||
+           mwi_fbx_is(track->property, "InterestPosition");
 }
 
 static bool is_used(const mwi_fbx_importer *im, const mwi_fbx_track *track) {
     const mwi_fbx_object *object = track->object;
+    if (mwi_fbx_is(object->subtype, "Camera") && is_camera_placement(track)) {
+        return true;
+    }
     if (object->class != MWI_FBX_MODEL) {
         return object->class == MWI_FBX_BLEND_CHANNEL || object->class == MWI_FBX_LAYER ||
                object->class == MWI_FBX_MESH;
     }
     const mw_index mesh = object->made != MW_NONE ? im->nodes.items[object->made].mesh : MW_NONE;
-    bool used = object->made == MW_NONE || drives_node(track);
+    bool used = object->made == MW_NONE || track->parameter < MWI_FBX_GEOMETRIC_TRANSLATION;
     for (size_t i = 0; mesh != MW_NONE && i < im->meshes.items[mesh].channels.count; i++) {
         used |= mwi_fbx_same(im->meshes.items[mesh].channels.items[i].name, track->property);
     }
@@ -309,16 +316,20 @@ static void warn_of_other_tracks(const baker *b) {
 /* It takes the curves' arrays over, even when the job has failed. */
 static void add_clip(const baker *b) {
     mwi_fbx_importer *im = b->im;
+    mwi_fbx_bake_targets(im, b->take, b->baked);
     mw_clip spare = {0};
     mw_clip *clip = MWI_PUSH(im->job, &im->scene->clips);
     clip = clip != NULL ? clip : &spare;
     clip->name = mwi_fbx_name(im, b->take->name);
+    if (b->take->stack != NULL) {
+        mwi_fbx_add_extras(im, b->take->stack, &clip->json);
+    }
     for (mw_index i = 0; i < im->nodes.count; i++) {
-        for (size_t k = 0; k < CURVE_COUNT; k++) {
-            mw_curve *curve = &b->states[i].curves[k];
+        for (size_t k = 0; k < MWI_FBX_CURVE_COUNT; k++) {
+            mw_curve *curve = &b->baked[i].curves[k];
             mw_channel channel = {.node = owner_of(im, i, k), .property = properties[k]};
-            if (k == VISIBLE && curve->times != NULL) {
-                channel = mwi_visibility_channel(im->job, im->scene, i);
+            if (k == MWI_FBX_VISIBLE && curve->times != NULL) {
+                channel = mwi_visibility_channel(im->job, im->scene, channel.node);
             }
             mwi_clip_add(im->job, im->scene, clip, channel, curve);
         }
@@ -346,19 +357,22 @@ static bool check_frames(const baker *b) {
 /* A take with no key at all is what exporters write when there is no animation. */
 static bool for_each_take(mwi_fbx_importer *im, mwi_task *task, void (*finish)(const baker *b)) {
     for (size_t i = 0; i < im->takes.list.count && im->nodes.count > 0 && mwi_ok(im->job); i++) {
-        baker b = {im, &im->takes.list.items[i], NULL};
+        baker b = {im, &im->takes.list.items[i], NULL, NULL};
         b.states =
             b.take->has_keys ? mwi_alloc_zeroed(im->job, im->nodes.count, sizeof *b.states) : NULL;
-        if (b.states != NULL) {
+        b.baked =
+            b.states != NULL ? mwi_alloc_zeroed(im->job, im->nodes.count, sizeof *b.baked) : NULL;
+        if (b.baked != NULL) {
             find_states(&b);
         }
-        if (b.states != NULL && check_frames(&b)) {
+        if (b.baked != NULL && check_frames(&b)) {
             mwi_parallel_tasks(im->job, "baking clips", im->nodes.count, task, &b);
             if (finish != NULL) {
                 finish(&b);
             }
         }
         mwi_free(im->job->ctx, b.states);
+        mwi_free(im->job->ctx, b.baked);
     }
     return mwi_ok(im->job);
 }

@@ -57,6 +57,9 @@ static const char *left_out_kind(const mwi_fbx_object *object) {
     if (mwi_fbx_is_named(object->record, "Constraint")) {
         return "a constraint";
     }
+    if (mwi_fbx_is(object->subtype, "CameraStereo")) {
+        return "a stereo rig";
+    }
     if (mwi_fbx_is(object->subtype, "VertexCacheDeformer")) {
         return "a vertex cache";
     }
@@ -82,10 +85,22 @@ static bool warn_of_the_rest(mwi_fbx_importer *im) {
 
 static bool run_stages(mwi_fbx_importer *im) {
     static bool (*const stages[])(mwi_fbx_importer *) = {
-        build_graph,          mwi_fbx_read_settings, mwi_fbx_read_nodes,
-        read_takes,           mwi_fbx_find_meshes,   mwi_fbx_read_lenses,
-        mwi_fbx_find_shear,   mwi_fbx_place_nodes,   mwi_fbx_read_materials,
-        mwi_fbx_build_meshes, mwi_fbx_bake_clips,    mwi_fbx_follow_moved_skins,
+        build_graph,
+        mwi_fbx_read_settings,
+        mwi_fbx_read_nodes,
+        read_takes,
+        mwi_fbx_choose_origins,
+        mwi_fbx_find_meshes,
+        mwi_fbx_read_visibility,
+        mwi_fbx_read_lenses,
+        mwi_fbx_find_shear,
+        mwi_fbx_place_nodes,
+        mwi_fbx_read_targets,
+        mwi_fbx_read_materials,
+        mwi_fbx_build_meshes,
+        mwi_fbx_bake_clips,
+        mwi_fbx_follow_moved_skins,
+        mwi_fbx_read_node_extras,
         warn_of_the_rest,
     };
     for (size_t i = 0; i < MWI_COUNT(stages); i++) {

@@ -11,11 +11,40 @@
 typedef enum mwi_fbx_origin {
     MWI_FBX_FROM_ELSEWHERE,
     MWI_FBX_FROM_BLENDER,
-    MWI_FBX_FROM_MAYA
+    MWI_FBX_FROM_MAYA,
+    MWI_FBX_FROM_MAX,
+    MWI_FBX_FROM_MOTIONBUILDER
 } mwi_fbx_origin;
+
+/* The frame that a node has in the scene, within the one that it has in the file. */
+typedef struct mwi_fbx_basis {
+    mwi_vec3 origin;
+    double scale; /* lengths within the node are this many times the file's */
+} mwi_fbx_basis;
+
+typedef struct mwi_fbx_visibility {
+    bool off;         /* with all below it, for good: by a layer or a LOD group */
+    bool content_off; /* its own mesh, camera or lamp, for good */
+    bool is_level;    /* of a LOD group */
+    bool may_hide;    /* at some time, by its own visibility or one that it inherits */
+    bool leads_to_content;
+    bool has_exception; /* something below it does not inherit its visibility */
+    bool hidden;        /* as stored, by itself or by ancestors that have to stay visible */
+    mw_index flagged;   /* the scene's node that follows `hidden` in time, or MW_NONE */
+} mwi_fbx_visibility;
+
+/* What a camera or lamp looks at. */
+typedef struct mwi_fbx_target {
+    mw_index node; /* or MW_NONE */
+    mw_index up_node;
+    mwi_vec3 up; /* in the world, where there is no such node */
+    double roll; /* degrees */
+} mwi_fbx_target;
 
 typedef struct mwi_fbx_node {
     mwi_fbx_object *object;
+    const mwi_fbx_object *camera;
+    const mwi_fbx_object *light;
     mwi_fbx_parameters parameters;
     mwi_fbx_inheritance inheritance; /* as stored */
     mw_index parent;
@@ -25,8 +54,23 @@ typedef struct mwi_fbx_node {
     mw_index outer;   /* a helper above it that undoes its parent's scale, or MW_NONE */
     bool shears;      /* at some time, and so needs that helper */
     bool aimed;       /* it is turned by `aim`, for its camera or light */
-    mwi_quat aim;
+    mwi_quat aim;     /* its own or else a helper's */
+    mwi_fbx_basis basis;
+    mwi_fbx_visibility visibility;
+    mwi_fbx_target target;
 } mwi_fbx_node;
+
+/* The curves that one of the file's nodes can give. The first three follow mw_property. */
+enum {
+    MWI_FBX_OUTER_SCALE = MW_SCALE + 1,
+    MWI_FBX_VISIBLE,
+    MWI_FBX_WEIGHTS,
+    MWI_FBX_CURVE_COUNT
+};
+
+typedef struct mwi_fbx_baked {
+    mw_curve curves[MWI_FBX_CURVE_COUNT];
+} mwi_fbx_baked;
 
 typedef struct mwi_fbx_joint {
     const mwi_fbx_object *cluster;
@@ -91,14 +135,22 @@ typedef struct mwi_fbx_importer {
 /* The stages, in their order. */
 bool mwi_fbx_read_settings(mwi_fbx_importer *im);
 bool mwi_fbx_read_nodes(mwi_fbx_importer *im);
+bool mwi_fbx_choose_origins(mwi_fbx_importer *im);
 bool mwi_fbx_find_meshes(mwi_fbx_importer *im);
+bool mwi_fbx_read_visibility(mwi_fbx_importer *im);
 bool mwi_fbx_read_lenses(mwi_fbx_importer *im);
 bool mwi_fbx_find_shear(mwi_fbx_importer *im);
 bool mwi_fbx_place_nodes(mwi_fbx_importer *im);
+bool mwi_fbx_read_targets(mwi_fbx_importer *im);
 bool mwi_fbx_read_materials(mwi_fbx_importer *im);
 bool mwi_fbx_build_meshes(mwi_fbx_importer *im);
 bool mwi_fbx_bake_clips(mwi_fbx_importer *im);
 bool mwi_fbx_follow_moved_skins(mwi_fbx_importer *im);
+bool mwi_fbx_read_node_extras(mwi_fbx_importer *im);
+
+static inline bool mwi_fbx_starts_with(mwi_fbx_text text, const char *start) {
+    return mwi_fbx_is((mwi_fbx_text){text.data, mwi_min(text.size, strlen(start))}, start);
+}
 
 static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text name) {
     return name.size > 0 ? mwi_fbx_string(im->job, &im->tree, im->scene->arena, name) : NULL;
@@ -107,6 +159,31 @@ static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text 
 /* A node's transform in the scene, and that of its outer helper if it has one. */
 void mwi_fbx_node_transforms(const mwi_fbx_node *node, const mwi_fbx_local *local,
                              mw_transform *own, mw_transform *outer);
+
+/* origins.c: a node's matrix between its parent's basis and its own. */
+mwi_fbx_local mwi_fbx_node_local(const mwi_fbx_importer *im, const mwi_fbx_node *node,
+                                 const mwi_fbx_parameters *parameters,
+                                 const mwi_fbx_inheritance *parent);
+
+/* Makes what leads from one node's frame in the file to another's lead between their bases. With
+ * MW_NONE, that end stays as it is. */
+mwi_matrix mwi_fbx_rebase_matrix(const mwi_fbx_importer *im, mw_index to, const mwi_matrix *matrix,
+                                 mw_index from);
+mw_transform mwi_fbx_rebase_transform(const mwi_fbx_importer *im, mw_index to,
+                                      const mw_transform *transform, mw_index from);
+bool mwi_fbx_same_basis(const mwi_fbx_node *a, const mwi_fbx_node *b);
+
+/* visibility.c: the curve for the node's `flagged`, if it needs one. It runs on any thread. */
+bool mwi_fbx_bake_visibility(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx_take *take,
+                             mw_index index, mw_curve *curve);
+
+/* targets.c: gives the nodes that have targets their rotations, from all the other curves. */
+bool mwi_fbx_bake_targets(const mwi_fbx_importer *im, const mwi_fbx_take *take,
+                          mwi_fbx_baked *baked);
+
+/* extras.c: merges an object's user properties into a record's `json`. */
+void mwi_fbx_add_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,
+                        const char **json);
 
 /* surface.c: fills in the mesh's pieces. Meshes are built on any thread, each with its own job. */
 bool mwi_fbx_build_surface(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh);

@@ -68,9 +68,26 @@ static bool prepare_mesh(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
         mwi_fbx_geometric_transform(&im->frame, &im->nodes.items[mesh->first_instance].parameters);
     const mwi_matrix geometric =
         mesh->holds_geometric ? mwi_matrix_compose(&transform) : mwi_matrix_identity();
-    mesh->matrix = mwi_matrix_multiply(&geometric, &im->frame.matrix);
+    const mwi_matrix in_node = mwi_matrix_multiply(&geometric, &im->frame.matrix);
+    mesh->matrix = mwi_fbx_rebase_matrix(im, mesh->first_instance, &in_node, MW_NONE);
     return mwi_fbx_find_joints(im, mesh) && mwi_fbx_find_shapes(im, mesh) &&
            (im->tree.version >= 7000 || mwi_fbx_link_old_textures(im, mesh));
+}
+
+static void warn_of_mesh_losses(const mwi_fbx_importer *im, const mwi_fbx_object *model,
+                                const mwi_fbx_object *shown) {
+    if (mwi_fbx_get(&im->graph, shown, "Primary Visibility", 1) == 0) {
+        mwi_fbx_warn(im->job, &im->tree, model->record, "feature-dropped",
+                     "\"%.*s\" is set to show in shadows and reflections alone, and is drawn",
+                     MWI_FBX_SHOW(model->name));
+    }
+    MWI_FBX_EACH_SOURCE (link, model, MWI_FBX_MESH) {
+        if (link->source != shown) {
+            mwi_fbx_warn(im->job, &im->tree, model->record, "data-dropped",
+                         "\"%.*s\" has several meshes, and only the first was kept",
+                         MWI_FBX_SHOW(model->name));
+        }
+    }
 }
 
 bool mwi_fbx_find_meshes(mwi_fbx_importer *im) {
@@ -83,6 +100,7 @@ bool mwi_fbx_find_meshes(mwi_fbx_importer *im) {
                                                             : find_old_holder(im, model, &by_name);
         if (holder != NULL) {
             add_instance(im, holder, i);
+            warn_of_mesh_losses(im, model, holder);
         }
     }
     mwi_map_free(im->job->ctx, &by_name);
@@ -142,6 +160,9 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
     geometry->name =
         mwi_fbx_name(im, mesh->object->name.size > 0 ? mesh->object->name : model->name);
     geometry->parts = parts;
+    if (mesh->object->class != MWI_FBX_MODEL) {
+        mwi_fbx_add_extras(im, mesh->object, &geometry->json);
+    }
     for (size_t i = 0; i < mesh->pieces.count; i++) {
         const mwi_piece *piece = &mesh->pieces.items[i];
         parts[geometry->part_count++] = (mw_part){.mesh = mw_mesh_retain(piece->mesh),
@@ -152,20 +173,23 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
 }
 
 /* A geometric transform moves the mesh and not the children, so one that cannot be in the vertices
- * needs a node of its own. */
+ * needs a node of its own. So does an instance with another pivot than the first. */
 static bool find_carrier(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index index) {
-    if (mesh->holds_geometric) {
-        return true;
-    }
     mwi_fbx_node *node = &im->nodes.items[index];
-    const mw_transform transform = mwi_fbx_geometric_transform(&im->frame, &node->parameters);
-    const mwi_matrix matrix = mwi_matrix_compose(&transform);
-    if (mwi_matrix_is_identity(&matrix)) {
+    const mw_transform geometric = mesh->holds_geometric
+                                       ? mwi_transform_identity()
+                                       : mwi_fbx_geometric_transform(&im->frame, &node->parameters);
+    const mwi_matrix matrix = mwi_matrix_compose(&geometric);
+    if (mwi_matrix_is_identity(&matrix) &&
+        mwi_fbx_same_basis(node, &im->nodes.items[mesh->first_instance])) {
         return true;
     }
-    node->carrier = mwi_node_add_helper(im->job, im->scene, index, "geometry");
+    if (node->carrier == index || node->camera != NULL || node->light != NULL) {
+        node->carrier = mwi_node_add_helper(im->job, im->scene, node->carrier, "geometry");
+    }
     if (node->carrier != MW_NONE) {
-        im->scene->nodes.items[node->carrier].transform = transform;
+        im->scene->nodes.items[node->carrier].transform =
+            mwi_fbx_rebase_transform(im, index, &geometric, mesh->first_instance);
     }
     return node->carrier != MW_NONE;
 }

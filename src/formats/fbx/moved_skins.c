@@ -106,11 +106,12 @@ static bool copy_skeleton(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_ind
 /* Below one group, a mesh and its joints were most likely moved together, and meant to move once.
  */
 static bool follow_instance(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index node,
-                            const mwi_matrix *bound) {
+                            const mwi_matrix *bound_in_file) {
+    const mwi_matrix bound = mwi_fbx_rebase_matrix(im, MW_NONE, bound_in_file, node);
     const mwi_fbx_object *model = im->nodes.items[node].object;
     const mwi_matrix now = mwi_node_world(im->scene, node);
     mwi_matrix unbind;
-    if (!has_moved(bound, &now) || !mwi_matrix_invert(bound, &unbind)) {
+    if (!has_moved(&bound, &now) || !mwi_matrix_invert(&bound, &unbind)) {
         return true;
     }
     if (shares_a_tree(im->scene, mesh, node)) {

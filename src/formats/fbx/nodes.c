@@ -18,13 +18,23 @@ static bool is_editor_view(const mwi_fbx_object *object) {
     return found && mwi_fbx_source(object, MWI_FBX_MODEL) == NULL;
 }
 
+/* In version 6 the model holds what version 7 has in an attribute. */
+static const mwi_fbx_object *find_attribute(const mwi_fbx_importer *im, const mwi_fbx_object *model,
+                                            mwi_fbx_class class, const char *subtype) {
+    const mwi_fbx_object *attribute = mwi_fbx_source(model, class);
+    return attribute == NULL && im->tree.version < 7000 && mwi_fbx_is(model->subtype, subtype)
+               ? model
+               : attribute;
+}
+
 static bool add_nodes(mwi_fbx_importer *im) {
     const mwi_fbx_graph *graph = &im->graph;
     mwi_fbx_node fresh = {.parameters = mwi_fbx_usual_parameters(),
                           .parent = MW_NONE,
                           .mesh = MW_NONE,
                           .next_instance = MW_NONE,
-                          .outer = MW_NONE};
+                          .outer = MW_NONE,
+                          .target = {.node = MW_NONE}};
     mwi_fbx_read_parameters(&im->tree, graph->templates[MWI_FBX_MODEL], &fresh.parameters);
     size_t count = 0;
     for (size_t i = 0; i < graph->objects.count; i++) {
@@ -42,6 +52,8 @@ static bool add_nodes(mwi_fbx_importer *im) {
         if (sound) {
             mwi_fbx_node *node = &im->nodes.items[im->nodes.count++];
             *node = fresh;
+            node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
+            node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
             mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
             im->scene->nodes.items[node->carrier].name = mwi_fbx_name(im, node->object->name);
         }
@@ -132,7 +144,7 @@ static bool place_node(mwi_fbx_importer *im, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
     const mwi_fbx_inheritance *parent =
         node->parent != MW_NONE ? &im->nodes.items[node->parent].inheritance : NULL;
-    const mwi_fbx_local local = mwi_fbx_local_of(&im->frame, &node->parameters, parent);
+    const mwi_fbx_local local = mwi_fbx_node_local(im, node, &node->parameters, parent);
     mw_transform own;
     mw_transform outer;
     node->shears |= !mwi_fbx_local_join(&local, &own);
@@ -143,7 +155,6 @@ static bool place_node(mwi_fbx_importer *im, mw_index index) {
                             MWI_FBX_SHOW(node->object->name));
     }
     im->scene->nodes.items[index].transform = own;
-    im->scene->nodes.items[index].hidden = node->parameters.of[MWI_FBX_VISIBILITY][0] <= 0;
     node->outer = node->shears ? mwi_node_insert_parent(im->job, im->scene, index) : MW_NONE;
     if (node->outer != MW_NONE) {
         im->scene->nodes.items[node->outer].transform = outer;

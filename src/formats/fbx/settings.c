@@ -72,10 +72,25 @@ static void read_maker(mwi_fbx_importer *im, const mwi_fbx_record *header) {
     const mwi_fbx_object info = find_holder(im, header, "SceneInfo");
     const mwi_fbx_text creator = mwi_fbx_field(&im->tree, header, "Creator").text;
     im->scene->generator = mwi_fbx_name(im, creator);
+    const mwi_fbx_text application =
+        mwi_fbx_get_text(&im->graph, &info, "Original|ApplicationName");
     if (mentions(creator, "Blender (stable")) {
         im->origin = MWI_FBX_FROM_BLENDER;
-    } else if (mentions(mwi_fbx_get_text(&im->graph, &info, "Original|ApplicationName"), "Maya")) {
+    } else if (mentions(application, "Maya")) {
         im->origin = MWI_FBX_FROM_MAYA;
+    } else if (mentions(application, "3ds Max")) {
+        im->origin = MWI_FBX_FROM_MAX;
+    } else if (mentions(application, "MotionBuilder")) {
+        im->origin = MWI_FBX_FROM_MOTIONBUILDER;
+    }
+}
+
+static void warn_of_ambient_light(const mwi_fbx_importer *im, const mwi_fbx_object *settings) {
+    double color[3] = {0};
+    mwi_fbx_get_numbers(&im->graph, settings, "AmbientColor", color, 3);
+    if (color[0] > 0 || color[1] > 0 || color[2] > 0) {
+        mwi_fbx_warn(im->job, &im->tree, settings->record, "feature-dropped",
+                     "the scene's ambient light was left out");
     }
 }
 
@@ -85,6 +100,7 @@ bool mwi_fbx_read_settings(mwi_fbx_importer *im) {
     const mwi_fbx_object settings = find_holder(im, file, "GlobalSettings");
     read_frame(im, &settings);
     read_maker(im, header);
+    warn_of_ambient_light(im, &settings);
     im->frame_rate = read_frame_rate(im, &settings);
 
     const int old_clock = 127;

@@ -234,12 +234,13 @@ bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mes
 }
 
 /* A cluster with no matrix was bound as the scene is stored. */
-static mwi_matrix mesh_to_bone(const mw_scene *scene, const mwi_fbx_joint *joint, mw_index node) {
+static mwi_matrix mesh_to_bone(const mwi_fbx_importer *im, const mwi_fbx_joint *joint,
+                               mw_index node) {
     if (joint->has_matrix) {
-        return joint->mesh_to_bone;
+        return mwi_fbx_rebase_matrix(im, joint->node, &joint->mesh_to_bone, node);
     }
-    const mwi_matrix bone = mwi_node_world(scene, joint->node);
-    const mwi_matrix mesh = mwi_node_world(scene, node);
+    const mwi_matrix bone = mwi_node_world(im->scene, joint->node);
+    const mwi_matrix mesh = mwi_node_world(im->scene, node);
     mwi_matrix inverse;
     return mwi_matrix_invert(&bone, &inverse) ? mwi_matrix_multiply(&inverse, &mesh)
                                               : mwi_matrix_identity();
@@ -271,7 +272,7 @@ bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index n
         const size_t i = skin->joint_count;
         const bool own = i == mesh->joints.count;
         const mwi_matrix to_bone =
-            own ? mwi_matrix_identity() : mesh_to_bone(scene, &mesh->joints.items[i], node);
+            own ? mwi_matrix_identity() : mesh_to_bone(im, &mesh->joints.items[i], node);
         skin->joints[i] = own ? node : mesh->joints.items[i].node;
         binds[i] = mwi_matrix_multiply(&to_bone, &geometric);
     }

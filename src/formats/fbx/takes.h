@@ -28,6 +28,7 @@ typedef struct mwi_fbx_layer {
 
 typedef struct mwi_fbx_take {
     const mwi_fbx_record *record;
+    const mwi_fbx_object *stack; /* NULL in version 6 */
     mwi_fbx_text name;
     double start;
     double stop;

@@ -106,6 +106,7 @@ static bool read_stack(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_object 
         return false;
     }
     take->record = stack->record;
+    take->stack = stack;
     take->name = stack->name;
     take->start = mwi_fbx_get(takes->graph, stack, "LocalStart", 0) / takes->ticks_per_second;
     take->stop = mwi_fbx_get(takes->graph, stack, "LocalStop", 0) / takes->ticks_per_second;

@@ -10,15 +10,25 @@ enum {
     { (literal), sizeof(literal) - 1 }
 
 static const mwi_fbx_text names[MWI_FBX_PARAMETER_COUNT] = {
-    NAME("Lcl Translation"),      NAME("Lcl Rotation"),
-    NAME("Lcl Scaling"),          NAME("Visibility"),
-    NAME("RotationOffset"),       NAME("RotationPivot"),
-    NAME("PreRotation"),          NAME("PostRotation"),
-    NAME("ScalingOffset"),        NAME("ScalingPivot"),
-    NAME("GeometricTranslation"), NAME("GeometricRotation"),
-    NAME("GeometricScaling"),     NAME("RotationOrder"),
-    NAME("RotationActive"),       NAME("RotationSpaceForLimitOnly"),
+    NAME("Lcl Translation"),
+    NAME("Lcl Rotation"),
+    NAME("Lcl Scaling"),
+    NAME("Visibility"),
+    NAME("RotationOffset"),
+    NAME("RotationPivot"),
+    NAME("PreRotation"),
+    NAME("PostRotation"),
+    NAME("ScalingOffset"),
+    NAME("ScalingPivot"),
+    NAME("GeometricTranslation"),
+    NAME("GeometricRotation"),
+    NAME("GeometricScaling"),
+    NAME("RotationOrder"),
+    NAME("RotationActive"),
+    NAME("RotationSpaceForLimitOnly"),
     NAME("InheritType"),
+    NAME("Visibility Inheritance"),
+    NAME("Show"),
 };
 
 mwi_fbx_parameters mwi_fbx_usual_parameters(void) {
@@ -26,7 +36,9 @@ mwi_fbx_parameters mwi_fbx_usual_parameters(void) {
                                  [MWI_FBX_VISIBILITY] = {1},
                                  [MWI_FBX_GEOMETRIC_SCALING] = {1, 1, 1},
                                  [MWI_FBX_ROTATION_ACTIVE] = {1},
-                                 [MWI_FBX_INHERIT_TYPE] = {MATRIX_PRODUCT}}};
+                                 [MWI_FBX_INHERIT_TYPE] = {MATRIX_PRODUCT},
+                                 [MWI_FBX_VISIBILITY_INHERITANCE] = {1},
+                                 [MWI_FBX_SHOW_CONTENT] = {1}}};
 }
 
 mwi_fbx_parameter mwi_fbx_parameter_named(mwi_fbx_text name) {
@@ -107,6 +119,20 @@ static mwi_vec3 origin_of(const mwi_fbx_parameters *parameters, mwi_quat rotatio
     const mwi_vec3 turned = mwi_add(mwi_quat_rotate(rotation, arm), pivot);
     return mwi_add(vector(parameters, MWI_FBX_TRANSLATION),
                    mwi_add(vector(parameters, MWI_FBX_ROTATION_OFFSET), turned));
+}
+
+/* The rotation's pivot is given after scaling: this solves Soff + Sp + S (p - Sp) = Rp. */
+mwi_vec3 mwi_fbx_pivot(const mwi_fbx_parameters *parameters) {
+    double pivot[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double scale = parameters->of[MWI_FBX_SCALING][axis];
+        const double centre = parameters->of[MWI_FBX_SCALING_PIVOT][axis];
+        const double scaled = parameters->of[MWI_FBX_ROTATION_PIVOT][axis] -
+                              parameters->of[MWI_FBX_SCALING_OFFSET][axis];
+        /* A node that is scaled to almost nothing would get an origin far from its vertices. */
+        pivot[axis] = fabs(scale) >= 1e-3 ? centre + (scaled - centre) / scale : centre;
+    }
+    return mwi_vec3_load(pivot);
 }
 
 /* A T R S A⁻¹, by moving and negating numbers. Adding 0 turns -0 into 0. */

@@ -26,6 +26,8 @@ typedef enum mwi_fbx_parameter {
     MWI_FBX_ROTATION_ACTIVE,
     MWI_FBX_FOR_LIMITS_ONLY,
     MWI_FBX_INHERIT_TYPE,
+    MWI_FBX_VISIBILITY_INHERITANCE,
+    MWI_FBX_SHOW_CONTENT,
     MWI_FBX_PARAMETER_COUNT
 } mwi_fbx_parameter;
 
@@ -65,6 +67,9 @@ void mwi_fbx_read_parameters(const mwi_fbx_tree *tree, const mwi_fbx_record *pro
 
 mwi_euler_order mwi_fbx_rotation_order(const mwi_fbx_parameters *parameters);
 bool mwi_fbx_inherits_plainly(const mwi_fbx_parameters *parameters);
+
+/* The point of the node's own space that it turns about, in the file's frame. */
+mwi_vec3 mwi_fbx_pivot(const mwi_fbx_parameters *parameters);
 
 /* `parent` is NULL for a root. */
 mwi_fbx_inheritance mwi_fbx_inherit(const mwi_fbx_parameters *parameters,

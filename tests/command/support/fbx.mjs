@@ -31,9 +31,15 @@ function propertyType(value) {
   return { number: 'double', string: 'KString', bigint: 'KTime' }[typeof value] ?? 'int';
 }
 
+/** The value of a property that the user added. */
+export function userValue(type, values, flags = 'A+U') {
+  return { row: [type, '', flags, ...values] };
+}
+
 function propertyList(properties) {
+  const row = (value) => value.row ?? [propertyType(value), '', 'A', ...[value].flat()];
   const rows = Object.entries(properties)
-    .map(([name, value]) => record('P', [name, propertyType(value), '', 'A', ...[value].flat()]));
+    .map(([name, value]) => record('P', [name, ...row(value)]));
   return record('Properties70', [], rows);
 }
 
