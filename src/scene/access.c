@@ -213,9 +213,3 @@ double mwi_color_split_brightness(double color[3]) {
     }
     return brightness;
 }
-
-uint32_t mwi_material_tangent_set(const mw_material *material) {
-    const mw_texture_slot *slot =
-        material != NULL ? mw_material_slot(material, NULL, "normalTexture") : NULL;
-    return slot != NULL ? mwi_slot_uv_set(slot) : 0;
-}

@@ -10,6 +10,23 @@ const mw_texture_slot *mwi_leading_slot(const mw_material *material) {
     return base != NULL ? base : &material->slots[0];
 }
 
+const mw_texture_slot *mwi_part_normal_map(const mw_scene *scene, const mw_part *part,
+                                           size_t material) {
+    const mw_material *record = mw_scene_material(
+        scene, material == 0 ? part->material : part->mappings[material - 1].material);
+    return record != NULL ? mw_material_slot(record, NULL, "normalTexture") : NULL;
+}
+
+uint32_t mwi_part_tangent_set(const mw_scene *scene, const mw_part *part, uint32_t otherwise) {
+    for (size_t i = 0; i <= part->mapping_count; i++) {
+        const mw_texture_slot *map = mwi_part_normal_map(scene, part, i);
+        if (map != NULL) {
+            return mwi_slot_uv_set(map);
+        }
+    }
+    return otherwise;
+}
+
 mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot) {
     const mw_texture *texture = slot != NULL ? mw_scene_texture(scene, slot->texture) : NULL;
     const mw_index image = texture != NULL ? mwi_texture_image(texture) : MW_NONE;

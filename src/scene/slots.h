@@ -8,6 +8,14 @@
  * NULL when there is no material or no slot. */
 const mw_texture_slot *mwi_leading_slot(const mw_material *material);
 
+/* The normal map of one of a part's materials, or NULL. 0 is its own, and its mappings' follow. */
+const mw_texture_slot *mwi_part_normal_map(const mw_scene *scene, const mw_part *part,
+                                           size_t material);
+
+/* The UV set that a part's tangents should come from: that of its material's normal map, or else of
+ * the first among its variants, or else `otherwise`. */
+uint32_t mwi_part_tangent_set(const mw_scene *scene, const mw_part *part, uint32_t otherwise);
+
 /* The image that a slot shows. MW_NONE if there is no slot or no image, or its file was missing. */
 mw_index mwi_slot_image(const mw_scene *scene, const mw_texture_slot *slot);
 

@@ -4,13 +4,14 @@
 #include "base/threads.h"
 #include "mesh/simplify/simplify.h"
 #include "scene/pose.h"
+#include "scene/slots.h"
 
 enum {
     LARGE_GEOMETRY = 1 << 16 /* corners that keep all threads busy */
 };
 
 static uint32_t normal_map_set(const mw_scene *scene, const mw_part *part) {
-    return mwi_material_tangent_set(mw_scene_material(scene, part->material));
+    return mwi_part_tangent_set(scene, part, 0);
 }
 
 static bool has_same_meshes(const mw_scene *scene, const mw_geometry *a, const mw_geometry *b) {

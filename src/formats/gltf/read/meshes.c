@@ -1,5 +1,6 @@
 /* glTF meshes to geometries, and material variants. */
 #include "formats/gltf/read/reader.h"
+#include "scene/slots.h"
 
 /* `seen` has a flag for each variant, since a part may have only one material in each. */
 static void read_mapping(mwi_gltf_reader *r, mwi_json_value *object, bool *seen,
@@ -101,8 +102,7 @@ static void read_target_names(mwi_gltf_reader *r, mwi_json_value *object, mw_geo
 static void note_tangent_sets(const mw_scene *scene, const mw_geometry *geometry) {
     for (size_t i = 0; i < geometry->part_count; i++) {
         const mw_part *part = &geometry->parts[i];
-        part->mesh->tangent_uv_set =
-            mwi_material_tangent_set(mw_scene_material(scene, part->material));
+        part->mesh->tangent_uv_set = mwi_part_tangent_set(scene, part, 0);
     }
 }
 

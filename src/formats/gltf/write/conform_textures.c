@@ -3,6 +3,7 @@
 #include "formats/uri.h"
 #include "image/probe.h"
 #include "mesh/operations.h"
+#include "scene/slots.h"
 
 static bool png_has_pixels(const uint8_t *bytes, size_t size) {
     for (uint64_t at = 8; at + 8 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
@@ -211,18 +212,20 @@ static bool provide_tangents(mwi_job *job, const mw_scene *scene, mw_part *part,
     mwi_warn(job, "attribute-added",
              "mesh %zu lacks the tangents that its material's %s needs, and got some", geometry,
              needy->name);
-    return add_tangents(job, part, mwi_slot_uv_set(needy));
+    return add_tangents(job, part, mwi_part_tangent_set(scene, part, mwi_slot_uv_set(needy)));
 }
 
 static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part *part,
                               size_t geometry) {
-    const mw_material *material = mw_scene_material(scene, part->material);
     const mw_index own = mw_mesh_tangent_uv_set(part->mesh);
-    if (own != MW_NONE && material != NULL && own != mwi_material_tangent_set(material) &&
-        mw_material_slot(material, NULL, "normalTexture") != NULL) {
-        mwi_warn(job, "tangents-mismatched",
-                 "mesh %zu has tangents from UV set %u, but its normal map reads set %u", geometry,
-                 own, mwi_material_tangent_set(material));
+    for (size_t i = 0; own != MW_NONE && i <= part->mapping_count; i++) {
+        const mw_texture_slot *map = mwi_part_normal_map(scene, part, i);
+        if (map != NULL && mwi_slot_uv_set(map) != own) {
+            mwi_warn(job, "tangents-mismatched",
+                     "mesh %zu has tangents from UV set %u, but %s normal map reads set %u",
+                     geometry, own, i == 0 ? "its" : "a variant's", mwi_slot_uv_set(map));
+            return;
+        }
     }
 }
 
