@@ -2,6 +2,7 @@
 #include "scene/toolkit.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "base/threads.h"
 #include "scene/pose.h"
 
@@ -25,7 +26,7 @@ typedef struct merger {
     mwi_job *job;
     mw_scene *scene;
     const mw_pose *pose;
-    const bool *restless;
+    const bool *kept;
     mwi_merge_rules rules;
     mw_index *stage_of;
     bool *merged;
@@ -35,26 +36,68 @@ typedef struct merger {
     uint64_t corner_count;
 } merger;
 
+/* A `json` holds extras, or an extension such as that of Gaussian splats. */
 bool mwi_geometry_can_merge(const mw_geometry *geometry) {
-    bool plain = geometry != NULL && geometry->target_count == 0;
+    bool plain = geometry != NULL && geometry->target_count == 0 && geometry->json == NULL;
     for (size_t i = 0; plain && i < geometry->part_count; i++) {
         const mw_part *part = &geometry->parts[i];
-        plain = part->mapping_count == 0 && mwi_mesh_array(part->mesh, MW_POSITION, 0) != NULL;
+        plain = part->mapping_count == 0 && part->json == NULL &&
+                mwi_mesh_array(part->mesh, MW_POSITION, 0) != NULL;
     }
     return plain;
 }
 
+/* An extension with no members is in the `json`, and a clip may still give it a thickness. */
+static bool has_volume(const mw_material *material) {
+    const char *name = "KHR_materials_volume";
+    bool found = material != NULL && material->json != NULL && strstr(material->json, name) != NULL;
+    for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
+        found |= mwi_same_string(material->parameters[i].extension, name);
+    }
+    return found;
+}
+
+bool mwi_geometry_has_volume(const mw_scene *scene, const mw_geometry *geometry) {
+    bool found = false;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        found |= has_volume(mw_scene_material(scene, part->material));
+        for (size_t k = 0; k < part->mapping_count; k++) {
+            found |= has_volume(mw_scene_material(scene, part->mappings[k].material));
+        }
+    }
+    return found;
+}
+
+/* Such as a colour or a feature's number for each instance. */
+static bool has_custom_instance_attributes(const mw_node *node) {
+    const size_t usual = (size_t)(mwi_node_instance_array(node, "TRANSLATION") != NULL) +
+                         (mwi_node_instance_array(node, "ROTATION") != NULL) +
+                         (mwi_node_instance_array(node, "SCALE") != NULL);
+    return node->instance_attribute_count > usual;
+}
+
+static bool keeps_lengths(const mwi_matrix *matrix) {
+    bool keeps = true;
+    for (size_t axis = 0; axis < 3; axis++) {
+        keeps &= fabs(mwi_length(mwi_matrix_column(matrix, axis)) - 1) <= 1e-6;
+    }
+    return keeps;
+}
+
 static bool can_merge(const merger *m, mw_index index) {
     const mw_node *node = &m->scene->nodes.items[index];
-    bool still = !m->restless[index] && (m->rules.wanted == NULL || m->rules.wanted[index]) &&
-                 mwi_geometry_can_merge(mw_scene_geometry(m->scene, node->geometry)) &&
-                 !mwi_node_is_skinned(m->scene, node);
-    for (size_t copy = 0; still && copy < mwi_max(node->instance_count, 1); copy++) {
+    const mw_geometry *geometry = mw_scene_geometry(m->scene, node->geometry);
+    bool can = !m->kept[index] && (m->rules.wanted == NULL || m->rules.wanted[index]) &&
+               mwi_geometry_can_merge(geometry) && !mwi_node_is_skinned(m->scene, node) &&
+               !has_custom_instance_attributes(node);
+    const bool volume = can && mwi_geometry_has_volume(m->scene, geometry);
+    for (size_t copy = 0; can && copy < mwi_max(node->instance_count, 1); copy++) {
         mwi_matrix matrix = mwi_pose_placement(m->pose, index, copy);
         mwi_matrix inverse;
-        still = mwi_matrix_invert(&matrix, &inverse);
+        can = mwi_matrix_invert(&matrix, &inverse) && (!volume || keeps_lengths(&matrix));
     }
-    return still;
+    return can;
 }
 
 /* The lowest two bits tell points, lines and triangles apart, which must never be mixed. */
@@ -204,11 +247,11 @@ static bool merge_stage(merger *m, mw_index stage) {
 bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules) {
     const size_t stages = mwi_max(scene->stages.count, 1);
     mw_pose *pose = mwi_pose_create(job, scene);
-    bool *restless = mwi_scene_find_restless(job, scene);
+    bool *kept = mwi_scene_find_kept_nodes(job, scene);
     merger m = {.job = job,
                 .scene = scene,
                 .pose = pose,
-                .restless = restless,
+                .kept = kept,
                 .rules = rules,
                 .stage_of = mwi_scene_find_stages(job, scene),
                 .merged = mwi_alloc_zeroed(job, scene->nodes.count + stages, sizeof(bool))};
@@ -219,7 +262,7 @@ bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules) {
     if (changed && mwi_ok(job)) {
         mwi_scene_retire(job, scene, m.merged);
     }
-    void *const blocks[] = {restless, m.stage_of, m.merged, m.pieces.items, m.batches.items};
+    void *const blocks[] = {kept, m.stage_of, m.merged, m.pieces.items, m.batches.items};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }

@@ -1,6 +1,7 @@
 /* Which nodes can give up their geometry to another, and what goes when they do. */
 #include "scene/toolkit.h"
 
+#include "base/json.h"
 #include "scene/curve.h"
 #include "scene/nodes.h"
 #include "scene/remove.h"
@@ -10,9 +11,11 @@ static void mark_animated(const mw_scene *scene, bool *marks) {
         const mw_clip *clip = &scene->clips.items[i];
         for (size_t k = 0; k < clip->channel_count; k++) {
             const mw_channel *channel = &clip->channels[k];
-            const mwi_node_target target = mwi_channel_target(scene, channel);
-            const mw_index node = target.node != MW_NONE ? target.node : channel->node;
-            if (node != MW_NONE) {
+            const char *rest = NULL;
+            const mw_index node = channel->pointer != NULL
+                                      ? mwi_pointer_index(channel->pointer, "/nodes/", &rest)
+                                      : channel->node;
+            if (node < scene->nodes.count) {
                 marks[node] = true;
             }
         }
@@ -28,23 +31,45 @@ static void mark_joints(const mw_scene *scene, bool *marks) {
     }
 }
 
+/* Selectability and hoverability hold for all below their node, and an unknown extension may.
+ * Visibility says nothing here that `hidden` does not. */
+static bool passes_extension_on(mwi_job *job, mwi_json *json, const mw_node *node) {
+    mwi_json_value *root = node->json != NULL && mwi_ok(job)
+                               ? mwi_json_parse(job, json, node->json, strlen(node->json), 0)
+                               : NULL;
+    mwi_json_value *extensions = root != NULL ? mwi_json_peek(json, root, "extensions") : NULL;
+    return extensions != NULL && extensions->type == MWI_JSON_OBJECT &&
+           mwi_json_count(extensions) > (mwi_json_peek(json, extensions, MWI_VISIBILITY) != NULL);
+}
+
+static bool has_extras(const mw_node *node) {
+    return node->json != NULL && strstr(node->json, "\"extras\"") != NULL;
+}
+
 /* What hangs from a joint follows whatever clip is added later, so it counts as moved. */
-bool *mwi_scene_find_restless(mwi_job *job, const mw_scene *scene) {
+bool *mwi_scene_find_kept_nodes(mwi_job *job, const mw_scene *scene) {
+    mwi_json json = {0};
     mwi_indices order = {0};
-    bool *restless = mwi_stage_list_nodes(job, scene, MW_NONE, &order)
-                         ? mwi_alloc_zeroed(job, scene->nodes.count, sizeof *restless)
-                         : NULL;
-    if (restless != NULL) {
-        mark_animated(scene, restless);
-        mark_joints(scene, restless);
+    bool *kept = mwi_stage_list_nodes(job, scene, MW_NONE, &order)
+                     ? mwi_alloc_zeroed(job, scene->nodes.count, sizeof *kept)
+                     : NULL;
+    if (kept != NULL) {
+        mark_animated(scene, kept);
+        mark_joints(scene, kept);
     }
-    for (size_t i = 0; restless != NULL && i < order.count; i++) {
+    for (size_t i = 0; kept != NULL && i < order.count; i++) {
         const mw_node *node = &scene->nodes.items[order.items[i]];
-        restless[order.items[i]] |=
-            node->hidden || (node->parent != MW_NONE && restless[node->parent]);
+        kept[order.items[i]] |= node->hidden || (node->parent != MW_NONE && kept[node->parent]) ||
+                                passes_extension_on(job, &json, node);
     }
+
+    /* Extras tell of the node's own mesh, and not of those below it. */
+    for (size_t i = 0; kept != NULL && i < scene->nodes.count; i++) {
+        kept[i] |= has_extras(&scene->nodes.items[i]);
+    }
+    mwi_json_free(&json);
     mwi_free(job->ctx, order.items);
-    return restless;
+    return kept;
 }
 
 mw_index *mwi_scene_find_stages(mwi_job *job, const mw_scene *scene) {

@@ -38,8 +38,12 @@ typedef struct mwi_merge_rules {
 /* Merges what stands still. */
 bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules);
 
-/* `geometry` may be NULL. */
+/* Whether it has nothing that merging would lose. `geometry` may be NULL. */
 bool mwi_geometry_can_merge(const mw_geometry *geometry);
+
+/* Whether a material of it has a volume, whose thickness is in the mesh's units and so needs the
+ * scale of its node. */
+bool mwi_geometry_has_volume(const mw_scene *scene, const mw_geometry *geometry);
 
 /* Equal for meshes that belong in one part, given that their materials are. */
 uint32_t mwi_mesh_merge_key(const mw_mesh *mesh, bool by_attributes);
@@ -48,9 +52,9 @@ uint32_t mwi_mesh_merge_key(const mw_mesh *mesh, bool by_attributes);
  * is no stage's if several do. The caller frees it. */
 mw_index *mwi_scene_find_stages(mwi_job *job, const mw_scene *scene);
 
-/* For each node, whether a clip moves it or a node above it, or it is hidden. The caller frees it.
- */
-bool *mwi_scene_find_restless(mwi_job *job, const mw_scene *scene);
+/* For each node, whether its geometry must stay on it: it has extras, or it or a node above it is
+ * animated, a joint or hidden, or has an extension. The caller frees it. */
+bool *mwi_scene_find_kept_nodes(mwi_job *job, const mw_scene *scene);
 
 /* Removes the marked nodes' geometries from them, then those nodes and the ones above them unless
  * they have another use, and then the geometries that only they had. */

@@ -14,31 +14,10 @@ enum {
 
 #define MOST_SHEAR 2e-6 /* what a matrix of floats leaves */
 
-static bool has_volume(const mw_material *material) {
-    for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
-        if (mwi_same_string(material->parameters[i].extension, "KHR_materials_volume")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A volume's thickness is in its node's units, and so needs that node's scale. */
-static bool needs_its_node(const mw_scene *scene, const mw_geometry *geometry) {
-    bool needs = geometry->target_count > 0;
-    for (size_t i = 0; i < geometry->part_count; i++) {
-        const mw_part *part = &geometry->parts[i];
-        needs |= has_volume(mw_scene_material(scene, part->material));
-        for (size_t k = 0; k < part->mapping_count; k++) {
-            needs |= has_volume(mw_scene_material(scene, part->mappings[k].material));
-        }
-    }
-    return needs;
-}
-
 static bool can_take_part(const mw_scene *scene, const mw_node *node) {
-    return node->geometry != MW_NONE && node->skin == MW_NONE && node->instance_count == 0 &&
-           !needs_its_node(scene, &scene->geometries.items[node->geometry]);
+    const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
+    return geometry != NULL && node->skin == MW_NONE && node->instance_count == 0 &&
+           geometry->target_count == 0 && !mwi_geometry_has_volume(scene, geometry);
 }
 
 /* three.js ignores the instances of lines and points. */
@@ -80,11 +59,11 @@ static void add_node(mwi_job *job, mwi_repeats *repeats, mwi_map *numbers, mw_in
 }
 
 static bool find_groups(mwi_job *job, const mw_scene *scene, mwi_repeats *repeats) {
-    bool *restless = mwi_scene_find_restless(job, scene);
+    bool *kept = mwi_scene_find_kept_nodes(job, scene);
     mw_index *stages = mwi_scene_find_stages(job, scene);
     mwi_map numbers[MWI_REPEAT_IRREGULAR + 1] = {0};
     for (mw_index i = (mw_index)scene->nodes.count; i-- > 0 && mwi_ok(job);) {
-        if (!restless[i] && stages[i] < scene->stages.count &&
+        if (!kept[i] && stages[i] < scene->stages.count &&
             can_take_part(scene, &scene->nodes.items[i])) {
             add_node(job, repeats, numbers, i, stages[i]);
         }
@@ -92,7 +71,7 @@ static bool find_groups(mwi_job *job, const mw_scene *scene, mwi_repeats *repeat
     for (size_t i = 0; i < MWI_COUNT(numbers); i++) {
         mwi_map_free(job->ctx, &numbers[i]);
     }
-    mwi_free(job->ctx, restless);
+    mwi_free(job->ctx, kept);
     mwi_free(job->ctx, stages);
     return mwi_ok(job);
 }
