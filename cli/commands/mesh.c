@@ -13,7 +13,7 @@
 static const cli_option step_options[] = {
     {"merge", CLI_FLAG, NULL, "step: bake all that stands still into one mesh"},
     {"transform", CLI_TEXT, "M",
-     "step: bake 16 numbers (by columns), scale:X,Y,Z, move:X,Y,Z or turn:X,Y,Z,DEGREES"},
+     "step: apply 16 numbers (by columns), scale:X,Y,Z, move:X,Y,Z or turn:X,Y,Z,DEGREES"},
     {"weld", CLI_OPTIONAL_NUMBER, "[DISTANCE]", "step: join vertices, and drop empty triangles"},
     {"normals", CLI_TEXT, "missing|smooth|flat", "step: compute normals"},
     {"tangents", CLI_OPTIONAL_NUMBER, "[SET]",

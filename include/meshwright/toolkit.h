@@ -53,7 +53,8 @@ typedef struct mw_tangent_opts {
     size_t size;
     mw_tangent_method method; /* default MW_TANGENTS_MIKKTSPACE */
 
-    /* Default MW_NONE: in a scene the set that the part's normal map reads, and otherwise 0. */
+    /* Default MW_NONE: in a scene the set that the part's normal map reads, or else the first of
+     * its variants' normal maps; otherwise 0. */
     mw_index uv_set;
 } mw_tangent_opts;
 
@@ -66,10 +67,13 @@ MW_API mw_status mw_scene_compute_tangents(mw_scene *scene, const mw_tangent_opt
                                            bool *changed, mw_error *err);
 
 /* Bakes an affine matrix into positions, normals, tangents and morph targets. One that mirrors also
- * reverses the winding and the handedness; a singular one is an error. In a scene it acts in each
- * mesh's own frame, and nodes stay as they are. */
+ * reverses the winding and the handedness; a singular one is an error. */
 MW_API mw_status mw_mesh_transform(mw_mesh *mesh, const double matrix[16], bool *changed,
                                    mw_error *err);
+
+/* Applies the matrix to the whole scene, in the world's frame and in every clip. Nodes, skins,
+ * instances and the lengths of cameras, lights and volumes follow. What cannot be baked into the
+ * meshes goes to the roots. */
 MW_API mw_status mw_scene_transform(mw_scene *scene, const double matrix[16], bool *changed,
                                     mw_error *err);
 
@@ -79,8 +83,8 @@ MW_API mw_status mw_scene_transform(mw_scene *scene, const double matrix[16], bo
 MW_API mw_mesh *mw_mesh_merge(mw_context *ctx, mw_mesh *const *meshes, size_t count, mw_error *err);
 
 /* Bakes what stands still in each stage into one geometry, with a part for each material, and
- * removes the nodes that have no use left. What is morphed, skinned, animated or hidden, or has
- * variants, stays as it is. */
+ * removes the nodes that have no use left. What is morphed, skinned, animated or hidden stays as it
+ * is, and so does all that would lose its variants, extras, extensions or a volume's thickness. */
 MW_API mw_status mw_scene_merge(mw_scene *scene, bool *changed, mw_error *err);
 
 typedef struct mw_weld_opts {

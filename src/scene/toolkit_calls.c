@@ -2,6 +2,7 @@
 #include "scene/toolkit.h"
 
 #include "mesh/simplify/simplify.h"
+#include "scene/transform.h"
 
 static mw_scene *begin(mwi_job *job, const mw_scene *scene) {
     return mwi_ok(job) ? mwi_scene_copy(job, scene) : NULL;
@@ -44,7 +45,11 @@ mw_status mw_scene_transform(mw_scene *scene, const double matrix[16], bool *cha
                              mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     const mwi_matrix settled = mwi_transform_matrix_read(&job, matrix);
-    return apply(&job, scene, "transforming", mwi_transform_meshes, &settled, changed, err);
+    mw_scene *edited = begin(&job, scene);
+    const bool differs = edited != NULL && !mwi_matrix_is_identity(&settled) &&
+                         scene->nodes.count + scene->geometries.count > 0 &&
+                         mwi_scene_transform(&job, edited, &settled);
+    return finish(&job, scene, edited, differs, changed, err);
 }
 
 mw_status mw_scene_weld(mw_scene *scene, const mw_weld_opts *opts, bool *changed, mw_error *err) {
