@@ -3,7 +3,7 @@ import { encodeArchive } from './alembic-encode.mjs';
 import * as abc from './alembic.mjs';
 import { bytesOf } from './builder.mjs';
 import * as dae from './collada.mjs';
-import { Fbx, doubles, integers, layer } from './fbx.mjs';
+import { Fbx, doubles, integers, layer, userValue } from './fbx.mjs';
 import { tga } from './images.mjs';
 import { skinnedBar } from './rigs.mjs';
 import { Folder } from './run.mjs';
@@ -40,10 +40,14 @@ function fbxScene() {
     { bone, points: [0, 1, 2], weights: [1, 1, 0.5], meshToBone: IDENTITY, boneAt: IDENTITY }]);
   const shape = fbx.blendShape(geometry, 'lift', 10, [{ points: [1], offsets: [0, 0, 1] }]);
   fbx.attribute(fbx.model('lamp', {}, { subtype: 'Light' }), 'Light', { Intensity: 50 });
-  fbx.attribute(fbx.model('eye', {}, { subtype: 'Camera' }), 'Camera', { FocalLength: 50 });
+  const eye = fbx.model('eye', { 'Lcl Translation': [0, 0, 5] }, { subtype: 'Camera' });
+  fbx.attribute(eye, 'Camera', { FocalLength: 50, tag: userValue('KString', ['main']) });
+  fbx.connect(bone, eye, 'LookAtProperty');
+  fbx.mesh('tile', { 'Visibility Inheritance': 0, RotationPivot: [1, 0, 0] }, { parent: model });
   const take = fbx.take('wave', 0, 0.2);
   const times = [0, 0.2];
   fbx.animate(take, bone, 'Lcl Rotation', { Z: { times, values: [0, 90], kind: 'cubic' } });
+  fbx.animate(take, model, 'Visibility', { Visibility: { times, values: [1, 0] } });
   fbx.animate(take, shape, 'DeformPercent', { DeformPercent: { times, values: [0, 100] } });
   return fbx;
 }
