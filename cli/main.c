@@ -6,10 +6,12 @@
 #include "run/messages.h"
 #include "run/report.h"
 #include "run/signals.h"
+#include "run/targets.h"
 #include "steps/files.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #ifdef __GLIBC__
@@ -72,6 +74,9 @@ static int run_command(cli_run *run) {
     if (!cli_begin(run, (unsigned)cli_number(run, "threads", 0))) {
         return CLI_FAILURE;
     }
+    if (cli_check_models_are_spared(run) != CLI_SUCCESS) {
+        return CLI_MISUSE;
+    }
     const int status = for_folder ? cli_run_folder(run) : run_on_file(run);
     cli_clear_progress(run);
     return status;
@@ -96,7 +101,9 @@ static int finish(cli_run *run, int status) {
     const char *report = run->ctx != NULL && status != CLI_MISUSE ? cli_text(run, "report") : NULL;
     mw_error report_error;
     if (report != NULL && !cli_write_report(run, report, status, &report_error)) {
-        cli_print_error("%s", report_error.message);
+        if (strcmp(report_error.message, run->error.message) != 0) {
+            cli_print_error("%s", report_error.message);
+        }
         return status == CLI_SUCCESS ? CLI_FAILURE : status;
     }
     return status;

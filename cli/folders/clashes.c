@@ -1,14 +1,12 @@
 /* Outputs that would replace each other, or an input.
  *
- * A model's files are STEM.ENDING, and beside it STEM.bin, STEM.mtl and STEM_NUMBER.png or the
- * like. Each of those names gives its stem back, so two models share a file only if they share a
- * stem. Letter case is ignored, since the outputs may go on to a disk that ignores it. */
+ * Side files cannot clash, since the library finds other names for them. Letter case is ignored,
+ * since the outputs may go on to a disk that ignores it. */
 #include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/messages.h"
 #include "steps/compression.h"
 
-#include <ctype.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,45 +90,25 @@ static void find_shared_outputs(search *s) {
 }
 
 static void note_overwrite(search *s, const claim *culprit, const char *input) {
-    cli_print_error("the output of %s would overwrite the input %s", culprit->task->input, input);
+    cli_print_error(
+        "the output of %s would overwrite the input %s; move that away, or choose another OUT",
+        culprit->task->input, input);
     s->clash_count++;
 }
 
-static bool has_ending(const char *name, const char *endings) {
-    const char *dot = name + cli_stem_length(name);
-    return *dot == '.' && cli_find_word(dot + 1, strlen(dot + 1), endings) >= 0;
-}
-
-/* The length of the stem whose model might write a file of this name, or 0 if none would. */
-static size_t owner_length(const cli_run *run, const char *name) {
-    const bool gltf = run->format == MW_FORMAT_GLTF && cli_find(run, "embed") == NULL;
-    const bool obj = run->format == MW_FORMAT_OBJ;
-    const size_t stem = cli_stem_length(name);
-    if (has_ending(name, mw_format_name(run->format)) || (gltf && has_ending(name, "bin")) ||
-        (obj && has_ending(name, "mtl"))) {
-        return stem;
-    }
-    size_t number = stem;
-    while (number > 0 && isdigit((unsigned char)name[number - 1])) {
-        number--;
-    }
-    const bool has_images = gltf || obj || run->format == MW_FORMAT_PLY;
-    const bool numbered = number > 0 && number < stem && name[number - 1] == '_';
-    return has_images && numbered && has_ending(name, "png|jpg|webp|ktx2|avif|dds|gif|bmp|tga|bin")
-               ? number - 1
-               : 0;
-}
-
-static bool find_overwrites_by_name(search *s) {
+/* One whose name is exactly an output's has been found as a source. */
+static bool find_overwrites_in_other_case(search *s) {
     for (size_t i = 0; i < s->folder->bystander_count; i++) {
         const cli_bystander *file = &s->folder->bystanders[i];
-        const claim key = {.stem =
-                               in_lower_case(file->name, owner_length(s->folder->run, file->name))};
+        if (mw_format_from_path(file->name) != s->folder->run->format) {
+            continue;
+        }
+        const claim key = {.stem = in_lower_case(file->name, cli_stem_length(file->name))};
         if (key.stem == NULL) {
             return false;
         }
         const claim *found = cli_search(&key, s->claims, s->claim_count, sizeof key, compare_stems);
-        if (found != NULL) {
+        if (found != NULL && !cli_is_same_file(found->path, file->path)) {
             note_overwrite(s, found, file->path);
         }
         free(key.stem);
@@ -138,39 +116,32 @@ static bool find_overwrites_by_name(search *s) {
     return true;
 }
 
-static int compare_inputs(const void *a, const void *b) {
-    return cli_compare_identities(&((const cli_task *)a)->stamp.identity,
-                                  &((const cli_task *)b)->stamp.identity);
-}
-
-static bool find_overwrites_through_links(search *s) {
-    const size_t count = s->folder->task_count;
-    cli_task *inputs = calloc(count, sizeof *inputs);
-    if (inputs == NULL) {
-        return false;
-    }
-    memcpy(inputs, s->folder->tasks, count * sizeof *inputs);
-    cli_sort(inputs, count, sizeof *inputs, compare_inputs);
-    for (size_t i = 0; i < s->claim_count; i++) {
-        const cli_task key = {.stamp = cli_stamp_of(s->claims[i].path)};
-        const cli_task *found = cli_search(&key, inputs, count, sizeof key, compare_inputs);
-        if (found != NULL && key.stamp.size >= 0) {
-            note_overwrite(s, &s->claims[i], found->input);
+/* The file's name as an input, if it is one of the models. */
+static const char *name_in_input(const cli_folder *folder, const char *path) {
+    const cli_stamp stamp = cli_stamp_of(path);
+    for (size_t i = 0; i < folder->task_count; i++) {
+        if (cli_compare_identities(&folder->tasks[i].stamp.identity, &stamp.identity) == 0) {
+            return folder->tasks[i].input;
         }
     }
-    free(inputs);
-    return true;
+    return path;
+}
+
+static void find_overwrites(search *s) {
+    for (size_t i = 0; i < s->claim_count; i++) {
+        if (cli_is_source(s->folder, s->claims[i].path)) {
+            note_overwrite(s, &s->claims[i], name_in_input(s->folder, s->claims[i].path));
+        }
+    }
 }
 
 static bool find_all(search *s) {
-    if (!list_claims(s) || !find_overwrites_by_name(s)) {
+    if (!list_claims(s) || !find_overwrites_in_other_case(s)) {
         return false;
     }
-
-    /* An input that was found by its name would be found again. */
-    const bool sound = s->clash_count > 0 || find_overwrites_through_links(s);
+    find_overwrites(s);
     find_shared_outputs(s);
-    return sound;
+    return true;
 }
 
 /* On a system that lacks the locale, only ASCII letters have a case. */
@@ -190,4 +161,45 @@ bool cli_find_clashes(const cli_folder *folder, size_t *count) {
     free(s.claims);
     *count = s.clash_count;
     return sound;
+}
+
+/* These two are not on record, so what an earlier run wrote is known by how it starts. */
+static bool is_report(char *start) {
+    static const char opening[] = "{\n  \"command\": ";
+    return strncmp(start, opening, sizeof opening - 1) == 0;
+}
+
+static bool is_depfile(char *start) {
+    char *colon = strstr(start, ": ");
+    if (colon == NULL || colon > start + strcspn(start, "\n")) {
+        return false;
+    }
+    *colon = '\0';
+    return mw_format_from_path(start) != MW_FORMAT_UNKNOWN;
+}
+
+static bool may_replace(const cli_folder *folder, const char *path, bool (*is_own)(char *start)) {
+    if (path == NULL || !cli_is_source(folder, path)) {
+        return true;
+    }
+    FILE *stream = fopen(path, "rb");
+    if (stream == NULL) {
+        return false;
+    }
+    cli_line start = {0};
+    const size_t size = fread(start.text, 1, sizeof start.text - 1, stream);
+    fclose(stream);
+    return size == 0 || is_own(start.text);
+}
+
+int cli_check_sources_are_spared(const cli_folder *folder) {
+    cli_run *run = folder->run;
+    const char *name = !may_replace(folder, cli_text(run, "report"), is_report)     ? "report"
+                       : !may_replace(folder, cli_text(run, "depfile"), is_depfile) ? "depfile"
+                                                                                    : NULL;
+    return name == NULL
+               ? CLI_SUCCESS
+               : cli_misuse(run,
+                            "--%s would overwrite %s, which lies in %s; give it a file of its own",
+                            name, cli_text(run, name), run->input);
 }

@@ -6,11 +6,13 @@
 #include "run/depfile.h"
 #include "run/messages.h"
 #include "run/signals.h"
+#include "run/targets.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const cli_option cli_folder_options[] = {
     {"force", CLI_FLAG, NULL, "when IN is a folder, redo what is up to date too"},
@@ -58,8 +60,12 @@ static int survey(cli_folder *folder) {
     folder->recipe = cli_recipe(folder);
     size_t clashes = 0;
     if (folder->in == NULL || folder->out == NULL || !cli_read_record(folder) ||
-        !cli_list_own_outputs(folder) || !cli_scan(folder) || !cli_find_clashes(folder, &clashes)) {
+        !cli_list_recorded_files(folder) || !cli_scan(folder) ||
+        !cli_find_clashes(folder, &clashes)) {
         return cli_fail_for_memory(run);
+    }
+    if (cli_check_sources_are_spared(folder) != CLI_SUCCESS) {
+        return CLI_MISUSE;
     }
     if (cli_is_interrupted()) {
         return cli_fail(run, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
@@ -85,6 +91,20 @@ static bool print_rules(FILE *stream, const void *data) {
     return sound;
 }
 
+/* So that the report and the depfile replace none of them. */
+static void gather_used_files(const cli_folder *folder) {
+    for (size_t i = 0; i < folder->task_count; i++) {
+        const cli_files *files = &folder->tasks[i].files;
+        for (size_t k = 0; k < files->count; k++) {
+            const cli_file *file = &files->items[k];
+            if (file->use != MW_FILE_ABSENT) {
+                cli_files_add(&folder->run->files, strdup(file->path), file->use,
+                              cli_stamp_of(file->path));
+            }
+        }
+    }
+}
+
 static int work(cli_folder *folder) {
     cli_run *run = folder->run;
     if (cli_find(run, "force") == NULL) {
@@ -92,7 +112,11 @@ static int work(cli_folder *folder) {
     }
     cli_do_tasks(folder);
     const char *depfile = cli_text(run, "depfile");
-    if (depfile != NULL && run->error.status == MW_OK && !cli_is_interrupted()) {
+    if (depfile != NULL || cli_find(run, "report") != NULL) {
+        gather_used_files(folder);
+    }
+    if (depfile != NULL && run->error.status == MW_OK && !cli_is_interrupted() &&
+        cli_check_target(run, depfile, &run->error)) {
         cli_save_text(depfile, print_rules, folder, &run->error);
     }
     return cli_summarize(folder);
@@ -116,22 +140,43 @@ static void free_folder(cli_folder *folder) {
     free(folder->tasks);
     free(folder->bystanders);
     free(folder->entries);
-    free(folder->own_outputs);
+    free(folder->own_outputs.items);
+    free(folder->earlier_inputs.items);
+    free(folder->sources.items);
     free(folder->in);
     free(folder->out);
     free(folder->real_in);
     free(folder->real_out);
 }
 
+/* OUT is made only once the survey has passed, and another run may get there first. */
+static int make_out(cli_folder *folder, int *turn) {
+    cli_run *run = folder->run;
+    if (cli_make_folders(run, folder->out) != CLI_SUCCESS) {
+        return CLI_FAILURE;
+    }
+    *turn = cli_wait_for_turn(run->output);
+    if (*turn < 0 || !cli_has_record(folder)) {
+        return CLI_SUCCESS;
+    }
+    free_folder(folder);
+    *folder = (cli_folder){.run = run};
+    return survey(folder);
+}
+
 int cli_run_folder(cli_run *run) {
     cli_folder folder = {.run = run};
+    int turn = cli_wait_for_turn(run->output);
     int status = survey(&folder);
-    if (status == CLI_SUCCESS) {
-        status = cli_make_folders(run, folder.out);
+    if (status == CLI_SUCCESS && turn < 0) {
+        status = make_out(&folder, &turn);
     }
     if (status == CLI_SUCCESS) {
         status = work(&folder);
     }
     free_folder(&folder);
+    if (turn >= 0) {
+        close(turn);
+    }
     return status;
 }

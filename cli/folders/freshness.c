@@ -7,13 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-uint64_t cli_hash(uint64_t hash, const char *text) {
-    do {
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    } while (*text++ != '\0');
-    return hash;
-}
-
 static bool shapes_the_output(const cli_setting *setting) {
     const char *name = setting->option->name;
     const bool names_format = isnan(setting->number); /* which the recipe has in any case */
@@ -68,45 +61,41 @@ bool cli_has_own_output(const cli_entry *entry) {
 }
 
 /* An output that has been changed since is somebody's work, and no longer ours. */
-static bool add_if_own(cli_folder *folder, const cli_file *file) {
-    const cli_stamp now = cli_stamp_of(file->path);
-    if (!is_unchanged(file, now)) {
+static bool add_recorded_file(cli_folder *folder, const cli_file *file) {
+    if (file->use == MW_FILE_ABSENT) {
         return true;
     }
-    cli_identity *own = CLI_APPEND(folder->own_outputs, folder->own_output_count);
-    if (own != NULL) {
-        *own = now.identity;
-    }
-    return own != NULL;
+    const cli_stamp now = cli_stamp_of(file->path);
+    cli_identities *set =
+        file->use == MW_FILE_READ ? &folder->earlier_inputs : &folder->own_outputs;
+    return !is_unchanged(file, now) || cli_identities_add(set, &now);
 }
 
-bool cli_list_own_outputs(cli_folder *folder) {
+bool cli_list_recorded_files(cli_folder *folder) {
     for (size_t i = 0; i < folder->entry_count; i++) {
         const cli_files *files = &folder->entries[i].files;
         for (size_t k = 0; k < files->count; k++) {
-            if (files->items[k].use == MW_FILE_WRITTEN && !add_if_own(folder, &files->items[k])) {
+            if (!add_recorded_file(folder, &files->items[k])) {
                 return false;
             }
         }
     }
-    cli_sort(folder->own_outputs, folder->own_output_count, sizeof(cli_identity),
-             cli_compare_identities);
+    cli_identities_sort(&folder->own_outputs);
+    cli_identities_sort(&folder->earlier_inputs);
     return true;
 }
 
-bool cli_is_own_output(const cli_folder *folder, const cli_stamp *stamp) {
-    return cli_search(&stamp->identity, folder->own_outputs, folder->own_output_count,
-                      sizeof(cli_identity), cli_compare_identities) != NULL;
-}
-
 /* Times must be the same as they were, since a file may be replaced by an older one. */
-static bool is_fresh(const cli_files *files) {
+static bool is_fresh(cli_listings *listings, const cli_files *files) {
     int64_t newest_source = INT64_MIN;
     int64_t oldest_output = INT64_MAX;
     for (size_t i = 0; i < files->count; i++) {
         const cli_file *file = &files->items[i];
         const int64_t time = file->stamp.time;
-        if (!is_unchanged(file, cli_stamp_of(file->path))) {
+        const cli_stamp now = file->use == MW_FILE_ABSENT
+                                  ? cli_stamp_of_absent(listings, file->path)
+                                  : cli_stamp_of(file->path);
+        if (!is_unchanged(file, now) || listings->incomplete) {
             return false;
         }
         if (file->use == MW_FILE_READ && time > newest_source) {
@@ -137,6 +126,7 @@ static bool suits_the_depfile(const cli_folder *folder, const cli_task *task,
 
 void cli_mark_up_to_date(cli_folder *folder) {
     cli_sort(folder->entries, folder->entry_count, sizeof(cli_entry), compare_entries);
+    cli_listings listings = {.out = cli_stamp_of(folder->out).identity};
     for (size_t i = 0; i < folder->task_count; i++) {
         cli_task *task = &folder->tasks[i];
         const cli_entry key = {.name = task->name, .recipe = folder->recipe};
@@ -146,10 +136,11 @@ void cli_mark_up_to_date(cli_folder *folder) {
             continue;
         }
         entry->superseded = true;
-        if (is_fresh(&entry->files) && suits_the_depfile(folder, task, entry)) {
+        if (is_fresh(&listings, &entry->files) && suits_the_depfile(folder, task, entry)) {
             task->outcome = CLI_UP_TO_DATE;
             task->files = entry->files;
             entry->files = (cli_files){0};
         }
     }
+    cli_listings_free(&listings);
 }

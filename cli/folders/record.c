@@ -5,7 +5,8 @@
  *     r SIZE TIME +PATH       a file that was read (r), absent (a) or written (w)
  *     e CHECKSUM              ends the entry, which counts only if its lines have this hash
  *
- * A path after + is below IN, or below OUT if it was written. One after = stands as it is. */
+ * A path after + is below IN, or below OUT if it was written. One after = stands as it is. The
+ * TIME of a file that does not exist is the hash of its look-alikes. */
 #include "folders/tasks.h"
 #include "support/support.h"
 
@@ -79,6 +80,13 @@ static bool read_line(reader *r, const char *line) {
     }
     r->checksum = cli_hash(r->checksum, line);
     return sound;
+}
+
+bool cli_has_record(const cli_folder *folder) {
+    char *path = cli_format("%s%s", folder->out, record_name);
+    const bool may_exist = path == NULL || cli_stamp_of(path).regular;
+    free(path);
+    return may_exist;
 }
 
 bool cli_read_record(cli_folder *folder) {

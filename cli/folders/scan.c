@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,8 +102,11 @@ static bool visit(cli_folder *folder, const level *here, const char *path, const
         return !S_ISDIR(facts.st_mode) || descend(folder, here, path);
     }
     const cli_stamp stamp = cli_stamp_of(path);
-    if (cli_is_own_output(folder, &stamp)) {
+    if (cli_identities_have(&folder->own_outputs, &stamp)) {
         return true;
+    }
+    if (!cli_identities_add(&folder->sources, &stamp)) {
+        return false;
     }
     const char *place = part_below(here->real, folder->real_out);
     return (place == NULL || add_bystander(folder, path, place, name)) &&
@@ -131,5 +135,18 @@ static bool scan_level(cli_folder *folder, const level *here) {
 }
 
 bool cli_scan(cli_folder *folder) {
-    return scan_level(folder, &(level){NULL, folder->in, folder->real_in});
+    const bool sound = scan_level(folder, &(level){NULL, folder->in, folder->real_in});
+    cli_identities_sort(&folder->sources);
+    return sound;
+}
+
+/* The scan follows links out of IN, but leaves out hidden files and an OUT that lies in IN. */
+bool cli_is_source(const cli_folder *folder, const char *path) {
+    const cli_stamp stamp = cli_stamp_of(path);
+    if (!stamp.regular || cli_identities_have(&folder->own_outputs, &stamp)) {
+        return false;
+    }
+    char real[PATH_MAX];
+    return cli_identities_have(&folder->sources, &stamp) ||
+           (realpath(path, real) != NULL && part_below(real, folder->real_in) != NULL);
 }

@@ -9,6 +9,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* One model's side file may have become another's texture or buffer. */
+static bool is_guarded(const void *data, const char *path) {
+    const cli_folder *folder = data;
+    const cli_stamp stamp = cli_stamp_of(path);
+    const bool is_side_file = mw_format_from_path(path) == MW_FORMAT_UNKNOWN;
+    return cli_is_source(folder, path) ||
+           (is_side_file && cli_identities_have(&folder->earlier_inputs, &stamp));
+}
+
 cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
     const cli_run *whole = folder->run;
     return (cli_run){.command = whole->command,
@@ -18,6 +27,8 @@ cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
                      .tree = whole->input,
                      .settings = whole->settings,
                      .setting_count = whole->setting_count,
+                     .guard = {is_guarded, folder},
+                     .listings = {.out = cli_stamp_of(folder->out).identity},
                      .start_time = cli_seconds(),
                      .quiet = true,
                      .holds_warnings = true};

@@ -58,8 +58,9 @@ typedef struct cli_folder {
     uint64_t recipe; /* a hash of the version, IN and the options */
     cli_entry *entries;
     size_t entry_count;
-    cli_identity *own_outputs; /* of earlier runs, sorted */
-    size_t own_output_count;
+    cli_identities own_outputs;    /* of earlier runs, and unchanged since */
+    cli_identities earlier_inputs; /* that those runs read */
+    cli_identities sources;        /* all the other files that the scan came upon */
 } cli_folder;
 
 /* The functions that return bool do so to say that there was memory enough. */
@@ -67,22 +68,29 @@ typedef struct cli_folder {
 /* scan.c: fills in the tasks and the bystanders. */
 bool cli_scan(cli_folder *folder);
 
-/* clashes.c: prints each output that two inputs would write, or that would replace an input. */
+/* Whether the path leads to a file below IN that no run wrote. */
+bool cli_is_source(const cli_folder *folder, const char *path);
+
+/* clashes.c: prints each output that two inputs would write, or that would replace a source. */
 bool cli_find_clashes(const cli_folder *folder, size_t *count);
 
+/* Refuses a --report or a --depfile that would replace a source. */
+int cli_check_sources_are_spared(const cli_folder *folder);
+
+/* turns.c: waits until no other run is at work on OUT, or for a signal. Returns what to close when
+ * this one is done, or -1, as when OUT does not exist. */
+int cli_wait_for_turn(const char *out);
+
 /* record.c; a record that is missing, damaged or of another version is no error. */
+bool cli_has_record(const cli_folder *folder);
 bool cli_read_record(cli_folder *folder);
 void cli_write_record(const cli_folder *folder, mw_error *err);
 
 /* freshness.c */
 uint64_t cli_recipe(const cli_folder *folder);
-bool cli_list_own_outputs(cli_folder *folder);
-bool cli_is_own_output(const cli_folder *folder, const cli_stamp *stamp);
+bool cli_list_recorded_files(cli_folder *folder);
 bool cli_has_own_output(const cli_entry *entry);
 void cli_mark_up_to_date(cli_folder *folder);
-
-/* FNV-1a of the text and its NUL. The first `hash` may be any number. */
-uint64_t cli_hash(uint64_t hash, const char *text);
 
 /* memory.c, in bytes */
 double cli_memory_budget(const cli_run *run);

@@ -2,6 +2,7 @@
 
 #include "arguments/arguments.h"
 #include "run/messages.h"
+#include "run/targets.h"
 #include "steps/compression.h"
 
 #include <stdlib.h>
@@ -117,6 +118,7 @@ static bool print_own_rule(FILE *stream, const void *data) {
 
 int cli_write_depfile(cli_run *run) {
     const char *path = cli_text(run, "depfile");
-    return path == NULL || cli_save_text(path, print_own_rule, run, &run->error) ? CLI_SUCCESS
-                                                                                 : CLI_FAILURE;
+    const bool sound = path == NULL || (cli_check_target(run, path, &run->error) &&
+                                        cli_save_text(path, print_own_rule, run, &run->error));
+    return sound ? CLI_SUCCESS : CLI_FAILURE;
 }

@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "arguments/arguments.h"
+#include "run/targets.h"
 #include "steps/compression.h"
 
 #include <stdarg.h>
@@ -131,5 +132,6 @@ static bool print_report(FILE *stream, const void *data) {
 }
 
 bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {
-    return cli_save_text(path, print_report, &(ending){run, status}, err);
+    return cli_check_target(run, path, err) &&
+           cli_save_text(path, print_report, &(ending){run, status}, err);
 }

@@ -2,6 +2,7 @@
 
 #include "arguments/arguments.h"
 #include "run/messages.h"
+#include "run/targets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,11 @@ double cli_seconds(void) {
 
 static void note_file(void *user, const char *path, mw_file_use use) {
     cli_run *run = user;
-    cli_files_add(&run->files, strdup(path), use, cli_stamp_of(path));
+    const cli_stamp stamp = use == MW_FILE_ABSENT && run->tree != NULL
+                                ? cli_stamp_of_absent(&run->listings, path)
+                                : cli_stamp_of(path);
+    run->files.incomplete |= run->listings.incomplete;
+    cli_files_add(&run->files, strdup(path), use, stamp);
 }
 
 bool cli_begin(cli_run *run, unsigned threads) {
@@ -26,6 +31,7 @@ bool cli_begin(cli_run *run, unsigned threads) {
     opts.on_warning = cli_on_warning;
     opts.on_progress = cli_on_progress;
     opts.on_file = note_file;
+    opts.is_protected = cli_is_protected;
     opts.user = run;
     run->ctx = mw_context_create(&opts, &run->error);
     return run->ctx != NULL;
@@ -50,5 +56,6 @@ void cli_end(cli_run *run) {
     free(run->details);
     free(run->warnings);
     cli_files_free(&run->files);
+    cli_listings_free(&run->listings);
     mw_context_free(run->ctx);
 }

@@ -3,6 +3,7 @@
 #define CLI_RUN_H
 
 #include "commands/command.h"
+#include "run/lookalikes.h"
 #include "run/stamps.h"
 
 #include <stdio.h>
@@ -18,6 +19,12 @@ typedef struct cli_watcher {
     bool (*call)(void *data, const char *stage, double done);
     void *data;
 } cli_watcher;
+
+/* Protects more files than those that the run has used. */
+typedef struct cli_guard {
+    bool (*call)(const void *data, const char *path);
+    const void *data;
+} cli_guard;
 
 /* One run of the program, or its part for one model of a folder. */
 struct cli_run {
@@ -35,8 +42,10 @@ struct cli_run {
     size_t warning_count;
     size_t first_fresh_warning; /* those before it do not make one a repeat */
     cli_watcher watcher;
-    cli_files files;      /* that it has used, with IN first */
-    FILE *details_stream; /* the command's own members of the report */
+    cli_guard guard;
+    cli_listings listings; /* of the folders that files were missed in, when there is a `tree` */
+    cli_files files;       /* that it has used, with IN first */
+    FILE *details_stream;  /* the command's own members of the report */
     char *details;
     size_t details_size;
     double start_time;

@@ -17,11 +17,31 @@ cli_stamp cli_stamp_of(const char *path) {
     }
     const uint64_t time =
         (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec;
-    return (cli_stamp){facts.st_size, (int64_t)time, {(uint64_t)facts.st_dev, facts.st_ino}};
+    return (cli_stamp){facts.st_size,
+                       (int64_t)time,
+                       {(uint64_t)facts.st_dev, facts.st_ino},
+                       S_ISREG(facts.st_mode)};
 }
 
 int cli_compare_identities(const void *a, const void *b) {
     return memcmp(a, b, sizeof(cli_identity));
+}
+
+bool cli_identities_add(cli_identities *set, const cli_stamp *stamp) {
+    cli_identity *added = CLI_APPEND(set->items, set->count);
+    if (added != NULL) {
+        *added = stamp->identity;
+    }
+    return added != NULL;
+}
+
+void cli_identities_sort(cli_identities *set) {
+    cli_sort(set->items, set->count, sizeof *set->items, cli_compare_identities);
+}
+
+bool cli_identities_have(const cli_identities *set, const cli_stamp *stamp) {
+    return stamp->size >= 0 && cli_search(&stamp->identity, set->items, set->count,
+                                          sizeof *set->items, cli_compare_identities) != NULL;
 }
 
 bool cli_is_same_file(const char *path, const char *other) {

@@ -14,6 +14,7 @@ typedef struct cli_stamp {
     int64_t size; /* -1 when there is no such file */
     int64_t time; /* of its last change, in nanoseconds */
     cli_identity identity;
+    bool regular;
 } cli_stamp;
 
 typedef struct cli_file {
@@ -27,6 +28,16 @@ typedef struct cli_files {
     size_t count;
     bool incomplete; /* for lack of memory */
 } cli_files;
+
+/* A set of files. Sort it before searching it, and free its `items`. */
+typedef struct cli_identities {
+    cli_identity *items;
+    size_t count;
+} cli_identities;
+
+bool cli_identities_add(cli_identities *set, const cli_stamp *stamp);
+void cli_identities_sort(cli_identities *set);
+bool cli_identities_have(const cli_identities *set, const cli_stamp *stamp);
 
 cli_stamp cli_stamp_of(const char *path);
 int cli_compare_identities(const void *a, const void *b);

@@ -3,6 +3,7 @@
 #include "arguments/arguments.h"
 #include "run/depfile.h"
 #include "run/messages.h"
+#include "run/targets.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -60,7 +61,7 @@ static bool limit_influences(cli_run *run, mw_scene *scene) {
 mw_scene *cli_load(cli_run *run) {
     mw_scene *scene = cli_load_input(run);
     if (scene != NULL && !(cli_add_clips(run, scene) && cli_check_rule(run) == CLI_SUCCESS &&
-                           limit_influences(run, scene))) {
+                           cli_check_targets(run) == CLI_SUCCESS && limit_influences(run, scene))) {
         mw_scene_free(scene);
         return NULL;
     }
@@ -85,13 +86,12 @@ static bool names_other_file(const cli_run *run, const cli_setting *own) {
 
 /* Devices such as /dev/stdout can take several things in turn. */
 static int check_side_outputs(cli_run *run) {
-    static const char *const names[] = {"report", "depfile"};
-    for (size_t i = 0; i < CLI_COUNT(names); i++) {
-        const cli_setting *setting = cli_find(run, names[i]);
+    for (const char *const *name = cli_side_outputs; *name != NULL; name++) {
+        const cli_setting *setting = cli_find(run, *name);
         struct stat facts;
         if (setting != NULL && (stat(setting->text, &facts) != 0 || S_ISREG(facts.st_mode)) &&
             names_other_file(run, setting)) {
-            return cli_misuse(run, "--%s would overwrite %s, which this call also uses", names[i],
+            return cli_misuse(run, "--%s would overwrite %s, which this call also uses", *name,
                               setting->text);
         }
     }
@@ -131,7 +131,11 @@ int cli_check_output(cli_run *run) {
     return cli_misuse(run, "%s: the name must end in one of %s", run->output, endings);
 }
 
+/* A command may have read more files since it loaded IN. */
 int cli_save(cli_run *run, const mw_scene *scene) {
+    if (cli_check_targets(run) != CLI_SUCCESS) {
+        return CLI_FAILURE;
+    }
     mw_save_opts opts;
     mw_save_opts_init(&opts, sizeof opts);
     opts.embed = cli_find(run, "embed") != NULL;

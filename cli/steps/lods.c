@@ -58,10 +58,6 @@ static int prepare(cli_run *run, const mw_scene *source, const mw_simplify_opts 
     if (out->path == NULL) {
         return cli_fail_for_memory(run);
     }
-    if (cli_is_same_file(out->path, run->input)) {
-        return cli_fail(run, MW_ERROR_ARGUMENT, "%s would overwrite the input %s", out->path,
-                        run->input);
-    }
     out->scene = mw_scene_copy(source, &run->error);
     const bool sound = out->scene != NULL &&
                        mw_scene_simplify(out->scene, goal, &out->simplified, &run->error) == MW_OK;

@@ -49,6 +49,9 @@ char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
 /* The length of a path without its ending and that ending's dot. */
 size_t cli_stem_length(const char *path);
 
+/* FNV-1a of the text and its NUL. The first `hash` may be any number. */
+uint64_t cli_hash(uint64_t hash, const char *text);
+
 /* json.c. Each prints `before` and then a value, which is null for NULL, NAN and MW_NONE. */
 void cli_print_string(FILE *stream, const char *before, const char *text);
 void cli_print_number(FILE *stream, const char *before, double number);

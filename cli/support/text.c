@@ -38,3 +38,10 @@ cli_label cli_length_label(double metres) {
     static const char *const units[] = {"nm", "um", "mm", "m", "km"};
     return metres < 1e-12 ? (cli_label){"0 m"} : label(metres * 1e9, units, CLI_COUNT(units));
 }
+
+uint64_t cli_hash(uint64_t hash, const char *text) {
+    do {
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    } while (*text++ != '\0');
+    return hash;
+}

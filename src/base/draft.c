@@ -6,14 +6,18 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     NAME_ATTEMPTS = 100000,
     SIZE_WORTH_CLAIMING = 256 << 10,
-    ROOM_FOR_A_NAME = 64
+    ROOM_FOR_A_NAME = 64,
+    LOCK_PAUSE_NANOSECONDS = 2000000,
+    LOCK_ATTEMPTS = 15000 /* half a minute, since the holder may be suspended, or not one of us */
 };
 
 typedef struct path_text {
@@ -157,4 +161,26 @@ void mwi_draft_discard(mwi_draft *draft) {
         unlink(path.text);
     }
     *draft = (mwi_draft){.descriptor = -1};
+}
+
+int mwi_folder_lock(const char *folder, bool (*wait)(void *data), void *data) {
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int attempt = 0; lock >= 0 && attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
+            return lock;
+        }
+        if (errno != EWOULDBLOCK || !wait(data)) {
+            break;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_PAUSE_NANOSECONDS}, NULL);
+    }
+    mwi_folder_unlock(lock);
+    return -1;
+}
+
+void mwi_folder_unlock(int lock) {
+    if (lock >= 0) {
+        flock(lock, LOCK_UN); /* a child that was forked meanwhile shares the descriptor */
+        close(lock);
+    }
 }

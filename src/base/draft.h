@@ -33,4 +33,9 @@ int mwi_draft_replace_target(mwi_draft *draft);
 /* Removes whatever has not replaced its target. */
 void mwi_draft_discard(mwi_draft *draft);
 
+/* Takes the advisory lock of a folder, waiting until its holder is done or `wait` returns false.
+ * Returns what to unlock, or -1 if the lock cannot be had. A process that dies lets go of it. */
+int mwi_folder_lock(const char *folder, bool (*wait)(void *data), void *data);
+void mwi_folder_unlock(int lock);
+
 #endif

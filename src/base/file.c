@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/accents.h"
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/path.h"
 
@@ -40,7 +41,10 @@ void mwi_file_set_system_problem(mwi_file_problem *problem, int error_number) {
     mwi_file_set_problem(problem, MW_ERROR_IO, "%s", reason);
 }
 
-void mwi_file_tell(const mwi_job *job, const char *path, mw_file_use use) {
+void mwi_file_tell(mwi_job *job, const char *path, mw_file_use use) {
+    if (mwi_ok(job)) {
+        mwi_inputs_note(job, path, use);
+    }
     const mw_context_opts *opts = &job->ctx->opts;
     if (opts->on_file != NULL && mwi_ok(job)) {
         opts->on_file(opts->user, path, use);

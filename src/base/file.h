@@ -33,8 +33,8 @@ char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem
  * accents are stored, for the caller to free. NULL if there is none, or the files are not real. */
 char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name);
 
-/* Tells the context's `on_file`. Not for worker threads. */
-void mwi_file_tell(const mwi_job *job, const char *path, mw_file_use use);
+/* Tells the context's `on_file`, and notes an input for the scene. Not for worker threads. */
+void mwi_file_tell(mwi_job *job, const char *path, mw_file_use use);
 
 void mwi_file_set_problem(mwi_file_problem *problem, mw_status status, const char *format, ...)
     MWI_PRINTF(3, 4);

@@ -1,5 +1,6 @@
 #include "base/job.h"
 
+#include "base/inputs.h"
 #include "base/memory.h"
 #include "base/unicode.h"
 
@@ -107,7 +108,21 @@ void mwi_warn(mwi_job *job, const char *code, const char *format, ...) {
     va_end(arguments);
 }
 
+static void forget_inputs(mwi_job *job) {
+    while (job->inputs != NULL) {
+        mwi_input *input = job->inputs;
+        job->inputs = input->next;
+        mwi_free(job->ctx, input);
+    }
+}
+
 void mwi_job_absorb(mwi_job *job, mwi_job *other) {
+    while (other->inputs != NULL) {
+        mwi_input *input = other->inputs;
+        other->inputs = input->next;
+        input->next = job->inputs;
+        job->inputs = input;
+    }
     if (mwi_ok(job) && !mwi_ok(other)) {
         job->error = other->error;
     }
@@ -136,6 +151,7 @@ void mwi_job_abandon(mwi_job *job, mwi_job *trial) {
     if (mwi_ok(job) && (status == MW_ERROR_MEMORY || status == MW_ERROR_CANCELLED)) {
         job->error = trial->error;
     }
+    forget_inputs(trial);
     while (trial->warnings != NULL) {
         mwi_pending_warning *warning = trial->warnings;
         trial->warnings = warning->next;
@@ -169,6 +185,7 @@ bool mwi_job_flush(mwi_job *job) {
 
 mw_status mwi_job_end(mwi_job *job, mw_error *err) {
     mwi_job_flush(job);
+    forget_inputs(job);
     if (err != NULL) {
         *err = job->error;
     }

@@ -98,9 +98,43 @@ mwi_output mwi_output_begin(mwi_job *job, const char *path) {
     return (mwi_output){.job = job, .path = path};
 }
 
+static bool is_protected(mwi_job *job, const char *path) {
+    const mw_context_opts *opts = &job->ctx->opts;
+    return opts->is_protected != NULL && mwi_stamp_of(job, path).regular &&
+           mwi_occupant_of(job, path) != MWI_OCCUPANT_NONE && opts->is_protected(opts->user, path);
+}
+
+bool mwi_output_must_spare(const mwi_output *output, const char *path) {
+    return mwi_inputs_find(output->job, output->inputs, path) != MWI_INPUT_NONE ||
+           is_protected(output->job, path);
+}
+
+static void check_main_target(mwi_output *output) {
+    mwi_job *job = output->job;
+    if (mwi_inputs_find(job, output->inputs, output->path) == MWI_INPUT_OTHER ||
+        is_protected(job, output->path)) {
+        const char *subject = job->subject;
+        job->subject = output->path;
+        mwi_set_error(job, MW_ERROR_DENIED,
+                      "cannot be written: that would overwrite an input; choose another name");
+        job->subject = subject;
+    }
+}
+
+void mwi_output_watch(mwi_output *output, const char *path) {
+    const mwi_stamp stamp = mwi_stamp_of(output->job, path);
+    mwi_watched_file *watched = MWI_PUSH(output->job, &output->watched);
+    if (watched != NULL) {
+        *watched = (mwi_watched_file){path, stamp};
+    }
+}
+
 bool mwi_output_open(mwi_output *output, const char *path, uint64_t size) {
     mwi_job *job = output->job;
     finish_last_file(output);
+    if (path == NULL && output->path != NULL) {
+        check_main_target(output);
+    }
     mwi_output_file *file = mwi_job_flush(job) ? MWI_PUSH(job, &output->files) : NULL;
     if (file == NULL) {
         return false;
@@ -188,30 +222,103 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
     } else {
         check(output, file, mwi_draft_replace_target(&file->draft));
     }
-    if (file->path != NULL) {
-        mwi_file_tell(output->job, file->path, MW_FILE_WRITTEN);
+}
+
+static bool may_go_on(void *job) {
+    return mwi_progress(job, "writing", 1, 1);
+}
+
+static int lock_folder(mwi_job *job, const char *path) {
+    char *folder = mwi_path_folder(job, path);
+    const int lock = folder != NULL ? mwi_folder_lock(folder, may_go_on, job) : -1;
+    mwi_free(job->ctx, folder);
+    return lock;
+}
+
+/* What has gone into a pipe cannot be written again. */
+static bool is_overtaken(const mwi_output *output) {
+    const bool may_repeat = last_file(output)->draft.state != MWI_DRAFT_IN_PLACE;
+    for (size_t i = 0; may_repeat && i < output->watched.count; i++) {
+        const mwi_watched_file *watched = &output->watched.items[i];
+        if (!mwi_same_stamp(watched->stamp, mwi_stamp_of(output->job, watched->path))) {
+            return true;
+        }
     }
+    return false;
+}
+
+/* Returns how many files were put in place. */
+static size_t put_all_in_place(mwi_output *output, mw_bytes *memory) {
+    mwi_job *job = output->job;
+    for (size_t i = 0; i < output->files.count && mwi_ok(job); i++) {
+        mwi_output_file *file = &output->files.items[i];
+        check(output, file, mwi_draft_close(&file->draft));
+    }
+    size_t placed = 0;
+    while (placed < output->files.count && mwi_ok(job)) {
+        put_in_place(output, &output->files.items[placed], memory);
+        placed += mwi_ok(job);
+    }
+    return placed;
+}
+
+/* One rename is atomic. Several are not, so outputs with side files take turns. */
+static size_t commit(mwi_output *output, mw_bytes *memory) {
+    const bool takes_turn = mwi_ok(output->job) && !output->locked && output->watched.count > 0 &&
+                            output->files.count > 0 && is_on_disk(last_file(output));
+    const int lock = takes_turn ? lock_folder(output->job, output->path) : -1;
+    output->overtaken = takes_turn && is_overtaken(output);
+    const size_t placed = output->overtaken ? 0 : put_all_in_place(output, memory);
+    mwi_folder_unlock(lock);
+    return placed;
 }
 
 bool mwi_output_end(mwi_output *output, mw_bytes *memory) {
     mwi_job *job = output->job;
     finish_last_file(output);
     mwi_job_flush(job);
-    mwi_progress(job, "writing", 1, 1);
-    for (size_t i = 0; i < output->files.count && mwi_ok(job); i++) {
-        mwi_output_file *file = &output->files.items[i];
-        check(output, file, mwi_draft_close(&file->draft));
-    }
+    may_go_on(job);
+    const size_t placed = commit(output, memory);
+
+    /* Those that took their names are told of even if a later one could not. */
+    mwi_job teller = mwi_job_trial(job);
     for (size_t i = 0; i < output->files.count; i++) {
         mwi_output_file *file = &output->files.items[i];
-        if (mwi_ok(job)) {
-            put_in_place(output, file, memory);
+        if (i < placed && file->path != NULL) {
+            mwi_file_tell(&teller, file->path, MW_FILE_WRITTEN);
         }
         mwi_draft_discard(&file->draft);
         mwi_text_free(&file->buffered);
         mwi_free(job->ctx, file->path);
     }
     mwi_free(job->ctx, output->files.items);
+    mwi_free(job->ctx, output->watched.items);
+    mwi_arena_release(output->arena);
+    return mwi_ok(job);
+}
+
+/* The second time it holds the lock throughout, so that there is no third. Its warnings have been
+ * given already. */
+static void save_again(mwi_job *job, const char *path, const mwi_input *inputs,
+                       mwi_output_writer *write, void *data) {
+    mwi_job again = mwi_job_trial(job);
+    const int lock = lock_folder(&again, path);
+    mwi_output output = {.job = &again, .path = path, .inputs = inputs, .locked = true};
+    write(&output, data);
+    mw_bytes unused = {0};
+    mwi_output_end(&output, &unused);
+    mwi_folder_unlock(lock);
+    job->error = again.error;
+    mwi_job_abandon(job, &again);
+}
+
+bool mwi_output_save(mwi_job *job, const char *path, mw_bytes *memory, const mwi_input *inputs,
+                     mwi_output_writer *write, void *data) {
+    mwi_output output = {.job = job, .path = path, .inputs = inputs};
+    write(&output, data);
+    if (mwi_output_end(&output, memory) && output.overtaken) {
+        save_again(job, path, inputs, write, data);
+    }
     return mwi_ok(job);
 }
 

@@ -4,6 +4,7 @@
 #define MWI_BASE_OUTPUT_H
 
 #include "base/draft.h"
+#include "base/inputs.h"
 #include "base/text.h"
 
 typedef struct mwi_output_file {
@@ -14,16 +15,43 @@ typedef struct mwi_output_file {
     uint64_t expected;
 } mwi_output_file;
 
+typedef struct mwi_watched_file {
+    const char *path;
+    mwi_stamp stamp;
+} mwi_watched_file;
+
 typedef struct mwi_output {
     mwi_job *job;
     const char *path; /* of the main file, or NULL for memory */
     MWI_LIST(mwi_output_file) files;
+    const mwi_input *inputs; /* of the scene that is being written */
+
+    /* For side files: see formats/companions.h. */
+    mwi_arena *arena; /* NULL until they need it */
+    struct mwi_companions *companions;
+    uint64_t reused_bytes; /* of those that were there already */
+    MWI_LIST(mwi_watched_file) watched;
+    bool locked;    /* its folder, from the start */
+    bool overtaken; /* another writer changed a watched file, so nothing was put in place */
 } mwi_output;
 
 mwi_output mwi_output_begin(mwi_job *job, const char *path);
 
+/* Begins an output, has `write` fill it, and ends it. This is the way for all that may have side
+ * files: if another writer takes one of their names meanwhile, `write` is called once more. */
+typedef void mwi_output_writer(mwi_output *output, void *data);
+bool mwi_output_save(mwi_job *job, const char *path, mw_bytes *memory, const mwi_input *inputs,
+                     mwi_output_writer *write, void *data);
+
+/* Whether the file at `path` is an input, or is one that the context protects. */
+bool mwi_output_must_spare(const mwi_output *output, const char *path);
+
+/* Notes that the choice of a name rests on what is at `path` now. `path` is borrowed. */
+void mwi_output_watch(mwi_output *output, const char *path);
+
 /* Starts a file and ends the one before. The main file, whose path is given as NULL, comes last.
- * `size` is the file's exact size, or 0 when that is not known yet. */
+ * `size` is the file's exact size, or 0 when that is not known yet. It fails for a main file
+ * that would replace an input other than the scene's own model. */
 bool mwi_output_open(mwi_output *output, const char *path, uint64_t size);
 void mwi_output_write(mwi_output *output, const void *bytes, size_t size);
 

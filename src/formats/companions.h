@@ -1,22 +1,44 @@
-/* Files that are written beside a model and named after it. The output must have a path. */
+/* Side files, which are written beside a model and named after it. The output must have a path, and
+ * come from mwi_output_save.
+ *
+ * The usual name is STEM.bin, STEM.mtl or STEM_0.png. It is taken if it is free, or if the file
+ * there belongs to the model being replaced and to no input. Otherwise STEM.2.bin, STEM.3.bin and
+ * so on are tried by the same rule, so the next run comes to the same name. */
 #ifndef MWI_FORMATS_COMPANIONS_H
 #define MWI_FORMATS_COMPANIONS_H
 
 #include "base/output.h"
 #include "scene/scene.h"
 
-/* Adds the model's name without its folder and ending. */
-void mwi_companion_add_stem(mwi_text *text, const mwi_output *output);
-void mwi_companion_add_image_name(mwi_text *text, const mwi_output *output, const mw_scene *scene,
+typedef void mwi_bytes_taker(void *taker, const void *bytes, size_t size);
+
+/* What a side file holds: `size` bytes at `source`, or those that `pour` makes of `source`. */
+typedef struct mwi_contents {
+    const void *source;
+    uint64_t size;
+    void (*pour)(const void *source, mwi_bytes_taker *take, void *taker);
+} mwi_contents;
+
+/* These write a side file, and return its name without the folder, which lasts as long as the
+ * output. That is "" if the job has failed. All come before the main file is opened. */
+const char *mwi_companion_save(mwi_output *output, const char *ending, mwi_contents contents);
+
+/* The image must have its bytes, which are written as they are, and only once. */
+const char *mwi_companion_save_image(mwi_output *output, const mw_scene *scene, mw_index image);
+
+/* The same with a warning, for formats whose readers know only PNG and JPEG. */
+void mwi_companion_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
+
+/* Adds an image's name, and writes the image if that is still to do. */
+void mwi_companion_add_image_name(mwi_text *text, mwi_output *output, const mw_scene *scene,
                                   mw_index image);
 
-/* Adds what goes between a keyword and a companion's name in a line of text. Fails the job if no
+/* Adds what goes between a keyword and a side file's name in a line of text. Fails the job if no
  * line can hold that name. */
 void mwi_companion_begin_reference(mwi_text *text, const mwi_output *output);
 
+/* For the MTL, until it is saved as the others are. */
+void mwi_companion_add_stem(mwi_text *text, const mwi_output *output);
 void mwi_companion_write(mwi_output *output, const char *name, const void *bytes, size_t size);
-
-/* The image must have its bytes, which are written as they are. */
-void mwi_companion_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 #endif

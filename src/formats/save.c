@@ -20,6 +20,17 @@ static const mwi_format *choose_format(mwi_job *job, const char *path, mw_format
     return NULL;
 }
 
+typedef struct saving {
+    const mwi_format *format;
+    const mw_scene *scene;
+    const mw_save_opts *opts;
+} saving;
+
+static void write_scene(mwi_output *output, void *data) {
+    const saving *work = data;
+    work->format->write(output, work->scene, work->opts);
+}
+
 /* `path` is NULL for memory. */
 static void save(mwi_job *job, const mw_scene *scene, const char *path, mw_bytes *memory,
                  const mw_save_opts *given) {
@@ -29,9 +40,8 @@ static void save(mwi_job *job, const mw_scene *scene, const char *path, mw_bytes
         mwi_opts_read(job, &opts, given) ? choose_format(job, path, opts.format) : NULL;
     if (format != NULL) {
         opts.embed |= path == NULL;
-        mwi_output output = mwi_output_begin(job, path);
-        format->write(&output, scene, &opts);
-        mwi_output_end(&output, memory);
+        mwi_output_save(job, path, memory, scene->inputs, write_scene,
+                        &(saving){format, scene, &opts});
     }
 }
 

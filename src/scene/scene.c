@@ -1,6 +1,8 @@
 /* A scene's life: making, copying and freeing it. */
 #include "scene/scene.h"
 
+#include "base/inputs.h"
+
 #include <string.h>
 
 mw_node mwi_default_node(void) {
@@ -43,7 +45,14 @@ mw_scene *mwi_scene_create(mwi_job *job) {
     return create_under(job, NULL);
 }
 
+static void keep_inputs(mwi_job *job, mw_scene *scene) {
+    if (scene != NULL) {
+        scene->inputs = mwi_inputs_keep(job, scene->arena, scene->inputs);
+    }
+}
+
 mw_scene *mwi_scene_finish(mwi_job *job, mw_scene *scene, mw_error *err) {
+    keep_inputs(job, scene);
     if (mwi_job_end(job, err) != MW_OK) {
         mw_scene_free(scene);
         return NULL;
@@ -52,6 +61,7 @@ mw_scene *mwi_scene_finish(mwi_job *job, mw_scene *scene, mw_error *err) {
 }
 
 mw_status mwi_scene_commit(mwi_job *job, mw_scene *scene, mw_scene *edited, mw_error *err) {
+    keep_inputs(job, edited);
     if (mwi_job_flush(job) && edited != NULL) {
         const mw_scene before = *scene;
         *scene = *edited;
@@ -214,6 +224,7 @@ static void copy_origin(mwi_job *job, mw_scene *copy, const mw_scene *scene) {
     copy->json = scene->json;
     copy->chosen_stage = scene->chosen_stage;
     copy->source_name = scene->source_name;
+    copy->inputs = scene->inputs;
     copy->generator = scene->generator;
     copy->source_format = scene->source_format;
     copy->source_bytes = scene->source_bytes;

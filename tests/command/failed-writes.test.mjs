@@ -11,6 +11,13 @@ import { addTexture, mesh, sheet } from './support/samples.mjs';
 import { character } from './support/specimens.mjs';
 
 const OLD = 'old';
+/** Side files are replaced only if the old model names them. */
+const OLD_MODELS = {
+  'a.gltf': JSON.stringify({ buffers: [{ uri: 'a.bin' }], images: [{ uri: 'a_0.png' }] }),
+  'a.obj': 'mtllib a.mtl\n',
+  'a.mtl': 'newmtl old\nmap_Kd a_0.png\n',
+};
+const old = (name) => OLD_MODELS[name] ?? OLD;
 const RECORD = '.meshwright-record';
 const INPUTS = { 'in.glb': character(), 'in/a.obj': triangle(1), 'in/b.obj': triangle(2) };
 
@@ -43,7 +50,7 @@ class Targets {
 
   reset() {
     fs.rmSync(this.folder.path('out'), { recursive: true, force: true });
-    this.steps.flat().forEach((name) => this.folder.write(`out/${name}`, OLD));
+    this.steps.flat().forEach((name) => this.folder.write(`out/${name}`, old(name)));
   }
 
   /** Returns how many steps were done. */
@@ -51,9 +58,10 @@ class Targets {
     const found = contentsOf(this.folder, 'out');
     delete found[RECORD];
     assert.deepEqual(Object.keys(found), this.steps.flat().sort());
-    const done = this.steps.filter(([first]) => found[first] !== OLD);
+    const done = this.steps.filter(([first]) => found[first] !== old(first));
     for (const name of this.steps.flat()) {
-      assert.ok(found[name] === (done.flat().includes(name) ? this.whole[name] : OLD), name);
+      const expected = done.flat().includes(name) ? this.whole[name] : old(name);
+      assert.ok(found[name] === expected, name);
     }
     return done.length;
   }

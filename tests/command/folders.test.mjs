@@ -108,12 +108,26 @@ for (const [name, change] of Object.entries(changes)) {
   });
 }
 
-test('a missing texture that turns up has its model redone', () => {
-  const folder = converted();
-  fs.rmSync(folder.path('in/wood.png'));
-  redone(folder);
-  folder.write('in/textures/wood.png', png());
-  assert.deepEqual(redone(folder), ['in/box.obj']);
+for (const [out, found] of [['out', 'textures/wood.png'], ['out', 'WOOD.png'], ['in', 'Wood.png'],
+  ['in/web', 'Textures/wood.PNG']]) {
+  test(`a missing texture that turns up as ${found} has its model redone into ${out}`, () => {
+    const folder = new Folder({ ...textured('in/'), 'in/plain.obj': triangle() });
+    const call = `convert in ${out} --to gltf`;
+    fs.rmSync(folder.path('in/wood.png'));
+    redone(folder, call);
+    folder.write('in/stone.png', png());
+    assert.deepEqual(redone(folder, call), []);
+    folder.write(`in/${found}`, png());
+    assert.deepEqual(redone(folder, call), ['in/box.obj']);
+    assert.equal(folder.json(`${out}/box.gltf`).images.length, 1);
+    assert.deepEqual(redone(folder, call), []);
+  });
+}
+
+test('a model of a folder reaches all of IN', () => {
+  const folder = new Folder(textured('in/props/', '../shared/wood.png'));
+  folder.run(['convert', 'in', 'out', '--to', 'gltf', '--strict']);
+  assert.deepEqual(folder.read('out/props/box_0.png'), png());
 });
 
 test('a side file that has gone has its model redone', () => {
@@ -173,8 +187,9 @@ const clashes = [
   ['optimize in out --lods 50%', ['a.obj', 'a_lod1.obj'], /a\.obj and in\/a_lod1\.obj/],
   ['convert in in', ['a.glb'], /of in\/a\.glb would overwrite the input in\/a\.glb/],
   ['convert in .', ['a.glb', 'in/a.obj'], /of in\/in\/a\.obj would overwrite the input in\/a\.glb/],
-  ['convert in in --to gltf', ['a.obj', 'a.bin'], /a\.obj would overwrite the input in\/a\.bin/],
-  ['convert in in --to obj', ['a.stl', 'a_0.png'], /a\.stl would overwrite the input in\/a_0\.png/],
+  ['convert in .', ['A.glb', 'in/a.obj'], /of in\/in\/a\.obj would overwrite the input in\/A\.glb/],
+  ['convert in in/web --force', ['a.obj', 'web/a.glb'], /overwrite the input in\/web\/a\.glb/],
+  ['optimize in in/web --lods 50%', ['a.obj', 'web/a_lod1.glb'], /input in\/web\/a_lod1\.glb/],
 ];
 for (const [call, names, message] of clashes) {
   test(`"${call}" refuses ${names.join(' with ')}`, () => {
@@ -185,6 +200,43 @@ for (const [call, names, message] of clashes) {
     assert.deepEqual([tree(folder, '.'), folder.list()], [before, ['in']]);
   });
 }
+
+test('side files step round the files of IN, even one that began as an output', () => {
+  const folder = new Folder({ ...textured('in/', 'box_0.png'), 'in/box.bin': 'mine' });
+  const call = 'convert in in --to gltf --force';
+  redone(folder, call);
+  redone(folder, call);
+  assert.equal(folder.json('in/box.gltf').images[0].uri, 'box_0.2.png');
+  folder.write('in/box_0.2.png', 'retouched');
+  redone(folder, call);
+  assert.deepEqual(tree(folder, 'in'), [RECORD, 'box.2.bin', 'box.bin', 'box.gltf', 'box.mtl',
+    'box.obj', 'box_0.2.png', 'box_0.3.png', 'box_0.png']);
+  assert.deepEqual(['box.bin', 'box_0.2.png'].map((name) => String(folder.read(`in/${name}`))),
+    ['mine', 'retouched']);
+});
+
+test('a report and a depfile in IN replace only their own kind', () => {
+  const folder = new Folder({ 'in/a.obj': triangle(), 'in/notes.txt': 'to do: more' });
+  for (const option of ['--report', '--depfile']) {
+    const call = ['convert', 'in', 'out', option];
+    assert.match(folder.run([...call, 'in/notes.txt'], { status: 2 }).stderr, /would overwrite/);
+    folder.run([...call, `in/a${option}`]);
+    folder.run([...call, `in/a${option}`]);
+  }
+  assert.equal(String(folder.read('in/notes.txt')), 'to do: more');
+});
+
+test('runs at once take turns, so that the record has every output', async () => {
+  const folder = new Folder(Object.fromEntries(
+    Array.from({ length: 30 }, (_, i) => [`in/${i}.obj`, triangle(i + 1)])));
+  const call = 'convert in in/web --to gltf';
+  fs.mkdirSync(folder.path('in/web'));
+  const ends = await Promise.all([1, 2, 3].map(
+    () => once(spawn(program, call.split(' '), { cwd: folder.root, stdio: 'ignore' }), 'exit')));
+  assert.deepEqual(ends.map(([status]) => status), [0, 0, 0]);
+  assert.equal(tree(folder, 'in/web').length, 61);
+  assert.deepEqual(redone(folder, call), []);
+});
 
 test('an output that is a link to an input is refused', () => {
   const folder = new Folder({ 'in/a.obj': triangle(), 'out/note.txt': '' });

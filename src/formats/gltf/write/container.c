@@ -1,6 +1,5 @@
 /* From a scene to files: conform a copy, plan its data, write the JSON, and put it all in a GLB or
  * in a .gltf with its neighbours. */
-#include "base/path.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/writer.h"
@@ -43,33 +42,27 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
     }
 }
 
-static bool open_neighbour(mwi_output *output, const mwi_gltf_writer *w, mw_index image,
-                           uint64_t size) {
-    mwi_text path = mwi_text_begin(output->job);
-    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
-    mwi_gltf_add_file_name(&path, w->scene, w->stem, image);
-    const bool opened = mwi_output_open(output, mwi_text_string(&path), size);
-    mwi_text_free(&path);
-    return opened;
+static void pour_buffer(const void *plan, mwi_bytes_taker *take, void *taker) {
+    mwi_gltf_pour_buffer(plan, take, taker);
 }
 
-static void write_neighbours(mwi_output *output, const mwi_gltf_writer *w) {
-    if (w->plan->buffer_size > 0 && open_neighbour(output, w, MW_NONE, w->plan->buffer_size)) {
-        mwi_gltf_pour_buffer(w->plan, add_to_output, output);
+/* They come before the JSON, which holds the names that they get. */
+static void write_side_files(mwi_output *output, mwi_gltf_writer *w) {
+    if (w->plan->buffer_size > 0) {
+        const mwi_contents buffer = {w->plan, w->plan->buffer_size, pour_buffer};
+        w->buffer_file = mwi_companion_save(output, "bin", buffer);
     }
-    for (mw_index i = 0; i < w->scene->images.count; i++) {
-        const mw_view bytes = mw_array_view(w->scene->images.items[i].bytes);
-        if (bytes.count > 0 && w->plan->image_views[i] == MW_NONE &&
-            open_neighbour(output, w, i, bytes.count)) {
-            mwi_output_write(output, bytes.data, bytes.count);
+    const size_t count = w->scene->images.count;
+    w->image_files = mwi_arena_alloc(output->job, w->scene->arena, count, sizeof *w->image_files);
+    for (mw_index i = 0; w->image_files != NULL && i < count; i++) {
+        if (mw_array_view(w->scene->images.items[i].bytes).count > 0 &&
+            w->plan->image_views[i] == MW_NONE) {
+            w->image_files[i] = mwi_companion_save_image(output, w->scene, i);
         }
     }
 }
 
 static void write_gltf(mwi_output *output, mwi_gltf_writer *w) {
-    if (w->stem != NULL) {
-        write_neighbours(output, w);
-    }
     mwi_text_char(&w->json.text, '\n');
     mwi_output_open(output, NULL, w->json.text.bytes.count);
     mwi_output_drain(output, &w->json.text);
@@ -98,8 +91,7 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
                          .prunes = form->prunes && !plan->pinned};
     mwi_json_writer_init(&w.json, output->job, !form->binary && !plan->packed);
     if (!form->binary && !form->embed) {
-        const char *name = mwi_path_name(output->path);
-        w.stem = mwi_arena_text(output->job, w.scene->arena, name, mwi_path_stem_length(name));
+        write_side_files(output, &w);
     }
     mwi_gltf_write_document(&w);
     if (mwi_ok(output->job)) {
@@ -107,6 +99,7 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
     }
     if (form->sizes != NULL) {
         count_sizes(&w, form->sizes);
+        form->sizes->total += output->reused_bytes;
         for (size_t i = 0; i < output->files.count; i++) {
             form->sizes->total += output->files.items[i].expected;
         }

@@ -136,25 +136,12 @@ static void write_view(mwi_gltf_writer *w, size_t index) {
     mwi_json_close(json);
 }
 
-void mwi_gltf_add_file_name(mwi_text *text, const mw_scene *scene, const char *stem,
-                            mw_index image) {
-    if (image == MW_NONE) {
-        mwi_text_format(text, "%s.bin", stem);
-    } else {
-        mwi_text_format(text, "%s_%u.%s", stem, image,
-                        mwi_image_ending(scene->images.items[image].mime_type));
-    }
-}
-
-static void write_file_uri(mwi_gltf_writer *w, mw_index image) {
+static void write_file_uri(mwi_gltf_writer *w, const char *name) {
     mwi_text *text = &w->json.text;
-    mwi_text name = mwi_text_begin(text->job);
-    mwi_gltf_add_file_name(&name, w->scene, w->stem, image);
     mwi_json_put_key(&w->json, "uri");
     mwi_text_char(text, '"');
-    mwi_uri_encode(text, mwi_text_string(&name));
+    mwi_uri_encode(text, name);
     mwi_text_char(text, '"');
-    mwi_text_free(&name);
 }
 
 static void write_data_uri(mwi_gltf_writer *w, const char *mime_type, const void *bytes,
@@ -178,8 +165,8 @@ static void write_image(mwi_gltf_writer *w, mw_index index) {
         write_place(w, view, 0);
     } else if (image->bytes == NULL) {
         mwi_json_put_string(&w->json, "uri", image->uri);
-    } else if (w->stem != NULL) {
-        write_file_uri(w, index);
+    } else if (w->image_files != NULL && w->image_files[index] != NULL) {
+        write_file_uri(w, w->image_files[index]);
     } else {
         write_data_uri(w, known ? image->mime_type : unknown, bytes.data, bytes.count);
     }
@@ -227,8 +214,8 @@ static void write_buffer(mwi_gltf_writer *w) {
     mwi_gltf_open(w, layout != NULL ? layout->buffer_name : NULL,
                   layout != NULL ? layout->buffer_json : NULL);
     mwi_json_put_unsigned(&w->json, "byteLength", w->plan->buffer_size);
-    if (w->stem != NULL) {
-        write_file_uri(w, MW_NONE);
+    if (w->buffer_file != NULL) {
+        write_file_uri(w, w->buffer_file);
     } else if (!w->binary) {
         mwi_text whole = mwi_text_begin(w->json.text.job);
         mwi_gltf_pour_buffer(w->plan, add_to_text, &whole);

@@ -3,6 +3,7 @@
 #define MWI_FORMATS_GLTF_WRITER_H
 
 #include "base/json_writer.h"
+#include "formats/companions.h"
 #include "formats/gltf/write/plan.h"
 
 typedef MWI_LIST(const char *) mwi_gltf_names;
@@ -15,8 +16,9 @@ typedef struct mwi_gltf_writer {
     bool binary;
     bool prunes; /* as in mwi_gltf_packing */
 
-    /* For a .gltf: the name, without folder or ending, that its other files share. NULL embeds. */
-    const char *stem;
+    /* The names of a .gltf's side files. Where one is NULL, the bytes are embedded. */
+    const char *buffer_file;
+    const char **image_files;
 } mwi_gltf_writer;
 
 void mwi_gltf_write_document(mwi_gltf_writer *w);
@@ -46,12 +48,7 @@ void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, doub
 void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
                           const double *usual, size_t count);
 
-/* Adds the name of the file beside a .gltf for an image or, with MW_NONE, for the buffer. */
-void mwi_gltf_add_file_name(mwi_text *text, const mw_scene *scene, const char *stem,
-                            mw_index image);
-
 /* Hands the buffer's bytes, padding included, to `take` in as few pieces as it can. */
-typedef void mwi_bytes_taker(void *taker, const void *bytes, size_t size);
 void mwi_gltf_pour_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker);
 
 #endif

@@ -1,0 +1,182 @@
+#include "run/lookalikes.h"
+
+#include "arguments/arguments.h"
+#include "support/support.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct entry {
+    uint64_t key;
+    char *name;
+} entry;
+
+typedef struct cli_listing {
+    char *path;
+    entry *entries; /* by key */
+    size_t count;
+    uint64_t subfolders; /* a hash of their names */
+} cli_listing;
+
+/* An accent may be stored with its letter or after it, so both go, with all else that is not ASCII.
+ * Too many look-alikes cost only work done again. U+0300 to U+036F start with these two bytes. */
+static bool counts_in_key(const char *at) {
+    const unsigned char next = (unsigned char)at[1];
+    return (unsigned char)*at < 0x80 && isalnum((unsigned char)*at) && next != 0xcc && next != 0xcd;
+}
+
+static uint64_t key_of(const char *name) {
+    uint64_t key = 0;
+    const char *end = name + cli_stem_length(name);
+    for (const char *at = name; at < end; at++) {
+        if (counts_in_key(at)) {
+            key = cli_hash(key, (const char[]){(char)tolower((unsigned char)*at), '\0'});
+        }
+    }
+    return key;
+}
+
+static int compare_entries(const void *a, const void *b) {
+    const uint64_t keys[] = {((const entry *)a)->key, ((const entry *)b)->key};
+    return (keys[0] > keys[1]) - (keys[0] < keys[1]);
+}
+
+static bool note_if_subfolder(cli_listing *listing, const struct dirent *found, cli_identity out) {
+    if (found->d_type == DT_REG) {
+        return true;
+    }
+    char *path = cli_format("%s%s/", listing->path, found->d_name);
+    if (path == NULL) {
+        return false;
+    }
+    const cli_stamp stamp = cli_stamp_of(path);
+    if (stamp.size >= 0 && cli_compare_identities(&stamp.identity, &out) != 0) {
+        listing->subfolders += cli_hash(0, found->d_name);
+    }
+    free(path);
+    return true;
+}
+
+static bool fill(cli_listing *listing, cli_identity out) {
+    DIR *folder = opendir(listing->path[0] != '\0' ? listing->path : ".");
+    if (folder == NULL) {
+        return errno != ENOMEM;
+    }
+    bool sound = true;
+    for (const struct dirent *found; sound && (found = readdir(folder)) != NULL;) {
+        if (found->d_name[0] == '.') {
+            continue;
+        }
+        entry *added = CLI_APPEND(listing->entries, listing->count);
+        if (added != NULL) {
+            *added = (entry){key_of(found->d_name), strdup(found->d_name)};
+        }
+        sound = added != NULL && added->name != NULL && note_if_subfolder(listing, found, out);
+    }
+    closedir(folder);
+    cli_sort(listing->entries, listing->count, sizeof(entry), compare_entries);
+    return sound;
+}
+
+/* The folders that were listed last are the likeliest. It is empty if memory has run out. */
+static cli_listing listing_of(cli_listings *listings, const char *path) {
+    for (size_t i = listings->count; i > 0 && !listings->incomplete; i--) {
+        if (strcmp(listings->items[i - 1].path, path) == 0) {
+            return listings->items[i - 1];
+        }
+    }
+    cli_listing *added = listings->incomplete ? NULL : CLI_APPEND(listings->items, listings->count);
+    if (added != NULL) {
+        added->path = strdup(path);
+    }
+    listings->incomplete = added == NULL || added->path == NULL || !fill(added, listings->out);
+    return listings->incomplete ? (cli_listing){0} : *added;
+}
+
+/* What a run writes beside its inputs must not pass for an image with another ending. */
+static bool may_stand_in(const char *name, const char *sought) {
+    const char *ending = name + cli_stem_length(name);
+    const bool is_no_image =
+        mw_format_from_path(name) != MW_FORMAT_UNKNOWN ||
+        (*ending == '.' && cli_find_word(ending + 1, strlen(ending + 1), "bin|mtl|json|d") >= 0);
+    return !is_no_image || strcasecmp(ending, sought + cli_stem_length(sought)) == 0;
+}
+
+static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest);
+
+static uint64_t hash_within(cli_listings *listings, const char *folder, const char *step,
+                            const char *rest) {
+    char *inner = cli_format("%s%s/", folder, step);
+    listings->incomplete |= inner == NULL;
+    const uint64_t hash = inner != NULL ? hash_below(listings, inner, rest) : 0;
+    free(inner);
+    return hash;
+}
+
+/* `rest` is NULL for the last step. The result is a sum, so the order of entries does not count. */
+static uint64_t hash_alike(cli_listings *listings, const char *folder, const char *step,
+                           const char *rest) {
+    const cli_listing listing = listing_of(listings, folder);
+    const entry key = {.key = key_of(step)};
+    const entry *at = cli_search(&key, listing.entries, listing.count, sizeof key, compare_entries);
+    if (at == NULL) {
+        return 0;
+    }
+    while (at > listing.entries && at[-1].key == key.key) {
+        at--;
+    }
+    uint64_t sum = 0;
+    for (; at < listing.entries + listing.count && at->key == key.key; at++) {
+        if (rest != NULL) {
+            sum += hash_within(listings, folder, at->name, rest);
+        } else if (may_stand_in(at->name, step)) {
+            sum += cli_hash(0, at->name);
+        }
+    }
+    return sum;
+}
+
+/* `folder` is empty or ends in a slash. A step that exists as it is spelled is taken as it is. */
+static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest) {
+    if (*rest == '\0') {
+        return listing_of(listings, folder).subfolders;
+    }
+    const size_t length = strcspn(rest, "/");
+    const char *after = rest[length] == '/' ? rest + length + 1 : NULL;
+    char *path = cli_format("%s%.*s/", folder, (int)length, rest);
+    if (path == NULL) {
+        listings->incomplete = true;
+        return 0;
+    }
+    uint64_t hash = 0;
+    if (after != NULL && cli_stamp_of(path).size >= 0) {
+        hash = hash_below(listings, path, after);
+    } else {
+        path[strlen(path) - 1] = '\0';
+        hash = hash_alike(listings, folder, path + strlen(folder), after);
+    }
+    free(path);
+    return hash;
+}
+
+cli_stamp cli_stamp_of_absent(cli_listings *listings, const char *path) {
+    const cli_stamp stamp = cli_stamp_of(path);
+    return stamp.regular ? stamp
+                         : (cli_stamp){.size = -1, .time = (int64_t)hash_below(listings, "", path)};
+}
+
+void cli_listings_free(cli_listings *listings) {
+    for (size_t i = 0; i < listings->count; i++) {
+        for (size_t k = 0; k < listings->items[i].count; k++) {
+            free(listings->items[i].entries[k].name);
+        }
+        free(listings->items[i].entries);
+        free(listings->items[i].path);
+    }
+    free(listings->items);
+    *listings = (cli_listings){0};
+}
