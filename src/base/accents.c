@@ -139,3 +139,11 @@ uint64_t mwi_name_hash(const char *name) {
     }
     return hash;
 }
+
+uint64_t mwi_name_hash_in_any_case(const char *name, size_t length) {
+    uint64_t hash = 0;
+    for (const char *end = name + length; name < end;) {
+        hash = mwi_hash_mix(hash, take_folded(&name, true));
+    }
+    return hash;
+}

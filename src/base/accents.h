@@ -4,6 +4,7 @@
 #define MWI_BASE_ACCENTS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The next letter joined with its marks, and moves past them. At the text's end it gives 0. */
@@ -15,5 +16,8 @@ bool mwi_names_alike_in_any_case(const char *a, const char *b);
 
 /* The same for names that are alike. */
 uint64_t mwi_name_hash(const char *name);
+
+/* Of the letters that start within the first `length` bytes. */
+uint64_t mwi_name_hash_in_any_case(const char *name, size_t length);
 
 #endif

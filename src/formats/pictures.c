@@ -2,7 +2,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "formats/search.h"
 #include "image/encode.h"
+#include "image/foreign.h"
+#include "image/orientation.h"
 #include "image/probe.h"
 
 void mwi_pictures_free(mwi_pictures *all) {
@@ -13,29 +16,39 @@ void mwi_pictures_free(mwi_pictures *all) {
     mwi_free(ctx, all->pictures.items);
     mwi_free(ctx, all->packings.items);
     mwi_map_free(ctx, &all->by_content);
+    mwi_names_free(ctx, &all->by_paths);
     mwi_map_free(ctx, &all->textures);
 }
 
-static mw_index add_picture(mwi_pictures *all, mwi_slice bytes, const char *name) {
-    mwi_job *job = all->source->job;
+static uint64_t hash_content(mwi_slice bytes) {
     const size_t sampled = mwi_min(bytes.size, 4096);
-    const uint64_t hash =
-        mwi_hash_mix(mwi_hash_bytes(bytes.data + (bytes.size - sampled) / 2, sampled), bytes.size);
-    const mw_index earlier = mwi_map_get(&all->by_content, hash);
+    return mwi_hash_mix(mwi_hash_bytes(bytes.data + (bytes.size - sampled) / 2, sampled),
+                        bytes.size);
+}
+
+static mw_index find_by_content(const mwi_pictures *all, mwi_slice bytes) {
+    const mw_index earlier = mwi_map_get(&all->by_content, hash_content(bytes));
     const mwi_slice *known = earlier != MW_NONE ? &all->pictures.items[earlier].bytes : NULL;
-    if (known != NULL && known->size == bytes.size &&
-        (known->data == bytes.data || memcmp(known->data, bytes.data, bytes.size) == 0)) {
+    const bool same =
+        known != NULL && known->size == bytes.size &&
+        (known->data == bytes.data || memcmp(known->data, bytes.data, bytes.size) == 0);
+    return same ? earlier : MW_NONE;
+}
+
+/* `path` is in the scene's arena. */
+static mw_index add_picture(mwi_pictures *all, mwi_slice bytes, const char *path) {
+    mwi_job *job = all->source->job;
+    const mw_index earlier = find_by_content(all, bytes);
+    mwi_picture *picture = earlier == MW_NONE ? MWI_PUSH(job, &all->pictures) : NULL;
+    if (picture == NULL) {
         return earlier;
     }
-    mwi_picture *picture = MWI_PUSH(job, &all->pictures);
-    if (picture == NULL) {
-        return MW_NONE;
-    }
+    const char *name = mwi_path_name(path);
     name = mwi_arena_text(job, all->scene->arena, name, mwi_path_stem_length(name));
-    *picture = (mwi_picture){mwi_name_or_empty(name), bytes, MW_NONE, MW_NONE};
+    *picture = (mwi_picture){mwi_name_or_empty(name), path, bytes, MW_NONE, MW_NONE};
     mwi_blob_retain(bytes.blob);
     const mw_index index = (mw_index)all->pictures.count - 1;
-    return mwi_map_set(job, &all->by_content, hash, index) ? index : MW_NONE;
+    return mwi_map_set(job, &all->by_content, hash_content(bytes), index) ? index : MW_NONE;
 }
 
 static const char *with_slashes(const mwi_pictures *all, const char *path) {
@@ -44,30 +57,120 @@ static const char *with_slashes(const mwi_pictures *all, const char *path) {
     return copy != NULL ? mwi_path_straighten(copy) : "";
 }
 
-mw_index mwi_pictures_find(mwi_pictures *all, mwi_slice embedded, const char *relative_path,
-                           const char *absolute_path) {
-    const char *const paths[] = {with_slashes(all, relative_path),
-                                 with_slashes(all, absolute_path)};
-    const char *shown = paths[paths[0][0] == '\0'];
-    if (embedded.size > 0) {
-        return add_picture(all, embedded, mwi_path_name(shown));
+/* The search for one picture, and the most telling reason so far why it has not been had. */
+typedef struct lookup {
+    mwi_pictures *all;
+    const char *paths[2];
+    const char *shown;   /* the one of those that stands for the picture */
+    const char *culprit; /* the file that `problem` is about */
+    mwi_file_problem problem;
+} lookup;
+
+/* A file that is there, and is refused or cannot be read, says more than one that is not. */
+static void note_problem(lookup *l, const char *path, const mwi_file_problem *problem) {
+    if (l->culprit == NULL ||
+        (l->problem.status == MW_ERROR_IO && problem->status != MW_ERROR_IO)) {
+        l->culprit = path == l->shown ? path : with_slashes(l->all, path);
+        l->problem = *problem;
     }
-    mwi_file_problem problem = {MW_ERROR_IO, "it has no name"};
-    mwi_file_problem other_problem;
-    mwi_blob *file = NULL;
-    for (size_t i = 0; file == NULL && i < MWI_COUNT(paths); i++) {
-        if (paths[i][0] != '\0') {
-            file = mwi_source_open(all->source, paths[i], MWI_REFERENCE_IMAGE,
-                                   paths[i] == shown ? &problem : &other_problem);
+}
+
+static bool is_usable(lookup *l, mwi_slice bytes, const char *path) {
+    if (bytes.size > 0 && find_by_content(l->all, bytes) != MW_NONE) {
+        return true;
+    }
+    const char *obstacle = mwi_image_find_obstacle(l->all->source->job, bytes);
+    if (obstacle != NULL) {
+        mwi_file_problem problem;
+        mwi_file_set_problem(&problem, mwi_image_fault_status(obstacle), "%s", obstacle);
+        note_problem(l, path, &problem);
+    }
+    return obstacle == NULL;
+}
+
+static bool accept_file(void *user, mwi_blob *file, const char *path,
+                        const mwi_file_problem *problem) {
+    if (file == NULL) {
+        note_problem(user, path, problem);
+    }
+    return file != NULL && is_usable(user, mwi_blob_slice(file), path);
+}
+
+static mwi_blob *find_file(lookup *l) {
+    mwi_source *source = l->all->source;
+    const size_t count = l->paths[0][0] == '\0' || strcmp(l->paths[0], l->paths[1]) != 0 ? 2 : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (l->paths[i][0] != '\0') {
+            mwi_file_problem problem;
+            mwi_blob *file = mwi_source_open(source, l->paths[i], MWI_REFERENCE_IMAGE, &problem);
+            if (accept_file(l, file, l->paths[i], &problem)) {
+                return file;
+            }
         }
     }
-    file = file != NULL ? file : mwi_source_search(all->source, mwi_path_name(shown));
-    if (file == NULL || file->size == 0) {
-        mwi_warn_as(all->source->job, "image-missing", shown, "the image \"%.160s\" is missing: %s",
-                    shown, file == NULL ? problem.reason : "its file is empty");
-        return MW_NONE;
+
+    /* Another ending stands in for a file that is absent or of a kind that cannot be read. For one
+     * that is refused or damaged, only a copy will do. */
+    const bool any_ending =
+        l->problem.status == MW_ERROR_IO || l->problem.status == MW_ERROR_UNSUPPORTED;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_search search = {l->paths[i], MWI_REFERENCE_IMAGE, any_ending, accept_file, l};
+        const mwi_found found = mwi_source_search(source, &search);
+        if (found.file != NULL) {
+            mwi_warn_of_substitute(source->job, l->culprit, &found, &l->problem);
+            return found.file;
+        }
     }
-    return add_picture(all, mwi_blob_slice(file), mwi_path_name(shown));
+    return NULL;
+}
+
+static void warn_unusable(mwi_job *job, const char *path, const char *fault) {
+    mwi_warn_as(job, "image-unusable", path, "the image \"%.160s\" was left out: %s", path, fault);
+}
+
+static mw_index find_in_files(lookup *l) {
+    mwi_job *job = l->all->source->job;
+    mwi_blob *file = find_file(l);
+    if (file != NULL) {
+        return add_picture(l->all, mwi_blob_slice(file), l->shown);
+    }
+    const char *path = l->culprit != NULL ? l->culprit : l->shown;
+    if (l->problem.status == MW_ERROR_UNSUPPORTED || l->problem.status == MW_ERROR_MALFORMED) {
+        warn_unusable(job, path, l->problem.reason);
+    } else {
+        mwi_warn_as(job, "image-missing", path, "the image \"%.160s\" is missing: %s%s", path,
+                    l->problem.reason, mwi_search_remedy(l->all->source, &l->problem));
+    }
+    return MW_NONE;
+}
+
+/* Many materials may name one file, and the search is made once. */
+static mw_index find_in_files_once(lookup *l) {
+    mwi_pictures *all = l->all;
+    mwi_job *job = all->source->job;
+    mwi_text key = mwi_text_begin(job);
+    mwi_text_format(&key, "%s\\%s", l->paths[0], l->paths[1]);
+    mw_index known = mwi_names_get(&all->by_paths, mwi_text_string(&key));
+    if (known == MW_NONE) {
+        known = find_in_files(l) + 1;
+        mwi_names_add(job, &all->by_paths,
+                      mwi_arena_string(job, all->scene->arena, mwi_text_string(&key)), known);
+    }
+    mwi_text_free(&key);
+    return known - 1;
+}
+
+mw_index mwi_pictures_find(mwi_pictures *all, mwi_slice embedded, const char *relative_path,
+                           const char *absolute_path) {
+    lookup l = {all,
+                {with_slashes(all, relative_path), with_slashes(all, absolute_path)},
+                .problem = {MW_ERROR_IO, "it has no name"}};
+    l.shown = l.paths[l.paths[0][0] == '\0'];
+    if (embedded.size == 0) {
+        return find_in_files_once(&l);
+    }
+    return is_usable(&l, embedded, l.shown) ? add_picture(all, embedded, l.shown)
+                                            : find_in_files(&l);
 }
 
 static mw_index add_image(mwi_pictures *all, mwi_slice bytes, const char *name) {
@@ -99,20 +202,18 @@ bool mwi_pictures_decode(const mwi_pictures *all, const mwi_picture *picture, mw
     mwi_job *job = all->source->job;
     const char *fault = mwi_pixels_decode(job, picture->bytes, pixels);
     if (fault != NULL) {
-        mwi_warn_as(job, "image-unusable", picture->name, "the image \"%.160s\" was left out: %s",
-                    picture->name, fault);
+        warn_unusable(job, picture->path, fault);
     }
     return fault == NULL;
 }
 
-static bool suits_gltf(mwi_slice bytes) {
-    static const char *const types[] = {MWI_PNG, MWI_JPEG, MWI_WEBP, MWI_AVIF, MWI_KTX2};
-    const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
-    bool suits = false;
-    for (size_t i = 0; i < MWI_COUNT(types); i++) {
-        suits |= mwi_same_string(facts.mime_type, types[i]);
-    }
-    return suits && facts.width > 0;
+/* Modelling programs ignore EXIF orientation, and browsers may turn the image by it. */
+static mw_index add_unturned(mwi_pictures *all, const mwi_picture *picture) {
+    mwi_blob *copy = mwi_image_strip_orientation(all->source->job, picture->bytes);
+    const mw_index image =
+        add_image(all, copy != NULL ? mwi_blob_slice(copy) : picture->bytes, picture->name);
+    mwi_blob_release(copy);
+    return image;
 }
 
 mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture) {
@@ -121,8 +222,8 @@ mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture) {
     }
     mwi_picture *own = &all->pictures.items[picture];
     mwi_pixels pixels;
-    if (own->image == MW_NONE && suits_gltf(own->bytes)) {
-        own->image = add_image(all, own->bytes, own->name);
+    if (own->image == MW_NONE && mwi_image_suits_gltf(own->bytes.data, own->bytes.size)) {
+        own->image = add_unturned(all, own);
     } else if (own->image == MW_NONE && mwi_pictures_decode(all, own, &pixels)) {
         own->image = mwi_pictures_add_png(all, &pixels, own->name);
     }

@@ -3,13 +3,15 @@
 #ifndef MWI_FORMATS_PICTURES_H
 #define MWI_FORMATS_PICTURES_H
 
+#include "base/names.h"
 #include "formats/source.h"
 #include "image/pixels.h"
 #include "scene/scene.h"
 
 typedef struct mwi_picture {
     const char *name;
-    mwi_slice bytes; /* it holds a reference */
+    const char *path; /* for messages */
+    mwi_slice bytes;  /* it holds a reference */
     mw_index image;
     mw_index bump_image;
 } mwi_picture;
@@ -20,20 +22,21 @@ typedef struct mwi_pictures {
     MWI_LIST(mwi_picture) pictures;
     MWI_LIST(struct mwi_packing) packings;
     mwi_map by_content;
-    mwi_map textures; /* by image and sampler */
+    mwi_names by_paths; /* what each pair of written paths gave, plus one */
+    mwi_map textures;   /* by image and sampler */
 } mwi_pictures;
 
 void mwi_pictures_free(mwi_pictures *all);
 
 /* All of these give MW_NONE, with a warning, when they cannot be had. */
 
-/* The embedded bytes if there are any. Otherwise the file at either path, or one with the same base
- * name in any letter case: beside the model, or in its .fbm or a textures folder. Either path may
- * be NULL, and may have backslashes. Equal bytes are one picture. */
+/* The first that can be read of the embedded bytes, the file at either path, and what the search
+ * finds. Either path may be NULL, and may have backslashes. Equal bytes are one picture. */
 mw_index mwi_pictures_find(mwi_pictures *all, mwi_slice embedded, const char *relative_path,
                            const char *absolute_path);
 
-/* The picture as an image of the scene: untouched if glTF allows its kind, and otherwise a PNG. */
+/* The picture as an image of the scene: as it is if glTF allows its kind, less any EXIF
+ * orientation, and otherwise a PNG. */
 mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture);
 
 /* A bump map may hold normals already. One that is grey holds heights, which become normals. */

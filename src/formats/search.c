@@ -1,31 +1,364 @@
-/* Looking for an image by its base name, where exporters and artists put them. */
-#include "formats/source.h"
+#include "formats/search.h"
 
+#include "base/accents.h"
 #include "base/path.h"
 #include "base/text.h"
 
-static mwi_blob *try_folder(mwi_source *source, const char *folder, const char *base_name) {
-    char *path = mwi_path_join(source->job, folder, base_name);
-    mwi_file_problem problem;
-    mwi_blob *file =
-        path != NULL ? mwi_source_open(source, path, MWI_REFERENCE_IMAGE, &problem) : NULL;
-    mwi_free(source->job->ctx, path);
-    return file;
+#include <stdlib.h>
+
+enum {
+    LONGEST_TAIL = 8,    /* in folders */
+    MOST_PLACES = 65536, /* that one walk comes to */
+    MOST_TOLD = 256,     /* of those, the nearest are told to `on_file` */
+    STEP_UP = 1024       /* counts for more than any steps down */
+};
+
+/* Lossless kinds come first, and those that cannot be decoded last. */
+static const char *const endings[] = {"png",  "tga", "tif", "tiff", "bmp", "jpg",  "jpeg",
+                                      "webp", "dds", "psd", "psb",  "gif", "ktx2", "avif"};
+
+typedef struct candidate {
+    const char *path;
+    size_t ending;   /* 0 for the one that was written, and then by the list */
+    size_t tail;     /* how many folders it has in common with the end of the written path */
+    bool namesake;   /* its folder is named after the model */
+    size_t distance; /* of its folder */
+    bool respelled;
+} candidate;
+
+typedef struct searcher {
+    mwi_source *source;
+    mwi_folders *folders;
+    const mwi_search *wanted;
+    const char *name;
+    const char *model_stem;
+    mwi_places tails;
+    MWI_LIST(candidate) candidates;
+} searcher;
+
+static const char *const ups[MWI_FOLDERS_ABOVE + 1] = {"", "..", "../.."};
+
+static void add_place(const searcher *s, mwi_places *places, const char *path, size_t distance) {
+    mwi_place *place = path != NULL ? MWI_PUSH(s->source->job, places) : NULL;
+    if (place != NULL) {
+        *place = (mwi_place){path, distance, NULL};
+    }
 }
 
-mwi_blob *mwi_source_search(mwi_source *source, const char *base_name) {
-    if (source->folder == NULL || base_name[0] == '\0') {
-        return NULL;
+/* Lists a place if the model may reach it and this walk has not been there, as by a link. */
+static void visit(const searcher *s, mwi_place *place, unsigned walk) {
+    mwi_folder *folder = mwi_folders_get(s->folders, place->path);
+    if (folder != NULL && folder->walk != walk &&
+        mwi_reach_access(&s->source->reach, folder->real_path, true) != MWI_ACCESS_NONE) {
+        folder->walk = walk;
+        place->listing = mwi_folders_list(s->folders, place->path);
+    }
+}
+
+/* Visits the places from `first` on, and adds and visits all below them but hidden folders. */
+static void walk_down(const searcher *s, mwi_places *places, size_t first, unsigned walk) {
+    for (size_t i = first; i < places->count; i++) {
+        visit(s, &places->items[i], walk);
+        const mwi_place parent = places->items[i];
+        if (parent.listing != NULL && i < MOST_TOLD) {
+            mwi_folders_tell_absent(s->folders, parent.path, "");
+        }
+        for (size_t k = 0; parent.listing != NULL && k < parent.listing->entries.count; k++) {
+            const mwi_entry *entry = &parent.listing->entries.items[k];
+            if (entry->may_be_folder && entry->name[0] != '.' && places->count < MOST_PLACES) {
+                add_place(s, places, mwi_folders_join(s->folders, parent.path, entry->name),
+                          parent.distance + 1);
+            }
+        }
+    }
+}
+
+static const char *with_ending(const searcher *s, const char *name, size_t stem_length,
+                               const char *ending) {
+    mwi_text text = mwi_text_begin(s->source->job);
+    mwi_text_add(&text, name, stem_length);
+    mwi_text_format(&text, ".%s", ending);
+    const char *whole = mwi_text_string(&text);
+    const char *kept = mwi_folders_text(s->folders, whole, strlen(whole));
+    mwi_text_free(&text);
+    return kept;
+}
+
+/* Where there are no listings, a folder is taken to be there as it is spelled. */
+static const char *find_folder(const searcher *s, const char *start, const char *steps) {
+    if (!mwi_folders_are_real(s->folders)) {
+        return mwi_folders_join(s->folders, start, steps);
+    }
+    const char *path = mwi_folders_respell(s->folders, start, steps);
+    if (path == NULL) {
+        mwi_folders_tell_absent(s->folders, mwi_folders_join(s->folders, start, steps), s->name);
+    }
+    return path;
+}
+
+/* Under a root, the folders above it are of no concern. */
+static size_t count_levels(const searcher *s) {
+    const mwi_reach *reach = &s->source->reach;
+    size_t levels = 1;
+    while (levels <= MWI_FOLDERS_ABOVE && reach->above[levels - 1] != NULL &&
+           (reach->root == NULL || mwi_path_is_within(reach->above[levels - 1], reach->root))) {
+        levels++;
+    }
+    return levels;
+}
+
+static void add_texture_folders(const searcher *s, mwi_places *places, size_t level) {
+    const size_t distance = level * STEP_UP + 2;
+    const mwi_listing *listing = mwi_folders_list(s->folders, ups[level]);
+    for (size_t i = 0; listing != NULL && i < listing->entries.count; i++) {
+        const mwi_entry *entry = &listing->entries.items[i];
+        if (entry->may_be_folder && mwi_starts_with_texture_folder(entry->name)) {
+            add_place(s, places, mwi_folders_join(s->folders, ups[level], entry->name), distance);
+        }
+    }
+    for (size_t i = 0; listing != NULL && i < MWI_TEXTURE_FOLDER_COUNT; i++) {
+        if (mwi_listing_find(listing, mwi_texture_folders[i]) == NULL) {
+            mwi_folders_tell_absent(s->folders, ups[level], mwi_texture_folders[i]);
+        }
+    }
+    for (size_t i = 0; !mwi_folders_are_real(s->folders) && i <= MWI_TEXTURE_FOLDER_COUNT; i++) {
+        const char *name =
+            i < MWI_TEXTURE_FOLDER_COUNT ? mwi_texture_folders[i] : "materials/textures";
+        add_place(s, places, mwi_folders_join(s->folders, ups[level], name), distance + i);
+    }
+}
+
+/* The model's folder, its .fbm folder, and the texture folders with all below them. */
+static void find_nearby(const searcher *s, mwi_places *places) {
+    const unsigned walk = ++s->source->walks;
+    add_place(s, places, "", 0);
+    if (places->count > 0) {
+        visit(s, places->items, walk);
+    }
+    const char *media = with_ending(s, s->model_stem, strlen(s->model_stem), "fbm");
+    const char *path = find_folder(s, "", media);
+    if (path == NULL) {
+        mwi_folders_tell_absent(s->folders, "", media);
+    }
+    add_place(s, places, path, 1);
+    for (size_t level = 0; level < count_levels(s); level++) {
+        add_texture_folders(s, places, level);
+    }
+    walk_down(s, places, 1, walk);
+}
+
+/* All below the root, from the model's folder outwards. */
+static void find_under_root(const searcher *s, mwi_places *places) {
+    const char *root = s->source->reach.root;
+    const unsigned walk = ++s->source->walks;
+    const char *path = mwi_path_is_within(s->source->reach.own, root) ? "" : root;
+    for (size_t level = 0; path != NULL; level++) {
+        const size_t first = places->count;
+        add_place(s, places, path, level * STEP_UP);
+        walk_down(s, places, first, walk);
+        const mwi_folder *top = mwi_folders_get(s->folders, path);
+        const bool goes_on = top != NULL && strlen(top->real_path) > strlen(root);
+        path = goes_on ? mwi_folders_join(s->folders, path, "..") : NULL;
+    }
+}
+
+/* The written folder, and what is left of it as its first steps go. */
+static void find_tails(searcher *s) {
+    const char *written = s->wanted->written;
+    const size_t length = (size_t)(s->name - written);
+    const char *folder = mwi_folders_text(s->folders, written, length);
+    if (folder == NULL || length == 0) {
+        return;
+    }
+    if (!mwi_path_is_absolute(folder)) {
+        add_place(s, &s->tails, find_folder(s, "", folder), 0);
+    } else if (folder[0] == '/' && folder[1] != '/') {
+        add_place(s, &s->tails, folder, 0);
+    }
+    size_t steps = 0;
+    for (size_t at = length; at-- > 0 && steps < LONGEST_TAIL;) {
+        if (folder[at] == '/' || (at > 0 && folder[at - 1] != '/')) {
+            continue;
+        }
+        if (mwi_starts_with(folder + at, "../") || mwi_path_is_absolute(folder + at)) {
+            break;
+        }
+        steps++;
+        for (size_t level = 0; level < count_levels(s); level++) {
+            add_place(s, &s->tails, find_folder(s, ups[level], folder + at), level * STEP_UP);
+        }
+    }
+    const unsigned walk = ++s->source->walks;
+    for (size_t i = 0; i < s->tails.count; i++) {
+        visit(s, &s->tails.items[i], walk);
+    }
+}
+
+/* Hashes the step that ends before `*end`, and moves to its start. 0 if there is none. */
+static uint64_t take_last_step(const char *path, const char **end) {
+    while (*end > path && (*end)[-1] == '/') {
+        --*end;
+    }
+    const char *last = *end;
+    while (*end > path && (*end)[-1] != '/') {
+        --*end;
+    }
+    return mwi_starts_with(*end, "../") ? 0
+                                        : mwi_name_hash_in_any_case(*end, (size_t)(last - *end));
+}
+
+static size_t count_common_folders(const char *a, const char *b) {
+    const char *ends[2] = {mwi_path_name(a), mwi_path_name(b)};
+    size_t count = 0;
+    for (uint64_t step; (step = take_last_step(a, &ends[0])) != 0; count++) {
+        if (step != take_last_step(b, &ends[1])) {
+            break;
+        }
+    }
+    return count;
+}
+
+static void add_candidate(searcher *s, const mwi_place *place, const char *name, size_t ending) {
+    const char *path = mwi_folders_join(s->folders, place->path, name);
+    candidate *added = path != NULL ? MWI_PUSH(s->source->job, &s->candidates) : NULL;
+    if (added != NULL) {
+        const char *folder = mwi_path_name(place->path);
+        const bool namesake =
+            place->distance > 1 &&
+            (mwi_names_alike_in_any_case(folder, s->model_stem) ||
+             mwi_names_alike_in_any_case(folder, mwi_path_name(s->source->reach.own)));
+        *added =
+            (candidate){path,     ending,          count_common_folders(s->wanted->written, path),
+                        namesake, place->distance, strcmp(name, s->name) != 0};
+    }
+}
+
+static void add_listed(searcher *s, const mwi_place *place) {
+    for (const mwi_entry *entry = NULL;
+         (entry = mwi_listing_next(place->listing, s->name, entry)) != NULL;) {
+        if (mwi_names_alike_in_any_case(entry->name, s->name)) {
+            add_candidate(s, place, entry->name, 0);
+            continue;
+        }
+        for (size_t i = 0; s->wanted->any_ending && i < MWI_COUNT(endings); i++) {
+            if (mwi_path_has_ending(entry->name, endings[i])) {
+                add_candidate(s, place, entry->name, i + 1);
+            }
+        }
+    }
+}
+
+static void add_guesses(searcher *s, const mwi_place *place) {
+    add_candidate(s, place, s->name, 0);
+    for (size_t i = 0; s->wanted->any_ending && i < MWI_COUNT(endings); i++) {
+        add_candidate(s, place, with_ending(s, s->name, mwi_path_stem_length(s->name), endings[i]),
+                      i + 1);
+    }
+}
+
+static void add_candidates(searcher *s, const mwi_places *places) {
+    for (size_t i = 0; i < places->count; i++) {
+        if (places->items[i].listing != NULL) {
+            add_listed(s, &places->items[i]);
+            if (i < MOST_TOLD && mwi_listing_find(places->items[i].listing, s->name) == NULL) {
+                mwi_folders_tell_absent(s->folders, places->items[i].path, s->name);
+            }
+        } else if (!mwi_folders_are_real(s->folders)) {
+            add_guesses(s, &places->items[i]);
+        }
+    }
+}
+
+static int compare_fit(const candidate *a, const candidate *b) {
+    const size_t keys[][2] = {{a->ending > 0, b->ending > 0}, {b->tail, a->tail},
+                              {b->namesake, a->namesake},     {a->distance, b->distance},
+                              {a->ending, b->ending},         {a->respelled, b->respelled}};
+    for (size_t i = 0; i < MWI_COUNT(keys); i++) {
+        if (keys[i][0] != keys[i][1]) {
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+static int compare_candidates(const void *a, const void *b) {
+    const int fit = compare_fit(a, b);
+    return fit != 0 ? fit : strcmp(((const candidate *)a)->path, ((const candidate *)b)->path);
+}
+
+static bool has_rival(const searcher *s, size_t chosen) {
+    const candidate *all = s->candidates.items;
+    return mwi_folders_are_real(s->folders) && chosen + 1 < s->candidates.count &&
+           compare_fit(&all[chosen], &all[chosen + 1]) == 0 &&
+           strcmp(all[chosen].path, all[chosen + 1].path) != 0;
+}
+
+static mwi_found take_best(searcher *s) {
+    const mwi_search *wanted = s->wanted;
+    if (s->candidates.count > 0) {
+        qsort(s->candidates.items, s->candidates.count, sizeof(candidate), compare_candidates);
+    }
+    for (size_t i = 0; i < s->candidates.count && mwi_ok(s->source->job); i++) {
+        const candidate *each = &s->candidates.items[i];
+        mwi_file_problem problem;
+        mwi_blob *file = mwi_source_try(s->source, each->path, wanted->kind, &problem);
+        if (wanted->accepts != NULL ? wanted->accepts(wanted->user, file, each->path, &problem)
+                                    : file != NULL) {
+            return (mwi_found){file, each->path, each->ending > 0, has_rival(s, i)};
+        }
+    }
+    s->candidates.count = 0;
+    return (mwi_found){0};
+}
+
+static mwi_found search_in_turn(searcher *s) {
+    mwi_source *source = s->source;
+    if (source->nearby.count == 0) {
+        find_nearby(s, &source->nearby);
+    }
+    find_tails(s);
+    add_candidates(s, &s->tails);
+    add_candidates(s, &source->nearby);
+    const mwi_found found = take_best(s);
+    if (found.file != NULL || source->reach.root == NULL ||
+        s->wanted->kind != MWI_REFERENCE_IMAGE || !mwi_folders_are_real(s->folders)) {
+        return found;
+    }
+    if (source->under_root.count == 0) {
+        find_under_root(s, &source->under_root);
+    }
+    add_candidates(s, &source->under_root);
+    return take_best(s);
+}
+
+mwi_found mwi_source_search(mwi_source *source, const mwi_search *search) {
+    searcher s = {source, &source->folders, search, .name = mwi_path_name(search->written)};
+    mwi_file_problem problem;
+    if (s.name[0] == '\0' || !mwi_source_prepare(source, &problem)) {
+        return (mwi_found){0};
     }
     const char *model = mwi_path_name(mwi_name_or_empty(source->job->subject));
-    mwi_text media = mwi_text_begin(source->job);
-    mwi_text_add(&media, model, mwi_path_stem_length(model));
-    mwi_text_put(&media, ".fbm");
-    const char *const folders[] = {"", mwi_text_string(&media), "textures", "../textures"};
-    mwi_blob *file = NULL;
-    for (size_t i = 0; file == NULL && i < MWI_COUNT(folders) && mwi_ok(source->job); i++) {
-        file = try_folder(source, folders[i], base_name);
+    s.model_stem = mwi_folders_text(s.folders, model, mwi_path_stem_length(model));
+    const mwi_found found = s.model_stem != NULL ? search_in_turn(&s) : (mwi_found){0};
+    mwi_free(source->job->ctx, s.tails.items);
+    mwi_free(source->job->ctx, s.candidates.items);
+    return found;
+}
+
+void mwi_warn_of_substitute(mwi_job *job, const char *written, const mwi_found *found,
+                            const mwi_file_problem *problem) {
+    if (found->other_ending || found->has_rival || problem->status != MW_ERROR_IO) {
+        mwi_warn(job, "image-substituted", "\"%.100s\"%s stands in for the image \"%.100s\" (%s)",
+                 found->path, found->has_rival ? ", one of several of that name," : "", written,
+                 problem->reason);
     }
-    mwi_text_free(&media);
-    return file;
+}
+
+const char *mwi_search_remedy(const mwi_source *source, const mwi_file_problem *problem) {
+    if (problem->status != MW_ERROR_IO || source->folder == NULL) {
+        return "";
+    }
+    return source->opts->root != NULL
+               ? "; put it anywhere below the --root folder"
+               : "; put it beside the model, or give --root a folder to search";
 }

@@ -1,21 +1,25 @@
 #include "formats/source.h"
 
 #include "base/path.h"
+#include "image/foreign.h"
 #include "image/probe.h"
 
 #include <string.h>
 
-static bool find_boundary(mwi_source *source, mwi_file_problem *problem) {
-    const char *root = source->opts->root;
-    if (source->boundary == NULL) {
-        source->boundary =
-            mwi_file_resolve(source->job, root != NULL ? root : source->folder, problem);
+bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem) {
+    if (source->folder == NULL) {
+        mwi_file_set_problem(problem, MW_ERROR_IO, "a model in memory has no folder to look in");
+        return false;
     }
-    if (source->boundary == NULL && root != NULL) {
-        mwi_set_error(source->job, MW_ERROR_IO, "the root folder \"%s\" cannot be used: %s", root,
-                      problem->reason);
+    if (source->folders.job != NULL) {
+        return true;
     }
-    return source->boundary != NULL;
+    if (!mwi_reach_find(source->job, source->folder, source->opts, &source->reach, problem)) {
+        mwi_reach_free(source->job->ctx, &source->reach);
+        return false;
+    }
+    source->folders = (mwi_folders){.job = source->job, .base = source->folder};
+    return true;
 }
 
 static mwi_blob *read_once(mwi_source *source, const char *path, mwi_file_problem *problem) {
@@ -38,86 +42,94 @@ static mwi_blob *read_once(mwi_source *source, const char *path, mwi_file_proble
     return noted ? blob : NULL;
 }
 
-static mwi_blob *read_if_allowed(mwi_source *source, const char *path, bool image_may_stray,
-                                 mwi_file_problem *problem) {
-    if (mwi_path_is_within(path, source->boundary)) {
-        return read_once(source, path, problem);
+static void refuse(const mwi_source *source, const char *detail, mwi_file_problem *problem) {
+    if (source->reach.root != NULL) {
+        mwi_file_set_problem(problem, MW_ERROR_DENIED,
+                             "it lies outside the root folder: give --root a folder that holds it");
+    } else {
+        mwi_file_set_problem(problem, MW_ERROR_DENIED,
+                             "it lies outside the model's folder%s: to allow it, give --root a "
+                             "folder that holds both",
+                             detail);
     }
-    const bool has_root = source->opts->root != NULL;
-    if (image_may_stray && !has_root) {
-        mwi_blob *blob = read_once(source, path, problem);
-        if (blob == NULL || mwi_image_probe(blob->data, blob->size).width > 0) {
-            return blob;
-        }
+}
+
+/* What stands in a texture folder in place of an image is named, and its bytes go no further. */
+static mwi_blob *read_if_image(mwi_source *source, const char *path, mwi_file_problem *problem) {
+    mwi_blob *blob = read_once(source, path, problem);
+    if (blob == NULL) {
+        return NULL;
     }
-    mwi_file_set_problem(problem, MW_ERROR_DENIED, "it lies outside %s%s",
-                         has_root ? "the root folder" : "the model's folder",
-                         has_root          ? ""
-                         : image_may_stray ? " and is not an image"
-                                           : " (a root folder can widen that)");
+    const mwi_image_facts facts = mwi_image_probe(blob->data, blob->size);
+    if (facts.width > 0) {
+        return blob;
+    }
+    if (blob->size == 0 || facts.mime_type != NULL ||
+        mwi_image_foreign_kind(blob->data, blob->size) != NULL) {
+        const char *fault = mwi_image_why_unread(blob->data, blob->size);
+        mwi_file_set_problem(problem, mwi_image_fault_status(fault), "%s", fault);
+    } else {
+        refuse(source, " and is not an image", problem);
+    }
     return NULL;
 }
 
-/* Windows and macOS find a file in any letter case, so models made there name them loosely. This
- * spells each step of `name` as its folder does. The caller frees the path. */
-static char *join_as_on_disk(mwi_job *job, const char *folder, const char *name) {
-    char *path = mwi_copy_string(job, folder, strlen(folder));
-    while (path != NULL && *name != '\0') {
-        const size_t length = strcspn(name, "/");
-        char *step = mwi_copy_string(job, name, length);
-        char *entry = step != NULL ? mwi_file_find_entry(job, path, step) : NULL;
-        char *longer = entry != NULL ? mwi_path_join(job, path, entry) : NULL;
-        mwi_free(job->ctx, step);
-        mwi_free(job->ctx, entry);
-        mwi_free(job->ctx, path);
-        path = longer;
-        name += length + strspn(name + length, "/");
+static mwi_blob *read_if_allowed(mwi_source *source, const char *path, mwi_reference_kind kind,
+                                 mwi_file_problem *problem) {
+    const mwi_access access = mwi_reach_access(&source->reach, path, false);
+    if (access == MWI_ACCESS_ALL) {
+        return read_once(source, path, problem);
     }
-    return path;
+    if (access == MWI_ACCESS_IMAGES && kind == MWI_REFERENCE_IMAGE) {
+        return read_if_image(source, path, problem);
+    }
+    refuse(source, "", problem);
+    return NULL;
 }
 
-/* Gives the resolved path, or NULL. `joined` is replaced if it took another spelling. */
-static char *resolve_loosely(const mwi_source *source, const char *name, char **joined,
-                             mwi_file_problem *problem) {
+typedef struct attempt {
+    mwi_blob *blob;
+    bool resolved;
+} attempt;
+
+static attempt open_as_spelled(mwi_source *source, const char *name, mwi_reference_kind kind,
+                               bool tell_absence, mwi_file_problem *problem) {
     mwi_job *job = source->job;
-    char *path = mwi_file_resolve(job, *joined, problem);
-    const bool may_respell = path == NULL && !mwi_path_is_absolute(name);
-    char *respelled = may_respell ? join_as_on_disk(job, source->folder, name) : NULL;
-    if (respelled == NULL) {
-        return path;
+    char *joined = mwi_path_join(job, name[0] == '/' ? "" : source->folder, name);
+    char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
+    const size_t known = source->opened.count;
+    const attempt result = {path != NULL ? read_if_allowed(source, path, kind, problem) : NULL,
+                            path != NULL};
+    if (source->opened.count > known) {
+        mwi_file_tell(job, joined, MW_FILE_READ);
+    } else if (result.blob == NULL && tell_absence) {
+        mwi_file_tell(job, joined, MW_FILE_ABSENT);
     }
-    mwi_file_tell(job, *joined, MW_FILE_ABSENT);
-    mwi_free(job->ctx, *joined);
-    *joined = respelled;
-    return mwi_file_resolve(job, respelled, problem);
+    mwi_free(job->ctx, joined);
+    mwi_free(job->ctx, path);
+    return result;
+}
+
+mwi_blob *mwi_source_try(mwi_source *source, const char *name, mwi_reference_kind kind,
+                         mwi_file_problem *problem) {
+    return open_as_spelled(source, name, kind, false, problem).blob;
 }
 
 mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
                           mwi_file_problem *problem) {
-    mwi_job *job = source->job;
     const bool absolute = mwi_path_is_absolute(name);
-    if (source->folder == NULL) {
-        mwi_file_set_problem(problem, MW_ERROR_IO, "a model in memory has no folder to look in");
+    if (!mwi_source_prepare(source, problem)) {
         return NULL;
     }
     if (absolute && name[0] != '/') {
         mwi_file_set_problem(problem, MW_ERROR_IO, "it is on a network or another machine's drive");
         return NULL;
     }
-    if (!find_boundary(source, problem)) {
-        return NULL;
-    }
-    char *joined = mwi_path_join(job, absolute ? "" : source->folder, name);
-    char *path = joined != NULL ? resolve_loosely(source, name, &joined, problem) : NULL;
-    const bool image_may_stray = kind == MWI_REFERENCE_IMAGE && !absolute;
-    const size_t known = source->opened.count;
-    mwi_blob *blob = path != NULL ? read_if_allowed(source, path, image_may_stray, problem) : NULL;
-    if (blob == NULL || source->opened.count > known) {
-        mwi_file_tell(job, joined, blob != NULL ? MW_FILE_READ : MW_FILE_ABSENT);
-    }
-    mwi_free(job->ctx, joined);
-    mwi_free(job->ctx, path);
-    return blob;
+    const attempt first = open_as_spelled(source, name, kind, true, problem);
+    const char *respelled =
+        first.resolved || absolute ? NULL : mwi_folders_respell(&source->folders, "", name);
+    return respelled != NULL ? open_as_spelled(source, respelled, kind, true, problem).blob
+                             : first.blob;
 }
 
 void mwi_source_close(mwi_source *source) {
@@ -128,5 +140,10 @@ void mwi_source_close(mwi_source *source) {
     }
     mwi_free(ctx, source->opened.items);
     mwi_map_free(ctx, &source->opened_by_hash);
-    mwi_free(ctx, source->boundary);
+    mwi_reach_free(ctx, &source->reach);
+    mwi_free(ctx, source->nearby.items);
+    mwi_free(ctx, source->under_root.items);
+    if (source->folders.job != NULL) {
+        mwi_folders_free(&source->folders);
+    }
 }

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "formats/folders.h"
+#include "formats/reach.h"
 
 #include <meshwright/io.h>
 
@@ -13,15 +15,30 @@ typedef struct mwi_opened_file {
     mwi_blob *blob;
 } mwi_opened_file;
 
+/* A folder that the search looks in. */
+typedef struct mwi_place {
+    const char *path; /* from the model's folder */
+    size_t distance;
+    const mwi_listing *listing; /* NULL if it is out of reach, a repeat, or cannot be listed */
+} mwi_place;
+
+typedef MWI_LIST(mwi_place) mwi_places;
+
 typedef struct mwi_source {
     mwi_job *job;
     const mw_load_opts *opts;
     mwi_slice bytes;
     const char *folder; /* where references start, or NULL when there may be none */
-    char *boundary;     /* resolved on first use */
     MWI_LIST(mwi_opened_file) opened;
     mwi_map opened_by_hash;
     uint64_t total_bytes;
+
+    /* These are filled on first use. */
+    mwi_reach reach;
+    mwi_folders folders;
+    mwi_places nearby;
+    mwi_places under_root;
+    unsigned walks;
 } mwi_source;
 
 typedef enum mwi_reference_kind {
@@ -29,14 +46,17 @@ typedef enum mwi_reference_kind {
     MWI_REFERENCE_IMAGE
 } mwi_reference_kind;
 
-/* A file that the model names, with forward slashes, if the rules in io.h allow it. The source
+/* A file that the model names, with forward slashes, if the rules of reach allow it. The source
  * holds the reference, and reads no file twice. NULL with `problem` filled in. */
 mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
                           mwi_file_problem *problem);
 
-/* An image with this base name in any letter case, under the same rules: beside the model, in its
- * .fbm folder, or in a textures folder beside it or beside its folder. NULL if there is none. */
-mwi_blob *mwi_source_search(mwi_source *source, const char *base_name);
+/* The same for the search: only as it is spelled, and `on_file` is not told that it is absent. */
+mwi_blob *mwi_source_try(mwi_source *source, const char *name, mwi_reference_kind kind,
+                         mwi_file_problem *problem);
+
+/* Fills in `reach` and `folders`. False if the model can refer to no file. */
+bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem);
 
 void mwi_source_close(mwi_source *source);
 

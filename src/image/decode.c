@@ -1,8 +1,10 @@
 /* The image libraries take their working memory with malloc and not through the context. */
-#include "image/pixels.h"
+#include "image/decoders.h"
 
-#include "base/memory.h"
+#include "base/text.h"
+#include "image/foreign.h"
 #include "image/probe.h"
+#include "image/truncation.h"
 
 #if MWI_WITH_IMAGES
 
@@ -11,77 +13,71 @@
 #include <spng.h>
 #include <stb/stb_image.h>
 #include <stdlib.h>
-#include <turbojpeg.h>
 #include <webp/decode.h>
 
 static size_t byte_count(const mwi_pixels *pixels) {
     return 4 * mwi_pixel_count(pixels);
 }
 
-static bool decode_png(mwi_slice bytes, const mwi_pixels *pixels) {
+static const char *decode_png(mwi_slice bytes, const mwi_pixels *pixels) {
     spng_ctx *png = spng_ctx_new(0);
     const bool decoded = png != NULL && spng_set_png_buffer(png, bytes.data, bytes.size) == 0 &&
                          spng_decode_image(png, pixels->rgba, byte_count(pixels), SPNG_FMT_RGBA8,
                                            SPNG_DECODE_TRNS) == 0;
     spng_ctx_free(png);
-    return decoded;
+    return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
 
-static bool decode_jpeg(mwi_slice bytes, const mwi_pixels *pixels) {
-    tjhandle jpeg = tjInitDecompress();
+static const char *decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
     int width = 0;
     int height = 0;
-    int unused = 0;
-    const bool decoded =
-        jpeg != NULL &&
-        tjDecompressHeader3(jpeg, bytes.data, bytes.size, &width, &height, &unused, &unused) == 0 &&
-        width == (int)pixels->width && height == (int)pixels->height &&
-        tjDecompress2(jpeg, bytes.data, bytes.size, *pixels->rgba, width, 0, height, TJPF_RGBA,
-                      TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS) == 0;
-    if (jpeg != NULL) {
-        tjDestroy(jpeg);
+    const bool decoded = WebPGetInfo(bytes.data, bytes.size, &width, &height) &&
+                         width == (int)pixels->width && height == (int)pixels->height &&
+                         WebPDecodeRGBAInto(bytes.data, bytes.size, *pixels->rgba,
+                                            byte_count(pixels), 4 * width) != NULL;
+    return decoded ? NULL : MWI_IMAGE_DAMAGED;
+}
+
+/* stb_image ignores short reads, and would give whatever its memory held for the missing rows. */
+static const char *decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
+    if (bytes.size > INT_MAX || !mwi_image_is_whole(bytes.data, bytes.size)) {
+        return MWI_IMAGE_DAMAGED;
     }
-    return decoded;
-}
-
-static bool decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
-    int width = 0;
-    int height = 0;
-    return WebPGetInfo(bytes.data, bytes.size, &width, &height) && width == (int)pixels->width &&
-           height == (int)pixels->height &&
-           WebPDecodeRGBAInto(bytes.data, bytes.size, *pixels->rgba, byte_count(pixels),
-                              4 * width) != NULL;
-}
-
-static bool decode_other(mwi_slice bytes, const mwi_pixels *pixels) {
     int width = 0;
     int height = 0;
     int channels = 0;
-    uint8_t *rgba = stbi_load_from_memory(bytes.data, (int)mwi_min(bytes.size, INT_MAX), &width,
-                                          &height, &channels, 4);
+    uint8_t *rgba =
+        stbi_load_from_memory(bytes.data, (int)bytes.size, &width, &height, &channels, 4);
     const bool decoded =
         rgba != NULL && width == (int)pixels->width && height == (int)pixels->height;
     if (decoded) {
         memcpy(pixels->rgba, rgba, byte_count(pixels));
     }
     stbi_image_free(rgba);
-    return decoded;
+    return decoded ? NULL : MWI_IMAGE_DAMAGED;
+}
+
+static const char *decode_bmp(mwi_slice bytes, const mwi_pixels *pixels) {
+    return (mwi_bmp_has_palette(bytes) ? mwi_decode_indexed_bmp : decode_with_stb)(bytes, pixels);
 }
 
 typedef struct decoder {
     const char *ending;
-    bool (*decode)(mwi_slice bytes, const mwi_pixels *pixels);
+    const char *(*decode)(mwi_slice bytes, const mwi_pixels *pixels);
     uint32_t most_pixels_from_a_byte;
 } decoder;
 
 /* A byte of deflate gives at most 1032 bytes of 8 pixels each, and the codes of JPEG and GIF give
- * fewer. Two bytes of TGA give a run of 128. A WebP of one colour is tiny at any size.
+ * fewer. Two bytes give a run of 128 in TGA and PSD, and of 255 in BMP. A WebP or a TIFF of one
+ * colour may be tiny at any size.
  *
  * stb_image guesses the kind again, so it gets only those whose size we have read as it will. */
 static const decoder decoders[] = {
-    {"png", decode_png, 1032 * 8},     {"jpg", decode_jpeg, 1032 * 8},
-    {"webp", decode_webp, UINT32_MAX}, {"gif", decode_other, 1032 * 8},
-    {"tga", decode_other, 64},         {"bmp", decode_other, 8},
+    {"png", decode_png, 1032 * 8},        {"jpg", mwi_decode_jpeg, 1032 * 8},
+    {"webp", decode_webp, UINT32_MAX},    {"gif", decode_with_stb, 1032 * 8},
+    {"tga", decode_with_stb, 64},         {"bmp", decode_bmp, 128},
+    {"tif", mwi_decode_tiff, UINT32_MAX}, {"dds", mwi_decode_dds, 2},
+    {"psd", mwi_decode_psd, 64},
 };
 
 static const decoder *find_decoder(const char *mime_type) {
@@ -98,13 +94,13 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
     *pixels = (mwi_pixels){0};
     const decoder *codec = find_decoder(facts.mime_type);
     if (codec == NULL || facts.width == 0 || facts.height == 0) {
-        return "it is damaged, or of a kind that cannot be read";
+        return mwi_image_why_unread(bytes.data, bytes.size);
     }
     if (facts.width > MWI_LONGEST_IMAGE_SIDE || facts.height > MWI_LONGEST_IMAGE_SIDE) {
-        return "it is larger than the limit of 16384 pixels a side";
+        return "it is larger than the limit of 16384 pixels a side: scale it down";
     }
     if ((uint64_t)facts.width * facts.height / codec->most_pixels_from_a_byte > bytes.size) {
-        return "it is too short for the size that it claims";
+        return MWI_IMAGE_TOO_SHORT;
     }
     if (!mwi_pixels_are_allowed(job, facts.width, facts.height)) {
         return "its pixels pass the limit on decoded bytes";
@@ -115,7 +111,8 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
 
     /* The libraries do not all tell a failed malloc from a damaged image, but errno does. */
     errno = 0;
-    if (codec->decode(bytes, pixels)) {
+    const char *fault = codec->decode(bytes, pixels);
+    if (fault == NULL) {
         return NULL;
     }
     if (errno == ENOMEM) {
@@ -123,7 +120,7 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
     }
     mwi_free(job->ctx, pixels->rgba);
     *pixels = (mwi_pixels){0};
-    return "it is damaged, or of a kind that cannot be read";
+    return fault;
 }
 
 #else
@@ -136,3 +133,15 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
 }
 
 #endif
+
+/* What glTF takes as it is gets decoded only if it does not end as it should. */
+const char *mwi_image_find_obstacle(mwi_job *job, mwi_slice bytes) {
+    if (mwi_image_suits_gltf(bytes.data, bytes.size) &&
+        mwi_image_is_whole(bytes.data, bytes.size)) {
+        return NULL;
+    }
+    mwi_pixels pixels;
+    const char *fault = mwi_pixels_decode(job, bytes, &pixels);
+    mwi_free(job->ctx, pixels.rgba);
+    return fault;
+}

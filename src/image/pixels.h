@@ -24,8 +24,11 @@ bool mwi_pixels_are_allowed(const mwi_job *job, uint32_t width, uint32_t height)
 
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height);
 
-/* Reads PNG, JPEG, WebP, TGA, BMP and GIF. Returns NULL, or else why not, which fails no job. */
+/* Reads the kinds in docs/textures.md. Returns NULL, or else why not, which fails no job. */
 const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels);
+
+/* Why an image can neither go into a glTF file nor be converted for one, or NULL. */
+const char *mwi_image_find_obstacle(mwi_job *job, mwi_slice bytes);
 
 bool mwi_pixels_have_alpha(const mwi_pixels *pixels);
 

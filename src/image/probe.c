@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "image/tiff_tags.h"
 
 typedef struct image_kind {
     const char *mime_type;
@@ -22,18 +23,25 @@ static bool is_frame_marker(uint8_t marker) {
     return (marker & 0xf0) == 0xc0 && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
 }
 
-static void measure_jpeg(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+size_t mwi_jpeg_find_frame(const uint8_t *bytes, size_t size) {
     for (size_t at = 2; at + 9 <= size;) {
         const uint8_t marker = bytes[at + 1];
-        if (bytes[at] != 0xff || marker == 0xff) {
+        if (bytes[at] != 0xff || marker == 0xff || marker == 0) {
             at++;
         } else if (is_frame_marker(marker)) {
-            facts->height = mwi_load_big_u16(bytes + at + 5);
-            facts->width = mwi_load_big_u16(bytes + at + 7);
-            return;
+            return at;
         } else {
             at += 2U + mwi_load_big_u16(bytes + at + 2);
         }
+    }
+    return 0;
+}
+
+static void measure_jpeg(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    const size_t frame = mwi_jpeg_find_frame(bytes, size);
+    if (frame > 0) {
+        facts->height = mwi_load_big_u16(bytes + frame + 5);
+        facts->width = mwi_load_big_u16(bytes + frame + 7);
     }
 }
 
@@ -74,6 +82,19 @@ static void measure_dds(const uint8_t *bytes, size_t size, mwi_image_facts *fact
     facts->width = mwi_load_u32(bytes + 16);
 }
 
+static void measure_psd(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    (void)size;
+    facts->height = mwi_load_big_u32(bytes + 14);
+    facts->width = mwi_load_big_u32(bytes + 18);
+}
+
+static void measure_tiff(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
+    facts->mime_type = mwi_tiff_has_header(bytes, size) ? facts->mime_type : NULL;
+    facts->height = mwi_tiff_tag(bytes, size, MWI_TIFF_HEIGHT);
+    facts->width = facts->height > 0 ? mwi_tiff_tag(bytes, size, MWI_TIFF_WIDTH) : 0;
+    facts->height = facts->width > 0 ? facts->height : 0;
+}
+
 static void measure_gif(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
     (void)size;
     facts->width = mwi_load_u16(bytes + 6);
@@ -112,6 +133,8 @@ static const image_kind kinds[] = {
     {MWI_KTX2, "ktx2", 0, "\xabKTX 20\xbb", 28, measure_ktx2},
     {MWI_AVIF, "avif", 4, "ftypavif", 12, measure_avif},
     {"image/vnd-ms.dds", "dds", 0, "DDS |", 20, measure_dds},
+    {"image/vnd.adobe.photoshop", "psd", 0, "8BPS", 26, measure_psd},
+    {"image/tiff", "tif", 0, "", 8, measure_tiff},
     {"image/gif", "gif", 0, "GIF8", 10, measure_gif},
     {"image/bmp", "bmp", 0, "BM", 26, measure_bmp},
     {"image/x-tga", "tga", 0, "", 19, measure_tga},
@@ -146,6 +169,23 @@ bool mwi_image_is_deep(const uint8_t *bytes, size_t size) {
     const size_t depth_offset = 24;
     return size > depth_offset && bytes[depth_offset] == 16 &&
            mwi_same_string(mwi_image_probe(bytes, size).mime_type, MWI_PNG);
+}
+
+/* Browsers know Huffman coding of 8 bits, and glTF asks for JFIF, which has no CMYK. */
+static bool is_plain_jpeg(const uint8_t *bytes, size_t size) {
+    const size_t frame = mwi_jpeg_find_frame(bytes, size);
+    return frame + 9 < size && bytes[frame + 1] <= 0xc2 && bytes[frame + 4] == 8 &&
+           bytes[frame + 9] != 4;
+}
+
+bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size) {
+    static const char *const types[] = {MWI_PNG, MWI_WEBP, MWI_AVIF, MWI_KTX2};
+    const mwi_image_facts facts = mwi_image_probe(bytes, size);
+    bool suits = mwi_same_string(facts.mime_type, MWI_JPEG) && is_plain_jpeg(bytes, size);
+    for (size_t i = 0; i < MWI_COUNT(types); i++) {
+        suits |= mwi_same_string(facts.mime_type, types[i]);
+    }
+    return suits && facts.width > 0;
 }
 
 const char *mwi_image_ending(const char *mime_type) {

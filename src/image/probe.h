@@ -26,6 +26,12 @@ bool mwi_image_is_lossless(const uint8_t *bytes, size_t size);
 /* Whether the bytes are a PNG of 16 bits a channel. */
 bool mwi_image_is_deep(const uint8_t *bytes, size_t size);
 
+/* Whether the image may go into a glTF file as it is. */
+bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size);
+
+/* The offset of a JPEG's frame header, which has at least 9 bytes there, or 0. */
+size_t mwi_jpeg_find_frame(const uint8_t *bytes, size_t size);
+
 /* The usual file ending for a MIME type, which may be NULL, or "bin". */
 const char *mwi_image_ending(const char *mime_type);
 

@@ -161,11 +161,12 @@ for (const uri of ['../data.bin', '%2e%2e/data.bin', '..\\data.bin', '../model2/
   });
 }
 
-test('a real image may be anywhere, unless there is a --root', async () => {
+test('an image outside the folder needs --root', async () => {
   const folder = folderAround(addTexture(mesh(), { uri: '../a.png' }));
-  folder.run(CONVERT);
-  assert.deepEqual(imageBytes(await folder.load('out.glb'), 0), png());
+  assert.match(folder.run(CONVERT, { status: 1 }).stderr, /"\.\.\/a\.png".*outside.*--root/);
   assert.match(folder.run([...CONVERT, '--root', 'model'], { status: 1 }).stderr, /outside/);
+  folder.run([...CONVERT, '--root', '.']);
+  assert.deepEqual(imageBytes(await folder.load('out.glb'), 0), png());
 });
 
 test('an image outside the folder may not be named by an absolute path', () => {
@@ -175,6 +176,7 @@ test('an image outside the folder may not be named by an absolute path', () => {
 });
 
 test('other files outside the folder cannot pass for images', () => {
-  const folder = folderAround(addTexture(mesh(), { uri: '../data.bin', mimeType: 'image/png' }));
+  const folder = folderAround(addTexture(mesh(), { uri: '../maps/a.png', mimeType: 'image/png' }));
+  folder.write('maps/a.png', mesh().binary);
   assert.match(folder.run(CONVERT, { status: 1 }).stderr, /\/images\/0\/uri: .*not an image/);
 });

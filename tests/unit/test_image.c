@@ -56,7 +56,8 @@ static void a_header_alone_takes_no_memory(void **state) {
     assert_contains(DECODE(f, "\0\0\x0a\0\0\0\0\0\0\0\0\0\0\x10\0\x10\x18\0."), "too short");
     assert_contains(DECODE(f, "BM............\x28\0\0\0\0\x10\0\0\0\x10\0\0"), "too short");
     assert_contains(DECODE(f, "GIF89a\0\x10\0\x10"), "too short");
-    assert_contains(DECODE(f, "DDS |.......\0\x10\0\0\0\x10\0\0"), "cannot be read");
+    assert_contains(DECODE(f, "DDS |.......\0\x10\0\0\0\x10\0\0"), "too short");
+    assert_contains(DECODE(f, "8BPS..........\0\0\x10\0\0\0\x10\0...."), "too short");
     assert_ok(f->job.error.status);
     f->heap.requests_left = 0;
 }

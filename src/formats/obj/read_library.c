@@ -1,19 +1,30 @@
 /* Finding and reading .mtl files. Only the materials that faces use are read. */
+#include "base/accents.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "formats/obj/library.h"
+#include "formats/search.h"
+
+/* The first definition of a used name in any letter case. It serves if none has the very name. */
+typedef struct loose_match {
+    bool found;
+    mwi_mtl_material material;
+} loose_match;
 
 typedef struct library_reader {
     mwi_obj_importer *im;
     mwi_job *job;
     mwi_pictures pictures;
     bool *defined; /* for each of the scene's materials */
+    MWI_LIST(loose_match) matches;
+    mwi_map matches_by_name;
     mwi_map files_read;
     const char *path; /* of the file in hand */
     mwi_mtl_material material;
-    mw_index index; /* of that material in the scene, or MW_NONE when it is not wanted */
+    mw_index index;     /* of that material in the scene, or MW_NONE when it is not wanted */
+    loose_match *match; /* that it will be, or NULL */
 } library_reader;
 
 static const struct {
@@ -207,8 +218,34 @@ static void finish_material(library_reader *r) {
         mwi_mtl_convert(&r->pictures, &r->material, &r->im->scene->materials.items[r->index]);
         r->defined[r->index] = true;
     }
+    if (r->match != NULL) {
+        *r->match = (loose_match){true, r->material};
+    }
     r->index = MW_NONE;
+    r->match = NULL;
     r->material = (mwi_mtl_material){.dialect = r->material.dialect};
+}
+
+static uint64_t loose_key(const char *name) {
+    return mwi_name_hash_in_any_case(name, strlen(name));
+}
+
+static loose_match *find_match(const library_reader *r, const char *name) {
+    const mw_index index =
+        name != NULL ? mwi_map_get(&r->matches_by_name, loose_key(name)) : MW_NONE;
+    return index != MW_NONE ? &r->matches.items[index] : NULL;
+}
+
+static bool prepare_matches(library_reader *r) {
+    const mw_scene *scene = r->im->scene;
+    for (size_t i = 0; i < scene->materials.count && mwi_ok(r->job); i++) {
+        const char *name = scene->materials.items[i].name;
+        if (find_match(r, name) == NULL && MWI_PUSH(r->job, &r->matches) != NULL) {
+            mwi_map_set(r->job, &r->matches_by_name, loose_key(name),
+                        (mw_index)r->matches.count - 1);
+        }
+    }
+    return mwi_ok(r->job);
 }
 
 /* The first definition of a name holds. */
@@ -217,6 +254,8 @@ static void start_material(library_reader *r, mwi_word_reader *line) {
     const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, mwi_word_rest_of_line(line));
     const mw_index index = name != NULL ? mwi_obj_find_material(r->im, name) : MW_NONE;
     r->index = index != MW_NONE && !r->defined[index] ? index : MW_NONE;
+    loose_match *match = find_match(r, name);
+    r->match = match != NULL && !match->found ? match : NULL;
 }
 
 static mwi_mtl_dialect dialect_of(mwi_word_reader text) {
@@ -244,7 +283,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
                 start_material(r, &line);
             } else if (mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0') {
                 mwi_word_unexpected(&line, keyword, "a statement of MTL, such as newmtl or Kd");
-            } else if (keyword.length > 0 && r->index != MW_NONE) {
+            } else if (keyword.length > 0 && (r->index != MW_NONE || r->match != NULL)) {
                 read_input(r, &line, keyword);
             }
         }
@@ -255,7 +294,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     r->job = r->im->job;
 }
 
-/* By its path, or else by its base name in any letter case. */
+/* By its path, or else where the search finds its name. */
 static bool try_file(library_reader *r, mwi_word written, mwi_file_problem *problem) {
     mwi_source *source = r->im->source;
     const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, without_quotes(written));
@@ -263,18 +302,19 @@ static bool try_file(library_reader *r, mwi_word written, mwi_file_problem *prob
     if (path == NULL) {
         return false;
     }
-    const char *found = mwi_path_straighten(path);
-    mwi_blob *file = mwi_source_open(source, found, MWI_REFERENCE_DATA, problem);
-    if (file == NULL) {
-        found = mwi_path_name(path);
-        file = mwi_source_search(source, found);
+    mwi_found found = {.path = mwi_path_straighten(path)};
+    found.file = mwi_source_open(source, path, MWI_REFERENCE_DATA, problem);
+    if (found.file == NULL) {
+        found =
+            mwi_source_search(source, &(mwi_search){.written = path, .kind = MWI_REFERENCE_DATA});
     }
-    if (file != NULL && mwi_map_get(&r->files_read, mwi_pointer_key(file)) == MW_NONE &&
-        mwi_map_set(r->job, &r->files_read, mwi_pointer_key(file), 0)) {
-        read_file(r, file, found);
+    const uint64_t key = mwi_pointer_key(found.file);
+    if (found.file != NULL && mwi_map_get(&r->files_read, key) == MW_NONE &&
+        mwi_map_set(r->job, &r->files_read, key, 0)) {
+        read_file(r, found.file, found.path);
     }
     mwi_free(r->job->ctx, path);
-    return file != NULL;
+    return found.file != NULL;
 }
 
 /* The line is one name that may have spaces, or several names. */
@@ -284,9 +324,13 @@ static bool read_named(library_reader *r, mwi_word_reader line, mwi_file_problem
         return true;
     }
     bool all_found = true;
-    mwi_file_problem other;
+    mwi_file_problem other = {MW_OK, ""};
     for (mwi_word word; (word = mwi_obj_next_word(&words)).length > 0;) {
-        all_found &= try_file(r, word, &other);
+        const bool found = try_file(r, word, &other);
+        if (!found && other.status == MW_ERROR_DENIED) {
+            *problem = other;
+        }
+        all_found &= found;
     }
     return all_found;
 }
@@ -308,7 +352,14 @@ static void read_all(library_reader *r) {
     for (size_t i = 0; i < im->libraries.count && mwi_ok(r->job); i++) {
         mwi_word_reader line = im->libraries.items[i];
         mwi_file_problem problem = {MW_OK, ""};
-        if (!read_named(r, line, &problem) && !read_namesake(r)) {
+        if (read_named(r, line, &problem)) {
+            continue;
+        }
+        const bool replaced = read_namesake(r);
+        if (problem.status == MW_ERROR_DENIED) {
+            mwi_warn(r->job, "material-missing", "the material file \"%s\" was not read: %s",
+                     mwi_word_show(mwi_word_rest_of_line(&line)).text, problem.reason);
+        } else if (!replaced) {
             mwi_warn(r->job, "material-missing", "the material file \"%s\" is missing: %s",
                      mwi_word_show(mwi_word_rest_of_line(&line)).text, problem.reason);
         }
@@ -328,12 +379,15 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
     if (r.defined == NULL) {
         return false;
     }
-    if (count > 0) {
+    if (count > 0 && prepare_matches(&r)) {
         read_all(&r);
     }
     for (size_t i = 0; i < count && mwi_ok(im->job); i++) {
         mw_material *material = &im->scene->materials.items[i];
-        if (!r.defined[i]) {
+        const loose_match *match = find_match(&r, material->name);
+        if (!r.defined[i] && match != NULL && match->found) {
+            mwi_mtl_convert(&r.pictures, &match->material, material);
+        } else if (!r.defined[i]) {
             mwi_warn(im->job, "material-missing", "material \"%.160s\" is not defined, and is grey",
                      material->name);
             mwi_mtl_convert(&r.pictures, &(mwi_mtl_material){.dialect = MWI_MTL_PLAIN}, material);
@@ -341,6 +395,8 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
     }
     mwi_pictures_free(&r.pictures);
     mwi_map_free(im->job->ctx, &r.files_read);
+    mwi_map_free(im->job->ctx, &r.matches_by_name);
+    mwi_free(im->job->ctx, r.matches.items);
     mwi_free(im->job->ctx, r.defined);
     return mwi_ok(im->job);
 }

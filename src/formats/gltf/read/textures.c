@@ -1,24 +1,80 @@
 /* Images, samplers and textures. */
+#include "base/path.h"
 #include "formats/gltf/read/reader.h"
+#include "formats/search.h"
 #include "formats/uri.h"
+#include "image/foreign.h"
 #include "image/probe.h"
 
+static bool accept_image(void *user, mwi_blob *file, const char *path,
+                         const mwi_file_problem *problem) {
+    (void)user;
+    (void)path;
+    (void)problem;
+    return file != NULL && mwi_image_suits_gltf(file->data, file->size);
+}
+
+/* An extension's image has a fallback, often of the same stem, which must not be taken twice. */
+static bool may_have_fallback(const char *path) {
+    return mwi_path_has_ending(path, "ktx2") || mwi_path_has_ending(path, "webp") ||
+           mwi_path_has_ending(path, "avif") || mwi_path_has_ending(path, "dds");
+}
+
+static mwi_blob *search_for_image(mwi_gltf_reader *r, const char *uri,
+                                  const mwi_file_problem *problem) {
+    char *path = mwi_copy_string(r->job, uri, strlen(uri));
+    if (path == NULL) {
+        return NULL;
+    }
+    path[mwi_uri_decode(uri, strlen(uri), path)] = '\0';
+    const mwi_search search = {mwi_path_straighten(path), MWI_REFERENCE_IMAGE,
+                               !may_have_fallback(path), accept_image, NULL};
+    const mwi_found found = mwi_source_search(r->source, &search);
+    if (found.file != NULL) {
+        mwi_warn_of_substitute(r->job, path, &found, problem);
+    }
+    mwi_free(r->job->ctx, path);
+    return found.file;
+}
+
+static void replace_image_file(mwi_gltf_reader *r, mwi_json_value *uri, mw_image *image,
+                               const mwi_file_problem *problem) {
+    const char *name = mwi_name_or_empty(image->uri);
+    mwi_blob *file =
+        problem->status != MW_ERROR_MALFORMED ? search_for_image(r, name, problem) : NULL;
+    if (file != NULL) {
+        image->bytes = mwi_array_of_bytes(r->job, mwi_blob_slice(file));
+    } else if (problem->status != MW_ERROR_IO) {
+        mwi_json_warn(&r->json, uri, "image-unusable", "the image \"%.120s\" was left out: %s",
+                      name, problem->reason);
+    } else {
+        mwi_json_warn(&r->json, uri, "image-missing", "the image \"%.120s\" is missing: %s%s", name,
+                      problem->reason, mwi_search_remedy(r->source, problem));
+    }
+}
+
+/* Bytes of an unknown kind stay, since an extension may know them. */
 static void read_image_file(mwi_gltf_reader *r, mwi_json_value *uri, mw_image *image) {
     mwi_slice bytes = {0};
     mwi_file_problem problem;
-    if (mwi_gltf_open_uri(r, uri, MWI_REFERENCE_IMAGE, &bytes, &image->uri, &problem)) {
+    bool opened = mwi_gltf_open_uri(r, uri, MWI_REFERENCE_IMAGE, &bytes, &image->uri, &problem);
+    if (opened && mwi_image_is_placeholder(bytes.data, bytes.size)) {
+        mwi_file_set_problem(&problem, MW_ERROR_UNSUPPORTED, "%s",
+                             mwi_image_why_unread(bytes.data, bytes.size));
+        opened = false;
+    }
+    if (opened) {
         image->bytes = mwi_array_of_bytes(r->job, bytes);
-        mwi_blob_release(bytes.blob);
-    } else if (problem.status != MW_ERROR_IO) {
+    } else if (problem.status == MW_ERROR_DENIED || problem.status == MW_ERROR_LIMIT) {
         mwi_json_set_error(&r->json, uri, problem.status, "\"%.120s\" cannot be read: %s",
                            mwi_name_or_empty(image->uri), problem.reason);
     } else if (mwi_uri_is_remote(image->uri)) {
         mwi_json_warn(&r->json, uri, "image-remote", "\"%.120s\" was not fetched, and stays a link",
                       image->uri);
     } else {
-        mwi_json_warn(&r->json, uri, "image-missing", "the image \"%.120s\" is missing: %s",
-                      mwi_name_or_empty(image->uri), problem.reason);
+        replace_image_file(r, uri, image, &problem);
     }
+    mwi_blob_release(bytes.blob);
 }
 
 static void read_image_view(mwi_gltf_reader *r, mwi_json_value *reference, mw_image *image) {

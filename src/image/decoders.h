@@ -1,0 +1,34 @@
+/* The decoders that have files of their own. Each is given pixels of the size that the probe read,
+ * and either fills them all and returns NULL, or returns why it could not. */
+#ifndef MWI_IMAGE_DECODERS_H
+#define MWI_IMAGE_DECODERS_H
+
+#include "image/foreign.h"
+#include "image/pixels.h"
+
+const char *mwi_decode_jpeg(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_tiff(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_dds(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_psd(mwi_slice bytes, const mwi_pixels *pixels);
+
+bool mwi_bmp_has_palette(mwi_slice bytes);
+const char *mwi_decode_indexed_bmp(mwi_slice bytes, const mwi_pixels *pixels);
+
+/* For inks as Adobe stores them, where 255 is none. No colour profile is applied. */
+static inline void mwi_cmyk_to_rgba(uint8_t pixel[4]) {
+    for (size_t i = 0; i < 3; i++) {
+        pixel[i] = (uint8_t)((pixel[i] * pixel[3] + 127) / 255);
+    }
+    pixel[3] = UINT8_MAX;
+}
+
+/* Recovers the colour of a pixel that was blended over a grey level: 0 for premultiplied alpha. */
+static inline void mwi_remove_matte(uint8_t pixel[4], int matte) {
+    const int alpha = pixel[3];
+    for (size_t i = 0; alpha > 0 && i < 3; i++) {
+        const int color = (255 * pixel[i] - (255 - alpha) * matte + alpha / 2) / alpha;
+        pixel[i] = (uint8_t)(color < 0 ? 0 : color > 255 ? 255 : color);
+    }
+}
+
+#endif
