@@ -1,5 +1,7 @@
 #include "formats/channel_packing.h"
 
+#include "image/alpha.h"
+
 typedef struct mwi_packing {
     mwi_channel_source sources[4];
     mw_index image;
@@ -8,8 +10,8 @@ typedef struct mwi_packing {
 static void fill_channel(const mwi_pixels *packed, size_t channel, const mwi_pixels *from,
                          mwi_channel_source source) {
     if (from->rgba != NULL && source.channel >= MWI_OPACITY) {
-        const bool alpha = mwi_pixels_have_alpha(from);
-        source.inverted = !alpha && source.channel == MWI_TRANSPARENCY;
+        const bool alpha = mwi_pixels_use_alpha(from);
+        source.inverted ^= !alpha && source.channel == MWI_TRANSPARENCY;
         source.channel = alpha ? MWI_ALPHA : MWI_GREEN;
     }
     for (uint32_t y = 0; y < packed->height; y++) {
@@ -90,14 +92,12 @@ mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4
 }
 
 /* The writer moves an image of a newer kind to the extension that it needs. */
-mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v) {
+mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, const mw_sampler *wanted) {
     mw_scene *scene = all->scene;
     if (image == MW_NONE) {
         return MW_NONE;
     }
-    const mw_sampler wanted = {.wrap_s = clamp_u ? MW_WRAP_CLAMP : MW_WRAP_REPEAT,
-                               .wrap_t = clamp_v ? MW_WRAP_CLAMP : MW_WRAP_REPEAT};
-    const mw_index sampler = mwi_scene_provide_sampler(all->source->job, scene, &wanted);
+    const mw_index sampler = mwi_scene_provide_sampler(all->source->job, scene, wanted);
     const uint64_t key = (uint64_t)image << 32 | sampler;
     const mw_index earlier = mwi_map_get(&all->textures, key);
     if (earlier != MW_NONE) {

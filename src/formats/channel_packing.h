@@ -9,8 +9,8 @@ typedef enum mwi_channel {
     MWI_GREEN,
     MWI_BLUE,
     MWI_ALPHA,
-    MWI_OPACITY,     /* alpha if the picture has any, and otherwise green */
-    MWI_TRANSPARENCY /* alpha if the picture has any, and otherwise 1 - green */
+    MWI_OPACITY,     /* alpha if the picture uses it, and otherwise green */
+    MWI_TRANSPARENCY /* alpha if the picture uses it, and otherwise 1 - green */
 } mwi_channel;
 
 typedef struct mwi_channel_source {
@@ -23,6 +23,6 @@ typedef struct mwi_channel_source {
 mw_index mwi_pictures_pack(mwi_pictures *all, const mwi_channel_source sources[4]);
 
 /* A texture of the scene, which is shared if there is one like it. */
-mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, bool clamp_u, bool clamp_v);
+mw_index mwi_pictures_texture(mwi_pictures *all, mw_index image, const mw_sampler *wanted);
 
 #endif

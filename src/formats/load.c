@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
+#include "formats/looks.h"
 #include "scene/nodes.h"
 
 #include <math.h>
@@ -92,6 +93,11 @@ static bool reorient(mwi_job *job, mw_scene *scene, const mw_load_opts *opts) {
     return mwi_ok(job);
 }
 
+static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *scene) {
+    const bool is_gltf = format->id == MW_FORMAT_GLB || format->id == MW_FORMAT_GLTF;
+    return format->read(source, scene) && (is_gltf || mwi_settle_looks(source->job, scene));
+}
+
 /* Takes over the reference to `file`, which is NULL if the job has failed. */
 static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
                             const mw_load_opts *opts) {
@@ -99,7 +105,7 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
     const mwi_format *format =
         mwi_ok(job) && check_options(job, opts) ? choose_format(job, source.bytes) : NULL;
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
-    if (scene != NULL && format->read(&source, scene) && reorient(job, scene, opts)) {
+    if (scene != NULL && read_format(format, &source, scene) && reorient(job, scene, opts)) {
         warn_of_idle_options(job, opts, format->id);
         scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
         scene->source_format = format->id;

@@ -6,20 +6,76 @@ double mwi_phong_roughness(double exponent) {
     return sqrt(sqrt(2 / (fmax(exponent, 0) + 2)));
 }
 
-mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
-                                       bool clamp_u, bool clamp_v) {
-    const mw_index texture =
-        image != MW_NONE ? mwi_pictures_texture(all, image, clamp_u, clamp_v) : MW_NONE;
+mwi_texture_map mwi_texture_map_of(mw_index picture) {
+    return (mwi_texture_map){
+        picture, {.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT}, mwi_default_texture_slot()};
+}
+
+mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, const char *name,
+                                      const mwi_texture_map *map, mw_index image) {
+    const mw_index texture = mwi_pictures_texture(all, image, &map->sampler);
     if (texture == MW_NONE) {
         return NULL;
     }
     mw_texture_slot *slot =
         MWI_APPEND(all->source->job, all->scene->arena, material->slots, material->slot_count);
     if (slot != NULL) {
-        *slot = mwi_default_texture_slot();
+        *slot = map->slot;
+        slot->name = name;
         slot->texture = texture;
     }
     return slot;
+}
+
+mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
+                                       bool clamp_u, bool clamp_v) {
+    mwi_texture_map map = mwi_texture_map_of(MW_NONE);
+    map.sampler.wrap_s = clamp_u ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
+    map.sampler.wrap_t = clamp_v ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
+    return mwi_material_add_map(all, material, NULL, &map, image);
+}
+
+static bool maps_coincide(const mwi_texture_map *a, const mwi_texture_map *b) {
+    return mwi_slots_coincide(&a->slot, &b->slot) && a->sampler.wrap_s == b->sampler.wrap_s &&
+           a->sampler.wrap_t == b->sampler.wrap_t;
+}
+
+static mw_index pack_color(mwi_pictures *all, mw_index color, mwi_channel_source alpha) {
+    const mwi_channel_source sources[4] = {
+        {color, MWI_RED, false}, {color, MWI_GREEN, false}, {color, MWI_BLUE, false}, alpha};
+    return mwi_pictures_pack(all, sources);
+}
+
+/* Exporters name the colour map as the mask whether or not it has alpha, and do not mean its grey.
+ */
+mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *material,
+                                         const mwi_texture_map *color, const mwi_texture_map *mask,
+                                         mwi_channel channel, bool inverted) {
+    const bool linked = mask->picture == color->picture && channel >= MWI_ALPHA;
+    const mwi_channel_source alpha = {mask->picture, linked ? MWI_ALPHA : channel, inverted};
+    const bool has_mask = mask->picture != MW_NONE;
+    const bool apart = has_mask && color->picture != MW_NONE && !maps_coincide(color, mask);
+    const bool packs = has_mask && !apart && (!linked || inverted);
+    const mw_index packed = packs ? pack_color(all, color->picture, alpha) : MW_NONE;
+    const mw_index image = packed != MW_NONE ? packed : mwi_pictures_image(all, color->picture);
+    const bool shown =
+        mwi_material_add_map(all, material, "baseColorTexture",
+                             color->picture != MW_NONE ? color : mask, image) != NULL;
+    mwi_base_maps added = {shown && color->picture != MW_NONE,
+                           shown && has_mask && (!packs || packed != MW_NONE)};
+    if (apart) {
+        added.mask = mwi_material_add_map(all, material, shown ? MWI_MASK_SLOT : "baseColorTexture",
+                                          mask, pack_color(all, MW_NONE, alpha)) != NULL;
+    }
+    if (added.mask) {
+        mwi_material_add_note(all->source->job, all->scene, material,
+                              linked ? MWI_NOTE_ALPHA_LINKED : MWI_NOTE_ALPHA_MASKED);
+    }
+    return added;
+}
+
+void mwi_material_keep_alpha_mode(mwi_job *job, mw_scene *scene, mw_material *material) {
+    mwi_material_add_note(job, scene, material, MWI_NOTE_ALPHA_STATED);
 }
 
 /* With v down the turn is the other way, as glTF's is. */

@@ -3,9 +3,40 @@
 #define MWI_FORMATS_SHADING_H
 
 #include "formats/channel_packing.h"
+#include "formats/looks.h"
+#include "scene/specular_glossiness.h"
 
 /* The roughness whose highlight is as wide as that of Phong's exponent n: (2 ÷ (n + 2))^¼. */
 double mwi_phong_roughness(double exponent);
+
+/* A picture, and how it lies on a surface. The slot has no name or texture yet. */
+typedef struct mwi_texture_map {
+    mw_index picture;
+    mw_sampler sampler;
+    mw_texture_slot slot;
+} mwi_texture_map;
+
+/* It repeats, on the first UV set, with no transform. */
+mwi_texture_map mwi_texture_map_of(mw_index picture);
+
+/* A slot that shows `image` where the map lies. NULL when `image` is MW_NONE, or on failure. */
+mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, const char *name,
+                                      const mwi_texture_map *map, mw_index image);
+
+/* Which of them took effect. */
+typedef struct mwi_base_maps {
+    bool color;
+    bool mask;
+} mwi_base_maps;
+
+/* The base colour's texture, with alpha from a channel of the mask. Either picture may be MW_NONE,
+ * and they may be the same one. */
+mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *material,
+                                         const mwi_texture_map *color, const mwi_texture_map *mask,
+                                         mwi_channel channel, bool inverted);
+
+/* For a file that states the alpha mode, which is otherwise chosen by the colour map's alpha. */
+void mwi_material_keep_alpha_mode(mwi_job *job, mw_scene *scene, mw_material *material);
 
 /* A slot with no name yet. NULL when `image` is MW_NONE, or on failure. */
 mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,

@@ -3,23 +3,15 @@
 
 #include "math/bounds.h"
 #include "mesh/deform.h"
+#include "scene/plain_material.h"
 
 #include <float.h>
-
-/* The white material that readers give to vertex colours or a lone texture says nothing more. */
-static bool is_plain(const mw_material *material, size_t kept_slots) {
-    static const double white[4] = {1, 1, 1, 1};
-    static const double black[3] = {0};
-    return material->name == NULL && material->json == NULL && material->slot_count <= kept_slots &&
-           material->parameter_count == 0 && material->metallic == 0 && material->roughness == 1 &&
-           !material->unlit && mwi_all_equal(material->base_color, white, 4) &&
-           mwi_all_equal(material->emissive, black, 3);
-}
 
 static size_t count_materials(const mw_scene *scene, const mwi_snapshot *snapshot) {
     size_t count = 0;
     for (size_t i = 0; i < scene->materials.count; i++) {
-        count += !is_plain(&scene->materials.items[i], snapshot->image != MW_NONE ? 1 : 0);
+        count +=
+            !mwi_material_is_plain(&scene->materials.items[i], snapshot->image != MW_NONE ? 1 : 0);
     }
     return count;
 }

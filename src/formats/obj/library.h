@@ -13,6 +13,7 @@ typedef enum mwi_mtl_input {
     MWI_MTL_SHININESS,
     MWI_MTL_OPACITY,
     MWI_MTL_TRANSPARENCY,
+    MWI_MTL_FILTER,
     MWI_MTL_IOR,
     MWI_MTL_MODEL,
     MWI_MTL_ROUGHNESS,
@@ -40,6 +41,7 @@ typedef enum mwi_mtl_dialect {
     MWI_MTL_PLAIN,
     MWI_MTL_OLD_BLENDER, /* before 3.2 */
     MWI_MTL_BLENDER,
+    MWI_MTL_SKETCHUP,
     MWI_MTL_OURS
 } mwi_mtl_dialect;
 
@@ -49,6 +51,9 @@ typedef struct mwi_mtl_material {
     double values[MWI_MTL_INPUT_COUNT][3];
     mwi_mtl_map maps[MWI_MTL_INPUT_COUNT];
 } mwi_mtl_material;
+
+/* By the comments that a file begins with. */
+mwi_mtl_dialect mwi_mtl_dialect_of(mwi_word_reader text);
 
 /* Fills in a material that has only its name. */
 void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material);

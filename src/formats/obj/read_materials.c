@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/obj/library.h"
 #include "formats/shading.h"
+#include "math/color.h"
 
 typedef struct converter {
     mwi_job *job;
@@ -40,51 +41,94 @@ static mwi_channel_source channel_of(const converter *c, mwi_mtl_input input, mw
                                 letter != NULL ? (mwi_channel)(letter - letters) : usual, false};
 }
 
+static mwi_texture_map map_of(const converter *c, mwi_mtl_input input, mw_index picture) {
+    const mwi_mtl_map *from = &c->from->maps[input];
+    mwi_texture_map map = mwi_texture_map_of(picture);
+    map.sampler.wrap_s = map.sampler.wrap_t = from->clamp ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
+    mwi_slot_set_transform(&map.slot, from->offset, 0, from->scale);
+    return map;
+}
+
 static mw_texture_slot *add_slot(const converter *c, const char *name, mwi_mtl_input input,
                                  mw_index image) {
-    const mwi_mtl_map *map = &c->from->maps[input];
-    mw_texture_slot *slot =
-        mwi_material_add_slot(c->pictures, c->material, image, map->clamp, map->clamp);
-    if (slot != NULL) {
-        slot->name = name;
-        mwi_slot_set_transform(slot, map->offset, 0, map->scale);
-    }
-    return slot;
+    const mwi_texture_map map = map_of(c, input, MW_NONE);
+    return mwi_material_add_map(c->pictures, c->material, name, &map, image);
 }
 
 static mw_texture_slot *add_plain_slot(const converter *c, const char *name, mwi_mtl_input input) {
     return add_slot(c, name, input, mwi_pictures_image(c->pictures, picture_of(c, input)));
 }
 
-/* Some exporters write Tr for opacity, so that all their materials would vanish. */
+static bool states_opacity(const converter *c) {
+    return c->from->has_value[MWI_MTL_OPACITY] || c->from->has_value[MWI_MTL_TRANSPARENCY];
+}
+
+/* Maya writes no d or Tr. All its materials have illum 4, and a Tf of 1 less their transparency. */
+static bool filter_is_opacity(const converter *c) {
+    const double *filter = c->from->values[MWI_MTL_FILTER];
+    return !states_opacity(c) && value_of(c, MWI_MTL_MODEL, 2) == 4 &&
+           filter[0] + filter[1] + filter[2] > 0;
+}
+
+static bool refracts(const converter *c) {
+    return value_of(c, MWI_MTL_IOR, 1) > 1;
+}
+
+/* Some exporters swap the meanings of d and Tr, so that all their materials would vanish. Others
+ * write a d of 0 for a map to add to. */
 static double opacity_of(const converter *c) {
-    const double transparency = value_of(c, MWI_MTL_TRANSPARENCY, 0);
-    if (!c->from->has_value[MWI_MTL_OPACITY] && transparency == 1) {
-        mwi_warn(c->job, "material-approximated", "Tr 1 in material \"%.160s\" was read as opaque",
-                 c->material->name);
+    const double *filter = c->from->values[MWI_MTL_FILTER];
+    if (filter_is_opacity(c) && !refracts(c)) {
+        return mwi_clamp((filter[0] + filter[1] + filter[2]) / 3, 0, 1);
+    }
+    const bool has_d = c->from->has_value[MWI_MTL_OPACITY];
+    const double opacity = value_of(c, MWI_MTL_OPACITY, 1 - value_of(c, MWI_MTL_TRANSPARENCY, 0));
+    const bool mapped = has_map(c, MWI_MTL_OPACITY) || has_map(c, MWI_MTL_DIFFUSE);
+    if (opacity == 0 && c->from->dialect != MWI_MTL_OURS &&
+        (!has_d || value_of(c, MWI_MTL_TRANSPARENCY, !mapped) == 0)) {
+        mwi_warn(c->job, "material-approximated", "%s in material \"%.160s\" was read as opaque",
+                 has_d ? "d 0" : "Tr 1", c->material->name);
         return 1;
     }
-    return mwi_clamp(value_of(c, MWI_MTL_OPACITY, 1 - transparency), 0, 1);
+    return mwi_clamp(opacity, 0, 1);
+}
+
+static double linear_color(const converter *c, double value) {
+    return c->from->dialect == MWI_MTL_SKETCHUP ? mwi_srgb_to_linear(value)
+                                                : mwi_clamp(value, 0, 1);
 }
 
 static void convert_base_color(const converter *c) {
     mw_material *material = c->material;
-    const mw_index color = picture_of(c, MWI_MTL_DIFFUSE);
+    const mwi_texture_map color = map_of(c, MWI_MTL_DIFFUSE, picture_of(c, MWI_MTL_DIFFUSE));
     const bool opposite = !has_map(c, MWI_MTL_OPACITY);
-    const mwi_mtl_input mask = opposite ? MWI_MTL_TRANSPARENCY : MWI_MTL_OPACITY;
-    const mwi_channel_source alpha = channel_of(c, mask, opposite ? MWI_TRANSPARENCY : MWI_OPACITY);
-    const bool placed = add_slot(c, "baseColorTexture", color != MW_NONE ? MWI_MTL_DIFFUSE : mask,
-                                 mwi_color_image(c->pictures, color, alpha)) != NULL;
-    const bool mapped = placed && color != MW_NONE;
-    const bool masked = placed && alpha.picture != MW_NONE;
+    const mwi_mtl_input input = opposite ? MWI_MTL_TRANSPARENCY : MWI_MTL_OPACITY;
+    const mwi_channel_source alpha =
+        channel_of(c, input, opposite ? MWI_TRANSPARENCY : MWI_OPACITY);
+    const mwi_texture_map mask = map_of(c, input, alpha.picture);
+    const mwi_base_maps maps =
+        mwi_material_add_base_maps(c->pictures, material, &color, &mask, alpha.channel, false);
     const double *own = c->from->values[MWI_MTL_DIFFUSE];
     const bool black_for_map = has_map(c, MWI_MTL_DIFFUSE) && own[0] + own[1] + own[2] == 0;
+    const bool has_color = c->from->has_value[MWI_MTL_DIFFUSE] && !black_for_map;
     for (size_t k = 0; k < 3; k++) {
-        const double value = c->from->has_value[MWI_MTL_DIFFUSE] && !black_for_map ? own[k] : 0.8;
-        material->base_color[k] = mapped && map_replaces_value(c) ? 1 : mwi_clamp(value, 0, 1);
+        const double value = has_color ? linear_color(c, own[k]) : 0.8;
+        material->base_color[k] = maps.color && map_replaces_value(c) ? 1 : value;
     }
-    material->base_color[3] = masked && map_replaces_value(c) ? 1 : opacity_of(c);
-    material->alpha_mode = masked || material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
+    material->base_color[3] = maps.mask && map_replaces_value(c) ? 1 : opacity_of(c);
+    material->alpha_mode = material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
+}
+
+/* What we wrote came from glTF, and means what it did there. */
+static void follow_dialect(const converter *c) {
+    mw_scene *scene = c->pictures->scene;
+    c->material->double_sided = is_blender(c);
+    if (c->from->dialect == MWI_MTL_OURS) {
+        mwi_material_add_note(c->job, scene, c->material, MWI_NOTE_TINTED);
+        if (!has_map(c, MWI_MTL_OPACITY)) {
+            mwi_material_keep_alpha_mode(c->job, scene, c->material);
+        }
+    }
 }
 
 /* Blender writes an Ns of 1000 (1 - roughness)², and wrote 900 times that square before 3.2. */
@@ -149,6 +193,11 @@ static void convert_relief(const converter *c) {
 
 static void convert_emission(const converter *c) {
     const bool mapped = add_plain_slot(c, "emissiveTexture", MWI_MTL_EMISSIVE) != NULL;
+
+    /* The map says where it glows, so without it the whole surface would. */
+    if (!mapped && has_map(c, MWI_MTL_EMISSIVE)) {
+        return;
+    }
     for (size_t k = 0; k < 3; k++) {
         const double own = c->from->values[MWI_MTL_EMISSIVE][k];
         c->material->emissive[k] = mapped && map_replaces_value(c) ? fmax(own, 1) : fmax(own, 0);
@@ -163,14 +212,65 @@ static void add_parameter(const converter *c, const char *extension, const char 
                                count);
 }
 
-/* Ni means glTF's index only beside the physical inputs: elsewhere it is 1 by default. */
+/* The light that passes through. Tf is that under the lighting models of glass, but exporters also
+ * write a white one for what is opaque, or repeat d in it. Blender's is its transmission. */
+static mwi_vec3 transmitted_light(const converter *c) {
+    const mwi_vec3 none = {0, 0, 0};
+    const double *tf = c->from->values[MWI_MTL_FILTER];
+    const double *diffuse = c->from->values[MWI_MTL_DIFFUSE];
+    const double model = value_of(c, MWI_MTL_MODEL, 2);
+    const bool bends = (model == 6 || model == 7) && refracts(c);
+    if (is_blender(c)) {
+        return c->from->dialect == MWI_MTL_BLENDER ? (mwi_vec3){tf[0], tf[1], tf[2]} : none;
+    }
+    if (c->material->base_color[3] < 1 || has_map(c, MWI_MTL_OPACITY)) {
+        return none;
+    }
+    if (filter_is_opacity(c)) {
+        return (mwi_vec3){1 - tf[0], 1 - tf[1], 1 - tf[2]};
+    }
+    if (!c->from->has_value[MWI_MTL_FILTER]) {
+        const bool black = c->from->has_value[MWI_MTL_DIFFUSE] && !has_map(c, MWI_MTL_DIFFUSE) &&
+                           diffuse[0] + diffuse[1] + diffuse[2] == 0;
+        return bends && black ? (mwi_vec3){1, 1, 1} : none;
+    }
+    const bool is_glass = model == 4 || model == 6 || model == 7 || model == 9;
+    return bends || (is_glass && tf[0] + tf[1] + tf[2] < 3) ? (mwi_vec3){tf[0], tf[1], tf[2]}
+                                                            : none;
+}
+
+/* glTF tints what passes by the base colour, so that takes on the filter's hue. */
+static bool convert_glass(const converter *c) {
+    mw_material *material = c->material;
+    double light[3];
+    mwi_vec3_store(light, transmitted_light(c));
+    const double share = fmin(fmax(fmax(light[0], light[1]), light[2]), 1);
+    if (share <= 0) {
+        return false;
+    }
+    add_parameter(c, "KHR_materials_transmission", "transmissionFactor", share, 1);
+    for (size_t k = 0; k < 3 && !is_blender(c); k++) {
+        material->base_color[k] =
+            mwi_clamp((1 - share) * material->base_color[k] + fmax(light[k], 0), 0, 1);
+    }
+    if (!c->from->has_value[MWI_MTL_ROUGHNESS] && !is_blender(c) &&
+        mw_material_slot(material, NULL, "metallicRoughnessTexture") == NULL) {
+        const double shininess = value_of(c, MWI_MTL_SHININESS, 0);
+        material->roughness = shininess > 0 ? mwi_phong_roughness(shininess) : 0;
+    }
+    return true;
+}
+
+/* Ni means glTF's index only for glass, or beside the physical inputs: elsewhere it is a default.
+ */
 static void convert_extensions(const converter *c) {
+    const bool physical = convert_glass(c) || c->from->has_value[MWI_MTL_ROUGHNESS];
     mw_texture_slot *slot = add_plain_slot(c, "specularColorTexture", MWI_MTL_SPECULAR);
     if (slot != NULL) {
         slot->extension = "KHR_materials_specular";
     }
     const double ior = value_of(c, MWI_MTL_IOR, 1.5);
-    if (c->from->has_value[MWI_MTL_ROUGHNESS] && ior >= 1 && ior != 1.5) {
+    if (physical && ior >= 1 && ior != 1.5) {
         add_parameter(c, "KHR_materials_ior", "ior", ior, 1);
     }
     const double sheen = fmin(value_of(c, MWI_MTL_SHEEN, 0), 1);
@@ -187,6 +287,7 @@ static void convert_extensions(const converter *c) {
 
 void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material) {
     const converter c = {pictures->source->job, pictures, from, material};
+    follow_dialect(&c);
     convert_base_color(&c);
     convert_metallic_roughness(&c);
     convert_relief(&c);

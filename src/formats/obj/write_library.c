@@ -2,7 +2,9 @@
 
 #include "base/map.h"
 #include "formats/companions.h"
+#include "scene/plain_material.h"
 #include "scene/slots.h"
+#include "scene/texels.h"
 
 typedef struct library_writer {
     mwi_output *output;
@@ -90,19 +92,16 @@ static void add_map(library_writer *w, const char *keyword, const mw_texture_slo
 }
 
 static const char *map_keyword(const mw_texture_slot *slot) {
-    static const char *const maps[][2] = {
-        {"baseColorTexture", "map_Kd"}, {"emissiveTexture", "map_Ke"}, {"normalTexture", "norm"}};
+    static const char *const maps[][2] = {{"baseColorTexture", "map_Kd"},
+                                          {"emissiveTexture", "map_Ke"},
+                                          {"normalTexture", "norm"},
+                                          {"metallicRoughnessTexture", "map_Pr -imfchan g"}};
     for (size_t i = 0; slot->extension == NULL && i < MWI_COUNT(maps); i++) {
         if (strcmp(slot->name, maps[i][0]) == 0) {
             return maps[i][1];
         }
     }
     return NULL;
-}
-
-static bool same_uvs(const mw_texture_slot *a, const mw_texture_slot *b) {
-    return mwi_slot_uv_set(a) == mwi_slot_uv_set(b) && a->rotation == b->rotation &&
-           mwi_all_equal(a->offset, b->offset, 2) && mwi_all_equal(a->scale, b->scale, 2);
 }
 
 static void add_maps(library_writer *w, const mw_material *material) {
@@ -112,7 +111,7 @@ static void add_maps(library_writer *w, const mw_material *material) {
         if (keyword == NULL) {
             mwi_warn(w->output->job, "image-dropped", "OBJ has no place for the %s of \"%s\"",
                      slot->name, mwi_name_or_empty(material->name));
-        } else if (!same_uvs(slot, mwi_leading_slot(material))) {
+        } else if (!mwi_slots_coincide(slot, mwi_leading_slot(material))) {
             mwi_warn(w->output->job, "image-dropped",
                      "the %s of \"%s\" has UVs of its own, and OBJ has one set", slot->name,
                      mwi_name_or_empty(material->name));
@@ -120,6 +119,8 @@ static void add_maps(library_writer *w, const mw_material *material) {
             add_map(w, keyword, slot);
             if (strcmp(keyword, "map_Kd") == 0 && material->alpha_mode != MW_ALPHA_OPAQUE) {
                 add_map(w, "map_d", slot);
+            } else if (strcmp(slot->name, "metallicRoughnessTexture") == 0) {
+                add_map(w, "map_Pm -imfchan b", slot);
             }
         }
     }
@@ -155,12 +156,18 @@ static void add_factors(library_writer *w, const mw_material *material) {
     }
 }
 
+/* NULL for the matte material that a mesh with none gets again when it is read. */
+static const mw_material *material_to_write(const mw_scene *scene, mw_index index) {
+    const mw_material *material = mw_scene_material(scene, index);
+    return material != NULL && !mwi_material_is_plain(material, 0) ? material : NULL;
+}
+
 static void add_material(library_writer *w, mw_index index) {
     const char **name = mwi_obj_written_name(w->library, index);
     if (*name != NULL) {
         return;
     }
-    const mw_material *material = mw_scene_material(w->scene, index);
+    const mw_material *material = material_to_write(w->scene, index);
     *name = choose_name(w, material != NULL ? material->name : "default",
                         (size_t)(name - w->library->names));
     mwi_text_format(&w->text, "\nnewmtl %s\n", mwi_name_or_empty(*name));
@@ -188,10 +195,10 @@ static void write_files(library_writer *w) {
     }
 }
 
-static bool uses_materials(const mwi_snapshot *snapshot) {
+static bool uses_materials(const mw_scene *scene, const mwi_snapshot *snapshot) {
     bool any = false;
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
-        any |= snapshot->meshes.items[i].material != MW_NONE;
+        any |= material_to_write(scene, snapshot->meshes.items[i].material) != NULL;
     }
     return any;
 }
@@ -200,7 +207,7 @@ bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_
                            mwi_obj_written_library *library) {
     mwi_job *job = output->job;
     *library = (mwi_obj_written_library){.material_count = scene->materials.count};
-    if (!uses_materials(snapshot)) {
+    if (!uses_materials(scene, snapshot)) {
         return true;
     }
     if (output->path == NULL) {

@@ -36,6 +36,8 @@ typedef enum mwi_ply_role {
     MWI_PLY_UV,
     MWI_PLY_COLOR,
     MWI_PLY_ALPHA,
+    MWI_PLY_SPLAT_COLOR,
+    MWI_PLY_SPLAT_OPACITY,
     MWI_PLY_TEXTURE_NUMBER,
     MWI_PLY_CORNERS,
     MWI_PLY_CORNER_UVS,
@@ -47,7 +49,7 @@ enum {
 };
 
 static inline size_t mwi_ply_column_width(mwi_ply_role role) {
-    static const uint8_t widths[MWI_PLY_COLUMN_COUNT] = {3, 3, 2, 3, 1, 1};
+    static const uint8_t widths[MWI_PLY_COLUMN_COUNT] = {3, 3, 2, 3, 1, 3, 1, 1};
     return widths[role];
 }
 

@@ -39,9 +39,36 @@ static bool is_translucent(const mwi_ply_column *alpha, size_t count, double sca
     return any_visible && any_clear;
 }
 
+/* A Gaussian splat has the constant term of its colour's spherical harmonics, about a mid grey, and
+ * the logit of its opacity (Kerbl and others, 2023). Training leaves some colours out of range. */
+static mwi_layer splat_color_layer(mwi_job *job, const mwi_ply_element *splats, size_t count) {
+    const double constant_harmonic = 0.5 / sqrt(MWI_PI);
+    const double *terms = splats->columns[MWI_PLY_SPLAT_COLOR].values;
+    const double *logits = splats->columns[MWI_PLY_SPLAT_OPACITY].values;
+    const uint32_t width = logits != NULL ? 4 : 3;
+    double *values = mwi_alloc(job, count, width * sizeof *values);
+    for (size_t row = 0; values != NULL && row < count; row++) {
+        for (size_t i = 0; i < 3; i++) {
+            values[row * width + i] =
+                mwi_srgb_to_linear(fmax(0.5 + constant_harmonic * terms[3 * row + i], 0));
+        }
+        if (logits != NULL) {
+            values[row * width + 3] = fmin(1 / (1 + exp(-logits[row])), 1);
+        }
+    }
+    return (mwi_layer){.attribute = MW_COLOR,
+                       .scope = MWI_PER_POINT,
+                       .components = width,
+                       .values = values,
+                       .value_count = count};
+}
+
 mwi_layer mwi_ply_color_layer(mwi_job *job, const mwi_ply_element *element, size_t row_count) {
     const mwi_ply_column *color = &element->columns[MWI_PLY_COLOR];
     const mwi_ply_column *alpha = &element->columns[MWI_PLY_ALPHA];
+    if (element->columns[MWI_PLY_SPLAT_COLOR].values != NULL) {
+        return splat_color_layer(job, element, row_count);
+    }
     if (color->values == NULL) {
         return (mwi_layer){0};
     }

@@ -44,6 +44,8 @@ static const meaning meanings[] = {
     {{"alpha"}, MWI_PLY_ALPHA, OF_COLORED, false},
     {{"a"}, MWI_PLY_ALPHA, OF_COLORED, false},
     {{"diffuse_alpha"}, MWI_PLY_ALPHA, OF_COLORED, false},
+    {{"f_dc_0", "f_dc_1", "f_dc_2"}, MWI_PLY_SPLAT_COLOR, OF_VERTICES, false},
+    {{"opacity"}, MWI_PLY_SPLAT_OPACITY, OF_VERTICES, false},
     {{"texnumber"}, MWI_PLY_TEXTURE_NUMBER, OF_FACES, false},
     {{"vertex1", "vertex2"}, MWI_PLY_CORNERS, OF_EDGES, false},
     {{"vertex_indices"}, MWI_PLY_CORNERS, OF_FACES | OF_STRIPS | OF_EDGES, true},
@@ -165,7 +167,9 @@ static void settle_columns(const mwi_ply_document *ply, mwi_ply_element *element
         }
         const size_t width = role == MWI_PLY_POSITION ? 2 : mwi_ply_column_width(role);
         const unsigned needed = (1U << width) - 1;
-        if ((element->components[role] & needed) == needed) {
+        const bool alone =
+            role == MWI_PLY_SPLAT_OPACITY && element->components[MWI_PLY_SPLAT_COLOR] == 0;
+        if ((element->components[role] & needed) == needed && !alone) {
             element->columns[role].type = property->type;
         } else {
             property->role = MWI_PLY_UNUSED;

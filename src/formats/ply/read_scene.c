@@ -78,14 +78,10 @@ static mwi_layer choose_uvs(const mwi_ply_element *vertices, const mwi_ply_eleme
     return make_layer(MW_UV, MWI_PER_POINT, vertices->columns[MWI_PLY_UV].values, vertices->count);
 }
 
-/* glTF would multiply colours with a texture, but in a scan they are two records of one thing. */
 static mwi_layer choose_colors(const scene_builder *work, const mwi_layer *face_colors,
                                bool textured) {
     const mwi_layer *vertex_colors = &work->vertex_colors;
-    if (textured) {
-        if (!is_white(vertex_colors) || !is_white(face_colors)) {
-            mwi_warn(work->job, "attribute-dropped", "colours were left out for the texture");
-        }
+    if (textured && is_white(vertex_colors) && is_white(face_colors)) {
         return (mwi_layer){0};
     }
     if (face_colors->values != NULL && is_white(vertex_colors)) {
@@ -107,7 +103,8 @@ static mw_index find_texture(scene_builder *work, mwi_word file) {
     mwi_free(work->job->ctx, path);
     const mw_index image =
         picture != MW_NONE ? mwi_pictures_image(&work->pictures, picture) : MW_NONE;
-    return image != MW_NONE ? mwi_pictures_texture(&work->pictures, image, false, false) : MW_NONE;
+    const mw_sampler repeating = {.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT};
+    return mwi_pictures_texture(&work->pictures, image, &repeating);
 }
 
 /* A face's group is its texture's number. Then come the faces with none, and those to leave out. */
@@ -194,7 +191,7 @@ static void add_faces(scene_builder *work, const mwi_ply_element *faces) {
     const bool textured = add_textured_materials(work, materials, texture_count);
     const mwi_layer face_colors = mwi_ply_color_layer(job, faces, mwi_ply_face_count(faces));
     const mwi_layer colors = choose_colors(work, &face_colors, textured);
-    if (colors.values != NULL) {
+    if (colors.values != NULL && !textured) {
         const mw_index matte =
             mwi_plain_add_material(job, work->scene, MW_NONE, colors.components == 4);
         for (size_t i = 0; i <= texture_count; i++) {

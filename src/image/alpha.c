@@ -1,0 +1,115 @@
+#include "image/alpha.h"
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "image/probe.h"
+
+#include <math.h>
+
+/* Levels of alpha. Block compression and filters move 0 and 255 by a few. */
+enum {
+    MOST_CLEAR = 15,
+    LEAST_NEARLY_SOLID = 192,
+    LEAST_SOLID = 240,
+    LEAST_EDGE_CONTRAST = 128
+};
+
+static bool png_has_alpha(mwi_slice bytes) {
+    const size_t color_type_offset = 25;
+    if (bytes.size > color_type_offset && (bytes.data[color_type_offset] & 4) != 0) {
+        return true;
+    }
+    for (uint64_t at = 8; at + 8 <= bytes.size && memcmp(bytes.data + at + 4, "IDAT", 4) != 0;
+         at += 12 + (uint64_t)mwi_load_big_u32(bytes.data + at)) {
+        if (memcmp(bytes.data + at + 4, "tRNS", 4) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool webp_has_alpha(const uint8_t *header) {
+    return (header[15] == 'X' && (header[20] & 0x10) != 0) ||
+           (header[15] == 'L' && (header[24] & 0x10) != 0);
+}
+
+bool mwi_image_may_have_alpha(mwi_slice bytes) {
+    const char *type = mwi_image_probe(bytes.data, bytes.size).mime_type;
+    return (mwi_same_string(type, MWI_PNG) && png_has_alpha(bytes)) ||
+           (mwi_same_string(type, MWI_WEBP) && webp_has_alpha(bytes.data));
+}
+
+bool mwi_pixels_use_alpha(const mwi_pixels *pixels) {
+    uint8_t any = 0;
+    for (size_t i = 0; any == 0 && i < mwi_pixel_count(pixels); i++) {
+        any = pixels->rgba[i][3];
+    }
+    return any != 0 && mwi_pixels_have_alpha(pixels);
+}
+
+/* Outlines are softer in large images, which have often been enlarged. */
+static bool is_on_edge(const mwi_pixels *pixels, size_t x, size_t y) {
+    const size_t reach = 1 + mwi_max(pixels->width, pixels->height) / 384;
+    size_t low = UINT8_MAX;
+    size_t high = 0;
+    for (size_t k = 0; k < 9; k++) {
+        const size_t column = mwi_max(x + k % 3 * reach, reach) - reach;
+        const size_t row = mwi_max(y + k / 3 * reach, reach) - reach;
+        const uint8_t alpha = pixels->rgba[mwi_min(row, pixels->height - 1) * pixels->width +
+                                           mwi_min(column, pixels->width - 1)][3];
+        low = mwi_min(low, alpha);
+        high = mwi_max(high, alpha);
+    }
+    return high - low >= LEAST_EDGE_CONTRAST;
+}
+
+void mwi_alpha_tally_add(mwi_alpha_tally *tally, const mwi_pixels *pixels, uint32_t x, uint32_t y) {
+    const uint8_t *texel = pixels->rgba[(size_t)y * pixels->width + x];
+    const bool clear = texel[3] <= MOST_CLEAR;
+    const bool solid = texel[3] >= LEAST_SOLID;
+    tally->count++;
+    tally->clear += clear;
+    tally->solid += solid;
+    tally->edge += !clear && !solid && is_on_edge(pixels, x, y);
+    tally->see_through += texel[3] < LEAST_NEARLY_SOLID;
+    const double values[2] = {texel[3], texel[0] + texel[1] + texel[2]};
+    for (size_t k = 0; k < 2; k++) {
+        tally->sums[k] += values[k];
+        tally->squares[k] += values[k] * values[k];
+    }
+    tally->products += values[0] * values[1];
+}
+
+/* Pearson's coefficient is above 0.7. */
+static bool follows_brightness(const mwi_alpha_tally *tally) {
+    const double count = (double)tally->count;
+    const double *sums = tally->sums;
+    const double covariance = tally->products - sums[0] * sums[1] / count;
+    const double variances[2] = {tally->squares[0] - sums[0] * sums[0] / count,
+                                 tally->squares[1] - sums[1] * sums[1] / count};
+    return variances[0] > count && variances[1] > count &&
+           covariance > 0.7 * sqrt(variances[0] * variances[1]);
+}
+
+mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally) {
+    const uint64_t shown = tally->count - tally->clear;
+    const uint64_t partial = shown - tally->solid;
+    const uint64_t stray = tally->count / 2000; /* where UV islands touch their padding */
+    if (tally->count - tally->solid <= stray) {
+        return MWI_ALPHA_SOLID;
+    }
+    if (shown == 0) {
+        return MWI_ALPHA_CLEAR;
+    }
+    if (tally->see_through <= stray && 2 * tally->solid >= tally->count) {
+        return MWI_ALPHA_NEARLY_SOLID;
+    }
+    if (100 * (tally->clear + tally->solid) < tally->count && follows_brightness(tally)) {
+        return MWI_ALPHA_DATA;
+    }
+
+    /* In an atlas even a small pane of glass needs blending, if there are no holes beside it. */
+    const uint64_t soft = partial - tally->edge;
+    const bool cut_out = 2 * partial <= shown && 25 * soft <= shown && 4 * soft < tally->clear;
+    return cut_out ? MWI_ALPHA_CUT_OUT : MWI_ALPHA_TRANSLUCENT;
+}

@@ -1,0 +1,195 @@
+#include "scene/texels.h"
+
+#include "base/text.h"
+#include "image/encode.h"
+#include "image/probe.h"
+#include "scene/remove.h"
+#include "scene/slots.h"
+
+mwi_slice mwi_image_bytes(const mw_image *image) {
+    return (mwi_slice){.blob = image->bytes->blob,
+                       .data = image->bytes->view.data,
+                       .size = image->bytes->view.count};
+}
+
+mw_sampler mwi_slot_sampler(const mw_scene *scene, const mw_texture_slot *slot) {
+    const mw_sampler *own = mw_scene_sampler(scene, scene->textures.items[slot->texture].sampler);
+    return own != NULL ? *own : (mw_sampler){.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT};
+}
+
+bool mwi_slots_coincide(const mw_texture_slot *a, const mw_texture_slot *b) {
+    return mwi_slot_uv_set(a) == mwi_slot_uv_set(b) && a->rotation == b->rotation &&
+           mwi_all_equal(a->offset, b->offset, 2) && mwi_all_equal(a->scale, b->scale, 2);
+}
+
+uint32_t mwi_texel_at(double coordinate, uint32_t size, uint32_t wrap) {
+    if (wrap == MW_WRAP_MIRROR) {
+        coordinate = fabs(coordinate - 2 * round(coordinate / 2));
+    } else if (wrap != MW_WRAP_CLAMP) {
+        coordinate -= floor(coordinate);
+    }
+    return coordinate > 0 ? (uint32_t)fmin(coordinate * size, size - 1) : 0;
+}
+
+bool mwi_texels_decode(mwi_job *job, const mw_scene *scene, const mw_texture_slot *slot,
+                       mwi_texels *out) {
+    const mw_image *image = mw_scene_image(scene, mwi_slot_image(scene, slot));
+    *out = (mwi_texels){.slot = *slot, .sampler = mwi_slot_sampler(scene, slot)};
+    if (image == NULL) {
+        return false;
+    }
+    out->name = image->name;
+    const char *fault = mwi_pixels_decode(job, mwi_image_bytes(image), &out->pixels);
+    if (fault != NULL) {
+        out->pixels = (mwi_pixels){0};
+        mwi_warn(job, "image-unusable", "the image \"%.160s\" cannot be combined with another: %s",
+                 mwi_image_label(image), fault);
+    }
+    return fault == NULL && mwi_ok(job);
+}
+
+bool mwi_texels_add(mwi_job *job, mw_scene *scene, const mwi_texels *texels, const char *slot_name,
+                    mw_texture_slot *out) {
+    mwi_blob *png = mwi_pixels_encode(job, &texels->pixels, (mwi_encoding){.codec = MWI_CODEC_PNG});
+    mw_image *image = png != NULL ? MWI_PUSH(job, &scene->images) : NULL;
+    if (image != NULL) {
+        *image = (mw_image){.name = texels->name,
+                            .mime_type = MWI_PNG,
+                            .bytes = mwi_array_of_bytes(job, mwi_blob_slice(png)),
+                            .width = texels->pixels.width,
+                            .height = texels->pixels.height};
+    }
+    mwi_blob_release(png);
+    const mw_index sampler = mwi_scene_provide_sampler(job, scene, &texels->sampler);
+    mw_texture *texture = image != NULL ? MWI_PUSH(job, &scene->textures) : NULL;
+    if (texture == NULL) {
+        return false;
+    }
+    const mw_index shown = (mw_index)scene->images.count - 1;
+    *texture = (mw_texture){NULL, NULL, sampler, shown, MW_NONE, MW_NONE, MW_NONE};
+    *out = texels->slot;
+    out->extension = NULL;
+    out->name = slot_name;
+    out->texture = (mw_index)scene->textures.count - 1;
+    return mwi_ok(job);
+}
+
+void mwi_material_replace_image(mwi_job *job, mw_scene *scene, mw_material *material,
+                                const mw_texture_slot *slot, const mwi_texels *texels,
+                                mwi_texture_list *released) {
+    mw_index *old = MWI_PUSH(job, released);
+    if (old != NULL) {
+        *old = slot->texture;
+        mwi_texels_add(job, scene, texels, slot->name, &material->slots[slot - material->slots]);
+    }
+}
+
+void mwi_material_release_slot(mwi_job *job, mw_material *material, const char *extension,
+                               const char *name, mwi_texture_list *released) {
+    const mw_texture_slot *slot = mw_material_slot(material, extension, name);
+    mw_index *texture = slot != NULL ? MWI_PUSH(job, released) : NULL;
+    if (texture != NULL) {
+        const size_t at = (size_t)(slot - material->slots);
+        *texture = slot->texture;
+        memmove(&material->slots[at], slot + 1, (--material->slot_count - at) * sizeof *slot);
+    }
+}
+
+static void set_fate(mw_index *fates, mw_index index, bool stays) {
+    if (index != MW_NONE) {
+        fates[index] = stays ? index : MW_NONE;
+    }
+}
+
+/* Gives what the textures that stay, or those that go, refer to the same fate. */
+static void pass_fates_on(const mw_scene *scene, mw_index *const fates[3], bool stays) {
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_texture *texture = &scene->textures.items[i];
+        if ((fates[0][i] != MW_NONE) == stays) {
+            set_fate(fates[1], texture->image, stays);
+            set_fate(fates[1], texture->webp_image, stays);
+            set_fate(fates[1], texture->avif_image, stays);
+            set_fate(fates[1], texture->ktx2_image, stays);
+            set_fate(fates[2], texture->sampler, stays);
+        }
+    }
+}
+
+static void remove_unshown(mwi_job *job, mw_scene *scene, const mwi_texture_list *released) {
+    static const mw_kind kinds[3] = {MW_TEXTURES, MW_IMAGES, MW_SAMPLERS};
+    mw_index *fates[3];
+    bool sound = true;
+    for (size_t k = 0; k < 3; k++) {
+        fates[k] = mwi_fates_create(job, scene, kinds[k]);
+        sound = sound && fates[k] != NULL;
+    }
+    if (sound) {
+        for (size_t i = 0; i < released->count; i++) {
+            set_fate(fates[0], released->items[i], false);
+        }
+        for (size_t i = 0; i < scene->materials.count; i++) {
+            for (size_t k = 0; k < scene->materials.items[i].slot_count; k++) {
+                set_fate(fates[0], scene->materials.items[i].slots[k].texture, true);
+            }
+        }
+        pass_fates_on(scene, fates, false);
+        pass_fates_on(scene, fates, true);
+    }
+    for (size_t k = 0; k < 3; k++) {
+        mwi_scene_remove(job, scene, kinds[k], fates[k]);
+    }
+}
+
+bool mwi_scene_remove_released(mwi_job *job, mw_scene *scene, mwi_texture_list *released) {
+    if (mwi_ok(job) && released->count > 0 && !mwi_scene_is_pinned(scene)) {
+        remove_unshown(job, scene, released);
+    }
+    mwi_free(job->ctx, released->items);
+    return mwi_ok(job);
+}
+
+static bool may_have_material(const mw_part *part, mw_index material) {
+    bool has = part->material == material;
+    for (size_t i = 0; i < part->mapping_count; i++) {
+        has |= part->mappings[i].material == material;
+    }
+    return has;
+}
+
+static void visit_mesh(const mw_mesh *mesh, const mw_texture_slot *slots, size_t slot_count,
+                       mwi_uv_visitor *visit, void *data) {
+    const mw_array *uvs[2];
+    for (size_t k = 0; k < slot_count; k++) {
+        uvs[k] = mwi_mesh_array(mesh, MW_UV, mwi_slot_uv_set(&slots[k]));
+        if (uvs[k] == NULL) {
+            return;
+        }
+    }
+    const size_t count = mw_mesh_triangle_count(mesh);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t corners[3];
+        mwi_uv_triangle triangles[2];
+        mwi_mesh_read_triangles(mesh, i, 1, corners);
+        for (size_t k = 0; k < slot_count; k++) {
+            double values[6];
+            for (size_t corner = 0; corner < 3; corner++) {
+                mwi_view_read(mesh->ctx, &uvs[k]->view, corners[corner], 1, values + 2 * corner);
+            }
+            mwi_slot_transform_uvs(&slots[k], values, 3);
+            memcpy(triangles[k].corners, values, sizeof values);
+        }
+        visit(data, triangles);
+    }
+}
+
+void mwi_visit_uv_triangles(const mw_scene *scene, mw_index material, const mw_texture_slot *slots,
+                            size_t slot_count, mwi_uv_visitor *visit, void *data) {
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            if (may_have_material(&geometry->parts[k], material)) {
+                visit_mesh(geometry->parts[k].mesh, slots, slot_count, visit, data);
+            }
+        }
+    }
+}
