@@ -180,14 +180,8 @@ static void add_material(library_writer *w, mw_index index) {
 }
 
 static void write_files(library_writer *w) {
-    mwi_job *job = w->output->job;
-    mwi_text name = mwi_text_begin(job);
-    mwi_companion_add_stem(&name, w->output);
-    mwi_text_put(&name, ".mtl");
-    w->library->file_name = mwi_arena_string(job, w->library->arena, mwi_text_string(&name));
-    mwi_companion_write(w->output, mwi_text_string(&name), w->text.bytes.items,
-                        w->text.bytes.count);
-    mwi_text_free(&name);
+    const mwi_contents text = {.source = w->text.bytes.items, .size = w->text.bytes.count};
+    w->library->file_name = mwi_companion_save(w->output, "mtl", text);
     for (mw_index i = 0; i < w->scene->images.count; i++) {
         if (w->used_images[i]) {
             mwi_companion_write_image(w->output, w->scene, i);
