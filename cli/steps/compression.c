@@ -9,11 +9,17 @@ const cli_option cli_compression_options[] = {
     {"compress", CLI_TEXT, "auto|none|quantize|meshopt|draco",
      "the codec; auto takes the smallest download"},
     {"decoder-cached", CLI_FLAG, NULL, "leave the decoder out of a download's size"},
-    {"tolerance", CLI_TEXT, "T", "how far a vertex may move: 0.001, 1mm or 0.025% (the default)"},
-    {"motion-tolerance", CLI_TEXT, "T", "how far it may stray in a clip (default: 0.1%)"},
+    {"tolerance", CLI_TEXT, "T",
+     "how far a vertex may move: 0.001, 1mm or 1% (default: 0.025% or less)"},
+    {"motion-tolerance", CLI_TEXT, "T", "how far it may stray in a clip (default: 0.1% or less)"},
     {"compare", CLI_FLAG, NULL, "work out what each codec would cost, even if one is named"},
     {0},
 };
+
+/* A tolerance that is given means what it says, even if it is the default's number. */
+static mw_refinement refinement_of(cli_run *run, const char *tolerance) {
+    return cli_find(run, tolerance) != NULL ? MW_REFINE_NEVER : MW_REFINE_ALWAYS;
+}
 
 int cli_read_compression(cli_run *run, mw_optimize_opts *opts) {
     mw_optimize_opts_init(opts, sizeof *opts);
@@ -23,6 +29,9 @@ int cli_read_compression(cli_run *run, mw_optimize_opts *opts) {
         return CLI_MISUSE;
     }
     opts->compression = (mw_compression)codec;
+    opts->refinement = refinement_of(run, "tolerance");
+    opts->motion_refinement = refinement_of(run, "motion-tolerance");
+    opts->keep_named_meshes = opts->compression == MW_COMPRESS_AUTO;
     opts->decoder_cached = cli_find(run, "decoder-cached") != NULL;
     opts->compare_codecs = cli_find(run, "compare") != NULL;
     opts->embed = cli_find(run, "embed") != NULL;

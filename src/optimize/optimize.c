@@ -26,6 +26,7 @@ typedef struct optimizer {
     mw_info info;     /* of the scene as it was given */
     mw_scene *source; /* after the steps that lose nothing */
     mw_scene *scene;
+    mwi_limits limits; /* all 0 when no tolerance is refined */
     mwi_choice choice;
 } optimizer;
 
@@ -73,6 +74,27 @@ static bool morphs_are_rounded(const optimizer *work) {
     return work->opts.compression != MW_COMPRESS_NONE && work->info.morph_targets > 0;
 }
 
+static bool find_limits(optimizer *work) {
+    const mw_optimize_opts *opts = &work->opts;
+    const bool animated = work->source->clips.count > 0;
+    const bool lossy =
+        opts->compression != MW_COMPRESS_NONE || animated || work->source->skins.count > 0;
+    const bool needed = (lossy && opts->refinement == MW_REFINE_ALWAYS) ||
+                        (animated && opts->motion_refinement == MW_REFINE_ALWAYS);
+    if (needed) {
+        mwi_limits_find(work->job, work->source, work->result->report.tolerance, &work->limits);
+    }
+    return mwi_ok(work->job);
+}
+
+static const mwi_limit *geometry_limits(const optimizer *work) {
+    return work->opts.refinement == MW_REFINE_ALWAYS ? work->limits.geometries : NULL;
+}
+
+static const double *node_limits(const optimizer *work) {
+    return work->opts.motion_refinement == MW_REFINE_ALWAYS ? work->limits.nodes : NULL;
+}
+
 static bool run_shared_steps(optimizer *work) {
     mwi_job *job = work->job;
     const mw_optimize_opts *opts = &work->opts;
@@ -83,12 +105,15 @@ static bool run_shared_steps(optimizer *work) {
                                   .influences = opts->influences,
                                   .reduce = !opts->only_compress,
                                   .round = opts->compression != MW_COMPRESS_NONE,
-                                  .stored_bound = WEIGHT_SHARE * report->tolerance};
+                                  .stored_bound = WEIGHT_SHARE * report->tolerance,
+                                  .geometry_limits = geometry_limits(work),
+                                  .node_limits = node_limits(work)};
     work->scene = mwi_scene_copy(job, work->source);
     if (work->scene == NULL ||
         (!opts->only_compress && !mwi_optimize_textures(job, work->scene, opts)) ||
         (goal.reduce && goal.round &&
-         !mwi_optimize_transforms(job, work->scene, &work->info.bounds, slack)) ||
+         !mwi_optimize_transforms(job, work->scene, &work->info.bounds, slack,
+                                  goal.geometry_limits)) ||
         !mwi_optimize_motion(job, work->scene, &goal, report)) {
         return false;
     }
@@ -105,7 +130,10 @@ static mwi_geometry_goal geometry_goal(const optimizer *work) {
                                    fmin(report->position_error, WEIGHT_SHARE * report->tolerance),
                                .morph_bound = MORPH_SHARE * report->motion_tolerance,
                                .extra_bits = (int)lround(mwi_clamp(halvings, -1, 8)),
-                               .reduce = !work->opts.only_compress};
+                               .reduce = !work->opts.only_compress,
+                               .keep_named_meshes = work->opts.keep_named_meshes,
+                               .limits = geometry_limits(work),
+                               .weight_error = report->position_error};
 }
 
 static bool choose_codec(optimizer *work) {
@@ -184,12 +212,14 @@ static mw_status optimize(mwi_job *job, const mw_scene *scene, const char *path,
         work.result->ctx = job->ctx;
         work.result->report.downloads = work.result->downloads;
         if (mwi_survey_before(job, scene, &work.opts, &work.info, &work.result->report) &&
-            run_lossless_steps(&work, scene) && run_shared_steps(&work) && choose_codec(&work) &&
+            run_lossless_steps(&work, scene) && find_limits(&work) && run_shared_steps(&work) &&
+            choose_codec(&work) &&
             (!work.reported || (price_unused_attributes(&work) && measure(&work)))) {
             mwi_choice_write(&work.choice, path, memory, &work.result->report.after);
         }
     }
     mwi_attempt_free(job, &work.choice.best);
+    mwi_limits_free(job->ctx, &work.limits);
     mw_scene_free(work.scene);
     mw_scene_free(work.source);
     const mw_status status = mwi_job_end(job, err);

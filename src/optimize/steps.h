@@ -3,6 +3,7 @@
 #ifndef MWI_OPTIMIZE_STEPS_H
 #define MWI_OPTIMIZE_STEPS_H
 
+#include "optimize/limits.h"
 #include "scene/scene.h"
 
 #include <meshwright/optimize.h>
@@ -16,8 +17,10 @@ bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene);
 /* Resizes and re-encodes images, as `texture_format`, `max_texture` and `texture_quality` ask. */
 bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts);
 
-/* Cuts nodes' numbers to a float's digits, unless that moves a point of the box too far. */
-bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed);
+/* Cuts nodes' numbers to a float's digits, unless that moves a point of the box too far.
+ * `limits`, one for each geometry, may be NULL. */
+bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed,
+                             const mwi_limit *limits);
 
 typedef struct mwi_motion_goal {
     double bound;        /* in metres: how far any vertex may stray, at any time of any clip */
@@ -25,6 +28,10 @@ typedef struct mwi_motion_goal {
     bool reduce;         /* remove keys, channels, influences and morph targets */
     bool round;          /* round keys and skin weights */
     double stored_bound; /* how far new weights may move the stored pose; 0 leaves it to `bound` */
+
+    /* What lowers `stored_bound` for some geometries, and `bound` for some nodes. Or NULL. */
+    const mwi_limit *geometry_limits;
+    const double *node_limits;
 } mwi_motion_goal;
 
 /* Makes clips, skins and vertex caches smaller. Nodes, parts and vertices keep their numbers. Fills
@@ -39,6 +46,9 @@ typedef struct mwi_geometry_goal {
     double morph_bound;         /* in metres: how far rounded morphs may move a vertex in a clip */
     int extra_bits;             /* for all but positions, beyond those of the default tolerance */
     bool reduce;                /* share equal vertices, and drop unused ones and empty triangles */
+    bool keep_named_meshes;     /* as in mw_optimize_opts */
+    const mwi_limit *limits;    /* for each geometry, or NULL */
+    double weight_error;        /* in metres: how far new skin weights have moved the stored pose */
 } mwi_geometry_goal;
 
 /* Rounds vertices for a codec, and orders them. */

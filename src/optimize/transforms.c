@@ -66,28 +66,53 @@ static double stretch_in_viewers(const mw_node *before, const mw_node *after,
     return 2 * fabs(mwi_quat_dot(to, to) - mwi_quat_dot(from, from)) * radius;
 }
 
+/* For each node, by the geometries that it carries. The caller frees them. */
+static double *find_allowances(mwi_job *job, const mw_scene *scene, double allowed,
+                               const mwi_limit *limits) {
+    double *allowances = mwi_alloc(job, scene->nodes.count, sizeof *allowances);
+    for (size_t i = 0; allowances != NULL && i < scene->nodes.count; i++) {
+        allowances[i] = allowed;
+    }
+    for (mw_index i = 0; allowances != NULL && limits != NULL && i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        if (node->geometry == MW_NONE) {
+            continue;
+        }
+        const double limit = MWI_LIMIT_TRANSFORM_SHARE * limits[node->geometry].world;
+        const mw_skin *skin = mw_scene_skin(scene, node->skin);
+        allowances[i] = fmin(allowances[i], limit);
+        for (size_t k = 0; skin != NULL && k < skin->joint_count; k++) {
+            allowances[skin->joints[k]] = fmin(allowances[skin->joints[k]], limit);
+        }
+    }
+    return allowances;
+}
+
 static bool stays_near(mwi_job *job, const mw_scene *before, const mw_scene *after,
-                       const mw_bounds *box, double allowed) {
+                       const mw_bounds *box, double allowed, const mwi_limit *limits) {
+    double *allowances = find_allowances(job, before, allowed, limits);
     mw_pose *from = mwi_pose_create(job, before);
     mw_pose *to = mwi_pose_create(job, after);
-    bool near = from != NULL && to != NULL;
+    bool near = allowances != NULL && from != NULL && to != NULL;
     for (size_t i = 0; near && i < before->nodes.count; i++) {
         const mwi_matrix *world = &from->nodes[i].world;
         const double stretch =
             stretch_in_viewers(&before->nodes.items[i], &after->nodes.items[i], world, box);
-        near = farthest_move(world, &to->nodes[i].world, box) + stretch <= allowed;
+        near = farthest_move(world, &to->nodes[i].world, box) + stretch <= allowances[i];
     }
+    mwi_free(job->ctx, allowances);
     mw_pose_free(from);
     mw_pose_free(to);
     return near;
 }
 
-bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed) {
+bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed,
+                             const mwi_limit *limits) {
     mw_scene *before = mwi_bounds_is_empty(box) ? NULL : mwi_scene_copy(job, scene);
     for (mw_index i = 0; before != NULL && i < scene->nodes.count && mwi_ok(job); i++) {
         shorten_node(job, scene, i);
     }
-    const bool undone = before != NULL && !stays_near(job, before, scene, box, allowed);
+    const bool undone = before != NULL && !stays_near(job, before, scene, box, allowed, limits);
     for (size_t i = 0; undone && i < scene->nodes.count; i++) {
         scene->nodes.items[i].transform = before->nodes.items[i].transform;
         scene->nodes.items[i].matrix = before->nodes.items[i].matrix;

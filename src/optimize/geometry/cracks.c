@@ -144,13 +144,23 @@ typedef enum outcome {
     CANNOT_FOLLOW
 } outcome;
 
+/* A crack is measured against the finer of its two shapes, and against what it was already. */
+static double widest_crack(const closing *work, const contact *item, const contact *guide) {
+    const double limit =
+        fmin(shape_of(work, item)->limit.world, shape_of(work, guide)->limit.world);
+    const mwi_vec3 apart = mwi_sub(mwi_matrix_point(frame_of(work, item), item->position),
+                                   mwi_matrix_point(frame_of(work, guide), guide->position));
+    return fmin(work->reach, mwi_length(apart) + CONTACT_SHARE * limit);
+}
+
 /* A shape that is drawn more than once cannot follow, since it would in every place. */
 static outcome follow_guide(const closing *work, size_t index, mwi_vec3 *to) {
     const contact *item = &work->contacts.items[index];
     const contact *guide = &work->contacts.items[work->guides[work->groups[index]]];
     const mwi_shape *shape = shape_of(work, item);
     const mwi_vec3 goal = rounded_in_world(work, guide, guide->position);
-    if (mwi_length(mwi_sub(rounded_in_world(work, item, item->position), goal)) <= work->reach) {
+    const double widest = widest_crack(work, item, guide);
+    if (mwi_length(mwi_sub(rounded_in_world(work, item, item->position), goal)) <= widest) {
         return AGREES;
     }
     mwi_matrix inverse;
@@ -163,7 +173,7 @@ static outcome follow_guide(const closing *work, size_t index, mwi_vec3 *to) {
     const bool storable =
         !shape->grid.integers || (fmin(cell.x, fmin(cell.y, cell.z)) >= 0 &&
                                   fmax(cell.x, fmax(cell.y, cell.z)) <= UINT16_MAX);
-    const bool lands = mwi_length(mwi_sub(rounded_in_world(work, item, *to), goal)) <= work->reach;
+    const bool lands = mwi_length(mwi_sub(rounded_in_world(work, item, *to), goal)) <= widest;
     const bool near = mwi_length(mwi_sub(*to, item->position)) <= 1.005 * shape->tolerance;
     return storable && lands && near ? FOLLOWS : CANNOT_FOLLOW;
 }

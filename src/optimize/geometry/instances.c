@@ -67,7 +67,8 @@ bool mwi_shapes_round_instances(mwi_job *job, mw_scene *scene, const mwi_shapes 
         const mw_node *node = &scene->nodes.items[crowd->node];
         const mwi_shape *shape = &all->shapes.items[all->shape_of[node->geometry]];
         mw_array *scales = mwi_node_instance_array(node, "SCALE");
-        const allowance allowed = {tolerance / crowd->stretch, radius_of(&shape->bounds),
+        const allowance allowed = {fmin(tolerance, shape->limit.world) / crowd->stretch,
+                                   radius_of(&shape->bounds),
                                    scales != NULL ? mwi_largest_size(scales) : 1};
         for (size_t k = 0; !shape->touches && k < node->instance_attribute_count; k++) {
             mw_instance_attribute *attribute = &node->instance_attributes[k];

@@ -164,6 +164,7 @@ static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
         place_skinned(work, node, shape);
     } else {
         place_rigid(work, index, shape);
+        shape->named |= node->name != NULL || node->json != NULL;
     }
     const double stored =
         sum_of_sizes(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));

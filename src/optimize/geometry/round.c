@@ -182,7 +182,7 @@ static mw_array *round_directions(const rounder *work, const mwi_stream *stream)
 
 /* No UV moves by more than half a texel. */
 static mw_array *round_uvs(const rounder *work, const mwi_stream *stream) {
-    const double known = work->item->texels[mwi_min(stream->set, MWI_NOTED_UV_SETS - 1)];
+    const double known = work->item->texels.sets[mwi_min(stream->set, MWI_NOTED_UV_SETS - 1)];
     const double texels = ldexp(known > 0 ? known : UNREAD_TEXELS,
                                 work->goal->extra_bits > 0 ? work->goal->extra_bits : 0);
     const double step = mwi_power_of_two_below(1 / fmax(texels, 1));
@@ -243,7 +243,9 @@ static mw_array *round_stream(const rounder *work, const mwi_stream *stream) {
 /* The errors of all the targets that are in force add up. */
 static double shift_step(const rounder *work) {
     const mwi_shape *shape = work->shape;
-    const double in_clips = work->goal->morph_bound / shape->stretch / shape->clip_weight;
+    const double bound =
+        fmin(work->goal->morph_bound / shape->stretch, MWI_LIMIT_MORPH_SHARE * shape->limit.local);
+    const double in_clips = bound / shape->clip_weight;
     return 2 * fmin(shape->tolerance / fmax(shape->stored_weight, 1), in_clips) / sqrt(3);
 }
 

@@ -7,7 +7,6 @@
 #include "scene/remove.h"
 
 enum {
-    FEWEST_TEXELS = 1024, /* a small texture may be a palette, or be swapped for a larger one */
     LARGE_SHAPE = 1 << 16
 };
 
@@ -50,19 +49,10 @@ static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers, mw
     const mw_index count = mwi_sets_number(sets, scene->geometries.count);
     for (mw_index i = 0; i < count && MWI_PUSH(job, &all->shapes) != NULL; i++) {
         all->shapes.items[i].bounds = mwi_bounds_empty();
+        all->shapes.items[i].limit = mwi_limit_none();
         all->shapes.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);
     }
     return mwi_ok(job);
-}
-
-static void note_slot(const mw_scene *scene, const mw_texture_slot *slot, mwi_shape_item *item) {
-    const mw_texture *texture = mw_scene_texture(scene, slot->texture);
-    const mw_image *image =
-        texture != NULL ? mw_scene_image(scene, mwi_texture_image(texture)) : NULL;
-    const size_t side = image != NULL ? mwi_max(image->width, image->height) : 0;
-    const double repeats = fmax(fabs(slot->scale[0]), fabs(slot->scale[1]));
-    double *texels = &item->texels[mwi_min(mwi_slot_uv_set(slot), MWI_NOTED_UV_SETS - 1)];
-    *texels = fmax(*texels, (double)mwi_max(side, FEWEST_TEXELS) * repeats);
 }
 
 static bool has_sharp_layer(const mw_material *material) {
@@ -87,20 +77,20 @@ static bool is_glossy(const mw_material *material) {
 }
 
 /* A volume's thickness is in its mesh's units. */
-static void note_material(const mw_scene *scene, mw_index index, mwi_shape_item *item,
-                          mwi_shape *shape) {
+static void note_material(const mw_scene *scene, const mwi_texels *texels, mw_index index,
+                          mwi_shape_item *item, mwi_shape *shape) {
     const mw_material *material = mw_scene_material(scene, index);
     item->glossy |= material != NULL && is_glossy(material);
-    for (size_t i = 0; material != NULL && i < material->slot_count; i++) {
-        note_slot(scene, &material->slots[i], item);
+    for (size_t i = 0; material != NULL && i < MWI_NOTED_UV_SETS; i++) {
+        item->texels.sets[i] = fmax(item->texels.sets[i], texels[index].sets[i]);
     }
     for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
         shape->keeps_frame |= strcmp(material->parameters[i].name, "thicknessFactor") == 0;
     }
 }
 
-static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, mw_index geometry,
-                      mwi_shapes *all, mwi_map *by_mesh) {
+static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *texels,
+                      const mw_part *part, mw_index geometry, mwi_shapes *all, mwi_map *by_mesh) {
     const mw_index shape = all->shape_of[geometry];
     mw_index *index = MWI_PUSH(job, &all->item_of);
     if (index == NULL || !MWI_RESERVE(job, &all->items, 1)) {
@@ -116,9 +106,9 @@ static void note_part(mwi_job *job, const mw_scene *scene, const mw_part *part, 
     mwi_shape_item *item = &all->items.items[*index];
     item->keeps_triangles |= mwi_part_may_number_vertices(part);
     item->keeps_vertices |= item->keeps_triangles;
-    note_material(scene, part->material, item, &all->shapes.items[shape]);
+    note_material(scene, texels, part->material, item, &all->shapes.items[shape]);
     for (size_t i = 0; i < part->mapping_count; i++) {
-        note_material(scene, part->mappings[i].material, item, &all->shapes.items[shape]);
+        note_material(scene, texels, part->mappings[i].material, item, &all->shapes.items[shape]);
     }
 }
 
@@ -204,6 +194,16 @@ static bool list_meshes(mwi_job *job, mwi_shapes *all) {
     return true;
 }
 
+static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal, mwi_shapes *all) {
+    for (size_t i = 0; goal->limits != NULL && i < scene->geometries.count; i++) {
+        const mwi_limit whole = goal->limits[i];
+        const double share = 1 - MWI_LIMIT_TRANSFORM_SHARE -
+                             fmin(MWI_LIMIT_WEIGHT_SHARE, goal->weight_error / whole.world);
+        mwi_limit *limit = &all->shapes.items[all->shape_of[i]].limit;
+        *limit = mwi_limit_least(*limit, (mwi_limit){share * whole.local, share * whole.world});
+    }
+}
+
 bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
                      mwi_shapes *all) {
     *all = (mwi_shapes){0};
@@ -211,13 +211,16 @@ bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goa
         return false;
     }
     mwi_map by_mesh = {0};
-    for (mw_index i = 0; i < scene->geometries.count; i++) {
+    mwi_texels *texels = mwi_materials_find_texels(job, scene);
+    for (mw_index i = 0; texels != NULL && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; k < geometry->part_count; k++) {
-            note_part(job, scene, &geometry->parts[k], i, all, &by_mesh);
+            note_part(job, scene, texels, &geometry->parts[k], i, all, &by_mesh);
         }
     }
+    mwi_free(job->ctx, texels);
     mwi_map_free(job->ctx, &by_mesh);
+    note_limits(scene, goal, all);
     return mwi_ok(job) && split_shared_vertices(job, all) && list_meshes(job, all);
 }
 

@@ -4,11 +4,8 @@
 #define MWI_OPTIMIZE_GEOMETRY_SHAPES_H
 
 #include "optimize/geometry/grid.h"
+#include "optimize/geometry/texels.h"
 #include "optimize/steps.h"
-
-enum {
-    MWI_NOTED_UV_SETS = 4 /* later sets count as the last of these */
-};
 
 typedef struct mwi_shape {
     MWI_LIST(mw_mesh *) meshes;  /* each once; the items hold them */
@@ -22,7 +19,10 @@ typedef struct mwi_shape {
     bool crowded;     /* a crowd shows it */
     bool touches;     /* its open border meets one, its own or another's */
 
-    double tolerance; /* in its own units, before any tightening */
+    bool named; /* a rigid node with a name or extras shows it */
+
+    mwi_limit limit;  /* what is left of its geometries' limits, for rounding it */
+    double tolerance; /* in its own units, before any tightening where triangles collapse */
     mwi_grid grid;
 } mwi_shape;
 
@@ -30,10 +30,10 @@ typedef struct mwi_shape {
 typedef struct mwi_shape_item {
     mw_mesh *mesh; /* it holds a reference */
     mw_index shape;
-    mw_index geometry;                /* the first that has it */
-    double texels[MWI_NOTED_UV_SETS]; /* in one unit of UV, at most; 0 when no texture reads it */
-    bool glossy;                      /* it has highlights sharp enough to show rounded normals */
-    bool keeps_vertices;              /* something else refers to them by number */
+    mw_index geometry; /* the first that has it */
+    mwi_texels texels;
+    bool glossy;         /* it has highlights sharp enough to show rounded normals */
+    bool keeps_vertices; /* something else refers to them by number */
     bool keeps_triangles;
 } mwi_shape_item;
 

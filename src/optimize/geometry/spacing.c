@@ -1,6 +1,6 @@
-/* Choosing each shape's grid: as coarse as the tolerance allows, and finer only where triangles
- * would collapse. Grids with one step on all axes are laid through one point of the world, so that
- * shapes with parallel axes share theirs. */
+/* Choosing each shape's grid: as coarse as the tolerance allows, and finer only where its limit
+ * asks for it or triangles would collapse. Grids with one step on all axes are laid through one
+ * point of the world, so that shapes with parallel axes share theirs. */
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "optimize/geometry/shapes.h"
@@ -189,6 +189,17 @@ static bool floats_bear_rescaling(const mwi_shape *shape, double tolerance) {
     return reach * (double)FLT_EPSILON / 2 <= (1 - SAFE_SHARE) * tolerance;
 }
 
+/* A grid that is halved still has the points of its coarser neighbours', if it has any. */
+static double within_limit(const laying *work, double tolerance, double limit) {
+    if (work->all->shapes.count == 1) {
+        return fmin(tolerance, limit);
+    }
+    while (tolerance > limit) {
+        tolerance /= 2;
+    }
+    return tolerance;
+}
+
 /* Morphs that are in force as stored, and crowds, each take half of the tolerance. */
 static bool lay_grid(mwi_job *job, void *data, size_t index) {
     const laying *work = data;
@@ -198,7 +209,10 @@ static bool lay_grid(mwi_job *job, void *data, size_t index) {
     if (mwi_bounds_is_empty(&shape->bounds) || !isnormal(shape->tolerance)) {
         return true;
     }
-    shape->keeps_frame = shape->keeps_frame || !floats_bear_rescaling(shape, work->goal->tolerance);
+    shape->tolerance = within_limit(work, shape->tolerance, share * shape->limit.local);
+    shape->keeps_frame =
+        shape->keeps_frame || (shape->named && work->goal->keep_named_meshes) ||
+        !floats_bear_rescaling(shape, fmin(work->goal->tolerance, shape->limit.world));
     int halvings = 0;
     shape->grid = grid_for(work, shape, shape->tolerance);
     for (size_t i = 0; i < shape->meshes.count; i++) {

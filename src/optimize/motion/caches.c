@@ -195,10 +195,12 @@ static void replace_targets(const replacement *work, mw_geometry *geometry) {
 static void reduce_cache(mwi_job *job, mwi_rig *rig, mwi_array_pool *pool, mw_geometry *geometry,
                          const mwi_cache *own) {
     bool skinned = false;
+    double bound = rig->goal->bound;
     for (size_t i = 0; i < own->nodes.count; i++) {
+        bound = fmin(bound, mwi_rig_shown_bound(rig, own->nodes.items[i]));
         skinned |= rig->scene->nodes.items[own->nodes.items[i]].skin != MW_NONE;
     }
-    const double metres = rig->goal->bound * (skinned ? SKINNED_CACHE_SHARE : CACHE_SHARE);
+    const double metres = bound * (skinned ? SKINNED_CACHE_SHARE : CACHE_SHARE);
     const double tolerance = metres / gain_of(rig, own, geometry->target_count);
     replacement work = {.job = job, .scene = rig->scene, .pool = pool};
     if (tolerance > 0 && list_streams(job, geometry, tolerance, &work.frames) &&

@@ -223,8 +223,23 @@ static const mw_index *carriers_of(const mwi_rig *rig, const mw_index *node, siz
     return rig->scene->skins.items[record->skin].joints;
 }
 
+static double bound_of(const mwi_rig *rig, mw_index node) {
+    const mwi_motion_goal *goal = rig->goal;
+    return goal->node_limits != NULL ? fmin(goal->bound, goal->node_limits[node]) : goal->bound;
+}
+
+double mwi_rig_shown_bound(const mwi_rig *rig, mw_index node) {
+    size_t count = 0;
+    const mw_index *carriers = carriers_of(rig, &node, &count);
+    double least = rig->goal->bound;
+    for (size_t i = 0; i < count; i++) {
+        least = fmin(least, bound_of(rig, carriers[i]));
+    }
+    return least;
+}
+
 double mwi_rig_allowance(const mwi_rig *rig, mw_index node) {
-    double left = USABLE_SHARE * rig->goal->bound;
+    double left = USABLE_SHARE * bound_of(rig, node);
     for (size_t i = 0; i < MWI_EXPENSE_COUNT; i++) {
         left -= rig->nodes[node].spent[i];
     }
@@ -272,7 +287,7 @@ void mwi_rig_spend(mwi_rig *rig, mw_index node, mwi_expense expense, double metr
     }
 }
 
-static bool shown_moves(const mwi_rig *rig, mw_index node) {
+bool mwi_rig_shown_moves(const mwi_rig *rig, mw_index node) {
     size_t count = 0;
     const mw_index *carriers = carriers_of(rig, &node, &count);
     bool moves = false;
@@ -286,7 +301,7 @@ static bool shown_moves(const mwi_rig *rig, mw_index node) {
 void mwi_rig_budget_weight_keys(mwi_rig *rig) {
     for (mw_index i = 0; i < rig->scene->nodes.count; i++) {
         if (rig->nodes[i].morphs) {
-            const double share = shown_moves(rig, i) ? WEIGHT_KEYS_SHARE : 1;
+            const double share = mwi_rig_shown_moves(rig, i) ? WEIGHT_KEYS_SHARE : 1;
             rig->nodes[i].weight_tolerance = share * mwi_rig_shown_allowance(rig, i);
         }
     }

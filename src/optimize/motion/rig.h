@@ -53,6 +53,12 @@ bool mwi_rig_find_boxes(mwi_job *job, mwi_rig *rig);
 /* Fills in `weight_tolerance`, and spends it. */
 void mwi_rig_budget_weight_keys(mwi_rig *rig);
 
+/* The bound, in metres, for the geometry that a node shows. */
+double mwi_rig_shown_bound(const mwi_rig *rig, mw_index node);
+
+/* Whether some clip moves a node that carries it. */
+bool mwi_rig_shown_moves(const mwi_rig *rig, mw_index node);
+
 /* What is left of the bound, in metres, for the vertices that a node carries. */
 double mwi_rig_allowance(const mwi_rig *rig, mw_index node);
 

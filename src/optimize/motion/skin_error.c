@@ -252,7 +252,8 @@ double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *p
     if (mwi_ok(job)) {
         mwi_view_read_all(job->ctx, &use->positions->view, work.points);
         if (measure_pairs(&work)) {
-            measure_vertices(&work, NEGLIGIBLE_SHARE * rig->goal->bound, order, use->errors);
+            measure_vertices(&work, NEGLIGIBLE_SHARE * mwi_rig_shown_bound(rig, use->node), order,
+                             use->errors);
         }
     }
     void *const blocks[] = {work.points, work.palette,     work.made,

@@ -14,6 +14,7 @@ typedef struct binding {
     const mw_mesh *mesh; /* the first of them */
     MWI_LIST(mwi_skin_use) uses;
     bool instanced;
+    double stored_bound; /* the goal's, or less */
     mwi_streams streams; /* the new ones */
     mw_influence_outcome outcome;
     double cut_error;
@@ -56,6 +57,12 @@ static void add_use(mwi_job *job, skinning *work, mw_index index, const mw_mesh 
             return;
         }
         bound->mesh = mesh;
+        bound->stored_bound = work->rig->goal->stored_bound;
+    }
+    const mwi_limit *limits = work->rig->goal->geometry_limits;
+    if (limits != NULL) {
+        bound->stored_bound =
+            fmin(bound->stored_bound, MWI_LIMIT_WEIGHT_SHARE * limits[node->geometry].world);
     }
     bound->instanced |= node->instance_count > 0;
     uint64_t key = mwi_hash_mix(hash_influences(mesh), mwi_pointer_key(positions));
@@ -175,7 +182,7 @@ static double stored_error(const trial *own, double scale) {
 /* A stored pose that is not the bind pose has a bound of its own. Its errors are scaled so that the
  * two bounds are one. */
 static double try_rounding(const trial *own, double limit) {
-    const double stored_bound = own->work->rig->goal->stored_bound;
+    const double stored_bound = own->bound->stored_bound;
     const double error = try_weights(own);
     if (stored_bound == 0) {
         return error;
@@ -249,7 +256,7 @@ static void choose_weights(trial *own, size_t most, double allowance) {
         bound->cut_error = try_weights(own);
         const bool fits =
             bound->cut_error <= CUT_SHARE * allowance &&
-            (goal->stored_bound == 0 || stored_error(own, 0) <= CUT_SHARE * goal->stored_bound);
+            (bound->stored_bound == 0 || stored_error(own, 0) <= CUT_SHARE * bound->stored_bound);
         bound->outcome = fits ? MW_INFLUENCES_CUT : MW_INFLUENCES_KEPT;
     }
     const bool cut = bound->outcome == MW_INFLUENCES_CUT;

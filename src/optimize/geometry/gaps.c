@@ -1,0 +1,464 @@
+/* Finding surfaces that lie closer together than rounding could move them, such as a decal and its
+ * wall. Some triangles of every piece look for others, through a tree of the shapes' placements and
+ * then through each shape's own tree. A small piece uses all of its triangles, and a large one a
+ * sample by area, so the work stays near-linear. */
+#include "base/threads.h"
+#include "math/bounds.h"
+#include "mesh/bvh.h"
+#include "optimize/geometry/layers.h"
+#include "optimize/geometry/pieces.h"
+
+#include <float.h>
+
+/* Surfaces in one plane are parted by the noise of floats and of modelling. A gap is noise if it is
+ * under so many roundings to floats, or under both this share of the tolerance and this distance.
+ */
+#define NOISE_FLOATS 2.0
+#define NOISE_SHARE (1.0 / 64)
+#define NOISE_METRES 1e-5
+
+enum {
+    SAMPLE_BUDGET = 1 << 16, /* for a scene, unless it has more pieces than that allows */
+    MOST_SAMPLES = 1 << 21,  /* past this, later placements of a shape take turns */
+    FEWEST_PIECE_SAMPLES = 2,
+    MOST_PIECE_SAMPLES = 1 << 13,
+    MOST_VISITS = 1 << 12, /* of trees' nodes, for one sample; smaller neighbours will find it */
+    TREE_DEPTH = 66,
+    SEARCH_GRAIN = 256
+};
+
+typedef struct indexed_shape {
+    mwi_bvh tree;
+    MWI_LIST(uint32_t) samples; /* triangles */
+} indexed_shape;
+
+typedef struct placement {
+    mw_index shape;
+    const mwi_matrix *frame;
+    mwi_matrix inverse;
+    bool invertible;
+} placement;
+
+/* Every `stride`th sample of a placement, from `begin` up to `end`. */
+typedef struct batch {
+    mw_index placement;
+    size_t begin, end, stride;
+    mwi_gaps found;
+} batch;
+
+typedef struct searching {
+    const mwi_shapes *all;
+    mwi_connected_pieces *pieces;
+    double reach; /* the widest gap that matters */
+    double noise; /* and the narrowest */
+    size_t quota; /* of samples, for one piece */
+    indexed_shape *shapes;
+    MWI_LIST(placement) placements;
+    MWI_LIST(batch) batches;
+    mwi_bvh tree; /* of placements */
+} searching;
+
+static uint32_t piece_of(const mwi_connected_pieces *pieces, size_t triangle) {
+    return pieces->piece_of[pieces->surface.corners[3 * triangle]];
+}
+
+static bool is_speck(const mwi_connected_pieces *pieces, size_t triangle) {
+    return isinf(pieces->items[piece_of(pieces, triangle)].limit);
+}
+
+static mwi_vec3 corner_of(const mwi_surface *surface, size_t triangle, size_t corner) {
+    return mwi_vec3_at(surface->positions, surface->corners[3 * triangle + corner]);
+}
+
+static double twice_area(const mwi_surface *surface, size_t triangle) {
+    return mwi_length(mwi_triangle_cross(corner_of(surface, triangle, 0),
+                                         corner_of(surface, triangle, 1),
+                                         corner_of(surface, triangle, 2)));
+}
+
+static double samples_with(const searching *work, size_t quota) {
+    double total = 0;
+    for (size_t i = 0; i < work->all->shapes.count; i++) {
+        size_t own = 0;
+        for (size_t k = 0; k < work->pieces[i].count; k++) {
+            own += mwi_min(work->pieces[i].items[k].triangles, quota);
+        }
+        total += (double)own * (double)work->all->shapes.items[i].frames.count;
+    }
+    return total;
+}
+
+static size_t choose_quota(const searching *work) {
+    size_t quota = MOST_PIECE_SAMPLES;
+    while (quota > FEWEST_PIECE_SAMPLES && samples_with(work, quota) > SAMPLE_BUDGET) {
+        quota /= 2;
+    }
+    return quota;
+}
+
+typedef struct piece_area {
+    double whole;
+    double until_sample;
+} piece_area;
+
+static void take_samples(mwi_job *job, const mwi_connected_pieces *pieces, size_t quota,
+                         piece_area *areas, indexed_shape *shape) {
+    const mwi_surface *surface = &pieces->surface;
+    for (size_t i = 0; i < surface->triangle_count; i++) {
+        areas[piece_of(pieces, i)].whole += twice_area(surface, i);
+    }
+    for (uint32_t i = 0; i < surface->triangle_count && mwi_ok(job); i++) {
+        const uint32_t piece = piece_of(pieces, i);
+        piece_area *area = &areas[piece];
+        area->until_sample -= twice_area(surface, i);
+        if (area->until_sample >= 0 && pieces->items[piece].triangles > quota) {
+            continue;
+        }
+        const double interval = area->whole / (double)quota;
+        area->until_sample = interval + fmod(area->until_sample, interval);
+        uint32_t *sample = is_speck(pieces, i) ? NULL : MWI_PUSH(job, &shape->samples);
+        if (sample != NULL) {
+            *sample = i;
+        }
+    }
+}
+
+static bool index_shape(mwi_job *job, void *data, size_t index) {
+    const searching *work = data;
+    const mwi_connected_pieces *pieces = &work->pieces[index];
+    const mwi_surface *surface = &pieces->surface;
+    indexed_shape *shape = &work->shapes[index];
+    piece_area *areas = mwi_alloc_zeroed(job, pieces->count, sizeof *areas);
+    if (areas != NULL && mwi_bvh_create(job, surface->positions, surface->corners,
+                                        surface->triangle_count, &shape->tree)) {
+        take_samples(job, pieces, work->quota, areas, shape);
+    }
+    mwi_free(job->ctx, areas);
+    return mwi_ok(job);
+}
+
+static mw_bounds box_in(const mw_bounds *box, const mwi_matrix *frame) {
+    mw_bounds moved = mwi_bounds_empty();
+    for (size_t corner = 0; corner < 8; corner++) {
+        mwi_bounds_add(&moved, mwi_matrix_point(frame, mwi_bounds_corner(box, corner)));
+    }
+    return moved;
+}
+
+static void add_placement(mwi_job *job, searching *work, mw_index shape, const mwi_matrix *frame,
+                          size_t first_sample, size_t stride) {
+    const size_t count = work->shapes[shape].samples.count;
+    placement *added = MWI_PUSH(job, &work->placements);
+    if (added == NULL) {
+        return;
+    }
+    *added = (placement){.shape = shape, .frame = frame};
+    added->invertible = mwi_matrix_invert(frame, &added->inverse);
+    for (size_t begin = first_sample; begin < count; begin += SEARCH_GRAIN * stride) {
+        batch *next = MWI_PUSH(job, &work->batches);
+        if (next == NULL) {
+            return;
+        }
+        *next = (batch){.placement = (mw_index)work->placements.count - 1,
+                        .begin = begin,
+                        .end = mwi_min(begin + SEARCH_GRAIN * stride, count),
+                        .stride = stride};
+    }
+}
+
+static bool list_placements(mwi_job *job, searching *work) {
+    const size_t stride = 1 + (size_t)(samples_with(work, work->quota) / MOST_SAMPLES);
+    for (mw_index i = 0; i < work->all->shapes.count; i++) {
+        const mwi_shape *shape = &work->all->shapes.items[i];
+        for (size_t k = 0; work->shapes[i].samples.count > 0 && k < shape->frames.count; k++) {
+            const mw_bounds box = box_in(&shape->bounds, &shape->frames.items[k]);
+            if (isnormal(mwi_length(mwi_bounds_size(&box)))) {
+                add_placement(job, work, i, &shape->frames.items[k], k % stride,
+                              k == 0 ? 1 : stride);
+            }
+        }
+    }
+    return mwi_ok(job);
+}
+
+/* The space near a sample, in some frame: within a box, and within a slab about its plane. */
+typedef struct region {
+    mw_bounds box;
+    mwi_vec3 normal; /* gives distances in the world */
+    double offset;
+} region;
+
+typedef struct probe {
+    const searching *work;
+    mwi_job *job;
+    mwi_gaps *found;
+    mwi_placed_piece from;
+    mwi_face face;
+    double noise;
+    region world;
+    size_t visits;
+} probe;
+
+/* A walk over the leaves of a tree that meet a region. */
+typedef struct walk {
+    const mwi_bvh *tree;
+    const region *near;
+    uint32_t pending[TREE_DEPTH];
+    size_t depth;
+} walk;
+
+static void start_walk(walk *way, const mwi_bvh *tree, const region *near) {
+    way->tree = tree;
+    way->near = near;
+    way->pending[0] = 0;
+    way->depth = tree->nodes.count > 0;
+}
+
+static double dot_of_sizes(mwi_vec3 a, mwi_vec3 b) {
+    return fabs(a.x * b.x) + fabs(a.y * b.y) + fabs(a.z * b.z);
+}
+
+/* What lies all in the sample's own plane is no layer over it. */
+static bool may_hold_layer(const probe *own, const region *near, const mw_bounds *box) {
+    if (!mwi_bounds_overlap(box, &near->box)) {
+        return false;
+    }
+    const double height = fabs(mwi_dot(near->normal, mwi_bounds_centre(box)) + near->offset);
+    const double radius = dot_of_sizes(near->normal, mwi_bounds_size(box)) / 2;
+    return height - radius <= own->work->reach && height + radius > own->noise;
+}
+
+static const mwi_bvh_node *next_leaf(probe *own, walk *way) {
+    while (way->depth > 0 && own->visits++ < MOST_VISITS) {
+        const mwi_bvh_node *node = &way->tree->nodes.items[way->pending[--way->depth]];
+        if (!may_hold_layer(own, way->near, &node->box)) {
+            continue;
+        }
+        if (node->count > 0) {
+            return node;
+        }
+        way->pending[way->depth++] = node->first;
+        way->pending[way->depth++] = node->first + 1;
+    }
+    return NULL;
+}
+
+static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
+    return (mwi_vec3){mwi_dot(mwi_matrix_column(frame, 0), normal),
+                      mwi_dot(mwi_matrix_column(frame, 1), normal),
+                      mwi_dot(mwi_matrix_column(frame, 2), normal)};
+}
+
+static region region_within(const probe *own, const placement *place) {
+    const region *world = &own->world;
+    return (region){place->invertible ? box_in(&world->box, &place->inverse)
+                                      : own->work->all->shapes.items[place->shape].bounds,
+                    normal_within(place->frame, world->normal),
+                    world->offset + mwi_dot(mwi_matrix_column(place->frame, 3), world->normal)};
+}
+
+static bool load_face(const searching *work, const placement *place, size_t triangle,
+                      mwi_face *face) {
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
+        face->corners[k] = mwi_matrix_point(place->frame, p);
+    }
+    return mwi_face_measure(face);
+}
+
+/* How far off its plane the floats of its mesh and its node may have put a face. */
+static double noise_of(const searching *work, const placement *place, size_t triangle,
+                       mwi_vec3 normal) {
+    const mwi_vec3 local = normal_within(place->frame, normal);
+    double size = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
+        size = mwi_greater(size, dot_of_sizes(local, p));
+    }
+    size += dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
+    return NOISE_FLOATS * (double)FLT_EPSILON / 2 * size;
+}
+
+static bool may_be_layer(const probe *own, const region *near, const mwi_surface *surface,
+                         size_t triangle) {
+    mw_bounds box = mwi_bounds_empty();
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 p = corner_of(surface, triangle, k);
+        const double height = mwi_dot(near->normal, p) + near->offset;
+        low = mwi_lesser(low, height);
+        high = mwi_greater(high, height);
+        mwi_bounds_add(&box, p);
+    }
+    return mwi_greater(low, -high) <= own->work->reach && mwi_greater(high, -low) > own->noise &&
+           mwi_bounds_overlap(&box, &near->box);
+}
+
+static void compare_with_triangle(const probe *own, mw_index to, size_t triangle) {
+    const placement *place = &own->work->placements.items[to];
+    const mwi_connected_pieces *pieces = &own->work->pieces[place->shape];
+    mwi_face face;
+    mwi_overlap overlap;
+    if (!load_face(own->work, place, triangle, &face) ||
+        !mwi_faces_overlap(&own->face, &face, &overlap) || is_speck(pieces, triangle)) {
+        return;
+    }
+    const double noise = own->noise + noise_of(own->work, place, triangle, face.normal);
+    if (overlap.farthest <= noise) {
+        return;
+    }
+    const mwi_placed_piece other = {to, piece_of(pieces, triangle)};
+    const mwi_gap added = mwi_gap_between(own->from, other, &overlap, noise);
+    mwi_gaps_add(own->job, own->found, &added);
+}
+
+static void search_placement(probe *own, mw_index to) {
+    const placement *place = &own->work->placements.items[to];
+    const mwi_bvh *tree = &own->work->shapes[place->shape].tree;
+    const mwi_surface *surface = &own->work->pieces[place->shape].surface;
+    const region near = region_within(own, place);
+    walk way;
+    start_walk(&way, tree, &near);
+    for (const mwi_bvh_node *leaf = next_leaf(own, &way); leaf != NULL;
+         leaf = next_leaf(own, &way)) {
+        for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
+            if (may_be_layer(own, &near, surface, tree->triangles[i])) {
+                compare_with_triangle(own, to, tree->triangles[i]);
+            }
+        }
+    }
+}
+
+/* False if the triangle has no area. */
+static bool aim_probe(probe *own, size_t triangle) {
+    const searching *work = own->work;
+    const placement *place = &work->placements.items[own->from.placement];
+    if (!load_face(work, place, triangle, &own->face)) {
+        return false;
+    }
+    const mwi_vec3 normal = own->face.normal;
+    own->from.piece = piece_of(&work->pieces[place->shape], triangle);
+    own->visits = 0;
+    own->noise = work->noise + noise_of(work, place, triangle, normal);
+    own->world = (region){mwi_bounds_empty(), normal, -mwi_dot(normal, own->face.corners[0])};
+    for (size_t k = 0; k < 3; k++) {
+        mwi_bounds_add(&own->world.box, mwi_add_scaled(own->face.corners[k], normal, work->reach));
+        mwi_bounds_add(&own->world.box, mwi_add_scaled(own->face.corners[k], normal, -work->reach));
+    }
+    return true;
+}
+
+static void search_around(probe *own) {
+    const searching *work = own->work;
+    walk way;
+    start_walk(&way, &work->tree, &own->world);
+    for (const mwi_bvh_node *leaf = next_leaf(own, &way); leaf != NULL;
+         leaf = next_leaf(own, &way)) {
+        for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
+            const mw_index to = work->tree.triangles[i];
+            const mw_bounds box = mwi_bounds_of_points(work->tree.positions + (size_t)6 * to, 2);
+            if (may_hold_layer(own, &own->world, &box)) {
+                search_placement(own, to);
+            }
+        }
+    }
+}
+
+static bool search_batch(mwi_job *job, void *data, size_t index) {
+    const searching *work = data;
+    batch *own = &work->batches.items[index];
+    const indexed_shape *shape = &work->shapes[work->placements.items[own->placement].shape];
+    probe sample = {.work = work, .job = job, .found = &own->found, .from = {own->placement, 0}};
+    for (size_t i = own->begin; i < own->end && mwi_ok(job); i += own->stride) {
+        if (aim_probe(&sample, shape->samples.items[i])) {
+            search_around(&sample);
+        }
+    }
+    return mwi_ok(job);
+}
+
+/* The tree is of triangles, so a placement's box goes in as one from its low corner to its high. */
+static bool search_placements(mwi_job *job, searching *work) {
+    const size_t count = work->placements.count;
+    double *ends = mwi_alloc(job, count, 6 * sizeof *ends);
+    uint32_t *corners = mwi_alloc(job, count, 3 * sizeof *corners);
+    for (size_t i = 0; ends != NULL && corners != NULL && i < count; i++) {
+        const placement *place = &work->placements.items[i];
+        const mw_bounds box = box_in(&work->all->shapes.items[place->shape].bounds, place->frame);
+        memcpy(ends + 6 * i, box.low, sizeof box.low);
+        memcpy(ends + 6 * i + 3, box.high, sizeof box.high);
+        corners[3 * i] = (uint32_t)(2 * i);
+        corners[3 * i + 1] = corners[3 * i + 2] = (uint32_t)(2 * i + 1);
+    }
+    if (mwi_ok(job) && mwi_bvh_create(job, ends, corners, count, &work->tree)) {
+        mwi_parallel_tasks(job, "finding gaps", work->batches.count, search_batch, work);
+    }
+    mwi_bvh_free(job->ctx, &work->tree);
+    mwi_free(job->ctx, ends);
+    mwi_free(job->ctx, corners);
+    return mwi_ok(job);
+}
+
+/* An error in the keys of a node moves all that it carries alike. */
+static bool move_apart(const mwi_connected_pieces *a, const mwi_connected_pieces *b) {
+    return !a->skinned && !b->skinned && (a->has_movers || b->has_movers || a->mover != b->mover);
+}
+
+static void limit_by(const searching *work, const mwi_gap *pair) {
+    const placement *places[2] = {&work->placements.items[pair->sides[0].placement],
+                                  &work->placements.items[pair->sides[1].placement]};
+    const double metres = mwi_gap_limit(pair);
+    const bool moving = places[0] != places[1] && move_apart(&work->pieces[places[0]->shape],
+                                                             &work->pieces[places[1]->shape]);
+    for (size_t i = 0; i < 2; i++) {
+        mwi_connected_pieces *pieces = &work->pieces[places[i]->shape];
+        const mwi_limit limit = {metres / mwi_matrix_stretch(places[i]->frame), metres};
+        pieces->gap = mwi_limit_least(pieces->gap, limit);
+        pieces->moving_gap = moving ? mwi_lesser(pieces->moving_gap, metres) : pieces->moving_gap;
+    }
+}
+
+static void set_limits(mwi_job *job, const searching *work) {
+    mwi_gaps pairs = {0};
+    mwi_map numbers = {0};
+    for (size_t i = 0; i < work->batches.count; i++) {
+        mwi_gaps_gather(job, &pairs, &numbers, &work->batches.items[i].found);
+    }
+    mwi_map_free(job->ctx, &numbers);
+    for (size_t i = 0; i < pairs.count; i++) {
+        limit_by(work, &pairs.items[i]);
+    }
+    mwi_free(job->ctx, pairs.items);
+}
+
+static bool is_large(const void *data, size_t index) {
+    return mwi_shape_is_large(&((const searching *)data)->all, index);
+}
+
+bool mwi_find_gaps(mwi_job *job, const mwi_shapes *all, mwi_connected_pieces *pieces,
+                   double tolerance) {
+    searching work = {.all = all, .pieces = pieces, .reach = tolerance / MWI_LAYER_SHARE};
+    work.noise = fmin(NOISE_SHARE * tolerance, NOISE_METRES);
+    work.quota = choose_quota(&work);
+    work.shapes = mwi_alloc_zeroed(job, all->shapes.count, sizeof *work.shapes);
+    if (work.shapes == NULL) {
+        return false;
+    }
+    if (mwi_parallel_by_size(job, "finding gaps", all->shapes.count, is_large, index_shape,
+                             &work) &&
+        list_placements(job, &work) && search_placements(job, &work)) {
+        set_limits(job, &work);
+    }
+    for (size_t i = 0; i < work.batches.count; i++) {
+        mwi_free(job->ctx, work.batches.items[i].found.items);
+    }
+    for (size_t i = 0; i < all->shapes.count; i++) {
+        mwi_bvh_free(job->ctx, &work.shapes[i].tree);
+        mwi_free(job->ctx, work.shapes[i].samples.items);
+    }
+    mwi_free(job->ctx, work.shapes);
+    mwi_free(job->ctx, work.placements.items);
+    mwi_free(job->ctx, work.batches.items);
+    return mwi_ok(job);
+}

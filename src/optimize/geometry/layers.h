@@ -1,0 +1,46 @@
+/* Judging whether two pieces lie apart, from the pairs of their faces that overlap. */
+#ifndef MWI_OPTIMIZE_GEOMETRY_LAYERS_H
+#define MWI_OPTIMIZE_GEOMETRY_LAYERS_H
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "optimize/geometry/overlap.h"
+
+/* Of a gap, for each of its surfaces. Half is left between layers, which are seen one over the
+ * other. Faces that look opposite ways, as in a thin wall, need only stay apart. */
+#define MWI_LAYER_SHARE 0.25
+#define MWI_WALL_SHARE 0.45
+
+typedef struct mwi_placed_piece {
+    mw_index placement;
+    uint32_t piece;
+} mwi_placed_piece;
+
+/* What lies between two pieces, or within one. Pieces that cut through each other come arbitrarily
+ * close beside the cut, and so do the folds of a scan, so there only parallel faces count, and
+ * not the few that are parallel by chance. */
+typedef struct mwi_gap {
+    mwi_placed_piece sides[2];
+    double parallel_limit; /* in metres, by the parallel faces */
+    double any_limit;      /* and by all */
+    size_t parallel;       /* pairs of faces */
+    size_t meeting;
+    size_t on_top[2]; /* parallel pairs that face one way, by the side that is in front */
+} mwi_gap;
+
+typedef MWI_LIST(mwi_gap) mwi_gaps;
+
+/* Of one pair of faces. Those within `noise` of each other meet. */
+mwi_gap mwi_gap_between(mwi_placed_piece base, mwi_placed_piece other, const mwi_overlap *overlap,
+                        double noise);
+
+/* Appends it, or merges it with a recent one between the same pieces. */
+void mwi_gaps_add(mwi_job *job, mwi_gaps *found, const mwi_gap *added);
+
+/* Merges more into a list that has one for each pair of pieces. `numbers` is that list's index. */
+void mwi_gaps_gather(mwi_job *job, mwi_gaps *pairs, mwi_map *numbers, const mwi_gaps *more);
+
+/* How far each side may move, in metres. HUGE_VAL if they do not lie apart. */
+double mwi_gap_limit(const mwi_gap *pair);
+
+#endif

@@ -1,0 +1,157 @@
+#include "optimize/limits.h"
+
+#include "base/threads.h"
+#include "mesh/influences.h"
+#include "optimize/geometry/pieces.h"
+#include "optimize/motion/rig.h"
+#include "scene/curve.h"
+
+/* Of an animated piece's limit, the stored pose takes at most this, and clips take the rest. */
+#define STORED_SHARE 0.3
+
+typedef struct limiting {
+    mwi_shapes *all;
+    mwi_connected_pieces *pieces; /* for each shape */
+    double tolerance;
+} limiting;
+
+static bool find_pieces(mwi_job *job, void *data, size_t index) {
+    const limiting *work = data;
+    return mwi_connected_pieces_find(job, &work->all->shapes.items[index], work->tolerance,
+                                     &work->pieces[index]);
+}
+
+/* For each node, the nearest one that has keys for its transform: itself, one above, or MW_NONE. */
+static void find_movers(const mwi_rig *rig, mw_index *movers) {
+    const mw_scene *scene = rig->scene;
+    memset(movers, 0xff, scene->nodes.count * sizeof *movers);
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        for (size_t k = 0; k < clip->channel_count; k++) {
+            const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
+            if (target.node != MW_NONE && !target.visibility && target.property <= MW_SCALE) {
+                movers[target.node] = target.node;
+            }
+        }
+    }
+    for (size_t i = 0; i < rig->order.count; i++) {
+        const mw_index node = rig->order.items[i];
+        const mw_index parent = scene->nodes.items[node].parent;
+        if (movers[node] == MW_NONE && parent != MW_NONE) {
+            movers[node] = movers[parent];
+        }
+    }
+}
+
+static void note_movers(const mwi_rig *rig, const mw_index *movers, const limiting *work) {
+    const mw_node *nodes = rig->scene->nodes.items;
+    for (mw_index i = 0; i < rig->scene->nodes.count; i++) {
+        if (nodes[i].geometry != MW_NONE) {
+            work->pieces[work->all->shape_of[nodes[i].geometry]].mover = movers[i];
+        }
+    }
+    for (mw_index i = 0; i < rig->scene->nodes.count; i++) {
+        if (nodes[i].geometry != MW_NONE) {
+            mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[nodes[i].geometry]];
+            pieces->animated |= rig->nodes[i].morphs || mwi_rig_shown_moves(rig, i);
+            pieces->skinned |= mwi_node_is_skinned(rig->scene, &nodes[i]);
+            pieces->has_movers |= pieces->mover != movers[i];
+        }
+    }
+}
+
+static bool note_motion(mwi_job *job, mw_scene *scene, const limiting *work) {
+    mwi_rig rig;
+    mw_index *movers = mwi_rig_create(job, scene, NULL, &rig)
+                           ? mwi_alloc(job, scene->nodes.count, sizeof *movers)
+                           : NULL;
+    if (movers != NULL) {
+        find_movers(&rig, movers);
+        note_movers(&rig, movers, work);
+    }
+    mwi_free(job->ctx, movers);
+    mwi_rig_free(&rig);
+    return mwi_ok(job);
+}
+
+/* Each joint answers only for the pieces that it moves. */
+static void limit_joints(mwi_job *job, const mw_skin *skin, const mwi_connected_pieces *pieces,
+                         size_t index, double *nodes) {
+    const mw_mesh *mesh = pieces->surface.meshes[index];
+    const uint32_t *piece_of = pieces->piece_of + pieces->surface.first_vertices[index];
+    const size_t count = mwi_mesh_array(mesh, MW_POSITION, 0) != NULL ? mesh->vertex_count : 0;
+    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(mesh), sizeof *list);
+    for (size_t i = 0; list != NULL && i < count; i++) {
+        const double limit = pieces->items[piece_of[i]].limit;
+        for (size_t k = mwi_influences_read(mesh, i, list); k-- > 0;) {
+            if (list[k].joint < skin->joint_count) {
+                double *joint = &nodes[skin->joints[list[k].joint]];
+                *joint = mwi_lesser(*joint, limit);
+            }
+        }
+    }
+    mwi_free(job->ctx, list);
+}
+
+static void limit_nodes(mwi_job *job, const mw_scene *scene, const limiting *work, double *nodes) {
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        nodes[i] = HUGE_VAL;
+    }
+    for (size_t i = 0; i < scene->nodes.count && mwi_ok(job); i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        if (node->geometry == MW_NONE) {
+            continue;
+        }
+        const mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[node->geometry]];
+        if (!mwi_node_is_skinned(scene, node)) {
+            nodes[i] = fmin(nodes[i], fmin(pieces->limit.world, pieces->moving_gap));
+            continue;
+        }
+        for (size_t k = 0; k < pieces->surface.mesh_count; k++) {
+            limit_joints(job, &scene->skins.items[node->skin], pieces, k, nodes);
+        }
+    }
+    const double morphs = mwi_scene_target_count(scene) > 0 ? MWI_LIMIT_MORPH_SHARE : 0;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        nodes[i] -= fmin(work->tolerance, STORED_SHARE * nodes[i]);
+        nodes[i] *= 1 - MWI_LIMIT_TRANSFORM_SHARE - morphs;
+    }
+}
+
+static void limit_geometries(const mw_scene *scene, const limiting *work, mwi_limits *limits) {
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[i]];
+        const double share = pieces->animated ? STORED_SHARE : 1;
+        const mwi_limit shape = {share * pieces->limit.local, share * pieces->limit.world};
+        limits->geometries[i] = mwi_limit_least(shape, pieces->gap);
+    }
+}
+
+bool mwi_limits_find(mwi_job *job, mw_scene *scene, double tolerance, mwi_limits *limits) {
+    *limits = (mwi_limits){mwi_alloc(job, scene->geometries.count, sizeof(mwi_limit)),
+                           mwi_alloc(job, scene->nodes.count, sizeof(double))};
+    const mwi_geometry_goal unrounded = {.compression = MW_COMPRESS_NONE};
+    mwi_shapes all;
+    limiting work = {&all, NULL, tolerance};
+    if (mwi_shapes_find(job, scene, &unrounded, &all) && mwi_shapes_place(job, scene, &all)) {
+        work.pieces = mwi_alloc_zeroed(job, all.shapes.count, sizeof *work.pieces);
+    }
+    if (work.pieces != NULL &&
+        mwi_parallel_by_size(job, "finding pieces", all.shapes.count, mwi_shape_is_large,
+                             find_pieces, &work) &&
+        note_motion(job, scene, &work) && mwi_find_gaps(job, &all, work.pieces, tolerance)) {
+        limit_geometries(scene, &work, limits);
+        limit_nodes(job, scene, &work, limits->nodes);
+    }
+    for (size_t i = 0; work.pieces != NULL && i < all.shapes.count; i++) {
+        mwi_connected_pieces_free(job->ctx, &work.pieces[i]);
+    }
+    mwi_free(job->ctx, work.pieces);
+    mwi_shapes_free(job->ctx, &all);
+    return mwi_ok(job);
+}
+
+void mwi_limits_free(const mw_context *ctx, mwi_limits *limits) {
+    mwi_free(ctx, limits->geometries);
+    mwi_free(ctx, limits->nodes);
+}
