@@ -122,18 +122,28 @@ bool mwi_choice_price_gbo(mwi_choice *choice, const mw_scene *source, const mw_i
     return mwi_ok(choice->job);
 }
 
-bool mwi_choice_write(mwi_choice *choice, const char *path, mw_bytes *memory, mw_sizes *sizes) {
-    const mwi_attempt *best = &choice->best;
-    const bool binary = choice->opts->format == MW_FORMAT_GLB;
-    choice->job->subject = path != NULL ? path : choice->job->subject;
-    mwi_output output = mwi_output_begin(choice->job, path);
+typedef struct saving {
+    const mwi_choice *choice;
+    mw_sizes *sizes;
+} saving;
+
+static void write_best(mwi_output *output, void *data) {
+    const saving *work = data;
+    const mwi_attempt *best = &work->choice->best;
+    const bool binary = work->choice->opts->format == MW_FORMAT_GLB;
     if (binary && best->glb.data != NULL) {
-        *sizes = best->sizes;
-        mwi_output_open(&output, NULL, best->glb.size);
-        mwi_output_write(&output, best->glb.data, best->glb.size);
+        *work->sizes = best->sizes;
+        mwi_output_open(output, NULL, best->glb.size);
+        mwi_output_write(output, best->glb.data, best->glb.size);
     } else {
-        const mwi_gltf_packing packing = packing_for(choice, best->compression, binary, sizes);
-        mwi_gltf_write_packed(&output, best->scene, &packing);
+        const mwi_gltf_packing packing =
+            packing_for(work->choice, best->compression, binary, work->sizes);
+        mwi_gltf_write_packed(output, best->scene, &packing);
     }
-    return mwi_output_end(&output, memory);
+}
+
+bool mwi_choice_write(mwi_choice *choice, const char *path, mw_bytes *memory, mw_sizes *sizes) {
+    choice->job->subject = path != NULL ? path : choice->job->subject;
+    return mwi_output_save(choice->job, path, memory, choice->scene->inputs, write_best,
+                           &(saving){choice, sizes});
 }
