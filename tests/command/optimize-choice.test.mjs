@@ -31,6 +31,7 @@ for (const [what, gltf, expected, options] of [
   ['a small scan, with decoders cached', scan(60), 'draco', ['--decoder-cached']],
 ]) {
   test(`${what} is cheapest with ${expected}, and gets it`, () => {
+    delete gltf.json.nodes[0].name; // Under auto, a named node would keep floats for quantize.
     const folder = new Folder({ 'in.glb': gltf });
     folder.run(['optimize', 'in.glb', 'auto.glb', '--report', 'report.json', ...options]);
     const { compression, downloads } = folder.json('report.json');
