@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { BLENDER, OLD_BLENDER, convertPaint, grey, strip, vendor } from './support/fbx-looks.mjs';
 import { Fbx, convertFbx, doubles, layer } from './support/fbx.mjs';
 import { bmp, readPngPixels, tga } from './support/images.mjs';
 import { imageBytes } from './support/reader.mjs';
@@ -115,4 +116,114 @@ test("Blender's shininess gives back the roughness that it was written from", as
   fbx.material(fbx.mesh('mesh'), 'paint', { Shininess: (10 * (1 - 0.3)) ** 2 });
   const [material] = (await convertFbx(fbx)).json.materials;
   assertClose(material.pbrMetallicRoughness.roughnessFactor, 0.3);
+});
+
+for (const [creator, metallic, doubleSided] of [
+  [BLENDER, 1, true],
+  ['Blender (stable FBX IO) - 2.80 (sub 75) - 4.14.14', 1, true],
+  [OLD_BLENDER, 0, true],
+  ['FBX SDK/FBX Plugins version 2020.3', 0, undefined],
+]) {
+  test(`the metal and the sides of a material from ${creator}`, async () => {
+    const template = { ReflectionFactor: 1 };
+    const { material, pbr } = await convertPaint({}, { creator, template });
+    assert.deepEqual([pbr.metallicFactor, material.doubleSided], [metallic, doubleSided]);
+  });
+}
+
+test("an old Blender's shininess gives back its hardness", async () => {
+  const { pbr } = await convertPaint({ Shininess: (30 - 1) / 5.1 }, { creator: OLD_BLENDER });
+  assertClose(pbr.roughnessFactor, 0.5);
+});
+
+test('a Phong material with no specular colour has no highlight', async () => {
+  const { pbr } = await convertPaint({ Shininess: 500, SpecularColor: [0, 0, 0] });
+  assert.equal(pbr.roughnessFactor, 1);
+});
+
+test("Blender's specular level is kept where it is not the default", async () => {
+  async function specular(level) {
+    const { material } = await convertPaint({ SpecularFactor: level / 2 }, { creator: BLENDER });
+    return material.extensions?.KHR_materials_specular;
+  }
+  assert.deepEqual(await specular(0.25), { specularFactor: 0.5 });
+  assert.equal(await specular(0.5), undefined);
+  assert.deepEqual(await specular(1), { specularColorFactor: [2, 2, 2] });
+});
+
+for (const input of ['EmissiveColor', 'EmissiveFactor']) {
+  test(`a missing map on ${input} does not glow`, async () => {
+    const maps = { [input]: {} };
+    const { material } = await convertPaint({ EmissiveColor: [0.5, 0.5, 0.5] }, { maps });
+    assert.equal(material.emissiveFactor, undefined);
+  });
+}
+
+test('a map of emissive strength keeps the emissive colour', async () => {
+  const maps = { EmissiveFactor: { content: strip(grey(0), grey(255)) } };
+  const properties = { EmissiveColor: [1, 0.5, 0], EmissiveFactor: 0 };
+  const { material } = await convertPaint(properties, { maps });
+  assertClose(material.emissiveFactor, [1, 0.5, 0]);
+  assert.ok(material.emissiveTexture);
+});
+
+test('an old Blender emits its diffuse map', async () => {
+  const maps = { DiffuseColor: { content: strip(grey(0), grey(255)) } };
+  const properties = { EmissiveColor: [0.8, 0.8, 0.8], EmissiveFactor: 0.5 };
+  const { material, pbr } = await convertPaint(properties, { maps, creator: OLD_BLENDER });
+  assertClose(material.emissiveFactor, [0.5, 0.5, 0.5]);
+  assert.deepEqual(material.emissiveTexture, pbr.baseColorTexture);
+});
+
+test("OpenPBR's luminance counts in thousands of nits", async () => {
+  const properties = { specularRoughness: 1, emissionColor: [1, 1, 0], emissionLuminance: 500 };
+  const { material } = await convertPaint(vendor('Maya|', properties));
+  assertClose(material.emissiveFactor, [0.5, 0.5, 0]);
+});
+
+const maxPbr = (properties) => vendor('3dsMax|main|', { useGlossiness: 1, ...properties });
+
+test('specular gold becomes metal', async () => {
+  const gold = maxPbr({ baseColor: [0, 0, 0], Specular: [1, 0.77, 0.34], glossiness: 0.9 });
+  const { pbr } = await convertPaint(gold);
+  assertClose([pbr.metallicFactor, pbr.roughnessFactor], [1, 0.1], 0.01);
+  assertClose(pbr.baseColorFactor, [1, 0.77, 0.34, 1], 0.01);
+});
+
+test('a specular map becomes a map of metal', async () => {
+  const maps = vendor('3dsMax|main|', { specular_map: { content: strip(grey(0), grey(255)) } });
+  const black = maxPbr({ baseColor: [0, 0, 0], Specular: [0, 0, 0], glossiness: 1 });
+  const model = await convertPaint(black, { maps });
+  const { source } = model.json.textures[model.pbr.metallicRoughnessTexture.index];
+  assert.deepEqual(readPngPixels(imageBytes(model, source))[0].map((pixel) => pixel[2]), [0, 255]);
+});
+
+test("3ds Max's switch flips a normal map's green", async () => {
+  const maps = vendor('3dsMax|main|', { norm_map: { content: strip([100, 55, 230, 255]) } });
+  const model = await convertPaint(maxPbr({ normal_flip_green: 1 }), { maps });
+  const { source } = model.json.textures[model.material.normalTexture.index];
+  assert.deepEqual(readPngPixels(imageBytes(model, source)), [[[100, 200, 230]]]);
+});
+
+test("a volume's lengths are in metres", async () => {
+  const properties = vendor('3dsMax|extension|', {
+    alphaCutoff: 0.5, enableTransmission: 1, transmission: 1,
+    enableVolume: 1, volumeThickness: 50, volumeDistance: 200, volumeColor: [1, 0.5, 0],
+  });
+  const { material } = await convertPaint(properties, { settings: { UnitScaleFactor: 1 } });
+  assert.deepEqual(material.extensions.KHR_materials_volume,
+    { thicknessFactor: 0.5, attenuationDistance: 2, attenuationColor: [1, 0.5, 0] });
+});
+
+test('an input that glTF lacks is a warning where it shows', async () => {
+  const properties = { specularRoughness: 1, subsurface: 0.5, coat: 0, coatColor: [1, 0, 0] };
+  const { warnings } = await convertPaint(vendor('Maya|', properties));
+  assert.deepEqual(warnings.map(({ code }) => code), ['material-approximated']);
+  assert.match(warnings[0].message, /"paint" has subsurface scattering/);
+});
+
+test("a renderer's own material in 3ds Max keeps its diffuse map", async () => {
+  const maps = { '3dsMax|maps|texmap_diffuse': { content: strip(grey(9)) } };
+  const { pbr } = await convertPaint({}, { maps });
+  assert.ok(pbr.baseColorTexture);
 });

@@ -11,18 +11,24 @@ typedef enum mwi_fbx_input {
     MWI_FBX_OPACITY,
     MWI_FBX_METALLIC,
     MWI_FBX_ROUGHNESS,
+    MWI_FBX_REFLECTANCE, /* the specular colour of a specular-glossiness shader */
     MWI_FBX_NORMAL,
     MWI_FBX_BUMP,
     MWI_FBX_OCCLUSION,
     MWI_FBX_EMISSIVE,
     MWI_FBX_EMISSIVE_WEIGHT,
+    MWI_FBX_UV_OFFSET, /* of all maps */
+    MWI_FBX_UV_SCALE,
 
     /* Those of the KHR_materials extensions. */
     MWI_FBX_SPECULAR,
     MWI_FBX_SPECULAR_COLOR,
     MWI_FBX_IOR,
     MWI_FBX_TRANSMISSION,
+    MWI_FBX_TRANSMISSION_COLOR,
     MWI_FBX_THICKNESS,
+    MWI_FBX_ATTENUATION_COLOR,
+    MWI_FBX_ATTENUATION_DISTANCE,
     MWI_FBX_COAT,
     MWI_FBX_COAT_ROUGHNESS,
     MWI_FBX_COAT_NORMAL,

@@ -1,5 +1,7 @@
 /* A mesh's record to polygons and layers. */
+#include "formats/fbx/blender.h"
 #include "formats/fbx/importer.h"
+#include "math/color.h"
 
 enum {
     MOST_SETS = 16, /* of UVs, and of colours */
@@ -10,6 +12,7 @@ enum {
     BINORMALS,
     MATERIALS,
     SMOOTHING,
+    HOLES,
     FIRST_SET,
     MOST_ELEMENTS = FIRST_SET + 2 * MOST_SETS,
 
@@ -34,6 +37,7 @@ static const element_rule rules[] = {
     [BINORMALS] = {"LayerElementBinormal", "Binormals", "BinormalsIndex", MW_CUSTOM, 3},
     [MATERIALS] = {"LayerElementMaterial", "Materials", "", MW_CUSTOM, 0},
     [SMOOTHING] = {"LayerElementSmoothing", "Smoothing", "", MW_CUSTOM, 0},
+    [HOLES] = {"LayerElementHole", "Hole", "", MW_CUSTOM, 0},
     [FIRST_SET] = {"LayerElementUV", "UV", "UVIndex", MW_UV, 2},
     {"LayerElementColor", "Colors", "ColorIndex", MW_COLOR, 4},
 };
@@ -48,6 +52,7 @@ typedef struct surface {
     mwi_job *job;
     const mwi_fbx_tree *tree;
     const mwi_fbx_object *object;
+    uint32_t tangent_set; /* the UV set that the normal map reads */
     element elements[MOST_ELEMENTS];
     size_t element_count;
     mwi_fbx_array arrays[FIRST_ELEMENT_ARRAY + 2 * MOST_ELEMENTS];
@@ -94,20 +99,30 @@ static void choose_sets(surface *s, const element_rule *rule) {
     }
 }
 
+static const mwi_fbx_record *nth_element(const surface *s, const element_rule *rule, uint32_t n) {
+    MWI_FBX_EACH (record, s->object->record) {
+        if (mwi_fbx_is_named(record, rule->record) && n-- == 0) {
+            return record;
+        }
+    }
+    return NULL;
+}
+
 /* Only what will be used is chosen, and so inflated. */
 static void choose_arrays(surface *s, const mwi_fbx_mesh *mesh) {
     const mwi_fbx_record *record = s->object->record;
     const bool line = s->object->class == MWI_FBX_LINE;
     const bool has_normals = mwi_fbx_child(record, rules[NORMALS].record) != NULL;
     const bool tangents = has_normals && mesh->wants_tangents;
-    const bool wanted[FIRST_SET] = {true, tangents, tangents, mesh->material_count > 1,
-                                    !has_normals};
+    const bool wanted[FIRST_SET] = {true,         tangents, tangents, mesh->material_count > 1,
+                                    !has_normals, true};
     s->arrays[POINTS].record = mwi_fbx_child(record, line ? "Points" : "Vertices");
     s->arrays[CORNERS].record = mwi_fbx_child(record, line ? "PointsIndex" : "PolygonVertexIndex");
     s->arrays[EDGES].record = has_normals ? NULL : mwi_fbx_child(record, "Edges");
     s->arrays[CORNERS].whole = s->arrays[EDGES].whole = true;
     for (size_t i = 0; i < FIRST_SET; i++) {
-        const mwi_fbx_record *found = wanted[i] ? mwi_fbx_child(record, rules[i].record) : NULL;
+        const uint32_t set = i == TANGENTS || i == BINORMALS ? s->tangent_set : 0;
+        const mwi_fbx_record *found = wanted[i] ? nth_element(s, &rules[i], set) : NULL;
         if (found != NULL) {
             choose_element(s, i, &rules[i], found);
         }
@@ -117,22 +132,22 @@ static void choose_arrays(surface *s, const mwi_fbx_mesh *mesh) {
     choose_sets(s, &rules[FIRST_SET + 1]);
 }
 
-static bool check_points(surface *s) {
+static bool find_points(surface *s) {
     const mwi_fbx_array *points = &s->arrays[POINTS];
-    const mw_view view = mw_view_make(points->numbers, MW_F64, 3, points->count / 3);
     if (points->count % 3 != 0) {
         return mwi_fbx_fail(s->job, s->tree, points->record->name,
                             "there are %zu numbers, which is not three for each point",
                             points->count);
     }
-    if (!mwi_view_measure(s->job->ctx, &view).finite) {
-        double found = 0;
-        return mwi_fbx_fail(s->job, s->tree, points->record->name, "point %zu is not finite",
-                            mwi_view_find_outside(&view, -HUGE_VAL, HUGE_VAL, &found));
-    }
     s->polygons.points = points->numbers;
-    s->polygons.point_count = view.count;
+    s->polygons.point_count = points->count / 3;
     return true;
+}
+
+static bool check_used_points(const surface *s) {
+    const mw_index bad = mwi_polygons_find_bad_point(s->job->ctx, &s->polygons);
+    return bad == MW_NONE || mwi_fbx_fail(s->job, s->tree, s->arrays[POINTS].record->name,
+                                          "point %u is not finite", bad);
 }
 
 /* The index that ends a face is stored with its bits flipped. */
@@ -307,39 +322,116 @@ static void add_normals(surface *s) {
     }
 }
 
-static void add_groups(surface *s, size_t material_count) {
+/* Faces go by their material. Holes get a last group of their own, whose number is returned. */
+static uint32_t add_groups(surface *s, size_t material_count) {
     const mwi_fbx_array *slots = values_of(s, MATERIALS);
+    const mwi_fbx_array *holes = values_of(s, HOLES);
     const bool by_face = mwi_fbx_is(s->elements[MATERIALS].mapping, "ByPolygon");
-    s->groups =
-        slots->count > 0 ? mwi_alloc(s->job, s->polygons.face_count, sizeof(uint32_t)) : NULL;
+    const size_t hole_flags =
+        mwi_fbx_is(s->elements[HOLES].mapping, "ByPolygon") ? holes->count : 0;
+    const uint32_t hole_group = slots->count > 0 ? (uint32_t)material_count : 1;
+    if (slots->count + hole_flags > 0) {
+        s->groups = mwi_alloc(s->job, s->polygons.face_count, sizeof(uint32_t));
+    }
     for (size_t face = 0; s->groups != NULL && face < s->polygons.face_count; face++) {
-        const uint32_t slot = slots->integers[by_face ? mwi_min(face, slots->count - 1) : 0];
+        const uint32_t slot =
+            slots->count > 0 ? slots->integers[by_face ? mwi_min(face, slots->count - 1) : 0] : 0;
         s->groups[face] = slot < material_count ? slot : 0;
+        if (face < hole_flags && holes->integers[face] != 0) {
+            s->groups[face] = hole_group;
+        }
     }
     s->polygons.face_groups = s->groups;
-    s->polygons.group_count = s->groups != NULL ? material_count : 1;
+    s->polygons.group_count = hole_group + (hole_flags > 0);
+    return hole_group;
+}
+
+static void drop_last_group(const surface *s, mwi_pieces *pieces, uint32_t group) {
+    while (pieces->count > 0 && pieces->items[pieces->count - 1].group == group) {
+        const mwi_piece *piece = &pieces->items[--pieces->count];
+        mw_mesh_release(piece->mesh);
+        mwi_free(s->job->ctx, piece->points);
+    }
+}
+
+/* Most colours were bytes, and a table of those saves a power for each channel. */
+static void decode_srgb(const mwi_fbx_array *colors) {
+    double levels[UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < colors->count; i++) {
+        double *value = &colors->numbers[i];
+        if (i % 4 == MWI_ALPHA || !isfinite(*value)) {
+            continue;
+        }
+        const double scaled = mwi_clamp(*value, 0, 1) * UINT8_MAX;
+        const uint8_t level = (uint8_t)(scaled + 0.5);
+        if (fabs(scaled - level) > 1e-4) {
+            *value = mwi_srgb_to_linear(*value);
+            continue;
+        }
+        if (level > 0 && levels[level] == 0) {
+            levels[level] = mwi_srgb_to_linear((double)level / UINT8_MAX);
+        }
+        *value = levels[level];
+    }
+}
+
+static void add_sets(surface *s) {
+    for (size_t i = FIRST_SET; i < s->element_count; i++) {
+        mwi_layer layer;
+        if (!make_layer(s, i, &layer)) {
+            continue;
+        }
+        if (layer.attribute == MW_COLOR && mwi_fbx_which_blender(s->tree) != MWI_FBX_NOT_BLENDER) {
+            decode_srgb(values_of(s, i));
+        }
+        add_layer(s, layer);
+    }
+}
+
+static void warn_of_subdivision(const surface *s) {
+    const mwi_fbx_record *record = s->object->record;
+    if (mwi_fbx_field(s->tree, record, "Smoothness").number > 0 &&
+        mwi_fbx_field(s->tree, record, "RenderDivisionLevels").number > 0) {
+        mwi_fbx_warn(s->job, s->tree, record, "feature-dropped",
+                     "a mesh is a subdivision surface, and only its cage was kept; apply the "
+                     "subdivision before exporting");
+    }
 }
 
 static bool build(surface *s, mwi_fbx_mesh *mesh) {
     const bool respelled = s->object->class == MWI_FBX_LINE || s->arrays[CORNERS].count == 0;
-    if (!check_points(s) || (respelled && !respell_corners(s)) || !find_faces(s)) {
+    if (!find_points(s) || (respelled && !respell_corners(s)) || !find_faces(s) ||
+        !check_used_points(s)) {
         return false;
     }
     mesh->point_count = s->polygons.point_count;
     add_normals(s);
-    for (size_t i = FIRST_SET; i < s->element_count; i++) {
-        mwi_layer layer;
-        if (make_layer(s, i, &layer)) {
-            add_layer(s, layer);
+    add_sets(s);
+    warn_of_subdivision(s);
+    const uint32_t hole_group = add_groups(s, mesh->material_count);
+    if (!mwi_ok(s->job) || !mwi_polygons_build(s->job, &s->polygons, &mesh->pieces)) {
+        return false;
+    }
+    drop_last_group(s, &mesh->pieces, hole_group);
+    return true;
+}
+
+/* Each UV set has tangents of its own. */
+static uint32_t find_tangent_set(const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
+    MWI_FBX_EACH_SOURCE (link, im->nodes.items[mesh->first_instance].object, MWI_FBX_MATERIAL) {
+        const mw_texture_slot *slot = mw_material_slot(
+            &im->scene->materials.items[link->source->made], NULL, "normalTexture");
+        if (slot != NULL) {
+            return slot->uv_set;
         }
     }
-    add_groups(s, mesh->material_count);
-    return mwi_ok(s->job) && mwi_polygons_build(s->job, &s->polygons, &mesh->pieces);
+    return 0;
 }
 
 bool mwi_fbx_build_surface(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     surface s = {.job = job, .tree = &im->tree, .object = mesh->object};
     s.polygons = (mwi_polygons){.layers = s.layers, .matrix = mesh->matrix, .v_up = true};
+    s.tangent_set = find_tangent_set(im, mesh);
     choose_arrays(&s, mesh);
     const size_t array_count = FIRST_ELEMENT_ARRAY + 2 * s.element_count;
     const bool built = mwi_fbx_read_arrays(job, s.tree, s.arrays, array_count) && build(&s, mesh);

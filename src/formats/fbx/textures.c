@@ -1,16 +1,10 @@
-/* From a texture, through any layers or shader nodes, to a picture and the way that it is laid on.
- */
+/* From a texture, through any layers or shader nodes, to a picture. */
 #include "base/unicode.h"
-#include "formats/fbx/importer.h"
-#include "formats/shading.h"
+#include "formats/fbx/material_reader.h"
 
 enum {
     MOST_VISITS = 256 /* in one search of a shader graph, which may loop */
 };
-
-static bool is_texture(const mwi_fbx_object *object) {
-    return object->class == MWI_FBX_TEXTURE || object->class == MWI_FBX_LAYERED_TEXTURE;
-}
 
 /* A texture spells it "FileName", and a video "Filename". */
 static mwi_fbx_text absolute_path(const mwi_fbx_tree *tree, const mwi_fbx_object *object) {
@@ -94,17 +88,23 @@ static const mwi_fbx_object *find_file_texture(const mwi_fbx_tree *tree,
     const mwi_fbx_object *found = NULL;
     for (const mwi_fbx_link *link = texture->sources; link != NULL && found == NULL;
          link = link->next_to_target) {
-        if (is_texture(link->source) && ++*visits < MOST_VISITS) {
+        if (mwi_fbx_is_texture(link->source) && ++*visits < MOST_VISITS) {
             found = find_file_texture(tree, link->source, visits);
         }
     }
     return found;
 }
 
+const mwi_fbx_object *mwi_fbx_file_texture(const mwi_fbx_tree *tree,
+                                           const mwi_fbx_object *texture) {
+    size_t visits = 0;
+    return find_file_texture(tree, texture, &visits);
+}
+
 static size_t count_inputs(const mwi_fbx_object *texture) {
     size_t count = 0;
     for (const mwi_fbx_link *link = texture->sources; link != NULL; link = link->next_to_target) {
-        count += is_texture(link->source);
+        count += mwi_fbx_is_texture(link->source);
     }
     return count;
 }
@@ -128,39 +128,10 @@ mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture
     return map;
 }
 
-static void read_transform(const mwi_fbx_graph *graph, const mwi_fbx_object *texture,
-                           mw_texture_slot *slot) {
-    double offset[2] = {0, 0};
-    double degrees[3] = {0, 0, 0};
-    double scale[2] = {1, 1};
-    mwi_fbx_get_numbers(graph, texture, "Translation", offset, 2);
-    mwi_fbx_get_numbers(graph, texture, "Rotation", degrees, 3);
-    mwi_fbx_get_numbers(graph, texture, "Scaling", scale, 2);
-    mwi_slot_set_transform(slot, offset, degrees[2] * MWI_PI / 180, scale);
-}
-
-mw_texture_slot *mwi_fbx_add_slot(mwi_fbx_importer *im, mw_material *material,
-                                  const mwi_fbx_mesh *mesh, mwi_fbx_map map, mw_index image) {
-    const mwi_fbx_graph *graph = &im->graph;
-    if (image == MW_NONE || map.texture == NULL) {
-        return NULL;
-    }
-    mw_texture_slot *slot = mwi_material_add_slot(
-        &im->pictures, material, image, mwi_fbx_get(graph, map.texture, "WrapModeU", 0) != 0,
-        mwi_fbx_get(graph, map.texture, "WrapModeV", 0) != 0);
-    if (slot != NULL) {
-        slot->uv_set =
-            mesh != NULL
-                ? mwi_fbx_uv_set_named(im, mesh, mwi_fbx_get_text(graph, map.texture, "UVSet"))
-                : 0;
-        read_transform(graph, map.texture, slot);
-    }
-    return slot;
-}
-
 static mwi_fbx_object *nth_source(const mwi_fbx_object *model, bool texture, uint32_t wanted) {
     for (const mwi_fbx_link *link = model->sources; link != NULL; link = link->next_to_target) {
-        if ((texture ? is_texture(link->source) : link->source->class == MWI_FBX_MATERIAL) &&
+        if ((texture ? mwi_fbx_is_texture(link->source)
+                     : link->source->class == MWI_FBX_MATERIAL) &&
             wanted-- == 0) {
             return link->source;
         }
