@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "formats/looks.h"
-#include "scene/nodes.h"
+#include "scene/transform.h"
 
 #include <math.h>
 
@@ -76,23 +76,6 @@ static void warn_of_idle_options(mwi_job *job, const mw_load_opts *opts, mw_form
     }
 }
 
-/* Each root gets a parent of its own, since scenes may share some roots and not others. */
-static bool reorient(mwi_job *job, mw_scene *scene, const mw_load_opts *opts) {
-    const double part = opts->z_up ? sqrt(0.5) : 0;
-    const mw_transform transform = {.rotation = {0.0 - part, 0, 0, opts->z_up ? part : 1},
-                                    .scale = {opts->scale, opts->scale, opts->scale}};
-    const size_t count = opts->z_up || opts->scale != 1 ? scene->nodes.count : 0;
-    for (mw_index i = 0; i < count && mwi_ok(job); i++) {
-        const mw_index root = scene->nodes.items[i].parent == MW_NONE
-                                  ? mwi_node_insert_parent(job, scene, i)
-                                  : MW_NONE;
-        if (root != MW_NONE) {
-            scene->nodes.items[root].transform = transform;
-        }
-    }
-    return mwi_ok(job);
-}
-
 static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *scene) {
     const bool is_gltf = format->id == MW_FORMAT_GLB || format->id == MW_FORMAT_GLTF;
     return format->read(source, scene) && (is_gltf || mwi_settle_looks(source->job, scene));
@@ -105,7 +88,8 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
     const mwi_format *format =
         mwi_ok(job) && check_options(job, opts) ? choose_format(job, source.bytes) : NULL;
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
-    if (scene != NULL && read_format(format, &source, scene) && reorient(job, scene, opts)) {
+    if (scene != NULL && read_format(format, &source, scene) &&
+        mwi_scene_reorient(job, scene, opts->z_up, opts->scale)) {
         warn_of_idle_options(job, opts, format->id);
         scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
         scene->source_format = format->id;
