@@ -92,9 +92,10 @@ static mwi_vec3 direction_of(const mwi_matrix *world, mwi_vec3 axis) {
     return mwi_z_up(mwi_unit_or(mwi_matrix_vector(world, axis), axis));
 }
 
-/* FBX rates a spot as the point lamp that its cone masks. */
+/* FBX and Collada rate a spot as the point lamp that its cone masks. */
 static double lumens_of(const mw_scene *scene, const mw_light *light) {
-    const bool masked = scene->source_format == MW_FORMAT_FBX && light->type == MW_LIGHT_SPOT;
+    const bool masked = light->type == MW_LIGHT_SPOT && (scene->source_format == MW_FORMAT_FBX ||
+                                                         scene->source_format == MW_FORMAT_COLLADA);
     return light->intensity * (masked ? 4 * MWI_PI : mwi_light_spread(light));
 }
 

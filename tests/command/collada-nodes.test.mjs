@@ -156,7 +156,8 @@ for (const [company, count] of [
       [0, 0, 3, -0.5, 0, -Math.sqrt(0.75), 800, 1, 0.5, 0],
       1e-4,
     );
-    assertClose(json.extensions.KHR_lights_punctual.lights[0].spot.outerConeAngle, Math.PI / 6);
+    const [{ spot: { outerConeAngle }, intensity }] = json.extensions.KHR_lights_punctual.lights;
+    assertClose([outerConeAngle, intensity], [Math.PI / 6, 800 / (4 * Math.PI)], 1e-4);
     assert.equal(json.nodes.length, count);
   });
 }

@@ -89,7 +89,10 @@ static bool add_light(mwi_dae_importer *im, const mwi_xml *element) {
     const mwi_xml *factor = mwi_xml_descendant(&im->doc, element, "intensity");
     factor = factor != NULL ? factor : mwi_xml_descendant(&im->doc, element, "multiplier");
     const double lumens = fmax(mwi_dae_number(im->job, factor, 1), 0) * lumens_of_white;
-    light->intensity = lumens / mwi_light_spread(light) * mwi_color_split_brightness(light->color);
+
+    /* A spot is a point lamp that its cone masks. */
+    const double spread = light->type == MW_LIGHT_DIRECTIONAL ? 1 : 4 * MWI_PI;
+    light->intensity = lumens / spread * mwi_color_split_brightness(light->color);
     return mwi_ok(im->job);
 }
 
