@@ -220,11 +220,6 @@ typedef struct mwi_fbx_map {
 bool mwi_fbx_index_videos(mwi_fbx_importer *im);
 mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture);
 
-/* Adds a slot that shows `image` as the map's texture is laid on `mesh`. NULL if there is no image.
- */
-mw_texture_slot *mwi_fbx_add_slot(mwi_fbx_importer *im, mw_material *material,
-                                  const mwi_fbx_mesh *mesh, mwi_fbx_map map, mw_index image);
-
 /* Links the textures that version 6 lays on a mesh's faces to the materials of those faces. */
 bool mwi_fbx_link_old_textures(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh);
 
