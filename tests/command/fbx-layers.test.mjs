@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { runIn, tool } from './support/faults.mjs';
 import { int32, record } from './support/fbx-encode.mjs';
-import { BLENDER, OLD_BLENDER, convertPaint, strip, uvSet } from './support/fbx-looks.mjs';
+import {
+  BLENDER, OLD_BLENDER, addMap, convertPaint, strip, uvSet, vendor,
+} from './support/fbx-looks.mjs';
 import { Fbx, assertTriangle, convertFbx, doubles, integers, layer } from './support/fbx.mjs';
 import { worldTriangles } from './support/geometry.mjs';
 import { readAttribute } from './support/reader.mjs';
@@ -81,4 +84,31 @@ test('a point that is not finite is refused only if a face uses it', async () =>
   const folder = new Folder({ 'in.fbx': sceneOf(points, [[0, 1, 3]]).fbx.toBinary() });
   const { stderr } = folder.run(['convert', 'in.fbx', 'out.glb'], { status: 1 });
   assert.match(stderr, /point 3 is not finite/);
+});
+
+test('each allocation may fail in copying materials and leaving out holes', () => {
+  const fbx = Object.assign(new Fbx(), { creator: BLENDER });
+  const gold = fbx.add('Material', 'gold', '', {
+    properties: vendor('3dsMax|main|', { useGlossiness: 1, Specular: [1, 1, 0] }),
+  });
+  for (const input of ['specular_map', 'opacity_map', 'emit_color_map']) {
+    const map = { content: strip([9, 99, 199, 255]), properties: { UVSet: 'a' } };
+    addMap(fbx, gold, `3dsMax|main|${input}`, map);
+  }
+  const holes = layer('Hole', 'ByPolygon', 'Direct', [integers('Hole', [0, 1])]);
+  for (const sets of [[uvSet('a')], [uvSet('b'), uvSet('a', 1, 1)]]) {
+    const geometry = fbx.geometry(TRIANGLE, [[0, 1, 2], [2, 1, 0]], [holes, ...sets]);
+    fbx.connect(gold, fbx.mesh('painted', {}, { geometry }));
+  }
+  fbx.mesh('bare');
+  const folder = new Folder({ 'in.fbx': fbx.toBinary() });
+  const { status, stdout, stderr } = runIn(folder, tool('exhaust'), ['in.fbx', 'load']);
+  assert.equal(status, 0, stderr);
+  assert.ok(Number(stdout) > 5);
+});
+
+test('a mesh whose faces are all holes leaves its node empty', async () => {
+  const holes = layer('Hole', 'ByPolygon', 'Direct', [integers('Hole', [1])]);
+  const { json } = await convertFbx(sceneOf(TRIANGLE, [[0, 1, 2]], [holes]).fbx);
+  assert.deepEqual([json.nodes.length, json.meshes], [1, undefined]);
 });

@@ -91,3 +91,18 @@ test('each mesh finds a UV set by its name, and meshes that agree share the mate
     assert.equal(Math.max(...readAccessor(model, set).map(([u]) => u)), 1);
   }
 });
+
+test('a layered texture keeps the layer that covers, and not its lightmap', async () => {
+  const fbx = new Fbx();
+  const [multiply, over] = [2, 4];
+  const children = [record('BlendModes', [multiply, over])];
+  const layered = fbx.add('LayeredTexture', 'layers', '', { children });
+  for (const tiles of [2, 3]) {
+    addMap(fbx, layered, undefined, { content, properties: { Scaling: [tiles, 1, 1] } });
+  }
+  const mesh = fbx.mesh('mesh', {}, { geometry: fbx.geometry(TRIANGLE, [[0, 1, 2]], [uvSet()]) });
+  fbx.connect(layered, fbx.material(mesh, 'paint'), 'DiffuseColor');
+  const { json, warnings } = await convertFbx(fbx);
+  assertLaidAs(json.materials[0].pbrMetallicRoughness.baseColorTexture, (u, v) => [3 * u, v]);
+  assert.deepEqual(warnings.map(({ code }) => code), ['material-approximated']);
+});

@@ -77,6 +77,27 @@ static mw_index load_picture(mwi_fbx_importer *im, const mwi_fbx_object *texture
     return picture;
 }
 
+/* The link to the lowest layer that covers what is below it, or else the first link. The others
+ * only shade or brighten, as a lightmap does. */
+static const mwi_fbx_link *find_covering_layer(const mwi_fbx_tree *tree,
+                                               const mwi_fbx_object *texture) {
+    enum {
+        TRANSLUCENT = 0,
+        OVER = 4,
+        NORMAL = 5
+    };
+    mwi_fbx_cursor modes = mwi_fbx_values(tree, mwi_fbx_child(texture->record, "BlendModes"));
+    for (const mwi_fbx_link *link = texture->sources; link != NULL; link = link->next_to_target) {
+        if (mwi_fbx_is_texture(link->source)) {
+            const double mode = mwi_fbx_next(&modes).number;
+            if (mode == TRANSLUCENT || mode == OVER || mode == NORMAL) {
+                return link;
+            }
+        }
+    }
+    return texture->sources;
+}
+
 static const mwi_fbx_object *find_file_texture(const mwi_fbx_tree *tree,
                                                const mwi_fbx_object *texture, size_t *visits) {
     mwi_fbx_text paths[2];
@@ -86,8 +107,8 @@ static const mwi_fbx_object *find_file_texture(const mwi_fbx_tree *tree,
         return texture;
     }
     const mwi_fbx_object *found = NULL;
-    for (const mwi_fbx_link *link = texture->sources; link != NULL && found == NULL;
-         link = link->next_to_target) {
+    for (const mwi_fbx_link *link = find_covering_layer(tree, texture);
+         link != NULL && found == NULL; link = link->next_to_target) {
         if (mwi_fbx_is_texture(link->source) && ++*visits < MOST_VISITS) {
             found = find_file_texture(tree, link->source, visits);
         }
@@ -116,7 +137,7 @@ mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture
     if (texture != NULL && (map.texture == NULL || count_inputs(texture) > 1 || visits > 1)) {
         mwi_fbx_warn(
             im->job, &im->tree, texture->record, "material-approximated",
-            "\"%.*s\" is layered or procedural, and only its first image, if any, was kept",
+            "\"%.*s\" is layered or procedural, and only one of its images, if any, was kept",
             MWI_FBX_SHOW(texture->name));
     }
     if (map.texture == NULL) {
