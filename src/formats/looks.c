@@ -119,11 +119,16 @@ static void shift_color_sets(mwi_job *job, mw_part *part, white_arrays *whites) 
 
 static void settle_parts(mwi_job *job, mw_scene *scene) {
     white_arrays whites = {0};
+    mw_index matte = MW_NONE;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; k < geometry->part_count && mwi_ok(job); k++) {
             mw_part *part = &geometry->parts[k];
-            if (would_tint_texture(scene, part)) {
+            if (part->material == MW_NONE) {
+                matte =
+                    matte != MW_NONE ? matte : mwi_plain_add_material(job, scene, MW_NONE, false);
+                part->material = matte;
+            } else if (would_tint_texture(scene, part)) {
                 shift_color_sets(job, part, &whites);
             }
         }
@@ -134,12 +139,11 @@ static void settle_parts(mwi_job *job, mw_scene *scene) {
 
 bool mwi_settle_looks(mwi_job *job, mw_scene *scene) {
     mwi_texture_list released = {0};
+    mwi_settle_alpha(job, scene, &released);
     for (mw_index i = 0; i < scene->materials.count && mwi_ok(job); i++) {
         join_mask(job, scene, i, &released);
     }
-    if (mwi_ok(job) && mwi_settle_alpha(job, scene, &released)) {
-        settle_parts(job, scene);
-    }
+    settle_parts(job, scene);
     for (size_t i = 0; i < scene->materials.count; i++) {
         mw_material *material = &scene->materials.items[i];
         remove_notes(material);

@@ -13,7 +13,8 @@ typedef enum mwi_material_note {
     MWI_NOTE_TINTED        /* vertex colours multiply the colour map */
 } mwi_material_note;
 
-/* A slot whose alpha has yet to join the base colour's image, since the two lie differently. */
+/* A slot whose alpha has yet to join the base colour's image, since they differ in place or size.
+ */
 #define MWI_MASK_SLOT "maskTexture"
 
 void mwi_material_add_note(mwi_job *job, mw_scene *scene, mw_material *material,

@@ -30,8 +30,11 @@ typedef struct sampling {
     mwi_alpha_tally tally;
 } sampling;
 
-static const mw_texture_slot *color_slot(const mw_scene *scene, size_t material) {
-    return mw_material_slot(&scene->materials.items[material], NULL, "baseColorTexture");
+/* A mask is judged before it is resampled, which softens its outlines. */
+static const mw_texture_slot *alpha_slot(const mw_scene *scene, size_t material) {
+    const mw_material *own = &scene->materials.items[material];
+    const mw_texture_slot *mask = mw_material_slot(own, NULL, MWI_MASK_SLOT);
+    return mask != NULL ? mask : mw_material_slot(own, NULL, "baseColorTexture");
 }
 
 static void add_area(void *data, const mwi_uv_triangle *triangle) {
@@ -65,7 +68,7 @@ static mwi_alpha_kind judge_material(const mw_scene *scene, mw_index material,
                                      const mwi_pixels *pixels) {
     static const mwi_uv_triangle halves[2] = {{{{0, 0}, {1, 0}, {0, 1}}},
                                               {{{1, 1}, {1, 0}, {0, 1}}}};
-    const mw_texture_slot *slot = color_slot(scene, material);
+    const mw_texture_slot *slot = alpha_slot(scene, material);
     sampling s = {.pixels = pixels, .sampler = mwi_slot_sampler(scene, slot)};
     mwi_visit_uv_triangles(scene, material, slot, 1, add_area, &s);
     s.density = fmin(fmax((double)mwi_pixel_count(pixels), 4096), MOST_SAMPLES / s.area);
@@ -103,7 +106,7 @@ static bool judge_image(mwi_job *job, void *data, size_t index) {
 }
 
 static bool is_open(const mw_scene *scene, size_t material) {
-    return color_slot(scene, material) != NULL &&
+    return alpha_slot(scene, material) != NULL &&
            !mwi_material_has_note(&scene->materials.items[material], MWI_NOTE_ALPHA_STATED);
 }
 
@@ -112,7 +115,7 @@ static bool list_images(mwi_job *job, judging *work) {
     bool *listed = mwi_alloc_zeroed(job, scene->images.count, sizeof *listed);
     for (size_t i = 0; listed != NULL && i < scene->materials.count; i++) {
         const mw_index image =
-            is_open(scene, i) ? mwi_slot_image(scene, color_slot(scene, i)) : MW_NONE;
+            is_open(scene, i) ? mwi_slot_image(scene, alpha_slot(scene, i)) : MW_NONE;
         work->verdicts[i] = (verdict){image, MWI_ALPHA_SOLID};
         if (image == MW_NONE || listed[image]) {
             continue;
@@ -142,7 +145,7 @@ static mw_alpha_mode mode_for(const mw_material *material, mwi_alpha_kind kind) 
 }
 
 static void remove_alpha(mwi_job *job, mw_scene *scene, size_t index, mwi_texture_list *released) {
-    const mw_texture_slot *slot = color_slot(scene, index);
+    const mw_texture_slot *slot = alpha_slot(scene, index);
     mwi_texels color;
     if (mwi_texels_decode(job, scene, slot, &color)) {
         for (size_t i = 0; i < mwi_pixel_count(&color.pixels); i++) {

@@ -1,5 +1,7 @@
 #include "formats/shading.h"
 
+#include "image/probe.h"
+
 #include <string.h>
 
 double mwi_phong_roughness(double exponent) {
@@ -35,9 +37,16 @@ mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material,
     return mwi_material_add_map(all, material, NULL, &map, image);
 }
 
-static bool maps_coincide(const mwi_texture_map *a, const mwi_texture_map *b) {
-    return mwi_slots_coincide(&a->slot, &b->slot) && a->sampler.wrap_s == b->sampler.wrap_s &&
-           a->sampler.wrap_t == b->sampler.wrap_t;
+static uint32_t width_of(const mwi_pictures *all, const mwi_texture_map *map) {
+    const mwi_slice bytes = all->pictures.items[map->picture].bytes;
+    return mwi_image_probe(bytes.data, bytes.size).width;
+}
+
+/* Whether the mask can be packed at once, and still be judged by its outlines. */
+static bool maps_coincide(const mwi_pictures *all, const mwi_texture_map *a,
+                          const mwi_texture_map *b) {
+    return width_of(all, a) / 2 <= width_of(all, b) && mwi_slots_coincide(&a->slot, &b->slot) &&
+           a->sampler.wrap_s == b->sampler.wrap_s && a->sampler.wrap_t == b->sampler.wrap_t;
 }
 
 static mw_index pack_color(mwi_pictures *all, mw_index color, mwi_channel_source alpha) {
@@ -54,7 +63,7 @@ mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *materia
     const bool linked = mask->picture == color->picture && channel >= MWI_ALPHA;
     const mwi_channel_source alpha = {mask->picture, linked ? MWI_ALPHA : channel, inverted};
     const bool has_mask = mask->picture != MW_NONE;
-    const bool apart = has_mask && color->picture != MW_NONE && !maps_coincide(color, mask);
+    const bool apart = has_mask && color->picture != MW_NONE && !maps_coincide(all, color, mask);
     const bool packs = has_mask && !apart && (!linked || inverted);
     const mw_index packed = packs ? pack_color(all, color->picture, alpha) : MW_NONE;
     const mw_index image = packed != MW_NONE ? packed : mwi_pictures_image(all, color->picture);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "mesh/operations.h"
+#include "scene/plain_material.h"
 
 static bool check_joint(mwi_job *job, const mw_scene *scene, mw_index node) {
     for (size_t i = 0; i < scene->skins.count; i++) {
@@ -20,8 +21,9 @@ static bool check_joint(mwi_job *job, const mw_scene *scene, mw_index node) {
 
 static void mix_paints(mwi_studio *studio) {
     studio->clay = mwi_paint_plain((mwi_rgba){0.46F, 0.47F, 0.5F, 1});
-    studio->colored = mwi_paint_plain(mwi_rgba_grey(1));
-    studio->colored.tint = MWI_TINT_COLORS;
+    studio->metal = mwi_paint_plain(mwi_rgba_grey(1));
+    studio->metal.metallic = studio->metal.roughness = 1;
+    studio->metal.tint = MWI_TINT_COLORS;
     studio->ink = mwi_paint_plain((mwi_rgba){0.16F, 0.18F, 0.22F, 1});
     studio->heat = mwi_paint_plain(mwi_rgba_grey(1));
     studio->heat.tint = MWI_TINT_WEIGHTS;
@@ -60,14 +62,23 @@ void mwi_studio_free(const mw_context *ctx, mwi_studio *studio) {
     mwi_bone_overlay_free(ctx, &studio->bones);
 }
 
-/* glTF's default material is a rough white metal, on which a shape is hard to read. */
-static const mwi_paint *paint_without_material(const mwi_studio *studio, const mw_mesh *mesh) {
-    if (mwi_mesh_array(mesh, MW_COLOR, 0) != NULL) {
-        return &studio->colored;
+/* White lines and points would vanish on a page, and so would the outline of a white shape that a
+ * reader gave its material. NULL for a part that is drawn in its own. */
+static const mwi_paint *paint_without_material(const mwi_studio *studio, const mw_part *part) {
+    const mw_mesh *mesh = part->mesh;
+    const mw_material *material = mw_scene_material(studio->scene, part->material);
+    const bool colored = mwi_mesh_array(mesh, MW_COLOR, 0) != NULL;
+    const bool lit = mesh->topology >= MW_TRIANGLES || mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
+    if (material == NULL) {
+        return lit || colored ? &studio->metal : &studio->ink;
     }
-    const bool is_lit =
-        mesh->topology >= MW_TRIANGLES || mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
-    return is_lit ? &studio->clay : &studio->ink;
+    const mw_format format = studio->scene->source_format;
+    const bool is_gltf =
+        format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF || format == MW_FORMAT_UNKNOWN;
+    if (is_gltf || colored || material->double_sided || !mwi_material_is_plain(material, 0)) {
+        return NULL;
+    }
+    return lit ? &studio->clay : &studio->ink;
 }
 
 const mwi_paint *mwi_studio_paint(mwi_job *job, mwi_studio *studio, const mw_node *node,
@@ -77,8 +88,9 @@ const mwi_paint *mwi_studio_paint(mwi_job *job, mwi_studio *studio, const mw_nod
             node->skin != MW_NONE && mwi_mesh_array(part->mesh, MW_JOINTS, 0) != NULL;
         return skinned ? &studio->heat : &studio->clay;
     }
-    if (part->material == MW_NONE) {
-        return paint_without_material(studio, part->mesh);
+    const mwi_paint *stand_in = paint_without_material(studio, part);
+    if (stand_in != NULL) {
+        return stand_in;
     }
     mwi_paint **paint = &studio->paints[part->material];
     if (*paint == NULL) {

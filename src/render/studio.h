@@ -17,8 +17,8 @@ typedef struct mwi_studio {
 
     /* For what has no material, or is not shown in it. */
     mwi_paint clay;
-    mwi_paint colored; /* by its vertices */
-    mwi_paint ink;     /* for lines and points */
+    mwi_paint metal; /* glTF's default material */
+    mwi_paint ink;   /* for lines and points */
     mwi_paint heat;
     mwi_paint edge_ink;
 } mwi_studio;

@@ -48,24 +48,38 @@ bool mwi_texels_decode(mwi_job *job, const mw_scene *scene, const mw_texture_slo
     return fault == NULL && mwi_ok(job);
 }
 
+/* Materials that have the same maps come to the same bytes. */
+static mw_index provide_image(mwi_job *job, mw_scene *scene, const mwi_texels *texels,
+                              mwi_slice png) {
+    for (mw_index i = 0; i < scene->images.count; i++) {
+        const mw_view bytes = mw_array_view(scene->images.items[i].bytes);
+        if (bytes.count == png.size && memcmp(bytes.data, png.data, png.size) == 0) {
+            return i;
+        }
+    }
+    mw_image *image = MWI_PUSH(job, &scene->images);
+    if (image == NULL) {
+        return MW_NONE;
+    }
+    *image = (mw_image){.name = texels->name,
+                        .mime_type = MWI_PNG,
+                        .bytes = mwi_array_of_bytes(job, png),
+                        .width = texels->pixels.width,
+                        .height = texels->pixels.height};
+    return (mw_index)scene->images.count - 1;
+}
+
 bool mwi_texels_add(mwi_job *job, mw_scene *scene, const mwi_texels *texels, const char *slot_name,
                     mw_texture_slot *out) {
     mwi_blob *png = mwi_pixels_encode(job, &texels->pixels, (mwi_encoding){.codec = MWI_CODEC_PNG});
-    mw_image *image = png != NULL ? MWI_PUSH(job, &scene->images) : NULL;
-    if (image != NULL) {
-        *image = (mw_image){.name = texels->name,
-                            .mime_type = MWI_PNG,
-                            .bytes = mwi_array_of_bytes(job, mwi_blob_slice(png)),
-                            .width = texels->pixels.width,
-                            .height = texels->pixels.height};
-    }
+    const mw_index shown =
+        png != NULL ? provide_image(job, scene, texels, mwi_blob_slice(png)) : MW_NONE;
     mwi_blob_release(png);
     const mw_index sampler = mwi_scene_provide_sampler(job, scene, &texels->sampler);
-    mw_texture *texture = image != NULL ? MWI_PUSH(job, &scene->textures) : NULL;
+    mw_texture *texture = shown != MW_NONE ? MWI_PUSH(job, &scene->textures) : NULL;
     if (texture == NULL) {
         return false;
     }
-    const mw_index shown = (mw_index)scene->images.count - 1;
     *texture = (mw_texture){NULL, NULL, sampler, shown, MW_NONE, MW_NONE, MW_NONE};
     *out = texels->slot;
     out->extension = NULL;

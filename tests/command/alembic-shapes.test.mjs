@@ -141,9 +141,9 @@ test('face sets become materials, which meshes share by name', async () => {
     mesh(PAIR, { name: 'other', children: [set('blue', [0]), set('red', [1, 0])] }),
   ]);
   const { materials, meshes, nodes } = model.json;
-  assert.deepEqual(materials.map(({ name }) => name), ['red', 'blue']);
+  assert.deepEqual(materials.map(({ name }) => name), ['red', 'blue', undefined]);
   assert.deepEqual(meshes.map(({ primitives }) => primitives.map(({ material }) => material)),
-    [[undefined, 0], [1, 0]]);
+    [[2, 0], [1, 0]]);
   assert.ok(atCorners(model, 'POSITION', 1).every(([x]) => x > 2));
   assert.equal(nodes.length, 2);
   assert.match(model.stderr, /"red" lists a face that is in an earlier set/);

@@ -256,3 +256,9 @@ describe('files and calls', () => {
     });
   }
 });
+
+test("a glTF mesh with no material is drawn as glTF's default material", () => {
+  const stated = cube();
+  stated.primitive.material = stated.add('materials', {});
+  assert.deepEqual(render(cube()).pixels, render(stated).pixels);
+});
