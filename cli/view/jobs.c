@@ -161,6 +161,7 @@ static mw_optimize_opts read_optimizing(view_call *call) {
         (mw_compression)view_choice(call, "compress", "auto|none|quantize|meshopt|draco");
     opts.texture_format = (mw_texture_format)view_choice(call, "textures", "keep|webp|jpeg|png");
     opts.tolerance.amount = view_number(call, "tolerance", 100 * opts.tolerance.amount) / 100;
+    opts.refinement = view_text(call, "tolerance") != NULL ? MW_REFINE_NEVER : MW_REFINE_ALWAYS;
     if (view_text(call, "max_texture") != NULL) {
         opts.max_texture = view_index(call, "max_texture", INT32_MAX);
     }

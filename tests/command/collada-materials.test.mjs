@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { convertCollada, geometry, input, madeBy, node, source } from './support/collada.mjs';
+import { SHOW, convertCollada, geometry, input, madeBy, node, source } from './support/collada.mjs';
 import { readPngPixels, tga } from './support/images.mjs';
-import { imageBytes } from './support/reader.mjs';
+import { paint, pixelsOf, readPicture, toPng } from './support/pictures.mjs';
+import { imageBytes, readAttribute } from './support/reader.mjs';
 import { assertClose } from './support/run.mjs';
 
 const PIXELS = [[[255, 0, 0], [0, 128, 255]]];
@@ -173,4 +174,136 @@ test('a map of transparency blends, and a bump map gives normals', async () => {
   const [{ alphaMode, normalTexture, pbrMetallicRoughness }] = json.materials;
   assert.equal(alphaMode, 'BLEND');
   assert.notEqual(normalTexture.index, pbrMetallicRoughness.baseColorTexture.index);
+});
+
+const mapOf = (name, set = '', extra = '') =>
+  `<texture texture="${name}" texcoord="${set}">${extra}</texture>`;
+const IMAGE_PAIR = ['picture', 'mask'].map((id) =>
+  `<image id="${id}"><init_from>${id}.png</init_from></image>`);
+const MASK = [[[255, 0, 0, 51], [51, 51, 51, 204]]];
+const png = ([row]) => toPng(paint(row.length, 1, (x) => row[x]));
+const LUMINANCES = [0.212671, 0.2];
+const ALPHAS = [0.2, 0.8];
+const ACROSS = geometry('mesh', {
+  sources: source('uv', [0, 0, 1, 0, 0, 1], 2),
+  body: `${input('TEXCOORD', 'uv', 0, 0)}${input('TEXCOORD', 'uv', 0, 1)}<p>0 1 2</p>`,
+});
+
+/** The opacity of each texel, with the material's factor. */
+async function opacities(mode, amount, { color = 'picture', mask = MASK, tool = '' } = {}) {
+  const shader = `<lambert><diffuse>${mapOf(color)}</diffuse>
+<transparent opaque="${mode}">${mapOf('mask')}</transparent>
+<transparency><float>${amount}</float></transparency></lambert>`;
+  const model = await convertCollada(
+    shaded(shader, { images: IMAGE_PAIR, geometries: ACROSS, asset: madeBy(tool) }),
+    { 'picture.png': png(PIXELS), 'mask.png': png(mask) });
+  const [{ alphaMode, pbrMetallicRoughness: { baseColorTexture, baseColorFactor } }] =
+    model.json.materials;
+  const image = imageBytes(model, model.json.textures[baseColorTexture.index].source);
+  return pixelsOf(readPicture(image)).map(([, , , alpha]) => (
+    alphaMode ? (baseColorFactor?.[3] ?? 1) * alpha / 255 : 1));
+}
+
+for (const mode of ['A_ONE', 'A_ZERO', 'RGB_ONE', 'RGB_ZERO']) {
+  test(`a map in ${mode} follows the specification, with its amount`, async () => {
+    for (const [amount, color] of [[1, 'picture'], [0.5, 'picture'], [0.5, 'mask']]) {
+      const shares = (mode.startsWith('A') ? ALPHAS : LUMINANCES).map((value) => amount * value);
+      assertClose(await opacities(mode, amount, { color }),
+        shares.map((share) => (mode.endsWith('ZERO') ? 1 - share : share)), 0.005);
+    }
+  });
+}
+
+test('exporters that write RGB_ZERO for any map mean its alpha', async () => {
+  const tool = 'FBX COLLADA exporter';
+  assertClose(await opacities('RGB_ZERO', 0, { tool }), ALPHAS, 0.005);
+  assertClose(await opacities('RGB_ZERO', 1, { tool, color: 'mask' }), ALPHAS, 0.005);
+  assertClose(await opacities('RGB_ZERO', 1, { tool, color: 'mask', mask: PIXELS }), [1, 1]);
+});
+
+test('a mask keeps its own UV set', async () => {
+  const { json } = await convertCollada(
+    shaded(`<lambert><transparent opaque="RGB_ONE">${mapOf('mask', 'B')}</transparent></lambert>`, {
+      images: IMAGE_PAIR,
+      geometries: ACROSS,
+      scene: node('top', bound('clay', '<bind_vertex_input semantic="B" input_set="1"/>')),
+    }),
+    { 'mask.png': png(MASK) });
+  assert.equal(json.materials[0].pbrMetallicRoughness.baseColorTexture.texCoord, 1);
+});
+
+const tags = (values) => Object.entries(values).map(([key, text]) => `<${key}>${text}</${key}>`);
+const [REPEAT, CLAMP, MIRROR] = [10497, 33071, 33648];
+
+for (const [sampler, maya, expected] of [
+  [{ wrap_s: 'NONE', wrap_t: 'MIRROR' }, {}, { wrapS: CLAMP, wrapT: MIRROR }],
+  [{ wrap_s: 'WRAP', wrap_t: 'BORDER', minfilter: 'NONE' }, {}, { wrapT: CLAMP }],
+  [{}, { wrapU: 'FALSE', wrapV: 'TRUE', mirrorV: 1 }, { wrapS: CLAMP, wrapT: MIRROR }],
+  [{ minfilter: 'NEAREST', magfilter: 'NEAREST' }, {}, { minFilter: 9728, magFilter: 9728 }],
+  [{ minfilter: 'LINEAR_MIPMAP_NEAREST' }, {}, { minFilter: 9985 }],
+  [{ minfilter: 'NEAREST', mipfilter: 'LINEAR' }, {}, { minFilter: 9986 }],
+]) {
+  test(`a sampler of ${JSON.stringify({ ...sampler, ...maya })}`, async () => {
+    const extra = `<extra><technique profile="MAYA">${tags(maya).join('')}</technique></extra>`;
+    const { json } = await convertCollada(
+      shaded(`<lambert><diffuse>${mapOf('sampler', '', extra)}</diffuse></lambert>`, {
+        images: IMAGE_PAIR,
+        geometries: ACROSS,
+        parameters: `<newparam sid="sampler"><sampler2D><source>picture</source>
+${tags(sampler).join('')}</sampler2D></newparam>`,
+      }),
+      { 'picture.png': png(PIXELS) });
+    const usual = { wrapS: REPEAT, wrapT: REPEAT };
+    assert.deepEqual({ ...usual, ...json.samplers[0] }, { ...usual, ...expected });
+  });
+}
+
+const LINEAR_HALF = ((0.5 + 0.055) / 1.055) ** 2.4;
+
+test("SketchUp's colours are sRGB, but not its transparency", async () => {
+  const half = '<color>0.5 0.5 0.5 1</color>';
+  const found = await firstMaterial(`<lambert><emission>${half}</emission><diffuse>${half}</diffuse>
+<transparent opaque="RGB_ZERO">${half}</transparent></lambert>`, { asset: madeBy('SketchUp 17') });
+  assertClose([found.emissiveFactor, found.pbrMetallicRoughness.baseColorFactor],
+    [...Array(6).fill(LINEAR_HALF), 0.5]);
+});
+
+test("Blender's vertex colours are sRGB, and other exporters' are linear", async () => {
+  const geometries = geometry('mesh', {
+    sources: source('tint', Array(12).fill(0.5), 4),
+    byPoint: input('COLOR', 'tint'),
+  });
+  for (const [tool, value] of [['Blender 3.4.1', LINEAR_HALF], ['', 0.5]]) {
+    const model = await convertCollada({ geometries, asset: madeBy(tool) });
+    assertClose(readAttribute(model, 'COLOR_0')[0], [value, value, value, 0.5], 1 / 510);
+  }
+});
+
+const sides = (...flags) => flags.map((flag) =>
+  `<extra><technique><double_sided>${flag}</double_sided></technique></extra>`).join('');
+
+test('any flag gives two sides, and so does Blender without one', async () => {
+  for (const [tool, flags, expected] of [
+    ['', [], undefined], ['', [0, 1], true], ['Blender 3.4.1', [], true],
+    ['Collada Exporter for Blender 2.6+', [0], undefined],
+  ]) {
+    const found = await firstMaterial('<lambert/>', { asset: madeBy(tool), extra: sides(...flags) });
+    assert.equal(found.doubleSided, expected, `${tool} ${flags}`);
+  }
+});
+
+test('a geometry with no material keeps its two sides, and is matte', async () => {
+  const { json } = await convertCollada({
+    geometries: geometry('mesh').replace('</mesh>', `$&${sides(1)}`),
+    scene: node('top', SHOW),
+  });
+  const [{ doubleSided, pbrMetallicRoughness }] = json.materials;
+  assert.deepEqual([doubleSided, pbrMetallicRoughness.metallicFactor], [true, 0]);
+});
+
+test('a missing emission map does not glow', async () => {
+  const found = await firstMaterial(
+    `<lambert><emission><color>1 1 1 1</color>${mapOf('picture')}</emission></lambert>`,
+    { images: IMAGE_PAIR });
+  assert.equal(found.emissiveFactor, undefined);
 });

@@ -159,6 +159,19 @@ test('a skin follows the joints below its skeleton, from its bind shape', async 
   assertTriangle(worldTriangles(model)[0], POSED.map(fromZUp), 1e-7);
 });
 
+test('weights number the joints of their own input', async () => {
+  const joints = names('joints', ['a', 'b']) + names('others', ['b', 'a']);
+  const controllers = skin({ joints, pairs: '1 0  1 1 0 1  -1 0' })
+    .replace(input('JOINT', 'joints', 0), input('JOINT', 'others', 0));
+  const model = await convertCollada({ controllers, scene: bones('rig', 3) + skinned('rig') });
+  assertTriangle(worldTriangles(model)[0], POSED, 1e-6);
+});
+
+test('a point that no face uses need not be finite', async () => {
+  const points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], ['NaN', 0, 0]];
+  assertTriangle(worldTriangles(await convertMesh({ points }))[0], points.slice(0, 3), 0);
+});
+
 test('joints may be named by id, with no skeleton', async () => {
   const joints = source('joints', ['rig', 'rig-tip'], 1, 'IDREF_array');
   const model = await convertCollada({

@@ -1,7 +1,5 @@
 #include "formats/collada/effect.h"
 
-#include "formats/shading.h"
-
 /* The material's own setting comes first, then the nearest declaration around the shader. */
 static const mwi_xml *find_parameter(const mwi_dae_effect *effect, const char *sid) {
     const mwi_xml *found = mwi_xml_child_with(effect->instance, "setparam", "ref", sid);
@@ -73,13 +71,64 @@ uint32_t mwi_dae_bound_uv_set(mwi_job *job, const mwi_xml *bind,
     return 0;
 }
 
-static bool clamps(const mwi_dae_effect *effect, mwi_dae_map map, const char *axis) {
-    const char *mode = mwi_xml_text(mwi_xml_child(map.sampler, axis));
-    if (mwi_starts_with(mode, "MIRROR")) {
-        mwi_xml_warn(effect->im->job, map.texture, "material-approximated",
-                     "a texture that mirrors became one that repeats");
+/* glTF has no border, so BORDER and NONE, which is a clear border, keep the edge's colour. */
+static uint32_t sampler_wrap(const mwi_dae_effect *effect, const mwi_xml *wrap) {
+    const char *mode = mwi_xml_text(wrap);
+    if (strcmp(mode, "MIRROR_ONCE") == 0) {
+        mwi_xml_warn(effect->im->job, wrap, "material-approximated",
+                     "a texture that mirrors once became one that goes on mirroring");
     }
-    return mwi_starts_with(mode, "CLAMP") || strcmp(mode, "BORDER") == 0;
+    if (mwi_starts_with(mode, "MIRROR")) {
+        return MW_WRAP_MIRROR;
+    }
+    return mwi_starts_with(mode, "CLAMP") || strcmp(mode, "BORDER") == 0 ||
+                   strcmp(mode, "NONE") == 0
+               ? MW_WRAP_CLAMP
+               : MW_WRAP_REPEAT;
+}
+
+/* Maya's placement has flags of its own, and they are all that the FBX SDK writes. */
+static uint32_t read_wrap(const mwi_dae_effect *effect, mwi_dae_map map, size_t axis) {
+    static const char *const names[2][3] = {{"wrap_s", "wrapU", "mirrorU"},
+                                            {"wrap_t", "wrapV", "mirrorV"}};
+    const uint32_t wrap = sampler_wrap(effect, mwi_xml_child(map.sampler, names[axis][0]));
+    const mwi_xml *repeats = mwi_dae_extra(effect->im, map.texture, names[axis][1]);
+    if (wrap != MW_WRAP_REPEAT) {
+        return wrap;
+    }
+    if (mwi_dae_is_on(mwi_dae_extra(effect->im, map.texture, names[axis][2]))) {
+        return MW_WRAP_MIRROR;
+    }
+    return repeats == NULL || mwi_dae_is_on(repeats) ? MW_WRAP_REPEAT : MW_WRAP_CLAMP;
+}
+
+/* 0 for nearest, 1 for linear, and -1 for NONE or nothing. */
+static int filter_kind(const char *name) {
+    if (mwi_starts_with(name, "NEAREST")) {
+        return 0;
+    }
+    return mwi_starts_with(name, "LINEAR") || strcmp(name, "ANISOTROPIC") == 0 ? 1 : -1;
+}
+
+/* Version 1.4 has OpenGL's names, such as LINEAR_MIPMAP_NEAREST. 1.5 names the filter between
+ * mipmaps apart, and there it is linear unless it is given. */
+static void read_filters(const mwi_dae_effect *effect, const mwi_xml *element,
+                         mw_sampler *sampler) {
+    static const uint32_t filters[3][2] = {
+        {MW_FILTER_NEAREST, MW_FILTER_LINEAR},
+        {MW_FILTER_NEAREST_MIPMAP_NEAREST, MW_FILTER_LINEAR_MIPMAP_NEAREST},
+        {MW_FILTER_NEAREST_MIPMAP_LINEAR, MW_FILTER_LINEAR_MIPMAP_LINEAR}};
+    const char *version = mwi_name_or_empty(mwi_xml_attribute(effect->im->root, "version"));
+    const char *minify = mwi_xml_text(mwi_xml_child(element, "minfilter"));
+    const char *joined = strstr(minify, "_MIPMAP_");
+    const char *between = joined != NULL ? joined + strlen("_MIPMAP_")
+                                         : mwi_xml_text(mwi_xml_child(element, "mipfilter"));
+    const int mag = filter_kind(mwi_xml_text(mwi_xml_child(element, "magfilter")));
+    const int min = filter_kind(minify);
+    const int mip =
+        between[0] == '\0' && mwi_starts_with(version, "1.5") ? 1 : filter_kind(between);
+    sampler->mag_filter = mag >= 0 ? filters[0][mag] : MW_FILTER_ANY;
+    sampler->min_filter = min >= 0 ? filters[mip + 1][min] : MW_FILTER_ANY;
 }
 
 /* Maya's placement of a texture, which other applications write too. It has V running up. */
@@ -97,19 +146,23 @@ static void read_placement(const mwi_dae_effect *effect, const mwi_xml *texture,
     }
 }
 
-mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
-                                  mw_index image) {
-    mwi_dae_importer *im = effect->im;
-    mw_texture_slot *slot =
-        mwi_material_add_slot(&im->pictures, effect->material, image, clamps(effect, map, "wrap_s"),
-                              clamps(effect, map, "wrap_t"));
-    if (slot == NULL) {
-        return NULL;
+mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map) {
+    mwi_texture_map placed = mwi_texture_map_of(map.picture);
+    if (map.picture == MW_NONE) {
+        return placed;
     }
+    placed.sampler.wrap_s = read_wrap(effect, map, 0);
+    placed.sampler.wrap_t = read_wrap(effect, map, 1);
+    read_filters(effect, map.sampler, &placed.sampler);
     const mwi_xml *bind = mwi_xml_child_with(effect->binding, "bind_vertex_input", "semantic",
                                              mwi_xml_attribute(map.texture, "texcoord"));
-    slot->name = name;
-    slot->uv_set = mwi_dae_bound_uv_set(im->job, bind, effect->primitive);
-    read_placement(effect, map.texture, slot);
-    return slot;
+    placed.slot.uv_set = mwi_dae_bound_uv_set(effect->im->job, bind, effect->primitive);
+    read_placement(effect, map.texture, &placed.slot);
+    return placed;
+}
+
+mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
+                                  mw_index image) {
+    const mwi_texture_map placed = mwi_dae_place_map(effect, map);
+    return mwi_material_add_map(&effect->im->pictures, effect->material, name, &placed, image);
 }

@@ -108,7 +108,14 @@ typedef struct mwi_dae_importer {
     mwi_map nodes_by_label; /* to the order of the first node that has it */
     mwi_map morphs_by_id;   /* by the id of their weights, to their own order */
     MWI_LIST(mwi_dae_channel) channels;
+    mw_index two_sided_matte;         /* the material, or MW_NONE until it is needed */
+    const mwi_dae_table *srgb_colors; /* the last table to be made linear */
+    const double *linear_colors;
 } mwi_dae_importer;
+
+static inline bool mwi_dae_made_by(const mwi_dae_importer *im, const char *tool) {
+    return strstr(im->tool, tool) != NULL;
+}
 
 /* The stages, in their order. */
 bool mwi_dae_place_nodes(mwi_dae_importer *im);

@@ -1,6 +1,7 @@
 /* The common profile's shaders to metallic-roughness. */
 #include "formats/collada/effect.h"
-#include "formats/shading.h"
+#include "formats/plain_model.h"
+#include "math/color.h"
 
 static mwi_dae_map map_of(const mwi_dae_effect *effect, const char *input) {
     return mwi_dae_effect_map(effect, mwi_xml_child(effect->shader, input));
@@ -12,55 +13,13 @@ static mw_texture_slot *add_plain_slot(const mwi_dae_effect *effect, const char 
                             mwi_pictures_image(&effect->im->pictures, map.picture));
 }
 
-/* SketchUp before 7.1 and early FBX exporters name no mode, and mean that 1 is clear. */
-static bool inverts_transparency(const char *tool) {
-    static const char *const starts[] = {"Google SketchUp 5", "Google SketchUp 6",
-                                         "Google SketchUp 7.0", "FBX COLLADA"};
-    bool inverts = false;
-    for (size_t i = 0; i < MWI_COUNT(starts); i++) {
-        inverts |= mwi_starts_with(tool, starts[i]);
+/* SketchUp writes the sRGB numbers of its colour picker. `color` stays if the input has none. */
+static void read_color(const mwi_dae_effect *effect, const char *input, double color[4]) {
+    if (mwi_dae_effect_values(effect, input, color) && mwi_dae_made_by(effect->im, "SketchUp")) {
+        for (size_t k = 0; k < 3; k++) {
+            color[k] = mwi_srgb_to_linear(color[k]);
+        }
     }
-    return inverts;
-}
-
-/* A_ONE, A_ZERO, RGB_ONE or RGB_ZERO: which channels count, and the value that is opaque. */
-static const char *opacity_mode(const mwi_dae_effect *effect) {
-    const char *mode = mwi_xml_attribute(mwi_xml_child(effect->shader, "transparent"), "opaque");
-    if (mode != NULL) {
-        return mode;
-    }
-    return inverts_transparency(effect->im->tool) ? "RGB_ZERO" : "A_ONE";
-}
-
-static double read_opacity(const mwi_dae_effect *effect, bool mapped) {
-    const char *mode = opacity_mode(effect);
-    const bool zero_is_opaque = strstr(mode, "ZERO") != NULL;
-    double color[4] = {1, 1, 1, 1};
-    double amount[4] = {1};
-    const bool has_color = mwi_dae_effect_values(effect, "transparent", color);
-    const bool has_amount = mwi_dae_effect_values(effect, "transparency", amount);
-    const mwi_xml *transparent = mwi_xml_child(effect->shader, "transparent");
-    const bool textured = mwi_xml_child(transparent, "texture") != NULL;
-    if ((!has_color && !has_amount) || (textured && (zero_is_opaque || !mapped))) {
-        return 1;
-    }
-    const double luminance = 0.212671 * color[0] + 0.715160 * color[1] + 0.072169 * color[2];
-    const double share = amount[0] * (mwi_starts_with(mode, "RGB") ? luminance : color[3]);
-
-    /* MeshLab and others name no mode, and write a transparency of 0 for what is opaque. */
-    if (amount[0] == 0 && (textured || mwi_xml_attribute(transparent, "opaque") == NULL)) {
-        return 1;
-    }
-    return mwi_clamp(zero_is_opaque ? 1 - share : share, 0, 1);
-}
-
-static mwi_channel_source alpha_source(const mwi_dae_effect *effect, mw_index picture) {
-    const char *mode = opacity_mode(effect);
-    if (strcmp(mode, "A_ZERO") == 0) {
-        return (mwi_channel_source){picture, MWI_ALPHA, true};
-    }
-    return (mwi_channel_source){
-        picture, strcmp(mode, "RGB_ZERO") == 0 ? MWI_TRANSPARENCY : MWI_OPACITY, false};
 }
 
 /* An unlit shader has only its emission to show. */
@@ -69,22 +28,19 @@ static void read_base_color(const mwi_dae_effect *effect) {
     const bool emits = material->unlit && mwi_xml_child(effect->shader, "diffuse") == NULL;
     const char *input = emits ? "emission" : "diffuse";
     const mwi_dae_map color = map_of(effect, input);
-    const mwi_dae_map alpha = map_of(effect, "transparent");
-    const mw_index image =
-        mwi_color_image(&effect->im->pictures, color.picture, alpha_source(effect, alpha.picture));
-    const mw_texture_slot *slot = mwi_dae_add_slot(effect, "baseColorTexture",
-                                                   color.picture != MW_NONE ? color : alpha, image);
+    const mwi_dae_opacity opacity = mwi_dae_read_opacity(effect, color.picture);
+    const mwi_texture_map color_map = mwi_dae_place_map(effect, color);
+    const mwi_texture_map mask = mwi_dae_place_map(effect, opacity.map);
+    const mwi_base_maps added = mwi_material_add_base_maps(&effect->im->pictures, material,
+                                                           &color_map, &mask, MWI_OPACITY, false);
     const double grey = emits && color.texture == NULL ? 0 : 0.8;
     double own[4] = {grey, grey, grey, 1};
-    mwi_dae_effect_values(effect, input, own);
+    read_color(effect, input, own);
     for (size_t k = 0; k < 3; k++) {
-        material->base_color[k] =
-            slot != NULL && color.picture != MW_NONE ? 1 : mwi_clamp(own[k], 0, 1);
+        material->base_color[k] = added.color ? 1 : mwi_clamp(own[k], 0, 1);
     }
-    const bool alpha_mapped = slot != NULL && alpha.picture != MW_NONE;
-    material->base_color[3] = read_opacity(effect, alpha_mapped);
-    material->alpha_mode =
-        alpha_mapped || material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
+    material->base_color[3] = opacity.factor;
+    material->alpha_mode = opacity.factor < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
 }
 
 static void read_highlight(const mwi_dae_effect *effect) {
@@ -105,12 +61,15 @@ static void read_highlight(const mwi_dae_effect *effect) {
     }
 }
 
+/* A map says where the surface glows, so without it nothing does. */
 static void read_emission(const mwi_dae_effect *effect) {
     mw_material *material = effect->material;
-    const bool mapped =
-        add_plain_slot(effect, "emissiveTexture", map_of(effect, "emission")) != NULL;
+    const mwi_dae_map map = map_of(effect, "emission");
+    const bool mapped = add_plain_slot(effect, "emissiveTexture", map) != NULL;
     double color[4] = {mapped, mapped, mapped};
-    mwi_dae_effect_values(effect, "emission", color);
+    if (mapped || map.texture == NULL) {
+        read_color(effect, "emission", color);
+    }
     memcpy(material->emissive, color, sizeof material->emissive);
     mwi_material_split_emission(effect->im->job, effect->im->scene, material);
 }
@@ -149,6 +108,25 @@ static const mwi_xml *find_shader(const mwi_xml *effect) {
     return shader;
 }
 
+/* Each application has a flag of its own, and any counts. Blender draws both sides, and since 2.80
+ * writes no flag. */
+static bool is_double_sided(const mwi_dae_importer *im, const mwi_xml *material,
+                            const mwi_xml *effect) {
+    const mwi_xml *const holders[] = {material, effect};
+    bool stated = false;
+    bool both = false;
+    for (size_t i = 0; i < MWI_COUNT(holders) && holders[i] != NULL; i++) {
+        for (mw_index at = holders[i]->order; at < holders[i]->end; at++) {
+            const mwi_xml *element = im->doc.elements.items[at];
+            if (mwi_xml_is(element, "double_sided")) {
+                stated = true;
+                both |= mwi_dae_is_on(element);
+            }
+        }
+    }
+    return stated ? both : mwi_dae_made_by(im, "Blender");
+}
+
 static void read_material(mwi_dae_effect *effect, const mwi_xml *element) {
     mwi_dae_importer *im = effect->im;
     mw_material *material = effect->material;
@@ -163,8 +141,7 @@ static void read_material(mwi_dae_effect *effect, const mwi_xml *element) {
     material->name = mwi_dae_name(im, element);
     material->metallic = 0;
     material->unlit = mwi_xml_is(effect->shader, "constant");
-    material->double_sided =
-        mwi_dae_is_on(mwi_xml_descendant(&im->doc, effect->element, "double_sided"));
+    material->double_sided = is_double_sided(im, element, effect->element);
     read_base_color(effect);
     if (effect->shader != NULL && !material->unlit) {
         read_highlight(effect);
@@ -195,6 +172,20 @@ static uint64_t use_key(const mwi_dae_effect *effect, const mwi_xml *element, bo
     return key;
 }
 
+/* Only a material can say that faces have two sides. */
+static mw_index no_material(mwi_dae_importer *im, const mwi_dae_shape *shape) {
+    if (!shape->double_sided && !mwi_dae_made_by(im, "Blender")) {
+        return MW_NONE;
+    }
+    if (im->two_sided_matte == MW_NONE) {
+        im->two_sided_matte = mwi_plain_add_material(im->job, im->scene, MW_NONE, false);
+    }
+    if (im->two_sided_matte != MW_NONE) {
+        im->scene->materials.items[im->two_sided_matte].double_sided = true;
+    }
+    return im->two_sided_matte;
+}
+
 /* A symbol that is not bound is often the material's own id. */
 mw_index mwi_dae_bind_material(mwi_dae_importer *im, const mwi_xml *instance,
                                const mwi_dae_shape *shape, const mwi_dae_primitive *primitive) {
@@ -208,7 +199,7 @@ mw_index mwi_dae_bind_material(mwi_dae_importer *im, const mwi_xml *instance,
             mwi_xml_warn(im->job, effect.binding, "data-dropped",
                          "the material \"%.120s\" is not in this file", mwi_name_or_empty(url));
         }
-        return MW_NONE;
+        return no_material(im, shape);
     }
     const uint64_t key = use_key(&effect, element, shape->double_sided);
     const mw_index known = mwi_map_get(&im->materials, key);

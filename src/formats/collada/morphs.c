@@ -51,6 +51,17 @@ static const double *by_point(mwi_dae_importer *im, const mwi_dae_shape *shape,
                                                                  : NULL;
 }
 
+static bool is_finite_where_used(const mwi_dae_shape *shape, const double *points) {
+    bool finite = true;
+    for (size_t i = 0; i < shape->pieces.count; i++) {
+        const mwi_piece *piece = &shape->pieces.items[i];
+        for (size_t k = 0; finite && k < piece->mesh->vertex_count; k++) {
+            finite = mwi_all_finite(points + 3 * (size_t)piece->points[k], 3);
+        }
+    }
+    return finite;
+}
+
 static bool add_target(mwi_dae_importer *im, const mwi_dae_shape *shape, const mwi_xml *target) {
     const mwi_xml *morph = shape->morph->element;
     const bool relative = mwi_xml_has(morph, "method", "RELATIVE");
@@ -58,7 +69,7 @@ static bool add_target(mwi_dae_importer *im, const mwi_dae_shape *shape, const m
                      by_point(im, shape, target, "POSITION"), relative};
     const change normals = {MW_NORMAL, by_point(im, shape, shape->geometry, "NORMAL"),
                             by_point(im, shape, target, "NORMAL"), relative};
-    if (points.target == NULL || !mwi_all_finite(points.target, 3 * shape->points->count)) {
+    if (points.target == NULL || !is_finite_where_used(shape, points.target)) {
         mwi_xml_warn(im->job, morph, "data-dropped",
                      "a morph target is missing or does not fit its mesh, and moves nothing");
         points.target = NULL;

@@ -152,7 +152,8 @@ bool mwi_collada_read(mwi_source *source, mw_scene *scene) {
     mwi_dae_importer im = {.job = source->job,
                            .scene = scene,
                            .doc = {.job = source->job},
-                           .pictures = {.source = source, .scene = scene}};
+                           .pictures = {.source = source, .scene = scene},
+                           .two_sided_matte = MW_NONE};
     const bool read = mwi_xml_parse(&im.doc, source->bytes) && run_stages(&im);
     free_importer(scene->ctx, &im);
     return read;

@@ -1,6 +1,7 @@
 /* A <mesh> to pieces. Each primitive has inputs of its own, and so is built by itself. */
 #include "formats/collada/faces.h"
 #include "formats/collada/importer.h"
+#include "math/color.h"
 
 enum {
     MOST_LAYERS = 1 + 2 * MWI_DAE_MOST_SETS
@@ -64,6 +65,26 @@ static void check_range(const surface *s, const mwi_xml *input, const mwi_layer 
     }
 }
 
+/* Blender writes the sRGB bytes that it stores, and SketchUp has only sRGB. */
+static const double *color_rows(mwi_dae_importer *im, const mwi_dae_table *table, size_t width) {
+    const double *rows = mwi_dae_rows(&im->doc, table, width);
+    if (rows == NULL || !(mwi_dae_made_by(im, "Blender") || mwi_dae_made_by(im, "SketchUp"))) {
+        return rows;
+    }
+    if (im->srgb_colors != table) {
+        const size_t count = table->count * width;
+        double *linear = mwi_xml_budget(im->job, table->element, count, sizeof *rows)
+                             ? mwi_arena_copy(im->job, im->doc.arena, rows, count, sizeof *rows)
+                             : NULL;
+        for (size_t i = 0; linear != NULL && i < count; i++) {
+            linear[i] = i % width < 3 && isfinite(rows[i]) ? mwi_srgb_to_linear(rows[i]) : rows[i];
+        }
+        im->srgb_colors = table;
+        im->linear_colors = linear;
+    }
+    return im->linear_colors;
+}
+
 static void add_layer(surface *s, const mwi_xml *input, size_t offset) {
     mwi_job *job = s->im->job;
     const char *semantic = mwi_name_or_empty(mwi_xml_attribute(input, "semantic"));
@@ -85,9 +106,9 @@ static void add_layer(surface *s, const mwi_xml *input, size_t offset) {
     const uint32_t width =
         attribute == MW_UV ? 2 : 3U + (attribute == MW_COLOR && table->width > 3);
     mwi_layer *layer = &s->layers[s->layer_count];
-    *layer =
-        (mwi_layer){attribute,    MWI_PER_POINT, width, mwi_dae_rows(&s->im->doc, table, width),
-                    table->count, NULL,          0};
+    const double *rows = attribute == MW_COLOR ? color_rows(s->im, table, width)
+                                               : mwi_dae_rows(&s->im->doc, table, width);
+    *layer = (mwi_layer){attribute, MWI_PER_POINT, width, rows, table->count, NULL, 0};
     if (offset != s->faces.point_offset || table->count < s->faces.point_count) {
         layer->scope = MWI_PER_CORNER;
         layer->indices = s->indices[s->layer_count] = gather(s, input, offset);
@@ -140,7 +161,12 @@ static void build_pieces(const surface *s, const mwi_xml *element, mwi_dae_shape
                                    .matrix = shape->matrix,
                                    .v_up = true};
     const size_t first = shape->pieces.count;
-    if (corners != NULL && mwi_polygons_build(job, &polygons, &shape->pieces)) {
+    const mw_index bad =
+        corners != NULL ? mwi_polygons_find_bad_point(job->ctx, &polygons) : MW_NONE;
+    if (bad != MW_NONE) {
+        mwi_xml_set_error(job, shape->points->element->line, MW_ERROR_MALFORMED,
+                          "point %u is not finite, and a face uses it", bad);
+    } else if (corners != NULL && mwi_polygons_build(job, &polygons, &shape->pieces)) {
         for (size_t i = first; i < shape->pieces.count; i++) {
             shape->pieces.items[i].group = (uint32_t)shape->primitives.count - 1;
             mwi_xml_budget(job, element, shape->pieces.items[i].mesh->vertex_count,
@@ -175,8 +201,7 @@ bool mwi_dae_build_surface(mwi_dae_importer *im, mwi_dae_shape *shape) {
         return true;
     }
     shape->points = mwi_dae_point_table(im, shape->geometry, "POSITION");
-    if (shape->points != NULL && mwi_dae_check_finite(im->job, shape->points) &&
-        shape->points->width < 2 && shape->points->count > 0) {
+    if (shape->points != NULL && shape->points->width < 2 && shape->points->count > 0) {
         return mwi_xml_fail(im->job, shape->points->element,
                             "the points have one number each: their accessor lacks its stride");
     }

@@ -1,4 +1,5 @@
 /* A skin's <vertex_weights>: for each point, pairs of a joint and the place of a weight. */
+#include "base/names.h"
 #include "formats/collada/importer.h"
 #include "mesh/influences.h"
 
@@ -87,6 +88,38 @@ static bool read_pairs(mwi_dae_importer *im, weighing *w) {
            check_counts(job, w);
 }
 
+/* <v> numbers the joints of its own JOINT input, which need not be the list in <joints>. */
+static bool renumber_joints(mwi_dae_importer *im, weighing *w, const mwi_dae_skin *skin) {
+    const mwi_xml *input = mwi_dae_input(w->element, "JOINT");
+    const bool has_source =
+        mwi_xml_find(&im->doc, "source", mwi_xml_attribute(input, "source"), NULL) != NULL;
+    const mwi_dae_table *own = has_source ? mwi_dae_names_of(&im->doc, input) : NULL;
+    if (own == NULL || own == skin->joints) {
+        return mwi_ok(im->job);
+    }
+    mwi_names places = {0};
+    for (mw_index i = 0; i < skin->joints->count; i++) {
+        mwi_names_add(im->job, &places, skin->joints->names[i], i);
+    }
+    for (size_t i = 0; i < w->pairs.count && mwi_ok(im->job); i += w->stride) {
+        uint32_t *joint = &w->pairs.items[i + w->joint_offset];
+        if (*joint < own->count) {
+            const char *name = own->names[*joint];
+            *joint = mwi_names_get(&places, name);
+            if (*joint == MW_NONE) {
+                mwi_xml_warn(
+                    im->job, input, "skin-approximated",
+                    "the joint \"%.120s\" is not in <joints>, so its points follow the mesh", name);
+            }
+        } else if (*joint != MW_NONE) {
+            mwi_xml_set_error(im->job, w->element->line, MW_ERROR_MALFORMED,
+                              "<v> names joint %u, and its input has %zu", *joint, own->count);
+        }
+    }
+    mwi_names_free(im->job->ctx, &places);
+    return mwi_ok(im->job);
+}
+
 static void weigh_pieces(mwi_job *job, weighing *w, mwi_dae_shape *shape) {
     const mwi_influence_rules rules = {MOST_INFLUENCES, w->loose_joint + 1, w->loose_joint};
     const mwi_influence_source source = {read_vertex, w, w->widest};
@@ -134,7 +167,7 @@ bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_shape *shape) {
         return mwi_ok(im->job);
     }
     w.loose_joint = (uint32_t)skin->joints->count;
-    if (read_pairs(im, &w) && check_pairs(im->job, &w, skin)) {
+    if (read_pairs(im, &w) && renumber_joints(im, &w, skin) && check_pairs(im->job, &w, skin)) {
         weigh_pieces(im->job, &w, shape);
     }
     mwi_free(im->job->ctx, w.ends.items);

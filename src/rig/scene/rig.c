@@ -1,3 +1,4 @@
+#include "base/inputs.h"
 #include "rig/scene/rigging.h"
 
 void mw_rig_opts_init(mw_rig_opts *opts, size_t size) {
@@ -70,6 +71,9 @@ void mw_rig_report_free(mw_rig_report *report) {
 }
 
 static bool rig(mwi_rigging *work, const mw_rig_opts *opts) {
+    if (opts->model != NULL) {
+        mwi_inputs_note_all(work->job, opts->model->inputs);
+    }
     work->scene = mwi_scene_copy(work->job, work->source);
     work->names = mwi_arena_create(work->job, NULL);
     return mwi_ok(work->job) && (opts->skeleton == NULL && opts->model == NULL

@@ -64,6 +64,7 @@ export class OptimizeMode implements Mode {
   constructor(private readonly workspace: Workspace) {
     const { session } = workspace;
     this.imageSize.value = '';
+    Object.assign(this.tolerance, { value: '', required: false, placeholder: 'auto' });
     this.triangles.step = '1';
     this.settings = form(
       () => { this.run(); },
@@ -74,7 +75,8 @@ export class OptimizeMode implements Mode {
       this.imageFields,
       submitButton('Optimise and compare', 'optimize'),
     );
-    this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s diagonal';
+    this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s diagonal. '
+      + 'Left empty, it is 0.025%, and less for small pieces and close surfaces';
     this.panel = box(
       'sections',
       section('Settings', this.settings, this.message.element),
@@ -145,7 +147,7 @@ export class OptimizeMode implements Mode {
     const triangles = this.triangles.valueAsNumber;
     const options = {
       compress: this.codec.value,
-      tolerance: this.tolerance.valueAsNumber,
+      tolerance: this.tolerance.value === '' ? undefined : this.tolerance.valueAsNumber,
       triangles: triangles < this.triangleCount() ? triangles : undefined,
       textures: this.imageFormat.value,
       max_texture: this.imageSize.value || undefined,
