@@ -254,3 +254,29 @@ bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fat
     mwi_free(job->ctx, fates);
     return mwi_ok(job);
 }
+
+bool mwi_clip_remove_idle_curves(mwi_job *job, mw_clip *clip, mw_index spared) {
+    mw_index *places = mwi_alloc_zeroed(job, clip->curve_count, sizeof *places);
+    if (places == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        places[clip->channels[i].curve] = 1;
+    }
+    mw_index kept = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        if (places[i] != 0 || i == spared) {
+            places[i] = kept;
+            clip->curves[kept++] = clip->curves[i];
+        } else {
+            mwi_array_release(clip->curves[i].times);
+            mwi_array_release(clip->curves[i].values);
+        }
+    }
+    clip->curve_count = kept;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        clip->channels[i].curve = places[clip->channels[i].curve];
+    }
+    mwi_free(job->ctx, places);
+    return true;
+}

@@ -16,6 +16,9 @@ mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind
  * drive, and slots with their texture. Warns if an unknown extension may hold the old numbers. */
 bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fates);
 
+/* Removes the curves that no channel uses, but for `spared`, which may be MW_NONE. */
+bool mwi_clip_remove_idle_curves(mwi_job *job, mw_clip *clip, mw_index spared);
+
 void mwi_scene_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* Whether the source had an unknown extension, which may refer to anything by its number. */

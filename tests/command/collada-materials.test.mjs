@@ -287,7 +287,8 @@ test('any flag gives two sides, and so does Blender without one', async () => {
     ['', [], undefined], ['', [0, 1], true], ['Blender 3.4.1', [], true],
     ['Collada Exporter for Blender 2.6+', [0], undefined],
   ]) {
-    const found = await firstMaterial('<lambert/>', { asset: madeBy(tool), extra: sides(...flags) });
+    const found = await firstMaterial('<lambert/>',
+      { asset: madeBy(tool), extra: sides(...flags) });
     assert.equal(found.doubleSided, expected, `${tool} ${flags}`);
   }
 });

@@ -163,7 +163,7 @@ static void build_pieces(const surface *s, const mwi_xml *element, mwi_dae_shape
     const size_t first = shape->pieces.count;
     const mw_index bad =
         corners != NULL ? mwi_polygons_find_bad_point(job->ctx, &polygons) : MW_NONE;
-    if (bad != MW_NONE) {
+    if (bad != MW_NONE && shape->points != NULL) {
         mwi_xml_set_error(job, shape->points->element->line, MW_ERROR_MALFORMED,
                           "point %u is not finite, and a face uses it", bad);
     } else if (corners != NULL && mwi_polygons_build(job, &polygons, &shape->pieces)) {

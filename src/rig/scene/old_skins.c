@@ -48,37 +48,12 @@ static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const 
     }
 }
 
-static void remove_idle_curves(mwi_job *job, mw_clip *clip) {
-    mw_index *places = mwi_alloc_zeroed(job, clip->curve_count, sizeof *places);
-    if (places == NULL) {
-        return;
-    }
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        places[clip->channels[i].curve] = 1;
-    }
-    mw_index kept = 0;
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        if (places[i] != 0) {
-            places[i] = kept;
-            clip->curves[kept++] = clip->curves[i];
-        } else {
-            mwi_array_release(clip->curves[i].times);
-            mwi_array_release(clip->curves[i].values);
-        }
-    }
-    clip->curve_count = kept;
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        clip->channels[i].curve = places[clip->channels[i].curve];
-    }
-    mwi_free(job->ctx, places);
-}
-
 static void remove_empty_clips(mwi_job *job, mw_scene *scene) {
     size_t kept = 0;
     for (size_t i = 0; i < scene->clips.count; i++) {
         mw_clip clip = scene->clips.items[i];
         if (clip.channel_count > 0) {
-            remove_idle_curves(job, &clip);
+            mwi_clip_remove_idle_curves(job, &clip, MW_NONE);
             scene->clips.items[kept++] = clip;
         } else {
             mwi_warn(job, "empty-dropped",

@@ -75,8 +75,8 @@ export class OptimizeMode implements Mode {
       this.imageFields,
       submitButton('Optimise and compare', 'optimize'),
     );
-    this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s diagonal. '
-      + 'Left empty, it is 0.025%, and less for small pieces and close surfaces';
+    this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s '
+      + 'diagonal. Left empty, it is 0.025%, and less for small pieces and close surfaces';
     this.panel = box(
       'sections',
       section('Settings', this.settings, this.message.element),
