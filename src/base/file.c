@@ -1,11 +1,9 @@
 #include "base/file.h"
 
-#include "base/accents.h"
 #include "base/inputs.h"
 #include "base/memory.h"
 #include "base/path.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -159,29 +157,6 @@ char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem
         return NULL;
     }
     return mwi_copy_string(job, resolved, strlen(resolved));
-}
-
-/* The very name wins. Otherwise the first in order does, whatever order the folder lists them in.
- */
-char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name) {
-    if (job->ctx->opts.files.read != NULL) {
-        return NULL;
-    }
-    DIR *listing = opendir(folder[0] != '\0' ? folder : ".");
-    if (listing == NULL) {
-        return NULL;
-    }
-    char best[NAME_MAX + 1] = "";
-    for (const struct dirent *entry = readdir(listing); entry != NULL && strcmp(best, name) != 0;
-         entry = readdir(listing)) {
-        const char *own = entry->d_name;
-        if (mwi_names_alike_in_any_case(own, name) &&
-            (best[0] == '\0' || strcmp(own, name) == 0 || strcmp(own, best) < 0)) {
-            snprintf(best, sizeof best, "%s", own);
-        }
-    }
-    closedir(listing);
-    return best[0] != '\0' ? mwi_copy_string(job, best, strlen(best)) : NULL;
 }
 
 mwi_blob *mwi_file_read_input(mwi_job *job, const char *path, unsigned flags) {

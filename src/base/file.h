@@ -29,10 +29,6 @@ mwi_blob *mwi_file_from_memory(mwi_job *job, const void *data, size_t size);
  */
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem);
 
-/* The name of a folder's entry that differs from `name` at most in letter case and in how its
- * accents are stored, for the caller to free. NULL if there is none, or the files are not real. */
-char *mwi_file_find_entry(mwi_job *job, const char *folder, const char *name);
-
 /* Tells the context's `on_file`, and notes an input for the scene. Not for worker threads. */
 void mwi_file_tell(mwi_job *job, const char *path, mw_file_use use);
 

@@ -205,18 +205,3 @@ void mwi_companion_begin_reference(mwi_text *text, const mwi_output *output) {
     const bool misleads = strchr(" -#", name[0]) != NULL || mwi_path_is_absolute(name);
     mwi_text_put(text, misleads ? " ./" : " ");
 }
-
-void mwi_companion_add_stem(mwi_text *text, const mwi_output *output) {
-    const char *name = mwi_path_name(output->path);
-    mwi_text_add(text, name, mwi_path_stem_length(name));
-}
-
-void mwi_companion_write(mwi_output *output, const char *name, const void *bytes, size_t size) {
-    mwi_text path = mwi_text_begin(output->job);
-    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
-    mwi_text_put(&path, name);
-    if (mwi_output_open(output, mwi_text_string(&path), size)) {
-        mwi_output_write(output, bytes, size);
-    }
-    mwi_text_free(&path);
-}

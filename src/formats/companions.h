@@ -37,8 +37,4 @@ void mwi_companion_add_image_name(mwi_text *text, mwi_output *output, const mw_s
  * line can hold that name. */
 void mwi_companion_begin_reference(mwi_text *text, const mwi_output *output);
 
-/* For the MTL, until it is saved as the others are. */
-void mwi_companion_add_stem(mwi_text *text, const mwi_output *output);
-void mwi_companion_write(mwi_output *output, const char *name, const void *bytes, size_t size);
-
 #endif

@@ -125,10 +125,6 @@ double mwi_light_spread(const mw_light *light);
 /* Brings a colour within 0 to 1, and returns the factor of 1 or more that it was divided by. */
 double mwi_color_split_brightness(double color[3]);
 
-/* The UV set that tangents should come from: the normal map's, or else 0. `material` may be NULL.
- */
-uint32_t mwi_material_tangent_set(const mw_material *material);
-
 /* Whether the part has an unknown extension, which may refer to its vertices by number. */
 static inline bool mwi_part_may_number_vertices(const mw_part *part) {
     return part->json != NULL && strstr(part->json, "\"extensions\"") != NULL;

@@ -108,8 +108,8 @@ for (const [name, change] of Object.entries(changes)) {
   });
 }
 
-for (const [out, found] of [['out', 'textures/wood.png'], ['out', 'WOOD.png'], ['in', 'Wood.png'],
-  ['in/web', 'Textures/wood.PNG']]) {
+for (const [out, found] of [['out', 'textures/wood.png'], ['out', 'WOOD.png'], ['in', 'Wood.jpg'],
+  ['in/web', 'Textures/wood.PNG'], ['out', '../maps/wood.png'], ['out', 'tex/new/wood.png']]) {
   test(`a missing texture that turns up as ${found} has its model redone into ${out}`, () => {
     const folder = new Folder({ ...textured('in/'), 'in/plain.obj': triangle() });
     const call = `convert in ${out} --to gltf`;

@@ -98,7 +98,8 @@ test('a side file is never written through a link', () => {
 });
 
 test('a side file does not come to stand in for the source\'s texture', () => {
-  const folder = new Folder({ ...textured('', 'BOX_0.PNG'), 'box.mtl': 'newmtl wood\nmap_Kd box_0.png' });
+  const folder = new Folder(textured('', 'BOX_0.PNG'));
+  folder.write('box.mtl', 'newmtl wood\nmap_Kd box_0.png');
   assert.deepEqual(added(folder, 'convert box.obj box.gltf'),
     ['box.bin', 'box.gltf', 'box_0.2.png']);
 });

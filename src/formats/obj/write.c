@@ -4,6 +4,7 @@
 #include "formats/companions.h"
 #include "formats/obj/write_library.h"
 #include "mesh/weld.h"
+#include "scene/specular_glossiness.h"
 
 typedef struct obj_rows {
     const mwi_snapshot_mesh *mesh;
@@ -167,7 +168,7 @@ static void warn_of_losses(mwi_job *job, const mwi_snapshot_mesh *mesh) {
     }
 }
 
-bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
+static bool write_scene(mwi_output *output, const mw_scene *scene) {
     static const mwi_snapshot_form form = {.name = "OBJ",
                                            .normals = true,
                                            .uvs = true,
@@ -175,7 +176,6 @@ bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
                                            .materials = true,
                                            .objects = true,
                                            .lines_and_points = true};
-    (void)opts;
     mwi_snapshot snapshot;
     mwi_obj_written_library library = {0};
     if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
@@ -189,4 +189,13 @@ bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
     mwi_arena_release(library.arena);
     mwi_snapshot_free(output->job->ctx, &snapshot);
     return mwi_ok(output->job);
+}
+
+bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
+    (void)opts;
+    mw_scene *copy = mwi_scene_copy(output->job, scene);
+    const bool sound = copy != NULL && mwi_scene_convert_specular_glossiness(output->job, copy) &&
+                       write_scene(output, copy);
+    mw_scene_free(copy);
+    return sound;
 }
