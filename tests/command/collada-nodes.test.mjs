@@ -149,7 +149,7 @@ for (const [company, count] of [
         company,
       ),
     });
-    folder.run(['model', 'out.glb', 'out.json']);
+    folder.run(['model', 'in.dae', 'out.json']);
     const [{ position, direction, lumens, color }] = folder.json('out.json').lamps;
     assertClose(
       [position, direction, lumens, color],
