@@ -11,6 +11,7 @@ const SOURCES = {
   stl: ['formats/stl'],
   ply: ['formats/ply'],
   gbo: ['formats/gbo'],
+  image: ['image'],
   settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],
   operations: ['formats/gltf'],
 };

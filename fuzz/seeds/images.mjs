@@ -1,4 +1,5 @@
 // An image of each kind that is probed. Those that are never decoded have only a header.
+import { sampleImages } from '../../tests/command/support/image-kinds.mjs';
 import { bmp, tga } from '../../tests/command/support/images.mjs';
 import { WEBP, png } from '../../tests/command/support/samples.mjs';
 
@@ -16,3 +17,6 @@ export const IMAGES = {
   'a.dds': header('DDS |'),
   'a.gif': header('GIF89a\x01\0\x01\0'),
 };
+
+/** Whole images, for each decoder and each of its forms. */
+export const DECODED = Object.values(sampleImages());

@@ -11,6 +11,7 @@ import { colladaSeeds } from './collada.mjs';
 import { dictionary } from './dictionaries.mjs';
 import { fbxSeeds } from './fbx.mjs';
 import { SCENES, gltfSeeds } from './gltf.mjs';
+import { DECODED } from './images.mjs';
 import { objSeeds, plySeeds, settingsSeeds, stlSeeds } from './text.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -54,6 +55,7 @@ const seeds = {
   stl: [...stlSeeds, ...converted('stl')],
   ply: [...plySeeds, ...converted('ply')],
   gbo: converted('gbo'),
+  image: DECODED,
   settings: [...settingsSeeds, example('tower.json')],
   operations: operationSeeds(),
 };

@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/search.h"
+#include "image/cleaning.h"
 #include "image/encode.h"
 #include "image/foreign.h"
-#include "image/orientation.h"
 #include "image/probe.h"
 
 void mwi_pictures_free(mwi_pictures *all) {
@@ -207,9 +207,8 @@ bool mwi_pictures_decode(const mwi_pictures *all, const mwi_picture *picture, mw
     return fault == NULL;
 }
 
-/* Modelling programs ignore EXIF orientation, and browsers may turn the image by it. */
-static mw_index add_unturned(mwi_pictures *all, const mwi_picture *picture) {
-    mwi_blob *copy = mwi_image_strip_orientation(all->source->job, picture->bytes);
+static mw_index add_cleaned(mwi_pictures *all, const mwi_picture *picture) {
+    mwi_blob *copy = mwi_image_clean(all->source->job, picture->bytes);
     const mw_index image =
         add_image(all, copy != NULL ? mwi_blob_slice(copy) : picture->bytes, picture->name);
     mwi_blob_release(copy);
@@ -223,7 +222,7 @@ mw_index mwi_pictures_image(mwi_pictures *all, mw_index picture) {
     mwi_picture *own = &all->pictures.items[picture];
     mwi_pixels pixels;
     if (own->image == MW_NONE && mwi_image_suits_gltf(own->bytes.data, own->bytes.size)) {
-        own->image = add_unturned(all, own);
+        own->image = add_cleaned(all, own);
     } else if (own->image == MW_NONE && mwi_pictures_decode(all, own, &pixels)) {
         own->image = mwi_pictures_add_png(all, &pixels, own->name);
     }

@@ -121,8 +121,24 @@ static void convert_to_rgb(const mwi_pixels *pixels, unsigned mode, mwi_slice pa
     }
 }
 
+/* Photoshop blends the merged image over white. Other writers do not, which shows in a pixel that
+ * is darker than such a blend can be. */
+static void remove_white_matte(const mwi_pixels *pixels) {
+    const int rounding = 2;
+    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
+        for (size_t k = 0; k < 3; k++) {
+            if (pixels->rgba[i][k] + pixels->rgba[i][3] + rounding < UINT8_MAX) {
+                return;
+            }
+        }
+    }
+    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
+        mwi_remove_matte(pixels->rgba[i], UINT8_MAX);
+    }
+}
+
 static bool read_planes(document *d, const mwi_pixels *pixels, unsigned mode, mwi_slice palette,
-                        bool over_white) {
+                        bool transparent) {
     const size_t color_count = mode == MODE_CMYK ? 4 : mode == MODE_RGB ? 3 : 1;
     bool read = d->channel_count >= color_count && (mode != MODE_INDEXED || palette.size >= 768);
     for (size_t channel = 0; read && channel < color_count; channel++) {
@@ -133,8 +149,8 @@ static bool read_planes(document *d, const mwi_pixels *pixels, unsigned mode, mw
     }
     if (read && d->channel_count > color_count) {
         read = read_plane(d, pixels, 3);
-        for (size_t i = 0; read && over_white && i < mwi_pixel_count(pixels); i++) {
-            mwi_remove_matte(pixels->rgba[i], UINT8_MAX);
+        if (read && transparent) {
+            remove_white_matte(pixels);
         }
     }
     return read;

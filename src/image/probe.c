@@ -178,14 +178,19 @@ static bool is_plain_jpeg(const uint8_t *bytes, size_t size) {
            bytes[frame + 9] != 4;
 }
 
-bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size) {
-    static const char *const types[] = {MWI_PNG, MWI_WEBP, MWI_AVIF, MWI_KTX2};
-    const mwi_image_facts facts = mwi_image_probe(bytes, size);
-    bool suits = mwi_same_string(facts.mime_type, MWI_JPEG) && is_plain_jpeg(bytes, size);
+bool mwi_is_gltf_image_type(const char *mime_type) {
+    static const char *const types[] = {MWI_PNG, MWI_JPEG, MWI_WEBP, MWI_AVIF, MWI_KTX2};
+    bool found = false;
     for (size_t i = 0; i < MWI_COUNT(types); i++) {
-        suits |= mwi_same_string(facts.mime_type, types[i]);
+        found |= mwi_same_string(mime_type, types[i]);
     }
-    return suits && facts.width > 0;
+    return found;
+}
+
+bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size) {
+    const mwi_image_facts facts = mwi_image_probe(bytes, size);
+    return facts.width > 0 && mwi_is_gltf_image_type(facts.mime_type) &&
+           (!mwi_same_string(facts.mime_type, MWI_JPEG) || is_plain_jpeg(bytes, size));
 }
 
 const char *mwi_image_ending(const char *mime_type) {

@@ -26,6 +26,8 @@ bool mwi_image_is_lossless(const uint8_t *bytes, size_t size);
 /* Whether the bytes are a PNG of 16 bits a channel. */
 bool mwi_image_is_deep(const uint8_t *bytes, size_t size);
 
+bool mwi_is_gltf_image_type(const char *mime_type);
+
 /* Whether the image may go into a glTF file as it is. */
 bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size);
 

@@ -38,6 +38,7 @@ static const struct {
     [MWI_MTL_SHININESS] = {"Ns", {"map_Ns"}},
     [MWI_MTL_OPACITY] = {"d", {"map_d", "map_opacity"}},
     [MWI_MTL_TRANSPARENCY] = {"Tr", {"map_Tr"}},
+    [MWI_MTL_FILTER] = {"Tf", {NULL}},
     [MWI_MTL_IOR] = {"Ni", {NULL}},
     [MWI_MTL_MODEL] = {"illum", {NULL}},
     [MWI_MTL_ROUGHNESS] = {"Pr", {"map_Pr"}},
@@ -51,7 +52,7 @@ static const struct {
 };
 
 /* Exporters write these for every material, mostly with values that change nothing. */
-static const char *const quiet_words[] = {"Tf", "Km", "sharpness", "aniso", "anisor", "map_aat"};
+static const char *const quiet_words[] = {"Km", "sharpness", "aniso", "anisor", "map_aat"};
 
 static bool looks_numeric(mwi_word word) {
     bool numeric = word.length > 0;
@@ -95,7 +96,8 @@ static void read_value(library_reader *r, mwi_word_reader *line, mwi_mtl_input i
     const size_t count = read_numbers(line, numbers, 3);
     const mwi_word next = mwi_obj_next_word(line);
     const bool takes_color = input == MWI_MTL_AMBIENT || input == MWI_MTL_DIFFUSE ||
-                             input == MWI_MTL_SPECULAR || input == MWI_MTL_EMISSIVE;
+                             input == MWI_MTL_SPECULAR || input == MWI_MTL_EMISSIVE ||
+                             input == MWI_MTL_FILTER;
     if (count == 0 || (takes_color && count < 3 && next.length > 0)) {
         mwi_obj_warn(line, "material-approximated", "is not a plain number, and is left out", next);
         return;
@@ -258,15 +260,6 @@ static void start_material(library_reader *r, mwi_word_reader *line) {
     r->match = match != NULL && !match->found ? match : NULL;
 }
 
-static mwi_mtl_dialect dialect_of(mwi_word_reader text) {
-    mwi_word_next(&text);
-    const mwi_word writer = mwi_word_next(&text);
-    if (mwi_word_is(writer, "Blender")) {
-        return mwi_word_is(mwi_word_next(&text), "MTL") ? MWI_MTL_OLD_BLENDER : MWI_MTL_BLENDER;
-    }
-    return mwi_word_is(writer, "Meshwright") ? MWI_MTL_OURS : MWI_MTL_PLAIN;
-}
-
 /* Its messages name the .mtl, so it has a job of its own. */
 static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     mwi_job job = mwi_job_begin(r->im->job->ctx, path);
@@ -275,7 +268,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     r->path = path;
     if (mwi_obj_open_text(&job, mwi_blob_slice(file), &text) && mwi_obj_straighten(&job, &text)) {
         mwi_word_reader lines = mwi_word_reader_begin(&job, text);
-        r->material.dialect = dialect_of(lines);
+        r->material.dialect = mwi_mtl_dialect_of(lines);
         while (lines.at < lines.end && mwi_ok(&job)) {
             mwi_word_reader line = mwi_obj_next_line(&lines);
             const mwi_word keyword = mwi_obj_next_word(&line);

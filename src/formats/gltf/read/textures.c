@@ -3,6 +3,7 @@
 #include "formats/gltf/read/reader.h"
 #include "formats/search.h"
 #include "formats/uri.h"
+#include "image/encode.h"
 #include "image/foreign.h"
 #include "image/probe.h"
 
@@ -125,10 +126,38 @@ static void read_sampler(mwi_gltf_reader *r, mwi_json_value *object, mw_index in
     mwi_gltf_read_rest(r, object, &sampler->name, &sampler->json);
 }
 
+/* Some converters give a texture the TGA or TIFF that it had, which no viewer would show. */
+static void convert_image(mwi_gltf_reader *r, mwi_json_value *texture, mw_index index) {
+    mw_image *image = &r->scene->images.items[index];
+    const mwi_slice bytes = {NULL, image->bytes->view.data, image->bytes->view.count};
+    const char *type = mwi_image_probe(bytes.data, bytes.size).mime_type;
+    if (type != NULL ? mwi_is_gltf_image_type(type)
+                     : mwi_image_foreign_kind(bytes.data, bytes.size) == NULL) {
+        return;
+    }
+    mwi_pixels pixels;
+    const char *fault = mwi_pixels_decode(r->job, bytes, &pixels);
+    mwi_blob *png =
+        fault == NULL ? mwi_pixels_encode(r->job, &pixels, (mwi_encoding){MWI_CODEC_PNG, 0}) : NULL;
+    if (fault != NULL) {
+        mwi_json_warn(&r->json, texture, "image-unusable", "image %u, \"%.120s\", was left out: %s",
+                      index, mwi_name_or_empty(image->uri != NULL ? image->uri : image->name),
+                      fault);
+    }
+    mwi_array_release(image->bytes);
+    image->bytes = png != NULL ? mwi_array_of_bytes(r->job, mwi_blob_slice(png)) : NULL;
+    image->mime_type = MWI_PNG;
+    mwi_blob_release(png);
+    mwi_free(r->job->ctx, pixels.rgba);
+}
+
 static void read_texture(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     mw_texture *texture = &r->scene->textures.items[index];
     texture->sampler = mwi_gltf_link(r, object, "sampler", MW_SAMPLERS);
     texture->image = mwi_gltf_link(r, object, "source", MW_IMAGES);
+    if (texture->image != MW_NONE && r->scene->images.items[texture->image].bytes != NULL) {
+        convert_image(r, object, texture->image);
+    }
     for (size_t i = 0; i < MWI_GLTF_IMAGE_EXTENSION_COUNT; i++) {
         mwi_json_value *extension =
             mwi_gltf_extension(r, object, mwi_gltf_image_extensions[i].name);

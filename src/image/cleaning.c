@@ -1,4 +1,4 @@
-#include "image/orientation.h"
+#include "image/cleaning.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -10,24 +10,25 @@ typedef struct chunk {
     uint64_t size; /* with its header; 0 where the walk ends */
     size_t header_size;
     bool may_be_exif;
+    bool stray;
 } chunk;
 
 typedef chunk chunk_reader(const uint8_t *at);
 
 static chunk read_jpeg_segment(const uint8_t *at) {
     if (at[0] != 0xff || at[1] == 0xff || at[1] == 0) {
-        return (chunk){.size = 1};
+        return (chunk){.size = 1, .stray = at[0] != 0xff || at[1] == 0};
     }
     const bool starts_scan = at[1] == 0xda;
-    return (chunk){starts_scan ? 0 : 2U + mwi_load_big_u16(at + 2), 4, at[1] == 0xe1};
+    return (chunk){starts_scan ? 0 : 2U + mwi_load_big_u16(at + 2), 4, at[1] == 0xe1, false};
 }
 
 static chunk read_png_chunk(const uint8_t *at) {
-    return (chunk){UINT64_C(12) + mwi_load_big_u32(at), 8, memcmp(at + 4, "eXIf", 4) == 0};
+    return (chunk){UINT64_C(12) + mwi_load_big_u32(at), 8, memcmp(at + 4, "eXIf", 4) == 0, false};
 }
 
 static chunk read_webp_chunk(const uint8_t *at) {
-    return (chunk){8 + mwi_round_up(mwi_load_u32(at + 4), 2), 8, memcmp(at, "EXIF", 4) == 0};
+    return (chunk){8 + mwi_round_up(mwi_load_u32(at + 4), 2), 8, memcmp(at, "EXIF", 4) == 0, false};
 }
 
 /* JPEG has a label before the data, and some writers copy that into the other kinds. */
@@ -36,7 +37,8 @@ static bool turns(const uint8_t *data, size_t size) {
     return mwi_tiff_tag(data + label, size - label, MWI_TIFF_ORIENTATION) > 1;
 }
 
-/* Copies all but the chunks that turn the image, if `out` is not NULL, and returns the size. */
+/* Copies all but stray bytes and the chunks that turn the image, if `out` is not NULL, and returns
+ * the size. */
 static size_t copy_rest(mwi_slice bytes, size_t at, chunk_reader *read, uint8_t *out) {
     size_t copied = 0;
     size_t written = 0;
@@ -45,8 +47,9 @@ static size_t copy_rest(mwi_slice bytes, size_t at, chunk_reader *read, uint8_t 
         if (next.size == 0 || next.size > bytes.size - at) {
             break;
         }
-        if (next.may_be_exif && next.size > next.header_size &&
-            turns(bytes.data + at + next.header_size, next.size - next.header_size)) {
+        if (next.stray ||
+            (next.may_be_exif && next.size > next.header_size &&
+             turns(bytes.data + at + next.header_size, next.size - next.header_size))) {
             if (out != NULL) {
                 memcpy(out + written, bytes.data + copied, at - copied);
             }
@@ -73,7 +76,7 @@ static void mend_webp_header(mwi_blob *webp, size_t removed) {
     }
 }
 
-mwi_blob *mwi_image_strip_orientation(mwi_job *job, mwi_slice bytes) {
+mwi_blob *mwi_image_clean(mwi_job *job, mwi_slice bytes) {
     static const struct {
         const char *mime_type;
         size_t start;
