@@ -88,8 +88,7 @@ const mwi_listing *mwi_folders_list(mwi_folders *folders, const char *path) {
 
 void mwi_folders_tell_absent(const mwi_folders *folders, const char *path, const char *name) {
     mwi_job *job = folders->job;
-    if (path == NULL || name == NULL || job->ctx->opts.on_file == NULL ||
-        !mwi_folders_are_real(folders)) {
+    if (path == NULL || name == NULL || !mwi_folders_are_real(folders)) {
         return;
     }
     char *folder = mwi_path_join(job, path[0] == '/' ? "" : folders->base, path);
