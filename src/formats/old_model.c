@@ -141,6 +141,7 @@ mwi_old_model mwi_old_model_read(mwi_output *output) {
 /* Such as "-clamp on -bm 0.5 ./". A name may hold spaces, so any other word is a part of it. */
 static bool is_only_options(const char *text, size_t length) {
     static const char *const switches[] = {"on", "off"};
+    static const char *const take_a_word[] = {"-imfchan", "-type"};
     if (length >= 2 && memcmp(text + length - 2, "./", 2) == 0) {
         length -= 2;
     }
@@ -153,6 +154,9 @@ static bool is_only_options(const char *text, size_t length) {
         if (word.text[0] != '-' && !is_number &&
             !mwi_word_is_among(word, switches, MWI_COUNT(switches))) {
             return false;
+        }
+        if (mwi_word_is_among(word, take_a_word, MWI_COUNT(take_a_word))) {
+            mwi_word_next(&reader);
         }
     }
     return true;

@@ -51,6 +51,15 @@ test('a model of any name replaces its own side files', () => {
   }
 });
 
+test('an image is the old model\'s whatever options its map has', () => {
+  for (const map of ['map_Pr -imfchan g', 'norm -clamp on -bm 0.5', 'map_Kd -s 2 -1 1']) {
+    const folder = new Folder(
+      { ...textured(''), 'a.obj': 'mtllib a.mtl', 'a.mtl': `${map} a_0.png`, 'a_0.png': 'old' });
+    run(folder, 'convert box.obj a.obj');
+    assert.deepEqual(folder.read('a_0.png'), folder.read('wood.png'), map);
+  }
+});
+
 test('a file is not the old model\'s just because its name stands in it', () => {
   const folder = new Folder({
     ...textured(''), 'a_0.png': 'mine', 'a.obj': 'mtllib a.mtl\n', 'a.mtl': 'map_Kd my a_0.png\n',
