@@ -1,4 +1,5 @@
 /* Another scene's clips, put on this scene's nodes by name. */
+#include "base/inputs.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "scene/curve.h"
@@ -66,16 +67,31 @@ static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
     return change;
 }
 
-/* Both changes are linear, so they serve a spline's tangents as well as its values. */
-static void carry_over(const mw_transform *change, mw_property property, double *values,
+/* One file may have a node's scale of 100 from centimetres where the other has folded it away. The
+ * nodes below get that as their change of unit, so the node's own scale must lose it. */
+static double change_of_scale(const transfer *work, mw_index theirs) {
+    const mwi_matrix from = mwi_node_matrix(&work->other->nodes.items[theirs]);
+    const mwi_matrix to = mwi_node_matrix(&work->scene->nodes.items[work->matches[theirs]]);
+    const double ours = cbrt(mwi_matrix_determinant(&to));
+    const double given = cbrt(mwi_matrix_determinant(&from));
+    const double unit = fabs(ours) > fabs(given) ? 100 : 0.01;
+    return fabs(given * unit - ours) < 1e-3 * fabs(ours) ? unit : 1;
+}
+
+/* The changes are linear, so they serve a spline's tangents as well as its values. */
+static void carry_over(const transfer *work, mw_index theirs, mw_property property, double *values,
                        size_t count) {
-    const mwi_matrix matrix = mwi_matrix_compose(change);
+    const mw_transform change = change_of_frame(work, theirs);
+    const mwi_matrix matrix = mwi_matrix_compose(&change);
+    const double factor = change_of_scale(work, theirs);
     for (size_t i = 0; i < count; i++) {
         if (property == MW_TRANSLATION) {
             mwi_vec3_store(values + 3 * i, mwi_matrix_vector(&matrix, mwi_vec3_at(values, i)));
         } else if (property == MW_ROTATION) {
-            mwi_quat_store(values + 4 * i, mwi_quat_multiply(mwi_quat_load(change->rotation),
+            mwi_quat_store(values + 4 * i, mwi_quat_multiply(mwi_quat_load(change.rotation),
                                                              mwi_quat_load(values + 4 * i)));
+        } else if (property == MW_SCALE) {
+            mwi_vec3_store(values + 3 * i, mwi_scale(mwi_vec3_at(values, i), factor));
         }
     }
 }
@@ -116,15 +132,14 @@ static bool copy_channel(transfer *work, mw_clip *clip, const mw_curve *source,
     if (curve.values == NULL) {
         return false;
     }
-    const mw_transform change = change_of_frame(work, target.node);
-    carry_over(&change, target.property, mwi_array_data(curve.values), curve.values->view.count);
+    carry_over(work, target.node, target.property, mwi_array_data(curve.values),
+               curve.values->view.count);
     curve.times = mwi_array_retain(source->times);
     return add_curve(work, clip, target.node, target.property, &curve);
 }
 
 /* A clip leaves out what stays as its own file stores it, which need not be how ours does. */
 static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index theirs) {
-    const mw_transform change = change_of_frame(work, theirs);
     const mw_transform ours = mwi_node_transform(&work->scene->nodes.items[work->matches[theirs]]);
     mw_transform rest = mwi_node_transform(&work->other->nodes.items[theirs]);
     double *const values[] = {rest.translation, rest.rotation, rest.scale};
@@ -135,7 +150,7 @@ static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index the
             continue;
         }
         mw_curve curve;
-        carry_over(&change, property, values[property], 1);
+        carry_over(work, theirs, property, values[property], 1);
         const mwi_samples one = {
             property,       &start, values[property], 1, property == MW_ROTATION ? 4 : 3,
             usual[property]};
@@ -274,6 +289,7 @@ mw_status mw_scene_add_clips(mw_scene *scene, const mw_scene *other, mw_error *e
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "the scenes were made with different contexts");
         return mwi_job_end(&job, err);
     }
+    mwi_inputs_note_all(&job, other->inputs);
     mw_scene *ours = mwi_scene_copy(&job, scene);
     mw_scene *theirs = mwi_scene_copy(&job, other);
     mwi_matching matching = {0};

@@ -93,17 +93,20 @@ test('Blender\'s scale of 100 leaves a character, its shapes and its clips', asy
   assertTriangle((await trianglesAt(model, 0.5))[0], [[0, 1, 0], [1, 1, 0], [0, 2, 2]]);
 });
 
-test('clips are added from another of Blender\'s files, with the armature\'s motion', async () => {
-  const other = blenderFile();
-  const { armature, bone } = armatureIn(other);
-  const take = other.take('walk');
-  other.animate(take, armature, 'Lcl Translation', { X: ramp(0, 200) });
-  other.animate(take, bone, 'Lcl Translation', { Y: ramp(1, 2) });
-  const model = await convertFbx(character().fbx, {
-    files: { 'walk.fbx': other.toBinary() }, options: ['--add-clips', 'walk.fbx'],
+for (const [maker, other] of [
+  ['Blender', blenderFile()], ['a program that keeps the 100', new Fbx({ UnitScaleFactor: 1 })],
+]) {
+  test(`clips are added from ${maker}, with the armature's motion`, async () => {
+    const { armature, bone } = armatureIn(other);
+    const take = other.take('walk');
+    other.animate(take, armature, 'Lcl Translation', { X: ramp(0, 200) });
+    other.animate(take, bone, 'Lcl Translation', { Y: ramp(1, 2) });
+    const model = await convertFbx(character().fbx, {
+      files: { 'walk.fbx': other.toBinary() }, options: ['--add-clips', 'walk.fbx'],
+    });
+    assertTriangle((await trianglesAt(model, 1))[0], triangleAt(2, 1, 0));
   });
-  assertTriangle((await trianglesAt(model, 1))[0], triangleAt(2, 1, 0));
-});
+}
 
 test('an object keeps its own scale, stored and animated', async () => {
   const fbx = blenderFile();
