@@ -7,6 +7,17 @@
 static const char model[] = "mtllib b.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n";
 static const char library[] = "newmtl m\nKd 1 0 0\n";
 
+static const char animated[] =
+    "{\"asset\": {\"version\": \"2.0\"}, \"nodes\": [{\"name\": \"hip\"}], \"animations\": "
+    "[{\"channels\": "
+    "[{\"sampler\": 0, \"target\": {\"node\": 0, \"path\": \"translation\"}}], "
+    "\"samplers\": [{\"input\": 0, \"output\": 1}]}], \"accessors\": ["
+    "{\"bufferView\": 0, \"componentType\": 5126, \"count\": 2, \"type\": \"SCALAR\"}, "
+    "{\"bufferView\": 0, \"byteOffset\": 8, \"componentType\": 5126, \"count\": 2, "
+    "\"type\": \"VEC3\"}], \"bufferViews\": [{\"buffer\": 0, \"byteLength\": 32}], "
+    "\"buffers\": [{\"byteLength\": 32, \"uri\": \"data:application/octet-stream;base64,"
+    "AAAAAAAAgD8AAAAAAAAAAAAAAAAAAIA/AAAAAAAAAAA=\"}]}";
+
 static void put(const fixture *f, const char *path, const char *text) {
     assert_ok(mw_bytes_save(f->ctx, text, strlen(text), path, NULL));
 }
@@ -63,6 +74,21 @@ static void a_copy_spares_all_but_the_model(void **state) {
     assert_string_equal(get("b.mtl").text, library);
     mw_scene_free(copy);
     leave(folder, 5);
+}
+
+static void a_file_of_clips_is_an_input_too(void **state) {
+    fixture *f = *state;
+    char folder[] = "spared-XXXXXX";
+    enter(f, folder);
+    put(f, "clips.gltf", animated);
+    mw_scene *scene = mw_scene_load_memory(f->ctx, animated, strlen(animated), NULL, NULL);
+    mw_scene *clips = mw_scene_load(f->ctx, "clips.gltf", NULL, NULL);
+    assert_ok(mw_scene_add_clips(scene, clips, NULL));
+    mw_scene_free(clips);
+    assert_int_equal(mw_scene_save(scene, "clips.gltf", NULL, NULL), MW_ERROR_DENIED);
+    assert_int_equal(mw_scene_optimize(scene, "clips.gltf", NULL, NULL, NULL), MW_ERROR_DENIED);
+    mw_scene_free(scene);
+    leave(folder, 3);
 }
 
 static void only_the_scenes_own_inputs_count(void **state) {
@@ -122,6 +148,7 @@ static void a_name_that_is_taken_meanwhile_is_given_up(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_copy_spares_all_but_the_model),
+        TEST(a_file_of_clips_is_an_input_too),
         TEST(only_the_scenes_own_inputs_count),
         TEST(a_model_is_known_by_its_content),
         TEST(a_name_that_is_taken_meanwhile_is_given_up),
