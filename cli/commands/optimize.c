@@ -62,7 +62,9 @@ static int check(cli_run *run) {
 }
 
 static bool prepare(cli_run *run, mw_scene *scene) {
-    if (cli_find(run, "preset") != NULL && mw_scene_remove_hidden(scene, &run->error) != MW_OK) {
+    if (cli_find(run, "preset") != NULL &&
+        (mw_scene_remove_hidden(scene, &run->error) != MW_OK ||
+         mw_scene_convert_specular_glossiness(scene, &run->error) != MW_OK)) {
         return false;
     }
     return cli_find(run, "remove-attributes") == NULL ||

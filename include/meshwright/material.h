@@ -110,4 +110,8 @@ MW_API const mw_image *mw_scene_image(const mw_scene *scene, mw_index image);
 MW_API const mw_texture_slot *mw_material_slot(const mw_material *material, const char *extension,
                                                const char *name);
 
+/* Makes every KHR_materials_pbrSpecularGlossiness material metallic-roughness, with its textures.
+ */
+MW_API mw_status mw_scene_convert_specular_glossiness(mw_scene *scene, mw_error *err);
+
 #endif

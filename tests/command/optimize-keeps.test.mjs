@@ -1,7 +1,7 @@
 // What optimize keeps for a page or an engine to use, and what it removes on request.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { transform } from './support/run.mjs';
+import { assertClose, transform } from './support/run.mjs';
 import { addMorph, addTexture, mesh, repeat, sheet } from './support/samples.mjs';
 
 /** A sheet whose material reads the second of two UV sets, and that has two colour sets. */
@@ -64,4 +64,20 @@ test('--preset web leaves out the meshes that are never shown', async () => {
   assert.deepEqual(drawn(forWeb), ['shown', 'later']);
   assert.match(forWeb.stderr, /never shown/);
   assert.equal(drawn(await transform('optimize', gltf, '--compress', 'none')).length, 4);
+});
+
+test('--preset web makes a specular gold metallic', async () => {
+  const gltf = mesh();
+  const gold = [1, 0.77, 0.34];
+  const KHR_materials_pbrSpecularGlossiness = {
+    diffuseFactor: [0, 0, 0, 1], specularFactor: gold, glossinessFactor: 0.75,
+  };
+  gltf.require('KHR_materials_pbrSpecularGlossiness');
+  const extensions = { KHR_materials_pbrSpecularGlossiness };
+  gltf.primitive.material = gltf.add('materials', { extensions });
+  const { json } = await transform('optimize', gltf, '--preset', 'web', '--compress', 'none');
+  const finish = json.materials[0].pbrMetallicRoughness;
+  assert.equal(json.extensionsUsed, undefined);
+  assertClose([finish.metallicFactor ?? 1, finish.roughnessFactor, finish.baseColorFactor],
+    [1, 0.25, ...gold, 1], 0.01);
 });
