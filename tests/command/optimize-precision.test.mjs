@@ -136,6 +136,12 @@ for (const codec of CODECS) {
         0.001);
     });
 
+    test('keeps a sticker off its wall, though it is smaller than the tolerance', async () => {
+      const layers = [floor(500), floor(0.1, 0.002, [3, 1])].map(slanted);
+      const { root } = await optimize(model(layers.flat()));
+      assertLayered(vertices(root, 'a'), layers, SLANTED_UP, 0.002);
+    });
+
     test('keeps apart strips that only cross, and a sheet that leans', async () => {
       const [along, across] = [surface((u, v) => [90 * v - 20, 0.1234, 5 * u]),
         surface((u, v) => [5 * v, 0.1244, 90 * u - 20])];

@@ -4,7 +4,7 @@
  * sample by area, so the work stays near-linear. */
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "mesh/bvh.h"
+#include "optimize/geometry/box_tree.h"
 #include "optimize/geometry/layers.h"
 #include "optimize/geometry/pieces.h"
 
@@ -22,13 +22,22 @@ enum {
     MOST_SAMPLES = 1 << 21,  /* past this, later placements of a shape take turns */
     FEWEST_PIECE_SAMPLES = 2,
     MOST_PIECE_SAMPLES = 1 << 13,
-    MOST_VISITS = 1 << 12, /* of trees' nodes, for one sample; smaller neighbours will find it */
-    TREE_DEPTH = 66,
+    LONGEST_RUN = 8,
     SEARCH_GRAIN = 256
 };
 
+/* In a heap of triangles each is near all others, so searching is rationed. A step is one box or
+ * triangle looked at, and a sample leaves the steps that it does not need to the next. */
+enum {
+    STEP_BUDGET = 1 << 25,
+    FEWEST_STEPS = 1 << 8, /* for one sample */
+    MOST_STEPS = 1 << 14,
+    STEPS_FOR_OVERLAP = 16
+};
+
 typedef struct indexed_shape {
-    mwi_bvh tree;
+    mwi_box_tree tree;
+    MWI_LIST(uint32_t) runs;    /* for each of its boxes, the triangle after its last */
     MWI_LIST(uint32_t) samples; /* triangles */
 } indexed_shape;
 
@@ -37,6 +46,7 @@ typedef struct placement {
     const mwi_matrix *frame;
     mwi_matrix inverse;
     bool invertible;
+    double reach; /* the widest gap that its own rounding could narrow too far */
 } placement;
 
 /* Every `stride`th sample of a placement, from `begin` up to `end`. */
@@ -49,21 +59,18 @@ typedef struct batch {
 typedef struct searching {
     const mwi_shapes *all;
     mwi_connected_pieces *pieces;
-    double reach; /* the widest gap that matters */
-    double noise; /* and the narrowest */
+    double tolerance;
+    double noise; /* the narrowest gap that counts */
     size_t quota; /* of samples, for one piece */
+    size_t steps; /* for one sample */
     indexed_shape *shapes;
     MWI_LIST(placement) placements;
     MWI_LIST(batch) batches;
-    mwi_bvh tree; /* of placements */
+    mwi_box_tree tree; /* of placements */
 } searching;
 
 static uint32_t piece_of(const mwi_connected_pieces *pieces, size_t triangle) {
     return pieces->piece_of[pieces->surface.corners[3 * triangle]];
-}
-
-static bool is_speck(const mwi_connected_pieces *pieces, size_t triangle) {
-    return isinf(pieces->items[piece_of(pieces, triangle)].limit);
 }
 
 static mwi_vec3 corner_of(const mwi_surface *surface, size_t triangle, size_t corner) {
@@ -116,21 +123,49 @@ static void take_samples(mwi_job *job, const mwi_connected_pieces *pieces, size_
         }
         const double interval = area->whole / (double)quota;
         area->until_sample = interval + fmod(area->until_sample, interval);
-        uint32_t *sample = is_speck(pieces, i) ? NULL : MWI_PUSH(job, &shape->samples);
+        uint32_t *sample = MWI_PUSH(job, &shape->samples);
         if (sample != NULL) {
             *sample = i;
         }
     }
 }
 
+static bool end_run(mwi_job *job, indexed_shape *shape, const mw_bounds *box, size_t end) {
+    mw_index *next = MWI_PUSH(job, &shape->runs);
+    if (next != NULL) {
+        *next = (mw_index)end;
+    }
+    return next != NULL && mwi_box_tree_add(job, &shape->tree, box);
+}
+
+/* Neighbours mostly come in a row, and one box for a run of them makes the tree much cheaper. */
+static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_shape *shape) {
+    mw_bounds run = mwi_bounds_empty();
+    size_t first = 0;
+    for (size_t i = 0; i < surface->triangle_count; i++) {
+        mw_bounds box = mwi_bounds_empty();
+        for (size_t k = 0; k < 3; k++) {
+            mwi_bounds_add(&box, corner_of(surface, i, k));
+        }
+        if (i > 0 && (i - first == LONGEST_RUN || !mwi_bounds_overlap(&run, &box))) {
+            if (!end_run(job, shape, &run, i)) {
+                return false;
+            }
+            run = box;
+            first = i;
+        }
+        mwi_bounds_join(&run, &box);
+    }
+    return surface->triangle_count == 0 || (end_run(job, shape, &run, surface->triangle_count) &&
+                                            mwi_box_tree_build(job, &shape->tree));
+}
+
 static bool index_shape(mwi_job *job, void *data, size_t index) {
     const searching *work = data;
     const mwi_connected_pieces *pieces = &work->pieces[index];
-    const mwi_surface *surface = &pieces->surface;
     indexed_shape *shape = &work->shapes[index];
     piece_area *areas = mwi_alloc_zeroed(job, pieces->count, sizeof *areas);
-    if (areas != NULL && mwi_bvh_create(job, surface->positions, surface->corners,
-                                        surface->triangle_count, &shape->tree)) {
+    if (areas != NULL && build_tree(job, &pieces->surface, shape)) {
         take_samples(job, pieces, work->quota, areas, shape);
     }
     mwi_free(job->ctx, areas);
@@ -153,6 +188,8 @@ static void add_placement(mwi_job *job, searching *work, mw_index shape, const m
         return;
     }
     *added = (placement){.shape = shape, .frame = frame};
+    const double limit = work->pieces[shape].limit.local * mwi_matrix_stretch(frame);
+    added->reach = fmin(work->tolerance, limit) / MWI_LAYER_SHARE;
     added->invertible = mwi_matrix_invert(frame, &added->inverse);
     for (size_t begin = first_sample; begin < count; begin += SEARCH_GRAIN * stride) {
         batch *next = MWI_PUSH(job, &work->batches);
@@ -172,21 +209,15 @@ static bool list_placements(mwi_job *job, searching *work) {
         const mwi_shape *shape = &work->all->shapes.items[i];
         for (size_t k = 0; work->shapes[i].samples.count > 0 && k < shape->frames.count; k++) {
             const mw_bounds box = box_in(&shape->bounds, &shape->frames.items[k]);
-            if (isnormal(mwi_length(mwi_bounds_size(&box)))) {
+            if (isnormal(mwi_length(mwi_bounds_size(&box))) &&
+                mwi_box_tree_add(job, &work->tree, &box)) {
                 add_placement(job, work, i, &shape->frames.items[k], k % stride,
                               k == 0 ? 1 : stride);
             }
         }
     }
-    return mwi_ok(job);
+    return mwi_ok(job) && mwi_box_tree_build(job, &work->tree);
 }
-
-/* The space near a sample, in some frame: within a box, and within a slab about its plane. */
-typedef struct region {
-    mw_bounds box;
-    mwi_vec3 normal; /* gives distances in the world */
-    double offset;
-} region;
 
 typedef struct probe {
     const searching *work;
@@ -195,53 +226,8 @@ typedef struct probe {
     mwi_placed_piece from;
     mwi_face face;
     double noise;
-    region world;
-    size_t visits;
+    size_t steps_left;
 } probe;
-
-/* A walk over the leaves of a tree that meet a region. */
-typedef struct walk {
-    const mwi_bvh *tree;
-    const region *near;
-    uint32_t pending[TREE_DEPTH];
-    size_t depth;
-} walk;
-
-static void start_walk(walk *way, const mwi_bvh *tree, const region *near) {
-    way->tree = tree;
-    way->near = near;
-    way->pending[0] = 0;
-    way->depth = tree->nodes.count > 0;
-}
-
-static double dot_of_sizes(mwi_vec3 a, mwi_vec3 b) {
-    return fabs(a.x * b.x) + fabs(a.y * b.y) + fabs(a.z * b.z);
-}
-
-/* What lies all in the sample's own plane is no layer over it. */
-static bool may_hold_layer(const probe *own, const region *near, const mw_bounds *box) {
-    if (!mwi_bounds_overlap(box, &near->box)) {
-        return false;
-    }
-    const double height = fabs(mwi_dot(near->normal, mwi_bounds_centre(box)) + near->offset);
-    const double radius = dot_of_sizes(near->normal, mwi_bounds_size(box)) / 2;
-    return height - radius <= own->work->reach && height + radius > own->noise;
-}
-
-static const mwi_bvh_node *next_leaf(probe *own, walk *way) {
-    while (way->depth > 0 && own->visits++ < MOST_VISITS) {
-        const mwi_bvh_node *node = &way->tree->nodes.items[way->pending[--way->depth]];
-        if (!may_hold_layer(own, way->near, &node->box)) {
-            continue;
-        }
-        if (node->count > 0) {
-            return node;
-        }
-        way->pending[way->depth++] = node->first;
-        way->pending[way->depth++] = node->first + 1;
-    }
-    return NULL;
-}
 
 static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
     return (mwi_vec3){mwi_dot(mwi_matrix_column(frame, 0), normal),
@@ -249,12 +235,27 @@ static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
                       mwi_dot(mwi_matrix_column(frame, 2), normal)};
 }
 
-static region region_within(const probe *own, const placement *place) {
-    const region *world = &own->world;
-    return (region){place->invertible ? box_in(&world->box, &place->inverse)
-                                      : own->work->all->shapes.items[place->shape].bounds,
-                    normal_within(place->frame, world->normal),
-                    world->offset + mwi_dot(mwi_matrix_column(place->frame, 3), world->normal)};
+/* What lies all in the sample's own plane is no layer over it. */
+static mwi_slab slab_in_world(const probe *own, double reach) {
+    const mwi_face *face = &own->face;
+    mwi_slab slab = {mwi_bounds_empty(), face->normal, -mwi_dot(face->normal, face->corners[0]),
+                     own->noise, reach};
+    for (size_t k = 0; k < 3; k++) {
+        mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, reach));
+        mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, -reach));
+    }
+    return slab;
+}
+
+/* Its heights are still distances in the world. */
+static mwi_slab slab_within(const probe *own, const placement *place) {
+    const placement *from = &own->work->placements.items[own->from.placement];
+    mwi_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
+    slab.box = place->invertible ? box_in(&slab.box, &place->inverse)
+                                 : own->work->all->shapes.items[place->shape].bounds;
+    slab.offset += mwi_dot(mwi_matrix_column(place->frame, 3), slab.normal);
+    slab.normal = normal_within(place->frame, slab.normal);
+    return slab;
 }
 
 static bool load_face(const searching *work, const placement *place, size_t triangle,
@@ -273,14 +274,13 @@ static double noise_of(const searching *work, const placement *place, size_t tri
     double size = 0;
     for (size_t k = 0; k < 3; k++) {
         const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
-        size = mwi_greater(size, dot_of_sizes(local, p));
+        size = mwi_greater(size, mwi_dot_of_sizes(local, p));
     }
-    size += dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
+    size += mwi_dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
     return NOISE_FLOATS * (double)FLT_EPSILON / 2 * size;
 }
 
-static bool may_be_layer(const probe *own, const region *near, const mwi_surface *surface,
-                         size_t triangle) {
+static bool may_be_layer(const mwi_slab *near, const mwi_surface *surface, size_t triangle) {
     mw_bounds box = mwi_bounds_empty();
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
@@ -291,23 +291,28 @@ static bool may_be_layer(const probe *own, const region *near, const mwi_surface
         high = mwi_greater(high, height);
         mwi_bounds_add(&box, p);
     }
-    return mwi_greater(low, -high) <= own->work->reach && mwi_greater(high, -low) > own->noise &&
+    return mwi_greater(low, -high) <= near->most && mwi_greater(high, -low) > near->least &&
            mwi_bounds_overlap(&box, &near->box);
 }
 
-static void compare_with_triangle(const probe *own, mw_index to, size_t triangle) {
+static void spend(probe *own, size_t steps) {
+    own->steps_left -= mwi_min(steps, own->steps_left);
+}
+
+static void compare_with_triangle(probe *own, mw_index to, size_t triangle) {
     const placement *place = &own->work->placements.items[to];
     const mwi_connected_pieces *pieces = &own->work->pieces[place->shape];
     mwi_face face;
     mwi_overlap overlap;
     if (!load_face(own->work, place, triangle, &face) ||
-        !mwi_faces_overlap(&own->face, &face, &overlap) || is_speck(pieces, triangle)) {
+        !mwi_faces_overlap(&own->face, &face, &overlap)) {
         return;
     }
     const double noise = own->noise + noise_of(own->work, place, triangle, face.normal);
     if (overlap.farthest <= noise) {
         return;
     }
+    spend(own, STEPS_FOR_OVERLAP);
     const mwi_placed_piece other = {to, piece_of(pieces, triangle)};
     const mwi_gap added = mwi_gap_between(own->from, other, &overlap, noise);
     mwi_gaps_add(own->job, own->found, &added);
@@ -315,53 +320,34 @@ static void compare_with_triangle(const probe *own, mw_index to, size_t triangle
 
 static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
-    const mwi_bvh *tree = &own->work->shapes[place->shape].tree;
-    const mwi_surface *surface = &own->work->pieces[place->shape].surface;
-    const region near = region_within(own, place);
-    walk way;
-    start_walk(&way, tree, &near);
-    for (const mwi_bvh_node *leaf = next_leaf(own, &way); leaf != NULL;
-         leaf = next_leaf(own, &way)) {
-        for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
-            if (may_be_layer(own, &near, surface, tree->triangles[i])) {
-                compare_with_triangle(own, to, tree->triangles[i]);
+    const indexed_shape *shape = &own->work->shapes[place->shape];
+    const mwi_slab near = slab_within(own, place);
+    mwi_box_walk walk;
+    mwi_box_walk_start(&walk, &shape->tree, &near, &own->steps_left);
+    for (mw_index run = mwi_box_walk_next(&walk); run != MW_NONE; run = mwi_box_walk_next(&walk)) {
+        for (size_t i = run > 0 ? shape->runs.items[run - 1] : 0; i < shape->runs.items[run]; i++) {
+            spend(own, 1);
+            if (may_be_layer(&near, &own->work->pieces[place->shape].surface, i)) {
+                compare_with_triangle(own, to, i);
             }
         }
     }
 }
 
-/* False if the triangle has no area. */
-static bool aim_probe(probe *own, size_t triangle) {
+static void search_from(probe *own, size_t triangle) {
     const searching *work = own->work;
     const placement *place = &work->placements.items[own->from.placement];
     if (!load_face(work, place, triangle, &own->face)) {
-        return false;
+        return;
     }
-    const mwi_vec3 normal = own->face.normal;
     own->from.piece = piece_of(&work->pieces[place->shape], triangle);
-    own->visits = 0;
-    own->noise = work->noise + noise_of(work, place, triangle, normal);
-    own->world = (region){mwi_bounds_empty(), normal, -mwi_dot(normal, own->face.corners[0])};
-    for (size_t k = 0; k < 3; k++) {
-        mwi_bounds_add(&own->world.box, mwi_add_scaled(own->face.corners[k], normal, work->reach));
-        mwi_bounds_add(&own->world.box, mwi_add_scaled(own->face.corners[k], normal, -work->reach));
-    }
-    return true;
-}
-
-static void search_around(probe *own) {
-    const searching *work = own->work;
-    walk way;
-    start_walk(&way, &work->tree, &own->world);
-    for (const mwi_bvh_node *leaf = next_leaf(own, &way); leaf != NULL;
-         leaf = next_leaf(own, &way)) {
-        for (size_t i = leaf->first; i < leaf->first + leaf->count; i++) {
-            const mw_index to = work->tree.triangles[i];
-            const mw_bounds box = mwi_bounds_of_points(work->tree.positions + (size_t)6 * to, 2);
-            if (may_hold_layer(own, &own->world, &box)) {
-                search_placement(own, to);
-            }
-        }
+    own->steps_left += work->steps;
+    own->noise = work->noise + noise_of(work, place, triangle, own->face.normal);
+    const mwi_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
+    mwi_box_walk walk;
+    mwi_box_walk_start(&walk, &work->tree, &near, &own->steps_left);
+    for (mw_index to = mwi_box_walk_next(&walk); to != MW_NONE; to = mwi_box_walk_next(&walk)) {
+        search_placement(own, to);
     }
 }
 
@@ -371,32 +357,8 @@ static bool search_batch(mwi_job *job, void *data, size_t index) {
     const indexed_shape *shape = &work->shapes[work->placements.items[own->placement].shape];
     probe sample = {.work = work, .job = job, .found = &own->found, .from = {own->placement, 0}};
     for (size_t i = own->begin; i < own->end && mwi_ok(job); i += own->stride) {
-        if (aim_probe(&sample, shape->samples.items[i])) {
-            search_around(&sample);
-        }
+        search_from(&sample, shape->samples.items[i]);
     }
-    return mwi_ok(job);
-}
-
-/* The tree is of triangles, so a placement's box goes in as one from its low corner to its high. */
-static bool search_placements(mwi_job *job, searching *work) {
-    const size_t count = work->placements.count;
-    double *ends = mwi_alloc(job, count, 6 * sizeof *ends);
-    uint32_t *corners = mwi_alloc(job, count, 3 * sizeof *corners);
-    for (size_t i = 0; ends != NULL && corners != NULL && i < count; i++) {
-        const placement *place = &work->placements.items[i];
-        const mw_bounds box = box_in(&work->all->shapes.items[place->shape].bounds, place->frame);
-        memcpy(ends + 6 * i, box.low, sizeof box.low);
-        memcpy(ends + 6 * i + 3, box.high, sizeof box.high);
-        corners[3 * i] = (uint32_t)(2 * i);
-        corners[3 * i + 1] = corners[3 * i + 2] = (uint32_t)(2 * i + 1);
-    }
-    if (mwi_ok(job) && mwi_bvh_create(job, ends, corners, count, &work->tree)) {
-        mwi_parallel_tasks(job, "finding gaps", work->batches.count, search_batch, work);
-    }
-    mwi_bvh_free(job->ctx, &work->tree);
-    mwi_free(job->ctx, ends);
-    mwi_free(job->ctx, corners);
     return mwi_ok(job);
 }
 
@@ -438,25 +400,30 @@ static bool is_large(const void *data, size_t index) {
 
 bool mwi_find_gaps(mwi_job *job, const mwi_shapes *all, mwi_connected_pieces *pieces,
                    double tolerance) {
-    searching work = {.all = all, .pieces = pieces, .reach = tolerance / MWI_LAYER_SHARE};
+    searching work = {.all = all, .pieces = pieces, .tolerance = tolerance};
     work.noise = fmin(NOISE_SHARE * tolerance, NOISE_METRES);
     work.quota = choose_quota(&work);
+    const double steps = STEP_BUDGET / (1 + samples_with(&work, work.quota));
+    work.steps = (size_t)mwi_clamp(steps, FEWEST_STEPS, MOST_STEPS);
     work.shapes = mwi_alloc_zeroed(job, all->shapes.count, sizeof *work.shapes);
     if (work.shapes == NULL) {
         return false;
     }
     if (mwi_parallel_by_size(job, "finding gaps", all->shapes.count, is_large, index_shape,
                              &work) &&
-        list_placements(job, &work) && search_placements(job, &work)) {
+        list_placements(job, &work) &&
+        mwi_parallel_tasks(job, "finding gaps", work.batches.count, search_batch, &work)) {
         set_limits(job, &work);
     }
     for (size_t i = 0; i < work.batches.count; i++) {
         mwi_free(job->ctx, work.batches.items[i].found.items);
     }
     for (size_t i = 0; i < all->shapes.count; i++) {
-        mwi_bvh_free(job->ctx, &work.shapes[i].tree);
+        mwi_box_tree_free(job->ctx, &work.shapes[i].tree);
+        mwi_free(job->ctx, work.shapes[i].runs.items);
         mwi_free(job->ctx, work.shapes[i].samples.items);
     }
+    mwi_box_tree_free(job->ctx, &work.tree);
     mwi_free(job->ctx, work.shapes);
     mwi_free(job->ctx, work.placements.items);
     mwi_free(job->ctx, work.batches.items);

@@ -189,9 +189,10 @@ static bool floats_bear_rescaling(const mwi_shape *shape, double tolerance) {
     return reach * (double)FLT_EPSILON / 2 <= (1 - SAFE_SHARE) * tolerance;
 }
 
-/* A grid that is halved still has the points of its coarser neighbours', if it has any. */
+/* A grid that is halved still has the points of its coarser neighbours', if it has any. Grids of
+ * powers of two always do. */
 static double within_limit(const laying *work, double tolerance, double limit) {
-    if (work->all->shapes.count == 1) {
+    if (work->all->shapes.count == 1 || work->goal->compression == MW_COMPRESS_MESHOPT) {
         return fmin(tolerance, limit);
     }
     while (tolerance > limit) {
