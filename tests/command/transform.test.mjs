@@ -19,6 +19,7 @@ const MATRICES = {
   [SHEARED]: new Matrix4().fromArray(SHEARED),
 };
 
+const placed = (at, rotation) => compose({ translation: at, rotation }).elements;
 const named = ({ json }, name) => json.nodes.find((node) => node.name === name);
 
 /** Adds a channel to the clip "act". It has two keys, and `values` may be a sampler's number. */
@@ -50,13 +51,13 @@ function character() {
     { name: 'knee', children: [3], translation: [0.5, 0, 2], scale: [1, 2, 1] },
     box('sword', [1, 2, 3], { mesh: 1, rotation: turn([1, 0, 2], 1) }),
     box('crowd', [0, 0, 4], { mesh: 1, rotation: turn([1, 1, 0], 2) }),
-    { name: 'prop', mesh: 1, matrix: compose(box('', [3, 1, 0], { rotation: turn([3, 1, 1], 1) })).elements },
+    { name: 'prop', mesh: 1, matrix: placed([3, 1, 0], turn([3, 1, 1], 1)) },
   );
   gltf.add('meshes', structuredClone(gltf.json.meshes[0]));
   gltf.attribute('JOINTS_0', 'VEC4', Uint8Array.from(repeat([0, 1, 0, 0], 24)));
   gltf.attribute('WEIGHTS_0', 'VEC4', repeat([0.25, 0.75, 0, 0, 0.5, 0.5, 0, 0], 12));
   addMorph(gltf, 'swell', [0.1, 0.2, 0.3]).json.meshes[0].weights = [0.5];
-  const knee = compose(box('', [1, -1, 2], { rotation: turn([1, 2, 0], 0.7) })).elements;
+  const knee = placed([1, -1, 2], turn([1, 2, 0], 0.7));
   const inverseBindMatrices = gltf.accessor('MAT4', [...translation(0, -1, 0), ...knee]);
   gltf.add('skins', { joints: [1, 2], inverseBindMatrices });
   addInstances(gltf, gltf.json.nodes[4], {
@@ -132,7 +133,8 @@ const WORLD_LENGTHS = [
   '/cameras/1/orthographic/ymag', '/cameras/1/orthographic/znear', '/cameras/1/orthographic/zfar',
   '/extensions/KHR_lights_punctual/lights/0/range', `${VOLUME}/attenuationDistance`,
 ];
-const OTHERS = ['/cameras/0/perspective/yfov', '/extensions/KHR_lights_punctual/lights/0/intensity'];
+const OTHERS =
+  ['/cameras/0/perspective/yfov', '/extensions/KHR_lights_punctual/lights/0/intensity'];
 
 function addVolume(gltf) {
   gltf.use('KHR_materials_volume', 'KHR_materials_transmission');
@@ -150,7 +152,8 @@ function studio() {
     { name: 'eye', camera: 0, translation: [1, 2, 3], rotation: turn([1, 2, 3], 1) }, { camera: 1 },
     { extensions: { KHR_lights_punctual: { light: 0 } } }));
   gltf.use('KHR_lights_punctual');
-  gltf.json.extensions = { KHR_lights_punctual: { lights: [{ type: 'point', intensity: 7, range: 9 }] } };
+  const lights = [{ type: 'point', intensity: 7, range: 9 }];
+  gltf.json.extensions = { KHR_lights_punctual: { lights } };
   gltf.json.cameras = [
     { type: 'perspective', perspective: { yfov: 0.5, znear: 1, zfar: 40 } },
     { type: 'orthographic', orthographic: { xmag: 2, ymag: 3, znear: 4, zfar: 50 } },
@@ -161,7 +164,8 @@ function studio() {
   return gltf;
 }
 
-const pointedAt = ({ json }, pointer) => pointer.split('/').slice(1).reduce((at, key) => at[key], json);
+const pointedAt = ({ json }, pointer) =>
+  pointer.split('/').slice(1).reduce((at, key) => at[key], json);
 
 function keysOf(model, pointer) {
   const [{ channels, samplers }] = model.json.animations;
@@ -171,11 +175,13 @@ function keysOf(model, pointer) {
 }
 
 // Under --scale a parent has the factor, and so what is in a node's units stays.
-for (const [words, local] of [[['mesh', '--transform', 'scale:0.25'], 0.25]]) {
+for (const [call, local] of [['convert --scale 0.25', 1], ['mesh --transform scale:0.25', 0.25]]) {
+  const words = call.split(' ');
   test(`${words[1]} scales lengths in cameras, lights and volumes, and their keys`, async () => {
     const gltf = studio();
     const model = await transform(words[0], gltf, ...words.slice(1), '--strict');
-    for (const [pointers, factor] of [[WORLD_LENGTHS, 0.25], [OTHERS, 1], [[`${VOLUME}/thicknessFactor`], local]]) {
+    const factors = [[WORLD_LENGTHS, 0.25], [OTHERS, 1], [[`${VOLUME}/thicknessFactor`], local]];
+    for (const [pointers, factor] of factors) {
       for (const pointer of pointers) {
         assertClose(pointedAt(model, pointer), factor * pointedAt(gltf, pointer));
         assertClose(keysOf(model, pointer), [factor, 2 * factor]);
@@ -202,7 +208,8 @@ test('a mirrored camera looks at the mirror image of what it saw', async () => {
 function runOnSplats(...words) {
   const gltf = mesh();
   gltf.use('KHR_gaussian_splatting');
-  Object.assign(gltf.primitive, { mode: 0, extensions: { KHR_gaussian_splatting: { kernel: 'ellipse' } } });
+  gltf.primitive.mode = 0;
+  gltf.primitive.extensions = { KHR_gaussian_splatting: { kernel: 'ellipse' } };
   gltf.attribute('KHR_gaussian_splatting:SCALE', 'VEC3', repeat([0.5, 0.25, 0.125], 3));
   gltf.json.nodes[0].scale = [2, 2, 2];
   const folder = new Folder({ 'in.glb': gltf });
@@ -218,6 +225,14 @@ test('splats keep their own frame, which their sizes are in', () => {
   assert.deepEqual(runOnSplats('--merge'), [splats]);
   assert.deepEqual(runOnSplats('--transform', 'scale:1,2,3'),
     [splats, { children: [0], scale: [1, 2, 3] }]);
+});
+
+test('a level of detail that stands in for a node is not scaled twice', async () => {
+  const gltf = scene(box('near', [0, 0, 0], { extensions: { MSFT_lod: { ids: [1] } } }));
+  gltf.use('MSFT_lod');
+  gltf.add('nodes', box('far', [0, 0, 0]));
+  const { json } = await transform('convert', gltf, '--scale', '2');
+  assert.deepEqual(json.nodes.slice(2), [{ children: [0], scale: [2, 2, 2] }]);
 });
 
 const guard = (name, body) => (gltf) => {
@@ -246,7 +261,8 @@ const REASONS = {
 function yard() {
   const gltf = scene({ name: 'group', children: [1] }, box('kept', [0, 0, 0], { scale: [2, 2, 2] }),
     box('a', [3, 0, 0], { mesh: 1 }), box('b', [5, 0, 0], { mesh: 1 }));
-  gltf.add('meshes', { primitives: [{ attributes: { POSITION: gltf.accessor('VEC3', [0, 0, 0, 1, 0, 0, 0, 1, 1]) } }] });
+  const POSITION = gltf.accessor('VEC3', [0, 0, 0, 1, 0, 0, 0, 1, 1]);
+  gltf.add('meshes', { primitives: [{ attributes: { POSITION } }] });
   return gltf;
 }
 
@@ -288,13 +304,14 @@ function withVariants(...sets) {
   gltf.use('KHR_materials_variants');
   const variants = sets.map((set) => ({ name: `set ${set}` }));
   gltf.json.extensions = { KHR_materials_variants: { variants } };
-  const mappings = sets.map((texCoord, i) =>
-    ({ variants: [i], material: gltf.add('materials', { normalTexture: { index: 0, texCoord } }) }));
+  const mappings = sets.map((texCoord, i) => ({
+    variants: [i], material: gltf.add('materials', { normalTexture: { index: 0, texCoord } }),
+  }));
   gltf.primitive.extensions = { KHR_materials_variants: { mappings } };
   return gltf;
 }
 
-test("tangents follow a variant's normal map, and variants that disagree get a warning", async () => {
+test("tangents follow a variant's normal map, and warn of variants that disagree", async () => {
   const model = await transform('mesh', withVariants(1), '--tangents', '--strict');
   assertClose(readAttribute(model, 'TANGENT'), repeat([0, 1, 0, 1], 3));
   const again = model.folder.run(['mesh', 'out.glb', 'again.glb', '--tangents', '--strict']);

@@ -171,6 +171,9 @@ static void join(const mwi_simplifier *s, const mwi_edge *edge, const ring *face
     for (size_t i = 0; i < edge->pair_count; i++) {
         join_wedges(s, edge->wedges[i][kept], edge->wedges[i][1 - kept]);
     }
+    if (mwi_edge_has_seams(s, edge)) {
+        s->seams[point] = mwi_quadric_moved(mwi_edge_seams(s, edge), from_first);
+    }
     joined.quadric = mwi_quadric_moved(joined.quadric, from_first);
     s->summaries[point] = joined;
     s->positions[point] = position;
@@ -203,8 +206,9 @@ static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double erro
     return MWI_COLLAPSED;
 }
 
-static bool is_affordable(const mwi_collapser *c, double cost, double weight) {
-    return mwi_cost_narrow(cost) < SLACK * c->limit && mwi_within_error(c->s, cost, weight);
+static bool is_affordable(const mwi_collapser *c, const mwi_place *place, double weight) {
+    return mwi_cost_narrow(place->cost + place->penalty) < SLACK * c->limit &&
+           mwi_within_error(c->s, place->cost, weight);
 }
 
 static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring *faces,
@@ -212,7 +216,7 @@ static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring
     const mwi_vec3 at_start = mwi_unit(joined->normal);
     for (const mwi_place *place = places; place < places + count; place++) {
         const bool near_best = place->cost <= 4 * places->cost + mwi_edge_noise(c->s, edge, joined);
-        if (near_best && is_affordable(c, place->cost, joined->weight) &&
+        if (near_best && is_affordable(c, place, joined->weight) &&
             !flips_a_face(c->s, edge->ends, faces, place->position, at_start)) {
             note_error(c, place->cost, joined->weight);
             join(c->s, edge, faces, *joined, place->position);
@@ -229,14 +233,17 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
     mwi_place places[3];
     mwi_edge_read(s, corner, &edge);
     const mwi_summary joined = mwi_edge_summary(s, &edge);
-    const size_t count = mwi_edge_places(s, &edge, &joined, places);
+    const size_t count = mwi_edge_has_seams(s, &edge)
+                             ? mwi_edge_places_among_seams(s, &edge, &joined, places)
+                             : mwi_edge_places(s, &edge, &joined, places);
     if (count == 0) {
         s->costs[corner] = MWI_COST_NONE;
         return MWI_REFUSED;
     }
-    if (!is_affordable(c, places[0].cost, joined.weight)) {
+    if (!is_affordable(c, places, joined.weight)) {
         const bool possible = mwi_within_error(s, places[0].cost, joined.weight);
-        s->costs[corner] = possible ? mwi_cost_narrow(places[0].cost) : MWI_COST_TOO_HIGH;
+        s->costs[corner] =
+            possible ? mwi_cost_narrow(places[0].cost + places[0].penalty) : MWI_COST_TOO_HIGH;
         c->repriced++;
         return MWI_REFUSED;
     }

@@ -8,6 +8,12 @@ enum {
     MWI_MOST_WEDGE_PAIRS = 4
 };
 
+/* The least share of their weight that seams keep in placing a point. */
+#define MWI_LEAST_SEAM_SHARE 1e-3
+
+/* How much more a border's own error counts in the order of collapses, where seams give way. */
+#define MWI_BORDER_BEFORE_SEAMS 50.0
+
 /* Two points, and the wedges that collapsing them would join. */
 typedef struct mwi_edge {
     uint32_t ends[2];
@@ -17,7 +23,8 @@ typedef struct mwi_edge {
 
 typedef struct mwi_place {
     mwi_vec3 position;
-    double cost;
+    double cost;    /* the quadric's value there */
+    double penalty; /* has the collapse wait longer, and is no part of the error */
 } mwi_place;
 
 /* A wedge joins only one other, so a seam that ends at the edge stays a seam. */
@@ -117,8 +124,8 @@ static inline size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *ed
     const mwi_quadric *quadric = &joined->quadric;
     const mwi_vec3 origin = s->positions[edge->ends[0]];
     const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], origin);
-    const mwi_place ends[2] = {{origin, quadric->c},
-                               {s->positions[edge->ends[1]], mwi_quadric_at(quadric, along)}};
+    const mwi_place ends[2] = {{origin, quadric->c, 0},
+                               {s->positions[edge->ends[1]], mwi_quadric_at(quadric, along), 0}};
     const bool locked[2] = {(s->flags[edge->ends[0]] & MWI_POINT_LOCKED) != 0,
                             (s->flags[edge->ends[1]] & MWI_POINT_LOCKED) != 0};
     if (locked[0] || locked[1]) {
@@ -127,13 +134,77 @@ static inline size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *ed
     }
     const size_t better = ends[1].cost < ends[0].cost;
     const mwi_vec3 offset = best_offset(quadric, along);
-    const mwi_place free = {mwi_add(origin, offset), mwi_quadric_at(quadric, offset)};
+    const mwi_place free = {mwi_add(origin, offset), mwi_quadric_at(quadric, offset), 0};
     const double noise = mwi_edge_noise(s, edge, joined);
     const size_t rank = free.cost + noise < ends[better].cost ? 0 : 1;
     places[rank] = free;
     places[1 - rank] = ends[better];
     places[2] = ends[1 - better];
     return 3;
+}
+
+static inline bool mwi_edge_has_seams(const mwi_simplifier *s, const mwi_edge *edge) {
+    return ((s->flags[edge->ends[0]] | s->flags[edge->ends[1]]) & MWI_POINT_SEAM) != 0;
+}
+
+/* The seams' share of mwi_edge_summary's quadric, for an edge that has seams. */
+static inline mwi_quadric mwi_edge_seams(const mwi_simplifier *s, const mwi_edge *edge) {
+    const mwi_quadric moved = mwi_quadric_moved(
+        s->seams[edge->ends[1]], mwi_sub(s->positions[edge->ends[0]], s->positions[edge->ends[1]]));
+    return mwi_quadric_sum(&s->seams[edge->ends[0]], &moved);
+}
+
+static inline double least_value(const mwi_quadric *quadric, mwi_vec3 along) {
+    return mwi_quadric_at(quadric, best_offset(quadric, along));
+}
+
+static inline mwi_quadric weaken_seams(const mwi_quadric *whole, const mwi_quadric *seams,
+                                       double share) {
+    const mwi_quadric taken = mwi_quadric_scaled(seams, share - 1);
+    return mwi_quadric_sum(whole, &taken);
+}
+
+/* Whether seams are lost at a border. One that only bends is missed by far less than a tenth of the
+ * edge's length. */
+static inline bool risks_a_border(const mwi_simplifier *s, const mwi_edge *edge,
+                                  const mwi_quadric *seams, double cost) {
+    const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], s->positions[edge->ends[0]]);
+    return ((s->flags[edge->ends[0]] | s->flags[edge->ends[1]]) & MWI_POINT_BORDER) != 0 &&
+           cost > 0.01 * mwi_quadric_trace(seams) * mwi_dot(along, along);
+}
+
+/* Where islands are smaller than the new faces, a point stands for seams that cannot all be kept,
+ * and their planes would drag it off its border or into the surface. So, as in weighted least
+ * squares, seams count for less in placing it as far as their own least error passes that of the
+ * rest. The cost is still the whole quadric's. */
+static inline size_t mwi_edge_places_among_seams(const mwi_simplifier *s, const mwi_edge *edge,
+                                                 const mwi_summary *joined, mwi_place places[3]) {
+    const mwi_vec3 origin = s->positions[edge->ends[0]];
+    const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], origin);
+    const mwi_quadric seams = mwi_edge_seams(s, edge);
+    if (mwi_quadric_trace(&seams) == 0) { /* its wedges differ in shading alone */
+        return mwi_edge_places(s, edge, joined, places);
+    }
+    const mwi_quadric rest = weaken_seams(&joined->quadric, &seams, MWI_LEAST_SEAM_SHARE);
+    const double noise = mwi_edge_noise(s, edge, joined);
+    const double of_whole = least_value(&joined->quadric, along);
+    const double of_rest = least_value(&rest, along) + noise;
+    if (of_whole <= 2 * of_rest) {
+        return mwi_edge_places(s, edge, joined, places);
+    }
+    mwi_summary steering = *joined;
+    steering.quadric = weaken_seams(&joined->quadric, &seams, of_rest / (of_whole - of_rest));
+    size_t count = mwi_edge_places(s, edge, &steering, places);
+    while (count > 1 && places[count - 1].cost > 4 * places[0].cost + noise) {
+        count--;
+    }
+    const double caution = risks_a_border(s, edge, &seams, of_whole) ? MWI_BORDER_BEFORE_SEAMS : 0;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_vec3 offset = mwi_sub(places[i].position, origin);
+        places[i].cost = mwi_quadric_at(&joined->quadric, offset);
+        places[i].penalty = caution * mwi_quadric_at(&rest, offset);
+    }
+    return count;
 }
 
 #endif

@@ -12,6 +12,11 @@ typedef struct mwi_fan_face {
     mwi_vec3 normal; /* unit, or zero */
 } mwi_fan_face;
 
+typedef struct stiffness {
+    double of_shape; /* as a border or a crease */
+    double of_seam;
+} stiffness;
+
 /* A *side* is a face's edge at the point. Its key is the neighbour, and its value is twice the
  * face's place in the fan, plus 1 if the edge comes in. */
 static const mwi_fan_face *face_of(const mwi_line_finder *finder, uint64_t side) {
@@ -30,13 +35,13 @@ static bool same_sheet(const mwi_simplifier *s, uint32_t one, uint32_t other) {
 }
 
 /* Returns the stiffness of the edge that these sides make, and sets the point's flags by it. */
-static double classify_edge(const mwi_line_finder *finder, const uint64_t *sides, size_t count,
-                            uint8_t *flags) {
+static stiffness classify_edge(const mwi_line_finder *finder, const uint64_t *sides, size_t count,
+                               uint8_t *flags) {
     const mwi_simplifier *s = finder->s;
     if (count == 1) {
         *flags |= MWI_POINT_BORDER | MWI_POINT_IRREGULAR;
         *flags |= s->opts->lock_borders ? MWI_POINT_LOCKED : 0;
-        return BORDER_WEIGHT;
+        return (stiffness){BORDER_WEIGHT, 0};
     }
     const mwi_fan_face *one = face_of(finder, sides[0]);
     const mwi_fan_face *other = face_of(finder, sides[1]);
@@ -50,7 +55,7 @@ static double classify_edge(const mwi_line_finder *finder, const uint64_t *sides
     const bool locked = (seam && s->opts->lock_seams) || (crease && s->opts->lock_creases);
     *flags |= count > 2 || !in_step ? MWI_POINT_IRREGULAR : 0;
     *flags |= locked ? MWI_POINT_LOCKED : 0;
-    return seam * SEAM_WEIGHT + crease * CREASE_WEIGHT;
+    return (stiffness){crease * CREASE_WEIGHT, seam * SEAM_WEIGHT};
 }
 
 /* A line is held by planes through it, at right angles to its faces. */
@@ -62,14 +67,16 @@ static void add_planes(const mwi_line_finder *finder, uint32_t point) {
         while (end < finder->sides.count && mwi_key_of(sides[end]) == mwi_key_of(sides[first])) {
             end++;
         }
-        const double stiffness =
-            classify_edge(finder, sides + first, end - first, &s->flags[point]);
-        for (size_t i = first; stiffness > 0 && i < end; i++) {
+        const stiffness held = classify_edge(finder, sides + first, end - first, &s->flags[point]);
+        const double total = held.of_shape + held.of_seam;
+        for (size_t i = first; total > 0 && i < end; i++) {
             const mwi_vec3 along = mwi_sub(s->positions[mwi_key_of(sides[i])], s->positions[point]);
-            mwi_quadric_add_square(&s->summaries[point].quadric,
-                                   mwi_unit(mwi_cross(along, face_of(finder, sides[i])->normal)),
-                                   stiffness * mwi_face_weight(scale, mwi_dot(along, along)) *
-                                       scale * scale);
+            const mwi_vec3 across = mwi_unit(mwi_cross(along, face_of(finder, sides[i])->normal));
+            const double weight = mwi_face_weight(scale, mwi_dot(along, along)) * scale * scale;
+            mwi_quadric_add_square(&s->summaries[point].quadric, across, total * weight);
+            if (s->flags[point] & MWI_POINT_SEAM) {
+                mwi_quadric_add_square(&s->seams[point], across, held.of_seam * weight);
+            }
         }
     }
 }

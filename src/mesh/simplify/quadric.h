@@ -53,6 +53,11 @@ static inline mwi_quadric mwi_quadric_sum(const mwi_quadric *p, const mwi_quadri
                          p->yz + q->yz, p->zz + q->zz, mwi_add(p->b, q->b), p->c + q->c};
 }
 
+static inline mwi_quadric mwi_quadric_scaled(const mwi_quadric *q, double factor) {
+    return (mwi_quadric){q->xx * factor, q->xy * factor, q->xz * factor,          q->yy * factor,
+                         q->yz * factor, q->zz * factor, mwi_scale(q->b, factor), q->c * factor};
+}
+
 static inline double mwi_quadric_trace(const mwi_quadric *q) {
     return q->xx + q->yy + q->zz;
 }

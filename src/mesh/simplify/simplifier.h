@@ -105,6 +105,7 @@ typedef struct mwi_simplifier {
     size_t point_count;
     mwi_vec3 *positions; /* in each patch's own units */
     mwi_summary *summaries;
+    mwi_quadric *seams; /* the seams' share of each quadric; NULL if no point has several wedges */
     uint8_t *flags;
 
     size_t wedge_count;

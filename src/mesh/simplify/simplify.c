@@ -86,6 +86,9 @@ static bool make_room(mwi_simplifier *s) {
     s->layout = mwi_features_lay_out(s);
     s->positions = mwi_alloc(job, s->point_count, sizeof *s->positions);
     s->summaries = mwi_alloc(job, s->point_count, sizeof *s->summaries);
+    if (s->wedge_count > s->point_count) {
+        s->seams = mwi_alloc_zeroed(job, s->point_count, sizeof *s->seams);
+    }
     s->flags = mwi_alloc(job, s->point_count, sizeof *s->flags);
     s->wedge_weights = mwi_alloc(job, s->wedge_count, sizeof *s->wedge_weights);
     s->features = mwi_alloc(job, s->wedge_count, s->layout.count * sizeof *s->features);
@@ -135,6 +138,7 @@ static void free_simplifier(mwi_simplifier *s) {
     void *const blocks[] = {s->patches,
                             s->positions,
                             s->summaries,
+                            s->seams,
                             s->flags,
                             s->wedge_weights,
                             s->features,
