@@ -16,8 +16,9 @@ MW_API mw_status mw_scene_read_tails(const mw_scene *scene, mw_index skin, doubl
 
 /* With neither a skeleton nor a model, the default, the scene's own skinned meshes get new weights
  * and nothing else changes. With one of them, every mesh of the default stage is bound to new
- * joints, where it stands: in the stored pose for a skeleton, and in the bind pose for a model.
- * The scene's clips go on moving the joints that the new ones stand for. */
+ * joints, where it stands: in the stored pose for a skeleton, and in the bind pose for a model or
+ * a skeleton that fits that better. The scene's clips go on moving the joints that the new ones
+ * stand for. */
 typedef struct mw_rig_opts {
     size_t size;
     const mw_skeleton *skeleton;

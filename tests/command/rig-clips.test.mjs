@@ -159,3 +159,14 @@ test("the joints of a model take the scene's clips by name", async () => {
   const { json } = await assertMovesAlike(gltf, model, ALL, 1e-3);
   assert.deepEqual(json.animations.map(({ name }) => name), ['walk', 'run']);
 });
+
+test('a skeleton in the bind pose fits a character that is stored in another', async () => {
+  const gltf = animate(skinnedBar(), turning(FOOT, STILL, ABOUT_X));
+  gltf.json.nodes[KNEE].rotation = QUARTER_TURN;
+  const { folder, codes } = await rig(gltf, chain());
+  const glb = folder.read('out.glb');
+  assertClose(await pointsInThree(glb), tube().points, 1e-5);
+  const [x, y, z] = tube().points.at(-1);
+  assertClose((await pointsInThree(glb, 0)).at(-1), [1 - y, 1 + x, z], 1e-5);
+  assert.ok(!codes.includes('pose-baked'));
+});

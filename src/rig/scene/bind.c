@@ -92,12 +92,47 @@ static void warn_of_misfit(const binding *work) {
     }
 }
 
-/* A model's bind pose is met with the scene's own, if it has one. */
-static bool lift_meshes(binding *work) {
+static bool match_in_bind_pose(mwi_job *job, const binding *work, mwi_cast *cast,
+                               mwi_joint_matches *matches) {
+    const bool matched =
+        mwi_cast_create(job, work->rigging->source, cast) && mwi_cast_unpose(job, cast) &&
+        mwi_match_joints(job, cast->pose, work->skeleton, work->model == NULL, matches);
+    matches->is_unposed = true;
+    return matched;
+}
+
+/* A skeleton that was saved from a skin is in the bind pose, whatever pose is stored. */
+static bool try_bind_pose(binding *work) {
+    mwi_job trial = mwi_job_trial(work->job);
+    mwi_cast cast = {0};
+    mwi_joint_matches matches = {0};
+    if (match_in_bind_pose(&trial, work, &cast, &matches) &&
+        matches.in_place > work->matches.in_place) {
+        mwi_joint_matches_free(trial.ctx, &work->matches);
+        mwi_cast_free(trial.ctx, &work->cast);
+        work->matches = matches;
+        work->cast = cast;
+        mwi_job_absorb(work->job, &trial);
+    } else {
+        mwi_joint_matches_free(trial.ctx, &matches);
+        mwi_cast_free(trial.ctx, &cast);
+        mwi_job_abandon(work->job, &trial);
+    }
+    return mwi_ok(work->job);
+}
+
+/* A model's bind pose is met with the scene's own, and bones with the pose that they fit better. */
+static bool choose_pose(binding *work) {
+    if (work->model != NULL) {
+        return match_in_bind_pose(work->job, work, &work->cast, &work->matches);
+    }
     return mwi_cast_create(work->job, work->rigging->source, &work->cast) &&
-           (work->model == NULL || mwi_cast_unpose(work->job, &work->cast)) &&
-           mwi_match_joints(work->job, work->cast.pose, work->skeleton, work->model == NULL,
-                            &work->matches) &&
+           mwi_match_joints(work->job, work->cast.pose, work->skeleton, true, &work->matches) &&
+           try_bind_pose(work);
+}
+
+static bool lift_meshes(binding *work) {
+    return choose_pose(work) &&
            mwi_lift_meshes(work->job, &work->matches, work->origin, work->rigging->scene,
                            &work->holders, &work->sources);
 }

@@ -42,7 +42,7 @@ static bool name_fits(const mw_skeleton *skeleton, mw_index bone, const char *jo
 
 /* Of the free joints that fit, a bone takes the nearest. */
 static void match_bone(const matching *work, mw_index bone, evidence kind) {
-    const mwi_joint_matches *matches = work->matches;
+    mwi_joint_matches *matches = work->matches;
     const mwi_vec3 head = mwi_vec3_load(matches->skeleton->bones[bone].head);
     double nearest = kind == SAME_HEAD ? work->slack : HUGE_VAL;
     for (size_t i = 0; i < work->joints.count; i++) {
@@ -60,6 +60,7 @@ static void match_bone(const matching *work, mw_index bone, evidence kind) {
     }
     if (matches->joints[bone] != MW_NONE) {
         matches->bones[matches->joints[bone]] = bone;
+        matches->in_place += nearest < work->slack;
     }
 }
 

@@ -433,7 +433,7 @@ bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mw
                         .bound = matches->pose,
                         .playing = mwi_pose_create(job, old),
                         .scene = scene,
-                        .is_stored_as_bound = model == NULL,
+                        .is_stored_as_bound = model == NULL && !matches->is_unposed,
                         .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
     for (mw_index bone = 0; bone < matches->skeleton->count && mwi_ok(job); bone++) {
         if (matches->joints[bone] != MW_NONE) {

@@ -8,7 +8,9 @@
 /* Which bone stands for which of the scene's joints. It starts as all zeros. */
 typedef struct mwi_joint_matches {
     const mw_pose *pose; /* of the scene as it was, in which its meshes are bound */
+    bool is_unposed;     /* that is its bind pose, and not the stored one */
     const mw_skeleton *skeleton;
+    size_t in_place;  /* how many bones have their heads on their joints */
     mw_index *joints; /* for each bone, an old node or MW_NONE */
     mw_index *bones;  /* for each old node, a bone or MW_NONE */
 } mwi_joint_matches;
