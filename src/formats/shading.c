@@ -29,14 +29,6 @@ mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, 
     return slot;
 }
 
-mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
-                                       bool clamp_u, bool clamp_v) {
-    mwi_texture_map map = mwi_texture_map_of(MW_NONE);
-    map.sampler.wrap_s = clamp_u ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
-    map.sampler.wrap_t = clamp_v ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
-    return mwi_material_add_map(all, material, NULL, &map, image);
-}
-
 static uint32_t width_of(const mwi_pictures *all, const mwi_texture_map *map) {
     const mwi_slice bytes = all->pictures.items[map->picture].bytes;
     return mwi_image_probe(bytes.data, bytes.size).width;
@@ -116,14 +108,6 @@ void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *mat
         mwi_material_add_parameter(job, scene, material, "KHR_materials_emissive_strength",
                                    "emissiveStrength", &strength, 1);
     }
-}
-
-mw_index mwi_color_image(mwi_pictures *all, mw_index color, mwi_channel_source alpha) {
-    const mwi_channel_source sources[4] = {
-        {color, MWI_RED, false}, {color, MWI_GREEN, false}, {color, MWI_BLUE, false}, alpha};
-    const bool apart = alpha.picture != MW_NONE && alpha.picture != color;
-    const mw_index packed = apart ? mwi_pictures_pack(all, sources) : MW_NONE;
-    return packed != MW_NONE ? packed : mwi_pictures_image(all, color);
 }
 
 /* A grey map serves as it is when the other channel does not count, and so does a packed one. */

@@ -38,10 +38,6 @@ mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *materia
 /* For a file that states the alpha mode, which is otherwise chosen by the colour map's alpha. */
 void mwi_material_keep_alpha_mode(mwi_job *job, mw_scene *scene, mw_material *material);
 
-/* A slot with no name yet. NULL when `image` is MW_NONE, or on failure. */
-mw_texture_slot *mwi_material_add_slot(mwi_pictures *all, mw_material *material, mw_index image,
-                                       bool clamp_u, bool clamp_v);
-
 /* From uv' = R S uv + offset, with v up. */
 void mwi_slot_set_transform(mw_texture_slot *slot, const double offset[2], double radians,
                             const double scale[2]);
@@ -53,9 +49,6 @@ void mwi_material_add_parameter(mwi_job *job, mw_scene *scene, mw_material *mate
 
 /* Brings an emissive colour that is brighter than 1 into range, by giving it a strength. */
 void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *material);
-
-/* A base colour image, with alpha from another picture if there is one. Either may be MW_NONE. */
-mw_index mwi_color_image(mwi_pictures *all, mw_index color, mwi_channel_source alpha);
 
 /* `metallic` is the material's value, which holds where there is no picture of it. */
 mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,

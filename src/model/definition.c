@@ -2,6 +2,7 @@
 #include "base/threads.h"
 #include "mesh/weld.h"
 #include "model/model.h"
+#include "scene/plain_material.h"
 
 typedef struct building {
     mwi_job *job;
@@ -17,6 +18,7 @@ typedef struct building {
 
 typedef struct part_reading {
     const mw_part *part;
+    mw_index material;
     uint32_t first_vertex;
     bool reverse;
     uint32_t *corners;
@@ -33,7 +35,7 @@ static void read_triangle_range(void *data, size_t begin, size_t end) {
         corner[0] += work->first_vertex;
         corner[1] = second + work->first_vertex;
         corner[2] = third + work->first_vertex;
-        work->materials[i] = work->part->material;
+        work->materials[i] = work->material;
     }
 }
 
@@ -54,13 +56,17 @@ static bool allocate_triangles(building *work, mw_definition *definition) {
     return mwi_ok(job);
 }
 
-static void read_triangles(const building *work, bool reverse) {
+static void read_triangles(const building *work, const mw_scene *scene, bool reverse) {
     size_t first = 0;
     for (size_t i = 0; i < work->geometry->part_count; i++) {
         const mw_part *part = &work->geometry->parts[i];
         const size_t count = mwi_part_has_surface(part) ? mw_mesh_triangle_count(part->mesh) : 0;
-        part_reading reading = {part, (uint32_t)work->table.first_vertices[i], reverse,
-                                work->corners + 3 * first, work->materials + first};
+        part_reading reading = {part,
+                                mwi_part_is_bare(scene, part) ? MW_NONE : part->material,
+                                (uint32_t)work->table.first_vertices[i],
+                                reverse,
+                                work->corners + 3 * first,
+                                work->materials + first};
         mwi_parallel_for(work->job->ctx, count, MWI_VERTEX_GRAIN, read_triangle_range, &reading);
         first += count;
     }
@@ -154,8 +160,9 @@ bool mwi_definition_build(mwi_job *job, const mw_pose *pose, mw_index node,
                  allocate_triangles(&work, definition);
     if (sound) {
         /* A skin ignores its node's matrix, but that matrix still says which side is the front. */
-        read_triangles(&work, mwi_node_is_skinned(scene, &scene->nodes.items[node]) &&
-                                  mwi_matrix_determinant(&pose->nodes[node].world) < 0);
+        read_triangles(&work, scene,
+                       mwi_node_is_skinned(scene, &scene->nodes.items[node]) &&
+                           mwi_matrix_determinant(&pose->nodes[node].world) < 0);
         sound = weld(&work, opts->weld_distance, definition);
     }
     mwi_free(job->ctx, work.point_numbers);

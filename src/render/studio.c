@@ -62,23 +62,18 @@ void mwi_studio_free(const mw_context *ctx, mwi_studio *studio) {
     mwi_bone_overlay_free(ctx, &studio->bones);
 }
 
-/* White lines and points would vanish on a page, and so would the outline of a white shape that a
- * reader gave its material. NULL for a part that is drawn in its own. */
+/* White lines and points would vanish on a page, and so would the outline of a white matte shape.
+ * NULL for a part that is drawn in its own material. */
 static const mwi_paint *paint_without_material(const mwi_studio *studio, const mw_part *part) {
     const mw_mesh *mesh = part->mesh;
-    const mw_material *material = mw_scene_material(studio->scene, part->material);
-    const bool colored = mwi_mesh_array(mesh, MW_COLOR, 0) != NULL;
     const bool lit = mesh->topology >= MW_TRIANGLES || mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
-    if (material == NULL) {
-        return lit || colored ? &studio->metal : &studio->ink;
+    if (part->material == MW_NONE) {
+        return lit || mwi_mesh_array(mesh, MW_COLOR, 0) != NULL ? &studio->metal : &studio->ink;
     }
-    const mw_format format = studio->scene->source_format;
-    const bool is_gltf =
-        format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF || format == MW_FORMAT_UNKNOWN;
-    if (is_gltf || colored || material->double_sided || !mwi_material_is_plain(material, 0)) {
-        return NULL;
+    if (mwi_part_is_bare(studio->scene, part)) {
+        return lit ? &studio->clay : &studio->ink;
     }
-    return lit ? &studio->clay : &studio->ink;
+    return NULL;
 }
 
 const mwi_paint *mwi_studio_paint(mwi_job *job, mwi_studio *studio, const mw_node *node,

@@ -14,4 +14,13 @@ static inline bool mwi_material_is_plain(const mw_material *material, size_t slo
            mwi_all_equal(material->emissive, black, 3);
 }
 
+/* Whether the part has no material in its file, where that is not glTF, and no colours. */
+static inline bool mwi_part_is_bare(const mw_scene *scene, const mw_part *part) {
+    const mw_material *material = mw_scene_material(scene, part->material);
+    const mw_format format = scene->source_format;
+    return format != MW_FORMAT_GLB && format != MW_FORMAT_GLTF && format != MW_FORMAT_UNKNOWN &&
+           material != NULL && mwi_material_is_plain(material, 0) && !material->double_sided &&
+           mwi_mesh_array(part->mesh, MW_COLOR, 0) == NULL;
+}
+
 #endif
