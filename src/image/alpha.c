@@ -110,6 +110,6 @@ mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally) {
 
     /* In an atlas even a small pane of glass needs blending, if there are no holes beside it. */
     const uint64_t soft = partial - tally->edge;
-    const bool cut_out = 2 * partial <= shown && 25 * soft <= shown && 4 * soft < tally->clear;
+    const bool cut_out = 5 * partial <= 3 * shown && 25 * soft <= shown && 4 * soft < tally->clear;
     return cut_out ? MWI_ALPHA_CUT_OUT : MWI_ALPHA_TRANSLUCENT;
 }

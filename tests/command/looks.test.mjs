@@ -35,6 +35,7 @@ const ALPHAS = {
   'holes': [HALF, 'MASK'],
   'an anti-aliased outline':
     [withAlpha((x, y) => clamp(170 * (24 - Math.hypot(x - 32, y - 32)))), 'MASK'],
+  'thin, soft wires': [withAlpha((x) => [50, 255, 255, 50, 0, 60, 255, 60][x % 16] ?? 0), 'MASK'],
   'holes in a palette': [toPng({ width: 2, height: 1, data: Buffer.from([0, 1]) },
     { type: 3, chunks: { PLTE: [0, 0, 0, 9, 9, 9], tRNS: [0] } }), 'MASK'],
   'holes in a WebP': [toWebp(HALF), 'MASK'],
