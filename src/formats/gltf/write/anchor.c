@@ -3,6 +3,7 @@
 #include "formats/gltf/write/conform.h"
 #include "math/bounds.h"
 #include "scene/curve.h"
+#include "scene/edit_keys.h"
 
 #include <float.h>
 
@@ -38,46 +39,26 @@ static bool needs_anchor(const mw_bounds *path) {
            error > ALLOWED_SHARE * mwi_length(mwi_bounds_size(path));
 }
 
-/* The channel gets a curve of its own, since another may share the one that it has. */
-static bool shift_channel(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_channel *channel,
-                          bool shared, mwi_vec3 centre) {
-    mw_curve curve = clip->curves[channel->curve];
-    mw_curve *own = shared ? MWI_APPEND(job, scene->arena, clip->curves, clip->curve_count)
-                           : &clip->curves[channel->curve];
-    mw_array *values = own != NULL ? mwi_array_convert(job, curve.values, MW_F64) : NULL;
-    if (values == NULL) {
-        return false;
-    }
-    for (size_t k = 0; k < values->view.count; k++) {
-        double *value = (double *)mwi_array_data(values) + 3 * k;
-        mwi_vec3_store(value,
-                       mwi_sub(mwi_vec3_load(value), mwi_scale(centre, is_place(&curve, k))));
-    }
-    mwi_array_replace(&own->values, values);
-    mwi_array_replace(&own->times, mwi_array_retain(curve.times));
-    own->interpolation = curve.interpolation;
-    channel->curve = (mw_index)(own - clip->curves);
-    return true;
+typedef struct anchoring {
+    const mw_scene *scene;
+    const mw_bounds *paths; /* for each node */
+} anchoring;
+
+static bool is_anchored(const void *data, const mw_channel *channel) {
+    const anchoring *work = data;
+    const mwi_node_target target = mwi_channel_target(work->scene, channel);
+    return target.node != MW_NONE && target.property == MW_TRANSLATION &&
+           needs_anchor(&work->paths[target.node]);
 }
 
-static void shift_clip(mwi_job *job, mw_scene *scene, mw_clip *clip, const mw_bounds *paths) {
-    size_t *users = mwi_alloc_zeroed(job, clip->curve_count, sizeof *users);
-    if (users == NULL) {
-        return;
+static void shift_keys(const void *data, const mw_channel *channel, const mw_curve *keys) {
+    const anchoring *work = data;
+    const mwi_vec3 centre =
+        mwi_bounds_centre(&work->paths[mwi_channel_target(work->scene, channel).node]);
+    for (size_t k = 0; k < keys->values->view.count; k++) {
+        double *value = (double *)mwi_array_data(keys->values) + 3 * k;
+        mwi_vec3_store(value, mwi_sub(mwi_vec3_load(value), mwi_scale(centre, is_place(keys, k))));
     }
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        users[clip->channels[i].curve]++;
-    }
-    for (size_t i = 0; i < clip->channel_count && mwi_ok(job); i++) {
-        const mwi_node_target target = mwi_channel_target(scene, &clip->channels[i]);
-        if (target.node != MW_NONE && target.property == MW_TRANSLATION &&
-            needs_anchor(&paths[target.node])) {
-            const bool shared = --users[clip->channels[i].curve] > 0;
-            shift_channel(job, scene, clip, &clip->channels[i], shared,
-                          mwi_bounds_centre(&paths[target.node]));
-        }
-    }
-    mwi_free(job->ctx, users);
 }
 
 static void add_anchor(mwi_job *job, mw_scene *scene, mw_index node, mwi_vec3 centre) {
@@ -101,9 +82,8 @@ bool mwi_gltf_anchor(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->clips.count; i++) {
         measure_paths(&scene->clips.items[i], paths);
     }
-    for (size_t i = 0; i < scene->clips.count; i++) {
-        shift_clip(job, scene, &scene->clips.items[i], paths);
-    }
+    const anchoring work = {scene, paths};
+    mwi_scene_edit_keys(job, scene, &(mwi_key_editor){is_anchored, shift_keys, &work});
     for (mw_index i = 0; i < count && mwi_ok(job); i++) {
         if (needs_anchor(&paths[i])) {
             add_anchor(job, scene, i, mwi_bounds_centre(&paths[i]));
