@@ -60,7 +60,7 @@ endfunction()
 meshwright_install_cmake_package()
 meshwright_install_pkg_config()
 install(DIRECTORY include/meshwright TYPE INCLUDE)
-install(FILES LICENSE README.md DESTINATION ${doc_folder})
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${doc_folder})
 install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN __pycache__ EXCLUDE)
 
 if(TARGET meshwright)

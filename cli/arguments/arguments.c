@@ -27,7 +27,7 @@ const cli_option cli_shared_options[] = {
     {"to", CLI_TIME_OR_FORMAT, "SECONDS|FORMAT",
      "where to stop in it; or what to make of a folder (default: glb)"},
     {"fps", CLI_DISTANCE, "N", "resample an Alembic cache at this rate"},
-    {"root", CLI_TEXT, "DIR", "let the model refer to files within DIR, and to no others"},
+    {"root", CLI_TEXT, "DIR", "let the model refer to files within DIR only, and search it"},
     {"help", CLI_FLAG, NULL, "show this help"},
     {"version", CLI_FLAG, NULL, "show the version"},
     {"generate", CLI_TEXT, "man|bash|zsh|fish", "print the manual page, or a shell's completion"},

@@ -62,47 +62,24 @@ bool mwi_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
 }
 
 /* A curve that drives nothing may still be what gives the clip its length. */
-static void mark_curves(const mw_clip *clip, mw_index *numbers) {
+static mw_index longest_curve(const mw_clip *clip) {
     mw_index longest = clip->channels[0].curve;
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        numbers[clip->channels[i].curve] = 0;
-    }
-    for (mw_index i = 0; i < clip->curve_count; i++) {
-        const double lead = mwi_array_highest(clip->curves[i].times) -
-                            mwi_array_highest(clip->curves[longest].times);
-        longest = lead > 0 || (lead == 0 && numbers[i] != MW_NONE) ? i : longest;
-    }
-    numbers[longest] = 0;
-}
-
-static bool drop_curves(mwi_job *job, mw_clip *clip) {
-    mw_index *numbers = mwi_alloc(job, clip->curve_count, sizeof *numbers);
-    if (numbers == NULL) {
-        return false;
-    }
-    memset(numbers, 0xff, clip->curve_count * sizeof *numbers);
-    mark_curves(clip, numbers);
-    mw_index kept = 0;
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        if (numbers[i] != MW_NONE) {
-            numbers[i] = kept;
-            clip->curves[kept++] = clip->curves[i];
-        } else {
-            mwi_array_release(clip->curves[i].times);
-            mwi_array_release(clip->curves[i].values);
+    for (size_t i = 1; i < clip->channel_count + clip->curve_count; i++) {
+        const mw_index curve =
+            i < clip->channel_count ? clip->channels[i].curve : (mw_index)(i - clip->channel_count);
+        if (mwi_array_highest(clip->curves[curve].times) >
+            mwi_array_highest(clip->curves[longest].times)) {
+            longest = curve;
         }
     }
-    clip->curve_count = kept;
-    for (size_t i = 0; i < clip->channel_count; i++) {
-        clip->channels[i].curve = numbers[clip->channels[i].curve];
-    }
-    mwi_free(job->ctx, numbers);
-    return true;
+    return longest;
 }
 
 bool mwi_drop_unused_curves(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->clips.count; i++) {
-        if (scene->clips.items[i].channel_count > 0 && !drop_curves(job, &scene->clips.items[i])) {
+        mw_clip *clip = &scene->clips.items[i];
+        if (clip->channel_count > 0 &&
+            !mwi_clip_remove_idle_curves(job, clip, longest_curve(clip))) {
             return false;
         }
     }
