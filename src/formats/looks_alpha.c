@@ -13,6 +13,7 @@ enum {
 typedef struct verdict {
     mw_index image; /* the colour map, if its alpha is to be judged */
     mwi_alpha_kind kind;
+    double cutoff;
 } verdict;
 
 typedef struct judging {
@@ -64,8 +65,8 @@ static void sample_triangle(void *data, const mwi_uv_triangle *triangle) {
     }
 }
 
-static mwi_alpha_kind judge_material(const mw_scene *scene, mw_index material,
-                                     const mwi_pixels *pixels) {
+static void judge_material(const mw_scene *scene, mw_index material, const mwi_pixels *pixels,
+                           verdict *found) {
     static const mwi_uv_triangle halves[2] = {{{{0, 0}, {1, 0}, {0, 1}}},
                                               {{{1, 1}, {1, 0}, {0, 1}}}};
     const mw_texture_slot *slot = alpha_slot(scene, material);
@@ -78,7 +79,8 @@ static mwi_alpha_kind judge_material(const mw_scene *scene, mw_index material,
         sample_triangle(&s, &halves[0]);
         sample_triangle(&s, &halves[1]);
     }
-    return mwi_alpha_tally_kind(&s.tally);
+    found->kind = mwi_alpha_tally_kind(&s.tally);
+    found->cutoff = mwi_alpha_tally_cutoff(&s.tally);
 }
 
 /* An image that cannot be read is passed on as it is, with the mode that its reader chose. */
@@ -96,7 +98,7 @@ static bool judge_image(mwi_job *job, void *data, size_t index) {
             continue;
         }
         if (has_alpha) {
-            work->verdicts[i].kind = judge_material(scene, i, &pixels);
+            judge_material(scene, i, &pixels, &work->verdicts[i]);
         } else if (!decoded && mwi_material_has_note(material, MWI_NOTE_ALPHA_LINKED)) {
             work->verdicts[i].kind = MWI_ALPHA_TRANSLUCENT;
         }
@@ -116,7 +118,7 @@ static bool list_images(mwi_job *job, judging *work) {
     for (size_t i = 0; listed != NULL && i < scene->materials.count; i++) {
         const mw_index image =
             is_open(scene, i) ? mwi_slot_image(scene, alpha_slot(scene, i)) : MW_NONE;
-        work->verdicts[i] = (verdict){image, MWI_ALPHA_SOLID};
+        work->verdicts[i] = (verdict){image, MWI_ALPHA_SOLID, 0.5};
         if (image == MW_NONE || listed[image]) {
             continue;
         }
@@ -157,12 +159,16 @@ static void remove_alpha(mwi_job *job, mw_scene *scene, size_t index, mwi_textur
     mwi_free(job->ctx, color.pixels.rgba);
 }
 
-static void apply_verdict(mwi_job *job, mw_scene *scene, size_t index, mwi_alpha_kind kind,
+static void apply_verdict(mwi_job *job, mw_scene *scene, size_t index, verdict found,
                           mwi_texture_list *released) {
     mw_material *material = &scene->materials.items[index];
+    const mwi_alpha_kind kind = found.kind;
     const mw_alpha_mode mode = mode_for(material, kind);
     const bool faded = material->base_color[3] < 1;
     material->alpha_mode = faded ? MW_ALPHA_BLEND : mode;
+    if (material->alpha_mode == MW_ALPHA_MASK) {
+        material->alpha_cutoff = found.cutoff;
+    }
     material->double_sided |= mode != MW_ALPHA_OPAQUE;
 
     /* Blending for the factor's sake would bring in the alpha that is not opacity. */
@@ -178,7 +184,7 @@ bool mwi_settle_alpha(mwi_job *job, mw_scene *scene, mwi_texture_list *released)
         mwi_parallel_tasks(job, NULL, work.images.count, judge_image, &work)) {
         for (size_t i = 0; i < scene->materials.count && mwi_ok(job); i++) {
             if (work.verdicts[i].image != MW_NONE) {
-                apply_verdict(job, scene, i, work.verdicts[i].kind, released);
+                apply_verdict(job, scene, i, work.verdicts[i], released);
             }
         }
     }

@@ -113,3 +113,10 @@ mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally) {
     const bool cut_out = 5 * partial <= 3 * shown && 25 * soft <= shown && 4 * soft < tally->clear;
     return cut_out ? MWI_ALPHA_CUT_OUT : MWI_ALPHA_TRANSLUCENT;
 }
+
+/* Mipmaps blur thin wires towards the mean alpha, which the usual cutoff would then discard. */
+double mwi_alpha_tally_cutoff(const mwi_alpha_tally *tally) {
+    const bool is_thin = tally->count > 0 && 2 * tally->edge >= tally->solid;
+    const double mean = is_thin ? tally->sums[0] / UINT8_MAX / (double)tally->count : 1;
+    return fmin(fmax(round(100 * mean) / 100, 0.1), 0.5);
+}

@@ -36,4 +36,7 @@ bool mwi_pixels_use_alpha(const mwi_pixels *pixels);
 void mwi_alpha_tally_add(mwi_alpha_tally *tally, const mwi_pixels *pixels, uint32_t x, uint32_t y);
 mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally);
 
+/* For a cut-out. */
+double mwi_alpha_tally_cutoff(const mwi_alpha_tally *tally);
+
 #endif

@@ -57,6 +57,15 @@ for (const [name, [image, mode]] of Object.entries(ALPHAS)) {
   });
 }
 
+test('thin wires are cut off at their mean alpha, and a broad shape at a half', async () => {
+  const cutoffOf = async (name) => {
+    const { json } = await convert('map_Kd c.png', { 'c.png': ALPHAS[name][0] });
+    return json.materials[0].alphaCutoff ?? 0.5;
+  };
+  assertClose(await cutoffOf('thin, soft wires'), (2 * 50 + 3 * 255 + 2 * 60) / 16 / 255, 0.02);
+  assert.equal(await cutoffOf('an anti-aliased outline'), 0.5);
+});
+
 test('alpha counts only where the faces lie', async () => {
   const model = await convert('map_Kd c.png', { 'c.png': HALF, 'in.obj': square({ u: 0.45 }) });
   assert.deepEqual(modeOf(model), ['OPAQUE', false]);
