@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS
-  main.c arguments/*.c commands/*.c folders/*.c manuals/*.c run/*.c steps/*.c support/*.c)
+  main.c arguments/*.c folders/*.c manuals/*.c run/*.c support/*.c)
 
 add_executable(meshwright ${sources})
 meshwright_configure(meshwright)

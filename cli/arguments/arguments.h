@@ -1,49 +1,34 @@
-/* Reading the command line, and explaining it. */
+/* Reading the command line. */
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
-#include "run/run.h"
+#include "arguments/flags.h"
 
-/* arguments.c */
-extern const cli_option cli_shared_options[];
+/* A flag as it was given, with its value checked. */
+typedef struct cli_setting {
+    cli_flag flag;
+    const char *text; /* NULL when there is no value */
+} cli_setting;
 
-/* Fills in the run. False when there is nothing more to do, with the exit code in `status`. */
-bool cli_parse(cli_run *run, int argument_count, char **arguments, int *status);
+typedef struct cli_call {
+    const mw_command *command; /* NULL if there was none */
+    const char *input;
+    const char *output; /* NULL for a command that has none */
+    const char *format; /* the ending that --to names, or NULL */
+    cli_setting *settings;
+    size_t setting_count;
+} cli_call;
 
-/* The command's own option of that name, or else the shared one, or NULL. */
-const cli_option *cli_option_named(const cli_command *command, const char *name);
+/* Returns an exit code. With --help, --version or --generate, the rest need not be a whole call.
+ * Free `settings` in any case. */
+int cli_parse(cli_call *call, int argument_count, char **arguments, mw_error *err);
 
-/* The last setting of an option, or NULL. For --to, the last that is a time. */
-const cli_setting *cli_find(const cli_run *run, const char *name);
-const char *cli_text(const cli_run *run, const char *name);
-double cli_number(const cli_run *run, const char *name, double fallback);
+/* The last setting of an option, or NULL. */
+const cli_setting *cli_find(const cli_call *call, const char *name);
+const char *cli_text(const cli_call *call, const char *name);
+double cli_number(const cli_call *call, const char *name, double usual);
 
-/* The format that --to names, or MW_FORMAT_UNKNOWN. */
-mw_format cli_named_format(const cli_run *run);
-
-/* values.c; `choices` is such as "flat|smooth", and -1 means none of them. */
-int cli_find_word(const char *word, size_t length, const char *choices);
-
-/* Among the words of the option's value_name. No setting gives the first, and a wrong one is noted
- * as a misuse. */
-int cli_choice(cli_run *run, const cli_setting *setting);
-
-/* A count or a percentage. */
-bool cli_read_triangle_goal(const char *text, size_t length, mw_simplify_opts *opts);
-
-/* Leaves `tolerance` alone if the option is not given. A wrong one is noted as a misuse. */
-bool cli_read_tolerance(cli_run *run, const char *name, bool may_be_zero, mw_tolerance *tolerance);
-int cli_read_matrix(cli_run *run, const cli_setting *setting, double matrix[16]);
-
-/* suggestions.c. Each notes a misuse, and returns its exit code. */
-int cli_refuse_command(cli_run *run, const char *word);
-int cli_refuse_option(cli_run *run, const char *argument);
-int cli_refuse_foreign_option(cli_run *run, const char *name);
-int cli_refuse_operand(cli_run *run, const char *word);
-
-/* help.c; `command` may be NULL. */
-extern const char cli_purpose[];
-extern const char cli_exit_codes[];
-void cli_print_help(FILE *stream, const cli_command *command);
+/* Whether the path is "-", which stands for standard input or output. */
+bool cli_is_stream(const char *path);
 
 #endif

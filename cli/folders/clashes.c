@@ -2,14 +2,13 @@
  *
  * Side files cannot clash, since the library finds other names for them. Letter case is ignored,
  * since the outputs may go on to a disk that ignores it. */
-#include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/messages.h"
-#include "steps/compression.h"
 
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -57,7 +56,7 @@ static bool add_claim(search *s, const cli_task *task, size_t level) {
         return false;
     }
     added->task = task;
-    added->path = cli_lod_path(task->output, level);
+    added->path = cli_level_path(task->output, level);
     if (added->path != NULL) {
         const char *name = added->path + strlen(s->folder->out);
         added->stem = in_lower_case(name, cli_stem_length(name));
@@ -66,7 +65,7 @@ static bool add_claim(search *s, const cli_task *task, size_t level) {
 }
 
 static bool list_claims(search *s) {
-    const size_t levels = 1 + cli_lod_count(s->folder->run);
+    const size_t levels = 1 + mw_recipe_level_count(s->folder->run->recipe);
     for (size_t i = 0; i < s->folder->task_count * levels; i++) {
         if (!add_claim(s, &s->folder->tasks[i / levels], i % levels)) {
             return false;
@@ -100,7 +99,7 @@ static void note_overwrite(search *s, const claim *culprit, const char *input) {
 static bool find_overwrites_in_other_case(search *s) {
     for (size_t i = 0; i < s->folder->bystander_count; i++) {
         const cli_bystander *file = &s->folder->bystanders[i];
-        if (mw_format_from_path(file->name) != s->folder->run->format) {
+        if (strcasecmp(cli_ending(file->name), cli_ending(s->folder->output_name.text)) != 0) {
             continue;
         }
         const claim key = {.stem = in_lower_case(file->name, cli_stem_length(file->name))};
@@ -175,7 +174,7 @@ static bool is_depfile(char *start) {
         return false;
     }
     *colon = '\0';
-    return mw_format_from_path(start) != MW_FORMAT_UNKNOWN;
+    return cli_is_output_ending(cli_ending(start));
 }
 
 static bool may_replace(const cli_folder *folder, const char *path, bool (*is_own)(char *start)) {
@@ -194,12 +193,13 @@ static bool may_replace(const cli_folder *folder, const char *path, bool (*is_ow
 
 int cli_check_sources_are_spared(const cli_folder *folder) {
     cli_run *run = folder->run;
-    const char *name = !may_replace(folder, cli_text(run, "report"), is_report)     ? "report"
-                       : !may_replace(folder, cli_text(run, "depfile"), is_depfile) ? "depfile"
-                                                                                    : NULL;
+    const char *name = !may_replace(folder, cli_text(run->call, "report"), is_report) ? "report"
+                       : !may_replace(folder, cli_text(run->call, "depfile"), is_depfile)
+                           ? "depfile"
+                           : NULL;
     return name == NULL
                ? CLI_SUCCESS
-               : cli_misuse(run,
+               : cli_misuse(&run->error,
                             "--%s would overwrite %s, which lies in %s; give it a file of its own",
-                            name, cli_text(run, name), run->input);
+                            name, cli_text(run->call, name), run->input);
 }

@@ -1,7 +1,6 @@
 /* The stages of a run on a folder. */
 #include "folders/folders.h"
 
-#include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/depfile.h"
 #include "run/messages.h"
@@ -14,27 +13,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const cli_option cli_folder_options[] = {
-    {"force", CLI_FLAG, NULL, "when IN is a folder, redo what is up to date too"},
-    {"memory", CLI_POSITIVE, "MB",
-     "when IN is a folder, use about this much (default: half of all)"},
-    {0},
-};
-
 static bool is_folder(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
-/* A name that is no folder yet is taken for one, unless it is like a model's. */
+/* A name that is no folder yet is taken for one, unless it is like a model's or an output's. */
 static bool stands_for_folder(const char *path) {
-    return is_folder(path) || (path[0] != '\0' && mw_format_from_path(path) == MW_FORMAT_UNKNOWN);
+    const bool is_like_file = mw_format_from_path(path) != MW_FORMAT_UNKNOWN ||
+                              cli_is_output_ending(cli_ending(path)) ||
+                              mw_picture_format_from_path(path) != MW_PICTURE_UNKNOWN;
+    return !cli_is_stream(path) && (is_folder(path) || (path[0] != '\0' && !is_like_file));
 }
 
-bool cli_is_folder_run(const cli_run *run) {
-    const bool in_is_file = cli_stamp_of(run->input).size >= 0 && !is_folder(run->input);
-    return run->command->takes_folders && !in_is_file && stands_for_folder(run->input) &&
-           stands_for_folder(run->output);
+bool cli_is_folder_run(const cli_call *call) {
+    const bool in_is_file = cli_stamp_of(call->input).size >= 0 && !is_folder(call->input);
+    return call->output != NULL && !in_is_file && stands_for_folder(call->input) &&
+           stands_for_folder(call->output);
 }
 
 static char *with_one_slash(const char *path) {
@@ -49,34 +44,37 @@ static int survey(cli_folder *folder) {
     cli_run *run = folder->run;
     folder->real_in = realpath(run->input, NULL);
     if (folder->real_in == NULL) {
-        return cli_fail(run, MW_ERROR_IO, "%s: cannot be read: %s", run->input, strerror(errno));
+        return cli_fail(&run->error, MW_ERROR_IO, "%s: cannot be read: %s", run->input,
+                        strerror(errno));
     }
     folder->real_out = realpath(run->output, NULL);
     if (folder->real_out == NULL && errno == ENOMEM) {
-        return cli_fail_for_memory(run);
+        return cli_fail_for_memory(&run->error);
     }
     folder->in = with_one_slash(run->input);
     folder->out = with_one_slash(run->output);
+    folder->output_name = cli_nameless_output(run->call);
     folder->recipe = cli_recipe(folder);
     size_t clashes = 0;
     if (folder->in == NULL || folder->out == NULL || !cli_read_record(folder) ||
         !cli_list_recorded_files(folder) || !cli_scan(folder) ||
         !cli_find_clashes(folder, &clashes)) {
-        return cli_fail_for_memory(run);
+        return cli_fail_for_memory(&run->error);
     }
     if (cli_check_sources_are_spared(folder) != CLI_SUCCESS) {
         return CLI_MISUSE;
     }
     if (cli_is_interrupted()) {
-        return cli_fail(run, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
+        return cli_fail(&run->error, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
     }
     if (clashes > 0) {
-        return cli_fail(run, MW_ERROR_ARGUMENT, "%s: nothing was written, because of %zu clash%s",
-                        run->input, clashes, clashes > 1 ? "es" : "");
+        return cli_fail(&run->error, MW_ERROR_ARGUMENT,
+                        "%s: nothing was written, because of %zu clash%s", run->input, clashes,
+                        clashes > 1 ? "es" : "");
     }
-    return folder->task_count > 0
-               ? CLI_SUCCESS
-               : cli_fail(run, MW_ERROR_ARGUMENT, "%s: there is no model in it", run->input);
+    return folder->task_count > 0 ? CLI_SUCCESS
+                                  : cli_fail(&run->error, MW_ERROR_ARGUMENT,
+                                             "%s: there is no model in it", run->input);
 }
 
 static bool print_rules(FILE *stream, const void *data) {
@@ -107,12 +105,12 @@ static void gather_used_files(const cli_folder *folder) {
 
 static int work(cli_folder *folder) {
     cli_run *run = folder->run;
-    if (cli_find(run, "force") == NULL) {
+    if (cli_find(run->call, "force") == NULL) {
         cli_mark_up_to_date(folder);
     }
     cli_do_tasks(folder);
-    const char *depfile = cli_text(run, "depfile");
-    if (depfile != NULL || cli_find(run, "report") != NULL) {
+    const char *depfile = cli_text(run->call, "depfile");
+    if (depfile != NULL || cli_find(run->call, "report") != NULL) {
         gather_used_files(folder);
     }
     if (depfile != NULL && run->error.status == MW_OK && !cli_is_interrupted() &&
@@ -126,7 +124,7 @@ static void free_folder(cli_folder *folder) {
     for (size_t i = 0; i < folder->task_count; i++) {
         free(folder->tasks[i].input);
         free(folder->tasks[i].output);
-        free(folder->tasks[i].report);
+        mw_report_free(folder->tasks[i].report);
         cli_files_free(&folder->tasks[i].files);
     }
     for (size_t i = 0; i < folder->bystander_count; i++) {

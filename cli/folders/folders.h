@@ -4,8 +4,7 @@
 
 #include "run/run.h"
 
-extern const cli_option cli_folder_options[];
-bool cli_is_folder_run(const cli_run *run);
+bool cli_is_folder_run(const cli_call *call);
 int cli_run_folder(cli_run *run);
 
 /* The limit of `ulimit -v` in bytes, or HUGE_VAL. */

@@ -1,33 +1,28 @@
 /* What the record says of the files as they are now. */
-#include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/depfile.h"
 #include "support/support.h"
 
-#include <math.h>
 #include <string.h>
 
-static bool shapes_the_output(const cli_setting *setting) {
-    const char *name = setting->option->name;
-    const bool names_format = isnan(setting->number); /* which the recipe has in any case */
-    return !names_format && cli_find_word(name, strlen(name),
-                                          "threads|quiet|report|depfile|force|memory|compare") < 0;
+static bool shapes_the_output(const cli_flag *flag) {
+    const char *name = flag->option.name;
+    return flag->is_for_recipe ? strcmp(name, "compare") != 0 : strcmp(name, "strict") == 0;
 }
 
-/* Options are summed, so that only the order among those of one name counts. */
-static uint64_t hash_options(const cli_run *run) {
+/* Options are summed, so that only the order of steps, and of options of one name, counts. */
+static uint64_t hash_options(const cli_call *call) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < run->setting_count; i++) {
-        const cli_setting *setting = &run->settings[i];
-        if (!shapes_the_output(setting)) {
-            continue;
-        }
-        uint64_t hash = cli_hash(0, setting->option->name);
-        for (size_t earlier = 0; earlier <= i; earlier++) {
-            const cli_setting *other = &run->settings[earlier];
-            if (other->option == setting->option && other->text != NULL &&
-                shapes_the_output(other)) {
-                hash = cli_hash(hash, other->text);
+    for (size_t i = 0; i < call->setting_count; i++) {
+        const cli_flag *flag = &call->settings[i].flag;
+        uint64_t hash = 0;
+        for (size_t earlier = 0; shapes_the_output(flag) && earlier <= i; earlier++) {
+            const cli_setting *other = &call->settings[earlier];
+            const bool is_ordered = (flag->adds_step && other->flag.adds_step) ||
+                                    strcmp(other->flag.option.name, flag->option.name) == 0;
+            if (is_ordered && shapes_the_output(&other->flag)) {
+                hash = cli_hash(hash, other->flag.option.name);
+                hash = cli_hash(hash, other->text != NULL ? other->text : "");
             }
         }
         sum += hash ^ (hash >> 32); /* or changes to two options' last digits could cancel out */
@@ -36,10 +31,10 @@ static uint64_t hash_options(const cli_run *run) {
 }
 
 uint64_t cli_recipe(const cli_folder *folder) {
-    const cli_run *run = folder->run;
-    const char *const parts[] = {mw_version(), run->command->name, mw_format_name(run->format),
+    const cli_call *call = folder->run->call;
+    const char *const parts[] = {mw_version(), call->command->name, folder->output_name.text,
                                  folder->real_in};
-    uint64_t hash = hash_options(run);
+    uint64_t hash = hash_options(call);
     for (size_t i = 0; i < CLI_COUNT(parts); i++) {
         hash = cli_hash(hash, parts[i]);
     }
@@ -121,7 +116,7 @@ static bool suits_the_depfile(const cli_folder *folder, const cli_task *task,
                               const cli_entry *entry) {
     cli_run run = cli_task_run(folder, task);
     run.files = entry->files;
-    return cli_check_rule(&run) == CLI_SUCCESS;
+    return cli_check_rule(&run, &run.error);
 }
 
 void cli_mark_up_to_date(cli_folder *folder) {

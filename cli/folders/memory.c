@@ -1,8 +1,6 @@
 /* How much memory there is, and how much a model is likely to need. */
 #include "folders/folders.h"
 
-#include "arguments/arguments.h"
-#include "commands/commands.h"
 #include "folders/tasks.h"
 #include "support/support.h"
 
@@ -76,8 +74,8 @@ double cli_address_cap(void) {
 }
 
 double cli_memory_budget(const cli_run *run) {
-    if (cli_find(run, "memory") != NULL) {
-        return cli_number(run, "memory", 0) * MEGABYTE;
+    if (cli_find(run->call, "memory") != NULL) {
+        return cli_number(run->call, "memory", 0) * MEGABYTE;
     }
     const double machine = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const double allowed = fmin(cgroup_limit(), cli_address_cap());
@@ -96,10 +94,13 @@ double cli_model_size(const cli_task *task) {
 }
 
 double cli_memory_estimate(const cli_run *run, double model_size) {
-    const bool compresses = run->command == &cli_optimize || cli_find(run, "compress") != NULL;
-    const bool decodes_images = cli_find(run, "textures") != NULL ||
-                                cli_find(run, "max-texture") != NULL ||
-                                cli_find(run, "preset") != NULL;
+    const bool compresses = mw_recipe_has_option(run->recipe, "optimize") ||
+                            mw_recipe_has_option(run->recipe, "preset") ||
+                            mw_recipe_has_option(run->recipe, "compress");
+    const bool decodes_images = mw_recipe_has_option(run->recipe, "textures") ||
+                                mw_recipe_has_option(run->recipe, "max-texture") ||
+                                mw_recipe_has_option(run->recipe, "preset") ||
+                                strcmp(run->call->command->name, "render") == 0;
     return model_size * (compresses ? COMPRESSING_FACTOR : CONVERTING_FACTOR) + BASE_BYTES +
            (decodes_images ? PIXEL_BYTES : 0);
 }

@@ -79,7 +79,7 @@ static bool add_task(cli_folder *folder, const char *path, cli_stamp stamp) {
     }
     task->name = task->input + strlen(folder->in);
     task->output = cli_format("%s%.*s.%s", folder->out, (int)cli_stem_length(task->name),
-                              task->name, mw_format_name(folder->run->format));
+                              task->name, cli_ending(folder->output_name.text));
     task->stamp = stamp;
     return task->output != NULL;
 }

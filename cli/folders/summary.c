@@ -1,11 +1,6 @@
 /* What became of a folder's models, for people and for the report. */
-#include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/messages.h"
-#include "run/report.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 typedef struct totals {
     size_t counts[CLI_OUTCOME_COUNT];
@@ -29,69 +24,67 @@ static totals add_up(const cli_folder *folder) {
     return sum;
 }
 
-static void say_totals(cli_run *run, const totals *sum) {
-    cli_say(run, "%zu done, %zu up to date, %zu failed", sum->counts[CLI_DONE],
-            sum->counts[CLI_UP_TO_DATE], sum->counts[CLI_FAILED]);
+static void print_totals(const totals *sum) {
+    printf("%zu done, %zu up to date, %zu failed", sum->counts[CLI_DONE],
+           sum->counts[CLI_UP_TO_DATE], sum->counts[CLI_FAILED]);
     if (sum->counts[CLI_PENDING] > 0) {
-        cli_say(run, ", %zu not finished", sum->counts[CLI_PENDING]);
+        printf(", %zu not finished", sum->counts[CLI_PENDING]);
     }
-    cli_say(run, "; %s before, %s after\n", cli_bytes_label(sum->before).text,
-            cli_bytes_label(sum->after).text);
+    printf("; %s before, %s after\n", mw_quantity_of_bytes(sum->before).text,
+           mw_quantity_of_bytes(sum->after).text);
 }
 
-static void report_indented(cli_run *run, const char *text) {
-    while (*text != '\0') {
-        const size_t length = strcspn(text, "\n");
-        const bool breaks = text[length] == '\n';
-        cli_report(run, "%.*s%s", (int)length, text, breaks ? "\n   " : "");
-        text += length + breaks;
-    }
-}
-
-static void report_task(cli_run *run, const cli_task *task) {
+static void report_task(cli_run *run, cli_task *task) {
     static const char *const outcomes[] = {"not-finished", "done", "up-to-date", "failed"};
-    cli_report_string(run, "\n    {\"input\": ", task->input);
-    cli_report_string(run, ", \"output\": ", task->output);
-    cli_report(run, ", \"outcome\": \"%s\"", outcomes[task->outcome]);
-    if (cli_task_has_output(task)) {
-        cli_report(run, ", \"bytes_before\": %" PRIu64 ", \"bytes_after\": %" PRIu64,
-                   cli_files_size(&task->files, MW_FILE_READ),
-                   cli_files_size(&task->files, MW_FILE_WRITTEN));
+    mw_report *item = task->report != NULL ? task->report : mw_report_create(run->ctx, NULL);
+    task->report = item;
+    if (item == NULL) {
+        run->report_is_incomplete = true;
+        return;
     }
-    report_indented(run, task->report != NULL ? task->report : "");
-    cli_report(run, "}");
+    mw_report_put_text(item, "input", task->input);
+    mw_report_put_text(item, "output", task->output);
+    mw_report_put_text(item, "outcome", outcomes[task->outcome]);
+    if (cli_task_has_output(task)) {
+        mw_report_put_number(item, "bytes_before",
+                             (double)cli_files_size(&task->files, MW_FILE_READ));
+        mw_report_put_number(item, "bytes_after",
+                             (double)cli_files_size(&task->files, MW_FILE_WRITTEN));
+    }
+    mw_report_add_item(run->report, "files", item);
 }
 
 static void report_all(const cli_folder *folder, const totals *sum) {
-    cli_run *run = folder->run;
-    cli_report(run,
-               ",\n  \"done\": %zu,\n  \"up_to_date\": %zu,\n  \"failed\": %zu,"
-               "\n  \"not_finished\": %zu,\n  \"bytes_before\": %" PRIu64
-               ",\n  \"bytes_after\": %" PRIu64 ",\n  \"files\": [",
-               sum->counts[CLI_DONE], sum->counts[CLI_UP_TO_DATE], sum->counts[CLI_FAILED],
-               sum->counts[CLI_PENDING], sum->before, sum->after);
-    for (size_t i = 0; i < folder->task_count; i++) {
-        cli_report(run, "%s", i > 0 ? "," : "");
-        report_task(run, &folder->tasks[i]);
+    static const char *const keys[] = {"not_finished", "done", "up_to_date", "failed"};
+    mw_report *report = folder->run->report;
+    for (size_t i = 0; i < CLI_OUTCOME_COUNT; i++) {
+        mw_report_put_number(report, keys[i], (double)sum->counts[i]);
     }
-    cli_report(run, "\n  ]");
+    mw_report_put_number(report, "bytes_before", (double)sum->before);
+    mw_report_put_number(report, "bytes_after", (double)sum->after);
+    for (size_t i = 0; i < folder->task_count; i++) {
+        report_task(folder->run, &folder->tasks[i]);
+    }
 }
 
 int cli_summarize(const cli_folder *folder) {
     cli_run *run = folder->run;
     const totals sum = add_up(folder);
-    say_totals(run, &sum);
-    if (cli_find(run, "report") != NULL) {
+    cli_clear_progress(run);
+    if (!run->quiet) {
+        print_totals(&sum);
+    }
+    if (cli_find(run->call, "report") != NULL) {
         report_all(folder, &sum);
     }
     if (run->error.status != MW_OK) {
         return CLI_FAILURE;
     }
     if (sum.counts[CLI_PENDING] > 0) {
-        return cli_fail(run, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
+        return cli_fail(&run->error, MW_ERROR_CANCELLED, "%s: the run was interrupted", run->input);
     }
     if (sum.counts[CLI_FAILED] > 0) {
-        return cli_fail(run, sum.failure, "%s: %zu of %zu failed", run->input,
+        return cli_fail(&run->error, sum.failure, "%s: %zu of %zu failed", run->input,
                         sum.counts[CLI_FAILED], folder->task_count + folder->unreadable_count);
     }
     return CLI_SUCCESS;

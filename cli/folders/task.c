@@ -1,7 +1,7 @@
 /* One model of a folder, which is run just as if it had been named alone. */
-#include "arguments/arguments.h"
 #include "folders/tasks.h"
 #include "run/messages.h"
+#include "run/perform.h"
 #include "run/report.h"
 
 #include <errno.h>
@@ -20,13 +20,10 @@ static bool is_guarded(const void *data, const char *path) {
 
 cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
     const cli_run *whole = folder->run;
-    return (cli_run){.command = whole->command,
+    return (cli_run){.call = whole->call,
                      .input = task->input,
                      .output = task->output,
-                     .format = whole->format,
                      .tree = whole->input,
-                     .settings = whole->settings,
-                     .setting_count = whole->setting_count,
                      .guard = {is_guarded, folder},
                      .listings = {.out = cli_stamp_of(folder->out).identity},
                      .start_time = cli_seconds(),
@@ -47,7 +44,7 @@ static int make_folder(const char *path) {
 int cli_make_folders(cli_run *run, const char *path) {
     char *part = strdup(path);
     if (part == NULL) {
-        return cli_fail_for_memory(run);
+        return cli_fail_for_memory(&run->error);
     }
     int status = CLI_SUCCESS;
     for (char *slash = strchr(part + 1, '/'); slash != NULL && status == CLI_SUCCESS;
@@ -55,7 +52,7 @@ int cli_make_folders(cli_run *run, const char *path) {
         *slash = '\0';
         const int refusal = make_folder(part);
         if (refusal != 0) {
-            status = cli_fail(run, MW_ERROR_IO, "%s: the folder cannot be made: %s", part,
+            status = cli_fail(&run->error, MW_ERROR_IO, "%s: the folder cannot be made: %s", part,
                               strerror(refusal));
         }
         *slash = '/';
@@ -64,9 +61,15 @@ int cli_make_folders(cli_run *run, const char *path) {
     return status;
 }
 
-int cli_task_perform(cli_run *run, unsigned threads) {
-    const bool ready = cli_begin(run, threads) && cli_make_folders(run, run->output) == CLI_SUCCESS;
-    return ready ? run->command->run(run) : CLI_FAILURE;
+/* Its report outlasts its own context. */
+int cli_task_perform(const cli_folder *folder, cli_run *run, unsigned threads) {
+    if (cli_find(run->call, "report") != NULL) {
+        run->report = mw_report_create(folder->run->ctx, &run->error);
+    }
+    const bool ready = run->error.status == MW_OK && cli_begin(run, threads) == CLI_SUCCESS &&
+                       cli_make_recipe(run) == CLI_SUCCESS &&
+                       cli_make_folders(run, run->output) == CLI_SUCCESS;
+    return ready ? cli_perform(run, NULL) : CLI_FAILURE;
 }
 
 void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int status) {
@@ -77,10 +80,13 @@ void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int statu
     }
     task->outcome = status == CLI_SUCCESS ? CLI_DONE : CLI_FAILED;
     task->status = run->error.status;
-    if (cli_find(run, "report") != NULL) {
-        task->report = cli_outcome_members(run, status);
-        folder->run->details_lost |= task->report == NULL || task->files.incomplete;
+    if (run->report != NULL) {
+        cli_report_outcome(run);
     }
+    task->report = run->report;
+    run->report = NULL;
+    folder->run->report_is_incomplete |=
+        task->report == NULL || task->files.incomplete || run->report_is_incomplete;
     for (size_t i = 0; i < run->warning_count; i++) {
         const cli_warning *held = &run->warnings[i];
         cli_show_warning(folder->run, task->input,

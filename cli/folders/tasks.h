@@ -20,8 +20,8 @@ typedef struct cli_task {
     cli_stamp stamp;
     cli_outcome outcome;
     mw_status status;
-    cli_files files; /* that it used, in this run or the one that made it */
-    char *report;    /* its members of the report, or NULL */
+    cli_files files;   /* that it used, in this run or the one that made it */
+    mw_report *report; /* NULL unless it ran, and --report is given */
 } cli_task;
 
 static inline bool cli_task_has_output(const cli_task *task) {
@@ -46,8 +46,9 @@ typedef struct cli_folder {
     cli_run *run;
     char *in; /* as they were given, with one slash at the end */
     char *out;
-    char *real_in;  /* with links resolved */
-    char *real_out; /* NULL if it does not exist yet */
+    char *real_in;        /* with links resolved */
+    cli_line output_name; /* whose ending the outputs have */
+    char *real_out;       /* NULL if it does not exist yet */
 
     cli_task *tasks; /* in the order of their names */
     size_t task_count;
@@ -104,7 +105,7 @@ void cli_do_tasks(cli_folder *folder);
 
 /* The run of one model, which prints nothing by itself. Finish it with cli_end. */
 cli_run cli_task_run(const cli_folder *folder, const cli_task *task);
-int cli_task_perform(cli_run *run, unsigned threads);
+int cli_task_perform(const cli_folder *folder, cli_run *run, unsigned threads);
 
 /* Prints the run's messages, and keeps what the record and the report need. One call at a time. */
 void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int status);

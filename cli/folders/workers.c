@@ -91,7 +91,7 @@ static void take_turn(queue *q, unsigned threads) {
     cli_run run = cli_task_run(q->folder, mine->task);
     pthread_mutex_unlock(&q->lock);
 
-    const int status = cli_task_perform(&run, threads);
+    const int status = cli_task_perform(q->folder, &run, threads);
 
     pthread_mutex_lock(&q->lock);
     cli_task_settle(q->folder, mine->task, &run, status);
@@ -199,7 +199,7 @@ void cli_do_tasks(cli_folder *folder) {
     const bool sound = line_up(&q) && (q.count == 0 || run_workers(&q));
     free(q.turns);
     if (!sound) {
-        cli_fail_for_memory(run);
+        cli_fail_for_memory(&run->error);
     } else if (q.finished > 0) {
         cli_write_record(folder, &run->error);
     }

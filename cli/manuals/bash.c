@@ -1,5 +1,4 @@
 /* Completion for bash, which needs nothing from the bash-completion package. */
-#include "commands/commands.h"
 #include "manuals/pages.h"
 
 /* Bash splits --name=value into three words. */
@@ -37,14 +36,13 @@ static const char ending[] =
     "\n"
     "complete -F _meshwright meshwright\n";
 
-static void print_name(FILE *stream, const cli_command *command, const cli_option *option) {
+static void print_name(FILE *stream, const mw_command *command, const mw_option *option) {
     (void)command;
     fprintf(stream, " --%s", option->name);
 }
 
-static void print_value(FILE *stream, const cli_command *command, const cli_option *option) {
-    (void)command;
-    const manual_value value = manual_value_of(option);
+static void print_value(FILE *stream, const mw_command *command, const mw_option *option) {
+    const manual_value value = manual_value_of(command, option);
     if (value.kind == MANUAL_WORDS) {
         fprintf(stream, "    --%s) _meshwright_offer '%s'; return ;;\n", option->name, value.words);
     } else if (value.kind != MANUAL_NO_VALUE) {
@@ -53,7 +51,7 @@ static void print_value(FILE *stream, const cli_command *command, const cli_opti
     }
 }
 
-static void print_command(FILE *stream, const cli_command *command) {
+static void print_command(FILE *stream, const mw_command *command) {
     fprintf(stream, "  %s)\n    options='", command != NULL ? command->name : "*");
     manual_visit_options(stream, command, print_name);
     fputs("'\n    case $previous in\n", stream);
@@ -63,8 +61,8 @@ static void print_command(FILE *stream, const cli_command *command) {
 
 void manual_print_bash(FILE *stream) {
     fputs(opening, stream);
-    for (size_t i = 0; cli_commands[i] != NULL; i++) {
-        print_command(stream, cli_commands[i]);
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        print_command(stream, mw_command_at(i));
     }
     print_command(stream, NULL);
     fprintf(stream, "%s_meshwright_commands='", ending);

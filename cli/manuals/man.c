@@ -1,6 +1,4 @@
 /* The manual page, in roff. It has no date, so that every build gives the same bytes. */
-#include "arguments/arguments.h"
-#include "commands/commands.h"
 #include "manuals/pages.h"
 #include "support/support.h"
 
@@ -16,6 +14,7 @@ static const char synopsis[] =
 static const char description[] =
     "IN's format is known by its content first and its name second.\n"
     "OUT's is the one that its name gives.\n"
+    "Both may be folders, or \\- for standard input and output.\n"
     ".PP\n"
     "Options may stand anywhere, as \\fB\\-\\-name value\\fR or \\fB\\-\\-name=value\\fR,\n"
     "and \\fB\\-\\-\\fR ends them.\n"
@@ -45,35 +44,28 @@ static void print_line(FILE *stream, const char *text) {
     fputc('\n', stream);
 }
 
-static void print_options(FILE *stream, const cli_option *option) {
-    for (; option != NULL && option->name != NULL; option++) {
-        fputs(".TP\n\\fB\\-\\-", stream);
-        manual_print_escaped(stream, option->name, "-");
-        fputs(option->value_name != NULL ? "\\fR " : "\\fR", stream);
-        print_line(stream, option->value_name != NULL ? option->value_name : "");
-        print_line(stream, option->help);
-    }
-}
-
-static void print_command(FILE *stream, const cli_command *command) {
-    fprintf(stream, ".SS \"%s %s\"\n", command->name, command->operands);
-    print_line(stream, command->summary);
-    if (command->takes_folders) {
-        print_line(stream, "IN and OUT may be folders.");
-    }
-    for (size_t i = 0; i < CLI_COUNT(command->options); i++) {
-        print_options(stream, command->options[i]);
-    }
+static void print_option(FILE *stream, const mw_command *command, const mw_option *option) {
+    (void)command;
+    fputs(".TP\n\\fB\\-\\-", stream);
+    manual_print_escaped(stream, option->name, "-");
+    fputs(option->form != NULL ? "\\fR " : "\\fR", stream);
+    print_line(stream, cli_value_form(option).text);
+    print_line(stream, cli_option_help(option).text);
 }
 
 void manual_print_man(FILE *stream) {
     fprintf(stream, ".TH MESHWRIGHT 1 \"\" \"Meshwright %s\" \"User Commands\"\n", mw_version());
-    fprintf(stream, "%s.SH DESCRIPTION\n%s\n%s", synopsis, cli_purpose, description);
+    fprintf(stream, "%s.SH DESCRIPTION\n%s\n%s", synopsis, MANUAL_PURPOSE, description);
     fputs(".SH COMMANDS\n", stream);
-    for (size_t i = 0; cli_commands[i] != NULL; i++) {
-        print_command(stream, cli_commands[i]);
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        const mw_command *command = mw_command_at(i);
+        fprintf(stream, ".SS \"%s %s\"\n", command->name, command->operands);
+        print_line(stream, command->help);
+        manual_visit_group(stream, command, CLI_OWN, print_option);
     }
+    fputs(".SH STEPS\nEvery command runs these in the order given, before its own.\n", stream);
+    manual_visit_group(stream, NULL, CLI_STEPS, print_option);
     fputs(".SH OPTIONS OF EVERY COMMAND\n", stream);
-    print_options(stream, cli_shared_options);
-    fprintf(stream, ".SH EXIT STATUS\n%s\n%s", cli_exit_codes, ending);
+    manual_visit_group(stream, NULL, CLI_SHARED, print_option);
+    fprintf(stream, ".SH EXIT STATUS\n%s\n%s", MANUAL_EXIT_CODES, ending);
 }

@@ -1,7 +1,5 @@
 #include "manuals/manuals.h"
 
-#include "arguments/arguments.h"
-#include "commands/commands.h"
 #include "manuals/pages.h"
 #include "support/support.h"
 
@@ -14,59 +12,60 @@ static void add_word(manual_value *value, const char *word, size_t length) {
              (int)length, word);
 }
 
-static void add_formats(manual_value *value) {
-    for (mw_format format = MW_FORMAT_GLB; mw_format_name(format) != NULL; format++) {
-        if (mw_format_can_save(format)) {
-            add_word(value, mw_format_name(format), strlen(mw_format_name(format)));
-        }
+static void add_formats(manual_value *value, const mw_command *command) {
+    const mw_step *output = command != NULL ? command->output : mw_step_find("save");
+    for (size_t i = 0; mw_step_ending(output, i) != NULL; i++) {
+        add_word(value, mw_step_ending(output, i), strlen(mw_step_ending(output, i)));
     }
 }
 
-static void add_choices(manual_value *value, const char *choices) {
-    while (*choices != '\0') {
-        const size_t length = strcspn(choices, "|,");
-        if (islower((unsigned char)*choices)) {
-            add_word(value, choices, length);
-        } else if (cli_find_word(choices, length, "FORMAT") == 0) {
-            add_formats(value);
+/* The lower-case words of a form are values, and the others stand for one. */
+static void add_choices(manual_value *value, const mw_command *command, const char *form) {
+    while (*form != '\0') {
+        const size_t length = strcspn(form, "|,");
+        if (islower((unsigned char)*form)) {
+            add_word(value, form, length);
+        } else if (cli_is_among(form, length, "FORMAT")) {
+            add_formats(value, command);
         }
-        choices += length + (choices[length] != '\0');
+        form += length + (form[length] != '\0');
     }
 }
 
-manual_value manual_value_of(const cli_option *option) {
+manual_value manual_value_of(const mw_command *command, const mw_option *option) {
     manual_value value = {.kind = MANUAL_WORDS};
-    if (option->kind == CLI_FLAG || option->kind == CLI_OPTIONAL_NUMBER) {
+    if (option->type == MW_VALUE_SWITCH || option->optional) {
         value.kind = MANUAL_NO_VALUE;
-    } else if (strstr(option->value_name, "FILE") != NULL) {
+    } else if (option->type == MW_VALUE_FILE || option->type == MW_VALUE_NEW_FILE) {
         value.kind = MANUAL_FILE;
-    } else if (strcmp(option->value_name, "DIR") == 0) {
+    } else if (option->type == MW_VALUE_FOLDER) {
         value.kind = MANUAL_FOLDER;
     } else {
-        add_choices(&value, option->value_name);
+        add_choices(&value, command, option->form);
     }
     return value;
 }
 
-static void visit_list(FILE *stream, const cli_command *command, const cli_option *option,
-                       manual_visitor *visit) {
-    for (; option != NULL && option->name != NULL; option++) {
-        if (command == NULL || cli_option_named(command, option->name) == option) {
-            visit(stream, command, option);
+void manual_visit_group(FILE *stream, const mw_command *command, cli_group group,
+                        manual_visitor *visit) {
+    cli_flags flags;
+    cli_list_flags(command, &flags);
+    for (size_t i = 0; i < flags.count; i++) {
+        if (flags.items[i].group == group) {
+            visit(stream, command, &flags.items[i].option);
         }
     }
 }
 
-void manual_visit_options(FILE *stream, const cli_command *command, manual_visitor *visit) {
-    for (size_t i = 0; command != NULL && i < CLI_COUNT(command->options); i++) {
-        visit_list(stream, command, command->options[i], visit);
+void manual_visit_options(FILE *stream, const mw_command *command, manual_visitor *visit) {
+    for (cli_group group = CLI_OWN; group < CLI_GROUP_COUNT; group++) {
+        manual_visit_group(stream, command, group, visit);
     }
-    visit_list(stream, command, cli_shared_options, visit);
 }
 
 void manual_print_command_names(FILE *stream, const char *separator) {
-    for (size_t i = 0; cli_commands[i] != NULL; i++) {
-        fprintf(stream, "%s%s", i > 0 ? separator : "", cli_commands[i]->name);
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        fprintf(stream, "%s%s", i > 0 ? separator : "", mw_command_at(i)->name);
     }
 }
 
@@ -79,13 +78,17 @@ void manual_print_escaped(FILE *stream, const char *text, const char *special) {
     }
 }
 
-int cli_generate(cli_run *run, const cli_setting *setting) {
-    static void (*const printers[])(FILE *) = {manual_print_man, manual_print_bash,
-                                               manual_print_zsh, manual_print_fish};
-    const int choice = cli_choice(run, setting);
-    if (choice < 0) {
-        return CLI_MISUSE;
+void cli_generate(FILE *stream, const char *kind) {
+    static const struct {
+        const char *kind;
+        void (*print)(FILE *stream);
+    } manuals[] = {{"man", manual_print_man},
+                   {"bash", manual_print_bash},
+                   {"zsh", manual_print_zsh},
+                   {"fish", manual_print_fish}};
+    for (size_t i = 0; i < CLI_COUNT(manuals); i++) {
+        if (cli_is_among(kind, strlen(kind), manuals[i].kind)) {
+            manuals[i].print(stream);
+        }
     }
-    printers[choice](stdout);
-    return CLI_SUCCESS;
 }

@@ -1,10 +1,13 @@
-/* The manual page and the shells' completions, which are made from the tables of commands. */
+/* Help, the manual page and the shells' completions, all made from the flags. */
 #ifndef CLI_MANUALS_H
 #define CLI_MANUALS_H
 
-#include "run/run.h"
+#include "support/support.h"
 
-/* `setting` is that of --generate. */
-int cli_generate(cli_run *run, const cli_setting *setting);
+/* `command` may be NULL. */
+void cli_print_help(FILE *stream, const mw_command *command);
+
+/* `kind` is man, bash, zsh or fish. */
+void cli_generate(FILE *stream, const char *kind);
 
 #endif

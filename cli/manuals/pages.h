@@ -2,9 +2,10 @@
 #ifndef CLI_MANUALS_PAGES_H
 #define CLI_MANUALS_PAGES_H
 
-#include "commands/command.h"
+#include "arguments/flags.h"
 
-#include <stdio.h>
+#define MANUAL_PURPOSE "Meshwright takes a 3D model to a correct, small glTF, computing in 64-bit."
+#define MANUAL_EXIT_CODES "0 for success, 1 for bad input or a failed job, 2 for a wrong call."
 
 typedef enum manual_value_kind {
     MANUAL_NO_VALUE, /* or none is needed */
@@ -19,12 +20,13 @@ typedef struct manual_value {
     char words[128]; /* with spaces between; empty for a number or a name */
 } manual_value;
 
-manual_value manual_value_of(const cli_option *option);
+manual_value manual_value_of(const mw_command *command, const mw_option *option);
 
-/* Visits a command's own options and then the shared ones, each name once. With no command, visits
- * the shared ones. */
-typedef void manual_visitor(FILE *stream, const cli_command *command, const cli_option *option);
-void manual_visit_options(FILE *stream, const cli_command *command, manual_visitor *visit);
+/* These visit a command's flags. With no command, they visit those of every command. */
+typedef void manual_visitor(FILE *stream, const mw_command *command, const mw_option *option);
+void manual_visit_options(FILE *stream, const mw_command *command, manual_visitor *visit);
+void manual_visit_group(FILE *stream, const mw_command *command, cli_group group,
+                        manual_visitor *visit);
 
 void manual_print_command_names(FILE *stream, const char *separator);
 

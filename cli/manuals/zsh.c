@@ -1,5 +1,4 @@
 /* Completion for zsh: the body of the function _meshwright. */
-#include "commands/commands.h"
 #include "manuals/pages.h"
 
 /* Within double quotes, where _arguments also gives a meaning to brackets and colons. */
@@ -16,21 +15,20 @@ static void print_action(FILE *stream, const manual_value *value) {
 }
 
 /* The star lets an option be given again. */
-static void print_option(FILE *stream, const cli_command *command, const cli_option *option) {
-    (void)command;
-    const manual_value value = manual_value_of(option);
+static void print_option(FILE *stream, const mw_command *command, const mw_option *option) {
+    const manual_value value = manual_value_of(command, option);
     fprintf(stream, "    \"*--%s%s[", option->name, value.kind != MANUAL_NO_VALUE ? "=" : "");
-    manual_print_escaped(stream, option->help, special);
+    manual_print_escaped(stream, cli_option_help(option).text, special);
     fputc(']', stream);
     if (value.kind != MANUAL_NO_VALUE) {
         fputc(':', stream);
-        manual_print_escaped(stream, option->value_name, "\"$`\\:");
+        manual_print_escaped(stream, option->form, "\"$`\\:");
         print_action(stream, &value);
     }
     fputs("\" \\\n", stream);
 }
 
-static void print_command(FILE *stream, const cli_command *command) {
+static void print_command(FILE *stream, const mw_command *command) {
     fprintf(stream, "%s)\n  _arguments -S \\\n", command != NULL ? command->name : "*");
     manual_visit_options(stream, command, print_option);
     fprintf(stream, "    '%s'\n  ;;\n",
@@ -40,16 +38,16 @@ static void print_command(FILE *stream, const cli_command *command) {
 void manual_print_zsh(FILE *stream) {
     fputs("#compdef meshwright\n# Made by `meshwright --generate zsh`.\nlocal -a verbs=(\n",
           stream);
-    for (size_t i = 0; cli_commands[i] != NULL; i++) {
-        fprintf(stream, "  \"%s:", cli_commands[i]->name);
-        manual_print_escaped(stream, cli_commands[i]->summary, "\"$`\\");
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        fprintf(stream, "  \"%s:", mw_command_at(i)->name);
+        manual_print_escaped(stream, mw_command_at(i)->help, "\"$`\\");
         fputs("\"\n", stream);
     }
     fputs(")\nlocal -a before=(\"${(@)words[1,CURRENT-1]}\")\ncase ${before[(r)(", stream);
     manual_print_command_names(stream, "|");
     fputs(")]} in\n", stream);
-    for (size_t i = 0; cli_commands[i] != NULL; i++) {
-        print_command(stream, cli_commands[i]);
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        print_command(stream, mw_command_at(i));
     }
     print_command(stream, NULL);
     fputs("esac\n", stream);

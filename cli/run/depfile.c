@@ -1,9 +1,6 @@
 #include "run/depfile.h"
 
-#include "arguments/arguments.h"
-#include "run/messages.h"
 #include "run/targets.h"
-#include "steps/compression.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,40 +22,31 @@ static bool can_hold(const char *path, const char *forbidden) {
     return last != ' ' && last != ':' && !like_archive_member;
 }
 
-static int refuse(cli_run *run, const char *path) {
-    return cli_fail(run, MW_ERROR_UNSUPPORTED,
-                    "%s: a depfile cannot hold the name \"%s\", which Make or Ninja would misread",
-                    run->input, path);
-}
-
-/* Pose files are read only after the check. */
-static int check_pose_files(cli_run *run) {
-    for (size_t i = 0; i < run->setting_count; i++) {
-        const cli_setting *setting = &run->settings[i];
-        if (strcmp(setting->option->name, "pose") == 0 && !can_hold(setting->text, NEVER)) {
-            return refuse(run, setting->text);
-        }
+static bool check_name(const cli_run *run, const char *path, const char *forbidden, mw_error *err) {
+    if (!can_hold(path, forbidden)) {
+        cli_fail(err, MW_ERROR_UNSUPPORTED,
+                 "%s: a depfile cannot hold the name \"%s\", which Make or Ninja would misread",
+                 run->input, path);
+        return false;
     }
-    return CLI_SUCCESS;
+    return true;
 }
 
-int cli_check_rule(cli_run *run) {
-    if (cli_find(run, "depfile") == NULL) {
-        return CLI_SUCCESS;
+bool cli_check_rule(const cli_run *run, mw_error *err) {
+    if (cli_find(run->call, "depfile") == NULL) {
+        return true;
     }
     if (run->files.incomplete) {
-        return cli_fail_for_memory(run);
+        cli_fail_for_memory(err);
+        return false;
     }
-    if (!can_hold(run->output, NEVER_TARGET)) {
-        return refuse(run, run->output);
-    }
-    for (size_t i = 0; i < run->files.count; i++) {
+    bool sound = check_name(run, run->output, NEVER_TARGET, err);
+    for (size_t i = 0; sound && i < run->files.count; i++) {
         const cli_file *file = &run->files.items[i];
-        if (file->use == MW_FILE_READ && !can_hold(file->path, i == 0 ? NEVER_FIRST : NEVER)) {
-            return refuse(run, file->path);
-        }
+        sound = file->use != MW_FILE_READ ||
+                check_name(run, file->path, i == 0 ? NEVER_FIRST : NEVER, err);
     }
-    return check_pose_files(run);
+    return sound;
 }
 
 static void print_path(FILE *stream, const char *before, const char *path) {
@@ -78,8 +66,8 @@ static void print_path(FILE *stream, const char *before, const char *path) {
 
 /* Side files are no targets, since Ninja refuses a target that its build file does not name. */
 static bool print_targets(FILE *stream, const cli_run *run, const char *output) {
-    for (size_t level = 0; level <= cli_lod_count(run); level++) {
-        char *path = cli_lod_path(output, level);
+    for (size_t level = 0; level <= mw_recipe_level_count(run->recipe); level++) {
+        char *path = cli_level_path(output, level);
         if (path == NULL) {
             return false;
         }
@@ -117,7 +105,7 @@ static bool print_own_rule(FILE *stream, const void *data) {
 }
 
 int cli_write_depfile(cli_run *run) {
-    const char *path = cli_text(run, "depfile");
+    const char *path = cli_text(run->call, "depfile");
     const bool sound = path == NULL || (cli_check_target(run, path, &run->error) &&
                                         cli_save_text(path, print_own_rule, run, &run->error));
     return sound ? CLI_SUCCESS : CLI_FAILURE;

@@ -1,6 +1,5 @@
 #include "run/lookalikes.h"
 
-#include "arguments/arguments.h"
 #include "support/support.h"
 
 #include <ctype.h>
@@ -102,7 +101,7 @@ static bool may_stand_in(const char *name, const char *sought) {
     const char *ending = name + cli_stem_length(name);
     const bool is_no_image =
         mw_format_from_path(name) != MW_FORMAT_UNKNOWN ||
-        (*ending == '.' && cli_find_word(ending + 1, strlen(ending + 1), "bin|mtl|json|d") >= 0);
+        (*ending == '.' && cli_is_among(ending + 1, strlen(ending + 1), "bin|mtl|json|d"));
     return !is_no_image || strcasecmp(ending, sought + cli_stem_length(sought)) == 0;
 }
 

@@ -1,8 +1,6 @@
 #include "run/messages.h"
 
-#include "arguments/arguments.h"
 #include "run/signals.h"
-#include "steps/compression.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -29,9 +27,16 @@ bool cli_on_progress(void *user, const char *stage, double done) {
     return !cli_is_interrupted();
 }
 
+static cli_line printable(const char *text) {
+    cli_line line;
+    snprintf(line.text, sizeof line.text, "%s", text);
+    mw_text_make_printable(line.text);
+    return line;
+}
+
 void cli_print_about(const char *kind, const char *file, const char *message) {
-    const cli_line name = cli_printable(file != NULL ? file : "");
-    const cli_line line = cli_printable(message);
+    const cli_line name = printable(file != NULL ? file : "");
+    const cli_line line = printable(message);
     const bool named = strncmp(line.text, name.text, strlen(name.text)) == 0;
     fprintf(stderr, "meshwright: %s: %s%s%s\n", kind, named ? "" : name.text, named ? "" : ": ",
             line.text);
@@ -46,20 +51,9 @@ void cli_print_error(const char *format, ...) {
     cli_print_about("error", NULL, message.text);
 }
 
-void cli_say(cli_run *run, const char *format, ...) {
-    if (run->quiet) {
-        return;
-    }
-    cli_clear_progress(run);
-    va_list arguments;
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-}
-
 void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning) {
     /* Under --strict the warnings are the cause of the error, so even --quiet shows them. */
-    if (run->quiet && cli_find(run, "strict") == NULL) {
+    if (run->quiet && cli_find(run->call, "strict") == NULL) {
         return;
     }
     char line[640];
@@ -70,7 +64,8 @@ void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning)
 
 /* Each level of detail would repeat the full model's warnings, and each frame the last one's. */
 static bool is_repeat(const cli_run *run, const mw_warning *warning) {
-    const bool may_repeat = cli_lod_count(run) > 0 || run->command->stays_open;
+    const bool may_repeat = run->call->command->output == NULL ||
+                            (run->recipe != NULL && mw_recipe_level_count(run->recipe) > 0);
     for (size_t i = run->first_fresh_warning; may_repeat && i < run->warning_count; i++) {
         if (strcmp(run->warnings[i].message, warning->message) == 0) {
             return true;
@@ -87,7 +82,7 @@ static bool remember(cli_run *run, const mw_warning *warning) {
     if (kept == NULL) {
         free(copy.code);
         free(copy.message);
-        run->details_lost = true;
+        run->report_is_incomplete = true;
         return false;
     }
     *kept = copy;
@@ -99,30 +94,4 @@ void cli_on_warning(void *user, const mw_warning *warning) {
     if (!is_repeat(run, warning) && !(remember(run, warning) && run->holds_warnings)) {
         cli_show_warning(run, NULL, warning);
     }
-}
-
-CLI_PRINTF(3, 0)
-static void note_error(cli_run *run, mw_status status, const char *format, va_list arguments) {
-    run->error.status = status;
-    vsnprintf(run->error.message, sizeof run->error.message, format, arguments);
-}
-
-int cli_misuse(cli_run *run, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    note_error(run, MW_ERROR_ARGUMENT, format, arguments);
-    va_end(arguments);
-    return CLI_MISUSE;
-}
-
-int cli_fail(cli_run *run, mw_status status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    note_error(run, status, format, arguments);
-    va_end(arguments);
-    return CLI_FAILURE;
-}
-
-int cli_fail_for_memory(cli_run *run) {
-    return cli_fail(run, MW_ERROR_MEMORY, "there is not enough memory");
 }

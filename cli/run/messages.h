@@ -1,4 +1,4 @@
-/* What a run tells the terminal: results, progress, warnings and errors. */
+/* What a run tells the terminal: progress, warnings and errors. */
 #ifndef CLI_RUN_MESSAGES_H
 #define CLI_RUN_MESSAGES_H
 
@@ -15,13 +15,5 @@ void cli_print_error(const char *format, ...) CLI_PRINTF(1, 2);
 /* These put the name of `file`, which may be NULL, before a message that lacks it. */
 void cli_print_about(const char *kind, const char *file, const char *message);
 void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning);
-
-/* Prints a result to standard output, unless the run is quiet. */
-void cli_say(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
-
-/* These note an error for the end of the run, and return its exit code. */
-int cli_misuse(cli_run *run, const char *format, ...) CLI_PRINTF(2, 3);
-int cli_fail(cli_run *run, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
-int cli_fail_for_memory(cli_run *run);
 
 #endif

@@ -1,137 +1,37 @@
 #include "run/report.h"
 
-#include "arguments/arguments.h"
 #include "run/targets.h"
-#include "steps/compression.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-static void print_size(FILE *stream, const char *key, const char *path) {
-    struct stat facts;
-    if (path != NULL && stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode)) {
-        fprintf(stream, ",\n  \"%s\": %lld", key, (long long)facts.st_size);
+static void put_size(mw_report *report, const char *key, const char *path) {
+    const cli_stamp stamp =
+        path != NULL && !cli_is_stream(path) ? cli_stamp_of(path) : (cli_stamp){0};
+    if (stamp.regular) {
+        mw_report_put_number(report, key, (double)stamp.size);
     }
 }
 
-static bool open_details(cli_run *run) {
-    if (run->details_stream == NULL) {
-        run->details_stream = open_memstream(&run->details, &run->details_size);
-    }
-    run->details_lost |= run->details_stream == NULL;
-    return !run->details_lost;
-}
-
-void cli_report(cli_run *run, const char *format, ...) {
-    if (open_details(run)) {
-        va_list arguments;
-        va_start(arguments, format);
-        vfprintf(run->details_stream, format, arguments);
-        va_end(arguments);
-        fflush(run->details_stream);
-    }
-}
-
-void cli_report_string(cli_run *run, const char *before, const char *text) {
-    if (open_details(run)) {
-        cli_print_string(run->details_stream, before, text);
-        fflush(run->details_stream);
-    }
-}
-
-void cli_report_number(cli_run *run, const char *before, double number) {
-    if (open_details(run)) {
-        cli_print_number(run->details_stream, before, number);
-        fflush(run->details_stream);
-    }
-}
-
-void cli_print_unweighted_bones(FILE *stream, const mw_rig_report *report) {
-    const char *before = "";
-    fputc('[', stream);
-    for (size_t i = 0; i < mw_skeleton_bone_count(report->skeleton); i++) {
-        if (!report->weighted[i]) {
-            cli_print_string(stream, before, mw_skeleton_bones(report->skeleton)[i].name);
-            before = ", ";
-        }
-    }
-    fputc(']', stream);
-}
-
-void cli_report_unweighted_bones(cli_run *run, const mw_rig_report *report) {
-    if (open_details(run)) {
-        cli_print_unweighted_bones(run->details_stream, report);
-        fflush(run->details_stream);
-    }
-}
-
-void cli_report_savings(cli_run *run, const char *line, const mw_optimize_report *report) {
-    if (open_details(run)) {
-        cli_print_savings(run->details_stream, line, report);
-        fflush(run->details_stream);
-    }
-}
-
-bool cli_has_audience(const cli_run *run) {
-    return !run->quiet || cli_find(run, "report") != NULL;
-}
-
-void cli_print_warnings(FILE *stream, const cli_run *run) {
-    fputc('[', stream);
+void cli_report_outcome(const cli_run *run) {
+    mw_report *report = run->report;
+    put_size(report, "input_bytes", run->input);
+    put_size(report, "output_bytes", run->error.status == MW_OK ? run->output : NULL);
+    mw_report_put_outcome(report, &run->error);
+    mw_report_put_number(report, "seconds", cli_seconds() - run->start_time);
     for (size_t i = 0; i < run->warning_count; i++) {
-        fputs(i > 0 ? ",\n    " : "\n    ", stream);
-        cli_print_string(stream, "{\"code\": ", run->warnings[i].code);
-        cli_print_string(stream, ", \"message\": ", run->warnings[i].message);
-        fprintf(stream, ", \"count\": %zu}", run->warnings[i].count);
+        const cli_warning *held = &run->warnings[i];
+        mw_report_add_warning(report, &(mw_warning){held->code, held->message, held->count});
     }
-    fputs(run->warning_count > 0 ? "\n  ]" : "]", stream);
 }
 
-static void print_outcome(FILE *stream, const cli_run *run, int status) {
-    fprintf(stream, ",\n  \"ok\": %s", status == CLI_SUCCESS ? "true" : "false");
-    cli_print_string(stream, ",\n  \"status\": ", mw_status_name(run->error.status));
-    cli_print_string(stream, ",\n  \"error\": ", status == CLI_SUCCESS ? NULL : run->error.message);
-    print_size(stream, "input_bytes", run->input);
-    print_size(stream, "output_bytes", status == CLI_SUCCESS ? run->output : NULL);
-    fputs(run->details != NULL ? run->details : "", stream);
-    fprintf(stream, ",\n  \"seconds\": %.6f,\n  \"warnings\": ", cli_seconds() - run->start_time);
-    cli_print_warnings(stream, run);
-}
-
-char *cli_outcome_members(const cli_run *run, int status) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream == NULL) {
-        return NULL;
+bool cli_write_report(const cli_run *run, const char *path, mw_error *err) {
+    if (run->report == NULL || run->report_is_incomplete) {
+        cli_fail(err, MW_ERROR_MEMORY, "%s: there is no memory to write it", path);
+        return false;
     }
-    print_outcome(stream, run, status);
-    const bool printed = !ferror(stream) && !run->details_lost;
-    if (fclose(stream) != 0 || !printed) {
-        free(text);
-        return NULL;
-    }
-    return text;
-}
-
-typedef struct ending {
-    const cli_run *run;
-    int status;
-} ending;
-
-static bool print_report(FILE *stream, const void *data) {
-    const ending *end = data;
-    const cli_run *run = end->run;
-    cli_print_string(stream, "{\n  \"command\": ", run->command->name);
-    cli_print_string(stream, ",\n  \"input\": ", run->input);
-    cli_print_string(stream, ",\n  \"output\": ", run->output);
-    print_outcome(stream, run, end->status);
-    fputs("\n}\n", stream);
-    return !run->details_lost;
-}
-
-bool cli_write_report(const cli_run *run, const char *path, int status, mw_error *err) {
-    return cli_check_target(run, path, err) &&
-           cli_save_text(path, print_report, &(ending){run, status}, err);
+    cli_report_outcome(run);
+    mw_bytes text = {0};
+    const bool saved = cli_check_target(run, path, err) &&
+                       mw_report_save_memory(run->report, &text, err) == MW_OK &&
+                       cli_save_bytes(path, text, err);
+    mw_bytes_free(run->ctx, &text);
+    return saved;
 }

@@ -2,11 +2,9 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
-#include "commands/command.h"
+#include "arguments/arguments.h"
 #include "run/lookalikes.h"
 #include "run/stamps.h"
-
-#include <stdio.h>
 
 typedef struct cli_warning {
     char *code;
@@ -27,16 +25,15 @@ typedef struct cli_guard {
 } cli_guard;
 
 /* One run of the program, or its part for one model of a folder. */
-struct cli_run {
-    const cli_command *command;
+typedef struct cli_run {
+    const cli_call *call;
     const char *input;
     const char *output; /* NULL for a command that has none */
-    mw_format format;   /* to write */
     const char *tree;   /* IN, in the run of one model of a folder */
-    cli_setting *settings;
-    size_t setting_count;
 
     mw_context *ctx;
+    mw_recipe *recipe;
+    mw_report *report; /* NULL when nobody will read it */
     mw_error error;
     cli_warning *warnings;
     size_t warning_count;
@@ -45,22 +42,20 @@ struct cli_run {
     cli_guard guard;
     cli_listings listings; /* of the folders that files were missed in, when there is a `tree` */
     cli_files files;       /* that it has used, with IN first */
-    FILE *details_stream;  /* the command's own members of the report */
-    char *details;
-    size_t details_size;
     double start_time;
-    double progress_time; /* when it was last shown */
-    bool details_lost;    /* for want of memory, so no report can be written */
+    double progress_time;      /* when it was last shown */
+    bool report_is_incomplete; /* for want of memory, so no report can be written */
     bool quiet;
     bool holds_warnings; /* for the folder's run to print */
     bool progress_wanted;
     bool progress_shown;
-};
+} cli_run;
 
-/* `threads` may be 0, for all. */
-bool cli_begin(cli_run *run, unsigned threads);
 void cli_end(cli_run *run);
 void cli_forget_warnings(cli_run *run, size_t first, size_t count);
+
+/* A name whose ending is the format for standard output, or for a folder's outputs. */
+cli_line cli_nameless_output(const cli_call *call);
 
 /* On a clock that never goes back. */
 double cli_seconds(void);

@@ -1,6 +1,6 @@
 #include "run/signals.h"
 
-#include "commands/command.h"
+#include "support/support.h"
 
 #include <signal.h>
 #include <stdatomic.h>

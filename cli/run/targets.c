@@ -1,12 +1,20 @@
 #include "run/targets.h"
 
-#include "arguments/arguments.h"
-#include "run/messages.h"
-#include "steps/compression.h"
-
 #include <stdlib.h>
+#include <string.h>
 
-const char *const cli_side_outputs[] = {"report", "depfile", "save-skeleton", NULL};
+/* The files that the call's options name, and then the recipe's. NULL past the end. */
+static const char *named_file(const cli_run *run, size_t index, const mw_option **option) {
+    for (size_t i = 0; i < run->call->setting_count; i++) {
+        const cli_setting *setting = &run->call->settings[i];
+        *option = &setting->flag.option;
+        const bool is_own = !setting->flag.is_for_recipe && (*option)->type == MW_VALUE_NEW_FILE;
+        if ((is_own || strcmp((*option)->name, "recipe") == 0) && index-- == 0) {
+            return setting->text;
+        }
+    }
+    return run->recipe != NULL ? mw_recipe_file(run->recipe, index, option) : NULL;
+}
 
 /* Devices such as /dev/stdout can take several things in turn. */
 static const cli_file *find_use(const cli_run *run, const char *path) {
@@ -34,12 +42,48 @@ bool cli_is_protected(void *user, const char *path) {
     return run->files.incomplete || (find_use(run, path) != NULL && !is_in_and_out(run, path));
 }
 
-int cli_check_models_are_spared(cli_run *run) {
-    for (const char *const *name = cli_side_outputs; *name != NULL; name++) {
-        const char *path = cli_text(run, *name);
-        if (path != NULL && mw_format_of_file(run->ctx, path) != MW_FORMAT_UNKNOWN) {
-            return cli_misuse(run, "--%s would overwrite the model %s; give it a file of its own",
-                              *name, path);
+static bool is_same_path(const char *path, const char *other) {
+    return other != NULL && (strcmp(path, other) == 0 || cli_is_same_file(path, other));
+}
+
+static bool is_named_again(const cli_run *run, const char *path, const mw_option *own) {
+    const mw_option *option = NULL;
+    const char *other = NULL;
+    for (size_t i = 0; (other = named_file(run, i, &option)) != NULL; i++) {
+        if (strcmp(option->name, own->name) != 0 && is_same_path(path, other)) {
+            return true;
+        }
+    }
+    return is_same_path(path, run->input) || is_same_path(path, run->output);
+}
+
+static int check_side_output(cli_run *run, const char *path, const mw_option *option) {
+    const cli_stamp stamp = cli_stamp_of(path);
+    if ((stamp.size < 0 || stamp.regular) && is_named_again(run, path, option)) {
+        return cli_misuse(&run->error, "--%s would overwrite %s, which this call also uses",
+                          option->name, path);
+    }
+    if (mw_format_of_file(run->ctx, path) != MW_FORMAT_UNKNOWN) {
+        return cli_misuse(&run->error,
+                          "--%s would overwrite the model %s; give it a file of its own",
+                          option->name, path);
+    }
+    return CLI_SUCCESS;
+}
+
+int cli_check_side_outputs(cli_run *run, bool for_folder) {
+    const mw_option *option = NULL;
+    const char *path = NULL;
+    for (size_t i = 0; (path = named_file(run, i, &option)) != NULL; i++) {
+        if (option->type != MW_VALUE_NEW_FILE) {
+            continue;
+        }
+        if (for_folder && !cli_is_among(option->name, strlen(option->name), "report|depfile")) {
+            return cli_misuse(&run->error, "--%s names one file, and a folder has many models",
+                              option->name);
+        }
+        if (check_side_output(run, path, option) != CLI_SUCCESS) {
+            return CLI_MISUSE;
         }
     }
     return CLI_SUCCESS;
@@ -48,31 +92,31 @@ int cli_check_models_are_spared(cli_run *run) {
 bool cli_check_target(const cli_run *run, const char *path, mw_error *err) {
     const cli_file *file = find_use(run, path);
     if (file != NULL) {
-        err->status = MW_ERROR_DENIED;
-        snprintf(err->message, sizeof err->message,
-                 "%s would overwrite the %s %s; choose another name", path,
+        cli_fail(err, MW_ERROR_DENIED, "%s would overwrite the %s %s; choose another name", path,
                  file->use == MW_FILE_READ ? "input" : "output", file->path);
     }
     return file == NULL;
 }
 
-int cli_check_targets(cli_run *run) {
+bool cli_check_targets(const cli_run *run, mw_error *err) {
     if (run->files.incomplete) {
-        return cli_fail_for_memory(run);
+        cli_fail_for_memory(err);
+        return false;
     }
-    bool sound = run->output == NULL || is_in_and_out(run, run->output) ||
-                 cli_check_target(run, run->output, &run->error);
-    for (size_t level = 1; sound && level <= cli_lod_count(run); level++) {
-        char *path = cli_lod_path(run->output, level);
+    bool sound = run->output == NULL || cli_is_stream(run->output) ||
+                 is_in_and_out(run, run->output) || cli_check_target(run, run->output, err);
+    for (size_t level = 1; sound && level <= mw_recipe_level_count(run->recipe); level++) {
+        char *path = cli_level_path(run->output, level);
         if (path == NULL) {
-            return cli_fail_for_memory(run);
+            cli_fail_for_memory(err);
         }
-        sound = cli_check_target(run, path, &run->error);
+        sound = path != NULL && cli_check_target(run, path, err);
         free(path);
     }
-    for (const char *const *name = cli_side_outputs; sound && *name != NULL; name++) {
-        const char *path = cli_text(run, *name);
-        sound = path == NULL || cli_check_target(run, path, &run->error);
+    const mw_option *option = NULL;
+    const char *path = NULL;
+    for (size_t i = 0; sound && (path = named_file(run, i, &option)) != NULL; i++) {
+        sound = option->type != MW_VALUE_NEW_FILE || cli_check_target(run, path, err);
     }
-    return sound ? CLI_SUCCESS : CLI_FAILURE;
+    return sound;
 }

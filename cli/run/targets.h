@@ -5,19 +5,16 @@
 
 #include "run/run.h"
 
-/* The options that name a file to write besides OUT. It ends with NULL. */
-extern const char *const cli_side_outputs[];
-
 /* For the context's `is_protected`. */
 bool cli_is_protected(void *user, const char *path);
 
 /* Before any work: a slip such as `info --report a.glb b.glb` must not cost a model. */
-int cli_check_models_are_spared(cli_run *run);
+int cli_check_side_outputs(cli_run *run, bool for_folder);
 
 /* Refuses a path that leads to a file which the run has read or written. */
 bool cli_check_target(const cli_run *run, const char *path, mw_error *err);
 
 /* The same for all that it will write, so that it fails before writing any. */
-int cli_check_targets(cli_run *run);
+bool cli_check_targets(const cli_run *run, mw_error *err);
 
 #endif

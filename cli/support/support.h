@@ -1,4 +1,4 @@
-/* Lists, text and JSON, which know nothing of commands or runs. */
+/* Lists, text and files, which know nothing of commands or runs. */
 #ifndef CLI_SUPPORT_H
 #define CLI_SUPPORT_H
 
@@ -8,6 +8,12 @@
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CLI_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+enum {
+    CLI_SUCCESS = 0,
+    CLI_FAILURE = 1, /* bad input, or a job that failed */
+    CLI_MISUSE = 2   /* a wrong call */
+};
 
 /* lists.c */
 
@@ -21,47 +27,35 @@ void cli_sort(void *items, size_t count, size_t size, cli_comparison *compare);
 void *cli_search(const void *key, const void *items, size_t count, size_t size,
                  cli_comparison *compare);
 
-/* characters.c */
+/* text.c */
 typedef struct cli_line {
     char text[4096];
 } cli_line;
 
-/* The length of the UTF-8 at the start of `text`. If that is 0, the first byte stands for it. */
-size_t cli_read_character(const char *text, uint32_t *character);
-
-/* Whether it drives a terminal, ends a line, or reorders the text after it. */
-bool cli_is_control(uint32_t character);
-
-/* Has '?' for each byte of those and of broken UTF-8, as the library's messages do. */
-cli_line cli_printable(const char *text);
-
-/* text.c */
-typedef struct cli_label {
-    char text[32];
-} cli_label;
-
-cli_label cli_bytes_label(uint64_t bytes);
-cli_label cli_length_label(double metres);
-
 /* For the caller to free. NULL when there is no memory. */
 char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
+char *cli_level_path(const char *output, size_t level);
 
 /* The length of a path without its ending and that ending's dot. */
 size_t cli_stem_length(const char *path);
 
+/* What follows that dot, or "". */
+const char *cli_ending(const char *path);
+
+/* Whether a word is in a list such as "bin|mtl", in any letter case. */
+bool cli_is_among(const char *word, size_t length, const char *list);
+
 /* FNV-1a of the text and its NUL. The first `hash` may be any number. */
 uint64_t cli_hash(uint64_t hash, const char *text);
 
-/* json.c. Each prints `before` and then a value, which is null for NULL, NAN and MW_NONE. */
-void cli_print_string(FILE *stream, const char *before, const char *text);
-void cli_print_number(FILE *stream, const char *before, double number);
-void cli_print_numbers(FILE *stream, const char *before, const double *numbers, size_t count);
-void cli_print_index(FILE *stream, const char *before, mw_index index);
-void cli_print_truth(FILE *stream, const char *before, bool truth);
+/* Fills in an error, and returns its exit code: CLI_MISUSE, or CLI_FAILURE. */
+int cli_misuse(mw_error *err, const char *format, ...) CLI_PRINTF(2, 3);
+int cli_fail(mw_error *err, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
+int cli_fail_for_memory(mw_error *err);
 
-/* saving.c */
+/* saving.c. These save whole or not at all, even once the run has been interrupted. */
+bool cli_save_bytes(const char *path, mw_bytes bytes, mw_error *err);
 
-/* Saves what `print` prints, whole or not at all, even once the run has been interrupted. */
 typedef bool cli_printer(FILE *stream, const void *data);
 bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_error *err);
 

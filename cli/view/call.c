@@ -1,5 +1,4 @@
 #include "view/call.h"
-#include "arguments/arguments.h"
 
 #include <math.h>
 #include <stdarg.h>

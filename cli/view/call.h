@@ -2,7 +2,7 @@
 #ifndef CLI_VIEW_CALL_H
 #define CLI_VIEW_CALL_H
 
-#include "support/support.h"
+#include "view/json.h"
 
 #define VIEW_BYTES "application/octet-stream"
 #define VIEW_JSON "application/json"

@@ -1,6 +1,5 @@
 /* The long work: opening, rigging, simulating, optimising and saving. */
 #include "run/report.h"
-#include "steps/compression.h"
 #include "view/routes.h"
 
 #include <inttypes.h>

@@ -1,9 +1,8 @@
 #include "view/serve.h"
 
-#include "arguments/arguments.h"
 #include "run/messages.h"
+#include "run/perform.h"
 #include "run/signals.h"
-#include "steps/files.h"
 #include "view/server.h"
 
 #include <spawn.h>
@@ -40,7 +39,7 @@ static void serve(const view_server *server, cli_run *run) {
         fputs("Press Ctrl-C to stop. Work that has not been saved from the page is then lost.\n",
               stderr);
     }
-    pid_t opener = cli_find(run, "no-open") == NULL ? open_browser(address) : 0;
+    pid_t opener = cli_find(run->call, "no-open") == NULL ? open_browser(address) : 0;
     while (!cli_is_interrupted()) {
         nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
         opener = opener != 0 && waitpid(opener, NULL, WNOHANG) == 0 ? opener : 0;
@@ -52,13 +51,12 @@ int cli_serve(cli_run *run, unsigned port) {
                           .document_lock = PTHREAD_MUTEX_INITIALIZER,
                           .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     const char *slash = strrchr(run->input, '/');
-    mw_scene *scene = cli_load(run);
-    cli_clear_progress(run);
-    if (scene == NULL) {
+    mw_scene *scene = NULL;
+    if (cli_perform(run, &scene) != CLI_SUCCESS) {
         return CLI_FAILURE;
     }
     if (!view_document_open(&server.document, scene, slash != NULL ? slash + 1 : run->input)) {
-        return cli_fail_for_memory(run);
+        return cli_fail_for_memory(&run->error);
     }
     run->holds_warnings = true;
     run->watcher = (cli_watcher){view_on_progress, &server};

@@ -203,7 +203,7 @@ int view_server_start(view_server *server, cli_run *run, unsigned port) {
     server->port = port;
     const int listener = make_token(server) ? listen_on_loopback(&server->port) : -1;
     if (listener < 0) {
-        return cli_fail(run, MW_ERROR_IO, "port %u cannot be listened on: %s", port,
+        return cli_fail(&run->error, MW_ERROR_IO, "port %u cannot be listened on: %s", port,
                         strerror(errno));
     }
     signal(SIGPIPE, SIG_IGN);
@@ -213,8 +213,9 @@ int view_server_start(view_server *server, cli_run *run, unsigned port) {
         on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STRANGER_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
         (size_t)STACK_BYTES, MHD_OPTION_END);
-    return server->daemon != NULL ? CLI_SUCCESS
-                                  : cli_fail(run, MW_ERROR_IO, "the server cannot be started");
+    return server->daemon != NULL
+               ? CLI_SUCCESS
+               : cli_fail(&run->error, MW_ERROR_IO, "the server cannot be started");
 }
 
 void view_server_stop(view_server *server) {

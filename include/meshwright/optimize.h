@@ -141,6 +141,13 @@ MW_API mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw
 /* Takes the mesh and the light from each node that is hidden, and that no clip shows. Warns. */
 MW_API mw_status mw_scene_remove_hidden(mw_scene *scene, mw_error *err);
 
+/* Turns repeats into GPU instances, and merges the static parts that are left. */
+MW_API mw_status mw_scene_flatten(mw_scene *scene, mw_error *err);
+
+/* Resizes and re-encodes images. */
+MW_API mw_status mw_scene_recode_textures(mw_scene *scene, const mw_optimize_opts *opts,
+                                          mw_error *err);
+
 /* Writes a small glTF of the scene, which stays as it is. Files are written as mw_scene_save writes
  * them. `report` may be NULL, which saves the measuring; otherwise free what it is given. */
 MW_API mw_status mw_scene_optimize(const mw_scene *scene, const char *path,

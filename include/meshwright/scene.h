@@ -142,6 +142,11 @@ MW_API const char *mw_scene_name(const mw_scene *scene, mw_kind kind, mw_index i
 /* The first object of a kind with this name, or MW_NONE. */
 MW_API mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name);
 
+/* The same for what a person typed: failing a name, the object of that number. The error lists the
+ * names that there are. */
+MW_API mw_index mw_scene_look_up(const mw_scene *scene, mw_kind kind, const char *name_or_number,
+                                 mw_error *err);
+
 /* The stage to show: the file's choice, or else the first, or MW_NONE when there is none. */
 MW_API mw_index mw_scene_default_stage(const mw_scene *scene);
 

@@ -32,18 +32,23 @@ void mwi_text_unsigned(mwi_text *text, uint64_t value) {
     }
 }
 
+void mwi_text_format_list(mwi_text *text, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    char *out = length > 0 ? mwi_text_reserve(text, (size_t)length) : NULL;
+    if (out != NULL) {
+        vsnprintf(out, (size_t)length + 1, format, again);
+        mwi_text_commit(text, out + length);
+    }
+    va_end(again);
+}
+
 void mwi_text_format(mwi_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
+    mwi_text_format_list(text, format, arguments);
     va_end(arguments);
-    char *out = length > 0 ? mwi_text_reserve(text, (size_t)length) : NULL;
-    if (out != NULL) {
-        va_start(arguments, format);
-        vsnprintf(out, (size_t)length + 1, format, arguments);
-        va_end(arguments);
-        mwi_text_commit(text, out + length);
-    }
 }
 
 void mwi_text_printable(mwi_text *text, const char *name) {

@@ -52,6 +52,7 @@ void mwi_text_unsigned(mwi_text *text, uint64_t value);
 
 /* Not for floating-point numbers, which printf writes by the locale. */
 void mwi_text_format(mwi_text *text, const char *format, ...) MWI_PRINTF(2, 3);
+void mwi_text_format_list(mwi_text *text, const char *format, va_list arguments) MWI_PRINTF(2, 0);
 
 /* Adds a name from a file, with its control characters made harmless. */
 void mwi_text_printable(mwi_text *text, const char *name);

@@ -254,3 +254,19 @@ void mw_optimize_report_free(mw_optimize_report *report) {
         mwi_free(((owned_report *)report)->ctx, report);
     }
 }
+
+mw_status mw_scene_flatten(mw_scene *scene, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    optimizer work = {.job = &job, .opts.flatten = true};
+    run_lossless_steps(&work, scene);
+    return mwi_scene_commit(&job, scene, work.source, err);
+}
+
+mw_status mw_scene_recode_textures(mw_scene *scene, const mw_optimize_opts *opts, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    optimizer work = {.job = &job, .opts.only_compress = true};
+    if (run_lossless_steps(&work, scene)) {
+        mwi_optimize_textures(&job, work.source, opts);
+    }
+    return mwi_scene_commit(&job, scene, work.source, err);
+}

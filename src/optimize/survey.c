@@ -31,23 +31,34 @@ static double in_metres(mw_tolerance tolerance, double diagonal) {
     return tolerance.relative ? tolerance.amount * diagonal : tolerance.amount;
 }
 
-bool mwi_survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize_opts *opts,
-                       mw_info *info, mw_optimize_report *report) {
-    if (!mwi_info_measure(job, scene, info)) {
-        return false;
-    }
+static mw_sizes sizes_of(const mw_scene *scene, const mw_info *info) {
     uint64_t bind_bytes = 0;
     for (size_t i = 0; i < scene->skins.count; i++) {
         const mw_array *binds = scene->skins.items[i].inverse_binds;
         bind_bytes += binds != NULL ? mwi_array_bytes(binds) : 0;
     }
     bind_bytes = mwi_min(bind_bytes, info->skin_bytes);
-    report->before =
-        (mw_sizes){.total = info->file_bytes,
-                   .geometry = info->vertex_bytes + info->index_bytes + info->morph_bytes +
-                               info->instance_bytes + info->skin_bytes - bind_bytes,
-                   .motion = info->animation_bytes + bind_bytes,
-                   .images = info->image_bytes};
+    return (mw_sizes){.total = info->file_bytes,
+                      .geometry = info->vertex_bytes + info->index_bytes + info->morph_bytes +
+                                  info->instance_bytes + info->skin_bytes - bind_bytes,
+                      .motion = info->animation_bytes + bind_bytes,
+                      .images = info->image_bytes};
+}
+
+bool mwi_survey_sizes(mwi_job *job, const mw_scene *scene, mw_sizes *sizes) {
+    mw_info info;
+    if (mwi_info_measure(job, scene, &info)) {
+        *sizes = sizes_of(scene, &info);
+    }
+    return mwi_ok(job);
+}
+
+bool mwi_survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize_opts *opts,
+                       mw_info *info, mw_optimize_report *report) {
+    if (!mwi_info_measure(job, scene, info)) {
+        return false;
+    }
+    report->before = sizes_of(scene, info);
     report->diagonal = diagonal_of(scene, info->bounds);
     report->tolerance = in_metres(opts->tolerance, report->diagonal);
     report->motion_tolerance = in_metres(opts->motion_tolerance, report->diagonal);

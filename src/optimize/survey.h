@@ -13,4 +13,7 @@ bool mwi_survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize_op
 /* Fills in how many keys and morph targets are left. */
 void mwi_survey_after(const mw_scene *scene, mw_optimize_report *report);
 
+/* As a report's `before`. */
+bool mwi_survey_sizes(mwi_job *job, const mw_scene *scene, mw_sizes *sizes);
+
 #endif

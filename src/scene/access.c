@@ -2,6 +2,7 @@
 #include "scene/scene.h"
 
 #include "base/accents.h"
+#include "base/number.h"
 #include "base/text.h"
 
 const char *const mwi_alpha_mode_names[] = {"OPAQUE", "MASK", "BLEND"};
@@ -108,6 +109,45 @@ mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name) {
         }
     }
     return alike;
+}
+
+static void list_names(const mw_scene *scene, mw_kind kind, mwi_text *list) {
+    const size_t count = mw_scene_count(scene, kind);
+    mwi_text_put(list, count > 0 ? "" : "none");
+    for (mw_index i = 0; i < count; i++) {
+        if (list->bytes.count > 160) {
+            mwi_text_put(list, " ...");
+            return;
+        }
+        mwi_text_format(list, "%s[%u] \"%.60s\"", i > 0 ? ", " : "", i,
+                        mwi_name_or_empty(mw_scene_name(scene, kind, i)));
+    }
+}
+
+mw_index mwi_scene_look_up(mwi_job *job, const mw_scene *scene, mw_kind kind, const char *noun,
+                           const char *text) {
+    const mw_index named = mw_scene_find(scene, kind, text);
+    const char *end = text + strlen(text);
+    uint64_t number = named;
+    if (named != MW_NONE ||
+        (mwi_read_unsigned(text, end, &number) == end && number < mw_scene_count(scene, kind))) {
+        return (mw_index)number;
+    }
+    mwi_text names = mwi_text_begin(job);
+    list_names(scene, kind, &names);
+    mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no %s \"%.100s\": it has %s", noun, text,
+                  mwi_text_string(&names));
+    mwi_text_free(&names);
+    return MW_NONE;
+}
+
+mw_index mw_scene_look_up(const mw_scene *scene, mw_kind kind, const char *name_or_number,
+                          mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mw_index found =
+        mwi_scene_look_up(&job, scene, kind, mwi_kind_noun(kind), name_or_number);
+    mwi_job_end(&job, err);
+    return found;
 }
 
 mw_index mw_scene_default_stage(const mw_scene *scene) {

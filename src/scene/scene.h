@@ -92,6 +92,10 @@ size_t mwi_scene_target_count(const mw_scene *scene);
 /* What glTF and our messages call one of a kind. */
 const char *mwi_kind_noun(mw_kind kind);
 
+/* As mw_scene_look_up. `noun` is what the error calls the object. */
+mw_index mwi_scene_look_up(mwi_job *job, const mw_scene *scene, mw_kind kind, const char *noun,
+                           const char *text);
+
 /* Fails the job unless `index` is in the list. */
 bool mwi_scene_check_index(mwi_job *job, const mw_scene *scene, mw_kind kind, mw_index index);
 

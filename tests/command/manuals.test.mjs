@@ -57,7 +57,7 @@ const completions = [
   [`convert --to ${ALL}`, 'convert|--to|gbo|glb|gltf|obj|ply|stl'],
   ['convert --root h\t', 'convert|--root|hats/'],
   ['convert --scale he\t', 'convert|--scale|he'],
-  ['simulate --to o\t', 'simulate|--to|o'],
+  ['simulate --to o\t', 'simulate|--to|obj'],
   ['mesh --lock seams,b\t', 'mesh|--lock|seams,borders'],
   ['mesh --weld he\t', 'mesh|--weld|hero.fbx'],
   ['rig --skeleton my\t', 'rig|--skeleton|my bones.json'],

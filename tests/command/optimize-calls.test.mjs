@@ -39,7 +39,7 @@ const wrongCalls = [
   ['optimize in.glb out.glb --lods 0%', /--lods needs/],
   ['convert in.glb out.stl --compress draco', /\.glb or \.gltf/],
   ['convert in.glb out.glb --tolerance 1mm', /goes with --compress/],
-  ['convert in.glb out.glb --flatten', /convert has no option --flatten/],
+  ['convert in.glb out.glb --lock seams', /--lock goes with --simplify/],
 ];
 for (const [call, message] of wrongCalls) {
   test(`"${call}" is a wrong call`, () => {

@@ -1,0 +1,281 @@
+/* The output that writes a model: its format, codec, textures and levels of detail. */
+#include "base/path.h"
+#include "pipeline/outputs/savings.h"
+#include "pipeline/recipe.h"
+
+#include <meshwright/material.h>
+
+#include <stdio.h>
+
+enum {
+    WEB_TEXTURE_SIDE = 2048
+};
+
+/* Reads the list's first goal, and moves past it. */
+static bool take_level(const char **list, mw_simplify_opts *goal) {
+    const char *text = *list;
+    const size_t length = strcspn(text, ",");
+    *list = text[length] == ',' ? text + length + 1 : NULL;
+    mw_simplify_opts_init(goal, sizeof *goal);
+    return mwi_parse_triangle_goal(text, length, goal) && (goal->ratio > 0 || goal->triangles > 0);
+}
+
+static const char *needs_levels(const char *value) {
+    mw_simplify_opts goal;
+    while (value != NULL) {
+        if (!take_level(&value, &goal)) {
+            return "shares or counts above 0, such as 50%,10% or 5000";
+        }
+    }
+    return NULL;
+}
+
+static const char *needs_quality(const char *value) {
+    return mwi_parse_number(value) <= 100 ? NULL : "a whole number from 1 to 100";
+}
+
+static const mw_option file_options[] = {
+    {"optimize", MW_VALUE_SWITCH, .help = "write the smallest glTF that still looks the same"},
+    {"preset", MW_VALUE_CHOICE, "web",
+     .help = "optimise, with WebP images of 2048 pixels at most, and only what three.js shows"},
+    {"compress", MW_VALUE_CHOICE, "auto|none|quantize|meshopt|draco",
+     .help = "the codec; auto, the default when optimising, takes the smallest download"},
+    {"textures", MW_VALUE_CHOICE, "keep|webp|jpeg|png", "the format of images", .usual = "keep"},
+    {"max-texture", MW_VALUE_COUNT, "PIXELS", "shrink images to this on their longest side",
+     .unit = "pixels"},
+    {"texture-quality", MW_VALUE_COUNT, "N", "of WebP and JPEG, from 1 to 100", "80",
+     .rule = needs_quality},
+    {"lods", MW_VALUE_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles",
+     .rule = needs_levels},
+    {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
+    {0},
+};
+
+/* These mean nothing without a codec. */
+static const mw_option codec_options[] = {
+    {"tolerance", MW_VALUE_TEXT, "T",
+     "how far a vertex may move: 0.001, 1mm or 1% (default: 0.025% or less)", .unit = "m",
+     .rule = mwi_needs_tolerance},
+    {"motion-tolerance", MW_VALUE_TEXT, "T",
+     "how far it may move in a clip (default: 0.1% or less)", .unit = "m",
+     .rule = mwi_needs_tolerance},
+    {"decoder-cached", MW_VALUE_SWITCH, .help = "leave the decoder out of a download's size"},
+    {"compare", MW_VALUE_SWITCH,
+     .help = "work out what each codec would cost, even if one is named"},
+    {0},
+};
+
+static bool optimizes(const mwi_step_call *call) {
+    return mwi_given(call, "optimize") || mwi_given(call, "preset");
+}
+
+static bool compresses(const mwi_step_call *call) {
+    return optimizes(call) ||
+           mwi_given_choice(call, "compress", MW_COMPRESS_NONE) != MW_COMPRESS_NONE;
+}
+
+bool mwi_output_compresses(const mwi_step_use *output) {
+    return output->step == &mwi_step_save && compresses(&(mwi_step_call){.use = output});
+}
+
+size_t mw_recipe_level_count(const mw_recipe *recipe) {
+    const mwi_setting *levels = mwi_use_setting(&recipe->output, "lods");
+    size_t count = 0;
+    for (const char *at = levels != NULL ? levels->text : NULL; at != NULL;
+         at = strchr(at + 1, ',')) {
+        count++;
+    }
+    return count;
+}
+
+size_t mw_level_path(const char *output, size_t level, char *path, size_t size) {
+    const size_t stem = mwi_path_stem_length(output);
+    return (size_t)(level == 0 ? snprintf(path, size, "%s", output)
+                               : snprintf(path, size, "%.*s_lod%zu%s", (int)stem, output, level,
+                                          output + stem));
+}
+
+static const char *ending(size_t index) {
+    mw_format format = MW_FORMAT_GLB;
+    while (mw_format_name(format) != NULL && !(mw_format_can_save(format) && index-- == 0)) {
+        format++;
+    }
+    return mw_format_name(format);
+}
+
+static mw_format format_of(const mwi_step_call *call) {
+    return call->run->output != NULL ? mw_format_from_path(call->run->output) : MW_FORMAT_GLB;
+}
+
+static bool check(mwi_step_call *call) {
+    const mw_format format = format_of(call);
+    for (const mw_option *option = codec_options; option->name != NULL; option++) {
+        if (mwi_given(call, option->name) && !optimizes(call) && !mwi_given(call, "compress")) {
+            return mwi_step_refuse(call, "--%s goes with --compress", option->name);
+        }
+    }
+    if (compresses(call) && format != MW_FORMAT_GLB && format != MW_FORMAT_GLTF) {
+        return mwi_step_refuse(call, "%s writes glTF, so what it writes must end in .glb or .gltf",
+                               optimizes(call) ? "optimize" : "--compress");
+    }
+    if (mwi_given(call, "lods") && call->run->output_bytes != NULL) {
+        return mwi_step_refuse(call, "--lods writes several files, so OUT must be a file");
+    }
+    return mw_format_can_save(format) || mwi_step_refuse_ending(call);
+}
+
+/* A tolerance that is given means what it says, even if it is the default's number. */
+static mw_refinement refinement_of(const mwi_step_call *call, const char *tolerance) {
+    return mwi_given(call, tolerance) ? MW_REFINE_NEVER : MW_REFINE_ALWAYS;
+}
+
+static mw_optimize_opts read_options(const mwi_step_call *call) {
+    const bool for_web = mwi_given(call, "preset");
+    mw_optimize_opts opts;
+    mw_optimize_opts_init(&opts, sizeof opts);
+    opts.format = format_of(call);
+    opts.embed = mwi_given(call, "embed");
+    opts.only_compress = !optimizes(call);
+    opts.compression = (mw_compression)mwi_given_choice(call, "compress", MW_COMPRESS_AUTO);
+    opts.keep_named_meshes = opts.compression == MW_COMPRESS_AUTO;
+    opts.decoder_cached = mwi_given(call, "decoder-cached");
+    opts.compare_codecs = mwi_given(call, "compare");
+    opts.tolerance = mwi_given_tolerance(call, "tolerance", opts.tolerance);
+    opts.refinement = refinement_of(call, "tolerance");
+    opts.motion_tolerance = mwi_given_tolerance(call, "motion-tolerance", opts.motion_tolerance);
+    opts.motion_refinement = refinement_of(call, "motion-tolerance");
+    opts.influences = mwi_step_is_in_recipe(call, &mwi_step_max_influences) ? 0 : opts.influences;
+    opts.texture_format = (mw_texture_format)mwi_given_choice(
+        call, "textures", for_web ? MW_TEXTURES_WEBP : MW_TEXTURES_KEEP);
+    opts.max_texture =
+        (unsigned)mwi_given_number(call, "max-texture", for_web ? WEB_TEXTURE_SIDE : 0);
+    opts.texture_quality =
+        (unsigned)mwi_given_number(call, "texture-quality", opts.texture_quality);
+    return opts;
+}
+
+static bool prepare_scene(mwi_step_call *call, const mw_optimize_opts *opts) {
+    if (mwi_given(call, "preset")) {
+        return mw_scene_remove_hidden(call->scene, call->err) == MW_OK &&
+               mw_scene_convert_specular_glossiness(call->scene, call->err) == MW_OK;
+    }
+    const bool recodes = opts->texture_format != MW_TEXTURES_KEEP || opts->max_texture > 0;
+    return optimizes(call) || !recodes ||
+           mw_scene_recode_textures(call->scene, opts, call->err) == MW_OK;
+}
+
+/* `done` may be NULL, and is left alone unless the file is compressed. */
+static bool write_file(mwi_step_call *call, const mw_scene *scene, const char *path,
+                       const mw_optimize_opts *opts, mw_optimize_report **done) {
+    mw_bytes *memory = call->run->output_bytes;
+    if (compresses(call)) {
+        return (memory != NULL ? mw_scene_optimize_memory(scene, memory, opts, done, call->err)
+                               : mw_scene_optimize(scene, path, opts, done, call->err)) == MW_OK;
+    }
+    const mw_save_opts plain = {.size = sizeof plain, .embed = opts->embed, .format = opts->format};
+    return (memory != NULL ? mw_scene_save_memory(scene, memory, &plain, call->err)
+                           : mw_scene_save(scene, path, &plain, call->err)) == MW_OK;
+}
+
+typedef struct level {
+    char *path;
+    mw_scene *scene;
+    mw_simplify_result simplified;
+} level;
+
+/* All are simplified first, so that nothing is written if that fails, or warns under --strict. */
+static bool make_levels(mwi_step_call *call, level *levels) {
+    const char *list = mwi_given_text(call, "lods");
+    for (size_t i = 0; list != NULL && mwi_ok(call->job); i++) {
+        mw_simplify_opts goal;
+        take_level(&list, &goal);
+        const size_t size = mw_level_path(call->run->output, i + 1, NULL, 0) + 1;
+        levels[i].path = mwi_alloc(call->job, size, 1);
+        levels[i].scene = levels[i].path != NULL ? mw_scene_copy(call->scene, call->err) : NULL;
+        if (levels[i].scene != NULL) {
+            mw_level_path(call->run->output, i + 1, levels[i].path, size);
+            mw_scene_simplify(levels[i].scene, &goal, &levels[i].simplified, call->err);
+        }
+    }
+    return mwi_ok(call->job);
+}
+
+/* One codec for all, so that a page needs one decoder. Simplifying may shrink the diagonal, so the
+ * tolerances are in metres. */
+static void match_options(mw_optimize_opts *opts, const mw_optimize_report *full) {
+    opts->compression = full->compression;
+    opts->compare_codecs = false;
+    opts->tolerance = (mw_tolerance){.amount = full->tolerance};
+    opts->motion_tolerance = (mw_tolerance){.amount = full->motion_tolerance};
+}
+
+static void report_level(mw_report *item, const level *written, const mw_optimize_report *done) {
+    const mw_simplify_result *result = &written->simplified;
+    mw_report_put_text(item, "output", written->path);
+    mwi_report_simplifying(item, result);
+    mw_text_make_printable(written->path);
+    mwi_report_say(item, "%s: ", written->path);
+    if (done != NULL) {
+        mwi_report_savings(item, done);
+        mwi_report_say(item, "%s, ", mw_quantity_of_bytes(done->after.total).text);
+    }
+    mwi_report_say(item, "%zu of %zu triangles, simplified with an error of %s\n",
+                   result->triangles, result->triangles_before,
+                   mw_quantity_of_metres(result->error).text);
+}
+
+static void write_level(mwi_step_call *call, const level *next, const mw_optimize_opts *opts) {
+    mw_optimize_report *done = NULL;
+    if (write_file(call, next->scene, next->path, opts, call->run->report != NULL ? &done : NULL)) {
+        mw_report *item = mwi_report_create(&call->report->job);
+        if (item != NULL) {
+            report_level(item, next, done);
+        }
+        mwi_report_take_item(call->report, "lods", item);
+    }
+    mw_optimize_report_free(done);
+}
+
+static void write_all(mwi_step_call *call, mw_optimize_opts opts, const level *levels,
+                      size_t count) {
+    const bool measured = call->run->report != NULL || count > 0;
+    mw_optimize_report *done = NULL;
+    if (write_file(call, call->scene, call->run->output, &opts, measured ? &done : NULL) &&
+        done != NULL) {
+        done->before = call->source_sizes != NULL ? *call->source_sizes : done->before;
+        mwi_report_savings(call->report, done);
+        mwi_say_savings(call->report, done, opts.influences);
+        mwi_report_say(call->report, "%s", count > 0 ? "\n" : "");
+        match_options(&opts, done);
+    }
+    mw_optimize_report_free(done);
+    for (size_t i = 0; i < count && mwi_ok(call->job); i++) {
+        write_level(call, &levels[i], &opts);
+    }
+}
+
+static bool save(mwi_step_call *call) {
+    const mw_optimize_opts opts = read_options(call);
+    const size_t count = mw_recipe_level_count(call->recipe);
+    level *levels = mwi_alloc_zeroed(call->job, count, sizeof *levels);
+    if (levels == NULL) {
+        return false;
+    }
+    if (mwi_step_may_write(call) && prepare_scene(call, &opts) && make_levels(call, levels)) {
+        write_all(call, opts, levels, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        mwi_free(call->job->ctx, levels[i].path);
+        mw_scene_free(levels[i].scene);
+    }
+    mwi_free(call->job->ctx, levels);
+    return mwi_ok(call->job);
+}
+
+const mwi_step mwi_step_save = {
+    .about = {"save", MW_STEP_OUTPUT, "write a model", MWI_SAVINGS_KEYS " lods"},
+    .options = {file_options, codec_options},
+    .check = check,
+    .run = save,
+    .ending = ending,
+};
