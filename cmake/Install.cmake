@@ -20,8 +20,9 @@ function(meshwright_install_cmake_package)
     install(EXPORT meshwright-${kind} NAMESPACE meshwright:: DESTINATION ${package_folder}/${kind})
   endforeach()
   configure_file(cmake/meshwright-config.cmake.in ${generated}/meshwright-config.cmake @ONLY)
+  # A new major version changes the ABI, but sources that ask for an earlier one still compile.
   write_basic_package_version_file(${generated}/meshwright-config-version.cmake
-    COMPATIBILITY SameMajorVersion)
+    COMPATIBILITY AnyNewerVersion)
   install(FILES ${generated}/meshwright-config.cmake ${generated}/meshwright-config-version.cmake
     DESTINATION ${package_folder})
 endfunction()

@@ -10,8 +10,7 @@
  * Other pointers may be NULL only where that is said.
  *
  * Options. NULL means the defaults. Otherwise call the struct's init function with its sizeof and
- * change what you need. Later versions add fields at the end, and older programs keep working.
- * Enums may gain values too.
+ * change what you need. Later versions may add fields, and enums may gain values.
  *
  * Records. Getters return pointers to structs that their owner keeps. Read them and never write,
  * allocate or step over them: later versions add fields at the end. Structs that are marked "fixed"
@@ -27,7 +26,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MW_VERSION "1.0.0"
+#define MW_VERSION "2.0.0"
 
 #if defined(__GNUC__)
 #define MW_VISIBLE __attribute__((visibility("default")))

@@ -53,10 +53,20 @@ typedef struct mw_context_opts {
     mw_allocator allocator;
     mw_files files;
 
-    /* Both run on the calling thread. `done` goes from 0 to 1 within a stage; false cancels. */
-    void (*on_warning)(void *user, const mw_warning *warning);
-    bool (*on_progress)(void *user, const char *stage, double done);
+    /* The four callbacks run on the calling thread, and are given `user`. */
     void *user;
+    void (*on_warning)(void *user, const mw_warning *warning);
+
+    /* `done` goes from 0 to 1 within a stage; false cancels. */
+    bool (*on_progress)(void *user, const char *stage, double done);
+
+    /* Tells of each file, for a build tool to know what depends on what. The path starts as the
+     * one in the call did, unless the model gave an absolute one or a link was written through. */
+    void (*on_file)(void *user, const char *path, mw_file_use use);
+
+    /* Asked before any save replaces a file. True keeps the file: a side file then takes another
+     * name, and a main file is MW_ERROR_DENIED. */
+    bool (*is_protected)(void *user, const char *path);
 
     /* Limits on input. docs/failures.md says when each is checked. */
     uint64_t max_file_bytes;    /* any one file but a mapped .abc; default 16 GiB */
@@ -64,15 +74,6 @@ typedef struct mw_context_opts {
     uint64_t max_elements;      /* vertices, indices or keys in one array; default 2^30 */
     uint64_t max_objects;       /* nodes, meshes, placements and the like, of a kind; 2^24 */
     uint64_t max_nesting;       /* depth of a file's syntax, not of its nodes; default 256 */
-
-    /* Tells of each file, for a build tool to know what depends on what. It runs on the calling
-     * thread, with `user`. The path starts as the one in the call did, unless the model gave an
-     * absolute one or a link was written through. */
-    void (*on_file)(void *user, const char *path, mw_file_use use);
-
-    /* Asked before any save replaces a file, on the calling thread and with `user`. True keeps the
-     * file: a side file then takes another name, and a main file is MW_ERROR_DENIED. */
-    bool (*is_protected)(void *user, const char *path);
 } mw_context_opts;
 
 MW_API void mw_context_opts_init(mw_context_opts *opts, size_t size);

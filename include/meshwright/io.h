@@ -41,6 +41,10 @@ typedef struct mw_load_opts {
      * is ever fetched from a network. */
     const char *root;
 
+    /* A folder that the model may reach besides its own, as when a whole tree is converted. `root`
+     * overrules it. */
+    const char *extra_folder;
+
     /* For loads from memory: what messages call the data, and the folder that its references
      * start from. With no folder, the default, it can refer to no file at all. */
     const char *name;
@@ -59,10 +63,6 @@ typedef struct mw_load_opts {
     /* A promise that the clip will be posed at this time alone, so that only the samples for it
      * need be read. Default NAN, which is no promise. */
     double only_time;
-
-    /* A folder that the model may reach besides its own, as when a whole tree is converted. `root`
-     * overrules it. */
-    const char *extra_folder;
 } mw_load_opts;
 
 MW_API void mw_load_opts_init(mw_load_opts *opts, size_t size);

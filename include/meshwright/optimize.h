@@ -41,15 +41,24 @@ typedef struct mw_optimize_opts {
     mw_compression compression; /* default MW_COMPRESS_AUTO */
     bool decoder_cached;        /* leave the decoder out of a download's size; default false */
 
+    /* Work out what each codec would have cost, even where `compression` names one. Default false;
+     * always so with MW_COMPRESS_AUTO. */
+    bool compare_codecs;
+
+    /* Under MW_COMPRESS_QUANTIZE, keep positions as floats rather than move a named node's mesh to
+     * a child. Default false; always so with MW_COMPRESS_AUTO. */
+    bool keep_named_meshes;
+
     /* Round and encode the numbers, and change nothing else: no object, vertex, influence or key is
      * removed or shared, and no image is touched. Default false. */
     bool only_compress;
 
     bool flatten; /* merge static parts, and turn repeats into GPU instances; default false */
-    bool embed;   /* as in mw_save_opts */
 
-    mw_tolerance tolerance;        /* how far rounding may move a vertex; default 0.025% */
-    mw_tolerance motion_tolerance; /* how far a vertex may stray in a clip; default 0.1% */
+    mw_tolerance tolerance;          /* how far rounding may move a vertex; default 0.025% */
+    mw_tolerance motion_tolerance;   /* how far a vertex may stray in a clip; default 0.1% */
+    mw_refinement refinement;        /* of `tolerance`; default MW_REFINE_AUTO */
+    mw_refinement motion_refinement; /* of `motion_tolerance`; default MW_REFINE_AUTO */
 
     /* Skins are cut to so many joints a vertex, unless that passes `motion_tolerance`. Default 4;
      * 0 keeps all. */
@@ -61,17 +70,7 @@ typedef struct mw_optimize_opts {
 
     /* MW_FORMAT_GLB or MW_FORMAT_GLTF. Default MW_FORMAT_UNKNOWN: as in mw_save_opts. */
     mw_format format;
-
-    /* Work out what each codec would have cost, even where `compression` names one. Default false;
-     * always so with MW_COMPRESS_AUTO. */
-    bool compare_codecs;
-
-    mw_refinement refinement;        /* of `tolerance`; default MW_REFINE_AUTO */
-    mw_refinement motion_refinement; /* of `motion_tolerance`; default MW_REFINE_AUTO */
-
-    /* Under MW_COMPRESS_QUANTIZE, keep positions as floats rather than move a named node's mesh to
-     * a child. Default false; always so with MW_COMPRESS_AUTO. */
-    bool keep_named_meshes;
+    bool embed; /* as in mw_save_opts */
 } mw_optimize_opts;
 
 MW_API void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size);
@@ -108,6 +107,9 @@ typedef struct mw_optimize_report {
     mw_sizes before;
     mw_sizes after;
 
+    /* How much smaller the file would be after removing MW_UNUSED_ATTRIBUTES. */
+    uint64_t unused_attribute_bytes;
+
     /* In metres. The diagonal is that of the default stage's box, as it is stored. */
     double diagonal;
     double tolerance;
@@ -125,9 +127,6 @@ typedef struct mw_optimize_report {
     uint64_t keys_after;
     uint64_t morph_targets_before;
     uint64_t morph_targets_after;
-
-    /* How much smaller the file would be after removing MW_UNUSED_ATTRIBUTES. */
-    uint64_t unused_attribute_bytes;
 } mw_optimize_report;
 
 /* Flags for mw_scene_remove_attributes. */

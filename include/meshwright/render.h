@@ -25,10 +25,10 @@ typedef struct mw_render_opts {
     /* The camera is `viewport` unless that is NULL, or else that of `camera_node` unless that is
      * MW_NONE, or else one that frames the model from `vantage`. The last is the default. */
     mw_vantage vantage;
+    mw_index camera_node;
     const mw_viewport *viewport; /* its width and height are not read */
     double near_plane;           /* for `viewport`: above 0 in perspective; default 1e-6 */
     double far_plane;            /* for `viewport`: 0, the default, is endless */
-    mw_index camera_node;
 
     /* Overlays, which are all off by default. */
     mw_index weights_joint; /* a node, whose skin weights colour the model; or MW_NONE */

@@ -29,16 +29,16 @@ MW_API mw_status mw_bodies_set_world(mw_bodies *bodies, const mw_world_opts *wor
  * made it, or else a box with the defaults of mw_body_opts. */
 typedef struct mw_body_rule {
     size_t size;
-    const char *node; /* a name or, where no node has that name, a glob */
-    int type;         /* an mw_body_type */
-    int shape;        /* an mw_shape_kind */
-    double mass;      /* this and the density replace each other, so set one at most */
+    const char *node;     /* a name or, where no node has that name, a glob */
+    mw_index node_number; /* used when `node` is NULL; it starts as MW_NONE */
+    int type;             /* an mw_body_type */
+    int shape;            /* an mw_shape_kind */
+    double mass;          /* this and the density replace each other, so set one at most */
     double density;
     double friction;
     double restitution;
     double velocity[3];
     double spin[3];
-    mw_index node_number; /* used when `node` is NULL; it starts as MW_NONE */
 } mw_body_rule;
 
 MW_API void mw_body_rule_init(mw_body_rule *rule, size_t size);
@@ -52,6 +52,9 @@ typedef struct mw_simulate_opts {
     size_t size;
     const mw_bodies *bodies; /* NULL is as mw_bodies_create gives */
 
+    /* The driving clip. MW_NONE, the default, is the first that is not MW_SIMULATION_CLIP. */
+    mw_index clip;
+
     /* Seconds of the driving clip. `to` is NAN by default: 5 s after `from`, or the clip's end if
      * there are animated bodies; with `until_settled`, 60 s after the later of those two. */
     double from;
@@ -63,9 +66,6 @@ typedef struct mw_simulate_opts {
     mw_tolerance tolerance;
 
     unsigned substeps; /* of a frame; 0, the default, is mw_world_default_substeps */
-
-    /* The driving clip. MW_NONE, the default, is the first that is not MW_SIMULATION_CLIP. */
-    mw_index clip;
 
     bool until_settled; /* stop once all has been still for a quarter of a second */
     bool rest;          /* store the last frame in the nodes, and make no clip */
