@@ -15,3 +15,7 @@ target_link_libraries(example_convert PRIVATE meshwright::meshwright)
 add_executable(windmill windmill.c)
 meshwright_configure(windmill)
 target_link_libraries(windmill PRIVATE meshwright::shared m)
+
+add_executable(web_character web_character.c)
+meshwright_configure(web_character)
+target_link_libraries(web_character PRIVATE meshwright::shared)

@@ -95,10 +95,10 @@ static int read_arguments(parser *p) {
 
 /* One that came before the command may have been taken for another command's. */
 static int check_setting(const parser *p, cli_setting *setting) {
-    const char *name = setting->flag.option.name;
+    char argument[64];
+    snprintf(argument, sizeof argument, "--%s", setting->flag.option.name);
+    const char *name = argument + 2;
     if (!find_flag(p, name, strlen(name), &setting->flag)) {
-        char argument[64];
-        snprintf(argument, sizeof argument, "--%s", name);
         return cli_refuse_option(p->call->command, argument, p->err);
     }
     if (mw_option_check(&setting->flag.option, setting->text, p->err) != MW_OK) {
@@ -131,7 +131,10 @@ int cli_parse(cli_call *call, int argument_count, char **arguments, mw_error *er
     parser p = {.call = call, .err = err, .next = arguments, .end = arguments + argument_count};
     cli_list_flags(NULL, &p.flags);
     call->settings = calloc((size_t)argument_count + 1, sizeof *call->settings);
-    int status = call->settings != NULL ? read_arguments(&p) : cli_fail_for_memory(err);
+    if (call->settings == NULL) {
+        return cli_fail_for_memory(err);
+    }
+    int status = read_arguments(&p);
     for (size_t i = 0; status == CLI_SUCCESS && i < call->setting_count; i++) {
         status = check_setting(&p, &call->settings[i]);
     }

@@ -98,5 +98,15 @@ const BODIES = {
   ],
 };
 
-const texts = [chain(), POSE, BODIES].map((settings) => JSON.stringify(settings));
+const RECIPE = {
+  input: { scale: 2 },
+  steps: [
+    { step: 'simplify', triangles: '5%', lock: ['seams'] }, { step: 'pose', morph: ['a=1'] },
+    { step: 'transform', matrix: 'turn:0,1,0,90' },
+  ],
+  output: { kind: 'render', size: '4x4', background: '#fff', bones: true },
+};
+
+const texts = [chain(), POSE, BODIES, RECIPE]
+  .map((settings) => JSON.stringify(settings));
 export const settingsSeeds = [...texts, Buffer.from(`\ufeff${texts[0]}`, 'utf16le')];

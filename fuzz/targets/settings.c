@@ -1,4 +1,4 @@
-/* The input is tried as a skeleton, a pose and a bodies file, and applied to a small scene. */
+/* The input is tried as a skeleton, a pose, a bodies file and a recipe. */
 #include "../harness.h"
 
 static const char file_name[] = "settings.json";
@@ -122,6 +122,16 @@ static void try_as_bodies(mw_context *ctx) {
     mw_bodies_free(bodies);
 }
 
+/* It is not run: its steps could name any file, and ask for any amount of work. */
+static void try_as_recipe(mw_context *ctx) {
+    mw_error err = {0};
+    mw_recipe *recipe = mw_recipe_load(ctx, file_name, &err);
+    if (fuzz_worked(&err)) {
+        mw_recipe_check(recipe, NULL, &err);
+    }
+    mw_recipe_free(recipe);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool other_method = size % 4 < 2;
     fuzz_case run;
@@ -130,6 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     try_as_pose(run.files[0].contents,
                 other_method ? MW_SKINNING_DUAL_QUATERNION : MW_SKINNING_LINEAR);
     try_as_bodies(run.ctx);
+    try_as_recipe(run.ctx);
     fuzz_end(&run);
     return 0;
 }

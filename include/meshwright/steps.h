@@ -19,7 +19,7 @@ typedef enum mw_value_type {
 } mw_value_type;
 
 /* Fixed. Every value is given as text, as it is on the command line. */
-typedef struct mw_option {
+typedef struct mw_option { /* NOLINT(*Padding): in the order that a table reads best */
     const char *name;
     mw_value_type type;
     const char *form; /* of the value, such as "N" or "flat|smooth"; NULL for a switch */

@@ -75,7 +75,7 @@ static bool set_option(const command_line *line, const mw_step *step, mw_argumen
     const mwi_step_use *use = NULL;
     bool is_used = false;
     for (size_t i = 0; (use = mwi_recipe_use_at(line->recipe, i)) != NULL; i++) {
-        if (&use->step->about == step && (use->is_command || step != line->command->step)) {
+        if (use->step == mwi_step_row(step) && (use->is_command || step != line->command->step)) {
             mwi_recipe_add_setting(line->job, line->recipe, (mwi_step_use *)use, option,
                                    argument.value);
             is_used = true;
@@ -88,7 +88,7 @@ static bool set_option(const command_line *line, const mw_step *step, mw_argumen
 
 static void set_options(const command_line *line) {
     const mw_command *command = line->command;
-    if (command->implies != NULL) {
+    if (command->implies != NULL && command->output != NULL) {
         set_option(line, command->output, (mw_argument){command->implies, NULL});
     }
     for (size_t i = 0; i < line->argument_count && mwi_ok(line->job); i++) {

@@ -61,6 +61,13 @@ mwi_setting *mwi_recipe_add_setting(mwi_job *job, mw_recipe *recipe, mwi_step_us
     return setting;
 }
 
+const char *mwi_use_missing_option(const mwi_step_use *use) {
+    const mw_step *step = &use->step->about;
+    const mw_option *value = step->role == MW_STEP_FLAG ? mwi_step_flag_value(step) : NULL;
+    const bool is_needed = value != NULL && !value->optional && value->usual == NULL;
+    return is_needed && mwi_use_setting(use, value->name) == NULL ? value->name : NULL;
+}
+
 const mw_step *mwi_find_step(mwi_suggestion *name) {
     for (size_t i = 0; mw_step_at(i) != NULL; i++) {
         mwi_suggestion_consider(name, mw_step_at(i)->name);

@@ -39,6 +39,9 @@ mwi_step_use *mwi_recipe_add_use(mwi_job *job, mw_recipe *recipe, const mw_step 
 mwi_setting *mwi_recipe_add_setting(mwi_job *job, mw_recipe *recipe, mwi_step_use *use,
                                     const mw_option *option, const char *value);
 
+/* The name of an option that the step cannot do without and has not been given, or NULL. */
+const char *mwi_use_missing_option(const mwi_step_use *use);
+
 /* These look for what was typed. With no match they give NULL, and what may have been meant. */
 const mw_step *mwi_find_step(mwi_suggestion *name);
 const mw_option *mwi_find_option(const mw_step *step, mwi_suggestion *name);

@@ -91,6 +91,10 @@ static void read_options(recipe_reader *r, const mw_step *step, mwi_json_value *
             read_value(r, use, option, value);
         }
     }
+    if (mwi_ok(r->job) && mwi_use_missing_option(use) != NULL) {
+        mwi_json_set_error(json, object, MW_ERROR_MALFORMED, "%s needs \"%s\"", step->name,
+                           mwi_use_missing_option(use));
+    }
 }
 
 /* NULL on failure. */

@@ -12,14 +12,11 @@ static mwi_step_call begin_call(mwi_job *job, const mw_recipe *recipe, const mw_
     return (mwi_step_call){.job = job, .err = &job->error, .recipe = recipe, .run = run};
 }
 
-/* An option that a step cannot do without is its first, and has no default. */
 static bool check_use(mwi_step_call *call) {
     const mwi_step *step = call->use->step;
-    const mw_option *value =
-        step->about.role == MW_STEP_FLAG ? mwi_step_flag_value(&step->about) : NULL;
-    if (value != NULL && !value->optional && value->usual == NULL &&
-        !mwi_given(call, value->name)) {
-        return mwi_step_refuse(call, "%s needs \"%s\"", step->about.name, value->name);
+    const char *missing = mwi_use_missing_option(call->use);
+    if (missing != NULL) {
+        return mwi_step_refuse(call, "%s needs \"%s\"", step->about.name, missing);
     }
     return step->check == NULL || step->check(call);
 }

@@ -1,6 +1,7 @@
 // The manual page as man shows it, and completion as an interactive bash does it.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { Folder } from './support/run.mjs';
 
@@ -72,4 +73,17 @@ for (const [keys, words] of completions) {
 
 test('--generate refuses what it cannot make', () => {
   assert.match(folder.run(['--generate', 'csh'], { status: 2 }).stderr, /man\|bash\|zsh\|fish/);
+});
+
+test('the manual names every flag, and the page of recipes every step', () => {
+  const page = (name) => fs.readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8');
+  const manual = ['commands', 'render'].map(page).join('');
+  const generated = printed('--generate', 'fish');
+  for (const [, name] of generated.matchAll(/ -l ([a-z-]+)/g)) {
+    assert.match(manual, new RegExp(`--${name}\\b`));
+  }
+  const steps = /^Steps.*?\n\n/ms.exec(printed('--help'))[0];
+  for (const [, name] of steps.matchAll(/^ {2}--(?!recipe)([a-z-]+)/gm)) {
+    assert.ok(page('recipes').includes(`\`${name}\``), name);
+  }
 });

@@ -142,6 +142,24 @@ static void render(subject *s) {
     mw_pose_free(pose);
 }
 
+/* A report that ran out of memory says so only when it is saved. */
+static void run_recipe(subject *s) {
+    mw_recipe *recipe = mw_recipe_load(s->ctx, s->argument, &s->error);
+    mw_run_opts opts;
+    mw_run_opts_init(&opts, sizeof opts);
+    opts.scene = s->scene;
+    mw_bytes written[2] = {{0}};
+    opts.output_bytes = &written[0];
+    opts.report = recipe != NULL ? mw_report_create(s->ctx, &s->error) : NULL;
+    if (opts.report != NULL && mw_recipe_run(recipe, &opts, &s->error) == MW_OK) {
+        mw_report_save_memory(opts.report, &written[1], &s->error);
+    }
+    mw_bytes_free(s->ctx, &written[0]);
+    mw_bytes_free(s->ctx, &written[1]);
+    mw_report_free(opts.report);
+    mw_recipe_free(recipe);
+}
+
 operation *find_operation(const char *name) {
     static const struct {
         const char *name;
@@ -164,6 +182,7 @@ operation *find_operation(const char *name) {
         {"pose", repose},
         {"simulate", simulate},
         {"render", render},
+        {"recipe", run_recipe},
     };
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
         if (strcmp(all[i].name, name) == 0) {

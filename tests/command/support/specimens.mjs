@@ -185,6 +185,10 @@ export const SETTINGS = {
     { name: 'low', parent: null, head: [0, 0, 0], tail: [0, 1.5, 0] },
     { name: 'high', parent: 'low', head: [0, 1.5, 0], tail: [0, 3, 0] },
   ] }),
+  'recipe.json': JSON.stringify({ steps: [
+    { step: 'rig', skeleton: 'bones.json', weights: 'envelope', 'skip-bones': ['toe'] },
+    { step: 'pose', pose: [], skinning: 'linear' }, { step: 'weld', distance: 0 },
+  ] }),
   'pose.json': JSON.stringify({ bones: { knee: { scale: [1, 2, 3] } } }),
   'bodies.json': JSON.stringify({ version: 1, bodies: [
     { node: 'post2', shape: 'hull' }, { node: 'post4', shape: 'mesh', type: 'static' },
