@@ -35,15 +35,15 @@ bool mwi_plain_add_part(mwi_job *job, mw_scene *scene, mw_geometry *geometry, mw
 bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
                          const mwi_polygons *polygons, const mw_index *materials,
                          size_t material_count) {
-    mwi_pieces pieces = {0};
+    mwi_submeshes pieces = {0};
     mwi_polygons_build(job, polygons, &pieces);
     for (size_t i = 0; i < pieces.count && mwi_ok(job); i++) {
-        const mwi_piece *piece = &pieces.items[i];
+        const mwi_submesh *piece = &pieces.items[i];
         if (piece->group < material_count) {
             mwi_plain_add_part(job, scene, geometry, piece->mesh, materials[piece->group]);
         }
     }
-    mwi_pieces_free(job->ctx, &pieces);
+    mwi_submeshes_free(job->ctx, &pieces);
     return mwi_ok(job);
 }
 

@@ -18,7 +18,7 @@ enum {
 typedef struct piece_plan {
     size_t vertex_count;
     size_t index_count;
-    mwi_piece *piece;
+    mwi_submesh *piece;
     uint32_t *indices;
     double *positions;
 } piece_plan;
@@ -138,7 +138,7 @@ static void number_vertices(const builder *work) {
 /* The mesh's streams are the positions and then the layers, in their order. */
 static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, size_t key) {
     static const mw_topology topologies[KINDS] = {MW_TRIANGLES, MW_LINES, MW_POINTS};
-    mwi_piece *piece = plan->piece;
+    mwi_submesh *piece = plan->piece;
     piece->group = (uint32_t)(key / KINDS);
     piece->points = mwi_alloc(job, plan->vertex_count, sizeof *piece->points);
     mw_mesh *mesh = piece->mesh = mwi_mesh_create(job, topologies[key % KINDS], plan->vertex_count);
@@ -162,13 +162,13 @@ static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, s
     return mwi_ok(job);
 }
 
-static bool make_pieces(mwi_job *job, const builder *work, mwi_pieces *pieces) {
+static bool make_pieces(mwi_job *job, const builder *work, mwi_submeshes *pieces) {
     const size_t keys = KINDS * work->in->group_count;
     size_t used = 0;
     for (size_t key = 0; key < keys; key++) {
         used += work->plans[key].index_count > 0;
     }
-    mwi_piece *next = MWI_EXTEND(job, pieces, used);
+    mwi_submesh *next = MWI_EXTEND(job, pieces, used);
     for (size_t key = 0; key < keys && mwi_ok(job); key++) {
         if (work->plans[key].index_count > 0) {
             work->plans[key].piece = next++;
@@ -292,7 +292,7 @@ mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *
     return MW_NONE;
 }
 
-bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *pieces) {
+bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *pieces) {
     const size_t faces = polygons->face_count;
     const size_t tasks = (faces + FACES_IN_TASK - 1) / FACES_IN_TASK;
     builder work = {
@@ -319,11 +319,11 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *
     return mwi_ok(job);
 }
 
-void mwi_pieces_free(const mw_context *ctx, mwi_pieces *pieces) {
+void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *pieces) {
     for (size_t i = 0; i < pieces->count; i++) {
         mw_mesh_release(pieces->items[i].mesh);
         mwi_free(ctx, pieces->items[i].points);
     }
     mwi_free(ctx, pieces->items);
-    *pieces = (mwi_pieces){0};
+    *pieces = (mwi_submeshes){0};
 }

@@ -41,20 +41,20 @@ typedef struct mwi_polygons {
 } mwi_polygons;
 
 /* The faces of one group and kind. */
-typedef struct mwi_piece {
+typedef struct mwi_submesh {
     mw_mesh *mesh;
     uint32_t group;
     uint32_t *points; /* for each vertex, so that what is known by point can follow */
-} mwi_piece;
+} mwi_submesh;
 
-typedef MWI_LIST(mwi_piece) mwi_pieces;
+typedef MWI_LIST(mwi_submesh) mwi_submeshes;
 
 /* The first point that a corner uses and that is not finite, or MW_NONE. */
 mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *polygons);
 
 /* Pieces come in order of group, triangles first. Free them even on failure. */
-bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_pieces *pieces);
-void mwi_pieces_free(const mw_context *ctx, mwi_pieces *pieces);
+bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *pieces);
+void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *pieces);
 
 /* The value of a layer at a corner of a face, or NULL when it has none. */
 static inline const double *mwi_layer_value(const mwi_layer *layer, const mwi_polygons *polygons,

@@ -10,7 +10,7 @@
 #define STORED_SHARE 0.3
 
 typedef struct limiting {
-    mwi_shapes *all;
+    mwi_grid_groups *all;
     mwi_connected_pieces *pieces; /* for each shape */
     double tolerance;
 } limiting;
@@ -131,13 +131,14 @@ bool mwi_limits_find(mwi_job *job, mw_scene *scene, double tolerance, mwi_limits
     *limits = (mwi_limits){mwi_alloc(job, scene->geometries.count, sizeof(mwi_limit)),
                            mwi_alloc(job, scene->nodes.count, sizeof(double))};
     const mwi_geometry_goal unrounded = {.compression = MW_COMPRESS_NONE};
-    mwi_shapes all;
+    mwi_grid_groups all;
     limiting work = {&all, NULL, tolerance};
-    if (mwi_shapes_find(job, scene, &unrounded, &all) && mwi_shapes_place(job, scene, &all)) {
+    if (mwi_grid_groups_find(job, scene, &unrounded, &all) &&
+        mwi_grid_groups_place(job, scene, &all)) {
         work.pieces = mwi_alloc_zeroed(job, all.shapes.count, sizeof *work.pieces);
     }
     if (work.pieces != NULL &&
-        mwi_parallel_by_size(job, "finding pieces", all.shapes.count, mwi_shape_is_large,
+        mwi_parallel_by_size(job, "finding pieces", all.shapes.count, mwi_grid_group_is_large,
                              find_pieces, &work) &&
         note_motion(job, scene, &work) && mwi_find_gaps(job, &all, work.pieces, tolerance)) {
         limit_geometries(scene, &work, limits);
@@ -147,7 +148,7 @@ bool mwi_limits_find(mwi_job *job, mw_scene *scene, double tolerance, mwi_limits
         mwi_connected_pieces_free(job->ctx, &work.pieces[i]);
     }
     mwi_free(job->ctx, work.pieces);
-    mwi_shapes_free(job->ctx, &all);
+    mwi_grid_groups_free(job->ctx, &all);
     return mwi_ok(job);
 }
 

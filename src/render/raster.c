@@ -119,14 +119,15 @@ static void add_veil(mwi_tile *tile, size_t pixel, unsigned samples) {
 }
 
 /* Whether the piece shows in any of the samples. */
-static inline bool contend(mwi_tile *tile, const mwi_piece *piece, int x, int y, unsigned samples) {
+static inline bool contend(mwi_tile *tile, const mwi_tile_primitive *piece, int x, int y,
+                           unsigned samples) {
     const mwi_paint *paint = piece->facet.element.draw->paint;
     const size_t pixel = (size_t)y * MWI_TILE_SIDE + (size_t)x;
     double nearness[MWI_SAMPLES];
     unsigned won = 0;
     for (unsigned left = samples; left != 0; left &= left - 1) {
         const size_t s = (size_t)__builtin_ctz(left);
-        nearness[s] = mwi_piece_nearness(piece, x, y, s);
+        nearness[s] = mwi_tile_primitive_nearness(piece, x, y, s);
         won |= (unsigned)(nearness[s] >= tile->nearness[pixel][s]) << s;
     }
     if (won != 0 && paint->alpha_mode == MW_ALPHA_MASK) {
@@ -146,7 +147,7 @@ static inline bool contend(mwi_tile *tile, const mwi_piece *piece, int x, int y,
 
 /* Lines and points come forward by the size of a pixel. Under wires, a face also sinks by as much
  * as it rises across a line's width. */
-static double lift_of(const mwi_tile *tile, const mwi_piece *piece) {
+static double lift_of(const mwi_tile *tile, const mwi_tile_primitive *piece) {
     const mwi_draw *draw = piece->facet.element.draw;
     const bool is_face = draw->corner_count == 3;
     if (is_face && !tile->has_wires && !draw->on_top) {
@@ -159,7 +160,7 @@ static double lift_of(const mwi_tile *tile, const mwi_piece *piece) {
 }
 
 /* It waits for the first sample, since many triangles of a dense mesh cover none. */
-static void measure_piece(const mwi_tile *tile, mwi_piece *piece) {
+static void measure_piece(const mwi_tile *tile, mwi_tile_primitive *piece) {
     const mwi_camera *camera = tile->pen->camera;
     mwi_element_planes(&piece->facet.element, tile->left, tile->top, piece->facet.planes);
     piece->measured = true;
@@ -178,7 +179,8 @@ static void measure_piece(const mwi_tile *tile, mwi_piece *piece) {
 }
 
 /* The corners are clockwise, and counted from the tile's. */
-static bool fill_triangle(mwi_tile *tile, mwi_piece *piece, mwi_spot a, mwi_spot b, mwi_spot c) {
+static bool fill_triangle(mwi_tile *tile, mwi_tile_primitive *piece, mwi_spot a, mwi_spot b,
+                          mwi_spot c) {
     const span columns = span_of(a.x, b.x, c.x, tile->width);
     const span rows = span_of(a.y, b.y, c.y, tile->height);
     edge edges[3];
@@ -203,7 +205,7 @@ void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners
     if (tile->pieces.count == tile->pieces.capacity && !MWI_RESERVE(tile->job, &tile->pieces, 64)) {
         return;
     }
-    mwi_piece *piece = &tile->pieces.items[tile->pieces.count];
+    mwi_tile_primitive *piece = &tile->pieces.items[tile->pieces.count];
     mwi_facet *facet = &piece->facet;
     mwi_outline outline;
     mwi_element_load(&facet->element, tile->pen->camera, draw, corners);

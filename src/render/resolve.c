@@ -72,7 +72,7 @@ static size_t rank_veils(mwi_tile *tile, int x, int y, size_t sample) {
         const mwi_veil *veil = &tile->veils.items[i];
         if ((veil->samples >> sample & 1) != 0) {
             const double nearness =
-                mwi_piece_nearness(&tile->pieces.items[veil->piece], x, y, sample);
+                mwi_tile_primitive_nearness(&tile->pieces.items[veil->piece], x, y, sample);
             tile->ranks.items[count] = (mwi_ranked_veil){nearness, i};
             count += nearness >= tile->nearness[pixel][sample];
         }

@@ -25,14 +25,14 @@ static const int mwi_sample_x[MWI_SAMPLES] = {9, 7, 13, 5, 3, 1, 11, 15};
 static const int mwi_sample_y[MWI_SAMPLES] = {5, 11, 9, 3, 13, 7, 15, 1};
 
 /* An element that has reached the tile. Places are counted from the tile's corner. */
-typedef struct mwi_piece {
+typedef struct mwi_tile_primitive {
     mwi_facet facet;
     bool measured;     /* the facet has its planes, and the rest is set */
     mwi_vec3 nearness; /* a linear function of x, y and 1 */
     double least;      /* that its corners have: a sliver's plane runs wild just outside it */
     double most;
     double lift; /* is added, so that lines show on their faces */
-} mwi_piece;
+} mwi_tile_primitive;
 
 /* A sheer piece's share of one pixel. */
 typedef struct mwi_veil {
@@ -57,7 +57,7 @@ typedef struct mwi_tile {
     int width;
     int height;
 
-    MWI_LIST(mwi_piece) pieces;
+    MWI_LIST(mwi_tile_primitive) pieces;
     MWI_LIST(mwi_veil) veils;
     MWI_LIST(mwi_ranked_veil) ranks;
     double nearness[MWI_TILE_PIXELS][MWI_SAMPLES];
@@ -77,7 +77,8 @@ static inline double mwi_sample_place(int pixel, int offset) {
     return pixel + (double)offset / MWI_SAMPLE_GRID;
 }
 
-static inline double mwi_piece_nearness(const mwi_piece *piece, int x, int y, size_t sample) {
+static inline double mwi_tile_primitive_nearness(const mwi_tile_primitive *piece, int x, int y,
+                                                 size_t sample) {
     const mwi_vec3 *plane = &piece->nearness;
     const double value = plane->x * mwi_sample_place(x, mwi_sample_x[sample]) +
                          plane->y * mwi_sample_place(y, mwi_sample_y[sample]) + plane->z;

@@ -83,13 +83,13 @@ static mwi_polygons fold(void) {
 }
 
 static size_t count_vertices(fixture *f, const mwi_polygons *polygons) {
-    mwi_pieces pieces = {0};
+    mwi_submeshes pieces = {0};
     assert_true(mwi_polygons_build(&f->job, polygons, &pieces));
     size_t count = 0;
     for (size_t i = 0; i < pieces.count; i++) {
         count += pieces.items[i].mesh->vertex_count;
     }
-    mwi_pieces_free(f->ctx, &pieces);
+    mwi_submeshes_free(f->ctx, &pieces);
     return count;
 }
 

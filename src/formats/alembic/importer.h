@@ -193,7 +193,8 @@ uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, const mwi_abc_frame *frame,
 
 /* Builds a frame's pieces, with a morph target for each later one of `times` that differs. */
 bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_frame *frame,
-                          const double *times, size_t count, mwi_pieces *pieces, mw_curve *weights);
+                          const double *times, size_t count, mwi_submeshes *pieces,
+                          mw_curve *weights);
 
 /* runs.c */
 

@@ -151,12 +151,12 @@ static void add_normal_offsets(const morpher *work, const mw_mesh *mesh, mwi_str
     }
 }
 
-static void add_target(const morpher *work, size_t key, const mwi_pieces *pieces) {
+static void add_target(const morpher *work, size_t key, const mwi_submeshes *pieces) {
     mwi_job *job = work->im->job;
     const mwi_abc_sample points = mwi_abc_at(work->im, work->shape->points, work->times[key]);
     const mwi_abc_items normals = open_normals(work, key);
     for (size_t i = 0; i < pieces->count && mwi_ok(job); i++) {
-        const mwi_piece *piece = &pieces->items[i];
+        const mwi_submesh *piece = &pieces->items[i];
         mwi_streams *target = MWI_PUSH(job, &piece->mesh->targets);
         float *offsets =
             target != NULL ? add_offsets(work, piece->mesh, target, MW_POSITION) : NULL;
@@ -189,7 +189,7 @@ static void bake_weights(const morpher *work, mw_curve *curve) {
 }
 
 bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_frame *frame,
-                          const double *times, size_t count, mwi_pieces *pieces,
+                          const double *times, size_t count, mwi_submeshes *pieces,
                           mw_curve *weights) {
     morpher work = {.im = im, .shape = shape, .frame = frame, .times = times, .count = count};
     const mwi_abc_param *normals = mwi_abc_normals(shape);

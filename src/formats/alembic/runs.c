@@ -53,7 +53,7 @@ static mw_index find_material(mwi_abc_importer *im, const char *name) {
 }
 
 static mw_index add_geometry(mwi_abc_importer *im, const mwi_abc_shape *shape,
-                             const mwi_pieces *pieces) {
+                             const mwi_submeshes *pieces) {
     mw_scene *scene = im->scene;
     mw_part *parts = mwi_arena_array(im->job, scene->arena, NULL, pieces->count, sizeof *parts);
     mw_geometry *geometry = parts != NULL ? MWI_PUSH(im->job, &scene->geometries) : NULL;
@@ -88,7 +88,7 @@ static void add_run(mwi_abc_importer *im, const mwi_abc_shape *shape, const mwi_
     const bool drawn =
         mwi_abc_read_frame(im, shape, times->items[first], &frame) && frame.polygons.face_count > 0;
     mwi_abc_run *run = drawn ? MWI_PUSH(im->job, &content->runs) : NULL;
-    mwi_pieces pieces = {0};
+    mwi_submeshes pieces = {0};
     if (run != NULL) {
         *run = bare;
         if (mwi_abc_build_pieces(im, shape, &frame, times->items + first, end - first, &pieces,
@@ -96,7 +96,7 @@ static void add_run(mwi_abc_importer *im, const mwi_abc_shape *shape, const mwi_
             run->geometry = add_geometry(im, shape, &pieces);
         }
     }
-    mwi_pieces_free(im->job->ctx, &pieces);
+    mwi_submeshes_free(im->job->ctx, &pieces);
     mwi_arena_release(frame.arena);
 }
 

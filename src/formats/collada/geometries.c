@@ -103,7 +103,7 @@ static void add_parts(mwi_dae_importer *im, const mwi_xml *instance, const mwi_d
                          ? MWI_EXTEND(im->job, list, shape->pieces.count)
                          : NULL;
     for (size_t i = 0; added != NULL && i < shape->pieces.count; i++) {
-        const mwi_piece *piece = &shape->pieces.items[i];
+        const mwi_submesh *piece = &shape->pieces.items[i];
         added[i].mesh = piece->mesh;
         added[i].material =
             mwi_dae_bind_material(im, instance, shape, &shape->primitives.items[piece->group]);

@@ -44,7 +44,7 @@ typedef struct mwi_dae_shape {
     const mwi_xml *geometry;
     mwi_matrix matrix; /* from the file's points to the scene's vertices */
     const mwi_dae_table *points;
-    mwi_pieces pieces;                      /* on the heap; a piece's group is its primitive */
+    mwi_submeshes pieces;                   /* on the heap; a piece's group is its primitive */
     MWI_LIST(mwi_dae_primitive) primitives; /* on the heap */
     bool double_sided;
     mwi_dae_skin skin;

@@ -22,7 +22,7 @@ static mwi_vec3 displacement(const change *c, const mwi_matrix *matrix, uint32_t
     return isfinite(mwi_dot(moved, moved)) ? moved : none;
 }
 
-static bool displace(mwi_job *job, const mwi_dae_shape *shape, const mwi_piece *piece,
+static bool displace(mwi_job *job, const mwi_dae_shape *shape, const mwi_submesh *piece,
                      const change *c) {
     mw_mesh *mesh = piece->mesh;
     if (c->base == NULL || mwi_mesh_array(mesh, c->attribute, 0) == NULL) {
@@ -54,7 +54,7 @@ static const double *by_point(mwi_dae_importer *im, const mwi_dae_shape *shape,
 static bool is_finite_where_used(const mwi_dae_shape *shape, const double *points) {
     bool finite = true;
     for (size_t i = 0; i < shape->pieces.count; i++) {
-        const mwi_piece *piece = &shape->pieces.items[i];
+        const mwi_submesh *piece = &shape->pieces.items[i];
         for (size_t k = 0; finite && k < piece->mesh->vertex_count; k++) {
             finite = mwi_all_finite(points + 3 * (size_t)piece->points[k], 3);
         }
@@ -76,7 +76,7 @@ static bool add_target(mwi_dae_importer *im, const mwi_dae_shape *shape, const m
     }
     bool sound = mwi_ok(im->job);
     for (size_t i = 0; sound && i < shape->pieces.count; i++) {
-        const mwi_piece *piece = &shape->pieces.items[i];
+        const mwi_submesh *piece = &shape->pieces.items[i];
         sound = MWI_PUSH(im->job, &piece->mesh->targets) != NULL &&
                 displace(im->job, shape, piece, &points) &&
                 displace(im->job, shape, piece, &normals);

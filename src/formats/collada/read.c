@@ -134,7 +134,7 @@ static bool run_stages(mwi_dae_importer *im) {
 
 static void free_importer(const mw_context *ctx, mwi_dae_importer *im) {
     for (mwi_dae_shape *shape = im->last_shape; shape != NULL; shape = shape->earlier) {
-        mwi_pieces_free(ctx, &shape->pieces);
+        mwi_submeshes_free(ctx, &shape->pieces);
         mwi_free(ctx, shape->primitives.items);
     }
     mwi_map *const maps[] = {&im->materials, &im->geometries, &im->idle_morphs, &im->nodes_by_label,

@@ -17,7 +17,7 @@ typedef struct weighing {
     size_t weight_offset;
     size_t widest;
     uint32_t loose_joint;
-    const mwi_piece *piece;
+    const mwi_submesh *piece;
 } weighing;
 
 static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {

@@ -114,7 +114,7 @@ static bool run_stages(mwi_fbx_importer *im) {
 static void free_importer(const mw_context *ctx, mwi_fbx_importer *im) {
     for (size_t i = 0; i < im->meshes.count; i++) {
         mwi_fbx_mesh *mesh = &im->meshes.items[i];
-        mwi_pieces_free(ctx, &mesh->pieces);
+        mwi_submeshes_free(ctx, &mesh->pieces);
         mwi_free(ctx, mesh->joints.items);
         mwi_free(ctx, mesh->channels.items);
         mwi_free(ctx, mesh->shapes.items);

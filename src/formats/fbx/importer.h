@@ -106,7 +106,7 @@ typedef struct mwi_fbx_mesh {
     bool holds_geometric; /* all instances have one geometric transform, which is in the vertices */
     mwi_matrix matrix;    /* from the file's points to the scene's vertices */
     size_t point_count;
-    mwi_pieces pieces;
+    mwi_submeshes pieces;
     MWI_LIST(mwi_fbx_joint) joints;
     mw_skinning skinning;
     bool has_loose_points; /* with no weight; they are on one more joint, after these */

@@ -164,7 +164,7 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
         mwi_fbx_add_extras(im, mesh->object, &geometry->json);
     }
     for (size_t i = 0; i < mesh->pieces.count; i++) {
-        const mwi_piece *piece = &mesh->pieces.items[i];
+        const mwi_submesh *piece = &mesh->pieces.items[i];
         parts[geometry->part_count++] = (mw_part){.mesh = mw_mesh_retain(piece->mesh),
                                                   .material = material_of(model, piece->group)};
     }

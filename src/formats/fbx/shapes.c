@@ -135,7 +135,7 @@ enum {
 };
 
 /* NULL when none of the piece's vertices move. `entries` has each point's place in `offsets`. */
-static mw_array *spread(mwi_job *job, const mwi_fbx_tree *tree, const mwi_piece *piece,
+static mw_array *spread(mwi_job *job, const mwi_fbx_tree *tree, const mwi_submesh *piece,
                         const uint32_t *entries, const mwi_fbx_array *offsets,
                         const mwi_matrix *matrix) {
     const size_t count = piece->mesh->vertex_count;
@@ -163,7 +163,7 @@ static mw_array *spread(mwi_job *job, const mwi_fbx_tree *tree, const mwi_piece 
 }
 
 static bool add_target(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mesh *mesh,
-                       const mwi_piece *piece, const mwi_fbx_array *arrays,
+                       const mwi_submesh *piece, const mwi_fbx_array *arrays,
                        const uint32_t *entries) {
     mwi_streams *target = MWI_PUSH(job, &piece->mesh->targets);
     mw_array *offsets =

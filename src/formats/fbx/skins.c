@@ -119,7 +119,7 @@ static void fill_table(const mwi_fbx_mesh *mesh, const mwi_fbx_array *arrays,
 
 typedef struct weighing {
     const influence_table *table;
-    const mwi_piece *piece;
+    const mwi_submesh *piece;
 } weighing;
 
 static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
@@ -157,7 +157,7 @@ static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *m
     return true;
 }
 
-static void add_shares(mwi_job *job, const mwi_piece *piece, const double *point_shares) {
+static void add_shares(mwi_job *job, const mwi_submesh *piece, const double *point_shares) {
     mw_mesh *mesh = piece->mesh;
     const uint32_t set = mwi_mesh_custom_set(job, mesh, MW_DUAL_QUATERNION_SHARE);
     mw_array *array = set != MW_NONE ? mwi_array_create(job, MW_F64, 1, mesh->vertex_count) : NULL;

@@ -346,9 +346,9 @@ static uint32_t add_groups(surface *s, size_t material_count) {
     return hole_group;
 }
 
-static void drop_last_group(const surface *s, mwi_pieces *pieces, uint32_t group) {
+static void drop_last_group(const surface *s, mwi_submeshes *pieces, uint32_t group) {
     while (pieces->count > 0 && pieces->items[pieces->count - 1].group == group) {
-        const mwi_piece *piece = &pieces->items[--pieces->count];
+        const mwi_submesh *piece = &pieces->items[--pieces->count];
         mw_mesh_release(piece->mesh);
         mwi_free(s->job->ctx, piece->points);
     }

@@ -62,7 +62,7 @@ typedef struct mwi_obj_object {
     mw_index first_span;
     mw_index last_span;
     size_t face_count;
-    mwi_pieces pieces; /* whose `group` is a material of the scene, or MW_NONE */
+    mwi_submeshes pieces; /* whose `group` is a material of the scene, or MW_NONE */
 } mwi_obj_object;
 
 typedef struct mwi_obj_importer {

@@ -52,7 +52,7 @@ static void free_importer(mwi_obj_importer *im) {
         mwi_free(ctx, document->indices[k]);
     }
     for (size_t i = 0; i < im->objects.count; i++) {
-        mwi_pieces_free(ctx, &im->objects.items[i].pieces);
+        mwi_submeshes_free(ctx, &im->objects.items[i].pieces);
     }
     void *const blocks[] = {document->face_starts, document->colors,  document->statements.items,
                             im->spans.items,       im->objects.items, im->libraries.items};

@@ -205,9 +205,9 @@ static void add_colors(object_builder *b) {
 }
 
 /* Only a point cloud has normals of its own. Lines would be lit by made-up ones. */
-static void finish_pieces(const object_builder *b, mwi_pieces *pieces) {
+static void finish_pieces(const object_builder *b, mwi_submeshes *pieces) {
     for (size_t i = 0; i < pieces->count; i++) {
-        mwi_piece *piece = &pieces->items[i];
+        mwi_submesh *piece = &pieces->items[i];
         piece->group = b->materials.items[piece->group];
         if (piece->mesh->topology != MW_TRIANGLES && !b->im->document.is_cloud) {
             mwi_mesh_remove(piece->mesh, MW_NORMAL, 0);
@@ -272,7 +272,7 @@ static bool add_geometry(mwi_obj_importer *im, const mwi_obj_object *object, mw_
     geometry->name = scene->nodes.items[object->node].name;
     scene->nodes.items[object->node].geometry = (mw_index)scene->geometries.count - 1;
     for (size_t i = 0; i < object->pieces.count && mwi_ok(im->job); i++) {
-        const mwi_piece *piece = &object->pieces.items[i];
+        const mwi_submesh *piece = &object->pieces.items[i];
         const bool bare =
             piece->group == MW_NONE && mw_mesh_attribute_count(piece->mesh, MW_COLOR) > 0;
         if (bare && *for_colors == MW_NONE) {

@@ -93,7 +93,8 @@ static mw_mesh *in_order_of_use(mwi_job *job, const mw_mesh *mesh, uint32_t *cor
     return made;
 }
 
-static bool arrange_triangles(mwi_job *job, mwi_shape_item *item, const mwi_geometry_goal *goal) {
+static bool arrange_triangles(mwi_job *job, mwi_grid_group_item *item,
+                              const mwi_geometry_goal *goal) {
     const mw_mesh *mesh = item->mesh;
     size_t count = mw_mesh_triangle_count(mesh);
     mw_array *indices = mwi_array_create(job, MW_U32, 1, 3 * count);
@@ -121,7 +122,7 @@ static bool arrange_triangles(mwi_job *job, mwi_shape_item *item, const mwi_geom
     return mwi_ok(job);
 }
 
-static bool arrange_cloud(mwi_job *job, mwi_shape_item *item) {
+static bool arrange_cloud(mwi_job *job, mwi_grid_group_item *item) {
     uint32_t *order = mwi_order_by_place(job, item->mesh);
     mw_mesh *made =
         order != NULL ? mwi_mesh_select(job, item->mesh, order, item->mesh->vertex_count) : NULL;
@@ -132,7 +133,7 @@ static bool arrange_cloud(mwi_job *job, mwi_shape_item *item) {
     return made != NULL;
 }
 
-bool mwi_item_arrange(mwi_job *job, mwi_shape_item *item, const mwi_geometry_goal *goal) {
+bool mwi_item_arrange(mwi_job *job, mwi_grid_group_item *item, const mwi_geometry_goal *goal) {
     const mw_mesh *mesh = item->mesh;
 
     /* Short of reducing, order is only worth changing for meshopt, whose gain rests on it. */

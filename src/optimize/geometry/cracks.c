@@ -23,7 +23,7 @@ typedef struct contact {
 } contact;
 
 typedef struct closing {
-    mwi_shapes *all;
+    mwi_grid_groups *all;
     double reach;
     points *borders; /* for each shape */
     size_t point_count;
@@ -55,7 +55,7 @@ static void find_open_points(mwi_job *job, const mwi_surface *surface, const uin
 
 static bool find_border(mwi_job *job, void *data, size_t index) {
     const closing *work = data;
-    mwi_shape *shape = &work->all->shapes.items[index];
+    mwi_grid_group *shape = &work->all->shapes.items[index];
     points *border = &work->borders[index];
     mwi_surface surface;
     uint32_t *leaders = mwi_surface_create(job, shape->meshes.items, shape->meshes.count, &surface)
@@ -91,7 +91,7 @@ static bool list_contacts(mwi_job *job, closing *work) {
     return mwi_ok(job);
 }
 
-static mwi_shape *shape_of(const closing *work, const contact *item) {
+static mwi_grid_group *shape_of(const closing *work, const contact *item) {
     return &work->all->shapes.items[item->shape];
 }
 
@@ -157,7 +157,7 @@ static double widest_crack(const closing *work, const contact *item, const conta
 static outcome follow_guide(const closing *work, size_t index, mwi_vec3 *to) {
     const contact *item = &work->contacts.items[index];
     const contact *guide = &work->contacts.items[work->guides[work->groups[index]]];
-    const mwi_shape *shape = shape_of(work, item);
+    const mwi_grid_group *shape = shape_of(work, item);
     const mwi_vec3 goal = rounded_in_world(work, guide, guide->position);
     const double widest = widest_crack(work, item, guide);
     if (mwi_length(mwi_sub(rounded_in_world(work, item, item->position), goal)) <= widest) {
@@ -215,10 +215,10 @@ static void settle_contacts(mwi_job *job, closing *work) {
 }
 
 /* As in most models of one thing. */
-static bool all_on_one_grid(const mwi_shapes *all) {
-    const mwi_shape *first = all->shapes.items;
+static bool all_on_one_grid(const mwi_grid_groups *all) {
+    const mwi_grid_group *first = all->shapes.items;
     bool same = true;
-    for (const mwi_shape *shape = first; same && shape < first + all->shapes.count; shape++) {
+    for (const mwi_grid_group *shape = first; same && shape < first + all->shapes.count; shape++) {
         same = shape->frames.count == 1 &&
                mwi_all_equal(shape->frames.items[0].m, first->frames.items[0].m, 16) &&
                mwi_length(mwi_sub(shape->grid.step, first->grid.step)) == 0 &&
@@ -227,7 +227,7 @@ static bool all_on_one_grid(const mwi_shapes *all) {
     return same;
 }
 
-bool mwi_shapes_close_cracks(mwi_job *job, mwi_shapes *all, double tolerance) {
+bool mwi_grid_groups_close_cracks(mwi_job *job, mwi_grid_groups *all, double tolerance) {
     if (all->shapes.count == 0 || all_on_one_grid(all)) {
         return true;
     }
@@ -236,8 +236,8 @@ bool mwi_shapes_close_cracks(mwi_job *job, mwi_shapes *all, double tolerance) {
     if (work.borders == NULL) {
         return false;
     }
-    if (mwi_parallel_by_size(job, "rounding", all->shapes.count, mwi_shape_is_large, find_border,
-                             &work) &&
+    if (mwi_parallel_by_size(job, "rounding", all->shapes.count, mwi_grid_group_is_large,
+                             find_border, &work) &&
         list_contacts(job, &work) && work.contacts.count > 0) {
         settle_contacts(job, &work);
     }

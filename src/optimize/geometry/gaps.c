@@ -57,7 +57,7 @@ typedef struct batch {
 } batch;
 
 typedef struct searching {
-    const mwi_shapes *all;
+    const mwi_grid_groups *all;
     mwi_connected_pieces *pieces;
     double tolerance;
     double noise; /* the narrowest gap that counts */
@@ -206,7 +206,7 @@ static void add_placement(mwi_job *job, searching *work, mw_index shape, const m
 static bool list_placements(mwi_job *job, searching *work) {
     const size_t stride = 1 + (size_t)(samples_with(work, work->quota) / MOST_SAMPLES);
     for (mw_index i = 0; i < work->all->shapes.count; i++) {
-        const mwi_shape *shape = &work->all->shapes.items[i];
+        const mwi_grid_group *shape = &work->all->shapes.items[i];
         for (size_t k = 0; work->shapes[i].samples.count > 0 && k < shape->frames.count; k++) {
             const mw_bounds box = box_in(&shape->bounds, &shape->frames.items[k]);
             if (isnormal(mwi_length(mwi_bounds_size(&box))) &&
@@ -395,10 +395,10 @@ static void set_limits(mwi_job *job, const searching *work) {
 }
 
 static bool is_large(const void *data, size_t index) {
-    return mwi_shape_is_large(&((const searching *)data)->all, index);
+    return mwi_grid_group_is_large(&((const searching *)data)->all, index);
 }
 
-bool mwi_find_gaps(mwi_job *job, const mwi_shapes *all, mwi_connected_pieces *pieces,
+bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_pieces *pieces,
                    double tolerance) {
     searching work = {.all = all, .pieces = pieces, .tolerance = tolerance};
     work.noise = fmin(NOISE_SHARE * tolerance, NOISE_METRES);

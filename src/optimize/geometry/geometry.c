@@ -7,7 +7,7 @@ enum {
 };
 
 typedef struct shaping {
-    mwi_shapes *all;
+    mwi_grid_groups *all;
     const mwi_geometry_goal *goal;
 } shaping;
 
@@ -17,14 +17,14 @@ static bool is_large(const void *data, size_t index) {
 
 static bool shape_item(mwi_job *job, void *data, size_t index) {
     const shaping *work = data;
-    mwi_shape_item *item = &work->all->items.items[index];
+    mwi_grid_group_item *item = &work->all->items.items[index];
     const bool rounds = work->goal->compression != MW_COMPRESS_NONE;
     return (!rounds ||
             mwi_item_round(job, item, &work->all->shapes.items[item->shape], work->goal)) &&
            mwi_item_arrange(job, item, work->goal);
 }
 
-static void put_meshes_back(mw_scene *scene, const mwi_shapes *all) {
+static void put_meshes_back(mw_scene *scene, const mwi_grid_groups *all) {
     const mw_index *item = all->item_of.items;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
@@ -35,7 +35,7 @@ static void put_meshes_back(mw_scene *scene, const mwi_shapes *all) {
     }
 }
 
-static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_shapes *all) {
+static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_grid_groups *all) {
     mwi_reframing *frames = mwi_alloc(job, scene->geometries.count, sizeof *frames);
     for (size_t i = 0; frames != NULL && i < scene->geometries.count; i++) {
         const mwi_grid *grid = &all->shapes.items[all->shape_of[i]].grid;
@@ -47,18 +47,18 @@ static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_shapes 
 }
 
 bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal) {
-    mwi_shapes all;
+    mwi_grid_groups all;
     shaping work = {&all, goal};
-    if (mwi_shapes_find(job, scene, goal, &all) && goal->compression != MW_COMPRESS_NONE &&
-        mwi_shapes_place(job, scene, &all) && mwi_shapes_lay_grids(job, &all, goal) &&
-        mwi_shapes_close_cracks(job, &all, goal->tolerance)) {
-        mwi_shapes_round_instances(job, scene, &all, goal->tolerance);
+    if (mwi_grid_groups_find(job, scene, goal, &all) && goal->compression != MW_COMPRESS_NONE &&
+        mwi_grid_groups_place(job, scene, &all) && mwi_grid_groups_lay_grids(job, &all, goal) &&
+        mwi_grid_groups_close_cracks(job, &all, goal->tolerance)) {
+        mwi_grid_groups_round_instances(job, scene, &all, goal->tolerance);
     }
     if (mwi_ok(job) &&
         mwi_parallel_by_size(job, "ordering", all.items.count, is_large, shape_item, &work)) {
         put_meshes_back(scene, &all);
         scale_integers_back(job, scene, &all);
     }
-    mwi_shapes_free(job->ctx, &all);
+    mwi_grid_groups_free(job->ctx, &all);
     return mwi_ok(job);
 }

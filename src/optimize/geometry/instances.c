@@ -60,12 +60,12 @@ static mw_array *round_attribute(mwi_job *job, const mw_instance_attribute *attr
     return mwi_array_retain(values);
 }
 
-bool mwi_shapes_round_instances(mwi_job *job, mw_scene *scene, const mwi_shapes *all,
-                                double tolerance) {
+bool mwi_grid_groups_round_instances(mwi_job *job, mw_scene *scene, const mwi_grid_groups *all,
+                                     double tolerance) {
     for (size_t i = 0; i < all->crowds.count && mwi_ok(job); i++) {
         const mwi_crowd *crowd = &all->crowds.items[i];
         const mw_node *node = &scene->nodes.items[crowd->node];
-        const mwi_shape *shape = &all->shapes.items[all->shape_of[node->geometry]];
+        const mwi_grid_group *shape = &all->shapes.items[all->shape_of[node->geometry]];
         mw_array *scales = mwi_node_instance_array(node, "SCALE");
         const allowance allowed = {fmin(tolerance, shape->limit.world) / crowd->stretch,
                                    radius_of(&shape->bounds),

@@ -100,7 +100,8 @@ static void limit_in_frame(mwi_connected_pieces *pieces, const mwi_matrix *frame
 }
 
 /* What no node shows, or is stored at a scale of 0, counts at the largest size that it gets. */
-static void find_limits(mwi_connected_pieces *pieces, const mwi_shape *shape, double tolerance) {
+static void find_limits(mwi_connected_pieces *pieces, const mwi_grid_group *shape,
+                        double tolerance) {
     for (size_t i = 0; i < pieces->count; i++) {
         pieces->items[i].limit = HUGE_VAL;
     }
@@ -116,7 +117,7 @@ static void find_limits(mwi_connected_pieces *pieces, const mwi_shape *shape, do
     }
 }
 
-bool mwi_connected_pieces_find(mwi_job *job, const mwi_shape *shape, double tolerance,
+bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *shape, double tolerance,
                                mwi_connected_pieces *pieces) {
     *pieces = (mwi_connected_pieces){
         .limit = mwi_limit_none(), .gap = mwi_limit_none(), .moving_gap = HUGE_VAL};

@@ -28,12 +28,12 @@ typedef struct mwi_connected_pieces {
 } mwi_connected_pieces;
 
 /* Fills in the pieces and `limit`. `tolerance` is the scene's. Free the pieces even on failure. */
-bool mwi_connected_pieces_find(mwi_job *job, const mwi_shape *shape, double tolerance,
+bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *shape, double tolerance,
                                mwi_connected_pieces *pieces);
 void mwi_connected_pieces_free(const mw_context *ctx, mwi_connected_pieces *pieces);
 
 /* Fills in the gaps of `pieces`, which has an element for each shape. */
-bool mwi_find_gaps(mwi_job *job, const mwi_shapes *all, mwi_connected_pieces *pieces,
+bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_pieces *pieces,
                    double tolerance);
 
 #endif

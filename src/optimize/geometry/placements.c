@@ -93,7 +93,7 @@ static double peak_stretch(const placing *work, mw_index node, const mwi_matrix 
                 mwi_matrix_stretch(inner) * facts->peak_chain);
 }
 
-static void add_frame(mwi_job *job, mwi_shape *shape, const mwi_matrix *frame) {
+static void add_frame(mwi_job *job, mwi_grid_group *shape, const mwi_matrix *frame) {
     const size_t count = shape->frames.count;
     if (count > 0 && mwi_all_equal(shape->frames.items[count - 1].m, frame->m, 16)) {
         return;
@@ -126,7 +126,7 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
     return frame;
 }
 
-static void place_skinned(const placing *work, const mw_node *node, mwi_shape *shape) {
+static void place_skinned(const placing *work, const mw_node *node, mwi_grid_group *shape) {
     const mw_skin *skin = &work->scene->skins.items[node->skin];
     mw_array *scales = mwi_node_instance_array(node, "SCALE");
     const double instanced = scales != NULL ? fmax(mwi_largest_size(scales), 1) : 1;
@@ -139,7 +139,7 @@ static void place_skinned(const placing *work, const mw_node *node, mwi_shape *s
     }
 }
 
-static void place_rigid(const placing *work, mw_index index, mwi_shape *shape) {
+static void place_rigid(const placing *work, mw_index index, mwi_grid_group *shape) {
     const mw_node *node = &work->scene->nodes.items[index];
     const mwi_matrix identity = mwi_matrix_identity();
     const double node_stretch = peak_stretch(work, index, &identity);
@@ -158,7 +158,7 @@ static void place_rigid(const placing *work, mw_index index, mwi_shape *shape) {
     }
 }
 
-static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
+static void place_node(const placing *work, mw_index index, mwi_grid_group *shape) {
     const mw_node *node = &work->scene->nodes.items[index];
     if (mwi_node_is_skinned(work->scene, node)) {
         place_skinned(work, node, shape);
@@ -172,7 +172,7 @@ static void place_node(const placing *work, mw_index index, mwi_shape *shape) {
     shape->clip_weight = fmax(shape->clip_weight, work->nodes[index].clip_weight);
 }
 
-static void note_crowd(const placing *work, mw_index index, mwi_shapes *all) {
+static void note_crowd(const placing *work, mw_index index, mwi_grid_groups *all) {
     const mw_node *node = &work->scene->nodes.items[index];
     const bool rigid = node->skin == MW_NONE && mwi_node_target_count(work->scene, node) == 0;
     mwi_crowd *crowd =
@@ -185,15 +185,15 @@ static void note_crowd(const placing *work, mw_index index, mwi_shapes *all) {
 }
 
 /* With no node to carry a scale, a geometry must be right as it is. */
-static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_shapes *all) {
+static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_grid_groups *all) {
     for (size_t i = 0; i < scene->geometries.count; i++) {
-        mwi_shape *shape = &all->shapes.items[all->shape_of[i]];
+        mwi_grid_group *shape = &all->shapes.items[all->shape_of[i]];
         shape->keeps_frame |= !placed[i];
         shape->stretch = isnormal(shape->stretch) ? shape->stretch : 1;
     }
 }
 
-bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all) {
+bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups *all) {
     const placing work = {job, scene, mwi_pose_create(job, scene),
                           mwi_alloc_zeroed(job, scene->nodes.count, sizeof(node_facts))};
     bool *placed = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *placed);

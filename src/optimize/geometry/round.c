@@ -15,8 +15,8 @@ enum {
 
 typedef struct rounder {
     mwi_job *job;
-    const mwi_shape_item *item;
-    const mwi_shape *shape;
+    const mwi_grid_group_item *item;
+    const mwi_grid_group *shape;
     const mwi_geometry_goal *goal;
 } rounder;
 
@@ -242,7 +242,7 @@ static mw_array *round_stream(const rounder *work, const mwi_stream *stream) {
 
 /* The errors of all the targets that are in force add up. */
 static double shift_step(const rounder *work) {
-    const mwi_shape *shape = work->shape;
+    const mwi_grid_group *shape = work->shape;
     const double bound =
         fmin(work->goal->morph_bound / shape->stretch, MWI_LIMIT_MORPH_SHARE * shape->limit.local);
     const double in_clips = bound / shape->clip_weight;
@@ -294,7 +294,7 @@ static void round_target(const rounder *work, const mwi_streams *target) {
     }
 }
 
-bool mwi_item_round(mwi_job *job, mwi_shape_item *item, const mwi_shape *shape,
+bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *shape,
                     const mwi_geometry_goal *goal) {
     const rounder work = {job, item, shape, goal};
     mw_mesh *mesh = mwi_mesh_copy(job, item->mesh);

@@ -40,7 +40,8 @@ static void join_geometries(mwi_job *job, const mw_scene *scene, bool by_skin, u
 }
 
 /* Integers need their scale in the bind matrices, so all that one skin moves must share it. */
-static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers, mwi_shapes *all) {
+static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers,
+                          mwi_grid_groups *all) {
     uint32_t *sets = all->shape_of = mwi_sets_create(job, scene->geometries.count);
     if (sets == NULL) {
         return false;
@@ -78,7 +79,7 @@ static bool is_glossy(const mw_material *material) {
 
 /* A volume's thickness is in its mesh's units. */
 static void note_material(const mw_scene *scene, const mwi_texels *texels, mw_index index,
-                          mwi_shape_item *item, mwi_shape *shape) {
+                          mwi_grid_group_item *item, mwi_grid_group *shape) {
     const mw_material *material = mw_scene_material(scene, index);
     item->glossy |= material != NULL && is_glossy(material);
     for (size_t i = 0; material != NULL && i < MWI_NOTED_UV_SETS; i++) {
@@ -90,7 +91,8 @@ static void note_material(const mw_scene *scene, const mwi_texels *texels, mw_in
 }
 
 static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *texels,
-                      const mw_part *part, mw_index geometry, mwi_shapes *all, mwi_map *by_mesh) {
+                      const mw_part *part, mw_index geometry, mwi_grid_groups *all,
+                      mwi_map *by_mesh) {
     const mw_index shape = all->shape_of[geometry];
     mw_index *index = MWI_PUSH(job, &all->item_of);
     if (index == NULL || !MWI_RESERVE(job, &all->items, 1)) {
@@ -99,11 +101,11 @@ static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *tex
     *index = mwi_map_get(by_mesh, mwi_pointer_key(part->mesh));
     if (*index == MW_NONE) {
         *index = (mw_index)all->items.count++;
-        all->items.items[*index] = (mwi_shape_item){
+        all->items.items[*index] = (mwi_grid_group_item){
             .mesh = mw_mesh_retain(part->mesh), .shape = shape, .geometry = geometry};
         mwi_map_set(job, by_mesh, mwi_pointer_key(part->mesh), *index);
     }
-    mwi_shape_item *item = &all->items.items[*index];
+    mwi_grid_group_item *item = &all->items.items[*index];
     item->keeps_triangles |= mwi_part_may_number_vertices(part);
     item->keeps_vertices |= item->keeps_triangles;
     note_material(scene, texels, part->material, item, &all->shapes.items[shape]);
@@ -113,7 +115,7 @@ static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *tex
 }
 
 typedef struct splitting {
-    const mwi_shapes *all;
+    const mwi_grid_groups *all;
     mw_index *first_users; /* for each item, the first with the same positions */
     size_t *user_counts;   /* for each such first */
     mw_mesh **own;         /* for each item that shares: itself with only the vertices it uses */
@@ -121,7 +123,7 @@ typedef struct splitting {
 
 static bool split_item(mwi_job *job, void *data, size_t index) {
     const splitting *work = data;
-    const mwi_shape_item *item = &work->all->items.items[index];
+    const mwi_grid_group_item *item = &work->all->items.items[index];
     if (work->user_counts[work->first_users[index]] < 2 || item->keeps_vertices) {
         return true;
     }
@@ -145,13 +147,13 @@ static void find_first_users(mwi_job *job, const splitting *work) {
 
 /* Parts of one vertex buffer each take the vertices that they use. But where they use much the same
  * ones, as faces and their outlines do, they go on sharing them. */
-static void settle_sharing(mwi_shapes *all, const splitting *work) {
+static void settle_sharing(mwi_grid_groups *all, const splitting *work) {
     size_t *totals = memset(work->user_counts, 0, all->items.count * sizeof *totals);
     for (size_t i = 0; i < all->items.count; i++) {
         totals[work->first_users[i]] += work->own[i] != NULL ? work->own[i]->vertex_count : 0;
     }
     for (size_t i = 0; i < all->items.count; i++) {
-        mwi_shape_item *item = &all->items.items[i];
+        mwi_grid_group_item *item = &all->items.items[i];
         item->keeps_vertices |= 2 * totals[work->first_users[i]] > 3 * item->mesh->vertex_count;
         if (work->own[i] != NULL && !item->keeps_vertices) {
             mwi_mesh_replace(&item->mesh, mw_mesh_retain(work->own[i]));
@@ -159,7 +161,7 @@ static void settle_sharing(mwi_shapes *all, const splitting *work) {
     }
 }
 
-static bool split_shared_vertices(mwi_job *job, mwi_shapes *all) {
+static bool split_shared_vertices(mwi_job *job, mwi_grid_groups *all) {
     const size_t count = all->items.count;
     splitting work = {all, mwi_alloc(job, count, sizeof(mw_index)),
                       mwi_alloc_zeroed(job, count, sizeof(size_t)),
@@ -179,10 +181,10 @@ static bool split_shared_vertices(mwi_job *job, mwi_shapes *all) {
     return mwi_ok(job);
 }
 
-static bool list_meshes(mwi_job *job, mwi_shapes *all) {
+static bool list_meshes(mwi_job *job, mwi_grid_groups *all) {
     for (size_t i = 0; i < all->items.count; i++) {
-        const mwi_shape_item *item = &all->items.items[i];
-        mwi_shape *shape = &all->shapes.items[item->shape];
+        const mwi_grid_group_item *item = &all->items.items[i];
+        mwi_grid_group *shape = &all->shapes.items[item->shape];
         const mw_bounds bounds = mw_mesh_bounds(item->mesh);
         mw_mesh **added = mwi_list_extend(job, &shape->meshes, 1, sizeof(mw_mesh *));
         if (added == NULL) {
@@ -194,7 +196,8 @@ static bool list_meshes(mwi_job *job, mwi_shapes *all) {
     return true;
 }
 
-static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal, mwi_shapes *all) {
+static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal,
+                        mwi_grid_groups *all) {
     for (size_t i = 0; goal->limits != NULL && i < scene->geometries.count; i++) {
         const mwi_limit whole = goal->limits[i];
         const double share = 1 - MWI_LIMIT_TRANSFORM_SHARE -
@@ -204,9 +207,9 @@ static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal, mw
     }
 }
 
-bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
-                     mwi_shapes *all) {
-    *all = (mwi_shapes){0};
+bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
+                          mwi_grid_groups *all) {
+    *all = (mwi_grid_groups){0};
     if (!number_shapes(job, scene, goal->compression == MW_COMPRESS_QUANTIZE, all)) {
         return false;
     }
@@ -224,7 +227,7 @@ bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goa
     return mwi_ok(job) && split_shared_vertices(job, all) && list_meshes(job, all);
 }
 
-void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all) {
+void mwi_grid_groups_free(const mw_context *ctx, mwi_grid_groups *all) {
     for (size_t i = 0; i < all->shapes.count; i++) {
         mwi_free(ctx, all->shapes.items[i].meshes.items);
         mwi_free(ctx, all->shapes.items[i].frames.items);
@@ -240,8 +243,8 @@ void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all) {
     mwi_free(ctx, all->shape_of);
 }
 
-bool mwi_shape_is_large(const void *data, size_t index) {
-    const mwi_shape *shape = &(*(mwi_shapes *const *)data)->shapes.items[index];
+bool mwi_grid_group_is_large(const void *data, size_t index) {
+    const mwi_grid_group *shape = &(*(mwi_grid_groups *const *)data)->shapes.items[index];
     bool large = false;
     for (size_t i = 0; i < shape->meshes.count; i++) {
         large |= shape->meshes.items[i]->vertex_count >= LARGE_SHAPE;

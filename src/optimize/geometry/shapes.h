@@ -7,7 +7,7 @@
 #include "optimize/geometry/texels.h"
 #include "optimize/steps.h"
 
-typedef struct mwi_shape {
+typedef struct mwi_grid_group {
     MWI_LIST(mw_mesh *) meshes;  /* each once; the items hold them */
     MWI_LIST(mwi_matrix) frames; /* where it is drawn; for a skin, where it was bound */
     mw_bounds bounds;
@@ -24,10 +24,10 @@ typedef struct mwi_shape {
     mwi_limit limit;  /* what is left of its geometries' limits, for rounding it */
     double tolerance; /* in its own units, before any tightening where triangles collapse */
     mwi_grid grid;
-} mwi_shape;
+} mwi_grid_group;
 
 /* One mesh, however many parts have it. */
-typedef struct mwi_shape_item {
+typedef struct mwi_grid_group_item {
     mw_mesh *mesh; /* it holds a reference */
     mw_index shape;
     mw_index geometry; /* the first that has it */
@@ -35,7 +35,7 @@ typedef struct mwi_shape_item {
     bool glossy;         /* it has highlights sharp enough to show rounded normals */
     bool keeps_vertices; /* something else refers to them by number */
     bool keeps_triangles;
-} mwi_shape_item;
+} mwi_grid_group_item;
 
 /* A node with enough GPU instances for their transforms to be worth rounding. */
 typedef struct mwi_crowd {
@@ -43,32 +43,32 @@ typedef struct mwi_crowd {
     double stretch; /* the most that any pose enlarges the node */
 } mwi_crowd;
 
-typedef struct mwi_shapes {
+typedef struct mwi_grid_groups {
     MWI_LIST(mwi_crowd) crowds;
-    MWI_LIST(mwi_shape) shapes;
-    MWI_LIST(mwi_shape_item) items;
+    MWI_LIST(mwi_grid_group) shapes;
+    MWI_LIST(mwi_grid_group_item) items;
     mw_index *shape_of;         /* for each geometry */
     MWI_LIST(mw_index) item_of; /* for each part of each geometry in turn */
-} mwi_shapes;
+} mwi_grid_groups;
 
 /* Free them even on failure. */
-bool mwi_shapes_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
-                     mwi_shapes *all);
-void mwi_shapes_free(const mw_context *ctx, mwi_shapes *all);
+bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
+                          mwi_grid_groups *all);
+void mwi_grid_groups_free(const mw_context *ctx, mwi_grid_groups *all);
 
 /* Fills in each shape's frames, stretch and weights, and lists the crowds. */
-bool mwi_shapes_place(mwi_job *job, const mw_scene *scene, mwi_shapes *all);
+bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups *all);
 
 /* Lays each shape's grid, and then sees that no crack opens between them. */
-bool mwi_shapes_lay_grids(mwi_job *job, mwi_shapes *all, const mwi_geometry_goal *goal);
-bool mwi_shapes_close_cracks(mwi_job *job, mwi_shapes *all, double tolerance);
+bool mwi_grid_groups_lay_grids(mwi_job *job, mwi_grid_groups *all, const mwi_geometry_goal *goal);
+bool mwi_grid_groups_close_cracks(mwi_job *job, mwi_grid_groups *all, double tolerance);
 
 /* For mwi_parallel_by_size, whose data starts with a pointer to the shapes. */
-bool mwi_shape_is_large(const void *data, size_t index);
+bool mwi_grid_group_is_large(const void *data, size_t index);
 
 /* Instances that touch stay as they are, since they would part. */
-bool mwi_shapes_round_instances(mwi_job *job, mw_scene *scene, const mwi_shapes *all,
-                                double tolerance);
+bool mwi_grid_groups_round_instances(mwi_job *job, mw_scene *scene, const mwi_grid_groups *all,
+                                     double tolerance);
 
 /* The size of an array's largest number. */
 double mwi_largest_size(mw_array *array);
@@ -78,11 +78,11 @@ double mwi_largest_size(mw_array *array);
 mw_array *mwi_round_floats(mwi_job *job, mw_array *array, double step);
 
 /* Replaces the item's mesh with one whose numbers are rounded. */
-bool mwi_item_round(mwi_job *job, mwi_shape_item *item, const mwi_shape *shape,
+bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *shape,
                     const mwi_geometry_goal *goal);
 
 /* Replaces it with one that has no repeated vertex or empty triangle, in the order that suits the
  * GPU and the codec. */
-bool mwi_item_arrange(mwi_job *job, mwi_shape_item *item, const mwi_geometry_goal *goal);
+bool mwi_item_arrange(mwi_job *job, mwi_grid_group_item *item, const mwi_geometry_goal *goal);
 
 #endif

@@ -21,13 +21,13 @@ enum {
 };
 
 typedef struct laying {
-    mwi_shapes *all;
+    mwi_grid_groups *all;
     const mwi_geometry_goal *goal;
     mwi_vec3 anchor; /* in the world */
 } laying;
 
 /* The distance between floats at the shape's farthest coordinate. */
-static double float_spacing(const mwi_shape *shape, double tolerance) {
+static double float_spacing(const mwi_grid_group *shape, double tolerance) {
     double largest = tolerance;
     for (size_t axis = 0; axis < 3; axis++) {
         largest = fmax(largest, fmax(-shape->bounds.low[axis], shape->bounds.high[axis]));
@@ -48,7 +48,8 @@ static double uniform_step(double tolerance) {
     return floor(step / unit) * unit;
 }
 
-static mwi_vec3 phase_of(const mwi_shape *shape, mwi_vec3 anchor, double step, double spacing) {
+static mwi_vec3 phase_of(const mwi_grid_group *shape, mwi_vec3 anchor, double step,
+                         double spacing) {
     mwi_matrix inverse;
     if (shape->frames.count != 1 || !mwi_matrix_invert(&shape->frames.items[0], &inverse)) {
         return (mwi_vec3){0, 0, 0};
@@ -62,13 +63,13 @@ static mwi_vec3 phase_of(const mwi_shape *shape, mwi_vec3 anchor, double step, d
     return mwi_vec3_load(phase);
 }
 
-static bool fits_in_shorts(const mwi_shape *shape, double step) {
+static bool fits_in_shorts(const mwi_grid_group *shape, double step) {
     const mwi_vec3 size = mwi_bounds_size(&shape->bounds);
     return fmax(size.x, fmax(size.y, size.z)) / step < UINT16_MAX - 4;
 }
 
 /* Positions that are integers already gain nothing from a grid about as fine as theirs. */
-static bool is_coarse_already(const mwi_shape *shape, double step) {
+static bool is_coarse_already(const mwi_grid_group *shape, double step) {
     bool coarse = true;
     for (size_t i = 0; i < shape->meshes.count; i++) {
         const mw_view view = mw_array_view(mwi_mesh_array(shape->meshes.items[i], MW_POSITION, 0));
@@ -78,7 +79,7 @@ static bool is_coarse_already(const mwi_shape *shape, double step) {
 }
 
 /* A grid has no step where floats themselves are as coarse. */
-static mwi_grid grid_for(const laying *work, const mwi_shape *shape, double tolerance) {
+static mwi_grid grid_for(const laying *work, const mwi_grid_group *shape, double tolerance) {
     const mw_compression codec = work->goal->compression;
     const double step = uniform_step(tolerance);
     const double spacing = float_spacing(shape, tolerance);
@@ -181,7 +182,7 @@ static double largest_shift(const mw_mesh *mesh) {
 
 /* With integers for positions, instances and morphs are counted in steps too, and so are rounded to
  * floats a second time. */
-static bool floats_bear_rescaling(const mwi_shape *shape, double tolerance) {
+static bool floats_bear_rescaling(const mwi_grid_group *shape, double tolerance) {
     double reach = shape->spread;
     for (size_t i = 0; i < shape->meshes.count; i++) {
         reach = fmax(reach, largest_shift(shape->meshes.items[i]) * shape->stretch);
@@ -204,7 +205,7 @@ static double within_limit(const laying *work, double tolerance, double limit) {
 /* Morphs that are in force as stored, and crowds, each take half of the tolerance. */
 static bool lay_grid(mwi_job *job, void *data, size_t index) {
     const laying *work = data;
-    mwi_shape *shape = &work->all->shapes.items[index];
+    mwi_grid_group *shape = &work->all->shapes.items[index];
     const double share = SAFE_SHARE / (shape->stored_weight > 0 ? 2 : 1) / (shape->crowded ? 2 : 1);
     shape->tolerance = share * work->goal->tolerance / shape->stretch;
     if (mwi_bounds_is_empty(&shape->bounds) || !isnormal(shape->tolerance)) {
@@ -224,13 +225,13 @@ static bool lay_grid(mwi_job *job, void *data, size_t index) {
     return mwi_ok(job);
 }
 
-bool mwi_shapes_lay_grids(mwi_job *job, mwi_shapes *all, const mwi_geometry_goal *goal) {
+bool mwi_grid_groups_lay_grids(mwi_job *job, mwi_grid_groups *all, const mwi_geometry_goal *goal) {
     laying work = {all, goal, {0, 0, 0}};
     for (size_t i = all->shapes.count; i-- > 0;) {
         if (all->shapes.items[i].frames.count == 1) {
             work.anchor = mwi_matrix_column(&all->shapes.items[i].frames.items[0], 3);
         }
     }
-    return mwi_parallel_by_size(job, "rounding", all->shapes.count, mwi_shape_is_large, lay_grid,
-                                &work);
+    return mwi_parallel_by_size(job, "rounding", all->shapes.count, mwi_grid_group_is_large,
+                                lay_grid, &work);
 }

@@ -5,7 +5,7 @@
 typedef struct casting {
     mwi_simulation *run;
     mwi_fitter fitter;
-    mwi_role world; /* stands for the parent of the roots */
+    mwi_node_physics world; /* stands for the parent of the roots */
 } casting;
 
 /* Exporters key every property of a node, and most of those curves hold one value. */
@@ -23,7 +23,7 @@ static void note_driven_nodes(const mwi_simulation *run) {
         if (target.node == MW_NONE || end <= run->opts.from || !varies(curve)) {
             continue;
         }
-        mwi_role *role = &run->roles[target.node];
+        mwi_node_physics *role = &run->roles[target.node];
         role->morphed |= target.property == MW_MORPH_WEIGHTS;
         if (target.property <= MW_SCALE) {
             role->moves_until = fmax(role->moves_until, end);
@@ -32,14 +32,14 @@ static void note_driven_nodes(const mwi_simulation *run) {
     }
 }
 
-static mwi_role *role_above(casting *work, mw_index node) {
+static mwi_node_physics *role_above(casting *work, mw_index node) {
     const mw_index parent = work->run->source->nodes.items[node].parent;
     return parent != MW_NONE ? &work->run->roles[parent] : &work->world;
 }
 
 /* What the clip will show is what the other bodies must meet. */
 static void settle_type(const mwi_simulation *run, mwi_actor *actor, bool borne) {
-    const mwi_role *role = &run->roles[actor->node];
+    const mwi_node_physics *role = &run->roles[actor->node];
     const bool moved = role->moves_until > run->opts.from;
     if (actor->body.type == MW_BODY_STATIC && moved) {
         actor->body.type = MW_BODY_ANIMATED;
@@ -76,7 +76,7 @@ static void warn_of_changing_meshes(const mwi_simulation *run, mw_index holder) 
 
 /* A skin's vertices are in the world's frame, and the axes of its root bone mean nothing. */
 static void find_start(const mwi_simulation *run, mwi_actor *actor) {
-    const mwi_role *role = &run->roles[actor->node];
+    const mwi_node_physics *role = &run->roles[actor->node];
     const bool skinned =
         mwi_node_is_skinned(run->source, &run->source->nodes.items[role->first_mesh]);
     actor->start_world = mwi_matrix_decompose(&run->start->nodes[actor->node].world);
@@ -100,7 +100,7 @@ static bool can_be_keyed(const mwi_simulation *run, mw_index node) {
 
 static void make_keyed(casting *work, mwi_actor *actor) {
     mwi_simulation *run = work->run;
-    mwi_role *above = role_above(work, actor->node);
+    mwi_node_physics *above = role_above(work, actor->node);
     if (above->footing == MW_NONE && MWI_PUSH(run->job, &run->footings) != NULL) {
         above->footing = (mw_index)run->footings.count - 1;
         run->footings.items[above->footing] = (mwi_footing){
@@ -123,7 +123,7 @@ static void make_keyed(casting *work, mwi_actor *actor) {
 static void add_actor(casting *work, mw_index node) {
     mwi_simulation *run = work->run;
     const mw_index leader = run->roles[node].leader;
-    const mwi_role *rules = &run->roles[leader];
+    const mwi_node_physics *rules = &run->roles[leader];
     const bool dynamic = rules->body.type == MW_BODY_DYNAMIC;
     if (dynamic && rules->shape == MW_SHAPE_MESH) {
         mwi_bodies_refuse(run->job, run->opts.bodies, rules->shape_rule, "shape",
@@ -157,8 +157,8 @@ bool mwi_simulation_cast(mwi_simulation *run) {
     const size_t count = run->order.count;
     for (size_t i = 0; i < count && mwi_progress(run->job, "fitting shapes", i, count); i++) {
         const mw_index node = run->order.items[i];
-        const mwi_role *above = role_above(&work, node);
-        mwi_role *role = &run->roles[node];
+        const mwi_node_physics *above = role_above(&work, node);
+        mwi_node_physics *role = &run->roles[node];
         role->moves_until = fmax(role->moves_until, above->moves_until);
         role->shifts = role->driven || above->shifts;
         role->bearer = above->bearer;

@@ -159,7 +159,7 @@ static bool fit_anew(mwi_simulation *run, mwi_actor *actor, mw_shape_kind kind) 
 /* Whether the actor is one geometry, on its own node, with no skin or instances. */
 static bool can_share(const mwi_simulation *run, mw_index index) {
     const mw_node *node = &run->source->nodes.items[index];
-    const mwi_role *role = &run->roles[index];
+    const mwi_node_physics *role = &run->roles[index];
     return role->first_mesh == index && role->next_mesh == MW_NONE && node->instance_count == 0 &&
            !mwi_node_is_skinned(run->source, node);
 }

@@ -80,7 +80,7 @@ static void override(double *values, const double *given, size_t count) {
     }
 }
 
-static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_role *role) {
+static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_node_physics *role) {
     mw_body_opts *body = &role->body;
     role->matched = true;
     role->last_rule = index;
@@ -148,13 +148,13 @@ static bool check_yields(matcher *work) {
 
 static bool make_roles(mwi_simulation *run) {
     const mw_scene *source = run->source;
-    mwi_role blank = {.shape = MW_SHAPE_BOX,
-                      .first_mesh = MW_NONE,
-                      .next_mesh = MW_NONE,
-                      .leader = MW_NONE,
-                      .moves_until = -HUGE_VAL,
-                      .bearer = MW_NONE,
-                      .footing = MW_NONE};
+    mwi_node_physics blank = {.shape = MW_SHAPE_BOX,
+                              .first_mesh = MW_NONE,
+                              .next_mesh = MW_NONE,
+                              .leader = MW_NONE,
+                              .moves_until = -HUGE_VAL,
+                              .bearer = MW_NONE,
+                              .footing = MW_NONE};
     mw_body_opts_init(&blank.body, sizeof blank.body);
     const bool takes_all = run->opts.bodies->rules.count == 0;
     run->roles = mwi_alloc(run->job, source->nodes.count, sizeof *run->roles);

@@ -52,7 +52,7 @@ static mw_index skeleton_root(const mw_scene *source, const lineage *lineages,
 }
 
 /* Of the matched nodes that come together in one body, the one with the latest rule leads. */
-static void offer_leader(mwi_role *roles, mw_index holder, mw_index node) {
+static void offer_leader(mwi_node_physics *roles, mw_index holder, mw_index node) {
     const mw_index leader = roles[holder].leader;
     if (roles[node].matched &&
         (leader == MW_NONE || roles[node].last_rule > roles[leader].last_rule)) {
@@ -60,7 +60,7 @@ static void offer_leader(mwi_role *roles, mw_index holder, mw_index node) {
     }
 }
 
-static void join(mwi_role *roles, mw_index holder, mw_index mesh) {
+static void join(mwi_node_physics *roles, mw_index holder, mw_index mesh) {
     roles[mesh].next_mesh = roles[holder].first_mesh;
     roles[holder].first_mesh = mesh;
     offer_leader(roles, holder, mesh);
@@ -71,7 +71,7 @@ static void place_skinned_mesh(const mwi_simulation *run, const lineage *lineage
     const mw_scene *source = run->source;
     const mw_skin *skin = &source->skins.items[source->nodes.items[node].skin];
     const mw_index root = skeleton_root(source, lineages, skin);
-    mwi_role *role = &run->roles[node];
+    mwi_node_physics *role = &run->roles[node];
     if (root == MW_NONE && role->matched) {
         if (role->body.type != MW_BODY_STATIC) {
             mwi_warn(run->job, "body-retyped",

@@ -21,7 +21,7 @@ static inline mwi_vec3 mwi_placing_undo(const mwi_placing *placing, mwi_vec3 poi
 }
 
 /* What a node has to do with the simulation. Any of the indices may be MW_NONE. */
-typedef struct mwi_role {
+typedef struct mwi_node_physics {
     /* What the rules say of it. */
     bool matched;
     mw_index last_rule;
@@ -40,7 +40,7 @@ typedef struct mwi_role {
     mw_index bearer;    /* the nearest keyed actor at or above it */
     bool shifts;        /* the clip moves it within that actor or, with none, in the world */
     mw_index footing;   /* that it gives to its keyed children */
-} mwi_role;
+} mwi_node_physics;
 
 /* A node as a body. Its index is that of the body in the world. */
 typedef struct mwi_actor {
@@ -69,7 +69,7 @@ typedef struct mwi_foothold {
 /* What keyed actors stand on: their nodes' parent, or the world. */
 typedef struct mwi_footing {
     mw_index node;       /* MW_NONE for the world */
-    bool shifts;         /* as in mwi_role */
+    bool shifts;         /* as in mwi_node_physics */
     mwi_foothold *holds; /* for each sample if it shifts, and otherwise one */
     bool steady;         /* its scale never changes */
     bool plain;          /* steady and even, so that what turns within it keeps its shape */
@@ -87,8 +87,8 @@ typedef struct mwi_simulation {
     mw_pose *start;        /* at `from` */
     mw_bounds extent;      /* of the stage in that pose, if anything needs it */
 
-    mwi_indices order; /* the default stage's nodes, parents first */
-    mwi_role *roles;   /* for each node */
+    mwi_indices order;       /* the default stage's nodes, parents first */
+    mwi_node_physics *roles; /* for each node */
     MWI_LIST(mwi_actor) actors;
     mwi_indices keyed; /* the actor in each slot */
     MWI_LIST(mw_shape *) shapes;

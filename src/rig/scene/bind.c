@@ -151,7 +151,7 @@ static bool make_figure(binding *work) {
     return mwi_ok(job);
 }
 
-static void read_donor_piece(const binding *work, const mwi_piece *piece,
+static void read_donor_piece(const binding *work, const mwi_figure_node *piece,
                              const mwi_weight_table *table) {
     const mwi_surface *surface = &work->donor.figure.surface;
     const mw_skin *skin = &work->model->skins.items[work->model->nodes.items[piece->node].skin];
@@ -203,7 +203,7 @@ static bool is_skipped(const binding *work, mw_index bone) {
 }
 
 /* A sword or a helmet that hung from a joint stays rigid on it, if that joint is kept. */
-static void weigh_attachment(const binding *work, const mwi_piece *piece, mw_index node) {
+static void weigh_attachment(const binding *work, const mwi_figure_node *piece, mw_index node) {
     const mw_scene *source = work->rigging->source;
     if (mwi_node_is_skinned(source, &source->nodes.items[node])) {
         return;
@@ -231,7 +231,7 @@ static bool weigh(binding *work) {
              : mwi_compute_weights(work->job, &work->figure.surface, work->skeleton, &rigging->opts,
                                    &work->table, &rigging->report.weights));
     for (size_t i = 0; sound && i < work->figure.pieces.count; i++) {
-        const mwi_piece *piece = &work->figure.pieces.items[i];
+        const mwi_figure_node *piece = &work->figure.pieces.items[i];
         rigging->scene->nodes.items[piece->node].skin = (mw_index)rigging->scene->skins.count - 1;
         weigh_attachment(work, piece, work->sources.items[i]);
         sound = mwi_rigging_write(rigging, &work->figure, piece, &work->table, NULL);

@@ -237,7 +237,7 @@ static void place(const gathering *work) {
         character->binds.items[i] = mwi_matrix_multiply(&placing, &character->binds.items[i]);
     }
     for (size_t i = work->first_piece; i < character->figure.pieces.count; i++) {
-        mwi_piece *piece = &character->figure.pieces.items[i];
+        mwi_figure_node *piece = &character->figure.pieces.items[i];
         piece->frame = mwi_matrix_multiply(&placing, &piece->frame);
     }
 }

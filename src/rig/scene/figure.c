@@ -4,9 +4,9 @@
 #include "mesh/toolkit/parts.h"
 
 bool mwi_figure_add(mwi_job *job, mwi_figure *figure, mw_index node, const mwi_matrix *frame) {
-    mwi_piece *piece = MWI_PUSH(job, &figure->pieces);
+    mwi_figure_node *piece = MWI_PUSH(job, &figure->pieces);
     if (piece != NULL) {
-        *piece = (mwi_piece){.node = node, .frame = *frame};
+        *piece = (mwi_figure_node){.node = node, .frame = *frame};
     }
     return piece != NULL;
 }
@@ -22,7 +22,8 @@ static void add_mesh(mwi_job *job, mwi_figure *figure, mw_mesh *mesh, mw_index p
     }
 }
 
-static void list_meshes(mwi_job *job, const mw_scene *scene, mwi_figure *figure, mwi_piece *piece) {
+static void list_meshes(mwi_job *job, const mw_scene *scene, mwi_figure *figure,
+                        mwi_figure_node *piece) {
     const mw_node *node = &scene->nodes.items[piece->node];
     const mw_geometry *geometry = &scene->geometries.items[node->geometry];
     piece->first_mesh = figure->meshes.count;
@@ -39,7 +40,8 @@ static void list_meshes(mwi_job *job, const mw_scene *scene, mwi_figure *figure,
     add_mesh(job, figure, mwi_mesh_create(job, MW_TRIANGLES, 0), MW_NONE);
 }
 
-static void place_vertices(const mw_pose *pose, mwi_surface *surface, const mwi_piece *piece) {
+static void place_vertices(const mw_pose *pose, mwi_surface *surface,
+                           const mwi_figure_node *piece) {
     const mwi_deformation morphs = {.weights = mwi_pose_active_weights(pose, piece->node)};
     for (size_t i = piece->first_mesh; morphs.weights != NULL && i < piece->end_mesh; i++) {
         mwi_morph_stream(surface->meshes[i], &morphs, MW_POSITION, 0,
@@ -52,7 +54,7 @@ static void place_vertices(const mw_pose *pose, mwi_surface *surface, const mwi_
     }
 }
 
-static double enclosed_volume(const mwi_surface *surface, const mwi_piece *piece) {
+static double enclosed_volume(const mwi_surface *surface, const mwi_figure_node *piece) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = piece->first_vertex; i < piece->end_vertex; i++) {
         mwi_bounds_add(&bounds, mwi_vec3_at(surface->positions, i));
@@ -70,7 +72,8 @@ static double enclosed_volume(const mwi_surface *surface, const mwi_piece *piece
 
 /* A viewer turns triangles over by their node, and a skin mirrors them by its joints. Where only
  * one of the two does so, the file may have been made for either, and the shape has to tell. */
-static void face_outwards(const mw_pose *pose, const mwi_surface *surface, const mwi_piece *piece) {
+static void face_outwards(const mw_pose *pose, const mwi_surface *surface,
+                          const mwi_figure_node *piece) {
     const bool by_frame = mwi_matrix_determinant(&piece->frame) < 0;
     const bool by_node = mwi_matrix_determinant(&pose->nodes[piece->node].world) < 0;
     const bool inwards = by_frame == by_node ? by_frame : enclosed_volume(surface, piece) < 0;
@@ -94,7 +97,7 @@ bool mwi_figure_build(mwi_job *job, const mw_pose *pose, mwi_figure *figure) {
     }
     surface->bounds = mwi_bounds_empty();
     for (size_t i = 0; i < figure->pieces.count; i++) {
-        mwi_piece *piece = &figure->pieces.items[i];
+        mwi_figure_node *piece = &figure->pieces.items[i];
         piece->first_vertex = surface->first_vertices[piece->first_mesh];
         piece->end_vertex = surface->first_vertices[piece->end_mesh];
         place_vertices(pose, surface, piece);
@@ -136,7 +139,7 @@ static size_t read_row(const void *data, size_t vertex, mwi_influence *out) {
 }
 
 /* So that no set of joints is written that holds nothing. */
-static size_t longest_row(const mwi_weight_table *table, const mwi_piece *piece) {
+static size_t longest_row(const mwi_weight_table *table, const mwi_figure_node *piece) {
     size_t longest = 1;
     for (size_t i = piece->first_vertex; i < piece->end_vertex; i++) {
         for (size_t k = longest; k < table->slots; k++) {
@@ -147,7 +150,7 @@ static size_t longest_row(const mwi_weight_table *table, const mwi_piece *piece)
 }
 
 bool mwi_figure_write(mwi_job *job, mw_scene *scene, const mwi_figure *figure,
-                      const mwi_piece *piece, const mwi_weight_table *table,
+                      const mwi_figure_node *piece, const mwi_weight_table *table,
                       const mw_index *joints) {
     const uint32_t *first_vertices = figure->surface.first_vertices;
     mw_part *parts = scene->geometries.items[scene->nodes.items[piece->node].geometry].parts;

@@ -6,18 +6,18 @@
 #include "scene/pose.h"
 
 /* What one node shows: its parts that have positions and, if it has a skin, joints. */
-typedef struct mwi_piece {
+typedef struct mwi_figure_node {
     mw_index node;
     mwi_matrix frame; /* from its own numbers to the figure's */
 
     /* These are filled in with the surface. */
     size_t first_mesh, end_mesh;
     size_t first_vertex, end_vertex;
-} mwi_piece;
+} mwi_figure_node;
 
 /* It starts as all zeros. */
 typedef struct mwi_figure {
-    MWI_LIST(mwi_piece) pieces;
+    MWI_LIST(mwi_figure_node) pieces;
     MWI_LIST(mw_mesh *) meshes; /* each holds a reference */
     mwi_indices parts;          /* for each mesh, its place in its geometry */
     mwi_surface surface;
@@ -32,7 +32,7 @@ void mwi_figure_free(const mw_context *ctx, mwi_figure *figure);
 /* Replaces the joints and weights of a piece's geometry. `joints` has, for each bone, its place in
  * the skin; with NULL those are the same. */
 bool mwi_figure_write(mwi_job *job, mw_scene *scene, const mwi_figure *figure,
-                      const mwi_piece *piece, const mwi_weight_table *table,
+                      const mwi_figure_node *piece, const mwi_weight_table *table,
                       const mw_index *joints);
 
 static inline mwi_influence *mwi_weight_row(const mwi_weight_table *table, size_t vertex) {

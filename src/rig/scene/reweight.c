@@ -16,12 +16,12 @@ typedef struct reweighting {
     mw_index *stand_ins; /* for each bone, the one in that skin that takes its weight */
 } reweighting;
 
-static const mw_node *node_of(const reweighting *work, const mwi_piece *piece) {
+static const mw_node *node_of(const reweighting *work, const mwi_figure_node *piece) {
     return &work->cast.scene->nodes.items[piece->node];
 }
 
 /* Fills in `joints`, and returns whether the piece can name every bone. */
-static bool find_joints(const reweighting *work, const mwi_piece *piece) {
+static bool find_joints(const reweighting *work, const mwi_figure_node *piece) {
     const mw_node *node = node_of(work, piece);
     const mw_skin *skin = &work->cast.scene->skins.items[node->skin];
     const size_t bone_count = work->character.joints.count;
@@ -37,7 +37,8 @@ static bool find_joints(const reweighting *work, const mwi_piece *piece) {
     return found == bone_count;
 }
 
-static mw_index nearest_listed(const reweighting *work, const mwi_piece *piece, mw_index bone) {
+static mw_index nearest_listed(const reweighting *work, const mwi_figure_node *piece,
+                               mw_index bone) {
     const mw_node *node = node_of(work, piece);
     const mw_skin *skin = &work->cast.scene->skins.items[node->skin];
     const mw_bone *bones = work->character.skeleton->bones;
@@ -68,7 +69,7 @@ static void find_stand_ins(const reweighting *work) {
     }
 }
 
-static void restrict_piece(const reweighting *work, const mwi_piece *piece) {
+static void restrict_piece(const reweighting *work, const mwi_figure_node *piece) {
     find_stand_ins(work);
     for (size_t vertex = piece->first_vertex; vertex < piece->end_vertex; vertex++) {
         mwi_influence *row = mwi_weight_row(&work->table, vertex);
@@ -128,7 +129,7 @@ static bool write_character(const reweighting *work) {
     }
     bool sound = work->rigging->report.restricted_vertices == restricted || close_seams(work);
     for (size_t i = 0; sound && i < figure->pieces.count; i++) {
-        const mwi_piece *piece = &figure->pieces.items[i];
+        const mwi_figure_node *piece = &figure->pieces.items[i];
         bool *done = &work->done[node_of(work, piece)->geometry];
         if (!*done) {
             *done = true;

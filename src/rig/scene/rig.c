@@ -18,7 +18,7 @@ bool mwi_rigging_add_bones(mwi_rigging *work, const mw_skeleton *skeleton) {
     return MWI_EXTEND(work->job, &work->weighted, skeleton->count) != NULL && mwi_ok(work->job);
 }
 
-bool mwi_rigging_write(mwi_rigging *work, const mwi_figure *figure, const mwi_piece *piece,
+bool mwi_rigging_write(mwi_rigging *work, const mwi_figure *figure, const mwi_figure_node *piece,
                        const mwi_weight_table *table, const mw_index *joints) {
     for (size_t i = piece->first_vertex * table->slots; i < piece->end_vertex * table->slots; i++) {
         if (table->entries[i].weight > 0) {

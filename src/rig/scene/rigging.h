@@ -23,7 +23,7 @@ typedef struct mwi_rigging {
 bool mwi_rigging_add_bones(mwi_rigging *work, const mw_skeleton *skeleton);
 
 /* Writes a piece of that character as mwi_figure_write does, and counts it in the report. */
-bool mwi_rigging_write(mwi_rigging *work, const mwi_figure *figure, const mwi_piece *piece,
+bool mwi_rigging_write(mwi_rigging *work, const mwi_figure *figure, const mwi_figure_node *piece,
                        const mwi_weight_table *table, const mw_index *joints);
 
 /* reweight.c: new weights for the scene's own skins. */
