@@ -210,7 +210,7 @@ static void a_report_is_json_with_its_lists_last(void **state) {
     assert_ok(mw_report_save_memory(report, &json, &f->error));
     char squeezed[256] = "";
     for (const char *at = json.data; *at != '\0'; at++) {
-        strncat(squeezed, at, *at > ' ');
+        strncat(squeezed, *at > ' ' ? at : "", 1);
     }
     assert_string_equal(squeezed,
                         "{\"name\":\"a\\\"\\n\",\"ok\":false,\"status\":\"io\",\"error\":\"gone\","
