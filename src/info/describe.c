@@ -47,7 +47,7 @@ mw_status mw_scene_describe(const mw_scene *scene, mw_bytes *out, const mw_descr
     mw_describe_opts_init(&settled, sizeof settled);
     mwi_text text = mwi_text_begin(&job);
     mw_info info;
-    if (mwi_opts_read(&job, &settled, opts) && mwi_info_measure(&job, scene, &info)) {
+    if (mwi_opts_read(&job, &settled, opts) && mwi_info_measure_visible(&job, scene, &info)) {
         if (settled.json) {
             mwi_describe_as_json(&text, scene, &info);
         } else {

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "math/bounds.h"
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 
 typedef struct owned_info {
     mw_info info;
@@ -75,28 +75,23 @@ static void count_all_bytes(tally *work, const mw_scene *scene, mw_info *info) {
     }
 }
 
-static uint64_t drawn_triangles(const mw_scene *scene, const mw_node *node) {
-    mw_info own = {0};
-    if (node->geometry != MW_NONE) {
-        mwi_info_count_geometry(&scene->geometries.items[node->geometry], &own);
-    }
-    return own.triangles * mwi_max(node->instance_count, 1);
-}
-
-static void measure_stage(mwi_job *job, const mw_scene *scene, mw_info *info) {
+static void measure_stage(mwi_job *job, const mw_scene *scene, bool with_hidden, mw_info *info) {
     mw_pose *pose = mwi_pose_create(job, scene);
     mwi_indices nodes = {0};
-    if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
-        mwi_pose_bounds(job, pose, &nodes, &info->bounds)) {
-        for (size_t i = 0; i < nodes.count; i++) {
-            info->drawn_triangles += drawn_triangles(scene, &scene->nodes.items[nodes.items[i]]);
+    if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
+        (with_hidden ? mwi_pose_bounds : mwi_pose_visible_bounds)(job, pose, &nodes, &info->bounds);
+        mwi_pose_iterator it = mwi_pose_iterate(job, pose, nodes.items, nodes.count);
+        while (with_hidden ? mwi_pose_next(&it) : mwi_pose_next_visible(&it)) {
+            for (size_t i = 0; i < it.geometry->part_count; i++) {
+                info->drawn_triangles += mw_mesh_triangle_count(it.geometry->parts[i].mesh);
+            }
         }
     }
     mwi_free(job->ctx, nodes.items);
     mw_pose_free(pose);
 }
 
-bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info) {
+static bool measure(mwi_job *job, const mw_scene *scene, bool with_hidden, mw_info *info) {
     *info = (mw_info){.format = scene->source_format,
                       .file_bytes = scene->source_bytes,
                       .structure_bytes = scene->structure_bytes,
@@ -107,8 +102,16 @@ bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info) {
     tally work = {.job = job};
     count_all_bytes(&work, scene, info);
     mwi_map_free(job->ctx, &work.seen);
-    measure_stage(job, scene, info);
+    measure_stage(job, scene, with_hidden, info);
     return mwi_ok(job);
+}
+
+bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info) {
+    return measure(job, scene, true, info);
+}
+
+bool mwi_info_measure_visible(mwi_job *job, const mw_scene *scene, mw_info *info) {
+    return measure(job, scene, false, info);
 }
 
 mw_info *mw_scene_info(const mw_scene *scene, mw_error *err) {
@@ -116,7 +119,7 @@ mw_info *mw_scene_info(const mw_scene *scene, mw_error *err) {
     owned_info *owned = mwi_alloc(&job, 1, sizeof *owned);
     if (owned != NULL) {
         owned->ctx = scene->ctx;
-        mwi_info_measure(&job, scene, &owned->info);
+        mwi_info_measure_visible(&job, scene, &owned->info);
     }
     if (mwi_job_end(&job, err) != MW_OK) {
         mwi_free(scene->ctx, owned);

@@ -6,7 +6,10 @@
 
 #include <meshwright/info.h>
 
+/* The first counts hidden instances as drawn, since a clip or a page may show them, and optimising
+ * must size its tolerances for that. The second is what mw_scene_info reports. */
 bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info);
+bool mwi_info_measure_visible(mwi_job *job, const mw_scene *scene, mw_info *info);
 
 /* Adds a geometry's parts, vertices, triangles, lines, points and morph targets to `info`. */
 void mwi_info_count_geometry(const mw_geometry *geometry, mw_info *info);

@@ -159,10 +159,7 @@ bool mwi_definition_build(mwi_job *job, const mw_pose *pose, mw_index node,
     bool sound = mwi_gather_vertices(job, pose, node, &work.table, definition) &&
                  allocate_triangles(&work, definition);
     if (sound) {
-        /* A skin ignores its node's matrix, but that matrix still says which side is the front. */
-        read_triangles(&work, scene,
-                       mwi_node_is_skinned(scene, &scene->nodes.items[node]) &&
-                           mwi_matrix_determinant(&pose->nodes[node].world) < 0);
+        read_triangles(&work, scene, mwi_pose_mirrors_skin(pose, node));
         sound = weld(&work, opts->weld_distance, definition);
     }
     mwi_free(job->ctx, work.point_numbers);

@@ -4,8 +4,6 @@
 
 #include "base/threads.h"
 
-#include <inttypes.h>
-
 typedef struct assembly {
     mwi_job *job;
     const mw_pose *pose;
@@ -49,8 +47,7 @@ static mw_index find_definition(assembly *work, mw_index node) {
     const mw_node *record = &scene->nodes.items[node];
     const mw_geometry *geometry = &scene->geometries.items[record->geometry];
     mw_index *shared = &work->shared_definitions[record->geometry];
-    const bool deformed =
-        mwi_node_is_skinned(scene, record) || mwi_pose_active_weights(work->pose, node) != NULL;
+    const bool deformed = mwi_pose_deforms(work->pose, node);
     if (!deformed && *shared != MW_NONE) {
         return *shared;
     }
@@ -68,22 +65,23 @@ static mw_index find_definition(assembly *work, mw_index node) {
     return index;
 }
 
-static void add_placements(assembly *work, mw_index node) {
-    const mw_node *record = &work->pose->scene->nodes.items[node];
-    const size_t count = mwi_max(record->instance_count, 1);
-    const mw_index definition = find_definition(work, node);
-    mw_placement *added =
-        definition != MW_NONE ? MWI_EXTEND(work->job, &work->model->placements, count) : NULL;
-    for (mw_index i = 0; added != NULL && i < count; i++) {
-        const mw_index instance = record->instance_count > 0 ? i : MW_NONE;
-        const mwi_matrix placed = mwi_pose_placement(work->pose, node, i);
-        const mwi_matrix turned = matrix_z_up(&placed);
-        added[i] = (mw_placement){.name = record->name,
-                                  .definition = definition,
-                                  .node = node,
-                                  .instance = instance,
-                                  .hidden = work->pose->nodes[node].hidden_in_tree};
-        memcpy(added[i].matrix, turned.m, sizeof turned.m);
+static void add_placements(assembly *work, const mwi_indices *nodes) {
+    mw_index definition = MW_NONE;
+    mwi_pose_iterator it = mwi_pose_iterate(work->job, work->pose, nodes->items, nodes->count);
+    while (mwi_pose_next(&it)) {
+        const mw_node *record = &work->pose->scene->nodes.items[it.node];
+        definition = it.instance == 0 ? find_definition(work, it.node) : definition;
+        mw_placement *added =
+            definition != MW_NONE ? MWI_PUSH(work->job, &work->model->placements) : NULL;
+        if (added != NULL) {
+            *added = (mw_placement){.name = record->name,
+                                    .definition = definition,
+                                    .node = it.node,
+                                    .instance = record->instance_count > 0 ? it.instance : MW_NONE,
+                                    .hidden = it.hidden};
+            const mwi_matrix matrix = matrix_z_up(&it.matrix);
+            memcpy(added->matrix, matrix.m, sizeof matrix.m);
+        }
     }
 }
 
@@ -132,29 +130,17 @@ static void add_viewpoint(const assembly *work, mw_index node, const mw_camera *
     }
 }
 
-static bool check_placement_count(const assembly *work, const mwi_indices *nodes) {
-    const uint64_t limit = work->job->ctx->opts.max_objects;
-    uint64_t count = 0;
-    for (size_t i = 0; i < nodes->count; i++) {
-        count += work->pose->scene->nodes.items[nodes->items[i]].instance_count;
-    }
-    return count <= limit ||
-           mwi_fail(work->job, MW_ERROR_LIMIT,
-                    "there are %" PRIu64 " instances, and the limit is %" PRIu64, count, limit);
-}
-
 static bool place_nodes(assembly *work) {
     const mw_scene *scene = work->pose->scene;
     const mw_index stage =
         work->opts->stage != MW_NONE ? work->opts->stage : mw_scene_default_stage(scene);
     mwi_indices nodes = {0};
-    const bool listed = mwi_stage_list_nodes(work->job, scene, stage, &nodes) &&
-                        check_placement_count(work, &nodes);
-    for (size_t i = 0; listed && i < nodes.count && mwi_ok(work->job); i++) {
+    if (mwi_stage_list_nodes(work->job, scene, stage, &nodes) &&
+        mwi_check_instance_limit(work->job, scene, &nodes)) {
+        add_placements(work, &nodes);
+    }
+    for (size_t i = 0; i < nodes.count && mwi_ok(work->job); i++) {
         const mw_node *node = &scene->nodes.items[nodes.items[i]];
-        if (node->geometry != MW_NONE) {
-            add_placements(work, nodes.items[i]);
-        }
         if (node->light != MW_NONE) {
             add_lamp(work, nodes.items[i], &scene->lights.items[node->light]);
         }

@@ -2,7 +2,7 @@
 #define MWI_MODEL_MODEL_H
 
 #include "base/output.h"
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 
 #include <meshwright/model.h>
 
@@ -51,6 +51,5 @@ void mwi_definition_free(const mw_context *ctx, mw_definition *definition);
 bool mwi_definition_link_edges(mwi_job *job, mw_definition *definition, const mw_model_opts *opts);
 
 void mwi_model_write_json(mwi_output *output, const mw_model *model);
-void mwi_model_write_obj(mwi_output *output, const mw_model *model);
 
 #endif

@@ -7,7 +7,8 @@ typedef struct gathering {
     mwi_job *job;
     const mw_geometry *geometry;
     mwi_deformation deformation;
-    const mwi_matrix *world;
+    const mw_pose *pose;
+    mw_index node;
     mwi_vertex_table *table;
     double *normals;
     double **uvs;
@@ -114,12 +115,7 @@ static bool gather_shape(const gathering *work, const mw_mesh *mesh, size_t firs
     } else if (work->normals != NULL) {
         memset(work->normals + 3 * first, 0, 3 * mesh->vertex_count * sizeof(double));
     }
-    mwi_deform(mesh, &work->deformation, turn.vertices);
-
-    /* A skinned definition is in the world's frame, so its rigid parts must be too. */
-    if (work->deformation.palette.count > 0 && !mwi_deformation_skins(&work->deformation, mesh)) {
-        mwi_vertices_transform(mesh->ctx, turn.vertices, mesh->vertex_count, work->world);
-    }
+    mwi_pose_deform(work->pose, work->node, mesh, &work->deformation, turn.vertices);
     mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, turn_range, &turn);
     return atomic_load(&turn.finite) ||
            mwi_fail(work->job, MW_ERROR_LIMIT,
@@ -187,7 +183,8 @@ bool mwi_gather_vertices(mwi_job *job, const mw_pose *pose, mw_index node, mwi_v
                          mw_definition *definition) {
     gathering work = {.job = job,
                       .geometry = &pose->scene->geometries.items[definition->geometry],
-                      .world = &pose->nodes[node].world,
+                      .pose = pose,
+                      .node = node,
                       .table = table};
     bool sound = mwi_pose_deformation(job, pose, node, &work.deformation) &&
                  number_vertices(&work) && allocate(&work, definition);

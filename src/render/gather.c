@@ -3,6 +3,7 @@
 #include "render/studio.h"
 
 #include "base/threads.h"
+#include "scene/pose_iterator.h"
 
 typedef struct gathering {
     mwi_job *job;
@@ -13,10 +14,8 @@ typedef struct gathering {
 } gathering;
 
 static mwi_shape *find_shape(gathering *work, mw_index node, const mw_mesh *mesh) {
-    const mw_scene *scene = work->pose->scene;
     mwi_drawing *drawing = work->drawing;
-    const bool deformed = mwi_pose_active_weights(work->pose, node) != NULL ||
-                          mwi_node_is_skinned(scene, &scene->nodes.items[node]);
+    const bool deformed = mwi_pose_deforms(work->pose, node);
     const mw_index deformer = deformed ? node : MW_NONE;
     const mw_index known =
         deformed ? MW_NONE : mwi_map_get(&work->still_shapes, mwi_pointer_key(mesh));
@@ -43,16 +42,11 @@ static void add_mesh(gathering *work, mw_index node, const mw_mesh *mesh, const 
     if (shape == NULL || !mwi_shape_prepare(work->job, shape, paint)) {
         return;
     }
-
-    /* A skin ignores its node's transform, but that still says which side is the front. */
-    const mw_node *record = &work->pose->scene->nodes.items[node];
-    const bool turned_by_node = mwi_node_is_skinned(work->pose->scene, record) &&
-                                mwi_matrix_determinant(&work->pose->nodes[node].world) < 0;
-    const size_t instances = record->instance_count;
     mwi_draw draw = {.mesh = mesh, .shape = shape, .paint = paint};
-    for (mw_index i = 0; i < mwi_max(instances, 1) && mwi_ok(work->job); i++) {
-        draw.placement = mwi_pose_placement(work->pose, node, i);
-        draw.mirrored = (mwi_matrix_determinant(&draw.placement) < 0) != turned_by_node;
+    mwi_pose_iterator it = mwi_pose_iterate(work->job, work->pose, &node, 1);
+    while (mwi_pose_next_visible(&it)) {
+        draw.placement = it.matrix;
+        draw.mirrored = it.mirrored;
         mwi_drawing_add(work->job, work->drawing, &draw);
     }
 }
@@ -60,10 +54,11 @@ static void add_mesh(gathering *work, mw_index node, const mw_mesh *mesh, const 
 static void add_node(gathering *work, mw_index node) {
     mwi_studio *studio = work->studio;
     const mw_node *record = &studio->scene->nodes.items[node];
-    const mw_geometry *geometry = mw_scene_geometry(studio->scene, record->geometry);
-    if (geometry == NULL || !mw_pose_is_visible(work->pose, node)) {
+    mwi_pose_iterator it = mwi_pose_iterate(work->job, work->pose, &node, 1);
+    if (!mwi_pose_next_visible(&it)) {
         return;
     }
+    const mw_geometry *geometry = it.geometry;
     for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
         const mw_part *part = &geometry->parts[i];
         add_mesh(work, node, part->mesh, mwi_studio_paint(work->job, studio, record, part));

@@ -1,5 +1,5 @@
 /* A pose made permanent: a static scene with the same nodes. */
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 
 #include "base/text.h"
 #include "scene/remove.h"
@@ -166,7 +166,7 @@ static bool bake_node(baking *work, mw_index node) {
     const mwi_matrix *world = &work->pose->nodes[node].world;
     if (how.deformation.palette.count > 0 && !mwi_matrix_invert(world, &how.to_node)) {
         how.to_node = mwi_matrix_identity();
-        how.reverse = mwi_matrix_determinant(world) < 0;
+        how.reverse = mwi_pose_mirrors_skin(work->pose, node);
         move_to_root(work, node);
     }
     bake_geometry(work->job, work->scene, slot, &source->geometries.items[geometry], &how);

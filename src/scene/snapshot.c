@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 #include "math/bounds.h"
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 #include "scene/slots.h"
-#include "scene/snapshot_limits.h"
+
+#include <inttypes.h>
 
 /* All of a mesh's vertices, kept while parts that share them follow one another. */
 typedef struct posed_vertices {
@@ -23,12 +24,11 @@ typedef struct walk {
     const mwi_snapshot_form *form;
     mwi_snapshot *snapshot;
 
-    /* The placement in hand. */
+    /* The current instance. */
     const char *name;
     size_t placement;
-    mwi_deformation deformation;
-    mwi_matrix matrix;
-    bool mirrored;
+    mwi_pose_iterator it;
+    const mwi_deformation *deformation;
     posed_vertices posed;
 } walk;
 
@@ -69,8 +69,8 @@ static bool pose_vertices(walk *work, const mw_mesh *mesh) {
     }
     posed->mesh = mesh;
     memset(posed->new_index, 0xff, count * sizeof(uint32_t));
-    mwi_deform(mesh, &work->deformation, posed->placed);
-    mwi_vertices_transform(job->ctx, posed->placed, count, &work->matrix);
+    mwi_pose_deform(work->pose, work->it.node, mesh, work->deformation, posed->placed);
+    mwi_vertices_transform(job->ctx, posed->placed, count, &work->it.matrix);
     return true;
 }
 
@@ -160,7 +160,7 @@ static double *gather_stream(const walk *work, mw_attribute attribute, uint32_t 
     if (*all == NULL) {
         *all = mwi_alloc(work->job, mesh->vertex_count, width * sizeof **all);
         if (*all != NULL) {
-            mwi_morph_stream(mesh, &work->deformation, attribute, set, *all);
+            mwi_morph_stream(mesh, work->deformation, attribute, set, *all);
         }
     }
     return gather(work, *all, width, count, attribute == MW_COLOR ? 4 : 2);
@@ -203,11 +203,24 @@ static void add_to_totals(mwi_snapshot *snapshot, const mwi_snapshot_mesh *mesh)
     }
 }
 
+static void count_elements(const mw_mesh *mesh, mwi_snapshot_mesh *out) {
+    if (mesh->topology >= MW_TRIANGLES) {
+        out->element_size = 3;
+        out->element_count = mw_mesh_triangle_count(mesh);
+    } else if (mesh->topology == MW_POINTS) {
+        out->element_size = 1;
+        out->element_count = mwi_mesh_corner_count(mesh);
+    } else {
+        out->element_size = 2;
+        out->element_count = mwi_mesh_line_count(mesh);
+    }
+}
+
 static void add_part(walk *work, const mw_part *part) {
     mwi_job *job = work->job;
     mwi_snapshot_mesh shape = {
         .name = work->name, .placement = work->placement, .material = part->material};
-    mwi_snapshot_count_elements(part->mesh, &shape);
+    count_elements(part->mesh, &shape);
     const size_t corner_count = shape.element_count * shape.element_size;
     if (corner_count == 0 || mwi_mesh_array(part->mesh, MW_POSITION, 0) == NULL) {
         return;
@@ -227,7 +240,7 @@ static void add_part(walk *work, const mw_part *part) {
     *out = shape;
     out->corners = mwi_alloc(job, corner_count, sizeof *out->corners);
     if (out->corners != NULL) {
-        read_corners(part->mesh, work->mirrored, out);
+        read_corners(part->mesh, work->it.mirrored, out);
         choose_vertices(&work->posed, out);
         gather_vertices(work, out);
     }
@@ -236,40 +249,57 @@ static void add_part(walk *work, const mw_part *part) {
     }
 }
 
-static void add_placement(walk *work, mw_index node, mw_index instance) {
-    const mw_scene *scene = work->pose->scene;
-    const mwi_posed_node *posed = &work->pose->nodes[node];
-    const mw_geometry *geometry = &scene->geometries.items[scene->nodes.items[node].geometry];
-    work->matrix = mwi_pose_placement(work->pose, node, instance);
-    if (posed->hidden_in_tree || mwi_is_scaled_to_nothing(&work->matrix)) {
+static void add_instance(walk *work) {
+    const mw_geometry *geometry = work->it.geometry;
+    const char *name = work->pose->scene->nodes.items[work->it.node].name;
+    work->name = name != NULL ? name : geometry->name;
+    if (work->it.hidden) {
         mwi_warn(work->job, "data-dropped", "\"%s\" is hidden, and is left out",
                  mwi_name_or_empty(work->name));
         return;
     }
-    /* A skin ignores its node's transform, but that still says which side is the front. */
-    const bool turned_by_node =
-        work->deformation.palette.count > 0 && mwi_matrix_determinant(&posed->world) < 0;
-    work->mirrored = (mwi_matrix_determinant(&work->matrix) < 0) != turned_by_node;
+    work->deformation = mwi_pose_current_deformation(&work->it);
     for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
         add_part(work, &geometry->parts[i]);
     }
     forget_vertices(work);
 }
 
-static void add_node(walk *work, mw_index node) {
+static uint64_t bytes_in_copy(const mwi_snapshot_form *form, const mw_geometry *geometry) {
+    const uint64_t vertex_size = sizeof(double) * (form->normals ? 8 : 3);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_mesh *mesh = geometry->parts[i].mesh;
+        mwi_snapshot_mesh shape = {0};
+        count_elements(mesh, &shape);
+        const size_t corner_count = shape.element_count * shape.element_size;
+        if (shape.element_size == 3 || form->lines_and_points) {
+            bytes += sizeof shape + corner_count * sizeof(uint32_t) +
+                     mwi_min(mesh->vertex_count, corner_count) * vertex_size;
+        }
+    }
+    return bytes;
+}
+
+/* Instances let a small file ask for any amount of memory, so all are counted before one is made.
+ */
+static void add_instances(walk *work, const mwi_indices *nodes) {
     mwi_job *job = work->job;
-    const mw_node *record = &work->pose->scene->nodes.items[node];
-    if (record->geometry == MW_NONE ||
-        !mwi_pose_deformation(job, work->pose, node, &work->deformation)) {
-        return;
+    work->it = mwi_pose_iterate(job, work->pose, nodes->items, nodes->count);
+    size_t count = 0;
+    for (mwi_pose_iterator it = work->it; mwi_pose_next(&it); count++) {
+        if (!it.hidden && !mwi_budget_take(job, bytes_in_copy(work->form, it.geometry))) {
+            mwi_set_error(job, MW_ERROR_LIMIT,
+                          "with a copy for each instance, the meshes pass the limit of %" PRIu64
+                          " bytes",
+                          job->ctx->opts.max_decoded_bytes);
+        }
     }
-    const mw_geometry *geometry = &work->pose->scene->geometries.items[record->geometry];
-    const size_t count = mwi_max(record->instance_count, 1);
-    work->name = record->name != NULL ? record->name : geometry->name;
-    for (mw_index i = 0; i < count && mwi_ok(job); i++, work->placement++) {
-        add_placement(work, node, i);
+    for (; mwi_pose_next(&work->it); work->placement++) {
+        if (work->it.instance > 0 || mwi_progress(job, "posing", work->placement, count)) {
+            add_instance(work);
+        }
     }
-    mwi_palette_free(job->ctx, &work->deformation.palette);
 }
 
 static mw_index find_common_image(const mw_scene *scene, const mwi_snapshot *snapshot) {
@@ -297,10 +327,8 @@ bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot
     walk work = {.job = job, .pose = pose, .form = form, .snapshot = snapshot};
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
-        mwi_snapshot_check_limits(job, pose, form, &nodes)) {
-        for (size_t i = 0; i < nodes.count && mwi_progress(job, "posing", i, nodes.count); i++) {
-            add_node(&work, nodes.items[i]);
-        }
+        mwi_check_instance_limit(job, scene, &nodes)) {
+        add_instances(&work, &nodes);
     }
     mwi_free(job->ctx, nodes.items);
     mw_pose_free(pose);

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/threads.h"
 #include "mesh/simplify/simplify.h"
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 #include "scene/slots.h"
 
 enum {
@@ -144,7 +144,7 @@ bool mwi_scene_apply(mwi_job *job, mw_scene *scene, const char *stage, mwi_opera
     return mwi_mesh_runs_return(job, scene, &work.all);
 }
 
-static double node_enlargement(const mw_pose *pose, mw_index index) {
+static double node_enlargement(mwi_job *job, const mw_pose *pose, mw_index index) {
     const mw_scene *scene = pose->scene;
     const mw_node *node = &scene->nodes.items[index];
     double most = 0;
@@ -156,9 +156,8 @@ static double node_enlargement(const mw_pose *pose, mw_index index) {
         }
         return most;
     }
-    for (mw_index i = 0; i < mwi_max(node->instance_count, 1); i++) {
-        const mwi_matrix matrix = mwi_pose_placement(pose, index, i);
-        most = fmax(most, mwi_matrix_stretch(&matrix));
+    for (mwi_pose_iterator it = mwi_pose_iterate(job, pose, &index, 1); mwi_pose_next(&it);) {
+        most = fmax(most, mwi_matrix_stretch(&it.matrix));
     }
     return most;
 }
@@ -171,7 +170,7 @@ static double *geometry_scales(mwi_job *job, const mw_scene *scene) {
     for (mw_index i = 0; scales != NULL && i < scene->nodes.count; i++) {
         const mw_index geometry = scene->nodes.items[i].geometry;
         if (geometry != MW_NONE) {
-            scales[geometry] = fmax(scales[geometry], node_enlargement(pose, i));
+            scales[geometry] = fmax(scales[geometry], node_enlargement(job, pose, i));
         }
     }
     for (size_t i = 0; scales != NULL && i < scene->geometries.count; i++) {

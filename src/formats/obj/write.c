@@ -6,151 +6,77 @@
 #include "mesh/weld.h"
 #include "scene/specular_glossiness.h"
 
-typedef struct obj_rows {
-    const mwi_snapshot_mesh *mesh;
-
-    /* Vertices that differ in normal or UV alone share a `v`, so that faces stay joined. */
-    uint32_t *point_of_vertex;
-    uint32_t *vertex_of_point;
-    size_t point_count;
-
-    /* OBJ numbers each of its three lists from 1, through the whole file. */
-    uint64_t first_point;
-    uint64_t first_uv;
-    uint64_t first_normal;
-    bool uvs;
-    bool normals;
-} obj_rows;
-
-static void format_point(mwi_text *text, const void *data, size_t row) {
-    const obj_rows *rows = data;
-    const size_t vertex = rows->vertex_of_point[row];
-    mwi_text_char(text, 'v');
-    for (size_t k = 0; k < 3; k++) {
-        mwi_text_char(text, ' ');
-        mwi_text_double(text, rows->mesh->positions[3 * vertex + k] + 0.0);
-    }
-    for (size_t k = 0; rows->mesh->colors != NULL && k < 3; k++) {
-        const double value = mwi_linear_to_srgb(rows->mesh->colors[4 * vertex + k]);
-        mwi_obj_add_rounded(text, &value, 1);
-    }
-    mwi_text_char(text, '\n');
-}
-
-static void format_uv(mwi_text *text, const void *data, size_t row) {
-    const double *uv = ((const obj_rows *)data)->mesh->uvs + 2 * row;
-    const double from_bottom_left[2] = {uv[0], 1 - uv[1]};
-    mwi_text_put(text, "vt");
-    mwi_obj_add_rounded(text, from_bottom_left, 2);
-    mwi_text_char(text, '\n');
-}
-
-static void format_normal(mwi_text *text, const void *data, size_t row) {
-    mwi_text_put(text, "vn");
-    mwi_obj_add_rounded(text, ((const obj_rows *)data)->mesh->normals + 3 * row, 3);
-    mwi_text_char(text, '\n');
-}
-
-static void format_element(mwi_text *text, const void *data, size_t row) {
-    static const char keyword_by_size[] = " plf";
-    const obj_rows *rows = data;
-    const size_t size = rows->mesh->element_size;
-    mwi_text_char(text, keyword_by_size[size]);
-    for (size_t k = 0; k < size; k++) {
-        const uint32_t vertex = rows->mesh->corners[size * row + k];
-        mwi_text_char(text, ' ');
-        mwi_text_unsigned(text, rows->first_point + rows->point_of_vertex[vertex]);
-        if (rows->uvs || rows->normals) {
-            mwi_text_char(text, '/');
-        }
-        if (rows->uvs) {
-            mwi_text_unsigned(text, rows->first_uv + vertex);
-        }
-        if (rows->normals) {
-            mwi_text_char(text, '/');
-            mwi_text_unsigned(text, rows->first_normal + vertex);
-        }
-    }
-    mwi_text_char(text, '\n');
-}
-
-static bool find_points(mwi_job *job, obj_rows *rows) {
-    const mwi_snapshot_mesh *mesh = rows->mesh;
+/* Vertices that differ only in normal or UV share a point, so that faces stay connected. The
+ * positions and colours are compacted in place to one for each point. Returns how many there are.
+ */
+static size_t weld_points(mwi_job *job, mwi_snapshot_mesh *mesh, uint32_t *corner_points) {
     const mwi_weld_input input = {.positions = mesh->positions,
                                   .count = mesh->vertex_count,
                                   .keys = mesh->colors,
                                   .key_width = mesh->colors != NULL ? 4 : 0};
-    rows->point_count = 0;
-    rows->point_of_vertex = mwi_alloc(job, mesh->vertex_count, sizeof(uint32_t));
-    rows->vertex_of_point = mwi_alloc(job, mesh->vertex_count, sizeof(uint32_t));
-    if (!mwi_ok(job) || !mwi_weld(job, &input, rows->point_of_vertex)) {
-        return false;
-    }
-    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        const uint32_t leader = rows->point_of_vertex[vertex];
-        if (leader == vertex) {
-            rows->vertex_of_point[rows->point_count] = vertex;
-            rows->point_of_vertex[vertex] = (uint32_t)rows->point_count++;
-        } else {
-            rows->point_of_vertex[vertex] = rows->point_of_vertex[leader];
+    uint32_t *remap = mwi_alloc(job, mesh->vertex_count, sizeof *remap);
+    size_t count = 0;
+    if (remap != NULL && mwi_weld(job, &input, remap)) {
+        for (size_t i = 0; i < mesh->vertex_count; i++) {
+            if (remap[i] != i) {
+                remap[i] = remap[remap[i]];
+                continue;
+            }
+            memmove(mesh->positions + 3 * count, mesh->positions + 3 * i, 3 * sizeof(double));
+            if (mesh->colors != NULL) {
+                memmove(mesh->colors + 4 * count, mesh->colors + 4 * i, 4 * sizeof(double));
+            }
+            remap[i] = (uint32_t)count++;
+        }
+        for (size_t i = 0; i < mesh->element_count * mesh->element_size; i++) {
+            corner_points[i] = remap[mesh->corners[i]];
         }
     }
-    return true;
+    mwi_free(job->ctx, remap);
+    return count;
 }
 
-static void write_mesh(mwi_output *output, obj_rows *rows) {
-    const mwi_snapshot_mesh *mesh = rows->mesh;
-    rows->uvs = mesh->uvs != NULL && mesh->element_size > 1;
-    rows->normals = mesh->normals != NULL && mesh->element_size == 3;
-    const size_t uv_count = rows->uvs ? mesh->vertex_count : 0;
-    const size_t normal_count = rows->normals ? mesh->vertex_count : 0;
-    if (find_points(output->job, rows)) {
-        mwi_output_rows(output, rows->point_count, format_point, rows);
-        mwi_output_rows(output, uv_count, format_uv, rows);
-        mwi_output_rows(output, normal_count, format_normal, rows);
-        mwi_output_rows(output, mesh->element_count, format_element, rows);
+static void write_mesh(mwi_obj_writer *writer, mwi_snapshot_mesh *mesh) {
+    mwi_job *job = writer->output->job;
+    uint32_t *points = mwi_alloc(job, mesh->element_count, mesh->element_size * sizeof *points);
+    const mwi_obj_mesh welded = {.point_count = points != NULL ? weld_points(job, mesh, points) : 0,
+                                 .points = mesh->positions,
+                                 .colors = mesh->colors,
+                                 .vertex_count = mesh->vertex_count,
+                                 .uvs = mesh->element_size > 1 ? mesh->uvs : NULL,
+                                 .normals = mesh->element_size == 3 ? mesh->normals : NULL,
+                                 .element_size = mesh->element_size,
+                                 .corner_points = points,
+                                 .corner_vertices = mesh->corners};
+    if (mwi_ok(job)) {
+        mwi_obj_write_vertices(writer, &welded);
+        mwi_obj_write_elements(writer, 0, mesh->element_count);
     }
-    rows->first_point += rows->point_count;
-    rows->first_uv += uv_count;
-    rows->first_normal += normal_count;
-    mwi_free(output->job->ctx, rows->point_of_vertex);
-    mwi_free(output->job->ctx, rows->vertex_of_point);
+    mwi_free(job->ctx, points);
 }
 
-static void add_object_line(mwi_text *text, const mwi_snapshot_mesh *mesh) {
-    mwi_text_put(text, "o ");
-    if (mesh->name != NULL && mesh->name[0] != '\0') {
-        mwi_obj_add_word(text, mesh->name);
-    } else {
-        mwi_text_format(text, "object_%zu", mesh->placement);
-    }
-    mwi_text_char(text, '\n');
-}
-
-static void write_world(mwi_output *output, const mwi_snapshot *snapshot,
-                        const mwi_obj_written_library *library) {
-    obj_rows rows = {.first_point = 1, .first_uv = 1, .first_normal = 1};
-    mwi_text text = mwi_text_begin(output->job);
+static void write_objects(mwi_output *output, mwi_snapshot *snapshot,
+                          const mwi_obj_written_library *library) {
+    mwi_obj_writer writer = {.output = output, .text = mwi_text_begin(output->job)};
+    mwi_text *text = &writer.text;
     mwi_output_open(output, NULL, 0);
-    mwi_text_put(&text, "# Meshwright\n");
+    mwi_text_put(text, "# Meshwright\n");
     if (library->file_name != NULL) {
-        mwi_text_put(&text, "mtllib");
-        mwi_companion_begin_reference(&text, output);
-        mwi_text_format(&text, "%s\n", library->file_name);
+        mwi_text_put(text, "mtllib");
+        mwi_companion_begin_reference(text, output);
+        mwi_text_format(text, "%s\n", library->file_name);
     }
     for (size_t i = 0; i < snapshot->meshes.count && mwi_ok(output->job); i++) {
-        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
-        if (i == 0 || mesh->placement != rows.mesh->placement) {
-            add_object_line(&text, mesh);
+        mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
+        if (i == 0 || mesh->placement != mesh[-1].placement) {
+            mwi_obj_write_name(&writer, "o", mesh->name, "object", mesh->placement);
         }
         if (library->file_name != NULL) {
-            mwi_text_format(&text, "usemtl %s\n", *mwi_obj_written_name(library, mesh->material));
+            mwi_text_format(text, "usemtl %s\n", *mwi_obj_written_name(library, mesh->material));
         }
-        mwi_output_drain(output, &text);
-        rows.mesh = mesh;
-        write_mesh(output, &rows);
+        write_mesh(&writer, mesh);
     }
-    mwi_text_free(&text);
+    mwi_text_free(text);
 }
 
 static void warn_of_losses(mwi_job *job, const mwi_snapshot_mesh *mesh) {
@@ -183,7 +109,7 @@ static bool write_scene(mwi_output *output, const mw_scene *scene) {
             warn_of_losses(output->job, &snapshot.meshes.items[i]);
         }
         if (mwi_obj_write_library(output, scene, &snapshot, &library)) {
-            write_world(output, &snapshot, &library);
+            write_objects(output, &snapshot, &library);
         }
     }
     mwi_arena_release(library.arena);

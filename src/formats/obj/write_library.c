@@ -15,25 +15,6 @@ typedef struct library_writer {
     bool *used_images;
 } library_writer;
 
-void mwi_obj_add_word(mwi_text *text, const char *name) {
-    const size_t start = text->bytes.count;
-    mwi_text_printable(text, name);
-    for (size_t i = start; i < text->bytes.count; i++) {
-        if (strchr(" #\\", text->bytes.items[i]) != NULL) {
-            text->bytes.items[i] = '_';
-        }
-    }
-}
-
-void mwi_obj_add_rounded(mwi_text *text, const double *values, size_t count) {
-    const double steps = 1e8;
-    for (size_t i = 0; i < count; i++) {
-        const double value = fabs(values[i]) < steps ? round(values[i] * steps) / steps : values[i];
-        mwi_text_char(text, ' ');
-        mwi_text_double(text, value + 0.0);
-    }
-}
-
 /* Faces find their material by name, so no two may share one. */
 static const char *choose_name(library_writer *w, const char *wanted, size_t number) {
     mwi_job *job = w->output->job;

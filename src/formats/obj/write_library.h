@@ -2,7 +2,7 @@
 #ifndef MWI_FORMATS_OBJ_WRITE_LIBRARY_H
 #define MWI_FORMATS_OBJ_WRITE_LIBRARY_H
 
-#include "base/output.h"
+#include "formats/obj/writer.h"
 #include "scene/snapshot.h"
 
 typedef struct mwi_obj_written_library {
@@ -22,11 +22,5 @@ static inline const char **mwi_obj_written_name(const mwi_obj_written_library *l
                                                 mw_index material) {
     return &library->names[material != MW_NONE ? material : library->material_count];
 }
-
-/* A name as one word that cannot start a comment or continue its line. */
-void mwi_obj_add_word(mwi_text *text, const char *name);
-
-/* Adds each value after a space, rounded to eight decimals, which is finer than a float near 1. */
-void mwi_obj_add_rounded(mwi_text *text, const double *values, size_t count);
 
 #endif
