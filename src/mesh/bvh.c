@@ -1,5 +1,5 @@
-/* Triangles are sorted along a Morton curve, and each node splits at the highest bit in which its
- * keys differ: Lauterbach and others, "Fast BVH construction on GPUs", 2009. */
+/* A linear BVH: items are sorted along a Morton curve, and each node splits at the highest bit in
+ * which its keys differ (Lauterbach and others, "Fast BVH construction on GPUs", 2009). */
 #include "mesh/bvh.h"
 
 #include "base/sort.h"
@@ -7,9 +7,8 @@
 #include "math/bounds.h"
 
 enum {
-    LEAF_TRIANGLES = 4,
+    LEAF_ITEMS = 4,
     CELLS = 1024,
-    DEEPEST = 64, /* a level for each bit of a key, and then for each halving */
     GRAIN = 1 << 14
 };
 
@@ -26,15 +25,23 @@ static void load_triangle(const mwi_bvh *bvh, size_t triangle, mwi_vec3 corners[
     }
 }
 
-static void add_triangle(const mwi_bvh *bvh, size_t triangle, mw_bounds *box) {
-    for (size_t k = 0; k < 3; k++) {
-        mwi_bounds_add(box, mwi_vec3_at(bvh->positions, bvh->corners[3 * triangle + k]));
+static inline mw_bounds bounds_of(const mwi_bvh *bvh, size_t item) {
+    if (bvh->boxes != NULL) {
+        return bvh->boxes[item];
     }
+    mw_bounds box = mwi_bounds_empty();
+    for (size_t k = 0; k < 3; k++) {
+        mwi_bounds_add(&box, mwi_vec3_at(bvh->positions, bvh->corners[3 * item + k]));
+    }
+    return box;
 }
 
-static mwi_vec3 centre_of(const mwi_bvh *bvh, size_t triangle) {
+static inline mwi_vec3 centre_of(const mwi_bvh *bvh, size_t item) {
+    if (bvh->boxes != NULL) {
+        return mwi_bounds_centre(&bvh->boxes[item]);
+    }
     mwi_vec3 p[3];
-    load_triangle(bvh, triangle, p);
+    load_triangle(bvh, item, p);
     return mwi_scale(mwi_add(p[0], mwi_add(p[1], p[2])), 1.0 / 3);
 }
 
@@ -49,7 +56,7 @@ static void key_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static void sort_triangles(const mw_context *ctx, building *work, size_t count) {
+static void sort_items(const mw_context *ctx, building *work, size_t count) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < count; i++) {
         mwi_bounds_add(&bounds, centre_of(work->bvh, i));
@@ -61,7 +68,7 @@ static void sort_triangles(const mw_context *ctx, building *work, size_t count) 
     mwi_parallel_for(ctx, count, GRAIN, key_range, work);
     mwi_sort_keyed(work->keyed, work->keyed + count, count);
     for (size_t i = 0; i < count; i++) {
-        work->bvh->triangles[i] = (uint32_t)work->keyed[i];
+        work->bvh->items[i] = (uint32_t)work->keyed[i];
     }
 }
 
@@ -85,7 +92,7 @@ static bool split_nodes(mwi_job *job, const building *work) {
     mwi_bvh *bvh = work->bvh;
     for (size_t i = 0; i < bvh->nodes.count; i++) {
         const mwi_bvh_node node = bvh->nodes.items[i];
-        if (node.count <= LEAF_TRIANGLES) {
+        if (node.count <= LEAF_ITEMS) {
             continue;
         }
         mwi_bvh_node *children = MWI_EXTEND(job, &bvh->nodes, 2);
@@ -105,7 +112,8 @@ static void bound_leaves(void *data, size_t begin, size_t end) {
     for (mwi_bvh_node *node = bvh->nodes.items + begin; node < bvh->nodes.items + end; node++) {
         node->box = mwi_bounds_empty();
         for (size_t i = 0; i < node->count; i++) {
-            add_triangle(bvh, bvh->triangles[node->first + i], &node->box);
+            const mw_bounds box = bounds_of(bvh, bvh->items[node->first + i]);
+            mwi_bounds_join(&node->box, &box);
         }
     }
 }
@@ -121,14 +129,13 @@ static void bound_nodes(const mw_context *ctx, mwi_bvh *bvh) {
     }
 }
 
-bool mwi_bvh_create(mwi_job *job, const double *positions, const uint32_t *corners, size_t count,
-                    mwi_bvh *bvh) {
-    *bvh = (mwi_bvh){positions, corners, mwi_alloc(job, count, sizeof(uint32_t)), {0}};
+static bool build(mwi_job *job, size_t count, mwi_bvh *bvh) {
+    bvh->items = mwi_alloc(job, count, sizeof *bvh->items);
     building work = {.bvh = bvh, .keyed = mwi_alloc(job, count, 2 * sizeof(uint64_t))};
-    if (count > 0 && bvh->triangles != NULL && work.keyed != NULL &&
+    if (count > 0 && bvh->items != NULL && work.keyed != NULL &&
         MWI_RESERVE(job, &bvh->nodes, count) && MWI_PUSH(job, &bvh->nodes) != NULL) {
         bvh->nodes.items[0].count = (uint32_t)count;
-        sort_triangles(job->ctx, &work, count);
+        sort_items(job->ctx, &work, count);
         if (split_nodes(job, &work)) {
             bound_nodes(job->ctx, bvh);
         }
@@ -137,8 +144,19 @@ bool mwi_bvh_create(mwi_job *job, const double *positions, const uint32_t *corne
     return mwi_ok(job);
 }
 
+bool mwi_bvh_create(mwi_job *job, const double *positions, const uint32_t *corners, size_t count,
+                    mwi_bvh *bvh) {
+    *bvh = (mwi_bvh){.positions = positions, .corners = corners};
+    return build(job, count, bvh);
+}
+
+bool mwi_bvh_of_boxes(mwi_job *job, const mw_bounds *boxes, size_t count, mwi_bvh *bvh) {
+    *bvh = (mwi_bvh){.boxes = boxes};
+    return build(job, count, bvh);
+}
+
 void mwi_bvh_free(const mw_context *ctx, mwi_bvh *bvh) {
-    mwi_free(ctx, bvh->triangles);
+    mwi_free(ctx, bvh->items);
     mwi_free(ctx, bvh->nodes.items);
     *bvh = (mwi_bvh){0};
 }
@@ -174,8 +192,7 @@ bool mwi_segment_meets_box(mwi_vec3 from, mwi_vec3 to, const mw_bounds *box) {
     return meets_box(&r, box);
 }
 
-/* By signed volumes, which neighbours work out alike for their shared edge: nothing slips between.
- */
+/* Watertight: two triangles compute the same signed volume for the edge that they share. */
 static bool crosses(const mwi_vec3 p[3], mwi_vec3 from, mwi_vec3 extent, mwi_crossing *crossing) {
     const mwi_vec3 a = mwi_sub(p[0], from);
     const mwi_vec3 b = mwi_sub(p[1], from);
@@ -196,7 +213,7 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
                   void *data) {
     const mwi_vec3 extent = mwi_sub(to, from);
     const ray r = ray_of(from, to);
-    uint32_t pending[DEEPEST + 1] = {0};
+    uint32_t pending[MWI_BVH_STACK] = {0};
     for (size_t depth = bvh->nodes.count > 0; depth > 0;) {
         const mwi_bvh_node *node = &bvh->nodes.items[pending[--depth]];
         if (!meets_box(&r, &node->box)) {
@@ -207,7 +224,7 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
             pending[depth++] = node->first + 1;
         }
         for (size_t i = 0; i < node->count; i++) {
-            mwi_crossing crossing = {.triangle = bvh->triangles[node->first + i]};
+            mwi_crossing crossing = {.triangle = bvh->items[node->first + i]};
             mwi_vec3 corners[3];
             load_triangle(bvh, crossing.triangle, corners);
             if (crosses(corners, from, extent, &crossing) && !visit(data, crossing)) {
@@ -220,7 +237,7 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
 
 void mwi_bvh_overlaps(const mwi_bvh *bvh, const mw_bounds *box, mwi_overlap_visitor *visit,
                       void *data) {
-    uint32_t pending[DEEPEST + 1] = {0};
+    uint32_t pending[MWI_BVH_STACK] = {0};
     for (size_t depth = bvh->nodes.count > 0; depth > 0;) {
         const mwi_bvh_node *node = &bvh->nodes.items[pending[--depth]];
         if (!mwi_bounds_overlap(&node->box, box)) {
@@ -231,10 +248,9 @@ void mwi_bvh_overlaps(const mwi_bvh *bvh, const mw_bounds *box, mwi_overlap_visi
             pending[depth++] = node->first + 1;
         }
         for (size_t i = node->first; i < node->first + node->count; i++) {
-            mw_bounds own = mwi_bounds_empty();
-            add_triangle(bvh, bvh->triangles[i], &own);
+            const mw_bounds own = bounds_of(bvh, bvh->items[i]);
             if (mwi_bounds_overlap(&own, box)) {
-                visit(data, bvh->triangles[i]);
+                visit(data, bvh->items[i]);
             }
         }
     }
@@ -250,7 +266,7 @@ static double squared_gap(const mw_bounds *box, mwi_vec3 p) {
 mw_index mwi_bvh_nearest(const mwi_bvh *bvh, mwi_vec3 p, mwi_nearest *nearest) {
     mw_index best = MW_NONE;
     *nearest = (mwi_nearest){.squared_distance = HUGE_VAL};
-    uint32_t pending[DEEPEST + 1] = {0};
+    uint32_t pending[MWI_BVH_STACK] = {0};
     for (size_t depth = bvh->nodes.count > 0; depth > 0;) {
         const mwi_bvh_node *node = &bvh->nodes.items[pending[--depth]];
         if (squared_gap(&node->box, p) >= nearest->squared_distance) {
@@ -265,11 +281,11 @@ mw_index mwi_bvh_nearest(const mwi_bvh *bvh, mwi_vec3 p, mwi_nearest *nearest) {
         }
         for (size_t i = 0; i < node->count; i++) {
             mwi_vec3 corners[3];
-            load_triangle(bvh, bvh->triangles[node->first + i], corners);
+            load_triangle(bvh, bvh->items[node->first + i], corners);
             const mwi_nearest found = mwi_triangle_nearest(corners, p);
             if (found.squared_distance < nearest->squared_distance) {
                 *nearest = found;
-                best = bvh->triangles[node->first + i];
+                best = bvh->items[node->first + i];
             }
         }
     }

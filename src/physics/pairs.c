@@ -45,20 +45,6 @@ static void claim_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* The tree is one of triangles, so a box is its two corners and its centre. */
-static bool plant_tree(mwi_job *job, search *work, double *points, uint32_t *corners) {
-    const size_t count = mw_world_body_count(work->world);
-    for (size_t i = 0; i < count; i++) {
-        const mw_bounds *box = &work->boxes[i + 1];
-        memcpy(points + 9 * i, box, sizeof *box);
-        mwi_vec3_store(points + 9 * i + 6, mwi_bounds_centre(box));
-    }
-    for (uint32_t i = 0; i < 3 * count; i++) {
-        corners[i] = i;
-    }
-    return mwi_bvh_create(job, points, corners, count, &work->tree);
-}
-
 static bool are_near(const mw_world *world, const mw_bounds *boxes, size_t first, size_t second) {
     if (first == MWI_GROUND) {
         return world->opts.ground && boxes[second].low[1] <= world->opts.ground_height;
@@ -198,19 +184,15 @@ bool mwi_find_pairs(mwi_job *job, mw_world *world) {
     search work = {.world = world,
                    .boxes = mwi_alloc_zeroed(job, world->count, sizeof(mw_bounds)),
                    .is_new = mwi_alloc_zeroed(job, world->count, sizeof(bool))};
-    double *points = mwi_alloc(job, world->count, 9 * sizeof *points);
-    uint32_t *corners = mwi_alloc(job, world->count, 3 * sizeof *corners);
-    if (work.boxes != NULL && work.is_new != NULL && points != NULL && corners != NULL &&
-        MWI_RESERVE(job, &work.movers, world->count)) {
+    if (work.boxes != NULL && work.is_new != NULL && MWI_RESERVE(job, &work.movers, world->count)) {
         mwi_parallel_for(job->ctx, world->count, MWI_BODY_GRAIN, claim_range, &work);
-        if (plant_tree(job, &work, points, corners)) {
+        if (mwi_bvh_of_boxes(job, work.boxes + 1, mw_world_body_count(world), &work.tree)) {
             search_tree(job, &work);
         }
     }
     mwi_bvh_free(job->ctx, &work.tree);
-    void *const blocks[] = {work.boxes, work.is_new, work.movers.items, points, corners};
-    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
-        mwi_free(job->ctx, blocks[i]);
-    }
+    mwi_free(job->ctx, work.boxes);
+    mwi_free(job->ctx, work.is_new);
+    mwi_free(job->ctx, work.movers.items);
     return mwi_ok(job);
 }

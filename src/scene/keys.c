@@ -1,3 +1,9 @@
+/* Key reduction by a corridor of slopes, also known as the swinging door algorithm. The lines from
+ * the last kept key that pass all samples so far form a corridor, which each sample narrows. A span
+ * ends before the first sample outside it, so each sample is visited twice at most.
+ *
+ * A slerp is such a line among rotation vectors relative to the span's start. Two rotations are
+ * never farther apart than their vectors, so the same test bounds their error. */
 #include "scene/keys.h"
 
 #include "base/text.h"
@@ -5,14 +11,16 @@
 /* Of a curve's largest value: about what narrowing it to float will do in any case. */
 #define TOLERANCE 1e-7
 
+/* A viewer might take a much longer arc the other way round. */
+#define LONGEST_ARC (MWI_PI / 2)
+
 typedef struct reduction {
     const mwi_samples *samples;
-    double tolerance;
+    double tolerance; /* for each component */
     size_t *kept;
     size_t kept_count;
 
-    /* The slopes, for each number, of the lines from the last kept key that pass all skipped ones.
-     */
+    /* The corridor: for each component, the range of slopes that pass all skipped samples. */
     double *lowest;
     double *highest;
 } reduction;
@@ -44,7 +52,6 @@ static void align_rotations(const mwi_samples *samples) {
 /* Keeps the keys at which the value changes. False if it ever does so gradually. */
 static bool keep_steps(reduction *work) {
     const mwi_samples *samples = work->samples;
-    work->kept_count = 1;
     for (size_t i = 1; i < samples->count; i++) {
         if (is_near(work, value_at(samples, i),
                     value_at(samples, work->kept[work->kept_count - 1]))) {
@@ -59,17 +66,37 @@ static bool keep_steps(reduction *work) {
     return true;
 }
 
-/* Whether one line from the last kept key to `to` passes all keys between. Call it for each in
- * turn. */
+static mwi_vec3 rotation_vector(const double *from, const double *to) {
+    const mwi_quat turn =
+        mwi_quat_multiply(mwi_quat_conjugate(mwi_quat_load(from)), mwi_quat_load(to));
+    const mwi_vec3 axis = {turn.x, turn.y, turn.z};
+    const double sine = mwi_length(axis);
+    if (sine < 1e-4) {
+        return turn.w > 0 ? mwi_scale(axis, 2) : (mwi_vec3){2 * MWI_PI, 0, 0};
+    }
+    return mwi_scale(axis, 2 * atan2(sine, turn.w) / sine);
+}
+
+/* Whether a line from the last kept key to sample `to` passes all samples between. Call it for each
+ * sample in turn, since it also narrows the corridor. */
 static bool line_reaches(const reduction *work, size_t to) {
     const mwi_samples *samples = work->samples;
     const size_t from = work->kept[work->kept_count - 1];
     const double span = samples->times[to] - samples->times[from];
+    const bool first = to == from + 1;
+    const double *start = value_at(samples, from);
+    const double *end = value_at(samples, to);
+    const bool rotation = samples->property == MW_ROTATION;
+    double turn[3] = {0};
     bool reaches = true;
-    for (size_t k = 0; k < samples->width; k++) {
-        const double slope = (value_at(samples, to)[k] - value_at(samples, from)[k]) / span;
+    if (rotation) {
+        const mwi_vec3 vector = rotation_vector(start, end);
+        mwi_vec3_store(turn, vector);
+        reaches = first || mwi_dot(vector, vector) <= LONGEST_ARC * LONGEST_ARC;
+    }
+    for (size_t k = 0; k < (rotation ? 3 : samples->width); k++) {
+        const double slope = (rotation ? turn[k] : end[k] - start[k]) / span;
         const double slack = work->tolerance / span;
-        const bool first = to == from + 1;
         reaches &= first || (slope >= work->lowest[k] && slope <= work->highest[k]);
         work->lowest[k] =
             first || slope - slack > work->lowest[k] ? slope - slack : work->lowest[k];
@@ -79,7 +106,8 @@ static bool line_reaches(const reduction *work, size_t to) {
     return reaches;
 }
 
-/* An arc is kept to a quarter turn, so that no viewer can take it the other way round. */
+/* A file's quaternions are compared by component, since the tolerance is that of their rounding.
+ * An arc is kept to a quarter turn, so that no viewer can take it the other way round. */
 static bool arc_reaches(const reduction *work, size_t to) {
     const size_t longest = 64;
     const mwi_samples *samples = work->samples;
@@ -154,20 +182,48 @@ static double tolerance_for(const mwi_samples *samples) {
     return TOLERANCE * fmin(fmax(fabs(low), fabs(high)), 10);
 }
 
+static bool begin_reduction(mwi_job *job, const mwi_samples *samples, reduction *work) {
+    if (samples->property == MW_ROTATION) {
+        align_rotations(samples);
+    }
+    *work = (reduction){.samples = samples,
+                        .kept = mwi_alloc_zeroed(job, samples->count, sizeof(size_t)),
+                        .kept_count = 1,
+                        .lowest = mwi_alloc_zeroed(job, samples->width, 2 * sizeof(double))};
+    work->highest = work->lowest != NULL ? work->lowest + samples->width : NULL;
+    return work->kept != NULL && work->lowest != NULL;
+}
+
+static bool end_reduction(mwi_job *job, const reduction *work) {
+    mwi_free(job->ctx, work->kept);
+    mwi_free(job->ctx, work->lowest);
+    return mwi_ok(job);
+}
+
+bool mwi_keys_reduce(mwi_job *job, const mwi_samples *samples, double tolerance, mw_curve *curve) {
+    reduction work;
+    if (begin_reduction(job, samples, &work)) {
+        work.tolerance = tolerance / sqrt(3);
+        for (size_t i = 1; i < samples->count; i++) {
+            if (tolerance > 0 && !line_reaches(&work, i)) {
+                work.kept[work.kept_count++] = --i;
+            } else if (!(tolerance > 0) || i + 1 == samples->count) {
+                work.kept[work.kept_count++] = i;
+            }
+        }
+        store(job, &work, curve);
+    }
+    return end_reduction(job, &work);
+}
+
 bool mwi_keys_bake(mwi_job *job, const mwi_samples *samples, mw_curve *curve) {
     *curve = (mw_curve){0};
     if (!mwi_all_finite(samples->values, samples->count * samples->width)) {
         return mwi_fail(job, MW_ERROR_MALFORMED, "a clip reaches values that are not finite");
     }
-    if (samples->property == MW_ROTATION) {
-        align_rotations(samples);
-    }
-    reduction work = {.samples = samples,
-                      .tolerance = tolerance_for(samples),
-                      .kept = mwi_alloc_zeroed(job, samples->count, sizeof(size_t)),
-                      .lowest = mwi_alloc_zeroed(job, samples->width, 2 * sizeof(double))};
-    if (work.kept != NULL && work.lowest != NULL) {
-        work.highest = work.lowest + samples->width;
+    reduction work;
+    if (begin_reduction(job, samples, &work)) {
+        work.tolerance = tolerance_for(samples);
         const bool steps = keep_steps(&work);
         if (!steps) {
             keep_corners(&work);
@@ -178,9 +234,7 @@ bool mwi_keys_bake(mwi_job *job, const mwi_samples *samples, mw_curve *curve) {
             store(job, &work, curve);
         }
     }
-    mwi_free(job->ctx, work.kept);
-    mwi_free(job->ctx, work.lowest);
-    return mwi_ok(job);
+    return end_reduction(job, &work);
 }
 
 bool mwi_curve_constant(mwi_job *job, mw_property property, const double *value, size_t width,

@@ -20,6 +20,10 @@ typedef struct mwi_samples {
  * has no arrays if they stay at rest. */
 bool mwi_keys_bake(mwi_job *job, const mwi_samples *samples, mw_curve *curve);
 
+/* Makes a linear curve of 3D points or unit quaternions, which keeps the first and the last sample
+ * and passes all others within `tolerance`, a distance or an angle. With 0, all samples stay. */
+bool mwi_keys_reduce(mwi_job *job, const mwi_samples *samples, double tolerance, mw_curve *curve);
+
 /* Takes the curve's arrays over, even on failure, and does nothing if it has none. The channel's
  * `curve` is filled in. */
 bool mwi_clip_add(mwi_job *job, mw_scene *scene, mw_clip *clip, mw_channel channel,

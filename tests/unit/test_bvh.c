@@ -1,3 +1,4 @@
+#include "math/bounds.h"
 #include "mesh/bvh.h"
 #include "support.h"
 
@@ -72,9 +73,34 @@ static void no_segment_slips_through_a_floor(void **state) {
     mwi_bvh_free(f->ctx, &bvh);
 }
 
+static void count_visit(void *data, uint32_t item) {
+    ((int *)data)[item]++;
+}
+
+static void finds_overlapping_boxes_as_brute_force_does(void **state) {
+    fixture *f = *state;
+    static mw_bounds boxes[TRIANGLES];
+    for (size_t i = 0; i < TRIANGLES; i++) {
+        boxes[i] = mwi_bounds_empty();
+        mwi_bounds_add(&boxes[i], random_place(i % 2 == 0 ? 5 : 1e-4));
+        mwi_bounds_sweep(&boxes[i], random_place(2));
+    }
+    mwi_bvh bvh;
+    assert_true(mwi_bvh_of_boxes(&f->job, boxes, TRIANGLES, &bvh));
+    for (size_t query = 0; query < 50; query++) {
+        int visits[TRIANGLES] = {0};
+        mwi_bvh_overlaps(&bvh, &boxes[query], count_visit, visits);
+        for (size_t i = 0; i < TRIANGLES; i++) {
+            assert_int_equal(visits[i], mwi_bounds_overlap(&boxes[query], &boxes[i]));
+        }
+    }
+    mwi_bvh_free(f->ctx, &bvh);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(finds_the_nearest_as_brute_force_does),
+        TEST(finds_overlapping_boxes_as_brute_force_does),
         TEST(no_segment_slips_through_a_floor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
  * sample by area, so the work stays near-linear. */
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "optimize/geometry/box_tree.h"
+#include "mesh/bvh.h"
 #include "optimize/geometry/layers.h"
 #include "optimize/geometry/pieces.h"
 
@@ -35,8 +35,29 @@ enum {
     STEPS_FOR_OVERLAP = 16
 };
 
+typedef MWI_LIST(mw_bounds) box_list;
+
+/* The part of a box that is from `least` to `most` away from a plane, on either side. */
+typedef struct plane_slab {
+    mw_bounds box;
+    mwi_vec3 normal; /* a point's height is its dot product with this, plus `offset` */
+    double offset;
+    double least, most;
+} plane_slab;
+
+/* A BVH traversal that counts `steps_left` down, and ends early at 0. */
+typedef struct traversal {
+    const mwi_bvh *tree;
+    const plane_slab *slab;
+    size_t *steps_left;
+    size_t next, end; /* within a leaf */
+    size_t depth;
+    uint32_t pending[MWI_BVH_STACK];
+} traversal;
+
 typedef struct indexed_shape {
-    mwi_box_tree tree;
+    box_list boxes;
+    mwi_bvh tree;
     MWI_LIST(uint32_t) runs;    /* for each of its boxes, the triangle after its last */
     MWI_LIST(uint32_t) samples; /* triangles */
 } indexed_shape;
@@ -66,8 +87,59 @@ typedef struct searching {
     indexed_shape *shapes;
     MWI_LIST(placement) placements;
     MWI_LIST(batch) batches;
-    mwi_box_tree tree; /* of placements */
+    box_list boxes; /* of the placements */
+    mwi_bvh tree;
 } searching;
+
+static double dot_of_sizes(mwi_vec3 a, mwi_vec3 b) {
+    return fabs(a.x * b.x) + fabs(a.y * b.y) + fabs(a.z * b.z);
+}
+
+static bool add_box(mwi_job *job, box_list *boxes, const mw_bounds *box) {
+    mw_bounds *added = MWI_PUSH(job, boxes);
+    if (added != NULL) {
+        *added = *box;
+    }
+    return added != NULL;
+}
+
+static bool meets(const plane_slab *slab, const mw_bounds *box) {
+    if (!mwi_bounds_overlap(box, &slab->box)) {
+        return false;
+    }
+    const double height = fabs(mwi_dot(slab->normal, mwi_bounds_centre(box)) + slab->offset);
+    const double radius = dot_of_sizes(slab->normal, mwi_bounds_size(box)) / 2;
+    return height - radius <= slab->most && height + radius > slab->least;
+}
+
+static bool next_leaf(traversal *walk) {
+    while (walk->depth > 0 && *walk->steps_left > 0) {
+        --*walk->steps_left;
+        const mwi_bvh_node *node = &walk->tree->nodes.items[walk->pending[--walk->depth]];
+        if (!meets(walk->slab, &node->box)) {
+            continue;
+        }
+        if (node->count > 0) {
+            walk->next = node->first;
+            walk->end = (size_t)node->first + node->count;
+            return true;
+        }
+        walk->pending[walk->depth++] = node->first;
+        walk->pending[walk->depth++] = node->first + 1;
+    }
+    return false;
+}
+
+/* The next box that meets the slab, or MW_NONE. */
+static mw_index next_box(traversal *walk) {
+    while (walk->next < walk->end || next_leaf(walk)) {
+        const mw_index number = walk->tree->items[walk->next++];
+        if (meets(walk->slab, &walk->tree->boxes[number])) {
+            return number;
+        }
+    }
+    return MW_NONE;
+}
 
 static uint32_t piece_of(const mwi_connected_pieces *pieces, size_t triangle) {
     return pieces->piece_of[pieces->surface.corners[3 * triangle]];
@@ -135,7 +207,7 @@ static bool end_run(mwi_job *job, indexed_shape *shape, const mw_bounds *box, si
     if (next != NULL) {
         *next = (mw_index)end;
     }
-    return next != NULL && mwi_box_tree_add(job, &shape->tree, box);
+    return next != NULL && add_box(job, &shape->boxes, box);
 }
 
 /* Neighbours mostly come in a row, and one box for a run of them makes the tree much cheaper. */
@@ -156,8 +228,9 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_shape *
         }
         mwi_bounds_join(&run, &box);
     }
-    return surface->triangle_count == 0 || (end_run(job, shape, &run, surface->triangle_count) &&
-                                            mwi_box_tree_build(job, &shape->tree));
+    return surface->triangle_count == 0 ||
+           (end_run(job, shape, &run, surface->triangle_count) &&
+            mwi_bvh_of_boxes(job, shape->boxes.items, shape->boxes.count, &shape->tree));
 }
 
 static bool index_shape(mwi_job *job, void *data, size_t index) {
@@ -209,14 +282,13 @@ static bool list_placements(mwi_job *job, searching *work) {
         const mwi_grid_group *shape = &work->all->shapes.items[i];
         for (size_t k = 0; work->shapes[i].samples.count > 0 && k < shape->frames.count; k++) {
             const mw_bounds box = box_in(&shape->bounds, &shape->frames.items[k]);
-            if (isnormal(mwi_length(mwi_bounds_size(&box))) &&
-                mwi_box_tree_add(job, &work->tree, &box)) {
+            if (isnormal(mwi_length(mwi_bounds_size(&box))) && add_box(job, &work->boxes, &box)) {
                 add_placement(job, work, i, &shape->frames.items[k], k % stride,
                               k == 0 ? 1 : stride);
             }
         }
     }
-    return mwi_ok(job) && mwi_box_tree_build(job, &work->tree);
+    return mwi_ok(job) && mwi_bvh_of_boxes(job, work->boxes.items, work->boxes.count, &work->tree);
 }
 
 typedef struct probe {
@@ -236,10 +308,10 @@ static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
 }
 
 /* What lies all in the sample's own plane is no layer over it. */
-static mwi_slab slab_in_world(const probe *own, double reach) {
+static plane_slab slab_in_world(const probe *own, double reach) {
     const mwi_face *face = &own->face;
-    mwi_slab slab = {mwi_bounds_empty(), face->normal, -mwi_dot(face->normal, face->corners[0]),
-                     own->noise, reach};
+    plane_slab slab = {mwi_bounds_empty(), face->normal, -mwi_dot(face->normal, face->corners[0]),
+                       own->noise, reach};
     for (size_t k = 0; k < 3; k++) {
         mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, reach));
         mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, -reach));
@@ -248,9 +320,9 @@ static mwi_slab slab_in_world(const probe *own, double reach) {
 }
 
 /* Its heights are still distances in the world. */
-static mwi_slab slab_within(const probe *own, const placement *place) {
+static plane_slab slab_within(const probe *own, const placement *place) {
     const placement *from = &own->work->placements.items[own->from.placement];
-    mwi_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
+    plane_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
     slab.box = place->invertible ? box_in(&slab.box, &place->inverse)
                                  : own->work->all->shapes.items[place->shape].bounds;
     slab.offset += mwi_dot(mwi_matrix_column(place->frame, 3), slab.normal);
@@ -274,13 +346,13 @@ static double noise_of(const searching *work, const placement *place, size_t tri
     double size = 0;
     for (size_t k = 0; k < 3; k++) {
         const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
-        size = mwi_greater(size, mwi_dot_of_sizes(local, p));
+        size = mwi_greater(size, dot_of_sizes(local, p));
     }
-    size += mwi_dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
+    size += dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
     return NOISE_FLOATS * (double)FLT_EPSILON / 2 * size;
 }
 
-static bool may_be_layer(const mwi_slab *near, const mwi_surface *surface, size_t triangle) {
+static bool may_be_layer(const plane_slab *near, const mwi_surface *surface, size_t triangle) {
     mw_bounds box = mwi_bounds_empty();
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
@@ -321,10 +393,9 @@ static void compare_with_triangle(probe *own, mw_index to, size_t triangle) {
 static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
     const indexed_shape *shape = &own->work->shapes[place->shape];
-    const mwi_slab near = slab_within(own, place);
-    mwi_box_walk walk;
-    mwi_box_walk_start(&walk, &shape->tree, &near, &own->steps_left);
-    for (mw_index run = mwi_box_walk_next(&walk); run != MW_NONE; run = mwi_box_walk_next(&walk)) {
+    const plane_slab near = slab_within(own, place);
+    traversal walk = {&shape->tree, &near, &own->steps_left, .depth = shape->tree.nodes.count > 0};
+    for (mw_index run = next_box(&walk); run != MW_NONE; run = next_box(&walk)) {
         for (size_t i = run > 0 ? shape->runs.items[run - 1] : 0; i < shape->runs.items[run]; i++) {
             spend(own, 1);
             if (may_be_layer(&near, &own->work->pieces[place->shape].surface, i)) {
@@ -343,10 +414,9 @@ static void search_from(probe *own, size_t triangle) {
     own->from.piece = piece_of(&work->pieces[place->shape], triangle);
     own->steps_left += work->steps;
     own->noise = work->noise + noise_of(work, place, triangle, own->face.normal);
-    const mwi_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
-    mwi_box_walk walk;
-    mwi_box_walk_start(&walk, &work->tree, &near, &own->steps_left);
-    for (mw_index to = mwi_box_walk_next(&walk); to != MW_NONE; to = mwi_box_walk_next(&walk)) {
+    const plane_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
+    traversal walk = {&work->tree, &near, &own->steps_left, .depth = work->tree.nodes.count > 0};
+    for (mw_index to = next_box(&walk); to != MW_NONE; to = next_box(&walk)) {
         search_placement(own, to);
     }
 }
@@ -419,11 +489,13 @@ bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_piece
         mwi_free(job->ctx, work.batches.items[i].found.items);
     }
     for (size_t i = 0; i < all->shapes.count; i++) {
-        mwi_box_tree_free(job->ctx, &work.shapes[i].tree);
+        mwi_bvh_free(job->ctx, &work.shapes[i].tree);
+        mwi_free(job->ctx, work.shapes[i].boxes.items);
         mwi_free(job->ctx, work.shapes[i].runs.items);
         mwi_free(job->ctx, work.shapes[i].samples.items);
     }
-    mwi_box_tree_free(job->ctx, &work.tree);
+    mwi_bvh_free(job->ctx, &work.tree);
+    mwi_free(job->ctx, work.boxes.items);
     mwi_free(job->ctx, work.shapes);
     mwi_free(job->ctx, work.placements.items);
     mwi_free(job->ctx, work.batches.items);

@@ -1,7 +1,6 @@
 /* From where a body was in the world to where its node is within its parent. */
 #include "math/bounds.h"
 #include "physics/scene/fitting.h"
-#include "physics/scene/thinning.h"
 #include "physics/scene/track.h"
 #include "scene/keys.h"
 
@@ -22,7 +21,7 @@ typedef struct tracker {
     /* For each sample. */
     double *points;
     double *rotations;
-    uint32_t *kept;
+    double *times;
 } tracker;
 
 /* The bodies below a bearer are keyed against its exact motion, so it may not stray at all. */
@@ -113,23 +112,11 @@ static const char *find_obstacle(const tracker *work) {
 /* Of the rotations, or for another property of the points. */
 static bool make_curve(const tracker *work, mw_property property, double tolerance,
                        mw_curve *curve) {
-    const size_t samples = work->run->sample_count;
     const bool turning = property == MW_ROTATION;
-    const size_t width = turning ? 4 : 3;
-    const double *values = turning ? work->rotations : work->points;
-    const size_t count = turning
-                             ? mwi_thin_rotations(work->rotations, samples, tolerance, work->kept)
-                             : mwi_thin_points(work->points, samples, tolerance, work->kept);
-    if (!mwi_curve_create(work->job, property, count, width, curve)) {
-        return false;
-    }
-    double *times = mwi_array_data(curve->times);
-    double *keys = mwi_array_data(curve->values);
-    for (size_t i = 0; i < count; i++) {
-        times[i] = mwi_simulation_time(work->run, work->kept[i]);
-        memcpy(keys + width * i, values + width * work->kept[i], width * sizeof *keys);
-    }
-    return true;
+    double *values = turning ? work->rotations : work->points;
+    const mwi_samples samples = {property,        work->times, values, work->run->sample_count,
+                                 turning ? 4 : 3, values};
+    return mwi_keys_reduce(work->job, &samples, tolerance, curve);
 }
 
 /* The most metres that a unit within the footing may come to. */
@@ -186,7 +173,7 @@ static bool track_unscale_helper(const tracker *work, mwi_track_curves *curves) 
 bool mwi_track_curves_make(mwi_job *job, const mwi_simulation *run, const mwi_actor *actor,
                            mwi_track_curves *curves) {
     const size_t count = run->sample_count;
-    double *room = mwi_alloc(job, count, 7 * sizeof(double) + sizeof(uint32_t));
+    double *room = mwi_alloc(job, count, 8 * sizeof(double));
     if (room == NULL) {
         return false;
     }
@@ -197,7 +184,10 @@ bool mwi_track_curves_make(mwi_job *job, const mwi_simulation *run, const mwi_ac
                           .tolerance = CURVE_SHARE * tolerance_for(run, actor),
                           .points = room,
                           .rotations = room + 3 * count,
-                          .kept = (uint32_t *)(room + 7 * count)};
+                          .times = room + 7 * count};
+    for (size_t i = 0; i < count; i++) {
+        work.times[i] = mwi_simulation_time(run, i);
+    }
     curves->obstacle = find_obstacle(&work);
     if (curves->obstacle == NULL) {
         track_own_node(&work, curves);
