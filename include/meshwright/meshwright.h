@@ -26,6 +26,7 @@
 #include "skeleton.h"
 #include "steps.h"
 #include "toolkit.h"
+#include "warnings.h"
 #include "weights.h"
 #include "world.h"
 

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "formats/old_model.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 enum {
     NAME_ATTEMPTS = 100000

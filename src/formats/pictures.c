@@ -6,7 +6,7 @@
 #include "image/cleaning.h"
 #include "image/encode.h"
 #include "image/foreign.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 void mwi_pictures_free(mwi_pictures *all) {
     const mw_context *ctx = all->scene->ctx;

@@ -1,6 +1,6 @@
 #include "formats/shading.h"
 
-#include "image/probe.h"
+#include "image/kinds.h"
 
 #include <string.h>
 

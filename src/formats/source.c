@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "image/foreign.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 #include <math.h>
 

@@ -3,8 +3,7 @@
 
 #include "base/text.h"
 #include "image/foreign.h"
-#include "image/probe.h"
-#include "image/truncation.h"
+#include "image/kinds.h"
 
 #if MWI_WITH_IMAGES
 
@@ -19,7 +18,7 @@ static size_t byte_count(const mwi_pixels *pixels) {
     return 4 * mwi_pixel_count(pixels);
 }
 
-static const char *decode_png(mwi_slice bytes, const mwi_pixels *pixels) {
+const char *mwi_decode_png(mwi_slice bytes, const mwi_pixels *pixels) {
     spng_ctx *png = spng_ctx_new(0);
     const bool decoded = png != NULL && spng_set_png_buffer(png, bytes.data, bytes.size) == 0 &&
                          spng_decode_image(png, pixels->rgba, byte_count(pixels), SPNG_FMT_RGBA8,
@@ -28,7 +27,7 @@ static const char *decode_png(mwi_slice bytes, const mwi_pixels *pixels) {
     return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
 
-static const char *decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
+const char *mwi_decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
     int width = 0;
     int height = 0;
     const bool decoded = WebPGetInfo(bytes.data, bytes.size, &width, &height) &&
@@ -38,9 +37,10 @@ static const char *decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
     return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
 
-/* stb_image ignores short reads, and would give whatever its memory held for the missing rows. */
-static const char *decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
-    if (bytes.size > INT_MAX || !mwi_image_is_whole(bytes.data, bytes.size)) {
+/* stb_image ignores short reads, and would give whatever its memory held for the missing rows.
+ * It detects the kind again, so it gets only kinds whose size the probe reads in the same way. */
+const char *mwi_decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
+    if (bytes.size > INT_MAX || !mwi_image_is_complete(bytes.data, bytes.size)) {
         return MWI_IMAGE_DAMAGED;
     }
     int width = 0;
@@ -57,49 +57,22 @@ static const char *decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
     return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
 
-static const char *decode_bmp(mwi_slice bytes, const mwi_pixels *pixels) {
-    return (mwi_bmp_has_palette(bytes) ? mwi_decode_indexed_bmp : decode_with_stb)(bytes, pixels);
-}
-
-typedef struct decoder {
-    const char *ending;
-    const char *(*decode)(mwi_slice bytes, const mwi_pixels *pixels);
-    uint32_t most_pixels_from_a_byte;
-} decoder;
-
-/* A byte of deflate gives at most 1032 bytes of 8 pixels each, and the codes of JPEG and GIF give
- * fewer. Two bytes give a run of 128 in TGA and PSD, and of 255 in BMP. A WebP or a TIFF of one
- * colour may be tiny at any size.
- *
- * stb_image guesses the kind again, so it gets only those whose size we have read as it will. */
-static const decoder decoders[] = {
-    {"png", decode_png, 1032 * 8},        {"jpg", mwi_decode_jpeg, 1032 * 8},
-    {"webp", decode_webp, UINT32_MAX},    {"gif", decode_with_stb, 1032 * 8},
-    {"tga", decode_with_stb, 64},         {"bmp", decode_bmp, 128},
-    {"tif", mwi_decode_tiff, UINT32_MAX}, {"dds", mwi_decode_dds, 2},
-    {"psd", mwi_decode_psd, 64},
-};
-
-static const decoder *find_decoder(const char *mime_type) {
-    for (size_t i = 0; i < MWI_COUNT(decoders); i++) {
-        if (strcmp(decoders[i].ending, mwi_image_ending(mime_type)) == 0) {
-            return &decoders[i];
-        }
-    }
-    return NULL;
+const char *mwi_decode_bmp(mwi_slice bytes, const mwi_pixels *pixels) {
+    return (mwi_bmp_has_palette(bytes) ? mwi_decode_indexed_bmp : mwi_decode_with_stb)(bytes,
+                                                                                       pixels);
 }
 
 const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels) {
     const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
     *pixels = (mwi_pixels){0};
-    const decoder *codec = find_decoder(facts.mime_type);
-    if (codec == NULL || facts.width == 0 || facts.height == 0) {
+    const mwi_image_kind *kind = mwi_image_kind_of(facts.mime_type);
+    if (kind->decode == NULL || facts.width == 0 || facts.height == 0) {
         return mwi_image_why_unread(bytes.data, bytes.size);
     }
     if (facts.width > MWI_LONGEST_IMAGE_SIDE || facts.height > MWI_LONGEST_IMAGE_SIDE) {
         return "it is larger than the limit of 16384 pixels a side: scale it down";
     }
-    if ((uint64_t)facts.width * facts.height / codec->most_pixels_from_a_byte > bytes.size) {
+    if ((uint64_t)facts.width * facts.height / kind->max_pixels_per_byte > bytes.size) {
         return MWI_IMAGE_TOO_SHORT;
     }
     if (!mwi_pixels_are_allowed(job, facts.width, facts.height)) {
@@ -111,7 +84,7 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
 
     /* The libraries do not all tell a failed malloc from a damaged image, but errno does. */
     errno = 0;
-    const char *fault = codec->decode(bytes, pixels);
+    const char *fault = kind->decode(bytes, pixels);
     if (fault == NULL) {
         return NULL;
     }
@@ -134,10 +107,10 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
 
 #endif
 
-/* What glTF takes as it is gets decoded only if it does not end as it should. */
+/* An image that can go into glTF unchanged is decoded only if it seems truncated. */
 const char *mwi_image_find_obstacle(mwi_job *job, mwi_slice bytes) {
     if (mwi_image_suits_gltf(bytes.data, bytes.size) &&
-        mwi_image_is_whole(bytes.data, bytes.size)) {
+        mwi_image_is_complete(bytes.data, bytes.size)) {
         return NULL;
     }
     mwi_pixels pixels;

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
-#include "image/truncation.h"
+#include "image/kinds.h"
 
 enum {
     OLD_HEADER_SIZE = 12, /* OS/2's, with sizes of 16 bits and colours of 3 bytes */
@@ -92,7 +92,7 @@ const char *mwi_decode_indexed_bmp(mwi_slice bytes, const mwi_pixels *pixels) {
         return read_runs(&b, mwi_subslice(bytes, start, bytes.size - start)) ? NULL
                                                                              : MWI_IMAGE_DAMAGED;
     }
-    if (compression != 0 || !mwi_image_is_whole(bytes.data, bytes.size)) {
+    if (compression != 0 || !mwi_image_is_complete(bytes.data, bytes.size)) {
         return MWI_IMAGE_DAMAGED;
     }
     const size_t stride = mwi_round_up((size_t)pixels->width * b.bits, 32) / 8;

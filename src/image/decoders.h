@@ -1,4 +1,4 @@
-/* The decoders that have files of their own. Each is given pixels of the size that the probe read,
+/* The decoders of the table of kinds. Each is given pixels of the size that the probe read,
  * and either fills them all and returns NULL, or returns why it could not. */
 #ifndef MWI_IMAGE_DECODERS_H
 #define MWI_IMAGE_DECODERS_H
@@ -6,6 +6,10 @@
 #include "image/foreign.h"
 #include "image/pixels.h"
 
+const char *mwi_decode_png(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_webp(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_bmp(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_jpeg(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_tiff(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_dds(mwi_slice bytes, const mwi_pixels *pixels);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 #define MARK(offset, literal) offset, literal, sizeof(literal) - 1
 #define UNREAD(kind) "it is " kind ", which cannot be read" MWI_IMAGE_REMEDY, false
@@ -78,14 +78,9 @@ const char *mwi_image_why_unread(const uint8_t *bytes, size_t size) {
         return "its file is empty: copy or export it again";
     }
     const mwi_image_facts facts = mwi_image_probe(bytes, size);
-    if (facts.width > 0 && mwi_same_string(facts.mime_type, MWI_KTX2)) {
-        return "it is KTX2, whose pixels cannot be read: give the model a PNG in its place";
-    }
-    if (facts.width > 0 && mwi_same_string(facts.mime_type, MWI_AVIF)) {
-        return "it is AVIF, whose pixels cannot be read: give the model a PNG in its place";
-    }
     if (facts.mime_type != NULL) {
-        return MWI_IMAGE_DAMAGED;
+        const char *no_decoder = mwi_image_kind_of(facts.mime_type)->no_decoder;
+        return facts.width > 0 && no_decoder != NULL ? no_decoder : MWI_IMAGE_DAMAGED;
     }
     const char *known = mwi_image_foreign_kind(bytes, size);
     return known != NULL ? known

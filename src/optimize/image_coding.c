@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "image/encode.h"
+#include "image/kinds.h"
 #include "image/palette.h"
-#include "image/probe.h"
 #include "math/vec3.h"
 
 enum {

@@ -1,5 +1,7 @@
 #include "optimize/image_uses.h"
 
+#include "image/kinds.h"
+
 static const mwi_image_use unknown_use = {MWI_PIXELS_NUMBERS, MWI_READS_ALL, .unknown = true};
 
 static mwi_image_use use_of_slot(const mw_material *material, const mw_texture_slot *slot) {
@@ -39,8 +41,8 @@ static void add_sampling(mwi_image_use *use, const mw_sampler *sampler) {
 
 static void add_texture(const mw_scene *scene, const mw_texture *texture,
                         const mwi_image_use *reading, mwi_image_use *uses) {
-    const mw_index images[] = {texture->image, texture->webp_image};
-    for (size_t k = 0; k < MWI_COUNT(images); k++) {
+    const mw_index *images = mwi_texture_sources(texture);
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
         if (images[k] != MW_NONE) {
             add_reading(&uses[images[k]], reading->channels != 0 ? reading : &unknown_use);
             add_sampling(&uses[images[k]], mw_scene_sampler(scene, texture->sampler));

@@ -2,7 +2,7 @@
 #ifndef MWI_OPTIMIZE_IMAGE_USES_H
 #define MWI_OPTIMIZE_IMAGE_USES_H
 
-#include "scene/material_rules.h"
+#include "scene/extensions.h"
 #include "scene/scene.h"
 
 typedef struct mwi_image_use {

@@ -4,15 +4,13 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "image/encode.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "optimize/image_coding.h"
 #include "scene/remove.h"
 #include "scene/slots.h"
 
 #include <inttypes.h>
 #include <pthread.h>
-
-#define WEBP_EXTENSION "EXT_texture_webp"
 
 /* How messages name an image. */
 #define IMAGE "image %zu \"%.120s\""
@@ -73,8 +71,8 @@ static void mark_superseded(const recoding *work) {
     }
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
-        const mw_index images[] = {texture->image, texture->webp_image};
-        for (size_t k = 0; k < MWI_COUNT(images); k++) {
+        const mw_index *images = mwi_texture_sources(texture);
+        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
             if (images[k] != MW_NONE && images[k] != spare_image(work, texture)) {
                 work->tasks[images[k]].superseded = false;
             }
@@ -251,19 +249,23 @@ static bool replace_image(mwi_job *job, mw_image *image, mwi_blob *bytes) {
 /* Each image goes to the place for its kind. Where two are now of one kind, the fallback stays. */
 static void place_images(const recoding *work, mw_texture *texture) {
     const mw_index spare = spare_image(work, texture);
-    const mw_index images[] = {texture->webp_image, texture->image};
-    texture->image = texture->webp_image = MW_NONE;
-    for (size_t k = 0; k < MWI_COUNT(images); k++) {
-        if (images[k] == MW_NONE || images[k] == spare) {
-            continue;
+    const mw_texture before = *texture;
+    mw_index *sources = mwi_texture_sources(texture);
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        sources[k] = MW_NONE;
+    }
+    for (size_t k = MWI_TEXTURE_SOURCE_COUNT; k-- > 0;) {
+        const mw_index index = mwi_texture_sources(&before)[k];
+        if (index != MW_NONE && index != spare) {
+            const mw_image *image = &work->scene->images.items[index];
+            const mwi_image_kind *kind = mwi_image_kind_of(image->mime_type);
+            sources[image->bytes != NULL && kind->in_gltf ? kind->source : k] = index;
         }
-        const mw_image *image = &work->scene->images.items[images[k]];
-        const bool webp = image->bytes != NULL ? format_of(image) == MW_TEXTURES_WEBP : k == 0;
-        *(webp ? &texture->webp_image : &texture->image) = images[k];
     }
 }
 
 static bool declare_webp(mwi_job *job, mw_scene *scene) {
+    const char *extension = mwi_image_kind_of(MWI_WEBP)->extension;
     bool used = false;
     bool required = false;
     for (size_t i = 0; i < scene->images.count; i++) {
@@ -272,17 +274,17 @@ static bool declare_webp(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
         used |= texture->webp_image != MW_NONE ||
-                (texture->json != NULL && strstr(texture->json, WEBP_EXTENSION) != NULL);
+                (texture->json != NULL && strstr(texture->json, extension) != NULL);
         required |= texture->webp_image != MW_NONE && texture->image == MW_NONE;
     }
     size_t kept = 0;
     for (size_t i = 0; i < scene->extension_count; i++) {
-        if (strcmp(scene->extensions[i].name, WEBP_EXTENSION) != 0) {
+        if (strcmp(scene->extensions[i].name, extension) != 0) {
             scene->extensions[kept++] = scene->extensions[i];
         }
     }
     scene->extension_count = kept;
-    return !used || mwi_scene_declare(job, scene, WEBP_EXTENSION, required);
+    return !used || mwi_scene_declare(job, scene, extension, required);
 }
 
 static bool update_scene(mwi_job *job, const recoding *work) {

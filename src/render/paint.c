@@ -1,7 +1,7 @@
 #include "render/paint.h"
 
 #include "base/text.h"
-#include "scene/material_rules.h"
+#include "scene/extensions.h"
 #include "scene/slots.h"
 
 #define FAMILY MWI_MATERIALS_FAMILY

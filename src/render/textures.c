@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/threads.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "scene/slots.h"
 
 #define IMAGE "image %u \"%.160s\""
@@ -14,8 +14,7 @@ static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
     if (image->bytes == NULL) {
         return false; /* reading has warned of it */
     }
-    if (mwi_same_string(image->mime_type, MWI_KTX2) ||
-        mwi_same_string(image->mime_type, MWI_AVIF)) {
+    if (mwi_image_kind_of(image->mime_type)->no_decoder != NULL) {
         mwi_warn(job, "image-unusable", IMAGE " is not drawn: there is no decoder for %s", index,
                  mwi_image_label(image), image->mime_type);
         return false;

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "scene/extensions.h"
 #include "scene/pose.h"
 
 #include <inttypes.h>
@@ -47,23 +48,15 @@ bool mwi_geometry_can_merge(const mw_geometry *geometry) {
     return plain;
 }
 
-/* An extension with no members is in the `json`, and a clip may still give it a thickness. */
-static bool has_volume(const mw_material *material) {
-    const char *name = "KHR_materials_volume";
-    bool found = material != NULL && material->json != NULL && strstr(material->json, name) != NULL;
-    for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
-        found |= mwi_same_string(material->parameters[i].extension, name);
-    }
-    return found;
-}
-
 bool mwi_geometry_has_volume(const mw_scene *scene, const mw_geometry *geometry) {
+    const char *volume = "KHR_materials_volume";
     bool found = false;
     for (size_t i = 0; i < geometry->part_count; i++) {
         const mw_part *part = &geometry->parts[i];
-        found |= has_volume(mw_scene_material(scene, part->material));
+        found |= mwi_material_has_extension(mw_scene_material(scene, part->material), volume);
         for (size_t k = 0; k < part->mapping_count; k++) {
-            found |= has_volume(mw_scene_material(scene, part->mappings[k].material));
+            found |= mwi_material_has_extension(
+                mw_scene_material(scene, part->mappings[k].material), volume);
         }
     }
     return found;

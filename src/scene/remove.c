@@ -1,6 +1,7 @@
 #include "scene/remove.h"
 
 #include "base/text.h"
+#include "image/kinds.h"
 #include "scene/curve.h"
 
 typedef struct removal {
@@ -121,10 +122,9 @@ static void renumber_looks(const removal *work) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         mw_texture *texture = &scene->textures.items[i];
         renumber(work, MW_SAMPLERS, &texture->sampler);
-        renumber(work, MW_IMAGES, &texture->image);
-        renumber(work, MW_IMAGES, &texture->webp_image);
-        renumber(work, MW_IMAGES, &texture->avif_image);
-        renumber(work, MW_IMAGES, &texture->ktx2_image);
+        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+            renumber(work, MW_IMAGES, &mwi_texture_sources(texture)[k]);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "image/encode.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "scene/remove.h"
 #include "scene/slots.h"
 
@@ -120,10 +120,9 @@ static void pass_fates_on(const mw_scene *scene, mw_index *const fates[3], bool 
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
         if ((fates[0][i] != MW_NONE) == stays) {
-            set_fate(fates[1], texture->image, stays);
-            set_fate(fates[1], texture->webp_image, stays);
-            set_fate(fates[1], texture->avif_image, stays);
-            set_fate(fates[1], texture->ktx2_image, stays);
+            for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+                set_fate(fates[1], mwi_texture_sources(texture)[k], stays);
+            }
             set_fate(fates[2], texture->sampler, stays);
         }
     }

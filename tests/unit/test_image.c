@@ -1,7 +1,7 @@
 #include "support.h"
 
+#include "image/kinds.h"
 #include "image/pixels.h"
-#include "image/probe.h"
 
 /* Each header is of an image 300 wide and 2 high. Cut short, it must not be read past its end. */
 static void check_header(const char *header, size_t size, const char *ending) {

@@ -2,7 +2,7 @@
 #include "support.h"
 
 #include "image/encode.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "optimize/steps.h"
 
 #include <stdatomic.h>

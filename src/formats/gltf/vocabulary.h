@@ -2,16 +2,9 @@
 #ifndef MWI_FORMATS_GLTF_VOCABULARY_H
 #define MWI_FORMATS_GLTF_VOCABULARY_H
 
+#include "image/kinds.h"
+#include "scene/extensions.h"
 #include "scene/scene.h"
-
-#define MWI_DRACO "KHR_draco_mesh_compression"
-#define MWI_MESHOPT_EXT "EXT_meshopt_compression"
-#define MWI_MESHOPT_KHR "KHR_meshopt_compression"
-#define MWI_QUANTIZATION "KHR_mesh_quantization"
-#define MWI_LIGHTS "KHR_lights_punctual"
-#define MWI_VARIANTS "KHR_materials_variants"
-#define MWI_UNLIT "KHR_materials_unlit"
-#define MWI_TEXTURE_TRANSFORM "KHR_texture_transform"
 
 enum {
     MWI_GLB_MAGIC = 0x46546c67,      /* "glTF" */
@@ -46,26 +39,7 @@ extern const char *const mwi_gltf_attribute_names[MW_CUSTOM];
 extern const char *const mwi_gltf_interpolations[MW_CUBIC + 1];
 extern const char *const mwi_gltf_paths[MW_POINTER + 1];
 
-/* The extensions that give a texture an image of another kind than PNG and JPEG. */
-typedef struct mwi_gltf_image_extension {
-    const char *name;
-    const char *mime_type;
-} mwi_gltf_image_extension;
-
-enum {
-    MWI_GLTF_IMAGE_EXTENSION_COUNT = 3
-};
-extern const mwi_gltf_image_extension mwi_gltf_image_extensions[MWI_GLTF_IMAGE_EXTENSION_COUNT];
-
-/* The field of a texture that goes with one of them. */
-mw_index *mwi_gltf_extension_image(mw_texture *texture, size_t extension);
-
 /* The key under which a slot keeps its strength, or NULL if it has none. */
 const char *mwi_gltf_strength_key(const char *slot_name);
-
-bool mwi_gltf_is_compression(const char *extension);
-
-/* Whether we know that the extension points at no accessor or buffer view behind our back. */
-bool mwi_gltf_is_understood(const char *extension);
 
 #endif

@@ -1,6 +1,7 @@
 /* How finely a material's textures read a mesh's UVs. */
 #include "optimize/geometry/texels.h"
 
+#include "image/kinds.h"
 #include "optimize/motion/rig.h"
 #include "scene/curve.h"
 
@@ -19,11 +20,9 @@ static bool points_at_scale(const char *path, const mw_texture_slot *slot) {
 
 /* A viewer may show any of a texture's images, and a fallback is often the smaller. */
 static size_t longest_side(const mw_scene *scene, const mw_texture *texture) {
-    const mw_index images[] = {texture->image, texture->webp_image, texture->avif_image,
-                               texture->ktx2_image};
     size_t side = 0;
-    for (size_t i = 0; i < MWI_COUNT(images); i++) {
-        const mw_image *image = mw_scene_image(scene, images[i]);
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        const mw_image *image = mw_scene_image(scene, mwi_texture_sources(texture)[k]);
         side = image != NULL ? mwi_max(side, mwi_max(image->width, image->height)) : side;
     }
     return side;

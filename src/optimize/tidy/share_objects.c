@@ -1,5 +1,6 @@
 /* Equal images, samplers, textures, materials, skins and geometries become one. Of their names,
  * only a material's sets it apart: pages look the others up through nodes and materials. */
+#include "image/kinds.h"
 #include "optimize/image_uses.h"
 #include "optimize/tidy/tidy.h"
 #include "optimize/tidy/twins.h"
@@ -53,10 +54,9 @@ static void sign_sampler(mwi_text *out, const void *things, size_t index) {
 
 static void sign_texture(mwi_text *out, const void *things, size_t index) {
     const mw_texture *texture = &((const objects *)things)->scene->textures.items[index];
-    const mw_index links[] = {texture->sampler, texture->image, texture->webp_image,
-                              texture->avif_image, texture->ktx2_image};
     mwi_sign_text(out, texture->json);
-    mwi_text_add(out, links, sizeof links);
+    mwi_text_add(out, &texture->sampler, sizeof texture->sampler);
+    mwi_text_add(out, mwi_texture_sources(texture), MWI_TEXTURE_SOURCE_COUNT * sizeof(mw_index));
 }
 
 static void sign_slot(mwi_text *out, const mw_texture_slot *slot) {

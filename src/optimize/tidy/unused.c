@@ -1,4 +1,5 @@
 /* Objects and curves that nothing uses. */
+#include "image/kinds.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/remove.h"
 
@@ -43,10 +44,9 @@ static void count_uses(const census *work, const mw_scene *scene) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
         use(work, MW_SAMPLERS, texture->sampler);
-        use(work, MW_IMAGES, texture->image);
-        use(work, MW_IMAGES, texture->webp_image);
-        use(work, MW_IMAGES, texture->avif_image);
-        use(work, MW_IMAGES, texture->ktx2_image);
+        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+            use(work, MW_IMAGES, mwi_texture_sources(texture)[k]);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 /* Materials, their parameters, and the slots that hold their textures. */
 #include "base/text.h"
 #include "scene/build/build.h"
-#include "scene/material_rules.h"
+#include "scene/extensions.h"
 
 void mw_material_opts_init(mw_material_opts *opts, size_t size) {
     const mw_material usual = mwi_default_material();
@@ -69,7 +69,7 @@ static bool check_parameter(mwi_job *job, const mwi_parameter_rule *rule, const 
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%s takes %zu numbers, and got %zu", rule->name,
                         rule->count, count);
     }
-    return mwi_parameter_is_endless(rule, values[0]) ||
+    return mwi_parameter_is_infinite(rule, values[0]) ||
            mwi_check_ranges(job, rule->name, values, count, rule->low, rule->high);
 }
 
@@ -96,7 +96,8 @@ mw_status mw_scene_set_parameter(mw_scene *scene, mw_index material, const char 
         mw_material_parameter *parameter =
             place_parameter(&job, scene, &scene->materials.items[material], rule);
         if (parameter != NULL) {
-            *parameter = (mw_material_parameter){rule->extension, rule->name, {0}, count};
+            *parameter = (mw_material_parameter){
+                mwi_extension_find(extension)->name, rule->name, {0}, count};
             memcpy(parameter->values, values, count * sizeof *values);
         }
     }
@@ -113,7 +114,7 @@ static bool check_slot(mwi_job *job, const mwi_slot_rule *rule, const mw_slot_op
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%s has no strength, so that must be 1",
                         rule->name);
     }
-    const bool share = rule->strength == MWI_SHARE_STRENGTH;
+    const bool share = rule->strength == MWI_UNIT_STRENGTH;
     return mwi_check_range(job, "the strength", opts->strength, share ? 0 : -DBL_MAX,
                            share ? 1 : DBL_MAX) &&
            mwi_check_range(job, "the UV set", opts->uv_set, 0, MWI_MOST_SETS - 1) &&
@@ -122,12 +123,12 @@ static bool check_slot(mwi_job *job, const mwi_slot_rule *rule, const mw_slot_op
            mwi_check_ranges(job, "the scale", opts->scale, 2, -DBL_MAX, DBL_MAX);
 }
 
-static mw_texture_slot make_slot(const mwi_slot_rule *rule, mw_index texture,
+static mw_texture_slot make_slot(const char *extension, const mwi_slot_rule *rule, mw_index texture,
                                  const mw_slot_opts *opts) {
     mw_texture_slot slot = mwi_default_texture_slot();
     slot.has_transform = opts->rotation != 0 || !mwi_all_equal(opts->offset, slot.offset, 2) ||
                          !mwi_all_equal(opts->scale, slot.scale, 2);
-    slot.extension = rule->extension;
+    slot.extension = mwi_extension_find(extension)->name;
     slot.name = rule->name;
     slot.texture = texture;
     slot.uv_set = opts->uv_set;
@@ -167,7 +168,8 @@ mw_status mw_scene_set_slot(mw_scene *scene, mw_index material, const char *exte
     } else if (mwi_scene_check_index(&job, scene, MW_MATERIALS, material) &&
                mwi_build_check_link(&job, scene, MW_TEXTURES, texture) &&
                mwi_opts_read(&job, &own, opts) && check_slot(&job, rule, &own)) {
-        put_slot(&job, scene, &scene->materials.items[material], make_slot(rule, texture, &own));
+        put_slot(&job, scene, &scene->materials.items[material],
+                 make_slot(extension, rule, texture, &own));
     }
     return mwi_job_end(&job, err);
 }

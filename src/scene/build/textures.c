@@ -1,27 +1,12 @@
 /* Images, and the textures and samplers that show them. */
-#include "base/text.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "scene/build/build.h"
-
-/* The field of a texture that takes an image of this kind, or NULL if glTF has none. */
-static mw_index *place_for(mw_texture *texture, const char *mime_type) {
-    if (mwi_same_string(mime_type, MWI_PNG) || mwi_same_string(mime_type, MWI_JPEG)) {
-        return &texture->image;
-    }
-    if (mwi_same_string(mime_type, MWI_WEBP)) {
-        return &texture->webp_image;
-    }
-    if (mwi_same_string(mime_type, MWI_AVIF)) {
-        return &texture->avif_image;
-    }
-    return mwi_same_string(mime_type, MWI_KTX2) ? &texture->ktx2_image : NULL;
-}
 
 mw_index mw_scene_add_image(mw_scene *scene, const void *data, size_t size, const char *name,
                             mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     const mwi_image_facts facts = mwi_image_probe(data, size);
-    if (place_for(&(mw_texture){0}, facts.mime_type) == NULL) {
+    if (!mwi_image_kind_of(facts.mime_type)->in_gltf) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT,
                       "the image is not a PNG, JPEG, WebP, AVIF or KTX2 file");
         return mwi_build_end(&job, MW_NONE, err);
@@ -85,15 +70,13 @@ static mw_index add_texture(mwi_job *job, mw_scene *scene, mw_index image,
                                 .wrap_s = opts->wrap_s,
                                 .wrap_t = opts->wrap_t};
     mw_texture texture = {.name = mwi_build_name(job, scene, opts->name),
-                          .sampler = mwi_scene_provide_sampler(job, scene, &sampler),
-                          .image = MW_NONE,
-                          .webp_image = MW_NONE,
-                          .avif_image = MW_NONE,
-                          .ktx2_image = MW_NONE};
+                          .sampler = mwi_scene_provide_sampler(job, scene, &sampler)};
 
-    /* A loaded image may be missing, and so of no known kind. */
-    mw_index *place = place_for(&texture, scene->images.items[image].mime_type);
-    *(place != NULL ? place : &texture.image) = image;
+    /* A loaded image may be missing, and so of no known kind. It then becomes the core source. */
+    const size_t source = mwi_image_kind_of(scene->images.items[image].mime_type)->source;
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        mwi_texture_sources(&texture)[k] = k == source ? image : MW_NONE;
+    }
     const mw_index added = MWI_BUILD_ADD(job, &scene->textures, texture);
     if (added == MW_NONE) {
         scene->samplers.count = sampler_count;

@@ -1,36 +1,5 @@
 /* Which extensions a document uses. Files do not always declare them, and ours must. */
 #include "formats/gltf/read/reader.h"
-#include "scene/material_rules.h"
-
-#define FAMILY MWI_MATERIALS_FAMILY
-
-/* Where an extension may stand: the key of its object, or of the list that holds its object. */
-typedef struct home {
-    const char *extension;
-    const char *owner;
-    const char *member;      /* that it must have there, or NULL */
-    const char *root_member; /* the same for the root, where without one it may not stand */
-} home;
-
-static const home homes[] = {
-    {MWI_ANIMATION_POINTER, "target", NULL, NULL},
-    {MWI_LIGHTS, "nodes", "light", "lights"},
-    {MWI_QUANTIZATION, NULL, NULL, NULL},
-    {MWI_UNLIT, "materials", NULL, NULL},
-    {MWI_VARIANTS, "primitives", "mappings", "variants"},
-    {"EXT_texture_webp", "textures", NULL, NULL},
-    {FAMILY "anisotropy", "materials", NULL, NULL},
-    {FAMILY "clearcoat", "materials", NULL, NULL},
-    {FAMILY "dispersion", "materials", NULL, NULL},
-    {FAMILY "emissive_strength", "materials", NULL, NULL},
-    {FAMILY "ior", "materials", NULL, NULL},
-    {FAMILY "iridescence", "materials", NULL, NULL},
-    {FAMILY "pbrSpecularGlossiness", "materials", NULL, NULL},
-    {FAMILY "sheen", "materials", NULL, NULL},
-    {FAMILY "specular", "materials", NULL, NULL},
-    {FAMILY "transmission", "materials", NULL, NULL},
-    {FAMILY "volume", "materials", NULL, NULL},
-};
 
 /* Returns the name as the scene holds it, or NULL. */
 static const char *declare(mwi_gltf_reader *r, mwi_json_value *name, bool required) {
@@ -43,7 +12,7 @@ static const char *declare(mwi_gltf_reader *r, mwi_json_value *name, bool requir
     if (text == NULL || !mwi_scene_declare(r->job, r->scene, text, required)) {
         return NULL;
     }
-    if (!mwi_gltf_is_understood(text)) {
+    if (!mwi_extension_is_understood(text)) {
         r->layout->pinned = true;
         if (required) {
             mwi_json_warn(&r->json, name, "unknown-extension-required",
@@ -70,20 +39,18 @@ static const char *find_fault(mwi_gltf_reader *r, const char *extension, mwi_jso
     if (strcmp(extension, MWI_TEXTURE_TRANSFORM) == 0) {
         return lacks(r, object, "index") ? misplaced : NULL;
     }
-    for (const home *h = homes; h < homes + MWI_COUNT(homes); h++) {
-        if (strcmp(extension, h->extension) != 0) {
-            continue;
-        }
-        const char *member = object == r->root ? h->root_member : h->member;
-        const bool at_home = object == r->root
-                                 ? member != NULL
-                                 : h->owner != NULL && mwi_json_equals(&r->json, owner, h->owner);
-        if (!at_home) {
-            return misplaced;
-        }
-        return member != NULL && lacks(r, body, member) ? "has nothing in it" : NULL;
+    const mwi_extension_rule *rule = mwi_extension_find(extension);
+    if (rule->owner == NULL) {
+        return NULL;
     }
-    return NULL;
+    const char *member = object == r->root ? rule->root_member : rule->member;
+    const bool allowed =
+        object == r->root ? member != NULL
+                          : rule->owner[0] != '\0' && mwi_json_equals(&r->json, owner, rule->owner);
+    if (!allowed) {
+        return misplaced;
+    }
+    return member != NULL && lacks(r, body, member) ? "has nothing in it" : NULL;
 }
 
 /* Inside an extension that we do not understand, which is `foreign`, nothing is judged. */
@@ -101,7 +68,7 @@ static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_
         if (fault != NULL) {
             mwi_gltf_drop(r, key + 1, fault);
         } else if (key[1].type >= MWI_JSON_ARRAY) {
-            search(r, key + 1, key, foreign || !mwi_gltf_is_understood(name));
+            search(r, key + 1, key, foreign || !mwi_extension_is_understood(name));
         }
     }
 }

@@ -1,6 +1,6 @@
 /* Materials, with the textures and the numbers of the KHR_materials extensions. */
 #include "formats/gltf/read/reader.h"
-#include "scene/material_rules.h"
+#include "scene/extensions.h"
 
 #include <float.h>
 
@@ -47,7 +47,7 @@ static void read_slot(mwi_gltf_reader *r, mwi_json_value *holder, const char *ex
     mwi_gltf_read_rest(r, info, NULL, &slot->json);
 }
 
-static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder,
+static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder, const char *extension,
                            const mwi_parameter_rule *rule, mw_material *material) {
     mwi_json_value *value = mwi_json_take(&r->json, holder, rule->name);
     mw_material_parameter *parameter =
@@ -57,16 +57,16 @@ static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder,
     if (parameter == NULL) {
         return;
     }
-    *parameter = (mw_material_parameter){rule->extension, rule->name, {0}, rule->count};
+    *parameter = (mw_material_parameter){extension, rule->name, {0}, rule->count};
     if (rule->count > 1) {
         mwi_gltf_numbers(r, holder, rule->name, parameter->values, rule->count, rule->low,
                          rule->high);
         return;
     }
 
-    const bool endless = mwi_parameter_is_endless(rule, mwi_json_double(&r->json, value, 1));
+    const bool infinite = mwi_parameter_is_infinite(rule, mwi_json_double(&r->json, value, 1));
     parameter->values[0] =
-        mwi_gltf_number(r, holder, rule->name, rule->low, endless ? 0 : rule->low, rule->high);
+        mwi_gltf_number(r, holder, rule->name, rule->low, infinite ? 0 : rule->low, rule->high);
 }
 
 static bool names_a_texture(const char *name) {
@@ -74,19 +74,11 @@ static bool names_a_texture(const char *name) {
     return length > 7 && strcmp(name + length - 7, "Texture") == 0;
 }
 
-static bool has_rules(const char *extension) {
-    for (size_t i = 0; i < MWI_PARAMETER_RULE_COUNT; i++) {
-        if (strcmp(mwi_parameter_rules[i].extension, extension) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* In an extension of the family that we do not know, `useTexture` may well be a flag. */
 static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const char *extension,
                            mw_material *material) {
     const size_t most_members = 64;
+    const mwi_extension_rule *rule = mwi_extension_find(extension);
     mwi_json_value *holder = mwi_gltf_extension(r, object, extension);
     MWI_JSON_EACH_KEY (key, mwi_json_count(holder) <= most_members ? holder : NULL) {
         const bool unread = key[1].use == MWI_JSON_UNREAD;
@@ -96,14 +88,12 @@ static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const cha
         }
         if (key[1].type == MWI_JSON_OBJECT || key[1].type == MWI_JSON_NULL) {
             read_slot(r, holder, extension, name, material);
-        } else if (has_rules(extension)) {
+        } else if (rule->parameters != NULL) {
             mwi_gltf_drop(r, key + 1, "is not an object");
         }
     }
-    for (size_t i = 0; i < MWI_PARAMETER_RULE_COUNT; i++) {
-        if (strcmp(mwi_parameter_rules[i].extension, extension) == 0) {
-            read_parameter(r, holder, &mwi_parameter_rules[i], material);
-        }
+    for (const mwi_parameter_rule *p = rule->parameters; p != NULL && p->name != NULL; p++) {
+        read_parameter(r, holder, rule->name, p, material);
     }
 }
 

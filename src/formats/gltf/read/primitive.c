@@ -36,7 +36,7 @@ static bool belongs_to_extension(const mw_scene *scene, const char *name) {
     for (size_t i = 0; i < scene->extension_count; i++) {
         const char *extension = scene->extensions[i].name;
         if (mwi_starts_with(name, extension) && name[strlen(extension)] == ':') {
-            return !mwi_gltf_is_understood(extension);
+            return !mwi_extension_is_understood(extension);
         }
     }
     return false;
@@ -275,7 +275,7 @@ static void refuse_hidden_data(primitive_reader *p, mwi_json_value *primitive) {
     mwi_json_value *extensions = mwi_json_peek(&p->r->json, primitive, "extensions");
     for (size_t i = 0; i < scene->extension_count; i++) {
         const mwi_extension *extension = &scene->extensions[i];
-        if (extension->required && !mwi_gltf_is_understood(extension->name) &&
+        if (extension->required && !mwi_extension_is_understood(extension->name) &&
             mwi_json_peek(&p->r->json, extensions, extension->name) != NULL) {
             mwi_json_set_error(&p->r->json, primitive, MW_ERROR_UNSUPPORTED,
                                "its vertices are held by %s, which cannot be read",

@@ -5,7 +5,7 @@
 #include "formats/uri.h"
 #include "image/encode.h"
 #include "image/foreign.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 static bool accept_image(void *user, mwi_blob *file, const char *path,
                          const mwi_file_problem *problem) {
@@ -17,8 +17,11 @@ static bool accept_image(void *user, mwi_blob *file, const char *path,
 
 /* An extension's image has a fallback, often of the same stem, which must not be taken twice. */
 static bool may_have_fallback(const char *path) {
-    return mwi_path_has_ending(path, "ktx2") || mwi_path_has_ending(path, "webp") ||
-           mwi_path_has_ending(path, "avif") || mwi_path_has_ending(path, "dds");
+    bool found = mwi_path_has_ending(path, "dds"); /* MSFT_texture_dds, which is passed through */
+    for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        found |= mwi_path_has_ending(path, mwi_image_kind_of_source(k)->endings[0]);
+    }
+    return found;
 }
 
 static mwi_blob *search_for_image(mwi_gltf_reader *r, const char *uri,
@@ -131,7 +134,7 @@ static void convert_image(mwi_gltf_reader *r, mwi_json_value *texture, mw_index 
     mw_image *image = &r->scene->images.items[index];
     const mwi_slice bytes = {NULL, image->bytes->view.data, image->bytes->view.count};
     const char *type = mwi_image_probe(bytes.data, bytes.size).mime_type;
-    if (type != NULL ? mwi_is_gltf_image_type(type)
+    if (type != NULL ? mwi_image_kind_of(type)->in_gltf
                      : mwi_image_foreign_kind(bytes.data, bytes.size) == NULL) {
         return;
     }
@@ -158,10 +161,10 @@ static void read_texture(mwi_gltf_reader *r, mwi_json_value *object, mw_index in
     if (texture->image != MW_NONE && r->scene->images.items[texture->image].bytes != NULL) {
         convert_image(r, object, texture->image);
     }
-    for (size_t i = 0; i < MWI_GLTF_IMAGE_EXTENSION_COUNT; i++) {
+    for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
         mwi_json_value *extension =
-            mwi_gltf_extension(r, object, mwi_gltf_image_extensions[i].name);
-        *mwi_gltf_extension_image(texture, i) = mwi_gltf_link(r, extension, "source", MW_IMAGES);
+            mwi_gltf_extension(r, object, mwi_image_kind_of_source(k)->extension);
+        mwi_texture_sources(texture)[k] = mwi_gltf_link(r, extension, "source", MW_IMAGES);
     }
     mwi_gltf_read_rest(r, object, &texture->name, &texture->json);
 }

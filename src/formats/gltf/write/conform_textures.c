@@ -1,7 +1,7 @@
 #include "base/bytes.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/uri.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 #include "mesh/operations.h"
 #include "scene/slots.h"
 
@@ -32,46 +32,40 @@ static bool is_present(const mw_image *image) {
     return bytes->count > 0 && !is_cut_short(bytes->data, bytes->count);
 }
 
-/* Files put any kind of image in any of a texture's places. Each kind has only one. */
+/* Files put any kind of image in any of a texture's sources, but each kind belongs in only one. A
+ * remote image of unknown kind stays where it is. */
 static void sort_images(mwi_job *job, const mw_scene *scene, mw_texture *texture) {
-    const mw_index listed[] = {texture->ktx2_image, texture->avif_image, texture->webp_image,
-                               texture->image};
-    const mw_texture before = *texture;
-    texture->image = texture->webp_image = texture->avif_image = texture->ktx2_image = MW_NONE;
-    for (size_t i = 0; i < MWI_COUNT(listed); i++) {
-        const mw_image *image = mw_scene_image(scene, listed[i]);
+    mw_index *sources = mwi_texture_sources(texture);
+    mw_index listed[MWI_TEXTURE_SOURCE_COUNT];
+    for (size_t k = 0; k < MWI_COUNT(listed); k++) {
+        listed[k] = sources[k];
+        sources[k] = MW_NONE;
+    }
+    for (size_t k = MWI_COUNT(listed); k-- > 0;) {
+        const mw_image *image = mw_scene_image(scene, listed[k]);
         if (image == NULL || !is_present(image)) {
             continue;
         }
-        const char *type = image->mime_type;
-        const bool core = mwi_same_string(type, "image/png") || mwi_same_string(type, "image/jpeg");
-        mw_index *place = core ? &texture->image : NULL;
-        for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
-            if (mwi_same_string(type, mwi_gltf_image_extensions[k].mime_type)) {
-                place = mwi_gltf_extension_image(texture, k);
-            }
-        }
-        if (image->bytes == NULL && place == NULL) {
-            place = listed[i] == before.image ? &texture->image
-                                              : mwi_gltf_extension_image(texture, 2 - i);
-        }
-        if (place != NULL) {
-            *place = listed[i];
+        const mwi_image_kind *kind = mwi_image_kind_of(image->mime_type);
+        if (kind->in_gltf) {
+            sources[kind->source] = listed[k];
+        } else if (image->bytes == NULL) {
+            sources[listed[k] == listed[0] ? 0 : k] = listed[k];
         } else {
             mwi_warn(job, "image-unusable",
                      "image %u is not of a kind that glTF allows, so textures no longer use it",
-                     listed[i]);
+                     listed[k]);
         }
     }
 }
 
 /* With no PNG or JPEG to fall back on, the first of the other kinds is required. */
-static void declare_extensions(mwi_job *job, mw_scene *scene, mw_texture *texture) {
-    bool covered = texture->image != MW_NONE;
-    for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
-        if (*mwi_gltf_extension_image(texture, k) != MW_NONE) {
-            mwi_scene_declare(job, scene, mwi_gltf_image_extensions[k].name, !covered);
-            covered = true;
+static void declare_extensions(mwi_job *job, mw_scene *scene, const mw_texture *texture) {
+    bool has_fallback = texture->image != MW_NONE;
+    for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        if (mwi_texture_sources(texture)[k] != MW_NONE) {
+            mwi_scene_declare(job, scene, mwi_image_kind_of_source(k)->extension, !has_fallback);
+            has_fallback = true;
         }
     }
 }
@@ -123,11 +117,9 @@ static bool drop_missing_images(mwi_job *job, mw_scene *scene) {
 /* An image needs the extension for its kind even if no texture uses it. */
 static bool declare_image_kinds(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->images.count; i++) {
-        for (size_t k = 0; k < MWI_GLTF_IMAGE_EXTENSION_COUNT; k++) {
-            const mwi_gltf_image_extension *extension = &mwi_gltf_image_extensions[k];
-            if (mwi_same_string(scene->images.items[i].mime_type, extension->mime_type)) {
-                mwi_scene_declare(job, scene, extension->name, false);
-            }
+        const char *extension = mwi_image_kind_of(scene->images.items[i].mime_type)->extension;
+        if (extension != NULL) {
+            mwi_scene_declare(job, scene, extension, false);
         }
     }
     return mwi_ok(job);

@@ -72,7 +72,7 @@ static bool is_in_force(const mwi_gltf_plan *plan, const char *extension) {
         return plan->decoded_size > 0;
     }
     return strcmp(extension, MWI_DRACO) == 0 ? plan->draco_views.count > 0
-                                             : !mwi_gltf_is_compression(extension);
+                                             : !mwi_extension_find(extension)->compression;
 }
 
 static bool has_image_of(const mw_scene *scene, const char *mime_type) {
@@ -83,11 +83,11 @@ static bool has_image_of(const mw_scene *scene, const char *mime_type) {
     return found;
 }
 
-static bool lacks_fallback(const mw_scene *scene, size_t kind) {
+static bool lacks_fallback(const mw_scene *scene, size_t source) {
     bool found = false;
     for (size_t i = 0; i < scene->textures.count; i++) {
-        mw_texture *texture = &scene->textures.items[i];
-        found |= texture->image == MW_NONE && *mwi_gltf_extension_image(texture, kind) != MW_NONE;
+        const mw_texture *texture = &scene->textures.items[i];
+        found |= texture->image == MW_NONE && mwi_texture_sources(texture)[source] != MW_NONE;
     }
     return found;
 }
@@ -100,11 +100,13 @@ static void prune_extensions(mwi_gltf_writer *w) {
     size_t kept = 0;
     for (size_t i = 0; i < scene->extension_count; i++) {
         mwi_extension extension = scene->extensions[i];
-        bool used = !mwi_gltf_is_understood(extension.name) || strstr(text, extension.name) != NULL;
-        for (size_t kind = 0; kind < MWI_GLTF_IMAGE_EXTENSION_COUNT; kind++) {
-            if (strcmp(extension.name, mwi_gltf_image_extensions[kind].name) == 0) {
-                used |= has_image_of(scene, mwi_gltf_image_extensions[kind].mime_type);
-                extension.required &= lacks_fallback(scene, kind);
+        bool used =
+            !mwi_extension_is_understood(extension.name) || strstr(text, extension.name) != NULL;
+        for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+            const mwi_image_kind *kind = mwi_image_kind_of_source(k);
+            if (strcmp(extension.name, kind->extension) == 0) {
+                used |= has_image_of(scene, kind->mime_type);
+                extension.required &= lacks_fallback(scene, k);
             }
         }
         if (used) {

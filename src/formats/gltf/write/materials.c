@@ -105,15 +105,15 @@ static void write_material(mwi_gltf_writer *w, const mw_material *material) {
     mwi_json_close(json);
 }
 
-static void write_texture(mwi_gltf_writer *w, mw_texture *texture) {
+static void write_texture(mwi_gltf_writer *w, const mw_texture *texture) {
     mwi_json_writer *json = &w->json;
     mwi_gltf_open(w, texture->name, texture->json);
     mwi_json_put_index(json, "sampler", texture->sampler);
     mwi_json_put_index(json, "source", texture->image);
     mwi_json_maybe_object(json, "extensions");
-    for (size_t i = 0; i < MWI_GLTF_IMAGE_EXTENSION_COUNT; i++) {
-        mwi_json_maybe_object(json, mwi_gltf_image_extensions[i].name);
-        mwi_json_put_index(json, "source", *mwi_gltf_extension_image(texture, i));
+    for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        mwi_json_maybe_object(json, mwi_image_kind_of_source(k)->extension);
+        mwi_json_put_index(json, "source", mwi_texture_sources(texture)[k]);
         mwi_json_close(json);
     }
     mwi_json_close_many(json, 2);

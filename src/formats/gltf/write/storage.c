@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "formats/gltf/write/writer.h"
 #include "formats/uri.h"
-#include "image/probe.h"
+#include "image/kinds.h"
 
 static const char *shape_name(const mw_array *array) {
     size_t shape = 0;
@@ -157,7 +157,7 @@ static void write_image(mwi_gltf_writer *w, mw_index index) {
     const mw_image *image = &w->scene->images.items[index];
     const mw_view bytes = mw_array_view(image->bytes);
     const mw_index view = w->plan->image_views[index];
-    const bool known = strcmp(mwi_image_ending(image->mime_type), "bin") != 0;
+    const bool known = mwi_image_kind_of(image->mime_type)->mime_type != NULL;
     mwi_gltf_open(w, image->name, image->json);
     mwi_json_put_string(&w->json, "mimeType",
                         image->mime_type != NULL || view == MW_NONE ? image->mime_type : unknown);
