@@ -21,6 +21,13 @@ macro(meshwright_use_library name header)
   list(APPEND library_names ${name})
 endmacro()
 
+find_package(Iconv REQUIRED)
+if(NOT Iconv_IS_BUILT_IN)
+  meshwright_use_library(iconv iconv.h)
+endif()
+if(MESHWRIGHT_UNICODE)
+  meshwright_use_library(utf8proc utf8proc.h)
+endif()
 if(MESHWRIGHT_DRACO)
   meshwright_use_library(draco draco/compression/decode.h)
   list(FILTER sources EXCLUDE REGEX "draco_absent\\.c$")
@@ -74,6 +81,9 @@ target_compile_definitions(meshwright_objects PRIVATE
   MWI_WITH_IMAGES=$<BOOL:${MESHWRIGHT_IMAGES}>
   MWI_WITH_DRACO=$<BOOL:${MESHWRIGHT_DRACO}>
   MWI_WITH_MESHOPT=$<BOOL:${MESHWRIGHT_MESHOPT}>)
+
+set_source_files_properties(base/names.c PROPERTIES
+  COMPILE_DEFINITIONS MWI_WITH_UNICODE=$<BOOL:${MESHWRIGHT_UNICODE}>)
 
 foreach(kind static shared)
   string(TOUPPER ${kind} keyword)

@@ -5,16 +5,13 @@
 #include "folders/tasks.h"
 #include "run/messages.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <wchar.h>
-#include <wctype.h>
 
 /* An output, or one of its levels of detail. */
 typedef struct claim {
-    wchar_t *stem; /* below OUT, in lower case */
+    uint64_t stem; /* the key of its path below OUT */
     char *path;
     const cli_task *task;
 } claim;
@@ -26,22 +23,9 @@ typedef struct search {
     size_t clash_count;
 } search;
 
-/* For the caller to free. A byte that is not UTF-8 stands for itself. */
-static wchar_t *in_lower_case(const char *text, size_t length) {
-    wchar_t *folded = calloc(length + 1, sizeof *folded);
-    size_t count = 0;
-    for (size_t at = 0; folded != NULL && at < length;) {
-        wchar_t letter = 0;
-        const size_t used = mbrtowc(&letter, text + at, length - at, &(mbstate_t){0});
-        const bool whole = used > 0 && used <= length - at;
-        folded[count++] = whole ? (wchar_t)towlower((wint_t)letter) : (unsigned char)text[at];
-        at += whole ? used : 1;
-    }
-    return folded;
-}
-
 static int compare_stems(const void *a, const void *b) {
-    return wcscmp(((const claim *)a)->stem, ((const claim *)b)->stem);
+    const uint64_t stems[] = {((const claim *)a)->stem, ((const claim *)b)->stem};
+    return (stems[0] > stems[1]) - (stems[0] < stems[1]);
 }
 
 static int compare_claims(const void *a, const void *b) {
@@ -58,10 +42,9 @@ static bool add_claim(search *s, const cli_task *task, size_t level) {
     added->task = task;
     added->path = cli_level_path(task->output, level);
     if (added->path != NULL) {
-        const char *name = added->path + strlen(s->folder->out);
-        added->stem = in_lower_case(name, cli_stem_length(name));
+        added->stem = mw_path_stem_key(added->path + strlen(s->folder->out));
     }
-    return added->stem != NULL;
+    return added->path != NULL;
 }
 
 static bool list_claims(search *s) {
@@ -96,23 +79,18 @@ static void note_overwrite(search *s, const claim *culprit, const char *input) {
 }
 
 /* One whose name is exactly an output's has been found as a source. */
-static bool find_overwrites_in_other_case(search *s) {
+static void find_overwrites_in_other_case(search *s) {
     for (size_t i = 0; i < s->folder->bystander_count; i++) {
         const cli_bystander *file = &s->folder->bystanders[i];
         if (strcasecmp(cli_ending(file->name), cli_ending(s->folder->output_name.text)) != 0) {
             continue;
         }
-        const claim key = {.stem = in_lower_case(file->name, cli_stem_length(file->name))};
-        if (key.stem == NULL) {
-            return false;
-        }
+        const claim key = {.stem = mw_path_stem_key(file->name)};
         const claim *found = cli_search(&key, s->claims, s->claim_count, sizeof key, compare_stems);
         if (found != NULL && !cli_is_same_file(found->path, file->path)) {
             note_overwrite(s, found, file->path);
         }
-        free(key.stem);
     }
-    return true;
 }
 
 /* The file's name as an input, if it is one of the models. */
@@ -134,27 +112,15 @@ static void find_overwrites(search *s) {
     }
 }
 
-static bool find_all(search *s) {
-    if (!list_claims(s) || !find_overwrites_in_other_case(s)) {
-        return false;
-    }
-    find_overwrites(s);
-    find_shared_outputs(s);
-    return true;
-}
-
-/* On a system that lacks the locale, only ASCII letters have a case. */
 bool cli_find_clashes(const cli_folder *folder, size_t *count) {
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t before = uselocale(unicode);
     search s = {.folder = folder};
-    const bool sound = folder->task_count == 0 || find_all(&s);
-    uselocale(before);
-    if (unicode != (locale_t)0) {
-        freelocale(unicode);
+    const bool sound = list_claims(&s);
+    if (sound && s.claim_count > 0) {
+        find_overwrites_in_other_case(&s);
+        find_overwrites(&s);
+        find_shared_outputs(&s);
     }
     for (size_t i = 0; i < s.claim_count; i++) {
-        free(s.claims[i].stem);
         free(s.claims[i].path);
     }
     free(s.claims);

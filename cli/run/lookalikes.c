@@ -2,7 +2,6 @@
 
 #include "support/support.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -20,24 +19,6 @@ typedef struct cli_listing {
     size_t count;
     uint64_t subfolders; /* a hash of their names */
 } cli_listing;
-
-/* An accent may be stored with its letter or after it, so both go, with all else that is not ASCII.
- * Too many look-alikes cost only work done again. U+0300 to U+036F start with these two bytes. */
-static bool counts_in_key(const char *at) {
-    const unsigned char next = (unsigned char)at[1];
-    return (unsigned char)*at < 0x80 && isalnum((unsigned char)*at) && next != 0xcc && next != 0xcd;
-}
-
-static uint64_t key_of(const char *name) {
-    uint64_t key = 0;
-    const char *end = name + cli_stem_length(name);
-    for (const char *at = name; at < end; at++) {
-        if (counts_in_key(at)) {
-            key = cli_hash(key, (const char[]){(char)tolower((unsigned char)*at), '\0'});
-        }
-    }
-    return key;
-}
 
 static int compare_entries(const void *a, const void *b) {
     const uint64_t keys[] = {((const entry *)a)->key, ((const entry *)b)->key};
@@ -72,7 +53,7 @@ static bool fill(cli_listing *listing, cli_identity out) {
         }
         entry *added = CLI_APPEND(listing->entries, listing->count);
         if (added != NULL) {
-            *added = (entry){key_of(found->d_name), strdup(found->d_name)};
+            *added = (entry){mw_path_stem_key(found->d_name), strdup(found->d_name)};
         }
         sound = added != NULL && added->name != NULL && note_if_subfolder(listing, found, out);
     }
@@ -120,7 +101,7 @@ static uint64_t hash_within(cli_listings *listings, const char *folder, const ch
 static uint64_t hash_alike(cli_listings *listings, const char *folder, const char *step,
                            const char *rest) {
     const cli_listing listing = listing_of(listings, folder);
-    const entry key = {.key = key_of(step)};
+    const entry key = {.key = mw_path_stem_key(step)};
     const entry *at = cli_search(&key, listing.entries, listing.count, sizeof key, compare_entries);
     if (at == NULL) {
         return 0;

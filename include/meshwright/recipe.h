@@ -56,6 +56,10 @@ MW_API const char *mw_recipe_file(const mw_recipe *recipe, size_t index, const m
 MW_API size_t mw_recipe_level_count(const mw_recipe *recipe);
 MW_API size_t mw_level_path(const char *output, size_t level, char *path, size_t size);
 
+/* A hash of a path without its extension, which ignores letter case and Unicode normalisation.
+ * Outputs with equal keys and extensions would be one file on Windows or macOS. */
+MW_API uint64_t mw_path_stem_key(const char *path);
+
 typedef struct mw_run_opts {
     size_t size;
 

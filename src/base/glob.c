@@ -1,17 +1,17 @@
 #include "base/glob.h"
 
-#include "base/accents.h"
+#include "base/names.h"
 
 #include <string.h>
 
-static bool is_in_set(const char *set, const char *end, uint32_t character) {
+static bool is_in_set(const char *set, const char *end, uint64_t character) {
     const bool negated = *set == '!';
     bool found = false;
     for (set += negated; set < end;) {
-        const uint32_t low = mwi_take_letter(&set);
+        const uint64_t low = mwi_next_grapheme(&set, false);
         const bool range = *set == '-' && set + 1 < end;
         set += range;
-        const uint32_t high = range ? mwi_take_letter(&set) : low;
+        const uint64_t high = range ? mwi_next_grapheme(&set, false) : low;
         found |= character >= low && character <= high;
     }
     return found != negated;
@@ -19,17 +19,17 @@ static bool is_in_set(const char *set, const char *end, uint32_t character) {
 
 /* Steps past one item of the pattern, which is not a star, and one character of the name. */
 static bool match_one(const char **pattern, const char **name) {
-    const uint32_t character = mwi_take_letter(name);
+    const uint64_t character = mwi_next_grapheme(name, false);
     const char *start = *pattern;
     const char *end = start[0] == '[' && start[1] != '\0' ? strchr(start + 2, ']') : NULL;
     if (end != NULL) {
         *pattern = end + 1;
         return is_in_set(start + 1, end, character);
     }
-    return mwi_take_letter(pattern) == character || *start == '?';
+    return mwi_next_grapheme(pattern, false) == character || *start == '?';
 }
 
-/* Only the latest star ever needs to take more. */
+/* On a mismatch it is enough to backtrack to the latest star, so the time is never exponential. */
 bool mwi_glob_matches(const char *pattern, const char *name) {
     const char *after_star = NULL;
     const char *resume = NULL;
@@ -44,7 +44,7 @@ bool mwi_glob_matches(const char *pattern, const char *name) {
             if (after_star == NULL) {
                 return false;
             }
-            mwi_take_letter(&resume);
+            mwi_next_grapheme(&resume, false);
             pattern = after_star;
             name = resume;
         }

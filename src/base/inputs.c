@@ -1,16 +1,12 @@
 #include "base/inputs.h"
 
-#include "base/accents.h"
 #include "base/map.h"
+#include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
 
-static uint64_t hash_in_any_case(uint64_t hash, const char *text, const char *end) {
-    while (text < end) {
-        const uint32_t letter = mwi_take_letter(&text);
-        hash = mwi_hash_mix(hash, letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-    }
-    return hash;
+static uint64_t hash_in_any_case(uint64_t seed, const char *name, const char *end) {
+    return mwi_hash_mix(seed, mwi_name_hash_in_any_case(name, (size_t)(end - name)));
 }
 
 static mwi_input describe_sought(mwi_job *job, const char *path) {

@@ -61,7 +61,7 @@ static const char *remark_on_habit(const parser *p) {
         (mwi_is_digit(found) && previous == '0' && p->at[-1] == '0')) {
         return ": JSON's numbers are written like 1, 0.5 and -2e-3";
     }
-    return mwi_lookalike_remark(p->at, mwi_min((size_t)(p->end - p->at), 3));
+    return "";
 }
 
 static bool expected(const parser *p, const char *what) {
@@ -71,13 +71,12 @@ static bool expected(const parser *p, const char *what) {
         set_error(p, MW_ERROR_MALFORMED, "expected %s, but found control character %d", what,
                   *p->at);
     } else {
-        int shown = 1;
-        while (p->at + shown < p->end && (uint8_t)p->at[shown] > ' ' &&
-               (shown < 12 || (shown < 15 && (p->at[shown] & 0xc0) == 0x80))) {
+        size_t shown = 1;
+        while (p->at + shown < p->end && (uint8_t)p->at[shown] > ' ' && shown < 12) {
             shown++;
         }
-        set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%.*s`%s", what, shown, p->at,
-                  remark_on_habit(p));
+        set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%s`%s", what,
+                  mwi_excerpt_of(p->at, shown).text, remark_on_habit(p));
     }
     return false;
 }

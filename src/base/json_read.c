@@ -109,7 +109,11 @@ static size_t read_escape(const char **at, const char *end, char *out) {
     return mwi_utf8_encode(code_point != 0 ? code_point : MWI_REPLACEMENT_CHARACTER, out);
 }
 
-/* `out` needs no more room than the string has in the text. */
+/* An escape is longer than what it stands for, so this is enough room for unescape(). */
+static size_t room_for(const mwi_json *json, const mwi_json_value *string) {
+    return mwi_utf8_sanitized_size(json->job, json->text + string->offset, string->size);
+}
+
 static size_t unescape(const mwi_json *json, const mwi_json_value *string, char *out) {
     const char *at = json->text + string->offset;
     const char *end = at + string->size;
@@ -118,14 +122,17 @@ static size_t unescape(const mwi_json *json, const mwi_json_value *string, char 
         if (*at == '\\') {
             length += read_escape(&at, end, out + length);
         } else {
-            out[length++] = *at++;
+            const char *escape = memchr(at, '\\', (size_t)(end - at));
+            const size_t plain = (size_t)((escape != NULL ? escape : end) - at);
+            length += mwi_utf8_sanitize(at, plain, out + length);
+            at += plain;
         }
     }
     return length;
 }
 
 void mwi_json_unescape(const mwi_json *json, const mwi_json_value *string, mwi_text *out) {
-    char *start = mwi_text_reserve(out, string->size);
+    char *start = mwi_text_reserve(out, room_for(json, string));
     if (start != NULL) {
         mwi_text_commit(out, start + unescape(json, string, start));
     }
@@ -280,7 +287,8 @@ bool mwi_json_doubles(const mwi_json *json, mwi_json_value *value, double *out, 
 
 const char *mwi_json_string(const mwi_json *json, mwi_json_value *value, mwi_arena *arena) {
     value = mwi_json_expect(json, value, MWI_JSON_STRING);
-    char *string = value != NULL ? mwi_arena_alloc(json->job, arena, value->size + 1, 1) : NULL;
+    char *string =
+        value != NULL ? mwi_arena_alloc(json->job, arena, room_for(json, value) + 1, 1) : NULL;
     if (string != NULL) {
         unescape(json, value, string);
     }

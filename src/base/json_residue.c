@@ -1,9 +1,16 @@
 /* What a reader left of a JSON object, as compact text. Scalars keep their exact spelling. */
 #include "base/json.h"
 
+#include "base/unicode.h"
+
 static void copy_scalar(const mwi_json *json, const mwi_json_value *value, mwi_text *out) {
     const size_t quotes = value->type == MWI_JSON_STRING;
-    mwi_text_add(out, json->text + value->offset - quotes, value->size + 2 * quotes);
+    const char *text = json->text + value->offset - quotes;
+    const size_t size = value->size + 2 * quotes;
+    char *start = mwi_text_reserve(out, mwi_utf8_sanitized_size(json->job, text, size));
+    if (start != NULL) {
+        mwi_text_commit(out, start + mwi_utf8_sanitize(text, size, start));
+    }
 }
 
 /* The parser's nesting limit bounds the recursion here. */

@@ -1,6 +1,6 @@
 #include "base/listing.h"
 
-#include "base/accents.h"
+#include "base/names.h"
 #include "base/path.h"
 
 #include <dirent.h>

@@ -2,11 +2,8 @@
 
 #include "base/memory.h"
 
-typedef enum encoding {
-    UTF8,
-    UTF16_LITTLE,
-    UTF16_BIG
-} encoding;
+#include <iconv.h>
+#include <stdio.h>
 
 size_t mwi_utf8_encode(uint32_t code_point, char *out) {
     static const uint8_t leads[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
@@ -72,19 +69,41 @@ bool mwi_utf8_valid(const char *text, size_t size) {
     return true;
 }
 
-size_t mwi_utf8_mend(const char *text, size_t size, char *out) {
-    size_t written = 0;
+size_t mwi_utf8_sanitized_size(mwi_job *job, const char *text, size_t size) {
+    if (mwi_utf8_valid(text, size)) {
+        return size;
+    }
+    mwi_warn(job, "text-encoding", "\"%s\" is not UTF-8, and was read as Latin-1",
+             mwi_excerpt_of(text, size).text);
+    size_t stray_bytes = 0;
     for (size_t at = 0; at < size;) {
         const size_t length = mwi_utf8_length(text + at, size - at);
-        if (length == 0) {
-            written += mwi_utf8_encode((uint8_t)text[at++], out + written);
-        } else {
-            memcpy(out + written, text + at, length);
-            written += length;
-            at += length;
+        stray_bytes += length == 0;
+        at += mwi_max(length, 1);
+    }
+    return size + stray_bytes;
+}
+
+size_t mwi_utf8_sanitize(const char *text, size_t size, char *out) {
+    size_t written = 0;
+    for (size_t at = 0; at < size;) {
+        if ((uint8_t)text[at] < 0x80) {
+            out[written++] = text[at++];
+            continue;
         }
+        uint32_t code_point = 0;
+        at += mwi_max(mwi_utf8_decode(text + at, size - at, &code_point), 1);
+        written += mwi_utf8_encode(code_point, out + written);
     }
     return written;
+}
+
+char *mwi_utf8_copy(mwi_job *job, mwi_arena *arena, const char *text, size_t size) {
+    char *copy = mwi_arena_alloc(job, arena, mwi_utf8_sanitized_size(job, text, size) + 1, 1);
+    if (copy != NULL) {
+        mwi_utf8_sanitize(text, size, copy);
+    }
+    return copy;
 }
 
 void mwi_make_printable(char *text, size_t size) {
@@ -99,135 +118,78 @@ void mwi_make_printable(char *text, size_t size) {
     }
 }
 
-static const char *describe_lookalike(uint32_t character) {
-    static const struct {
-        uint32_t first;
-        uint32_t last;
-        const char *remark;
-    } lookalikes[] = {
-        {0x00a0, 0x00a0, ", which has a no-break space"},
-        {0x2000, 0x200a, ", which has a typographic space"},
-        {0x200b, 0x200f, ", which has an invisible character"},
-        {0x2010, 0x2015, ", which has a typographic dash in place of -"},
-        {0x2018, 0x201f, ", which has a curly quote in place of \""},
-        {0x202f, 0x202f, ", which has a no-break space"},
-        {0x2212, 0x2212, ", which has a typographic minus in place of -"},
-        {0x3000, 0x3000, ", which has a full-width space"},
-        {0xfeff, 0xfeff, ", which has a byte-order mark"},
-    };
-    for (size_t i = 0; i < MWI_COUNT(lookalikes); i++) {
-        if (character >= lookalikes[i].first && character <= lookalikes[i].last) {
-            return lookalikes[i].remark;
-        }
+mwi_excerpt mwi_excerpt_of(const char *text, size_t size) {
+    mwi_excerpt excerpt = {{0}};
+    size_t used = 0;
+    for (size_t at = 0; at < size && used < 40; at++) {
+        const uint8_t byte = (uint8_t)text[at];
+        used += (size_t)snprintf(excerpt.text + used, sizeof excerpt.text - used,
+                                 byte >= ' ' && byte <= '~' ? "%c" : "\\x%02X", byte);
     }
-    return "";
+    return excerpt;
 }
 
-const char *mwi_lookalike_remark(const char *text, size_t size) {
-    const char *remark = "";
-    for (size_t at = 0; at < size && remark[0] == '\0';) {
-        uint32_t character = (uint8_t)text[at];
-        if (character < 0x80) {
-            at++;
-        } else {
-            at += mwi_max(mwi_utf8_decode(text + at, size - at, &character), 1);
-            remark = describe_lookalike(character);
-        }
+const char *mwi_utf16_encoding(mwi_slice file) {
+    const int mark = file.size >= 2 ? file.data[0] << 8 | file.data[1] : 0;
+    return mark == 0xfffe ? "UTF-16LE" : mark == 0xfeff ? "UTF-16BE" : NULL;
+}
+
+/* Two bytes of UTF-16 become at most three of UTF-8. */
+static mwi_slice convert_utf16(mwi_job *job, mwi_slice file, const char *encoding) {
+    mwi_slice text = mwi_blob_slice(mwi_blob_create(job, file.size / 2, 3));
+    if (text.blob == NULL) {
+        return (mwi_slice){0};
     }
-    return remark;
-}
-
-static bool begins_with(mwi_slice file, const char *bytes, size_t size) {
-    return file.size >= size && memcmp(file.data, bytes, size) == 0;
-}
-
-static uint32_t utf16_unit(const uint8_t *bytes, encoding order) {
-    return order == UTF16_LITTLE ? bytes[0] | (uint32_t)bytes[1] << 8
-                                 : bytes[1] | (uint32_t)bytes[0] << 8;
-}
-
-/* Every text format begins with ASCII, and unlike a binary one has no zeros. */
-static bool is_unmarked_utf16(mwi_slice file, encoding order) {
-    const size_t looked_at = mwi_min(file.size, 256);
-    bool fits = looked_at >= 4;
-    for (size_t at = 0; fits && at + 2 <= looked_at; at += 2) {
-        const uint32_t unit = utf16_unit(file.data + at, order);
-        fits = unit >= '\t' && (at > 0 || unit < 0x80);
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        mwi_set_error(job, MW_ERROR_UNSUPPORTED,
+                      "byte 0: this system's iconv cannot convert %s: save the file as UTF-8",
+                      encoding);
+        return text;
     }
-    return fits;
-}
-
-/* Tells the encoding, and takes the byte-order mark off the front of `file`. */
-static encoding strip_mark(mwi_slice *file) {
-    const bool little = begins_with(*file, "\xff\xfe", 2);
-    if (little || begins_with(*file, "\xfe\xff", 2)) {
-        *file = mwi_subslice(*file, 2, file->size - 2);
-        return little ? UTF16_LITTLE : UTF16_BIG;
+    char *in = NULL; /* iconv does not write through it, but takes no const */
+    memcpy((void *)&in, (const void *)&file.data, sizeof in);
+    char *out = (char *)text.blob->data;
+    size_t unread = file.size;
+    size_t room = text.size;
+    if (iconv(converter, &in, &unread, &out, &room) == (size_t)-1) {
+        mwi_set_error(job, MW_ERROR_MALFORMED, "byte %zu: the %s text is damaged or cut short",
+                      file.size - unread, encoding);
     }
-    if (is_unmarked_utf16(*file, UTF16_LITTLE)) {
-        return UTF16_LITTLE;
-    }
-    if (is_unmarked_utf16(*file, UTF16_BIG)) {
-        return UTF16_BIG;
-    }
-    const size_t marks = mwi_utf8_marks_size((const char *)file->data, file->size);
-    *file = mwi_subslice(*file, marks, file->size - marks);
-    return UTF8;
-}
-
-static bool is_utf32(mwi_slice file) {
-    return begins_with(file, "\xff\xfe\0\0", 4) || begins_with(file, "\0\0\xfe\xff", 4);
-}
-
-bool mwi_text_is_wide(mwi_slice file) {
-    return is_utf32(file) || strip_mark(&file) != UTF8;
-}
-
-static size_t utf16_to_utf8(mwi_slice file, encoding order, char *out) {
-    size_t written = 0;
-    for (size_t at = 0; at + 2 <= file.size; at += 2) {
-        uint32_t code_point = utf16_unit(file.data + at, order);
-        const uint32_t next = at + 4 <= file.size ? utf16_unit(file.data + at + 2, order) : 0;
-        if (mwi_is_surrogate_pair(code_point, next)) {
-            code_point = mwi_join_surrogates(code_point, next);
-            at += 2;
-        }
-        written += mwi_utf8_encode(code_point, out + written);
-    }
-    return written;
+    iconv_close(converter);
+    text.size -= room;
+    return text;
 }
 
 bool mwi_text_decode(mwi_job *job, mwi_slice file, mwi_slice *text) {
-    if (is_utf32(file)) {
-        return mwi_fail(job, MW_ERROR_UNSUPPORTED, "byte 0: the text is UTF-32: save it as UTF-8");
-    }
-    const encoding found = strip_mark(&file);
-    if (found == UTF8 && mwi_utf8_valid((const char *)file.data, file.size)) {
+    const char *encoding = mwi_utf16_encoding(file);
+    if (encoding != NULL) {
+        file = convert_utf16(job, file, encoding);
+    } else {
         mwi_blob_retain(file.blob);
-        *text = file;
-        return true;
     }
-    mwi_blob *converted = mwi_blob_create(job, file.size, 2);
-    if (converted == NULL) {
+    const size_t marks = mwi_utf8_marks_size((const char *)file.data, file.size);
+
+    /* The readers skip zero bytes as padding, which would split the digits of a number. */
+    if (file.size >= marks + 2 && memchr(file.data + marks, 0, 2) != NULL) {
+        mwi_set_error(job, MW_ERROR_MALFORMED,
+                      "byte 0: the text has zero bytes, so it is neither UTF-8 nor UTF-16 with a "
+                      "byte-order mark: save it as UTF-8");
+    }
+    if (!mwi_ok(job)) {
+        mwi_blob_release(file.blob);
         return false;
     }
-    *text = mwi_blob_slice(converted);
-    if (found == UTF8) {
-        mwi_warn(job, "text-encoding", "the text is not all UTF-8; the rest was read as Latin-1");
-        text->size = mwi_utf8_mend((const char *)file.data, file.size, (char *)converted->data);
-    } else {
-        text->size = utf16_to_utf8(file, found, (char *)converted->data);
-    }
+    *text = mwi_subslice(file, marks, file.size - marks);
     return true;
 }
 
 char mwi_text_first_character(mwi_slice file) {
-    const encoding found = strip_mark(&file);
-    const size_t step = found == UTF8 ? 1 : 2;
-    for (size_t at = 0; at + step <= file.size; at += step) {
-        const uint32_t unit = found == UTF8 ? file.data[at] : utf16_unit(file.data + at, found);
-        if (unit != ' ' && unit != '\t' && unit != '\r' && unit != '\n') {
-            return (char)(unit < 0x80 ? unit : 0);
+    const char *text = (const char *)file.data;
+    const bool is_utf16 = mwi_utf16_encoding(file) != NULL;
+    for (size_t at = is_utf16 ? 2 : mwi_utf8_marks_size(text, file.size); at < file.size; at++) {
+        if (text[at] == '\0' ? !is_utf16 : strchr(" \t\r\n", text[at]) == NULL) {
+            return text[at];
         }
     }
     return '\0';

@@ -1,6 +1,6 @@
 #include "formats/search.h"
 
-#include "base/accents.h"
+#include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
 

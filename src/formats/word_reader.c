@@ -130,7 +130,6 @@ bool mwi_word_unexpected(const mwi_word_reader *reader, mwi_word found, const ch
         return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but the %s ends",
                         line, expected, reader->at == reader->end ? "file" : "line");
     }
-    return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but found \"%s\"%s",
-                    line, expected, mwi_word_show(found).text,
-                    mwi_lookalike_remark(found.text, found.length));
+    return mwi_fail(reader->job, MW_ERROR_MALFORMED, "line %zu: expected %s, but found \"%s\"",
+                    line, expected, mwi_excerpt_of(found.text, found.length).text);
 }

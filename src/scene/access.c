@@ -1,7 +1,7 @@
 /* Reading a scene's lists through the API. */
 #include "scene/scene.h"
 
-#include "base/accents.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 #include "scene/matching.h"
 
-#include "base/accents.h"
 #include "base/map.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "scene/nodes.h"
 

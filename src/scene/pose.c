@@ -1,6 +1,6 @@
 #include "scene/pose.h"
 
-#include "base/accents.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "scene/curve.h"

@@ -1,7 +1,6 @@
 /* Pose files: {"bones": {NAME: {"translation", "rotation", "scale"}}}. */
 #include "scene/pose.h"
 
-#include "base/accents.h"
 #include "base/json_file.h"
 #include "base/names.h"
 #include "base/number.h"

@@ -20,7 +20,7 @@ const WAYS = {
       SPELLINGS[way],
     ]),
   ),
-  'Latin-1': (text) => Buffer.from(text, 'latin1'),
+  'Latin-1': (text) => Buffer.from(text.replace('utf-8', 'ISO-8859-1'), 'latin1'),
   'padding at both ends': (text) => `\n \n${text}\0\0`,
   'decimal commas': (text) =>
     text.replace(/<asset>.*/s, (rest) => rest.replace(/(\d)\.(\d)/g, '$1,$2')),

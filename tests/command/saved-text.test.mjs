@@ -41,17 +41,68 @@ async function assertIsTriangle(files) {
 }
 
 for (const [name, text] of Object.entries(TEXTS)) {
-  test(`${name} is read as UTF-16 with no mark, and with two marks of UTF-8`, async () => {
-    await assertIsTriangle({ [name]: Buffer.from(text, 'utf16le') });
-    await assertIsTriangle({ [name]: Buffer.from(text, 'utf16le').swap16() });
+  test(`${name} is read in the encoding that its byte-order mark declares`, async () => {
+    await assertIsTriangle({ [name]: Buffer.from(`\ufeff${text}`, 'utf16le') });
+    await assertIsTriangle({ [name]: Buffer.from(`\ufeff${text}`, 'utf16le').swap16() });
     await assertIsTriangle({ [name]: `\ufeff\ufeff${text}` });
   });
 
-  test(`a no-break space in ${name} is named`, () => {
+  test(`the bytes of a no-break space in ${name} are shown`, () => {
     const pasted = text.replace(/(?<=[01],?) ?(?=(?<=[ ,])0[ ,])/, '\u00a0');
-    assert.match(refusal(name, pasted), /line \d+.*no-break space/);
+    assert.match(refusal(name, pasted), /line \d+.*\\xC2\\xA0/);
   });
 }
+
+for (const name of ['in.gltf', 'in.fbx', 'in.obj', 'in.ply']) {
+  test(`${name} in UTF-16 is refused if it has no mark, or is cut inside a character`, () => {
+    const unmarked = Buffer.from(TEXTS[name], 'utf16le');
+    assert.match(refusal(name, unmarked), /zero bytes.*save it as UTF-8/);
+    assert.match(refusal(name, unmarked.swap16()), /zero bytes.*save it as UTF-8/);
+    const cut = Buffer.from(`\ufeff${TEXTS[name]}\ud83d`, 'utf16le');
+    assert.match(refusal(name, cut), new RegExp(`byte ${cut.length - 2}: the UTF-16LE text`));
+  });
+}
+
+test('an STL in UTF-16 with no mark is taken for a binary one, and refused', () => {
+  assert.match(refusal('in.stl', Buffer.from(STL, 'utf16le')), /facets/);
+});
+
+function gltfWithLatin1() {
+  const gltf = mesh();
+  Object.assign(gltf.json.nodes[0], { name: 'café', extras: { é: 'a\né' } });
+  return String(gltf.toGltf());
+}
+
+for (const [name, text] of Object.entries({
+  'in.gltf': gltfWithLatin1(),
+  'in.fbx': asciiFbx().replaceAll('::one', '::café'),
+  'in.obj': `o café\n${OBJ}`,
+  'in.stl': STL.replace('one', 'café'),
+})) {
+  test(`a Latin-1 name in ${name} becomes UTF-8, with a warning`, async () => {
+    const { json, stderr } = await convertFiles({ [name]: Buffer.from(text, 'latin1') });
+    const node = json.nodes.find((each) => each.name === 'café');
+    assert.deepEqual(node.extras, name === 'in.gltf' ? { é: 'a\né' } : undefined);
+    assert.match(stderr, /caf\\xE9" is not UTF-8/);
+  });
+}
+
+const daeIn = (encoding, name) => Buffer.from(
+  collada().replace('utf-8', encoding).replace(/<node[^>]*/, `<node name="${name}"`), 'latin1');
+
+test('Collada is read in the encoding that it declares', async () => {
+  for (const [encoding, bytes, name] of [
+    ['windows-1252', '\x80\xe9', '€é'],
+    ['windows-1251', '\xc4\xe0', 'Да'],
+    ['Shift_JIS', '\x93\xfa\x96\x7b', '日本'],
+  ]) {
+    const { json } = await assertIsTriangle({ 'in.dae': daeIn(encoding, bytes) });
+    assert.equal(json.nodes[0].name, name);
+  }
+  assert.match(refusal('in.dae', daeIn('utf-8', 'caf\xe9')), /line \d+.*encoding that it declares/);
+  assert.match(refusal('in.dae', daeIn('runes', 'a')), /unknown encoding/);
+  assert.match(refusal('in.dae', `${collada()}junk`), /junk after/);
+});
 
 test('a binary PLY may have the CR CR LF of text mode in its header', async () => {
   await assertIsTriangle({
@@ -74,10 +125,10 @@ test('OBJ and MTL files that were joined keep their marks', async () => {
 
 const REFUSED = [
   ['in.obj', OBJ.replace('0 1 0', '0 1 1.#INF'), /line 3: the point is not finite/],
-  ['in.obj', `${OBJ}\u00a0v 1 1 1\n`, /line 5: .*no-break space/],
-  ['in.obj', OBJ.replace('v 1', 'v \u22121'), /line 2: .*typographic minus/],
-  ['in.obj', Buffer.from('\xff\xfe\0\0v\0\0\0', 'latin1'), /UTF-32/],
-  ['in.fbx', asciiFbx().replace('P: "Lcl', '\u00a0P: "Lcl'), /no-break space/],
+  ['in.obj', `${OBJ}\u00a0v 1 1 1\n`, /line 5: .*"\\xC2\\xA0v"/],
+  ['in.obj', OBJ.replace('v 1', 'v \u22121'), /line 2: .*"\\xE2\\x88\\x921"/],
+  ['in.obj', Buffer.from('\xff\xfe\0\0v\0\0\0', 'latin1'), /neither UTF-8 nor UTF-16/],
+  ['in.fbx', asciiFbx().replace('P: "Lcl', '\u00a0P: "Lcl'), /"\\xC2\\xA0P"/],
   ['in.fbx', asciiFbx().replace(X_SCALE, '$11,000000'), /line \d+: .*decimal commas/],
   ['in.fbx', asciiFbx([0.5, ...TRIANGLE.slice(1)]).replace('0.5', '0,5'), /decimal commas/],
   ['in.stl', '\n<!doctype html><title>Not found</title>', /a web page/],
@@ -109,7 +160,7 @@ const MISTYPED = [
   ['{"bones": {} // none\n}', /no comments/],
   ['{"bones": {},\n}', /line 2.*no comma after the last/],
   ["{'bones': {}}", /only double quotes/],
-  ['{\u201cbones\u201d: {}}', /curly quote/],
+  ['{\u201cbones\u201d: {}}', /found `\\xE2\\x80\\x9Cbones/],
   ['{"version": .5}', /written like 1, 0\.5/],
   ['{"version": 1,0}', /written like 1, 0\.5/],
   ['{"bones": {"rig:Hip": {}}}', /no bone "rig:Hip", but has "hip"/],
@@ -125,7 +176,14 @@ test('degrees in place of a quaternion get a warning', () => {
   assert.match(folder.run(POSE).stderr, /rotation: .*45 is no angle/);
 });
 
-const ACCENTED = 'Épaule_ậ_й_ά_がパ_한글';
+test('a pose file in Latin-1 finds its bone', async () => {
+  const text = JSON.stringify({ bones: { épaule: { translation: [0, 0, 5] } } });
+  const folder = withPose(addSkin(mesh(), { name: 'épaule' }), Buffer.from(text, 'latin1'));
+  folder.run(POSE);
+  assertClose(worldTriangles(await folder.load('out.glb')), [0, 0, 5, 1, 0, 5, 0, 1, 5]);
+});
+
+const ACCENTED = 'Épaule_ậ_й_ά_がパ_한글_\u0958_Ἄ';
 const [COMPOSED, DECOMPOSED] = ['NFC', 'NFD'].map((form) => ACCENTED.normalize(form));
 
 for (const [stored, typed] of [[COMPOSED, DECOMPOSED], [DECOMPOSED, COMPOSED]]) {
@@ -141,7 +199,7 @@ for (const [stored, typed] of [[COMPOSED, DECOMPOSED], [DECOMPOSED, COMPOSED]]) 
   });
 
   test(`an image with ${form} accents is found by the other form, in any case`, async () => {
-    const gltf = addTexture(mesh(), { uri: encodeURI(`MAPS/${typed}.PNG`) });
+    const gltf = addTexture(mesh(), { uri: encodeURI(`MAPS/${typed.toUpperCase()}.PNG`) });
     const model = await assertIsTriangle({ 'in.gltf': gltf, [`maps/${stored}.png`]: png() });
     assert.deepEqual(imageBytes(model, 0), png());
   });

@@ -47,7 +47,15 @@ static void text_files_become_utf8(void **state) {
     check_decoding(f, "\xef\xbb\xbf{\xc3\xa9", 6, "{\xc3\xa9");
     check_decoding(f, "\xff\xfe{\0\x3d\xd8\0\xde", 8, "{\xf0\x9f\x98\x80");
     check_decoding(f, "\xfe\xff\0{\0\xe9", 6, "{\xc3\xa9");
-    check_decoding(f, "{\xe9\xc3\xa9", 4, "{\xc3\xa9\xc3\xa9");
+    check_decoding(f, "{\xe9\xc3\xa9", 4, "{\xe9\xc3\xa9");
+}
+
+static void stray_bytes_become_latin1(void **state) {
+    fixture *f = *state;
+    char out[8] = "";
+    assert_int_equal(mwi_utf8_sanitized_size(&f->job, "{\xe9\xc3\xa9", 4), 5);
+    assert_int_equal(mwi_utf8_sanitize("{\xe9\xc3\xa9", 4, out), 5);
+    assert_string_equal(out, "{\xc3\xa9\xc3\xa9");
     mwi_job_flush(&f->job);
     assert_string_not_equal(f->warnings, "");
 }
@@ -61,9 +69,8 @@ static void names_cannot_drive_a_terminal(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(encodes_the_ends_of_each_length),
-        TEST(refuses_ill_formed_sequences_at_any_offset),
-        TEST(text_files_become_utf8),
+        TEST(encodes_the_ends_of_each_length), TEST(refuses_ill_formed_sequences_at_any_offset),
+        TEST(text_files_become_utf8),          TEST(stray_bytes_become_latin1),
         TEST(names_cannot_drive_a_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,20 +43,16 @@ bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size) {
 const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suffix) {
     const size_t length = strlen(name);
     const size_t extra = suffix != NULL ? strlen(suffix) + 1 : 0;
-    const size_t size = 2 * length + extra + 1;
+    const size_t size = mwi_utf8_sanitized_size(im->job, name, length) + extra + 1;
     char *text =
         mwi_abc_afford(im, 1, size) ? mwi_arena_alloc(im->job, im->scene->arena, size, 1) : NULL;
     if (text == NULL) {
         return NULL;
     }
-    const size_t mended = mwi_utf8_mend(name, length, text);
-    if (mended != length) {
-        mwi_warn(im->job, "text-encoding", "the name \"%s\" is not UTF-8, and was read as Latin-1",
-                 text);
-    }
+    const size_t end = mwi_utf8_sanitize(name, length, text);
     if (suffix != NULL) {
-        text[mended] = '_';
-        memcpy(text + mended + 1, suffix, extra);
+        text[end] = '_';
+        memcpy(text + end + 1, suffix, extra);
     }
     return text;
 }

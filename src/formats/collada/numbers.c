@@ -41,11 +41,9 @@ static bool refuse_word(const cursor *c, const char *wanted) {
         line = element->text_line + mwi_line_number(element->text, element->text_size, offset) - 1;
     }
     const size_t length = word_length(c);
-    const char *remark = mwi_lookalike_remark(c->at, length);
     const bool has_comma = memchr(c->at, ',', length) != NULL;
-    mwi_xml_set_error(c->job, line, MW_ERROR_MALFORMED, "\"%.*s\" in <%s>%s%s is not %s%s",
-                      (int)mwi_min(length, 40), c->at, element->name, remark,
-                      remark[0] != '\0' ? "," : "", wanted,
+    mwi_xml_set_error(c->job, line, MW_ERROR_MALFORMED, "\"%s\" in <%s> is not %s%s",
+                      mwi_excerpt_of(c->at, length).text, element->name, wanted,
                       has_comma ? ": it has a comma, and only spaces may part numbers" : "");
     return false;
 }

@@ -5,7 +5,9 @@
 
 #include "base/unicode.h"
 
+#include <errno.h>
 #include <expat.h>
+#include <iconv.h>
 #include <inttypes.h>
 
 typedef struct parser {
@@ -161,61 +163,105 @@ static void skip_entity(void *user, const char *name, int is_parameter) {
     refuse_entities(user);
 }
 
-static const char *remark_on_fault(const parser *p, const char *text, size_t size) {
-    const size_t at = mwi_min((size_t)XML_GetCurrentByteIndex(p->expat), size);
-    return mwi_lookalike_remark(text + at, mwi_min(size - at, 3));
+/* The code point of one character in the converter's encoding. Otherwise it returns what expat's
+ * table of bytes wants: -2 for the first byte of two, and -1 for bytes that are not valid. */
+static int decode_character(iconv_t converter, char *bytes, size_t size) {
+    char utf8[4] = "";
+    char *out = utf8;
+    size_t room = sizeof utf8;
+    if (iconv(converter, &bytes, &size, &out, &room) == (size_t)-1) {
+        return errno == EINVAL ? -2 : -1;
+    }
+    iconv(converter, NULL, NULL, &out, &room);
+    uint32_t code_point = 0;
+    mwi_utf8_decode(utf8, sizeof utf8, &code_point);
+    return (int)code_point;
 }
 
-static void report_fault(const parser *p, const char *remark) {
+static int decode_pair(void *converter, const char *bytes) {
+    return decode_character(converter, (char[]){bytes[0], bytes[1]}, 2);
+}
+
+static void close_converter(void *converter) {
+    iconv_close(converter);
+}
+
+/* Expat knows UTF-8, UTF-16 and Latin-1, and asks here about others, such as windows-1252. */
+static int describe_encoding(void *user, const char *name, XML_Encoding *encoding) {
+    (void)user;
+    iconv_t converter = iconv_open("UTF-8", name);
+    if ((intptr_t)converter == -1) {
+        return XML_STATUS_ERROR;
+    }
+    *encoding =
+        (XML_Encoding){.data = converter, .convert = decode_pair, .release = close_converter};
+    for (int i = 0; i < 256; i++) {
+        encoding->map[i] = i < 0x80 ? i : decode_character(converter, (char[]){(char)i}, 1);
+    }
+    return XML_STATUS_OK;
+}
+
+/* `rest` is the text from the fault onwards. Padding after the root element is no fault. */
+static void report_fault(const parser *p, const char *rest, size_t size) {
+    while (size > 0 && (uint8_t)rest[size - 1] <= ' ') {
+        size--;
+    }
+    if (!mwi_ok(p->doc->job) || (size == 0 && p->open == NULL && p->closed != NULL)) {
+        return;
+    }
     const enum XML_Error code = XML_GetErrorCode(p->expat);
-    const bool cut_short = code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN;
+    const bool cut_short =
+        size == 0 || code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN;
     if (cut_short && p->open != NULL) {
         mwi_xml_set_error(p->doc->job, current_line(p), MW_ERROR_MALFORMED,
                           "the file is cut short: it ends inside <%s>", p->open->name);
     } else {
         mwi_xml_set_error(p->doc->job, current_line(p), MW_ERROR_MALFORMED,
-                          "the XML is damaged at column %zu%s: %s",
-                          (size_t)XML_GetCurrentColumnNumber(p->expat) + 1, remark,
-                          XML_ErrorString(code));
+                          "the XML is damaged at column %zu: %s%s",
+                          (size_t)XML_GetCurrentColumnNumber(p->expat) + 1, XML_ErrorString(code),
+                          size > 0 && (uint8_t)rest[0] >= 0x80 && mwi_utf8_length(rest, size) == 0
+                              ? "; save the file in the encoding that it declares"
+                              : "");
     }
 }
 
-/* XML allows no blank lines before its declaration and no padding after its end, but files have
- * both. */
+/* XML allows no blank lines before its declaration, but files have them. */
 static void feed(parser *p, const char *text, size_t size) {
-    const size_t piece = (size_t)1 << 22;
+    const size_t chunk = (size_t)1 << 22;
     mwi_job *job = p->doc->job;
-    size_t at = 0;
+    size_t at = mwi_utf8_marks_size(text, size);
     while (at < size && mwi_xml_is_space(text[at])) {
         at++;
     }
     const size_t first = at;
     p->skipped_lines = mwi_line_number(text, size, at) - 1;
-    while (size > at && (uint8_t)text[size - 1] <= ' ') {
-        size--;
-    }
-    for (bool last = false; !last && mwi_progress(job, "parsing", at, size + 1); at += piece) {
-        last = size - at <= piece;
-        if (XML_Parse(p->expat, text + at, (int)(last ? size - at : piece), last) !=
-                XML_STATUS_OK &&
-            mwi_ok(job)) {
-            report_fault(p, remark_on_fault(p, text + first, size - first));
+    for (bool last = false; !last && mwi_progress(job, "parsing", at, size + 1); at += chunk) {
+        last = size - at <= chunk;
+        if (XML_Parse(p->expat, text + at, (int)(last ? size - at : chunk), last) !=
+            XML_STATUS_OK) {
+            const size_t fault =
+                first + mwi_min((size_t)XML_GetCurrentByteIndex(p->expat), size - first);
+            report_fault(p, text + fault, size - fault);
+            return;
         }
     }
 }
 
-/* The encoding is told from the bytes, since editors change it and leave the declaration. */
+/* A byte-order mark overrides the declaration, which editors leave as it was when they re-encode.
+ */
 bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
     static const XML_Memory_Handling_Suite memory = {allocate, reallocate, release};
-    mwi_slice text;
+    const char *text = (const char *)file.data;
+    const char *encoding =
+        mwi_utf8_marks_size(text, file.size) > 0 ? "UTF-8" : mwi_utf16_encoding(file);
     doc->arena = mwi_arena_create(doc->job, NULL);
-    if (doc->arena == NULL || !mwi_text_decode(doc->job, file, &text)) {
+    if (doc->arena == NULL) {
         return false;
     }
     mwi_job *outer_job = allocating_job;
     allocating_job = doc->job;
     parser p = {.doc = doc,
-                .expat = XML_ParserCreate_MM("UTF-8", &memory, NULL),
+                .expat = XML_ParserCreate_MM(encoding, &memory, NULL),
                 .text = mwi_text_begin(doc->job)};
     if (p.expat != NULL) {
         XML_SetUserData(p.expat, &p);
@@ -223,12 +269,12 @@ bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
         XML_SetCharacterDataHandler(p.expat, add_text);
         XML_SetStartDoctypeDeclHandler(p.expat, begin_doctype);
         XML_SetSkippedEntityHandler(p.expat, skip_entity);
-        feed(&p, (const char *)text.data, text.size);
+        XML_SetUnknownEncodingHandler(p.expat, describe_encoding, NULL);
+        feed(&p, text, file.size);
         XML_ParserFree(p.expat);
     }
     allocating_job = outer_job;
     mwi_text_free(&p.text);
-    mwi_blob_release(text.blob);
     return mwi_ok(doc->job);
 }
 

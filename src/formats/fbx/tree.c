@@ -109,16 +109,8 @@ static void undo_escapes(char *text) {
 
 const char *mwi_fbx_string(mwi_job *job, const mwi_fbx_tree *tree, mwi_arena *arena,
                            mwi_fbx_text text) {
-    const bool valid = mwi_utf8_valid(text.data, text.size);
-    char *copy = mwi_arena_alloc(job, arena, (valid ? 1 : 2) * text.size + 1, 1);
-    if (copy == NULL) {
-        return NULL;
-    }
-    if (!valid) {
-        mwi_warn(job, "text-encoding", "some names are not UTF-8, and were read as Latin-1");
-    }
-    mwi_utf8_mend(text.data, text.size, copy);
-    if (!tree->binary) {
+    char *copy = mwi_utf8_copy(job, arena, text.data, text.size);
+    if (copy != NULL && !tree->binary) {
         undo_escapes(copy);
     }
     return copy;

@@ -172,11 +172,10 @@ static bool parse_word(parser *p) {
     const char *letters = skip_numbers(p->at, p->end);
     const char *end = skip_word(letters, p->end);
     const mwi_fbx_text word = {letters, (size_t)(end - letters)};
-    const char *remark = mwi_lookalike_remark(word.data, word.size);
-    if (remark[0] != '\0') {
+    if (!mwi_is_ascii(word.data, word.size)) {
         return mwi_fbx_fail(p->job, p->tree, letters,
-                            "expected a name or a value, but found \"%.*s\"%s", MWI_FBX_SHOW(word),
-                            remark);
+                            "expected a name or a value, but found \"%s\"",
+                            mwi_excerpt_of(word.data, word.size).text);
     }
     if (end == p->end || *end != ':') {
         look_for_decimals(p, end);

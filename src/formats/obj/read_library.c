@@ -1,5 +1,5 @@
 /* Finding and reading .mtl files. Only the materials that faces use are read. */
-#include "base/accents.h"
+#include "base/names.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -266,7 +266,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     mwi_slice text = {0};
     r->job = &job;
     r->path = path;
-    if (mwi_obj_open_text(&job, mwi_blob_slice(file), &text) && mwi_obj_straighten(&job, &text)) {
+    if (mwi_text_decode(&job, mwi_blob_slice(file), &text) && mwi_obj_straighten(&job, &text)) {
         mwi_word_reader lines = mwi_word_reader_begin(&job, text);
         r->material.dialect = mwi_mtl_dialect_of(lines);
         while (lines.at < lines.end && mwi_ok(&job)) {
@@ -274,7 +274,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
             const mwi_word keyword = mwi_obj_next_word(&line);
             if (mwi_word_is(keyword, "newmtl")) {
                 start_material(r, &line);
-            } else if (mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0') {
+            } else if (!mwi_is_ascii(keyword.text, keyword.length)) {
                 mwi_word_unexpected(&line, keyword, "a statement of MTL, such as newmtl or Kd");
             } else if (keyword.length > 0 && (r->index != MW_NONE || r->match != NULL)) {
                 read_input(r, &line, keyword);

@@ -123,7 +123,7 @@ static uint32_t read_smoothing_group(mwi_word word) {
 /* A word that looks like a damaged value or face is an error: skipping it would shift indices. */
 static void pass_over(const state *now, const mwi_word_reader *line, mwi_word keyword) {
     const bool has_points = now->im->document.value_counts[MWI_OBJ_POINTS] > 0;
-    bool damaged = mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0';
+    bool damaged = !mwi_is_ascii(keyword.text, keyword.length);
     for (size_t i = 0; i < keyword.length; i++) {
         damaged |= mwi_is_digit(keyword.text[i]);
     }

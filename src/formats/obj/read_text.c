@@ -448,7 +448,7 @@ static void gather_colors(mwi_job *job, const parser *work) {
 
 bool mwi_obj_parse(mwi_job *job, mwi_slice file, mwi_obj_document *document) {
     parser work = {.document = document};
-    if (mwi_obj_open_text(job, file, &document->text) && count_text(job, &work) &&
+    if (mwi_text_decode(job, file, &document->text) && count_text(job, &work) &&
         make_room(job, document, add_up(&work))) {
         mwi_parallel_tasks(job, "reading", work.chunks.count, read_chunk, &work);
         gather_colors(job, &work);

@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-bool mwi_obj_open_text(mwi_job *job, mwi_slice file, mwi_slice *text) {
-    if (mwi_text_is_wide(file)) {
-        return mwi_text_decode(job, file, text);
-    }
-    const mwi_word_reader reader = mwi_word_reader_begin(job, file);
-    const size_t mark = (size_t)(reader.at - reader.start);
-    *text = mwi_subslice(file, mark, file.size - mark);
-    mwi_blob_retain(file.blob);
-    return true;
-}
-
 static const char *skip_blanks(const char *at, const char *end) {
     while (at < end && (*at == ' ' || *at == '\t')) {
         at++;
@@ -100,22 +89,13 @@ mwi_word mwi_obj_next_word(mwi_word_reader *line) {
 }
 
 const char *mwi_obj_copy_name(mwi_job *job, mwi_arena *arena, mwi_word word) {
-    if (word.length == 0 || mwi_utf8_valid(word.text, word.length)) {
-        return word.length > 0 ? mwi_arena_text(job, arena, word.text, word.length) : NULL;
-    }
-    mwi_warn(job, "text-encoding", "a name is not UTF-8, and was read as Latin-1");
-    char *name = mwi_arena_alloc(job, arena, 2 * word.length + 1, 1);
-    if (name != NULL) {
-        mwi_utf8_mend(word.text, word.length, name);
-    }
-    return name;
+    return word.length > 0 ? mwi_utf8_copy(job, arena, word.text, word.length) : NULL;
 }
 
 void mwi_obj_warn(const mwi_word_reader *line, const char *code, const char *problem,
                   mwi_word word) {
     if (!mwi_warn_again(line->job, problem)) {
-        const char *remark = mwi_lookalike_remark(word.text, word.length);
-        mwi_warn_as(line->job, code, problem, "line %zu: \"%s\"%s%s %s", mwi_word_line(line),
-                    mwi_word_show(word).text, remark, remark[0] != '\0' ? "," : "", problem);
+        mwi_warn_as(line->job, code, problem, "line %zu: \"%s\" %s", mwi_word_line(line),
+                    mwi_excerpt_of(word.text, word.length).text, problem);
     }
 }

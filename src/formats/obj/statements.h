@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* Gives the text with no byte-order mark, as UTF-8 if it was UTF-16. Release its blob. */
-bool mwi_obj_open_text(mwi_job *job, mwi_slice file, mwi_slice *text);
-
 /* Whether the text has a continued line, or one that ends in CR alone. */
 bool mwi_obj_needs_straightening(mwi_slice text);
 
@@ -32,7 +29,7 @@ static inline mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
 /* The next word, which is empty at the line's end or at a comment. */
 mwi_word mwi_obj_next_word(mwi_word_reader *line);
 
-/* The word as UTF-8, with what is not read as Latin-1. NULL when it is empty. */
+/* The word as valid UTF-8, or NULL when it is empty. */
 const char *mwi_obj_copy_name(mwi_job *job, mwi_arena *arena, mwi_word word);
 
 /* Warns with the line, which is counted only the first time. */

@@ -30,11 +30,8 @@ static void free_document(mwi_ply_document *ply) {
 }
 
 bool mwi_ply_read(mwi_source *source, mw_scene *scene) {
-    /* The body may be binary, so only a file in UTF-16 is decoded as text. */
-    mwi_slice bytes = source->bytes;
-    if (!mwi_text_is_wide(bytes)) {
-        mwi_blob_retain(bytes.blob);
-    } else if (!mwi_text_decode(source->job, source->bytes, &bytes)) {
+    mwi_slice bytes;
+    if (!mwi_text_decode(source->job, source->bytes, &bytes)) {
         return false;
     }
     mwi_ply_document ply = {.job = source->job,

@@ -241,8 +241,8 @@ static bool read_declaration(mwi_ply_document *ply, mwi_word keyword) {
         return read_property(ply, &ply->elements.items[ply->elements.count - 1]);
     }
     /* Some exporters sign the header with no "comment" in front. */
-    const bool damaged = mwi_word_is(keyword, "property") ||
-                         mwi_lookalike_remark(keyword.text, keyword.length)[0] != '\0';
+    const bool damaged =
+        mwi_word_is(keyword, "property") || !mwi_is_ascii(keyword.text, keyword.length);
     if (keyword.length > 0 && ply->elements.count == 0 && !damaged) {
         mwi_warn(ply->job, "data-dropped", "a header line that begins with \"%s\" was left out",
                  mwi_word_show(keyword).text);

@@ -98,7 +98,7 @@ static mw_index find_texture(scene_builder *work, mwi_word file) {
     if (path == NULL) {
         return MW_NONE;
     }
-    mwi_utf8_mend(file.text, file.length, path);
+    mwi_utf8_sanitize(file.text, file.length, path);
     const mw_index picture = mwi_pictures_find(&work->pictures, (mwi_slice){0}, path, NULL);
     mwi_free(work->job->ctx, path);
     const mw_index image =

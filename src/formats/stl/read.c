@@ -18,7 +18,7 @@ static bool has_binary_size(mwi_slice file) {
 static bool is_binary(mwi_slice file) {
     const size_t looked_at = mwi_min(file.size, MWI_STL_HEADER_SIZE + MWI_STL_FACET_SIZE);
     return has_binary_size(file) ||
-           (!mwi_text_is_wide(file) && memchr(file.data, 0, looked_at) != NULL);
+           (mwi_utf16_encoding(file) == NULL && memchr(file.data, 0, looked_at) != NULL);
 }
 
 bool mwi_stl_recognize(mwi_slice bytes) {

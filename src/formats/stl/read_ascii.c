@@ -105,7 +105,7 @@ static bool read_solid(mwi_stl_solid *solid, mwi_word_reader *reader) {
     mwi_job *job = solid->job;
     const mwi_word name = read_name(reader);
     if (name.length > 0) {
-        solid->name = mwi_arena_text(job, solid->scene->arena, name.text, name.length);
+        solid->name = mwi_utf8_copy(job, solid->scene->arena, name.text, name.length);
     }
     if (accept(reader, "color")) {
         mwi_word_rest_of_line(reader);
