@@ -50,4 +50,10 @@ char *mwi_copy_string(mwi_job *job, const char *text, size_t length);
 void *mwi_list_extend(mwi_job *job, void *list, size_t more, size_t item_size);
 bool mwi_list_reserve(mwi_job *job, void *list, size_t more, size_t item_size);
 
+/* Adds one item with the given value. Does nothing and is false once the job has failed. */
+#define MWI_ADD(job, list, ...)                                                                    \
+    ((void)(mwi_ok(job) && MWI_PUSH(job, list) &&                                                  \
+            ((list)->items[(list)->count - 1] = (__VA_ARGS__), true)),                             \
+     mwi_ok(job))
+
 #endif

@@ -32,7 +32,8 @@ static bool has_tails(const mwi_vec3 *tails, const mw_skin *skin) {
     return all;
 }
 
-static void find_tails_of(mwi_job *job, const mwi_cast *cast, mw_index skin, mwi_vec3 *tails) {
+static void find_tails_of(mwi_job *job, const mwi_skin_graph *cast, mw_index skin,
+                          mwi_vec3 *tails) {
     mwi_job trial = mwi_job_trial(job);
     mwi_character character = {0};
     if (mwi_character_gather(&trial, cast, skin, &character) &&
@@ -50,14 +51,14 @@ static void find_tails_of(mwi_job *job, const mwi_cast *cast, mw_index skin, mwi
 }
 
 static void find_tails(mwi_job *job, const mw_scene *scene, mwi_vec3 *tails) {
-    mwi_cast cast = {0};
-    mwi_cast_create(job, scene, &cast);
+    mwi_skin_graph cast = {0};
+    mwi_skin_graph_create(job, scene, &cast);
     for (mw_index i = 0; i < scene->skins.count && mwi_ok(job); i++) {
         if (!cast.taken[i] && !has_tails(tails, &scene->skins.items[i])) {
             find_tails_of(job, &cast, i, tails);
         }
     }
-    mwi_cast_free(job->ctx, &cast);
+    mwi_skin_graph_free(job->ctx, &cast);
 }
 
 bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay) {

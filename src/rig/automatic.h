@@ -16,6 +16,10 @@ typedef struct mwi_weight_table {
     size_t vertex_count;
 } mwi_weight_table;
 
+static inline mwi_influence *mwi_table_row(const mwi_weight_table *table, size_t row) {
+    return table->entries + row * table->slots;
+}
+
 /* The defaults with the caller's options over them. Fails the job on a bad value. */
 mw_weight_opts mwi_weight_opts_read(mwi_job *job, const mw_weight_opts *given);
 
@@ -33,13 +37,13 @@ bool mwi_compute_weights(mwi_job *job, const mwi_surface *surface, const mw_skel
                          mw_weight_result *result);
 
 /* A surface in the same frame, with weights for the same skeleton. */
-typedef struct mwi_donor {
+typedef struct mwi_skinned_surface {
     const mwi_surface *surface;
     const mwi_weight_table *weights;
-} mwi_donor;
+} mwi_skinned_surface;
 
 bool mwi_transfer_weights(mwi_job *job, const mwi_surface *surface, const mw_skeleton *skeleton,
-                          mwi_donor donor, const mw_weight_opts *opts, mwi_weight_table *out,
-                          mw_weight_result *result);
+                          mwi_skinned_surface reference, const mw_weight_opts *opts,
+                          mwi_weight_table *out, mw_weight_result *result);
 
 #endif

@@ -18,16 +18,16 @@ static bool check_meshes(mwi_job *job, mw_mesh *const *meshes, mw_weights *const
                          size_t count) {
     mwi_map seen = {0};
     for (mw_index i = 0; i < count && mwi_ok(job); i++) {
-        const mw_index twin = mwi_map_get(&seen, mwi_pointer_key(weights[i]));
+        const mw_index duplicate = mwi_map_get(&seen, mwi_pointer_key(weights[i]));
         if (meshes[i] == NULL || mwi_mesh_array(meshes[i], MW_POSITION, 0) == NULL ||
             weights[i] == NULL) {
             mwi_set_error(job, MW_ERROR_ARGUMENT, "mesh %u has no positions or no weights", i);
         } else if (meshes[i]->ctx != job->ctx || weights[i]->ctx != job->ctx) {
             mwi_set_error(job, MW_ERROR_ARGUMENT,
                           "mesh %u or its weights were made with another context", i);
-        } else if (twin != MW_NONE) {
+        } else if (duplicate != MW_NONE) {
             mwi_set_error(job, MW_ERROR_ARGUMENT, "meshes %u and %u need weights of their own",
-                          twin, i);
+                          duplicate, i);
         } else if (mwi_weights_check_mesh(job, weights[i], meshes[i]) &&
                    mwi_mesh_check_values(job, meshes[i]) &&
                    mwi_mesh_check_indices(job, meshes[i])) {
@@ -38,17 +38,17 @@ static bool check_meshes(mwi_job *job, mw_mesh *const *meshes, mw_weights *const
     return mwi_ok(job);
 }
 
-static bool add_canvases(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
-                         mw_weights *const *weights) {
-    brush->canvases = mwi_alloc_zeroed(job, surface->mesh_count, sizeof *brush->canvases);
+static bool add_targets(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
+                        mw_weights *const *weights) {
+    brush->targets = mwi_alloc_zeroed(job, surface->mesh_count, sizeof *brush->targets);
     for (size_t i = 0; i < surface->mesh_count && mwi_ok(job); i++) {
-        mwi_canvas *canvas = &brush->canvases[brush->canvas_count++];
+        mwi_paint_target *target = &brush->targets[brush->target_count++];
         const size_t count = weights[i]->vertex_count;
-        canvas->weights = weights[i];
-        canvas->first_vertex = (uint32_t)brush->vertex_count;
-        canvas->changed = mwi_alloc(job, count, sizeof *canvas->changed);
+        target->weights = weights[i];
+        target->first_vertex = (uint32_t)brush->vertex_count;
+        target->changed = mwi_alloc(job, count, sizeof *target->changed);
         mwi_ball_index_create(job, surface->positions + (size_t)3 * surface->first_vertices[i],
-                              count, &canvas->index);
+                              count, &target->index);
         brush->vertex_count += count;
     }
     if (brush->vertex_count >= MW_NONE) {
@@ -59,27 +59,27 @@ static bool add_canvases(mwi_job *job, mw_brush *brush, const mwi_surface *surfa
 }
 
 /* By distance, since rounding would part a seam wherever its noise straddles a step. */
-static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *leaders) {
+static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *welded) {
     const mwi_weld_input input = {.positions = surface->positions,
                                   .count = surface->vertex_count,
                                   .distance = mwi_surface_step(surface, SAME_PLACE)};
-    return mwi_weld(job, &input, leaders);
+    return mwi_weld(job, &input, welded);
 }
 
 /* A point has the number of its leader. Meshes that share their vertices in the surface each have
  * their own here, as they have their own weights. */
 static bool find_members(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
-                         const uint32_t *leaders) {
-    brush->canvas_of = mwi_alloc(job, brush->vertex_count, sizeof *brush->canvas_of);
+                         const uint32_t *welded) {
+    brush->target_of = mwi_alloc(job, brush->vertex_count, sizeof *brush->target_of);
     brush->point_of = mwi_alloc(job, brush->vertex_count, sizeof *brush->point_of);
     if (!mwi_ok(job)) {
         return false;
     }
-    for (uint32_t i = 0; i < brush->canvas_count; i++) {
-        const mwi_canvas *canvas = &brush->canvases[i];
-        for (size_t own = 0; own < canvas->weights->vertex_count; own++) {
-            brush->canvas_of[canvas->first_vertex + own] = i;
-            brush->point_of[canvas->first_vertex + own] = leaders[surface->first_vertices[i] + own];
+    for (uint32_t i = 0; i < brush->target_count; i++) {
+        const mwi_paint_target *target = &brush->targets[i];
+        for (size_t own = 0; own < target->weights->vertex_count; own++) {
+            brush->target_of[target->first_vertex + own] = i;
+            brush->point_of[target->first_vertex + own] = welded[surface->first_vertices[i] + own];
         }
     }
     return mwi_fans_create(job, brush->point_of, brush->vertex_count, surface->vertex_count,
@@ -118,10 +118,10 @@ static void list_neighbours(mwi_job *job, const uint32_t *points, const mwi_fans
 
 /* Turns the surface's corners into points. */
 static void find_neighbours(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
-                            const uint32_t *leaders) {
+                            const uint32_t *welded) {
     const size_t corner_count = 3 * surface->triangle_count;
     for (size_t i = 0; i < corner_count; i++) {
-        surface->corners[i] = leaders[surface->corners[i]];
+        surface->corners[i] = welded[surface->corners[i]];
     }
     mwi_fans fans = {0};
     if (mwi_fans_create(job, surface->corners, corner_count, surface->vertex_count, &fans)) {
@@ -133,18 +133,18 @@ static void find_neighbours(mwi_job *job, mw_brush *brush, const mwi_surface *su
 static void cover_meshes(mwi_job *job, mw_brush *brush, mw_mesh *const *meshes,
                          mw_weights *const *weights, size_t count) {
     mwi_surface surface;
-    uint32_t *leaders = NULL;
+    uint32_t *welded = NULL;
     if (mwi_surface_create(job, meshes, count, &surface) &&
-        add_canvases(job, brush, &surface, weights)) {
-        leaders = mwi_alloc(job, surface.vertex_count, sizeof *leaders);
+        add_targets(job, brush, &surface, weights)) {
+        welded = mwi_alloc(job, surface.vertex_count, sizeof *welded);
     }
-    if (leaders != NULL && weld(job, &surface, leaders) &&
-        find_members(job, brush, &surface, leaders)) {
-        find_neighbours(job, brush, &surface, leaders);
+    if (welded != NULL && weld(job, &surface, welded) &&
+        find_members(job, brush, &surface, welded)) {
+        find_neighbours(job, brush, &surface, welded);
         brush->visit_of = mwi_alloc_zeroed(job, surface.vertex_count, sizeof(uint32_t));
         brush->history.entry_of = mwi_alloc_zeroed(job, brush->vertex_count, sizeof(uint32_t));
     }
-    mwi_free(job->ctx, leaders);
+    mwi_free(job->ctx, welded);
     mwi_surface_free(job->ctx, &surface);
 }
 
@@ -173,13 +173,13 @@ void mw_brush_free(mw_brush *brush) {
         return;
     }
     const mw_context *ctx = brush->ctx;
-    for (size_t i = 0; i < brush->canvas_count; i++) {
-        mwi_ball_index_free(ctx, &brush->canvases[i].index);
-        mwi_free(ctx, brush->canvases[i].changed);
+    for (size_t i = 0; i < brush->target_count; i++) {
+        mwi_ball_index_free(ctx, &brush->targets[i].index);
+        mwi_free(ctx, brush->targets[i].changed);
     }
-    mwi_free(ctx, brush->canvases);
+    mwi_free(ctx, brush->targets);
     mwi_free(ctx, brush->parents);
-    mwi_free(ctx, brush->canvas_of);
+    mwi_free(ctx, brush->target_of);
     mwi_free(ctx, brush->point_of);
     mwi_fans_free(ctx, &brush->members);
     mwi_fans_free(ctx, &brush->neighbours);
@@ -228,8 +228,8 @@ mw_status mw_brush_set_skeleton(mw_brush *brush, const mw_skeleton *skeleton, mw
     return adopt_parents(&job, brush, parents, skeleton->count, err);
 }
 
-static void move_canvas(mwi_job *job, mwi_canvas *canvas, const double *positions) {
-    const size_t count = canvas->weights->vertex_count;
+static void move_target(mwi_job *job, mwi_paint_target *target, const double *positions) {
+    const size_t count = target->weights->vertex_count;
     for (size_t vertex = 0; vertex < count; vertex++) {
         if (!mwi_all_finite(positions + 3 * vertex, 3)) {
             mwi_set_error(job, MW_ERROR_ARGUMENT, "the position of vertex %zu is not finite",
@@ -239,8 +239,8 @@ static void move_canvas(mwi_job *job, mwi_canvas *canvas, const double *position
     }
     mwi_ball_index moved;
     if (mwi_ball_index_create(job, positions, count, &moved)) {
-        mwi_ball_index_free(job->ctx, &canvas->index);
-        canvas->index = moved;
+        mwi_ball_index_free(job->ctx, &target->index);
+        target->index = moved;
     } else {
         mwi_ball_index_free(job->ctx, &moved);
     }
@@ -249,17 +249,17 @@ static void move_canvas(mwi_job *job, mwi_canvas *canvas, const double *position
 mw_status mw_brush_set_positions(mw_brush *brush, size_t mesh, const double *positions,
                                  mw_error *err) {
     mwi_job job = mwi_job_begin(brush->ctx, NULL);
-    if (mesh < brush->canvas_count) {
-        move_canvas(&job, &brush->canvases[mesh], positions);
+    if (mesh < brush->target_count) {
+        move_target(&job, &brush->targets[mesh], positions);
     } else {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no mesh %zu: the brush has %zu", mesh,
-                      brush->canvas_count);
+                      brush->target_count);
     }
     return mwi_job_end(&job, err);
 }
 
 const mw_index *mw_brush_changed(const mw_brush *brush, size_t mesh, size_t *count) {
-    const bool exists = mesh < brush->canvas_count;
-    *count = exists ? brush->canvases[mesh].changed_count : 0;
-    return exists ? brush->canvases[mesh].changed : NULL;
+    const bool exists = mesh < brush->target_count;
+    *count = exists ? brush->targets[mesh].changed_count : 0;
+    return exists ? brush->targets[mesh].changed : NULL;
 }

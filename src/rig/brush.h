@@ -9,13 +9,13 @@
 #include <meshwright/brush.h>
 
 /* One of the meshes. */
-typedef struct mwi_canvas {
+typedef struct mwi_paint_target {
     mw_weights *weights;
     uint32_t first_vertex;
     mwi_ball_index index;
     mw_index *changed; /* with room for all of its vertices */
     size_t changed_count;
-} mwi_canvas;
+} mwi_paint_target;
 
 /* Rows for some vertices, to be stored in place of those that they have. */
 typedef struct mwi_patch_entry {
@@ -48,13 +48,13 @@ typedef struct mwi_visit {
 
 struct mw_brush {
     mw_context *ctx;
-    mwi_canvas *canvases;
-    size_t canvas_count;
+    mwi_paint_target *targets;
+    size_t target_count;
     mw_index *parents;
     size_t bone_count;
 
     size_t vertex_count;
-    uint32_t *canvas_of; /* for each vertex */
+    uint32_t *target_of; /* for each vertex */
     uint32_t *point_of;  /* likewise */
     mwi_fans members;    /* the vertices of each point */
     mwi_fans neighbours; /* the points that share an edge with it, each once */
@@ -67,13 +67,13 @@ struct mw_brush {
     mwi_history history;
 };
 
-static inline mwi_canvas *mwi_brush_canvas(const mw_brush *brush, uint32_t vertex) {
-    return &brush->canvases[brush->canvas_of[vertex]];
+static inline mwi_paint_target *mwi_brush_target(const mw_brush *brush, uint32_t vertex) {
+    return &brush->targets[brush->target_of[vertex]];
 }
 
 static inline mwi_row mwi_brush_row(const mw_brush *brush, uint32_t vertex) {
-    const mwi_canvas *canvas = mwi_brush_canvas(brush, vertex);
-    return mwi_weights_row(canvas->weights, vertex - canvas->first_vertex);
+    const mwi_paint_target *target = mwi_brush_target(brush, vertex);
+    return mwi_weights_row(target->weights, vertex - target->first_vertex);
 }
 
 /* Stores a patch, which names no vertex twice, as part of the open stroke. All or nothing. */

@@ -128,7 +128,7 @@ static double goal_at(const painting *work, uint32_t point) {
 }
 
 /* Scales the influences from one sum to another, and drops those that come to 0. */
-static size_t share_out(mwi_influence *items, size_t count, double old_sum, double new_sum) {
+static size_t rescale(mwi_influence *items, size_t count, double old_sum, double new_sum) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         items[kept] = (mwi_influence){items[i].joint, items[i].weight / old_sum * new_sum};
@@ -155,7 +155,7 @@ static size_t blend_row(const painting *work, mwi_influence *items, size_t count
     if (others == 0) {
         count = mwi_row_set(items, 0, parent, 1 - after);
     } else if (after != before || fabs(before + others - 1) > ROUNDING) {
-        count = share_out(items, count, others, 1 - after);
+        count = rescale(items, count, others, 1 - after);
     }
     return mwi_row_set(items, count, bone, after);
 }
@@ -187,9 +187,9 @@ static bool paint(mwi_job *job, mw_brush *brush, const mw_dab *dab) {
     brush->visits.count = 0;
     brush->painted.entries.count = 0;
     brush->painted.influences.count = 0;
-    for (size_t i = 0; i < brush->canvas_count && mwi_ok(job); i++) {
-        work.first_vertex = brush->canvases[i].first_vertex;
-        mwi_ball_index_search(&brush->canvases[i].index, mwi_vec3_load(dab->center), dab->radius,
+    for (size_t i = 0; i < brush->target_count && mwi_ok(job); i++) {
+        work.first_vertex = brush->targets[i].first_vertex;
+        mwi_ball_index_search(&brush->targets[i].index, mwi_vec3_load(dab->center), dab->radius,
                               touch_vertex, &work);
     }
     const size_t touched_count = brush->visits.count; /* smoothing adds the points round them */

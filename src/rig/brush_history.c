@@ -55,8 +55,8 @@ static void save_row(const mw_brush *brush, uint32_t vertex, mwi_row_patch *save
 }
 
 static void clear_changes(mw_brush *brush) {
-    for (size_t i = 0; i < brush->canvas_count; i++) {
-        brush->canvases[i].changed_count = 0;
+    for (size_t i = 0; i < brush->target_count; i++) {
+        brush->targets[i].changed_count = 0;
     }
 }
 
@@ -64,19 +64,19 @@ static void store_patch(mw_brush *brush, const mwi_row_patch *patch) {
     clear_changes(brush);
     for (size_t i = 0; i < patch->entries.count; i++) {
         const mwi_patch_entry entry = patch->entries.items[i];
-        mwi_canvas *canvas = mwi_brush_canvas(brush, entry.vertex);
-        const mw_index own = entry.vertex - canvas->first_vertex;
-        mwi_weights_store(canvas->weights, own,
+        mwi_paint_target *target = mwi_brush_target(brush, entry.vertex);
+        const mw_index own = entry.vertex - target->first_vertex;
+        mwi_weights_store(target->weights, own,
                           (mwi_row){patch->influences.items + entry.start, entry.count});
-        canvas->changed[canvas->changed_count++] = own;
+        target->changed[target->changed_count++] = own;
     }
 }
 
 static bool reserve_rows(mwi_job *job, const mw_brush *brush, const mwi_row_patch *patch) {
     for (size_t i = 0; i < patch->entries.count && mwi_ok(job); i++) {
         const mwi_patch_entry entry = patch->entries.items[i];
-        const mwi_canvas *canvas = mwi_brush_canvas(brush, entry.vertex);
-        mwi_weights_reserve(job, canvas->weights, entry.vertex - canvas->first_vertex, entry.count);
+        const mwi_paint_target *target = mwi_brush_target(brush, entry.vertex);
+        mwi_weights_reserve(job, target->weights, entry.vertex - target->first_vertex, entry.count);
     }
     return mwi_ok(job);
 }
@@ -138,7 +138,7 @@ static bool make_inverse(mwi_job *job, const mw_brush *brush, const mwi_row_patc
 }
 
 /* Stores a stroke's patch, whose rows have all fitted before, and keeps the inverse instead. */
-static void turn_stroke(mw_brush *brush, size_t index, const mwi_row_patch *inverse) {
+static void swap_stroke(mw_brush *brush, size_t index, const mwi_row_patch *inverse) {
     mwi_history *history = &brush->history;
     store_patch(brush, &history->strokes.items[index]);
     forget_stroke(brush->ctx, history, index);
@@ -159,7 +159,7 @@ mw_status mw_brush_undo(mw_brush *brush, mw_error *err) {
         clear_changes(brush);
     } else if (make_inverse(&job, brush, last_stroke(history), &inverse)) {
         mw_brush_end_stroke(brush);
-        turn_stroke(brush, --history->done_count, &inverse);
+        swap_stroke(brush, --history->done_count, &inverse);
     }
     return mwi_job_end(&job, err);
 }
@@ -171,7 +171,7 @@ mw_status mw_brush_redo(mw_brush *brush, mw_error *err) {
     if (mw_brush_redo_count(brush) == 0) {
         clear_changes(brush);
     } else if (make_inverse(&job, brush, &history->strokes.items[history->done_count], &inverse)) {
-        turn_stroke(brush, history->done_count++, &inverse);
+        swap_stroke(brush, history->done_count++, &inverse);
     }
     return mwi_job_end(&job, err);
 }

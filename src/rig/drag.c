@@ -7,11 +7,11 @@
 #include <meshwright/drag.h>
 
 /* The camera's axes in the bone's frame, and the bone's head as the camera sees it. */
-typedef struct sight {
+typedef struct projection {
     mwi_matrix to_bone;
     double head[2];    /* in pixels */
     double pixel_size; /* at the head's depth */
-} sight;
+} projection;
 
 static bool check_drag(mwi_job *job, const mw_drag *drag) {
     if (drag->kind != MW_DRAG_TURN && drag->kind != MW_DRAG_MOVE) {
@@ -22,8 +22,8 @@ static bool check_drag(mwi_job *job, const mw_drag *drag) {
 }
 
 /* The frame is P × local, so a direction goes into P by local × frame⁻¹. */
-static bool take_sight(mwi_job *job, const mw_viewport *view, const mwi_matrix *frame,
-                       const mw_transform *local, sight *out) {
+static bool project_head(mwi_job *job, const mw_viewport *view, const mwi_matrix *frame,
+                         const mw_transform *local, projection *out) {
     mwi_matrix inverse;
     if (!mwi_transform_is_regular(local) || !mwi_matrix_invert(frame, &inverse)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "the bone's frame is singular or not finite");
@@ -50,24 +50,24 @@ static bool take_sight(mwi_job *job, const mw_viewport *view, const mwi_matrix *
 }
 
 /* A step on the screen, as a vector in the bone's frame. */
-static mwi_vec3 carry(const sight *s, const double from[2], const double to[2]) {
+static mwi_vec3 to_bone_frame(const projection *s, const double from[2], const double to[2]) {
     const mwi_vec3 pixels = {to[0] - from[0], from[1] - to[1], 0};
     return mwi_matrix_vector(&s->to_bone, mwi_scale(pixels, s->pixel_size));
 }
 
-static bool is_on_head(const sight *s, const double point[2]) {
+static bool is_on_head(const projection *s, const double point[2]) {
     return hypot(point[0] - s->head[0], point[1] - s->head[1]) < 1e-6;
 }
 
 /* The angle is measured after carrying both arms into the bone's frame. That is the angle on the
  * screen, reversed under a mirror; under uneven scale it is the one that looks so on the screen. */
-static void turn(const sight *s, const mw_drag *drag, mw_transform *local) {
+static void turn(const projection *s, const mw_drag *drag, mw_transform *local) {
     if (is_on_head(s, drag->from) || is_on_head(s, drag->to)) {
         return;
     }
     const mwi_vec3 axis = mwi_unit(mwi_matrix_column(&s->to_bone, 2));
-    const mwi_vec3 before = mwi_cross(axis, carry(s, s->head, drag->from));
-    const mwi_vec3 after = mwi_cross(axis, carry(s, s->head, drag->to));
+    const mwi_vec3 before = mwi_cross(axis, to_bone_frame(s, s->head, drag->from));
+    const mwi_vec3 after = mwi_cross(axis, to_bone_frame(s, s->head, drag->to));
     const double angle = atan2(mwi_dot(mwi_cross(before, after), axis), mwi_dot(before, after));
     const mwi_vec3 part = mwi_scale(axis, sin(angle / 2));
     const mwi_quat swept = {part.x, part.y, part.z, cos(angle / 2)};
@@ -79,14 +79,14 @@ mw_status mw_drag_bone(mw_context *ctx, const mw_viewport *viewport, const mw_dr
                        const double frame[16], mw_transform *local, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
     const mwi_matrix posed = mwi_matrix_load(frame);
-    sight s;
+    projection s;
     if (mwi_viewport_check(&job, viewport) && check_drag(&job, drag) &&
-        take_sight(&job, viewport, &posed, local, &s)) {
+        project_head(&job, viewport, &posed, local, &s)) {
         if (drag->kind == MW_DRAG_TURN) {
             turn(&s, drag, local);
         } else {
             mwi_vec3_store(local->translation, mwi_add(mwi_vec3_load(local->translation),
-                                                       carry(&s, drag->from, drag->to)));
+                                                       to_bone_frame(&s, drag->from, drag->to)));
         }
     }
     return mwi_job_end(&job, err);

@@ -45,10 +45,10 @@ static bool adopt_bone(const checker *c, mw_index index) {
     if (bone->name == NULL || bone->name[0] == '\0') {
         return refuse(c, index, "the bone has no name");
     }
-    const mw_index namesake = mwi_names_get(&skeleton->names, bone->name);
-    if (namesake != MW_NONE) {
+    const mw_index duplicate = mwi_names_get(&skeleton->names, bone->name);
+    if (duplicate != MW_NONE) {
         return refuse(c, index, "the name \"%s\" is repeated: bone %u has it too", bone->name,
-                      namesake);
+                      duplicate);
     }
     if (bone->parent != MW_NONE && bone->parent >= skeleton->count) {
         return refuse(c, index, "bone \"%s\" has the unknown parent %u", bone->name, bone->parent);

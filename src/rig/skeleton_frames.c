@@ -91,11 +91,11 @@ mw_status mw_skeleton_pose(const mw_skeleton *skeleton, const mw_transform *loca
                            double *skin_matrices, mw_error *err) {
     mwi_job job = mwi_job_begin(skeleton->ctx, NULL);
     mwi_matrix *posed = mwi_alloc(&job, skeleton->count, sizeof *posed);
-    const bool sound = posed != NULL && pose_bones(&job, skeleton, locals, posed);
-    if (sound && frames != NULL) {
+    const bool ok = posed != NULL && pose_bones(&job, skeleton, locals, posed);
+    if (ok && frames != NULL) {
         memcpy(frames, posed, skeleton->count * sizeof *posed);
     }
-    for (size_t i = 0; sound && skin_matrices != NULL && i < skeleton->count; i++) {
+    for (size_t i = 0; ok && skin_matrices != NULL && i < skeleton->count; i++) {
         const mwi_matrix to_bone = from_scene(&skeleton->bones[i], (mwi_vec3){0, 0, 0});
         const mwi_matrix skin = mwi_matrix_multiply(&posed[i], &to_bone);
         memcpy(skin_matrices + 16 * i, skin.m, sizeof skin.m);

@@ -231,14 +231,14 @@ mw_status mw_weights_set_layer(mw_weights *weights, mw_index bone, const mw_inde
     return mwi_job_end(&job, err);
 }
 
-typedef struct thinning {
+typedef struct pruning {
     mw_weights *weights;
     size_t most;
     double threshold;
-} thinning;
+} pruning;
 
-static void thin_range(void *data, size_t begin, size_t end) {
-    const thinning *work = data;
+static void prune_range(void *data, size_t begin, size_t end) {
+    const pruning *work = data;
     for (size_t vertex = begin; vertex < end; vertex++) {
         mwi_influence *items = items_of(work->weights, vertex);
         uint32_t *count = &work->weights->places[vertex].count;
@@ -250,9 +250,10 @@ static void thin_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static mw_status thin(mwi_job *job, thinning work, mw_error *err) {
+static mw_status prune(mwi_job *job, pruning work, mw_error *err) {
     if (mwi_ok(job)) {
-        mwi_parallel_for(job->ctx, work.weights->vertex_count, MWI_VERTEX_GRAIN, thin_range, &work);
+        mwi_parallel_for(job->ctx, work.weights->vertex_count, MWI_VERTEX_GRAIN, prune_range,
+                         &work);
     }
     return mwi_job_end(job, err);
 }
@@ -262,11 +263,11 @@ mw_status mw_weights_limit(mw_weights *weights, size_t count, mw_error *err) {
     if (count == 0) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "a vertex must keep at least one influence");
     }
-    return thin(&job, (thinning){weights, count, 0}, err);
+    return prune(&job, (pruning){weights, count, 0}, err);
 }
 
 mw_status mw_weights_prune(mw_weights *weights, double threshold, mw_error *err) {
     mwi_job job = mwi_job_begin(weights->ctx, NULL);
     mwi_check_share(&job, threshold, "the threshold");
-    return thin(&job, (thinning){weights, SIZE_MAX, threshold}, err);
+    return prune(&job, (pruning){weights, SIZE_MAX, threshold}, err);
 }

@@ -2,7 +2,7 @@
 #include "rig/weights.h"
 
 #include "mesh/operations.h"
-#include "rig/automatic/table.h"
+#include "rig/automatic.h"
 #include "scene/scene.h"
 
 static mw_weights *read_source(mwi_job *job, const mwi_influence_source *source,

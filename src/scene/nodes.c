@@ -237,3 +237,22 @@ mw_transform mwi_node_instance(const mw_context *ctx, const mw_node *node, size_
 size_t mwi_node_target_count(const mw_scene *scene, const mw_node *node) {
     return node->geometry != MW_NONE ? scene->geometries.items[node->geometry].target_count : 0;
 }
+
+mw_skin *mwi_scene_add_skin(mwi_job *job, mw_scene *scene, size_t count) {
+    if (count > UINT16_MAX) {
+        mwi_set_error(job, MW_ERROR_LIMIT, "a skin would have %zu joints, and the limit is %d",
+                      count, UINT16_MAX);
+        return NULL;
+    }
+    mw_index *joints = mwi_arena_array(job, scene->arena, NULL, count, sizeof *joints);
+    mw_array *binds = joints != NULL ? mwi_array_create(job, MW_F64, 16, count) : NULL;
+    mw_skin *skin = binds != NULL ? MWI_PUSH(job, &scene->skins) : NULL;
+    if (skin == NULL) {
+        mwi_array_release(binds);
+        return NULL;
+    }
+    binds->columns = 4;
+    *skin = (mw_skin){
+        .joints = joints, .joint_count = count, .inverse_binds = binds, .skeleton = MW_NONE};
+    return skin;
+}

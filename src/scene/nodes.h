@@ -10,6 +10,9 @@ typedef MWI_LIST(mw_index) mwi_indices;
  * failure. */
 mw_index mwi_node_add(mwi_job *job, mw_scene *scene);
 
+/* The caller fills in the `count` joints and their inverse bind matrices. NULL on failure. */
+mw_skin *mwi_scene_add_skin(mwi_job *job, mw_scene *scene, size_t count);
+
 /* Makes `child`, which has no parent, the last child of `parent`. */
 void mwi_node_link(mw_scene *scene, mw_index parent, mw_index child);
 

@@ -78,7 +78,7 @@ static void check_sums(const mwi_weight_table *table) {
 }
 
 static void weigh(fixture *f, figure *shape, const mw_bone *bones, size_t count,
-                  const mwi_donor *donor) {
+                  const mwi_skinned_surface *donor) {
     mw_skeleton *skeleton = mw_skeleton_create(f->ctx, bones, count, &f->error);
     assert_non_null(skeleton);
     mwi_free(f->ctx, shape->table.entries);
@@ -282,7 +282,7 @@ static void transfer_copies_where_surfaces_match_and_smooths_between(void **stat
         points[i].x += points[i].y > 1 && points[i].y < 3 ? 0.6 * (1 - fabs(points[i].y - 2)) : 0;
     }
     const mwi_weight_table weights = {lent, 2, body.vertex_count};
-    weigh(f, &all, two_bones, 2, &(mwi_donor){&body, &weights});
+    weigh(f, &all, two_bones, 2, &(mwi_skinned_surface){&body, &weights});
     for (size_t i = 0; i + 2 < all.surface.vertex_count; i++) {
         const bool worn_close = i < body.vertex_count || fabs(fabs(points[i].y - 2) - 1.3) < 0.15;
         assert_near(weight_of(&all, i, 1), points[i].y / 4, worn_close ? 0.01 : 0.05);

@@ -59,13 +59,6 @@ bool mwi_abc_find_range(mwi_abc_importer *im) {
     return true;
 }
 
-static void add_time(mwi_abc_importer *im, mwi_abc_times *times, double time) {
-    double *added = MWI_PUSH(im->job, times);
-    if (added != NULL) {
-        *added = time;
-    }
-}
-
 static range needed_range(const mwi_abc_importer *im) {
     const double posed = mwi_clamp(im->opts->only_time, 0, im->length);
     return isnan(im->opts->only_time) ? (range){0, im->length} : (range){posed, posed};
@@ -86,7 +79,8 @@ void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
         return;
     }
     for (size_t i = first; i <= last; i++) {
-        add_time(im, times, mwi_clamp(mwi_abc_sample_time(property, i) - im->start, 0, im->length));
+        MWI_ADD(im->job, times,
+                mwi_clamp(mwi_abc_sample_time(property, i) - im->start, 0, im->length));
     }
 }
 
@@ -96,7 +90,7 @@ static void resample(mwi_abc_importer *im, mwi_abc_times *times) {
     times->count = 0;
     if (mwi_abc_afford(im, (uint64_t)frames + 1, sizeof(double))) {
         for (uint64_t i = 0; i <= (uint64_t)frames && mwi_ok(im->job); i++) {
-            add_time(im, times, fmin((double)i / im->opts->fps, im->length));
+            MWI_ADD(im->job, times, fmin((double)i / im->opts->fps, im->length));
         }
     }
 }
@@ -116,7 +110,7 @@ bool mwi_abc_times_finish(mwi_abc_importer *im, mwi_abc_times *times) {
     if (times->count > 0 && im->opts->fps > 0) {
         resample(im, times);
     }
-    add_time(im, times, 0);
+    MWI_ADD(im->job, times, 0);
     if (!mwi_ok(im->job)) {
         return false;
     }

@@ -83,14 +83,11 @@ static void add_switches(mwi_abc_importer *im, mw_index node, const mwi_abc_time
     if (!mwi_abc_afford(im, count, 4 * sizeof(double))) {
         return;
     }
-    mw_curve curve = {.times = mwi_array_create(im->job, MW_F64, 1, count),
-                      .values = mwi_array_create(im->job, MW_F64, 3, count),
-                      .interpolation = MW_STEP};
-    if (curve.times == NULL || curve.values == NULL) {
-        mwi_array_release(curve.times);
-        mwi_array_release(curve.values);
+    mw_curve curve;
+    if (!mwi_curve_create(im->job, MW_SCALE, count, 3, &curve)) {
         return;
     }
+    curve.interpolation = MW_STEP;
     double *times = mwi_array_data(curve.times);
     double *scales = mwi_array_data(curve.values);
     for (size_t i = 0; i < count; i++) {

@@ -5,7 +5,7 @@
 #include "formats/collada/importer.h"
 
 /* Which of an element's values a selector starts at, or SIZE_MAX. A matrix's column comes first. */
-static size_t read_selector(const char *selector, mwi_dae_step_kind kind) {
+static size_t read_selector(const char *selector, mwi_dae_op_kind kind) {
     static const char *const members[] = {".X", ".Y", ".Z", ".ANGLE"};
     for (size_t i = 0; i < MWI_COUNT(members); i++) {
         if (mwi_equal_ignoring_case(selector, members[i], strlen(members[i]) + 1)) {
@@ -24,40 +24,39 @@ static size_t read_selector(const char *selector, mwi_dae_step_kind kind) {
 }
 
 /* Narrows a channel to a stretch of its subject's values. False if it does not fit there. */
-static bool select_values(mwi_dae_channel *channel, const mwi_dae_step *step,
-                          const char *selector) {
+static bool select_values(mwi_dae_channel *channel, const mwi_dae_op *op, const char *selector) {
     const size_t stride = channel->curve.stride;
-    size_t start = read_selector(selector, step->kind);
-    if (selector[0] == '\0' && step->kind == MWI_DAE_ROTATE && stride == 1) {
+    size_t start = read_selector(selector, op->kind);
+    if (selector[0] == '\0' && op->kind == MWI_DAE_ROTATE && stride == 1) {
         start = 3;
-    } else if (selector[0] == '\0' && stride < step->count) {
+    } else if (selector[0] == '\0' && stride < op->count) {
         return false;
     }
-    if (start >= step->count) {
+    if (start >= op->count) {
         return false;
     }
-    channel->first = step->first + start;
-    channel->curve.width = selector[0] == '\0' ? mwi_min(stride, step->count - start) : 1;
-    channel->curve.in_matrix = step->kind == MWI_DAE_MATRIX;
+    channel->first = op->first + start;
+    channel->curve.width = selector[0] == '\0' ? mwi_min(stride, op->count - start) : 1;
+    channel->curve.in_matrix = op->kind == MWI_DAE_MATRIX;
     return true;
 }
 
 /* A sid may have dots of its own, so the longest that fits is taken. */
-static bool aim_at_step(mwi_dae_node *node, const char *path, mwi_dae_channel *channel) {
-    const mwi_dae_step *best = NULL;
+static bool resolve_op(mwi_dae_node *node, const char *path, mwi_dae_channel *channel) {
+    const mwi_dae_op *best = NULL;
     size_t best_length = 0;
-    for (size_t i = 0; i < node->stack.step_count; i++) {
-        const mwi_dae_step *step = &node->stack.steps[i];
-        const char *sid = mwi_xml_attribute(step->element, "sid");
-        sid = sid != NULL ? sid : step->element->name;
+    for (size_t i = 0; i < node->stack.op_count; i++) {
+        const mwi_dae_op *op = &node->stack.ops[i];
+        const char *sid = mwi_xml_attribute(op->element, "sid");
+        sid = sid != NULL ? sid : op->element->name;
         const size_t length = strlen(sid);
         if (length > best_length && mwi_starts_with(path, sid) &&
             strchr(".(", path[length]) != NULL) {
-            best = step;
+            best = op;
             best_length = length;
         }
     }
-    channel->subject = &node->subject;
+    channel->animatable = &node->animatable;
     return best != NULL && select_values(channel, best, path + best_length);
 }
 
@@ -71,7 +70,7 @@ static mwi_xml *find_by_sid(const mwi_dae_importer *im, const mwi_xml *scope, co
 }
 
 /* `target` is cut up in place. An id may have slashes too, so each is tried as its end. */
-static bool aim_at_node(const mwi_dae_importer *im, char *target, mwi_dae_channel *channel) {
+static bool resolve_node(const mwi_dae_importer *im, char *target, mwi_dae_channel *channel) {
     mwi_xml *element = NULL;
     char *rest = target;
     for (char *slash = NULL; (slash = strchr(rest, '/')) != NULL; rest = slash + 1) {
@@ -89,10 +88,11 @@ static bool aim_at_node(const mwi_dae_importer *im, char *target, mwi_dae_channe
         *slash = '/';
     }
     return mwi_xml_is(element, "node") && element->made != NULL &&
-           aim_at_step(element->made, rest, channel);
+           resolve_op(element->made, rest, channel);
 }
 
-static bool aim_at_morph(const mwi_dae_importer *im, const char *target, mwi_dae_channel *channel) {
+static bool resolve_morph(const mwi_dae_importer *im, const char *target,
+                          mwi_dae_channel *channel) {
     const char *slash = strrchr(target, '/');
     const char *id = slash != NULL ? slash + 1 : target;
     const size_t length = strcspn(id, "(");
@@ -100,8 +100,8 @@ static bool aim_at_morph(const mwi_dae_importer *im, const char *target, mwi_dae
     if (order == MW_NONE) {
         return false;
     }
-    channel->subject = im->doc.elements.items[order]->made;
-    const mwi_dae_step weights = {.kind = MWI_DAE_SCALE, .count = channel->subject->value_count};
+    channel->animatable = im->doc.elements.items[order]->made;
+    const mwi_dae_op weights = {.kind = MWI_DAE_SCALE, .count = channel->animatable->value_count};
     return select_values(channel, &weights, id + length);
 }
 
@@ -120,16 +120,12 @@ static void read_channel(mwi_dae_importer *im, const mwi_xml *element) {
     const char *target = mwi_name_or_empty(mwi_xml_attribute(element, "target"));
     const mwi_dae_curve *curve = curve_of(im, element);
     char *scratch = curve != NULL ? mwi_copy_string(im->job, target, strlen(target)) : NULL;
-    mwi_dae_channel channel = {.element = element};
-    if (scratch != NULL) {
-        channel.curve = *curve;
-    }
+    mwi_dae_channel channel = {.element = element,
+                               .curve = curve != NULL ? *curve : (mwi_dae_curve){0}};
+
     if (scratch != NULL &&
-        (aim_at_node(im, scratch, &channel) || aim_at_morph(im, target, &channel))) {
-        mwi_dae_channel *added = MWI_PUSH(im->job, &im->channels);
-        if (added != NULL) {
-            *added = channel;
-        }
+        (resolve_node(im, scratch, &channel) || resolve_morph(im, target, &channel))) {
+        MWI_ADD(im->job, &im->channels, channel);
     } else {
         mwi_xml_warn(im->job, element, "channel-dropped",
                      "the channel for \"%.120s\" moves no node or morph, and was left out", target);

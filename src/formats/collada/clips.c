@@ -28,19 +28,20 @@ static int compare(double a, double b) {
     return (a > b) - (a < b);
 }
 
-static int by_subject_and_start(const void *first, const void *second) {
+static int by_animatable_and_start(const void *first, const void *second) {
     const mwi_dae_channel *a = first;
     const mwi_dae_channel *b = second;
-    int order = compare(a->subject->element->order, b->subject->element->order);
+    int order = compare(a->animatable->element->order, b->animatable->element->order);
     order = order != 0 ? order : compare(a->curve.times[0], b->curve.times[0]);
     return order != 0 ? order : compare(a->element->order, b->element->order);
 }
 
-static void for_each_subject(baker *b, void (*work)(const baker *b, mwi_dae_sampling *sampling)) {
+static void for_each_animatable(baker *b,
+                                void (*work)(const baker *b, mwi_dae_sampling *sampling)) {
     const mwi_dae_channel *channels = b->channels.items;
-    qsort(b->channels.items, b->channels.count, sizeof *channels, by_subject_and_start);
+    qsort(b->channels.items, b->channels.count, sizeof *channels, by_animatable_and_start);
     for (size_t first = 0, end = 0; first < b->channels.count && mwi_ok(b->im->job); first = end) {
-        while (end < b->channels.count && channels[end].subject == channels[first].subject) {
+        while (end < b->channels.count && channels[end].animatable == channels[first].animatable) {
             end++;
         }
         mwi_dae_sampling sampling = {.job = b->im->job,
@@ -55,52 +56,53 @@ static void for_each_subject(baker *b, void (*work)(const baker *b, mwi_dae_samp
 }
 
 static void find_shear(const baker *b, mwi_dae_sampling *sampling) {
-    mwi_dae_subject *subject = sampling->channels->subject;
+    mwi_dae_animatable *animatable = sampling->channels->animatable;
     double rest[MWI_DAE_NODE_WIDTH];
-    if (subject->stack != NULL && !subject->sheared && mwi_dae_sample(sampling, false)) {
-        const double stored = mwi_dae_pose(&b->im->frame, subject, subject->values, rest);
-        subject->sheared = fmax(stored, sampling->shear) > SLIGHT_SHEAR;
+    if (animatable->stack != NULL && !animatable->sheared && mwi_dae_sample(sampling, false)) {
+        const double stored = mwi_dae_pose(&b->im->frame, animatable, animatable->values, rest);
+        animatable->sheared = fmax(stored, sampling->shear) > SLIGHT_SHEAR;
     }
 }
 
 /* An animated node can have no matrix, so a parent takes all but the rotation that is left. */
-static void prepare_places(mwi_dae_importer *im, const mwi_dae_subject *subject) {
+static void prepare_instances(mwi_dae_importer *im, const mwi_dae_animatable *animatable) {
     double rest[MWI_DAE_NODE_WIDTH];
-    mwi_dae_pose(&im->frame, subject, subject->values, rest);
-    for (size_t i = 0; i < subject->place_count; i++) {
-        const mw_index place = subject->places[i];
-        const mw_index outer =
-            subject->sheared ? mwi_node_insert_parent(im->job, im->scene, place) : place;
+    mwi_dae_pose(&im->frame, animatable, animatable->values, rest);
+    for (size_t i = 0; i < animatable->instance_count; i++) {
+        const mw_index scene_node = animatable->instances[i];
+        const mw_index outer = animatable->sheared
+                                   ? mwi_node_insert_parent(im->job, im->scene, scene_node)
+                                   : scene_node;
         if (outer == MW_NONE) {
             return;
         }
         mw_node *nodes = im->scene->nodes.items;
-        nodes[place].matrix = NULL;
-        nodes[place].transform = mwi_transform_identity();
-        memcpy(nodes[place].transform.rotation, rest + MWI_DAE_AT_INNER_ROTATION,
+        nodes[scene_node].matrix = NULL;
+        nodes[scene_node].transform = mwi_transform_identity();
+        memcpy(nodes[scene_node].transform.rotation, rest + MWI_DAE_AT_INNER_ROTATION,
                sizeof(double[4]));
         mw_transform *transform = &nodes[outer].transform;
         memcpy(transform->translation, rest + MWI_DAE_AT_TRANSLATION, sizeof(double[3]));
         memcpy(transform->rotation, rest + MWI_DAE_AT_ROTATION, sizeof(double[4]));
         memcpy(transform->scale, rest + MWI_DAE_AT_SCALE, sizeof(double[3]));
-        if (subject->sheared) {
-            mwi_node_name_helper(im->job, im->scene, outer, place, "shear");
+        if (animatable->sheared) {
+            mwi_node_name_helper(im->job, im->scene, outer, scene_node, "shear");
         }
     }
 }
 
 /* Every instance of the subject gets the curve. */
-static void add_curve(const baker *b, const mwi_dae_subject *subject, track t,
+static void add_curve(const baker *b, const mwi_dae_animatable *animatable, track t,
                       const mw_curve *curve) {
     mwi_dae_importer *im = b->im;
-    mwi_xml_budget(im->job, subject->element, subject->place_count, 512);
-    for (size_t i = 0; i < subject->place_count && mwi_ok(im->job); i++) {
-        const mw_index place = subject->places[i];
-        mw_channel channel = {.node = place, .property = t.property};
+    mwi_xml_budget(im->job, animatable->element, animatable->instance_count, 512);
+    for (size_t i = 0; i < animatable->instance_count && mwi_ok(im->job); i++) {
+        const mw_index scene_node = animatable->instances[i];
+        mw_channel channel = {.node = scene_node, .property = t.property};
         if (t.property == MW_POINTER) {
-            channel = mwi_visibility_channel(im->job, im->scene, place);
-        } else if (t.outer && subject->sheared) {
-            channel.node = im->scene->nodes.items[place].parent;
+            channel = mwi_visibility_channel(im->job, im->scene, scene_node);
+        } else if (t.outer && animatable->sheared) {
+            channel.node = im->scene->nodes.items[scene_node].parent;
         }
         mw_curve shared = {NULL, mwi_array_retain(curve->times), mwi_array_retain(curve->values),
                            curve->interpolation};
@@ -124,37 +126,37 @@ static void bake_track(const baker *b, const mwi_dae_sampling *sampling, track t
                                  rest + t.at};
     mw_curve curve;
     if (mwi_keys_bake(job, &samples, &curve) && curve.times != NULL) {
-        add_curve(b, sampling->channels->subject, t, &curve);
+        add_curve(b, sampling->channels->animatable, t, &curve);
     }
     mwi_array_release(curve.times);
     mwi_array_release(curve.values);
     mwi_free(job->ctx, values);
 }
 
-static void bake_subject(const baker *b, mwi_dae_sampling *sampling) {
+static void bake_animatable(const baker *b, mwi_dae_sampling *sampling) {
     static const track node_tracks[] = {{MW_TRANSLATION, MWI_DAE_AT_TRANSLATION, 3, true},
                                         {MW_ROTATION, MWI_DAE_AT_ROTATION, 4, true},
                                         {MW_SCALE, MWI_DAE_AT_SCALE, 3, true},
                                         {MW_ROTATION, MWI_DAE_AT_INNER_ROTATION, 4, false},
                                         {MW_POINTER, MWI_DAE_AT_VISIBLE, 1, false}};
-    mwi_dae_subject *subject = sampling->channels->subject;
+    mwi_dae_animatable *animatable = sampling->channels->animatable;
     if (!mwi_dae_sample(sampling, true)) {
         return;
     }
     for (size_t i = 0; i < sampling->times.count; i++) {
         sampling->times.items[i] -= b->start;
     }
-    if (subject->stack == NULL) {
+    if (animatable->stack == NULL) {
         bake_track(b, sampling, (track){MW_MORPH_WEIGHTS, 0, (uint32_t)sampling->width, false},
-                   subject->values);
+                   animatable->values);
         return;
     }
-    if (!subject->animated) {
-        subject->animated = true;
-        prepare_places(b->im, subject);
+    if (!animatable->animated) {
+        animatable->animated = true;
+        prepare_instances(b->im, animatable);
     }
     double rest[MWI_DAE_NODE_WIDTH];
-    mwi_dae_pose(&b->im->frame, subject, subject->values, rest);
+    mwi_dae_pose(&b->im->frame, animatable, animatable->values, rest);
     for (size_t i = 0; i < MWI_COUNT(node_tracks); i++) {
         bake_track(b, sampling, node_tracks[i], rest);
     }
@@ -172,14 +174,14 @@ static double last_key(const baker *b) {
 /* A clip that moves nothing still needs a channel. */
 static bool hold_still(const baker *b) {
     mwi_dae_importer *im = b->im;
-    const mwi_dae_subject *subject = b->channels.items[0].subject;
-    const bool morph = subject->stack == NULL;
-    const mw_channel channel = {.node = subject->places[0],
+    const mwi_dae_animatable *animatable = b->channels.items[0].animatable;
+    const bool morph = animatable->stack == NULL;
+    const mw_channel channel = {.node = animatable->instances[0],
                                 .property = morph ? MW_MORPH_WEIGHTS : MW_TRANSLATION};
     const double *value =
-        morph ? subject->values : im->scene->nodes.items[channel.node].transform.translation;
+        morph ? animatable->values : im->scene->nodes.items[channel.node].transform.translation;
     mw_curve held;
-    return mwi_curve_constant(im->job, channel.property, value, morph ? subject->value_count : 3,
+    return mwi_curve_constant(im->job, channel.property, value, morph ? animatable->value_count : 3,
                               &held) &&
            mwi_clip_add(im->job, im->scene, b->clip, channel, &held);
 }
@@ -191,7 +193,7 @@ static void add_clip(baker *b, const char *name) {
         return;
     }
     b->clip->name = name;
-    for_each_subject(b, bake_subject);
+    for_each_animatable(b, bake_animatable);
     if (mwi_ok(im->job) && (b->clip->channel_count > 0 || hold_still(b))) {
         mwi_clip_set_length(im->job, im->scene, b->clip, b->end - b->start);
     }
@@ -212,13 +214,10 @@ static void choose_channels(baker *b, const mwi_xml *holder) {
     }
     for (size_t i = first; i < im->channels.count && channels[i].element->order < holder->end;
          i++) {
-        mwi_dae_channel *added = mwi_xml_budget(im->job, holder, 1, 4 * sizeof *added)
-                                     ? MWI_PUSH(im->job, &b->channels)
-                                     : NULL;
-        if (added == NULL) {
+        if (!mwi_xml_budget(im->job, holder, 1, 4 * sizeof *channels) ||
+            !MWI_ADD(im->job, &b->channels, channels[i])) {
             return;
         }
-        *added = channels[i];
     }
 }
 
@@ -254,7 +253,7 @@ static void visit_clip(baker *b, const mwi_xml *clip, bool bake) {
     if (chosen && bake) {
         add_clip(b, clip != NULL ? mwi_dae_name(b->im, clip) : "default");
     } else if (chosen) {
-        for_each_subject(b, find_shear);
+        for_each_animatable(b, find_shear);
     } else if (clip != NULL && bake) {
         mwi_xml_warn(b->im->job, clip, "empty-dropped", "a clip moves nothing, and was left out");
     }

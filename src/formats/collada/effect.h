@@ -34,15 +34,6 @@ mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map)
 mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
                                   mw_index image);
 
-/* Opacity is the factor times the map's alpha, or times its grey if it has no alpha. */
-typedef struct mwi_dae_opacity {
-    mwi_dae_map map;
-    double factor;
-} mwi_dae_opacity;
-
-/* opacity.c. `color_picture` is the base colour's, or MW_NONE. */
-mwi_dae_opacity mwi_dae_read_opacity(const mwi_dae_effect *effect, mw_index color_picture);
-
 /* The UV set of a primitive that a <bind_vertex_input> stands for. */
 uint32_t mwi_dae_bound_uv_set(mwi_job *job, const mwi_xml *bind,
                               const mwi_dae_primitive *primitive);

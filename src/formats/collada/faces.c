@@ -42,11 +42,11 @@ static bool read_all_tuples(mwi_job *job, const mwi_xml *primitive, mwi_dae_face
 }
 
 static bool add_face(mwi_job *job, mwi_dae_faces *faces, size_t first, size_t count) {
-    bool sound = true;
-    for (size_t i = 0; sound && i < count; i++) {
-        sound = push(job, &faces->corners, first + i);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = push(job, &faces->corners, first + i);
     }
-    return sound && (count == 0 || push(job, &faces->starts, faces->corners.count));
+    return ok && (count == 0 || push(job, &faces->starts, faces->corners.count));
 }
 
 static bool add_triangle(mwi_job *job, mwi_dae_faces *faces, size_t a, size_t b, size_t c) {
@@ -57,9 +57,9 @@ static bool add_triangle(mwi_job *job, mwi_dae_faces *faces, size_t a, size_t b,
 /* Some exporters miscount their lines, so the indices decide how many faces there are. */
 static bool read_list(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces) {
     const size_t size = mwi_xml_is(primitive, "lines") ? 2 : 3;
-    bool sound = read_all_tuples(job, primitive, faces);
+    bool ok = read_all_tuples(job, primitive, faces);
     const size_t count = tuple_count(faces) / size;
-    if (sound && count * size != tuple_count(faces)) {
+    if (ok && count * size != tuple_count(faces)) {
         return mwi_xml_fail(job, primitive, "<%s> has %zu corners, which is no multiple of %zu",
                             primitive->name, tuple_count(faces), size);
     }
@@ -68,63 +68,62 @@ static bool read_list(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *fac
         mwi_xml_warn(job, primitive, "value-mended", "<triangles> claims %zu faces, and has %zu",
                      claimed, count);
     }
-    for (size_t i = 0; sound && i < count; i++) {
-        sound = add_face(job, faces, i * size, size);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = add_face(job, faces, i * size, size);
     }
     return mwi_ok(job);
 }
 
 static bool read_polylist(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces) {
     mwi_dae_indices sizes = {0};
-    bool sound = read_all_tuples(job, primitive, faces) &&
-                 mwi_dae_read_indices(job, mwi_xml_child(primitive, "vcount"), &sizes);
+    bool ok = read_all_tuples(job, primitive, faces) &&
+              mwi_dae_read_indices(job, mwi_xml_child(primitive, "vcount"), &sizes);
     size_t total = 0;
     for (size_t i = 0; i < sizes.count; i++) {
         total += sizes.items[i];
     }
-    if (sound && total != tuple_count(faces)) {
-        sound = mwi_xml_fail(job, primitive, "<vcount> adds up to %zu corners, and <p> has %zu",
-                             total, tuple_count(faces));
+    if (ok && total != tuple_count(faces)) {
+        ok = mwi_xml_fail(job, primitive, "<vcount> adds up to %zu corners, and <p> has %zu", total,
+                          tuple_count(faces));
     }
-    for (size_t i = 0; sound && i < sizes.count; i++) {
-        sound = add_face(job, faces, faces->corners.count, sizes.items[i]);
+    for (size_t i = 0; ok && i < sizes.count; i++) {
+        ok = add_face(job, faces, faces->corners.count, sizes.items[i]);
     }
     mwi_free(job->ctx, sizes.items);
-    return sound;
+    return ok;
 }
 
 static bool read_holed_polygon(mwi_job *job, const mwi_xml *polygon, mwi_dae_faces *faces) {
     mwi_dae_indices rings = {0};
     const size_t first = tuple_count(faces);
-    bool sound = push(job, &rings, first) && read_tuples(job, mwi_xml_child(polygon, "p"), faces) &&
-                 push(job, &rings, tuple_count(faces));
+    bool ok = push(job, &rings, first) && read_tuples(job, mwi_xml_child(polygon, "p"), faces) &&
+              push(job, &rings, tuple_count(faces));
     const size_t outer_size = tuple_count(faces) - first;
     MWI_XML_EACH (hole, polygon, "h") {
-        sound = sound && read_tuples(job, hole, faces) && push(job, &rings, tuple_count(faces));
+        ok = ok && read_tuples(job, hole, faces) && push(job, &rings, tuple_count(faces));
     }
-    if (sound && outer_size >= 3) {
+    if (ok && outer_size >= 3) {
         /* Each hole looks at the whole outline so far. */
-        sound = mwi_xml_budget(job, polygon, rings.count, tuple_count(faces) - first) &&
-                mwi_dae_join_holes(job, faces, rings.items, rings.count - 1) &&
-                push(job, &faces->starts, faces->corners.count);
+        ok = mwi_xml_budget(job, polygon, rings.count, tuple_count(faces) - first) &&
+             mwi_dae_join_holes(job, faces, rings.items, rings.count - 1) &&
+             push(job, &faces->starts, faces->corners.count);
     }
     mwi_free(job->ctx, rings.items);
-    return sound;
+    return ok;
 }
 
 static bool read_polygons(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces) {
-    bool sound = true;
-    for (const mwi_xml *child = primitive->first_child; sound && child != NULL;
-         child = child->next) {
+    bool ok = true;
+    for (const mwi_xml *child = primitive->first_child; ok && child != NULL; child = child->next) {
         const size_t first = tuple_count(faces);
         if (mwi_xml_is(child, "p")) {
-            sound = read_tuples(job, child, faces) &&
-                    add_face(job, faces, first, tuple_count(faces) - first);
+            ok = read_tuples(job, child, faces) &&
+                 add_face(job, faces, first, tuple_count(faces) - first);
         } else if (mwi_xml_is(child, "ph")) {
-            sound = read_holed_polygon(job, child, faces);
+            ok = read_holed_polygon(job, child, faces);
         }
     }
-    return sound;
+    return ok;
 }
 
 /* Strips are joined by triangles that name a point twice, which are not meant to be faces. */
@@ -140,20 +139,20 @@ static bool add_strip_triangle(mwi_job *job, mwi_dae_faces *faces, size_t first,
 static bool read_runs(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces) {
     const bool lines = mwi_xml_is(primitive, "linestrips");
     const bool fans = mwi_xml_is(primitive, "trifans");
-    bool sound = true;
+    bool ok = true;
     MWI_XML_EACH (run, primitive, "p") {
         const size_t first = tuple_count(faces);
-        sound = sound && read_tuples(job, run, faces);
-        for (size_t last = first + (lines ? 1 : 2); sound && last < tuple_count(faces); last++) {
+        ok = ok && read_tuples(job, run, faces);
+        for (size_t last = first + (lines ? 1 : 2); ok && last < tuple_count(faces); last++) {
             if (lines) {
-                sound = add_face(job, faces, last - 1, 2);
+                ok = add_face(job, faces, last - 1, 2);
             } else {
-                sound = fans ? add_triangle(job, faces, first, last - 1, last)
-                             : add_strip_triangle(job, faces, first, last);
+                ok = fans ? add_triangle(job, faces, first, last - 1, last)
+                          : add_strip_triangle(job, faces, first, last);
             }
         }
     }
-    return sound;
+    return ok;
 }
 
 typedef bool face_reader(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces);

@@ -18,13 +18,13 @@ static mwi_xml *find_base(const mwi_dae_importer *im, const mwi_xml *modifier) {
 }
 
 /* Blender writes a morph for a mesh's shape keys, and then shows the mesh without it. */
-static bool find_idle_morphs(mwi_dae_importer *im) {
+static bool find_implicit_morphs(mwi_dae_importer *im) {
     MWI_XML_EACH (library, im->root, "library_controllers") {
         MWI_XML_EACH (controller, library, "controller") {
             const mwi_xml *morph = mwi_xml_child(controller, "morph");
             const mwi_xml *base = find_base(im, morph);
             if (base != NULL && mwi_starts_with(im->tool, "Blender")) {
-                mwi_map_set(im->job, &im->idle_morphs, base->order, morph->order);
+                mwi_map_set(im->job, &im->implicit_morphs, base->order, morph->order);
             }
         }
     }
@@ -54,7 +54,7 @@ static bool follow_chain(mwi_dae_importer *im, mwi_xml *top, chain *found) {
                      "the geometry of a controller is not in this file, and was left out");
         return false;
     }
-    const mw_index idle = mwi_map_get(&im->idle_morphs, at->order);
+    const mw_index idle = mwi_map_get(&im->implicit_morphs, at->order);
     if (found->morph == NULL && idle != MW_NONE) {
         found->morph = im->doc.elements.items[idle];
     }
@@ -62,7 +62,7 @@ static bool follow_chain(mwi_dae_importer *im, mwi_xml *top, chain *found) {
     return true;
 }
 
-static bool read_bind_shape(const mwi_dae_importer *im, mwi_dae_shape *shape) {
+static bool read_bind_shape(const mwi_dae_importer *im, mwi_dae_mesh *shape) {
     const mwi_xml *stated = mwi_xml_child(shape->skin.element, "bind_shape_matrix");
     double rows[16];
     const size_t count = mwi_dae_numbers(im->job, stated, rows, 16);
@@ -74,14 +74,14 @@ static bool read_bind_shape(const mwi_dae_importer *im, mwi_dae_shape *shape) {
 }
 
 /* `top` is a geometry or a controller. NULL when there is nothing to show. */
-static const mwi_dae_shape *shape_of(mwi_dae_importer *im, mwi_xml *top) {
+static const mwi_dae_mesh *shape_of(mwi_dae_importer *im, mwi_xml *top) {
     chain found = {0};
     if (top != NULL && top->made == NULL && follow_chain(im, top, &found)) {
-        mwi_dae_shape *shape = mwi_arena_alloc(im->job, im->doc.arena, 1, sizeof *shape);
+        mwi_dae_mesh *shape = mwi_arena_alloc(im->job, im->doc.arena, 1, sizeof *shape);
         if (shape == NULL) {
             return NULL;
         }
-        *shape = (mwi_dae_shape){
+        *shape = (mwi_dae_mesh){
             .geometry = found.geometry,
             .double_sided = mwi_dae_is_on(mwi_dae_extra(im, found.geometry, "double_sided")),
             .skin.element = found.skin,
@@ -93,11 +93,11 @@ static const mwi_dae_shape *shape_of(mwi_dae_importer *im, mwi_xml *top) {
             mwi_dae_build_targets(im, shape, found.morph);
         }
     }
-    const mwi_dae_shape *shape = top != NULL && mwi_ok(im->job) ? top->made : NULL;
+    const mwi_dae_mesh *shape = top != NULL && mwi_ok(im->job) ? top->made : NULL;
     return shape != NULL && shape->pieces.count > 0 ? shape : NULL;
 }
 
-static void add_parts(mwi_dae_importer *im, const mwi_xml *instance, const mwi_dae_shape *shape,
+static void add_parts(mwi_dae_importer *im, const mwi_xml *instance, const mwi_dae_mesh *shape,
                       parts *list) {
     mw_part *added = mwi_xml_budget(im->job, instance, shape->pieces.count, 4 * sizeof *added)
                          ? MWI_EXTEND(im->job, list, shape->pieces.count)
@@ -120,7 +120,7 @@ static bool has_parts(const mw_geometry *geometry, const parts *list) {
 }
 
 /* Instances with other materials get another geometry, over the same meshes. */
-static mw_index find_geometry(mwi_dae_importer *im, const mwi_dae_shape *shape, const parts *list) {
+static mw_index find_geometry(mwi_dae_importer *im, const mwi_dae_mesh *shape, const parts *list) {
     mw_scene *scene = im->scene;
     uint64_t key = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -151,15 +151,16 @@ static mw_index find_geometry(mwi_dae_importer *im, const mwi_dae_shape *shape, 
     return mwi_map_set(im->job, &im->geometries, key, index) ? index : MW_NONE;
 }
 
-static void add_showing(mwi_dae_importer *im, mwi_dae_node *node, mwi_dae_showing showing) {
-    mwi_dae_showing *added =
-        MWI_APPEND(im->job, im->doc.arena, node->showings, node->showing_count);
+static void add_attachment(mwi_dae_importer *im, mwi_dae_node *node,
+                           mwi_dae_attachment attachment) {
+    mwi_dae_attachment *added =
+        MWI_APPEND(im->job, im->doc.arena, node->attachments, node->attachment_count);
     if (added != NULL) {
-        *added = showing;
+        *added = attachment;
     }
 }
 
-static const mwi_dae_shape *instanced_shape(mwi_dae_importer *im, const mwi_xml *instance) {
+static const mwi_dae_mesh *instanced_shape(mwi_dae_importer *im, const mwi_xml *instance) {
     if (mwi_xml_is(instance, "instance_geometry")) {
         return shape_of(im, mwi_dae_follow(im, instance, "geometry"));
     }
@@ -168,49 +169,51 @@ static const mwi_dae_shape *instanced_shape(mwi_dae_importer *im, const mwi_xml 
                : NULL;
 }
 
-static bool find_showings(mwi_dae_importer *im, mwi_dae_node *node) {
+static bool find_attachments(mwi_dae_importer *im, mwi_dae_node *node) {
     parts plain = {0};
     parts deformed = {0};
-    const mwi_dae_shape *first_plain = NULL;
-    for (const mwi_xml *child = node->subject.element->first_child;
+    const mwi_dae_mesh *first_plain = NULL;
+    for (const mwi_xml *child = node->animatable.element->first_child;
          child != NULL && mwi_ok(im->job); child = child->next) {
-        const mwi_dae_shape *shape = instanced_shape(im, child);
+        const mwi_dae_mesh *shape = instanced_shape(im, child);
         if (shape != NULL && (shape->skin.element != NULL || shape->morph != NULL)) {
             deformed.count = 0;
             add_parts(im, child, shape, &deformed);
-            add_showing(im, node,
-                        (mwi_dae_showing){find_geometry(im, shape, &deformed), child, shape});
+            add_attachment(im, node,
+                           (mwi_dae_attachment){find_geometry(im, shape, &deformed), child, shape});
         } else if (shape != NULL) {
             first_plain = first_plain != NULL ? first_plain : shape;
             add_parts(im, child, shape, &plain);
         }
     }
     if (first_plain != NULL && mwi_ok(im->job)) {
-        add_showing(im, node,
-                    (mwi_dae_showing){find_geometry(im, first_plain, &plain), NULL, NULL});
+        add_attachment(im, node,
+                       (mwi_dae_attachment){find_geometry(im, first_plain, &plain), NULL, NULL});
     }
     mwi_free(im->job->ctx, plain.items);
     mwi_free(im->job->ctx, deformed.items);
     return mwi_ok(im->job);
 }
 
-static bool show(mwi_dae_importer *im, const mwi_dae_showing *showing, mw_index place) {
-    const bool taken = im->scene->nodes.items[place].geometry != MW_NONE;
-    const mw_index carrier =
-        taken ? mwi_node_add_helper(im->job, im->scene, place, "geometry") : place;
-    if (carrier == MW_NONE) {
+static bool attach(mwi_dae_importer *im, const mwi_dae_attachment *attachment,
+                   mw_index scene_node) {
+    const bool taken = im->scene->nodes.items[scene_node].geometry != MW_NONE;
+    const mw_index content_node =
+        taken ? mwi_node_add_helper(im->job, im->scene, scene_node, "geometry") : scene_node;
+    if (content_node == MW_NONE) {
         return false;
     }
-    im->scene->nodes.items[carrier].geometry = showing->geometry;
-    const mwi_dae_shape *shape = showing->shape;
+    im->scene->nodes.items[content_node].geometry = attachment->geometry;
+    const mwi_dae_mesh *shape = attachment->shape;
     return shape == NULL ||
-           ((shape->morph == NULL || mwi_dae_add_place(im, shape->morph, carrier)) &&
-            (shape->skin.element == NULL || mwi_dae_add_skin(im, showing, place, carrier)));
+           ((shape->morph == NULL || mwi_dae_add_instance(im, shape->morph, content_node)) &&
+            (shape->skin.element == NULL ||
+             mwi_dae_add_skin(im, attachment, scene_node, content_node)));
 }
 
 /* A file with no nodes is a library, and each of its geometries gets one. */
-static void show_alone(mwi_dae_importer *im, mwi_xml *geometry) {
-    const mwi_dae_shape *shape = shape_of(im, geometry);
+static void add_library_geometry(mwi_dae_importer *im, mwi_xml *geometry) {
+    const mwi_dae_mesh *shape = shape_of(im, geometry);
     const mw_index node = shape != NULL ? mwi_node_add(im->job, im->scene) : MW_NONE;
     if (node != MW_NONE && mwi_scene_add_root(im->job, im->scene, node)) {
         parts list = {0};
@@ -219,23 +222,23 @@ static void show_alone(mwi_dae_importer *im, mwi_xml *geometry) {
         im->scene->nodes.items[node].geometry = find_geometry(im, shape, &list);
         mwi_free(im->job->ctx, list.items);
         if (shape->morph != NULL) {
-            mwi_dae_add_place(im, shape->morph, node);
+            mwi_dae_add_instance(im, shape->morph, node);
         }
     }
 }
 
-bool mwi_dae_show_geometries(mwi_dae_importer *im) {
-    bool sound = find_idle_morphs(im);
-    for (mw_index place = 0; sound && place < im->places.count; place++) {
-        mwi_dae_node *node = im->places.items[place].node;
-        sound = node->subject.places[0] != place || find_showings(im, node);
-        for (size_t i = 0; sound && i < node->showing_count; i++) {
-            sound = show(im, &node->showings[i], place);
+bool mwi_dae_attach_geometries(mwi_dae_importer *im) {
+    bool ok = find_implicit_morphs(im);
+    for (mw_index scene_node = 0; ok && scene_node < im->instances.count; scene_node++) {
+        mwi_dae_node *node = im->instances.items[scene_node].node;
+        ok = node->animatable.instances[0] != scene_node || find_attachments(im, node);
+        for (size_t i = 0; ok && i < node->attachment_count; i++) {
+            ok = attach(im, &node->attachments[i], scene_node);
         }
     }
-    MWI_XML_EACH (library, im->places.count == 0 ? im->root : NULL, "library_geometries") {
+    MWI_XML_EACH (library, im->instances.count == 0 ? im->root : NULL, "library_geometries") {
         MWI_XML_EACH (geometry, library, "geometry") {
-            show_alone(im, geometry);
+            add_library_geometry(im, geometry);
         }
     }
     return mwi_ok(im->job);

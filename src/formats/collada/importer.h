@@ -14,16 +14,16 @@ enum {
 };
 
 /* Numbers that animations can drive: those of a node's steps, or a morph's weights. */
-typedef struct mwi_dae_subject {
+typedef struct mwi_dae_animatable {
     const mwi_xml *element;
     const mwi_dae_stack *stack; /* NULL for a morph */
     double *values;             /* as stored */
     size_t value_count;
-    mw_index *places; /* the scene's nodes that it acts on; a node's are in rising order */
-    size_t place_count;
+    mw_index *instances; /* the scene's nodes that it acts on; a node's are in rising order */
+    size_t instance_count;
     bool animated;
     bool sheared; /* and animated, so that each place has a parent for part of its transform */
-} mwi_dae_subject;
+} mwi_dae_animatable;
 
 /* The <triangles> or the like that a piece came from. */
 typedef struct mwi_dae_primitive {
@@ -36,11 +36,11 @@ typedef struct mwi_dae_skin {
     const mwi_xml *element;
     const mwi_dae_table *joints;
     const mwi_dae_table *inverse_binds; /* may be NULL */
-    bool has_loose_points;              /* on no joint; they get one more, after these */
+    bool has_unweighted_points;         /* on no joint; they get one more, after these */
 } mwi_dae_skin;
 
 /* A <geometry> with the controllers that are over it. */
-typedef struct mwi_dae_shape {
+typedef struct mwi_dae_mesh {
     const mwi_xml *geometry;
     mwi_matrix matrix; /* from the file's points to the scene's vertices */
     const mwi_dae_table *points;
@@ -48,17 +48,17 @@ typedef struct mwi_dae_shape {
     MWI_LIST(mwi_dae_primitive) primitives; /* on the heap */
     bool double_sided;
     mwi_dae_skin skin;
-    mwi_dae_subject *morph; /* or NULL */
+    mwi_dae_animatable *morph; /* or NULL */
     const char **target_names;
-    struct mwi_dae_shape *earlier;
-} mwi_dae_shape;
+    struct mwi_dae_mesh *earlier;
+} mwi_dae_mesh;
 
 /* A geometry of the scene that a node shows. */
-typedef struct mwi_dae_showing {
+typedef struct mwi_dae_attachment {
     mw_index geometry;
     const mwi_xml *instance; /* these two are NULL unless it is skinned or morphed */
-    const mwi_dae_shape *shape;
-} mwi_dae_showing;
+    const mwi_dae_mesh *shape;
+} mwi_dae_attachment;
 
 typedef enum mwi_dae_label {
     MWI_DAE_SID,
@@ -69,24 +69,24 @@ typedef enum mwi_dae_label {
 
 /* A <node>, which instances may put in many places. */
 typedef struct mwi_dae_node {
-    mwi_dae_subject subject;
+    mwi_dae_animatable animatable;
     mwi_dae_stack stack;
     const char *name; /* in the scene's arena */
     double total;     /* the nodes that it expands into; 0 while they are being counted */
     double cost;      /* and their bytes */
-    mwi_dae_showing *showings;
-    size_t showing_count;
-    struct mwi_dae_node *next_alike[MWI_DAE_LABEL_COUNT];
+    mwi_dae_attachment *attachments;
+    size_t attachment_count;
+    struct mwi_dae_node *next_with_label[MWI_DAE_LABEL_COUNT];
 } mwi_dae_node;
 
 /* The scene's nodes come in the order of a walk of the tree, and helpers after all of those. */
-typedef struct mwi_dae_place {
+typedef struct mwi_dae_node_instance {
     mwi_dae_node *node;
     mw_index end; /* of its descendants */
-} mwi_dae_place;
+} mwi_dae_node_instance;
 
 typedef struct mwi_dae_channel {
-    mwi_dae_subject *subject;
+    mwi_dae_animatable *animatable;
     size_t first; /* of the subject's values, of which it drives `curve.width` */
     mwi_dae_curve curve;
     const mwi_xml *element;
@@ -100,15 +100,15 @@ typedef struct mwi_dae_importer {
     const char *tool; /* that wrote the file, or empty text */
     mwi_dae_frame frame;
     mwi_pictures pictures;
-    MWI_LIST(mwi_dae_place) places;
-    mwi_dae_shape *last_shape;
-    mwi_map materials;      /* by element and binding */
-    mwi_map geometries;     /* by parts */
-    mwi_map idle_morphs;    /* by their geometry's order, to their own */
-    mwi_map nodes_by_label; /* to the order of the first node that has it */
-    mwi_map morphs_by_id;   /* by the id of their weights, to their own order */
+    MWI_LIST(mwi_dae_node_instance) instances;
+    mwi_dae_mesh *last_shape;
+    mwi_map materials;       /* by element and binding */
+    mwi_map geometries;      /* by parts */
+    mwi_map implicit_morphs; /* by their geometry's order, to their own */
+    mwi_map nodes_by_label;  /* to the order of the first node that has it */
+    mwi_map morphs_by_id;    /* by the id of their weights, to their own order */
     MWI_LIST(mwi_dae_channel) channels;
-    mw_index two_sided_matte;         /* the material, or MW_NONE until it is needed */
+    mw_index two_sided_default;       /* the material, or MW_NONE until it is needed */
     const mwi_dae_table *srgb_colors; /* the last table to be made linear */
     const double *linear_colors;
 } mwi_dae_importer;
@@ -118,9 +118,9 @@ static inline bool mwi_dae_made_by(const mwi_dae_importer *im, const char *tool)
 }
 
 /* The stages, in their order. */
-bool mwi_dae_place_nodes(mwi_dae_importer *im);
-bool mwi_dae_show_geometries(mwi_dae_importer *im);
-bool mwi_dae_add_lenses(mwi_dae_importer *im);
+bool mwi_dae_instantiate_nodes(mwi_dae_importer *im);
+bool mwi_dae_attach_geometries(mwi_dae_importer *im);
+bool mwi_dae_add_cameras_lights(mwi_dae_importer *im);
 bool mwi_dae_read_channels(mwi_dae_importer *im);
 bool mwi_dae_bake_clips(mwi_dae_importer *im);
 
@@ -135,30 +135,28 @@ mwi_xml *mwi_dae_extra(const mwi_dae_importer *im, const mwi_xml *element, const
 bool mwi_dae_is_on(const mwi_xml *flag);
 
 /* nodes.c */
-bool mwi_dae_add_place(mwi_dae_importer *im, mwi_dae_subject *subject, mw_index place);
+bool mwi_dae_add_instance(mwi_dae_importer *im, mwi_dae_animatable *animatable,
+                          mw_index scene_node);
 
 /* surface.c: fills in the shape's points, pieces and primitives. */
-bool mwi_dae_build_surface(mwi_dae_importer *im, mwi_dae_shape *shape);
+bool mwi_dae_build_surface(mwi_dae_importer *im, mwi_dae_mesh *shape);
 
 /* A geometry's POSITION or NORMAL by point. NULL if it has none, and on failure. */
 const mwi_dae_table *mwi_dae_point_table(mwi_dae_importer *im, const mwi_xml *geometry,
                                          const char *semantic);
 
 /* morphs.c */
-bool mwi_dae_build_targets(mwi_dae_importer *im, mwi_dae_shape *shape, mwi_xml *morph);
+bool mwi_dae_build_targets(mwi_dae_importer *im, mwi_dae_mesh *shape, mwi_xml *morph);
 
 /* weights.c */
-bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_shape *shape);
+bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_mesh *shape);
 
-/* skins.c: skins `carrier`, which is the node at `place` or a helper of it. */
-bool mwi_dae_add_skin(mwi_dae_importer *im, const mwi_dae_showing *showing, mw_index place,
-                      mw_index carrier);
+/* skins.c: skins `content_node`, which is the node at `scene_node` or a helper of it. */
+bool mwi_dae_add_skin(mwi_dae_importer *im, const mwi_dae_attachment *attachment,
+                      mw_index scene_node, mw_index content_node);
 
 /* materials.c: the material that an instance gives a primitive, or MW_NONE. */
 mw_index mwi_dae_bind_material(mwi_dae_importer *im, const mwi_xml *instance,
-                               const mwi_dae_shape *shape, const mwi_dae_primitive *primitive);
-
-/* images.c: MW_NONE, with a warning, when it cannot be had. */
-mw_index mwi_dae_picture(mwi_dae_importer *im, mwi_xml *image);
+                               const mwi_dae_mesh *shape, const mwi_dae_primitive *primitive);
 
 #endif

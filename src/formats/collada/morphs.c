@@ -22,7 +22,7 @@ static mwi_vec3 displacement(const change *c, const mwi_matrix *matrix, uint32_t
     return isfinite(mwi_dot(moved, moved)) ? moved : none;
 }
 
-static bool displace(mwi_job *job, const mwi_dae_shape *shape, const mwi_submesh *piece,
+static bool displace(mwi_job *job, const mwi_dae_mesh *shape, const mwi_submesh *piece,
                      const change *c) {
     mw_mesh *mesh = piece->mesh;
     if (c->base == NULL || mwi_mesh_array(mesh, c->attribute, 0) == NULL) {
@@ -44,14 +44,14 @@ static bool displace(mwi_job *job, const mwi_dae_shape *shape, const mwi_submesh
 }
 
 /* NULL unless there is one for each of the shape's points. */
-static const double *by_point(mwi_dae_importer *im, const mwi_dae_shape *shape,
+static const double *by_point(mwi_dae_importer *im, const mwi_dae_mesh *shape,
                               const mwi_xml *geometry, const char *semantic) {
     const mwi_dae_table *table = mwi_dae_point_table(im, geometry, semantic);
     return table != NULL && table->count == shape->points->count ? mwi_dae_rows(&im->doc, table, 3)
                                                                  : NULL;
 }
 
-static bool is_finite_where_used(const mwi_dae_shape *shape, const double *points) {
+static bool is_finite_where_used(const mwi_dae_mesh *shape, const double *points) {
     bool finite = true;
     for (size_t i = 0; i < shape->pieces.count; i++) {
         const mwi_submesh *piece = &shape->pieces.items[i];
@@ -62,7 +62,7 @@ static bool is_finite_where_used(const mwi_dae_shape *shape, const double *point
     return finite;
 }
 
-static bool add_target(mwi_dae_importer *im, const mwi_dae_shape *shape, const mwi_xml *target) {
+static bool add_target(mwi_dae_importer *im, const mwi_dae_mesh *shape, const mwi_xml *target) {
     const mwi_xml *morph = shape->morph->element;
     const bool relative = mwi_xml_has(morph, "method", "RELATIVE");
     change points = {MW_POSITION, by_point(im, shape, shape->geometry, "POSITION"),
@@ -74,17 +74,16 @@ static bool add_target(mwi_dae_importer *im, const mwi_dae_shape *shape, const m
                      "a morph target is missing or does not fit its mesh, and moves nothing");
         points.target = NULL;
     }
-    bool sound = mwi_ok(im->job);
-    for (size_t i = 0; sound && i < shape->pieces.count; i++) {
+    bool ok = mwi_ok(im->job);
+    for (size_t i = 0; ok && i < shape->pieces.count; i++) {
         const mwi_submesh *piece = &shape->pieces.items[i];
-        sound = MWI_PUSH(im->job, &piece->mesh->targets) != NULL &&
-                displace(im->job, shape, piece, &points) &&
-                displace(im->job, shape, piece, &normals);
+        ok = MWI_PUSH(im->job, &piece->mesh->targets) != NULL &&
+             displace(im->job, shape, piece, &points) && displace(im->job, shape, piece, &normals);
     }
-    return sound;
+    return ok;
 }
 
-static bool file_under(mwi_dae_importer *im, const mwi_xml *morph, const mwi_xml *holder) {
+static bool index_by_id(mwi_dae_importer *im, const mwi_xml *morph, const mwi_xml *holder) {
     const char *id = mwi_xml_attribute(holder, "id");
     return id == NULL ||
            mwi_map_set(im->job, &im->morphs_by_id, mwi_hash_bytes(id, strlen(id)), morph->order);
@@ -94,23 +93,23 @@ static bool file_under(mwi_dae_importer *im, const mwi_xml *morph, const mwi_xml
 static bool read_weights(mwi_dae_importer *im, mwi_xml *morph, size_t count) {
     const mwi_dae_table *weights = mwi_dae_numbers_of(
         &im->doc, mwi_dae_input(mwi_xml_child(morph, "targets"), "MORPH_WEIGHT"));
-    mwi_dae_subject *subject = mwi_arena_alloc(im->job, im->doc.arena, 1, sizeof *subject);
+    mwi_dae_animatable *animatable = mwi_arena_alloc(im->job, im->doc.arena, 1, sizeof *animatable);
     double *values = mwi_arena_alloc(im->job, im->doc.arena, count, sizeof *values);
-    if (subject == NULL || values == NULL) {
+    if (animatable == NULL || values == NULL) {
         return false;
     }
-    *subject = (mwi_dae_subject){.element = morph, .values = values, .value_count = count};
-    morph->made = subject;
+    *animatable = (mwi_dae_animatable){.element = morph, .values = values, .value_count = count};
+    morph->made = animatable;
     if (weights != NULL && mwi_dae_check_finite(im->job, weights) &&
-        file_under(im, morph, weights->element) &&
-        file_under(im, morph, weights->element->parent)) {
+        index_by_id(im, morph, weights->element) &&
+        index_by_id(im, morph, weights->element->parent)) {
         memcpy(values, weights->numbers,
                mwi_min(count, weights->count * weights->width) * sizeof *values);
     }
     return mwi_ok(im->job);
 }
 
-bool mwi_dae_build_targets(mwi_dae_importer *im, mwi_dae_shape *shape, mwi_xml *morph) {
+bool mwi_dae_build_targets(mwi_dae_importer *im, mwi_dae_mesh *shape, mwi_xml *morph) {
     const mwi_dae_table *targets =
         mwi_dae_names_of(&im->doc, mwi_dae_input(mwi_xml_child(morph, "targets"), "MORPH_TARGET"));
     if (targets == NULL || targets->count == 0 ||

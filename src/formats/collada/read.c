@@ -102,7 +102,7 @@ static bool has_own_frame(const mwi_dae_importer *im, const mwi_xml *asset) {
            (up != NULL && read_up_axis(im->job, up) != read_up_axis(im->job, usual_up));
 }
 
-static bool warn_of_the_rest(mwi_dae_importer *im) {
+static bool warn_of_unsupported(mwi_dae_importer *im) {
     for (size_t i = 1; i < im->doc.elements.count; i++) {
         const mwi_xml *element = im->doc.elements.items[i];
         if (mwi_xml_is(element, "rigid_body") || mwi_xml_is(element, "kinematics_model")) {
@@ -118,31 +118,34 @@ static bool warn_of_the_rest(mwi_dae_importer *im) {
     return mwi_ok(im->job);
 }
 
-static bool run_stages(mwi_dae_importer *im) {
-    static bool (*const stages[])(mwi_dae_importer *) = {
-        read_asset,         mwi_dae_place_nodes,   mwi_dae_show_geometries,
-        mwi_dae_add_lenses, mwi_dae_read_channels, mwi_dae_bake_clips,
-        warn_of_the_rest,
+static bool run_passes(mwi_dae_importer *im) {
+    static bool (*const passes[])(mwi_dae_importer *) = {
+        read_asset,
+        mwi_dae_instantiate_nodes,
+        mwi_dae_attach_geometries,
+        mwi_dae_add_cameras_lights,
+        mwi_dae_read_channels,
+        mwi_dae_bake_clips,
+        warn_of_unsupported,
     };
-    for (size_t i = 0; i < MWI_COUNT(stages); i++) {
-        if (!mwi_progress(im->job, "reading", i, MWI_COUNT(stages)) || !stages[i](im)) {
-            return false;
-        }
+    bool ok = true;
+    for (size_t i = 0; ok && i < MWI_COUNT(passes); i++) {
+        ok = mwi_progress(im->job, "reading", i, MWI_COUNT(passes)) && passes[i](im);
     }
-    return true;
+    return ok;
 }
 
 static void free_importer(const mw_context *ctx, mwi_dae_importer *im) {
-    for (mwi_dae_shape *shape = im->last_shape; shape != NULL; shape = shape->earlier) {
+    for (mwi_dae_mesh *shape = im->last_shape; shape != NULL; shape = shape->earlier) {
         mwi_submeshes_free(ctx, &shape->pieces);
         mwi_free(ctx, shape->primitives.items);
     }
-    mwi_map *const maps[] = {&im->materials, &im->geometries, &im->idle_morphs, &im->nodes_by_label,
-                             &im->morphs_by_id};
+    mwi_map *const maps[] = {&im->materials, &im->geometries, &im->implicit_morphs,
+                             &im->nodes_by_label, &im->morphs_by_id};
     for (size_t i = 0; i < MWI_COUNT(maps); i++) {
         mwi_map_free(ctx, maps[i]);
     }
-    mwi_free(ctx, im->places.items);
+    mwi_free(ctx, im->instances.items);
     mwi_free(ctx, im->channels.items);
     mwi_pictures_free(&im->pictures);
     mwi_xml_free(&im->doc);
@@ -153,8 +156,8 @@ bool mwi_collada_read(mwi_source *source, mw_scene *scene) {
                            .scene = scene,
                            .doc = {.job = source->job},
                            .pictures = {.source = source, .scene = scene},
-                           .two_sided_matte = MW_NONE};
-    const bool read = mwi_xml_parse(&im.doc, source->bytes) && run_stages(&im);
+                           .two_sided_default = MW_NONE};
+    const bool read = mwi_xml_parse(&im.doc, source->bytes) && run_passes(&im);
     free_importer(scene->ctx, &im);
     return read;
 }

@@ -8,7 +8,7 @@
 
 /* In seconds. Keys this close are a baked motion already, unless it turns far between them. */
 #define SHORTEST_SPLIT 0.02
-#define LONGEST_TURN 90
+#define MAX_DEGREES 90
 
 enum {
     SAMPLES_IN_SPLIT = 4,
@@ -17,7 +17,7 @@ enum {
 
 typedef struct sampler {
     mwi_dae_sampling *out;
-    const mwi_dae_subject *subject;
+    const mwi_dae_animatable *animatable;
     MWI_LIST(double) keys;
     double *values;     /* the subject's, at one time */
     double *tolerances; /* for each number of a sample */
@@ -25,31 +25,31 @@ typedef struct sampler {
     double *ends;       /* a sample for each depth of splitting */
 } sampler;
 
-double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_subject *subject,
+double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_animatable *animatable,
                     const double *values, double *sample) {
-    if (subject->stack == NULL) {
-        memcpy(sample, values, subject->value_count * sizeof *sample);
+    if (animatable->stack == NULL) {
+        memcpy(sample, values, animatable->value_count * sizeof *sample);
         return 0;
     }
     mw_transform outer;
     mw_transform inner = mwi_transform_identity();
     double shear = 0;
-    if (subject->sheared) {
-        const mwi_matrix matrix = mwi_dae_stack_matrix(frame, subject->stack, values);
+    if (animatable->sheared) {
+        const mwi_matrix matrix = mwi_dae_stack_matrix(frame, animatable->stack, values);
         mwi_matrix_split(&matrix, &outer, &inner);
     } else {
-        shear = mwi_dae_stack_transform(frame, subject->stack, values, &outer);
+        shear = mwi_dae_stack_transform(frame, animatable->stack, values, &outer);
     }
     memcpy(sample + MWI_DAE_AT_TRANSLATION, outer.translation, sizeof outer.translation);
     memcpy(sample + MWI_DAE_AT_ROTATION, outer.rotation, sizeof outer.rotation);
     memcpy(sample + MWI_DAE_AT_SCALE, outer.scale, sizeof outer.scale);
     memcpy(sample + MWI_DAE_AT_INNER_ROTATION, inner.rotation, sizeof inner.rotation);
-    sample[MWI_DAE_AT_VISIBLE] = mwi_dae_stack_is_visible(subject->stack, values);
+    sample[MWI_DAE_AT_VISIBLE] = mwi_dae_stack_is_visible(animatable->stack, values);
     return shear;
 }
 
 /* Of channels on one value, the last to have begun counts, or before any has, the first. */
-static void drive(const sampler *s, double time) {
+static void apply_channels(const sampler *s, double time) {
     const mwi_dae_channel *channels = s->out->channels;
     size_t begun = s->out->channel_count;
     for (; begun > 0 && channels[begun - 1].curve.times[0] > time; begun--) {
@@ -61,16 +61,17 @@ static void drive(const sampler *s, double time) {
 }
 
 static double sample_at(const sampler *s, double time, double *sample) {
-    drive(s, time);
-    return mwi_dae_pose(s->out->frame, s->subject, s->values, sample);
+    apply_channels(s, time);
+    return mwi_dae_pose(s->out->frame, s->animatable, s->values, sample);
 }
 
 /* A sample costs its room, and the work of making it. */
 static size_t sample_cost(const sampler *s) {
-    return (s->out->width + s->subject->value_count + 4 * s->out->channel_count) * sizeof(double);
+    return (s->out->width + s->animatable->value_count + 4 * s->out->channel_count) *
+           sizeof(double);
 }
 
-static bool pay_for(const sampler *s, size_t samples) {
+static bool charge_budget(const sampler *s, size_t samples) {
     return mwi_xml_budget(s->out->job, s->out->channels->element, samples, sample_cost(s));
 }
 
@@ -105,12 +106,12 @@ static bool add_keys_of(sampler *s, size_t index) {
 
 /* Times that differ by rounding alone are one, and the later stands for them. */
 static bool list_keys(sampler *s) {
-    bool sound = true;
-    for (size_t i = 0; sound && i < s->out->channel_count; i++) {
-        sound = add_keys_of(s, i);
+    bool ok = true;
+    for (size_t i = 0; ok && i < s->out->channel_count; i++) {
+        ok = add_keys_of(s, i);
     }
     double *keys = s->keys.items;
-    if (!sound || keys == NULL) {
+    if (!ok || keys == NULL) {
         return false;
     }
     size_t kept = 0;
@@ -121,11 +122,11 @@ static bool list_keys(sampler *s) {
         }
     }
     s->keys.count = kept;
-    return pay_for(s, kept);
+    return charge_budget(s, kept);
 }
 
 static bool is_rotation(const sampler *s, size_t at) {
-    return s->subject->stack != NULL &&
+    return s->animatable->stack != NULL &&
            (at == MWI_DAE_AT_ROTATION || at == MWI_DAE_AT_INNER_ROTATION);
 }
 
@@ -142,7 +143,7 @@ static void set_tolerances(const sampler *s) {
     for (size_t k = 0; k < width; k++) {
         s->tolerances[k] += 1e-7 + 1e-12 * fabs(first[k]);
     }
-    if (s->subject->stack != NULL) {
+    if (s->animatable->stack != NULL) {
         double *moves = s->tolerances + MWI_DAE_AT_TRANSLATION;
         moves[0] = moves[1] = moves[2] = fmax(moves[0], fmax(moves[1], moves[2]));
         s->tolerances[MWI_DAE_AT_VISIBLE] = 1;
@@ -165,19 +166,19 @@ static bool is_between(const sampler *s, const double *from, const double *to, d
 }
 
 /* In degrees. Samples alone cannot tell whole turns from none. */
-static double turn_between(const sampler *s, double from, double to) {
-    const mwi_dae_stack *stack = s->subject->stack;
+static double angle_between(const sampler *s, double from, double to) {
+    const mwi_dae_stack *stack = s->animatable->stack;
     double turn = 0;
     if (stack == NULL) {
         return 0;
     }
-    double *before = s->values + s->subject->value_count;
-    drive(s, from);
-    memcpy(before, s->values, s->subject->value_count * sizeof *before);
-    drive(s, to);
-    for (size_t i = 0; i < stack->step_count; i++) {
-        const size_t angle = stack->steps[i].first + 3;
-        turn += stack->steps[i].kind == MWI_DAE_ROTATE ? fabs(s->values[angle] - before[angle]) : 0;
+    double *before = s->values + s->animatable->value_count;
+    apply_channels(s, from);
+    memcpy(before, s->values, s->animatable->value_count * sizeof *before);
+    apply_channels(s, to);
+    for (size_t i = 0; i < stack->op_count; i++) {
+        const size_t angle = stack->ops[i].first + 3;
+        turn += stack->ops[i].kind == MWI_DAE_ROTATE ? fabs(s->values[angle] - before[angle]) : 0;
     }
     return turn;
 }
@@ -189,25 +190,25 @@ static bool check_turns(const sampler *s) {
         const double from = s->keys.items[i - 1];
         const double to = s->keys.items[i];
         const double pieces =
-            fmin(turn_between(s, from, to) / LONGEST_TURN, (to - from) / (4 * MWI_JUMP_TIME));
+            fmin(angle_between(s, from, to) / MAX_DEGREES, (to - from) / (4 * MWI_JUMP_TIME));
         splits += fmax(pieces - 1, 0);
     }
     const double samples = fmin(SAMPLES_IN_SPLIT * splits, 1e18);
     const double limit = (double)s->out->job->ctx->opts.max_decoded_bytes;
-    return samples * (double)sample_cost(s) <= limit || pay_for(s, (size_t)ceil(samples));
+    return samples * (double)sample_cost(s) <= limit || charge_budget(s, (size_t)ceil(samples));
 }
 
-static bool strays(const sampler *s, double from, double to, const double *end) {
+static bool exceeds_tolerance(const sampler *s, double from, double to, const double *end) {
     const double *start = s->out->samples.items + s->out->samples.count - s->out->width;
     if (to - from <= 4 * MWI_JUMP_TIME) {
         return false;
     }
-    bool strayed = turn_between(s, from, to) > LONGEST_TURN;
-    for (int quarter = 1; !strayed && to - from > SHORTEST_SPLIT && quarter < 4; quarter++) {
+    bool exceeds = angle_between(s, from, to) > MAX_DEGREES;
+    for (int quarter = 1; !exceeds && to - from > SHORTEST_SPLIT && quarter < 4; quarter++) {
         sample_at(s, from + (to - from) * quarter / 4, s->probe);
-        strayed = !is_between(s, start, end, quarter / 4.0);
+        exceeds = !is_between(s, start, end, quarter / 4.0);
     }
-    return strayed;
+    return exceeds;
 }
 
 static bool keep(const sampler *s, double time, const double *sample) {
@@ -235,7 +236,7 @@ static bool advance(const sampler *s, double time, bool refine) {
         const double last = out->times.count > 0 ? out->times.items[out->times.count - 1] : goal;
         const double middle = (last + goal) / 2;
         if (refine && depth < DEEPEST && last < middle && middle < goal &&
-            strays(s, last, goal, end) && pay_for(s, SAMPLES_IN_SPLIT)) {
+            exceeds_tolerance(s, last, goal, end) && charge_budget(s, SAMPLES_IN_SPLIT)) {
             goals[depth++] = middle;
             sample_at(s, middle, end + out->width);
         } else {
@@ -256,25 +257,25 @@ static bool has_only_poses(const mwi_dae_sampling *sampling) {
 }
 
 bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine) {
-    const mwi_dae_subject *subject = sampling->channels->subject;
-    const size_t count = subject->value_count;
-    const size_t width = sampling->width = subject->stack != NULL ? MWI_DAE_NODE_WIDTH : count;
+    const mwi_dae_animatable *animatable = sampling->channels->animatable;
+    const size_t count = animatable->value_count;
+    const size_t width = sampling->width = animatable->stack != NULL ? MWI_DAE_NODE_WIDTH : count;
     sampler s = {.out = sampling,
-                 .subject = subject,
+                 .animatable = animatable,
                  .values = mwi_alloc_zeroed(sampling->job, 2 * count + (2 + DEEPEST) * width,
                                             sizeof(double))};
     if (s.values != NULL && list_keys(&s)) {
-        memcpy(s.values, subject->values, count * sizeof *s.values);
+        memcpy(s.values, animatable->values, count * sizeof *s.values);
         s.tolerances = s.values + 2 * count;
         s.probe = s.tolerances + width;
         s.ends = s.probe + width;
-        refine = refine && (subject->sheared || !has_only_poses(sampling));
+        refine = refine && (animatable->sheared || !has_only_poses(sampling));
         if (refine) {
             set_tolerances(&s);
         }
-        bool sound = !refine || check_turns(&s);
-        for (size_t i = 0; sound && i < s.keys.count; i++) {
-            sound = advance(&s, s.keys.items[i], refine);
+        bool ok = !refine || check_turns(&s);
+        for (size_t i = 0; ok && i < s.keys.count; i++) {
+            ok = advance(&s, s.keys.items[i], refine);
         }
     }
     mwi_free(sampling->job->ctx, s.values);

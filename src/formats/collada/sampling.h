@@ -35,7 +35,7 @@ bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine);
 void mwi_dae_sampling_free(mwi_dae_sampling *sampling);
 
 /* The sample for these values of a subject. Returns the shear that it lacks. */
-double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_subject *subject,
+double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_animatable *animatable,
                     const double *values, double *sample);
 
 #endif

@@ -147,7 +147,7 @@ static bool read_faces(surface *s, const mwi_xml *element) {
             mwi_xml_fail(job, element, "<%s> has no VERTEX input", element->name));
 }
 
-static void build_pieces(const surface *s, const mwi_xml *element, mwi_dae_shape *shape) {
+static void build_pieces(const surface *s, const mwi_xml *element, mwi_dae_mesh *shape) {
     mwi_job *job = s->im->job;
     uint32_t *corners = gather(s, element, s->faces.point_offset);
     const mwi_polygons polygons = {.points = s->faces.points,
@@ -176,7 +176,7 @@ static void build_pieces(const surface *s, const mwi_xml *element, mwi_dae_shape
     mwi_free(job->ctx, corners);
 }
 
-static void build_primitive(mwi_dae_importer *im, mwi_dae_shape *shape, const mwi_xml *element) {
+static void build_primitive(mwi_dae_importer *im, mwi_dae_mesh *shape, const mwi_xml *element) {
     surface s = {.im = im, .primitive = MWI_PUSH(im->job, &shape->primitives), .faces.stride = 1};
     if (shape->points != NULL) {
         s.faces.points = mwi_dae_rows(&im->doc, shape->points, 3);
@@ -193,7 +193,7 @@ static void build_primitive(mwi_dae_importer *im, mwi_dae_shape *shape, const mw
     mwi_dae_faces_free(im->job->ctx, &s.faces);
 }
 
-bool mwi_dae_build_surface(mwi_dae_importer *im, mwi_dae_shape *shape) {
+bool mwi_dae_build_surface(mwi_dae_importer *im, mwi_dae_mesh *shape) {
     const mwi_xml *mesh = mwi_xml_child(shape->geometry, "mesh");
     if (mesh == NULL) {
         mwi_xml_warn(im->job, shape->geometry, "feature-dropped",

@@ -16,12 +16,9 @@ mwi_dae_frame mwi_dae_frame_of(char up_axis, double unit) {
     mwi_dae_frame frame = {.turn = mwi_matrix_from_columns(axes[0], axes[1], axes[2], origin),
                            .rotation = mwi_quat_from_axes(axes),
                            .unit = unit};
-    frame.matrix = frame.inverse = frame.turn;
-    for (size_t row = 0; row < 3; row++) {
-        for (size_t column = 0; column < 3; column++) {
-            frame.matrix.m[4 * column + row] *= unit;
-            frame.inverse.m[4 * column + row] = frame.turn.m[4 * row + column] / unit;
-        }
+    frame.matrix = frame.turn;
+    for (size_t i = 0; i < 12; i++) {
+        frame.matrix.m[i] *= unit;
     }
     return frame;
 }
@@ -81,7 +78,7 @@ static mwi_matrix skew(const double *values) {
 }
 
 /* Applies a step inside a transform. False if the result may be no transform. */
-static bool append_step(mw_transform *transform, mwi_dae_step_kind kind, const double *values) {
+static bool append_op(mw_transform *transform, mwi_dae_op_kind kind, const double *values) {
     double *scale = transform->scale;
     const mwi_quat rotation = mwi_quat_load(transform->rotation);
     if (kind == MWI_DAE_TRANSLATE) {
@@ -99,9 +96,9 @@ static bool append_step(mw_transform *transform, mwi_dae_step_kind kind, const d
     return kind <= MWI_DAE_SCALE || kind == MWI_DAE_VISIBILITY;
 }
 
-static mwi_matrix step_matrix(mwi_dae_step_kind kind, const double *values) {
+static mwi_matrix op_matrix(mwi_dae_op_kind kind, const double *values) {
     mw_transform transform = mwi_transform_identity();
-    if (append_step(&transform, kind, values)) {
+    if (append_op(&transform, kind, values)) {
         return mwi_matrix_compose(&transform);
     }
     if (kind == MWI_DAE_MATRIX) {
@@ -113,9 +110,9 @@ static mwi_matrix step_matrix(mwi_dae_step_kind kind, const double *values) {
 mwi_matrix mwi_dae_stack_matrix(const mwi_dae_frame *frame, const mwi_dae_stack *stack,
                                 const double *values) {
     mwi_matrix product = mwi_matrix_identity();
-    for (size_t i = 0; i < stack->step_count; i++) {
-        const mwi_matrix step = step_matrix(stack->steps[i].kind, values + stack->steps[i].first);
-        product = mwi_matrix_multiply(&product, &step);
+    for (size_t i = 0; i < stack->op_count; i++) {
+        const mwi_matrix op = op_matrix(stack->ops[i].kind, values + stack->ops[i].first);
+        product = mwi_matrix_multiply(&product, &op);
     }
     return stack->aimed ? place(frame, &product) : mwi_dae_convert(frame, &product);
 }
@@ -142,8 +139,8 @@ double mwi_dae_stack_transform(const mwi_dae_frame *frame, const mwi_dae_stack *
                                const double *values, mw_transform *transform) {
     *transform = mwi_transform_identity();
     bool joined = true;
-    for (size_t i = 0; joined && i < stack->step_count; i++) {
-        joined = append_step(transform, stack->steps[i].kind, values + stack->steps[i].first);
+    for (size_t i = 0; joined && i < stack->op_count; i++) {
+        joined = append_op(transform, stack->ops[i].kind, values + stack->ops[i].first);
     }
     if (joined) {
         convert_transform(frame, stack->aimed, transform);
@@ -155,6 +152,6 @@ double mwi_dae_stack_transform(const mwi_dae_frame *frame, const mwi_dae_stack *
 }
 
 bool mwi_dae_stack_is_visible(const mwi_dae_stack *stack, const double *values) {
-    const mwi_dae_step *last = stack->step_count > 0 ? &stack->steps[stack->step_count - 1] : NULL;
+    const mwi_dae_op *last = stack->op_count > 0 ? &stack->ops[stack->op_count - 1] : NULL;
     return last == NULL || last->kind != MWI_DAE_VISIBILITY || values[last->first] > 0;
 }

@@ -7,7 +7,7 @@
 
 #define MWI_DAE_DEGREE (M_PI / 180)
 
-typedef enum mwi_dae_step_kind {
+typedef enum mwi_dae_op_kind {
     MWI_DAE_TRANSLATE,
     MWI_DAE_ROTATE,
     MWI_DAE_SCALE,
@@ -15,28 +15,28 @@ typedef enum mwi_dae_step_kind {
     MWI_DAE_LOOKAT,
     MWI_DAE_SKEW,
     MWI_DAE_VISIBILITY /* moves nothing, but is animated in the same way */
-} mwi_dae_step_kind;
+} mwi_dae_op_kind;
 
 /* One transform element. Its numbers are a stretch of its node's. */
-typedef struct mwi_dae_step {
+typedef struct mwi_dae_op {
     const mwi_xml *element;
-    mwi_dae_step_kind kind;
+    mwi_dae_op_kind kind;
     size_t first;
     size_t count;
-} mwi_dae_step;
+} mwi_dae_op;
 
 /* The file's up axis and unit. */
 typedef struct mwi_dae_frame {
     mwi_matrix matrix; /* from the file's points to the scene's */
-    mwi_matrix inverse;
+
     mwi_matrix turn; /* without the unit */
     mwi_quat rotation;
     double unit;
 } mwi_dae_frame;
 
 typedef struct mwi_dae_stack {
-    mwi_dae_step *steps; /* the outermost first */
-    size_t step_count;
+    mwi_dae_op *ops; /* the outermost first */
+    size_t op_count;
     bool aimed; /* the node keeps the file's axes, along which a camera or light points */
 } mwi_dae_stack;
 

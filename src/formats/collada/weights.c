@@ -7,7 +7,7 @@ enum {
     MOST_INFLUENCES = 1024
 };
 
-typedef struct weighing {
+typedef struct weight_context {
     const mwi_xml *element;
     const mwi_dae_table *weights;
     mwi_dae_indices ends; /* of each point's pairs */
@@ -16,12 +16,12 @@ typedef struct weighing {
     size_t joint_offset;
     size_t weight_offset;
     size_t widest;
-    uint32_t loose_joint;
+    uint32_t fallback_joint;
     const mwi_submesh *piece;
-} weighing;
+} weight_context;
 
 static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
-    const weighing *w = data;
+    const weight_context *w = data;
     const uint32_t point = w->piece->points[vertex];
     size_t count = 0;
     if (point >= w->ends.count) {
@@ -29,7 +29,7 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
     }
     for (size_t i = point > 0 ? w->ends.items[point - 1] : 0; i < w->ends.items[point]; i++) {
         const uint32_t *pair = w->pairs.items + i * w->stride;
-        const uint32_t joint = (uint32_t)mwi_min(pair[w->joint_offset], w->loose_joint);
+        const uint32_t joint = (uint32_t)mwi_min(pair[w->joint_offset], w->fallback_joint);
         const double weight = w->weights->numbers[pair[w->weight_offset] * w->weights->width];
         if (weight > 0 && weight < 1e30) {
             count = mwi_influences_insert(out, count, (mwi_influence){joint, weight});
@@ -39,7 +39,7 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
 }
 
 /* Turns the counts into ends. */
-static bool check_counts(mwi_job *job, weighing *w) {
+static bool check_counts(mwi_job *job, weight_context *w) {
     size_t total = 0;
     for (size_t i = 0; i < w->ends.count; i++) {
         w->widest = mwi_max(w->widest, w->ends.items[i]);
@@ -53,25 +53,25 @@ static bool check_counts(mwi_job *job, weighing *w) {
 }
 
 /* Joint -1 is the bind shape itself. */
-static bool check_pairs(mwi_job *job, const weighing *w, mwi_dae_skin *skin) {
+static bool check_pairs(mwi_job *job, const weight_context *w, mwi_dae_skin *skin) {
     for (size_t i = 0; i < w->pairs.count; i += w->stride) {
         const uint32_t joint = w->pairs.items[i + w->joint_offset];
         const uint32_t place = w->pairs.items[i + w->weight_offset];
-        if ((joint >= w->loose_joint && joint != MW_NONE) || place >= w->weights->count) {
+        if ((joint >= w->fallback_joint && joint != MW_NONE) || place >= w->weights->count) {
             return mwi_xml_fail(job, w->element,
                                 "<v> names joint %d of %u and weight %d of %zu, so one is missing",
-                                (int)joint, w->loose_joint, (int)place, w->weights->count);
+                                (int)joint, w->fallback_joint, (int)place, w->weights->count);
         }
         const double weight = w->weights->numbers[place * w->weights->width];
         if (!(weight >= 0 && weight < 1e30)) {
             mwi_xml_warn(job, w->element, "data-dropped", "a weight is negative or not finite");
         }
-        skin->has_loose_points |= joint == MW_NONE;
+        skin->has_unweighted_points |= joint == MW_NONE;
     }
     return true;
 }
 
-static bool read_pairs(mwi_dae_importer *im, weighing *w) {
+static bool read_pairs(mwi_dae_importer *im, weight_context *w) {
     mwi_job *job = im->job;
     const mwi_xml *weight = mwi_dae_input(w->element, "WEIGHT");
     MWI_XML_EACH (input, w->element, "input") {
@@ -89,7 +89,7 @@ static bool read_pairs(mwi_dae_importer *im, weighing *w) {
 }
 
 /* <v> numbers the joints of its own JOINT input, which need not be the list in <joints>. */
-static bool renumber_joints(mwi_dae_importer *im, weighing *w, const mwi_dae_skin *skin) {
+static bool renumber_joints(mwi_dae_importer *im, weight_context *w, const mwi_dae_skin *skin) {
     const mwi_xml *input = mwi_dae_input(w->element, "JOINT");
     const bool has_source =
         mwi_xml_find(&im->doc, "source", mwi_xml_attribute(input, "source"), NULL) != NULL;
@@ -120,8 +120,8 @@ static bool renumber_joints(mwi_dae_importer *im, weighing *w, const mwi_dae_ski
     return mwi_ok(im->job);
 }
 
-static void weigh_pieces(mwi_job *job, weighing *w, mwi_dae_shape *shape) {
-    const mwi_influence_rules rules = {MOST_INFLUENCES, w->loose_joint + 1, w->loose_joint};
+static void weigh_pieces(mwi_job *job, weight_context *w, mwi_dae_mesh *shape) {
+    const mwi_influence_rules rules = {MOST_INFLUENCES, w->fallback_joint + 1, w->fallback_joint};
     const mwi_influence_source source = {read_vertex, w, w->widest};
     mwi_influence_changes changes = {0};
     for (size_t i = 0; i < shape->pieces.count; i++) {
@@ -135,7 +135,7 @@ static void weigh_pieces(mwi_job *job, weighing *w, mwi_dae_shape *shape) {
         mwi_warn(job, "influences-dropped", "%zu vertices lost their weakest joints, to keep %d",
                  changes.shortened, MOST_INFLUENCES);
     }
-    shape->skin.has_loose_points |= changes.weightless > 0;
+    shape->skin.has_unweighted_points |= changes.weightless > 0;
 }
 
 static bool read_joints(mwi_dae_importer *im, mwi_dae_skin *skin) {
@@ -156,9 +156,9 @@ static bool read_joints(mwi_dae_importer *im, mwi_dae_skin *skin) {
     return mwi_ok(im->job) && count > 0;
 }
 
-bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_shape *shape) {
+bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_mesh *shape) {
     mwi_dae_skin *skin = &shape->skin;
-    weighing w = {
+    weight_context w = {
         .element = mwi_xml_child(skin->element, "vertex_weights"), .stride = 1, .widest = 1};
     if (w.element == NULL || !read_joints(im, skin)) {
         mwi_xml_warn(im->job, skin->element, "empty-dropped",
@@ -166,7 +166,7 @@ bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_shape *shape) {
         skin->element = NULL;
         return mwi_ok(im->job);
     }
-    w.loose_joint = (uint32_t)skin->joints->count;
+    w.fallback_joint = (uint32_t)skin->joints->count;
     if (read_pairs(im, &w) && renumber_joints(im, &w, skin) && check_pairs(im->job, &w, skin)) {
         weigh_pieces(im->job, &w, shape);
     }

@@ -1,15 +1,100 @@
 /* Lists of numbers. Version 7 has arrays, which are packed and perhaps deflated in binary, and are
  * `*count { a: ... }` in ASCII. Version 6 has plain runs of values. */
+#include "base/bytes.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/threads.h"
-#include "formats/fbx/inflate.h"
+#include "formats/fbx/tree.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+#if MWI_WITH_DEFLATE
+#include <libdeflate.h>
+#endif
+
+enum {
+    CHECKSUM_SIZE = 4,
+    LARGEST_CACHED = 64 << 10
+};
+
+typedef struct mwi_fbx_inflated {
+    mwi_fbx_text stored;
+    size_t size;
+    uint8_t bytes[];
+} inflated;
+
+static bool inflate(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_value *value, void *out,
+                    size_t size) {
+#if MWI_WITH_DEFLATE
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (inflater == NULL) {
+        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for inflating");
+    }
+    const enum libdeflate_result result =
+        libdeflate_zlib_decompress(inflater, value->text.data, value->text.size, out, size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS ||
+           mwi_fbx_fail(job, tree, value->text.data,
+                        "a deflated array is damaged, or does not hold the %" PRIu64
+                        " numbers that it claims",
+                        value->whole);
+#else
+    (void)out;
+    (void)size;
+    mwi_fbx_set_error(job, tree, value->text.data, MW_ERROR_UNSUPPORTED,
+                      "this build cannot inflate arrays");
+    return false;
+#endif
+}
+
+static bool add_to_cache(mwi_job *job, _Atomic(inflated *) *slot, mwi_fbx_text stored,
+                         const void *bytes, size_t size) {
+    inflated *copy = mwi_alloc(job, 1, sizeof *copy + size);
+    if (copy == NULL) {
+        return false;
+    }
+    copy->stored = stored;
+    copy->size = size;
+    memcpy(copy->bytes, bytes, size);
+    inflated *vacant = NULL;
+    if (!atomic_compare_exchange_strong(slot, &vacant, copy)) {
+        mwi_free(job->ctx, copy);
+    }
+    return true;
+}
+
+/* Fails unless the value holds exactly `size` bytes. */
+static bool inflate_cached(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_value *value,
+                           void *out, size_t size) {
+    const mwi_fbx_text stored = value->text;
+    if (size > LARGEST_CACHED || stored.size < CHECKSUM_SIZE) {
+        return inflate(job, tree, value, out, size);
+    }
+
+    /* A zlib stream ends with a checksum of its contents, which serves as a hash. */
+    const uint32_t checksum = mwi_load_u32(stored.data + stored.size - CHECKSUM_SIZE);
+    const size_t slot = mwi_hash_bytes(&checksum, sizeof checksum) % MWI_FBX_MEMO_SLOTS;
+    const inflated *known = atomic_load(&tree->memo->arrays[slot]);
+    if (known != NULL && known->size == size && mwi_fbx_same(known->stored, stored)) {
+        memcpy(out, known->bytes, size);
+        return true;
+    }
+    const bool again =
+        known == NULL && atomic_exchange(&tree->memo->last_checksums[slot], checksum) == checksum;
+    return inflate(job, tree, value, out, size) &&
+           (!again || add_to_cache(job, &tree->memo->arrays[slot], stored, out, size));
+}
+
+void mwi_fbx_memo_free(const mw_context *ctx, struct mwi_fbx_memo *memo) {
+    for (size_t i = 0; i < MWI_FBX_MEMO_SLOTS; i++) {
+        mwi_free(ctx, atomic_load(&memo->arrays[i]));
+    }
+}
+
 enum {
     DEFLATE_BEST_RATIO = 1032,
-    WORTH_THREADS = 1 << 17, /* stored bytes */
+    PARALLEL_THRESHOLD = 1 << 17, /* stored bytes */
     MOST_SORTED = 32
 };
 
@@ -85,7 +170,7 @@ static bool read_packed(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_va
     }
     array->data = mwi_alloc(job, value->whole, room);
     if (array->data == NULL ||
-        (value->deflated && size > 0 && !mwi_fbx_inflate(job, tree, value, array->data, size))) {
+        (value->deflated && size > 0 && !inflate_cached(job, tree, value, array->data, size))) {
         return false;
     }
     array->count = value->whole;
@@ -191,12 +276,12 @@ bool mwi_fbx_read_arrays(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *
     for (size_t i = 0; i < count; i++) {
         total += mwi_fbx_stored_size(arrays[i].record);
     }
-    const size_t shared = total >= WORTH_THREADS ? mwi_min(count, MOST_SORTED) : 0;
-    bool sound = read_on_threads(job, tree, arrays, shared);
-    for (size_t i = shared; sound && i < count; i++) {
-        sound = read_array(job, tree, &arrays[i]);
+    const size_t shared = total >= PARALLEL_THRESHOLD ? mwi_min(count, MOST_SORTED) : 0;
+    bool ok = read_on_threads(job, tree, arrays, shared);
+    for (size_t i = shared; ok && i < count; i++) {
+        ok = read_array(job, tree, &arrays[i]);
     }
-    return sound;
+    return ok;
 }
 
 void mwi_fbx_free_arrays(const mw_context *ctx, mwi_fbx_array *arrays, size_t count) {

@@ -16,7 +16,7 @@ static double darkest(const double *color) {
 /* Autodesk's SDK lets through TransparentColor × TransparencyFactor, and derives Opacity from that.
  * Maya varies the colour, and 3ds Max the factor. Other exporters set only one of the three, and
  * are read as Unity and Blender read them. */
-static double stock_opacity(const mwi_fbx_material_reader *r) {
+static double classic_opacity(const mwi_fbx_material_reader *r) {
     double color[3] = {0, 0, 0};
     mwi_fbx_material_numbers(r, "TransparentColor", color);
     const double factor = mwi_fbx_material_number(r, "TransparencyFactor", 0);
@@ -29,22 +29,23 @@ static double stock_opacity(const mwi_fbx_material_reader *r) {
 
     /* Only the first number counts: Mixamo writes 1,0,0. */
     const double opacity = mwi_fbx_input_value(r, MWI_FBX_OPACITY, 1);
-    if (mwi_fbx_material_states(r, "Opacity") && (opacity < 1 || !partial)) {
+    if (mwi_fbx_material_has(r, "Opacity") && (opacity < 1 || !partial)) {
         return opacity;
     }
     if (partial && brightest(color) <= 0) {
         return 1 - factor;
     }
     const bool color_alone = r->blender == MWI_FBX_NOT_BLENDER && brightest(color) < 1 &&
-                             mwi_fbx_material_states(r, "TransparentColor") &&
-                             !mwi_fbx_material_states(r, "TransparencyFactor");
+                             mwi_fbx_material_has(r, "TransparentColor") &&
+                             !mwi_fbx_material_has(r, "TransparencyFactor");
     return 1 - mean(color) * (color_alone && factor == 0 ? 1 : factor);
 }
 
 static double read_opacity(const mwi_fbx_material_reader *r) {
     double color[3] = {1, 1, 1};
     mwi_fbx_input_color(r, MWI_FBX_OPACITY, color);
-    const double opacity = mwi_clamp(mwi_fbx_is_stock(r) ? stock_opacity(r) : mean(color), 0, 1);
+    const double opacity =
+        mwi_clamp(mwi_fbx_is_classic(r) ? classic_opacity(r) : mean(color), 0, 1);
 
     /* The value that a lost map stood in for must not hide the mesh. */
     return r->lost[MWI_FBX_OPACITY] && opacity == 0 ? 1 : opacity;
@@ -52,12 +53,12 @@ static double read_opacity(const mwi_fbx_material_reader *r) {
 
 /* Maya's grey maps are of transparency. */
 static mwi_channel mask_channel(const mwi_fbx_material_reader *r) {
-    return mwi_fbx_is_stock(r) && r->im->origin == MWI_FBX_FROM_MAYA ? MWI_TRANSPARENCY
-                                                                     : MWI_OPACITY;
+    return mwi_fbx_is_classic(r) && r->im->exporter == MWI_FBX_FROM_MAYA ? MWI_TRANSPARENCY
+                                                                         : MWI_OPACITY;
 }
 
 /* Alpha is the same for red, green and blue, so a coloured transparency becomes transmission. */
-static void read_stock_glass(const mwi_fbx_material_reader *r) {
+static void read_classic_glass(const mwi_fbx_material_reader *r) {
     const double least_tint = 0.05;
     mw_material *material = r->material;
     double passed[3] = {0, 0, 0};
@@ -109,9 +110,9 @@ static void read_alpha_mode(const mwi_fbx_material_reader *r, mwi_base_maps maps
     material->alpha_mode = material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
     if (mode >= MW_ALPHA_OPAQUE && mode <= MW_ALPHA_BLEND) {
         material->alpha_mode = (mw_alpha_mode)mode;
-    } else if (maps.mask && mwi_fbx_material_states(r, "mask_threshold")) {
+    } else if (maps.mask && mwi_fbx_material_has(r, "mask_threshold")) {
         material->alpha_mode = MW_ALPHA_MASK;
-    } else if (maps.mask || !mwi_fbx_material_states(r, "use_opacity_map") ||
+    } else if (maps.mask || !mwi_fbx_material_has(r, "use_opacity_map") ||
                mwi_fbx_material_number(r, "use_opacity_map", 0) != 0) {
         return;
     }
@@ -137,10 +138,10 @@ void mwi_fbx_read_base_color(mwi_fbx_material_reader *r) {
     const bool alpha_mapped =
         maps.mask || (maps.color && mwi_fbx_material_number(r, "use_opacity_map", 0) != 0);
     material->base_color[3] = alpha_mapped ? 1 : read_opacity(r);
-    if (!mwi_fbx_is_stock(r)) {
+    if (!mwi_fbx_is_classic(r)) {
         tint_transmission(r);
     } else if (r->blender == MWI_FBX_NOT_BLENDER && r->used[MWI_FBX_OPACITY] == NULL) {
-        read_stock_glass(r);
+        read_classic_glass(r);
     }
     read_alpha_mode(r, maps);
 }

@@ -45,7 +45,7 @@ static mwi_fbx_parameters parameters_at(const baker *b, mw_index index, double t
 /* The parent whose scale a node has to reckon with, or MW_NONE. */
 static mw_index scale_parent(const baker *b, mw_index index) {
     const mwi_fbx_node *node = &b->im->nodes.items[index];
-    return mwi_fbx_inherits_plainly(&node->parameters) ? MW_NONE : node->parent;
+    return mwi_fbx_inherits_matrix(&node->parameters) ? MW_NONE : node->parent;
 }
 
 static void find_states(const baker *b) {
@@ -94,16 +94,12 @@ static bool add_jumps(mwi_job *job, sampler *s, const mwi_fbx_object *object) {
 static bool begin_sampling(mwi_job *job, sampler *s) {
     const baker *b = s->b;
     const bool moves = b->states[s->index].moves;
-    bool sound = !moves || add_jumps(job, s, b->im->nodes.items[s->index].object);
-    for (mw_index at = scale_parent(b, s->index);
-         sound && at != MW_NONE && b->states[at].scale_varies; at = scale_parent(b, at)) {
-        mw_index *link = MWI_PUSH(job, &s->chain);
-        sound = link != NULL && add_jumps(job, s, b->im->nodes.items[at].object);
-        if (link != NULL) {
-            *link = at;
-        }
+    bool ok = !moves || add_jumps(job, s, b->im->nodes.items[s->index].object);
+    for (mw_index at = scale_parent(b, s->index); ok && at != MW_NONE && b->states[at].scale_varies;
+         at = scale_parent(b, at)) {
+        ok = MWI_ADD(job, &s->chain, at) && add_jumps(job, s, b->im->nodes.items[at].object);
     }
-    return sound &&
+    return ok &&
            mwi_fbx_add_frames(job, &b->im->takes, b->take, moves ? b->im->frame_rate : 0,
                               &s->times) &&
            mwi_fbx_budget(job, &b->im->tree, b->take->record, s->times.count,
@@ -154,10 +150,10 @@ static bool look_for_shear(mwi_job *job, void *data, size_t index) {
 static mw_index owner_of(const mwi_fbx_importer *im, mw_index index, size_t curve) {
     const mwi_fbx_node *node = &im->nodes.items[index];
     if (curve == MWI_FBX_WEIGHTS) {
-        return node->carrier;
+        return node->content_node;
     }
     if (curve == MWI_FBX_VISIBLE) {
-        return node->visibility.flagged;
+        return node->visibility.controlled_node;
     }
     return node->outer != MW_NONE && (curve == MW_TRANSLATION || curve == MWI_FBX_OUTER_SCALE)
                ? node->outer
@@ -247,7 +243,7 @@ static bool bake_weights(mwi_job *job, const baker *b, mw_index index) {
     const mwi_fbx_importer *im = b->im;
     const mwi_fbx_node *node = &im->nodes.items[index];
     const mw_geometry *geometry =
-        mw_scene_geometry(im->scene, im->scene->nodes.items[node->carrier].geometry);
+        mw_scene_geometry(im->scene, im->scene->nodes.items[node->content_node].geometry);
     if (geometry == NULL || geometry->target_count == 0) {
         return true;
     }
@@ -316,7 +312,7 @@ static void warn_of_other_tracks(const baker *b) {
 /* It takes the curves' arrays over, even when the job has failed. */
 static void add_clip(const baker *b) {
     mwi_fbx_importer *im = b->im;
-    mwi_fbx_bake_targets(im, b->take, b->baked);
+    mwi_fbx_bake_look_ats(im, b->take, b->baked);
     mw_clip spare = {0};
     mw_clip *clip = MWI_PUSH(im->job, &im->scene->clips);
     clip = clip != NULL ? clip : &spare;

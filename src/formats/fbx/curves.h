@@ -50,7 +50,7 @@ bool mwi_fbx_curve_read(mwi_job *job, const mwi_fbx_tree *tree, double ticks_per
                         mwi_fbx_curve *curve);
 
 /* Computes the slopes that the file leaves to the reader. */
-void mwi_fbx_curve_settle(mwi_fbx_curve *curve);
+void mwi_fbx_curve_compute_slopes(mwi_fbx_curve *curve);
 
 /* The curve has at least one key. */
 double mwi_fbx_curve_value(const mwi_fbx_curve *curve, double time);

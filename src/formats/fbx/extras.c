@@ -12,14 +12,6 @@ static bool has_flag(mwi_fbx_text flags, char flag) {
     return flags.size > 0 && memchr(flags.data, flag, flags.size) != NULL;
 }
 
-static bool is_among(mwi_fbx_text text, const char *const *words, size_t count) {
-    bool found = false;
-    for (size_t i = 0; i < count; i++) {
-        found |= mwi_fbx_is(text, words[i]);
-    }
-    return found;
-}
-
 /* Exporters flag some of their own settings as the user's. */
 static bool is_exporter_setting(const mwi_fbx_importer *im, const mwi_fbx_object *object,
                                 mwi_fbx_text name) {
@@ -28,12 +20,12 @@ static bool is_exporter_setting(const mwi_fbx_importer *im, const mwi_fbx_object
     static const char *const of_materials[] = {"Ambient",  "Diffuse",      "Emissive", "Opacity",
                                                "Specular", "Reflectivity", "Shininess"};
     static const char *const of_markers[] = {"Look", "Size"};
-    return is_among(name, anywhere, MWI_COUNT(anywhere)) ||
+    return mwi_fbx_is_among(name, anywhere, MWI_COUNT(anywhere)) ||
            mwi_fbx_starts_with(name, "mr displacement ") ||
            (object->class == MWI_FBX_MATERIAL &&
-            is_among(name, of_materials, MWI_COUNT(of_materials))) ||
-           (im->origin == MWI_FBX_FROM_MOTIONBUILDER &&
-            is_among(name, of_markers, MWI_COUNT(of_markers)));
+            mwi_fbx_is_among(name, of_materials, MWI_COUNT(of_materials))) ||
+           (im->exporter == MWI_FBX_FROM_MOTIONBUILDER &&
+            mwi_fbx_is_among(name, of_markers, MWI_COUNT(of_markers)));
 }
 
 /* Maya's notes and 3ds Max's text of properties are saved even when the user typed nothing. Max

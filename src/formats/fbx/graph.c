@@ -114,11 +114,7 @@ static bool add_link(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *r
     if (kind.size != 2 || kind.data[0] != 'O' || link.source == NULL || link.target == NULL) {
         return true;
     }
-    mwi_fbx_link *added = MWI_PUSH(job, &graph->links);
-    if (added != NULL) {
-        *added = link;
-    }
-    return added != NULL;
+    return MWI_ADD(job, &graph->links, link);
 }
 
 static void chain_links(const mwi_fbx_graph *graph) {
@@ -139,8 +135,7 @@ static void note_template(mwi_fbx_graph *graph, const mwi_fbx_record *record) {
     }
     for (size_t i = 0; i < MWI_COUNT(rules); i++) {
         const char *start = rules[i].template_name;
-        if (start != NULL && name.size > 0 && name.size >= strlen(start) &&
-            memcmp(name.data, start, strlen(start)) == 0 &&
+        if (start != NULL && mwi_fbx_starts_with(name, start) &&
             (rules[i].class == MWI_FBX_MATERIAL || name.size == strlen(start))) {
             graph->templates[rules[i].class] = mwi_fbx_properties_of(record);
         }
@@ -160,17 +155,14 @@ static bool check_count(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_re
 }
 
 static bool read_objects(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *objects) {
-    mwi_fbx_object *root = MWI_PUSH(job, &graph->objects);
-    if (root == NULL) {
-        return false;
-    }
-    *root = (mwi_fbx_object){.record = objects, .class = MWI_FBX_ROOT, .made = MW_NONE};
+    MWI_ADD(job, &graph->objects,
+            (mwi_fbx_object){.record = objects, .class = MWI_FBX_ROOT, .made = MW_NONE});
     MWI_FBX_EACH (record, objects) {
         if (!mwi_ok(job) || !add_object(job, graph, record)) {
             return false;
         }
     }
-    return true;
+    return mwi_ok(job);
 }
 
 bool mwi_fbx_graph_build(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_tree *tree) {
@@ -187,12 +179,12 @@ bool mwi_fbx_graph_build(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_tree 
     MWI_FBX_EACH (type, definitions) {
         note_template(graph, mwi_fbx_child(type, "PropertyTemplate"));
     }
-    bool sound = check_count(job, tree, objects) && read_objects(job, graph, objects);
+    bool ok = check_count(job, tree, objects) && read_objects(job, graph, objects);
     MWI_FBX_EACH (link, links) {
-        sound = sound && add_link(job, graph, link);
+        ok = ok && add_link(job, graph, link);
     }
     chain_links(graph);
-    return sound;
+    return ok;
 }
 
 void mwi_fbx_graph_free(const mw_context *ctx, mwi_fbx_graph *graph) {

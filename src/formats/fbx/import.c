@@ -2,7 +2,7 @@
 #include "base/unicode.h"
 #include "formats/fbx/fbx.h"
 #include "formats/fbx/importer.h"
-#include "formats/fbx/inflate.h"
+#include "formats/fbx/tree.h"
 
 bool mwi_fbx_recognize(mwi_slice bytes) {
     static const char header[] = "FBXHeaderExtension:";
@@ -46,10 +46,8 @@ static const char *left_out_kind(const mwi_fbx_object *object) {
     const bool has_geometry =
         mwi_fbx_is_named(object->record, "Geometry") ||
         (object->class == MWI_FBX_MODEL && mwi_fbx_child(object->record, "Points") != NULL);
-    for (size_t i = 0; has_geometry && i < MWI_COUNT(surfaces); i++) {
-        if (mwi_fbx_is(object->subtype, surfaces[i])) {
-            return "a NURBS or patch surface";
-        }
+    if (has_geometry && mwi_fbx_is_among(object->subtype, surfaces, MWI_COUNT(surfaces))) {
+        return "a NURBS or patch surface";
     }
     if (has_geometry && mwi_fbx_is(object->subtype, "NurbsCurve")) {
         return "a NURBS curve";
@@ -66,7 +64,7 @@ static const char *left_out_kind(const mwi_fbx_object *object) {
     return mwi_fbx_is_named(object->record, "Audio") ? "a sound" : NULL;
 }
 
-static bool warn_of_the_rest(mwi_fbx_importer *im) {
+static bool warn_of_unsupported(mwi_fbx_importer *im) {
     for (size_t i = 0; i < im->graph.objects.count; i++) {
         const mwi_fbx_object *object = &im->graph.objects.items[i];
         const bool suspect = object->class == MWI_FBX_OTHER ||
@@ -83,32 +81,31 @@ static bool warn_of_the_rest(mwi_fbx_importer *im) {
     return mwi_ok(im->job);
 }
 
-static bool run_stages(mwi_fbx_importer *im) {
-    static bool (*const stages[])(mwi_fbx_importer *) = {
+static bool run_passes(mwi_fbx_importer *im) {
+    static bool (*const passes[])(mwi_fbx_importer *) = {
         build_graph,
         mwi_fbx_read_settings,
         mwi_fbx_read_nodes,
         read_takes,
-        mwi_fbx_choose_origins,
+        mwi_fbx_choose_bases,
         mwi_fbx_find_meshes,
         mwi_fbx_read_visibility,
-        mwi_fbx_read_lenses,
+        mwi_fbx_read_cameras_lights,
         mwi_fbx_find_shear,
         mwi_fbx_place_nodes,
-        mwi_fbx_read_targets,
+        mwi_fbx_read_look_ats,
         mwi_fbx_read_materials,
         mwi_fbx_build_meshes,
         mwi_fbx_bake_clips,
         mwi_fbx_follow_moved_skins,
         mwi_fbx_read_node_extras,
-        warn_of_the_rest,
+        warn_of_unsupported,
     };
-    for (size_t i = 0; i < MWI_COUNT(stages); i++) {
-        if (!mwi_progress(im->job, "reading", i, MWI_COUNT(stages)) || !stages[i](im)) {
-            return false;
-        }
+    bool ok = true;
+    for (size_t i = 0; ok && i < MWI_COUNT(passes); i++) {
+        ok = mwi_progress(im->job, "reading", i, MWI_COUNT(passes)) && passes[i](im);
     }
-    return true;
+    return ok;
 }
 
 static void free_importer(const mw_context *ctx, mwi_fbx_importer *im) {
@@ -141,7 +138,7 @@ bool mwi_fbx_read(mwi_source *source, mw_scene *scene) {
                            .pictures = {.source = source, .scene = scene},
                            .world_joint = MW_NONE};
 
-    const bool read = parse(im.job, source->bytes, &im.tree) && run_stages(&im);
+    const bool read = parse(im.job, source->bytes, &im.tree) && run_passes(&im);
     free_importer(scene->ctx, &im);
     return read;
 }

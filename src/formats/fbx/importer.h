@@ -5,16 +5,28 @@
 
 #include "formats/channel_packing.h"
 #include "formats/fbx/takes.h"
+#include "formats/fbx/tree.h"
 #include "mesh/polygons.h"
 #include "scene/nodes.h"
 
-typedef enum mwi_fbx_origin {
+/* Blender's three exporters give FBX's stock properties different meanings. */
+
+typedef enum mwi_fbx_blender {
+    MWI_FBX_NOT_BLENDER,
+    MWI_FBX_BLENDER_ASCII,     /* before 2.80, in version 6100 */
+    MWI_FBX_BLENDER_INTERNAL,  /* before 2.80, with materials of the Internal renderer */
+    MWI_FBX_BLENDER_PRINCIPLED /* from 2.80 on */
+} mwi_fbx_blender;
+
+mwi_fbx_blender mwi_fbx_which_blender(const mwi_fbx_tree *tree);
+
+typedef enum mwi_fbx_exporter {
     MWI_FBX_FROM_ELSEWHERE,
     MWI_FBX_FROM_BLENDER,
     MWI_FBX_FROM_MAYA,
     MWI_FBX_FROM_MAX,
     MWI_FBX_FROM_MOTIONBUILDER
-} mwi_fbx_origin;
+} mwi_fbx_exporter;
 
 /* The frame that a node has in the scene, within the one that it has in the file. */
 typedef struct mwi_fbx_basis {
@@ -28,18 +40,18 @@ typedef struct mwi_fbx_visibility {
     bool is_level;    /* of a LOD group */
     bool may_hide;    /* at some time, by its own visibility or one that it inherits */
     bool leads_to_content;
-    bool has_exception; /* something below it does not inherit its visibility */
-    bool hidden;        /* as stored, by itself or by ancestors that have to stay visible */
-    mw_index flagged;   /* the scene's node that follows `hidden` in time, or MW_NONE */
+    bool has_exception;       /* something below it does not inherit its visibility */
+    bool hidden;              /* as stored, by itself or by ancestors that have to stay visible */
+    mw_index controlled_node; /* the scene's node that follows `hidden` in time, or MW_NONE */
 } mwi_fbx_visibility;
 
 /* What a camera or lamp looks at. */
-typedef struct mwi_fbx_target {
+typedef struct mwi_fbx_look_at {
     mw_index node; /* or MW_NONE */
     mw_index up_node;
     mwi_vec3 up; /* in the world, where there is no such node */
     double roll; /* degrees */
-} mwi_fbx_target;
+} mwi_fbx_look_at;
 
 typedef struct mwi_fbx_node {
     mwi_fbx_object *object;
@@ -50,14 +62,15 @@ typedef struct mwi_fbx_node {
     mw_index parent;
     mw_index mesh;
     mw_index next_instance;
-    mw_index carrier; /* the scene's node that shows the mesh: this one, or a helper below it */
+    mw_index
+        content_node; /* the scene's node that shows the mesh: this one, or a helper below it */
     mw_index outer;   /* a helper above it that undoes its parent's scale, or MW_NONE */
     bool shears;      /* at some time, and so needs that helper */
     bool aimed;       /* it is turned by `aim`, for its camera or light */
     mwi_quat aim;     /* its own or else a helper's */
     mwi_fbx_basis basis;
     mwi_fbx_visibility visibility;
-    mwi_fbx_target target;
+    mwi_fbx_look_at target;
 } mwi_fbx_node;
 
 /* The curves that one of the file's nodes can give. The first three follow mw_property. */
@@ -80,12 +93,12 @@ typedef struct mwi_fbx_joint {
 } mwi_fbx_joint;
 
 /* One morph target. */
-typedef struct mwi_fbx_shape {
+typedef struct mwi_fbx_blend_shape {
     const mwi_fbx_record *record;
     mwi_fbx_text name;
     double percent;                       /* of its channel, at which it is whole */
     const mwi_fbx_record *point_percents; /* Blender's share of each offset, or NULL */
-} mwi_fbx_shape;
+} mwi_fbx_blend_shape;
 
 /* A slider that drives one shape, or several in turn. */
 typedef struct mwi_fbx_channel {
@@ -103,15 +116,15 @@ typedef struct mwi_fbx_mesh {
     mw_index last_instance;
     size_t material_count; /* the most that an instance has */
     bool wants_tangents;
-    bool holds_geometric; /* all instances have one geometric transform, which is in the vertices */
+    bool bakes_geometric; /* all instances have one geometric transform, which is in the vertices */
     mwi_matrix matrix;    /* from the file's points to the scene's vertices */
     size_t point_count;
     mwi_submeshes pieces;
     MWI_LIST(mwi_fbx_joint) joints;
     mw_skinning skinning;
-    bool has_loose_points; /* with no weight; they are on one more joint, after these */
+    bool has_unweighted_points; /* with no weight; they are on one more joint, after these */
     MWI_LIST(mwi_fbx_channel) channels;
-    MWI_LIST(mwi_fbx_shape) shapes;
+    MWI_LIST(mwi_fbx_blend_shape) shapes;
 } mwi_fbx_mesh;
 
 typedef struct mwi_fbx_importer {
@@ -121,7 +134,7 @@ typedef struct mwi_fbx_importer {
     mwi_fbx_graph graph;
     mwi_fbx_takes takes;
     mwi_pictures pictures;
-    mwi_fbx_origin origin;
+    mwi_fbx_exporter exporter;
     mwi_fbx_frame frame;
     double frame_rate;
     MWI_LIST(mwi_fbx_node) nodes;
@@ -135,22 +148,18 @@ typedef struct mwi_fbx_importer {
 /* The stages, in their order. */
 bool mwi_fbx_read_settings(mwi_fbx_importer *im);
 bool mwi_fbx_read_nodes(mwi_fbx_importer *im);
-bool mwi_fbx_choose_origins(mwi_fbx_importer *im);
+bool mwi_fbx_choose_bases(mwi_fbx_importer *im);
 bool mwi_fbx_find_meshes(mwi_fbx_importer *im);
 bool mwi_fbx_read_visibility(mwi_fbx_importer *im);
-bool mwi_fbx_read_lenses(mwi_fbx_importer *im);
+bool mwi_fbx_read_cameras_lights(mwi_fbx_importer *im);
 bool mwi_fbx_find_shear(mwi_fbx_importer *im);
 bool mwi_fbx_place_nodes(mwi_fbx_importer *im);
-bool mwi_fbx_read_targets(mwi_fbx_importer *im);
+bool mwi_fbx_read_look_ats(mwi_fbx_importer *im);
 bool mwi_fbx_read_materials(mwi_fbx_importer *im);
 bool mwi_fbx_build_meshes(mwi_fbx_importer *im);
 bool mwi_fbx_bake_clips(mwi_fbx_importer *im);
 bool mwi_fbx_follow_moved_skins(mwi_fbx_importer *im);
 bool mwi_fbx_read_node_extras(mwi_fbx_importer *im);
-
-static inline bool mwi_fbx_starts_with(mwi_fbx_text text, const char *start) {
-    return mwi_fbx_is((mwi_fbx_text){text.data, mwi_min(text.size, strlen(start))}, start);
-}
 
 static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text name) {
     return name.size > 0 ? mwi_fbx_string(im->job, &im->tree, im->scene->arena, name) : NULL;
@@ -173,13 +182,14 @@ mw_transform mwi_fbx_rebase_transform(const mwi_fbx_importer *im, mw_index to,
                                       const mw_transform *transform, mw_index from);
 bool mwi_fbx_same_basis(const mwi_fbx_node *a, const mwi_fbx_node *b);
 
-/* visibility.c: the curve for the node's `flagged`, if it needs one. It runs on any thread. */
+/* visibility.c: the curve for the node's `controlled_node`, if it needs one. It runs on any thread.
+ */
 bool mwi_fbx_bake_visibility(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx_take *take,
                              mw_index index, mw_curve *curve);
 
 /* targets.c: gives the nodes that have targets their rotations, from all the other curves. */
-bool mwi_fbx_bake_targets(const mwi_fbx_importer *im, const mwi_fbx_take *take,
-                          mwi_fbx_baked *baked);
+bool mwi_fbx_bake_look_ats(const mwi_fbx_importer *im, const mwi_fbx_take *take,
+                           mwi_fbx_baked *baked);
 
 /* extras.c: merges an object's user properties into a record's `json`. */
 void mwi_fbx_add_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,

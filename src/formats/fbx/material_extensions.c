@@ -98,7 +98,7 @@ static void read_extension(mwi_fbx_material_reader *r, const extension_rule *rul
 static void read_blender_specular(const mwi_fbx_material_reader *r) {
     const double level = 4 * mwi_clamp(mwi_fbx_material_number(r, "SpecularFactor", 1), 0, 1);
     const double values[3] = {level, level, level};
-    if (mwi_fbx_material_states(r, "SpecularFactor") && fabs(level - 1) > 1e-6) {
+    if (mwi_fbx_material_has(r, "SpecularFactor") && fabs(level - 1) > 1e-6) {
         mwi_material_add_parameter(r->im->job, r->im->scene, r->material, "KHR_materials_specular",
                                    level < 1 ? "specularFactor" : "specularColorFactor", values,
                                    level < 1 ? 1 : 3);
@@ -108,7 +108,7 @@ static void read_blender_specular(const mwi_fbx_material_reader *r) {
 typedef struct dropped_input {
     const char *names;
     const char *layer; /* the weight without which it does not show, or NULL */
-    double idle[2];    /* the values at which it does nothing */
+    double neutral[2]; /* the values at which it does nothing */
     const char *what;
 } dropped_input;
 
@@ -146,13 +146,13 @@ static const dropped_input dropped_inputs[] = {
 };
 
 static void warn_if_in_use(const mwi_fbx_material_reader *r, const dropped_input *input) {
-    double values[3] = {input->idle[0], input->idle[0], input->idle[0]};
+    double values[3] = {input->neutral[0], input->neutral[0], input->neutral[0]};
     mwi_fbx_material_numbers(r, input->names, values);
-    bool idle = true;
+    bool neutral = true;
     for (size_t k = 0; k < 3; k++) {
-        idle &= values[k] == input->idle[0] || values[k] == input->idle[1];
+        neutral &= values[k] == input->neutral[0] || values[k] == input->neutral[1];
     }
-    if (!idle && (input->layer == NULL || mwi_fbx_material_number(r, input->layer, 0) > 0)) {
+    if (!neutral && (input->layer == NULL || mwi_fbx_material_number(r, input->layer, 0) > 0)) {
         mwi_warn_as(r->im->job, "material-approximated", input->what,
                     "material \"%.*s\" has %s, which was left out", MWI_FBX_SHOW(r->object->name),
                     input->what);
@@ -167,7 +167,7 @@ void mwi_fbx_read_extensions(mwi_fbx_material_reader *r) {
         mw_material_slot(r->material, "KHR_materials_specular", "specularTexture") == NULL) {
         read_blender_specular(r);
     }
-    for (size_t i = 0; !mwi_fbx_is_stock(r) && i < MWI_COUNT(dropped_inputs); i++) {
+    for (size_t i = 0; !mwi_fbx_is_classic(r) && i < MWI_COUNT(dropped_inputs); i++) {
         warn_if_in_use(r, &dropped_inputs[i]);
     }
 }

@@ -45,10 +45,11 @@ static bool read_link(mwi_fbx_importer *im, mwi_map *known, mwi_fbx_link *link,
     return mwi_map_set(im->job, known, key, material) && point_at(im, link, material);
 }
 
-/* Blender draws both sides of a mesh with no material too. `matte` is made on first use. */
-static void link_matte(mwi_fbx_importer *im, mwi_fbx_object *model, mwi_fbx_object **matte) {
+/* Blender draws both sides of a mesh with no material too. `fallback` is made on first use. */
+static void link_default_material(mwi_fbx_importer *im, mwi_fbx_object *model,
+                                  mwi_fbx_object **fallback) {
     mw_scene *scene = im->scene;
-    if (*matte == NULL) {
+    if (*fallback == NULL) {
         const mwi_fbx_object made = {.class = MWI_FBX_MATERIAL,
                                      .made =
                                          mwi_plain_add_material(im->job, scene, MW_NONE, false)};
@@ -56,19 +57,20 @@ static void link_matte(mwi_fbx_importer *im, mwi_fbx_object *model, mwi_fbx_obje
             return;
         }
         scene->materials.items[made.made].double_sided = true;
-        *matte = mwi_arena_array(im->job, scene->arena, &made, 1, sizeof made);
+        *fallback = mwi_arena_array(im->job, scene->arena, &made, 1, sizeof made);
     }
-    const mwi_fbx_link link = {.source = *matte, .target = model, .next_to_target = model->sources};
+    const mwi_fbx_link link = {
+        .source = *fallback, .target = model, .next_to_target = model->sources};
     mwi_fbx_link *added = mwi_arena_array(im->job, scene->arena, &link, 1, sizeof link);
-    model->sources = added != NULL && *matte != NULL ? added : model->sources;
+    model->sources = added != NULL && *fallback != NULL ? added : model->sources;
 }
 
-static void link_mattes(mwi_fbx_importer *im) {
-    mwi_fbx_object *matte = NULL;
+static void link_default_materials(mwi_fbx_importer *im) {
+    mwi_fbx_object *fallback = NULL;
     for (size_t i = 0; i < im->nodes.count && mwi_ok(im->job); i++) {
         const mwi_fbx_node *node = &im->nodes.items[i];
         if (node->mesh != MW_NONE && mwi_fbx_source(node->object, MWI_FBX_MATERIAL) == NULL) {
-            link_matte(im, node->object, &matte);
+            link_default_material(im, node->object, &fallback);
         }
     }
 }
@@ -76,18 +78,18 @@ static void link_mattes(mwi_fbx_importer *im) {
 /* Materials belong to nodes, and only those of a node with a mesh are read. */
 bool mwi_fbx_read_materials(mwi_fbx_importer *im) {
     mwi_map known = {0};
-    bool sound = mwi_fbx_index_videos(im);
-    for (size_t i = 0; sound && i < im->nodes.count; i++) {
+    bool ok = mwi_fbx_index_videos(im);
+    for (size_t i = 0; ok && i < im->nodes.count; i++) {
         const mwi_fbx_node *node = &im->nodes.items[i];
         for (mwi_fbx_link *link = node->mesh != MW_NONE ? node->object->sources : NULL;
-             sound && link != NULL; link = link->next_to_target) {
-            sound = link->source->class != MWI_FBX_MATERIAL ||
-                    read_link(im, &known, link, &im->meshes.items[node->mesh]);
+             ok && link != NULL; link = link->next_to_target) {
+            ok = link->source->class != MWI_FBX_MATERIAL ||
+                 read_link(im, &known, link, &im->meshes.items[node->mesh]);
         }
     }
     mwi_map_free(im->job->ctx, &known);
-    if (sound && mwi_fbx_which_blender(&im->tree) != MWI_FBX_NOT_BLENDER) {
-        link_mattes(im);
+    if (ok && mwi_fbx_which_blender(&im->tree) != MWI_FBX_NOT_BLENDER) {
+        link_default_materials(im);
     }
     return mwi_ok(im->job);
 }

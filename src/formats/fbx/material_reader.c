@@ -30,16 +30,16 @@ static const mwi_fbx_record *find_in(const mwi_fbx_tree *tree, const mwi_fbx_rec
 
 const mwi_fbx_shader *mwi_fbx_shader_of(const mwi_fbx_tree *tree, const mwi_fbx_object *material) {
     const mwi_fbx_shader *shader = mwi_fbx_shaders;
-    while (shader->mark != NULL &&
-           find_in(tree, material->properties, shader->mark, true) == NULL) {
+    while (shader->signature != NULL &&
+           find_in(tree, material->properties, shader->signature, true) == NULL) {
         shader++;
     }
     return shader;
 }
 
-bool mwi_fbx_material_states(const mwi_fbx_material_reader *r, const char *names) {
+bool mwi_fbx_material_has(const mwi_fbx_material_reader *r, const char *names) {
     while (names != NULL &&
-           find_in(&r->im->tree, r->object->properties, names, !mwi_fbx_is_stock(r)) == NULL) {
+           find_in(&r->im->tree, r->object->properties, names, !mwi_fbx_is_classic(r)) == NULL) {
         names = next_name(names);
     }
     return names != NULL;
@@ -49,7 +49,7 @@ bool mwi_fbx_material_states(const mwi_fbx_material_reader *r, const char *names
  * those are figures derived for old readers. */
 bool mwi_fbx_material_numbers(const mwi_fbx_material_reader *r, const char *names, double out[3]) {
     const mwi_fbx_tree *tree = &r->im->tree;
-    const bool vendor = !mwi_fbx_is_stock(r);
+    const bool vendor = !mwi_fbx_is_classic(r);
     const mwi_fbx_record *property = NULL;
     for (; names != NULL && property == NULL; names = next_name(names)) {
         property = find_in(tree, r->object->properties, names, vendor);
@@ -93,7 +93,7 @@ static bool is_spurious(const mwi_fbx_material_reader *r, const mwi_fbx_link *li
 }
 
 static const mwi_fbx_link *find_link(const mwi_fbx_material_reader *r, const char *names) {
-    const bool vendor = !mwi_fbx_is_stock(r) || mwi_starts_with(names, "texmap_");
+    const bool vendor = !mwi_fbx_is_classic(r) || mwi_starts_with(names, "texmap_");
     for (const mwi_fbx_link *link = r->object->sources; link != NULL; link = link->next_to_target) {
         if (mwi_fbx_is_texture(link->source) && matches(link->property, names, vendor) &&
             !is_spurious(r, link)) {

@@ -2,10 +2,61 @@
 #ifndef MWI_FORMATS_FBX_MATERIAL_READER_H
 #define MWI_FORMATS_FBX_MATERIAL_READER_H
 
-#include "formats/fbx/blender.h"
 #include "formats/fbx/importer.h"
-#include "formats/fbx/shaders.h"
 #include "formats/shading.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What each application's shader calls the inputs that glTF has. */
+
+typedef enum mwi_fbx_input {
+    MWI_FBX_BASE_COLOR,
+    MWI_FBX_BASE_WEIGHT,
+    MWI_FBX_OPACITY,
+    MWI_FBX_METALLIC,
+    MWI_FBX_ROUGHNESS,
+    MWI_FBX_REFLECTANCE, /* the specular colour of a specular-glossiness shader */
+    MWI_FBX_NORMAL,
+    MWI_FBX_BUMP,
+    MWI_FBX_OCCLUSION,
+    MWI_FBX_EMISSIVE,
+    MWI_FBX_EMISSIVE_WEIGHT,
+    MWI_FBX_UV_OFFSET, /* of all maps */
+    MWI_FBX_UV_SCALE,
+
+    /* Those of the KHR_materials extensions. */
+    MWI_FBX_SPECULAR,
+    MWI_FBX_SPECULAR_COLOR,
+    MWI_FBX_IOR,
+    MWI_FBX_TRANSMISSION,
+    MWI_FBX_TRANSMISSION_COLOR,
+    MWI_FBX_THICKNESS,
+    MWI_FBX_ATTENUATION_COLOR,
+    MWI_FBX_ATTENUATION_DISTANCE,
+    MWI_FBX_COAT,
+    MWI_FBX_COAT_ROUGHNESS,
+    MWI_FBX_COAT_NORMAL,
+    MWI_FBX_SHEEN_COLOR,
+    MWI_FBX_SHEEN_ROUGHNESS,
+    MWI_FBX_INPUT_COUNT
+} mwi_fbx_input;
+
+/* Each is a list of property names with commas between, or NULL. A vendor's name is matched by what
+ * follows its last "|", in any letter case. */
+typedef struct mwi_fbx_binding {
+    const char *value;
+    const char *map;
+    const char *enabled; /* a switch or a weight, without which the input does not count */
+} mwi_fbx_binding;
+
+typedef struct mwi_fbx_shader {
+    const char *signature; /* a property that only this shader has; NULL for Lambert and Phong */
+    mwi_fbx_binding inputs[MWI_FBX_INPUT_COUNT];
+} mwi_fbx_shader;
+
+/* The first whose mark a material has is its shader. The last has none. */
+extern const mwi_fbx_shader mwi_fbx_shaders[];
 
 typedef struct mwi_fbx_material_reader {
     mwi_fbx_importer *im;
@@ -19,8 +70,8 @@ typedef struct mwi_fbx_material_reader {
 } mwi_fbx_material_reader;
 
 /* Lambert or Phong, and not a vendor's shader. */
-static inline bool mwi_fbx_is_stock(const mwi_fbx_material_reader *r) {
-    return r->shader->mark == NULL;
+static inline bool mwi_fbx_is_classic(const mwi_fbx_material_reader *r) {
+    return r->shader->signature == NULL;
 }
 
 static inline bool mwi_fbx_is_texture(const mwi_fbx_object *object) {
@@ -31,7 +82,7 @@ static inline bool mwi_fbx_is_texture(const mwi_fbx_object *object) {
 const mwi_fbx_shader *mwi_fbx_shader_of(const mwi_fbx_tree *tree, const mwi_fbx_object *material);
 
 /* Whether the material has the property itself, and not only by its template. */
-bool mwi_fbx_material_states(const mwi_fbx_material_reader *r, const char *names);
+bool mwi_fbx_material_has(const mwi_fbx_material_reader *r, const char *names);
 
 /* Up to three numbers; one stands for all three. False, with `out` left alone, if it has none. */
 bool mwi_fbx_material_numbers(const mwi_fbx_material_reader *r, const char *names, double out[3]);

@@ -20,7 +20,7 @@ static bool has_highlight(const mwi_fbx_material_reader *r) {
 
 /* Shininess is Phong's exponent, but Blender writes (10 × (1 - roughness))². Before 2.80 it maps
  * exponents of 1 to 511 onto 0 to 100, or in ASCII onto 0 to 128. */
-static double stock_roughness(const mwi_fbx_material_reader *r) {
+static double classic_roughness(const mwi_fbx_material_reader *r) {
     double shininess = fmax(mwi_fbx_input_value(r, MWI_FBX_ROUGHNESS, 20), 0);
     if (r->blender == MWI_FBX_BLENDER_PRINCIPLED) {
         return 1 - sqrt(shininess) / 10;
@@ -33,13 +33,14 @@ static double stock_roughness(const mwi_fbx_material_reader *r) {
 
 /* Whether the roughness input holds glossiness. */
 static bool is_glossiness(const mwi_fbx_material_reader *r) {
-    return mwi_fbx_is_stock(r) ? r->blender != MWI_FBX_BLENDER_PRINCIPLED
-                               : mwi_fbx_material_number(r, "roughness_inv,useGlossiness", 0) == 1;
+    return mwi_fbx_is_classic(r)
+               ? r->blender != MWI_FBX_BLENDER_PRINCIPLED
+               : mwi_fbx_material_number(r, "roughness_inv,useGlossiness", 0) == 1;
 }
 
 static double read_roughness(const mwi_fbx_material_reader *r) {
-    if (mwi_fbx_is_stock(r)) {
-        return mwi_clamp(stock_roughness(r), 0, 1);
+    if (mwi_fbx_is_classic(r)) {
+        return mwi_clamp(classic_roughness(r), 0, 1);
     }
     const double own = mwi_clamp(mwi_fbx_input_value(r, MWI_FBX_ROUGHNESS, 1), 0, 1);
     return is_glossiness(r) ? 1 - own : own;
@@ -66,7 +67,7 @@ static const mwi_texture_map *placement_of(const mwi_fbx_material_reader *r,
 /* Only Blender's Principled shader keeps metal in ReflectionFactor. To others it is a mirror's. */
 static void read_metallic_roughness(mwi_fbx_material_reader *r) {
     mw_material *material = r->material;
-    const bool has_metal = !mwi_fbx_is_stock(r) || r->blender == MWI_FBX_BLENDER_PRINCIPLED;
+    const bool has_metal = !mwi_fbx_is_classic(r) || r->blender == MWI_FBX_BLENDER_PRINCIPLED;
     material->roughness = read_roughness(r);
     material->metallic =
         has_metal ? mwi_clamp(mwi_fbx_input_value(r, MWI_FBX_METALLIC, 0), 0, 1) : 0;
@@ -123,7 +124,7 @@ static mw_index normal_image(const mwi_fbx_material_reader *r, mw_index picture)
 }
 
 /* Before 2.80 Blender calls a map of heights a normal map too. */
-static void read_relief(mwi_fbx_material_reader *r) {
+static void read_normal_map(mwi_fbx_material_reader *r) {
     mwi_pictures *pictures = &r->im->pictures;
     mwi_fbx_input input = MWI_FBX_NORMAL;
     mwi_texture_map map = mwi_fbx_input_map(r, input);
@@ -170,7 +171,7 @@ static void read_emission(mwi_fbx_material_reader *r) {
 
     /* Before 2.80 Blender emits its diffuse colour. */
     if (map.picture == MW_NONE && weight > 0 && r->blender == MWI_FBX_BLENDER_INTERNAL &&
-        mwi_fbx_material_states(r, "EmissiveColor")) {
+        mwi_fbx_material_has(r, "EmissiveColor")) {
         input = MWI_FBX_BASE_COLOR;
         map = mwi_fbx_input_map(r, input);
     }
@@ -222,13 +223,13 @@ mw_index mwi_fbx_add_material(mwi_fbx_importer *im, const mwi_fbx_object *object
         r.blender != MWI_FBX_NOT_BLENDER || mwi_fbx_material_number(&r, "DoubleSided", 0) != 0;
     material->unlit = mwi_fbx_material_number(&r, "unlit", 0) != 0;
     mwi_fbx_read_extensions(&r);
-    if (mwi_fbx_material_states(&r, r.shader->inputs[MWI_FBX_REFLECTANCE].value)) {
+    if (mwi_fbx_material_has(&r, r.shader->inputs[MWI_FBX_REFLECTANCE].value)) {
         read_specular_glossiness(&r);
     } else {
         read_metallic_roughness(&r);
     }
     mwi_fbx_read_base_color(&r);
-    read_relief(&r);
+    read_normal_map(&r);
     read_emission(&r);
     warn_of_other_maps(&r);
     mwi_fbx_add_extras(im, object, &material->json);

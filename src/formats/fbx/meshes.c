@@ -45,7 +45,7 @@ static bool add_instance(mwi_fbx_importer *im, mwi_fbx_object *holder, mw_index 
         if (added == NULL) {
             return false;
         }
-        *added = (mwi_fbx_mesh){.object = holder, .first_instance = index, .holds_geometric = true};
+        *added = (mwi_fbx_mesh){.object = holder, .first_instance = index, .bakes_geometric = true};
         *number = (mw_index)im->meshes.count - 1;
     } else {
         im->nodes.items[im->meshes.items[*number].last_instance].next_instance = index;
@@ -59,7 +59,7 @@ static bool add_instance(mwi_fbx_importer *im, mwi_fbx_object *holder, mw_index 
     node->mesh = *number;
     mesh->last_instance = index;
     mesh->material_count = mwi_max(mesh->material_count, materials);
-    mesh->holds_geometric &= same_geometric(node, &im->nodes.items[mesh->first_instance]);
+    mesh->bakes_geometric &= same_geometric(node, &im->nodes.items[mesh->first_instance]);
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool prepare_mesh(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     const mw_transform transform =
         mwi_fbx_geometric_transform(&im->frame, &im->nodes.items[mesh->first_instance].parameters);
     const mwi_matrix geometric =
-        mesh->holds_geometric ? mwi_matrix_compose(&transform) : mwi_matrix_identity();
+        mesh->bakes_geometric ? mwi_matrix_compose(&transform) : mwi_matrix_identity();
     const mwi_matrix in_node = mwi_matrix_multiply(&geometric, &im->frame.matrix);
     mesh->matrix = mwi_fbx_rebase_matrix(im, mesh->first_instance, &in_node, MW_NONE);
     return mwi_fbx_find_joints(im, mesh) && mwi_fbx_find_shapes(im, mesh) &&
@@ -174,9 +174,9 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
 
 /* A geometric transform moves the mesh and not the children, so one that cannot be in the vertices
  * needs a node of its own. So does an instance with another pivot than the first. */
-static bool find_carrier(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index index) {
+static bool find_content_node(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
-    const mw_transform geometric = mesh->holds_geometric
+    const mw_transform geometric = mesh->bakes_geometric
                                        ? mwi_transform_identity()
                                        : mwi_fbx_geometric_transform(&im->frame, &node->parameters);
     const mwi_matrix matrix = mwi_matrix_compose(&geometric);
@@ -184,14 +184,15 @@ static bool find_carrier(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_inde
         mwi_fbx_same_basis(node, &im->nodes.items[mesh->first_instance])) {
         return true;
     }
-    if (node->carrier == index || node->camera != NULL || node->light != NULL) {
-        node->carrier = mwi_node_add_helper(im->job, im->scene, node->carrier, "geometry");
+    if (node->content_node == index || node->camera != NULL || node->light != NULL) {
+        node->content_node =
+            mwi_node_add_helper(im->job, im->scene, node->content_node, "geometry");
     }
-    if (node->carrier != MW_NONE) {
-        im->scene->nodes.items[node->carrier].transform =
+    if (node->content_node != MW_NONE) {
+        im->scene->nodes.items[node->content_node].transform =
             mwi_fbx_rebase_transform(im, index, &geometric, mesh->first_instance);
     }
-    return node->carrier != MW_NONE;
+    return node->content_node != MW_NONE;
 }
 
 static bool show_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
@@ -199,10 +200,10 @@ static bool show_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
     for (mw_index i = mesh->first_instance; i != MW_NONE && mesh->pieces.count > 0;
          i = im->nodes.items[i].next_instance) {
         const mw_index geometry = find_geometry(im, mesh, im->nodes.items[i].object, first);
-        if (geometry == MW_NONE || !find_carrier(im, mesh, i)) {
+        if (geometry == MW_NONE || !find_content_node(im, mesh, i)) {
             return false;
         }
-        im->scene->nodes.items[im->nodes.items[i].carrier].geometry = geometry;
+        im->scene->nodes.items[im->nodes.items[i].content_node].geometry = geometry;
         if (mesh->joints.count > 0 && !mwi_fbx_add_skin(im, mesh, i)) {
             return false;
         }
@@ -211,10 +212,10 @@ static bool show_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
 }
 
 bool mwi_fbx_build_meshes(mwi_fbx_importer *im) {
-    bool sound = mwi_parallel_by_size(im->job, "building meshes", im->meshes.count, is_large,
-                                      build_mesh, im);
-    for (size_t i = 0; sound && i < im->meshes.count; i++) {
-        sound = show_mesh(im, &im->meshes.items[i]);
+    bool ok = mwi_parallel_by_size(im->job, "building meshes", im->meshes.count, is_large,
+                                   build_mesh, im);
+    for (size_t i = 0; ok && i < im->meshes.count; i++) {
+        ok = show_mesh(im, &im->meshes.items[i]);
     }
-    return sound;
+    return ok;
 }

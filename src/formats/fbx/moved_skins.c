@@ -17,7 +17,7 @@ static bool has_moved(const mwi_matrix *bound, const mwi_matrix *now) {
 }
 
 /* The mesh's matrix in the world when it was bound. False if the file does not say. */
-static bool find_bound_place(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mwi_matrix *bound) {
+static bool find_bind_matrix(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mwi_matrix *bound) {
     const mwi_fbx_joint *joint = mesh->joints.items;
     mwi_matrix bone;
     if (!joint->has_matrix ||
@@ -28,18 +28,18 @@ static bool find_bound_place(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mwi
     return true;
 }
 
-static mw_index top_of(const mw_scene *scene, mw_index node) {
+static mw_index root_of(const mw_scene *scene, mw_index node) {
     while (scene->nodes.items[node].parent != MW_NONE) {
         node = scene->nodes.items[node].parent;
     }
     return node;
 }
 
-static bool shares_a_tree(const mw_scene *scene, const mwi_fbx_mesh *mesh, mw_index node) {
-    const mw_index top = top_of(scene, node);
+static bool shares_a_root(const mw_scene *scene, const mwi_fbx_mesh *mesh, mw_index node) {
+    const mw_index top = root_of(scene, node);
     bool shares = false;
     for (size_t i = 0; i < mesh->joints.count; i++) {
-        shares |= top_of(scene, mesh->joints.items[i].node) == top;
+        shares |= root_of(scene, mesh->joints.items[i].node) == top;
     }
     return shares;
 }
@@ -86,7 +86,7 @@ static bool copy_skeleton(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_ind
                           const mwi_matrix *unbind) {
     mw_scene *scene = im->scene;
     const mw_skin *skin =
-        &scene->skins.items[scene->nodes.items[im->nodes.items[node].carrier].skin];
+        &scene->skins.items[scene->nodes.items[im->nodes.items[node].content_node].skin];
     const mw_index holder = mwi_node_add_helper(im->job, im->scene, node, "bind");
     if (holder == MW_NONE || !mwi_node_set_matrix(im->job, scene, holder, unbind)) {
         return false;
@@ -114,7 +114,7 @@ static bool follow_instance(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_i
     if (!has_moved(&bound, &now) || !mwi_matrix_invert(&bound, &unbind)) {
         return true;
     }
-    if (shares_a_tree(im->scene, mesh, node)) {
+    if (shares_a_root(im->scene, mesh, node)) {
         mwi_fbx_warn(im->job, &im->tree, model->record, "skin-approximated",
                      "\"%.*s\" has moved since it was bound, and follows its joints alone",
                      MWI_FBX_SHOW(model->name));
@@ -127,11 +127,11 @@ static bool follow_instance(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_i
 }
 
 bool mwi_fbx_follow_moved_skins(mwi_fbx_importer *im) {
-    for (size_t i = 0; im->origin == MWI_FBX_FROM_MAYA && i < im->meshes.count; i++) {
+    for (size_t i = 0; im->exporter == MWI_FBX_FROM_MAYA && i < im->meshes.count; i++) {
         const mwi_fbx_mesh *mesh = &im->meshes.items[i];
         mwi_matrix bound;
         if (mesh->joints.count == 0 || mesh->pieces.count == 0 ||
-            !find_bound_place(im, mesh, &bound)) {
+            !find_bind_matrix(im, mesh, &bound)) {
             continue;
         }
         mw_index node = mesh->first_instance;

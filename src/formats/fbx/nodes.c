@@ -3,18 +3,12 @@
 
 /* MotionBuilder and old exporters save the editor's own views as cameras. */
 static bool is_editor_view(const mwi_fbx_object *object) {
-    static const char *const views[] = {"Perspective", "Top",   "Bottom", "Front",
-                                        "Back",        "Right", "Left"};
-    static const char start[] = "Producer ";
-    const size_t length = sizeof start - 1;
-    bool found = mwi_fbx_is(object->subtype, "CameraSwitcher");
-    if (mwi_fbx_is(object->subtype, "Camera") && object->name.size > length &&
-        memcmp(object->name.data, start, length) == 0) {
-        for (size_t i = 0; i < MWI_COUNT(views); i++) {
-            found |= mwi_fbx_is(
-                (mwi_fbx_text){object->name.data + length, object->name.size - length}, views[i]);
-        }
-    }
+    static const char *const views[] = {"Producer Perspective", "Producer Top",  "Producer Bottom",
+                                        "Producer Front",       "Producer Back", "Producer Right",
+                                        "Producer Left"};
+    const bool found = mwi_fbx_is(object->subtype, "CameraSwitcher") ||
+                       (mwi_fbx_is(object->subtype, "Camera") &&
+                        mwi_fbx_is_among(object->name, views, MWI_COUNT(views)));
     return found && mwi_fbx_source(object, MWI_FBX_MODEL) == NULL;
 }
 
@@ -29,7 +23,7 @@ static const mwi_fbx_object *find_attribute(const mwi_fbx_importer *im, const mw
 
 static bool add_nodes(mwi_fbx_importer *im) {
     const mwi_fbx_graph *graph = &im->graph;
-    mwi_fbx_node fresh = {.parameters = mwi_fbx_usual_parameters(),
+    mwi_fbx_node fresh = {.parameters = mwi_fbx_default_parameters(),
                           .parent = MW_NONE,
                           .mesh = MW_NONE,
                           .next_instance = MW_NONE,
@@ -40,22 +34,22 @@ static bool add_nodes(mwi_fbx_importer *im) {
     for (size_t i = 0; i < graph->objects.count; i++) {
         count += graph->objects.items[i].class == MWI_FBX_MODEL;
     }
-    bool sound =
+    bool ok =
         MWI_RESERVE(im->job, &im->nodes, count) && MWI_RESERVE(im->job, &im->scene->nodes, count);
-    for (size_t i = 0; sound && i < graph->objects.count; i++) {
+    for (size_t i = 0; ok && i < graph->objects.count; i++) {
         fresh.object = &graph->objects.items[i];
         if (fresh.object->class != MWI_FBX_MODEL || is_editor_view(fresh.object)) {
             continue;
         }
-        fresh.carrier = fresh.object->made = mwi_node_add(im->job, im->scene);
-        sound = fresh.carrier != MW_NONE;
-        if (sound) {
+        fresh.content_node = fresh.object->made = mwi_node_add(im->job, im->scene);
+        ok = fresh.content_node != MW_NONE;
+        if (ok) {
             mwi_fbx_node *node = &im->nodes.items[im->nodes.count++];
             *node = fresh;
             node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
             node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
             mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
-            im->scene->nodes.items[node->carrier].name = mwi_fbx_name(im, node->object->name);
+            im->scene->nodes.items[node->content_node].name = mwi_fbx_name(im, node->object->name);
         }
     }
     return mwi_ok(im->job);
@@ -164,9 +158,9 @@ static bool place_node(mwi_fbx_importer *im, mw_index index) {
 }
 
 bool mwi_fbx_place_nodes(mwi_fbx_importer *im) {
-    bool sound = true;
-    for (mw_index i = 0; sound && i < im->nodes.count; i++) {
-        sound = place_node(im, i);
+    bool ok = true;
+    for (mw_index i = 0; ok && i < im->nodes.count; i++) {
+        ok = place_node(im, i);
     }
-    return sound;
+    return ok;
 }

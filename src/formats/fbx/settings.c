@@ -68,20 +68,20 @@ static bool mentions(mwi_fbx_text text, const char *word) {
     return text.size > 0 && memmem(text.data, text.size, word, strlen(word)) != NULL;
 }
 
-static void read_maker(mwi_fbx_importer *im, const mwi_fbx_record *header) {
+static void read_exporter(mwi_fbx_importer *im, const mwi_fbx_record *header) {
     const mwi_fbx_object info = find_holder(im, header, "SceneInfo");
     const mwi_fbx_text creator = mwi_fbx_field(&im->tree, header, "Creator").text;
     im->scene->generator = mwi_fbx_name(im, creator);
     const mwi_fbx_text application =
         mwi_fbx_get_text(&im->graph, &info, "Original|ApplicationName");
     if (mentions(creator, "Blender (stable")) {
-        im->origin = MWI_FBX_FROM_BLENDER;
+        im->exporter = MWI_FBX_FROM_BLENDER;
     } else if (mentions(application, "Maya")) {
-        im->origin = MWI_FBX_FROM_MAYA;
+        im->exporter = MWI_FBX_FROM_MAYA;
     } else if (mentions(application, "3ds Max")) {
-        im->origin = MWI_FBX_FROM_MAX;
+        im->exporter = MWI_FBX_FROM_MAX;
     } else if (mentions(application, "MotionBuilder")) {
-        im->origin = MWI_FBX_FROM_MOTIONBUILDER;
+        im->exporter = MWI_FBX_FROM_MOTIONBUILDER;
     }
 }
 
@@ -99,7 +99,7 @@ bool mwi_fbx_read_settings(mwi_fbx_importer *im) {
     const mwi_fbx_record *header = mwi_fbx_child(file, "FBXHeaderExtension");
     const mwi_fbx_object settings = find_holder(im, file, "GlobalSettings");
     read_frame(im, &settings);
-    read_maker(im, header);
+    read_exporter(im, header);
     warn_of_ambient_light(im, &settings);
     im->frame_rate = read_frame_rate(im, &settings);
 
@@ -109,4 +109,27 @@ bool mwi_fbx_read_settings(mwi_fbx_importer *im) {
     im->takes.ticks_per_second =
         clock.kind == MWI_FBX_NUMBER && clock.number != old_clock ? 141120000 : 46186158000;
     return mwi_ok(im->job);
+}
+
+/* The creator reads "Blender (stable FBX IO) - 2.79 (sub 0) - 3.7.13". */
+static bool is_before_2_80(mwi_fbx_text creator) {
+    const char *end = creator.data + creator.size;
+    const char *dash = memchr(creator.data, '-', creator.size);
+    uint64_t minor = 0;
+    return dash != NULL &&
+           mwi_fbx_starts_with((mwi_fbx_text){dash, (size_t)(end - dash)}, "- 2.") &&
+           mwi_read_unsigned(dash + strlen("- 2."), end, &minor) != NULL && minor < 80;
+}
+
+/* The ASCII exporter names Autodesk's SDK in the header, and itself after it. */
+mwi_fbx_blender mwi_fbx_which_blender(const mwi_fbx_tree *tree) {
+    const mwi_fbx_record *file = tree->records.items;
+    const mwi_fbx_text creator =
+        mwi_fbx_field(tree, mwi_fbx_child(file, "FBXHeaderExtension"), "Creator").text;
+    if (mwi_fbx_starts_with(creator, "Blender (stable")) {
+        return is_before_2_80(creator) ? MWI_FBX_BLENDER_INTERNAL : MWI_FBX_BLENDER_PRINCIPLED;
+    }
+    return mwi_fbx_starts_with(mwi_fbx_field(tree, file, "Creator").text, "Blender version")
+               ? MWI_FBX_BLENDER_ASCII
+               : MWI_FBX_NOT_BLENDER;
 }

@@ -1,4 +1,4 @@
-#include "formats/fbx/shaders.h"
+#include "formats/fbx/material_reader.h"
 
 #define SAME(name)                                                                                 \
     { name, name, NULL }

@@ -117,13 +117,13 @@ static void fill_table(const mwi_fbx_mesh *mesh, const mwi_fbx_array *arrays,
     }
 }
 
-typedef struct weighing {
+typedef struct weight_context {
     const influence_table *table;
     const mwi_submesh *piece;
-} weighing;
+} weight_context;
 
 static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
-    const weighing *work = data;
+    const weight_context *work = data;
     const uint32_t point = work->piece->points[vertex];
     size_t count = 0;
     for (size_t i = point > 0 ? work->table->ends[point - 1] : 0; i < work->table->ends[point];
@@ -136,12 +136,12 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
 static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
                          const influence_table *table) {
     const size_t most = 1024;
-    const uint32_t loose_joint = (uint32_t)mesh->joints.count;
-    const mwi_influence_rules rules = {most, loose_joint, loose_joint};
+    const uint32_t fallback_joint = (uint32_t)mesh->joints.count;
+    const mwi_influence_rules rules = {most, fallback_joint, fallback_joint};
     const size_t slots = mwi_max(table->width, 1);
     mwi_influence_changes changes = {0};
     for (size_t i = 0; i < mesh->pieces.count; i++) {
-        const weighing work = {table, &mesh->pieces.items[i]};
+        const weight_context work = {table, &mesh->pieces.items[i]};
         const mwi_influence_source source = {read_vertex, &work, slots};
         if (!mwi_fbx_budget(job, tree, mesh->object->record, work.piece->mesh->vertex_count,
                             10 * slots) ||
@@ -153,23 +153,24 @@ static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *m
         mwi_warn(job, "influences-dropped", "%zu vertices lost their weakest joints, to keep %zu",
                  changes.shortened, most);
     }
-    mesh->has_loose_points = changes.weightless > 0;
+    mesh->has_unweighted_points = changes.weightless > 0;
     return true;
 }
 
-static void add_shares(mwi_job *job, const mwi_submesh *piece, const double *point_shares) {
+static void add_blend_attribute(mwi_job *job, const mwi_submesh *piece,
+                                const double *blend_weights) {
     mw_mesh *mesh = piece->mesh;
     const uint32_t set = mwi_mesh_custom_set(job, mesh, MW_DUAL_QUATERNION_SHARE);
     mw_array *array = set != MW_NONE ? mwi_array_create(job, MW_F64, 1, mesh->vertex_count) : NULL;
     for (size_t i = 0; array != NULL && i < mesh->vertex_count; i++) {
-        ((double *)mwi_array_data(array))[i] = point_shares[piece->points[i]];
+        ((double *)mwi_array_data(array))[i] = blend_weights[piece->points[i]];
     }
     mwi_streams_put(job, &mesh->streams, MW_CUSTOM, set, array);
 }
 
 /* Points that are not listed are linear. With no share above 0, so is the skin. */
-static void spread_shares(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
-                          const mwi_fbx_array *points, const mwi_fbx_array *values) {
+static void read_blend_weights(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
+                               const mwi_fbx_array *points, const mwi_fbx_array *values) {
     double *shares = mwi_alloc_zeroed(job, mesh->point_count, sizeof *shares);
     for (size_t i = 0; shares != NULL && i < values->count; i++) {
         if (i >= points->count || points->integers[i] >= mesh->point_count ||
@@ -183,7 +184,7 @@ static void spread_shares(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *
     }
     for (size_t i = 0; mesh->skinning != MW_SKINNING_LINEAR && i < mesh->pieces.count; i++) {
         if (shares != NULL && mwi_ok(job)) {
-            add_shares(job, &mesh->pieces.items[i], shares);
+            add_blend_attribute(job, &mesh->pieces.items[i], shares);
         }
     }
     mwi_free(job->ctx, shares);
@@ -199,7 +200,7 @@ static bool read_skinning(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *
         mwi_fbx_array arrays[] = {{.record = mwi_fbx_child(skin, "Indexes"), .whole = true},
                                   {.record = mwi_fbx_child(skin, "BlendWeights")}};
         if (mwi_fbx_read_arrays(job, tree, arrays, MWI_COUNT(arrays))) {
-            spread_shares(job, tree, mesh, &arrays[0], &arrays[1]);
+            read_blend_weights(job, tree, mesh, &arrays[0], &arrays[1]);
         }
         mwi_fbx_free_arrays(job->ctx, arrays, MWI_COUNT(arrays));
     }
@@ -249,33 +250,25 @@ static mwi_matrix mesh_to_bone(const mwi_fbx_importer *im, const mwi_fbx_joint *
 /* Points with no weight follow the mesh's own node, which is then one more joint. */
 bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index node) {
     mw_scene *scene = im->scene;
-    const mw_index carrier = im->nodes.items[node].carrier;
-    const size_t count = mesh->joints.count + mesh->has_loose_points;
-    mw_skin *skin = MWI_PUSH(im->job, &scene->skins);
+    const mw_index content_node = im->nodes.items[node].content_node;
+    const size_t count = mesh->joints.count + mesh->has_unweighted_points;
+    mw_skin *skin = mwi_scene_add_skin(im->job, scene, count);
     if (skin == NULL) {
         return false;
     }
-    *skin =
-        (mw_skin){.name = scene->nodes.items[node].name,
-                  .joints = mwi_arena_array(im->job, scene->arena, NULL, count, sizeof(mw_index)),
-                  .inverse_binds = mwi_array_create(im->job, MW_F64, 16, count),
-                  .skeleton = MW_NONE,
-                  .skinning = mesh->skinning};
-    if (skin->joints == NULL || skin->inverse_binds == NULL) {
-        return false;
-    }
-    skin->inverse_binds->columns = 4;
+    skin->name = scene->nodes.items[node].name;
+    skin->skinning = mesh->skinning;
     mwi_matrix *binds = mwi_array_data(skin->inverse_binds);
-    const mwi_matrix geometric =
-        carrier != node ? mwi_node_matrix(&scene->nodes.items[carrier]) : mwi_matrix_identity();
-    for (; skin->joint_count < count; skin->joint_count++) {
-        const size_t i = skin->joint_count;
+    const mwi_matrix geometric = content_node != node
+                                     ? mwi_node_matrix(&scene->nodes.items[content_node])
+                                     : mwi_matrix_identity();
+    for (size_t i = 0; i < count; i++) {
         const bool own = i == mesh->joints.count;
         const mwi_matrix to_bone =
             own ? mwi_matrix_identity() : mesh_to_bone(im, &mesh->joints.items[i], node);
         skin->joints[i] = own ? node : mesh->joints.items[i].node;
         binds[i] = mwi_matrix_multiply(&to_bone, &geometric);
     }
-    scene->nodes.items[carrier].skin = (mw_index)scene->skins.count - 1;
+    scene->nodes.items[content_node].skin = (mw_index)scene->skins.count - 1;
     return true;
 }

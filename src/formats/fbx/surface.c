@@ -1,5 +1,4 @@
 /* A mesh's record to polygons and layers. */
-#include "formats/fbx/blender.h"
 #include "formats/fbx/importer.h"
 #include "math/color.h"
 
@@ -182,7 +181,7 @@ static bool find_faces(surface *s) {
 }
 
 /* Each run of a line becomes faces of two corners, and a mesh with no faces becomes its points. */
-static bool respell_corners(surface *s) {
+static bool convert_to_faces(surface *s) {
     mwi_fbx_array *array = &s->arrays[CORNERS];
     const bool points = array->count == 0;
     const size_t steps = points ? s->polygons.point_count : array->count - 1;
@@ -399,8 +398,8 @@ static void warn_of_subdivision(const surface *s) {
 }
 
 static bool build(surface *s, mwi_fbx_mesh *mesh) {
-    const bool respelled = s->object->class == MWI_FBX_LINE || s->arrays[CORNERS].count == 0;
-    if (!find_points(s) || (respelled && !respell_corners(s)) || !find_faces(s) ||
+    const bool needs_faces = s->object->class == MWI_FBX_LINE || s->arrays[CORNERS].count == 0;
+    if (!find_points(s) || (needs_faces && !convert_to_faces(s)) || !find_faces(s) ||
         !check_used_points(s)) {
         return false;
     }

@@ -22,8 +22,8 @@ typedef struct mwi_fbx_layer {
     double weight;                /* percent */
     bool additive;
     bool weighted;
-    bool turns_whole;  /* rotations combine as rotations, and not angle by angle */
-    bool scales_whole; /* scales multiply, and do not add */
+    bool composes_rotations; /* rotations combine as rotations, and not angle by angle */
+    bool multiplies_scales;  /* scales multiply, and do not add */
 } mwi_fbx_layer;
 
 typedef struct mwi_fbx_take {

@@ -4,12 +4,9 @@
 #include "formats/fbx/takes.h"
 
 static mw_index add_curve(mwi_job *job, mwi_fbx_takes *takes, const mwi_fbx_record *record) {
-    mwi_fbx_curve *curve = MWI_PUSH(job, &takes->curves);
-    if (curve == NULL) {
-        return MW_NONE;
-    }
-    curve->record = record;
-    return (mw_index)takes->curves.count - 1;
+    return MWI_ADD(job, &takes->curves, (mwi_fbx_curve){.record = record})
+               ? (mw_index)takes->curves.count - 1
+               : MW_NONE;
 }
 
 static mwi_fbx_track empty_track(const mwi_fbx_take *take) {
@@ -77,8 +74,8 @@ static bool read_layer(mwi_job *job, mwi_fbx_takes *takes, mwi_fbx_take *take,
         .weight = mwi_fbx_get(graph, object, "Weight", 100),
         .additive = mode == ADDITIVE,
         .weighted = mode != OVERRIDE,
-        .turns_whole = mwi_fbx_get(graph, object, "RotationAccumulationMode", 0) == 0,
-        .scales_whole = mwi_fbx_get(graph, object, "ScaleAccumulationMode", 0) == 0};
+        .composes_rotations = mwi_fbx_get(graph, object, "RotationAccumulationMode", 0) == 0,
+        .multiplies_scales = mwi_fbx_get(graph, object, "ScaleAccumulationMode", 0) == 0};
     MWI_FBX_EACH_SOURCE (link, object, MWI_FBX_CURVE_NODE) {
         if (!read_curve_node(job, takes, take, link->source)) {
             return false;
@@ -235,11 +232,11 @@ bool mwi_fbx_takes_read(mwi_job *job, mwi_fbx_takes *takes) {
             return false;
         }
     }
-    bool sound = mwi_parallel_tasks(job, "reading curves", takes->curves.count, read_curve, takes);
-    for (size_t i = 0; sound && i < takes->list.count; i++) {
-        sound = finish_take(job, takes, &takes->list.items[i]);
+    bool ok = mwi_parallel_tasks(job, "reading curves", takes->curves.count, read_curve, takes);
+    for (size_t i = 0; ok && i < takes->list.count; i++) {
+        ok = finish_take(job, takes, &takes->list.items[i]);
     }
-    return sound;
+    return ok;
 }
 
 void mwi_fbx_takes_free(const mw_context *ctx, mwi_fbx_takes *takes) {

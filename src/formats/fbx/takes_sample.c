@@ -63,7 +63,7 @@ void mwi_fbx_track_apply(const mwi_fbx_takes *takes, const mwi_fbx_take *take,
                          double value[3]) {
     const mwi_fbx_layer *layer = &take->layers.items[track->layer];
     const bool replaces = track->layer == 0 || !layer->weighted;
-    const bool scales = layer->scales_whole && track->parameter == MWI_FBX_SCALING;
+    const bool scales = layer->multiplies_scales && track->parameter == MWI_FBX_SCALING;
     double own[3];
     for (size_t k = 0; k < 3; k++) {
         const mwi_fbx_curve *curve = curve_of(takes, track, k);
@@ -78,7 +78,7 @@ void mwi_fbx_track_apply(const mwi_fbx_takes *takes, const mwi_fbx_take *take,
     const mwi_fbx_curve *weights = weight_curve(takes, take, track->layer);
     const double percent = weights != NULL ? mwi_fbx_curve_value(weights, time) : layer->weight;
     const double weight = mwi_clamp(percent / 100, 0, 1);
-    if (layer->turns_whole && track->parameter == MWI_FBX_ROTATION) {
+    if (layer->composes_rotations && track->parameter == MWI_FBX_ROTATION) {
         combine_rotations(layer, weight, order, own, value);
     } else {
         combine(layer, weight, scales, own, value);
@@ -86,11 +86,7 @@ void mwi_fbx_track_apply(const mwi_fbx_takes *takes, const mwi_fbx_take *take,
 }
 
 static bool add_time(mwi_job *job, const mwi_fbx_take *take, double time, mwi_fbx_times *times) {
-    double *added = time > 0 && time < take->stop - take->start ? MWI_PUSH(job, times) : NULL;
-    if (added != NULL) {
-        *added = time;
-    }
-    return mwi_ok(job);
+    return time > 0 && time < take->stop - take->start ? MWI_ADD(job, times, time) : mwi_ok(job);
 }
 
 bool mwi_fbx_add_jumps(mwi_job *job, const mwi_fbx_takes *takes, const mwi_fbx_take *take,

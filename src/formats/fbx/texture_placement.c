@@ -91,7 +91,7 @@ static void tile_first(const mwi_fbx_material_reader *r, uv_transform *t) {
     t->scale[1] *= scale[1];
 }
 
-static void warn_of_the_rest(const mwi_fbx_material_reader *r, const mwi_fbx_object *texture) {
+static void warn_of_unsupported(const mwi_fbx_material_reader *r, const mwi_fbx_object *texture) {
     enum {
         NO_MAPPING = 0,
         UV_MAPPING = 6
@@ -137,6 +137,6 @@ mwi_texture_map mwi_fbx_place_texture(const mwi_fbx_material_reader *r, mwi_fbx_
     } else {
         warn_of(r, map.texture, "has a transform that is too large");
     }
-    warn_of_the_rest(r, map.texture);
+    warn_of_unsupported(r, map.texture);
     return placed;
 }

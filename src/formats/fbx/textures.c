@@ -30,8 +30,7 @@ static mwi_fbx_text path_in_properties(const mwi_fbx_tree *tree, const mwi_fbx_o
 
 static void find_paths(const mwi_fbx_tree *tree, const mwi_fbx_object *texture,
                        mwi_fbx_text paths[2]) {
-    const mwi_fbx_object *video = mwi_fbx_source(texture, MWI_FBX_VIDEO);
-    const mwi_fbx_object *const holders[] = {texture, video};
+    const mwi_fbx_object *const holders[] = {texture, mwi_fbx_source(texture, MWI_FBX_VIDEO)};
     paths[0] = paths[1] = (mwi_fbx_text){0};
     for (size_t i = 0;
          i < MWI_COUNT(holders) && holders[i] != NULL && paths[0].size + paths[1].size == 0; i++) {
@@ -64,9 +63,10 @@ static mw_index load_picture(mwi_fbx_importer *im, const mwi_fbx_object *texture
     find_paths(&im->tree, texture, paths);
     const mwi_fbx_object *video = mwi_fbx_source(texture, MWI_FBX_VIDEO);
     if (!has_content(&im->tree, video)) {
-        const mw_index twin =
+        const mw_index duplicate =
             mwi_map_get(&im->videos_by_file, mwi_hash_bytes(paths[1].data, paths[1].size));
-        video = twin != MW_NONE && paths[1].size > 0 ? &im->graph.objects.items[twin] : NULL;
+        video =
+            duplicate != MW_NONE && paths[1].size > 0 ? &im->graph.objects.items[duplicate] : NULL;
     }
     mwi_blob *content = mwi_fbx_read_content(
         im->job, &im->tree, video != NULL ? mwi_fbx_child(video->record, "Content") : NULL);

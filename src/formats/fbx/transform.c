@@ -31,7 +31,7 @@ static const mwi_fbx_text names[MWI_FBX_PARAMETER_COUNT] = {
     NAME("Show"),
 };
 
-mwi_fbx_parameters mwi_fbx_usual_parameters(void) {
+mwi_fbx_parameters mwi_fbx_default_parameters(void) {
     return (mwi_fbx_parameters){{[MWI_FBX_SCALING] = {1, 1, 1},
                                  [MWI_FBX_VISIBILITY] = {1},
                                  [MWI_FBX_GEOMETRIC_SCALING] = {1, 1, 1},
@@ -81,7 +81,7 @@ mwi_euler_order mwi_fbx_rotation_order(const mwi_fbx_parameters *parameters) {
                                                                            : MWI_XYZ;
 }
 
-bool mwi_fbx_inherits_plainly(const mwi_fbx_parameters *parameters) {
+bool mwi_fbx_inherits_matrix(const mwi_fbx_parameters *parameters) {
     const double type = parameters->of[MWI_FBX_INHERIT_TYPE][0];
     return type != SCALE_BY_AXIS && type != IGNORE_PARENT_SCALE;
 }
@@ -89,7 +89,7 @@ bool mwi_fbx_inherits_plainly(const mwi_fbx_parameters *parameters) {
 mwi_fbx_inheritance mwi_fbx_inherit(const mwi_fbx_parameters *parameters,
                                     const mwi_fbx_inheritance *parent) {
     mwi_vec3 taken = {1, 1, 1};
-    if (parent != NULL && !mwi_fbx_inherits_plainly(parameters)) {
+    if (parent != NULL && !mwi_fbx_inherits_matrix(parameters)) {
         taken = parameters->of[MWI_FBX_INHERIT_TYPE][0] == SCALE_BY_AXIS ? parent->total
                                                                          : parent->taken;
     }
@@ -163,7 +163,7 @@ mwi_fbx_local mwi_fbx_local_of(const mwi_fbx_frame *frame, const mwi_fbx_paramet
     const mwi_quat rotation = rotation_of(parameters);
     mwi_vec3 scale = vector(parameters, MWI_FBX_SCALING);
     mwi_vec3 undo = {1, 1, 1};
-    if (parent != NULL && !mwi_fbx_inherits_plainly(parameters)) {
+    if (parent != NULL && !mwi_fbx_inherits_matrix(parameters)) {
         const mwi_fbx_inheritance own = mwi_fbx_inherit(parameters, parent);
         const mwi_vec3 above = parent->total;
         const bool cancels = above.x == above.y && above.y == above.z && own.taken.x == above.x &&

@@ -58,7 +58,7 @@ typedef struct mwi_fbx_local {
     mw_transform inner; /* rotation and scale */
 } mwi_fbx_local;
 
-mwi_fbx_parameters mwi_fbx_usual_parameters(void);
+mwi_fbx_parameters mwi_fbx_default_parameters(void);
 
 /* MWI_FBX_PARAMETER_COUNT for any other property. */
 mwi_fbx_parameter mwi_fbx_parameter_named(mwi_fbx_text name);
@@ -66,7 +66,7 @@ void mwi_fbx_read_parameters(const mwi_fbx_tree *tree, const mwi_fbx_record *pro
                              mwi_fbx_parameters *parameters);
 
 mwi_euler_order mwi_fbx_rotation_order(const mwi_fbx_parameters *parameters);
-bool mwi_fbx_inherits_plainly(const mwi_fbx_parameters *parameters);
+bool mwi_fbx_inherits_matrix(const mwi_fbx_parameters *parameters);
 
 /* The point of the node's own space that it turns about, in the file's frame. */
 mwi_vec3 mwi_fbx_pivot(const mwi_fbx_parameters *parameters);

@@ -76,6 +76,18 @@ static inline bool mwi_fbx_is(mwi_fbx_text text, const char *word) {
     return mwi_fbx_same(text, (mwi_fbx_text){word, strlen(word)});
 }
 
+static inline bool mwi_fbx_starts_with(mwi_fbx_text text, const char *start) {
+    return mwi_fbx_is((mwi_fbx_text){text.data, mwi_min(text.size, strlen(start))}, start);
+}
+
+static inline bool mwi_fbx_is_among(mwi_fbx_text text, const char *const *words, size_t count) {
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= mwi_fbx_is(text, words[i]);
+    }
+    return found;
+}
+
 static inline bool mwi_fbx_is_named(const mwi_fbx_record *record, const char *name) {
     return mwi_fbx_is((mwi_fbx_text){record->name, record->name_size}, name);
 }
@@ -158,5 +170,20 @@ static inline size_t mwi_fbx_stored_size(const mwi_fbx_record *record) {
 /* An embedded file, from raw or base64 chunks. NULL when there is none. The caller releases it. */
 mwi_blob *mwi_fbx_read_content(mwi_job *job, const mwi_fbx_tree *tree,
                                const mwi_fbx_record *record);
+
+/* Inflating arrays. Meshes that were copied or made from one primitive repeat their faces and UVs
+ * byte for byte, so a small array that comes a second time is remembered. */
+
+enum {
+    MWI_FBX_MEMO_SLOTS = 512
+};
+
+/* It starts as all zeros, and any thread may use it. */
+struct mwi_fbx_memo {
+    atomic_uint_least32_t last_checksums[MWI_FBX_MEMO_SLOTS];
+    _Atomic(struct mwi_fbx_inflated *) arrays[MWI_FBX_MEMO_SLOTS];
+};
+
+void mwi_fbx_memo_free(const mw_context *ctx, struct mwi_fbx_memo *memo);
 
 #endif

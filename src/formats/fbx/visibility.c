@@ -82,11 +82,11 @@ static bool inherits(const mwi_fbx_node *node) {
 }
 
 /* 3ds Max's layers hide their members. Maya's hide what is below those too. */
-static void look_down(mwi_fbx_importer *im, mw_index index) {
+static void propagate_down(mwi_fbx_importer *im, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
     mwi_fbx_visibility *own = &node->visibility;
     const bool layer_hides = is_in_hidden_layer(im, node->object);
-    own->off |= layer_hides && im->origin != MWI_FBX_FROM_MAX;
+    own->off |= layer_hides && im->exporter != MWI_FBX_FROM_MAX;
     own->content_off =
         has_content(node) && (layer_hides || node->parameters.of[MWI_FBX_SHOW_CONTENT][0] == 0);
     own->off |= own->content_off && im->scene->nodes.items[index].first_child == MW_NONE;
@@ -98,7 +98,7 @@ static void look_down(mwi_fbx_importer *im, mw_index index) {
     }
 }
 
-static void look_up(mwi_fbx_importer *im, mw_index index) {
+static void propagate_up(mwi_fbx_importer *im, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
     mwi_fbx_visibility *own = &node->visibility;
     own->leads_to_content |= has_content(node);
@@ -110,50 +110,51 @@ static void look_up(mwi_fbx_importer *im, mw_index index) {
 }
 
 /* Whether the scene's node has to stay visible while the file's is not. */
-static bool stays_visible(const mwi_fbx_visibility *visibility) {
+static bool must_stay_visible(const mwi_fbx_visibility *visibility) {
     return visibility->may_hide && visibility->has_exception && !visibility->off;
 }
 
-static mw_index next_to_count(const mwi_fbx_importer *im, mw_index index) {
+static mw_index next_inherited(const mwi_fbx_importer *im, mw_index index) {
     const mwi_fbx_node *node = &im->nodes.items[index];
-    return inherits(node) && stays_visible(&im->nodes.items[node->parent].visibility) ? node->parent
-                                                                                      : MW_NONE;
+    return inherits(node) && must_stay_visible(&im->nodes.items[node->parent].visibility)
+               ? node->parent
+               : MW_NONE;
 }
 
 static void mark_node(mwi_fbx_importer *im, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
     mwi_fbx_visibility *own = &node->visibility;
-    const mw_index above = next_to_count(im, index);
+    const mw_index above = next_inherited(im, index);
     own->hidden = (!own->is_level && node->parameters.of[MWI_FBX_VISIBILITY][0] <= 0) ||
                   (above != MW_NONE && im->nodes.items[above].visibility.hidden);
-    own->flagged = MW_NONE;
+    own->controlled_node = MW_NONE;
     if (own->off) {
         im->scene->nodes.items[index].hidden = true;
         return;
     }
-    if (own->content_off || (stays_visible(own) && has_content(node))) {
-        node->carrier = mwi_node_add_helper(im->job, im->scene, index, "visibility");
-        if (node->carrier == MW_NONE) {
+    if (own->content_off || (must_stay_visible(own) && has_content(node))) {
+        node->content_node = mwi_node_add_helper(im->job, im->scene, index, "visibility");
+        if (node->content_node == MW_NONE) {
             return;
         }
-        im->scene->nodes.items[node->carrier].hidden = own->content_off;
+        im->scene->nodes.items[node->content_node].hidden = own->content_off;
     }
-    if (!stays_visible(own)) {
-        own->flagged = index;
+    if (!must_stay_visible(own)) {
+        own->controlled_node = index;
     } else if (has_content(node) && !own->content_off) {
-        own->flagged = node->carrier;
+        own->controlled_node = node->content_node;
     }
-    if (own->flagged != MW_NONE) {
-        im->scene->nodes.items[own->flagged].hidden = own->hidden;
+    if (own->controlled_node != MW_NONE) {
+        im->scene->nodes.items[own->controlled_node].hidden = own->hidden;
     }
 }
 
 bool mwi_fbx_read_visibility(mwi_fbx_importer *im) {
     for (size_t i = 0; i < im->order.count; i++) {
-        look_down(im, im->order.items[i]);
+        propagate_down(im, im->order.items[i]);
     }
     for (size_t i = im->order.count; i-- > 0;) {
-        look_up(im, im->order.items[i]);
+        propagate_up(im, im->order.items[i]);
     }
     for (size_t i = 0; i < im->order.count && mwi_ok(im->job); i++) {
         mark_node(im, im->order.items[i]);
@@ -168,7 +169,7 @@ static bool counts(const mwi_fbx_node *node, const mwi_fbx_track *track) {
 static bool is_visible_at(const mwi_fbx_importer *im, const mwi_fbx_take *take, mw_index index,
                           double time) {
     bool visible = true;
-    for (mw_index at = index; visible && at != MW_NONE; at = next_to_count(im, at)) {
+    for (mw_index at = index; visible && at != MW_NONE; at = next_inherited(im, at)) {
         const mwi_fbx_node *node = &im->nodes.items[at];
         double value[3] = {node->parameters.of[MWI_FBX_VISIBILITY][0]};
         MWI_FBX_EACH_TRACK (track, take, node->object) {
@@ -187,7 +188,7 @@ static bool choose_times(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx
     bool driven = false;
     bool varies = false;
     size_t depth = 0;
-    for (mw_index at = index; at != MW_NONE; at = next_to_count(im, at), depth++) {
+    for (mw_index at = index; at != MW_NONE; at = next_inherited(im, at), depth++) {
         MWI_FBX_EACH_TRACK (track, take, im->nodes.items[at].object) {
             if (counts(&im->nodes.items[at], track)) {
                 driven = true;
@@ -205,7 +206,7 @@ bool mwi_fbx_bake_visibility(mwi_job *job, const mwi_fbx_importer *im, const mwi
                              mw_index index, mw_curve *curve) {
     const mwi_fbx_visibility *own = &im->nodes.items[index].visibility;
     mwi_fbx_times times = {0};
-    double *values = own->flagged != MW_NONE && choose_times(job, im, take, index, &times)
+    double *values = own->controlled_node != MW_NONE && choose_times(job, im, take, index, &times)
                          ? mwi_alloc(job, times.count, sizeof(double))
                          : NULL;
     if (values != NULL) {

@@ -1,6 +1,5 @@
 /* From a surface to its vertices' weights, by any method. */
-#include "rig/automatic/heat.h"
-#include "rig/automatic/transfer.h"
+#include "rig/automatic/diffuse.h"
 
 void mw_weight_opts_init(mw_weight_opts *opts, size_t size) {
     const mw_weight_opts defaults = {.max_influences = 4, .sharpness = 1};
@@ -28,19 +27,19 @@ mw_weight_opts mwi_weight_opts_read(mwi_job *job, const mw_weight_opts *given) {
     return opts;
 }
 
-typedef struct weighing {
+typedef struct weight_context {
     mwi_job *job;
     const mw_skeleton *skeleton;
     const mw_weight_opts *opts;
     mw_weight_result *result;
     mw_weight_result uncounted; /* for a second method, which only fills gaps */
-    mwi_body body;
+    mwi_proxy proxy;
     mwi_diffusion diffusion;
     mwi_segments segments;
-} weighing;
+} weight_context;
 
 /* The last resort, for whatever a method left without weight. */
-static void envelop_the_rest(const weighing *work) {
+static void fill_by_envelope(const weight_context *work) {
     const size_t count = mwi_weigh_by_envelope(work->job->ctx, &work->diffusion, &work->segments);
     if (count > 0 && work->opts->method != MW_WEIGHTS_ENVELOPE) {
         mwi_warn(work->job, "weights-repaired",
@@ -48,54 +47,54 @@ static void envelop_the_rest(const weighing *work) {
     }
 }
 
-static bool weigh_by_bones(weighing *work) {
+static bool weigh_by_bones(weight_context *work) {
     const bool heat = work->opts->method == MW_WEIGHTS_HEAT;
-    if (!mwi_segments_create(work->job, &work->body, work->skeleton, work->opts, &work->segments,
+    if (!mwi_segments_create(work->job, &work->proxy, work->skeleton, work->opts, &work->segments,
                              work->result) ||
         (heat && !mwi_weigh_by_heat(work->job, &work->diffusion, &work->segments, work->result))) {
         return false;
     }
-    envelop_the_rest(work);
+    fill_by_envelope(work);
     return true;
 }
 
-static bool weigh_by_donor(weighing *work, mwi_donor donor) {
+static bool weigh_by_transfer(weight_context *work, mwi_skinned_surface reference) {
     bool *skipped = mwi_find_skipped_bones(work->job, work->skeleton, work->opts, work->result);
     bool complete =
         skipped != NULL && mwi_ok(work->job) &&
-        mwi_weigh_by_transfer(work->job, &work->diffusion, donor, skipped, work->result);
+        mwi_weigh_by_transfer(work->job, &work->diffusion, reference, skipped, work->result);
     mwi_free(work->job->ctx, skipped);
-    for (size_t i = 0; complete && i < work->body.point_count; i++) {
+    for (size_t i = 0; complete && i < work->proxy.point_count; i++) {
         complete = mwi_table_row(&work->diffusion.weights, i)->weight > 0;
     }
     work->result = &work->uncounted;
     return complete || (mwi_ok(work->job) && weigh_by_bones(work));
 }
 
-static bool weigh(weighing *work, const mwi_surface *surface, const mwi_donor *donor,
-                  mwi_weight_table *out) {
+static bool weigh(weight_context *work, const mwi_surface *surface,
+                  const mwi_skinned_surface *reference, mwi_weight_table *out) {
     mwi_job *job = work->job;
     *out = (mwi_weight_table){0};
-    if (mwi_body_create(job, surface, &work->body) &&
-        mwi_diffusion_create(job, &work->body, work->opts, work->skeleton->count,
+    if (mwi_proxy_create(job, surface, &work->proxy) &&
+        mwi_diffusion_create(job, &work->proxy, work->opts, work->skeleton->count,
                              &work->diffusion)) {
-        work->result->points += work->body.point_count;
-        work->result->parts += work->body.parts.count;
-        if (donor != NULL ? weigh_by_donor(work, *donor) : weigh_by_bones(work)) {
-            mwi_table_finish(job, &work->body, &work->diffusion.weights, work->opts->max_influences,
-                             out);
+        work->result->points += work->proxy.point_count;
+        work->result->parts += work->proxy.parts.count;
+        if (reference != NULL ? weigh_by_transfer(work, *reference) : weigh_by_bones(work)) {
+            mwi_table_finish(job, &work->proxy, &work->diffusion.weights,
+                             work->opts->max_influences, out);
         }
     }
     mwi_free(job->ctx, work->segments.items);
     mwi_diffusion_free(job->ctx, &work->diffusion);
-    mwi_body_free(job->ctx, &work->body);
+    mwi_proxy_free(job->ctx, &work->proxy);
     return mwi_ok(job);
 }
 
 bool mwi_compute_weights(mwi_job *job, const mwi_surface *surface, const mw_skeleton *skeleton,
                          const mw_weight_opts *opts, mwi_weight_table *out,
                          mw_weight_result *result) {
-    weighing work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
+    weight_context work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
     if (opts->method == MW_WEIGHTS_TRANSFER) {
         *out = (mwi_weight_table){0};
         return mwi_fail(job, MW_ERROR_ARGUMENT,
@@ -105,8 +104,8 @@ bool mwi_compute_weights(mwi_job *job, const mwi_surface *surface, const mw_skel
 }
 
 bool mwi_transfer_weights(mwi_job *job, const mwi_surface *surface, const mw_skeleton *skeleton,
-                          mwi_donor donor, const mw_weight_opts *opts, mwi_weight_table *out,
-                          mw_weight_result *result) {
-    weighing work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
-    return weigh(&work, surface, &donor, out);
+                          mwi_skinned_surface reference, const mw_weight_opts *opts,
+                          mwi_weight_table *out, mw_weight_result *result) {
+    weight_context work = {.job = job, .skeleton = skeleton, .opts = opts, .result = result};
+    return weigh(&work, surface, &reference, out);
 }

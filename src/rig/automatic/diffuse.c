@@ -2,26 +2,88 @@
 #include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
-#include "rig/automatic/laplacian.h"
+
+#define MIN_WEIGHT 0.01
+
+bool mwi_table_create(mwi_job *job, size_t rows, size_t slots, mwi_weight_table *table) {
+    *table =
+        (mwi_weight_table){mwi_alloc_zeroed(job, rows, slots * sizeof(mwi_influence)), slots, rows};
+    return table->entries != NULL;
+}
+
+static bool is_stronger(mwi_influence a, mwi_influence b) {
+    return a.weight > b.weight || (a.weight == b.weight && a.joint < b.joint);
+}
+
+/* Puts an influence at `at`, or as far before it as it belongs. */
+static void insert_sorted(mwi_influence *row, size_t at, mwi_influence influence) {
+    for (; at > 0 && is_stronger(influence, row[at - 1]); at--) {
+        row[at] = row[at - 1];
+    }
+    row[at] = influence;
+}
+
+void mwi_table_offer(const mwi_weight_table *table, size_t row, mwi_influence offered) {
+    mwi_influence *entries = mwi_table_row(table, row);
+    if (offered.weight > 0 && is_stronger(offered, entries[table->slots - 1])) {
+        insert_sorted(entries, table->slots - 1, offered);
+    }
+}
+
+void mwi_table_add(const mwi_weight_table *table, size_t row, mwi_influence added) {
+    mwi_influence *entries = mwi_table_row(table, row);
+    for (size_t i = 0; i < table->slots && entries[i].weight > 0; i++) {
+        if (entries[i].joint == added.joint) {
+            insert_sorted(entries, i,
+                          (mwi_influence){added.joint, entries[i].weight + added.weight});
+            return;
+        }
+    }
+    mwi_table_offer(table, row, added);
+}
+
+void mwi_table_rescale(const mwi_weight_table *table, size_t row) {
+    mwi_influence *entries = mwi_table_row(table, row);
+    const double total = mwi_influences_total(entries, table->slots);
+    for (size_t i = 0; total > 0 && i < table->slots; i++) {
+        entries[i].weight /= total;
+    }
+}
+
+bool mwi_table_finish(mwi_job *job, const mwi_proxy *proxy, const mwi_weight_table *points,
+                      size_t most, mwi_weight_table *vertices) {
+    if (!mwi_table_create(job, proxy->vertex_count, mwi_min(most, points->slots), vertices)) {
+        return false;
+    }
+    for (size_t vertex = 0; vertex < proxy->vertex_count; vertex++) {
+        const mwi_influence *from = mwi_table_row(points, proxy->point_of[vertex]);
+        mwi_influence *to = mwi_table_row(vertices, vertex);
+        for (size_t i = 0; i < vertices->slots && (i == 0 || from[i].weight >= MIN_WEIGHT); i++) {
+            to[i] = from[i];
+        }
+        mwi_table_rescale(vertices, vertex);
+    }
+    return true;
+}
 
 #define NEGLIGIBLE 1e-4
-#define NEAREST_LENDER 0.005 /* even a point that touches one listens to its neighbours */
+#define MIN_SOURCE_DISTANCE 0.005 /* even a point that touches one listens to its neighbours */
 
 enum {
     FEWEST_SLOTS = 4,
     WAVE_BYTES = 256 << 20 /* of right-hand sides in work at once */
 };
 
-bool mwi_diffusion_create(mwi_job *job, const mwi_body *body, const mw_weight_opts *opts,
+bool mwi_diffusion_create(mwi_job *job, const mwi_proxy *proxy, const mw_weight_opts *opts,
                           size_t bone_count, mwi_diffusion *diffusion) {
-    *diffusion = (mwi_diffusion){.body = body,
+    *diffusion = (mwi_diffusion){.proxy = proxy,
                                  .edge_weights = opts->edge_weights,
                                  .sharpness = opts->sharpness,
                                  .bone_count = bone_count,
-                                 .heats = mwi_alloc_zeroed(job, body->point_count, sizeof(double)),
-                                 .heated = mwi_alloc(job, body->parts.count, sizeof(bool))};
+                                 .heats = mwi_alloc_zeroed(job, proxy->point_count, sizeof(double)),
+                                 .heated = mwi_alloc(job, proxy->parts.count, sizeof(bool))};
     const size_t slots = mwi_max(mwi_min(opts->max_influences, bone_count), FEWEST_SLOTS);
-    return mwi_table_create(job, body->point_count, slots, &diffusion->weights) &&
+    return mwi_table_create(job, proxy->point_count, slots, &diffusion->weights) &&
            diffusion->heats != NULL && diffusion->heated != NULL;
 }
 
@@ -31,17 +93,17 @@ void mwi_diffusion_free(const mw_context *ctx, mwi_diffusion *diffusion) {
     mwi_free(ctx, diffusion->weights.entries);
 }
 
-size_t mwi_diffusion_count_cold(const mwi_diffusion *diffusion) {
-    const mwi_body *body = diffusion->body;
-    size_t cold = body->parts.count;
-    memset(diffusion->heated, 0, cold * sizeof(bool));
-    for (size_t i = 0; i < body->point_count; i++) {
-        if (diffusion->heats[i] > 0 && !diffusion->heated[body->part_of[i]]) {
-            diffusion->heated[body->part_of[i]] = true;
-            cold--;
+size_t mwi_diffusion_count_unheated(const mwi_diffusion *diffusion) {
+    const mwi_proxy *proxy = diffusion->proxy;
+    size_t unheated = proxy->parts.count;
+    memset(diffusion->heated, 0, unheated * sizeof(bool));
+    for (size_t i = 0; i < proxy->point_count; i++) {
+        if (diffusion->heats[i] > 0 && !diffusion->heated[proxy->part_of[i]]) {
+            diffusion->heated[proxy->part_of[i]] = true;
+            unheated--;
         }
     }
-    return cold;
+    return unheated;
 }
 
 typedef struct solving {
@@ -87,7 +149,7 @@ static bool solve_batch(mwi_job *job, void *data, size_t index) {
             const size_t column = work->columns[row[k].joint];
             if (column / MWI_SOLVE_WIDTH == work->first_batch + index) {
                 values[i * MWI_SOLVE_WIDTH + column % MWI_SOLVE_WIDTH] =
-                    work->unknowns.pulls[i] * row[k].weight;
+                    work->unknowns.mass_heats[i] * row[k].weight;
             }
         }
     }
@@ -142,7 +204,7 @@ static void put_back(const solving *work) {
 }
 
 bool mwi_diffuse(mwi_job *job, const mwi_diffusion *diffusion) {
-    if (mwi_diffusion_count_cold(diffusion) == diffusion->body->parts.count) {
+    if (mwi_diffusion_count_unheated(diffusion) == diffusion->proxy->parts.count) {
         return true;
     }
     solving work = {.diffusion = diffusion,
@@ -157,7 +219,7 @@ bool mwi_diffuse(mwi_job *job, const mwi_diffusion *diffusion) {
         }
     }
     void *const blocks[] = {work.columns,        work.bones,           work.values,
-                            work.solved.entries, work.unknowns.points, work.unknowns.pulls};
+                            work.solved.entries, work.unknowns.points, work.unknowns.mass_heats};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
@@ -165,50 +227,51 @@ bool mwi_diffuse(mwi_job *job, const mwi_diffusion *diffusion) {
     return mwi_ok(job);
 }
 
-void mwi_diffusion_copy(const mwi_diffusion *diffusion, size_t point, mwi_lender lender,
+void mwi_diffusion_copy(const mwi_diffusion *diffusion, size_t point, mwi_weight_source source,
                         mw_index triangle, const mwi_nearest *place) {
     const mwi_weight_table *weights = &diffusion->weights;
     memset(mwi_table_row(weights, point), 0, weights->slots * sizeof(mwi_influence));
-    for (size_t slot = 0; slot < lender.weights->slots; slot++) {
+    for (size_t slot = 0; slot < source.weights->slots; slot++) {
         for (size_t k = 0; k < 3; k++) {
-            const uint32_t corner = lender.bvh->corners[(size_t)3 * triangle + k];
-            const mwi_influence lent = mwi_table_row(lender.weights, corner)[slot];
+            const uint32_t corner = source.bvh->corners[(size_t)3 * triangle + k];
+            const mwi_influence influence = mwi_table_row(source.weights, corner)[slot];
             mwi_table_add(weights, point,
-                          (mwi_influence){lent.joint, lent.weight * place->weights[k]});
+                          (mwi_influence){influence.joint, influence.weight * place->weights[k]});
         }
     }
     mwi_table_rescale(weights, point);
 }
 
-typedef struct borrowing {
+typedef struct nearest_copy {
     const mwi_diffusion *diffusion;
-    mwi_lender lender;
-} borrowing;
+    mwi_weight_source source;
+} nearest_copy;
 
 /* The farther a point is from the lender, the more it follows its own neighbours. */
-static void borrow_range(void *data, size_t begin, size_t end) {
-    const borrowing *work = data;
+static void copy_nearest_range(void *data, size_t begin, size_t end) {
+    const nearest_copy *work = data;
     const mwi_diffusion *diffusion = work->diffusion;
     for (size_t i = begin; i < end; i++) {
         mwi_nearest place;
         const mw_index triangle =
-            diffusion->heated[diffusion->body->part_of[i]]
+            diffusion->heated[diffusion->proxy->part_of[i]]
                 ? MW_NONE
-                : mwi_bvh_nearest(work->lender.bvh, mwi_vec3_at(diffusion->body->points, i),
+                : mwi_bvh_nearest(work->source.bvh, mwi_vec3_at(diffusion->proxy->points, i),
                                   &place);
         if (triangle != MW_NONE) {
-            mwi_diffusion_copy(diffusion, i, work->lender, triangle, &place);
+            mwi_diffusion_copy(diffusion, i, work->source, triangle, &place);
 
             diffusion->heats[i] =
                 mwi_table_row(&diffusion->weights, i)->weight > 0
-                    ? 1 / (place.squared_distance + NEAREST_LENDER * NEAREST_LENDER)
+                    ? 1 / (place.squared_distance + MIN_SOURCE_DISTANCE * MIN_SOURCE_DISTANCE)
                     : 0;
         }
     }
 }
 
-bool mwi_diffusion_borrow(mwi_job *job, const mwi_diffusion *diffusion, mwi_lender lender) {
-    borrowing work = {diffusion, lender};
-    mwi_parallel_for(job->ctx, diffusion->body->point_count, MWI_BLOCK, borrow_range, &work);
+bool mwi_diffusion_fill_unheated(mwi_job *job, const mwi_diffusion *diffusion,
+                                 mwi_weight_source source) {
+    nearest_copy work = {diffusion, source};
+    mwi_parallel_for(job->ctx, diffusion->proxy->point_count, MWI_BLOCK, copy_nearest_range, &work);
     return mwi_diffuse(job, diffusion);
 }

@@ -1,4 +1,4 @@
-#include "rig/automatic/heat.h"
+#include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"
@@ -16,8 +16,8 @@ enum {
 typedef struct heating {
     const mwi_diffusion *diffusion;
     const mwi_segments *segments;
-    bool *hosts; /* for each part: whether a bone comes into its box */
-    bool by_sight;
+    bool *has_bone; /* for each part: whether a bone comes into its box */
+    bool needs_visibility;
     atomic_size_t unweighted;
 } heating;
 
@@ -28,9 +28,9 @@ typedef struct candidate {
 
 /* A bone that is seen at a slant seems farther than one that is straight behind the skin. So the
  * inside of a thigh goes to the thigh, and not to a pelvis that is as near. */
-static double cost_of(mwi_vec3 way, mwi_vec3 normal) {
-    const double squared = mwi_dot(way, way) + NEAREST_BONE * NEAREST_BONE;
-    const double facing = (1.001 - mwi_dot(way, normal) / sqrt(squared)) / 2;
+static double cost_of(mwi_vec3 offset, mwi_vec3 normal) {
+    const double squared = mwi_dot(offset, offset) + NEAREST_BONE * NEAREST_BONE;
+    const double facing = (1.001 - mwi_dot(offset, normal) / sqrt(squared)) / 2;
     return squared / (facing * facing * facing * facing);
 }
 
@@ -39,11 +39,11 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
     size_t count = 0;
     for (size_t i = 0; i < segments->count; i++) {
         const mwi_segment *segment = &segments->items[i];
-        const mwi_vec3 way = mwi_sub(mwi_segment_place(segment, p), p);
-        if (count == CANDIDATES && mwi_dot(way, way) >= nearest[count - 1].cost) {
+        const mwi_vec3 offset = mwi_sub(mwi_segment_closest_point(segment, p), p);
+        if (count == CANDIDATES && mwi_dot(offset, offset) >= nearest[count - 1].cost) {
             continue;
         }
-        const candidate found = {cost_of(way, normal), segment};
+        const candidate found = {cost_of(offset, normal), segment};
         size_t at = count;
         for (; at > 0 && found.cost < nearest[at - 1].cost; at--) {
             nearest[at] = nearest[at - 1];
@@ -55,11 +55,11 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
 }
 
 static void heat_point(const heating *work, uint32_t point) {
-    const mwi_body *body = work->diffusion->body;
+    const mwi_proxy *proxy = work->diffusion->proxy;
     const mwi_weight_table *sources = &work->diffusion->weights;
-    const mwi_vec3 p = mwi_vec3_at(body->points, point);
+    const mwi_vec3 p = mwi_vec3_at(proxy->points, point);
     const mwi_vec3 normal =
-        work->by_sight ? mwi_vec3_at(body->normals, point) : (mwi_vec3){0, 0, 0};
+        work->needs_visibility ? mwi_vec3_at(proxy->normals, point) : (mwi_vec3){0, 0, 0};
     candidate nearest[CANDIDATES + 1];
     const size_t count = list_nearest(work->segments, p, normal, nearest);
     double least_cost = HUGE_VAL;
@@ -71,7 +71,8 @@ static void heat_point(const heating *work, uint32_t point) {
             break;
         }
         if (!mwi_influences_have(mwi_table_row(sources, point), sources->slots, segment->bone) &&
-            (!work->by_sight || mwi_body_sees(body, point, mwi_segment_place(segment, p)))) {
+            (!work->needs_visibility ||
+             mwi_proxy_sees(proxy, point, mwi_segment_closest_point(segment, p)))) {
             distance = least_cost < HUGE_VAL ? distance
                                              : fmax(mwi_segment_distance(segment, p), NEAREST_BONE);
             least_cost = fmin(least_cost, nearest[i].cost);
@@ -85,7 +86,7 @@ static void heat_point(const heating *work, uint32_t point) {
 static void heat_range(void *data, size_t begin, size_t end) {
     const heating *work = data;
     for (size_t i = begin; i < end; i++) {
-        if (!work->by_sight || work->hosts[work->diffusion->body->part_of[i]]) {
+        if (!work->needs_visibility || work->has_bone[work->diffusion->proxy->part_of[i]]) {
             heat_point(work, (uint32_t)i);
         }
     }
@@ -99,28 +100,28 @@ static bool enters_box(const mwi_segment *segment, const mw_bounds *box) {
 }
 
 /* A speck or a card of hair has nothing in its own way, but no inside to see a bone from. */
-static void find_hosts(void *data, size_t begin, size_t end) {
+static void find_parts_with_bones(void *data, size_t begin, size_t end) {
     const heating *work = data;
     for (size_t i = begin; i < end; i++) {
-        const mwi_body_part *part = &work->diffusion->body->parts.items[i];
-        work->hosts[i] = false;
-        for (size_t k = 0; part->area > 0 && !work->hosts[i] && k < work->segments->count; k++) {
-            work->hosts[i] = enters_box(&work->segments->items[k], &part->box);
+        const mwi_proxy_part *part = &work->diffusion->proxy->parts.items[i];
+        work->has_bone[i] = false;
+        for (size_t k = 0; part->area > 0 && !work->has_bone[i] && k < work->segments->count; k++) {
+            work->has_bone[i] = enters_box(&work->segments->items[k], &part->box);
         }
     }
 }
 
-static bool borrow_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
-    const mwi_body *body = diffusion->body;
-    uint32_t *corners = mwi_alloc(job, body->triangle_count, 3 * sizeof *corners);
+static bool copy_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
+    const mwi_proxy *proxy = diffusion->proxy;
+    uint32_t *corners = mwi_alloc(job, proxy->triangle_count, 3 * sizeof *corners);
     size_t count = 0;
-    for (size_t i = 0; corners != NULL && i < body->triangle_count; i++) {
-        memcpy(corners + 3 * count, body->corners + 3 * i, 3 * sizeof *corners);
-        count += diffusion->heated[body->part_of[body->corners[3 * i]]];
+    for (size_t i = 0; corners != NULL && i < proxy->triangle_count; i++) {
+        memcpy(corners + 3 * count, proxy->corners + 3 * i, 3 * sizeof *corners);
+        count += diffusion->heated[proxy->part_of[proxy->corners[3 * i]]];
     }
     mwi_bvh bvh = {0};
-    if (corners != NULL && mwi_bvh_create(job, body->points, corners, count, &bvh)) {
-        mwi_diffusion_borrow(job, diffusion, (mwi_lender){&bvh, &diffusion->weights});
+    if (corners != NULL && mwi_bvh_create(job, proxy->points, corners, count, &bvh)) {
+        mwi_diffusion_fill_unheated(job, diffusion, (mwi_weight_source){&bvh, &diffusion->weights});
     }
     mwi_bvh_free(job->ctx, &bvh);
     mwi_free(job->ctx, corners);
@@ -129,37 +130,37 @@ static bool borrow_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
 
 bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_segments *segments,
                        mw_weight_result *result) {
-    const mwi_body *body = diffusion->body;
-    heating work = {diffusion, segments, mwi_alloc(job, body->parts.count, sizeof(bool)), true, 0};
-    if (work.hosts == NULL) {
+    const mwi_proxy *proxy = diffusion->proxy;
+    heating work = {diffusion, segments, mwi_alloc(job, proxy->parts.count, sizeof(bool)), true, 0};
+    if (work.has_bone == NULL) {
         return false;
     }
-    mwi_parallel_for(job->ctx, body->parts.count, GRAIN, find_hosts, &work);
-    mwi_parallel_for(job->ctx, body->point_count, GRAIN, heat_range, &work);
-    size_t cold = mwi_diffusion_count_cold(diffusion);
-    if (cold > 0 && cold == body->parts.count) {
+    mwi_parallel_for(job->ctx, proxy->parts.count, GRAIN, find_parts_with_bones, &work);
+    mwi_parallel_for(job->ctx, proxy->point_count, GRAIN, heat_range, &work);
+    size_t unheated = mwi_diffusion_count_unheated(diffusion);
+    if (unheated > 0 && unheated == proxy->parts.count) {
         mwi_warn(job, "weights-repaired",
                  "no part of the mesh sees a bone from inside, so the nearest bones were used");
-        work.by_sight = false;
-        mwi_parallel_for(job->ctx, body->point_count, GRAIN, heat_range, &work);
-        cold = 0;
+        work.needs_visibility = false;
+        mwi_parallel_for(job->ctx, proxy->point_count, GRAIN, heat_range, &work);
+        unheated = 0;
     }
-    mwi_free(job->ctx, work.hosts);
-    if (cold > 0) {
+    mwi_free(job->ctx, work.has_bone);
+    if (unheated > 0) {
         mwi_warn(
             job, "weights-repaired",
             "%zu of %zu parts saw no bone, and took the weights of the surface nearest to them",
-            cold, body->parts.count);
+            unheated, proxy->parts.count);
     }
-    result->borrowing_parts += cold;
-    return mwi_diffuse(job, diffusion) && (cold == 0 || borrow_from_heated(job, diffusion));
+    result->borrowing_parts += unheated;
+    return mwi_diffuse(job, diffusion) && (unheated == 0 || copy_from_heated(job, diffusion));
 }
 
 /* Distances are taken over the nearest, so that their fourth powers stay in range. */
-static void envelop_point(const heating *work, size_t point) {
+static void envelope_point(const heating *work, size_t point) {
     const mwi_segments *segments = work->segments;
     const mwi_weight_table *weights = &work->diffusion->weights;
-    const mwi_vec3 p = mwi_vec3_at(work->diffusion->body->points, point);
+    const mwi_vec3 p = mwi_vec3_at(work->diffusion->proxy->points, point);
     double least = HUGE_VAL;
     for (size_t i = 0; i < segments->count; i++) {
         least = fmin(least, fmax(mwi_segment_distance(&segments->items[i], p), MWI_SHORTEST));
@@ -182,12 +183,12 @@ static void envelop_point(const heating *work, size_t point) {
     }
 }
 
-static void envelop_range(void *data, size_t begin, size_t end) {
+static void envelope_range(void *data, size_t begin, size_t end) {
     heating *work = data;
     size_t count = 0;
     for (size_t i = begin; i < end; i++) {
         if (mwi_table_row(&work->diffusion->weights, i)->weight == 0) {
-            envelop_point(work, i);
+            envelope_point(work, i);
             count++;
         }
     }
@@ -197,6 +198,6 @@ static void envelop_range(void *data, size_t begin, size_t end) {
 size_t mwi_weigh_by_envelope(const mw_context *ctx, const mwi_diffusion *diffusion,
                              const mwi_segments *segments) {
     heating work = {.diffusion = diffusion, .segments = segments};
-    mwi_parallel_for(ctx, diffusion->body->point_count, GRAIN, envelop_range, &work);
+    mwi_parallel_for(ctx, diffusion->proxy->point_count, GRAIN, envelope_range, &work);
     return atomic_load(&work.unweighted);
 }

@@ -1,4 +1,4 @@
-#include "rig/automatic/laplacian.h"
+#include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 
@@ -24,19 +24,19 @@ typedef struct assembly {
 
 static bool number_unknowns(mwi_job *job, const mwi_diffusion *diffusion, uint32_t *numbers,
                             mwi_unknowns *unknowns) {
-    const mwi_body *body = diffusion->body;
-    unknowns->points = mwi_alloc(job, body->point_count, sizeof(uint32_t));
-    unknowns->pulls = mwi_alloc(job, body->point_count, sizeof(double));
-    if (unknowns->points == NULL || unknowns->pulls == NULL) {
+    const mwi_proxy *proxy = diffusion->proxy;
+    unknowns->points = mwi_alloc(job, proxy->point_count, sizeof(uint32_t));
+    unknowns->mass_heats = mwi_alloc(job, proxy->point_count, sizeof(double));
+    if (unknowns->points == NULL || unknowns->mass_heats == NULL) {
         return false;
     }
     const bool by_area = diffusion->edge_weights == MW_EDGES_COTANGENT;
-    for (uint32_t i = 0; i < body->point_count; i++) {
-        if (diffusion->heated[body->part_of[i]]) {
-            const double mass = by_area ? fmax(body->areas[i], MWI_SHORTEST * MWI_SHORTEST) : 1;
+    for (uint32_t i = 0; i < proxy->point_count; i++) {
+        if (diffusion->heated[proxy->part_of[i]]) {
+            const double mass = by_area ? fmax(proxy->areas[i], MWI_SHORTEST * MWI_SHORTEST) : 1;
             numbers[i] = (uint32_t)unknowns->count;
             unknowns->points[unknowns->count] = i;
-            unknowns->pulls[unknowns->count++] = mass * diffusion->heats[i];
+            unknowns->mass_heats[unknowns->count++] = mass * diffusion->heats[i];
         }
     }
     return true;
@@ -81,16 +81,16 @@ static edge *edges_of(const assembly *work, uint32_t point) {
 
 /* Lists a point's edges once each, and returns how many. */
 static size_t gather_edges(const assembly *work, uint32_t point) {
-    const mwi_body *body = work->diffusion->body;
+    const mwi_proxy *proxy = work->diffusion->proxy;
     const size_t fan_size = mwi_fan_size(&work->fans, point);
-    const mwi_vec3 here = mwi_vec3_at(body->points, point);
+    const mwi_vec3 here = mwi_vec3_at(proxy->points, point);
     edge *edges = edges_of(work, point);
     for (size_t i = 0; i < fan_size; i++) {
         const uint32_t corner = work->fans.corners[work->fans.starts[point] + i];
-        const uint32_t next = body->corners[mwi_next_corner(corner)];
-        const uint32_t previous = body->corners[mwi_previous_corner(corner)];
-        const mwi_vec3 a = mwi_vec3_at(body->points, next);
-        const mwi_vec3 b = mwi_vec3_at(body->points, previous);
+        const uint32_t next = proxy->corners[mwi_next_corner(corner)];
+        const uint32_t previous = proxy->corners[mwi_previous_corner(corner)];
+        const mwi_vec3 a = mwi_vec3_at(proxy->points, next);
+        const mwi_vec3 b = mwi_vec3_at(proxy->points, previous);
         edges[2 * i] = (edge){work->numbers[next], half_cotangent(here, a, b)};
         edges[2 * i + 1] = (edge){work->numbers[previous], half_cotangent(here, b, a)};
     }
@@ -117,7 +117,7 @@ static double final_weight(const assembly *work, uint32_t point, edge item) {
     if (work->diffusion->edge_weights == MW_EDGES_COTANGENT) {
         return fmax(item.weight, WEAKEST_EDGE);
     }
-    const double *points = work->diffusion->body->points;
+    const double *points = work->diffusion->proxy->points;
     const mwi_vec3 along = mwi_sub(mwi_vec3_at(points, point),
                                    mwi_vec3_at(points, work->unknowns->points[item.column]));
     return 1 / fmax(MWI_SHORTEST * MWI_SHORTEST, mwi_dot(along, along));
@@ -129,7 +129,7 @@ static void fill_range(void *data, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         const uint32_t point = work->unknowns->points[i];
         const edge *item = edges_of(work, point);
-        matrix->diagonal[i] = work->unknowns->pulls[i];
+        matrix->diagonal[i] = work->unknowns->mass_heats[i];
         for (size_t at = matrix->starts[i]; at < matrix->starts[i + 1]; at++, item++) {
             matrix->columns[at] = item->column;
             matrix->values[at] = -final_weight(work, point, *item);
@@ -139,14 +139,14 @@ static void fill_range(void *data, size_t begin, size_t end) {
 }
 
 static bool assemble(mwi_job *job, assembly *work) {
-    const mwi_body *body = work->diffusion->body;
+    const mwi_proxy *proxy = work->diffusion->proxy;
     mwi_sparse *matrix = &work->matrix;
     matrix->size = work->unknowns->count;
     matrix->starts = mwi_alloc_zeroed(job, matrix->size + 1, sizeof(size_t));
     matrix->diagonal = mwi_alloc(job, matrix->size, sizeof(double));
-    work->edges = mwi_alloc(job, body->triangle_count, 6 * sizeof(edge));
+    work->edges = mwi_alloc(job, proxy->triangle_count, 6 * sizeof(edge));
     if (matrix->starts == NULL || matrix->diagonal == NULL || work->edges == NULL ||
-        !mwi_fans_create(job, body->corners, 3 * body->triangle_count, body->point_count,
+        !mwi_fans_create(job, proxy->corners, 3 * proxy->triangle_count, proxy->point_count,
                          &work->fans)) {
         return false;
     }
@@ -167,7 +167,7 @@ mwi_factor *mwi_laplacian_factor(mwi_job *job, const mwi_diffusion *diffusion,
                                  mwi_unknowns *unknowns) {
     assembly work = {.diffusion = diffusion,
                      .unknowns = unknowns,
-                     .numbers = mwi_alloc(job, diffusion->body->point_count, sizeof(uint32_t))};
+                     .numbers = mwi_alloc(job, diffusion->proxy->point_count, sizeof(uint32_t))};
     const bool assembled = work.numbers != NULL &&
                            number_unknowns(job, diffusion, work.numbers, unknowns) &&
                            assemble(job, &work);

@@ -38,71 +38,70 @@ bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw
 }
 
 /* Where a bone is, in the body and among the others. */
-typedef struct standing {
+typedef struct bone_state {
     bool touches; /* some of it is within the body */
     bool rooted;  /* its head is, or nearly all of it */
     bool has_child;
-    mw_index tree; /* the first bone of its tree, or MW_NONE */
-    size_t depth;  /* below that */
-    size_t size;   /* for such a first bone: of its tree */
-    bool steers;   /* likewise: whether its tree is one of controls */
+    mw_index tree;   /* the first bone of its tree, or MW_NONE */
+    size_t depth;    /* below that */
+    size_t size;     /* for such a first bone: of its tree */
+    bool is_control; /* likewise: whether its tree is one of controls */
     bool outside;
-} standing;
+} bone_state;
 
-typedef struct choosing {
-    const mwi_body *body;
+typedef struct bone_filter {
+    const mwi_proxy *proxy;
     const mw_skeleton *skeleton;
-    bool *idle;          /* for each bone */
-    standing *standings; /* likewise */
-} choosing;
+    bool *excluded;     /* for each bone */
+    bone_state *states; /* likewise */
+} bone_filter;
 
-static mwi_segment segment_of(const choosing *work, uint32_t bone) {
+static mwi_segment segment_of(const bone_filter *work, uint32_t bone) {
     const mw_bone *record = &work->skeleton->bones[bone];
-    return (mwi_segment){mwi_body_place(work->body, record->head),
-                         mwi_body_place(work->body, record->tail), bone};
+    return (mwi_segment){mwi_proxy_normalize(work->proxy, record->head),
+                         mwi_proxy_normalize(work->proxy, record->tail), bone};
 }
 
-static bool is_within(const mwi_body *body, mwi_vec3 place) {
-    return mwi_body_distance(body, place) < TOUCHING || mwi_body_encloses(body, place);
+static bool is_within(const mwi_proxy *proxy, mwi_vec3 place) {
+    return mwi_proxy_distance(proxy, place) < TOUCHING || mwi_proxy_encloses(proxy, place);
 }
 
-static size_t samples_within(const mwi_body *body, const mwi_segment *segment) {
+static size_t samples_within(const mwi_proxy *proxy, const mwi_segment *segment) {
     size_t count = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
-        count += is_within(body, mwi_segment_at(segment, ((double)i + 0.5) / SAMPLES));
+        count += is_within(proxy, mwi_segment_at(segment, ((double)i + 0.5) / SAMPLES));
     }
     return count;
 }
 
 static void locate_range(void *data, size_t begin, size_t end) {
-    const choosing *work = data;
+    const bone_filter *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_segment segment = segment_of(work, (uint32_t)i);
-        const size_t within = samples_within(work->body, &segment);
-        work->standings[i].touches = within > 0;
-        work->standings[i].rooted = within >= SAMPLES - 1 || is_within(work->body, segment.from);
+        const size_t within = samples_within(work->proxy, &segment);
+        work->states[i].touches = within > 0;
+        work->states[i].rooted = within >= SAMPLES - 1 || is_within(work->proxy, segment.from);
     }
 }
 
 /* A tree starts at a bone that is rooted in the body, and has none such above it. The bones above
  * it only carry the body, even if they reach into it. Returns the largest tree. */
-static mw_index find_trees(const choosing *work) {
+static mw_index find_trees(const bone_filter *work) {
     mw_index largest = MW_NONE;
     for (size_t i = 0; i < work->skeleton->count; i++) {
         const mw_index bone = work->skeleton->order[i];
         const mw_index parent = work->skeleton->bones[bone].parent;
-        standing *own = &work->standings[bone];
+        bone_state *own = &work->states[bone];
         own->tree = own->rooted ? bone : MW_NONE;
         if (parent != MW_NONE) {
-            standing *above = &work->standings[parent];
+            bone_state *above = &work->states[parent];
             above->has_child = true;
             own->tree = above->tree != MW_NONE ? above->tree : own->tree;
             own->depth = above->tree != MW_NONE ? above->depth + 1 : 0;
         }
         if (own->tree != MW_NONE) {
-            const size_t size = ++work->standings[own->tree].size;
-            largest =
-                largest == MW_NONE || size > work->standings[largest].size ? own->tree : largest;
+            const size_t size = ++work->states[own->tree].size;
+            largest = largest == MW_NONE || size > work->states[largest].size ? own->tree : largest;
         }
     }
     return largest;
@@ -110,40 +109,40 @@ static mw_index find_trees(const choosing *work) {
 
 /* An IK target is a tree of its own that sits on a joint of the main one, such as a wrist. Two
  * halves of a body meet at their roots, so those do not count. */
-static void find_controls(const choosing *work, mw_index main_tree) {
-    const standing *all = work->standings;
+static void find_controls(const bone_filter *work, mw_index main_tree) {
+    const bone_state *all = work->states;
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
-        standing *tree = all[bone].tree != MW_NONE && all[bone].tree != main_tree
-                             ? &work->standings[all[bone].tree]
-                             : NULL;
+        bone_state *tree = all[bone].tree != MW_NONE && all[bone].tree != main_tree
+                               ? &work->states[all[bone].tree]
+                               : NULL;
         const mwi_vec3 head = segment_of(work, bone).from;
-        for (uint32_t other = 0; tree != NULL && !tree->steers && other < work->skeleton->count;
+        for (uint32_t other = 0; tree != NULL && !tree->is_control && other < work->skeleton->count;
              other++) {
-            tree->steers = all[other].tree == main_tree && all[other].depth >= 2 &&
-                           mwi_length(mwi_sub(segment_of(work, other).from, head)) < SAME_JOINT;
+            tree->is_control = all[other].tree == main_tree && all[other].depth >= 2 &&
+                               mwi_length(mwi_sub(segment_of(work, other).from, head)) < SAME_JOINT;
         }
     }
 }
 
 /* A stub at the end of a chain only marks where the bone before it ends. */
-static void find_outside(const mw_context *ctx, choosing *work) {
+static void find_outside(const mw_context *ctx, bone_filter *work) {
     mwi_parallel_for(ctx, work->skeleton->count, 1, locate_range, work);
     find_controls(work, find_trees(work));
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
-        standing *own = &work->standings[bone];
+        bone_state *own = &work->states[bone];
         const mwi_segment segment = segment_of(work, bone);
         const bool marker = !own->has_child &&
                             mwi_length(mwi_sub(segment.to, segment.from)) < 1.01 * MWI_STUB_LENGTH;
         const bool loose = own->tree == MW_NONE && own->has_child;
-        const bool steers = own->tree != MW_NONE && work->standings[own->tree].steers;
-        own->outside = !work->idle[bone] && (!own->touches || loose || steers || marker);
+        const bool is_control = own->tree != MW_NONE && work->states[own->tree].is_control;
+        own->outside = !work->excluded[bone] && (!own->touches || loose || is_control || marker);
     }
 }
 
-static void warn_of_outside(mwi_job *job, const choosing *work, size_t count) {
+static void warn_of_outside(mwi_job *job, const bone_filter *work, size_t count) {
     mwi_text names = mwi_text_begin(job);
     for (size_t i = 0, named = 0; i < work->skeleton->count && named < MOST_NAMED; i++) {
-        if (work->standings[i].outside) {
+        if (work->states[i].outside) {
             mwi_text_format(&names, "%s\"%s\"", named++ > 0 ? ", " : "",
                             work->skeleton->bones[i].name);
         }
@@ -155,12 +154,12 @@ static void warn_of_outside(mwi_job *job, const choosing *work, size_t count) {
     mwi_text_free(&names);
 }
 
-static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_result *result) {
+static void leave_out_outside(mwi_job *job, const bone_filter *work, mw_weight_result *result) {
     size_t outside = 0;
     size_t left = 0;
     for (size_t i = 0; i < work->skeleton->count; i++) {
-        outside += work->standings[i].outside;
-        left += !work->standings[i].outside && !work->idle[i];
+        outside += work->states[i].outside;
+        left += !work->states[i].outside && !work->excluded[i];
     }
     if (left == 0) {
         mwi_warn(job, "bone-outside",
@@ -168,7 +167,7 @@ static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_resu
         return;
     }
     for (size_t i = 0; i < work->skeleton->count; i++) {
-        work->idle[i] |= work->standings[i].outside;
+        work->excluded[i] |= work->states[i].outside;
     }
     if (outside > 0) {
         warn_of_outside(job, work, outside);
@@ -177,26 +176,25 @@ static void leave_out_outside(mwi_job *job, const choosing *work, mw_weight_resu
 }
 
 /* A palm, a pelvis or a chest is the flesh between a bone and its children's heads. */
-static void add_link(mwi_job *job, const choosing *work, uint32_t child, mwi_segments *segments) {
+static void add_link(mwi_job *job, const bone_filter *work, uint32_t child,
+                     mwi_segments *segments) {
     const mw_index parent = work->skeleton->bones[child].parent;
-    if (parent == MW_NONE || work->idle[parent] || work->idle[child]) {
+    if (parent == MW_NONE || work->excluded[parent] || work->excluded[child]) {
         return;
     }
     const mwi_segment own = segment_of(work, parent);
     const mwi_vec3 head = segment_of(work, child).from;
     const mwi_segment link = {own.from, head, parent};
     if (mwi_segment_distance(&own, head) > 100 * MWI_SHORTEST &&
-        samples_within(work->body, &link) >= SAMPLES - 1) {
-        mwi_segment *added = MWI_PUSH(job, segments);
-        if (added != NULL) {
-            *added = link;
-        }
+        samples_within(work->proxy, &link) >= SAMPLES - 1) {
+        MWI_ADD(job, segments, link);
     }
 }
 
-static void list_segments(mwi_job *job, const choosing *work, bool linked, mwi_segments *segments) {
+static void list_segments(mwi_job *job, const bone_filter *work, bool linked,
+                          mwi_segments *segments) {
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
-        mwi_segment *added = work->idle[bone] ? NULL : MWI_PUSH(job, segments);
+        mwi_segment *added = work->excluded[bone] ? NULL : MWI_PUSH(job, segments);
         if (added != NULL) {
             *added = segment_of(work, bone);
         }
@@ -206,19 +204,19 @@ static void list_segments(mwi_job *job, const choosing *work, bool linked, mwi_s
     }
 }
 
-bool mwi_segments_create(mwi_job *job, const mwi_body *body, const mw_skeleton *skeleton,
+bool mwi_segments_create(mwi_job *job, const mwi_proxy *proxy, const mw_skeleton *skeleton,
                          const mw_weight_opts *opts, mwi_segments *segments,
                          mw_weight_result *result) {
-    choosing work = {body, skeleton, mwi_find_skipped_bones(job, skeleton, opts, result),
-                     mwi_alloc_zeroed(job, skeleton->count, sizeof(standing))};
-    if (work.idle != NULL && work.standings != NULL && mwi_ok(job)) {
-        if (body->triangle_count > 0) {
+    bone_filter work = {proxy, skeleton, mwi_find_skipped_bones(job, skeleton, opts, result),
+                        mwi_alloc_zeroed(job, skeleton->count, sizeof(bone_state))};
+    if (work.excluded != NULL && work.states != NULL && mwi_ok(job)) {
+        if (proxy->triangle_count > 0) {
             find_outside(job->ctx, &work);
             leave_out_outside(job, &work, result);
         }
         list_segments(job, &work, opts->method == MW_WEIGHTS_HEAT, segments);
     }
-    mwi_free(job->ctx, work.idle);
-    mwi_free(job->ctx, work.standings);
+    mwi_free(job->ctx, work.excluded);
+    mwi_free(job->ctx, work.states);
     return mwi_ok(job);
 }

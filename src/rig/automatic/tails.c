@@ -10,7 +10,7 @@
 #define MARKER_SHARE 0.1  /* of its parent's length: a leaf with less room only marks an end */
 
 enum {
-    MOST_VOTERS = 1 << 15 /* points that are asked which leaf they belong to */
+    MAX_SAMPLES = 1 << 15 /* points that are asked which leaf they belong to */
 };
 
 typedef struct joint {
@@ -23,13 +23,13 @@ typedef struct joint {
     double best_cosine;
 
     /* For a leaf: the surface beyond it. */
-    mwi_vec3 flesh; /* the sum of the ways to it, by area */
-    double extent;  /* how far it goes in the leaf's direction */
+    mwi_vec3 moment; /* the sum of the ways to it, by area */
+    double extent;   /* how far it goes in the leaf's direction */
 } joint;
 
 typedef struct inferring {
     const mw_context *ctx;
-    mwi_body body;
+    mwi_proxy proxy;
     const mw_bone *bones;
     joint *joints;
     size_t count;
@@ -40,12 +40,12 @@ typedef struct inferring {
 } inferring;
 
 /* From a joint's parent to it, or 0 for a root and where the two are in one place. */
-static mwi_vec3 way_to(const inferring *work, size_t index) {
+static mwi_vec3 offset_from_parent(const inferring *work, size_t index) {
     const mw_index parent = work->bones[index].parent;
-    const mwi_vec3 way = parent != MW_NONE
-                             ? mwi_sub(work->joints[index].head, work->joints[parent].head)
-                             : (mwi_vec3){0, 0, 0};
-    return mwi_length(way) > APART ? way : (mwi_vec3){0, 0, 0};
+    const mwi_vec3 offset = parent != MW_NONE
+                                ? mwi_sub(work->joints[index].head, work->joints[parent].head)
+                                : (mwi_vec3){0, 0, 0};
+    return mwi_length(offset) > APART ? offset : (mwi_vec3){0, 0, 0};
 }
 
 /* Most tools point one axis of every joint at its child. Mirrored limbs may have it reversed. */
@@ -55,9 +55,10 @@ static void try_axis(inferring *work, const mwi_matrix *frames, size_t axis) {
     size_t only_children = 0;
     for (size_t i = 0; i < work->count; i++) {
         const mw_index parent = work->bones[i].parent;
-        const mwi_vec3 way = mwi_unit(way_to(work, i));
-        if (mwi_length(way) > 0 && work->joints[parent].child_count == 1) {
-            const double cosine = mwi_dot(way, mwi_unit(mwi_matrix_column(&frames[parent], axis)));
+        const mwi_vec3 offset = mwi_unit(offset_from_parent(work, i));
+        if (mwi_length(offset) > 0 && work->joints[parent].child_count == 1) {
+            const double cosine =
+                mwi_dot(offset, mwi_unit(mwi_matrix_column(&frames[parent], axis)));
             only_children++;
             forward += cosine > 0.99;
             backward += cosine < -0.99;
@@ -74,11 +75,11 @@ static void try_axis(inferring *work, const mwi_matrix *frames, size_t axis) {
 
 static void note_children(const inferring *work) {
     for (size_t i = 0; i < work->count; i++) {
-        const mwi_vec3 way = way_to(work, i);
-        if (mwi_length(way) > 0) {
+        const mwi_vec3 offset = offset_from_parent(work, i);
+        if (mwi_length(offset) > 0) {
             joint *parent = &work->joints[work->bones[i].parent];
             parent->child_count++;
-            parent->child_sum = mwi_add(parent->child_sum, way);
+            parent->child_sum = mwi_add(parent->child_sum, offset);
         }
     }
 }
@@ -86,12 +87,12 @@ static void note_children(const inferring *work) {
 /* A joint with several children goes on to the one along its axis, or else to their middle. */
 static void aim_at_children(const inferring *work) {
     for (size_t i = 0; i < work->count; i++) {
-        const mwi_vec3 way = way_to(work, i);
-        joint *parent = mwi_length(way) > 0 ? &work->joints[work->bones[i].parent] : NULL;
-        const double cosine = parent != NULL ? fabs(mwi_dot(mwi_unit(way), parent->axis)) : 0;
+        const mwi_vec3 offset = offset_from_parent(work, i);
+        joint *parent = mwi_length(offset) > 0 ? &work->joints[work->bones[i].parent] : NULL;
+        const double cosine = parent != NULL ? fabs(mwi_dot(mwi_unit(offset), parent->axis)) : 0;
         if (parent != NULL && cosine > parent->best_cosine + 1e-3) {
             parent->best_cosine = cosine;
-            parent->best_child = way;
+            parent->best_child = offset;
         }
     }
     for (joint *item = work->joints; item < work->joints + work->count; item++) {
@@ -105,8 +106,9 @@ static void aim_at_children(const inferring *work) {
 static bool list_links(mwi_job *job, inferring *work) {
     for (uint32_t i = 0; i < work->count; i++) {
         const joint *item = &work->joints[i];
-        const mwi_segment link = {mwi_sub(item->head, way_to(work, i)), item->head, MW_NONE};
-        const bool inside = mwi_body_encloses(&work->body, mwi_segment_at(&link, 0.3));
+        const mwi_segment link = {mwi_sub(item->head, offset_from_parent(work, i)), item->head,
+                                  MW_NONE};
+        const bool inside = mwi_proxy_encloses(&work->proxy, mwi_segment_at(&link, 0.3));
         mwi_segment *added =
             MWI_EXTEND(job, &work->links, (size_t)inside + (item->child_count == 0));
         if (added == NULL) {
@@ -124,64 +126,65 @@ static bool list_links(mwi_job *job, inferring *work) {
 
 /* The leaf that a point sees, if no bone behind the point is nearer. */
 static mw_index leaf_for(const inferring *work, uint32_t point) {
-    const mwi_vec3 p = mwi_vec3_at(work->body.points, point);
-    const mwi_vec3 normal = mwi_vec3_at(work->body.normals, point);
+    const mwi_vec3 p = mwi_vec3_at(work->proxy.points, point);
+    const mwi_vec3 normal = mwi_vec3_at(work->proxy.normals, point);
     double least = HUGE_VAL;
     mw_index leaf = MW_NONE;
     for (size_t i = 0; i < work->links.count; i++) {
         const mwi_segment *link = &work->links.items[i];
-        const mwi_vec3 way = mwi_sub(mwi_segment_place(link, p), p);
+        const mwi_vec3 offset = mwi_sub(mwi_segment_closest_point(link, p), p);
 
         /* A leaf wins the tie with the line that leads to it. */
-        const double squared = mwi_dot(way, way) * (link->bone != MW_NONE ? 0.998 : 1);
-        if (squared < least && mwi_dot(way, normal) <= 0) {
+        const double squared = mwi_dot(offset, offset) * (link->bone != MW_NONE ? 0.998 : 1);
+        if (squared < least && mwi_dot(offset, normal) <= 0) {
             least = squared;
             leaf = link->bone;
         }
     }
-    return leaf != MW_NONE && mwi_body_sees(&work->body, point, work->joints[leaf].head) ? leaf
-                                                                                         : MW_NONE;
+    return leaf != MW_NONE && mwi_proxy_sees(&work->proxy, point, work->joints[leaf].head)
+               ? leaf
+               : MW_NONE;
 }
 
-static void vote_range(void *data, size_t begin, size_t end) {
+static void assign_range(void *data, size_t begin, size_t end) {
     const inferring *work = data;
-    for (size_t voter = begin; voter < end; voter++) {
-        work->owners[voter] = leaf_for(work, (uint32_t)(voter * work->stride));
+    for (size_t sample = begin; sample < end; sample++) {
+        work->owners[sample] = leaf_for(work, (uint32_t)(sample * work->stride));
     }
 }
 
 /* Along its axis, or else towards its own surface. */
 static mwi_vec3 direction_of(const inferring *work, size_t index) {
     const joint *item = &work->joints[index];
-    const mwi_vec3 onward = mwi_unit_or(way_to(work, index), (mwi_vec3){0, 1, 0});
-    const mwi_vec3 to_flesh = mwi_unit_or(item->flesh, onward);
+    const mwi_vec3 onward = mwi_unit_or(offset_from_parent(work, index), (mwi_vec3){0, 1, 0});
+    const mwi_vec3 to_centroid = mwi_unit_or(item->moment, onward);
     if (mwi_length(item->axis) == 0) {
-        return to_flesh;
+        return to_centroid;
     }
-    const bool reversed = !work->axes_point_onward && mwi_dot(to_flesh, item->axis) < 0;
+    const bool reversed = !work->axes_point_onward && mwi_dot(to_centroid, item->axis) < 0;
     return mwi_scale(item->axis, reversed ? -1 : 1);
 }
 
-static mwi_vec3 way_to_voter(const inferring *work, size_t voter) {
-    return mwi_sub(mwi_vec3_at(work->body.points, voter * work->stride),
-                   work->joints[work->owners[voter]].head);
+static mwi_vec3 offset_to_sample(const inferring *work, size_t sample) {
+    return mwi_sub(mwi_vec3_at(work->proxy.points, sample * work->stride),
+                   work->joints[work->owners[sample]].head);
 }
 
 static void measure_leaves(const inferring *work) {
-    const size_t voters = work->body.point_count / work->stride;
-    mwi_parallel_for(work->ctx, voters, MWI_BLOCK, vote_range, (void *)work);
-    for (size_t i = 0; i < voters; i++) {
+    const size_t samples = work->proxy.point_count / work->stride;
+    mwi_parallel_for(work->ctx, samples, MWI_BLOCK, assign_range, (void *)work);
+    for (size_t i = 0; i < samples; i++) {
         if (work->owners[i] != MW_NONE) {
             joint *leaf = &work->joints[work->owners[i]];
-            leaf->flesh = mwi_add(
-                leaf->flesh, mwi_scale(way_to_voter(work, i), work->body.areas[i * work->stride]));
+            leaf->moment = mwi_add(leaf->moment, mwi_scale(offset_to_sample(work, i),
+                                                           work->proxy.areas[i * work->stride]));
         }
     }
-    for (size_t i = 0; i < voters; i++) {
+    for (size_t i = 0; i < samples; i++) {
         if (work->owners[i] != MW_NONE) {
             joint *leaf = &work->joints[work->owners[i]];
-            leaf->extent = fmax(
-                leaf->extent, mwi_dot(way_to_voter(work, i), direction_of(work, work->owners[i])));
+            leaf->extent = fmax(leaf->extent, mwi_dot(offset_to_sample(work, i),
+                                                      direction_of(work, work->owners[i])));
         }
     }
 }
@@ -189,10 +192,11 @@ static void measure_leaves(const inferring *work) {
 /* To the skin, unless other bones' surface comes first. On a sheet there is no inside to go by. */
 static double leaf_length(const inferring *work, size_t index) {
     const joint *leaf = &work->joints[index];
-    const double parent_length = mwi_length(way_to(work, index));
-    const double room = mwi_body_room(&work->body, leaf->head, direction_of(work, index));
-    const double extent = leaf->extent > 0 ? leaf->extent : fmin(room, parent_length);
-    const double length = fmax(fmin(room, 1.2 * extent), fmin(extent, 2 * parent_length));
+    const double parent_length = mwi_length(offset_from_parent(work, index));
+    const double exit_distance =
+        mwi_proxy_exit_distance(&work->proxy, leaf->head, direction_of(work, index));
+    const double extent = leaf->extent > 0 ? leaf->extent : fmin(exit_distance, parent_length);
+    const double length = fmax(fmin(exit_distance, 1.2 * extent), fmin(extent, 2 * parent_length));
     return length < fmin(MARKER_SHARE * parent_length, 10 * MWI_STUB_LENGTH)
                ? 0
                : SHORT_OF_SKIN * length;
@@ -201,12 +205,12 @@ static double leaf_length(const inferring *work, size_t index) {
 /* A head has eyes and a jaw for children, and none of them says which way it goes. */
 static double hub_length(const inferring *work, size_t index) {
     const joint *hub = &work->joints[index];
-    const double room = mwi_body_room(&work->body, hub->head, hub->axis);
-    return fmin(room,
-                fmax(SHORT_OF_SKIN * room, mwi_dot(mwi_sub(hub->tail, hub->head), hub->axis)));
+    const double exit_distance = mwi_proxy_exit_distance(&work->proxy, hub->head, hub->axis);
+    return fmin(exit_distance, fmax(SHORT_OF_SKIN * exit_distance,
+                                    mwi_dot(mwi_sub(hub->tail, hub->head), hub->axis)));
 }
 
-static mwi_vec3 way_to_tail(const inferring *work, size_t index) {
+static mwi_vec3 offset_to_tail(const inferring *work, size_t index) {
     const joint *item = &work->joints[index];
     if (item->child_count == 0) {
         return mwi_scale(direction_of(work, index), leaf_length(work, index));
@@ -220,12 +224,12 @@ static mwi_vec3 way_to_tail(const inferring *work, size_t index) {
 static void write_tails(const inferring *work, const mwi_matrix *frames, mw_bone *bones) {
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 head = mwi_vec3_load(bones[i].head);
-        mwi_vec3 way = mwi_scale(way_to_tail(work, i), 1 / work->body.scale);
-        const double shortest = fmax(APART / work->body.scale, 1e-9 * mwi_length(head));
-        if (!(mwi_length(way) >= shortest)) {
-            way = mwi_scale(direction_of(work, i), shortest * MWI_STUB_LENGTH / APART);
+        mwi_vec3 offset = mwi_scale(offset_to_tail(work, i), 1 / work->proxy.scale);
+        const double shortest = fmax(APART / work->proxy.scale, 1e-9 * mwi_length(head));
+        if (!(mwi_length(offset) >= shortest)) {
+            offset = mwi_scale(direction_of(work, i), shortest * MWI_STUB_LENGTH / APART);
         }
-        mwi_vec3_store(bones[i].tail, mwi_add(head, way));
+        mwi_vec3_store(bones[i].tail, mwi_add(head, offset));
         bones[i].roll_degrees = mwi_bone_roll_towards(&bones[i], mwi_matrix_column(&frames[i], 2));
     }
 }
@@ -236,23 +240,23 @@ bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix 
                       .bones = bones,
                       .joints = mwi_alloc_zeroed(job, count, sizeof(joint)),
                       .count = count,
-                      .owners = mwi_alloc(job, MOST_VOTERS, sizeof(mw_index))};
-    if (work.joints != NULL && work.owners != NULL && mwi_body_create(job, surface, &work.body)) {
+                      .owners = mwi_alloc(job, MAX_SAMPLES, sizeof(mw_index))};
+    if (work.joints != NULL && work.owners != NULL && mwi_proxy_create(job, surface, &work.proxy)) {
         for (size_t i = 0; i < count; i++) {
-            work.joints[i].head = mwi_body_place(&work.body, bones[i].head);
+            work.joints[i].head = mwi_proxy_normalize(&work.proxy, bones[i].head);
         }
         note_children(&work);
         for (size_t axis = 0; axis < 3; axis++) {
             try_axis(&work, frames, axis);
         }
         aim_at_children(&work);
-        work.stride = work.body.point_count / MOST_VOTERS + 1;
+        work.stride = work.proxy.point_count / MAX_SAMPLES + 1;
         if (list_links(job, &work)) {
             measure_leaves(&work);
             write_tails(&work, frames, bones);
         }
     }
-    mwi_body_free(job->ctx, &work.body);
+    mwi_proxy_free(job->ctx, &work.proxy);
     mwi_free(job->ctx, work.joints);
     mwi_free(job->ctx, work.owners);
     mwi_free(job->ctx, work.links.items);

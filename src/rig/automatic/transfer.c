@@ -1,13 +1,13 @@
 /* After Abdrashitov and others, "Robust skin weights transfer via weight inpainting", 2023. A point
  * that matches the donor's surface is held to its weights, and the rest are smoothed between. */
-#include "rig/automatic/transfer.h"
+#include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"
 
 #define FARTHEST_MATCH 0.05 /* of the donor's diagonal */
 #define LEAST_COSINE 0.819  /* of 35° */
-#define HOLDING_HEAT 1e16   /* far above what any edge conducts */
+#define PINNING_HEAT 1e16   /* far above what any edge conducts */
 
 typedef struct matching {
     const mwi_diffusion *diffusion;
@@ -20,15 +20,15 @@ typedef struct matching {
     atomic_size_t matched;
 } matching;
 
-static void copy_vertices(matching *work, mwi_donor donor, const bool *skipped) {
+static void copy_vertices(matching *work, mwi_skinned_surface reference, const bool *skipped) {
     mw_bounds bounds = mwi_bounds_empty();
-    for (size_t i = 0; i < donor.surface->vertex_count; i++) {
+    for (size_t i = 0; i < reference.surface->vertex_count; i++) {
         const mwi_vec3 place =
-            mwi_body_place(work->diffusion->body, donor.surface->positions + 3 * i);
+            mwi_proxy_normalize(work->diffusion->proxy, reference.surface->positions + 3 * i);
         mwi_vec3_store(work->positions + 3 * i, place);
         mwi_bounds_add(&bounds, place);
-        const mwi_influence *row = mwi_table_row(donor.weights, i);
-        for (size_t k = 0; k < donor.weights->slots; k++) {
+        const mwi_influence *row = mwi_table_row(reference.weights, i);
+        for (size_t k = 0; k < reference.weights->slots; k++) {
             if (row[k].weight > 0 && !skipped[row[k].joint]) {
                 mwi_table_add(&work->weights, i, row[k]);
             }
@@ -66,7 +66,7 @@ static bool matches(const matching *work, size_t point, mw_index triangle,
         const mwi_vec3 normal = mwi_vec3_at(work->normals, work->corners[(size_t)3 * triangle + k]);
         theirs = mwi_add(theirs, mwi_scale(mwi_unit(normal), place->weights[k]));
     }
-    const mwi_vec3 ours = mwi_vec3_at(work->diffusion->body->normals, point);
+    const mwi_vec3 ours = mwi_vec3_at(work->diffusion->proxy->normals, point);
     const double distance = sqrt(place->squared_distance);
     const bool aligned = fabs(mwi_dot(ours, mwi_unit(theirs))) >= LEAST_COSINE * mwi_length(ours);
     return distance <= work->reach / 1000 || (distance <= work->reach && aligned);
@@ -78,11 +78,11 @@ static void match_range(void *data, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         mwi_nearest place;
         const mw_index triangle =
-            mwi_bvh_nearest(&work->bvh, mwi_vec3_at(work->diffusion->body->points, i), &place);
+            mwi_bvh_nearest(&work->bvh, mwi_vec3_at(work->diffusion->proxy->points, i), &place);
         if (triangle != MW_NONE && matches(work, i, triangle, &place)) {
-            mwi_diffusion_copy(work->diffusion, i, (mwi_lender){&work->bvh, &work->weights},
+            mwi_diffusion_copy(work->diffusion, i, (mwi_weight_source){&work->bvh, &work->weights},
                                triangle, &place);
-            work->diffusion->heats[i] = HOLDING_HEAT;
+            work->diffusion->heats[i] = PINNING_HEAT;
             matched++;
         }
     }
@@ -91,30 +91,32 @@ static void match_range(void *data, size_t begin, size_t end) {
 
 static void match_and_smooth(mwi_job *job, matching *work, mw_weight_result *result) {
     const mwi_diffusion *diffusion = work->diffusion;
-    mwi_parallel_for(job->ctx, diffusion->body->point_count, MWI_BLOCK, match_range, work);
-    const size_t cold = mwi_diffusion_count_cold(diffusion);
+    mwi_parallel_for(job->ctx, diffusion->proxy->point_count, MWI_BLOCK, match_range, work);
+    const size_t unheated = mwi_diffusion_count_unheated(diffusion);
     result->matched_points += atomic_load(&work->matched);
-    result->borrowing_parts += cold;
-    if (mwi_diffuse(job, diffusion) && cold > 0) {
+    result->borrowing_parts += unheated;
+    if (mwi_diffuse(job, diffusion) && unheated > 0) {
         mwi_warn(job, "weights-repaired",
                  "%zu of %zu parts matched nothing of the skinned model, and took the weights "
                  "nearest to them",
-                 cold, diffusion->body->parts.count);
-        mwi_diffusion_borrow(job, diffusion, (mwi_lender){&work->bvh, &work->weights});
+                 unheated, diffusion->proxy->parts.count);
+        mwi_diffusion_fill_unheated(job, diffusion,
+                                    (mwi_weight_source){&work->bvh, &work->weights});
     }
 }
 
-bool mwi_weigh_by_transfer(mwi_job *job, const mwi_diffusion *diffusion, mwi_donor donor,
-                           const bool *skipped, mw_weight_result *result) {
-    const mwi_surface *surface = donor.surface;
+bool mwi_weigh_by_transfer(mwi_job *job, const mwi_diffusion *diffusion,
+                           mwi_skinned_surface reference, const bool *skipped,
+                           mw_weight_result *result) {
+    const mwi_surface *surface = reference.surface;
     matching work = {.diffusion = diffusion,
                      .positions = mwi_alloc(job, surface->vertex_count, 3 * sizeof(double)),
                      .normals = mwi_alloc_zeroed(job, surface->vertex_count, 3 * sizeof(double)),
                      .corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t))};
     if (work.positions != NULL && work.normals != NULL && work.corners != NULL &&
-        mwi_table_create(job, surface->vertex_count, mwi_max(donor.weights->slots, 1),
+        mwi_table_create(job, surface->vertex_count, mwi_max(reference.weights->slots, 1),
                          &work.weights)) {
-        copy_vertices(&work, donor, skipped);
+        copy_vertices(&work, reference, skipped);
         if (mwi_bvh_create(job, work.positions, work.corners, copy_triangles(&work, surface),
                            &work.bvh)) {
             match_and_smooth(job, &work, result);

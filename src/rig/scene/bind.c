@@ -3,57 +3,57 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "math/bounds.h"
-#include "rig/scene/binding.h"
 #include "rig/scene/rigging.h"
 
-#define FAR_OUT 32    /* times its own size, from where floats would coarsen a rig */
-#define OTHER_UNIT 20 /* the ratio of sizes that is more likely a unit than a small part */
+#define RECENTER_RATIO 32      /* times its own size, from where floats would coarsen a rig */
+#define UNIT_MISMATCH_RATIO 20 /* the ratio of sizes that is more likely a unit than a small part  \
+                                */
 
 typedef struct binding {
     mwi_rigging *rigging;
     mwi_job *job;
     const mw_skeleton *skeleton;
-    const mw_scene *model; /* or NULL */
-    mwi_character donor;   /* all of the model's characters as one */
-    mw_bounds reach;       /* of the bones, and of the model's meshes */
+    const mw_scene *model;   /* or NULL */
+    mwi_character reference; /* all of the model's characters as one */
+    mw_bounds extent;        /* of the bones, and of the model's meshes */
     mwi_vec3 origin;
-    mwi_cast cast; /* of the scene as it was, posed as its meshes are bound */
+    mwi_skin_graph graph; /* of the scene as it was, posed as its meshes are bound */
     mwi_joint_matches matches;
-    mwi_indices holders, sources;
-    mwi_figure figure;
+    mwi_indices mesh_nodes, sources;
+    mwi_merged_mesh merged;
     mwi_weight_table table;
 } binding;
 
 static bool gather_model(binding *work) {
     mwi_job job = mwi_scene_job(work->model);
-    mwi_cast cast;
-    if (mwi_cast_create(&job, work->model, &cast)) {
-        mwi_character_gather_all(&job, &cast, &work->donor);
+    mwi_skin_graph graph;
+    if (mwi_skin_graph_create(&job, work->model, &graph)) {
+        mwi_character_gather_all(&job, &graph, &work->reference);
     }
-    if (work->donor.joints.count == 0) {
+    if (work->reference.joints.count == 0) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "it has no skin to take a skeleton from");
-    } else if (mwi_ok(&job) && mwi_character_build(&job, &cast, &work->donor) &&
+    } else if (mwi_ok(&job) && mwi_character_build(&job, &graph, &work->reference) &&
                work->rigging->opts.method == MW_WEIGHTS_TRANSFER &&
-               work->donor.figure.surface.triangle_count == 0) {
+               work->reference.merged.surface.triangle_count == 0) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "it has no skinned triangles to copy weights from");
     }
-    work->skeleton = work->donor.skeleton;
-    mwi_cast_free(job.ctx, &cast);
+    work->skeleton = work->reference.skeleton;
+    mwi_skin_graph_free(job.ctx, &graph);
     mwi_job_absorb(work->job, &job);
     return work->skeleton != NULL && mwi_ok(work->job);
 }
 
 static bool measure_skeleton(binding *work) {
-    work->reach = work->model != NULL ? work->donor.figure.surface.bounds : mwi_bounds_empty();
+    work->extent = work->model != NULL ? work->reference.merged.surface.bounds : mwi_bounds_empty();
     for (size_t i = 0; i < work->skeleton->count; i++) {
-        mwi_bounds_add(&work->reach, mwi_vec3_load(work->skeleton->bones[i].head));
-        mwi_bounds_add(&work->reach, mwi_vec3_load(work->skeleton->bones[i].tail));
+        mwi_bounds_add(&work->extent, mwi_vec3_load(work->skeleton->bones[i].head));
+        mwi_bounds_add(&work->extent, mwi_vec3_load(work->skeleton->bones[i].tail));
     }
     if (work->skeleton->count == 0) {
         return mwi_fail(work->job, MW_ERROR_ARGUMENT, "the skeleton has no bones");
     }
-    const mwi_vec3 centre = mwi_bounds_centre(&work->reach);
-    if (mwi_length(centre) > FAR_OUT * mwi_length(mwi_bounds_size(&work->reach))) {
+    const mwi_vec3 centre = mwi_bounds_centre(&work->extent);
+    if (mwi_length(centre) > RECENTER_RATIO * mwi_length(mwi_bounds_size(&work->extent))) {
         work->origin = centre;
     }
     return true;
@@ -73,49 +73,50 @@ static bool lies_across(const mw_bounds *box, const mw_bounds *other) {
 
 /* A hat is rightly much smaller than its wearer and off to one end, so only the gross is told. */
 static void warn_of_misfit(const binding *work) {
-    const mw_bounds *meshes = &work->figure.surface.bounds;
+    const mw_bounds *meshes = &work->merged.surface.bounds;
     const double size = mwi_length(mwi_bounds_size(meshes));
-    const double reach = mwi_length(mwi_bounds_size(&work->reach));
-    const double ratio = fmax(size, reach) / fmin(size, reach);
-    mw_bounds both = work->reach;
+    const double extent = mwi_length(mwi_bounds_size(&work->extent));
+    const double ratio = fmax(size, extent) / fmin(size, extent);
+    mw_bounds both = work->extent;
     mwi_bounds_join(&both, meshes);
-    if (ratio > OTHER_UNIT) {
+    if (ratio > UNIT_MISMATCH_RATIO) {
         mwi_warn(work->job, "skeleton-misfit",
                  "its meshes are %s across and the skeleton %s, so their units may differ",
-                 mwi_show(size).text, mwi_show(reach).text);
-    } else if (mwi_length(mwi_bounds_size(&both)) > 1.5 * fmax(size, reach) ||
-               (ratio < 2 && lies_across(meshes, &work->reach) &&
-                lies_across(&work->reach, meshes))) {
+                 mwi_show(size).text, mwi_show(extent).text);
+    } else if (mwi_length(mwi_bounds_size(&both)) > 1.5 * fmax(size, extent) ||
+               (ratio < 2 && lies_across(meshes, &work->extent) &&
+                lies_across(&work->extent, meshes))) {
         mwi_warn(work->job, "skeleton-misfit",
                  "its meshes lie away from the skeleton or across it, so their origins or their up "
                  "axes may differ");
     }
 }
 
-static bool match_in_bind_pose(mwi_job *job, const binding *work, mwi_cast *cast,
+static bool match_in_bind_pose(mwi_job *job, const binding *work, mwi_skin_graph *graph,
                                mwi_joint_matches *matches) {
     const bool matched =
-        mwi_cast_create(job, work->rigging->source, cast) && mwi_cast_unpose(job, cast) &&
-        mwi_match_joints(job, cast->pose, work->skeleton, work->model == NULL, matches);
-    matches->is_unposed = true;
+        mwi_skin_graph_create(job, work->rigging->source, graph) &&
+        mwi_skin_graph_to_bind_pose(job, graph) &&
+        mwi_match_joints(job, graph->pose, work->skeleton, work->model == NULL, matches);
+    matches->is_bind_pose = true;
     return matched;
 }
 
 /* A skeleton that was saved from a skin is in the bind pose, whatever pose is stored. */
 static bool try_bind_pose(binding *work) {
     mwi_job trial = mwi_job_trial(work->job);
-    mwi_cast cast = {0};
+    mwi_skin_graph graph = {0};
     mwi_joint_matches matches = {0};
-    if (match_in_bind_pose(&trial, work, &cast, &matches) &&
+    if (match_in_bind_pose(&trial, work, &graph, &matches) &&
         matches.in_place > work->matches.in_place) {
         mwi_joint_matches_free(trial.ctx, &work->matches);
-        mwi_cast_free(trial.ctx, &work->cast);
+        mwi_skin_graph_free(trial.ctx, &work->graph);
         work->matches = matches;
-        work->cast = cast;
+        work->graph = graph;
         mwi_job_absorb(work->job, &trial);
     } else {
         mwi_joint_matches_free(trial.ctx, &matches);
-        mwi_cast_free(trial.ctx, &cast);
+        mwi_skin_graph_free(trial.ctx, &graph);
         mwi_job_abandon(work->job, &trial);
     }
     return mwi_ok(work->job);
@@ -124,49 +125,49 @@ static bool try_bind_pose(binding *work) {
 /* A model's bind pose is met with the scene's own, and bones with the pose that they fit better. */
 static bool choose_pose(binding *work) {
     if (work->model != NULL) {
-        return match_in_bind_pose(work->job, work, &work->cast, &work->matches);
+        return match_in_bind_pose(work->job, work, &work->graph, &work->matches);
     }
-    return mwi_cast_create(work->job, work->rigging->source, &work->cast) &&
-           mwi_match_joints(work->job, work->cast.pose, work->skeleton, true, &work->matches) &&
+    return mwi_skin_graph_create(work->job, work->rigging->source, &work->graph) &&
+           mwi_match_joints(work->job, work->graph.pose, work->skeleton, true, &work->matches) &&
            try_bind_pose(work);
 }
 
-static bool lift_meshes(binding *work) {
+static bool reparent_meshes(binding *work) {
     return choose_pose(work) &&
-           mwi_lift_meshes(work->job, &work->matches, work->origin, work->rigging->scene,
-                           &work->holders, &work->sources);
+           mwi_reparent_meshes(work->job, &work->matches, work->origin, work->rigging->scene,
+                               &work->mesh_nodes, &work->sources);
 }
 
-static bool make_figure(binding *work) {
+static bool merge_meshes(binding *work) {
     mwi_job *job = work->job;
-    mw_pose *pose = lift_meshes(work) ? mwi_pose_create(job, work->rigging->scene) : NULL;
+    mw_pose *pose = reparent_meshes(work) ? mwi_pose_create(job, work->rigging->scene) : NULL;
     const mwi_matrix frame = mwi_matrix_translation(work->origin);
-    for (size_t i = 0; i < work->holders.count; i++) {
-        mwi_figure_add(job, &work->figure, work->holders.items[i], &frame);
+    for (size_t i = 0; i < work->mesh_nodes.count; i++) {
+        mwi_merged_mesh_add(job, &work->merged, work->mesh_nodes.items[i], &frame);
     }
-    if (pose != NULL && mwi_figure_build(job, pose, &work->figure)) {
+    if (pose != NULL && mwi_merged_mesh_build(job, pose, &work->merged)) {
         warn_of_misfit(work);
     }
     mw_pose_free(pose);
     return mwi_ok(job);
 }
 
-static void read_donor_piece(const binding *work, const mwi_figure_node *piece,
-                             const mwi_weight_table *table) {
-    const mwi_surface *surface = &work->donor.figure.surface;
-    const mw_skin *skin = &work->model->skins.items[work->model->nodes.items[piece->node].skin];
+static void read_source_submesh(const binding *work, const mwi_submesh *submesh,
+                                const mwi_weight_table *table) {
+    const mwi_surface *surface = &work->reference.merged.surface;
+    const mw_skin *skin = &work->model->skins.items[work->model->nodes.items[submesh->node].skin];
     const mwi_influence_rules rules = {table->slots, (uint32_t)skin->joint_count, MW_NONE};
     mwi_influence_changes changes = {0};
-    for (size_t i = piece->first_mesh; i < piece->end_mesh; i++) {
+    for (size_t i = submesh->first_mesh; i < submesh->end_mesh; i++) {
         const size_t first = surface->first_vertices[i];
 
         /* Of meshes that share their vertices, the last has them between its start and the next. */
         for (size_t vertex = first; vertex < surface->first_vertices[i + 1]; vertex++) {
-            mwi_influence *row = mwi_weight_row(table, vertex);
+            mwi_influence *row = mwi_table_row(table, vertex);
             size_t count = mwi_influences_read(surface->meshes[i], vertex - first, row);
             count = mwi_influences_apply_rules(row, count, &rules, &changes);
             for (size_t k = 0; k < count; k++) {
-                row[k].joint = mwi_map_get(&work->donor.bones, skin->joints[row[k].joint]);
+                row[k].joint = mwi_map_get(&work->reference.bones, skin->joints[row[k].joint]);
             }
             memset(row + count, 0, (table->slots - count) * sizeof *row);
         }
@@ -174,21 +175,21 @@ static void read_donor_piece(const binding *work, const mwi_figure_node *piece,
 }
 
 static bool transfer(binding *work) {
-    const mwi_figure *figure = &work->donor.figure;
-    mwi_weight_table given = {.vertex_count = figure->surface.vertex_count};
-    for (size_t i = 0; i < figure->meshes.count; i++) {
-        given.slots = mwi_max(given.slots, mwi_influence_slots(figure->meshes.items[i]));
+    const mwi_merged_mesh *merged = &work->reference.merged;
+    mwi_weight_table given = {.vertex_count = merged->surface.vertex_count};
+    for (size_t i = 0; i < merged->meshes.count; i++) {
+        given.slots = mwi_max(given.slots, mwi_influence_slots(merged->meshes.items[i]));
     }
     given.entries = mwi_alloc(work->job, given.vertex_count, given.slots * sizeof(mwi_influence));
     if (given.entries == NULL) {
         return false;
     }
-    for (size_t i = 0; i < figure->pieces.count; i++) {
-        read_donor_piece(work, &figure->pieces.items[i], &given);
+    for (size_t i = 0; i < merged->submeshes.count; i++) {
+        read_source_submesh(work, &merged->submeshes.items[i], &given);
     }
-    mwi_transfer_weights(work->job, &work->figure.surface, work->skeleton,
-                         (mwi_donor){&figure->surface, &given}, &work->rigging->opts, &work->table,
-                         &work->rigging->report.weights);
+    mwi_transfer_weights(work->job, &work->merged.surface, work->skeleton,
+                         (mwi_skinned_surface){&merged->surface, &given}, &work->rigging->opts,
+                         &work->table, &work->rigging->report.weights);
     mwi_free(work->job->ctx, given.entries);
     return mwi_ok(work->job);
 }
@@ -203,20 +204,20 @@ static bool is_skipped(const binding *work, mw_index bone) {
 }
 
 /* A sword or a helmet that hung from a joint stays rigid on it, if that joint is kept. */
-static void weigh_attachment(const binding *work, const mwi_figure_node *piece, mw_index node) {
+static void weigh_attachment(const binding *work, const mwi_submesh *submesh, mw_index node) {
     const mw_scene *source = work->rigging->source;
     if (mwi_node_is_skinned(source, &source->nodes.items[node])) {
         return;
     }
-    while (node != MW_NONE && work->cast.listers.first[node] == MW_NONE) {
+    while (node != MW_NONE && work->graph.skins_by_joint.first[node] == MW_NONE) {
         node = source->nodes.items[node].parent;
     }
     const mw_index bone = node != MW_NONE ? work->matches.bones[node] : MW_NONE;
     if (bone == MW_NONE || is_skipped(work, bone)) {
         return;
     }
-    for (size_t i = piece->first_vertex; i < piece->end_vertex; i++) {
-        mwi_influence *row = mwi_weight_row(&work->table, i);
+    for (size_t i = submesh->first_vertex; i < submesh->end_vertex; i++) {
+        mwi_influence *row = mwi_table_row(&work->table, i);
         memset(row, 0, work->table.slots * sizeof *row);
         row[0] = (mwi_influence){bone, 1};
     }
@@ -224,19 +225,18 @@ static void weigh_attachment(const binding *work, const mwi_figure_node *piece, 
 
 static bool weigh(binding *work) {
     mwi_rigging *rigging = work->rigging;
-    bool sound =
-        mwi_rigging_add_bones(rigging, work->skeleton) &&
-        (rigging->opts.method == MW_WEIGHTS_TRANSFER
-             ? transfer(work)
-             : mwi_compute_weights(work->job, &work->figure.surface, work->skeleton, &rigging->opts,
-                                   &work->table, &rigging->report.weights));
-    for (size_t i = 0; sound && i < work->figure.pieces.count; i++) {
-        const mwi_figure_node *piece = &work->figure.pieces.items[i];
-        rigging->scene->nodes.items[piece->node].skin = (mw_index)rigging->scene->skins.count - 1;
-        weigh_attachment(work, piece, work->sources.items[i]);
-        sound = mwi_rigging_write(rigging, &work->figure, piece, &work->table, NULL);
+    bool ok = mwi_rigging_add_bones(rigging, work->skeleton) &&
+              (rigging->opts.method == MW_WEIGHTS_TRANSFER
+                   ? transfer(work)
+                   : mwi_compute_weights(work->job, &work->merged.surface, work->skeleton,
+                                         &rigging->opts, &work->table, &rigging->report.weights));
+    for (size_t i = 0; ok && i < work->merged.submeshes.count; i++) {
+        const mwi_submesh *submesh = &work->merged.submeshes.items[i];
+        rigging->scene->nodes.items[submesh->node].skin = (mw_index)rigging->scene->skins.count - 1;
+        weigh_attachment(work, submesh, work->sources.items[i]);
+        ok = mwi_rigging_write(rigging, &work->merged, submesh, &work->table, NULL);
     }
-    return sound;
+    return ok;
 }
 
 /* The joints go into each stage that shows a mesh of theirs. */
@@ -254,7 +254,7 @@ static bool show_joints(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-static void warn_of_namesakes(const binding *work) {
+static void warn_of_name_clashes(const binding *work) {
     const mw_scene *scene = work->rigging->scene;
 
     /* The new nodes are the last, and begin with the first joint. */
@@ -275,8 +275,8 @@ static bool add_joints(binding *work) {
     mw_scene *scene = work->rigging->scene;
     const mw_scene *model = work->model;
     if (model != NULL) {
-        return mwi_add_model(job, scene, model, &work->donor, work->origin) &&
-               mwi_retarget_clips(job, &work->matches, work->donor.binds.items, model, scene);
+        return mwi_add_model(job, scene, model, &work->reference, work->origin) &&
+               mwi_retarget_clips(job, &work->matches, work->reference.binds.items, model, scene);
     }
     mwi_matrix *frames = mwi_retarget_frames(job, &work->matches);
     const bool added = frames != NULL &&
@@ -291,16 +291,16 @@ bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene 
     mw_scene *scene = rigging->scene;
     binding work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
     if ((skeleton != NULL || gather_model(&work)) && measure_skeleton(&work) &&
-        make_figure(&work) && add_joints(&work) && weigh(&work) && show_joints(job, scene) &&
+        merge_meshes(&work) && add_joints(&work) && weigh(&work) && show_joints(job, scene) &&
         mwi_remove_old_skins(job, rigging->source, scene)) {
-        warn_of_namesakes(&work);
+        warn_of_name_clashes(&work);
     }
     mwi_free(job->ctx, work.table.entries);
-    mwi_figure_free(job->ctx, &work.figure);
-    mwi_free(job->ctx, work.holders.items);
+    mwi_merged_mesh_free(job->ctx, &work.merged);
+    mwi_free(job->ctx, work.mesh_nodes.items);
     mwi_free(job->ctx, work.sources.items);
     mwi_joint_matches_free(job->ctx, &work.matches);
-    mwi_cast_free(job->ctx, &work.cast);
-    mwi_character_free(job->ctx, &work.donor);
+    mwi_skin_graph_free(job->ctx, &work.graph);
+    mwi_character_free(job->ctx, &work.reference);
     return mwi_ok(job);
 }

@@ -61,19 +61,19 @@ static mw_index find_parent(mwi_job *job, const mw_scene *scene, const mwi_chara
     return found != none ? found : MW_NONE;
 }
 
-bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *character) {
+bool mwi_character_build(mwi_job *job, const mwi_skin_graph *graph, mwi_character *character) {
     const size_t count = character->joints.count;
     mw_bone *bones = mwi_alloc_zeroed(job, count, sizeof *bones);
     mwi_map passed = {0};
     for (size_t i = 0; bones != NULL && i < count; i++) {
         const mw_index joint = character->joints.items[i];
-        const char *name = mwi_name_or_empty(cast->scene->nodes.items[joint].name);
+        const char *name = mwi_name_or_empty(graph->scene->nodes.items[joint].name);
         bones[i].name = name[0] != '\0' ? name : "joint";
-        bones[i].parent = find_parent(job, cast->scene, character, &passed, joint);
+        bones[i].parent = find_parent(job, graph->scene, character, &passed, joint);
         mwi_vec3_store(bones[i].head, mwi_matrix_column(&character->binds.items[i], 3));
     }
-    if (bones != NULL && mwi_figure_build(job, cast->pose, &character->figure) &&
-        mwi_infer_tails(job, &character->figure.surface, character->binds.items, bones, count)) {
+    if (bones != NULL && mwi_merged_mesh_build(job, graph->pose, &character->merged) &&
+        mwi_infer_tails(job, &character->merged.surface, character->binds.items, bones, count)) {
         character->skeleton = mwi_skeleton_create_renaming(job, bones, count);
     }
     mwi_map_free(job->ctx, &passed);
@@ -81,31 +81,31 @@ bool mwi_character_build(mwi_job *job, const mwi_cast *cast, mwi_character *char
     return character->skeleton != NULL;
 }
 
-bool mwi_character_gather_all(mwi_job *job, const mwi_cast *cast, mwi_character *character) {
-    for (mw_index skin = 0; skin < cast->scene->skins.count && mwi_ok(job); skin++) {
-        if (!cast->taken[skin] &&
-            (cast->users.first[skin] != MW_NONE || cast->users.links.count == 0)) {
-            mwi_character_gather(job, cast, skin, character);
+bool mwi_character_gather_all(mwi_job *job, const mwi_skin_graph *graph, mwi_character *character) {
+    for (mw_index skin = 0; skin < graph->scene->skins.count && mwi_ok(job); skin++) {
+        if (!graph->taken[skin] &&
+            (graph->users.first[skin] != MW_NONE || graph->users.links.count == 0)) {
+            mwi_character_gather(job, graph, skin, character);
         }
     }
     return mwi_ok(job);
 }
 
-bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast) {
+bool mwi_skin_graph_to_bind_pose(mwi_job *job, const mwi_skin_graph *graph) {
     mwi_character all = {0};
     mwi_indices order = {0};
-    if (mwi_character_gather_all(job, cast, &all)) {
-        mwi_stage_list_nodes(job, cast->scene, MW_NONE, &order);
+    if (mwi_character_gather_all(job, graph, &all)) {
+        mwi_stage_list_nodes(job, graph->scene, MW_NONE, &order);
     }
     for (size_t i = 0; i < order.count; i++) {
-        const mw_node *node = &cast->scene->nodes.items[order.items[i]];
+        const mw_node *node = &graph->scene->nodes.items[order.items[i]];
         const mw_index bone = mwi_map_get(&all.bones, order.items[i]);
-        mwi_matrix *world = &cast->pose->nodes[order.items[i]].world;
+        mwi_matrix *world = &graph->pose->nodes[order.items[i]].world;
         if (bone < all.binds.count) {
             *world = all.binds.items[bone];
         } else if (node->parent != MW_NONE) {
             const mwi_matrix local = mwi_node_matrix(node);
-            *world = mwi_matrix_multiply(&cast->pose->nodes[node->parent].world, &local);
+            *world = mwi_matrix_multiply(&graph->pose->nodes[node->parent].world, &local);
         }
     }
     mwi_free(job->ctx, order.items);
@@ -115,7 +115,7 @@ bool mwi_cast_unpose(mwi_job *job, const mwi_cast *cast) {
 
 void mwi_character_free(const mw_context *ctx, mwi_character *character) {
     mw_skeleton_free(character->skeleton);
-    mwi_figure_free(ctx, &character->figure);
+    mwi_merged_mesh_free(ctx, &character->merged);
     mwi_map_free(ctx, &character->bones);
     mwi_free(ctx, character->binds.items);
     mwi_free(ctx, character->joints.items);
@@ -124,12 +124,12 @@ void mwi_character_free(const mw_context *ctx, mwi_character *character) {
 
 static bool build_from_skin(mwi_job *job, const mw_scene *scene, mw_index skin,
                             mwi_character *character) {
-    mwi_cast cast = {0};
+    mwi_skin_graph graph = {0};
     const bool built = mwi_scene_check_index(job, scene, MW_SKINS, skin) &&
-                       mwi_cast_create(job, scene, &cast) &&
-                       mwi_character_gather(job, &cast, skin, character) &&
-                       mwi_character_build(job, &cast, character);
-    mwi_cast_free(job->ctx, &cast);
+                       mwi_skin_graph_create(job, scene, &graph) &&
+                       mwi_character_gather(job, &graph, skin, character) &&
+                       mwi_character_build(job, &graph, character);
+    mwi_skin_graph_free(job->ctx, &graph);
     return built;
 }
 

@@ -1,7 +1,7 @@
 /* Which of a scene's joints a new skeleton keeps, though they may have been moved or renamed. */
 #include "base/text.h"
 #include "math/bounds.h"
-#include "rig/scene/retarget.h"
+#include "rig/scene/rigging.h"
 
 #define SAME_PLACE 1e-4 /* as a share of the skeleton's size */
 
@@ -16,7 +16,7 @@ typedef enum evidence {
 typedef struct matching {
     mwi_joint_matches *matches;
     mwi_indices joints;
-    double slack;
+    double tolerance;
 } matching;
 
 /* A saved skeleton tells repeated names apart as "name_2", and calls a nameless joint "joint". */
@@ -44,7 +44,7 @@ static bool name_fits(const mw_skeleton *skeleton, mw_index bone, const char *jo
 static void match_bone(const matching *work, mw_index bone, evidence kind) {
     mwi_joint_matches *matches = work->matches;
     const mwi_vec3 head = mwi_vec3_load(matches->skeleton->bones[bone].head);
-    double nearest = kind == SAME_HEAD ? work->slack : HUGE_VAL;
+    double nearest = kind == SAME_HEAD ? work->tolerance : HUGE_VAL;
     for (size_t i = 0; i < work->joints.count; i++) {
         const mw_index joint = work->joints.items[i];
         const char *name = mwi_name_or_empty(matches->pose->scene->nodes.items[joint].name);
@@ -60,7 +60,7 @@ static void match_bone(const matching *work, mw_index bone, evidence kind) {
     }
     if (matches->joints[bone] != MW_NONE) {
         matches->bones[matches->joints[bone]] = bone;
-        matches->in_place += nearest < work->slack;
+        matches->in_place += nearest < work->tolerance;
     }
 }
 
@@ -72,9 +72,8 @@ static bool list_joints(mwi_job *job, const mw_pose *pose, mwi_indices *joints) 
         for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
             const mw_index joint = scene->skins.items[i].joints[k];
             mwi_matrix inverse;
-            if (!listed[joint] && mwi_matrix_invert(&pose->nodes[joint].world, &inverse) &&
-                MWI_PUSH(job, joints) != NULL) {
-                joints->items[joints->count - 1] = joint;
+            if (!listed[joint] && mwi_matrix_invert(&pose->nodes[joint].world, &inverse)) {
+                MWI_ADD(job, joints, joint);
             }
             listed[joint] = true;
         }
@@ -103,7 +102,7 @@ bool mwi_match_joints(mwi_job *job, const mw_pose *pose, const mw_skeleton *skel
                                    .skeleton = skeleton,
                                    .joints = unmatched(job, skeleton->count),
                                    .bones = unmatched(job, pose->scene->nodes.count)};
-    matching work = {.matches = matches, .slack = SAME_PLACE * size_of(skeleton)};
+    matching work = {.matches = matches, .tolerance = SAME_PLACE * size_of(skeleton)};
     const evidence weakest = by_place ? SAME_HEAD : NUMBERED_NAME;
     if (matches->joints != NULL && matches->bones != NULL && list_joints(job, pose, &work.joints)) {
         for (evidence kind = FORMER_NAME; kind <= weakest; kind++) {

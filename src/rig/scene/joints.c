@@ -1,28 +1,8 @@
 /* New joints and their skin: from bones, or from a model with its clips. */
 #include "base/text.h"
-#include "rig/scene/binding.h"
+#include "rig/scene/rigging.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
-
-/* Its joints and their inverse binds are left to fill in. */
-static mw_skin *add_skin(mwi_job *job, mw_scene *scene, size_t count) {
-    if (count > UINT16_MAX) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "a skin would have %zu joints, and the limit is %d",
-                      count, UINT16_MAX);
-        return NULL;
-    }
-    mw_index *joints = mwi_arena_array(job, scene->arena, NULL, count, sizeof *joints);
-    mw_array *binds = joints != NULL ? mwi_array_create(job, MW_F64, 16, count) : NULL;
-    mw_skin *skin = binds != NULL ? MWI_PUSH(job, &scene->skins) : NULL;
-    if (skin == NULL) {
-        mwi_array_release(binds);
-        return NULL;
-    }
-    binds->columns = 4;
-    *skin = (mw_skin){
-        .joints = joints, .joint_count = count, .inverse_binds = binds, .skeleton = MW_NONE};
-    return skin;
-}
 
 static void set_joint(const mw_skin *skin, size_t joint, mw_index node, mwi_matrix bind,
                       mwi_vec3 origin) {
@@ -76,7 +56,7 @@ static mw_transform rest_in_parent(const mwi_matrix *frames, mw_index bone, mw_i
 bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton,
                    const mwi_matrix *frames, mwi_vec3 origin) {
     const mw_index first = (mw_index)scene->nodes.count;
-    mw_skin *skin = add_skin(job, scene, skeleton->count);
+    mw_skin *skin = mwi_scene_add_skin(job, scene, skeleton->count);
     if (skin == NULL) {
         return false;
     }
@@ -97,15 +77,15 @@ bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton,
     return join_roots(job, scene, first, skin);
 }
 
-typedef struct adopting {
+typedef struct joint_copier {
     mwi_job *job;
     mw_scene *scene;
     const mw_scene *model;
     mwi_map copies; /* from a node of the model to ours */
-} adopting;
+} joint_copier;
 
 /* Extras are left behind, as they may number things that do not come along. */
-static mw_index copy_node(adopting *work, mw_index theirs) {
+static mw_index copy_node(joint_copier *work, mw_index theirs) {
     const mw_node *source = &work->model->nodes.items[theirs];
     const mw_index ours = mwi_node_add(work->job, work->scene);
     if (ours == MW_NONE) {
@@ -121,7 +101,7 @@ static mw_index copy_node(adopting *work, mw_index theirs) {
     return mwi_map_set(work->job, &work->copies, theirs, ours) ? ours : MW_NONE;
 }
 
-static void copy_with_ancestors(adopting *work, mw_index joint) {
+static void copy_with_ancestors(joint_copier *work, mw_index joint) {
     mw_index below = MW_NONE;
     for (mw_index theirs = joint; theirs != MW_NONE && mwi_ok(work->job);
          theirs = work->model->nodes.items[theirs].parent) {
@@ -139,7 +119,7 @@ static void copy_with_ancestors(adopting *work, mw_index joint) {
 
 /* The first clip of a name joins the scene's own of that name, whose morphs then keep time with the
  * joints. */
-static mw_clip *clip_for(const adopting *work, const mw_clip *source) {
+static mw_clip *clip_for(const joint_copier *work, const mw_clip *source) {
     mw_scene *scene = work->scene;
     const bool is_first =
         source->name != NULL &&
@@ -150,7 +130,7 @@ static mw_clip *clip_for(const adopting *work, const mw_clip *source) {
                : MWI_PUSH(work->job, &scene->clips);
 }
 
-static void copy_clip(const adopting *work, const mw_clip *source) {
+static void copy_clip(const joint_copier *work, const mw_clip *source) {
     mw_scene *scene = work->scene;
     mw_clip *clip = clip_for(work, source);
     for (size_t i = 0; clip != NULL && i < source->channel_count && mwi_ok(work->job); i++) {
@@ -178,8 +158,8 @@ static void copy_clip(const adopting *work, const mw_clip *source) {
 bool mwi_add_model(mwi_job *job, mw_scene *scene, const mw_scene *model,
                    const mwi_character *character, mwi_vec3 origin) {
     const mw_index first = (mw_index)scene->nodes.count;
-    adopting work = {.job = job, .scene = scene, .model = model};
-    mw_skin *skin = add_skin(job, scene, character->joints.count);
+    joint_copier work = {.job = job, .scene = scene, .model = model};
+    mw_skin *skin = mwi_scene_add_skin(job, scene, character->joints.count);
     for (size_t i = 0; skin != NULL && i < character->joints.count && mwi_ok(job); i++) {
         const mw_index joint = character->joints.items[i];
         copy_with_ancestors(&work, joint);

@@ -1,38 +1,38 @@
 /* A replaced skin's joints and their channels move nothing, and would stand before the new ones
  * wherever those are looked up by name. So they go with it. */
 #include "base/text.h"
-#include "rig/scene/binding.h"
+#include "rig/scene/rigging.h"
 #include "scene/remove.h"
 
 static mw_index *choose_skins(mwi_job *job, const mw_scene *before, const mw_scene *scene) {
-    mw_index *fates = mwi_fates_create(job, scene, MW_SKINS);
-    for (size_t i = 0; fates != NULL && i < before->nodes.count; i++) {
+    mw_index *remap = mwi_fates_create(job, scene, MW_SKINS);
+    for (size_t i = 0; remap != NULL && i < before->nodes.count; i++) {
         if (before->nodes.items[i].skin != MW_NONE) {
-            fates[before->nodes.items[i].skin] = MW_NONE;
+            remap[before->nodes.items[i].skin] = MW_NONE;
         }
     }
-    for (size_t i = 0; fates != NULL && i < scene->nodes.count; i++) {
+    for (size_t i = 0; remap != NULL && i < scene->nodes.count; i++) {
         if (scene->nodes.items[i].skin != MW_NONE) {
-            fates[scene->nodes.items[i].skin] = scene->nodes.items[i].skin;
+            remap[scene->nodes.items[i].skin] = scene->nodes.items[i].skin;
         }
     }
-    return fates;
+    return remap;
 }
 
 /* The old joints and all below them go, but for whatever has a use and the nodes above that. */
 static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const mw_index *skins,
-                         bool *needed, mw_index *fates) {
+                         bool *needed, mw_index *remap) {
     for (size_t i = 0; i < scene->skins.count; i++) {
         for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
             const mw_index joint = scene->skins.items[i].joints[k];
             needed[joint] |= skins[i] != MW_NONE;
-            fates[joint] = MW_NONE;
+            remap[joint] = MW_NONE;
         }
     }
     for (size_t i = 0; i < order->count; i++) {
         const mw_index parent = scene->nodes.items[order->items[i]].parent;
-        if (parent != MW_NONE && fates[parent] == MW_NONE && !needed[parent]) {
-            fates[order->items[i]] = MW_NONE;
+        if (parent != MW_NONE && remap[parent] == MW_NONE && !needed[parent]) {
+            remap[order->items[i]] = MW_NONE;
         }
     }
     for (size_t i = order->count; i-- > 0;) {
@@ -40,10 +40,10 @@ static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const 
         const mw_node *node = &scene->nodes.items[index];
         if (needed[index] || node->geometry != MW_NONE || node->camera != MW_NONE ||
             node->light != MW_NONE) {
-            fates[index] = index;
+            remap[index] = index;
         }
-        if (node->parent != MW_NONE && fates[index] != MW_NONE) {
-            fates[node->parent] = node->parent;
+        if (node->parent != MW_NONE && remap[index] != MW_NONE) {
+            remap[node->parent] = node->parent;
         }
     }
 }

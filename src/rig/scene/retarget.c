@@ -4,17 +4,16 @@
  * the nearest kept joint above, it is E = D_above⁻¹ D. The new joint gets the same E, but about its
  * own head. So a joint that stayed in place moves the skin as before, whatever was added or removed
  * above it, and one that was moved turns about its new place. */
-#include "rig/scene/retarget.h"
+#include "rig/scene/rigging.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
 
-#include <stdlib.h>
-
-#define EVEN 1e-3         /* by which scales may differ and still count as the same */
-#define SAMPLE_RATE 120.0 /* a second, between keys */
-#define MOST_BETWEEN 240  /* samples between two keys */
+#define SCALE_TOLERANCE 1e-3 /* by which scales may differ and still count as the same */
+#define SAMPLE_RATE 120.0    /* a second, between keys */
+#define MOST_BETWEEN 240     /* samples between two keys */
 
 enum {
     PROPERTIES = MW_SCALE + 1
@@ -62,8 +61,9 @@ static mwi_matrix world_of(const mw_pose *pose, mw_index node) {
     return node != MW_NONE ? pose->nodes[node].world : mwi_matrix_identity();
 }
 
-static bool is_even(mwi_vec3 scale) {
-    return fmax(fabs(scale.x - scale.y), fabs(scale.x - scale.z)) <= EVEN * fabs(scale.x);
+static bool is_uniform(mwi_vec3 scale) {
+    return fmax(fabs(scale.x - scale.y), fabs(scale.x - scale.z)) <=
+           SCALE_TOLERANCE * fabs(scale.x);
 }
 
 static mwi_vec3 divide(const double *scale, const double *by) {
@@ -75,7 +75,7 @@ static bool stretches(const mw_context *ctx, const mw_curve *curve, const double
     for (size_t i = 0; even && i < curve->values->view.count; i++) {
         double scale[4] = {0};
         mwi_view_read(ctx, &curve->values->view, i, 1, scale);
-        even = is_even(divide(scale, stored));
+        even = is_uniform(divide(scale, stored));
     }
     return !even;
 }
@@ -146,7 +146,8 @@ static bool find_key_map(const retargeting *work, const kept_joint *joint, key_m
         axes[i] = mwi_scale(shares, 1 / node->transform.scale[i]);
     }
     map->scale = mwi_matrix_from_columns(axes[0], axes[1], axes[2], (mwi_vec3){0, 0, 0});
-    return is_even(mwi_vec3_load(parent.scale)) && mwi_matrix_shear(&proper, &parent) <= EVEN;
+    return is_uniform(mwi_vec3_load(parent.scale)) &&
+           mwi_matrix_shear(&proper, &parent) <= SCALE_TOLERANCE;
 }
 
 static void map_value(const key_map *map, mw_property property, bool is_tangent, double *value) {
@@ -212,15 +213,8 @@ static bool carry_keys(retargeting *work, const kept_joint *joint) {
 
 /* Sampling, for a joint that takes over the motion of nodes that are gone. */
 
-static int compare_times(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void add_time(mwi_job *job, times *list, double time) {
-    double *added = MWI_PUSH(job, list);
-    if (added != NULL) {
-        *added = fmax(time, 0);
-    }
+    MWI_ADD(job, list, fmax(time, 0));
 }
 
 static void list_key_times(mwi_job *job, const mw_clip *clip, times *keys) {
@@ -242,7 +236,7 @@ static bool list_sample_times(mwi_job *job, const mw_clip *clip, times *samples)
     times keys = {0};
     list_key_times(job, clip, &keys);
     if (mwi_ok(job)) {
-        qsort(keys.items, keys.count, sizeof *keys.items, compare_times);
+        mwi_sort_doubles(keys.items, keys.count);
         add_time(job, samples, 0);
     }
     for (size_t i = 1; i < keys.count && mwi_ok(job); i++) {
@@ -329,7 +323,7 @@ static void sample_joints(retargeting *work, const times *at) {
             bake_samples(work, &work->kept.items[k], at);
         }
     }
-    if (shear > 10 * EVEN) {
+    if (shear > 10 * SCALE_TOLERANCE) {
         mwi_warn(work->job, "skin-approximated",
                  "the clip \"%s\" would shear a new joint, which got the nearest motion without",
                  mwi_name_or_empty(work->source->name));
@@ -407,17 +401,15 @@ static void keep_joint(retargeting *work, const mwi_joint_matches *matches,
         parent = product(mwi_node_matrix(&scene->nodes.items[node]), parent);
     }
     parent = above != MW_NONE ? product(frames[above], parent) : parent;
-    kept_joint *joint = MWI_PUSH(work->job, &work->kept);
-    if (joint != NULL) {
-        *joint = (kept_joint){.old_node = matches->joints[bone],
-                              .new_node = nodes[bone],
-                              .old_above = above != MW_NONE ? matches->joints[above] : MW_NONE,
-                              .frame = frames[bone],
-                              .to_parent = inverse_of(&parent)};
-    }
+    MWI_ADD(work->job, &work->kept,
+            (kept_joint){.old_node = matches->joints[bone],
+                         .new_node = nodes[bone],
+                         .old_above = above != MW_NONE ? matches->joints[above] : MW_NONE,
+                         .frame = frames[bone],
+                         .to_parent = inverse_of(&parent)});
 }
 
-static bool has_namesake(const mw_scene *model, const mw_clip *clip) {
+static bool has_clip_named(const mw_scene *model, const mw_clip *clip) {
     bool found = false;
     for (size_t i = 0; model != NULL && !found && i < model->clips.count; i++) {
         found = strcmp(mwi_name_or_empty(model->clips.items[i].name),
@@ -433,7 +425,7 @@ bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mw
                         .bound = matches->pose,
                         .playing = mwi_pose_create(job, old),
                         .scene = scene,
-                        .is_stored_as_bound = model == NULL && !matches->is_unposed,
+                        .is_stored_as_bound = model == NULL && !matches->is_bind_pose,
                         .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
     for (mw_index bone = 0; bone < matches->skeleton->count && mwi_ok(job); bone++) {
         if (matches->joints[bone] != MW_NONE) {
@@ -442,7 +434,7 @@ bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mw
     }
     for (size_t i = 0; work.curves != NULL && i < old->clips.count && mwi_ok(job); i++) {
         work.source = &old->clips.items[i];
-        if (!has_namesake(model, work.source) && find_curves(&work)) {
+        if (!has_clip_named(model, work.source) && find_curves(&work)) {
             retarget_clip(&work, &scene->clips.items[i]);
         }
     }

@@ -6,24 +6,24 @@
 
 typedef struct reweighting {
     mwi_rigging *rigging;
-    mwi_cast cast;
+    mwi_skin_graph graph;
     bool *done;           /* for each geometry */
     size_t *joint_limits; /* for each geometry, the length of the shortest skin that moves it */
 
     mwi_character character;
     mwi_weight_table table;
-    mw_index *joints;    /* for each bone, its place in the skin in hand, or MW_NONE */
-    mw_index *stand_ins; /* for each bone, the one in that skin that takes its weight */
+    mw_index *joints;      /* for each bone, its place in the skin in hand, or MW_NONE */
+    mw_index *substitutes; /* for each bone, the one in that skin that takes its weight */
 } reweighting;
 
-static const mw_node *node_of(const reweighting *work, const mwi_figure_node *piece) {
-    return &work->cast.scene->nodes.items[piece->node];
+static const mw_node *node_of(const reweighting *work, const mwi_submesh *submesh) {
+    return &work->graph.scene->nodes.items[submesh->node];
 }
 
 /* Fills in `joints`, and returns whether the piece can name every bone. */
-static bool find_joints(const reweighting *work, const mwi_figure_node *piece) {
-    const mw_node *node = node_of(work, piece);
-    const mw_skin *skin = &work->cast.scene->skins.items[node->skin];
+static bool find_joints(const reweighting *work, const mwi_submesh *submesh) {
+    const mw_node *node = node_of(work, submesh);
+    const mw_skin *skin = &work->graph.scene->skins.items[node->skin];
     const size_t bone_count = work->character.joints.count;
     memset(work->joints, 0xff, bone_count * sizeof *work->joints);
     size_t found = 0;
@@ -37,10 +37,9 @@ static bool find_joints(const reweighting *work, const mwi_figure_node *piece) {
     return found == bone_count;
 }
 
-static mw_index nearest_listed(const reweighting *work, const mwi_figure_node *piece,
-                               mw_index bone) {
-    const mw_node *node = node_of(work, piece);
-    const mw_skin *skin = &work->cast.scene->skins.items[node->skin];
+static mw_index nearest_listed(const reweighting *work, const mwi_submesh *submesh, mw_index bone) {
+    const mw_node *node = node_of(work, submesh);
+    const mw_skin *skin = &work->graph.scene->skins.items[node->skin];
     const mw_bone *bones = work->character.skeleton->bones;
     mw_index nearest = MW_NONE;
     double least = HUGE_VAL;
@@ -59,28 +58,28 @@ static mw_index nearest_listed(const reweighting *work, const mwi_figure_node *p
 }
 
 /* A bone moves with its ancestors, so the nearest of those is the best stand-in. */
-static void find_stand_ins(const reweighting *work) {
+static void find_substitutes(const reweighting *work) {
     const mw_skeleton *skeleton = work->character.skeleton;
     for (size_t i = 0; i < skeleton->count; i++) {
         const mw_index bone = skeleton->order[i];
         const mw_index parent = skeleton->bones[bone].parent;
-        const mw_index inherited = parent != MW_NONE ? work->stand_ins[parent] : MW_NONE;
-        work->stand_ins[bone] = work->joints[bone] != MW_NONE ? bone : inherited;
+        const mw_index inherited = parent != MW_NONE ? work->substitutes[parent] : MW_NONE;
+        work->substitutes[bone] = work->joints[bone] != MW_NONE ? bone : inherited;
     }
 }
 
-static void restrict_piece(const reweighting *work, const mwi_figure_node *piece) {
-    find_stand_ins(work);
-    for (size_t vertex = piece->first_vertex; vertex < piece->end_vertex; vertex++) {
-        mwi_influence *row = mwi_weight_row(&work->table, vertex);
+static void restrict_submesh(const reweighting *work, const mwi_submesh *submesh) {
+    find_substitutes(work);
+    for (size_t vertex = submesh->first_vertex; vertex < submesh->end_vertex; vertex++) {
+        mwi_influence *row = mwi_table_row(&work->table, vertex);
         bool moved = false;
         for (size_t k = 0; k < work->table.slots && row[k].weight > 0; k++) {
-            mw_index *stand_in = &work->stand_ins[row[k].joint];
-            if (*stand_in == MW_NONE) {
-                *stand_in = nearest_listed(work, piece, row[k].joint);
+            mw_index *substitute = &work->substitutes[row[k].joint];
+            if (*substitute == MW_NONE) {
+                *substitute = nearest_listed(work, submesh, row[k].joint);
             }
-            moved |= *stand_in != row[k].joint;
-            row[k].joint = *stand_in;
+            moved |= *substitute != row[k].joint;
+            row[k].joint = *substitute;
         }
         work->rigging->report.restricted_vertices += moved;
     }
@@ -96,56 +95,55 @@ static void keep_common(mwi_influence *row, const mwi_influence *other, size_t s
  * so that the seam does not open. Writing rescales what is left. */
 static bool close_seams(const reweighting *work) {
     mwi_job *job = work->rigging->job;
-    const mwi_surface *surface = &work->character.figure.surface;
+    const mwi_surface *surface = &work->character.merged.surface;
     const mwi_weight_table *table = &work->table;
     const size_t row_size = table->slots * sizeof(mwi_influence);
-    uint32_t *leaders = mwi_surface_weld(job, surface, mwi_surface_step(surface, SEAM_SHARE));
+    uint32_t *welded = mwi_surface_weld(job, surface, mwi_surface_step(surface, SEAM_SHARE));
     mwi_weight_table common = *table;
-    common.entries = leaders != NULL ? mwi_alloc(job, table->vertex_count, row_size) : NULL;
+    common.entries = welded != NULL ? mwi_alloc(job, table->vertex_count, row_size) : NULL;
     if (common.entries != NULL) {
         memcpy(common.entries, table->entries, table->vertex_count * row_size);
         for (size_t i = 0; i < table->vertex_count; i++) {
-            keep_common(mwi_weight_row(&common, leaders[i]), mwi_weight_row(table, i),
-                        table->slots);
+            keep_common(mwi_table_row(&common, welded[i]), mwi_table_row(table, i), table->slots);
         }
         for (size_t i = 0; i < table->vertex_count; i++) {
-            if (mwi_influences_total(mwi_weight_row(&common, leaders[i]), table->slots) != 0) {
-                memcpy(mwi_weight_row(table, i), mwi_weight_row(&common, leaders[i]), row_size);
+            if (mwi_influences_total(mwi_table_row(&common, welded[i]), table->slots) != 0) {
+                memcpy(mwi_table_row(table, i), mwi_table_row(&common, welded[i]), row_size);
             }
         }
     }
     mwi_free(job->ctx, common.entries);
-    mwi_free(job->ctx, leaders);
+    mwi_free(job->ctx, welded);
     return mwi_ok(job);
 }
 
 static bool write_character(const reweighting *work) {
-    const mwi_figure *figure = &work->character.figure;
+    const mwi_merged_mesh *merged = &work->character.merged;
     const uint64_t restricted = work->rigging->report.restricted_vertices;
-    for (size_t i = 0; i < figure->pieces.count; i++) {
-        if (!find_joints(work, &figure->pieces.items[i])) {
-            restrict_piece(work, &figure->pieces.items[i]);
+    for (size_t i = 0; i < merged->submeshes.count; i++) {
+        if (!find_joints(work, &merged->submeshes.items[i])) {
+            restrict_submesh(work, &merged->submeshes.items[i]);
         }
     }
-    bool sound = work->rigging->report.restricted_vertices == restricted || close_seams(work);
-    for (size_t i = 0; sound && i < figure->pieces.count; i++) {
-        const mwi_figure_node *piece = &figure->pieces.items[i];
-        bool *done = &work->done[node_of(work, piece)->geometry];
+    bool ok = work->rigging->report.restricted_vertices == restricted || close_seams(work);
+    for (size_t i = 0; ok && i < merged->submeshes.count; i++) {
+        const mwi_submesh *submesh = &merged->submeshes.items[i];
+        bool *done = &work->done[node_of(work, submesh)->geometry];
         if (!*done) {
             *done = true;
-            find_joints(work, piece);
-            sound = mwi_rigging_write(work->rigging, figure, piece, &work->table, work->joints);
+            find_joints(work, submesh);
+            ok = mwi_rigging_write(work->rigging, merged, submesh, &work->table, work->joints);
         }
     }
-    return sound;
+    return ok;
 }
 
 /* The copies in a crowd have skins of their own, and the first has done their geometries. */
 static bool has_work(const reweighting *work) {
-    const mwi_figure *figure = &work->character.figure;
+    const mwi_merged_mesh *merged = &work->character.merged;
     bool found = false;
-    for (size_t i = 0; i < figure->pieces.count; i++) {
-        found |= !work->done[node_of(work, &figure->pieces.items[i])->geometry];
+    for (size_t i = 0; i < merged->submeshes.count; i++) {
+        found |= !work->done[node_of(work, &merged->submeshes.items[i])->geometry];
     }
     return found;
 }
@@ -154,15 +152,15 @@ static void reweight_character(reweighting *work, mw_index skin) {
     mwi_rigging *rigging = work->rigging;
     mwi_job *job = rigging->job;
     mwi_character *character = &work->character;
-    if (mwi_character_gather(job, &work->cast, skin, character) && has_work(work) &&
-        mwi_character_build(job, &work->cast, character) &&
-        character->figure.surface.vertex_count > 0 &&
+    if (mwi_character_gather(job, &work->graph, skin, character) && has_work(work) &&
+        mwi_character_build(job, &work->graph, character) &&
+        character->merged.surface.vertex_count > 0 &&
         mwi_rigging_add_bones(rigging, character->skeleton) &&
-        mwi_compute_weights(job, &character->figure.surface, character->skeleton, &rigging->opts,
+        mwi_compute_weights(job, &character->merged.surface, character->skeleton, &rigging->opts,
                             &work->table, &rigging->report.weights)) {
         work->joints = mwi_alloc(job, character->joints.count, 2 * sizeof(mw_index));
         if (work->joints != NULL) {
-            work->stand_ins = work->joints + character->joints.count;
+            work->substitutes = work->joints + character->joints.count;
             write_character(work);
         }
         mwi_free(job->ctx, work->joints);
@@ -173,7 +171,7 @@ static void reweight_character(reweighting *work, mw_index skin) {
 }
 
 static void find_joint_limits(const reweighting *work) {
-    const mw_scene *scene = work->cast.scene;
+    const mw_scene *scene = work->graph.scene;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         work->joint_limits[i] = UINT16_MAX + 1;
     }
@@ -192,15 +190,16 @@ bool mwi_reweight(mwi_rigging *rigging) {
     reweighting work = {.rigging = rigging,
                         .done = mwi_alloc_zeroed(job, scene->geometries.count, sizeof(bool)),
                         .joint_limits = mwi_alloc(job, scene->geometries.count, sizeof(size_t))};
-    if (work.done != NULL && work.joint_limits != NULL && mwi_cast_create(job, scene, &work.cast)) {
+    if (work.done != NULL && work.joint_limits != NULL &&
+        mwi_skin_graph_create(job, scene, &work.graph)) {
         find_joint_limits(&work);
         for (mw_index skin = 0; skin < scene->skins.count && mwi_ok(job); skin++) {
-            if (!work.cast.taken[skin] && work.cast.users.first[skin] != MW_NONE) {
+            if (!work.graph.taken[skin] && work.graph.users.first[skin] != MW_NONE) {
                 reweight_character(&work, skin);
             }
         }
     }
-    mwi_cast_free(job->ctx, &work.cast);
+    mwi_skin_graph_free(job->ctx, &work.graph);
     mwi_free(job->ctx, work.joint_limits);
     mwi_free(job->ctx, work.done);
     return rigging->report.characters > 0

@@ -18,15 +18,16 @@ bool mwi_rigging_add_bones(mwi_rigging *work, const mw_skeleton *skeleton) {
     return MWI_EXTEND(work->job, &work->weighted, skeleton->count) != NULL && mwi_ok(work->job);
 }
 
-bool mwi_rigging_write(mwi_rigging *work, const mwi_figure *figure, const mwi_figure_node *piece,
+bool mwi_rigging_write(mwi_rigging *work, const mwi_merged_mesh *merged, const mwi_submesh *submesh,
                        const mwi_weight_table *table, const mw_index *joints) {
-    for (size_t i = piece->first_vertex * table->slots; i < piece->end_vertex * table->slots; i++) {
+    for (size_t i = submesh->first_vertex * table->slots; i < submesh->end_vertex * table->slots;
+         i++) {
         if (table->entries[i].weight > 0) {
             work->weighted.items[work->first_bone + table->entries[i].joint] = true;
         }
     }
-    work->report.vertices += piece->end_vertex - piece->first_vertex;
-    return mwi_figure_write(work->job, work->scene, figure, piece, table, joints);
+    work->report.vertices += submesh->end_vertex - submesh->first_vertex;
+    return mwi_merged_mesh_write(work->job, work->scene, merged, submesh, table, joints);
 }
 
 static bool read_options(mwi_rigging *work, const mw_rig_opts *given, mw_rig_opts *opts) {

@@ -52,20 +52,12 @@ static bool find_branches(mwi_job *job, schedule *s) {
         }
         cost += s->subtree_costs[i];
         if (cost >= s->limit / 2) {
-            branch *added = MWI_PUSH(job, &s->branches);
-            if (added == NULL) {
-                return false;
-            }
-            *added = (branch){begin, i + 1};
+            MWI_ADD(job, &s->branches, (branch){begin, i + 1});
             begin = i + 1;
             cost = 0;
         }
     }
-    branch *rest = MWI_PUSH(job, &s->branches);
-    if (rest != NULL) {
-        *rest = (branch){begin, count};
-    }
-    return rest != NULL;
+    return MWI_ADD(job, &s->branches, (branch){begin, count});
 }
 
 static bool factor_branch(mwi_job *job, void *data, size_t index) {

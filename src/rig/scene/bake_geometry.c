@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "mesh/toolkit/parts.h"
-#include "rig/scene/binding.h"
+#include "rig/scene/rigging.h"
 
 typedef struct unskinning {
     const mw_mesh *mesh;
@@ -91,7 +91,7 @@ static bool unskin_run(mwi_job *job, const mwi_deformation *deformation, mwi_vec
     return mwi_ok(job);
 }
 
-typedef struct standing {
+typedef struct geometry_baker {
     mwi_job *job;
     const mw_pose *pose;
     mw_index node;
@@ -102,18 +102,18 @@ typedef struct standing {
 
     /* The parts of one copy after another's; each holds a reference, or is NULL. */
     mw_mesh **meshes;
-} standing;
+} geometry_baker;
 
 /* A skeleton that was saved from this skin is in the bind pose, and will not fit such a mesh. */
-static void warn_if_posed(const standing *work, const mw_skin *skin) {
+static void warn_if_posed(const geometry_baker *work, const mw_skin *skin) {
     const mwi_matrix first = mwi_pose_joint_matrix(work->pose, skin, 0);
-    const double slack = 0.01 * mwi_matrix_stretch(&first);
+    const double tolerance = 0.01 * mwi_matrix_stretch(&first);
     bool posed = false;
     for (size_t i = 1; i < skin->joint_count; i++) {
         const mwi_matrix joint = mwi_pose_joint_matrix(work->pose, skin, i);
         for (size_t axis = 0; axis < 3; axis++) {
             posed |= mwi_length(mwi_sub(mwi_matrix_column(&joint, axis),
-                                        mwi_matrix_column(&first, axis))) > slack;
+                                        mwi_matrix_column(&first, axis))) > tolerance;
         }
     }
     if (posed) {
@@ -126,7 +126,7 @@ static void warn_if_posed(const standing *work, const mw_skin *skin) {
 
 /* Parts that the skin moves go into the world's frame less the origin, and are turned over if their
  * node did that. The others follow their node to the same frame. */
-static void apply_skin(const standing *work) {
+static void apply_skin(const geometry_baker *work) {
     mwi_job *job = work->job;
     const mwi_matrix *world = &work->pose->nodes[work->node].world;
     const mwi_matrix rigid = mwi_matrix_multiply(&work->to_origin, world);
@@ -146,7 +146,7 @@ static void apply_skin(const standing *work) {
     mwi_palette_free(job->ctx, &deformation.palette);
 }
 
-static void strip_joints(const standing *work) {
+static void strip_joints(const geometry_baker *work) {
     for (size_t i = 0; i < work->part_count && mwi_ok(work->job); i++) {
         mw_mesh *bare = mwi_mesh_copy(work->job, work->meshes[i]);
         if (bare != NULL) {
@@ -160,7 +160,7 @@ static void strip_joints(const standing *work) {
 
 /* The first copy is the source of the others, so it is placed last. `from` is the origin that the
  * meshes have already had taken off. */
-static void place_copies(const standing *work, mwi_vec3 from) {
+static void place_copies(const geometry_baker *work, mwi_vec3 from) {
     const mwi_matrix back = mwi_matrix_translation(from);
     for (size_t copy = work->copies; copy-- > 0 && mwi_ok(work->job);) {
         mw_mesh **meshes = work->meshes + copy * work->part_count;
@@ -175,7 +175,7 @@ static void place_copies(const standing *work, mwi_vec3 from) {
 }
 
 /* Makes one mesh of each part's copies, so that instances do not become as many draw calls. */
-static void merge_copies(standing *work) {
+static void merge_copies(geometry_baker *work) {
     mw_mesh **copies = mwi_alloc(work->job, work->copies, sizeof(mw_mesh *));
     for (size_t part = 0; copies != NULL && part < work->part_count && mwi_ok(work->job); part++) {
         for (size_t i = 0; i < work->copies; i++) {
@@ -202,7 +202,7 @@ static bool check_size(mwi_job *job, const mw_geometry *source, size_t copies) {
                     copies);
 }
 
-static void make_meshes(standing *work, const mw_node *node, const mw_geometry *source) {
+static void make_meshes(geometry_baker *work, const mw_node *node, const mw_geometry *source) {
     const mw_scene *scene = work->pose->scene;
     const bool skinned = mwi_node_is_skinned(scene, node);
     for (size_t i = 0; i < source->part_count; i++) {
@@ -219,17 +219,17 @@ static void make_meshes(standing *work, const mw_node *node, const mw_geometry *
     }
 }
 
-bool mwi_stand_geometry(mwi_job *job, const mw_pose *pose, mw_index node, mwi_vec3 origin,
-                        mw_scene *scene, mw_geometry *geometry) {
+bool mwi_bake_geometry(mwi_job *job, const mw_pose *pose, mw_index node, mwi_vec3 origin,
+                       mw_scene *scene, mw_geometry *geometry) {
     const mw_node *record = &pose->scene->nodes.items[node];
     const mw_geometry *source = &pose->scene->geometries.items[record->geometry];
-    standing work = {.job = job,
-                     .pose = pose,
-                     .node = node,
-                     .origin = origin,
-                     .to_origin = mwi_matrix_translation(mwi_scale(origin, -1)),
-                     .part_count = source->part_count,
-                     .copies = mwi_max(record->instance_count, 1)};
+    geometry_baker work = {.job = job,
+                           .pose = pose,
+                           .node = node,
+                           .origin = origin,
+                           .to_origin = mwi_matrix_translation(mwi_scale(origin, -1)),
+                           .part_count = source->part_count,
+                           .copies = mwi_max(record->instance_count, 1)};
     const size_t count = work.copies * work.part_count;
     if (!check_size(job, source, work.copies) ||
         (work.meshes = mwi_alloc_zeroed(job, count, sizeof(mw_mesh *))) == NULL) {

@@ -97,7 +97,7 @@ static bool add_light(mwi_dae_importer *im, const mwi_xml *element) {
 }
 
 /* The scene's camera or light for an instance, which is made on first use, or MW_NONE. */
-static mw_index find_lens(mwi_dae_importer *im, const mwi_xml *instance, bool camera) {
+static mw_index find_camera_or_light(mwi_dae_importer *im, const mwi_xml *instance, bool camera) {
     mwi_xml *element = mwi_dae_follow(im, instance, camera ? "camera" : "light");
     if (element != NULL && element->made == NULL) {
         const size_t next = camera ? im->scene->cameras.count : im->scene->lights.count;
@@ -113,30 +113,32 @@ static mw_index *slot_of(const mwi_dae_importer *im, mw_index node, bool camera)
 }
 
 /* Where the node cannot keep the file's axes, or is taken, a child holds the lens. */
-static void attach(mwi_dae_importer *im, mw_index place, mw_index lens, bool camera) {
-    const bool aimed =
-        im->places.items[place].node->stack.aimed || mwi_matrix_is_identity(&im->frame.turn);
-    const bool fits = aimed && *slot_of(im, place, camera) == MW_NONE;
-    const mw_index holder = fits ? place : mwi_node_add_helper(im->job, im->scene, place, "aim");
+static void attach(mwi_dae_importer *im, mw_index scene_node, mw_index item, bool camera) {
+    const bool aimed = im->instances.items[scene_node].node->stack.aimed ||
+                       mwi_matrix_is_identity(&im->frame.turn);
+    const bool fits = aimed && *slot_of(im, scene_node, camera) == MW_NONE;
+    const mw_index holder =
+        fits ? scene_node : mwi_node_add_helper(im->job, im->scene, scene_node, "aim");
     if (holder == MW_NONE) {
         return;
     }
     if (!aimed) {
         mwi_quat_store(im->scene->nodes.items[holder].transform.rotation, im->frame.rotation);
     }
-    *slot_of(im, holder, camera) = lens;
+    *slot_of(im, holder, camera) = item;
 }
 
-bool mwi_dae_add_lenses(mwi_dae_importer *im) {
-    for (mw_index place = 0; place < im->places.count && mwi_ok(im->job); place++) {
-        const mwi_xml *element = im->places.items[place].node->subject.element;
+bool mwi_dae_add_cameras_lights(mwi_dae_importer *im) {
+    for (mw_index scene_node = 0; scene_node < im->instances.count && mwi_ok(im->job);
+         scene_node++) {
+        const mwi_xml *element = im->instances.items[scene_node].node->animatable.element;
         for (const mwi_xml *child = element->first_child; child != NULL; child = child->next) {
             const bool camera = mwi_xml_is(child, "instance_camera");
-            const mw_index lens = camera || mwi_xml_is(child, "instance_light")
-                                      ? find_lens(im, child, camera)
+            const mw_index item = camera || mwi_xml_is(child, "instance_light")
+                                      ? find_camera_or_light(im, child, camera)
                                       : MW_NONE;
-            if (lens != MW_NONE) {
-                attach(im, place, lens, camera);
+            if (item != MW_NONE) {
+                attach(im, scene_node, item, camera);
             }
         }
     }

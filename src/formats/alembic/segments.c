@@ -5,8 +5,8 @@
 typedef MWI_LIST(mwi_abc_property) properties;
 
 static void add_if_changing(mwi_job *job, properties *list, const mwi_abc_property *property) {
-    if (mwi_abc_changes(property) && MWI_RESERVE(job, list, 1)) {
-        list->items[list->count++] = *property;
+    if (mwi_abc_changes(property)) {
+        MWI_ADD(job, list, *property);
     }
 }
 

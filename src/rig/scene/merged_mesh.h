@@ -1,42 +1,39 @@
 /* The geometries of several nodes as one surface in one frame, and the way back for its weights. */
-#ifndef MWI_RIG_SCENE_FIGURE_H
-#define MWI_RIG_SCENE_FIGURE_H
+#ifndef MWI_RIG_SCENE_MERGED_MESH_H
+#define MWI_RIG_SCENE_MERGED_MESH_H
 
 #include "rig/automatic.h"
 #include "scene/pose.h"
 
 /* What one node shows: its parts that have positions and, if it has a skin, joints. */
-typedef struct mwi_figure_node {
+typedef struct mwi_submesh {
     mw_index node;
     mwi_matrix frame; /* from its own numbers to the figure's */
 
     /* These are filled in with the surface. */
     size_t first_mesh, end_mesh;
     size_t first_vertex, end_vertex;
-} mwi_figure_node;
+} mwi_submesh;
 
 /* It starts as all zeros. */
-typedef struct mwi_figure {
-    MWI_LIST(mwi_figure_node) pieces;
+typedef struct mwi_merged_mesh {
+    MWI_LIST(mwi_submesh) submeshes;
     MWI_LIST(mw_mesh *) meshes; /* each holds a reference */
     mwi_indices parts;          /* for each mesh, its place in its geometry */
     mwi_surface surface;
-} mwi_figure;
+} mwi_merged_mesh;
 
-bool mwi_figure_add(mwi_job *job, mwi_figure *figure, mw_index node, const mwi_matrix *frame);
+bool mwi_merged_mesh_add(mwi_job *job, mwi_merged_mesh *merged, mw_index node,
+                         const mwi_matrix *frame);
 
 /* Makes the surface, morphed as in the pose, with its triangles facing outwards. */
-bool mwi_figure_build(mwi_job *job, const mw_pose *pose, mwi_figure *figure);
-void mwi_figure_free(const mw_context *ctx, mwi_figure *figure);
+bool mwi_merged_mesh_build(mwi_job *job, const mw_pose *pose, mwi_merged_mesh *merged);
+void mwi_merged_mesh_free(const mw_context *ctx, mwi_merged_mesh *merged);
 
 /* Replaces the joints and weights of a piece's geometry. `joints` has, for each bone, its place in
  * the skin; with NULL those are the same. */
-bool mwi_figure_write(mwi_job *job, mw_scene *scene, const mwi_figure *figure,
-                      const mwi_figure_node *piece, const mwi_weight_table *table,
-                      const mw_index *joints);
-
-static inline mwi_influence *mwi_weight_row(const mwi_weight_table *table, size_t vertex) {
-    return table->entries + vertex * table->slots;
-}
+bool mwi_merged_mesh_write(mwi_job *job, mw_scene *scene, const mwi_merged_mesh *merged,
+                           const mwi_submesh *submesh, const mwi_weight_table *table,
+                           const mw_index *joints);
 
 #endif

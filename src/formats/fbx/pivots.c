@@ -53,8 +53,8 @@ static bool has_blender_scale(const mwi_fbx_node *root, bool most_have) {
     return has_size(root, BLENDER_SCALE) || (most_have && !has_size(root, 1));
 }
 
-bool mwi_fbx_choose_origins(mwi_fbx_importer *im) {
-    const bool may_fold = im->origin == MWI_FBX_FROM_BLENDER && im->frame.unit < 0.1;
+bool mwi_fbx_choose_bases(mwi_fbx_importer *im) {
+    const bool may_fold = im->exporter == MWI_FBX_FROM_BLENDER && im->frame.unit < 0.1;
     const bool most_have = may_fold && im->nodes.count > 0 && roots_are_scaled(im);
     for (size_t i = 0; i < im->order.count; i++) {
         mwi_fbx_node *node = &im->nodes.items[im->order.items[i]];

@@ -95,7 +95,7 @@ static void read_parallel(const mwi_fbx_importer *im, const mwi_fbx_object *obje
                           mw_camera *camera) {
     const double zoom = positive_or(mwi_fbx_get(&im->graph, object, "OrthoZoom", 1), 1);
     const double fit = mwi_fbx_get(&im->graph, object, "GateFit", NO_FIT);
-    const double gate = im->origin == MWI_FBX_FROM_BLENDER ? 1 : 30 * im->frame.unit;
+    const double gate = im->exporter == MWI_FBX_FROM_BLENDER ? 1 : 30 * im->frame.unit;
     const double half = zoom * (fit == NO_FIT ? 10 : gate) / 2;
     double width = 0;
     double height = 0;
@@ -105,22 +105,23 @@ static void read_parallel(const mwi_fbx_importer *im, const mwi_fbx_object *obje
 }
 
 /* A property that glTF has no place for, and its value when it changes nothing. */
-typedef struct lost_feature {
+typedef struct unsupported_property {
     const char *property;
-    double idle;
+    double neutral;
     const char *what;
-} lost_feature;
+} unsupported_property;
 
-static const lost_feature camera_losses[] = {
+static const unsupported_property unsupported_by_cameras[] = {
     {"FilmOffsetX", 0, "a lens shift"},       {"FilmOffsetY", 0, "a lens shift"},
     {"FilmTranslateX", 0, "a lens shift"},    {"FilmTranslateY", 0, "a lens shift"},
     {"OpticalCenterX", 0, "a lens shift"},    {"OpticalCenterY", 0, "a lens shift"},
     {"FilmRollValue", 0, "a film roll"},      {"PreScale", 1, "a film scale"},
     {"UseDepthOfField", 0, "depth of field"}, {NULL, 0, NULL}};
 
-static const lost_feature light_losses[] = {{"EnableNearAttenuation", 0, "a near attenuation"},
-                                            {"EnableBarnDoor", 0, "barn doors"},
-                                            {NULL, 0, NULL}};
+static const unsupported_property unsupported_by_lights[] = {
+    {"EnableNearAttenuation", 0, "a near attenuation"},
+    {"EnableBarnDoor", 0, "barn doors"},
+    {NULL, 0, NULL}};
 
 static void warn_of_loss(const mwi_fbx_importer *im, const mwi_fbx_object *model,
                          const char *what) {
@@ -129,10 +130,10 @@ static void warn_of_loss(const mwi_fbx_importer *im, const mwi_fbx_object *model
 }
 
 static void warn_of_losses(const mwi_fbx_importer *im, const mwi_fbx_object *model,
-                           const mwi_fbx_object *object, const lost_feature *features) {
+                           const mwi_fbx_object *object, const unsupported_property *features) {
     const char *last = NULL;
-    for (const lost_feature *lost = features; lost->property != NULL; lost++) {
-        if (mwi_fbx_get(&im->graph, object, lost->property, lost->idle) != lost->idle &&
+    for (const unsupported_property *lost = features; lost->property != NULL; lost++) {
+        if (mwi_fbx_get(&im->graph, object, lost->property, lost->neutral) != lost->neutral &&
             !mwi_same_string(lost->what, last)) {
             warn_of_loss(im, model, lost->what);
             last = lost->what;
@@ -160,7 +161,7 @@ static mw_index add_camera(mwi_fbx_importer *im, const mwi_fbx_node *node) {
     } else {
         read_perspective(graph, object, aspect, camera);
     }
-    warn_of_losses(im, node->object, object, camera_losses);
+    warn_of_losses(im, node->object, object, unsupported_by_cameras);
     if (object != node->object) {
         mwi_fbx_add_extras(im, object, &camera->json);
     }
@@ -233,7 +234,7 @@ static mw_index add_light(mwi_fbx_importer *im, const mwi_fbx_node *node) {
         light->intensity /= 4 * MWI_PI;
         read_falloff(im, object, light);
     }
-    warn_of_losses(im, node->object, object, light_losses);
+    warn_of_losses(im, node->object, object, unsupported_by_lights);
     if (mwi_fbx_get_text(graph, object, "FileName").size > 0) {
         warn_of_loss(im, node->object, "a gobo");
     }
@@ -265,7 +266,7 @@ static mw_node *aim(mwi_fbx_importer *im, mw_index index, mwi_vec3 forward, mwi_
         node->aimed = true;
         return &im->scene->nodes.items[index];
     }
-    const mw_index helper = mwi_node_add_helper(im->job, im->scene, node->carrier, "aim");
+    const mw_index helper = mwi_node_add_helper(im->job, im->scene, node->content_node, "aim");
     if (helper == MW_NONE) {
         return NULL;
     }
@@ -273,7 +274,7 @@ static mw_node *aim(mwi_fbx_importer *im, mw_index index, mwi_vec3 forward, mwi_
     return &im->scene->nodes.items[helper];
 }
 
-bool mwi_fbx_read_lenses(mwi_fbx_importer *im) {
+bool mwi_fbx_read_cameras_lights(mwi_fbx_importer *im) {
     for (mw_index i = 0; i < im->nodes.count && mwi_ok(im->job); i++) {
         const mwi_fbx_node *source = &im->nodes.items[i];
         const bool alone = source->camera == NULL || source->light == NULL;

@@ -4,12 +4,12 @@
 #include "scene/keys.h"
 
 /* The scene as it is stored, or at one time of a take. */
-typedef struct moment {
+typedef struct pose_at_time {
     const mwi_fbx_importer *im;
     const mwi_fbx_take *take;
     const mwi_fbx_baked *baked; /* for each of the file's nodes */
     double time;
-} moment;
+} pose_at_time;
 
 static mw_index linked_node(const mwi_fbx_object *model, const char *property) {
     MWI_FBX_EACH_SOURCE (link, model, MWI_FBX_MODEL) {
@@ -20,7 +20,7 @@ static mw_index linked_node(const mwi_fbx_object *model, const char *property) {
     return MW_NONE;
 }
 
-static void play(const moment *now, mw_index index, size_t which, double *value) {
+static void evaluate_curve(const pose_at_time *now, mw_index index, size_t which, double *value) {
     const mw_curve *curve = now->take != NULL ? &now->baked[index].curves[which] : NULL;
     if (curve != NULL && curve->times != NULL) {
         mwi_curve_evaluate(curve, now->time, which == MW_ROTATION, value);
@@ -28,7 +28,7 @@ static void play(const moment *now, mw_index index, size_t which, double *value)
 }
 
 /* A node's place and any outer helper's scale; and then its own rotation and scale. */
-static mwi_fbx_local local_at(const moment *now, mw_index index) {
+static mwi_fbx_local local_at(const pose_at_time *now, mw_index index) {
     const mw_index helper = now->im->nodes.items[index].outer;
     const mw_node *nodes = now->im->scene->nodes.items;
     mwi_fbx_local local = {mwi_transform_identity(), nodes[index].transform};
@@ -38,15 +38,15 @@ static mwi_fbx_local local_at(const moment *now, mw_index index) {
         memcpy(local.outer.translation, local.inner.translation, sizeof local.outer.translation);
         memset(local.inner.translation, 0, sizeof local.inner.translation);
     }
-    play(now, index, MW_TRANSLATION, local.outer.translation);
-    play(now, index, MWI_FBX_OUTER_SCALE, local.outer.scale);
-    play(now, index, MW_ROTATION, local.inner.rotation);
-    play(now, index, MW_SCALE, local.inner.scale);
+    evaluate_curve(now, index, MW_TRANSLATION, local.outer.translation);
+    evaluate_curve(now, index, MWI_FBX_OUTER_SCALE, local.outer.scale);
+    evaluate_curve(now, index, MW_ROTATION, local.inner.rotation);
+    evaluate_curve(now, index, MW_SCALE, local.inner.scale);
     return local;
 }
 
 /* In the world, the frame that a node turns in. */
-static mwi_matrix frame_at(const moment *now, mw_index index) {
+static mwi_matrix frame_at(const pose_at_time *now, mw_index index) {
     mwi_matrix world = mwi_matrix_identity();
     for (mw_index at = index; at != MW_NONE; at = now->im->nodes.items[at].parent) {
         const mwi_fbx_local local = local_at(now, at);
@@ -60,7 +60,7 @@ static mwi_matrix frame_at(const moment *now, mw_index index) {
     return world;
 }
 
-static mwi_vec3 place_at(const moment *now, mw_index index) {
+static mwi_vec3 position_at(const pose_at_time *now, mw_index index) {
     const mwi_matrix frame = frame_at(now, index);
     return mwi_matrix_column(&frame, 3);
 }
@@ -70,7 +70,7 @@ static bool is_roll(const mwi_fbx_track *track) {
 }
 
 /* In radians, clockwise as the camera sees it. */
-static double roll_at(const moment *now, const mwi_fbx_node *node) {
+static double roll_at(const pose_at_time *now, const mwi_fbx_node *node) {
     double degrees[3] = {node->target.roll};
     if (now->take != NULL && node->camera != NULL) {
         MWI_FBX_EACH_TRACK (track, now->take, node->camera) {
@@ -83,9 +83,9 @@ static double roll_at(const moment *now, const mwi_fbx_node *node) {
     return degrees[0] * MWI_PI / 180;
 }
 
-/* Unit, and at right angles to the unit vector `sight`; or zero if `up` lies along that. */
-static mwi_vec3 upright(mwi_vec3 up, mwi_vec3 sight) {
-    const mwi_vec3 across = mwi_add_scaled(up, sight, -mwi_dot(up, sight));
+/* Unit, and at right angles to the unit vector `forward`; or zero if `up` lies along that. */
+static mwi_vec3 orthonormal_up(mwi_vec3 up, mwi_vec3 forward) {
+    const mwi_vec3 across = mwi_add_scaled(up, forward, -mwi_dot(up, forward));
     return mwi_length(across) > 1e-6 * mwi_length(up) ? mwi_unit(across) : (mwi_vec3){0, 0, 0};
 }
 
@@ -97,39 +97,39 @@ static double sign_along(const mw_transform *own, mwi_quat turn, mwi_vec3 axis) 
 }
 
 /* The node's rotation. It keeps its own where there is no direction to look in. */
-static mwi_quat look_at(const moment *now, mw_index index) {
+static mwi_quat look_at(const pose_at_time *now, mw_index index) {
     const mwi_fbx_node *node = &now->im->nodes.items[index];
     const mw_transform own = local_at(now, index).inner;
     const mwi_quat rotation = mwi_quat_load(own.rotation);
     const mwi_matrix frame = frame_at(now, index);
     const mwi_vec3 eye = mwi_matrix_column(&frame, 3);
-    const mwi_vec3 offset = mwi_sub(place_at(now, node->target.node), eye);
+    const mwi_vec3 offset = mwi_sub(position_at(now, node->target.node), eye);
     mwi_matrix inverse;
     if (!(mwi_length(offset) > 1e-12) || !mwi_matrix_invert(&frame, &inverse)) {
         return rotation;
     }
     const mwi_vec3 above = node->target.up_node != MW_NONE
-                               ? mwi_sub(place_at(now, node->target.up_node), eye)
+                               ? mwi_sub(position_at(now, node->target.up_node), eye)
                                : node->target.up;
     const mwi_quat turn = node->aimed ? (mwi_quat){0, 0, 0, 1} : node->aim;
     const mwi_vec3 y_axis = {0, 1, 0};
-    const mwi_vec3 sight = mwi_unit(mwi_matrix_vector(&inverse, offset));
+    const mwi_vec3 forward = mwi_unit(mwi_matrix_vector(&inverse, offset));
     const mwi_vec3 own_up = mwi_quat_rotate(mwi_quat_multiply(rotation, turn), y_axis);
-    const mwi_vec3 up =
-        mwi_unit_or(upright(mwi_matrix_vector(&inverse, above), sight),
-                    mwi_unit_or(upright(own_up, sight), mwi_unit(mwi_perpendicular(sight))));
+    const mwi_vec3 up = mwi_unit_or(
+        orthonormal_up(mwi_matrix_vector(&inverse, above), forward),
+        mwi_unit_or(orthonormal_up(own_up, forward), mwi_unit(mwi_perpendicular(forward))));
     const double roll = roll_at(now, node);
     const mwi_vec3 rolled =
-        mwi_add_scaled(mwi_scale(up, cos(roll)), mwi_cross(sight, up), sin(roll));
+        mwi_add_scaled(mwi_scale(up, cos(roll)), mwi_cross(forward, up), sin(roll));
     const mwi_vec3 y = mwi_scale(rolled, sign_along(&own, turn, y_axis));
-    const mwi_vec3 z = mwi_scale(sight, -sign_along(&own, turn, (mwi_vec3){0, 0, 1}));
+    const mwi_vec3 z = mwi_scale(forward, -sign_along(&own, turn, (mwi_vec3){0, 0, 1}));
     return mwi_quat_multiply(mwi_quat_from_axes((const mwi_vec3[]){mwi_cross(y, z), y, z}),
                              mwi_quat_conjugate(turn));
 }
 
 /* Exporters store the up vector of one frame, tilted with the line of sight. If that is level, the
  * camera is taken to stay level as it moves. FBX's default of +Y says nothing in a Z-up file. */
-static mwi_vec3 read_up(const moment *stored, mw_index index) {
+static mwi_vec3 read_up(const pose_at_time *stored, mw_index index) {
     const mwi_fbx_node *node = &stored->im->nodes.items[index];
     const mwi_vec3 scene_up = {0, 1, 0};
     double given[3] = {0, 1, 0};
@@ -137,11 +137,11 @@ static mwi_vec3 read_up(const moment *stored, mw_index index) {
         mwi_fbx_get_numbers(&stored->im->graph, node->camera, "UpVector", given, 3);
     }
     const mwi_vec3 up = mwi_matrix_vector(&stored->im->frame.matrix, mwi_vec3_load(given));
-    const mwi_vec3 sight = mwi_unit_or(
-        mwi_sub(place_at(stored, node->target.node), place_at(stored, index)), scene_up);
-    const mwi_vec3 level = upright(scene_up, sight);
+    const mwi_vec3 forward = mwi_unit_or(
+        mwi_sub(position_at(stored, node->target.node), position_at(stored, index)), scene_up);
+    const mwi_vec3 level = orthonormal_up(scene_up, forward);
     const bool is_default = given[0] == 0 && given[1] == 1 && given[2] == 0;
-    const bool is_level = is_default || mwi_dot(upright(up, sight), level) > 1 - 1e-8;
+    const bool is_level = is_default || mwi_dot(orthonormal_up(up, forward), level) > 1 - 1e-8;
     return is_level && mwi_length(level) > 0 ? scene_up : up;
 }
 
@@ -160,7 +160,7 @@ static void read_target(mwi_fbx_importer *im, mw_index index, mw_index target) {
                      MWI_FBX_SHOW(node->object->name));
         return;
     }
-    const moment stored = {.im = im};
+    const pose_at_time stored = {.im = im};
     const mw_index up_node = linked_node(node->object, "UpVectorProperty");
     node->target.node = target;
     node->target.up_node = is_within(im, up_node, index) ? MW_NONE : up_node;
@@ -169,7 +169,7 @@ static void read_target(mwi_fbx_importer *im, mw_index index, mw_index target) {
     mwi_quat_store(im->scene->nodes.items[index].transform.rotation, look_at(&stored, index));
 }
 
-bool mwi_fbx_read_targets(mwi_fbx_importer *im) {
+bool mwi_fbx_read_look_ats(mwi_fbx_importer *im) {
     for (size_t i = 0; i < im->order.count; i++) {
         const mw_index index = im->order.items[i];
         const mw_index target = linked_node(im->nodes.items[index].object, "LookAtProperty");
@@ -181,7 +181,7 @@ bool mwi_fbx_read_targets(mwi_fbx_importer *im) {
 }
 
 /* Adds the jumps of a node and its ancestors, and returns how many of those the take moves. */
-static size_t add_jumps(const moment *now, mw_index index, mwi_fbx_times *times) {
+static size_t add_jumps(const pose_at_time *now, mw_index index, mwi_fbx_times *times) {
     const mwi_fbx_importer *im = now->im;
     size_t moved = 0;
     for (mw_index at = index; at != MW_NONE; at = im->nodes.items[at].parent) {
@@ -198,7 +198,7 @@ static size_t add_jumps(const moment *now, mw_index index, mwi_fbx_times *times)
 }
 
 /* Returns whether the take may turn the node. */
-static bool choose_times(const moment *now, mw_index index, mwi_fbx_times *times) {
+static bool choose_times(const pose_at_time *now, mw_index index, mwi_fbx_times *times) {
     const mwi_fbx_importer *im = now->im;
     const mwi_fbx_node *node = &im->nodes.items[index];
     size_t moved = add_jumps(now, index, times);
@@ -212,7 +212,7 @@ static bool choose_times(const moment *now, mw_index index, mwi_fbx_times *times
                           moved * sizeof(mwi_quat));
 }
 
-static void bake_rotation(moment *now, mw_index index, mw_curve *curve) {
+static void bake_rotation(pose_at_time *now, mw_index index, mw_curve *curve) {
     mwi_job *job = now->im->job;
     mwi_fbx_times times = {0};
     double *values =
@@ -230,9 +230,9 @@ static void bake_rotation(moment *now, mw_index index, mw_curve *curve) {
     mwi_free(job->ctx, times.items);
 }
 
-bool mwi_fbx_bake_targets(const mwi_fbx_importer *im, const mwi_fbx_take *take,
-                          mwi_fbx_baked *baked) {
-    moment now = {im, take, baked, 0};
+bool mwi_fbx_bake_look_ats(const mwi_fbx_importer *im, const mwi_fbx_take *take,
+                           mwi_fbx_baked *baked) {
+    pose_at_time now = {im, take, baked, 0};
     for (size_t i = 0; i < im->order.count && mwi_ok(im->job); i++) {
         const mw_index index = im->order.items[i];
         if (im->nodes.items[index].target.node != MW_NONE) {

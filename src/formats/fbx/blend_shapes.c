@@ -4,11 +4,11 @@
 
 static mwi_fbx_channel *add_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh,
                                     const mwi_fbx_object *object, mwi_fbx_text property,
-                                    double usual_percent) {
+                                    double default_percent) {
     mwi_fbx_channel *channel = MWI_PUSH(im->job, &mesh->channels);
     if (channel != NULL) {
         *channel =
-            (mwi_fbx_channel){object, property, property, usual_percent, mesh->shapes.count, 0};
+            (mwi_fbx_channel){object, property, property, default_percent, mesh->shapes.count, 0};
         mwi_fbx_numbers_in(&im->tree, mwi_fbx_property(&im->graph, object, property),
                            &channel->percent, 1);
     }
@@ -17,8 +17,8 @@ static mwi_fbx_channel *add_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh,
 
 /* Keeps the channel's shapes in order of their percents. */
 static void add_shape(mwi_fbx_importer *im, mwi_fbx_mesh *mesh, mwi_fbx_channel *channel,
-                      mwi_fbx_shape shape) {
-    mwi_fbx_shape *place = MWI_PUSH(im->job, &mesh->shapes);
+                      mwi_fbx_blend_shape shape) {
+    mwi_fbx_blend_shape *place = MWI_PUSH(im->job, &mesh->shapes);
     if (place == NULL) {
         return;
     }
@@ -53,7 +53,7 @@ static void read_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh, const mwi_fbx
         }
 
         /* Blender keeps a weight for each point here, which is no list of in-betweens. */
-        const bool by_point = im->origin == MWI_FBX_FROM_BLENDER;
+        const bool by_point = im->exporter == MWI_FBX_FROM_BLENDER;
         const bool listed =
             !by_point && percents.count == count && mwi_all_finite(percents.numbers, count);
         channel->name = channel_name(deformer, object->name);
@@ -62,8 +62,8 @@ static void read_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh, const mwi_fbx
             const double percent =
                 listed ? percents.numbers[i] : 100.0 * (double)(i + 1) / (double)count;
             add_shape(im, mesh, channel,
-                      (mwi_fbx_shape){link->source->record, link->source->name, percent,
-                                      by_point ? percents.record : NULL});
+                      (mwi_fbx_blend_shape){link->source->record, link->source->name, percent,
+                                            by_point ? percents.record : NULL});
         }
     }
     mwi_fbx_free_arrays(im->job->ctx, &percents, 1);
@@ -78,7 +78,7 @@ static void read_old_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
         mwi_fbx_channel *channel =
             name.kind == MWI_FBX_TEXT ? add_channel(im, mesh, mesh->object, name.text, 0) : NULL;
         if (channel != NULL) {
-            add_shape(im, mesh, channel, (mwi_fbx_shape){record, name.text, 100, NULL});
+            add_shape(im, mesh, channel, (mwi_fbx_blend_shape){record, name.text, 100, NULL});
         }
     }
 }
@@ -100,7 +100,7 @@ bool mwi_fbx_find_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
 void mwi_fbx_channel_weights(const mwi_fbx_mesh *mesh, const mwi_fbx_channel *channel,
                              double percent, double *weights) {
     const size_t count = channel->shape_count;
-    const mwi_fbx_shape *shapes = mesh->shapes.items + channel->first_shape;
+    const mwi_fbx_blend_shape *shapes = mesh->shapes.items + channel->first_shape;
     size_t base = 0; /* the stop that the unchanged mesh is */
     for (size_t i = 0; i < count; i++) {
         weights[channel->first_shape + i] = 0;
@@ -135,9 +135,9 @@ enum {
 };
 
 /* NULL when none of the piece's vertices move. `entries` has each point's place in `offsets`. */
-static mw_array *spread(mwi_job *job, const mwi_fbx_tree *tree, const mwi_submesh *piece,
-                        const uint32_t *entries, const mwi_fbx_array *offsets,
-                        const mwi_matrix *matrix) {
+static mw_array *scatter_offsets(mwi_job *job, const mwi_fbx_tree *tree, const mwi_submesh *piece,
+                                 const uint32_t *entries, const mwi_fbx_array *offsets,
+                                 const mwi_matrix *matrix) {
     const size_t count = piece->mesh->vertex_count;
     mw_array *array = NULL;
     for (size_t vertex = 0; vertex < count; vertex++) {
@@ -167,7 +167,8 @@ static bool add_target(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mes
                        const uint32_t *entries) {
     mwi_streams *target = MWI_PUSH(job, &piece->mesh->targets);
     mw_array *offsets =
-        target != NULL ? spread(job, tree, piece, entries, &arrays[OFFSETS], &mesh->matrix) : NULL;
+        target != NULL ? scatter_offsets(job, tree, piece, entries, &arrays[OFFSETS], &mesh->matrix)
+                       : NULL;
     if (offsets != NULL) {
         mwi_streams_put(job, target, MW_POSITION, 0, offsets);
     }
@@ -181,7 +182,7 @@ static bool add_target(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mes
     for (size_t i = 0; i < 12 && size > 0; i++) {
         turn.m[i] /= size;
     }
-    offsets = spread(job, tree, piece, entries, &arrays[NORMAL_OFFSETS], &turn);
+    offsets = scatter_offsets(job, tree, piece, entries, &arrays[NORMAL_OFFSETS], &turn);
     return offsets == NULL ? mwi_ok(job) : mwi_streams_put(job, target, MW_NORMAL, 0, offsets);
 }
 
@@ -244,10 +245,10 @@ bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_f
             {.record = mwi_fbx_child(record, "Vertices")},
             {.record = mwi_fbx_child(record, "Normals")},
             {.record = mesh->shapes.items[i].point_percents}};
-        bool sound = mwi_fbx_read_arrays(job, &im->tree, arrays, ARRAY_COUNT) &&
-                     index_points(job, &im->tree, mesh, record, arrays, entries);
-        for (size_t k = 0; sound && k < mesh->pieces.count; k++) {
-            sound = add_target(job, &im->tree, mesh, &mesh->pieces.items[k], arrays, entries);
+        bool ok = mwi_fbx_read_arrays(job, &im->tree, arrays, ARRAY_COUNT) &&
+                  index_points(job, &im->tree, mesh, record, arrays, entries);
+        for (size_t k = 0; ok && k < mesh->pieces.count; k++) {
+            ok = add_target(job, &im->tree, mesh, &mesh->pieces.items[k], arrays, entries);
         }
         mwi_fbx_free_arrays(job->ctx, arrays, ARRAY_COUNT);
     }
@@ -260,7 +261,7 @@ bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_f
 
 /* An in-between is named as "smile_50". */
 static const char *target_name(mwi_fbx_importer *im, const mwi_fbx_channel *channel,
-                               const mwi_fbx_shape *shape) {
+                               const mwi_fbx_blend_shape *shape) {
     const char *name = mwi_fbx_name(im, channel->name.size > 0 ? channel->name : shape->name);
     if (channel->shape_count == 1 || shape->percent == 100) {
         return name;

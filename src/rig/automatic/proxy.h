@@ -1,20 +1,20 @@
 /* A surface as weights see it: welded, in connected parts, and scaled to a diagonal of 1 about the
  * origin, so that every length here is a share of the model's size. */
-#ifndef MWI_RIG_AUTOMATIC_BODY_H
-#define MWI_RIG_AUTOMATIC_BODY_H
+#ifndef MWI_RIG_AUTOMATIC_PROXY_H
+#define MWI_RIG_AUTOMATIC_PROXY_H
 
 #include "mesh/bvh.h"
 #include "rig/automatic.h"
 
 #define MWI_SHORTEST 1e-6 /* of lengths and distances; points this close are one */
 
-typedef struct mwi_body_part {
+typedef struct mwi_proxy_part {
     mw_bounds box;
     double area;
     bool inside_out;
-} mwi_body_part;
+} mwi_proxy_part;
 
-typedef struct mwi_body {
+typedef struct mwi_proxy {
     mwi_vec3 centre;
     double scale;
     uint32_t *point_of; /* for each vertex of the surface */
@@ -29,28 +29,28 @@ typedef struct mwi_body {
     uint32_t *corners; /* of the triangles that have three points */
     size_t triangle_count;
     mwi_bvh bvh;
-    MWI_LIST(mwi_body_part) parts;
-} mwi_body;
+    MWI_LIST(mwi_proxy_part) parts;
+} mwi_proxy;
 
 /* Free it even on failure. */
-bool mwi_body_create(mwi_job *job, const mwi_surface *surface, mwi_body *body);
-void mwi_body_free(const mw_context *ctx, mwi_body *body);
+bool mwi_proxy_create(mwi_job *job, const mwi_surface *surface, mwi_proxy *proxy);
+void mwi_proxy_free(const mw_context *ctx, mwi_proxy *proxy);
 
-static inline mwi_vec3 mwi_body_place(const mwi_body *body, const double *in_scene) {
-    return mwi_scale(mwi_sub(mwi_vec3_load(in_scene), body->centre), body->scale);
+static inline mwi_vec3 mwi_proxy_normalize(const mwi_proxy *proxy, const double *in_scene) {
+    return mwi_scale(mwi_sub(mwi_vec3_load(in_scene), proxy->centre), proxy->scale);
 }
 
 /* Whether `to` can be seen from a point without leaving the point's own part. */
-bool mwi_body_sees(const mwi_body *body, uint32_t point, mwi_vec3 to);
+bool mwi_proxy_sees(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to);
 
 /* Whether the surface is round a place on most sides. It may have holes, and parts that overlap. */
-bool mwi_body_encloses(const mwi_body *body, mwi_vec3 place);
+bool mwi_proxy_encloses(const mwi_proxy *proxy, mwi_vec3 place);
 
 /* How far a unit direction leads from a place before it has left all the parts that the place is
  * in, or 0 if it is in none. */
-double mwi_body_room(const mwi_body *body, mwi_vec3 place, mwi_vec3 direction);
+double mwi_proxy_exit_distance(const mwi_proxy *proxy, mwi_vec3 place, mwi_vec3 direction);
 
 /* How far a place is from the surface. */
-double mwi_body_distance(const mwi_body *body, mwi_vec3 place);
+double mwi_proxy_distance(const mwi_proxy *proxy, mwi_vec3 place);
 
 #endif

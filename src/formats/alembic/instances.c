@@ -75,11 +75,8 @@ static mw_index resolve(mwi_abc_archive *archive, const mwi_map *children, mw_in
 }
 
 static void enter(mwi_job *job, visits *stack, uint64_t *sizes, mw_index object) {
-    visit *added = MWI_PUSH(job, stack);
-    if (added != NULL) {
-        *added = (visit){.object = object, .size = 1};
-        sizes[object] = BEING_COUNTED;
-    }
+    MWI_ADD(job, stack, (visit){.object = object, .size = 1});
+    sizes[object] = BEING_COUNTED;
 }
 
 /* Each subtree is counted once, however often it is used. Sizes stop growing at UINT32_MAX. */

@@ -4,74 +4,76 @@
 #include "rig/scene/character.h"
 
 /* Shares of a skeleton's size. */
-#define SAME_BIND 0.02 /* by which two skins may differ on a joint's place */
-#define UNPOSED 1e-4   /* by which a stored pose may differ from the bind pose */
-#define SWAY 0.3       /* by which posing the root may have moved the body */
+#define SAME_BIND 0.02      /* by which two skins may differ on a joint's place */
+#define SAME_POSE 1e-4      /* by which a stored pose may differ from the bind pose */
+#define MAX_ROOT_OFFSET 0.3 /* by which posing the root may have moved the body */
 
-static bool chains_create(mwi_job *job, mwi_chains *chains, size_t key_count) {
-    chains->first = mwi_alloc(job, key_count, sizeof *chains->first);
-    if (chains->first != NULL) {
-        memset(chains->first, 0xff, key_count * sizeof *chains->first);
+static bool multimap_create(mwi_job *job, mwi_multimap *map, size_t key_count) {
+    map->first = mwi_alloc(job, key_count, sizeof *map->first);
+    if (map->first != NULL) {
+        memset(map->first, 0xff, key_count * sizeof *map->first);
     }
-    return chains->first != NULL;
+    return map->first != NULL;
 }
 
-static void chains_prepend(mwi_job *job, mwi_chains *chains, mw_index key, mw_index value) {
-    mwi_link *link = MWI_PUSH(job, &chains->links);
-    if (link != NULL) {
-        *link = (mwi_link){value, chains->first[key]};
-        chains->first[key] = (mw_index)chains->links.count - 1;
+static void multimap_prepend(mwi_job *job, mwi_multimap *map, mw_index key, mw_index value) {
+    if (MWI_ADD(job, &map->links, (mwi_link){value, map->first[key]})) {
+        map->first[key] = (mw_index)map->links.count - 1;
     }
 }
 
-bool mwi_cast_create(mwi_job *job, const mw_scene *scene, mwi_cast *cast) {
+bool mwi_skin_graph_create(mwi_job *job, const mw_scene *scene, mwi_skin_graph *graph) {
     const size_t skin_count = scene->skins.count;
-    *cast = (mwi_cast){.scene = scene,
-                       .pose = mwi_pose_create(job, scene),
-                       .tried_by = mwi_alloc(job, skin_count, sizeof(mw_index)),
-                       .taken = mwi_alloc_zeroed(job, skin_count, sizeof(bool))};
-    if (!mwi_ok(job) || !chains_create(job, &cast->users, skin_count) ||
-        !chains_create(job, &cast->listers, scene->nodes.count)) {
+    *graph = (mwi_skin_graph){.scene = scene,
+                              .pose = mwi_pose_create(job, scene),
+                              .tried_by = mwi_alloc(job, skin_count, sizeof(mw_index)),
+                              .taken = mwi_alloc_zeroed(job, skin_count, sizeof(bool))};
+    if (!mwi_ok(job) || !multimap_create(job, &graph->users, skin_count) ||
+        !multimap_create(job, &graph->skins_by_joint, scene->nodes.count)) {
         return false;
     }
     for (mw_index i = (mw_index)scene->nodes.count; i-- > 0;) {
         if (mwi_node_is_skinned(scene, &scene->nodes.items[i])) {
-            chains_prepend(job, &cast->users, scene->nodes.items[i].skin, i);
+            multimap_prepend(job, &graph->users, scene->nodes.items[i].skin, i);
         }
     }
     for (mw_index i = (mw_index)skin_count; i-- > 0;) {
         const mw_skin *skin = &scene->skins.items[i];
-        cast->tried_by[i] = MW_NONE;
-        for (size_t k = 0; cast->users.first[i] != MW_NONE && k < skin->joint_count; k++) {
-            chains_prepend(job, &cast->listers, skin->joints[k], i);
+        graph->tried_by[i] = MW_NONE;
+        for (size_t k = 0; graph->users.first[i] != MW_NONE && k < skin->joint_count; k++) {
+            multimap_prepend(job, &graph->skins_by_joint, skin->joints[k], i);
         }
     }
     return mwi_ok(job);
 }
 
-void mwi_cast_free(const mw_context *ctx, mwi_cast *cast) {
-    void *const blocks[] = {cast->users.first,         cast->users.links.items, cast->listers.first,
-                            cast->listers.links.items, cast->tried_by,          cast->taken};
+void mwi_skin_graph_free(const mw_context *ctx, mwi_skin_graph *graph) {
+    void *const blocks[] = {graph->users.first,
+                            graph->users.links.items,
+                            graph->skins_by_joint.first,
+                            graph->skins_by_joint.links.items,
+                            graph->tried_by,
+                            graph->taken};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
     }
-    mw_pose_free(cast->pose);
+    mw_pose_free(graph->pose);
 }
 
 /* Until it is placed, all is in the frame of the first skin's meshes. */
-typedef struct gathering {
+typedef struct character_builder {
     mwi_job *job;
-    const mwi_cast *cast;
+    const mwi_skin_graph *graph;
     mwi_character *character;
     mw_index seed;
-    size_t first_bone, first_piece; /* of those that it adds */
-    mwi_map geometries;             /* that have a piece */
+    size_t first_bone, first_submesh; /* of those that it adds */
+    mwi_map geometries;               /* that have a piece */
     mw_bounds heads;
-} gathering;
+} character_builder;
 
-static mwi_matrix bind_of(const gathering *work, mw_index index, size_t joint,
+static mwi_matrix bind_of(const character_builder *work, mw_index index, size_t joint,
                           const mwi_matrix *frame) {
-    const mw_scene *scene = work->cast->scene;
+    const mw_scene *scene = work->graph->scene;
     const mw_skin *skin = &scene->skins.items[index];
     const mwi_matrix inverse_bind = mwi_skin_inverse_bind(scene->ctx, skin, joint);
     mwi_matrix bind;
@@ -84,39 +86,37 @@ static mwi_matrix bind_of(const gathering *work, mw_index index, size_t joint,
     return mwi_matrix_multiply(frame, &bind);
 }
 
-static void add_joints(gathering *work, mw_index index, const mwi_matrix *frame) {
+static void add_joints(character_builder *work, mw_index index, const mwi_matrix *frame) {
     mwi_character *character = work->character;
-    const mw_skin *skin = &work->cast->scene->skins.items[index];
+    const mw_skin *skin = &work->graph->scene->skins.items[index];
     for (size_t i = 0; i < skin->joint_count && mwi_ok(work->job); i++) {
         const mwi_matrix bind = bind_of(work, index, i, frame);
         const mw_index bone = (mw_index)character->joints.count;
         if (mwi_map_get(&character->bones, skin->joints[i]) == MW_NONE &&
-            MWI_PUSH(work->job, &character->binds) != NULL &&
-            MWI_PUSH(work->job, &character->joints) != NULL) {
-            character->joints.items[bone] = skin->joints[i];
-            character->binds.items[bone] = bind;
+            MWI_ADD(work->job, &character->binds, bind) &&
+            MWI_ADD(work->job, &character->joints, skin->joints[i])) {
             mwi_map_set(work->job, &character->bones, skin->joints[i], bone);
             mwi_bounds_add(&work->heads, mwi_matrix_column(&bind, 3));
         }
     }
 }
 
-static void add_skin(gathering *work, mw_index skin, const mwi_matrix *frame) {
-    const mwi_chains *users = &work->cast->users;
-    work->cast->taken[skin] = true;
+static void add_skin(character_builder *work, mw_index skin, const mwi_matrix *frame) {
+    const mwi_multimap *users = &work->graph->users;
+    work->graph->taken[skin] = true;
     add_joints(work, skin, frame);
     for (mw_index at = users->first[skin]; at != MW_NONE; at = users->links.items[at].next) {
         const mw_index node = users->links.items[at].value;
-        const mw_index geometry = work->cast->scene->nodes.items[node].geometry;
+        const mw_index geometry = work->graph->scene->nodes.items[node].geometry;
         if (mwi_map_get(&work->geometries, geometry) == MW_NONE) {
             mwi_map_set(work->job, &work->geometries, geometry, node);
-            mwi_figure_add(work->job, &work->character->figure, node, frame);
+            mwi_merged_mesh_add(work->job, &work->character->merged, node, frame);
         }
     }
 }
 
-static bool agrees(const gathering *work, mw_index index, const mwi_matrix *frame) {
-    const mw_skin *skin = &work->cast->scene->skins.items[index];
+static bool agrees(const character_builder *work, mw_index index, const mwi_matrix *frame) {
+    const mw_skin *skin = &work->graph->scene->skins.items[index];
     mw_bounds heads = work->heads;
     double worst = 0;
     for (size_t i = 0; i < skin->joint_count; i++) {
@@ -134,8 +134,8 @@ static bool agrees(const gathering *work, mw_index index, const mwi_matrix *fram
 }
 
 /* The joint that they share tells where the skin's meshes are, whatever pose is stored. */
-static void try_skin(gathering *work, mw_index index, size_t bone) {
-    const mw_scene *scene = work->cast->scene;
+static void try_skin(character_builder *work, mw_index index, size_t bone) {
+    const mw_scene *scene = work->graph->scene;
     const mw_skin *skin = &scene->skins.items[index];
     size_t shared = 0;
     while (skin->joints[shared] != work->character->joints.items[bone]) {
@@ -144,7 +144,7 @@ static void try_skin(gathering *work, mw_index index, size_t bone) {
     const mwi_matrix inverse_bind = mwi_skin_inverse_bind(scene->ctx, skin, shared);
     const mwi_matrix frame =
         mwi_matrix_multiply(&work->character->binds.items[bone], &inverse_bind);
-    work->cast->tried_by[index] = work->seed;
+    work->graph->tried_by[index] = work->seed;
     if (agrees(work, index, &frame)) {
         add_skin(work, index, &frame);
     } else {
@@ -155,22 +155,22 @@ static void try_skin(gathering *work, mw_index index, size_t bone) {
     }
 }
 
-static void add_neighbours(gathering *work, size_t bone) {
-    const mwi_cast *cast = work->cast;
-    for (mw_index at = cast->listers.first[work->character->joints.items[bone]];
-         at != MW_NONE && mwi_ok(work->job); at = cast->listers.links.items[at].next) {
-        const mw_index skin = cast->listers.links.items[at].value;
-        if (!cast->taken[skin] && cast->tried_by[skin] != work->seed) {
+static void add_neighbours(character_builder *work, size_t bone) {
+    const mwi_skin_graph *graph = work->graph;
+    for (mw_index at = graph->skins_by_joint.first[work->character->joints.items[bone]];
+         at != MW_NONE && mwi_ok(work->job); at = graph->skins_by_joint.links.items[at].next) {
+        const mw_index skin = graph->skins_by_joint.links.items[at].value;
+        if (!graph->taken[skin] && graph->tried_by[skin] != work->seed) {
             try_skin(work, skin, bone);
         }
     }
 }
 
 /* The highest of the gathered joints above the first. */
-static size_t find_root(const gathering *work) {
+static size_t find_root(const character_builder *work) {
     size_t root = work->first_bone;
     for (mw_index node = work->character->joints.items[root]; node != MW_NONE;
-         node = work->cast->scene->nodes.items[node].parent) {
+         node = work->graph->scene->nodes.items[node].parent) {
         const mw_index bone = mwi_map_get(&work->character->bones, node);
         root = bone != MW_NONE && bone >= work->first_bone ? bone : root;
     }
@@ -178,12 +178,13 @@ static size_t find_root(const gathering *work) {
 }
 
 /* The furthest that a head goes between two placings. With no `other`, that is the stored pose. */
-static double furthest_gap(const gathering *work, const mwi_matrix *one, const mwi_matrix *other) {
+static double furthest_gap(const character_builder *work, const mwi_matrix *one,
+                           const mwi_matrix *other) {
     const mwi_character *character = work->character;
     double furthest = 0;
     for (size_t i = work->first_bone; i < character->joints.count; i++) {
         const mwi_vec3 head = mwi_matrix_column(&character->binds.items[i], 3);
-        const mwi_matrix *stored = &work->cast->pose->nodes[character->joints.items[i]].world;
+        const mwi_matrix *stored = &work->graph->pose->nodes[character->joints.items[i]].world;
         const mwi_vec3 there =
             other != NULL ? mwi_matrix_point(other, head) : mwi_matrix_column(stored, 3);
         furthest = fmax(furthest, mwi_length(mwi_sub(mwi_matrix_point(one, head), there)));
@@ -198,9 +199,9 @@ static mwi_matrix world_or_identity(const mw_pose *pose, mw_index node) {
 /* The root joint tells where the bind pose stands. But in a file that is stored in mid-stride the
  * root leans too. Exporters bind in the frame of the world, the mesh or the armature, so one of
  * those is the truth if it is near. */
-static mwi_matrix choose_placing(const gathering *work) {
+static mwi_matrix choose_world_transform(const character_builder *work) {
     const mwi_character *character = work->character;
-    const mw_pose *pose = work->cast->pose;
+    const mw_pose *pose = work->graph->pose;
     const size_t root = find_root(work);
     const mw_index joint = character->joints.items[root];
     mwi_matrix inverse = mwi_matrix_identity();
@@ -210,15 +211,15 @@ static mwi_matrix choose_placing(const gathering *work) {
         return mwi_matrix_identity();
     }
     const double size = mwi_length(mwi_bounds_size(&work->heads)) * mwi_matrix_stretch(&by_root);
-    if (furthest_gap(work, &by_root, NULL) <= UNPOSED * size) {
+    if (furthest_gap(work, &by_root, NULL) <= SAME_POSE * size) {
         return by_root;
     }
-    const mw_index user = work->cast->users.first[work->seed];
+    const mw_index user = work->graph->users.first[work->seed];
     const mw_index owners[] = {MW_NONE, pose->scene->nodes.items[joint].parent,
-                               user != MW_NONE ? work->cast->users.links.items[user].value
+                               user != MW_NONE ? work->graph->users.links.items[user].value
                                                : MW_NONE};
     mwi_matrix chosen = by_root;
-    double nearest = SWAY * size;
+    double nearest = MAX_ROOT_OFFSET * size;
     for (size_t i = 0; i < MWI_COUNT(owners); i++) {
         const mwi_matrix frame = world_or_identity(pose, owners[i]);
         const double gap = furthest_gap(work, &by_root, &frame);
@@ -230,21 +231,21 @@ static mwi_matrix choose_placing(const gathering *work) {
     return chosen;
 }
 
-static void place(const gathering *work) {
+static void place(const character_builder *work) {
     const mwi_character *character = work->character;
-    const mwi_matrix placing = choose_placing(work);
+    const mwi_matrix to_world = choose_world_transform(work);
     for (size_t i = work->first_bone; i < character->binds.count; i++) {
-        character->binds.items[i] = mwi_matrix_multiply(&placing, &character->binds.items[i]);
+        character->binds.items[i] = mwi_matrix_multiply(&to_world, &character->binds.items[i]);
     }
-    for (size_t i = work->first_piece; i < character->figure.pieces.count; i++) {
-        mwi_figure_node *piece = &character->figure.pieces.items[i];
-        piece->frame = mwi_matrix_multiply(&placing, &piece->frame);
+    for (size_t i = work->first_submesh; i < character->merged.submeshes.count; i++) {
+        mwi_submesh *submesh = &character->merged.submeshes.items[i];
+        submesh->frame = mwi_matrix_multiply(&to_world, &submesh->frame);
     }
 }
 
 /* The seed's frame by a joint that the character has already, or false if it has none. */
-static bool frame_by_known_joint(const gathering *work, mwi_matrix *frame) {
-    const mw_skin *skin = &work->cast->scene->skins.items[work->seed];
+static bool frame_by_known_joint(const character_builder *work, mwi_matrix *frame) {
+    const mw_skin *skin = &work->graph->scene->skins.items[work->seed];
     for (size_t i = 0; i < skin->joint_count; i++) {
         const mw_index bone = mwi_map_get(&work->character->bones, skin->joints[i]);
         if (bone != MW_NONE) {
@@ -256,15 +257,15 @@ static bool frame_by_known_joint(const gathering *work, mwi_matrix *frame) {
     return false;
 }
 
-bool mwi_character_gather(mwi_job *job, const mwi_cast *cast, mw_index skin,
+bool mwi_character_gather(mwi_job *job, const mwi_skin_graph *graph, mw_index skin,
                           mwi_character *character) {
-    gathering work = {.job = job,
-                      .cast = cast,
-                      .character = character,
-                      .seed = skin,
-                      .first_bone = character->joints.count,
-                      .first_piece = character->figure.pieces.count,
-                      .heads = mwi_bounds_empty()};
+    character_builder work = {.job = job,
+                              .graph = graph,
+                              .character = character,
+                              .seed = skin,
+                              .first_bone = character->joints.count,
+                              .first_submesh = character->merged.submeshes.count,
+                              .heads = mwi_bounds_empty()};
     mwi_matrix frame = mwi_matrix_identity();
     const bool placed = frame_by_known_joint(&work, &frame);
     add_skin(&work, skin, &frame);
