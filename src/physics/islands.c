@@ -5,8 +5,8 @@
 #define SECONDS_TO_SLEEP 0.5
 
 typedef struct island {
-    bool is_restless;
-    bool is_held; /* by something that is not dynamic */
+    bool is_moving;
+    bool is_supported; /* by something that is not dynamic */
     bool is_drifting;
 } island;
 
@@ -15,9 +15,9 @@ bool mwi_update_lists(mwi_job *job, mw_world *world) {
         return true;
     }
     world->awake.count = 0;
-    world->live_pairs.count = 0;
+    world->active_pairs.count = 0;
     if (!MWI_RESERVE(job, &world->awake, world->count) ||
-        !MWI_RESERVE(job, &world->live_pairs, world->pairs.count)) {
+        !MWI_RESERVE(job, &world->active_pairs, world->pairs.count)) {
         return false;
     }
     for (uint32_t i = 0; i < world->count; i++) {
@@ -29,17 +29,17 @@ bool mwi_update_lists(mwi_job *job, mw_world *world) {
         const mwi_pair *pair = &world->pairs.items[i];
         if (pair->place == 0 &&
             (world->bodies[pair->first].is_awake || world->bodies[pair->second].is_awake)) {
-            world->live_pairs.items[world->live_pairs.count++] = i;
+            world->active_pairs.items[world->active_pairs.count++] = i;
         }
     }
     world->lists_are_stale = false;
-    world->plan_is_stale = true;
+    world->partition_is_stale = true;
     return true;
 }
 
 static void join_islands(const mw_world *world, uint32_t *parents) {
-    for (size_t i = 0; i < world->live_pairs.count; i++) {
-        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+    for (size_t i = 0; i < world->active_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->active_pairs.items[i]];
         if (pair->point_count > 0 && world->bodies[pair->first].type == MW_BODY_DYNAMIC &&
             world->bodies[pair->second].type == MW_BODY_DYNAMIC) {
             mwi_sets_join(parents, pair->first, pair->second);
@@ -51,17 +51,17 @@ static void survey_islands(const mw_world *world, uint32_t *parents, island *isl
     for (size_t i = 0; i < world->awake.count; i++) {
         const mwi_rigid *body = &world->bodies[world->awake.items[i]];
         island *own = &islands[mwi_sets_find(parents, world->awake.items[i])];
-        own->is_restless |= body->seconds_at_rest < SECONDS_TO_SLEEP;
+        own->is_moving |= body->seconds_at_rest < SECONDS_TO_SLEEP;
         own->is_drifting |= mwi_length(body->velocity) + mwi_length(body->spin) > 0;
     }
-    for (size_t i = 0; i < world->live_pairs.count; i++) {
-        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+    for (size_t i = 0; i < world->active_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->active_pairs.items[i]];
         const uint32_t ends[] = {pair->first, pair->second};
         for (size_t k = 0; k < 2 && pair->point_count > 0; k++) {
             const mwi_rigid *holder = &world->bodies[ends[k]];
             island *held = &islands[mwi_sets_find(parents, ends[1 - k])];
-            held->is_held |= holder->type != MW_BODY_DYNAMIC && pair->manifold.age > 0;
-            held->is_restless |= holder->type == MW_BODY_ANIMATED && holder->is_awake;
+            held->is_supported |= holder->type != MW_BODY_DYNAMIC && pair->manifold.age > 0;
+            held->is_moving |= holder->type == MW_BODY_ANIMATED && holder->is_awake;
         }
     }
 }
@@ -71,7 +71,7 @@ static void put_to_sleep(mw_world *world, size_t index, uint32_t root) {
     body->is_awake = false;
     body->island = root;
     body->velocity = body->spin = (mwi_vec3){0, 0, 0};
-    world->outlooks[index] = (mwi_outlook){.odometer = body->travelled};
+    world->predictions[index] = (mwi_prediction){.path_length = body->travelled};
     world->lists_are_stale = true;
     mwi_world_write_record(world, index);
 }
@@ -86,7 +86,7 @@ bool mwi_fall_asleep(mwi_job *job, mw_world *world) {
         for (size_t i = 0; i < world->awake.count; i++) {
             const uint32_t root = mwi_sets_find(parents, world->awake.items[i]);
             const island own = islands[root];
-            if (!own.is_restless && (own.is_held || !own.is_drifting)) {
+            if (!own.is_moving && (own.is_supported || !own.is_drifting)) {
                 put_to_sleep(world, world->awake.items[i], root);
             }
         }
@@ -120,8 +120,8 @@ bool mwi_wake_touched(mwi_job *job, mw_world *world) {
     if (is_touched == NULL) {
         return false;
     }
-    for (size_t i = 0; i < world->live_pairs.count; i++) {
-        const mwi_pair *pair = &world->pairs.items[world->live_pairs.items[i]];
+    for (size_t i = 0; i < world->active_pairs.count; i++) {
+        const mwi_pair *pair = &world->pairs.items[world->active_pairs.items[i]];
         const mwi_rigid *ends[] = {&world->bodies[pair->first], &world->bodies[pair->second]};
         for (size_t k = 0; k < 2 && pair->point_count > 0; k++) {
             is_touched[ends[k]->island] |= mwi_rigid_is_asleep(ends[k]);

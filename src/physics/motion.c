@@ -1,11 +1,11 @@
-/* Where a body is going, and taking it there. */
+/* Predicting and integrating the motion of bodies. */
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "physics/world.h"
 
-#define WIDEST_TURN 0.25 /* radians that are taken in one piece */
+#define WIDEST_TURN 0.25 /* radians; larger rotations are subdivided */
 
-/* A body is at rest below these. The speed is also a share of its scale, a second. */
+/* A body is at rest below these. Its speed must also be under a fraction of its scale a second. */
 #define RESTING_SPEED 0.01
 #define RESTING_SHARE 0.05
 #define RESTING_SPIN 0.02
@@ -19,10 +19,10 @@ static double turning_reach(const mwi_rigid *body, mwi_vec3 spin, double seconds
     return mwi_lesser(mwi_length(spin) * seconds, 2) * body->shape->reach;
 }
 
-/* All that it may come near in so many substeps, if it keeps its course. */
+/* The swept AABB of the body over so many substeps, at its current velocity. */
 mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
     const mw_shape *shape = world->bodies[body].shape;
-    const mwi_outlook *outlook = &world->outlooks[body];
+    const mwi_prediction *prediction = &world->predictions[body];
     mwi_vec3 axes[3];
     mwi_quat_to_axes(world->states[body].rotation, axes);
     mwi_vec3 middle = world->states[body].center;
@@ -39,32 +39,34 @@ mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
     mw_bounds box;
     mwi_vec3_store(box.low, mwi_sub(middle, half));
     mwi_vec3_store(box.high, mwi_add(middle, half));
-    mwi_bounds_sweep(&box, mwi_scale(outlook->shift, substeps));
+    mwi_bounds_sweep(&box, mwi_scale(prediction->shift, substeps));
     const bool is_dynamic = world->bodies[body].type == MW_BODY_DYNAMIC;
-    const double turning = mwi_lesser(outlook->leeway * substeps, outlook->leeway + shape->reach);
+    const double turning =
+        mwi_lesser(prediction->padding * substeps, prediction->padding + shape->reach);
     mwi_bounds_grow(&box, turning + (is_dynamic ? mwi_margin(world, shape->scale) : 0));
     return box;
 }
 
-typedef struct looking {
+typedef struct predicting {
     mw_world *world;
     atomic_bool may_leave;
-} looking;
+} predicting;
 
-static void look_range(void *data, size_t begin, size_t end) {
-    looking *work = data;
+static void predict_range(void *data, size_t begin, size_t end) {
+    predicting *work = data;
     mw_world *world = work->world;
     bool may_leave = false;
     for (size_t i = begin; i < end; i++) {
         const size_t index = world->awake.items[i];
         mwi_rigid *body = &world->bodies[index];
-        mwi_outlook *outlook = &world->outlooks[index];
-        outlook->shift = mwi_scale(body->velocity, world->substep);
-        outlook->leeway = turning_reach(body, body->spin, world->substep) + body->stray;
-        outlook->odometer = body->travelled + mwi_length(outlook->shift) + outlook->leeway;
-        if (outlook->odometer >= body->inside_until) {
+        mwi_prediction *prediction = &world->predictions[index];
+        prediction->shift = mwi_scale(body->velocity, world->substep);
+        prediction->padding = turning_reach(body, body->spin, world->substep) + body->deflection;
+        prediction->path_length =
+            body->travelled + mwi_length(prediction->shift) + prediction->padding;
+        if (prediction->path_length >= body->inside_until) {
             const mw_bounds box = mwi_body_bounds(world, index, 1);
-            const double room = mwi_bounds_room(&world->territories[index], &box);
+            const double room = mwi_bounds_room(&world->fat_bounds[index], &box);
             body->inside_until = body->travelled + room;
             may_leave |= room < 0;
         }
@@ -74,14 +76,14 @@ static void look_range(void *data, size_t begin, size_t end) {
     }
 }
 
-bool mwi_look_ahead(mw_world *world) {
-    looking work = {world, world->paired_count < world->count};
-    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, look_range, &work);
+bool mwi_predict_motion(mw_world *world) {
+    predicting work = {world, world->paired_count < world->count};
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, predict_range, &work);
     return work.may_leave;
 }
 
-/* tan(x) ÷ x from x², to the last bit for x up to half the widest turn. The C library's last bit
- * depends on the processor. */
+/* tan(x) ÷ x from x², to the last bit for x up to WIDEST_TURN ÷ 2. The C library's last bit depends
+ * on the processor. */
 static double tangent_ratio(double squared) {
     static const double terms[] = {
         929569.0 / 638512875, 21844.0 / 6081075, 1382.0 / 155925, 62.0 / 2835,
@@ -129,11 +131,11 @@ static void turn(const mwi_rigid *body, double seconds, mwi_quat *rotation, mwi_
     }
 }
 
-static void advance_rotation(mwi_rigid *body, mwi_state *state, double h, mwi_vec3 shove) {
+static void advance_rotation(mwi_rigid *body, mwi_state *state, double h, mwi_vec3 correction) {
     mwi_vec3 spin = mwi_quat_rotate_back(state->rotation, body->spin);
     turn(body, h, &state->rotation, &spin);
-    if (mwi_dot(shove, shove) > 0) {
-        const mwi_vec3 axis = mwi_scale(shove, h / 2);
+    if (mwi_dot(correction, correction) > 0) {
+        const mwi_vec3 axis = mwi_scale(correction, h / 2);
         state->rotation = mwi_quat_unit(
             mwi_quat_multiply((mwi_quat){axis.x, axis.y, axis.z, 1}, state->rotation));
     }
@@ -147,21 +149,22 @@ static void advance_rotation(mwi_rigid *body, mwi_state *state, double h, mwi_ve
 /* In free flight a body moves at the mean of its old and new velocity, so a throw is an exact
  * parabola. */
 void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *velocity,
-                      const mwi_velocity *shove) {
+                      const mwi_velocity *correction) {
     mwi_rigid *rigid = &world->bodies[body];
     mwi_state *state = &world->states[body];
     const double h = world->substep;
     rigid->velocity = velocity->linear;
     rigid->spin = velocity->angular;
-    rigid->stray = 0;
+    rigid->deflection = 0;
 
     const double lag = rigid->type == MW_BODY_DYNAMIC && velocity->load == 0 ? h / 2 : 0;
     const mwi_vec3 pace =
-        mwi_add_scaled(mwi_add(rigid->velocity, shove->linear), world->gravity, -lag);
+        mwi_add_scaled(mwi_add(rigid->velocity, correction->linear), world->gravity, -lag);
     state->center = mwi_add_scaled(state->center, pace, h);
     const double speed = mwi_length(pace);
-    rigid->travelled += speed * h + turning_reach(rigid, mwi_add(rigid->spin, shove->angular), h);
-    advance_rotation(rigid, state, h, shove->angular);
+    rigid->travelled +=
+        speed * h + turning_reach(rigid, mwi_add(rigid->spin, correction->angular), h);
+    advance_rotation(rigid, state, h, correction->angular);
 
     const bool is_at_rest =
         speed < mwi_lesser(RESTING_SPEED, RESTING_SHARE * rigid->shape->scale) &&

@@ -1,10 +1,10 @@
-/* A step, and the order of the stages in each of its substeps. */
+/* A step, and the order of the phases in each of its substeps. */
 #include "base/number.h"
 #include "base/threads.h"
 #include "physics/solver/solver.h"
 
-/* For bodies of half a metre's scale or more. Gravity moves a smaller one by the same share of its
- * size in a shorter time, which goes with the root of the size. */
+/* For bodies whose scale is half a metre or more. Smaller ones need more, since the time to fall a
+ * given fraction of a body's size goes with the square root of that size. */
 #define SUBSTEPS_A_SECOND 480.0
 #define USUAL_SCALE 0.5
 #define MOST_SUBSTEPS_A_SECOND 3840.0
@@ -22,13 +22,13 @@ unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
     return (unsigned)fmin(fmax(count, 1), MOST_SUBSTEPS);
 }
 
-/* Those that are woken have pairs of their own, and may wake others. */
+/* Bodies that wake have pairs of their own, and may wake others. */
 static bool find_contacts(mwi_job *job, mw_world *world) {
     for (;;) {
         if (!mwi_update_lists(job, world)) {
             return false;
         }
-        if (mwi_look_ahead(world) &&
+        if (mwi_predict_motion(world) &&
             !(mwi_find_pairs(job, world) && mwi_update_lists(job, world))) {
             return false;
         }
@@ -41,8 +41,8 @@ static bool find_contacts(mwi_job *job, mw_world *world) {
     }
 }
 
-/* A blow may send a body where no contact was looked for. Then the substep starts again, with a
- * wider look. */
+/* An impact may send a body where no contacts were generated. The substep then starts again, with a
+ * wider prediction. */
 static bool take_substep(mwi_job *job, mw_world *world) {
     for (size_t attempt = 1;; attempt++) {
         if (!find_contacts(job, world) || !mwi_solver_begin(job, world)) {
@@ -73,7 +73,7 @@ static void launch_animated(mw_world *world, size_t index, double seconds) {
     const bool moves = turns || mwi_length(body->velocity) > 0;
     world->lists_are_stale |= moves != body->is_awake;
     body->is_awake = moves;
-    world->outlooks[index] = (mwi_outlook){.odometer = body->travelled};
+    world->predictions[index] = (mwi_prediction){.path_length = body->travelled};
 }
 
 static void land_animated(mw_world *world, size_t index) {

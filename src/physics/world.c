@@ -61,9 +61,9 @@ static bool make_room(mwi_job *job, mw_world *world) {
     const size_t capacity = mwi_max(2 * world->capacity, 16);
     if (resize(job, &world->bodies, capacity, sizeof *world->bodies) &&
         resize(job, &world->states, capacity, sizeof *world->states) &&
-        resize(job, &world->outlooks, capacity, sizeof *world->outlooks) &&
+        resize(job, &world->predictions, capacity, sizeof *world->predictions) &&
         resize(job, &world->records, capacity, sizeof *world->records) &&
-        resize(job, &world->territories, capacity, sizeof *world->territories)) {
+        resize(job, &world->fat_bounds, capacity, sizeof *world->fat_bounds)) {
         world->capacity = capacity;
     }
     return mwi_ok(job);
@@ -73,9 +73,9 @@ static void append(mw_world *world, const mwi_rigid *body, const mwi_state *stat
     const size_t index = world->count++;
     world->bodies[index] = *body;
     world->states[index] = *state;
-    world->outlooks[index] = (mwi_outlook){0};
+    world->predictions[index] = (mwi_prediction){0};
     world->records[index] = (mw_body){0};
-    world->territories[index] = mwi_bounds_empty();
+    world->fat_bounds[index] = mwi_bounds_empty();
     world->has_restitution |= state->restitution > 0;
     world->lists_are_stale = true;
 }
@@ -122,9 +122,9 @@ void mw_world_free(mw_world *world) {
         mw_shape_free(world->bodies[i].shape);
     }
     mwi_solver_free(world->ctx, world->solver);
-    void *const blocks[] = {world->bodies,      world->states,          world->outlooks,
-                            world->records,     world->territories,     world->pairs.items,
-                            world->awake.items, world->live_pairs.items};
+    void *const blocks[] = {
+        world->bodies,     world->states,      world->predictions, world->records,
+        world->fat_bounds, world->pairs.items, world->awake.items, world->active_pairs.items};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(world->ctx, blocks[i]);
     }
@@ -144,7 +144,7 @@ static bool check_body(mwi_job *job, const mw_world *world, const mw_shape *shap
         return mwi_fail(job, MW_ERROR_LIMIT, "the world has %zu bodies, which is the limit",
                         world->count - 1);
     }
-    if (opts->type == MW_BODY_DYNAMIC && mwi_is_shell(shape)) {
+    if (opts->type == MW_BODY_DYNAMIC && mwi_is_mesh_shape(shape)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "a dynamic body cannot be a mesh: use its hull");
     }
     return check_pose(job, opts->position, opts->rotation) &&

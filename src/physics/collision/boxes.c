@@ -1,4 +1,4 @@
-/* Two boxes, by the fifteen axes that can separate them. */
+/* The separating axis test (SAT) for two boxes, over their fifteen axes. */
 #include "physics/collision/convex.h"
 
 /* Edges whose cross product is shorter than this are parallel, and their faces decide. */
@@ -8,7 +8,7 @@
 typedef struct boxes {
     double halves[2][3];
     double axes[3][3];  /* the second's, each in the first's frame */
-    double spans[3][3]; /* the same without signs */
+    double spans[3][3]; /* their absolute values */
     double offset[3];
 } boxes;
 
@@ -26,7 +26,7 @@ static boxes compare(const mwi_convex *a, const mwi_convex *b) {
     return both;
 }
 
-static mwi_parting best_face(const mwi_convex *a, const mwi_convex *b, const boxes *both) {
+static mwi_separation best_face(const mwi_convex *a, const mwi_convex *b, const boxes *both) {
     double gaps[6];
     for (size_t i = 0; i < 3; i++) {
         const mwi_vec3 across = {both->spans[0][i], both->spans[1][i], both->spans[2][i]};
@@ -40,7 +40,7 @@ static mwi_parting best_face(const mwi_convex *a, const mwi_convex *b, const box
     for (size_t i = 1; i < 6; i++) {
         best = gaps[i] > gaps[best] ? i : best;
     }
-    return (mwi_parting){.normal = (best < 3 ? a : b)->axes[best % 3], .gap = gaps[best]};
+    return (mwi_separation){.normal = (best < 3 ? a : b)->axes[best % 3], .gap = gaps[best]};
 }
 
 /* Along the cross product of the first's axis `i` and the second's `j`. */
@@ -60,10 +60,10 @@ static double gap_between_edges(const boxes *both, size_t i, size_t j) {
 
 /* Finds where the two edges cross. False if that is beyond the end of either. */
 static bool cross_edges(const mwi_convex *a, const mwi_convex *b, const boxes *both, size_t i,
-                        size_t j, mwi_parting *parting) {
-    const size_t first = mwi_polytope_support(a->core, mwi_convex_turn_back(a, parting->normal));
+                        size_t j, mwi_separation *separation) {
+    const size_t first = mwi_polytope_support(a->core, mwi_convex_turn_back(a, separation->normal));
     const size_t second =
-        mwi_polytope_support(b->core, mwi_convex_turn_back(b, mwi_negate(parting->normal)));
+        mwi_polytope_support(b->core, mwi_convex_turn_back(b, mwi_negate(separation->normal)));
     const mwi_vec3 start = mwi_convex_corner(b, second & ~((size_t)1 << j));
     const mwi_vec3 between = mwi_sub(start, mwi_convex_corner(a, first & ~((size_t)1 << i)));
     const double cosine = both->axes[j][i];
@@ -71,18 +71,18 @@ static bool cross_edges(const mwi_convex *a, const mwi_convex *b, const boxes *b
     const double on_second =
         (cosine * along_first - mwi_dot(between, b->axes[j])) / (1 - cosine * cosine);
     const double on_first = along_first + cosine * on_second;
-    parting->point = mwi_add_scaled(start, b->axes[j], on_second);
+    separation->point = mwi_add_scaled(start, b->axes[j], on_second);
     return on_first >= 0 && on_first <= 2 * both->halves[0][i] && on_second >= 0 &&
            on_second <= 2 * both->halves[1][j];
 }
 
-bool mwi_boxes_part(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
-                    mwi_parting *parting) {
+bool mwi_boxes_separation(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
+                          mwi_separation *separation) {
     const boxes both = compare(a, b);
-    *parting = best_face(a, b, &both);
+    *separation = best_face(a, b, &both);
     size_t edges = 9;
-    double to_beat = parting->gap + 1e-7 * scale;
-    if (parting->gap <= enough) {
+    double to_beat = separation->gap + 1e-7 * scale;
+    if (separation->gap <= enough) {
 #pragma GCC unroll 9
         for (size_t k = 0; k < 9; k++) {
             const double gap = gap_between_edges(&both, k / 3, k % 3);
@@ -91,11 +91,11 @@ bool mwi_boxes_part(const mwi_convex *a, const mwi_convex *b, double enough, dou
         }
     }
     if (edges < 9) {
-        parting->normal = mwi_unit(mwi_cross(a->axes[edges / 3], b->axes[edges % 3]));
-        parting->gap = to_beat;
+        separation->normal = mwi_unit(mwi_cross(a->axes[edges / 3], b->axes[edges % 3]));
+        separation->gap = to_beat;
     }
-    if (mwi_dot(parting->normal, mwi_sub(b->origin, a->origin)) < 0) {
-        parting->normal = mwi_negate(parting->normal);
+    if (mwi_dot(separation->normal, mwi_sub(b->origin, a->origin)) < 0) {
+        separation->normal = mwi_negate(separation->normal);
     }
-    return edges < 9 && cross_edges(a, b, &both, edges / 3, edges % 3, parting);
+    return edges < 9 && cross_edges(a, b, &both, edges / 3, edges % 3, separation);
 }

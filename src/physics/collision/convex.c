@@ -1,6 +1,6 @@
-/* Distances are by Gilbert, Johnson and Keerthi (1988). For an overlap, the second shape is lifted
- * just clear along the best direction so far, and the nearest way back is a better one. That needs
- * no expanding polytope, and shapes that touch exactly are no special case. */
+/* GJK distance (Gilbert, Johnson and Keerthi, 1988). For penetration, the second shape is moved
+ * just clear along the best direction so far, and GJK's closest points then give a better
+ * direction. That needs no expanding polytope (EPA), and exact touching is no special case. */
 #include "physics/collision/convex.h"
 
 #include "math/triangle.h"
@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define CLEARANCE 1e-4 /* of the scale */
-#define DEEP 0.02      /* of the scale: a hint that is this far in may lead to the wrong side */
+#define DEEP 0.02      /* of the scale: a deeper hint may lead to the wrong side */
 
 enum {
     MOST_STEPS = 48,
@@ -16,7 +16,7 @@ enum {
     CHEAP_SEARCH = 2048 /* faces times corners */
 };
 
-/* Points of the second shape less points of the first. */
+/* A simplex of the Minkowski difference: points of the second shape minus points of the first. */
 typedef struct simplex {
     mwi_vec3 differences[3];
     mwi_vec3 seconds[3];
@@ -38,7 +38,8 @@ static mwi_vec3 blend(const simplex *s, const mwi_vec3 *points) {
     return sum;
 }
 
-/* From the simplex's own shape where it can, since a short vector to it has lost most digits. */
+/* The search direction comes from the simplex's edges where it can, since a short vector to the
+ * simplex has lost most of its digits. */
 static mwi_vec3 direction_of(const simplex *s) {
     const mwi_vec3 *p = s->differences;
     if (s->count == 3) {
@@ -92,8 +93,8 @@ static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
 }
 
 /* With the second shape moved by `lift`, which leaves the two apart. */
-static mwi_parting find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
-                                mwi_vec3 normal, double scale) {
+static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
+                                   mwi_vec3 normal, double scale) {
     simplex s = {.weights = {1}};
     double gap = 0;
     for (size_t step = 0;; step++) {
@@ -110,10 +111,10 @@ static mwi_parting find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_ve
         }
         normal = mwi_unit_or(direction_of(&s), normal);
     }
-    return (mwi_parting){normal, gap, blend(&s, s.seconds)};
+    return (mwi_separation){normal, gap, blend(&s, s.seconds)};
 }
 
-static void try_direction(mwi_parting *best, mwi_vec3 normal, double gap) {
+static void try_direction(mwi_separation *best, mwi_vec3 normal, double gap) {
     if (gap > best->gap) {
         best->normal = normal;
         best->gap = gap;
@@ -121,18 +122,18 @@ static void try_direction(mwi_parting *best, mwi_vec3 normal, double gap) {
 }
 
 static void try_faces(const mwi_convex *own, const mwi_convex *other, double sign,
-                      mwi_parting *best) {
+                      mwi_separation *best) {
     for (size_t i = 0; i < own->core->face_count; i++) {
-        const mwi_face *face = &own->core->faces[i];
+        const mwi_polytope_face *face = &own->core->faces[i];
         try_direction(best, mwi_scale(mwi_convex_turn(own, face->normal), sign),
                       mwi_convex_gap_over(own, face, other));
     }
 }
 
 /* Gaps here are between the cores. */
-static mwi_parting first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
-                               double scale) {
-    mwi_parting best = {.gap = -HUGE_VAL};
+static mwi_separation first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
+                                  double scale) {
+    mwi_separation best = {.gap = -HUGE_VAL};
     if (mwi_dot(hint, hint) > 0) {
         try_direction(&best, hint, gap_along(a, b, hint));
     }
@@ -149,13 +150,13 @@ static mwi_parting first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec
     return best;
 }
 
-mwi_parting mwi_convex_part(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint, double enough,
-                            double scale) {
+mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
+                                     double enough, double scale) {
     const double radii = a->radius + b->radius;
-    mwi_parting best = first_guess(a, b, hint, scale);
+    mwi_separation best = first_guess(a, b, hint, scale);
     for (size_t i = 0; i < MOST_LIFTS && best.gap - radii <= enough; i++) {
         const double lift = mwi_greater(CLEARANCE * scale - best.gap, 0);
-        const mwi_parting found =
+        const mwi_separation found =
             find_nearest(a, b, mwi_scale(best.normal, lift), best.normal, scale);
         const bool is_final = lift == 0 || found.gap < best.gap + 1e-9 * scale;
         best.point = found.point;

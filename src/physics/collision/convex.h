@@ -1,4 +1,4 @@
-/* A polytope in a place, and the direction that best parts two of them. */
+/* A transformed polytope, and the separating axis of two of them. */
 #ifndef MWI_PHYSICS_COLLISION_CONVEX_H
 #define MWI_PHYSICS_COLLISION_CONVEX_H
 
@@ -30,28 +30,28 @@ static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 directio
 }
 
 /* How far the core of `other` is above one of this one's faces. */
-static inline double mwi_convex_gap_over(const mwi_convex *c, const mwi_face *face,
+static inline double mwi_convex_gap_over(const mwi_convex *c, const mwi_polytope_face *face,
                                          const mwi_convex *other) {
     const mwi_vec3 normal = mwi_convex_turn(c, face->normal);
     const mwi_vec3 lowest = mwi_convex_support(other, mwi_negate(normal));
     return mwi_dot(mwi_sub(lowest, c->origin), normal) - face->offset;
 }
 
-typedef struct mwi_parting {
+typedef struct mwi_separation {
     mwi_vec3 normal; /* from the first towards the second */
     double gap;      /* along it, between the surfaces; below 0 where they overlap */
     mwi_vec3 point;  /* of the second's core, nearest to the first */
-} mwi_parting;
+} mwi_separation;
 
-/* The distance between two that are apart, or the shortest way out for two that overlap. It starts
- * from `hint`, unless that is zero. Once the gap is known to be over `enough` it stops, and the
- * result has no point. `scale` is the smaller one's. */
-mwi_parting mwi_convex_part(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint, double enough,
-                            double scale);
+/* The distance between two separate shapes, or the minimum translation that separates two that
+ * overlap. The search starts from `hint`, unless that is zero. It stops once the gap is known to be
+ * over `enough`, and the result then has no point. `scale` is the smaller shape's. */
+mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
+                                     double enough, double scale);
 
 /* The same for two boxes, far quicker. Where they are apart, the gap may be less than their
  * distance. True if they meet at crossing edges, and only then is there a point. */
-bool mwi_boxes_part(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
-                    mwi_parting *parting);
+bool mwi_boxes_separation(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
+                          mwi_separation *separation);
 
 #endif

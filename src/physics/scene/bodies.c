@@ -1,4 +1,4 @@
-/* Making bodies, and refusing numbers that no world has. */
+/* Making an mw_bodies, and validating its numbers. */
 #include "physics/scene/bodies.h"
 
 #include "base/number.h"

@@ -1,4 +1,4 @@
-#include "physics/scene/fitting.h"
+#include "physics/scene/simulation.h"
 
 #include "math/bounds.h"
 #include "physics/shapes/shape.h"
@@ -9,15 +9,16 @@
 #define FAR_PIVOT 100      /* diagonals */
 #define SCALE_STEPS 0x1p20 /* nodes whose scales agree to one of these share a shape */
 
-/* An actor's meshes, in the frame of its shape. A box and a sphere need only the bounds. */
+/* The points of a body's meshes, in the frame of its shape. A box and a sphere need only the
+ * bounds. */
 typedef struct cloud {
     mwi_job *job;
     const mw_pose *pose;
-    const mwi_actor *actor;
+    const mwi_scene_body *body;
     const char *name;
     mw_shape_kind kind;
     mw_bounds bounds;
-    uint64_t bytes; /* that all of it comes to, kept or not */
+    uint64_t bytes; /* of all the points, stored or not */
     MWI_LIST(double) points;
     MWI_LIST(uint32_t) corners;
 } cloud;
@@ -26,13 +27,13 @@ bool mwi_has_far_pivot(const mw_bounds *bounds) {
     return mwi_length(mwi_bounds_centre(bounds)) > FAR_PIVOT * mwi_length(mwi_bounds_size(bounds));
 }
 
-/* The origin comes off first, so that nothing is lost far from the world's. */
-static mwi_matrix within_shape(const mwi_actor *actor, const mwi_matrix *world) {
-    const mwi_quat back = mwi_quat_conjugate(actor->start.rotation);
+/* The origin is subtracted first, so that no precision is lost far from the world's origin. */
+static mwi_matrix within_shape(const mwi_scene_body *body, const mwi_matrix *world) {
+    const mwi_quat back = mwi_quat_conjugate(body->start.rotation);
     return mwi_matrix_from_columns(mwi_quat_rotate(back, mwi_matrix_column(world, 0)),
                                    mwi_quat_rotate(back, mwi_matrix_column(world, 1)),
                                    mwi_quat_rotate(back, mwi_matrix_column(world, 2)),
-                                   mwi_placing_undo(&actor->start, mwi_matrix_column(world, 3)));
+                                   mwi_rigid_pose_undo(&body->start, mwi_matrix_column(world, 3)));
 }
 
 static void add_triangles(cloud *work, const mw_mesh *mesh) {
@@ -82,7 +83,7 @@ static void add_part(cloud *work, mw_index node, const mw_mesh *mesh,
                          : NULL;
     for (mw_index i = 0; i < copies && mwi_ok(work->job); i++) {
         const mwi_matrix world = mwi_pose_placement(work->pose, node, i);
-        const mwi_matrix matrix = within_shape(work->actor, &world);
+        const mwi_matrix matrix = within_shape(work->body, &world);
         if (work->kind == MW_SHAPE_MESH) {
             add_triangles(work, mesh);
         }
@@ -132,16 +133,16 @@ static mw_shape *make_shape(const cloud *work) {
     }
 }
 
-static bool fit_anew(mwi_simulation *run, mwi_actor *actor, mw_shape_kind kind) {
-    const mwi_node_label label = mwi_simulation_label(run, run->roles[actor->node].leader);
+static bool fit_anew(mwi_simulation *run, mwi_scene_body *body, mw_shape_kind kind) {
+    const mwi_node_label label = mwi_simulation_label(run, run->nodes[body->node].leader);
     cloud work = {.job = run->job,
                   .pose = run->start,
-                  .actor = actor,
+                  .body = body,
                   .name = label.text,
                   .kind = kind,
                   .bounds = mwi_bounds_empty()};
-    for (mw_index node = run->roles[actor->node].first_mesh; node != MW_NONE && mwi_ok(run->job);
-         node = run->roles[node].next_mesh) {
+    for (mw_index node = run->nodes[body->node].first_mesh; node != MW_NONE && mwi_ok(run->job);
+         node = run->nodes[node].next_mesh) {
         add_node(&work, node);
     }
     mwi_list_reserve(run->job, &run->shapes, 1, sizeof(mw_shape *));
@@ -149,24 +150,25 @@ static bool fit_anew(mwi_simulation *run, mwi_actor *actor, mw_shape_kind kind) 
     if (shape != NULL) {
         run->shapes.items[run->shapes.count++] = shape;
     }
-    actor->shape = shape;
-    actor->bounds = work.bounds;
+    body->shape = shape;
+    body->bounds = work.bounds;
     mwi_free(run->job->ctx, work.points.items);
     mwi_free(run->job->ctx, work.corners.items);
     return shape != NULL;
 }
 
-/* Whether the actor is one geometry, on its own node, with no skin or instances. */
+/* Whether the body is one geometry, on its own node, with no skin or instances. */
 static bool can_share(const mwi_simulation *run, mw_index index) {
     const mw_node *node = &run->source->nodes.items[index];
-    const mwi_node_physics *role = &run->roles[index];
-    return role->first_mesh == index && role->next_mesh == MW_NONE && node->instance_count == 0 &&
+    const mwi_node_physics *info = &run->nodes[index];
+    return info->first_mesh == index && info->next_mesh == MW_NONE && node->instance_count == 0 &&
            !mwi_node_is_skinned(run->source, node);
 }
 
 /* Scales are rounded, since those of turned nodes differ in their last digits. */
-static uint64_t likeness(const mwi_simulation *run, const mwi_actor *actor, mw_shape_kind kind) {
-    const mwi_matrix matrix = within_shape(actor, &run->start->nodes[actor->node].world);
+static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
+                          mw_shape_kind kind) {
+    const mwi_matrix matrix = within_shape(body, &run->start->nodes[body->node].world);
     double rounded[12];
     for (size_t axis = 0; axis < 3; axis++) {
         const mwi_vec3 column = mwi_matrix_column(&matrix, axis);
@@ -176,8 +178,8 @@ static uint64_t likeness(const mwi_simulation *run, const mwi_actor *actor, mw_s
     for (size_t i = 0; i < MWI_COUNT(rounded); i++) {
         rounded[i] = mwi_nearest_whole(rounded[i] * SCALE_STEPS);
     }
-    const mw_node *node = &run->source->nodes.items[actor->node];
-    const double *weights = mwi_pose_active_weights(run->start, actor->node);
+    const mw_node *node = &run->source->nodes.items[body->node];
+    const double *weights = mwi_pose_active_weights(run->start, body->node);
     uint64_t hash = mwi_hash_bytes(rounded, sizeof rounded);
     if (weights != NULL) {
         const size_t size = mwi_node_target_count(run->source, node) * sizeof *weights;
@@ -186,20 +188,20 @@ static uint64_t likeness(const mwi_simulation *run, const mwi_actor *actor, mw_s
     return mwi_hash_mix(mwi_hash_mix(hash, node->geometry), kind);
 }
 
-bool mwi_fit_shape(mwi_fitter *fitter, mwi_actor *actor, mw_shape_kind kind) {
+bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, mw_shape_kind kind) {
     mwi_simulation *run = fitter->run;
-    if (!can_share(run, actor->node)) {
-        return fit_anew(run, actor, kind);
+    if (!can_share(run, body->node)) {
+        return fit_anew(run, body, kind);
     }
-    const uint64_t key = likeness(run, actor, kind);
-    const mw_index twin = mwi_map_get(&fitter->fitted, key);
+    const uint64_t key = shape_key(run, body, kind);
+    const mw_index duplicate = mwi_map_get(&fitter->fitted, key);
 
     /* A far pivot would magnify what the rounding hides. */
-    if (twin != MW_NONE && !mwi_has_far_pivot(&run->actors.items[twin].bounds)) {
-        actor->shape = run->actors.items[twin].shape;
-        actor->bounds = run->actors.items[twin].bounds;
+    if (duplicate != MW_NONE && !mwi_has_far_pivot(&run->bodies.items[duplicate].bounds)) {
+        body->shape = run->bodies.items[duplicate].shape;
+        body->bounds = run->bodies.items[duplicate].bounds;
         return true;
     }
-    return fit_anew(run, actor, kind) &&
-           mwi_map_set(run->job, &fitter->fitted, key, (mw_index)run->actors.count);
+    return fit_anew(run, body, kind) &&
+           mwi_map_set(run->job, &fitter->fitted, key, (mw_index)run->bodies.count);
 }

@@ -6,6 +6,118 @@
 
 #include <stdio.h>
 
+/* Which meshes make each body. A matched node takes its own mesh or, with none, the unmatched
+ * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root. */
+typedef struct lineage {
+    size_t rank; /* from 1 in `order`, or 0 outside the default scene */
+    bool is_joint;
+    mw_index top_joint; /* the highest joint at or above it */
+    mw_index group;     /* the nearest matched node at or above it, unless that has a mesh */
+} lineage;
+
+static void trace(const mwi_simulation *run, lineage *lineages) {
+    const mw_scene *source = run->source;
+    for (size_t i = 0; i < source->skins.count; i++) {
+        for (size_t k = 0; k < source->skins.items[i].joint_count; k++) {
+            lineages[source->skins.items[i].joints[k]].is_joint = true;
+        }
+    }
+    const lineage world = {.top_joint = MW_NONE, .group = MW_NONE};
+    for (size_t i = 0; i < run->order.count; i++) {
+        const mw_index index = run->order.items[i];
+        const mw_node *node = &source->nodes.items[index];
+        const lineage *above = node->parent != MW_NONE ? &lineages[node->parent] : &world;
+        lineage *own = &lineages[index];
+        own->rank = i + 1;
+        own->top_joint = above->top_joint == MW_NONE && own->is_joint ? index : above->top_joint;
+        own->group = above->group;
+        if (run->nodes[index].matched) {
+            own->group = node->geometry == MW_NONE ? index : MW_NONE;
+        }
+    }
+}
+
+/* The joints' lowest common ancestor: going up from the last joint in depth-first order, the first
+ * node that comes no later than the first joint. Skins that use parts of one skeleton share a
+ * root. */
+static mw_index skeleton_root(const mw_scene *source, const lineage *lineages,
+                              const mw_skin *skin) {
+    size_t first_rank = SIZE_MAX;
+    mw_index node = MW_NONE;
+    for (size_t i = 0; i < skin->joint_count; i++) {
+        const size_t rank = lineages[skin->joints[i]].rank;
+        first_rank = mwi_min(first_rank, rank);
+        node = node == MW_NONE || rank > lineages[node].rank ? skin->joints[i] : node;
+    }
+    if (first_rank == 0) {
+        return MW_NONE;
+    }
+    while (node != MW_NONE && lineages[node].rank > first_rank) {
+        node = source->nodes.items[node].parent;
+    }
+    return node != MW_NONE && lineages[node].top_joint != MW_NONE ? lineages[node].top_joint : node;
+}
+
+/* Of the matched nodes that come together in one body, the one with the latest rule leads. */
+static void offer_leader(mwi_node_physics *nodes, mw_index holder, mw_index node) {
+    const mw_index leader = nodes[holder].leader;
+    if (nodes[node].matched &&
+        (leader == MW_NONE || nodes[node].last_rule > nodes[leader].last_rule)) {
+        nodes[holder].leader = node;
+    }
+}
+
+static void join(mwi_node_physics *nodes, mw_index holder, mw_index mesh) {
+    nodes[mesh].next_mesh = nodes[holder].first_mesh;
+    nodes[holder].first_mesh = mesh;
+    offer_leader(nodes, holder, mesh);
+    offer_leader(nodes, holder, holder);
+}
+
+static void place_skinned_mesh(const mwi_simulation *run, const lineage *lineages, mw_index node) {
+    const mw_scene *source = run->source;
+    const mw_skin *skin = &source->skins.items[source->nodes.items[node].skin];
+    const mw_index root = skeleton_root(source, lineages, skin);
+    mwi_node_physics *info = &run->nodes[node];
+    if (root == MW_NONE && info->matched) {
+        if (info->body.type != MW_BODY_STATIC) {
+            mwi_warn(run->job, "body-retyped",
+                     "%s is skinned to joints with no common root, so it is static",
+                     mwi_simulation_label(run, node).text);
+        }
+        info->body.type = MW_BODY_STATIC;
+        join(run->nodes, node, node);
+    }
+    const mw_index holder = info->matched || root == MW_NONE ? root : lineages[root].group;
+    if (holder != MW_NONE) {
+        mwi_warn(run->job, "body-rigid",
+                 "%s is skinned: it keeps its first shape, and goes with %s",
+                 mwi_simulation_label(run, node).text, mwi_simulation_label(run, holder).text);
+        join(run->nodes, holder, node);
+    }
+}
+
+static bool find_members(mwi_simulation *run) {
+    const mw_scene *source = run->source;
+    lineage *lineages = mwi_alloc_zeroed(run->job, source->nodes.count, sizeof *lineages);
+    if (lineages == NULL) {
+        return false;
+    }
+    trace(run, lineages);
+    for (size_t i = 0; i < run->order.count; i++) {
+        const mw_index index = run->order.items[i];
+        const mw_node *node = &source->nodes.items[index];
+        const mw_index holder = run->nodes[index].matched ? index : lineages[index].group;
+        if (mwi_node_is_skinned(source, node)) {
+            place_skinned_mesh(run, lineages, index);
+        } else if (node->geometry != MW_NONE && holder != MW_NONE) {
+            join(run->nodes, holder, index);
+        }
+    }
+    mwi_free(run->job->ctx, lineages);
+    return mwi_ok(run->job);
+}
+
 typedef struct matcher {
     mwi_simulation *run;
     mwi_names names;     /* the first node of each name */
@@ -80,16 +192,16 @@ static void override(double *values, const double *given, size_t count) {
     }
 }
 
-static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_node_physics *role) {
-    mw_body_opts *body = &role->body;
-    role->matched = true;
-    role->last_rule = index;
+static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_node_physics *info) {
+    mw_body_opts *body = &info->body;
+    info->matched = true;
+    info->last_rule = index;
     if (rule->type != MW_UNSET) {
         body->type = (mw_body_type)rule->type;
     }
     if (rule->shape != MW_UNSET) {
-        role->shape = (mw_shape_kind)rule->shape;
-        role->shape_rule = index;
+        info->shape = (mw_shape_kind)rule->shape;
+        info->shape_rule = index;
     }
     if (!isnan(rule->density)) {
         body->density = rule->density;
@@ -114,7 +226,7 @@ static bool apply_rules(matcher *work) {
                                      "%s matches no node that the scene shows", quote(rule).text);
         }
         for (size_t k = 0; k < work->found.count; k++) {
-            apply_rule(rule, i, &run->roles[work->found.items[k]]);
+            apply_rule(rule, i, &run->nodes[work->found.items[k]]);
         }
     }
     return mwi_ok(run->job);
@@ -124,7 +236,7 @@ static bool found_any_mesh(const matcher *work) {
     for (size_t i = 0; i < work->found.count; i++) {
         const mw_index node = work->found.items[i];
         if (work->run->source->nodes.items[node].geometry != MW_NONE ||
-            work->run->roles[node].first_mesh != MW_NONE) {
+            work->run->nodes[node].first_mesh != MW_NONE) {
             return true;
         }
     }
@@ -146,30 +258,30 @@ static bool check_yields(matcher *work) {
     return true;
 }
 
-static bool make_roles(mwi_simulation *run) {
+static bool make_node_infos(mwi_simulation *run) {
     const mw_scene *source = run->source;
     mwi_node_physics blank = {.shape = MW_SHAPE_BOX,
                               .first_mesh = MW_NONE,
                               .next_mesh = MW_NONE,
                               .leader = MW_NONE,
                               .moves_until = -HUGE_VAL,
-                              .bearer = MW_NONE,
-                              .footing = MW_NONE};
+                              .carrier = MW_NONE,
+                              .parent_frame = MW_NONE};
     mw_body_opts_init(&blank.body, sizeof blank.body);
     const bool takes_all = run->opts.bodies->rules.count == 0;
-    run->roles = mwi_alloc(run->job, source->nodes.count, sizeof *run->roles);
-    for (size_t i = 0; run->roles != NULL && i < source->nodes.count; i++) {
-        run->roles[i] = blank;
-        run->roles[i].matched = takes_all && source->nodes.items[i].geometry != MW_NONE;
+    run->nodes = mwi_alloc(run->job, source->nodes.count, sizeof *run->nodes);
+    for (size_t i = 0; run->nodes != NULL && i < source->nodes.count; i++) {
+        run->nodes[i] = blank;
+        run->nodes[i].matched = takes_all && source->nodes.items[i].geometry != MW_NONE;
     }
-    return run->roles != NULL &&
+    return run->nodes != NULL &&
            mwi_stage_list_nodes(run->job, source, mw_scene_default_stage(source), &run->order);
 }
 
 bool mwi_simulation_match(mwi_simulation *run) {
     matcher work = {.run = run};
-    const bool matched = make_roles(run) && index_names(&work) && apply_rules(&work) &&
-                         mwi_simulation_find_members(run) && check_yields(&work);
+    const bool matched = make_node_infos(run) && index_names(&work) && apply_rules(&work) &&
+                         find_members(run) && check_yields(&work);
     mwi_names_free(run->job->ctx, &work.names);
     mwi_free(run->job->ctx, work.namesakes);
     mwi_free(run->job->ctx, work.is_shown);

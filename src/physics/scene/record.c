@@ -1,4 +1,4 @@
-/* Putting the actors in a world, stepping it, and keeping where the keyed ones went. */
+/* Putting the bodies in a world, stepping it, and recording the transforms of the keyed ones. */
 #include "math/bounds.h"
 #include "physics/scene/simulation.h"
 
@@ -27,24 +27,24 @@ static bool pass_on(const recorder *work, mw_index node) {
 }
 
 /* A box or a sphere may reach below its mesh, and the other shapes do not. */
-static double lowest_of_shape(const mwi_actor *actor) {
-    const mw_shape_info *info = mw_shape_properties(actor->shape);
+static double lowest_of_shape(const mwi_scene_body *body) {
+    const mw_shape_info *info = mw_shape_properties(body->shape);
     if (info->kind == MW_SHAPE_SPHERE) {
-        const mwi_vec3 centre = mwi_placing_apply(&actor->start, mwi_vec3_load(info->center));
+        const mwi_vec3 centre = mwi_rigid_pose_apply(&body->start, mwi_vec3_load(info->center));
         return centre.y - mwi_bounds_size(&info->bounds).y / 2;
     }
     double lowest = HUGE_VAL;
     for (size_t i = 0; info->kind == MW_SHAPE_BOX && i < 8; i++) {
         const mwi_vec3 corner = mwi_bounds_corner(&info->bounds, i);
-        lowest = fmin(lowest, mwi_placing_apply(&actor->start, corner).y);
+        lowest = fmin(lowest, mwi_rigid_pose_apply(&body->start, corner).y);
     }
     return lowest;
 }
 
 static double lowest_point(const mwi_simulation *run) {
     double lowest = run->extent.low[1];
-    for (size_t i = 0; i < run->actors.count; i++) {
-        lowest = fmin(lowest, lowest_of_shape(&run->actors.items[i]));
+    for (size_t i = 0; i < run->bodies.count; i++) {
+        lowest = fmin(lowest, lowest_of_shape(&run->bodies.items[i]));
     }
     return lowest;
 }
@@ -60,13 +60,13 @@ static bool make_world(recorder *work) {
     if (work->world == NULL) {
         return pass_on(work, MW_NONE);
     }
-    for (size_t i = 0; i < run->actors.count; i++) {
-        const mwi_actor *actor = &run->actors.items[i];
-        if (mw_world_add_body(work->world, actor->shape, &actor->body, &work->error) == MW_NONE) {
-            return pass_on(work, actor->node);
+    for (size_t i = 0; i < run->bodies.count; i++) {
+        const mwi_scene_body *body = &run->bodies.items[i];
+        if (mw_world_add_body(work->world, body->shape, &body->opts, &work->error) == MW_NONE) {
+            return pass_on(work, body->node);
         }
-        if (actor->body.type == MW_BODY_ANIMATED) {
-            work->moves_until = fmax(work->moves_until, run->roles[actor->node].moves_until);
+        if (body->opts.type == MW_BODY_ANIMATED) {
+            work->moves_until = fmax(work->moves_until, run->nodes[body->node].moves_until);
         }
     }
     if (work->moves_until > run->opts.from) {
@@ -78,27 +78,27 @@ static bool make_world(recorder *work) {
     return mwi_ok(run->job);
 }
 
-static void warn_of_scaling(const mwi_simulation *run, mwi_actor *actor, const mw_transform *now) {
-    const mwi_vec3 first = mwi_vec3_load(actor->start_world.scale);
+static void warn_of_scaling(const mwi_simulation *run, mwi_scene_body *body,
+                            const mw_transform *now) {
+    const mwi_vec3 first = mwi_vec3_load(body->start_world.scale);
     const double change = mwi_length(mwi_sub(mwi_vec3_load(now->scale), first));
-    if (!actor->warned && change > SCALE_NOISE * mwi_length(first)) {
-        actor->warned = true;
+    if (!body->warned && change > SCALE_NOISE * mwi_length(first)) {
+        body->warned = true;
         mwi_warn(run->job, "body-rigid", "the clip scales %s, whose shape keeps its first size",
-                 mwi_simulation_label(run, actor->node).text);
+                 mwi_simulation_label(run, body->node).text);
     }
 }
 
-static bool move_animated_body(recorder *work, mw_index body) {
-    mwi_actor *actor = &work->run->actors.items[body];
-    const mw_transform now = mwi_matrix_decompose(&work->pose->nodes[actor->node].world);
-    const mwi_quat turn =
-        mwi_quat_multiply(mwi_quat_load(now.rotation),
-                          mwi_quat_conjugate(mwi_quat_load(actor->start_world.rotation)));
+static bool move_animated_body(recorder *work, mw_index index) {
+    mwi_scene_body *body = &work->run->bodies.items[index];
+    const mw_transform now = mwi_matrix_decompose(&work->pose->nodes[body->node].world);
+    const mwi_quat turn = mwi_quat_multiply(
+        mwi_quat_load(now.rotation), mwi_quat_conjugate(mwi_quat_load(body->start_world.rotation)));
     double rotation[4];
-    mwi_quat_store(rotation, mwi_quat_multiply(turn, actor->start.rotation));
-    warn_of_scaling(work->run, actor, &now);
-    if (mw_world_move_body(work->world, body, now.translation, rotation, &work->error) != MW_OK) {
-        return pass_on(work, actor->node);
+    mwi_quat_store(rotation, mwi_quat_multiply(turn, body->start.rotation));
+    warn_of_scaling(work->run, body, &now);
+    if (mw_world_move_body(work->world, index, now.translation, rotation, &work->error) != MW_OK) {
+        return pass_on(work, body->node);
     }
     return true;
 }
@@ -108,8 +108,8 @@ static bool step_to(recorder *work, double time) {
     if (work->pose != NULL) {
         mwi_pose_set_clip(work->pose, run->driver, time);
     }
-    for (mw_index i = 0; work->pose != NULL && i < run->actors.count; i++) {
-        if (run->actors.items[i].body.type == MW_BODY_ANIMATED && !move_animated_body(work, i)) {
+    for (mw_index i = 0; work->pose != NULL && i < run->bodies.count; i++) {
+        if (run->bodies.items[i].opts.type == MW_BODY_ANIMATED && !move_animated_body(work, i)) {
             return false;
         }
     }
@@ -119,24 +119,24 @@ static bool step_to(recorder *work, double time) {
 }
 
 /* A viewer goes the short way round from one key to the next. */
-static void warn_of_spin(const mwi_simulation *run, mwi_actor *actor, const mw_body *body) {
-    const mwi_vec3 spin = mwi_vec3_load(body->spin);
+static void warn_of_spin(const mwi_simulation *run, mwi_scene_body *body, const mw_body *state) {
+    const mwi_vec3 spin = mwi_vec3_load(state->spin);
     const double fastest = MWI_PI * run->opts.fps;
-    if (mwi_dot(spin, spin) > fastest * fastest && !run->opts.rest && !actor->warned) {
-        actor->warned = true;
+    if (mwi_dot(spin, spin) > fastest * fastest && !run->opts.rest && !body->warned) {
+        body->warned = true;
         mwi_warn(run->job, "spin-aliased",
                  "%s makes over half a turn in a frame, and will seem to spin otherwise; raise "
                  "the fps",
-                 mwi_simulation_label(run, actor->node).text);
+                 mwi_simulation_label(run, body->node).text);
     }
 }
 
 /* Memory is taken as it is needed, since a run may end long before it must. */
 static bool add_block(mwi_simulation *run) {
-    if (!mwi_list_reserve(run->job, &run->blocks, 1, sizeof(mwi_placing *))) {
+    if (!mwi_list_reserve(run->job, &run->blocks, 1, sizeof(mwi_rigid_pose *))) {
         return false;
     }
-    mwi_placing *block =
+    mwi_rigid_pose *block =
         mwi_alloc(run->job, run->keyed.count, MWI_SAMPLES_IN_BLOCK * sizeof *block);
     run->blocks.items[run->blocks.count++] = block;
     return block != NULL;
@@ -151,8 +151,8 @@ static bool take_sample(const recorder *work) {
         const mw_index index = run->keyed.items[slot];
         const mw_body *body = mw_world_body(work->world, index);
         *mwi_simulation_sample(run, slot, run->sample_count) =
-            (mwi_placing){mwi_vec3_load(body->position), mwi_quat_load(body->rotation)};
-        warn_of_spin(run, &run->actors.items[index], body);
+            (mwi_rigid_pose){mwi_vec3_load(body->position), mwi_quat_load(body->rotation)};
+        warn_of_spin(run, &run->bodies.items[index], body);
     }
     run->sample_count++;
     return mwi_ok(run->job);

@@ -4,11 +4,12 @@
 #include "scene/keys.h"
 
 static bool is_keyed(const mwi_simulation *run, mw_index node) {
-    const mw_index bearer = node != MW_NONE ? run->roles[node].bearer : MW_NONE;
-    return bearer != MW_NONE && run->actors.items[bearer].node == node;
+    const mw_index carrier = node != MW_NONE ? run->nodes[node].carrier : MW_NONE;
+    return carrier != MW_NONE && run->bodies.items[carrier].node == node;
 }
 
-/* The new clip plays on its own, so it takes over whatever the bodies do not replace. */
+/* The new clip plays on its own, so it copies the driving clip's channels that the bodies do not
+ * replace. */
 static bool carry_driver(const mwi_simulation *run, mw_clip *clip) {
     for (size_t i = 0; run->driver != NULL && i < run->driver->channel_count; i++) {
         const mw_channel *channel = &run->driver->channels[i];

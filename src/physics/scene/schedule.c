@@ -44,20 +44,20 @@ bool mwi_simulation_check_options(const mwi_simulation *run) {
 
 /* What decides a run's length and size. */
 typedef struct demand {
-    size_t keyed;    /* bodies */
-    size_t shifting; /* footings */
-    bool animates;   /* a static body that had to be animated does not count */
+    size_t keyed;  /* bodies */
+    size_t moving; /* parent frames */
+    bool animates; /* a static body that had to be animated does not count */
 } demand;
 
 static mw_body_type type_asked_for(const mwi_simulation *run, mw_index node) {
-    return run->roles[run->roles[node].leader].body.type;
+    return run->nodes[run->nodes[node].leader].body.type;
 }
 
 static demand demand_of_nodes(const mwi_simulation *run) {
     demand asked = {0};
     for (size_t i = 0; i < run->order.count; i++) {
         const mw_index node = run->order.items[i];
-        if (run->roles[node].first_mesh != MW_NONE) {
+        if (run->nodes[node].first_mesh != MW_NONE) {
             asked.keyed += type_asked_for(run, node) == MW_BODY_DYNAMIC;
             asked.animates |= type_asked_for(run, node) == MW_BODY_ANIMATED;
         }
@@ -65,13 +65,13 @@ static demand demand_of_nodes(const mwi_simulation *run) {
     return asked;
 }
 
-static demand demand_of_actors(const mwi_simulation *run) {
+static demand demand_of_bodies(const mwi_simulation *run) {
     demand asked = {.keyed = run->keyed.count};
-    for (size_t i = 0; i < run->actors.count; i++) {
-        asked.animates |= type_asked_for(run, run->actors.items[i].node) == MW_BODY_ANIMATED;
+    for (size_t i = 0; i < run->bodies.count; i++) {
+        asked.animates |= type_asked_for(run, run->bodies.items[i].node) == MW_BODY_ANIMATED;
     }
-    for (size_t i = 0; i < run->footings.count; i++) {
-        asked.shifting += run->footings.items[i].shifts;
+    for (size_t i = 0; i < run->parent_frames.count; i++) {
+        asked.moving += run->parent_frames.items[i].moves;
     }
     return asked;
 }
@@ -93,7 +93,7 @@ static double seconds_wanted(const mwi_simulation *run, demand asked) {
 static bool check_size(const mwi_simulation *run, demand asked, double frames) {
     const uint64_t most_bytes = run->job->ctx->opts.max_decoded_bytes;
     const size_t sample_size =
-        asked.keyed * sizeof(mwi_placing) + asked.shifting * sizeof(mwi_foothold);
+        asked.keyed * sizeof(mwi_rigid_pose) + asked.moving * sizeof(mwi_frame_sample);
     const double samples = frames * (double)sample_size;
     const double keys = frames * (double)asked.keyed * KEY_BYTES;
     if (samples > (double)most_bytes) {
@@ -135,12 +135,12 @@ static bool check_substeps(const mwi_simulation *run, uint64_t substeps) {
     return true;
 }
 
-bool mwi_simulation_foresee(mwi_simulation *run) {
+bool mwi_simulation_estimate(mwi_simulation *run) {
     return schedule(run, demand_of_nodes(run)) && check_substeps(run, run->opts.substeps);
 }
 
 bool mwi_simulation_schedule(mwi_simulation *run) {
-    return schedule(run, demand_of_actors(run));
+    return schedule(run, demand_of_bodies(run));
 }
 
 bool mwi_simulation_check_substeps(const mwi_simulation *run) {

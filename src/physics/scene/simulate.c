@@ -46,7 +46,7 @@ static bool pose_start(mwi_simulation *run) {
     return run->start != NULL;
 }
 
-static bool measure_stage(mwi_simulation *run) {
+static bool measure_scene(mwi_simulation *run) {
     const mw_world_opts *world = &run->opts.bodies->world;
     const bool needed =
         (world->ground && isnan(world->ground_height)) || run->opts.tolerance.relative;
@@ -54,9 +54,9 @@ static bool measure_stage(mwi_simulation *run) {
 }
 
 static bool simulate(mwi_simulation *run) {
-    return pose_start(run) && mwi_simulation_match(run) && mwi_simulation_foresee(run) &&
-           mwi_simulation_cast(run) && mwi_simulation_schedule(run) && measure_stage(run) &&
-           mwi_simulation_record(run) && mwi_simulation_find_footholds(run) &&
+    return pose_start(run) && mwi_simulation_match(run) && mwi_simulation_estimate(run) &&
+           mwi_simulation_make_bodies(run) && mwi_simulation_schedule(run) && measure_scene(run) &&
+           mwi_simulation_record(run) && mwi_simulation_sample_parents(run) &&
            mwi_simulation_make_result(run);
 }
 
@@ -65,14 +65,14 @@ static void clean_up(mwi_simulation *run) {
     for (size_t i = 0; i < run->shapes.count; i++) {
         mw_shape_free(run->shapes.items[i]);
     }
-    for (size_t i = 0; i < run->footings.count; i++) {
-        mwi_free(ctx, run->footings.items[i].holds);
+    for (size_t i = 0; i < run->parent_frames.count; i++) {
+        mwi_free(ctx, run->parent_frames.items[i].samples);
     }
     for (size_t i = 0; i < run->blocks.count; i++) {
         mwi_free(ctx, run->blocks.items[i]);
     }
-    void *const lists[] = {run->order.items, run->roles,        run->actors.items,
-                           run->keyed.items, run->shapes.items, run->footings.items,
+    void *const lists[] = {run->order.items, run->nodes,        run->bodies.items,
+                           run->keyed.items, run->shapes.items, run->parent_frames.items,
                            run->blocks.items};
     for (size_t i = 0; i < MWI_COUNT(lists); i++) {
         mwi_free(ctx, lists[i]);

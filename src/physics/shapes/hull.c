@@ -1,6 +1,6 @@
 /* Quickhull (Barber, Dobkin and Huhdanpaa, 1996), farthest point first, so that stopping early
- * leaves a good hull. It decides on a grid, where whole numbers make every test exact. */
-#include "physics/shapes/hull.h"
+ * leaves a good hull. Points are snapped to an integer grid, where every predicate is exact. */
+#include "physics/shapes/polytope.h"
 
 #include "base/memory.h"
 #include "math/bounds.h"
@@ -149,7 +149,8 @@ static void assign_point(growing *work, size_t first, uint32_t point) {
     }
 }
 
-/* Two facets, back to back, between the ends of the long axis and the point farthest from it. */
+/* The initial hull: two facets, back to back, through the ends of the long axis and the point
+ * farthest from it. */
 static void start_flat(growing *work) {
     const cell *cells = work->cells;
     uint32_t *corners = work->corners;
@@ -175,7 +176,7 @@ static void mark_edges(growing *work, const facet *seen, size_t count, bool valu
     }
 }
 
-/* The facets that the point sees give way to a fan from it to their rim. */
+/* Replaces the facets that the point sees by a fan from it to the horizon. */
 static void add_corner(growing *work, uint32_t point) {
     facet seen[MWI_MOST_TRIANGLES];
     size_t seen_count = 0;
@@ -234,7 +235,7 @@ static double grow(growing *work) {
     }
 }
 
-/* Leaves out the corners that later ones have buried. */
+/* Leaves out the corners that have ended up inside the hull. */
 static void copy_out(const growing *work, mwi_hull *hull) {
     size_t numbers[MWI_MOST_CORNERS] = {0}; /* from 1 */
     for (size_t i = 0; i < 3 * work->facet_count; i++) {
@@ -294,4 +295,41 @@ void mwi_hull_of_box(const mw_bounds *box, mwi_hull *hull) {
     for (size_t i = 0; i < 8; i++) {
         hull->corners[i] = mwi_bounds_corner(&thick, i);
     }
+}
+
+/* Mass properties are sums over the tetrahedra from one corner to each triangle. */
+static void load_edges(const mwi_hull *hull, size_t triangle, mwi_vec3 apex, mwi_vec3 edges[3]) {
+    for (size_t k = 0; k < 3; k++) {
+        edges[k] = mwi_sub(hull->corners[hull->triangles[triangle][k]], apex);
+    }
+}
+
+/* Over a tetrahedron with edges e from the origin, ∫ p pᵀ = V (Σ e eᵀ + (Σ e)(Σ e)ᵀ) ÷ 20. */
+mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
+    const mwi_vec3 apex = hull->corners[0];
+    double volume = 0;
+    mwi_vec3 moment = {0, 0, 0};
+    mwi_tensor squares = {0};
+    for (size_t i = 0; i < hull->triangle_count; i++) {
+        mwi_vec3 edges[3];
+        load_edges(hull, i, apex, edges);
+        const double part = mwi_dot(edges[0], mwi_cross(edges[1], edges[2])) / 6;
+        const mwi_vec3 sum = mwi_add(edges[0], mwi_add(edges[1], edges[2]));
+        volume += part;
+        moment = mwi_add_scaled(moment, sum, part / 4);
+        mwi_tensor_add_square(&squares, sum, part / 20);
+        for (size_t k = 0; k < 3; k++) {
+            mwi_tensor_add_square(&squares, edges[k], part / 20);
+        }
+    }
+    const mwi_vec3 center = mwi_scale(moment, 1 / volume);
+    mwi_tensor spread = mwi_tensor_scale(&squares, 1 / volume);
+    mwi_tensor_add_square(&spread, center, -1);
+    const mwi_tensor inertia = {spread.yy + spread.zz,
+                                spread.xx + spread.zz,
+                                spread.xx + spread.yy,
+                                -spread.xy,
+                                -spread.xz,
+                                -spread.yz};
+    return (mwi_mass_properties){volume, mwi_add(apex, center), inertia};
 }

@@ -4,7 +4,8 @@
 #include "base/sort.h"
 #include "math/outline.h"
 
-/* Of the hull's radius: well over the rounding in a file's floats, and in the hull's grid. */
+/* A fraction of the hull's radius, well over the rounding of a file's floats and of the hull's
+ * grid. */
 #define FLATNESS 4e-5
 
 typedef struct joining {
@@ -15,17 +16,17 @@ typedef struct joining {
     MWI_LIST(uint8_t) loops;
 } joining;
 
-static bool lies_in(const joining *work, const mwi_face *face, size_t corner) {
+static bool lies_in(const joining *work, const mwi_polytope_face *face, size_t corner) {
     return mwi_dot(work->hull->corners[corner], face->normal) >= face->offset - work->tolerance;
 }
 
-static mwi_face face_towards(const joining *work, mwi_vec3 normal) {
+static mwi_polytope_face face_towards(const joining *work, mwi_vec3 normal) {
     const mwi_vec3 top = work->hull->corners[mwi_polytope_support(work->polytope, normal)];
-    return (mwi_face){normal, mwi_dot(top, normal), (uint32_t)work->loops.count, 0};
+    return (mwi_polytope_face){normal, mwi_dot(top, normal), (uint32_t)work->loops.count, 0};
 }
 
 static void add_face(joining *work, mwi_vec3 normal) {
-    mwi_face face = face_towards(work, normal);
+    mwi_polytope_face face = face_towards(work, normal);
     const mwi_vec3 x = mwi_perpendicular(normal);
     const mwi_vec3 y = mwi_cross(normal, x);
     mwi_shadow shadows[MWI_MOST_CORNERS];
@@ -49,7 +50,7 @@ static void add_face(joining *work, mwi_vec3 normal) {
 
 static bool is_covered(const joining *work, const uint8_t triangle[3]) {
     for (size_t i = 0; i < work->polytope->face_count; i++) {
-        const mwi_face *face = &work->polytope->faces[i];
+        const mwi_polytope_face *face = &work->polytope->faces[i];
         if (lies_in(work, face, triangle[0]) && lies_in(work, face, triangle[1]) &&
             lies_in(work, face, triangle[2])) {
             return true;
@@ -58,7 +59,7 @@ static bool is_covered(const joining *work, const uint8_t triangle[3]) {
     return false;
 }
 
-/* The largest triangles go first, since their planes are the surest. */
+/* The largest triangles go first, since their planes are the most accurate. */
 static void join_triangles(joining *work, double radius) {
     const mwi_hull *hull = work->hull;
     uint64_t order[MWI_MOST_TRIANGLES];
@@ -77,9 +78,10 @@ static void join_triangles(joining *work, double radius) {
 }
 
 bool mwi_polytope_create(mwi_job *job, const mwi_hull *hull, mwi_polytope *polytope) {
-    *polytope = (mwi_polytope){.corners = mwi_alloc(job, hull->corner_count, sizeof(mwi_vec3)),
-                               .corner_count = hull->corner_count,
-                               .faces = mwi_alloc(job, hull->triangle_count, sizeof(mwi_face))};
+    *polytope =
+        (mwi_polytope){.corners = mwi_alloc(job, hull->corner_count, sizeof(mwi_vec3)),
+                       .corner_count = hull->corner_count,
+                       .faces = mwi_alloc(job, hull->triangle_count, sizeof(mwi_polytope_face))};
     if (polytope->corners == NULL || polytope->faces == NULL) {
         return false;
     }

@@ -1,7 +1,50 @@
 #include "physics/shapes/shape.h"
+#include "mesh/weld.h"
 
 #include "base/number.h"
 #include "math/bounds.h"
+
+static void keep_sound_triangles(mwi_collision_mesh *mesh, const uint32_t *leaders,
+                                 const uint32_t *triangles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *corners = mesh->corners + 3 * mesh->triangle_count;
+        mwi_vec3 p[3];
+        for (size_t k = 0; k < 3; k++) {
+            corners[k] = leaders[triangles[3 * i + k]];
+            p[k] = mwi_vec3_at(mesh->points, corners[k]);
+        }
+        const double sides = mwi_length(mwi_sub(p[1], p[0])) * mwi_length(mwi_sub(p[2], p[0]));
+        mesh->triangle_count += mwi_length(mwi_triangle_cross(p[0], p[1], p[2])) > 1e-9 * sides;
+    }
+}
+
+/* The points are copied, less `origin`. Free it even on failure. */
+static bool create_collision_mesh(mwi_job *job, const double *points, size_t point_count,
+                                  mwi_vec3 origin, const uint32_t *triangles, size_t triangle_count,
+                                  mwi_collision_mesh *mesh) {
+    *mesh = (mwi_collision_mesh){.points = mwi_alloc(job, point_count, 3 * sizeof(double)),
+                                 .corners = mwi_alloc(job, triangle_count, 3 * sizeof(uint32_t))};
+    uint32_t *leaders = mwi_alloc(job, point_count, sizeof *leaders);
+    const mwi_weld_input input = {.positions = points, .count = point_count};
+    if (mesh->points != NULL && mesh->corners != NULL && leaders != NULL &&
+        mwi_weld(job, &input, leaders)) {
+        for (size_t i = 0; i < point_count; i++) {
+            mwi_vec3_store(mesh->points + 3 * i, mwi_sub(mwi_vec3_at(points, i), origin));
+        }
+        keep_sound_triangles(mesh, leaders, triangles, triangle_count);
+        mwi_fans_create(job, mesh->corners, 3 * mesh->triangle_count, point_count, &mesh->fans);
+    }
+    mwi_free(job->ctx, leaders);
+    return mwi_ok(job) &&
+           mwi_bvh_create(job, mesh->points, mesh->corners, mesh->triangle_count, &mesh->tree);
+}
+
+static void free_collision_mesh(const mw_context *ctx, mwi_collision_mesh *mesh) {
+    mwi_free(ctx, mesh->points);
+    mwi_free(ctx, mesh->corners);
+    mwi_fans_free(ctx, &mesh->fans);
+    mwi_bvh_free(ctx, &mesh->tree);
+}
 
 /* Inertia goes with the fifth power of a length, and its determinant with far more. */
 #define SMALLEST 1e-12
@@ -86,7 +129,7 @@ static void warn_of_hull(mwi_job *job, const char *name, const mwi_hull *hull) {
 }
 
 static mw_shape *shape_of_hull(mwi_job *job, const char *name, mw_shape_kind kind, mwi_hull *hull,
-                               mwi_solid solid) {
+                               mwi_mass_properties solid) {
     warn_of_hull(job, name, hull);
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < hull->corner_count; i++) {
@@ -112,7 +155,7 @@ mw_shape *mwi_shape_box(mwi_job *job, const char *name, const mw_bounds *box) {
     const mwi_vec3 spread = {size.x * size.x / 12, size.y * size.y / 12, size.z * size.z / 12};
     const mwi_tensor inertia = {
         .xx = spread.y + spread.z, .yy = spread.x + spread.z, .zz = spread.x + spread.y};
-    const mwi_solid solid = {size.x * size.y * size.z, mwi_bounds_centre(box), inertia};
+    const mwi_mass_properties solid = {size.x * size.y * size.z, mwi_bounds_centre(box), inertia};
     return shape_of_hull(job, name, MW_SHAPE_BOX, &hull, solid);
 }
 
@@ -170,12 +213,12 @@ mw_shape *mwi_shape_mesh(mwi_job *job, const char *name, const double *points, s
     }
     const mwi_vec3 center = mwi_bounds_centre(&bounds);
     mw_shape *shape = begin_shape(job, MW_SHAPE_MESH, &bounds, center);
-    if (shape != NULL && mwi_shell_create(job, points, point_count, center, triangles,
-                                          triangle_count, &shape->shell)) {
+    if (shape != NULL && create_collision_mesh(job, points, point_count, center, triangles,
+                                               triangle_count, &shape->mesh)) {
         shape->reach = mwi_length(shape->half_size);
         shape->scale = HUGE_VAL;
         shape->is_isotropic = true;
-        if (shape->shell.triangle_count == 0) {
+        if (shape->mesh.triangle_count == 0) {
             mwi_set_error(job, MW_ERROR_ARGUMENT, "%s has no triangle with an area", name);
         }
     }
@@ -191,7 +234,7 @@ mw_shape *mwi_shape_retain(const mw_shape *shape) {
 void mw_shape_free(mw_shape *shape) {
     if (shape != NULL && atomic_fetch_sub(&shape->references, 1) == 1) {
         mwi_polytope_free(shape->ctx, &shape->core);
-        mwi_shell_free(shape->ctx, &shape->shell);
+        free_collision_mesh(shape->ctx, &shape->mesh);
         mwi_free(shape->ctx, shape);
     }
 }
@@ -200,7 +243,7 @@ const mw_shape_info *mw_shape_properties(const mw_shape *shape) {
     return &shape->info;
 }
 
-/* A strict context fails the job only as it ends. */
+/* A strict context turns warnings into an error only when the job ends. */
 static mw_shape *hand_over(mwi_job *job, mw_shape *shape, mw_error *err) {
     mwi_job_end(job, err);
     return end_shape(job, shape);

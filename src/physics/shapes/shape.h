@@ -2,12 +2,22 @@
 #ifndef MWI_PHYSICS_SHAPES_SHAPE_H
 #define MWI_PHYSICS_SHAPES_SHAPE_H
 
+#include "mesh/bvh.h"
+#include "mesh/surface.h"
 #include "physics/shapes/polytope.h"
-#include "physics/shapes/shell.h"
 
 #include <meshwright/shape.h>
 
 #include <stdatomic.h>
+
+/* A triangle mesh to collide with. */
+typedef struct mwi_collision_mesh {
+    double *points;
+    uint32_t *corners; /* welded, and only of the triangles that have an area */
+    size_t triangle_count;
+    mwi_fans fans;
+    mwi_bvh tree;
+} mwi_collision_mesh;
 
 /* All but `info` is measured from the centre of mass. */
 struct mw_shape {
@@ -17,14 +27,14 @@ struct mw_shape {
 
     mwi_polytope core;
     double radius; /* round the core; only a sphere has one */
-    mwi_shell shell;
+    mwi_collision_mesh mesh;
 
     mwi_vec3 box_center; /* of its bounds */
     mwi_vec3 half_size;
-    double reach; /* of the farthest point of its core or shell */
+    double reach; /* of the farthest point of its core or mesh */
 
-    /* What tolerances are shares of: between half its thickness and its reach. Infinite for a mesh,
-     * where the other shape decides. */
+    /* Tolerances are fractions of this length, between half the thickness and the reach. It is
+     * infinite for a mesh, where the other shape decides. */
     double scale;
 
     mwi_tensor inertia; /* for a mass of 1 */

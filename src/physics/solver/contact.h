@@ -1,66 +1,69 @@
-/* The solver's notes on a contact, and how it acts on its two bodies.
+/* The contact constraint, and how its impulses act on its two bodies.
  *
- * A contact has six freedoms at its centre of pressure. Friction works on three: the two slips, and
- * the twist times the contact's radius. The pushes work on the rest: two tilts, and the rise. */
+ * A contact has six degrees of freedom at its centre of pressure. Friction acts on three, the
+ * `slip`: two tangents, and the twist times the contact's radius. The normal impulses act on the
+ * rest, `normal_dofs`: rotation about each tangent, and translation along the normal. */
 #ifndef MWI_PHYSICS_SOLVER_CONTACT_H
 #define MWI_PHYSICS_SOLVER_CONTACT_H
 
 #include "physics/solver/solver.h"
 #include "physics/solver/wide.h"
 
-#define POINTS MWI_TOUCH_POINTS
+#define POINTS MWI_MANIFOLD_POINTS
 
 /* Velocities, or impulses. */
-typedef struct freedoms {
+typedef struct contact_dofs {
     wide3 slip;
-    wide3 lift;
-} freedoms;
+    wide3 normal_dofs;
+} contact_dofs;
 
-typedef struct party {
+typedef struct contact_body {
     wide3 arm; /* from its centre of mass to the contact's */
     wide inverse_mass;
     tensor inverse_inertia;
-} party;
+} contact_body;
 
 typedef struct contact {
     uint32_t bodies[2][LANES];
-    party parties[2];
+    contact_body sides[2];
     wide radius;
     wide along[POINTS]; /* each point's place on the first tangent, and on the second */
     wide across[POINTS];
     wide gaps[POINTS];
     wide slop;
 
-    /* The velocities that unit impulses make. */
-    tensor lift_response;
-    wide3 slip_by_lift[3]; /* a column for each lift */
+    /* Inverse effective masses: the velocities that unit impulses cause. */
+    tensor normal_response;
+    wide3 coupling[3]; /* the slip from each of `normal_dofs` */
 
-    /* The same while it sticks: the impulse that undoes a slip, and what is then left of a lift. */
-    tensor stopping;
+    /* For static friction: the effective mass of the slip, and the inverse effective mass of
+     * `normal_dofs` with the slip held at zero (a Schur complement). */
+    tensor friction_mass;
     tensor stuck_response;
-    wide gentle_stopping; /* a scalar that never overshoots */
+    wide sliding_mass; /* a lower bound on `friction_mass`, which never overshoots */
 
     wide friction;
     wide restitution;
     mask was_sliding;
 
     /* Storing reads only these. */
-    wide pushes[POINTS];
-    wide3 rub; /* the impulse of friction */
+    wide normal_impulses[POINTS];
+    wide3 friction_impulse; /* along the two tangents, and the twist */
     mask is_sliding;
     wide age;
     wide3 axes[3]; /* two tangents and the normal */
 } contact;
 
-_Static_assert(sizeof(contact) <= MWI_CONTACT_DOUBLES * sizeof(wide), "the notes need more room");
+_Static_assert(sizeof(contact) <= MWI_CONTACT_DOUBLES * sizeof(wide),
+               "MWI_CONTACT_DOUBLES is too small");
 
-typedef struct mover {
+typedef struct body_velocity {
     wide3 linear;
     wide load;
     wide3 angular;
-} mover;
+} body_velocity;
 
-static inline void load_movers(const contact *c, mwi_velocity *list, mover movers[2]) {
+static inline void load_velocities(const contact *c, mwi_velocity *list, body_velocity motions[2]) {
     for (size_t k = 0; k < 2; k++) {
         char *records[LANES];
         for (size_t lane = 0; lane < LANES; lane++) {
@@ -68,43 +71,45 @@ static inline void load_movers(const contact *c, mwi_velocity *list, mover mover
         }
         wide four[4];
         load_four(records, offsetof(mwi_velocity, linear), four);
-        movers[k].linear = (wide3){four[0], four[1], four[2]};
-        movers[k].load = four[3];
+        motions[k].linear = (wide3){four[0], four[1], four[2]};
+        motions[k].load = four[3];
         load_four(records, offsetof(mwi_velocity, angular), four);
-        movers[k].angular = (wide3){four[0], four[1], four[2]};
+        motions[k].angular = (wide3){four[0], four[1], four[2]};
     }
 }
 
-static inline freedoms relative_velocity(const contact *c, const mover movers[2]) {
-    const wide3 first = add(movers[0].linear, cross(movers[0].angular, c->parties[0].arm));
-    const wide3 second = add(movers[1].linear, cross(movers[1].angular, c->parties[1].arm));
+static inline contact_dofs relative_velocity(const contact *c, const body_velocity motions[2]) {
+    const wide3 first = add(motions[0].linear, cross(motions[0].angular, c->sides[0].arm));
+    const wide3 second = add(motions[1].linear, cross(motions[1].angular, c->sides[1].arm));
     const wide3 linear = by_rows(c->axes, subtract(second, first));
-    const wide3 angular = by_rows(c->axes, subtract(movers[1].angular, movers[0].angular));
-    return (freedoms){{linear.x, linear.y, angular.z * c->radius},
-                      {angular.x, angular.y, linear.z}};
+    const wide3 angular = by_rows(c->axes, subtract(motions[1].angular, motions[0].angular));
+    return (contact_dofs){{linear.x, linear.y, angular.z * c->radius},
+                          {angular.x, angular.y, linear.z}};
 }
 
-static inline wide rise_at(const contact *c, size_t point, wide3 lift) {
-    return lift.z + lift.x * c->across[point] - lift.y * c->along[point];
+static inline wide normal_velocity(const contact *c, size_t point, wide3 normal_dofs) {
+    return normal_dofs.z + normal_dofs.x * c->across[point] - normal_dofs.y * c->along[point];
 }
 
-static inline wide3 lift_of(const contact *c, const wide pushes[POINTS]) {
-    wide3 lift = {0};
+static inline wide3 resultant(const contact *c, const wide normal_impulses[POINTS]) {
+    wide3 normal_dofs = {0};
     for (size_t i = 0; i < POINTS; i++) {
-        lift = add(lift, (wide3){pushes[i] * c->across[i], -pushes[i] * c->along[i], pushes[i]});
+        normal_dofs =
+            add(normal_dofs, (wide3){normal_impulses[i] * c->across[i],
+                                     -normal_impulses[i] * c->along[i], normal_impulses[i]});
     }
-    return lift;
+    return normal_dofs;
 }
 
-static inline wide total_of(const wide pushes[POINTS]) {
-    return (pushes[0] + pushes[1]) + (pushes[2] + pushes[3]);
+static inline wide total_of(const wide normal_impulses[POINTS]) {
+    return (normal_impulses[0] + normal_impulses[1]) + (normal_impulses[2] + normal_impulses[3]);
 }
 
 /* Only the lanes that are `chosen` are written. Other threads read the bodies that cannot move. */
-static inline void store_mover(const contact *c, size_t which, mwi_velocity *list, mask chosen,
-                               const mover *m) {
+static inline void store_velocity(const contact *c, size_t which, mwi_velocity *list, mask chosen,
+                                  const body_velocity *m) {
     mwi_velocity nowhere;
-    const mask written = chosen & (c->parties[which].inverse_mass > 0);
+    const mask written = chosen & (c->sides[which].inverse_mass > 0);
     char *records[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
         records[lane] = (char *)(written[lane] != 0 ? &list[c->bodies[which][lane]] : &nowhere);
@@ -115,20 +120,21 @@ static inline void store_mover(const contact *c, size_t which, mwi_velocity *lis
                (wide[]){m->angular.x, m->angular.y, m->angular.z, all(0)});
 }
 
-static inline void apply_impulse(const contact *c, freedoms impulse, mask chosen,
-                                 mwi_velocity *list, mover movers[2]) {
-    wide3 force = by_columns(c->axes, (wide3){impulse.slip.x, impulse.slip.y, impulse.lift.z});
-    wide3 torque =
-        by_columns(c->axes, (wide3){impulse.lift.x, impulse.lift.y, impulse.slip.z * c->radius});
+static inline void apply_impulse(const contact *c, contact_dofs impulse, mask chosen,
+                                 mwi_velocity *list, body_velocity motions[2]) {
+    wide3 force =
+        by_columns(c->axes, (wide3){impulse.slip.x, impulse.slip.y, impulse.normal_dofs.z});
+    wide3 torque = by_columns(
+        c->axes, (wide3){impulse.normal_dofs.x, impulse.normal_dofs.y, impulse.slip.z * c->radius});
     for (size_t k = 0; k < 2; k++) {
-        const party *p = &c->parties[k];
+        const contact_body *p = &c->sides[k];
         const wide3 linear = times(force, p->inverse_mass);
         const wide3 angular = by_tensor(&p->inverse_inertia, add(cross(p->arm, force), torque));
-        mover *m = &movers[k];
+        body_velocity *m = &motions[k];
         m->linear = k == 0 ? subtract(m->linear, linear) : add(m->linear, linear);
         m->angular = k == 0 ? subtract(m->angular, angular) : add(m->angular, angular);
-        m->load += total_of(c->pushes);
-        store_mover(c, k, list, chosen, m);
+        m->load += total_of(c->normal_impulses);
+        store_velocity(c, k, list, chosen, m);
     }
 }
 

@@ -1,186 +1,198 @@
-/* The solver's stages, for one slab. This is compiled once for each width of vector. */
+/* The solver's phases for one slab: warm starting, velocity iterations with Coulomb friction,
+ * restitution, and position correction by split impulses. This is compiled once for each SIMD
+ * width. */
 #ifndef MWI_PHYSICS_SOLVER_KERNELS_H
 #define MWI_PHYSICS_SOLVER_KERNELS_H
 
+#include "physics/solver/block_solver.h"
 #include "physics/solver/prepare.h"
-#include "physics/solver/pushes.h"
 
 #include <stdalign.h>
 
-#define STATIC_FRICTION 1.5 /* times the sliding kind */
+#define STATIC_FRICTION 1.5 /* times the kinetic friction */
 
-/* A gap of this many slops is shut, so that a resting face has no corners to rock between. */
-#define CUSHION 0.01
+/* A gap of this many slops counts as closed, so that a resting face cannot rock between corners. */
+#define CLOSED_GAP 0.01
 
-/* An overlap loses this share in a substep, at no more than this many slops a second, which is
- * twice the scale. */
-#define SHOVING_SHARE 0.1
-#define SHOVING_SPEED 500.0
+/* Position correction removes this fraction of the penetration in a substep, at no more than this
+ * many slops a second, which is twice the scale. */
+#define CORRECTION_SHARE 0.1
+#define CORRECTION_SPEED 500.0
 
-/* Speeds, in slops a substep: one that is none, and a change that is worth another pass. */
-#define NO_SPEED 1e-9
-#define SMALL_SPEED 1e-5
+/* In slops a substep: the speed that counts as zero, and the velocity change below which the
+ * iterations have converged. */
+#define ZERO_SPEED 1e-9
+#define CONVERGED_SPEED 1e-5
 
 typedef struct setting {
     mwi_velocity *velocities;
     wide rate;  /* substeps a second */
-    wide3 fall; /* the velocity that gravity adds in one */
+    wide3 fall; /* the velocity that gravity adds in a substep */
 } setting;
 
 typedef struct impulses {
-    wide pushes[POINTS];
-    wide3 rub;
+    wide normal_impulses[POINTS];
+    wide3 friction_impulse;
 } impulses;
 
-static inline wide3 added_lift(const contact *c, const wide pushes[POINTS]) {
+static inline wide3 added_resultant(const contact *c, const wide normal_impulses[POINTS]) {
     wide added[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        added[i] = pushes[i] - c->pushes[i];
+        added[i] = normal_impulses[i] - c->normal_impulses[i];
     }
-    return lift_of(c, added);
+    return resultant(c, added);
 }
 
-/* Solves all six freedoms as one, and returns the lanes in which friction can hold that. */
-static inline mask try_sticking(const contact *c, freedoms v, const wide targets[POINTS],
+/* Solves all six degrees of freedom with no slip, and returns the lanes in which the impulse lies
+ * within the static friction cone. */
+static inline mask try_sticking(const contact *c, contact_dofs v, const wide targets[POINTS],
                                 mask chosen, wide tolerance, impulses *out) {
-    const wide3 stop = by_tensor(&c->stopping, v.slip);
-    const wide3 lift = subtract(v.lift, by_rows(c->slip_by_lift, stop));
-    memcpy(out->pushes, c->pushes, sizeof out->pushes);
-    find_pushes(c, &c->stuck_response, lift, targets, chosen, tolerance, out->pushes);
-    const wide3 slip = add(v.slip, by_columns(c->slip_by_lift, added_lift(c, out->pushes)));
-    out->rub = subtract(c->rub, by_tensor(&c->stopping, slip));
-    const wide limit = STATIC_FRICTION * c->friction * total_of(out->pushes);
-    return chosen & (dot(out->rub, out->rub) <= limit * limit);
+    const wide3 stop = by_tensor(&c->friction_mass, v.slip);
+    const wide3 normal_dofs = subtract(v.normal_dofs, by_rows(c->coupling, stop));
+    memcpy(out->normal_impulses, c->normal_impulses, sizeof out->normal_impulses);
+    solve_normal_block(c, &c->stuck_response, normal_dofs, targets, chosen, tolerance,
+                       out->normal_impulses);
+    const wide3 slip =
+        add(v.slip, by_columns(c->coupling, added_resultant(c, out->normal_impulses)));
+    out->friction_impulse = subtract(c->friction_impulse, by_tensor(&c->friction_mass, slip));
+    const wide limit = STATIC_FRICTION * c->friction * total_of(out->normal_impulses);
+    return chosen & (dot(out->friction_impulse, out->friction_impulse) <= limit * limit);
 }
 
-/* Friction against the slip, of at most `limit`. Returns the lanes in which that is not enough. */
-static inline mask rub_against(const contact *c, wide3 slip, wide limit, wide3 *rub) {
-    const wide3 wanted = subtract(*rub, times(slip, c->gentle_stopping));
+/* Applies kinetic friction of at most `limit`. Returns the lanes that still slide. */
+static inline mask apply_friction(const contact *c, wide3 slip, wide limit,
+                                  wide3 *friction_impulse) {
+    const wide3 wanted = subtract(*friction_impulse, times(slip, c->sliding_mass));
     const wide squared = dot(wanted, wanted);
     const mask slides = squared > limit * limit;
-    *rub = times(wanted, choose(slides, limit / root(squared), all(1)));
+    *friction_impulse = times(wanted, choose(slides, limit / root(squared), all(1)));
     return slides;
 }
 
-static inline void slide(contact *c, freedoms v, const wide targets[POINTS], mask chosen,
+static inline void slide(contact *c, contact_dofs v, const wide targets[POINTS], mask chosen,
                          wide tolerance, impulses *out) {
-    wide pushes[POINTS];
-    memcpy(pushes, c->pushes, sizeof pushes);
-    find_pushes(c, &c->lift_response, v.lift, targets, chosen, tolerance, pushes);
-    const wide3 slip = add(v.slip, by_columns(c->slip_by_lift, added_lift(c, pushes)));
-    wide3 rub = c->rub;
-    c->is_sliding |= chosen & rub_against(c, slip, c->friction * total_of(pushes), &rub);
-    out->rub = choose3(chosen, rub, out->rub);
+    wide normal_impulses[POINTS];
+    memcpy(normal_impulses, c->normal_impulses, sizeof normal_impulses);
+    solve_normal_block(c, &c->normal_response, v.normal_dofs, targets, chosen, tolerance,
+                       normal_impulses);
+    const wide3 slip = add(v.slip, by_columns(c->coupling, added_resultant(c, normal_impulses)));
+    wide3 friction_impulse = c->friction_impulse;
+    c->is_sliding |= chosen & apply_friction(c, slip, c->friction * total_of(normal_impulses),
+                                             &friction_impulse);
+    out->friction_impulse = choose3(chosen, friction_impulse, out->friction_impulse);
     for (size_t i = 0; i < POINTS; i++) {
-        out->pushes[i] = choose(chosen, pushes[i], out->pushes[i]);
+        out->normal_impulses[i] = choose(chosen, normal_impulses[i], out->normal_impulses[i]);
     }
 }
 
 /* Takes the new impulses in the lanes that are chosen. True if that changed a velocity much. */
 static inline bool adopt(contact *c, const setting *s, const impulses *found, mask chosen,
-                         mover movers[2]) {
-    const freedoms added = {subtract(found->rub, c->rub), added_lift(c, found->pushes)};
-    c->rub = choose3(chosen, found->rub, c->rub);
+                         body_velocity motions[2]) {
+    const contact_dofs added = {subtract(found->friction_impulse, c->friction_impulse),
+                                added_resultant(c, found->normal_impulses)};
+    c->friction_impulse = choose3(chosen, found->friction_impulse, c->friction_impulse);
     for (size_t i = 0; i < POINTS; i++) {
-        c->pushes[i] = choose(chosen, found->pushes[i], c->pushes[i]);
+        c->normal_impulses[i] = choose(chosen, found->normal_impulses[i], c->normal_impulses[i]);
     }
-    apply_impulse(c, added, chosen, s->velocities, movers);
-    const wide size = magnitude(added.lift.z) + magnitude(added.slip.x) + magnitude(added.slip.y);
-    const wide change = size * (c->parties[0].inverse_mass + c->parties[1].inverse_mass);
-    return any(chosen & (change > SMALL_SPEED * c->slop * s->rate));
+    apply_impulse(c, added, chosen, s->velocities, motions);
+    const wide size =
+        magnitude(added.normal_dofs.z) + magnitude(added.slip.x) + magnitude(added.slip.y);
+    const wide change = size * (c->sides[0].inverse_mass + c->sides[1].inverse_mass);
+    return any(chosen & (change > CONVERGED_SPEED * c->slop * s->rate));
 }
 
-static inline mask find_busy(const contact *c, wide3 lift, const wide targets[POINTS],
-                             wide tolerance) {
-    mask busy = total_of(c->pushes) > 0;
+static inline mask find_active(const contact *c, wide3 normal_dofs, const wide targets[POINTS],
+                               wide tolerance) {
+    mask active = total_of(c->normal_impulses) > 0;
     for (size_t i = 0; i < POINTS; i++) {
-        busy |= rise_at(c, i, lift) - targets[i] < -tolerance;
+        active |= normal_velocity(c, i, normal_dofs) - targets[i] < -tolerance;
     }
-    return busy;
+    return active;
 }
 
-static inline wide opening_of(const contact *c, size_t point) {
-    return greater(c->gaps[point] - CUSHION * c->slop, all(0));
+static inline wide open_gap(const contact *c, size_t point) {
+    return greater(c->gaps[point] - CLOSED_GAP * c->slop, all(0));
 }
 
-/* A point may close its gap in this substep, and no more. */
+/* One velocity iteration. Contacts are speculative: a point may close its gap in this substep, and
+ * no more. */
 static inline bool solve(contact *c, const setting *s, const upcoming *next) {
-    fetch_notes(next, 0);
-    mover movers[2];
-    load_movers(c, s->velocities, movers);
-    const freedoms v = relative_velocity(c, movers);
-    fetch_notes(next, 1);
-    const wide tolerance = NO_SPEED * c->slop * s->rate;
+    fetch_constraint(next, 0);
+    body_velocity motions[2];
+    load_velocities(c, s->velocities, motions);
+    const contact_dofs v = relative_velocity(c, motions);
+    fetch_constraint(next, 1);
+    const wide tolerance = ZERO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        targets[i] = -opening_of(c, i) * s->rate;
+        targets[i] = -open_gap(c, i) * s->rate;
     }
-    const mask busy = find_busy(c, v.lift, targets, tolerance);
-    fetch_notes(next, 2);
-    if (!any(busy)) {
+    const mask active = find_active(c, v.normal_dofs, targets, tolerance);
+    fetch_constraint(next, 2);
+    if (!any(active)) {
         return false;
     }
     impulses found = {0};
-    mask sticks = busy & ~c->was_sliding;
+    mask sticks = active & ~c->was_sliding;
     if (any(sticks)) {
         sticks = try_sticking(c, v, targets, sticks, tolerance, &found);
     }
-    fetch_notes(next, 3);
-    fetch_notes(next, 4);
-    c->is_sliding &= ~busy;
-    if (any(busy & ~sticks)) {
-        slide(c, v, targets, busy & ~sticks, tolerance, &found);
+    fetch_constraint(next, 3);
+    fetch_constraint(next, 4);
+    c->is_sliding &= ~active;
+    if (any(active & ~sticks)) {
+        slide(c, v, targets, active & ~sticks, tolerance, &found);
     }
-    const bool changed = adopt(c, s, &found, busy, movers);
-    fetch_notes(next, 5);
+    const bool changed = adopt(c, s, &found, active, motions);
+    fetch_constraint(next, 5);
     return changed;
 }
 
-static inline bool shove(contact *c, const setting *s) {
-    mover movers[2];
-    load_movers(c, s->velocities, movers);
-    const freedoms v = relative_velocity(c, movers);
-    const wide tolerance = NO_SPEED * c->slop * s->rate;
+static inline bool correct_positions(contact *c, const setting *s) {
+    body_velocity motions[2];
+    load_velocities(c, s->velocities, motions);
+    const contact_dofs v = relative_velocity(c, motions);
+    const wide tolerance = ZERO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
         const wide depth = greater(-c->gaps[i] - DEEP / 2 * c->slop, all(0));
-        targets[i] = lesser(SHOVING_SHARE * depth * s->rate, SHOVING_SPEED * c->slop) -
-                     opening_of(c, i) * s->rate;
+        targets[i] = lesser(CORRECTION_SHARE * depth * s->rate, CORRECTION_SPEED * c->slop) -
+                     open_gap(c, i) * s->rate;
     }
-    const mask busy = find_busy(c, v.lift, targets, tolerance);
-    if (!any(busy)) {
+    const mask active = find_active(c, v.normal_dofs, targets, tolerance);
+    if (!any(active)) {
         return false;
     }
-    impulses found = {.rub = c->rub};
-    memcpy(found.pushes, c->pushes, sizeof found.pushes);
-    find_pushes(c, &c->lift_response, v.lift, targets, busy, tolerance, found.pushes);
-    return adopt(c, s, &found, busy, movers);
+    impulses found = {.friction_impulse = c->friction_impulse};
+    memcpy(found.normal_impulses, c->normal_impulses, sizeof found.normal_impulses);
+    solve_normal_block(c, &c->normal_response, v.normal_dofs, targets, active, tolerance,
+                       found.normal_impulses);
+    return adopt(c, s, &found, active, motions);
 }
 
-static inline void remember(const contact *c, const setting *s) {
-    const mask is_loaded = total_of(c->pushes) > 0;
+static inline void warm_start(const contact *c, const setting *s) {
+    const mask is_loaded = total_of(c->normal_impulses) > 0;
     if (any(is_loaded)) {
-        mover movers[2];
-        load_movers(c, s->velocities, movers);
-        apply_impulse(c, (freedoms){c->rub, lift_of(c, c->pushes)}, is_loaded, s->velocities,
-                      movers);
+        body_velocity motions[2];
+        load_velocities(c, s->velocities, motions);
+        apply_impulse(c, (contact_dofs){c->friction_impulse, resultant(c, c->normal_impulses)},
+                      is_loaded, s->velocities, motions);
     }
 }
 
-/* Gives targets that stop the points which hit in this substep, and free the rest. Returns the
- * restitution, or 0 for no bounce. A body turns back a little short of the surface, so that is the
- * one which gives it the energy that it would have had on coming back there. */
-static inline wide find_hits(const contact *c, const setting *s, wide3 lift, wide closing,
+/* Sets targets that stop the points which hit in this substep, and leave the rest free. Returns the
+ * restitution, or 0 for no bounce. A speculative contact bounces a little short of the surface, so
+ * the restitution is adjusted to give the energy of a bounce at the surface. */
+static inline wide find_hits(const contact *c, const setting *s, wide3 normal_dofs, wide closing,
                              wide targets[POINTS]) {
     const wide slowest = 2 * magnitude(dot(s->fall, c->axes[2]));
-    const wide threshold = greater(slowest, SMALL_SPEED * c->slop * s->rate);
+    const wide threshold = greater(slowest, CONVERGED_SPEED * c->slop * s->rate);
     wide speed = {0};
     wide gap = all(HUGE_VAL);
     for (size_t i = 0; i < POINTS; i++) {
-        const wide incoming = -rise_at(c, i, lift);
-        const mask hits =
-            (incoming > threshold) & (incoming + closing > opening_of(c, i) * s->rate);
-        targets[i] = only(~hits, all(MWI_NO_LEVEL));
+        const wide incoming = -normal_velocity(c, i, normal_dofs);
+        const mask hits = (incoming > threshold) & (incoming + closing > open_gap(c, i) * s->rate);
+        targets[i] = only(~hits, all(MWI_NO_POINT));
         speed = greater(only(hits, incoming), speed);
         gap = choose(hits, lesser(greater(c->gaps[i], all(0)), gap), gap);
     }
@@ -189,62 +201,63 @@ static inline wide find_hits(const contact *c, const setting *s, wide3 lift, wid
     return root(only((speed > 0) & (kept > 0) & (squared > 0), lesser(squared, all(1))));
 }
 
-/* Each impact is taken alone and before gravity acts, which can never add energy: the pushes that
- * would stop it, times 1 + e, and then friction. */
+/* Restitution. Each impact is solved alone and before gravity acts, so it never adds energy: the
+ * normal impulses that would stop it, times 1 + e, and then friction. */
 static inline bool bounce(contact *c, const setting *s) {
     if (!any(c->restitution > 0)) {
         return false;
     }
-    mover movers[2];
-    load_movers(c, s->velocities, movers);
-    freedoms v = relative_velocity(c, movers);
-    const wide3 fall = subtract(only3(c->parties[1].inverse_mass > 0, s->fall),
-                                only3(c->parties[0].inverse_mass > 0, s->fall));
+    body_velocity motions[2];
+    load_velocities(c, s->velocities, motions);
+    contact_dofs v = relative_velocity(c, motions);
+    const wide3 fall = subtract(only3(c->sides[1].inverse_mass > 0, s->fall),
+                                only3(c->sides[0].inverse_mass > 0, s->fall));
     const wide3 gained = by_rows(c->axes, fall);
     v.slip = subtract(v.slip, (wide3){gained.x, gained.y, all(0)});
-    v.lift.z -= gained.z;
+    v.normal_dofs.z -= gained.z;
     wide targets[POINTS];
-    const wide restitution = find_hits(c, s, v.lift, -gained.z, targets);
+    const wide restitution = find_hits(c, s, v.normal_dofs, -gained.z, targets);
     const mask bounces = restitution > 0;
     if (!any(bounces)) {
         return false;
     }
-    wide pushes[POINTS] = {0};
-    find_pushes(c, &c->lift_response, v.lift, targets, bounces, all(0), pushes);
-    freedoms impulse = {.lift = times(lift_of(c, pushes), 1 + restitution)};
-    const wide3 slip = add(v.slip, by_columns(c->slip_by_lift, impulse.lift));
-    const wide3 stop = times(by_tensor(&c->stopping, slip), all(-1));
-    const wide limit = c->friction * impulse.lift.z;
-    rub_against(c, slip, limit, &impulse.slip);
+    wide normal_impulses[POINTS] = {0};
+    solve_normal_block(c, &c->normal_response, v.normal_dofs, targets, bounces, all(0),
+                       normal_impulses);
+    contact_dofs impulse = {.normal_dofs = times(resultant(c, normal_impulses), 1 + restitution)};
+    const wide3 slip = add(v.slip, by_columns(c->coupling, impulse.normal_dofs));
+    const wide3 stop = times(by_tensor(&c->friction_mass, slip), all(-1));
+    const wide limit = c->friction * impulse.normal_dofs.z;
+    apply_friction(c, slip, limit, &impulse.slip);
     impulse.slip = choose3(dot(stop, stop) <= limit * limit, stop, impulse.slip);
 
-    c->rub = only3(~bounces, c->rub);
+    c->friction_impulse = only3(~bounces, c->friction_impulse);
     for (size_t i = 0; i < POINTS; i++) {
-        c->pushes[i] = only(~bounces, c->pushes[i]);
+        c->normal_impulses[i] = only(~bounces, c->normal_impulses[i]);
     }
-    apply_impulse(c, impulse, bounces, s->velocities, movers);
+    apply_impulse(c, impulse, bounces, s->velocities, motions);
     return true;
 }
 
-static inline bool run_stage(const mw_world *world, const setting *s, mwi_stage stage,
+static inline bool run_phase(const mw_world *world, const setting *s, mwi_solver_phase phase,
                              mwi_pair *const pairs[LANES], contact *c, const upcoming *next) {
-    switch (stage) {
+    switch (phase) {
     case MWI_PREPARE:
         return prepare(world, pairs, c, next);
-    case MWI_BOUNCE:
+    case MWI_RESTITUTION:
         return bounce(c, s);
-    case MWI_REMEMBER:
-        remember(c, s);
+    case MWI_WARM_START:
+        warm_start(c, s);
         return false;
-    case MWI_PREPARE_AND_REMEMBER: {
+    case MWI_PREPARE_AND_WARM_START: {
         const bool is_deep = prepare(world, pairs, c, next);
-        remember(c, s);
+        warm_start(c, s);
         return is_deep;
     }
     case MWI_SOLVE:
         return solve(c, s, next);
-    case MWI_SHOVE:
-        return shove(c, s);
+    case MWI_CORRECT_POSITIONS:
+        return correct_positions(c, s);
     case MWI_STORE:
         store(world, pairs, c, next);
         return false;
@@ -265,27 +278,28 @@ static inline void find_pairs(const mw_world *world, const mwi_group *group, siz
 }
 
 __attribute__((flatten)) static bool solve_slab(const mw_world *world, mwi_slab slab,
-                                                mwi_stage stage, bool backwards) {
+                                                mwi_solver_phase phase, bool backwards) {
     const mwi_solver *solver = world->solver;
     const mwi_vec3 fall = mwi_scale(world->gravity, world->substep);
-    const setting s = {stage == MWI_SHOVE ? solver->shoves.items : solver->velocities.items,
+    const setting s = {phase == MWI_CORRECT_POSITIONS ? solver->corrections.items
+                                                      : solver->velocities.items,
                        all(1 / world->substep),
                        {all(fall.x), all(fall.y), all(fall.z)}};
-    const mwi_group *groups = solver->plan.groups.items;
-    char *notes = (char *)solver->notes.items;
-    contact *contacts = (contact *)(notes + -(uintptr_t)notes % alignof(contact));
+    const mwi_group *groups = solver->partition.groups.items;
+    char *constraints = (char *)solver->constraints.items;
+    contact *contacts = (contact *)(constraints + -(uintptr_t)constraints % alignof(contact));
     bool outcome = false;
     for (size_t n = 0; n < slab.group_count; n++) {
         const size_t i = group_at(slab, n, backwards);
         const size_t later =
             group_at(slab, mwi_min(n + GROUPS_AHEAD, slab.group_count - 1), backwards);
         for (size_t first = 0; first < groups[i].count; first += LANES) {
-            upcoming next = {.notes = &contacts[(later * MWI_GROUP_SIZE + first) / LANES]};
+            upcoming next = {.constraints = &contacts[(later * MWI_GROUP_SIZE + first) / LANES]};
             mwi_pair *pairs[LANES];
             find_pairs(world, &groups[later], first, next.pairs);
             find_pairs(world, &groups[i], first, pairs);
             contact *c = &contacts[(i * MWI_GROUP_SIZE + first) / LANES];
-            outcome |= run_stage(world, &s, stage, pairs, c, &next);
+            outcome |= run_phase(world, &s, phase, pairs, c, &next);
         }
     }
     return outcome;

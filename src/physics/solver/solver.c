@@ -1,18 +1,18 @@
-/* The order of the solver's stages, and how often each is repeated. */
+/* The order of the solver's phases, and their iteration counts. */
 #include "physics/solver/solver.h"
 
 #include "base/threads.h"
 #include "math/triangle.h"
 
-#define STRAY 0.25 /* of a body's scale: how far off its course it may go unseen */
+#define MOST_DEFLECTION 0.25 /* of a body's scale, before the substep is redone */
 
 enum {
-    /* A stage is repeated while it changes much: this often, and then for so many more contacts in
-     * all. So a small scene is solved all but exactly, at a cost that nobody notices. */
+    /* A phase iterates until it converges, for at most USUAL_PASSES plus a fixed budget of contact
+     * solves. So a small scene is solved almost exactly, at a negligible cost. */
     USUAL_PASSES = 2,
     CONTACTS_TO_SPEND = 2048,
     MOST_PASSES = 32,
-    FIRST_PASSES = 256, /* with no forces to start from, a stack would sink before it stood */
+    FIRST_PASSES = 256, /* without warm starting, a stack would sink at first */
     MOST_BOUNCES = 16,
     FEWEST_SHOVES = 2
 };
@@ -20,51 +20,53 @@ enum {
 typedef struct sweeping {
     const mw_world *world;
     const mwi_slab *slabs;
-    mwi_stage stage;
+    mwi_solver_phase phase;
     bool backwards;
     atomic_bool outcome;
 } sweeping;
 
 static void sweep_slabs(void *data, size_t begin, size_t end) {
     sweeping *work = data;
-    bool (*solve)(const mw_world *, mwi_slab, mwi_stage, bool) = mwi_solve_slab_portable;
+    bool (*solve)(const mw_world *, mwi_slab, mwi_solver_phase, bool) = mwi_solve_slab_portable;
 #if MWI_HAS_AVX2
     solve = work->world->ctx->use_avx2 ? mwi_solve_slab_avx2 : solve;
 #endif
     for (size_t i = begin; i < end; i++) {
-        if (solve(work->world, work->slabs[i], work->stage, work->backwards)) {
+        if (solve(work->world, work->slabs[i], work->phase, work->backwards)) {
             work->outcome = true;
         }
     }
 }
 
-/* The stages that change no velocity need no waves. */
-static bool sweep(const mw_world *world, mwi_stage stage, bool backwards) {
-    const mwi_plan *plan = &world->solver->plan;
-    sweeping work = {.world = world, .slabs = plan->slabs, .stage = stage, .backwards = backwards};
-    if (stage == MWI_PREPARE || stage == MWI_STORE) {
-        mwi_parallel_for(world->ctx, plan->slab_count, 1, sweep_slabs, &work);
+/* The phases that change no velocity can run all colours at once. */
+static bool sweep(const mw_world *world, mwi_solver_phase phase, bool backwards) {
+    const mwi_partition *partition = &world->solver->partition;
+    sweeping work = {
+        .world = world, .slabs = partition->slabs, .phase = phase, .backwards = backwards};
+    if (phase == MWI_PREPARE || phase == MWI_STORE) {
+        mwi_parallel_for(world->ctx, partition->slab_count, 1, sweep_slabs, &work);
         return work.outcome;
     }
-    for (size_t i = 0; i < plan->wave_count; i++) {
-        const size_t wave = backwards ? plan->wave_count - 1 - i : i;
-        const size_t first = wave > 0 ? plan->wave_ends[wave - 1] : 0;
-        work.slabs = plan->slabs + first;
-        mwi_parallel_for(world->ctx, plan->wave_ends[wave] - first, 1, sweep_slabs, &work);
+    for (size_t i = 0; i < partition->color_count; i++) {
+        const size_t color = backwards ? partition->color_count - 1 - i : i;
+        const size_t first = color > 0 ? partition->color_ends[color - 1] : 0;
+        work.slabs = partition->slabs + first;
+        mwi_parallel_for(world->ctx, partition->color_ends[color] - first, 1, sweep_slabs, &work);
     }
     return work.outcome;
 }
 
-/* Passes that all went one way would make a heap's springs lopsided, and feed its sway. */
-static void repeat(const mw_world *world, mwi_stage stage, size_t most) {
+/* Passes alternate in direction (symmetric Gauss-Seidel), since a one-way bias makes a pile
+ * sway. */
+static void repeat(const mw_world *world, mwi_solver_phase phase, size_t most) {
     bool changing = true;
     for (size_t pass = 0; pass < most && changing; pass++) {
-        changing = sweep(world, stage, pass % 2 == 0);
+        changing = sweep(world, phase, pass % 2 == 0);
     }
 }
 
 static size_t affordable_passes(const mw_world *world) {
-    const size_t contacts = mwi_max(world->solver->plan.contact_count, 1);
+    const size_t contacts = mwi_max(world->solver->partition.contact_count, 1);
     return mwi_min(USUAL_PASSES + CONTACTS_TO_SPEND / contacts / 2 * 2, MOST_PASSES);
 }
 
@@ -72,7 +74,7 @@ static size_t affordable_passes(const mw_world *world) {
 static bool clear_velocities(mwi_job *job, const mw_world *world) {
     mwi_solver *solver = world->solver;
     if (!MWI_RESERVE(job, &solver->velocities, world->count) ||
-        !MWI_RESERVE(job, &solver->shoves, world->count)) {
+        !MWI_RESERVE(job, &solver->corrections, world->count)) {
         return false;
     }
     memset(solver->velocities.items, 0, world->count * sizeof(mwi_velocity));
@@ -81,11 +83,11 @@ static bool clear_velocities(mwi_job *job, const mw_world *world) {
 
 bool mwi_solver_begin(mwi_job *job, mw_world *world) {
     mwi_solver *solver = world->solver;
-    if (world->plan_is_stale && mwi_plan_make(job, world, &solver->plan) &&
-        MWI_RESERVE(job, &solver->notes,
-                    (solver->plan.groups.count * MWI_CONTACT_DOUBLES + 1) * MWI_GROUP_SIZE) &&
+    if (world->partition_is_stale && mwi_partition_contacts(job, world, &solver->partition) &&
+        MWI_RESERVE(job, &solver->constraints,
+                    (solver->partition.groups.count * MWI_CONTACT_DOUBLES + 1) * MWI_GROUP_SIZE) &&
         clear_velocities(job, world)) {
-        world->plan_is_stale = false;
+        world->partition_is_stale = false;
     }
     return mwi_ok(job);
 }
@@ -104,11 +106,11 @@ static void accelerate_range(void *data, size_t begin, size_t end) {
 
 typedef struct checking {
     mw_world *world;
-    atomic_bool has_strayed;
+    atomic_bool was_deflected;
 } checking;
 
-/* Stopping short of where it was heading is no surprise. */
-static void check_courses(void *data, size_t begin, size_t end) {
+/* Finds the bodies that left their predicted path. Stopping short along it is no deflection. */
+static void find_deflections(void *data, size_t begin, size_t end) {
     checking *work = data;
     mw_world *world = work->world;
     const mwi_vec3 start = {0, 0, 0};
@@ -117,14 +119,14 @@ static void check_courses(void *data, size_t begin, size_t end) {
         const size_t index = world->awake.items[i];
         mwi_rigid *body = &world->bodies[index];
         const mwi_velocity *move = &world->solver->velocities.items[index];
-        const mwi_vec3 course = world->outlooks[index].shift;
+        const mwi_vec3 predicted = world->predictions[index].shift;
         const mwi_vec3 shift = mwi_scale(move->linear, world->substep);
         const mwi_vec3 off =
-            mwi_add_scaled(shift, course, -mwi_segment_nearest(start, course, shift));
-        const double allowed = body->stray + STRAY * body->shape->scale + fall;
+            mwi_add_scaled(shift, predicted, -mwi_segment_nearest(start, predicted, shift));
+        const double allowed = body->deflection + MOST_DEFLECTION * body->shape->scale + fall;
         if (mwi_dot(off, off) > allowed * allowed) {
-            body->stray = mwi_length(off);
-            work->has_strayed = true;
+            body->deflection = mwi_length(off);
+            work->was_deflected = true;
         }
     }
 }
@@ -132,15 +134,15 @@ static void check_courses(void *data, size_t begin, size_t end) {
 bool mwi_solver_solve(mw_world *world) {
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, accelerate_range, world);
     world->solver->has_deep_overlap =
-        sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_REMEMBER, false);
+        sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_WARM_START, false);
     if (world->has_restitution) {
-        repeat(world, MWI_BOUNCE, mwi_min(affordable_passes(world), MOST_BOUNCES));
-        sweep(world, MWI_REMEMBER, false);
+        repeat(world, MWI_RESTITUTION, mwi_min(affordable_passes(world), MOST_BOUNCES));
+        sweep(world, MWI_WARM_START, false);
     }
     repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
     checking work = {.world = world};
-    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, check_courses, &work);
-    return work.has_strayed;
+    mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, find_deflections, &work);
+    return work.was_deflected;
 }
 
 static void advance_range(void *data, size_t begin, size_t end) {
@@ -150,7 +152,7 @@ static void advance_range(void *data, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         const size_t body = world->awake.items[i];
         mwi_body_advance(world, body, &solver->velocities.items[body],
-                         solver->has_deep_overlap ? &solver->shoves.items[body] : &none);
+                         solver->has_deep_overlap ? &solver->corrections.items[body] : &none);
     }
 }
 
@@ -158,8 +160,8 @@ void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
     sweep(world, MWI_STORE, false);
     if (solver->has_deep_overlap) {
-        memset(solver->shoves.items, 0, world->count * sizeof(mwi_velocity));
-        repeat(world, MWI_SHOVE, mwi_max(affordable_passes(world) / 4, FEWEST_SHOVES));
+        memset(solver->corrections.items, 0, world->count * sizeof(mwi_velocity));
+        repeat(world, MWI_CORRECT_POSITIONS, mwi_max(affordable_passes(world) / 4, FEWEST_SHOVES));
     }
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, advance_range, world);
 }
@@ -168,12 +170,12 @@ void mwi_solver_free(const mw_context *ctx, mwi_solver *solver) {
     if (solver == NULL) {
         return;
     }
-    void *const blocks[] = {solver->plan.groups.items,
-                            solver->plan.scratch.items,
-                            solver->plan.links.items,
-                            solver->notes.items,
+    void *const blocks[] = {solver->partition.groups.items,
+                            solver->partition.scratch.items,
+                            solver->partition.links.items,
+                            solver->constraints.items,
                             solver->velocities.items,
-                            solver->shoves.items,
+                            solver->corrections.items,
                             solver};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);

@@ -1,9 +1,8 @@
-/* The contact solver: impulses that are remembered from one substep to the next, and improved one
- * contact at a time (Gauss-Seidel).
+/* The contact solver: sequential impulses (projected Gauss-Seidel) with warm starting.
  *
- * The contacts are cut into slabs of space. Slabs that share no dynamic body form a wave, which
- * threads share out. Within a slab, contacts that share none form groups for the vector lanes. None
- * of that depends on the number of threads. */
+ * The contacts are partitioned into slabs of space, which are graph-coloured: slabs of one colour
+ * share no dynamic body, and run in parallel. Within a slab, contacts that share none form groups
+ * for the SIMD lanes. None of that depends on the number of threads. */
 #ifndef MWI_PHYSICS_SOLVER_SOLVER_H
 #define MWI_PHYSICS_SOLVER_SOLVER_H
 
@@ -12,7 +11,7 @@
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
-    MWI_CONTACT_DOUBLES = 104 /* of the kernels' notes on each contact */
+    MWI_CONTACT_DOUBLES = 104 /* the room for one contact constraint */
 };
 
 typedef struct mwi_group {
@@ -25,49 +24,52 @@ typedef struct mwi_slab {
     size_t group_count;
 } mwi_slab;
 
-typedef struct mwi_plan {
+typedef struct mwi_partition {
     MWI_LIST(mwi_group) groups;
     size_t contact_count;
-    mwi_slab slabs[MWI_MOST_SLABS]; /* by wave */
+    mwi_slab slabs[MWI_MOST_SLABS]; /* by colour */
     size_t slab_count;
-    size_t wave_ends[MWI_MOST_SLABS];
-    size_t wave_count;
+    size_t color_ends[MWI_MOST_SLABS];
+    size_t color_count;
 
-    /* Room to plan in. */
+    /* Scratch memory for partitioning. */
     MWI_LIST(uint64_t) scratch;
     mwi_numbers links;
-} mwi_plan;
+} mwi_partition;
 
 typedef struct mwi_solver {
-    mwi_plan plan;
-    MWI_LIST(double) notes;
+    mwi_partition partition;
+    MWI_LIST(double) constraints;
 
     /* For each body. */
     MWI_LIST(mwi_velocity) velocities;
-    MWI_LIST(mwi_velocity) shoves; /* that part deep overlaps, and are then forgotten */
+    MWI_LIST(mwi_velocity) corrections; /* split-impulse pseudo-velocities for deep overlaps */
     bool has_deep_overlap;
 } mwi_solver;
 
-typedef enum mwi_stage {
-    MWI_PREPARE, /* true if an overlap is deep */
-    MWI_BOUNCE,  /* true if anything bounced */
-    MWI_REMEMBER,
-    MWI_PREPARE_AND_REMEMBER, /* in one pass through memory, where nothing can bounce */
-    MWI_SOLVE,                /* true while it still changes much */
+typedef enum mwi_solver_phase {
+    MWI_PREPARE,     /* true if an overlap is deep */
+    MWI_RESTITUTION, /* true if anything bounced */
+    MWI_WARM_START,
+    MWI_PREPARE_AND_WARM_START, /* in one pass through memory, where nothing can bounce */
+    MWI_SOLVE,                  /* true while it still changes much */
     MWI_STORE,
-    MWI_SHOVE /* likewise */
-} mwi_stage;
+    MWI_CORRECT_POSITIONS /* likewise */
+} mwi_solver_phase;
 
-/* Twins, which give the same bits. */
-bool mwi_solve_slab_portable(const mw_world *world, mwi_slab slab, mwi_stage stage, bool backwards);
-bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_stage stage, bool backwards);
+/* SIMD variants, which give the same bits. */
+bool mwi_solve_slab_portable(const mw_world *world, mwi_slab slab, mwi_solver_phase phase,
+                             bool backwards);
+bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_solver_phase phase,
+                         bool backwards);
 
-bool mwi_plan_make(mwi_job *job, const mw_world *world, mwi_plan *plan);
+bool mwi_partition_contacts(mwi_job *job, const mw_world *world, mwi_partition *partition);
 
 /* Takes all the memory that the substep needs. */
 bool mwi_solver_begin(mwi_job *job, mw_world *world);
 
-/* Finds the velocities to move by, and changes no state. True if one has left its outlook. */
+/* Solves for the new velocities, and moves nothing. Returns true if a body was deflected from its
+ * predicted path. */
 bool mwi_solver_solve(mw_world *world);
 
 /* Moves the bodies, and keeps their velocities and the contacts' forces. */

@@ -1,5 +1,5 @@
-/* Numbers for several contacts at once: four where the including file is built for AVX2, and
- * otherwise two. No lane's result may depend on another's, so that both give the same bits. */
+/* SIMD arithmetic for several contacts at once: four where the including file is built for AVX2,
+ * and otherwise two. No lane's result may depend on another's, so that both give the same bits. */
 #ifndef MWI_PHYSICS_SOLVER_WIDE_H
 #define MWI_PHYSICS_SOLVER_WIDE_H
 

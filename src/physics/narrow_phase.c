@@ -1,11 +1,12 @@
-/* The narrow phase. A pair's points are kept until its bodies have moved against each other. */
+/* The narrow phase, with persistent manifolds: a pair's contact points are reused until its bodies
+ * have moved relative to each other. */
 #include "base/threads.h"
 #include "physics/world.h"
 
-/* Of the scale: how far bodies may move before their points are found again. */
+/* How far bodies may move, as a fraction of the scale, before their manifold is rebuilt. */
 #define DRIFT 0.008
 
-#define SAME_SIDE 0.9 /* the cosine between normals whose forces carry over */
+#define SAME_SIDE 0.9 /* the least cosine between normals for warm starting */
 
 enum {
     PAIR_GRAIN = 256
@@ -14,33 +15,33 @@ enum {
 typedef struct updating {
     mw_world *world;
     atomic_bool touches_sleeper;
-    atomic_bool changes_plan;
+    atomic_bool changes_contacts;
 } updating;
 
-/* A pair as it stands now. */
-typedef struct meeting {
+/* The relative pose and motion of a pair in this substep. */
+typedef struct pair_state {
     const mw_world *world;
     const mwi_rigid *bodies[2];
     const mwi_state *states[2];
-    mwi_approach approach;
+    mwi_relative_motion approach;
     double ahead;    /* the most that the two may close in this substep */
     mwi_vec3 offset; /* of the second body, in the first one's frame */
     mwi_quat rotation;
-} meeting;
+} pair_state;
 
-static meeting meet(const mw_world *world, const mwi_pair *pair) {
-    meeting m = {.world = world,
-                 .bodies = {&world->bodies[pair->first], &world->bodies[pair->second]},
-                 .states = {&world->states[pair->first], &world->states[pair->second]}};
-    const mwi_outlook *first = &world->outlooks[pair->first];
-    const mwi_outlook *second = &world->outlooks[pair->second];
+static pair_state state_of(const mw_world *world, const mwi_pair *pair) {
+    pair_state m = {.world = world,
+                    .bodies = {&world->bodies[pair->first], &world->bodies[pair->second]},
+                    .states = {&world->states[pair->first], &world->states[pair->second]}};
+    const mwi_prediction *first = &world->predictions[pair->first];
+    const mwi_prediction *second = &world->predictions[pair->second];
     const double scale =
         mwi_lesser(m.bodies[0]->shape != NULL ? m.bodies[0]->shape->scale : HUGE_VAL,
                    m.bodies[1]->shape->scale);
-    const double leeway = first->leeway + second->leeway;
-    m.approach = (mwi_approach){mwi_sub(second->shift, first->shift),
-                                leeway + mwi_margin(world, scale), scale};
-    m.ahead = mwi_length(m.approach.shift) + leeway;
+    const double padding = first->padding + second->padding;
+    m.approach = (mwi_relative_motion){mwi_sub(second->shift, first->shift),
+                                       padding + mwi_margin(world, scale), scale};
+    m.ahead = mwi_length(m.approach.shift) + padding;
     const mwi_quat back = mwi_quat_conjugate(m.states[0]->rotation);
     m.offset = mwi_quat_rotate(back, mwi_sub(m.states[1]->center, m.states[0]->center));
     m.rotation = mwi_quat_multiply(back, m.states[1]->rotation);
@@ -48,12 +49,12 @@ static meeting meet(const mw_world *world, const mwi_pair *pair) {
 }
 
 /* The most that a point of the second body has moved in the first one's frame. */
-static double drift_of(const mwi_pair *pair, const meeting *m) {
+static double drift_of(const mwi_pair *pair, const pair_state *m) {
     const double chord = mwi_quat_length(mwi_quat_combine(m->rotation, 1, pair->rotation, -1));
     return mwi_length(mwi_sub(m->offset, pair->offset)) + 2 * chord * m->bodies[1]->shape->reach;
 }
 
-static mwi_convex place(const meeting *m, size_t which) {
+static mwi_convex place(const pair_state *m, size_t which) {
     const mw_shape *shape = m->bodies[which]->shape;
     mwi_convex convex = {.core = &shape->core,
                          .radius = shape->radius,
@@ -62,18 +63,18 @@ static mwi_convex place(const meeting *m, size_t which) {
     return convex;
 }
 
-static void find_touches(const meeting *m, const mwi_pair *pair, mwi_touch *touches) {
+static void collide(const pair_state *m, const mwi_pair *pair, mwi_contact_patch *patches) {
     const mwi_convex second = place(m, 1);
     if (pair->first == MWI_GROUND) {
-        mwi_touch_ground(-m->offset.y, &second, &m->approach, touches);
+        mwi_collide_ground(-m->offset.y, &second, &m->approach, patches);
         return;
     }
     const mwi_convex first = place(m, 0);
-    if (mwi_is_shell(m->bodies[0]->shape)) {
-        mwi_touch_shell(&m->bodies[0]->shape->shell, &first, &second, &m->approach, touches);
+    if (mwi_is_mesh_shape(m->bodies[0]->shape)) {
+        mwi_collide_mesh(&m->bodies[0]->shape->mesh, &first, &second, &m->approach, patches);
     } else {
-        touches->normal = mwi_convex_turn(&first, pair->manifold.normal);
-        mwi_touch_convex(&first, &second, &m->approach, touches);
+        patches->normal = mwi_convex_turn(&first, pair->manifold.normal);
+        mwi_collide_convex(&first, &second, &m->approach, patches);
     }
 }
 
@@ -82,26 +83,26 @@ static mwi_vec3 anchor_of(const mwi_manifold *manifold, size_t point) {
                       manifold->anchors[2][point]};
 }
 
-static mwi_manifold manifold_of(const meeting *m, const mwi_touch *touch) {
-    mwi_manifold manifold = {.normal = mwi_quat_rotate_back(m->states[0]->rotation, touch->normal),
+static mwi_manifold manifold_of(const pair_state *m, const mwi_contact_patch *patch) {
+    mwi_manifold manifold = {.normal = mwi_quat_rotate_back(m->states[0]->rotation, patch->normal),
                              .scale = m->approach.scale};
     const mwi_vec3 apart = mwi_sub(m->states[1]->center, m->states[0]->center);
-    for (size_t i = 0; i < MWI_TOUCH_POINTS && touch->count > 0; i++) {
-        const mwi_touch_point *point = &touch->points[i < touch->count ? i : 0];
+    for (size_t i = 0; i < MWI_MANIFOLD_POINTS && patch->count > 0; i++) {
+        const mwi_contact_point *point = &patch->points[i < patch->count ? i : 0];
         const mwi_vec3 anchor = mwi_quat_rotate_back(m->states[1]->rotation, point->at);
         manifold.anchors[0][i] = anchor.x;
         manifold.anchors[1][i] = anchor.y;
         manifold.anchors[2][i] = anchor.z;
-        manifold.levels[i] = i < touch->count
-                                 ? mwi_dot(mwi_add(apart, point->at), touch->normal) - point->gap
-                                 : MWI_NO_LEVEL;
+        manifold.plane_offsets[i] =
+            i < patch->count ? mwi_dot(mwi_add(apart, point->at), patch->normal) - point->gap
+                             : MWI_NO_POINT;
     }
     return manifold;
 }
 
-/* Each old point's force goes to the nearest new one. */
+/* For warm starting, each old point's force goes to the nearest new point. */
 static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t count) {
-    for (size_t i = 0; i < MWI_TOUCH_POINTS; i++) {
+    for (size_t i = 0; i < MWI_MANIFOLD_POINTS; i++) {
         size_t nearest = 0;
         double least = HUGE_VAL;
         for (size_t k = 0; k < count; k++) {
@@ -109,8 +110,8 @@ static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t coun
             nearest = mwi_dot(between, between) < least ? k : nearest;
             least = mwi_lesser(mwi_dot(between, between), least);
         }
-        to->forces.pushes[nearest] += from->forces.pushes[i];
-        to->mean.pushes[nearest] += from->mean.pushes[i];
+        to->forces.normal_forces[nearest] += from->forces.normal_forces[i];
+        to->mean.normal_forces[nearest] += from->mean.normal_forces[i];
     }
     to->forces.friction = from->forces.friction;
     to->forces.twist = from->forces.twist;
@@ -120,12 +121,12 @@ static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t coun
     to->age = from->age;
 }
 
-static void inherit(const mwi_pair *row, size_t length, bool *taken, mwi_manifold *heir,
-                    size_t count) {
+static void match_manifold(const mwi_pair *row, size_t length, bool *taken, mwi_manifold *fresh,
+                           size_t count) {
     size_t best = length;
     double closest = SAME_SIDE;
     for (size_t i = 0; i < length; i++) {
-        const double alignment = mwi_dot(row[i].manifold.normal, heir->normal);
+        const double alignment = mwi_dot(row[i].manifold.normal, fresh->normal);
         if (row[i].point_count > 0 && !taken[i] && alignment > closest) {
             best = i;
             closest = alignment;
@@ -133,52 +134,53 @@ static void inherit(const mwi_pair *row, size_t length, bool *taken, mwi_manifol
     }
     if (best < length && count > 0) {
         taken[best] = true;
-        carry_forces(&row[best].manifold, heir, count);
+        carry_forces(&row[best].manifold, fresh, count);
     }
 }
 
-/* A sphere's point moves over it as it turns, so that is never kept. */
-static double allowance_of(const meeting *m, const mwi_touch *touch) {
+/* A sphere's contact point moves over it as it rolls, so its manifold is never reused. */
+static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *patch) {
     const double margin = mwi_margin(m->world, m->approach.scale);
-    if (touch->count == 0 && !mwi_is_shell(m->bodies[0]->shape)) {
-        return touch->gap - margin;
+    if (patch->count == 0 && !mwi_is_mesh_shape(m->bodies[0]->shape)) {
+        return patch->gap - margin;
     }
     return m->bodies[1]->shape->radius > 0 ? -1 : DRIFT * m->approach.scale;
 }
 
 /* True if some pair of the row has begun or ceased to touch. */
-static bool renew(const meeting *m, mwi_pair *row) {
+static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
     const size_t length = mwi_row_length(m->world, row);
-    mwi_touch touches[MWI_SHELL_TOUCHES];
-    find_touches(m, row, touches);
-    mwi_manifold manifolds[MWI_SHELL_TOUCHES];
-    bool taken[MWI_SHELL_TOUCHES] = {false};
+    mwi_contact_patch patches[MWI_MESH_MANIFOLDS];
+    collide(m, row, patches);
+    mwi_manifold manifolds[MWI_MESH_MANIFOLDS];
+    bool taken[MWI_MESH_MANIFOLDS] = {false};
     for (size_t i = 0; i < length; i++) {
-        manifolds[i] = manifold_of(m, &touches[i]);
-        inherit(row, length, taken, &manifolds[i], touches[i].count);
+        manifolds[i] = manifold_of(m, &patches[i]);
+        match_manifold(row, length, taken, &manifolds[i], patches[i].count);
     }
     bool changed = false;
     for (size_t i = 0; i < length; i++) {
-        changed |= (row[i].point_count > 0) != (touches[i].count > 0);
-        row[i].point_count = (uint32_t)touches[i].count;
+        changed |= (row[i].point_count > 0) != (patches[i].count > 0);
+        row[i].point_count = (uint32_t)patches[i].count;
         row[i].manifold = manifolds[i];
     }
     row->offset = m->offset;
     row->rotation = m->rotation;
-    row->allowance = allowance_of(m, touches);
+    row->reuse_distance = reuse_distance_of(m, patches);
     return changed;
 }
 
 static bool update_row(const mw_world *world, mwi_pair *row) {
-    if (world->outlooks[row->first].odometer + world->outlooks[row->second].odometer < row->due) {
+    if (world->predictions[row->first].path_length + world->predictions[row->second].path_length <
+        row->next_check) {
         return false;
     }
-    const meeting m = meet(world, row);
+    const pair_state m = state_of(world, row);
     const double drift = drift_of(row, &m);
-    const bool is_stale = drift + m.ahead >= row->allowance;
-    const bool changed = is_stale && renew(&m, row);
-    row->due =
-        m.bodies[0]->travelled + m.bodies[1]->travelled + row->allowance - (is_stale ? 0 : drift);
+    const bool is_stale = drift + m.ahead >= row->reuse_distance;
+    const bool changed = is_stale && rebuild_manifolds(&m, row);
+    row->next_check = m.bodies[0]->travelled + m.bodies[1]->travelled + row->reuse_distance -
+                      (is_stale ? 0 : drift);
     return changed;
 }
 
@@ -188,14 +190,14 @@ static void update_range(void *data, size_t begin, size_t end) {
     bool changed = false;
     bool touches_sleeper = false;
     for (size_t i = begin; i < end; i++) {
-        mwi_pair *row = &world->pairs.items[world->live_pairs.items[i]];
+        mwi_pair *row = &world->pairs.items[world->active_pairs.items[i]];
         changed |= update_row(world, row);
         touches_sleeper |= world->opts.sleep && row->point_count > 0 &&
                            (mwi_rigid_is_asleep(&world->bodies[row->first]) ||
                             mwi_rigid_is_asleep(&world->bodies[row->second]));
     }
     if (changed) {
-        work->changes_plan = true;
+        work->changes_contacts = true;
     }
     if (touches_sleeper) {
         work->touches_sleeper = true;
@@ -204,8 +206,8 @@ static void update_range(void *data, size_t begin, size_t end) {
 
 bool mwi_update_manifolds(mw_world *world) {
     updating work = {.world = world};
-    mwi_parallel_for(world->ctx, world->live_pairs.count, PAIR_GRAIN, update_range, &work);
-    world->plan_is_stale |= work.changes_plan;
+    mwi_parallel_for(world->ctx, world->active_pairs.count, PAIR_GRAIN, update_range, &work);
+    world->partition_is_stale |= work.changes_contacts;
     return work.touches_sleeper;
 }
 
@@ -216,8 +218,8 @@ static mw_contact contact_at(const mw_world *world, const mwi_pair *pair, size_t
     const mwi_vec3 arm = mwi_quat_rotate(second->rotation, anchor_of(&pair->manifold, point));
     const mwi_vec3 from_first = mwi_add(mwi_sub(second->center, first->center), arm);
     mw_contact contact = {.bodies = {pair->first - 1, pair->second - 1},
-                          .gap = mwi_dot(from_first, normal) - pair->manifold.levels[point],
-                          .force = pair->manifold.forces.pushes[point]};
+                          .gap = mwi_dot(from_first, normal) - pair->manifold.plane_offsets[point],
+                          .force = pair->manifold.forces.normal_forces[point]};
     mwi_vec3_store(contact.point, mwi_add(second->center, arm));
     mwi_vec3_store(contact.normal, normal);
     return contact;

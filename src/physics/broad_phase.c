@@ -1,5 +1,5 @@
-/* The broad phase. Each body has a territory, a box with room for some substeps of its motion, and
- * two bodies are a pair while their territories overlap. */
+/* The broad phase. Each body has a fat AABB, with room for several substeps of its motion. Two
+ * bodies are a pair while their fat AABBs overlap, which a BVH finds. */
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "physics/solver/solver.h"
@@ -9,18 +9,18 @@
 
 typedef struct search {
     mw_world *world;
-    mw_bounds *boxes; /* the new territories */
+    mw_bounds *boxes; /* the new fat AABBs */
     bool *is_new;
     mwi_numbers movers;
     mwi_bvh tree;
-    mwi_numbers *found;  /* for each run of movers, two bodies for each new pair */
+    mwi_numbers *found;  /* for each task, two bodies for each new pair */
     atomic_size_t total; /* of those; the search stops once it is too many */
 } search;
 
-/* A body keeps its territory if that will do for a while, and is not far too large. */
-static void claim_territory(search *work, size_t body) {
+/* A body keeps its fat AABB if that will contain it for a while, and is not far too large. */
+static void update_fat_bounds(search *work, size_t body) {
     const mw_world *world = work->world;
-    const mw_bounds *old = &world->territories[body];
+    const mw_bounds *old = &world->fat_bounds[body];
     work->boxes[body] = *old;
     if (body < world->paired_count && !world->bodies[body].is_awake) {
         return;
@@ -39,9 +39,9 @@ static void claim_territory(search *work, size_t body) {
     }
 }
 
-static void claim_range(void *data, size_t begin, size_t end) {
+static void update_range(void *data, size_t begin, size_t end) {
     for (size_t body = mwi_max(begin, 1); body < end; body++) {
-        claim_territory(data, body);
+        update_fat_bounds(data, body);
     }
 }
 
@@ -54,7 +54,7 @@ static bool are_near(const mw_world *world, const mw_bounds *boxes, size_t first
 
 /* A sphere comes second, and a mesh first. */
 static double size_of(const mwi_rigid *body) {
-    return body->shape == NULL || mwi_is_shell(body->shape) ? HUGE_VAL : body->shape->reach;
+    return body->shape == NULL || mwi_is_mesh_shape(body->shape) ? HUGE_VAL : body->shape->reach;
 }
 
 typedef struct query {
@@ -70,7 +70,7 @@ static void consider(const query *q, uint32_t other) {
     const mwi_rigid *theirs = &world->bodies[other];
     const bool is_theirs_to_find = q->work->is_new[other] && other >= q->body;
     if (is_theirs_to_find || (own->type != MW_BODY_DYNAMIC && theirs->type != MW_BODY_DYNAMIC) ||
-        are_near(world, world->territories, other, q->body)) {
+        are_near(world, world->fat_bounds, other, q->body)) {
         return;
     }
     uint32_t *both = MWI_EXTEND(q->job, q->found, 2);
@@ -85,7 +85,7 @@ static void consider_box(void *data, uint32_t box) {
     consider(data, box + 1);
 }
 
-/* Each may touch, and then the solver has notes on it too. */
+/* Every pair may also need a contact constraint in the solver. */
 static size_t most_pairs(const mw_context *ctx) {
     const size_t bytes = sizeof(mwi_pair) + MWI_CONTACT_DOUBLES * sizeof(double);
     return mwi_min(ctx->opts.max_objects, ctx->opts.max_decoded_bytes / bytes);
@@ -149,12 +149,12 @@ static bool adopt(mwi_job *job, const search *work, size_t runs) {
                 world->pairs.items[world->pairs.count++] = (mwi_pair){.first = both[0],
                                                                       .second = both[1],
                                                                       .place = place,
-                                                                      .due = -1,
-                                                                      .allowance = -1};
+                                                                      .next_check = -1,
+                                                                      .reuse_distance = -1};
             }
         }
     }
-    memcpy(world->territories, work->boxes, world->count * sizeof *work->boxes);
+    memcpy(world->fat_bounds, work->boxes, world->count * sizeof *work->boxes);
     world->paired_count = world->count;
     world->lists_are_stale = true;
     return true;
@@ -185,7 +185,7 @@ bool mwi_find_pairs(mwi_job *job, mw_world *world) {
                    .boxes = mwi_alloc_zeroed(job, world->count, sizeof(mw_bounds)),
                    .is_new = mwi_alloc_zeroed(job, world->count, sizeof(bool))};
     if (work.boxes != NULL && work.is_new != NULL && MWI_RESERVE(job, &work.movers, world->count)) {
-        mwi_parallel_for(job->ctx, world->count, MWI_BODY_GRAIN, claim_range, &work);
+        mwi_parallel_for(job->ctx, world->count, MWI_BODY_GRAIN, update_range, &work);
         if (mwi_bvh_of_boxes(job, work.boxes + 1, mw_world_body_count(world), &work.tree)) {
             search_tree(job, &work);
         }

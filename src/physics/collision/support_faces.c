@@ -1,32 +1,33 @@
-/* A hull's side is seldom one flat face. Its *sole* is all the corners that are nearly as far along
- * the normal as any, and it stands on those. On one facet at a time it would rock for ever. */
+/* Contacts between support faces. A hull's side is seldom one flat face, so its support face is
+ * taken to be all corners that are nearly farthest along the normal. Resting on one facet at a
+ * time, it would rock without end. */
 #include "math/outline.h"
-#include "physics/collision/touch.h"
+#include "physics/collision/collide.h"
 
-#define SOLE_DEPTH 0.01 /* of the scale */
+#define FACE_DEPTH 0.01 /* of the scale */
 
 enum {
     MOST_POINTS = 4 * MWI_MOST_CORNERS
 };
 
-typedef struct sole {
+typedef struct support_face {
     const mwi_convex *shape;
     mwi_vec3 outwards;
     mwi_shadow corners[MWI_MOST_CORNERS];
     size_t count;
     mwi_shadow outline[2 * MWI_MOST_CORNERS];
     size_t length;
-} sole;
+} support_face;
 
-typedef struct standing {
+typedef struct clipping {
     mwi_vec3 axes[2];
-    sole soles[2];
-    mwi_touch_point points[MOST_POINTS];
+    support_face faces[2];
+    mwi_contact_point points[MOST_POINTS];
     size_t count;
-} standing;
+} clipping;
 
-static void find_sole(const standing *work, const mwi_convex *shape, mwi_vec3 outwards,
-                      double depth, sole *s) {
+static void find_support_face(const clipping *work, const mwi_convex *shape, mwi_vec3 outwards,
+                              double depth, support_face *s) {
     const mwi_vec3 local = mwi_convex_turn_back(shape, outwards);
     const mwi_vec3 *corners = shape->core->corners;
     const double top = mwi_dot(corners[mwi_polytope_support(shape->core, local)], local);
@@ -43,13 +44,14 @@ static void find_sole(const standing *work, const mwi_convex *shape, mwi_vec3 ou
     s->length = mwi_outline(s->corners, s->count, s->outline);
 }
 
-/* How far outwards the shape's surface is from a point that is over its sole. */
-static double height_of(const sole *s, mwi_vec3 point) {
+/* How far outwards the shape's surface is from a point that is over its support face. */
+static double height_of(const support_face *s, mwi_vec3 point) {
     const mwi_polytope *core = s->shape->core;
     const mwi_vec3 outwards = mwi_convex_turn_back(s->shape, s->outwards);
     const mwi_vec3 local = mwi_convex_turn_back(s->shape, mwi_sub(point, s->shape->origin));
     double height = HUGE_VAL;
-    for (const mwi_face *face = core->faces; face < core->faces + core->face_count; face++) {
+    for (const mwi_polytope_face *face = core->faces; face < core->faces + core->face_count;
+         face++) {
         const double facing = mwi_dot(face->normal, outwards);
         if (facing > 1e-3) {
             height = mwi_lesser((face->offset - mwi_dot(face->normal, local)) / facing, height);
@@ -58,17 +60,17 @@ static double height_of(const sole *s, mwi_vec3 point) {
     return height;
 }
 
-static void add_point(standing *work, double x, double y) {
+static void add_point(clipping *work, double x, double y) {
     const mwi_vec3 point = mwi_add_scaled(mwi_scale(work->axes[0], x), work->axes[1], y);
-    const double second = height_of(&work->soles[1], point);
-    const double gap = -height_of(&work->soles[0], point) - second;
+    const double second = height_of(&work->faces[1], point);
+    const double gap = -height_of(&work->faces[0], point) - second;
     if (isfinite(gap) && work->count < MOST_POINTS) {
         work->points[work->count++] =
-            (mwi_touch_point){mwi_add_scaled(point, work->soles[1].outwards, second), gap};
+            (mwi_contact_point){mwi_add_scaled(point, work->faces[1].outwards, second), gap};
     }
 }
 
-static void add_corners_over(standing *work, const sole *own, const sole *other) {
+static void add_corners_over(clipping *work, const support_face *own, const support_face *other) {
     for (size_t i = 0; i < own->count && other->length >= 3; i++) {
         bool is_over = true;
         for (size_t k = 0; k < other->length && is_over; k++) {
@@ -81,9 +83,9 @@ static void add_corners_over(standing *work, const sole *own, const sole *other)
     }
 }
 
-static void add_crossings(standing *work) {
-    const sole *first = &work->soles[0];
-    const sole *second = &work->soles[1];
+static void add_crossings(clipping *work) {
+    const support_face *first = &work->faces[0];
+    const support_face *second = &work->faces[1];
     for (size_t i = 0; i < first->length; i++) {
         const mwi_shadow a = first->outline[i];
         const mwi_shadow b = first->outline[(i + 1) % first->length];
@@ -100,16 +102,17 @@ static void add_crossings(standing *work) {
     }
 }
 
-void mwi_touch_soles(const mwi_convex *a, const mwi_convex *b, double scale, mwi_touch *touch) {
-    standing work;
-    work.axes[0] = mwi_perpendicular(touch->normal);
-    work.axes[1] = mwi_cross(touch->normal, work.axes[0]);
-    find_sole(&work, a, touch->normal, SOLE_DEPTH * scale, &work.soles[0]);
-    find_sole(&work, b, mwi_negate(touch->normal), SOLE_DEPTH * scale, &work.soles[1]);
-    work.count = touch->count;
-    memcpy(work.points, touch->points, touch->count * sizeof *touch->points);
-    add_corners_over(&work, &work.soles[0], &work.soles[1]);
-    add_corners_over(&work, &work.soles[1], &work.soles[0]);
+void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
+                               mwi_contact_patch *patch) {
+    clipping work;
+    work.axes[0] = mwi_perpendicular(patch->normal);
+    work.axes[1] = mwi_cross(patch->normal, work.axes[0]);
+    find_support_face(&work, a, patch->normal, FACE_DEPTH * scale, &work.faces[0]);
+    find_support_face(&work, b, mwi_negate(patch->normal), FACE_DEPTH * scale, &work.faces[1]);
+    work.count = patch->count;
+    memcpy(work.points, patch->points, patch->count * sizeof *patch->points);
+    add_corners_over(&work, &work.faces[0], &work.faces[1]);
+    add_corners_over(&work, &work.faces[1], &work.faces[0]);
     add_crossings(&work);
-    mwi_touch_choose(touch, work.points, work.count);
+    mwi_reduce_contacts(patch, work.points, work.count);
 }
