@@ -1,51 +1,19 @@
-/* The program, which uses the library's public API and nothing else. It makes a recipe of the
- * arguments, and runs that on a file, on each model of a folder, or for the viewer. */
+/* The program. It makes a recipe of the arguments, and runs that on a file, on each model of a
+ * folder, or for the viewer. */
 #include "folders/folders.h"
 #include "manuals/manuals.h"
-#include "run/depfile.h"
 #include "run/messages.h"
-#include "run/perform.h"
 #include "run/report.h"
-#include "run/signals.h"
-#include "run/targets.h"
 #include "view/serve.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
-/* glibc grows a thread's heap a page at a time, with a system call that stops the other threads.
- * That is a tenth of the time for a scene of many small meshes. */
-static void let_the_heap_grow_in_strides(void) {
-#ifdef __GLIBC__
-    mallopt(M_TOP_PAD, 4 << 20);
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
-
-/* Each of glibc's heaps reserves 64 MB of addresses, and by default each thread may get one. */
-static void fit_heaps_to_cap(void) {
-#ifdef __GLIBC__
-    const double cap_for_each_heap = 1e9;
-    const double cap = cli_address_cap();
-    if (isfinite(cap)) {
-        mallopt(M_ARENA_MAX, (int)fmin(ceil(cap / cap_for_each_heap), 256));
-    }
-#endif
-}
 
 static int check_output(cli_run *run, bool for_folder) {
     const cli_call *call = run->call;
     const bool is_nameless = for_folder || cli_is_stream(call->output);
     if (call->format != NULL && !is_nameless &&
-        strcasecmp(call->format, cli_ending(call->output)) != 0) {
+        !cli_same_ending(call->format, cli_ending(call->output))) {
         return cli_misuse(&run->error, "--to %s is for a folder or for -, and OUT is a file",
                           call->format);
     }
@@ -105,8 +73,8 @@ static int run_command(cli_run *run) {
     run->input = run->call->input;
     run->output = run->call->output;
     run->quiet = cli_find(run->call, "quiet") != NULL;
-    run->progress_wanted = !run->quiet && isatty(STDERR_FILENO);
-    cli_watch_signals();
+    run->progress_wanted = !run->quiet && cli_stderr_is_terminal();
+    cli_catch_signals();
     const int status = prepare(run, for_folder);
     if (status != CLI_SUCCESS) {
         return status;
@@ -120,7 +88,7 @@ static int run_command(cli_run *run) {
     return cli_perform(run, NULL) == CLI_SUCCESS ? cli_write_depfile(run) : CLI_FAILURE;
 }
 
-static int obey(cli_run *run) {
+static int dispatch(cli_run *run) {
     const cli_call *call = run->call;
     if (cli_find(call, "help") != NULL) {
         cli_print_help(stdout, call->command);
@@ -170,15 +138,14 @@ static int finish(cli_run *run, int status) {
 int main(int argc, char **argv) {
     cli_call call = {0};
     cli_run run = {.call = &call, .start_time = cli_seconds()};
-    let_the_heap_grow_in_strides();
-    fit_heaps_to_cap();
+    cli_tune_allocator();
     int status = cli_parse(&call, argc - 1, argv + 1, &run.error);
     if (status == CLI_SUCCESS) {
-        status = obey(&run);
+        status = dispatch(&run);
     }
     status = finish(&run, check_standard_output(&run, status));
     cli_end(&run);
     free(call.settings);
-    cli_pass_signal_on();
+    cli_reraise_signal();
     return status;
 }

@@ -1,8 +1,6 @@
 /* Options may stand anywhere, as "--name value" or "--name=value". */
 #include "arguments/arguments.h"
 
-#include "arguments/suggestions.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +17,87 @@ typedef struct parser {
     const char *words[MOST_WORDS + 1];
     size_t word_count;
 } parser;
+
+/* For the known name with the least edit distance from a mistyped word. */
+typedef struct search {
+    const char *word;
+    size_t length;
+    const char *nearest;
+    size_t distance;
+} search;
+
+static search begin_search(const char *word) {
+    return (search){word, strcspn(word, "="), NULL, SIZE_MAX};
+}
+
+static void consider(search *s, const char *name) {
+    const size_t distance = mw_text_slips(s->word, s->length, name);
+    if (distance < s->distance) {
+        s->nearest = name;
+        s->distance = distance;
+    }
+}
+
+static int refuse_command(const char *word, mw_error *err) {
+    search s = begin_search(word);
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        consider(&s, mw_command_at(i)->name);
+    }
+    if (s.nearest != NULL) {
+        return cli_misuse(err, "there is no command \"%s\"; did you mean %s?", word, s.nearest);
+    }
+    const bool is_model = mw_format_from_path(word) != MW_FORMAT_UNKNOWN;
+    return cli_misuse(err, "there is no command \"%s\"%s", word,
+                      is_model ? "; put one first, such as convert or info" : "");
+}
+
+static cli_line commands_that_have(const char *name, size_t length) {
+    cli_line owners = {""};
+    for (size_t i = 0; mw_command_at(i) != NULL; i++) {
+        cli_flags flags;
+        cli_list_flags(mw_command_at(i), &flags);
+        const size_t used = strlen(owners.text);
+        if (cli_find_flag(&flags, name, length) != NULL) {
+            snprintf(owners.text + used, sizeof owners.text - used, "%s%s", used > 0 ? ", " : "",
+                     mw_command_at(i)->name);
+        }
+    }
+    return owners;
+}
+
+static int refuse_option(const mw_command *command, const char *argument, mw_error *err) {
+    search s = begin_search(argument + strspn(argument, "-"));
+    const cli_line owners = commands_that_have(s.word, s.length);
+    if (command != NULL && owners.text[0] != '\0' && s.word == argument + 2) {
+        return cli_misuse(err, "%s has no option --%.*s, which is for %s", command->name,
+                          (int)s.length, s.word, owners.text);
+    }
+    if (cli_is_among(s.word, s.length, "i|in|input|o|out|output")) {
+        return cli_misuse(err, "there is no option %s; files follow the command, as IN OUT",
+                          argument);
+    }
+    cli_flags flags;
+    cli_list_flags(command, &flags);
+    for (size_t i = 0; i < flags.count; i++) {
+        consider(&s, flags.items[i].option.name);
+    }
+    if (s.nearest != NULL) {
+        return cli_misuse(err, "there is no option %s; did you mean --%s?", argument, s.nearest);
+    }
+    return cli_misuse(err, "there is no option %s", argument);
+}
+
+static int refuse_operand(const mw_command *command, const char *word, bool adds_clips,
+                          mw_error *err) {
+    const char *advice = "";
+    if (adds_clips) {
+        advice = "; give --add-clips before each file of clips";
+    } else if (cli_has_out(command) && mw_format_from_path(word) != MW_FORMAT_UNKNOWN) {
+        advice = "; for several models, give their folder";
+    }
+    return cli_misuse(err, "%s takes %s, and \"%s\" is one too many%s", command->name,
+                      command->operands, word, advice);
+}
 
 /* An option may come before the command, so until that is known any command's will do. */
 static bool find_flag(const parser *p, const char *name, size_t length, cli_flag *flag) {
@@ -49,7 +128,7 @@ static int read_option(parser *p, const char *argument) {
     const size_t length = strcspn(name, "=");
     cli_setting *setting = &p->call->settings[p->call->setting_count];
     if (!find_flag(p, name, length, &setting->flag)) {
-        return cli_refuse_option(p->call->command, argument, p->err);
+        return refuse_option(p->call->command, argument, p->err);
     }
     p->call->setting_count++;
     const mw_option *option = &setting->flag.option;
@@ -74,7 +153,7 @@ static int read_word(parser *p, const char *word) {
     }
     p->call->command = mw_command_find(word);
     cli_list_flags(p->call->command, &p->flags);
-    return p->call->command != NULL ? CLI_SUCCESS : cli_refuse_command(word, p->err);
+    return p->call->command != NULL ? CLI_SUCCESS : refuse_command(word, p->err);
 }
 
 static int read_arguments(parser *p) {
@@ -99,7 +178,7 @@ static int check_setting(const parser *p, cli_setting *setting) {
     snprintf(argument, sizeof argument, "--%s", setting->flag.option.name);
     const char *name = argument + 2;
     if (!find_flag(p, name, strlen(name), &setting->flag)) {
-        return cli_refuse_option(p->call->command, argument, p->err);
+        return refuse_option(p->call->command, argument, p->err);
     }
     if (mw_option_check(&setting->flag.option, setting->text, p->err) != MW_OK) {
         return CLI_MISUSE;
@@ -116,8 +195,8 @@ static int take_operands(const parser *p) {
     cli_call *call = p->call;
     const size_t wanted = cli_has_out(call->command) ? 3 : 2;
     if (p->word_count > wanted) {
-        return cli_refuse_operand(call->command, p->words[wanted],
-                                  cli_find(call, "add-clips") != NULL, p->err);
+        return refuse_operand(call->command, p->words[wanted], cli_find(call, "add-clips") != NULL,
+                              p->err);
     }
     if (p->word_count < wanted) {
         return cli_misuse(p->err, "%s needs %s", call->command->name, call->command->operands);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const mw_option shared_options[] = {
     {"threads", MW_VALUE_COUNT, "N", .help = "use N threads (default: one for each processor)"},
@@ -47,7 +46,7 @@ bool cli_is_output_ending(const char *ending) {
     bool found = false;
     for (size_t i = 0; mw_step_at(i) != NULL; i++) {
         for (size_t k = 0; mw_step_ending(mw_step_at(i), k) != NULL; k++) {
-            found |= strcasecmp(ending, mw_step_ending(mw_step_at(i), k)) == 0;
+            found |= cli_same_ending(ending, mw_step_ending(mw_step_at(i), k));
         }
     }
     return found;

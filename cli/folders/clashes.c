@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* An output, or one of its levels of detail. */
 typedef struct claim {
@@ -71,17 +70,17 @@ static void find_shared_outputs(search *s) {
     }
 }
 
-static void note_overwrite(search *s, const claim *culprit, const char *input) {
+static void note_overwrite(search *s, const claim *writer, const char *input) {
     cli_print_error(
         "the output of %s would overwrite the input %s; move that away, or choose another OUT",
-        culprit->task->input, input);
+        writer->task->input, input);
     s->clash_count++;
 }
 
 /* One whose name is exactly an output's has been found as a source. */
 static void find_overwrites_in_other_case(search *s) {
-    for (size_t i = 0; i < s->folder->bystander_count; i++) {
-        const cli_bystander *file = &s->folder->bystanders[i];
+    for (size_t i = 0; i < s->folder->source_in_out_count; i++) {
+        const cli_source_in_out *file = &s->folder->sources_in_out[i];
         if (strcasecmp(cli_ending(file->name), cli_ending(s->folder->output_name.text)) != 0) {
             continue;
         }
@@ -95,7 +94,7 @@ static void find_overwrites_in_other_case(search *s) {
 
 /* The file's name as an input, if it is one of the models. */
 static const char *name_in_input(const cli_folder *folder, const char *path) {
-    const cli_stamp stamp = cli_stamp_of(path);
+    const mwi_stamp stamp = mwi_os_stat(path);
     for (size_t i = 0; i < folder->task_count; i++) {
         if (cli_compare_identities(&folder->tasks[i].stamp.identity, &stamp.identity) == 0) {
             return folder->tasks[i].input;
@@ -114,8 +113,8 @@ static void find_overwrites(search *s) {
 
 bool cli_find_clashes(const cli_folder *folder, size_t *count) {
     search s = {.folder = folder};
-    const bool sound = list_claims(&s);
-    if (sound && s.claim_count > 0) {
+    const bool ok = list_claims(&s);
+    if (ok && s.claim_count > 0) {
         find_overwrites_in_other_case(&s);
         find_overwrites(&s);
         find_shared_outputs(&s);
@@ -125,7 +124,7 @@ bool cli_find_clashes(const cli_folder *folder, size_t *count) {
     }
     free(s.claims);
     *count = s.clash_count;
-    return sound;
+    return ok;
 }
 
 /* These two are not on record, so what an earlier run wrote is known by how it starts. */
@@ -157,7 +156,7 @@ static bool may_replace(const cli_folder *folder, const char *path, bool (*is_ow
     return size == 0 || is_own(start.text);
 }
 
-int cli_check_sources_are_spared(const cli_folder *folder) {
+int cli_check_report_and_depfile(const cli_folder *folder) {
     cli_run *run = folder->run;
     const char *name = !may_replace(folder, cli_text(run->call, "report"), is_report) ? "report"
                        : !may_replace(folder, cli_text(run->call, "depfile"), is_depfile)

@@ -1,33 +1,24 @@
-/* The stages of a run on a folder. */
+/* A run on a folder: find the models, check the outputs, do what is out of date, and report. */
 #include "folders/folders.h"
 
 #include "folders/tasks.h"
-#include "run/depfile.h"
 #include "run/messages.h"
-#include "run/signals.h"
-#include "run/targets.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static bool is_folder(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
-/* A name that is no folder yet is taken for one, unless it is like a model's or an output's. */
+/* A path that does not exist counts as a folder, unless it ends like a model or an output. */
 static bool stands_for_folder(const char *path) {
     const bool is_like_file = mw_format_from_path(path) != MW_FORMAT_UNKNOWN ||
                               cli_is_output_ending(cli_ending(path)) ||
                               mw_picture_format_from_path(path) != MW_PICTURE_UNKNOWN;
-    return !cli_is_stream(path) && (is_folder(path) || (path[0] != '\0' && !is_like_file));
+    return !cli_is_stream(path) && (mwi_os_stat(path).folder || (path[0] != '\0' && !is_like_file));
 }
 
 bool cli_is_folder_run(const cli_call *call) {
-    const bool in_is_file = cli_stamp_of(call->input).size >= 0 && !is_folder(call->input);
+    const mwi_stamp in = mwi_os_stat(call->input);
+    const bool in_is_file = in.size >= 0 && !in.folder;
     return call->output != NULL && !in_is_file && stands_for_folder(call->input) &&
            stands_for_folder(call->output);
 }
@@ -40,28 +31,29 @@ static char *with_one_slash(const char *path) {
     return cli_format("%.*s/", (int)length, path);
 }
 
-static int survey(cli_folder *folder) {
+static int plan(cli_folder *folder) {
     cli_run *run = folder->run;
-    folder->real_in = realpath(run->input, NULL);
-    if (folder->real_in == NULL) {
+    const int error = mwi_os_resolve(run->input, &folder->real_in);
+    if (error != 0) {
         return cli_fail(&run->error, MW_ERROR_IO, "%s: cannot be read: %s", run->input,
-                        strerror(errno));
+                        strerror(error));
     }
-    folder->real_out = realpath(run->output, NULL);
-    if (folder->real_out == NULL && errno == ENOMEM) {
+    const int out_error = mwi_os_resolve(run->output, &folder->real_out);
+    folder->out_exists = out_error == 0;
+    if (out_error == ENOMEM) {
         return cli_fail_for_memory(&run->error);
     }
     folder->in = with_one_slash(run->input);
     folder->out = with_one_slash(run->output);
     folder->output_name = cli_nameless_output(run->call);
-    folder->recipe = cli_recipe(folder);
+    folder->settings = cli_settings_hash(folder);
     size_t clashes = 0;
     if (folder->in == NULL || folder->out == NULL || !cli_read_record(folder) ||
         !cli_list_recorded_files(folder) || !cli_scan(folder) ||
         !cli_find_clashes(folder, &clashes)) {
         return cli_fail_for_memory(&run->error);
     }
-    if (cli_check_sources_are_spared(folder) != CLI_SUCCESS) {
+    if (cli_check_report_and_depfile(folder) != CLI_SUCCESS) {
         return CLI_MISUSE;
     }
     if (cli_is_interrupted()) {
@@ -79,17 +71,17 @@ static int survey(cli_folder *folder) {
 
 static bool print_rules(FILE *stream, const void *data) {
     const cli_folder *folder = data;
-    bool sound = true;
-    for (size_t i = 0; sound && i < folder->task_count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < folder->task_count; i++) {
         const cli_task *task = &folder->tasks[i];
         if (cli_task_has_output(task)) {
-            sound = cli_print_rule(stream, folder->run, task->output, &task->files);
+            ok = cli_print_rule(stream, folder->run, task->output, &task->files);
         }
     }
-    return sound;
+    return ok;
 }
 
-/* So that the report and the depfile replace none of them. */
+/* Adds every task's files to the run's, so that the report and the depfile replace none of them. */
 static void gather_used_files(const cli_folder *folder) {
     for (size_t i = 0; i < folder->task_count; i++) {
         const cli_files *files = &folder->tasks[i].files;
@@ -97,7 +89,7 @@ static void gather_used_files(const cli_folder *folder) {
             const cli_file *file = &files->items[k];
             if (file->use != MW_FILE_ABSENT) {
                 cli_files_add(&folder->run->files, strdup(file->path), file->use,
-                              cli_stamp_of(file->path));
+                              mwi_os_stat(file->path));
             }
         }
     }
@@ -127,54 +119,51 @@ static void free_folder(cli_folder *folder) {
         mw_report_free(folder->tasks[i].report);
         cli_files_free(&folder->tasks[i].files);
     }
-    for (size_t i = 0; i < folder->bystander_count; i++) {
-        free(folder->bystanders[i].path);
-        free(folder->bystanders[i].name);
+    for (size_t i = 0; i < folder->source_in_out_count; i++) {
+        free(folder->sources_in_out[i].path);
+        free(folder->sources_in_out[i].name);
     }
     for (size_t i = 0; i < folder->entry_count; i++) {
         free(folder->entries[i].name);
         cli_files_free(&folder->entries[i].files);
     }
     free(folder->tasks);
-    free(folder->bystanders);
+    free(folder->sources_in_out);
     free(folder->entries);
     free(folder->own_outputs.items);
     free(folder->earlier_inputs.items);
     free(folder->sources.items);
     free(folder->in);
     free(folder->out);
-    free(folder->real_in);
-    free(folder->real_out);
 }
 
-/* OUT is made only once the survey has passed, and another run may get there first. */
-static int make_out(cli_folder *folder, int *turn) {
+/* OUT is made only once the plan has passed its checks, and another run may get there first. */
+static int make_out(cli_folder *folder, int *lock) {
     cli_run *run = folder->run;
     if (cli_make_folders(run, folder->out) != CLI_SUCCESS) {
         return CLI_FAILURE;
     }
-    *turn = cli_wait_for_turn(run->output);
-    if (*turn < 0 || !cli_has_record(folder)) {
+    *lock = cli_lock_folder(run->output);
+    if (*lock < 0 || !cli_has_record(folder)) {
         return CLI_SUCCESS;
     }
     free_folder(folder);
     *folder = (cli_folder){.run = run};
-    return survey(folder);
+    return plan(folder);
 }
 
+/* Runs on one OUT wait for each other, or each would leave the other's outputs off the record. */
 int cli_run_folder(cli_run *run) {
     cli_folder folder = {.run = run};
-    int turn = cli_wait_for_turn(run->output);
-    int status = survey(&folder);
-    if (status == CLI_SUCCESS && turn < 0) {
-        status = make_out(&folder, &turn);
+    int lock = cli_lock_folder(run->output);
+    int status = plan(&folder);
+    if (status == CLI_SUCCESS && lock < 0) {
+        status = make_out(&folder, &lock);
     }
     if (status == CLI_SUCCESS) {
         status = work(&folder);
     }
     free_folder(&folder);
-    if (turn >= 0) {
-        close(turn);
-    }
+    mwi_os_close(lock);
     return status;
 }

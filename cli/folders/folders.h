@@ -7,7 +7,4 @@
 bool cli_is_folder_run(const cli_call *call);
 int cli_run_folder(cli_run *run);
 
-/* The limit of `ulimit -v` in bytes, or HUGE_VAL. */
-double cli_address_cap(void);
-
 #endif

@@ -1,6 +1,5 @@
-/* What the record says of the files as they are now. */
+/* Which outputs are up to date: the stamps in the record are compared with the files. */
 #include "folders/tasks.h"
-#include "run/depfile.h"
 #include "support/support.h"
 
 #include <string.h>
@@ -30,10 +29,10 @@ static uint64_t hash_options(const cli_call *call) {
     return sum;
 }
 
-uint64_t cli_recipe(const cli_folder *folder) {
+uint64_t cli_settings_hash(const cli_folder *folder) {
     const cli_call *call = folder->run->call;
     const char *const parts[] = {mw_version(), call->command->name, folder->output_name.text,
-                                 folder->real_in};
+                                 folder->real_in.text};
     uint64_t hash = hash_options(call);
     for (size_t i = 0; i < CLI_COUNT(parts); i++) {
         hash = cli_hash(hash, parts[i]);
@@ -41,26 +40,26 @@ uint64_t cli_recipe(const cli_folder *folder) {
     return hash != 0 ? hash : 1;
 }
 
-static bool is_unchanged(const cli_file *file, cli_stamp now) {
+static bool is_unchanged(const cli_file *file, mwi_stamp now) {
     return now.size == file->stamp.size && now.time == file->stamp.time;
 }
 
 bool cli_has_own_output(const cli_entry *entry) {
     for (size_t i = 0; i < entry->files.count; i++) {
         const cli_file *file = &entry->files.items[i];
-        if (file->use == MW_FILE_WRITTEN && is_unchanged(file, cli_stamp_of(file->path))) {
+        if (file->use == MW_FILE_WRITTEN && is_unchanged(file, mwi_os_stat(file->path))) {
             return true;
         }
     }
     return false;
 }
 
-/* An output that has been changed since is somebody's work, and no longer ours. */
+/* An output that has been changed since counts as the user's file, and is never replaced. */
 static bool add_recorded_file(cli_folder *folder, const cli_file *file) {
     if (file->use == MW_FILE_ABSENT) {
         return true;
     }
-    const cli_stamp now = cli_stamp_of(file->path);
+    const mwi_stamp now = mwi_os_stat(file->path);
     cli_identities *set =
         file->use == MW_FILE_READ ? &folder->earlier_inputs : &folder->own_outputs;
     return !is_unchanged(file, now) || cli_identities_add(set, &now);
@@ -87,9 +86,9 @@ static bool is_fresh(cli_listings *listings, const cli_files *files) {
     for (size_t i = 0; i < files->count; i++) {
         const cli_file *file = &files->items[i];
         const int64_t time = file->stamp.time;
-        const cli_stamp now = file->use == MW_FILE_ABSENT
+        const mwi_stamp now = file->use == MW_FILE_ABSENT
                                   ? cli_stamp_of_absent(listings, file->path)
-                                  : cli_stamp_of(file->path);
+                                  : mwi_os_stat(file->path);
         if (!is_unchanged(file, now) || listings->incomplete) {
             return false;
         }
@@ -105,8 +104,8 @@ static bool is_fresh(cli_listings *listings, const cli_files *files) {
 static int compare_entries(const void *a, const void *b) {
     const cli_entry *first = a;
     const cli_entry *second = b;
-    if (first->recipe != second->recipe) {
-        return first->recipe < second->recipe ? -1 : 1;
+    if (first->settings != second->settings) {
+        return first->settings < second->settings ? -1 : 1;
     }
     return strcmp(first->name, second->name);
 }
@@ -121,10 +120,10 @@ static bool suits_the_depfile(const cli_folder *folder, const cli_task *task,
 
 void cli_mark_up_to_date(cli_folder *folder) {
     cli_sort(folder->entries, folder->entry_count, sizeof(cli_entry), compare_entries);
-    cli_listings listings = {.out = cli_stamp_of(folder->out).identity};
+    cli_listings listings = {.out = mwi_os_stat(folder->out).identity};
     for (size_t i = 0; i < folder->task_count; i++) {
         cli_task *task = &folder->tasks[i];
-        const cli_entry key = {.name = task->name, .recipe = folder->recipe};
+        const cli_entry key = {.name = task->name, .settings = folder->settings};
         cli_entry *entry =
             cli_search(&key, folder->entries, folder->entry_count, sizeof key, compare_entries);
         if (entry == NULL) {

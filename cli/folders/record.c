@@ -1,7 +1,7 @@
 /* The file in OUT that says how each output was made. Its lines end in NUL, which no path holds.
  *
  *     meshwright record 1
- *     m RECIPE NAME           starts a model's entry
+ *     m SETTINGS NAME         starts a model's entry
  *     r SIZE TIME +PATH       a file that was read (r), absent (a) or written (w)
  *     e CHECKSUM              ends the entry, which counts only if its lines have this hash
  *
@@ -38,14 +38,14 @@ static bool start_entry(reader *r, const char *text) {
     char *end = NULL;
     drop_entry(r);
     r->checksum = 0;
-    r->entry.recipe = strtoull(text, &end, 16);
+    r->entry.settings = strtoull(text, &end, 16);
     r->entry.name = strdup(end + (*end == ' '));
     return r->entry.name != NULL;
 }
 
 static bool read_file_line(reader *r, mw_file_use use, const char *text) {
     char *end = NULL;
-    cli_stamp stamp = {.size = strtoll(text, &end, 10)};
+    mwi_stamp stamp = {.size = strtoll(text, &end, 10)};
     stamp.time = strtoll(end, &end, 10);
     if (end[0] != ' ' || end[1] == '\0') {
         drop_entry(r);
@@ -70,44 +70,44 @@ static bool end_entry(reader *r, const char *text) {
 
 static bool read_line(reader *r, const char *line) {
     const char *use = line[0] != '\0' ? strchr(use_letters, line[0]) : NULL;
-    bool sound = true;
+    bool ok = true;
     if (line[0] == 'm') {
-        sound = start_entry(r, line + 1);
+        ok = start_entry(r, line + 1);
     } else if (line[0] == 'e') {
-        sound = end_entry(r, line + 1);
+        ok = end_entry(r, line + 1);
     } else if (use != NULL) {
-        sound = read_file_line(r, (mw_file_use)(use - use_letters), line + 1);
+        ok = read_file_line(r, (mw_file_use)(use - use_letters), line + 1);
     }
     r->checksum = cli_hash(r->checksum, line);
-    return sound;
+    return ok;
 }
 
 bool cli_has_record(const cli_folder *folder) {
     char *path = cli_format("%s%s", folder->out, record_name);
-    const bool may_exist = path == NULL || cli_stamp_of(path).regular;
+    const bool may_exist = path == NULL || mwi_os_stat(path).regular;
     free(path);
     return may_exist;
 }
 
 bool cli_read_record(cli_folder *folder) {
     char *path = cli_format("%s%s", folder->out, record_name);
-    bool sound = path != NULL;
-    FILE *stream = sound ? fopen(path, "rb") : NULL;
+    bool ok = path != NULL;
+    FILE *stream = ok ? fopen(path, "rb") : NULL;
     free(path);
     if (stream == NULL) {
-        return sound;
+        return ok;
     }
     reader r = {.folder = folder};
     char *line = NULL;
     size_t capacity = 0;
     const bool known = getdelim(&line, &capacity, '\0', stream) > 0 && strcmp(line, heading) == 0;
-    while (known && sound && getdelim(&line, &capacity, '\0', stream) > 0) {
-        sound = read_line(&r, line);
+    while (known && ok && getdelim(&line, &capacity, '\0', stream) > 0) {
+        ok = read_line(&r, line);
     }
     drop_entry(&r);
     free(line);
     fclose(stream);
-    return sound;
+    return ok;
 }
 
 /* Frees the line, which is NULL if there was no memory for it. */
@@ -128,37 +128,37 @@ static char *file_line(const cli_folder *folder, const cli_file *file) {
                       file->stamp.time, below ? '+' : '=', file->path + (below ? strlen(top) : 0));
 }
 
-static bool print_entry(FILE *stream, const cli_folder *folder, const char *name, uint64_t recipe,
+static bool print_entry(FILE *stream, const cli_folder *folder, const char *name, uint64_t settings,
                         const cli_files *files) {
     uint64_t checksum = 0;
-    bool sound = put_line(stream, cli_format("m %" PRIx64 " %s", recipe, name), &checksum);
-    for (size_t i = 0; sound && i < files->count; i++) {
-        sound = put_line(stream, file_line(folder, &files->items[i]), &checksum);
+    bool ok = put_line(stream, cli_format("m %" PRIx64 " %s", settings, name), &checksum);
+    for (size_t i = 0; ok && i < files->count; i++) {
+        ok = put_line(stream, file_line(folder, &files->items[i]), &checksum);
     }
-    return sound && put_line(stream, cli_format("e %" PRIx64, checksum), &checksum);
+    return ok && put_line(stream, cli_format("e %" PRIx64, checksum), &checksum);
 }
 
 /* Whatever a run has written stays on record while it lasts, so as never to pass for an input. */
 static bool print_record(FILE *stream, const void *data) {
     const cli_folder *folder = data;
     fwrite(heading, 1, sizeof heading, stream);
-    bool sound = true;
-    for (size_t i = 0; sound && i < folder->task_count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < folder->task_count; i++) {
         const cli_task *task = &folder->tasks[i];
         const bool made = cli_task_has_output(task);
-        const uint64_t recipe = made && !task->files.incomplete ? folder->recipe : 0;
+        const uint64_t settings = made && !task->files.incomplete ? folder->settings : 0;
         if (made || cli_files_size(&task->files, MW_FILE_WRITTEN) > 0) {
-            sound = print_entry(stream, folder, task->name, recipe, &task->files);
+            ok = print_entry(stream, folder, task->name, settings, &task->files);
         }
     }
-    for (size_t i = 0; sound && i < folder->entry_count; i++) {
+    for (size_t i = 0; ok && i < folder->entry_count; i++) {
         const cli_entry *entry = &folder->entries[i];
         if (cli_has_own_output(entry)) {
-            sound = print_entry(stream, folder, entry->name, entry->superseded ? 0 : entry->recipe,
-                                &entry->files);
+            ok = print_entry(stream, folder, entry->name, entry->superseded ? 0 : entry->settings,
+                             &entry->files);
         }
     }
-    return sound;
+    return ok;
 }
 
 void cli_write_record(const cli_folder *folder, mw_error *err) {

@@ -1,14 +1,10 @@
 /* Finding the models below IN. */
 #include "folders/tasks.h"
 #include "run/messages.h"
-#include "run/signals.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* A folder on the way down from IN. */
 typedef struct level {
@@ -21,9 +17,6 @@ static bool scan_level(cli_folder *folder, const level *here);
 
 /* What follows `top` in a resolved path, or NULL if the path does not lie within it. */
 static const char *part_below(const char *path, const char *top) {
-    if (top == NULL) {
-        return NULL;
-    }
     const size_t length = strcmp(top, "/") == 0 ? 0 : strlen(top);
     if (strncmp(path, top, length) != 0 || (path[length] != '/' && path[length] != '\0')) {
         return NULL;
@@ -31,44 +24,46 @@ static const char *part_below(const char *path, const char *top) {
     return path + length + (path[length] == '/');
 }
 
-/* Where OUT holds IN, it holds the inputs too, and only the record can tell them apart. */
-static bool is_in_output(const cli_folder *folder, const char *real) {
-    return part_below(real, folder->real_out) != NULL &&
-           part_below(folder->real_in, folder->real_out) == NULL;
+static const char *part_below_out(const cli_folder *folder, const char *path) {
+    return folder->out_exists ? part_below(path, folder->real_out.text) : NULL;
 }
 
-static bool leads_back(const level *here, const char *real) {
+/* Where OUT holds IN, it holds the inputs too, and only the record can tell them apart. */
+static bool is_in_output(const cli_folder *folder, const char *real) {
+    return part_below_out(folder, real) != NULL &&
+           part_below_out(folder, folder->real_in.text) == NULL;
+}
+
+static bool is_link_cycle(const level *here, const char *real) {
     while (here != NULL && part_below(here->real, real) == NULL) {
         here = here->parent;
     }
     return here != NULL;
 }
 
-static bool note_unreadable(cli_folder *folder, const char *path) {
-    if (errno == ENOMEM) {
+static bool note_unreadable(cli_folder *folder, const char *path, int error) {
+    if (error == ENOMEM) {
         return false;
     }
-    cli_print_error("%s: cannot be read: %s", path, strerror(errno));
+    cli_print_error("%s: cannot be read: %s", path, strerror(error));
     folder->unreadable_count++;
     return true;
 }
 
 static bool descend(cli_folder *folder, const level *here, const char *path) {
-    char *real = realpath(path, NULL);
-    if (real == NULL) {
-        return note_unreadable(folder, path);
-    }
+    mwi_os_path *real = malloc(sizeof *real); /* too large for a recursive function's stack */
+    const int error = real != NULL ? mwi_os_resolve(path, real) : ENOMEM;
     char *inside = cli_format("%s/", path);
-    bool sound = inside != NULL;
-    if (sound && !leads_back(here, real) && !is_in_output(folder, real)) {
-        sound = scan_level(folder, &(level){here, inside, real});
+    bool ok = inside != NULL && (error == 0 || note_unreadable(folder, path, error));
+    if (ok && error == 0 && !is_link_cycle(here, real->text) && !is_in_output(folder, real->text)) {
+        ok = scan_level(folder, &(level){here, inside, real->text});
     }
     free(inside);
     free(real);
-    return sound;
+    return ok;
 }
 
-static bool add_task(cli_folder *folder, const char *path, cli_stamp stamp) {
+static bool add_task(cli_folder *folder, const char *path, mwi_stamp stamp) {
     cli_task *task = CLI_APPEND(folder->tasks, folder->task_count);
     if (task == NULL) {
         return false;
@@ -84,69 +79,84 @@ static bool add_task(cli_folder *folder, const char *path, cli_stamp stamp) {
     return task->output != NULL;
 }
 
-static bool add_bystander(cli_folder *folder, const char *path, const char *place,
-                          const char *name) {
-    cli_bystander *bystander = CLI_APPEND(folder->bystanders, folder->bystander_count);
-    if (bystander == NULL) {
+static bool add_source_in_out(cli_folder *folder, const char *path, const char *place,
+                              const char *name) {
+    cli_source_in_out *source = CLI_APPEND(folder->sources_in_out, folder->source_in_out_count);
+    if (source == NULL) {
         return false;
     }
-    bystander->path = strdup(path);
-    bystander->name = cli_format("%s%s%s", place, place[0] != '\0' ? "/" : "", name);
-    return bystander->path != NULL && bystander->name != NULL;
+    source->path = strdup(path);
+    source->name = cli_format("%s%s%s", place, place[0] != '\0' ? "/" : "", name);
+    return source->path != NULL && source->name != NULL;
 }
 
 /* A model that cannot be examined, such as a broken link, is taken, so that it fails by name. */
 static bool visit(cli_folder *folder, const level *here, const char *path, const char *name) {
-    struct stat facts;
-    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
-        return !S_ISDIR(facts.st_mode) || descend(folder, here, path);
+    const mwi_stamp stamp = mwi_os_stat(path);
+    if (stamp.size >= 0 && !stamp.regular) {
+        return !stamp.folder || descend(folder, here, path);
     }
-    const cli_stamp stamp = cli_stamp_of(path);
     if (cli_identities_have(&folder->own_outputs, &stamp)) {
         return true;
     }
     if (!cli_identities_add(&folder->sources, &stamp)) {
         return false;
     }
-    const char *place = part_below(here->real, folder->real_out);
-    return (place == NULL || add_bystander(folder, path, place, name)) &&
+    const char *place = part_below_out(folder, here->real);
+    return (place == NULL || add_source_in_out(folder, path, place, name)) &&
            (mw_format_from_path(name) == MW_FORMAT_UNKNOWN || add_task(folder, path, stamp));
 }
 
-static int is_shown(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+typedef struct path_list {
+    const char *folder;
+    char **items;
+    size_t count;
+} path_list;
+
+static bool add_unless_hidden(void *data, const char *name, bool may_be_folder) {
+    (void)may_be_folder;
+    path_list *paths = data;
+    char **added = name[0] != '.' ? CLI_APPEND(paths->items, paths->count) : NULL;
+    if (added != NULL) {
+        *added = cli_format("%s%s", paths->folder, name);
+    }
+    return name[0] == '.' || (added != NULL && *added != NULL);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 /* The length that a path may have bounds the recursion. */
 static bool scan_level(cli_folder *folder, const level *here) {
-    struct dirent **entries = NULL;
-    const int count = scandir(here->path, &entries, is_shown, alphasort);
-    bool sound = count >= 0 || note_unreadable(folder, here->path);
-    for (int i = 0; i < count; i++) {
-        if (sound && !cli_is_interrupted()) {
-            char *path = cli_format("%s%s", here->path, entries[i]->d_name);
-            sound = path != NULL && visit(folder, here, path, entries[i]->d_name);
-            free(path);
+    path_list paths = {.folder = here->path};
+    const int error = mwi_os_list(here->path, add_unless_hidden, &paths);
+    bool ok = error == 0 || note_unreadable(folder, here->path, error);
+    cli_sort(paths.items, ok ? paths.count : 0, sizeof *paths.items, compare_paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        if (ok && !cli_is_interrupted()) {
+            ok = visit(folder, here, paths.items[i], paths.items[i] + strlen(here->path));
         }
-        free(entries[i]);
+        free(paths.items[i]);
     }
-    free(entries);
-    return sound;
+    free(paths.items);
+    return ok;
 }
 
 bool cli_scan(cli_folder *folder) {
-    const bool sound = scan_level(folder, &(level){NULL, folder->in, folder->real_in});
+    const bool ok = scan_level(folder, &(level){NULL, folder->in, folder->real_in.text});
     cli_identities_sort(&folder->sources);
-    return sound;
+    return ok;
 }
 
 /* The scan follows links out of IN, but leaves out hidden files and an OUT that lies in IN. */
 bool cli_is_source(const cli_folder *folder, const char *path) {
-    const cli_stamp stamp = cli_stamp_of(path);
+    const mwi_stamp stamp = mwi_os_stat(path);
     if (!stamp.regular || cli_identities_have(&folder->own_outputs, &stamp)) {
         return false;
     }
-    char real[PATH_MAX];
+    mwi_os_path real;
     return cli_identities_have(&folder->sources, &stamp) ||
-           (realpath(path, real) != NULL && part_below(real, folder->real_in) != NULL);
+           (mwi_os_resolve(path, &real) == 0 &&
+            part_below(real.text, folder->real_in.text) != NULL);
 }

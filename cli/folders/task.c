@@ -1,18 +1,15 @@
 /* One model of a folder, which is run just as if it had been named alone. */
 #include "folders/tasks.h"
 #include "run/messages.h"
-#include "run/perform.h"
 #include "run/report.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* One model's side file may have become another's texture or buffer. */
 static bool is_guarded(const void *data, const char *path) {
     const cli_folder *folder = data;
-    const cli_stamp stamp = cli_stamp_of(path);
+    const mwi_stamp stamp = mwi_os_stat(path);
     const bool is_side_file = mw_format_from_path(path) == MW_FORMAT_UNKNOWN;
     return cli_is_source(folder, path) ||
            (is_side_file && cli_identities_have(&folder->earlier_inputs, &stamp));
@@ -25,20 +22,10 @@ cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
                      .output = task->output,
                      .tree = whole->input,
                      .guard = {is_guarded, folder},
-                     .listings = {.out = cli_stamp_of(folder->out).identity},
+                     .listings = {.out = mwi_os_stat(folder->out).identity},
                      .start_time = cli_seconds(),
                      .quiet = true,
                      .holds_warnings = true};
-}
-
-/* Returns an errno value. Another thread may be making the same folder. */
-static int make_folder(const char *path) {
-    struct stat facts;
-    const int refusal = mkdir(path, 0777) == 0 ? 0 : errno;
-    if (refusal == 0 || stat(path, &facts) != 0) {
-        return refusal;
-    }
-    return S_ISDIR(facts.st_mode) ? 0 : ENOTDIR;
 }
 
 int cli_make_folders(cli_run *run, const char *path) {
@@ -50,10 +37,10 @@ int cli_make_folders(cli_run *run, const char *path) {
     for (char *slash = strchr(part + 1, '/'); slash != NULL && status == CLI_SUCCESS;
          slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        const int refusal = make_folder(part);
-        if (refusal != 0) {
+        const int error = cli_make_folder(part);
+        if (error != 0) {
             status = cli_fail(&run->error, MW_ERROR_IO, "%s: the folder cannot be made: %s", part,
-                              strerror(refusal));
+                              strerror(error));
         }
         *slash = '/';
     }
@@ -72,7 +59,7 @@ int cli_task_perform(const cli_folder *folder, cli_run *run, unsigned threads) {
     return ready ? cli_perform(run, NULL) : CLI_FAILURE;
 }
 
-void cli_task_settle(cli_folder *folder, cli_task *task, cli_run *run, int status) {
+void cli_task_finish(cli_folder *folder, cli_task *task, cli_run *run, int status) {
     task->files = run->files;
     run->files = (cli_files){0};
     if (status != CLI_SUCCESS && run->error.status == MW_ERROR_CANCELLED) {

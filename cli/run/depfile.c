@@ -1,11 +1,10 @@
-#include "run/depfile.h"
-
-#include "run/targets.h"
+/* --depfile: a Makefile rule that lists an output's inputs, as `gcc -MD -MP` writes one. */
+#include "run/run.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* One of the two would misread each of these, however it was escaped. */
+/* Make or Ninja would misread each of these, however it was escaped. */
 #define NEVER ";|*<>^`\\"
 #define NEVER_FIRST NEVER "="   /* Make would see an assignment */
 #define NEVER_TARGET NEVER "=%" /* or a pattern */
@@ -40,13 +39,13 @@ bool cli_check_rule(const cli_run *run, mw_error *err) {
         cli_fail_for_memory(err);
         return false;
     }
-    bool sound = check_name(run, run->output, NEVER_TARGET, err);
-    for (size_t i = 0; sound && i < run->files.count; i++) {
+    bool ok = check_name(run, run->output, NEVER_TARGET, err);
+    for (size_t i = 0; ok && i < run->files.count; i++) {
         const cli_file *file = &run->files.items[i];
-        sound = file->use != MW_FILE_READ ||
-                check_name(run, file->path, i == 0 ? NEVER_FIRST : NEVER, err);
+        ok = file->use != MW_FILE_READ ||
+             check_name(run, file->path, i == 0 ? NEVER_FIRST : NEVER, err);
     }
-    return sound;
+    return ok;
 }
 
 static void print_path(FILE *stream, const char *before, const char *path) {
@@ -64,7 +63,8 @@ static void print_path(FILE *stream, const char *before, const char *path) {
     }
 }
 
-/* Side files are no targets, since Ninja refuses a target that its build file does not name. */
+/* Side files are not listed as targets, since Ninja refuses a target that its build file does not
+ * name. */
 static bool print_targets(FILE *stream, const cli_run *run, const char *output) {
     for (size_t level = 0; level <= mw_recipe_level_count(run->recipe); level++) {
         char *path = cli_level_path(output, level);
@@ -106,7 +106,7 @@ static bool print_own_rule(FILE *stream, const void *data) {
 
 int cli_write_depfile(cli_run *run) {
     const char *path = cli_text(run->call, "depfile");
-    const bool sound = path == NULL || (cli_check_target(run, path, &run->error) &&
-                                        cli_save_text(path, print_own_rule, run, &run->error));
-    return sound ? CLI_SUCCESS : CLI_FAILURE;
+    const bool ok = path == NULL || (cli_check_target(run, path, &run->error) &&
+                                     cli_save_text(path, print_own_rule, run, &run->error));
+    return ok ? CLI_SUCCESS : CLI_FAILURE;
 }

@@ -2,11 +2,9 @@
 
 #include "support/support.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 typedef struct entry {
     uint64_t key;
@@ -25,41 +23,31 @@ static int compare_entries(const void *a, const void *b) {
     return (keys[0] > keys[1]) - (keys[0] < keys[1]);
 }
 
-static bool note_if_subfolder(cli_listing *listing, const struct dirent *found, cli_identity out) {
-    if (found->d_type == DT_REG) {
+static bool add_entry(void *data, const char *name, bool may_be_folder) {
+    const cli_listings *listings = data;
+    cli_listing *listing = &listings->items[listings->count - 1];
+    if (name[0] == '.') {
         return true;
     }
-    char *path = cli_format("%s%s/", listing->path, found->d_name);
-    if (path == NULL) {
+    entry *added = CLI_APPEND(listing->entries, listing->count);
+    if (added == NULL) {
         return false;
     }
-    const cli_stamp stamp = cli_stamp_of(path);
-    if (stamp.size >= 0 && cli_compare_identities(&stamp.identity, &out) != 0) {
-        listing->subfolders += cli_hash(0, found->d_name);
+    *added = (entry){mw_path_stem_key(name), strdup(name)};
+    char *path = may_be_folder ? cli_format("%s%s", listing->path, name) : NULL;
+    const mwi_stamp stamp = path != NULL ? mwi_os_stat(path) : (mwi_stamp){0};
+    if (stamp.folder && cli_compare_identities(&stamp.identity, &listings->out) != 0) {
+        listing->subfolders += cli_hash(0, name);
     }
+    const bool ok = added->name != NULL && (path != NULL || !may_be_folder);
     free(path);
-    return true;
+    return ok;
 }
 
-static bool fill(cli_listing *listing, cli_identity out) {
-    DIR *folder = opendir(listing->path[0] != '\0' ? listing->path : ".");
-    if (folder == NULL) {
-        return errno != ENOMEM;
-    }
-    bool sound = true;
-    for (const struct dirent *found; sound && (found = readdir(folder)) != NULL;) {
-        if (found->d_name[0] == '.') {
-            continue;
-        }
-        entry *added = CLI_APPEND(listing->entries, listing->count);
-        if (added != NULL) {
-            *added = (entry){mw_path_stem_key(found->d_name), strdup(found->d_name)};
-        }
-        sound = added != NULL && added->name != NULL && note_if_subfolder(listing, found, out);
-    }
-    closedir(folder);
-    cli_sort(listing->entries, listing->count, sizeof(entry), compare_entries);
-    return sound;
+static bool fill(cli_listings *listings, cli_listing *last) {
+    const int error = mwi_os_list(last->path[0] != '\0' ? last->path : ".", add_entry, listings);
+    cli_sort(last->entries, last->count, sizeof(entry), compare_entries);
+    return error != ENOMEM;
 }
 
 /* The folders that were listed last are the likeliest. It is empty if memory has run out. */
@@ -73,7 +61,7 @@ static cli_listing listing_of(cli_listings *listings, const char *path) {
     if (added != NULL) {
         added->path = strdup(path);
     }
-    listings->incomplete = added == NULL || added->path == NULL || !fill(added, listings->out);
+    listings->incomplete = added == NULL || added->path == NULL || !fill(listings, added);
     return listings->incomplete ? (cli_listing){0} : *added;
 }
 
@@ -83,7 +71,7 @@ static bool may_stand_in(const char *name, const char *sought) {
     const bool is_no_image =
         mw_format_from_path(name) != MW_FORMAT_UNKNOWN ||
         (*ending == '.' && cli_is_among(ending + 1, strlen(ending + 1), "bin|mtl|json|d"));
-    return !is_no_image || strcasecmp(ending, sought + cli_stem_length(sought)) == 0;
+    return !is_no_image || cli_same_ending(ending, sought + cli_stem_length(sought));
 }
 
 static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest);
@@ -133,7 +121,7 @@ static uint64_t hash_below(cli_listings *listings, const char *folder, const cha
         return 0;
     }
     uint64_t hash = 0;
-    if (after != NULL && cli_stamp_of(path).size >= 0) {
+    if (after != NULL && mwi_os_stat(path).size >= 0) {
         hash = hash_below(listings, path, after);
     } else {
         path[strlen(path) - 1] = '\0';
@@ -143,10 +131,10 @@ static uint64_t hash_below(cli_listings *listings, const char *folder, const cha
     return hash;
 }
 
-cli_stamp cli_stamp_of_absent(cli_listings *listings, const char *path) {
-    const cli_stamp stamp = cli_stamp_of(path);
+mwi_stamp cli_stamp_of_absent(cli_listings *listings, const char *path) {
+    const mwi_stamp stamp = mwi_os_stat(path);
     return stamp.regular ? stamp
-                         : (cli_stamp){.size = -1, .time = (int64_t)hash_below(listings, "", path)};
+                         : (mwi_stamp){.size = -1, .time = (int64_t)hash_below(listings, "", path)};
 }
 
 void cli_listings_free(cli_listings *listings) {

@@ -9,14 +9,13 @@
 typedef struct cli_listings {
     struct cli_listing *items;
     size_t count;
-    cli_identity out; /* the folder that the run fills, which is no news */
-    bool incomplete;  /* for lack of memory */
+    mwi_file_id out; /* the run's output folder, which is left out of the hashes */
+    bool incomplete; /* for lack of memory */
 } cli_listings;
 
-/* As cli_stamp_of, but if there is no such file, its time is a hash of the names of all that look
- * like it. So is a folder's, whose own size and time say nothing. For a path that ends in a slash,
- * it is a hash of the names of the folders in it. */
-cli_stamp cli_stamp_of_absent(cli_listings *listings, const char *path);
+/* As mwi_os_stat for a regular file. Otherwise `time` is a hash of the names of the files that the
+ * library might accept in its place or, for a path that ends in a slash, of the folders in it. */
+mwi_stamp cli_stamp_of_absent(cli_listings *listings, const char *path);
 void cli_listings_free(cli_listings *listings);
 
 #endif

@@ -1,7 +1,5 @@
 #include "run/messages.h"
 
-#include "run/signals.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>

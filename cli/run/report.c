@@ -1,10 +1,8 @@
 #include "run/report.h"
 
-#include "run/targets.h"
-
 static void put_size(mw_report *report, const char *key, const char *path) {
-    const cli_stamp stamp =
-        path != NULL && !cli_is_stream(path) ? cli_stamp_of(path) : (cli_stamp){0};
+    const mwi_stamp stamp =
+        path != NULL && !cli_is_stream(path) ? mwi_os_stat(path) : (mwi_stamp){0};
     if (stamp.regular) {
         mw_report_put_number(report, key, (double)stamp.size);
     }

@@ -57,7 +57,34 @@ void cli_forget_warnings(cli_run *run, size_t first, size_t count);
 /* A name whose ending is the format for standard output, or for a folder's outputs. */
 cli_line cli_nameless_output(const cli_call *call);
 
-/* On a clock that never goes back. */
-double cli_seconds(void);
+/* These make the run's context and its recipe, and return an exit code. `threads` may be 0, for
+ * all. */
+int cli_begin(cli_run *run, unsigned threads);
+int cli_make_recipe(cli_run *run);
+
+/* With `result`, the scene is given to the caller in place of an output. */
+int cli_perform(cli_run *run, mw_scene **result);
+
+/* targets.c: what a run may not overwrite. The library knows what a scene was made from, but only
+ * the run knows all that it has read and will write. */
+
+/* For the context's `is_protected`. */
+bool cli_is_protected(void *user, const char *path);
+
+/* Before any work: a mistake such as `info --report a.glb b.glb` must not destroy a model. */
+int cli_check_side_outputs(cli_run *run, bool for_folder);
+
+/* Refuses a path that leads to a file which the run has read or written. */
+bool cli_check_target(const cli_run *run, const char *path, mw_error *err);
+
+/* The same for all that it will write, so that it fails before writing any. */
+bool cli_check_targets(const cli_run *run, mw_error *err);
+
+/* depfile.c: the files that an output was made from, as a rule that Make and Ninja both read. */
+
+/* With --depfile, fails if a rule could not hold the output's name or one that has been read. */
+bool cli_check_rule(const cli_run *run, mw_error *err);
+bool cli_print_rule(FILE *stream, const cli_run *run, const char *output, const cli_files *files);
+int cli_write_depfile(cli_run *run);
 
 #endif

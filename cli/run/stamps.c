@@ -1,34 +1,14 @@
 #include "run/stamps.h"
 
-#include "support/support.h"
-
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
-
-cli_stamp cli_stamp_of(const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) != 0) {
-        return (cli_stamp){.size = -1};
-    }
-    const uint64_t time =
-        (uint64_t)facts.st_mtim.tv_sec * 1000000000 + (uint64_t)facts.st_mtim.tv_nsec;
-    return (cli_stamp){facts.st_size,
-                       (int64_t)time,
-                       {(uint64_t)facts.st_dev, facts.st_ino},
-                       S_ISREG(facts.st_mode)};
-}
 
 int cli_compare_identities(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(cli_identity));
+    return memcmp(a, b, sizeof(mwi_file_id));
 }
 
-bool cli_identities_add(cli_identities *set, const cli_stamp *stamp) {
-    cli_identity *added = CLI_APPEND(set->items, set->count);
+bool cli_identities_add(cli_identities *set, const mwi_stamp *stamp) {
+    mwi_file_id *added = CLI_APPEND(set->items, set->count);
     if (added != NULL) {
         *added = stamp->identity;
     }
@@ -39,18 +19,18 @@ void cli_identities_sort(cli_identities *set) {
     cli_sort(set->items, set->count, sizeof *set->items, cli_compare_identities);
 }
 
-bool cli_identities_have(const cli_identities *set, const cli_stamp *stamp) {
+bool cli_identities_have(const cli_identities *set, const mwi_stamp *stamp) {
     return stamp->size >= 0 && cli_search(&stamp->identity, set->items, set->count,
                                           sizeof *set->items, cli_compare_identities) != NULL;
 }
 
 bool cli_is_same_file(const char *path, const char *other) {
-    const cli_stamp stamps[2] = {cli_stamp_of(path), cli_stamp_of(other)};
+    const mwi_stamp stamps[2] = {mwi_os_stat(path), mwi_os_stat(other)};
     return stamps[0].size >= 0 &&
            cli_compare_identities(&stamps[0].identity, &stamps[1].identity) == 0;
 }
 
-bool cli_files_add(cli_files *files, char *path, mw_file_use use, cli_stamp stamp) {
+bool cli_files_add(cli_files *files, char *path, mw_file_use use, mwi_stamp stamp) {
     cli_file *file = path != NULL ? CLI_APPEND(files->items, files->count) : NULL;
     if (file == NULL) {
         free(path);

@@ -1,4 +1,5 @@
-#include "run/targets.h"
+/* Keeps a run from overwriting the files that it reads, or that it has written. */
+#include "run/run.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static const char *named_file(const cli_run *run, size_t index, const mw_option 
 
 /* Devices such as /dev/stdout can take several things in turn. */
 static const cli_file *find_use(const cli_run *run, const char *path) {
-    const cli_stamp stamp = cli_stamp_of(path);
+    const mwi_stamp stamp = mwi_os_stat(path);
     for (size_t i = 0; stamp.regular && i < run->files.count; i++) {
         const cli_file *file = &run->files.items[i];
         if (file->use != MW_FILE_ABSENT &&
@@ -58,7 +59,7 @@ static bool is_named_again(const cli_run *run, const char *path, const mw_option
 }
 
 static int check_side_output(cli_run *run, const char *path, const mw_option *option) {
-    const cli_stamp stamp = cli_stamp_of(path);
+    const mwi_stamp stamp = mwi_os_stat(path);
     if ((stamp.size < 0 || stamp.regular) && is_named_again(run, path, option)) {
         return cli_misuse(&run->error, "--%s would overwrite %s, which this call also uses",
                           option->name, path);
@@ -103,20 +104,20 @@ bool cli_check_targets(const cli_run *run, mw_error *err) {
         cli_fail_for_memory(err);
         return false;
     }
-    bool sound = run->output == NULL || cli_is_stream(run->output) ||
-                 is_in_and_out(run, run->output) || cli_check_target(run, run->output, err);
-    for (size_t level = 1; sound && level <= mw_recipe_level_count(run->recipe); level++) {
+    bool ok = run->output == NULL || cli_is_stream(run->output) ||
+              is_in_and_out(run, run->output) || cli_check_target(run, run->output, err);
+    for (size_t level = 1; ok && level <= mw_recipe_level_count(run->recipe); level++) {
         char *path = cli_level_path(run->output, level);
         if (path == NULL) {
             cli_fail_for_memory(err);
         }
-        sound = path != NULL && cli_check_target(run, path, err);
+        ok = path != NULL && cli_check_target(run, path, err);
         free(path);
     }
     const mw_option *option = NULL;
     const char *path = NULL;
-    for (size_t i = 0; sound && (path = named_file(run, i, &option)) != NULL; i++) {
-        sound = option->type != MW_VALUE_NEW_FILE || cli_check_target(run, path, err);
+    for (size_t i = 0; ok && (path = named_file(run, i, &option)) != NULL; i++) {
+        ok = option->type != MW_VALUE_NEW_FILE || cli_check_target(run, path, err);
     }
-    return sound;
+    return ok;
 }

@@ -2,6 +2,8 @@
 #ifndef CLI_SUPPORT_H
 #define CLI_SUPPORT_H
 
+#include "platform/platform.h"
+
 #include <meshwright/meshwright.h>
 
 #include <stdio.h>
@@ -15,8 +17,6 @@ enum {
     CLI_MISUSE = 2   /* a wrong call */
 };
 
-/* lists.c */
-
 /* Adds a zeroed item to a list that has grown in no other way, and returns it or NULL. */
 #define CLI_APPEND(items, count) cli_append(&(items), &(count), sizeof *(items))
 void *cli_append(void *items_address, size_t *count, size_t size);
@@ -27,7 +27,6 @@ void cli_sort(void *items, size_t count, size_t size, cli_comparison *compare);
 void *cli_search(const void *key, const void *items, size_t count, size_t size,
                  cli_comparison *compare);
 
-/* text.c */
 typedef struct cli_line {
     char text[4096];
 } cli_line;
@@ -44,6 +43,7 @@ const char *cli_ending(const char *path);
 
 /* Whether a word is in a list such as "bin|mtl", in any letter case. */
 bool cli_is_among(const char *word, size_t length, const char *list);
+bool cli_same_ending(const char *ending, const char *other); /* in any letter case */
 
 /* FNV-1a of the text and its NUL. The first `hash` may be any number. */
 uint64_t cli_hash(uint64_t hash, const char *text);
@@ -53,7 +53,7 @@ int cli_misuse(mw_error *err, const char *format, ...) CLI_PRINTF(2, 3);
 int cli_fail(mw_error *err, mw_status status, const char *format, ...) CLI_PRINTF(3, 4);
 int cli_fail_for_memory(mw_error *err);
 
-/* saving.c. These save whole or not at all, even once the run has been interrupted. */
+/* These save whole or not at all, even once the run has been interrupted. */
 bool cli_save_bytes(const char *path, mw_bytes bytes, mw_error *err);
 
 typedef bool cli_printer(FILE *stream, const void *data);

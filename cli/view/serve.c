@@ -1,48 +1,24 @@
 #include "view/serve.h"
 
 #include "run/messages.h"
-#include "run/perform.h"
-#include "run/signals.h"
 #include "view/server.h"
 
-#include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-#ifdef __APPLE__
-#define OPENER "open"
-#else
-#define OPENER "xdg-open"
-#endif
-
-/* Returns the process, or 0. */
-static pid_t open_browser(char *address) {
-    char *browser = getenv("BROWSER");
-    char *words[] = {browser != NULL && browser[0] != '\0' ? browser : OPENER, address, NULL};
-    pid_t opener = 0;
-    if (posix_spawnp(&opener, words[0], NULL, NULL, words, environ) != 0) {
-        cli_print_about("warning", NULL, "no browser could be started: open the address in one");
-        return 0;
-    }
-    return opener;
-}
 
 static void serve(const view_server *server, cli_run *run) {
     char address[96];
     snprintf(address, sizeof address, "http://127.0.0.1:%u/?token=%s", server->port, server->token);
     printf("%s\n", address);
     fflush(stdout);
-    if (!run->quiet && isatty(STDERR_FILENO)) {
+    if (!run->quiet && cli_stderr_is_terminal()) {
         fputs("Press Ctrl-C to stop. Work that has not been saved from the page is then lost.\n",
               stderr);
     }
-    pid_t opener = cli_find(run->call, "no-open") == NULL ? open_browser(address) : 0;
+    if (cli_find(run->call, "no-open") == NULL && !cli_open_browser(address)) {
+        cli_print_about("warning", NULL, "no browser could be started: open the address in one");
+    }
     while (!cli_is_interrupted()) {
-        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
-        opener = opener != 0 && waitpid(opener, NULL, WNOHANG) == 0 ? opener : 0;
+        mwi_os_sleep(100000);
     }
 }
 

@@ -3,13 +3,8 @@
 
 #include <microhttpd.h>
 
-#include <arpa/inet.h>
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <unistd.h>
 
 enum {
     MOST_CONNECTIONS = 64,
@@ -165,48 +160,26 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
     }
 }
 
-static bool make_token(view_server *server) {
+static int make_token(view_server *server) {
     unsigned char bytes[VIEW_TOKEN_BYTES];
-    if (getentropy(bytes, sizeof bytes) != 0) {
-        return false;
-    }
-    for (size_t i = 0; i < sizeof bytes; i++) {
+    const int error = cli_random_bytes(bytes, sizeof bytes);
+    for (size_t i = 0; error == 0 && i < sizeof bytes; i++) {
         snprintf(server->token + 2 * i, 3, "%02x", bytes[i]);
     }
-    return true;
+    return error;
 }
 
-/* The socket is ours, so that a failure has a cause to give. */
-static int listen_on_loopback(unsigned *port) {
-    struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)*port),
-                                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener < 0) {
-        return -1;
-    }
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (bind(listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(listener, MOST_CONNECTIONS) != 0 ||
-        getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
-        const int cause = errno;
-        close(listener);
-        errno = cause;
-        return -1;
-    }
-    *port = ntohs(address.sin_port);
-    return listener;
-}
-
+/* libmicrohttpd could open the socket, but would not say why that failed. */
 int view_server_start(view_server *server, cli_run *run, unsigned port) {
     server->port = port;
-    const int listener = make_token(server) ? listen_on_loopback(&server->port) : -1;
-    if (listener < 0) {
+    int listener = -1;
+    int error = make_token(server);
+    error = error == 0 ? cli_listen_on_loopback(&server->port, MOST_CONNECTIONS, &listener) : error;
+    if (error != 0) {
         return cli_fail(&run->error, MW_ERROR_IO, "port %u cannot be listened on: %s", port,
-                        strerror(errno));
+                        strerror(error));
     }
-    signal(SIGPIPE, SIG_IGN);
+    cli_ignore_closed_pipes();
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL, 0, NULL,
         NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,

@@ -4,7 +4,6 @@
 
 #include "view/document.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum {

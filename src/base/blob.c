@@ -1,16 +1,14 @@
 #include "base/blob.h"
 
 #include "base/memory.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
+#include "base/platform/platform.h"
 
 static void give_back(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {
     const mw_files *files = &ctx->opts.files;
     if (owner == MWI_BLOB_HEAP) {
         mwi_free(ctx, data);
     } else if (owner == MWI_BLOB_MAPPED) {
-        munmap(data, size);
+        mwi_os_unmap(data, size);
     } else if (files->release != NULL) {
         files->release(files->user, (mw_bytes){data, size});
     }
@@ -50,10 +48,7 @@ void mwi_blob_release(mwi_blob *blob) {
 }
 
 void mwi_slice_page_out(mwi_slice slice) {
-    if (slice.blob->owner != MWI_BLOB_MAPPED) {
-        return;
+    if (slice.blob->owner == MWI_BLOB_MAPPED) {
+        mwi_os_page_out(slice.data, slice.size);
     }
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t offset = (size_t)(slice.data - slice.blob->data);
-    madvise(slice.blob->data + offset / page * page, slice.size + offset % page, MADV_DONTNEED);
 }

@@ -2,6 +2,7 @@
 
 #include "base/job.h"
 #include "base/memory.h"
+#include "base/platform/platform.h"
 #include "base/threads.h"
 
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static bool settle_options(mwi_job *job, mw_context_opts *opts, const mw_context
         opts->allocator = mwi_system_allocator();
     }
     if (opts->threads == 0) {
-        opts->threads = mwi_processor_count();
+        opts->threads = mwi_os_processor_count();
     }
     opts->threads = (unsigned)mwi_min(opts->threads, MWI_MAX_THREADS);
 

@@ -1,19 +1,15 @@
 #include "base/file.h"
 
 #include "base/inputs.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/path.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     READ_STEP = 32 << 20,
@@ -29,14 +25,8 @@ void mwi_file_set_problem(mwi_file_problem *problem, mw_status status, const cha
 }
 
 void mwi_file_set_system_problem(mwi_file_problem *problem, int error_number) {
-#ifdef __GLIBC__
-    char buffer[100];
-    const char *reason = strerror_r(error_number, buffer, sizeof buffer);
-#else
-    char reason[100] = "";
-    strerror_r(error_number, reason, sizeof reason);
-#endif
-    mwi_file_set_problem(problem, MW_ERROR_IO, "%s", reason);
+    problem->status = MW_ERROR_IO;
+    mwi_os_describe_error(error_number, problem->reason, sizeof problem->reason);
 }
 
 void mwi_file_tell(mwi_job *job, const char *path, mw_file_use use) {
@@ -59,7 +49,7 @@ static bool within_limit(const mwi_job *job, uint64_t size, mwi_file_problem *pr
     return size <= limit;
 }
 
-static mwi_blob *borrow(mwi_job *job, const char *path, mwi_file_problem *problem) {
+static mwi_blob *read_by_callback(mwi_job *job, const char *path, mwi_file_problem *problem) {
     const mw_files *files = &job->ctx->opts.files;
     mw_bytes contents = {0};
     if (!files->read(files->user, path, &contents)) {
@@ -80,34 +70,30 @@ static mwi_blob *read_to_end(mwi_job *job, int file, size_t expected, mwi_file_p
     bool reading = MWI_RESERVE(job, &bytes, expected > 0 ? expected + 1 : SMALLEST_MAPPING);
     while (reading && mwi_progress(job, "reading", bytes.count, expected)) {
         const size_t room = mwi_min(bytes.capacity - bytes.count, READ_STEP);
-        const ssize_t got = read(file, bytes.items + bytes.count, room);
-        if (got == 0) {
+        size_t got = 0;
+        const int error = mwi_os_read(file, bytes.items + bytes.count, room, &got);
+        if (error == 0 && got == 0) {
             return mwi_blob_adopt(job, bytes.items, bytes.count, MWI_BLOB_HEAP);
         }
-        if (got < 0 && errno != EINTR) {
-            mwi_file_set_system_problem(problem, errno);
+        if (error != 0 && error != EINTR) {
+            mwi_file_set_system_problem(problem, error);
             break;
         }
-        bytes.count += got > 0 ? (size_t)got : 0;
+        bytes.count += got;
         reading = within_limit(job, bytes.count, problem) && MWI_RESERVE(job, &bytes, 1);
     }
     mwi_free(job->ctx, bytes.items);
     return NULL;
 }
 
-static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file_problem *problem) {
-    struct stat facts;
-    if (fstat(file, &facts) != 0) {
-        mwi_file_set_system_problem(problem, errno);
-        return NULL;
-    }
-    const bool regular = S_ISREG(facts.st_mode);
-    if (S_ISDIR(facts.st_mode) || (!regular && !(flags & MWI_FILE_STREAMS))) {
+static mwi_blob *read_open_file(mwi_job *job, int file, mwi_stamp stamp, unsigned flags,
+                                mwi_file_problem *problem) {
+    if (stamp.folder || (!stamp.regular && !(flags & MWI_FILE_STREAMS))) {
         mwi_file_set_problem(problem, MW_ERROR_IO, "it is a %s, not a file",
-                             S_ISDIR(facts.st_mode) ? "folder" : "device or a pipe");
+                             stamp.folder ? "folder" : "device or a pipe");
         return NULL;
     }
-    const size_t size = regular ? (size_t)facts.st_size : 0;
+    const size_t size = stamp.regular ? (size_t)stamp.size : 0;
     if ((flags & MWI_FILE_JSON) && size >= UINT32_MAX) {
         mwi_file_set_problem(problem, MW_ERROR_LIMIT,
                              "it has %zu bytes, and the limit for JSON is 4 GiB", size);
@@ -116,11 +102,10 @@ static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file
     if (!(flags & MWI_FILE_IN_PARTS) && !within_limit(job, size, problem)) {
         return NULL;
     }
-    if ((flags & MWI_FILE_MAP) && size >= SMALLEST_MAPPING) {
-        void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (mapping != MAP_FAILED) {
-            return mwi_blob_adopt(job, mapping, size, MWI_BLOB_MAPPED);
-        }
+    void *mapping =
+        (flags & MWI_FILE_MAP) && size >= SMALLEST_MAPPING ? mwi_os_map(file, size) : NULL;
+    if (mapping != NULL) {
+        return mwi_blob_adopt(job, mapping, size, MWI_BLOB_MAPPED);
     }
     return within_limit(job, size, problem) ? read_to_end(job, file, size, problem) : NULL;
 }
@@ -128,35 +113,70 @@ static mwi_blob *read_open_file(mwi_job *job, int file, unsigned flags, mwi_file
 mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file_problem *problem) {
     mwi_file_set_problem(problem, MW_ERROR_IO, "it could not be read");
     if (job->ctx->opts.files.read != NULL) {
-        return borrow(job, path, problem);
+        return read_by_callback(job, path, problem);
     }
 
     /* Opening a pipe that a model names would otherwise wait for ever. */
-    const int file = open(path, O_RDONLY | O_CLOEXEC | (flags & MWI_FILE_STREAMS ? 0 : O_NONBLOCK));
-    if (file < 0) {
-        mwi_file_set_system_problem(problem, errno);
+    int file = -1;
+    mwi_stamp stamp;
+    const int error = mwi_os_open(path, flags & MWI_FILE_STREAMS, &file, &stamp);
+    if (error != 0) {
+        mwi_file_set_system_problem(problem, error);
         return NULL;
     }
-    mwi_blob *blob = read_open_file(job, file, flags, problem);
-    close(file);
+    mwi_blob *blob = read_open_file(job, file, stamp, flags, problem);
+    mwi_os_close(file);
     return blob;
+}
+
+static char *simplified(mwi_job *job, const char *path) {
+    char *copy = mwi_copy_string(job, path, strlen(path));
+    if (copy != NULL) {
+        mwi_path_simplify(copy);
+    }
+    return copy;
 }
 
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem) {
     mwi_file_set_problem(problem, MW_ERROR_IO, "it could not be found");
     if (job->ctx->opts.files.read != NULL) {
-        char *copy = mwi_copy_string(job, path, strlen(path));
-        if (copy != NULL) {
-            mwi_path_simplify(copy);
-        }
-        return copy;
+        return simplified(job, path);
     }
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved) == NULL) {
-        mwi_file_set_system_problem(problem, errno);
+    mwi_os_path resolved;
+    const int error = mwi_os_resolve(path, &resolved);
+    if (error != 0) {
+        mwi_file_set_system_problem(problem, error);
         return NULL;
     }
-    return mwi_copy_string(job, resolved, strlen(resolved));
+    return mwi_copy_string(job, resolved.text, strlen(resolved.text));
+}
+
+mwi_stamp mwi_stamp_of(mwi_job *job, const char *path) {
+    if (job->ctx->opts.files.write == NULL) {
+        return mwi_os_stat(path);
+    }
+    char *simple = simplified(job, path);
+    const uint64_t hash = simple != NULL ? mwi_hash_bytes(simple, strlen(simple)) : 0;
+    const mwi_stamp stamp = {.identity.inode = hash, .regular = simple != NULL};
+    mwi_free(job->ctx, simple);
+    return stamp;
+}
+
+mwi_file_type mwi_file_type_at(const mwi_job *job, const char *path) {
+    const mw_files *files = &job->ctx->opts.files;
+    if (files->write != NULL) {
+        mw_bytes contents = {0};
+        const bool exists = files->read != NULL && files->read(files->user, path, &contents);
+        if (exists && files->release != NULL) {
+            files->release(files->user, contents);
+        }
+        return exists ? MWI_FILE_TYPE_REGULAR : MWI_FILE_TYPE_NONE;
+    }
+    const mwi_stamp stamp = mwi_os_stat(path);
+    if (mwi_os_is_link(path) || (stamp.size >= 0 && !stamp.regular)) {
+        return MWI_FILE_TYPE_OTHER;
+    }
+    return stamp.regular ? MWI_FILE_TYPE_REGULAR : MWI_FILE_TYPE_NONE;
 }
 
 mwi_blob *mwi_file_read_input(mwi_job *job, const char *path, unsigned flags) {

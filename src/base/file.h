@@ -1,10 +1,11 @@
-/* Reading whole files through the context. */
+/* Reading and identifying files: the system's, or those of the context's callbacks. */
 #ifndef MWI_BASE_FILE_H
 #define MWI_BASE_FILE_H
 
 #include "base/blob.h"
+#include "base/platform/platform.h"
 
-/* Why a file could not be had. The caller decides whether that is an error or a warning. */
+/* Why a file could not be read. The caller decides whether that is an error or a warning. */
 typedef struct mwi_file_problem {
     mw_status status;
     char reason[200];
@@ -25,9 +26,26 @@ mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file
 mwi_blob *mwi_file_read_input(mwi_job *job, const char *path, unsigned flags);
 mwi_blob *mwi_file_from_memory(mwi_job *job, const void *data, size_t size);
 
-/* The path with links resolved, for the caller to free; only simplified if the files are not real.
- */
+/* The path with links resolved, for the caller to free. With callbacks it is only simplified. */
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem);
+
+/* Follows links. A file of the callbacks is identified by its path alone, and is not read. */
+mwi_stamp mwi_stamp_of(mwi_job *job, const char *path);
+
+/* The size and the time count too, since a deleted file's inode is soon given to another. */
+static inline bool mwi_same_stamp(mwi_stamp a, mwi_stamp b) {
+    return a.identity.device == b.identity.device && a.identity.inode == b.identity.inode &&
+           a.size == b.size && a.time == b.time;
+}
+
+typedef enum mwi_file_type {
+    MWI_FILE_TYPE_NONE,
+    MWI_FILE_TYPE_REGULAR,
+    MWI_FILE_TYPE_OTHER /* a link, even a broken one, a folder or a device */
+} mwi_file_type;
+
+/* What has this name in the place that the context writes to. */
+mwi_file_type mwi_file_type_at(const mwi_job *job, const char *path);
 
 /* Tells the context's `on_file`, and notes an input for the scene. Not for worker threads. */
 void mwi_file_tell(mwi_job *job, const char *path, mw_file_use use);

@@ -13,7 +13,7 @@ static mwi_input describe_sought(mwi_job *job, const char *path) {
     char *folder = mwi_path_folder(job, path);
     const mwi_stamp place = folder != NULL ? mwi_stamp_of(job, folder) : (mwi_stamp){0};
     mwi_free(job->ctx, folder);
-    const uint64_t seed = mwi_hash_mix(place.device, place.number);
+    const uint64_t seed = mwi_hash_mix(place.identity.device, place.identity.inode);
     const char *name = mwi_path_name(path);
     return (mwi_input){.kind = MWI_INPUT_SOUGHT,
                        .name_key = hash_in_any_case(seed, name, name + strlen(name)),

@@ -1,18 +1,18 @@
-/* The files that a scene was made from, which saving it must spare.
+/* The files that a scene was made from, which saving it must not overwrite.
  *
- * A job notes each file that it tells of, and the scene that it makes or edits keeps those notes.
- * They form a list that grows only at its head, so copies of a scene share it. */
+ * A job notes each file that it reports to `on_file`, and the scene that it makes or edits keeps
+ * those notes. They form a list that grows only at its head, so copies of a scene share it. */
 #ifndef MWI_BASE_INPUTS_H
 #define MWI_BASE_INPUTS_H
 
 #include "base/arena.h"
-#include "base/stamp.h"
+#include "base/file.h"
 
 typedef enum mwi_input_kind {
     MWI_INPUT_NONE,
     MWI_INPUT_MODEL, /* the file that the scene was loaded from */
     MWI_INPUT_OTHER, /* any other that was read */
-    MWI_INPUT_SOUGHT /* a name that was tried in vain */
+    MWI_INPUT_SOUGHT /* a file that was looked for, and was missing */
 } mwi_input_kind;
 
 typedef struct mwi_input {
@@ -23,7 +23,7 @@ typedef struct mwi_input {
     uint64_t stem_key; /* the same without its ending */
 } mwi_input;
 
-/* The job's subject is taken for the model. */
+/* A path that is the job's subject is noted as the model. */
 void mwi_inputs_note(mwi_job *job, const char *path, mw_file_use use);
 
 /* Notes all the inputs of another scene, from which the job takes something. */
@@ -35,7 +35,7 @@ const mwi_input *mwi_inputs_keep(mwi_job *job, mwi_arena *arena, const mwi_input
 /* What the file at `path` is to them: the model, another input, or none. */
 mwi_input_kind mwi_inputs_find(mwi_job *job, const mwi_input *inputs, const char *path);
 
-/* Whether the next load would take a new file at `path` for one that it sought. */
+/* Whether the next load would mistake a new file at `path` for one that was missing. */
 bool mwi_inputs_sought(mwi_job *job, const mwi_input *inputs, const char *path, bool any_ending);
 
 #endif

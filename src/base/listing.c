@@ -2,8 +2,8 @@
 
 #include "base/names.h"
 #include "base/path.h"
+#include "base/platform/platform.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -28,24 +28,29 @@ static bool index_entries(mwi_job *job, mwi_listing *listing) {
     return mwi_ok(job);
 }
 
+typedef struct reader {
+    mwi_job *job;
+    mwi_arena *arena;
+    mwi_listing *listing;
+} reader;
+
+static bool add_entry(void *data, const char *name, bool may_be_folder) {
+    const reader *r = data;
+    const char *kept = mwi_arena_string(r->job, r->arena, name);
+    mwi_entry *entry = kept != NULL ? MWI_PUSH(r->job, &r->listing->entries) : NULL;
+    if (entry != NULL) {
+        *entry = (mwi_entry){kept, may_be_folder, MW_NONE};
+    }
+    return entry != NULL;
+}
+
 bool mwi_listing_read(mwi_job *job, mwi_arena *arena, const char *folder, mwi_listing *listing) {
     *listing = (mwi_listing){0};
-    DIR *stream = opendir(folder);
-    if (stream == NULL) {
-        return errno == ENOMEM && mwi_fail(job, MW_ERROR_MEMORY, "out of memory for a folder");
+    const int error = mwi_os_list(folder, add_entry, &(reader){job, arena, listing});
+    if (error == ENOMEM) {
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for a folder");
     }
-    for (const struct dirent *found; mwi_ok(job) && (found = readdir(stream)) != NULL;) {
-        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0) {
-            continue;
-        }
-        const char *name = mwi_arena_string(job, arena, found->d_name);
-        mwi_entry *entry = name != NULL ? MWI_PUSH(job, &listing->entries) : NULL;
-        if (entry != NULL) {
-            *entry = (mwi_entry){name, found->d_type != DT_REG, MW_NONE};
-        }
-    }
-    closedir(stream);
-    return index_entries(job, listing);
+    return index_entries(job, listing) && error == 0;
 }
 
 void mwi_listing_free(const mw_context *ctx, mwi_listing *listing) {

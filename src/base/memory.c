@@ -1,32 +1,19 @@
 #include "base/memory.h"
 
+#include "base/platform/platform.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 typedef MWI_LIST(char) any_list;
 
 /* Touching fresh memory costs a fault for each page, which is most of the time that a simple pass
  * over a large array takes. Huge pages need 512 times fewer. */
-static void ask_for_huge_pages(char *block, size_t size) {
-#ifdef MADV_HUGEPAGE
-    const size_t page = 4096;
-    const size_t worthwhile = (size_t)4 << 20;
-    if (size >= worthwhile) {
-        const size_t lead = (uintptr_t)block % page;
-        madvise(block - lead, size + lead, MADV_HUGEPAGE);
-    }
-#else
-    (void)block;
-    (void)size;
-#endif
-}
-
 static void *system_resize(void *user, void *block, size_t size) {
     (void)user;
     void *resized = realloc(block, size);
-    if (resized != NULL) {
-        ask_for_huge_pages(resized, size);
+    if (resized != NULL && size >= (size_t)4 << 20) {
+        mwi_os_prefer_huge_pages(resized, size);
     }
     return resized;
 }

@@ -5,16 +5,14 @@
 #include "base/threads.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     BUFFER_SIZE = 256 << 10,
     WRITE_STEP = 16 << 20,
-    ROWS_IN_PIECE = 8192,
-    PIECES_IN_BATCH = 32
+    ROWS_IN_CHUNK = 8192,
+    CHUNKS_IN_BATCH = 32,
+    LOCK_PAUSE_MICROSECONDS = 2000,
+    LOCK_ATTEMPTS = 15000 /* half a minute: the holder may be suspended, or another program */
 };
 
 /* Fails the job, unless the errno value is 0. */
@@ -35,14 +33,13 @@ static bool check(mwi_output *output, const mwi_output_file *file, int error_num
 static void write_through(mwi_output *output, mwi_output_file *file, const char *bytes,
                           size_t size) {
     while (size > 0 && mwi_progress(output->job, "writing", file->written, file->expected)) {
-        const ssize_t done = write(file->draft.descriptor, bytes, mwi_min(size, WRITE_STEP));
-        if (done >= 0) {
-            bytes += done;
-            size -= (size_t)done;
-            file->written += (size_t)done;
-        } else if (errno != EINTR) {
-            check(output, file, errno);
-        }
+        size_t done = 0;
+        const int error =
+            mwi_os_write(file->temp.descriptor, bytes, mwi_min(size, WRITE_STEP), &done);
+        check(output, file, error != EINTR ? error : 0);
+        bytes += done;
+        size -= done;
+        file->written += done;
     }
 }
 
@@ -56,7 +53,7 @@ static mwi_output_file *last_file(const mwi_output *output) {
 }
 
 static bool is_on_disk(const mwi_output_file *file) {
-    return file->draft.target != NULL;
+    return file->temp.target != NULL;
 }
 
 static void finish_last_file(mwi_output *output) {
@@ -67,20 +64,18 @@ static void finish_last_file(mwi_output *output) {
     flush_buffer(output, file);
     mwi_text_free(&file->buffered);
     if (mwi_ok(output->job)) {
-        check(output, file, mwi_draft_set_aside(&file->draft));
+        check(output, file, mwi_temp_finish(&file->temp));
     }
 }
 
 /* A link stays a link: the file that it leads to is the one replaced. */
 static bool follow_link(mwi_output *output, mwi_output_file *file) {
-    struct stat facts;
-    char resolved[PATH_MAX];
-    const bool is_link = lstat(file->path, &facts) == 0 && S_ISLNK(facts.st_mode);
-    if (!is_link || stat(file->path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
-        realpath(file->path, resolved) == NULL) {
+    mwi_os_path resolved;
+    if (!mwi_os_is_link(file->path) || !mwi_os_stat(file->path).regular ||
+        mwi_os_resolve(file->path, &resolved) != 0) {
         return true;
     }
-    char *target = mwi_copy_string(output->job, resolved, strlen(resolved));
+    char *target = mwi_copy_string(output->job, resolved.text, strlen(resolved.text));
     if (target != NULL) {
         mwi_free(output->job->ctx, file->path);
         file->path = target;
@@ -91,7 +86,7 @@ static bool follow_link(mwi_output *output, mwi_output_file *file) {
 static bool open_on_disk(mwi_output *output, mwi_output_file *file) {
     const unsigned serial = (unsigned)output->files.count;
     return follow_link(output, file) &&
-           check(output, file, mwi_draft_open(&file->draft, file->path, file->expected, serial));
+           check(output, file, mwi_temp_open(&file->temp, file->path, file->expected, serial));
 }
 
 mwi_output mwi_output_begin(mwi_job *job, const char *path) {
@@ -101,10 +96,11 @@ mwi_output mwi_output_begin(mwi_job *job, const char *path) {
 static bool is_protected(mwi_job *job, const char *path) {
     const mw_context_opts *opts = &job->ctx->opts;
     return opts->is_protected != NULL && mwi_stamp_of(job, path).regular &&
-           mwi_occupant_of(job, path) != MWI_OCCUPANT_NONE && opts->is_protected(opts->user, path);
+           mwi_file_type_at(job, path) != MWI_FILE_TYPE_NONE &&
+           opts->is_protected(opts->user, path);
 }
 
-bool mwi_output_must_spare(const mwi_output *output, const char *path) {
+bool mwi_output_must_keep(const mwi_output *output, const char *path) {
     return mwi_inputs_find(output->job, output->inputs, path) != MWI_INPUT_NONE ||
            is_protected(output->job, path);
 }
@@ -140,7 +136,7 @@ bool mwi_output_open(mwi_output *output, const char *path, uint64_t size) {
         return false;
     }
     *file = (mwi_output_file){
-        .buffered = mwi_text_begin(job), .draft = {.descriptor = -1}, .expected = size};
+        .buffered = mwi_text_begin(job), .temp = {.descriptor = -1}, .expected = size};
     path = path != NULL ? path : output->path;
     if (path != NULL) {
         file->path = mwi_copy_string(job, path, strlen(path));
@@ -176,19 +172,19 @@ typedef struct row_batch {
     const void *data;
     size_t first;
     size_t end;
-    mwi_text pieces[PIECES_IN_BATCH];
+    mwi_text chunks[CHUNKS_IN_BATCH];
 } row_batch;
 
-static bool format_piece(mwi_job *job, void *data, size_t index) {
+static bool format_chunk(mwi_job *job, void *data, size_t index) {
     row_batch *batch = data;
-    const size_t first = batch->first + index * ROWS_IN_PIECE;
-    const size_t end = mwi_min(first + ROWS_IN_PIECE, batch->end);
-    mwi_text text = batch->pieces[index]; /* a local copy, so that threads share no cache line */
+    const size_t first = batch->first + index * ROWS_IN_CHUNK;
+    const size_t end = mwi_min(first + ROWS_IN_CHUNK, batch->end);
+    mwi_text text = batch->chunks[index]; /* a local copy, so that threads share no cache line */
     text.job = job;
     for (size_t row = first; row < end; row++) {
         batch->format(&text, batch->data, row);
     }
-    batch->pieces[index] = text;
+    batch->chunks[index] = text;
     return mwi_ok(job);
 }
 
@@ -196,15 +192,15 @@ void mwi_output_rows(mwi_output *output, size_t count, mwi_row_formatter *format
                      const void *data) {
     row_batch batch = {.format = format, .data = data};
     for (; batch.first < count && mwi_ok(output->job); batch.first = batch.end) {
-        batch.end = mwi_min(batch.first + (size_t)ROWS_IN_PIECE * PIECES_IN_BATCH, count);
-        const size_t pieces = (batch.end - batch.first + ROWS_IN_PIECE - 1) / ROWS_IN_PIECE;
-        mwi_parallel_tasks(output->job, NULL, pieces, format_piece, &batch);
-        for (size_t i = 0; i < pieces; i++) {
-            mwi_output_drain(output, &batch.pieces[i]);
+        batch.end = mwi_min(batch.first + (size_t)ROWS_IN_CHUNK * CHUNKS_IN_BATCH, count);
+        const size_t chunks = (batch.end - batch.first + ROWS_IN_CHUNK - 1) / ROWS_IN_CHUNK;
+        mwi_parallel_tasks(output->job, NULL, chunks, format_chunk, &batch);
+        for (size_t i = 0; i < chunks; i++) {
+            mwi_output_drain(output, &batch.chunks[i]);
         }
     }
-    for (size_t i = 0; i < PIECES_IN_BATCH; i++) {
-        mwi_free(output->job->ctx, batch.pieces[i].bytes.items);
+    for (size_t i = 0; i < CHUNKS_IN_BATCH; i++) {
+        mwi_free(output->job->ctx, batch.chunks[i].bytes.items);
     }
 }
 
@@ -220,24 +216,27 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
             check(output, file, EIO);
         }
     } else {
-        check(output, file, mwi_draft_replace_target(&file->draft));
+        check(output, file, mwi_temp_rename(&file->temp));
     }
 }
 
-static bool may_go_on(void *job) {
-    return mwi_progress(job, "writing", 1, 1);
-}
-
+/* Returns -1 if the lock cannot be had, and the caller then goes on without it. */
 static int lock_folder(mwi_job *job, const char *path) {
     char *folder = mwi_path_folder(job, path);
-    const int lock = folder != NULL ? mwi_folder_lock(folder, may_go_on, job) : -1;
+    int lock = -1;
+    for (int attempt = 0; folder != NULL && attempt < LOCK_ATTEMPTS; attempt++) {
+        if (mwi_os_try_lock(folder, &lock) != EAGAIN || !mwi_progress(job, "writing", 1, 1)) {
+            break;
+        }
+        mwi_os_sleep(LOCK_PAUSE_MICROSECONDS);
+    }
     mwi_free(job->ctx, folder);
     return lock;
 }
 
-/* What has gone into a pipe cannot be written again. */
-static bool is_overtaken(const mwi_output *output) {
-    const bool may_repeat = last_file(output)->draft.state != MWI_DRAFT_IN_PLACE;
+/* Whether another writer changed a watched file. A pipe cannot be rewritten, so it has none. */
+static bool has_conflict(const mwi_output *output) {
+    const bool may_repeat = last_file(output)->temp.state != MWI_TEMP_IN_PLACE;
     for (size_t i = 0; may_repeat && i < output->watched.count; i++) {
         const mwi_watched_file *watched = &output->watched.items[i];
         if (!mwi_same_stamp(watched->stamp, mwi_stamp_of(output->job, watched->path))) {
@@ -252,7 +251,7 @@ static size_t put_all_in_place(mwi_output *output, mw_bytes *memory) {
     mwi_job *job = output->job;
     for (size_t i = 0; i < output->files.count && mwi_ok(job); i++) {
         mwi_output_file *file = &output->files.items[i];
-        check(output, file, mwi_draft_close(&file->draft));
+        check(output, file, mwi_temp_close(&file->temp));
     }
     size_t placed = 0;
     while (placed < output->files.count && mwi_ok(job)) {
@@ -262,14 +261,14 @@ static size_t put_all_in_place(mwi_output *output, mw_bytes *memory) {
     return placed;
 }
 
-/* One rename is atomic. Several are not, so outputs with side files take turns. */
+/* One rename is atomic. Several are not, so an output with side files locks its folder. */
 static size_t commit(mwi_output *output, mw_bytes *memory) {
-    const bool takes_turn = mwi_ok(output->job) && !output->locked && output->watched.count > 0 &&
+    const bool needs_lock = mwi_ok(output->job) && !output->locked && output->watched.count > 0 &&
                             output->files.count > 0 && is_on_disk(last_file(output));
-    const int lock = takes_turn ? lock_folder(output->job, output->path) : -1;
-    output->overtaken = takes_turn && is_overtaken(output);
-    const size_t placed = output->overtaken ? 0 : put_all_in_place(output, memory);
-    mwi_folder_unlock(lock);
+    const int lock = needs_lock ? lock_folder(output->job, output->path) : -1;
+    output->conflict = needs_lock && has_conflict(output);
+    const size_t placed = output->conflict ? 0 : put_all_in_place(output, memory);
+    mwi_os_unlock(lock);
     return placed;
 }
 
@@ -277,17 +276,17 @@ bool mwi_output_end(mwi_output *output, mw_bytes *memory) {
     mwi_job *job = output->job;
     finish_last_file(output);
     mwi_job_flush(job);
-    may_go_on(job);
+    mwi_progress(job, "writing", 1, 1);
     const size_t placed = commit(output, memory);
 
-    /* Those that took their names are told of even if a later one could not. */
-    mwi_job teller = mwi_job_trial(job);
+    /* Files that were renamed are reported, even if a later rename failed. */
+    mwi_job reporting = mwi_job_trial(job);
     for (size_t i = 0; i < output->files.count; i++) {
         mwi_output_file *file = &output->files.items[i];
         if (i < placed && file->path != NULL) {
-            mwi_file_tell(&teller, file->path, MW_FILE_WRITTEN);
+            mwi_file_tell(&reporting, file->path, MW_FILE_WRITTEN);
         }
-        mwi_draft_discard(&file->draft);
+        mwi_temp_discard(&file->temp);
         mwi_text_free(&file->buffered);
         mwi_free(job->ctx, file->path);
     }
@@ -297,8 +296,8 @@ bool mwi_output_end(mwi_output *output, mw_bytes *memory) {
     return mwi_ok(job);
 }
 
-/* The second time it holds the lock throughout, so that there is no third. Its warnings have been
- * given already. */
+/* The retry after a conflict holds the lock throughout, so it cannot conflict again. The first
+ * attempt has given the warnings already. */
 static void save_again(mwi_job *job, const char *path, const mwi_input *inputs,
                        mwi_output_writer *write, void *data) {
     mwi_job again = mwi_job_trial(job);
@@ -307,7 +306,7 @@ static void save_again(mwi_job *job, const char *path, const mwi_input *inputs,
     write(&output, data);
     mw_bytes unused = {0};
     mwi_output_end(&output, &unused);
-    mwi_folder_unlock(lock);
+    mwi_os_unlock(lock);
     job->error = again.error;
     mwi_job_abandon(job, &again);
 }
@@ -316,7 +315,7 @@ bool mwi_output_save(mwi_job *job, const char *path, mw_bytes *memory, const mwi
                      mwi_output_writer *write, void *data) {
     mwi_output output = {.job = job, .path = path, .inputs = inputs};
     write(&output, data);
-    if (mwi_output_end(&output, memory) && output.overtaken) {
+    if (mwi_output_end(&output, memory) && output.conflict) {
         save_again(job, path, inputs, write, data);
     }
     return mwi_ok(job);

@@ -3,14 +3,13 @@
 #ifndef MWI_BASE_OUTPUT_H
 #define MWI_BASE_OUTPUT_H
 
-#include "base/draft.h"
 #include "base/inputs.h"
 #include "base/text.h"
 
 typedef struct mwi_output_file {
     char *path;
-    mwi_draft draft;   /* it has no target when the bytes go to memory */
-    mwi_text buffered; /* not yet written, or everything when they do */
+    mwi_temp_file temp; /* it has no target when the bytes go to memory */
+    mwi_text buffered;  /* not yet written, or everything when they do */
     uint64_t written;
     uint64_t expected;
 } mwi_output_file;
@@ -26,13 +25,13 @@ typedef struct mwi_output {
     MWI_LIST(mwi_output_file) files;
     const mwi_input *inputs; /* of the scene that is being written */
 
-    /* For side files: see formats/companions.h. */
+    /* For side files: see formats/side_files.h. */
     mwi_arena *arena; /* NULL until they need it */
-    struct mwi_companions *companions;
+    struct mwi_side_files *side_files;
     uint64_t reused_bytes; /* of those that were there already */
     MWI_LIST(mwi_watched_file) watched;
-    bool locked;    /* its folder, from the start */
-    bool overtaken; /* another writer changed a watched file, so nothing was put in place */
+    bool locked;   /* the folder has been locked since the output began */
+    bool conflict; /* another writer changed a watched file, so nothing was put in place */
 } mwi_output;
 
 mwi_output mwi_output_begin(mwi_job *job, const char *path);
@@ -44,9 +43,9 @@ bool mwi_output_save(mwi_job *job, const char *path, mw_bytes *memory, const mwi
                      mwi_output_writer *write, void *data);
 
 /* Whether the file at `path` is an input, or is one that the context protects. */
-bool mwi_output_must_spare(const mwi_output *output, const char *path);
+bool mwi_output_must_keep(const mwi_output *output, const char *path);
 
-/* Notes that the choice of a name rests on what is at `path` now. `path` is borrowed. */
+/* Stamps `path`, so that another writer's change to it is a conflict. `path` is borrowed. */
 void mwi_output_watch(mwi_output *output, const char *path);
 
 /* Starts a file and ends the one before. The main file, whose path is given as NULL, comes last.
@@ -62,7 +61,7 @@ void mwi_output_drain(mwi_output *output, mwi_text *text);
 typedef void mwi_row_formatter(mwi_text *text, const void *data, size_t row);
 void mwi_output_rows(mwi_output *output, size_t count, mwi_row_formatter *format, const void *data);
 
-/* Puts the files in place if the job is sound, and removes them if not. Bytes for memory are
+/* Puts the files in place if the job has not failed, and removes them if not. Bytes for memory are
  * handed over in `memory`. */
 bool mwi_output_end(mwi_output *output, mw_bytes *memory);
 

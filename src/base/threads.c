@@ -1,19 +1,17 @@
+/* A fork-join pool: the caller and the workers claim ranges of a loop from one atomic counter. */
 #include "base/threads.h"
 
 #include "base/memory.h"
+#include "base/platform/platform.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* A worker that has just finished looks for more work this often before it sleeps: about as long as
  * waking it would take. */
 enum {
     SPINS_BEFORE_SLEEP = 2000,
     MAX_TASK_GROUPS = 256,
-    STACK_BYTES = 2 << 20 /* a system's own size may be too small, or use up a cap on addresses */
+    STACK_BYTES = 2 << 20 /* the default may be too small, or exhaust `ulimit -v` */
 };
 
 typedef struct batch {
@@ -33,20 +31,10 @@ struct mwi_pool {
     pthread_cond_t helpers_left;
     batch *open_batch;
     bool closing;
+    size_t wanted;
     size_t started;
     pthread_t workers[MWI_MAX_THREADS];
 };
-
-unsigned mwi_processor_count(void) {
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        return (unsigned)CPU_COUNT(&allowed);
-    }
-#endif
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
-}
 
 static void pause_briefly(void) {
 #if MWI_HAS_AVX2
@@ -103,44 +91,13 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-/* Linux may leave a new thread waiting behind its maker for tens of milliseconds, beside an idle
- * processor. Barring the maker's processor for a moment moves it at once. */
-static void move_off_this_processor(pthread_t worker) {
-#ifdef __GLIBC__
-    cpu_set_t allowed;
-    const int here = sched_getcpu();
-    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        return;
+/* If a worker cannot start, the others do its share. */
+static void start_workers(void *data) {
+    mwi_pool *pool = data;
+    while (pool->started < pool->wanted &&
+           mwi_os_start_thread(&pool->workers[pool->started], STACK_BYTES, run_worker, pool)) {
+        pool->started++;
     }
-    cpu_set_t others = allowed;
-    CPU_CLR((size_t)here, &others);
-    if (pthread_setaffinity_np(worker, sizeof others, &others) == 0) {
-        pthread_setaffinity_np(worker, sizeof allowed, &allowed);
-    }
-#else
-    (void)worker;
-#endif
-}
-
-/* Workers block signals, which belong to the program. One that cannot start is not missed. */
-static void start_workers(mwi_pool *pool, size_t wanted) {
-    pthread_attr_t attributes;
-    if (pool->started >= wanted || pthread_attr_init(&attributes) != 0) {
-        return;
-    }
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    while (pool->started < wanted &&
-           pthread_create(&pool->workers[pool->started], &attributes, run_worker, pool) == 0) {
-        move_off_this_processor(pool->workers[pool->started++]);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static void announce(mwi_pool *pool, batch *work, bool closing) {
@@ -197,7 +154,10 @@ void mwi_parallel_for(const mw_context *ctx, size_t count, size_t grain, mwi_ran
         drain(&all);
         return;
     }
-    start_workers(pool, threads - 1);
+    pool->wanted = threads - 1;
+    if (pool->started < pool->wanted) {
+        mwi_os_without_signals(start_workers, pool); /* signals belong to the program's threads */
+    }
     announce(pool, &all, false);
     drain(&all);
     close_batch(pool);

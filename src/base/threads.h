@@ -11,7 +11,6 @@ enum {
 
 typedef struct mwi_pool mwi_pool;
 
-unsigned mwi_processor_count(void);
 mwi_pool *mwi_pool_create(mwi_job *job);
 void mwi_pool_free(const mw_context *ctx, mwi_pool *pool);
 

@@ -1,6 +1,7 @@
 /* Which images are resized or encoded again, and what that does to the textures that have them. */
 #include "optimize/steps.h"
 
+#include "base/platform/platform.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "image/encode.h"
@@ -10,7 +11,6 @@
 #include "scene/slots.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
 /* How messages name an image. */
 #define IMAGE "image %zu \"%.120s\""

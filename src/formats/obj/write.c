@@ -1,8 +1,8 @@
 /* OBJ in the scene's own axes, with an object for each placement. */
 #include "formats/obj/obj.h"
 
-#include "formats/companions.h"
 #include "formats/obj/write_library.h"
+#include "formats/side_files.h"
 #include "mesh/weld.h"
 #include "scene/specular_glossiness.h"
 
@@ -63,7 +63,7 @@ static void write_objects(mwi_output *output, mwi_snapshot *snapshot,
     mwi_text_put(text, "# Meshwright\n");
     if (library->file_name != NULL) {
         mwi_text_put(text, "mtllib");
-        mwi_companion_begin_reference(text, output);
+        mwi_side_file_begin_reference(text, output);
         mwi_text_format(text, "%s\n", library->file_name);
     }
     for (size_t i = 0; i < snapshot->meshes.count && mwi_ok(output->job); i++) {

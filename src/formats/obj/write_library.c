@@ -1,7 +1,7 @@
 #include "formats/obj/write_library.h"
 
 #include "base/map.h"
-#include "formats/companions.h"
+#include "formats/side_files.h"
 #include "scene/plain_material.h"
 #include "scene/slots.h"
 #include "scene/texels.h"
@@ -66,8 +66,8 @@ static void add_map(library_writer *w, const char *keyword, const mw_texture_slo
         mwi_text_put(&w->text, " -bm");
         mwi_obj_add_rounded(&w->text, &slot->strength, 1);
     }
-    mwi_companion_begin_reference(&w->text, w->output);
-    mwi_companion_add_image_name(&w->text, w->output, w->scene, image);
+    mwi_side_file_begin_reference(&w->text, w->output);
+    mwi_side_file_add_image_name(&w->text, w->output, w->scene, image);
     mwi_text_char(&w->text, '\n');
     w->used_images[image] = true;
 }
@@ -165,7 +165,7 @@ static void write_files(library_writer *w) {
     w->library->file_name = mwi_companion_save(w->output, "mtl", text);
     for (mw_index i = 0; i < w->scene->images.count; i++) {
         if (w->used_images[i]) {
-            mwi_companion_write_image(w->output, w->scene, i);
+            mwi_side_file_write_image(w->output, w->scene, i);
         }
     }
 }

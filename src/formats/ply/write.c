@@ -2,7 +2,7 @@
 #include "formats/ply/ply.h"
 
 #include "base/bytes.h"
-#include "formats/companions.h"
+#include "formats/side_files.h"
 #include "scene/snapshot.h"
 
 #include <float.h>
@@ -71,8 +71,8 @@ static void write_header(mwi_output *output, const mw_scene *scene, const mwi_sn
     mwi_text_put(&text, "ply\nformat binary_little_endian 1.0\ncomment Meshwright\n");
     if (snapshot->image != MW_NONE) {
         mwi_text_put(&text, "comment TextureFile");
-        mwi_companion_begin_reference(&text, output);
-        mwi_companion_add_image_name(&text, output, scene, snapshot->image);
+        mwi_side_file_begin_reference(&text, output);
+        mwi_side_file_add_image_name(&text, output, scene, snapshot->image);
         mwi_text_char(&text, '\n');
     }
     mwi_text_format(&text, "element vertex %zu\n", snapshot->vertex_count);
@@ -173,7 +173,7 @@ static void write_world(mwi_output *output, const mw_scene *scene, const mwi_sna
     }
     ply_rows rows = choose_properties(output->job, snapshot);
     if (snapshot->image != MW_NONE) {
-        mwi_companion_write_image(output, scene, snapshot->image);
+        mwi_side_file_write_image(output, scene, snapshot->image);
     }
     mwi_output_open(output, NULL, 0);
     write_header(output, scene, snapshot, &rows);

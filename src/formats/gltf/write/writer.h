@@ -3,8 +3,8 @@
 #define MWI_FORMATS_GLTF_WRITER_H
 
 #include "base/json_writer.h"
-#include "formats/companions.h"
 #include "formats/gltf/write/plan.h"
+#include "formats/side_files.h"
 
 typedef MWI_LIST(const char *) mwi_gltf_names;
 

@@ -4,8 +4,8 @@
  * The usual name is STEM.bin, STEM.mtl or STEM_0.png. It is taken if it is free, or if the file
  * there belongs to the model being replaced and to no input. Otherwise STEM.2.bin, STEM.3.bin and
  * so on are tried by the same rule, so the next run comes to the same name. */
-#ifndef MWI_FORMATS_COMPANIONS_H
-#define MWI_FORMATS_COMPANIONS_H
+#ifndef MWI_FORMATS_SIDE_FILES_H
+#define MWI_FORMATS_SIDE_FILES_H
 
 #include "base/output.h"
 #include "scene/scene.h"
@@ -27,14 +27,14 @@ const char *mwi_companion_save(mwi_output *output, const char *ending, mwi_conte
 const char *mwi_companion_save_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 /* The same with a warning, for formats whose readers know only PNG and JPEG. */
-void mwi_companion_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
+void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 /* Adds an image's name, and writes the image if that is still to do. */
-void mwi_companion_add_image_name(mwi_text *text, mwi_output *output, const mw_scene *scene,
+void mwi_side_file_add_image_name(mwi_text *text, mwi_output *output, const mw_scene *scene,
                                   mw_index image);
 
 /* Adds what goes between a keyword and a side file's name in a line of text. Fails the job if no
  * line can hold that name. */
-void mwi_companion_begin_reference(mwi_text *text, const mwi_output *output);
+void mwi_side_file_begin_reference(mwi_text *text, const mwi_output *output);
 
 #endif

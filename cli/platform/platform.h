@@ -1,0 +1,38 @@
+/* All that the program asks of the operating system, beyond the library's platform layer. That is
+ * the only private header of the library that it uses. A function that returns int gives 0, or an
+ * errno value. */
+#ifndef CLI_PLATFORM_H
+#define CLI_PLATFORM_H
+
+#include "base/platform/platform.h"
+
+/* On a monotonic clock. */
+double cli_seconds(void);
+bool cli_stderr_is_terminal(void);
+
+/* The first interrupt then sets a flag, so that the job can be cancelled and clean up. */
+void cli_catch_signals(void);
+void cli_ignore_closed_pipes(void);
+bool cli_is_interrupted(void);
+
+/* Ends the program by the signal that interrupted it, if one did. */
+void cli_reraise_signal(void);
+
+/* In bytes, or HUGE_VAL: the memory that this process may use, and its address space. */
+double cli_memory_limit(void);
+double cli_address_limit(void);
+void cli_tune_allocator(void);
+
+/* It is no error if the folder exists. */
+int cli_make_folder(const char *path);
+
+/* Waits until no other run holds the folder, or for an interrupt. This lock is independent of
+ * mwi_os_try_lock's. Returns what to give to mwi_os_close, or -1 if there is no such folder. */
+int cli_lock_folder(const char *path);
+
+/* For the viewer. A `port` of 0 becomes one that is free. */
+int cli_listen_on_loopback(unsigned *port, int backlog, int *listener);
+int cli_random_bytes(void *bytes, size_t size);
+bool cli_open_browser(char *address);
+
+#endif
