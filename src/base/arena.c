@@ -10,7 +10,7 @@ enum {
     FIRST_BLOCK = 2048
 };
 
-/* Unless one allocation needs more. The fuzz targets make it 0. */
+/* The largest block, unless one allocation needs more. The fuzz targets set it to 0. */
 #ifndef MWI_LARGEST_ARENA_BLOCK
 #define MWI_LARGEST_ARENA_BLOCK (1 << 20)
 #endif
@@ -73,7 +73,7 @@ static bool add_block(mwi_job *job, mwi_arena *arena, size_t needed) {
 void *mwi_arena_alloc(mwi_job *job, mwi_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) {
-        bytes = PTRDIFF_MAX; /* which no allocator has */
+        bytes = PTRDIFF_MAX; /* no allocator can give this much */
     }
     bytes = mwi_round_up(bytes, ALIGNMENT);
     const bool fits = arena->current != NULL && bytes <= arena->current->size - arena->used;

@@ -19,7 +19,7 @@ static void fill_values(uint8_t values[256]) {
     }
 }
 
-/* Decodes whole groups of four for as long as they are plain, and returns the characters used. */
+/* Decodes groups of four up to any padding or white space, and returns the characters used. */
 static size_t decode_groups(const uint8_t *values, const uint8_t *text, size_t size, uint8_t *out) {
     size_t at = 0;
     for (; at + 4 <= size; at += 4) {

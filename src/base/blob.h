@@ -1,4 +1,4 @@
-/* Shared, counted bytes: a file or a decoded buffer, which arrays point into without copying. */
+/* Reference-counted bytes: a file or a decoded buffer, which arrays point into without copying. */
 #ifndef MWI_BASE_BLOB_H
 #define MWI_BASE_BLOB_H
 
@@ -20,7 +20,7 @@ typedef struct mwi_blob {
     mwi_blob_owner owner;
 } mwi_blob;
 
-/* A stretch of a blob. It holds no reference of its own. */
+/* A byte range of a blob. It holds no reference of its own. */
 typedef struct mwi_slice {
     mwi_blob *blob;
     const uint8_t *data;
@@ -30,7 +30,7 @@ typedef struct mwi_slice {
 /* The bytes are not initialised. */
 mwi_blob *mwi_blob_create(mwi_job *job, size_t count, size_t size);
 
-/* Takes `data` over, and gives it back to its owner even on failure. */
+/* Takes ownership of `data`, and releases it even on failure. */
 mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner owner);
 
 /* Both accept NULL. */

@@ -1,4 +1,4 @@
-/* Whole numbers at any alignment, in either byte order. The build requires a little-endian host. */
+/* Integers at any alignment, in either byte order. The build requires a little-endian host. */
 #ifndef MWI_BASE_BYTES_H
 #define MWI_BASE_BYTES_H
 

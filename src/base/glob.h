@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-/* Matches a whole UTF-8 name, in any locale, against a pattern with *, ?, [a-z] and [!a-z]. A name
- * that is the pattern itself matches too, so brackets in names need no escape. */
+/* Matches a whole UTF-8 name against a pattern with *, ?, [a-z] and [!a-z], by grapheme cluster and
+ * in any locale. A name equal to the pattern matches too, so brackets in names need no escape. */
 bool mwi_glob_matches(const char *pattern, const char *name);
 
 #endif

@@ -24,7 +24,7 @@ mwi_job mwi_job_begin(mw_context *ctx, const char *subject) {
     return (mwi_job){.ctx = ctx, .subject = subject};
 }
 
-/* A long path loses its start, so that the cause always has room. */
+/* A long path is truncated at the front, so that the cause always fits in the message. */
 static size_t write_subject(char *message, const char *subject) {
     const size_t length = strlen(subject);
     const bool cut = length > LONGEST_SUBJECT;

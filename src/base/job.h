@@ -18,12 +18,12 @@ typedef struct mwi_job {
     struct mwi_pending_warning *warnings;
     struct mwi_input *inputs; /* the files that it has read or looked for */
     uint64_t decoded_bytes;
-    bool trial; /* it delivers no warnings */
+    bool trial; /* it does not report its warnings */
 } mwi_job;
 
 mwi_job mwi_job_begin(mw_context *ctx, const char *subject);
 
-/* Delivers the warnings so far. False if the job has failed, as a strict one now has. */
+/* Reports the warnings so far. False if the job has failed, as a strict job does on a warning. */
 bool mwi_job_flush(mwi_job *job);
 
 /* Flushes, and hands the outcome to the caller of the API. */
@@ -54,24 +54,24 @@ void mwi_warn(mwi_job *job, const char *code, const char *format, ...) MWI_PRINT
 void mwi_warn_as(mwi_job *job, const char *code, const char *kind, const char *format, ...)
     MWI_PRINTF(4, 5);
 
-/* Counts a warning again if there was one with this format: a way to skip finding its place. */
+/* Counts a repeat of an earlier warning, if there is one, so the caller need not find its place. */
 bool mwi_warn_again(mwi_job *job, const char *format);
 
 /* Takes over the error and the warnings of a job that ran on another thread. */
 void mwi_job_absorb(mwi_job *job, mwi_job *other);
 
-/* A job for work that may come to nothing. End it by absorbing it, or by abandoning it, which
- * passes on only running out of memory and being cancelled. */
+/* A job for speculative work. End it with mwi_job_absorb to keep its error and warnings, or with
+ * mwi_job_abandon, which passes on only running out of memory and cancellation. */
 mwi_job mwi_job_trial(const mwi_job *job);
 void mwi_job_abandon(mwi_job *job, mwi_job *trial);
 
 /* False if the job has failed or is now cancelled. Only for the thread that began the job. */
 bool mwi_progress(mwi_job *job, const char *stage, uint64_t done, uint64_t total);
 
-/* Counts bytes that input is about to expand into. False, with no error set, past the limit. */
+/* Charges decoded bytes to the context's limit. False, with no error set, if that is exceeded. */
 bool mwi_budget_take(mwi_job *job, uint64_t bytes);
 
-/* Lays the caller's options, which may be NULL, over `opts`, which holds the defaults. */
+/* Copies the caller's options, which may be NULL, over `opts`, which holds the defaults. */
 bool mwi_opts_read(mwi_job *job, void *opts, const void *given);
 
 #endif

@@ -44,7 +44,7 @@ void mwi_json_file_close(mwi_json_file *file) {
     mwi_blob_release(file->text);
 }
 
-/* Editors read "$schema". */
+/* "$schema" is allowed everywhere, since editors use it for completion. */
 static bool is_unknown(const mwi_json *json, const mwi_json_value *key) {
     return key[1].use == MWI_JSON_UNREAD && !mwi_json_equals(json, key, "$schema");
 }

@@ -13,15 +13,16 @@ typedef struct mwi_json_file {
     mwi_blob *text;
 } mwi_json_file;
 
-/* Settles the encoding, parses, and checks the version. It takes over `bytes`, which is NULL if the
- * job has failed. Close the file whatever the outcome. */
+/* Decodes, parses, and checks the version. It takes ownership of `bytes`, which is NULL if the job
+ * has failed. Close the file whatever the outcome. */
 bool mwi_json_file_open(mwi_job *job, mwi_json_file *file, mwi_blob *bytes);
 void mwi_json_file_close(mwi_json_file *file);
 
 /* Warns of the members that were not taken, since they are most likely typing mistakes. */
 void mwi_json_warn_of_unknown_keys(const mwi_json *json, mwi_json_value *object);
 
-/* The same as an error, for a file in which a mistake would go unseen. It lists the `known`. */
+/* Makes such members an error that lists the `known` keys, for files where a typo would go
+ * unseen. */
 void mwi_json_refuse_unknown_keys(const mwi_json *json, mwi_json_value *object, const char *known);
 
 /* Opens the root object, and writes the version. */

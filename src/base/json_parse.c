@@ -44,8 +44,8 @@ static bool follows_decimal_comma(const parser *p) {
            mwi_is_digit(p->at[-2]);
 }
 
-/* Names what people write by habit from other languages, if that is the cause. */
-static const char *remark_on_habit(const parser *p) {
+/* A hint for the error message, if the cause is syntax from JavaScript or a similar language. */
+static const char *syntax_hint(const parser *p) {
     const char found = *p->at;
     const char previous = previous_character(p);
     if (found == '/' || (found == '#' && previous != '.')) {
@@ -76,13 +76,13 @@ static bool expected(const parser *p, const char *what) {
             shown++;
         }
         set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%s`%s", what,
-                  mwi_excerpt_of(p->at, shown).text, remark_on_habit(p));
+                  mwi_excerpt_of(p->at, shown).text, syntax_hint(p));
     }
     return false;
 }
 
 /* The next character that is not white space, or NUL at the end. */
-static inline char look(parser *p) {
+static inline char peek(parser *p) {
     for (; p->at < p->end; p->at++) {
         const char next = *p->at;
         if (next > ' ' || (next != ' ' && next != '\n' && next != '\r' && next != '\t')) {
@@ -232,9 +232,9 @@ static inline void close_container(parser *p, mwi_json_value *container) {
     p->at++;
 }
 
-/* A scalar whole, or the start of a container. */
+/* Parses a whole scalar, or the opening of a container. */
 static inline bool begin_value(parser *p) {
-    const char next = look(p);
+    const char next = peek(p);
     if (next == '"') {
         return parse_string(p);
     }
@@ -248,13 +248,13 @@ static inline bool begin_value(parser *p) {
 }
 
 static inline bool parse_key(parser *p) {
-    if (look(p) != '"') {
+    if (peek(p) != '"') {
         return expected(p, "a name in double quotes");
     }
     if (!parse_string(p)) {
         return false;
     }
-    look(p);
+    peek(p);
     return skip_if(p, ':', ':') || expected(p, "a colon");
 }
 
@@ -262,7 +262,7 @@ static inline bool parse_key(parser *p) {
 static inline bool continue_container(parser *p) {
     mwi_json_value *container = &p->json->tokens.items[p->open];
     const bool object = container->type == MWI_JSON_OBJECT;
-    if (look(p) == (object ? '}' : ']')) {
+    if (peek(p) == (object ? '}' : ']')) {
         close_container(p, container);
         return true;
     }
@@ -285,18 +285,16 @@ mwi_json_value *mwi_json_parse(mwi_job *job, mwi_json *json, const char *text, s
     /* Compact glTF has a token in about eight bytes. A large text is mostly data URIs. */
     const size_t largest_guess = (size_t)1 << 22;
     parser p = {json, text, text + size, file_offset, NO_PARENT, 0};
-    bool sound =
-        MWI_RESERVE(job, &json->tokens, mwi_min(size / 6, largest_guess)) && begin_value(&p);
-    while (sound && p.open != NO_PARENT) {
-        sound = continue_container(&p);
+    bool ok = MWI_RESERVE(job, &json->tokens, mwi_min(size / 6, largest_guess)) && begin_value(&p);
+    while (ok && p.open != NO_PARENT) {
+        ok = continue_container(&p);
     }
 
     /* Some writers pad a GLB's JSON with NULs in place of spaces. */
-    while (sound && look(&p) == '\0' && p.at < p.end) {
+    while (ok && peek(&p) == '\0' && p.at < p.end) {
         p.at++;
     }
-    return sound && (p.at == p.end || expected(&p, "the end of the JSON")) ? json->tokens.items
-                                                                           : NULL;
+    return ok && (p.at == p.end || expected(&p, "the end of the JSON")) ? json->tokens.items : NULL;
 }
 
 void mwi_json_free(mwi_json *json) {

@@ -172,7 +172,7 @@ bool mwi_json_equals(const mwi_json *json, const mwi_json_value *value, const ch
            string_is(json, value, text, strlen(text));
 }
 
-/* Finds a member and raises its use. Earlier members with the same key are dropped. */
+/* Finds a member and marks it with at least `use`. Of duplicate keys, only the last counts. */
 static inline mwi_json_value *find_member(const mwi_json *json, mwi_json_value *object,
                                           const char *key, mwi_json_use use) {
     if (object == NULL || object->type != MWI_JSON_OBJECT) {

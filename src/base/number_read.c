@@ -42,7 +42,7 @@ static const char *read_exponent(const char *mark, const char *end, int64_t *exp
     return at;
 }
 
-static bool multiply_exactly(uint64_t digits, int64_t exponent, double *value) {
+static bool clinger_fast_path(uint64_t digits, int64_t exponent, double *value) {
     static const double exact[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -53,7 +53,7 @@ static bool multiply_exactly(uint64_t digits, int64_t exponent, double *value) {
     return true;
 }
 
-static bool multiply_widely(uint64_t digits, int64_t exponent, double *value) {
+static bool eisel_lemire(uint64_t digits, int64_t exponent, double *value) {
     if (digits == 0 || exponent < MWI_LOWEST_POWER || exponent > MWI_HIGHEST_POWER) {
         return false;
     }
@@ -100,9 +100,9 @@ static size_t gather_digits(const decimal *number, size_t room, char *out, int64
     return count;
 }
 
-/* A long number lies between its first 19 digits and the next number up. Both usually round alike.
- */
-static bool bracket(const decimal *number, double *value) {
+/* A long number lies between its first 19 digits and those plus one. If both round to the same
+ * double, that is the result. */
+static bool convert_truncated(const decimal *number, double *value) {
     char text[DIGITS_IN_64_BITS + 1];
     int64_t exponent = 0;
     const size_t count = gather_digits(number, DIGITS_IN_64_BITS, text, &exponent);
@@ -110,12 +110,12 @@ static bool bracket(const decimal *number, double *value) {
     uint64_t digits = 0;
     mwi_append_few_digits(text, text + count - inexact, &digits);
     double above = 0;
-    return multiply_widely(digits, exponent + inexact, value) &&
-           multiply_widely(digits + inexact, exponent + inexact, &above) && above == *value;
+    return eisel_lemire(digits, exponent + inexact, value) &&
+           eisel_lemire(digits + inexact, exponent + inexact, &above) && above == *value;
 }
 
 /* With no decimal point in the text, strtod has nothing that depends on the locale. */
-static double ask_the_c_library(const decimal *number) {
+static double convert_with_strtod(const decimal *number) {
     char text[DIGITS_THAT_MATTER + MWI_NUMBER_SIZE];
     int64_t exponent = 0;
     const size_t count = gather_digits(number, DIGITS_THAT_MATTER, text, &exponent);
@@ -126,10 +126,10 @@ static double ask_the_c_library(const decimal *number) {
 static double to_double(const decimal *number) {
     double value = 0;
     const bool found = number->digit_count > DIGITS_IN_64_BITS
-                           ? bracket(number, &value)
-                           : multiply_exactly(number->digits, number->exponent, &value) ||
-                                 multiply_widely(number->digits, number->exponent, &value);
-    return found ? value : ask_the_c_library(number);
+                           ? convert_truncated(number, &value)
+                           : clinger_fast_path(number->digits, number->exponent, &value) ||
+                                 eisel_lemire(number->digits, number->exponent, &value);
+    return found ? value : convert_with_strtod(number);
 }
 
 const char *mwi_read_double(const char *text, const char *end, double *value) {

@@ -21,7 +21,7 @@ static uint64_t scale_to_odd(uint64_t value, int power) {
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
-/* All three are in quarters of the last digit. */
+/* The bounds and the exact value are in units of a quarter of the last digit. */
 static decimal choose_digits(uint64_t lowest, uint64_t exact, uint64_t highest, int exponent) {
     const uint64_t below = exact / 4;
     const uint64_t tens = below / 10;
@@ -50,13 +50,13 @@ static decimal shortest_decimal(double magnitude) {
     const int binary_exponent = (biased > 0 ? biased : 1) - 1075;
 
     /* Just above a power of two, the double below is half as far away as the one above. */
-    const bool lopsided = fraction == 0 && biased > 1;
-    const int exponent = (binary_exponent * 1262611 - (lopsided ? 524031 : 0)) >> 22;
+    const bool asymmetric = fraction == 0 && biased > 1;
+    const int exponent = (binary_exponent * 1262611 - (asymmetric ? 524031 : 0)) >> 22;
     const int shift = binary_exponent + mwi_log2_of_power_of_ten(-exponent) + 1;
 
-    /* Ties round to even, so an odd significand does not own the ends of its interval. */
+    /* Ties round to even, so the interval of an odd significand is open at both ends. */
     const uint64_t open = significand % 2;
-    const uint64_t lowest = scale_to_odd((4 * significand - 2 + lopsided) << shift, -exponent);
+    const uint64_t lowest = scale_to_odd((4 * significand - 2 + asymmetric) << shift, -exponent);
     const uint64_t exact = scale_to_odd(4 * significand << shift, -exponent);
     const uint64_t highest = scale_to_odd((4 * significand + 2) << shift, -exponent);
     return choose_digits(lowest + open, exact, highest - open, exponent);
@@ -189,7 +189,7 @@ mwi_shown mwi_show(double value) {
     }
     decimal number = shortest_decimal(fabs(value));
 
-    /* A whole metre always shows, even at survey coordinates. */
+    /* Digits before the point are kept, so that survey coordinates still show whole metres. */
     uint64_t dropped = 0;
     while (number.digits >= 1000000 && (number.exponent < 0 || fabs(value) >= 1e15)) {
         dropped = number.digits % 10;

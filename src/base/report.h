@@ -1,5 +1,5 @@
-/* The inside of a report: the members of a JSON object, lists that are still growing, and lines of
- * text. It has a job of its own, so that it outlasts the failure that it tells of. */
+/* A report holds the members of a JSON object, lists that are still growing, and lines of text. It
+ * has a job of its own, so that it can still be written after the failure that it describes. */
 #ifndef MWI_BASE_REPORT_H
 #define MWI_BASE_REPORT_H
 

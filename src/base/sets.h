@@ -1,10 +1,10 @@
-/* Disjoint sets of numbers. Each number has a parent, and a set's lowest number is its own. */
+/* Disjoint sets (union-find) with path halving. The root of a set is its lowest member. */
 #ifndef MWI_BASE_SETS_H
 #define MWI_BASE_SETS_H
 
 #include "base/memory.h"
 
-/* Each number starts alone. The caller frees the parents. */
+/* Each member starts in a set of its own. The caller frees the parents. */
 static inline uint32_t *mwi_sets_create(mwi_job *job, size_t count) {
     uint32_t *parents = mwi_alloc(job, count, sizeof *parents);
     for (uint32_t i = 0; parents != NULL && i < count; i++) {

@@ -1,4 +1,4 @@
-/* Sorting doubles; and sorting by a key of 32 bits, in linear time. */
+/* Sorting doubles, and a radix sort of 64-bit items by the key in their upper 32 bits. */
 #ifndef MWI_BASE_SORT_H
 #define MWI_BASE_SORT_H
 
@@ -16,17 +16,17 @@ static inline uint32_t mwi_key_of(uint64_t item) {
     return (uint32_t)(item >> 32);
 }
 
-/* Floats that are not negative have the order of their bits. */
+/* Non-negative floats sort in the same order as their bits. */
 static inline uint32_t mwi_float_key(float value) {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-/* Items with equal keys keep their order. `spare` has room for as many. */
+/* The sort is stable. `spare` is scratch space for `count` items. */
 void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count);
 
-/* Three coordinates below 1024 with their bits interleaved: near keys are near in space. */
+/* The Morton code (Z-order) of three coordinates below 1024: their bits, interleaved. */
 uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <meshwright/report.h>
 
-/* It starts with `typed` alone. */
+/* The best candidate so far. Set `typed`, and leave the rest zero. */
 typedef struct mwi_suggestion {
     const char *typed;
     const char *nearest;

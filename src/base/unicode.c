@@ -138,7 +138,7 @@ const char *mwi_utf16_encoding(mwi_slice file) {
 static mwi_slice convert_utf16(mwi_job *job, mwi_slice file, const char *encoding) {
     mwi_slice text = mwi_blob_slice(mwi_blob_create(job, file.size / 2, 3));
     if (text.blob == NULL) {
-        return (mwi_slice){0};
+        return text;
     }
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1) {
@@ -165,6 +165,9 @@ bool mwi_text_decode(mwi_job *job, mwi_slice file, mwi_slice *text) {
     const char *encoding = mwi_utf16_encoding(file);
     if (encoding != NULL) {
         file = convert_utf16(job, file, encoding);
+        if (file.data == NULL) {
+            return false;
+        }
     } else {
         mwi_blob_retain(file.blob);
     }

@@ -25,7 +25,7 @@ static inline void mwi_bounds_add(mw_bounds *bounds, mwi_vec3 p) {
     mwi_bounds_join(bounds, &point);
 }
 
-/* Of a packed list. */
+/* The bounds of points that are stored as consecutive x, y and z. */
 static inline mw_bounds mwi_bounds_of_points(const double *points, size_t count) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ static inline void mwi_bounds_grow(mw_bounds *bounds, double distance) {
     }
 }
 
-/* Takes in all that the box passes through as it moves by `shift`. */
+/* Grows the box to enclose its sweep along `shift`. */
 static inline void mwi_bounds_sweep(mw_bounds *bounds, mwi_vec3 shift) {
     const double along[3] = {shift.x, shift.y, shift.z};
     for (int axis = 0; axis < 3; axis++) {
@@ -58,7 +58,7 @@ static inline bool mwi_bounds_overlap(const mw_bounds *a, const mw_bounds *b) {
     return overlap;
 }
 
-/* How far `inner` is inside `outer`; below 0 if it is not. */
+/* The smallest clearance between `inner` and the faces of `outer`; negative if it sticks out. */
 static inline double mwi_bounds_room(const mw_bounds *outer, const mw_bounds *inner) {
     double room = HUGE_VAL;
     for (int axis = 0; axis < 3; axis++) {

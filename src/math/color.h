@@ -18,7 +18,8 @@ static inline double mwi_linear_to_srgb(double linear) {
 }
 
 enum {
-    MWI_LIGHT_STEPS = 16383 /* a fifth of an sRGB level each, where those are closest */
+    MWI_LIGHT_STEPS = 16383 /* each is a fifth of an sRGB level near black, where levels are
+                             * closest */
 };
 
 /* A table of the sRGB level for each step of linear light. */

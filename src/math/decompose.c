@@ -1,13 +1,13 @@
-/* Matrices back to translation, rotation and scale. */
+/* Decomposes affine matrices into translation, rotation and scale. */
 #include "math/matrix.h"
 
 enum {
     MOST_SWEEPS = 30
 };
 
-/* A right-handed orthonormal frame that follows the longest of the axes first, so that one with no
- * length takes whatever direction is left. */
-static void fit_frame(const mwi_vec3 axes[3], mwi_vec3 frame[3]) {
+/* Gram-Schmidt orthonormalisation into a right-handed frame. The longest axis goes first, so that a
+ * zero axis takes the direction that is left. */
+static void orthonormalize(const mwi_vec3 axes[3], mwi_vec3 frame[3]) {
     const double lengths[3] = {mwi_length(axes[0]), mwi_length(axes[1]), mwi_length(axes[2])};
     size_t first = lengths[1] > lengths[0];
     first = lengths[2] > lengths[first] ? 2 : first;
@@ -30,7 +30,7 @@ mw_transform mwi_matrix_decompose(const mwi_matrix *matrix) {
     const mwi_vec3 axes[3] = {mwi_scale(mwi_matrix_column(matrix, 0), mirror),
                               mwi_matrix_column(matrix, 1), mwi_matrix_column(matrix, 2)};
     mwi_vec3 frame[3];
-    fit_frame(axes, frame);
+    orthonormalize(axes, frame);
 
     mw_transform transform;
     mwi_vec3_store(transform.translation, mwi_matrix_column(matrix, 3));
@@ -63,14 +63,14 @@ bool mwi_matrix_is_square(const mwi_matrix *matrix) {
     return square;
 }
 
-static void turn_pair(mwi_vec3 *a, mwi_vec3 *b, double cosine, double sine) {
+static void rotate_pair(mwi_vec3 *a, mwi_vec3 *b, double cosine, double sine) {
     const mwi_vec3 turned = mwi_sub(mwi_scale(*a, cosine), mwi_scale(*b, sine));
     *b = mwi_add(mwi_scale(*a, sine), mwi_scale(*b, cosine));
     *a = turned;
 }
 
 /* One Jacobi rotation, which makes two axes perpendicular. False if they were already. */
-static bool square_up(mwi_vec3 axes[3], mwi_vec3 turns[3], size_t i, size_t j) {
+static bool jacobi_rotate(mwi_vec3 axes[3], mwi_vec3 basis[3], size_t i, size_t j) {
     const double overlap = mwi_dot(axes[i], axes[j]);
     if (fabs(overlap) <= 1e-15 * mwi_length(axes[i]) * mwi_length(axes[j])) {
         return false;
@@ -78,8 +78,8 @@ static bool square_up(mwi_vec3 axes[3], mwi_vec3 turns[3], size_t i, size_t j) {
     const double zeta = (mwi_dot(axes[j], axes[j]) - mwi_dot(axes[i], axes[i])) / (2 * overlap);
     const double tangent = copysign(1, zeta) / (fabs(zeta) + sqrt(1 + zeta * zeta));
     const double cosine = 1 / sqrt(1 + tangent * tangent);
-    turn_pair(&axes[i], &axes[j], cosine, cosine * tangent);
-    turn_pair(&turns[i], &turns[j], cosine, cosine * tangent);
+    rotate_pair(&axes[i], &axes[j], cosine, cosine * tangent);
+    rotate_pair(&basis[i], &basis[j], cosine, cosine * tangent);
     return true;
 }
 
@@ -88,17 +88,17 @@ static bool square_up(mwi_vec3 axes[3], mwi_vec3 turns[3], size_t i, size_t j) {
 void mwi_matrix_split(const mwi_matrix *matrix, mw_transform *outer, mw_transform *inner) {
     mwi_vec3 axes[3] = {mwi_matrix_column(matrix, 0), mwi_matrix_column(matrix, 1),
                         mwi_matrix_column(matrix, 2)};
-    mwi_vec3 turns[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    mwi_vec3 basis[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     bool turned = true;
     for (int sweep = 0; turned && sweep < MOST_SWEEPS; sweep++) {
-        turned = square_up(axes, turns, 0, 1);
-        turned |= square_up(axes, turns, 0, 2);
-        turned |= square_up(axes, turns, 1, 2);
+        turned = jacobi_rotate(axes, basis, 0, 1);
+        turned |= jacobi_rotate(axes, basis, 0, 2);
+        turned |= jacobi_rotate(axes, basis, 1, 2);
     }
     const mwi_matrix square =
         mwi_matrix_from_columns(axes[0], axes[1], axes[2], mwi_matrix_column(matrix, 3));
     *outer = mwi_matrix_decompose(&square);
 
     *inner = mwi_transform_identity();
-    mwi_quat_store(inner->rotation, mwi_quat_conjugate(mwi_quat_from_axes(turns)));
+    mwi_quat_store(inner->rotation, mwi_quat_conjugate(mwi_quat_from_axes(basis)));
 }

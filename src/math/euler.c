@@ -5,8 +5,8 @@
 static const uint8_t axes_in_order[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 2, 0},
                                             {1, 0, 2}, {2, 0, 1}, {2, 1, 0}};
 
-/* Half turns are exact, and quarter turns have equal parts, so both give exact matrices. */
-static mwi_quat turn_about(size_t axis, double whole_angle) {
+/* Multiples of 90° are special cases, so that their rotation matrices come out exact. */
+static mwi_quat axis_rotation(size_t axis, double whole_angle) {
     const double degrees = fmod(whole_angle, 720);
     const double eighths = degrees / 90;
     double parts[4] = {0, 0, 0, cos(degrees * (MWI_PI / 360))};
@@ -24,7 +24,7 @@ mwi_quat mwi_quat_from_euler(const double degrees[3], mwi_euler_order order) {
     for (size_t i = 0; i < 3; i++) {
         const size_t axis = axes_in_order[order][i];
         if (degrees[axis] != 0) {
-            q = mwi_quat_multiply(turn_about(axis, degrees[axis]), q);
+            q = mwi_quat_multiply(axis_rotation(axis, degrees[axis]), q);
         }
     }
     return q;
@@ -42,8 +42,7 @@ void mwi_quat_to_euler(mwi_quat q, mwi_euler_order order, double degrees[3]) {
     const double *third = matrix.m + 4 * k;
     const double sign = j == (i + 1) % 3 ? 1 : -1;
 
-    /* When the middle turn is a quarter, the other two are about one line, and the last takes all.
-     */
+    /* At gimbal lock (a middle angle of ±90°), the last angle takes the whole rotation. */
     const double across = hypot(first[i], first[j]);
     const bool locked = across < 1e-9;
     degrees[i] = locked ? 0 : atan2(sign * second[k], third[k]);

@@ -81,7 +81,7 @@ bool mwi_transform_is_regular(const mw_transform *transform) {
            mwi_quat_is_rotation(mwi_quat_load(transform->rotation));
 }
 
-/* Gershgorin's bound on the largest eigenvalue of the axes' dot products. */
+/* Gershgorin's bound on the largest eigenvalue of the Gram matrix of the axes. */
 double mwi_matrix_stretch(const mwi_matrix *matrix) {
     double largest = 0;
     for (size_t row = 0; row < 3; row++) {

@@ -53,16 +53,16 @@ mwi_matrix mwi_matrix_multiply(const mwi_matrix *a, const mwi_matrix *b);
 
 double mwi_matrix_determinant(const mwi_matrix *matrix);
 
-/* At least the most that the matrix lengthens a vector, and exactly that if it has no shear. */
+/* An upper bound on the spectral norm (the largest scale factor), exact if there is no shear. */
 double mwi_matrix_stretch(const mwi_matrix *matrix);
 
-/* False when the matrix flattens space, to within what a double can tell. */
+/* False if the matrix is singular to working precision. */
 bool mwi_matrix_invert(const mwi_matrix *matrix, mwi_matrix *inverse);
 
 /* The inverse transpose, times a positive factor. It exists even for a singular matrix. */
 mwi_matrix mwi_matrix_for_normals(const mwi_matrix *matrix);
 
-/* The rotation is made unit first. */
+/* The rotation is normalised first. */
 mwi_matrix mwi_matrix_compose(const mw_transform *transform);
 
 bool mwi_transform_is_finite(const mw_transform *transform);
@@ -70,16 +70,16 @@ bool mwi_transform_is_finite(const mw_transform *transform);
 /* Finite and not singular: no scale is zero, and nor is the rotation. */
 bool mwi_transform_is_regular(const mw_transform *transform);
 
-/* The transform that is nearest, and exact unless there is shear. A mirror goes into scale x. */
+/* The nearest TRS transform, exact unless there is shear. A reflection makes scale x negative. */
 mw_transform mwi_matrix_decompose(const mwi_matrix *matrix);
 
-/* How far a transform's axes are from the matrix's, as a share of the longest axis. */
+/* The distance between the transform's axes and the matrix's, relative to the longest axis. */
 double mwi_matrix_shear(const mwi_matrix *matrix, const mw_transform *nearest);
 
-/* Whether the axes are at right angles, as nearly as floats can say, however unequal they are. */
+/* Whether the axes are orthogonal to float precision, whatever their lengths. */
 bool mwi_matrix_is_square(const mwi_matrix *matrix);
 
-/* Any matrix, shear and all, as `outer` times `inner`, of which `inner` only rotates. */
+/* Factors any matrix, even with shear, as `outer` times `inner`, where `inner` is a rotation. */
 void mwi_matrix_split(const mwi_matrix *matrix, mw_transform *outer, mw_transform *inner);
 
 #endif

@@ -10,7 +10,7 @@ void mwi_rotation_pack(mwi_quat rotation, unsigned bits, int16_t out[4]) {
         largest = fabs(q[i]) > fabs(q[largest]) ? i : largest;
     }
 
-    /* The others are at most 1 ÷ √2, which is stretched to the whole range. */
+    /* The three smallest components are at most 1 ÷ √2, which is scaled to the full range. */
     const int one = (1 << (bits - 1)) - 1;
     const double scale = copysign(M_SQRT2 * one, q[largest]);
     for (int i = 0; i < 3; i++) {
@@ -35,7 +35,7 @@ mwi_quat mwi_rotation_rounded(mwi_quat rotation, unsigned bits) {
     return mwi_quat_load(q);
 }
 
-/* Rounding each coordinate can miss the surface by one, which the worst of them then makes up. */
+/* Rounded coordinates may sum to one off the octahedron. The one with most error is corrected. */
 mwi_vec3 mwi_direction_to_lattice(mwi_vec3 direction, unsigned bits) {
     const double reach = (double)((1 << (bits - 1)) - 1);
     const double size = fabs(direction.x) + fabs(direction.y) + fabs(direction.z);

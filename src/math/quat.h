@@ -26,7 +26,7 @@ static inline double mwi_quat_length(mwi_quat q) {
     return sqrt(mwi_quat_dot(q, q));
 }
 
-/* Whether it can be made unit. */
+/* Whether it can be normalised. */
 static inline bool mwi_quat_is_rotation(mwi_quat q) {
     return isnormal(mwi_quat_dot(q, q));
 }
@@ -40,7 +40,7 @@ static inline mwi_quat mwi_quat_combine(mwi_quat a, double a_share, mwi_quat b, 
                       a.z * a_share + b.z * b_share, a.w * a_share + b.w * b_share};
 }
 
-/* Turns by `b` first. */
+/* Rotates by `b` first. */
 static inline mwi_quat mwi_quat_multiply(mwi_quat a, mwi_quat b) {
     return (mwi_quat){a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
                       a.w * b.y + a.y * b.w + a.z * b.x - a.x * b.z,
@@ -63,7 +63,7 @@ static inline mwi_vec3 mwi_quat_rotate_back(mwi_quat q, mwi_vec3 v) {
     return mwi_quat_rotate(mwi_quat_conjugate(q), v);
 }
 
-/* Where a unit quaternion takes X, Y and Z. */
+/* The columns of a unit quaternion's rotation matrix. */
 static inline void mwi_quat_to_axes(mwi_quat q, mwi_vec3 axes[3]) {
     axes[0] = (mwi_vec3){1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y + q.z * q.w),
                          2 * (q.x * q.z - q.y * q.w)};
@@ -73,13 +73,13 @@ static inline void mwi_quat_to_axes(mwi_quat q, mwi_vec3 axes[3]) {
                          1 - 2 * (q.x * q.x + q.y * q.y)};
 }
 
-/* A unit quaternion's axis times its angle, the short way round. */
+/* The rotation vector (axis times angle) of a unit quaternion, along the shorter arc. */
 mwi_vec3 mwi_quat_to_turn(mwi_quat q);
 
 /* A quaternion with no length gives the identity. */
 mwi_quat mwi_quat_unit(mwi_quat q);
 
-/* In place, for quaternions that start `stride` numbers apart. */
+/* Normalises, in place, quaternions that start `stride` numbers apart. */
 void mwi_quats_make_unit(double *values, size_t count, size_t stride);
 
 /* Between unit quaternions, at a steady rate along the shorter arc. */

@@ -29,7 +29,7 @@ static inline void mwi_tensor_add_square(mwi_tensor *t, mwi_vec3 v, double facto
     t->yz += factor * v.y * v.z;
 }
 
-/* Of one that is positive definite. */
+/* The tensor must be positive definite. */
 static inline mwi_tensor mwi_tensor_invert(const mwi_tensor *t) {
     const mwi_tensor cofactors = {t->yy * t->zz - t->yz * t->yz, t->xx * t->zz - t->xz * t->xz,
                                   t->xx * t->yy - t->xy * t->xy, t->xz * t->yz - t->xy * t->zz,

@@ -11,7 +11,7 @@ static mwi_nearest nearest_on_edge(const mwi_vec3 corners[3], size_t edge, mwi_v
     return found;
 }
 
-/* Where the point's shadow on the plane has a negative weight, it lies beyond the opposite edge. */
+/* If a barycentric weight of the projected point is negative, it lies beyond the opposite edge. */
 mwi_nearest mwi_triangle_nearest(const mwi_vec3 corners[3], mwi_vec3 p) {
     const mwi_vec3 u = mwi_sub(corners[1], corners[0]);
     const mwi_vec3 v = mwi_sub(corners[2], corners[0]);

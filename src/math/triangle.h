@@ -12,11 +12,11 @@ static inline double mwi_segment_nearest(mwi_vec3 a, mwi_vec3 b, mwi_vec3 p) {
 }
 
 typedef struct mwi_nearest {
-    double weights[3]; /* of the corners */
+    double weights[3]; /* barycentric */
     double squared_distance;
 } mwi_nearest;
 
-/* The triangle may have no area. */
+/* The triangle may be degenerate. */
 mwi_nearest mwi_triangle_nearest(const mwi_vec3 corners[3], mwi_vec3 p);
 
 #endif

@@ -58,7 +58,7 @@ static inline double mwi_length(mwi_vec3 v) {
     return sqrt(mwi_dot(v, v));
 }
 
-/* A vector with no direction gives the fallback. */
+/* Normalises, or gives the fallback for a vector with no direction. */
 static inline mwi_vec3 mwi_unit_or(mwi_vec3 v, mwi_vec3 fallback) {
     const double length = mwi_length(v);
     return length > 0 ? (mwi_vec3){v.x / length, v.y / length, v.z / length} : fallback;
@@ -93,8 +93,8 @@ static inline double mwi_clamp(double value, double low, double high) {
     return raised > high ? high : raised;
 }
 
-/* Halves go to the even neighbour, and -0 never comes out. For values below 2^51, where it needs no
- * call and no instruction that older processors lack. */
+/* Rounds to an integer with ties to even, and never gives -0. It is for values below 2^51, and
+ * needs neither a library call nor SSE4.1. */
 static inline double mwi_nearest_whole(double value) {
     return value + 0x1.8p52 - 0x1.8p52;
 }

@@ -105,7 +105,7 @@ static mw_array *read_positions(mwi_job *job, const gbo_file *file) {
     return array;
 }
 
-/* No stored normal is zero, since 0 falls between two steps. */
+/* No stored normal is zero, since 0 falls between two quantisation levels. */
 static mw_array *read_normals(mwi_job *job, const gbo_file *file) {
     mw_array *array = mwi_array_create(job, MW_F64, 3, file->header.vertex_count);
     for (size_t i = 0; array != NULL && i < array->view.count; i++) {

@@ -6,7 +6,7 @@
 #include "formats/pictures.h"
 #include "mesh/polygons.h"
 
-/* What the indices of a corner stand for, in the order that they are written. */
+/* The arrays that a corner's indices refer to, in the order of p/uv/normal. */
 typedef enum mwi_obj_array {
     MWI_OBJ_POINTS,
     MWI_OBJ_UVS,
@@ -47,7 +47,7 @@ static inline size_t mwi_obj_color_width(const mwi_obj_document *document) {
     return document->has_alpha ? 4 : 3;
 }
 
-/* Faces in a row that share what statements set. */
+/* Consecutive faces with the same object, material and smoothing group. */
 typedef struct mwi_obj_span {
     uint32_t first_face;
     uint32_t face_count;
@@ -76,7 +76,7 @@ typedef struct mwi_obj_importer {
     mwi_map materials_by_name;
 } mwi_obj_importer;
 
-/* The stages, in their order. */
+/* The passes of the reader, in order. */
 bool mwi_obj_parse(mwi_job *job, mwi_slice file, mwi_obj_document *document);
 bool mwi_obj_follow_statements(mwi_obj_importer *im);
 bool mwi_obj_read_libraries(mwi_obj_importer *im);
@@ -85,13 +85,13 @@ bool mwi_obj_build_objects(mwi_obj_importer *im);
 /* The scene's material that faces use by this name, or MW_NONE. */
 mw_index mwi_obj_find_material(const mwi_obj_importer *im, const char *name);
 
-/* Gives every point NaN for a colour, unless there are colours already. */
+/* Allocates the colours, filled with NaN, unless they exist already. */
 bool mwi_obj_start_colors(mwi_job *job, mwi_obj_document *document);
 
 /* From sRGB, in 0 to 1 or in whole numbers up to 255, to linear. */
 void mwi_obj_finish_colors(mwi_job *job, mwi_obj_document *document);
 
-/* Reads ZBrush's #MRGB lines from this statement on, and returns how many it took. */
+/* Reads ZBrush's polypaint (#MRGB lines) from this statement on, and returns the lines used. */
 size_t mwi_obj_read_paint(mwi_job *job, mwi_obj_document *document, size_t first_statement);
 
 /* A reader of the line that starts at `at`. */

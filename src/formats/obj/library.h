@@ -36,7 +36,7 @@ typedef struct mwi_mtl_map {
     char channel; /* r, g, b, m for alpha, or 0 */
 } mwi_mtl_map;
 
-/* Who wrote the file, where that changes its meaning. */
+/* The program that wrote the file, where that changes its meaning. */
 typedef enum mwi_mtl_dialect {
     MWI_MTL_PLAIN,
     MWI_MTL_OLD_BLENDER, /* before 3.2 */
@@ -52,7 +52,7 @@ typedef struct mwi_mtl_material {
     mwi_mtl_map maps[MWI_MTL_INPUT_COUNT];
 } mwi_mtl_material;
 
-/* By the comments that a file begins with. */
+/* Identifies the exporter from the comments at the top of the file. */
 mwi_mtl_dialect mwi_mtl_dialect_of(mwi_word_reader text);
 
 /* Fills in a material that has only its name. */

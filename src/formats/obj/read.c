@@ -66,12 +66,12 @@ static void free_importer(mwi_obj_importer *im) {
 bool mwi_obj_read(mwi_source *source, mw_scene *scene) {
     mwi_job *job = source->job;
     mwi_obj_importer im = {.job = job, .source = source, .scene = scene};
-    const bool sound = mwi_obj_parse(job, source->bytes, &im.document) &&
-                       make_cloud(job, &im.document) && mwi_obj_follow_statements(&im) &&
-                       mwi_obj_read_libraries(&im) && mwi_obj_build_objects(&im);
-    if (sound && im.objects.count == 0) {
+    const bool ok = mwi_obj_parse(job, source->bytes, &im.document) &&
+                    make_cloud(job, &im.document) && mwi_obj_follow_statements(&im) &&
+                    mwi_obj_read_libraries(&im) && mwi_obj_build_objects(&im);
+    if (ok && im.objects.count == 0) {
         mwi_warn(job, "empty-dropped", "the file has no points");
     }
     free_importer(&im);
-    return sound;
+    return ok;
 }

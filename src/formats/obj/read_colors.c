@@ -57,9 +57,9 @@ void mwi_obj_finish_colors(mwi_job *job, mwi_obj_document *document) {
     mwi_parallel_for(job->ctx, points, MWI_VERTEX_GRAIN, convert_colors, &work);
 }
 
-/* The digits of a statement, or nothing if it is not paint for the same points as `first`. */
-static mwi_word paint_digits(mwi_job *job, const mwi_obj_document *document, size_t first,
-                             size_t index) {
+/* A statement's hex digits, or none unless it is #MRGB for the same points as `first`. */
+static mwi_word polypaint_digits(mwi_job *job, const mwi_obj_document *document, size_t first,
+                                 size_t index) {
     const mwi_obj_statement *all = document->statements.items;
     if (index == document->statements.count || all[index].at[0] != '#' ||
         all[index].points_before != all[first].points_before) {
@@ -79,12 +79,12 @@ static void paint_point(const char *digits, double *color) {
     }
 }
 
-/* A block of paint follows the points that it is for. */
+/* A block of #MRGB lines comes after the points that it colours. */
 size_t mwi_obj_read_paint(mwi_job *job, mwi_obj_document *document, size_t first_statement) {
     size_t end = first_statement;
     size_t painted = 0;
-    for (mwi_word digits; (digits = paint_digits(job, document, first_statement, end)).length > 0;
-         end++) {
+    for (mwi_word digits;
+         (digits = polypaint_digits(job, document, first_statement, end)).length > 0; end++) {
         painted += digits.length / PAINT_DIGITS;
     }
     const size_t points = document->statements.items[first_statement].points_before;
@@ -95,7 +95,7 @@ size_t mwi_obj_read_paint(mwi_job *job, mwi_obj_document *document, size_t first
         const size_t width = mwi_obj_color_width(document);
         double *color = document->colors + width * (points - painted);
         for (size_t i = first_statement; i < end; i++) {
-            const mwi_word digits = paint_digits(job, document, first_statement, i);
+            const mwi_word digits = polypaint_digits(job, document, first_statement, i);
             for (size_t at = 0; at + PAINT_DIGITS <= digits.length; at += PAINT_DIGITS) {
                 paint_point(digits.text + at, color);
                 color += width;

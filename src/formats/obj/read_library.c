@@ -7,24 +7,25 @@
 #include "formats/obj/library.h"
 #include "formats/search.h"
 
-/* The first definition of a used name in any letter case. It serves if none has the very name. */
-typedef struct loose_match {
+/* The first definition that matches a used name when case is ignored. It is used if no definition
+ * matches exactly. */
+typedef struct caseless_match {
     bool found;
     mwi_mtl_material material;
-} loose_match;
+} caseless_match;
 
 typedef struct library_reader {
     mwi_obj_importer *im;
     mwi_job *job;
     mwi_pictures pictures;
     bool *defined; /* for each of the scene's materials */
-    MWI_LIST(loose_match) matches;
+    MWI_LIST(caseless_match) matches;
     mwi_map matches_by_name;
     mwi_map files_read;
-    const char *path; /* of the file in hand */
+    const char *path; /* of the file being read */
     mwi_mtl_material material;
-    mw_index index;     /* of that material in the scene, or MW_NONE when it is not wanted */
-    loose_match *match; /* that it will be, or NULL */
+    mw_index index;        /* of that material in the scene, or MW_NONE when it is not wanted */
+    caseless_match *match; /* the inexact match that it defines, or NULL */
 } library_reader;
 
 static const struct {
@@ -52,7 +53,7 @@ static const struct {
 };
 
 /* Exporters write these for every material, mostly with values that change nothing. */
-static const char *const quiet_words[] = {"Km", "sharpness", "aniso", "anisor", "map_aat"};
+static const char *const ignored_keywords[] = {"Km", "sharpness", "aniso", "anisor", "map_aat"};
 
 static bool looks_numeric(mwi_word word) {
     bool numeric = word.length > 0;
@@ -116,7 +117,7 @@ static bool is_last_word(mwi_word_reader line) {
     return mwi_word_next_on_line(&line).length == 0;
 }
 
-/* Nothing says how many words an unknown option has. The file's name is at least the last. */
+/* An unknown option has an unknown number of arguments. The last word is always the file's name. */
 static void skip_unknown_option(mwi_word_reader *line) {
     for (mwi_word_reader ahead = *line;; *line = ahead) {
         const mwi_word word = mwi_word_next_on_line(&ahead);
@@ -209,7 +210,7 @@ static void read_input(library_reader *r, mwi_word_reader *line, mwi_word keywor
             return;
         }
     }
-    if (!mwi_word_is_among(keyword, quiet_words, MWI_COUNT(quiet_words))) {
+    if (!mwi_word_is_among(keyword, ignored_keywords, MWI_COUNT(ignored_keywords))) {
         mwi_obj_warn(line, "material-approximated", "has no place in glTF, and is left out",
                      keyword);
     }
@@ -221,20 +222,20 @@ static void finish_material(library_reader *r) {
         r->defined[r->index] = true;
     }
     if (r->match != NULL) {
-        *r->match = (loose_match){true, r->material};
+        *r->match = (caseless_match){true, r->material};
     }
     r->index = MW_NONE;
     r->match = NULL;
     r->material = (mwi_mtl_material){.dialect = r->material.dialect};
 }
 
-static uint64_t loose_key(const char *name) {
+static uint64_t caseless_key(const char *name) {
     return mwi_name_hash_in_any_case(name, strlen(name));
 }
 
-static loose_match *find_match(const library_reader *r, const char *name) {
+static caseless_match *find_match(const library_reader *r, const char *name) {
     const mw_index index =
-        name != NULL ? mwi_map_get(&r->matches_by_name, loose_key(name)) : MW_NONE;
+        name != NULL ? mwi_map_get(&r->matches_by_name, caseless_key(name)) : MW_NONE;
     return index != MW_NONE ? &r->matches.items[index] : NULL;
 }
 
@@ -243,20 +244,20 @@ static bool prepare_matches(library_reader *r) {
     for (size_t i = 0; i < scene->materials.count && mwi_ok(r->job); i++) {
         const char *name = scene->materials.items[i].name;
         if (find_match(r, name) == NULL && MWI_PUSH(r->job, &r->matches) != NULL) {
-            mwi_map_set(r->job, &r->matches_by_name, loose_key(name),
+            mwi_map_set(r->job, &r->matches_by_name, caseless_key(name),
                         (mw_index)r->matches.count - 1);
         }
     }
     return mwi_ok(r->job);
 }
 
-/* The first definition of a name holds. */
+/* If a name is defined twice, the first definition is used. */
 static void start_material(library_reader *r, mwi_word_reader *line) {
     finish_material(r);
     const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, mwi_word_rest_of_line(line));
     const mw_index index = name != NULL ? mwi_obj_find_material(r->im, name) : MW_NONE;
     r->index = index != MW_NONE && !r->defined[index] ? index : MW_NONE;
-    loose_match *match = find_match(r, name);
+    caseless_match *match = find_match(r, name);
     r->match = match != NULL && !match->found ? match : NULL;
 }
 
@@ -266,7 +267,8 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     mwi_slice text = {0};
     r->job = &job;
     r->path = path;
-    if (mwi_text_decode(&job, mwi_blob_slice(file), &text) && mwi_obj_straighten(&job, &text)) {
+    if (mwi_text_decode(&job, mwi_blob_slice(file), &text) &&
+        mwi_obj_normalize_lines(&job, &text)) {
         mwi_word_reader lines = mwi_word_reader_begin(&job, text);
         r->material.dialect = mwi_mtl_dialect_of(lines);
         while (lines.at < lines.end && mwi_ok(&job)) {
@@ -287,7 +289,7 @@ static void read_file(library_reader *r, mwi_blob *file, const char *path) {
     r->job = r->im->job;
 }
 
-/* By its path, or else where the search finds its name. */
+/* Opens the library at its path, or else searches nearby folders for its name. */
 static bool try_file(library_reader *r, mwi_word written, mwi_file_problem *problem) {
     mwi_source *source = r->im->source;
     const char *name = mwi_obj_copy_name(r->job, r->im->scene->arena, without_quotes(written));
@@ -328,8 +330,8 @@ static bool read_named(library_reader *r, mwi_word_reader line, mwi_file_problem
     return all_found;
 }
 
-/* People rename both files and not the line that joins them. */
-static bool read_namesake(library_reader *r) {
+/* Tries MODEL.mtl, since people rename both files without updating the mtllib line. */
+static bool read_beside_model(library_reader *r) {
     const char *model = mwi_path_name(mwi_name_or_empty(r->job->subject));
     mwi_text name = mwi_text_begin(r->job);
     mwi_text_add(&name, model, mwi_path_stem_length(model));
@@ -348,7 +350,7 @@ static void read_all(library_reader *r) {
         if (read_named(r, line, &problem)) {
             continue;
         }
-        const bool replaced = read_namesake(r);
+        const bool replaced = read_beside_model(r);
         if (problem.status == MW_ERROR_DENIED) {
             mwi_warn(r->job, "material-missing", "the material file \"%s\" was not read: %s",
                      mwi_word_show(mwi_word_rest_of_line(&line)).text, problem.reason);
@@ -358,7 +360,7 @@ static void read_all(library_reader *r) {
         }
     }
     if (im->libraries.count == 0) {
-        read_namesake(r);
+        read_beside_model(r);
     }
 }
 
@@ -377,7 +379,7 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
     }
     for (size_t i = 0; i < count && mwi_ok(im->job); i++) {
         mw_material *material = &im->scene->materials.items[i];
-        const loose_match *match = find_match(&r, material->name);
+        const caseless_match *match = find_match(&r, material->name);
         if (!r.defined[i] && match != NULL && match->found) {
             mwi_mtl_convert(&r.pictures, &match->material, material);
         } else if (!r.defined[i]) {

@@ -63,7 +63,7 @@ static bool states_opacity(const converter *c) {
     return c->from->has_value[MWI_MTL_OPACITY] || c->from->has_value[MWI_MTL_TRANSPARENCY];
 }
 
-/* Maya writes no d or Tr. All its materials have illum 4, and a Tf of 1 less their transparency. */
+/* Maya writes no d or Tr. All its materials have illum 4, and Tf is 1 minus the transparency. */
 static bool filter_is_opacity(const converter *c) {
     const double *filter = c->from->values[MWI_MTL_FILTER];
     return !states_opacity(c) && value_of(c, MWI_MTL_MODEL, 2) == 4 &&
@@ -119,8 +119,8 @@ static void convert_base_color(const converter *c) {
     material->alpha_mode = material->base_color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
 }
 
-/* What we wrote came from glTF, and means what it did there. */
-static void follow_dialect(const converter *c) {
+/* A file that Meshwright wrote follows glTF's rules, in which a map multiplies its value. */
+static void apply_dialect(const converter *c) {
     mw_scene *scene = c->pictures->scene;
     c->material->double_sided = is_blender(c);
     if (c->from->dialect == MWI_MTL_OURS) {
@@ -172,7 +172,7 @@ static void convert_metallic_roughness(const converter *c) {
     }
 }
 
-static void convert_relief(const converter *c) {
+static void convert_normal_map(const converter *c) {
     mwi_mtl_input input = MWI_MTL_NORMAL;
     mw_texture_slot *slot = add_plain_slot(c, "normalTexture", input);
     if (slot == NULL) {
@@ -194,7 +194,8 @@ static void convert_relief(const converter *c) {
 static void convert_emission(const converter *c) {
     const bool mapped = add_plain_slot(c, "emissiveTexture", MWI_MTL_EMISSIVE) != NULL;
 
-    /* The map says where it glows, so without it the whole surface would. */
+    /* The map limits emission to parts of the surface, so if it is missing, emission is turned
+     * off. */
     if (!mapped && has_map(c, MWI_MTL_EMISSIVE)) {
         return;
     }
@@ -212,8 +213,8 @@ static void add_parameter(const converter *c, const char *extension, const char 
                                count);
 }
 
-/* The light that passes through. Tf is that under the lighting models of glass, but exporters also
- * write a white one for what is opaque, or repeat d in it. Blender's is its transmission. */
+/* The transmitted colour. Tf means that under the glass illumination models, but exporters also
+ * write a white Tf for opaque materials, or repeat d in it. Blender's Tf is its transmission. */
 static mwi_vec3 transmitted_light(const converter *c) {
     const mwi_vec3 none = {0, 0, 0};
     const double *tf = c->from->values[MWI_MTL_FILTER];
@@ -239,7 +240,7 @@ static mwi_vec3 transmitted_light(const converter *c) {
                                                             : none;
 }
 
-/* glTF tints what passes by the base colour, so that takes on the filter's hue. */
+/* glTF tints transmitted light by the base colour, so the base colour takes the hue of Tf. */
 static bool convert_glass(const converter *c) {
     mw_material *material = c->material;
     double light[3];
@@ -261,8 +262,7 @@ static bool convert_glass(const converter *c) {
     return true;
 }
 
-/* Ni means glTF's index only for glass, or beside the physical inputs: elsewhere it is a default.
- */
+/* Ni is used as the IOR only for glass or PBR materials. Elsewhere it is an exporter's default. */
 static void convert_extensions(const converter *c) {
     const bool physical = convert_glass(c) || c->from->has_value[MWI_MTL_ROUGHNESS];
     mw_texture_slot *slot = add_plain_slot(c, "specularColorTexture", MWI_MTL_SPECULAR);
@@ -287,10 +287,10 @@ static void convert_extensions(const converter *c) {
 
 void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material) {
     const converter c = {pictures->source->job, pictures, from, material};
-    follow_dialect(&c);
+    apply_dialect(&c);
     convert_base_color(&c);
     convert_metallic_roughness(&c);
-    convert_relief(&c);
+    convert_normal_map(&c);
     convert_emission(&c);
     convert_extensions(&c);
 }

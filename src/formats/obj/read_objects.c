@@ -1,5 +1,5 @@
-/* Each object's faces to meshes. Indices count through the whole file, so an object first gathers
- * its own corners and points; a file that is one object is used where it lies. */
+/* Builds each object's meshes. OBJ's indices are global, so an object first gathers its own corners
+ * and points. If the file is one object, its arrays are used in place. */
 #include "base/threads.h"
 #include "formats/obj/document.h"
 #include "formats/plain_model.h"
@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    LARGE_OBJECT = 1 << 16, /* faces that keep all threads busy */
+    LARGE_OBJECT = 1 << 16, /* an object with this many faces is built on all threads */
     MOST_BLOCKS = 12
 };
 
@@ -88,7 +88,7 @@ static bool renumber_points(object_builder *b, uint32_t *corners) {
     return mwi_ok(b->job);
 }
 
-/* The builder's time follows the number of points, so it is given only those near the object's. */
+/* The polygon builder's time grows with the number of points, so pass only the object's range. */
 static bool narrow_points(object_builder *b) {
     const uint32_t *indices = b->indices[MWI_OBJ_POINTS];
     uint32_t *corners = scratch(b, b->corner_count, sizeof *corners);
@@ -204,7 +204,7 @@ static void add_colors(object_builder *b) {
     }
 }
 
-/* Only a point cloud has normals of its own. Lines would be lit by made-up ones. */
+/* Lines and points keep normals only in a point cloud. Generated ones would light them wrongly. */
 static void finish_pieces(const object_builder *b, mwi_submeshes *pieces) {
     for (size_t i = 0; i < pieces->count; i++) {
         mwi_submesh *piece = &pieces->items[i];
@@ -286,10 +286,10 @@ static bool add_geometry(mwi_obj_importer *im, const mwi_obj_object *object, mw_
 
 bool mwi_obj_build_objects(mwi_obj_importer *im) {
     mw_index for_colors = MW_NONE;
-    bool sound =
+    bool ok =
         mwi_parallel_by_size(im->job, "building", im->objects.count, is_large, build_object, im);
-    for (size_t i = 0; sound && i < im->objects.count; i++) {
-        sound = add_geometry(im, &im->objects.items[i], &for_colors);
+    for (size_t i = 0; ok && i < im->objects.count; i++) {
+        ok = add_geometry(im, &im->objects.items[i], &for_colors);
     }
-    return sound;
+    return ok;
 }

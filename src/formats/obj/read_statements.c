@@ -23,10 +23,10 @@ static const char *const free_form_words[] = {"vp",   "cstype", "deg",  "bmat", 
                                               "curv", "curv2",  "surf", "parm", "trim",
                                               "hole", "scrv",   "sp",   "end",  "con"};
 
-/* Settings for the renderer that the format came with. */
-static const char *const idle_words[] = {"mg",     "bevel",      "c_interp", "d_interp",
-                                         "lod",    "ctech",      "stech",    "usemap",
-                                         "maplib", "shadow_obj", "trace_obj"};
+/* Display and rendering attributes of Wavefront's own software, which glTF cannot express. */
+static const char *const display_keywords[] = {"mg",     "bevel",      "c_interp", "d_interp",
+                                               "lod",    "ctech",      "stech",    "usemap",
+                                               "maplib", "shadow_obj", "trace_obj"};
 
 static uint64_t hash_of(mwi_word word) {
     return mwi_hash_bytes(word.length > 0 ? word.text : "", word.length);
@@ -121,7 +121,7 @@ static uint32_t read_smoothing_group(mwi_word word) {
 }
 
 /* A word that looks like a damaged value or face is an error: skipping it would shift indices. */
-static void pass_over(const state *now, const mwi_word_reader *line, mwi_word keyword) {
+static void skip_statement(const state *now, const mwi_word_reader *line, mwi_word keyword) {
     const bool has_points = now->im->document.value_counts[MWI_OBJ_POINTS] > 0;
     bool damaged = !mwi_is_ascii(keyword.text, keyword.length);
     for (size_t i = 0; i < keyword.length; i++) {
@@ -130,7 +130,7 @@ static void pass_over(const state *now, const mwi_word_reader *line, mwi_word ke
     if (mwi_word_is_among(keyword, free_form_words, MWI_COUNT(free_form_words))) {
         mwi_obj_warn(line, "feature-dropped", "is for curves and surfaces, which are left out",
                      keyword);
-    } else if (mwi_word_is_among(keyword, idle_words, MWI_COUNT(idle_words))) {
+    } else if (mwi_word_is_among(keyword, display_keywords, MWI_COUNT(display_keywords))) {
         mwi_obj_warn(line, "feature-dropped", "has no meaning in glTF, and is left out", keyword);
     } else if (has_points && !damaged) {
         mwi_obj_warn(line, "data-dropped", "is no statement of OBJ, so its line is left out",
@@ -140,7 +140,7 @@ static void pass_over(const state *now, const mwi_word_reader *line, mwi_word ke
     }
 }
 
-static void follow(state *now, mwi_word_reader line) {
+static void apply_statement(state *now, mwi_word_reader line) {
     mwi_obj_importer *im = now->im;
     const mwi_word keyword = mwi_word_next_on_line(&line);
     if (mwi_word_is(keyword, "o")) {
@@ -161,11 +161,11 @@ static void follow(state *now, mwi_word_reader line) {
             *library = line;
         }
     } else {
-        pass_over(now, &line, keyword);
+        skip_statement(now, &line, keyword);
     }
 }
 
-/* Each `o` that has faces makes a node, so too many are known before memory goes on them. */
+/* Each `o` with faces becomes a node, so the limit on nodes is checked before any is allocated. */
 static bool check_object_count(mwi_job *job, const mwi_obj_document *document) {
     const uint64_t most = job->ctx->opts.max_objects;
     if (document->statements.count <= most) {
@@ -197,7 +197,7 @@ bool mwi_obj_follow_statements(mwi_obj_importer *im) {
         if (statement->at[0] == '#') {
             i += mwi_obj_read_paint(im->job, document, i);
         } else {
-            follow(&now, mwi_obj_line_at(im->job, document, statement->at));
+            apply_statement(&now, mwi_obj_line_at(im->job, document, statement->at));
             i++;
         }
     }

@@ -1,5 +1,5 @@
-/* The text to arrays, on all threads. It is cut into chunks of whole lines, and read twice: once to
- * count what each chunk holds, and then to put that in its place. */
+/* Parses the text into arrays, on all threads. It is cut into chunks of whole lines and read in two
+ * passes: the first counts what each chunk holds, and the second writes that at its offset. */
 #include "base/number.h"
 #include "base/threads.h"
 #include "formats/obj/document.h"
@@ -12,7 +12,7 @@ enum {
     MOST_NUMBERS = 7 /* a point and its colour */
 };
 
-/* The first three are the arrays. */
+/* The first three kinds have the values of mwi_obj_array. */
 typedef enum line_kind {
     POINT_VALUE = MWI_OBJ_POINTS,
     UV_VALUE = MWI_OBJ_UVS,
@@ -24,19 +24,19 @@ typedef enum line_kind {
     NOTHING
 } line_kind;
 
-typedef struct tally {
+typedef struct chunk_counts {
     size_t values[MWI_OBJ_ARRAY_COUNT];
     size_t faces;
     size_t corners;
     size_t statements;
     size_t lines;
-} tally;
+} chunk_counts;
 
 typedef struct chunk {
     mwi_slice text;
-    tally holds;
-    tally before;
-    bool crooked;
+    chunk_counts holds;
+    chunk_counts before;
+    bool has_irregular_lines;
     bool has_comment;
     double *colors; /* of its own points, made when the first is met */
     bool has_alpha;
@@ -51,8 +51,8 @@ typedef struct chunk_reader {
     mwi_obj_document *document;
     chunk *chunk;
     mwi_word_reader line;
-    const char *text_end; /* numbers stop at a line's end anyway, and are read faster with room */
-    tally next;
+    const char *text_end; /* of the whole file, so that digits can be read eight bytes at a time */
+    chunk_counts next;
 } chunk_reader;
 
 static inline bool is_space(char character) {
@@ -138,7 +138,7 @@ static inline size_t count_words(const chunk *part, mwi_word_reader line) {
     return words;
 }
 
-static inline void count_faces(tally *holds, line_kind kind, size_t words) {
+static inline void count_faces(chunk_counts *holds, line_kind kind, size_t words) {
     if (kind == DOTS) {
         holds->faces += words;
         holds->corners += words;
@@ -156,7 +156,7 @@ static mwi_word_reader lines_of(mwi_job *job, const chunk *part) {
     return (mwi_word_reader){job, first, first, first + part->text.size, part->before.lines};
 }
 
-/* Both readings must see the same line, or they would disagree about what it is. */
+/* Both passes use this, so that they classify each line in the same way. */
 static inline mwi_word_reader next_bare_line(mwi_word_reader *lines) {
     mwi_word_reader line = mwi_obj_next_line(lines);
     line.end -= line.end[-1] == '\n';
@@ -166,7 +166,7 @@ static inline mwi_word_reader next_bare_line(mwi_word_reader *lines) {
 static bool count_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
-    part->crooked = mwi_obj_needs_straightening(part->text);
+    part->has_irregular_lines = mwi_obj_has_irregular_lines(part->text);
     part->has_comment = memchr(part->text.data, '#', part->text.size) != NULL;
     for (mwi_word_reader lines = lines_of(job, part); lines.at < lines.end; part->holds.lines++) {
         mwi_word_reader line = next_bare_line(&lines);
@@ -200,19 +200,19 @@ static bool count_chunks(mwi_job *job, parser *work) {
 }
 
 static bool count_text(mwi_job *job, parser *work) {
-    bool crooked = false;
+    bool has_irregular_lines = false;
     count_chunks(job, work);
     for (size_t i = 0; i < work->chunks.count; i++) {
-        crooked |= work->chunks.items[i].crooked;
+        has_irregular_lines |= work->chunks.items[i].has_irregular_lines;
     }
-    if (crooked && mwi_obj_straighten(job, &work->document->text)) {
+    if (has_irregular_lines && mwi_obj_normalize_lines(job, &work->document->text)) {
         count_chunks(job, work);
     }
     return mwi_ok(job);
 }
 
-static tally add_up(parser *work) {
-    tally total = {0};
+static chunk_counts add_up(parser *work) {
+    chunk_counts total = {0};
     for (size_t i = 0; i < work->chunks.count; i++) {
         chunk *part = &work->chunks.items[i];
         part->before = total;
@@ -227,7 +227,7 @@ static tally add_up(parser *work) {
     return total;
 }
 
-static bool make_room(mwi_job *job, mwi_obj_document *document, tally total) {
+static bool make_room(mwi_job *job, mwi_obj_document *document, chunk_counts total) {
     size_t most = total.corners;
     for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
         most = mwi_max(most, total.values[k]);
@@ -331,8 +331,8 @@ static inline const char *read_index(const chunk_reader *r, const char *at, mwi_
     uint64_t number = 0;
     at = mwi_append_digits(at, r->text_end, &number);
     const uint64_t place = backwards ? r->next.values[array] - number : number - 1;
-    const bool sound = number > 0 && at - first < 19 && place < r->document->value_counts[array];
-    *index = sound ? (uint32_t)place : MW_NONE;
+    const bool ok = number > 0 && at - first < 19 && place < r->document->value_counts[array];
+    *index = ok ? (uint32_t)place : MW_NONE;
     return at > first ? at : NULL;
 }
 
@@ -410,21 +410,21 @@ static bool read_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
     chunk_reader r = {work->document, part, {0}, lines_of(job, part).end, part->before};
-    bool sound = true;
-    for (mwi_word_reader lines = lines_of(job, part); sound && lines.at < lines.end;) {
+    bool ok = true;
+    for (mwi_word_reader lines = lines_of(job, part); ok && lines.at < lines.end;) {
         r.line = next_bare_line(&lines);
         const line_kind kind = classify(&r.line);
         if (kind < FACE) {
-            sound = read_value(&r, (mwi_obj_array)kind);
+            ok = read_value(&r, (mwi_obj_array)kind);
         } else if (kind < STATEMENT) {
-            sound = read_faces(&r, kind);
+            ok = read_faces(&r, kind);
         } else if (kind == STATEMENT) {
             r.document->statements.items[r.next.statements++] = (mwi_obj_statement){
                 r.line.at, (uint32_t)r.next.faces, (uint32_t)r.next.values[MWI_OBJ_POINTS]};
         }
     }
     mwi_slice_page_out(part->text);
-    return sound;
+    return ok;
 }
 
 static void gather_colors(mwi_job *job, const parser *work) {

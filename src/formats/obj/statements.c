@@ -24,7 +24,7 @@ static const char *find(const char *at, const char *end, char character) {
     return memchr(at, character, (size_t)(end - at));
 }
 
-bool mwi_obj_needs_straightening(mwi_slice text) {
+bool mwi_obj_has_irregular_lines(mwi_slice text) {
     const char *start = (const char *)text.data;
     const char *end = start + text.size;
     for (const char *at = find(start, end, '\\'); at != NULL; at = find(at + 1, end, '\\')) {
@@ -41,7 +41,7 @@ bool mwi_obj_needs_straightening(mwi_slice text) {
 }
 
 /* A comment is never continued, since one may end in a Windows folder's name. */
-static size_t copy_straight(const char *at, const char *end, char *out) {
+static size_t copy_normalized(const char *at, const char *end, char *out) {
     size_t written = 0;
     size_t held_back = 0;
     bool in_comment = false;
@@ -66,13 +66,13 @@ static size_t copy_straight(const char *at, const char *end, char *out) {
     return written;
 }
 
-bool mwi_obj_straighten(mwi_job *job, mwi_slice *text) {
+bool mwi_obj_normalize_lines(mwi_job *job, mwi_slice *text) {
     mwi_blob *copy = mwi_blob_create(job, text->size, 1);
     if (copy == NULL) {
         return false;
     }
     const char *start = (const char *)text->data;
-    const size_t size = copy_straight(start, start + text->size, (char *)copy->data);
+    const size_t size = copy_normalized(start, start + text->size, (char *)copy->data);
     mwi_slice_page_out(*text);
     mwi_blob_release(text->blob);
     *text = mwi_subslice(mwi_blob_slice(copy), 0, size);

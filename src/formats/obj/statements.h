@@ -9,11 +9,11 @@
 #include <string.h>
 
 /* Whether the text has a continued line, or one that ends in CR alone. */
-bool mwi_obj_needs_straightening(mwi_slice text);
+bool mwi_obj_has_irregular_lines(mwi_slice text);
 
 /* Replaces `text` with a copy in which each statement is one line that ends in LF. Blank lines
  * follow a statement that was continued, so that the others keep their numbers. */
-bool mwi_obj_straighten(mwi_job *job, mwi_slice *text);
+bool mwi_obj_normalize_lines(mwi_job *job, mwi_slice *text);
 
 /* Takes the next line off `lines`, as a reader of its own. */
 static inline mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
@@ -21,7 +21,7 @@ static inline mwi_word_reader mwi_obj_next_line(mwi_word_reader *lines) {
     const char *ending = memchr(lines->at, '\n', (size_t)(lines->end - lines->at));
     line.end = lines->at = ending != NULL ? ending + 1 : lines->end;
 
-    /* Files that were joined end to end keep their marks. */
+    /* Concatenated files may have a byte-order mark at the start of any line. */
     line.at += mwi_utf8_marks_size(line.at, (size_t)(line.end - line.at));
     return line;
 }

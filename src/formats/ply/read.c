@@ -36,9 +36,9 @@ bool mwi_ply_read(mwi_source *source, mw_scene *scene) {
     }
     mwi_ply_document ply = {.job = source->job,
                             .reader = mwi_word_reader_begin(source->job, bytes)};
-    const bool sound = mwi_ply_read_header(&ply) && mwi_ply_read_body(&ply) &&
-                       mwi_ply_build_scene(&ply, source, scene);
+    const bool ok = mwi_ply_read_header(&ply) && mwi_ply_read_body(&ply) &&
+                    mwi_ply_build_scene(&ply, source, scene);
     free_document(&ply);
     mwi_blob_release(bytes.blob);
-    return sound;
+    return ok;
 }

@@ -15,7 +15,7 @@ typedef struct row_reader {
     mwi_ply_document *ply;
     mwi_ply_element *element;
     size_t row;
-    size_t slot;  /* in the columns: rows that give no face take none */
+    size_t slot;  /* in the columns; a row that gives no face is not stored */
     bool started; /* ASCII: the row has had a value */
     bool wrapped; /* ASCII: it has run on to another line */
 } row_reader;
@@ -38,7 +38,7 @@ static void set_row_error(const row_reader *rows, mw_status status, const char *
 
 #define refuse_row(rows, ...) (set_row_error(rows, MW_ERROR_MALFORMED, __VA_ARGS__), mwi_false())
 
-/* A copy of a size that is not constant would be a call for each value. */
+/* Each case copies a constant size, which compiles to a load and not a call of memcpy. */
 static uint64_t load_bits(const char *bytes, size_t size) {
     switch (size) {
     case 1:
@@ -172,7 +172,8 @@ static bool read_property(row_reader *rows, const mwi_ply_property *property) {
     const mwi_word_reader *reader = &rows->ply->reader;
     double count = 1;
     if (property->count_type != NULL) {
-        /* Point clouds are found with the faces' list still declared, but not their element. */
+        /* Some point clouds declare a face list among the vertex properties, and give it no
+         * values. */
         if (property->role == MWI_PLY_UNUSED && at_end_of_line(rows)) {
             return true;
         }
@@ -251,7 +252,7 @@ static bool read_row(row_reader *rows) {
     return !is_face || end_face(rows);
 }
 
-/* The count is believed only as far as the rest of the file could hold that many rows. */
+/* Allocates only as many rows as the rest of the file could hold, whatever the header says. */
 static bool make_room(const row_reader *rows) {
     const mwi_ply_document *ply = rows->ply;
     mwi_ply_element *element = rows->element;

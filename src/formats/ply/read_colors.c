@@ -28,7 +28,7 @@ static double read_channel(mwi_job *job, const mwi_ply_column *column, size_t at
     return value < 0 ? 0 : 1;
 }
 
-/* An alpha of 0 throughout was never filled in, and does not mean that nothing shows. */
+/* Alpha that is 0 everywhere was never set by the exporter, so it counts as opaque. */
 static bool is_translucent(const mwi_ply_column *alpha, size_t count, double scale) {
     bool any_visible = false;
     bool any_clear = false;

@@ -1,4 +1,4 @@
-/* The header, and which of its properties mean something to us. */
+/* Parses the header, and assigns a role to each property that is recognised. */
 #include "base/number.h"
 #include "base/unicode.h"
 #include "formats/ply/document.h"
@@ -158,7 +158,7 @@ static bool read_comment(mwi_ply_document *ply) {
 }
 
 /* A column counts only when it has all of its components, except that flat data may have no z. */
-static void settle_columns(const mwi_ply_document *ply, mwi_ply_element *element) {
+static void choose_columns(const mwi_ply_document *ply, mwi_ply_element *element) {
     for (size_t i = 0; i < element->properties.count; i++) {
         mwi_ply_property *property = &element->properties.items[i];
         const mwi_ply_role role = property->role;
@@ -180,8 +180,8 @@ static void settle_columns(const mwi_ply_document *ply, mwi_ply_element *element
     }
 }
 
-static bool settle_element(mwi_ply_document *ply, mwi_ply_element *element) {
-    settle_columns(ply, element);
+static bool finish_element(mwi_ply_document *ply, mwi_ply_element *element) {
+    choose_columns(ply, element);
     const char *problem = NULL;
     if (element->kind == MWI_PLY_VERTICES) {
         if (ply->vertices != NULL) {
@@ -216,7 +216,7 @@ static size_t ending_size(const mwi_word_reader *reader) {
 /* A binary body may begin with the byte of an LF, which matters where lines end in CR alone. */
 static bool end_header(mwi_ply_document *ply, bool lines_end_in_cr) {
     for (size_t i = 0; i < ply->elements.count; i++) {
-        if (!settle_element(ply, &ply->elements.items[i])) {
+        if (!finish_element(ply, &ply->elements.items[i])) {
             return false;
         }
     }
@@ -240,7 +240,7 @@ static bool read_declaration(mwi_ply_document *ply, mwi_word keyword) {
     if (mwi_word_is(keyword, "property") && ply->elements.count > 0) {
         return read_property(ply, &ply->elements.items[ply->elements.count - 1]);
     }
-    /* Some exporters sign the header with no "comment" in front. */
+    /* Some exporters write their name in the header with no "comment" in front. */
     const bool damaged =
         mwi_word_is(keyword, "property") || !mwi_is_ascii(keyword.text, keyword.length);
     if (keyword.length > 0 && ply->elements.count == 0 && !damaged) {

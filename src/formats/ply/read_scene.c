@@ -15,23 +15,23 @@ typedef struct scene_builder {
     mw_geometry *geometry;
     mwi_pictures pictures;
     mwi_layer vertex_colors;
-    bool *unplaced; /* for each vertex, whether its position was not finite */
+    bool *non_finite; /* for each vertex, whether its position was not finite */
 } scene_builder;
 
 /* Scanners write NaN where a ray hit nothing. The polygon builder needs finite points. */
-static bool find_unplaced(scene_builder *work) {
+static bool find_non_finite(scene_builder *work) {
     const mwi_ply_element *vertices = work->ply->vertices;
-    work->unplaced = mwi_alloc_zeroed(work->job, vertices->count, sizeof *work->unplaced);
-    for (size_t i = 0; work->unplaced != NULL && i < vertices->count; i++) {
+    work->non_finite = mwi_alloc_zeroed(work->job, vertices->count, sizeof *work->non_finite);
+    for (size_t i = 0; work->non_finite != NULL && i < vertices->count; i++) {
         double *point = vertices->columns[MWI_PLY_POSITION].values + 3 * i;
         if (!mwi_all_finite(point, 3)) {
             mwi_warn(work->job, "data-dropped",
                      "vertex %zu is not finite, and was left out with its faces", i);
-            work->unplaced[i] = true;
+            work->non_finite[i] = true;
             mwi_vec3_store(point, (mwi_vec3){0, 0, 0});
         }
     }
-    return work->unplaced != NULL;
+    return work->non_finite != NULL;
 }
 
 static bool all_are(const double *values, size_t count, double value) {
@@ -107,7 +107,7 @@ static mw_index find_texture(scene_builder *work, mwi_word file) {
     return mwi_pictures_texture(&work->pictures, image, &repeating);
 }
 
-/* A face's group is its texture's number. Then come the faces with none, and those to leave out. */
+/* A face's group is its texture's index. Two more groups hold untextured and dropped faces. */
 static uint32_t *group_faces(const scene_builder *work, const mwi_ply_element *faces,
                              size_t texture_count) {
     const double *numbers = faces->columns[MWI_PLY_TEXTURE_NUMBER].values;
@@ -123,7 +123,7 @@ static uint32_t *group_faces(const scene_builder *work, const mwi_ply_element *f
         }
         const uint32_t *starts = faces->face_starts.items + face;
         for (size_t corner = starts[0]; corner < starts[1]; corner++) {
-            if (work->unplaced[faces->corners.items[corner]]) {
+            if (work->non_finite[faces->corners.items[corner]]) {
                 groups[face] = (uint32_t)texture_count + 1;
             }
         }
@@ -204,7 +204,7 @@ static void add_faces(scene_builder *work, const mwi_ply_element *faces) {
     mwi_free(job->ctx, materials);
 }
 
-/* Each vertex is a face of one corner, so one run of numbers serves as corners and as starts. */
+/* Each vertex is a face of one corner, so 0, 1, 2… are both the corners and the face starts. */
 static void add_point_cloud(scene_builder *work) {
     const size_t count = work->ply->vertices->count;
     uint32_t *numbers = mwi_alloc(work->job, count + 1, sizeof *numbers);
@@ -268,11 +268,11 @@ bool mwi_ply_build_scene(mwi_ply_document *ply, mwi_source *source, mw_scene *sc
         .pictures = {.source = source, .scene = scene},
         .vertex_colors = mwi_ply_color_layer(job, ply->vertices, ply->vertices->count),
     };
-    if (mwi_ok(job) && find_unplaced(&work)) {
+    if (mwi_ok(job) && find_non_finite(&work)) {
         add_elements(&work);
     }
     mwi_pictures_free(&work.pictures);
     mwi_free(job->ctx, (void *)work.vertex_colors.values);
-    mwi_free(job->ctx, work.unplaced);
+    mwi_free(job->ctx, work.non_finite);
     return mwi_ok(job);
 }

@@ -1,4 +1,4 @@
-/* Telling the two forms apart. Many binary files begin with "solid" too, so that word cannot. */
+/* Tells binary STL from ASCII. The word "solid" cannot, since many binary files begin with it. */
 #include "formats/stl/stl.h"
 
 #include "base/bytes.h"
@@ -29,8 +29,8 @@ bool mwi_stl_recognize(mwi_slice bytes) {
 
 bool mwi_stl_read(mwi_source *source, mw_scene *scene) {
     mwi_stl_solid solid = {.job = source->job, .scene = scene};
-    const bool sound = is_binary(source->bytes) ? mwi_stl_read_binary(&solid, source->bytes)
-                                                : mwi_stl_read_ascii(&solid, source->bytes);
+    const bool ok = is_binary(source->bytes) ? mwi_stl_read_binary(&solid, source->bytes)
+                                             : mwi_stl_read_ascii(&solid, source->bytes);
     mwi_stl_solid_free(&solid);
-    return sound;
+    return ok;
 }
