@@ -140,15 +140,81 @@ MW_API mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw
 /* Takes the mesh and the light from each node that is hidden, and that no clip shows. Warns. */
 MW_API mw_status mw_scene_remove_hidden(mw_scene *scene, mw_error *err);
 
-/* Turns repeats into GPU instances, and merges the static parts that are left. */
-MW_API mw_status mw_scene_flatten(mw_scene *scene, mw_error *err);
+/* The steps of optimising. Each changes only what it says, keeps doubles, and suits any output
+ * format. `opts` may be NULL. On failure the scene is as it was. */
+
+typedef struct mw_prune_opts {
+    size_t size;
+    bool keep_objects;    /* unused meshes, materials, images, curves and so on; default false */
+    bool keep_attributes; /* tangents, skin weights and morph displacements; default false */
+} mw_prune_opts;
+
+MW_API void mw_prune_opts_init(mw_prune_opts *opts, size_t size);
+
+/* Removes what nothing uses. Nodes stay, and so do UV and colour sets. */
+MW_API mw_status mw_scene_prune(mw_scene *scene, const mw_prune_opts *opts, mw_error *err);
+
+typedef struct mw_share_opts {
+    size_t size;
+    bool keep_objects; /* share only arrays and meshes, so that no index changes; default false */
+} mw_share_opts;
+
+MW_API void mw_share_opts_init(mw_share_opts *opts, size_t size);
+
+/* Makes equal arrays, meshes, images, samplers, textures, materials, skins and geometries one. */
+MW_API mw_status mw_scene_share(mw_scene *scene, const mw_share_opts *opts, mw_error *err);
+
+typedef struct mw_flatten_opts {
+    size_t size;
+    bool no_instances; /* never make GPU instances; default false */
+    bool no_merging;   /* never merge meshes; default false */
+} mw_flatten_opts;
+
+MW_API void mw_flatten_opts_init(mw_flatten_opts *opts, size_t size);
+
+/* Turns static nodes that show the same geometry into GPU instances where that is smaller, and
+ * merges the other static meshes. Call mw_scene_share first for copies to count as the same. */
+MW_API mw_status mw_scene_flatten(mw_scene *scene, const mw_flatten_opts *opts, mw_error *err);
+
+typedef struct mw_recode_textures_opts {
+    size_t size;
+    mw_texture_format texture_format; /* these three are as in mw_optimize_opts */
+    unsigned max_texture;
+    unsigned texture_quality;
+} mw_recode_textures_opts;
+
+MW_API void mw_recode_textures_opts_init(mw_recode_textures_opts *opts, size_t size);
 
 /* Resizes and re-encodes images. */
-MW_API mw_status mw_scene_recode_textures(mw_scene *scene, const mw_optimize_opts *opts,
+MW_API mw_status mw_scene_recode_textures(mw_scene *scene, const mw_recode_textures_opts *opts,
                                           mw_error *err);
 
-/* Writes a small glTF of the scene, which stays as it is. Files are written as mw_scene_save writes
- * them. `report` may be NULL, which saves the measuring; otherwise free what it is given. */
+typedef struct mw_reduce_keys_opts {
+    size_t size;
+    mw_tolerance tolerance;   /* how far a vertex may move in a clip; default 0.1% */
+    mw_refinement refinement; /* default MW_REFINE_AUTO */
+} mw_reduce_keys_opts;
+
+MW_API void mw_reduce_keys_opts_init(mw_reduce_keys_opts *opts, size_t size);
+
+/* Fits each curve with fewer keys, and removes channels at rest. Skins and morph targets stay. */
+MW_API mw_status mw_scene_reduce_keys(mw_scene *scene, const mw_reduce_keys_opts *opts,
+                                      mw_error *err);
+
+/* The output alone: mw_scene_optimize as if with `only_compress`, so that `flatten`, `influences`
+ * and the options for textures have no effect. */
+MW_API mw_status mw_scene_compress(const mw_scene *scene, const char *path,
+                                   const mw_optimize_opts *opts, mw_optimize_report **report,
+                                   mw_error *err);
+
+/* Free `out` with mw_bytes_free. */
+MW_API mw_status mw_scene_compress_memory(const mw_scene *scene, mw_bytes *out,
+                                          const mw_optimize_opts *opts, mw_optimize_report **report,
+                                          mw_error *err);
+
+/* Runs the steps on a copy of the scene, within one error budget, and compresses it. Files are
+ * written as mw_scene_save writes them. `report` may be NULL, which saves the measuring; otherwise
+ * free what it is given. */
 MW_API mw_status mw_scene_optimize(const mw_scene *scene, const char *path,
                                    const mw_optimize_opts *opts, mw_optimize_report **report,
                                    mw_error *err);

@@ -20,9 +20,6 @@ typedef struct mwi_format {
 const mwi_format *mwi_format_by_id(mw_format id);
 const mwi_format *mwi_format_by_content(mwi_slice bytes);
 
-/* Loads from memory with the default options. Free the scene even if the job has failed. */
-mw_scene *mwi_scene_read_memory(mwi_job *job, const void *data, size_t size);
-
 /* Adds ".glb, .gltf" and so on, for messages. */
 void mwi_formats_list(mwi_text *text, bool writable_only);
 

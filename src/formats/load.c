@@ -140,9 +140,3 @@ mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
     }
     return mwi_scene_finish(&job, scene, err);
 }
-
-mw_scene *mwi_scene_read_memory(mwi_job *job, const void *data, size_t size) {
-    mw_load_opts opts;
-    mw_load_opts_init(&opts, sizeof opts);
-    return read_scene(job, mwi_file_from_memory(job, data, size), NULL, &opts);
-}

@@ -32,6 +32,7 @@ typedef struct mwi_source {
     MWI_LIST(mwi_opened_file) opened;
     mwi_map opened_by_hash;
     uint64_t total_bytes;
+    bool unbounded; /* the bytes are our own output, so no limit on decoded bytes applies */
 
     /* These are filled on first use. */
     mwi_reach reach;

@@ -2,7 +2,6 @@
 
 #include "formats/gltf/gltf.h"
 #include "optimize/download.h"
-#include "optimize/options.h"
 #include "optimize/tidy/tidy.h"
 
 void mwi_attempt_free(mwi_job *job, mwi_attempt *tried) {
@@ -32,7 +31,8 @@ static mwi_attempt try_codec(const mwi_choice *choice, mw_compression codec, boo
     tried.scene = mwi_scene_copy(&tried.rounding, choice->scene);
     if (tried.scene != NULL && mwi_optimize_geometry(&tried.rounding, tried.scene, &goal) &&
         mwi_share_arrays(&tried.rounding, tried.scene) && in_memory) {
-        const mwi_gltf_packing packing = packing_for(choice, codec, true, &tried.sizes);
+        mwi_gltf_packing packing = packing_for(choice, codec, true, &tried.sizes);
+        packing.unbounded = choice->opts->format != MW_FORMAT_GLB;
         mwi_output output = mwi_output_begin(&tried.writing, NULL);
         mwi_gltf_write_packed(&output, tried.scene, &packing);
         mwi_output_end(&output, &tried.glb);

@@ -1,10 +1,10 @@
-/* The steps in their order. Those that no codec affects run once. Then a codec is chosen, and its
- * file is decoded to measure it, and written. */
-#include "formats/formats.h"
+/* mw_scene_optimize and mw_scene_compress, which share out one error budget among the steps. Those
+ * that no codec affects run once. Then a codec is chosen, and its file is decoded to measure the
+ * errors, and written. */
+#include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/roles.h"
 #include "optimize/choice.h"
-#include "optimize/options.h"
 #include "optimize/survey.h"
 #include "optimize/tidy/tidy.h"
 
@@ -30,21 +30,6 @@ typedef struct optimizer {
     mwi_choice choice;
 } optimizer;
 
-/* All data is written anew, so the source's layout matters only to an unknown extension. */
-static bool forget_layout(mwi_job *job, mw_scene *scene) {
-    mwi_layout *layout = scene->layout;
-    bool has_extras = false;
-    for (size_t i = 0; layout != NULL && i < layout->accessors.count; i++) {
-        has_extras |= layout->accessors.items[i].json != NULL;
-    }
-    if (has_extras) {
-        mwi_warn(job, "data-dropped", "accessors were made anew, without their extras");
-    }
-    scene->layout = mwi_scene_is_pinned(scene) ? mwi_layout_thin(job, layout) : NULL;
-    mwi_layout_release(layout);
-    return mwi_ok(job);
-}
-
 /* Keys are reduced at the times that the file can hold. */
 static bool narrow_times(mwi_job *job, const mw_scene *scene) {
     for (mw_index i = 0; i < scene->clips.count; i++) {
@@ -63,11 +48,12 @@ static bool run_lossless_steps(optimizer *work, const mw_scene *scene) {
     const mw_optimize_opts *opts = &work->opts;
     mw_scene *copy = work->source = mwi_scene_copy(job, scene);
     if (copy == NULL || !mwi_gltf_conform(job, copy) || !narrow_times(job, copy) ||
-        !forget_layout(job, copy)) {
+        !mwi_scene_forget_layout(job, copy)) {
         return false;
     }
     return opts->only_compress ||
-           (mwi_optimize_tidy(job, copy) && (!opts->flatten || mwi_optimize_flatten(job, copy)));
+           (mwi_optimize_tidy(job, copy) &&
+            (!opts->flatten || mwi_optimize_flatten(job, copy, &(mw_flatten_opts){0})));
 }
 
 static bool morphs_are_rounded(const optimizer *work) {
@@ -187,11 +173,11 @@ static bool price_unused_attributes(optimizer *work) {
     return mwi_ok(work->job);
 }
 
-/* What the reader warns of, it warned of when the source was read. */
+/* The reader's warnings are dropped, since it gave them when it read the source. */
 static bool measure(optimizer *work) {
     mwi_job trial = mwi_job_trial(work->job);
     const mw_bytes *glb = &work->choice.best.glb;
-    mw_scene *decoded = mwi_scene_read_memory(&trial, glb->data, glb->size);
+    mw_scene *decoded = mwi_glb_read_unbounded(&trial, glb);
     if (!mwi_ok(&trial)) {
         mwi_job_absorb(work->job, &trial);
     } else {
@@ -202,11 +188,21 @@ static bool measure(optimizer *work) {
     return mwi_ok(work->job);
 }
 
-static mw_status optimize(mwi_job *job, const mw_scene *scene, const char *path, mw_bytes *memory,
-                          const mw_optimize_opts *given, mw_optimize_report **report,
-                          mw_error *err) {
+static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *memory,
+                          const mw_optimize_opts *given, bool only_compress,
+                          mw_optimize_report **report, mw_error *err) {
+    mwi_job whole = mwi_scene_job(scene);
+    mwi_job *job = &whole;
+    if (memory != NULL) {
+        *memory = (mw_bytes){0};
+    } else if (path == NULL) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no path to save to");
+    } else if (scene->source_name == NULL) {
+        job->subject = path;
+    }
     optimizer work = {
         .job = job, .opts = mwi_optimize_opts_read(job, given, path), .reported = report != NULL};
+    work.opts.only_compress |= only_compress;
     work.result = mwi_ok(job) ? mwi_alloc_zeroed(job, 1, sizeof *work.result) : NULL;
     if (work.result != NULL) {
         work.result->ctx = job->ctx;
@@ -234,19 +230,24 @@ static mw_status optimize(mwi_job *job, const mw_scene *scene, const char *path,
 
 mw_status mw_scene_optimize(const mw_scene *scene, const char *path, const mw_optimize_opts *opts,
                             mw_optimize_report **report, mw_error *err) {
-    mwi_job job = mwi_job_begin(scene->ctx, scene->source_name != NULL ? scene->source_name : path);
-    if (path == NULL) {
-        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to save to");
-    }
-    return optimize(&job, scene, path, NULL, opts, report, err);
+    return optimize(scene, path, NULL, opts, false, report, err);
 }
 
 mw_status mw_scene_optimize_memory(const mw_scene *scene, mw_bytes *out,
                                    const mw_optimize_opts *opts, mw_optimize_report **report,
                                    mw_error *err) {
-    mwi_job job = mwi_scene_job(scene);
-    *out = (mw_bytes){0};
-    return optimize(&job, scene, NULL, out, opts, report, err);
+    return optimize(scene, NULL, out, opts, false, report, err);
+}
+
+mw_status mw_scene_compress(const mw_scene *scene, const char *path, const mw_optimize_opts *opts,
+                            mw_optimize_report **report, mw_error *err) {
+    return optimize(scene, path, NULL, opts, true, report, err);
+}
+
+mw_status mw_scene_compress_memory(const mw_scene *scene, mw_bytes *out,
+                                   const mw_optimize_opts *opts, mw_optimize_report **report,
+                                   mw_error *err) {
+    return optimize(scene, NULL, out, opts, true, report, err);
 }
 
 void mw_optimize_report_free(mw_optimize_report *report) {
@@ -255,18 +256,48 @@ void mw_optimize_report_free(mw_optimize_report *report) {
     }
 }
 
-mw_status mw_scene_flatten(mw_scene *scene, mw_error *err) {
+mw_status mw_scene_recode_textures(mw_scene *scene, const mw_recode_textures_opts *opts,
+                                   mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
-    optimizer work = {.job = &job, .opts.flatten = true};
-    run_lossless_steps(&work, scene);
-    return mwi_scene_commit(&job, scene, work.source, err);
+    mw_recode_textures_opts own;
+    mw_recode_textures_opts_init(&own, sizeof own);
+    mwi_opts_read(&job, &own, opts);
+    mw_optimize_opts all;
+    mw_optimize_opts_init(&all, sizeof all);
+    all.texture_format = own.texture_format;
+    all.max_texture = own.max_texture;
+    all.texture_quality = own.texture_quality;
+    all = mwi_optimize_opts_read(&job, &all, NULL);
+    mw_scene *edited = mwi_ok(&job) ? mwi_scene_copy(&job, scene) : NULL;
+    if (edited != NULL) {
+        mwi_optimize_textures(&job, edited, &all);
+    }
+    return mwi_scene_commit(&job, scene, edited, err);
 }
 
-mw_status mw_scene_recode_textures(mw_scene *scene, const mw_optimize_opts *opts, mw_error *err) {
+/* Nothing else takes from the budget, so the keys get all of it. */
+mw_status mw_scene_reduce_keys(mw_scene *scene, const mw_reduce_keys_opts *opts, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
-    optimizer work = {.job = &job, .opts.only_compress = true};
-    if (run_lossless_steps(&work, scene)) {
-        mwi_optimize_textures(&job, work.source, opts);
+    mw_reduce_keys_opts own;
+    mw_reduce_keys_opts_init(&own, sizeof own);
+    mwi_opts_read(&job, &own, opts);
+    mw_optimize_opts all;
+    mw_optimize_opts_init(&all, sizeof all);
+    all.motion_tolerance = own.tolerance;
+    all.motion_refinement = own.refinement;
+    all.refinement = MW_REFINE_NEVER;
+    owned_report result = {0};
+    optimizer work = {&job, mwi_optimize_opts_read(&job, &all, NULL), .result = &result};
+    work.source = mwi_ok(&job) && scene->clips.count > 0 ? mwi_scene_copy(&job, scene) : NULL;
+    if (work.source != NULL &&
+        mwi_survey_before(&job, scene, &work.opts, &work.info, &result.report) &&
+        find_limits(&work)) {
+        const mwi_motion_goal goal = {.bound = result.report.motion_tolerance,
+                                      .reduce = true,
+                                      .node_limits = node_limits(&work),
+                                      .only_keys = true};
+        mwi_optimize_motion(&job, work.source, &goal, &result.report);
     }
+    mwi_limits_free(job.ctx, &work.limits);
     return mwi_scene_commit(&job, scene, work.source, err);
 }

@@ -1,4 +1,5 @@
-#include "optimize/options.h"
+/* The options of optimising and of its steps: their defaults and checks. */
+#include "optimize/steps.h"
 
 #include "base/memory.h"
 #include "base/number.h"
@@ -15,11 +16,34 @@ bool mwi_compression_is_built(mw_compression compression) {
     return built[compression];
 }
 
-void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size) {
-    const mw_optimize_opts defaults = {.tolerance = {MWI_USUAL_TOLERANCE, true},
+static const mw_optimize_opts usual = {.tolerance = {MWI_USUAL_TOLERANCE, true},
                                        .motion_tolerance = {0.001, true},
                                        .influences = 4,
                                        .texture_quality = 80};
+
+void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size) {
+    mwi_opts_init(opts, size, &usual, sizeof usual);
+}
+
+void mw_prune_opts_init(mw_prune_opts *opts, size_t size) {
+    mwi_opts_init(opts, size, &(mw_prune_opts){0}, sizeof *opts);
+}
+
+void mw_share_opts_init(mw_share_opts *opts, size_t size) {
+    mwi_opts_init(opts, size, &(mw_share_opts){0}, sizeof *opts);
+}
+
+void mw_flatten_opts_init(mw_flatten_opts *opts, size_t size) {
+    mwi_opts_init(opts, size, &(mw_flatten_opts){0}, sizeof *opts);
+}
+
+void mw_recode_textures_opts_init(mw_recode_textures_opts *opts, size_t size) {
+    const mw_recode_textures_opts defaults = {.texture_quality = usual.texture_quality};
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+void mw_reduce_keys_opts_init(mw_reduce_keys_opts *opts, size_t size) {
+    const mw_reduce_keys_opts defaults = {.tolerance = usual.motion_tolerance};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
@@ -48,12 +72,13 @@ static void check_choices(mwi_job *job, const mw_optimize_opts *opts) {
     }
 }
 
-static mw_refinement settled(mwi_job *job, mw_refinement asked, mw_tolerance given,
-                             mw_tolerance usual) {
+static mw_refinement resolve_refinement(mwi_job *job, mw_refinement asked, mw_tolerance given,
+                                        mw_tolerance by_default) {
     if ((unsigned)asked > MW_REFINE_NEVER) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no refinement %d", (int)asked);
     }
-    const bool is_usual = given.amount == usual.amount && given.relative == usual.relative;
+    const bool is_usual =
+        given.amount == by_default.amount && given.relative == by_default.relative;
     return asked != MW_REFINE_AUTO ? asked : is_usual ? MW_REFINE_ALWAYS : MW_REFINE_NEVER;
 }
 
@@ -61,11 +86,10 @@ mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *gi
                                         const char *path) {
     mw_optimize_opts opts;
     mw_optimize_opts_init(&opts, sizeof opts);
-    const mw_optimize_opts usual = opts;
     mwi_opts_read(job, &opts, given);
-    opts.refinement = settled(job, opts.refinement, opts.tolerance, usual.tolerance);
-    opts.motion_refinement =
-        settled(job, opts.motion_refinement, opts.motion_tolerance, usual.motion_tolerance);
+    opts.refinement = resolve_refinement(job, opts.refinement, opts.tolerance, usual.tolerance);
+    opts.motion_refinement = resolve_refinement(job, opts.motion_refinement, opts.motion_tolerance,
+                                                usual.motion_tolerance);
     opts.keep_named_meshes |= opts.compression == MW_COMPRESS_AUTO;
     if (opts.format == MW_FORMAT_UNKNOWN) {
         opts.format = path != NULL ? mw_format_from_path(path) : MW_FORMAT_GLB;

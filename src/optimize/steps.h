@@ -1,5 +1,5 @@
-/* The steps of optimising. Each edits the scene that it is given, which conforms to glTF before
- * and after. */
+/* The steps of optimising, as the public steps and mw_scene_optimize both call them. Each edits
+ * the scene that it is given. One that conforms to glTF still does so afterwards. */
 #ifndef MWI_OPTIMIZE_STEPS_H
 #define MWI_OPTIMIZE_STEPS_H
 
@@ -8,13 +8,22 @@
 
 #include <meshwright/optimize.h>
 
-/* Removes what nothing uses, and shares what is equal. What is drawn stays exactly the same. */
+#define MWI_USUAL_TOLERANCE 0.00025 /* of the diagonal */
+
+/* The defaults, overridden by the caller's options, with `format` and the refinements resolved.
+ * Fails the job on a bad value. `path` is NULL for memory. */
+mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *given,
+                                        const char *path);
+
+bool mwi_compression_is_built(mw_compression compression);
+
+/* Drops the source's accessors and buffer views, but for those that an unknown extension needs. */
+bool mwi_scene_forget_layout(mwi_job *job, mw_scene *scene);
+
+/* Pruning and sharing, interleaved. What is drawn stays exactly the same. */
 bool mwi_optimize_tidy(mwi_job *job, mw_scene *scene);
 
-/* Turns repeats into GPU instances, and merges the static parts that are left. */
-bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene);
-
-/* Resizes and re-encodes images, as `texture_format`, `max_texture` and `texture_quality` ask. */
+bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene, const mw_flatten_opts *opts);
 bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts);
 
 /* Cuts nodes' numbers to a float's digits, unless that moves a point of the box too far.
@@ -32,6 +41,8 @@ typedef struct mwi_motion_goal {
     /* What lowers `stored_bound` for some geometries, and `bound` for some nodes. Or NULL. */
     const mwi_limit *geometry_limits;
     const double *node_limits;
+
+    bool only_keys; /* leave skins and morph targets alone, and keep curves of doubles so */
 } mwi_motion_goal;
 
 /* Makes clips, skins and vertex caches smaller. Nodes, parts and vertices keep their numbers. Fills

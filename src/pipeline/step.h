@@ -12,7 +12,7 @@ typedef struct mwi_step_call mwi_step_call;
 
 typedef struct mwi_step {
     mw_step about;
-    const mw_option *options[2]; /* lists that end with an empty option; either may be NULL */
+    const mw_option *options[3];        /* lists that end with an empty option; any may be NULL */
     bool (*check)(mwi_step_call *call); /* of options that go together, before any work */
     bool (*run)(mwi_step_call *call);
     const char *(*ending)(size_t index); /* for an output */
@@ -112,6 +112,13 @@ mw_scene *mwi_step_load_model(mwi_step_call *call, const mwi_setting *file);
 
 /* load.c: a `check` for a step that has the options "from" and "to". */
 bool mwi_step_check_times(mwi_step_call *call);
+
+/* optimizing.c: the options that recode-textures and the output share, read over `opts`. */
+extern const mw_option mwi_texture_options[];
+void mwi_read_texture_options(const mwi_step_call *call, mw_recode_textures_opts *opts);
+
+/* save.c: whether the last step is a plain flatten, which an output that optimises runs. */
+bool mwi_output_flattens(const mw_recipe *recipe);
 
 /* simplify.c */
 void mwi_report_simplifying(mw_report *report, const mw_simplify_result *result);

@@ -31,7 +31,7 @@ void add_sway(fixture *f, mw_index node, mw_property property, mw_interpolation 
 mw_scene *with_motion(fixture *f, mwi_motion_goal goal, mw_optimize_report *report);
 
 /* With all steps on. */
-#define WITHIN(bound) ((mwi_motion_goal){(bound), 4, true, true, 0, NULL, NULL})
+#define WITHIN(bound) ((mwi_motion_goal){(bound), 4, true, true, 0, NULL, NULL, false})
 
 /* The farthest that any vertex is from the fixture's: as stored, and at many times of each clip. */
 double farthest_stray(fixture *f, const mw_scene *other);

@@ -142,7 +142,7 @@ static void fail_each_allocation_of(scene_step *step) {
 }
 
 static bool tidy_and_flatten(mwi_job *job, mw_scene *scene) {
-    return mwi_optimize_tidy(job, scene) && mwi_optimize_flatten(job, scene);
+    return mwi_optimize_tidy(job, scene) && mwi_optimize_flatten(job, scene, &(mw_flatten_opts){0});
 }
 
 static void each_allocation_of_tidying_may_fail(void **state) {

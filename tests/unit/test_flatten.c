@@ -90,7 +90,8 @@ static const mw_scene *flatten(fixture *f) {
     fixture_adopt(f, mw_scene_copy(f->scene, &f->error));
     const faces before[] = {draw(f, 0), draw(f, 1)};
     mw_scene *copy = mw_scene_copy(f->scene, &f->error);
-    assert_true(mwi_optimize_tidy(&f->job, copy) && mwi_optimize_flatten(&f->job, copy));
+    assert_true(mwi_optimize_tidy(&f->job, copy) &&
+                mwi_optimize_flatten(&f->job, copy, &(mw_flatten_opts){0}));
     fixture_adopt(f, copy);
     for (mw_index stage = 0; stage < 2; stage++) {
         assert_same_faces(f, before[stage], draw(f, stage));

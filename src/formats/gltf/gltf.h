@@ -10,6 +10,10 @@ bool mwi_glb_recognize(mwi_slice bytes);
 bool mwi_glb_read(mwi_source *source, mw_scene *scene);
 bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
 
+/* Reads back a GLB that was just written, of any size: its 32-bit lengths of the file and the
+ * buffer are ignored. Free the scene even on failure. */
+mw_scene *mwi_glb_read_unbounded(mwi_job *job, const mw_bytes *glb);
+
 bool mwi_gltf_recognize(mwi_slice bytes);
 bool mwi_gltf_read(mwi_source *source, mw_scene *scene);
 bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
@@ -19,6 +23,7 @@ typedef struct mwi_gltf_packing {
     mw_compression compression; /* not MW_COMPRESS_AUTO */
     bool binary;
     bool embed;
+    bool unbounded;  /* a GLB may pass 4 GiB, and is then only for mwi_glb_read_unbounded */
     bool prunes;     /* extensions that nothing uses any more are not declared */
     mw_sizes *sizes; /* to be filled in */
 } mwi_gltf_packing;

@@ -25,21 +25,38 @@ static void release(mw_curve *curve) {
     mwi_array_replace(&curve->values, NULL);
 }
 
-static mw_array *floats_of(mwi_job *job, const double *values, size_t components, size_t count) {
-    mw_array *array = mwi_array_create(job, MW_F32, (uint32_t)components, count);
+static mw_array *array_of(mwi_job *job, bool doubles, const double *values, size_t components,
+                          size_t count) {
+    mw_array *array = mwi_array_create(job, doubles ? MW_F64 : MW_F32, (uint32_t)components, count);
     for (size_t i = 0; array != NULL && i < count * components; i++) {
-        ((float *)mwi_array_data(array))[i] = (float)values[i];
+        if (doubles) {
+            ((double *)mwi_array_data(array))[i] = values[i];
+        } else {
+            ((float *)mwi_array_data(array))[i] = (float)values[i];
+        }
     }
     return array;
+}
+
+/* The search works on times that are floats. A key at one of the source's gets its double back. */
+static void restore_times(const mw_array *source, mwi_series *keys) {
+    for (size_t i = 0, key = 0; i < source->view.count && key < keys->count; i++) {
+        double time = 0;
+        mwi_view_read(source->ctx, &source->view, i, 1, &time);
+        while (key < keys->count && (float)keys->times[key] <= (float)time) {
+            keys->times[key] = (float)keys->times[key] == (float)time ? time : keys->times[key];
+            key++;
+        }
+    }
 }
 
 static mw_curve curve_of(mwi_job *job, const mwi_path *path, const mwi_series *keys) {
     const size_t components = path->curve->values->view.components;
     const bool steps = path->curve->interpolation == MW_STEP && keys->count > 1;
-    return (mw_curve){
-        path->curve->json, floats_of(job, keys->times, 1, keys->count),
-        floats_of(job, keys->values, components, keys->count * path->width / components),
-        steps ? MW_STEP : MW_LINEAR};
+    return (mw_curve){path->curve->json, array_of(job, path->doubles, keys->times, 1, keys->count),
+                      array_of(job, path->doubles, keys->values, components,
+                               keys->count * path->width / components),
+                      steps ? MW_STEP : MW_LINEAR};
 }
 
 static double start_of(const mw_clip *clip) {
@@ -63,6 +80,9 @@ static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *t
     mw_curve curve = {0};
     if (mwi_path_make_keys(job, path, form, &keys)) {
         keys.times[0] = keys.count == 1 ? start : keys.times[0];
+        if (path->doubles) {
+            restore_times(path->curve->times, &keys);
+        }
         curve = curve_of(job, path, &keys);
     }
     if (!rig->goal->reduce) {
@@ -202,6 +222,12 @@ static void write_channels(mwi_job *job, const mwi_clip_plan *plan, mw_index *fi
 static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
     const rewriting *work = data;
     const mw_clip *clip = &work->rig->scene->clips.items[index];
+    if (start_of(clip) < 0) { /* the search takes times from 0 up, as glTF has them */
+        for (size_t i = 0; i < clip->channel_count; i++) {
+            work->curves[index][i] = without_repeats(job, &clip->curves[clip->channels[i].curve]);
+        }
+        return mwi_ok(job);
+    }
     mwi_clip_plan plan;
     if (mwi_clip_plan_create(job, work->rig, clip, &plan)) {
         mw_index *firsts = mwi_alloc(job, plan.path_count + clip->curve_count, sizeof *firsts);

@@ -105,7 +105,8 @@ double mwi_path_round_keys(const mwi_path *path, int precision, const mwi_series
         for (size_t i = 0; i < total; i++) {
             const double value =
                 steps > 0 ? rint(from->values[i] * steps) / steps : from->values[i];
-            to->values[i] = (double)(float)value + 0.0; /* no negative zero */
+            to->values[i] =
+                (path->doubles ? value : (double)(float)value) + 0.0; /* no negative zero */
         }
         return 0;
     }

@@ -1,3 +1,4 @@
+/* The order in which vertex caches, skins and keys take from the motion error budget. */
 #include "optimize/motion/rig.h"
 
 static bool reduce_keys(mwi_job *job, mwi_rig *rig) {
@@ -17,8 +18,9 @@ bool mwi_optimize_motion(mwi_job *job, mw_scene *scene, const mwi_motion_goal *g
     }
     mwi_rig rig;
     const bool done = mwi_rig_create(job, scene, goal, &rig) &&
-                      (!goal->reduce || mwi_reduce_caches(job, &rig)) &&
-                      mwi_rig_measure_morphs(job, &rig) && mwi_reduce_skins(job, &rig, report) &&
+                      (!goal->reduce || goal->only_keys || mwi_reduce_caches(job, &rig)) &&
+                      mwi_rig_measure_morphs(job, &rig) &&
+                      (goal->only_keys || mwi_reduce_skins(job, &rig, report)) &&
                       reduce_keys(job, &rig);
     mwi_rig_free(&rig);
     return done;

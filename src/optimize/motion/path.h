@@ -30,6 +30,7 @@ typedef struct mwi_path {
     const mw_curve *curve;
     mw_property property;
     size_t width;
+    bool doubles;        /* its keys are not narrowed to floats */
     const double *reach; /* for weights: how far each moves a vertex */
     double peak;         /* as mwi_curve_peak gives it */
     size_t users;        /* channels */

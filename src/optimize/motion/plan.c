@@ -43,6 +43,8 @@ static mwi_path *find_path(mwi_job *job, mwi_clip_plan *plan, mwi_map *known, mw
     *path = (mwi_path){.curve = &plan->clip->curves[curve],
                        .property = target.property,
                        .width = mwi_curve_width(&plan->clip->curves[curve]),
+                       .doubles = plan->rig->goal->only_keys &&
+                                  plan->clip->curves[curve].values->view.type == MW_F64,
                        .reach = weights ? plan->rig->target_reach[geometry] : NULL,
                        .coarsest = HUGE_VAL,
                        .safe = HUGE_VAL};

@@ -1,4 +1,4 @@
-/* Fewer nodes and draw calls. Equal geometries count as repeats once tidying has made them one. */
+/* Fewer draw calls, by GPU instancing and static batching. */
 #include "optimize/steps.h"
 #include "optimize/tidy/repeats.h"
 #include "optimize/tidy/tidy.h"
@@ -11,7 +11,7 @@ static void mark_group(const mwi_repeats *repeats, const mwi_repeat *group, bool
     }
 }
 
-static bool instance_repeats(mwi_job *job, mw_scene *scene) {
+static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
     mwi_repeats repeats;
     bool *replaced =
         mwi_repeats_find(job, scene, &repeats)
@@ -22,7 +22,7 @@ static bool instance_repeats(mwi_job *job, mw_scene *scene) {
     /* The groups were found from the last node to the first. */
     for (size_t i = repeats.groups.count; replaced != NULL && i-- > 0 && mwi_ok(job);) {
         const mwi_repeat *group = &repeats.groups.items[i];
-        if (!group->merges && group->count > 1 && group->kind != MWI_REPEAT_IRREGULAR) {
+        if ((all || !group->merges) && group->count > 1 && group->kind != MWI_REPEAT_IRREGULAR) {
             mwi_repeat_instance(job, scene, &repeats, group);
             mark_group(&repeats, group, replaced);
             any = true;
@@ -54,12 +54,23 @@ static bool merge_the_rest(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene) {
+bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene, const mw_flatten_opts *opts) {
     if (mwi_scene_is_pinned(scene)) {
         mwi_warn(
             job, "flatten-skipped",
             "nothing was flattened, since an unknown extension may depend on any node or mesh");
         return mwi_ok(job);
     }
-    return instance_repeats(job, scene) && merge_the_rest(job, scene) && mwi_join_parts(job, scene);
+    return (opts->no_instances || instance_repeats(job, scene, opts->no_merging)) &&
+           (opts->no_merging || (merge_the_rest(job, scene) && mwi_join_parts(job, scene)));
+}
+
+mw_status mw_scene_flatten(mw_scene *scene, const mw_flatten_opts *opts, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mw_flatten_opts own = {.size = sizeof own};
+    mw_scene *edited = mwi_opts_read(&job, &own, opts) ? mwi_scene_copy(&job, scene) : NULL;
+    if (edited != NULL) {
+        mwi_optimize_flatten(&job, edited, &own);
+    }
+    return mwi_scene_commit(&job, scene, edited, err);
 }

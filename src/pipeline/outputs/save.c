@@ -30,21 +30,12 @@ static const char *needs_levels(const char *value) {
     return NULL;
 }
 
-static const char *needs_quality(const char *value) {
-    return mwi_parse_number(value) <= 100 ? NULL : "a whole number from 1 to 100";
-}
-
 static const mw_option file_options[] = {
     {"optimize", MW_VALUE_SWITCH, .help = "write the smallest glTF that still looks the same"},
     {"preset", MW_VALUE_CHOICE, "web",
      .help = "optimise, with WebP images of 2048 pixels at most, and only what three.js shows"},
     {"compress", MW_VALUE_CHOICE, "auto|none|quantize|meshopt|draco",
      .help = "the codec; auto, the default when optimising, takes the smallest download"},
-    {"textures", MW_VALUE_CHOICE, "keep|webp|jpeg|png", "the format of images", .usual = "keep"},
-    {"max-texture", MW_VALUE_COUNT, "PIXELS", "shrink images to this on their longest side",
-     .unit = "pixels"},
-    {"texture-quality", MW_VALUE_COUNT, "N", "of WebP and JPEG, from 1 to 100", "80",
-     .rule = needs_quality},
     {"lods", MW_VALUE_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles",
      .rule = needs_levels},
     {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
@@ -76,6 +67,15 @@ static bool compresses(const mwi_step_call *call) {
 
 bool mwi_output_compresses(const mwi_step_use *output) {
     return output->step == &mwi_step_save && compresses(&(mwi_step_call){.use = output});
+}
+
+/* Optimising prunes and shares first, which tells flattening what the repeats are. */
+bool mwi_output_flattens(const mw_recipe *recipe) {
+    const size_t count = recipe->steps.count;
+    return count > 0 && recipe->steps.items[count - 1].step == &mwi_step_flatten &&
+           recipe->steps.items[count - 1].setting_count == 0 &&
+           recipe->output.step == &mwi_step_save &&
+           optimizes(&(mwi_step_call){.use = &recipe->output});
 }
 
 size_t mw_recipe_level_count(const mw_recipe *recipe) {
@@ -129,8 +129,19 @@ static mw_refinement refinement_of(const mwi_step_call *call, const char *tolera
     return mwi_given(call, tolerance) ? MW_REFINE_NEVER : MW_REFINE_ALWAYS;
 }
 
+static mw_recode_textures_opts read_textures(const mwi_step_call *call) {
+    mw_recode_textures_opts opts;
+    mw_recode_textures_opts_init(&opts, sizeof opts);
+    if (mwi_given(call, "preset")) {
+        opts.texture_format = MW_TEXTURES_WEBP;
+        opts.max_texture = WEB_TEXTURE_SIDE;
+    }
+    mwi_read_texture_options(call, &opts);
+    return opts;
+}
+
 static mw_optimize_opts read_options(const mwi_step_call *call) {
-    const bool for_web = mwi_given(call, "preset");
+    const mw_recode_textures_opts textures = read_textures(call);
     mw_optimize_opts opts;
     mw_optimize_opts_init(&opts, sizeof opts);
     opts.format = format_of(call);
@@ -145,23 +156,22 @@ static mw_optimize_opts read_options(const mwi_step_call *call) {
     opts.motion_tolerance = mwi_given_tolerance(call, "motion-tolerance", opts.motion_tolerance);
     opts.motion_refinement = refinement_of(call, "motion-tolerance");
     opts.influences = mwi_step_is_in_recipe(call, &mwi_step_max_influences) ? 0 : opts.influences;
-    opts.texture_format = (mw_texture_format)mwi_given_choice(
-        call, "textures", for_web ? MW_TEXTURES_WEBP : MW_TEXTURES_KEEP);
-    opts.max_texture =
-        (unsigned)mwi_given_number(call, "max-texture", for_web ? WEB_TEXTURE_SIDE : 0);
-    opts.texture_quality =
-        (unsigned)mwi_given_number(call, "texture-quality", opts.texture_quality);
+    opts.flatten = mwi_output_flattens(call->recipe);
+    opts.texture_format = textures.texture_format;
+    opts.max_texture = textures.max_texture;
+    opts.texture_quality = textures.texture_quality;
     return opts;
 }
 
-static bool prepare_scene(mwi_step_call *call, const mw_optimize_opts *opts) {
+static bool prepare_scene(mwi_step_call *call) {
     if (mwi_given(call, "preset")) {
         return mw_scene_remove_hidden(call->scene, call->err) == MW_OK &&
                mw_scene_convert_specular_glossiness(call->scene, call->err) == MW_OK;
     }
-    const bool recodes = opts->texture_format != MW_TEXTURES_KEEP || opts->max_texture > 0;
+    const mw_recode_textures_opts textures = read_textures(call);
+    const bool recodes = textures.texture_format != MW_TEXTURES_KEEP || textures.max_texture > 0;
     return optimizes(call) || !recodes ||
-           mw_scene_recode_textures(call->scene, opts, call->err) == MW_OK;
+           mw_scene_recode_textures(call->scene, &textures, call->err) == MW_OK;
 }
 
 /* `done` may be NULL, and is left alone unless the file is compressed. */
@@ -261,7 +271,7 @@ static bool save(mwi_step_call *call) {
     if (levels == NULL) {
         return false;
     }
-    if (mwi_step_may_write(call) && prepare_scene(call, &opts) && make_levels(call, levels)) {
+    if (mwi_step_may_write(call) && prepare_scene(call) && make_levels(call, levels)) {
         write_all(call, opts, levels, count);
     }
     for (size_t i = 0; i < count; i++) {
@@ -274,7 +284,7 @@ static bool save(mwi_step_call *call) {
 
 const mwi_step mwi_step_save = {
     .about = {"save", MW_STEP_OUTPUT, "write a model", MWI_SAVINGS_KEYS " lods"},
-    .options = {file_options, codec_options},
+    .options = {file_options, mwi_texture_options, codec_options},
     .check = check,
     .run = save,
     .ending = ending,

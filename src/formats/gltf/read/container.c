@@ -100,3 +100,22 @@ bool mwi_glb_read(mwi_source *source, mw_scene *scene) {
         }
     }
 }
+
+mw_scene *mwi_glb_read_unbounded(mwi_job *job, const mw_bytes *glb) {
+    mw_load_opts opts;
+    mw_load_opts_init(&opts, sizeof opts);
+    mwi_blob *file = mwi_blob_create(job, glb->size, 1);
+    mw_scene *scene = file != NULL ? mwi_scene_create(job) : NULL;
+    mwi_source source = {job, &opts, mwi_blob_slice(file), .unbounded = true};
+    if (scene != NULL) {
+        memcpy(file->data, glb->data, glb->size);
+        const size_t start = MWI_GLB_HEADER_SIZE + MWI_GLB_CHUNK_HEADER_SIZE;
+        const size_t length = mwi_load_u32(source.bytes.data + MWI_GLB_HEADER_SIZE);
+        const size_t buffer = mwi_min(start + length + MWI_GLB_CHUNK_HEADER_SIZE, glb->size);
+        read_text(&source, scene, mwi_subslice(source.bytes, start, length),
+                  mwi_subslice(source.bytes, buffer, glb->size - buffer));
+    }
+    mwi_source_close(&source);
+    mwi_blob_release(file);
+    return scene;
+}

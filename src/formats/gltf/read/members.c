@@ -109,7 +109,7 @@ bool mwi_gltf_budget(mwi_gltf_reader *r, const mwi_json_value *place, uint64_t c
         mwi_json_set_error(&r->json, place, MW_ERROR_LIMIT,
                            "has %" PRIu64 " elements, and the limit is %" PRIu64, count,
                            limits->max_elements);
-    } else if (!mwi_budget_take(r->job, count * size)) {
+    } else if (!r->source->unbounded && !mwi_budget_take(r->job, count * size)) {
         mwi_json_set_error(&r->json, place, MW_ERROR_LIMIT,
                            "expands to %" PRIu64 " bytes, which passes the limit of %" PRIu64
                            " decoded bytes for one file",

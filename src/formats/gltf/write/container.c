@@ -10,7 +10,7 @@ static void add_to_output(void *output, const void *bytes, size_t size) {
     mwi_output_write(output, bytes, size);
 }
 
-static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
+static void write_glb(mwi_output *output, mwi_gltf_writer *w, bool unbounded) {
     static const uint8_t zeros[4] = {0};
     const size_t headers = MWI_GLB_HEADER_SIZE + MWI_GLB_CHUNK_HEADER_SIZE;
     const uint64_t buffer_size = w->plan->buffer_size;
@@ -22,11 +22,13 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w) {
     const uint64_t padded_size = mwi_round_up(buffer_size, 4);
     const uint64_t total = headers + text->bytes.count +
                            (buffer_size > 0 ? MWI_GLB_CHUNK_HEADER_SIZE + padded_size : 0);
-    if (total > UINT32_MAX) {
+    if (total > UINT32_MAX && !unbounded) {
         mwi_set_error(output->job, MW_ERROR_LIMIT,
                       "it would have %" PRIu64 " bytes, and the limit of a GLB is 4 GiB: write a "
-                      ".gltf, or make it smaller with `optimize`",
-                      total);
+                      ".gltf, or make it smaller with %s",
+                      total,
+                      w->plan->packed ? "--simplify, --max-texture or a larger --tolerance"
+                                      : "`optimize`");
         return;
     }
     const uint32_t start[] = {MWI_GLB_MAGIC, 2, (uint32_t)total, (uint32_t)text->bytes.count,
@@ -94,8 +96,10 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
         write_side_files(output, &w);
     }
     mwi_gltf_write_document(&w);
-    if (mwi_ok(output->job)) {
-        (form->binary ? write_glb : write_gltf)(output, &w);
+    if (mwi_ok(output->job) && form->binary) {
+        write_glb(output, &w, form->unbounded);
+    } else if (mwi_ok(output->job)) {
+        write_gltf(output, &w);
     }
     if (form->sizes != NULL) {
         count_sizes(&w, form->sizes);
