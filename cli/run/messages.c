@@ -64,7 +64,7 @@ void cli_show_warning(cli_run *run, const char *file, const mw_warning *warning)
 static bool is_repeat(const cli_run *run, const mw_warning *warning) {
     const bool may_repeat = run->call->command->output == NULL ||
                             (run->recipe != NULL && mw_recipe_level_count(run->recipe) > 0);
-    for (size_t i = run->first_fresh_warning; may_repeat && i < run->warning_count; i++) {
+    for (size_t i = 0; may_repeat && i < run->warning_count; i++) {
         if (strcmp(run->warnings[i].message, warning->message) == 0) {
             return true;
         }
@@ -89,6 +89,9 @@ static bool remember(cli_run *run, const mw_warning *warning) {
 
 void cli_on_warning(void *user, const mw_warning *warning) {
     cli_run *run = user;
+    if (run->watcher.warn != NULL) {
+        run->watcher.warn(run->watcher.data, warning);
+    }
     if (!is_repeat(run, warning) && !(remember(run, warning) && run->holds_warnings)) {
         cli_show_warning(run, NULL, warning);
     }

@@ -16,19 +16,11 @@ cli_line cli_nameless_output(const cli_call *call) {
     return name;
 }
 
-void cli_forget_warnings(cli_run *run, size_t first, size_t count) {
-    for (size_t i = first; i < first + count; i++) {
+void cli_end(cli_run *run) {
+    for (size_t i = 0; i < run->warning_count; i++) {
         free(run->warnings[i].code);
         free(run->warnings[i].message);
     }
-    run->warning_count -= count;
-    for (size_t i = first; i < run->warning_count; i++) {
-        run->warnings[i] = run->warnings[i + count];
-    }
-}
-
-void cli_end(cli_run *run) {
-    cli_forget_warnings(run, 0, run->warning_count);
     mw_report_free(run->report);
     mw_recipe_free(run->recipe);
     free(run->warnings);

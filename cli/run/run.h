@@ -12,9 +12,10 @@ typedef struct cli_warning {
     size_t count;
 } cli_warning;
 
-/* Takes the progress in the terminal's place. False cancels. */
+/* Takes the progress in the terminal's place, where false cancels, and hears of each warning. */
 typedef struct cli_watcher {
     bool (*call)(void *data, const char *stage, double done);
+    void (*warn)(void *data, const mw_warning *warning);
     void *data;
 } cli_watcher;
 
@@ -37,7 +38,6 @@ typedef struct cli_run {
     mw_error error;
     cli_warning *warnings;
     size_t warning_count;
-    size_t first_fresh_warning; /* those before it do not make one a repeat */
     cli_watcher watcher;
     cli_guard guard;
     cli_listings listings; /* of the folders that files were missed in, when there is a `tree` */
@@ -52,7 +52,6 @@ typedef struct cli_run {
 } cli_run;
 
 void cli_end(cli_run *run);
-void cli_forget_warnings(cli_run *run, size_t first, size_t count);
 
 /* A name whose ending is the format for standard output, or for a folder's outputs. */
 cli_line cli_nameless_output(const cli_call *call);

@@ -22,26 +22,36 @@ static void serve(const view_server *server, cli_run *run) {
     }
 }
 
+static void on_warning(void *server, const mw_warning *warning) {
+    mw_editor_add_warning(((view_server *)server)->editor, warning);
+}
+
 int cli_serve(cli_run *run, unsigned port) {
-    view_server server = {.document.run = run,
-                          .document_lock = PTHREAD_MUTEX_INITIALIZER,
+    view_server server = {.ctx = run->ctx,
+                          .editor_lock = PTHREAD_MUTEX_INITIALIZER,
                           .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     const char *slash = strrchr(run->input, '/');
     mw_scene *scene = NULL;
     if (cli_perform(run, &scene) != CLI_SUCCESS) {
         return CLI_FAILURE;
     }
-    if (!view_document_open(&server.document, scene, slash != NULL ? slash + 1 : run->input)) {
-        return cli_fail_for_memory(&run->error);
+    server.editor = mw_editor_create(scene, slash != NULL ? slash + 1 : run->input, &run->error);
+    mw_scene_free(scene);
+    if (server.editor == NULL) {
+        return CLI_FAILURE;
+    }
+    for (size_t i = 0; i < run->warning_count; i++) {
+        const cli_warning *held = &run->warnings[i];
+        on_warning(&server, &(mw_warning){held->code, held->message, held->count});
     }
     run->holds_warnings = true;
-    run->watcher = (cli_watcher){view_on_progress, &server};
+    run->watcher = (cli_watcher){view_on_progress, on_warning, &server};
     const int status = view_server_start(&server, run, port);
     if (status == CLI_SUCCESS) {
         serve(&server, run);
     }
     view_server_stop(&server);
     run->watcher = (cli_watcher){0};
-    view_document_close(&server.document);
+    mw_editor_free(server.editor);
     return status;
 }

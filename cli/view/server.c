@@ -8,24 +8,31 @@
 
 enum {
     MOST_CONNECTIONS = 64,
-    STRANGER_SECONDS = 10, /* that a connection may idle before it has shown the token */
-    STACK_BYTES = 8 << 20
+    IDLE_SECONDS = 10, /* that a connection may idle before it has shown the token */
+    STACK_BYTES = 8 << 20,
+    MOST_OPTIONS = 64
 };
 
+/* The routes that the server answers itself, without waiting for the editor. */
+static const mw_route page_route = {"/", "GET", 0};
+static const mw_route progress_route = {"/api/progress", "GET", 0};
+static const mw_route cancel_route = {"/api/cancel", "POST", 0};
+
 typedef struct request {
-    const view_route *route;
-    view_call call;
+    const mw_route *route;
+    mw_argument options[MOST_OPTIONS];
+    size_t option_count;
+    char *body;
+    size_t body_size;
+    size_t body_capacity;
+    mw_reply reply; /* lent to libmicrohttpd until the request is complete */
 } request;
 
 static const char *find_header(struct MHD_Connection *connection, const char *name) {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static const char *find_option(void *connection, const char *name) {
-    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
-}
-
-/* Another name for this address is a page elsewhere that has rebound its own to it. */
+/* Any other Host header means DNS rebinding: another site has pointed its name at this address. */
 static bool is_own_host(const view_server *server, const char *host) {
     static const char *const names[] = {"127.0.0.1", "localhost"};
     bool is_own = false;
@@ -37,7 +44,7 @@ static bool is_own_host(const view_server *server, const char *host) {
     return is_own;
 }
 
-/* Its time does not tell how much of a guess was right. */
+/* Compares in constant time, so that timing does not tell how much of a guess was right. */
 static bool is_token(const view_server *server, const char *given) {
     if (given == NULL || strlen(given) != strlen(server->token)) {
         return false;
@@ -62,13 +69,15 @@ static const char *reason_to_refuse(const view_server *server, struct MHD_Connec
         return "the request comes from another origin";
     }
     if (!is_token(server, find_header(connection, "X-Meshwright-Token")) &&
-        !is_token(server, find_option(connection, "token"))) {
+        !is_token(server,
+                  MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token"))) {
         return "the request lacks the token: use the address that meshwright printed";
     }
     return NULL;
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, view_reply reply) {
+static enum MHD_Result send_reply(struct MHD_Connection *connection, mw_reply reply,
+                                  enum MHD_ResponseMemoryMode mode) {
     const char *const headers[][2] = {{"Content-Type", reply.type},
                                       {"Cache-Control", "no-store"},
                                       {"Content-Security-Policy", "frame-ancestors 'none'"},
@@ -77,11 +86,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, view_reply 
                                       {"Referrer-Policy", "same-origin"},
                                       {"X-Content-Type-Options", "nosniff"}};
     struct MHD_Response *response =
-        reply.body.bytes != NULL ? MHD_create_response_from_buffer(
-                                       reply.body.size, reply.body.bytes, MHD_RESPMEM_MUST_FREE)
-                                 : NULL;
+        MHD_create_response_from_buffer(reply.body.size, reply.body.data, mode);
     if (response == NULL) {
-        free(reply.body.bytes);
         return MHD_NO;
     }
     bool is_whole = true;
@@ -89,48 +95,141 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, view_reply 
         is_whole &= MHD_add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
     }
     const enum MHD_Result result =
-        is_whole ? MHD_queue_response(connection, reply.status, response) : MHD_NO;
+        is_whole ? MHD_queue_response(connection, reply.code, response) : MHD_NO;
     MHD_destroy_response(response);
     return result;
 }
 
-/* All is checked before any of the body is read. */
+/* Sends the report as JSON, and frees it. Without the memory for it, the connection is closed. */
+static enum MHD_Result send_report(const view_server *server, struct MHD_Connection *connection,
+                                   unsigned code, mw_report *report) {
+    mw_reply reply = {.code = code, .type = "application/json"};
+    const bool is_whole =
+        report != NULL && mw_report_save_memory(report, &reply.body, NULL) == MW_OK;
+    const enum MHD_Result result =
+        is_whole ? send_reply(connection, reply, MHD_RESPMEM_MUST_COPY) : MHD_NO;
+    mw_bytes_free(server->ctx, &reply.body);
+    mw_report_free(report);
+    return result;
+}
+
+static enum MHD_Result refuse(const view_server *server, struct MHD_Connection *connection,
+                              unsigned code, mw_status cause, const char *message) {
+    mw_report *report = mw_report_create(server->ctx, NULL);
+    if (report != NULL) {
+        mw_report_put_text(report, "status", mw_status_name(cause));
+        mw_report_put_text(report, "message", message);
+    }
+    return send_report(server, connection, code, report);
+}
+
+static const mw_route *find_route(const char *method, const char *path) {
+    static const char api[] = "/api/";
+    const mw_route *const own[] = {&page_route, &progress_route, &cancel_route};
+    const mw_route *route =
+        strncmp(path, api, strlen(api)) == 0 ? mw_route_find(path + strlen(api)) : NULL;
+    for (size_t i = 0; i < CLI_COUNT(own); i++) {
+        route = strcmp(path, own[i]->name) == 0 ? own[i] : route;
+    }
+    return route != NULL && strcmp(route->method, method) == 0 ? route : NULL;
+}
+
+static enum MHD_Result add_option(void *state, enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    (void)kind;
+    request *r = state;
+    r->options[r->option_count++] = (mw_argument){name, value};
+    return r->option_count < MOST_OPTIONS ? MHD_YES : MHD_NO;
+}
+
+/* Everything is checked before any of the body is read. */
 static enum MHD_Result admit(const view_server *server, struct MHD_Connection *connection,
-                             const view_route *route, void **state) {
+                             const mw_route *route, void **state) {
     const char *reason = reason_to_refuse(server, connection);
     if (reason != NULL) {
-        return send_reply(connection, view_refusal(403, MW_ERROR_DENIED, reason));
+        return refuse(server, connection, 403, MW_ERROR_DENIED, reason);
     }
     if (route == NULL) {
-        return send_reply(connection,
-                          view_refusal(404, MW_ERROR_ARGUMENT, "there is no such route"));
+        return refuse(server, connection, 404, MW_ERROR_ARGUMENT, "there is no such route");
     }
     const char *length = find_header(connection, "Content-Length");
-    if (length != NULL && strtoull(length, NULL, 10) > view_body_limit(route)) {
+    if (length != NULL && strtoull(length, NULL, 10) > route->max_body) {
         char message[80];
         snprintf(message, sizeof message, "the request's body may have %zu bytes at most",
-                 view_body_limit(route));
-        return send_reply(connection, view_refusal(413, MW_ERROR_LIMIT, message));
+                 route->max_body);
+        return refuse(server, connection, 413, MW_ERROR_LIMIT, message);
     }
-    request *admitted = malloc(sizeof *admitted);
+    request *admitted = calloc(1, sizeof *admitted);
     if (admitted == NULL) {
         return MHD_NO;
     }
-    *admitted = (request){route, {.find_option = find_option, .request = connection}};
+    admitted->route = route;
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_option, admitted);
     *state = admitted;
     return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
 }
 
 /* A body that gave no length and passes the limit loses its connection. */
 static enum MHD_Result receive(request *r, const char *bytes, size_t *size) {
-    const bool fits = *size <= view_body_limit(r->route) - r->call.body.size;
-    void *room = fits ? view_buffer_extend(&r->call.body, *size) : NULL;
-    if (room == NULL) {
+    if (*size > r->route->max_body - r->body_size) {
         return MHD_NO;
     }
-    memcpy(room, bytes, *size);
+    if (*size > r->body_capacity - r->body_size) {
+        r->body_capacity = r->body_size + r->body_size / 2 + *size;
+        char *larger = realloc(r->body, r->body_capacity);
+        if (larger == NULL) {
+            return MHD_NO;
+        }
+        r->body = larger;
+    }
+    memcpy(r->body + r->body_size, bytes, *size);
+    r->body_size += *size;
     *size = 0;
     return MHD_YES;
+}
+
+bool view_on_progress(void *server, const char *stage, double done) {
+    view_server *own = server;
+    pthread_mutex_lock(&own->progress_lock);
+    own->stage = stage;
+    own->done = done;
+    pthread_mutex_unlock(&own->progress_lock);
+    return !own->is_cancelled;
+}
+
+static enum MHD_Result ask_editor(view_server *server, struct MHD_Connection *connection,
+                                  request *r) {
+    const mw_request call = {r->route->name, r->options, r->option_count, r->body, r->body_size};
+    mw_error error;
+    pthread_mutex_lock(&server->editor_lock);
+    server->is_cancelled = false;
+    mw_editor_answer(server->editor, &call, &r->reply, &error);
+    view_on_progress(server, NULL, 0);
+    pthread_mutex_unlock(&server->editor_lock);
+    return error.status == MW_OK
+               ? send_reply(connection, r->reply, MHD_RESPMEM_PERSISTENT)
+               : refuse(server, connection, r->reply.code, error.status, error.message);
+}
+
+static enum MHD_Result answer(view_server *server, struct MHD_Connection *connection, request *r) {
+    if (r->route == &page_route) {
+        const mw_reply page = {
+            200, "text/html; charset=utf-8", {(void *)view_page, view_page_size}};
+        return send_reply(connection, page, MHD_RESPMEM_PERSISTENT);
+    }
+    if (r->route != &progress_route && r->route != &cancel_route) {
+        return ask_editor(server, connection, r);
+    }
+    mw_report *report = mw_report_create(server->ctx, NULL);
+    if (r->route == &cancel_route) {
+        server->is_cancelled = true;
+    } else if (report != NULL) {
+        pthread_mutex_lock(&server->progress_lock);
+        mw_report_put_text(report, "stage", server->stage);
+        mw_report_put_number(report, "done", server->done);
+        pthread_mutex_unlock(&server->progress_lock);
+    }
+    return send_report(server, connection, 200, report);
 }
 
 static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
@@ -139,22 +238,22 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
     (void)version;
     request *r = *state;
     if (r == NULL) {
-        return admit(server, connection, view_find_route(method, path), state);
+        return admit(server, connection, find_route(method, path), state);
     }
     if (*size > 0) {
         return receive(r, bytes, size);
     }
-    return send_reply(connection, view_answer(server, r->route, &r->call));
+    return answer(server, connection, r);
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code) {
-    (void)server;
     (void)connection;
     (void)code;
     request *r = *state;
     if (r != NULL) {
-        free(r->call.body.bytes);
+        mw_bytes_free(((view_server *)server)->ctx, &r->reply.body);
+        free(r->body);
         free(r);
         *state = NULL;
     }
@@ -184,7 +283,7 @@ int view_server_start(view_server *server, cli_run *run, unsigned port) {
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL, 0, NULL,
         NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
         on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STRANGER_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
         (size_t)STACK_BYTES, MHD_OPTION_END);
     return server->daemon != NULL
                ? CLI_SUCCESS

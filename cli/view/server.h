@@ -2,7 +2,7 @@
 #ifndef CLI_VIEW_SERVER_H
 #define CLI_VIEW_SERVER_H
 
-#include "view/document.h"
+#include "run/run.h"
 
 #include <stdatomic.h>
 
@@ -11,8 +11,9 @@ enum {
 };
 
 typedef struct view_server {
-    view_document document;
-    pthread_mutex_t document_lock; /* held for the whole of a call */
+    mw_context *ctx;
+    mw_editor *editor;
+    pthread_mutex_t editor_lock; /* held for the whole of a call */
 
     pthread_mutex_t progress_lock;
     const char *stage; /* NULL between jobs */
@@ -24,22 +25,11 @@ typedef struct view_server {
     struct MHD_Daemon *daemon;
 } view_server;
 
-typedef struct view_reply {
-    unsigned status;
-    const char *type;
-    view_buffer body; /* has no bytes if there was no memory for them */
-} view_reply;
-
-/* server.c. A port of 0 is any that is free. */
+/* A port of 0 is any that is free. */
 int view_server_start(view_server *server, cli_run *run, unsigned port);
 void view_server_stop(view_server *server);
 
-/* routes.c */
-typedef struct view_route view_route;
-const view_route *view_find_route(const char *method, const char *path);
-size_t view_body_limit(const view_route *route);
-view_reply view_answer(view_server *server, const view_route *route, view_call *call);
-view_reply view_refusal(unsigned status, mw_status cause, const char *message);
+/* For the run's watcher. */
 bool view_on_progress(void *server, const char *stage, double done);
 
 /* Made by the build, from viewer/. */

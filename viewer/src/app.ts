@@ -1,5 +1,5 @@
 import { Display } from './draw/display';
-import { Stage } from './draw/stage';
+import { SceneView } from './draw/scene-view';
 import { itemAt } from './lists';
 import { Draft } from './modes/draft';
 import { InspectMode } from './modes/inspect';
@@ -25,7 +25,7 @@ import { Viewport } from './ui/viewport';
 
 /** Puts the page together, and keeps it showing the current mode. */
 export class App implements Workspace {
-  readonly stage = new Stage();
+  readonly sceneView = new SceneView();
   readonly display: Display;
   readonly timeline: Timeline;
   private readonly draft = new Draft();
@@ -47,9 +47,9 @@ export class App implements Workspace {
   };
 
   constructor(readonly session: Session) {
-    this.display = new Display(session, this.stage);
+    this.display = new Display(session, this.sceneView);
     this.timeline = new Timeline(session);
-    this.viewport = new Viewport(session, this.stage, this.display);
+    this.viewport = new Viewport(session, this.sceneView, this.display);
     this.modes = [
       new InspectMode(this),
       new PoseMode(this, this.draft),
@@ -60,7 +60,7 @@ export class App implements Workspace {
     this.mode = itemAt(this.modes, 0);
     this.header = new Header(this.modes, (mode) => { this.enter(mode); }, this.commands);
     this.opener = new Opener(session, this.viewport.message, () => this.hasUnsavedWork());
-    this.pointer = new PointerInput(this.stage.canvas, this.stage.orbit, () => (
+    this.pointer = new PointerInput(this.sceneView.canvas, this.sceneView.orbit, () => (
       session.job === null ? this.mode : {}
     ));
   }
@@ -127,7 +127,7 @@ export class App implements Workspace {
         this.viewport.message.fail(error);
       }
     });
-    this.stage.drawn.on(() => this.mode.draw?.());
+    this.sceneView.drawn.on(() => this.mode.draw?.());
     listenForShortcuts(() => this.availableShortcuts());
     addEventListener('beforeunload', (event) => {
       if (this.hasUnsavedWork()) {

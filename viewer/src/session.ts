@@ -18,7 +18,7 @@ function poseOf({ clip, time, skinning }: State): Pose {
 export class Session {
   readonly queue = new Queue();
   readonly modelChanged = new Signal();
-  /** The model that has just come is of another file. */
+  /** Fires when another file has been opened. */
   readonly opened = new Signal();
   /** The server's model has changed, though `model` may be the same object. */
   readonly edited = new Signal();
@@ -44,7 +44,7 @@ export class Session {
     return new Session(client, state, await Model.load(client));
   }
 
-  /** Tells all listeners of the first file. */
+  /** Announces the first file to all listeners. */
   announce(): void {
     this.modelChanged.emit();
     this.opened.emit();

@@ -68,7 +68,7 @@ export class BoneLayer {
     }
   }
 
-  /** The bone under a pixel. In a crowd the favourite wins, so one from the list can be dragged. */
+  /** The bone under a pixel. Where several overlap, the one selected in the list wins. */
   pick(pixel: Vector2, favourite: number | null): number | null {
     let best: number | null = null;
     let bestScore = GRIP;
@@ -87,7 +87,7 @@ export class BoneLayer {
 function distanceTo({ head, tail }: Drawn, pixel: Vector2): number {
   const along = tail.clone().sub(head);
   const share = pixel.clone().sub(head).dot(along) / (along.lengthSq() || 1);
-  // The joint itself goes to the bone that ends there, which a drag from it can turn.
+  // A press on a joint picks the bone that ends there, since dragging its tail turns it.
   return head.clone().addScaledVector(along, Math.min(Math.max(share, 0.05), 1)).distanceTo(pixel);
 }
 

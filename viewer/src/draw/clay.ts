@@ -51,7 +51,7 @@ export function clay(...colors: string[]): ShaderMaterial {
   });
 }
 
-/** A colour's clay in a few shades, so that objects which touch can be told apart. */
+/** Clay materials in a few shades of one colour, so that objects which touch can be told apart. */
 export function shadesOfClay(color: string): ShaderMaterial[] {
   return [1, 0.68, 0.86, 0.58, 0.77].map((shade) => (
     clay(new Color(color).multiplyScalar(shade).getStyle())

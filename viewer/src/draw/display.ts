@@ -6,8 +6,8 @@ import type { Session } from '../session';
 import { Signal } from '../signal';
 import type { Model } from './model';
 import { normalLines } from './normals';
-import type { Piece } from './piece';
-import type { Stage } from './stage';
+import type { Drawable } from './drawable';
+import type { SceneView } from './scene-view';
 
 export type Aid = 'wireframe' | 'edges' | 'normals' | 'grid';
 
@@ -53,7 +53,7 @@ function setLines(object: LineSegments, origin: Vector3, ends: Float32Array): vo
   object.position.copy(origin);
 }
 
-/** Keeps the stage showing the session's model, with the aids that are switched on. */
+/** Keeps the canvas showing the session's model, with the overlays that are switched on. */
 export class Display {
   readonly changed = new Signal();
   private readonly aids = new Set<Aid>(['grid']);
@@ -61,9 +61,9 @@ export class Display {
   private readonly normals = lines('#62c9f5');
   private comparison: Model | null = null;
 
-  constructor(private readonly session: Session, private readonly stage: Stage) {
-    stage.overlays.add(this.edges, this.normals);
-    session.opened.on(() => { stage.setUpFor(session.model); });
+  constructor(private readonly session: Session, private readonly sceneView: SceneView) {
+    sceneView.overlays.add(this.edges, this.normals);
+    session.opened.on(() => { sceneView.setUpFor(session.model); });
     session.modelChanged.on(() => { this.compareWith(null); });
     session.frameChanged.on(() => { this.updateLines(); });
   }
@@ -76,7 +76,7 @@ export class Display {
     if (!this.aids.delete(aid)) {
       this.aids.add(aid);
     }
-    this.stage.grid.object.visible = this.has('grid');
+    this.sceneView.grid.object.visible = this.has('grid');
     this.updateWireframe();
     this.updateLines();
     this.changed.emit();
@@ -85,27 +85,27 @@ export class Display {
   /** Shows a second model to the right of the session's, or none. */
   compareWith(model: Model | null): void {
     this.comparison = model;
-    this.stage.show(...this.models());
+    this.sceneView.show(...this.models());
     this.updateWireframe();
   }
 
   /** Hatches the surfaces at and below a node, and no others. */
   highlight(node: number | null): void {
     const { model } = this.session;
-    const chosen = new Set<Piece>(node === null ? [] : model.piecesBelow(node));
-    for (const piece of model.pieces) {
-      piece.setCoat(HIGHLIGHT, piece.isSurface && chosen.has(piece));
+    const chosen = new Set<Drawable>(node === null ? [] : model.drawablesBelow(node));
+    for (const drawable of model.drawables) {
+      drawable.setCoat(HIGHLIGHT, drawable.isSurface && chosen.has(drawable));
     }
-    this.stage.invalidate();
+    this.sceneView.invalidate();
   }
 
   /** Frames the selected node's meshes or, if it has none, the whole model. */
   frameSelection(): void {
     const { model, selected } = this.session;
-    const chosen = model.bounds(selected === null ? [] : model.piecesBelow(selected));
+    const chosen = model.bounds(selected === null ? [] : model.drawablesBelow(selected));
     const bounds = chosen.isEmpty() ? model.extent() : chosen;
     if (!bounds.isEmpty()) {
-      this.stage.orbit.frame(bounds);
+      this.sceneView.orbit.frame(bounds);
     }
   }
 
@@ -114,30 +114,30 @@ export class Display {
   }
 
   private updateWireframe(): void {
-    for (const piece of this.models().flatMap(({ pieces }) => pieces)) {
-      piece.setCoat(WIREFRAME, piece.isSurface && this.has('wireframe'));
+    for (const drawable of this.models().flatMap(({ drawables }) => drawables)) {
+      drawable.setCoat(WIREFRAME, drawable.isSurface && this.has('wireframe'));
     }
   }
 
   private updateLines(): void {
-    const { session, stage } = this;
+    const { session, sceneView } = this;
     this.normals.visible = this.has('normals');
     if (this.has('normals')) {
-      const { center, radius } = stage.orbit.subject;
-      setLines(this.normals, center, normalLines(session.model.pieces, center, radius / 40));
+      const { center, radius } = sceneView.orbit.subject;
+      setLines(this.normals, center, normalLines(session.model.drawables, center, radius / 40));
     }
     if (this.has('edges')) {
       session.queue.addNewest('edges', () => this.loadEdges());
     } else {
       this.edges.visible = false;
     }
-    stage.invalidate();
+    sceneView.invalidate();
   }
 
   private async loadEdges(): Promise<void> {
     const { origin, positions } = await this.session.client.packet('edges');
     setLines(this.edges, new Vector3(...origin), positions);
     this.edges.visible = this.has('edges');
-    this.stage.invalidate();
+    this.sceneView.invalidate();
   }
 }

@@ -24,7 +24,7 @@ export function geometryOf(part: Part): BufferGeometry {
 }
 
 /**
- * A geometry with positions, normals and heat of its own, which shares the rest. A frame has no
+ * A copy with its own positions, normals and heat-map values; it shares the rest. A frame has no
  * tangents, so the shader works them out.
  */
 export function deformableCopy(rest: BufferGeometry): BufferGeometry {

@@ -85,7 +85,7 @@ function extensionProperties({ parameters }: SceneMaterial): Properties {
   return properties.sheenColor ? { ...properties, sheen: 1 } : properties;
 }
 
-/** The nearest that a material of the old specular and glossiness model comes to the new. */
+/** Approximates a specular-glossiness material as metallic-roughness. */
 function glossyProperties(name: string, values: number[]): Properties {
   switch (name) {
     case 'diffuseFactor':

@@ -5,23 +5,23 @@ import type { Bone, Frame, Part, Scene } from '../server/types';
 import { geometryOf } from './geometry';
 import { batchesOf, instanceMatrices } from './instances';
 import { Materials } from './materials';
-import { Piece } from './piece';
+import { Drawable } from './drawable';
 import { Textures } from './textures';
 
 /** Chooses a material in place of a surface's own, or null to keep that. */
-export type Look = (piece: Piece) => Material | null;
+export type Look = (drawable: Drawable) => Material | null;
 
 export function partKey(node: number, part: number): string {
   return `${String(node)}/${String(part)}`;
 }
 
 /**
- * A scene in its current frame. Its pieces are a flat list, since the server gives matrices in the
+ * A posed scene. Its drawables are a flat list, since the server gives matrices in the
  * world. three.js multiplies those by the camera's in 64 bits, so a distant model is steady.
  */
 export class Model {
   readonly root = new Group();
-  readonly pieces: Piece[];
+  readonly drawables: Drawable[];
   private readonly children: Map<number | null, number[]>;
   private readonly materials: Materials;
 
@@ -29,9 +29,10 @@ export class Model {
     this.children = groupBy(scene.nodes.keys(), (node) => itemAt(scene.nodes, node).parent);
     this.materials = new Materials(scene.materials, textures);
     const geometries = new Map<Part, BufferGeometry>();
-    this.pieces = this.descendants(scene.roots).flatMap((node) => this.piecesOf(node, geometries));
+    this.drawables = this.descendants(scene.roots)
+      .flatMap((node) => this.drawablesOf(node, geometries));
     this.root.matrixAutoUpdate = false;
-    for (const { object } of this.pieces) {
+    for (const { object } of this.drawables) {
       this.root.add(object);
     }
     this.setFrame(frame);
@@ -64,12 +65,12 @@ export class Model {
     return [...found];
   }
 
-  piecesBelow(node: number): Piece[] {
+  drawablesBelow(node: number): Drawable[] {
     const nodes = new Set(this.descendants([node]));
-    return this.pieces.filter((piece) => nodes.has(piece.node));
+    return this.drawables.filter((drawable) => nodes.has(drawable.node));
   }
 
-  isSkinned({ node }: Piece): boolean {
+  isSkinned({ node }: Drawable): boolean {
     return itemAt(this.scene.nodes, node).skin !== null;
   }
 
@@ -80,40 +81,40 @@ export class Model {
   setFrame(frame: Frame): void {
     this.frame = frame;
     const deformed = new Map(frame.parts.map((part) => [partKey(part.node, part.part), part]));
-    for (const piece of this.pieces) {
-      const { node, partIndex } = piece.source;
-      const wasDeformable = piece.isDeformable;
-      piece.object.visible = frame.visible[node] === 1;
-      piece.pose(this.matrixOf(node), deformed.get(partKey(node, partIndex)));
-      if (piece.isDeformable !== wasDeformable) {
-        piece.object.material = this.materials.forPart(piece.part, piece.geometry);
+    for (const drawable of this.drawables) {
+      const { node, partIndex } = drawable.source;
+      const wasDeformable = drawable.isDeformable;
+      drawable.object.visible = frame.visible[node] === 1;
+      drawable.pose(this.matrixOf(node), deformed.get(partKey(node, partIndex)));
+      if (drawable.isDeformable !== wasDeformable) {
+        drawable.object.material = this.materials.forPart(drawable.part, drawable.geometry);
       }
     }
   }
 
   setLook(look: Look | null): void {
-    for (const piece of this.pieces) {
-      const chosen = piece.isSurface ? look?.(piece) : null;
-      piece.object.material = chosen ?? this.materials.forPart(piece.part, piece.geometry);
+    for (const drawable of this.drawables) {
+      const chosen = drawable.isSurface ? look?.(drawable) : null;
+      drawable.object.material = chosen ?? this.materials.forPart(drawable.part, drawable.geometry);
     }
   }
 
   /** A box round the visible meshes or, if there are none, round the bones. */
   extent(): Box3 {
-    const meshes = this.bounds(this.pieces);
+    const meshes = this.bounds(this.drawables);
     const headOf = ({ node }: Bone): Vector3 => new Vector3().applyMatrix4(this.matrixOf(node));
     return meshes.isEmpty() ? new Box3().setFromPoints(this.scene.bones.map(headOf)) : meshes;
   }
 
-  /** A box round those of the pieces that are visible. */
-  bounds(pieces: Piece[]): Box3 {
+  /** A box round those of the drawables that are visible. */
+  bounds(drawables: Drawable[]): Box3 {
     const bounds = new Box3();
-    for (const piece of pieces.filter(({ object }) => object.visible)) {
-      const { geometry } = piece;
+    for (const drawable of drawables.filter(({ object }) => object.visible)) {
+      const { geometry } = drawable;
       if (!geometry.boundingBox) {
         geometry.computeBoundingBox();
       }
-      for (const matrix of piece.worldMatrices()) {
+      for (const matrix of drawable.worldMatrices()) {
         bounds.union((geometry.boundingBox ?? new Box3()).clone().applyMatrix4(matrix));
       }
     }
@@ -123,12 +124,12 @@ export class Model {
   dispose(): void {
     this.root.removeFromParent();
     this.materials.dispose();
-    for (const piece of this.pieces) {
-      piece.dispose();
+    for (const drawable of this.drawables) {
+      drawable.dispose();
     }
   }
 
-  private piecesOf(node: number, geometries: Map<Part, BufferGeometry>): Piece[] {
+  private drawablesOf(node: number, geometries: Map<Part, BufferGeometry>): Drawable[] {
     const { geometry: index, instances, skin } = itemAt(this.scene.nodes, node);
     const parts = index === null ? [] : itemAt(this.scene.geometries, index).parts;
     return parts.flatMap((part, partIndex) => {
@@ -137,14 +138,14 @@ export class Model {
       const shared = { node, partIndex, part, geometry };
       const toOrigin = new Matrix4().makeTranslation(new Vector3(...part.origin));
       if (!instances || skin !== null) {
-        return new Piece({ ...shared, placement: toOrigin });
+        return new Drawable({ ...shared, placement: toOrigin });
       }
       const placements = instanceMatrices(instances).map((matrix) => matrix.multiply(toOrigin));
       if (part.mode !== 'triangles') {
-        return placements.map((placement) => new Piece({ ...shared, placement }));
+        return placements.map((placement) => new Drawable({ ...shared, placement }));
       }
       return batchesOf(placements).map(({ placement, matrices }) => (
-        new Piece({ ...shared, placement, instances: matrices })
+        new Drawable({ ...shared, placement, instances: matrices })
       ));
     });
   }

@@ -1,24 +1,24 @@
 import { Matrix3, Triangle, Vector3 } from 'three';
-import type { Piece } from './piece';
+import type { Drawable } from './drawable';
 
-/** More would hide the model. A larger one shows an even sample. */
+/** More lines would hide the model, so a larger model shows an even sample of its normals. */
 const MAX_LINES = 30_000;
 
 /** A line along each vertex's normal, or each triangle's where there are none, from an origin. */
-export function normalLines(pieces: Piece[], origin: Vector3, length: number): Float32Array {
-  const surfaces = pieces.filter(({ isSurface, object }) => isSurface && object.visible);
-  const total = surfaces.reduce((sum, piece) => (
-    sum + normalCount(piece) * (piece.source.instances?.count ?? 1)
+export function normalLines(drawables: Drawable[], origin: Vector3, length: number): Float32Array {
+  const surfaces = drawables.filter(({ isSurface, object }) => isSurface && object.visible);
+  const total = surfaces.reduce((sum, drawable) => (
+    sum + normalCount(drawable) * (drawable.source.instances?.count ?? 1)
   ), 0);
   const stride = Math.ceil(total / MAX_LINES);
   const ends: number[] = [];
   let next = 0;
-  for (const piece of surfaces) {
-    const count = normalCount(piece);
-    for (const matrix of piece.worldMatrices()) {
+  for (const drawable of surfaces) {
+    const count = normalCount(drawable);
+    for (const matrix of drawable.worldMatrices()) {
       const normalMatrix = new Matrix3().getNormalMatrix(matrix);
       for (; next < count; next += stride) {
-        const [point, normal] = normalAt(piece, next);
+        const [point, normal] = normalAt(drawable, next);
         ends.push(...point.applyMatrix4(matrix).sub(origin));
         ends.push(...point.addScaledVector(normal.applyNormalMatrix(normalMatrix), length));
       }
@@ -28,12 +28,12 @@ export function normalLines(pieces: Piece[], origin: Vector3, length: number): F
   return Float32Array.from(ends);
 }
 
-function normalCount({ geometry }: Piece): number {
+function normalCount({ geometry }: Drawable): number {
   const vertices = geometry.getAttribute('position').count;
   return geometry.hasAttribute('normal') ? vertices : (geometry.index?.count ?? vertices) / 3;
 }
 
-function normalAt({ geometry }: Piece, index: number): [Vector3, Vector3] {
+function normalAt({ geometry }: Drawable, index: number): [Vector3, Vector3] {
   const read = (name: string, vertex: number): Vector3 => (
     new Vector3().fromBufferAttribute(geometry.getAttribute(name), vertex)
   );

@@ -3,7 +3,7 @@ import { Signal } from '../signal';
 
 const FIELD_OF_VIEW = MathUtils.degToRad(32);
 const RADIANS_PER_PIXEL = 0.008;
-/** How much of the picture's width or height a framed box takes. */
+/** How much of the view's width or height a framed box takes. */
 const FILL = 0.88;
 const CORNERS = [-1, 1].flatMap((x) => [-1, 1].flatMap((y) => (
   [new Vector3(x, y, -1), new Vector3(x, y, 1)]
@@ -17,19 +17,19 @@ export const VIEWS = {
   top: [0, Math.PI / 2],
 } as const;
 
-/** A camera that circles a target. Pixels are CSS's, from the picture's top left corner. */
+/** A camera that orbits a target. Pixels are CSS's, from the view's top left corner. */
 export class Orbit {
   readonly camera = new PerspectiveCamera(MathUtils.radToDeg(FIELD_OF_VIEW));
   readonly changed = new Signal();
   readonly size = new Vector2(1, 1);
-  /** All that there is to see, which the near and far planes must keep. */
+  /** The bounds of the scene, which the near and far planes must not clip. */
   readonly subject = new Sphere(new Vector3(), 1);
   private readonly target = new Vector3();
   private distance = 1;
   private yaw = 0;
   private pitch = 0;
 
-  /** Keeps what fitted the old picture in the new one. */
+  /** After a resize, whatever fitted in the view still fits. */
   resize(width: number, height: number): void {
     const narrowness = (): number => Math.max(this.size.y / this.size.x, 1);
     const before = narrowness();
@@ -38,7 +38,7 @@ export class Orbit {
     this.update();
   }
 
-  /** Fills the picture with a box, from the present direction. */
+  /** Fills the view with a box, from the present direction. */
   frame(box: Box3): void {
     const toCamera = this.camera.quaternion.clone().invert();
     const halfSize = box.getSize(new Vector3()).divideScalar(2);

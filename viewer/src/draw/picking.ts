@@ -3,28 +3,28 @@ import {
   Mesh, MeshBasicMaterial, type Ray, Raycaster, Vector3,
 } from 'three';
 import { MeshBVH, acceleratedRaycast } from 'three-mesh-bvh';
-import type { Piece } from './piece';
+import type { Drawable } from './drawable';
 
 export interface Hit {
-  piece: Piece;
+  drawable: Drawable;
   distance: number;
   point: Vector3;
-  /** Of the triangle, on the ray's side. */
+  /** The triangle's normal, turned towards the ray's origin. */
   normal: Vector3;
 }
 
-/** Stands in for each piece in turn, so that both sides count whatever its material. */
+/** A double-sided proxy that takes each geometry in turn, so that back faces are hit too. */
 const probe = new Mesh(undefined, new MeshBasicMaterial({ side: DoubleSide }));
 
-/** The version of each geometry's positions that its tree fits. */
+/** The version of each geometry's positions that its BVH was fitted to. */
 const fittedVersions = new WeakMap<BufferGeometry, number>();
 
 /**
- * Builds or refits trees of boxes, for a tool that picks at every move of the pointer. For one
+ * Builds or refits BVHs, for a tool that picks at every move of the pointer. For one
  * click, it is quicker to try each triangle than to build a tree.
  */
-export function prepareForPicking(pieces: Piece[]): void {
-  for (const { geometry } of pieces.filter((piece) => piece.isSurface)) {
+export function prepareForPicking(drawables: Drawable[]): void {
+  for (const { geometry } of drawables.filter((drawable) => drawable.isSurface)) {
     const version = positionsVersion(geometry);
     if (!geometry.boundsTree) {
       geometry.boundsTree = new MeshBVH(geometry, { indirect: true, setBoundingBox: false });
@@ -36,16 +36,16 @@ export function prepareForPicking(pieces: Piece[]): void {
 }
 
 /** Where a ray meets the visible surfaces, nearest first. */
-export function hitsAlong(ray: Ray, pieces: Piece[]): Hit[] {
+export function hitsAlong(ray: Ray, drawables: Drawable[]): Hit[] {
   const raycaster = new Raycaster(ray.origin, ray.direction);
   const hits: Hit[] = [];
-  for (const piece of pieces.filter(({ isSurface, object }) => isSurface && object.visible)) {
-    for (const matrix of piece.worldMatrices()) {
-      for (const { distance, point, face } of intersect(raycaster, piece.geometry, matrix)) {
+  for (const drawable of drawables.filter(({ isSurface, object }) => isSurface && object.visible)) {
+    for (const matrix of drawable.worldMatrices()) {
+      for (const { distance, point, face } of intersect(raycaster, drawable.geometry, matrix)) {
         const normal = (face?.normal.clone() ?? new Vector3())
           .applyNormalMatrix(new Matrix3().getNormalMatrix(matrix));
         normal.multiplyScalar(normal.dot(ray.direction) > 0 ? -1 : 1);
-        hits.push({ piece, distance, point, normal });
+        hits.push({ drawable, distance, point, normal });
       }
     }
   }

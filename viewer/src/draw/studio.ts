@@ -1,4 +1,4 @@
-// The light: a photographer's studio, worked out here so that the page needs no image.
+// Image-based lighting from a procedural studio environment, so that the page needs no image.
 import {
   BackSide, BoxGeometry, CubeCamera, HalfFloatType, LinearMipmapLinearFilter, Mesh, PMREMGenerator,
   ShaderMaterial, type Texture, WebGLCubeRenderTarget, type WebGLRenderer,
@@ -15,13 +15,13 @@ const VERTEX_SHADER = `
     gl_Position = projectionMatrix * modelViewMatrix * vec4(position, 1.0);
   }`;
 
-// Lamps and reflections are both spherical Gaussians, so blurring one by the other adds their
+// Lights and reflections are both spherical Gaussians, so blurring one by the other adds their
 // spreads. The widest, 0.47, is that of a matt surface's cosine.
 const FRAGMENT_SHADER = `
   uniform float roughness;
   varying vec3 vDirection;
 
-  vec3 lamp(vec3 direction, float blur, vec3 centre, float spread, vec3 color) {
+  vec3 areaLight(vec3 direction, float blur, vec3 centre, float spread, vec3 color) {
     float blurred = spread + blur;
     return color * spread / blurred * exp((dot(direction, normalize(centre)) - 1.0) / blurred);
   }
@@ -31,9 +31,9 @@ const FRAGMENT_SHADER = `
     float blur = min(2.0 * pow(roughness, 4.0), 0.47);
     float horizon = 0.25 + 2.0 * blur;
     vec3 light = vec3(mix(0.15, 0.3, smoothstep(-horizon, horizon, direction.y)));
-    light += lamp(direction, blur, vec3(-0.2, 0.8, 0.75), 0.06, vec3(8.2, 7.9, 7.4));
-    light += lamp(direction, blur, vec3(1.0, 0.15, 0.2), 0.12, vec3(0.75, 0.8, 0.95));
-    light += lamp(direction, blur, vec3(0.0, 0.5, -1.0), 0.05, vec3(3.6, 3.7, 4.0));
+    light += areaLight(direction, blur, vec3(-0.2, 0.8, 0.75), 0.06, vec3(8.2, 7.9, 7.4));
+    light += areaLight(direction, blur, vec3(1.0, 0.15, 0.2), 0.12, vec3(0.75, 0.8, 0.95));
+    light += areaLight(direction, blur, vec3(0.0, 0.5, -1.0), 0.05, vec3(3.6, 3.7, 4.0));
     gl_FragColor = vec4(light, 1.0);
   }`;
 

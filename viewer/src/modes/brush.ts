@@ -11,7 +11,7 @@ import type { Workspace } from './mode';
 const DAB_MODES = { add: 'Add', subtract: 'Subtract', set: 'Set', smooth: 'Smooth' };
 export type DabMode = keyof typeof DAB_MODES;
 
-/** Between a stroke's dabs, in radii, so that its effect does not depend on the pointer's speed. */
+/** The spacing of dabs in radii, so that a stroke does not depend on the pointer's speed. */
 const SPACING = 0.25;
 const MIN_SPACING_PIXELS = 2;
 const RING_SIDES = 48;
@@ -26,7 +26,7 @@ export class Brush {
 
   private readonly strength = new Slider('Strength', { min: 0.01, value: 0.5 });
   private readonly target = new Slider('Weight to set', { value: 1 });
-  /** The radius as a power of 2 of the model's, so that it suits a model of any size. */
+  /** log2 of the brush's radius over the model's, so that it suits a model of any size. */
   private readonly size: Slider;
   private under: Hit | undefined;
 
@@ -61,7 +61,7 @@ export class Brush {
 
   /** The ring lies on the surface under the pointer. */
   draw(): void {
-    const { orbit } = this.workspace.stage;
+    const { orbit } = this.workspace.sceneView;
     const { under } = this;
     const centre = under && orbit.pixelOf(under.point);
     if (!centre) {
@@ -80,7 +80,7 @@ export class Brush {
 
   /** Starts a stroke, unless the pointer is off the skin. Shift smooths, whatever the mode. */
   stroke(bone: number, start: Pointer): Gesture | null {
-    const { session, stage, timeline } = this.workspace;
+    const { session, sceneView, timeline } = this.workspace;
     const first = this.hitAt(start.pixel);
     if (!first) {
       return null;
@@ -93,13 +93,13 @@ export class Brush {
       strength: this.strength.value,
       value: this.target.value,
     };
-    // Dabs gather here while a request is out, and the next one takes them all.
+    // Dabs queue here while a request is in flight, and the next request sends them all.
     const unsent: number[] = [];
     const dab = ({ point }: Hit): void => {
       unsent.push(...point);
       session.queue.addNewest('paint', async () => {
         writeHeat(session.model, await session.client.paint(options, unsent.splice(0)));
-        stage.invalidate();
+        sceneView.invalidate();
       });
     };
     const spacing = this.spacingAt(first);
@@ -121,7 +121,7 @@ export class Brush {
   }
 
   private radiusFor(power: number): number {
-    return this.workspace.stage.orbit.subject.radius * 2 ** power;
+    return this.workspace.sceneView.orbit.subject.radius * 2 ** power;
   }
 
   private radius(): number {
@@ -129,14 +129,14 @@ export class Brush {
   }
 
   private spacingAt({ distance }: Hit): number {
-    const metresPerPixel = this.workspace.stage.orbit.metresPerPixel(distance);
+    const metresPerPixel = this.workspace.sceneView.orbit.metresPerPixel(distance);
     return Math.max(SPACING * this.radius() / metresPerPixel, MIN_SPACING_PIXELS);
   }
 
   private hitAt(pixel: Vector2): Hit | undefined {
-    const { session: { model }, stage } = this.workspace;
-    const skinned = model.pieces.filter((piece) => model.isSkinned(piece));
+    const { session: { model }, sceneView } = this.workspace;
+    const skinned = model.drawables.filter((drawable) => model.isSkinned(drawable));
     prepareForPicking(skinned);
-    return hitsAlong(stage.orbit.rayThrough(pixel), skinned)[0];
+    return hitsAlong(sceneView.orbit.rayThrough(pixel), skinned)[0];
   }
 }

@@ -57,7 +57,7 @@ export class Draft {
     this.replace([]);
   }
 
-  /** Once other work has followed a draft that was given up, undo belongs to that work. */
+  /** Once the model is edited after a draft was discarded, undo applies to that edit. */
   forgetHistoryIfEmpty(): void {
     if (this.isEmpty) {
       this.past = [];

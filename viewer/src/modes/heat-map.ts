@@ -8,7 +8,7 @@ import { box, element } from '../ui/dom';
 const HEAT = clay(...HEAT_COLORS);
 
 export function heatLook(model: Model): Look {
-  return (piece) => (model.isSkinned(piece) && piece.isDeformable ? HEAT : PLAIN_CLAY);
+  return (drawable) => (model.isSkinned(drawable) && drawable.isDeformable ? HEAT : PLAIN_CLAY);
 }
 
 export function heatLegend(): HTMLElement {
@@ -19,7 +19,8 @@ export function heatLegend(): HTMLElement {
 }
 
 function heatByPart(model: Model): Map<string, BufferAttribute> {
-  return new Map(model.pieces.filter((piece) => piece.isDeformable).map(({ source, geometry }) => (
+  const deformable = model.drawables.filter((drawable) => drawable.isDeformable);
+  return new Map(deformable.map(({ source, geometry }) => (
     [partKey(source.node, source.partIndex), geometry.getAttribute('heat') as BufferAttribute]
   )));
 }

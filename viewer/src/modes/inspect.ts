@@ -1,7 +1,7 @@
 import { Vector3 } from 'three';
 import type { Model } from '../draw/model';
 import { hitsAlong } from '../draw/picking';
-import type { Piece } from '../draw/piece';
+import type { Drawable } from '../draw/drawable';
 import type { Warning } from '../server/types';
 import { figures, note, section } from '../ui/controls';
 import { box, element } from '../ui/dom';
@@ -44,9 +44,9 @@ export class InspectMode implements Mode {
   }
 
   click({ pixel }: Pointer): void {
-    const { session, stage } = this.workspace;
-    const [hit] = hitsAlong(stage.orbit.rayThrough(pixel), session.model.pieces);
-    session.select(hit?.piece.node ?? null);
+    const { session, sceneView } = this.workspace;
+    const [hit] = hitsAlong(sceneView.orbit.rayThrough(pixel), session.model.drawables);
+    session.select(hit?.drawable.node ?? null);
   }
 }
 
@@ -78,24 +78,24 @@ function modelRows({ scene }: Model): Row[] {
   ];
 }
 
-function triangleCount({ part, isSurface, source }: Piece): number {
+function triangleCount({ part, isSurface, source }: Drawable): number {
   const corners = part.indices?.length ?? part.positions.length / 3;
   return isSurface ? corners / 3 * (source.instances?.count ?? 1) : 0;
 }
 
 function nodeRows(model: Model, node: number): Row[] {
-  const pieces = model.piecesBelow(node);
+  const drawables = model.drawablesBelow(node);
   const position = new Vector3().setFromMatrixPosition(model.matrixOf(node)).toArray();
   const rows: Row[] = [
     ['Name', model.nameOf(node)],
     ['Position', position.map((metres) => String(Number(metres.toFixed(3)))).join(', ')],
   ];
-  if (pieces.length > 0) {
-    const materials = [...new Set(pieces.flatMap(({ part }) => part.material ?? []))];
+  if (drawables.length > 0) {
+    const materials = [...new Set(drawables.flatMap(({ part }) => part.material ?? []))];
     const only = materials.length === 1 && model.scene.materials[materials[0] ?? 0]?.name;
     rows.push(
-      ['Size', formatLength(...model.bounds(pieces).getSize(new Vector3()))],
-      ['Triangles', formatCount(pieces.reduce((sum, piece) => sum + triangleCount(piece), 0))],
+      ['Size', formatLength(...model.bounds(drawables).getSize(new Vector3()))],
+      ['Triangles', formatCount(drawables.reduce((sum, each) => sum + triangleCount(each), 0))],
       only ? ['Material', only] : ['Materials', formatCount(materials.length)],
     );
   }

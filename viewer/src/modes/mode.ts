@@ -1,6 +1,6 @@
 import type { Display } from '../draw/display';
 import type { Look } from '../draw/model';
-import type { Stage } from '../draw/stage';
+import type { SceneView } from '../draw/scene-view';
 import type { Session } from '../session';
 import type { IconName } from '../ui/icons';
 import type { Tool } from '../ui/pointer';
@@ -11,10 +11,10 @@ import type { TreeSource } from '../ui/tree';
 /** What a mode works with. */
 export interface Workspace {
   session: Session;
-  stage: Stage;
+  sceneView: SceneView;
   display: Display;
   timeline: Timeline;
-  /** Has the page ask the current mode afresh for all that it shows. */
+  /** Redraws everything that the current mode shows. */
   refresh(): void;
   /** Goes to the mode with this label. */
   switchTo(label: string): void;

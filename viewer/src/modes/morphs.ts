@@ -34,7 +34,7 @@ export function morphSection(session: Session): HTMLElement {
   session.stateChanged.on(() => {
     const set = new Map(session.state.morphs.map(({ name, weight }) => [name, weight]));
     release.hidden = set.size === 0;
-    // The one in hand may be ahead of the state.
+    // The slider that is being dragged may be ahead of the state.
     for (const { name, stored, slider } of sliders) {
       if (slider.input !== document.activeElement) {
         slider.value = set.get(name) ?? stored;

@@ -39,7 +39,7 @@ export function report(result: OptimizeResult): HTMLElement[] {
   return [headline, sizeTable(result), figures(errorRows(result))];
 }
 
-/** The labels of the two halves of the picture. */
+/** The labels of the two halves of the view. */
 export function sideLabels(result: OptimizeResult): HTMLElement[] {
   const label = (title: string, bytes: number, triangles: number): HTMLElement => {
     const facts = `${formatBytes(bytes)} · ${counted(triangles, 'triangle')}`;

@@ -133,11 +133,11 @@ export class OptimizeMode implements Mode {
   }
 
   private followPose(): void {
-    const { session, stage } = this.workspace;
+    const { session, sceneView } = this.workspace;
     if (this.isCurrent && this.optimized) {
       session.queue.addNewest('optimized frame', async () => {
         this.optimized?.setFrame(await session.client.packet('frame', OPTIMIZED));
-        stage.invalidate();
+        sceneView.invalidate();
       });
     }
   }

@@ -112,8 +112,9 @@ export class PhysicsMode implements Mode {
   }
 
   click({ pixel }: Pointer): void {
-    const { session, stage } = this.workspace;
-    const node = hitsAlong(stage.orbit.rayThrough(pixel), session.model.pieces)[0]?.piece.node;
+    const { session, sceneView } = this.workspace;
+    const [hit] = hitsAlong(sceneView.orbit.rayThrough(pixel), session.model.drawables);
+    const node = hit?.drawable.node;
     if (node === session.selected) {
       this.swapType(node);
     }
@@ -128,8 +129,8 @@ export class PhysicsMode implements Mode {
   /** The nodes with meshes at or below a node, or in the whole scene. */
   private objectsBelow(node: number | null): number[] {
     const { model } = this.workspace.session;
-    const pieces = node === null ? model.pieces : model.piecesBelow(node);
-    return [...new Set(pieces.map((piece) => piece.node))];
+    const drawables = node === null ? model.drawables : model.drawablesBelow(node);
+    return [...new Set(drawables.map((drawable) => drawable.node))];
   }
 
   private mark(change: Partial<Body>): void {
@@ -142,7 +143,7 @@ export class PhysicsMode implements Mode {
     this.bodies.change([node], { type });
   }
 
-  /** A click on it goes on to select its row, which refreshes the page. */
+  /** A click on the tag bubbles up and selects its row, which refreshes the page. */
   private badge(node: number): HTMLElement | null {
     if (itemAt(this.workspace.session.model.scene.nodes, node).geometry === null) {
       return null;

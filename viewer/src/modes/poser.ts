@@ -28,8 +28,8 @@ export class Poser {
   private hovered: number | null = null;
 
   constructor(private readonly workspace: Workspace) {
-    const { session, stage } = workspace;
-    this.layer = new BoneLayer(stage.orbit);
+    const { session, sceneView } = workspace;
+    this.layer = new BoneLayer(sceneView.orbit);
     this.drawing = this.layer.element;
     this.tree = lazyTree(session, 'bones', (node) => (
       session.state.posed_bones.includes(node) ? element('span', { class: 'tag' }, 'posed') : null
@@ -74,7 +74,7 @@ export class Poser {
   }
 
   press(start: Pointer): Gesture | null {
-    const { session, stage, timeline } = this.workspace;
+    const { session, sceneView, timeline } = this.workspace;
     const bone = this.layer.pick(start.pixel, session.selected);
     if (bone === null) {
       return null;
@@ -82,7 +82,7 @@ export class Poser {
     timeline.pause();
     session.select(bone);
     const kind = (this.kind.value === 'turn') === start.shift ? 'move' : 'turn';
-    const drag = { ...stage.orbit.describe(), bone, kind, from: start.pixel.toArray() };
+    const drag = { ...sceneView.orbit.describe(), bone, kind, from: start.pixel.toArray() };
     const move = ({ pixel }: Pointer): void => {
       session.changeFrame('drag', { ...drag, to: pixel.toArray() });
     };

@@ -46,7 +46,7 @@ export class SkeletonEditor {
     private readonly draft: Draft,
     private readonly message: Message,
   ) {
-    this.layer = new BoneLayer(workspace.stage.orbit);
+    this.layer = new BoneLayer(workspace.sceneView.orbit);
     this.drawing = svg('g', {}, this.layer.element, this.guide);
     this.boneSection = section(
       'Bone',
@@ -101,7 +101,7 @@ export class SkeletonEditor {
     const { pointer, selected } = this;
     const hovered = pointer && this.layer.pick(pointer, selected);
     const head = this.nextHead();
-    const from = head && this.workspace.stage.orbit.pixelOf(head);
+    const from = head && this.workspace.sceneView.orbit.pixelOf(head);
     this.layer.draw([...this.draft.bones], selected, hovered);
     this.guide.replaceChildren(
       from && pointer ? svg('polyline', { points: pointList([from, pointer]) }) : '',
@@ -169,7 +169,7 @@ export class SkeletonEditor {
 
   /** The nearest in reach. Where bones meet, it is the tail of the one that ends there. */
   private jointAt(pixel: Vector2): Joint | undefined {
-    const { orbit } = this.workspace.stage;
+    const { orbit } = this.workspace.sceneView;
     const joints = (['tail', 'head'] as const).flatMap((end) => this.draft.bones.map((bone) => ({
       bone: bone.id,
       point: bone[end],
@@ -183,13 +183,14 @@ export class SkeletonEditor {
    * `near`, or else the first. An open surface has no inside, and gives a point on it.
    */
   private pointInside(pixel: Vector2, near: Vector3 | null): Vector3 | null {
-    const { session, stage } = this.workspace;
-    prepareForPicking(session.model.pieces);
-    const hits = hitsAlong(stage.orbit.rayThrough(pixel), session.model.pieces);
+    const { session, sceneView } = this.workspace;
+    prepareForPicking(session.model.drawables);
+    const hits = hitsAlong(sceneView.orbit.rayThrough(pixel), session.model.drawables);
     const middles: Vector3[] = [];
-    for (const piece of new Set(hits.map((hit) => hit.piece))) {
+    for (const drawable of new Set(hits.map((hit) => hit.drawable))) {
       // A ray along an edge meets both of its triangles at one place.
-      const walls = hits.filter((hit) => hit.piece === piece).filter(({ distance }, i, all) => (
+      const own = hits.filter((hit) => hit.drawable === drawable);
+      const walls = own.filter(({ distance }, i, all) => (
         distance > (all[i - 1]?.distance ?? 0) * (1 + 1e-6)
       ));
       for (let i = 0; i < walls.length; i += 2) {
@@ -205,7 +206,7 @@ export class SkeletonEditor {
 
   /** Under a pixel, and as far from the camera as another point. */
   private pointBeside(pixel: Vector2, other: Vector3): Vector3 {
-    const { orbit } = this.workspace.stage;
+    const { orbit } = this.workspace.sceneView;
     const forward = orbit.camera.getWorldDirection(new Vector3());
     const plane = new Plane().setFromNormalAndCoplanarPoint(forward, other);
     return orbit.rayThrough(pixel).intersectPlane(plane, new Vector3()) ?? other;

@@ -42,7 +42,7 @@ export class WeightsMode implements Mode {
 
   constructor(private readonly workspace: Workspace) {
     this.brush = new Brush(workspace);
-    this.layer = new BoneLayer(workspace.stage.orbit);
+    this.layer = new BoneLayer(workspace.sceneView.orbit);
     this.drawing = svg('g', { class: 'faint' }, this.layer.element, this.brush.drawing);
     this.tree = lazyTree(workspace.session, 'bones');
     this.unrigged = emptyState(
@@ -122,12 +122,12 @@ export class WeightsMode implements Mode {
   }
 
   private async loadHeat(): Promise<void> {
-    const { session, stage } = this.workspace;
+    const { session, sceneView } = this.workspace;
     const bone = selectedBone(session);
     const weights = bone === null ? null : await session.client.packet('weights', { bone });
     clearHeat(session.model);
     writeHeat(session.model, weights ?? { parts: [] });
-    stage.invalidate();
+    sceneView.invalidate();
   }
 
   private compute(): void {

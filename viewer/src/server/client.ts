@@ -35,7 +35,7 @@ async function failureOf(response: Response): Promise<CallError> {
 
 /** The routes of docs/view-routes.md, with their types. */
 export class Client {
-  /** After each call: whether this page's server was there to take it. */
+  /** Told after each call whether this page's server could be reached. */
   readonly reached = new Signal<[boolean]>();
   /** The file that this page shows. Tabs share the server, which refuses calls for any other. */
   document: number | undefined;

@@ -22,7 +22,7 @@ export class Queue {
   }
 
   /**
-   * Takes the place of a waiting task of the same kind, so that a fast pointer builds no backlog.
+   * Replaces a waiting task of the same kind, so that a fast pointer builds no backlog.
    * It never jumps ahead of a task from `add`.
    */
   addNewest(kind: string, task: Task): void {

@@ -118,7 +118,7 @@ export class Choice<Value extends string> {
     this.show(value);
   }
 
-  /** Null shows none as on, for things that differ. */
+  /** Null shows none as on, for a selection with mixed values. */
   show(shown: Value | null): void {
     for (const [value, input] of this.inputs) {
       input.checked = value === shown;

@@ -1,7 +1,7 @@
 import { Vector2 } from 'three';
 import type { Orbit } from '../draw/orbit';
 
-/** A press that strays by fewer pixels than this is a click. */
+/** A press that moves by fewer pixels than this is a click. */
 const CLICK_SLOP = 4;
 const PIXELS_PER_WHEEL_LINE = 30;
 
@@ -26,7 +26,7 @@ export interface Tool {
   hover?(pointer: Pointer | null): void;
 }
 
-/** Ignores a pointer's tremor until it has really left the place of the press. */
+/** Ignores a pointer's jitter until it has moved past the click threshold. */
 export function afterSlop(
   start: Pointer,
   move: Gesture['move'],

@@ -33,7 +33,7 @@ interface Row {
   depth: number;
 }
 
-/** A tree with a filter. Only the rows in sight are elements, so its size does not matter. */
+/** A tree with a filter. It is virtualised: only the visible rows are DOM elements. */
 export class Tree {
   readonly element: HTMLElement;
   private readonly heading = element('h2');

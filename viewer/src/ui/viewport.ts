@@ -1,5 +1,5 @@
 import type { Aid, Display } from '../draw/display';
-import type { Stage } from '../draw/stage';
+import type { SceneView } from '../draw/scene-view';
 import type { Session } from '../session';
 import { emptyState, iconButton, note } from './controls';
 import { box, element, svg } from './dom';
@@ -27,8 +27,8 @@ export class Viewport {
   readonly message = new Message();
   readonly shortcuts: Shortcut[];
 
-  constructor(session: Session, stage: Stage, display: Display) {
-    const { orbit, canvas } = stage;
+  constructor(session: Session, sceneView: SceneView, display: Display) {
+    const { orbit, canvas } = sceneView;
     const frame = (): void => { display.frameSelection(); };
     this.shortcuts = [
       { keys: 'F', label: 'Frame the selection, or all', action: frame },
@@ -55,8 +55,8 @@ export class Viewport {
       box('status', this.hint, scale), box('toast', this.message.element, dismiss),
     );
     session.stateChanged.on(() => {
-      nothing.hidden = session.model.pieces.length > 0;
-      scale.textContent = `Grid ${formatLength(stage.grid.cell)}`;
+      nothing.hidden = session.model.drawables.length > 0;
+      scale.textContent = `Grid ${formatLength(sceneView.grid.cell)}`;
     });
   }
 }

@@ -6,9 +6,9 @@ import { itemAt } from '../lists';
 import type { DeformedPart, Part, Triple } from '../server/types';
 import { deformableCopy, overwrite, reversedIndex } from './geometry';
 
-type Drawable = Mesh | LineSegments | Points;
+type ThreeObject = Mesh | LineSegments | Points;
 
-export interface PieceSource {
+export interface DrawableSource {
   node: number;
   /** The part's number in its geometry. */
   partIndex: number;
@@ -20,16 +20,16 @@ export interface PieceSource {
 }
 
 /** One part of one node, as three.js draws it. */
-export class Piece {
+export class Drawable {
   readonly node: number;
   readonly part: Part;
-  readonly object: Drawable;
-  private readonly coats = new Map<Material, Drawable>();
+  readonly object: ThreeObject;
+  private readonly coats = new Map<Material, ThreeObject>();
 
-  constructor(readonly source: PieceSource) {
+  constructor(readonly source: DrawableSource) {
     this.node = source.node;
     this.part = source.part;
-    this.object = this.drawable(source.geometry);
+    this.object = this.createObject(source.geometry);
   }
 
   get geometry(): BufferGeometry {
@@ -70,11 +70,11 @@ export class Piece {
     this.object.matrixWorldNeedsUpdate = true;
   }
 
-  /** Draws the piece once more in a material, such as a wireframe, or stops doing so. */
+  /** Draws the drawable once more in a material, such as a wireframe, or stops doing so. */
   setCoat(material: Material, isOn: boolean): void {
     const coat = this.coats.get(material);
     if (isOn && !coat) {
-      const added = this.drawable(this.geometry);
+      const added = this.createObject(this.geometry);
       added.material = material;
       added.matrixWorldNeedsUpdate = true;
       added.renderOrder = 1;
@@ -93,9 +93,9 @@ export class Piece {
     }
   }
 
-  private drawable(geometry: BufferGeometry): Drawable {
+  private createObject(geometry: BufferGeometry): ThreeObject {
     const { instances } = this.source;
-    let object: Drawable;
+    let object: ThreeObject;
     if (instances) {
       const batch = new InstancedMesh(geometry, undefined, 0);
       batch.instanceMatrix = instances;

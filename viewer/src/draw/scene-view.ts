@@ -8,10 +8,10 @@ import { studio } from './studio';
 const BACKGROUND = '#272b32';
 
 /** The canvas, which is drawn only when something has changed. */
-export class Stage {
+export class SceneView {
   readonly orbit = new Orbit();
   readonly grid = new Grid();
-  /** Lines that belong to the first model. */
+  /** Lines that are drawn with the first model only. */
   readonly overlays = new Group();
   readonly drawn = new Signal();
   private readonly renderer = new WebGLRenderer({ antialias: true });

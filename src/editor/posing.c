@@ -1,0 +1,170 @@
+/* The editor's pose: a moment of a clip, with morph weights and dragged bones laid over it. */
+#include "editor/editor.h"
+
+/* The optimised scene has the dragged bones in it already, and may lack a morph target. */
+static void apply_overrides(const mwi_call *call, const mw_scene *scene, mw_pose *pose) {
+    const mw_editor *editor = call->editor;
+    const mwi_version *version = mwi_current_version(call);
+    mw_pose_set_skinning(pose, editor->skinning, NULL);
+    for (size_t i = 0; i < editor->morphs.count; i++) {
+        mw_pose_set_morph(pose, editor->morphs.items[i].name, editor->morphs.items[i].weight, NULL);
+    }
+    const size_t count = scene == version->scene ? version->bone_count + editor->drag.is_active : 0;
+    for (size_t i = 0; i < count; i++) {
+        const mwi_dragged_bone *bone =
+            i < version->bone_count ? &version->bones[i] : &editor->drag.bone;
+        mw_pose_set_bone(pose, bone->node, &bone->transform, NULL);
+    }
+}
+
+static mw_pose *create_pose(mwi_call *call, const mw_scene *scene, mw_index clip) {
+    mw_pose *pose = mwi_ok(call->job) ? mw_pose_create(scene, call->err) : NULL;
+    if (pose == NULL) {
+        return NULL;
+    }
+    mw_pose_follow_pointers(pose, true);
+    clip = clip < scene->clips.count ? clip : MW_NONE;
+    if (mw_pose_set_clip(pose, clip, call->editor->time, call->err) != MW_OK) {
+        mw_pose_free(pose);
+        return NULL;
+    }
+    apply_overrides(call, scene, pose);
+    return pose;
+}
+
+static void set_pose(mw_editor *editor, mw_pose *pose) {
+    mw_pose_free(editor->pose);
+    editor->pose = pose;
+    if (editor->painter != NULL) {
+        mw_painter_set_pose(editor->painter, pose);
+    }
+}
+
+void mwi_editor_drop_pose(mw_editor *editor) {
+    set_pose(editor, NULL);
+}
+
+mw_pose *mwi_editor_pose(mwi_call *call) {
+    if (call->editor->pose == NULL) {
+        set_pose(call->editor, create_pose(call, mwi_current_scene(call), call->editor->clip));
+    }
+    return mwi_ok(call->job) ? call->editor->pose : NULL;
+}
+
+mw_scene *mwi_editor_posed_scene(mwi_call *call, const mw_scene *scene, bool baked) {
+    mw_pose *pose = create_pose(call, scene, baked ? call->editor->clip : MW_NONE);
+    mw_scene *posed = pose != NULL ? (baked ? mw_pose_bake : mw_pose_store)(pose, call->err) : NULL;
+    mw_pose_free(pose);
+    return posed;
+}
+
+void mwi_reply_new_frame(mwi_call *call) {
+    mwi_editor_drop_pose(call->editor);
+    mwi_reply_frame(call, mwi_current_scene(call), mwi_editor_pose(call));
+}
+
+void mwi_route_frame(mwi_call *call) {
+    const mw_scene *scene = mwi_call_scene(call);
+    mw_pose *pose = scene != NULL ? create_pose(call, scene, call->editor->clip) : NULL;
+    mwi_reply_frame(call, scene, pose);
+    mw_pose_free(pose);
+}
+
+static mw_index read_clip(mwi_call *call) {
+    const char *text = mwi_call_text(call, "clip");
+    if (text == NULL) {
+        return call->editor->clip;
+    }
+    return strcmp(text, "none") == 0
+               ? MW_NONE
+               : mwi_call_index(call, "clip", mwi_current_scene(call)->clips.count);
+}
+
+void mwi_route_pose(mwi_call *call) {
+    mw_editor *editor = call->editor;
+    const mw_index clip = read_clip(call);
+    const double time = mwi_call_number(call, "time", editor->time);
+    const int skinning = mwi_call_choice(call, "skinning", "linear|dual-quaternion|as-marked");
+    if (!mwi_ok(call->job)) {
+        return;
+    }
+    editor->clip = clip;
+    editor->time = time;
+    if (mwi_call_text(call, "skinning") != NULL) {
+        editor->skinning = (mw_skinning)skinning;
+    }
+    mwi_reply_new_frame(call);
+}
+
+static void remove_morph(mw_editor *editor, const char *name) {
+    for (size_t i = 0; i < editor->morphs.count; i++) {
+        if (strcmp(editor->morphs.items[i].name, name) == 0) {
+            mwi_free(editor->ctx, editor->morphs.items[i].name);
+            editor->morphs.items[i] = editor->morphs.items[--editor->morphs.count];
+            return;
+        }
+    }
+}
+
+/* Setting it on the old pose first checks the name and the weight. */
+void mwi_route_morph(mwi_call *call) {
+    mw_editor *editor = call->editor;
+    const char *name = mwi_call_text(call, "name");
+    const double weight = mwi_call_number(call, "weight", 0);
+    mw_pose *pose = mwi_editor_pose(call);
+    if (pose == NULL || mw_pose_set_morph(pose, name, weight, call->err) != MW_OK) {
+        return;
+    }
+    if (mwi_call_text(call, "weight") == NULL) {
+        remove_morph(editor, name);
+    } else if (MWI_RESERVE(call->job, &editor->morphs, 1)) {
+        const mwi_morph_override added = {mwi_copy_string(call->job, name, strlen(name)), weight};
+        if (added.name != NULL) {
+            remove_morph(editor, name);
+            editor->morphs.items[editor->morphs.count++] = added;
+        }
+    }
+    mwi_reply_new_frame(call);
+}
+
+static mw_viewport read_viewport(mwi_call *call) {
+    mw_viewport viewport = {.parallel = mwi_call_text(call, "half_height") != NULL,
+                            .vertical_fov = mwi_call_number(call, "fov", 0),
+                            .half_height = mwi_call_number(call, "half_height", 0)};
+    double size[2] = {0, 0};
+    mwi_call_numbers(call, "eye", viewport.eye, 3);
+    mwi_call_numbers(call, "orientation", viewport.orientation, 4);
+    mwi_call_numbers(call, "size", size, 2);
+    viewport.width = size[0];
+    viewport.height = size[1];
+    return viewport;
+}
+
+static bool begin_drag(mwi_call *call, mw_index node, mwi_open_drag *drag) {
+    const mw_pose *pose = mwi_editor_commit(call) ? mwi_editor_pose(call) : NULL;
+    if (pose != NULL) {
+        *drag = (mwi_open_drag){true, {.node = node}, mw_pose_bone(pose, node), {0}};
+        memcpy(drag->start_matrix, mw_pose_world_matrix(pose, node), sizeof drag->start_matrix);
+    }
+    return pose != NULL;
+}
+
+void mwi_route_drag(mwi_call *call) {
+    const mw_index node = mwi_call_index(call, "bone", mwi_current_scene(call)->nodes.count);
+    const mw_viewport viewport = read_viewport(call);
+    mw_drag path = {.kind = (mw_drag_kind)mwi_call_choice(call, "kind", "turn|move")};
+    mwi_call_numbers(call, "from", path.from, 2);
+    mwi_call_numbers(call, "to", path.to, 2);
+
+    mwi_open_drag drag = call->editor->drag;
+    const bool continues = drag.is_active && drag.bone.node == node;
+    if (!mwi_ok(call->job) || (!continues && !begin_drag(call, node, &drag))) {
+        return;
+    }
+    drag.bone.transform = drag.start;
+    if (mw_drag_bone(call->job->ctx, &viewport, &path, drag.start_matrix, &drag.bone.transform,
+                     call->err) == MW_OK) {
+        call->editor->drag = drag;
+        mwi_reply_new_frame(call);
+    }
+}
