@@ -2,39 +2,39 @@
  *
  * Side files cannot clash, since the library finds other names for them. Letter case is ignored,
  * since the outputs may go on to a disk that ignores it. */
-#include "folders/tasks.h"
+#include "folders/folders.h"
 #include "run/messages.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* An output, or one of its levels of detail. */
-typedef struct claim {
+typedef struct output {
     uint64_t stem; /* the key of its path below OUT */
     char *path;
     const cli_task *task;
-} claim;
+} output;
 
 typedef struct search {
     const cli_folder *folder;
-    claim *claims;
-    size_t claim_count;
+    output *outputs;
+    size_t output_count;
     size_t clash_count;
 } search;
 
 static int compare_stems(const void *a, const void *b) {
-    const uint64_t stems[] = {((const claim *)a)->stem, ((const claim *)b)->stem};
+    const uint64_t stems[] = {((const output *)a)->stem, ((const output *)b)->stem};
     return (stems[0] > stems[1]) - (stems[0] < stems[1]);
 }
 
-static int compare_claims(const void *a, const void *b) {
+static int compare_outputs(const void *a, const void *b) {
     const int order = compare_stems(a, b);
     return order != 0 ? order
-                      : strcmp(((const claim *)a)->task->name, ((const claim *)b)->task->name);
+                      : strcmp(((const output *)a)->task->name, ((const output *)b)->task->name);
 }
 
-static bool add_claim(search *s, const cli_task *task, size_t level) {
-    claim *added = CLI_APPEND(s->claims, s->claim_count);
+static bool add_output(search *s, const cli_task *task, size_t level) {
+    output *added = CLI_APPEND(s->outputs, s->output_count);
     if (added == NULL) {
         return false;
     }
@@ -46,21 +46,21 @@ static bool add_claim(search *s, const cli_task *task, size_t level) {
     return added->path != NULL;
 }
 
-static bool list_claims(search *s) {
+static bool list_outputs(search *s) {
     const size_t levels = 1 + mw_recipe_level_count(s->folder->run->recipe);
     for (size_t i = 0; i < s->folder->task_count * levels; i++) {
-        if (!add_claim(s, &s->folder->tasks[i / levels], i % levels)) {
+        if (!add_output(s, &s->folder->tasks[i / levels], i % levels)) {
             return false;
         }
     }
-    cli_sort(s->claims, s->claim_count, sizeof *s->claims, compare_claims);
+    cli_sort(s->outputs, s->output_count, sizeof *s->outputs, compare_outputs);
     return true;
 }
 
 static void find_shared_outputs(search *s) {
-    for (size_t i = 1; i < s->claim_count; i++) {
-        const claim *first = &s->claims[i - 1];
-        const claim *second = &s->claims[i];
+    for (size_t i = 1; i < s->output_count; i++) {
+        const output *first = &s->outputs[i - 1];
+        const output *second = &s->outputs[i];
         if (compare_stems(first, second) == 0) {
             cli_print_error("%s and %s would both write %s%s", first->task->input,
                             second->task->input, first->path,
@@ -70,7 +70,7 @@ static void find_shared_outputs(search *s) {
     }
 }
 
-static void note_overwrite(search *s, const claim *writer, const char *input) {
+static void note_overwrite(search *s, const output *writer, const char *input) {
     cli_print_error(
         "the output of %s would overwrite the input %s; move that away, or choose another OUT",
         writer->task->input, input);
@@ -84,8 +84,9 @@ static void find_overwrites_in_other_case(search *s) {
         if (strcasecmp(cli_ending(file->name), cli_ending(s->folder->output_name.text)) != 0) {
             continue;
         }
-        const claim key = {.stem = mw_path_stem_key(file->name)};
-        const claim *found = cli_search(&key, s->claims, s->claim_count, sizeof key, compare_stems);
+        const output key = {.stem = mw_path_stem_key(file->name)};
+        const output *found =
+            cli_search(&key, s->outputs, s->output_count, sizeof key, compare_stems);
         if (found != NULL && !cli_is_same_file(found->path, file->path)) {
             note_overwrite(s, found, file->path);
         }
@@ -104,25 +105,25 @@ static const char *name_in_input(const cli_folder *folder, const char *path) {
 }
 
 static void find_overwrites(search *s) {
-    for (size_t i = 0; i < s->claim_count; i++) {
-        if (cli_is_source(s->folder, s->claims[i].path)) {
-            note_overwrite(s, &s->claims[i], name_in_input(s->folder, s->claims[i].path));
+    for (size_t i = 0; i < s->output_count; i++) {
+        if (cli_is_source(s->folder, s->outputs[i].path)) {
+            note_overwrite(s, &s->outputs[i], name_in_input(s->folder, s->outputs[i].path));
         }
     }
 }
 
 bool cli_find_clashes(const cli_folder *folder, size_t *count) {
     search s = {.folder = folder};
-    const bool ok = list_claims(&s);
-    if (ok && s.claim_count > 0) {
+    const bool ok = list_outputs(&s);
+    if (ok && s.output_count > 0) {
         find_overwrites_in_other_case(&s);
         find_overwrites(&s);
         find_shared_outputs(&s);
     }
-    for (size_t i = 0; i < s.claim_count; i++) {
-        free(s.claims[i].path);
+    for (size_t i = 0; i < s.output_count; i++) {
+        free(s.outputs[i].path);
     }
-    free(s.claims);
+    free(s.outputs);
     *count = s.clash_count;
     return ok;
 }

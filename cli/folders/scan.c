@@ -1,5 +1,5 @@
 /* Finding the models below IN. */
-#include "folders/tasks.h"
+#include "folders/folders.h"
 #include "run/messages.h"
 
 #include <errno.h>

@@ -13,9 +13,9 @@ typedef struct mwi_file_problem {
 
 typedef enum mwi_file_flag {
     MWI_FILE_MAP = 1,      /* map it if that is possible */
-    MWI_FILE_STREAMS = 2,  /* pipes and devices will do, as they do when the user names one */
+    MWI_FILE_STREAMS = 2,  /* accept pipes and devices, as for a path that the user gave */
     MWI_FILE_IN_PARTS = 4, /* only parts will be read, so a mapping may be of any size */
-    MWI_FILE_JSON = 8      /* it is of no use unless the JSON parser can take it */
+    MWI_FILE_JSON = 8      /* refuse a file that is too large for the JSON parser */
 } mwi_file_flag;
 
 /* NULL with `problem` filled in. Only running out of memory and cancelling fail the job. */

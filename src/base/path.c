@@ -56,12 +56,13 @@ char *mwi_path_straighten(char *path) {
     return path;
 }
 
-static bool is_parent_step(const char *step) {
-    return step[0] == '.' && step[1] == '.' && (step[2] == '/' || step[2] == '\0');
+static bool is_dot_dot(const char *component) {
+    return component[0] == '.' && component[1] == '.' &&
+           (component[2] == '/' || component[2] == '\0');
 }
 
-/* The end of the path once its last step is gone. */
-static char *drop_last_step(const char *start, char *end) {
+/* The end of the path once its last component is gone. */
+static char *drop_last_component(const char *start, char *end) {
     while (end > start && *--end != '/') {
     }
     return end;
@@ -71,22 +72,22 @@ void mwi_path_simplify(char *path) {
     char *start = path + (path[0] == '/');
     char *out = start;
     size_t removable = 0;
-    for (const char *step = start; *step != '\0';) {
-        const size_t length = strcspn(step, "/");
-        const char *next = step + length + (step[length] == '/');
-        const bool goes_up = is_parent_step(step);
+    for (const char *component = start; *component != '\0';) {
+        const size_t length = strcspn(component, "/");
+        const char *next = component + length + (component[length] == '/');
+        const bool goes_up = is_dot_dot(component);
         if (goes_up && removable > 0) {
-            out = drop_last_step(start, out);
+            out = drop_last_component(start, out);
             removable--;
-        } else if (length > 1 || (length == 1 && step[0] != '.')) {
+        } else if (length > 1 || (length == 1 && component[0] != '.')) {
             if (out > start) {
                 *out++ = '/';
             }
-            memmove(out, step, length);
+            memmove(out, component, length);
             out += length;
             removable += !goes_up;
         }
-        step = next;
+        component = next;
     }
     *out = '\0';
 }
@@ -98,7 +99,7 @@ bool mwi_path_is_within(const char *path, const char *folder) {
     }
     const char *rest = path + length;
     if (length == 0 || folder[length - 1] == '/') {
-        return *rest != '/' && !is_parent_step(rest);
+        return *rest != '/' && !is_dot_dot(rest);
     }
-    return *rest == '\0' || (*rest == '/' && !is_parent_step(rest + 1));
+    return *rest == '\0' || (*rest == '/' && !is_dot_dot(rest + 1));
 }

@@ -1,13 +1,91 @@
 #include "formats/folders.h"
 
 #include "base/file.h"
+#include "base/names.h"
 #include "base/path.h"
+#include "base/platform/platform.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static uint64_t hash_stem(const char *name) {
+    return mwi_name_hash_in_any_case(name, mwi_path_stem_length(name));
+}
+
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(((const mwi_entry *)a)->name, ((const mwi_entry *)b)->name);
+}
+
+static bool index_entries(mwi_job *job, mwi_listing *listing) {
+    if (listing->entries.count > 0) {
+        qsort(listing->entries.items, listing->entries.count, sizeof(mwi_entry), compare_entries);
+    }
+    for (size_t i = listing->entries.count; i-- > 0 && mwi_ok(job);) {
+        mwi_entry *entry = &listing->entries.items[i];
+        const uint64_t hash = hash_stem(entry->name);
+        entry->next = mwi_map_get(&listing->by_stem, hash);
+        mwi_map_set(job, &listing->by_stem, hash, (mw_index)i);
+    }
+    return mwi_ok(job);
+}
+
+typedef struct reader {
+    mwi_job *job;
+    mwi_arena *arena;
+    mwi_listing *listing;
+} reader;
+
+static bool add_entry(void *data, const char *name, bool may_be_folder) {
+    const reader *r = data;
+    const char *kept = mwi_arena_string(r->job, r->arena, name);
+    mwi_entry *entry = kept != NULL ? MWI_PUSH(r->job, &r->listing->entries) : NULL;
+    if (entry != NULL) {
+        *entry = (mwi_entry){kept, may_be_folder, MW_NONE};
+    }
+    return entry != NULL;
+}
+
+/* The names go in `arena`. False if the folder cannot be listed; free the listing anyway. */
+static bool read_listing(mwi_job *job, mwi_arena *arena, const char *folder, mwi_listing *listing) {
+    *listing = (mwi_listing){0};
+    const int error = mwi_os_list(folder, add_entry, &(reader){job, arena, listing});
+    if (error == ENOMEM) {
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for a folder");
+    }
+    return index_entries(job, listing) && error == 0;
+}
+
+static void free_listing(const mw_context *ctx, mwi_listing *listing) {
+    mwi_free(ctx, listing->entries.items);
+    mwi_map_free(ctx, &listing->by_stem);
+}
+
+/* Stems are compared by their hashes alone, which have 64 bits. */
+const mwi_entry *mwi_listing_next(const mwi_listing *listing, const char *name,
+                                  const mwi_entry *after) {
+    const mw_index index =
+        after != NULL ? after->next : mwi_map_get(&listing->by_stem, hash_stem(name));
+    return index != MW_NONE ? &listing->entries.items[index] : NULL;
+}
+
+const mwi_entry *mwi_listing_find(const mwi_listing *listing, const char *name) {
+    const mwi_entry *alike = NULL;
+    for (const mwi_entry *entry = NULL; (entry = mwi_listing_next(listing, name, entry)) != NULL;) {
+        if (strcmp(entry->name, name) == 0) {
+            return entry;
+        }
+        if (alike == NULL && mwi_names_alike_in_any_case(entry->name, name)) {
+            alike = entry;
+        }
+    }
+    return alike;
+}
 
 void mwi_folders_free(mwi_folders *folders) {
     const mw_context *ctx = folders->job->ctx;
     for (size_t i = 0; i < folders->known.count; i++) {
         if (folders->known.items[i].listing != NULL) {
-            mwi_listing_free(ctx, folders->known.items[i].listing);
+            free_listing(ctx, folders->known.items[i].listing);
         }
     }
     mwi_free(ctx, folders->known.items);
@@ -43,7 +121,7 @@ static const char *full_path(mwi_folders *folders, const char *path) {
     return path[0] == '/' ? path : mwi_folders_join(folders, folders->base, path);
 }
 
-static mw_index provide_folder(mwi_folders *folders, const char *real_path) {
+static mw_index find_or_add_folder(mwi_folders *folders, const char *real_path) {
     mwi_job *job = folders->job;
     const mw_index earlier = mwi_names_get(&folders->by_real_path, real_path);
     if (earlier != MW_NONE) {
@@ -66,7 +144,7 @@ mwi_folder *mwi_folders_get(mwi_folders *folders, const char *path) {
         const char *full = full_path(folders, path);
         const char *real =
             keep(folders, full != NULL ? mwi_file_resolve(job, full, &problem) : NULL);
-        index = real != NULL ? provide_folder(folders, real) : MW_NONE;
+        index = real != NULL ? find_or_add_folder(folders, real) : MW_NONE;
         if (index != MW_NONE) {
             mwi_names_add(job, &folders->by_path, mwi_folders_text(folders, path, strlen(path)),
                           index);
@@ -81,7 +159,7 @@ const mwi_listing *mwi_folders_list(mwi_folders *folders, const char *path) {
         folder->listing = mwi_arena_alloc(folders->job, folders->arena, 1, sizeof(mwi_listing));
         folder->readable =
             folder->listing != NULL &&
-            mwi_listing_read(folders->job, folders->arena, folder->real_path, folder->listing);
+            read_listing(folders->job, folders->arena, folder->real_path, folder->listing);
     }
     return folder != NULL && folder->readable ? folder->listing : NULL;
 }

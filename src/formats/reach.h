@@ -1,4 +1,5 @@
-/* Which files a model may refer to. docs/textures.md gives the rules. */
+/* Which files a model may refer to: the guard against path traversal. docs/textures.md gives the
+ * rules. */
 #ifndef MWI_FORMATS_REACH_H
 #define MWI_FORMATS_REACH_H
 
@@ -13,7 +14,7 @@ enum {
 
 extern const char *const mwi_texture_folders[MWI_TEXTURE_FOLDER_COUNT];
 
-/* Whether the first step of a path is one of those, in any letter case. */
+/* Whether the first component of a path is one of those, in any letter case. */
 bool mwi_starts_with_texture_folder(const char *path);
 
 /* Folders with their links resolved. Those that do not apply are NULL. */

@@ -9,7 +9,7 @@ typedef struct mwi_search {
     mwi_reference_kind kind;
     bool any_ending; /* an image of the same stem will do */
 
-    /* Whether a file is of use, or NULL if any is. Where `file` is NULL, `problem` says why. */
+    /* Whether a file is acceptable; NULL accepts any. Where `file` is NULL, `problem` says why. */
     bool (*accepts)(void *user, mwi_blob *file, const char *path, const mwi_file_problem *problem);
     void *user;
 } mwi_search;
@@ -23,8 +23,8 @@ typedef struct mwi_found {
 
 mwi_found mwi_source_search(mwi_source *source, const mwi_search *search);
 
-/* Warns if what was found may not be the image that was meant. `problem` is what became of the
- * written path. */
+/* Warns if what was found may not be the image that was meant. `problem` says why the
+ * model's own path failed. */
 void mwi_warn_of_substitute(mwi_job *job, const char *written, const mwi_found *found,
                             const mwi_file_problem *problem);
 

@@ -1,3 +1,4 @@
+/* Chooses the names of side files, by the rules in the header, and writes them. */
 #include "formats/side_files.h"
 
 #include "base/file.h"
@@ -28,7 +29,7 @@ typedef struct old_model {
 } old_model;
 
 typedef struct scan {
-    mwi_job *job; /* a trial */
+    mwi_job *job; /* its errors and warnings are discarded */
     const mwi_output *output;
     old_model model;
 } scan;
