@@ -1,4 +1,4 @@
-/* Working out bones' tails and vertices' weights from the shape of a surface. */
+/* Automatic skin weights, and the inference of bone tails, from the shape of a surface. */
 #ifndef MWI_RIG_AUTOMATIC_H
 #define MWI_RIG_AUTOMATIC_H
 

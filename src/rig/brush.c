@@ -58,7 +58,7 @@ static bool add_targets(mwi_job *job, mw_brush *brush, const mwi_surface *surfac
     return mwi_ok(job);
 }
 
-/* By distance, since rounding would part a seam wherever its noise straddles a step. */
+/* Welds by distance, since snapping to a grid would split seams that straddle a cell boundary. */
 static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *welded) {
     const mwi_weld_input input = {.positions = surface->positions,
                                   .count = surface->vertex_count,
@@ -66,8 +66,8 @@ static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *welded) {
     return mwi_weld(job, &input, welded);
 }
 
-/* A point has the number of its leader. Meshes that share their vertices in the surface each have
- * their own here, as they have their own weights. */
+/* A point is numbered by its first welded vertex. Meshes that share vertices still get separate
+ * ones here, as each has its own weights. */
 static bool find_members(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
                          const uint32_t *welded) {
     brush->target_of = mwi_alloc(job, brush->vertex_count, sizeof *brush->target_of);

@@ -39,7 +39,7 @@ typedef struct mwi_history {
     size_t most_bytes;
 } mwi_history;
 
-/* A point that a dab touches or, with a falloff of 0, only reads. */
+/* A point that a dab paints. One with a falloff of 0 is only read, as a neighbour. */
 typedef struct mwi_visit {
     uint32_t point;
     double falloff;
@@ -59,7 +59,7 @@ struct mw_brush {
     mwi_fans members;    /* the vertices of each point */
     mwi_fans neighbours; /* the points that share an edge with it, each once */
 
-    /* What a dab works in. `visit_of` is checked as `entry_of` is, so neither is ever cleared. */
+    /* Scratch for a dab. `visit_of` and `visits` form a sparse set, so neither needs clearing. */
     MWI_LIST(mwi_visit) visits;
     uint32_t *visit_of;
     mwi_row_patch painted;

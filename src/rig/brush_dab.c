@@ -1,5 +1,5 @@
-/* One dab. It works out a patch from the weights as they are and only then stores it, so neither
- * the order of the points nor a failure half way can show. */
+/* Applies one brush dab. All new weights are computed before any is stored, so the result is
+ * independent of point order, and a failure changes nothing. */
 #include "rig/brush.h"
 
 #include "base/number.h"
@@ -92,7 +92,7 @@ static mwi_influence *read_point(const painting *work, uint32_t point, size_t *c
     return items;
 }
 
-/* It is kept, since a point such as a sphere's pole has many vertices and many neighbours. */
+/* Cached, since a point such as a sphere's pole has many vertices and neighbours. */
 static double weight_before(const painting *work, uint32_t point) {
     mwi_visit *visit = visit_point(work, point);
     if (visit != NULL && visit->weight < 0) {

@@ -1,5 +1,4 @@
-/* A drag is worked out in the camera's frame, and carried into the frame that the bone's local
- * transform is given in. */
+/* Converts a pointer drag on screen into a rotation or translation in a bone's parent frame. */
 #include "base/job.h"
 #include "math/matrix.h"
 #include "scene/viewport.h"
@@ -59,8 +58,8 @@ static bool is_on_head(const projection *s, const double point[2]) {
     return hypot(point[0] - s->head[0], point[1] - s->head[1]) < 1e-6;
 }
 
-/* The angle is measured after carrying both arms into the bone's frame. That is the angle on the
- * screen, reversed under a mirror; under uneven scale it is the one that looks so on the screen. */
+/* The angle is measured in the bone's frame, so that the bone follows the pointer under mirrored or
+ * non-uniformly scaled parents. */
 static void turn(const projection *s, const mw_drag *drag, mw_transform *local) {
     if (is_on_head(s, drag->from) || is_on_head(s, drag->to)) {
         return;

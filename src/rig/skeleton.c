@@ -1,4 +1,4 @@
-/* Making a skeleton, and refusing bones that make none. */
+/* Creates and validates skeletons. */
 #include "rig/skeleton.h"
 
 #include <float.h>
@@ -64,8 +64,8 @@ static bool adopt_bone(const checker *c, mw_index index) {
     return bone->name != NULL && mwi_names_add(c->job, &skeleton->names, bone->name, index);
 }
 
-/* Climbs from each bone to one that was reached before, and lists that stretch from the top down.
- * `climb_of` has the bone from which each was first reached. */
+/* Sorts the bones parents first, and detects cycles. `climb_of` records the bone from which each
+ * was first reached. */
 static bool order_bones(const checker *c, mw_index *climb_of) {
     const mw_skeleton *skeleton = c->skeleton;
     const mw_bone *bones = skeleton->bones;

@@ -103,7 +103,7 @@ enum {
     ALL_EQUAL = 1 << 11
 };
 
-/* Past its end, a cursor fails the job and gives zeros. */
+/* Reading past the end fails the job and returns zeros. */
 typedef struct cursor {
     mwi_abc_archive *archive;
     const uint8_t *at;
@@ -130,7 +130,7 @@ static const uint8_t *take(cursor *in, size_t size) {
     return in->at - size;
 }
 
-static uint32_t take_whole(cursor *in, size_t size) {
+static uint32_t take_uint(cursor *in, size_t size) {
     uint32_t value = 0;
     const uint8_t *bytes = take(in, size);
     if (bytes != NULL) {
@@ -159,7 +159,7 @@ static const char *take_text(cursor *in, size_t length) {
 
 static const char *take_metadata(cursor *in, uint32_t index, size_t width) {
     if (index == METADATA_IN_PLACE) {
-        return take_text(in, take_whole(in, width));
+        return take_text(in, take_uint(in, width));
     }
     if (in->archive->metadata_table[index] == NULL) {
         mwi_abc_set_error(in->archive, in->at, "there is no metadata %u", index);
@@ -171,7 +171,7 @@ static bool read_sampling(cursor *in) {
     mwi_abc_archive *archive = in->archive;
     const uint8_t *start = take(in, 4);
     const double period = take_double(in);
-    const size_t count = take_whole(in, 4);
+    const size_t count = take_uint(in, 4);
     if (count == 0 || count > in->left / 8) {
         return mwi_abc_fail(archive, start, "a time sampling claims %zu times in %zu bytes", count,
                             in->left);
@@ -196,8 +196,8 @@ static bool read_sampling(cursor *in) {
     return sane || mwi_abc_fail(archive, start, "the times of a sampling are too large");
 }
 
-/* Only samples are ever shared. So the tree's groups are all different and, with their headers, fit
- * in the file: this bounds the work by the file's size. */
+/* Ogawa shares sample data but never groups, so a valid file reaches each group once and all
+ * headers fit in it. Checking both bounds the work by the file's size. */
 static bool claim(mwi_abc_archive *archive, mwi_abc_span group, size_t header_bytes) {
     const uint64_t key = mwi_pointer_key(group.data);
     archive->bytes_seen += 8 * group.count + header_bytes;
@@ -213,10 +213,10 @@ static void read_sample_range(cursor *in, uint32_t info, size_t width, mwi_abc_p
     out->array = (info & 2) != 0;
     out->pod = (mwi_abc_pod)(info >> 4 & 15);
     out->extent = info >> 12 & 255;
-    out->sample_count = take_whole(in, width);
+    out->sample_count = take_uint(in, width);
     if ((info & HAS_CHANGES) != 0) {
-        out->first_change = take_whole(in, width);
-        out->last_change = take_whole(in, width);
+        out->first_change = take_uint(in, width);
+        out->last_change = take_uint(in, width);
     } else if ((info & ALL_EQUAL) == 0) {
         out->first_change = 1;
         out->last_change = out->sample_count - 1;
@@ -224,7 +224,7 @@ static void read_sample_range(cursor *in, uint32_t info, size_t width, mwi_abc_p
     if (out->sample_count <= 1 || out->first_change == 0) {
         out->first_change = out->last_change = 0;
     }
-    const uint32_t sampling = (info & HAS_SAMPLING) != 0 ? take_whole(in, width) : 0;
+    const uint32_t sampling = (info & HAS_SAMPLING) != 0 ? take_uint(in, width) : 0;
     if (sampling < in->archive->samplings.count) {
         out->sampling = &in->archive->samplings.items[sampling];
     }
@@ -258,7 +258,7 @@ static bool read_compound(mwi_abc_archive *archive, const uint8_t *reference, si
 static bool read_property(cursor *in, const uint8_t *reference, size_t depth,
                           mwi_abc_property *out) {
     out->header = in->at;
-    const uint32_t info = take_whole(in, 4);
+    const uint32_t info = take_uint(in, 4);
     const size_t width = (size_t)1 << (info >> 2 & 3);
     if (width > 4) {
         return mwi_abc_fail(in->archive, out->header, "a property's sizes have an unknown width");
@@ -267,7 +267,7 @@ static bool read_property(cursor *in, const uint8_t *reference, size_t depth,
     if (!compound) {
         read_sample_range(in, info, width, out);
     }
-    out->name = take_text(in, take_whole(in, width));
+    out->name = take_text(in, take_uint(in, width));
     out->metadata = take_metadata(in, info >> 20 & 255, width);
     if (compound) {
         return read_compound(in->archive, reference, depth + 1, out);
@@ -329,8 +329,8 @@ static bool read_object(mwi_abc_archive *archive, size_t index) {
             return mwi_abc_fail(archive, in.at, "an object names more children than it has");
         }
         mwi_abc_object child = {.header = in.at, .reference = mwi_abc_child(group, i)};
-        child.name = take_text(&in, take_whole(&in, 4));
-        child.metadata = take_metadata(&in, take_whole(&in, 1), 4);
+        child.name = take_text(&in, take_uint(&in, 4));
+        child.metadata = take_metadata(&in, take_uint(&in, 1), 4);
         add_object(archive, child);
         archive->objects.items[index].child_count++;
     }
@@ -357,7 +357,7 @@ bool mwi_abc_open(mwi_abc_archive *archive) {
     in = open_block(archive, mwi_abc_child(root, 5));
     archive->metadata_table[0] = "";
     for (size_t i = 1; i < MWI_COUNT(archive->metadata_table) && has_more(&in); i++) {
-        archive->metadata_table[i] = take_text(&in, take_whole(&in, 1));
+        archive->metadata_table[i] = take_text(&in, take_uint(&in, 1));
     }
     const uint8_t *top = mwi_abc_child(root, 2);
     add_object(archive,

@@ -79,7 +79,7 @@ typedef struct mwi_abc_archive {
     size_t bytes_seen;
 } mwi_abc_archive;
 
-/* ogawa.c. What is damaged fails the job and comes back empty. */
+/* The Ogawa container. A damaged reference fails the job and returns an empty span. */
 
 void mwi_abc_set_error(const mwi_abc_archive *archive, const uint8_t *at, const char *format, ...)
     MWI_PRINTF(3, 4);
@@ -94,7 +94,7 @@ static inline const uint8_t *mwi_abc_child(mwi_abc_span group, size_t index) {
     return group.data + 8 * index;
 }
 
-/* archive.c */
+/* Objects and properties. */
 
 /* `archive` has its job and file, and is otherwise zeros. Close it even on failure. */
 bool mwi_abc_open(mwi_abc_archive *archive);
@@ -110,10 +110,10 @@ const mwi_abc_property *mwi_abc_numeric(const mwi_abc_property *compound, const 
 const char *mwi_abc_metadata(const char *metadata, const char *key);
 bool mwi_abc_metadata_is(const char *metadata, const char *key, const char *value);
 
-/* links.c */
+/* instances.c */
 
 /* Sets each object's target, and counts the objects that there are with all instances expanded. */
-bool mwi_abc_resolve_links(mwi_abc_archive *archive, uint64_t *expanded);
+bool mwi_abc_resolve_instances(mwi_abc_archive *archive, uint64_t *expanded);
 
 /* samples.c */
 
@@ -129,8 +129,8 @@ static inline bool mwi_abc_changes(const mwi_abc_property *property) {
 
 double mwi_abc_sample_time(const mwi_abc_property *property, size_t index);
 
-/* The sample of a changing property that is nearest to a time, the earlier on a tie. Of the repeats
- * at either end, only the one next to a change counts. */
+/* The index of the sample nearest to a time, the earlier on a tie. Repeated samples before the
+ * first change and after the last count as one. */
 size_t mwi_abc_nearest(const mwi_abc_property *property, double time);
 
 /* The nearest sample, which is empty when `property` is NULL. */

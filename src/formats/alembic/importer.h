@@ -1,5 +1,4 @@
-/* What the stages of reading an archive share. Times are the clip's unless they are said to be the
- * file's. */
+/* State shared by the Alembic reader. Times are relative to the clip's start unless noted. */
 #ifndef MWI_FORMATS_ALEMBIC_IMPORTER_H
 #define MWI_FORMATS_ALEMBIC_IMPORTER_H
 
@@ -25,13 +24,13 @@ typedef enum mwi_abc_kind {
 
 typedef MWI_LIST(double) mwi_abc_times;
 
-/* A stretch of time in which a shape keeps its faces, and so is one geometry. */
-typedef struct mwi_abc_run {
+/* A time interval with constant topology, which becomes one geometry. */
+typedef struct mwi_abc_segment {
     double begin;
     double end;
     mw_index geometry;
     mw_curve weights;
-} mwi_abc_run;
+} mwi_abc_segment;
 
 /* What is known of an object, for all of its instances. */
 typedef struct mwi_abc_content {
@@ -43,17 +42,17 @@ typedef struct mwi_abc_content {
     const mwi_abc_property *inherits;
     bool made;
     mw_index camera;
-    MWI_LIST(mwi_abc_run) runs;
+    MWI_LIST(mwi_abc_segment) segments;
 } mwi_abc_content;
 
-/* An object at one of its places in the tree. Parents come first, and place 0 is the top. */
-typedef struct mwi_abc_place {
+/* One occurrence of an object in the expanded tree. Parents come first; 0 is the root. */
+typedef struct mwi_abc_instance {
     const char *name;
     mw_index object;
     mw_index parent;
-    mw_index node;    /* that its children hang from */
-    mw_index decider; /* the nearest place from here up that has a say in visibility */
-} mwi_abc_place;
+    mw_index node;              /* that its children hang from */
+    mw_index visibility_source; /* nearest self or ancestor that sets visibility */
+} mwi_abc_instance;
 
 typedef struct mwi_abc_importer {
     mwi_job *job;
@@ -61,7 +60,7 @@ typedef struct mwi_abc_importer {
     mw_scene *scene;
     mwi_abc_archive archive;
     mwi_abc_content *contents; /* for each object */
-    MWI_LIST(mwi_abc_place) places;
+    MWI_LIST(mwi_abc_instance) instances;
     mwi_map materials_by_name;
     double start;  /* the file's time at the clip's 0 */
     double length; /* 0 when nothing changes */
@@ -76,7 +75,7 @@ static inline mwi_abc_sample mwi_abc_at(const mwi_abc_importer *im,
 /* read.c */
 
 /* Counts what the file is about to expand into, and fails the job past the limit. */
-bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size);
+bool mwi_abc_budget(mwi_abc_importer *im, uint64_t count, uint64_t size);
 
 /* In the scene's arena and in UTF-8, with `_suffix` after it unless that is NULL. */
 const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suffix);
@@ -95,24 +94,24 @@ void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
 /* Sorts them, and applies the options. On success there is at least one. */
 bool mwi_abc_times_finish(mwi_abc_importer *im, mwi_abc_times *times);
 
-/* When a key takes over from the one before, for what cannot be blended. */
+/* The time at which a value that cannot be interpolated switches to this key. */
 double mwi_abc_switch_time(const mwi_abc_times *times, size_t key);
 
-/* Whether a stretch of time is of no use, since the clip will be posed outside it. */
+/* Whether the interval can be skipped because `only_time` lies outside it. */
 bool mwi_abc_can_skip(const mwi_abc_importer *im, double begin, double end);
 
-/* transforms.c, cameras.c and visibility.c: each adds to a place. */
+/* transforms.c and visibility.c: each adds its part to an instance's node. */
 
-bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index place);
-bool mwi_abc_add_camera(mwi_abc_importer *im, const mwi_abc_place *place);
-bool mwi_abc_show_shape(mwi_abc_importer *im, const mwi_abc_place *place);
+bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index instance);
+bool mwi_abc_add_camera(mwi_abc_importer *im, const mwi_abc_instance *instance);
+bool mwi_abc_attach_geom(mwi_abc_importer *im, const mwi_abc_instance *instance);
 
-/* shape.c */
+/* geom.c */
 
 typedef struct mwi_abc_param {
     mw_attribute attribute;
     uint32_t components;
-    const mwi_abc_property *whole;
+    const mwi_abc_property *property;
     const mwi_abc_property *values;
     const mwi_abc_property *indices;
 } mwi_abc_param;
@@ -123,7 +122,7 @@ typedef struct mwi_abc_face_set {
 } mwi_abc_face_set;
 
 /* The properties of a mesh, a point cloud or a set of curves. Any may be NULL. */
-typedef struct mwi_abc_shape {
+typedef struct mwi_abc_geom {
     const mwi_abc_object *object;
     mwi_abc_kind kind;
     const mwi_abc_property *points;
@@ -134,13 +133,13 @@ typedef struct mwi_abc_shape {
     mwi_abc_param params[MWI_ABC_MOST_PARAMS]; /* normals, if any, come first */
     size_t param_count;
     MWI_LIST(mwi_abc_face_set) face_sets;
-} mwi_abc_shape;
+} mwi_abc_geom;
 
 /* Free `face_sets.items`. */
-bool mwi_abc_describe_shape(mwi_abc_importer *im, mw_index object, mwi_abc_shape *shape);
+bool mwi_abc_describe_geom(mwi_abc_importer *im, mw_index object, mwi_abc_geom *geom);
 
-static inline const mwi_abc_param *mwi_abc_normals(const mwi_abc_shape *shape) {
-    return shape->param_count > 0 && shape->params[0].attribute == MW_NORMAL ? shape->params : NULL;
+static inline const mwi_abc_param *mwi_abc_normals(const mwi_abc_geom *geom) {
+    return geom->param_count > 0 && geom->params[0].attribute == MW_NORMAL ? geom->params : NULL;
 }
 
 /* frame.c */
@@ -160,16 +159,16 @@ typedef struct mwi_abc_frame {
 } mwi_abc_frame;
 
 /* `frame` has an arena, and is otherwise zeros. */
-bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_shape *shape, double time,
+bool mwi_abc_read_frame(mwi_abc_importer *im, const mwi_abc_geom *geom, double time,
                         mwi_abc_frame *frame);
 
 /* A coordinate that is not finite becomes 0. */
-mwi_vec3 mwi_abc_point(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_sample points,
+mwi_vec3 mwi_abc_point(mwi_abc_importer *im, const mwi_abc_geom *geom, mwi_abc_sample points,
                        size_t index);
 
-/* params.c. The time may be any at which the frame's faces are the same. */
+/* geom.c. The time may be any at which the topology equals the frame's. */
 
-/* A param at one time, still in the file. */
+/* One sample of a GeomParam, pointing into the file. */
 typedef struct mwi_abc_items {
     mwi_abc_sample values;
     mwi_abc_sample indices;
@@ -192,12 +191,12 @@ uint32_t *mwi_abc_read_layer(mwi_abc_importer *im, const mwi_abc_frame *frame,
 /* morphs.c */
 
 /* Builds a frame's pieces, with a morph target for each later one of `times` that differs. */
-bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_frame *frame,
+bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_geom *geom, mwi_abc_frame *frame,
                           const double *times, size_t count, mwi_submeshes *pieces,
                           mw_curve *weights);
 
-/* runs.c */
+/* segments.c */
 
-bool mwi_abc_make_runs(mwi_abc_importer *im, mw_index object);
+bool mwi_abc_make_segments(mwi_abc_importer *im, mw_index object);
 
 #endif

@@ -1,7 +1,7 @@
-/* Instances: finding what each stands for, and how far they expand, before any is expanded. */
+/* Resolves instances to their source objects, and counts the expanded tree before building it. */
 #include "formats/alembic/archive.h"
 
-/* An object on the way down, and how many of its children have been counted. */
+/* An entry of the depth-first stack. */
 typedef struct visit {
     mw_index object;
     mw_index counted;
@@ -10,7 +10,7 @@ typedef struct visit {
 
 typedef MWI_LIST(visit) visits;
 
-/* Links can share one path, so its length multiplies the work. */
+/* Many instances can share one stored path, so its length is limited to bound the work. */
 #define LONGEST_PATH 16384
 
 #define BEING_COUNTED UINT64_MAX
@@ -105,7 +105,7 @@ static void count_subtrees(const mwi_abc_archive *archive, uint64_t *sizes) {
     mwi_free(archive->job->ctx, stack.items);
 }
 
-bool mwi_abc_resolve_links(mwi_abc_archive *archive, uint64_t *expanded) {
+bool mwi_abc_resolve_instances(mwi_abc_archive *archive, uint64_t *expanded) {
     mwi_job *job = archive->job;
     bool linked = false;
     for (mw_index i = 0; i < archive->objects.count; i++) {

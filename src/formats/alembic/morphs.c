@@ -1,43 +1,42 @@
 /* A deforming shape: its first sample as the mesh, and each later one as a morph target. */
 #include "formats/alembic/importer.h"
 
-/* The builder carries this layer to the vertices, where it names a face and a corner that have
- * their normals. */
+/* A temporary attribute that tells each built vertex which face and corner to read normals from. */
 #define SOURCE_CORNER MW_WEIGHTS
 
-typedef struct morpher {
+typedef struct morph_builder {
     mwi_abc_importer *im;
-    const mwi_abc_shape *shape;
+    const mwi_abc_geom *geom;
     mwi_abc_frame *frame;
     const mwi_abc_param *normals; /* NULL unless they change */
     const double *times;
     size_t count;
     uint32_t *targets; /* for each time: 0 for the mesh itself, or a target's number plus 1 */
     size_t target_count;
-} morpher;
+} morph_builder;
 
-static bool holds(const morpher *work, const mwi_abc_property *property, size_t key) {
+static bool is_unchanged(const morph_builder *work, const mwi_abc_property *property, size_t key) {
     return mwi_abc_same_sample(mwi_abc_at(work->im, property, work->times[key - 1]),
                                mwi_abc_at(work->im, property, work->times[key]));
 }
 
-static void number_targets(morpher *work) {
+static void number_targets(morph_builder *work) {
     const mwi_abc_param *normals = work->normals;
     for (size_t key = 1; key < work->count; key++) {
-        const bool same = holds(work, work->shape->points, key) &&
-                          (normals == NULL || (holds(work, normals->values, key) &&
-                                               holds(work, normals->indices, key)));
+        const bool same = is_unchanged(work, work->geom->points, key) &&
+                          (normals == NULL || (is_unchanged(work, normals->values, key) &&
+                                               is_unchanged(work, normals->indices, key)));
         work->target_count += same ? 0 : 1;
         work->targets[key] = (uint32_t)work->target_count;
     }
 }
 
-static bool starts_target(const morpher *work, size_t key) {
+static bool starts_target(const morph_builder *work, size_t key) {
     return work->targets[key] != work->targets[key - 1];
 }
 
 /* With no values when they do not change, or this sample has none. */
-static mwi_abc_items open_normals(const morpher *work, size_t key) {
+static mwi_abc_items open_normals(const morph_builder *work, size_t key) {
     mwi_abc_items items;
     const bool usable =
         work->normals != NULL &&
@@ -46,7 +45,7 @@ static mwi_abc_items open_normals(const morpher *work, size_t key) {
 }
 
 /* Zeros where there is none. */
-static mwi_vec3 normal_at(const morpher *work, const mwi_abc_items *normals, size_t face,
+static mwi_vec3 normal_at(const morph_builder *work, const mwi_abc_items *normals, size_t face,
                           size_t corner) {
     const size_t index = mwi_abc_choose_value(work->frame, normals, face, corner);
     double normal[3] = {0};
@@ -56,11 +55,11 @@ static mwi_vec3 normal_at(const morpher *work, const mwi_abc_items *normals, siz
     return mwi_all_finite(normal, 3) ? mwi_vec3_load(normal) : (mwi_vec3){0, 0, 0};
 }
 
-/* Only normals that belong to corners or faces can tell the corners at a point apart. */
-static void hash_normals(const morpher *work, size_t key, uint64_t *hashes) {
+/* Hashes each corner's normal. Per-point normals are skipped, as they never split a vertex. */
+static void hash_normals(const morph_builder *work, size_t key, uint64_t *hashes) {
     const mwi_abc_items normals = open_normals(work, key);
     const mwi_polygons *polygons = &work->frame->polygons;
-    if (normals.scope == MWI_PER_POINT || !mwi_abc_afford(work->im, work->frame->corner_count, 1)) {
+    if (normals.scope == MWI_PER_POINT || !mwi_abc_budget(work->im, work->frame->corner_count, 1)) {
         return;
     }
     for (size_t face = 0; face < polygons->face_count; face++) {
@@ -94,8 +93,8 @@ static void find_sources(mwi_job *job, const mwi_polygons *polygons, const uint6
     mwi_map_free(job->ctx, &firsts);
 }
 
-/* Corners that shade alike at first share a vertex only if they do so at all times. */
-static bool add_source_layer(const morpher *work) {
+/* Splits vertices whose corners have equal normals in the first sample but not in a later one. */
+static bool add_source_layer(const morph_builder *work) {
     mwi_job *job = work->im->job;
     mwi_abc_frame *frame = work->frame;
     uint64_t *hashes = mwi_arena_alloc(job, frame->arena, frame->corner_count, sizeof *hashes);
@@ -121,10 +120,10 @@ static bool add_source_layer(const morpher *work) {
 }
 
 /* Offsets are floats, as the samples were: they are most of a cache's memory. */
-static float *add_offsets(const morpher *work, const mw_mesh *mesh, mwi_streams *target,
+static float *add_offsets(const morph_builder *work, const mw_mesh *mesh, mwi_streams *target,
                           mw_attribute attribute) {
     const size_t overhead = 32; /* an array's record, in vertices */
-    mw_array *array = mwi_abc_afford(work->im, mesh->vertex_count + overhead, 3 * sizeof(float))
+    mw_array *array = mwi_abc_budget(work->im, mesh->vertex_count + overhead, 3 * sizeof(float))
                           ? mwi_array_create(work->im->job, MW_F32, 3, mesh->vertex_count)
                           : NULL;
     const bool added = array != NULL && mwi_streams_put(work->im->job, target, attribute, 0, array);
@@ -138,7 +137,7 @@ static void store_offset(float *offsets, size_t vertex, mwi_vec3 from, mwi_vec3 
     offsets[3 * vertex + 2] = (float)mwi_clamp(to.z - from.z, -largest, largest);
 }
 
-static void add_normal_offsets(const morpher *work, const mw_mesh *mesh, mwi_streams *target,
+static void add_normal_offsets(const morph_builder *work, const mw_mesh *mesh, mwi_streams *target,
                                const mwi_abc_items *normals) {
     const double *sources = mwi_array_data(mwi_mesh_array(mesh, SOURCE_CORNER, 0));
     const double *base = mwi_array_data(mwi_mesh_array(mesh, MW_NORMAL, 0));
@@ -151,9 +150,9 @@ static void add_normal_offsets(const morpher *work, const mw_mesh *mesh, mwi_str
     }
 }
 
-static void add_target(const morpher *work, size_t key, const mwi_submeshes *pieces) {
+static void add_target(const morph_builder *work, size_t key, const mwi_submeshes *pieces) {
     mwi_job *job = work->im->job;
-    const mwi_abc_sample points = mwi_abc_at(work->im, work->shape->points, work->times[key]);
+    const mwi_abc_sample points = mwi_abc_at(work->im, work->geom->points, work->times[key]);
     const mwi_abc_items normals = open_normals(work, key);
     for (size_t i = 0; i < pieces->count && mwi_ok(job); i++) {
         const mwi_submesh *piece = &pieces->items[i];
@@ -162,7 +161,7 @@ static void add_target(const morpher *work, size_t key, const mwi_submeshes *pie
             target != NULL ? add_offsets(work, piece->mesh, target, MW_POSITION) : NULL;
         for (size_t k = 0; offsets != NULL && k < piece->mesh->vertex_count; k++) {
             store_offset(offsets, k, mwi_vec3_at(work->frame->polygons.points, piece->points[k]),
-                         mwi_abc_point(work->im, work->shape, points, piece->points[k]));
+                         mwi_abc_point(work->im, work->geom, points, piece->points[k]));
         }
         if (offsets != NULL && work->normals != NULL) {
             add_normal_offsets(work, piece->mesh, target, &normals);
@@ -170,7 +169,7 @@ static void add_target(const morpher *work, size_t key, const mwi_submeshes *pie
     }
 }
 
-static void bake_weights(const morpher *work, mw_curve *curve) {
+static void bake_weights(const morph_builder *work, mw_curve *curve) {
     mwi_job *job = work->im->job;
     const size_t width = work->target_count;
     double *values = mwi_alloc_zeroed(job, work->count + 1, width * sizeof *values);
@@ -188,11 +187,11 @@ static void bake_weights(const morpher *work, mw_curve *curve) {
     mwi_free(job->ctx, values);
 }
 
-bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_abc_frame *frame,
+bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_geom *geom, mwi_abc_frame *frame,
                           const double *times, size_t count, mwi_submeshes *pieces,
                           mw_curve *weights) {
-    morpher work = {.im = im, .shape = shape, .frame = frame, .times = times, .count = count};
-    const mwi_abc_param *normals = mwi_abc_normals(shape);
+    morph_builder work = {.im = im, .geom = geom, .frame = frame, .times = times, .count = count};
+    const mwi_abc_param *normals = mwi_abc_normals(geom);
     if (normals != NULL && count > 1 && frame->layers[0].attribute == MW_NORMAL &&
         (mwi_abc_changes(normals->values) || mwi_abc_changes(normals->indices))) {
         work.normals = normals;
@@ -202,7 +201,7 @@ bool mwi_abc_build_pieces(mwi_abc_importer *im, const mwi_abc_shape *shape, mwi_
         return false;
     }
     number_targets(&work);
-    if (!mwi_abc_afford(im, (uint64_t)count * work.target_count, sizeof(double)) ||
+    if (!mwi_abc_budget(im, (uint64_t)count * work.target_count, sizeof(double)) ||
         (work.normals != NULL && !add_source_layer(&work)) ||
         !mwi_polygons_build(im->job, &frame->polygons, pieces)) {
         return false;

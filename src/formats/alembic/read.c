@@ -25,7 +25,7 @@ bool mwi_alembic_recognize(mwi_slice bytes) {
            (memcmp(bytes.data, "Ogawa", 5) == 0 || memcmp(bytes.data, "\x89HDF", 4) == 0);
 }
 
-bool mwi_abc_afford(mwi_abc_importer *im, uint64_t count, uint64_t size) {
+bool mwi_abc_budget(mwi_abc_importer *im, uint64_t count, uint64_t size) {
     const mw_context_opts *limits = &im->job->ctx->opts;
     const bool too_many = count > limits->max_elements;
     uint64_t bytes = 0;
@@ -45,7 +45,7 @@ const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suf
     const size_t extra = suffix != NULL ? strlen(suffix) + 1 : 0;
     const size_t size = mwi_utf8_sanitized_size(im->job, name, length) + extra + 1;
     char *text =
-        mwi_abc_afford(im, 1, size) ? mwi_arena_alloc(im->job, im->scene->arena, size, 1) : NULL;
+        mwi_abc_budget(im, 1, size) ? mwi_arena_alloc(im->job, im->scene->arena, size, 1) : NULL;
     if (text == NULL) {
         return NULL;
     }
@@ -59,7 +59,7 @@ const char *mwi_abc_name(mwi_abc_importer *im, const char *name, const char *suf
 
 mw_index mwi_abc_add_node(mwi_abc_importer *im, mw_index parent, const char *name) {
     const mw_index node =
-        mwi_abc_afford(im, 1, sizeof(mw_node)) ? mwi_node_add(im->job, im->scene) : MW_NONE;
+        mwi_abc_budget(im, 1, sizeof(mw_node)) ? mwi_node_add(im->job, im->scene) : MW_NONE;
     if (node == MW_NONE) {
         return MW_NONE;
     }
@@ -103,7 +103,7 @@ static bool classify_objects(mwi_abc_importer *im) {
     return im->contents != NULL;
 }
 
-static bool has_say_in_visibility(const mwi_abc_importer *im, mw_index object) {
+static bool sets_visibility(const mwi_abc_importer *im, mw_index object) {
     const mwi_abc_property *visible = im->contents[object].visible;
     const mwi_abc_sample first = mwi_abc_at(im, visible, 0);
     return mwi_abc_changes(visible) || (first.count > 0 && mwi_abc_number(first, 0) >= 0);
@@ -111,78 +111,80 @@ static bool has_say_in_visibility(const mwi_abc_importer *im, mw_index object) {
 
 static void add_children(mwi_abc_importer *im, mw_index parent) {
     const mwi_abc_object *objects = im->archive.objects.items;
-    const mwi_abc_place above = im->places.items[parent];
+    const mwi_abc_instance above = im->instances.items[parent];
     for (mw_index i = 0; i < objects[above.object].child_count; i++) {
         const mwi_abc_object *child = &objects[objects[above.object].first_child + i];
         if (im->contents[child->target].kind == MWI_ABC_FACE_SET) {
             continue;
         }
-        const mw_index index = (mw_index)im->places.count++;
-        im->places.items[index] = (mwi_abc_place){
+        const mw_index index = (mw_index)im->instances.count++;
+        im->instances.items[index] = (mwi_abc_instance){
             .name = child->name,
             .object = child->target,
             .parent = parent,
-            .decider = has_say_in_visibility(im, child->target) ? index : above.decider};
+            .visibility_source =
+                sets_visibility(im, child->target) ? index : above.visibility_source};
     }
 }
 
-static bool list_places(mwi_abc_importer *im, uint64_t count) {
+static bool list_instances(mwi_abc_importer *im, uint64_t count) {
     const mw_context_opts *limits = &im->job->ctx->opts;
     const bool too_many = count > limits->max_objects;
-    if (too_many || !mwi_budget_take(im->job, count * (sizeof(mwi_abc_place) + sizeof(mw_node)))) {
+    if (too_many ||
+        !mwi_budget_take(im->job, count * (sizeof(mwi_abc_instance) + sizeof(mw_node)))) {
         return mwi_fail(im->job, MW_ERROR_LIMIT,
                         "instances multiply to %" PRIu64
                         " objects or more, which passes the limit of %" PRIu64 " %s",
                         count, too_many ? limits->max_objects : limits->max_decoded_bytes,
                         too_many ? "objects" : "bytes");
     }
-    if (!MWI_RESERVE(im->job, &im->places, count)) {
+    if (!MWI_RESERVE(im->job, &im->instances, count)) {
         return false;
     }
-    im->places.items[im->places.count++] = (mwi_abc_place){
-        .parent = MW_NONE, .node = MW_NONE, .decider = has_say_in_visibility(im, 0) ? 0 : MW_NONE};
-    for (mw_index i = 0; i < im->places.count; i++) {
+    im->instances.items[im->instances.count++] =
+        (mwi_abc_instance){.parent = MW_NONE,
+                           .node = MW_NONE,
+                           .visibility_source = sets_visibility(im, 0) ? 0 : MW_NONE};
+    for (mw_index i = 0; i < im->instances.count; i++) {
         add_children(im, i);
     }
     return mwi_ok(im->job);
 }
 
-static bool add_place(mwi_abc_importer *im, mw_index index) {
-    mwi_abc_place *place = &im->places.items[index];
-    const mwi_abc_kind kind = im->contents[place->object].kind;
+static bool add_instance(mwi_abc_importer *im, mw_index index) {
+    mwi_abc_instance *instance = &im->instances.items[index];
+    const mwi_abc_kind kind = im->contents[instance->object].kind;
     if (kind == MWI_ABC_XFORM) {
         return mwi_abc_add_transform(im, index);
     }
-    place->node = mwi_abc_add_node(im, im->places.items[place->parent].node,
-                                   mwi_abc_name(im, place->name, NULL));
-    if (place->node == MW_NONE) {
+    instance->node = mwi_abc_add_node(im, im->instances.items[instance->parent].node,
+                                      mwi_abc_name(im, instance->name, NULL));
+    if (instance->node == MW_NONE) {
         return false;
     }
     if (kind == MWI_ABC_CAMERA) {
-        return mwi_abc_add_camera(im, place);
+        return mwi_abc_add_camera(im, instance);
     }
-    return kind == MWI_ABC_OTHER || mwi_abc_show_shape(im, place);
+    return kind == MWI_ABC_OTHER || mwi_abc_attach_geom(im, instance);
 }
 
 static bool finish_clip(mwi_abc_importer *im) {
     if (im->length == 0 || im->scene->nodes.count == 0) {
         return true;
     }
-    mw_clip *clip = mwi_clip_set_length(im->job, im->scene, &im->clip, im->length)
-                        ? MWI_PUSH(im->job, &im->scene->clips)
-                        : NULL;
-    if (clip != NULL) {
-        *clip = im->clip;
-        clip->name = "cache";
-        im->clip = (mw_clip){0};
+    im->clip.name = "cache";
+    if (!mwi_clip_set_length(im->job, im->scene, &im->clip, im->length) ||
+        !MWI_ADD(im->job, &im->scene->clips, im->clip)) {
+        return false;
     }
-    return clip != NULL;
+    im->clip = (mw_clip){0};
+    return true;
 }
 
 static bool import(mwi_abc_importer *im) {
     uint64_t count = 0;
-    if (!mwi_abc_open(&im->archive) || !mwi_abc_resolve_links(&im->archive, &count) ||
-        !classify_objects(im) || !mwi_abc_find_range(im) || !list_places(im, count)) {
+    if (!mwi_abc_open(&im->archive) || !mwi_abc_resolve_instances(&im->archive, &count) ||
+        !classify_objects(im) || !mwi_abc_find_range(im) || !list_instances(im, count)) {
         return false;
     }
     const char *application = mwi_abc_metadata(im->archive.metadata, "_ai_Application");
@@ -190,8 +192,8 @@ static bool import(mwi_abc_importer *im) {
     if (length > 0 && mwi_utf8_valid(application, length)) {
         im->scene->generator = mwi_arena_text(im->job, im->scene->arena, application, length);
     }
-    for (mw_index i = 1; i < im->places.count; i++) {
-        if (!mwi_progress(im->job, "reading", i, im->places.count) || !add_place(im, i)) {
+    for (mw_index i = 1; i < im->instances.count; i++) {
+        if (!mwi_progress(im->job, "reading", i, im->instances.count) || !add_instance(im, i)) {
             return false;
         }
     }
@@ -206,15 +208,15 @@ bool mwi_alembic_read(mwi_source *source, mw_scene *scene) {
                            .archive = {.job = job, .file = source->bytes}};
     import(&im);
     for (size_t i = 0; im.contents != NULL && i < im.archive.objects.count; i++) {
-        for (size_t k = 0; k < im.contents[i].runs.count; k++) {
-            mwi_array_release(im.contents[i].runs.items[k].weights.times);
-            mwi_array_release(im.contents[i].runs.items[k].weights.values);
+        for (size_t k = 0; k < im.contents[i].segments.count; k++) {
+            mwi_array_release(im.contents[i].segments.items[k].weights.times);
+            mwi_array_release(im.contents[i].segments.items[k].weights.values);
         }
-        mwi_free(job->ctx, im.contents[i].runs.items);
+        mwi_free(job->ctx, im.contents[i].segments.items);
     }
     mwi_clip_clear(&im.clip);
     mwi_map_free(job->ctx, &im.materials_by_name);
-    mwi_free(job->ctx, im.places.items);
+    mwi_free(job->ctx, im.instances.items);
     mwi_free(job->ctx, im.contents);
     mwi_abc_close(&im.archive);
     return mwi_ok(job);

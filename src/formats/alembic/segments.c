@@ -1,5 +1,4 @@
-/* Cuts a shape's time into runs in which only points and normals change, and makes a geometry of
- * each. */
+/* Splits a mesh's timeline into segments of constant topology, and builds a geometry for each. */
 #include "formats/alembic/importer.h"
 
 typedef MWI_LIST(mwi_abc_property) properties;
@@ -11,25 +10,25 @@ static void add_if_changing(mwi_job *job, properties *list, const mwi_abc_proper
 }
 
 /* Lists what changes, and cannot be morphed. */
-static void list_structure(mwi_job *job, const mwi_abc_shape *shape, properties *list) {
-    add_if_changing(job, list, shape->counts);
-    add_if_changing(job, list, shape->indices);
-    add_if_changing(job, list, shape->basis);
-    add_if_changing(job, list, shape->holes);
-    for (size_t i = 0; i < shape->param_count; i++) {
-        if (shape->params[i].attribute != MW_NORMAL) {
-            add_if_changing(job, list, shape->params[i].values);
-            add_if_changing(job, list, shape->params[i].indices);
+static void list_structure(mwi_job *job, const mwi_abc_geom *geom, properties *list) {
+    add_if_changing(job, list, geom->counts);
+    add_if_changing(job, list, geom->indices);
+    add_if_changing(job, list, geom->basis);
+    add_if_changing(job, list, geom->holes);
+    for (size_t i = 0; i < geom->param_count; i++) {
+        if (geom->params[i].attribute != MW_NORMAL) {
+            add_if_changing(job, list, geom->params[i].values);
+            add_if_changing(job, list, geom->params[i].indices);
         }
     }
-    for (size_t i = 0; i < shape->face_sets.count; i++) {
-        add_if_changing(job, list, shape->face_sets.items[i].faces);
+    for (size_t i = 0; i < geom->face_sets.count; i++) {
+        add_if_changing(job, list, geom->face_sets.items[i].faces);
     }
 }
 
-static bool same_structure(const mwi_abc_importer *im, const mwi_abc_shape *shape,
+static bool same_structure(const mwi_abc_importer *im, const mwi_abc_geom *geom,
                            const properties *structure, double a, double b) {
-    bool same = mwi_abc_at(im, shape->points, a).count == mwi_abc_at(im, shape->points, b).count;
+    bool same = mwi_abc_at(im, geom->points, a).count == mwi_abc_at(im, geom->points, b).count;
     for (size_t i = 0; same && i < structure->count; i++) {
         same = mwi_abc_same_sample(mwi_abc_at(im, &structure->items[i], a),
                                    mwi_abc_at(im, &structure->items[i], b));
@@ -52,7 +51,7 @@ static mw_index find_material(mwi_abc_importer *im, const char *name) {
     return index;
 }
 
-static mw_index add_geometry(mwi_abc_importer *im, const mwi_abc_shape *shape,
+static mw_index add_geometry(mwi_abc_importer *im, const mwi_abc_geom *geom,
                              const mwi_submeshes *pieces) {
     mw_scene *scene = im->scene;
     mw_part *parts = mwi_arena_array(im->job, scene->arena, NULL, pieces->count, sizeof *parts);
@@ -60,24 +59,24 @@ static mw_index add_geometry(mwi_abc_importer *im, const mwi_abc_shape *shape,
     if (geometry == NULL) {
         return MW_NONE;
     }
-    geometry->name = mwi_abc_name(im, shape->object->name, NULL);
+    geometry->name = mwi_abc_name(im, geom->object->name, NULL);
     geometry->parts = parts;
     geometry->target_count = pieces->items[0].mesh->targets.count;
     for (size_t i = 0; i < pieces->count; i++) {
         const uint32_t group = pieces->items[i].group;
         const mw_index material =
-            group > 0 ? find_material(im, shape->face_sets.items[group - 1].name) : MW_NONE;
+            group > 0 ? find_material(im, geom->face_sets.items[group - 1].name) : MW_NONE;
         parts[geometry->part_count++] =
             (mw_part){.mesh = mw_mesh_retain(pieces->items[i].mesh), .material = material};
     }
     return (mw_index)scene->geometries.count - 1;
 }
 
-/* An empty sample adds no run, and so shows nothing. */
-static void add_run(mwi_abc_importer *im, const mwi_abc_shape *shape, const mwi_abc_times *times,
-                    size_t first, size_t end, mwi_abc_content *content) {
-    const mwi_abc_run bare = {.begin = mwi_abc_switch_time(times, first),
-                              .end = mwi_abc_switch_time(times, end)};
+/* An empty sample adds no segment, so nothing is shown during it. */
+static void add_segment(mwi_abc_importer *im, const mwi_abc_geom *geom, const mwi_abc_times *times,
+                        size_t first, size_t end, mwi_abc_content *content) {
+    const mwi_abc_segment bare = {.begin = mwi_abc_switch_time(times, first),
+                                  .end = mwi_abc_switch_time(times, end)};
     if (mwi_abc_can_skip(im, bare.begin, bare.end)) {
         return;
     }
@@ -86,24 +85,24 @@ static void add_run(mwi_abc_importer *im, const mwi_abc_shape *shape, const mwi_
         return;
     }
     const bool drawn =
-        mwi_abc_read_frame(im, shape, times->items[first], &frame) && frame.polygons.face_count > 0;
-    mwi_abc_run *run = drawn ? MWI_PUSH(im->job, &content->runs) : NULL;
+        mwi_abc_read_frame(im, geom, times->items[first], &frame) && frame.polygons.face_count > 0;
+    mwi_abc_segment *segment = drawn ? MWI_PUSH(im->job, &content->segments) : NULL;
     mwi_submeshes pieces = {0};
-    if (run != NULL) {
-        *run = bare;
-        if (mwi_abc_build_pieces(im, shape, &frame, times->items + first, end - first, &pieces,
-                                 &run->weights)) {
-            run->geometry = add_geometry(im, shape, &pieces);
+    if (segment != NULL) {
+        *segment = bare;
+        if (mwi_abc_build_pieces(im, geom, &frame, times->items + first, end - first, &pieces,
+                                 &segment->weights)) {
+            segment->geometry = add_geometry(im, geom, &pieces);
         }
     }
     mwi_submeshes_free(im->job->ctx, &pieces);
     mwi_arena_release(frame.arena);
 }
 
-static bool find_times(mwi_abc_importer *im, const mwi_abc_shape *shape,
-                       const properties *structure, mwi_abc_times *times) {
-    const mwi_abc_param *normals = mwi_abc_normals(shape);
-    mwi_abc_times_add(im, times, shape->points);
+static bool find_times(mwi_abc_importer *im, const mwi_abc_geom *geom, const properties *structure,
+                       mwi_abc_times *times) {
+    const mwi_abc_param *normals = mwi_abc_normals(geom);
+    mwi_abc_times_add(im, times, geom->points);
     if (normals != NULL) {
         mwi_abc_times_add(im, times, normals->values);
         mwi_abc_times_add(im, times, normals->indices);
@@ -114,25 +113,25 @@ static bool find_times(mwi_abc_importer *im, const mwi_abc_shape *shape,
     return mwi_abc_times_finish(im, times);
 }
 
-bool mwi_abc_make_runs(mwi_abc_importer *im, mw_index object) {
-    mwi_abc_shape shape;
+bool mwi_abc_make_segments(mwi_abc_importer *im, mw_index object) {
+    mwi_abc_geom geom;
     properties structure = {0};
     mwi_abc_times times = {0};
     im->contents[object].made = true;
-    if (mwi_abc_describe_shape(im, object, &shape)) {
-        list_structure(im->job, &shape, &structure);
-        find_times(im, &shape, &structure, &times);
+    if (mwi_abc_describe_geom(im, object, &geom)) {
+        list_structure(im->job, &geom, &structure);
+        find_times(im, &geom, &structure, &times);
     }
     size_t first = 0;
     for (size_t end = 1; end <= times.count && mwi_ok(im->job); end++) {
         if (end == times.count ||
-            !same_structure(im, &shape, &structure, times.items[end - 1], times.items[end])) {
-            add_run(im, &shape, &times, first, end, &im->contents[object]);
+            !same_structure(im, &geom, &structure, times.items[end - 1], times.items[end])) {
+            add_segment(im, &geom, &times, first, end, &im->contents[object]);
             first = end;
         }
     }
     mwi_free(im->job->ctx, times.items);
     mwi_free(im->job->ctx, structure.items);
-    mwi_free(im->job->ctx, shape.face_sets.items);
+    mwi_free(im->job->ctx, geom.face_sets.items);
     return mwi_ok(im->job);
 }

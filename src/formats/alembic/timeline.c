@@ -12,8 +12,9 @@ typedef struct range {
     double last;
 } range;
 
-/* Bounds and the like often have a sampling of their own, and show nothing. */
-static bool is_hint(const char *name) {
+/* Bounds and other auxiliary properties often have their own sampling, and must not extend the
+ * clip. */
+static bool is_auxiliary(const char *name) {
     static const char *const hints[] = {".selfBnds", ".childBnds", ".userProperties", ".ops",
                                         ".animChans"};
     for (size_t i = 0; i < MWI_COUNT(hints); i++) {
@@ -25,7 +26,7 @@ static bool is_hint(const char *name) {
 }
 
 static void widen(range *all, const mwi_abc_property *property) {
-    if (property == NULL || is_hint(property->name)) {
+    if (property == NULL || is_auxiliary(property->name)) {
         return;
     }
     if (mwi_abc_changes(property)) {
@@ -75,7 +76,7 @@ void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
         mwi_max(mwi_abc_nearest(property, im->start + needed.first), property->first_change) - 1;
     const size_t last =
         mwi_min(mwi_abc_nearest(property, im->start + needed.last) + 1, property->last_change);
-    if (!mwi_abc_afford(im, last - first + 1, sizeof(double))) {
+    if (!mwi_abc_budget(im, last - first + 1, sizeof(double))) {
         return;
     }
     for (size_t i = first; i <= last; i++) {
@@ -88,7 +89,7 @@ void mwi_abc_times_add(mwi_abc_importer *im, mwi_abc_times *times,
 static void resample(mwi_abc_importer *im, mwi_abc_times *times) {
     const double frames = fmin(ceil(im->length * im->opts->fps), 1e18);
     times->count = 0;
-    if (mwi_abc_afford(im, (uint64_t)frames + 1, sizeof(double))) {
+    if (mwi_abc_budget(im, (uint64_t)frames + 1, sizeof(double))) {
         for (uint64_t i = 0; i <= (uint64_t)frames && mwi_ok(im->job); i++) {
             MWI_ADD(im->job, times, fmin((double)i / im->opts->fps, im->length));
         }

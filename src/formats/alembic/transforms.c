@@ -1,8 +1,8 @@
-/* Xforms: their operations as a matrix, and that as nodes and keys. */
+/* Converts Xform operation stacks to nodes and keys, and reads cameras. */
 #include "formats/alembic/importer.h"
 #include "math/euler.h"
 
-/* More than a matrix gets from having been stored in floats. */
+/* Shear below this is float rounding error. */
 #define LEAST_SHEAR 2e-6
 
 enum {
@@ -35,18 +35,19 @@ static mwi_matrix operation_matrix(uint32_t operation, const double *channels) {
     return mwi_matrix_compose(&transform);
 }
 
-static const mwi_abc_content *content_at(const mwi_abc_importer *im, mw_index place) {
-    return &im->contents[im->places.items[place].object];
+static const mwi_abc_content *content_at(const mwi_abc_importer *im, mw_index instance) {
+    return &im->contents[im->instances.items[instance].object];
 }
 
-static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time) {
+static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index instance, double time) {
     static const uint8_t channel_counts[OPERATION_COUNT] = {3, 3, 4, 16, 1, 1, 1};
-    const mwi_abc_property *channels = content_at(im, place)->channels;
+    const mwi_abc_property *channels = content_at(im, instance)->channels;
     const mwi_abc_sample values = mwi_abc_at(im, channels, time);
-    const mwi_abc_sample operations = mwi_abc_at(im, content_at(im, place)->operations, -HUGE_VAL);
-    const char *name = im->places.items[place].name;
+    const mwi_abc_sample operations =
+        mwi_abc_at(im, content_at(im, instance)->operations, -HUGE_VAL);
+    const char *name = im->instances.items[instance].name;
     mwi_matrix product = mwi_matrix_identity();
-    mwi_abc_afford(im, operations.count + 1, sizeof(mwi_vec3));
+    mwi_abc_budget(im, operations.count + 1, sizeof(mwi_vec3));
     size_t next = 0;
     for (size_t i = 0; channels != NULL && i < operations.count && mwi_ok(im->job); i++) {
         const uint32_t operation = mwi_abc_index(operations, i) >> 4;
@@ -69,16 +70,16 @@ static mwi_matrix local_matrix(mwi_abc_importer *im, mw_index place, double time
     return product;
 }
 
-static bool inherits(const mwi_abc_importer *im, mw_index place, double time) {
-    const mwi_abc_sample flag = mwi_abc_at(im, content_at(im, place)->inherits, time);
+static bool inherits(const mwi_abc_importer *im, mw_index instance, double time) {
+    const mwi_abc_sample flag = mwi_abc_at(im, content_at(im, instance)->inherits, time);
     return flag.count == 0 || mwi_abc_number(flag, 0) != 0;
 }
 
-static mwi_matrix world_matrix(mwi_abc_importer *im, mw_index place, double time) {
-    mwi_matrix world = local_matrix(im, place, time);
-    while (place != 0 && inherits(im, place, time) && mwi_ok(im->job)) {
-        place = im->places.items[place].parent;
-        const mwi_matrix above = local_matrix(im, place, time);
+static mwi_matrix world_matrix(mwi_abc_importer *im, mw_index instance, double time) {
+    mwi_matrix world = local_matrix(im, instance, time);
+    while (instance != 0 && inherits(im, instance, time) && mwi_ok(im->job)) {
+        instance = im->instances.items[instance].parent;
+        const mwi_matrix above = local_matrix(im, instance, time);
         world = mwi_matrix_multiply(&above, &world);
     }
     return world;
@@ -114,8 +115,8 @@ static bool animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *ti
     return mwi_ok(im->job);
 }
 
-/* A matrix splits in many ways. Each starts from the last one's turn, so that both parts move
- * smoothly and their product is also right between the keys. */
+/* A sheared matrix has many decompositions into two nodes. Each key starts from the previous key's
+ * rotation, so both nodes vary smoothly and interpolate correctly. */
 static void split_all(const mwi_matrix *matrices, size_t count, mw_transform *outer,
                       mw_transform *inner) {
     mwi_quat turn = {0, 0, 0, 1};
@@ -130,7 +131,7 @@ static void split_all(const mwi_matrix *matrices, size_t count, mw_transform *ou
     }
 }
 
-static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index parent,
+static void add_nodes(mwi_abc_importer *im, mwi_abc_instance *instance, mw_index parent,
                       const mwi_abc_times *times, const mwi_matrix *matrices) {
     mw_transform *outer = mwi_alloc_zeroed(im->job, times->count, 2 * sizeof *outer);
     if (outer == NULL) {
@@ -144,35 +145,38 @@ static void add_nodes(mwi_abc_importer *im, mwi_abc_place *place, mw_index paren
     }
     if (sheared) {
         mwi_warn(im->job, "node-added", "\"%s\" has shear, which takes two nodes in glTF",
-                 place->name);
+                 instance->name);
         split_all(matrices, times->count, outer, inner);
-        parent = mwi_abc_add_node(im, parent, mwi_abc_name(im, place->name, "shear"));
+        parent = mwi_abc_add_node(im, parent, mwi_abc_name(im, instance->name, "shear"));
         animate(im, parent, times, outer);
     }
-    place->node = mwi_abc_add_node(im, parent, mwi_abc_name(im, place->name, NULL));
-    animate(im, place->node, times, inner);
+    instance->node = mwi_abc_add_node(im, parent, mwi_abc_name(im, instance->name, NULL));
+    animate(im, instance->node, times, inner);
     mwi_free(im->job->ctx, outer);
 }
 
-/* An Xform that does not always inherit becomes a root, and takes its place in the world. */
-bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index place) {
-    mwi_abc_place *own = &im->places.items[place];
-    const bool wavers = mwi_abc_changes(content_at(im, place)->inherits);
-    const bool root = wavers || !inherits(im, place, 0);
+/* An Xform that does not always inherit its parent's transform becomes a root with its world
+ * matrix. */
+bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index instance) {
+    mwi_abc_instance *own = &im->instances.items[instance];
+    const bool inherit_varies = mwi_abc_changes(content_at(im, instance)->inherits);
+    const bool root = inherit_varies || !inherits(im, instance, 0);
     mwi_abc_times times = {0};
-    for (mw_index at = place; at != 0; at = wavers ? im->places.items[at].parent : 0) {
+    for (mw_index at = instance; at != 0;
+         at = inherit_varies ? im->instances.items[at].parent : 0) {
         mwi_abc_times_add(im, &times, content_at(im, at)->channels);
         mwi_abc_times_add(im, &times, content_at(im, at)->inherits);
     }
     mwi_matrix *matrices = NULL;
-    if (mwi_abc_times_finish(im, &times) && mwi_abc_afford(im, times.count, sizeof(mw_transform))) {
+    if (mwi_abc_times_finish(im, &times) && mwi_abc_budget(im, times.count, sizeof(mw_transform))) {
         matrices = mwi_alloc(im->job, times.count, sizeof *matrices);
     }
     for (size_t i = 0; matrices != NULL && i < times.count; i++) {
-        matrices[i] = (root ? world_matrix : local_matrix)(im, place, times.items[i]);
+        matrices[i] = (root ? world_matrix : local_matrix)(im, instance, times.items[i]);
     }
     if (matrices != NULL && mwi_ok(im->job)) {
-        add_nodes(im, own, root ? MW_NONE : im->places.items[own->parent].node, &times, matrices);
+        add_nodes(im, own, root ? MW_NONE : im->instances.items[own->parent].node, &times,
+                  matrices);
     }
     mwi_free(im->job->ctx, matrices);
     mwi_free(im->job->ctx, times.items);
@@ -220,15 +224,15 @@ static mw_camera read_camera(mwi_abc_importer *im, const mwi_abc_property *prope
                        .far_plane = core[FAR_PLANE] > core[NEAR_PLANE] ? core[FAR_PLANE] : 0};
 }
 
-bool mwi_abc_add_camera(mwi_abc_importer *im, const mwi_abc_place *place) {
-    mwi_abc_content *content = &im->contents[place->object];
+bool mwi_abc_add_camera(mwi_abc_importer *im, const mwi_abc_instance *instance) {
+    mwi_abc_content *content = &im->contents[instance->object];
     if (!content->made) {
         const mw_camera camera =
-            read_camera(im, mwi_abc_numeric(content->schema, ".core"), place->name);
+            read_camera(im, mwi_abc_numeric(content->schema, ".core"), instance->name);
         MWI_ADD(im->job, &im->scene->cameras, camera);
         content->camera = (mw_index)im->scene->cameras.count - 1;
         content->made = true;
     }
-    im->scene->nodes.items[place->node].camera = content->camera;
+    im->scene->nodes.items[instance->node].camera = content->camera;
     return mwi_ok(im->job);
 }

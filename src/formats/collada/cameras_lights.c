@@ -90,7 +90,7 @@ static bool add_light(mwi_dae_importer *im, const mwi_xml *element) {
     factor = factor != NULL ? factor : mwi_xml_descendant(&im->doc, element, "multiplier");
     const double lumens = fmax(mwi_dae_number(im->job, factor, 1), 0) * lumens_of_white;
 
-    /* A spot is a point lamp that its cone masks. */
+    /* A spot is a point light that its cone masks. */
     const double spread = light->type == MW_LIGHT_DIRECTIONAL ? 1 : 4 * MWI_PI;
     light->intensity = lumens / spread * mwi_color_split_brightness(light->color);
     return mwi_ok(im->job);
@@ -112,7 +112,7 @@ static mw_index *slot_of(const mwi_dae_importer *im, mw_index node, bool camera)
     return camera ? &im->scene->nodes.items[node].camera : &im->scene->nodes.items[node].light;
 }
 
-/* Where the node cannot keep the file's axes, or is taken, a child holds the lens. */
+/* Uses a helper child if the node's axes were converted, or it already has a camera or light. */
 static void attach(mwi_dae_importer *im, mw_index scene_node, mw_index item, bool camera) {
     const bool aimed = im->instances.items[scene_node].node->stack.aimed ||
                        mwi_matrix_is_identity(&im->frame.turn);

@@ -23,7 +23,7 @@ static size_t read_selector(const char *selector, mwi_dae_op_kind kind) {
     return selector == end ? places[0] + 4 * places[1] : SIZE_MAX;
 }
 
-/* Narrows a channel to a stretch of its subject's values. False if it does not fit there. */
+/* Restricts a channel to the values that its selector names. False if they are out of range. */
 static bool select_values(mwi_dae_channel *channel, const mwi_dae_op *op, const char *selector) {
     const size_t stride = channel->curve.stride;
     size_t start = read_selector(selector, op->kind);
@@ -105,7 +105,7 @@ static bool resolve_morph(const mwi_dae_importer *im, const char *target,
     return select_values(channel, &weights, id + length);
 }
 
-/* Curves of names, such as some for visibility, drive nothing that is kept. */
+/* Returns NULL for curves of names or booleans, which animate nothing that is imported. */
 static const mwi_dae_curve *curve_of(mwi_dae_importer *im, const mwi_xml *element) {
     mwi_xml *sampler =
         mwi_xml_find(&im->doc, "sampler", mwi_xml_attribute(element, "source"), element->parent);

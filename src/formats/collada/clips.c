@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Less shear than this is not worth a second node, which an animated one needs for it. */
+/* An animated node needs a second node to shear, which is not worth it below this. */
 #define SLIGHT_SHEAR 1e-4
 
 typedef struct baker {
@@ -16,7 +16,7 @@ typedef struct baker {
     mw_clip *clip;
 } baker;
 
-/* A stretch of each sample, and what it drives. */
+/* A range of components in each sample, and the property that it animates. */
 typedef struct track {
     mw_property property;
     uint32_t at;
@@ -64,7 +64,8 @@ static void find_shear(const baker *b, mwi_dae_sampling *sampling) {
     }
 }
 
-/* An animated node can have no matrix, so a parent takes all but the rotation that is left. */
+/* glTF cannot animate a matrix, so a sheared node is split: a helper parent takes the translation,
+ * rotation and scale, and the node keeps the remaining rotation. */
 static void prepare_instances(mwi_dae_importer *im, const mwi_dae_animatable *animatable) {
     double rest[MWI_DAE_NODE_WIDTH];
     mwi_dae_pose(&im->frame, animatable, animatable->values, rest);
@@ -91,7 +92,7 @@ static void prepare_instances(mwi_dae_importer *im, const mwi_dae_animatable *an
     }
 }
 
-/* Every instance of the subject gets the curve. */
+/* Adds the curve to every instance of the node. */
 static void add_curve(const baker *b, const mwi_dae_animatable *animatable, track t,
                       const mw_curve *curve) {
     mwi_dae_importer *im = b->im;
@@ -199,7 +200,7 @@ static void add_clip(baker *b, const char *name) {
     }
 }
 
-/* The importer's channels are in the document's order, so those within an element are a run. */
+/* Channels are in document order, so those inside an element are contiguous. */
 static void choose_channels(baker *b, const mwi_xml *holder) {
     const mwi_dae_importer *im = b->im;
     const mwi_dae_channel *channels = im->channels.items;
@@ -221,7 +222,7 @@ static void choose_channels(baker *b, const mwi_xml *holder) {
     }
 }
 
-/* glTF has no time before 0, and moving the keys would change all of their times. */
+/* Keys before time 0 are cut off, because shifting them would change every other key's time. */
 static bool choose_all(baker *b) {
     choose_channels(b, b->im->root);
     b->start = 0;

@@ -1,3 +1,4 @@
+/* Reads a <sampler>, and evaluates its step, linear, Bézier and Hermite keys. */
 #include "formats/collada/curves.h"
 
 #include "formats/collada/transform.h"
@@ -114,8 +115,8 @@ static double bezier(double from, double first, double second, double to, double
     return mix(mix(mix(from, first, s), middle, s), mix(middle, mix(second, to, s), s), s);
 }
 
-/* Where on a Bezier from 0 to 1 a share of the time has passed. Handles that stay within those
- * make it rise all the way. */
+/* Finds by bisection the Bézier parameter at which a fraction of the interval has passed. Control
+ * points within [0, 1] make the curve monotonic. */
 static double solve_time(double first, double second, double share) {
     double low = 0;
     double high = 1;
@@ -128,7 +129,8 @@ static double solve_time(double first, double second, double share) {
     return low;
 }
 
-/* A Bezier key gives its handles, and a Hermite key three times the way to them. */
+/* Bézier keys store control points. Hermite keys store tangents, which are three times the offset
+ * to those points. */
 static double cubic_at(const mwi_dae_curve *curve, size_t key, size_t part, double share) {
     const bool hermite = curve->kinds[key] == MWI_DAE_HERMITE;
     const size_t size = curve->tangent_size;
@@ -148,8 +150,8 @@ static double cubic_at(const mwi_dae_curve *curve, size_t key, size_t part, doub
                   hermite ? to - in[size - 1] / 3 : in[size - 1], to, share);
 }
 
-/* Mixing the numbers of two matrices would shrink what turns, so their transforms are mixed, and
- * apart from those their shear. */
+/* Interpolating matrix entries would shrink a rotating object, so translation, rotation, scale and
+ * shear are interpolated separately. */
 static void mix_matrices(const double *rows, size_t stride, double share, double *out) {
     const mwi_matrix ends[2] = {mwi_dae_matrix(rows), mwi_dae_matrix(rows + stride)};
     const mw_transform from = mwi_matrix_decompose(&ends[0]);

@@ -26,9 +26,4 @@ static inline uint32_t mwi_dae_point_of(const mwi_dae_faces *faces, size_t tuple
     return faces->tuples.items[tuple * faces->stride + faces->point_offset];
 }
 
-/* holes.c: adds the corners of one outline that goes round a polygon and, by doubled edges, its
- * holes. Ring i has the tuples from rings[i] up to rings[i + 1], and the first is the outer one. */
-bool mwi_dae_join_holes(mwi_job *job, mwi_dae_faces *faces, const uint32_t *rings,
-                        size_t ring_count);
-
 #endif

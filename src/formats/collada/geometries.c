@@ -1,5 +1,5 @@
-/* What each node shows. Its plain geometries become the parts of one, and each that is skinned or
- * morphed stays by itself. */
+/* Attaches geometries to nodes. A node's static geometries merge into one, and each skinned or
+ * morphed one stays separate. */
 #include "formats/collada/importer.h"
 
 typedef MWI_LIST(mw_part) parts;
@@ -17,7 +17,7 @@ static mwi_xml *find_base(const mwi_dae_importer *im, const mwi_xml *modifier) {
     return geometry != NULL ? geometry : mwi_xml_find(&im->doc, "controller", url, NULL);
 }
 
-/* Blender writes a morph for a mesh's shape keys, and then shows the mesh without it. */
+/* Blender exports shape keys as a <morph>, but instantiates the base geometry instead of it. */
 static bool find_implicit_morphs(mwi_dae_importer *im) {
     MWI_XML_EACH (library, im->root, "library_controllers") {
         MWI_XML_EACH (controller, library, "controller") {

@@ -1,4 +1,4 @@
-/* A <morph> blends what whole geometries have by point. Here they become displacements. */
+/* Converts a <morph>, whose targets are whole geometries, to glTF's displacements. */
 #include "formats/collada/importer.h"
 
 /* What one target does to one attribute. */

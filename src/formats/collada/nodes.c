@@ -1,5 +1,5 @@
-/* The tree of nodes. Instances are counted first, so that a loop or a flood is refused before any
- * node is made. */
+/* Builds the node tree. Instances are counted first, so that cycles and exponential expansion are
+ * refused before any node is made. */
 #include "base/number.h"
 #include "formats/collada/importer.h"
 

@@ -1,12 +1,13 @@
+/* Adaptive sampling by recursive bisection of the intervals between keys. */
 #include "formats/collada/sampling.h"
 
 #include "base/sort.h"
 #include "scene/keys.h"
 
-/* Of a quaternion's length, or of how far any other value moves. */
+/* Relative to a unit quaternion, or to the range of any other value. */
 #define TOLERANCE 5e-5
 
-/* In seconds. Keys this close are a baked motion already, unless it turns far between them. */
+/* In seconds. Closer keys are taken as already baked, and are split only for large rotations. */
 #define SHORTEST_SPLIT 0.02
 #define MAX_DEGREES 90
 
@@ -19,7 +20,7 @@ typedef struct sampler {
     mwi_dae_sampling *out;
     const mwi_dae_animatable *animatable;
     MWI_LIST(double) keys;
-    double *values;     /* the subject's, at one time */
+    double *values;     /* the target's, at one time */
     double *tolerances; /* for each number of a sample */
     double *probe;      /* a sample */
     double *ends;       /* a sample for each depth of splitting */
@@ -48,7 +49,8 @@ double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_animatable *animat
     return shear;
 }
 
-/* Of channels on one value, the last to have begun counts, or before any has, the first. */
+/* Where channels animate the same value, the last to have started wins, or the first if none has.
+ * */
 static void apply_channels(const sampler *s, double time) {
     const mwi_dae_channel *channels = s->out->channels;
     size_t begun = s->out->channel_count;
@@ -65,7 +67,7 @@ static double sample_at(const sampler *s, double time, double *sample) {
     return mwi_dae_pose(s->out->frame, s->animatable, s->values, sample);
 }
 
-/* A sample costs its room, and the work of making it. */
+/* The bytes charged for a sample cover its storage and the work of computing it. */
 static size_t sample_cost(const sampler *s) {
     return (s->out->width + s->animatable->value_count + 4 * s->out->channel_count) *
            sizeof(double);
@@ -165,7 +167,7 @@ static bool is_between(const sampler *s, const double *from, const double *to, d
     return near;
 }
 
-/* In degrees. Samples alone cannot tell whole turns from none. */
+/* In degrees, from the rotation angles, since quaternions cannot show full revolutions. */
 static double angle_between(const sampler *s, double from, double to) {
     const mwi_dae_stack *stack = s->animatable->stack;
     double turn = 0;
@@ -213,19 +215,17 @@ static bool exceeds_tolerance(const sampler *s, double from, double to, const do
 
 static bool keep(const sampler *s, double time, const double *sample) {
     mwi_dae_sampling *out = s->out;
-    double *when = MWI_PUSH(out->job, &out->times);
     double *what = MWI_EXTEND(out->job, &out->samples, out->width);
-    if (when == NULL || what == NULL) {
+    if (what == NULL || !MWI_ADD(out->job, &out->times, time)) {
         return false;
     }
-    *when = time;
     memcpy(what, sample, out->width * sizeof *what);
     return mwi_all_finite(what, out->width) ||
            mwi_xml_fail(out->job, out->channels->element,
                         "a channel reaches values that are not finite");
 }
 
-/* Keeps the sample at `time`, after as many since the last as it takes. */
+/* Appends the sample at `time`, bisecting the interval before it until it is within tolerance. */
 static bool advance(const sampler *s, double time, bool refine) {
     mwi_dae_sampling *out = s->out;
     double goals[DEEPEST] = {time};
@@ -247,7 +247,7 @@ static bool advance(const sampler *s, double time, bool refine) {
     return mwi_ok(out->job);
 }
 
-/* Keys of matrices are poses, between which every application mixes transforms as glTF does. */
+/* Linear matrix keys need no refinement: applications interpolate them as TRS, as glTF does. */
 static bool has_only_poses(const mwi_dae_sampling *sampling) {
     bool poses = true;
     for (size_t i = 0; i < sampling->channel_count; i++) {

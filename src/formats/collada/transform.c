@@ -1,3 +1,4 @@
+/* Evaluates a node's transform stack, and converts it to glTF's axes and unit. */
 #include "formats/collada/transform.h"
 
 #include "math/euler.h"
@@ -77,7 +78,7 @@ static mwi_matrix skew(const double *values) {
                                    origin);
 }
 
-/* Applies a step inside a transform. False if the result may be no transform. */
+/* Post-multiplies a TRS transform by one element. False if the result may not be TRS. */
 static bool append_op(mw_transform *transform, mwi_dae_op_kind kind, const double *values) {
     double *scale = transform->scale;
     const mwi_quat rotation = mwi_quat_load(transform->rotation);
@@ -134,7 +135,8 @@ static void convert_transform(const mwi_dae_frame *frame, bool aimed, mw_transfo
                    mwi_matrix_vector(&frame->turn, mwi_vec3_load(transform->rotation)));
 }
 
-/* Joining the steps as they are keeps a scale that is 0 or negative on its own axis. */
+/* Composing TRS directly keeps a zero or negative scale on its axis, which decomposing a matrix
+ * would not. */
 double mwi_dae_stack_transform(const mwi_dae_frame *frame, const mwi_dae_stack *stack,
                                const double *values, mw_transform *transform) {
     *transform = mwi_transform_identity();

@@ -17,7 +17,7 @@ typedef enum mwi_dae_op_kind {
     MWI_DAE_VISIBILITY /* moves nothing, but is animated in the same way */
 } mwi_dae_op_kind;
 
-/* One transform element. Its numbers are a stretch of its node's. */
+/* One transform element, whose values are a range of its node's. */
 typedef struct mwi_dae_op {
     const mwi_xml *element;
     mwi_dae_op_kind kind;
@@ -51,7 +51,7 @@ mwi_matrix mwi_dae_convert(const mwi_dae_frame *frame, const mwi_matrix *matrix)
 mwi_matrix mwi_dae_stack_matrix(const mwi_dae_frame *frame, const mwi_dae_stack *stack,
                                 const double *values);
 
-/* Gives the nearest transform, and returns the shear that it lacks. */
+/* Computes the nearest TRS transform, and returns the shear that is lost. */
 double mwi_dae_stack_transform(const mwi_dae_frame *frame, const mwi_dae_stack *stack,
                                const double *values, mw_transform *transform);
 

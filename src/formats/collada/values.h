@@ -47,8 +47,4 @@ static inline mwi_xml *mwi_dae_common(const mwi_xml *element) {
     return mwi_xml_child(element, "technique_common");
 }
 
-/* For the tables: reads all of an element's numbers, of which there are `count`, finite or not. */
-bool mwi_dae_read_array(mwi_job *job, const mwi_xml *element, double *out, size_t count);
-size_t mwi_dae_count_words(const mwi_xml *element);
-
 #endif

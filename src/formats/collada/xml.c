@@ -1,4 +1,4 @@
-/* Finding one's way in the tree. */
+/* Queries on the element tree: children, attributes and ids. */
 #include "formats/collada/xml.h"
 
 #include "formats/uri.h"
@@ -60,7 +60,7 @@ static uint64_t id_key(const char *name, const char *id, const mwi_xml *parent) 
     return parent != NULL ? mwi_hash_mix(key, parent->order) : key;
 }
 
-/* Only an id that is taken already is also filed under its parent. */
+/* A duplicate id is indexed together with its parent, so that local references still resolve. */
 bool mwi_xml_index(mwi_xml_document *doc, const mwi_xml *element) {
     const char *id = mwi_xml_attribute(element, "id");
     if (id == NULL) {

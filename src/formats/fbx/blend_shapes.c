@@ -95,13 +95,13 @@ bool mwi_fbx_find_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     return mwi_ok(im->job);
 }
 
-/* The shapes, with the unchanged mesh at 0% among them, are stops on a line. Between two stops
- * their weights cross over, and beyond the last they go on as before it. */
+/* Interpolates linearly between the in-between shapes, with the base mesh at 0%, and extrapolates
+ * past the ends. */
 void mwi_fbx_channel_weights(const mwi_fbx_mesh *mesh, const mwi_fbx_channel *channel,
                              double percent, double *weights) {
     const size_t count = channel->shape_count;
     const mwi_fbx_blend_shape *shapes = mesh->shapes.items + channel->first_shape;
-    size_t base = 0; /* the stop that the unchanged mesh is */
+    size_t base = 0; /* the base mesh's position among the shapes */
     for (size_t i = 0; i < count; i++) {
         weights[channel->first_shape + i] = 0;
         base += shapes[i].percent < 0;

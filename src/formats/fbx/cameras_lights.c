@@ -3,7 +3,7 @@
 
 #define DEGREE (MWI_PI / 180)
 
-/* How the picture is fitted to the film gate. */
+/* How the image is fitted to the film gate. */
 enum {
     NO_FIT,
     FIT_HEIGHT,
@@ -25,7 +25,7 @@ static void read_film(const mwi_fbx_graph *graph, const mwi_fbx_object *object, 
     *height = positive_or(mwi_fbx_get(graph, object, "FilmHeight", 0), 0.612);
 }
 
-/* The picture's width over its height. In two modes one of the numbers is itself a ratio. */
+/* The image's width over its height. In two modes one of the numbers is itself a ratio. */
 static double read_aspect(const mwi_fbx_graph *graph, const mwi_fbx_object *object) {
     enum {
         WINDOW_SIZE,
@@ -47,7 +47,7 @@ static double read_aspect(const mwi_fbx_graph *graph, const mwi_fbx_object *obje
     return mwi_clamp(mode >= FIXED_RESOLUTION ? ratio * pixel : ratio, 1e-3, 1e3);
 }
 
-/* Whether the picture is as wide as the gate. If not, it is as high. */
+/* Whether the image is as wide as the gate. If not, it is as high. */
 static bool fits_width(double fit, double aspect, double gate_aspect) {
     return fit == FIT_WIDTH || (fit == FILL && aspect > gate_aspect) ||
            (fit == OVERSCAN && aspect < gate_aspect);
@@ -178,7 +178,7 @@ static void read_cone(const mwi_fbx_graph *graph, const mwi_fbx_object *object, 
     light->inner_cone = mwi_clamp(inner * DEGREE / 2, 0, light->outer_cone * (1 - 1e-6));
 }
 
-/* A lamp that is off gets none, since many viewers ignore a node's visibility. */
+/* A light that is off gets 0 lumens, since many viewers ignore node visibility. */
 static double read_lumens(const mwi_fbx_importer *im, const mwi_fbx_node *node) {
     const double lumens_in_a_unit = 8;
     const double intensity = mwi_fbx_get(&im->graph, node->light, "Intensity", 100);
@@ -230,7 +230,8 @@ static mw_index add_light(mwi_fbx_importer *im, const mwi_fbx_node *node) {
     mwi_fbx_get_numbers(graph, object, "Color", light->color, 3);
     light->intensity = read_lumens(im, node) * mwi_color_split_brightness(light->color);
     if (type != DIRECTIONAL) {
-        /* A spot is a point behind a mask, so its cone does not gather the light. */
+        /* A spot is treated as a masked point light, so its intensity does not depend on the cone.
+         * */
         light->intensity /= 4 * MWI_PI;
         read_falloff(im, object, light);
     }
@@ -252,8 +253,8 @@ static bool is_bone(const mwi_fbx_object *model) {
     return link != NULL;
 }
 
-/* Turns the node so that -Z is `forward`, or a new child if anything else depends on the node.
- * Returns the one that was turned, or NULL. */
+/* Rotates the node so that -Z is `forward`. If children, a mesh or a skin depend on the node, a
+ * helper child is rotated instead. Returns the rotated node, or NULL. */
 static mw_node *aim(mwi_fbx_importer *im, mw_index index, mwi_vec3 forward, mwi_vec3 up,
                     bool alone) {
     mwi_fbx_node *node = &im->nodes.items[index];

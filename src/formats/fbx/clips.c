@@ -1,4 +1,4 @@
-/* Takes to clips. Each node is sampled on a thread of its own, and the key baker does the rest. */
+/* Bakes takes into clips, by sampling nodes in parallel and reducing the keys. */
 #include "base/threads.h"
 #include "formats/fbx/importer.h"
 #include "scene/keys.h"
@@ -8,7 +8,7 @@ enum {
     TRANSFORM_CURVES = MWI_FBX_OUTER_SCALE + 1
 };
 
-/* How a node stands in one take. */
+/* How one take affects a node. */
 typedef struct node_state {
     mwi_fbx_inheritance inheritance; /* at the take's start */
     bool scale_varies;               /* that inheritance changes in time */
@@ -42,7 +42,7 @@ static mwi_fbx_parameters parameters_at(const baker *b, mw_index index, double t
     return parameters;
 }
 
-/* The parent whose scale a node has to reckon with, or MW_NONE. */
+/* The parent whose scale the node's inherit type compensates for, or MW_NONE. */
 static mw_index scale_parent(const baker *b, mw_index index) {
     const mwi_fbx_node *node = &b->im->nodes.items[index];
     return mwi_fbx_inherits_matrix(&node->parameters) ? MW_NONE : node->parent;
@@ -274,7 +274,7 @@ static bool bake_node(mwi_job *job, void *data, size_t index) {
            bake_weights(job, b, (mw_index)index);
 }
 
-/* A camera's node and its target say where it is and what it sees, and these repeat that. */
+/* These camera properties duplicate the animation of its node and its look-at target. */
 static bool is_camera_placement(const mwi_fbx_track *track) {
     return mwi_fbx_is(track->property, "Roll") || mwi_fbx_is(track->property, "Position") ||
            mwi_fbx_is(track->property, "InterestPosition");

@@ -1,3 +1,4 @@
+/* Reads animation curves in the forms of versions 6 and 7, and evaluates them. */
 #include "formats/fbx/curves.h"
 
 #include "math/vec3.h"
@@ -200,7 +201,7 @@ bool mwi_fbx_curve_read(mwi_job *job, const mwi_fbx_tree *tree, double ticks_per
 /* Key times are whole ticks and frames are not, so a frame this near to a key is on it. */
 #define SAME_TIME 1e-7
 
-/* The straight lines from a key to its neighbours. A side that has none has a span of 0. */
+/* The secants from a key to its neighbours. A missing neighbour has a span of 0. */
 typedef struct secants {
     double span_in, span_out;
     double slope_in, slope_out;
@@ -228,7 +229,7 @@ static double excess_of_bias(double bias, double direction) {
     return copysign(40 * excess * excess, direction);
 }
 
-/* No steeper than keeps each handle short of the neighbour's value, and level at a peak. */
+/* Clamps the slope so that neither handle passes the neighbouring value. It is 0 at an extremum. */
 static double without_overshoot(double slope, const secants *c) {
     const double sign = slope < 0 ? -1 : 1;
     const double most_in = c->weight_in > 0 ? sign * c->slope_in / c->weight_in : 0;

@@ -19,7 +19,7 @@ enum {
     MWI_FBX_WEIGHTED_IN = 0x2000000
 };
 
-/* A key, and the stretch from it to the next. Weights are shares of that stretch's time. */
+/* A key and the interval to the next. Tangent weights are fractions of that interval. */
 typedef struct mwi_fbx_key {
     double time; /* seconds */
     double value;
@@ -49,7 +49,7 @@ typedef struct mwi_fbx_curve {
 bool mwi_fbx_curve_read(mwi_job *job, const mwi_fbx_tree *tree, double ticks_per_second,
                         mwi_fbx_curve *curve);
 
-/* Computes the slopes that the file leaves to the reader. */
+/* Computes the automatic and TCB slopes, which the file does not store. */
 void mwi_fbx_curve_compute_slopes(mwi_fbx_curve *curve);
 
 /* The curve has at least one key. */

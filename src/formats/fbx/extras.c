@@ -72,7 +72,7 @@ static bool is_vector(mwi_fbx_text type) {
            mwi_fbx_starts_with(type, "Lcl ") || mwi_fbx_starts_with(type, "matrix");
 }
 
-/* An enumeration's labels are parted by tildes. Empty if there is none for this value. */
+/* An enumeration's labels are separated by tildes. Empty if there is none for this value. */
 static mwi_fbx_text find_label(mwi_fbx_text labels, double value) {
     size_t start = 0;
     size_t number = 0;

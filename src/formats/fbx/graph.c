@@ -1,3 +1,4 @@
+/* Builds the object graph from the Objects, Connections and Definitions records. */
 #include "formats/fbx/graph.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* A camera or lamp with a target looks at that, whatever rotation its node has stored. */
+/* Bakes the look-at constraints of cameras and lights, which override the stored rotation. */
 #include "formats/fbx/importer.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
@@ -27,7 +27,8 @@ static void evaluate_curve(const pose_at_time *now, mw_index index, size_t which
     }
 }
 
-/* A node's place and any outer helper's scale; and then its own rotation and scale. */
+/* Splits a node's transform into translation with any helper's scale, and its own rotation and
+ * scale. */
 static mwi_fbx_local local_at(const pose_at_time *now, mw_index index) {
     const mw_index helper = now->im->nodes.items[index].outer;
     const mw_node *nodes = now->im->scene->nodes.items;
@@ -45,7 +46,7 @@ static mwi_fbx_local local_at(const pose_at_time *now, mw_index index) {
     return local;
 }
 
-/* In the world, the frame that a node turns in. */
+/* The node's world matrix without its own rotation and scale. */
 static mwi_matrix frame_at(const pose_at_time *now, mw_index index) {
     mwi_matrix world = mwi_matrix_identity();
     for (mw_index at = index; at != MW_NONE; at = now->im->nodes.items[at].parent) {
@@ -89,7 +90,7 @@ static mwi_vec3 orthonormal_up(mwi_vec3 up, mwi_vec3 forward) {
     return mwi_length(across) > 1e-6 * mwi_length(up) ? mwi_unit(across) : (mwi_vec3){0, 0, 0};
 }
 
-/* -1 if the node's scale turns this axis of its camera or lamp round. */
+/* -1 if the node's scale mirrors this axis of its camera or light. */
 static double sign_along(const mw_transform *own, mwi_quat turn, mwi_vec3 axis) {
     const mwi_vec3 v = mwi_quat_rotate(turn, axis);
     const mwi_vec3 squares = {v.x * v.x, v.y * v.y, v.z * v.z};

@@ -1,9 +1,9 @@
-/* Which of the scene's materials each node's links stand for. A texture names its UV set and glTF
- * numbers it, so meshes that order their sets differently get a copy of the material each. */
+/* Assigns materials to nodes. FBX textures name their UV set and glTF numbers it, so meshes that
+ * order their sets differently each get a copy of the material. */
 #include "formats/fbx/material_reader.h"
 #include "formats/plain_model.h"
 
-/* The same for meshes in which all of the material's textures have the same numbers. */
+/* Equal for meshes in which the material's textures resolve to the same UV set numbers. */
 static uint64_t key_of(const mwi_fbx_importer *im, const mwi_fbx_object *material,
                        const mwi_fbx_mesh *mesh) {
     uint64_t key = mwi_pointer_key(material);
@@ -18,7 +18,8 @@ static uint64_t key_of(const mwi_fbx_importer *im, const mwi_fbx_object *materia
     return key;
 }
 
-/* An object records one material, so a link to any other gets an object of its own. */
+/* An object stores one material index, so a link to a copy of the material needs a copy of the
+ * object. */
 static bool point_at(mwi_fbx_importer *im, mwi_fbx_link *link, mw_index material) {
     if (link->source->made != MW_NONE && link->source->made != material) {
         mwi_fbx_object *copy =
@@ -45,7 +46,8 @@ static bool read_link(mwi_fbx_importer *im, mwi_map *known, mwi_fbx_link *link,
     return mwi_map_set(im->job, known, key, material) && point_at(im, link, material);
 }
 
-/* Blender draws both sides of a mesh with no material too. `fallback` is made on first use. */
+/* Blender draws meshes with no material double-sided, so they get a default one, made on first use.
+ * */
 static void link_default_material(mwi_fbx_importer *im, mwi_fbx_object *model,
                                   mwi_fbx_object **fallback) {
     mw_scene *scene = im->scene;

@@ -2,7 +2,7 @@
  * that node, so such a mesh gets a copy of its skeleton, which hangs below the node. */
 #include "formats/fbx/importer.h"
 
-/* Exporters round the matrices, so less than this share of a size is no movement. */
+/* Exporters round matrices, so a relative change below this does not count as movement. */
 #define LEAST_MOVEMENT 1e-3
 
 static bool has_moved(const mwi_matrix *bound, const mwi_matrix *now) {
@@ -103,8 +103,8 @@ static bool copy_skeleton(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_ind
     return mwi_ok(im->job);
 }
 
-/* Below one group, a mesh and its joints were most likely moved together, and meant to move once.
- */
+/* A mesh and joints with a common root were probably moved together, so the movement is not applied
+ * twice. */
 static bool follow_instance(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index node,
                             const mwi_matrix *bound_in_file) {
     const mwi_matrix bound = mwi_fbx_rebase_matrix(im, MW_NONE, bound_in_file, node);

@@ -111,7 +111,7 @@ bool mwi_fbx_read_nodes(mwi_fbx_importer *im) {
     return mwi_ok(im->job);
 }
 
-/* An aim takes axes to axes, so it passes through the scale by reordering it. */
+/* The aim rotation permutes the axes, so it commutes with the scale if that is permuted too. */
 static void apply_aim(mwi_quat aim, mw_transform *transform) {
     const mwi_vec3 scale = mwi_vec3_load(transform->scale);
     for (size_t axis = 0; axis < 3; axis++) {
@@ -158,9 +158,8 @@ static bool place_node(mwi_fbx_importer *im, mw_index index) {
 }
 
 bool mwi_fbx_place_nodes(mwi_fbx_importer *im) {
-    bool ok = true;
-    for (mw_index i = 0; ok && i < im->nodes.count; i++) {
-        ok = place_node(im, i);
+    for (mw_index i = 0; i < im->nodes.count && mwi_ok(im->job); i++) {
+        place_node(im, i);
     }
-    return ok;
+    return mwi_ok(im->job);
 }

@@ -1,6 +1,6 @@
-/* Each node gets the frame that its author saw: the origin at the pivot, and Blender's scale of 100
- * gone. That is a change of basis C, so a node's matrix M becomes Cparent⁻¹ M C, its vertices
- * C⁻¹ v, and nothing moves in the world. */
+/* Moves each node's origin to its rotation pivot, and removes Blender's root scale of 100. This is
+ * a change of basis C: a node's matrix M becomes Cparent⁻¹ M C and its vertices C⁻¹ v, so world
+ * positions do not change. */
 #include "formats/fbx/importer.h"
 
 /* By default Blender writes centimetres by scaling each root, and leaves all below it in metres. */
@@ -30,8 +30,8 @@ static bool is_never_applied(const mwi_fbx_node *root) {
     return is_armature || root->camera != NULL || root->light != NULL;
 }
 
-/* The file does not say whether it was applied. Most objects have no scale of their own, so the
- * roots of exactly 100 and exactly 1 are counted, and the others only break a tie. */
+/* The file does not record whether "Apply Transform" was on. Most objects are unscaled, so roots of
+ * scale 100 are counted against those of scale 1, and the others only break a tie. */
 static bool roots_are_scaled(const mwi_fbx_importer *im) {
     int64_t exact = 0;
     int64_t rough = 0;
@@ -64,7 +64,7 @@ bool mwi_fbx_choose_bases(mwi_fbx_importer *im) {
         } else if (may_fold && has_blender_scale(node, most_have)) {
             node->basis.scale = BLENDER_SCALE;
         }
-        /* glTF has a camera or a lamp at its node's origin. */
+        /* glTF has a camera or a light at its node's origin. */
         if (node->camera == NULL && node->light == NULL) {
             node->basis.origin =
                 mwi_matrix_vector(&im->frame.matrix, mwi_fbx_pivot(&node->parameters));

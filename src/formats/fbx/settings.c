@@ -1,4 +1,4 @@
-/* The file's axes, unit, clock and maker. */
+/* Reads the file's axes, unit, frame rate and exporting application. */
 #include "base/number.h"
 #include "formats/fbx/importer.h"
 

@@ -1,3 +1,4 @@
+/* The property names that each application's shader uses for glTF's material inputs. */
 #include "formats/fbx/material_reader.h"
 
 #define SAME(name)                                                                                 \

@@ -168,7 +168,8 @@ static void add_blend_attribute(mwi_job *job, const mwi_submesh *piece,
     mwi_streams_put(job, &mesh->streams, MW_CUSTOM, set, array);
 }
 
-/* Points that are not listed are linear. With no share above 0, so is the skin. */
+/* Reads each point's blend between linear and dual-quaternion skinning. Unlisted points are linear.
+ * */
 static void read_blend_weights(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
                                const mwi_fbx_array *points, const mwi_fbx_array *values) {
     double *shares = mwi_alloc_zeroed(job, mesh->point_count, sizeof *shares);
@@ -190,7 +191,7 @@ static void read_blend_weights(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_m
     mwi_free(job->ctx, shares);
 }
 
-/* A skin of the type "Blend" gives each point its share of dual quaternions. */
+/* A skin of type "Blend" mixes linear and dual-quaternion skinning per point. */
 static bool read_skinning(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh) {
     const mwi_fbx_record *skin = mwi_fbx_source(mesh->object, MWI_FBX_SKIN)->record;
     const mwi_fbx_text type = mwi_fbx_field(tree, skin, "SkinningType").text;

@@ -59,7 +59,7 @@ const mwi_fbx_track *mwi_fbx_first_track(const mwi_fbx_take *take, const mwi_fbx
 bool mwi_fbx_track_varies(const mwi_fbx_takes *takes, const mwi_fbx_take *take,
                           const mwi_fbx_track *track);
 
-/* Lays a track over `value`, which holds the layers below. Times are the file's, not the clip's. */
+/* Blends a track onto `value`, which holds the lower layers' result. Times are the file's. */
 void mwi_fbx_track_apply(const mwi_fbx_takes *takes, const mwi_fbx_take *take,
                          const mwi_fbx_track *track, double time, mwi_euler_order order,
                          double value[3]);

@@ -1,3 +1,4 @@
+/* Evaluates FBX's node transform, with its pivots, offsets, rotation orders and inherit types. */
 #include "formats/fbx/transform.h"
 
 enum {
@@ -69,7 +70,8 @@ static mwi_vec3 by_axis(mwi_vec3 a, mwi_vec3 b) {
     return (mwi_vec3){a.x * b.x, a.y * b.y, a.z * b.z};
 }
 
-/* Otherwise the order and the pre- and post-rotation are only for the sake of joint limits. */
+/* Unless rotation is active, the order and the pre- and post-rotation apply only to joint limits.
+ * */
 static bool has_rotation_space(const mwi_fbx_parameters *parameters) {
     return parameters->of[MWI_FBX_ROTATION_ACTIVE][0] != 0 &&
            parameters->of[MWI_FBX_FOR_LIMITS_ONLY][0] == 0;

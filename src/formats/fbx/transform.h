@@ -45,7 +45,7 @@ typedef struct mwi_fbx_frame {
     double handedness;
 } mwi_fbx_frame;
 
-/* The scales that a node's children may undo, or take up axis by axis. */
+/* The accumulated scale that children need for the inherit types RrSs and Rrs. */
 typedef struct mwi_fbx_inheritance {
     mwi_vec3 total; /* the scale that ends the node's matrix */
     mwi_vec3 taken; /* the part of that which came from above */

@@ -1,5 +1,5 @@
-/* What is shown. In glTF a hidden node hides all below it. In FBX a child may refuse to inherit
- * that, and "Show" hides a node's own mesh, camera or lamp alone. */
+/* Maps FBX visibility to KHR_node_visibility. In glTF a hidden node hides its subtree. In FBX a
+ * child can opt out of that, and "Show" hides only the node's own mesh, camera or light. */
 #include "formats/fbx/importer.h"
 #include "scene/keys.h"
 
@@ -109,7 +109,8 @@ static void propagate_up(mwi_fbx_importer *im, mw_index index) {
     }
 }
 
-/* Whether the scene's node has to stay visible while the file's is not. */
+/* Whether the node must stay visible in glTF because a descendant does not inherit its visibility.
+ * */
 static bool must_stay_visible(const mwi_fbx_visibility *visibility) {
     return visibility->may_hide && visibility->has_exception && !visibility->off;
 }

@@ -38,7 +38,7 @@ typedef struct weight_context {
     mwi_segments segments;
 } weight_context;
 
-/* The last resort, for whatever a method left without weight. */
+/* Points that are still unweighted get envelope weights. */
 static void fill_by_envelope(const weight_context *work) {
     const size_t count = mwi_weigh_by_envelope(work->job->ctx, &work->diffusion, &work->segments);
     if (count > 0 && work->opts->method != MW_WEIGHTS_ENVELOPE) {

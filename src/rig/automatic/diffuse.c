@@ -1,4 +1,5 @@
-/* After Baran and Popović, "Automatic rigging and animation of 3D characters", 2007. */
+/* Solves bone heat diffusion, after Baran and Popović, "Automatic rigging and animation of 3D
+ * characters", 2007. The matrix is factored once, and each bone is a right-hand side. */
 #include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
@@ -67,7 +68,7 @@ bool mwi_table_finish(mwi_job *job, const mwi_proxy *proxy, const mwi_weight_tab
 }
 
 #define NEGLIGIBLE 1e-4
-#define MIN_SOURCE_DISTANCE 0.005 /* even a point that touches one listens to its neighbours */
+#define MIN_SOURCE_DISTANCE 0.005 /* caps the heat, so that every point is smoothed */
 
 enum {
     FEWEST_SLOTS = 4,
@@ -115,7 +116,7 @@ typedef struct solving {
     uint32_t *bones;         /* the reverse */
     size_t column_count;
 
-    /* A wave is some batches of columns, solved at once. */
+    /* The batches of right-hand sides that are being solved in parallel. */
     size_t first_batch;
     size_t batch_count;
     double *values;
@@ -247,7 +248,7 @@ typedef struct nearest_copy {
     mwi_weight_source source;
 } nearest_copy;
 
-/* The farther a point is from the lender, the more it follows its own neighbours. */
+/* Heat falls with distance from the source, so distant points are smoothed more. */
 static void copy_nearest_range(void *data, size_t begin, size_t end) {
     const nearest_copy *work = data;
     const mwi_diffusion *diffusion = work->diffusion;

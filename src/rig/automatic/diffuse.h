@@ -1,4 +1,5 @@
-/* Letting weights spread over a body: (L + M H) w = M H p, for each bone. */
+/* Heat diffusion of skin weights: solves (L + M H) w = M H p for each bone, where L is the mesh
+ * Laplacian, M the lumped mass matrix, H the heat coefficients and p the initial weights. */
 #ifndef MWI_RIG_AUTOMATIC_DIFFUSE_H
 #define MWI_RIG_AUTOMATIC_DIFFUSE_H
 
@@ -6,13 +7,13 @@
 #include "rig/automatic/segments.h"
 #include "rig/sparse.h"
 
-/* Filling weight tables. Here their rows are a body's points. */
+/* Weight tables with a row for each point of the proxy mesh. */
 
 /* With no weight anywhere. */
 bool mwi_table_create(mwi_job *job, size_t rows, size_t slots, mwi_weight_table *table);
 
-/* Takes in a bone that the row does not have, if it is among the strongest. The outcome does not
- * depend on the order of the offers. */
+/* Inserts a bone that the row lacks, if it is among the strongest. The result does not depend on
+ * the order of insertion. */
 void mwi_table_offer(const mwi_weight_table *table, size_t row, mwi_influence offered);
 
 /* Adds to a bone's weight. */
@@ -43,7 +44,7 @@ void mwi_diffusion_free(const mw_context *ctx, mwi_diffusion *diffusion);
 /* Fills in `heated`, and returns how many parts are not. */
 size_t mwi_diffusion_count_unheated(const mwi_diffusion *diffusion);
 
-/* Solves the parts that have heat, and takes their heat away. Other parts keep their weights. */
+/* Solves the heated parts, and resets their heat to 0. Other parts keep their weights. */
 bool mwi_diffuse(mwi_job *job, const mwi_diffusion *diffusion);
 
 /* Triangles to take weights from, with a row of `weights` for each of their positions. */
@@ -52,11 +53,11 @@ typedef struct mwi_weight_source {
     const mwi_weight_table *weights;
 } mwi_weight_source;
 
-/* Gives a point the weights at a place on one of them. */
+/* Sets a point's weights by barycentric interpolation on a source triangle. */
 void mwi_diffusion_copy(const mwi_diffusion *diffusion, size_t point, mwi_weight_source source,
                         mw_index triangle, const mwi_nearest *place);
 
-/* Gives the parts that the last solve left cold the weights nearest to them, and smooths those. */
+/* Gives unheated parts the weights of the nearest source surface, and smooths them. */
 bool mwi_diffusion_fill_unheated(mwi_job *job, const mwi_diffusion *diffusion,
                                  mwi_weight_source source);
 
@@ -81,7 +82,8 @@ bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_s
 size_t mwi_weigh_by_envelope(const mw_context *ctx, const mwi_diffusion *diffusion,
                              const mwi_segments *segments);
 
-/* Fills in the diffusion's weights, as far as the donor has any for bones that are not `skipped`.
+/* Fills in the diffusion's weights, as far as the reference has any for bones that are not
+ * `skipped`.
  */
 bool mwi_weigh_by_transfer(mwi_job *job, const mwi_diffusion *diffusion,
                            mwi_skinned_surface reference, const bool *skipped,

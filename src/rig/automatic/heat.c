@@ -1,10 +1,12 @@
+/* Heat sources for bone heat weighting (Baran and Popović, 2007): each point takes its nearest
+ * visible bone. Also envelope weights, by inverse distance to the fourth power. */
 #include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"
 
-/* A bone that is farther than the nearest by this share of the distance no longer shares its heat.
- * The share fades, so that rounding cannot flip it. */
+/* Bones within this fraction of the nearest distance share a point's heat. The share falls linearly
+ * to 0, so rounding cannot change it abruptly. */
 #define TIE 0.01
 #define NEAREST_BONE 1e-4 /* none counts as nearer than this */
 
@@ -26,8 +28,8 @@ typedef struct candidate {
     const mwi_segment *segment;
 } candidate;
 
-/* A bone that is seen at a slant seems farther than one that is straight behind the skin. So the
- * inside of a thigh goes to the thigh, and not to a pelvis that is as near. */
+/* Squared distance, penalised by the angle from the inward normal. This assigns the inner thigh to
+ * the thigh bone and not to an equally near pelvis. */
 static double cost_of(mwi_vec3 offset, mwi_vec3 normal) {
     const double squared = mwi_dot(offset, offset) + NEAREST_BONE * NEAREST_BONE;
     const double facing = (1.001 - mwi_dot(offset, normal) / sqrt(squared)) / 2;
@@ -99,7 +101,8 @@ static bool enters_box(const mwi_segment *segment, const mw_bounds *box) {
     return mwi_segment_meets_box(segment->from, segment->to, &wider);
 }
 
-/* A speck or a card of hair has nothing in its own way, but no inside to see a bone from. */
+/* Hair cards and stray triangles occlude nothing, so a part is heated only if a bone enters its
+ * bounding box. */
 static void find_parts_with_bones(void *data, size_t begin, size_t end) {
     const heating *work = data;
     for (size_t i = begin; i < end; i++) {
@@ -156,7 +159,7 @@ bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_s
     return mwi_diffuse(job, diffusion) && (unheated == 0 || copy_from_heated(job, diffusion));
 }
 
-/* Distances are taken over the nearest, so that their fourth powers stay in range. */
+/* Distances are divided by the smallest, so that their fourth powers stay in range. */
 static void envelope_point(const heating *work, size_t point) {
     const mwi_segments *segments = work->segments;
     const mwi_weight_table *weights = &work->diffusion->weights;

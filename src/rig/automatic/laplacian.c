@@ -1,10 +1,12 @@
+/* Assembles L + M H with the cotangent Laplacian, or with inverse-square edge weights. */
 #include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 
 #include <stdlib.h>
 
-/* An edge of a sliver is not infinitely strong, and one across from obtuse angles still joins. */
+/* Cotangents are clamped, since slivers make them unbounded and obtuse angles make them negative.
+ * */
 #define STRONGEST_COTANGENT 1e4
 #define WEAKEST_EDGE 1e-4
 

@@ -1,5 +1,5 @@
-/* A surface as weights see it: welded, in connected parts, and scaled to a diagonal of 1 about the
- * origin, so that every length here is a share of the model's size. */
+/* The proxy mesh that weights are solved on: welded, split into connected parts, centred, and
+ * scaled to a diagonal of 1, so lengths are fractions of the model's size. */
 #ifndef MWI_RIG_AUTOMATIC_PROXY_H
 #define MWI_RIG_AUTOMATIC_PROXY_H
 
@@ -43,11 +43,11 @@ static inline mwi_vec3 mwi_proxy_normalize(const mwi_proxy *proxy, const double 
 /* Whether `to` can be seen from a point without leaving the point's own part. */
 bool mwi_proxy_sees(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to);
 
-/* Whether the surface is round a place on most sides. It may have holes, and parts that overlap. */
+/* Inside test by ray voting, which tolerates holes and overlapping parts. */
 bool mwi_proxy_encloses(const mwi_proxy *proxy, mwi_vec3 place);
 
-/* How far a unit direction leads from a place before it has left all the parts that the place is
- * in, or 0 if it is in none. */
+/* The distance along a ray at which it has left every part that contains its origin, or 0 if none
+ * does. */
 double mwi_proxy_exit_distance(const mwi_proxy *proxy, mwi_vec3 place, mwi_vec3 direction);
 
 /* How far a place is from the surface. */

@@ -37,9 +37,9 @@ bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw
     return skipped;
 }
 
-/* Where a bone is, in the body and among the others. */
+/* A bone's relation to the mesh and to the hierarchy. */
 typedef struct bone_state {
-    bool touches; /* some of it is within the body */
+    bool touches; /* some of it is within the mesh */
     bool rooted;  /* its head is, or nearly all of it */
     bool has_child;
     mw_index tree;   /* the first bone of its tree, or MW_NONE */
@@ -84,8 +84,8 @@ static void locate_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* A tree starts at a bone that is rooted in the body, and has none such above it. The bones above
- * it only carry the body, even if they reach into it. Returns the largest tree. */
+/* A tree starts at each topmost bone that lies inside the mesh. Bones above it, such as root motion
+ * bones, get no weight. Returns the largest tree. */
 static mw_index find_trees(const bone_filter *work) {
     mw_index largest = MW_NONE;
     for (size_t i = 0; i < work->skeleton->count; i++) {
@@ -108,7 +108,7 @@ static mw_index find_trees(const bone_filter *work) {
 }
 
 /* An IK target is a tree of its own that sits on a joint of the main one, such as a wrist. Two
- * halves of a body meet at their roots, so those do not count. */
+ * halves of a mesh meet at their roots, so those do not count. */
 static void find_controls(const bone_filter *work, mw_index main_tree) {
     const bone_state *all = work->states;
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
@@ -175,7 +175,8 @@ static void leave_out_outside(mwi_job *job, const bone_filter *work, mw_weight_r
     result->outside_bones += outside;
 }
 
-/* A palm, a pelvis or a chest is the flesh between a bone and its children's heads. */
+/* Adds a segment from a bone's head to a child's, so that palms, pelvises and chests belong to the
+ * parent. */
 static void add_link(mwi_job *job, const bone_filter *work, uint32_t child,
                      mwi_segments *segments) {
     const mw_index parent = work->skeleton->bones[child].parent;
@@ -194,9 +195,8 @@ static void add_link(mwi_job *job, const bone_filter *work, uint32_t child,
 static void list_segments(mwi_job *job, const bone_filter *work, bool linked,
                           mwi_segments *segments) {
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
-        mwi_segment *added = work->excluded[bone] ? NULL : MWI_PUSH(job, segments);
-        if (added != NULL) {
-            *added = segment_of(work, bone);
+        if (!work->excluded[bone]) {
+            MWI_ADD(job, segments, segment_of(work, bone));
         }
     }
     for (uint32_t bone = 0; linked && bone < work->skeleton->count; bone++) {

@@ -1,10 +1,10 @@
-/* The lines that give off weight, in a body's frame. */
+/* The line segments that act as heat sources for bones, in the proxy mesh's frame. */
 #ifndef MWI_RIG_AUTOMATIC_SEGMENTS_H
 #define MWI_RIG_AUTOMATIC_SEGMENTS_H
 
 #include "rig/automatic/proxy.h"
 
-#define MWI_STUB_LENGTH 1e-3 /* of a bone that has nowhere to go */
+#define MWI_STUB_LENGTH 1e-3 /* of a bone with no direction to extend in */
 
 typedef struct mwi_segment {
     mwi_vec3 from;

@@ -1,4 +1,5 @@
-/* A file has joints, which are points, and weights need bones, which are lines. */
+/* Infers bone tails. Files store only joint positions, but weighting needs a segment for each bone.
+ * */
 #include "base/threads.h"
 #include "rig/automatic/segments.h"
 
@@ -10,7 +11,7 @@
 #define MARKER_SHARE 0.1  /* of its parent's length: a leaf with less room only marks an end */
 
 enum {
-    MAX_SAMPLES = 1 << 15 /* points that are asked which leaf they belong to */
+    MAX_SAMPLES = 1 << 15 /* surface points that are assigned to leaf joints */
 };
 
 typedef struct joint {
@@ -23,7 +24,7 @@ typedef struct joint {
     double best_cosine;
 
     /* For a leaf: the surface beyond it. */
-    mwi_vec3 moment; /* the sum of the ways to it, by area */
+    mwi_vec3 moment; /* area-weighted sum of offsets to its points */
     double extent;   /* how far it goes in the leaf's direction */
 } joint;
 
@@ -102,26 +103,20 @@ static void aim_at_children(const inferring *work) {
     }
 }
 
-/* The lines between joints inside the body, and each leaf as a point. */
+/* The lines between joints inside the mesh, and each leaf as a point. */
 static bool list_links(mwi_job *job, inferring *work) {
     for (uint32_t i = 0; i < work->count; i++) {
         const joint *item = &work->joints[i];
         const mwi_segment link = {mwi_sub(item->head, offset_from_parent(work, i)), item->head,
                                   MW_NONE};
-        const bool inside = mwi_proxy_encloses(&work->proxy, mwi_segment_at(&link, 0.3));
-        mwi_segment *added =
-            MWI_EXTEND(job, &work->links, (size_t)inside + (item->child_count == 0));
-        if (added == NULL) {
-            return false;
-        }
-        if (inside) {
-            *added++ = link;
+        if (mwi_proxy_encloses(&work->proxy, mwi_segment_at(&link, 0.3))) {
+            MWI_ADD(job, &work->links, link);
         }
         if (item->child_count == 0) {
-            *added = (mwi_segment){item->head, item->head, i};
+            MWI_ADD(job, &work->links, (mwi_segment){item->head, item->head, i});
         }
     }
-    return true;
+    return mwi_ok(job);
 }
 
 /* The leaf that a point sees, if no bone behind the point is nearer. */
@@ -189,7 +184,8 @@ static void measure_leaves(const inferring *work) {
     }
 }
 
-/* To the skin, unless other bones' surface comes first. On a sheet there is no inside to go by. */
+/* A leaf extends to the surface, limited by the extent of its own points. On an open sheet only
+ * that extent is known. */
 static double leaf_length(const inferring *work, size_t index) {
     const joint *leaf = &work->joints[index];
     const double parent_length = mwi_length(offset_from_parent(work, index));
@@ -202,7 +198,8 @@ static double leaf_length(const inferring *work, size_t index) {
                : SHORT_OF_SKIN * length;
 }
 
-/* A head has eyes and a jaw for children, and none of them says which way it goes. */
+/* A joint such as the head has no child along its axis, so it extends along the axis to the
+ * surface. */
 static double hub_length(const inferring *work, size_t index) {
     const joint *hub = &work->joints[index];
     const double exit_distance = mwi_proxy_exit_distance(&work->proxy, hub->head, hub->axis);

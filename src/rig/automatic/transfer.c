@@ -1,17 +1,18 @@
-/* After Abdrashitov and others, "Robust skin weights transfer via weight inpainting", 2023. A point
- * that matches the donor's surface is held to its weights, and the rest are smoothed between. */
+/* Weight transfer, after Abdrashitov and others, "Robust skin weights transfer via weight
+ * inpainting", 2023. Points that match the reference surface are pinned to its weights, and the
+ * rest are filled by diffusion. */
 #include "rig/automatic/diffuse.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"
 
-#define FARTHEST_MATCH 0.05 /* of the donor's diagonal */
+#define FARTHEST_MATCH 0.05 /* of the reference's diagonal */
 #define LEAST_COSINE 0.819  /* of 35° */
 #define PINNING_HEAT 1e16   /* far above what any edge conducts */
 
 typedef struct matching {
     const mwi_diffusion *diffusion;
-    double *positions; /* the donor's, in the body's frame */
+    double *positions; /* the reference's, in the mesh's frame */
     double *normals;
     uint32_t *corners; /* of its triangles that have weights */
     mwi_weight_table weights;
@@ -58,7 +59,7 @@ static size_t copy_triangles(const matching *work, const mwi_surface *surface) {
     return count;
 }
 
-/* The lining of a garment faces the other way, and belongs to the same place. */
+/* Opposite normals match too, since a garment's lining faces inwards. */
 static bool matches(const matching *work, size_t point, mw_index triangle,
                     const mwi_nearest *place) {
     mwi_vec3 theirs = {0, 0, 0};

@@ -1,4 +1,4 @@
-/* A node's placing, its GPU instances and its skin, baked into its vertices and morph targets. */
+/* Bakes a node's world transform, GPU instances and skin into its vertices and morph targets. */
 #include "base/text.h"
 #include "base/threads.h"
 #include "mesh/toolkit/parts.h"
@@ -11,7 +11,8 @@ typedef struct unskinning {
     mwi_vec3 origin;
 } unskinning;
 
-/* A direction's shift is scaled as the direction is on being made unit. */
+/* Transforms a normal, a tangent or a morph delta of one, scaled so that the base direction stays
+ * unit. */
 static mwi_vec3 turn(const mw_array *directions, size_t vertex, const mwi_matrix *matrix,
                      mwi_vec3 value) {
     double direction[4] = {0};

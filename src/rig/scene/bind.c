@@ -1,13 +1,14 @@
-/* The default stage on a new skeleton, which is bones or a skinned model's. */
+/* Binds the default stage's meshes to a new skeleton, given as bones or as a skinned model. */
 #include "base/glob.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "math/bounds.h"
 #include "rig/scene/rigging.h"
 
-#define RECENTER_RATIO 32      /* times its own size, from where floats would coarsen a rig */
-#define UNIT_MISMATCH_RATIO 20 /* the ratio of sizes that is more likely a unit than a small part  \
-                                */
+#define RECENTER_RATIO 32 /* distance ÷ size at which floats lose too much precision */
+#define UNIT_MISMATCH_RATIO                                                                        \
+    20 /* the ratio of sizes that is more likely a unit than a small part                          \
+        */
 
 typedef struct binding {
     mwi_rigging *rigging;
@@ -71,7 +72,7 @@ static bool lies_across(const mw_bounds *box, const mw_bounds *other) {
            other->high[longest] - other->low[longest];
 }
 
-/* A hat is rightly much smaller than its wearer and off to one end, so only the gross is told. */
+/* Only gross mismatches are reported, since an accessory such as a hat is small and off centre. */
 static void warn_of_misfit(const binding *work) {
     const mw_bounds *meshes = &work->merged.surface.bounds;
     const double size = mwi_length(mwi_bounds_size(meshes));
@@ -122,7 +123,8 @@ static bool try_bind_pose(binding *work) {
     return mwi_ok(work->job);
 }
 
-/* A model's bind pose is met with the scene's own, and bones with the pose that they fit better. */
+/* With a model, both use their bind poses. With a skeleton file, the stored or the bind pose is
+ * used, whichever matches more joints. */
 static bool choose_pose(binding *work) {
     if (work->model != NULL) {
         return match_in_bind_pose(work->job, work, &work->graph, &work->matches);
@@ -269,7 +271,7 @@ static void warn_of_name_clashes(const binding *work) {
     }
 }
 
-/* With the scene's clips on those that stand for its old ones. */
+/* Adds the new joints, and retargets the scene's clips to them. */
 static bool add_joints(binding *work) {
     mwi_job *job = work->job;
     mw_scene *scene = work->rigging->scene;

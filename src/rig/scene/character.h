@@ -1,10 +1,14 @@
-/* A *character* is the skins that share joints and agree on where those were bound, with their
- * meshes. A scene's *cast* hands its skins out to characters. */
+/* A character is a set of skins that share joints and agree on their bind pose, with their meshes.
+ * The skin graph indexes which nodes and joints connect a scene's skins. */
 #ifndef MWI_RIG_SCENE_CHARACTER_H
 #define MWI_RIG_SCENE_CHARACTER_H
 
 #include "base/map.h"
 #include "rig/scene/merged_mesh.h"
+
+static inline mwi_matrix mwi_world_or_identity(const mw_pose *pose, mw_index node) {
+    return node != MW_NONE ? pose->nodes[node].world : mwi_matrix_identity();
+}
 
 typedef struct mwi_link {
     mw_index value;
@@ -47,11 +51,11 @@ bool mwi_character_gather(mwi_job *job, const mwi_skin_graph *graph, mw_index sk
 /* Gathers every skin that is not yet taken. Those that move no mesh count only if all are such. */
 bool mwi_character_gather_all(mwi_job *job, const mwi_skin_graph *graph, mwi_character *character);
 
-/* Puts the joints of the cast's pose in their bind pose, with what hangs from them. Only the world
- * matrices change. */
+/* Sets the world matrices of the graph's pose to the bind pose, for joints and their descendants.
+ * */
 bool mwi_skin_graph_to_bind_pose(mwi_job *job, const mwi_skin_graph *graph);
 
-/* Makes the figure's surface and the skeleton, from what was gathered. */
+/* Builds the merged surface and the skeleton from the gathered skins. */
 bool mwi_character_build(mwi_job *job, const mwi_skin_graph *graph, mwi_character *character);
 void mwi_character_free(const mw_context *ctx, mwi_character *character);
 

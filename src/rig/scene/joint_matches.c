@@ -3,7 +3,7 @@
 #include "math/bounds.h"
 #include "rig/scene/rigging.h"
 
-#define SAME_PLACE 1e-4 /* as a share of the skeleton's size */
+#define SAME_PLACE 1e-4 /* as a fraction of the skeleton's size */
 
 /* A bone's reasons to stand for a joint, the strongest first. */
 typedef enum evidence {

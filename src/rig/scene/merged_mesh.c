@@ -1,3 +1,4 @@
+/* Merges the meshes of several nodes into one surface, and writes its weights back to them. */
 #include "rig/scene/merged_mesh.h"
 
 #include "math/bounds.h"
@@ -33,7 +34,8 @@ static void list_meshes(mwi_job *job, const mw_scene *scene, mwi_merged_mesh *me
     }
     submesh->end_mesh = merged->meshes.count;
 
-    /* An empty mesh keeps the next piece, in its other frame, from sharing these vertices. */
+    /* An empty mesh separates submeshes, so that those in different frames do not share vertices.
+     * */
     add_mesh(job, merged, mwi_mesh_create(job, MW_TRIANGLES, 0), MW_NONE);
 }
 
@@ -67,8 +69,8 @@ static double enclosed_volume(const mwi_surface *surface, const mwi_submesh *sub
     return volume;
 }
 
-/* A viewer turns triangles over by their node, and a skin mirrors them by its joints. Where only
- * one of the two does so, the file may have been made for either, and the shape has to tell. */
+/* Viewers flip winding by the node's determinant, while skinning mirrors by the joints. Where the
+ * two disagree, the sign of the enclosed volume decides. */
 static void face_outwards(const mw_pose *pose, const mwi_surface *surface,
                           const mwi_submesh *submesh) {
     const bool by_frame = mwi_matrix_determinant(&submesh->frame) < 0;

@@ -1,4 +1,4 @@
-/* The geometries of several nodes as one surface in one frame, and the way back for its weights. */
+/* The geometries of several nodes as one surface in a common frame. */
 #ifndef MWI_RIG_SCENE_MERGED_MESH_H
 #define MWI_RIG_SCENE_MERGED_MESH_H
 
@@ -8,7 +8,7 @@
 /* What one node shows: its parts that have positions and, if it has a skin, joints. */
 typedef struct mwi_submesh {
     mw_index node;
-    mwi_matrix frame; /* from its own numbers to the figure's */
+    mwi_matrix frame; /* from mesh space to the common frame */
 
     /* These are filled in with the surface. */
     size_t first_mesh, end_mesh;
@@ -30,8 +30,8 @@ bool mwi_merged_mesh_add(mwi_job *job, mwi_merged_mesh *merged, mw_index node,
 bool mwi_merged_mesh_build(mwi_job *job, const mw_pose *pose, mwi_merged_mesh *merged);
 void mwi_merged_mesh_free(const mw_context *ctx, mwi_merged_mesh *merged);
 
-/* Replaces the joints and weights of a piece's geometry. `joints` has, for each bone, its place in
- * the skin; with NULL those are the same. */
+/* Replaces a submesh's joints and weights. `joints` maps bones to skin indices; NULL is the
+ * identity. */
 bool mwi_merged_mesh_write(mwi_job *job, mw_scene *scene, const mwi_merged_mesh *merged,
                            const mwi_submesh *submesh, const mwi_weight_table *table,
                            const mw_index *joints);

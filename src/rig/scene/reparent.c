@@ -72,7 +72,7 @@ static bool can_bind(const reparenting *work, mw_index index) {
     return placed;
 }
 
-/* Children come first, since only a child that stays makes its parent busy. */
+/* Children are visited first, since a parent must stay in place only if a child stays under it. */
 static void choose_mesh_nodes(const reparenting *work) {
     for (size_t i = work->order.count; i-- > 0 && mwi_ok(work->job);) {
         const mw_index index = work->order.items[i];

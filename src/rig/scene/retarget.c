@@ -57,10 +57,6 @@ static mwi_matrix product(mwi_matrix a, mwi_matrix b) {
     return mwi_matrix_multiply(&a, &b);
 }
 
-static mwi_matrix world_of(const mw_pose *pose, mw_index node) {
-    return node != MW_NONE ? pose->nodes[node].world : mwi_matrix_identity();
-}
-
 static bool is_uniform(mwi_vec3 scale) {
     return fmax(fabs(scale.x - scale.y), fabs(scale.x - scale.z)) <=
            SCALE_TOLERANCE * fabs(scale.x);
@@ -109,19 +105,19 @@ mwi_matrix *mwi_retarget_frames(mwi_job *job, const mwi_joint_matches *matches) 
     return frames;
 }
 
-/* Keys that stay keys. Where no other node's motion comes into a joint's, each new value is an
- * affine function of the old one, so times, steps and splines all carry over. */
+/* Exact key conversion. If no other node's motion affects a joint, each new value is an affine
+ * function of the old one, so times and interpolation are kept. */
 
 typedef struct key_map {
     mwi_matrix translation, scale;
     mwi_quat before, after; /* a rotation q becomes before × q × after */
 } key_map;
 
-/* False if the old parent is scaled unevenly, so that turning within it shears. */
+/* False if the old parent is scaled non-uniformly, so that turning within it shears. */
 static bool find_key_map(const retargeting *work, const kept_joint *joint, key_map *map) {
     const mw_node *node = &work->bound->scene->nodes.items[joint->old_node];
     const mw_transform *rest = &work->scene->nodes.items[joint->new_node].transform;
-    map->translation = product(joint->to_parent, world_of(work->bound, node->parent));
+    map->translation = product(joint->to_parent, mwi_world_or_identity(work->bound, node->parent));
     const mwi_vec3 shift =
         mwi_matrix_vector(&map->translation, mwi_vec3_load(node->transform.translation));
     mwi_vec3_store(map->translation.m + 12, mwi_sub(mwi_vec3_load(rest->translation), shift));
@@ -251,8 +247,8 @@ static bool list_sample_times(mwi_job *job, const mw_clip *clip, times *samples)
 }
 
 static mwi_matrix motion_of(const retargeting *work, mw_index node) {
-    const mwi_matrix bound = world_of(work->bound, node);
-    return product(world_of(work->playing, node), inverse_of(&bound));
+    const mwi_matrix bound = mwi_world_or_identity(work->bound, node);
+    return product(mwi_world_or_identity(work->playing, node), inverse_of(&bound));
 }
 
 /* Below a joint that is scaled to nothing, any transform looks the same. */

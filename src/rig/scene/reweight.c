@@ -2,7 +2,7 @@
  * its skin lists, so weight on any other bone of its character moves to one of those. */
 #include "rig/scene/rigging.h"
 
-#define SEAM_SHARE 1e-6 /* of the figure's size, within which two vertices are one point */
+#define SEAM_SHARE 1e-6 /* of the mesh's size, within which vertices are welded */
 
 typedef struct reweighting {
     mwi_rigging *rigging;
@@ -20,7 +20,7 @@ static const mw_node *node_of(const reweighting *work, const mwi_submesh *submes
     return &work->graph.scene->nodes.items[submesh->node];
 }
 
-/* Fills in `joints`, and returns whether the piece can name every bone. */
+/* Fills in `joints`, and returns whether the submesh's skin lists every bone. */
 static bool find_joints(const reweighting *work, const mwi_submesh *submesh) {
     const mw_node *node = node_of(work, submesh);
     const mw_skin *skin = &work->graph.scene->skins.items[node->skin];
@@ -138,7 +138,7 @@ static bool write_character(const reweighting *work) {
     return ok;
 }
 
-/* The copies in a crowd have skins of their own, and the first has done their geometries. */
+/* False if every geometry is done, as for copies of a character that have their own skins. */
 static bool has_work(const reweighting *work) {
     const mwi_merged_mesh *merged = &work->character.merged;
     bool found = false;

@@ -1,3 +1,4 @@
+/* mw_scene_rig: checks the options, chooses reweighting or binding, and builds the report. */
 #include "base/inputs.h"
 #include "rig/scene/rigging.h"
 
@@ -47,7 +48,7 @@ static bool read_options(mwi_rigging *work, const mw_rig_opts *given, mw_rig_opt
     return mwi_ok(job);
 }
 
-/* The marks follow the report in its block. */
+/* The `weighted` flags share the report's allocation. */
 static mw_rig_report *make_report(mwi_rigging *work) {
     const size_t count = work->bones.count;
     mw_skeleton *skeleton = mwi_skeleton_create_renaming(work->job, work->bones.items, count);

@@ -24,7 +24,7 @@ typedef struct mwi_rigging {
 /* Adds a character's bones to the report. */
 bool mwi_rigging_add_bones(mwi_rigging *work, const mw_skeleton *skeleton);
 
-/* Writes a piece of that character as mwi_merged_mesh_write does, and counts it in the report. */
+/* Writes a submesh's weights as mwi_merged_mesh_write does, and counts it in the report. */
 bool mwi_rigging_write(mwi_rigging *work, const mwi_merged_mesh *merged, const mwi_submesh *submesh,
                        const mwi_weight_table *table, const mw_index *joints);
 
@@ -52,7 +52,7 @@ bool mwi_match_joints(mwi_job *job, const mw_pose *pose, const mw_skeleton *skel
 void mwi_joint_matches_free(const mw_context *ctx, mwi_joint_matches *matches);
 
 /* retarget.c: each bone's rest frame, for the caller to free. A bone whose joint a clip stretches
- * unevenly has that joint's axes, since a node can be scaled only along its own. */
+ * non-uniformly has that joint's axes, since a node can be scaled only along its own. */
 mwi_matrix *mwi_retarget_frames(mwi_job *job, const mwi_joint_matches *matches);
 
 /* Adds channels for the joints of the last skin of `scene`, which were bound in `frames`, to the
@@ -63,14 +63,13 @@ bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mw
 
 /* The steps that put a stage's meshes on new joints. */
 
-/* standing.c: fills `geometry`, which is empty, with what a node shows in the pose. It is in the
- * world's frame less `origin`, with its morph targets still to apply, and has no joints. */
+/* bake_geometry.c: fills the empty `geometry` with a node's posed meshes, in world space relative
+ * to `origin`. Morph targets are kept, and joints are removed. */
 bool mwi_bake_geometry(mwi_job *job, const mw_pose *pose, mw_index node, mwi_vec3 origin,
                        mw_scene *scene, mw_geometry *geometry);
 
-/* lift.c: does that to all that the default stage shows, in a copy of the matches' scene. Each
- * geometry ends on a root that has no transform and no skin, and those are listed in `mesh_nodes`.
- * `sources` gets the node that each came from. */
+/* reparent.c: bakes every mesh of the default stage, and puts each on a root node with no transform
+ * or skin. `mesh_nodes` gets those roots, and `sources` the original nodes. */
 bool mwi_reparent_meshes(mwi_job *job, const mwi_joint_matches *matches, mwi_vec3 origin,
                          mw_scene *scene, mwi_indices *mesh_nodes, mwi_indices *sources);
 

@@ -1,12 +1,12 @@
-/* Which skins are one character, and where its bind pose stands. */
+/* Groups skins that share joints into characters, and finds each bind pose in world space. */
 #include "base/text.h"
 #include "math/bounds.h"
 #include "rig/scene/character.h"
 
-/* Shares of a skeleton's size. */
+/* Fractions of a skeleton's size. */
 #define SAME_BIND 0.02      /* by which two skins may differ on a joint's place */
 #define SAME_POSE 1e-4      /* by which a stored pose may differ from the bind pose */
-#define MAX_ROOT_OFFSET 0.3 /* by which posing the root may have moved the body */
+#define MAX_ROOT_OFFSET 0.3 /* by which posing the root may have moved the mesh */
 
 static bool multimap_create(mwi_job *job, mwi_multimap *map, size_t key_count) {
     map->first = mwi_alloc(job, key_count, sizeof *map->first);
@@ -60,14 +60,14 @@ void mwi_skin_graph_free(const mw_context *ctx, mwi_skin_graph *graph) {
     mw_pose_free(graph->pose);
 }
 
-/* Until it is placed, all is in the frame of the first skin's meshes. */
+/* Everything is in the first skin's mesh space until the world transform is chosen. */
 typedef struct character_builder {
     mwi_job *job;
     const mwi_skin_graph *graph;
     mwi_character *character;
     mw_index seed;
     size_t first_bone, first_submesh; /* of those that it adds */
-    mwi_map geometries;               /* that have a piece */
+    mwi_map geometries;               /* that have a submesh */
     mw_bounds heads;
 } character_builder;
 
@@ -177,7 +177,8 @@ static size_t find_root(const character_builder *work) {
     return root;
 }
 
-/* The furthest that a head goes between two placings. With no `other`, that is the stored pose. */
+/* The largest distance of a joint under two transforms. If `other` is NULL, the stored pose is
+ * used. */
 static double furthest_gap(const character_builder *work, const mwi_matrix *one,
                            const mwi_matrix *other) {
     const mwi_character *character = work->character;
@@ -192,13 +193,9 @@ static double furthest_gap(const character_builder *work, const mwi_matrix *one,
     return furthest;
 }
 
-static mwi_matrix world_or_identity(const mw_pose *pose, mw_index node) {
-    return node != MW_NONE ? pose->nodes[node].world : mwi_matrix_identity();
-}
-
-/* The root joint tells where the bind pose stands. But in a file that is stored in mid-stride the
- * root leans too. Exporters bind in the frame of the world, the mesh or the armature, so one of
- * those is the truth if it is near. */
+/* The root joint normally places the bind pose in the world, but in a posed file the root has moved
+ * too. Exporters bind in world, mesh or armature space, so one of those is preferred if it is
+ * close. */
 static mwi_matrix choose_world_transform(const character_builder *work) {
     const mwi_character *character = work->character;
     const mw_pose *pose = work->graph->pose;
@@ -221,7 +218,7 @@ static mwi_matrix choose_world_transform(const character_builder *work) {
     mwi_matrix chosen = by_root;
     double nearest = MAX_ROOT_OFFSET * size;
     for (size_t i = 0; i < MWI_COUNT(owners); i++) {
-        const mwi_matrix frame = world_or_identity(pose, owners[i]);
+        const mwi_matrix frame = mwi_world_or_identity(pose, owners[i]);
         const double gap = furthest_gap(work, &by_root, &frame);
         if (gap < nearest && mwi_matrix_invert(&frame, &inverse)) {
             chosen = frame;

@@ -1,5 +1,6 @@
-/* Factoring from start to end. Threads first take whole branches of the tree of panels, which do
- * not depend on each other, and then share each panel of the trunk. */
+/* Schedules the supernodal LDLᵀ factorisation. Independent subtrees of the elimination tree
+ * (branches) run in parallel. The panels above them (the trunk) are each split among the threads.
+ * */
 #include "rig/sparse/factor.h"
 
 #include "base/threads.h"

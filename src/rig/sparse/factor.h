@@ -2,8 +2,7 @@
  * the same rows, and so can be worked on as dense blocks.
  *
  *   order.c     chooses the order of elimination
- *   columns.c   finds the elimination tree, and groups columns into panels
- *   pattern.c   finds each panel's rows, and the earlier panels that update it
+ *   symbolic.c  finds the elimination tree, the panels, their rows and their updates
  *   panel.c     works out a panel's numbers
  *   factor.c    runs these, and shares the panels among threads
  *   solve.c     substitutes forward and back */

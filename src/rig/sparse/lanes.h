@@ -18,8 +18,9 @@ enum {
  * normal. */
 #define MWI_NEGLIGIBLE 1e-90
 
-/* May be laid over any eight doubles. Plain loops let the compiler use the vectors that each twin
- * has: GCC's own vector types are several times slower where they are wider than the registers. */
+/* May be laid over any eight doubles. Plain loops let the compiler use the vectors that each SIMD
+ * variant has: GCC's own vector types are several times slower where they are wider than the
+ * registers. */
 typedef struct mwi_lanes {
     double at[MWI_LANES];
 } mwi_lanes;

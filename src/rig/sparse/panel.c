@@ -1,13 +1,13 @@
-/* The numbers of one panel, looking left: it starts as the matrix's entries, loses L D Lᵀ of each
- * earlier panel that reaches it, and is then factored as a dense block. A thread writes only to its
- * own band of rows, and all its scratch fits on the stack. */
+/* Left-looking numeric factorisation of one supernode: copy the matrix's entries, subtract L D Lᵀ
+ * of each descendant that updates it, then factor the dense block. Each thread writes only its own
+ * band of rows, with scratch on the stack. */
 #include "base/threads.h"
 #include "base/twins.h"
 #include "rig/sparse/lanes.h"
 
 #include <float.h>
 
-#define DOUBTFUL_PIVOT 1e-8 /* as a share of its diagonal */
+#define DOUBTFUL_PIVOT 1e-8 /* as a fraction of its diagonal */
 
 typedef struct panel_work {
     const mwi_elimination *e;

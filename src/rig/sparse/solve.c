@@ -62,7 +62,7 @@ static void subtract_solved(const mwi_panel *panel, size_t row, size_t count,
     }
 }
 
-/* Processors do not foresee a walk that goes backwards by panels and by columns within them. */
+/* Hardware prefetchers miss the backward traversal of panels, so it is prefetched explicitly. */
 static void prefetch_rows(const mwi_panel *panel, size_t row) {
     const size_t end = mwi_panel_offset(panel->width, mwi_min(row + ROWS_AT_ONCE, panel->height));
     for (size_t i = mwi_panel_offset(panel->width, row); i < end; i += MWI_LANES) {

@@ -1,5 +1,5 @@
-/* The elimination tree, the height of each column of L, and the grouping of columns into panels.
- * All take time in line with the matrix, and not with its factor. */
+/* Symbolic factorisation: the elimination tree, the column counts of L, and relaxed supernodes
+ * (panels) with their row patterns. */
 #include "base/sets.h"
 #include "rig/sparse/factor.h"
 
