@@ -59,7 +59,7 @@ static inline bool mwi_bounds_overlap(const mw_bounds *a, const mw_bounds *b) {
 }
 
 /* The smallest clearance between `inner` and the faces of `outer`; negative if it sticks out. */
-static inline double mwi_bounds_room(const mw_bounds *outer, const mw_bounds *inner) {
+static inline double mwi_bounds_clearance(const mw_bounds *outer, const mw_bounds *inner) {
     double room = HUGE_VAL;
     for (int axis = 0; axis < 3; axis++) {
         room = mwi_lesser(inner->low[axis] - outer->low[axis], room);

@@ -8,7 +8,7 @@ mwi_quat mwi_quat_unit(mwi_quat q) {
     return (mwi_quat){q.x / length, q.y / length, q.z / length, q.w / length};
 }
 
-mwi_vec3 mwi_quat_to_turn(mwi_quat q) {
+mwi_vec3 mwi_quat_to_rotation_vector(mwi_quat q) {
     const mwi_vec3 axis = {q.x, q.y, q.z};
     const double angle = 2 * atan2(mwi_length(axis), fabs(q.w));
     return mwi_scale(mwi_unit(axis), q.w < 0 ? -angle : angle);

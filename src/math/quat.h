@@ -74,7 +74,7 @@ static inline void mwi_quat_to_axes(mwi_quat q, mwi_vec3 axes[3]) {
 }
 
 /* The rotation vector (axis times angle) of a unit quaternion, along the shorter arc. */
-mwi_vec3 mwi_quat_to_turn(mwi_quat q);
+mwi_vec3 mwi_quat_to_rotation_vector(mwi_quat q);
 
 /* A quaternion with no length gives the identity. */
 mwi_quat mwi_quat_unit(mwi_quat q);

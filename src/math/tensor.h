@@ -20,7 +20,7 @@ static inline mwi_tensor mwi_tensor_scale(const mwi_tensor *t, double factor) {
 }
 
 /* Adds `factor` times v vᵀ. */
-static inline void mwi_tensor_add_square(mwi_tensor *t, mwi_vec3 v, double factor) {
+static inline void mwi_tensor_add_outer_product(mwi_tensor *t, mwi_vec3 v, double factor) {
     t->xx += factor * v.x * v.x;
     t->yy += factor * v.y * v.y;
     t->zz += factor * v.z * v.z;

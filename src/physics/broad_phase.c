@@ -31,7 +31,7 @@ static void update_fat_bounds(search *work, size_t body) {
         mwi_bounds_grow(
             &box, ROOM * (world->bodies[body].shape->reach + world->bodies[body].shape->radius));
     }
-    if (mwi_bounds_room(old, &soon) < 0 ||
+    if (mwi_bounds_clearance(old, &soon) < 0 ||
         mwi_length(mwi_bounds_size(old)) > 1.2 * mwi_length(mwi_bounds_size(&box))) {
         work->boxes[body] = box;
         work->is_new[body] = true;

@@ -66,7 +66,7 @@ static void predict_range(void *data, size_t begin, size_t end) {
             body->travelled + mwi_length(prediction->shift) + prediction->padding;
         if (prediction->path_length >= body->inside_until) {
             const mw_bounds box = mwi_body_bounds(world, index, 1);
-            const double room = mwi_bounds_room(&world->fat_bounds[index], &box);
+            const double room = mwi_bounds_clearance(&world->fat_bounds[index], &box);
             body->inside_until = body->travelled + room;
             may_leave |= room < 0;
         }

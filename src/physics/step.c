@@ -69,7 +69,7 @@ static void launch_animated(mw_world *world, size_t index, double seconds) {
         mwi_quat_multiply(body->target_rotation, mwi_quat_conjugate(state->rotation));
     const bool turns = mwi_length((mwi_vec3){turn.x, turn.y, turn.z}) > 1e-15;
     body->velocity = mwi_scale(mwi_sub(body->target_center, state->center), 1 / seconds);
-    body->spin = mwi_scale(mwi_quat_to_turn(turn), turns ? 1 / seconds : 0);
+    body->spin = mwi_scale(mwi_quat_to_rotation_vector(turn), turns ? 1 / seconds : 0);
     const bool moves = turns || mwi_length(body->velocity) > 0;
     world->lists_are_stale |= moves != body->is_awake;
     body->is_awake = moves;

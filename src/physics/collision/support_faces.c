@@ -1,7 +1,7 @@
 /* Contacts between support faces. A hull's side is seldom one flat face, so its support face is
  * taken to be all corners that are nearly farthest along the normal. Resting on one facet at a
  * time, it would rock without end. */
-#include "math/outline.h"
+#include "math/hull_2d.h"
 #include "physics/collision/collide.h"
 
 #define FACE_DEPTH 0.01 /* of the scale */
@@ -13,9 +13,9 @@ enum {
 typedef struct support_face {
     const mwi_convex *shape;
     mwi_vec3 outwards;
-    mwi_shadow corners[MWI_MOST_CORNERS];
+    mwi_point_2d corners[MWI_MOST_CORNERS];
     size_t count;
-    mwi_shadow outline[2 * MWI_MOST_CORNERS];
+    mwi_point_2d outline[2 * MWI_MOST_CORNERS];
     size_t length;
 } support_face;
 
@@ -38,10 +38,10 @@ static void find_support_face(const clipping *work, const mwi_convex *shape, mwi
         if (mwi_dot(corners[i], local) >= top - depth) {
             const mwi_vec3 p = mwi_convex_corner(shape, i);
             s->corners[s->count++] =
-                (mwi_shadow){mwi_dot(p, work->axes[0]), mwi_dot(p, work->axes[1]), i};
+                (mwi_point_2d){mwi_dot(p, work->axes[0]), mwi_dot(p, work->axes[1]), i};
         }
     }
-    s->length = mwi_outline(s->corners, s->count, s->outline);
+    s->length = mwi_hull_2d(s->corners, s->count, s->outline);
 }
 
 /* How far outwards the shape's surface is from a point that is over its support face. */
@@ -74,7 +74,7 @@ static void add_corners_over(clipping *work, const support_face *own, const supp
     for (size_t i = 0; i < own->count && other->length >= 3; i++) {
         bool is_over = true;
         for (size_t k = 0; k < other->length && is_over; k++) {
-            is_over = mwi_left_turn(other->outline[k], other->outline[(k + 1) % other->length],
+            is_over = mwi_orient_2d(other->outline[k], other->outline[(k + 1) % other->length],
                                     own->corners[i]) >= 0;
         }
         if (is_over) {
@@ -87,14 +87,14 @@ static void add_crossings(clipping *work) {
     const support_face *first = &work->faces[0];
     const support_face *second = &work->faces[1];
     for (size_t i = 0; i < first->length; i++) {
-        const mwi_shadow a = first->outline[i];
-        const mwi_shadow b = first->outline[(i + 1) % first->length];
+        const mwi_point_2d a = first->outline[i];
+        const mwi_point_2d b = first->outline[(i + 1) % first->length];
         for (size_t k = 0; k < second->length; k++) {
-            const mwi_shadow c = second->outline[k];
-            const mwi_shadow d = second->outline[(k + 1) % second->length];
-            const double from = mwi_left_turn(a, b, c);
-            const double to = mwi_left_turn(a, b, d);
-            if (from * to < 0 && mwi_left_turn(c, d, a) * mwi_left_turn(c, d, b) < 0) {
+            const mwi_point_2d c = second->outline[k];
+            const mwi_point_2d d = second->outline[(k + 1) % second->length];
+            const double from = mwi_orient_2d(a, b, c);
+            const double to = mwi_orient_2d(a, b, d);
+            if (from * to < 0 && mwi_orient_2d(c, d, a) * mwi_orient_2d(c, d, b) < 0) {
                 const double share = from / (from - to);
                 add_point(work, c.x + (d.x - c.x) * share, c.y + (d.y - c.y) * share);
             }

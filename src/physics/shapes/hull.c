@@ -317,14 +317,14 @@ mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
         const mwi_vec3 sum = mwi_add(edges[0], mwi_add(edges[1], edges[2]));
         volume += part;
         moment = mwi_add_scaled(moment, sum, part / 4);
-        mwi_tensor_add_square(&squares, sum, part / 20);
+        mwi_tensor_add_outer_product(&squares, sum, part / 20);
         for (size_t k = 0; k < 3; k++) {
-            mwi_tensor_add_square(&squares, edges[k], part / 20);
+            mwi_tensor_add_outer_product(&squares, edges[k], part / 20);
         }
     }
     const mwi_vec3 center = mwi_scale(moment, 1 / volume);
     mwi_tensor spread = mwi_tensor_scale(&squares, 1 / volume);
-    mwi_tensor_add_square(&spread, center, -1);
+    mwi_tensor_add_outer_product(&spread, center, -1);
     const mwi_tensor inertia = {spread.yy + spread.zz,
                                 spread.xx + spread.zz,
                                 spread.xx + spread.yy,

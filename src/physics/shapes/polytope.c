@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
-#include "math/outline.h"
+#include "math/hull_2d.h"
 
 /* A fraction of the hull's radius, well over the rounding of a file's floats and of the hull's
  * grid. */
@@ -29,16 +29,16 @@ static void add_face(joining *work, mwi_vec3 normal) {
     mwi_polytope_face face = face_towards(work, normal);
     const mwi_vec3 x = mwi_perpendicular(normal);
     const mwi_vec3 y = mwi_cross(normal, x);
-    mwi_shadow shadows[MWI_MOST_CORNERS];
+    mwi_point_2d projected[MWI_MOST_CORNERS];
     size_t count = 0;
     for (size_t i = 0; i < work->hull->corner_count; i++) {
         const mwi_vec3 corner = work->hull->corners[i];
         if (lies_in(work, &face, i)) {
-            shadows[count++] = (mwi_shadow){mwi_dot(corner, x), mwi_dot(corner, y), i};
+            projected[count++] = (mwi_point_2d){mwi_dot(corner, x), mwi_dot(corner, y), i};
         }
     }
-    mwi_shadow outline[2 * MWI_MOST_CORNERS];
-    face.count = (uint32_t)mwi_outline(shadows, count, outline);
+    mwi_point_2d outline[2 * MWI_MOST_CORNERS];
+    face.count = (uint32_t)mwi_hull_2d(projected, count, outline);
     uint8_t *loop = face.count >= 3 ? MWI_EXTEND(work->job, &work->loops, face.count) : NULL;
     if (loop != NULL) {
         for (size_t i = 0; i < face.count; i++) {
