@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
-#include "formats/looks.h"
+#include "formats/shading.h"
 #include "scene/transform.h"
 
 #include <math.h>
@@ -78,7 +78,7 @@ static void warn_of_idle_options(mwi_job *job, const mw_load_opts *opts, mw_form
 
 static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *scene) {
     const bool is_gltf = format->id == MW_FORMAT_GLB || format->id == MW_FORMAT_GLTF;
-    return format->read(source, scene) && (is_gltf || mwi_settle_looks(source->job, scene));
+    return format->read(source, scene) && (is_gltf || mwi_finish_materials(source->job, scene));
 }
 
 /* Takes over the reference to `file`, which is NULL if the job has failed. */

@@ -3,9 +3,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/search.h"
-#include "image/cleaning.h"
 #include "image/encode.h"
-#include "image/foreign.h"
+#include "image/exif.h"
 #include "image/kinds.h"
 
 void mwi_pictures_free(mwi_pictures *all) {
@@ -208,7 +207,7 @@ bool mwi_pictures_decode(const mwi_pictures *all, const mwi_picture *picture, mw
 }
 
 static mw_index add_cleaned(mwi_pictures *all, const mwi_picture *picture) {
-    mwi_blob *copy = mwi_image_clean(all->source->job, picture->bytes);
+    mwi_blob *copy = mwi_image_strip_orientation(all->source->job, picture->bytes);
     const mw_index image =
         add_image(all, copy != NULL ? mwi_blob_slice(copy) : picture->bytes, picture->name);
     mwi_blob_release(copy);

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "image/kinds.h"
 
 #include <stdlib.h>
 
@@ -13,9 +14,15 @@ enum {
     STEP_UP = 1024       /* counts for more than any steps down */
 };
 
-/* Lossless kinds come first, and those that cannot be decoded last. */
-static const char *const endings[] = {"png",  "tga", "tif", "tiff", "bmp", "jpg",  "jpeg",
-                                      "webp", "dds", "psd", "psb",  "gif", "ktx2", "avif"};
+/* The file endings of all image kinds in order of preference, and then NULL. */
+static const char *image_ending(size_t index) {
+    const mwi_image_kind *kind = mwi_image_kinds;
+    while (kind->mime_type != NULL && index > (kind->endings[1] != NULL)) {
+        index -= 1U + (kind->endings[1] != NULL);
+        kind++;
+    }
+    return kind->mime_type != NULL ? kind->endings[index] : NULL;
+}
 
 typedef struct candidate {
     const char *path;
@@ -240,8 +247,8 @@ static void add_listed(searcher *s, const mwi_place *place) {
             add_candidate(s, place, entry->name, 0);
             continue;
         }
-        for (size_t i = 0; s->wanted->any_ending && i < MWI_COUNT(endings); i++) {
-            if (mwi_path_has_ending(entry->name, endings[i])) {
+        for (size_t i = 0; s->wanted->any_ending && image_ending(i) != NULL; i++) {
+            if (mwi_path_has_ending(entry->name, image_ending(i))) {
                 add_candidate(s, place, entry->name, i + 1);
             }
         }
@@ -250,8 +257,9 @@ static void add_listed(searcher *s, const mwi_place *place) {
 
 static void add_guesses(searcher *s, const mwi_place *place) {
     add_candidate(s, place, s->name, 0);
-    for (size_t i = 0; s->wanted->any_ending && i < MWI_COUNT(endings); i++) {
-        add_candidate(s, place, with_ending(s, s->name, mwi_path_stem_length(s->name), endings[i]),
+    for (size_t i = 0; s->wanted->any_ending && image_ending(i) != NULL; i++) {
+        add_candidate(s, place,
+                      with_ending(s, s->name, mwi_path_stem_length(s->name), image_ending(i)),
                       i + 1);
     }
 }

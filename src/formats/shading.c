@@ -34,7 +34,8 @@ static uint32_t width_of(const mwi_pictures *all, const mwi_texture_map *map) {
     return mwi_image_probe(bytes.data, bytes.size).width;
 }
 
-/* Whether the mask can be packed at once, and still be judged by its outlines. */
+/* Whether the opacity map can be packed now: it has the same mapping, and is not enlarged so much
+ * that its outlines blur. */
 static bool maps_coincide(const mwi_pictures *all, const mwi_texture_map *a,
                           const mwi_texture_map *b) {
     return width_of(all, a) / 2 <= width_of(all, b) && mwi_slots_coincide(&a->slot, &b->slot) &&
@@ -47,8 +48,8 @@ static mw_index pack_color(mwi_pictures *all, mw_index color, mwi_channel_source
     return mwi_pictures_pack(all, sources);
 }
 
-/* Exporters name the colour map as the mask whether or not it has alpha, and do not mean its grey.
- */
+/* Exporters name the colour map as the opacity map whether or not it has alpha. Its brightness is
+ * never meant as opacity. */
 mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *material,
                                          const mwi_texture_map *color, const mwi_texture_map *mask,
                                          mwi_channel channel, bool inverted) {
@@ -79,7 +80,7 @@ void mwi_material_keep_alpha_mode(mwi_job *job, mw_scene *scene, mw_material *ma
     mwi_material_add_note(job, scene, material, MWI_NOTE_ALPHA_STATED);
 }
 
-/* With v down the turn is the other way, as glTF's is. */
+/* Flipping v reverses the rotation, and glTF's angle runs the other way too, so it is unchanged. */
 void mwi_slot_set_transform(mw_texture_slot *slot, const double offset[2], double radians,
                             const double scale[2]) {
     slot->rotation = radians;
@@ -110,7 +111,8 @@ void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *mat
     }
 }
 
-/* A grey map serves as it is when the other channel does not count, and so does a packed one. */
+/* No packing is needed for a map that is packed already, or for a grey one whose other channel is
+ * multiplied by 0. */
 mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
                                       mwi_channel_source rough, double metallic) {
     const bool rough_in_place =

@@ -3,8 +3,8 @@
 #define MWI_FORMATS_SHADING_H
 
 #include "formats/channel_packing.h"
-#include "formats/looks.h"
 #include "scene/specular_glossiness.h"
+#include "scene/texels.h"
 
 /* The roughness whose highlight is as wide as that of Phong's exponent n: (2 ÷ (n + 2))^¼. */
 double mwi_phong_roughness(double exponent);
@@ -23,7 +23,7 @@ mwi_texture_map mwi_texture_map_of(mw_index picture);
 mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, const char *name,
                                       const mwi_texture_map *map, mw_index image);
 
-/* Which of them took effect. */
+/* Which of the two maps were used. */
 typedef struct mwi_base_maps {
     bool color;
     bool mask;
@@ -53,5 +53,27 @@ void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *mat
 /* `metallic` is the material's value, which holds where there is no picture of it. */
 mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
                                       mwi_channel_source rough, double metallic);
+
+/* The rules that hold for the materials of every format but glTF. See docs/materials.md. */
+
+/* Hints from a reader that glTF's fields cannot express. They are stored as parameters of the
+ * material, so that copies keep them, until mwi_finish_materials removes them. */
+typedef enum mwi_material_note {
+    MWI_NOTE_ALPHA_STATED, /* the file gives the alpha mode outright */
+    MWI_NOTE_ALPHA_LINKED, /* it names the colour map as the opacity map too */
+    MWI_NOTE_ALPHA_MASKED, /* alpha comes from an opacity map of its own */
+    MWI_NOTE_TINTED        /* vertex colours multiply the colour map */
+} mwi_material_note;
+
+/* A temporary slot for an opacity map that differs from the colour map in mapping or size, and so
+ * has yet to be packed into its alpha. */
+#define MWI_MASK_SLOT "maskTexture"
+
+void mwi_material_add_note(mwi_job *job, mw_scene *scene, mw_material *material,
+                           mwi_material_note note);
+bool mwi_material_has_note(const mw_material *material, mwi_material_note note);
+
+/* Applies the rules to what a reader has made. */
+bool mwi_finish_materials(mwi_job *job, mw_scene *scene);
 
 #endif

@@ -1,7 +1,6 @@
 #include "formats/source.h"
 
 #include "base/path.h"
-#include "image/foreign.h"
 #include "image/kinds.h"
 
 #include <string.h>
@@ -65,7 +64,7 @@ static mwi_blob *read_if_image(mwi_source *source, const char *path, mwi_file_pr
         return blob;
     }
     if (blob->size == 0 || facts.mime_type != NULL ||
-        mwi_image_foreign_kind(blob->data, blob->size) != NULL) {
+        mwi_image_unsupported_kind(blob->data, blob->size) != NULL) {
         const char *fault = mwi_image_why_unread(blob->data, blob->size);
         mwi_file_set_problem(problem, mwi_image_fault_status(fault), "%s", fault);
     } else {

@@ -1,3 +1,5 @@
+/* Classifies an image's alpha as opaque, cut-out, translucent or other data, from sampled
+ * texels. */
 #include "image/alpha.h"
 
 #include "base/bytes.h"
@@ -6,7 +8,7 @@
 
 #include <math.h>
 
-/* Levels of alpha. Block compression and filters move 0 and 255 by a few. */
+/* Thresholds of alpha. Block compression and filtering move 0 and 255 by a few levels. */
 enum {
     MOST_CLEAR = 15,
     LEAST_NEARLY_SOLID = 192,
@@ -63,60 +65,60 @@ static bool is_on_edge(const mwi_pixels *pixels, size_t x, size_t y) {
     return high - low >= LEAST_EDGE_CONTRAST;
 }
 
-void mwi_alpha_tally_add(mwi_alpha_tally *tally, const mwi_pixels *pixels, uint32_t x, uint32_t y) {
+void mwi_alpha_stats_add(mwi_alpha_stats *stats, const mwi_pixels *pixels, uint32_t x, uint32_t y) {
     const uint8_t *texel = pixels->rgba[(size_t)y * pixels->width + x];
     const bool clear = texel[3] <= MOST_CLEAR;
     const bool solid = texel[3] >= LEAST_SOLID;
-    tally->count++;
-    tally->clear += clear;
-    tally->solid += solid;
-    tally->edge += !clear && !solid && is_on_edge(pixels, x, y);
-    tally->see_through += texel[3] < LEAST_NEARLY_SOLID;
+    stats->count++;
+    stats->clear += clear;
+    stats->solid += solid;
+    stats->edge += !clear && !solid && is_on_edge(pixels, x, y);
+    stats->see_through += texel[3] < LEAST_NEARLY_SOLID;
     const double values[2] = {texel[3], texel[0] + texel[1] + texel[2]};
     for (size_t k = 0; k < 2; k++) {
-        tally->sums[k] += values[k];
-        tally->squares[k] += values[k] * values[k];
+        stats->sums[k] += values[k];
+        stats->squares[k] += values[k] * values[k];
     }
-    tally->products += values[0] * values[1];
+    stats->products += values[0] * values[1];
 }
 
-/* Pearson's coefficient is above 0.7. */
-static bool follows_brightness(const mwi_alpha_tally *tally) {
-    const double count = (double)tally->count;
-    const double *sums = tally->sums;
-    const double covariance = tally->products - sums[0] * sums[1] / count;
-    const double variances[2] = {tally->squares[0] - sums[0] * sums[0] / count,
-                                 tally->squares[1] - sums[1] * sums[1] / count};
+/* Whether Pearson's correlation coefficient of alpha and brightness is above 0.7. */
+static bool follows_brightness(const mwi_alpha_stats *stats) {
+    const double count = (double)stats->count;
+    const double *sums = stats->sums;
+    const double covariance = stats->products - sums[0] * sums[1] / count;
+    const double variances[2] = {stats->squares[0] - sums[0] * sums[0] / count,
+                                 stats->squares[1] - sums[1] * sums[1] / count};
     return variances[0] > count && variances[1] > count &&
            covariance > 0.7 * sqrt(variances[0] * variances[1]);
 }
 
-mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally) {
-    const uint64_t shown = tally->count - tally->clear;
-    const uint64_t partial = shown - tally->solid;
-    const uint64_t stray = tally->count / 2000; /* where UV islands touch their padding */
-    if (tally->count - tally->solid <= stray) {
+mwi_alpha_kind mwi_alpha_stats_kind(const mwi_alpha_stats *stats) {
+    const uint64_t shown = stats->count - stats->clear;
+    const uint64_t partial = shown - stats->solid;
+    const uint64_t stray = stats->count / 2000; /* where UV islands touch their padding */
+    if (stats->count - stats->solid <= stray) {
         return MWI_ALPHA_SOLID;
     }
     if (shown == 0) {
         return MWI_ALPHA_CLEAR;
     }
-    if (tally->see_through <= stray && 2 * tally->solid >= tally->count) {
+    if (stats->see_through <= stray && 2 * stats->solid >= stats->count) {
         return MWI_ALPHA_NEARLY_SOLID;
     }
-    if (100 * (tally->clear + tally->solid) < tally->count && follows_brightness(tally)) {
+    if (100 * (stats->clear + stats->solid) < stats->count && follows_brightness(stats)) {
         return MWI_ALPHA_DATA;
     }
 
     /* In an atlas even a small pane of glass needs blending, if there are no holes beside it. */
-    const uint64_t soft = partial - tally->edge;
-    const bool cut_out = 5 * partial <= 3 * shown && 25 * soft <= shown && 4 * soft < tally->clear;
+    const uint64_t soft = partial - stats->edge;
+    const bool cut_out = 5 * partial <= 3 * shown && 25 * soft <= shown && 4 * soft < stats->clear;
     return cut_out ? MWI_ALPHA_CUT_OUT : MWI_ALPHA_TRANSLUCENT;
 }
 
 /* Mipmaps blur thin wires towards the mean alpha, which the usual cutoff would then discard. */
-double mwi_alpha_tally_cutoff(const mwi_alpha_tally *tally) {
-    const bool is_thin = tally->count > 0 && 2 * tally->edge >= tally->solid;
-    const double mean = is_thin ? tally->sums[0] / UINT8_MAX / (double)tally->count : 1;
+double mwi_alpha_stats_cutoff(const mwi_alpha_stats *stats) {
+    const bool is_thin = stats->count > 0 && 2 * stats->edge >= stats->solid;
+    const double mean = is_thin ? stats->sums[0] / UINT8_MAX / (double)stats->count : 1;
     return fmin(fmax(round(100 * mean) / 100, 0.1), 0.5);
 }

@@ -13,8 +13,8 @@ typedef enum mwi_alpha_kind {
     MWI_ALPHA_TRANSLUCENT
 } mwi_alpha_kind;
 
-/* It starts as all zeros. */
-typedef struct mwi_alpha_tally {
+/* Statistics of the sampled texels. Start with all zeros. */
+typedef struct mwi_alpha_stats {
     uint64_t count;
     uint64_t clear;
     uint64_t solid;
@@ -25,18 +25,18 @@ typedef struct mwi_alpha_tally {
     double sums[2];
     double squares[2];
     double products;
-} mwi_alpha_tally;
+} mwi_alpha_stats;
 
-/* By the header alone. Only PNG and WebP can. */
+/* Decided by the header alone, and true only for PNG and WebP. */
 bool mwi_image_may_have_alpha(mwi_slice bytes);
 
 /* Whether alpha is neither 0 throughout nor 255 throughout. */
 bool mwi_pixels_use_alpha(const mwi_pixels *pixels);
 
-void mwi_alpha_tally_add(mwi_alpha_tally *tally, const mwi_pixels *pixels, uint32_t x, uint32_t y);
-mwi_alpha_kind mwi_alpha_tally_kind(const mwi_alpha_tally *tally);
+void mwi_alpha_stats_add(mwi_alpha_stats *stats, const mwi_pixels *pixels, uint32_t x, uint32_t y);
+mwi_alpha_kind mwi_alpha_stats_kind(const mwi_alpha_stats *stats);
 
-/* For a cut-out. */
-double mwi_alpha_tally_cutoff(const mwi_alpha_tally *tally);
+/* The alphaCutoff for MWI_ALPHA_CUT_OUT. */
+double mwi_alpha_stats_cutoff(const mwi_alpha_stats *stats);
 
 #endif

@@ -1,8 +1,8 @@
-/* The image libraries take their working memory with malloc and not through the context. */
+/* Decodes an image by its row in the table of kinds. The image libraries allocate their working
+ * memory with malloc and not through the context. */
 #include "image/decoders.h"
 
 #include "base/text.h"
-#include "image/foreign.h"
 #include "image/kinds.h"
 
 #if MWI_WITH_IMAGES

@@ -1,5 +1,5 @@
-/* BMP with a palette. For an index past the palette's end stb_image gives what its stack holds,
- * and it cannot read runs. */
+/* BMP with a palette. stb_image cannot read run-length encoding, and returns uninitialized memory
+ * for an index past the palette's end. */
 #include "image/decoders.h"
 
 #include "base/bytes.h"

@@ -1,9 +1,8 @@
-/* DirectDraw Surface: the largest level of the first layer or face. */
+/* DirectDraw Surface: the largest mip level of the first layer or face. */
 #include "image/decoders.h"
 
 #include "base/bytes.h"
 #include "base/memory.h"
-#include "image/blocks.h"
 
 #include <math.h>
 

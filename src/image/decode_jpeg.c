@@ -26,7 +26,7 @@ static void fail(j_common_ptr jpeg) {
     longjmp(((reader *)jpeg->client_data)->failure, 1);
 }
 
-/* The warnings that are let pass lose no pixel. Missing data has a warning of its own. */
+/* The warnings that are ignored lose no pixels. Missing data has a warning of its own. */
 static void on_message(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
     const bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||

@@ -1,5 +1,6 @@
-/* The merged image of a Photoshop document, PSD or PSB. stb_image reads only RGB, misreads 16 bits
- * in runs, and takes a saved alpha channel for transparency over white. */
+/* The merged image of a Photoshop document, PSD or PSB. stb_image reads only RGB, misreads
+ * run-length encoded 16-bit data, and mistakes a saved alpha channel for transparency over
+ * white. */
 #include "image/decoders.h"
 
 #include "base/bytes.h"

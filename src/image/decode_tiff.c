@@ -75,8 +75,8 @@ static TIFF *open_stream(stream *s, const mwi_pixels *pixels) {
     return tiff;
 }
 
-/* libtiff multiplies by straight alpha, which loses the colour under it, so it is told that this
- * has been done. Returns whether it truly has. */
+/* libtiff premultiplies straight alpha, which loses the colour of transparent pixels, so it is told
+ * that the image is premultiplied already. Returns whether the image really is. */
 static bool keep_alpha_as_stored(TIFF *tiff) {
     uint16_t count = 0;
     const uint16_t *stored = NULL;

@@ -3,8 +3,10 @@
 #ifndef MWI_IMAGE_DECODERS_H
 #define MWI_IMAGE_DECODERS_H
 
-#include "image/foreign.h"
+#include "image/kinds.h"
 #include "image/pixels.h"
+
+#include <stdint.h>
 
 const char *mwi_decode_png(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_webp(mwi_slice bytes, const mwi_pixels *pixels);
@@ -18,7 +20,7 @@ const char *mwi_decode_psd(mwi_slice bytes, const mwi_pixels *pixels);
 bool mwi_bmp_has_palette(mwi_slice bytes);
 const char *mwi_decode_indexed_bmp(mwi_slice bytes, const mwi_pixels *pixels);
 
-/* For inks as Adobe stores them, where 255 is none. No colour profile is applied. */
+/* For CMYK as Adobe stores it, inverted: 255 is no ink. No colour profile is applied. */
 static inline void mwi_cmyk_to_rgba(uint8_t pixel[4]) {
     for (size_t i = 0; i < 3; i++) {
         pixel[i] = (uint8_t)((pixel[i] * pixel[3] + 127) / 255);
@@ -34,5 +36,16 @@ static inline void mwi_remove_matte(uint8_t pixel[4], int matte) {
         pixel[i] = (uint8_t)(color < 0 ? 0 : color > 255 ? 255 : color);
     }
 }
+
+/* Block compression. Each function decodes one block to 4 by 4 pixels, in rows from the top. */
+
+typedef void mwi_block_decoder(const uint8_t *block, uint8_t out[16][4]);
+
+/* Blocks of 8 bytes. BC4 gives grey. */
+mwi_block_decoder mwi_decode_bc1, mwi_decode_bc4, mwi_decode_signed_bc4;
+
+/* Blocks of 16 bytes. BC5 gives red and green, and 0 for blue. */
+mwi_block_decoder mwi_decode_bc2, mwi_decode_bc3, mwi_decode_bc5, mwi_decode_signed_bc5;
+mwi_block_decoder mwi_decode_bc7;
 
 #endif

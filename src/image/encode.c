@@ -1,4 +1,5 @@
-/* The image libraries take their working memory with malloc and not through the context. */
+/* Encodes PNG, JPEG and WebP. The image libraries allocate their working memory with malloc and not
+ * through the context. */
 #include "image/encode.h"
 
 #include "base/text.h"
@@ -30,8 +31,8 @@ static bool set_png_palette(spng_ctx *png, const mwi_color_table *palette) {
            (alphas.n_type3_entries == 0 || spng_set_trns(png, &alphas) == 0);
 }
 
-/* Of the single filters, this one suits rendered pictures best, with zlib's plain strategy. */
-static bool hurry_png(spng_ctx *png) {
+/* Of PNG's row filters, this one suits rendered images best, with zlib's default strategy. */
+static bool set_fast_png_options(spng_ctx *png) {
     return spng_set_option(png, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_SUB) == 0 &&
            spng_set_option(png, SPNG_IMG_COMPRESSION_LEVEL, 4) == 0 &&
            spng_set_option(png, SPNG_IMG_COMPRESSION_STRATEGY, 0) == 0;
@@ -44,7 +45,7 @@ static bool write_png(struct spng_ihdr header, const mwi_color_table *palette, b
     const bool written =
         png != NULL && spng_set_png_stream(png, add_png_bytes, out) == 0 &&
         spng_set_ihdr(png, &header) == 0 && (palette == NULL || set_png_palette(png, palette)) &&
-        (!quick || hurry_png(png)) &&
+        (!quick || set_fast_png_options(png)) &&
         spng_encode_image(png, rows, size, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE) == 0;
     spng_ctx_free(png);
     return written;
@@ -174,7 +175,7 @@ static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text
     const bool overflowed = picture.error_code == VP8_ENC_ERROR_PARTITION0_OVERFLOW ||
                             picture.error_code == VP8_ENC_ERROR_PARTITION_OVERFLOW;
     WebPPictureFree(&picture);
-    if (overflowed) { /* the lossy format cannot hold a vast and busy image */
+    if (overflowed) { /* the lossy format overflows on a very large, detailed image */
         out->bytes.count = 0;
         return write_webp(pixels, (mwi_encoding){MWI_CODEC_WEBP_LOSSLESS, 60}, out);
     }

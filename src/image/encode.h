@@ -12,7 +12,7 @@ typedef enum mwi_image_codec {
     MWI_CODEC_JPEG_420,    /* chroma at half the resolution */
     MWI_CODEC_JPEG_444,
     MWI_CODEC_WEBP,         /* which always has chroma at half the resolution */
-    MWI_CODEC_WEBP_LOSSLESS /* without alpha, each 20 of quality below 100 lets one more bit go */
+    MWI_CODEC_WEBP_LOSSLESS /* near-lossless if opaque: one bit is lost per 20 below quality 100 */
 } mwi_image_codec;
 
 typedef struct mwi_encoding {

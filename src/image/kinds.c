@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "image/decoders.h"
-#include "image/tiff_tags.h"
+#include "image/exif.h"
 
 static void measure_png(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
     (void)size;
@@ -107,7 +107,7 @@ static void measure_bmp(const uint8_t *bytes, size_t size, mwi_image_facts *fact
     }
 }
 
-/* TGA has no signature, so it is known by a header whose fields all make sense. */
+/* TGA has no signature, so it is recognized by a header whose fields are all valid. */
 static void measure_tga(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
     (void)size;
     const unsigned kind = bytes[2] & ~8U;

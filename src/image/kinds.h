@@ -4,6 +4,7 @@
 
 #include "image/pixels.h"
 
+#include <meshwright/base.h>
 #include <meshwright/material.h>
 
 #define MWI_PNG "image/png"
@@ -70,5 +71,24 @@ bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size);
 
 /* The offset of a JPEG's frame header, which has at least 9 bytes there, or 0. */
 size_t mwi_jpeg_find_frame(const uint8_t *bytes, size_t size);
+
+/* Messages for a file that should be an image and cannot be read. */
+
+#define MWI_IMAGE_DAMAGED "it is damaged or cut short: copy or export it again"
+#define MWI_IMAGE_TOO_SHORT "it is too short for the size that it claims: copy or export it again"
+#define MWI_IMAGE_REMEDY ": save a PNG of the same name beside it"
+
+/* The kind and a remedy, such as "it is a Git LFS pointer: ...", or NULL if the kind is unknown. */
+const char *mwi_image_unsupported_kind(const uint8_t *bytes, size_t size);
+
+/* The same for any bytes that no decoder takes. Never NULL. */
+const char *mwi_image_why_unread(const uint8_t *bytes, size_t size);
+
+/* MW_ERROR_MALFORMED if the message, which may be a decoder's, is about a damaged file of a
+ * supported kind. Otherwise MW_ERROR_UNSUPPORTED. */
+mw_status mwi_image_fault_status(const char *fault);
+
+/* Whether it was left by a failed checkout or download, and is no image of any kind. */
+bool mwi_image_is_placeholder(const uint8_t *bytes, size_t size);
 
 #endif

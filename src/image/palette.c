@@ -1,3 +1,5 @@
+/* Indexed colour: exact palettes, and colour quantization that repeatedly splits a cluster of
+ * pixels at the mean of its channel of greatest variance (a variant of median cut). */
 #include "image/palette.h"
 
 #include "base/memory.h"
@@ -58,7 +60,7 @@ static cluster measure_cluster(const mwi_pixels *pixels, uint32_t *members, size
     return measured;
 }
 
-/* Cuts at the mean of the widest channel. `whole` keeps the lower part. */
+/* Splits at the mean of the channel with the most error. `whole` keeps the lower part. */
 static cluster split_cluster(const mwi_pixels *pixels, cluster *whole) {
     uint32_t *members = whole->members;
     size_t lower = 0;

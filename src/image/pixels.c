@@ -1,3 +1,4 @@
+/* Allocating, comparing and sampling decoded images, and making normal maps from height maps. */
 #include "image/pixels.h"
 
 #include "base/memory.h"
@@ -45,7 +46,7 @@ static mwi_vec3 normal_of(const uint8_t pixel[4]) {
     return (mwi_vec3){pixel[0] - 127.5, pixel[1] - 127.5, pixel[2] - 127.5};
 }
 
-/* The mean is taken over chords, which saves an arc cosine for each pixel. */
+/* The mean is taken over chord lengths, not angles, which saves an arc cosine for each pixel. */
 double mwi_pixels_normal_error(const mwi_pixels *a, const mwi_pixels *b) {
     double cosines = 0;
     for (size_t i = 0; i < mwi_pixel_count(a); i++) {

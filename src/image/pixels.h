@@ -24,7 +24,8 @@ bool mwi_pixels_are_allowed(const mwi_job *job, uint32_t width, uint32_t height)
 
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height);
 
-/* Reads the kinds in docs/textures.md. Returns NULL, or else why not, which fails no job. */
+/* Reads the kinds in docs/textures.md. Returns NULL on success, or else the reason. An unreadable
+ * image does not fail the job. */
 const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels);
 
 /* Why an image can neither go into a glTF file nor be converted for one, or NULL. */
@@ -39,7 +40,7 @@ bool mwi_pixels_are_grey(const mwi_pixels *pixels, int noise);
 double mwi_pixels_channel_error(const mwi_pixels *a, const mwi_pixels *b, size_t channel);
 double mwi_pixels_normal_error(const mwi_pixels *a, const mwi_pixels *b);
 
-/* One channel at the centre of a pixel of an image of another size, by bilinear weights. */
+/* Samples one channel bilinearly, at the centre of a pixel of an image of another size. */
 uint8_t mwi_pixels_sample(const mwi_pixels *pixels, size_t channel, uint32_t x, uint32_t y,
                           const mwi_pixels *grid);
 

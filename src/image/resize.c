@@ -16,10 +16,11 @@ enum {
 /* A transparent pixel's weight, so that where all are transparent their colour survives. */
 static const float least_coverage = 1e-6F;
 
-/* Four floats as one, which compilers keep in a vector register of any processor. */
+/* A vector of four floats, which compilers keep in a SIMD register on any processor. */
 typedef float sample __attribute__((vector_size(16), aligned(4)));
 
-/* For each new pixel along one side, the weights of `taps` old ones from `firsts` on. */
+/* The filter along one axis: for each output pixel, the weights of `taps` input pixels, starting at
+ * its entry in `firsts`. */
 typedef struct axis {
     size_t taps;
     int32_t *firsts; /* these may lie beyond the edges, by less than `taps` */
@@ -44,8 +45,8 @@ static double mitchell(double x) {
     return x < 2 ? (((36 - 7 * x) * x - 60) * x + 32) / 18 : 0;
 }
 
-/* `distance` is in old pixels, of which `ratio` make a new one. Colour that is divided by coverage
- * needs weights that are never negative, or their sum could come near 0. */
+/* `distance` is in input pixels, of which `ratio` make an output pixel. Alpha-weighted colour needs
+ * weights that are never negative, or the sum that it is divided by could come near 0. */
 static double weight_at(const mwi_resizing *how, double distance, double ratio) {
     if (how->crisp) {
         return mwi_clamp(ratio / 2 + 0.5 - distance, 0, 1);
@@ -125,7 +126,7 @@ static void load_row(const resizer *r, int64_t y, sample *row) {
     }
 }
 
-static void narrow_row(const resizer *r, const sample *row, sample *narrowed) {
+static void filter_row(const resizer *r, const sample *row, sample *narrowed) {
     const size_t taps = r->across.taps;
     for (size_t x = 0; x < r->resized->width; x++) {
         const sample *old = row + r->across.firsts[x];
@@ -138,12 +139,12 @@ static void narrow_row(const resizer *r, const sample *row, sample *narrowed) {
     }
 }
 
-/* The little extra rounds an exact half up, whichever way the floats have erred. */
-static size_t round_within(float value, size_t most) {
+/* The small bias rounds an exact half up, whatever the floating-point error. */
+static size_t round_and_clamp(float value, size_t most) {
     return value > 0 ? mwi_min((size_t)(int32_t)(value + 0.501F), most) : 0;
 }
 
-static sample at_unit_length(sample value) {
+static sample normalized(sample value) {
     const sample v = value - 127.5F;
     const float length = sqrtf(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
     const bool cancelled = length < 1;
@@ -152,20 +153,20 @@ static sample at_unit_length(sample value) {
 
 static void store_pixel(const resizer *r, sample value, uint8_t pixel[4]) {
     const mwi_pixel_meaning meaning = r->how->meaning;
-    pixel[3] = (uint8_t)round_within(value[3], UINT8_MAX);
+    pixel[3] = (uint8_t)round_and_clamp(value[3], UINT8_MAX);
     if (meaning == MWI_PIXELS_COVERED_COLOR) {
         value /= value[3];
     } else if (meaning == MWI_PIXELS_NORMALS) {
-        value = at_unit_length(value);
+        value = normalized(value);
     }
     const bool color = mwi_means_color(meaning);
     for (size_t k = 0; k < 3; k++) {
-        pixel[k] = color ? r->levels[round_within(value[k] * MWI_LIGHT_STEPS, MWI_LIGHT_STEPS)]
-                         : (uint8_t)round_within(value[k], UINT8_MAX);
+        pixel[k] = color ? r->levels[round_and_clamp(value[k] * MWI_LIGHT_STEPS, MWI_LIGHT_STEPS)]
+                         : (uint8_t)round_and_clamp(value[k], UINT8_MAX);
     }
 }
 
-/* Each old row is narrowed once, and added to the new rows that it reaches. */
+/* Each input row is filtered horizontally once, and added to the output rows that it affects. */
 static bool resize_band(mwi_job *job, void *data, size_t band) {
     const resizer *r = data;
     const size_t width = r->resized->width;
@@ -182,7 +183,7 @@ static bool resize_band(mwi_job *job, void *data, size_t band) {
     const int64_t taps = (int64_t)r->down.taps;
     for (int64_t y = firsts[0]; y < firsts[rows - 1] + taps; y++) {
         load_row(r, y, row);
-        narrow_row(r, row, narrowed);
+        filter_row(r, row, narrowed);
         for (size_t i = 0; i < rows && firsts[i] <= y; i++) {
             const int64_t tap = y - firsts[i];
             const float weight = tap < taps ? r->down.weights[(int64_t)(top + i) * taps + tap] : 0;

@@ -8,7 +8,7 @@
 typedef enum mwi_pixel_meaning {
     MWI_PIXELS_NUMBERS,
     MWI_PIXELS_COLOR,         /* sRGB, which is filtered in linear light */
-    MWI_PIXELS_COVERED_COLOR, /* the same, and a pixel counts only as much as it is opaque */
+    MWI_PIXELS_COVERED_COLOR, /* sRGB, weighted by alpha as in premultiplied filtering */
     MWI_PIXELS_NORMALS        /* directions, which come out at unit length */
 } mwi_pixel_meaning;
 
@@ -16,7 +16,7 @@ static inline bool mwi_means_color(mwi_pixel_meaning meaning) {
     return meaning == MWI_PIXELS_COLOR || meaning == MWI_PIXELS_COVERED_COLOR;
 }
 
-/* What lies beyond an edge. A mirrored repeat is near enough to the edge's own pixels. */
+/* How the filter samples beyond an edge. Mirrored repeat is treated as clamping. */
 typedef enum mwi_image_edge {
     MWI_EDGE_CLAMP,
     MWI_EDGE_REPEAT
@@ -27,7 +27,7 @@ typedef struct mwi_resizing {
     uint32_t height;
     mwi_pixel_meaning meaning;
     mwi_image_edge edges[2]; /* across, and down */
-    bool crisp;              /* plain means of areas, so that flat colours do not bleed */
+    bool crisp;              /* a box filter, so that flat colours do not bleed */
 } mwi_resizing;
 
 /* The caller frees the pixels of `resized`, even on failure. */

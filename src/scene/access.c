@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "image/kinds.h"
 
 const char *const mwi_alpha_mode_names[] = {"OPAQUE", "MASK", "BLEND"};
 const char *const mwi_light_type_names[] = {"point", "spot", "directional"};
@@ -218,13 +219,12 @@ const mw_texture_slot *mw_material_slot(const mw_material *material, const char 
 }
 
 mw_index mwi_texture_image(const mw_texture *texture) {
-    const mw_index images[] = {texture->image, texture->webp_image, texture->avif_image};
-    for (size_t i = 0; i < MWI_COUNT(images); i++) {
-        if (images[i] != MW_NONE) {
-            return images[i];
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        if (mwi_texture_sources(texture)[k] != MW_NONE) {
+            return mwi_texture_sources(texture)[k];
         }
     }
-    return texture->ktx2_image;
+    return MW_NONE;
 }
 
 const mwi_extension *mwi_scene_extension(const mw_scene *scene, const char *name) {

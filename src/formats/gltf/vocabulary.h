@@ -19,9 +19,9 @@ enum {
     MWI_GLTF_SHAPE_COUNT = 7
 };
 
-/* How far the Khronos validator lets a unit vector's and a quaternion's length be from 1. */
-#define MWI_GLTF_VECTOR_SLACK 0.00674
-#define MWI_GLTF_QUATERNION_SLACK 0.00769
+/* The Khronos validator's tolerances for the length of a unit vector and of a quaternion. */
+#define MWI_GLTF_VECTOR_TOLERANCE 0.00674
+#define MWI_GLTF_QUATERNION_TOLERANCE 0.00769
 
 /* By mw_type, up to MW_F32. */
 extern const uint32_t mwi_gltf_component_types[MW_F32 + 1];

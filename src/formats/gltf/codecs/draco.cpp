@@ -31,7 +31,7 @@ bool skip_to_counts(draco::DecoderBuffer &buffer, draco::DracoHeader &header) {
            draco::MetadataDecoder().DecodeGeometryMetadata(&buffer, &metadata);
 }
 
-mwi_draco_claims read_claims(draco::DecoderBuffer buffer) {
+mwi_draco_counts read_claims(draco::DecoderBuffer buffer) {
     draco::DracoHeader header{};
     if (!skip_to_counts(buffer, header)) {
         return {};
@@ -44,7 +44,7 @@ mwi_draco_claims read_claims(draco::DecoderBuffer buffer) {
         !draco::DecodeVarint(&second, &buffer)) {
         return {};
     }
-    return edgebreaker ? mwi_draco_claims{first, second} : mwi_draco_claims{second, first};
+    return edgebreaker ? mwi_draco_counts{first, second} : mwi_draco_counts{second, first};
 }
 
 template <typename Number>
@@ -63,7 +63,7 @@ bool read_values(const draco::Mesh &mesh, const draco::PointAttribute &attribute
 
 } // namespace
 
-mwi_draco_claims mwi_draco_peek(const uint8_t *bytes, size_t size) {
+mwi_draco_counts mwi_draco_peek(const uint8_t *bytes, size_t size) {
     try {
         return read_claims(buffer_over(bytes, size));
     } catch (const std::exception &) {

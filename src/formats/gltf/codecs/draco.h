@@ -1,4 +1,5 @@
-/* A C face for the Draco library, which allocates with operator new and not through the context. */
+/* A C interface to the Draco library, which allocates with operator new and not through the
+ * context. */
 #ifndef MWI_FORMATS_GLTF_DRACO_H
 #define MWI_FORMATS_GLTF_DRACO_H
 
@@ -14,13 +15,13 @@ enum {
 
 typedef struct mwi_draco_mesh mwi_draco_mesh;
 
-/* What the header says is to come, or zeros where it cannot be read. */
-typedef struct mwi_draco_claims {
+/* The counts in the stream's header, or zeros where it cannot be read. */
+typedef struct mwi_draco_counts {
     uint64_t vertices;
     uint64_t triangles;
-} mwi_draco_claims;
+} mwi_draco_counts;
 
-mwi_draco_claims mwi_draco_peek(const uint8_t *bytes, size_t size);
+mwi_draco_counts mwi_draco_peek(const uint8_t *bytes, size_t size);
 
 #define MWI_DRACO_NO_MEMORY "it asks for more memory than there is"
 

@@ -8,8 +8,8 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 
-mwi_draco_claims mwi_draco_peek(const uint8_t *bytes, size_t size) {
-    return (mwi_draco_claims){0};
+mwi_draco_counts mwi_draco_peek(const uint8_t *bytes, size_t size) {
+    return (mwi_draco_counts){0};
 }
 
 mwi_draco_mesh *mwi_draco_decode(const uint8_t *bytes, size_t size, char *reason) {

@@ -17,7 +17,7 @@ draco::DataType data_type(mw_type type) {
     return types[type];
 }
 
-/* The kind chooses the predictor. Those of normals and UVs are for rounded floats. */
+/* The attribute type selects Draco's predictor. Those for normals and UVs need quantized floats. */
 draco::GeometryAttribute::Type kind_of(const mwi_draco_attribute &attribute) {
     if (attribute.meaning == MW_POSITION) {
         return draco::GeometryAttribute::POSITION;
@@ -35,7 +35,7 @@ void add_attribute(draco::Mesh &mesh, const mwi_draco_attribute &attribute) {
     const mw_view &view = attribute.values;
     uint32_t value_count = 0;
     for (uint32_t vertex = 0; vertex < view.count; vertex++) {
-        value_count += attribute.leaders[vertex] == vertex ? 1 : 0;
+        value_count += attribute.remap[vertex] == vertex ? 1 : 0;
     }
     auto added = std::make_unique<draco::PointAttribute>();
     added->Init(kind_of(attribute), static_cast<int8_t>(view.components), data_type(view.type),
@@ -44,12 +44,12 @@ void add_attribute(draco::Mesh &mesh, const mwi_draco_attribute &attribute) {
     draco::AttributeValueIndex next(0);
     for (uint32_t vertex = 0; vertex < view.count; vertex++) {
         const draco::PointIndex point(vertex);
-        const draco::PointIndex leader(attribute.leaders[vertex]);
-        if (leader == point) {
+        const draco::PointIndex first(attribute.remap[vertex]);
+        if (first == point) {
             added->SetAttributeValue(next,
                                      static_cast<const char *>(view.data) + vertex * view.stride);
         }
-        added->SetPointMapEntry(point, leader == point ? next++ : added->mapped_index(leader));
+        added->SetPointMapEntry(point, first == point ? next++ : added->mapped_index(first));
     }
     mesh.AddAttribute(std::move(added));
 }
@@ -78,8 +78,8 @@ std::string exact_text(const float *values, size_t count) {
     return text;
 }
 
-/* Draco keeps its options as text, and its own setter writes six decimals. That would shift the
- * levels of a small mesh, and crash on a range that rounds to 0. */
+/* Draco stores its options as text, and its own setter writes six decimals. That would shift the
+ * quantization grid of a small mesh, and crash on a range that rounds to 0. */
 draco::Options level_options(const mwi_draco_attribute &attribute) {
     draco::Options options;
     options.SetInt("quantization_bits", attribute.bits);

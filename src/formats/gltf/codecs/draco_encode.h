@@ -1,4 +1,5 @@
-/* A C face for Draco's encoder, which allocates with operator new and not through the context. */
+/* A C interface to Draco's encoder, which allocates with operator new and not through the
+ * context. */
 #ifndef MWI_FORMATS_GLTF_DRACO_ENCODE_H
 #define MWI_FORMATS_GLTF_DRACO_ENCODE_H
 
@@ -12,9 +13,9 @@ typedef struct mwi_draco_attribute {
     mw_attribute meaning;
     mw_view values;
 
-    /* For each vertex, the first with its value. Vertices with one position are one point of the
-     * surface, and a triangle that has a point twice is dropped. */
-    const uint32_t *leaders;
+    /* For each vertex, the first vertex that has the same value. Draco welds vertices of one
+     * position, and drops the triangles that this makes degenerate. */
+    const uint32_t *remap;
 
     /* Floats are rounded to 2^bits levels from `origin`, over `range`. With 0 they stay exact. */
     int bits;
@@ -25,7 +26,7 @@ typedef struct mwi_draco_attribute {
 } mwi_draco_attribute;
 
 typedef struct mwi_draco_input {
-    const mwi_draco_attribute *attributes; /* each one's id is its place here */
+    const mwi_draco_attribute *attributes; /* each one's id is its index here */
     size_t attribute_count;
     size_t vertex_count;
     const uint32_t *corners;

@@ -26,18 +26,18 @@ static bool same_stream(const mwi_stream *stream, const void *data) {
     return stream->attribute == other->attribute && stream->set == other->set;
 }
 
-static uint32_t *find_leaders(mwi_job *job, const mw_mesh *mesh, mwi_stream_test *test,
-                              const void *data) {
+static uint32_t *find_remap(mwi_job *job, const mw_mesh *mesh, mwi_stream_test *test,
+                            const void *data) {
     mwi_views views = {0};
-    uint32_t *leaders = mwi_views_add(job, &views, mesh, test, data)
-                            ? mwi_views_find_equal(job, &views, mesh->vertex_count)
-                            : NULL;
+    uint32_t *remap = mwi_views_add(job, &views, mesh, test, data)
+                          ? mwi_views_find_equal(job, &views, mesh->vertex_count)
+                          : NULL;
     mwi_free(job->ctx, views.items);
-    return leaders;
+    return remap;
 }
 
-/* Draco's levels are laid on the array's own grid, so it rounds nothing a second time. */
-static void choose_levels(mwi_draco_attribute *attribute, mw_array *array) {
+/* Draco's quantization grid is aligned with the array's own, so nothing is rounded twice. */
+static void choose_quantization(mwi_draco_attribute *attribute, mw_array *array) {
     const double step = array->steps[0];
     attribute->bits = (int)array->bits;
     if (step == 0 || array->view.type != MW_F32) {
@@ -54,7 +54,8 @@ static void choose_levels(mwi_draco_attribute *attribute, mw_array *array) {
     attribute->range = (float)(step * (ldexp(1, bits) - 1));
 }
 
-/* Values that are equal now but move apart must stay apart, so displacements count too. */
+/* Equal values whose morph displacements differ must not be welded, so displacements are compared
+ * too. */
 static bool describe_attributes(packer *work) {
     const mw_mesh *mesh = work->mesh;
     for (size_t i = 0; i < mesh->streams.count && mwi_ok(work->job); i++) {
@@ -63,8 +64,8 @@ static bool describe_attributes(packer *work) {
         mwi_stream_test *test = stream->attribute == MW_POSITION ? mwi_placing_stream : same_stream;
         *attribute = (mwi_draco_attribute){.meaning = stream->attribute,
                                            .values = stream->array->view,
-                                           .leaders = find_leaders(work->job, mesh, test, stream)};
-        choose_levels(attribute, stream->array);
+                                           .remap = find_remap(work->job, mesh, test, stream)};
+        choose_quantization(attribute, stream->array);
         if (attribute->bits > MOST_BITS_AT_FULL_EFFORT) {
             work->input.speed = MODEST_SPEED;
         }
@@ -121,15 +122,15 @@ static uint32_t *read_order(const packer *work, const mwi_draco_output *numbered
     return order;
 }
 
-/* Draco does not say where it puts each vertex. So the mesh is encoded once more with their numbers
- * as a last attribute, which adds no seam, so the triangles come out in the same order. */
+/* Draco does not report how it reorders vertices. So the mesh is encoded again with the vertex
+ * indices as a last attribute. That adds no seam, so the triangles come out in the same order. */
 static uint32_t *find_order(packer *work) {
     const size_t id = work->input.attribute_count++;
-    uint32_t *numbers = find_leaders(work->job, work->mesh, mwi_any_stream, NULL);
+    uint32_t *numbers = find_remap(work->job, work->mesh, mwi_any_stream, NULL);
     work->attributes[id] =
         (mwi_draco_attribute){.meaning = MW_CUSTOM,
                               .values = mw_view_make(numbers, MW_U32, 1, work->mesh->vertex_count),
-                              .leaders = numbers,
+                              .remap = numbers,
                               .from_previous = true};
     mwi_draco_output numbered = {0};
     uint32_t *order = numbers != NULL && encode(work, &numbered)
@@ -139,7 +140,7 @@ static uint32_t *find_order(packer *work) {
     return order;
 }
 
-static void hand_over(packer *work, mwi_draco_packed *packed) {
+static void take_result(packer *work, mwi_draco_packed *packed) {
     const bool morphs = work->mesh->targets.count > 0;
     packed->order = morphs ? find_order(work) : NULL;
     packed->vertex_count = work->encoded.vertex_count;
@@ -168,10 +169,10 @@ bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed)
         encode(&work, &work.encoded);
     }
     if (work.encoded.bytes != NULL) {
-        hand_over(&work, packed);
+        take_result(&work, packed);
     }
     for (size_t i = 0; work.attributes != NULL && i <= mesh->streams.count; i++) {
-        mwi_free(job->ctx, (void *)work.attributes[i].leaders);
+        mwi_free(job->ctx, (void *)work.attributes[i].remap);
     }
     free(work.encoded.bytes);
     mwi_free(job->ctx, work.attributes);

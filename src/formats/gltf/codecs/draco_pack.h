@@ -9,7 +9,7 @@ typedef struct mwi_draco_packed {
     size_t vertex_count;
     size_t triangle_count;
 
-    /* For a mesh with morph targets: the vertex that each decoded one is. The caller frees it. */
+    /* With morph targets: the original index of each decoded vertex. The caller frees it. */
     uint32_t *order;
 } mwi_draco_packed;
 

@@ -1,4 +1,5 @@
-#include "formats/gltf/codecs/filters.h"
+/* Encoders for the octahedral, quaternion and exponential filters of EXT_meshopt_compression. */
+#include "formats/gltf/codecs/meshopt.h"
 
 #include "base/memory.h"
 #include "base/threads.h"
@@ -8,7 +9,7 @@
 
 enum {
     MANTISSA_BITS = 24,
-    HIGHEST_EXPONENT = 100, /* the extension allows no more, nor less than its negative */
+    HIGHEST_EXPONENT = 100, /* the extension allows exponents from minus this to this */
 
     /* On a grid this fine, the filter saves nothing over the floats themselves. */
     MOST_USEFUL_BITS = 21

@@ -1,3 +1,5 @@
+/* Checks, decodes and encodes meshopt streams, through meshoptimizer where it has the version
+ * needed. */
 #include "formats/gltf/codecs/meshopt.h"
 
 #if MWI_WITH_MESHOPT
@@ -18,7 +20,8 @@ static bool filter_fits(const mwi_meshopt_stream *stream) {
            (any_stride || stream->stride == 8 || (bytes_too && stream->stride == 4));
 }
 
-/* At best, two bits stand for one byte of each of 256 elements, and a byte for a triangle. */
+/* The best possible ratios: two bits for one byte of each of 256 elements, and a byte a
+ * triangle. */
 static bool data_could_hold(const mwi_meshopt_stream *stream) {
     const uint64_t size = stream->bytes.size;
     if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
@@ -49,7 +52,7 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream) {
 
 #if MWI_WITH_MESHOPT
 
-/* The first bytes of streams. */
+/* The header byte of each kind of stream. */
 enum {
     ATTRIBUTES_VERSION_1 = 0xa1,
     SEQUENCE_VERSION_1 = 0xd1

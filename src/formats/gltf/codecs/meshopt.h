@@ -3,6 +3,7 @@
 #define MWI_FORMATS_GLTF_MESHOPT_H
 
 #include "base/blob.h"
+#include "mesh/array.h"
 
 typedef enum mwi_meshopt_mode {
     MWI_MESHOPT_ATTRIBUTES,
@@ -18,7 +19,7 @@ typedef enum mwi_meshopt_filter {
     MWI_MESHOPT_COLOR
 } mwi_meshopt_filter;
 
-/* The extension's words for those two. */
+/* The extension's names for the modes and the filters. */
 extern const char *const mwi_meshopt_mode_names[MWI_MESHOPT_INDICES + 1];
 extern const char *const mwi_meshopt_filter_names[MWI_MESHOPT_COLOR + 1];
 
@@ -36,8 +37,8 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream);
 /* Writes count × stride bytes of a stream that passed the check. False if it is damaged. */
 bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
 
-/* The reverse, in the versions that the EXT extension has. The stream's `bytes` are the elements,
- * already filtered. Indices come as 32 bits each, whatever the stride. */
+/* Encodes in the versions that the EXT extension allows. The stream's `bytes` are the elements,
+ * already filtered. Indices are given as 32 bits each, whatever the stride. */
 mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream);
 
 /* `out` has room for 17 bytes for each triangle, and 17 more. Returns how many were written. */
@@ -46,5 +47,16 @@ size_t mwi_meshopt_encode_triangles(uint8_t *out, const uint32_t *indices, size_
 /* What the KHR extension added, which meshoptimizer 0.18 lacks. */
 bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t *out);
 void mwi_meshopt_decode_colors(uint8_t *colors, size_t count, size_t stride);
+
+/* The filters, which store numbers in forms that compress better. */
+
+/* The octahedral filter: four signed bytes for each direction, or shorts when `bits` is over 8. */
+mw_array *mwi_filter_directions(mwi_job *job, const mw_array *directions, unsigned bits);
+
+/* The quaternion filter: four shorts for each rotation. */
+mw_array *mwi_filter_rotations(mwi_job *job, const mw_array *rotations, unsigned bits);
+
+/* The exponential filter, without loss. NULL, with no error, if it would not be smaller. */
+mw_array *mwi_filter_floats(mwi_job *job, const mw_array *floats);
 
 #endif

@@ -25,8 +25,8 @@ enum {
     TABLE_ROWS = 14
 };
 
-/* The pairs of nibbles that are commonest after ordering for the vertex cache. It ends the stream.
- */
+/* The codeaux table: the commonest pairs of nibbles after vertex cache optimization. It is stored
+ * at the end of the stream. */
 static const uint8_t table[FIFO_SIZE] = {0x00, 0x76, 0x87, 0x56, 0x67, 0x78, 0xa9,
                                          0x86, 0x65, 0x89, 0x68, 0x98, 0x01, 0x69};
 

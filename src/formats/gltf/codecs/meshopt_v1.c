@@ -104,7 +104,7 @@ static uint32_t undo_difference(uint8_t mode, uint32_t previous, uint32_t coded)
     return previous ^ (coded >> turn | coded << (32 - turn) % 32);
 }
 
-/* `before` is the element ahead of the block. */
+/* `before` is the element that precedes the block. */
 static bool read_block(cursor *in, const uint8_t *modes, const uint8_t *before, size_t count,
                        size_t stride, uint8_t *out) {
     const uint8_t *controls = take(in, stride / 4);

@@ -48,7 +48,7 @@ static mw_array *repack(mwi_gltf_reader *r, const request *asked, const mw_view 
     return array;
 }
 
-/* Returns the array that an object's "bufferView" and "byteOffset" lead to, and notes the two. */
+/* Returns the array at an object's "bufferView" and "byteOffset", and records those two. */
 static mw_array *read_from_view(mwi_gltf_reader *r, const request *asked, mw_index *view_index,
                                 size_t *offset) {
     const mwi_json *json = &r->json;
@@ -83,7 +83,8 @@ static mw_array *read_from_view(mwi_gltf_reader *r, const request *asked, mw_ind
                : repack(r, asked, &view);
 }
 
-/* Returns false if the indices do not rise, which the format asks for but which does no harm. */
+/* Returns false if the indices do not increase. glTF requires that, but the result is still
+ * usable. */
 static bool scatter(mw_array *dense, const mw_array *indices, const mw_array *values) {
     const size_t size = dense->view.stride;
     bool rising = true;
@@ -155,7 +156,7 @@ static request read_shape(mwi_gltf_reader *r, mwi_json_value *object) {
     return (request){object, view, columns, true};
 }
 
-/* All that will be expanded are counted against the limit before the first one is. */
+/* Every accessor that will be expanded counts against the limit before any is allocated. */
 static void count_expansion(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     (void)index;
     if (mwi_json_peek(&r->json, object, "bufferView") == NULL ||
@@ -207,8 +208,8 @@ static void measure_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* The one pass over all data, which every later check and the writer's bounds draw on. The threads
- * share each large array, and then share out the small ones. */
+/* The only pass over all data. Later checks and the writer's bounds use its ranges. Each large
+ * array is split among the threads, and small ones are distributed whole. */
 bool mwi_gltf_measure_accessors(mwi_gltf_reader *r) {
     const size_t large = 1 << 18;
     const size_t small_ones_at_once = 256;
@@ -252,7 +253,7 @@ bool mwi_gltf_require_shape(mwi_gltf_reader *r, mwi_json_value *place, const mw_
                          components == 16 ? "MAT4" : mwi_gltf_shape_names[components - 1]);
 }
 
-/* The array is not shared beyond this load yet, so its bytes can be swapped under its users. */
+/* Nothing outside this load has the array yet, so its bytes can be replaced in place. */
 static bool zero_bad_numbers(mwi_job *job, mw_array *array) {
     mw_array *copy = mwi_array_copy(job, &array->view);
     if (copy == NULL) {
@@ -267,8 +268,8 @@ static bool zero_bad_numbers(mwi_job *job, mw_array *array) {
     return true;
 }
 
-/* Exporters leave NaN in the normals and tangents of degenerate faces. Where such a number would
- * move a vertex it has been refused by now. */
+/* Exporters leave NaN in the normals and tangents of degenerate faces. A NaN that would move a
+ * vertex has already failed the load. */
 bool mwi_gltf_clear_bad_numbers(mwi_gltf_reader *r) {
     for (size_t i = 0; i < r->layout->accessors.count; i++) {
         mwi_stored_accessor *accessor = &r->layout->accessors.items[i];

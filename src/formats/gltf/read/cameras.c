@@ -4,17 +4,17 @@
 
 #include <float.h>
 
-/* A number that must be above `floor`. One that is not, or is absent, gives the stand-in. */
+/* A number that must be above `floor`. If it is not, or is absent, the fallback is returned. */
 static double read_above(mwi_gltf_reader *r, mwi_json_value *object, const char *key, double floor,
-                         double stand_in) {
+                         double fallback) {
     mwi_json_value *value = mwi_json_take(&r->json, object, key);
-    const double number = mwi_json_double(&r->json, value, stand_in);
+    const double number = mwi_json_double(&r->json, value, fallback);
     if (value == NULL || number > floor) {
         return number;
     }
     mwi_json_warn(&r->json, value, "value-mended", "must be above %s, and became %s",
-                  mwi_show(floor).text, stand_in != 0 ? mwi_show(stand_in).text : "unset");
-    return stand_in;
+                  mwi_show(floor).text, fallback != 0 ? mwi_show(fallback).text : "unset");
+    return fallback;
 }
 
 static double read_half_extent(mwi_gltf_reader *r, mwi_json_value *object, const char *key) {
@@ -30,7 +30,7 @@ static void read_perspective(mwi_gltf_reader *r, mwi_json_value *object, mw_came
     camera->far_plane = read_above(r, object, "zfar", camera->near_plane, 0);
 }
 
-static void read_parallel(mwi_gltf_reader *r, mwi_json_value *object, mw_camera *camera) {
+static void read_orthographic(mwi_gltf_reader *r, mwi_json_value *object, mw_camera *camera) {
     camera->half_width = read_half_extent(r, object, "xmag");
     camera->half_height = read_half_extent(r, object, "ymag");
     camera->near_plane = mwi_gltf_number(r, object, "znear", 0, 0, (double)FLT_MAX);
@@ -49,7 +49,7 @@ static void read_camera(mwi_gltf_reader *r, mwi_json_value *object, mw_index ind
     if (lens == NULL) {
         mwi_json_require(json, object, types[type]);
     } else if (camera->parallel) {
-        read_parallel(r, lens, camera);
+        read_orthographic(r, lens, camera);
     } else {
         read_perspective(r, lens, camera);
     }

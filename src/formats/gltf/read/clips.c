@@ -131,8 +131,8 @@ static bool check_width(clip_reader *c, mwi_json_value *place, const mw_curve *c
     return true;
 }
 
-/* A channel drives translation, rotation or scale, so its node must have those and no matrix. */
-static void take_matrix_apart(mwi_gltf_reader *r, const mwi_json_value *place, mw_index index) {
+/* glTF forbids a matrix on an animated node, so it becomes translation, rotation and scale. */
+static void decompose_matrix(mwi_gltf_reader *r, const mwi_json_value *place, mw_index index) {
     mw_node *node = &r->scene->nodes.items[index];
     if (node->matrix != NULL) {
         mwi_json_warn(&r->json, place, "value-mended",
@@ -155,7 +155,7 @@ static size_t place_channel(clip_reader *c, const mwi_json_value *place, uint64_
     return c->clip->channel_count++;
 }
 
-/* A channel with no node drives nothing of ours, but its values must still suit its path. */
+/* A channel with no node animates nothing here, but its values must still fit its path. */
 static bool suits_path(const mw_curve *curve, mw_property property) {
     const size_t components = components_of((mwi_node_target){MW_NONE, property, false});
     const size_t width = property == MW_MORPH_WEIGHTS ? mwi_curve_width(curve) : components;
@@ -197,7 +197,7 @@ static void read_channel(clip_reader *c, mwi_json_value *object) {
         add_other_channel(c, object, channel);
     } else if (check_width(c, object, &clip->curves[channel.curve], target)) {
         if (target.property <= MW_SCALE) {
-            take_matrix_apart(r, object, target.node);
+            decompose_matrix(r, object, target.node);
         }
         const uint64_t key = (uint64_t)target.node << 8 | target.property;
         clip->channels[place_channel(c, object, key)] = channel;

@@ -1,4 +1,4 @@
-/* The top of a glTF document: its version, its extensions, and the order of reading the rest. */
+/* The root of a glTF document: its version, its extensions, and the order of reading the rest. */
 #include "formats/gltf/read/reader.h"
 
 static bool read_asset(mwi_gltf_reader *r) {
@@ -68,8 +68,8 @@ static bool keep_the_rest(mwi_gltf_reader *r) {
     return mwi_ok(r->job);
 }
 
-static bool run_stages(mwi_gltf_reader *r) {
-    static bool (*const stages[])(mwi_gltf_reader *) = {
+static bool run_passes(mwi_gltf_reader *r) {
+    static bool (*const passes[])(mwi_gltf_reader *) = {
         read_asset,
         mwi_gltf_read_extension_names,
         size_lists,
@@ -87,8 +87,8 @@ static bool run_stages(mwi_gltf_reader *r) {
         mwi_gltf_clear_bad_numbers,
         keep_the_rest,
     };
-    for (size_t i = 0; i < MWI_COUNT(stages); i++) {
-        if (!mwi_progress(r->job, "reading", i, MWI_COUNT(stages)) || !stages[i](r)) {
+    for (size_t i = 0; i < MWI_COUNT(passes); i++) {
+        if (!mwi_progress(r->job, "reading", i, MWI_COUNT(passes)) || !passes[i](r)) {
             return false;
         }
     }
@@ -103,7 +103,7 @@ bool mwi_gltf_read_document(mwi_source *source, mw_scene *scene, mwi_slice text,
     r.layout = scene->layout = mwi_layout_create(job);
     r.root = mwi_json_parse(job, &r.json, (const char *)text.data, text.size, text_offset);
     const bool read =
-        mwi_ok(job) && mwi_json_expect(&r.json, r.root, MWI_JSON_OBJECT) != NULL && run_stages(&r);
+        mwi_ok(job) && mwi_json_expect(&r.json, r.root, MWI_JSON_OBJECT) != NULL && run_passes(&r);
     mwi_free(job->ctx, r.draco_streams.items);
     mwi_free(job->ctx, r.draco_primitives.items);
     mwi_json_free(&r.json);

@@ -77,10 +77,10 @@ static bool same_streams(const mwi_gltf_reader *r, const mwi_draco_primitive *a,
     return same;
 }
 
-/* The accessors were counted against the limit when they were read, but the data has the last word,
- * so its own claims are counted too where they are larger. */
-static bool check_claims(mwi_gltf_reader *r, const mwi_draco_primitive *primitive) {
-    const mwi_draco_claims claims = mwi_draco_peek(primitive->bytes.data, primitive->bytes.size);
+/* The accessors were counted against the limit when they were read, but the Draco header decides
+ * how much is decoded, so its counts are used where they are larger. */
+static bool check_header_counts(mwi_gltf_reader *r, const mwi_draco_primitive *primitive) {
+    const mwi_draco_counts claims = mwi_draco_peek(primitive->bytes.data, primitive->bytes.size);
     for (size_t i = 0; i < primitive->stream_count && mwi_ok(r->job); i++) {
         const mwi_draco_stream *stream = &r->draco_streams.items[primitive->first_stream + i];
         const mw_view *view = &r->layout->accessors.items[stream->accessor].array->view;
@@ -104,7 +104,7 @@ static void assign_accessors(mwi_gltf_reader *r, mwi_draco_primitive *primitive,
                                : reserve_accessor(r, stream->declared);
     }
     if (mwi_ok(r->job) && !primitive->repeat) {
-        check_claims(r, primitive);
+        check_header_counts(r, primitive);
     }
 }
 

@@ -1,4 +1,5 @@
-/* Which extensions a document uses. Files do not always declare them, and ours must. */
+/* Finds the extensions that a document uses, since files do not always declare them and the output
+ * must. Drops known extensions that are malformed or on the wrong kind of object. */
 #include "formats/gltf/read/reader.h"
 
 /* Returns the name as the scene holds it, or NULL. */
@@ -53,33 +54,33 @@ static const char *find_fault(mwi_gltf_reader *r, const char *extension, mwi_jso
     return member != NULL && lacks(r, body, member) ? "has nothing in it" : NULL;
 }
 
-/* Inside an extension that we do not understand, which is `foreign`, nothing is judged. */
+/* Nothing is checked inside an extension that is not understood, where `unknown` is true. */
 static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json_value *owner,
-                   bool foreign);
+                   bool unknown);
 
 static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_json_value *object,
-                            const mwi_json_value *owner, bool foreign) {
+                            const mwi_json_value *owner, bool unknown) {
     MWI_JSON_EACH_KEY (key, extensions) {
         const char *name = declare(r, key, false);
         if (name == NULL) {
             return;
         }
-        const char *fault = foreign ? NULL : find_fault(r, name, key + 1, object, owner);
+        const char *fault = unknown ? NULL : find_fault(r, name, key + 1, object, owner);
         if (fault != NULL) {
             mwi_gltf_drop(r, key + 1, fault);
         } else if (key[1].type >= MWI_JSON_ARRAY) {
-            search(r, key + 1, key, foreign || !mwi_extension_is_understood(name));
+            search(r, key + 1, key, unknown || !mwi_extension_is_understood(name));
         }
     }
 }
 
 /* The parser's nesting limit bounds the recursion. */
 static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json_value *owner,
-                   bool foreign) {
+                   bool unknown) {
     if (container->type == MWI_JSON_ARRAY) {
         MWI_JSON_EACH (element, container) {
             if (element->type >= MWI_JSON_ARRAY) {
-                search(r, element, owner, foreign);
+                search(r, element, owner, unknown);
             }
         }
         return;
@@ -88,11 +89,11 @@ static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json
         mwi_json_value *member = key + 1;
         if (!mwi_json_equals(&r->json, key, "extensions")) {
             if (member->type >= MWI_JSON_ARRAY && !mwi_json_equals(&r->json, key, "extras")) {
-                search(r, member, key, foreign);
+                search(r, member, key, unknown);
             }
         } else if (member->type == MWI_JSON_OBJECT) {
-            note_extensions(r, member, container, owner, foreign);
-        } else if (!foreign) {
+            note_extensions(r, member, container, owner, unknown);
+        } else if (!unknown) {
             mwi_gltf_drop(r, member, "is not an object");
         }
     }

@@ -74,7 +74,8 @@ static bool names_a_texture(const char *name) {
     return length > 7 && strcmp(name + length - 7, "Texture") == 0;
 }
 
-/* In an extension of the family that we do not know, `useTexture` may well be a flag. */
+/* In an unknown KHR_materials extension, a member such as `useTexture` may be a flag, not a
+ * slot. */
 static void read_extension(mwi_gltf_reader *r, mwi_json_value *object, const char *extension,
                            mw_material *material) {
     const size_t most_members = 64;

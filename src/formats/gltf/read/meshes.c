@@ -59,8 +59,8 @@ static bool read_parts(mwi_gltf_reader *r, mwi_json_value *object, mw_geometry *
     return mwi_ok(r->job);
 }
 
-static void even_out_targets(mwi_gltf_reader *r, const mwi_json_value *place,
-                             mw_geometry *geometry) {
+static void equalize_target_counts(mwi_gltf_reader *r, const mwi_json_value *place,
+                                   mw_geometry *geometry) {
     for (size_t i = 0; i < geometry->part_count; i++) {
         geometry->target_count =
             mwi_max(geometry->target_count, geometry->parts[i].mesh->targets.count);
@@ -109,7 +109,7 @@ static void note_tangent_sets(const mw_scene *scene, const mw_geometry *geometry
 static void read_geometry(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     mw_geometry *geometry = &r->scene->geometries.items[index];
     if (read_parts(r, object, geometry)) {
-        even_out_targets(r, object, geometry);
+        equalize_target_counts(r, object, geometry);
         note_tangent_sets(r->scene, geometry);
         geometry->weights = mwi_gltf_read_weights(r, object, geometry->target_count);
         read_target_names(r, object, geometry);

@@ -85,9 +85,9 @@ static bool check_components(primitive_reader *p, mwi_json_value *place, const m
     return mwi_gltf_require_shape(p->r, place, array, usual[stream->attribute]);
 }
 
-/* Colours and weights in small integers can only be meant as fractions. */
-static mw_array *with_fractions(primitive_reader *p, mwi_json_value *place,
-                                const mwi_stream *stream) {
+/* Colours and weights in 8 or 16 bits can only be meant as normalized, even if not marked so. */
+static mw_array *as_normalized(primitive_reader *p, mwi_json_value *place,
+                               const mwi_stream *stream) {
     mw_view view = stream->array->view;
     const bool fraction = stream->attribute == MW_COLOR || stream->attribute == MW_WEIGHTS;
     if (!fraction || view.normalized || (view.type != MW_U8 && view.type != MW_U16)) {
@@ -107,7 +107,8 @@ static void mark_impossible_joints(const void *data, double *joints, size_t coun
     }
 }
 
-/* Joints come in every type, but all that uses them takes them for small unsigned integers. */
+/* Files store joint indices in any type, but the rest of the library needs 8 or 16 unsigned
+ * bits. */
 static mw_array *as_joints(mwi_job *job, mw_array *stored) {
     mw_view view = stored->view;
     view.normalized = false;
@@ -139,7 +140,7 @@ static void read_attribute(primitive_reader *p, mwi_json_value *key) {
         (stream.attribute != MW_POSITION || mwi_gltf_require_finite(r, place, stream.array))) {
         mwi_streams_put(r->job, &p->mesh->streams, stream.attribute, stream.set,
                         stream.attribute == MW_JOINTS ? as_joints(r->job, stream.array)
-                                                      : with_fractions(p, place, &stream));
+                                                      : as_normalized(p, place, &stream));
     }
 }
 
@@ -225,7 +226,8 @@ static uint32_t set_limit(const mw_mesh *mesh, mw_attribute attribute) {
     return limit;
 }
 
-/* Moves the sets of `first` to `last`, which go together, down over gaps and unpaired sets. */
+/* Renumbers the sets of the attributes `first` to `last`, such as joints and weights, so that there
+ * are no gaps. A set that lacks its partner is dropped. */
 static bool close_gaps(mw_mesh *mesh, mw_attribute first, mw_attribute last) {
     const uint32_t limit = (uint32_t)mwi_max(set_limit(mesh, first), set_limit(mesh, last));
     uint32_t kept = 0;
@@ -265,7 +267,7 @@ static void mend_sets(primitive_reader *p, const mwi_json_value *place) {
     }
 }
 
-/* Such a primitive's data is most likely in a form of compression that we do not know. */
+/* Such a primitive's data is most likely compressed by an unknown extension. */
 static void refuse_hidden_data(primitive_reader *p, mwi_json_value *primitive) {
     const mw_scene *scene = p->r->scene;
     const mw_array *positions = mwi_mesh_array(p->mesh, MW_POSITION, 0);

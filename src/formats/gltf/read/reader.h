@@ -1,8 +1,8 @@
 /* What the parts of the glTF reader share.
  *
- * All of the scene's lists get their length first, so that any index can be checked at once. What
- * is damaged is an error. What is merely against the rules, with a clear meaning, is mended with a
- * warning, here if posing needs it and otherwise by the writer. */
+ * All of the scene's lists are sized first, so that any index can be checked as it is read. Damaged
+ * data is an error. Data that breaks a rule but has a clear meaning is repaired with a warning:
+ * here if posing depends on it, and otherwise by the writer. */
 #ifndef MWI_FORMATS_GLTF_READER_H
 #define MWI_FORMATS_GLTF_READER_H
 
@@ -10,7 +10,7 @@
 #include "formats/gltf/vocabulary.h"
 #include "formats/source.h"
 
-/* No skin has so many joints. It stands for any number that 16 bits cannot hold. */
+/* Replaces any joint index that 16 bits cannot hold. No skin has this many joints. */
 #define MWI_GLTF_NO_JOINT UINT16_MAX
 
 typedef struct mwi_gltf_reader {
@@ -33,7 +33,7 @@ typedef void mwi_gltf_item_reader(mwi_gltf_reader *r, mwi_json_value *object, mw
 bool mwi_gltf_read_document(mwi_source *source, mw_scene *scene, mwi_slice text, size_t text_offset,
                             mwi_slice binary_chunk);
 
-/* The stages of reading, in their order. */
+/* The passes of the reader, in the order in which they run. */
 bool mwi_gltf_read_extension_names(mwi_gltf_reader *r);
 bool mwi_gltf_read_views(mwi_gltf_reader *r);
 bool mwi_gltf_read_accessors(mwi_gltf_reader *r);
@@ -57,11 +57,11 @@ bool mwi_gltf_read_each(mwi_gltf_reader *r, mwi_json_value *list, mwi_gltf_item_
 /* An object's extension, whose members will be taken one by one, or NULL. */
 mwi_json_value *mwi_gltf_extension(mwi_gltf_reader *r, mwi_json_value *object, const char *name);
 
-/* The same, for an extension that does not outlive reading: nothing of it is kept. */
+/* The same, for an extension such as a codec's, which is consumed and not passed through. */
 mwi_json_value *mwi_gltf_spend_extension(mwi_gltf_reader *r, mwi_json_value *object,
                                          const char *name);
 
-/* Warns of the fault, and makes the value a null, which is absent to the rest of the reader. */
+/* Warns of the fault, and sets the value to null, which the rest of the reader treats as absent. */
 void mwi_gltf_drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault);
 
 /* Reads the name, and keeps all members that have not been taken by now. */
@@ -74,7 +74,7 @@ mw_index mwi_gltf_index(mwi_gltf_reader *r, mwi_json_value *value, size_t count,
 /* A member that is an index into one of the scene's lists. */
 mw_index mwi_gltf_link(mwi_gltf_reader *r, mwi_json_value *object, const char *key, mw_kind kind);
 
-/* These bring a number that is out of range into it, with a warning. */
+/* These clamp a number to the range, with a warning. */
 double mwi_gltf_number(mwi_gltf_reader *r, mwi_json_value *object, const char *key, double fallback,
                        double low, double high);
 bool mwi_gltf_numbers(mwi_gltf_reader *r, mwi_json_value *object, const char *key, double *out,
@@ -88,10 +88,11 @@ bool mwi_gltf_budget(mwi_gltf_reader *r, const mwi_json_value *place, uint64_t c
 bool mwi_gltf_open_uri(mwi_gltf_reader *r, mwi_json_value *value, mwi_reference_kind kind,
                        mwi_slice *bytes, const char **uri, mwi_file_problem *problem);
 
-/* The view that `value` names, now claimed, or NULL. */
+/* The buffer view whose index is `value`, which is marked as used, or NULL. */
 mwi_stored_view *mwi_gltf_claim_view(mwi_gltf_reader *r, mwi_json_value *value);
 
-/* The array of the accessor that `value` names, now claimed, or NULL. The layout holds it. */
+/* The array of the accessor whose index is `value`, which is marked as used, or NULL. The layout
+ * holds the reference. */
 mw_array *mwi_gltf_claim_array(mwi_gltf_reader *r, mwi_json_value *value);
 
 /* These fail the job at `place`, which refers to the array. */

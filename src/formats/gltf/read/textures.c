@@ -4,7 +4,6 @@
 #include "formats/search.h"
 #include "formats/uri.h"
 #include "image/encode.h"
-#include "image/foreign.h"
 #include "image/kinds.h"
 
 static bool accept_image(void *user, mwi_blob *file, const char *path,
@@ -15,7 +14,8 @@ static bool accept_image(void *user, mwi_blob *file, const char *path,
     return file != NULL && mwi_image_suits_gltf(file->data, file->size);
 }
 
-/* An extension's image has a fallback, often of the same stem, which must not be taken twice. */
+/* An extension's image often has a fallback of the same stem, which the search must not take for
+ * it. */
 static bool may_have_fallback(const char *path) {
     bool found = mwi_path_has_ending(path, "dds"); /* MSFT_texture_dds, which is passed through */
     for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
@@ -135,7 +135,7 @@ static void convert_image(mwi_gltf_reader *r, mwi_json_value *texture, mw_index 
     const mwi_slice bytes = {NULL, image->bytes->view.data, image->bytes->view.count};
     const char *type = mwi_image_probe(bytes.data, bytes.size).mime_type;
     if (type != NULL ? mwi_image_kind_of(type)->in_gltf
-                     : mwi_image_foreign_kind(bytes.data, bytes.size) == NULL) {
+                     : mwi_image_unsupported_kind(bytes.data, bytes.size) == NULL) {
         return;
     }
     mwi_pixels pixels;

@@ -67,8 +67,8 @@ static mw_index buffer_index(view_reader *all, mwi_json_value *object) {
                           "buffer");
 }
 
-/* The stretch that an object's "buffer", "byteOffset" and "byteLength" give. */
-static bool read_stretch(view_reader *all, mwi_json_value *object, mwi_slice *bytes) {
+/* The byte range that an object's "buffer", "byteOffset" and "byteLength" give. */
+static bool read_byte_range(view_reader *all, mwi_json_value *object, mwi_slice *bytes) {
     const mwi_json *json = &all->r->json;
     const mw_index index = buffer_index(all, object);
     const uint64_t offset = mwi_json_unsigned(json, mwi_json_take(json, object, "byteOffset"), 0);
@@ -99,7 +99,7 @@ static bool read_stream(view_reader *all, mwi_json_value *extension, mwi_meshopt
         json, mwi_json_take(json, extension, "filter"), mwi_meshopt_filter_names,
         MWI_COUNT(mwi_meshopt_filter_names), 0);
     if (!mwi_gltf_budget(all->r, extension, stream->count, stream->stride) ||
-        !read_stretch(all, extension, &stream->bytes)) {
+        !read_byte_range(all, extension, &stream->bytes)) {
         return false;
     }
     const char *fault = mwi_meshopt_check(stream);
@@ -143,7 +143,7 @@ static void read_view(view_reader *all, mwi_json_value *object, mwi_stored_view 
     mwi_json_value *extension = find_compression(r, object);
     if (extension != NULL && can_decompress(r, extension)) {
         read_compressed(all, object, extension, view);
-    } else if (read_stretch(all, object, &view->bytes)) {
+    } else if (read_byte_range(all, object, &view->bytes)) {
         mwi_blob_retain(view->bytes.blob);
     }
     mwi_json_value *stride = mwi_json_take(json, object, "byteStride");
@@ -175,7 +175,7 @@ static bool decode_view(mwi_job *job, void *data, size_t index) {
            mwi_json_fail(&json, task->place, "the compressed data is damaged");
 }
 
-/* The writer makes one buffer, which can stand for only one of these. */
+/* The writer merges all buffers into one, so only one buffer's name and extras can be kept. */
 static void keep_buffer_details(mwi_gltf_reader *r, buffer *entry, bool first) {
     const char *name = NULL;
     const char *json = NULL;

@@ -1,16 +1,12 @@
+/* The order of the passes that make a scene valid glTF, and those for geometries, matrices and
+ * clips. */
 #include "formats/gltf/write/conform.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "scene/curve.h"
 
 #include <float.h>
-
-bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
-    return mwi_gltf_conform_geometries(job, scene) && mwi_gltf_conform_textures(job, scene) &&
-           mwi_gltf_conform_skins(job, scene) && mwi_gltf_recentre(job, scene) &&
-           mwi_gltf_anchor(job, scene) && mwi_gltf_conform_clips(job, scene) &&
-           mwi_gltf_conform_matrices(job, scene);
-}
 
 mw_mesh *mwi_gltf_edit_part(mwi_job *job, mw_part *part) {
     mw_mesh *copy = mwi_mesh_copy(job, part->mesh);
@@ -50,7 +46,7 @@ static bool copy_weight_channels(mwi_job *job, mw_scene *scene, mw_clip *clip, m
     return mwi_ok(job);
 }
 
-mw_index mwi_gltf_add_carrier(mwi_job *job, mw_scene *scene, mw_index node, mw_index geometry) {
+mw_index mwi_gltf_add_mesh_child(mwi_job *job, mw_scene *scene, mw_index node, mw_index geometry) {
     const mw_index child = mwi_node_add(job, scene);
     if (child == MW_NONE) {
         return MW_NONE;
@@ -91,7 +87,7 @@ static bool drop_empty_geometries(mwi_job *job, mw_scene *scene) {
     return mwi_scene_remove(job, scene, MW_GEOMETRIES, fates);
 }
 
-/* A morph target must displace something, if only by zeros. */
+/* glTF allows no empty morph target, so such a target gets displacements of zero. */
 static bool fill_empty_targets(mwi_job *job, mw_part *part) {
     mw_array *zeros = NULL;
     for (size_t i = 0; i < part->mesh->targets.count && mwi_ok(job); i++) {
@@ -116,7 +112,7 @@ static bool fill_empty_targets(mwi_job *job, mw_part *part) {
     return mwi_ok(job);
 }
 
-bool mwi_gltf_conform_geometries(mwi_job *job, mw_scene *scene) {
+static bool conform_geometries(mwi_job *job, mw_scene *scene) {
     bool any_empty = false;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         mw_geometry *geometry = &scene->geometries.items[i];
@@ -134,8 +130,8 @@ static bool is_diagonal(const mwi_matrix *matrix) {
     return m[1] == 0 && m[2] == 0 && m[4] == 0 && m[6] == 0 && m[8] == 0 && m[9] == 0;
 }
 
-/* The Khronos validator takes a matrix apart in float, puts it together again, and allows an error
- * of 5e-5 whatever its scale. So a large, sound matrix can fail on rounding alone. */
+/* The Khronos validator decomposes a matrix in float, recomposes it, and allows an error of 5e-5
+ * whatever its scale. So a large, valid matrix can fail on rounding alone. */
 static bool passes_as_matrix(const mwi_matrix *matrix, const mw_transform *nearest, double shear) {
     const mwi_vec3 scale = mwi_vec3_load(nearest->scale);
     const double largest = fmax(fabs(scale.x), fmax(fabs(scale.y), fabs(scale.z)));
@@ -169,11 +165,99 @@ static bool conform_matrix(mwi_job *job, mw_scene *scene, mw_index index) {
     return parent != MW_NONE;
 }
 
-bool mwi_gltf_conform_matrices(mwi_job *job, mw_scene *scene) {
+static bool conform_matrices(mwi_job *job, mw_scene *scene) {
     for (mw_index i = 0; i < scene->nodes.count; i++) {
         if (scene->nodes.items[i].matrix != NULL && !conform_matrix(job, scene, i)) {
             return false;
         }
     }
     return true;
+}
+
+/* A channel of morph weights has no target once its node's geometry has been dropped or moved. */
+static void drop_idle_channels(const mw_scene *scene, mw_clip *clip) {
+    size_t kept = 0;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        const char *rest = NULL;
+        const mw_node *node =
+            mw_scene_node(scene, mwi_channel_morphed_node(&clip->channels[i], &rest));
+        const bool idle = node != NULL && mwi_node_target_count(scene, node) == 0;
+        if (!idle) {
+            clip->channels[kept++] = clip->channels[i];
+        }
+    }
+    clip->channel_count = kept;
+}
+
+/* A cubic spline needs two keys. A curve with one key is constant, so its tangents are dropped. */
+static bool flatten_lone_key(mwi_job *job, mw_curve *curve) {
+    if (curve->interpolation != MW_CUBIC || curve->times->view.count > 1) {
+        return true;
+    }
+    mw_view value = curve->values->view;
+    value.count /= 3;
+    value.data = mwi_view_at(&value, value.count);
+    mw_array *values = mwi_array_wrap(job, curve->values->blob, value);
+    if (values != NULL) {
+        mwi_array_replace(&curve->values, values);
+        curve->interpolation = MW_STEP;
+    }
+    return values != NULL;
+}
+
+static bool delay_times(mwi_job *job, mw_curve *curve, double delay) {
+    mw_array *times = mwi_array_convert(job, curve->times, MW_F64);
+    if (times == NULL) {
+        return false;
+    }
+    double *values = mwi_array_data(times);
+    for (size_t i = 0; i < times->view.count; i++) {
+        values[i] += delay;
+    }
+    mwi_array_replace(&curve->times, times);
+    return true;
+}
+
+static bool conform_curves(mwi_job *job, mw_clip *clip) {
+    double start = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        mw_array *times = clip->curves[i].times;
+        start = fmin(start, mwi_array_range(times).low[0] / mwi_view_divisor(&times->view));
+    }
+    if (start < 0) {
+        mwi_warn(job, "value-mended", "clip \"%s\" began at %s s, and was moved to begin at 0",
+                 mwi_name_or_empty(clip->name), mwi_show(start).text);
+    }
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        if (!flatten_lone_key(job, &clip->curves[i]) ||
+            (start < 0 && !delay_times(job, &clip->curves[i], -start))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool conform_clips(mwi_job *job, mw_scene *scene) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        mw_clip clip = scene->clips.items[i];
+        drop_idle_channels(scene, &clip);
+        if (clip.channel_count > 0) {
+            conform_curves(job, &clip);
+            scene->clips.items[kept++] = clip;
+        } else {
+            mwi_warn(job, "empty-dropped", "clip %zu \"%s\" drives nothing, and was dropped", i,
+                     mwi_name_or_empty(clip.name));
+            mwi_scene_warn_of_renumbering(job, scene, MW_CLIPS);
+            mwi_clip_clear(&clip);
+        }
+    }
+    scene->clips.count = kept;
+    return mwi_ok(job);
+}
+
+bool mwi_gltf_conform(mwi_job *job, mw_scene *scene) {
+    return conform_geometries(job, scene) && mwi_gltf_conform_textures(job, scene) &&
+           mwi_gltf_conform_skins(job, scene) && mwi_gltf_recentre(job, scene) &&
+           mwi_gltf_anchor(job, scene) && conform_clips(job, scene) && conform_matrices(job, scene);
 }

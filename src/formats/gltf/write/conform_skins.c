@@ -1,14 +1,111 @@
 /* glTF's rules for skins: distinct joints under one root, in the scene that uses them, on meshes
  * whose every vertex has weights that sum to 1. */
 #include "base/text.h"
+#include "base/threads.h"
+#include "formats/gltf/vocabulary.h"
 #include "formats/gltf/write/conform.h"
-#include "formats/gltf/write/skin_trees.h"
-#include "formats/gltf/write/weights.h"
 #include "mesh/deform.h"
 #include "mesh/influences.h"
+#include "mesh/mesh.h"
 #include "scene/pose.h"
 
-/* Leaves the geometry's skinned or its rigid parts. */
+typedef enum weight_fault {
+    WEIGHTS_ABSENT = 1,    /* a vertex has none */
+    WEIGHTS_IRREGULAR = 2, /* negative, on one joint twice, or not summing to 1 */
+    WEIGHTS_INEXACT = 4    /* off by rounding, or a zero weight has an invalid joint */
+} weight_fault;
+
+enum {
+    SLOTS_AT_ONCE = 4 * MWI_MOST_SETS
+};
+
+typedef struct weight_check {
+    const mw_mesh *mesh;
+    uint32_t joint_count;
+    uint32_t set_count;
+    atomic_uint faults;
+} weight_check;
+
+/* The joints and weights of consecutive vertices, stored one attribute set after another. */
+typedef struct slot_block {
+    uint32_t joints[SLOTS_AT_ONCE];
+    double weights[SLOTS_AT_ONCE];
+    size_t set_stride;
+} slot_block;
+
+static bool is_repeat(const uint32_t *earlier, size_t count, uint32_t joint) {
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= earlier[i] == joint;
+    }
+    return found;
+}
+
+/* The sum is taken in float, across the sets, as the Khronos validator takes it. */
+static unsigned inspect_vertex(const weight_check *work, const slot_block *block, size_t vertex) {
+    uint32_t used[SLOTS_AT_ONCE];
+    size_t count = 0;
+    float sum = 0;
+    unsigned faults = 0;
+    for (size_t k = 0; k < 4; k++) {
+        for (size_t set = 0; set < work->set_count; set++) {
+            const size_t slot = set * block->set_stride + 4 * vertex + k;
+            const double weight = block->weights[slot];
+            faults |= block->joints[slot] >= work->joint_count ? WEIGHTS_INEXACT : 0;
+            if (weight < 0 || (weight > 0 && is_repeat(used, count, block->joints[slot]))) {
+                faults |= WEIGHTS_IRREGULAR;
+            }
+            if (weight > 0) {
+                used[count++] = block->joints[slot];
+                sum += (float)weight;
+            }
+        }
+    }
+    const double error = fabs((double)sum - 1);
+    if ((double)sum <= MWI_NO_WEIGHT) {
+        return faults | WEIGHTS_ABSENT;
+    }
+    if (error > 1.9e-7 * (double)count) {
+        faults |= error > 1e-5 ? WEIGHTS_IRREGULAR : WEIGHTS_INEXACT;
+    }
+    return faults;
+}
+
+static void inspect_range(void *data, size_t begin, size_t end) {
+    weight_check *work = data;
+    const mw_mesh *mesh = work->mesh;
+    const size_t most = SLOTS_AT_ONCE / 4 / work->set_count;
+    slot_block block;
+    block.set_stride = 4 * most;
+    unsigned faults = 0;
+    for (size_t first = begin; first < end; first += most) {
+        const size_t run = mwi_min(most, end - first);
+        for (uint32_t set = 0; set < work->set_count; set++) {
+            mwi_view_read_whole(&mwi_mesh_array(mesh, MW_JOINTS, set)->view, first, run, UINT32_MAX,
+                                block.joints + set * block.set_stride);
+            mwi_view_read(mesh->ctx, &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view, first, run,
+                          block.weights + set * block.set_stride);
+        }
+        for (size_t i = 0; i < run; i++) {
+            faults |= inspect_vertex(work, &block, i);
+        }
+    }
+    atomic_fetch_or(&work->faults, faults);
+}
+
+/* The faults of all vertices together, or 0. */
+static unsigned find_weight_faults(const mw_mesh *mesh, uint32_t joint_count) {
+    weight_check work = {mesh, joint_count, mw_mesh_attribute_count(mesh, MW_JOINTS), 0};
+    if (work.set_count > MWI_MOST_SETS) {
+        return WEIGHTS_INEXACT;
+    }
+    if (work.set_count > 0) {
+        mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, inspect_range, &work);
+    }
+    return atomic_load(&work.faults);
+}
+
+/* Keeps only the geometry's skinned parts, or only its rigid ones. */
 static void keep_parts(mw_geometry *geometry, bool skinned) {
     size_t kept = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
@@ -45,13 +142,13 @@ static bool split_off_rigid_parts(mwi_job *job, mw_scene *scene, mw_index index)
     keep_parts(&scene->geometries.items[index], true);
     for (mw_index node = 0; node < scene->nodes.count && mwi_ok(job); node++) {
         if (scene->nodes.items[node].geometry == index) {
-            mwi_gltf_add_carrier(job, scene, node, (mw_index)scene->geometries.count - 1);
+            mwi_gltf_add_mesh_child(job, scene, node, (mw_index)scene->geometries.count - 1);
         }
     }
     return mwi_ok(job);
 }
 
-static bool conform_user(mwi_job *job, mw_scene *scene, mw_index index) {
+static bool conform_skinned_node(mwi_job *job, mw_scene *scene, mw_index index) {
     mw_node *node = &scene->nodes.items[index];
     if (!mwi_node_is_skinned(scene, node)) {
         mwi_warn(job, "value-mended",
@@ -67,9 +164,9 @@ static bool conform_user(mwi_job *job, mw_scene *scene, mw_index index) {
 static bool has_weightless_vertex(const mw_geometry *geometry) {
     unsigned faults = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
-        faults |= mwi_gltf_weight_faults(geometry->parts[i].mesh, UINT16_MAX);
+        faults |= find_weight_faults(geometry->parts[i].mesh, UINT16_MAX);
     }
-    return (faults & MWI_WEIGHTS_ABSENT) != 0;
+    return (faults & WEIGHTS_ABSENT) != 0;
 }
 
 static bool copy_geometry(mwi_job *job, mw_scene *scene, mw_node *node) {
@@ -82,23 +179,23 @@ static bool copy_geometry(mwi_job *job, mw_scene *scene, mw_node *node) {
     return mwi_geometry_detach(job, scene, copy);
 }
 
-typedef struct sharing {
+typedef struct geometry_sharing {
     bool used, inspected, weightless;
     mw_index first_skin;
-} sharing;
+} geometry_sharing;
 
-/* Vertices with no weight will go on a new joint, whose number differs from skin to skin. So skins
- * cannot share a geometry that has any. */
+/* Unweighted vertices will be bound to a new joint, whose index differs from skin to skin. So each
+ * skin gets its own copy of a geometry that has any. */
 static bool separate_weightless(mwi_job *job, mw_scene *scene) {
-    sharing *all = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *all);
+    geometry_sharing *all = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *all);
     for (size_t i = 0; all != NULL && i < scene->nodes.count && mwi_ok(job); i++) {
         mw_node *node = &scene->nodes.items[i];
         if (node->skin == MW_NONE) {
             continue;
         }
-        sharing *shared = &all[node->geometry];
+        geometry_sharing *shared = &all[node->geometry];
         if (!shared->used) {
-            *shared = (sharing){.used = true, .first_skin = node->skin};
+            *shared = (geometry_sharing){.used = true, .first_skin = node->skin};
         }
         if (node->skin != shared->first_skin && !shared->inspected) {
             shared->inspected = true;
@@ -112,7 +209,7 @@ static bool separate_weightless(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-/* A joint that is listed again is stood in for by a child in the same place. */
+/* A joint that is listed twice is replaced, the second time, by a new child with no transform. */
 static bool separate_joints(mwi_job *job, mw_scene *scene, mw_index index, mw_index *last_skin) {
     const mw_skin *skin = &scene->skins.items[index];
     for (size_t i = 0; i < skin->joint_count; i++) {
@@ -166,16 +263,16 @@ typedef struct skin_use {
     uint32_t joint_count; /* the fewest that any of them has */
 } skin_use;
 
-typedef struct conforming {
+typedef struct skin_pass {
     mwi_job *job;
     mw_scene *scene;
     mwi_trees trees;
     skin_use *uses;           /* for each geometry */
     mw_index *neutral_joints; /* for each skin */
-} conforming;
+} skin_pass;
 
-/* A vertex with no weight stays where it is. In glTF that takes a joint that does so too. */
-static uint32_t neutral_joint(conforming *work, mw_index index) {
+/* An unweighted vertex must not move. glTF can express that only with a joint that never moves. */
+static uint32_t neutral_joint(skin_pass *work, mw_index index) {
     if (index == MW_NONE || work->scene->skins.items[index].joint_count == UINT16_MAX) {
         return 0;
     }
@@ -197,14 +294,14 @@ static uint32_t neutral_joint(conforming *work, mw_index index) {
     return work->neutral_joints[index];
 }
 
-static void mend_weights(conforming *work, mw_part *part, size_t geometry) {
+static void mend_weights(skin_pass *work, mw_part *part, size_t geometry) {
     const skin_use *use = &work->uses[geometry];
-    const unsigned faults = mwi_gltf_weight_faults(part->mesh, use->joint_count);
+    const unsigned faults = find_weight_faults(part->mesh, use->joint_count);
     if (faults == 0) {
         return;
     }
     mwi_influence_rules rules = {SIZE_MAX, use->joint_count, 0};
-    if (faults & MWI_WEIGHTS_ABSENT) {
+    if (faults & WEIGHTS_ABSENT) {
         rules.neutral_joint = neutral_joint(work, use->skin);
     }
     mwi_influence_changes changes = {0};
@@ -217,16 +314,16 @@ static void mend_weights(conforming *work, mw_part *part, size_t geometry) {
                  geometry, changes.weightless,
                  rules.neutral_joint > 0 ? "a new joint that stays still" : "the first joint");
     }
-    if (faults & MWI_WEIGHTS_IRREGULAR) {
+    if (faults & WEIGHTS_IRREGULAR) {
         mwi_warn(work->job, "weights-mended",
                  "mesh %zu has weights that were not positive, distinct and summing to 1",
                  geometry);
     }
 }
 
-static void mend_geometry(conforming *work, size_t index) {
+static void mend_geometry(skin_pass *work, size_t index) {
     const mw_geometry *geometry = &work->scene->geometries.items[index];
-    mw_mesh *previous = NULL; /* as it was before mending */
+    mw_mesh *previous = NULL; /* as it was before its weights were repaired */
     for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
         mw_part *part = &geometry->parts[i];
         const bool shared = previous != NULL && mwi_mesh_same_vertices(previous, part->mesh);
@@ -241,7 +338,7 @@ static void mend_geometry(conforming *work, size_t index) {
     mw_mesh_release(previous);
 }
 
-static void find_uses(const conforming *work) {
+static void find_uses(const skin_pass *work) {
     const mw_scene *scene = work->scene;
     const uint32_t unused = UINT16_MAX + 1;
     for (size_t i = 0; i < scene->geometries.count; i++) {
@@ -259,7 +356,7 @@ static void find_uses(const conforming *work) {
     }
 }
 
-static void conform_all(conforming *work) {
+static void conform_all(skin_pass *work) {
     mw_scene *scene = work->scene;
     memset(work->neutral_joints, 0xff, scene->skins.count * sizeof(mw_index));
     find_uses(work);
@@ -269,7 +366,7 @@ static void conform_all(conforming *work) {
     mwi_trees_conform(&work->trees);
 }
 
-static void drop_dual_shares(mwi_job *job, const mw_geometry *geometry) {
+static void drop_dual_quaternion_blend(mwi_job *job, const mw_geometry *geometry) {
     for (size_t i = 0; geometry != NULL && i < geometry->part_count; i++) {
         mw_part *part = &geometry->parts[i];
         if (mwi_mesh_dual_share_set(part->mesh) != MW_NONE &&
@@ -284,7 +381,7 @@ static bool make_skins_linear(mwi_job *job, mw_scene *scene) {
         const mw_node *node = &scene->nodes.items[i];
         if (node->skin != MW_NONE &&
             scene->skins.items[node->skin].skinning != MW_SKINNING_LINEAR) {
-            drop_dual_shares(job, mw_scene_geometry(scene, node->geometry));
+            drop_dual_quaternion_blend(job, mw_scene_geometry(scene, node->geometry));
         }
     }
     for (size_t i = 0; i < scene->skins.count; i++) {
@@ -305,16 +402,16 @@ bool mwi_gltf_conform_skins(mwi_job *job, mw_scene *scene) {
         return false;
     }
     for (mw_index i = 0; i < scene->nodes.count; i++) {
-        if (scene->nodes.items[i].skin != MW_NONE && !conform_user(job, scene, i)) {
+        if (scene->nodes.items[i].skin != MW_NONE && !conform_skinned_node(job, scene, i)) {
             return false;
         }
     }
     if (!separate_weightless(job, scene) || !separate_all_joints(job, scene)) {
         return false;
     }
-    conforming work = {job, scene, mwi_trees_begin(job, scene),
-                       mwi_alloc(job, scene->geometries.count, sizeof(skin_use)),
-                       mwi_alloc(job, scene->skins.count, sizeof(mw_index))};
+    skin_pass work = {job, scene, mwi_trees_begin(job, scene),
+                      mwi_alloc(job, scene->geometries.count, sizeof(skin_use)),
+                      mwi_alloc(job, scene->skins.count, sizeof(mw_index))};
     if (mwi_ok(job) && work.uses != NULL && work.neutral_joints != NULL) {
         conform_all(&work);
     }

@@ -1,3 +1,5 @@
+/* glTF's rules for textures: each image in the source for its kind, no missing images, and the UVs
+ * and tangents that materials need. */
 #include "base/bytes.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/uri.h"
@@ -14,8 +16,8 @@ static bool png_has_pixels(const uint8_t *bytes, size_t size) {
     return false;
 }
 
-/* Whether the bytes start as a PNG, JPEG or WebP does, and end before the picture begins. */
-static bool is_cut_short(const uint8_t *bytes, size_t size) {
+/* Whether the bytes start as a PNG, JPEG or WebP does, and end before the pixel data begins. */
+static bool is_truncated(const uint8_t *bytes, size_t size) {
     if (size >= 2 && memcmp(bytes, "\x89P", 2) == 0) {
         return !png_has_pixels(bytes, size);
     }
@@ -29,7 +31,7 @@ static bool is_present(const mw_image *image) {
         return mwi_uri_is_remote(image->uri);
     }
     const mw_view *bytes = &image->bytes->view;
-    return bytes->count > 0 && !is_cut_short(bytes->data, bytes->count);
+    return bytes->count > 0 && !is_truncated(bytes->data, bytes->count);
 }
 
 /* Files put any kind of image in any of a texture's sources, but each kind belongs in only one. A
@@ -80,7 +82,7 @@ static void drop_slots(mw_material *material, const bool *emptied) {
     material->slot_count = kept;
 }
 
-/* Viewers stumble over a texture that has lost its image, so materials stop using it. */
+/* Viewers fail on a texture that has lost its image, so materials stop using it. */
 static bool conform_sources(mwi_job *job, mw_scene *scene) {
     bool *emptied = mwi_alloc(job, scene->textures.count, sizeof *emptied);
     if (emptied == NULL) {
@@ -155,7 +157,8 @@ static bool add_missing_uvs(mwi_job *job, const mw_scene *scene, mw_part *part, 
     return mwi_ok(job);
 }
 
-/* A texture of directions, if the material has one and no normal map to take tangents from. */
+/* A clearcoat normal map or an anisotropy map, if the material has one but no normal map, from
+ * whose UVs a viewer would compute tangents. */
 static const mw_texture_slot *slot_without_tangents(const mw_material *material) {
     if (material == NULL || mw_material_slot(material, NULL, "normalTexture") != NULL) {
         return NULL;
@@ -193,18 +196,18 @@ static bool add_tangents(mwi_job *job, mw_part *part, uint32_t uv_set) {
 }
 
 static bool provide_tangents(mwi_job *job, const mw_scene *scene, mw_part *part, size_t geometry) {
-    const mw_texture_slot *needy = slot_without_tangents(mw_scene_material(scene, part->material));
-    for (size_t i = 0; needy == NULL && i < part->mapping_count; i++) {
-        needy = slot_without_tangents(mw_scene_material(scene, part->mappings[i].material));
+    const mw_texture_slot *slot = slot_without_tangents(mw_scene_material(scene, part->material));
+    for (size_t i = 0; slot == NULL && i < part->mapping_count; i++) {
+        slot = slot_without_tangents(mw_scene_material(scene, part->mappings[i].material));
     }
-    if (needy == NULL || (mwi_mesh_array(part->mesh, MW_NORMAL, 0) != NULL &&
-                          mwi_mesh_array(part->mesh, MW_TANGENT, 0) != NULL)) {
+    if (slot == NULL || (mwi_mesh_array(part->mesh, MW_NORMAL, 0) != NULL &&
+                         mwi_mesh_array(part->mesh, MW_TANGENT, 0) != NULL)) {
         return true;
     }
     mwi_warn(job, "attribute-added",
              "mesh %zu lacks the tangents that its material's %s needs, and got some", geometry,
-             needy->name);
-    return add_tangents(job, part, mwi_part_tangent_set(scene, part, mwi_slot_uv_set(needy)));
+             slot->name);
+    return add_tangents(job, part, mwi_part_tangent_set(scene, part, mwi_slot_uv_set(slot)));
 }
 
 static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part *part,
@@ -222,15 +225,15 @@ static void check_tangent_set(mwi_job *job, const mw_scene *scene, const mw_part
 }
 
 bool mwi_gltf_conform_textures(mwi_job *job, mw_scene *scene) {
-    bool sound = conform_sources(job, scene) && drop_missing_images(job, scene) &&
-                 declare_image_kinds(job, scene);
-    for (size_t i = 0; sound && i < scene->geometries.count; i++) {
+    bool ok = conform_sources(job, scene) && drop_missing_images(job, scene) &&
+              declare_image_kinds(job, scene);
+    for (size_t i = 0; ok && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
-        for (size_t k = 0; sound && k < geometry->part_count; k++) {
+        for (size_t k = 0; ok && k < geometry->part_count; k++) {
             check_tangent_set(job, scene, &geometry->parts[k], i);
-            sound = add_missing_uvs(job, scene, &geometry->parts[k], i) &&
-                    provide_tangents(job, scene, &geometry->parts[k], i);
+            ok = add_missing_uvs(job, scene, &geometry->parts[k], i) &&
+                 provide_tangents(job, scene, &geometry->parts[k], i);
         }
     }
-    return sound;
+    return ok;
 }

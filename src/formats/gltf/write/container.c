@@ -39,19 +39,19 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w, bool unbounded) {
     mwi_output_drain(output, text);
     if (buffer_size > 0) {
         mwi_output_write(output, binary_start, sizeof binary_start);
-        mwi_gltf_pour_buffer(w->plan, add_to_output, output);
+        mwi_gltf_emit_buffer(w->plan, add_to_output, output);
         mwi_output_write(output, zeros, padded_size - buffer_size);
     }
 }
 
-static void pour_buffer(const void *plan, mwi_bytes_taker *take, void *taker) {
-    mwi_gltf_pour_buffer(plan, take, taker);
+static void emit_buffer(const void *plan, mwi_bytes_taker *take, void *taker) {
+    mwi_gltf_emit_buffer(plan, take, taker);
 }
 
 /* They come before the JSON, which holds the names that they get. */
 static void write_side_files(mwi_output *output, mwi_gltf_writer *w) {
     if (w->plan->buffer_size > 0) {
-        const mwi_contents buffer = {w->plan, w->plan->buffer_size, pour_buffer};
+        const mwi_contents buffer = {w->plan, w->plan->buffer_size, emit_buffer};
         w->buffer_file = mwi_companion_save(output, "bin", buffer);
     }
     const size_t count = w->scene->images.count;

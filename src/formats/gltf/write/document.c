@@ -1,4 +1,6 @@
-/* The top of a glTF document, and what all of its objects have. */
+/* The root of a glTF document, its declarations of extensions, and helpers for all of its
+ * objects. */
+#include "base/threads.h"
 #include "formats/gltf/write/writer.h"
 
 void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json) {
@@ -63,8 +65,8 @@ static void write_variants(mwi_gltf_writer *w) {
     mwi_json_close_many(&w->json, 2);
 }
 
-/* What the source needed to store its data says nothing of what this file needs. */
-static bool is_in_force(const mwi_gltf_plan *plan, const char *extension) {
+/* Quantization and compression are declared by what this file uses, whatever the source used. */
+static bool is_needed(const mwi_gltf_plan *plan, const char *extension) {
     if (strcmp(extension, MWI_QUANTIZATION) == 0) {
         return plan->quantized;
     }
@@ -119,7 +121,7 @@ static void prune_extensions(mwi_gltf_writer *w) {
 static void declare_storage(mwi_gltf_writer *w) {
     static const char *const names[] = {MWI_QUANTIZATION, MWI_MESHOPT_EXT, MWI_DRACO};
     for (size_t i = 0; i < MWI_COUNT(names); i++) {
-        if (is_in_force(w->plan, names[i])) {
+        if (is_needed(w->plan, names[i])) {
             mwi_scene_declare(w->json.text.job, w->scene, names[i], true);
         }
     }
@@ -129,7 +131,7 @@ static void write_extension_names(mwi_gltf_writer *w, const char *key, bool requ
     mwi_json_maybe_array(&w->json, key);
     for (size_t i = 0; i < w->scene->extension_count; i++) {
         const mwi_extension *extension = &w->scene->extensions[i];
-        if (is_in_force(w->plan, extension->name) && (extension->required || !required_only)) {
+        if (is_needed(w->plan, extension->name) && (extension->required || !required_only)) {
             mwi_json_put_string(&w->json, NULL, extension->name);
         }
     }
@@ -168,4 +170,65 @@ void mwi_gltf_write_document(mwi_gltf_writer *w) {
     write_extension_names(w, "extensionsRequired", true);
     mwi_gltf_write_storage(w);
     mwi_json_close(json);
+}
+
+/* Long lists are written in chunks, in parallel, and the chunks are then joined in order. */
+
+enum {
+    CHUNK_ELEMENTS = 512
+};
+
+typedef struct chunk {
+    mwi_text text;
+    size_t count;
+    mwi_gltf_names opened;
+} chunk;
+
+typedef struct list_work {
+    const mwi_gltf_writer *whole;
+    mwi_gltf_element_writer *write;
+    size_t count;
+    chunk *chunks;
+} list_work;
+
+static bool write_chunk(mwi_job *job, void *data, size_t index) {
+    const list_work *work = data;
+    const mwi_gltf_writer *whole = work->whole;
+    mwi_gltf_writer w = {.scene = whole->scene, .plan = whole->plan};
+    mwi_json_writer_init(&w.json, job, whole->json.indented);
+    w.json.depth = whole->json.depth;
+    const size_t end = mwi_min((index + 1) * CHUNK_ELEMENTS, work->count);
+    for (size_t i = index * CHUNK_ELEMENTS; i < end; i++) {
+        work->write(&w, i);
+    }
+    work->chunks[index] = (chunk){w.json.text, w.json.levels[w.json.depth].count, w.opened};
+    w.json.text = mwi_text_begin(job);
+    mwi_json_writer_free(&w.json);
+    return mwi_ok(job);
+}
+
+static void join_chunk(mwi_gltf_writer *w, chunk *part) {
+    mwi_json_put_elements(&w->json, &part->text, part->count);
+    for (size_t i = 0; i < part->opened.count; i++) {
+        mwi_gltf_note_extension(w, part->opened.items[i]);
+    }
+
+    /* The job that wrote the chunk has ended. */
+    part->text.job = w->json.text.job;
+    mwi_text_free(&part->text);
+    mwi_free(w->scene->ctx, part->opened.items);
+}
+
+void mwi_gltf_write_list(mwi_gltf_writer *w, const char *key, size_t count,
+                         mwi_gltf_element_writer *write) {
+    mwi_job *job = w->json.text.job;
+    const size_t chunk_count = (count + CHUNK_ELEMENTS - 1) / CHUNK_ELEMENTS;
+    list_work work = {w, write, count, mwi_alloc_zeroed(job, chunk_count, sizeof(chunk))};
+    mwi_json_maybe_array(&w->json, key);
+    mwi_parallel_tasks(job, NULL, chunk_count, write_chunk, &work);
+    for (size_t i = 0; work.chunks != NULL && i < chunk_count; i++) {
+        join_chunk(w, &work.chunks[i]);
+    }
+    mwi_json_close(&w->json);
+    mwi_free(job->ctx, work.chunks);
 }

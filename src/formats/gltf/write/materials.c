@@ -50,7 +50,7 @@ static void write_extension(mwi_gltf_writer *w, const mw_material *material, con
     mwi_json_close(&w->json);
 }
 
-/* Counts through the parameters and then the slots. */
+/* The extension of a parameter or a slot. The index runs over the parameters and then the slots. */
 static const char *extension_at(const mw_material *material, size_t index) {
     return index < material->parameter_count
                ? material->parameters[index].extension
@@ -80,7 +80,8 @@ static void write_material(mwi_gltf_writer *w, const mw_material *material) {
     const mw_material usual = mwi_default_material();
     mwi_gltf_open(w, material->name, material->json);
 
-    /* A clip may point at a default, but only inside an object that is there. */
+    /* KHR_animation_pointer may target a member at its default, but its parent object must
+     * exist. */
     const bool pointed_at = mwi_scene_extension(w->scene, MWI_ANIMATION_POINTER) != NULL;
     (pointed_at ? mwi_json_open_object : mwi_json_maybe_object)(json, "pbrMetallicRoughness");
     mwi_gltf_put_numbers(w, "baseColorFactor", material->base_color, usual.base_color, 4);

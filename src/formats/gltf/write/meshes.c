@@ -1,3 +1,4 @@
+/* Geometries as glTF meshes, and their parts as primitives. */
 #include "base/number.h"
 #include "formats/gltf/write/writer.h"
 
@@ -18,7 +19,7 @@ static void write_stream(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stre
     put_attribute(w, mesh, stream, mwi_gltf_plan_accessor(w->plan, stream->array, role));
 }
 
-/* An attribute's number in the Draco data is its place among the mesh's streams. */
+/* An attribute's id in the Draco data is its index among the mesh's streams. */
 static void write_draco(mwi_gltf_writer *w, const mw_mesh *mesh, mw_index view) {
     mwi_json_open_object(&w->json, MWI_DRACO);
     mwi_json_put_index(&w->json, "bufferView", w->plan->views.items[view].number);

@@ -14,16 +14,16 @@
 
 typedef struct mwi_planned_accessor {
     const mwi_stored_accessor *stored; /* NULL for a new one */
-    mwi_role_request request;          /* with no roles when nothing that we know uses it */
+    mwi_role_request request;          /* with no roles if only unknown extensions may use it */
     mw_array *written;
     bool kept;
-    bool in_place; /* in its stored view, and as sparse as it was */
-    mw_index view; /* MW_NONE when it is all zeros, or all that are not are sparse */
+    bool in_place; /* it stays in the source's view, with the same sparse form */
+    mw_index view; /* MW_NONE if its values are all zero or sparse */
     size_t offset;
     mwi_stored_sparse sparse;
     mw_index number;
     bool pooled;        /* it shares a view with others of its kind */
-    bool exact_indices; /* they are not those of a triangle list, whose corners may be rotated */
+    bool exact_indices; /* not a triangle list, so the codec may not rotate corners */
     size_t draco_count; /* above 0 when Draco has the data: the elements that it decodes to */
 } mwi_planned_accessor;
 
@@ -34,7 +34,7 @@ typedef struct mwi_planned_view {
     uint32_t target;
     mwi_usage usage;
     size_t vertex_accessors;
-    bool broken; /* it cannot be used as it is */
+    bool broken; /* its alignment, stride or mix of uses is invalid */
     bool kept;
     uint64_t offset;
     mw_index number;
@@ -67,13 +67,13 @@ typedef struct mwi_gltf_plan {
 bool mwi_gltf_plan_create(mwi_gltf_plan *plan);
 void mwi_gltf_plan_free(mwi_gltf_plan *plan);
 
-/* Starts the views as those of the layout. */
+/* Starts the list of views with those of the source's layout. */
 bool mwi_gltf_plan_stored_views(mwi_gltf_plan *plan);
 
 /* The second half of planning, once the accessors are known. */
 bool mwi_gltf_plan_views(mwi_gltf_plan *plan);
 
-/* Gives views to the accessors of a packed plan that still want one. */
+/* Gives shared views to the accessors of a packed plan that have none yet. */
 bool mwi_gltf_plan_pools(mwi_gltf_plan *plan);
 
 /* Compresses every mesh that Draco can hold, and gives its arrays their accessors. */
@@ -92,7 +92,7 @@ static inline mwi_role mwi_planned_role(const mwi_planned_accessor *accessor) {
 /* The bytes from one element to the next, in a view of this usage. */
 size_t mwi_gltf_stride(const mw_array *array, mwi_usage usage);
 
-/* Writes the array's elements so far apart, with zeros between. */
+/* Writes the array's elements `stride` bytes apart, padded with zeros. */
 void mwi_gltf_lay_out(const mw_array *array, size_t stride, uint8_t *out);
 
 /* The accessor that an array of the scene has in a role. NULL gives MW_NONE. */

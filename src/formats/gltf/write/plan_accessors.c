@@ -1,8 +1,9 @@
+/* The first half of the plan: an accessor for each array in each of its roles. */
 #include "base/threads.h"
 #include "formats/gltf/write/plan.h"
 
-/* A family is smaller than an array's record, so their sum names the pair. An array that has no use
- * yet is filed under the last number. */
+/* An array's address plus a role family is a unique key, since the family is less than the size of
+ * an mw_array. An array that has no role yet is filed under UNUSED_FAMILY. */
 enum {
     UNUSED_FAMILY = 63,
     LARGE_ARRAY = 1 << 16
@@ -128,7 +129,7 @@ static bool use_all(mwi_gltf_plan *plan) {
     return mwi_ok(plan->job);
 }
 
-/* An accessor that is kept only for its number must still have an element and a valid type. */
+/* An accessor that is kept only to preserve indices must still have an element and a valid type. */
 static mw_array *as_placeholder(mwi_job *job, mw_array *array) {
     if (array->view.count == 0) {
         return mwi_array_zeros(job, MW_F32, 1, 1);

@@ -1,5 +1,5 @@
-/* The Draco part of a plan. A compressed mesh is replaced by a *shell*, whose arrays only describe
- * what will be decoded, and whose morph targets are in the decoded order. */
+/* The Draco part of a plan. A compressed mesh is replaced by a proxy mesh, whose arrays only
+ * describe what will be decoded, and whose morph targets are in the decoded vertex order. */
 #include "base/threads.h"
 #include "formats/gltf/codecs/draco_pack.h"
 #include "formats/gltf/write/plan.h"
@@ -7,9 +7,9 @@
 typedef struct candidate {
     mw_mesh *mesh; /* it holds a reference */
     mw_index geometry;
-    bool barred;
+    bool unsupported;
     mwi_draco_packed packed;
-    mw_mesh *shell;
+    mw_mesh *proxy;
 } candidate;
 
 typedef MWI_LIST(candidate) candidates;
@@ -35,47 +35,48 @@ static void list_part(mwi_job *job, candidates *all, mwi_map *by_mesh, const mw_
         all->items[index] = (candidate){.mesh = mw_mesh_retain(part->mesh), .geometry = geometry};
         mwi_map_set(job, by_mesh, mwi_pointer_key(part->mesh), index);
     }
-    all->items[index].barred |= !draco_can_hold(part);
+    all->items[index].unsupported |= !draco_can_hold(part);
 }
 
-/* Each array is the shell's own, since its accessor will have the shell's count. */
-static bool make_streams_comply(mwi_job *job, mw_mesh *shell, mw_index geometry) {
-    for (size_t i = 0; i < shell->streams.count && mwi_ok(job); i++) {
-        mwi_stream *stream = &shell->streams.items[i];
+/* The proxy gets its own copy of each array's record, since the accessor will have Draco's
+ * count. */
+static bool make_streams_comply(mwi_job *job, mw_mesh *proxy, mw_index geometry) {
+    for (size_t i = 0; i < proxy->streams.count && mwi_ok(job); i++) {
+        mwi_stream *stream = &proxy->streams.items[i];
         const mwi_role_request request = {stream->array, 1U << stream->attribute, true,
                                           MW_GEOMETRIES, geometry};
-        mw_array *sound = mwi_role_comply(job, &request);
-        mw_array *own = sound != NULL ? mwi_array_wrap(job, sound->blob, sound->view) : NULL;
+        mw_array *valid = mwi_role_comply(job, &request);
+        mw_array *own = valid != NULL ? mwi_array_wrap(job, valid->blob, valid->view) : NULL;
         if (own != NULL) {
-            mwi_array_copy_rounding(own, sound);
+            mwi_array_copy_rounding(own, valid);
             mwi_array_replace(&stream->array, own);
         }
-        mwi_array_release(sound);
+        mwi_array_release(valid);
     }
     return mwi_ok(job);
 }
 
-static void finish_shell(mwi_job *job, mw_mesh *shell, const mwi_draco_packed *packed) {
-    for (size_t i = 0; i < shell->targets.count; i++) {
-        for (size_t k = 0; k < shell->targets.items[i].count && mwi_ok(job); k++) {
-            mw_array **place = &shell->targets.items[i].items[k].array;
+static void finish_proxy(mwi_job *job, mw_mesh *proxy, const mwi_draco_packed *packed) {
+    for (size_t i = 0; i < proxy->targets.count; i++) {
+        for (size_t k = 0; k < proxy->targets.items[i].count && mwi_ok(job); k++) {
+            mw_array **place = &proxy->targets.items[i].items[k].array;
             mwi_array_replace(place,
                               mwi_array_select(job, *place, packed->order, packed->vertex_count));
         }
     }
     const mw_type type = packed->vertex_count < UINT16_MAX ? MW_U16 : MW_U32;
-    shell->topology = MW_TRIANGLES;
-    mwi_array_replace(&shell->indices, mwi_array_zeros(job, type, 1, 3 * packed->triangle_count));
+    proxy->topology = MW_TRIANGLES;
+    mwi_array_replace(&proxy->indices, mwi_array_zeros(job, type, 1, 3 * packed->triangle_count));
 }
 
 static bool compress(mwi_job *job, void *data, size_t index) {
     candidate *item = &((candidates *)data)->items[index];
-    item->shell = item->barred ? NULL : mwi_mesh_copy(job, item->mesh);
-    if (item->shell != NULL && make_streams_comply(job, item->shell, item->geometry) &&
-        mwi_draco_pack(job, item->shell, &item->packed) && item->packed.bytes != NULL) {
-        finish_shell(job, item->shell, &item->packed);
+    item->proxy = item->unsupported ? NULL : mwi_mesh_copy(job, item->mesh);
+    if (item->proxy != NULL && make_streams_comply(job, item->proxy, item->geometry) &&
+        mwi_draco_pack(job, item->proxy, &item->packed) && item->packed.bytes != NULL) {
+        finish_proxy(job, item->proxy, &item->packed);
     } else {
-        mwi_mesh_replace(&item->shell, NULL);
+        mwi_mesh_replace(&item->proxy, NULL);
     }
     return mwi_ok(job);
 }
@@ -87,33 +88,33 @@ static void describe(mwi_gltf_plan *plan, mw_array *array, mwi_role role, size_t
     }
 }
 
-static void plan_shell(mwi_gltf_plan *plan, const candidate *item) {
-    const mw_mesh *shell = item->shell;
-    for (size_t i = 0; i < shell->streams.count; i++) {
-        const mwi_stream *stream = &shell->streams.items[i];
+static void plan_proxy(mwi_gltf_plan *plan, const candidate *item) {
+    const mw_mesh *proxy = item->proxy;
+    for (size_t i = 0; i < proxy->streams.count; i++) {
+        const mwi_stream *stream = &proxy->streams.items[i];
         describe(plan, stream->array, (mwi_role)stream->attribute, item->packed.vertex_count);
     }
-    describe(plan, shell->indices, MWI_ROLE_INDICES, shell->indices->view.count);
+    describe(plan, proxy->indices, MWI_ROLE_INDICES, proxy->indices->view.count);
     const mw_index view = mwi_gltf_plan_add_view(
         plan, mwi_blob_slice(mwi_blob_retain(item->packed.bytes)), MWI_USAGE_NONE);
     if (view != MW_NONE) {
-        mwi_map_set(plan->job, &plan->draco_views, mwi_pointer_key(shell), view);
+        mwi_map_set(plan->job, &plan->draco_views, mwi_pointer_key(proxy), view);
     }
 }
 
-static void put_shells_in(mwi_gltf_plan *plan, const candidates *all, const mwi_map *by_mesh) {
+static void substitute_proxies(mwi_gltf_plan *plan, const candidates *all, const mwi_map *by_mesh) {
     for (size_t i = 0; i < all->count; i++) {
-        if (all->items[i].shell != NULL) {
-            plan_shell(plan, &all->items[i]);
+        if (all->items[i].proxy != NULL) {
+            plan_proxy(plan, &all->items[i]);
         }
     }
     for (size_t i = 0; i < plan->scene->geometries.count; i++) {
         const mw_geometry *geometry = &plan->scene->geometries.items[i];
         for (mw_part *part = geometry->parts; part < geometry->parts + geometry->part_count;
              part++) {
-            mw_mesh *shell = all->items[mwi_map_get(by_mesh, mwi_pointer_key(part->mesh))].shell;
-            if (shell != NULL) {
-                mwi_mesh_replace(&part->mesh, mw_mesh_retain(shell));
+            mw_mesh *proxy = all->items[mwi_map_get(by_mesh, mwi_pointer_key(part->mesh))].proxy;
+            if (proxy != NULL) {
+                mwi_mesh_replace(&part->mesh, mw_mesh_retain(proxy));
             }
         }
     }
@@ -130,11 +131,11 @@ bool mwi_gltf_plan_draco(mwi_gltf_plan *plan) {
         }
     }
     if (all.count > 0 && mwi_parallel_tasks(job, "compressing", all.count, compress, &all)) {
-        put_shells_in(plan, &all, &by_mesh);
+        substitute_proxies(plan, &all, &by_mesh);
     }
     for (size_t i = 0; i < all.count; i++) {
         mw_mesh_release(all.items[i].mesh);
-        mw_mesh_release(all.items[i].shell);
+        mw_mesh_release(all.items[i].proxy);
         mwi_blob_release(all.items[i].packed.bytes);
         mwi_free(job->ctx, all.items[i].packed.order);
     }

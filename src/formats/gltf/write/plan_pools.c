@@ -1,7 +1,7 @@
-/* The views of a packed plan. Arrays of one kind share a *pool*, which saves JSON, and puts like
- * bytes together for the codec and for gzip. */
+/* The views of a packed plan. Arrays of one role and stride are pooled in one buffer view, which
+ * shortens the JSON, and puts similar bytes together for the codec and for gzip. */
 #include "base/threads.h"
-#include "formats/gltf/codecs/filters.h"
+#include "formats/gltf/codecs/meshopt.h"
 #include "formats/gltf/write/plan.h"
 #include "math/packing.h"
 
@@ -21,17 +21,18 @@ typedef struct pool {
     mw_index first;
     mw_index last;
     mwi_meshopt_stream stream;
-    bool coded;
+    bool compressed;
 } pool;
 
-typedef struct pooling {
+typedef struct pool_set {
     mwi_gltf_plan *plan;
     member *members; /* for each accessor */
     MWI_LIST(pool) pools;
     mwi_map open_pools; /* by kind */
-} pooling;
+} pool_set;
 
-/* The same shorts that the filter would give. They take few values, which gzip is glad of. */
+/* The 16-bit values that meshopt's quaternion filter would decode to. They have few distinct
+ * values, so gzip compresses them well. */
 static void round_to_shorts(const void *data, double *values, size_t count, size_t components) {
     const unsigned *bits = data;
     for (double *value = values; value < values + count * components; value += components) {
@@ -42,9 +43,9 @@ static void round_to_shorts(const void *data, double *values, size_t count, size
     }
 }
 
-/* The accessor describes what a viewer has once the filter has run: signed fractions. */
-static void describe_fractions(mwi_job *job, mwi_planned_accessor *accessor,
-                               const mw_array *stored) {
+/* The accessor describes the data after the filter has been decoded: signed normalized integers. */
+static void describe_normalized(mwi_job *job, mwi_planned_accessor *accessor,
+                                const mw_array *stored) {
     if (stored != NULL) {
         mw_view view = stored->view;
         view.components = accessor->written->view.components;
@@ -57,10 +58,12 @@ static member filter_for_meshopt(mwi_job *job, mwi_planned_accessor *accessor, u
     mw_array *array = accessor->written;
     const mwi_role role = mwi_planned_role(accessor);
     if (bits > 0) {
-        const bool turns = role > MWI_ROLE_TANGENTS;
-        mw_array *stored = (turns ? mwi_filter_rotations : mwi_filter_directions)(job, array, bits);
-        describe_fractions(job, accessor, stored);
-        return (member){stored, turns ? MWI_MESHOPT_QUATERNION : MWI_MESHOPT_OCTAHEDRAL, MW_NONE};
+        const bool rotations = role > MWI_ROLE_TANGENTS;
+        mw_array *stored =
+            (rotations ? mwi_filter_rotations : mwi_filter_directions)(job, array, bits);
+        describe_normalized(job, accessor, stored);
+        return (member){stored, rotations ? MWI_MESHOPT_QUATERNION : MWI_MESHOPT_OCTAHEDRAL,
+                        MW_NONE};
     }
     if (role == MWI_ROLE_INDICES) {
         mw_array *wide = array->view.type == MW_U32 ? mwi_array_retain(array)
@@ -76,21 +79,21 @@ static member filter_for_meshopt(mwi_job *job, mwi_planned_accessor *accessor, u
 }
 
 static bool prepare(mwi_job *job, void *data, size_t index) {
-    const pooling *work = data;
+    const pool_set *work = data;
     mwi_planned_accessor *accessor = &work->plan->accessors.items[index];
     if (!accessor->pooled) {
         return true;
     }
     const uint32_t roles = accessor->request.roles;
-    const bool turns =
+    const bool rotations =
         roles == 1U << MWI_ROLE_ROTATION_KEYS || roles == 1U << MWI_ROLE_INSTANCE_ROTATIONS;
-    const bool points = roles == 1U << MWI_ROLE_NORMALS || roles == 1U << MWI_ROLE_TANGENTS;
-    const unsigned bits = turns || points ? accessor->request.array->bits : 0;
+    const bool directions = roles == 1U << MWI_ROLE_NORMALS || roles == 1U << MWI_ROLE_TANGENTS;
+    const unsigned bits = rotations || directions ? accessor->request.array->bits : 0;
     if (work->plan->compression == MW_COMPRESS_MESHOPT) {
         work->members[index] = filter_for_meshopt(job, accessor, bits);
-    } else if (turns && bits > 0) {
+    } else if (rotations && bits > 0) {
         mw_array *shorts = mwi_array_map(job, accessor->written, MW_I16, round_to_shorts, &bits);
-        describe_fractions(job, accessor, shorts);
+        describe_normalized(job, accessor, shorts);
         work->members[index] = (member){shorts, MWI_MESHOPT_NO_FILTER, MW_NONE};
     } else {
         work->members[index] =
@@ -100,7 +103,7 @@ static bool prepare(mwi_job *job, void *data, size_t index) {
 }
 
 static bool is_large(const void *data, size_t index) {
-    const mwi_planned_accessor *accessor = &((const pooling *)data)->plan->accessors.items[index];
+    const mwi_planned_accessor *accessor = &((const pool_set *)data)->plan->accessors.items[index];
     return accessor->pooled && accessor->written->view.count >= LARGE_ARRAY;
 }
 
@@ -114,7 +117,7 @@ static mwi_meshopt_stream stream_for(const mwi_planned_accessor *accessor, const
     return stream;
 }
 
-static mw_index find_pool(pooling *work, const mwi_planned_accessor *accessor,
+static mw_index find_pool(pool_set *work, const mwi_planned_accessor *accessor,
                           mwi_meshopt_stream stream) {
     const mwi_role role = mwi_planned_role(accessor);
     const uint64_t kind =
@@ -137,7 +140,7 @@ static mw_index find_pool(pooling *work, const mwi_planned_accessor *accessor,
     return (mw_index)work->pools.count - 1;
 }
 
-static void join_pool(pooling *work, mw_index index) {
+static void join_pool(pool_set *work, mw_index index) {
     mwi_planned_accessor *accessor = &work->plan->accessors.items[index];
     const mw_index found = find_pool(work, accessor, stream_for(accessor, &work->members[index]));
     if (found != MW_NONE) {
@@ -151,11 +154,12 @@ static void join_pool(pooling *work, mw_index index) {
 }
 
 /* The codec takes indices of 32 bits, and other elements in multiples of four bytes. */
-static mwi_slice gather(mwi_job *job, const pooling *work, const pool *item) {
-    const bool wide = item->coded && item->stream.mode != MWI_MESHOPT_ATTRIBUTES;
+static mwi_slice gather(mwi_job *job, const pool_set *work, const pool *item) {
+    const bool wide = item->compressed && item->stream.mode != MWI_MESHOPT_ATTRIBUTES;
     const size_t stride = wide ? sizeof(uint32_t) : item->stream.stride;
-    const size_t padded_count =
-        item->coded && stride % 4 != 0 ? mwi_round_up(item->stream.count, 4) : item->stream.count;
+    const size_t padded_count = item->compressed && stride % 4 != 0
+                                    ? mwi_round_up(item->stream.count, 4)
+                                    : item->stream.count;
     const mw_array *first = work->members[item->first].stored;
     if (first->view.count == padded_count && first->view.stride == stride &&
         mwi_view_is_packed(&first->view)) {
@@ -174,11 +178,11 @@ static mwi_slice gather(mwi_job *job, const pooling *work, const pool *item) {
 }
 
 static bool fill_pool(mwi_job *job, void *data, size_t index) {
-    const pooling *work = data;
+    const pool_set *work = data;
     const pool *item = &work->pools.items[index];
     mwi_planned_view *view = &work->plan->views.items[item->view];
     view->bytes = gather(job, work, item);
-    if (!item->coded || view->bytes.blob == NULL) {
+    if (!item->compressed || view->bytes.blob == NULL) {
         return mwi_ok(job);
     }
     mwi_meshopt_stream stream = item->stream;
@@ -197,7 +201,7 @@ static bool fill_pool(mwi_job *job, void *data, size_t index) {
 bool mwi_gltf_plan_pools(mwi_gltf_plan *plan) {
     mwi_job *job = plan->job;
     const size_t count = plan->accessors.count;
-    pooling work = {.plan = plan, .members = mwi_alloc_zeroed(job, count, sizeof(member))};
+    pool_set work = {.plan = plan, .members = mwi_alloc_zeroed(job, count, sizeof(member))};
     if (work.members == NULL) {
         return false;
     }

@@ -1,3 +1,5 @@
+/* The second half of the plan: a buffer view for each accessor and image, and its offset in the
+ * buffer. */
 #include "formats/gltf/write/plan.h"
 
 #include <string.h>
@@ -82,7 +84,7 @@ static void note_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *acce
 }
 
 /* An accessor stays where it was if all of its views can. */
-static void settle_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
+static void keep_stored_accessor(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
     const mwi_stored_accessor *stored = accessor->stored;
     const bool sparse = stored->sparse.count > 0;
     const mw_index views[] = {stored->view, sparse ? stored->sparse.indices_view : MW_NONE,
@@ -119,8 +121,8 @@ void mwi_gltf_lay_out(const mw_array *array, size_t stride, uint8_t *out) {
     }
 }
 
-/* The array's bytes with elements `stride` apart, and a reference: its own if they are so already.
- */
+/* The array's bytes with elements `stride` apart, copied only if the stride differs. The caller
+ * releases them. */
 static mwi_slice strided_bytes(mwi_job *job, const mw_array *array, size_t stride) {
     const mw_view *view = &array->view;
     if (mwi_view_is_packed(view) && view->stride == stride) {
@@ -197,9 +199,9 @@ static void place_sparsely(mwi_gltf_plan *plan, mwi_planned_accessor *accessor, 
     mwi_array_release(values);
 }
 
-/* A packed plan leaves what it can to the pools. A codec makes less of zeros than sparseness does.
- */
-static void place_anew(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
+/* A packed plan pools what it can, since a codec compresses zeros better than a sparse accessor
+ * does. */
+static void place_in_new_view(mwi_gltf_plan *plan, mwi_planned_accessor *accessor) {
     accessor->view = MW_NONE;
     if (accessor->written->blob == NULL || accessor->draco_count > 0) {
         return;
@@ -219,10 +221,10 @@ static void place_accessors(mwi_gltf_plan *plan) {
     for (size_t i = 0; i < plan->accessors.count && mwi_ok(plan->job); i++) {
         mwi_planned_accessor *accessor = &plan->accessors.items[i];
         if (accessor->stored != NULL) {
-            settle_stored_accessor(plan, accessor);
+            keep_stored_accessor(plan, accessor);
         }
         if (accessor->kept && !accessor->in_place) {
-            place_anew(plan, accessor);
+            place_in_new_view(plan, accessor);
         }
     }
 }
@@ -248,7 +250,8 @@ static bool find_image_views(mwi_gltf_plan *plan) {
     return mwi_ok(plan->job);
 }
 
-/* A pinned view is written in any case, so its image stays in it even beside a .gltf. */
+/* While an unknown extension pins the views they are all written, so an image stays in its view
+ * even in a .gltf. */
 static void place_images(mwi_gltf_plan *plan) {
     const bool images_in_buffer = plan->images_in_buffer;
     for (size_t i = 0; i < plan->scene->images.count && mwi_ok(plan->job); i++) {

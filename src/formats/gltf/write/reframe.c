@@ -1,4 +1,5 @@
-/* Carrying geometries back to their places, once their numbers are in another frame. */
+/* Folds the transform that undoes recentring or quantization into nodes, instances and bind
+ * matrices. */
 #include "formats/gltf/write/conform.h"
 #include "scene/curve.h"
 #include "scene/pose.h"
@@ -26,8 +27,8 @@ static bool set_instance_translations(mwi_job *job, mw_scene *scene, mw_node *no
     return true;
 }
 
-/* Instances turn the offset, each its own way. Their translations are floats too, so the node takes
- * the first one's, which replaces the frame's. */
+/* Each instance rotates and scales the offset differently, so it goes into their translations.
+ * Those are floats too, so the first one moves to the node, in place of the geometry's offset. */
 static bool shift_instances(mwi_job *job, mw_scene *scene, mw_node *node, mwi_reframing *frame) {
     mw_array *translations = mwi_array_create(job, MW_F64, 3, node->instance_count);
     const mwi_vec3 centre = frame->offset;
@@ -66,7 +67,7 @@ static bool shift_in_place(mwi_job *job, mw_scene *scene, mw_index index,
 static bool shift_by_child(mwi_job *job, mw_scene *scene, mw_index index,
                            const mwi_reframing *frame) {
     const mw_index child =
-        mwi_gltf_add_carrier(job, scene, index, scene->nodes.items[index].geometry);
+        mwi_gltf_add_mesh_child(job, scene, index, scene->nodes.items[index].geometry);
     if (child == MW_NONE) {
         return false;
     }
@@ -74,31 +75,33 @@ static bool shift_by_child(mwi_job *job, mw_scene *scene, mw_index index,
     return shift_in_place(job, scene, child, frame);
 }
 
-/* Which nodes have more than their geometry depending on their transform. The caller frees it. */
-static bool *find_busy_nodes(mwi_job *job, const mw_scene *scene) {
-    bool *busy = mwi_alloc(job, scene->nodes.count, sizeof *busy);
-    for (size_t i = 0; busy != NULL && i < scene->nodes.count; i++) {
+/* Marks the nodes on whose transform more than their geometry depends. The caller frees the
+ * list. */
+static bool *find_nodes_with_dependents(mwi_job *job, const mw_scene *scene) {
+    bool *has_dependents = mwi_alloc(job, scene->nodes.count, sizeof *has_dependents);
+    for (size_t i = 0; has_dependents != NULL && i < scene->nodes.count; i++) {
         const mw_node *node = &scene->nodes.items[i];
-        busy[i] = node->first_child != MW_NONE || node->camera != MW_NONE || node->light != MW_NONE;
+        has_dependents[i] =
+            node->first_child != MW_NONE || node->camera != MW_NONE || node->light != MW_NONE;
     }
-    for (size_t i = 0; busy != NULL && i < scene->skins.count; i++) {
+    for (size_t i = 0; has_dependents != NULL && i < scene->skins.count; i++) {
         for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
-            busy[scene->skins.items[i].joints[k]] = true;
+            has_dependents[scene->skins.items[i].joints[k]] = true;
         }
     }
-    for (size_t i = 0; busy != NULL && i < scene->clips.count; i++) {
+    for (size_t i = 0; has_dependents != NULL && i < scene->clips.count; i++) {
         const mw_clip *clip = &scene->clips.items[i];
         for (size_t k = 0; k < clip->channel_count; k++) {
             const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
             if (target.node != MW_NONE && target.property <= MW_SCALE) {
-                busy[target.node] = true;
+                has_dependents[target.node] = true;
             }
         }
     }
-    return busy;
+    return has_dependents;
 }
 
-/* A skin ignores its node, so there the bind matrices carry the offset. */
+/* A skinned mesh ignores its node's transform, so the inverse bind matrices take the offset. */
 static bool shift_binds(mwi_job *job, mw_skin *skin, const mwi_reframing *frame) {
     mw_array *binds = mwi_array_create(job, MW_F64, 16, skin->joint_count);
     if (binds == NULL) {
@@ -116,9 +119,9 @@ static bool shift_binds(mwi_job *job, mw_skin *skin, const mwi_reframing *frame)
 bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames,
                       bool spare_named) {
     const size_t node_count = scene->nodes.count;
-    bool *busy = find_busy_nodes(job, scene);
+    bool *has_dependents = find_nodes_with_dependents(job, scene);
     bool *shifted_skins =
-        busy != NULL ? mwi_alloc_zeroed(job, scene->skins.count, sizeof(bool)) : NULL;
+        has_dependents != NULL ? mwi_alloc_zeroed(job, scene->skins.count, sizeof(bool)) : NULL;
     for (mw_index i = 0; shifted_skins != NULL && i < node_count && mwi_ok(job); i++) {
         mw_node *node = &scene->nodes.items[i];
         if (node->geometry == MW_NONE || !frames[node->geometry].needed) {
@@ -130,11 +133,11 @@ bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames
                                         shift_binds(job, &scene->skins.items[node->skin], &frame);
         } else if (node->instance_count == 0 || shift_instances(job, scene, node, &frame)) {
             const bool known = node->name != NULL || node->json != NULL;
-            const bool spared = busy[i] || (spare_named && known);
+            const bool spared = has_dependents[i] || (spare_named && known);
             (spared ? shift_by_child : shift_in_place)(job, scene, i, &frame);
         }
     }
     mwi_free(job->ctx, shifted_skins);
-    mwi_free(job->ctx, busy);
+    mwi_free(job->ctx, has_dependents);
     return mwi_ok(job);
 }

@@ -1,12 +1,171 @@
+/* The component types that glTF allows for each role of an array, and the repair of invalid
+ * values. */
 #include "formats/gltf/write/roles.h"
 
-#include "formats/gltf/write/mending.h"
+#include "base/threads.h"
 #include "math/color.h"
 #include "scene/curve.h"
 
 #include <string.h>
 
-/* A bit for each type, plain and normalised. */
+typedef enum mend_kind {
+    MEND_NOTHING,
+    MEND_NORMALS,
+    MEND_TANGENTS,
+    MEND_COLORS,
+    MEND_ROTATIONS,
+    MEND_SPLINE_ROTATIONS,
+    MEND_BIND_MATRICES,
+    MEND_TIMES
+} mend_kind;
+
+/* Consecutive elements of an array. Each mend_ function repairs them in place, and returns how many
+ * it changed. */
+typedef struct element_block {
+    double *values;
+    size_t count;
+    size_t components;
+    size_t first; /* the index in the array of the first element */
+} element_block;
+
+static bool is_unit(double squared_length, double tolerance) {
+    return squared_length >= (1 - tolerance) * (1 - tolerance) &&
+           squared_length <= (1 + tolerance) * (1 + tolerance);
+}
+
+static size_t mend_directions(element_block part) {
+    size_t mended = 0;
+    for (double *v = part.values; v < part.values + part.count * part.components;
+         v += part.components) {
+        const mwi_vec3 direction = mwi_vec3_load(v);
+        const bool handed = part.components == 3 || fabs(v[3]) == 1;
+        if (handed && is_unit(mwi_dot(direction, direction), MWI_GLTF_VECTOR_TOLERANCE)) {
+            continue;
+        }
+        const mwi_vec3 fallback = part.components == 3 ? (mwi_vec3){0, 1, 0} : (mwi_vec3){1, 0, 0};
+        mwi_vec3_store(v, mwi_unit_or(direction, fallback));
+        if (!handed) {
+            v[3] = v[3] < 0 ? -1 : 1;
+        }
+        mended++;
+    }
+    return mended;
+}
+
+static size_t mend_colors(element_block part) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        bool outside = false;
+        for (double *v = part.values + i * part.components;
+             v < part.values + (i + 1) * part.components; v++) {
+            outside |= (float)*v < 0 || (float)*v > 1;
+            *v = mwi_clamp(*v, 0, 1);
+        }
+        mended += outside;
+    }
+    return mended;
+}
+
+static size_t mend_every(element_block part, size_t period) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        const mwi_quat q = mwi_quat_load(part.values + 4 * i);
+        const bool is_value = period == 1 || (part.first + i) % 3 == 1;
+        if (is_value && !is_unit(mwi_quat_dot(q, q), MWI_GLTF_QUATERNION_TOLERANCE)) {
+            mwi_quat_store(part.values + 4 * i, mwi_quat_unit(q));
+            mended++;
+        }
+    }
+    return mended;
+}
+
+static size_t mend_rotations(element_block part) {
+    return mend_every(part, 1);
+}
+
+static size_t mend_spline_rotations(element_block part) {
+    return mend_every(part, 3);
+}
+
+static size_t mend_bind_matrices(element_block part) {
+    size_t mended = 0;
+    for (size_t i = 0; i < part.count; i++) {
+        const mwi_matrix affine = mwi_matrix_load(part.values + 16 * i);
+        mended += !mwi_all_equal(affine.m, part.values + 16 * i, 16);
+        memcpy(part.values + 16 * i, affine.m, sizeof affine.m);
+    }
+    return mended;
+}
+
+/* Two keys at one time make a jump. Moving the second to the next float keeps the jump sharp. */
+static size_t mend_times(element_block part) {
+    size_t mended = 0;
+    for (size_t i = 1; i < part.count; i++) {
+        const float previous = (float)part.values[i - 1];
+        if ((float)part.values[i] <= previous) {
+            part.values[i] = (double)nextafterf(previous, INFINITY);
+            mended++;
+        }
+    }
+    return mended;
+}
+
+typedef struct mender {
+    size_t (*mend)(element_block part);
+    const char *fault;
+} mender;
+
+static const mender menders[] = {
+    [MEND_NORMALS] = {mend_directions, "normals were not of unit length"},
+    [MEND_TANGENTS] = {mend_directions, "tangents were not of unit length and handedness"},
+    [MEND_COLORS] = {mend_colors, "colours were outside 0 to 1"},
+    [MEND_ROTATIONS] = {mend_rotations, "rotations were not of unit length"},
+    [MEND_SPLINE_ROTATIONS] = {mend_spline_rotations, "rotations were not of unit length"},
+    [MEND_BIND_MATRICES] = {mend_bind_matrices, "bind matrices did not end in 0, 0, 0, 1"},
+    [MEND_TIMES] = {mend_times, "keys were no later than the one before"},
+};
+
+typedef struct dry_run {
+    const mw_array *array;
+    const mender *mender;
+    atomic_bool needed;
+} dry_run;
+
+/* Repairs a scratch copy, only to find whether the array needs it. Blocks overlap by one element,
+ * so that every key time is compared with the one before. */
+static void check_range(void *data, size_t begin, size_t end) {
+    dry_run *work = data;
+    const mw_view *view = &work->array->view;
+    double scratch[(MWI_BLOCK + 1) * MWI_MAX_COMPONENTS];
+    for (size_t first = begin; first < end; first += MWI_BLOCK) {
+        const size_t count = mwi_min(MWI_BLOCK + 1, view->count - first);
+        mwi_view_read(work->array->ctx, view, first, count, scratch);
+        if (work->mender->mend((element_block){scratch, count, view->components, first}) > 0) {
+            atomic_store(&work->needed, true);
+            return;
+        }
+    }
+}
+
+/* Returns a repaired copy in double, and warns. NULL if the values were valid. */
+static mw_array *mend_values(mwi_job *job, const mwi_role_request *request, mend_kind kind) {
+    const mw_view *view = &request->array->view;
+    dry_run work = {request->array, &menders[kind], false};
+    if (kind != MEND_NOTHING) {
+        mwi_parallel_for(job->ctx, view->count, (size_t)4 * MWI_VERTEX_GRAIN, check_range, &work);
+    }
+    mw_array *mended =
+        atomic_load(&work.needed) ? mwi_array_convert(job, request->array, MW_F64) : NULL;
+    if (mended != NULL) {
+        const element_block whole = {mwi_array_data(mended), view->count, view->components, 0};
+        mwi_warn_as(job, "value-mended", work.mender->fault, "%s %u: %zu %s, and were mended",
+                    mwi_kind_noun(request->owner_kind), request->owner, work.mender->mend(whole),
+                    work.mender->fault);
+    }
+    return mended;
+}
+
+/* A bit for each component type, with and without normalization. */
 enum {
     I8 = 1 << (2 * MW_I8),
     U8 = 1 << (2 * MW_U8),
@@ -24,39 +183,37 @@ typedef struct role_rule {
     mwi_usage usage;
     unsigned formats;
     unsigned quantized_formats;
-    mwi_mend_kind mend;
+    mend_kind mend;
 } role_rule;
 
 static const role_rule rules[MWI_ROLE_COUNT] = {
-    [MWI_ROLE_POSITIONS] = {MWI_USAGE_VERTICES, F32, SMALL | FRACTION, MWI_MEND_NOTHING},
-    [MWI_ROLE_NORMALS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MWI_MEND_NORMALS},
-    [MWI_ROLE_TANGENTS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MWI_MEND_TANGENTS},
+    [MWI_ROLE_POSITIONS] = {MWI_USAGE_VERTICES, F32, SMALL | FRACTION, MEND_NOTHING},
+    [MWI_ROLE_NORMALS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NORMALS},
+    [MWI_ROLE_TANGENTS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_TANGENTS},
     [MWI_ROLE_UVS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, SMALL | SIGNED_FRACTION,
-                      MWI_MEND_NOTHING},
-    [MWI_ROLE_COLORS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MWI_MEND_COLORS},
-    [MWI_ROLE_JOINTS] = {MWI_USAGE_VERTICES, U8 | U16, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_WEIGHTS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_CUSTOM] = {MWI_USAGE_VERTICES, F32 | SMALL | FRACTION, 0, MWI_MEND_NOTHING},
+                      MEND_NOTHING},
+    [MWI_ROLE_COLORS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_COLORS},
+    [MWI_ROLE_JOINTS] = {MWI_USAGE_VERTICES, U8 | U16, 0, MEND_NOTHING},
+    [MWI_ROLE_WEIGHTS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_CUSTOM] = {MWI_USAGE_VERTICES, F32 | SMALL | FRACTION, 0, MEND_NOTHING},
     [MWI_ROLE_MORPH_POSITIONS] = {MWI_USAGE_VERTICES, F32, I8 | I16 | SIGNED_FRACTION,
-                                  MWI_MEND_NOTHING},
-    [MWI_ROLE_MORPH_DIRECTIONS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MWI_MEND_NOTHING},
-    [MWI_ROLE_MORPH_UVS] = {MWI_USAGE_VERTICES, F32 | FRACTION, I8 | I16, MWI_MEND_NOTHING},
-    [MWI_ROLE_MORPH_COLORS] = {MWI_USAGE_VERTICES, F32 | FRACTION, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_INDICES] = {MWI_USAGE_INDICES, U8 | U16 | U32, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_TIMES] = {MWI_USAGE_KEYS, F32, 0, MWI_MEND_TIMES},
-    [MWI_ROLE_VECTOR_KEYS] = {MWI_USAGE_KEYS, F32, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MWI_MEND_ROTATIONS},
-    [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0,
-                                       MWI_MEND_SPLINE_ROTATIONS},
-    [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_FLAG_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, MWI_MEND_BIND_MATRICES},
-    [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, MWI_MEND_NOTHING},
-    [MWI_ROLE_INSTANCE_ROTATIONS] = {MWI_USAGE_INSTANCES, F32 | SIGNED_FRACTION, 0,
-                                     MWI_MEND_ROTATIONS},
+                                  MEND_NOTHING},
+    [MWI_ROLE_MORPH_DIRECTIONS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NOTHING},
+    [MWI_ROLE_MORPH_UVS] = {MWI_USAGE_VERTICES, F32 | FRACTION, I8 | I16, MEND_NOTHING},
+    [MWI_ROLE_MORPH_COLORS] = {MWI_USAGE_VERTICES, F32 | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_INDICES] = {MWI_USAGE_INDICES, U8 | U16 | U32, 0, MEND_NOTHING},
+    [MWI_ROLE_TIMES] = {MWI_USAGE_KEYS, F32, 0, MEND_TIMES},
+    [MWI_ROLE_VECTOR_KEYS] = {MWI_USAGE_KEYS, F32, 0, MEND_NOTHING},
+    [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_ROTATIONS},
+    [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_SPLINE_ROTATIONS},
+    [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_FLAG_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
+    [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, MEND_BIND_MATRICES},
+    [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, MEND_NOTHING},
+    [MWI_ROLE_INSTANCE_ROTATIONS] = {MWI_USAGE_INSTANCES, F32 | SIGNED_FRACTION, 0, MEND_ROTATIONS},
     [MWI_ROLE_INSTANCE_CUSTOM] = {MWI_USAGE_INSTANCES, F32 | U32 | SMALL | FRACTION, 0,
-                                  MWI_MEND_NOTHING},
+                                  MEND_NOTHING},
 };
 
 mwi_usage mwi_role_usage(mwi_role role) {
@@ -126,7 +283,7 @@ bool mwi_role_needs_quantization(uint32_t roles, const mw_view *view) {
     return (format_of(view) & formats_for(roles, false)) == 0;
 }
 
-/* The largest value of an index type restarts a strip on the GPU, and so is no index. */
+/* The largest value of an index type means primitive restart, so glTF forbids it as an index. */
 static mw_type index_type(const mwi_role_request *request) {
     const mw_type type = request->array->view.type;
     const double highest = mwi_array_highest(request->array);
@@ -158,14 +315,14 @@ static mw_type usual_type(mwi_role role) {
     return role == MWI_ROLE_JOINTS ? MW_U16 : MW_F32;
 }
 
-/* Bytes are coarse in the dark, where a step of linear light is a dozen on the screen. */
+/* 8-bit linear colour is coarse near black, where one step spans a dozen sRGB levels. */
 static bool byte_looks_the_same(double value, double byte) {
-    const double bright = 0.25; /* above this the curve is flatter than 1 */
+    const double bright = 0.25; /* above this the sRGB curve's slope is under 1 */
     return value > bright ||
            fabs(mwi_linear_to_srgb(byte / 255) - mwi_linear_to_srgb(value)) < 0.5 / 255;
 }
 
-/* NULL if that could be seen, which is when a screen of 8 bits would move by over half a step. */
+/* NULL if rounding to bytes would move any colour by over half an 8-bit sRGB level. */
 static mw_array *colors_as_bytes(mwi_job *job, const mw_array *colors) {
     const mw_view *view = &colors->view;
     mw_array *bytes = mwi_array_create(job, MW_U8, view->components, view->count);
@@ -188,7 +345,7 @@ static mw_array *colors_as_bytes(mwi_job *job, const mw_array *colors) {
 
 mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
     const mwi_role role = (mwi_role)__builtin_ctz(request->roles);
-    mw_array *array = mwi_mend_values(job, request, rules[role].mend);
+    mw_array *array = mend_values(job, request, rules[role].mend);
     array = array != NULL ? array : mwi_array_retain(request->array);
     const bool computed_colors = request->roles == 1U << MWI_ROLE_COLORS && !request->from_file &&
                                  mwi_type_is_float(array->view.type);

@@ -1,4 +1,5 @@
-/* What glTF demands of an array in each of its uses, and how one is made to comply. */
+/* What glTF requires of an array in each role (positions, indices, key times and so on), and how an
+ * array is converted to comply. */
 #ifndef MWI_FORMATS_GLTF_ROLES_H
 #define MWI_FORMATS_GLTF_ROLES_H
 
@@ -60,7 +61,7 @@ const mwi_role *mwi_roles_of_curves(mwi_job *job, mw_scene *scene, const mw_clip
 typedef struct mwi_role_request {
     mw_array *array;
     uint32_t roles; /* a bit for each, all of one family */
-    bool from_file; /* it keeps its type if it may */
+    bool from_file; /* it keeps its component type if that is valid */
     mw_kind owner_kind;
     mw_index owner;
 } mwi_role_request;

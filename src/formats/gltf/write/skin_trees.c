@@ -1,4 +1,6 @@
-#include "formats/gltf/write/skin_trees.h"
+/* glTF requires a skin's joints to have a common root, in each scene that shows the skinned
+ * mesh. */
+#include "formats/gltf/write/conform.h"
 
 #include "base/sets.h"
 
@@ -8,7 +10,7 @@ mwi_trees mwi_trees_begin(mwi_job *job, mw_scene *scene) {
     return (mwi_trees){job, scene, {tops, count, count}};
 }
 
-static mw_index top_of(const mwi_trees *trees, mw_index node) {
+static mw_index root_of(const mwi_trees *trees, mw_index node) {
     return mwi_sets_find(trees->tops.items, node);
 }
 
@@ -22,7 +24,7 @@ mw_index mwi_trees_join(mwi_trees *trees, mw_index skin) {
     trees->tops.items[trees->tops.count++] = root;
     const mw_skin *record = &scene->skins.items[skin];
     for (size_t i = 0; i < record->joint_count; i++) {
-        const mw_index top = top_of(trees, record->joints[i]);
+        const mw_index top = root_of(trees, record->joints[i]);
         if (top != root) {
             mwi_node_link(scene, root, top);
             trees->tops.items[top] = root;
@@ -31,7 +33,7 @@ mw_index mwi_trees_join(mwi_trees *trees, mw_index skin) {
     return root;
 }
 
-/* A node's subtree, as places in a walk that has parents first. */
+/* A node's subtree, as a range of indices in a pre-order traversal. */
 typedef struct span {
     size_t first;
     size_t last;
@@ -74,7 +76,7 @@ static void check_skeletons(mwi_job *job, mw_scene *scene) {
 static void join_if_apart(mwi_trees *trees, mw_index index) {
     const mw_skin *skin = &trees->scene->skins.items[index];
     for (size_t i = 1; i < skin->joint_count; i++) {
-        if (top_of(trees, skin->joints[i]) != top_of(trees, skin->joints[0])) {
+        if (root_of(trees, skin->joints[i]) != root_of(trees, skin->joints[0])) {
             mwi_warn(trees->job, "node-added",
                      "the joints of skin %u had no common root, and got one", index);
             mwi_trees_join(trees, index);
@@ -88,7 +90,7 @@ static void relist_roots(const mwi_trees *trees, mw_index index, mw_index *last_
     mw_stage *stage = &trees->scene->stages.items[index];
     size_t kept = 0;
     for (size_t i = 0; i < stage->root_count; i++) {
-        const mw_index top = top_of(trees, stage->roots[i]);
+        const mw_index top = root_of(trees, stage->roots[i]);
         if (last_stage[top] != index) {
             last_stage[top] = index;
             stage->roots[kept++] = top;
@@ -103,7 +105,7 @@ static void show_joints(const mwi_trees *trees, mw_index stage, mw_index *last_s
         const mw_index root = scene->stages.items[stage].roots[i];
         for (mw_index node = root; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
             const mw_skin *skin = mw_scene_skin(scene, scene->nodes.items[node].skin);
-            const mw_index joints = skin != NULL ? top_of(trees, skin->joints[0]) : root;
+            const mw_index joints = skin != NULL ? root_of(trees, skin->joints[0]) : root;
             if (last_stage[joints] != stage) {
                 mwi_warn(trees->job, "value-mended",
                          "scene %u lacked the joints of node %u, and got them", stage, node);

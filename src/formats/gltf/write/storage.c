@@ -45,7 +45,7 @@ static bool wants_bounds(const mwi_planned_accessor *accessor) {
     return wanted;
 }
 
-/* A range covers four components, so a matrix is measured column by column. */
+/* An mwi_range has four components, so a matrix's bounds are found column by column. */
 static void write_bounds(mwi_gltf_writer *w, mw_array *array) {
     double low[MWI_MAX_COMPONENTS];
     double high[MWI_MAX_COMPONENTS];
@@ -173,7 +173,7 @@ static void write_image(mwi_gltf_writer *w, mw_index index) {
     mwi_json_close(&w->json);
 }
 
-void mwi_gltf_pour_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker) {
+void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker) {
     static const uint8_t padding[8] = {0};
     mwi_slice run = {.data = padding};
     uint64_t end = 0;
@@ -198,7 +198,7 @@ static void add_to_text(void *text, const void *bytes, size_t size) {
     mwi_text_add(text, bytes, size);
 }
 
-/* The place that compressed views decode to. */
+/* EXT_meshopt_compression's fallback buffer, which compressed views decode into. It has no data. */
 static void write_fallback_buffer(mwi_gltf_writer *w) {
     mwi_json_open_object(&w->json, NULL);
     mwi_json_put_unsigned(&w->json, "byteLength", w->plan->decoded_size);
@@ -218,7 +218,7 @@ static void write_buffer(mwi_gltf_writer *w) {
         write_file_uri(w, w->buffer_file);
     } else if (!w->binary) {
         mwi_text whole = mwi_text_begin(w->json.text.job);
-        mwi_gltf_pour_buffer(w->plan, add_to_text, &whole);
+        mwi_gltf_emit_buffer(w->plan, add_to_text, &whole);
         write_data_uri(w, "application/octet-stream", whole.bytes.items, whole.bytes.count);
         mwi_text_free(&whole);
     }

@@ -14,7 +14,7 @@ typedef struct mwi_gltf_writer {
     const mwi_gltf_plan *plan;
     mwi_gltf_names opened; /* the extensions that were written, and are to be declared */
     bool binary;
-    bool prunes; /* as in mwi_gltf_packing */
+    bool prunes; /* unused extensions are not declared */
 
     /* The names of a .gltf's side files. Where one is NULL, the bytes are embedded. */
     const char *buffer_file;
@@ -32,7 +32,7 @@ void mwi_gltf_write_materials(mwi_gltf_writer *w);
 void mwi_gltf_write_animation(mwi_gltf_writer *w);
 void mwi_gltf_write_storage(mwi_gltf_writer *w);
 
-/* Opens an element of a list, with its name and what the reader kept of it. */
+/* Opens an element of a list, with its name and the JSON that the reader passed through. */
 void mwi_gltf_open(mwi_gltf_writer *w, const char *name, const char *json);
 
 /* Opens an extension's object within "extensions", and notes it. */
@@ -48,7 +48,7 @@ void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, doub
 void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
                           const double *usual, size_t count);
 
-/* Hands the buffer's bytes, padding included, to `take` in as few pieces as it can. */
-void mwi_gltf_pour_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker);
+/* Passes the buffer's bytes, padding included, to `take` in as few calls as it can. */
+void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker);
 
 #endif

@@ -1,4 +1,5 @@
-#include "image/foreign.h"
+/* Recognizes files that are not readable images, so that a message can name the kind and a
+ * remedy. */
 
 #include "base/text.h"
 #include "base/unicode.h"
@@ -8,15 +9,15 @@
 #define UNREAD(kind) "it is " kind ", which cannot be read" MWI_IMAGE_REMEDY, false
 #define WEB_PAGE "it is a web page, not the image: download the file itself", true
 
-typedef struct foreign_kind {
+typedef struct unsupported_kind {
     size_t offset;
     const char *mark;
     size_t mark_size;
     const char *description;
     bool placeholder;
-} foreign_kind;
+} unsupported_kind;
 
-static const foreign_kind kinds[] = {
+static const unsupported_kind kinds[] = {
     {MARK(0, "version https://git-lfs"), "it is a Git LFS pointer: run `git lfs pull`", true},
     {MARK(0, "/annex/objects/"), "it is a git-annex pointer: run `git annex get`", true},
     {MARK(0, "<!DOCTYPE html"), WEB_PAGE},
@@ -48,7 +49,7 @@ static const foreign_kind kinds[] = {
     {MARK(0, "PK\3\4"), UNREAD("a zip archive, such as a Krita document")},
 };
 
-static const foreign_kind *find_kind(const uint8_t *bytes, size_t size) {
+static const unsupported_kind *find_kind(const uint8_t *bytes, size_t size) {
     size_t start = size > 0 ? mwi_utf8_marks_size((const char *)bytes, size) : 0;
     while (start < size && (bytes[start] == '\n' || bytes[start] == '\r')) {
         start++;
@@ -63,13 +64,13 @@ static const foreign_kind *find_kind(const uint8_t *bytes, size_t size) {
     return NULL;
 }
 
-const char *mwi_image_foreign_kind(const uint8_t *bytes, size_t size) {
-    const foreign_kind *kind = find_kind(bytes, size);
+const char *mwi_image_unsupported_kind(const uint8_t *bytes, size_t size) {
+    const unsupported_kind *kind = find_kind(bytes, size);
     return kind != NULL ? kind->description : NULL;
 }
 
 bool mwi_image_is_placeholder(const uint8_t *bytes, size_t size) {
-    const foreign_kind *kind = find_kind(bytes, size);
+    const unsupported_kind *kind = find_kind(bytes, size);
     return kind != NULL && kind->placeholder;
 }
 
@@ -82,7 +83,7 @@ const char *mwi_image_why_unread(const uint8_t *bytes, size_t size) {
         const char *no_decoder = mwi_image_kind_of(facts.mime_type)->no_decoder;
         return facts.width > 0 && no_decoder != NULL ? no_decoder : MWI_IMAGE_DAMAGED;
     }
-    const char *known = mwi_image_foreign_kind(bytes, size);
+    const char *known = mwi_image_unsupported_kind(bytes, size);
     return known != NULL ? known
                          : "it is damaged, or of a kind that cannot be read" MWI_IMAGE_REMEDY;
 }

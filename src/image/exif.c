@@ -1,9 +1,53 @@
-#include "image/cleaning.h"
+/* Reads TIFF tags, which EXIF uses too, and strips EXIF orientation from image files. */
+#include "image/exif.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
 #include "image/kinds.h"
-#include "image/tiff_tags.h"
+
+#include <string.h>
+
+enum {
+    TYPE_SHORT = 3,
+    TYPE_LONG8 = 16
+};
+
+/* In the file's byte order, or 0 past its end. */
+static uint64_t read_number(const uint8_t *bytes, size_t size, uint64_t at, size_t length) {
+    uint64_t value = 0;
+    for (size_t i = 0; at < size && length <= size - at && i < length; i++) {
+        value = value << 8 | bytes[at + (bytes[0] == 'M' ? i : length - 1 - i)];
+    }
+    return value;
+}
+
+bool mwi_tiff_has_header(const uint8_t *bytes, size_t size) {
+    if (size < 8 || (memcmp(bytes, "II", 2) != 0 && memcmp(bytes, "MM", 2) != 0)) {
+        return false;
+    }
+    const uint64_t version = read_number(bytes, size, 2, 2);
+    return version == '*' || version == '+';
+}
+
+uint32_t mwi_tiff_tag(const uint8_t *bytes, size_t size, unsigned tag) {
+    if (!mwi_tiff_has_header(bytes, size)) {
+        return 0;
+    }
+    const bool big = read_number(bytes, size, 2, 2) == '+';
+    const size_t word = big ? 8 : 4;
+    const size_t count_size = big ? 8 : 2;
+    const uint64_t directory = read_number(bytes, size, word, word);
+    uint64_t left = read_number(bytes, size, directory, count_size);
+    for (uint64_t at = directory + count_size; left > 0 && at < size; left--, at += 4 + 2 * word) {
+        if (read_number(bytes, size, at, 2) == tag) {
+            const uint64_t type = read_number(bytes, size, at + 2, 2);
+            const size_t length = type == TYPE_SHORT ? 2 : type == TYPE_LONG8 ? word : 4;
+            const uint64_t value = read_number(bytes, size, at + 4 + word, length);
+            return value <= UINT32_MAX ? (uint32_t)value : 0;
+        }
+    }
+    return 0;
+}
 
 /* A segment of JPEG, or a chunk of PNG or WebP. */
 typedef struct chunk {
@@ -31,14 +75,14 @@ static chunk read_webp_chunk(const uint8_t *at) {
     return (chunk){8 + mwi_round_up(mwi_load_u32(at + 4), 2), 8, memcmp(at, "EXIF", 4) == 0, false};
 }
 
-/* JPEG has a label before the data, and some writers copy that into the other kinds. */
-static bool turns(const uint8_t *data, size_t size) {
+/* In JPEG the data follows an "Exif" prefix, and some writers copy that into PNG and WebP too. */
+static bool has_orientation(const uint8_t *data, size_t size) {
     const size_t label = size >= 6 && memcmp(data, "Exif", 5) == 0 ? 6 : 0;
     return mwi_tiff_tag(data + label, size - label, MWI_TIFF_ORIENTATION) > 1;
 }
 
-/* Copies all but stray bytes and the chunks that turn the image, if `out` is not NULL, and returns
- * the size. */
+/* Copies everything but stray bytes and the chunks that rotate or mirror the image, if `out` is not
+ * NULL, and returns the size. */
 static size_t copy_rest(mwi_slice bytes, size_t at, chunk_reader *read, uint8_t *out) {
     size_t copied = 0;
     size_t written = 0;
@@ -49,7 +93,7 @@ static size_t copy_rest(mwi_slice bytes, size_t at, chunk_reader *read, uint8_t 
         }
         if (next.stray ||
             (next.may_be_exif && next.size > next.header_size &&
-             turns(bytes.data + at + next.header_size, next.size - next.header_size))) {
+             has_orientation(bytes.data + at + next.header_size, next.size - next.header_size))) {
             if (out != NULL) {
                 memcpy(out + written, bytes.data + copied, at - copied);
             }
@@ -64,7 +108,7 @@ static size_t copy_rest(mwi_slice bytes, size_t at, chunk_reader *read, uint8_t 
     return written + bytes.size - copied;
 }
 
-static void mend_webp_header(mwi_blob *webp, size_t removed) {
+static void update_webp_header(mwi_blob *webp, size_t removed) {
     enum {
         FLAGS_AT = 20,
         HAS_EXIF = 8
@@ -76,7 +120,7 @@ static void mend_webp_header(mwi_blob *webp, size_t removed) {
     }
 }
 
-mwi_blob *mwi_image_clean(mwi_job *job, mwi_slice bytes) {
+mwi_blob *mwi_image_strip_orientation(mwi_job *job, mwi_slice bytes) {
     static const struct {
         const char *mime_type;
         size_t start;
@@ -97,7 +141,7 @@ mwi_blob *mwi_image_clean(mwi_job *job, mwi_slice bytes) {
     if (copy != NULL) {
         copy_rest(bytes, kinds[k].start, kinds[k].read, copy->data);
         if (kinds[k].read == read_webp_chunk) {
-            mend_webp_header(copy, bytes.size - size);
+            update_webp_header(copy, bytes.size - size);
         }
     }
     return copy;
