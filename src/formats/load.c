@@ -12,9 +12,10 @@ void mw_load_opts_init(mw_load_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
-/* What people have in hand when they think that they have a model, or NULL. */
-static const char *describe_impostor(mwi_slice bytes) {
-    static const char *const impostors[][2] = {
+/* Describes a file that is often mistaken for a readable model, with a remedy. NULL for any
+ * other. */
+static const char *describe_unsupported(mwi_slice bytes) {
+    static const char *const signatures[][2] = {
         {"version https://git-lfs", "a Git LFS pointer, not the model: run `git lfs pull`"},
         {"<!DOCTYPE html", "a web page, not the model: download the file itself"},
         {"PK\3\4", "a zip archive: unpack it, and give the model inside"},
@@ -26,11 +27,11 @@ static const char *describe_impostor(mwi_slice bytes) {
     while (bytes.size > 0 && (bytes.data[0] == '\n' || bytes.data[0] == '\r')) {
         bytes = mwi_subslice(bytes, 1, bytes.size - 1);
     }
-    for (size_t i = 0; i < MWI_COUNT(impostors); i++) {
-        const size_t length = strlen(impostors[i][0]);
+    for (size_t i = 0; i < MWI_COUNT(signatures); i++) {
+        const size_t length = strlen(signatures[i][0]);
         if (bytes.size >= length &&
-            mwi_equal_ignoring_case((const char *)bytes.data, impostors[i][0], length)) {
-            return impostors[i][1];
+            mwi_equal_ignoring_case((const char *)bytes.data, signatures[i][0], length)) {
+            return signatures[i][1];
         }
     }
     return NULL;
@@ -42,7 +43,7 @@ static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {
         return NULL;
     }
     const mwi_format *format = mwi_format_by_content(bytes);
-    const char *impostor = format == NULL ? describe_impostor(bytes) : NULL;
+    const char *impostor = format == NULL ? describe_unsupported(bytes) : NULL;
     if (impostor != NULL) {
         mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: this is %s", impostor);
         return NULL;
@@ -70,7 +71,7 @@ static bool check_options(mwi_job *job, const mw_load_opts *opts) {
            mwi_fail(job, MW_ERROR_ARGUMENT, "`from`, `to` and `fps` make no range of times");
 }
 
-static void warn_of_idle_options(mwi_job *job, const mw_load_opts *opts, mw_format format) {
+static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_format format) {
     if (format != MW_FORMAT_ALEMBIC && (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
         mwi_warn(job, "option-ignored", "a range of times and a rate apply to Alembic alone");
     }
@@ -90,7 +91,7 @@ static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
     if (scene != NULL && read_format(format, &source, scene) &&
         mwi_scene_reorient(job, scene, opts->z_up, opts->scale)) {
-        warn_of_idle_options(job, opts, format->id);
+        warn_of_ignored_options(job, opts, format->id);
         scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
         scene->source_format = format->id;
         scene->source_bytes = source.bytes.size + source.total_bytes;

@@ -20,7 +20,8 @@ mw_geometry *mwi_plain_add_object(mwi_job *job, mw_scene *scene, const char *nam
 
 bool mwi_plain_add_part(mwi_job *job, mw_scene *scene, mw_geometry *geometry, mw_mesh *mesh,
                         mw_index material) {
-    /* Vertices are numbered as they are first used, so these indices only count upwards. */
+    /* Vertices are numbered in order of first use, so these indices are 0, 1, 2 and can be
+     * dropped. */
     if (mesh->topology == MW_POINTS && mwi_mesh_corner_count(mesh) == mesh->vertex_count) {
         mwi_array_replace(&mesh->indices, NULL);
     }
@@ -35,15 +36,15 @@ bool mwi_plain_add_part(mwi_job *job, mw_scene *scene, mw_geometry *geometry, mw
 bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
                          const mwi_polygons *polygons, const mw_index *materials,
                          size_t material_count) {
-    mwi_submeshes pieces = {0};
-    mwi_polygons_build(job, polygons, &pieces);
-    for (size_t i = 0; i < pieces.count && mwi_ok(job); i++) {
-        const mwi_submesh *piece = &pieces.items[i];
-        if (piece->group < material_count) {
-            mwi_plain_add_part(job, scene, geometry, piece->mesh, materials[piece->group]);
+    mwi_submeshes submeshes = {0};
+    mwi_polygons_build(job, polygons, &submeshes);
+    for (size_t i = 0; i < submeshes.count && mwi_ok(job); i++) {
+        const mwi_submesh *submesh = &submeshes.items[i];
+        if (submesh->group < material_count) {
+            mwi_plain_add_part(job, scene, geometry, submesh->mesh, materials[submesh->group]);
         }
     }
-    mwi_submeshes_free(job->ctx, &pieces);
+    mwi_submeshes_free(job->ctx, &submeshes);
     return mwi_ok(job);
 }
 

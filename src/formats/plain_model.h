@@ -20,8 +20,8 @@ bool mwi_plain_add_parts(mwi_job *job, mw_scene *scene, mw_geometry *geometry,
                          const mwi_polygons *polygons, const mw_index *materials,
                          size_t material_count);
 
-/* A white material that is not metal: glTF's default is, and would show colours as dark. `texture`
- * may be MW_NONE. MW_NONE reports failure. */
+/* A white, non-metallic material: glTF's default is metallic, and would show colours as dark.
+ * `texture` may be MW_NONE. MW_NONE reports failure. */
 mw_index mwi_plain_add_material(mwi_job *job, mw_scene *scene, mw_index texture, bool blended);
 
 /* The most points or corners that one set of polygons may have. */

@@ -2,7 +2,6 @@
  * texels. */
 #include "image/alpha.h"
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "image/kinds.h"
 
@@ -18,16 +17,9 @@ enum {
 
 static bool png_has_alpha(mwi_slice bytes) {
     const size_t color_type_offset = 25;
-    if (bytes.size > color_type_offset && (bytes.data[color_type_offset] & 4) != 0) {
-        return true;
-    }
-    for (uint64_t at = 8; at + 8 <= bytes.size && memcmp(bytes.data + at + 4, "IDAT", 4) != 0;
-         at += 12 + (uint64_t)mwi_load_big_u32(bytes.data + at)) {
-        if (memcmp(bytes.data + at + 4, "tRNS", 4) == 0) {
-            return true;
-        }
-    }
-    return false;
+    const size_t pixels_at = mwi_png_find_chunk(bytes.data, bytes.size, "IDAT");
+    return (bytes.size > color_type_offset && (bytes.data[color_type_offset] & 4) != 0) ||
+           mwi_png_find_chunk(bytes.data, pixels_at, "tRNS") < pixels_at;
 }
 
 static bool webp_has_alpha(const uint8_t *header) {

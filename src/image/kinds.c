@@ -119,13 +119,17 @@ static void measure_tga(const uint8_t *bytes, size_t size, mwi_image_facts *fact
     facts->height = valid ? mwi_load_u16(bytes + 14) : 0;
 }
 
-static bool png_is_complete(const uint8_t *bytes, size_t size) {
-    for (uint64_t at = 8; at + 12 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
-        if (memcmp(bytes + at + 4, "IEND", 4) == 0) {
-            return true;
+size_t mwi_png_find_chunk(const uint8_t *bytes, size_t size, const char *type) {
+    for (uint64_t at = 8; at + 8 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
+        if (memcmp(bytes + at + 4, type, 4) == 0) {
+            return (size_t)at;
         }
     }
-    return false;
+    return size;
+}
+
+static bool png_is_complete(const uint8_t *bytes, size_t size) {
+    return size - mwi_png_find_chunk(bytes, size, "IEND") >= 12;
 }
 
 /* A thumbnail has an end marker too, but comes before the frame. */

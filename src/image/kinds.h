@@ -69,6 +69,9 @@ bool mwi_image_is_deep(const uint8_t *bytes, size_t size);
 /* Whether the image may go into a glTF file as it is. */
 bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size);
 
+/* The offset of a PNG's first chunk of this type, or `size` if it has none. */
+size_t mwi_png_find_chunk(const uint8_t *bytes, size_t size, const char *type);
+
 /* The offset of a JPEG's frame header, which has at least 9 bytes there, or 0. */
 size_t mwi_jpeg_find_frame(const uint8_t *bytes, size_t size);
 

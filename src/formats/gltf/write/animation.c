@@ -1,7 +1,8 @@
 /* Skins and clips. */
 #include "formats/gltf/write/writer.h"
 
-static void write_skin(mwi_gltf_writer *w, const mw_skin *skin) {
+static void write_skin(mwi_gltf_writer *w, size_t index) {
+    const mw_skin *skin = &w->scene->skins.items[index];
     mwi_gltf_open(w, skin->name, skin->json);
     mwi_json_put_index(
         &w->json, "inverseBindMatrices",
@@ -41,7 +42,8 @@ static void write_curve(mwi_gltf_writer *w, const mw_curve *curve, mwi_role role
     mwi_json_close(json);
 }
 
-static void write_clip(mwi_gltf_writer *w, const mw_clip *clip, const mwi_role *roles) {
+static void write_clip(mwi_gltf_writer *w, size_t index) {
+    const mw_clip *clip = &w->scene->clips.items[index];
     mwi_gltf_open(w, clip->name, clip->json);
     mwi_json_open_array(&w->json, "channels");
     for (size_t i = 0; i < clip->channel_count; i++) {
@@ -50,21 +52,12 @@ static void write_clip(mwi_gltf_writer *w, const mw_clip *clip, const mwi_role *
     mwi_json_close(&w->json);
     mwi_json_open_array(&w->json, "samplers");
     for (size_t i = 0; i < clip->curve_count; i++) {
-        write_curve(w, &clip->curves[i], roles[i]);
+        write_curve(w, &clip->curves[i], w->plan->curve_roles[index][i]);
     }
     mwi_json_close_many(&w->json, 2);
 }
 
 void mwi_gltf_write_animation(mwi_gltf_writer *w) {
-    const mw_scene *scene = w->scene;
-    mwi_json_maybe_array(&w->json, "skins");
-    for (size_t i = 0; i < scene->skins.count; i++) {
-        write_skin(w, &scene->skins.items[i]);
-    }
-    mwi_json_close(&w->json);
-    mwi_json_maybe_array(&w->json, "animations");
-    for (size_t i = 0; i < scene->clips.count; i++) {
-        write_clip(w, &scene->clips.items[i], w->plan->curve_roles[i]);
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "skins", w->scene->skins.count, write_skin);
+    mwi_gltf_write_list(w, "animations", w->scene->clips.count, write_clip);
 }

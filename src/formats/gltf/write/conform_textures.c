@@ -1,25 +1,15 @@
 /* glTF's rules for textures: each image in the source for its kind, no missing images, and the UVs
  * and tangents that materials need. */
-#include "base/bytes.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/uri.h"
 #include "image/kinds.h"
 #include "mesh/operations.h"
 #include "scene/slots.h"
 
-static bool png_has_pixels(const uint8_t *bytes, size_t size) {
-    for (uint64_t at = 8; at + 8 <= size; at += UINT64_C(12) + mwi_load_big_u32(bytes + at)) {
-        if (memcmp(bytes + at + 4, "IDAT", 4) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Whether the bytes start as a PNG, JPEG or WebP does, and end before the pixel data begins. */
 static bool is_truncated(const uint8_t *bytes, size_t size) {
     if (size >= 2 && memcmp(bytes, "\x89P", 2) == 0) {
-        return !png_has_pixels(bytes, size);
+        return mwi_png_find_chunk(bytes, size, "IDAT") == size;
     }
     const bool jpeg = size >= 2 && memcmp(bytes, "\xff\xd8", 2) == 0;
     const bool webp = size >= 4 && memcmp(bytes, "RIFF", 4) == 0;

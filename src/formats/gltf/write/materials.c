@@ -75,7 +75,8 @@ static void write_extensions(mwi_gltf_writer *w, const mw_material *material) {
     mwi_json_close(&w->json);
 }
 
-static void write_material(mwi_gltf_writer *w, const mw_material *material) {
+static void write_material(mwi_gltf_writer *w, size_t index) {
+    const mw_material *material = &w->scene->materials.items[index];
     mwi_json_writer *json = &w->json;
     const mw_material usual = mwi_default_material();
     mwi_gltf_open(w, material->name, material->json);
@@ -106,7 +107,8 @@ static void write_material(mwi_gltf_writer *w, const mw_material *material) {
     mwi_json_close(json);
 }
 
-static void write_texture(mwi_gltf_writer *w, const mw_texture *texture) {
+static void write_texture(mwi_gltf_writer *w, size_t index) {
+    const mw_texture *texture = &w->scene->textures.items[index];
     mwi_json_writer *json = &w->json;
     mwi_gltf_open(w, texture->name, texture->json);
     mwi_json_put_index(json, "sampler", texture->sampler);
@@ -120,7 +122,8 @@ static void write_texture(mwi_gltf_writer *w, const mw_texture *texture) {
     mwi_json_close_many(json, 2);
 }
 
-static void write_sampler(mwi_gltf_writer *w, const mw_sampler *sampler) {
+static void write_sampler(mwi_gltf_writer *w, size_t index) {
+    const mw_sampler *sampler = &w->scene->samplers.items[index];
     mwi_gltf_open(w, sampler->name, sampler->json);
     mwi_gltf_put_number(w, "magFilter", sampler->mag_filter, 0);
     mwi_gltf_put_number(w, "minFilter", sampler->min_filter, 0);
@@ -130,20 +133,7 @@ static void write_sampler(mwi_gltf_writer *w, const mw_sampler *sampler) {
 }
 
 void mwi_gltf_write_materials(mwi_gltf_writer *w) {
-    const mw_scene *scene = w->scene;
-    mwi_json_maybe_array(&w->json, "materials");
-    for (size_t i = 0; i < scene->materials.count; i++) {
-        write_material(w, &scene->materials.items[i]);
-    }
-    mwi_json_close(&w->json);
-    mwi_json_maybe_array(&w->json, "textures");
-    for (size_t i = 0; i < scene->textures.count; i++) {
-        write_texture(w, &scene->textures.items[i]);
-    }
-    mwi_json_close(&w->json);
-    mwi_json_maybe_array(&w->json, "samplers");
-    for (size_t i = 0; i < scene->samplers.count; i++) {
-        write_sampler(w, &scene->samplers.items[i]);
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "materials", w->scene->materials.count, write_material);
+    mwi_gltf_write_list(w, "textures", w->scene->textures.count, write_texture);
+    mwi_gltf_write_list(w, "samplers", w->scene->samplers.count, write_sampler);
 }

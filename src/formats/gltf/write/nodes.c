@@ -77,7 +77,8 @@ void mwi_gltf_write_nodes(mwi_gltf_writer *w) {
     mwi_gltf_write_list(w, "nodes", w->scene->nodes.count, write_node);
 }
 
-static void write_camera(mwi_gltf_writer *w, const mw_camera *camera) {
+static void write_camera(mwi_gltf_writer *w, size_t index) {
+    const mw_camera *camera = &w->scene->cameras.items[index];
     mwi_json_writer *json = &w->json;
     const char *type = camera->parallel ? "orthographic" : "perspective";
     mwi_gltf_open(w, camera->name, camera->json);
@@ -96,11 +97,7 @@ static void write_camera(mwi_gltf_writer *w, const mw_camera *camera) {
 }
 
 void mwi_gltf_write_cameras(mwi_gltf_writer *w) {
-    mwi_json_maybe_array(&w->json, "cameras");
-    for (size_t i = 0; i < w->scene->cameras.count; i++) {
-        write_camera(w, &w->scene->cameras.items[i]);
-    }
-    mwi_json_close(&w->json);
+    mwi_gltf_write_list(w, "cameras", w->scene->cameras.count, write_camera);
 }
 
 static void write_light(mwi_gltf_writer *w, const mw_light *light) {
