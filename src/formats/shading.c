@@ -8,14 +8,14 @@ double mwi_phong_roughness(double exponent) {
     return sqrt(sqrt(2 / (fmax(exponent, 0) + 2)));
 }
 
-mwi_texture_map mwi_texture_map_of(mw_index picture) {
+mwi_texture_map mwi_texture_map_of(mw_index bitmap) {
     return (mwi_texture_map){
-        picture, {.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT}, mwi_default_texture_slot()};
+        bitmap, {.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT}, mwi_default_texture_slot()};
 }
 
-mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, const char *name,
+mw_texture_slot *mwi_material_add_map(mwi_bitmaps *all, mw_material *material, const char *name,
                                       const mwi_texture_map *map, mw_index image) {
-    const mw_index texture = mwi_pictures_texture(all, image, &map->sampler);
+    const mw_index texture = mwi_bitmaps_texture(all, image, &map->sampler);
     if (texture == MW_NONE) {
         return NULL;
     }
@@ -29,41 +29,40 @@ mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, 
     return slot;
 }
 
-static uint32_t width_of(const mwi_pictures *all, const mwi_texture_map *map) {
-    const mwi_slice bytes = all->pictures.items[map->picture].bytes;
+static uint32_t width_of(const mwi_bitmaps *all, const mwi_texture_map *map) {
+    const mwi_slice bytes = all->bitmaps.items[map->bitmap].bytes;
     return mwi_image_probe(bytes.data, bytes.size).width;
 }
 
 /* Whether the opacity map can be packed now: it has the same mapping, and is not enlarged so much
  * that its outlines blur. */
-static bool maps_coincide(const mwi_pictures *all, const mwi_texture_map *a,
+static bool maps_coincide(const mwi_bitmaps *all, const mwi_texture_map *a,
                           const mwi_texture_map *b) {
     return width_of(all, a) / 2 <= width_of(all, b) && mwi_slots_coincide(&a->slot, &b->slot) &&
            a->sampler.wrap_s == b->sampler.wrap_s && a->sampler.wrap_t == b->sampler.wrap_t;
 }
 
-static mw_index pack_color(mwi_pictures *all, mw_index color, mwi_channel_source alpha) {
+static mw_index pack_color(mwi_bitmaps *all, mw_index color, mwi_channel_source alpha) {
     const mwi_channel_source sources[4] = {
         {color, MWI_RED, false}, {color, MWI_GREEN, false}, {color, MWI_BLUE, false}, alpha};
-    return mwi_pictures_pack(all, sources);
+    return mwi_bitmaps_pack(all, sources);
 }
 
 /* Exporters name the colour map as the opacity map whether or not it has alpha. Its brightness is
  * never meant as opacity. */
-mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *material,
+mwi_base_maps mwi_material_add_base_maps(mwi_bitmaps *all, mw_material *material,
                                          const mwi_texture_map *color, const mwi_texture_map *mask,
                                          mwi_channel channel, bool inverted) {
-    const bool linked = mask->picture == color->picture && channel >= MWI_ALPHA;
-    const mwi_channel_source alpha = {mask->picture, linked ? MWI_ALPHA : channel, inverted};
-    const bool has_mask = mask->picture != MW_NONE;
-    const bool apart = has_mask && color->picture != MW_NONE && !maps_coincide(all, color, mask);
+    const bool linked = mask->bitmap == color->bitmap && channel >= MWI_ALPHA;
+    const mwi_channel_source alpha = {mask->bitmap, linked ? MWI_ALPHA : channel, inverted};
+    const bool has_mask = mask->bitmap != MW_NONE;
+    const bool apart = has_mask && color->bitmap != MW_NONE && !maps_coincide(all, color, mask);
     const bool packs = has_mask && !apart && (!linked || inverted);
-    const mw_index packed = packs ? pack_color(all, color->picture, alpha) : MW_NONE;
-    const mw_index image = packed != MW_NONE ? packed : mwi_pictures_image(all, color->picture);
-    const bool shown =
-        mwi_material_add_map(all, material, "baseColorTexture",
-                             color->picture != MW_NONE ? color : mask, image) != NULL;
-    mwi_base_maps added = {shown && color->picture != MW_NONE,
+    const mw_index packed = packs ? pack_color(all, color->bitmap, alpha) : MW_NONE;
+    const mw_index image = packed != MW_NONE ? packed : mwi_bitmaps_image(all, color->bitmap);
+    const bool shown = mwi_material_add_map(all, material, "baseColorTexture",
+                                            color->bitmap != MW_NONE ? color : mask, image) != NULL;
+    mwi_base_maps added = {shown && color->bitmap != MW_NONE,
                            shown && has_mask && (!packs || packed != MW_NONE)};
     if (apart) {
         added.mask = mwi_material_add_map(all, material, shown ? MWI_MASK_SLOT : "baseColorTexture",
@@ -113,17 +112,17 @@ void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *mat
 
 /* No packing is needed for a map that is packed already, or for a grey one whose other channel is
  * multiplied by 0. */
-mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
+mw_index mwi_metallic_roughness_image(mwi_bitmaps *all, mwi_channel_source metal,
                                       mwi_channel_source rough, double metallic) {
     const bool rough_in_place =
-        rough.picture != MW_NONE && rough.channel == MWI_GREEN && !rough.inverted;
-    const bool metal_in_place = metal.picture == MW_NONE
+        rough.bitmap != MW_NONE && rough.channel == MWI_GREEN && !rough.inverted;
+    const bool metal_in_place = metal.bitmap == MW_NONE
                                     ? metallic == 0
-                                    : metal.picture == rough.picture && metal.channel == MWI_BLUE;
+                                    : metal.bitmap == rough.bitmap && metal.channel == MWI_BLUE;
     if (rough_in_place && metal_in_place) {
-        return mwi_pictures_image(all, rough.picture);
+        return mwi_bitmaps_image(all, rough.bitmap);
     }
     const mwi_channel_source sources[4] = {
         {MW_NONE, MWI_RED, false}, rough, metal, {MW_NONE, MWI_ALPHA, false}};
-    return mwi_pictures_pack(all, sources);
+    return mwi_bitmaps_pack(all, sources);
 }

@@ -2,25 +2,26 @@
 #ifndef MWI_FORMATS_SHADING_H
 #define MWI_FORMATS_SHADING_H
 
-#include "formats/channel_packing.h"
+#include "formats/bitmaps.h"
 #include "scene/specular_glossiness.h"
 #include "scene/texels.h"
 
 /* The roughness whose highlight is as wide as that of Phong's exponent n: (2 ÷ (n + 2))^¼. */
 double mwi_phong_roughness(double exponent);
 
-/* A picture, and how it lies on a surface. The slot has no name or texture yet. */
+/* A bitmap with its sampler and UV mapping. The slot has no name or texture yet. */
 typedef struct mwi_texture_map {
-    mw_index picture;
+    mw_index bitmap;
     mw_sampler sampler;
     mw_texture_slot slot;
 } mwi_texture_map;
 
 /* It repeats, on the first UV set, with no transform. */
-mwi_texture_map mwi_texture_map_of(mw_index picture);
+mwi_texture_map mwi_texture_map_of(mw_index bitmap);
 
-/* A slot that shows `image` where the map lies. NULL when `image` is MW_NONE, or on failure. */
-mw_texture_slot *mwi_material_add_map(mwi_pictures *all, mw_material *material, const char *name,
+/* Adds a slot that shows `image` with the map's mapping. NULL when `image` is MW_NONE, or on
+ * failure. */
+mw_texture_slot *mwi_material_add_map(mwi_bitmaps *all, mw_material *material, const char *name,
                                       const mwi_texture_map *map, mw_index image);
 
 /* Which of the two maps were used. */
@@ -29,9 +30,9 @@ typedef struct mwi_base_maps {
     bool mask;
 } mwi_base_maps;
 
-/* The base colour's texture, with alpha from a channel of the mask. Either picture may be MW_NONE,
+/* The base colour's texture, with alpha from a channel of the mask. Either bitmap may be MW_NONE,
  * and they may be the same one. */
-mwi_base_maps mwi_material_add_base_maps(mwi_pictures *all, mw_material *material,
+mwi_base_maps mwi_material_add_base_maps(mwi_bitmaps *all, mw_material *material,
                                          const mwi_texture_map *color, const mwi_texture_map *mask,
                                          mwi_channel channel, bool inverted);
 
@@ -50,8 +51,8 @@ void mwi_material_add_parameter(mwi_job *job, mw_scene *scene, mw_material *mate
 /* Brings an emissive colour that is brighter than 1 into range, by giving it a strength. */
 void mwi_material_split_emission(mwi_job *job, mw_scene *scene, mw_material *material);
 
-/* `metallic` is the material's value, which holds where there is no picture of it. */
-mw_index mwi_metallic_roughness_image(mwi_pictures *all, mwi_channel_source metal,
+/* `metallic` is the material's value, which holds where there is no bitmap of it. */
+mw_index mwi_metallic_roughness_image(mwi_bitmaps *all, mwi_channel_source metal,
                                       mwi_channel_source rough, double metallic);
 
 /* The rules that hold for the materials of every format but glTF. See docs/materials.md. */

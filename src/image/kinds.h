@@ -52,6 +52,15 @@ static inline mw_index *mwi_texture_sources(const mw_texture *texture) {
     return (void *)((char *)texture + offsetof(mw_texture, image));
 }
 
+/* An unnamed texture with only its core source. */
+static inline mw_texture mwi_texture_of(mw_index image, mw_index sampler) {
+    mw_texture texture = {.sampler = sampler};
+    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+        mwi_texture_sources(&texture)[k] = k == 0 ? image : MW_NONE;
+    }
+    return texture;
+}
+
 /* The usual file ending for a MIME type, which may be NULL, or "bin". */
 const char *mwi_image_ending(const char *mime_type);
 

@@ -29,20 +29,20 @@ static bool decode_data_uri(const char *uri, uint8_t *out, size_t *size) {
     return text != NULL && mwi_base64_decode(text, strlen(text), out, size);
 }
 
-static mw_index embedded_picture(mwi_dae_importer *im, const mwi_xml *image, const mwi_xml *holder,
-                                 bool hex) {
+static mw_index embedded_bitmap(mwi_dae_importer *im, const mwi_xml *image, const mwi_xml *holder,
+                                bool hex) {
     mwi_blob *blob = mwi_blob_create(im->job, holder->text_size / (hex ? 2 : 1) + 3, 1);
     size_t size = 0;
-    mw_index picture = MW_NONE;
+    mw_index bitmap = MW_NONE;
     if (blob != NULL && (hex ? decode_hex : decode_data_uri)(holder->text, blob->data, &size)) {
-        picture = mwi_pictures_find(&im->pictures, mwi_subslice(mwi_blob_slice(blob), 0, size),
-                                    mwi_dae_name(im, image), NULL);
+        bitmap = mwi_bitmaps_find(&im->bitmaps, mwi_subslice(mwi_blob_slice(blob), 0, size),
+                                  mwi_dae_name(im, image), NULL);
     } else {
         mwi_xml_warn(im->job, holder, "image-unusable",
                      "the text of an embedded image is damaged, so it was left out");
     }
     mwi_blob_release(blob);
-    return picture;
+    return bitmap;
 }
 
 /* "file://a.png" and "file:///C:/a.png" are both met with. */
@@ -55,7 +55,7 @@ static const char *without_scheme(const char *uri) {
 }
 
 /* Not all exporters encode their paths, so one is also tried as it stands. */
-static mw_index file_picture(mwi_dae_importer *im, const char *uri) {
+static mw_index file_bitmap(mwi_dae_importer *im, const char *uri) {
     const char *path = without_scheme(uri);
     char *decoded = mwi_copy_string(im->job, path, strlen(path));
     if (decoded == NULL) {
@@ -63,31 +63,31 @@ static mw_index file_picture(mwi_dae_importer *im, const char *uri) {
     }
     decoded[mwi_uri_decode(path, strlen(path), decoded)] = '\0';
     const bool legible = mwi_utf8_valid(decoded, strlen(decoded));
-    const mw_index picture =
-        mwi_pictures_find(&im->pictures, (mwi_slice){0}, legible ? decoded : path, path);
+    const mw_index bitmap =
+        mwi_bitmaps_find(&im->bitmaps, (mwi_slice){0}, legible ? decoded : path, path);
     mwi_free(im->job->ctx, decoded);
-    return picture;
+    return bitmap;
 }
 
-static mw_index read_picture(mwi_dae_importer *im, const mwi_xml *image) {
+static mw_index read_bitmap(mwi_dae_importer *im, const mwi_xml *image) {
     const mwi_xml *hex = mwi_xml_descendant(&im->doc, image, "hex");
     hex = hex != NULL ? hex : mwi_xml_child(image, "data");
     if (hex != NULL) {
-        return embedded_picture(im, image, hex, true);
+        return embedded_bitmap(im, image, hex, true);
     }
     const mwi_xml *uri = mwi_xml_descendant(&im->doc, image, "ref");
     uri = uri != NULL ? uri : mwi_xml_child(image, "init_from");
     if (uri != NULL && mwi_uri_is_data(uri->text, uri->text_size)) {
-        return embedded_picture(im, image, uri, false);
+        return embedded_bitmap(im, image, uri, false);
     }
-    return file_picture(im, mwi_xml_text(uri));
+    return file_bitmap(im, mwi_xml_text(uri));
 }
 
 /* MW_NONE, with a warning, when the image cannot be loaded. */
 static mw_index find_image(mwi_dae_importer *im, mwi_xml *image) {
     if (image->made == NULL) {
-        const mw_index picture = read_picture(im, image);
-        image->made = mwi_arena_copy(im->job, im->doc.arena, &picture, 1, sizeof picture);
+        const mw_index bitmap = read_bitmap(im, image);
+        image->made = mwi_arena_copy(im->job, im->doc.arena, &bitmap, 1, sizeof bitmap);
     }
     return image->made != NULL ? *(const mw_index *)image->made : MW_NONE;
 }
@@ -147,7 +147,7 @@ mwi_dae_map mwi_dae_effect_map(const mwi_dae_effect *effect, const mwi_xml *inpu
         mwi_xml_warn(im->job, map.texture, "image-missing", "there is no image called \"%.120s\"",
                      url);
     } else {
-        map.picture = find_image(im, image);
+        map.bitmap = find_image(im, image);
     }
     return map;
 }
@@ -239,8 +239,8 @@ static void read_placement(const mwi_dae_effect *effect, const mwi_xml *texture,
 }
 
 mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map) {
-    mwi_texture_map placed = mwi_texture_map_of(map.picture);
-    if (map.picture == MW_NONE) {
+    mwi_texture_map placed = mwi_texture_map_of(map.bitmap);
+    if (map.bitmap == MW_NONE) {
         return placed;
     }
     placed.sampler.wrap_s = read_wrap(effect, map, 0);
@@ -256,5 +256,5 @@ mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map)
 mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
                                   mw_index image) {
     const mwi_texture_map placed = mwi_dae_place_map(effect, map);
-    return mwi_material_add_map(&effect->im->pictures, effect->material, name, &placed, image);
+    return mwi_material_add_map(&effect->im->bitmaps, effect->material, name, &placed, image);
 }

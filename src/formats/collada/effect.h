@@ -18,7 +18,7 @@ typedef struct mwi_dae_effect {
 typedef struct mwi_dae_map {
     const mwi_xml *texture; /* NULL when the input has none */
     const mwi_xml *sampler; /* may be NULL */
-    mw_index picture;
+    mw_index bitmap;
 } mwi_dae_map;
 
 /* Up to four numbers of one of the shader's inputs. False, with `out` as it was, if it has none. */
@@ -27,7 +27,7 @@ bool mwi_dae_effect_values(const mwi_dae_effect *effect, const char *name, doubl
 /* `input` may be NULL. */
 mwi_dae_map mwi_dae_effect_map(const mwi_dae_effect *effect, const mwi_xml *input);
 
-/* The map's picture with its sampler, UV set and placement. */
+/* The map's bitmap with its sampler, UV set and placement. */
 mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map);
 
 /* Adds a slot that shows `image` as the map is laid on. NULL if there is no image. */

@@ -3,9 +3,9 @@
 #ifndef MWI_FORMATS_COLLADA_IMPORTER_H
 #define MWI_FORMATS_COLLADA_IMPORTER_H
 
+#include "formats/bitmaps.h"
 #include "formats/collada/curves.h"
 #include "formats/collada/transform.h"
-#include "formats/pictures.h"
 #include "mesh/polygons.h"
 #include "scene/nodes.h"
 
@@ -99,7 +99,7 @@ typedef struct mwi_dae_importer {
     const mwi_xml *root;
     const char *tool; /* that wrote the file, or empty text */
     mwi_dae_frame frame;
-    mwi_pictures pictures;
+    mwi_bitmaps bitmaps;
     MWI_LIST(mwi_dae_node_instance) instances;
     mwi_dae_mesh *last_shape;
     mwi_map materials;       /* by element and binding */

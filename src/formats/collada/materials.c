@@ -73,7 +73,7 @@ typedef struct mask_formula {
     double amount; /* that goes into the texels */
 } mask_formula;
 
-/* A picture with no alpha gives its grey in every mode. */
+/* A bitmap with no alpha gives its grey in every mode. */
 static void fill_mask(const mask_formula *formula, const mwi_pixels *pixels) {
     const bool by_alpha =
         (formula->alpha_is_opacity || !formula->mode.by_luminance) && mwi_pixels_have_alpha(pixels);
@@ -87,17 +87,17 @@ static void fill_mask(const mask_formula *formula, const mwi_pixels *pixels) {
     }
 }
 
-/* A white picture whose alpha is the opacity, or MW_NONE. */
-static mw_index make_mask(mwi_dae_importer *im, mw_index picture, const mask_formula *formula) {
-    const mwi_picture source = im->pictures.pictures.items[picture];
+/* A white bitmap whose alpha is the opacity, or MW_NONE. */
+static mw_index make_mask(mwi_dae_importer *im, mw_index bitmap, const mask_formula *formula) {
+    const mwi_bitmap source = im->bitmaps.bitmaps.items[bitmap];
     mwi_pixels pixels = {0};
-    if (!mwi_pictures_decode(&im->pictures, &source, &pixels) || pixels.rgba == NULL) {
+    if (!mwi_bitmaps_decode(&im->bitmaps, &source, &pixels) || pixels.rgba == NULL) {
         return MW_NONE;
     }
     fill_mask(formula, &pixels);
     mwi_blob *png = mwi_pixels_encode(im->job, &pixels, (mwi_encoding){.codec = MWI_CODEC_PNG});
     const mw_index mask =
-        png != NULL ? mwi_pictures_find(&im->pictures, mwi_blob_slice(png), source.name, NULL)
+        png != NULL ? mwi_bitmaps_find(&im->bitmaps, mwi_blob_slice(png), source.name, NULL)
                     : MW_NONE;
     mwi_blob_release(png);
     mwi_free(im->job->ctx, pixels.rgba);
@@ -106,7 +106,7 @@ static mw_index make_mask(mwi_dae_importer *im, mw_index picture, const mask_for
 
 /* glTF multiplies a factor and a texel. That gives t × value, but 1 - t × value must be in the
  * texels. An amount of 0 beside a map is how exporters say that the map alone counts. */
-static opacity_input read_opacity(const mwi_dae_effect *effect, mw_index color_picture) {
+static opacity_input read_opacity(const mwi_dae_effect *effect, mw_index color_bitmap) {
     const mwi_xml *transparent = mwi_xml_child(effect->shader, "transparent");
     const opacity_mode mode = read_mode(effect, transparent);
     opacity_input opacity = {mwi_dae_effect_map(effect, transparent), 1};
@@ -122,10 +122,10 @@ static opacity_input read_opacity(const mwi_dae_effect *effect, mw_index color_p
     }
     opacity.factor = mode.zero_is_opaque ? 1 : mwi_clamp(amount[0], 0, 1);
     const bool is_ready = (!mode.by_luminance && !mode.zero_is_opaque) ||
-                          (alpha_is_opacity && opacity.map.picture == color_picture);
-    if (!is_ready && opacity.map.picture != MW_NONE) {
+                          (alpha_is_opacity && opacity.map.bitmap == color_bitmap);
+    if (!is_ready && opacity.map.bitmap != MW_NONE) {
         const mask_formula formula = {mode, alpha_is_opacity, mode.zero_is_opaque ? amount[0] : 1};
-        opacity.map.picture = make_mask(effect->im, opacity.map.picture, &formula);
+        opacity.map.bitmap = make_mask(effect->im, opacity.map.bitmap, &formula);
     }
     return opacity;
 }
@@ -136,8 +136,7 @@ static mwi_dae_map map_of(const mwi_dae_effect *effect, const char *input) {
 
 static mw_texture_slot *add_plain_slot(const mwi_dae_effect *effect, const char *name,
                                        mwi_dae_map map) {
-    return mwi_dae_add_slot(effect, name, map,
-                            mwi_pictures_image(&effect->im->pictures, map.picture));
+    return mwi_dae_add_slot(effect, name, map, mwi_bitmaps_image(&effect->im->bitmaps, map.bitmap));
 }
 
 /* SketchUp writes the sRGB numbers of its colour picker. `color` stays if the input has none. */
@@ -155,10 +154,10 @@ static void read_base_color(const mwi_dae_effect *effect) {
     const bool emits = material->unlit && mwi_xml_child(effect->shader, "diffuse") == NULL;
     const char *input = emits ? "emission" : "diffuse";
     const mwi_dae_map color = map_of(effect, input);
-    const opacity_input opacity = read_opacity(effect, color.picture);
+    const opacity_input opacity = read_opacity(effect, color.bitmap);
     const mwi_texture_map color_map = mwi_dae_place_map(effect, color);
     const mwi_texture_map mask = mwi_dae_place_map(effect, opacity.map);
-    const mwi_base_maps added = mwi_material_add_base_maps(&effect->im->pictures, material,
+    const mwi_base_maps added = mwi_material_add_base_maps(&effect->im->bitmaps, material,
                                                            &color_map, &mask, MWI_OPACITY, false);
     const double grey = emits && color.texture == NULL ? 0 : 0.8;
     double own[4] = {grey, grey, grey, 1};
@@ -206,7 +205,7 @@ static void read_normal_map(const mwi_dae_effect *effect) {
     const mwi_dae_map map =
         mwi_dae_effect_map(effect, mwi_xml_descendant(&im->doc, effect->element, "bump"));
     mwi_dae_add_slot(effect, "normalTexture", map,
-                     mwi_pictures_bump_image(&im->pictures, map.picture));
+                     mwi_bitmaps_bump_image(&im->bitmaps, map.bitmap));
 }
 
 static const char *texture_name(const mwi_dae_effect *effect, const char *input) {

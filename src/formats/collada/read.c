@@ -147,7 +147,7 @@ static void free_importer(const mw_context *ctx, mwi_dae_importer *im) {
     }
     mwi_free(ctx, im->instances.items);
     mwi_free(ctx, im->channels.items);
-    mwi_pictures_free(&im->pictures);
+    mwi_bitmaps_free(&im->bitmaps);
     mwi_xml_free(&im->doc);
 }
 
@@ -155,7 +155,7 @@ bool mwi_collada_read(mwi_source *source, mw_scene *scene) {
     mwi_dae_importer im = {.job = source->job,
                            .scene = scene,
                            .doc = {.job = source->job},
-                           .pictures = {.source = source, .scene = scene},
+                           .bitmaps = {.source = source, .scene = scene},
                            .two_sided_default = MW_NONE};
     const bool read = mwi_xml_parse(&im.doc, source->bytes) && run_passes(&im);
     free_importer(scene->ctx, &im);

@@ -127,7 +127,7 @@ void mwi_fbx_read_base_color(mwi_fbx_material_reader *r) {
     mw_material *material = r->material;
     const mwi_texture_map color = mwi_fbx_input_map(r, MWI_FBX_BASE_COLOR);
     const mwi_texture_map mask = mwi_fbx_input_map(r, MWI_FBX_OPACITY);
-    const mwi_base_maps maps = mwi_material_add_base_maps(&r->im->pictures, material, &color, &mask,
+    const mwi_base_maps maps = mwi_material_add_base_maps(&r->im->bitmaps, material, &color, &mask,
                                                           mask_channel(r), false);
     double own[3] = {0.8, 0.8, 0.8};
     mwi_fbx_input_color(r, MWI_FBX_BASE_COLOR, own);

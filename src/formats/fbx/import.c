@@ -120,8 +120,8 @@ static void free_importer(const mw_context *ctx, mwi_fbx_importer *im) {
     mwi_free(ctx, im->nodes.items);
     mwi_free(ctx, im->order.items);
     mwi_map_free(ctx, &im->videos_by_file);
-    mwi_map_free(ctx, &im->found_pictures);
-    mwi_pictures_free(&im->pictures);
+    mwi_map_free(ctx, &im->found_bitmaps);
+    mwi_bitmaps_free(&im->bitmaps);
     mwi_fbx_takes_free(ctx, &im->takes);
     mwi_fbx_graph_free(ctx, &im->graph);
     mwi_fbx_memo_free(ctx, im->tree.memo);
@@ -135,7 +135,7 @@ bool mwi_fbx_read(mwi_source *source, mw_scene *scene) {
     mwi_fbx_importer im = {.job = source->job,
                            .scene = scene,
                            .tree = {.decoded_bytes = &decoded_bytes, .memo = &memo},
-                           .pictures = {.source = source, .scene = scene},
+                           .bitmaps = {.source = source, .scene = scene},
                            .world_joint = MW_NONE};
 
     const bool read = parse(im.job, source->bytes, &im.tree) && run_passes(&im);

@@ -3,7 +3,7 @@
 #ifndef MWI_FORMATS_FBX_IMPORTER_H
 #define MWI_FORMATS_FBX_IMPORTER_H
 
-#include "formats/channel_packing.h"
+#include "formats/bitmaps.h"
 #include "formats/fbx/takes.h"
 #include "formats/fbx/tree.h"
 #include "mesh/polygons.h"
@@ -133,7 +133,7 @@ typedef struct mwi_fbx_importer {
     mwi_fbx_tree tree;
     mwi_fbx_graph graph;
     mwi_fbx_takes takes;
-    mwi_pictures pictures;
+    mwi_bitmaps bitmaps;
     mwi_fbx_exporter exporter;
     mwi_fbx_frame frame;
     double frame_rate;
@@ -142,7 +142,7 @@ typedef struct mwi_fbx_importer {
     MWI_LIST(mwi_fbx_mesh) meshes;
     mw_index world_joint;   /* a still node for clusters that are bound to the scene's root */
     mwi_map videos_by_file; /* those that have content */
-    mwi_map found_pictures; /* by texture; one more than the picture, or 0 when it is missing */
+    mwi_map found_bitmaps;  /* by texture; one more than the bitmap, or 0 when it is missing */
 } mwi_fbx_importer;
 
 /* The stages, in their order. */
@@ -224,7 +224,7 @@ void mwi_fbx_channel_weights(const mwi_fbx_mesh *mesh, const mwi_fbx_channel *ch
 /* textures.c: what a material's property is given by a texture. */
 typedef struct mwi_fbx_map {
     const mwi_fbx_object *texture; /* the one that has a file; NULL when there is none */
-    mw_index picture;
+    mw_index bitmap;
 } mwi_fbx_map;
 
 bool mwi_fbx_index_videos(mwi_fbx_importer *im);

@@ -35,19 +35,19 @@ static const extension_rule extension_rules[] = {
 };
 
 static mw_index extension_image(const mwi_fbx_material_reader *r, const extension_rule *rule,
-                                mw_index picture, bool inverted) {
-    mwi_pictures *pictures = &r->im->pictures;
+                                mw_index bitmap, bool inverted) {
+    mwi_bitmaps *bitmaps = &r->im->bitmaps;
     if (rule->input == MWI_FBX_COAT_NORMAL) {
-        return mwi_pictures_bump_image(pictures, picture);
+        return mwi_bitmaps_bump_image(bitmaps, bitmap);
     }
     if (!rule->reads_alpha && !inverted) {
-        return mwi_pictures_image(pictures, picture);
+        return mwi_bitmaps_image(bitmaps, bitmap);
     }
     const mwi_channel_source white = {MW_NONE, MWI_RED, false};
     mwi_channel_source sources[4] = {white, white, white, white};
     sources[rule->reads_alpha ? MWI_ALPHA : MWI_GREEN] =
-        (mwi_channel_source){picture, MWI_GREEN, inverted};
-    return mwi_pictures_pack(pictures, sources);
+        (mwi_channel_source){bitmap, MWI_GREEN, inverted};
+    return mwi_bitmaps_pack(bitmaps, sources);
 }
 
 /* `weight` is that of the input's layer. A map takes the place of any value but a length. */
@@ -74,7 +74,7 @@ static void read_extension(mwi_fbx_material_reader *r, const extension_rule *rul
                        mwi_fbx_material_number(r, "coat_roughness_inv", 0) != 0;
     const mwi_texture_map map = mwi_fbx_input_map(r, rule->input);
     mw_texture_slot *slot =
-        mwi_fbx_add_map(r, rule->slot, &map, extension_image(r, rule, map.picture, gloss));
+        mwi_fbx_add_map(r, rule->slot, &map, extension_image(r, rule, map.bitmap, gloss));
     double values[3] = {rule->usual, rule->usual, rule->usual};
     mwi_fbx_input_color(r, rule->input, values);
     bool usual = true;

@@ -110,7 +110,7 @@ mwi_texture_map mwi_fbx_input_map(mwi_fbx_material_reader *r, mwi_fbx_input inpu
         r->used[input] = link != NULL ? link : r->used[input];
         if (link != NULL && is_switched_on(r, names)) {
             const mwi_fbx_map map = mwi_fbx_find_map(r->im, link->source);
-            r->lost[input] = map.picture == MW_NONE;
+            r->lost[input] = map.bitmap == MW_NONE;
             return r->lost[input] ? mwi_texture_map_of(MW_NONE) : mwi_fbx_place_texture(r, map);
         }
     }

@@ -99,13 +99,13 @@ static inline double mwi_fbx_input_value(const mwi_fbx_material_reader *r, mwi_f
     return mwi_fbx_material_number(r, r->shader->inputs[input].value, fallback);
 }
 
-/* Its picture is MW_NONE if the input has no map, or one that is switched off or lost. */
+/* Its bitmap is MW_NONE if the input has no map, or one that is switched off or lost. */
 mwi_texture_map mwi_fbx_input_map(mwi_fbx_material_reader *r, mwi_fbx_input input);
 
 /* NULL if `image` is MW_NONE. */
 static inline mw_texture_slot *mwi_fbx_add_map(const mwi_fbx_material_reader *r, const char *slot,
                                                const mwi_texture_map *map, mw_index image) {
-    return mwi_material_add_map(&r->im->pictures, r->material, slot, map, image);
+    return mwi_material_add_map(&r->im->bitmaps, r->material, slot, map, image);
 }
 
 /* texture_placement.c: the UV set, wraps and transform of a texture that has a file. */

@@ -46,7 +46,7 @@ static double read_roughness(const mwi_fbx_material_reader *r) {
     return is_glossiness(r) ? 1 - own : own;
 }
 
-/* Two maps in one image have one placement, which is the first's if that has a picture. */
+/* Two maps in one image have one placement, which is the first's if that has a bitmap. */
 static const mwi_texture_map *placement_of(const mwi_fbx_material_reader *r,
                                            const mwi_texture_map *first,
                                            const mwi_texture_map *second) {
@@ -55,13 +55,13 @@ static const mwi_texture_map *placement_of(const mwi_fbx_material_reader *r,
     const bool alike = a->uv_set == b->uv_set && a->rotation == b->rotation &&
                        mwi_all_equal(a->offset, b->offset, 2) &&
                        mwi_all_equal(a->scale, b->scale, 2);
-    if (first->picture != MW_NONE && second->picture != MW_NONE && !alike) {
+    if (first->bitmap != MW_NONE && second->bitmap != MW_NONE && !alike) {
         mwi_warn(r->im->job, "material-approximated",
                  "material \"%.*s\" has a metal or specular map, which is now laid on as its "
                  "roughness map is",
                  MWI_FBX_SHOW(r->object->name));
     }
-    return first->picture != MW_NONE ? first : second;
+    return first->bitmap != MW_NONE ? first : second;
 }
 
 /* Only Blender's Principled shader keeps metal in ReflectionFactor. To others it is a mirror's. */
@@ -76,12 +76,12 @@ static void read_metallic_roughness(mwi_fbx_material_reader *r) {
         has_metal ? mwi_fbx_input_map(r, MWI_FBX_METALLIC) : mwi_texture_map_of(MW_NONE);
     const mwi_texture_map rough = mwi_fbx_input_map(r, MWI_FBX_ROUGHNESS);
     const mw_index image = mwi_metallic_roughness_image(
-        &r->im->pictures, (mwi_channel_source){metal.picture, MWI_BLUE, false},
-        (mwi_channel_source){rough.picture, MWI_GREEN, is_glossiness(r)}, material->metallic);
+        &r->im->bitmaps, (mwi_channel_source){metal.bitmap, MWI_BLUE, false},
+        (mwi_channel_source){rough.bitmap, MWI_GREEN, is_glossiness(r)}, material->metallic);
     if (mwi_fbx_add_map(r, "metallicRoughnessTexture", placement_of(r, &rough, &metal), image) !=
         NULL) {
-        material->metallic = metal.picture != MW_NONE ? 1 : material->metallic;
-        material->roughness = rough.picture != MW_NONE ? 1 : material->roughness;
+        material->metallic = metal.bitmap != MW_NONE ? 1 : material->metallic;
+        material->roughness = rough.bitmap != MW_NONE ? 1 : material->roughness;
     }
 }
 
@@ -89,22 +89,22 @@ static void read_metallic_roughness(mwi_fbx_material_reader *r) {
 static void read_specular_glossiness(mwi_fbx_material_reader *r) {
     const mwi_texture_map specular = mwi_fbx_input_map(r, MWI_FBX_REFLECTANCE);
     const mwi_texture_map gloss = mwi_fbx_input_map(r, MWI_FBX_ROUGHNESS);
-    const mwi_channel_source sources[4] = {{specular.picture, MWI_RED, false},
-                                           {specular.picture, MWI_GREEN, false},
-                                           {specular.picture, MWI_BLUE, false},
-                                           {gloss.picture, MWI_GREEN, !is_glossiness(r)}};
+    const mwi_channel_source sources[4] = {{specular.bitmap, MWI_RED, false},
+                                           {specular.bitmap, MWI_GREEN, false},
+                                           {specular.bitmap, MWI_BLUE, false},
+                                           {gloss.bitmap, MWI_GREEN, !is_glossiness(r)}};
     mw_texture_slot *slot =
         mwi_fbx_add_map(r, "specularGlossinessTexture", placement_of(r, &gloss, &specular),
-                        mwi_pictures_pack(&r->im->pictures, sources));
+                        mwi_bitmaps_pack(&r->im->bitmaps, sources));
     if (slot != NULL) {
         slot->extension = MWI_SPECULAR_GLOSSINESS;
     }
     double color[3] = {0, 0, 0};
     mwi_fbx_input_color(r, MWI_FBX_REFLECTANCE, color);
     for (size_t k = 0; k < 3; k++) {
-        color[k] = slot != NULL && specular.picture != MW_NONE ? 1 : mwi_clamp(color[k], 0, 1);
+        color[k] = slot != NULL && specular.bitmap != MW_NONE ? 1 : mwi_clamp(color[k], 0, 1);
     }
-    const double glossiness = slot != NULL && gloss.picture != MW_NONE ? 1 : 1 - read_roughness(r);
+    const double glossiness = slot != NULL && gloss.bitmap != MW_NONE ? 1 : 1 - read_roughness(r);
     mwi_material_add_parameter(r->im->job, r->im->scene, r->material, MWI_SPECULAR_GLOSSINESS,
                                "specularFactor", color, 3);
     mwi_material_add_parameter(r->im->job, r->im->scene, r->material, MWI_SPECULAR_GLOSSINESS,
@@ -112,38 +112,36 @@ static void read_specular_glossiness(mwi_fbx_material_reader *r) {
 }
 
 /* 3ds Max's PBR Materials can flip the axes of a map that was made for DirectX. */
-static mw_index normal_image(const mwi_fbx_material_reader *r, mw_index picture) {
+static mw_index normal_image(const mwi_fbx_material_reader *r, mw_index bitmap) {
     const mwi_channel_source sources[4] = {
-        {picture, MWI_RED, mwi_fbx_material_number(r, "normal_flip_red", 0) != 0},
-        {picture, MWI_GREEN, mwi_fbx_material_number(r, "normal_flip_green", 0) != 0},
-        {picture, MWI_BLUE, false},
+        {bitmap, MWI_RED, mwi_fbx_material_number(r, "normal_flip_red", 0) != 0},
+        {bitmap, MWI_GREEN, mwi_fbx_material_number(r, "normal_flip_green", 0) != 0},
+        {bitmap, MWI_BLUE, false},
         {MW_NONE, MWI_ALPHA, false}};
-    return sources[0].inverted || sources[1].inverted
-               ? mwi_pictures_pack(&r->im->pictures, sources)
-               : mwi_pictures_image(&r->im->pictures, picture);
+    return sources[0].inverted || sources[1].inverted ? mwi_bitmaps_pack(&r->im->bitmaps, sources)
+                                                      : mwi_bitmaps_image(&r->im->bitmaps, bitmap);
 }
 
 /* Before 2.80 Blender calls a map of heights a normal map too. */
 static void read_normal_map(mwi_fbx_material_reader *r) {
-    mwi_pictures *pictures = &r->im->pictures;
+    mwi_bitmaps *bitmaps = &r->im->bitmaps;
     mwi_fbx_input input = MWI_FBX_NORMAL;
     mwi_texture_map map = mwi_fbx_input_map(r, input);
-    if (map.picture == MW_NONE) {
+    if (map.bitmap == MW_NONE) {
         input = MWI_FBX_BUMP;
         map = mwi_fbx_input_map(r, input);
     }
     const bool maybe_heights = input == MWI_FBX_BUMP || r->blender == MWI_FBX_BLENDER_INTERNAL;
-    mw_texture_slot *slot =
-        mwi_fbx_add_map(r, "normalTexture", &map,
-                        maybe_heights ? mwi_pictures_bump_image(pictures, map.picture)
-                                      : normal_image(r, map.picture));
+    mw_texture_slot *slot = mwi_fbx_add_map(
+        r, "normalTexture", &map,
+        maybe_heights ? mwi_bitmaps_bump_image(bitmaps, map.bitmap) : normal_image(r, map.bitmap));
 
     /* Some exporters leave a strength of 0 beside a map that is plainly meant to show. */
     if (slot != NULL && mwi_fbx_input_value(r, input, 1) != 0) {
         slot->strength = mwi_fbx_input_value(r, input, 1);
     }
     map = mwi_fbx_input_map(r, MWI_FBX_OCCLUSION);
-    slot = mwi_fbx_add_map(r, "occlusionTexture", &map, mwi_pictures_image(pictures, map.picture));
+    slot = mwi_fbx_add_map(r, "occlusionTexture", &map, mwi_bitmaps_image(bitmaps, map.bitmap));
     if (slot != NULL) {
         slot->strength = mwi_clamp(mwi_fbx_input_value(r, MWI_FBX_OCCLUSION, 1), 0, 1);
     }
@@ -161,7 +159,7 @@ static void read_emission(mwi_fbx_material_reader *r) {
     double weight = mwi_fbx_input_value(r, MWI_FBX_EMISSIVE_WEIGHT, 1);
     mwi_fbx_input input = MWI_FBX_EMISSIVE;
     mwi_texture_map map = mwi_fbx_input_map(r, input);
-    if (map.picture == MW_NONE && !r->lost[input]) {
+    if (map.bitmap == MW_NONE && !r->lost[input]) {
         input = MWI_FBX_EMISSIVE_WEIGHT;
         map = mwi_fbx_input_map(r, input);
     }
@@ -170,14 +168,14 @@ static void read_emission(mwi_fbx_material_reader *r) {
     }
 
     /* Before 2.80 Blender emits its diffuse colour. */
-    if (map.picture == MW_NONE && weight > 0 && r->blender == MWI_FBX_BLENDER_INTERNAL &&
+    if (map.bitmap == MW_NONE && weight > 0 && r->blender == MWI_FBX_BLENDER_INTERNAL &&
         mwi_fbx_material_has(r, "EmissiveColor")) {
         input = MWI_FBX_BASE_COLOR;
         map = mwi_fbx_input_map(r, input);
     }
-    const mw_index image = mwi_pictures_image(&r->im->pictures, map.picture);
+    const mw_index image = mwi_bitmaps_image(&r->im->bitmaps, map.bitmap);
     const bool mapped = mwi_fbx_add_map(r, "emissiveTexture", &map, image) != NULL;
-    if (!mapped && map.picture != MW_NONE && input != MWI_FBX_BASE_COLOR) {
+    if (!mapped && map.bitmap != MW_NONE && input != MWI_FBX_BASE_COLOR) {
         return;
     }
     double color[3] = {0, 0, 0};

@@ -122,7 +122,7 @@ static uint32_t read_wrap(const mwi_fbx_graph *graph, const mwi_fbx_object *text
 
 mwi_texture_map mwi_fbx_place_texture(const mwi_fbx_material_reader *r, mwi_fbx_map map) {
     const mwi_fbx_graph *graph = &r->im->graph;
-    mwi_texture_map placed = mwi_texture_map_of(map.picture);
+    mwi_texture_map placed = mwi_texture_map_of(map.bitmap);
     placed.sampler.wrap_s = read_wrap(graph, map.texture, "WrapModeU");
     placed.sampler.wrap_t = read_wrap(graph, map.texture, "WrapModeV");
     placed.slot.uv_set =

@@ -1,4 +1,4 @@
-/* From a texture, through any layers or shader nodes, to a picture. */
+/* From a texture, through any layers or shader nodes, to a bitmap. */
 #include "base/unicode.h"
 #include "formats/fbx/material_reader.h"
 
@@ -58,7 +58,7 @@ bool mwi_fbx_index_videos(mwi_fbx_importer *im) {
     return mwi_ok(im->job);
 }
 
-static mw_index load_picture(mwi_fbx_importer *im, const mwi_fbx_object *texture) {
+static mw_index load_bitmap(mwi_fbx_importer *im, const mwi_fbx_object *texture) {
     mwi_fbx_text paths[2];
     find_paths(&im->tree, texture, paths);
     const mwi_fbx_object *video = mwi_fbx_source(texture, MWI_FBX_VIDEO);
@@ -70,11 +70,11 @@ static mw_index load_picture(mwi_fbx_importer *im, const mwi_fbx_object *texture
     }
     mwi_blob *content = mwi_fbx_read_content(
         im->job, &im->tree, video != NULL ? mwi_fbx_child(video->record, "Content") : NULL);
-    const mw_index picture =
-        mwi_pictures_find(&im->pictures, mwi_blob_slice(content), mwi_fbx_name(im, paths[0]),
-                          mwi_fbx_name(im, paths[1]));
+    const mw_index bitmap =
+        mwi_bitmaps_find(&im->bitmaps, mwi_blob_slice(content), mwi_fbx_name(im, paths[0]),
+                         mwi_fbx_name(im, paths[1]));
     mwi_blob_release(content);
-    return picture;
+    return bitmap;
 }
 
 /* The link to the lowest layer that covers what is below it, or else the first link. The others
@@ -143,9 +143,9 @@ mwi_fbx_map mwi_fbx_find_map(mwi_fbx_importer *im, const mwi_fbx_object *texture
     if (map.texture == NULL) {
         return map;
     }
-    const mw_index known = mwi_map_get(&im->found_pictures, mwi_pointer_key(map.texture));
-    map.picture = known != MW_NONE ? known - 1 : load_picture(im, map.texture);
-    mwi_map_set(im->job, &im->found_pictures, mwi_pointer_key(map.texture), map.picture + 1);
+    const mw_index known = mwi_map_get(&im->found_bitmaps, mwi_pointer_key(map.texture));
+    map.bitmap = known != MW_NONE ? known - 1 : load_bitmap(im, map.texture);
+    mwi_map_set(im->job, &im->found_bitmaps, mwi_pointer_key(map.texture), map.bitmap + 1);
     return map;
 }
 

@@ -2,8 +2,8 @@
 #ifndef MWI_FORMATS_OBJ_DOCUMENT_H
 #define MWI_FORMATS_OBJ_DOCUMENT_H
 
+#include "formats/bitmaps.h"
 #include "formats/obj/statements.h"
-#include "formats/pictures.h"
 #include "mesh/polygons.h"
 
 /* The arrays that a corner's indices refer to, in the order of p/uv/normal. */

@@ -56,6 +56,6 @@ typedef struct mwi_mtl_material {
 mwi_mtl_dialect mwi_mtl_dialect_of(mwi_word_reader text);
 
 /* Fills in a material that has only its name. */
-void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material);
+void mwi_mtl_convert(mwi_bitmaps *bitmaps, const mwi_mtl_material *from, mw_material *material);
 
 #endif

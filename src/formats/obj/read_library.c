@@ -17,7 +17,7 @@ typedef struct caseless_match {
 typedef struct library_reader {
     mwi_obj_importer *im;
     mwi_job *job;
-    mwi_pictures pictures;
+    mwi_bitmaps bitmaps;
     bool *defined; /* for each of the scene's materials */
     MWI_LIST(caseless_match) matches;
     mwi_map matches_by_name;
@@ -218,7 +218,7 @@ static void read_input(library_reader *r, mwi_word_reader *line, mwi_word keywor
 
 static void finish_material(library_reader *r) {
     if (r->index != MW_NONE) {
-        mwi_mtl_convert(&r->pictures, &r->material, &r->im->scene->materials.items[r->index]);
+        mwi_mtl_convert(&r->bitmaps, &r->material, &r->im->scene->materials.items[r->index]);
         r->defined[r->index] = true;
     }
     if (r->match != NULL) {
@@ -368,7 +368,7 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
     const size_t count = im->scene->materials.count;
     library_reader r = {.im = im,
                         .job = im->job,
-                        .pictures = {.source = im->source, .scene = im->scene},
+                        .bitmaps = {.source = im->source, .scene = im->scene},
                         .defined = mwi_alloc_zeroed(im->job, count, sizeof(bool)),
                         .index = MW_NONE};
     if (r.defined == NULL) {
@@ -381,14 +381,14 @@ bool mwi_obj_read_libraries(mwi_obj_importer *im) {
         mw_material *material = &im->scene->materials.items[i];
         const caseless_match *match = find_match(&r, material->name);
         if (!r.defined[i] && match != NULL && match->found) {
-            mwi_mtl_convert(&r.pictures, &match->material, material);
+            mwi_mtl_convert(&r.bitmaps, &match->material, material);
         } else if (!r.defined[i]) {
             mwi_warn(im->job, "material-missing", "material \"%.160s\" is not defined, and is grey",
                      material->name);
-            mwi_mtl_convert(&r.pictures, &(mwi_mtl_material){.dialect = MWI_MTL_PLAIN}, material);
+            mwi_mtl_convert(&r.bitmaps, &(mwi_mtl_material){.dialect = MWI_MTL_PLAIN}, material);
         }
     }
-    mwi_pictures_free(&r.pictures);
+    mwi_bitmaps_free(&r.bitmaps);
     mwi_map_free(im->job->ctx, &r.files_read);
     mwi_map_free(im->job->ctx, &r.matches_by_name);
     mwi_free(im->job->ctx, r.matches.items);

@@ -7,7 +7,7 @@
 
 typedef struct converter {
     mwi_job *job;
-    mwi_pictures *pictures;
+    mwi_bitmaps *bitmaps;
     const mwi_mtl_material *from;
     mw_material *material;
 } converter;
@@ -28,22 +28,22 @@ static bool map_replaces_value(const converter *c) {
     return c->from->dialect != MWI_MTL_OURS;
 }
 
-static mw_index picture_of(const converter *c, mwi_mtl_input input) {
+static mw_index bitmap_of(const converter *c, mwi_mtl_input input) {
     const char *path = c->from->maps[input].path;
-    return path != NULL ? mwi_pictures_find(c->pictures, (mwi_slice){0}, path, NULL) : MW_NONE;
+    return path != NULL ? mwi_bitmaps_find(c->bitmaps, (mwi_slice){0}, path, NULL) : MW_NONE;
 }
 
 static mwi_channel_source channel_of(const converter *c, mwi_mtl_input input, mwi_channel usual) {
     static const char letters[] = "rgbm";
     const char named = c->from->maps[input].channel;
     const char *letter = named != 0 ? strchr(letters, named) : NULL;
-    return (mwi_channel_source){picture_of(c, input),
+    return (mwi_channel_source){bitmap_of(c, input),
                                 letter != NULL ? (mwi_channel)(letter - letters) : usual, false};
 }
 
-static mwi_texture_map map_of(const converter *c, mwi_mtl_input input, mw_index picture) {
+static mwi_texture_map map_of(const converter *c, mwi_mtl_input input, mw_index bitmap) {
     const mwi_mtl_map *from = &c->from->maps[input];
-    mwi_texture_map map = mwi_texture_map_of(picture);
+    mwi_texture_map map = mwi_texture_map_of(bitmap);
     map.sampler.wrap_s = map.sampler.wrap_t = from->clamp ? MW_WRAP_CLAMP : MW_WRAP_REPEAT;
     mwi_slot_set_transform(&map.slot, from->offset, 0, from->scale);
     return map;
@@ -52,11 +52,11 @@ static mwi_texture_map map_of(const converter *c, mwi_mtl_input input, mw_index 
 static mw_texture_slot *add_slot(const converter *c, const char *name, mwi_mtl_input input,
                                  mw_index image) {
     const mwi_texture_map map = map_of(c, input, MW_NONE);
-    return mwi_material_add_map(c->pictures, c->material, name, &map, image);
+    return mwi_material_add_map(c->bitmaps, c->material, name, &map, image);
 }
 
 static mw_texture_slot *add_plain_slot(const converter *c, const char *name, mwi_mtl_input input) {
-    return add_slot(c, name, input, mwi_pictures_image(c->pictures, picture_of(c, input)));
+    return add_slot(c, name, input, mwi_bitmaps_image(c->bitmaps, bitmap_of(c, input)));
 }
 
 static bool states_opacity(const converter *c) {
@@ -100,14 +100,14 @@ static double linear_color(const converter *c, double value) {
 
 static void convert_base_color(const converter *c) {
     mw_material *material = c->material;
-    const mwi_texture_map color = map_of(c, MWI_MTL_DIFFUSE, picture_of(c, MWI_MTL_DIFFUSE));
+    const mwi_texture_map color = map_of(c, MWI_MTL_DIFFUSE, bitmap_of(c, MWI_MTL_DIFFUSE));
     const bool opposite = !has_map(c, MWI_MTL_OPACITY);
     const mwi_mtl_input input = opposite ? MWI_MTL_TRANSPARENCY : MWI_MTL_OPACITY;
     const mwi_channel_source alpha =
         channel_of(c, input, opposite ? MWI_TRANSPARENCY : MWI_OPACITY);
-    const mwi_texture_map mask = map_of(c, input, alpha.picture);
+    const mwi_texture_map mask = map_of(c, input, alpha.bitmap);
     const mwi_base_maps maps =
-        mwi_material_add_base_maps(c->pictures, material, &color, &mask, alpha.channel, false);
+        mwi_material_add_base_maps(c->bitmaps, material, &color, &mask, alpha.channel, false);
     const double *own = c->from->values[MWI_MTL_DIFFUSE];
     const bool black_for_map = has_map(c, MWI_MTL_DIFFUSE) && own[0] + own[1] + own[2] == 0;
     const bool has_color = c->from->has_value[MWI_MTL_DIFFUSE] && !black_for_map;
@@ -121,7 +121,7 @@ static void convert_base_color(const converter *c) {
 
 /* A file that Meshwright wrote follows glTF's rules, in which a map multiplies its value. */
 static void apply_dialect(const converter *c) {
-    mw_scene *scene = c->pictures->scene;
+    mw_scene *scene = c->bitmaps->scene;
     c->material->double_sided = is_blender(c);
     if (c->from->dialect == MWI_MTL_OURS) {
         mwi_material_add_note(c->job, scene, c->material, MWI_NOTE_TINTED);
@@ -158,13 +158,13 @@ static void convert_metallic_roughness(const converter *c) {
         has_map(c, MWI_MTL_ROUGHNESS) ? MWI_MTL_ROUGHNESS : MWI_MTL_SHININESS;
     const mwi_channel_source metal = channel_of(c, metal_input, MWI_BLUE);
     mwi_channel_source rough = channel_of(c, rough_input, MWI_GREEN);
-    rough.inverted = rough.picture != MW_NONE && rough_input == MWI_MTL_SHININESS && !is_blender(c);
+    rough.inverted = rough.bitmap != MW_NONE && rough_input == MWI_MTL_SHININESS && !is_blender(c);
     const mw_index image =
-        mwi_metallic_roughness_image(c->pictures, metal, rough, material->metallic);
-    const mwi_mtl_input placed = rough.picture != MW_NONE ? rough_input : metal_input;
+        mwi_metallic_roughness_image(c->bitmaps, metal, rough, material->metallic);
+    const mwi_mtl_input placed = rough.bitmap != MW_NONE ? rough_input : metal_input;
     if (add_slot(c, "metallicRoughnessTexture", placed, image) != NULL && map_replaces_value(c)) {
-        material->metallic = metal.picture != MW_NONE ? 1 : material->metallic;
-        material->roughness = rough.picture != MW_NONE ? 1 : material->roughness;
+        material->metallic = metal.bitmap != MW_NONE ? 1 : material->metallic;
+        material->roughness = rough.bitmap != MW_NONE ? 1 : material->roughness;
     }
     if (!old_metal && has_map(c, MWI_MTL_REFLECTION)) {
         mwi_warn(c->job, "material-approximated",
@@ -178,7 +178,7 @@ static void convert_normal_map(const converter *c) {
     if (slot == NULL) {
         input = MWI_MTL_BUMP;
         slot = add_slot(c, "normalTexture", input,
-                        mwi_pictures_bump_image(c->pictures, picture_of(c, input)));
+                        mwi_bitmaps_bump_image(c->bitmaps, bitmap_of(c, input)));
     }
     if (slot != NULL) {
         slot->strength = c->from->maps[input].strength;
@@ -203,13 +203,13 @@ static void convert_emission(const converter *c) {
         const double own = c->from->values[MWI_MTL_EMISSIVE][k];
         c->material->emissive[k] = mapped && map_replaces_value(c) ? fmax(own, 1) : fmax(own, 0);
     }
-    mwi_material_split_emission(c->job, c->pictures->scene, c->material);
+    mwi_material_split_emission(c->job, c->bitmaps->scene, c->material);
 }
 
 static void add_parameter(const converter *c, const char *extension, const char *name, double value,
                           size_t count) {
     const double values[3] = {value, value, value};
-    mwi_material_add_parameter(c->job, c->pictures->scene, c->material, extension, name, values,
+    mwi_material_add_parameter(c->job, c->bitmaps->scene, c->material, extension, name, values,
                                count);
 }
 
@@ -285,8 +285,8 @@ static void convert_extensions(const converter *c) {
     }
 }
 
-void mwi_mtl_convert(mwi_pictures *pictures, const mwi_mtl_material *from, mw_material *material) {
-    const converter c = {pictures->source->job, pictures, from, material};
+void mwi_mtl_convert(mwi_bitmaps *bitmaps, const mwi_mtl_material *from, mw_material *material) {
+    const converter c = {bitmaps->source->job, bitmaps, from, material};
     apply_dialect(&c);
     convert_base_color(&c);
     convert_metallic_roughness(&c);

@@ -1,7 +1,7 @@
 /* From elements to one node. Faces, strips and edges each give parts; a file with none of them is
  * a point cloud. */
 #include "base/unicode.h"
-#include "formats/channel_packing.h"
+#include "formats/bitmaps.h"
 #include "formats/ply/document.h"
 
 enum {
@@ -13,7 +13,7 @@ typedef struct scene_builder {
     mwi_ply_document *ply;
     mw_scene *scene;
     mw_geometry *geometry;
-    mwi_pictures pictures;
+    mwi_bitmaps bitmaps;
     mwi_layer vertex_colors;
     bool *non_finite; /* for each vertex, whether its position was not finite */
 } scene_builder;
@@ -99,12 +99,11 @@ static mw_index find_texture(scene_builder *work, mwi_word file) {
         return MW_NONE;
     }
     mwi_utf8_sanitize(file.text, file.length, path);
-    const mw_index picture = mwi_pictures_find(&work->pictures, (mwi_slice){0}, path, NULL);
+    const mw_index bitmap = mwi_bitmaps_find(&work->bitmaps, (mwi_slice){0}, path, NULL);
     mwi_free(work->job->ctx, path);
-    const mw_index image =
-        picture != MW_NONE ? mwi_pictures_image(&work->pictures, picture) : MW_NONE;
+    const mw_index image = bitmap != MW_NONE ? mwi_bitmaps_image(&work->bitmaps, bitmap) : MW_NONE;
     const mw_sampler repeating = {.wrap_s = MW_WRAP_REPEAT, .wrap_t = MW_WRAP_REPEAT};
-    return mwi_pictures_texture(&work->pictures, image, &repeating);
+    return mwi_bitmaps_texture(&work->bitmaps, image, &repeating);
 }
 
 /* A face's group is its texture's index. Two more groups hold untextured and dropped faces. */
@@ -265,13 +264,13 @@ bool mwi_ply_build_scene(mwi_ply_document *ply, mwi_source *source, mw_scene *sc
         .ply = ply,
         .scene = scene,
         .geometry = mwi_plain_add_object(job, scene, NULL),
-        .pictures = {.source = source, .scene = scene},
+        .bitmaps = {.source = source, .scene = scene},
         .vertex_colors = mwi_ply_color_layer(job, ply->vertices, ply->vertices->count),
     };
     if (mwi_ok(job) && find_non_finite(&work)) {
         add_elements(&work);
     }
-    mwi_pictures_free(&work.pictures);
+    mwi_bitmaps_free(&work.bitmaps);
     mwi_free(job->ctx, (void *)work.vertex_colors.values);
     mwi_free(job->ctx, work.non_finite);
     return mwi_ok(job);

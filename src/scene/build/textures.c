@@ -69,14 +69,13 @@ static mw_index add_texture(mwi_job *job, mw_scene *scene, mw_index image,
                                 .min_filter = opts->min_filter,
                                 .wrap_s = opts->wrap_s,
                                 .wrap_t = opts->wrap_t};
-    mw_texture texture = {.name = mwi_build_name(job, scene, opts->name),
-                          .sampler = mwi_scene_provide_sampler(job, scene, &sampler)};
+    const char *name = mwi_build_name(job, scene, opts->name);
+    mw_texture texture = mwi_texture_of(MW_NONE, mwi_scene_provide_sampler(job, scene, &sampler));
+    texture.name = name;
 
     /* A loaded image may be missing, and so of no known kind. It then becomes the core source. */
     const size_t source = mwi_image_kind_of(scene->images.items[image].mime_type)->source;
-    for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
-        mwi_texture_sources(&texture)[k] = k == source ? image : MW_NONE;
-    }
+    mwi_texture_sources(&texture)[source] = image;
     const mw_index added = MWI_BUILD_ADD(job, &scene->textures, texture);
     if (added == MW_NONE) {
         scene->samplers.count = sampler_count;
