@@ -5,9 +5,9 @@
 
 typedef void item_describer(mwi_json_writer *json, const mw_scene *scene, mw_index index);
 
-static void put_figures(mwi_json_writer *json, const mwi_figure *figures, size_t count) {
+static void put_statistics(mwi_json_writer *json, const mwi_statistic *statistics, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        mwi_json_put_unsigned(json, figures[i].name, figures[i].value);
+        mwi_json_put_unsigned(json, statistics[i].name, statistics[i].value);
     }
 }
 
@@ -51,13 +51,13 @@ static void describe_geometry(mwi_json_writer *json, const mw_scene *scene, mw_i
     const mw_geometry *geometry = mw_scene_geometry(scene, index);
     mw_info own = {0};
     mwi_info_count_geometry(geometry, &own);
-    const mwi_figure figures[] = {{"primitives", own.parts},
-                                  {"vertices", own.vertices},
-                                  {"triangles", own.triangles},
-                                  {"lines", own.lines},
-                                  {"points", own.points}};
+    const mwi_statistic statistics[] = {{"primitives", own.parts},
+                                        {"vertices", own.vertices},
+                                        {"triangles", own.triangles},
+                                        {"lines", own.lines},
+                                        {"points", own.points}};
     put_name(json, geometry->name);
-    put_figures(json, figures, MWI_COUNT(figures));
+    put_statistics(json, statistics, MWI_COUNT(statistics));
     mwi_json_open_array(json, "morph_targets");
     for (size_t i = 0; i < geometry->target_count; i++) {
         const char *name = geometry->target_names != NULL ? geometry->target_names[i] : NULL;
@@ -89,13 +89,13 @@ static void describe_material(mwi_json_writer *json, const mw_scene *scene, mw_i
 
 static void describe_image(mwi_json_writer *json, const mw_scene *scene, mw_index index) {
     const mw_image *image = mw_scene_image(scene, index);
-    const mwi_figure figures[] = {{"width", image->width},
-                                  {"height", image->height},
-                                  {"bytes", mw_array_view(image->bytes).count}};
+    const mwi_statistic statistics[] = {{"width", image->width},
+                                        {"height", image->height},
+                                        {"bytes", mw_array_view(image->bytes).count}};
     put_name(json, image->name);
     mwi_json_put_string(json, "uri", image->uri);
     mwi_json_put_string(json, "mime_type", image->mime_type);
-    put_figures(json, figures, MWI_COUNT(figures));
+    put_statistics(json, statistics, MWI_COUNT(statistics));
 }
 
 static void describe_skin(mwi_json_writer *json, const mw_scene *scene, mw_index index) {
@@ -145,19 +145,19 @@ static void put_bounds(mwi_json_writer *json, const mw_bounds *bounds) {
 }
 
 static void put_summary(mwi_json_writer *json, const mw_scene *scene, const mw_info *info) {
-    mwi_figure figures[MWI_COUNT_FIGURES];
+    mwi_statistic statistics[MWI_COUNT_STATISTICS];
     mwi_json_put_string(json, "file", scene->source_name);
     mwi_json_put_string(json, "format", mw_format_name(info->format));
     mwi_json_put_string(json, "generator", scene->generator);
     mwi_json_open_object(json, "counts");
-    mwi_info_counts(scene, info, figures);
-    put_figures(json, figures, MWI_COUNT_FIGURES);
+    mwi_info_counts(scene, info, statistics);
+    put_statistics(json, statistics, MWI_COUNT_STATISTICS);
     mwi_json_close(json);
     put_bounds(json, &info->bounds);
     mwi_json_open_object(json, "bytes");
     mwi_json_put_unsigned(json, "file", info->file_bytes);
-    mwi_info_bytes(info, figures);
-    put_figures(json, figures, MWI_BYTE_FIGURES);
+    mwi_info_bytes(info, statistics);
+    put_statistics(json, statistics, MWI_BYTE_STATISTICS);
     mwi_json_close(json);
     put_extensions(json, "extensions", scene, false);
     put_extensions(json, "extensions_required", scene, true);

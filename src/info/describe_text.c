@@ -11,13 +11,13 @@ enum {
     LABEL_WIDTH = 18
 };
 
-typedef struct page {
+typedef struct listing {
     mwi_text *text;
     const mw_scene *scene;
     size_t max_rows;
-} page;
+} listing;
 
-typedef void row_describer(const page *p, mw_index index);
+typedef void row_describer(const listing *p, mw_index index);
 
 static void add_count(mwi_text *text, const char *before, uint64_t count, const char *one,
                       const char *many) {
@@ -63,19 +63,19 @@ static void add_label(mwi_text *text, const char *name) {
     mwi_text_repeat(text, ' ', LABEL_WIDTH - strlen(name));
 }
 
-static void add_rest(const page *p, size_t count) {
+static void add_rest(const listing *p, size_t count) {
     if (count > p->max_rows) {
         mwi_text_format(p->text, "  ... and %zu more\n", count - p->max_rows);
     }
 }
 
-static void describe_link(const page *p, mw_kind kind, mw_index index) {
+static void describe_link(const listing *p, mw_kind kind, mw_index index) {
     if (index != MW_NONE) {
         mwi_text_format(p->text, "  (%s %u)", mwi_kind_noun(kind), index);
     }
 }
 
-static void describe_node(const page *p, mw_index index, size_t depth) {
+static void describe_node(const listing *p, mw_index index, size_t depth) {
     const mw_node *node = &p->scene->nodes.items[index];
     mwi_text_repeat(p->text, ' ', 2 + 2 * mwi_min(depth, DEEPEST_INDENT));
     if (depth > DEEPEST_INDENT) {
@@ -91,7 +91,7 @@ static void describe_node(const page *p, mw_index index, size_t depth) {
 }
 
 /* With MW_NONE, describes every tree. */
-static void describe_tree(const page *p, mw_index stage, size_t *depths) {
+static void describe_tree(const listing *p, mw_index stage, size_t *depths) {
     mwi_indices nodes = {0};
     mwi_stage_list_nodes(p->text->job, p->scene, stage, &nodes);
     for (size_t i = 0; i < mwi_min(nodes.count, p->max_rows); i++) {
@@ -104,7 +104,7 @@ static void describe_tree(const page *p, mw_index stage, size_t *depths) {
     mwi_free(p->scene->ctx, nodes.items);
 }
 
-static void describe_stages(const page *p) {
+static void describe_stages(const listing *p) {
     const mw_scene *scene = p->scene;
     size_t *depths = mwi_alloc(p->text->job, scene->nodes.count, sizeof *depths);
     if (depths != NULL && scene->stages.count == 0 && scene->nodes.count > 0) {
@@ -122,7 +122,7 @@ static void describe_stages(const page *p) {
     mwi_free(scene->ctx, depths);
 }
 
-static void describe_geometry(const page *p, mw_index index) {
+static void describe_geometry(const listing *p, mw_index index) {
     const mw_geometry *geometry = &p->scene->geometries.items[index];
     mw_info own = {0};
     mwi_info_count_geometry(geometry, &own);
@@ -141,7 +141,7 @@ static void describe_geometry(const page *p, mw_index index) {
     mwi_text_put(p->text, named > p->max_rows ? ", ..." : "");
 }
 
-static void describe_material(const page *p, mw_index index) {
+static void describe_material(const listing *p, mw_index index) {
     const mw_material *material = &p->scene->materials.items[index];
     add_name(p->text, material->name, index);
     mwi_text_put(p->text, ": colour ");
@@ -158,7 +158,7 @@ static void describe_material(const page *p, mw_index index) {
     }
 }
 
-static void describe_image(const page *p, mw_index index) {
+static void describe_image(const listing *p, mw_index index) {
     const mw_image *image = &p->scene->images.items[index];
     add_name(p->text, image->name != NULL ? image->name : image->uri, index);
     if (image->bytes == NULL) {
@@ -174,24 +174,25 @@ static void describe_image(const page *p, mw_index index) {
     add_size(p->text, image->bytes->view.count);
 }
 
-static void describe_skin(const page *p, mw_index index) {
+static void describe_skin(const listing *p, mw_index index) {
     add_name(p->text, p->scene->skins.items[index].name, index);
     add_count(p->text, ": ", p->scene->skins.items[index].joint_count, "joint", "joints");
 }
 
-static void describe_clip(const page *p, mw_index index) {
+static void describe_clip(const listing *p, mw_index index) {
     const mw_clip *clip = &p->scene->clips.items[index];
     add_name(p->text, clip->name, index);
     mwi_text_format(p->text, ": %s s", mwi_show(clip->duration).text);
     add_count(p->text, ", ", clip->channel_count, "channel", "channels");
 }
 
-static void describe_extension(const page *p, mw_index index) {
+static void describe_extension(const listing *p, mw_index index) {
     mwi_text_printable(p->text, p->scene->extensions[index].name);
     mwi_text_put(p->text, p->scene->extensions[index].required ? "  (required)" : "");
 }
 
-static void describe_list(const page *p, const char *title, size_t count, row_describer *describe) {
+static void describe_list(const listing *p, const char *title, size_t count,
+                          row_describer *describe) {
     if (count > 0) {
         mwi_text_format(p->text, "\n%s\n", title);
     }
@@ -203,7 +204,7 @@ static void describe_list(const page *p, const char *title, size_t count, row_de
     add_rest(p, count);
 }
 
-static void describe_source(const page *p, const mw_info *info) {
+static void describe_source(const listing *p, const mw_info *info) {
     if (p->scene->source_name == NULL) {
         return;
     }
@@ -217,14 +218,14 @@ static void describe_source(const page *p, const mw_info *info) {
     mwi_text_char(p->text, '\n');
 }
 
-static void describe_counts(const page *p, const mw_info *info) {
-    mwi_figure figures[MWI_COUNT_FIGURES];
-    mwi_info_counts(p->scene, info, figures);
+static void describe_counts(const listing *p, const mw_info *info) {
+    mwi_statistic statistics[MWI_COUNT_STATISTICS];
+    mwi_info_counts(p->scene, info, statistics);
     mwi_text_put(p->text, "\nCounts\n");
-    for (size_t i = 0; i < MWI_COUNT_FIGURES; i++) {
-        if (figures[i].value > 0) {
-            add_label(p->text, figures[i].name);
-            mwi_text_format(p->text, "%" PRIu64 "\n", figures[i].value);
+    for (size_t i = 0; i < MWI_COUNT_STATISTICS; i++) {
+        if (statistics[i].value > 0) {
+            add_label(p->text, statistics[i].name);
+            mwi_text_format(p->text, "%" PRIu64 "\n", statistics[i].value);
         }
     }
 }
@@ -242,7 +243,7 @@ static void add_coordinates(mwi_text *text, const double values[3]) {
     }
 }
 
-static void describe_bounds(const page *p, const mw_bounds *bounds) {
+static void describe_bounds(const listing *p, const mw_bounds *bounds) {
     static const char *const labels[] = {"min", "max", "size"};
     double size[3];
     mwi_vec3_store(size, mwi_bounds_size(bounds));
@@ -255,20 +256,20 @@ static void describe_bounds(const page *p, const mw_bounds *bounds) {
     }
 }
 
-static void describe_bytes(const page *p, const mw_info *info) {
-    mwi_figure figures[MWI_BYTE_FIGURES];
-    mwi_info_bytes(info, figures);
+static void describe_bytes(const listing *p, const mw_info *info) {
+    mwi_statistic statistics[MWI_BYTE_STATISTICS];
+    mwi_info_bytes(info, statistics);
     uint64_t total = 0;
-    for (size_t i = 0; i < MWI_BYTE_FIGURES; i++) {
-        total += figures[i].value;
+    for (size_t i = 0; i < MWI_BYTE_STATISTICS; i++) {
+        total += statistics[i].value;
     }
     mwi_text_put(p->text, "\nBytes (decompressed)\n");
-    for (size_t i = 0; i < MWI_BYTE_FIGURES && total > 0; i++) {
-        if (figures[i].value > 0) {
-            add_label(p->text, figures[i].name);
+    for (size_t i = 0; i < MWI_BYTE_STATISTICS && total > 0; i++) {
+        if (statistics[i].value > 0) {
+            add_label(p->text, statistics[i].name);
             mwi_text_format(p->text, "%3" PRIu64 "%%  ",
-                            (100 * figures[i].value + total / 2) / total);
-            add_size(p->text, figures[i].value);
+                            (100 * statistics[i].value + total / 2) / total);
+            add_size(p->text, statistics[i].value);
             mwi_text_char(p->text, '\n');
         }
     }
@@ -276,7 +277,7 @@ static void describe_bytes(const page *p, const mw_info *info) {
 
 void mwi_describe_as_text(mwi_text *text, const mw_scene *scene, const mw_info *info,
                           size_t max_rows) {
-    const page p = {text, scene, max_rows};
+    const listing p = {text, scene, max_rows};
     describe_source(&p, info);
     describe_stages(&p);
     describe_counts(&p, info);

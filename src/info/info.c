@@ -110,16 +110,12 @@ bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info) {
     return measure(job, scene, true, info);
 }
 
-bool mwi_info_measure_visible(mwi_job *job, const mw_scene *scene, mw_info *info) {
-    return measure(job, scene, false, info);
-}
-
 mw_info *mw_scene_info(const mw_scene *scene, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     owned_info *owned = mwi_alloc(&job, 1, sizeof *owned);
     if (owned != NULL) {
         owned->ctx = scene->ctx;
-        mwi_info_measure_visible(&job, scene, &owned->info);
+        measure(&job, scene, false, &owned->info);
     }
     if (mwi_job_end(&job, err) != MW_OK) {
         mwi_free(scene->ctx, owned);
@@ -132,4 +128,64 @@ void mw_info_free(mw_info *info) {
     if (info != NULL) {
         mwi_free(((owned_info *)info)->ctx, info);
     }
+}
+
+void mw_describe_opts_init(mw_describe_opts *opts, size_t size) {
+    const mw_describe_opts defaults = {.max_rows = 40};
+    mwi_opts_init(opts, size, &defaults, sizeof defaults);
+}
+
+void mwi_info_counts(const mw_scene *scene, const mw_info *info, mwi_statistic *statistics) {
+    const mwi_statistic counts[MWI_COUNT_STATISTICS] = {
+        {"scenes", scene->stages.count},
+        {"nodes", scene->nodes.count},
+        {"meshes", scene->geometries.count},
+        {"primitives", info->parts},
+        {"vertices", info->vertices},
+        {"triangles", info->triangles},
+        {"drawn_triangles", info->drawn_triangles},
+        {"lines", info->lines},
+        {"points", info->points},
+        {"morph_targets", info->morph_targets},
+        {"materials", scene->materials.count},
+        {"variants", scene->variants.count},
+        {"textures", scene->textures.count},
+        {"images", scene->images.count},
+        {"skins", scene->skins.count},
+        {"clips", scene->clips.count},
+        {"cameras", scene->cameras.count},
+        {"lights", scene->lights.count},
+    };
+    memcpy(statistics, counts, sizeof counts);
+}
+
+void mwi_info_bytes(const mw_info *info, mwi_statistic *statistics) {
+    const mwi_statistic bytes[MWI_BYTE_STATISTICS] = {
+        {"vertices", info->vertex_bytes},     {"indices", info->index_bytes},
+        {"morph_targets", info->morph_bytes}, {"skins", info->skin_bytes},
+        {"clips", info->animation_bytes},     {"instances", info->instance_bytes},
+        {"images", info->image_bytes},        {"structure", info->structure_bytes},
+    };
+    memcpy(statistics, bytes, sizeof bytes);
+}
+
+mw_status mw_scene_describe(const mw_scene *scene, mw_bytes *out, const mw_describe_opts *opts,
+                            mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mw_describe_opts settled;
+    mw_describe_opts_init(&settled, sizeof settled);
+    mwi_text text = mwi_text_begin(&job);
+    mw_info info;
+    if (mwi_opts_read(&job, &settled, opts) && measure(&job, scene, false, &info)) {
+        if (settled.json) {
+            mwi_describe_as_json(&text, scene, &info);
+        } else {
+            mwi_describe_as_text(&text, scene, &info,
+                                 settled.max_rows > 0 ? settled.max_rows : SIZE_MAX);
+        }
+    }
+    const size_t size = text.bytes.count;
+    out->data = mwi_text_take(&text);
+    out->size = out->data != NULL ? size : 0;
+    return mwi_job_end(&job, err);
 }

@@ -6,27 +6,26 @@
 
 #include <meshwright/info.h>
 
-/* The first counts hidden instances as drawn, since a clip or a page may show them, and optimising
- * must size its tolerances for that. The second is what mw_scene_info reports. */
+/* Unlike mw_scene_info, this counts hidden instances as drawn. A clip or a page may show them, so
+ * optimising must size its tolerances with them. */
 bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info);
-bool mwi_info_measure_visible(mwi_job *job, const mw_scene *scene, mw_info *info);
 
 /* Adds a geometry's parts, vertices, triangles, lines, points and morph targets to `info`. */
 void mwi_info_count_geometry(const mw_geometry *geometry, mw_info *info);
 
 /* A number with its name in JSON, where the text has a space for each underscore. */
-typedef struct mwi_figure {
+typedef struct mwi_statistic {
     const char *name;
     uint64_t value;
-} mwi_figure;
+} mwi_statistic;
 
 enum {
-    MWI_COUNT_FIGURES = 18,
-    MWI_BYTE_FIGURES = 8
+    MWI_COUNT_STATISTICS = 18,
+    MWI_BYTE_STATISTICS = 8
 };
 
-void mwi_info_counts(const mw_scene *scene, const mw_info *info, mwi_figure *figures);
-void mwi_info_bytes(const mw_info *info, mwi_figure *figures);
+void mwi_info_counts(const mw_scene *scene, const mw_info *info, mwi_statistic *statistics);
+void mwi_info_bytes(const mw_info *info, mwi_statistic *statistics);
 
 void mwi_describe_as_text(mwi_text *text, const mw_scene *scene, const mw_info *info,
                           size_t max_rows);

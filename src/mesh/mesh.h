@@ -106,6 +106,11 @@ bool mwi_attribute_allows(mw_attribute attribute, uint32_t components);
 size_t mwi_mesh_corner_count(const mw_mesh *mesh);
 size_t mwi_mesh_line_count(const mw_mesh *mesh);
 
+/* A mesh as separate points, lines or triangles, which have 1, 2 or 3 vertices each. */
+uint32_t mwi_mesh_primitive_size(const mw_mesh *mesh);
+size_t mwi_mesh_primitive_count(const mw_mesh *mesh);
+void mwi_mesh_read_primitives(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out);
+
 /* Some of the indices as they are stored, or the vertices in order when there are none. */
 void mwi_mesh_read_corners(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out);
 

@@ -73,3 +73,29 @@ bool mwi_mesh_reverse_winding(mwi_job *job, mw_mesh *mesh) {
     mesh->topology = MW_TRIANGLES;
     return true;
 }
+
+uint32_t mwi_mesh_primitive_size(const mw_mesh *mesh) {
+    if (mesh->topology == MW_POINTS) {
+        return 1;
+    }
+    return mesh->topology >= MW_TRIANGLES ? 3 : 2;
+}
+
+size_t mwi_mesh_primitive_count(const mw_mesh *mesh) {
+    return mesh->topology == MW_POINTS ? mwi_mesh_corner_count(mesh)
+                                       : mw_mesh_triangle_count(mesh) + mwi_mesh_line_count(mesh);
+}
+
+void mwi_mesh_read_primitives(const mw_mesh *mesh, size_t first, size_t count, uint32_t *out) {
+    const size_t size = mwi_mesh_primitive_size(mesh);
+    if (size == 3) {
+        mwi_mesh_read_triangles(mesh, first, count, out);
+    } else if (mesh->topology == MW_POINTS || mesh->topology == MW_LINES) {
+        mwi_mesh_read_corners(mesh, size * first, size * count, out);
+    } else {
+        for (size_t i = first; i < first + count; i++, out += 2) {
+            mwi_mesh_read_corners(mesh, i, 1, out);
+            mwi_mesh_read_corners(mesh, (i + 1) % mwi_mesh_corner_count(mesh), 1, out + 1);
+        }
+    }
+}

@@ -1,5 +1,5 @@
-/* Half-edges to edges. Each half-edge is filed under the lower of its two points, so that all those
- * of one edge meet in a short list, and the points can be shared among threads. */
+/* Pairing half-edges. Each is bucketed by the lower of its two points, so all half-edges of one
+ * edge meet in a short list, and threads can take separate points. */
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -13,7 +13,7 @@ typedef struct linking {
     const mw_definition *definition;
     const mw_model_opts *opts;
     uint32_t *ends;    /* of each point's list */
-    uint64_t *entries; /* the higher point above the half-edge, so that sorting groups an edge's */
+    uint64_t *entries; /* (higher point << 32) | half-edge, so sorting groups each edge */
     mw_index *twins;
     uint8_t *flags;
 } linking;

@@ -1,5 +1,4 @@
-/* From a pose to a model: which definitions there are, where they stand, and the lamps and views.
- */
+/* Building a model from a pose: its definitions, placements, lamps and views. */
 #include "model/model.h"
 
 #include "base/threads.h"
@@ -18,7 +17,7 @@ void mw_model_opts_init(mw_model_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
-/* C M C⁻¹, where C only moves and negates, so that nothing is rounded. */
+/* The change of basis to Z up. It only swaps and negates entries, so nothing is rounded. */
 static mwi_matrix matrix_z_up(const mwi_matrix *matrix) {
     const mwi_vec3 zero = {0, 0, 0};
     return mwi_matrix_from_columns(mwi_z_up(mwi_matrix_column(matrix, 0)),
@@ -85,12 +84,12 @@ static void add_placements(assembly *work, const mwi_indices *nodes) {
     }
 }
 
-/* A node's axis in the model's frame. One that was scaled to nothing points as if it were not. */
+/* A node's axis in the model's frame. An axis with a scale of 0 keeps its local direction. */
 static mwi_vec3 direction_of(const mwi_matrix *world, mwi_vec3 axis) {
     return mwi_z_up(mwi_unit_or(mwi_matrix_vector(world, axis), axis));
 }
 
-/* FBX and Collada rate a spot as the point lamp that its cone masks. */
+/* FBX and Collada give a spot's intensity as that of a point light masked by its cone. */
 static double lumens_of(const mw_scene *scene, const mw_light *light) {
     const bool masked = light->type == MW_LIGHT_SPOT && (scene->source_format == MW_FORMAT_FBX ||
                                                          scene->source_format == MW_FORMAT_COLLADA);

@@ -86,22 +86,22 @@ static bool allocate(gathering *work, mw_definition *definition) {
     return mwi_ok(job);
 }
 
-typedef struct turning {
+typedef struct z_up_task {
     mwi_vertices vertices;
     atomic_bool finite;
-} turning;
+} z_up_task;
 
-static void turn_vectors(double *vectors, size_t begin, size_t end) {
+static void vectors_to_z_up(double *vectors, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         mwi_vec3_store(vectors + 3 * i, mwi_z_up(mwi_vec3_at(vectors, i)));
     }
 }
 
-static void turn_range(void *data, size_t begin, size_t end) {
-    turning *work = data;
-    turn_vectors(work->vertices.positions, begin, end);
+static void range_to_z_up(void *data, size_t begin, size_t end) {
+    z_up_task *work = data;
+    vectors_to_z_up(work->vertices.positions, begin, end);
     if (work->vertices.normals != NULL) {
-        turn_vectors(work->vertices.normals, begin, end);
+        vectors_to_z_up(work->vertices.normals, begin, end);
     }
     if (!mwi_all_finite(work->vertices.positions + 3 * begin, 3 * (end - begin))) {
         atomic_store(&work->finite, false);
@@ -109,15 +109,15 @@ static void turn_range(void *data, size_t begin, size_t end) {
 }
 
 static bool gather_shape(const gathering *work, const mw_mesh *mesh, size_t first) {
-    turning turn = {{work->table->positions + 3 * first, NULL, NULL}, true};
+    z_up_task task = {{work->table->positions + 3 * first, NULL, NULL}, true};
     if (mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL) {
-        turn.vertices.normals = work->normals + 3 * first;
+        task.vertices.normals = work->normals + 3 * first;
     } else if (work->normals != NULL) {
         memset(work->normals + 3 * first, 0, 3 * mesh->vertex_count * sizeof(double));
     }
-    mwi_pose_deform(work->pose, work->node, mesh, &work->deformation, turn.vertices);
-    mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, turn_range, &turn);
-    return atomic_load(&turn.finite) ||
+    mwi_pose_deform(work->pose, work->node, mesh, &work->deformation, task.vertices);
+    mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, range_to_z_up, &task);
+    return atomic_load(&task.finite) ||
            mwi_fail(work->job, MW_ERROR_LIMIT,
                     "the pose puts vertices beyond the range of doubles");
 }
@@ -139,17 +139,17 @@ static void gather_set(const gathering *work, const mw_mesh *mesh, mw_attribute 
     }
 }
 
-typedef struct keying {
+typedef struct weld_key_task {
     const mw_mesh *mesh;
     double *keys;
     size_t width;
-} keying;
+} weld_key_task;
 
-static bool key_vertices(mwi_job *job, void *data, size_t piece) {
-    const keying *work = data;
+static bool fill_weld_keys(mwi_job *job, void *data, size_t chunk) {
+    const weld_key_task *work = data;
     mwi_influence *list = mwi_alloc(job, work->width, sizeof *list);
-    const size_t end = mwi_min((piece + 1) * MWI_VERTEX_GRAIN, work->mesh->vertex_count);
-    for (size_t vertex = piece * MWI_VERTEX_GRAIN; list != NULL && vertex < end; vertex++) {
+    const size_t end = mwi_min((chunk + 1) * MWI_VERTEX_GRAIN, work->mesh->vertex_count);
+    for (size_t vertex = chunk * MWI_VERTEX_GRAIN; list != NULL && vertex < end; vertex++) {
         const size_t count = mwi_influences_read(work->mesh, vertex, list);
         for (size_t i = 0; i < count; i++) {
             work->keys[vertex * work->width + 2 * i] = list[i].joint;
@@ -171,10 +171,10 @@ static bool gather_part(const gathering *work, const mw_definition *definition, 
         gather_set(work, mesh, MW_COLOR, set, work->colors[set] + 4 * first);
     }
     if (table->influences != NULL) {
-        keying keys = {mesh, table->influences + first * table->influence_width,
-                       table->influence_width};
-        mwi_parallel_tasks(work->job, NULL, mesh->vertex_count / MWI_VERTEX_GRAIN + 1, key_vertices,
-                           &keys);
+        weld_key_task keys = {mesh, table->influences + first * table->influence_width,
+                              table->influence_width};
+        mwi_parallel_tasks(work->job, NULL, mesh->vertex_count / MWI_VERTEX_GRAIN + 1,
+                           fill_weld_keys, &keys);
     }
     return mwi_ok(work->job) && gather_shape(work, mesh, first);
 }

@@ -1,4 +1,5 @@
-/* Another scene's clips, put on this scene's nodes by name. */
+/* Copying another scene's clips onto this scene's nodes of the same names. "Theirs" is the scene
+ * that has the clips, and "ours" the one that receives them. */
 #include "base/inputs.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -19,7 +20,7 @@ typedef struct transfer {
     mw_pose *their_pose;
     const mw_index *matches; /* for each of their nodes, ours or MW_NONE */
     const bool *is_joint;    /* for each of ours */
-    uint8_t *driven; /* for each of theirs, a bit for each property that the clip in hand drives */
+    uint8_t *driven; /* for each of theirs, a bit for each property that the current clip drives */
     bool *reported;
     mwi_text unmatched;
     size_t unmatched_count;
@@ -55,7 +56,7 @@ static mw_transform change_of_parent(const transfer *work, mw_index theirs) {
     return change;
 }
 
-/* The outer part of a split node has taken the turn, and its own scale is no unit. */
+/* The outer node of a split pair holds the rotation, and its scale is not a change of unit. */
 static mw_transform change_of_frame(const transfer *work, mw_index theirs) {
     const mw_index outer = mwi_node_outer_part(work->other, theirs);
     if (outer == MW_NONE) {
@@ -78,7 +79,7 @@ static double change_of_scale(const transfer *work, mw_index theirs) {
     return fabs(given * unit - ours) < 1e-3 * fabs(ours) ? unit : 1;
 }
 
-/* The changes are linear, so they serve a spline's tangents as well as its values. */
+/* These changes are linear, so they apply to a spline's tangents as well as its values. */
 static void carry_over(const transfer *work, mw_index theirs, mw_property property, double *values,
                        size_t count) {
     const mw_transform change = change_of_frame(work, theirs);
@@ -138,7 +139,8 @@ static bool copy_channel(transfer *work, mw_clip *clip, const mw_curve *source,
     return add_curve(work, clip, target.node, target.property, &curve);
 }
 
-/* A clip leaves out what stays as its own file stores it, which need not be how ours does. */
+/* A clip has no channel for a property that keeps its file's stored value, and our stored value may
+ * differ. */
 static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index theirs) {
     const mw_transform ours = mwi_node_transform(&work->scene->nodes.items[work->matches[theirs]]);
     mw_transform rest = mwi_node_transform(&work->other->nodes.items[theirs]);
@@ -162,8 +164,7 @@ static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index the
     return true;
 }
 
-/* A clip that is alone in its file, under a name that an exporter gives to all, takes the file's.
- */
+/* A file's only clip takes the file's name if its own is an exporter's default. */
 static const char *choose_name(const transfer *work, const char *own) {
     const char *file = mwi_path_name(mwi_name_or_empty(work->other->source_name));
     const bool generic = own == NULL || strcmp(own, "mixamo.com") == 0 ||

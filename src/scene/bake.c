@@ -1,15 +1,15 @@
-/* A pose made permanent: a static scene with the same nodes. */
+/* Baking a pose into a static scene with the same nodes. */
 #include "scene/pose_iterator.h"
 
 #include "base/text.h"
 #include "scene/remove.h"
 
 /* How one node's geometry is baked. */
-typedef struct recipe {
+typedef struct bake_params {
     mwi_deformation deformation;
     mwi_matrix to_node; /* brings skinned vertices back from the world into their node */
     bool reverse;
-} recipe;
+} bake_params;
 
 static double *add_stream(mwi_job *job, mw_mesh *baked, mw_attribute attribute, uint32_t set) {
     const mw_array *before = mwi_mesh_array(baked, attribute, set);
@@ -25,7 +25,7 @@ static double *add_stream(mwi_job *job, mw_mesh *baked, mw_attribute attribute, 
                                                                         : NULL;
 }
 
-static bool bake_shape(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, const recipe *how) {
+static bool bake_shape(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, const bake_params *how) {
     const mwi_deformation *deformation = &how->deformation;
     const bool skinned = mwi_deformation_skins(deformation, mesh);
     const bool turns_normals = skinned || mwi_deformation_morphs(deformation, mesh, MW_NORMAL, 0);
@@ -47,7 +47,8 @@ static bool bake_shape(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, const 
     return true;
 }
 
-static bool bake_vertices(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, const recipe *how) {
+static bool bake_vertices(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh,
+                          const bake_params *how) {
     for (size_t i = 0; i < mesh->streams.count; i++) {
         const mwi_stream *stream = &mesh->streams.items[i];
         if (stream->attribute <= MW_TANGENT ||
@@ -68,7 +69,7 @@ static bool bake_vertices(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh, con
 }
 
 static bool bake_part(mwi_job *job, mw_geometry *baked, const mw_geometry *source, size_t part,
-                      const recipe *how) {
+                      const bake_params *how) {
     const mw_mesh *mesh = source->parts[part].mesh;
     if (mesh->targets.count == 0 && mwi_mesh_array(mesh, MW_JOINTS, 0) == NULL) {
         return true;
@@ -88,7 +89,7 @@ static bool bake_part(mwi_job *job, mw_geometry *baked, const mw_geometry *sourc
 
 /* Replaces a geometry of the baked scene with a baked form of `source`. */
 static bool bake_geometry(mwi_job *job, mw_scene *scene, mw_index slot, const mw_geometry *source,
-                          const recipe *how) {
+                          const bake_params *how) {
     mw_geometry *baked = &scene->geometries.items[slot];
     mwi_geometry_clear(baked);
     *baked = (mw_geometry){.name = source->name,
@@ -158,7 +159,7 @@ static bool bake_node(baking *work, mw_index node) {
     const mw_scene *source = work->pose->scene;
     const mw_index geometry = source->nodes.items[node].geometry;
     const mw_index slot = geometry != MW_NONE ? choose_slot(work, node, geometry) : MW_NONE;
-    recipe how = {0};
+    bake_params how = {0};
     if (slot == MW_NONE || !mwi_pose_deformation(work->job, work->pose, node, &how.deformation)) {
         return mwi_ok(work->job);
     }
@@ -200,7 +201,7 @@ static void bake(baking *work) {
     }
     for (mw_index i = 0; i < source->geometries.count && mwi_ok(job); i++) {
         const mw_geometry *unused = &source->geometries.items[i];
-        const recipe how = {.deformation = {.weights = unused->weights}};
+        const bake_params how = {.deformation = {.weights = unused->weights}};
         if (work->first_users[i] == MW_NONE) {
             bake_geometry(job, work->scene, i, unused, &how);
         }

@@ -7,7 +7,7 @@
 /* How many numbers the curve gives at a time, or 0 if its values do not divide among its keys. */
 size_t mwi_curve_width(const mw_curve *curve);
 
-/* Writes mwi_curve_width numbers. A rotation follows the great arc, and comes out unit length. */
+/* Writes mwi_curve_width numbers. A rotation is interpolated by slerp, and is normalised. */
 void mwi_curve_evaluate(const mw_curve *curve, double time, bool rotation, double *out);
 
 /* The `length` seconds after `from`, as a new curve in double that starts at 0 and has a key at

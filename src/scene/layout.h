@@ -15,8 +15,8 @@ typedef struct mwi_stored_view {
     mwi_slice bytes; /* decompressed; it holds a reference */
     uint32_t stride;
     uint32_t target;
-    bool claimed; /* by something that the reader understood */
-    bool spent;   /* it held Draco data, which is of no more use */
+    bool claimed; /* by an object that the reader understood */
+    bool spent;   /* it held Draco data, which has been decoded */
     mw_array *image;
 } mwi_stored_view;
 

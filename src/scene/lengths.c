@@ -15,7 +15,7 @@ typedef struct factors {
     double mesh;
 } factors;
 
-/* A length of 0 means "none" or "endless", so no other may become that. */
+/* A length of 0 means "none" or "infinite", so no other length may underflow to 0. */
 static void scale_length(double *length, double factor) {
     if (*length != 0) {
         *length = copysign(mwi_clamp(fabs(*length) * factor, DBL_MIN, DBL_MAX), *length);

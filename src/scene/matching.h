@@ -12,8 +12,8 @@ typedef struct mwi_matching {
 /* Tools put a namespace before a bone's name, as in "mixamorig1:Hips" and "Armature|Hips". */
 const char *mwi_bare_name(const char *name);
 
-/* A reader splits a transform that shears between its node and a parent, which this gives. It is
- * MW_NONE for a node that is whole. */
+/* Readers split a transform with shear between its node and a new parent. Returns that parent, or
+ * MW_NONE for a node that was not split. */
 mw_index mwi_node_outer_part(const mw_scene *scene, mw_index node);
 
 /* Where only one of two matched nodes is split, the other gains a parent that changes nothing, and

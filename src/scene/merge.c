@@ -1,22 +1,22 @@
-/* Baking what stands still into one geometry for each stage. */
+/* Merging the static meshes of each stage into one geometry, with their transforms baked in. */
 #include "scene/toolkit.h"
 
 #include "base/map.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "scene/extensions.h"
-#include "scene/pose.h"
+#include "scene/pose_iterator.h"
 
 #include <inttypes.h>
 
-/* One part at one placement. */
-typedef struct piece {
+/* One instance of one part. */
+typedef struct placed_part {
     mw_mesh *mesh;
     mwi_matrix matrix;
     mw_index batch;
-} piece;
+} placed_part;
 
-/* The pieces of one material and kind. */
+/* The parts that share a material and a merge key. */
 typedef struct batch {
     mw_index material;
     size_t first;
@@ -31,7 +31,7 @@ typedef struct merger {
     mwi_merge_rules rules;
     mw_index *stage_of;
     bool *merged;
-    MWI_LIST(piece) pieces;
+    MWI_LIST(placed_part) placed_parts;
     MWI_LIST(batch) batches;
     mwi_map batch_by_key;
     uint64_t corner_count;
@@ -85,10 +85,10 @@ static bool can_merge(const merger *m, mw_index index) {
                mwi_geometry_can_merge(geometry) && !mwi_node_is_skinned(m->scene, node) &&
                !has_custom_instance_attributes(node);
     const bool volume = can && mwi_geometry_has_volume(m->scene, geometry);
-    for (size_t copy = 0; can && copy < mwi_max(node->instance_count, 1); copy++) {
-        mwi_matrix matrix = mwi_pose_placement(m->pose, index, copy);
+    mwi_pose_iterator it = mwi_pose_iterate(m->job, m->pose, &index, 1);
+    while (can && mwi_pose_next(&it)) {
         mwi_matrix inverse;
-        can = mwi_matrix_invert(&matrix, &inverse) && (!volume || keeps_lengths(&matrix));
+        can = mwi_matrix_invert(&it.matrix, &inverse) && (!volume || keeps_lengths(&it.matrix));
     }
     return can;
 }
@@ -122,35 +122,32 @@ static mw_index batch_of(merger *m, const mw_part *part) {
     return (mw_index)m->batches.count - 1;
 }
 
-static bool add_pieces(merger *m, mw_index index) {
-    const mw_node *node = &m->scene->nodes.items[index];
-    const mw_geometry *geometry = &m->scene->geometries.items[node->geometry];
+static bool add_placed_parts(merger *m, mw_index index) {
     const uint64_t limit = m->job->ctx->opts.max_elements;
-    for (size_t copy = 0; copy < mwi_max(node->instance_count, 1); copy++) {
-        for (size_t i = 0; i < geometry->part_count; i++) {
-            const mw_part *part = &geometry->parts[i];
+    for (mwi_pose_iterator it = mwi_pose_iterate(m->job, m->pose, &index, 1); mwi_pose_next(&it);) {
+        for (size_t i = 0; i < it.geometry->part_count; i++) {
+            const mw_part *part = &it.geometry->parts[i];
             m->corner_count += mwi_mesh_corner_count(part->mesh) + 1;
-            if (m->corner_count > limit || m->pieces.count >= m->job->ctx->opts.max_objects) {
+            if (m->corner_count > limit || m->placed_parts.count >= m->job->ctx->opts.max_objects) {
                 return mwi_fail(m->job, MW_ERROR_LIMIT,
                                 "the merged mesh would pass the limit of %" PRIu64 " indices",
                                 limit);
             }
             const mw_index number = batch_of(m, part);
-            piece *added = number != MW_NONE ? MWI_PUSH(m->job, &m->pieces) : NULL;
+            placed_part *added = number != MW_NONE ? MWI_PUSH(m->job, &m->placed_parts) : NULL;
             if (added == NULL) {
                 return false;
             }
-            *added = (piece){mw_mesh_retain(part->mesh), mwi_pose_placement(m->pose, index, copy),
-                             number};
+            *added = (placed_part){mw_mesh_retain(part->mesh), it.matrix, number};
             m->batches.items[number].count++;
         }
     }
-    return true;
+    return mwi_ok(m->job);
 }
 
 /* A part may use few of the vertices that it shares with others, or have joints and no skin. */
-static bool place_piece(mwi_job *job, void *data, size_t index) {
-    piece *placed = &((merger *)data)->pieces.items[index];
+static bool transform_part(mwi_job *job, void *data, size_t index) {
+    placed_part *placed = &((merger *)data)->placed_parts.items[index];
     if (mw_mesh_attribute_count(placed->mesh, MW_JOINTS) > 0) {
         mwi_mesh_replace(&placed->mesh, mwi_mesh_copy(job, placed->mesh));
         if (placed->mesh == NULL) {
@@ -164,20 +161,20 @@ static bool place_piece(mwi_job *job, void *data, size_t index) {
 }
 
 static bool is_large(const void *data, size_t index) {
-    return ((const merger *)data)->pieces.items[index].mesh->vertex_count > MWI_VERTEX_GRAIN;
+    return ((const merger *)data)->placed_parts.items[index].mesh->vertex_count > MWI_VERTEX_GRAIN;
 }
 
 static void merge_batches(merger *m, mw_geometry *geometry) {
-    mw_mesh **sorted = mwi_alloc(m->job, m->pieces.count, sizeof(mw_mesh *));
+    mw_mesh **sorted = mwi_alloc(m->job, m->placed_parts.count, sizeof(mw_mesh *));
     for (size_t i = 0, first = 0; i < m->batches.count; i++) {
         batch *each = &m->batches.items[i];
         each->first = first;
         first += each->count;
         each->count = 0;
     }
-    for (size_t i = 0; sorted != NULL && i < m->pieces.count; i++) {
-        batch *own = &m->batches.items[m->pieces.items[i].batch];
-        sorted[own->first + own->count++] = m->pieces.items[i].mesh;
+    for (size_t i = 0; sorted != NULL && i < m->placed_parts.count; i++) {
+        batch *own = &m->batches.items[m->placed_parts.items[i].batch];
+        sorted[own->first + own->count++] = m->placed_parts.items[i].mesh;
     }
     for (size_t i = 0; i < m->batches.count && mwi_ok(m->job); i++) {
         const batch *each = &m->batches.items[i];
@@ -205,8 +202,9 @@ static void add_merged_node(merger *m, mw_index stage) {
 }
 
 static bool is_merged_already(const merger *m, size_t node_count) {
-    return m->pieces.count == 0 || (node_count == 1 && m->pieces.count == m->batches.count &&
-                                    mwi_matrix_is_identity(&m->pieces.items[0].matrix));
+    return m->placed_parts.count == 0 ||
+           (node_count == 1 && m->placed_parts.count == m->batches.count &&
+            mwi_matrix_is_identity(&m->placed_parts.items[0].matrix));
 }
 
 static bool merge_stage(merger *m, mw_index stage) {
@@ -215,21 +213,21 @@ static bool merge_stage(merger *m, mw_index stage) {
     mwi_stage_list_nodes(m->job, m->scene, stage, &nodes);
     for (size_t i = 0; i < nodes.count && mwi_ok(m->job); i++) {
         const mw_index node = nodes.items[i];
-        if (m->stage_of[node] == stage && can_merge(m, node) && add_pieces(m, node)) {
+        if (m->stage_of[node] == stage && can_merge(m, node) && add_placed_parts(m, node)) {
             nodes.items[taken++] = node;
         }
     }
     const bool merges =
         !is_merged_already(m, taken) &&
-        mwi_parallel_by_size(m->job, "merging", m->pieces.count, is_large, place_piece, m);
+        mwi_parallel_by_size(m->job, "merging", m->placed_parts.count, is_large, transform_part, m);
     if (merges) {
         add_merged_node(m, stage);
     }
     for (size_t i = 0; merges && i < taken; i++) {
         m->merged[nodes.items[i]] = true;
     }
-    for (; m->pieces.count > 0; m->pieces.count--) {
-        mw_mesh_release(m->pieces.items[m->pieces.count - 1].mesh);
+    for (; m->placed_parts.count > 0; m->placed_parts.count--) {
+        mw_mesh_release(m->placed_parts.items[m->placed_parts.count - 1].mesh);
     }
     m->batches.count = 0;
     mwi_map_free(m->job->ctx, &m->batch_by_key);
@@ -255,7 +253,7 @@ bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules) {
     if (changed && mwi_ok(job)) {
         mwi_scene_retire(job, scene, m.merged);
     }
-    void *const blocks[] = {kept, m.stage_of, m.merged, m.pieces.items, m.batches.items};
+    void *const blocks[] = {kept, m.stage_of, m.merged, m.placed_parts.items, m.batches.items};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }

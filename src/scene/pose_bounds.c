@@ -1,4 +1,4 @@
-/* The box round the vertices of a pose. */
+/* The bounding box of a pose. */
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "scene/pose_iterator.h"

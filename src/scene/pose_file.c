@@ -14,7 +14,7 @@ typedef struct directory {
     const mw_scene *scene;
     mwi_names names;
     bool *is_joint;
-    bool *has_rival; /* a namesake with as good a claim */
+    bool *has_rival; /* another node of the same rank has this name */
 } directory;
 
 static void enter_nodes(mwi_job *job, directory *d, bool joints) {
@@ -52,7 +52,7 @@ static void close_directory(const mw_context *ctx, directory *d) {
     mwi_free(ctx, d->has_rival);
 }
 
-/* A number reaches the nodes that no name does. */
+/* A node without a unique name can be given by its index. */
 static mw_index look_up(const directory *d, const char *name) {
     const mw_index named = mwi_names_match(&d->names, name);
     if (named != MW_NONE || name == NULL || name[0] == '\0') {
@@ -78,7 +78,7 @@ static void refuse_bone(const mwi_json *json, mwi_json_value *place, const mw_sc
     mwi_json_set_error(json, place, MW_ERROR_ARGUMENT, "the model has no bone \"%s\"", name);
 }
 
-/* A quaternion is made unit, which would hide an axis with degrees, such as [1, 0, 0, 45]. */
+/* Normalising would hide the mistake of giving an axis and degrees, such as [1, 0, 0, 45]. */
 static void read_rotation(const mwi_json *json, mwi_json_value *value, double rotation[4]) {
     const double least_angle = 5;
     mwi_json_doubles(json, value, rotation, 4);

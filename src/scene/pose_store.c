@@ -3,9 +3,10 @@
 #include "scene/pose.h"
 
 #define NO_SHEAR 1e-12
-#define UNSEEN_SHEAR 1e-4 /* scales that are meant to be even differ by the rounding of floats */
+#define UNSEEN_SHEAR 1e-4 /* uniform scales differ by this much after rounding to float */
 
-/* A transform is kept where one will do, since clips cannot drive a matrix. */
+/* Translation, rotation and scale are kept where they suffice, since clips cannot drive a matrix.
+ * */
 void mwi_pose_store_node(mwi_job *job, const mw_pose *pose, mw_index index, mw_scene *scene) {
     mw_node *node = &scene->nodes.items[index];
     node->transform = pose->nodes[index].transform;
@@ -35,7 +36,7 @@ static void store_weights(mwi_job *job, const double *weights, mw_scene *scene, 
     }
 }
 
-/* A bone that turns under an uneven scale has shear, which a node that clips drive must lose. */
+/* A bone that rotates under a non-uniform scale has shear, which an animated node cannot hold. */
 static void free_driven_bones(mwi_job *job, const mw_pose *pose, const mw_clip *clip,
                               mw_scene *scene) {
     for (size_t i = 0; i < clip->channel_count; i++) {

@@ -1,4 +1,5 @@
-/* From a pose to where each node's vertices are. */
+/* Morph weights, skinning matrices and instance matrices of a posed node, and its deformed
+ * vertices. */
 #include "scene/pose.h"
 
 const double *mwi_pose_active_weights(const mw_pose *pose, mw_index node) {

@@ -4,16 +4,16 @@
 
 #include "scene/scene.h"
 
-/* A *fate* for each object of a kind, all of them "stays". An object's fate is its own index if it
- * stays, MW_NONE if it goes, or the index of an earlier one that stays and takes its place. */
+/* An identity remap table for the objects of a kind. An entry is the object's own index to keep it,
+ * MW_NONE to remove it, or the index of an earlier, kept object that replaces it. */
 mw_index *mwi_fates_create(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
-/* Fates by which only the objects stay that a clip points at by KHR_animation_pointer. */
+/* A remap table that keeps only the objects that a clip targets through KHR_animation_pointer. */
 mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
-/* Carries the fates out and frees them; NULL is a failure. It is not for stages, clips or variants.
- * A node that goes must not be a joint, nor have a child that stays. Channels go with what they
- * drive, and slots with their texture. Warns if an unknown extension may hold the old numbers. */
+/* Applies a remap table and frees it; NULL is a failure. It is not for stages, clips or variants. A
+ * removed node must not be a joint, nor have a kept child. Channels are removed with their targets,
+ * and slots with their textures. Warns if an unknown extension may hold the old indices. */
 bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fates);
 
 /* Removes the curves that no channel uses, but for `spared`, which may be MW_NONE. */

@@ -1,4 +1,4 @@
-/* Placing a whole scene by new nodes above its roots. */
+/* Transforming a whole scene by adding a parent above each root. */
 #include "scene/nodes.h"
 #include "scene/remove.h"
 #include "scene/transform.h"

@@ -1,4 +1,4 @@
-/* A scene's life: making, copying and freeing it. */
+/* Creating, copying and freeing a scene. */
 #include "scene/scene.h"
 
 #include "base/inputs.h"

@@ -1,4 +1,4 @@
-/* What a material's texture slots show, and how. */
+/* The images, UV sets and transforms of a material's texture slots. */
 #ifndef MWI_SCENE_SLOTS_H
 #define MWI_SCENE_SLOTS_H
 

@@ -1,11 +1,115 @@
+/* Taking a snapshot, with a warning for all that the format cannot store. */
 #include "scene/snapshot.h"
 
 #include "base/text.h"
 #include "math/bounds.h"
+#include "scene/plain_material.h"
 #include "scene/pose_iterator.h"
 #include "scene/slots.h"
 
+#include <float.h>
 #include <inttypes.h>
+
+static size_t count_materials(const mw_scene *scene, const mwi_snapshot *snapshot) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        count +=
+            !mwi_material_is_plain(&scene->materials.items[i], snapshot->image != MW_NONE ? 1 : 0);
+    }
+    return count;
+}
+
+static size_t count_extras(const mw_scene *scene) {
+    size_t count = 0;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        count += scene->nodes.items[i].json != NULL;
+    }
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        count += scene->geometries.items[i].json != NULL;
+    }
+    return count;
+}
+
+static void warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
+                          const mwi_snapshot_form *form) {
+    const struct {
+        const char *what;
+        size_t count;
+    } losses[] = {
+        {"clips", scene->clips.count},
+        {"skins", scene->skins.count},
+        {"morph targets", mwi_scene_target_count(scene)},
+        {"cameras", scene->cameras.count},
+        {"lights", scene->lights.count},
+        {"material variants", scene->variants.count},
+        {"materials", form->materials ? 0 : count_materials(scene, snapshot)},
+        {"separate objects",
+         form->objects || snapshot->placement_count == 1 ? 0 : snapshot->placement_count},
+        {"extras and extensions", count_extras(scene)},
+        {"further scenes", scene->stages.count > 1 ? scene->stages.count - 1 : 0},
+    };
+    for (size_t i = 0; i < MWI_COUNT(losses); i++) {
+        if (losses[i].count > 0) {
+            mwi_warn_as(job, "feature-dropped", losses[i].what, "%s has no place for %s (%zu here)",
+                        form->name, losses[i].what, losses[i].count);
+        }
+    }
+}
+
+/* NULL when the stream is kept, or was applied in posing. */
+static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
+                                const mwi_snapshot_form *form) {
+    switch (stream->attribute) {
+    case MW_NORMAL:
+        return form->normals ? NULL : "vertex normals";
+    case MW_TANGENT:
+        return "tangents";
+    case MW_UV:
+        if (!form->uvs) {
+            return "UVs";
+        }
+        return stream->set == uv_set ? NULL : "further UV sets";
+    case MW_COLOR:
+        if (!form->colors) {
+            return "vertex colours";
+        }
+        return stream->set == 0 ? NULL : "further colour sets";
+    case MW_CUSTOM:
+        return "custom attributes";
+    default:
+        return NULL;
+    }
+}
+
+static void warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
+                               const mwi_snapshot_form *form) {
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        const mwi_stream *stream = &mesh->streams.items[i];
+        const bool of_skin =
+            stream->attribute == MW_CUSTOM && stream->set == mwi_mesh_dual_share_set(mesh);
+        const char *what = of_skin ? NULL : name_of_loss(stream, uv_set, form);
+        if (what != NULL) {
+            mwi_warn_as(job, "attribute-dropped", what, "%s has no place for %s", form->name, what);
+        }
+    }
+}
+
+bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot) {
+    const double harmless_share = 1e-6;
+    const double harmless_metres = 5e-4;
+    const double diagonal = mwi_length(mwi_bounds_size(&snapshot->bounds));
+    const double harmless = fmin(harmless_share * diagonal, harmless_metres);
+    for (size_t i = 0; i < snapshot->meshes.count; i++) {
+        const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
+        for (size_t k = 0; k < 3 * mesh->vertex_count; k++) {
+            const double value = mesh->positions[k];
+            if (fabs(value) > (double)FLT_MAX || fabs(value - (double)(float)value) > harmless) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
 
 /* All of a mesh's vertices, kept while parts that share them follow one another. */
 typedef struct posed_vertices {
@@ -74,30 +178,12 @@ static bool pose_vertices(walk *work, const mw_mesh *mesh) {
     return true;
 }
 
-static uint32_t vertex_at(const mw_mesh *mesh, size_t corner) {
-    uint32_t vertex = (uint32_t)corner;
-    if (mesh->indices != NULL) {
-        mwi_view_read_whole(&mesh->indices->view, corner, 1, UINT32_MAX, &vertex);
-    }
-    return vertex;
-}
-
 static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *out) {
-    if (out->element_size == 3) {
-        mw_mesh_read_triangles(mesh, out->corners);
-        for (size_t i = 0; mirrored && i < out->element_count; i++) {
-            const uint32_t second = out->corners[3 * i + 1];
-            out->corners[3 * i + 1] = out->corners[3 * i + 2];
-            out->corners[3 * i + 2] = second;
-        }
-        return;
-    }
-    const size_t step = mesh->topology == MW_LINES ? 2 : 1;
-    const size_t total = mwi_mesh_corner_count(mesh);
-    for (size_t i = 0; i < out->element_count; i++) {
-        for (size_t k = 0; k < out->element_size; k++) {
-            out->corners[out->element_size * i + k] = vertex_at(mesh, (step * i + k) % total);
-        }
+    mwi_mesh_read_primitives(mesh, 0, out->element_count, out->corners);
+    for (size_t i = 0; mirrored && out->element_size == 3 && i < out->element_count; i++) {
+        const uint32_t second = out->corners[3 * i + 1];
+        out->corners[3 * i + 1] = out->corners[3 * i + 2];
+        out->corners[3 * i + 2] = second;
     }
 }
 
@@ -126,7 +212,8 @@ static void choose_vertices(posed_vertices *posed, mwi_snapshot_mesh *out) {
     }
 }
 
-/* The used elements of `all`, widened with ones: a colour with no alpha is opaque. */
+/* The used vertices' values in `all`, padded with ones, so that a colour with no alpha is opaque.
+ * */
 static double *gather(const walk *work, const double *all, size_t width, size_t count,
                       size_t out_width) {
     double *out = all != NULL ? mwi_alloc(work->job, count, out_width * sizeof *out) : NULL;
@@ -172,7 +259,7 @@ static void gather_vertices(walk *work, mwi_snapshot_mesh *out) {
         mwi_leading_slot(mw_scene_material(work->pose->scene, out->material));
     const uint32_t uv_set = slot != NULL ? mwi_slot_uv_set(slot) : 0;
     const size_t count = out->vertex_count;
-    mwi_snapshot_warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
+    warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
     if (uv_set != posed->uv_set) {
         mwi_free(work->job->ctx, posed->uvs);
         posed->uvs = NULL;
@@ -203,24 +290,13 @@ static void add_to_totals(mwi_snapshot *snapshot, const mwi_snapshot_mesh *mesh)
     }
 }
 
-static void count_elements(const mw_mesh *mesh, mwi_snapshot_mesh *out) {
-    if (mesh->topology >= MW_TRIANGLES) {
-        out->element_size = 3;
-        out->element_count = mw_mesh_triangle_count(mesh);
-    } else if (mesh->topology == MW_POINTS) {
-        out->element_size = 1;
-        out->element_count = mwi_mesh_corner_count(mesh);
-    } else {
-        out->element_size = 2;
-        out->element_count = mwi_mesh_line_count(mesh);
-    }
-}
-
 static void add_part(walk *work, const mw_part *part) {
     mwi_job *job = work->job;
-    mwi_snapshot_mesh shape = {
-        .name = work->name, .placement = work->placement, .material = part->material};
-    count_elements(part->mesh, &shape);
+    const mwi_snapshot_mesh shape = {.name = work->name,
+                                     .placement = work->placement,
+                                     .material = part->material,
+                                     .element_count = mwi_mesh_primitive_count(part->mesh),
+                                     .element_size = mwi_mesh_primitive_size(part->mesh)};
     const size_t corner_count = shape.element_count * shape.element_size;
     if (corner_count == 0 || mwi_mesh_array(part->mesh, MW_POSITION, 0) == NULL) {
         return;
@@ -270,11 +346,9 @@ static uint64_t bytes_in_copy(const mwi_snapshot_form *form, const mw_geometry *
     uint64_t bytes = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
         const mw_mesh *mesh = geometry->parts[i].mesh;
-        mwi_snapshot_mesh shape = {0};
-        count_elements(mesh, &shape);
-        const size_t corner_count = shape.element_count * shape.element_size;
-        if (shape.element_size == 3 || form->lines_and_points) {
-            bytes += sizeof shape + corner_count * sizeof(uint32_t) +
+        const size_t corner_count = mwi_mesh_primitive_count(mesh) * mwi_mesh_primitive_size(mesh);
+        if (mesh->topology >= MW_TRIANGLES || form->lines_and_points) {
+            bytes += sizeof(mwi_snapshot_mesh) + corner_count * sizeof(uint32_t) +
                      mwi_min(mesh->vertex_count, corner_count) * vertex_size;
         }
     }
@@ -337,7 +411,7 @@ bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot
                         form->lines_and_points ? "meshes" : "triangles", form->name);
     }
     snapshot->image = form->one_texture ? find_common_image(scene, snapshot) : MW_NONE;
-    mwi_snapshot_warn_of_scene(job, scene, snapshot, form);
+    warn_of_scene(job, scene, snapshot, form);
     return mwi_ok(job);
 }
 

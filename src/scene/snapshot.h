@@ -6,7 +6,7 @@
 #include "math/color.h"
 #include "scene/scene.h"
 
-/* What a format has a place for, beyond triangles. The rest is left out with a warning. */
+/* What a format can store besides triangles. The rest is left out with a warning. */
 typedef struct mwi_snapshot_form {
     const char *name; /* for messages */
     bool normals;
@@ -18,7 +18,7 @@ typedef struct mwi_snapshot_form {
     bool lines_and_points;
 } mwi_snapshot_form;
 
-/* One part at one placement, with only the vertices that it uses. All numbers are finite. */
+/* One instance of one part, with only the vertices that it uses. All numbers are finite. */
 typedef struct mwi_snapshot_mesh {
     const char *name; /* of the node or else its geometry, or NULL */
     size_t placement; /* the same for the parts of one node or GPU instance */
@@ -27,7 +27,7 @@ typedef struct mwi_snapshot_mesh {
     size_t vertex_count;
     double *positions;
     double *normals; /* unit length or zero; this and the next two may be NULL */
-    double *uvs;     /* as the material's leading slot sees them */
+    double *uvs;     /* of mwi_leading_slot, with its transform applied */
     double *colors;  /* linear r, g, b, a */
 
     size_t element_count;
@@ -56,11 +56,5 @@ bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot);
 
 /* The unit normal of a triangle, or zero when it has no area. */
 mwi_vec3 mwi_snapshot_face_normal(const mwi_snapshot_mesh *mesh, size_t triangle);
-
-/* For snapshot.c: warnings of what the form has no place for. */
-void mwi_snapshot_warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
-                                const mwi_snapshot_form *form);
-void mwi_snapshot_warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
-                                     const mwi_snapshot_form *form);
 
 #endif

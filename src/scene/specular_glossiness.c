@@ -7,7 +7,7 @@
 #include "math/color.h"
 #include "scene/texel_alignment.h"
 
-#define DIELECTRIC 0.04 /* what glTF's non-metals reflect, head on */
+#define DIELECTRIC 0.04 /* F0 of glTF's dielectrics */
 
 typedef struct factors {
     double diffuse[4];

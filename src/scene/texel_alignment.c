@@ -10,7 +10,7 @@
 enum {
     LONGEST_NEW_SIDE = 4096,
     PADDING = 2,       /* texels round each face, for filtering */
-    MOST_OVERDRAW = 64 /* times the grid, after which further faces only repeat it */
+    MOST_OVERDRAW = 64 /* in grid areas; further faces only overdraw */
 };
 
 /* x' = m[0][0] x + m[0][1] y + m[0][2], and likewise y'. */
@@ -18,7 +18,7 @@ typedef struct affine {
     double m[2][3];
 } affine;
 
-typedef struct survey {
+typedef struct uv_fit {
     double low[2][2]; /* of the faces, in each texture's space */
     double high[2][2];
     double areas[2];
@@ -26,7 +26,7 @@ typedef struct survey {
     double largest_area;
     affine to_other[2];
     double misfit[2]; /* the farthest that a corner is from where that map puts it */
-} survey;
+} uv_fit;
 
 typedef struct grid {
     size_t host;
@@ -71,7 +71,7 @@ static affine map_between(const mwi_uv_triangle *from, const mwi_uv_triangle *to
 }
 
 static void measure_triangle(void *data, const mwi_uv_triangle *triangles) {
-    survey *faces = data;
+    uv_fit *faces = data;
     for (size_t t = 0; t < 2; t++) {
         faces->areas[t] += mwi_uv_area(&triangles[t]);
         for (size_t i = 0; i < 6; i++) {
@@ -88,7 +88,7 @@ static void measure_triangle(void *data, const mwi_uv_triangle *triangles) {
 }
 
 static void measure_misfit(void *data, const mwi_uv_triangle *triangles) {
-    survey *faces = data;
+    uv_fit *faces = data;
     for (size_t i = 0; i < 12; i++) {
         const size_t t = i / 6;
         const size_t corner = i / 2 % 3;
@@ -98,9 +98,9 @@ static void measure_misfit(void *data, const mwi_uv_triangle *triangles) {
     }
 }
 
-static survey survey_faces(const mw_scene *scene, mw_index material, const mwi_texels *pair) {
+static uv_fit uv_fit_faces(const mw_scene *scene, mw_index material, const mwi_texels *pair) {
     const mw_texture_slot slots[2] = {pair[0].slot, pair[1].slot};
-    survey faces = {.low = {{HUGE_VAL, HUGE_VAL}, {HUGE_VAL, HUGE_VAL}},
+    uv_fit faces = {.low = {{HUGE_VAL, HUGE_VAL}, {HUGE_VAL, HUGE_VAL}},
                     .high = {{-HUGE_VAL, -HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}},
                     .to_other = {identity, identity}};
     mwi_visit_uv_triangles(scene, material, slots, 2, measure_triangle, &faces);
@@ -112,7 +112,7 @@ static survey survey_faces(const mw_scene *scene, mw_index material, const mwi_t
     return faces;
 }
 
-static bool is_affine(const survey *faces, size_t host) {
+static bool is_affine(const uv_fit *faces, size_t host) {
     return faces->misfit[host] < 2e-4;
 }
 
@@ -120,7 +120,7 @@ static bool repeats(const mwi_texels *texels) {
     return texels->sampler.wrap_s == MW_WRAP_REPEAT && texels->sampler.wrap_t == MW_WRAP_REPEAT;
 }
 
-static bool fits_tile(const survey *faces, const mwi_texels *pair, size_t host) {
+static bool fits_tile(const uv_fit *faces, const mwi_texels *pair, size_t host) {
     const bool same = mwi_slots_coincide(&pair[0].slot, &pair[1].slot) &&
                       pair[0].sampler.wrap_s == pair[1].sampler.wrap_s &&
                       pair[0].sampler.wrap_t == pair[1].sampler.wrap_t;
@@ -132,14 +132,14 @@ static bool fits_tile(const survey *faces, const mwi_texels *pair, size_t host) 
     return same || whole || faces->largest_area == 0;
 }
 
-/* How much of their bounds the faces cover, which is over 1 only if they overlap. */
-static double overlap(const survey *faces, size_t t) {
+/* The faces' area over that of their bounding box. It is above 1 only if they overlap. */
+static double overlap(const uv_fit *faces, size_t t) {
     const double box =
         (faces->high[t][0] - faces->low[t][0]) * (faces->high[t][1] - faces->low[t][1]);
     return faces->areas[t] > 0 ? faces->areas[t] / box : HUGE_VAL;
 }
 
-static grid place_grid(const survey *faces, const mwi_texels *pair) {
+static grid place_grid(const uv_fit *faces, const mwi_texels *pair) {
     for (size_t host = 0; host < 2; host++) {
         if (fits_tile(faces, pair, host)) {
             return (grid){.host = host, .extent = {1, 1}, .is_tile = true};
@@ -153,8 +153,9 @@ static grid place_grid(const survey *faces, const mwi_texels *pair) {
     return placed;
 }
 
-/* Keeps the detail of both, within a limit. False if that loses some. */
-static bool size_grid(const mwi_job *job, const survey *faces, const mwi_texels *pair, grid *g) {
+/* Chooses a resolution that keeps the detail of both textures, up to a limit. False if the limit
+ * loses some. */
+static bool size_grid(const mwi_job *job, const uv_fit *faces, const mwi_texels *pair, grid *g) {
     const mwi_pixels *host = &pair[g->host].pixels;
     const mwi_pixels *other = &pair[1 - g->host].pixels;
     const affine *map = &faces->to_other[g->host];
@@ -170,7 +171,7 @@ static bool size_grid(const mwi_job *job, const survey *faces, const mwi_texels 
         const double wanted = ceil(g->extent[k] * fmax(own[k][0], density) - 1e-2);
         const double most = fmax(fmax(own[k][0], own[k][1]), LONGEST_NEW_SIDE);
 
-        /* Off the texels of their sources, small images would lose their sharp edges. */
+        /* A small image would be blurred if the grid were not aligned with its texels. */
         *sides[k] = (uint32_t)fmin(fmax(wanted, g->is_tile ? 1 : 256), most);
         whole &= wanted <= most;
     }
@@ -316,10 +317,10 @@ static void adopt_grid(const grid *g, mwi_texels *pair) {
 }
 
 bool mwi_texels_align(mwi_job *job, const mw_scene *scene, mw_index material, mwi_texels pair[2]) {
-    const survey faces = survey_faces(scene, material, pair);
+    const uv_fit faces = uv_fit_faces(scene, material, pair);
     grid g = place_grid(&faces, pair);
 
-    /* A slot's transform cannot scale unevenly after it has turned. */
+    /* KHR_texture_transform cannot express a non-uniform scale after a rotation. */
     if (pair[g.host].slot.rotation != 0) {
         g.extent[0] = g.extent[1] = fmax(g.extent[0], g.extent[1]);
     }

@@ -48,7 +48,7 @@ bool mwi_texels_decode(mwi_job *job, const mw_scene *scene, const mw_texture_slo
     return fault == NULL && mwi_ok(job);
 }
 
-/* Materials that have the same maps come to the same bytes. */
+/* Materials with the same maps encode to the same bytes, and can share the image. */
 static mw_index provide_image(mwi_job *job, mw_scene *scene, const mwi_texels *texels,
                               mwi_slice png) {
     for (mw_index i = 0; i < scene->images.count; i++) {
@@ -115,7 +115,8 @@ static void set_fate(mw_index *fates, mw_index index, bool stays) {
     }
 }
 
-/* Gives what the textures that stay, or those that go, refer to the same fate. */
+/* Marks the images and samplers of the kept textures as kept, or those of the removed ones as
+ * removed. */
 static void pass_fates_on(const mw_scene *scene, mw_index *const fates[3], bool stays) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];

@@ -1,11 +1,12 @@
-/* The pixels behind a material's slots: reading them, where faces show them, and replacing them. */
+/* The pixels of a material's textures: reading them, finding which the faces use, and replacing
+ * them. */
 #ifndef MWI_SCENE_TEXELS_H
 #define MWI_SCENE_TEXELS_H
 
 #include "image/pixels.h"
 #include "scene/scene.h"
 
-/* Pixels, and how they lie on a surface. */
+/* An image with its UV set, transform and wrapping. */
 typedef struct mwi_texels {
     const char *name;
     mwi_pixels pixels;

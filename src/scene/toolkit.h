@@ -20,8 +20,8 @@ typedef struct mwi_mesh_runs {
 
 bool mwi_mesh_runs_take(mwi_job *job, const mw_scene *scene, mwi_mesh_runs *all);
 
-/* Frees the runs, having put their meshes back if the job is sound. Parts that are now empty go,
- * unless all of a geometry's are. Returns whether any mesh was another. */
+/* Puts the meshes back unless the job has failed, and frees the runs. Empty parts are removed,
+ * unless all of a geometry's are empty. Returns whether any mesh was replaced. */
 bool mwi_mesh_runs_return(mwi_job *job, mw_scene *scene, mwi_mesh_runs *all);
 
 /* Each returns whether it changed anything. */
@@ -35,7 +35,7 @@ typedef struct mwi_merge_rules {
     bool by_attributes; /* meshes with other attributes stay apart, so that none gains any */
 } mwi_merge_rules;
 
-/* Merges what stands still. */
+/* Merges the static meshes. */
 bool mwi_scene_merge(mwi_job *job, mw_scene *scene, mwi_merge_rules rules);
 
 /* Whether it has nothing that merging would lose. `geometry` may be NULL. */

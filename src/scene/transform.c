@@ -1,9 +1,8 @@
-/* Applying a matrix M to a whole scene, so that all that was at p is at M p, in every clip too.
- *
- * It is a change of basis. Each node has a basis B, which is baked into its mesh, and its local
- * transform L becomes B L B⁻¹. That must still be a translation, a rotation and a scale, which
- * limits B to an even scale and a mirror, unless the node does not turn. Where the parent's basis A
- * is another (above a root it is M), the node also takes what is left, A B⁻¹. */
+/* Applying a matrix M to a whole scene, so that a point at p moves to M p, in every clip too. This
+ * is a change of basis. Each node has a basis B, which is baked into its mesh, and its local
+ * transform L becomes B L B^-1. That must still be a translation, a rotation and a scale, which
+ * limits B to a uniform scale and a mirror unless the node has no rotation. Where the parent's
+ * basis A differs (above a root it is M), the node's transform also takes the remainder A B^-1. */
 #include "scene/transform.h"
 
 #include "base/text.h"
@@ -13,12 +12,12 @@
 #include "scene/remove.h"
 #include "scene/toolkit.h"
 
-#define EVEN_WITHIN 1e-6 /* what a matrix of floats leaves */
+#define EVEN_WITHIN 1e-6 /* the rounding error of a float matrix */
 
 typedef struct node_plan {
     bool moves;       /* it is a joint, or a clip drives its transform */
     bool holds_mesh;  /* in itself or below */
-    bool takes_rigid; /* it takes what is left, which is a turn and a move, in its keys too */
+    bool takes_rigid; /* its keys take the remainder too, which is rigid */
 } node_plan;
 
 typedef struct transformer {
@@ -27,7 +26,7 @@ typedef struct transformer {
     const mwi_matrix *matrix;
     node_plan *plans;
     double signs[3];       /* of the mirror in `basis` */
-    mwi_matrix basis;      /* an even scale and a mirror */
+    mwi_matrix basis;      /* a uniform scale and a mirror */
     mwi_matrix mesh_basis; /* of the nodes that hold meshes: `basis`, or more of the matrix */
 } transformer;
 
@@ -95,7 +94,8 @@ static void survey_nodes(const transformer *t) {
     }
 }
 
-/* Whether any basis suits the node: it is still, neither turned nor stretched, and a plain mesh. */
+/* Whether any basis suits the node: it is a plain mesh with no animation, rotation or non-uniform
+ * scale. */
 static bool is_upright(const mw_node *node, const node_plan *plan) {
     const mwi_matrix local = mwi_node_matrix(node);
     const mwi_matrix even = scaling((double[]){1, 1, 1}, local.m[0]);
@@ -103,7 +103,8 @@ static bool is_upright(const mw_node *node, const node_plan *plan) {
            node->instance_count == 0 && node->camera == MW_NONE && node->light == MW_NONE;
 }
 
-/* The move is baked too if every mesh is in the world's frame. Otherwise origins go with it. */
+/* The translation is baked too if every mesh is in the world's frame. Otherwise it moves the nodes'
+ * origins. */
 static void choose_mesh_basis(transformer *t) {
     bool upright = true;
     bool at_origin = true;
@@ -127,7 +128,7 @@ static const mwi_matrix *basis_of(const transformer *t, mw_index node) {
     return t->plans[node].holds_mesh ? &t->mesh_basis : &t->basis;
 }
 
-/* What is left of the parent's basis for the node to take. */
+/* The remainder of the parent's basis, which the node's transform takes. */
 static mwi_matrix remainder_of(const transformer *t, mw_index parent, mw_index node) {
     const mwi_matrix *above = basis_of(t, parent);
     const mwi_matrix *own = basis_of(t, node);
@@ -139,7 +140,7 @@ static mwi_matrix remainder_of(const transformer *t, mw_index parent, mw_index n
                                                : mwi_matrix_multiply(above, &inverse);
 }
 
-/* A mirror turns the axis over, and reverses the turn about it. */
+/* A mirror reflects the axis of a rotation, and negates its angle. */
 static void rebase_rotation(const transformer *t, double *rotation) {
     const double handedness = t->signs[0] * t->signs[1] * t->signs[2];
     for (size_t k = 0; k < 3; k++) {
@@ -288,7 +289,7 @@ static bool is_affected(const void *data, const mw_channel *channel) {
            (changes_basis(t, target.property) || t->plans[target.node].takes_rigid);
 }
 
-/* A spline's tangents are rates: they turn, and do not move. */
+/* A spline's tangents are derivatives, so they are rotated but not translated. */
 static void transform_keys(const void *data, const mw_channel *channel, const mw_curve *keys) {
     const transformer *t = data;
     const mwi_node_target target = mwi_channel_target(t->scene, channel);

@@ -1,5 +1,5 @@
-/* Moving, turning and scaling a whole scene. These edit the scene that they are given, and return
- * whether the job is sound. */
+/* Translating, rotating and scaling a whole scene. These edit the scene that they are given, and
+ * return false if the job has failed. */
 #ifndef MWI_SCENE_TRANSFORM_H
 #define MWI_SCENE_TRANSFORM_H
 

@@ -5,7 +5,8 @@
 
 #include <meshwright/drag.h>
 
-/* Fails the job unless a caller's camera is one that can see. */
+/* Fails the job unless the viewport has a finite eye, an orientation, a size and a valid
+ * projection. */
 bool mwi_viewport_check(mwi_job *job, const mw_viewport *view);
 
 #endif

@@ -1,4 +1,4 @@
-/* All triangles as one mesh, in which vertices that round to the same numbers are one. */
+/* Writes all triangles as one mesh, merging the vertices that quantise to the same values. */
 #include "formats/gbo/gbo.h"
 
 #include "base/map.h"
@@ -23,7 +23,7 @@ typedef struct gbo_mesh {
     gbo_vertex *vertices;
     uint16_t *indices;
     mwi_map vertex_by_hash;
-    double tile[2]; /* what is taken from the UVs of the mesh in hand */
+    double tile[2]; /* subtracted from the current mesh's UVs */
 } gbo_mesh;
 
 static size_t stored_triangles(const mw_scene *scene) {
@@ -73,7 +73,7 @@ static bool choose_ranges(mwi_job *job, const mw_bounds *bounds, mwi_gbo_header 
     return true;
 }
 
-/* A range of no length has only the step 0. */
+/* An empty range quantises everything to 0. */
 static uint16_t nearest_step(double value, double low, double high) {
     const double fraction = high > low ? (value - low) / (high - low) : 0;
     return (uint16_t)lround(mwi_clamp(fraction, 0, 1) * UINT16_MAX);

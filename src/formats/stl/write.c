@@ -1,4 +1,4 @@
-/* Binary STL, unless its floats would move the points: ASCII holds every digit. */
+/* Binary STL, or ASCII with every digit if rounding to float would move the points too far. */
 #include "formats/stl/stl.h"
 
 #include "scene/snapshot.h"

@@ -1,5 +1,5 @@
-/* What the calls that build a scene share. Each checks and allocates first, and changes the scene
- * last, so that it needs no copy to leave the scene as it was. */
+/* Helpers for the calls that build a scene. Each call checks and allocates first and changes the
+ * scene last, so a failure leaves the scene unchanged without a copy. */
 #ifndef MWI_SCENE_BUILD_BUILD_H
 #define MWI_SCENE_BUILD_BUILD_H
 

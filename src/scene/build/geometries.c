@@ -100,7 +100,7 @@ static void add_instance_attribute(mwi_job *job, mw_scene *scene, mw_node *node,
     }
 }
 
-/* A node that has nothing but the instances. */
+/* A temporary node that holds only the instances. */
 static mw_node hold_instances(mwi_job *job, mw_scene *scene, const mw_transform *transforms,
                               size_t count) {
     mw_node holder = {.instance_count = count};

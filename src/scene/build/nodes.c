@@ -1,4 +1,4 @@
-/* Stages, nodes and where they stand. */
+/* Stages, nodes and their transforms. */
 #include "scene/build/build.h"
 
 mw_index mw_scene_add_stage(mw_scene *scene, const char *name, mw_error *err) {

@@ -1,4 +1,5 @@
-/* Which nodes can give up their geometry to another, and what goes when they do. */
+/* Which nodes may have their geometry merged into another's, and the removal of those that merging
+ * leaves empty. */
 #include "scene/toolkit.h"
 
 #include "base/json.h"
@@ -46,7 +47,7 @@ static bool has_extras(const mw_node *node) {
     return node->json != NULL && strstr(node->json, "\"extras\"") != NULL;
 }
 
-/* What hangs from a joint follows whatever clip is added later, so it counts as moved. */
+/* A node below a joint would follow any clip that is added later, so it counts as animated. */
 bool *mwi_scene_find_kept_nodes(mwi_job *job, const mw_scene *scene) {
     mwi_json json = {0};
     mwi_indices order = {0};
@@ -63,7 +64,7 @@ bool *mwi_scene_find_kept_nodes(mwi_job *job, const mw_scene *scene) {
                                 passes_extension_on(job, &json, node);
     }
 
-    /* Extras tell of the node's own mesh, and not of those below it. */
+    /* Extras describe the node's own mesh, and not those below it. */
     for (size_t i = 0; kept != NULL && i < scene->nodes.count; i++) {
         kept[i] |= has_extras(&scene->nodes.items[i]);
     }
