@@ -2,12 +2,12 @@
 
 #include "rig/scene/character.h"
 
-#define WAIST 0.14    /* how far along a bone it is widest */
-#define SLENDER 0.1   /* its radius there, as a share of its length */
-#define STOUTEST 1.25 /* but of no more than this many mean lengths */
+#define WIDEST_AT 0.14        /* how far along a bone it is widest */
+#define RADIUS_RATIO 0.1      /* its radius there, as a share of its length */
+#define MAX_LENGTH_RATIO 1.25 /* the length counts as at most this many mean lengths */
 
-static const double solid_points[][3] = {{0, 0, 0},      {1, WAIST, 0},  {0, WAIST, 1},
-                                         {-1, WAIST, 0}, {0, WAIST, -1}, {0, 1, 0}};
+static const double solid_points[][3] = {{0, 0, 0},          {1, WIDEST_AT, 0},  {0, WIDEST_AT, 1},
+                                         {-1, WIDEST_AT, 0}, {0, WIDEST_AT, -1}, {0, 1, 0}};
 static const uint8_t solid_faces[] = {0, 1, 2, 0, 2, 3, 0, 3, 4, 0, 4, 1,
                                       5, 2, 1, 5, 3, 2, 5, 4, 3, 5, 1, 4};
 static const uint8_t solid_edges[] = {0, 1, 0, 2, 0, 3, 0, 4, 1, 2, 2, 3,
@@ -62,9 +62,9 @@ static void find_tails(mwi_job *job, const mw_scene *scene, mwi_vec3 *tails) {
 }
 
 bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay) {
-    overlay->paint = mwi_paint_plain((mwi_rgba){1, 0.62F, 0.1F, 1});
-    overlay->chosen_paint = mwi_paint_plain(mwi_rgba_grey(1));
-    overlay->wire_paint = mwi_paint_plain((mwi_rgba){0.3F, 0.1F, 0.005F, 1});
+    overlay->shader = mwi_shader_plain((mwi_rgba){1, 0.62F, 0.1F, 1});
+    overlay->chosen_shader = mwi_shader_plain(mwi_rgba_grey(1));
+    overlay->wire_shader = mwi_shader_plain((mwi_rgba){0.3F, 0.1F, 0.005F, 1});
     overlay->solid = make_mesh(job, MW_TRIANGLES, solid_faces, sizeof solid_faces);
     overlay->wires = make_mesh(job, MW_LINES, solid_edges, sizeof solid_edges);
     overlay->tails = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *overlay->tails);
@@ -101,10 +101,10 @@ static double mean_length(const mwi_bone_overlay *overlay, const mw_pose *pose,
     return total / (double)mwi_max(count, 1);
 }
 
-/* The solid rolls with its joint, so that a twist shows. */
+/* The octahedron rolls with its joint, so that a twist is visible. */
 static mwi_matrix place_bone(const mwi_matrix *world, mwi_vec3 tail, double longest) {
     const mwi_vec3 span = mwi_matrix_vector(world, tail);
-    const double radius = SLENDER * fmin(mwi_length(span), longest);
+    const double radius = RADIUS_RATIO * fmin(mwi_length(span), longest);
     const mwi_vec3 aside = mwi_matrix_vector(world, mwi_perpendicular(tail));
     const mwi_vec3 z = mwi_unit_or(mwi_cross(aside, span), mwi_perpendicular(span));
     const mwi_vec3 x = mwi_unit(mwi_cross(span, z));
@@ -113,25 +113,25 @@ static mwi_matrix place_bone(const mwi_matrix *world, mwi_vec3 tail, double long
 }
 
 bool mwi_bone_overlay_draw(mwi_job *job, const mwi_bone_overlay *overlay, const mw_pose *pose,
-                           const mwi_indices *nodes, mw_index chosen, mwi_drawing *drawing) {
-    mwi_shape *shape = mwi_drawing_add_shape(job, drawing, overlay->solid, MW_NONE);
-    if (shape == NULL || !mwi_shape_prepare(job, shape, &overlay->paint)) {
+                           const mwi_indices *nodes, mw_index chosen, mwi_draw_list *draw_list) {
+    mwi_vertex_buffer *buffer = mwi_draw_list_add_buffer(job, draw_list, overlay->solid, MW_NONE);
+    if (buffer == NULL || !mwi_vertex_buffer_prepare(job, buffer, &overlay->shader)) {
         return false;
     }
-    const double longest = STOUTEST * mean_length(overlay, pose, nodes);
+    const double longest = MAX_LENGTH_RATIO * mean_length(overlay, pose, nodes);
     for (size_t i = 0; i < nodes->count && mwi_ok(job); i++) {
         const mw_index node = nodes->items[i];
         if (mwi_length(span_of(overlay, pose, node)) > 0) {
             mwi_draw draw = {
                 .mesh = overlay->solid,
-                .shape = shape,
-                .paint = node == chosen ? &overlay->chosen_paint : &overlay->paint,
+                .buffer = buffer,
+                .shader = node == chosen ? &overlay->chosen_shader : &overlay->shader,
                 .placement = place_bone(&pose->nodes[node].world, overlay->tails[node], longest),
                 .on_top = true};
-            mwi_drawing_add(job, drawing, &draw);
+            mwi_draw_list_add(job, draw_list, &draw);
             draw.mesh = overlay->wires;
-            draw.paint = &overlay->wire_paint;
-            mwi_drawing_add(job, drawing, &draw);
+            draw.shader = &overlay->wire_shader;
+            mwi_draw_list_add(job, draw_list, &draw);
         }
     }
     return mwi_ok(job);

@@ -57,7 +57,8 @@ bool mwi_camera_of_node(mwi_job *job, const mw_pose *pose, mw_index node, double
     return mwi_camera_create(job, &view, lens->near_plane, lens->far_plane, camera);
 }
 
-/* The eye is taken off before anything is turned, so that no product is of large numbers. */
+/* The eye is subtracted before rotating, which keeps the precision of models far from the origin.
+ * */
 mwi_matrix mwi_camera_place(const mwi_camera *camera, const mwi_matrix *placement) {
     mwi_matrix from_eye = *placement;
     mwi_vec3_store(from_eye.m + 12,

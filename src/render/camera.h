@@ -20,15 +20,15 @@ typedef struct mwi_projected {
     double depth;
 } mwi_projected;
 
-/* A far plane of 0 is endless. */
+/* A far plane of 0 is at infinity. */
 bool mwi_camera_create(mwi_job *job, const mw_viewport *viewport, double near_plane,
                        double far_plane, mwi_camera *camera);
 
-/* A node's camera, widened if need be so that a picture of this size shows all that it sees. */
+/* A node's camera, widened if need be so that a image of this size shows all that it sees. */
 bool mwi_camera_of_node(mwi_job *job, const mw_pose *pose, mw_index node, double width,
                         double height, mwi_camera *camera);
 
-/* Carries a placement in the scene on into the camera's frame. */
+/* The model-view matrix for a world matrix. */
 mwi_matrix mwi_camera_place(const mwi_camera *camera, const mwi_matrix *placement);
 
 static inline mwi_projected mwi_camera_project(const mwi_camera *camera, mwi_vec3 point) {
@@ -38,8 +38,8 @@ static inline mwi_projected mwi_camera_project(const mwi_camera *camera, mwi_vec
                            view->height / 2 * w - camera->focal * point.y, w, -point.z};
 }
 
-/* Nearness is this over w. It falls with depth, and is linear across the picture of a plane. */
-static inline double mwi_camera_nearness(const mwi_camera *camera, const mwi_projected *point) {
+/* Reversed Z is this value over w. It decreases with depth, and is linear in screen space. */
+static inline double mwi_camera_reversed_z(const mwi_camera *camera, const mwi_projected *point) {
     return camera->viewport.parallel ? -point->depth : 1;
 }
 

@@ -1,31 +1,31 @@
-/* Each side of the view is a plane of known direction, which slides in until it meets a vertex.
- * The eye is as near as those four planes allow. */
+/* Each side plane of the frustum has a known direction, and is moved inwards until it touches a
+ * vertex. The eye is as near as those four planes allow. */
 #include "render/framing.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"
 
-#define FILL 0.94 /* the share of the picture's width or height that the model spans */
+#define FILL 0.94 /* the share of the image's width or height that the model spans */
 #define FIELD_OF_VIEW (MWI_PI / 6) /* along the longer side */
 
-typedef struct survey {
+typedef struct extent_task {
     const mwi_framing *framing;
-    const mwi_drawing *drawing;
-    mwi_reach *reaches; /* for each group of batches */
-} survey;
+    const mwi_draw_list *draw_list;
+    mwi_view_extent *extents; /* for each group of batches */
+} extent_task;
 
-static mwi_reach no_reach(void) {
-    return (mwi_reach){mwi_bounds_empty(), mwi_bounds_empty()};
+static mwi_view_extent empty_extent(void) {
+    return (mwi_view_extent){mwi_bounds_empty(), mwi_bounds_empty()};
 }
 
 static mwi_quat orientation_at(mw_vantage vantage) {
-    /* Degrees round from the front, and up. The last is atan(1 / sqrt(2)). */
+    /* Yaw and pitch in degrees. The last is atan(1 / sqrt(2)). */
     static const double angles[][2] = {
         {32, 21}, {0, 0}, {90, 0}, {0, 90}, {45, 35.264389682754654}};
-    const double half_round = angles[vantage][0] * MWI_PI / 360;
-    const double half_up = angles[vantage][1] * MWI_PI / 360;
-    return mwi_quat_multiply((mwi_quat){0, sin(half_round), 0, cos(half_round)},
-                             (mwi_quat){-sin(half_up), 0, 0, cos(half_up)});
+    const double half_yaw = angles[vantage][0] * MWI_PI / 360;
+    const double half_pitch = angles[vantage][1] * MWI_PI / 360;
+    return mwi_quat_multiply((mwi_quat){0, sin(half_yaw), 0, cos(half_yaw)},
+                             (mwi_quat){-sin(half_pitch), 0, 0, cos(half_pitch)});
 }
 
 bool mwi_framing_begin(mwi_job *job, mw_vantage vantage, double width, double height,
@@ -33,7 +33,7 @@ bool mwi_framing_begin(mwi_job *job, mw_vantage vantage, double width, double he
     if ((unsigned)vantage > MW_VANTAGE_ISO) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "there is no vantage %d", (int)vantage);
     }
-    *framing = (mwi_framing){.reach = no_reach()};
+    *framing = (mwi_framing){.extent = empty_extent()};
     mw_viewport view = {.width = width, .height = height};
     mwi_quat_store(view.orientation, orientation_at(vantage));
     if (vantage == MW_VANTAGE_THREE_QUARTER) {
@@ -48,17 +48,18 @@ bool mwi_framing_begin(mwi_job *job, mw_vantage vantage, double width, double he
     return mwi_camera_create(job, &view, 1, 0, &framing->trial);
 }
 
-static void reach_to(mwi_reach *reach, const double slopes[2], mwi_vec3 p) {
+static void extend_to(mwi_view_extent *extent, const double slopes[2], mwi_vec3 p) {
     const double across = slopes[0] * p.z;
     const double up = slopes[1] * p.z;
     const mw_bounds sides = {{p.x - across, p.y - up, 0}, {p.x + across, p.y + up, 0}};
-    mwi_bounds_add(&reach->box, p);
-    mwi_bounds_join(&reach->sides, &sides);
+    mwi_bounds_add(&extent->box, p);
+    mwi_bounds_join(&extent->sides, &sides);
 }
 
-/* What is scaled to nothing, as a way of hiding it, does not count. */
-static void reach_element(mwi_reach *reach, const double slopes[2], const mwi_draw *draw,
-                          const uint32_t *corners) {
+/* A primitive that has collapsed to a point, as under joints with a scale of 0, is not visible and
+ * does not count. */
+static void extend_by_primitive(mwi_view_extent *extent, const double slopes[2],
+                                const mwi_draw *draw, const uint32_t *corners) {
     mwi_vec3 points[3];
     bool has_extent = draw->corner_count == 1;
     for (size_t k = 0; k < draw->corner_count; k++) {
@@ -67,48 +68,50 @@ static void reach_element(mwi_reach *reach, const double slopes[2], const mwi_dr
         has_extent |= mwi_dot(side, side) > 0;
     }
     for (size_t k = 0; has_extent && k < draw->corner_count; k++) {
-        reach_to(reach, slopes, points[k]);
+        extend_to(extent, slopes, points[k]);
     }
 }
 
-/* It goes by elements, since a vertex that nothing uses must not count. */
-static void survey_batches(void *data, size_t begin, size_t end) {
-    const survey *work = data;
-    mwi_reach reach = no_reach();
+/* It visits primitives, since an unused vertex must not count. */
+static void bound_batches(void *data, size_t begin, size_t end) {
+    const extent_task *work = data;
+    mwi_view_extent extent = empty_extent();
     for (size_t i = begin; i < end; i++) {
-        const mwi_batch *batch = &work->drawing->batches.items[i];
-        const mwi_draw *draw = &work->drawing->draws.items[batch->draw];
+        const mwi_batch *batch = &work->draw_list->batches.items[i];
+        const mwi_draw *draw = &work->draw_list->draws.items[batch->draw];
         uint32_t corners[3 * MWI_BATCH_SIZE];
-        mwi_draw_read_corners(draw, batch->first, batch->count, corners);
+        mwi_mesh_read_primitives(draw->mesh, batch->first, batch->count, corners);
         for (size_t k = 0; k < batch->count; k++) {
-            reach_element(&reach, work->framing->slopes, draw, corners + k * draw->corner_count);
+            extend_by_primitive(&extent, work->framing->slopes, draw,
+                                corners + k * draw->corner_count);
         }
     }
-    work->reaches[begin / MWI_BATCH_GRAIN] = reach;
+    work->extents[begin / MWI_BATCH_GRAIN] = extent;
 }
 
-bool mwi_framing_add(mwi_job *job, mwi_framing *framing, mwi_drawing *drawing) {
-    const size_t groups = (drawing->batches.count + MWI_BATCH_GRAIN - 1) / MWI_BATCH_GRAIN;
-    survey work = {framing, drawing, mwi_alloc(job, groups, sizeof(mwi_reach))};
-    if (work.reaches == NULL) {
+bool mwi_framing_add(mwi_job *job, mwi_framing *framing, mwi_draw_list *draw_list) {
+    const size_t groups = (draw_list->batches.count + MWI_BATCH_GRAIN - 1) / MWI_BATCH_GRAIN;
+    extent_task work = {framing, draw_list, mwi_alloc(job, groups, sizeof(mwi_view_extent))};
+    if (work.extents == NULL) {
         return false;
     }
-    mwi_drawing_aim(drawing, &framing->trial);
-    mwi_parallel_for(job->ctx, drawing->batches.count, MWI_BATCH_GRAIN, survey_batches, &work);
+    mwi_draw_list_set_camera(draw_list, &framing->trial);
+    mwi_parallel_for(job->ctx, draw_list->batches.count, MWI_BATCH_GRAIN, bound_batches, &work);
     for (size_t i = 0; i < groups; i++) {
-        mwi_bounds_join(&framing->reach.box, &work.reaches[i].box);
-        mwi_bounds_join(&framing->reach.sides, &work.reaches[i].sides);
+        mwi_bounds_join(&framing->extent.box, &work.extents[i].box);
+        mwi_bounds_join(&framing->extent.sides, &work.extents[i].sides);
     }
-    mwi_free(job->ctx, work.reaches);
+    mwi_free(job->ctx, work.extents);
     return true;
 }
 
-/* Along an axis that has room to spare, the model is centred between planes of a smaller slope.
- * Those are taken to lie in proportion between the box's sides and the view's, which never cuts
- * anything off, since reach is convex in the slope. */
-static double centre_along(const mwi_reach *reach, size_t axis, double slope, double distance) {
-    const mw_bounds *box = &reach->box;
-    const mw_bounds *sides = &reach->sides;
+/* Along the axis that has slack, the model is centred between planes of a smaller slope. Their
+ * extent is interpolated between the box's and the frustum's, which is conservative because extent
+ * is convex in the slope. */
+static double centre_along(const mwi_view_extent *extent, size_t axis, double slope,
+                           double distance) {
+    const mw_bounds *box = &extent->box;
+    const mw_bounds *sides = &extent->sides;
     const double half = (box->high[axis] - box->low[axis]) / 2;
     const double room = slope * distance - (sides->high[axis] - sides->low[axis]) / 2;
     const double share = room > 0 ? half / (half + room) : 1;
@@ -117,25 +120,25 @@ static double centre_along(const mwi_reach *reach, size_t axis, double slope, do
 }
 
 bool mwi_framing_end(mwi_job *job, const mwi_framing *framing, mwi_camera *camera) {
-    const bool empty = mwi_bounds_is_empty(&framing->reach.box);
-    const mwi_reach reach = empty ? (mwi_reach){0} : framing->reach;
-    const double diagonal = mwi_length(mwi_bounds_size(&reach.box));
+    const bool empty = mwi_bounds_is_empty(&framing->extent.box);
+    const mwi_view_extent extent = empty ? (mwi_view_extent){0} : framing->extent;
+    const double diagonal = mwi_length(mwi_bounds_size(&extent.box));
     const double size = diagonal > 0 ? diagonal : 1;
-    const mwi_vec3 halves = mwi_scale(mwi_bounds_size(&reach.sides), 0.5);
+    const mwi_vec3 halves = mwi_scale(mwi_bounds_size(&extent.sides), 0.5);
 
     mw_viewport view = framing->trial.viewport;
-    mwi_vec3 eye = mwi_bounds_centre(&reach.sides);
+    mwi_vec3 eye = mwi_bounds_centre(&extent.sides);
     if (view.parallel) {
         const double half = fmax(halves.y, halves.x * view.height / view.width) / FILL;
         view.half_height = half > 0 ? half : size;
-        eye.z = reach.box.high[2] + size;
+        eye.z = extent.box.high[2] + size;
     } else {
         eye.z = fmax(halves.x / framing->slopes[0], halves.y / framing->slopes[1]);
-        eye.z = fmax(eye.z, reach.box.high[2] + size / 10);
-        eye.x = centre_along(&reach, 0, framing->slopes[0], eye.z);
-        eye.y = centre_along(&reach, 1, framing->slopes[1], eye.z);
+        eye.z = fmax(eye.z, extent.box.high[2] + size / 10);
+        eye.x = centre_along(&extent, 0, framing->slopes[0], eye.z);
+        eye.y = centre_along(&extent, 1, framing->slopes[1], eye.z);
     }
-    const double gap = eye.z - reach.box.high[2];
+    const double gap = eye.z - extent.box.high[2];
     mwi_vec3_store(view.eye, mwi_quat_rotate(mwi_quat_load(view.orientation), eye));
     if (!mwi_all_finite(view.eye, 3) || !(gap > 0)) {
         return mwi_fail(job, MW_ERROR_LIMIT, "the model is too large or too far away to be framed");

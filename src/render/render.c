@@ -1,10 +1,135 @@
-/* The calls that render: their options, the grid of poses, and the choice of a camera. */
-#include "render/canvas.h"
+/* The public calls: the options, the grid of poses, the choice of a camera, and saving an
+ * mw_picture. */
+#include "base/memory.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "image/encode.h"
+#include "render/framebuffer.h"
 #include "render/framing.h"
-#include "render/picture.h"
-#include "render/studio.h"
+#include "render/renderer.h"
 
-/* A picture of one or more poses. Each has a cell of the same size. */
+enum {
+    LOSSY_QUALITY = 90
+};
+
+typedef struct owned_picture {
+    mw_picture record;
+    mw_context *ctx;
+    mwi_pixels pixels;
+} owned_picture;
+
+static const owned_picture *owner_of(const mw_picture *picture) {
+    return (const owned_picture *)picture;
+}
+
+/* Takes the pixels over, even on failure. */
+static mw_picture *picture_create(mwi_job *job, mwi_pixels pixels) {
+    owned_picture *owned = mwi_alloc(job, 1, sizeof *owned);
+    if (owned == NULL) {
+        mwi_free(job->ctx, pixels.rgba);
+        return NULL;
+    }
+    const mw_picture record = {
+        .width = pixels.width, .height = pixels.height, .rgba = (const uint8_t *)pixels.rgba};
+    *owned = (owned_picture){record, job->ctx, pixels};
+    return &owned->record;
+}
+
+void mw_picture_free(mw_picture *picture) {
+    if (picture != NULL) {
+        const owned_picture *owned = owner_of(picture);
+        mwi_free(owned->ctx, owned->pixels.rgba);
+        mwi_free(owned->ctx, picture);
+    }
+}
+
+mw_picture_format mw_picture_format_from_path(const char *path) {
+    static const struct {
+        const char *ending;
+        mw_picture_format format;
+    } known[] = {{"png", MW_PICTURE_PNG},
+                 {"webp", MW_PICTURE_WEBP},
+                 {"jpg", MW_PICTURE_JPEG},
+                 {"jpeg", MW_PICTURE_JPEG}};
+    for (size_t i = 0; path != NULL && i < MWI_COUNT(known); i++) {
+        if (mwi_path_has_ending(path, known[i].ending)) {
+            return known[i].format;
+        }
+    }
+    return MW_PICTURE_UNKNOWN;
+}
+
+/* Composites over white in sRGB, as a browser does. */
+static mwi_blob *encode_on_white(mwi_job *job, const mwi_pixels *pixels, mwi_encoding encoding) {
+    mwi_pixels flat;
+    if (!mwi_pixels_create(job, &flat, pixels->width, pixels->height)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
+        const uint8_t *pixel = pixels->rgba[i];
+        for (size_t k = 0; k < 3; k++) {
+            const int line_shader = ((UINT8_MAX - pixel[k]) * pixel[3] + UINT8_MAX / 2) / UINT8_MAX;
+            flat.rgba[i][k] = (uint8_t)(UINT8_MAX - line_shader);
+        }
+        flat.rgba[i][3] = UINT8_MAX;
+    }
+    mwi_blob *file = mwi_pixels_encode(job, &flat, encoding);
+    mwi_free(job->ctx, flat.rgba);
+    return file;
+}
+
+static mwi_blob *encode(mwi_job *job, const mwi_pixels *pixels, mw_picture_format format) {
+    switch (format) {
+    case MW_PICTURE_PNG:
+        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_PNG_QUICK, 0});
+    case MW_PICTURE_JPEG:
+        return encode_on_white(job, pixels, (mwi_encoding){MWI_CODEC_JPEG_444, LOSSY_QUALITY});
+    case MW_PICTURE_WEBP:
+        if (mwi_max(pixels->width, pixels->height) > MWI_LONGEST_WEBP_SIDE) {
+            mwi_set_error(job, MW_ERROR_LIMIT, "WebP holds at most %d pixels a side",
+                          MWI_LONGEST_WEBP_SIDE);
+            return NULL;
+        }
+        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_WEBP, LOSSY_QUALITY});
+    default:
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "a picture is written as PNG, WebP or JPEG");
+        return NULL;
+    }
+}
+
+/* `path` is NULL for memory. */
+static void write_picture(mwi_job *job, const mw_picture *picture, mw_picture_format format,
+                          const char *path, mw_bytes *memory) {
+    mwi_blob *file = encode(job, &owner_of(picture)->pixels, format);
+    if (file != NULL) {
+        mwi_output output = mwi_output_begin(job, path);
+        mwi_output_open(&output, NULL, file->size);
+        mwi_output_write(&output, file->data, file->size);
+        mwi_output_end(&output, memory);
+        mwi_blob_release(file);
+    }
+}
+
+mw_status mw_picture_save(const mw_picture *picture, const char *path, mw_picture_format format,
+                          mw_error *err) {
+    mwi_job job = mwi_job_begin(owner_of(picture)->ctx, path);
+    mw_bytes unused = {0};
+    if (path != NULL) {
+        write_picture(&job, picture, format, path, &unused);
+    } else {
+        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to save to");
+    }
+    return mwi_job_end(&job, err);
+}
+
+mw_status mw_picture_save_memory(const mw_picture *picture, mw_bytes *out, mw_picture_format format,
+                                 mw_error *err) {
+    mwi_job job = mwi_job_begin(owner_of(picture)->ctx, NULL);
+    write_picture(&job, picture, format, NULL, out);
+    return mwi_job_end(&job, err);
+}
+
+/* A image of one or more poses. Each has a cell of the same size. */
 typedef struct sheet {
     const mw_pose *const *poses;
     size_t count;
@@ -14,12 +139,12 @@ typedef struct sheet {
     uint32_t cell_width;
     uint32_t cell_height;
 
-    mwi_studio studio;
-    mwi_drawing drawing;
-    const mw_pose *gathered; /* the pose that the drawing is of */
+    mwi_renderer renderer;
+    mwi_draw_list draw_list;
+    const mw_pose *gathered; /* the pose that the draw list is of */
     mwi_camera camera;
     mw_viewport first_viewport;
-    mwi_canvas canvas;
+    mwi_framebuffer framebuffer;
 } sheet;
 
 void mw_render_opts_init(mw_render_opts *opts, size_t size) {
@@ -82,18 +207,19 @@ static bool gather(mwi_job *job, sheet *work, const mw_pose *pose) {
     if (work->gathered == pose) {
         return true;
     }
-    mwi_drawing_free(job->ctx, &work->drawing);
+    mwi_draw_list_free(job->ctx, &work->draw_list);
     work->gathered = pose;
-    return mwi_studio_gather(job, &work->studio, pose, &work->drawing);
+    return mwi_renderer_build_draw_list(job, &work->renderer, pose, &work->draw_list);
 }
 
-/* The first pose comes last, and so is still at hand to be drawn. */
+/* The first pose is framed last, so that its draw list can be reused for the first cell. */
 static bool frame_poses(mwi_job *job, sheet *work) {
     mwi_framing framing;
     bool sound =
         mwi_framing_begin(job, work->opts.vantage, work->cell_width, work->cell_height, &framing);
     for (size_t i = work->count; sound && i-- > 0;) {
-        sound = gather(job, work, work->poses[i]) && mwi_framing_add(job, &framing, &work->drawing);
+        sound =
+            gather(job, work, work->poses[i]) && mwi_framing_add(job, &framing, &work->draw_list);
     }
     return sound && mwi_framing_end(job, &framing, &work->camera);
 }
@@ -115,41 +241,41 @@ static bool choose_camera(mwi_job *job, sheet *work, size_t index) {
 
 static bool draw_cell(mwi_job *job, sheet *work, size_t index) {
     if (!choose_camera(job, work, index) || !gather(job, work, work->poses[index]) ||
-        !mwi_textures_load(job, &work->studio.textures)) {
+        !mwi_textures_load(job, &work->renderer.textures)) {
         return false;
     }
     if (index == 0) {
         work->first_viewport = work->camera.viewport;
     }
-    mwi_drawing_aim(&work->drawing, &work->camera);
-    return mwi_canvas_draw(job, &work->canvas, &work->drawing,
-                           index % work->columns * work->cell_width,
-                           index / work->columns * work->cell_height);
+    mwi_draw_list_set_camera(&work->draw_list, &work->camera);
+    return mwi_framebuffer_draw(job, &work->framebuffer, &work->draw_list,
+                                index % work->columns * work->cell_width,
+                                index / work->columns * work->cell_height);
 }
 
 static void warn_if_blank(mwi_job *job, const sheet *work) {
-    if (atomic_load(&work->canvas.marked)) {
+    if (atomic_load(&work->framebuffer.marked)) {
         return;
     }
     mwi_warn(job, "picture-empty", "the picture is empty: %s",
-             work->drawing.element_count == 0
+             work->draw_list.primitive_count == 0
                  ? "the scene shows no triangles, lines or points"
                  : "all that the scene shows is out of view, edge on, facing away or clear");
 }
 
 static mw_picture *draw_sheet(mwi_job *job, sheet *work) {
-    bool sound = mwi_studio_create(job, work->poses[0]->scene, &work->opts, &work->studio) &&
-                 mwi_canvas_create(job, &work->opts, &work->canvas);
+    bool sound = mwi_renderer_create(job, work->poses[0]->scene, &work->opts, &work->renderer) &&
+                 mwi_framebuffer_create(job, &work->opts, &work->framebuffer);
     for (size_t i = 0; sound && i < work->count; i++) {
         sound = draw_cell(job, work, i);
     }
     if (sound) {
         warn_if_blank(job, work);
     }
-    mwi_drawing_free(job->ctx, &work->drawing);
-    mwi_studio_free(job->ctx, &work->studio);
+    mwi_draw_list_free(job->ctx, &work->draw_list);
+    mwi_renderer_free(job->ctx, &work->renderer);
 
-    mw_picture *picture = mwi_picture_create(job, work->canvas.pixels);
+    mw_picture *picture = picture_create(job, work->framebuffer.pixels);
     if (picture != NULL) {
         picture->viewport = work->first_viewport;
         picture->columns = work->columns;

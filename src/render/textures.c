@@ -1,10 +1,137 @@
 #include "render/textures.h"
 
+#include "base/memory.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "image/kinds.h"
+#include "math/color.h"
 #include "scene/slots.h"
+
+enum {
+    MOST_TAPS = 4 /* of anisotropic filtering */
+};
+
+#define FARTHEST_UV 1e12 /* its pixel's number still fits 64 bits */
+
+/* The two texels on either side of a coordinate, along one axis. */
+typedef struct neighbours {
+    size_t before;
+    size_t after;
+    float share; /* of the second */
+} neighbours;
+
+/* Takes the pixels over. Free the mipmap even on failure. */
+static bool mipmap_create(mwi_job *job, mwi_pixels pixels, mwi_pixel_meaning meaning,
+                          mwi_mipmap *mipmap) {
+    for (int level = 0; level <= UINT8_MAX; level++) {
+        const double value = level / 255.0;
+        mipmap->values[level] =
+            (float)(mwi_means_color(meaning) ? mwi_srgb_to_linear(value) : value);
+    }
+    mipmap->levels[0] = pixels;
+    mipmap->level_count = 1;
+    for (mwi_pixels *last = mipmap->levels; mwi_pixel_count(last) > 1; last++) {
+        const mwi_resizing how = {.width = (uint32_t)mwi_max(last->width / 2, 1),
+                                  .height = (uint32_t)mwi_max(last->height / 2, 1),
+                                  .meaning = meaning,
+                                  .crisp = true};
+        mipmap->level_count++;
+        if (!mwi_pixels_resize(job, last, &how, last + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void mipmap_free(const mw_context *ctx, mwi_mipmap *mipmap) {
+    while (mipmap->level_count > 0) {
+        mwi_free(ctx, mipmap->levels[--mipmap->level_count].rgba);
+    }
+}
+
+static inline size_t wrapped(int64_t at, int64_t size, mwi_wrap wrap) {
+    if (at >= 0 && at < size) {
+        return (size_t)at;
+    }
+    if (wrap == MWI_WRAP_CLAMP) {
+        return (size_t)(at < 0 ? 0 : size - 1);
+    }
+    const int64_t period = wrap == MWI_WRAP_MIRROR ? 2 * size : size;
+    const int64_t remainder = at % period;
+    const int64_t phase = remainder < 0 ? remainder + period : remainder;
+    return (size_t)(phase < size ? phase : period - 1 - phase);
+}
+
+static inline neighbours neighbours_of(double uv, uint32_t size, mwi_wrap wrap) {
+    const double at = (fabs(uv) < FARTHEST_UV ? uv : 0) * size - 0.5;
+    const int64_t truncated = (int64_t)at;
+    const int64_t whole = truncated - ((double)truncated > at);
+    return (neighbours){wrapped(whole, size, wrap), wrapped(whole + 1, size, wrap),
+                        (float)(at - (double)whole)};
+}
+
+static inline mwi_rgba value_of(const mwi_mipmap *mipmap, const uint8_t pixel[4]) {
+    const float *values = mipmap->values;
+    return (mwi_rgba){values[pixel[0]], values[pixel[1]], values[pixel[2]], (float)pixel[3] / 255};
+}
+
+static mwi_rgba read_level(const mwi_mipmap *mipmap, size_t level, const mwi_filter *filter,
+                           const double uv[2], bool nearest) {
+    const mwi_pixels *pixels = &mipmap->levels[level];
+    const neighbours x = neighbours_of(uv[0], pixels->width, filter->wraps[0]);
+    const neighbours y = neighbours_of(uv[1], pixels->height, filter->wraps[1]);
+    uint8_t(*upper)[4] = pixels->rgba + y.before * pixels->width;
+    uint8_t(*lower)[4] = pixels->rgba + y.after * pixels->width;
+    if (nearest) {
+        uint8_t(*row)[4] = y.share < 0.5F ? upper : lower;
+        return value_of(mipmap, row[x.share < 0.5F ? x.before : x.after]);
+    }
+    return mwi_rgba_mix(
+        mwi_rgba_mix(value_of(mipmap, upper[x.before]), value_of(mipmap, upper[x.after]), x.share),
+        mwi_rgba_mix(value_of(mipmap, lower[x.before]), value_of(mipmap, lower[x.after]), x.share),
+        y.share);
+}
+
+/* Trilinear filtering, for a footprint of `span` texels of the first level. */
+static mwi_rgba read_span(const mwi_mipmap *mipmap, const mwi_filter *filter, const double uv[2],
+                          double span) {
+    size_t level = 0;
+    while (span >= 2 && level + 1 < mipmap->level_count) {
+        span /= 2;
+        level++;
+    }
+    const mwi_rgba finer = read_level(mipmap, level, filter, uv, false);
+    if (!(span > 1) || level + 1 == mipmap->level_count) {
+        return finer;
+    }
+    return mwi_rgba_mix(finer, read_level(mipmap, level + 1, filter, uv, false), (float)span - 1);
+}
+
+static double length_in_pixels(const mwi_pixels *pixels, const double step[2]) {
+    return mwi_length((mwi_vec3){step[0] * pixels->width, step[1] * pixels->height, 0});
+}
+
+mwi_rgba mwi_mipmap_read(const mwi_mipmap *mipmap, const mwi_filter *filter,
+                         const mwi_footprint *footprint) {
+    const double across = length_in_pixels(mipmap->levels, footprint->across);
+    const double down = length_in_pixels(mipmap->levels, footprint->down);
+    const double length = mwi_greater(across, down);
+    if (!(length > 1)) {
+        return read_level(mipmap, 0, filter, footprint->at, filter->nearest);
+    }
+    const double width = mwi_greater(mwi_lesser(across, down), 1);
+    const int taps = (int)mwi_lesser(length / width + 0.5, MOST_TAPS);
+    const double *along = across > down ? footprint->across : footprint->down;
+    mwi_rgba sum = {0};
+    for (int tap = 0; tap < taps; tap++) {
+        const double shift = (tap + 0.5) / taps - 0.5;
+        const double uv[2] = {footprint->at[0] + shift * along[0],
+                              footprint->at[1] + shift * along[1]};
+        sum += read_span(mipmap, filter, uv, length / taps);
+    }
+    return sum / (float)taps;
+}
 
 #define IMAGE "image %u \"%.160s\""
 
@@ -59,7 +186,7 @@ static bool load_entry(mwi_job *job, void *data, size_t index) {
     const char *obstacle = mwi_pixels_decode(
         job, (mwi_slice){bytes->blob, bytes->view.data, bytes->view.count}, &pixels);
     if (obstacle == NULL) {
-        return mwi_mipmap_create(job, pixels, entry->meaning, entry->mipmap);
+        return mipmap_create(job, pixels, entry->meaning, entry->mipmap);
     }
     mwi_warn(job, "image-unusable", IMAGE " is not drawn: %s", entry->image, mwi_image_label(image),
              obstacle);
@@ -77,7 +204,7 @@ void mwi_textures_free(const mw_context *ctx, mwi_textures *textures) {
     for (size_t i = 0; i < textures->entries.count; i++) {
         mwi_mipmap *mipmap = textures->entries.items[i].mipmap;
         if (mipmap != NULL) {
-            mwi_mipmap_free(ctx, mipmap);
+            mipmap_free(ctx, mipmap);
             mwi_free(ctx, mipmap);
         }
     }

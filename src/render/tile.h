@@ -1,12 +1,11 @@
-/* One square of a picture, with eight samples in each pixel.
- *
- * Elements first contend for the samples by depth. Only then is each shaded, once for each pixel in
- * which it still shows. Those that let light through are kept aside as veils, and are put in order
- * for each sample. */
+/* One square of the image, with 8x multisampling and deferred shading. The depth test fills a
+ * visibility buffer, and then each primitive is shaded once for each pixel where it is visible.
+ * Translucent primitives go into per-pixel fragment lists (an A-buffer), which are sorted at each
+ * sample. */
 #ifndef MWI_RENDER_TILE_H
 #define MWI_RENDER_TILE_H
 
-#include "render/shading.h"
+#include "render/primitive.h"
 
 enum {
     MWI_TILE_SIDE = 32,
@@ -16,73 +15,72 @@ enum {
     MWI_SAMPLE_GRID = 16
 };
 
-/* Surfaces that differ by this share of their nearness are level, as far as floats can say. Then
- * the one that is drawn later shows. */
-#define MWI_LEVEL 2e-7
+/* Surfaces whose depths differ by less than this fraction are coplanar within the precision of
+ * float vertices. The one drawn later wins. */
+#define MWI_COPLANAR_EPSILON 2e-7
 
 /* Direct3D's and Vulkan's pattern, in sixteenths of a pixel from its top left corner. */
 static const int mwi_sample_x[MWI_SAMPLES] = {9, 7, 13, 5, 3, 1, 11, 15};
 static const int mwi_sample_y[MWI_SAMPLES] = {5, 11, 9, 3, 13, 7, 15, 1};
 
-/* An element that has reached the tile. Places are counted from the tile's corner. */
-typedef struct mwi_tile_primitive {
-    mwi_facet facet;
-    bool measured;     /* the facet has its planes, and the rest is set */
-    mwi_vec3 nearness; /* a linear function of x, y and 1 */
-    double least;      /* that its corners have: a sliver's plane runs wild just outside it */
+/* A primitive that overlaps the tile. Coordinates are relative to the tile's corner. */
+typedef struct mwi_binned {
+    mwi_primitive_setup setup;
+    bool set_up;         /* the planes and the fields below are set */
+    mwi_vec3 reversed_z; /* a linear function of x, y and 1 */
+    double least;        /* the corners' range, as a sliver's plane extrapolates badly */
     double most;
-    double lift; /* is added, so that lines show on their faces */
-} mwi_tile_primitive;
+    double depth_bias; /* keeps lines in front of their faces */
+} mwi_binned;
 
-/* A sheer piece's share of one pixel. */
-typedef struct mwi_veil {
-    uint32_t piece;
+/* The samples of one pixel that a translucent primitive covers. */
+typedef struct mwi_fragment {
+    uint32_t binned;
     uint32_t next; /* of the same pixel, or MW_NONE */
     unsigned samples;
     bool shaded;
     mwi_rgba color;
-} mwi_veil;
+} mwi_fragment;
 
-typedef struct mwi_ranked_veil {
-    double nearness;
-    uint32_t veil;
-} mwi_ranked_veil;
+typedef struct mwi_sorted_fragment {
+    double reversed_z;
+    uint32_t fragment;
+} mwi_sorted_fragment;
 
 typedef struct mwi_tile {
     mwi_job *job;
-    const mwi_pen *pen;
-    bool has_wires; /* faces give way to the lines that lie on them */
+    const mwi_raster_state *state;
+    bool has_wires; /* faces get a slope-scaled depth bias */
     int left;
     int top;
     int width;
     int height;
 
-    MWI_LIST(mwi_tile_primitive) pieces;
-    MWI_LIST(mwi_veil) veils;
-    MWI_LIST(mwi_ranked_veil) ranks;
-    double nearness[MWI_TILE_PIXELS][MWI_SAMPLES];
-    uint32_t owners[MWI_TILE_PIXELS][MWI_SAMPLES]; /* a piece, or MW_NONE */
-    uint32_t first_veils[MWI_TILE_PIXELS];
+    MWI_LIST(mwi_binned) bin;
+    MWI_LIST(mwi_fragment) fragments;
+    MWI_LIST(mwi_sorted_fragment) sorted;
+    double reversed_z[MWI_TILE_PIXELS][MWI_SAMPLES];
+    uint32_t visible[MWI_TILE_PIXELS][MWI_SAMPLES]; /* an index in `bin`, or MW_NONE */
+    uint32_t first_fragments[MWI_TILE_PIXELS];
     mwi_rgba colors[MWI_TILE_PIXELS]; /* premultiplied */
 } mwi_tile;
 
-/* raster.c. Clearing leaves the colours. */
+/* Clears the depths and the fragments, but not the colours. */
 void mwi_tile_clear(mwi_tile *tile);
 void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners);
 
-/* resolve.c: shades what was drawn, and lays it over the colours. False if none of it shows. */
+/* Shades what was drawn, and composites it over the colours. False if none of it is visible. */
 bool mwi_tile_resolve(mwi_tile *tile);
 
 static inline double mwi_sample_place(int pixel, int offset) {
     return pixel + (double)offset / MWI_SAMPLE_GRID;
 }
 
-static inline double mwi_tile_primitive_nearness(const mwi_tile_primitive *piece, int x, int y,
-                                                 size_t sample) {
-    const mwi_vec3 *plane = &piece->nearness;
+static inline double mwi_binned_reversed_z(const mwi_binned *binned, int x, int y, size_t sample) {
+    const mwi_vec3 *plane = &binned->reversed_z;
     const double value = plane->x * mwi_sample_place(x, mwi_sample_x[sample]) +
                          plane->y * mwi_sample_place(y, mwi_sample_y[sample]) + plane->z;
-    return mwi_lesser(mwi_greater(value, piece->least), piece->most) + piece->lift;
+    return mwi_lesser(mwi_greater(value, binned->least), binned->most) + binned->depth_bias;
 }
 
 #endif

@@ -1,5 +1,4 @@
-#include "render/paint.h"
-
+#include "render/shader.h"
 #include "base/text.h"
 #include "scene/extensions.h"
 #include "scene/slots.h"
@@ -25,14 +24,14 @@ static const slot_rule slot_rules[] = {
     {"transmissionTexture", MWI_MAP_TRANSMISSION, MWI_PIXELS_NUMBERS},
 };
 
-/* Effects that are not drawn. Each is off while this is 0. */
+/* The factors of effects that are not drawn. An effect is off while its factor is 0. */
 static const char *const undrawn_factors[] = {
     "anisotropyStrength", "clearcoatFactor",   "diffuseTransmissionFactor",
     "dispersion",         "iridescenceFactor", "sheenColorFactor",
     "thicknessFactor"};
 
-mwi_paint mwi_paint_plain(mwi_rgba color) {
-    return (mwi_paint){.base = color, .reflectance = mwi_rgba_grey(0.04F), .roughness = 0.55F};
+mwi_shader mwi_shader_plain(mwi_rgba color) {
+    return (mwi_shader){.base = color, .reflectance = mwi_rgba_grey(0.04F), .roughness = 0.55F};
 }
 
 static mwi_rgba color_of(const double *values, size_t count) {
@@ -66,24 +65,24 @@ static bool is_glossy(const mw_material *material) {
     return glossy;
 }
 
-static void read_glossy_factors(const mw_material *material, mwi_paint *paint) {
-    paint->base = parameter(material, GLOSSY, "diffuseFactor", 1);
-    paint->reflectance = parameter(material, GLOSSY, "specularFactor", 1);
-    paint->roughness = 1 - parameter(material, GLOSSY, "glossinessFactor", 1)[0];
+static void read_glossy_factors(const mw_material *material, mwi_shader *shader) {
+    shader->base = parameter(material, GLOSSY, "diffuseFactor", 1);
+    shader->reflectance = parameter(material, GLOSSY, "specularFactor", 1);
+    shader->roughness = 1 - parameter(material, GLOSSY, "glossinessFactor", 1)[0];
 }
 
-static void read_metallic_factors(const mw_material *material, mwi_paint *paint) {
+static void read_metallic_factors(const mw_material *material, mwi_shader *shader) {
     const float ior = parameter(material, FAMILY "ior", "ior", 1.5F)[0];
     const float root = (ior - 1) / (ior + 1);
     const float strength = parameter(material, FAMILY "specular", "specularFactor", 1)[0];
     const mwi_rgba tint = parameter(material, FAMILY "specular", "specularColorFactor", 1);
     for (size_t i = 0; i < 3; i++) {
-        paint->reflectance[i] = mwi_saturate(root * root * tint[i]) * strength;
+        shader->reflectance[i] = mwi_saturate(root * root * tint[i]) * strength;
     }
-    paint->base = color_of(material->base_color, 4);
-    paint->metallic = (float)material->metallic;
-    paint->roughness = (float)material->roughness;
-    paint->transmission = parameter(material, FAMILY "transmission", "transmissionFactor", 0)[0];
+    shader->base = color_of(material->base_color, 4);
+    shader->metallic = (float)material->metallic;
+    shader->roughness = (float)material->roughness;
+    shader->transmission = parameter(material, FAMILY "transmission", "transmissionFactor", 0)[0];
 }
 
 static void warn_of_undrawn(mwi_job *job, const mw_material *material, const char *what) {
@@ -91,7 +90,7 @@ static void warn_of_undrawn(mwi_job *job, const mw_material *material, const cha
              mwi_name_or_empty(material->name));
 }
 
-static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi_paint *paint) {
+static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi_shader *shader) {
     for (size_t i = 0; i < material->parameter_count; i++) {
         const mw_material_parameter *given = &material->parameters[i];
         const bool on = !mwi_all_equal(given->values, (const double[4]){0}, given->value_count);
@@ -101,7 +100,7 @@ static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi
             }
         }
     }
-    if (paint->transmission > 0) {
+    if (shader->transmission > 0) {
         mwi_warn(job, "material-approximated",
                  "material \"%.160s\" transmits light, and is drawn as blended, with no refraction",
                  mwi_name_or_empty(material->name));
@@ -115,9 +114,9 @@ static mwi_wrap wrap_of(uint32_t mode) {
     return mode == MW_WRAP_MIRROR ? MWI_WRAP_MIRROR : MWI_WRAP_REPEAT;
 }
 
-static mwi_paint_map map_of_slot(const mw_texture_slot *slot, const mw_sampler *sampler) {
-    mwi_paint_map map = {.uv_set = mwi_slot_uv_set(slot),
-                         .strength = color_of(&slot->strength, 1)[0]};
+static mwi_shader_map map_of_slot(const mw_texture_slot *slot, const mw_sampler *sampler) {
+    mwi_shader_map map = {.uv_set = mwi_slot_uv_set(slot),
+                          .strength = color_of(&slot->strength, 1)[0]};
     double points[3][2] = {{1, 0}, {0, 1}, {0, 0}};
     mwi_slot_transform_uvs(slot, (double *)points, 3);
     for (size_t k = 0; k < 2; k++) {
@@ -141,16 +140,17 @@ static const slot_rule *rule_for(const mw_texture_slot *slot) {
     return NULL;
 }
 
-/* A glossy material's core maps are a fallback, and an unlit one reads only its base. */
-static bool is_read(const mwi_paint *paint, const mw_texture_slot *slot, mwi_map_role role) {
+/* A specular-glossiness material's core maps are only a fallback, and an unlit material reads only
+ * its base colour. */
+static bool is_read(const mwi_shader *shader, const mw_texture_slot *slot, mwi_map_role role) {
     const bool is_fallback = role <= MWI_MAP_METAL_ROUGH && slot->extension == NULL;
-    return !(paint->glossy && is_fallback) && (!paint->unlit || role == MWI_MAP_BASE);
+    return !(shader->glossy && is_fallback) && (!shader->unlit || role == MWI_MAP_BASE);
 }
 
 static void add_map(mwi_job *job, mwi_textures *textures, const mw_material *material,
-                    const mw_texture_slot *slot, mwi_paint *paint) {
+                    const mw_texture_slot *slot, mwi_shader *shader) {
     const slot_rule *rule = rule_for(slot);
-    if (rule != NULL && !is_read(paint, slot, rule->role)) {
+    if (rule != NULL && !is_read(shader, slot, rule->role)) {
         return;
     }
     const mw_texture *texture = mw_scene_texture(textures->scene, slot->texture);
@@ -159,28 +159,28 @@ static void add_map(mwi_job *job, mwi_textures *textures, const mw_material *mat
         warn_of_undrawn(job, material, slot->name);
         return;
     }
-    const bool covered = rule->role == MWI_MAP_BASE && paint->alpha_mode != MW_ALPHA_OPAQUE;
-    mwi_paint_map *map = &paint->maps[rule->role];
+    const bool covered = rule->role == MWI_MAP_BASE && shader->alpha_mode != MW_ALPHA_OPAQUE;
+    mwi_shader_map *map = &shader->maps[rule->role];
     *map = map_of_slot(slot, mw_scene_sampler(textures->scene, texture->sampler));
     map->mipmap = mwi_textures_request(job, textures, image,
                                        covered ? MWI_PIXELS_COVERED_COLOR : rule->meaning);
 }
 
-bool mwi_paint_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
-                           mwi_paint *paint) {
+bool mwi_shader_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
+                            mwi_shader *shader) {
     const mw_material *given = &textures->scene->materials.items[material];
-    *paint = (mwi_paint){.alpha_cutoff = color_of(&given->alpha_cutoff, 1)[0],
-                         .alpha_mode = given->alpha_mode,
-                         .tint = MWI_TINT_COLORS,
-                         .double_sided = given->double_sided,
-                         .unlit = given->unlit,
-                         .glossy = is_glossy(given)};
-    (paint->glossy ? read_glossy_factors : read_metallic_factors)(given, paint);
-    paint->emissive = color_of(given->emissive, 3) *
-                      parameter(given, FAMILY "emissive_strength", "emissiveStrength", 1)[0];
-    warn_of_effects(job, given, paint);
+    *shader = (mwi_shader){.alpha_cutoff = color_of(&given->alpha_cutoff, 1)[0],
+                           .alpha_mode = given->alpha_mode,
+                           .tint = MWI_TINT_COLORS,
+                           .double_sided = given->double_sided,
+                           .unlit = given->unlit,
+                           .glossy = is_glossy(given)};
+    (shader->glossy ? read_glossy_factors : read_metallic_factors)(given, shader);
+    shader->emissive = color_of(given->emissive, 3) *
+                       parameter(given, FAMILY "emissive_strength", "emissiveStrength", 1)[0];
+    warn_of_effects(job, given, shader);
     for (size_t i = 0; i < given->slot_count; i++) {
-        add_map(job, textures, given, &given->slots[i], paint);
+        add_map(job, textures, given, &given->slots[i], shader);
     }
     return mwi_ok(job);
 }

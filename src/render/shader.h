@@ -1,6 +1,6 @@
 /* A material in the form that shading reads. */
-#ifndef MWI_RENDER_PAINT_H
-#define MWI_RENDER_PAINT_H
+#ifndef MWI_RENDER_SHADER_H
+#define MWI_RENDER_SHADER_H
 
 #include "render/textures.h"
 
@@ -15,13 +15,13 @@ typedef enum mwi_map_role {
     MWI_MAP_ROLES
 } mwi_map_role;
 
-typedef struct mwi_paint_map {
+typedef struct mwi_shader_map {
     const mwi_mipmap *mipmap; /* NULL when there is no map */
     mwi_filter filter;
     uint32_t uv_set;
     float strength;
     double axes[3][2]; /* where its transform takes U, V and the origin */
-} mwi_paint_map;
+} mwi_shader_map;
 
 typedef enum mwi_tint {
     MWI_TINT_NONE,
@@ -29,9 +29,9 @@ typedef enum mwi_tint {
     MWI_TINT_WEIGHTS /* a heat map */
 } mwi_tint;
 
-typedef struct mwi_paint {
+typedef struct mwi_shader {
     mwi_rgba base;
-    mwi_rgba reflectance; /* head on, of what is not metal */
+    mwi_rgba reflectance; /* F0 of the dielectric part */
     mwi_rgba emissive;
     float metallic;
     float roughness;
@@ -41,20 +41,20 @@ typedef struct mwi_paint {
     mwi_tint tint;
     bool double_sided;
     bool unlit;
-    bool glossy; /* of the specular-glossiness kind, where reflectance takes from the base */
-    mwi_paint_map maps[MWI_MAP_ROLES];
-} mwi_paint;
+    bool glossy; /* specular-glossiness, where reflectance dims the base */
+    mwi_shader_map maps[MWI_MAP_ROLES];
+} mwi_shader;
 
-/* Opaque, matt, one-sided and with no tint. */
-mwi_paint mwi_paint_plain(mwi_rgba color);
+/* Opaque, matte, one-sided and untinted. */
+mwi_shader mwi_shader_plain(mwi_rgba color);
 
 /* Requests the material's images, and warns of what cannot be drawn as it is. */
-bool mwi_paint_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
-                           mwi_paint *paint);
+bool mwi_shader_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
+                            mwi_shader *shader);
 
 /* Whether what lies behind may show through. */
-static inline bool mwi_paint_is_sheer(const mwi_paint *paint) {
-    return paint->alpha_mode == MW_ALPHA_BLEND || paint->transmission > 0;
+static inline bool mwi_shader_is_translucent(const mwi_shader *shader) {
+    return shader->alpha_mode == MW_ALPHA_BLEND || shader->transmission > 0;
 }
 
 #endif

@@ -1,0 +1,78 @@
+/* A triangle, a line or a point in screen space: its clipping, its interpolation and its shading.
+ * */
+#ifndef MWI_RENDER_PRIMITIVE_H
+#define MWI_RENDER_PRIMITIVE_H
+
+#include "render/draw_list.h"
+
+enum {
+    MWI_SUBPIXELS = 256,  /* the steps of a pixel that outlines are rounded to */
+    MWI_MOST_OUTLINE = 16 /* six planes cut a triangle to 9 corners, but for rounding */
+};
+
+typedef struct mwi_primitive {
+    const mwi_draw *draw;
+    uint32_t corners[3];
+    mwi_vec3 points[3]; /* in the camera's frame */
+    mwi_projected projected[3];
+} mwi_primitive;
+
+/* Fixed-point coordinates, in subpixels from the image's top left corner. */
+typedef struct mwi_screen_point {
+    int64_t x, y;
+} mwi_screen_point;
+
+/* The convex polygon that a primitive covers, clockwise. */
+typedef struct mwi_outline {
+    mwi_screen_point screen_points[MWI_MOST_OUTLINE];
+    size_t count;
+    bool back; /* a triangle is seen from behind */
+} mwi_outline;
+
+/* The state that all primitives of a draw list share. Sizes are in pixels. */
+typedef struct mwi_raster_state {
+    const mwi_camera *camera;
+    double line_radius;
+    double point_radius;
+    bool keeps_backs; /* disables back-face culling */
+} mwi_raster_state;
+
+static inline void mwi_primitive_load(mwi_primitive *primitive, const mwi_camera *camera,
+                                      const mwi_draw *draw, const uint32_t *corners) {
+    primitive->draw = draw;
+    for (size_t k = 0; k < 3; k++) {
+        primitive->corners[k] = corners[k < draw->corner_count ? k : 0];
+        primitive->points[k] = mwi_draw_point(draw, primitive->corners[k]);
+        primitive->projected[k] = mwi_camera_project(camera, primitive->points[k]);
+    }
+}
+
+/* Twice the area, which is positive when the corners run clockwise. */
+static inline int64_t mwi_screen_area(mwi_screen_point a, mwi_screen_point b, mwi_screen_point c) {
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+/* Clips a primitive and snaps it to subpixels. False when it is culled or outside the frustum. */
+bool mwi_primitive_outline(const mwi_primitive *primitive, const mwi_raster_state *state,
+                           mwi_outline *outline);
+
+/* For each corner, its barycentric weight over w, as a linear function of x, y and 1. Pixels are
+ * counted from `left` and `top`. A degenerate primitive gets equal weights. */
+void mwi_primitive_planes(const mwi_primitive *primitive, double left, double top,
+                          mwi_vec3 planes[3]);
+
+/* A primitive with its interpolation planes. */
+typedef struct mwi_primitive_setup {
+    mwi_primitive primitive;
+    mwi_vec3 planes[3]; /* from mwi_primitive_planes, with the same origin */
+    bool back;
+} mwi_primitive_setup;
+
+/* The base colour's alpha, for a mask to test. */
+float mwi_primitive_alpha(const mwi_primitive_setup *setup, double x, double y);
+
+/* Premultiplied, and within 0 to 1. `marks_backs` gives those a warning colour. */
+mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_camera *camera,
+                             bool marks_backs, double x, double y);
+
+#endif
