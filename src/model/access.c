@@ -52,7 +52,7 @@ static void write_placement(mwi_obj_writer *writer, const mw_model *model,
                                .vertex_count = definition->vertex_count,
                                .uvs = definition->uv_set_count > 0 ? definition->uvs[0] : NULL,
                                .normals = definition->normals,
-                               .element_size = 3,
+                               .primitive_size = 3,
                                .corner_points = definition->triangles,
                                .corner_vertices = definition->corner_vertices,
                                .matrix = &matrix};
@@ -66,7 +66,7 @@ static void write_placement(mwi_obj_writer *writer, const mw_model *model,
         while (end < definition->triangle_count && definition->materials[end] == *material) {
             end++;
         }
-        mwi_obj_write_elements(writer, first, end - first);
+        mwi_obj_write_primitives(writer, first, end - first);
     }
 }
 

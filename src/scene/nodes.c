@@ -155,7 +155,8 @@ mw_index *mwi_nodes_find_tops(mwi_job *job, const mw_scene *scene) {
     return tops;
 }
 
-/* A node under no root is in a cycle or below one. Going up for long enough ends inside it. */
+/* A node under no root is in a cycle or below one, so following its parents ends inside the cycle.
+ * */
 mw_index mwi_nodes_find_cycle(const mw_scene *scene, const mw_index *tops) {
     mw_index node = 0;
     while (node < scene->nodes.count && tops[node] != MW_NONE) {

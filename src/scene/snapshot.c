@@ -31,7 +31,7 @@ static size_t count_extras(const mw_scene *scene) {
 }
 
 static void warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapshot *snapshot,
-                          const mwi_snapshot_form *form) {
+                          const mwi_format_features *features) {
     const struct {
         const char *what;
         size_t count;
@@ -42,35 +42,35 @@ static void warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapsho
         {"cameras", scene->cameras.count},
         {"lights", scene->lights.count},
         {"material variants", scene->variants.count},
-        {"materials", form->materials ? 0 : count_materials(scene, snapshot)},
+        {"materials", features->materials ? 0 : count_materials(scene, snapshot)},
         {"separate objects",
-         form->objects || snapshot->placement_count == 1 ? 0 : snapshot->placement_count},
+         features->objects || snapshot->placement_count == 1 ? 0 : snapshot->placement_count},
         {"extras and extensions", count_extras(scene)},
         {"further scenes", scene->stages.count > 1 ? scene->stages.count - 1 : 0},
     };
     for (size_t i = 0; i < MWI_COUNT(losses); i++) {
         if (losses[i].count > 0) {
             mwi_warn_as(job, "feature-dropped", losses[i].what, "%s has no place for %s (%zu here)",
-                        form->name, losses[i].what, losses[i].count);
+                        features->name, losses[i].what, losses[i].count);
         }
     }
 }
 
 /* NULL when the stream is kept, or was applied in posing. */
 static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
-                                const mwi_snapshot_form *form) {
+                                const mwi_format_features *features) {
     switch (stream->attribute) {
     case MW_NORMAL:
-        return form->normals ? NULL : "vertex normals";
+        return features->normals ? NULL : "vertex normals";
     case MW_TANGENT:
         return "tangents";
     case MW_UV:
-        if (!form->uvs) {
+        if (!features->uvs) {
             return "UVs";
         }
         return stream->set == uv_set ? NULL : "further UV sets";
     case MW_COLOR:
-        if (!form->colors) {
+        if (!features->colors) {
             return "vertex colours";
         }
         return stream->set == 0 ? NULL : "further colour sets";
@@ -82,14 +82,15 @@ static const char *name_of_loss(const mwi_stream *stream, uint32_t uv_set,
 }
 
 static void warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_set,
-                               const mwi_snapshot_form *form) {
+                               const mwi_format_features *features) {
     for (size_t i = 0; i < mesh->streams.count; i++) {
         const mwi_stream *stream = &mesh->streams.items[i];
         const bool of_skin =
             stream->attribute == MW_CUSTOM && stream->set == mwi_mesh_dual_share_set(mesh);
-        const char *what = of_skin ? NULL : name_of_loss(stream, uv_set, form);
+        const char *what = of_skin ? NULL : name_of_loss(stream, uv_set, features);
         if (what != NULL) {
-            mwi_warn_as(job, "attribute-dropped", what, "%s has no place for %s", form->name, what);
+            mwi_warn_as(job, "attribute-dropped", what, "%s has no place for %s", features->name,
+                        what);
         }
     }
 }
@@ -125,7 +126,7 @@ typedef struct posed_vertices {
 typedef struct walk {
     mwi_job *job;
     const mw_pose *pose;
-    const mwi_snapshot_form *form;
+    const mwi_format_features *features;
     mwi_snapshot *snapshot;
 
     /* The current instance. */
@@ -163,7 +164,7 @@ static bool pose_vertices(walk *work, const mw_mesh *mesh) {
     }
     forget_vertices(work);
     posed->placed.positions = mwi_alloc(job, count, 3 * sizeof(double));
-    if (work->form->normals && mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL) {
+    if (work->features->normals && mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL) {
         posed->placed.normals = mwi_alloc(job, count, 3 * sizeof(double));
     }
     posed->new_index = mwi_alloc(job, count, sizeof(uint32_t));
@@ -179,8 +180,8 @@ static bool pose_vertices(walk *work, const mw_mesh *mesh) {
 }
 
 static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *out) {
-    mwi_mesh_read_primitives(mesh, 0, out->element_count, out->corners);
-    for (size_t i = 0; mirrored && out->element_size == 3 && i < out->element_count; i++) {
+    mwi_mesh_read_primitives(mesh, 0, out->primitive_count, out->corners);
+    for (size_t i = 0; mirrored && out->primitive_size == 3 && i < out->primitive_count; i++) {
         const uint32_t second = out->corners[3 * i + 1];
         out->corners[3 * i + 1] = out->corners[3 * i + 2];
         out->corners[3 * i + 2] = second;
@@ -189,7 +190,7 @@ static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *
 
 /* Lists the used vertices in their own order, and renumbers the corners to suit. */
 static void choose_vertices(posed_vertices *posed, mwi_snapshot_mesh *out) {
-    const size_t corner_count = out->element_count * out->element_size;
+    const size_t corner_count = out->primitive_count * out->primitive_size;
     uint32_t low = UINT32_MAX;
     uint32_t high = 0;
     for (size_t i = 0; i < corner_count; i++) {
@@ -259,7 +260,7 @@ static void gather_vertices(walk *work, mwi_snapshot_mesh *out) {
         mwi_leading_slot(mw_scene_material(work->pose->scene, out->material));
     const uint32_t uv_set = slot != NULL ? mwi_slot_uv_set(slot) : 0;
     const size_t count = out->vertex_count;
-    warn_of_attributes(work->job, posed->mesh, uv_set, work->form);
+    warn_of_attributes(work->job, posed->mesh, uv_set, work->features);
     if (uv_set != posed->uv_set) {
         mwi_free(work->job->ctx, posed->uvs);
         posed->uvs = NULL;
@@ -267,9 +268,9 @@ static void gather_vertices(walk *work, mwi_snapshot_mesh *out) {
     }
     out->positions = gather(work, posed->placed.positions, 3, count, 3);
     out->normals = gather(work, posed->placed.normals, 3, count, 3);
-    out->uvs = work->form->uvs ? gather_stream(work, MW_UV, uv_set, &posed->uvs, count) : NULL;
+    out->uvs = work->features->uvs ? gather_stream(work, MW_UV, uv_set, &posed->uvs, count) : NULL;
     out->colors =
-        work->form->colors ? gather_stream(work, MW_COLOR, 0, &posed->colors, count) : NULL;
+        work->features->colors ? gather_stream(work, MW_COLOR, 0, &posed->colors, count) : NULL;
     if (out->uvs != NULL && slot != NULL && slot->has_transform) {
         mwi_slot_transform_uvs(slot, out->uvs, count);
         if (!mwi_all_finite(out->uvs, 2 * count)) {
@@ -283,8 +284,8 @@ static void add_to_totals(mwi_snapshot *snapshot, const mwi_snapshot_mesh *mesh)
     snapshot->placement_count +=
         mesh == snapshot->meshes.items || mesh[-1].placement != mesh->placement;
     snapshot->vertex_count += mesh->vertex_count;
-    snapshot->triangle_count += mesh->element_size == 3 ? mesh->element_count : 0;
-    snapshot->line_count += mesh->element_size == 2 ? mesh->element_count : 0;
+    snapshot->triangle_count += mesh->primitive_size == 3 ? mesh->primitive_count : 0;
+    snapshot->line_count += mesh->primitive_size == 2 ? mesh->primitive_count : 0;
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         mwi_bounds_add(&snapshot->bounds, mwi_vec3_at(mesh->positions, i));
     }
@@ -295,15 +296,15 @@ static void add_part(walk *work, const mw_part *part) {
     const mwi_snapshot_mesh shape = {.name = work->name,
                                      .placement = work->placement,
                                      .material = part->material,
-                                     .element_count = mwi_mesh_primitive_count(part->mesh),
-                                     .element_size = mwi_mesh_primitive_size(part->mesh)};
-    const size_t corner_count = shape.element_count * shape.element_size;
+                                     .primitive_count = mwi_mesh_primitive_count(part->mesh),
+                                     .primitive_size = mwi_mesh_primitive_size(part->mesh)};
+    const size_t corner_count = shape.primitive_count * shape.primitive_size;
     if (corner_count == 0 || mwi_mesh_array(part->mesh, MW_POSITION, 0) == NULL) {
         return;
     }
-    if (shape.element_size < 3 && !work->form->lines_and_points) {
+    if (shape.primitive_size < 3 && !work->features->lines_and_points) {
         mwi_warn(job, "not-a-surface", "%s has no place for the lines or points of \"%s\"",
-                 work->form->name, mwi_name_or_empty(work->name));
+                 work->features->name, mwi_name_or_empty(work->name));
         return;
     }
     if (!pose_vertices(work, part->mesh)) {
@@ -341,13 +342,13 @@ static void add_instance(walk *work) {
     forget_vertices(work);
 }
 
-static uint64_t bytes_in_copy(const mwi_snapshot_form *form, const mw_geometry *geometry) {
-    const uint64_t vertex_size = sizeof(double) * (form->normals ? 8 : 3);
+static uint64_t bytes_in_copy(const mwi_format_features *features, const mw_geometry *geometry) {
+    const uint64_t vertex_size = sizeof(double) * (features->normals ? 8 : 3);
     uint64_t bytes = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
         const mw_mesh *mesh = geometry->parts[i].mesh;
         const size_t corner_count = mwi_mesh_primitive_count(mesh) * mwi_mesh_primitive_size(mesh);
-        if (mesh->topology >= MW_TRIANGLES || form->lines_and_points) {
+        if (mesh->topology >= MW_TRIANGLES || features->lines_and_points) {
             bytes += sizeof(mwi_snapshot_mesh) + corner_count * sizeof(uint32_t) +
                      mwi_min(mesh->vertex_count, corner_count) * vertex_size;
         }
@@ -362,7 +363,7 @@ static void add_instances(walk *work, const mwi_indices *nodes) {
     work->it = mwi_pose_iterate(job, work->pose, nodes->items, nodes->count);
     size_t count = 0;
     for (mwi_pose_iterator it = work->it; mwi_pose_next(&it); count++) {
-        if (!it.hidden && !mwi_budget_take(job, bytes_in_copy(work->form, it.geometry))) {
+        if (!it.hidden && !mwi_budget_take(job, bytes_in_copy(work->features, it.geometry))) {
             mwi_set_error(job, MW_ERROR_LIMIT,
                           "with a copy for each instance, the meshes pass the limit of %" PRIu64
                           " bytes",
@@ -394,11 +395,11 @@ static mw_index find_common_image(const mw_scene *scene, const mwi_snapshot *sna
     return common;
 }
 
-bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot_form *form,
+bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_format_features *features,
                          mwi_snapshot *snapshot) {
     *snapshot = (mwi_snapshot){.bounds = mwi_bounds_empty()};
     mw_pose *pose = mwi_pose_create(job, scene);
-    walk work = {.job = job, .pose = pose, .form = form, .snapshot = snapshot};
+    walk work = {.job = job, .pose = pose, .features = features, .snapshot = snapshot};
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
         mwi_check_instance_limit(job, scene, &nodes)) {
@@ -408,10 +409,10 @@ bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot
     mw_pose_free(pose);
     if (snapshot->meshes.count == 0) {
         return mwi_fail(job, MW_ERROR_UNSUPPORTED, "the scene shows no %s to write as %s",
-                        form->lines_and_points ? "meshes" : "triangles", form->name);
+                        features->lines_and_points ? "meshes" : "triangles", features->name);
     }
-    snapshot->image = form->one_texture ? find_common_image(scene, snapshot) : MW_NONE;
-    warn_of_scene(job, scene, snapshot, form);
+    snapshot->image = features->one_texture ? find_common_image(scene, snapshot) : MW_NONE;
+    warn_of_scene(job, scene, snapshot, features);
     return mwi_ok(job);
 }
 

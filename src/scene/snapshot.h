@@ -7,7 +7,7 @@
 #include "scene/scene.h"
 
 /* What a format can store besides triangles. The rest is left out with a warning. */
-typedef struct mwi_snapshot_form {
+typedef struct mwi_format_features {
     const char *name; /* for messages */
     bool normals;
     bool uvs;
@@ -16,7 +16,7 @@ typedef struct mwi_snapshot_form {
     bool one_texture; /* a base colour image for the whole file */
     bool objects;
     bool lines_and_points;
-} mwi_snapshot_form;
+} mwi_format_features;
 
 /* One instance of one part, with only the vertices that it uses. All numbers are finite. */
 typedef struct mwi_snapshot_mesh {
@@ -30,8 +30,8 @@ typedef struct mwi_snapshot_mesh {
     double *uvs;     /* of mwi_leading_slot, with its transform applied */
     double *colors;  /* linear r, g, b, a */
 
-    size_t element_count;
-    size_t element_size; /* 3 for counter-clockwise triangles, 2 for lines, 1 for points */
+    size_t primitive_count;
+    size_t primitive_size; /* 3 for counter-clockwise triangles, 2 for lines, 1 for points */
     uint32_t *corners;
 } mwi_snapshot_mesh;
 
@@ -42,11 +42,11 @@ typedef struct mwi_snapshot {
     size_t line_count;
     size_t placement_count;
     mw_bounds bounds;
-    mw_index image; /* for a form with one texture: what all meshes show, or else MW_NONE */
+    mw_index image; /* for a format with one texture: what all meshes show, or else MW_NONE */
 } mwi_snapshot;
 
 /* Fails if there is nothing that the format can hold. Free `snapshot` either way. */
-bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_snapshot_form *form,
+bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_format_features *features,
                          mwi_snapshot *snapshot);
 void mwi_snapshot_free(const mw_context *ctx, mwi_snapshot *snapshot);
 

@@ -146,7 +146,7 @@ static bool merge(mwi_job *job, const mwi_snapshot *snapshot, gbo_mesh *out) {
         for (size_t k = 0; mesh->uvs != NULL && k < 2; k++) {
             out->tile[k] = choose_tile(job, mesh, k);
         }
-        for (size_t corner = 0; corner < 3 * mesh->element_count && mwi_ok(job); corner++) {
+        for (size_t corner = 0; corner < 3 * mesh->primitive_count && mwi_ok(job); corner++) {
             add_corner(job, out, quantize(out, mesh, corner));
         }
     }
@@ -173,12 +173,12 @@ static void write_mesh(mwi_output *output, const gbo_mesh *mesh) {
 }
 
 bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_snapshot_form form = {.name = "GBO", .normals = true, .uvs = true};
+    static const mwi_format_features features = {.name = "GBO", .normals = true, .uvs = true};
     (void)opts;
     mwi_job *job = output->job;
     mwi_snapshot snapshot;
     gbo_mesh mesh = {0};
-    if (mwi_snapshot_create(job, scene, &form, &snapshot) &&
+    if (mwi_snapshot_create(job, scene, &features, &snapshot) &&
         check_count(job, scene, snapshot.triangle_count) &&
         choose_ranges(job, &snapshot.bounds, &mesh.header) && merge(job, &snapshot, &mesh)) {
         write_mesh(output, &mesh);

@@ -28,7 +28,7 @@ static size_t weld_points(mwi_job *job, mwi_snapshot_mesh *mesh, uint32_t *corne
             }
             remap[i] = (uint32_t)count++;
         }
-        for (size_t i = 0; i < mesh->element_count * mesh->element_size; i++) {
+        for (size_t i = 0; i < mesh->primitive_count * mesh->primitive_size; i++) {
             corner_points[i] = remap[mesh->corners[i]];
         }
     }
@@ -38,19 +38,19 @@ static size_t weld_points(mwi_job *job, mwi_snapshot_mesh *mesh, uint32_t *corne
 
 static void write_mesh(mwi_obj_writer *writer, mwi_snapshot_mesh *mesh) {
     mwi_job *job = writer->output->job;
-    uint32_t *points = mwi_alloc(job, mesh->element_count, mesh->element_size * sizeof *points);
+    uint32_t *points = mwi_alloc(job, mesh->primitive_count, mesh->primitive_size * sizeof *points);
     const mwi_obj_mesh welded = {.point_count = points != NULL ? weld_points(job, mesh, points) : 0,
                                  .points = mesh->positions,
                                  .colors = mesh->colors,
                                  .vertex_count = mesh->vertex_count,
-                                 .uvs = mesh->element_size > 1 ? mesh->uvs : NULL,
-                                 .normals = mesh->element_size == 3 ? mesh->normals : NULL,
-                                 .element_size = mesh->element_size,
+                                 .uvs = mesh->primitive_size > 1 ? mesh->uvs : NULL,
+                                 .normals = mesh->primitive_size == 3 ? mesh->normals : NULL,
+                                 .primitive_size = mesh->primitive_size,
                                  .corner_points = points,
                                  .corner_vertices = mesh->corners};
     if (mwi_ok(job)) {
         mwi_obj_write_vertices(writer, &welded);
-        mwi_obj_write_elements(writer, 0, mesh->element_count);
+        mwi_obj_write_primitives(writer, 0, mesh->primitive_count);
     }
     mwi_free(job->ctx, points);
 }
@@ -87,24 +87,24 @@ static void warn_of_losses(mwi_job *job, const mwi_snapshot_mesh *mesh) {
     if (translucent) {
         mwi_warn(job, "attribute-dropped", "OBJ has no place for the alpha of vertex colours");
     }
-    if ((mesh->normals != NULL && mesh->element_size < 3) ||
-        (mesh->uvs != NULL && mesh->element_size == 1)) {
+    if ((mesh->normals != NULL && mesh->primitive_size < 3) ||
+        (mesh->uvs != NULL && mesh->primitive_size == 1)) {
         mwi_warn(job, "attribute-dropped",
                  "OBJ has no place for normals on lines and points, or UVs on points");
     }
 }
 
 static bool write_scene(mwi_output *output, const mw_scene *scene) {
-    static const mwi_snapshot_form form = {.name = "OBJ",
-                                           .normals = true,
-                                           .uvs = true,
-                                           .colors = true,
-                                           .materials = true,
-                                           .objects = true,
-                                           .lines_and_points = true};
+    static const mwi_format_features features = {.name = "OBJ",
+                                                 .normals = true,
+                                                 .uvs = true,
+                                                 .colors = true,
+                                                 .materials = true,
+                                                 .objects = true,
+                                                 .lines_and_points = true};
     mwi_snapshot snapshot;
     mwi_obj_written_library library = {0};
-    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
+    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
         for (size_t i = 0; i < snapshot.meshes.count; i++) {
             warn_of_losses(output->job, &snapshot.meshes.items[i]);
         }

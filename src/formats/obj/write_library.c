@@ -137,7 +137,7 @@ static void add_factors(library_writer *w, const mw_material *material) {
     }
 }
 
-/* NULL for the matte material that a mesh with none gets again when it is read. */
+/* NULL for the default matte material, which the reader adds again to a mesh that has none. */
 static const mw_material *material_to_write(const mw_scene *scene, mw_index index) {
     const mw_material *material = mw_scene_material(scene, index);
     return material != NULL && !mwi_material_is_plain(material, 0) ? material : NULL;

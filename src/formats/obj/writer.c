@@ -70,19 +70,19 @@ static void format_normal(mwi_text *text, const void *data, size_t row) {
 static bool has_normals(const mwi_obj_writer *writer, size_t first_corner) {
     const mwi_obj_mesh *mesh = &writer->mesh;
     bool all = mesh->normals != NULL;
-    for (size_t k = 0; all && writer->exact && k < mesh->element_size; k++) {
+    for (size_t k = 0; all && writer->exact && k < mesh->primitive_size; k++) {
         const mwi_vec3 normal = mwi_vec3_at(mesh->normals, mesh->corner_vertices[first_corner + k]);
         all = mwi_dot(normal, normal) > 0;
     }
     return all;
 }
 
-static void format_element(mwi_text *text, const void *data, size_t row) {
+static void format_primitive(mwi_text *text, const void *data, size_t row) {
     static const char keyword_by_size[] = " plf";
     const mwi_obj_writer *writer = data;
     const mwi_obj_mesh *mesh = &writer->mesh;
-    const size_t size = mesh->element_size;
-    const size_t first_corner = size * (writer->first_element + row);
+    const size_t size = mesh->primitive_size;
+    const size_t first_corner = size * (writer->first_primitive + row);
     const bool normals = has_normals(writer, first_corner);
     mwi_text_char(text, keyword_by_size[size]);
     for (size_t k = 0; k < size; k++) {
@@ -140,8 +140,8 @@ void mwi_obj_write_vertices(mwi_obj_writer *writer, const mwi_obj_mesh *mesh) {
     mwi_output_rows(output, mesh->normals != NULL ? mesh->vertex_count : 0, format_normal, writer);
 }
 
-void mwi_obj_write_elements(mwi_obj_writer *writer, size_t first, size_t count) {
-    writer->first_element = first;
+void mwi_obj_write_primitives(mwi_obj_writer *writer, size_t first, size_t count) {
+    writer->first_primitive = first;
     mwi_output_drain(writer->output, &writer->text);
-    mwi_output_rows(writer->output, count, format_element, writer);
+    mwi_output_rows(writer->output, count, format_primitive, writer);
 }

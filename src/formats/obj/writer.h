@@ -13,7 +13,7 @@ typedef struct mwi_obj_mesh {
     size_t vertex_count;
     const double *uvs;
     const double *normals;
-    size_t element_size; /* 3 for triangles, 2 for lines, 1 for points */
+    size_t primitive_size; /* 3 for triangles, 2 for lines, 1 for points */
     const uint32_t *corner_points;
     const uint32_t *corner_vertices;
     const mwi_matrix *matrix; /* applied while writing, or NULL */
@@ -31,7 +31,7 @@ typedef struct mwi_obj_writer {
     mwi_obj_mesh mesh;
     mwi_matrix normal_matrix;
     bool mirrored;
-    size_t first_element;
+    size_t first_primitive;
     uint64_t points_before, uvs_before, normals_before; /* indices run through the whole file */
 } mwi_obj_writer;
 
@@ -41,7 +41,7 @@ void mwi_obj_write_name(mwi_obj_writer *writer, const char *keyword, const char 
 
 /* Writes the `v`, `vt` and `vn` statements of a mesh, and then any range of its elements. */
 void mwi_obj_write_vertices(mwi_obj_writer *writer, const mwi_obj_mesh *mesh);
-void mwi_obj_write_elements(mwi_obj_writer *writer, size_t first, size_t count);
+void mwi_obj_write_primitives(mwi_obj_writer *writer, size_t first, size_t count);
 
 /* A name as one word that cannot start a comment or continue its line. */
 void mwi_obj_add_word(mwi_text *text, const char *name);

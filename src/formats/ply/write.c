@@ -24,8 +24,8 @@ static ply_rows choose_properties(mwi_job *job, const mwi_snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
         const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         any_normals |= mesh->normals != NULL;
-        rows.normals &= mesh->normals != NULL || mesh->element_size < 3;
-        any_points |= mesh->element_size == 1;
+        rows.normals &= mesh->normals != NULL || mesh->primitive_size < 3;
+        any_points |= mesh->primitive_size == 1;
         rows.uvs |= mesh->uvs != NULL;
         rows.colors |= mesh->colors != NULL;
     }
@@ -97,7 +97,8 @@ static void write_header(mwi_output *output, const mw_scene *scene, const mwi_sn
     }
     mwi_text_put(&text, "end_header\n");
 
-    /* assimp takes an LF that begins the body as the header's, unless that ends in CRLF. */
+    /* assimp takes an LF at the start of the body for part of the header, unless the header ends in
+     * CRLF. */
     write_lines(output, &text, body_begins_with_lf(snapshot, rows));
     mwi_text_free(&text);
 }
@@ -142,9 +143,9 @@ static void format_vertex(mwi_text *text, const void *data, size_t row) {
 }
 
 /* A face is a list, which begins with its length. An edge is not. */
-static void format_element(mwi_text *text, const void *data, size_t row) {
+static void format_primitive(mwi_text *text, const void *data, size_t row) {
     const ply_rows *rows = data;
-    const size_t size = rows->mesh->element_size;
+    const size_t size = rows->mesh->primitive_size;
     if (size == 3) {
         mwi_text_char(text, 3);
     }
@@ -154,18 +155,20 @@ static void format_element(mwi_text *text, const void *data, size_t row) {
     }
 }
 
-static void write_elements(mwi_output *output, const mwi_snapshot *snapshot, size_t element_size) {
+static void write_primitives(mwi_output *output, const mwi_snapshot *snapshot,
+                             size_t primitive_size) {
     ply_rows rows = {0};
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
         rows.mesh = &snapshot->meshes.items[i];
-        if (rows.mesh->element_size == element_size) {
-            mwi_output_rows(output, rows.mesh->element_count, format_element, &rows);
+        if (rows.mesh->primitive_size == primitive_size) {
+            mwi_output_rows(output, rows.mesh->primitive_count, format_primitive, &rows);
         }
         rows.first_vertex += (uint32_t)rows.mesh->vertex_count;
     }
 }
 
-static void write_world(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot) {
+static void write_snapshot(mwi_output *output, const mw_scene *scene,
+                           const mwi_snapshot *snapshot) {
     if (snapshot->vertex_count > INT32_MAX) {
         mwi_set_error(output->job, MW_ERROR_LIMIT, "%zu vertices are more than PLY can number",
                       snapshot->vertex_count);
@@ -181,21 +184,21 @@ static void write_world(mwi_output *output, const mw_scene *scene, const mwi_sna
         rows.mesh = &snapshot->meshes.items[i];
         mwi_output_rows(output, rows.mesh->vertex_count, format_vertex, &rows);
     }
-    write_elements(output, snapshot, 3);
-    write_elements(output, snapshot, 2);
+    write_primitives(output, snapshot, 3);
+    write_primitives(output, snapshot, 2);
 }
 
 bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    const mwi_snapshot_form form = {.name = "PLY",
-                                    .normals = true,
-                                    .uvs = true,
-                                    .colors = true,
-                                    .one_texture = output->path != NULL,
-                                    .lines_and_points = true};
+    const mwi_format_features features = {.name = "PLY",
+                                          .normals = true,
+                                          .uvs = true,
+                                          .colors = true,
+                                          .one_texture = output->path != NULL,
+                                          .lines_and_points = true};
     (void)opts;
     mwi_snapshot snapshot;
-    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
-        write_world(output, scene, &snapshot);
+    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
+        write_snapshot(output, scene, &snapshot);
     }
     mwi_snapshot_free(output->job->ctx, &snapshot);
     return mwi_ok(output->job);

@@ -47,7 +47,7 @@ static void write_facets(mwi_output *output, const mwi_snapshot *snapshot,
                          mwi_row_formatter *format) {
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
         const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
-        mwi_output_rows(output, mesh->element_count, format, mesh);
+        mwi_output_rows(output, mesh->primitive_count, format, mesh);
     }
 }
 
@@ -71,10 +71,10 @@ static void write_binary(mwi_output *output, const mwi_snapshot *snapshot) {
 }
 
 bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    static const mwi_snapshot_form form = {.name = "STL"};
+    static const mwi_format_features features = {.name = "STL"};
     (void)opts;
     mwi_snapshot snapshot;
-    if (mwi_snapshot_create(output->job, scene, &form, &snapshot)) {
+    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
         if (snapshot.triangle_count <= UINT32_MAX && mwi_snapshot_fits_floats(&snapshot)) {
             write_binary(output, &snapshot);
         } else {
