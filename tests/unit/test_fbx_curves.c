@@ -10,9 +10,9 @@ static mwi_fbx_key key_at(double time, double value, uint32_t flags) {
                          .flags = flags};
 }
 
-static mwi_fbx_curve settled(mwi_fbx_key *keys, size_t count) {
+static mwi_fbx_curve with_slopes(mwi_fbx_key *keys, size_t count) {
     mwi_fbx_curve curve = {.keys = keys, .count = count};
-    mwi_fbx_curve_settle(&curve);
+    mwi_fbx_curve_compute_slopes(&curve);
     return curve;
 }
 
@@ -30,7 +30,7 @@ static void weighted_handles_bend_time_as_well(void **state) {
     keys[0].slope_in = -2;
     keys[0].weight_out = 0.75F;
     keys[0].weight_in = 0.125F;
-    const mwi_fbx_curve curve = settled(keys, 2);
+    const mwi_fbx_curve curve = with_slopes(keys, 2);
     for (int step = 1; step < 10; step++) {
         const double time = bezier(0, 1.5, 1.75, 2, step / 10.0);
         assert_near(mwi_fbx_curve_value(&curve, time),
@@ -49,7 +49,7 @@ static void tension_scales_a_catmull_rom_spline(void **state) {
             keys[i] = key_at(i, values[i], MWI_FBX_CUBIC | MWI_FBX_TCB);
             keys[i].slope_out = tension;
         }
-        const mwi_fbx_curve curve = settled(keys, 4);
+        const mwi_fbx_curve curve = with_slopes(keys, 4);
         const double leaving = (1 - tension) * (values[2] - values[0]) / 2;
         const double arriving = (1 - tension) * (values[3] - values[1]) / 2;
         assert_near(mwi_fbx_curve_value(&curve, 1.25),
@@ -61,7 +61,7 @@ static void tension_scales_a_catmull_rom_spline(void **state) {
 static void assert_slopes(mwi_fbx_key middle, double last, double arriving, double leaving) {
     mwi_fbx_key keys[] = {key_at(0, 0, MWI_FBX_CUBIC | MWI_FBX_USER_SLOPES), middle,
                           key_at(3, last, MWI_FBX_CUBIC | MWI_FBX_USER_SLOPES)};
-    const mwi_fbx_curve curve = settled(keys, 3);
+    const mwi_fbx_curve curve = with_slopes(keys, 3);
     const double step = 1e-6;
     assert_near((middle.value - mwi_fbx_curve_value(&curve, 1 - step)) / step, arriving, 1e-4);
     assert_near((mwi_fbx_curve_value(&curve, 1 + step) - middle.value) / step, leaving, 1e-4);
@@ -95,7 +95,7 @@ static void each_extrapolation_goes_on_in_its_own_way(void **state) {
     const double expected[] = {3, 1.5, 2.5, 3.5};
     for (size_t i = 0; i < MWI_COUNT(expected); i++) {
         mwi_fbx_key keys[] = {key_at(0, 1, MWI_FBX_LINEAR), key_at(1, 3, MWI_FBX_LINEAR)};
-        mwi_fbx_curve curve = settled(keys, 2);
+        mwi_fbx_curve curve = with_slopes(keys, 2);
         curve.after = (mwi_fbx_extrapolation){kinds[i], -1};
         assert_near(mwi_fbx_curve_value(&curve, 1.25), expected[i], 1e-12);
     }
