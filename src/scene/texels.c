@@ -80,7 +80,7 @@ bool mwi_texels_add(mwi_job *job, mw_scene *scene, const mwi_texels *texels, con
     if (texture == NULL) {
         return false;
     }
-    *texture = (mw_texture){NULL, NULL, sampler, shown, MW_NONE, MW_NONE, MW_NONE};
+    *texture = mwi_texture_of(shown, sampler);
     *out = texels->slot;
     out->extension = NULL;
     out->name = slot_name;
