@@ -1,8 +1,101 @@
+/* Encoding with each codec, and comparing download sizes: the gzipped file plus its decoder. */
 #include "optimize/choice.h"
-
+#include "base/threads.h"
+#include "formats/gbo/gbo.h"
 #include "formats/gltf/gltf.h"
-#include "optimize/download.h"
+#include "info/info.h"
 #include "optimize/tidy/tidy.h"
+
+#include <meshwright/optimize.h>
+
+#if MWI_WITH_DEFLATE
+#include <libdeflate.h>
+#endif
+
+enum {
+    DRACO_DECODER_BYTES = 75000,
+    MESHOPT_DECODER_BYTES = 7700,
+    GBO_DECODER_BYTES = 700,
+    GZIP_LEVEL = 4, /* libdeflate's nearest to gzip's default */
+    GZIP_WRAPPER_BYTES = 18,
+    CHUNK_BYTES = 1 << 20 /* deflate looks back 32 KiB, so chunks this long lose next to nothing */
+};
+
+typedef struct deflating {
+    const uint8_t *bytes;
+    size_t size;
+    atomic_uint_fast64_t total;
+} deflating;
+
+static bool deflate_chunk(mwi_job *job, void *data, size_t index) {
+    deflating *work = data;
+    size_t size = mwi_min(CHUNK_BYTES, work->size - index * CHUNK_BYTES);
+#if MWI_WITH_DEFLATE
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(GZIP_LEVEL);
+    if (deflater == NULL) {
+        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for deflating");
+    }
+    const size_t room = libdeflate_deflate_compress_bound(deflater, size);
+    void *out = mwi_alloc(job, room, 1);
+    if (out != NULL) {
+        size = libdeflate_deflate_compress(deflater, work->bytes + index * CHUNK_BYTES, size, out,
+                                           room);
+    }
+    mwi_free(job->ctx, out);
+    libdeflate_free_compressor(deflater);
+#endif
+    atomic_fetch_add(&work->total, size);
+    return mwi_ok(job);
+}
+
+/* The size of the bytes as a server would gzip them. A build without libdeflate gives `size`. */
+static uint64_t gzipped_size(mwi_job *job, const void *bytes, size_t size) {
+    deflating work = {bytes, size, GZIP_WRAPPER_BYTES};
+    mwi_parallel_tasks(job, "comparing", (size + CHUNK_BYTES - 1) / CHUNK_BYTES, deflate_chunk,
+                       &work);
+    return atomic_load(&work.total);
+}
+
+/* The gzipped size of the decoder that a page needs. */
+static uint64_t decoder_size(mw_compression compression) {
+    if (compression == MW_COMPRESS_DRACO) {
+        return DRACO_DECODER_BYTES;
+    }
+    return compression == MW_COMPRESS_MESHOPT ? MESHOPT_DECODER_BYTES : 0;
+}
+
+/* GBO is one still mesh, for a page to give one material. */
+static bool is_one_still_mesh(const mw_scene *scene, const mw_info *info) {
+    bool plain = scene->materials.count <= 1 && scene->clips.count == 0 &&
+                 scene->skins.count == 0 && info->morph_targets == 0 && info->lines == 0 &&
+                 info->points == 0;
+    for (size_t i = 0; plain && i < scene->geometries.count; i++) {
+        for (size_t k = 0; k < scene->geometries.items[i].part_count; k++) {
+            plain &= mwi_mesh_array(scene->geometries.items[i].parts[k].mesh, MW_COLOR, 0) == NULL;
+        }
+    }
+    return plain && info->drawn_triangles > 0 && info->drawn_triangles <= UINT16_MAX / 3;
+}
+
+/* False if GBO could not hold what the scene draws. */
+static bool download_as_gbo(mwi_job *job, const mw_scene *scene, const mw_info *info,
+                            mw_download *download) {
+    if (!is_one_still_mesh(scene, info)) {
+        return false;
+    }
+    mwi_job trial = mwi_job_trial(job);
+    mwi_output output = mwi_output_begin(&trial, NULL);
+    mw_bytes file = {0};
+    mwi_gbo_write(&output, scene, &(mw_save_opts){.size = sizeof(mw_save_opts)});
+    const bool written = mwi_output_end(&output, &file);
+    mwi_job_abandon(job, &trial);
+    if (written) {
+        *download =
+            (mw_download){"gbo", gzipped_size(job, file.data, file.size), GBO_DECODER_BYTES};
+    }
+    mw_bytes_free(job->ctx, &file);
+    return written;
+}
 
 void mwi_attempt_free(mwi_job *job, mwi_attempt *tried) {
     mwi_job_abandon(job, &tried->rounding);
@@ -54,18 +147,18 @@ static void price(mwi_choice *choice, mwi_attempt *tried) {
     const uint64_t rest = tried->glb.size - images;
     if (choice->gzipped_images == 0 && images > 0) {
         choice->gzipped_images =
-            mwi_gzipped_size(choice->job, (const char *)tried->glb.data + rest, images);
+            gzipped_size(choice->job, (const char *)tried->glb.data + rest, images);
     }
     const mw_download download = {mw_compression_name(tried->compression),
-                                  mwi_gzipped_size(choice->job, tried->glb.data, rest),
-                                  mwi_decoder_size(tried->compression)};
+                                  gzipped_size(choice->job, tried->glb.data, rest),
+                                  decoder_size(tried->compression)};
     tried->cost = add_download(choice, download);
 }
 
 /* With no report to give its figure in, a codec whose decoder alone costs more is not tried. */
 static bool is_worth_trying(const mwi_choice *choice, mw_compression codec) {
     const bool hopeless = !choice->opts->decoder_cached && choice->best.scene != NULL &&
-                          mwi_decoder_size(codec) + choice->gzipped_images >= choice->best.cost;
+                          decoder_size(codec) + choice->gzipped_images >= choice->best.cost;
     if (codec == choice->opts->compression) {
         return true;
     }
@@ -115,8 +208,7 @@ bool mwi_choice_make(mwi_choice *choice) {
 
 bool mwi_choice_price_gbo(mwi_choice *choice, const mw_scene *source, const mw_info *info) {
     mw_download gbo;
-    if (choice->reported && compares(choice) &&
-        mwi_download_as_gbo(choice->job, source, info, &gbo)) {
+    if (choice->reported && compares(choice) && download_as_gbo(choice->job, source, info, &gbo)) {
         add_download(choice, gbo);
     }
     return mwi_ok(choice->job);

@@ -1,4 +1,4 @@
-/* Choosing a codec. Each that is in the running makes a GLB in memory, and is priced by it. */
+/* Choosing a codec. Each candidate writes a GLB in memory, and the smallest download wins. */
 #ifndef MWI_OPTIMIZE_CHOICE_H
 #define MWI_OPTIMIZE_CHOICE_H
 
@@ -9,8 +9,8 @@ enum {
     MWI_MOST_DOWNLOADS = MW_COMPRESS_DRACO + 1 /* every codec, and GBO */
 };
 
-/* One codec's. Its warnings count only if it is chosen, and those of making the GLB only if that is
- * the file that is written. */
+/* One codec's result. Its warnings count only if it is chosen, and those of making the GLB only if
+ * that is the file that is written. */
 typedef struct mwi_attempt {
     mwi_job rounding;
     mwi_job writing;
@@ -27,7 +27,7 @@ typedef struct mwi_choice {
     mwi_job *job;
     const mw_optimize_opts *opts;
     const mw_scene *scene;  /* after the steps that no codec affects */
-    mwi_geometry_goal goal; /* but for its codec */
+    mwi_geometry_goal goal; /* each attempt sets its `compression` */
     bool reported;
 
     mwi_attempt best;

@@ -69,7 +69,7 @@ static mwi_blob *encode_faithfully(const coder *c, const mwi_encoding *ladder, s
     return NULL;
 }
 
-/* Halfway to 100. */
+/* A quality halfway to 100. */
 static unsigned finer(unsigned quality) {
     return (quality + 101) / 2;
 }
@@ -103,7 +103,7 @@ static mwi_blob *encode_lossy_webp(const coder *c) {
     return encode_faithfully(c, ladder, trusted ? 1 : MWI_COUNT(ladder));
 }
 
-/* Exact pixels are worth half as much again, and a few bytes. */
+/* Lossless is preferred at up to 1.5 times the size, plus a few bytes. */
 static bool is_worth_exactness(const coder *c, size_t exact, size_t lossy) {
     return exact <= lossy || (exact < c->source_size && exact <= lossy + lossy / 2 + 4096);
 }

@@ -1,4 +1,4 @@
-/* Choosing how to encode one image: the smallest way that does its use no harm. */
+/* Choosing how to encode one image: the smallest encoding whose error suits its use. */
 #ifndef MWI_OPTIMIZE_IMAGE_CODING_H
 #define MWI_OPTIMIZE_IMAGE_CODING_H
 

@@ -1,3 +1,4 @@
+/* How materials and samplers use each image: as colour, normals or data, and which channels. */
 #include "optimize/image_uses.h"
 
 #include "image/kinds.h"

@@ -1,3 +1,5 @@
+/* Error limits for each geometry and node, from connected components and the gaps between surfaces.
+ */
 #include "optimize/limits.h"
 
 #include "base/threads.h"
@@ -11,13 +13,13 @@
 
 typedef struct limiting {
     mwi_grid_groups *all;
-    mwi_connected_pieces *pieces; /* for each shape */
+    mwi_connected_pieces *pieces; /* for each group */
     double tolerance;
 } limiting;
 
 static bool find_pieces(mwi_job *job, void *data, size_t index) {
     const limiting *work = data;
-    return mwi_connected_pieces_find(job, &work->all->shapes.items[index], work->tolerance,
+    return mwi_connected_pieces_find(job, &work->all->groups.items[index], work->tolerance,
                                      &work->pieces[index]);
 }
 
@@ -47,12 +49,12 @@ static void note_movers(const mwi_rig *rig, const mw_index *movers, const limiti
     const mw_node *nodes = rig->scene->nodes.items;
     for (mw_index i = 0; i < rig->scene->nodes.count; i++) {
         if (nodes[i].geometry != MW_NONE) {
-            work->pieces[work->all->shape_of[nodes[i].geometry]].mover = movers[i];
+            work->pieces[work->all->group_of[nodes[i].geometry]].mover = movers[i];
         }
     }
     for (mw_index i = 0; i < rig->scene->nodes.count; i++) {
         if (nodes[i].geometry != MW_NONE) {
-            mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[nodes[i].geometry]];
+            mwi_connected_pieces *pieces = &work->pieces[work->all->group_of[nodes[i].geometry]];
             pieces->animated |= rig->nodes[i].morphs || mwi_rig_shown_moves(rig, i);
             pieces->skinned |= mwi_node_is_skinned(rig->scene, &nodes[i]);
             pieces->has_movers |= pieces->mover != movers[i];
@@ -102,7 +104,7 @@ static void limit_nodes(mwi_job *job, const mw_scene *scene, const limiting *wor
         if (node->geometry == MW_NONE) {
             continue;
         }
-        const mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[node->geometry]];
+        const mwi_connected_pieces *pieces = &work->pieces[work->all->group_of[node->geometry]];
         if (!mwi_node_is_skinned(scene, node)) {
             nodes[i] = fmin(nodes[i], fmin(pieces->limit.world, pieces->moving_gap));
             continue;
@@ -120,10 +122,10 @@ static void limit_nodes(mwi_job *job, const mw_scene *scene, const limiting *wor
 
 static void limit_geometries(const mw_scene *scene, const limiting *work, mwi_limits *limits) {
     for (size_t i = 0; i < scene->geometries.count; i++) {
-        const mwi_connected_pieces *pieces = &work->pieces[work->all->shape_of[i]];
+        const mwi_connected_pieces *pieces = &work->pieces[work->all->group_of[i]];
         const double share = pieces->animated ? STORED_SHARE : 1;
-        const mwi_limit shape = {share * pieces->limit.local, share * pieces->limit.world};
-        limits->geometries[i] = mwi_limit_least(shape, pieces->gap);
+        const mwi_limit group = {share * pieces->limit.local, share * pieces->limit.world};
+        limits->geometries[i] = mwi_limit_least(group, pieces->gap);
     }
 }
 
@@ -135,16 +137,16 @@ bool mwi_limits_find(mwi_job *job, mw_scene *scene, double tolerance, mwi_limits
     limiting work = {&all, NULL, tolerance};
     if (mwi_grid_groups_find(job, scene, &unrounded, &all) &&
         mwi_grid_groups_place(job, scene, &all)) {
-        work.pieces = mwi_alloc_zeroed(job, all.shapes.count, sizeof *work.pieces);
+        work.pieces = mwi_alloc_zeroed(job, all.groups.count, sizeof *work.pieces);
     }
     if (work.pieces != NULL &&
-        mwi_parallel_by_size(job, "finding pieces", all.shapes.count, mwi_grid_group_is_large,
+        mwi_parallel_by_size(job, "finding pieces", all.groups.count, mwi_grid_group_is_large,
                              find_pieces, &work) &&
         note_motion(job, scene, &work) && mwi_find_gaps(job, &all, work.pieces, tolerance)) {
         limit_geometries(scene, &work, limits);
         limit_nodes(job, scene, &work, limits->nodes);
     }
-    for (size_t i = 0; work.pieces != NULL && i < all.shapes.count; i++) {
+    for (size_t i = 0; work.pieces != NULL && i < all.groups.count; i++) {
         mwi_connected_pieces_free(job->ctx, &work.pieces[i]);
     }
     mwi_free(job->ctx, work.pieces);

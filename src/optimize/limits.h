@@ -27,7 +27,7 @@ static inline mwi_limit mwi_limit_least(mwi_limit a, mwi_limit b) {
 
 typedef struct mwi_limits {
     mwi_limit *geometries; /* for the stored pose */
-    double *nodes;         /* in metres: how far clips may stray, for what each node carries */
+    double *nodes;         /* in metres: the error allowed in clips, for what each node carries */
 } mwi_limits;
 
 /* `tolerance` is the scene's, in metres. The scene is not changed. Free the limits even on failure.

@@ -17,6 +17,9 @@ mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *gi
 
 bool mwi_compression_is_built(mw_compression compression);
 
+/* A scene's bytes by kind, as in a report's `before`. */
+bool mwi_survey_sizes(mwi_job *job, const mw_scene *scene, mw_sizes *sizes);
+
 /* Drops the source's accessors and buffer views, but for those that an unknown extension needs. */
 bool mwi_scene_forget_layout(mwi_job *job, mw_scene *scene);
 
@@ -32,7 +35,7 @@ bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box
                              const mwi_limit *limits);
 
 typedef struct mwi_motion_goal {
-    double bound;        /* in metres: how far any vertex may stray, at any time of any clip */
+    double bound;        /* in metres: how far any vertex may move, at any time of any clip */
     unsigned influences; /* as in mw_optimize_opts */
     bool reduce;         /* remove keys, channels, influences and morph targets */
     bool round;          /* round keys and skin weights */

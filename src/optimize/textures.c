@@ -289,10 +289,10 @@ static bool declare_webp(mwi_job *job, mw_scene *scene) {
 
 static bool update_scene(mwi_job *job, const recoding *work) {
     mw_scene *scene = work->scene;
-    mw_index *fates = mwi_fates_create(job, scene, MW_IMAGES);
+    mw_index *remap = mwi_fates_create(job, scene, MW_IMAGES);
     mark_superseded(work);
-    for (size_t i = 0; fates != NULL && i < scene->images.count; i++) {
-        fates[i] = work->tasks[i].superseded ? MW_NONE : fates[i];
+    for (size_t i = 0; remap != NULL && i < scene->images.count; i++) {
+        remap[i] = work->tasks[i].superseded ? MW_NONE : remap[i];
         if (work->tasks[i].result != NULL) {
             replace_image(job, &scene->images.items[i], work->tasks[i].result);
         }
@@ -300,7 +300,7 @@ static bool update_scene(mwi_job *job, const recoding *work) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         place_images(work, &scene->textures.items[i]);
     }
-    return mwi_scene_remove(job, scene, MW_IMAGES, fates) && declare_webp(job, scene);
+    return mwi_scene_remove(job, scene, MW_IMAGES, remap) && declare_webp(job, scene);
 }
 
 bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts) {

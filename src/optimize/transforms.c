@@ -9,7 +9,7 @@ enum {
     MOST_EXACT_POWER = 22 /* of ten, in a double */
 };
 
-/* To so many digits of the largest. */
+/* Rounds to so many significant digits of the largest value. */
 static void shorten(double *values, size_t count) {
     double largest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -56,7 +56,7 @@ static double farthest_move(const mwi_matrix *from, const mwi_matrix *to, const 
     return farthest;
 }
 
-/* Our poses make a quaternion unit, but viewers take it as it is, and so stretch what it turns. */
+/* Our poses normalise a quaternion, but viewers do not, and so scale what it rotates. */
 static double stretch_in_viewers(const mw_node *before, const mw_node *after,
                                  const mwi_matrix *world, const mw_bounds *box) {
     const mwi_quat from = mwi_quat_load(before->transform.rotation);

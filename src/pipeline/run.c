@@ -1,5 +1,5 @@
 /* Running a recipe: check, load, each step, the output. */
-#include "optimize/survey.h"
+#include "optimize/steps.h"
 #include "pipeline/recipe.h"
 #include "scene/scene.h"
 

@@ -1,7 +1,7 @@
 #include "documents.h"
 #include "meshes.h"
 #include "optimize/steps.h"
-#include "optimize/tidy/twins.h"
+#include "optimize/tidy/duplicates.h"
 
 #define ONE_NODE "'scenes':[{'nodes':[0]}],'nodes':[{'mesh':0}],"
 #define TWO_NODES "'scenes':[{'nodes':[0,1]}],'nodes':[{'mesh':0},{'mesh':1}],"
@@ -301,16 +301,16 @@ static void arrays_that_differ_in_one_number_are_told_apart(void **state) {
         arrays[i]->view.count = LENGTH;
         arrays[i]->view.stride *= step;
     }
-    mw_index *twins = mwi_find_twin_arrays(&f->job, arrays, COUNT);
+    mw_index *originals = mwi_find_original_arrays(&f->job, arrays, COUNT);
     for (size_t i = 0; i < COUNT; i++) {
         size_t first = 0;
         while (labels[first] != labels[i]) {
             first++;
         }
-        assert_int_equal(twins[i], first);
+        assert_int_equal(originals[i], first);
         mwi_array_release(arrays[i]);
     }
-    mwi_free(f->ctx, twins);
+    mwi_free(f->ctx, originals);
 }
 
 int main(void) {

@@ -1,8 +1,7 @@
 /* Sharing equal vertices, dropping empty triangles, and putting both in order. */
 #include "base/threads.h"
 #include "mesh/equal.h"
-#include "optimize/geometry/order.h"
-#include "optimize/geometry/shapes.h"
+#include "optimize/geometry/grid_groups.h"
 
 typedef struct cleaning {
     const uint32_t *leaders;
@@ -136,7 +135,7 @@ static bool arrange_cloud(mwi_job *job, mwi_grid_group_item *item) {
 bool mwi_item_arrange(mwi_job *job, mwi_grid_group_item *item, const mwi_geometry_goal *goal) {
     const mw_mesh *mesh = item->mesh;
 
-    /* Short of reducing, order is only worth changing for meshopt, whose gain rests on it. */
+    /* When only compressing, the order changes only for meshopt, whose ratio depends on it. */
     const bool coded = goal->compression == MW_COMPRESS_MESHOPT;
     const bool listed = mesh->topology == MW_TRIANGLES && mesh->indices != NULL;
     if (item->keeps_triangles || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL ||

@@ -1,6 +1,6 @@
 /* Finding surfaces that lie closer together than rounding could move them, such as a decal and its
- * wall. Some triangles of every piece look for others, through a tree of the shapes' placements and
- * then through each shape's own tree. A small piece uses all of its triangles, and a large one a
+ * wall. Some triangles of every piece look for others, through a tree of the groups' placements and
+ * then through each group's own tree. A small piece uses all of its triangles, and a large one a
  * sample by area, so the work stays near-linear. */
 #include "base/threads.h"
 #include "math/bounds.h"
@@ -19,15 +19,16 @@
 
 enum {
     SAMPLE_BUDGET = 1 << 16, /* for a scene, unless it has more pieces than that allows */
-    MOST_SAMPLES = 1 << 21,  /* past this, later placements of a shape take turns */
+    MOST_SAMPLES = 1 << 21,  /* past this, later placements of a group take turns */
     FEWEST_PIECE_SAMPLES = 2,
     MOST_PIECE_SAMPLES = 1 << 13,
     LONGEST_RUN = 8,
     SEARCH_GRAIN = 256
 };
 
-/* In a heap of triangles each is near all others, so searching is rationed. A step is one box or
- * triangle looked at, and a sample leaves the steps that it does not need to the next. */
+/* Where many triangles overlap each is near all others, so the search has a work budget. A step is
+ * one box or triangle looked at, and a sample leaves the steps that it does not need to the next.
+ */
 enum {
     STEP_BUDGET = 1 << 25,
     FEWEST_STEPS = 1 << 8, /* for one sample */
@@ -55,15 +56,15 @@ typedef struct traversal {
     uint32_t pending[MWI_BVH_STACK];
 } traversal;
 
-typedef struct indexed_shape {
+typedef struct indexed_group {
     box_list boxes;
     mwi_bvh tree;
     MWI_LIST(uint32_t) runs;    /* for each of its boxes, the triangle after its last */
     MWI_LIST(uint32_t) samples; /* triangles */
-} indexed_shape;
+} indexed_group;
 
 typedef struct placement {
-    mw_index shape;
+    mw_index group;
     const mwi_matrix *frame;
     mwi_matrix inverse;
     bool invertible;
@@ -84,7 +85,7 @@ typedef struct searching {
     double noise; /* the narrowest gap that counts */
     size_t quota; /* of samples, for one piece */
     size_t steps; /* for one sample */
-    indexed_shape *shapes;
+    indexed_group *groups;
     MWI_LIST(placement) placements;
     MWI_LIST(batch) batches;
     box_list boxes; /* of the placements */
@@ -157,12 +158,12 @@ static double twice_area(const mwi_surface *surface, size_t triangle) {
 
 static double samples_with(const searching *work, size_t quota) {
     double total = 0;
-    for (size_t i = 0; i < work->all->shapes.count; i++) {
+    for (size_t i = 0; i < work->all->groups.count; i++) {
         size_t own = 0;
         for (size_t k = 0; k < work->pieces[i].count; k++) {
             own += mwi_min(work->pieces[i].items[k].triangles, quota);
         }
-        total += (double)own * (double)work->all->shapes.items[i].frames.count;
+        total += (double)own * (double)work->all->groups.items[i].frames.count;
     }
     return total;
 }
@@ -181,7 +182,7 @@ typedef struct piece_area {
 } piece_area;
 
 static void take_samples(mwi_job *job, const mwi_connected_pieces *pieces, size_t quota,
-                         piece_area *areas, indexed_shape *shape) {
+                         piece_area *areas, indexed_group *group) {
     const mwi_surface *surface = &pieces->surface;
     for (size_t i = 0; i < surface->triangle_count; i++) {
         areas[piece_of(pieces, i)].whole += twice_area(surface, i);
@@ -195,23 +196,23 @@ static void take_samples(mwi_job *job, const mwi_connected_pieces *pieces, size_
         }
         const double interval = area->whole / (double)quota;
         area->until_sample = interval + fmod(area->until_sample, interval);
-        uint32_t *sample = MWI_PUSH(job, &shape->samples);
+        uint32_t *sample = MWI_PUSH(job, &group->samples);
         if (sample != NULL) {
             *sample = i;
         }
     }
 }
 
-static bool end_run(mwi_job *job, indexed_shape *shape, const mw_bounds *box, size_t end) {
-    mw_index *next = MWI_PUSH(job, &shape->runs);
+static bool end_run(mwi_job *job, indexed_group *group, const mw_bounds *box, size_t end) {
+    mw_index *next = MWI_PUSH(job, &group->runs);
     if (next != NULL) {
         *next = (mw_index)end;
     }
-    return next != NULL && add_box(job, &shape->boxes, box);
+    return next != NULL && add_box(job, &group->boxes, box);
 }
 
 /* Neighbours mostly come in a row, and one box for a run of them makes the tree much cheaper. */
-static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_shape *shape) {
+static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_group *group) {
     mw_bounds run = mwi_bounds_empty();
     size_t first = 0;
     for (size_t i = 0; i < surface->triangle_count; i++) {
@@ -220,7 +221,7 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_shape *
             mwi_bounds_add(&box, corner_of(surface, i, k));
         }
         if (i > 0 && (i - first == LONGEST_RUN || !mwi_bounds_overlap(&run, &box))) {
-            if (!end_run(job, shape, &run, i)) {
+            if (!end_run(job, group, &run, i)) {
                 return false;
             }
             run = box;
@@ -229,17 +230,17 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_shape *
         mwi_bounds_join(&run, &box);
     }
     return surface->triangle_count == 0 ||
-           (end_run(job, shape, &run, surface->triangle_count) &&
-            mwi_bvh_of_boxes(job, shape->boxes.items, shape->boxes.count, &shape->tree));
+           (end_run(job, group, &run, surface->triangle_count) &&
+            mwi_bvh_of_boxes(job, group->boxes.items, group->boxes.count, &group->tree));
 }
 
-static bool index_shape(mwi_job *job, void *data, size_t index) {
+static bool index_group(mwi_job *job, void *data, size_t index) {
     const searching *work = data;
     const mwi_connected_pieces *pieces = &work->pieces[index];
-    indexed_shape *shape = &work->shapes[index];
+    indexed_group *group = &work->groups[index];
     piece_area *areas = mwi_alloc_zeroed(job, pieces->count, sizeof *areas);
-    if (areas != NULL && build_tree(job, &pieces->surface, shape)) {
-        take_samples(job, pieces, work->quota, areas, shape);
+    if (areas != NULL && build_tree(job, &pieces->surface, group)) {
+        take_samples(job, pieces, work->quota, areas, group);
     }
     mwi_free(job->ctx, areas);
     return mwi_ok(job);
@@ -253,15 +254,15 @@ static mw_bounds box_in(const mw_bounds *box, const mwi_matrix *frame) {
     return moved;
 }
 
-static void add_placement(mwi_job *job, searching *work, mw_index shape, const mwi_matrix *frame,
+static void add_placement(mwi_job *job, searching *work, mw_index group, const mwi_matrix *frame,
                           size_t first_sample, size_t stride) {
-    const size_t count = work->shapes[shape].samples.count;
+    const size_t count = work->groups[group].samples.count;
     placement *added = MWI_PUSH(job, &work->placements);
     if (added == NULL) {
         return;
     }
-    *added = (placement){.shape = shape, .frame = frame};
-    const double limit = work->pieces[shape].limit.local * mwi_matrix_stretch(frame);
+    *added = (placement){.group = group, .frame = frame};
+    const double limit = work->pieces[group].limit.local * mwi_matrix_stretch(frame);
     added->reach = fmin(work->tolerance, limit) / MWI_LAYER_SHARE;
     added->invertible = mwi_matrix_invert(frame, &added->inverse);
     for (size_t begin = first_sample; begin < count; begin += SEARCH_GRAIN * stride) {
@@ -278,12 +279,12 @@ static void add_placement(mwi_job *job, searching *work, mw_index shape, const m
 
 static bool list_placements(mwi_job *job, searching *work) {
     const size_t stride = 1 + (size_t)(samples_with(work, work->quota) / MOST_SAMPLES);
-    for (mw_index i = 0; i < work->all->shapes.count; i++) {
-        const mwi_grid_group *shape = &work->all->shapes.items[i];
-        for (size_t k = 0; work->shapes[i].samples.count > 0 && k < shape->frames.count; k++) {
-            const mw_bounds box = box_in(&shape->bounds, &shape->frames.items[k]);
+    for (mw_index i = 0; i < work->all->groups.count; i++) {
+        const mwi_grid_group *group = &work->all->groups.items[i];
+        for (size_t k = 0; work->groups[i].samples.count > 0 && k < group->frames.count; k++) {
+            const mw_bounds box = box_in(&group->bounds, &group->frames.items[k]);
             if (isnormal(mwi_length(mwi_bounds_size(&box))) && add_box(job, &work->boxes, &box)) {
-                add_placement(job, work, i, &shape->frames.items[k], k % stride,
+                add_placement(job, work, i, &group->frames.items[k], k % stride,
                               k == 0 ? 1 : stride);
             }
         }
@@ -324,7 +325,7 @@ static plane_slab slab_within(const probe *own, const placement *place) {
     const placement *from = &own->work->placements.items[own->from.placement];
     plane_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
     slab.box = place->invertible ? box_in(&slab.box, &place->inverse)
-                                 : own->work->all->shapes.items[place->shape].bounds;
+                                 : own->work->all->groups.items[place->group].bounds;
     slab.offset += mwi_dot(mwi_matrix_column(place->frame, 3), slab.normal);
     slab.normal = normal_within(place->frame, slab.normal);
     return slab;
@@ -333,7 +334,7 @@ static plane_slab slab_within(const probe *own, const placement *place) {
 static bool load_face(const searching *work, const placement *place, size_t triangle,
                       mwi_face *face) {
     for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
+        const mwi_vec3 p = corner_of(&work->pieces[place->group].surface, triangle, k);
         face->corners[k] = mwi_matrix_point(place->frame, p);
     }
     return mwi_face_measure(face);
@@ -345,7 +346,7 @@ static double noise_of(const searching *work, const placement *place, size_t tri
     const mwi_vec3 local = normal_within(place->frame, normal);
     double size = 0;
     for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 p = corner_of(&work->pieces[place->shape].surface, triangle, k);
+        const mwi_vec3 p = corner_of(&work->pieces[place->group].surface, triangle, k);
         size = mwi_greater(size, dot_of_sizes(local, p));
     }
     size += dot_of_sizes(normal, mwi_matrix_column(place->frame, 3));
@@ -373,7 +374,7 @@ static void spend(probe *own, size_t steps) {
 
 static void compare_with_triangle(probe *own, mw_index to, size_t triangle) {
     const placement *place = &own->work->placements.items[to];
-    const mwi_connected_pieces *pieces = &own->work->pieces[place->shape];
+    const mwi_connected_pieces *pieces = &own->work->pieces[place->group];
     mwi_face face;
     mwi_overlap overlap;
     if (!load_face(own->work, place, triangle, &face) ||
@@ -392,13 +393,13 @@ static void compare_with_triangle(probe *own, mw_index to, size_t triangle) {
 
 static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
-    const indexed_shape *shape = &own->work->shapes[place->shape];
+    const indexed_group *group = &own->work->groups[place->group];
     const plane_slab near = slab_within(own, place);
-    traversal walk = {&shape->tree, &near, &own->steps_left, .depth = shape->tree.nodes.count > 0};
+    traversal walk = {&group->tree, &near, &own->steps_left, .depth = group->tree.nodes.count > 0};
     for (mw_index run = next_box(&walk); run != MW_NONE; run = next_box(&walk)) {
-        for (size_t i = run > 0 ? shape->runs.items[run - 1] : 0; i < shape->runs.items[run]; i++) {
+        for (size_t i = run > 0 ? group->runs.items[run - 1] : 0; i < group->runs.items[run]; i++) {
             spend(own, 1);
-            if (may_be_layer(&near, &own->work->pieces[place->shape].surface, i)) {
+            if (may_be_layer(&near, &own->work->pieces[place->group].surface, i)) {
                 compare_with_triangle(own, to, i);
             }
         }
@@ -411,7 +412,7 @@ static void search_from(probe *own, size_t triangle) {
     if (!load_face(work, place, triangle, &own->face)) {
         return;
     }
-    own->from.piece = piece_of(&work->pieces[place->shape], triangle);
+    own->from.piece = piece_of(&work->pieces[place->group], triangle);
     own->steps_left += work->steps;
     own->noise = work->noise + noise_of(work, place, triangle, own->face.normal);
     const plane_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
@@ -424,10 +425,10 @@ static void search_from(probe *own, size_t triangle) {
 static bool search_batch(mwi_job *job, void *data, size_t index) {
     const searching *work = data;
     batch *own = &work->batches.items[index];
-    const indexed_shape *shape = &work->shapes[work->placements.items[own->placement].shape];
+    const indexed_group *group = &work->groups[work->placements.items[own->placement].group];
     probe sample = {.work = work, .job = job, .found = &own->found, .from = {own->placement, 0}};
     for (size_t i = own->begin; i < own->end && mwi_ok(job); i += own->stride) {
-        search_from(&sample, shape->samples.items[i]);
+        search_from(&sample, group->samples.items[i]);
     }
     return mwi_ok(job);
 }
@@ -441,10 +442,10 @@ static void limit_by(const searching *work, const mwi_gap *pair) {
     const placement *places[2] = {&work->placements.items[pair->sides[0].placement],
                                   &work->placements.items[pair->sides[1].placement]};
     const double metres = mwi_gap_limit(pair);
-    const bool moving = places[0] != places[1] && move_apart(&work->pieces[places[0]->shape],
-                                                             &work->pieces[places[1]->shape]);
+    const bool moving = places[0] != places[1] && move_apart(&work->pieces[places[0]->group],
+                                                             &work->pieces[places[1]->group]);
     for (size_t i = 0; i < 2; i++) {
-        mwi_connected_pieces *pieces = &work->pieces[places[i]->shape];
+        mwi_connected_pieces *pieces = &work->pieces[places[i]->group];
         const mwi_limit limit = {metres / mwi_matrix_stretch(places[i]->frame), metres};
         pieces->gap = mwi_limit_least(pieces->gap, limit);
         pieces->moving_gap = moving ? mwi_lesser(pieces->moving_gap, metres) : pieces->moving_gap;
@@ -475,11 +476,11 @@ bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_piece
     work.quota = choose_quota(&work);
     const double steps = STEP_BUDGET / (1 + samples_with(&work, work.quota));
     work.steps = (size_t)mwi_clamp(steps, FEWEST_STEPS, MOST_STEPS);
-    work.shapes = mwi_alloc_zeroed(job, all->shapes.count, sizeof *work.shapes);
-    if (work.shapes == NULL) {
+    work.groups = mwi_alloc_zeroed(job, all->groups.count, sizeof *work.groups);
+    if (work.groups == NULL) {
         return false;
     }
-    if (mwi_parallel_by_size(job, "finding gaps", all->shapes.count, is_large, index_shape,
+    if (mwi_parallel_by_size(job, "finding gaps", all->groups.count, is_large, index_group,
                              &work) &&
         list_placements(job, &work) &&
         mwi_parallel_tasks(job, "finding gaps", work.batches.count, search_batch, &work)) {
@@ -488,15 +489,15 @@ bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_piece
     for (size_t i = 0; i < work.batches.count; i++) {
         mwi_free(job->ctx, work.batches.items[i].found.items);
     }
-    for (size_t i = 0; i < all->shapes.count; i++) {
-        mwi_bvh_free(job->ctx, &work.shapes[i].tree);
-        mwi_free(job->ctx, work.shapes[i].boxes.items);
-        mwi_free(job->ctx, work.shapes[i].runs.items);
-        mwi_free(job->ctx, work.shapes[i].samples.items);
+    for (size_t i = 0; i < all->groups.count; i++) {
+        mwi_bvh_free(job->ctx, &work.groups[i].tree);
+        mwi_free(job->ctx, work.groups[i].boxes.items);
+        mwi_free(job->ctx, work.groups[i].runs.items);
+        mwi_free(job->ctx, work.groups[i].samples.items);
     }
     mwi_bvh_free(job->ctx, &work.tree);
     mwi_free(job->ctx, work.boxes.items);
-    mwi_free(job->ctx, work.shapes);
+    mwi_free(job->ctx, work.groups);
     mwi_free(job->ctx, work.placements.items);
     mwi_free(job->ctx, work.batches.items);
     return mwi_ok(job);

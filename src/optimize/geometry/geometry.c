@@ -1,6 +1,7 @@
+/* Quantising and reordering every mesh for one codec: grids first, then each mesh in parallel. */
 #include "base/threads.h"
 #include "formats/gltf/write/conform.h"
-#include "optimize/geometry/shapes.h"
+#include "optimize/geometry/grid_groups.h"
 
 enum {
     LARGE_MESH = 1 << 16
@@ -15,12 +16,12 @@ static bool is_large(const void *data, size_t index) {
     return ((const shaping *)data)->all->items.items[index].mesh->vertex_count >= LARGE_MESH;
 }
 
-static bool shape_item(mwi_job *job, void *data, size_t index) {
+static bool group_item(mwi_job *job, void *data, size_t index) {
     const shaping *work = data;
     mwi_grid_group_item *item = &work->all->items.items[index];
     const bool rounds = work->goal->compression != MW_COMPRESS_NONE;
     return (!rounds ||
-            mwi_item_round(job, item, &work->all->shapes.items[item->shape], work->goal)) &&
+            mwi_item_round(job, item, &work->all->groups.items[item->group], work->goal)) &&
            mwi_item_arrange(job, item, work->goal);
 }
 
@@ -38,7 +39,7 @@ static void put_meshes_back(mw_scene *scene, const mwi_grid_groups *all) {
 static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_grid_groups *all) {
     mwi_reframing *frames = mwi_alloc(job, scene->geometries.count, sizeof *frames);
     for (size_t i = 0; frames != NULL && i < scene->geometries.count; i++) {
-        const mwi_grid *grid = &all->shapes.items[all->shape_of[i]].grid;
+        const mwi_grid *grid = &all->groups.items[all->group_of[i]].grid;
         frames[i] = (mwi_reframing){grid->origin, grid->step.x, grid->integers};
     }
     const bool done = frames != NULL && mwi_gltf_reframe(job, scene, frames, true);
@@ -55,7 +56,7 @@ bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goa
         mwi_grid_groups_round_instances(job, scene, &all, goal->tolerance);
     }
     if (mwi_ok(job) &&
-        mwi_parallel_by_size(job, "ordering", all.items.count, is_large, shape_item, &work)) {
+        mwi_parallel_by_size(job, "ordering", all.items.count, is_large, group_item, &work)) {
         put_meshes_back(scene, &all);
         scale_integers_back(job, scene, &all);
     }

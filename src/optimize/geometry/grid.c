@@ -1,3 +1,4 @@
+/* Snapping positions to a quantisation grid. */
 #include "optimize/geometry/grid.h"
 
 void mwi_grid_free(const mw_context *ctx, mwi_grid *grid) {

@@ -1,4 +1,4 @@
-/* The points that a shape's positions are rounded to. */
+/* The points that a group's positions are rounded to. */
 #ifndef MWI_OPTIMIZE_GEOMETRY_GRID_H
 #define MWI_OPTIMIZE_GEOMETRY_GRID_H
 
@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "math/vec3.h"
 
-/* A position that goes elsewhere than to its nearest point, to stay with another shape's. */
+/* A position that goes elsewhere than to its nearest point, to stay with another group's. */
 typedef struct mwi_pin {
     mwi_vec3 from;
     mwi_vec3 to;

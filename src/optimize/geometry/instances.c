@@ -1,7 +1,7 @@
-/* Rounding the transforms of GPU instances. Their shape leaves half of the tolerance for it. */
+/* Rounding the transforms of GPU instances. Their group leaves half of the tolerance for it. */
 #include "math/bounds.h"
 #include "math/packing.h"
-#include "optimize/geometry/shapes.h"
+#include "optimize/geometry/grid_groups.h"
 #include "scene/nodes.h"
 
 #define TRANSLATION_SHARE 0.25
@@ -15,7 +15,7 @@ enum {
 /* In the node's own units. */
 typedef struct allowance {
     double distance; /* that a vertex may move */
-    double radius;   /* of the shape about its origin, before an instance scales it */
+    double radius;   /* of the group about its origin, before an instance scales it */
     double scale;    /* the largest that an instance has */
 } allowance;
 
@@ -62,15 +62,15 @@ static mw_array *round_attribute(mwi_job *job, const mw_instance_attribute *attr
 
 bool mwi_grid_groups_round_instances(mwi_job *job, mw_scene *scene, const mwi_grid_groups *all,
                                      double tolerance) {
-    for (size_t i = 0; i < all->crowds.count && mwi_ok(job); i++) {
-        const mwi_crowd *crowd = &all->crowds.items[i];
-        const mw_node *node = &scene->nodes.items[crowd->node];
-        const mwi_grid_group *shape = &all->shapes.items[all->shape_of[node->geometry]];
+    for (size_t i = 0; i < all->instance_sets.count && mwi_ok(job); i++) {
+        const mwi_instance_set *instance_set = &all->instance_sets.items[i];
+        const mw_node *node = &scene->nodes.items[instance_set->node];
+        const mwi_grid_group *group = &all->groups.items[all->group_of[node->geometry]];
         mw_array *scales = mwi_node_instance_array(node, "SCALE");
-        const allowance allowed = {fmin(tolerance, shape->limit.world) / crowd->stretch,
-                                   radius_of(&shape->bounds),
+        const allowance allowed = {fmin(tolerance, group->limit.world) / instance_set->stretch,
+                                   radius_of(&group->bounds),
                                    scales != NULL ? mwi_largest_size(scales) : 1};
-        for (size_t k = 0; !shape->touches && k < node->instance_attribute_count; k++) {
+        for (size_t k = 0; !group->touches && k < node->instance_attribute_count; k++) {
             mw_instance_attribute *attribute = &node->instance_attributes[k];
             mwi_array_replace(&attribute->values, round_attribute(job, attribute, allowed));
         }

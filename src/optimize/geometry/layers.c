@@ -1,3 +1,4 @@
+/* The limits that keep close parallel surfaces from z-fighting once they are quantised. */
 #include "optimize/geometry/layers.h"
 
 /* Faces are parallel if their gap widens by at most this share across the smaller one. */

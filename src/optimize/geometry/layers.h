@@ -4,7 +4,28 @@
 
 #include "base/map.h"
 #include "base/memory.h"
-#include "optimize/geometry/overlap.h"
+#include "math/vec3.h"
+
+typedef struct mwi_face {
+    mwi_vec3 corners[3];
+    mwi_vec3 normal; /* unit */
+    double area;
+} mwi_face;
+
+/* Fills in the normal and the area from the corners. False if it has no area. */
+bool mwi_face_measure(mwi_face *face);
+
+/* How far a face is from the plane of `base`, where it lies over it. */
+typedef struct mwi_overlap {
+    double nearest; /* below 0 if it passes through */
+    double farthest;
+    double share; /* of the smaller face's area */
+    bool in_front;
+    bool same_way; /* their normals agree */
+} mwi_overlap;
+
+/* False unless the faces are about parallel, facing either way, and overlap. */
+bool mwi_faces_overlap(const mwi_face *base, const mwi_face *other, mwi_overlap *overlap);
 
 /* Of a gap, for each of its surfaces. Half is left between layers, which are seen one over the
  * other. Faces that look opposite ways, as in a thin wall, need only stay apart. */

@@ -1,4 +1,5 @@
-#include "optimize/geometry/order.h"
+/* Vertex cache optimisation, through meshoptimizer, and the spatial order of vertices. */
+#include "optimize/geometry/grid_groups.h"
 
 #include "base/map.h"
 #include "base/sort.h"
@@ -77,7 +78,8 @@ static bool touches_hub(const uint32_t *corners, const uint32_t *valences) {
            valences[corners[2]] > HUB_VALENCE;
 }
 
-/* Moves the triangles that touch a hub to the end, in their order. Returns how many others. */
+/* Moves the triangles that touch a hub (a vertex of very high valence) to the end, in their order.
+ * Returns how many others. */
 static size_t set_hubs_aside(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count) {
     uint32_t *valences = mwi_alloc_zeroed(job, vertex_count, sizeof *valences);
     bool has_hub = false;

@@ -1,5 +1,5 @@
 /* One face is clipped to the prism over the other, as Sutherland and Hodgman clip polygons. */
-#include "optimize/geometry/overlap.h"
+#include "optimize/geometry/layers.h"
 
 #define LEAST_COSINE 0.95
 #define LEAST_OVERLAP 1e-4 /* of the smaller face's area; less is a shared edge */
@@ -39,10 +39,10 @@ static void clip(const polygon *from, mwi_vec3 origin, mwi_vec3 inward, polygon 
     }
 }
 
-static double area_along(const polygon *shape, mwi_vec3 normal) {
+static double area_along(const polygon *group, mwi_vec3 normal) {
     double twice = 0;
-    for (size_t i = 2; i < shape->count; i++) {
-        const mwi_vec3 *p = shape->corners;
+    for (size_t i = 2; i < group->count; i++) {
+        const mwi_vec3 *p = group->corners;
         twice += mwi_dot(mwi_triangle_cross(p[0], p[i - 1], p[i]), normal);
     }
     return fabs(twice) / 2;

@@ -7,7 +7,7 @@
 #define PIECE_SHARE 0.01 /* of a piece's diagonal: how far its vertices may move */
 
 enum {
-    SPECK_TRIANGLES = 8 /* a piece with fewer, and smaller than the tolerance, is not kept */
+    NEGLIGIBLE_TRIANGLES = 8 /* a piece with fewer, and smaller than the tolerance, sets no limit */
 };
 
 static void join_lines_and_points(const mw_mesh *mesh, uint32_t first, uint32_t *sets) {
@@ -69,8 +69,8 @@ static void count_triangles(const mwi_connected_pieces *pieces, const uint32_t *
     }
 }
 
-/* Of the box round its extremes: exact in a frame with the mesh's axes, and otherwise no more than
- * the whole piece's. */
+/* The diagonal of the box of its extreme vertices: exact in a frame with the mesh's axes, and
+ * otherwise no more than the whole piece's. */
 static double diagonal_in(const mwi_connected_pieces *pieces, const mwi_connected_piece *piece,
                           const mwi_matrix *frame) {
     mw_bounds box = mwi_bounds_empty();
@@ -87,7 +87,7 @@ static void limit_in_frame(mwi_connected_pieces *pieces, const mwi_matrix *frame
     const double stretch = mwi_matrix_stretch(frame);
     for (size_t i = 0; i < pieces->count; i++) {
         mwi_connected_piece *piece = &pieces->items[i];
-        if (piece->triangles < SPECK_TRIANGLES &&
+        if (piece->triangles < NEGLIGIBLE_TRIANGLES &&
             diagonal_in(pieces, piece, &identity) * stretch < tolerance) {
             continue;
         }
@@ -100,29 +100,29 @@ static void limit_in_frame(mwi_connected_pieces *pieces, const mwi_matrix *frame
 }
 
 /* What no node shows, or is stored at a scale of 0, counts at the largest size that it gets. */
-static void find_limits(mwi_connected_pieces *pieces, const mwi_grid_group *shape,
+static void find_limits(mwi_connected_pieces *pieces, const mwi_grid_group *group,
                         double tolerance) {
     for (size_t i = 0; i < pieces->count; i++) {
         pieces->items[i].limit = HUGE_VAL;
     }
     double largest = 0;
-    for (size_t i = 0; i < shape->frames.count; i++) {
-        largest = fmax(largest, mwi_matrix_stretch(&shape->frames.items[i]));
-        limit_in_frame(pieces, &shape->frames.items[i], tolerance);
+    for (size_t i = 0; i < group->frames.count; i++) {
+        largest = fmax(largest, mwi_matrix_stretch(&group->frames.items[i]));
+        limit_in_frame(pieces, &group->frames.items[i], tolerance);
     }
-    if (shape->stretch > 2 * largest) {
+    if (group->stretch > 2 * largest) {
         mwi_matrix grown = mwi_matrix_identity();
-        grown.m[0] = grown.m[5] = grown.m[10] = shape->stretch;
+        grown.m[0] = grown.m[5] = grown.m[10] = group->stretch;
         limit_in_frame(pieces, &grown, tolerance);
     }
 }
 
-bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *shape, double tolerance,
+bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *group, double tolerance,
                                mwi_connected_pieces *pieces) {
     *pieces = (mwi_connected_pieces){
         .limit = mwi_limit_none(), .gap = mwi_limit_none(), .moving_gap = HUGE_VAL};
     mwi_surface *surface = &pieces->surface;
-    uint32_t *leaders = mwi_surface_create(job, shape->meshes.items, shape->meshes.count, surface)
+    uint32_t *leaders = mwi_surface_create(job, group->meshes.items, group->meshes.count, surface)
                             ? mwi_surface_weld(job, surface, 0)
                             : NULL;
     uint32_t *sets = leaders != NULL ? mwi_alloc(job, surface->vertex_count, sizeof *sets) : NULL;
@@ -135,7 +135,7 @@ bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *shape, double
     if (leaders != NULL && pieces->items != NULL) {
         find_extremes(pieces);
         count_triangles(pieces, leaders);
-        find_limits(pieces, shape, tolerance);
+        find_limits(pieces, group, tolerance);
     }
     mwi_free(job->ctx, leaders);
     return mwi_ok(job);

@@ -1,19 +1,19 @@
-/* Where each shape is drawn, and how much a pose can magnify an error in its numbers. */
-#include "optimize/geometry/shapes.h"
+/* Where each group is drawn, and how much a pose can magnify an error in its numbers. */
+#include "optimize/geometry/grid_groups.h"
 #include "optimize/motion/rig.h"
 #include "scene/curve.h"
 #include "scene/nodes.h"
 #include "scene/pose.h"
 
 enum {
-    SMALLEST_CROWD = 16
+    SMALLEST_INSTANCE_SET = 16
 };
 
 typedef struct node_facts {
     double peak_scale;  /* the largest that it has in any pose, on any axis */
     double peak_chain;  /* the product of those, from its root down */
     double growth;      /* how much larger than as stored a clip can make it */
-    double clip_weight; /* as in a shape */
+    double clip_weight; /* as in a group */
     mwi_matrix bound;   /* for a joint: where it was when its skins were bound */
     bool is_bound;
 } node_facts;
@@ -93,12 +93,12 @@ static double peak_stretch(const placing *work, mw_index node, const mwi_matrix 
                 mwi_matrix_stretch(inner) * facts->peak_chain);
 }
 
-static void add_frame(mwi_job *job, mwi_grid_group *shape, const mwi_matrix *frame) {
-    const size_t count = shape->frames.count;
-    if (count > 0 && mwi_all_equal(shape->frames.items[count - 1].m, frame->m, 16)) {
+static void add_frame(mwi_job *job, mwi_grid_group *group, const mwi_matrix *frame) {
+    const size_t count = group->frames.count;
+    if (count > 0 && mwi_all_equal(group->frames.items[count - 1].m, frame->m, 16)) {
         return;
     }
-    mwi_matrix *added = MWI_PUSH(job, &shape->frames);
+    mwi_matrix *added = MWI_PUSH(job, &group->frames);
     if (added != NULL) {
         *added = *frame;
     }
@@ -126,20 +126,20 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
     return frame;
 }
 
-static void place_skinned(const placing *work, const mw_node *node, mwi_grid_group *shape) {
+static void place_skinned(const placing *work, const mw_node *node, mwi_grid_group *group) {
     const mw_skin *skin = &work->scene->skins.items[node->skin];
     mw_array *scales = mwi_node_instance_array(node, "SCALE");
     const double instanced = scales != NULL ? fmax(mwi_largest_size(scales), 1) : 1;
     const mwi_matrix frame = bind_frame(work, skin);
-    add_frame(work->job, shape, &frame);
+    add_frame(work->job, group, &frame);
     for (size_t i = 0; i < skin->joint_count; i++) {
         const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
-        shape->stretch =
-            fmax(shape->stretch, instanced * peak_stretch(work, skin->joints[i], &inverse_bind));
+        group->stretch =
+            fmax(group->stretch, instanced * peak_stretch(work, skin->joints[i], &inverse_bind));
     }
 }
 
-static void place_rigid(const placing *work, mw_index index, mwi_grid_group *shape) {
+static void place_rigid(const placing *work, mw_index index, mwi_grid_group *group) {
     const mw_node *node = &work->scene->nodes.items[index];
     const mwi_matrix identity = mwi_matrix_identity();
     const double node_stretch = peak_stretch(work, index, &identity);
@@ -150,46 +150,47 @@ static void place_rigid(const placing *work, mw_index index, mwi_grid_group *sha
                                           : mwi_transform_identity();
         const mwi_matrix inner = mwi_matrix_compose(&instance);
         const mwi_matrix frame = mwi_matrix_multiply(&work->pose->nodes[index].world, &inner);
-        add_frame(work->job, shape, &frame);
-        shape->stretch = fmax(shape->stretch, peak_stretch(work, index, &inner));
+        add_frame(work->job, group, &frame);
+        group->stretch = fmax(group->stretch, peak_stretch(work, index, &inner));
         const mwi_vec3 place = mwi_matrix_column(&inner, 3);
         first = i == 0 ? place : first;
-        shape->spread = fmax(shape->spread, node_stretch * mwi_length(mwi_sub(place, first)));
+        group->spread = fmax(group->spread, node_stretch * mwi_length(mwi_sub(place, first)));
     }
 }
 
-static void place_node(const placing *work, mw_index index, mwi_grid_group *shape) {
+static void place_node(const placing *work, mw_index index, mwi_grid_group *group) {
     const mw_node *node = &work->scene->nodes.items[index];
     if (mwi_node_is_skinned(work->scene, node)) {
-        place_skinned(work, node, shape);
+        place_skinned(work, node, group);
     } else {
-        place_rigid(work, index, shape);
-        shape->named |= node->name != NULL || node->json != NULL;
+        place_rigid(work, index, group);
+        group->named |= node->name != NULL || node->json != NULL;
     }
     const double stored =
         sum_of_sizes(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));
-    shape->stored_weight = fmax(shape->stored_weight, stored);
-    shape->clip_weight = fmax(shape->clip_weight, work->nodes[index].clip_weight);
+    group->stored_weight = fmax(group->stored_weight, stored);
+    group->clip_weight = fmax(group->clip_weight, work->nodes[index].clip_weight);
 }
 
-static void note_crowd(const placing *work, mw_index index, mwi_grid_groups *all) {
+static void note_instance_set(const placing *work, mw_index index, mwi_grid_groups *all) {
     const mw_node *node = &work->scene->nodes.items[index];
     const bool rigid = node->skin == MW_NONE && mwi_node_target_count(work->scene, node) == 0;
-    mwi_crowd *crowd =
-        rigid && node->instance_count >= SMALLEST_CROWD ? MWI_PUSH(work->job, &all->crowds) : NULL;
-    if (crowd != NULL) {
+    mwi_instance_set *instance_set = rigid && node->instance_count >= SMALLEST_INSTANCE_SET
+                                         ? MWI_PUSH(work->job, &all->instance_sets)
+                                         : NULL;
+    if (instance_set != NULL) {
         const mwi_matrix identity = mwi_matrix_identity();
-        *crowd = (mwi_crowd){index, peak_stretch(work, index, &identity)};
-        all->shapes.items[all->shape_of[node->geometry]].crowded = true;
+        *instance_set = (mwi_instance_set){index, peak_stretch(work, index, &identity)};
+        all->groups.items[all->group_of[node->geometry]].instanced = true;
     }
 }
 
 /* With no node to carry a scale, a geometry must be right as it is. */
 static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_grid_groups *all) {
     for (size_t i = 0; i < scene->geometries.count; i++) {
-        mwi_grid_group *shape = &all->shapes.items[all->shape_of[i]];
-        shape->keeps_frame |= !placed[i];
-        shape->stretch = isnormal(shape->stretch) ? shape->stretch : 1;
+        mwi_grid_group *group = &all->groups.items[all->group_of[i]];
+        group->keeps_frame |= !placed[i];
+        group->stretch = isnormal(group->stretch) ? group->stretch : 1;
     }
 }
 
@@ -204,8 +205,8 @@ bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups 
             const mw_index geometry = scene->nodes.items[i].geometry;
             if (geometry != MW_NONE) {
                 placed[geometry] = true;
-                place_node(&work, i, &all->shapes.items[all->shape_of[geometry]]);
-                note_crowd(&work, i, all);
+                place_node(&work, i, &all->groups.items[all->group_of[geometry]]);
+                note_instance_set(&work, i, all);
             }
         }
         keep_unplaced_frames(scene, placed, all);

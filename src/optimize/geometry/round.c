@@ -3,7 +3,7 @@
 #include "formats/gltf/write/roles.h"
 #include "math/color.h"
 #include "math/packing.h"
-#include "optimize/geometry/shapes.h"
+#include "optimize/geometry/grid_groups.h"
 
 enum {
     GLOSSY_DIRECTION_BITS = 8,
@@ -16,7 +16,7 @@ enum {
 typedef struct rounder {
     mwi_job *job;
     const mwi_grid_group_item *item;
-    const mwi_grid_group *shape;
+    const mwi_grid_group *group;
     const mwi_geometry_goal *goal;
 } rounder;
 
@@ -93,7 +93,7 @@ static mw_array *as_fractions(mwi_job *job, const mw_array *array, mw_type type,
 }
 
 static mw_array *round_positions(const rounder *work, mw_array *positions) {
-    const mwi_grid *grid = &work->shape->grid;
+    const mwi_grid *grid = &work->group->grid;
     if (grid->step.x == 0) {
         return mwi_array_retain(positions);
     }
@@ -242,11 +242,11 @@ static mw_array *round_stream(const rounder *work, const mwi_stream *stream) {
 
 /* The errors of all the targets that are in force add up. */
 static double shift_step(const rounder *work) {
-    const mwi_grid_group *shape = work->shape;
+    const mwi_grid_group *group = work->group;
     const double bound =
-        fmin(work->goal->morph_bound / shape->stretch, MWI_LIMIT_MORPH_SHARE * shape->limit.local);
-    const double in_clips = bound / shape->clip_weight;
-    return 2 * fmin(shape->tolerance / fmax(shape->stored_weight, 1), in_clips) / sqrt(3);
+        fmin(work->goal->morph_bound / group->stretch, MWI_LIMIT_MORPH_SHARE * group->limit.local);
+    const double in_clips = bound / group->clip_weight;
+    return 2 * fmin(group->tolerance / fmax(group->stored_weight, 1), in_clips) / sqrt(3);
 }
 
 static void divide_values(const void *data, double *values, size_t count, size_t components) {
@@ -257,7 +257,7 @@ static void divide_values(const void *data, double *values, size_t count, size_t
 
 /* They are in the same units as the positions. */
 static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
-    const mwi_grid *grid = &work->shape->grid;
+    const mwi_grid *grid = &work->group->grid;
     const double unit = grid->integers ? grid->step.x : 1;
     const double step = mwi_power_of_two_below(shift_step(work) / unit);
     const double largest = mwi_largest_size(shifts) / unit;
@@ -275,7 +275,7 @@ static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
 /* These errors are of random sign, and a wrong shade is no crack, so their squares add. */
 static mw_array *round_turns(const rounder *work, mw_array *turns) {
     const double overlap =
-        sqrt(fmax(1, fmax(work->shape->stored_weight, work->shape->clip_weight)));
+        sqrt(fmax(1, fmax(work->group->stored_weight, work->group->clip_weight)));
     const double step = mwi_power_of_two_below(ldexp(1.5, 1 - (int)direction_bits(work)) / overlap);
     if (step >= 1.0 / 128 && mwi_largest_size(turns) <= 1) {
         return as_fractions(work->job, turns, MW_I8, 1.0 / INT8_MAX);
@@ -294,9 +294,9 @@ static void round_target(const rounder *work, const mwi_streams *target) {
     }
 }
 
-bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *shape,
+bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *group,
                     const mwi_geometry_goal *goal) {
-    const rounder work = {job, item, shape, goal};
+    const rounder work = {job, item, group, goal};
     mw_mesh *mesh = mwi_mesh_copy(job, item->mesh);
     if (mesh == NULL) {
         return false;

@@ -1,9 +1,9 @@
-/* Choosing each shape's grid: as coarse as the tolerance allows, and finer only where its limit
+/* Choosing each group's grid: as coarse as the tolerance allows, and finer only where its limit
  * asks for it or triangles would collapse. Grids with one step on all axes are laid through one
- * point of the world, so that shapes with parallel axes share theirs. */
+ * point of the world, so that groups with parallel axes share theirs. */
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "optimize/geometry/shapes.h"
+#include "optimize/geometry/grid_groups.h"
 
 #include <float.h>
 
@@ -26,11 +26,11 @@ typedef struct laying {
     mwi_vec3 anchor; /* in the world */
 } laying;
 
-/* The distance between floats at the shape's farthest coordinate. */
-static double float_spacing(const mwi_grid_group *shape, double tolerance) {
+/* The distance between floats at the group's farthest coordinate. */
+static double float_spacing(const mwi_grid_group *group, double tolerance) {
     double largest = tolerance;
     for (size_t axis = 0; axis < 3; axis++) {
-        largest = fmax(largest, fmax(-shape->bounds.low[axis], shape->bounds.high[axis]));
+        largest = fmax(largest, fmax(-group->bounds.low[axis], group->bounds.high[axis]));
     }
     return ldexp(mwi_power_of_two_below(largest + 2 * tolerance), -23);
 }
@@ -48,10 +48,10 @@ static double uniform_step(double tolerance) {
     return floor(step / unit) * unit;
 }
 
-static mwi_vec3 phase_of(const mwi_grid_group *shape, mwi_vec3 anchor, double step,
+static mwi_vec3 phase_of(const mwi_grid_group *group, mwi_vec3 anchor, double step,
                          double spacing) {
     mwi_matrix inverse;
-    if (shape->frames.count != 1 || !mwi_matrix_invert(&shape->frames.items[0], &inverse)) {
+    if (group->frames.count != 1 || !mwi_matrix_invert(&group->frames.items[0], &inverse)) {
         return (mwi_vec3){0, 0, 0};
     }
     double phase[3];
@@ -63,39 +63,39 @@ static mwi_vec3 phase_of(const mwi_grid_group *shape, mwi_vec3 anchor, double st
     return mwi_vec3_load(phase);
 }
 
-static bool fits_in_shorts(const mwi_grid_group *shape, double step) {
-    const mwi_vec3 size = mwi_bounds_size(&shape->bounds);
+static bool fits_in_shorts(const mwi_grid_group *group, double step) {
+    const mwi_vec3 size = mwi_bounds_size(&group->bounds);
     return fmax(size.x, fmax(size.y, size.z)) / step < UINT16_MAX - 4;
 }
 
 /* Positions that are integers already gain nothing from a grid about as fine as theirs. */
-static bool is_coarse_already(const mwi_grid_group *shape, double step) {
+static bool is_coarse_already(const mwi_grid_group *group, double step) {
     bool coarse = true;
-    for (size_t i = 0; i < shape->meshes.count; i++) {
-        const mw_view view = mw_array_view(mwi_mesh_array(shape->meshes.items[i], MW_POSITION, 0));
+    for (size_t i = 0; i < group->meshes.count; i++) {
+        const mw_view view = mw_array_view(mwi_mesh_array(group->meshes.items[i], MW_POSITION, 0));
         coarse &= !mwi_type_is_float(view.type) && step * mwi_view_divisor(&view) < 1.5;
     }
     return coarse;
 }
 
 /* A grid has no step where floats themselves are as coarse. */
-static mwi_grid grid_for(const laying *work, const mwi_grid_group *shape, double tolerance) {
+static mwi_grid grid_for(const laying *work, const mwi_grid_group *group, double tolerance) {
     const mw_compression codec = work->goal->compression;
     const double step = uniform_step(tolerance);
-    const double spacing = float_spacing(shape, tolerance);
-    if (step < 8 * spacing || step < 1e-20 || step > 1e20 || is_coarse_already(shape, step)) {
+    const double spacing = float_spacing(group, tolerance);
+    if (step < 8 * spacing || step < 1e-20 || step > 1e20 || is_coarse_already(group, step)) {
         return (mwi_grid){0};
     }
-    mwi_grid grid = {.integers = !shape->keeps_frame && fits_in_shorts(shape, step)};
+    mwi_grid grid = {.integers = !group->keeps_frame && fits_in_shorts(group, step)};
     if (grid.integers || (codec == MW_COMPRESS_DRACO && step >= FEWEST_FLOATS * spacing)) {
         grid.step = (mwi_vec3){step, step, step};
-        grid.origin = phase_of(shape, work->anchor, step, spacing);
+        grid.origin = phase_of(group, work->anchor, step, spacing);
     } else {
         grid.step = dyadic_steps(tolerance, codec == MW_COMPRESS_DRACO);
     }
     if (grid.integers) {
         /* One step to spare, for a pin that is on the far side of its position. */
-        grid.origin = mwi_sub(mwi_grid_nearest(&grid, mwi_vec3_load(shape->bounds.low)), grid.step);
+        grid.origin = mwi_sub(mwi_grid_nearest(&grid, mwi_vec3_load(group->bounds.low)), grid.step);
     }
     grid.fine_step =
         grid.step.y / fmin(FINE_STEPS, mwi_power_of_two_below(grid.step.y / spacing / 4));
@@ -182,10 +182,10 @@ static double largest_shift(const mw_mesh *mesh) {
 
 /* With integers for positions, instances and morphs are counted in steps too, and so are rounded to
  * floats a second time. */
-static bool floats_bear_rescaling(const mwi_grid_group *shape, double tolerance) {
-    double reach = shape->spread;
-    for (size_t i = 0; i < shape->meshes.count; i++) {
-        reach = fmax(reach, largest_shift(shape->meshes.items[i]) * shape->stretch);
+static bool floats_bear_rescaling(const mwi_grid_group *group, double tolerance) {
+    double reach = group->spread;
+    for (size_t i = 0; i < group->meshes.count; i++) {
+        reach = fmax(reach, largest_shift(group->meshes.items[i]) * group->stretch);
     }
     return reach * (double)FLT_EPSILON / 2 <= (1 - SAFE_SHARE) * tolerance;
 }
@@ -193,7 +193,7 @@ static bool floats_bear_rescaling(const mwi_grid_group *shape, double tolerance)
 /* A grid that is halved still has the points of its coarser neighbours', if it has any. Grids of
  * powers of two always do. */
 static double within_limit(const laying *work, double tolerance, double limit) {
-    if (work->all->shapes.count == 1 || work->goal->compression == MW_COMPRESS_MESHOPT) {
+    if (work->all->groups.count == 1 || work->goal->compression == MW_COMPRESS_MESHOPT) {
         return fmin(tolerance, limit);
     }
     while (tolerance > limit) {
@@ -202,24 +202,25 @@ static double within_limit(const laying *work, double tolerance, double limit) {
     return tolerance;
 }
 
-/* Morphs that are in force as stored, and crowds, each take half of the tolerance. */
+/* Morphs that are in force as stored, and instance sets, each take half of the tolerance. */
 static bool lay_grid(mwi_job *job, void *data, size_t index) {
     const laying *work = data;
-    mwi_grid_group *shape = &work->all->shapes.items[index];
-    const double share = SAFE_SHARE / (shape->stored_weight > 0 ? 2 : 1) / (shape->crowded ? 2 : 1);
-    shape->tolerance = share * work->goal->tolerance / shape->stretch;
-    if (mwi_bounds_is_empty(&shape->bounds) || !isnormal(shape->tolerance)) {
+    mwi_grid_group *group = &work->all->groups.items[index];
+    const double share =
+        SAFE_SHARE / (group->stored_weight > 0 ? 2 : 1) / (group->instanced ? 2 : 1);
+    group->tolerance = share * work->goal->tolerance / group->stretch;
+    if (mwi_bounds_is_empty(&group->bounds) || !isnormal(group->tolerance)) {
         return true;
     }
-    shape->tolerance = within_limit(work, shape->tolerance, share * shape->limit.local);
-    shape->keeps_frame =
-        shape->keeps_frame || (shape->named && work->goal->keep_named_meshes) ||
-        !floats_bear_rescaling(shape, fmin(work->goal->tolerance, shape->limit.world));
+    group->tolerance = within_limit(work, group->tolerance, share * group->limit.local);
+    group->keeps_frame =
+        group->keeps_frame || (group->named && work->goal->keep_named_meshes) ||
+        !floats_bear_rescaling(group, fmin(work->goal->tolerance, group->limit.world));
     int halvings = 0;
-    shape->grid = grid_for(work, shape, shape->tolerance);
-    for (size_t i = 0; i < shape->meshes.count; i++) {
-        while (halvings < MOST_HALVINGS && collapses(job, shape->meshes.items[i], shape->grid)) {
-            shape->grid = grid_for(work, shape, ldexp(shape->tolerance, -++halvings));
+    group->grid = grid_for(work, group, group->tolerance);
+    for (size_t i = 0; i < group->meshes.count; i++) {
+        while (halvings < MOST_HALVINGS && collapses(job, group->meshes.items[i], group->grid)) {
+            group->grid = grid_for(work, group, ldexp(group->tolerance, -++halvings));
         }
     }
     return mwi_ok(job);
@@ -227,11 +228,11 @@ static bool lay_grid(mwi_job *job, void *data, size_t index) {
 
 bool mwi_grid_groups_lay_grids(mwi_job *job, mwi_grid_groups *all, const mwi_geometry_goal *goal) {
     laying work = {all, goal, {0, 0, 0}};
-    for (size_t i = all->shapes.count; i-- > 0;) {
-        if (all->shapes.items[i].frames.count == 1) {
-            work.anchor = mwi_matrix_column(&all->shapes.items[i].frames.items[0], 3);
+    for (size_t i = all->groups.count; i-- > 0;) {
+        if (all->groups.items[i].frames.count == 1) {
+            work.anchor = mwi_matrix_column(&all->groups.items[i].frames.items[0], 3);
         }
     }
-    return mwi_parallel_by_size(job, "rounding", all->shapes.count, mwi_grid_group_is_large,
+    return mwi_parallel_by_size(job, "rounding", all->groups.count, mwi_grid_group_is_large,
                                 lay_grid, &work);
 }

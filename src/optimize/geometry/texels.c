@@ -1,5 +1,5 @@
 /* How finely a material's textures read a mesh's UVs. */
-#include "optimize/geometry/texels.h"
+#include "optimize/geometry/grid_groups.h"
 
 #include "image/kinds.h"
 #include "optimize/motion/rig.h"

@@ -1,4 +1,4 @@
-/* A C face for meshoptimizer's ordering of triangles, which throws when memory runs out. */
+/* A C wrapper for meshoptimizer's ordering of triangles, which throws when memory runs out. */
 #ifndef MWI_OPTIMIZE_GEOMETRY_VERTEX_CACHE_H
 #define MWI_OPTIMIZE_GEOMETRY_VERTEX_CACHE_H
 

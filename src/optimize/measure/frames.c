@@ -1,15 +1,16 @@
-/* Where a subject is placed, and how its decoded mesh's frame lies in the source's. The frame only
- * serves to match vertices: errors in the stored pose come from each side's own matrices. */
+/* Where a part pair is placed, and how its decoded mesh's frame lies in the source's. The frame
+ * only serves to match vertices: errors in the stored pose come from each side's own matrices. */
 #include "optimize/measure/measure.h"
 
-size_t mwi_subject_placement_count(const mwi_comparison *comparison, const mwi_subject *subject) {
-    return mwi_max(mwi_min(mwi_subject_node(comparison, subject, MWI_SOURCE)->instance_count,
-                           mwi_subject_node(comparison, subject, MWI_DECODED)->instance_count),
+size_t mwi_part_pair_placement_count(const mwi_comparison *comparison,
+                                     const mwi_part_pair *part_pair) {
+    return mwi_max(mwi_min(mwi_part_pair_node(comparison, part_pair, MWI_SOURCE)->instance_count,
+                           mwi_part_pair_node(comparison, part_pair, MWI_DECODED)->instance_count),
                    1);
 }
 
 /* Solves source × frame = decoded. False if either flattens space. */
-static bool solve_frame(const mwi_matrix matrices[MWI_SIDES], mwi_subject_group *group) {
+static bool solve_frame(const mwi_matrix matrices[MWI_SIDES], mwi_part_pair_group *group) {
     mwi_matrix inverse;
     if (!mwi_matrix_invert(&matrices[MWI_SOURCE], &inverse)) {
         return false;
@@ -20,16 +21,16 @@ static bool solve_frame(const mwi_matrix matrices[MWI_SIDES], mwi_subject_group 
     return mwi_matrix_invert(&group->frame, &group->inverse_frame);
 }
 
-static const mw_skin *skin_of(const mwi_comparison *comparison, const mwi_subject *subject,
+static const mw_skin *skin_of(const mwi_comparison *comparison, const mwi_part_pair *part_pair,
                               size_t side) {
     return mw_scene_skin(comparison->scenes[side],
-                         mwi_subject_node(comparison, subject, side)->skin);
+                         mwi_part_pair_node(comparison, part_pair, side)->skin);
 }
 
-static bool frame_from_skin(const mwi_comparison *comparison, const mwi_subject *subject,
-                            mwi_subject_group *group) {
-    const mw_skin *source = skin_of(comparison, subject, MWI_SOURCE);
-    const mw_skin *decoded = skin_of(comparison, subject, MWI_DECODED);
+static bool frame_from_skin(const mwi_comparison *comparison, const mwi_part_pair *part_pair,
+                            mwi_part_pair_group *group) {
+    const mw_skin *source = skin_of(comparison, part_pair, MWI_SOURCE);
+    const mw_skin *decoded = skin_of(comparison, part_pair, MWI_DECODED);
     const size_t count =
         source != NULL && decoded != NULL ? mwi_min(source->joint_count, decoded->joint_count) : 0;
     for (size_t joint = 0; joint < count; joint++) {
@@ -44,10 +45,10 @@ static bool frame_from_skin(const mwi_comparison *comparison, const mwi_subject 
 }
 
 /* A placement within the source's node, or within its parent if the geometry has not moved. */
-static mwi_matrix local_placement(const mwi_comparison *comparison, const mwi_subject *subject,
+static mwi_matrix local_placement(const mwi_comparison *comparison, const mwi_part_pair *part_pair,
                                   size_t side, size_t placement) {
-    const mw_node *node = mwi_subject_node(comparison, subject, side);
-    const bool carried = subject->nodes[MWI_SOURCE] != subject->nodes[MWI_DECODED];
+    const mw_node *node = mwi_part_pair_node(comparison, part_pair, side);
+    const bool carried = part_pair->nodes[MWI_SOURCE] != part_pair->nodes[MWI_DECODED];
     const mwi_matrix own =
         carried && side == MWI_SOURCE ? mwi_matrix_identity() : mwi_node_matrix(node);
     const mw_transform transform =
@@ -58,14 +59,14 @@ static mwi_matrix local_placement(const mwi_comparison *comparison, const mwi_su
 
 /* Local placements still tell the frame of a node that is stored with no size, to grow in a clip.
  */
-static bool frame_from_placements(const mwi_comparison *comparison, const mwi_subject *subject,
-                                  mwi_subject_group *group) {
-    for (size_t i = 0; i < mwi_subject_placement_count(comparison, subject); i++) {
+static bool frame_from_placements(const mwi_comparison *comparison, const mwi_part_pair *part_pair,
+                                  mwi_part_pair_group *group) {
+    for (size_t i = 0; i < mwi_part_pair_placement_count(comparison, part_pair); i++) {
         mwi_matrix worlds[MWI_SIDES];
         mwi_matrix locals[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
-            worlds[side] = mwi_pose_placement(comparison->stored[side], subject->nodes[side], i);
-            locals[side] = local_placement(comparison, subject, side, i);
+            worlds[side] = mwi_pose_placement(comparison->stored[side], part_pair->nodes[side], i);
+            locals[side] = local_placement(comparison, part_pair, side, i);
         }
         if (solve_frame(worlds, group) || solve_frame(locals, group)) {
             return true;
@@ -75,7 +76,7 @@ static bool frame_from_placements(const mwi_comparison *comparison, const mwi_su
 }
 
 /* The last resort. Only whole numbers need a frame of their own. */
-static void frame_from_boxes(mwi_subject_group *group) {
+static void frame_from_boxes(mwi_part_pair_group *group) {
     group->frame = group->inverse_frame = mwi_matrix_identity();
     if (mwi_type_is_float(mwi_mesh_array(group->meshes[MWI_DECODED], MW_POSITION, 0)->view.type)) {
         return;
@@ -92,18 +93,18 @@ static void frame_from_boxes(mwi_subject_group *group) {
     }
 }
 
-void mwi_group_find_frame(const mwi_comparison *comparison, mwi_subject_group *group) {
-    const mwi_subject *subjects = comparison->subjects.items;
-    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
-        if (group->skinned ? frame_from_skin(comparison, &subjects[i], group)
-                           : frame_from_placements(comparison, &subjects[i], group)) {
+void mwi_group_find_frame(const mwi_comparison *comparison, mwi_part_pair_group *group) {
+    const mwi_part_pair *part_pairs = comparison->part_pairs.items;
+    for (mw_index i = group->first; i != MW_NONE; i = part_pairs[i].next) {
+        if (group->skinned ? frame_from_skin(comparison, &part_pairs[i], group)
+                           : frame_from_placements(comparison, &part_pairs[i], group)) {
             return;
         }
     }
     frame_from_boxes(group);
 }
 
-/* The geometric mean, which a few joints that are scaled hardly sway. */
+/* The geometric mean, which a few joints that are scaled hardly affect. */
 static double skin_scale(const mw_pose *pose, const mw_skin *skin) {
     double sum = 0;
     double count = 0;
@@ -116,17 +117,17 @@ static double skin_scale(const mw_pose *pose, const mw_skin *skin) {
     return count > 0 ? exp(sum / count) : 0;
 }
 
-double mwi_group_scale(const mwi_comparison *comparison, const mwi_subject_group *group) {
+double mwi_group_scale(const mwi_comparison *comparison, const mwi_part_pair_group *group) {
     const mw_pose *pose = comparison->stored[MWI_SOURCE];
-    const mwi_subject *subjects = comparison->subjects.items;
+    const mwi_part_pair *part_pairs = comparison->part_pairs.items;
     double largest = 0;
-    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
-        const mw_node *node = mwi_subject_node(comparison, &subjects[i], MWI_SOURCE);
+    for (mw_index i = group->first; i != MW_NONE; i = part_pairs[i].next) {
+        const mw_node *node = mwi_part_pair_node(comparison, &part_pairs[i], MWI_SOURCE);
         for (size_t k = 0; k < mwi_max(node->instance_count, 1); k++) {
-            const mwi_matrix matrix = mwi_pose_placement(pose, subjects[i].nodes[MWI_SOURCE], k);
+            const mwi_matrix matrix = mwi_pose_placement(pose, part_pairs[i].nodes[MWI_SOURCE], k);
             largest = fmax(largest, mwi_matrix_stretch(&matrix));
         }
     }
-    const mw_skin *skin = skin_of(comparison, &subjects[group->first], MWI_SOURCE);
+    const mw_skin *skin = skin_of(comparison, &part_pairs[group->first], MWI_SOURCE);
     return group->skinned && skin != NULL ? largest * skin_scale(pose, skin) : largest;
 }

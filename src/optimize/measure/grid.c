@@ -1,3 +1,4 @@
+/* Nearest-neighbour queries in a spatial hash. */
 #include "optimize/measure/search.h"
 
 enum {
@@ -157,7 +158,7 @@ void mwi_point_grid_fetch(const mwi_point_grid *grid, const double *positions, s
             const double *position = points->positions + (size_t)3 * links[i];
             __builtin_prefetch(position);
             __builtin_prefetch(position + 2); /* which may be in the next line */
-            __builtin_prefetch(points->traits + points->trait_count * links[i]);
+            __builtin_prefetch(points->features + points->feature_count * links[i]);
             __builtin_prefetch(grid->nexts + links[i]);
         }
     }

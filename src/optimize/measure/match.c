@@ -1,16 +1,89 @@
 /* Rounding takes a vertex to the nearest point of a grid, so a source vertex's counterpart is among
  * the nearest decoded ones. Decoded vertices that none has chosen then look for a source of their
- * own, so that neither a lost nor a stray vertex goes unseen. */
+ * own, so that neither a missing nor an extra vertex goes unseen. */
 #include "optimize/measure/match.h"
-
 #include "base/threads.h"
 
+enum {
+    RUN = 512
+};
+
+typedef struct marking {
+    const double *positions;
+    double step;
+    bool *drawn;
+} marking;
+
+static inline bool coincide(const marking *work, uint32_t a, uint32_t b) {
+    if (work->positions == NULL) {
+        return a == b;
+    }
+    const mwi_vec3 gap = mwi_sub(mwi_vec3_at(work->positions, a), mwi_vec3_at(work->positions, b));
+    return mwi_largest_component(gap) <= work->step;
+}
+
+static void mark_triangles(marking work, const mw_mesh *mesh) {
+    const size_t total = mw_mesh_triangle_count(mesh);
+    uint32_t corners[3 * RUN];
+    for (size_t first = 0; first < total; first += RUN) {
+        const size_t count = mwi_min(RUN, total - first);
+        mwi_mesh_read_triangles(mesh, first, count, corners);
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t a = corners[3 * i];
+            const uint32_t b = corners[3 * i + 1];
+            const uint32_t c = corners[3 * i + 2];
+            const bool known = work.drawn[a] && work.drawn[b] && work.drawn[c];
+            if (!known && !coincide(&work, a, b) && !coincide(&work, b, c) &&
+                !coincide(&work, c, a)) {
+                work.drawn[a] = work.drawn[b] = work.drawn[c] = true;
+            }
+        }
+    }
+}
+
+static void mark_lines(marking work, const mw_mesh *mesh) {
+    const size_t corners = mwi_mesh_corner_count(mesh);
+    const size_t stride = mesh->topology == MW_LINES ? 2 : 1;
+    for (size_t line = 0; line < mwi_mesh_line_count(mesh); line++) {
+        uint32_t from = 0;
+        uint32_t to = 0;
+        mwi_mesh_read_corners(mesh, stride * line, 1, &from);
+        mwi_mesh_read_corners(mesh, (stride * line + 1) % corners, 1, &to);
+        if (!coincide(&work, from, to)) {
+            work.drawn[from] = work.drawn[to] = true;
+        }
+    }
+}
+
+static void mark_points(marking work, const mw_mesh *mesh) {
+    for (size_t corner = 0; corner < mwi_mesh_corner_count(mesh); corner++) {
+        uint32_t vertex = 0;
+        mwi_mesh_read_corners(mesh, corner, 1, &vertex);
+        work.drawn[vertex] = true;
+    }
+}
+
+bool *mwi_find_drawn(mwi_job *job, const mw_mesh *mesh, const double *positions, double step) {
+    const marking work = {positions, step, mwi_alloc_zeroed(job, mesh->vertex_count, sizeof(bool))};
+    if (work.drawn == NULL) {
+        return NULL;
+    }
+    if (mesh->topology == MW_POINTS) {
+        mark_points(work, mesh);
+    } else if (mesh->topology < MW_TRIANGLES) {
+        mark_lines(work, mesh);
+    } else {
+        mark_triangles(work, mesh);
+    }
+    return work.drawn;
+}
+
 /* More than rounding explains. */
-static const double doubtful_unlikeness = 4;
+static const double doubtful_dissimilarity = 4;
 
 typedef struct seeking {
-    const mwi_points *seekers;
-    const uint32_t *listed; /* the seekers to answer, or NULL for all */
+    const mwi_points *query_points;
+    const uint32_t *listed; /* the query points to answer, or NULL for all */
     size_t count;
     const mwi_points *sought;
     const bool *members;
@@ -26,20 +99,23 @@ static mwi_candidate find(const seeking *work, const mwi_query *query) {
                                      : mwi_point_grid_find(&work->grid, query);
 }
 
-/* Morph targets are rounded too, so a morphed vertex may end up nearer to a stranger than to its
- * counterpart. One that is much more alike, and within the tolerance, is then the better answer. */
-static uint32_t answer(const seeking *work, size_t seeker) {
-    const mwi_points *seekers = work->seekers;
-    mwi_query query = {mwi_vec3_at(seekers->positions, seeker),
-                       seekers->traits + seekers->trait_count * seeker, work->reach};
+/* Morph targets are rounded too, so a morphed vertex may end up nearer to another vertex than to
+ * its counterpart. One that is much more alike, and within the tolerance, is then the better
+ * answer. */
+static uint32_t answer(const seeking *work, size_t query_point) {
+    const mwi_points *query_points = work->query_points;
+    mwi_query query = {mwi_vec3_at(query_points->positions, query_point),
+                       query_points->features + query_points->feature_count * query_point,
+                       work->reach};
     const mwi_candidate nearest = find(work, &query);
-    if (nearest.point == MW_NONE || nearest.unlikeness <= doubtful_unlikeness) {
+    if (nearest.point == MW_NONE || nearest.dissimilarity <= doubtful_dissimilarity) {
         return nearest.point;
     }
     query.reach = work->tolerance;
     const mwi_candidate likest = find(work, &query);
-    return likest.point == MW_NONE || 4 * likest.unlikeness < nearest.unlikeness ? likest.point
-                                                                                 : nearest.point;
+    return likest.point == MW_NONE || 4 * likest.dissimilarity < nearest.dissimilarity
+               ? likest.point
+               : nearest.point;
 }
 
 static void answer_range(void *data, size_t begin, size_t end) {
@@ -47,7 +123,7 @@ static void answer_range(void *data, size_t begin, size_t end) {
     const bool in_runs = work->listed == NULL && work->tree.points == NULL;
     for (size_t i = begin; i < end; i++) {
         if (in_runs && (i - begin) % MWI_GRID_RUN == 0) {
-            mwi_point_grid_fetch(&work->grid, work->seekers->positions + 3 * i,
+            mwi_point_grid_fetch(&work->grid, work->query_points->positions + 3 * i,
                                  mwi_min(MWI_GRID_RUN, end - i));
         }
         if (work->answers[i] == MW_NONE) {
@@ -109,7 +185,7 @@ static seen_rounding observe_rounding(const mwi_match *match) {
 }
 
 static bool pair_source(mwi_job *job, mwi_match *match, const bool *decoded_drawn) {
-    seeking work = {.seekers = &match->points[MWI_SOURCE],
+    seeking work = {.query_points = &match->points[MWI_SOURCE],
                     .count = match->points[MWI_SOURCE].count,
                     .sought = &match->points[MWI_DECODED],
                     .members = decoded_drawn,
@@ -166,7 +242,7 @@ static bool pair_unchosen(mwi_job *job, mwi_match *match, bool *unchosen, double
             decoded[match->pair_count++] = i;
         }
     }
-    seeking work = {.seekers = &match->points[MWI_DECODED],
+    seeking work = {.query_points = &match->points[MWI_DECODED],
                     .listed = decoded + first,
                     .count = match->pair_count - first,
                     .sought = &match->points[MWI_SOURCE],
@@ -202,7 +278,7 @@ bool mwi_match_pair(mwi_job *job, mwi_match *match) {
 void mwi_match_free(const mw_context *ctx, mwi_match *match) {
     for (size_t side = 0; side < MWI_SIDES; side++) {
         mwi_free(ctx, match->points[side].positions);
-        mwi_free(ctx, match->points[side].traits);
+        mwi_free(ctx, match->points[side].features);
         mwi_free(ctx, match->pairs[side]);
     }
     *match = (mwi_match){0};

@@ -5,7 +5,7 @@
 #include "mesh/mesh.h"
 #include "optimize/measure/search.h"
 
-/* What there are two of is an array with these indices. */
+/* Indices into the arrays that have an element for the source and one for the decoded scene. */
 enum {
     MWI_SOURCE,
     MWI_DECODED,
@@ -34,9 +34,9 @@ static inline mwi_vec3 mwi_match_offset(const mwi_match *match, size_t pair) {
         mwi_vec3_at(match->points[MWI_SOURCE].positions, match->pairs[MWI_SOURCE][pair]));
 }
 
-static inline const float *mwi_match_traits(const mwi_match *match, size_t side, size_t pair) {
+static inline const float *mwi_match_features(const mwi_match *match, size_t side, size_t pair) {
     const mwi_points *points = &match->points[side];
-    return points->traits + points->trait_count * match->pairs[side][pair];
+    return points->features + points->feature_count * match->pairs[side][pair];
 }
 
 /* Flags the vertices of the primitives that are not degenerate. With `positions`, a triangle or a

@@ -1,3 +1,4 @@
+/* The position, normal and motion errors between a scene and its decoded output. */
 #include "optimize/measure/measure.h"
 
 #include "base/threads.h"
@@ -11,7 +12,7 @@ static bool is_large(const void *data, size_t index) {
 
 static bool measure_group(mwi_job *job, void *data, size_t index) {
     const mwi_comparison *comparison = data;
-    mwi_subject_group *group = &comparison->groups.items[index];
+    mwi_part_pair_group *group = &comparison->groups.items[index];
     if (group->meshes[MWI_DECODED] == NULL) {
         group->position_error = mwi_group_loss(comparison, group);
         return true;
@@ -30,7 +31,7 @@ static bool compare(mwi_job *job, mwi_comparison *comparison, mw_optimize_report
     for (size_t side = 0; side < MWI_SIDES; side++) {
         comparison->stored[side] = mwi_pose_create(job, comparison->scenes[side]);
     }
-    if (!mwi_ok(job) || !mwi_comparison_list_subjects(job, comparison) ||
+    if (!mwi_ok(job) || !mwi_comparison_list_part_pairs(job, comparison) ||
         !mwi_comparison_make_probes(job, comparison) ||
         !mwi_parallel_by_size(job, NULL, comparison->groups.count, is_large, measure_group,
                               comparison)) {
@@ -39,7 +40,7 @@ static bool compare(mwi_job *job, mwi_comparison *comparison, mw_optimize_report
     report->position_error = 0;
     report->normal_error = 0;
     for (size_t i = 0; i < comparison->groups.count; i++) {
-        const mwi_subject_group *group = &comparison->groups.items[i];
+        const mwi_part_pair_group *group = &comparison->groups.items[i];
         report->position_error = fmax(report->position_error, group->position_error);
         report->normal_error = fmax(report->normal_error, group->normal_error);
     }
@@ -52,11 +53,11 @@ static void free_comparison(const mw_context *ctx, mwi_comparison *comparison) {
         mw_pose_free(comparison->probes[side]);
         for (size_t i = 0; i < comparison->groups.count; i++) {
             mw_mesh_release(comparison->groups.items[i].paired[side]);
-            mw_mesh_release(comparison->groups.items[i].witnesses[side]);
+            mw_mesh_release(comparison->groups.items[i].sample_vertices[side]);
         }
     }
-    mwi_free(ctx, comparison->carriers);
-    mwi_free(ctx, comparison->subjects.items);
+    mwi_free(ctx, comparison->mesh_nodes);
+    mwi_free(ctx, comparison->part_pairs.items);
     mwi_free(ctx, comparison->groups.items);
 }
 

@@ -2,10 +2,11 @@
 #include "base/threads.h"
 #include "optimize/measure/measure.h"
 
-/* A trait's unit is about a degree of a normal, 1/64 of a skin weight, or the motion tolerance. */
+/* A feature's unit is about a degree of a normal, 1/64 of a skin weight, or the motion tolerance.
+ */
 static const double normal_scale = 64;
 static const double weight_scale = 64;
-static const double largest_trait = 1e15;
+static const double largest_feature = 1e15;
 
 typedef struct reading {
     const mw_mesh *mesh;
@@ -37,24 +38,24 @@ static void read_stored(const reading *work, mw_attribute attribute, size_t firs
     add_targets(mesh, attribute, work->stored_weights, first, count, out);
 }
 
-static void store_trait(float *trait, mwi_vec3 value, double scale) {
-    trait[0] = (float)mwi_clamp(scale * value.x, -largest_trait, largest_trait);
-    trait[1] = (float)mwi_clamp(scale * value.y, -largest_trait, largest_trait);
-    trait[2] = (float)mwi_clamp(scale * value.z, -largest_trait, largest_trait);
+static void store_feature(float *feature, mwi_vec3 value, double scale) {
+    feature[0] = (float)mwi_clamp(scale * value.x, -largest_feature, largest_feature);
+    feature[1] = (float)mwi_clamp(scale * value.y, -largest_feature, largest_feature);
+    feature[2] = (float)mwi_clamp(scale * value.z, -largest_feature, largest_feature);
 }
 
-static void read_normals(const reading *work, size_t first, size_t count, float *trait) {
+static void read_normals(const reading *work, size_t first, size_t count, float *feature) {
     double normals[3 * MWI_BLOCK];
     read_stored(work, MW_NORMAL, first, count, normals);
-    for (size_t i = 0; i < count; i++, trait += work->points->trait_count) {
+    for (size_t i = 0; i < count; i++, feature += work->points->feature_count) {
         const mwi_vec3 normal = mwi_vec3_at(normals, i);
         const double length = mwi_length(normal);
-        store_trait(trait, normal, length > 0 ? normal_scale / length : 0);
+        store_feature(feature, normal, length > 0 ? normal_scale / length : 0);
     }
 }
 
 /* Each joint's node stands for a random vector, and a vertex for the blend of its joints'. */
-static void read_skin(const reading *work, size_t first, size_t count, float *trait) {
+static void read_skin(const reading *work, size_t first, size_t count, float *feature) {
     const mw_mesh *mesh = work->mesh;
     mwi_vec3 blends[MWI_BLOCK] = {0};
     double totals[MWI_BLOCK] = {0};
@@ -73,18 +74,18 @@ static void read_skin(const reading *work, size_t first, size_t count, float *tr
             totals[i / 4] += weights[i];
         }
     }
-    for (size_t i = 0; i < count; i++, trait += work->points->trait_count) {
-        store_trait(trait, blends[i], totals[i] > MWI_NO_WEIGHT ? weight_scale / totals[i] : 0);
+    for (size_t i = 0; i < count; i++, feature += work->points->feature_count) {
+        store_feature(feature, blends[i], totals[i] > MWI_NO_WEIGHT ? weight_scale / totals[i] : 0);
     }
 }
 
-static void read_morphs(const reading *work, size_t first, size_t count, float *trait) {
+static void read_morphs(const reading *work, size_t first, size_t count, float *feature) {
     double shifts[3 * MWI_BLOCK] = {0};
     add_targets(work->mesh, MW_POSITION, work->probe_weights, first, count, shifts);
-    for (size_t i = 0; i < count; i++, trait += work->points->trait_count) {
+    for (size_t i = 0; i < count; i++, feature += work->points->feature_count) {
         const mwi_vec3 shift = mwi_vec3_at(shifts, i);
-        store_trait(trait, work->frame != NULL ? mwi_matrix_vector(work->frame, shift) : shift,
-                    work->morph_scale);
+        store_feature(feature, work->frame != NULL ? mwi_matrix_vector(work->frame, shift) : shift,
+                      work->morph_scale);
     }
 }
 
@@ -98,17 +99,17 @@ static void read_range(void *data, size_t begin, size_t end) {
             mwi_vec3_store(positions + 3 * i,
                            mwi_matrix_point(work->frame, mwi_vec3_at(positions, i)));
         }
-        float *traits = work->points->traits + work->points->trait_count * first;
+        float *features = work->points->features + work->points->feature_count * first;
         if (work->with_normals) {
-            read_normals(work, first, count, traits);
-            traits += 3;
+            read_normals(work, first, count, features);
+            features += 3;
         }
         if (work->with_skin) {
-            read_skin(work, first, count, traits);
-            traits += 3;
+            read_skin(work, first, count, features);
+            features += 3;
         }
         if (work->with_morphs) {
-            read_morphs(work, first, count, traits);
+            read_morphs(work, first, count, features);
         }
     }
 }
@@ -116,10 +117,11 @@ static void read_range(void *data, size_t begin, size_t end) {
 static bool read_points(mwi_job *job, reading *work) {
     mwi_points *points = work->points;
     points->count = work->mesh->vertex_count;
-    points->trait_count = 3 * (size_t)(work->with_normals + work->with_skin + work->with_morphs);
+    points->feature_count = 3 * (size_t)(work->with_normals + work->with_skin + work->with_morphs);
     points->positions = mwi_alloc(job, 3 * points->count, sizeof *points->positions);
-    points->traits = mwi_alloc(job, points->trait_count * points->count, sizeof *points->traits);
-    if (points->positions == NULL || points->traits == NULL) {
+    points->features =
+        mwi_alloc(job, points->feature_count * points->count, sizeof *points->features);
+    if (points->positions == NULL || points->features == NULL) {
         return false;
     }
     mwi_parallel_for(job->ctx, points->count, MWI_VERTEX_GRAIN, read_range, work);
@@ -132,15 +134,15 @@ bool mwi_match_has_normals(const mwi_match *match) {
 }
 
 bool mwi_group_read_points(mwi_job *job, const mwi_comparison *comparison,
-                           const mwi_subject_group *group, mwi_match *match) {
-    const mwi_subject *subject = &comparison->subjects.items[group->first];
+                           const mwi_part_pair_group *group, mwi_match *match) {
+    const mwi_part_pair *part_pair = &comparison->part_pairs.items[group->first];
     const double stored_scale = mwi_group_scale(comparison, group);
     const double scale = isnormal(stored_scale) ? stored_scale : 1;
     *match = (mwi_match){.meshes = {group->meshes[MWI_SOURCE], group->meshes[MWI_DECODED]},
                          .tolerance = comparison->tolerance / scale};
     for (size_t side = 0; side < MWI_SIDES; side++) {
-        const mw_index node = subject->nodes[side];
-        const mw_index skin = mwi_subject_node(comparison, subject, side)->skin;
+        const mw_index node = part_pair->nodes[side];
+        const mw_index skin = mwi_part_pair_node(comparison, part_pair, side)->skin;
         reading work = {.mesh = group->meshes[side],
                         .points = &match->points[side],
                         .frame = side == MWI_DECODED ? &group->frame : NULL,

@@ -32,17 +32,17 @@ static void add_key(const probing *work, size_t side, mw_index node, const mw_cu
 }
 
 static void add_curve(const probing *work, mw_index clip, mw_index node, const mw_curve *curve) {
-    const mw_index carrier = work->comparison->carriers[node];
+    const mw_index mesh_node = work->comparison->mesh_nodes[node];
     const mw_clip *decoded = mw_scene_clip(work->comparison->scenes[MWI_DECODED], clip);
-    for (size_t key = 0; carrier != MW_NONE && key < curve->times->view.count; key++) {
+    for (size_t key = 0; mesh_node != MW_NONE && key < curve->times->view.count; key++) {
         const double scatter = mwi_scatter(clip, key);
         const double factor = scatter + copysign(1, scatter);
         double time = 0;
         mwi_view_read(curve->times->ctx, &curve->times->view, key, 1, &time);
         add_key(work, MWI_SOURCE, node, curve, time, factor);
-        if (work->decoded_curves[carrier] != MW_NONE) {
-            const mw_curve *other = &decoded->curves[work->decoded_curves[carrier]];
-            add_key(work, MWI_DECODED, carrier, other, time, factor);
+        if (work->decoded_curves[mesh_node] != MW_NONE) {
+            const mw_curve *other = &decoded->curves[work->decoded_curves[mesh_node]];
+            add_key(work, MWI_DECODED, mesh_node, other, time, factor);
         }
         work->squares[node] += factor * factor;
     }
@@ -76,7 +76,7 @@ static void add_clip(const probing *work, mw_index index) {
  * they have no noise from the keys, and a target that is seldom used counts in full. */
 static void finish_node(const probing *work, mw_index node) {
     const mwi_comparison *comparison = work->comparison;
-    const mw_index nodes[] = {node, comparison->carriers[node]};
+    const mw_index nodes[] = {node, comparison->mesh_nodes[node]};
     double *sums[MWI_SIDES];
     size_t counts[MWI_SIDES];
     for (size_t side = 0; side < MWI_SIDES; side++) {
@@ -129,7 +129,7 @@ bool mwi_comparison_make_probes(mwi_job *job, mwi_comparison *comparison) {
             add_clip(&work, clip);
         }
         for (mw_index node = 0; node < source->nodes.count; node++) {
-            if (comparison->carriers[node] != MW_NONE) {
+            if (comparison->mesh_nodes[node] != MW_NONE) {
                 finish_node(&work, node);
             }
         }

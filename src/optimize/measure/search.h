@@ -6,28 +6,28 @@
 #include "math/bounds.h"
 
 enum {
-    MWI_MOST_TRAITS = 9,
+    MWI_MOST_FEATURES = 9,
     MWI_GRID_RUN = 64
 };
 
-/* Traits tell apart vertices that are in one place: a normal, and how the vertex moves. They are
+/* A feature vector tells coincident vertices apart: a normal, and how the vertex moves. They are
  * scaled so that rounding changes them by about 1. */
 typedef struct mwi_points {
     size_t count;
-    size_t trait_count;
+    size_t feature_count;
     double *positions;
-    float *traits;
+    float *features;
 } mwi_points;
 
 typedef struct mwi_query {
     mwi_vec3 position;
-    const float *traits;
+    const float *features;
     double reach; /* points this near are candidates, as are those that tie with the nearest */
 } mwi_query;
 
 typedef struct mwi_candidate {
     uint32_t point;
-    double unlikeness; /* the squared distance between the traits */
+    double dissimilarity; /* the squared distance between the features */
     double squared_distance;
 } mwi_candidate;
 
@@ -50,7 +50,7 @@ static inline double mwi_query_range(const mwi_query *query, double nearest) {
     return tied > reached ? tied : reached;
 }
 
-static inline double mwi_unlikeness(const float *a, const float *b, size_t count) {
+static inline double mwi_dissimilarity(const float *a, const float *b, size_t count) {
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
         const double gap = (double)a[i] - (double)b[i];
@@ -65,22 +65,23 @@ static inline mwi_candidate mwi_no_candidate(void) {
 
 /* The best candidate is the most alike, and of those the nearest. */
 static inline bool mwi_candidate_beats(const mwi_candidate *a, const mwi_candidate *b) {
-    return a->unlikeness < b->unlikeness ||
-           (a->unlikeness == b->unlikeness && a->squared_distance < b->squared_distance);
+    return a->dissimilarity < b->dissimilarity ||
+           (a->dissimilarity == b->dissimilarity && a->squared_distance < b->squared_distance);
 }
 
 static inline void mwi_query_consider(const mwi_query *query, const mwi_points *points,
                                       uint32_t point, double squared_distance,
                                       mwi_candidate *best) {
-    const size_t count = points->trait_count;
-    const double unlikeness = mwi_unlikeness(query->traits, points->traits + count * point, count);
-    const mwi_candidate candidate = {point, unlikeness, squared_distance};
+    const size_t count = points->feature_count;
+    const double dissimilarity =
+        mwi_dissimilarity(query->features, points->features + count * point, count);
+    const mwi_candidate candidate = {point, dissimilarity, squared_distance};
     if (mwi_candidate_beats(&candidate, best)) {
         *best = candidate;
     }
 }
 
-/* A hashed grid, which is quick to make and to ask, and answers nearly every query. */
+/* A spatial hash, which is quick to build and to query, and answers nearly every query. */
 typedef struct mwi_point_grid {
     const mwi_points *points;
     mwi_vec3 origin;
@@ -104,7 +105,7 @@ void mwi_point_grid_fetch(const mwi_point_grid *grid, const double *positions, s
 /* Gives no candidate where the answer is several cells away, or the place is crowded. */
 mwi_candidate mwi_point_grid_find(const mwi_point_grid *grid, const mwi_query *query);
 
-/* A k-d tree over both positions and traits, which answers the rest. */
+/* A k-d tree over both positions and features, which answers the rest. */
 typedef struct mwi_point_tree {
     const mwi_points *points;
     size_t count;

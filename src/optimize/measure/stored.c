@@ -40,8 +40,8 @@ static double maximize(const mwi_match *match, range_maximum *maximum, const voi
 }
 
 static mwi_vec3 normal_of(const mwi_match *match, size_t side, size_t pair) {
-    const float *trait = mwi_match_traits(match, side, pair);
-    return (mwi_vec3){(double)trait[0], (double)trait[1], (double)trait[2]};
+    const float *feature = mwi_match_features(match, side, pair);
+    return (mwi_vec3){(double)feature[0], (double)feature[1], (double)feature[2]};
 }
 
 static double widest_angle(const void *data, size_t begin, size_t end) {
@@ -69,7 +69,7 @@ static double normal_error(const mwi_match *match) {
     return lost && match->pair_count > 0 ? MWI_PI : 0;
 }
 
-double mwi_group_loss(const mwi_comparison *comparison, const mwi_subject_group *group) {
+double mwi_group_loss(const mwi_comparison *comparison, const mwi_part_pair_group *group) {
     const mw_bounds box = mw_mesh_bounds(group->meshes[MWI_SOURCE]);
     const double size = mwi_bounds_is_empty(&box) ? 0 : mwi_length(mwi_bounds_size(&box));
     return size * mwi_group_scale(comparison, group);
@@ -77,10 +77,10 @@ double mwi_group_loss(const mwi_comparison *comparison, const mwi_subject_group 
 
 /* Takes both sides' positions to the world. */
 static bool skin_positions(mwi_job *job, const mwi_comparison *comparison,
-                           const mwi_subject *subject, mwi_match *match) {
+                           const mwi_part_pair *part_pair, mwi_match *match) {
     for (size_t side = 0; side < MWI_SIDES; side++) {
         mwi_deformation deformation;
-        if (!mwi_pose_deformation(job, comparison->stored[side], subject->nodes[side],
+        if (!mwi_pose_deformation(job, comparison->stored[side], part_pair->nodes[side],
                                   &deformation)) {
             return false;
         }
@@ -122,7 +122,7 @@ static bool rank_pairs(mwi_job *job, placing *work) {
     return true;
 }
 
-/* The gap's term is mostly next to nothing. */
+/* The term for the difference of the matrices is usually negligible. */
 static inline mwi_vec3 pair_error(const placing *work, size_t pair) {
     const mwi_match *match = work->match;
     const mwi_vec3 position =
@@ -154,13 +154,13 @@ static void raise_by_ranking(placing *work) {
     }
 }
 
-static void place_subject(placing *work, const mwi_comparison *comparison,
-                          const mwi_subject_group *group, const mwi_subject *subject) {
-    for (size_t i = 0; i < mwi_subject_placement_count(comparison, subject); i++) {
+static void place_part_pair(placing *work, const mwi_comparison *comparison,
+                            const mwi_part_pair_group *group, const mwi_part_pair *part_pair) {
+    for (size_t i = 0; i < mwi_part_pair_placement_count(comparison, part_pair); i++) {
         work->source =
-            mwi_pose_placement(comparison->stored[MWI_SOURCE], subject->nodes[MWI_SOURCE], i);
+            mwi_pose_placement(comparison->stored[MWI_SOURCE], part_pair->nodes[MWI_SOURCE], i);
         mwi_matrix decoded =
-            mwi_pose_placement(comparison->stored[MWI_DECODED], subject->nodes[MWI_DECODED], i);
+            mwi_pose_placement(comparison->stored[MWI_DECODED], part_pair->nodes[MWI_DECODED], i);
         if (!group->skinned) {
             decoded = mwi_matrix_multiply(&decoded, &group->inverse_frame);
         }
@@ -174,23 +174,24 @@ static void place_subject(placing *work, const mwi_comparison *comparison,
 }
 
 bool mwi_group_measure_stored(mwi_job *job, const mwi_comparison *comparison,
-                              mwi_subject_group *group, mwi_match *match) {
-    const mwi_subject *subjects = comparison->subjects.items;
+                              mwi_part_pair_group *group, mwi_match *match) {
+    const mwi_part_pair *part_pairs = comparison->part_pairs.items;
     size_t placements = 0;
     bool lost = match->unmatched;
-    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
-        placements += mwi_subject_placement_count(comparison, &subjects[i]);
+    for (mw_index i = group->first; i != MW_NONE; i = part_pairs[i].next) {
+        placements += mwi_part_pair_placement_count(comparison, &part_pairs[i]);
         lost |=
-            mwi_max(mwi_subject_node(comparison, &subjects[i], MWI_SOURCE)->instance_count, 1) !=
-            mwi_max(mwi_subject_node(comparison, &subjects[i], MWI_DECODED)->instance_count, 1);
+            mwi_max(mwi_part_pair_node(comparison, &part_pairs[i], MWI_SOURCE)->instance_count,
+                    1) !=
+            mwi_max(mwi_part_pair_node(comparison, &part_pairs[i], MWI_DECODED)->instance_count, 1);
     }
     placing work = {.match = match, .slack = negligible * comparison->tolerance};
-    if ((group->skinned && !skin_positions(job, comparison, &subjects[group->first], match)) ||
+    if ((group->skinned && !skin_positions(job, comparison, &part_pairs[group->first], match)) ||
         (placements > FEW_PLACEMENTS && !rank_pairs(job, &work))) {
         return false;
     }
-    for (mw_index i = group->first; i != MW_NONE; i = subjects[i].next) {
-        place_subject(&work, comparison, group, &subjects[i]);
+    for (mw_index i = group->first; i != MW_NONE; i = part_pairs[i].next) {
+        place_part_pair(&work, comparison, group, &part_pairs[i]);
     }
     mwi_free(job->ctx, work.ranking);
     group->position_error = fmax(work.error, lost ? mwi_group_loss(comparison, group) : 0);

@@ -24,7 +24,7 @@ static bool is_leaf(branch at) {
 }
 
 static size_t axis_count(const mwi_point_tree *tree) {
-    return 3 + tree->points->trait_count;
+    return 3 + tree->points->feature_count;
 }
 
 static double *box_of(const mwi_point_tree *tree, branch at) {
@@ -33,13 +33,13 @@ static double *box_of(const mwi_point_tree *tree, branch at) {
 
 static double coordinate(const mwi_points *points, size_t point, size_t axis) {
     return axis < 3 ? points->positions[3 * point + axis]
-                    : (double)points->traits[points->trait_count * point + axis - 3];
+                    : (double)points->features[points->feature_count * point + axis - 3];
 }
 
 typedef struct planting {
     mwi_point_tree *tree;
-    double trait_length; /* what a trait's unit counts for, beside a position's */
-    uint64_t *keys;      /* with as many spare */
+    double feature_length; /* what a feature's unit counts for, beside a position's */
+    uint64_t *keys;        /* with as many spare */
 } planting;
 
 /* Returns the axis along which the box is widest. */
@@ -58,7 +58,7 @@ static size_t fit_box(const planting *work, branch at) {
         }
         box[axis] = low;
         box[axis_count(tree) + axis] = high;
-        const double width = (high - low) * (axis < 3 ? 1 : work->trait_length);
+        const double width = (high - low) * (axis < 3 ? 1 : work->feature_length);
         if (width > greatest) {
             greatest = width;
             widest = axis;
@@ -123,8 +123,8 @@ void mwi_point_tree_free(const mw_context *ctx, mwi_point_tree *tree) {
 typedef struct searching {
     const mwi_point_tree *tree;
     const mwi_query *query;
-    double coordinates[3 + MWI_MOST_TRAITS];
-    bool by_traits; /* or else by distance alone */
+    double coordinates[3 + MWI_MOST_FEATURES];
+    bool by_features; /* or else by distance alone */
     double range;
     mwi_candidate best;
 } searching;
@@ -134,7 +134,7 @@ static mwi_candidate best_hope(const searching *search, branch at) {
     const double *low = box_of(search->tree, at);
     const double *high = low + axis_count(search->tree);
     double sums[2] = {0, 0};
-    for (size_t axis = 0; axis < (search->by_traits ? axis_count(search->tree) : 3); axis++) {
+    for (size_t axis = 0; axis < (search->by_features ? axis_count(search->tree) : 3); axis++) {
         const double value = search->coordinates[axis];
         const double gap = value - mwi_clamp(value, low[axis], high[axis]);
         sums[axis >= 3] += gap * gap;
@@ -147,9 +147,9 @@ static void search_leaf(searching *search, branch at) {
     for (size_t i = at.begin; i < at.end; i++) {
         const uint32_t point = tree->order[i];
         const double distance = mwi_query_distance(search->query, tree->points, point);
-        if (search->by_traits && distance <= search->range) {
+        if (search->by_features && distance <= search->range) {
             mwi_query_consider(search->query, tree->points, point, distance, &search->best);
-        } else if (!search->by_traits && distance < search->best.squared_distance) {
+        } else if (!search->by_features && distance < search->best.squared_distance) {
             search->best = (mwi_candidate){point, 0, distance};
         }
     }
@@ -176,13 +176,13 @@ mwi_candidate mwi_point_tree_find(const mwi_point_tree *tree, const mwi_query *q
     const branch root = {1, 0, tree->count};
     searching search = {.tree = tree, .query = query, .range = HUGE_VAL};
     mwi_vec3_store(search.coordinates, query->position);
-    for (size_t i = 0; i < tree->points->trait_count; i++) {
-        search.coordinates[3 + i] = (double)query->traits[i];
+    for (size_t i = 0; i < tree->points->feature_count; i++) {
+        search.coordinates[3 + i] = (double)query->features[i];
     }
     search.best = mwi_no_candidate();
     search_branch(&search, root);
 
-    search.by_traits = true;
+    search.by_features = true;
     search.range = mwi_query_range(query, search.best.squared_distance);
     search.best = mwi_no_candidate();
     search_branch(&search, root);

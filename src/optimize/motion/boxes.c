@@ -1,4 +1,5 @@
-/* The box round what each node carries. Hidden nodes and all stages count, as a page may show them.
+/* The bounding box of what each node carries. Hidden nodes and every mw_stage count, as a page may
+ * show them.
  */
 #include "math/bounds.h"
 #include "mesh/influences.h"
@@ -105,7 +106,7 @@ static void add_skinned(mwi_job *job, mwi_rig *rig, mw_index index) {
     }
 }
 
-/* Of all that is carried, or else of the nodes themselves. */
+/* The diagonal of all carried geometry, or else of the nodes' origins. */
 static double stored_diagonal(const mwi_rig *rig) {
     mw_bounds carried = mwi_bounds_empty();
     mw_bounds origins = mwi_bounds_empty();

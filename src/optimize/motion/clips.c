@@ -1,7 +1,7 @@
 /* From each clip's plan to its new curves. */
 #include "base/threads.h"
 #include "optimize/motion/plan.h"
-#include "optimize/motion/pool.h"
+#include "optimize/motion/rig.h"
 #include "scene/curve.h"
 
 enum {
@@ -72,13 +72,13 @@ static double start_of(const mw_clip *clip) {
 static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *track,
                             double start) {
     const mwi_path *path = track->path;
-    const mwi_form *form = &path->forms.items[track->choice];
-    if (form->key_count == 0) {
+    const mwi_encoding *encoding = &path->encodings.items[track->choice];
+    if (encoding->key_count == 0) {
         return retained(path->curve);
     }
     mwi_series keys;
     mw_curve curve = {0};
-    if (mwi_path_make_keys(job, path, form, &keys)) {
+    if (mwi_path_make_keys(job, path, encoding, &keys)) {
         keys.times[0] = keys.count == 1 ? start : keys.times[0];
         if (path->doubles) {
             restore_times(path->curve->times, &keys);
@@ -89,8 +89,9 @@ static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *t
         mwi_array_replace(&curve.times, mwi_array_retain(path->curve->times));
         curve.interpolation = path->curve->interpolation;
     }
-    if (curve.values != NULL && path->property == MW_ROTATION && form->precision != MWI_UNROUNDED) {
-        curve.values->bits = (uint32_t)form->precision;
+    if (curve.values != NULL && path->property == MW_ROTATION &&
+        encoding->precision != MWI_UNROUNDED) {
+        curve.values->bits = (uint32_t)encoding->precision;
     }
     mwi_series_free(job->ctx, &keys);
     return curve;
@@ -173,7 +174,7 @@ static void hold_track(mwi_job *job, const mwi_clip_plan *plan, const mwi_track 
     mwi_series_free(job->ctx, &keys);
 }
 
-/* A form of two keys or more keeps its curve's ends, so only the others can shorten a clip. */
+/* An encoding of two keys or more keeps its curve's ends, so only the others can shorten a clip. */
 static void keep_length(mwi_job *job, const mwi_clip_plan *plan, mw_curve *curves) {
     size_t holder = SIZE_MAX;
     for (size_t i = 0; i < plan->clip->channel_count; i++) {

@@ -10,10 +10,10 @@ enum {
     FIRST_RANK = 32,
     MOST_RANK = 256,
     MOST_SWEEPS = 30,
-    PIECE = 8 * MWI_BLOCK /* vertices in a task */
+    CHUNK = 8 * MWI_BLOCK /* vertices in a task */
 };
 
-/* Units of tolerance. Zeros where the target leaves the stream alone. */
+/* Reads in units of the tolerance, with zeros where the target leaves the stream alone. */
 static void read_block(const mwi_frame_stream *stream, size_t frame, size_t first, size_t count,
                        double *out) {
     const mw_array *array =
@@ -105,7 +105,8 @@ static size_t factorise(const mw_context *ctx, const mwi_frames *frames, size_t 
     return most;
 }
 
-/* Turns two columns until they are orthogonal, with the longer one first. False if they were. */
+/* A Jacobi rotation that makes two columns orthogonal, with the longer one first. False if they
+ * were. */
 static bool rotate_pair(double *a, double *b, size_t count) {
     const double aa = dot(a, a, count);
     const double bb = dot(b, b, count);
@@ -148,7 +149,7 @@ typedef struct residuals {
     const double *basis;
     size_t rank;
 
-    /* For each piece and component: the largest squared error that is left after it. */
+    /* For each chunk and component: the largest squared error that is left after it. */
     double *worst;
 } residuals;
 
@@ -181,18 +182,18 @@ static void deflate_block(const residuals *work, double *rows, size_t count, dou
     }
 }
 
-static bool measure_piece(mwi_job *job, void *data, size_t piece) {
+static bool measure_chunk(mwi_job *job, void *data, size_t chunk) {
     const residuals *work = data;
     const mwi_frame_stream *stream = work->stream;
     const size_t block = MWI_BLOCK / 4;
-    const size_t end = mwi_min((piece + 1) * PIECE, stream->mesh->vertex_count);
+    const size_t end = mwi_min((chunk + 1) * CHUNK, stream->mesh->vertex_count);
     double *rows = mwi_alloc(job, work->frames->count, block * stream->components * sizeof *rows);
-    for (size_t first = piece * PIECE; rows != NULL && first < end; first += block) {
+    for (size_t first = chunk * CHUNK; rows != NULL && first < end; first += block) {
         const size_t count = mwi_min(block, end - first);
         for (size_t i = 0; i < work->frames->count; i++) {
             read_block(stream, i, first, count, rows + i * count * stream->components);
         }
-        deflate_block(work, rows, count, work->worst + piece * work->rank);
+        deflate_block(work, rows, count, work->worst + chunk * work->rank);
     }
     mwi_free(job->ctx, rows);
     return mwi_ok(job);
@@ -200,10 +201,10 @@ static bool measure_piece(mwi_job *job, void *data, size_t piece) {
 
 /* Raises `worst`, which has a squared error for each component. */
 static void measure_stream(mwi_job *job, residuals work, double *worst) {
-    const size_t pieces = (work.stream->mesh->vertex_count + PIECE - 1) / PIECE;
-    work.worst = mwi_alloc_zeroed(job, pieces * work.rank, sizeof *work.worst);
-    if (work.worst != NULL && mwi_parallel_tasks(job, NULL, pieces, measure_piece, &work)) {
-        for (size_t i = 0; i < pieces * work.rank; i++) {
+    const size_t chunks = (work.stream->mesh->vertex_count + CHUNK - 1) / CHUNK;
+    work.worst = mwi_alloc_zeroed(job, chunks * work.rank, sizeof *work.worst);
+    if (work.worst != NULL && mwi_parallel_tasks(job, NULL, chunks, measure_chunk, &work)) {
+        for (size_t i = 0; i < chunks * work.rank; i++) {
             worst[i % work.rank] = fmax(worst[i % work.rank], work.worst[i]);
         }
     }
@@ -285,7 +286,7 @@ mw_array *mwi_component_array(mwi_job *job, const mwi_frames *frames,
     mw_array *array = mwi_array_create(job, MW_F32, stream->components, count);
     if (array != NULL) {
         summing work = {frames, stream, row, factor, mwi_array_data(array)};
-        mwi_parallel_for(job->ctx, count, PIECE, sum_frames, &work);
+        mwi_parallel_for(job->ctx, count, CHUNK, sum_frames, &work);
     }
     return array;
 }

@@ -1,4 +1,4 @@
-/* The keys of one form of a path: fitted to its samples, and then rounded. */
+/* The keys of one encoding of a path: fitted to its samples, and then rounded. */
 #include "math/packing.h"
 #include "optimize/motion/path.h"
 
@@ -54,12 +54,13 @@ static void fit_key(const mwi_path *path, const uint32_t *picks, mwi_series *key
     }
 }
 
-/* Lines through a bend's samples all lie inside it, and fitting them about halves their error. The
- * ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1 mean something.
+/* Chords between samples all lie on the inner side of a bend, and a least-squares fit about halves
+ * their error. The ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1
+ * mean something.
  */
-void mwi_path_fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *keys) {
-    const uint32_t *picks = path->picks.items + form->first_pick;
-    keys->count = form->key_count;
+void mwi_path_fit_keys(const mwi_path *path, const mwi_encoding *encoding, mwi_series *keys) {
+    const uint32_t *picks = path->picks.items + encoding->first_pick;
+    keys->count = encoding->key_count;
     for (size_t i = 0; i < keys->count; i++) {
         keys->times[i] = path->samples.times[picks[i]];
         memcpy(keys->values + i * path->width, mwi_path_sample_at(path, picks[i]),
@@ -69,7 +70,7 @@ void mwi_path_fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *k
         take_middle(path, keys->values);
     }
     const bool fitted = path->property <= MW_ROTATION && path->curve->interpolation != MW_STEP &&
-                        keys->count < path->stops.count;
+                        keys->count < path->candidates.count;
     for (int pass = 0; fitted && pass < FITTING_ROUNDS; pass++) {
         for (size_t i = 1; i + 1 < keys->count; i++) {
             fit_key(path, picks, keys, i);
@@ -78,7 +79,7 @@ void mwi_path_fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *k
 }
 
 /* The writer rounds again, which changes a rotation whose two largest numbers have changed places.
- * Most then settle. For one that goes to and fro, `swing` is raised to how far it does. */
+ * Most then reach a fixed point. For one that oscillates, `swing` is raised to how far it does. */
 static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits, double *swing) {
     mwi_quat settled = mwi_rotation_rounded(rotation, bits);
     const double largest = fmax(fmax(settled.x, settled.y), fmax(settled.z, settled.w));
@@ -122,12 +123,12 @@ double mwi_path_round_keys(const mwi_path *path, int precision, const mwi_series
     return skew + swing;
 }
 
-bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form,
+bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_encoding *encoding,
                         mwi_series *keys) {
-    if (!mwi_series_create(job, form->key_count, path->width, keys)) {
+    if (!mwi_series_create(job, encoding->key_count, path->width, keys)) {
         return false;
     }
-    mwi_path_fit_keys(path, form, keys);
-    mwi_path_round_keys(path, form->precision, keys, keys);
+    mwi_path_fit_keys(path, encoding, keys);
+    mwi_path_round_keys(path, encoding->precision, keys, keys);
     return true;
 }

@@ -11,7 +11,7 @@
 #define COARSEST_WEIGHT 0.01
 
 enum {
-    MOST_SPLINE_PIECES = 64,
+    MOST_SPLINE_SEGMENTS = 64,
     MOST_GRID_GROWTH = 8
 };
 
@@ -29,9 +29,9 @@ void mwi_series_free(const mw_context *ctx, mwi_series *series) {
 
 void mwi_path_free(const mw_context *ctx, mwi_path *path) {
     mwi_series_free(ctx, &path->samples);
-    mwi_free(ctx, path->stops.items);
+    mwi_free(ctx, path->candidates.items);
     mwi_free(ctx, path->picks.items);
-    mwi_free(ctx, path->forms.items);
+    mwi_free(ctx, path->encodings.items);
 }
 
 bool mwi_times_add_keys(mwi_job *job, mwi_times *times, const mw_curve *curve) {
@@ -170,8 +170,8 @@ static bool fits_grid(const mwi_times *own, const mwi_times *grid) {
     return found == own->count;
 }
 
-/* How many lines each span of a spline needs. Halving them quarters their distance from it. */
-static size_t spline_pieces(mwi_job *job, const mwi_path *path, const mwi_series *keys) {
+/* How many linear segments each span of a spline needs. Halving them quarters the error. */
+static size_t spline_segments(mwi_job *job, const mwi_path *path, const mwi_series *keys) {
     double *values = mwi_alloc(job, 2, path->width * sizeof *values);
     double bulge = 0;
     size_t cursor = 0;
@@ -185,14 +185,16 @@ static size_t spline_pieces(mwi_job *job, const mwi_path *path, const mwi_series
         }
     }
     mwi_free(job->ctx, values);
-    size_t pieces = 2;
-    while (pieces < MOST_SPLINE_PIECES && 32 * bulge > path->coarsest * (double)(pieces * pieces)) {
-        pieces *= 2;
+    size_t segments = 2;
+    while (segments < MOST_SPLINE_SEGMENTS &&
+           32 * bulge > path->coarsest * (double)(segments * segments)) {
+        segments *= 2;
     }
-    return pieces;
+    return segments;
 }
 
-static void add_sample(mwi_job *job, mwi_path *path, mwi_times *times, double time, bool stop) {
+static void add_sample(mwi_job *job, mwi_path *path, mwi_times *times, double time,
+                       bool candidate) {
     time = (double)(float)time;
     if (times->count == 0 || time > times->items[times->count - 1]) {
         double *added = MWI_PUSH(job, times);
@@ -202,8 +204,9 @@ static void add_sample(mwi_job *job, mwi_path *path, mwi_times *times, double ti
         *added = time;
     }
     const uint32_t sample = (uint32_t)times->count - 1;
-    if (stop && (path->stops.count == 0 || path->stops.items[path->stops.count - 1] != sample)) {
-        uint32_t *added = MWI_PUSH(job, &path->stops);
+    if (candidate && (path->candidates.count == 0 ||
+                      path->candidates.items[path->candidates.count - 1] != sample)) {
+        uint32_t *added = MWI_PUSH(job, &path->candidates);
         if (added != NULL) {
             *added = sample;
         }
@@ -225,22 +228,22 @@ static size_t parts_of_span(const mwi_path *path, const mwi_series *keys, double
 }
 
 static void choose_times(mwi_job *job, mwi_path *path, const mwi_series *keys,
-                         const mwi_times *stops, mwi_times *times) {
+                         const mwi_times *candidates, mwi_times *times) {
     const mw_interpolation interpolation = path->curve->interpolation;
-    const size_t pieces = interpolation == MW_CUBIC ? spline_pieces(job, path, keys) : 0;
+    const size_t segments = interpolation == MW_CUBIC ? spline_segments(job, path, keys) : 0;
     size_t cursor = 0;
-    add_sample(job, path, times, stops->items[0], true);
-    for (size_t i = 1; i < stops->count && mwi_ok(job); i++) {
-        const double start = stops->items[i - 1];
-        const double end = stops->items[i];
+    add_sample(job, path, times, candidates->items[0], true);
+    for (size_t i = 1; i < candidates->count && mwi_ok(job); i++) {
+        const double start = candidates->items[i - 1];
+        const double end = candidates->items[i];
         if (interpolation == MW_STEP) {
             add_sample(job, path, times, (double)nextafterf((float)end, 0), false);
         } else {
             const size_t parts =
-                pieces > 0 ? 2 * pieces : parts_of_span(path, keys, start, end, &cursor);
+                segments > 0 ? 2 * segments : parts_of_span(path, keys, start, end, &cursor);
             for (size_t k = 1; k < parts; k++) {
                 const double time = start + (end - start) * (double)k / (double)parts;
-                add_sample(job, path, times, time, pieces > 0 && k % 2 == 0);
+                add_sample(job, path, times, time, segments > 0 && k % 2 == 0);
             }
         }
         add_sample(job, path, times, end, true);

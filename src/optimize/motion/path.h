@@ -1,4 +1,5 @@
-/* One curve, and the forms that it could be written in, each with its size and its error. */
+/* A path is one curve, densely sampled, with its candidate encodings: each is a choice of keys and
+ * a precision, and has a size and an error. */
 #ifndef MWI_OPTIMIZE_MOTION_PATH_H
 #define MWI_OPTIMIZE_MOTION_PATH_H
 
@@ -8,7 +9,7 @@
 
 #define MWI_UNROUNDED INT_MAX
 
-/* Values in time, which is rising and made of floats. */
+/* Values at increasing times. The times are exact as floats. */
 typedef struct mwi_series {
     double *times;
     double *values;
@@ -17,14 +18,14 @@ typedef struct mwi_series {
 
 typedef MWI_LIST(double) mwi_times;
 
-typedef struct mwi_form {
+typedef struct mwi_encoding {
     size_t first_pick; /* the samples that are its keys, as a range of the path's `picks` */
     size_t key_count;  /* 0 for the source's curve, as it is */
     int precision;     /* a rotation's bits, or else the binary places; or MWI_UNROUNDED */
     double bytes;      /* an estimate, once gzipped */
     double error;      /* as mwi_path_distance gives it */
     double skew;       /* more, if a rotation is rounded again or is not made unit */
-} mwi_form;
+} mwi_encoding;
 
 typedef struct mwi_path {
     const mw_curve *curve;
@@ -36,15 +37,15 @@ typedef struct mwi_path {
     size_t users;        /* channels */
     size_t time_sharers; /* paths that have the same times, with this one */
 
-    double coarsest; /* no greater error is of use */
+    double coarsest; /* the largest error worth considering */
     double safe;     /* this much keeps within the bound, whatever the other paths do */
 
-    mwi_series samples;       /* close enough to stand for the curve */
-    MWI_LIST(uint32_t) stops; /* the samples that may be keys */
-    double extent;            /* how far they get from the first */
+    mwi_series samples;            /* close enough to stand for the curve */
+    MWI_LIST(uint32_t) candidates; /* the samples that may be keys */
+    double extent;                 /* how far they get from the first */
 
     MWI_LIST(uint32_t) picks;
-    MWI_LIST(mwi_form) forms; /* ever smaller and less exact; the first has no error */
+    MWI_LIST(mwi_encoding) encodings; /* ever smaller and less exact; the first has no error */
 } mwi_path;
 
 static inline const double *mwi_path_sample_at(const mwi_path *path, size_t sample) {
@@ -66,7 +67,7 @@ bool mwi_times_merge(mwi_job *job, mwi_times *times);
  * may be NULL, if those include its own and are not many more. Then `time_sharers` is 0. */
 bool mwi_path_sample(mwi_job *job, mwi_path *path, const mwi_times *grid);
 
-/* The chord of the turn between the two, on a circle of radius 1: for a small one, its angle. */
+/* The chordal distance 2 sin(angle / 2), which is about the angle when that is small. */
 double mwi_rotation_distance(mwi_quat a, mwi_quat b);
 
 /* How far apart two values are: in radians, as a length, or for weights in the mesh's units. */
@@ -76,19 +77,21 @@ double mwi_path_distance(const mwi_path *path, const double *a, const double *b)
 void mwi_path_blend(const mwi_path *path, const double *from, const double *to, double share,
                     double *out);
 
-/* Plays keys in the path's way. `cursor` starts as 0, and times must not fall. */
+/* Evaluates keys with the path's interpolation. `cursor` starts as 0, and times must not decrease.
+ */
 void mwi_path_play(const mwi_path *path, const mwi_series *keys, double time, size_t *cursor,
                    double *out);
 
-/* Fills in the forms. */
-bool mwi_path_find_forms(mwi_job *job, mwi_path *path, bool reduce, bool round);
+/* Fills in the encodings. */
+bool mwi_path_find_encodings(mwi_job *job, mwi_path *path, bool reduce, bool round);
 
-/* The keys of a form that has some, as a viewer will get them. Free them either way. */
-bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_form *form, mwi_series *keys);
+/* The keys of an encoding that has some, as a viewer will get them. Free them either way. */
+bool mwi_path_make_keys(mwi_job *job, const mwi_path *path, const mwi_encoding *encoding,
+                        mwi_series *keys);
 
-/* Its two steps, into series that have room. Rounding may be in place; it leaves rotations at unit
- * length, and returns the form's skew. */
-void mwi_path_fit_keys(const mwi_path *path, const mwi_form *form, mwi_series *keys);
+/* The two halves of mwi_path_make_keys, which write to series that are already allocated. Rounding
+ * may be in place; it leaves rotations at unit length, and returns the encoding's skew. */
+void mwi_path_fit_keys(const mwi_path *path, const mwi_encoding *encoding, mwi_series *keys);
 double mwi_path_round_keys(const mwi_path *path, int precision, const mwi_series *from,
                            mwi_series *to);
 

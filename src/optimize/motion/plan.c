@@ -1,5 +1,6 @@
-/* Levers, and the choices that are safe without measuring: those whose errors, each times its
- * lever, add up to no more than the allowance along any chain of nodes. */
+/* Conservative error bounds. A channel's lever arm turns its error into metres. Choices are safe
+ * without measuring if their errors, each times its lever arm, add up to no more than the allowance
+ * along any chain of nodes. */
 #include "optimize/motion/plan.h"
 
 #include "base/map.h"
@@ -8,14 +9,15 @@
 #include "math/bounds.h"
 #include "scene/curve.h"
 
-/* However small a thing is, its shading shows a turn, and its size a change of scale. */
+/* Caps that hold however small a mesh is: a rotation error shows in its shading, and a scale error
+ * in its size. */
 #define COARSEST_ANGLE 0.02
 #define COARSEST_SCALE 0.01
 
-/* A lever supposes a straight chain, so somewhat more than it allows may prove to fit. */
+/* A lever arm assumes a fully extended chain, so somewhat more than it allows may prove to fit. */
 #define LEVER_SLACK 1.5
 
-/* A channel that all but stands still needs little of the bound. */
+/* A channel that is nearly constant needs little of the bound. */
 #define STILL_SHARE (1.0 / 16)
 
 void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan) {
@@ -24,7 +26,7 @@ void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan) {
     }
     mwi_free(ctx, plan->paths);
     mwi_free(ctx, plan->tracks);
-    mwi_free(ctx, plan->limbs.items);
+    mwi_free(ctx, plan->links.items);
     mwi_free(ctx, plan->grid.items);
 }
 
@@ -72,7 +74,7 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
         mwi_map_set(job, &driven, mwi_keyed(target.node, target.property), (mw_index)i);
         plan->tracks[i] = (mwi_track){.path = find_path(job, plan, &paths, channel->curve, target),
                                       .node = target.node,
-                                      .limb = MW_NONE,
+                                      .link = MW_NONE,
                                       .pinned = channel->json != NULL || !plan->rig->goal->reduce};
         plan->tracks[i].path->users++;
     }
@@ -83,20 +85,20 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
 
 static bool add_tree(mwi_job *job, mwi_clip_plan *plan, mw_index top) {
     const mwi_rig *rig = plan->rig;
-    const mw_index first = (mw_index)plan->limbs.count;
+    const mw_index first = (mw_index)plan->links.count;
     const mw_index start = rig->nodes[top].place;
-    mwi_limb *limbs = MWI_EXTEND(job, &plan->limbs, rig->nodes[top].end - start);
-    for (mw_index i = 0; limbs != NULL && start + i < rig->nodes[top].end; i++) {
+    mwi_link *links = MWI_EXTEND(job, &plan->links, rig->nodes[top].end - start);
+    for (mw_index i = 0; links != NULL && start + i < rig->nodes[top].end; i++) {
         const mw_index node = rig->order.items[start + i];
         const mw_index parent = rig->scene->nodes.items[node].parent;
-        limbs[i] = (mwi_limb){.node = node,
+        links[i] = (mwi_link){.node = node,
                               .parent = i > 0 ? first + rig->nodes[parent].place - start : MW_NONE,
                               .end = first + rig->nodes[node].end - start};
     }
-    return limbs != NULL;
+    return links != NULL;
 }
 
-static bool make_limbs(mwi_job *job, mwi_clip_plan *plan) {
+static bool make_links(mwi_job *job, mwi_clip_plan *plan) {
     const mwi_rig_node *nodes = plan->rig->nodes;
     uint64_t *sorted = mwi_alloc(job, plan->clip->channel_count, 2 * sizeof *sorted);
     if (sorted == NULL) {
@@ -119,34 +121,34 @@ static bool make_limbs(mwi_job *job, mwi_clip_plan *plan) {
             }
             end = nodes[track->node].end;
         }
-        track->limb = (mw_index)plan->limbs.count - (end - nodes[track->node].place);
-        plan->limbs.items[track->limb].tracks[track->path->property] = track;
+        track->link = (mw_index)plan->links.count - (end - nodes[track->node].place);
+        plan->links.items[track->link].tracks[track->path->property] = track;
     }
     mwi_free(job->ctx, sorted);
     return mwi_ok(job);
 }
 
 /* The stored pose counts too, so that a clip that shrinks a node to nothing keeps its detail. */
-static void measure_limb(const mwi_clip_plan *plan, mwi_limb *limb) {
+static void measure_link(const mwi_clip_plan *plan, mwi_link *link) {
     const mwi_rig *rig = plan->rig;
-    const mw_node *node = &rig->scene->nodes.items[limb->node];
+    const mw_node *node = &rig->scene->nodes.items[link->node];
     const mwi_matrix local = mwi_node_matrix(node);
     const mwi_matrix identity = mwi_matrix_identity();
-    const mwi_track *moved = limb->tracks[MW_TRANSLATION];
-    const mwi_track *scaled = limb->tracks[MW_SCALE];
-    const mw_bounds *box = &rig->nodes[limb->node].box;
-    limb->offset = moved != NULL ? moved->path->peak : mwi_length(mwi_matrix_column(&local, 3));
-    limb->scale = fmax(mwi_matrix_stretch(&local), scaled != NULL ? scaled->path->peak : 0);
-    limb->reach = mwi_bounds_is_empty(box) ? 0 : mwi_box_reach(box, &identity);
-    limb->room = mwi_rig_allowance(rig, limb->node);
-    if (limb->parent != MW_NONE) {
-        const mwi_limb *parent = &plan->limbs.items[limb->parent];
-        limb->outer_stretch = parent->outer_stretch * parent->scale;
+    const mwi_track *moved = link->tracks[MW_TRANSLATION];
+    const mwi_track *scaled = link->tracks[MW_SCALE];
+    const mw_bounds *box = &rig->nodes[link->node].box;
+    link->offset = moved != NULL ? moved->path->peak : mwi_length(mwi_matrix_column(&local, 3));
+    link->scale = fmax(mwi_matrix_stretch(&local), scaled != NULL ? scaled->path->peak : 0);
+    link->reach = mwi_bounds_is_empty(box) ? 0 : mwi_box_reach(box, &identity);
+    link->slack = mwi_rig_allowance(rig, link->node);
+    if (link->parent != MW_NONE) {
+        const mwi_link *parent = &plan->links.items[link->parent];
+        link->outer_stretch = parent->outer_stretch * parent->scale;
     } else if (node->parent != MW_NONE) {
         /* Another clip that is played with this one may be what makes it large. */
-        limb->outer_stretch = rig->nodes[node->parent].stretch;
+        link->outer_stretch = rig->nodes[node->parent].stretch;
     } else {
-        limb->outer_stretch = 1;
+        link->outer_stretch = 1;
     }
 }
 
@@ -154,33 +156,33 @@ static double tolerance_of(const mwi_track *track, double metres) {
     return track->lever > 0 ? metres / track->lever : metres;
 }
 
-static void set_lever(const mwi_limb *limb, mwi_track *track) {
+static void set_lever(const mwi_link *link, mwi_track *track) {
     mwi_path *path = track->path;
-    const double levers[] = {1, limb->scale * limb->reach, limb->reach};
+    const double levers[] = {1, link->scale * link->reach, link->reach};
     const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE,
-                               COARSEST_SCALE * (limb->scale > 0 ? limb->scale : 1)};
-    track->lever = limb->outer_stretch * levers[path->property];
+                               COARSEST_SCALE * (link->scale > 0 ? link->scale : 1)};
+    track->lever = link->outer_stretch * levers[path->property];
     path->coarsest = fmin(path->coarsest, ceilings[path->property]);
-    path->coarsest = fmin(path->coarsest, tolerance_of(track, LEVER_SLACK * limb->room));
+    path->coarsest = fmin(path->coarsest, tolerance_of(track, LEVER_SLACK * link->slack));
 }
 
 static void find_levers(mwi_clip_plan *plan) {
-    mwi_limb *limbs = plan->limbs.items;
-    for (size_t i = 0; i < plan->limbs.count; i++) {
-        measure_limb(plan, &limbs[i]);
+    mwi_link *links = plan->links.items;
+    for (size_t i = 0; i < plan->links.count; i++) {
+        measure_link(plan, &links[i]);
     }
-    for (size_t i = plan->limbs.count; i-- > 0;) {
-        const mwi_limb *limb = &limbs[i];
-        if (limb->parent != MW_NONE) {
-            mwi_limb *parent = &limbs[limb->parent];
-            parent->reach = fmax(parent->reach, limb->offset + limb->scale * limb->reach);
-            parent->room = fmin(parent->room, limb->room);
+    for (size_t i = plan->links.count; i-- > 0;) {
+        const mwi_link *link = &links[i];
+        if (link->parent != MW_NONE) {
+            mwi_link *parent = &links[link->parent];
+            parent->reach = fmax(parent->reach, link->offset + link->scale * link->reach);
+            parent->slack = fmin(parent->slack, link->slack);
         }
     }
     for (size_t i = 0; i < plan->clip->channel_count; i++) {
         mwi_track *track = &plan->tracks[i];
-        if (track->path != NULL && track->limb != MW_NONE) {
-            set_lever(&limbs[track->limb], track);
+        if (track->path != NULL && track->link != MW_NONE) {
+            set_lever(&links[track->link], track);
         } else if (track->path != NULL) {
             const double tolerance = plan->rig->nodes[track->node].weight_tolerance;
             track->path->coarsest = fmin(track->path->coarsest, tolerance);
@@ -226,10 +228,10 @@ static void count_time_sharers(const mwi_clip_plan *plan) {
     }
 }
 
-static double claim_shares(const mwi_limb *limb) {
+static double claim_shares(const mwi_link *link) {
     double total = 0;
-    for (size_t k = 0; k < MWI_COUNT(limb->tracks); k++) {
-        mwi_track *track = limb->tracks[k];
+    for (size_t k = 0; k < MWI_COUNT(link->tracks); k++) {
+        mwi_track *track = link->tracks[k];
         if (track != NULL) {
             track->share = track->path->extent < track->path->coarsest / 256 ? STILL_SHARE : 1;
             total += track->share;
@@ -239,16 +241,16 @@ static double claim_shares(const mwi_limb *limb) {
 }
 
 static void share_out(const mwi_clip_plan *plan) {
-    mwi_limb *limbs = plan->limbs.items;
-    for (size_t i = 0; i < plan->limbs.count; i++) {
-        const double above = limbs[i].parent != MW_NONE ? limbs[limbs[i].parent].shares_above : 0;
-        limbs[i].shares_above = above + claim_shares(&limbs[i]);
+    mwi_link *links = plan->links.items;
+    for (size_t i = 0; i < plan->links.count; i++) {
+        const double above = links[i].parent != MW_NONE ? links[links[i].parent].shares_above : 0;
+        links[i].shares_above = above + claim_shares(&links[i]);
     }
-    for (size_t i = plan->limbs.count; i-- > 0;) {
-        limbs[i].longest_chain = fmax(limbs[i].longest_chain, limbs[i].shares_above);
-        if (limbs[i].parent != MW_NONE) {
-            mwi_limb *parent = &limbs[limbs[i].parent];
-            parent->longest_chain = fmax(parent->longest_chain, limbs[i].longest_chain);
+    for (size_t i = plan->links.count; i-- > 0;) {
+        links[i].longest_chain = fmax(links[i].longest_chain, links[i].shares_above);
+        if (links[i].parent != MW_NONE) {
+            mwi_link *parent = &links[links[i].parent];
+            parent->longest_chain = fmax(parent->longest_chain, links[i].longest_chain);
         }
     }
     for (size_t i = 0; i < plan->clip->channel_count; i++) {
@@ -257,19 +259,19 @@ static void share_out(const mwi_clip_plan *plan) {
             continue;
         }
         track->safe = track->path->coarsest;
-        if (track->limb != MW_NONE) {
-            const mwi_limb *limb = &limbs[track->limb];
-            const double metres = limb->room * track->share / limb->longest_chain;
+        if (track->link != MW_NONE) {
+            const mwi_link *link = &links[track->link];
+            const double metres = link->slack * track->share / link->longest_chain;
             track->safe = fmin(track->safe, tolerance_of(track, metres));
         }
         track->path->safe = fmin(track->path->safe, track->safe);
     }
 }
 
-static bool find_forms(mwi_job *job, void *data, size_t index) {
+static bool find_encodings(mwi_job *job, void *data, size_t index) {
     mwi_clip_plan *plan = data;
     const mwi_motion_goal *goal = plan->rig->goal;
-    return mwi_path_find_forms(job, &plan->paths[index], goal->reduce, goal->round);
+    return mwi_path_find_encodings(job, &plan->paths[index], goal->reduce, goal->round);
 }
 
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
@@ -304,17 +306,18 @@ static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track 
 
 static void choose_safely(mwi_job *job, const mwi_rig *rig, mwi_track *track) {
     const mwi_path *path = track->path;
-    for (size_t i = 0; i < path->forms.count; i++) {
-        const mwi_form *form = &path->forms.items[i];
-        track->safe_form = form->error + form->skew <= path->safe ? i : track->safe_form;
+    for (size_t i = 0; i < path->encodings.count; i++) {
+        const mwi_encoding *encoding = &path->encodings.items[i];
+        track->safe_encoding =
+            encoding->error + encoding->skew <= path->safe ? i : track->safe_encoding;
     }
     track->rest_error = find_rest_error(job, rig, track);
-    track->choice = track->rest_error <= track->safe ? MWI_AT_REST : track->safe_form;
+    track->choice = track->rest_error <= track->safe ? MWI_AT_REST : track->safe_encoding;
 }
 
 static bool search_tree(mwi_job *job, void *data, size_t index) {
     const mwi_clip_plan *plan = data;
-    return plan->limbs.items[index].parent != MW_NONE ||
+    return plan->links.items[index].parent != MW_NONE ||
            mwi_clip_plan_search(job, plan, (mw_index)index);
 }
 
@@ -324,7 +327,7 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
     plan->tracks = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->tracks);
     plan->paths = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->paths);
     if (plan->tracks == NULL || plan->paths == NULL || !make_tracks(job, plan) ||
-        !make_limbs(job, plan) || !find_grid(job, plan)) {
+        !make_links(job, plan) || !find_grid(job, plan)) {
         return false;
     }
     find_levers(plan);
@@ -333,7 +336,7 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
     }
     count_time_sharers(plan);
     share_out(plan);
-    if (!mwi_parallel_tasks(job, NULL, plan->path_count, find_forms, plan)) {
+    if (!mwi_parallel_tasks(job, NULL, plan->path_count, find_encodings, plan)) {
         return false;
     }
     for (size_t i = 0; i < clip->channel_count; i++) {
@@ -341,5 +344,5 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
             choose_safely(job, rig, &plan->tracks[i]);
         }
     }
-    return mwi_ok(job) && mwi_parallel_tasks(job, NULL, plan->limbs.count, search_tree, plan);
+    return mwi_ok(job) && mwi_parallel_tasks(job, NULL, plan->links.count, search_tree, plan);
 }

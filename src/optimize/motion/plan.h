@@ -1,4 +1,5 @@
-/* How one clip is to be written: a form for each channel, so that together they keep the bound. */
+/* How one clip is to be written: an encoding for each channel, so that together they keep the
+ * bound. */
 #ifndef MWI_OPTIMIZE_MOTION_PLAN_H
 #define MWI_OPTIMIZE_MOTION_PLAN_H
 
@@ -11,30 +12,31 @@
 typedef struct mwi_track {
     mwi_path *path; /* NULL unless it drives a node's transform or weights */
     mw_index node;
-    mw_index limb;     /* MW_NONE for weights */
-    bool pinned;       /* it must not be dropped */
-    double lever;      /* at most how many metres a unit of the path's error moves anything */
-    double share;      /* its claim on the bound, beside the others of its chain */
-    double safe;       /* as the path's, for this channel alone */
-    double rest_error; /* if it were dropped; HUGE_VAL if it cannot be */
-    size_t safe_form;  /* the smallest that is safe */
-    size_t choice;     /* one of the path's forms, or MWI_AT_REST */
+    mw_index link;        /* MW_NONE for weights */
+    bool pinned;          /* it must not be dropped */
+    double lever;         /* at most how many metres a unit of the path's error moves anything */
+    double share;         /* its claim on the bound, beside the others of its chain */
+    double safe;          /* as the path's, for this channel alone */
+    double rest_error;    /* if it were dropped; HUGE_VAL if it cannot be */
+    size_t safe_encoding; /* the smallest that is safe */
+    size_t choice;        /* one of the path's encodings, or MWI_AT_REST */
 } mwi_track;
 
-/* A node that the clip moves, by a channel of its own or of a node above it. */
-typedef struct mwi_limb {
+/* A link of a kinematic chain: a node that the clip moves, by a channel of its own or of a node
+ * above it. */
+typedef struct mwi_link {
     mw_index node;
-    mw_index parent;      /* a limb, or MW_NONE at the top of a tree of them */
-    mw_index end;         /* the limb after its subtree */
+    mw_index parent;      /* a link, or MW_NONE at the top of a tree of them */
+    mw_index end;         /* the link after its subtree */
     mwi_track *tracks[3]; /* by property; each may be NULL */
-    double scale;         /* its largest factor, */
-    double offset;        /* and its longest translation */
+    double scale;         /* its largest scale factor */
+    double offset;        /* its longest translation */
     double outer_stretch; /* of all that is above it */
     double reach;         /* how far from it anything in its subtree gets, in its own frame */
-    double room;          /* the least allowance in its subtree */
+    double slack;         /* the least allowance in its subtree, in metres */
     double shares_above;  /* with its own */
     double longest_chain; /* the most shares along any chain through it */
-} mwi_limb;
+} mwi_link;
 
 typedef struct mwi_clip_plan {
     const mwi_rig *rig;
@@ -42,7 +44,7 @@ typedef struct mwi_clip_plan {
     mwi_track *tracks; /* for each channel */
     mwi_path *paths;
     size_t path_count;
-    MWI_LIST(mwi_limb) limbs; /* parents first */
+    MWI_LIST(mwi_link) links; /* parents first */
     mwi_times grid;           /* the times that most curves have keys at */
 } mwi_clip_plan;
 
@@ -54,7 +56,7 @@ void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan);
 /* Writes the path's `width` numbers: what holds when the track is dropped. */
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out);
 
-/* Given safe choices for the tree of limbs under `top`, finds smaller ones by measuring. */
+/* Given safe choices for the tree of links under `top`, finds smaller ones by measuring. */
 bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top);
 
 #endif

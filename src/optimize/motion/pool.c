@@ -1,4 +1,5 @@
-#include "optimize/motion/pool.h"
+/* Interning arrays by a hash of their contents. */
+#include "optimize/motion/rig.h"
 
 void mwi_array_pool_free(const mw_context *ctx, mwi_array_pool *pool) {
     for (size_t i = 0; i < pool->arrays.count; i++) {

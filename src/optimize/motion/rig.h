@@ -1,13 +1,29 @@
-/* What each node carries, and how much of the bound is left for it.
+/* The geometry that each node moves (carries), and how much of the motion error bound is left for
+ * it.
  *
  * A vertex is carried by its node, or by its joints. An error of a node's matrix is affine in the
- * point, so it is largest at a corner of a box round what the node carries; and a skinned vertex is
- * a blend, so it strays no farther than it would with its worst joint alone. */
+ * point, so it is largest at a corner of the bounding box of what the node carries; and a skinned
+ * vertex is a blend, so its error is no larger than with its worst joint alone. */
 #ifndef MWI_OPTIMIZE_MOTION_RIG_H
 #define MWI_OPTIMIZE_MOTION_RIG_H
 
+#include "base/map.h"
+#include "base/memory.h"
+#include "mesh/array.h"
 #include "optimize/steps.h"
 #include "scene/pose.h"
+
+/* It starts as all zeros. */
+typedef struct mwi_array_pool {
+    MWI_LIST(mw_array *) arrays;
+    mwi_map by_hash;
+} mwi_array_pool;
+
+void mwi_array_pool_free(const mw_context *ctx, mwi_array_pool *pool);
+
+/* Replaces `*array` with an equal one that was given before for the same `use`, if there was one.
+ */
+bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_array **array);
 
 /* The steps that take from the bound before the keys of transforms do, in order. */
 typedef enum mwi_expense {
@@ -21,7 +37,7 @@ typedef struct mwi_rig_node {
     mw_index place, end; /* its subtree, as a range of the rig's `order` */
     bool moves;          /* some clip drives its transform, or one above it */
     double stretch;      /* the most that its world matrix lengthens anything, in any clip */
-    mw_bounds box;       /* round what it carries, in its own frame */
+    mw_bounds box;       /* of what it carries, in its own frame */
     double spent[MWI_EXPENSE_COUNT]; /* metres, for the vertices that it carries */
 
     /* For the geometry that it shows. */
@@ -62,13 +78,13 @@ bool mwi_rig_shown_moves(const mwi_rig *rig, mw_index node);
 /* What is left of the bound, in metres, for the vertices that a node carries. */
 double mwi_rig_allowance(const mwi_rig *rig, mw_index node);
 
-/* For the geometry that a node shows: the least that is left for any of its vertices, */
+/* The least that is left of the bound for any vertex of the geometry that a node shows. */
 double mwi_rig_shown_allowance(const mwi_rig *rig, mw_index node);
 
-/* the most metres that one of its units ever becomes, */
+/* The largest world scale of that geometry, in metres for one of its units. */
 double mwi_rig_shown_stretch(const mwi_rig *rig, mw_index node);
 
-/* and a record that a step moved its vertices so far. */
+/* Records that a step moved that geometry's vertices by so many metres. */
 void mwi_rig_spend(mwi_rig *rig, mw_index node, mwi_expense expense, double metres);
 
 /* The farthest from the origin that the matrix takes a point of the box. */

@@ -1,39 +1,39 @@
-/* Spending the bound well. Errors seldom peak together or point one way, so the safe choices use a
- * small part of it. This poses a tree of limbs at all its times, and takes smaller forms for as
- * long as every box stays within its allowance: first by one price on error for all channels, and
- * then channel by channel. */
+/* Rate-distortion optimisation of a clip. Errors seldom peak together or point one way, so the safe
+ * choices use a small part of the bound. This poses a tree of links at all its times, and takes
+ * smaller encodings for as long as every box stays within its allowance: first with one Lagrange
+ * multiplier (the price of error) for all channels, and then greedily, channel by channel. */
 #include "base/sort.h"
 #include "math/bounds.h"
 #include "optimize/motion/plan.h"
 #include "scene/curve.h"
 
 enum {
-    /* A cell is a limb at a time. A tree with too many keeps its safe choices. */
+    /* A cell is a link at a time. A tree with too many keeps its safe choices. */
     MOST_CELLS = 1 << 20,
     FREE_CELLS = 1 << 14,
     CELLS_PER_SAMPLE = 32,
 
     PRICE_ROUNDS = 6,
     SINGLE_ROUNDS = 4,
-    VISITS_PER_CELL = 64 /* a limit for deep trees, where each trial poses most of the limbs */
+    VISITS_PER_CELL = 64 /* a limit for deep trees, where each trial poses most of the links */
 };
 
 typedef struct tree {
     mwi_job *job;
     const mwi_clip_plan *plan;
-    const mwi_limb *limbs; /* all of the plan's */
+    const mwi_link *links; /* all of the plan's */
     mw_index top, end;
     mwi_matrix above;
     mwi_times times;
     MWI_LIST(mwi_track *) tracks;
 
-    /* For each limb, a row with a matrix for each time. */
+    /* For each link, a row with a matrix for each time. */
     mwi_matrix *wanted; /* in the world, by the source */
     mwi_matrix *locals; /* as chosen */
 
-    /* For each limb. */
+    /* For each link. */
     mwi_matrix *worlds;
-    double *skews; /* metres, with those of the limbs above */
+    double *skews; /* metres, with those of the links above */
     double *limits;
     bool *stale; /* its row of `locals` is not as chosen */
 
@@ -41,17 +41,17 @@ typedef struct tree {
     size_t visits;
 } tree;
 
-static const mwi_form *chosen_form(const mwi_track *track, size_t choice) {
-    return choice != MWI_AT_REST ? &track->path->forms.items[choice] : NULL;
+static const mwi_encoding *chosen_encoding(const mwi_track *track, size_t choice) {
+    return choice != MWI_AT_REST ? &track->path->encodings.items[choice] : NULL;
 }
 
 static double bytes_of(const mwi_track *track, size_t choice) {
-    return choice != MWI_AT_REST ? chosen_form(track, choice)->bytes : 0;
+    return choice != MWI_AT_REST ? chosen_encoding(track, choice)->bytes : 0;
 }
 
 static double metres_of(const mwi_track *track, size_t choice) {
-    const mwi_form *form = chosen_form(track, choice);
-    return track->lever * (form != NULL ? form->error + form->skew : track->rest_error);
+    const mwi_encoding *encoding = chosen_encoding(track, choice);
+    return track->lever * (encoding != NULL ? encoding->error + encoding->skew : track->rest_error);
 }
 
 static void play(const mwi_path *path, const mwi_series *keys, double time, size_t *cursor,
@@ -65,9 +65,9 @@ static void play(const mwi_path *path, const mwi_series *keys, double time, size
     }
 }
 
-/* Fills a limb's row with its matrices within its parent, by the source or as chosen. */
-static void play_limb(const tree *work, const mwi_limb *limb, bool source, mwi_matrix *row) {
-    const mw_node *node = &work->plan->rig->scene->nodes.items[limb->node];
+/* Fills a link's row with its matrices within its parent, by the source or as chosen. */
+static void play_link(const tree *work, const mwi_link *link, bool source, mwi_matrix *row) {
+    const mw_node *node = &work->plan->rig->scene->nodes.items[link->node];
     mw_transform transform = mwi_node_transform(node);
     double *const places[] = {transform.translation, transform.rotation, transform.scale};
     const mwi_path *paths[3] = {NULL};
@@ -75,14 +75,15 @@ static void play_limb(const tree *work, const mwi_limb *limb, bool source, mwi_m
     size_t cursors[3] = {0};
     bool moves = false;
     for (size_t k = 0; k < 3; k++) {
-        const mwi_track *track = limb->tracks[k];
+        const mwi_track *track = link->tracks[k];
         if (track == NULL || (!source && track->choice == MWI_AT_REST)) {
             continue;
         }
         paths[k] = track->path;
         moves = true;
-        if (!source && chosen_form(track, track->choice)->key_count > 0) {
-            mwi_path_make_keys(work->job, paths[k], chosen_form(track, track->choice), &keys[k]);
+        if (!source && chosen_encoding(track, track->choice)->key_count > 0) {
+            mwi_path_make_keys(work->job, paths[k], chosen_encoding(track, track->choice),
+                               &keys[k]);
         }
     }
     const mwi_matrix stored = mwi_node_matrix(node);
@@ -99,21 +100,21 @@ static void play_limb(const tree *work, const mwi_limb *limb, bool source, mwi_m
     }
 }
 
-static mwi_matrix *row_of(const tree *work, mwi_matrix *rows, mw_index limb) {
-    return rows + (size_t)(limb - work->top) * work->times.count;
+static mwi_matrix *row_of(const tree *work, mwi_matrix *rows, mw_index link) {
+    return rows + (size_t)(link - work->top) * work->times.count;
 }
 
 static void pose_source(const tree *work) {
-    for (mw_index limb = work->top; limb < work->end; limb++) {
-        const mw_index parent = work->limbs[limb].parent;
-        mwi_matrix *row = row_of(work, work->wanted, limb);
-        play_limb(work, &work->limbs[limb], true, row);
+    for (mw_index link = work->top; link < work->end; link++) {
+        const mw_index parent = work->links[link].parent;
+        mwi_matrix *row = row_of(work, work->wanted, link);
+        play_link(work, &work->links[link], true, row);
         for (size_t i = 0; i < work->times.count && mwi_ok(work->job); i++) {
             const mwi_matrix *outer =
                 parent != MW_NONE ? &row_of(work, work->wanted, parent)[i] : &work->above;
             row[i] = mwi_matrix_multiply(outer, &row[i]);
         }
-        work->stale[limb - work->top] = true;
+        work->stale[link - work->top] = true;
     }
 }
 
@@ -121,16 +122,16 @@ static void pose_source(const tree *work) {
  * random, and its levers generous, so it is added up as squares. */
 static void refresh(tree *work) {
     for (mw_index i = work->top; i < work->end; i++) {
-        const mwi_limb *limb = &work->limbs[i];
-        const mwi_track *turned = limb->tracks[MW_ROTATION];
-        double skew = limb->parent != MW_NONE ? work->skews[limb->parent - work->top] : 0;
+        const mwi_link *link = &work->links[i];
+        const mwi_track *turned = link->tracks[MW_ROTATION];
+        double skew = link->parent != MW_NONE ? work->skews[link->parent - work->top] : 0;
         if (turned != NULL && turned->choice != MWI_AT_REST) {
-            skew = hypot(skew, turned->lever * chosen_form(turned, turned->choice)->skew);
+            skew = hypot(skew, turned->lever * chosen_encoding(turned, turned->choice)->skew);
         }
         work->skews[i - work->top] = skew;
-        work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, limb->node) - skew;
+        work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, link->node) - skew;
         if (work->stale[i - work->top]) {
-            play_limb(work, limb, false, row_of(work, work->locals, i));
+            play_link(work, link, false, row_of(work, work->locals, i));
             work->stale[i - work->top] = false;
         }
     }
@@ -140,19 +141,19 @@ static void refresh(tree *work) {
 static bool fits_at(tree *work, mw_index first, size_t time) {
     mwi_matrix *worlds = work->worlds;
     mwi_matrix outer = row_of(work, work->locals, first)[time];
-    for (mw_index i = work->limbs[first].parent; i != MW_NONE; i = work->limbs[i].parent) {
+    for (mw_index i = work->links[first].parent; i != MW_NONE; i = work->links[i].parent) {
         outer = mwi_matrix_multiply(&row_of(work, work->locals, i)[time], &outer);
         work->visits++;
     }
-    for (mw_index i = first; i < work->limbs[first].end; i++) {
-        const mwi_limb *limb = &work->limbs[i];
-        const mw_bounds *box = &work->plan->rig->nodes[limb->node].box;
+    for (mw_index i = first; i < work->links[first].end; i++) {
+        const mwi_link *link = &work->links[i];
+        const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
         mwi_matrix *world = &worlds[i - work->top];
         *world = i == first ? mwi_matrix_multiply(&work->above, &outer)
-                            : mwi_matrix_multiply(&worlds[limb->parent - work->top],
+                            : mwi_matrix_multiply(&worlds[link->parent - work->top],
                                                   &row_of(work, work->locals, i)[time]);
         work->visits++;
-        if (!mwi_bounds_is_empty(box) && limb->room > 0) {
+        if (!mwi_bounds_is_empty(box) && link->slack > 0) {
             const mwi_matrix error =
                 mwi_matrix_difference(world, &row_of(work, work->wanted, i)[time]);
             if (!(mwi_box_reach(box, &error) <= work->limits[i - work->top])) {
@@ -177,25 +178,25 @@ static bool fits(tree *work, mw_index first) {
 }
 
 static void choose(const tree *work, mwi_track *track, size_t choice) {
-    work->stale[track->limb - work->top] |= choice != track->choice;
+    work->stale[track->link - work->top] |= choice != track->choice;
     track->choice = choice;
 }
 
-/* A path that other channels have too keeps the form that is safe for them all. */
-static size_t last_form(const mwi_track *track) {
-    return track->path->users > 1 ? track->safe_form : track->path->forms.count - 1;
+/* A path that other channels have too keeps the encoding that is safe for them all. */
+static size_t last_encoding(const mwi_track *track) {
+    return track->path->users > 1 ? track->safe_encoding : track->path->encodings.count - 1;
 }
 
-/* Independent errors add up as squares, and one that many limbs bear counts for more. `price` is in
- * bytes for the square of all the room. */
+/* Independent errors add up as squares, and one that moves many links counts for more. `price` is
+ * in bytes for the square of the whole allowance. */
 static size_t best_at_price(const tree *work, const mwi_track *track, double price) {
-    const double room = work->limbs[track->limb].room;
-    const double burden = sqrt(work->limbs[track->limb].end - track->limb);
-    size_t best = track->safe_form;
+    const double slack = work->links[track->link].slack;
+    const double burden = sqrt(work->links[track->link].end - track->link);
+    size_t best = track->safe_encoding;
     double lowest = HUGE_VAL;
-    for (size_t i = track->safe_form; i <= last_form(track) + 1; i++) {
-        const size_t choice = i <= last_form(track) ? i : MWI_AT_REST;
-        const double share = metres_of(track, choice) / room;
+    for (size_t i = track->safe_encoding; i <= last_encoding(track) + 1; i++) {
+        const size_t choice = i <= last_encoding(track) ? i : MWI_AT_REST;
+        const double share = metres_of(track, choice) / slack;
         const double cost = bytes_of(track, choice) + price * burden * share * share;
         if (cost < lowest) {
             lowest = cost;
@@ -209,7 +210,8 @@ static size_t best_at_price(const tree *work, const mwi_track *track, double pri
 static void choose_at_price(const tree *work, double price) {
     for (size_t i = 0; i < work->tracks.count; i++) {
         mwi_track *track = work->tracks.items[i];
-        choose(work, track, isinf(price) ? track->safe_form : best_at_price(work, track, price));
+        choose(work, track,
+               isinf(price) ? track->safe_encoding : best_at_price(work, track, price));
     }
 }
 
@@ -232,7 +234,7 @@ static void search_price(tree *work) {
 
 /* The next smaller choice, or the same one if there is none. */
 static size_t next_choice(const mwi_track *track) {
-    if (track->choice < last_form(track)) {
+    if (track->choice < last_encoding(track)) {
         return track->choice + 1;
     }
     return isfinite(track->rest_error) ? MWI_AT_REST : track->choice;
@@ -241,7 +243,7 @@ static size_t next_choice(const mwi_track *track) {
 static bool try_choice(tree *work, mwi_track *track, size_t choice) {
     const size_t before = track->choice;
     choose(work, track, choice);
-    if (!fits(work, track->limb)) {
+    if (!fits(work, track->link)) {
         choose(work, track, before);
     }
     return track->choice != before;
@@ -276,12 +278,12 @@ static void search_singly(tree *work) {
     mwi_free(work->job->ctx, queue);
 }
 
-/* Lists the times, and the tracks that have a choice left. False if there is no call to search. */
+/* Lists the times, and the tracks that have a choice left. False if no search is needed. */
 static bool gather(tree *work) {
     const mwi_series *previous = NULL;
     size_t samples = 0;
     for (size_t i = 3 * (size_t)work->top; i < 3 * (size_t)work->end; i++) {
-        mwi_track *track = work->limbs[i / 3].tracks[i % 3];
+        mwi_track *track = work->links[i / 3].tracks[i % 3];
         if (track == NULL) {
             continue;
         }
@@ -308,9 +310,9 @@ static bool gather(tree *work) {
 }
 
 bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top) {
-    const mwi_limb *limbs = plan->limbs.items;
-    const mw_index parent = plan->rig->scene->nodes.items[limbs[top].node].parent;
-    tree work = {.job = job, .plan = plan, .limbs = limbs, .top = top, .end = limbs[top].end};
+    const mwi_link *links = plan->links.items;
+    const mw_index parent = plan->rig->scene->nodes.items[links[top].node].parent;
+    tree work = {.job = job, .plan = plan, .links = links, .top = top, .end = links[top].end};
     work.above = parent != MW_NONE ? plan->rig->stored->nodes[parent].world : mwi_matrix_identity();
     if (gather(&work)) {
         const size_t count = work.end - top;

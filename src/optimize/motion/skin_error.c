@@ -47,7 +47,7 @@ static void record_pose(const mw_pose *pose, const mwi_joint_poses *poses, size_
 typedef struct posing {
     const mw_scene *scene;
     const mwi_joint_poses *poses;
-    mwi_moments moments; /* the first is the stored pose */
+    mwi_clip_times clip_times; /* the first is the stored pose */
 } posing;
 
 static bool pose_run(mwi_job *job, void *data, size_t run) {
@@ -59,7 +59,7 @@ static bool pose_run(mwi_job *job, void *data, size_t run) {
     }
     mw_pose_follow_pointers(pose, true);
     for (size_t i = run * POSE_RUN; i < mwi_min(count, (run + 1) * POSE_RUN); i++) {
-        const mwi_moment *at = &work->moments.items[i * work->moments.count / count];
+        const mwi_clip_time *at = &work->clip_times.items[i * work->clip_times.count / count];
         mwi_pose_set_clip(pose, mw_scene_clip(work->scene, at->clip), at->time);
         record_pose(pose, work->poses, i);
     }
@@ -71,20 +71,20 @@ bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *p
     const mw_scene *scene = rig->scene;
     posing work = {.scene = scene, .poses = poses};
     poses->row_of = mwi_arena_alloc(job, rig->arena, scene->nodes.count, sizeof(mw_index));
-    if (poses->row_of != NULL && MWI_PUSH(job, &work.moments) != NULL &&
-        mwi_moments_list(job, scene, SIZE_MAX, &work.moments)) {
-        work.moments.items[0].clip = MW_NONE;
+    if (poses->row_of != NULL && MWI_PUSH(job, &work.clip_times) != NULL &&
+        mwi_clip_times_list(job, scene, SIZE_MAX, &work.clip_times)) {
+        work.clip_times.items[0].clip = MW_NONE;
         const size_t joints = number_joints(scene, poses->row_of);
         const size_t most =
             mwi_min(MOST_JOINT_POSES / (joints + 1), MOST_NODE_POSES / (scene->nodes.count + 1));
-        poses->count = mwi_min(work.moments.count, mwi_max(most, POSE_RUN));
+        poses->count = mwi_min(work.clip_times.count, mwi_max(most, POSE_RUN));
         poses->rows = mwi_arena_alloc(job, rig->arena, joints * poses->count, sizeof(mwi_matrix));
     }
     if (mwi_ok(job)) {
         const size_t runs = (poses->count + POSE_RUN - 1) / POSE_RUN;
         mwi_parallel_tasks(job, NULL, runs, pose_run, &work);
     }
-    mwi_free(job->ctx, work.moments.items);
+    mwi_free(job->ctx, work.clip_times.items);
     return mwi_ok(job);
 }
 

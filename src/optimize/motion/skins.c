@@ -100,7 +100,7 @@ static size_t read_weights(mwi_job *job, const mw_mesh *mesh, uint32_t joint_cou
     return most;
 }
 
-/* Rounds down to whole steps, and gives the steps that are left to the largest remainders. */
+/* Quantises by the largest remainder method, so that the sum is exact. */
 static void round_vertex(double *weights, size_t count, double steps) {
     double missing = steps;
     for (size_t k = 0; k < count; k++) {
@@ -130,8 +130,8 @@ typedef struct trial {
     uint8_t *bits; /* with MW_U16, for each vertex: how many of them are used */
 } trial;
 
-/* Shorts whose low bits are 0 code nearly as small as bytes. They would sum to 65536, so the first
- * is 1 less. */
+/* Shorts whose low bits are 0 compress to nearly the size of bytes. They would sum to 65536, so the
+ * first is 1 less. */
 static void round_to_shorts(double *weights, size_t count, unsigned bits) {
     round_vertex(weights, count, 1 << bits);
     for (size_t k = 0; k < count; k++) {
@@ -167,7 +167,8 @@ static double try_weights(const trial *own) {
     return error;
 }
 
-/* Of the weights last tried. Raises the change's errors to `scale` times those in that pose. */
+/* The stored pose's error with the weights last tried. Raises the change's errors to `scale` times
+ * those in that pose. */
 static double stored_error(const trial *own, double scale) {
     const binding *bound = own->bound;
     double error = 0;

@@ -1,19 +1,20 @@
 /* Vertex attributes that nothing reads.
  *
  * Removing a UV set renumbers the later ones, in the mesh and in its materials, and so in their
- * other meshes too. Meshes and materials that are linked in that way form a *circle*. A set goes
- * when nothing in the circle reads it, or when the mesh needs no later one. */
+ * other meshes too. Meshes and materials that are linked in that way form a connected component,
+ * which union-find gives. A set goes when nothing in the component reads it, or when the mesh needs
+ * no later one. */
 #include "optimize/tidy/tidy.h"
 
 /* The meshes of the table come first, and then the materials. */
 typedef struct member {
     mwi_needs needs;
     bool skinned;
-    size_t link;          /* towards the root of the circle */
-    uint64_t circle_sets; /* at the root */
+    size_t link;             /* towards the root of the component */
+    uint64_t component_sets; /* at the root */
 } member;
 
-static member *find_circle(member *members, size_t index) {
+static member *find_component(member *members, size_t index) {
     while (members[index].link != index) {
         members[index].link = members[members[index].link].link;
         index = members[index].link;
@@ -26,9 +27,9 @@ static void link_material(member *members, size_t mesh, size_t material) {
     needs->uv_sets |= members[material].needs.uv_sets;
     needs->tangents |= members[material].needs.tangents;
     needs->all_colors |= members[material].needs.all_colors;
-    member *root = find_circle(members, material);
-    member *other = find_circle(members, mesh);
-    root->circle_sets |= other->circle_sets;
+    member *root = find_component(members, material);
+    member *other = find_component(members, mesh);
+    root->component_sets |= other->component_sets;
     other->link = root->link;
 }
 
@@ -59,7 +60,7 @@ static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_
             members[i].needs.all_colors = true;
         }
         members[i].link = i;
-        members[i].circle_sets = members[i].needs.uv_sets;
+        members[i].component_sets = members[i].needs.uv_sets;
     }
     for (size_t i = 0; members != NULL && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
@@ -71,14 +72,14 @@ static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_
     return members;
 }
 
-static bool is_needed(const member *own, uint64_t circle_sets, const mw_mesh *mesh,
+static bool is_needed(const member *own, uint64_t component_sets, const mw_mesh *mesh,
                       const mwi_stream *stream) {
     const uint32_t bit = (uint32_t)mwi_min(stream->set, MWI_NEEDS_SETS - 1);
     switch (stream->attribute) {
     case MW_TANGENT:
         return own->needs.tangents;
     case MW_UV:
-        return (circle_sets >> bit & 1) != 0 && own->needs.uv_sets >> bit != 0;
+        return (component_sets >> bit & 1) != 0 && own->needs.uv_sets >> bit != 0;
     case MW_COLOR:
         return own->needs.all_colors ||
                (stream->set == 0 &&
@@ -96,11 +97,11 @@ static bool is_needed(const member *own, uint64_t circle_sets, const mw_mesh *me
 /* The highest sets go first, so that the lower keep their numbers meanwhile. */
 static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, member *members) {
     const mw_mesh *original = table->meshes.items[number];
-    const uint64_t circle_sets = find_circle(members, number)->circle_sets;
+    const uint64_t component_sets = find_component(members, number)->component_sets;
     for (mw_attribute attribute = MW_TANGENT; attribute <= MW_WEIGHTS; attribute++) {
         for (uint32_t set = mw_mesh_attribute_count(original, attribute); set-- > 0;) {
             const mwi_stream *stream = mwi_streams_entry(&original->streams, attribute, set);
-            if (is_needed(&members[number], circle_sets, original, stream)) {
+            if (is_needed(&members[number], component_sets, original, stream)) {
                 continue;
             }
             mw_mesh *mesh = mwi_mesh_table_edit(job, table, number);
@@ -114,18 +115,18 @@ static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, membe
     return stripped == original || mwi_mesh_fill_targets(job, stripped);
 }
 
-static uint32_t renumbered(uint32_t set, uint64_t circle_sets) {
+static uint32_t renumbered(uint32_t set, uint64_t component_sets) {
     if (set >= MWI_NEEDS_SETS) {
         return set;
     }
-    return (uint32_t)__builtin_popcountll(circle_sets & ((UINT64_C(1) << set) - 1));
+    return (uint32_t)__builtin_popcountll(component_sets & ((UINT64_C(1) << set) - 1));
 }
 
-static void renumber_slots(const mw_material *material, uint64_t circle_sets) {
+static void renumber_slots(const mw_material *material, uint64_t component_sets) {
     for (size_t i = 0; i < material->slot_count; i++) {
         mw_texture_slot *slot = &material->slots[i];
-        slot->uv_set = renumbered(slot->uv_set, circle_sets);
-        slot->transform_uv_set = renumbered(slot->transform_uv_set, circle_sets);
+        slot->uv_set = renumbered(slot->uv_set, component_sets);
+        slot->transform_uv_set = renumbered(slot->transform_uv_set, component_sets);
     }
 }
 
@@ -140,8 +141,8 @@ bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene, bool sets_too) {
         }
     }
     for (size_t i = 0; members != NULL && i < scene->materials.count; i++) {
-        const member *circle = find_circle(members, table.meshes.count + i);
-        renumber_slots(&scene->materials.items[i], circle->circle_sets);
+        const member *component = find_component(members, table.meshes.count + i);
+        renumber_slots(&scene->materials.items[i], component->component_sets);
     }
     mwi_free(job->ctx, members);
     return mwi_mesh_table_return(job, scene, &table);

@@ -1,9 +1,265 @@
-/* Fewer draw calls, by GPU instancing and static batching. */
+/* Fewer draw calls, by GPU instancing and static batching. Static nodes are grouped by the geometry
+ * that they show, and each group takes whichever is smaller. */
+#include "math/bounds.h"
 #include "optimize/steps.h"
-#include "optimize/tidy/repeats.h"
 #include "optimize/tidy/tidy.h"
+#include "scene/pose.h"
 #include "scene/remove.h"
 #include "scene/toolkit.h"
+
+#include <float.h>
+
+typedef enum mwi_repeat_kind {
+    MWI_REPEAT_PLAIN,
+    MWI_REPEAT_MIRRORED,
+    MWI_REPEAT_IRREGULAR /* no instance can stand for these nodes */
+} mwi_repeat_kind;
+
+typedef struct mwi_repeat {
+    mw_index stage;
+    mw_index geometry;
+    mwi_repeat_kind kind;
+    mw_index first_node;
+    size_t count;
+    bool merges; /* a copy for each node is smaller than a geometry of their own */
+} mwi_repeat;
+
+typedef struct mwi_repeats {
+    MWI_LIST(mwi_repeat) groups;
+    mw_index *next_node; /* for each node: the next of its group, or MW_NONE */
+    mw_pose *pose;
+} mwi_repeats;
+
+/* Rough sizes in a quantised file, in bytes. */
+enum {
+    NUMBER_BYTES = 2,
+    INSTANCE_BYTES = 28,
+    NODE_BYTES = 100,
+    GROUP_BYTES = 400, /* a node's JSON, with the accessors of its instances */
+    PART_BYTES = 500   /* a primitive's JSON, with its accessors */
+};
+
+#define MOST_SHEAR 2e-6 /* what a matrix of floats leaves */
+
+static bool can_take_part(const mw_scene *scene, const mw_node *node) {
+    const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
+    return geometry != NULL && node->skin == MW_NONE && node->instance_count == 0 &&
+           geometry->target_count == 0 && !mwi_geometry_has_volume(scene, geometry);
+}
+
+/* three.js ignores the instances of lines and points. */
+static mwi_repeat_kind kind_of(const mw_geometry *geometry, const mwi_matrix *world) {
+    const mw_transform nearest = mwi_matrix_decompose(world);
+    mwi_matrix inverse;
+    bool regular =
+        mwi_matrix_invert(world, &inverse) && mwi_matrix_shear(world, &nearest) <= MOST_SHEAR;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        regular &= geometry->parts[i].mesh->topology >= MW_TRIANGLES;
+    }
+    if (!regular) {
+        return MWI_REPEAT_IRREGULAR;
+    }
+    return mwi_matrix_determinant(world) < 0 ? MWI_REPEAT_MIRRORED : MWI_REPEAT_PLAIN;
+}
+
+/* Puts the node first in its group. */
+static void add_node(mwi_job *job, mwi_repeats *repeats, mwi_map *numbers, mw_index node,
+                     mw_index stage) {
+    const mw_scene *scene = repeats->pose->scene;
+    const mw_index geometry = scene->nodes.items[node].geometry;
+    const mwi_repeat_kind kind =
+        kind_of(&scene->geometries.items[geometry], &repeats->pose->nodes[node].world);
+    const uint64_t key = (uint64_t)stage * scene->geometries.count + geometry;
+    const mw_index number = mwi_map_get(&numbers[kind], key);
+    mwi_repeat *group =
+        number != MW_NONE ? &repeats->groups.items[number] : MWI_PUSH(job, &repeats->groups);
+    if (group == NULL) {
+        return;
+    }
+    if (number == MW_NONE) {
+        *group = (mwi_repeat){stage, geometry, kind, .first_node = MW_NONE};
+        mwi_map_set(job, &numbers[kind], key, (mw_index)repeats->groups.count - 1);
+    }
+    repeats->next_node[node] = group->first_node;
+    group->first_node = node;
+    group->count++;
+}
+
+static bool find_groups(mwi_job *job, const mw_scene *scene, mwi_repeats *repeats) {
+    bool *kept = mwi_scene_find_kept_nodes(job, scene);
+    mw_index *stages = mwi_scene_find_stages(job, scene);
+    mwi_map numbers[MWI_REPEAT_IRREGULAR + 1] = {0};
+    for (mw_index i = (mw_index)scene->nodes.count; i-- > 0 && mwi_ok(job);) {
+        if (!kept[i] && stages[i] < scene->stages.count &&
+            can_take_part(scene, &scene->nodes.items[i])) {
+            add_node(job, repeats, numbers, i, stages[i]);
+        }
+    }
+    for (size_t i = 0; i < MWI_COUNT(numbers); i++) {
+        mwi_map_free(job->ctx, &numbers[i]);
+    }
+    mwi_free(job->ctx, kept);
+    mwi_free(job->ctx, stages);
+    return mwi_ok(job);
+}
+
+static double mesh_bytes(const mw_mesh *mesh) {
+    const size_t corners = mwi_mesh_corner_count(mesh);
+    size_t numbers = corners;
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        numbers +=
+            mwi_min(mesh->vertex_count, corners) * mesh->streams.items[i].array->view.components;
+    }
+    return (double)numbers * NUMBER_BYTES;
+}
+
+/* A mesh that stays as it is costs each of its placements an equal share. */
+static bool merging_is_smaller(const mw_geometry *geometry, const mwi_repeat *group,
+                               const mwi_mesh_table *table, const size_t *placements) {
+    const double count = (double)group->count;
+    const bool instanced = group->kind != MWI_REPEAT_IRREGULAR && group->count > 1;
+    double apart = instanced ? GROUP_BYTES + count * INSTANCE_BYTES : count * NODE_BYTES;
+    double merged = 0;
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        const double copies = count * mesh_bytes(part->mesh);
+        apart += PART_BYTES + copies / (double)placements[mwi_mesh_table_find(table, part)];
+        merged += copies;
+    }
+    return merged <= apart && mwi_geometry_can_merge(geometry);
+}
+
+/* Free them even after a failure. */
+static bool repeats_find(mwi_job *job, const mw_scene *scene, mwi_repeats *repeats) {
+    *repeats = (mwi_repeats){.next_node = mwi_alloc(job, scene->nodes.count, sizeof(mw_index)),
+                             .pose = mwi_pose_create(job, scene)};
+    mwi_mesh_table table;
+    size_t *placements = mwi_mesh_table_take(job, scene, &table) && find_groups(job, scene, repeats)
+                             ? mwi_alloc_zeroed(job, table.meshes.count, sizeof *placements)
+                             : NULL;
+    for (size_t i = 0; placements != NULL && i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
+        for (size_t k = 0; geometry != NULL && k < geometry->part_count; k++) {
+            placements[mwi_mesh_table_find(&table, &geometry->parts[k])] +=
+                mwi_max(node->instance_count, 1);
+        }
+    }
+    for (size_t i = 0; placements != NULL && i < repeats->groups.count; i++) {
+        mwi_repeat *group = &repeats->groups.items[i];
+        group->merges = merging_is_smaller(&scene->geometries.items[group->geometry], group, &table,
+                                           placements);
+    }
+    mwi_free(job->ctx, placements);
+    mwi_mesh_table_free(job->ctx, &table);
+    return mwi_ok(job);
+}
+
+static void repeats_free(const mw_context *ctx, mwi_repeats *repeats) {
+    mwi_free(ctx, repeats->groups.items);
+    mwi_free(ctx, repeats->next_node);
+    mw_pose_free(repeats->pose);
+}
+
+enum {
+    TRANSLATION,
+    ROTATION,
+    SCALE,
+    ATTRIBUTE_COUNT
+};
+
+/* What the instances have in common. Their translations will be floats, so the node carries a
+ * group that is far from the origin. It takes the mirror too: three.js flips the winding for a
+ * node, and never for one instance. */
+static mw_transform choose_frame(const mwi_repeats *repeats, const mwi_repeat *group) {
+    mw_bounds places = mwi_bounds_empty();
+    for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
+        mwi_bounds_add(&places, mwi_matrix_column(&repeats->pose->nodes[node].world, 3));
+    }
+    mw_transform frame = mwi_transform_identity();
+    const mwi_vec3 centre = mwi_bounds_centre(&places);
+    if (mwi_length(centre) > mwi_length(mwi_bounds_size(&places))) {
+        mwi_vec3_store(frame.translation, centre);
+    }
+    frame.scale[0] = group->kind == MWI_REPEAT_MIRRORED ? -1 : 1;
+    return frame;
+}
+
+static mw_transform place_in_frame(const mw_transform *frame, mwi_matrix world) {
+    const mwi_vec3 offset = mwi_vec3_load(frame->translation);
+    mwi_vec3_store(world.m + 12, mwi_sub(mwi_matrix_column(&world, 3), offset));
+    for (size_t column = 0; column < 4; column++) {
+        world.m[4 * column] *= frame->scale[0];
+    }
+    return mwi_matrix_decompose(&world);
+}
+
+static void fill_arrays(const mwi_repeats *repeats, const mwi_repeat *group,
+                        const mw_transform *frame, mw_array *const *arrays) {
+    size_t instance = 0;
+    for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
+        const mw_transform place = place_in_frame(frame, repeats->pose->nodes[node].world);
+        const double *const fields[] = {place.translation, place.rotation, place.scale};
+        for (size_t i = 0; i < ATTRIBUTE_COUNT; i++) {
+            const size_t size = arrays[i]->view.stride;
+            memcpy((char *)mwi_array_data(arrays[i]) + instance * size, fields[i], size);
+        }
+        instance++;
+    }
+}
+
+/* To float precision. */
+static bool is_always(mw_array *array, const double *usual) {
+    const mwi_range range = mwi_array_range(array);
+    bool always = true;
+    for (size_t i = 0; i < array->view.components; i++) {
+        always &= fmax(usual[i] - range.low[i], range.high[i] - usual[i]) <= (double)FLT_EPSILON;
+    }
+    return always;
+}
+
+static void attach_arrays(mwi_job *job, mw_scene *scene, mw_node *node, mw_array *const *arrays) {
+    static const char *const names[] = {"TRANSLATION", "ROTATION", "SCALE"};
+    const mw_transform identity = mwi_transform_identity();
+    for (size_t i = 0; i < ATTRIBUTE_COUNT; i++) {
+        if (i != TRANSLATION &&
+            is_always(arrays[i], i == ROTATION ? identity.rotation : identity.scale)) {
+            continue;
+        }
+        mw_instance_attribute *added = MWI_APPEND(job, scene->arena, node->instance_attributes,
+                                                  node->instance_attribute_count);
+        if (added != NULL) {
+            *added = (mw_instance_attribute){names[i], mwi_array_retain(arrays[i])};
+        }
+    }
+}
+
+/* Adds a root to the group's stage that draws all of the group as GPU instances. */
+static bool repeat_instance(mwi_job *job, mw_scene *scene, const mwi_repeats *repeats,
+                            const mwi_repeat *group) {
+    mw_array *arrays[ATTRIBUTE_COUNT];
+    for (size_t i = 0; i < ATTRIBUTE_COUNT; i++) {
+        arrays[i] = mwi_array_create(job, MW_F64, i == ROTATION ? 4 : 3, group->count);
+    }
+    const mw_index index = mwi_ok(job) ? mwi_node_add(job, scene) : MW_NONE;
+    if (index != MW_NONE) {
+        mw_node *node = &scene->nodes.items[index];
+        node->name = scene->geometries.items[group->geometry].name;
+        node->transform = choose_frame(repeats, group);
+        node->geometry = group->geometry;
+        node->instance_count = group->count;
+        fill_arrays(repeats, group, &node->transform, arrays);
+        attach_arrays(job, scene, node, arrays);
+        mwi_stage_add_root(job, scene, group->stage, index);
+
+        /* A viewer that ignored the extension would draw one of them. */
+        mwi_scene_declare(job, scene, MWI_INSTANCING, true);
+    }
+    for (size_t i = 0; i < ATTRIBUTE_COUNT; i++) {
+        mwi_array_release(arrays[i]);
+    }
+    return mwi_ok(job);
+}
 
 static void mark_group(const mwi_repeats *repeats, const mwi_repeat *group, bool *marks) {
     for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
@@ -14,7 +270,7 @@ static void mark_group(const mwi_repeats *repeats, const mwi_repeat *group, bool
 static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
     mwi_repeats repeats;
     bool *replaced =
-        mwi_repeats_find(job, scene, &repeats)
+        repeats_find(job, scene, &repeats)
             ? mwi_alloc_zeroed(job, scene->nodes.count + repeats.groups.count, sizeof *replaced)
             : NULL;
     bool any = false;
@@ -23,12 +279,12 @@ static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
     for (size_t i = repeats.groups.count; replaced != NULL && i-- > 0 && mwi_ok(job);) {
         const mwi_repeat *group = &repeats.groups.items[i];
         if ((all || !group->merges) && group->count > 1 && group->kind != MWI_REPEAT_IRREGULAR) {
-            mwi_repeat_instance(job, scene, &repeats, group);
+            repeat_instance(job, scene, &repeats, group);
             mark_group(&repeats, group, replaced);
             any = true;
         }
     }
-    mwi_repeats_free(job->ctx, &repeats);
+    repeats_free(job->ctx, &repeats);
     if (any && mwi_ok(job)) {
         mwi_scene_retire(job, scene, replaced);
     }
@@ -38,7 +294,7 @@ static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
 
 static bool merge_the_rest(mwi_job *job, mw_scene *scene) {
     mwi_repeats repeats;
-    bool *wanted = mwi_repeats_find(job, scene, &repeats)
+    bool *wanted = repeats_find(job, scene, &repeats)
                        ? mwi_alloc_zeroed(job, scene->nodes.count, sizeof *wanted)
                        : NULL;
     for (size_t i = 0; wanted != NULL && i < repeats.groups.count; i++) {
@@ -46,7 +302,7 @@ static bool merge_the_rest(mwi_job *job, mw_scene *scene) {
             mark_group(&repeats, &repeats.groups.items[i], wanted);
         }
     }
-    mwi_repeats_free(job->ctx, &repeats);
+    repeats_free(job->ctx, &repeats);
     if (wanted != NULL) {
         mwi_scene_merge(job, scene, (mwi_merge_rules){wanted, .by_attributes = true});
     }

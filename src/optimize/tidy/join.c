@@ -1,7 +1,8 @@
-/* Parts of one geometry that look alike become one, which saves their draw calls. */
+/* Parts of one geometry with the same material and attributes are merged, which saves their draw
+ * calls. */
 #include "mesh/operations.h"
+#include "optimize/tidy/duplicates.h"
 #include "optimize/tidy/tidy.h"
-#include "optimize/tidy/twins.h"
 #include "scene/toolkit.h"
 
 typedef struct joining {
@@ -12,14 +13,14 @@ typedef struct joining {
 } joining;
 
 /* A mesh that other parts have too stays apart, or it would be stored twice. */
-static void sign_part(mwi_text *out, const void *things, size_t index) {
+static void serialize_part(mwi_text *out, const void *things, size_t index) {
     const joining *work = things;
     const mw_part *part = &work->geometry->parts[index];
     const bool joins = work->users[mwi_mesh_table_find(&work->table, part)] == 1 &&
                        mwi_mesh_array(part->mesh, MW_POSITION, 0) != NULL;
-    mwi_sign_number(out, joins ? MW_NONE : index);
-    mwi_sign_number(out, mwi_mesh_merge_key(part->mesh, true));
-    mwi_sign_looks(out, part);
+    mwi_serialize_number(out, joins ? MW_NONE : index);
+    mwi_serialize_number(out, mwi_mesh_merge_key(part->mesh, true));
+    mwi_serialize_appearance(out, part);
 }
 
 /* Gives the first of a chain of parts all their triangles, and leaves the others with no mesh. */
@@ -39,16 +40,17 @@ static void join_chain(mwi_job *job, mw_part *parts, const mw_index *next, mw_in
     mwi_free(job->ctx, meshes.items);
 }
 
-static void join_twins(mwi_job *job, mw_geometry *geometry, const mw_index *twins, mw_index *next) {
+static void join_originals(mwi_job *job, mw_geometry *geometry, const mw_index *originals,
+                           mw_index *next) {
     memset(next, 0xff, geometry->part_count * sizeof *next);
     for (mw_index i = (mw_index)geometry->part_count; i-- > 0;) {
-        if (twins[i] != i) {
-            next[i] = next[twins[i]];
-            next[twins[i]] = i;
+        if (originals[i] != i) {
+            next[i] = next[originals[i]];
+            next[originals[i]] = i;
         }
     }
     for (mw_index i = 0; i < geometry->part_count && mwi_ok(job); i++) {
-        if (twins[i] == i && next[i] != MW_NONE) {
+        if (originals[i] == i && next[i] != MW_NONE) {
             join_chain(job, geometry->parts, next, i);
         }
     }
@@ -62,12 +64,12 @@ static void join_twins(mwi_job *job, mw_geometry *geometry, const mw_index *twin
 
 static void join_geometry(const joining *work) {
     const size_t count = work->geometry->part_count;
-    mw_index *twins = mwi_find_twins(work->job, work, count, sign_part);
+    mw_index *originals = mwi_find_originals(work->job, work, count, serialize_part);
     mw_index *next = mwi_alloc(work->job, count, sizeof *next);
-    if (twins != NULL && next != NULL) {
-        join_twins(work->job, work->geometry, twins, next);
+    if (originals != NULL && next != NULL) {
+        join_originals(work->job, work->geometry, originals, next);
     }
-    mwi_free(work->job->ctx, twins);
+    mwi_free(work->job->ctx, originals);
     mwi_free(work->job->ctx, next);
 }
 

@@ -1,22 +1,81 @@
-/* Equal arrays become one, and then equal meshes. */
+/* The table of a scene's distinct meshes, and the deduplication of arrays and then of meshes. */
+#include "optimize/tidy/duplicates.h"
 #include "optimize/tidy/tidy.h"
-#include "optimize/tidy/twins.h"
+
+static bool add_mesh(mwi_job *job, mwi_mesh_table *table, const mw_part *part) {
+    if (mwi_mesh_table_find(table, part) != MW_NONE) {
+        return true;
+    }
+    mw_mesh **added = mwi_list_extend(job, &table->meshes, 1, sizeof(mw_mesh *));
+    if (added == NULL) {
+        return false;
+    }
+    *added = mw_mesh_retain(part->mesh);
+    return mwi_map_set(job, &table->numbers, mwi_pointer_key(part->mesh),
+                       (mw_index)table->meshes.count - 1);
+}
+
+bool mwi_mesh_table_take(mwi_job *job, const mw_scene *scene, mwi_mesh_table *table) {
+    *table = (mwi_mesh_table){0};
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            if (!add_mesh(job, table, &geometry->parts[k])) {
+                return false;
+            }
+        }
+    }
+    return mwi_ok(job);
+}
+
+void mwi_mesh_table_free(const mw_context *ctx, mwi_mesh_table *table) {
+    for (size_t i = 0; i < table->meshes.count; i++) {
+        mw_mesh_release(table->meshes.items[i]);
+    }
+    mwi_free(ctx, table->meshes.items);
+    mwi_map_free(ctx, &table->numbers);
+}
+
+mw_mesh *mwi_mesh_table_edit(mwi_job *job, mwi_mesh_table *table, size_t number) {
+    mw_mesh **place = &table->meshes.items[number];
+    if (atomic_load(&(*place)->references) == 1) {
+        return *place;
+    }
+    mw_mesh *copy = mwi_mesh_copy(job, *place);
+    if (copy != NULL) {
+        mwi_mesh_replace(place, copy);
+    }
+    return copy;
+}
+
+bool mwi_mesh_table_return(mwi_job *job, mw_scene *scene, mwi_mesh_table *table) {
+    for (size_t i = 0; i < scene->geometries.count && mwi_ok(job); i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            mw_part *part = &geometry->parts[k];
+            mw_mesh *mesh = table->meshes.items[mwi_mesh_table_find(table, part)];
+            mwi_mesh_replace(&part->mesh, mw_mesh_retain(mesh));
+        }
+    }
+    mwi_mesh_table_free(job->ctx, table);
+    return mwi_ok(job);
+}
 
 typedef struct sharing {
     mwi_job *job;
     mwi_mesh_table table;
     MWI_LIST(mw_array *) arrays; /* each holds a reference */
     mwi_map numbers;
-    const mw_index *twins; /* NULL while the arrays are being listed */
+    const mw_index *originals; /* NULL while the arrays are being listed */
 } sharing;
 
 /* Returns the array that should stand in its place, or NULL for no change. */
 static mw_array *visit(sharing *work, mw_array *array) {
     const uint64_t key = mwi_pointer_key(array);
     const mw_index number = mwi_map_get(&work->numbers, key);
-    if (work->twins != NULL) {
-        const bool replaced = number != MW_NONE && work->twins[number] != number;
-        return replaced ? work->arrays.items[work->twins[number]] : NULL;
+    if (work->originals != NULL) {
+        const bool replaced = number != MW_NONE && work->originals[number] != number;
+        return replaced ? work->arrays.items[work->originals[number]] : NULL;
     }
     const bool is_new = array != NULL && number == MW_NONE;
     mw_array **added =
@@ -29,9 +88,9 @@ static mw_array *visit(sharing *work, mw_array *array) {
 }
 
 static void visit_place(sharing *work, mw_array **place) {
-    mw_array *twin = visit(work, *place);
-    if (twin != NULL) {
-        mwi_array_replace(place, mwi_array_retain(twin));
+    mw_array *original = visit(work, *place);
+    if (original != NULL) {
+        mwi_array_replace(place, mwi_array_retain(original));
     }
 }
 
@@ -87,37 +146,37 @@ bool mwi_share_arrays(mwi_job *job, mw_scene *scene) {
     if (mwi_mesh_table_take(job, scene, &work.table)) {
         visit_all(&work, scene);
     }
-    mw_index *twins = mwi_find_twin_arrays(job, work.arrays.items, work.arrays.count);
-    if (twins != NULL) {
-        work.twins = twins;
+    mw_index *originals = mwi_find_original_arrays(job, work.arrays.items, work.arrays.count);
+    if (originals != NULL) {
+        work.originals = originals;
         visit_all(&work, scene);
     }
     for (size_t i = 0; i < work.arrays.count; i++) {
         mwi_array_release(work.arrays.items[i]);
     }
     mwi_free(job->ctx, work.arrays.items);
-    mwi_free(job->ctx, twins);
+    mwi_free(job->ctx, originals);
     mwi_map_free(job->ctx, &work.numbers);
     return mwi_mesh_table_return(job, scene, &work.table);
 }
 
-static void sign_mesh(mwi_text *out, const void *meshes, size_t index) {
+static void serialize_mesh(mwi_text *out, const void *meshes, size_t index) {
     const mw_mesh *mesh = ((mw_mesh *const *)meshes)[index];
-    mwi_sign_number(out, mesh->topology);
-    mwi_sign_number(out, mwi_pointer_key(mesh->indices));
-    mwi_sign_number(out, mw_mesh_tangent_uv_set(mesh));
-    mwi_sign_number(out, mesh->targets.count);
+    mwi_serialize_number(out, mesh->topology);
+    mwi_serialize_number(out, mwi_pointer_key(mesh->indices));
+    mwi_serialize_number(out, mw_mesh_tangent_uv_set(mesh));
+    mwi_serialize_number(out, mesh->targets.count);
     for (size_t list = 0; list <= mesh->targets.count; list++) {
         const mwi_streams *streams = streams_of(mesh, list);
-        mwi_sign_number(out, streams->count);
+        mwi_serialize_number(out, streams->count);
         for (size_t i = 0; i < streams->count; i++) {
             const mwi_stream *stream = &streams->items[i];
-            mwi_sign_number(out, (uint64_t)stream->attribute << 32 | stream->set);
-            mwi_sign_number(out, mwi_pointer_key(stream->array));
+            mwi_serialize_number(out, (uint64_t)stream->attribute << 32 | stream->set);
+            mwi_serialize_number(out, mwi_pointer_key(stream->array));
         }
     }
     for (size_t i = 0; i < mesh->custom_names.count; i++) {
-        mwi_sign_text(out, mesh->custom_names.items[i]);
+        mwi_serialize_text(out, mesh->custom_names.items[i]);
     }
 }
 
@@ -125,10 +184,10 @@ bool mwi_share_meshes(mwi_job *job, mw_scene *scene) {
     mwi_mesh_table table;
     mwi_mesh_table_take(job, scene, &table);
     mw_mesh **meshes = table.meshes.items;
-    mw_index *twins = mwi_find_twins(job, meshes, table.meshes.count, sign_mesh);
-    for (size_t i = 0; twins != NULL && i < table.meshes.count; i++) {
-        mwi_mesh_replace(&meshes[i], mw_mesh_retain(meshes[twins[i]]));
+    mw_index *originals = mwi_find_originals(job, meshes, table.meshes.count, serialize_mesh);
+    for (size_t i = 0; originals != NULL && i < table.meshes.count; i++) {
+        mwi_mesh_replace(&meshes[i], mw_mesh_retain(meshes[originals[i]]));
     }
-    mwi_free(job->ctx, twins);
+    mwi_free(job->ctx, originals);
     return mwi_mesh_table_return(job, scene, &table);
 }

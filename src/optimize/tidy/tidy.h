@@ -1,4 +1,4 @@
-/* The stages of tidying and flattening. Each returns whether the job is sound. */
+/* The passes of pruning, sharing and flattening. Each returns false if the job has failed. */
 #ifndef MWI_OPTIMIZE_TIDY_TIDY_H
 #define MWI_OPTIMIZE_TIDY_TIDY_H
 
@@ -26,8 +26,6 @@ static inline mw_index mwi_mesh_table_find(const mwi_mesh_table *table, const mw
  * table alone holds is a copy already. */
 mw_mesh *mwi_mesh_table_edit(mwi_job *job, mwi_mesh_table *table, size_t number);
 
-bool mwi_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind);
-bool mwi_drop_unused_curves(mwi_job *job, mw_scene *scene);
 bool mwi_drop_zero_displacements(mwi_job *job, mw_scene *scene);
 
 /* Tangents and weights; with `sets_too`, also UV and colour sets, for which a page or an engine may
@@ -45,8 +43,8 @@ bool mwi_share_objects(mwi_job *job, mw_scene *scene, mw_kind kind);
 
 bool mwi_join_parts(mwi_job *job, mw_scene *scene);
 
-/* Signs all of a part but its mesh. */
-void mwi_sign_looks(mwi_text *out, const mw_part *part);
+/* Serialises all of a part but its mesh. */
+void mwi_serialize_appearance(mwi_text *out, const mw_part *part);
 
 enum {
     MWI_NEEDS_SETS = 64

@@ -42,8 +42,8 @@ static bool list_key_times(mwi_job *job, const mw_clip *clip, time_list *times) 
     return mwi_ok(job);
 }
 
-static bool add_moments(mwi_job *job, mw_index clip, const time_list *keys, size_t most,
-                        mwi_moments *moments) {
+static bool add_clip_times(mwi_job *job, mw_index clip, const time_list *keys, size_t most,
+                           mwi_clip_times *clip_times) {
     if (keys->count == 0) {
         return true;
     }
@@ -52,22 +52,23 @@ static bool add_moments(mwi_job *job, mw_index clip, const time_list *keys, size
     const size_t steps = mwi_min(2 * mwi_max(halves, 1), MOST_STEPS);
     const size_t last = spans * steps;
     const size_t count = mwi_min(last + 1, most);
-    mwi_moment *added = MWI_EXTEND(job, moments, count);
+    mwi_clip_time *added = MWI_EXTEND(job, clip_times, count);
     for (size_t i = 0; added != NULL && i < count; i++) {
         const size_t place = (size_t)((uint64_t)i * last / mwi_max(count - 1, 1));
         const double *key = keys->items + place / steps;
         const double share = (double)(place % steps) / (double)steps;
-        added[i] = (mwi_moment){clip, share > 0 ? key[0] + share * (key[1] - key[0]) : key[0]};
+        added[i] = (mwi_clip_time){clip, share > 0 ? key[0] + share * (key[1] - key[0]) : key[0]};
     }
     return added != NULL;
 }
 
-bool mwi_moments_list(mwi_job *job, const mw_scene *scene, size_t most, mwi_moments *moments) {
+bool mwi_clip_times_list(mwi_job *job, const mw_scene *scene, size_t most,
+                         mwi_clip_times *clip_times) {
     time_list keys = {0};
     bool listed = true;
     for (mw_index clip = 0; listed && clip < scene->clips.count; clip++) {
         listed = list_key_times(job, &scene->clips.items[clip], &keys) &&
-                 add_moments(job, clip, &keys, most, moments);
+                 add_clip_times(job, clip, &keys, most, clip_times);
     }
     mwi_free(job->ctx, keys.items);
     return listed;

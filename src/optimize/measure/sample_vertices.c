@@ -1,11 +1,11 @@
-/* The vertices to watch in clips. An error in a joint is affine, so it is worst at an extreme of
- * what the joint moves. An error in a morph weight is worst where the target moves most. An error
- * in the mesh's own weights or targets shows in its traits. */
+/* The sample vertices for measuring motion error. An error in a joint is affine, so it is worst at
+ * an extreme of what the joint moves. An error in a morph weight is worst where the target moves
+ * most. An error in the mesh's own weights or targets shows in its features. */
 #include "optimize/measure/measure.h"
 
 enum {
     AXES = 3,
-    UNLIKE_WITNESSES = 24
+    DISSIMILAR_SAMPLE_VERTICES = 24
 };
 
 /* The axes, and then a cube's diagonals. */
@@ -91,22 +91,22 @@ static void choose_most_morphed(const mw_mesh *mesh, bool *chosen) {
     }
 }
 
-/* The least alike of each of some runs of pairs, so that they are spread over the mesh. */
-static void choose_unlike(const mwi_match *match, bool *chosen) {
+/* The most dissimilar pair in each of several ranges, so that they are spread over the mesh. */
+static void choose_dissimilar(const mwi_match *match, bool *chosen) {
     const size_t first = mwi_match_has_normals(match) ? 3 : 0;
-    const size_t count = match->points[MWI_SOURCE].trait_count - first;
-    record records[UNLIKE_WITNESSES] = {0};
-    const size_t run = match->pair_count / UNLIKE_WITNESSES + 1;
+    const size_t count = match->points[MWI_SOURCE].feature_count - first;
+    record records[DISSIMILAR_SAMPLE_VERTICES] = {0};
+    const size_t run = match->pair_count / DISSIMILAR_SAMPLE_VERTICES + 1;
     for (size_t i = 0; count > 0 && i < match->pair_count; i++) {
-        const double unlikeness =
-            mwi_unlikeness(mwi_match_traits(match, MWI_SOURCE, i) + first,
-                           mwi_match_traits(match, MWI_DECODED, i) + first, count);
-        challenge(&records[i / run], unlikeness, i);
+        const double dissimilarity =
+            mwi_dissimilarity(mwi_match_features(match, MWI_SOURCE, i) + first,
+                              mwi_match_features(match, MWI_DECODED, i) + first, count);
+        challenge(&records[i / run], dissimilarity, i);
     }
-    choose_holders(records, UNLIKE_WITNESSES, chosen);
+    choose_holders(records, DISSIMILAR_SAMPLE_VERTICES, chosen);
 }
 
-static bool select_witnesses(mwi_job *job, mwi_subject_group *group, const bool *chosen) {
+static bool select_sample_vertices(mwi_job *job, mwi_part_pair_group *group, const bool *chosen) {
     const size_t total = group->paired[MWI_SOURCE]->vertex_count;
     uint32_t *vertices = mwi_alloc(job, total, sizeof *vertices);
     if (vertices == NULL) {
@@ -119,14 +119,14 @@ static bool select_witnesses(mwi_job *job, mwi_subject_group *group, const bool 
         }
     }
     for (size_t side = 0; side < MWI_SIDES && group->paired[side] != NULL; side++) {
-        group->witnesses[side] = mwi_mesh_select(job, group->paired[side], vertices, count);
+        group->sample_vertices[side] = mwi_mesh_select(job, group->paired[side], vertices, count);
     }
     mwi_free(job->ctx, vertices);
     return mwi_ok(job);
 }
 
 /* A side's vertex for each pair, with only what decides where it goes. */
-static mw_mesh *select_pairs(mwi_job *job, const mwi_subject_group *group, const mwi_match *match,
+static mw_mesh *select_pairs(mwi_job *job, const mwi_part_pair_group *group, const mwi_match *match,
                              size_t side) {
     static const mw_attribute unneeded[] = {MW_NORMAL, MW_TANGENT, MW_UV, MW_COLOR, MW_CUSTOM};
     mw_mesh *bare = mwi_mesh_copy(job, group->meshes[side]);
@@ -155,7 +155,7 @@ static bool add_offsets(mwi_job *job, mw_mesh *mesh, const mwi_match *match) {
     return mwi_streams_put(job, &mesh->streams, MW_POSITION, 0, moved);
 }
 
-bool mwi_group_prepare_motion(mwi_job *job, mwi_subject_group *group, const mwi_match *match) {
+bool mwi_group_prepare_motion(mwi_job *job, mwi_part_pair_group *group, const mwi_match *match) {
     mw_mesh *source = group->paired[MWI_SOURCE] = select_pairs(job, group, match, MWI_SOURCE);
     if (!mwi_group_is_rigid(group)) {
         group->paired[MWI_DECODED] = select_pairs(job, group, match, MWI_DECODED);
@@ -166,8 +166,8 @@ bool mwi_group_prepare_motion(mwi_job *job, mwi_subject_group *group, const mwi_
     bool *chosen = mwi_alloc_zeroed(job, match->pair_count, sizeof *chosen);
     if (chosen != NULL && choose_extremes(job, source, chosen)) {
         choose_most_morphed(source, chosen);
-        choose_unlike(match, chosen);
-        select_witnesses(job, group, chosen);
+        choose_dissimilar(match, chosen);
+        select_sample_vertices(job, group, chosen);
     }
     mwi_free(job->ctx, chosen);
     return mwi_ok(job);

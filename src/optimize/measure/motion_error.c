@@ -1,5 +1,5 @@
-/* How far vertices stray in clips. The witnesses are compared at every moment, and then all
- * vertices at the moments that were worst. */
+/* The motion error of clips. Sample vertices are compared at every clip time, and then all
+ * vertices at the clip times that were worst. */
 #include "base/sort.h"
 #include "base/threads.h"
 #include "optimize/measure/measure.h"
@@ -10,21 +10,21 @@ enum {
     /* Budgets for a whole scene: of vertices that are compared, and of nodes that are posed. */
     VERTEX_BUDGET = 1 << 20,
     NODE_BUDGET = 1 << 23,
-    WITNESSES_PER_NODE = 4, /* that cost as much */
+    SAMPLE_VERTICES_PER_NODE = 4, /* posing a node costs as much as comparing so many */
 
-    FEWEST_CLIP_MOMENTS = 16,
-    FEWEST_FULL_MOMENTS = 4,
-    WITNESSED_INSTANCES = 16,
+    FEWEST_CLIP_CLIP_TIMES = 16,
+    FEWEST_FULL_CLIP_TIMES = 4,
+    SAMPLED_INSTANCES = 16,
     MOST_TASKS = 16
 };
 
 typedef struct sweep {
     const mwi_comparison *comparison;
-    const mwi_moment *moments;
-    uint64_t *entries; /* each has a moment's number, and gets its error for a key */
+    const mwi_clip_time *clip_times;
+    uint64_t *entries; /* each has a clip time's number, and gets its error for a key */
     size_t count;
     size_t task_count;
-    bool in_full; /* or else the witnesses alone */
+    bool in_full; /* or else the sample vertices alone */
     double errors[MOST_TASKS];
 } sweep;
 
@@ -68,11 +68,11 @@ static double deformed_error(const player *sides, const mwi_matrix *placements, 
 }
 
 /* May give 0 for an error that is no more than `known`. */
-static double rigid_error(const mwi_subject_group *group, const mw_mesh *mesh,
+static double rigid_error(const mwi_part_pair_group *group, const mw_mesh *mesh,
                           const mwi_matrix *placements, double known) {
     const mwi_matrix decoded = mwi_matrix_multiply(&placements[MWI_DECODED], &group->inverse_frame);
     const mwi_matrix gap = mwi_matrix_difference(&decoded, &placements[MWI_SOURCE]);
-    if (mesh != group->witnesses[MWI_SOURCE]) {
+    if (mesh != group->sample_vertices[MWI_SOURCE]) {
         const mw_bounds box = mw_mesh_bounds(mesh);
         if (mwi_box_reach(&box, &gap) <= known) {
             return 0;
@@ -87,40 +87,41 @@ static double rigid_error(const mwi_subject_group *group, const mw_mesh *mesh,
     return sqrt(worst);
 }
 
-/* NULL if there is nothing of the subject to compare. */
-static mw_mesh *const *meshes_of(const mwi_comparison *comparison, const mwi_subject *subject,
+/* NULL if there is nothing of the part pair to compare. */
+static mw_mesh *const *meshes_of(const mwi_comparison *comparison, const mwi_part_pair *part_pair,
                                  bool in_full) {
-    const mwi_subject_group *group = &comparison->groups.items[subject->group];
-    if (!subject->moves || group->paired[MWI_SOURCE] == NULL) {
+    const mwi_part_pair_group *group = &comparison->groups.items[part_pair->group];
+    if (!part_pair->moves || group->paired[MWI_SOURCE] == NULL) {
         return NULL;
     }
-    return in_full ? group->paired : group->witnesses;
+    return in_full ? group->paired : group->sample_vertices;
 }
 
 static size_t placements_to_compare(size_t placements, bool in_full) {
-    return in_full ? placements : mwi_min(placements, WITNESSED_INSTANCES);
+    return in_full ? placements : mwi_min(placements, SAMPLED_INSTANCES);
 }
 
-static bool compare_subject(mwi_job *job, const sweep *work, player *sides,
-                            const mwi_subject *subject, double *worst) {
-    const mwi_subject_group *group = &work->comparison->groups.items[subject->group];
-    mw_mesh *const *meshes = meshes_of(work->comparison, subject, work->in_full);
+static bool compare_part_pair(mwi_job *job, const sweep *work, player *sides,
+                              const mwi_part_pair *part_pair, double *worst) {
+    const mwi_part_pair_group *group = &work->comparison->groups.items[part_pair->group];
+    mw_mesh *const *meshes = meshes_of(work->comparison, part_pair, work->in_full);
     if (meshes == NULL) {
         return true;
     }
     const bool rigid = mwi_group_is_rigid(group);
     for (size_t side = 0; side < MWI_SIDES && !rigid; side++) {
-        if (!deform(job, &sides[side], subject->nodes[side], meshes[side])) {
+        if (!deform(job, &sides[side], part_pair->nodes[side], meshes[side])) {
             return false;
         }
     }
-    const size_t total = mwi_subject_placement_count(work->comparison, subject);
+    const size_t total = mwi_part_pair_placement_count(work->comparison, part_pair);
     const size_t count = placements_to_compare(total, work->in_full);
     for (size_t i = 0; i < count; i++) {
         const size_t placement = (size_t)((uint64_t)i * (total - 1) / mwi_max(count - 1, 1));
         mwi_matrix matrices[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
-            matrices[side] = mwi_pose_placement(sides[side].pose, subject->nodes[side], placement);
+            matrices[side] =
+                mwi_pose_placement(sides[side].pose, part_pair->nodes[side], placement);
         }
         const mw_mesh *mesh = meshes[MWI_SOURCE];
         *worst = fmax(*worst, rigid ? rigid_error(group, mesh, matrices, *worst)
@@ -129,16 +130,16 @@ static bool compare_subject(mwi_job *job, const sweep *work, player *sides,
     return true;
 }
 
-static bool compare_moment(mwi_job *job, const sweep *work, player *sides, mwi_moment moment,
-                           double *worst) {
+static bool compare_clip_time(mwi_job *job, const sweep *work, player *sides,
+                              mwi_clip_time clip_time, double *worst) {
     const mwi_comparison *comparison = work->comparison;
     for (size_t side = 0; side < MWI_SIDES; side++) {
-        mwi_pose_set_clip(sides[side].pose, mw_scene_clip(comparison->scenes[side], moment.clip),
-                          moment.time);
+        mwi_pose_set_clip(sides[side].pose, mw_scene_clip(comparison->scenes[side], clip_time.clip),
+                          clip_time.time);
         sides[side].skin = MW_NONE;
     }
-    for (size_t i = 0; i < comparison->subjects.count; i++) {
-        if (!compare_subject(job, work, sides, &comparison->subjects.items[i], worst)) {
+    for (size_t i = 0; i < comparison->part_pairs.count; i++) {
+        if (!compare_part_pair(job, work, sides, &comparison->part_pairs.items[i], worst)) {
             return false;
         }
     }
@@ -148,9 +149,9 @@ static bool compare_moment(mwi_job *job, const sweep *work, player *sides, mwi_m
 static bool start_player(mwi_job *job, const sweep *work, size_t side, player *out) {
     const mwi_comparison *comparison = work->comparison;
     size_t most = 0;
-    for (size_t i = 0; i < comparison->subjects.count; i++) {
+    for (size_t i = 0; i < comparison->part_pairs.count; i++) {
         mw_mesh *const *meshes =
-            meshes_of(comparison, &comparison->subjects.items[i], work->in_full);
+            meshes_of(comparison, &comparison->part_pairs.items[i], work->in_full);
         if (meshes != NULL && meshes[MWI_DECODED] != NULL) {
             most = mwi_max(most, meshes[MWI_DECODED]->vertex_count);
         }
@@ -171,10 +172,10 @@ static bool sweep_task(mwi_job *job, void *data, size_t task) {
                  start_player(job, work, MWI_DECODED, &sides[MWI_DECODED]);
     const size_t end = work->count * (task + 1) / work->task_count;
     for (size_t i = work->count * task / work->task_count; going && i < end; i++) {
-        const uint32_t moment = (uint32_t)work->entries[i];
+        const uint32_t clip_time = (uint32_t)work->entries[i];
         double error = 0;
-        going = compare_moment(job, work, sides, work->moments[moment], &error);
-        work->entries[i] = mwi_keyed(mwi_float_key((float)fmin(error, (double)FLT_MAX)), moment);
+        going = compare_clip_time(job, work, sides, work->clip_times[clip_time], &error);
+        work->entries[i] = mwi_keyed(mwi_float_key((float)fmin(error, (double)FLT_MAX)), clip_time);
         work->errors[task] = fmax(work->errors[task], error);
     }
     for (size_t side = 0; side < MWI_SIDES; side++) {
@@ -186,26 +187,26 @@ static bool sweep_task(mwi_job *job, void *data, size_t task) {
 }
 
 static bool run_sweep(mwi_job *job, sweep *work) {
-    /* A task in full has large arrays of its own to fill. */
+    /* A task that compares all vertices has large arrays of its own to fill. */
     work->task_count = mwi_min(work->in_full ? (work->count + 3) / 4 : work->count, MOST_TASKS);
     return mwi_parallel_tasks(job, NULL, work->task_count, sweep_task, work);
 }
 
-/* The vertices that one moment compares. */
+/* The vertices that one clip time compares. */
 static size_t count_vertices(const mwi_comparison *comparison, bool in_full) {
     size_t total = 0;
-    for (size_t i = 0; i < comparison->subjects.count; i++) {
-        const mwi_subject *subject = &comparison->subjects.items[i];
-        mw_mesh *const *meshes = meshes_of(comparison, subject, in_full);
+    for (size_t i = 0; i < comparison->part_pairs.count; i++) {
+        const mwi_part_pair *part_pair = &comparison->part_pairs.items[i];
+        mw_mesh *const *meshes = meshes_of(comparison, part_pair, in_full);
         if (meshes != NULL) {
-            const size_t placements = mwi_subject_placement_count(comparison, subject);
+            const size_t placements = mwi_part_pair_placement_count(comparison, part_pair);
             total += meshes[MWI_SOURCE]->vertex_count * placements_to_compare(placements, in_full);
         }
     }
     return total;
 }
 
-static bool sweep_moments(mwi_job *job, sweep *work, size_t full_count) {
+static bool sweep_clip_times(mwi_job *job, sweep *work, size_t full_count) {
     for (uint32_t i = 0; i < work->count; i++) {
         work->entries[i] = i;
     }
@@ -229,20 +230,20 @@ bool mwi_comparison_measure_motion(mwi_job *job, const mwi_comparison *compariso
         return true;
     }
     const size_t cost =
-        source->nodes.count + count_vertices(comparison, false) / WITNESSES_PER_NODE;
-    const size_t most = mwi_max(NODE_BUDGET / cost / source->clips.count, FEWEST_CLIP_MOMENTS);
-    mwi_moments moments = {0};
-    uint64_t *entries = mwi_moments_list(job, source, most, &moments)
-                            ? mwi_alloc(job, moments.count, 2 * sizeof *entries)
+        source->nodes.count + count_vertices(comparison, false) / SAMPLE_VERTICES_PER_NODE;
+    const size_t most = mwi_max(NODE_BUDGET / cost / source->clips.count, FEWEST_CLIP_CLIP_TIMES);
+    mwi_clip_times clip_times = {0};
+    uint64_t *entries = mwi_clip_times_list(job, source, most, &clip_times)
+                            ? mwi_alloc(job, clip_times.count, 2 * sizeof *entries)
                             : NULL;
-    sweep work = {comparison, moments.items, entries, .count = moments.count};
+    sweep work = {comparison, clip_times.items, entries, .count = clip_times.count};
     if (entries != NULL &&
-        sweep_moments(job, &work, mwi_max(VERTEX_BUDGET / vertices, FEWEST_FULL_MOMENTS))) {
+        sweep_clip_times(job, &work, mwi_max(VERTEX_BUDGET / vertices, FEWEST_FULL_CLIP_TIMES))) {
         for (size_t i = 0; i < MOST_TASKS; i++) {
             *error = fmax(*error, work.errors[i]);
         }
     }
     mwi_free(job->ctx, entries);
-    mwi_free(job->ctx, moments.items);
+    mwi_free(job->ctx, clip_times.items);
     return mwi_ok(job);
 }

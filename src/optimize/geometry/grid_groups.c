@@ -1,5 +1,5 @@
-/* Sorting a scene's meshes into shapes, and noting what their materials ask of them. */
-#include "optimize/geometry/shapes.h"
+/* Sorting a scene's meshes into groups, and noting what their materials ask of them. */
+#include "optimize/geometry/grid_groups.h"
 
 #include "base/sets.h"
 #include "base/threads.h"
@@ -7,7 +7,7 @@
 #include "scene/remove.h"
 
 enum {
-    LARGE_SHAPE = 1 << 16
+    LARGE_GROUP = 1 << 16
 };
 
 /* Joins a geometry to the first that had the same thing. */
@@ -40,18 +40,18 @@ static void join_geometries(mwi_job *job, const mw_scene *scene, bool by_skin, u
 }
 
 /* Integers need their scale in the bind matrices, so all that one skin moves must share it. */
-static bool number_shapes(mwi_job *job, const mw_scene *scene, bool integers,
+static bool number_groups(mwi_job *job, const mw_scene *scene, bool integers,
                           mwi_grid_groups *all) {
-    uint32_t *sets = all->shape_of = mwi_sets_create(job, scene->geometries.count);
+    uint32_t *sets = all->group_of = mwi_sets_create(job, scene->geometries.count);
     if (sets == NULL) {
         return false;
     }
     join_geometries(job, scene, integers, sets);
     const mw_index count = mwi_sets_number(sets, scene->geometries.count);
-    for (mw_index i = 0; i < count && MWI_PUSH(job, &all->shapes) != NULL; i++) {
-        all->shapes.items[i].bounds = mwi_bounds_empty();
-        all->shapes.items[i].limit = mwi_limit_none();
-        all->shapes.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);
+    for (mw_index i = 0; i < count && MWI_PUSH(job, &all->groups) != NULL; i++) {
+        all->groups.items[i].bounds = mwi_bounds_empty();
+        all->groups.items[i].limit = mwi_limit_none();
+        all->groups.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);
     }
     return mwi_ok(job);
 }
@@ -79,21 +79,21 @@ static bool is_glossy(const mw_material *material) {
 
 /* A volume's thickness is in its mesh's units. */
 static void note_material(const mw_scene *scene, const mwi_texels *texels, mw_index index,
-                          mwi_grid_group_item *item, mwi_grid_group *shape) {
+                          mwi_grid_group_item *item, mwi_grid_group *group) {
     const mw_material *material = mw_scene_material(scene, index);
     item->glossy |= material != NULL && is_glossy(material);
     for (size_t i = 0; material != NULL && i < MWI_NOTED_UV_SETS; i++) {
         item->texels.sets[i] = fmax(item->texels.sets[i], texels[index].sets[i]);
     }
     for (size_t i = 0; material != NULL && i < material->parameter_count; i++) {
-        shape->keeps_frame |= strcmp(material->parameters[i].name, "thicknessFactor") == 0;
+        group->keeps_frame |= strcmp(material->parameters[i].name, "thicknessFactor") == 0;
     }
 }
 
 static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *texels,
                       const mw_part *part, mw_index geometry, mwi_grid_groups *all,
                       mwi_map *by_mesh) {
-    const mw_index shape = all->shape_of[geometry];
+    const mw_index group = all->group_of[geometry];
     mw_index *index = MWI_PUSH(job, &all->item_of);
     if (index == NULL || !MWI_RESERVE(job, &all->items, 1)) {
         return;
@@ -102,15 +102,15 @@ static void note_part(mwi_job *job, const mw_scene *scene, const mwi_texels *tex
     if (*index == MW_NONE) {
         *index = (mw_index)all->items.count++;
         all->items.items[*index] = (mwi_grid_group_item){
-            .mesh = mw_mesh_retain(part->mesh), .shape = shape, .geometry = geometry};
+            .mesh = mw_mesh_retain(part->mesh), .group = group, .geometry = geometry};
         mwi_map_set(job, by_mesh, mwi_pointer_key(part->mesh), *index);
     }
     mwi_grid_group_item *item = &all->items.items[*index];
     item->keeps_triangles |= mwi_part_may_number_vertices(part);
     item->keeps_vertices |= item->keeps_triangles;
-    note_material(scene, texels, part->material, item, &all->shapes.items[shape]);
+    note_material(scene, texels, part->material, item, &all->groups.items[group]);
     for (size_t i = 0; i < part->mapping_count; i++) {
-        note_material(scene, texels, part->mappings[i].material, item, &all->shapes.items[shape]);
+        note_material(scene, texels, part->mappings[i].material, item, &all->groups.items[group]);
     }
 }
 
@@ -184,14 +184,14 @@ static bool split_shared_vertices(mwi_job *job, mwi_grid_groups *all) {
 static bool list_meshes(mwi_job *job, mwi_grid_groups *all) {
     for (size_t i = 0; i < all->items.count; i++) {
         const mwi_grid_group_item *item = &all->items.items[i];
-        mwi_grid_group *shape = &all->shapes.items[item->shape];
+        mwi_grid_group *group = &all->groups.items[item->group];
         const mw_bounds bounds = mw_mesh_bounds(item->mesh);
-        mw_mesh **added = mwi_list_extend(job, &shape->meshes, 1, sizeof(mw_mesh *));
+        mw_mesh **added = mwi_list_extend(job, &group->meshes, 1, sizeof(mw_mesh *));
         if (added == NULL) {
             return false;
         }
         *added = item->mesh;
-        mwi_bounds_join(&shape->bounds, &bounds);
+        mwi_bounds_join(&group->bounds, &bounds);
     }
     return true;
 }
@@ -202,7 +202,7 @@ static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal,
         const mwi_limit whole = goal->limits[i];
         const double share = 1 - MWI_LIMIT_TRANSFORM_SHARE -
                              fmin(MWI_LIMIT_WEIGHT_SHARE, goal->weight_error / whole.world);
-        mwi_limit *limit = &all->shapes.items[all->shape_of[i]].limit;
+        mwi_limit *limit = &all->groups.items[all->group_of[i]].limit;
         *limit = mwi_limit_least(*limit, (mwi_limit){share * whole.local, share * whole.world});
     }
 }
@@ -210,7 +210,7 @@ static void note_limits(const mw_scene *scene, const mwi_geometry_goal *goal,
 bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometry_goal *goal,
                           mwi_grid_groups *all) {
     *all = (mwi_grid_groups){0};
-    if (!number_shapes(job, scene, goal->compression == MW_COMPRESS_QUANTIZE, all)) {
+    if (!number_groups(job, scene, goal->compression == MW_COMPRESS_QUANTIZE, all)) {
         return false;
     }
     mwi_map by_mesh = {0};
@@ -228,26 +228,26 @@ bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometr
 }
 
 void mwi_grid_groups_free(const mw_context *ctx, mwi_grid_groups *all) {
-    for (size_t i = 0; i < all->shapes.count; i++) {
-        mwi_free(ctx, all->shapes.items[i].meshes.items);
-        mwi_free(ctx, all->shapes.items[i].frames.items);
-        mwi_grid_free(ctx, &all->shapes.items[i].grid);
+    for (size_t i = 0; i < all->groups.count; i++) {
+        mwi_free(ctx, all->groups.items[i].meshes.items);
+        mwi_free(ctx, all->groups.items[i].frames.items);
+        mwi_grid_free(ctx, &all->groups.items[i].grid);
     }
     for (size_t i = 0; i < all->items.count; i++) {
         mw_mesh_release(all->items.items[i].mesh);
     }
-    mwi_free(ctx, all->shapes.items);
+    mwi_free(ctx, all->groups.items);
     mwi_free(ctx, all->items.items);
     mwi_free(ctx, all->item_of.items);
-    mwi_free(ctx, all->crowds.items);
-    mwi_free(ctx, all->shape_of);
+    mwi_free(ctx, all->instance_sets.items);
+    mwi_free(ctx, all->group_of);
 }
 
 bool mwi_grid_group_is_large(const void *data, size_t index) {
-    const mwi_grid_group *shape = &(*(mwi_grid_groups *const *)data)->shapes.items[index];
+    const mwi_grid_group *group = &(*(mwi_grid_groups *const *)data)->groups.items[index];
     bool large = false;
-    for (size_t i = 0; i < shape->meshes.count; i++) {
-        large |= shape->meshes.items[i]->vertex_count >= LARGE_SHAPE;
+    for (size_t i = 0; i < group->meshes.count; i++) {
+        large |= group->meshes.items[i]->vertex_count >= LARGE_GROUP;
     }
     return large;
 }

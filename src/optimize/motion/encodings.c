@@ -1,7 +1,8 @@
-/* The forms that a path could be written in: a choice of keys, each at several precisions.
+/* The encodings that a path could be written in: a choice of keys, each at several precisions.
  *
- * Times of a curve's own cost more than the keys that they save, unless they are few. So most
- * choices take every second key, every third and so on, which other curves will choose too. */
+ * A times accessor that no other curve shares costs more than the keys that it saves, unless it is
+ * short. So most choices take every second key, every third and so on, which other curves will
+ * choose too. */
 #include "math/packing.h"
 #include "optimize/motion/path.h"
 
@@ -16,7 +17,7 @@
 /* Of the curves with the same times, about this share make the same choice of them. */
 #define LIKE_MINDED 0.3
 
-/* With a smaller dot product than this, viewers may not agree on the way round. */
+/* With a smaller dot product than this, viewers may disagree on the direction of a slerp. */
 #define HALF_TURN_DOT 1e-3
 
 enum {
@@ -73,27 +74,28 @@ static double bytes_of_values(const mwi_path *path, const mwi_series *keys, int 
     return bits / 8;
 }
 
-/* Keeps the forms that no other beats in both size and error, in order. */
-static void offer(const finder *work, mwi_form form) {
+/* Keeps the Pareto front of size against error, in order. */
+static void offer(const finder *work, mwi_encoding encoding) {
     mwi_path *path = work->path;
-    const double error = form.error + form.skew;
-    if (!(error <= path->coarsest) || !MWI_RESERVE(work->job, &path->forms, 1)) {
+    const double error = encoding.error + encoding.skew;
+    if (!(error <= path->coarsest) || !MWI_RESERVE(work->job, &path->encodings, 1)) {
         return;
     }
-    mwi_form *forms = path->forms.items;
+    mwi_encoding *encodings = path->encodings.items;
     size_t at = 0;
-    for (; at < path->forms.count && forms[at].error + forms[at].skew <= error; at++) {
-        if (forms[at].bytes <= form.bytes) {
+    for (; at < path->encodings.count && encodings[at].error + encodings[at].skew <= error; at++) {
+        if (encodings[at].bytes <= encoding.bytes) {
             return;
         }
     }
     size_t beaten = at;
-    while (beaten < path->forms.count && forms[beaten].bytes >= form.bytes) {
+    while (beaten < path->encodings.count && encodings[beaten].bytes >= encoding.bytes) {
         beaten++;
     }
-    memmove(forms + at + 1, forms + beaten, (path->forms.count - beaten) * sizeof *forms);
-    path->forms.count = path->forms.count + 1 + at - beaten;
-    forms[at] = form;
+    memmove(encodings + at + 1, encodings + beaten,
+            (path->encodings.count - beaten) * sizeof *encodings);
+    path->encodings.count = path->encodings.count + 1 + at - beaten;
+    encodings[at] = encoding;
 }
 
 /* A lone key gains little by being coarse, and is more often shared between clips if it is not. */
@@ -111,55 +113,57 @@ static int coarsest_precision(const mwi_path *path, size_t key_count) {
 /* Offers the picks from `first_pick` on at each useful precision. Returns their error unrounded. */
 static double offer_picks(finder *work, size_t first_pick, double sharers) {
     mwi_path *path = work->path;
-    mwi_form form = {.first_pick = first_pick, .key_count = path->picks.count - first_pick};
-    mwi_path_fit_keys(path, &form, &work->fitted);
+    mwi_encoding encoding = {.first_pick = first_pick, .key_count = path->picks.count - first_pick};
+    mwi_path_fit_keys(path, &encoding, &work->fitted);
     const double least = error_of(work, &work->fitted);
     if (!(least <= path->coarsest)) {
         path->picks.count = first_pick;
         return HUGE_VAL;
     }
-    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)form.key_count;
+    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)encoding.key_count;
     const double fixed =
-        CHANNEL_BYTES + ACCESSOR_BYTES + (form.key_count > 1 ? times / fmax(sharers, 1) : 0);
-    const int first = coarsest_precision(path, form.key_count);
+        CHANNEL_BYTES + ACCESSOR_BYTES + (encoding.key_count > 1 ? times / fmax(sharers, 1) : 0);
+    const int first = coarsest_precision(path, encoding.key_count);
     const int last =
         path->property == MW_ROTATION ? MWI_MOST_ROTATION_BITS : first + MOST_PRECISIONS;
     for (int precision = work->round ? first : last + 1; precision <= last + 1; precision++) {
-        form.precision = precision <= last ? precision : MWI_UNROUNDED;
-        form.skew = mwi_path_round_keys(path, form.precision, &work->fitted, &work->rounded);
-        form.error = error_of(work, &work->rounded);
-        form.bytes = fixed + bytes_of_values(path, &work->rounded, form.precision);
-        offer(work, form);
-        if (form.error + form.skew <= path->safe ||
-            (least > path->safe && form.error <= fmin(1.25 * least, path->coarsest))) {
+        encoding.precision = precision <= last ? precision : MWI_UNROUNDED;
+        encoding.skew =
+            mwi_path_round_keys(path, encoding.precision, &work->fitted, &work->rounded);
+        encoding.error = error_of(work, &work->rounded);
+        encoding.bytes = fixed + bytes_of_values(path, &work->rounded, encoding.precision);
+        offer(work, encoding);
+        if (encoding.error + encoding.skew <= path->safe ||
+            (least > path->safe && encoding.error <= fmin(1.25 * least, path->coarsest))) {
             break;
         }
     }
     return least;
 }
 
-static void pick(const finder *work, size_t stop) {
+static void pick(const finder *work, size_t candidate) {
     uint32_t *added = MWI_PUSH(work->job, &work->path->picks);
     if (added != NULL) {
-        *added = work->path->stops.items[stop];
+        *added = work->path->candidates.items[candidate];
     }
 }
 
 static double offer_stride(finder *work, size_t stride) {
     const mwi_path *path = work->path;
     const size_t first_pick = path->picks.count;
-    for (size_t i = 0; i + 1 < path->stops.count; i += stride) {
+    for (size_t i = 0; i + 1 < path->candidates.count; i += stride) {
         pick(work, i);
     }
-    pick(work, path->stops.count - 1);
+    pick(work, path->candidates.count - 1);
     const double sharers = (double)path->time_sharers * (stride > 1 ? LIKE_MINDED : 1);
     return mwi_ok(work->job) ? offer_picks(work, first_pick, sharers) : HUGE_VAL;
 }
 
-static bool spans(const finder *work, size_t from_stop, size_t to_stop, double tolerance) {
+static bool spans(const finder *work, size_t from_candidate, size_t to_candidate,
+                  double tolerance) {
     const mwi_path *path = work->path;
-    const size_t from = path->stops.items[from_stop];
-    const size_t to = path->stops.items[to_stop];
+    const size_t from = path->candidates.items[from_candidate];
+    const size_t to = path->candidates.items[to_candidate];
     const double *times = path->samples.times;
     for (size_t i = from + 1; i < to; i++) {
         const double share = (times[i] - times[from]) / (times[to] - times[from]);
@@ -172,10 +176,10 @@ static bool spans(const finder *work, size_t from_stop, size_t to_stop, double t
     return true;
 }
 
-/* A far stop that one span reaches, found by doubling and then halving. */
-static size_t next_stop(const finder *work, size_t from, double tolerance) {
+/* A distant candidate key that one segment reaches within the error, by exponential search. */
+static size_t next_candidate(const finder *work, size_t from, double tolerance) {
     size_t reached = from + 1;
-    size_t missed = work->path->stops.count;
+    size_t missed = work->path->candidates.count;
     while (missed - reached > 1) {
         const size_t tried = mwi_min(2 * reached - from, reached + (missed - reached) / 2);
         if (spans(work, from, tried, tolerance)) {
@@ -187,17 +191,18 @@ static size_t next_stop(const finder *work, size_t from, double tolerance) {
     return reached;
 }
 
-/* Keys just where this curve needs them, ever closer, until they are too many to pay for their
- * times. Returns how many are safe, or else SIZE_MAX. */
+/* Places keys adaptively, at ever smaller errors, until their own times accessor costs more than it
+ * saves. Returns how many are safe, or else SIZE_MAX. */
 static size_t offer_own_times(finder *work) {
     mwi_path *path = work->path;
-    const size_t most = path->time_sharers > 2 ? path->stops.count * 3 / 4 : path->stops.count - 1;
+    const size_t most =
+        path->time_sharers > 2 ? path->candidates.count * 3 / 4 : path->candidates.count - 1;
     for (int halvings = 0; halvings < MOST_PRECISIONS; halvings++) {
         const size_t first_pick = path->picks.count;
         pick(work, 0);
-        for (size_t stop = 0; stop + 1 < path->stops.count;) {
-            stop = next_stop(work, stop, ldexp(path->coarsest, -halvings));
-            pick(work, stop);
+        for (size_t candidate = 0; candidate + 1 < path->candidates.count;) {
+            candidate = next_candidate(work, candidate, ldexp(path->coarsest, -halvings));
+            pick(work, candidate);
         }
         const size_t count = path->picks.count - first_pick;
         if (!mwi_ok(work->job) || count > most) {
@@ -211,9 +216,9 @@ static size_t offer_own_times(finder *work) {
     return SIZE_MAX;
 }
 
-/* A quick test, before the keys are fitted. */
+/* A cheap rejection test, before the keys are fitted. */
 static bool stride_may_do(const finder *work, size_t stride) {
-    const size_t last = work->path->stops.count - 1;
+    const size_t last = work->path->candidates.count - 1;
     bool near = stride < last;
     for (size_t i = 0; near && i < last; i += stride) {
         near = stride == 1 || spans(work, i, mwi_min(i + stride, last), 2 * work->path->coarsest);
@@ -229,28 +234,29 @@ static void offer_fewer_keys(finder *work) {
     const double ample = path->safe / 2;
     pick(work, 0);
     if (!mwi_ok(work->job) || offer_picks(work, 0, 1) <= ample ||
-        offer_stride(work, path->stops.count) <= ample) {
+        offer_stride(work, path->candidates.count) <= ample) {
         return;
     }
     const size_t own_keys = offer_own_times(work);
     for (size_t i = 0; i < MWI_COUNT(strides); i++) {
-        if (path->stops.count / strides[i] / most_growth > own_keys ||
+        if (path->candidates.count / strides[i] / most_growth > own_keys ||
             (stride_may_do(work, strides[i]) && offer_stride(work, strides[i]) <= ample)) {
             break;
         }
     }
 }
 
-bool mwi_path_find_forms(mwi_job *job, mwi_path *path, bool reduce, bool round) {
+bool mwi_path_find_encodings(mwi_job *job, mwi_path *path, bool reduce, bool round) {
     finder work = {.job = job, .path = path, .round = round};
     const mw_view *values = &path->curve->values->view;
     const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)path->curve->times->view.count;
-    offer(&work, (mwi_form){.precision = MWI_UNROUNDED,
-                            .bytes = CHANNEL_BYTES + ACCESSOR_BYTES + times +
-                                     FLOAT_BYTES * (double)(values->count * values->components)});
+    offer(&work,
+          (mwi_encoding){.precision = MWI_UNROUNDED,
+                         .bytes = CHANNEL_BYTES + ACCESSOR_BYTES + times +
+                                  FLOAT_BYTES * (double)(values->count * values->components)});
     work.value = mwi_alloc(job, path->width, sizeof *work.value);
-    mwi_series_create(job, path->stops.count, path->width, &work.fitted);
-    mwi_series_create(job, path->stops.count, path->width, &work.rounded);
+    mwi_series_create(job, path->candidates.count, path->width, &work.fitted);
+    mwi_series_create(job, path->candidates.count, path->width, &work.rounded);
     if (mwi_ok(job) && path->coarsest > 0) {
         if (reduce) {
             offer_fewer_keys(&work);

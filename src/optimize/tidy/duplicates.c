@@ -1,4 +1,5 @@
-#include "optimize/tidy/twins.h"
+/* Deduplication by hashing, with a full comparison of each match. */
+#include "optimize/tidy/duplicates.h"
 
 #include "base/map.h"
 #include "base/threads.h"
@@ -9,28 +10,28 @@ enum {
     ARRAY_GRAIN = 8
 };
 
-void mwi_sign_doubles(mwi_text *out, const double *values, size_t count) {
-    mwi_sign_number(out, values != NULL ? count : 0);
+void mwi_serialize_doubles(mwi_text *out, const double *values, size_t count) {
+    mwi_serialize_number(out, values != NULL ? count : 0);
     if (values != NULL) {
         mwi_text_add(out, values, count * sizeof *values);
     }
 }
 
-void mwi_sign_text(mwi_text *out, const char *text) {
+void mwi_serialize_text(mwi_text *out, const char *text) {
     mwi_text_char(out, text != NULL ? '+' : '-');
     if (text != NULL) {
         mwi_text_add(out, text, strlen(text) + 1);
     }
 }
 
-typedef struct signatures {
+typedef struct keys {
     mwi_text text;
     size_t *starts; /* of each thing's, and then the end */
     mwi_map by_hash;
-} signatures;
+} keys;
 
-/* A signature may hold addresses, so no result may depend on whether two hashes collide. */
-static mw_index find_or_add(mwi_job *job, signatures *all, mw_index index) {
+/* A key may hold addresses, so no result may depend on whether two hashes collide. */
+static mw_index find_or_add(mwi_job *job, keys *all, mw_index index) {
     const char *bytes = all->text.bytes.items;
     const size_t start = all->starts[index];
     const size_t size = all->starts[index + 1] - start;
@@ -47,31 +48,32 @@ static mw_index find_or_add(mwi_job *job, signatures *all, mw_index index) {
     }
 }
 
-mw_index *mwi_find_twins(mwi_job *job, const void *things, size_t count, mwi_signer *sign) {
-    signatures all = {mwi_text_begin(job), mwi_alloc_zeroed(job, count + 1, sizeof(size_t)), {0}};
-    mw_index *twins = mwi_alloc(job, count, sizeof *twins);
+mw_index *mwi_find_originals(mwi_job *job, const void *things, size_t count,
+                             mwi_serializer *serialize) {
+    keys all = {mwi_text_begin(job), mwi_alloc_zeroed(job, count + 1, sizeof(size_t)), {0}};
+    mw_index *originals = mwi_alloc(job, count, sizeof *originals);
     for (mw_index i = 0; i < count && mwi_ok(job); i++) {
-        sign(&all.text, things, i);
+        serialize(&all.text, things, i);
         all.starts[i + 1] = all.text.bytes.count;
-        twins[i] = mwi_ok(job) ? find_or_add(job, &all, i) : i;
+        originals[i] = mwi_ok(job) ? find_or_add(job, &all, i) : i;
     }
     mwi_text_free(&all.text);
     mwi_free(job->ctx, all.starts);
     mwi_map_free(job->ctx, &all.by_hash);
     if (!mwi_ok(job)) {
-        mwi_free(job->ctx, twins);
+        mwi_free(job->ctx, originals);
         return NULL;
     }
-    return twins;
+    return originals;
 }
 
-static void sign_shape_and_samples(mwi_text *out, const void *arrays, size_t index) {
+static void serialize_shape_and_samples(mwi_text *out, const void *arrays, size_t index) {
     const mw_array *array = ((mw_array *const *)arrays)[index];
     const mw_view *view = &array->view;
     const uint8_t form[] = {(uint8_t)view->type, (uint8_t)view->components, view->normalized,
                             (uint8_t)array->columns, (uint8_t)array->bits};
     mwi_text_add(out, form, sizeof form);
-    mwi_sign_number(out, view->count);
+    mwi_serialize_number(out, view->count);
     const size_t samples = mwi_min(SAMPLES, view->count);
     for (size_t i = 0; i < samples; i++) {
         const size_t element = (2 * i + 1) * view->count / (2 * samples);
@@ -122,7 +124,7 @@ typedef struct doubt {
 
 typedef struct comparison {
     mw_array *const *arrays;
-    mw_index *twins;
+    mw_index *originals;
     doubt *doubts;
 } comparison;
 
@@ -130,7 +132,7 @@ static void confirm_or_hash(void *data, size_t begin, size_t end) {
     const comparison *work = data;
     for (size_t i = begin; i < end; i++) {
         const mw_view *view = &work->arrays[i]->view;
-        const mw_index guess = work->twins[i];
+        const mw_index guess = work->originals[i];
         if (guess != i && !same_contents(view, &work->arrays[guess]->view)) {
             work->doubts[i] = (doubt){hash_contents(view, guess), guess, true};
         }
@@ -150,23 +152,24 @@ static void match_by_hash(mwi_job *job, const comparison *work, size_t count) {
         }
         const bool equal = other != MW_NONE && work->doubts[other].guess == own->guess &&
                            same_contents(&work->arrays[i]->view, &work->arrays[other]->view);
-        work->twins[i] = equal ? other : i;
+        work->originals[i] = equal ? other : i;
     }
     mwi_map_free(job->ctx, &by_hash);
 }
 
-/* The shape and a few samples give a guess. Only where that proves wrong is an array hashed. */
-mw_index *mwi_find_twin_arrays(mwi_job *job, mw_array *const *arrays, size_t count) {
-    comparison work = {arrays, mwi_find_twins(job, arrays, count, sign_shape_and_samples),
+/* The type, count and a few elements suggest a match. Only where that is wrong is a whole array
+ * hashed. */
+mw_index *mwi_find_original_arrays(mwi_job *job, mw_array *const *arrays, size_t count) {
+    comparison work = {arrays, mwi_find_originals(job, arrays, count, serialize_shape_and_samples),
                        mwi_alloc_zeroed(job, count, sizeof(doubt))};
-    if (work.twins != NULL && work.doubts != NULL) {
+    if (work.originals != NULL && work.doubts != NULL) {
         mwi_parallel_for(job->ctx, count, ARRAY_GRAIN, confirm_or_hash, &work);
         match_by_hash(job, &work, count);
     }
     mwi_free(job->ctx, work.doubts);
     if (!mwi_ok(job)) {
-        mwi_free(job->ctx, work.twins);
+        mwi_free(job->ctx, work.originals);
         return NULL;
     }
-    return work.twins;
+    return work.originals;
 }

@@ -1,11 +1,33 @@
-/* What rounding needs to know of a scene's meshes. A *shape* is the geometries that must lie on one
- * grid, since they share positions or a skin. */
-#ifndef MWI_OPTIMIZE_GEOMETRY_SHAPES_H
-#define MWI_OPTIMIZE_GEOMETRY_SHAPES_H
+/* What rounding needs to know of a scene's meshes. A *grid group* is a set of geometries that must
+ * lie on one grid, since they share positions or a skin. */
+#ifndef MWI_OPTIMIZE_GEOMETRY_GRID_GROUPS_H
+#define MWI_OPTIMIZE_GEOMETRY_GRID_GROUPS_H
 
+#include "mesh/mesh.h"
 #include "optimize/geometry/grid.h"
-#include "optimize/geometry/texels.h"
 #include "optimize/steps.h"
+#include "scene/scene.h"
+
+/* The mesh's vertices along a space-filling curve. The caller frees them. */
+uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh);
+
+/* Reorders triangles of the mesh's vertices, so that each comes soon after its neighbours. With
+ * `for_codec` they run in strips, which costs the GPU a little. */
+bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count,
+                         bool for_codec);
+
+enum {
+    MWI_NOTED_UV_SETS = 4 /* later sets count as the last of these */
+};
+
+/* The most texels in one unit of each UV set, as stored or in any clip; 0 when no texture reads it.
+ */
+typedef struct mwi_texels {
+    double sets[MWI_NOTED_UV_SETS];
+} mwi_texels;
+
+/* One for each material. The caller frees them. */
+mwi_texels *mwi_materials_find_texels(mwi_job *job, const mw_scene *scene);
 
 typedef struct mwi_grid_group {
     MWI_LIST(mw_mesh *) meshes;  /* each once; the items hold them */
@@ -16,7 +38,7 @@ typedef struct mwi_grid_group {
     double clip_weight;   /* and in any clip */
     double spread;    /* in the world: the farthest that a GPU instance is from its node's first */
     bool keeps_frame; /* its numbers must stay in its own units */
-    bool crowded;     /* a crowd shows it */
+    bool instanced;   /* an instance set shows it */
     bool touches;     /* its open border meets one, its own or another's */
 
     bool named; /* a rigid node with a name or extras shows it */
@@ -29,7 +51,7 @@ typedef struct mwi_grid_group {
 /* One mesh, however many parts have it. */
 typedef struct mwi_grid_group_item {
     mw_mesh *mesh; /* it holds a reference */
-    mw_index shape;
+    mw_index group;
     mw_index geometry; /* the first that has it */
     mwi_texels texels;
     bool glossy;         /* it has highlights sharp enough to show rounded normals */
@@ -38,16 +60,16 @@ typedef struct mwi_grid_group_item {
 } mwi_grid_group_item;
 
 /* A node with enough GPU instances for their transforms to be worth rounding. */
-typedef struct mwi_crowd {
+typedef struct mwi_instance_set {
     mw_index node;
     double stretch; /* the most that any pose enlarges the node */
-} mwi_crowd;
+} mwi_instance_set;
 
 typedef struct mwi_grid_groups {
-    MWI_LIST(mwi_crowd) crowds;
-    MWI_LIST(mwi_grid_group) shapes;
+    MWI_LIST(mwi_instance_set) instance_sets;
+    MWI_LIST(mwi_grid_group) groups;
     MWI_LIST(mwi_grid_group_item) items;
-    mw_index *shape_of;         /* for each geometry */
+    mw_index *group_of;         /* for each geometry */
     MWI_LIST(mw_index) item_of; /* for each part of each geometry in turn */
 } mwi_grid_groups;
 
@@ -56,14 +78,14 @@ bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometr
                           mwi_grid_groups *all);
 void mwi_grid_groups_free(const mw_context *ctx, mwi_grid_groups *all);
 
-/* Fills in each shape's frames, stretch and weights, and lists the crowds. */
+/* Fills in each group's frames, stretch and weights, and lists the instance sets. */
 bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups *all);
 
-/* Lays each shape's grid, and then sees that no crack opens between them. */
+/* Lays each group's grid, and then sees that no crack opens between them. */
 bool mwi_grid_groups_lay_grids(mwi_job *job, mwi_grid_groups *all, const mwi_geometry_goal *goal);
 bool mwi_grid_groups_close_cracks(mwi_job *job, mwi_grid_groups *all, double tolerance);
 
-/* For mwi_parallel_by_size, whose data starts with a pointer to the shapes. */
+/* For mwi_parallel_by_size, whose data starts with a pointer to the groups. */
 bool mwi_grid_group_is_large(const void *data, size_t index);
 
 /* Instances that touch stay as they are, since they would part. */
@@ -78,7 +100,7 @@ double mwi_largest_size(mw_array *array);
 mw_array *mwi_round_floats(mwi_job *job, mw_array *array, double step);
 
 /* Replaces the item's mesh with one whose numbers are rounded. */
-bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *shape,
+bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_group *group,
                     const mwi_geometry_goal *goal);
 
 /* Replaces it with one that has no repeated vertex or empty triangle, in the order that suits the
