@@ -65,7 +65,7 @@ static void random_trees_keep_the_bound_and_use_it(void **state) {
     for (int i = 0; i < trees; i++) {
         make_random_tree(*state);
         used += check_bound(*state, (mwi_motion_goal){BOUND * pow(5, i % 3), 4, i % 4 != 1,
-                                                      i % 4 != 2, 0, NULL, NULL});
+                                                      i % 4 != 2, 0, NULL, NULL, false});
     }
     assert_true(used / trees > 0.4);
 }
@@ -277,7 +277,8 @@ static void rounding_alone_keeps_every_key_and_survives_the_writer(void **state)
     add_sway(f, add_body(f, MW_NONE, ORIGIN, 1), MW_ROTATION, MW_LINEAR, 2, 201);
     add_sway(f, 0, MW_TRANSLATION, MW_LINEAR, 1, 61);
     add_sway(f, 0, MW_SCALE, MW_LINEAR, 0, 61);
-    mw_scene *result = with_motion(f, (mwi_motion_goal){0.01, 4, false, true, 0, NULL, NULL}, NULL);
+    mw_scene *result =
+        with_motion(f, (mwi_motion_goal){0.01, 4, false, true, 0, NULL, NULL, false}, NULL);
     assert_int_equal(key_count(curve_for(result, 0, MW_SCALE)), 61);
     const mw_array *places = curve_for(result, 0, MW_TRANSLATION)->values;
     for (size_t i = 0; i < 61; i++) {

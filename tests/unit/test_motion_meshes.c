@@ -84,12 +84,12 @@ static void check_skin(fixture *f, mwi_motion_goal goal, mw_influence_outcome ou
 static void faint_influences_are_cut(void **state) {
     make_skin(*state, 0.0005, 31);
     check_skin(*state, WITHIN(BOUND), MW_INFLUENCES_CUT, 4, MW_U8);
-    check_skin(*state, (mwi_motion_goal){BOUND, 4, true, false, 0, NULL, NULL}, MW_INFLUENCES_CUT,
-               4, MW_F64);
-    check_skin(*state, (mwi_motion_goal){BOUND, 4, false, true, 0, NULL, NULL},
+    check_skin(*state, (mwi_motion_goal){BOUND, 4, true, false, 0, NULL, NULL, false},
+               MW_INFLUENCES_CUT, 4, MW_F64);
+    check_skin(*state, (mwi_motion_goal){BOUND, 4, false, true, 0, NULL, NULL, false},
                MW_INFLUENCES_WITHIN, 8, MW_U8);
-    check_skin(*state, (mwi_motion_goal){BOUND, 0, true, true, 0, NULL, NULL}, MW_INFLUENCES_WITHIN,
-               8, MW_U8);
+    check_skin(*state, (mwi_motion_goal){BOUND, 0, true, true, 0, NULL, NULL, false},
+               MW_INFLUENCES_WITHIN, 8, MW_U8);
 }
 
 static void influences_that_matter_stay_and_weights_get_finer_with_the_bound(void **state) {
@@ -214,7 +214,7 @@ static void every_node_that_shows_a_cache_gets_new_weights(void **state) {
     assert_int_equal(targets_left(f), 3);
 
     mw_scene *result =
-        with_motion(f, (mwi_motion_goal){BOUND, 4, true, false, 0, NULL, NULL}, NULL);
+        with_motion(f, (mwi_motion_goal){BOUND, 4, true, false, 0, NULL, NULL, false}, NULL);
     assert_twins(result);
     const mw_view weights = curve_for(result, 0, MW_MORPH_WEIGHTS)->values->view;
     double peaks[3] = {0};

@@ -87,13 +87,14 @@ static bool add_tree(mwi_job *job, mwi_clip_plan *plan, mw_index top) {
     const mwi_rig *rig = plan->rig;
     const mw_index first = (mw_index)plan->links.count;
     const mw_index start = rig->nodes[top].place;
-    mwi_link *links = MWI_EXTEND(job, &plan->links, rig->nodes[top].end - start);
+    mwi_chain_link *links = MWI_EXTEND(job, &plan->links, rig->nodes[top].end - start);
     for (mw_index i = 0; links != NULL && start + i < rig->nodes[top].end; i++) {
         const mw_index node = rig->order.items[start + i];
         const mw_index parent = rig->scene->nodes.items[node].parent;
-        links[i] = (mwi_link){.node = node,
-                              .parent = i > 0 ? first + rig->nodes[parent].place - start : MW_NONE,
-                              .end = first + rig->nodes[node].end - start};
+        links[i] =
+            (mwi_chain_link){.node = node,
+                             .parent = i > 0 ? first + rig->nodes[parent].place - start : MW_NONE,
+                             .end = first + rig->nodes[node].end - start};
     }
     return links != NULL;
 }
@@ -129,7 +130,7 @@ static bool make_links(mwi_job *job, mwi_clip_plan *plan) {
 }
 
 /* The stored pose counts too, so that a clip that shrinks a node to nothing keeps its detail. */
-static void measure_link(const mwi_clip_plan *plan, mwi_link *link) {
+static void measure_link(const mwi_clip_plan *plan, mwi_chain_link *link) {
     const mwi_rig *rig = plan->rig;
     const mw_node *node = &rig->scene->nodes.items[link->node];
     const mwi_matrix local = mwi_node_matrix(node);
@@ -142,7 +143,7 @@ static void measure_link(const mwi_clip_plan *plan, mwi_link *link) {
     link->reach = mwi_bounds_is_empty(box) ? 0 : mwi_box_reach(box, &identity);
     link->slack = mwi_rig_allowance(rig, link->node);
     if (link->parent != MW_NONE) {
-        const mwi_link *parent = &plan->links.items[link->parent];
+        const mwi_chain_link *parent = &plan->links.items[link->parent];
         link->outer_stretch = parent->outer_stretch * parent->scale;
     } else if (node->parent != MW_NONE) {
         /* Another clip that is played with this one may be what makes it large. */
@@ -156,7 +157,7 @@ static double tolerance_of(const mwi_track *track, double metres) {
     return track->lever > 0 ? metres / track->lever : metres;
 }
 
-static void set_lever(const mwi_link *link, mwi_track *track) {
+static void set_lever(const mwi_chain_link *link, mwi_track *track) {
     mwi_path *path = track->path;
     const double levers[] = {1, link->scale * link->reach, link->reach};
     const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE,
@@ -167,14 +168,14 @@ static void set_lever(const mwi_link *link, mwi_track *track) {
 }
 
 static void find_levers(mwi_clip_plan *plan) {
-    mwi_link *links = plan->links.items;
+    mwi_chain_link *links = plan->links.items;
     for (size_t i = 0; i < plan->links.count; i++) {
         measure_link(plan, &links[i]);
     }
     for (size_t i = plan->links.count; i-- > 0;) {
-        const mwi_link *link = &links[i];
+        const mwi_chain_link *link = &links[i];
         if (link->parent != MW_NONE) {
-            mwi_link *parent = &links[link->parent];
+            mwi_chain_link *parent = &links[link->parent];
             parent->reach = fmax(parent->reach, link->offset + link->scale * link->reach);
             parent->slack = fmin(parent->slack, link->slack);
         }
@@ -228,7 +229,7 @@ static void count_time_sharers(const mwi_clip_plan *plan) {
     }
 }
 
-static double claim_shares(const mwi_link *link) {
+static double claim_shares(const mwi_chain_link *link) {
     double total = 0;
     for (size_t k = 0; k < MWI_COUNT(link->tracks); k++) {
         mwi_track *track = link->tracks[k];
@@ -241,7 +242,7 @@ static double claim_shares(const mwi_link *link) {
 }
 
 static void share_out(const mwi_clip_plan *plan) {
-    mwi_link *links = plan->links.items;
+    mwi_chain_link *links = plan->links.items;
     for (size_t i = 0; i < plan->links.count; i++) {
         const double above = links[i].parent != MW_NONE ? links[links[i].parent].shares_above : 0;
         links[i].shares_above = above + claim_shares(&links[i]);
@@ -249,7 +250,7 @@ static void share_out(const mwi_clip_plan *plan) {
     for (size_t i = plan->links.count; i-- > 0;) {
         links[i].longest_chain = fmax(links[i].longest_chain, links[i].shares_above);
         if (links[i].parent != MW_NONE) {
-            mwi_link *parent = &links[links[i].parent];
+            mwi_chain_link *parent = &links[links[i].parent];
             parent->longest_chain = fmax(parent->longest_chain, links[i].longest_chain);
         }
     }
@@ -260,7 +261,7 @@ static void share_out(const mwi_clip_plan *plan) {
         }
         track->safe = track->path->coarsest;
         if (track->link != MW_NONE) {
-            const mwi_link *link = &links[track->link];
+            const mwi_chain_link *link = &links[track->link];
             const double metres = link->slack * track->share / link->longest_chain;
             track->safe = fmin(track->safe, tolerance_of(track, metres));
         }

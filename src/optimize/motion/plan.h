@@ -24,7 +24,7 @@ typedef struct mwi_track {
 
 /* A link of a kinematic chain: a node that the clip moves, by a channel of its own or of a node
  * above it. */
-typedef struct mwi_link {
+typedef struct mwi_chain_link {
     mw_index node;
     mw_index parent;      /* a link, or MW_NONE at the top of a tree of them */
     mw_index end;         /* the link after its subtree */
@@ -36,7 +36,7 @@ typedef struct mwi_link {
     double slack;         /* the least allowance in its subtree, in metres */
     double shares_above;  /* with its own */
     double longest_chain; /* the most shares along any chain through it */
-} mwi_link;
+} mwi_chain_link;
 
 typedef struct mwi_clip_plan {
     const mwi_rig *rig;
@@ -44,8 +44,8 @@ typedef struct mwi_clip_plan {
     mwi_track *tracks; /* for each channel */
     mwi_path *paths;
     size_t path_count;
-    MWI_LIST(mwi_link) links; /* parents first */
-    mwi_times grid;           /* the times that most curves have keys at */
+    MWI_LIST(mwi_chain_link) links; /* parents first */
+    mwi_times grid;                 /* the times that most curves have keys at */
 } mwi_clip_plan;
 
 /* Free the plan either way. */

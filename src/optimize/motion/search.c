@@ -21,7 +21,7 @@ enum {
 typedef struct tree {
     mwi_job *job;
     const mwi_clip_plan *plan;
-    const mwi_link *links; /* all of the plan's */
+    const mwi_chain_link *links; /* all of the plan's */
     mw_index top, end;
     mwi_matrix above;
     mwi_times times;
@@ -66,7 +66,7 @@ static void play(const mwi_path *path, const mwi_series *keys, double time, size
 }
 
 /* Fills a link's row with its matrices within its parent, by the source or as chosen. */
-static void play_link(const tree *work, const mwi_link *link, bool source, mwi_matrix *row) {
+static void play_link(const tree *work, const mwi_chain_link *link, bool source, mwi_matrix *row) {
     const mw_node *node = &work->plan->rig->scene->nodes.items[link->node];
     mw_transform transform = mwi_node_transform(node);
     double *const places[] = {transform.translation, transform.rotation, transform.scale};
@@ -122,7 +122,7 @@ static void pose_source(const tree *work) {
  * random, and its levers generous, so it is added up as squares. */
 static void refresh(tree *work) {
     for (mw_index i = work->top; i < work->end; i++) {
-        const mwi_link *link = &work->links[i];
+        const mwi_chain_link *link = &work->links[i];
         const mwi_track *turned = link->tracks[MW_ROTATION];
         double skew = link->parent != MW_NONE ? work->skews[link->parent - work->top] : 0;
         if (turned != NULL && turned->choice != MWI_AT_REST) {
@@ -146,7 +146,7 @@ static bool fits_at(tree *work, mw_index first, size_t time) {
         work->visits++;
     }
     for (mw_index i = first; i < work->links[first].end; i++) {
-        const mwi_link *link = &work->links[i];
+        const mwi_chain_link *link = &work->links[i];
         const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
         mwi_matrix *world = &worlds[i - work->top];
         *world = i == first ? mwi_matrix_multiply(&work->above, &outer)
@@ -310,7 +310,7 @@ static bool gather(tree *work) {
 }
 
 bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top) {
-    const mwi_link *links = plan->links.items;
+    const mwi_chain_link *links = plan->links.items;
     const mw_index parent = plan->rig->scene->nodes.items[links[top].node].parent;
     tree work = {.job = job, .plan = plan, .links = links, .top = top, .end = links[top].end};
     work.above = parent != MW_NONE ? plan->rig->stored->nodes[parent].world : mwi_matrix_identity();
