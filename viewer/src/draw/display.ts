@@ -94,7 +94,7 @@ export class Display {
     const { model } = this.session;
     const chosen = new Set<Drawable>(node === null ? [] : model.drawablesBelow(node));
     for (const drawable of model.drawables) {
-      drawable.setCoat(HIGHLIGHT, drawable.isSurface && chosen.has(drawable));
+      drawable.setOverlay(HIGHLIGHT, drawable.isSurface && chosen.has(drawable));
     }
     this.sceneView.invalidate();
   }
@@ -115,7 +115,7 @@ export class Display {
 
   private updateWireframe(): void {
     for (const drawable of this.models().flatMap(({ drawables }) => drawables)) {
-      drawable.setCoat(WIREFRAME, drawable.isSurface && this.has('wireframe'));
+      drawable.setOverlay(WIREFRAME, drawable.isSurface && this.has('wireframe'));
     }
   }
 

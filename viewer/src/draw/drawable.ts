@@ -24,7 +24,7 @@ export class Drawable {
   readonly node: number;
   readonly part: Part;
   readonly object: ThreeObject;
-  private readonly coats = new Map<Material, ThreeObject>();
+  private readonly overlays = new Map<Material, ThreeObject>();
 
   constructor(readonly source: DrawableSource) {
     this.node = source.node;
@@ -71,18 +71,18 @@ export class Drawable {
   }
 
   /** Draws the drawable once more in a material, such as a wireframe, or stops doing so. */
-  setCoat(material: Material, isOn: boolean): void {
-    const coat = this.coats.get(material);
-    if (isOn && !coat) {
+  setOverlay(material: Material, isOn: boolean): void {
+    const overlay = this.overlays.get(material);
+    if (isOn && !overlay) {
       const added = this.createObject(this.geometry);
       added.material = material;
       added.matrixWorldNeedsUpdate = true;
       added.renderOrder = 1;
       this.object.add(added);
-      this.coats.set(material, added);
-    } else if (!isOn && coat) {
-      coat.removeFromParent();
-      this.coats.delete(material);
+      this.overlays.set(material, added);
+    } else if (!isOn && overlay) {
+      overlay.removeFromParent();
+      this.overlays.delete(material);
     }
   }
 
@@ -119,7 +119,7 @@ export class Drawable {
       if (deformed.in_world && nodeMatrix.determinant() < 0 && geometry.index) {
         geometry.setIndex(reversedIndex(geometry.index));
       }
-      for (const object of [this.object, ...this.coats.values()]) {
+      for (const object of [this.object, ...this.overlays.values()]) {
         object.geometry = geometry;
       }
     }
