@@ -1,4 +1,4 @@
-/* Times skinning, morphing and welding inside one process: the portable twin, the vector path on
+/* Times skinning, morphing and welding inside one process: the portable path, the vector path on
  * one thread, and the vector path on all. They take turns, and each figure is a median. */
 #include "mesh/weld.h"
 #include "scene/pose.h"

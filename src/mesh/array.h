@@ -1,4 +1,4 @@
-/* Counted arrays. Whoever makes one fills it before sharing it; after that it never changes. */
+/* Reference-counted arrays. An array is filled before it is shared, and is immutable after that. */
 #ifndef MWI_MESH_ARRAY_H
 #define MWI_MESH_ARRAY_H
 
@@ -18,7 +18,7 @@ struct mw_array {
      * math/packing.h does. With 0 they are written as they are. */
     uint32_t bits;
 
-    /* For a writer too: most values are so far apart, by component. 0 when that is not known. */
+    /* A hint for writers: the quantisation step of each component, or 0 when it is not known. */
     double steps[3];
 
     atomic_int range_state;
@@ -43,7 +43,8 @@ mw_array *mwi_array_copy(mwi_job *job, const mw_view *view);
 /* A packed copy in another type, to which the values must be suited. */
 mw_array *mwi_array_convert(mwi_job *job, const mw_array *array, mw_type type);
 
-/* The same, with `edit` first making runs of elements into the numbers to store, on any thread. */
+/* The same, but `edit` first converts each run of elements to the numbers to store. It may be
+ * called on any thread. */
 typedef void mwi_element_editor(const void *data, double *values, size_t count, size_t components);
 mw_array *mwi_array_map(mwi_job *job, const mw_array *array, mw_type type, mwi_element_editor *edit,
                         const void *data);

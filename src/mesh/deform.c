@@ -20,8 +20,8 @@ typedef struct deforming {
     mwi_vertices out;
 } deforming;
 
-/* Far from the origin, blending the joints' whole translations would round each product to the
- * coarse steps of doubles out there. What all joints share is kept aside and added once. */
+/* Far from the origin, blending the joints' whole translations would lose precision in each
+ * product. So the offset that all joints share is subtracted first, and added back once. */
 static double shared_offset(const mwi_matrix *joints, size_t count, size_t axis) {
     double low = HUGE_VAL;
     double high = -HUGE_VAL;

@@ -1,11 +1,11 @@
-/* Morphing and skinning, in double, a cache-sized block of vertices at a time. */
+/* Morph targets and linear blend skinning, in double, a cache-sized block of vertices at a time. */
 #ifndef MWI_MESH_DEFORM_H
 #define MWI_MESH_DEFORM_H
 
 #include "mesh/dual_quaternions.h"
 #include "mesh/mesh.h"
 
-/* A skin's matrices in the form that the kernels take. */
+/* The matrix palette: a skin's joint matrices in the layout that the kernels take. */
 typedef struct mwi_palette {
     mwi_joint_matrix *matrices;
     size_t count; /* 0 when there is no skin */

@@ -1,6 +1,7 @@
-/* A vertex is stretched about a pivot, and then turned and moved. The pivot is the weighted mean of
- * where its joints were bound. The mesh's origin would make the shape depend on where the mesh
- * lies, and a pivot for each joint would bend it wrongly under a scale that all joints share. */
+/* Scale is handled as in two-phase skinning: a vertex is scaled about a pivot, and then moved
+ * rigidly. The pivot is the weighted mean of its joints' bind positions. The mesh's origin would
+ * make the shape depend on where the mesh lies, and a pivot for each joint would bend it wrongly
+ * under a scale that all joints share. */
 #include "mesh/dual_quaternions.h"
 
 /* The rotation of the polar decomposition. For a mirror it is that of minus the matrix, which
@@ -16,9 +17,9 @@ static mwi_quat polar_rotation(const mwi_matrix *matrix) {
     return mwi_quat_multiply(rotation, mwi_quat_load(inner.rotation));
 }
 
-/* Where joints of both hands meet, stretches of opposite sign would shrink the mesh to a point. A
- * half turn makes those of the other hand differ by a reflection in one plane. They all get the
- * same one, so that they still agree with each other. */
+/* Where mirrored and unmirrored joints meet, scales of opposite sign would shrink the mesh to a
+ * point. A half turn makes the joints of the other handedness differ by a reflection in one plane.
+ * They all get the same half turn, so that they still agree with each other. */
 static void reconcile_mirrors(mwi_dual_joint *joints, const mwi_matrix *matrices, size_t count) {
     mwi_quat half_turn = {0, 0, 0, 0};
     for (size_t i = 1; i < count; i++) {
@@ -132,7 +133,7 @@ static mwi_matrix blended_matrix(const mwi_dual_block *block, size_t vertex) {
 
 void mwi_dual_finish(const mwi_dual_block *block, const double *shares) {
     for (size_t i = 0; i < block->linear->count; i++) {
-        /* Negative weights can cancel the rotations, and the linear blend then stands. */
+        /* Negative weights can cancel the rotations, and the linear blend is then kept. */
         if (!is_shared(block, i) || mwi_quat_dot(block->sums[i].real, block->sums[i].real) == 0) {
             continue;
         }

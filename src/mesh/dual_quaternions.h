@@ -39,7 +39,7 @@ typedef struct mwi_dual_block {
 void mwi_dual_survey(const mwi_dual_block *block, const uint32_t *joints, const double *weights);
 void mwi_dual_add(const mwi_dual_block *block, const uint32_t *joints, const double *weights);
 
-/* Replaces the linear blends: wholly, or by each vertex's share if there are `shares`. */
+/* Replaces the linear blends, or with `shares` mixes the two methods by each vertex's factor. */
 void mwi_dual_finish(const mwi_dual_block *block, const double *shares);
 
 #endif

@@ -60,7 +60,7 @@ static inline void fold_elements(const mw_view *view, size_t size, size_t first,
     }
 }
 
-/* The usual sizes are spelled out, so that each word is a load and not a call. */
+/* The common sizes have their own cases, so that each word is a load and not a call to memcpy. */
 static void fold_view(const mw_view *view, size_t first, size_t count, uint64_t *hashes) {
     const size_t size = mwi_view_element_size(view);
     if (size == 4) {
@@ -88,7 +88,8 @@ static void hash_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* A slot has the hash above one more than the element, or is 0. Hashes turn into leaders. */
+/* A slot holds the hash in its high bits and the element's index + 1 in its low bits, or is 0 if
+ * empty. Each hash is replaced by the index of the first equal element. */
 static void look_up(const mwi_views *views, size_t count, uint64_t *slots, size_t mask,
                     uint32_t *hashes) {
     for (size_t i = 0; i < count; i++) {

@@ -11,7 +11,7 @@ typedef bool mwi_stream_test(const mwi_stream *stream, const void *data);
 bool mwi_views_add(mwi_job *job, mwi_views *views, const mw_mesh *mesh, mwi_stream_test *wanted,
                    const void *data);
 
-/* Tests that take no data: for everything, and for all that says where a vertex goes. */
+/* Predicates that ignore `data`: one accepts every stream, the other those that affect position. */
 mwi_stream_test mwi_any_stream;
 mwi_stream_test mwi_placing_stream;
 

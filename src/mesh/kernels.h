@@ -1,6 +1,6 @@
-/* The inner loops, on plain packed arrays, in a portable and an AVX2 form.
+/* The inner loops, on plain packed arrays, in two SIMD variants: portable and AVX2.
  *
- * The twins do the same operations in the same order and never fuse a multiply with an add, so
+ * The variants do the same operations in the same order and never fuse a multiply with an add, so
  * their results are equal bit for bit. */
 #ifndef MWI_MESH_KERNELS_H
 #define MWI_MESH_KERNELS_H
@@ -47,8 +47,8 @@ typedef struct mwi_skin_block {
     mwi_upcoming upcoming[MWI_UPCOMING_COUNT];
 } mwi_skin_block;
 
-/* Asks for the next run's data a little at a time, so that waiting for it overlaps the arithmetic.
- * Call it for every second vertex. */
+/* Prefetches the next run's data a little at a time, so that the cache misses overlap the
+ * arithmetic. Call it for every second vertex. */
 static inline void mwi_fetch_ahead(const mwi_skin_block *block, size_t vertex) {
     for (size_t i = 0; i < MWI_UPCOMING_COUNT; i++) {
         __builtin_prefetch(block->upcoming[i].start + vertex * block->upcoming[i].stride, 0, 2);

@@ -1,7 +1,7 @@
 /* Built with -mavx2, and called only where the processor has it.
  *
- * Blending works on one vertex at a time, with a matrix row in each register. Skinning turns four
- * vertices sideways, so that each lane does what the portable twin does for one. */
+ * Blending works on one vertex at a time, with a matrix row in each register. Skinning transposes
+ * four vertices into the lanes, so that each lane does what the portable variant does for one. */
 #include "mesh/stream_kernels.h"
 
 #include <immintrin.h>

@@ -1,5 +1,5 @@
-/* The toolkit from inside. An operation takes the meshes of one surface, which are sound. It never
- * edits one: it replaces those that it changes, so a caller can tell by the pointers. */
+/* The toolkit's internal interface. An operation takes the valid meshes of one surface. It never
+ * edits one: it replaces those that it changes, so a caller can detect changes by the pointers. */
 #ifndef MWI_MESH_OPERATIONS_H
 #define MWI_MESH_OPERATIONS_H
 
@@ -36,8 +36,8 @@ bool mwi_mesh_check_unshared(mwi_job *job, const mw_mesh *mesh);
 bool mwi_mesh_check_values(mwi_job *job, const mw_mesh *mesh);
 bool mwi_mesh_check_indices(mwi_job *job, const mw_mesh *mesh);
 
-/* Ends a call of the API. `result` is a reference to `mesh` itself, or to what it should become if
- * the job is sound, or NULL. */
+/* Ends a public call. `result` is a reference to `mesh` itself, or to what it should become if the
+ * job has not failed, or NULL. */
 mw_status mwi_mesh_commit(mwi_job *job, mw_mesh *mesh, mw_mesh *result, bool *changed,
                           mw_error *err);
 

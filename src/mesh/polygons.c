@@ -1,5 +1,5 @@
 /* Three passes over the faces: find the first corner that is equal to each corner, number those
- * within their pieces, and then write vertices and triangles. The first and last run on all
+ * within their submeshes, and then write vertices and triangles. The first and last run on all
  * threads. */
 #include "mesh/polygons.h"
 
@@ -15,20 +15,20 @@ enum {
     LONGEST_SEARCH = 64
 };
 
-typedef struct piece_plan {
+typedef struct submesh_plan {
     size_t vertex_count;
     size_t index_count;
-    mwi_submesh *piece;
+    mwi_submesh *submesh;
     uint32_t *indices;
     double *positions;
-} piece_plan;
+} submesh_plan;
 
 /* A corner that starts a vertex, in a chain of those at its point. */
 typedef struct link {
     uint32_t corner;
     uint32_t face;
     uint32_t earlier;
-    float sketch;
+    float hash;
 } link;
 
 typedef struct builder {
@@ -40,7 +40,7 @@ typedef struct builder {
     uint32_t *vertices; /* for each corner, its first equal; and then its vertex */
     uint32_t *offsets;  /* for each face, where its indices go */
     uint32_t *firsts;   /* for each face, the first vertex that it starts */
-    piece_plan *plans;
+    submesh_plan *plans;
 } builder;
 
 static inline size_t plan_of(const mwi_polygons *in, size_t face) {
@@ -63,8 +63,8 @@ static inline bool same_corner(const mwi_polygons *in, const link *known, size_t
     return plan_of(in, face) == plan_of(in, known->face);
 }
 
-/* A number that equal corners share. It tells most others apart with no look at their values. */
-static inline float sketch_corner(const mwi_polygons *in, size_t face, size_t corner) {
+/* A cheap hash of a corner's values, which rules out most unequal corners without reading them. */
+static inline float hash_corner(const mwi_polygons *in, size_t face, size_t corner) {
     const mwi_layer *first = in->layers;
     const double *value = in->layer_count > 0 ? mwi_layer_value(first, in, face, corner) : NULL;
     if (value == NULL) {
@@ -79,9 +79,9 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
                                 uint32_t corner) {
     uint32_t *head = &work->latest[work->in->corners[corner]];
     uint32_t at = *head;
-    const float sketch = sketch_corner(work->in, face, corner);
+    const float hash = hash_corner(work->in, face, corner);
     for (int step = 0; at != MW_NONE && step < LONGEST_SEARCH; step++) {
-        if (known->items[at].sketch == sketch &&
+        if (known->items[at].hash == hash &&
             same_corner(work->in, &known->items[at], face, corner)) {
             work->vertices[corner] = known->items[at].corner;
             return true;
@@ -91,7 +91,7 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
     if (known->count == known->capacity && !MWI_RESERVE(job, known, 1)) {
         return false;
     }
-    known->items[known->count] = (link){corner, face, *head, sketch};
+    known->items[known->count] = (link){corner, face, *head, hash};
     *head = (uint32_t)known->count++;
     work->vertices[corner] = corner;
     return true;
@@ -121,7 +121,7 @@ static bool match_shard(mwi_job *job, void *data, size_t shard) {
 static void number_vertices(const builder *work) {
     const mwi_polygons *in = work->in;
     for (size_t face = 0; face < in->face_count; face++) {
-        piece_plan *plan = &work->plans[plan_of(in, face)];
+        submesh_plan *plan = &work->plans[plan_of(in, face)];
         const uint32_t start = in->face_starts[face];
         const uint32_t end = in->face_starts[face + 1];
         uint32_t next = work->firsts[face] = (uint32_t)plan->vertex_count;
@@ -136,12 +136,13 @@ static void number_vertices(const builder *work) {
 }
 
 /* The mesh's streams are the positions and then the layers, in their order. */
-static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, size_t key) {
+static bool make_submesh(mwi_job *job, const mwi_polygons *in, submesh_plan *plan, size_t key) {
     static const mw_topology topologies[KINDS] = {MW_TRIANGLES, MW_LINES, MW_POINTS};
-    mwi_submesh *piece = plan->piece;
-    piece->group = (uint32_t)(key / KINDS);
-    piece->points = mwi_alloc(job, plan->vertex_count, sizeof *piece->points);
-    mw_mesh *mesh = piece->mesh = mwi_mesh_create(job, topologies[key % KINDS], plan->vertex_count);
+    mwi_submesh *submesh = plan->submesh;
+    submesh->group = (uint32_t)(key / KINDS);
+    submesh->points = mwi_alloc(job, plan->vertex_count, sizeof *submesh->points);
+    mw_mesh *mesh = submesh->mesh =
+        mwi_mesh_create(job, topologies[key % KINDS], plan->vertex_count);
     if (mesh == NULL || plan->index_count > job->ctx->opts.max_elements) {
         return mwi_fail(job, MW_ERROR_LIMIT, "a mesh has %zu indices, which passes the limit",
                         plan->index_count);
@@ -162,17 +163,17 @@ static bool make_piece(mwi_job *job, const mwi_polygons *in, piece_plan *plan, s
     return mwi_ok(job);
 }
 
-static bool make_pieces(mwi_job *job, const builder *work, mwi_submeshes *pieces) {
+static bool make_submeshes(mwi_job *job, const builder *work, mwi_submeshes *submeshes) {
     const size_t keys = KINDS * work->in->group_count;
     size_t used = 0;
     for (size_t key = 0; key < keys; key++) {
         used += work->plans[key].index_count > 0;
     }
-    mwi_submesh *next = MWI_EXTEND(job, pieces, used);
+    mwi_submesh *next = MWI_EXTEND(job, submeshes, used);
     for (size_t key = 0; key < keys && mwi_ok(job); key++) {
         if (work->plans[key].index_count > 0) {
-            work->plans[key].piece = next++;
-            make_piece(job, work->in, &work->plans[key], key);
+            work->plans[key].submesh = next++;
+            make_submesh(job, work->in, &work->plans[key], key);
         }
     }
     return mwi_ok(job);
@@ -210,15 +211,15 @@ static inline void write_value(const builder *work, const mwi_layer *layer, size
 }
 
 /* The vertices that a face starts are numbered upwards from its first. */
-static inline void write_vertices(const builder *work, const piece_plan *plan, size_t face) {
+static inline void write_vertices(const builder *work, const submesh_plan *plan, size_t face) {
     const mwi_polygons *in = work->in;
-    const mwi_stream *streams = plan->piece->mesh->streams.items + 1;
+    const mwi_stream *streams = plan->submesh->mesh->streams.items + 1;
     size_t vertex = work->firsts[face];
     for (size_t corner = in->face_starts[face]; corner < in->face_starts[face + 1]; corner++) {
         if (work->vertices[corner] != vertex) {
             continue;
         }
-        plan->piece->points[vertex] = in->corners[corner];
+        plan->submesh->points[vertex] = in->corners[corner];
         mwi_vec3_store(plan->positions + 3 * vertex,
                        mwi_matrix_point(&in->matrix, mwi_vec3_at(in->points, in->corners[corner])));
         for (size_t i = 0; i < in->layer_count; i++) {
@@ -230,7 +231,7 @@ static inline void write_vertices(const builder *work, const piece_plan *plan, s
     }
 }
 
-static inline bool write_indices(mwi_job *job, const builder *work, const piece_plan *plan,
+static inline bool write_indices(mwi_job *job, const builder *work, const submesh_plan *plan,
                                  size_t face, mwi_triangulation_scratch *scratch) {
     const mwi_polygons *in = work->in;
     const size_t start = in->face_starts[face];
@@ -254,7 +255,7 @@ static inline bool write_indices(mwi_job *job, const builder *work, const piece_
     return true;
 }
 
-/* Indexed values lie anywhere in their array, so they are asked for some faces ahead. */
+/* Indexed values lie anywhere in their array, so they are prefetched some faces ahead. */
 static inline void fetch_ahead(const mwi_polygons *in, size_t face) {
     for (size_t i = 0; face < in->face_count && i < in->layer_count; i++) {
         for (size_t corner = in->face_starts[face];
@@ -271,7 +272,7 @@ static bool write_faces(mwi_job *job, void *data, size_t task) {
     mwi_triangulation_scratch scratch = {0};
     bool sound = true;
     for (size_t face = task * FACES_IN_TASK; sound && face < end; face++) {
-        const piece_plan *plan = &work->plans[plan_of(work->in, face)];
+        const submesh_plan *plan = &work->plans[plan_of(work->in, face)];
         fetch_ahead(work->in, face + lead);
         write_vertices(work, plan, face);
         sound = write_indices(job, work, plan, face, &scratch);
@@ -292,7 +293,7 @@ mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *
     return MW_NONE;
 }
 
-bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *pieces) {
+bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *submeshes) {
     const size_t faces = polygons->face_count;
     const size_t tasks = (faces + FACES_IN_TASK - 1) / FACES_IN_TASK;
     builder work = {
@@ -304,11 +305,11 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
         .vertices = mwi_alloc(job, polygons->face_starts[faces], sizeof(uint32_t)),
         .offsets = mwi_alloc(job, faces, sizeof(uint32_t)),
         .firsts = mwi_alloc(job, faces, sizeof(uint32_t)),
-        .plans = mwi_alloc_zeroed(job, KINDS * polygons->group_count, sizeof(piece_plan)),
+        .plans = mwi_alloc_zeroed(job, KINDS * polygons->group_count, sizeof(submesh_plan)),
     };
     if (mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work)) {
         number_vertices(&work);
-        if (make_pieces(job, &work, pieces)) {
+        if (make_submeshes(job, &work, submeshes)) {
             mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
         }
     }
@@ -319,11 +320,11 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
     return mwi_ok(job);
 }
 
-void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *pieces) {
-    for (size_t i = 0; i < pieces->count; i++) {
-        mw_mesh_release(pieces->items[i].mesh);
-        mwi_free(ctx, pieces->items[i].points);
+void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *submeshes) {
+    for (size_t i = 0; i < submeshes->count; i++) {
+        mw_mesh_release(submeshes->items[i].mesh);
+        mwi_free(ctx, submeshes->items[i].points);
     }
-    mwi_free(ctx, pieces->items);
-    *pieces = (mwi_submeshes){0};
+    mwi_free(ctx, submeshes->items);
+    *submeshes = (mwi_submeshes){0};
 }

@@ -21,7 +21,7 @@ typedef struct mwi_layer {
     uint32_t components;
     const double *values;
     size_t value_count;
-    const uint32_t *indices; /* from the scope's items to values, or NULL when they are in step */
+    const uint32_t *indices; /* from the scope's items to values, or NULL for the identity */
     size_t index_count;
 } mwi_layer;
 
@@ -44,7 +44,7 @@ typedef struct mwi_polygons {
 typedef struct mwi_submesh {
     mw_mesh *mesh;
     uint32_t group;
-    uint32_t *points; /* for each vertex, so that what is known by point can follow */
+    uint32_t *points; /* each vertex's source point, for weights and morphs */
 } mwi_submesh;
 
 typedef MWI_LIST(mwi_submesh) mwi_submeshes;
@@ -52,9 +52,9 @@ typedef MWI_LIST(mwi_submesh) mwi_submeshes;
 /* The first point that a corner uses and that is not finite, or MW_NONE. */
 mw_index mwi_polygons_find_bad_point(const mw_context *ctx, const mwi_polygons *polygons);
 
-/* Pieces come in order of group, triangles first. Free them even on failure. */
-bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *pieces);
-void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *pieces);
+/* Submeshes come in order of group, triangles first. Free them even on failure. */
+bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshes *submeshes);
+void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *submeshes);
 
 /* The value of a layer at a corner of a face, or NULL when it has none. */
 static inline const double *mwi_layer_value(const mwi_layer *layer, const mwi_polygons *polygons,
@@ -67,7 +67,8 @@ static inline const double *mwi_layer_value(const mwi_layer *layer, const mwi_po
     return index < layer->value_count ? layer->values + index * layer->components : NULL;
 }
 
-/* Newell's normal: twice the area long, and sound for concave and bent faces. */
+/* Newell's normal, whose length is twice the area. It is robust for concave and non-planar
+ * faces. */
 mwi_vec3 mwi_polygon_normal(const double *points, const uint32_t *corners, size_t count);
 
 /* Memory that triangulating can use again. It starts as all zeros; free its `items`. */

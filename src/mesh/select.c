@@ -16,7 +16,7 @@ static inline void copy_elements(const selection *work, size_t begin, size_t end
     }
 }
 
-/* The usual sizes are spelled out, so that each copy is a few moves and not a call. */
+/* The common sizes have their own cases, so that each copy is a few moves and not a call. */
 static void select_range(void *data, size_t begin, size_t end) {
     const selection *work = data;
     const size_t size = mwi_view_element_size(work->from);

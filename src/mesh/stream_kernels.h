@@ -1,5 +1,5 @@
-/* The kernels that compilers vectorise well by themselves. Each twin includes this file, and so
- * gets its own copy for its own instruction set. */
+/* The kernels that compilers vectorise well by themselves. Each SIMD variant includes this file,
+ * and so gets its own copy for its own instruction set. */
 #ifndef MWI_MESH_STREAM_KERNELS_H
 #define MWI_MESH_STREAM_KERNELS_H
 

@@ -1,4 +1,4 @@
-/* Several meshes seen as one list of vertices and triangles, and which of those meet. */
+/* Several meshes as one list of vertices and triangles, with welding and vertex adjacency. */
 #ifndef MWI_MESH_SURFACE_H
 #define MWI_MESH_SURFACE_H
 
@@ -29,8 +29,9 @@ size_t mwi_surface_mesh_of(const mwi_surface *surface, uint32_t vertex);
 /* A power of two near this share of the surface's size. Round numbers lie on its multiples. */
 double mwi_surface_step(const mwi_surface *surface, double share);
 
-/* For each vertex its *leader*: the first vertex whose position rounds to the same multiple of
- * `step`, or is equal when that is 0. The caller frees them. */
+/* Returns each vertex's leader, the representative of its welded set: the first vertex whose
+ * position rounds to the same multiple of `step`, or is equal when that is 0. The caller frees
+ * them. */
 uint32_t *mwi_surface_weld(mwi_job *job, const mwi_surface *surface, double step);
 
 /* Kinds of value in which vertices at one point may differ. */
@@ -50,12 +51,12 @@ static inline mwi_trait mwi_trait_of(mw_attribute attribute) {
     return moves ? MWI_TRAIT_MOTION : MWI_TRAIT_PAINT;
 }
 
-/* Parts the vertices of each leader where they differ in these traits, and gives each its new one.
- */
+/* Splits each welded set where its vertices differ in these traits, and updates the leaders. */
 bool mwi_surface_split(mwi_job *job, const mwi_surface *surface, unsigned traits,
                        uint32_t *leaders);
 
-/* The corners at each point, in rising order. Gathering over them lets threads share the points. */
+/* Vertex-to-corner adjacency in compressed sparse rows, with each point's corners in ascending
+ * order. Gathering over it lets threads divide the points between them. */
 typedef struct mwi_fans {
     uint32_t *starts; /* for each point, and one more */
     uint32_t *corners;

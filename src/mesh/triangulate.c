@@ -1,6 +1,5 @@
-/* Ear clipping, in the plane that the polygon's normal gives. Only a corner that turns inward can
- * lie in an ear, so those are kept in order of x, and a test looks at the ones that the ear spans.
- */
+/* Ear clipping, in the plane that the polygon's normal gives. Only a reflex corner can lie in an
+ * ear, so those are sorted by x, and an ear is tested against the ones in its range of x. */
 #include "mesh/polygons.h"
 
 #include <stdlib.h>
@@ -9,28 +8,28 @@
 typedef struct ring_corner {
     double x, y;
     uint32_t previous, next;
-    bool blocks; /* it is still there, and does not turn outward */
+    bool blocks; /* it has not been clipped, and is not convex */
 } ring_corner;
 
-typedef struct obstacle {
+typedef struct reflex_corner {
     double x;
     uint32_t corner;
-} obstacle;
+} reflex_corner;
 
 typedef struct ring {
     ring_corner *corners;
-    obstacle *obstacles;
+    reflex_corner *reflex;
     size_t obstacle_count;
     size_t effort_left; /* bounds the time that a tangled polygon can take */
 } ring;
 
-/* What will do for an ear, from the best to the last resort. */
-typedef enum standard {
+/* The criteria for an ear, from the strictest to the last resort. */
+typedef enum ear_test {
     CLEAN_EAR,
     FLAT_CORNER,
     OUTWARD_CORNER,
     ANY_CORNER
-} standard;
+} ear_test;
 
 mwi_vec3 mwi_polygon_normal(const double *points, const uint32_t *corners, size_t count) {
     const mwi_vec3 first = mwi_vec3_at(points, corners[0]);
@@ -42,8 +41,8 @@ mwi_vec3 mwi_polygon_normal(const double *points, const uint32_t *corners, size_
     return sum;
 }
 
-/* The cut from the first corner is the one that applications draw. The other is for a quad that
- * this one would fold over. */
+/* Applications draw the diagonal from the first corner. The other is for a quad that this one would
+ * fold over. */
 static void cut_quad(const double *points, const uint32_t *corners, uint32_t *out) {
     static const uint32_t cuts[2][6] = {{0, 1, 2, 0, 2, 3}, {1, 2, 3, 1, 3, 0}};
     const mwi_vec3 a = mwi_vec3_at(points, corners[0]);
@@ -65,16 +64,16 @@ static double turn_at(const ring *r, uint32_t at) {
     return turn(&r->corners[corner->previous], corner, &r->corners[corner->next]);
 }
 
-static int compare_obstacles(const void *a, const void *b) {
-    const obstacle *one = a;
-    const obstacle *other = b;
+static int compare_reflex(const void *a, const void *b) {
+    const reflex_corner *one = a;
+    const reflex_corner *other = b;
     if (one->x != other->x) {
         return one->x < other->x ? -1 : 1;
     }
     return (one->corner > other->corner) - (one->corner < other->corner);
 }
 
-/* Dropping the normal's largest axis rounds nothing, so corners in a line stay in one. */
+/* Projects by dropping the normal's largest axis. That is exact, so collinear corners stay so. */
 static void flatten(ring *r, const double *points, const uint32_t *corners, size_t count) {
     double normal[3];
     mwi_vec3_store(normal, mwi_polygon_normal(points, corners, count));
@@ -90,22 +89,22 @@ static void flatten(ring *r, const double *points, const uint32_t *corners, size
     for (uint32_t i = 0; i < count; i++) {
         r->corners[i].blocks = turn_at(r, i) <= 0;
         if (r->corners[i].blocks) {
-            r->obstacles[r->obstacle_count++] = (obstacle){r->corners[i].x, i};
+            r->reflex[r->obstacle_count++] = (reflex_corner){r->corners[i].x, i};
         }
     }
-    qsort(r->obstacles, r->obstacle_count, sizeof *r->obstacles, compare_obstacles);
+    qsort(r->reflex, r->obstacle_count, sizeof *r->reflex, compare_reflex);
 }
 
 static bool same_place(const ring_corner *a, const ring_corner *b) {
     return a->x == b->x && a->y == b->y;
 }
 
-static size_t first_obstacle_from(const ring *r, double x) {
+static size_t first_reflex_from(const ring *r, double x) {
     size_t low = 0;
     size_t high = r->obstacle_count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (r->obstacles[middle].x < x) {
+        if (r->reflex[middle].x < x) {
             low = middle + 1;
         } else {
             high = middle;
@@ -114,15 +113,15 @@ static size_t first_obstacle_from(const ring *r, double x) {
     return low;
 }
 
-/* A corner in the very place of one of the ear's own is the other side of a doubled edge. */
+/* A corner that coincides with one of the ear's own is the other side of a bridge to a hole. */
 static bool is_clear(ring *r, uint32_t at) {
     const ring_corner *b = &r->corners[at];
     const ring_corner *a = &r->corners[b->previous];
     const ring_corner *c = &r->corners[b->next];
     const double right = fmax(a->x, fmax(b->x, c->x));
-    for (size_t i = first_obstacle_from(r, fmin(a->x, fmin(b->x, c->x)));
-         i < r->obstacle_count && r->obstacles[i].x <= right && r->effort_left > 0; i++) {
-        const ring_corner *p = &r->corners[r->obstacles[i].corner];
+    for (size_t i = first_reflex_from(r, fmin(a->x, fmin(b->x, c->x)));
+         i < r->obstacle_count && r->reflex[i].x <= right && r->effort_left > 0; i++) {
+        const ring_corner *p = &r->corners[r->reflex[i].corner];
         r->effort_left--;
         if (p->blocks && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && turn(c, a, p) >= 0 &&
             !same_place(p, a) && !same_place(p, b) && !same_place(p, c)) {
@@ -132,7 +131,7 @@ static bool is_clear(ring *r, uint32_t at) {
     return true;
 }
 
-static bool will_do(ring *r, uint32_t at, standard asked) {
+static bool is_ear(ring *r, uint32_t at, ear_test asked) {
     const double area = turn_at(r, at);
     r->effort_left -= r->effort_left > 0;
     if (asked == ANY_CORNER || r->effort_left == 0) {
@@ -145,10 +144,10 @@ static bool will_do(ring *r, uint32_t at, standard asked) {
 }
 
 static uint32_t find_ear(ring *r, uint32_t from) {
-    for (standard asked = CLEAN_EAR;; asked++) {
+    for (ear_test asked = CLEAN_EAR;; asked++) {
         uint32_t at = from;
         do {
-            if (will_do(r, at, asked)) {
+            if (is_ear(r, at, asked)) {
                 return at;
             }
             at = r->corners[at].next;
@@ -156,7 +155,7 @@ static uint32_t find_ear(ring *r, uint32_t from) {
     }
 }
 
-/* Going on from beyond the ear takes every second corner in turn, which avoids thin fans. */
+/* Continuing from beyond the ear clips every second corner, which avoids thin fans. */
 static void clip_ears(ring *r, size_t count, uint32_t *out) {
     uint32_t from = 1;
     for (size_t left = count; left >= 3; left--, out += 3) {
@@ -184,11 +183,11 @@ bool mwi_triangulate(mwi_job *job, mwi_triangulation_scratch *scratch, const dou
         cut_quad(points, corners, out);
         return true;
     }
-    if (!MWI_RESERVE(job, scratch, count * (sizeof(ring_corner) + sizeof(obstacle)))) {
+    if (!MWI_RESERVE(job, scratch, count * (sizeof(ring_corner) + sizeof(reflex_corner)))) {
         return false;
     }
     ring r = {.corners = (void *)scratch->items, .effort_left = 20000 * count};
-    r.obstacles = (void *)(r.corners + count);
+    r.reflex = (void *)(r.corners + count);
     flatten(&r, points, corners, count);
     clip_ears(&r, count, out);
     if (r.effort_left == 0) {

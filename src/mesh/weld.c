@@ -88,8 +88,7 @@ static uint32_t find_or_add(const welding *work, table_entry *table, size_t mask
     return vertex;
 }
 
-/* The table is far larger than the cache. Asking for a batch of entries first overlaps the waits.
- */
+/* The table is far larger than the cache, so a batch of entries is prefetched first. */
 static void weld_batch(const welding *work, size_t shard, table_entry *table, size_t mask,
                        size_t first) {
     uint32_t mine[BATCH];
@@ -144,9 +143,9 @@ static bool weld_exactly(mwi_job *job, const mwi_weld_input *input, uint32_t *le
     return mwi_ok(job);
 }
 
-/* Points, in chains by grid cell. Cells are wide enough that a search touches two along each axis
- * at most, and cells that share a slot only share a chain. Most cells that a search touches are
- * empty, which a bit of the slot's tells without a walk along the chain. */
+/* A spatial hash grid, with the points of each cell in a chain. Cells are wide enough that a search
+ * touches at most two along each axis, and cells that collide share a chain. Most cells that a
+ * search touches are empty, which a bit mask in the slot shows without walking the chain. */
 typedef struct grid_slot {
     uint32_t latest;
     uint32_t cell_bits;
@@ -234,9 +233,9 @@ static void weld_nearby_batch(const point_grid *grid, size_t first, uint32_t *le
         }
     }
     for (size_t vertex = first; vertex < end; vertex++) {
-        const uint32_t twin = leaders[vertex];
+        const uint32_t equal = leaders[vertex];
         leaders[vertex] =
-            twin != vertex ? leaders[twin] : join_or_add(grid, &near[vertex - first], twin);
+            equal != vertex ? leaders[equal] : join_or_add(grid, &near[vertex - first], equal);
     }
 }
 

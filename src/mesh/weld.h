@@ -1,4 +1,4 @@
-/* Finding the vertices that stand for one point. */
+/* Vertex welding, by a hash table for equal positions and a spatial hash grid within a distance. */
 #ifndef MWI_MESH_WELD_H
 #define MWI_MESH_WELD_H
 

@@ -1,4 +1,5 @@
-/* The vector kernels must equal their portable twins bit for bit, and stay within their arrays. */
+/* The vector kernels must equal their portable variants bit for bit, and stay within their arrays.
+ */
 #include "support.h"
 
 #include "mesh/kernels.h"
@@ -43,7 +44,7 @@ static void fill_inputs(inputs *in) {
     }
 }
 
-static void compare_twins(fixture *f, kernel_call *call) {
+static void compare_variants(fixture *f, kernel_call *call) {
     mw_context_opts opts = fixture_options(f);
     opts.simd = true;
     fixture_restart(f, &opts);
@@ -108,23 +109,23 @@ static void skin(const mwi_kernels *kernels, const inputs *in, size_t count, out
     kernels->skin(&block, out->first, out->second);
 }
 
-static void measuring_twins_agree(void **state) {
-    compare_twins(*state, measure);
+static void measuring_variants_agree(void **state) {
+    compare_variants(*state, measure);
 }
 
-static void morphing_twins_agree(void **state) {
-    compare_twins(*state, widen_and_add);
+static void morphing_variants_agree(void **state) {
+    compare_variants(*state, widen_and_add);
 }
 
-static void skinning_twins_agree(void **state) {
-    compare_twins(*state, skin);
+static void skinning_variants_agree(void **state) {
+    compare_variants(*state, skin);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(measuring_twins_agree),
-        TEST(morphing_twins_agree),
-        TEST(skinning_twins_agree),
+        TEST(measuring_variants_agree),
+        TEST(morphing_variants_agree),
+        TEST(skinning_variants_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

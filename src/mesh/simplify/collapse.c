@@ -1,26 +1,26 @@
-/* One collapse: whether it is allowed, and doing it. */
+/* One edge collapse: the tests for topology and face flips, and the collapse itself. */
 #include "base/twins.h"
 #include "mesh/simplify/edge.h"
 
-/* A face may turn by up to 75° at a time. Many such turns could still flip it, so it may also not
- * lean far from what its points' faces were at the start. */
+/* A face's normal may turn by up to 75° in one collapse. Many such turns could still flip it, so it
+ * must also stay near the original normals at its points. */
 #define LEAST_COSINE 0.25
 #define LEAST_LEAN 0.5
 
-/* How far over the pass's limit a collapse may prove to be. With none, many would be chosen twice.
- */
+/* How far a collapse's exact cost may exceed the pass's limit. With no slack, many edges would be
+ * chosen twice. */
 #define SLACK 1.5F
 
 /* A face at either end of the edge. */
-typedef struct mwi_spoke {
+typedef struct mwi_ring_face {
     uint32_t corner;
     uint32_t others[2]; /* the points after the end, in order */
     uint8_t end;
     bool on_edge;
-} mwi_spoke;
+} mwi_ring_face;
 
 typedef struct ring {
-    mwi_spoke *spokes;
+    mwi_ring_face *around;
     size_t count;
     size_t edge_faces;
 } ring;
@@ -36,7 +36,7 @@ static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
             const uint32_t last = s->corner_points[mwi_previous_corner(corner)];
             const bool on_edge = next == ends[1 - end] || last == ends[1 - end];
             if (next != MW_NONE && !(on_edge && end == 1)) {
-                faces->spokes[faces->count++] = (mwi_spoke){corner, {next, last}, end, on_edge};
+                faces->around[faces->count++] = (mwi_ring_face){corner, {next, last}, end, on_edge};
                 faces->edge_faces += on_edge;
                 within &= mwi_collapser_has(c, next) && mwi_collapser_has(c, last);
             }
@@ -45,9 +45,9 @@ static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
     return within;
 }
 
-static void mark(const mwi_simplifier *s, const mwi_spoke *spoke, bool marked) {
+static void mark(const mwi_simplifier *s, const mwi_ring_face *item, bool marked) {
     for (size_t k = 0; k < 2; k++) {
-        uint8_t *flags = &s->flags[spoke->others[k]];
+        uint8_t *flags = &s->flags[item->others[k]];
         *flags = (uint8_t)(marked ? *flags | MWI_POINT_MARKED : *flags & ~MWI_POINT_MARKED);
     }
 }
@@ -57,33 +57,33 @@ static bool keeps_topology(const mwi_simplifier *s, const uint32_t ends[2], cons
     if (faces->edge_faces == 2 && (s->flags[ends[0]] & s->flags[ends[1]] & MWI_POINT_BORDER)) {
         return false;
     }
-    const mwi_spoke *last = faces->spokes + faces->count;
-    for (const mwi_spoke *spoke = faces->spokes; spoke < last && spoke->end == 0; spoke++) {
-        mark(s, spoke, true);
+    const mwi_ring_face *last = faces->around + faces->count;
+    for (const mwi_ring_face *item = faces->around; item < last && item->end == 0; item++) {
+        mark(s, item, true);
     }
-    for (const mwi_spoke *spoke = faces->spokes; spoke < last && spoke->end == 0; spoke++) {
-        if (spoke->on_edge) {
-            mark(s, spoke, false);
+    for (const mwi_ring_face *item = faces->around; item < last && item->end == 0; item++) {
+        if (item->on_edge) {
+            mark(s, item, false);
         }
     }
     unsigned seen = 0;
-    for (const mwi_spoke *spoke = last; spoke-- > faces->spokes;) {
-        if (spoke->end == 1) {
-            seen |= (unsigned)(s->flags[spoke->others[0]] | s->flags[spoke->others[1]]);
+    for (const mwi_ring_face *item = last; item-- > faces->around;) {
+        if (item->end == 1) {
+            seen |= (unsigned)(s->flags[item->others[0]] | s->flags[item->others[1]]);
         } else {
-            mark(s, spoke, false);
+            mark(s, item, false);
         }
     }
     return (seen & MWI_POINT_MARKED) == 0;
 }
 
 /* A lone triangle or a tetrahedron cannot get smaller, only vanish. */
-static bool is_whole_piece(const ring *faces) {
+static bool is_whole_component(const ring *faces) {
     if (faces->count != 4 || faces->edge_faces != 2) {
         return faces->count == faces->edge_faces;
     }
-    const mwi_spoke *one = faces->spokes;
-    const mwi_spoke *other = &faces->spokes[3];
+    const mwi_ring_face *one = faces->around;
+    const mwi_ring_face *other = &faces->around[3];
     while (one->on_edge) {
         one++;
     }
@@ -97,11 +97,11 @@ static inline bool is_cosine_under(mwi_vec3 a, mwi_vec3 b, double limit) {
     return dot * fabs(dot) < limit * limit * mwi_dot(a, a) * mwi_dot(b, b);
 }
 
-/* A face that leans already, as at a thin rim, may stay so. */
-static bool leans_further(const mwi_simplifier *s, const mwi_spoke *spoke, mwi_vec3 before,
-                          mwi_vec3 after, mwi_vec3 at_start) {
+/* A face that already deviates, as at a thin rim, may go on doing so. */
+static bool deviates_further(const mwi_simplifier *s, const mwi_ring_face *item, mwi_vec3 before,
+                             mwi_vec3 after, mwi_vec3 at_start) {
     for (size_t k = 0; k < 2; k++) {
-        at_start = mwi_add(at_start, mwi_unit(s->summaries[spoke->others[k]].normal));
+        at_start = mwi_add(at_start, mwi_unit(s->summaries[item->others[k]].normal));
     }
     at_start = mwi_unit(at_start);
     const double cosine = mwi_dot(mwi_unit(after), at_start);
@@ -112,18 +112,18 @@ static bool leans_further(const mwi_simplifier *s, const mwi_spoke *spoke, mwi_v
 
 static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
                          mwi_vec3 position, mwi_vec3 at_start) {
-    for (const mwi_spoke *spoke = faces->spokes; spoke < faces->spokes + faces->count; spoke++) {
-        if (spoke->on_edge) {
+    for (const mwi_ring_face *item = faces->around; item < faces->around + faces->count; item++) {
+        if (item->on_edge) {
             continue;
         }
-        const mwi_vec3 next = s->positions[spoke->others[0]];
-        const mwi_vec3 last = s->positions[spoke->others[1]];
-        const mwi_vec3 before = mwi_triangle_cross(next, last, s->positions[ends[spoke->end]]);
+        const mwi_vec3 next = s->positions[item->others[0]];
+        const mwi_vec3 last = s->positions[item->others[1]];
+        const mwi_vec3 before = mwi_triangle_cross(next, last, s->positions[ends[item->end]]);
         const mwi_vec3 after = mwi_triangle_cross(next, last, position);
         const bool crushed = mwi_dot(after, after) < 1e-12 * mwi_dot(before, before);
         if (crushed || is_cosine_under(before, after, LEAST_COSINE) ||
             (is_cosine_under(after, at_start, 0.8) &&
-             leans_further(s, spoke, before, after, at_start))) {
+             deviates_further(s, item, before, after, at_start))) {
             return true;
         }
     }
@@ -147,12 +147,12 @@ static void join_wedges(const mwi_simplifier *s, uint32_t kept, uint32_t gone) {
 }
 
 static void rewire(const mwi_simplifier *s, const mwi_edge *edge, const ring *faces, size_t kept) {
-    for (const mwi_spoke *spoke = faces->spokes; spoke < faces->spokes + faces->count; spoke++) {
-        if (spoke->on_edge) {
-            remove_face(s, spoke->corner);
-        } else if (spoke->end != kept) {
-            uint32_t *wedge = &s->corner_wedges[spoke->corner];
-            s->corner_points[spoke->corner] = edge->ends[kept];
+    for (const mwi_ring_face *item = faces->around; item < faces->around + faces->count; item++) {
+        if (item->on_edge) {
+            remove_face(s, item->corner);
+        } else if (item->end != kept) {
+            uint32_t *wedge = &s->corner_wedges[item->corner];
+            s->corner_points[item->corner] = edge->ends[kept];
             for (size_t i = 0; i < edge->pair_count; i++) {
                 *wedge = *wedge == edge->wedges[i][1 - kept] ? edge->wedges[i][kept] : *wedge;
             }
@@ -160,7 +160,7 @@ static void rewire(const mwi_simplifier *s, const mwi_edge *edge, const ring *fa
     }
 }
 
-/* The nearer end lives on, since its wedges are where the search for their values starts. */
+/* The nearer end is kept, since resampling starts its search from that end's wedges. */
 static void join(const mwi_simplifier *s, const mwi_edge *edge, const ring *faces,
                  mwi_summary joined, mwi_vec3 position) {
     const mwi_vec3 from_first = mwi_sub(position, s->positions[edge->ends[0]]);
@@ -186,12 +186,12 @@ static void note_error(mwi_collapser *c, double cost, double weight) {
     }
 }
 
-static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double error,
-                                size_t *triangles) {
+static mwi_outcome remove_component(mwi_collapser *c, const ring *faces, double error,
+                                    size_t *triangles) {
     const mwi_simplifier *s = c->s;
     bool allowed = faces->count < *triangles;
     for (size_t i = 0; i < faces->count; i++) {
-        const uint32_t *others = faces->spokes[i].others;
+        const uint32_t *others = faces->around[i].others;
         const unsigned flags = s->flags[others[0]] | s->flags[others[1]];
         allowed &= (flags & (MWI_POINT_FRESH | MWI_POINT_LOCKED)) == 0;
     }
@@ -199,7 +199,7 @@ static mwi_outcome remove_piece(mwi_collapser *c, const ring *faces, double erro
         return *triangles == 0 ? MWI_WHOLE : MWI_REFUSED;
     }
     for (size_t i = 0; i < faces->count; i++) {
-        remove_face(s, faces->spokes[i].corner);
+        remove_face(s, faces->around[i].corner);
     }
     c->worst_error = fmax(c->worst_error, error);
     *triangles = faces->count;
@@ -244,18 +244,19 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
         const bool possible = mwi_within_error(s, places[0].cost, joined.weight);
         s->costs[corner] =
             possible ? mwi_cost_narrow(places[0].cost + places[0].penalty) : MWI_COST_TOO_HIGH;
-        c->repriced++;
+        c->deferred++;
         return MWI_REFUSED;
     }
     mwi_outcome outcome = MWI_REFUSED;
-    if (is_whole_piece(faces)) {
-        outcome = remove_piece(c, faces, places[0].cost / fmax(joined.weight, DBL_MIN), triangles);
+    if (is_whole_component(faces)) {
+        outcome =
+            remove_component(c, faces, places[0].cost / fmax(joined.weight, DBL_MIN), triangles);
     } else if (keeps_topology(s, edge.ends, faces)) {
         *triangles = faces->edge_faces;
         outcome = try_places(c, &edge, faces, &joined, places, count);
     }
 
-    /* It waits until the others cost more, or one of its points changes. */
+    /* The edge is deferred until the others cost more, or one of its points changes. */
     if (outcome == MWI_REFUSED) {
         s->costs[corner] = mwi_cost_narrow((double)fmaxf(4 * s->costs[corner], c->limit));
     }
@@ -272,10 +273,10 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
         return MWI_STALE;
     }
     const size_t most = mwi_fan_size(&s->fans, ends[0]) + mwi_fan_size(&s->fans, ends[1]);
-    if (most > c->spokes.capacity && !MWI_RESERVE(c->job, &c->spokes, most)) {
+    if (most > c->around.capacity && !MWI_RESERVE(c->job, &c->around, most)) {
         return MWI_STALE;
     }
-    ring faces = {c->spokes.items, 0, 0};
+    ring faces = {c->around.items, 0, 0};
     return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
 }
 

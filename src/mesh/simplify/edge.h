@@ -24,7 +24,7 @@ typedef struct mwi_edge {
 typedef struct mwi_place {
     mwi_vec3 position;
     double cost;    /* the quadric's value there */
-    double penalty; /* has the collapse wait longer, and is no part of the error */
+    double penalty; /* delays the collapse, and is not part of the error */
 } mwi_place;
 
 /* A wedge joins only one other, so a seam that ends at the edge stays a seam. */
@@ -98,8 +98,8 @@ static inline mwi_summary mwi_edge_summary(const mwi_simplifier *s, const mwi_ed
                          first->weight + second->weight};
 }
 
-/* Where planes are nearly parallel they meet far away, so the pull is raised. Otherwise a second
- * step takes out the pull's bias, which would round a corner off. */
+/* Nearly parallel planes meet far away, so there the regularisation is raised. Otherwise a second
+ * step removes its bias, which would round a corner off. */
 static inline mwi_vec3 best_offset(const mwi_quadric *quadric, mwi_vec3 along) {
     const mwi_vec3 middle = mwi_scale(along, 0.5);
     const double trace = mwi_quadric_trace(quadric);
@@ -117,8 +117,8 @@ static inline double mwi_edge_noise(const mwi_simplifier *s, const mwi_edge *edg
     return 1e-13 * mwi_quadric_trace(&joined->quadric) * mwi_dot(along, along);
 }
 
-/* Where the joined point could go, the best first. An end wins a tie, so that corners and straight
- * lines keep their very vertices. */
+/* The candidate positions of the merged point, the best first. An endpoint wins a tie, so that
+ * corners and straight lines keep their original vertices. */
 static inline size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *edge,
                                      const mwi_summary *joined, mwi_place places[3]) {
     const mwi_quadric *quadric = &joined->quadric;
@@ -164,8 +164,8 @@ static inline mwi_quadric weaken_seams(const mwi_quadric *whole, const mwi_quadr
     return mwi_quadric_sum(whole, &taken);
 }
 
-/* Whether seams are lost at a border. One that only bends is missed by far less than a tenth of the
- * edge's length. */
+/* Whether the collapse gives up seams at a border. A seam that only bends has an error far under a
+ * tenth of the edge's length. */
 static inline bool risks_a_border(const mwi_simplifier *s, const mwi_edge *edge,
                                   const mwi_quadric *seams, double cost) {
     const mwi_vec3 along = mwi_sub(s->positions[edge->ends[1]], s->positions[edge->ends[0]]);
@@ -173,10 +173,10 @@ static inline bool risks_a_border(const mwi_simplifier *s, const mwi_edge *edge,
            cost > 0.01 * mwi_quadric_trace(seams) * mwi_dot(along, along);
 }
 
-/* Where islands are smaller than the new faces, a point stands for seams that cannot all be kept,
- * and their planes would drag it off its border or into the surface. So, as in weighted least
- * squares, seams count for less in placing it as far as their own least error passes that of the
- * rest. The cost is still the whole quadric's. */
+/* Where UV islands are smaller than the new faces, a point represents seams that cannot all be
+ * kept, and their planes would drag it off its border or into the surface. So, as in weighted least
+ * squares, the seams' weight in placing it falls as their own least error exceeds that of the rest.
+ * The cost is still the whole quadric's. */
 static inline size_t mwi_edge_places_among_seams(const mwi_simplifier *s, const mwi_edge *edge,
                                                  const mwi_summary *joined, mwi_place places[3]) {
     const mwi_vec3 origin = s->positions[edge->ends[0]];

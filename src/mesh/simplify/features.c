@@ -1,8 +1,8 @@
-/* A vertex's values as a few lengths, whose errors can stand beside those of positions.
+/* The attribute vector of a vertex: a few features, scaled to lengths so that their errors are
+ * comparable with those of positions.
  *
- * Skins and morphs may have hundreds of numbers for each vertex. Each joint and each target is
- * given a direction by a hash, and they are summed: such a projection keeps distances, on average.
- */
+ * Skins and morphs may have hundreds of numbers for each vertex. A random projection reduces them,
+ * and keeps distances on average: each joint and each target gets a direction from a hash. */
 #include "base/map.h"
 #include "base/threads.h"
 #include "math/bounds.h"
@@ -10,12 +10,13 @@
 #include "mesh/influences.h"
 #include "mesh/simplify/simplifier.h"
 
-/* What an error of 1 in each kind is as bad as, in shares of the mesh's size. */
+/* The distance, as a fraction of the mesh's size, that an error of 1 in each attribute counts
+ * as. */
 #define NORMAL_WEIGHT 0.0005
 #define COLOR_WEIGHT 0.02
 #define SKIN_WEIGHT 0.02
 
-/* A texture that slides along the surface is this much as bad as the surface moving. */
+/* The weight of a texture sliding along the surface, relative to the surface moving as far. */
 #define UV_WEIGHT 0.25
 
 typedef struct reading {

@@ -5,8 +5,8 @@
 
 enum {
     BLOCK_CORNERS = 1 << 17,
-    LEAD = 4,          /* how many edges ahead their data is asked for */
-    BUCKET_SHIFT = 19, /* costs within a sixteenth of each other share a bucket */
+    PREFETCH_DISTANCE = 4, /* the prefetch distance, in edges */
+    BUCKET_SHIFT = 19,     /* costs within a sixteenth of each other share a bucket */
     BUCKETS = 1 << (31 - BUCKET_SHIFT),
     PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
 };
@@ -20,7 +20,7 @@ typedef MWI_LIST(uint64_t) candidates;
 
 /* A range of points, and the edges that start at them. */
 typedef struct block {
-    candidates edges; /* at the end, those that it could not settle alone */
+    candidates edges; /* at the end, those that reach outside the block */
     size_t collapsed;
     double worst_error;
 } block;
@@ -36,7 +36,7 @@ typedef struct pass {
     block *blocks;
     size_t block_count;
     size_t collapsed;
-    size_t repriced;
+    size_t deferred;
 } pass;
 
 typedef struct triple {
@@ -159,8 +159,8 @@ static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, ca
     return true;
 }
 
-/* Gives each point to its cheapest edge that is still free, and puts those edges in the order of
- * memory. An edge that leaves the block claims only its own end. */
+/* Greedy matching: gives each point to its cheapest edge that is still free, and puts those edges
+ * in memory order. An edge that leaves the block claims only its own end. */
 static void match_edges(const mwi_collapser *c, candidates *edges) {
     const mwi_simplifier *s = c->s;
     size_t count = 0;
@@ -193,8 +193,8 @@ static void fetch_ahead(const mwi_simplifier *s, uint32_t corner) {
     }
 }
 
-/* A block's list waits for all the others. Giving its room back lets the next block work in the
- * same memory, which is in the cache and has had its page faults. */
+/* A block's list is kept until all blocks finish. Freeing its spare capacity lets the next block
+ * reuse that memory, which is cached and already paged in. */
 static bool trim_edges(mwi_job *job, candidates *edges) {
     uint64_t *items =
         mwi_ok(job) ? mwi_resize(job, edges->items, edges->count, sizeof *items) : NULL;
@@ -223,8 +223,8 @@ static bool run_block(mwi_job *job, void *data, size_t index) {
     for (size_t i = 0; i < edges->count; i++) {
         const uint32_t corner = (uint32_t)edges->items[i];
         size_t triangles = 0;
-        if (i + LEAD < edges->count) {
-            fetch_ahead(s, (uint32_t)edges->items[i + LEAD]);
+        if (i + PREFETCH_DISTANCE < edges->count) {
+            fetch_ahead(s, (uint32_t)edges->items[i + PREFETCH_DISTANCE]);
         }
         const mwi_outcome outcome = mwi_collapse(&c, corner, &triangles);
         edges->items[left] = edge_by_cost(s->costs, corner);
@@ -233,7 +233,7 @@ static bool run_block(mwi_job *job, void *data, size_t index) {
     }
     edges->count = left;
     own->worst_error = c.worst_error;
-    mwi_free(job->ctx, c.spokes.items);
+    mwi_free(job->ctx, c.around.items);
     return trim_edges(job, edges);
 }
 
@@ -246,8 +246,9 @@ static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
     return &s->patches[low];
 }
 
-/* A piece vanishes only if its patch has more triangles than it, so that no mesh is lost whole. The
- * blocks' collapses are not in that count, but they touch no such piece and remove none. */
+/* A connected component is removed only if its patch has other triangles, so that no mesh is lost
+ * whole. The count omits the blocks' collapses, but those never touch or remove such a
+ * component. */
 static void run_rest(pass *now, const candidates *edges, size_t excess) {
     mwi_simplifier *s = now->s;
     mwi_collapser c = {
@@ -261,9 +262,9 @@ static void run_rest(pass *now, const candidates *edges, size_t excess) {
             now->collapsed++;
         }
     }
-    now->repriced = c.repriced;
+    now->deferred = c.deferred;
     s->worst_error = fmax(s->worst_error, c.worst_error);
-    mwi_free(s->job->ctx, c.spokes.items);
+    mwi_free(s->job->ctx, c.around.items);
 }
 
 static void run_pass(pass *now, size_t excess) {
@@ -303,8 +304,9 @@ static mw_simplify_stop why_stuck(const mwi_simplifier *s) {
     return locked ? MW_SIMPLIFY_LOCKED : MW_SIMPLIFY_SHAPE;
 }
 
-/* No more edges than would reach the goal if all went, so that a dear one never goes before a cheap
- * one that is waiting for the next pass. The last few of a large mesh are not worth the passes. */
+/* Takes no more edges than would reach the goal, so that an expensive one never goes before a cheap
+ * one that is waiting for the next pass. The last few of a large mesh are not worth extra
+ * passes. */
 static size_t edges_wanted(const mwi_simplifier *s, size_t collapses, bool early) {
     const bool nearly_there = s->triangle_count > PLENTY && collapses < s->triangle_count / 200;
 
@@ -330,17 +332,17 @@ mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal) {
         pass now = {.s = s,
                     .early = s->triangle_count > (size_t)8 * PLENTY &&
                              3 * collapses > s->triangle_count};
-        mwi_simplifier_price(s);
+        mwi_simplifier_bound_costs(s);
         choose_limit(&now, reach * edges_wanted(s, collapses, now.early));
         now.in_blocks = s->triangle_count > BLOCK_CORNERS / 3 && reach == 1 &&
                         (now.early || now.edge_count < collapses);
         run_pass(&now, count - goal);
-        if (now.collapsed + now.repriced == 0 && now.has_all && !now.in_blocks) {
+        if (now.collapsed + now.deferred == 0 && now.has_all && !now.in_blocks) {
             return why_stuck(s);
         }
 
         /* Where the cheap edges are all refused, or all meet at one point, look further. */
-        reach = (now.collapsed + now.repriced) * 16 <= now.edge_count
+        reach = (now.collapsed + now.deferred) * 16 <= now.edge_count
                     ? mwi_min(2 * reach, UINT32_MAX)
                     : 1;
         mwi_simplifier_compact(s);

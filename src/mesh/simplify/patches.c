@@ -4,7 +4,7 @@
 #include "math/bounds.h"
 #include "mesh/simplify/simplifier.h"
 
-/* Floats that stand for one place can differ by this share of the mesh's size. */
+/* Positions are welded within this fraction of the mesh's size, to allow for float rounding. */
 #define SAME_PLACE 1e-6
 
 enum {
@@ -29,7 +29,7 @@ static bool is_flat_triangle(const mw_mesh *mesh, size_t triangle) {
            mwi_length(mwi_sub(first, mwi_vec3_at(normals, 2))) < 1e-5 && mwi_dot(face, first) >= 0;
 }
 
-/* Faceted, that is: a mesh of large planes keeps its own normals well enough. */
+/* Whether the mesh is faceted. One made of large planes keeps its own normals well enough. */
 static bool is_flat_shaded(const mw_mesh *mesh) {
     const size_t triangles = mw_mesh_triangle_count(mesh);
     bool flat = mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL && triangles > 0 &&
@@ -92,15 +92,15 @@ bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index) {
         !mwi_surface_split(job, surface, MWI_TRAIT_MOTION, patch->points)) {
         return false;
     }
-    patch->sheets = split_copy(job, surface, patch->points, MWI_TRAIT_PAINT);
-    patch->wedges = split_copy(job, surface, patch->sheets, MWI_TRAIT_SHADING);
+    patch->charts = split_copy(job, surface, patch->points, MWI_TRAIT_PAINT);
+    patch->wedges = split_copy(job, surface, patch->charts, MWI_TRAIT_SHADING);
     if (patch->wedges == NULL) {
         return false;
     }
     for (uint32_t vertex = 0; vertex < surface->vertex_count; vertex++) {
         patch->point_count += patch->points[vertex] == vertex;
         patch->wedge_count += patch->wedges[vertex] == vertex;
-        patch->has_hard_edges |= patch->wedges[vertex] != patch->sheets[vertex];
+        patch->has_hard_edges |= patch->wedges[vertex] != patch->charts[vertex];
     }
     patch->triangle_count = surface->triangle_count;
     return mwi_ok(job);
@@ -139,7 +139,7 @@ static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint6
         s->flags[point] = (uint8_t)(MWI_POINT_FRESH | (known ? MWI_POINT_SEAM : 0));
         s->original.vertices[wedge] = vertex;
         s->original.points[wedge] = point;
-        s->original.sheets[wedge] = patch->sheets[vertex];
+        s->original.charts[wedge] = patch->charts[vertex];
         patch->points[vertex] = wedge;
     }
 }
@@ -203,10 +203,10 @@ bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index) {
         number_wedges(s, patch, order, point_numbers);
         number_triangles(job, s, patch);
     }
-    void *const blocks[] = {order, point_numbers, patch->points, patch->sheets, patch->wedges};
+    void *const blocks[] = {order, point_numbers, patch->points, patch->charts, patch->wedges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
-    patch->points = patch->sheets = patch->wedges = NULL;
+    patch->points = patch->charts = patch->wedges = NULL;
     return mwi_ok(job);
 }

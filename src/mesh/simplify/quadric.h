@@ -62,9 +62,9 @@ static inline double mwi_quadric_trace(const mwi_quadric *q) {
     return q->xx + q->yy + q->zz;
 }
 
-/* The lowest point of the function plus pull × |d - near|². The pull settles the directions in
- * which the function is flat. Solved by Cramer's rule, which is sound for a 3 × 3 of this
- * condition. */
+/* The minimum of the function plus pull × |d - near|². This Tikhonov regularisation settles the
+ * directions in which the function is flat. Cramer's rule is accurate enough for a 3 × 3 system of
+ * this condition. */
 static inline mwi_vec3 mwi_quadric_lowest(const mwi_quadric *q, mwi_vec3 near, double pull) {
     const mwi_vec3 slope = mwi_add(mwi_quadric_times(q, near), q->b);
     const double xx = q->xx + pull;

@@ -1,18 +1,18 @@
-/* Quadric edge collapse.
+/* Edge collapse by the quadric error metric (Garland and Heckbert, 1997).
  *
- * Vertices at one place are a *point*, and those of a point with equal values a *wedge*, so seams
- * and unwelded input need no rules of their own. A collapse joins two points at their best place,
- * and joins the wedges that meet across the edge.
+ * Vertices at one position are a *point*, and those of a point with equal attributes a *wedge*, so
+ * seams and unwelded input need no rules of their own. A collapse merges two points at their
+ * optimal position, and merges the wedges that meet across the edge. Wedges that differ only in
+ * normals and tangents lie in one *chart*.
  *
  * Attributes count as in Hoppe's "New Quadric Metric" (1999). A wedge holds the mean of its faces'
- * linear functions for each *feature*, and the point's quadric holds how far they stray from that
- * mean. Joining two wedges adds W₁ W₂ ÷ (W₁ + W₂) times the squared difference of their means. The
- * features only steer: at the end each vertex takes its values from the nearest place of the
- * source.
+ * linear functions for each *feature*, and the point's quadric holds their variance about that
+ * mean. Merging two wedges adds W₁ W₂ ÷ (W₁ + W₂) times the squared difference of their means. The
+ * features only guide the collapses: at the end each vertex resamples the source.
  *
- * There is no heap. Each *pass* takes the cheapest share of the edges in order, with at most one
- * collapse for each point. Points are in Morton order, so a range of them is a compact block, and
- * threads collapse the edges that lie wholly within one. */
+ * There is no priority queue. Each *pass* takes the cheapest fraction of the edges in order, with
+ * at most one collapse for each point. Points are in Morton order, so a range of them is a compact
+ * block, and threads collapse the edges that lie wholly within one. */
 #ifndef MWI_MESH_SIMPLIFIER_H
 #define MWI_MESH_SIMPLIFIER_H
 
@@ -22,11 +22,12 @@
 
 #include <float.h>
 
-/* The costs of an edge that would pass the error, and of one that is locked or is its twin's. */
+/* Special costs: for an edge that would exceed the error, and for a half-edge that is locked or
+ * whose twin holds the cost. */
 #define MWI_COST_TOO_HIGH FLT_MAX
 #define MWI_COST_NONE HUGE_VALF
 
-/* Draws a joined point towards the middle of its edge. A share of the quadric's trace. */
+/* Regularises a merged point towards its edge's midpoint. A fraction of the quadric's trace. */
 #define MWI_PULL 1e-5
 
 enum {
@@ -35,7 +36,7 @@ enum {
 
 typedef enum mwi_point_flag {
     MWI_POINT_BORDER = 1,    /* it has an edge with one face */
-    MWI_POINT_IRREGULAR = 2, /* it has an edge that is not two faces in step */
+    MWI_POINT_IRREGULAR = 2, /* an edge is non-manifold or wound inconsistently */
     MWI_POINT_SEAM = 4,      /* it has several wedges */
     MWI_POINT_LOCKED = 8,
     MWI_POINT_FRESH = 16,   /* it has changed since its edges' costs were found */
@@ -43,7 +44,7 @@ typedef enum mwi_point_flag {
     MWI_POINT_MARKED = 64   /* for the collapse in hand */
 } mwi_point_flag;
 
-/* What a point stands for. */
+/* The original faces that have been merged into a point. */
 typedef struct mwi_summary {
     mwi_quadric quadric;
     mwi_vec3 normal; /* the sum of its faces', each as long as its area */
@@ -76,7 +77,7 @@ typedef struct mwi_patch {
     mw_mesh **meshes;
     bool *flat;
     mwi_surface surface;
-    uint32_t *points, *sheets, *wedges; /* each vertex's leader, until they are numbered */
+    uint32_t *points, *charts, *wedges; /* each vertex's leader, until they are numbered */
     double scale;                       /* from its units to the simplifier's */
     uint32_t first_point, point_count;
     uint32_t first_wedge, wedge_count;
@@ -88,7 +89,7 @@ typedef struct mwi_patch {
 typedef struct mwi_original {
     uint32_t *vertices; /* for each wedge, in its patch's surface */
     uint32_t *points;   /* for each wedge */
-    uint32_t *sheets;   /* for each wedge, a number shared with those that differ only in shading */
+    uint32_t *charts;   /* for each wedge, a number shared with those that differ only in shading */
     uint32_t *corner_wedges;
     mwi_fans fans;
 } mwi_original;
@@ -122,35 +123,34 @@ typedef struct mwi_simplifier {
     double worst_error; /* squared, and in shares of `unit` */
 } mwi_simplifier;
 
-/* The stages, in their order. Those that take an index are tasks for each patch. */
+/* The phases, in their order. Those that take an index are tasks for each patch. */
 bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index);
 mwi_feature_layout mwi_features_lay_out(const mwi_simplifier *s);
 bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index);
 void mwi_simplifier_compact(mwi_simplifier *s);
-bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index);
+bool mwi_patch_init_quadrics(mwi_job *job, void *simplifier, size_t index);
 mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal);
 bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index);
 
 /* The features of each of a patch's wedges, as lengths. The caller frees them. */
 double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch);
 
-/* Between equal weights, which favour the source's vertices, and areas, which favour its surface.
- */
+/* A compromise between equal weights, which favour the source's vertices, and area weights. */
 static inline double mwi_face_weight(double scale, double area) {
     return sqrt(area) * scale;
 }
 
 /* Free its lists. */
-typedef struct mwi_line_finder {
+typedef struct mwi_feature_edge_finder {
     const mwi_simplifier *s;
     double scale;
     double crease_cosine;
     MWI_LIST(struct mwi_fan_face) faces;
     MWI_LIST(uint64_t) sides;
-} mwi_line_finder;
+} mwi_feature_edge_finder;
 
 /* Adds the borders, seams and creases at a point to its quadric and its flags. */
-bool mwi_hold_lines(mwi_job *job, mwi_line_finder *finder, uint32_t point);
+bool mwi_add_edge_constraints(mwi_job *job, mwi_feature_edge_finder *finder, uint32_t point);
 
 static inline bool mwi_within_error(const mwi_simplifier *s, double cost, double weight) {
     const double most = s->opts->max_error / s->unit;
@@ -161,9 +161,9 @@ static inline float mwi_cost_narrow(double cost) {
     return cost < 1e30 ? (float)cost : 1e30F;
 }
 
-/* Makes the fans, and finds the least that each edge at a fresh point can cost, on all threads. The
- * true cost takes several times as long, and is found only if the edge is chosen. */
-void mwi_simplifier_price(mwi_simplifier *s);
+/* Builds the adjacency, and finds a lower bound on the cost of each edge at a changed point, on all
+ * threads. The exact cost takes several times as long, and is found only if the edge is chosen. */
+void mwi_simplifier_bound_costs(mwi_simplifier *s);
 
 /* One thread's collapses. */
 typedef struct mwi_collapser {
@@ -171,9 +171,9 @@ typedef struct mwi_collapser {
     const mwi_simplifier *s;
     uint32_t first_point, end_point; /* it may touch no others */
     float limit;                     /* of the pass */
-    MWI_LIST(struct mwi_spoke) spokes;
+    MWI_LIST(struct mwi_ring_face) around;
     double worst_error;
-    size_t repriced; /* edges that proved dearer than they were listed */
+    size_t deferred; /* edges whose exact cost exceeded their lower bound */
 } mwi_collapser;
 
 static inline bool mwi_collapser_has(const mwi_collapser *c, uint32_t point) {
@@ -183,7 +183,7 @@ static inline bool mwi_collapser_has(const mwi_collapser *c, uint32_t point) {
 typedef enum mwi_outcome {
     MWI_COLLAPSED,
     MWI_STALE,   /* one of its points has collapsed already in this pass */
-    MWI_REFUSED, /* it is too dear, or would flip a face or pinch the surface: its cost has risen */
+    MWI_REFUSED, /* it costs too much, flips a face or pinches the surface: its cost is raised */
     MWI_FOREIGN, /* it reaches beyond the collapser's points */
     MWI_WHOLE    /* it would remove a whole piece, and none may go */
 } mwi_outcome;

@@ -1,4 +1,4 @@
-/* The simplifier's options, memory and stages. */
+/* The simplifier's options, its memory, and the order of its phases. */
 #include "mesh/simplify/simplifier.h"
 
 #include "base/threads.h"
@@ -99,7 +99,7 @@ static bool make_room(mwi_simplifier *s) {
     s->later_fans.corners = mwi_alloc(job, corners, sizeof(uint32_t));
     s->original.vertices = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     s->original.points = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
-    s->original.sheets = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
+    s->original.charts = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     return mwi_ok(job);
 }
 
@@ -121,7 +121,7 @@ static void free_patch(const mw_context *ctx, mwi_patch *patch) {
         mw_mesh_release(patch->meshes[i]);
     }
     mwi_surface_free(ctx, &patch->surface);
-    void *const blocks[] = {patch->meshes, patch->flat, patch->points, patch->sheets,
+    void *const blocks[] = {patch->meshes, patch->flat, patch->points, patch->charts,
                             patch->wedges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
@@ -147,7 +147,7 @@ static void free_simplifier(mwi_simplifier *s) {
                             s->costs,
                             s->original.vertices,
                             s->original.points,
-                            s->original.sheets,
+                            s->original.charts,
                             s->original.corner_wedges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
@@ -179,7 +179,7 @@ bool mwi_simplify(mwi_job *job, const mwi_simplify_group *groups, size_t count,
     }
     if (for_each_patch(&s, mwi_patch_open) && place_patches(&s) && make_room(&s) &&
         for_each_patch(&s, mwi_patch_number) && keep_original(&s) &&
-        for_each_patch(&s, mwi_patch_seed)) {
+        for_each_patch(&s, mwi_patch_init_quadrics)) {
         result->stop = mwi_simplifier_run(&s, goal);
         result->error = sqrt(s.worst_error) * s.unit;
     }

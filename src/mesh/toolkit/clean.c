@@ -1,4 +1,4 @@
-#include "mesh/toolkit/clean.h"
+#include "mesh/toolkit/parts.h"
 
 #include "base/threads.h"
 
@@ -34,7 +34,8 @@ static bool has_area(const double *positions, const uint32_t *corners) {
     return isinf(noise) || !(mwi_taxicab_length(mwi_cross(a, b)) <= noise);
 }
 
-/* An empty triangle stays shut if two corners never part, or if all three move as one. */
+/* A degenerate triangle stays so under morphs and skins if two corners always coincide, or if all
+ * three move alike. */
 static bool can_open(const mw_mesh *mesh, const double *positions, const uint32_t *corners) {
     bool rigid = true;
     for (size_t k = 0; k < 3; k++) {
@@ -53,7 +54,7 @@ typedef struct cleaning {
     const mw_mesh *mesh;
     const double *positions;
     const uint32_t *leaders;
-    uint32_t *corners; /* the mesh's place in the wiring */
+    uint32_t *corners; /* the mesh's part of the new indices */
     atomic_bool differs;
 } cleaning;
 
@@ -67,7 +68,7 @@ static bool follow_leaders(const cleaning *work, size_t begin, size_t end) {
     return differs;
 }
 
-/* A triangle that is to go starts with MW_NONE. */
+/* A triangle to remove is marked by MW_NONE in its first corner. */
 static void mark_range(void *data, size_t begin, size_t end) {
     cleaning *work = data;
     mwi_mesh_read_triangles(work->mesh, begin, end - begin, work->corners + 3 * begin);
@@ -86,7 +87,7 @@ static void mark_range(void *data, size_t begin, size_t end) {
 }
 
 /* These two return how many corners they leave. */
-static size_t wire_triangles(const mw_context *ctx, cleaning *work) {
+static size_t index_triangles(const mw_context *ctx, cleaning *work) {
     const size_t count = mw_mesh_triangle_count(work->mesh);
     mwi_parallel_for(ctx, count, MWI_VERTEX_GRAIN, mark_range, work);
     size_t kept = 0;
@@ -98,7 +99,7 @@ static size_t wire_triangles(const mw_context *ctx, cleaning *work) {
     return 3 * kept;
 }
 
-static size_t wire_others(cleaning *work) {
+static size_t index_others(cleaning *work) {
     const size_t count = mwi_mesh_corner_count(work->mesh);
     mwi_mesh_read_corners(work->mesh, 0, count, work->corners);
     if (follow_leaders(work, 0, count)) {
@@ -107,10 +108,10 @@ static size_t wire_others(cleaning *work) {
     return count;
 }
 
-static bool uses_all(mwi_job *job, const mwi_wiring *wiring, size_t vertex_count) {
+static bool uses_all(mwi_job *job, const mwi_run_indices *reindexed, size_t vertex_count) {
     bool *used = mwi_alloc_zeroed(job, vertex_count, sizeof *used);
-    for (size_t i = 0; used != NULL && i < wiring->corner_count; i++) {
-        used[wiring->corners[i]] = true;
+    for (size_t i = 0; used != NULL && i < reindexed->corner_count; i++) {
+        used[reindexed->corners[i]] = true;
     }
     const bool all = used == NULL || memchr(used, false, vertex_count) == NULL;
     mwi_free(job->ctx, used);
@@ -123,22 +124,23 @@ bool mwi_clean_run(mwi_job *job, mw_mesh **run, size_t count, const double *posi
     for (size_t i = 0; i < count; i++) {
         most += mwi_max(3 * mw_mesh_triangle_count(run[i]), mwi_mesh_corner_count(run[i]));
     }
-    mwi_wiring wiring;
-    if (mwi_wiring_create(job, count, most, &wiring)) {
+    mwi_run_indices reindexed;
+    if (mwi_run_indices_create(job, count, most, &reindexed)) {
         cleaning work = {.positions = positions, .leaders = leaders};
         for (size_t i = 0; i < count; i++) {
             const bool faces = run[i]->topology >= MW_TRIANGLES;
             work.mesh = run[i];
-            work.corners = wiring.corners + wiring.corner_count;
-            wiring.corner_count += faces ? wire_triangles(job->ctx, &work) : wire_others(&work);
-            wiring.parts[i].topology = faces ? MW_TRIANGLES : run[i]->topology;
-            wiring.parts[i].end = wiring.corner_count;
+            work.corners = reindexed.corners + reindexed.corner_count;
+            reindexed.corner_count +=
+                faces ? index_triangles(job->ctx, &work) : index_others(&work);
+            reindexed.parts[i].topology = faces ? MW_TRIANGLES : run[i]->topology;
+            reindexed.parts[i].end = reindexed.corner_count;
         }
-        if (atomic_load(&work.differs) || !uses_all(job, &wiring, run[0]->vertex_count)) {
-            mwi_run_rewire(job, run, count, run[0], &wiring);
+        if (atomic_load(&work.differs) || !uses_all(job, &reindexed, run[0]->vertex_count)) {
+            mwi_run_reindex(job, run, count, run[0], &reindexed);
         }
     }
-    mwi_wiring_free(job->ctx, &wiring);
+    mwi_run_indices_free(job->ctx, &reindexed);
     return mwi_ok(job);
 }
 

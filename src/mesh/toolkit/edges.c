@@ -1,6 +1,6 @@
-/* Borders and creases, as lines. */
+/* Extracting feature edges, the borders and creases, as lines. */
+#include "mesh/toolkit/half_edges.h"
 #include "mesh/toolkit/parts.h"
-#include "mesh/toolkit/spokes.h"
 
 #define ROUNDING 1e-5
 
@@ -22,21 +22,21 @@ mw_edge_opts mwi_edge_opts_read(mwi_job *job, const mw_edge_opts *given) {
     return opts;
 }
 
-typedef struct judging {
+typedef struct classifying {
     const mwi_surface *surface;
     double degrees;
     double cosine;
-    bool *kept; /* for each side; of those along one edge, only the first */
-} judging;
+    bool *kept; /* for each half-edge; only the first along each edge */
+} classifying;
 
 /* Whether any face turns far enough from the first that has an area. */
-static bool folds(const judging *work, mwi_spoke_range along, mwi_spoke_range back) {
+static bool folds(const classifying *work, mwi_half_edge_range along, mwi_half_edge_range back) {
     const mwi_surface *surface = work->surface;
     mwi_vec3 first = {0, 0, 0};
     double first_length = 0;
     for (size_t i = 0; i < along.count + back.count; i++) {
         const size_t side =
-            mwi_spoke_side(i < along.count ? along.items[i] : back.items[i - along.count]);
+            mwi_half_edge_corner(i < along.count ? along.items[i] : back.items[i - along.count]);
         const mwi_vec3 cross = mwi_face_cross(surface->positions, surface->corners + side / 3 * 3);
         const double length = mwi_length(cross);
         if (first_length == 0) {
@@ -49,26 +49,26 @@ static bool folds(const judging *work, mwi_spoke_range along, mwi_spoke_range ba
     return false;
 }
 
-static void judge_edge(void *data, mwi_spoke_range along, mwi_spoke_range back) {
-    const judging *work = data;
+static void classify_edge(void *data, mwi_half_edge_range along, mwi_half_edge_range back) {
+    const classifying *work = data;
     if (along.count + back.count == 1 || work->degrees <= 0 ||
         (work->degrees < 180 && folds(work, along, back))) {
-        const uint32_t other = back.count > 0 ? mwi_spoke_side(back.items[0]) : MW_NONE;
-        work->kept[mwi_min(mwi_spoke_side(along.items[0]), other)] = true;
+        const uint32_t other = back.count > 0 ? mwi_half_edge_corner(back.items[0]) : MW_NONE;
+        work->kept[mwi_min(mwi_half_edge_corner(along.items[0]), other)] = true;
     }
 }
 
 /* The caller frees the result, even on failure. */
-static bool *choose_sides(mwi_job *job, const mwi_surface *surface, double degrees) {
+static bool *choose_half_edges(mwi_job *job, const mwi_surface *surface, double degrees) {
     const double radians = degrees * MWI_PI / 180;
-    judging work = {surface, degrees, cos(fmax(radians - ANGLE_SLACK, radians / 2)),
-                    mwi_alloc_zeroed(job, surface->triangle_count, 3 * sizeof(bool))};
+    classifying work = {surface, degrees, cos(fmax(radians - ANGLE_SLACK, radians / 2)),
+                        mwi_alloc_zeroed(job, surface->triangle_count, 3 * sizeof(bool))};
     uint32_t *leaders = mwi_surface_weld(job, surface, mwi_surface_step(surface, ROUNDING));
-    mwi_spokes spokes = {0};
-    if (mwi_ok(job) && mwi_spokes_create(job, surface, leaders, &spokes)) {
-        mwi_spokes_visit(job->ctx, &spokes, surface->vertex_count, judge_edge, &work);
+    mwi_half_edges outgoing = {0};
+    if (mwi_ok(job) && mwi_half_edges_create(job, surface, leaders, &outgoing)) {
+        mwi_half_edges_visit(job->ctx, &outgoing, surface->vertex_count, classify_edge, &work);
     }
-    mwi_spokes_free(job->ctx, &spokes);
+    mwi_half_edges_free(job->ctx, &outgoing);
     mwi_free(job->ctx, leaders);
     return work.kept;
 }
@@ -86,16 +86,16 @@ static mw_mesh *without_surface_values(mwi_job *job, const mw_mesh *mesh) {
     return bare;
 }
 
-static void wire_mesh(const mwi_surface *surface, size_t index, const bool *kept,
-                      mwi_wiring *wiring) {
+static void index_lines(const mwi_surface *surface, size_t index, const bool *kept,
+                        mwi_run_indices *reindexed) {
     const uint32_t start = surface->first_vertices[index];
     for (uint32_t side = 3 * surface->first_triangles[index];
          side < 3 * surface->first_triangles[index + 1]; side++) {
         if (kept[side]) {
-            uint32_t *ends = wiring->corners + wiring->corner_count;
+            uint32_t *ends = reindexed->corners + reindexed->corner_count;
             ends[0] = surface->corners[side] - start;
             ends[1] = surface->corners[mwi_next_corner(side)] - start;
-            wiring->corner_count += 2;
+            reindexed->corner_count += 2;
         }
     }
 }
@@ -108,16 +108,16 @@ static void outline_run(mwi_job *job, mw_mesh **meshes, const mwi_surface *surfa
          side < 3 * surface->first_triangles[end]; side++) {
         line_count += kept[side];
     }
-    mwi_wiring wiring = {0};
+    mwi_run_indices reindexed = {0};
     mw_mesh *bare = without_surface_values(job, meshes[first]);
-    if (bare != NULL && mwi_wiring_create(job, end - first, 2 * line_count, &wiring)) {
+    if (bare != NULL && mwi_run_indices_create(job, end - first, 2 * line_count, &reindexed)) {
         for (size_t i = first; i < end; i++) {
-            wire_mesh(surface, i, kept, &wiring);
-            wiring.parts[i - first] = (struct mwi_wired_part){MW_LINES, wiring.corner_count};
+            index_lines(surface, i, kept, &reindexed);
+            reindexed.parts[i - first] = (struct mwi_wired_part){MW_LINES, reindexed.corner_count};
         }
-        mwi_run_rewire(job, meshes + first, end - first, bare, &wiring);
+        mwi_run_reindex(job, meshes + first, end - first, bare, &reindexed);
     }
-    mwi_wiring_free(job->ctx, &wiring);
+    mwi_run_indices_free(job->ctx, &reindexed);
     mw_mesh_release(bare);
 }
 
@@ -125,7 +125,7 @@ static bool outline_faces(mwi_job *job, mw_mesh **meshes, size_t count, const vo
     const mw_edge_opts *opts = options;
     mwi_surface surface;
     bool *kept = mwi_surface_create(job, meshes, count, &surface)
-                     ? choose_sides(job, &surface, opts->crease_degrees)
+                     ? choose_half_edges(job, &surface, opts->crease_degrees)
                      : NULL;
     for (size_t i = 0; kept != NULL && i < count && mwi_ok(job);
          i = mwi_surface_run_end(&surface, i)) {

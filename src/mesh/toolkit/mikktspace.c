@@ -2,10 +2,11 @@
  *
  * Vertices with the same position, normal and UV are one point. Round a point, the triangles that
  * are joined by edges and have one handedness are a group. Its tangent is the sum of their
- * directions of rising u, each laid flat across the normal and weighted by the corner's angle. */
+ * directions of increasing u, each projected onto the tangent plane and weighted by the corner's
+ * angle. */
 #include "base/threads.h"
+#include "mesh/toolkit/half_edges.h"
 #include "mesh/toolkit/shading.h"
-#include "mesh/toolkit/spokes.h"
 #include "mesh/weld.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ typedef struct face {
 typedef struct grouping {
     const mwi_mapping *mapping;
     uint32_t *leaders;
-    uint32_t *twins; /* for each side, the one that runs back along it, or MW_NONE */
+    uint32_t *twins; /* each half-edge's twin, or MW_NONE */
     face *faces;
     uint32_t *seeds; /* a corner of each group */
     size_t group_count;
@@ -58,22 +59,22 @@ static bool has_coincident_corners(const mwi_surface *surface, size_t triangle) 
 }
 
 /* Where more than two triangles meet, they pair off in their order. */
-static void pair_sides(void *data, mwi_spoke_range along, mwi_spoke_range back) {
+static void pair_twins(void *data, mwi_half_edge_range along, mwi_half_edge_range back) {
     uint32_t *twins = data;
     for (size_t i = 0; i < mwi_min(along.count, back.count); i++) {
-        twins[mwi_spoke_side(along.items[i])] = mwi_spoke_side(back.items[i]);
-        twins[mwi_spoke_side(back.items[i])] = mwi_spoke_side(along.items[i]);
+        twins[mwi_half_edge_corner(along.items[i])] = mwi_half_edge_corner(back.items[i]);
+        twins[mwi_half_edge_corner(back.items[i])] = mwi_half_edge_corner(along.items[i]);
     }
 }
 
 static bool find_twins(mwi_job *job, const grouping *work) {
     const mwi_surface *surface = &work->mapping->surface;
-    mwi_spokes spokes;
-    if (mwi_spokes_create(job, surface, work->leaders, &spokes)) {
+    mwi_half_edges outgoing;
+    if (mwi_half_edges_create(job, surface, work->leaders, &outgoing)) {
         memset(work->twins, 0xff, 3 * surface->triangle_count * sizeof *work->twins);
-        mwi_spokes_visit(job->ctx, &spokes, surface->vertex_count, pair_sides, work->twins);
+        mwi_half_edges_visit(job->ctx, &outgoing, surface->vertex_count, pair_twins, work->twins);
     }
-    mwi_spokes_free(job->ctx, &spokes);
+    mwi_half_edges_free(job->ctx, &outgoing);
     return mwi_ok(job);
 }
 
@@ -110,7 +111,7 @@ static void grow_group(const grouping *work, uint32_t seed, bool forwards) {
     }
 }
 
-/* In order, since a face that is not mapped sides with the first group that reaches it. */
+/* This is serial, since a face with degenerate UVs joins the first group that reaches it. */
 static void find_groups(grouping *work) {
     for (uint32_t corner = 0; corner < 3 * work->mapping->surface.triangle_count; corner++) {
         if (work->out->groups[corner] == MW_NONE && work->faces[corner / 3].mapped) {

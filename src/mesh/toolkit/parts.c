@@ -71,31 +71,33 @@ bool mwi_part_set_corners(mwi_job *job, mw_mesh *mesh, mw_topology topology,
     return indices != NULL;
 }
 
-bool mwi_wiring_create(mwi_job *job, size_t part_count, size_t most_corners, mwi_wiring *wiring) {
-    *wiring = (mwi_wiring){.indices = mwi_array_create(job, MW_U32, 1, most_corners),
-                           .parts = mwi_alloc(job, part_count, sizeof *wiring->parts)};
-    if (wiring->indices == NULL || wiring->parts == NULL) {
+bool mwi_run_indices_create(mwi_job *job, size_t part_count, size_t most_corners,
+                            mwi_run_indices *reindexed) {
+    *reindexed = (mwi_run_indices){.indices = mwi_array_create(job, MW_U32, 1, most_corners),
+                                   .parts = mwi_alloc(job, part_count, sizeof *reindexed->parts)};
+    if (reindexed->indices == NULL || reindexed->parts == NULL) {
         return false;
     }
-    wiring->corners = mwi_array_data(wiring->indices);
+    reindexed->corners = mwi_array_data(reindexed->indices);
     return true;
 }
 
-void mwi_wiring_free(const mw_context *ctx, mwi_wiring *wiring) {
-    mwi_array_release(wiring->indices);
-    mwi_free(ctx, wiring->parts);
-    *wiring = (mwi_wiring){0};
+void mwi_run_indices_free(const mw_context *ctx, mwi_run_indices *reindexed) {
+    mwi_array_release(reindexed->indices);
+    mwi_free(ctx, reindexed->parts);
+    *reindexed = (mwi_run_indices){0};
 }
 
-bool mwi_run_rewire(mwi_job *job, mw_mesh **run, size_t count, const mw_mesh *vertices,
-                    const mwi_wiring *wiring) {
-    wiring->indices->view.count = wiring->corner_count;
-    mw_mesh *used = mwi_mesh_reindex(job, vertices, MW_POINTS, mwi_array_retain(wiring->indices));
+bool mwi_run_reindex(mwi_job *job, mw_mesh **run, size_t count, const mw_mesh *vertices,
+                     const mwi_run_indices *reindexed) {
+    reindexed->indices->view.count = reindexed->corner_count;
+    mw_mesh *used =
+        mwi_mesh_reindex(job, vertices, MW_POINTS, mwi_array_retain(reindexed->indices));
     const bool shared = used != NULL && mwi_run_set_vertices(job, run, count, used);
     size_t start = 0;
     for (size_t i = 0; shared && i < count && mwi_ok(job); i++) {
-        const struct mwi_wired_part *part = &wiring->parts[i];
-        mwi_part_set_corners(job, run[i], part->topology, wiring->corners + start,
+        const struct mwi_wired_part *part = &reindexed->parts[i];
+        mwi_part_set_corners(job, run[i], part->topology, reindexed->corners + start,
                              part->end - start);
         start = part->end;
     }

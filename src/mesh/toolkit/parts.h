@@ -30,7 +30,7 @@ bool mwi_part_set_corners(mwi_job *job, mw_mesh *mesh, mw_topology topology,
                           const uint32_t *corners, size_t count);
 
 /* New indices for a run, one mesh's after another's. */
-typedef struct mwi_wiring {
+typedef struct mwi_run_indices {
     mw_array *indices; /* may be longer than is needed */
     uint32_t *corners; /* its data */
     size_t corner_count;
@@ -38,15 +38,16 @@ typedef struct mwi_wiring {
         mw_topology topology;
         size_t end;
     } * parts;
-} mwi_wiring;
+} mwi_run_indices;
 
 /* Free it even on failure. */
-bool mwi_wiring_create(mwi_job *job, size_t part_count, size_t most_corners, mwi_wiring *wiring);
-void mwi_wiring_free(const mw_context *ctx, mwi_wiring *wiring);
+bool mwi_run_indices_create(mwi_job *job, size_t part_count, size_t most_corners,
+                            mwi_run_indices *reindexed);
+void mwi_run_indices_free(const mw_context *ctx, mwi_run_indices *reindexed);
 
-/* Replaces the meshes with ones that have this wiring, and those of `vertices` that it uses. */
-bool mwi_run_rewire(mwi_job *job, mw_mesh **run, size_t count, const mw_mesh *vertices,
-                    const mwi_wiring *wiring);
+/* Replaces the meshes with ones that have these indices, and only the `vertices` that they use. */
+bool mwi_run_reindex(mwi_job *job, mw_mesh **run, size_t count, const mw_mesh *vertices,
+                     const mwi_run_indices *reindexed);
 
 /* One attribute of all the surface's vertices, and zeros where a mesh lacks it. The caller frees
  * them. */
@@ -65,9 +66,14 @@ static inline mwi_vec3 mwi_face_cross(const double *positions, const uint32_t *c
                               mwi_vec3_at(positions, corners[2]));
 }
 
-/* A cheap length: the sum of the components' sizes. */
+/* The L1 norm, which needs no square root. */
 static inline double mwi_taxicab_length(mwi_vec3 v) {
     return fabs(v.x) + fabs(v.y) + fabs(v.z);
 }
+
+/* Removes degenerate triangles and unused vertices. `positions` are the run's own. Each corner
+ * first goes to its vertex's leader, unless `leaders` is NULL. */
+bool mwi_clean_run(mwi_job *job, mw_mesh **run, size_t count, const double *positions,
+                   const uint32_t *leaders);
 
 #endif

@@ -13,7 +13,7 @@ static inline bool mwi_same_normal(mwi_vec3 a, mwi_vec3 b) {
     return mwi_taxicab_length(mwi_sub(a, b)) <= 2e-7;
 }
 
-/* What is left of `v` in the plane across a unit normal. */
+/* The projection of `v` onto the plane perpendicular to a unit normal. */
 static inline mwi_vec3 mwi_flatten(mwi_vec3 v, mwi_vec3 normal) {
     return mwi_sub(v, mwi_scale(normal, mwi_dot(v, normal)));
 }

@@ -51,7 +51,8 @@ static void share_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* The two sides of a sheet cancel. There a vertex takes its own faces, of one side only. */
+/* The normals of back-to-back faces cancel. There a vertex takes its own faces, of one side
+ * only. */
 static void take_sides(const smoothing *work) {
     const mwi_surface *surface = work->surface;
     for (size_t corner = 0; corner < 3 * surface->triangle_count; corner++) {

@@ -1,4 +1,4 @@
-/* Tangents: summing them for each vertex, and giving those of corners to vertices. */
+/* Per-vertex tangents, and splitting vertices for the per-corner tangents of MikkTSpace. */
 #include "base/map.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"

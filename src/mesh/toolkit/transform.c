@@ -28,7 +28,8 @@ typedef struct shifting {
     size_t components;
 } shifting;
 
-/* A shift is scaled as its direction is on being made unit, which is right at every weight. */
+/* A displacement is scaled by the factor that normalises its base direction, which is right at
+ * every morph weight. */
 static void shift_range(void *data, size_t begin, size_t end) {
     const shifting *work = data;
     for (size_t i = begin; i < end; i++) {
@@ -94,7 +95,7 @@ static void transform_vertices(mwi_job *job, mw_mesh *mesh, const mwi_matrix *ma
     }
     mwi_vertices_transform(job->ctx, vertices, mesh->vertex_count, matrix);
     if (vertices.normals != NULL && vertices.tangents != NULL) {
-        /* A stretch magnifies the lean that rounding has left in a file's tangents. */
+        /* A non-uniform scale magnifies the rounding error in a file's tangents. */
         mwi_straighten_tangents(job->ctx, vertices, mesh->vertex_count);
     }
     for (size_t i = 0; i < mesh->streams.count; i++) {

@@ -3,7 +3,7 @@
 #include "mesh/weld.h"
 
 #include "base/number.h"
-#include "mesh/toolkit/clean.h"
+#include "mesh/toolkit/parts.h"
 
 #include <string.h>
 
@@ -101,7 +101,7 @@ static bool weld_placed(mwi_job *job, mw_mesh **meshes, size_t count, const void
 }
 
 bool mwi_weld_meshes(mwi_job *job, mw_mesh **meshes, size_t count, const void *opts) {
-    /* A vertex that nothing draws must not lend its place or its values to one that is drawn. */
+    /* An unused vertex must not give its position or its values to one that is drawn. */
     const mw_weld_opts *own = opts;
     const bool lends = own->distance > 0 || own->across_seams;
     return (!lends || mwi_clean_meshes(job, meshes, count, NULL)) &&

@@ -1,5 +1,5 @@
-/* What each point and wedge stands for at the start. A task has a range of the points, and works
- * out each triangle that touches them once. */
+/* The initial quadrics of the points and wedges. A task has a range of the points, and measures
+ * each triangle that touches them once. */
 
 #include "base/threads.h"
 #include "base/twins.h"
@@ -9,13 +9,13 @@ enum {
     POINTS_IN_TASK = 1 << 12
 };
 
-typedef struct seeding {
+typedef struct initializing {
     const mwi_simplifier *s;
     const mwi_patch *patch;
     const double *values; /* the features of the patch's wedges */
-} seeding;
+} initializing;
 
-/* Enough to tell that most points have no line to keep, with no look at their edges. */
+/* Sums which show that most points have no feature edge, without visiting their edges. */
 typedef struct survey {
     mwi_vec3 normals; /* the sum of the faces' unit ones */
     uint64_t balance; /* a hash of the neighbours ahead, less that of those behind */
@@ -27,13 +27,13 @@ typedef struct face {
     mwi_feature gradients[MWI_MOST_FEATURES]; /* times the weight */
 } face;
 
-static const double *values_of(const seeding *work, uint32_t wedge) {
+static const double *values_of(const initializing *work, uint32_t wedge) {
     return work->values + (wedge - work->patch->first_wedge) * work->s->layout.count;
 }
 
 /* The gradient of a function that is linear on a face is a blend of two dual vectors. A sliver's
  * would be huge and mean little, so they are damped. */
-static inline void find_gradients(const seeding *work, const uint32_t *wedges, mwi_vec3 u,
+static inline void find_gradients(const initializing *work, const uint32_t *wedges, mwi_vec3 u,
                                   mwi_vec3 v, face *out) {
     const mwi_vec3 normal = out->summary.normal;
     const double weight = out->summary.weight;
@@ -62,7 +62,7 @@ static inline void find_gradients(const seeding *work, const uint32_t *wedges, m
     mwi_quadric_add_square(&out->summary.quadric, mwi_add(duals[0], duals[1]), weight * sums[1]);
 }
 
-static inline void measure_face(const seeding *work, size_t first_corner, face *out) {
+static inline void measure_face(const initializing *work, size_t first_corner, face *out) {
     const mwi_simplifier *s = work->s;
     const uint32_t *points = s->corner_points + first_corner;
     const mwi_vec3 u = mwi_sub(s->positions[points[1]], s->positions[points[0]]);
@@ -93,7 +93,7 @@ static inline void add_face(const mwi_simplifier *s, const face *added, size_t c
     }
 }
 
-static void add_faces(const seeding *work, uint32_t first, uint32_t end, survey *surveys) {
+static void add_faces(const initializing *work, uint32_t first, uint32_t end, survey *surveys) {
     const mwi_simplifier *s = work->s;
     for (uint32_t i = s->fans.starts[first]; i < s->fans.starts[end]; i++) {
         const size_t start = (size_t)(s->fans.corners[i] / 3) * 3;
@@ -137,8 +137,8 @@ static void open_point(const mwi_simplifier *s, uint32_t point) {
     }
 }
 
-/* Each wedge's sums become means, and the quadric is left with what strays from them. */
-static void close_point(const seeding *work, uint32_t point) {
+/* Each wedge's sums become means, and the quadric keeps the variance about them. */
+static void close_point(const initializing *work, uint32_t point) {
     const mwi_simplifier *s = work->s;
     const uint32_t *corners = s->fans.corners + s->fans.starts[point];
     mwi_quadric quadric = s->summaries[point].quadric;
@@ -158,14 +158,14 @@ static void close_point(const seeding *work, uint32_t point) {
 }
 
 /* Two of n unit normals that are an angle apart keep their sum under n - 2 + 2 cos(angle ÷ 2). */
-static bool has_no_lines(const mwi_simplifier *s, uint32_t point, const survey *seen,
-                         double half_cosine) {
+static bool has_no_feature_edges(const mwi_simplifier *s, uint32_t point, const survey *seen,
+                                 double half_cosine) {
     return seen->balance == 0 && (s->flags[point] & MWI_POINT_SEAM) == 0 &&
            mwi_length(seen->normals) > (double)mwi_fan_size(&s->fans, point) - 2 + 2 * half_cosine;
 }
 
-static bool seed_points(mwi_job *job, void *data, size_t task) {
-    const seeding *work = data;
+static bool init_points(mwi_job *job, void *data, size_t task) {
+    const initializing *work = data;
     const mwi_simplifier *s = work->s;
     const uint32_t first = work->patch->first_point + (uint32_t)task * POINTS_IN_TASK;
     const uint32_t end =
@@ -181,12 +181,12 @@ static bool seed_points(mwi_job *job, void *data, size_t task) {
     add_faces(work, first, end, surveys);
     const double crease = fmin(s->opts->crease_degrees, 180) * MWI_PI / 180;
     const double half_cosine = cos(crease / 2);
-    mwi_line_finder finder = {
+    mwi_feature_edge_finder finder = {
         .s = s, .scale = work->patch->scale, .crease_cosine = cos(crease) - 1e-12};
     for (uint32_t point = first; point < end && mwi_ok(job); point++) {
         close_point(work, point);
-        if (!has_no_lines(s, point, &surveys[point - first], half_cosine)) {
-            mwi_hold_lines(job, &finder, point);
+        if (!has_no_feature_edges(s, point, &surveys[point - first], half_cosine)) {
+            mwi_add_edge_constraints(job, &finder, point);
         }
     }
     mwi_free(job->ctx, finder.faces.items);
@@ -195,18 +195,18 @@ static bool seed_points(mwi_job *job, void *data, size_t task) {
     return mwi_ok(job);
 }
 
-MWI_TWIN(bool, seed_points, (mwi_job * job, void *data, size_t task),
-         return seed_points(job, data, task))
+MWI_TWIN(bool, init_points, (mwi_job * job, void *data, size_t task),
+         return init_points(job, data, task))
 
-bool mwi_patch_seed(mwi_job *job, void *simplifier, size_t index) {
+bool mwi_patch_init_quadrics(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;
     mwi_patch *patch = &s->patches[index];
     double *values = mwi_features_read(job, s, patch);
     mwi_free(job->ctx, patch->surface.corners); /* the simplifier has its own from here on */
     patch->surface.corners = NULL;
-    seeding work = {s, patch, values};
+    initializing work = {s, patch, values};
     const size_t tasks = (patch->point_count + (size_t)POINTS_IN_TASK - 1) / POINTS_IN_TASK;
-    mwi_parallel_tasks(job, NULL, tasks, MWI_TUNED(job->ctx, seed_points), &work);
+    mwi_parallel_tasks(job, NULL, tasks, MWI_TUNED(job->ctx, init_points), &work);
     mwi_free(job->ctx, values);
     return mwi_ok(job);
 }

@@ -1,4 +1,4 @@
-#include "mesh/toolkit/spokes.h"
+#include "mesh/toolkit/half_edges.h"
 
 #include "base/sort.h"
 #include "base/threads.h"
@@ -8,11 +8,11 @@ typedef struct building {
     const uint32_t *leaders;
     uint32_t *points; /* for each corner */
     mwi_fans fans;
-    mwi_spoke *items;
-    mwi_spoke *spare; /* touched only where a point has many spokes */
+    mwi_half_edge *items;
+    mwi_half_edge *spare; /* touched only where a point has many half-edges */
 } building;
 
-/* Collapsed triangles go to one more point, which is never visited. */
+/* Degenerate triangles go to an extra point, which is never visited. */
 static void place_range(void *data, size_t begin, size_t end) {
     const building *work = data;
     const uint32_t nowhere = (uint32_t)work->surface->vertex_count;
@@ -38,14 +38,14 @@ static void sort_range(void *data, size_t begin, size_t end) {
     }
 }
 
-bool mwi_spokes_create(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
-                       mwi_spokes *spokes) {
+bool mwi_half_edges_create(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
+                           mwi_half_edges *outgoing) {
     const size_t corner_count = 3 * surface->triangle_count;
     building work = {.surface = surface,
                      .leaders = leaders,
                      .points = mwi_alloc(job, corner_count, sizeof(uint32_t)),
-                     .items = mwi_alloc(job, corner_count, sizeof(mwi_spoke)),
-                     .spare = mwi_alloc(job, corner_count, sizeof(mwi_spoke))};
+                     .items = mwi_alloc(job, corner_count, sizeof(mwi_half_edge)),
+                     .spare = mwi_alloc(job, corner_count, sizeof(mwi_half_edge))};
     if (mwi_ok(job)) {
         mwi_parallel_for(job->ctx, surface->triangle_count, MWI_VERTEX_GRAIN, place_range, &work);
         if (mwi_fans_create(job, work.points, corner_count, surface->vertex_count + 1,
@@ -53,56 +53,56 @@ bool mwi_spokes_create(mwi_job *job, const mwi_surface *surface, const uint32_t 
             mwi_parallel_for(job->ctx, surface->vertex_count, MWI_VERTEX_GRAIN, sort_range, &work);
         }
     }
-    *spokes = (mwi_spokes){work.fans.starts, work.items};
+    *outgoing = (mwi_half_edges){work.fans.starts, work.items};
     mwi_free(job->ctx, work.fans.corners);
     mwi_free(job->ctx, work.points);
     mwi_free(job->ctx, work.spare);
     return mwi_ok(job);
 }
 
-void mwi_spokes_free(const mw_context *ctx, mwi_spokes *spokes) {
-    mwi_free(ctx, spokes->starts);
-    mwi_free(ctx, spokes->items);
-    *spokes = (mwi_spokes){0};
+void mwi_half_edges_free(const mw_context *ctx, mwi_half_edges *outgoing) {
+    mwi_free(ctx, outgoing->starts);
+    mwi_free(ctx, outgoing->items);
+    *outgoing = (mwi_half_edges){0};
 }
 
-/* The spokes from `first` on that end at `to`. */
-static mwi_spoke_range range_from(const mwi_spokes *spokes, size_t point, size_t first,
-                                  uint32_t to) {
+/* The half-edges from `first` on that end at `to`. */
+static mwi_half_edge_range range_from(const mwi_half_edges *outgoing, size_t point, size_t first,
+                                      uint32_t to) {
     size_t end = first;
-    while (end < spokes->starts[point + 1] && mwi_key_of(spokes->items[end]) == to) {
+    while (end < outgoing->starts[point + 1] && mwi_key_of(outgoing->items[end]) == to) {
         end++;
     }
-    return (mwi_spoke_range){spokes->items + first, end - first};
+    return (mwi_half_edge_range){outgoing->items + first, end - first};
 }
 
-static mwi_spoke_range range_between(const mwi_spokes *spokes, size_t from, uint32_t to) {
-    size_t low = spokes->starts[from];
-    for (size_t high = spokes->starts[from + 1]; low < high;) {
+static mwi_half_edge_range range_between(const mwi_half_edges *outgoing, size_t from, uint32_t to) {
+    size_t low = outgoing->starts[from];
+    for (size_t high = outgoing->starts[from + 1]; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (mwi_key_of(spokes->items[middle]) < to) {
+        if (mwi_key_of(outgoing->items[middle]) < to) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return range_from(spokes, from, low, to);
+    return range_from(outgoing, from, low, to);
 }
 
 typedef struct visit {
-    const mwi_spokes *spokes;
+    const mwi_half_edges *outgoing;
     mwi_edge_visitor *visitor;
     void *data;
 } visit;
 
 static void visit_range(void *data, size_t begin, size_t end) {
     const visit *work = data;
-    const mwi_spokes *spokes = work->spokes;
+    const mwi_half_edges *outgoing = work->outgoing;
     for (size_t point = begin; point < end; point++) {
-        for (size_t i = spokes->starts[point]; i < spokes->starts[point + 1];) {
-            const uint32_t other = mwi_key_of(spokes->items[i]);
-            const mwi_spoke_range along = range_from(spokes, point, i, other);
-            const mwi_spoke_range back = range_between(spokes, other, (uint32_t)point);
+        for (size_t i = outgoing->starts[point]; i < outgoing->starts[point + 1];) {
+            const uint32_t other = mwi_key_of(outgoing->items[i]);
+            const mwi_half_edge_range along = range_from(outgoing, point, i, other);
+            const mwi_half_edge_range back = range_between(outgoing, other, (uint32_t)point);
             if (point < other || back.count == 0) {
                 work->visitor(work->data, along, back);
             }
@@ -111,8 +111,8 @@ static void visit_range(void *data, size_t begin, size_t end) {
     }
 }
 
-void mwi_spokes_visit(const mw_context *ctx, const mwi_spokes *spokes, size_t point_count,
-                      mwi_edge_visitor *visitor, void *data) {
-    visit work = {spokes, visitor, data};
+void mwi_half_edges_visit(const mw_context *ctx, const mwi_half_edges *outgoing, size_t point_count,
+                          mwi_edge_visitor *visitor, void *data) {
+    visit work = {outgoing, visitor, data};
     mwi_parallel_for(ctx, point_count, MWI_VERTEX_GRAIN, visit_range, &work);
 }

@@ -1,8 +1,9 @@
-/* The lines that a point must keep: borders, seams and creases. */
+/* Constraint planes that preserve feature edges: borders, seams and creases (Garland and Heckbert,
+ * 1997). */
 #include "base/sort.h"
 #include "mesh/simplify/simplifier.h"
 
-/* How stiffly each kind is held, beside a face as wide as the edge is long. */
+/* The weight of each kind, relative to a face as wide as the edge is long. */
 #define BORDER_WEIGHT 4.0
 #define SEAM_WEIGHT 1.0
 #define CREASE_WEIGHT 0.25
@@ -17,26 +18,26 @@ typedef struct stiffness {
     double of_seam;
 } stiffness;
 
-/* A *side* is a face's edge at the point. Its key is the neighbour, and its value is twice the
- * face's place in the fan, plus 1 if the edge comes in. */
-static const mwi_fan_face *face_of(const mwi_line_finder *finder, uint64_t side) {
+/* A side is a half-edge that starts or ends at the point. Its key is the neighbour, and its value
+ * is twice the face's place in the fan, plus 1 if it is incoming. */
+static const mwi_fan_face *face_of(const mwi_feature_edge_finder *finder, uint64_t side) {
     return &finder->faces.items[(uint32_t)side / 2];
 }
 
-static uint32_t far_corner(const mwi_line_finder *finder, uint64_t side) {
+static uint32_t far_corner(const mwi_feature_edge_finder *finder, uint64_t side) {
     const uint32_t corner = face_of(finder, side)->corner;
     return side % 2 == 0 ? mwi_next_corner(corner) : mwi_previous_corner(corner);
 }
 
-static bool same_sheet(const mwi_simplifier *s, uint32_t one, uint32_t other) {
+static bool same_chart(const mwi_simplifier *s, uint32_t one, uint32_t other) {
     const uint32_t first = s->corner_wedges[one];
     const uint32_t second = s->corner_wedges[other];
-    return first == second || s->original.sheets[first] == s->original.sheets[second];
+    return first == second || s->original.charts[first] == s->original.charts[second];
 }
 
 /* Returns the stiffness of the edge that these sides make, and sets the point's flags by it. */
-static stiffness classify_edge(const mwi_line_finder *finder, const uint64_t *sides, size_t count,
-                               uint8_t *flags) {
+static stiffness classify_edge(const mwi_feature_edge_finder *finder, const uint64_t *sides,
+                               size_t count, uint8_t *flags) {
     const mwi_simplifier *s = finder->s;
     if (count == 1) {
         *flags |= MWI_POINT_BORDER | MWI_POINT_IRREGULAR;
@@ -46,8 +47,8 @@ static stiffness classify_edge(const mwi_line_finder *finder, const uint64_t *si
     const mwi_fan_face *one = face_of(finder, sides[0]);
     const mwi_fan_face *other = face_of(finder, sides[1]);
     const bool in_step = (sides[0] + sides[1]) % 2 == 1;
-    const bool seam = !same_sheet(s, one->corner, other->corner) ||
-                      !same_sheet(s, far_corner(finder, sides[0]), far_corner(finder, sides[1]));
+    const bool seam = !same_chart(s, one->corner, other->corner) ||
+                      !same_chart(s, far_corner(finder, sides[0]), far_corner(finder, sides[1]));
     const double cosine = mwi_dot(one->normal, other->normal) * (in_step ? 1 : -1);
     const bool has_faces =
         mwi_dot(one->normal, one->normal) * mwi_dot(other->normal, other->normal) > 0;
@@ -59,7 +60,7 @@ static stiffness classify_edge(const mwi_line_finder *finder, const uint64_t *si
 }
 
 /* A line is held by planes through it, at right angles to its faces. */
-static void add_planes(const mwi_line_finder *finder, uint32_t point) {
+static void add_planes(const mwi_feature_edge_finder *finder, uint32_t point) {
     const mwi_simplifier *s = finder->s;
     const uint64_t *sides = finder->sides.items;
     const double scale = finder->scale;
@@ -81,7 +82,7 @@ static void add_planes(const mwi_line_finder *finder, uint32_t point) {
     }
 }
 
-bool mwi_hold_lines(mwi_job *job, mwi_line_finder *finder, uint32_t point) {
+bool mwi_add_edge_constraints(mwi_job *job, mwi_feature_edge_finder *finder, uint32_t point) {
     const mwi_simplifier *s = finder->s;
     const uint32_t *corners = s->fans.corners + s->fans.starts[point];
     const size_t count = mwi_fan_size(&s->fans, point);

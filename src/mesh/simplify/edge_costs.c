@@ -1,10 +1,10 @@
-/* The least that each edge can cost. It leaves out the wedges, the locks and the faces round the
- * edge, so it is never too high. */
+/* A lower bound on each edge's collapse cost, which ignores the wedges, the locks and the faces
+ * round the edge. */
 #include "base/threads.h"
 #include "base/twins.h"
 #include "mesh/simplify/simplifier.h"
 
-/* Has short edges go first where nothing else tells them apart. A share of the quadric's trace. */
+/* Breaks ties in favour of short edges. It is a fraction of the quadric's trace. */
 #define LENGTH_COST 1e-8
 
 enum {
@@ -13,7 +13,7 @@ enum {
     RUN = 512 /* triangles */
 };
 
-/* Edges turned sideways, so that the compiler can work on several at once. */
+/* Edges as a structure of arrays, so that the compiler can vectorise over them. */
 typedef struct batch {
     double quadrics[2][QUADRIC_SIZE][BATCH];
     double along[3][BATCH];
@@ -44,7 +44,7 @@ typedef struct listed_edge {
 } listed_edge;
 
 /* A short batch is filled up with its last edge. */
-static void price_batch(const mwi_simplifier *s, const listed_edge *edges, size_t count) {
+static void bound_batch(const mwi_simplifier *s, const listed_edge *edges, size_t count) {
     batch b;
     for (size_t i = 0; i < BATCH; i++) {
         const uint32_t *ends = edges[mwi_min(i, count - 1)].ends;
@@ -65,7 +65,7 @@ static void price_batch(const mwi_simplifier *s, const listed_edge *edges, size_
     }
 }
 
-/* Of an edge's two directions, the rising one has the cost. An irregular edge may lack that. */
+/* The half-edge towards the higher-numbered point holds the cost. An irregular edge may lack it. */
 static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, listed_edge *edges) {
     size_t count = 0;
     float *costs = s->costs;
@@ -86,7 +86,7 @@ static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, list
     return count;
 }
 
-static void price_triangles(const mwi_simplifier *s, size_t first, size_t end) {
+static void bound_triangles(const mwi_simplifier *s, size_t first, size_t end) {
     listed_edge edges[3 * RUN + 1];
     const size_t count = list_edges(s, first, end, edges);
     for (size_t i = 0; i < count; i += BATCH) {
@@ -95,19 +95,19 @@ static void price_triangles(const mwi_simplifier *s, size_t first, size_t end) {
             __builtin_prefetch(coming);
             __builtin_prefetch(&coming->c);
         }
-        price_batch(s, edges + i, mwi_min(BATCH, count - i));
+        bound_batch(s, edges + i, mwi_min(BATCH, count - i));
     }
 }
 
-MWI_TWIN(void, price_triangles, (const mwi_simplifier *s, size_t first, size_t end),
-         price_triangles(s, first, end))
+MWI_TWIN(void, bound_triangles, (const mwi_simplifier *s, size_t first, size_t end),
+         bound_triangles(s, first, end))
 
 /* Making the fans is work for one thread, so it is the first task. */
 static void run_tasks(void *data, size_t begin, size_t end) {
     const mwi_simplifier *s = data;
     for (size_t task = begin; task < end; task++) {
         if (task > 0) {
-            MWI_TUNED(s->job->ctx, price_triangles)
+            MWI_TUNED(s->job->ctx, bound_triangles)
             (s, (task - 1) * RUN, mwi_min(task * RUN, s->triangle_count));
         } else if (s->fans.starts != s->original.fans.starts) {
             mwi_fans_fill(s->corner_points, 3 * s->triangle_count, s->point_count, &s->fans);
@@ -115,7 +115,7 @@ static void run_tasks(void *data, size_t begin, size_t end) {
     }
 }
 
-void mwi_simplifier_price(mwi_simplifier *s) {
+void mwi_simplifier_bound_costs(mwi_simplifier *s) {
     mwi_parallel_for(s->job->ctx, s->triangle_count / RUN + 2, 16, run_tasks, s);
     uint8_t *flags = s->flags;
     for (size_t point = 0, count = s->point_count; point < count; point++) {
