@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "mesh/toolkit/parts.h"
 #include "rig/scene/rigging.h"
+#include "scene/pose_iterator.h"
 
 typedef struct unskinning {
     const mw_mesh *mesh;
@@ -139,7 +140,8 @@ static void apply_skin(const geometry_baker *work) {
         if (mwi_mesh_array(*run, MW_JOINTS, 0) == NULL) {
             mwi_transform_meshes(job, run, end - first, &rigid);
         } else if (unskin_run(job, &deformation, work->origin, run, end - first)) {
-            for (size_t i = 0; mwi_matrix_determinant(world) < 0 && i < end - first; i++) {
+            for (size_t i = 0; mwi_pose_mirrors_skin(work->pose, work->node) && i < end - first;
+                 i++) {
                 mwi_mesh_reverse_winding(job, run[i]);
             }
         }
