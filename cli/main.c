@@ -3,7 +3,6 @@
 #include "folders/folders.h"
 #include "manuals/manuals.h"
 #include "run/messages.h"
-#include "run/report.h"
 #include "view/serve.h"
 
 #include <stdlib.h>

@@ -4,7 +4,6 @@
  * limiting the threads in use also limits memory, and a task that needs all of it runs alone. */
 #include "folders/folders.h"
 #include "run/messages.h"
-#include "run/report.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,9 @@
-/* A run: what was asked for, its context, and what that has told it. */
+/* A run: the arguments, the library's context, and the warnings and files that it reported. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
 #include "arguments/arguments.h"
-#include "run/lookalikes.h"
-#include "run/stamps.h"
+#include "run/files.h"
 
 typedef struct cli_warning {
     char *code;
@@ -12,7 +11,7 @@ typedef struct cli_warning {
     size_t count;
 } cli_warning;
 
-/* Takes the progress in the terminal's place, where false cancels, and hears of each warning. */
+/* Receives the progress, instead of the terminal, and each warning. False from `call` cancels. */
 typedef struct cli_watcher {
     bool (*call)(void *data, const char *stage, double done);
     void (*warn)(void *data, const mw_warning *warning);
@@ -40,11 +39,11 @@ typedef struct cli_run {
     size_t warning_count;
     cli_watcher watcher;
     cli_guard guard;
-    cli_listings listings; /* of the folders that files were missed in, when there is a `tree` */
+    cli_listings listings; /* of the folders of missing files, when there is a `tree` */
     cli_files files;       /* that it has used, with IN first */
     double start_time;
     double progress_time;      /* when it was last shown */
-    bool report_is_incomplete; /* for want of memory, so no report can be written */
+    bool report_is_incomplete; /* memory ran out, so no report can be written */
     bool quiet;
     bool holds_warnings; /* for the folder's run to print */
     bool progress_wanted;
@@ -61,8 +60,13 @@ cli_line cli_nameless_output(const cli_call *call);
 int cli_begin(cli_run *run, unsigned threads);
 int cli_make_recipe(cli_run *run);
 
-/* With `result`, the scene is given to the caller in place of an output. */
+/* With `result`, the caller gets the scene, and nothing is written. */
 int cli_perform(cli_run *run, mw_scene **result);
+
+/* Adds the sizes, the status, the time and the warnings to the run's report, which must exist. */
+void cli_report_outcome(const cli_run *run);
+
+bool cli_write_report(const cli_run *run, const char *path, mw_error *err);
 
 /* targets.c: what a run may not overwrite. The library knows what a scene was made from, but only
  * the run knows all that it has read and will write. */

@@ -18,7 +18,7 @@ typedef struct mwi_found {
     mwi_blob *file;   /* NULL if there is none; the source holds the reference */
     const char *path; /* from the model's folder; it lasts as long as the source */
     bool other_ending;
-    bool has_rival; /* another file fits as well */
+    bool is_ambiguous; /* another file fits as well */
 } mwi_found;
 
 mwi_found mwi_source_search(mwi_source *source, const mwi_search *search);

@@ -220,11 +220,11 @@ static bool begin_side_files(mwi_output *output) {
     return output->side_files != NULL && mwi_ok(job);
 }
 
-static void emit_contents(const mwi_contents *contents, mwi_bytes_taker *take, void *taker) {
-    if (contents->pour != NULL) {
-        contents->pour(contents->source, take, taker);
+static void emit_contents(const mwi_contents *contents, mwi_byte_sink *sink, void *sink_data) {
+    if (contents->emit != NULL) {
+        contents->emit(contents->source, sink, sink_data);
     } else {
-        take(taker, contents->source, contents->size);
+        sink(sink_data, contents->source, contents->size);
     }
 }
 
@@ -233,8 +233,8 @@ typedef struct comparison {
     bool equal;
 } comparison;
 
-static void compare_next(void *taker, const void *bytes, size_t size) {
-    comparison *so_far = taker;
+static void compare_next(void *sink_data, const void *bytes, size_t size) {
+    comparison *so_far = sink_data;
     if (so_far->equal && size > 0) {
         so_far->equal = memcmp(so_far->at, bytes, size) == 0;
         so_far->at += size;
@@ -329,11 +329,11 @@ static const char *save(mwi_output *output, mw_index image, const char *ending,
     return "";
 }
 
-const char *mwi_companion_save(mwi_output *output, const char *ending, mwi_contents contents) {
+const char *mwi_side_file_save(mwi_output *output, const char *ending, mwi_contents contents) {
     return begin_side_files(output) ? save(output, MW_NONE, ending, &contents) : "";
 }
 
-const char *mwi_companion_save_image(mwi_output *output, const mw_scene *scene, mw_index image) {
+const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image) {
     if (!begin_side_files(output)) {
         return "";
     }
@@ -360,12 +360,12 @@ void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_ind
         mwi_warn(output->job, "image-unusable",
                  "image %u is neither PNG nor JPEG, and few readers will show it", image);
     }
-    mwi_companion_save_image(output, scene, image);
+    mwi_side_file_save_image(output, scene, image);
 }
 
 void mwi_side_file_add_image_name(mwi_text *text, mwi_output *output, const mw_scene *scene,
                                   mw_index image) {
-    mwi_text_put(text, mwi_companion_save_image(output, scene, image));
+    mwi_text_put(text, mwi_side_file_save_image(output, scene, image));
 }
 
 /* Readers take a backslash for a folder's end, or to continue the line. */

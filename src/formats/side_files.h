@@ -10,21 +10,21 @@
 #include "base/output.h"
 #include "scene/scene.h"
 
-typedef void mwi_bytes_taker(void *taker, const void *bytes, size_t size);
+typedef void mwi_byte_sink(void *sink_data, const void *bytes, size_t size);
 
-/* What a side file holds: `size` bytes at `source`, or those that `pour` makes of `source`. */
+/* What a side file holds: `size` bytes at `source`, or those that `emit` makes of `source`. */
 typedef struct mwi_contents {
     const void *source;
     uint64_t size;
-    void (*pour)(const void *source, mwi_bytes_taker *take, void *taker);
+    void (*emit)(const void *source, mwi_byte_sink *sink, void *sink_data);
 } mwi_contents;
 
 /* These write a side file, and return its name without the folder, which lasts as long as the
  * output. That is "" if the job has failed. All come before the main file is opened. */
-const char *mwi_companion_save(mwi_output *output, const char *ending, mwi_contents contents);
+const char *mwi_side_file_save(mwi_output *output, const char *ending, mwi_contents contents);
 
 /* The image must have its bytes, which are written as they are, and only once. */
-const char *mwi_companion_save_image(mwi_output *output, const mw_scene *scene, mw_index image);
+const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 /* The same with a warning, for formats whose readers know only PNG and JPEG. */
 void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_index image);

@@ -53,7 +53,7 @@ static void refuse(const mwi_source *source, const char *detail, mwi_file_proble
     }
 }
 
-/* What stands in a texture folder in place of an image is named, and its bytes go no further. */
+/* Only images may be read from a texture folder. Any other file is refused, with the reason. */
 static mwi_blob *read_if_image(mwi_source *source, const char *path, mwi_file_problem *problem) {
     mwi_blob *blob = read_once(source, path, problem);
     if (blob == NULL) {

@@ -1,4 +1,4 @@
-/* What a reader is given: a file's bytes, and a guarded way to the files that it refers to. */
+/* What a reader is given: a file's bytes, and restricted access to the files that it refers to. */
 #ifndef MWI_FORMATS_SOURCE_H
 #define MWI_FORMATS_SOURCE_H
 
@@ -16,13 +16,13 @@ typedef struct mwi_opened_file {
 } mwi_opened_file;
 
 /* A folder that the search looks in. */
-typedef struct mwi_place {
+typedef struct mwi_search_folder {
     const char *path; /* from the model's folder */
     size_t distance;
     const mwi_listing *listing; /* NULL if it is out of reach, a repeat, or cannot be listed */
-} mwi_place;
+} mwi_search_folder;
 
-typedef MWI_LIST(mwi_place) mwi_places;
+typedef MWI_LIST(mwi_search_folder) mwi_search_folders;
 
 typedef struct mwi_source {
     mwi_job *job;
@@ -37,8 +37,8 @@ typedef struct mwi_source {
     /* These are filled on first use. */
     mwi_reach reach;
     mwi_folders folders;
-    mwi_places nearby;
-    mwi_places under_root;
+    mwi_search_folders nearby;
+    mwi_search_folders under_root;
     unsigned walks;
 } mwi_source;
 
@@ -47,7 +47,7 @@ typedef enum mwi_reference_kind {
     MWI_REFERENCE_IMAGE
 } mwi_reference_kind;
 
-/* A file that the model names, with forward slashes, if the rules of reach allow it. The source
+/* A file that the model names, with forward slashes, if reach.h allows it. The source
  * holds the reference, and reads no file twice. NULL with `problem` filled in. */
 mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_kind kind,
                           mwi_file_problem *problem);

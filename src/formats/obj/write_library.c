@@ -162,7 +162,7 @@ static void add_material(library_writer *w, mw_index index) {
 
 static void write_files(library_writer *w) {
     const mwi_contents text = {.source = w->text.bytes.items, .size = w->text.bytes.count};
-    w->library->file_name = mwi_companion_save(w->output, "mtl", text);
+    w->library->file_name = mwi_side_file_save(w->output, "mtl", text);
     for (mw_index i = 0; i < w->scene->images.count; i++) {
         if (w->used_images[i]) {
             mwi_side_file_write_image(w->output, w->scene, i);

@@ -44,22 +44,22 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w, bool unbounded) {
     }
 }
 
-static void emit_buffer(const void *plan, mwi_bytes_taker *take, void *taker) {
-    mwi_gltf_emit_buffer(plan, take, taker);
+static void emit_buffer(const void *plan, mwi_byte_sink *sink, void *sink_data) {
+    mwi_gltf_emit_buffer(plan, sink, sink_data);
 }
 
 /* They come before the JSON, which holds the names that they get. */
 static void write_side_files(mwi_output *output, mwi_gltf_writer *w) {
     if (w->plan->buffer_size > 0) {
         const mwi_contents buffer = {w->plan, w->plan->buffer_size, emit_buffer};
-        w->buffer_file = mwi_companion_save(output, "bin", buffer);
+        w->buffer_file = mwi_side_file_save(output, "bin", buffer);
     }
     const size_t count = w->scene->images.count;
     w->image_files = mwi_arena_alloc(output->job, w->scene->arena, count, sizeof *w->image_files);
     for (mw_index i = 0; w->image_files != NULL && i < count; i++) {
         if (mw_array_view(w->scene->images.items[i].bytes).count > 0 &&
             w->plan->image_views[i] == MW_NONE) {
-            w->image_files[i] = mwi_companion_save_image(output, w->scene, i);
+            w->image_files[i] = mwi_side_file_save_image(output, w->scene, i);
         }
     }
 }

@@ -173,7 +173,7 @@ static void write_image(mwi_gltf_writer *w, mw_index index) {
     mwi_json_close(&w->json);
 }
 
-void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker) {
+void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_byte_sink *sink, void *sink_data) {
     static const uint8_t padding[8] = {0};
     mwi_slice run = {.data = padding};
     uint64_t end = 0;
@@ -185,13 +185,13 @@ void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void
         if (view->offset == end && view->bytes.data == run.data + run.size) {
             run.size += view->bytes.size;
         } else {
-            take(taker, run.data, run.size);
-            take(taker, padding, view->offset - end);
+            sink(sink_data, run.data, run.size);
+            sink(sink_data, padding, view->offset - end);
             run = view->bytes;
         }
         end = view->offset + view->bytes.size;
     }
-    take(taker, run.data, run.size);
+    sink(sink_data, run.data, run.size);
 }
 
 static void add_to_text(void *text, const void *bytes, size_t size) {

@@ -48,7 +48,7 @@ void mwi_gltf_put_number(mwi_gltf_writer *w, const char *key, double value, doub
 void mwi_gltf_put_numbers(mwi_gltf_writer *w, const char *key, const double *values,
                           const double *usual, size_t count);
 
-/* Passes the buffer's bytes, padding included, to `take` in as few calls as it can. */
-void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_bytes_taker *take, void *taker);
+/* Passes the buffer's bytes, padding included, to `sink` in as few calls as it can. */
+void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_byte_sink *sink, void *sink_data);
 
 #endif

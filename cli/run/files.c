@@ -1,10 +1,63 @@
-#include "run/lookalikes.h"
-
-#include "support/support.h"
+#include "run/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+int cli_compare_identities(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(mwi_file_id));
+}
+
+bool cli_identities_add(cli_identities *set, const mwi_stamp *stamp) {
+    mwi_file_id *added = CLI_APPEND(set->items, set->count);
+    if (added != NULL) {
+        *added = stamp->identity;
+    }
+    return added != NULL;
+}
+
+void cli_identities_sort(cli_identities *set) {
+    cli_sort(set->items, set->count, sizeof *set->items, cli_compare_identities);
+}
+
+bool cli_identities_have(const cli_identities *set, const mwi_stamp *stamp) {
+    return stamp->size >= 0 && cli_search(&stamp->identity, set->items, set->count,
+                                          sizeof *set->items, cli_compare_identities) != NULL;
+}
+
+bool cli_is_same_file(const char *path, const char *other) {
+    const mwi_stamp stamps[2] = {mwi_os_stat(path), mwi_os_stat(other)};
+    return stamps[0].size >= 0 &&
+           cli_compare_identities(&stamps[0].identity, &stamps[1].identity) == 0;
+}
+
+bool cli_files_add(cli_files *files, char *path, mw_file_use use, mwi_stamp stamp) {
+    cli_file *file = path != NULL ? CLI_APPEND(files->items, files->count) : NULL;
+    if (file == NULL) {
+        free(path);
+        files->incomplete = true;
+        return false;
+    }
+    *file = (cli_file){path, use, stamp};
+    return true;
+}
+
+uint64_t cli_files_size(const cli_files *files, mw_file_use use) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        const cli_file *file = &files->items[i];
+        size += file->use == use && file->stamp.size > 0 ? (uint64_t)file->stamp.size : 0;
+    }
+    return size;
+}
+
+void cli_files_free(cli_files *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        free(files->items[i].path);
+    }
+    free(files->items);
+    *files = (cli_files){0};
+}
 
 typedef struct entry {
     uint64_t key;
@@ -65,8 +118,8 @@ static cli_listing listing_of(cli_listings *listings, const char *path) {
     return listings->incomplete ? (cli_listing){0} : *added;
 }
 
-/* What a run writes beside its inputs must not pass for an image with another ending. */
-static bool may_stand_in(const char *name, const char *sought) {
+/* What a run writes beside its inputs must not be taken for an image with another ending. */
+static bool may_substitute(const char *name, const char *sought) {
     const char *ending = name + cli_stem_length(name);
     const bool is_no_image =
         mw_format_from_path(name) != MW_FORMAT_UNKNOWN ||
@@ -76,20 +129,21 @@ static bool may_stand_in(const char *name, const char *sought) {
 
 static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest);
 
-static uint64_t hash_within(cli_listings *listings, const char *folder, const char *step,
+static uint64_t hash_within(cli_listings *listings, const char *folder, const char *component,
                             const char *rest) {
-    char *inner = cli_format("%s%s/", folder, step);
+    char *inner = cli_format("%s%s/", folder, component);
     listings->incomplete |= inner == NULL;
     const uint64_t hash = inner != NULL ? hash_below(listings, inner, rest) : 0;
     free(inner);
     return hash;
 }
 
-/* `rest` is NULL for the last step. The result is a sum, so the order of entries does not count. */
-static uint64_t hash_alike(cli_listings *listings, const char *folder, const char *step,
-                           const char *rest) {
+/* `rest` is NULL for the last component. The result is a sum, so the order of entries does not
+ * count. */
+static uint64_t hash_similar(cli_listings *listings, const char *folder, const char *component,
+                             const char *rest) {
     const cli_listing listing = listing_of(listings, folder);
-    const entry key = {.key = mw_path_stem_key(step)};
+    const entry key = {.key = mw_path_stem_key(component)};
     const entry *at = cli_search(&key, listing.entries, listing.count, sizeof key, compare_entries);
     if (at == NULL) {
         return 0;
@@ -101,14 +155,14 @@ static uint64_t hash_alike(cli_listings *listings, const char *folder, const cha
     for (; at < listing.entries + listing.count && at->key == key.key; at++) {
         if (rest != NULL) {
             sum += hash_within(listings, folder, at->name, rest);
-        } else if (may_stand_in(at->name, step)) {
+        } else if (may_substitute(at->name, component)) {
             sum += cli_hash(0, at->name);
         }
     }
     return sum;
 }
 
-/* `folder` is empty or ends in a slash. A step that exists as it is spelled is taken as it is. */
+/* `folder` is empty or ends in a slash. A component that exists is followed as it is spelled. */
 static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest) {
     if (*rest == '\0') {
         return listing_of(listings, folder).subfolders;
@@ -125,7 +179,7 @@ static uint64_t hash_below(cli_listings *listings, const char *folder, const cha
         hash = hash_below(listings, path, after);
     } else {
         path[strlen(path) - 1] = '\0';
-        hash = hash_alike(listings, folder, path + strlen(folder), after);
+        hash = hash_similar(listings, folder, path + strlen(folder), after);
     }
     free(path);
     return hash;
