@@ -1,3 +1,4 @@
+/* Looks up an effect's parameters, textures, samplers and images. */
 #include "formats/collada/effect.h"
 
 #include "base/base64.h"
@@ -45,7 +46,7 @@ static mw_index embedded_bitmap(mwi_dae_importer *im, const mwi_xml *image, cons
     return bitmap;
 }
 
-/* "file://a.png" and "file:///C:/a.png" are both met with. */
+/* "file://a.png" and "file:///C:/a.png" both occur. */
 static const char *without_scheme(const char *uri) {
     if (!mwi_equal_ignoring_case(uri, "file:", 5)) {
         return uri;

@@ -30,7 +30,8 @@ mwi_dae_map mwi_dae_effect_map(const mwi_dae_effect *effect, const mwi_xml *inpu
 /* The map's bitmap with its sampler, UV set and placement. */
 mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map);
 
-/* Adds a slot that shows `image` as the map is laid on. NULL if there is no image. */
+/* Adds a texture slot for `image`, with the map's sampler and transform. NULL if there is no image.
+ * */
 mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
                                   mw_index image);
 

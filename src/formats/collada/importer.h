@@ -1,5 +1,4 @@
-/* What the parts of the Collada importer share. Unless it says otherwise, all is in the document's
- * arena. */
+/* State shared by the Collada reader. Memory is in the document's arena unless noted. */
 #ifndef MWI_FORMATS_COLLADA_IMPORTER_H
 #define MWI_FORMATS_COLLADA_IMPORTER_H
 
@@ -13,16 +12,16 @@ enum {
     MWI_DAE_MOST_SETS = 16
 };
 
-/* Numbers that animations can drive: those of a node's steps, or a morph's weights. */
+/* Values that channels can target: a node's transform elements, or a morph's weights. */
 typedef struct mwi_dae_animatable {
     const mwi_xml *element;
     const mwi_dae_stack *stack; /* NULL for a morph */
     double *values;             /* as stored */
     size_t value_count;
-    mw_index *instances; /* the scene's nodes that it acts on; a node's are in rising order */
+    mw_index *instances; /* its nodes in the scene, ascending */
     size_t instance_count;
     bool animated;
-    bool sheared; /* and animated, so that each place has a parent for part of its transform */
+    bool sheared; /* animated with shear, so each instance has a helper parent */
 } mwi_dae_animatable;
 
 /* The <triangles> or the like that a piece came from. */
@@ -36,7 +35,7 @@ typedef struct mwi_dae_skin {
     const mwi_xml *element;
     const mwi_dae_table *joints;
     const mwi_dae_table *inverse_binds; /* may be NULL */
-    bool has_unweighted_points;         /* on no joint; they get one more, after these */
+    bool has_unweighted_points;         /* these are bound to one extra joint */
 } mwi_dae_skin;
 
 /* A <geometry> with the controllers that are over it. */
@@ -53,7 +52,7 @@ typedef struct mwi_dae_mesh {
     struct mwi_dae_mesh *earlier;
 } mwi_dae_mesh;
 
-/* A geometry of the scene that a node shows. */
+/* A geometry attached to a <node>. */
 typedef struct mwi_dae_attachment {
     mw_index geometry;
     const mwi_xml *instance; /* these two are NULL unless it is skinned or morphed */
@@ -67,7 +66,7 @@ typedef enum mwi_dae_label {
     MWI_DAE_LABEL_COUNT
 } mwi_dae_label;
 
-/* A <node>, which instances may put in many places. */
+/* A <node>, which <instance_node> may repeat many times in the scene. */
 typedef struct mwi_dae_node {
     mwi_dae_animatable animatable;
     mwi_dae_stack stack;
@@ -79,7 +78,7 @@ typedef struct mwi_dae_node {
     struct mwi_dae_node *next_with_label[MWI_DAE_LABEL_COUNT];
 } mwi_dae_node;
 
-/* The scene's nodes come in the order of a walk of the tree, and helpers after all of those. */
+/* One per scene node, in depth-first order. Helper nodes follow all of these. */
 typedef struct mwi_dae_node_instance {
     mwi_dae_node *node;
     mw_index end; /* of its descendants */
@@ -87,7 +86,7 @@ typedef struct mwi_dae_node_instance {
 
 typedef struct mwi_dae_channel {
     mwi_dae_animatable *animatable;
-    size_t first; /* of the subject's values, of which it drives `curve.width` */
+    size_t first; /* of the target's values, of which it drives `curve.width` */
     mwi_dae_curve curve;
     const mwi_xml *element;
 } mwi_dae_channel;
@@ -117,7 +116,7 @@ static inline bool mwi_dae_made_by(const mwi_dae_importer *im, const char *tool)
     return strstr(im->tool, tool) != NULL;
 }
 
-/* The stages, in their order. */
+/* The import passes, in order. */
 bool mwi_dae_instantiate_nodes(mwi_dae_importer *im);
 bool mwi_dae_attach_geometries(mwi_dae_importer *im);
 bool mwi_dae_add_cameras_lights(mwi_dae_importer *im);
@@ -148,10 +147,10 @@ const mwi_dae_table *mwi_dae_point_table(mwi_dae_importer *im, const mwi_xml *ge
 /* morphs.c */
 bool mwi_dae_build_targets(mwi_dae_importer *im, mwi_dae_mesh *shape, mwi_xml *morph);
 
-/* weights.c */
+/* skins.c */
 bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_mesh *shape);
 
-/* skins.c: skins `content_node`, which is the node at `scene_node` or a helper of it. */
+/* skins.c: adds the skin to `content_node`, which is `scene_node` or its helper. */
 bool mwi_dae_add_skin(mwi_dae_importer *im, const mwi_dae_attachment *attachment,
                       mw_index scene_node, mw_index content_node);
 

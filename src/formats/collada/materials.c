@@ -148,7 +148,7 @@ static void read_color(const mwi_dae_effect *effect, const char *input, double c
     }
 }
 
-/* An unlit shader has only its emission to show. */
+/* <constant> has no diffuse input, so its emission is the base colour. */
 static void read_base_color(const mwi_dae_effect *effect) {
     mw_material *material = effect->material;
     const bool emits = material->unlit && mwi_xml_child(effect->shader, "diffuse") == NULL;
@@ -187,7 +187,7 @@ static void read_highlight(const mwi_dae_effect *effect) {
     }
 }
 
-/* A map says where the surface glows, so without it nothing does. */
+/* If the emission map is missing, emission is dropped, or the whole surface would glow. */
 static void read_emission(const mwi_dae_effect *effect) {
     mw_material *material = effect->material;
     const mwi_dae_map map = map_of(effect, "emission");
@@ -287,7 +287,7 @@ static const mwi_xml *find_binding(const mwi_xml *instance, const char *symbol) 
     return first != NULL && first->next == NULL ? first : NULL;
 }
 
-/* In glTF a material chooses its UV sets and its sides, so uses that differ in those are apart. */
+/* A glTF material fixes its UV sets and sidedness, so bindings that differ in those need copies. */
 static uint64_t use_key(const mwi_dae_effect *effect, const mwi_xml *element, bool double_sided) {
     uint64_t key = mwi_hash_mix(2 * (uint64_t)element->order + double_sided, 0);
     MWI_XML_EACH (bind, effect->binding, "bind_vertex_input") {

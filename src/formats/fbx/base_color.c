@@ -13,9 +13,9 @@ static double darkest(const double *color) {
     return fmin(color[0], fmin(color[1], color[2]));
 }
 
-/* Autodesk's SDK lets through TransparentColor × TransparencyFactor, and derives Opacity from that.
- * Maya varies the colour, and 3ds Max the factor. Other exporters set only one of the three, and
- * are read as Unity and Blender read them. */
+/* The FBX SDK defines transparency as TransparentColor × TransparencyFactor, and derives Opacity
+ * from it. Maya varies the colour, and 3ds Max the factor. Other exporters set only one of the
+ * three, and are read as Unity and Blender read them. */
 static double classic_opacity(const mwi_fbx_material_reader *r) {
     double color[3] = {0, 0, 0};
     mwi_fbx_material_numbers(r, "TransparentColor", color);
@@ -47,7 +47,7 @@ static double read_opacity(const mwi_fbx_material_reader *r) {
     const double opacity =
         mwi_clamp(mwi_fbx_is_classic(r) ? classic_opacity(r) : mean(color), 0, 1);
 
-    /* The value that a lost map stood in for must not hide the mesh. */
+    /* A missing opacity map often has a constant of 0 beside it, which must not hide the mesh. */
     return r->lost[MWI_FBX_OPACITY] && opacity == 0 ? 1 : opacity;
 }
 
@@ -81,7 +81,8 @@ static void read_classic_glass(const mwi_fbx_material_reader *r) {
                                "transmissionFactor", &transmission, 1);
 }
 
-/* These shaders colour the light that passes apart from that which is scattered. */
+/* These shaders have a separate transmission colour, but glTF tints by the base colour, so the two
+ * are blended. */
 static void tint_transmission(const mwi_fbx_material_reader *r) {
     mw_material *material = r->material;
     double tint[3] = {1, 1, 1};

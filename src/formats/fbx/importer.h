@@ -9,7 +9,7 @@
 #include "mesh/polygons.h"
 #include "scene/nodes.h"
 
-/* Blender's three exporters give FBX's stock properties different meanings. */
+/* Blender's three exporters give FBX's Lambert and Phong properties different meanings. */
 
 typedef enum mwi_fbx_blender {
     MWI_FBX_NOT_BLENDER,
@@ -28,24 +28,24 @@ typedef enum mwi_fbx_exporter {
     MWI_FBX_FROM_MOTIONBUILDER
 } mwi_fbx_exporter;
 
-/* The frame that a node has in the scene, within the one that it has in the file. */
+/* A node's change of basis from the file to the scene. */
 typedef struct mwi_fbx_basis {
     mwi_vec3 origin;
     double scale; /* lengths within the node are this many times the file's */
 } mwi_fbx_basis;
 
 typedef struct mwi_fbx_visibility {
-    bool off;         /* with all below it, for good: by a layer or a LOD group */
-    bool content_off; /* its own mesh, camera or lamp, for good */
+    bool off;         /* always hidden with its subtree, by a layer or LOD group */
+    bool content_off; /* its own mesh, camera or light is always hidden */
     bool is_level;    /* of a LOD group */
     bool may_hide;    /* at some time, by its own visibility or one that it inherits */
     bool leads_to_content;
     bool has_exception;       /* something below it does not inherit its visibility */
     bool hidden;              /* as stored, by itself or by ancestors that have to stay visible */
-    mw_index controlled_node; /* the scene's node that follows `hidden` in time, or MW_NONE */
+    mw_index controlled_node; /* the scene node whose visibility is animated, or MW_NONE */
 } mwi_fbx_visibility;
 
-/* What a camera or lamp looks at. */
+/* What a camera or light looks at. */
 typedef struct mwi_fbx_look_at {
     mw_index node; /* or MW_NONE */
     mw_index up_node;
@@ -100,7 +100,7 @@ typedef struct mwi_fbx_blend_shape {
     const mwi_fbx_record *point_percents; /* Blender's share of each offset, or NULL */
 } mwi_fbx_blend_shape;
 
-/* A slider that drives one shape, or several in turn. */
+/* A blend shape channel: one weight that drives a shape and its in-betweens. */
 typedef struct mwi_fbx_channel {
     const mwi_fbx_object *object;
     mwi_fbx_text property;
@@ -122,7 +122,7 @@ typedef struct mwi_fbx_mesh {
     mwi_submeshes pieces;
     MWI_LIST(mwi_fbx_joint) joints;
     mw_skinning skinning;
-    bool has_unweighted_points; /* with no weight; they are on one more joint, after these */
+    bool has_unweighted_points; /* these are bound to one extra joint */
     MWI_LIST(mwi_fbx_channel) channels;
     MWI_LIST(mwi_fbx_blend_shape) shapes;
 } mwi_fbx_mesh;
@@ -145,7 +145,7 @@ typedef struct mwi_fbx_importer {
     mwi_map found_bitmaps;  /* by texture; one more than the bitmap, or 0 when it is missing */
 } mwi_fbx_importer;
 
-/* The stages, in their order. */
+/* The import passes, in order. */
 bool mwi_fbx_read_settings(mwi_fbx_importer *im);
 bool mwi_fbx_read_nodes(mwi_fbx_importer *im);
 bool mwi_fbx_choose_bases(mwi_fbx_importer *im);
@@ -169,13 +169,13 @@ static inline const char *mwi_fbx_name(const mwi_fbx_importer *im, mwi_fbx_text 
 void mwi_fbx_node_transforms(const mwi_fbx_node *node, const mwi_fbx_local *local,
                              mw_transform *own, mw_transform *outer);
 
-/* origins.c: a node's matrix between its parent's basis and its own. */
+/* pivots.c: a node's local transform, after the change of basis of it and its parent. */
 mwi_fbx_local mwi_fbx_node_local(const mwi_fbx_importer *im, const mwi_fbx_node *node,
                                  const mwi_fbx_parameters *parameters,
                                  const mwi_fbx_inheritance *parent);
 
-/* Makes what leads from one node's frame in the file to another's lead between their bases. With
- * MW_NONE, that end stays as it is. */
+/* Converts a matrix from node `from` to node `to` into their new bases. MW_NONE leaves that side
+ * unchanged. */
 mwi_matrix mwi_fbx_rebase_matrix(const mwi_fbx_importer *im, mw_index to, const mwi_matrix *matrix,
                                  mw_index from);
 mw_transform mwi_fbx_rebase_transform(const mwi_fbx_importer *im, mw_index to,
@@ -187,7 +187,7 @@ bool mwi_fbx_same_basis(const mwi_fbx_node *a, const mwi_fbx_node *b);
 bool mwi_fbx_bake_visibility(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx_take *take,
                              mw_index index, mw_curve *curve);
 
-/* targets.c: gives the nodes that have targets their rotations, from all the other curves. */
+/* look_at.c: bakes the rotations of look-at nodes. The other curves must be baked already. */
 bool mwi_fbx_bake_look_ats(const mwi_fbx_importer *im, const mwi_fbx_take *take,
                            mwi_fbx_baked *baked);
 
@@ -211,7 +211,7 @@ bool mwi_fbx_add_skin(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index n
 bool mwi_fbx_read_cluster_matrix(mwi_fbx_importer *im, const mwi_fbx_object *cluster,
                                  const char *name, mwi_matrix *matrix);
 
-/* shapes.c */
+/* blend_shapes.c */
 bool mwi_fbx_find_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh);
 bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh);
 bool mwi_fbx_describe_targets(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
@@ -221,7 +221,7 @@ bool mwi_fbx_describe_targets(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
 void mwi_fbx_channel_weights(const mwi_fbx_mesh *mesh, const mwi_fbx_channel *channel,
                              double percent, double *weights);
 
-/* textures.c: what a material's property is given by a texture. */
+/* textures.c: the texture and image linked to a material property. */
 typedef struct mwi_fbx_map {
     const mwi_fbx_object *texture; /* the one that has a file; NULL when there is none */
     mw_index bitmap;

@@ -1,3 +1,4 @@
+/* Finds a material's properties and texture links by the names in the shader table. */
 #include "formats/fbx/material_reader.h"
 
 #include "base/unicode.h"
@@ -45,8 +46,8 @@ bool mwi_fbx_material_has(const mwi_fbx_material_reader *r, const char *names) {
     return names != NULL;
 }
 
-/* The stock shaders have defaults in a template, which comes before any later name in the list, as
- * those are figures derived for old readers. */
+/* Lambert and Phong have defaults in the property template. Those win over later names in the list,
+ * which are legacy values derived for old readers. */
 bool mwi_fbx_material_numbers(const mwi_fbx_material_reader *r, const char *names, double out[3]) {
     const mwi_fbx_tree *tree = &r->im->tree;
     const bool vendor = !mwi_fbx_is_classic(r);

@@ -66,7 +66,7 @@ typedef struct mwi_fbx_material_reader {
     mwi_fbx_blender blender;
     mw_material *material;
     const mwi_fbx_link *used[MWI_FBX_INPUT_COUNT]; /* the link that each input's map came by */
-    bool lost[MWI_FBX_INPUT_COUNT];                /* it has a map whose image cannot be had */
+    bool lost[MWI_FBX_INPUT_COUNT];                /* it has a map whose image cannot be loaded */
 } mwi_fbx_material_reader;
 
 /* Lambert or Phong, and not a vendor's shader. */
@@ -108,7 +108,7 @@ static inline mw_texture_slot *mwi_fbx_add_map(const mwi_fbx_material_reader *r,
     return mwi_material_add_map(&r->im->bitmaps, r->material, slot, map, image);
 }
 
-/* texture_placement.c: the UV set, wraps and transform of a texture that has a file. */
+/* textures.c: the UV set, wrap modes and transform of a file texture. */
 mwi_texture_map mwi_fbx_place_texture(const mwi_fbx_material_reader *r, mwi_fbx_map map);
 
 /* textures.c: the texture with a file that stands for a layered one or a graph, or NULL. */

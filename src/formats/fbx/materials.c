@@ -46,7 +46,7 @@ static double read_roughness(const mwi_fbx_material_reader *r) {
     return is_glossiness(r) ? 1 - own : own;
 }
 
-/* Two maps in one image have one placement, which is the first's if that has a bitmap. */
+/* Two maps packed into one image share one UV transform: the first's, if it has an image. */
 static const mwi_texture_map *placement_of(const mwi_fbx_material_reader *r,
                                            const mwi_texture_map *first,
                                            const mwi_texture_map *second) {
@@ -64,7 +64,8 @@ static const mwi_texture_map *placement_of(const mwi_fbx_material_reader *r,
     return first->bitmap != MW_NONE ? first : second;
 }
 
-/* Only Blender's Principled shader keeps metal in ReflectionFactor. To others it is a mirror's. */
+/* Only Blender's Principled shader stores metalness in ReflectionFactor. Elsewhere it is mirror
+ * reflectivity. */
 static void read_metallic_roughness(mwi_fbx_material_reader *r) {
     mw_material *material = r->material;
     const bool has_metal = !mwi_fbx_is_classic(r) || r->blender == MWI_FBX_BLENDER_PRINCIPLED;
@@ -154,7 +155,8 @@ static double read_luminance(const mwi_fbx_material_reader *r) {
            mwi_fbx_material_number(r, "emission_luminance,emissionLuminance", 1000) / 1000;
 }
 
-/* A map is mostly black, so the value beside one that is lost would light the whole surface. */
+/* Emission maps are mostly black, so a missing one is not replaced by its constant, which would
+ * light the whole surface. */
 static void read_emission(mwi_fbx_material_reader *r) {
     double weight = mwi_fbx_input_value(r, MWI_FBX_EMISSIVE_WEIGHT, 1);
     mwi_fbx_input input = MWI_FBX_EMISSIVE;
