@@ -84,11 +84,10 @@ static void add_switches(mwi_abc_importer *im, mw_index node, const mwi_abc_time
     if (!mwi_abc_budget(im, count, 4 * sizeof(double))) {
         return;
     }
-    mw_curve curve;
+    mw_curve curve = {.interpolation = MW_STEP};
     if (!mwi_curve_create(im->job, MW_SCALE, count, 3, &curve)) {
         return;
     }
-    curve.interpolation = MW_STEP;
     double *times = mwi_array_data(curve.times);
     double *scales = mwi_array_data(curve.values);
     for (size_t i = 0; i < count; i++) {
