@@ -31,11 +31,11 @@ static void require(const mwi_job *job) {
 }
 
 static mwi_snapshot load_world(mwi_job *job, const char *path) {
-    const mwi_snapshot_form form = {.name = "a surface"};
+    const mwi_format_features features = {.name = "a surface"};
     mwi_snapshot snapshot = {0};
     mw_scene *scene = mw_scene_load(job->ctx, path, NULL, &job->error);
     require(job);
-    mwi_snapshot_create(job, scene, &form, &snapshot);
+    mwi_snapshot_create(job, scene, &features, &snapshot);
     require(job);
     return snapshot;
 }
@@ -71,7 +71,7 @@ static grid make_grid(mwi_job *job, const mwi_snapshot *snapshot) {
     g.step = fmax(size.x, fmax(size.y, size.z)) / (double)g.side;
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
         const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
-        for (size_t face = 0; face < mesh->element_count; face++) {
+        for (size_t face = 0; face < mesh->primitive_count; face++) {
             triangle *added = MWI_PUSH(job, &g.triangles);
             mw_bounds box = mwi_bounds_empty();
             require(job);

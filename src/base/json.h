@@ -4,7 +4,7 @@
  * Getters accept NULL for "absent" and return their fallback. A value of the wrong type fails the
  * job with its JSON pointer and also gives the fallback, so a reader need not check each step.
  *
- * Members are *taken* as they are read. What is left of an object, its residue, can be kept as text
+ * Members are *taken* as they are read. The unread members of an object can be kept as text
  * and merged back by the writer: this is how extras and unknown extensions pass through. */
 #ifndef MWI_BASE_JSON_H
 #define MWI_BASE_JSON_H
@@ -114,6 +114,6 @@ size_t mwi_json_choice(const mwi_json *json, mwi_json_value *value, const char *
 void mwi_json_copy_unread(const mwi_json *json, mwi_json_value *object, mwi_text *out);
 
 /* The same as an object in the arena, or NULL when nothing is left. */
-const char *mwi_json_residue(const mwi_json *json, mwi_json_value *object, mwi_arena *arena);
+const char *mwi_json_unread_members(const mwi_json *json, mwi_json_value *object, mwi_arena *arena);
 
 #endif

@@ -72,7 +72,7 @@ static void separate(mwi_json_writer *writer, bool on_own_line) {
     }
 }
 
-/* Returns what the residue had under this key, which no longer counts as left over. */
+/* Returns what the extra members had under this key, which no longer counts as left over. */
 static mwi_json_value *begin_value(mwi_json_writer *writer, const char *key, bool on_own_line) {
     separate(writer, on_own_line || key != NULL);
     if (key == NULL) {
@@ -81,12 +81,12 @@ static mwi_json_value *begin_value(mwi_json_writer *writer, const char *key, boo
     add_quoted(&writer->text, key);
     mwi_text_add(&writer->text, ": ", writer->indented ? 2 : 1);
     const mwi_json_level *level = &writer->levels[writer->depth];
-    return level->residue != NULL ? mwi_json_take(level->residue_json, level->residue, key) : NULL;
+    return level->extra != NULL ? mwi_json_take(level->extra_json, level->extra, key) : NULL;
 }
 
 void mwi_json_omit(mwi_json_writer *writer, const char *key) {
     const mwi_json_level *level = &writer->levels[writer->depth];
-    mwi_json_take(level->residue_json, level->residue, key);
+    mwi_json_take(level->extra_json, level->extra, key);
 }
 
 void mwi_json_put_key(mwi_json_writer *writer, const char *key) {
@@ -97,19 +97,19 @@ static mwi_json_level *open_level(mwi_json_writer *writer, const char *key, bool
                                   bool optional) {
     assert(writer->depth + 1 < MWI_JSON_WRITER_DEPTH);
     const size_t start = writer->text.bytes.count;
-    mwi_json_value *residue = begin_value(writer, key, true);
+    mwi_json_value *extra = begin_value(writer, key, true);
     mwi_text_char(&writer->text, object ? '{' : '[');
 
     const mwi_json_level *parent = &writer->levels[writer->depth];
     mwi_json_level *level = &writer->levels[++writer->depth];
-    const bool merges = object && residue != NULL && residue->type == MWI_JSON_OBJECT;
+    const bool merges = object && extra != NULL && extra->type == MWI_JSON_OBJECT;
     level->start = start;
     level->count = 0;
     level->object = object;
     level->optional = optional && !merges;
     level->multiline = false;
-    level->residue_json = parent->residue_json;
-    level->residue = merges ? residue : NULL;
+    level->extra_json = parent->extra_json;
+    level->extra = merges ? extra : NULL;
     return level;
 }
 
@@ -129,20 +129,19 @@ void mwi_json_maybe_array(mwi_json_writer *writer, const char *key) {
     open_level(writer, key, false, true);
 }
 
-void mwi_json_open_merged(mwi_json_writer *writer, const char *key, const char *residue) {
+void mwi_json_open_merged(mwi_json_writer *writer, const char *key, const char *extra) {
     mwi_json_level *level = open_level(writer, key, true, false);
-    if (residue != NULL) {
-        level->residue_json = &level->parsed;
-        level->residue =
-            mwi_json_parse(writer->text.job, &level->parsed, residue, strlen(residue), 0);
+    if (extra != NULL) {
+        level->extra_json = &level->parsed;
+        level->extra = mwi_json_parse(writer->text.job, &level->parsed, extra, strlen(extra), 0);
     }
 }
 
-static void add_residue(mwi_json_writer *writer, const mwi_json_level *level) {
-    MWI_JSON_EACH_KEY (key, level->residue) {
+static void add_extra_members(mwi_json_writer *writer, const mwi_json_level *level) {
+    MWI_JSON_EACH_KEY (key, level->extra) {
         if (key[1].use == MWI_JSON_UNREAD) {
             separate(writer, true);
-            mwi_json_copy_unread(level->residue_json, level->residue, &writer->text);
+            mwi_json_copy_unread(level->extra_json, level->extra, &writer->text);
             return;
         }
     }
@@ -150,7 +149,7 @@ static void add_residue(mwi_json_writer *writer, const mwi_json_level *level) {
 
 void mwi_json_close(mwi_json_writer *writer) {
     const mwi_json_level *level = &writer->levels[writer->depth];
-    add_residue(writer, level);
+    add_extra_members(writer, level);
     writer->depth--;
     if (level->optional && level->count == 0) {
         mwi_json_level *parent = &writer->levels[writer->depth];

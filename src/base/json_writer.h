@@ -14,8 +14,8 @@ typedef struct mwi_json_level {
     bool object;
     bool optional;
     bool multiline;
-    const mwi_json *residue_json;
-    mwi_json_value *residue;
+    const mwi_json *extra_json;
+    mwi_json_value *extra;
     mwi_json parsed;
 } mwi_json_level;
 
@@ -36,9 +36,9 @@ void mwi_json_open_array(mwi_json_writer *writer, const char *key);
 void mwi_json_maybe_object(mwi_json_writer *writer, const char *key);
 void mwi_json_maybe_array(mwi_json_writer *writer, const char *key);
 
-/* An object that also gets the members of `residue`, which may be NULL. What is written wins over
- * the residue, and objects that both have are merged, to any depth. */
-void mwi_json_open_merged(mwi_json_writer *writer, const char *key, const char *residue);
+/* An object that also gets the members of `extra`, which may be NULL. What is written wins over
+ * the extra members, and objects that both have are merged, to any depth. */
+void mwi_json_open_merged(mwi_json_writer *writer, const char *key, const char *extra);
 
 void mwi_json_close(mwi_json_writer *writer);
 
@@ -62,7 +62,7 @@ void mwi_json_put_indices(mwi_json_writer *writer, const char *key, const mw_ind
 /* Adds array elements that another writer wrote at the same depth, each on a line of its own. */
 void mwi_json_put_elements(mwi_json_writer *writer, const mwi_text *elements, size_t count);
 
-/* Leaves out what the residue has under this key. */
+/* Leaves out what the extra members have under this key. */
 void mwi_json_omit(mwi_json_writer *writer, const char *key);
 
 /* Begins a value that the caller adds to the text itself. */

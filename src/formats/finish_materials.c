@@ -7,7 +7,7 @@
 #include "formats/shading.h"
 #include "image/alpha.h"
 #include "scene/slots.h"
-#include "scene/texel_alignment.h"
+#include "scene/texels.h"
 
 /* Few formats say what a colour map's alpha is for, so it is classified by sampling it under the
  * material's faces: an atlas may have transparent padding, or leaves in one corner and bark in

@@ -23,4 +23,36 @@ const mwi_format *mwi_format_by_content(mwi_slice bytes);
 /* Adds ".glb, .gltf" and so on, for messages. */
 void mwi_formats_list(mwi_text *text, bool writable_only);
 
+/* Alembic, in its Ogawa form. */
+bool mwi_alembic_recognize(mwi_slice bytes);
+bool mwi_alembic_read(mwi_source *source, mw_scene *scene);
+
+/* Collada 1.4 and 1.5. */
+bool mwi_collada_recognize(mwi_slice bytes);
+bool mwi_collada_read(mwi_source *source, mw_scene *scene);
+
+/* Autodesk's FBX, binary and ASCII, versions 6100 to 7700. */
+bool mwi_fbx_recognize(mwi_slice bytes);
+bool mwi_fbx_read(mwi_source *source, mw_scene *scene);
+
+/* GBO, Goodboy's small format for static meshes. */
+bool mwi_gbo_recognize(mwi_slice bytes);
+bool mwi_gbo_read(mwi_source *source, mw_scene *scene);
+bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
+/* Wavefront OBJ, with its .mtl. */
+bool mwi_obj_recognize(mwi_slice bytes);
+bool mwi_obj_read(mwi_source *source, mw_scene *scene);
+bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
+/* PLY, in ASCII and both byte orders. */
+bool mwi_ply_recognize(mwi_slice bytes);
+bool mwi_ply_read(mwi_source *source, mw_scene *scene);
+bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
+/* STL, in ASCII and binary. */
+bool mwi_stl_recognize(mwi_slice bytes);
+bool mwi_stl_read(mwi_source *source, mw_scene *scene);
+bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
 #endif

@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "formats/formats.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 #include "formats/word_reader.h"
 #include "image/kinds.h"
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "formats/folders.h"
 #include "formats/reach.h"
 
@@ -60,5 +61,15 @@ mwi_blob *mwi_source_try(mwi_source *source, const char *name, mwi_reference_kin
 bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem);
 
 void mwi_source_close(mwi_source *source);
+
+/* The URIs by which glTF and Collada refer to buffers and images. */
+bool mwi_uri_is_data(const char *uri, size_t length);
+bool mwi_uri_is_remote(const char *uri);
+
+/* Undoes percent-encoding, and leaves a % that starts no code as it is. Returns the new length. */
+size_t mwi_uri_decode(const char *text, size_t length, char *out);
+
+/* Adds a file name, with all but letters, digits and "-._~" percent-encoded. */
+void mwi_uri_encode(mwi_text *text, const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-#include "formats/uri.h"
+#include "formats/source.h"
 
 #include "base/number.h"
 #include "base/unicode.h"

@@ -3,7 +3,6 @@
 #include "image/encode.h"
 
 #include "base/text.h"
-#include "image/palette.h"
 
 #if MWI_WITH_IMAGES
 

@@ -1,6 +1,6 @@
 /* Indexed colour: exact palettes, and colour quantization that repeatedly splits a cluster of
  * pixels at the mean of its channel of greatest variance (a variant of median cut). */
-#include "image/palette.h"
+#include "image/encode.h"
 
 #include "base/memory.h"
 

@@ -53,7 +53,7 @@ double mwi_matrix_shear(const mwi_matrix *matrix, const mw_transform *nearest) {
     return longest > 0 ? error / longest : 0;
 }
 
-bool mwi_matrix_is_square(const mwi_matrix *matrix) {
+bool mwi_matrix_has_orthogonal_axes(const mwi_matrix *matrix) {
     bool square = true;
     for (size_t axis = 0; axis < 3; axis++) {
         const mwi_vec3 a = mwi_matrix_column(matrix, axis);

@@ -77,7 +77,7 @@ mw_transform mwi_matrix_decompose(const mwi_matrix *matrix);
 double mwi_matrix_shear(const mwi_matrix *matrix, const mw_transform *nearest);
 
 /* Whether the axes are orthogonal to float precision, whatever their lengths. */
-bool mwi_matrix_is_square(const mwi_matrix *matrix);
+bool mwi_matrix_has_orthogonal_axes(const mwi_matrix *matrix);
 
 /* Factors any matrix, even with shear, as `outer` times `inner`, where `inner` is a rotation. */
 void mwi_matrix_split(const mwi_matrix *matrix, mw_transform *outer, mw_transform *inner);

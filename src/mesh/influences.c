@@ -155,20 +155,20 @@ bool mwi_influences_rewrite(mwi_job *job, mw_mesh *mesh, const mwi_influence_rul
     return written;
 }
 
-static bool find_stray_in_set(const mw_mesh *mesh, size_t joint_count, mwi_stray_joint *stray) {
-    mw_array *joint_set = mwi_mesh_array(mesh, MW_JOINTS, stray->set);
-    const mw_array *weight_set = mwi_mesh_array(mesh, MW_WEIGHTS, stray->set);
+static bool find_bad_joint_in_set(const mw_mesh *mesh, size_t joint_count, mwi_bad_joint *bad) {
+    mw_array *joint_set = mwi_mesh_array(mesh, MW_JOINTS, bad->set);
+    const mw_array *weight_set = mwi_mesh_array(mesh, MW_WEIGHTS, bad->set);
     if (mwi_array_highest(joint_set) < (double)joint_count) {
         return false;
     }
-    for (stray->vertex = 0; stray->vertex < mesh->vertex_count; stray->vertex++) {
+    for (bad->vertex = 0; bad->vertex < mesh->vertex_count; bad->vertex++) {
         uint32_t joints[4];
         double weights[4];
-        mwi_view_read_whole(&joint_set->view, stray->vertex, 1, UINT32_MAX, joints);
-        mwi_view_read(mesh->ctx, &weight_set->view, stray->vertex, 1, weights);
+        mwi_view_read_whole(&joint_set->view, bad->vertex, 1, UINT32_MAX, joints);
+        mwi_view_read(mesh->ctx, &weight_set->view, bad->vertex, 1, weights);
         for (size_t k = 0; k < 4; k++) {
             if (joints[k] >= joint_count && weights[k] != 0) {
-                stray->joint = joints[k];
+                bad->joint = joints[k];
                 return true;
             }
         }
@@ -176,10 +176,10 @@ static bool find_stray_in_set(const mw_mesh *mesh, size_t joint_count, mwi_stray
     return false;
 }
 
-bool mwi_influences_find_stray(const mw_mesh *mesh, size_t joint_count, mwi_stray_joint *stray) {
+bool mwi_influences_find_bad_joint(const mw_mesh *mesh, size_t joint_count, mwi_bad_joint *bad) {
     const uint32_t sets = mw_mesh_attribute_count(mesh, MW_JOINTS);
-    for (stray->set = 0; stray->set < sets; stray->set++) {
-        if (find_stray_in_set(mesh, joint_count, stray)) {
+    for (bad->set = 0; bad->set < sets; bad->set++) {
+        if (find_bad_joint_in_set(mesh, joint_count, bad)) {
             return true;
         }
     }

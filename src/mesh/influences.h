@@ -19,14 +19,14 @@ size_t mwi_influences_insert(mwi_influence *list, size_t count, mwi_influence ad
  * twice added up. Returns how many. `out` needs room for all slots. */
 size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *out);
 
-typedef struct mwi_stray_joint {
+typedef struct mwi_bad_joint {
     size_t vertex;
     uint32_t set;
     uint32_t joint;
-} mwi_stray_joint;
+} mwi_bad_joint;
 
 /* Finds a joint that a skin of so many does not have. Any will do in a slot with no weight. */
-bool mwi_influences_find_stray(const mw_mesh *mesh, size_t joint_count, mwi_stray_joint *stray);
+bool mwi_influences_find_bad_joint(const mw_mesh *mesh, size_t joint_count, mwi_bad_joint *bad);
 
 typedef struct mwi_influence_rules {
     size_t most;            /* keep this many of the strongest */

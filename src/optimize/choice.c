@@ -1,7 +1,7 @@
 /* Encoding with each codec, and comparing download sizes: the gzipped file plus its decoder. */
 #include "optimize/choice.h"
 #include "base/threads.h"
-#include "formats/gbo/gbo.h"
+#include "formats/formats.h"
 #include "formats/gltf/gltf.h"
 #include "info/info.h"
 #include "optimize/tidy/tidy.h"

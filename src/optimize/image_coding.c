@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "image/encode.h"
 #include "image/kinds.h"
-#include "image/palette.h"
 #include "math/vec3.h"
 
 enum {

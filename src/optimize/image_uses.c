@@ -1,5 +1,5 @@
 /* How materials and samplers use each image: as colour, normals or data, and which channels. */
-#include "optimize/image_uses.h"
+#include "optimize/image_coding.h"
 
 #include "image/kinds.h"
 

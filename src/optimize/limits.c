@@ -4,7 +4,7 @@
 
 #include "base/threads.h"
 #include "mesh/influences.h"
-#include "optimize/geometry/pieces.h"
+#include "optimize/geometry/layers.h"
 #include "optimize/motion/rig.h"
 #include "scene/curve.h"
 

@@ -289,7 +289,7 @@ static bool declare_webp(mwi_job *job, mw_scene *scene) {
 
 static bool update_scene(mwi_job *job, const recoding *work) {
     mw_scene *scene = work->scene;
-    mw_index *remap = mwi_fates_create(job, scene, MW_IMAGES);
+    mw_index *remap = mwi_remap_identity(job, scene, MW_IMAGES);
     mark_superseded(work);
     for (size_t i = 0; remap != NULL && i < scene->images.count; i++) {
         remap[i] = work->tasks[i].superseded ? MW_NONE : remap[i];

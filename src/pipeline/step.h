@@ -6,6 +6,7 @@
 #include "base/report.h"
 #include "pipeline/values.h"
 
+#include <meshwright/pose.h>
 #include <meshwright/recipe.h>
 
 typedef struct mwi_step_call mwi_step_call;
@@ -122,5 +123,11 @@ bool mwi_output_flattens(const mw_recipe *recipe);
 
 /* simplify.c */
 void mwi_report_simplifying(mw_report *report, const mw_simplify_result *result);
+
+/* The options that choose a pose, which `pose`, `model` and `render` share. */
+extern const mw_option mwi_pose_options[];
+
+/* `share` is of the clip's duration, or NAN to follow "time". NULL if the job has failed. */
+mw_pose *mwi_step_make_pose(mwi_step_call *call, double share);
 
 #endif

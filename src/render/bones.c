@@ -1,4 +1,4 @@
-#include "render/bones.h"
+#include "render/renderer.h"
 
 #include "rig/scene/character.h"
 

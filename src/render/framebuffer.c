@@ -1,7 +1,7 @@
 /* Tile binning: primitives are first sorted into the tiles that they overlap, and then each tile is
  * rasterised alone. */
-#include "render/framebuffer.h"
 #include "base/threads.h"
+#include "render/renderer.h"
 #include "render/tile.h"
 
 /* Columns and rows of tiles, with both ends included. */

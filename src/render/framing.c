@@ -1,6 +1,6 @@
 /* Each side plane of the frustum has a known direction, and is moved inwards until it touches a
  * vertex. The eye is as near as those four planes allow. */
-#include "render/framing.h"
+#include "render/renderer.h"
 
 #include "base/threads.h"
 #include "math/bounds.h"

@@ -4,8 +4,6 @@
 #include "base/output.h"
 #include "base/path.h"
 #include "image/encode.h"
-#include "render/framebuffer.h"
-#include "render/framing.h"
 #include "render/renderer.h"
 
 enum {

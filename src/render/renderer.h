@@ -2,7 +2,30 @@
 #ifndef MWI_RENDER_RENDERER_H
 #define MWI_RENDER_RENDERER_H
 
-#include "render/bones.h"
+#include "math/color.h"
+#include "render/draw_list.h"
+
+#include <stdatomic.h>
+
+/* The overlay that draws each joint as an octahedron from its head to its tail. */
+
+/* It starts as all zeros. */
+typedef struct mwi_bone_overlay {
+    mwi_vec3 *tails; /* for each node, in its own frame; zero if it is no joint */
+    mw_mesh *solid;
+    mw_mesh *wires;
+    mwi_shader shader;
+    mwi_shader chosen_shader;
+    mwi_shader wire_shader;
+} mwi_bone_overlay;
+
+/* Free it even on failure. */
+bool mwi_bone_overlay_create(mwi_job *job, const mw_scene *scene, mwi_bone_overlay *overlay);
+void mwi_bone_overlay_free(const mw_context *ctx, mwi_bone_overlay *overlay);
+
+/* Adds the joints among `nodes`. `chosen` stands out, and may be MW_NONE. */
+bool mwi_bone_overlay_draw(mwi_job *job, const mwi_bone_overlay *overlay, const mw_pose *pose,
+                           const mwi_indices *nodes, mw_index chosen, mwi_draw_list *draw_list);
 
 typedef struct mwi_renderer {
     const mw_scene *scene;
@@ -31,5 +54,41 @@ void mwi_renderer_free(const mw_context *ctx, mwi_renderer *renderer);
 /* Fills an empty draw list. Its images are requested, but not loaded. */
 bool mwi_renderer_build_draw_list(mwi_job *job, mwi_renderer *renderer, const mw_pose *pose,
                                   mwi_draw_list *draw_list);
+
+/* Rasterising a draw list into pixels, with one task for each row of tiles. Tiles are independent,
+ * so the image is the same with any number of threads. */
+
+typedef struct mwi_framebuffer {
+    mwi_pixels pixels;
+    const mw_render_opts *opts;
+    atomic_bool marked;                  /* something has been drawn */
+    uint8_t levels[MWI_LIGHT_STEPS + 1]; /* linear to sRGB */
+} mwi_framebuffer;
+
+/* Fills it with the background. The caller frees its pixels. */
+bool mwi_framebuffer_create(mwi_job *job, const mw_render_opts *opts, mwi_framebuffer *framebuffer);
+
+/* Draws a list whose camera is set, with the viewport's top left corner at this pixel. */
+bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
+                          const mwi_draw_list *draw_list, size_t left, size_t top);
+
+/* Finding the nearest camera whose frustum holds one or more draw lists. */
+
+/* The extent of the points, in the frame of a trial camera at the origin. */
+typedef struct mwi_view_extent {
+    mw_bounds box;
+    mw_bounds sides; /* the x and y where the side planes cross z = 0 */
+} mwi_view_extent;
+
+typedef struct mwi_framing {
+    mwi_camera trial;
+    double slopes[2]; /* of the sides of the view, within its margin; 0 when parallel */
+    mwi_view_extent extent;
+} mwi_framing;
+
+bool mwi_framing_begin(mwi_job *job, mw_vantage vantage, double width, double height,
+                       mwi_framing *framing);
+bool mwi_framing_add(mwi_job *job, mwi_framing *framing, mwi_draw_list *draw_list);
+bool mwi_framing_end(mwi_job *job, const mwi_framing *framing, mwi_camera *camera);
 
 #endif

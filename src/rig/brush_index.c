@@ -1,4 +1,4 @@
-#include "rig/brush_index.h"
+#include "rig/brush.h"
 
 #include "base/memory.h"
 #include "base/sort.h"

@@ -206,7 +206,7 @@ static void bake(baking *work) {
             bake_geometry(job, work->scene, i, unused, &how);
         }
     }
-    if (mwi_scene_is_pinned(source) && source->skins.count + source->clips.count > 0) {
+    if (mwi_scene_has_unknown_extension(source) && source->skins.count + source->clips.count > 0) {
         mwi_warn(job, "unknown-extension-stale",
                  "skins and clips are gone, and an unknown extension may still point at them");
     }

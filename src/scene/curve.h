@@ -31,4 +31,17 @@ mw_index mwi_channel_morphed_node(const mw_channel *channel, const char **rest);
 /* The index in a pointer of the form prefix, index, rest; or MW_NONE. */
 mw_index mwi_pointer_index(const char *pointer, const char *prefix, const char **rest);
 
+/* Changing the values of the keys that drive some properties. */
+
+typedef struct mwi_key_editor {
+    bool (*wants)(const void *data, const mw_channel *channel);
+
+    /* `keys` has a packed copy of the channel's values, in double, to change in place. */
+    void (*edit)(const void *data, const mw_channel *channel, const mw_curve *keys);
+    const void *data;
+} mwi_key_editor;
+
+/* A channel that shares its curve with others gets one of its own first. */
+bool mwi_scene_edit_keys(mwi_job *job, mw_scene *scene, const mwi_key_editor *editor);
+
 #endif

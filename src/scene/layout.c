@@ -61,7 +61,7 @@ mwi_layout *mwi_layout_thin(mwi_job *job, const mwi_layout *layout) {
         mwi_layout_release(thin);
         return NULL;
     }
-    thin->pinned = true;
+    thin->has_unknown_extension = true;
     for (mw_index i = 0; i < layout->views.count; i++) {
         keep_view(thin, layout, layout->views.items[i].claimed ? MW_NONE : i);
     }

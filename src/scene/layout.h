@@ -48,7 +48,7 @@ typedef struct mwi_layout {
     MWI_LIST(mwi_stored_accessor) accessors;
     const char *buffer_name;
     const char *buffer_json;
-    bool pinned; /* an unknown extension is in use, so no number may change */
+    bool has_unknown_extension; /* an unknown extension is in use, so no number may change */
 } mwi_layout;
 
 /* Its strings are in the scene's arena. */

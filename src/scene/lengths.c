@@ -1,7 +1,6 @@
 /* The lengths that cameras, lights and materials hold. */
 #include "base/text.h"
 #include "scene/curve.h"
-#include "scene/edit_keys.h"
 #include "scene/transform.h"
 
 #include <float.h>

@@ -104,13 +104,13 @@ static bool has_own_use(const mw_node *node) {
 
 /* Children come first. An empty node that was always empty is a marker that someone placed. */
 static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const bool *marked,
-                         bool *needed, mw_index *fates) {
+                         bool *needed, mw_index *remap) {
     for (size_t i = order->count; i-- > 0;) {
         const mw_index index = order->items[i];
         const mw_node *node = &scene->nodes.items[index];
         const bool is_marker = node->first_child == MW_NONE && !marked[index];
-        needed[index] |= is_marker || has_own_use(node) || fates[index] == index;
-        fates[index] = needed[index] ? index : MW_NONE;
+        needed[index] |= is_marker || has_own_use(node) || remap[index] == index;
+        remap[index] = needed[index] ? index : MW_NONE;
         if (node->parent != MW_NONE) {
             needed[node->parent] |= needed[index];
         }
@@ -120,26 +120,26 @@ static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const 
 static bool remove_nodes(mwi_job *job, mw_scene *scene, const bool *marked) {
     mwi_indices order = {0};
     bool *needed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *needed);
-    mw_index *fates = mwi_fates_of_pointed(job, scene, MW_NODES);
-    if (needed != NULL && fates != NULL && mwi_stage_list_nodes(job, scene, MW_NONE, &order)) {
+    mw_index *remap = mwi_remap_of_pointer_targets(job, scene, MW_NODES);
+    if (needed != NULL && remap != NULL && mwi_stage_list_nodes(job, scene, MW_NONE, &order)) {
         mark_animated(scene, needed);
         mark_joints(scene, needed);
-        choose_nodes(scene, &order, marked, needed, fates);
+        choose_nodes(scene, &order, marked, needed, remap);
     }
     mwi_free(job->ctx, needed);
     mwi_free(job->ctx, order.items);
-    return mwi_scene_remove(job, scene, MW_NODES, fates);
+    return mwi_scene_remove(job, scene, MW_NODES, remap);
 }
 
 bool mwi_scene_retire(mwi_job *job, mw_scene *scene, const bool *marked) {
-    mw_index *fates = mwi_fates_create(job, scene, MW_GEOMETRIES);
-    if (fates == NULL) {
+    mw_index *remap = mwi_remap_identity(job, scene, MW_GEOMETRIES);
+    if (remap == NULL) {
         return false;
     }
     for (size_t i = 0; i < scene->nodes.count; i++) {
         mw_node *node = &scene->nodes.items[i];
         if (marked[i]) {
-            fates[node->geometry] = MW_NONE;
+            remap[node->geometry] = MW_NONE;
             node->geometry = node->skin = MW_NONE;
             mwi_node_clear_instances(node);
         }
@@ -147,9 +147,9 @@ bool mwi_scene_retire(mwi_job *job, mw_scene *scene, const bool *marked) {
     for (size_t i = 0; i < scene->nodes.count; i++) {
         const mw_index geometry = scene->nodes.items[i].geometry;
         if (geometry != MW_NONE) {
-            fates[geometry] = geometry;
+            remap[geometry] = geometry;
         }
     }
-    return mwi_scene_remove(job, scene, MW_GEOMETRIES, fates) &&
-           (mwi_scene_is_pinned(scene) || remove_nodes(job, scene, marked));
+    return mwi_scene_remove(job, scene, MW_GEOMETRIES, remap) &&
+           (mwi_scene_has_unknown_extension(scene) || remove_nodes(job, scene, marked));
 }

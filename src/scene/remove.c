@@ -23,13 +23,13 @@ static const char *const pointer_prefixes[MW_VARIANTS + 1] = {
     [MW_LIGHTS] = "/extensions/KHR_lights_punctual/lights/",
 };
 
-mw_index *mwi_fates_create(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind) {
     const size_t count = mw_scene_count(scene, kind);
-    mw_index *fates = mwi_alloc(job, count, sizeof *fates);
-    for (mw_index i = 0; fates != NULL && i < count; i++) {
-        fates[i] = i;
+    mw_index *remap = mwi_alloc(job, count, sizeof *remap);
+    for (mw_index i = 0; remap != NULL && i < count; i++) {
+        remap[i] = i;
     }
-    return fates;
+    return remap;
 }
 
 static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel *channel,
@@ -38,24 +38,24 @@ static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel
     return index < mw_scene_count(scene, kind) ? index : MW_NONE;
 }
 
-mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind) {
+mw_index *mwi_remap_of_pointer_targets(mwi_job *job, const mw_scene *scene, mw_kind kind) {
     const size_t count = mw_scene_count(scene, kind);
-    mw_index *fates = mwi_alloc(job, count, sizeof *fates);
-    if (fates == NULL) {
+    mw_index *remap = mwi_alloc(job, count, sizeof *remap);
+    if (remap == NULL) {
         return NULL;
     }
-    memset(fates, 0xff, count * sizeof *fates);
+    memset(remap, 0xff, count * sizeof *remap);
     for (size_t i = 0; i < scene->clips.count; i++) {
         const mw_clip *clip = &scene->clips.items[i];
         for (size_t k = 0; k < clip->channel_count; k++) {
             const char *rest = NULL;
             const mw_index index = pointed_at(scene, kind, &clip->channels[k], &rest);
             if (index != MW_NONE) {
-                fates[index] = index;
+                remap[index] = index;
             }
         }
     }
-    return fates;
+    return remap;
 }
 
 /* False if it referred to something that has gone. */
@@ -225,7 +225,7 @@ static void compact(mw_scene *scene, mw_kind kind, const mw_index *numbers) {
 }
 
 void mwi_scene_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind) {
-    if (mwi_scene_is_pinned(scene)) {
+    if (mwi_scene_has_unknown_extension(scene)) {
         mwi_warn(job, "unknown-extension-stale",
                  "each %s after a dropped one has a new number, which an unknown extension may not "
                  "expect",
@@ -233,25 +233,25 @@ void mwi_scene_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind 
     }
 }
 
-bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fates) {
-    const size_t count = fates != NULL ? mw_scene_count(scene, kind) : 0;
+bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *remap) {
+    const size_t count = remap != NULL ? mw_scene_count(scene, kind) : 0;
     mw_index kept = 0;
     for (mw_index i = 0; i < count; i++) {
-        if (fates[i] != MW_NONE) {
-            fates[i] = fates[i] == i ? kept++ : fates[fates[i]];
+        if (remap[i] != MW_NONE) {
+            remap[i] = remap[i] == i ? kept++ : remap[remap[i]];
         }
     }
     if (kept < count) {
-        const removal work = {job, scene, kind, fates};
+        const removal work = {job, scene, kind, remap};
         for (size_t i = 0; i < scene->clips.count; i++) {
             renumber_clip(&work, &scene->clips.items[i]);
         }
         renumber_looks(&work);
         renumber_hierarchy(&work);
-        compact(scene, kind, fates);
+        compact(scene, kind, remap);
         mwi_scene_warn_of_renumbering(job, scene, kind);
     }
-    mwi_free(job->ctx, fates);
+    mwi_free(job->ctx, remap);
     return mwi_ok(job);
 }
 

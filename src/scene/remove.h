@@ -6,15 +6,15 @@
 
 /* An identity remap table for the objects of a kind. An entry is the object's own index to keep it,
  * MW_NONE to remove it, or the index of an earlier, kept object that replaces it. */
-mw_index *mwi_fates_create(mwi_job *job, const mw_scene *scene, mw_kind kind);
+mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* A remap table that keeps only the objects that a clip targets through KHR_animation_pointer. */
-mw_index *mwi_fates_of_pointed(mwi_job *job, const mw_scene *scene, mw_kind kind);
+mw_index *mwi_remap_of_pointer_targets(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* Applies a remap table and frees it; NULL is a failure. It is not for stages, clips or variants. A
  * removed node must not be a joint, nor have a kept child. Channels are removed with their targets,
  * and slots with their textures. Warns if an unknown extension may hold the old indices. */
-bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *fates);
+bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *remap);
 
 /* Removes the curves that no channel uses, but for `spared`, which may be MW_NONE. */
 bool mwi_clip_remove_idle_curves(mwi_job *job, mw_clip *clip, mw_index spared);
@@ -22,8 +22,8 @@ bool mwi_clip_remove_idle_curves(mwi_job *job, mw_clip *clip, mw_index spared);
 void mwi_scene_warn_of_renumbering(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
 /* Whether the source had an unknown extension, which may refer to anything by its number. */
-static inline bool mwi_scene_is_pinned(const mw_scene *scene) {
-    return scene->layout != NULL && scene->layout->pinned;
+static inline bool mwi_scene_has_unknown_extension(const mw_scene *scene) {
+    return scene->layout != NULL && scene->layout->has_unknown_extension;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "math/color.h"
-#include "scene/texel_alignment.h"
+#include "scene/texels.h"
 
 #define DIELECTRIC 0.04 /* F0 of glTF's dielectrics */
 

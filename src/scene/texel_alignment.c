@@ -1,7 +1,7 @@
 /* The grid lies in the texture space of one of the two, the *host*. If the other repeats a whole
  * number of times in the host's tile, the grid is that tile. Otherwise it covers the faces' UVs.
  * Where no affine map leads from one space to the other, the faces are rasterised. */
-#include "scene/texel_alignment.h"
+#include "scene/texels.h"
 
 #include "base/text.h"
 #include "base/threads.h"

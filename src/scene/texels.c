@@ -109,53 +109,53 @@ void mwi_material_release_slot(mwi_job *job, mw_material *material, const char *
     }
 }
 
-static void set_fate(mw_index *fates, mw_index index, bool stays) {
+static void set_remap_entry(mw_index *remap, mw_index index, bool stays) {
     if (index != MW_NONE) {
-        fates[index] = stays ? index : MW_NONE;
+        remap[index] = stays ? index : MW_NONE;
     }
 }
 
 /* Marks the images and samplers of the kept textures as kept, or those of the removed ones as
  * removed. */
-static void pass_fates_on(const mw_scene *scene, mw_index *const fates[3], bool stays) {
+static void propagate_remap(const mw_scene *scene, mw_index *const remap[3], bool stays) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
-        if ((fates[0][i] != MW_NONE) == stays) {
+        if ((remap[0][i] != MW_NONE) == stays) {
             for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
-                set_fate(fates[1], mwi_texture_sources(texture)[k], stays);
+                set_remap_entry(remap[1], mwi_texture_sources(texture)[k], stays);
             }
-            set_fate(fates[2], texture->sampler, stays);
+            set_remap_entry(remap[2], texture->sampler, stays);
         }
     }
 }
 
 static void remove_unshown(mwi_job *job, mw_scene *scene, const mwi_texture_list *released) {
     static const mw_kind kinds[3] = {MW_TEXTURES, MW_IMAGES, MW_SAMPLERS};
-    mw_index *fates[3];
+    mw_index *remap[3];
     bool sound = true;
     for (size_t k = 0; k < 3; k++) {
-        fates[k] = mwi_fates_create(job, scene, kinds[k]);
-        sound = sound && fates[k] != NULL;
+        remap[k] = mwi_remap_identity(job, scene, kinds[k]);
+        sound = sound && remap[k] != NULL;
     }
     if (sound) {
         for (size_t i = 0; i < released->count; i++) {
-            set_fate(fates[0], released->items[i], false);
+            set_remap_entry(remap[0], released->items[i], false);
         }
         for (size_t i = 0; i < scene->materials.count; i++) {
             for (size_t k = 0; k < scene->materials.items[i].slot_count; k++) {
-                set_fate(fates[0], scene->materials.items[i].slots[k].texture, true);
+                set_remap_entry(remap[0], scene->materials.items[i].slots[k].texture, true);
             }
         }
-        pass_fates_on(scene, fates, false);
-        pass_fates_on(scene, fates, true);
+        propagate_remap(scene, remap, false);
+        propagate_remap(scene, remap, true);
     }
     for (size_t k = 0; k < 3; k++) {
-        mwi_scene_remove(job, scene, kinds[k], fates[k]);
+        mwi_scene_remove(job, scene, kinds[k], remap[k]);
     }
 }
 
 bool mwi_scene_remove_released(mwi_job *job, mw_scene *scene, mwi_texture_list *released) {
-    if (mwi_ok(job) && released->count > 0 && !mwi_scene_is_pinned(scene)) {
+    if (mwi_ok(job) && released->count > 0 && !mwi_scene_has_unknown_extension(scene)) {
         remove_unshown(job, scene, released);
     }
     mwi_free(job->ctx, released->items);

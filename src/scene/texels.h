@@ -70,4 +70,10 @@ static inline double mwi_uv_area(const mwi_uv_triangle *triangle) {
     return fabs(mwi_uv_cross(triangle->corners[0], triangle->corners[1], triangle->corners[2])) / 2;
 }
 
+/* Resampling two textures of a material onto one grid, so that their texels can be combined. */
+
+/* Afterwards the two have the same size, UV set, transform and wrapping, and look as they did on
+ * the material's faces. What one grid cannot hold is a warning. */
+bool mwi_texels_align(mwi_job *job, const mw_scene *scene, mw_index material, mwi_texels pair[2]);
+
 #endif

@@ -45,9 +45,9 @@ bool mwi_mesh_runs_take(mwi_job *job, const mw_scene *scene, mwi_mesh_runs *all)
         const mw_geometry *geometry = &geometries[i];
         const uint64_t key =
             mwi_pointer_key(geometry->part_count > 0 ? geometry->parts->mesh : NULL);
-        const mw_index twin = mwi_map_get(&by_first_mesh, key);
-        if (twin != MW_NONE && has_same_meshes(scene, geometry, &geometries[twin])) {
-            all->run_of[i] = all->run_of[twin];
+        const mw_index duplicate = mwi_map_get(&by_first_mesh, key);
+        if (duplicate != MW_NONE && has_same_meshes(scene, geometry, &geometries[duplicate])) {
+            all->run_of[i] = all->run_of[duplicate];
         } else {
             all->run_of[i] = add_run(job, scene, all, i);
             mwi_map_set(job, &by_first_mesh, key, i);

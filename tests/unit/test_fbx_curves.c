@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "formats/fbx/curves.h"
+#include "formats/fbx/takes.h"
 
 static mwi_fbx_key key_at(double time, double value, uint32_t flags) {
     return (mwi_fbx_key){.time = time,

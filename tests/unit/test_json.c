@@ -93,20 +93,20 @@ static void nesting_stops_at_the_limit(void **state) {
     }
 }
 
-static void the_residue_is_what_was_not_taken(void **state) {
+static void the_unread_members_are_what_was_not_taken(void **state) {
     mwi_json_value *root = parse(*state, "{\"a\": 1, \"b\": {\"c\": 2, \"d\": [1.50, \"\\u0041\"]},"
                                          " \"e\": {\"f\": 3}, \"g\": {}}");
     mwi_json_take(&json, root, "a");
     mwi_json_take(&json, mwi_json_enter(&json, root, "b"), "c");
     mwi_json_take(&json, mwi_json_enter(&json, root, "e"), "f");
-    assert_string_equal(mwi_json_residue(&json, root, arena),
+    assert_string_equal(mwi_json_unread_members(&json, root, arena),
                         "{\"b\":{\"d\":[1.50,\"\\u0041\"]},\"g\":{}}");
     mwi_json_take(&json, root, "b");
     mwi_json_take(&json, root, "g");
-    assert_null(mwi_json_residue(&json, root, arena));
+    assert_null(mwi_json_unread_members(&json, root, arena));
 }
 
-static void the_writer_merges_a_residue_and_wins_over_it(void **state) {
+static void the_writer_merges_extra_members_and_wins_over_it(void **state) {
     (void)state;
     mwi_json_open_merged(&writer, NULL, "{\"a\":0,\"b\":{\"c\":0,\"d\":1.50},\"e\":[],\"f\":0}");
     mwi_json_put_unsigned(&writer, "a", 1);
@@ -162,8 +162,8 @@ int main(void) {
         TEST(bad_syntax_is_reported_with_its_byte),
         TEST(a_wrong_type_is_reported_with_its_pointer),
         TEST(nesting_stops_at_the_limit),
-        TEST(the_residue_is_what_was_not_taken),
-        TEST(the_writer_merges_a_residue_and_wins_over_it),
+        TEST(the_unread_members_are_what_was_not_taken),
+        TEST(the_writer_merges_extra_members_and_wins_over_it),
         TEST(empty_optional_members_leave_no_trace),
         TEST(infinity_cannot_be_written),
         TEST(a_written_key_replaces_null_and_repeated_ones),

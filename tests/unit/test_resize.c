@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "image/palette.h"
+#include "image/encode.h"
 #include "image/resize.h"
 #include "math/vec3.h"
 

@@ -54,7 +54,7 @@ static void a_tetrahedron_has_products_of_inertia(void **state) {
 static double farthest_outside(const mw_shape *shape, const double *points, size_t count) {
     double farthest = -HUGE_VAL;
     for (size_t i = 0; i < count * shape->core.face_count; i++) {
-        const mwi_face *face = &shape->core.faces[i / count];
+        const mwi_polytope_face *face = &shape->core.faces[i / count];
         const mwi_vec3 point =
             mwi_sub(mwi_vec3_at(points, i % count), mwi_vec3_load(shape->info.center));
         farthest = fmax(farthest, mwi_dot(point, face->normal) - face->offset);

@@ -1,5 +1,5 @@
 /* The sparse solver, against closed forms and solutions that are chosen first. */
-#include "rig/sparse/order.h"
+#include "rig/sparse/factor.h"
 #include "support.h"
 
 #include <float.h>

@@ -1,7 +1,7 @@
 #include "documents.h"
 #include "meshes.h"
 #include "optimize/steps.h"
-#include "optimize/tidy/duplicates.h"
+#include "optimize/tidy/tidy.h"
 
 #define ONE_NODE "'scenes':[{'nodes':[0]}],'nodes':[{'mesh':0}],"
 #define TWO_NODES "'scenes':[{'nodes':[0,1]}],'nodes':[{'mesh':0},{'mesh':1}],"

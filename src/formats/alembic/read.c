@@ -1,5 +1,5 @@
 /* From an archive to a scene: what each object is, and the tree with its instances expanded. */
-#include "formats/alembic/alembic.h"
+#include "formats/formats.h"
 
 #include "base/unicode.h"
 #include "formats/alembic/importer.h"

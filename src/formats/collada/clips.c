@@ -1,6 +1,6 @@
 /* Channels to clips: first all of them together, and then each <animation_clip>. */
 #include "base/number.h"
-#include "formats/collada/sampling.h"
+#include "formats/collada/importer.h"
 #include "scene/keys.h"
 
 #include <stdlib.h>

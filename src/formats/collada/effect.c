@@ -1,11 +1,10 @@
 /* Looks up an effect's parameters, textures, samplers and images. */
-#include "formats/collada/effect.h"
 
 #include "base/base64.h"
 #include "base/number.h"
 #include "base/unicode.h"
 #include "formats/collada/importer.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 
 /* An <image> is a file's URI, a data URI, or bytes in hexadecimal. */
 

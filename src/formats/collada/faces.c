@@ -1,5 +1,5 @@
 /* Each kind of primitive to plain faces. A line is a face of two corners. */
-#include "formats/collada/faces.h"
+#include "formats/collada/importer.h"
 
 #include "math/vec3.h"
 

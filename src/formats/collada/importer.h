@@ -5,6 +5,8 @@
 #include "formats/bitmaps.h"
 #include "formats/collada/curves.h"
 #include "formats/collada/transform.h"
+#include "formats/collada/xml.h"
+#include "formats/shading.h"
 #include "mesh/polygons.h"
 #include "scene/nodes.h"
 
@@ -157,5 +159,101 @@ bool mwi_dae_add_skin(mwi_dae_importer *im, const mwi_dae_attachment *attachment
 /* materials.c: the material that an instance gives a primitive, or MW_NONE. */
 mw_index mwi_dae_bind_material(mwi_dae_importer *im, const mwi_xml *instance,
                                const mwi_dae_mesh *shape, const mwi_dae_primitive *primitive);
+
+/* A material's effect, as one instance binds it: the values and maps of its inputs. */
+
+typedef struct mwi_dae_effect {
+    mwi_dae_importer *im;
+    const mwi_xml *instance; /* the <instance_effect>, which may set parameters */
+    const mwi_xml *element;
+    const mwi_xml *shader;  /* <phong> or the like, or NULL */
+    const mwi_xml *binding; /* the <instance_material>, or NULL */
+    const mwi_dae_primitive *primitive;
+    mw_material *material;
+} mwi_dae_effect;
+
+typedef struct mwi_dae_map {
+    const mwi_xml *texture; /* NULL when the input has none */
+    const mwi_xml *sampler; /* may be NULL */
+    mw_index bitmap;
+} mwi_dae_map;
+
+/* Up to four numbers of one of the shader's inputs. False, with `out` as it was, if it has none. */
+bool mwi_dae_effect_values(const mwi_dae_effect *effect, const char *name, double *out);
+
+/* `input` may be NULL. */
+mwi_dae_map mwi_dae_effect_map(const mwi_dae_effect *effect, const mwi_xml *input);
+
+/* The map's bitmap with its sampler, UV set and placement. */
+mwi_texture_map mwi_dae_place_map(const mwi_dae_effect *effect, mwi_dae_map map);
+
+/* Adds a texture slot for `image`, with the map's sampler and transform. NULL if there is no image.
+ * */
+mw_texture_slot *mwi_dae_add_slot(const mwi_dae_effect *effect, const char *name, mwi_dae_map map,
+                                  mw_index image);
+
+/* The UV set of a primitive that a <bind_vertex_input> stands for. */
+uint32_t mwi_dae_bound_uv_set(mwi_job *job, const mwi_xml *bind,
+                              const mwi_dae_primitive *primitive);
+
+/* The faces of one <triangles>, <polylist> or the like. */
+
+typedef struct mwi_dae_faces {
+    /* Given: a *tuple* is the `stride` indices of one corner, of which one is its point. */
+    size_t stride;
+    size_t point_offset;
+    const double *points;
+    size_t point_count;
+
+    mwi_dae_indices tuples;
+    mwi_dae_indices corners; /* a tuple for each */
+    mwi_dae_indices starts;  /* of each face's corners, and then their end */
+} mwi_dae_faces;
+
+bool mwi_dae_is_primitive(const mwi_xml *element);
+
+/* Free them even on failure. */
+bool mwi_dae_read_faces(mwi_job *job, const mwi_xml *primitive, mwi_dae_faces *faces);
+void mwi_dae_faces_free(const mw_context *ctx, mwi_dae_faces *faces);
+
+static inline uint32_t mwi_dae_point_of(const mwi_dae_faces *faces, size_t tuple) {
+    return faces->tuples.items[tuple * faces->stride + faces->point_offset];
+}
+
+/* Adaptive sampling of the channels of one node or morph: at their keys, and between them wherever
+ * lerp or slerp would exceed the tolerance. */
+
+/* Where the parts of a node's sample begin. A morph's sample is its weights. */
+enum {
+    MWI_DAE_AT_TRANSLATION = 0,
+    MWI_DAE_AT_ROTATION = 3,
+    MWI_DAE_AT_SCALE = 7,
+    MWI_DAE_AT_INNER_ROTATION = 10, /* the inner node's, when there is shear */
+    MWI_DAE_AT_VISIBLE = 14,
+    MWI_DAE_NODE_WIDTH = 15
+};
+
+typedef struct mwi_dae_sampling {
+    /* Inputs. The channels share one target, and are sorted by their first key's time. */
+    mwi_job *job;
+    const mwi_dae_frame *frame;
+    const mwi_dae_channel *channels;
+    size_t channel_count;
+    double start;
+    double end;
+
+    size_t width;
+    MWI_LIST(double) times;
+    MWI_LIST(double) samples;
+    double shear; /* the largest shear lost at any key */
+} mwi_dae_sampling;
+
+/* With `refine` off, only at the keys. Free it even on failure. */
+bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine);
+void mwi_dae_sampling_free(mwi_dae_sampling *sampling);
+
+/* Computes the sample for these values. Returns the shear that it cannot represent. */
+double mwi_dae_pose(const mwi_dae_frame *frame, const mwi_dae_animatable *animatable,
+                    const double *values, double *sample);
 
 #endif

@@ -1,5 +1,5 @@
 /* The common profile's shaders to metallic-roughness. */
-#include "formats/collada/effect.h"
+#include "formats/collada/importer.h"
 #include "formats/plain_model.h"
 #include "image/encode.h"
 #include "math/color.h"

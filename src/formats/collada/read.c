@@ -1,8 +1,8 @@
 /* From bytes to a tree of elements, to a scene. */
 #include "base/number.h"
 #include "base/unicode.h"
-#include "formats/collada/collada.h"
 #include "formats/collada/importer.h"
+#include "formats/formats.h"
 
 /* Dropping zero bytes makes the start of UTF-16 look like that of UTF-8. */
 bool mwi_collada_recognize(mwi_slice bytes) {

@@ -1,5 +1,5 @@
 /* Adaptive sampling by recursive bisection of the intervals between keys. */
-#include "formats/collada/sampling.h"
+#include "formats/collada/importer.h"
 
 #include "base/sort.h"
 #include "scene/keys.h"

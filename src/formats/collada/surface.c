@@ -1,5 +1,4 @@
 /* A <mesh> to pieces. Each primitive has inputs of its own, and so is built by itself. */
-#include "formats/collada/faces.h"
 #include "formats/collada/importer.h"
 #include "math/color.h"
 

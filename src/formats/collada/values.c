@@ -1,5 +1,5 @@
 /* Numbers in text, as exporters write them. */
-#include "formats/collada/values.h"
+#include "formats/collada/xml.h"
 
 #include "base/number.h"
 #include "base/unicode.h"

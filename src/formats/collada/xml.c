@@ -1,7 +1,7 @@
 /* Queries on the element tree: children, attributes and ids. */
 #include "formats/collada/xml.h"
 
-#include "formats/uri.h"
+#include "formats/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Reads animation curves in the forms of versions 6 and 7, and evaluates them. */
-#include "formats/fbx/curves.h"
+#include "formats/fbx/takes.h"
 
 #include "math/vec3.h"
 

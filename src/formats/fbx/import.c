@@ -1,8 +1,8 @@
 /* From bytes to a tree, to a graph of objects, to a scene. */
 #include "base/unicode.h"
-#include "formats/fbx/fbx.h"
 #include "formats/fbx/importer.h"
 #include "formats/fbx/tree.h"
+#include "formats/formats.h"
 
 bool mwi_fbx_recognize(mwi_slice bytes) {
     static const char header[] = "FBXHeaderExtension:";

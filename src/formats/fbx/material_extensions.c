@@ -58,7 +58,7 @@ static double extension_value(const mwi_fbx_material_reader *r, mwi_fbx_input in
         return fmax(value, 1);
     case MWI_FBX_THICKNESS:
     case MWI_FBX_ATTENUATION_DISTANCE:
-        return mwi_clamp(value * r->im->frame.unit, 0, FLT_MAX);
+        return mwi_clamp(value * r->im->frame.unit, 0, (double)FLT_MAX);
     default:
         return mwi_clamp((mapped ? 1 : value) * (input == MWI_FBX_SHEEN_COLOR ? weight : 1), 0, 1);
     }

@@ -1,4 +1,4 @@
-#include "formats/gbo/gbo.h"
+#include "formats/formats.h"
 
 #include "base/bytes.h"
 #include "formats/gbo/layout.h"

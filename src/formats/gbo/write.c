@@ -1,5 +1,5 @@
 /* Writes all triangles as one mesh, merging the vertices that quantise to the same values. */
-#include "formats/gbo/gbo.h"
+#include "formats/formats.h"
 
 #include "base/map.h"
 #include "base/number.h"

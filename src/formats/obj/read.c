@@ -1,4 +1,4 @@
-#include "formats/obj/obj.h"
+#include "formats/formats.h"
 
 #include "formats/obj/document.h"
 

@@ -1,7 +1,7 @@
-#include "formats/obj/statements.h"
-
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "formats/obj/document.h"
+#include "formats/obj/library.h"
 
 #include <string.h>
 
@@ -98,4 +98,34 @@ void mwi_obj_warn(const mwi_word_reader *line, const char *code, const char *pro
         mwi_warn_as(line->job, code, problem, "line %zu: \"%s\" %s", mwi_word_line(line),
                     mwi_excerpt_of(word.text, word.length).text, problem);
     }
+}
+
+static mwi_mtl_dialect dialect_of_comment(mwi_word_reader *text) {
+    const mwi_word first = mwi_word_next_on_line(text);
+    if (mwi_word_is(first, "Blender")) {
+        return mwi_word_is(mwi_word_next_on_line(text), "MTL") ? MWI_MTL_OLD_BLENDER
+                                                               : MWI_MTL_BLENDER;
+    }
+    if (mwi_word_is(first, "Meshwright")) {
+        return MWI_MTL_OURS;
+    }
+    static const char *const sketchup[] = {"SketchUp", "SketchUp,"};
+    for (mwi_word word = first; word.length > 0; word = mwi_word_next_on_line(text)) {
+        if (mwi_word_is_among(word, sketchup, MWI_COUNT(sketchup))) {
+            return MWI_MTL_SKETCHUP;
+        }
+    }
+    return MWI_MTL_PLAIN;
+}
+
+mwi_mtl_dialect mwi_mtl_dialect_of(mwi_word_reader text) {
+    mwi_mtl_dialect dialect = MWI_MTL_PLAIN;
+    while (dialect == MWI_MTL_PLAIN) {
+        const mwi_word mark = mwi_word_next(&text);
+        if (mark.length == 0 || mark.text[0] != '#') {
+            break;
+        }
+        dialect = dialect_of_comment(&text);
+    }
+    return dialect;
 }

@@ -1,7 +1,7 @@
 /* OBJ in the scene's own axes, with an object for each placement. */
-#include "formats/obj/obj.h"
+#include "formats/formats.h"
 
-#include "formats/obj/write_library.h"
+#include "formats/obj/writer.h"
 #include "formats/side_files.h"
 #include "mesh/weld.h"
 #include "scene/specular_glossiness.h"

@@ -1,4 +1,4 @@
-#include "formats/obj/write_library.h"
+#include "formats/obj/writer.h"
 
 #include "base/map.h"
 #include "formats/side_files.h"

@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "math/matrix.h"
+#include "scene/snapshot.h"
 
 /* A corner indexes a point for its position and colour, and a vertex for its UV and normal. */
 typedef struct mwi_obj_mesh {
@@ -48,5 +49,25 @@ void mwi_obj_add_word(mwi_text *text, const char *name);
 
 /* Adds each value after a space, rounded to eight decimals, which is finer than a float near 1. */
 void mwi_obj_add_rounded(mwi_text *text, const double *values, size_t count);
+
+/* The .mtl and the images that go beside an OBJ file. */
+
+typedef struct mwi_obj_written_library {
+    const char *file_name; /* NULL when no library was written */
+    const char **names;    /* for each used material, and last for meshes that have none */
+    size_t material_count;
+    mwi_arena *arena;
+} mwi_obj_written_library;
+
+/* Writes nothing if no mesh has a material, or the output is memory. Release the arena either way.
+ */
+bool mwi_obj_write_library(mwi_output *output, const mw_scene *scene, const mwi_snapshot *snapshot,
+                           mwi_obj_written_library *library);
+
+/* `material` may be MW_NONE. */
+static inline const char **mwi_obj_written_name(const mwi_obj_written_library *library,
+                                                mw_index material) {
+    return &library->names[material != MW_NONE ? material : library->material_count];
+}
 
 #endif

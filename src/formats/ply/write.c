@@ -1,5 +1,5 @@
 /* Little-endian PLY: all meshes as one list of vertices, then the faces, then the edges. */
-#include "formats/ply/ply.h"
+#include "formats/formats.h"
 
 #include "base/bytes.h"
 #include "formats/side_files.h"

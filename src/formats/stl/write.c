@@ -1,5 +1,5 @@
 /* Binary STL, or ASCII with every digit if rounding to float would move the points too far. */
-#include "formats/stl/stl.h"
+#include "formats/formats.h"
 
 #include "scene/snapshot.h"
 

@@ -1,5 +1,5 @@
 /* One edge collapse: the tests for topology and face flips, and the collapse itself. */
-#include "base/twins.h"
+#include "base/simd.h"
 #include "mesh/simplify/edge.h"
 
 /* A face's normal may turn by up to 75° in one collapse. Many such turns could still flip it, so it
@@ -280,8 +280,8 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
     return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
 }
 
-MWI_TWIN(mwi_outcome, collapse, (mwi_collapser * c, uint32_t corner, size_t *triangles),
-         return collapse(c, corner, triangles))
+MWI_SIMD_VARIANT(mwi_outcome, collapse, (mwi_collapser * c, uint32_t corner, size_t *triangles),
+                 return collapse(c, corner, triangles))
 
 mwi_outcome mwi_collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
     return MWI_TUNED(c->job->ctx, collapse)(c, corner, triangles);

@@ -1,7 +1,7 @@
 /* A lower bound on each edge's collapse cost, which ignores the wedges, the locks and the faces
  * round the edge. */
+#include "base/simd.h"
 #include "base/threads.h"
-#include "base/twins.h"
 #include "mesh/simplify/simplifier.h"
 
 /* Breaks ties in favour of short edges. It is a fraction of the quadric's trace. */
@@ -99,8 +99,8 @@ static void bound_triangles(const mwi_simplifier *s, size_t first, size_t end) {
     }
 }
 
-MWI_TWIN(void, bound_triangles, (const mwi_simplifier *s, size_t first, size_t end),
-         bound_triangles(s, first, end))
+MWI_SIMD_VARIANT(void, bound_triangles, (const mwi_simplifier *s, size_t first, size_t end),
+                 bound_triangles(s, first, end))
 
 /* Making the fans is work for one thread, so it is the first task. */
 static void run_tasks(void *data, size_t begin, size_t end) {

@@ -1,8 +1,8 @@
 /* The initial quadrics of the points and wedges. A task has a range of the points, and measures
  * each triangle that touches them once. */
 
+#include "base/simd.h"
 #include "base/threads.h"
-#include "base/twins.h"
 #include "mesh/simplify/simplifier.h"
 
 enum {
@@ -195,8 +195,8 @@ static bool init_points(mwi_job *job, void *data, size_t task) {
     return mwi_ok(job);
 }
 
-MWI_TWIN(bool, init_points, (mwi_job * job, void *data, size_t task),
-         return init_points(job, data, task))
+MWI_SIMD_VARIANT(bool, init_points, (mwi_job * job, void *data, size_t task),
+                 return init_points(job, data, task))
 
 bool mwi_patch_init_quadrics(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;

@@ -6,7 +6,6 @@
 #include "math/bounds.h"
 #include "mesh/bvh.h"
 #include "optimize/geometry/layers.h"
-#include "optimize/geometry/pieces.h"
 
 #include <float.h>
 

@@ -51,7 +51,7 @@ static bool number_groups(mwi_job *job, const mw_scene *scene, bool integers,
     for (mw_index i = 0; i < count && MWI_PUSH(job, &all->groups) != NULL; i++) {
         all->groups.items[i].bounds = mwi_bounds_empty();
         all->groups.items[i].limit = mwi_limit_none();
-        all->groups.items[i].keeps_frame = !integers || mwi_scene_is_pinned(scene);
+        all->groups.items[i].keeps_frame = !integers || mwi_scene_has_unknown_extension(scene);
     }
     return mwi_ok(job);
 }

@@ -1,5 +1,5 @@
 /* Connected pieces, by union-find over welded vertices. */
-#include "optimize/geometry/pieces.h"
+#include "optimize/geometry/layers.h"
 
 #include "base/sets.h"
 #include "math/bounds.h"

@@ -1,5 +1,5 @@
 /* Deduplication by hashing, with a full comparison of each match. */
-#include "optimize/tidy/duplicates.h"
+#include "optimize/tidy/tidy.h"
 
 #include "base/map.h"
 #include "base/threads.h"

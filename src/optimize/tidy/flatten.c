@@ -311,7 +311,7 @@ static bool merge_the_rest(mwi_job *job, mw_scene *scene) {
 }
 
 bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene, const mw_flatten_opts *opts) {
-    if (mwi_scene_is_pinned(scene)) {
+    if (mwi_scene_has_unknown_extension(scene)) {
         mwi_warn(
             job, "flatten-skipped",
             "nothing was flattened, since an unknown extension may depend on any node or mesh");

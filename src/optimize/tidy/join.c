@@ -1,7 +1,6 @@
 /* Parts of one geometry with the same material and attributes are merged, which saves their draw
  * calls. */
 #include "mesh/operations.h"
-#include "optimize/tidy/duplicates.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/toolkit.h"
 

@@ -1,5 +1,4 @@
 /* The table of a scene's distinct meshes, and the deduplication of arrays and then of meshes. */
-#include "optimize/tidy/duplicates.h"
 #include "optimize/tidy/tidy.h"
 
 static bool add_mesh(mwi_job *job, mwi_mesh_table *table, const mw_part *part) {

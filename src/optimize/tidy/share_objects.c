@@ -1,8 +1,7 @@
 /* Equal images, samplers, textures, materials, skins and geometries become one. Of their names,
  * only a material's sets it apart: pages look the others up through nodes and materials. */
 #include "image/kinds.h"
-#include "optimize/image_uses.h"
-#include "optimize/tidy/duplicates.h"
+#include "optimize/image_coding.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/remove.h"
 
@@ -147,7 +146,8 @@ bool mwi_share_objects(mwi_job *job, mw_scene *scene, mw_kind kind) {
     if (count < 2) {
         return mwi_ok(job);
     }
-    objects all = {scene, serializers[kind], .pointed = mwi_fates_of_pointed(job, scene, kind)};
+    objects all = {scene, serializers[kind],
+                   .pointed = mwi_remap_of_pointer_targets(job, scene, kind)};
     if (kind == MW_IMAGES) {
         all.uses = mwi_image_uses_find(job, scene);
         all.contents = compare_image_bytes(job, scene);

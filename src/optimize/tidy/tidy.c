@@ -55,7 +55,7 @@ static bool drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
     if (mw_scene_count(scene, kind) == 0) {
         return true;
     }
-    const usage work = {kind, mwi_fates_of_pointed(job, scene, kind)};
+    const usage work = {kind, mwi_remap_of_pointer_targets(job, scene, kind)};
     if (work.remap != NULL) {
         count_uses(&work, scene);
     }
@@ -108,7 +108,7 @@ static bool is_library(const mw_scene *scene) {
 }
 
 bool mwi_scene_tells_its_needs(const mw_scene *scene) {
-    return !mwi_scene_is_pinned(scene) && !is_library(scene);
+    return !mwi_scene_has_unknown_extension(scene) && !is_library(scene);
 }
 
 static bool may_renumber_textures(const mw_scene *scene) {
@@ -142,7 +142,7 @@ static bool share_textures(mwi_job *job, mw_scene *scene) {
 /* Needs arrays and meshes to be shared already. An unknown extension may hold any object's index,
  * and a library's materials and geometries are there to be picked by theirs. */
 static bool share_objects(mwi_job *job, mw_scene *scene) {
-    return mwi_scene_is_pinned(scene) ||
+    return mwi_scene_has_unknown_extension(scene) ||
            (share_textures(job, scene) &&
             (is_library(scene) || (mwi_share_objects(job, scene, MW_MATERIALS) &&
                                    mwi_share_objects(job, scene, MW_SKINS) &&
@@ -170,7 +170,7 @@ bool mwi_scene_forget_layout(mwi_job *job, mw_scene *scene) {
     if (has_extras) {
         mwi_warn(job, "data-dropped", "accessors were made anew, without their extras");
     }
-    scene->layout = mwi_scene_is_pinned(scene) ? mwi_layout_thin(job, layout) : NULL;
+    scene->layout = mwi_scene_has_unknown_extension(scene) ? mwi_layout_thin(job, layout) : NULL;
     mwi_layout_release(layout);
     return mwi_ok(job);
 }

@@ -1,5 +1,5 @@
 /* Making an mw_bodies, and validating its numbers. */
-#include "physics/scene/bodies.h"
+#include "physics/scene/simulation.h"
 
 #include "base/number.h"
 #include "math/vec3.h"

@@ -1,5 +1,5 @@
 /* Bodies files: {"gravity", "ground", "sleep", "bodies": [{"node", "type", "shape", ...}]}. */
-#include "physics/scene/bodies.h"
+#include "physics/scene/simulation.h"
 
 #include "base/json_file.h"
 

@@ -51,7 +51,7 @@ static bool factor(mwi_frame_sample *sampled, mw_transform undo) {
     mwi_vec3_store(undo.scale, (mwi_vec3){1, 1, 1});
     const mwi_matrix turn = mwi_matrix_compose(&undo);
     const mwi_matrix turned = mwi_matrix_multiply(&sampled->inverse, &turn);
-    const bool kept = mwi_matrix_is_square(&turned);
+    const bool kept = mwi_matrix_has_orthogonal_axes(&turned);
     mw_transform outer = mwi_matrix_decompose(&turned);
     if (!kept) {
         mw_transform inner;

@@ -120,7 +120,7 @@ static const char *find_obstacle(const tracker *work) {
     if (!work->parent_frame->fixed_scale) {
         return "moves under a changing scale";
     }
-    if (!mwi_matrix_is_square(&local)) {
+    if (!mwi_matrix_has_orthogonal_axes(&local)) {
         return "has shear";
     }
     if (!work->parent_frame->is_similarity && turns(work)) {

@@ -1,4 +1,4 @@
-#include "pipeline/posing.h"
+#include "pipeline/step.h"
 
 #include <meshwright/model.h>
 

@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "pipeline/posing.h"
+#include "pipeline/step.h"
 #include "scene/scene.h"
 
 #include <meshwright/render.h>

@@ -1,4 +1,4 @@
-#include "pipeline/posing.h"
+#include "pipeline/step.h"
 
 static const char *needs_morph_weight(const char *value) {
     const char *sign = strrchr(value, '=');

@@ -4,7 +4,6 @@
 #define MWI_RIG_AUTOMATIC_DIFFUSE_H
 
 #include "rig/automatic/proxy.h"
-#include "rig/automatic/segments.h"
 #include "rig/sparse.h"
 
 /* Weight tables with a row for each point of the proxy mesh. */

@@ -1,5 +1,5 @@
 /* Choosing the bones that get weight. */
-#include "rig/automatic/segments.h"
+#include "rig/automatic/proxy.h"
 
 #include "base/glob.h"
 #include "base/text.h"

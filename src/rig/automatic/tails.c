@@ -1,7 +1,7 @@
 /* Infers bone tails. Files store only joint positions, but weighting needs a segment for each bone.
  * */
 #include "base/threads.h"
-#include "rig/automatic/segments.h"
+#include "rig/automatic/proxy.h"
 
 #define APART 1e-4 /* heads that are nearer than this are in one place */
 

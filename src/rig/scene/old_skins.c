@@ -5,7 +5,7 @@
 #include "scene/remove.h"
 
 static mw_index *choose_skins(mwi_job *job, const mw_scene *before, const mw_scene *scene) {
-    mw_index *remap = mwi_fates_create(job, scene, MW_SKINS);
+    mw_index *remap = mwi_remap_identity(job, scene, MW_SKINS);
     for (size_t i = 0; remap != NULL && i < before->nodes.count; i++) {
         if (before->nodes.items[i].skin != MW_NONE) {
             remap[before->nodes.items[i].skin] = MW_NONE;
@@ -69,10 +69,11 @@ static void remove_empty_clips(mwi_job *job, mw_scene *scene) {
 /* An unknown extension may point at any node, so then the joints stay. */
 bool mwi_remove_old_skins(mwi_job *job, const mw_scene *before, mw_scene *scene) {
     mw_index *skins = choose_skins(job, before, scene);
-    mw_index *nodes = mwi_fates_create(job, scene, MW_NODES);
+    mw_index *nodes = mwi_remap_identity(job, scene, MW_NODES);
     bool *needed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *needed);
     mwi_indices order = {0};
-    if (skins != NULL && nodes != NULL && needed != NULL && !mwi_scene_is_pinned(scene) &&
+    if (skins != NULL && nodes != NULL && needed != NULL &&
+        !mwi_scene_has_unknown_extension(scene) &&
         mwi_stage_list_nodes(job, scene, MW_NONE, &order)) {
         choose_nodes(scene, &order, skins, needed, nodes);
     }

@@ -1,7 +1,7 @@
 /* Separators from the levels of a breadth-first search, after George and Liu, "An automatic nested
  * dissection algorithm for irregular finite element problems" (1978). */
 #include "base/memory.h"
-#include "rig/sparse/order.h"
+#include "rig/sparse/factor.h"
 
 typedef struct search {
     const mwi_order *order;

@@ -1,6 +1,6 @@
 /* Large parts are bisected, in rounds that the threads share. What is left is ordered by
  * approximate minimum degree or, without libamd, is small enough to stay as it is. */
-#include "rig/sparse/order.h"
+#include "rig/sparse/factor.h"
 
 #include "base/memory.h"
 #include "base/threads.h"

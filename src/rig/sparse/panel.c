@@ -1,8 +1,8 @@
 /* Left-looking numeric factorisation of one supernode: copy the matrix's entries, subtract L D Lᵀ
  * of each descendant that updates it, then factor the dense block. Each thread writes only its own
  * band of rows, with scratch on the stack. */
+#include "base/simd.h"
 #include "base/threads.h"
-#include "base/twins.h"
 #include "rig/sparse/lanes.h"
 
 #include <float.h>
@@ -214,7 +214,8 @@ static void divide_band(void *data, size_t begin, size_t end) {
         }
     }
 }
-MWI_TWIN(void, divide_band, (void *data, size_t begin, size_t end), divide_band(data, begin, end))
+MWI_SIMD_VARIANT(void, divide_band, (void *data, size_t begin, size_t end),
+                 divide_band(data, begin, end))
 
 /* The first band must hold the whole triangle. */
 static void assemble_band(void *data, size_t begin, size_t end) {
@@ -231,8 +232,8 @@ static void assemble_band(void *data, size_t begin, size_t end) {
         apply_update(w, e->updates[i], &b);
     }
 }
-MWI_TWIN(void, assemble_band, (void *data, size_t begin, size_t end),
-         assemble_band(data, begin, end))
+MWI_SIMD_VARIANT(void, assemble_band, (void *data, size_t begin, size_t end),
+                 assemble_band(data, begin, end))
 
 static void for_each_band(const mw_context *ctx, panel_work *w, bool shared, mwi_range_work *work) {
     const size_t height = w->panel->height;

@@ -1,6 +1,6 @@
 /* Substitution, with a right-hand side in each lane. A bone heats few vertices and its heat soon
  * fades, so panels that have only zeros to work on are skipped. */
-#include "base/twins.h"
+#include "base/simd.h"
 #include "rig/sparse/lanes.h"
 
 enum {
@@ -116,8 +116,8 @@ static void substitute(const mwi_factor *factor, mwi_lanes *values) {
         step_back(&factor->panels[i], values);
     }
 }
-MWI_TWIN(void, substitute, (const mwi_factor *factor, mwi_lanes *values),
-         substitute(factor, values))
+MWI_SIMD_VARIANT(void, substitute, (const mwi_factor *factor, mwi_lanes *values),
+                 substitute(factor, values))
 
 bool mwi_factor_solve(mwi_job *job, const mwi_factor *factor, double *values) {
     MWI_TUNED(job->ctx, substitute)(factor, (mwi_lanes *)values);

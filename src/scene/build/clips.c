@@ -33,7 +33,7 @@ static bool check_target(mwi_job *job, const mw_scene *scene, mw_index clip, mw_
                mwi_fail(job, MW_ERROR_ARGUMENT, "node %u has no morph targets", node);
     }
     const mwi_matrix matrix = mwi_node_matrix(record);
-    return record->matrix == NULL || mwi_matrix_is_square(&matrix) ||
+    return record->matrix == NULL || mwi_matrix_has_orthogonal_axes(&matrix) ||
            mwi_fail(job, MW_ERROR_ARGUMENT, "node %u has shear, so a clip cannot move it", node);
 }
 

@@ -74,8 +74,8 @@ mw_index mw_scene_add_skin(mw_scene *scene, const mw_index *joints, size_t count
 bool mwi_build_check_joints(mwi_job *job, const mw_scene *scene, const mw_mesh *mesh,
                             mw_index skin) {
     const mw_skin *record = mw_scene_skin(scene, skin);
-    mwi_stray_joint stray;
-    return record == NULL || !mwi_influences_find_stray(mesh, record->joint_count, &stray) ||
+    mwi_bad_joint stray;
+    return record == NULL || !mwi_influences_find_bad_joint(mesh, record->joint_count, &stray) ||
            mwi_fail(job, MW_ERROR_ARGUMENT, "vertex %zu uses joint %u, but skin %u has %zu",
                     stray.vertex, stray.joint, skin, record->joint_count);
 }

@@ -94,13 +94,13 @@ static bool check_header_counts(mwi_gltf_reader *r, const mwi_draco_primitive *p
 }
 
 static void assign_accessors(mwi_gltf_reader *r, mwi_draco_primitive *primitive, mw_index earlier) {
-    const mwi_draco_primitive *twin =
+    const mwi_draco_primitive *duplicate =
         earlier != MW_NONE ? &r->draco_primitives.items[earlier] : NULL;
-    primitive->repeat = twin != NULL && same_streams(r, primitive, twin);
+    primitive->repeat = duplicate != NULL && same_streams(r, primitive, duplicate);
     for (size_t i = 0; i < primitive->stream_count && mwi_ok(r->job); i++) {
         mwi_draco_stream *stream = &r->draco_streams.items[primitive->first_stream + i];
         stream->accessor = primitive->repeat
-                               ? r->draco_streams.items[twin->first_stream + i].accessor
+                               ? r->draco_streams.items[duplicate->first_stream + i].accessor
                                : reserve_accessor(r, stream->declared);
     }
     if (mwi_ok(r->job) && !primitive->repeat) {

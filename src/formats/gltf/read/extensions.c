@@ -14,7 +14,7 @@ static const char *declare(mwi_gltf_reader *r, mwi_json_value *name, bool requir
         return NULL;
     }
     if (!mwi_extension_is_understood(text)) {
-        r->layout->pinned = true;
+        r->layout->has_unknown_extension = true;
         if (required) {
             mwi_json_warn(&r->json, name, "unknown-extension-required",
                           "the file requires %s, which is passed on but not understood", text);

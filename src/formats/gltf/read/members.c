@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "formats/gltf/read/reader.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 
 #include <inttypes.h>
 
@@ -52,7 +52,7 @@ void mwi_gltf_read_rest(mwi_gltf_reader *r, mwi_json_value *object, const char *
     if (name != NULL) {
         *name = mwi_json_string(&r->json, mwi_json_take(&r->json, object, "name"), r->scene->arena);
     }
-    *json = mwi_json_residue(&r->json, object, r->scene->arena);
+    *json = mwi_json_unread_members(&r->json, object, r->scene->arena);
 }
 
 mw_index mwi_gltf_index(mwi_gltf_reader *r, mwi_json_value *value, size_t count, const char *noun) {

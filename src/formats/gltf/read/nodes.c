@@ -238,13 +238,13 @@ static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *nod
     const mw_geometry *geometry = &scene->geometries.items[node->geometry];
     const size_t joint_count = scene->skins.items[node->skin].joint_count;
     for (size_t part = 0; part < geometry->part_count; part++) {
-        mwi_stray_joint stray;
-        if (mwi_influences_find_stray(geometry->parts[part].mesh, joint_count, &stray)) {
+        mwi_bad_joint bad;
+        if (mwi_influences_find_bad_joint(geometry->parts[part].mesh, joint_count, &bad)) {
             return mwi_fail(job, MW_ERROR_MALFORMED,
                             "/meshes/%u/primitives/%zu/attributes/JOINTS_%u: vertex %zu uses "
                             "joint %u%s, which is out of range: skin %u has %zu",
-                            node->geometry, part, stray.set, stray.vertex, stray.joint,
-                            stray.joint == MWI_GLTF_NO_JOINT ? " or more, or a negative one" : "",
+                            node->geometry, part, bad.set, bad.vertex, bad.joint,
+                            bad.joint == MWI_GLTF_NO_JOINT ? " or more, or a negative one" : "",
                             node->skin, joint_count);
         }
     }

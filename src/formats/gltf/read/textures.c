@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "formats/gltf/read/reader.h"
 #include "formats/search.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 #include "image/encode.h"
 #include "image/kinds.h"
 

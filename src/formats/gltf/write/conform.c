@@ -77,14 +77,14 @@ static void drop_empty_parts(mwi_job *job, mw_geometry *geometry, size_t index) 
 }
 
 static bool drop_empty_geometries(mwi_job *job, mw_scene *scene) {
-    mw_index *fates = mwi_fates_create(job, scene, MW_GEOMETRIES);
-    for (size_t i = 0; fates != NULL && i < scene->geometries.count; i++) {
+    mw_index *remap = mwi_remap_identity(job, scene, MW_GEOMETRIES);
+    for (size_t i = 0; remap != NULL && i < scene->geometries.count; i++) {
         if (scene->geometries.items[i].part_count == 0) {
             mwi_warn(job, "empty-dropped", "mesh %zu has nothing in it, and was dropped", i);
-            fates[i] = MW_NONE;
+            remap[i] = MW_NONE;
         }
     }
-    return mwi_scene_remove(job, scene, MW_GEOMETRIES, fates);
+    return mwi_scene_remove(job, scene, MW_GEOMETRIES, remap);
 }
 
 /* glTF allows no empty morph target, so such a target gets displacements of zero. */

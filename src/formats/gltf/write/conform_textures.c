@@ -1,7 +1,7 @@
 /* glTF's rules for textures: each image in the source for its kind, no missing images, and the UVs
  * and tangents that materials need. */
 #include "formats/gltf/write/conform.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 #include "image/kinds.h"
 #include "mesh/operations.h"
 #include "scene/slots.h"
@@ -93,17 +93,17 @@ static bool conform_sources(mwi_job *job, mw_scene *scene) {
 }
 
 static bool drop_missing_images(mwi_job *job, mw_scene *scene) {
-    mw_index *fates = mwi_fates_create(job, scene, MW_IMAGES);
-    for (size_t i = 0; fates != NULL && i < scene->images.count; i++) {
+    mw_index *remap = mwi_remap_identity(job, scene, MW_IMAGES);
+    for (size_t i = 0; remap != NULL && i < scene->images.count; i++) {
         const mw_image *image = &scene->images.items[i];
         if (!is_present(image)) {
             mwi_warn(job, "image-dropped",
                      "image %zu \"%.120s\" has no picture in it, and was left out", i,
                      mwi_name_or_empty(image->uri != NULL ? image->uri : image->name));
-            fates[i] = MW_NONE;
+            remap[i] = MW_NONE;
         }
     }
-    return mwi_scene_remove(job, scene, MW_IMAGES, fates);
+    return mwi_scene_remove(job, scene, MW_IMAGES, remap);
 }
 
 /* An image needs the extension for its kind even if no texture uses it. */

@@ -90,7 +90,7 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
     mwi_gltf_writer w = {.scene = plan->scene,
                          .plan = plan,
                          .binary = form->binary,
-                         .prunes = form->prunes && !plan->pinned};
+                         .prunes = form->prunes && !plan->has_unknown_extension};
     mwi_json_writer_init(&w.json, output->job, !form->binary && !plan->packed);
     if (!form->binary && !form->embed) {
         write_side_files(output, &w);

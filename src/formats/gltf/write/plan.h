@@ -51,7 +51,7 @@ typedef struct mwi_gltf_plan {
     bool packed;
     mw_compression compression; /* of a packed plan */
 
-    bool pinned;
+    bool has_unknown_extension;
     MWI_LIST(mwi_planned_accessor) accessors;
     MWI_LIST(mwi_planned_view) views;
     mwi_map accessors_by_use;

@@ -23,7 +23,8 @@ static bool list_stored(mwi_gltf_plan *plan, const mwi_layout *layout) {
         mwi_planned_accessor *accessor = &plan->accessors.items[i];
         accessor->stored = stored;
         accessor->request = (mwi_role_request){.array = stored->array, .from_file = true};
-        accessor->kept = plan->pinned || (!stored->claimed && stored->array->view.count > 0);
+        accessor->kept =
+            plan->has_unknown_extension || (!stored->claimed && stored->array->view.count > 0);
         if (!mwi_map_set(plan->job, &plan->accessors_by_use, key_for(stored->array, UNUSED_FAMILY),
                          i)) {
             return false;
@@ -171,7 +172,7 @@ static void number_accessors(mwi_gltf_plan *plan) {
 bool mwi_gltf_plan_create(mwi_gltf_plan *plan) {
     const mwi_layout *layout = plan->scene->layout;
     const bool draco = plan->packed && plan->compression == MW_COMPRESS_DRACO;
-    plan->pinned = layout != NULL && layout->pinned;
+    plan->has_unknown_extension = layout != NULL && layout->has_unknown_extension;
     if ((layout != NULL && !(list_stored(plan, layout) && mwi_gltf_plan_stored_views(plan))) ||
         (draco && !mwi_gltf_plan_draco(plan)) || !use_all(plan) ||
         !mwi_parallel_by_size(plan->job, "checking", plan->accessors.count, is_large, prepare,

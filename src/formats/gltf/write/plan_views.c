@@ -33,7 +33,7 @@ bool mwi_gltf_plan_stored_views(mwi_gltf_plan *plan) {
             .stride = stride_allowed ? stride : 0,
             .target = stored->target,
             .broken = !stride_allowed || stored->spent,
-            .kept = plan->pinned || (!stored->claimed && stored->bytes.size > 0),
+            .kept = plan->has_unknown_extension || (!stored->claimed && stored->bytes.size > 0),
         };
         mwi_blob_retain(stored->bytes.blob);
     }
@@ -258,7 +258,7 @@ static void place_images(mwi_gltf_plan *plan) {
         const mw_array *bytes = plan->scene->images.items[i].bytes;
         const mw_index stored = plan->image_views[i];
         if (stored != MW_NONE && !plan->views.items[stored].broken &&
-            (images_in_buffer || plan->pinned)) {
+            (images_in_buffer || plan->has_unknown_extension)) {
             plan->views.items[stored].kept = true;
         } else {
             const bool wanted = images_in_buffer && bytes != NULL;

@@ -4,7 +4,6 @@
 #include "formats/gltf/write/conform.h"
 #include "math/bounds.h"
 #include "scene/curve.h"
-#include "scene/edit_keys.h"
 
 #include <float.h>
 

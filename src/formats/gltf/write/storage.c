@@ -2,7 +2,7 @@
 #include "base/base64.h"
 #include "base/number.h"
 #include "formats/gltf/write/writer.h"
-#include "formats/uri.h"
+#include "formats/source.h"
 #include "image/kinds.h"
 
 static const char *shape_name(const mw_array *array) {

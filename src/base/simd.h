@@ -1,7 +1,7 @@
 /* One function compiled twice: for any processor, and with AVX2. Nothing is fused or reordered, so
  * both give the same bits. */
-#ifndef MWI_BASE_TWINS_H
-#define MWI_BASE_TWINS_H
+#ifndef MWI_BASE_SIMD_H
+#define MWI_BASE_SIMD_H
 
 #include "base/context.h"
 
@@ -13,7 +13,7 @@
 
 /* Defines `name`_avx2, which is `name` with all that it calls inlined. `call` is that call, after
  * `return` if there is a result. */
-#define MWI_TWIN(result, name, parameters, call)                                                   \
+#define MWI_SIMD_VARIANT(result, name, parameters, call)                                           \
     MWI_WITH_AVX2 static result name##_avx2 parameters {                                           \
         call;                                                                                      \
     }
