@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/extensions.h"
+#include "scene/orphans.h"
 
 #include <stdio.h>
 
@@ -160,11 +161,6 @@ static bool is_known(const char *name) {
     char copy[64];
     snprintf(copy, sizeof copy, "%.*s", (int)mwi_min(strcspn(name, "\""), sizeof copy - 1), name);
     return mwi_same_string(mwi_extension_find(copy)->owner, "materials");
-}
-
-/* Extras refer to a texture as glTF does, in the hope that a page's code will load it. */
-bool mwi_material_hides_textures(const mw_material *material) {
-    return material->json != NULL && strstr(material->json, "\"index\"") != NULL;
 }
 
 static bool is_understood(const mw_material *material) {

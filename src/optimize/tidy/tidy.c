@@ -1,86 +1,23 @@
 /* Pruning (removing unused data) and sharing (deduplication), and when each is safe. */
 #include "optimize/tidy/tidy.h"
-#include "image/kinds.h"
 #include "optimize/steps.h"
+#include "scene/orphans.h"
 #include "scene/remove.h"
-
-typedef struct usage {
-    mw_kind kind;
-    mw_index *remap;
-} usage;
-
-static void use(const usage *work, mw_kind kind, mw_index index) {
-    if (kind == work->kind && index != MW_NONE) {
-        work->remap[index] = index;
-    }
-}
-
-static void count_parts(const usage *work, const mw_geometry *geometry) {
-    for (size_t i = 0; i < geometry->part_count; i++) {
-        const mw_part *part = &geometry->parts[i];
-        use(work, MW_MATERIALS, part->material);
-        for (size_t k = 0; k < part->mapping_count; k++) {
-            use(work, MW_MATERIALS, part->mappings[k].material);
-        }
-    }
-}
-
-static void count_uses(const usage *work, const mw_scene *scene) {
-    for (size_t i = 0; i < scene->nodes.count; i++) {
-        const mw_node *node = &scene->nodes.items[i];
-        use(work, MW_GEOMETRIES, node->geometry);
-        use(work, MW_SKINS, node->skin);
-        use(work, MW_CAMERAS, node->camera);
-        use(work, MW_LIGHTS, node->light);
-    }
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        count_parts(work, &scene->geometries.items[i]);
-    }
-    for (size_t i = 0; i < scene->materials.count; i++) {
-        const mw_material *material = &scene->materials.items[i];
-        for (size_t k = 0; k < material->slot_count; k++) {
-            use(work, MW_TEXTURES, material->slots[k].texture);
-        }
-    }
-    for (size_t i = 0; i < scene->textures.count; i++) {
-        const mw_texture *texture = &scene->textures.items[i];
-        use(work, MW_SAMPLERS, texture->sampler);
-        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
-            use(work, MW_IMAGES, mwi_texture_sources(texture)[k]);
-        }
-    }
-}
 
 static bool drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
     if (mw_scene_count(scene, kind) == 0) {
         return true;
     }
-    const usage work = {kind, mwi_remap_of_pointer_targets(job, scene, kind)};
-    if (work.remap != NULL) {
-        count_uses(&work, scene);
+    mw_index *remap = mwi_remap_of_pointer_targets(job, scene, kind);
+    if (remap != NULL) {
+        mwi_remap_keep_used(scene, kind, remap);
     }
-    return mwi_scene_remove(job, scene, kind, work.remap);
-}
-
-/* A curve that drives nothing may still be what gives the clip its length. */
-static mw_index longest_curve(const mw_clip *clip) {
-    mw_index longest = clip->channels[0].curve;
-    for (size_t i = 1; i < clip->channel_count + clip->curve_count; i++) {
-        const mw_index curve =
-            i < clip->channel_count ? clip->channels[i].curve : (mw_index)(i - clip->channel_count);
-        if (mwi_array_highest(clip->curves[curve].times) >
-            mwi_array_highest(clip->curves[longest].times)) {
-            longest = curve;
-        }
-    }
-    return longest;
+    return mwi_scene_remove(job, scene, kind, remap);
 }
 
 static bool drop_unused_curves(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->clips.count; i++) {
-        mw_clip *clip = &scene->clips.items[i];
-        if (clip->channel_count > 0 &&
-            !mwi_clip_remove_idle_curves(job, clip, longest_curve(clip))) {
+        if (!mwi_clip_prune_curves(job, &scene->clips.items[i])) {
             return false;
         }
     }
@@ -111,21 +48,12 @@ bool mwi_scene_tells_its_needs(const mw_scene *scene) {
     return !mwi_scene_has_unknown_extension(scene) && !is_library(scene);
 }
 
-static bool may_renumber_textures(const mw_scene *scene) {
-    for (size_t i = 0; i < scene->materials.count; i++) {
-        if (mwi_material_hides_textures(&scene->materials.items[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Each kind is pruned before the kinds that it refers to. */
 static bool drop_objects(mwi_job *job, mw_scene *scene) {
     return drop_unused(job, scene, MW_GEOMETRIES) && drop_unused(job, scene, MW_SKINS) &&
            drop_unused(job, scene, MW_CAMERAS) && drop_unused(job, scene, MW_LIGHTS) &&
            drop_unused(job, scene, MW_MATERIALS) &&
-           (!may_renumber_textures(scene) || drop_unused(job, scene, MW_TEXTURES)) &&
+           (mwi_scene_hides_textures(scene) || drop_unused(job, scene, MW_TEXTURES)) &&
            drop_unused(job, scene, MW_SAMPLERS) && drop_unused(job, scene, MW_IMAGES) &&
            drop_unused_curves(job, scene);
 }
@@ -136,7 +64,7 @@ static bool share_data(mwi_job *job, mw_scene *scene) {
 
 static bool share_textures(mwi_job *job, mw_scene *scene) {
     return mwi_share_objects(job, scene, MW_IMAGES) && mwi_share_objects(job, scene, MW_SAMPLERS) &&
-           (!may_renumber_textures(scene) || mwi_share_objects(job, scene, MW_TEXTURES));
+           (mwi_scene_hides_textures(scene) || mwi_share_objects(job, scene, MW_TEXTURES));
 }
 
 /* Needs arrays and meshes to be shared already. An unknown extension may hold any object's index,

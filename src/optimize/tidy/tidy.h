@@ -59,9 +59,6 @@ typedef struct mwi_needs {
 
 mwi_needs mwi_material_needs(const mw_material *material);
 
-/* Whether its `json` may hold a texture's number, which no slot tells of. */
-bool mwi_material_hides_textures(const mw_material *material);
-
 /* Whether any morph target moves the attribute at all. */
 bool mwi_mesh_is_displaced(const mw_mesh *mesh, mw_attribute attribute, uint32_t set);
 

@@ -1,0 +1,155 @@
+#include "scene/orphans.h"
+
+#include "image/kinds.h"
+#include "scene/remove.h"
+
+typedef struct usage {
+    mw_kind kind;
+    mw_index *remap;
+} usage;
+
+static void use(const usage *work, mw_kind kind, mw_index index) {
+    if (kind == work->kind && index != MW_NONE) {
+        work->remap[index] = index;
+    }
+}
+
+static void use_materials(const usage *work, const mw_geometry *geometry) {
+    for (size_t i = 0; i < geometry->part_count; i++) {
+        const mw_part *part = &geometry->parts[i];
+        use(work, MW_MATERIALS, part->material);
+        for (size_t k = 0; k < part->mapping_count; k++) {
+            use(work, MW_MATERIALS, part->mappings[k].material);
+        }
+    }
+}
+
+void mwi_remap_keep_used(const mw_scene *scene, mw_kind kind, mw_index *remap) {
+    const usage work = {kind, remap};
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *node = &scene->nodes.items[i];
+        use(&work, MW_GEOMETRIES, node->geometry);
+        use(&work, MW_SKINS, node->skin);
+        use(&work, MW_CAMERAS, node->camera);
+        use(&work, MW_LIGHTS, node->light);
+    }
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        use_materials(&work, &scene->geometries.items[i]);
+    }
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        const mw_material *material = &scene->materials.items[i];
+        for (size_t k = 0; k < material->slot_count; k++) {
+            use(&work, MW_TEXTURES, material->slots[k].texture);
+        }
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_texture *texture = &scene->textures.items[i];
+        use(&work, MW_SAMPLERS, texture->sampler);
+        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+            use(&work, MW_IMAGES, mwi_texture_sources(texture)[k]);
+        }
+    }
+}
+
+/* Extras refer to a texture as glTF does, in the hope that a page's code will load it. */
+bool mwi_material_hides_textures(const mw_material *material) {
+    return material->json != NULL && strstr(material->json, "\"index\"") != NULL;
+}
+
+bool mwi_scene_hides_textures(const mw_scene *scene) {
+    for (size_t i = 0; i < scene->materials.count; i++) {
+        if (mwi_material_hides_textures(&scene->materials.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Of curves that end together, one that a channel uses is preferred. */
+static mw_index longest_curve(const mw_clip *clip) {
+    mw_index longest = clip->channels[0].curve;
+    for (size_t i = 1; i < clip->channel_count + clip->curve_count; i++) {
+        const mw_index curve =
+            i < clip->channel_count ? clip->channels[i].curve : (mw_index)(i - clip->channel_count);
+        if (mwi_array_highest(clip->curves[curve].times) >
+            mwi_array_highest(clip->curves[longest].times)) {
+            longest = curve;
+        }
+    }
+    return longest;
+}
+
+bool mwi_clip_prune_curves(mwi_job *job, mw_clip *clip) {
+    return clip->channel_count == 0 || mwi_clip_remove_idle_curves(job, clip, longest_curve(clip));
+}
+
+/* A remap table that removes the orphans of a kind, which are added to `*orphans`. */
+static mw_index *find_orphans(mwi_job *job, const mw_scene *edited, const mw_scene *original,
+                              mw_kind kind, size_t *orphans) {
+    const size_t count = mw_scene_count(edited, kind);
+    mw_index *remap = mwi_alloc(job, count, sizeof *remap);
+    if (remap == NULL) {
+        return NULL;
+    }
+    memset(remap, 0xff, count * sizeof *remap);
+    mwi_remap_keep_used(original, kind, remap);
+    for (mw_index i = 0; i < count; i++) {
+        remap[i] = remap[i] == MW_NONE ? i : MW_NONE;
+    }
+    mwi_remap_keep_used(edited, kind, remap);
+    for (size_t i = 0; i < count; i++) {
+        *orphans += remap[i] == MW_NONE;
+    }
+    return remap;
+}
+
+static void remove_orphans_of(mwi_job *job, mw_scene *edited, const mw_scene *original,
+                              mw_kind kind) {
+    size_t orphans = 0;
+    mw_index *remap = find_orphans(job, edited, original, kind, &orphans);
+    if (orphans > 0 && (mwi_scene_has_unknown_extension(edited) ||
+                        (kind == MW_TEXTURES && mwi_scene_hides_textures(edited)))) {
+        mwi_warn(job, "option-ignored",
+                 "each %s that is now unused was kept, since an unknown extension or extras may "
+                 "refer to it",
+                 mwi_kind_noun(kind));
+        mwi_free(job->ctx, remap);
+    } else {
+        mwi_scene_remove(job, edited, kind, remap);
+    }
+}
+
+static void prune_clips(mwi_job *job, mw_scene *edited, const mw_scene *original) {
+    size_t kept = 0;
+    for (size_t i = 0; i < edited->clips.count; i++) {
+        mw_clip clip = edited->clips.items[i];
+        if (i < original->clips.count &&
+            clip.channel_count < original->clips.items[i].channel_count) {
+            if (clip.channel_count == 0) {
+                mwi_warn(job, "data-dropped", "clip \"%s\" was removed with all that it animated",
+                         clip.name != NULL ? clip.name : "");
+                mwi_clip_clear(&clip);
+                continue;
+            }
+            mwi_clip_prune_curves(job, &clip);
+        }
+        edited->clips.items[kept++] = clip;
+    }
+    edited->clips.count = kept;
+}
+
+bool mwi_scene_remove_orphans(mwi_job *job, mw_scene *edited, const mw_scene *original) {
+    /* Each kind comes before the kinds that it refers to. */
+    static const mw_kind kinds[] = {MW_GEOMETRIES, MW_SKINS,    MW_CAMERAS,  MW_LIGHTS,
+                                    MW_MATERIALS,  MW_TEXTURES, MW_SAMPLERS, MW_IMAGES};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds && mwi_ok(job); i++) {
+        const size_t count = mw_scene_count(original, kinds[i]);
+        if (count > 0 && mw_scene_count(edited, kinds[i]) >= count) {
+            remove_orphans_of(job, edited, original, kinds[i]);
+        }
+    }
+    if (mwi_ok(job) && edited->clips.count >= original->clips.count) {
+        prune_clips(job, edited, original);
+    }
+    return mwi_ok(job);
+}
