@@ -131,11 +131,13 @@ int cli_perform(cli_run *run, mw_scene **result) {
         mw_recipe_run(run->recipe, &opts, &run->error);
     }
     cli_clear_progress(run);
-    if (run->error.status == MW_OK && !run->quiet) {
+    const bool has_result = run->error.status == MW_OK || run->error.status == MW_ERROR_FAILED;
+    if (has_result && !run->quiet) {
         fputs(mw_report_summary(run->report), prints ? stderr : stdout);
     }
-    if (run->error.status == MW_OK && printed.size > 0) {
+    if (has_result && printed.size > 0) {
         fwrite(printed.data, 1, printed.size, stdout);
+        fflush(stdout); /* so that in one log it comes before the error */
     }
     mw_bytes_free(run->ctx, &printed);
     free(opts.input_bytes.data);

@@ -50,7 +50,8 @@ typedef enum mw_status {
     MW_ERROR_MEMORY,
     MW_ERROR_DENIED,    /* the input refers to a file outside its boundary */
     MW_ERROR_CANCELLED, /* the progress callback said stop */
-    MW_ERROR_STRICT     /* there were warnings, and the context is strict */
+    MW_ERROR_STRICT,    /* there were warnings, and the context is strict */
+    MW_ERROR_FAILED /* a recipe's output judged the model and failed it; its result is written */
 } mw_status;
 
 /* Fixed. */

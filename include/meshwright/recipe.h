@@ -74,7 +74,8 @@ typedef struct mw_run_opts {
     const char *extra_folder; /* as in mw_load_opts */
 
     /* Where the result goes: the file `output`; or `output_bytes`, for the caller to free, in the
-     * format of `output`'s ending or else the usual one. */
+     * format of `output`'s ending or else the usual one. MW_ERROR_FAILED is the one failure
+     * that still gives a result. */
     const char *output;
     mw_bytes *output_bytes;
 

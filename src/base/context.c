@@ -15,8 +15,9 @@ const char *mw_version(void) {
 }
 
 const char *mw_status_name(mw_status status) {
-    static const char *const names[] = {"ok",    "argument", "io",     "malformed", "unsupported",
-                                        "limit", "memory",   "denied", "cancelled", "strict"};
+    static const char *const names[] = {"ok",          "argument", "io",     "malformed",
+                                        "unsupported", "limit",    "memory", "denied",
+                                        "cancelled",   "strict",   "failed"};
     return (size_t)status < MWI_COUNT(names) ? names[status] : "unknown";
 }
 

@@ -98,6 +98,12 @@ bool mwi_step_write_bytes(mwi_step_call *call, mw_bytes bytes) {
     return mwi_ok(call->job);
 }
 
+bool mwi_step_write_verdict(mwi_step_call *call, mw_bytes bytes, const char *failure) {
+    mwi_job_flush(call->job); /* a job that has failed reports no warnings */
+    return mwi_step_write_bytes(call, bytes) &&
+           (failure == NULL || mwi_fail(call->job, MW_ERROR_FAILED, "%s", failure));
+}
+
 void mwi_step_drop_scene(mwi_step_call *call) {
     mw_scene_free(call->scene);
     call->scene = NULL;

@@ -102,6 +102,10 @@ bool mwi_step_may_write(mwi_step_call *call);
 /* Writes an output that is whole in memory, if the job is sound, and takes over its bytes. */
 bool mwi_step_write_bytes(mwi_step_call *call, mw_bytes bytes);
 
+/* The same for an output that judges the model. Unless `failure` is NULL, the run then fails with
+ * MW_ERROR_FAILED and that message, and the result stays written. */
+bool mwi_step_write_verdict(mwi_step_call *call, mw_bytes bytes, const char *failure);
+
 /* Frees the scene once an output has no more need of it. */
 void mwi_step_drop_scene(mwi_step_call *call);
 
