@@ -82,6 +82,11 @@ typedef struct mw_save_opts {
      * Default false; always so when saving to memory. */
     bool embed;
 
+    /* A path, such as that of the full model. glTF's images then go in files beside the output that
+     * are named after this path and their contents, so that several outputs share them. It does
+     * not apply in memory. Default NULL. */
+    const char *shared_images;
+
     /* Default MW_FORMAT_UNKNOWN: the one that the path names, or GLB in memory. */
     mw_format format;
 } mw_save_opts;

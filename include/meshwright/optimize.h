@@ -70,7 +70,8 @@ typedef struct mw_optimize_opts {
 
     /* MW_FORMAT_GLB or MW_FORMAT_GLTF. Default MW_FORMAT_UNKNOWN: as in mw_save_opts. */
     mw_format format;
-    bool embed; /* as in mw_save_opts */
+    bool embed;                /* as in mw_save_opts */
+    const char *shared_images; /* as in mw_save_opts */
 } mw_optimize_opts;
 
 MW_API void mw_optimize_opts_init(mw_optimize_opts *opts, size_t size);
@@ -98,6 +99,7 @@ typedef enum mw_influence_outcome {
 
 typedef struct mw_optimize_report {
     mw_compression compression; /* the one that was written */
+    bool has_ktx2;              /* some texture does, so a page needs a transcoder too */
 
     /* What was compared, in no special order. There are none if nothing was. */
     const mw_download *downloads;

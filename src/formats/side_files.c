@@ -10,6 +10,9 @@
 #include "formats/word_reader.h"
 #include "image/kinds.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
     NAME_ATTEMPTS = 100000
 };
@@ -269,33 +272,51 @@ static name_decision decide_existing(mwi_output *output, const char *path,
     return reference->shared || mwi_output_must_keep(output, path) ? AVOID : WRITE;
 }
 
+/* What follows the folder in a side file's name. */
+typedef struct side_name {
+    const char *model; /* whose stem it starts with */
+    char suffix[16];
+    const char *ending;
+    bool is_image;
+    bool is_shared;
+} side_name;
+
+/* Writing the same bytes again keeps the file as new as its model, which build tools look for. */
+static name_decision decide_shared(const mwi_output *output, const char *path,
+                                   const mwi_contents *contents) {
+    if (!has_contents(output->job, path, contents)) {
+        return AVOID;
+    }
+    return mwi_output_must_keep(output, path) ? REUSE : WRITE;
+}
+
 /* A link is never written through, since what it leads to may serve other models. */
-static name_decision decide(mwi_output *output, const char *path, bool is_image,
+static name_decision decide(mwi_output *output, const char *path, const side_name *name,
                             const mwi_contents *contents) {
     switch (mwi_file_type_at(output->job, path)) {
     case MWI_FILE_TYPE_NONE:
         return strcmp(path, output->path) == 0 ||
-                       mwi_inputs_sought(output->job, output->inputs, path, is_image)
+                       mwi_inputs_sought(output->job, output->inputs, path, name->is_image)
                    ? AVOID
                    : WRITE;
     case MWI_FILE_TYPE_REGULAR:
-        return decide_existing(output, path, contents);
+        return name->is_shared ? decide_shared(output, path, contents)
+                               : decide_existing(output, path, contents);
     default:
         return AVOID;
     }
 }
 
-static const char *candidate_path(mwi_output *output, mw_index image, unsigned attempt,
-                                  const char *ending) {
+static const char *candidate_path(mwi_output *output, const side_name *name, unsigned attempt) {
     mwi_text path = mwi_text_begin(output->job);
-    mwi_text_add(&path, output->path, mwi_path_stem_length(output->path));
-    if (image != MW_NONE) {
-        mwi_text_format(&path, "_%u", image);
-    }
+    const char *model = mwi_path_name(name->model);
+    mwi_text_add(&path, output->path, (size_t)(mwi_path_name(output->path) - output->path));
+    mwi_text_add(&path, model, mwi_path_stem_length(model));
+    mwi_text_put(&path, name->suffix);
     if (attempt > 1) {
         mwi_text_format(&path, ".%u", attempt);
     }
-    mwi_text_format(&path, ".%s", ending);
+    mwi_text_format(&path, ".%s", name->ending);
     const char *kept = mwi_arena_string(output->job, output->arena, mwi_text_string(&path));
     mwi_text_free(&path);
     return mwi_ok(output->job) ? kept : NULL;
@@ -305,15 +326,14 @@ static void add_to_output(void *output, const void *bytes, size_t size) {
     mwi_output_write(output, bytes, size);
 }
 
-static const char *save(mwi_output *output, mw_index image, const char *ending,
-                        const mwi_contents *contents) {
+static const char *save(mwi_output *output, const side_name *name, const mwi_contents *contents) {
     for (unsigned attempt = 1; attempt <= NAME_ATTEMPTS; attempt++) {
-        const char *path = candidate_path(output, image, attempt, ending);
+        const char *path = candidate_path(output, name, attempt);
         if (path == NULL) {
             return "";
         }
         mwi_output_watch(output, path);
-        const name_decision found = decide(output, path, image != MW_NONE, contents);
+        const name_decision found = decide(output, path, name, contents);
         if (found == REUSE) {
             output->reused_bytes += contents->size;
         } else if (found == WRITE && mwi_output_open(output, path, contents->size)) {
@@ -325,12 +345,29 @@ static const char *save(mwi_output *output, mw_index image, const char *ending,
     }
     mwi_set_error(output->job, MW_ERROR_IO,
                   "cannot be written: every name for its .%s file is taken; choose another folder",
-                  ending);
+                  name->ending);
     return "";
 }
 
 const char *mwi_side_file_save(mwi_output *output, const char *ending, mwi_contents contents) {
-    return begin_side_files(output) ? save(output, MW_NONE, ending, &contents) : "";
+    const side_name name = {.model = output->path, .ending = ending};
+    return begin_side_files(output) ? save(output, &name, &contents) : "";
+}
+
+static const char *save_image(mwi_output *output, const mw_image *image, side_name name) {
+    const mw_view bytes = mw_array_view(image->bytes);
+    name.ending = mwi_image_ending(image->mime_type);
+    name.is_image = true;
+    return save(output, &name, &(mwi_contents){.source = bytes.data, .size = bytes.count});
+}
+
+const char *mwi_side_file_share_image(mwi_output *output, const mw_image *image,
+                                      const char *model) {
+    const mw_view bytes = mw_array_view(image->bytes);
+    side_name name = {.model = model, .is_shared = true};
+    snprintf(name.suffix, sizeof name.suffix, "_%08" PRIx32,
+             (uint32_t)mwi_hash_bytes(bytes.data, bytes.count));
+    return begin_side_files(output) ? save_image(output, image, name) : "";
 }
 
 const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image) {
@@ -346,10 +383,9 @@ const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, 
         return "";
     }
     if (all->image_names[image] == NULL) {
-        const mw_image *record = &scene->images.items[image];
-        const mw_view bytes = mw_array_view(record->bytes);
-        all->image_names[image] = save(output, image, mwi_image_ending(record->mime_type),
-                                       &(mwi_contents){.source = bytes.data, .size = bytes.count});
+        side_name name = {.model = output->path};
+        snprintf(name.suffix, sizeof name.suffix, "_%u", image);
+        all->image_names[image] = save_image(output, &scene->images.items[image], name);
     }
     return all->image_names[image];
 }

@@ -26,7 +26,11 @@ const char *mwi_side_file_save(mwi_output *output, const char *ending, mwi_conte
 /* The image must have its bytes, which are written as they are, and only once. */
 const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
-/* The same with a warning, for formats whose readers know only PNG and JPEG. */
+/* Names it STEM_HASH.png, after `model`'s name and its own contents. A file that has that name and
+ * those contents serves as it is, so several outputs can share it. */
+const char *mwi_side_file_share_image(mwi_output *output, const mw_image *image, const char *model);
+
+/* As mwi_side_file_save_image, with a warning for formats that know only PNG and JPEG. */
 void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 /* Adds an image's name, and writes the image if that is still to do. */

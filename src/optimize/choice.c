@@ -223,13 +223,15 @@ static void write_best(mwi_output *output, void *data) {
     const saving *work = data;
     const mwi_attempt *best = &work->choice->best;
     const bool binary = work->choice->opts->format == MW_FORMAT_GLB;
-    if (binary && best->glb.data != NULL) {
+    const char *shared_images = work->choice->opts->shared_images;
+    if (binary && best->glb.data != NULL && shared_images == NULL) {
         *work->sizes = best->sizes;
         mwi_output_open(output, NULL, best->glb.size);
         mwi_output_write(output, best->glb.data, best->glb.size);
     } else {
-        const mwi_gltf_packing packing =
+        mwi_gltf_packing packing =
             packing_for(work->choice, best->compression, binary, work->sizes);
+        packing.shared_images = shared_images;
         mwi_gltf_write_packed(output, best->scene, &packing);
     }
 }

@@ -77,8 +77,11 @@ static bool survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize
     return true;
 }
 
-/* Fills in how many keys and morph targets are left. */
+/* Fills in what is left of keys, morph targets and textures. */
 static void survey_after(const mw_scene *scene, mw_optimize_report *report) {
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        report->has_ktx2 |= scene->textures.items[i].ktx2_image != MW_NONE;
+    }
     report->keys_after = count_keys(scene);
     report->morph_targets_after = mwi_scene_target_count(scene);
 }

@@ -95,6 +95,7 @@ mw_optimize_opts mwi_optimize_opts_read(mwi_job *job, const mw_optimize_opts *gi
         opts.format = path != NULL ? mw_format_from_path(path) : MW_FORMAT_GLB;
     }
     opts.embed |= path == NULL;
+    opts.shared_images = path != NULL ? opts.shared_images : NULL;
     check_tolerance(job, "tolerance", opts.tolerance);
     check_tolerance(job, "motion tolerance", opts.motion_tolerance);
     check_choices(job, &opts);

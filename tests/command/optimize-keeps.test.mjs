@@ -1,7 +1,7 @@
 // What optimize keeps for a page or an engine to use, and what it removes on request.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { assertClose, transform } from './support/run.mjs';
+import { Folder, assertClose, transform } from './support/run.mjs';
 import { addMorph, addTexture, mesh, repeat, sheet } from './support/samples.mjs';
 
 /** A sheet whose material reads the second of two UV sets, and that has two colour sets. */
@@ -81,3 +81,39 @@ test('--preset web makes a specular gold metallic', async () => {
   assertClose([finish.metallicFactor ?? 1, finish.roughnessFactor, finish.baseColorFactor],
     [1, 0.25, ...gold, 1], 0.01);
 });
+
+for (const [codec, decoders, said] of [
+  ['meshopt', ['meshopt'], /loader.setMeshoptDecoder\(MeshoptDecoder\);\n$/],
+  ['draco', ['draco'], /loader.setDRACOLoader/],
+  ['quantize', [], /needs no decoder for it.\n$/],
+]) {
+  test(`optimize ends by saying what a page needs for ${codec}`, () => {
+    const folder = new Folder({ 'in.glb': lightmapped() });
+    const words = `optimize in.glb out.glb --lods 50% --report r.json --compress ${codec}`;
+    assert.match(folder.run(words.split(' ')).stdout, said);
+    assert.deepEqual(folder.json('r.json').decoders, decoders);
+  });
+}
+
+for (const call of ['optimize in.glb a.glb --textures webp', 'convert in.glb a.gltf']) {
+  test(`with --share-images the levels of "${call}" use one image file`, async () => {
+    const folder = new Folder({ 'in.glb': lightmapped() });
+    const words = [...call.split(' '), '--lods', '50%,10%', '--share-images'];
+    folder.run(words);
+    const names = folder.list();
+    const images = names.filter((name) => /webp|png/.test(name));
+    assert.equal(images.length, 1);
+    for (const level of ['', '_lod1', '_lod2']) {
+      const { json } = await folder.load(words[2].replace('.', `${level}.`));
+      assert.deepEqual(json.images.map(({ uri }) => uri), images);
+    }
+    folder.run(words);
+    assert.deepEqual(folder.list(), names);
+
+    // Another's file of that name is not replaced.
+    folder.write(images[0], 'mine');
+    folder.run(words);
+    assert.equal(String(folder.read(images[0])), 'mine');
+    assert.equal(folder.list().length, names.length + 1);
+  });
+}

@@ -23,6 +23,7 @@ typedef struct mwi_gltf_packing {
     mw_compression compression; /* not MW_COMPRESS_AUTO */
     bool binary;
     bool embed;
+    const char *shared_images; /* as in mw_save_opts */
     bool unbounded;  /* a GLB may pass 4 GiB, and is then only for mwi_glb_read_unbounded */
     bool prunes;     /* extensions that nothing uses any more are not declared */
     mw_sizes *sizes; /* to be filled in */

@@ -38,6 +38,8 @@ static const mw_option file_options[] = {
      .help = "the codec; auto, the default when optimising, takes the smallest download"},
     {"lods", MW_VALUE_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles",
      .rule = needs_levels},
+    {"share-images", MW_VALUE_SWITCH,
+     .help = "put glTF's images in files beside it, which all levels of detail use"},
     {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
     {0},
 };
@@ -109,14 +111,18 @@ static mw_format format_of(const mwi_step_call *call) {
 
 static bool check(mwi_step_call *call) {
     const mw_format format = format_of(call);
+    const bool is_gltf = format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF;
     for (const mw_option *option = codec_options; option->name != NULL; option++) {
         if (mwi_given(call, option->name) && !optimizes(call) && !mwi_given(call, "compress")) {
             return mwi_step_refuse(call, "--%s goes with --compress", option->name);
         }
     }
-    if (compresses(call) && format != MW_FORMAT_GLB && format != MW_FORMAT_GLTF) {
+    if (compresses(call) && !is_gltf) {
         return mwi_step_refuse(call, "%s writes glTF, so what it writes must end in .glb or .gltf",
                                optimizes(call) ? "optimize" : "--compress");
+    }
+    if (mwi_given(call, "share-images") && (!is_gltf || call->run->output_bytes != NULL)) {
+        return mwi_step_refuse(call, "--share-images needs a .glb or .gltf file as OUT");
     }
     if (mwi_given(call, "lods") && call->run->output_bytes != NULL) {
         return mwi_step_refuse(call, "--lods writes several files, so OUT must be a file");
@@ -146,6 +152,7 @@ static mw_optimize_opts read_options(const mwi_step_call *call) {
     mw_optimize_opts_init(&opts, sizeof opts);
     opts.format = format_of(call);
     opts.embed = mwi_given(call, "embed");
+    opts.shared_images = mwi_given(call, "share-images") ? call->run->output : NULL;
     opts.only_compress = !optimizes(call);
     opts.compression = (mw_compression)mwi_given_choice(call, "compress", MW_COMPRESS_AUTO);
     opts.keep_named_meshes = opts.compression == MW_COMPRESS_AUTO;
@@ -182,7 +189,10 @@ static bool write_file(mwi_step_call *call, const mw_scene *scene, const char *p
         return (memory != NULL ? mw_scene_optimize_memory(scene, memory, opts, done, call->err)
                                : mw_scene_optimize(scene, path, opts, done, call->err)) == MW_OK;
     }
-    const mw_save_opts plain = {.size = sizeof plain, .embed = opts->embed, .format = opts->format};
+    const mw_save_opts plain = {.size = sizeof plain,
+                                .embed = opts->embed,
+                                .format = opts->format,
+                                .shared_images = opts->shared_images};
     return (memory != NULL ? mw_scene_save_memory(scene, memory, &plain, call->err)
                            : mw_scene_save(scene, path, &plain, call->err)) == MW_OK;
 }
@@ -258,10 +268,13 @@ static void write_all(mwi_step_call *call, mw_optimize_opts opts, const level *l
         mwi_report_say(call->report, "%s", count > 0 ? "\n" : "");
         match_options(&opts, done);
     }
-    mw_optimize_report_free(done);
     for (size_t i = 0; i < count && mwi_ok(call->job); i++) {
         write_level(call, &levels[i], &opts);
     }
+    if (done != NULL) {
+        mwi_report_decoders(call->report, done);
+    }
+    mw_optimize_report_free(done);
 }
 
 static bool save(mwi_step_call *call) {
@@ -283,7 +296,7 @@ static bool save(mwi_step_call *call) {
 }
 
 const mwi_step mwi_step_save = {
-    .about = {"save", MW_STEP_OUTPUT, "write a model", MWI_SAVINGS_KEYS " lods"},
+    .about = {"save", MW_STEP_OUTPUT, "write a model", MWI_SAVINGS_KEYS " decoders lods"},
     .options = {file_options, mwi_texture_options, codec_options},
     .check = check,
     .run = save,

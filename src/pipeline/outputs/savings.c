@@ -127,3 +127,36 @@ void mwi_report_savings(mw_report *report, const mw_optimize_report *done) {
     mwi_json_put_unsigned(json, "morph_targets_after", done->morph_targets_after);
     mwi_json_put_unsigned(json, "unused_attribute_bytes", done->unused_attribute_bytes);
 }
+
+void mwi_report_decoders(mw_report *report, const mw_optimize_report *done) {
+    const struct {
+        bool needed;
+        const char *name;
+        const char *setup;
+    } decoders[] = {
+        {done->compression == MW_COMPRESS_MESHOPT, "meshopt",
+         "  import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';\n"
+         "  loader.setMeshoptDecoder(MeshoptDecoder);\n"},
+        {done->compression == MW_COMPRESS_DRACO, "draco",
+         "  import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';\n"
+         "  loader.setDRACOLoader(new DRACOLoader().setDecoderPath(DRACO_URL));\n"
+         "  // DRACO_URL is where you serve three/examples/jsm/libs/draco/gltf/\n"},
+        {done->has_ktx2, "ktx2",
+         "  import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';\n"
+         "  loader.setKTX2Loader(new KTX2Loader().setTranscoderPath(BASIS_URL)"
+         ".detectSupport(renderer));\n"
+         "  // BASIS_URL is where you serve three/examples/jsm/libs/basis/\n"},
+    };
+    bool any = false;
+    mwi_json_open_array(&report->json, "decoders");
+    for (size_t i = 0; i < MWI_COUNT(decoders); i++) {
+        if (decoders[i].needed) {
+            mwi_json_put_string(&report->json, NULL, decoders[i].name);
+            mwi_report_say(report, "%s%s", any ? "" : "\nTo load it with three.js's GLTFLoader:\n",
+                           decoders[i].setup);
+            any = true;
+        }
+    }
+    mwi_json_close(&report->json);
+    mwi_report_say(report, "%s", any ? "" : "\nthree.js's GLTFLoader needs no decoder for it.\n");
+}

@@ -16,4 +16,7 @@ void mwi_report_savings(mw_report *report, const mw_optimize_report *done);
 /* `influences` is how many a vertex was to keep. */
 void mwi_say_savings(mw_report *report, const mw_optimize_report *done, unsigned influences);
 
+/* What a page needs in order to load the result. */
+void mwi_report_decoders(mw_report *report, const mw_optimize_report *done);
+
 #endif

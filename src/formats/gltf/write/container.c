@@ -49,17 +49,24 @@ static void emit_buffer(const void *plan, mwi_byte_sink *sink, void *sink_data) 
 }
 
 /* They come before the JSON, which holds the names that they get. */
-static void write_side_files(mwi_output *output, mwi_gltf_writer *w) {
-    if (w->plan->buffer_size > 0) {
+static void write_side_files(mwi_output *output, mwi_gltf_writer *w, const mwi_gltf_packing *form) {
+    const bool has_neighbours = !form->binary && !form->embed;
+    if (has_neighbours && w->plan->buffer_size > 0) {
         const mwi_contents buffer = {w->plan, w->plan->buffer_size, emit_buffer};
         w->buffer_file = mwi_side_file_save(output, "bin", buffer);
+    }
+    if (!has_neighbours && form->shared_images == NULL) {
+        return;
     }
     const size_t count = w->scene->images.count;
     w->image_files = mwi_arena_alloc(output->job, w->scene->arena, count, sizeof *w->image_files);
     for (mw_index i = 0; w->image_files != NULL && i < count; i++) {
         if (mw_array_view(w->scene->images.items[i].bytes).count > 0 &&
             w->plan->image_views[i] == MW_NONE) {
-            w->image_files[i] = mwi_side_file_save_image(output, w->scene, i);
+            w->image_files[i] = form->shared_images != NULL
+                                    ? mwi_side_file_share_image(output, &w->scene->images.items[i],
+                                                                form->shared_images)
+                                    : mwi_side_file_save_image(output, w->scene, i);
         }
     }
 }
@@ -92,9 +99,7 @@ static void write_planned(mwi_output *output, const mwi_gltf_plan *plan,
                          .binary = form->binary,
                          .prunes = form->prunes && !plan->has_unknown_extension};
     mwi_json_writer_init(&w.json, output->job, !form->binary && !plan->packed);
-    if (!form->binary && !form->embed) {
-        write_side_files(output, &w);
-    }
+    write_side_files(output, &w, form);
     mwi_gltf_write_document(&w);
     if (mwi_ok(output->job) && form->binary) {
         write_glb(output, &w, form->unbounded);
@@ -121,7 +126,7 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
     job->subject = scene->source_name != NULL ? scene->source_name : target;
     mwi_gltf_plan plan = {.job = job,
                           .scene = mwi_scene_copy(job, scene),
-                          .images_in_buffer = form->binary,
+                          .images_in_buffer = form->binary && form->shared_images == NULL,
                           .packed = packed,
                           .compression = form->compression};
     const bool planned = plan.scene != NULL && mwi_gltf_conform(job, plan.scene) &&
@@ -135,13 +140,21 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
     return mwi_ok(job);
 }
 
+static bool write_plain(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts,
+                        bool binary) {
+    const mwi_gltf_packing form = {.binary = binary,
+                                   .embed = opts->embed,
+                                   .shared_images =
+                                       output->path != NULL ? opts->shared_images : NULL};
+    return write_scene(output, scene, &form, false);
+}
+
 bool mwi_glb_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    return write_scene(output, scene, &(mwi_gltf_packing){.binary = true, .embed = opts->embed},
-                       false);
+    return write_plain(output, scene, opts, true);
 }
 
 bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    return write_scene(output, scene, &(mwi_gltf_packing){.embed = opts->embed}, false);
+    return write_plain(output, scene, opts, false);
 }
 
 bool mwi_gltf_write_packed(mwi_output *output, const mw_scene *scene,
