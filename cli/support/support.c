@@ -1,9 +1,9 @@
 #include "support/support.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* The capacity is implied: the count, rounded up to a power of two. */
 void *cli_append(void *items_address, size_t *count, size_t size) {
@@ -61,11 +61,7 @@ const char *cli_ending(const char *path) {
 bool cli_is_among(const char *word, size_t length, const char *list) {
     for (;; list++) {
         const size_t size = strcspn(list, "|");
-        bool equal = size == length;
-        for (size_t i = 0; equal && i < size; i++) {
-            equal = tolower((unsigned char)word[i]) == tolower((unsigned char)list[i]);
-        }
-        if (equal) {
+        if (size == length && strncasecmp(word, list, size) == 0) {
             return true;
         }
         list += size;

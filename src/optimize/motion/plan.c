@@ -68,7 +68,7 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
         }
         const mw_index later = mwi_map_get(&driven, mwi_keyed(target.node, target.property));
         if (later != MW_NONE) {
-            plan->tracks[later].has_unknown_extension = true;
+            plan->tracks[later].must_keep_channel = true;
             continue;
         }
         mwi_map_set(job, &driven, mwi_keyed(target.node, target.property), (mw_index)i);
@@ -76,7 +76,7 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
             (mwi_track){.path = find_path(job, plan, &paths, channel->curve, target),
                         .node = target.node,
                         .link = MW_NONE,
-                        .has_unknown_extension = channel->json != NULL || !plan->rig->goal->reduce};
+                        .must_keep_channel = channel->json != NULL || !plan->rig->goal->reduce};
         plan->tracks[i].path->users++;
     }
     mwi_map_free(job->ctx, &paths);
@@ -290,7 +290,7 @@ void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
 
 static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track *track) {
     const mwi_path *path = track->path;
-    if (track->has_unknown_extension || path->coarsest == 0 || path->extent > 2 * path->coarsest) {
+    if (track->must_keep_channel || path->coarsest == 0 || path->extent > 2 * path->coarsest) {
         return HUGE_VAL;
     }
     double *rest = mwi_alloc(job, path->width, sizeof *rest);

@@ -12,8 +12,8 @@
 typedef struct mwi_track {
     mwi_path *path; /* NULL unless it drives a node's transform or weights */
     mw_index node;
-    mw_index link;              /* MW_NONE for weights */
-    bool has_unknown_extension; /* it must not be dropped */
+    mw_index link; /* MW_NONE for weights */
+    bool must_keep_channel;
     double lever;         /* at most how many metres a unit of the path's error moves anything */
     double share;         /* its claim on the bound, beside the others of its chain */
     double safe;          /* as the path's, for this channel alone */

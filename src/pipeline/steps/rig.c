@@ -25,9 +25,10 @@ static const mw_option options[] = {
 /* JSON with no "asset" is no glTF. What does not parse, and a pipe, goes by its name. */
 static bool is_skeleton_file(mwi_job *job, const mwi_setting *file) {
     mwi_job trial = mwi_job_trial(job);
+    const unsigned flags = MWI_FILE_MAP | MWI_FILE_JSON;
     mwi_blob *bytes = file->file.data != NULL
                           ? mwi_file_from_memory(&trial, file->file.data, file->file.size)
-                          : mwi_file_read(&trial, file->text, MWI_FILE_MAP, &(mwi_file_problem){0});
+                          : mwi_file_read(&trial, file->text, flags, &(mwi_file_problem){0});
     const mwi_format *format = bytes != NULL ? mwi_format_by_content(mwi_blob_slice(bytes)) : NULL;
     bool is_skeleton = mw_format_from_path(file->text) == MW_FORMAT_UNKNOWN;
     if (format != NULL && format->id == MW_FORMAT_GLTF) {

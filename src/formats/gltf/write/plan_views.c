@@ -250,7 +250,7 @@ static bool find_image_views(mwi_gltf_plan *plan) {
     return mwi_ok(plan->job);
 }
 
-/* While an unknown extension pins the views they are all written, so an image stays in its view
+/* While an unknown extension may refer to views they are all written, so an image stays in its view
  * even in a .gltf. */
 static void place_images(mwi_gltf_plan *plan) {
     const bool images_in_buffer = plan->images_in_buffer;
