@@ -2,6 +2,7 @@
 #ifndef MESHWRIGHT_H
 #define MESHWRIGHT_H
 
+#include "add_model.h"
 #include "animation.h"
 #include "array.h"
 #include "base.h"
@@ -9,6 +10,7 @@
 #include "build.h"
 #include "context.h"
 #include "drag.h"
+#include "edit_materials.h"
 #include "editor.h"
 #include "info.h"
 #include "io.h"

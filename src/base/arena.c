@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/arena_join.h"
 #include "base/memory.h"
 
 #include <stdatomic.h>
@@ -25,6 +26,7 @@ struct mwi_arena {
     atomic_size_t references;
     mw_context *ctx;
     mwi_arena *parent;
+    mwi_arena *joined;
     block *current;
     size_t used;
 };
@@ -43,6 +45,11 @@ mwi_arena *mwi_arena_create(mwi_job *job, mwi_arena *parent) {
     return arena;
 }
 
+void mwi_arena_join(mwi_arena *arena, mwi_arena *other) {
+    atomic_fetch_add(&other->references, 1);
+    arena->joined = other;
+}
+
 void mwi_arena_release(mwi_arena *arena) {
     while (arena != NULL && atomic_fetch_sub(&arena->references, 1) == 1) {
         while (arena->current != NULL) {
@@ -50,6 +57,7 @@ void mwi_arena_release(mwi_arena *arena) {
             mwi_free(arena->ctx, arena->current);
             arena->current = previous;
         }
+        mwi_arena_release(arena->joined);
         mwi_arena *parent = arena->parent;
         mwi_free(arena->ctx, arena);
         arena = parent;

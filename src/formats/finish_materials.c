@@ -5,17 +5,13 @@
 #include "base/threads.h"
 #include "formats/plain_model.h"
 #include "formats/shading.h"
-#include "image/alpha.h"
+#include "scene/alpha_sampling.h"
 #include "scene/slots.h"
 #include "scene/texels.h"
+#include "scene/vertex_colors.h"
 
 /* Few formats say what a colour map's alpha is for, so it is classified by sampling it under the
- * material's faces: an atlas may have transparent padding, or leaves in one corner and bark in
- * another. */
-
-enum {
-    MOST_SAMPLES = 1 << 18 /* of one material, besides one for each triangle */
-};
+ * material's faces. */
 
 typedef struct alpha_class {
     mw_index image; /* the colour map, if its alpha is to be classified */
@@ -29,15 +25,6 @@ typedef struct classifier {
     MWI_LIST(mw_index) images;
 } classifier;
 
-typedef struct alpha_sampler {
-    const mwi_pixels *pixels;
-    mw_sampler sampler;
-    double area;
-    double density; /* samples for each unit of area */
-    double position[2];
-    mwi_alpha_stats stats;
-} alpha_sampler;
-
 /* An opacity map is classified before it is resampled, which would soften its outlines. */
 static const mw_texture_slot *alpha_slot(const mw_scene *scene, size_t material) {
     const mw_material *own = &scene->materials.items[material];
@@ -45,50 +32,12 @@ static const mw_texture_slot *alpha_slot(const mw_scene *scene, size_t material)
     return mask != NULL ? mask : mw_material_slot(own, NULL, "baseColorTexture");
 }
 
-static void add_area(void *data, const mwi_uv_triangle *triangle) {
-    alpha_sampler *s = data;
-    s->area += mwi_uv_area(triangle);
-}
-
-/* Samples by Roberts's R2 low-discrepancy sequence, which does not alias with patterns as a grid
- * does. */
-static void sample_triangle(void *data, const mwi_uv_triangle *triangle) {
-    static const double steps[2] = {0.7548776662466927, 0.5698402909980532};
-    alpha_sampler *s = data;
-    const double(*p)[2] = triangle->corners;
-    const size_t count =
-        1 + (size_t)fmin(fmax(mwi_uv_area(triangle) * s->density, 0), MOST_SAMPLES);
-    for (size_t i = 0; i < count; i++) {
-        for (size_t k = 0; k < 2; k++) {
-            s->position[k] += steps[k] - (s->position[k] + steps[k] >= 1);
-        }
-        const bool outside = s->position[0] + s->position[1] > 1;
-        const double a = outside ? 1 - s->position[0] : s->position[0];
-        const double b = outside ? 1 - s->position[1] : s->position[1];
-        const double u = p[0][0] + a * (p[1][0] - p[0][0]) + b * (p[2][0] - p[0][0]);
-        const double v = p[0][1] + a * (p[1][1] - p[0][1]) + b * (p[2][1] - p[0][1]);
-        mwi_alpha_stats_add(&s->stats, s->pixels,
-                            mwi_texel_at(u, s->pixels->width, s->sampler.wrap_s),
-                            mwi_texel_at(v, s->pixels->height, s->sampler.wrap_t));
-    }
-}
-
 static void classify_material(const mw_scene *scene, mw_index material, const mwi_pixels *pixels,
                               alpha_class *found) {
-    static const mwi_uv_triangle halves[2] = {{{{0, 0}, {1, 0}, {0, 1}}},
-                                              {{{1, 1}, {1, 0}, {0, 1}}}};
-    const mw_texture_slot *slot = alpha_slot(scene, material);
-    alpha_sampler s = {.pixels = pixels, .sampler = mwi_slot_sampler(scene, slot)};
-    mwi_visit_uv_triangles(scene, material, slot, 1, add_area, &s);
-    s.density = fmin(fmax((double)mwi_pixel_count(pixels), 4096), MOST_SAMPLES / s.area);
-    mwi_visit_uv_triangles(scene, material, slot, 1, sample_triangle, &s);
-    if (s.stats.count == 0) {
-        s.density = fmin(s.density, MOST_SAMPLES);
-        sample_triangle(&s, &halves[0]);
-        sample_triangle(&s, &halves[1]);
-    }
-    found->kind = mwi_alpha_stats_kind(&s.stats);
-    found->cutoff = mwi_alpha_stats_cutoff(&s.stats);
+    const mwi_alpha_stats stats =
+        mwi_sample_alpha(scene, material, alpha_slot(scene, material), pixels);
+    found->kind = mwi_alpha_stats_kind(&stats);
+    found->cutoff = mwi_alpha_stats_cutoff(&stats);
 }
 
 /* An image that cannot be read is passed on as it is, with the mode that its reader chose. */
@@ -258,15 +207,6 @@ static void move_diffuse(mwi_job *job, mw_scene *scene, mw_material *material) {
     }
 }
 
-static bool is_white(mw_array *colors) {
-    const mwi_range range = mwi_array_range(colors);
-    bool white = true;
-    for (size_t k = 0; k < colors->view.components; k++) {
-        white &= range.low[k] >= mwi_view_divisor(&colors->view);
-    }
-    return white;
-}
-
 static bool would_tint_texture(const mw_scene *scene, const mw_part *part) {
     const mw_material *material = mw_scene_material(scene, part->material);
     mw_array *colors = mwi_mesh_array(part->mesh, MW_COLOR, 0);
@@ -274,49 +214,11 @@ static bool would_tint_texture(const mw_scene *scene, const mw_part *part) {
                                       ? mw_material_slot(material, NULL, "baseColorTexture")
                                       : NULL;
     return slot != NULL && mwi_mesh_array(part->mesh, MW_UV, mwi_slot_uv_set(slot)) != NULL &&
-           !mwi_material_has_note(material, MWI_NOTE_TINTED) && !is_white(colors);
-}
-
-/* Meshes with the same vertex count share one white array, so that meshes that shared all their
- * vertex arrays still do. */
-typedef struct white_arrays {
-    mwi_streams streams;
-    mwi_map by_count;
-} white_arrays;
-
-static mw_array *provide_white(mwi_job *job, white_arrays *known, size_t count) {
-    const mw_index earlier = mwi_map_get(&known->by_count, count);
-    if (earlier < known->streams.count) {
-        return mwi_array_retain(known->streams.items[earlier].array);
-    }
-    mwi_stream *white = MWI_PUSH(job, &known->streams);
-    if (white == NULL || (white->array = mwi_array_create(job, MW_U8, 4, count)) == NULL) {
-        return NULL;
-    }
-    white->array->view.normalized = true;
-    memset(mwi_array_data(white->array), UINT8_MAX, 4 * count);
-    mwi_map_set(job, &known->by_count, count, (mw_index)known->streams.count - 1);
-    return mwi_array_retain(white->array);
-}
-
-/* glTF multiplies by COLOR_0 alone, and allows no gap before COLOR_1. */
-static void shift_color_sets(mwi_job *job, mw_part *part, white_arrays *whites) {
-    mw_mesh *mesh = mwi_mesh_copy(job, part->mesh);
-    if (mesh == NULL) {
-        return;
-    }
-    mwi_mesh_remove(mesh, MW_COLOR, MWI_MOST_SETS - 1);
-    for (uint32_t set = (uint32_t)mw_mesh_attribute_count(mesh, MW_COLOR); set > 0; set--) {
-        mwi_streams_put(job, &mesh->streams, MW_COLOR, set,
-                        mwi_array_retain(mwi_mesh_array(mesh, MW_COLOR, set - 1)));
-    }
-    mwi_streams_put(job, &mesh->streams, MW_COLOR, 0,
-                    provide_white(job, whites, mesh->vertex_count));
-    mwi_mesh_replace(&part->mesh, mesh);
+           !mwi_material_has_note(material, MWI_NOTE_TINTED) && mwi_mesh_is_tinted(part->mesh);
 }
 
 static void finish_parts(mwi_job *job, mw_scene *scene) {
-    white_arrays whites = {0};
+    mwi_white_arrays whites = {0};
     mw_index matte = MW_NONE;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
@@ -327,12 +229,11 @@ static void finish_parts(mwi_job *job, mw_scene *scene) {
                     matte != MW_NONE ? matte : mwi_plain_add_material(job, scene, MW_NONE, false);
                 part->material = matte;
             } else if (would_tint_texture(scene, part)) {
-                shift_color_sets(job, part, &whites);
+                mwi_part_hide_colors(job, part, &whites);
             }
         }
     }
-    mwi_streams_free(job->ctx, &whites.streams);
-    mwi_map_free(job->ctx, &whites.by_count);
+    mwi_white_arrays_free(job->ctx, &whites);
 }
 
 bool mwi_finish_materials(mwi_job *job, mw_scene *scene) {

@@ -1,6 +1,8 @@
 /* Building a recipe by calls, and reading it back. */
 #include "pipeline/recipe.h"
 
+#include "pipeline/paths.h"
+
 mw_recipe *mwi_recipe_create(mwi_job *job) {
     mw_recipe *recipe = mwi_alloc(job, 1, sizeof *recipe);
     if (recipe != NULL) {
@@ -125,7 +127,7 @@ static bool set(mwi_job *job, mw_recipe *recipe, const char *step, const char *o
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%s has no option \"%.100s\"%s", step, option,
                         mwi_suggestion_remark(&name));
     }
-    if ((file.data != NULL && found->type != MW_VALUE_FILE) ||
+    if ((file.data != NULL && mwi_value_path(found, value).option->type != MW_VALUE_FILE) ||
         !mwi_value_is_sound(found, value, &fault)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%s: %s %s", step, option, fault.text);
     }
@@ -166,11 +168,12 @@ const char *mw_recipe_file(const mw_recipe *recipe, size_t index, const mw_optio
     for (size_t i = 0; (use = mwi_recipe_use_at(recipe, i)) != NULL; i++) {
         for (size_t k = 0; k < use->setting_count; k++) {
             const mwi_setting *setting = &use->settings[k];
-            const mw_value_type type = setting->option->type;
+            const mwi_path_value file = mwi_value_path(setting->option, setting->text);
+            const mw_value_type type = file.option->type;
             if ((type == MW_VALUE_FILE || type == MW_VALUE_NEW_FILE) &&
                 setting->file.data == NULL && index-- == 0) {
-                *option = setting->option;
-                return setting->text;
+                *option = file.option;
+                return file.path;
             }
         }
     }

@@ -1,6 +1,7 @@
 /* Reading a recipe file. Each JSON value becomes the text that a flag would have had. */
 #include "base/json_file.h"
 #include "base/path.h"
+#include "pipeline/paths.h"
 #include "pipeline/recipe.h"
 
 typedef struct recipe_reader {
@@ -29,13 +30,16 @@ static void add_text(const mwi_json *json, mwi_json_value *value, mwi_text *text
 
 static void add_setting(recipe_reader *r, mwi_step_use *use, const mw_option *option,
                         const char *value) {
-    const bool is_path = option->type == MW_VALUE_FILE || option->type == MW_VALUE_NEW_FILE ||
-                         option->type == MW_VALUE_FOLDER;
+    const mwi_path_value file = mwi_value_path(option, value);
+    const mw_value_type type = file.option->type;
+    const bool is_path =
+        type == MW_VALUE_FILE || type == MW_VALUE_NEW_FILE || type == MW_VALUE_FOLDER;
     mwi_text path = mwi_text_begin(r->job);
-    if (is_path && r->path != NULL && !mwi_path_is_absolute(value)) {
+    mwi_text_add(&path, value, (size_t)(file.path - value));
+    if (is_path && r->path != NULL && !mwi_path_is_absolute(file.path)) {
         mwi_text_add(&path, r->path, (size_t)(mwi_path_name(r->path) - r->path));
     }
-    mwi_text_put(&path, value);
+    mwi_text_put(&path, file.path);
     mwi_recipe_add_setting(r->job, r->recipe, use, option, mwi_text_string(&path));
     mwi_text_free(&path);
 }

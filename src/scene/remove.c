@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "image/kinds.h"
 #include "scene/curve.h"
+#include "scene/pointers.h"
 
 typedef struct removal {
     mwi_job *job;
@@ -11,7 +12,7 @@ typedef struct removal {
     const mw_index *numbers; /* for each old index, the new one or MW_NONE */
 } removal;
 
-static const char *const pointer_prefixes[MW_VARIANTS + 1] = {
+const char *const mwi_pointer_prefixes[MW_VARIANTS + 1] = {
     [MW_NODES] = "/nodes/",
     [MW_GEOMETRIES] = "/meshes/",
     [MW_MATERIALS] = "/materials/",
@@ -34,7 +35,7 @@ mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind) 
 
 static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel *channel,
                            const char **rest) {
-    const mw_index index = mwi_pointer_index(channel->pointer, pointer_prefixes[kind], rest);
+    const mw_index index = mwi_pointer_index(channel->pointer, mwi_pointer_prefixes[kind], rest);
     return index < mw_scene_count(scene, kind) ? index : MW_NONE;
 }
 
@@ -74,7 +75,7 @@ static bool renumber_pointer(const removal *work, mw_channel *channel) {
         return index == MW_NONE;
     }
     mwi_text text = mwi_text_begin(work->job);
-    mwi_text_format(&text, "%s%u%s", pointer_prefixes[work->kind], work->numbers[index], rest);
+    mwi_text_format(&text, "%s%u%s", mwi_pointer_prefixes[work->kind], work->numbers[index], rest);
     channel->pointer = mwi_arena_string(work->job, work->scene->arena, mwi_text_string(&text));
     mwi_text_free(&text);
     return true;

@@ -2,7 +2,7 @@
  * direction, as in the sample "convert-between-workflows" beside the extension's specification. */
 #include "scene/specular_glossiness.h"
 
-#include "base/text.h"
+#include "base/json.h"
 #include "base/threads.h"
 #include "math/color.h"
 #include "scene/texels.h"
@@ -188,6 +188,20 @@ static converted convert_surface(mwi_job *job, mw_scene *scene, mw_index index, 
     return convert(&given, false);
 }
 
+/* An extension with only default values is kept as an empty object in the material's `json`. */
+static void remove_empty_extension(mwi_job *job, mw_scene *scene, mw_material *material) {
+    if (material->json == NULL || strstr(material->json, MWI_SPECULAR_GLOSSINESS "\":{}") == NULL) {
+        return;
+    }
+    mwi_json json = {0};
+    mwi_json_value *root = mwi_json_parse(job, &json, material->json, strlen(material->json), 0);
+    if (root != NULL) {
+        mwi_json_take(&json, mwi_json_enter(&json, root, "extensions"), MWI_SPECULAR_GLOSSINESS);
+        material->json = mwi_json_unread_members(&json, root, scene->arena);
+    }
+    mwi_json_free(&json);
+}
+
 static void convert_material(mwi_job *job, mw_scene *scene, mw_index index,
                              mwi_texture_list *released) {
     mw_material *material = &scene->materials.items[index];
@@ -201,6 +215,7 @@ static void convert_material(mwi_job *job, mw_scene *scene, mw_index index,
     for (size_t k = 0; k < 2; k++) {
         mwi_material_release_slot(job, material, MWI_SPECULAR_GLOSSINESS, old_slots[k], released);
     }
+    remove_empty_extension(job, scene, material);
 }
 
 static bool mentions_extension(const char *text) {

@@ -49,11 +49,10 @@ bool mwi_texels_decode(mwi_job *job, const mw_scene *scene, const mw_texture_slo
 }
 
 /* Materials with the same maps encode to the same bytes, and can share the image. */
-static mw_index provide_image(mwi_job *job, mw_scene *scene, const mwi_texels *texels,
-                              mwi_slice png) {
+mw_index mwi_scene_provide_image(mwi_job *job, mw_scene *scene, mwi_slice file, const char *name) {
     for (mw_index i = 0; i < scene->images.count; i++) {
         const mw_view bytes = mw_array_view(scene->images.items[i].bytes);
-        if (bytes.count == png.size && memcmp(bytes.data, png.data, png.size) == 0) {
+        if (bytes.count == file.size && memcmp(bytes.data, file.data, file.size) == 0) {
             return i;
         }
     }
@@ -61,19 +60,21 @@ static mw_index provide_image(mwi_job *job, mw_scene *scene, const mwi_texels *t
     if (image == NULL) {
         return MW_NONE;
     }
-    *image = (mw_image){.name = texels->name,
-                        .mime_type = MWI_PNG,
-                        .bytes = mwi_array_of_bytes(job, png),
-                        .width = texels->pixels.width,
-                        .height = texels->pixels.height};
-    return (mw_index)scene->images.count - 1;
+    const mwi_image_facts facts = mwi_image_probe(file.data, file.size);
+    *image = (mw_image){.name = name,
+                        .mime_type = facts.mime_type,
+                        .bytes = mwi_array_of_bytes(job, file),
+                        .width = facts.width,
+                        .height = facts.height};
+    return mwi_ok(job) ? (mw_index)scene->images.count - 1 : MW_NONE;
 }
 
 bool mwi_texels_add(mwi_job *job, mw_scene *scene, const mwi_texels *texels, const char *slot_name,
                     mw_texture_slot *out) {
     mwi_blob *png = mwi_pixels_encode(job, &texels->pixels, (mwi_encoding){.codec = MWI_CODEC_PNG});
     const mw_index shown =
-        png != NULL ? provide_image(job, scene, texels, mwi_blob_slice(png)) : MW_NONE;
+        png != NULL ? mwi_scene_provide_image(job, scene, mwi_blob_slice(png), texels->name)
+                    : MW_NONE;
     mwi_blob_release(png);
     const mw_index sampler = mwi_scene_provide_sampler(job, scene, &texels->sampler);
     mw_texture *texture = shown != MW_NONE ? MWI_PUSH(job, &scene->textures) : NULL;

@@ -32,6 +32,9 @@ uint32_t mwi_texel_at(double coordinate, uint32_t size, uint32_t wrap);
 bool mwi_texels_decode(mwi_job *job, const mw_scene *scene, const mw_texture_slot *slot,
                        mwi_texels *out);
 
+/* The image with these bytes, which is added if there is none. `name` must outlive the scene. */
+mw_index mwi_scene_provide_image(mwi_job *job, mw_scene *scene, mwi_slice file, const char *name);
+
 /* Adds a PNG and a texture to the scene, and gives a core slot that shows them. */
 bool mwi_texels_add(mwi_job *job, mw_scene *scene, const mwi_texels *texels, const char *slot_name,
                     mw_texture_slot *out);

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { contentsOf, isSanitized, runIn, runWithFault, tool } from './support/faults.mjs';
 import { Folder, environment } from './support/run.mjs';
+import { repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
 
 const SPECIMENS = specimens();
@@ -36,6 +37,23 @@ for (const operation of [
     exhaust({ 'in.glb': character(), ...SETTINGS }, ['in.glb', ...operation.split(' ')]);
   });
 }
+
+test('each allocation may fail in adding a model and editing materials', () => {
+  const gltf = character();
+  gltf.use('KHR_materials_variants', 'KHR_animation_pointer');
+  gltf.json.extensions = { KHR_materials_variants: { variants: [{ name: 'red' }] } };
+  gltf.json.extras = { notes: { by: 'Ann' } };
+  gltf.primitive.extensions =
+    { KHR_materials_variants: { mappings: [{ material: 0, variants: [0] }] } };
+  gltf.attribute('COLOR_0', 'VEC3', repeat([1, 0, 0], vertexCount(gltf)));
+  gltf.clip({ name: 'glow', pointer: '/materials/0/emissiveFactor', values: [0, 0, 0, 1, 1, 1] });
+  const edits = ['color-map=paint.tga', 'roughness-map=wood.png', 'occlusion-map=wood.png',
+    'metallic-map=none', 'vertex-colors=false', 'vertex-colors=true'];
+  const steps = [{ step: 'add-model', file: 'in.glb' },
+    ...edits.map((edit) => ({ step: 'material', set: `*:${edit}` }))];
+  exhaust({ 'in.glb': gltf, 'edits.json': JSON.stringify({ steps }), ...COMPANIONS },
+    ['in.glb', 'recipe', 'edits.json']);
+});
 
 function outputsOf(folder, words, fault) {
   fs.rmSync(folder.path('out'), { recursive: true, force: true });
