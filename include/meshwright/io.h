@@ -75,6 +75,13 @@ MW_API mw_scene *mw_scene_load(mw_context *ctx, const char *path, const mw_load_
 MW_API mw_scene *mw_scene_load_memory(mw_context *ctx, const void *data, size_t size,
                                       const mw_load_opts *opts, mw_error *err);
 
+typedef enum mw_unit {
+    MW_UNIT_METRES,
+    MW_UNIT_CENTIMETRES,
+    MW_UNIT_MILLIMETRES,
+    MW_UNIT_INCHES
+} mw_unit;
+
 typedef struct mw_save_opts {
     size_t size;
 
@@ -89,6 +96,12 @@ typedef struct mw_save_opts {
 
     /* Default MW_FORMAT_UNKNOWN: the one that the path names, or GLB in memory. */
     mw_format format;
+
+    /* For STL, OBJ and PLY, which state no axis or unit: write the scene's +Y as +Z, and its
+     * lengths in this unit. Default false and metres; anything else is an error for another format.
+     */
+    bool z_up;
+    mw_unit unit;
 } mw_save_opts;
 
 MW_API void mw_save_opts_init(mw_save_opts *opts, size_t size);

@@ -19,6 +19,7 @@
 #include "model.h"
 #include "optimize.h"
 #include "painter.h"
+#include "place.h"
 #include "pose.h"
 #include "recipe.h"
 #include "render.h"

@@ -21,7 +21,11 @@ typedef enum mw_normal_mode {
 
     /* Three vertices and one normal for each triangle. One with an index out of range is dropped,
      * with a warning. */
-    MW_NORMALS_FLAT
+    MW_NORMALS_FLAT,
+
+    /* Smooth across edges that fold by up to `crease_degrees`, and sharp across the rest, where
+     * vertices are split. A large flat face stays exactly flat beside a fillet. */
+    MW_NORMALS_CREASE
 } mw_normal_mode;
 
 typedef struct mw_normal_opts {
@@ -30,6 +34,8 @@ typedef struct mw_normal_opts {
 
     /* The step that positions are rounded to. Default 0: about 1e-5 of the mesh's size. */
     double rounding;
+
+    double crease_degrees; /* for MW_NORMALS_CREASE; default 30 */
 } mw_normal_opts;
 
 MW_API void mw_normal_opts_init(mw_normal_opts *opts, size_t size);

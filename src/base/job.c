@@ -17,6 +17,7 @@ typedef struct mwi_pending_warning {
     const char *code;
     const char *kind;
     size_t count;
+    bool unavoidable;
     char message[MESSAGE_SIZE];
 } mwi_pending_warning;
 
@@ -101,6 +102,18 @@ void mwi_warn_as(mwi_job *job, const char *code, const char *kind, const char *f
     va_end(arguments);
 }
 
+void mwi_warn_unavoidable(mwi_job *job, const char *code, const char *kind, const char *format,
+                          ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_warning(job, code, kind, NULL, format, arguments);
+    va_end(arguments);
+    mwi_pending_warning *warning = *find_warning(job, kind);
+    if (warning != NULL) {
+        warning->unavoidable = true;
+    }
+}
+
 void mwi_warn(mwi_job *job, const char *code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -173,7 +186,7 @@ bool mwi_job_flush(mwi_job *job) {
             const mw_warning warning = {pending->code, pending->message, pending->count};
             opts->on_warning(opts->user, &warning);
         }
-        total += pending->count;
+        total += pending->unavoidable ? 0 : pending->count;
         mwi_free(job->ctx, pending);
     }
     if (total > 0 && opts->strict) {

@@ -54,6 +54,10 @@ void mwi_warn(mwi_job *job, const char *code, const char *format, ...) MWI_PRINT
 void mwi_warn_as(mwi_job *job, const char *code, const char *kind, const char *format, ...)
     MWI_PRINTF(4, 5);
 
+/* The same, for a loss that no file of the output's format could avoid. Strict mode allows it. */
+void mwi_warn_unavoidable(mwi_job *job, const char *code, const char *kind, const char *format, ...)
+    MWI_PRINTF(4, 5);
+
 /* Counts a repeat of an earlier warning, if there is one, so the caller need not find its place. */
 bool mwi_warn_again(mwi_job *job, const char *format);
 

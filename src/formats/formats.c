@@ -4,15 +4,15 @@
 
 /* Content is tried in this order, so formats with a firm signature come first. */
 static const mwi_format formats[] = {
-    {MW_FORMAT_GLB, "glb", mwi_glb_recognize, mwi_glb_read, mwi_glb_write},
-    {MW_FORMAT_FBX, "fbx", mwi_fbx_recognize, mwi_fbx_read, NULL},
-    {MW_FORMAT_GBO, "gbo", mwi_gbo_recognize, mwi_gbo_read, mwi_gbo_write},
-    {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write},
-    {MW_FORMAT_ALEMBIC, "abc", mwi_alembic_recognize, mwi_alembic_read, NULL},
-    {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write},
-    {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL},
-    {MW_FORMAT_STL, "stl", mwi_stl_recognize, mwi_stl_read, mwi_stl_write},
-    {MW_FORMAT_OBJ, "obj", mwi_obj_recognize, mwi_obj_read, mwi_obj_write},
+    {MW_FORMAT_GLB, "glb", mwi_glb_recognize, mwi_glb_read, mwi_glb_write, false},
+    {MW_FORMAT_FBX, "fbx", mwi_fbx_recognize, mwi_fbx_read, NULL, false},
+    {MW_FORMAT_GBO, "gbo", mwi_gbo_recognize, mwi_gbo_read, mwi_gbo_write, false},
+    {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write, false},
+    {MW_FORMAT_ALEMBIC, "abc", mwi_alembic_recognize, mwi_alembic_read, NULL, false},
+    {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write, true},
+    {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL, false},
+    {MW_FORMAT_STL, "stl", mwi_stl_recognize, mwi_stl_read, mwi_stl_write, true},
+    {MW_FORMAT_OBJ, "obj", mwi_obj_recognize, mwi_obj_read, mwi_obj_write, true},
 };
 
 const mwi_format *mwi_format_by_id(mw_format id) {
@@ -83,6 +83,16 @@ static const mwi_format *choose_format(mwi_job *job, const char *path, mw_format
     return NULL;
 }
 
+static bool check_unit_and_axes(mwi_job *job, const mwi_format *format, const mw_save_opts *opts) {
+    if ((unsigned)opts->unit > MW_UNIT_INCHES) {
+        return mwi_fail(job, MW_ERROR_ARGUMENT, "%d is not a unit", (int)opts->unit);
+    }
+    return format->unitless || (!opts->z_up && opts->unit == MW_UNIT_METRES) ||
+           mwi_fail(job, MW_ERROR_ARGUMENT,
+                    "a .%s is in metres with Y up; only STL, OBJ and PLY take another unit or axis",
+                    format->ending);
+}
+
 typedef struct saving {
     const mwi_format *format;
     const mw_scene *scene;
@@ -101,7 +111,7 @@ static void save(mwi_job *job, const mw_scene *scene, const char *path, mw_bytes
     mw_save_opts_init(&opts, sizeof opts);
     const mwi_format *format =
         mwi_opts_read(job, &opts, given) ? choose_format(job, path, opts.format) : NULL;
-    if (format != NULL) {
+    if (format != NULL && check_unit_and_axes(job, format, &opts)) {
         opts.embed |= path == NULL;
         mwi_output_save(job, path, memory, scene->inputs, write_scene,
                         &(saving){format, scene, &opts});

@@ -14,6 +14,8 @@ typedef struct mwi_format {
 
     /* NULL when the format is only read. */
     bool (*write)(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
+    bool unitless; /* its files state no unit or up axis, so a writer may be asked for any */
 } mwi_format;
 
 /* NULL when there is none. */

@@ -69,7 +69,8 @@ static bool add_own_step(const command_line *line) {
     return mwi_ok(line->job);
 }
 
-/* It holds for every use of the step, wherever it stands, and over what a recipe file says. */
+/* Returns whether the recipe has the step. The setting holds for every use of it, wherever that
+ * stands, and over what a recipe file says. */
 static bool set_option(const command_line *line, const mw_step *step, mw_argument argument) {
     const mw_option *option = mwi_find_option(step, &(mwi_suggestion){.typed = argument.name});
     const mwi_step_use *use = NULL;
@@ -81,9 +82,33 @@ static bool set_option(const command_line *line, const mw_step *step, mw_argumen
             is_used = true;
         }
     }
-    return is_used ? mwi_ok(line->job)
-                   : mwi_fail(line->job, MW_ERROR_ARGUMENT, "--%s goes with --%s", argument.name,
-                              step->name);
+    return is_used;
+}
+
+/* A setting that several steps have, as --crease, is one flag for them all. */
+static bool flag_reaches(const mw_flag *flag, const mw_step *step) {
+    if (step == flag->step || step->role != MW_STEP_FLAG || flag->step->role != MW_STEP_FLAG) {
+        return step == flag->step;
+    }
+    const mw_option *option = mwi_find_option(step, &(mwi_suggestion){.typed = flag->option.name});
+    return option != NULL && option != mwi_step_flag_value(step);
+}
+
+static void apply_flag(const command_line *line, const mw_flag *flag, mw_argument argument) {
+    mwi_text steps = mwi_text_begin(line->job);
+    bool is_used = false;
+    const mw_step *step = NULL;
+    for (size_t i = 0; (step = mw_step_at(i)) != NULL; i++) {
+        if (flag_reaches(flag, step)) {
+            is_used |= set_option(line, step, argument);
+            mwi_text_format(&steps, "%s--%s", steps.bytes.count > 0 ? " or " : "", step->name);
+        }
+    }
+    if (!is_used) {
+        mwi_set_error(line->job, MW_ERROR_ARGUMENT, "--%s goes with %s", argument.name,
+                      mwi_text_string(&steps));
+    }
+    mwi_text_free(&steps);
 }
 
 static void set_options(const command_line *line) {
@@ -93,7 +118,7 @@ static void set_options(const command_line *line) {
     }
     for (size_t i = 0; i < line->argument_count && mwi_ok(line->job); i++) {
         if (!flag_of(line, i)->adds_step) {
-            set_option(line, flag_of(line, i)->step, line->arguments[i]);
+            apply_flag(line, flag_of(line, i), line->arguments[i]);
         }
     }
 }

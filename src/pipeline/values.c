@@ -85,6 +85,18 @@ mw_tolerance mwi_parse_tolerance(const char *text) {
     return (mw_tolerance){found >= 0 ? number / divisors[found] : -1, found == 0};
 }
 
+double mwi_parse_length(const char *text) {
+    static const double divisors[] = {1, 1, 100, 1000, 1 / 0.0254, 1 / 0.3048};
+    double number = 0;
+    const char *unit = mwi_parse_leading_number(text, &number);
+    if (unit == NULL) {
+        return (double)NAN;
+    }
+    unit += strspn(unit, " ");
+    const int found = mwi_find_choice(unit, strlen(unit), "|m|cm|mm|in|ft");
+    return found >= 0 ? number / divisors[found] : (double)NAN;
+}
+
 static bool is_whole_within(double number, double lowest, double highest) {
     return number >= lowest && number <= highest && number == floor(number);
 }

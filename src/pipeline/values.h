@@ -36,6 +36,9 @@ size_t mwi_parse_numbers(const char *text, double *numbers, size_t most);
 /* Metres, a length with its unit, or a percentage. The amount is negative if it is none. */
 mw_tolerance mwi_parse_tolerance(const char *text);
 
+/* In metres, from a number that may have m, cm, mm, in or ft after it. NAN if it is none. */
+double mwi_parse_length(const char *text);
+
 /* A name such as "white", or RGB, RRGGBB or RRGGBBAA in hexadecimal, with or without a '#'. */
 bool mwi_parse_color(const char *text, uint8_t color[4]);
 

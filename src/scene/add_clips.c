@@ -7,6 +7,7 @@
 #include "scene/keys.h"
 #include "scene/matching.h"
 #include "scene/pose.h"
+#include "scene/transform.h"
 
 enum {
     PARTNER_DRIVEN = 1 << 7 /* of the two parts of a split node */
@@ -262,13 +263,33 @@ static void add_all(transfer *work) {
     }
 }
 
+/* The stored pose as it was before the scene was centred, grounded or sized. That scale is no
+ * change of unit: added clips must follow it as the scene's own do. */
+static mw_pose *create_unplaced_pose(mwi_job *job, const mw_scene *scene) {
+    mw_pose *pose = mwi_pose_create(job, scene);
+    mw_index *tops = pose != NULL ? mwi_nodes_find_tops(job, scene) : NULL;
+    for (size_t i = 0; tops != NULL && i < scene->nodes.count; i++) {
+        const mw_node *top = &scene->nodes.items[tops[i]];
+        if (!mwi_node_is_placement(top)) {
+            continue;
+        }
+        const mwi_matrix placement = mwi_node_matrix(top);
+        mwi_matrix back;
+        if (mwi_matrix_invert(&placement, &back)) {
+            pose->nodes[i].world = mwi_matrix_multiply(&back, &pose->nodes[i].world);
+        }
+    }
+    mwi_free(job->ctx, tops);
+    return pose;
+}
+
 static void transfer_clips(mwi_job *job, mw_scene *scene, const mw_scene *other,
                            const mwi_matching *matching) {
     transfer work = {.job = job,
                      .scene = scene,
                      .other = other,
-                     .our_pose = mwi_pose_create(job, scene),
-                     .their_pose = mwi_pose_create(job, other),
+                     .our_pose = create_unplaced_pose(job, scene),
+                     .their_pose = create_unplaced_pose(job, other),
                      .matches = matching->matches,
                      .is_joint = matching->is_joint,
                      .driven = mwi_alloc(job, other->nodes.count, 1),

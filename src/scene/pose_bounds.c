@@ -30,18 +30,55 @@ typedef struct bounding {
     const mw_pose *pose;
     const mwi_indices *nodes;
     bool (*next)(mwi_pose_iterator *it);
+    bool only_indexed;
     mw_bounds *bounds; /* for each of those nodes */
 } bounding;
 
-static void bound_part(mwi_job *job, const bounding *work, size_t index, const mw_mesh *mesh,
-                       const mwi_deformation *deformation) {
+static void mark_indexed(const mw_mesh *mesh, bool *used) {
+    enum {
+        BATCH = 256
+    };
+    uint32_t corners[3 * BATCH];
+    const size_t size = mwi_mesh_primitive_size(mesh);
+    const size_t total = mwi_mesh_primitive_count(mesh);
+    for (size_t first = 0; first < total; first += BATCH) {
+        const size_t count = mwi_min(BATCH, total - first);
+        mwi_mesh_read_primitives(mesh, first, count, corners);
+        for (size_t i = 0; i < count * size; i++) {
+            used[corners[i]] = true;
+        }
+    }
+}
+
+/* Keeps the points that these parts draw, and returns how many there are. */
+static size_t reduce_to_indexed(mwi_job *job, const mw_part *parts, size_t part_count,
+                                double *points) {
+    const size_t count = parts->mesh->vertex_count;
+    bool *used = mwi_alloc_zeroed(job, count, sizeof *used);
+    for (size_t i = 0; used != NULL && i < part_count; i++) {
+        mark_indexed(parts[i].mesh, used);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; used != NULL && i < count; i++) {
+        if (used[i]) {
+            mwi_vec3_store(points + 3 * kept++, mwi_vec3_at(points, i));
+        }
+    }
+    mwi_free(job->ctx, used);
+    return kept;
+}
+
+/* The parts share their vertices. */
+static void bound_parts(mwi_job *job, const bounding *work, size_t index, const mw_part *parts,
+                        size_t part_count, const mwi_deformation *deformation) {
     const mw_index node = work->nodes->items[index];
     const size_t instances = work->pose->scene->nodes.items[node].instance_count;
-    size_t count = mesh->vertex_count;
-    double *points = mwi_pose_points(job, work->pose, node, mesh, deformation);
+    double *points = mwi_pose_points(job, work->pose, node, parts->mesh, deformation);
     if (points == NULL) {
         return;
     }
+    size_t count = work->only_indexed ? reduce_to_indexed(job, parts, part_count, points)
+                                      : parts->mesh->vertex_count;
     if (count > 8 && (uint64_t)instances * count > MOST_EXACT_VERTICES) {
         count = reduce_to_corners(points, count);
     }
@@ -58,11 +95,15 @@ static bool bound_node(mwi_job *job, void *data, size_t index) {
     work->bounds[index] = mwi_bounds_empty();
     const bool any =
         work->next(&it) && mwi_pose_deformation(job, work->pose, it.node, &deformation);
-    for (size_t i = 0; any && i < it.geometry->part_count && mwi_ok(job); i++) {
-        const mw_mesh *mesh = it.geometry->parts[i].mesh;
-        const bool shared = i > 0 && mwi_mesh_same_vertices(mesh, it.geometry->parts[i - 1].mesh);
-        if (!shared && mwi_mesh_array(mesh, MW_POSITION, 0) != NULL) {
-            bound_part(job, work, index, mesh, &deformation);
+    for (size_t first = 0, end = 1; any && first < it.geometry->part_count && mwi_ok(job);
+         first = end++) {
+        const mw_part *parts = it.geometry->parts;
+        while (end < it.geometry->part_count &&
+               mwi_mesh_same_vertices(parts[end].mesh, parts[first].mesh)) {
+            end++;
+        }
+        if (mwi_mesh_array(parts[first].mesh, MW_POSITION, 0) != NULL) {
+            bound_parts(job, work, index, parts + first, end - first, &deformation);
         }
     }
     mwi_palette_free(job->ctx, &deformation.palette);
@@ -84,12 +125,17 @@ static bool bound_nodes(mwi_job *job, bounding work, mw_bounds *bounds) {
 
 bool mwi_pose_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
                      mw_bounds *bounds) {
-    return bound_nodes(job, (bounding){pose, nodes, mwi_pose_next, NULL}, bounds);
+    return bound_nodes(job, (bounding){pose, nodes, mwi_pose_next, false, NULL}, bounds);
 }
 
 bool mwi_pose_visible_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
                              mw_bounds *bounds) {
-    return bound_nodes(job, (bounding){pose, nodes, mwi_pose_next_visible, NULL}, bounds);
+    return bound_nodes(job, (bounding){pose, nodes, mwi_pose_next_visible, false, NULL}, bounds);
+}
+
+bool mwi_pose_drawn_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
+                           mw_bounds *bounds) {
+    return bound_nodes(job, (bounding){pose, nodes, mwi_pose_next_visible, true, NULL}, bounds);
 }
 
 mw_status mw_pose_read_bounds(const mw_pose *pose, mw_bounds *bounds, mw_error *err) {

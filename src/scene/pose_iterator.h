@@ -50,4 +50,8 @@ bool mwi_check_instance_limit(mwi_job *job, const mw_scene *scene, const mwi_ind
 bool mwi_pose_visible_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
                              mw_bounds *bounds);
 
+/* The same, also without the vertices that no index refers to. */
+bool mwi_pose_drawn_bounds(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
+                           mw_bounds *bounds);
+
 #endif

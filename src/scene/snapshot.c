@@ -50,8 +50,9 @@ static void warn_of_scene(mwi_job *job, const mw_scene *scene, const mwi_snapsho
     };
     for (size_t i = 0; i < MWI_COUNT(losses); i++) {
         if (losses[i].count > 0) {
-            mwi_warn_as(job, "feature-dropped", losses[i].what, "%s has no place for %s (%zu here)",
-                        features->name, losses[i].what, losses[i].count);
+            mwi_warn_unavoidable(job, "feature-dropped", losses[i].what,
+                                 "%s has no place for %s (%zu here)", features->name,
+                                 losses[i].what, losses[i].count);
         }
     }
 }
@@ -89,8 +90,8 @@ static void warn_of_attributes(mwi_job *job, const mw_mesh *mesh, uint32_t uv_se
             stream->attribute == MW_CUSTOM && stream->set == mwi_mesh_dual_share_set(mesh);
         const char *what = of_skin ? NULL : name_of_loss(stream, uv_set, features);
         if (what != NULL) {
-            mwi_warn_as(job, "attribute-dropped", what, "%s has no place for %s", features->name,
-                        what);
+            mwi_warn_unavoidable(job, "attribute-dropped", what, "%s has no place for %s",
+                                 features->name, what);
         }
     }
 }
@@ -99,7 +100,8 @@ bool mwi_snapshot_fits_floats(const mwi_snapshot *snapshot) {
     const double harmless_share = 1e-6;
     const double harmless_metres = 5e-4;
     const double diagonal = mwi_length(mwi_bounds_size(&snapshot->bounds));
-    const double harmless = fmin(harmless_share * diagonal, harmless_metres);
+    const double harmless =
+        fmin(harmless_share * diagonal, harmless_metres * snapshot->units_per_metre);
     for (size_t i = 0; i < snapshot->meshes.count; i++) {
         const mwi_snapshot_mesh *mesh = &snapshot->meshes.items[i];
         for (size_t k = 0; k < 3 * mesh->vertex_count; k++) {
@@ -128,6 +130,7 @@ typedef struct walk {
     const mw_pose *pose;
     const mwi_format_features *features;
     mwi_snapshot *snapshot;
+    mwi_matrix to_file; /* from the world's unit and axes */
 
     /* The current instance. */
     const char *name;
@@ -175,7 +178,10 @@ static bool pose_vertices(walk *work, const mw_mesh *mesh) {
     posed->mesh = mesh;
     memset(posed->new_index, 0xff, count * sizeof(uint32_t));
     mwi_pose_deform(work->pose, work->it.node, mesh, work->deformation, posed->placed);
-    mwi_vertices_transform(job->ctx, posed->placed, count, &work->it.matrix);
+    const mwi_matrix matrix = mwi_matrix_is_identity(&work->to_file)
+                                  ? work->it.matrix
+                                  : mwi_matrix_multiply(&work->to_file, &work->it.matrix);
+    mwi_vertices_transform(job->ctx, posed->placed, count, &matrix);
     return true;
 }
 
@@ -303,8 +309,9 @@ static void add_part(walk *work, const mw_part *part) {
         return;
     }
     if (shape.primitive_size < 3 && !work->features->lines_and_points) {
-        mwi_warn(job, "not-a-surface", "%s has no place for the lines or points of \"%s\"",
-                 work->features->name, mwi_name_or_empty(work->name));
+        mwi_warn_unavoidable(job, "not-a-surface", "lines or points",
+                             "%s has no place for the lines or points of \"%s\"",
+                             work->features->name, mwi_name_or_empty(work->name));
         return;
     }
     if (!pose_vertices(work, part->mesh)) {
@@ -395,11 +402,21 @@ static mw_index find_common_image(const mw_scene *scene, const mwi_snapshot *sna
     return common;
 }
 
+/* With Z up, the front of the model faces -Y. */
+static mwi_matrix matrix_to_file(bool z_up, double scale) {
+    const double kept = z_up ? 0 : scale;
+    const double turned = z_up ? scale : 0;
+    return (mwi_matrix){{scale, 0, 0, 0, 0, kept, turned, 0, 0, 0.0 - turned, kept, 0, 0, 0, 0, 1}};
+}
+
 bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_format_features *features,
-                         mwi_snapshot *snapshot) {
-    *snapshot = (mwi_snapshot){.bounds = mwi_bounds_empty()};
+                         const mw_save_opts *opts, mwi_snapshot *snapshot) {
+    static const double units_per_metre[MW_UNIT_INCHES + 1] = {1, 100, 1000, 1 / 0.0254};
+    *snapshot = (mwi_snapshot){.bounds = mwi_bounds_empty(),
+                               .units_per_metre = units_per_metre[opts->unit]};
     mw_pose *pose = mwi_pose_create(job, scene);
     walk work = {.job = job, .pose = pose, .features = features, .snapshot = snapshot};
+    work.to_file = matrix_to_file(opts->z_up, snapshot->units_per_metre);
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes) &&
         mwi_check_instance_limit(job, scene, &nodes)) {

@@ -42,12 +42,14 @@ typedef struct mwi_snapshot {
     size_t line_count;
     size_t placement_count;
     mw_bounds bounds;
+    double units_per_metre;
     mw_index image; /* for a format with one texture: what all meshes show, or else MW_NONE */
 } mwi_snapshot;
 
-/* Fails if there is nothing that the format can hold. Free `snapshot` either way. */
+/* In the unit and axes of `opts`. Fails if there is nothing that the format can hold. Free
+ * `snapshot` either way. */
 bool mwi_snapshot_create(mwi_job *job, const mw_scene *scene, const mwi_format_features *features,
-                         mwi_snapshot *snapshot);
+                         const mw_save_opts *opts, mwi_snapshot *snapshot);
 void mwi_snapshot_free(const mw_context *ctx, mwi_snapshot *snapshot);
 
 /* Whether rounding to `float` moves no coordinate by over a millionth of the snapshot's size, or by

@@ -16,6 +16,7 @@
 typedef struct node_plan {
     bool moves;       /* it is a joint, or a clip drives its transform */
     bool holds_mesh;  /* in itself or below */
+    bool holds_joint; /* likewise */
     bool takes_rigid; /* its keys take the remainder too, which is rigid */
 } node_plan;
 
@@ -68,27 +69,31 @@ static void choose_basis(transformer *t) {
     t->basis = scaling(t->signs, is_rigid(&rest) ? size : 1);
 }
 
-static void survey_nodes(const transformer *t) {
-    const mw_scene *scene = t->scene;
+static void survey_nodes(const mw_scene *scene, node_plan *plans) {
     for (size_t i = 0; i < scene->clips.count; i++) {
         const mw_clip *clip = &scene->clips.items[i];
         for (size_t k = 0; k < clip->channel_count; k++) {
             const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
             if (target.node != MW_NONE && target.property <= MW_SCALE) {
-                t->plans[target.node].moves = true;
+                plans[target.node].moves = true;
             }
         }
     }
     for (size_t i = 0; i < scene->skins.count; i++) {
         for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
-            t->plans[scene->skins.items[i].joints[k]].moves = true;
+            mw_index above = scene->skins.items[i].joints[k];
+            plans[above].moves = true;
+            for (; above != MW_NONE && !plans[above].holds_joint;
+                 above = scene->nodes.items[above].parent) {
+                plans[above].holds_joint = true;
+            }
         }
     }
     for (mw_index i = 0; i < scene->nodes.count; i++) {
         mw_index above = scene->nodes.items[i].geometry != MW_NONE ? i : MW_NONE;
-        for (; above != MW_NONE && !t->plans[above].holds_mesh;
+        for (; above != MW_NONE && !plans[above].holds_mesh;
              above = scene->nodes.items[above].parent) {
-            t->plans[above].holds_mesh = true;
+            plans[above].holds_mesh = true;
         }
     }
 }
@@ -228,11 +233,11 @@ static void rebase_skin(const transformer *t, mw_skin *skin) {
 }
 
 /* Skinned vertices ignore their node, and glTF wants such a node to have no transform. */
-static bool only_shows_skin(const transformer *t, mw_index index) {
-    const mw_node *node = &t->scene->nodes.items[index];
-    const mw_geometry *geometry = mw_scene_geometry(t->scene, node->geometry);
+static bool only_shows_skin(const mw_scene *scene, const node_plan *plans, mw_index index) {
+    const mw_node *node = &scene->nodes.items[index];
+    const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
     bool only = geometry != NULL && node->skin != MW_NONE && node->first_child == MW_NONE &&
-                node->camera == MW_NONE && node->light == MW_NONE && !t->plans[index].moves;
+                node->camera == MW_NONE && node->light == MW_NONE && !plans[index].moves;
     for (size_t i = 0; only && i < geometry->part_count; i++) {
         only = mwi_mesh_array(geometry->parts[i].mesh, MW_JOINTS, 0) != NULL;
     }
@@ -264,7 +269,8 @@ static void add_parent(const transformer *t, mw_index index, const mwi_matrix *m
 static void take_remainder(const transformer *t, mw_index index) {
     mw_node *node = &t->scene->nodes.items[index];
     const mwi_matrix rest = remainder_of(t, node->parent, index);
-    if (mwi_matrix_is_identity(&rest) || (is_rigid(&rest) && only_shows_skin(t, index))) {
+    if (mwi_matrix_is_identity(&rest) ||
+        (is_rigid(&rest) && only_shows_skin(t->scene, t->plans, index))) {
         return;
     }
     const mwi_matrix local = mwi_node_matrix(node);
@@ -314,7 +320,7 @@ static void transform_keys(const void *data, const mw_channel *channel, const mw
 static void bake(transformer *t) {
     mw_scene *scene = t->scene;
     const size_t node_count = scene->nodes.count;
-    survey_nodes(t);
+    survey_nodes(scene, t->plans);
     choose_basis(t);
     choose_mesh_basis(t);
     mwi_scene_apply(t->job, scene, "transforming", mwi_transform_meshes, &t->mesh_basis);
@@ -426,4 +432,76 @@ bool mwi_scene_reorient(mwi_job *job, mw_scene *scene, bool z_up, double scale) 
                                          .scale = {scale, scale, scale}}};
     return mwi_scene_wrap_roots(job, scene, &place) &&
            mwi_scene_scale_lengths(job, scene, scale, 1);
+}
+
+/* Scaling and moving a whole scene by its roots. */
+
+#define PLACEMENT "placement"
+
+bool mwi_node_is_placement(const mw_node *node) {
+    const char *suffix = node->name != NULL ? strrchr(node->name, '_') : NULL;
+    return node->parent == MW_NONE && suffix != NULL && strcmp(suffix + 1, PLACEMENT) == 0;
+}
+
+/* Keys would override a root's new transform, also those of clips that a skeleton gets later, and
+ * an unknown extension may depend on the old one. */
+static bool needs_parent(const mw_scene *scene, const mw_node *root, const node_plan *plan) {
+    return plan->moves || (plan->holds_joint && !mwi_node_is_placement(root)) ||
+           (has_extensions(root->json) && mwi_scene_has_unknown_extension(scene));
+}
+
+/* A uniform scale commutes with a rotation, so a transform stays a transform. */
+static void scale_and_move_node(mwi_job *job, mw_scene *scene, mw_index index,
+                                const mwi_matrix *change) {
+    mw_node *node = &scene->nodes.items[index];
+    const mwi_matrix local = mwi_node_matrix(node);
+    const mwi_matrix placed = mwi_matrix_multiply(change, &local);
+    if (!mwi_all_finite(placed.m, 16)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT,
+                      "the transform of node %u \"%s\" becomes too large to hold", index,
+                      mwi_name_or_empty(node->name));
+    } else if (node->matrix != NULL) {
+        mwi_node_set_matrix(job, scene, index, &placed);
+    } else {
+        mwi_vec3_store(node->transform.translation, mwi_matrix_column(&placed, 3));
+        mwi_vec3_store(node->transform.scale,
+                       mwi_scale(mwi_vec3_load(node->transform.scale), change->m[0]));
+    }
+}
+
+static void scale_and_move_root(mwi_job *job, mw_scene *scene, const node_plan *plans,
+                                mw_index root, const mwi_matrix *change) {
+    const mw_node *node = &scene->nodes.items[root];
+    if (only_shows_skin(scene, plans, root) &&
+        !mwi_geometry_has_volume(scene, mw_scene_geometry(scene, node->geometry))) {
+        return;
+    }
+    if (!needs_parent(scene, node, &plans[root])) {
+        scale_and_move_node(job, scene, root, change);
+        return;
+    }
+    const mw_index parent = mwi_node_insert_parent(job, scene, root);
+    if (parent != MW_NONE) {
+        mwi_node_name_helper(job, scene, parent, root, PLACEMENT);
+        scale_and_move_node(job, scene, parent, change);
+    }
+}
+
+bool mwi_scene_scale_and_move(mwi_job *job, mw_scene *scene, double scale, mwi_vec3 shift) {
+    const size_t count = scene->nodes.count;
+    mwi_matrix change = scaling((double[]){1, 1, 1}, scale);
+    mwi_vec3_store(change.m + 12, shift);
+    node_plan *plans = mwi_alloc_zeroed(job, count, sizeof *plans);
+    bool *wanted = plans != NULL ? find_roots_to_wrap(job, scene) : NULL;
+    if (wanted != NULL) {
+        survey_nodes(scene, plans);
+    }
+    for (mw_index i = 0; wanted != NULL && i < count && mwi_ok(job); i++) {
+        if (wanted[i]) {
+            scale_and_move_root(job, scene, plans, i, &change);
+        }
+    }
+    mwi_free(job->ctx, plans);
+    mwi_free(job->ctx, wanted);
+    return mwi_ok(job) && (scale == 1 || mwi_scene_scale_lengths(job, scene, scale, 1));
 }

@@ -15,6 +15,13 @@ bool mwi_scene_reorient(mwi_job *job, mw_scene *scene, bool z_up, double scale);
 /* Gives each root a parent with the transform and the matrix of `place`. */
 bool mwi_scene_wrap_roots(mwi_job *job, mw_scene *scene, const mw_node *place);
 
+/* Scales by a factor above 0 about the origin, and then translates. It rewrites no vertex and no
+ * key of a node: a root takes the change, or gets a parent for it if it cannot. */
+bool mwi_scene_scale_and_move(mwi_job *job, mw_scene *scene, double scale, mwi_vec3 shift);
+
+/* Whether it is such a parent, which is known by its name: NODE_placement. */
+bool mwi_node_is_placement(const mw_node *node);
+
 /* Scales the lengths that cameras, lights and materials hold, and the keys that drive them. Those
  * in the world's units, which no node's scale reaches, take `world`. A volume's thickness is in its
  * mesh's units, and takes `mesh`. */

@@ -28,6 +28,7 @@ for (const [name, contents] of Object.entries(SPECIMENS)) {
 for (const operation of [
   'save out.glb', 'save out.gltf', 'save out.obj', 'save out.stl', 'save out.ply', 'save out.gbo',
   'add-clips in.glb', 'transform', 'merge', 'weld', 'normals smooth', 'normals flat', 'tangents',
+  'normals crease', 'place center', 'place ground', 'place height',
   'edges', 'simplify', 'model out.json', 'model out.obj',
   'compress none', 'compress quantize', 'compress meshopt', 'compress draco', 'optimize out.glb',
   'rig heat', 'rig envelope', 'pose pose.json', 'simulate bodies.json',

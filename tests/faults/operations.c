@@ -27,6 +27,16 @@ static void transform(subject *s) {
     mw_scene_transform(s->scene, mirror, NULL, &s->error);
 }
 
+static void place(subject *s) {
+    if (asks_for(s, "center")) {
+        mw_scene_center(s->scene, NULL, &s->error);
+    } else if (asks_for(s, "ground")) {
+        mw_scene_ground(s->scene, NULL, &s->error);
+    } else {
+        mw_scene_set_height(s->scene, 1.8, NULL, &s->error);
+    }
+}
+
 static void merge(subject *s) {
     mw_scene_merge(s->scene, NULL, &s->error);
 }
@@ -42,6 +52,7 @@ static void normals(subject *s) {
     mw_normal_opts opts;
     mw_normal_opts_init(&opts, sizeof opts);
     opts.mode = asks_for(s, "flat") ? MW_NORMALS_FLAT : MW_NORMALS_SMOOTH;
+    opts.mode = asks_for(s, "crease") ? MW_NORMALS_CREASE : opts.mode;
     mw_scene_compute_normals(s->scene, &opts, NULL, &s->error);
 }
 
@@ -169,6 +180,7 @@ operation *find_operation(const char *name) {
         {"save", save},
         {"add-clips", add_clips},
         {"transform", transform},
+        {"place", place},
         {"merge", merge},
         {"weld", weld},
         {"normals", normals},

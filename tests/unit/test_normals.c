@@ -1,8 +1,8 @@
 #include "meshes.h"
 
-static const mw_normal_opts missing = {sizeof missing, MW_NORMALS_MISSING, 0};
-static const mw_normal_opts smooth = {sizeof smooth, MW_NORMALS_SMOOTH, 0};
-static const mw_normal_opts flat = {sizeof flat, MW_NORMALS_FLAT, 0};
+static const mw_normal_opts missing = {.size = sizeof missing, .mode = MW_NORMALS_MISSING};
+static const mw_normal_opts smooth = {.size = sizeof smooth, .mode = MW_NORMALS_SMOOTH};
+static const mw_normal_opts flat = {.size = sizeof flat, .mode = MW_NORMALS_FLAT};
 static const mwi_vec3 x_axis = {1, 0, 0};
 static const mwi_vec3 z_axis = {0, 0, 1};
 
@@ -55,7 +55,8 @@ static void smooth_crosses_a_split_and_keeps_the_vertices(void **state) {
     assert_vec3(value_of(mesh, MW_NORMAL, 3), value_of(mesh, MW_NORMAL, 0), 0);
     assert_ptr_equal(mw_mesh_indices(mesh).data, indices);
     assert_int_equal(mw_mesh_vertex_count(mesh), 6);
-    compute(mesh, &(mw_normal_opts){sizeof smooth, MW_NORMALS_SMOOTH, 1e-12});
+    compute(mesh,
+            &(mw_normal_opts){.size = sizeof smooth, .mode = MW_NORMALS_SMOOTH, .rounding = 1e-12});
     assert_vec3(value_of(mesh, MW_NORMAL, 3), x_axis, 1e-8);
     mw_mesh_release(mesh);
 }

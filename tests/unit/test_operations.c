@@ -32,8 +32,8 @@ static mw_status merge_with_bare_box(mw_mesh *mesh, mw_error *err) {
 
 static mw_status run(mw_mesh *mesh, step which, mw_error *err) {
     static const double mirror[16] = {-2, 1, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0, 1, 2, 3, 1};
-    const mw_normal_opts normals = {sizeof normals,
-                                    which == FLAT ? MW_NORMALS_FLAT : MW_NORMALS_SMOOTH, 0};
+    const mw_normal_opts normals = {.size = sizeof normals,
+                                    .mode = which == FLAT ? MW_NORMALS_FLAT : MW_NORMALS_SMOOTH};
     const mw_tangent_opts tangents = {
         sizeof tangents, which == MIKKTSPACE ? MW_TANGENTS_MIKKTSPACE : MW_TANGENTS_PER_VERTEX, 1};
     mw_simplify_opts simpler;

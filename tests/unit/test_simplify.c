@@ -224,7 +224,8 @@ static void flat_and_unwelded_input_does_as_well(void **state) {
     put(welded, MW_NORMAL, 0, NOTHING);
     mw_mesh *flat = mw_mesh_copy(welded, NULL);
     assert_ok(mw_mesh_compute_normals(
-        flat, &(mw_normal_opts){sizeof(mw_normal_opts), MW_NORMALS_FLAT, 0}, NULL, NULL));
+        flat, &(mw_normal_opts){.size = sizeof(mw_normal_opts), .mode = MW_NORMALS_FLAT}, NULL,
+        NULL));
     mw_mesh *loose = mw_mesh_copy(flat, NULL);
     put(loose, MW_NORMAL, 0, NOTHING);
     const double error = simplify(welded, to_count(200)).error;

@@ -81,7 +81,8 @@ static void a_shaken_grid_is_put_together_again(void **state) {
         const uint32_t rows = 1 + random_below(9);
         mw_mesh *loose = mw_mesh_create_plane(f->ctx, columns, rows, columns, rows, NULL);
         assert_ok(mw_mesh_compute_normals(
-            loose, &(mw_normal_opts){sizeof(mw_normal_opts), MW_NORMALS_FLAT, 0}, NULL, NULL));
+            loose, &(mw_normal_opts){.size = sizeof(mw_normal_opts), .mode = MW_NORMALS_FLAT}, NULL,
+            NULL));
         double *positions = mw_mesh_edit(loose, MW_POSITION, 0, NULL);
         for (size_t i = 0; round % 2 && i < 3 * mw_mesh_vertex_count(loose); i++) {
             positions[i] += random_between(-0.002, 0.002);

@@ -174,11 +174,10 @@ static void write_mesh(mwi_output *output, const gbo_mesh *mesh) {
 
 bool mwi_gbo_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
     static const mwi_format_features features = {.name = "GBO", .normals = true, .uvs = true};
-    (void)opts;
     mwi_job *job = output->job;
     mwi_snapshot snapshot;
     gbo_mesh mesh = {0};
-    if (mwi_snapshot_create(job, scene, &features, &snapshot) &&
+    if (mwi_snapshot_create(job, scene, &features, opts, &snapshot) &&
         check_count(job, scene, snapshot.triangle_count) &&
         choose_ranges(job, &snapshot.bounds, &mesh.header) && merge(job, &snapshot, &mesh)) {
         write_mesh(output, &mesh);

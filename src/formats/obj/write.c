@@ -85,16 +85,17 @@ static void warn_of_losses(mwi_job *job, const mwi_snapshot_mesh *mesh) {
         translucent |= mesh->colors[4 * i + 3] < 1;
     }
     if (translucent) {
-        mwi_warn(job, "attribute-dropped", "OBJ has no place for the alpha of vertex colours");
+        mwi_warn_unavoidable(job, "attribute-dropped", "vertex alpha",
+                             "OBJ has no place for the alpha of vertex colours");
     }
     if ((mesh->normals != NULL && mesh->primitive_size < 3) ||
         (mesh->uvs != NULL && mesh->primitive_size == 1)) {
-        mwi_warn(job, "attribute-dropped",
-                 "OBJ has no place for normals on lines and points, or UVs on points");
+        mwi_warn_unavoidable(job, "attribute-dropped", "attributes of lines and points",
+                             "OBJ has no place for normals on lines and points, or UVs on points");
     }
 }
 
-static bool write_scene(mwi_output *output, const mw_scene *scene) {
+static bool write_scene(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
     static const mwi_format_features features = {.name = "OBJ",
                                                  .normals = true,
                                                  .uvs = true,
@@ -104,7 +105,7 @@ static bool write_scene(mwi_output *output, const mw_scene *scene) {
                                                  .lines_and_points = true};
     mwi_snapshot snapshot;
     mwi_obj_written_library library = {0};
-    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
+    if (mwi_snapshot_create(output->job, scene, &features, opts, &snapshot)) {
         for (size_t i = 0; i < snapshot.meshes.count; i++) {
             warn_of_losses(output->job, &snapshot.meshes.items[i]);
         }
@@ -118,10 +119,9 @@ static bool write_scene(mwi_output *output, const mw_scene *scene) {
 }
 
 bool mwi_obj_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
-    (void)opts;
     mw_scene *copy = mwi_scene_copy(output->job, scene);
     const bool sound = copy != NULL && mwi_scene_convert_specular_glossiness(output->job, copy) &&
-                       write_scene(output, copy);
+                       write_scene(output, copy, opts);
     mw_scene_free(copy);
     return sound;
 }

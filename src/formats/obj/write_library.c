@@ -49,8 +49,9 @@ static void add_wrapping(library_writer *w, const mw_texture_slot *slot) {
     if (sampler->wrap_s == MW_WRAP_CLAMP && sampler->wrap_t == MW_WRAP_CLAMP) {
         mwi_text_put(&w->text, " -clamp on");
     } else {
-        mwi_warn(w->output->job, "material-approximated",
-                 "OBJ cannot mirror a %s or clamp it one way, so it repeats", slot->name);
+        mwi_warn_unavoidable(w->output->job, "material-approximated", "wrap modes",
+                             "OBJ cannot mirror a %s or clamp it one way, so it repeats",
+                             slot->name);
     }
 }
 
@@ -90,12 +91,13 @@ static void add_maps(library_writer *w, const mw_material *material) {
         const mw_texture_slot *slot = &material->slots[i];
         const char *keyword = map_keyword(slot);
         if (keyword == NULL) {
-            mwi_warn(w->output->job, "image-dropped", "OBJ has no place for the %s of \"%s\"",
-                     slot->name, mwi_name_or_empty(material->name));
+            mwi_warn_unavoidable(w->output->job, "image-dropped", "texture slots",
+                                 "OBJ has no place for the %s of \"%s\"", slot->name,
+                                 mwi_name_or_empty(material->name));
         } else if (!mwi_slots_coincide(slot, mwi_leading_slot(material))) {
-            mwi_warn(w->output->job, "image-dropped",
-                     "the %s of \"%s\" has UVs of its own, and OBJ has one set", slot->name,
-                     mwi_name_or_empty(material->name));
+            mwi_warn_unavoidable(w->output->job, "image-dropped", "textures with their own UVs",
+                                 "the %s of \"%s\" has UVs of its own, and OBJ has one set",
+                                 slot->name, mwi_name_or_empty(material->name));
         } else {
             add_map(w, keyword, slot);
             if (strcmp(keyword, "map_Kd") == 0 && material->alpha_mode != MW_ALPHA_OPAQUE) {
@@ -131,9 +133,10 @@ static void add_factors(library_writer *w, const mw_material *material) {
         }
     }
     if (approximated) {
-        mwi_warn(w->output->job, "material-approximated",
-                 "OBJ has no place for the extensions, back faces or alpha cutoff of \"%s\"",
-                 mwi_name_or_empty(material->name));
+        mwi_warn_unavoidable(
+            w->output->job, "material-approximated", "material features",
+            "OBJ has no place for the extensions, back faces or alpha cutoff of \"%s\"",
+            mwi_name_or_empty(material->name));
     }
 }
 

@@ -195,9 +195,8 @@ bool mwi_ply_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
                                           .colors = true,
                                           .one_texture = output->path != NULL,
                                           .lines_and_points = true};
-    (void)opts;
     mwi_snapshot snapshot;
-    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
+    if (mwi_snapshot_create(output->job, scene, &features, opts, &snapshot)) {
         write_snapshot(output, scene, &snapshot);
     }
     mwi_snapshot_free(output->job->ctx, &snapshot);

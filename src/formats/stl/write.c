@@ -72,9 +72,8 @@ static void write_binary(mwi_output *output, const mwi_snapshot *snapshot) {
 
 bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts) {
     static const mwi_format_features features = {.name = "STL"};
-    (void)opts;
     mwi_snapshot snapshot;
-    if (mwi_snapshot_create(output->job, scene, &features, &snapshot)) {
+    if (mwi_snapshot_create(output->job, scene, &features, opts, &snapshot)) {
         if (snapshot.triangle_count <= UINT32_MAX && mwi_snapshot_fits_floats(&snapshot)) {
             write_binary(output, &snapshot);
         } else {

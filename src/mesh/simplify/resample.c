@@ -305,7 +305,7 @@ static mw_mesh *make_vertices(mwi_job *job, const mwi_finishing *work, size_t in
 }
 
 static void shade_flat(mwi_job *job, const mw_mesh *source, mw_mesh **mesh) {
-    const mw_normal_opts normals = {sizeof normals, MW_NORMALS_FLAT, 0};
+    const mw_normal_opts normals = {.size = sizeof normals, .mode = MW_NORMALS_FLAT};
     const mw_tangent_opts tangents = {sizeof tangents, MW_TANGENTS_PER_VERTEX,
                                       mw_mesh_tangent_uv_set(source)};
     const mw_weld_opts weld = {.size = sizeof weld};

@@ -1,4 +1,4 @@
-/* Missing and smooth normals, and the call for all three modes. */
+/* Missing and smooth normals, and the call for every mode. */
 #include "base/number.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
@@ -9,7 +9,7 @@
 #define SHORTEST_NORMAL 1e-12
 
 void mw_normal_opts_init(mw_normal_opts *opts, size_t size) {
-    const mw_normal_opts defaults = {.mode = MW_NORMALS_MISSING};
+    const mw_normal_opts defaults = {.mode = MW_NORMALS_MISSING, .crease_degrees = 30};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
@@ -17,14 +17,25 @@ mw_normal_opts mwi_normal_opts_read(mwi_job *job, const mw_normal_opts *given) {
     mw_normal_opts opts;
     mw_normal_opts_init(&opts, sizeof opts);
     mwi_opts_read(job, &opts, given);
-    if ((unsigned)opts.mode > MW_NORMALS_FLAT) {
+    if ((unsigned)opts.mode > MW_NORMALS_CREASE) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "%d is not a mode for normals", (int)opts.mode);
     }
     if (!isfinite(opts.rounding) || opts.rounding < 0) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "the rounding is %s, and must be 0 or more",
                       mwi_show(opts.rounding).text);
     }
+    if (!(opts.crease_degrees >= 0)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT, "the crease angle is %s, and must be 0 or more",
+                      mwi_show(opts.crease_degrees).text);
+    }
     return opts;
+}
+
+uint32_t *mwi_weld_for_normals(mwi_job *job, const mwi_surface *surface,
+                               const mw_normal_opts *opts) {
+    const double step =
+        opts->rounding > 0 ? opts->rounding : mwi_surface_step(surface, DEFAULT_ROUNDING);
+    return mwi_surface_weld(job, surface, step);
 }
 
 static void straighten_range(void *data, size_t begin, size_t end) {
@@ -139,9 +150,7 @@ static void renew_run(mwi_job *job, mw_mesh **run, size_t count, renewal *work) 
 
 static void renew_surface(mwi_job *job, mw_mesh **meshes, const mwi_surface *surface,
                           const mw_normal_opts *opts) {
-    const double step =
-        opts->rounding > 0 ? opts->rounding : mwi_surface_step(surface, DEFAULT_ROUNDING);
-    uint32_t *leaders = mwi_surface_weld(job, surface, step);
+    uint32_t *leaders = mwi_weld_for_normals(job, surface, opts);
     double *smooth =
         leaders != NULL ? mwi_smooth_normals(job, surface, surface->positions, leaders) : NULL;
     bool *renewed = mwi_alloc(job, surface->vertex_count, sizeof *renewed);
@@ -174,9 +183,12 @@ static bool smooth_meshes(mwi_job *job, mw_mesh **meshes, size_t count, const vo
 }
 
 bool mwi_compute_normals(mwi_job *job, mw_mesh **meshes, size_t count, const void *opts) {
-    const bool flat = ((const mw_normal_opts *)opts)->mode == MW_NORMALS_FLAT;
-    return mwi_parts_apply(job, meshes, count, mwi_part_has_faces,
-                           flat ? mwi_flatten_normals : smooth_meshes, opts);
+    static mwi_operation *const by_mode[] = {[MW_NORMALS_MISSING] = smooth_meshes,
+                                             [MW_NORMALS_SMOOTH] = smooth_meshes,
+                                             [MW_NORMALS_FLAT] = mwi_flatten_normals,
+                                             [MW_NORMALS_CREASE] = mwi_crease_normals};
+    const mw_normal_mode mode = ((const mw_normal_opts *)opts)->mode;
+    return mwi_parts_apply(job, meshes, count, mwi_part_has_faces, by_mode[mode], opts);
 }
 
 mw_status mw_mesh_compute_normals(mw_mesh *mesh, const mw_normal_opts *opts, bool *changed,

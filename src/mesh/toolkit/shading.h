@@ -44,8 +44,16 @@ bool mwi_mesh_put_normals(mwi_job *job, mw_mesh *mesh, mw_array *normals);
 bool mwi_derive_target_normals(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
                                const bool *renewed);
 
-/* For meshes with faces. It takes no options. */
+/* Derives all normals of the morph targets of unshared meshes, and keeps their hard edges hard. */
+bool mwi_renew_target_normals(mwi_job *job, mw_mesh *const *meshes, size_t count);
+
+/* The leaders of the vertices, by the options' rounding. The caller frees them. */
+uint32_t *mwi_weld_for_normals(mwi_job *job, const mwi_surface *surface,
+                               const mw_normal_opts *opts);
+
+/* For meshes with faces. They take an mw_normal_opts. */
 mwi_operation mwi_flatten_normals;
+mwi_operation mwi_crease_normals;
 
 /* The directions in which u and v rise along a triangle. */
 typedef struct mwi_uv_frame {

@@ -1,7 +1,7 @@
 /* Per-vertex tangents, and splitting vertices for the per-corner tangents of MikkTSpace. */
-#include "base/map.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
+#include "mesh/toolkit/splitting.h"
 
 #include <string.h>
 
@@ -75,64 +75,19 @@ static bool sum_at_vertices(mwi_job *job, const mwi_mapping *mapping, mwi_corner
     return mwi_ok(job);
 }
 
-/* A run's vertices, followed by the copies that its corners' tangents call for. */
-typedef struct splitting {
-    const mwi_corner_tangents *made;
+typedef struct filling {
+    const mwi_splitting *split;
     const double *normals; /* from the run's first vertex */
-    MWI_LIST(uint32_t) sources;
-    MWI_LIST(uint32_t) groups;
-    mwi_map copies; /* by vertex and group */
     double *tangents;
-} splitting;
-
-static uint32_t vertex_with_group(mwi_job *job, splitting *work, uint32_t vertex, uint32_t group) {
-    const double *tangents = work->made->tangents;
-    const uint32_t held = work->groups.items[vertex];
-    if (held == MW_NONE) {
-        work->groups.items[vertex] = group;
-    }
-    if (held == MW_NONE || group == held || group == MW_NONE ||
-        mwi_all_equal(tangents + (size_t)4 * held, tangents + (size_t)4 * group, 4)) {
-        return vertex;
-    }
-    const uint64_t key = (uint64_t)vertex << 32 | group;
-    uint32_t copy = mwi_map_get(&work->copies, key);
-    if (copy == MW_NONE && MWI_PUSH(job, &work->sources) && MWI_PUSH(job, &work->groups)) {
-        copy = (uint32_t)work->groups.count - 1;
-        work->sources.items[copy] = vertex;
-        work->groups.items[copy] = group;
-        mwi_map_set(job, &work->copies, key, copy);
-    }
-    return copy;
-}
-
-/* Rewrites the run's corners in the surface, to count from its own first vertex. */
-static bool split_vertices(mwi_job *job, splitting *work, const mwi_surface *surface, size_t first,
-                           size_t end) {
-    const size_t count = surface->meshes[first]->vertex_count;
-    const uint32_t start = surface->first_vertices[first];
-    const uint32_t *groups = work->made->groups;
-    if (!MWI_EXTEND(job, &work->sources, count) || !MWI_EXTEND(job, &work->groups, count)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        work->sources.items[i] = i;
-        work->groups.items[i] = groups != NULL ? MW_NONE : start + i;
-    }
-    for (size_t i = (size_t)3 * surface->first_triangles[first];
-         groups != NULL && i < (size_t)3 * surface->first_triangles[end] && mwi_ok(job); i++) {
-        surface->corners[i] = vertex_with_group(job, work, surface->corners[i] - start, groups[i]);
-    }
-    return mwi_ok(job);
-}
+} filling;
 
 static void fill_range(void *data, size_t begin, size_t end) {
-    const splitting *work = data;
+    const filling *work = data;
     for (size_t i = begin; i < end; i++) {
-        const size_t group = work->groups.items[i];
+        const size_t group = work->split->groups.items[i];
         double *tangent = work->tangents + 4 * i;
         if (group != MW_NONE) {
-            memcpy(tangent, work->made->tangents + 4 * group, 4 * sizeof *tangent);
+            memcpy(tangent, work->split->values + 4 * group, 4 * sizeof *tangent);
         } else {
             /* MikkTSpace gives X here, even along the normal. */
             const mwi_vec3 normal = mwi_vec3_at(work->normals, i);
@@ -152,43 +107,26 @@ static void drop_old_tangents(mwi_job *job, mw_mesh *mesh) {
     mwi_mesh_remove(mesh, MW_TANGENT, 0);
 }
 
-static mw_mesh *make_vertices(mwi_job *job, splitting *work, const mw_mesh *mesh) {
-    const size_t count = work->sources.count;
-    mw_mesh *made = count > mesh->vertex_count
-                        ? mwi_mesh_select(job, mesh, work->sources.items, count)
-                        : mwi_mesh_copy(job, mesh);
-    mw_array *tangents = made != NULL ? mwi_array_create(job, MW_F64, 4, count) : NULL;
-    if (tangents != NULL) {
-        work->tangents = mwi_array_data(tangents);
-        mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, fill_range, work);
-        drop_old_tangents(job, made);
-        mwi_streams_put(job, &made->streams, MW_TANGENT, 0, tangents);
-    }
-    return made;
-}
-
 static void give_to_run(mwi_job *job, mw_mesh **meshes, size_t first, const mwi_mapping *mapping,
                         const mwi_corner_tangents *made, uint32_t uv_set) {
-    const mwi_surface *surface = &mapping->surface;
-    const size_t end = mwi_surface_run_end(surface, first);
-    splitting work = {.made = made,
-                      .normals = mapping->normals + (size_t)3 * surface->first_vertices[first]};
-    mw_mesh *vertices = split_vertices(job, &work, surface, first, end)
-                            ? make_vertices(job, &work, meshes[first])
-                            : NULL;
-    if (vertices != NULL && mwi_ok(job)) {
+    mwi_splitting split = {.surface = &mapping->surface,
+                           .first = first,
+                           .corner_groups = made->groups,
+                           .values = made->tangents,
+                           .width = 4};
+    mw_mesh *vertices = mwi_splitting_begin(job, &split);
+    const size_t count = split.groups.count;
+    mw_array *tangents = vertices != NULL ? mwi_array_create(job, MW_F64, 4, count) : NULL;
+    if (tangents != NULL) {
+        filling work = {&split,
+                        mapping->normals + (size_t)3 * mapping->surface.first_vertices[first],
+                        mwi_array_data(tangents)};
+        mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, fill_range, &work);
+        drop_old_tangents(job, vertices);
+        mwi_streams_put(job, &vertices->streams, MW_TANGENT, 0, tangents);
         vertices->tangent_uv_set = uv_set;
-        mwi_run_set_vertices(job, meshes + first, end - first, vertices);
     }
-    for (size_t i = first; work.copies.count > 0 && i < end && mwi_ok(job); i++) {
-        const size_t start = surface->first_triangles[i];
-        mwi_part_set_corners(job, meshes[i], MW_TRIANGLES, surface->corners + 3 * start,
-                             3 * (surface->first_triangles[i + 1] - start));
-    }
-    mw_mesh_release(vertices);
-    mwi_free(job->ctx, work.sources.items);
-    mwi_free(job->ctx, work.groups.items);
-    mwi_map_free(job->ctx, &work.copies);
+    mwi_splitting_finish(job, &split, meshes, vertices);
 }
 
 static bool read_mapping(mwi_job *job, mw_mesh *const *meshes, size_t count, uint32_t uv_set,

@@ -147,15 +147,33 @@ bool mwi_derive_target_normals(mwi_job *job, const mwi_surface *surface, const u
 
 /* Vertices with one position and one normal turn together, so a UV seam stays smooth and a hard
  * edge hard. */
-static void derive_for_own_normals(mwi_job *job, const mwi_surface *surface) {
+static void derive_for_own_normals(mwi_job *job, const mwi_surface *surface, const bool *renewed) {
     double *normals = mwi_surface_read(job, surface, MW_NORMAL, 0, 3);
     uint32_t *leaders = mwi_alloc(job, surface->vertex_count, sizeof *leaders);
     const mwi_weld_input input = {surface->positions, surface->vertex_count, normals, 3, 0};
     if (mwi_ok(job) && mwi_weld(job, &input, leaders)) {
-        mwi_derive_target_normals(job, surface, leaders, NULL);
+        mwi_derive_target_normals(job, surface, leaders, renewed);
     }
     mwi_free(job->ctx, normals);
     mwi_free(job->ctx, leaders);
+}
+
+bool mwi_renew_target_normals(mwi_job *job, mw_mesh *const *meshes, size_t count) {
+    bool morphs = false;
+    for (size_t i = 0; i < count; i++) {
+        morphs |= meshes[i]->targets.count > 0;
+    }
+    mwi_surface surface = {0};
+    bool *renewed = morphs && mwi_surface_create(job, meshes, count, &surface)
+                        ? mwi_alloc(job, surface.vertex_count, sizeof *renewed)
+                        : NULL;
+    if (renewed != NULL) {
+        memset(renewed, true, surface.vertex_count * sizeof *renewed);
+        derive_for_own_normals(job, &surface, renewed);
+    }
+    mwi_free(job->ctx, renewed);
+    mwi_surface_free(job->ctx, &surface);
+    return mwi_ok(job);
 }
 
 static bool derive_for_mesh(mwi_job *job, mw_mesh **meshes, size_t count, const void *opts) {
@@ -170,7 +188,7 @@ static bool derive_for_mesh(mwi_job *job, mw_mesh **meshes, size_t count, const 
     mwi_surface surface = {0};
     if (mwi_run_set_vertices(job, meshes, count, meshes[0]) &&
         mwi_surface_create(job, meshes, count, &surface)) {
-        derive_for_own_normals(job, &surface);
+        derive_for_own_normals(job, &surface, NULL);
     }
     mwi_surface_free(job->ctx, &surface);
     return mwi_ok(job);

@@ -1,6 +1,7 @@
 /* The output that writes a model: its format, codec, textures and levels of detail. */
 #include "base/path.h"
 #include "pipeline/outputs/savings.h"
+#include "pipeline/outputs/units.h"
 #include "pipeline/recipe.h"
 
 #include <meshwright/material.h>
@@ -41,6 +42,8 @@ static const mw_option file_options[] = {
     {"share-images", MW_VALUE_SWITCH,
      .help = "put glTF's images in files beside it, which all levels of detail use"},
     {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
+    {"out-up", MW_VALUE_CHOICE, "y|z", "the up axis of an STL, OBJ or PLY", .usual = "y"},
+    {"out-unit", MW_VALUE_CHOICE, "m|cm|mm|in", "the unit of an STL, OBJ or PLY", .usual = "m"},
     {0},
 };
 
@@ -127,7 +130,8 @@ static bool check(mwi_step_call *call) {
     if (mwi_given(call, "lods") && call->run->output_bytes != NULL) {
         return mwi_step_refuse(call, "--lods writes several files, so OUT must be a file");
     }
-    return mw_format_can_save(format) || mwi_step_refuse_ending(call);
+    return mw_format_can_save(format) ? mwi_check_units(call, format)
+                                      : mwi_step_refuse_ending(call);
 }
 
 /* A tolerance that is given means what it says, even if it is the default's number. */
@@ -189,10 +193,11 @@ static bool write_file(mwi_step_call *call, const mw_scene *scene, const char *p
         return (memory != NULL ? mw_scene_optimize_memory(scene, memory, opts, done, call->err)
                                : mw_scene_optimize(scene, path, opts, done, call->err)) == MW_OK;
     }
-    const mw_save_opts plain = {.size = sizeof plain,
-                                .embed = opts->embed,
-                                .format = opts->format,
-                                .shared_images = opts->shared_images};
+    mw_save_opts plain = {.size = sizeof plain,
+                          .embed = opts->embed,
+                          .format = opts->format,
+                          .shared_images = opts->shared_images};
+    mwi_read_units(call, &plain);
     return (memory != NULL ? mw_scene_save_memory(scene, memory, &plain, call->err)
                            : mw_scene_save(scene, path, &plain, call->err)) == MW_OK;
 }
@@ -286,6 +291,7 @@ static bool save(mwi_step_call *call) {
     }
     if (mwi_step_may_write(call) && prepare_scene(call) && make_levels(call, levels)) {
         write_all(call, opts, levels, count);
+        mwi_say_units(call, opts.format);
     }
     for (size_t i = 0; i < count; i++) {
         mwi_free(call->job->ctx, levels[i].path);

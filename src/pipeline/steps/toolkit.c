@@ -1,5 +1,5 @@
 /* The steps of the mesh toolkit that need no more than their options read. */
-#include "pipeline/step.h"
+#include "pipeline/recipe.h"
 
 static bool merge(mwi_step_call *call) {
     bool changed = false;
@@ -34,10 +34,22 @@ const mwi_step mwi_step_weld = {
     .run = weld,
 };
 
+/* The flag --crease reaches every step that has the setting, so one that uses it is enough. */
+static bool check_normals(mwi_step_call *call) {
+    bool is_used = !mwi_given(call, "crease") || mwi_step_is_in_recipe(call, &mwi_step_simplify);
+    for (size_t i = 0; !is_used && i < call->recipe->steps.count; i++) {
+        const mwi_step_call other = {.use = &call->recipe->steps.items[i]};
+        is_used = other.use->step == &mwi_step_normals &&
+                  mwi_given_choice(&other, "mode", MW_NORMALS_MISSING) == MW_NORMALS_CREASE;
+    }
+    return is_used || mwi_step_refuse(call, "--crease goes with --normals crease or --simplify");
+}
+
 static bool compute_normals(mwi_step_call *call) {
     mw_normal_opts opts;
     mw_normal_opts_init(&opts, sizeof opts);
     opts.mode = (mw_normal_mode)mwi_given_choice(call, "mode", (int)opts.mode);
+    opts.crease_degrees = mwi_given_number(call, "crease", opts.crease_degrees);
     bool changed = false;
     mw_scene_compute_normals(call->scene, &opts, &changed, call->err);
     return mwi_step_report_change(call, changed);
@@ -46,9 +58,12 @@ static bool compute_normals(mwi_step_call *call) {
 const mwi_step mwi_step_normals = {
     .about = {"normals", MW_STEP_FLAG, "compute normals", "changed"},
     .options = {(const mw_option[]){
-        {"mode", MW_VALUE_CHOICE, "missing|smooth|flat", .help = "which normals to compute"},
+        {"mode", MW_VALUE_CHOICE, "missing|smooth|flat|crease", .help = "which normals to compute"},
+        {"crease", MW_VALUE_AMOUNT, "DEGREES",
+         "sharper folds stay sharp; also for --simplify, where it is 25", "30", .unit = "degrees"},
         {0},
     }},
+    .check = check_normals,
     .run = compute_normals,
 };
 

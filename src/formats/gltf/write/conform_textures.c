@@ -162,7 +162,7 @@ static const mw_texture_slot *slot_without_tangents(const mw_material *material)
 
 /* Flat normals are what viewers give a mesh that has none. Lines and points get any directions. */
 static bool add_tangents(mwi_job *job, mw_part *part, uint32_t uv_set) {
-    const mw_normal_opts normals = {sizeof normals, MW_NORMALS_FLAT, 0};
+    const mw_normal_opts normals = {.size = sizeof normals, .mode = MW_NORMALS_FLAT};
     const mw_tangent_opts tangents = {sizeof tangents, MW_TANGENTS_MIKKTSPACE, uv_set};
     if (mwi_mesh_array(part->mesh, MW_NORMAL, 0) == NULL) {
         mwi_compute_normals(job, &part->mesh, 1, &normals);
