@@ -98,9 +98,9 @@ static void change_roughness_or_metallic(mwi_map_change *change, mw_material *ma
     const mw_index old = mwi_slot_image(scene, slot_of(material, change->kind));
     const bool is_roughness = change->kind == MW_MAP_ROUGHNESS;
 
-    /* A grey roughness map serves as it is where nothing is metal. Its blue is no metallic map. */
-    mw_index sources[3] = {MW_NONE, is_roughness ? MW_NONE : old,
-                           is_roughness && material->metallic > 0 ? old : MW_NONE};
+    /* Where nothing is metal, blue alone is no reason to keep the image. */
+    const bool keeps_blue = is_roughness && (change->file != NULL || material->metallic > 0);
+    mw_index sources[3] = {MW_NONE, is_roughness ? MW_NONE : old, keeps_blue ? old : MW_NONE};
     if (change->file == NULL && mwi_map_change_pack(change, sources) == MW_NONE) {
         release(change, material, change->kind);
         return;
