@@ -8,6 +8,7 @@
 #include "base.h"
 #include "brush.h"
 #include "build.h"
+#include "clips.h"
 #include "context.h"
 #include "drag.h"
 #include "edit_materials.h"

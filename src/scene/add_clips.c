@@ -3,6 +3,7 @@
 #include "base/inputs.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "scene/clip_names.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
 #include "scene/matching.h"
@@ -168,9 +169,7 @@ static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index the
 /* A file's only clip takes the file's name if its own is an exporter's default. */
 static const char *choose_name(const transfer *work, const char *own) {
     const char *file = mwi_path_name(mwi_name_or_empty(work->other->source_name));
-    const bool generic = own == NULL || strcmp(own, "mixamo.com") == 0 ||
-                         strcmp(own, "Take 001") == 0 || strcmp(own, "Unreal Take") == 0 ||
-                         strcmp(own, "Scene") == 0;
+    const bool generic = mwi_clip_name_is_generic(own);
     const bool use_file = generic && file[0] != '\0' && work->other->clips.count == 1;
     mwi_text name = mwi_text_begin(work->job);
     own = use_file ? file : mwi_name_or_empty(own);
