@@ -7,11 +7,11 @@ import { test } from 'node:test';
 import { encodeArchive } from './support/alembic-encode.mjs';
 import { slider } from './support/alembic.mjs';
 import { box, scene } from './support/bodies.mjs';
-import { Fbx } from './support/fbx.mjs';
-import { addSkinOf, bar, chain, skinnedBar, tube } from './support/rigs.mjs';
+import { addSkinOf, bar, chain, skinnedBar } from './support/rigs.mjs';
 import { Folder, environment, program } from './support/run.mjs';
-import { IDENTITY, cube, translation } from './support/samples.mjs';
+import { IDENTITY, cube } from './support/samples.mjs';
 import { Server } from './support/server.mjs';
+import { OBJ, PLY, knight } from './support/stand-ins.mjs';
 
 const COMMANDS = `
 convert examples/arm.gltf arm.glb
@@ -43,29 +43,6 @@ pose fox.glb nod.glb --clip Walk --time 0.4 --pose nod.json --skinning dual-quat
 simulate crates.glb fallen.glb --until-settled
 simulate crates.glb heap.glb --until-settled --rest
 convert part.glb part.stl`.trim().split('\n');
-
-const { points, indices } = tube();
-const FACES = indices.flatMap((_, i) => (i % 3 === 0 ? [indices.slice(i, i + 3)] : []));
-const lines = (rows, start) => rows.map((row) => `${start}${row.join(' ')}\n`).join('');
-const OBJ = lines(points, 'v ') + lines(FACES.map((face) => face.map((i) => i + 1)), 'f ');
-const PLY = `ply\nformat ascii 1.0\nelement vertex ${points.length}\nproperty float x
-property float y\nproperty float z\nelement face ${FACES.length}
-property list uchar int vertex_indices\nend_header\n${lines(points, '')}${lines(FACES, '3 ')}`;
-
-function knight(clip) {
-  const fbx = new Fbx();
-  const geometry = fbx.geometry(points.flat(), FACES);
-  fbx.mesh('body', {}, { geometry });
-  const hip = fbx.bone('hip');
-  const calf = fbx.bone('calf.l', { 'Lcl Translation': [0, 1.5, 0] }, hip);
-  fbx.skin(geometry, [[hip, 0], [calf, 1.5]].map(([bone, y]) => {
-    const own = points.flatMap((point, i) => ((point[1] >= 1.5) === (y > 0) ? [i] : []));
-    const [meshToBone, boneAt] = [translation(0, -y, 0), translation(0, y, 0)];
-    return { bone, points: own, weights: own.map(() => 1), meshToBone, boneAt };
-  }));
-  fbx.animate(fbx.take(clip), calf, 'Lcl Rotation', { X: { times: [0, 1], values: [0, 45] } });
-  return fbx.toBinary();
-}
 
 function fox() {
   const gltf = skinnedBar();

@@ -5,18 +5,11 @@ import test from 'node:test';
 import { Gltf } from './support/builder.mjs';
 import { readAccessor } from './support/reader.mjs';
 import { assertClose, transform } from './support/run.mjs';
+import { seeded } from './support/samples.mjs';
 
 const { generateTangents } = createRequire(import.meta.url)('mikktspace');
 
 const SIZE = 12;
-
-function seeded(seed) {
-  let state = seed;
-  return () => {
-    state = (state * 48271) % 2147483647;
-    return state / 2147483647;
-  };
-}
 
 /** A bumpy sheet with leaning normals. `mapping` gives the UV of a column and a row. */
 function sheet(mapping) {

@@ -8,6 +8,15 @@ export function repeat(values, times) {
   return Array(times).fill(values).flat();
 }
 
+/** Lehmer's generator of numbers between 0 and 1. */
+export function seeded(seed) {
+  let state = seed;
+  return () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+}
+
 export function translation(x, y, z) {
   return [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, y, z, 1];
 }
