@@ -3,6 +3,7 @@ import { deflateSync } from 'node:zlib';
 import { box, scene } from '../command/support/bodies.mjs';
 import { dataUri } from '../command/support/builder.mjs';
 import { Fbx, doubles, layer } from '../command/support/fbx.mjs';
+import { paint, toPng } from '../command/support/pictures.mjs';
 import { addJoints, addSkinOf, BINDS } from '../command/support/rigs.mjs';
 import {
   addMorph, addTexture, bigEndian, mesh, png, pngChunk, repeat, vertexCount,
@@ -49,6 +50,29 @@ export function dressed(side) {
   gltf.attribute('TANGENT', 'VEC4', repeat([1, 0, 0, 1], side * side));
   gltf.json.materials[0].normalTexture = { index: 0 };
   return addMorph(addMorph(gltf, 'up', [0, 0.1, 0]), 'out', [0, 0, 0.1]);
+}
+
+/** With specular and glossiness, in two images of different sizes. */
+export function glossy() {
+  const gltf = textured(3);
+  const index = gltf.add('textures', { source: gltf.add('images', picture(1, 256)) });
+  const maps = { diffuseTexture: { index: 0 }, specularGlossinessTexture: { index } };
+  gltf.json.materials[0] = { extensions: { KHR_materials_pbrSpecularGlossiness: maps } };
+  gltf.require('KHR_materials_pbrSpecularGlossiness');
+  return gltf;
+}
+
+/** The files of an OBJ with two images whose alpha has to be looked at. */
+export function leaves() {
+  const names = ['oak', 'ash'];
+  const faces = names.map((name) => `usemtl ${name}\nf 1/1 2/1 3/1\n`);
+  const leaf = (red) => toPng(paint(2, 2, (x) => [red, 99, 0, 255 * x]));
+  const images = names.map((name, i) => [`${name}.png`, leaf(i)]);
+  return {
+    'leaves.obj': `mtllib leaves.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n${faces.join('')}`,
+    'leaves.mtl': names.map((name) => `newmtl ${name}\nmap_Kd ${name}.png\n`).join(''),
+    ...Object.fromEntries(images),
+  };
 }
 
 function bend(gltf, node, angle) {

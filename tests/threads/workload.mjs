@@ -24,6 +24,8 @@ const folder = new Folder({
   'apart.glb': models.boxes(35, 30, 2),
   'sheet.obj': models.obj(260),
   'sheet.fbx': models.fbx(185),
+  'glossy.glb': models.glossy(),
+  ...models.leaves(),
   'short.json': models.spine(2, [0, 0, 0], 3),
   'within.json': models.spine(20, [0.5, 0.1, 0.5], 0.8),
   'outside.json': models.spine(2, [0, 0, 5], 3),
@@ -53,6 +55,7 @@ const LINES = [
   ['optimize crowd.glb 19.glb --compress draco --textures jpeg', 'render 19.glb 19.png --size 64'],
   ['optimize crowd.glb 20.glb --compress meshopt', 'model 20.glb 20.json'],
   ['mesh town.glb 21.glb --normals smooth --simplify 50%', 'mesh wall.glb 22.gltf --merge'],
+  ['convert glossy.glb 23.glb', 'convert leaves.obj 24.glb'],
   ['optimize in out --compress meshopt --report out.json'],
 ];
 
