@@ -28,7 +28,7 @@ struct mwi_pool {
     atomic_uint helping; /* workers that are inside the batch */
     pthread_mutex_t lock;
     pthread_cond_t work_arrived;
-    pthread_cond_t helpers_left;
+    pthread_cond_t workers_done;
     batch *open_batch;
     bool closing;
     size_t wanted;
@@ -84,7 +84,7 @@ static void *run_worker(void *argument) {
             drain(joined);
             pthread_mutex_lock(&pool->lock);
             atomic_fetch_sub(&pool->helping, 1);
-            pthread_cond_signal(&pool->helpers_left);
+            pthread_cond_signal(&pool->workers_done);
             pthread_mutex_unlock(&pool->lock);
         }
     }
@@ -116,7 +116,7 @@ static void close_batch(mwi_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->open_batch = NULL;
     while (atomic_load(&pool->helping) > 0) {
-        pthread_cond_wait(&pool->helpers_left, &pool->lock);
+        pthread_cond_wait(&pool->workers_done, &pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
 }
@@ -126,7 +126,7 @@ mwi_pool *mwi_pool_create(mwi_job *job) {
     if (pool != NULL) {
         pthread_mutex_init(&pool->lock, NULL);
         pthread_cond_init(&pool->work_arrived, NULL);
-        pthread_cond_init(&pool->helpers_left, NULL);
+        pthread_cond_init(&pool->workers_done, NULL);
     }
     return pool;
 }
@@ -139,7 +139,7 @@ void mwi_pool_free(const mw_context *ctx, mwi_pool *pool) {
     for (size_t i = 0; i < pool->started; i++) {
         pthread_join(pool->workers[i], NULL);
     }
-    pthread_cond_destroy(&pool->helpers_left);
+    pthread_cond_destroy(&pool->workers_done);
     pthread_cond_destroy(&pool->work_arrived);
     pthread_mutex_destroy(&pool->lock);
     mwi_free(ctx, pool);

@@ -168,7 +168,7 @@ static void shrink(coder c, mw_texture_format own_format, mwi_recoded_image *res
     mwi_resizing how = {c.goal.width,
                         c.goal.height,
                         use->meaning,
-                        {use->edges[0], use->edges[1]},
+                        {use->wrap[0], use->wrap[1]},
                         c.flat || use->nearest};
     for (bool last = false; !last && result->bytes == NULL && mwi_ok(c.job); how.crisp = true) {
         last = how.crisp;
@@ -204,15 +204,15 @@ static bool is_flat(mwi_job *job, mwi_slice source, const mwi_pixels *pixels) {
 mwi_recoded_image mwi_image_recode(mwi_job *job, mwi_slice source, mw_texture_format own_format,
                                    const mwi_image_goal *goal) {
     mwi_pixels pixels;
-    mwi_recoded_image result = {.fault = mwi_pixels_decode(job, source, &pixels)};
-    if (result.fault != NULL) {
+    mwi_recoded_image result = {.decode_error = mwi_pixels_decode(job, source, &pixels)};
+    if (result.decode_error != NULL) {
         return result;
     }
     coder c = {job, *goal, &pixels, source.size, is_flat(job, source, &pixels)};
-    result.alpha_bars_jpeg = goal->format == MW_TEXTURES_JPEG &&
-                             (goal->use.channels & MWI_READS_ALPHA) != 0 &&
-                             mwi_pixels_have_alpha(&pixels);
-    c.goal.format = result.alpha_bars_jpeg ? MW_TEXTURES_PNG : goal->format;
+    result.png_for_alpha = goal->format == MW_TEXTURES_JPEG &&
+                           (goal->use.channels & MWI_READS_ALPHA) != 0 &&
+                           mwi_pixels_have_alpha(&pixels);
+    c.goal.format = result.png_for_alpha ? MW_TEXTURES_PNG : goal->format;
     if (goal->width < pixels.width || goal->height < pixels.height) {
         shrink(c, own_format, &result);
     } else {

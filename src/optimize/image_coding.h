@@ -12,10 +12,10 @@
 typedef struct mwi_image_use {
     mwi_pixel_meaning meaning; /* plain numbers, where uses disagree */
     unsigned channels;         /* that are read: bit k for channel k */
-    mwi_image_edge edges[2];   /* clamped, where samplers disagree */
+    mwi_image_edge wrap[2];    /* clamped, where samplers disagree */
     bool nearest;              /* a sampler shows its pixels as squares */
     bool unknown;              /* it has a use that we do not know, or none that we do */
-    bool textured;             /* some texture has it */
+    bool has_texture;          /* some texture has it */
 } mwi_image_use;
 
 /* One for each image. The caller frees them. */
@@ -32,10 +32,10 @@ typedef struct mwi_image_goal {
 
 /* What became of an image. */
 typedef struct mwi_recoded_image {
-    const char *fault;    /* why it could not be decoded, or NULL */
-    mwi_blob *bytes;      /* smaller than the source, or else NULL; the caller releases them */
-    bool alpha_bars_jpeg; /* so PNG took its place */
-    bool degraded;        /* only fewer colours or a lower quality made it smaller */
+    const char *decode_error; /* why it could not be decoded, or NULL */
+    mwi_blob *bytes;          /* smaller than the source, or else NULL; the caller releases them */
+    bool png_for_alpha;       /* JPEG was asked for, but has no alpha */
+    bool degraded;            /* only fewer colours or a lower quality made it smaller */
 } mwi_recoded_image;
 
 /* `own_format` is the source's, which a resized image falls back on if the goal's is too large. */

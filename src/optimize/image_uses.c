@@ -33,11 +33,11 @@ static void add_sampling(mwi_image_use *use, const mw_sampler *sampler) {
     for (size_t k = 0; k < 2; k++) {
         const bool repeats =
             sampler == NULL || (k == 0 ? sampler->wrap_s : sampler->wrap_t) == MW_WRAP_REPEAT;
-        const bool others_repeat = !use->textured || use->edges[k] == MWI_EDGE_REPEAT;
-        use->edges[k] = repeats && others_repeat ? MWI_EDGE_REPEAT : MWI_EDGE_CLAMP;
+        const bool others_repeat = !use->has_texture || use->wrap[k] == MWI_EDGE_REPEAT;
+        use->wrap[k] = repeats && others_repeat ? MWI_EDGE_REPEAT : MWI_EDGE_CLAMP;
     }
     use->nearest |= sampler != NULL && sampler->mag_filter == MW_FILTER_NEAREST;
-    use->textured = true;
+    use->has_texture = true;
 }
 
 static void add_texture(const mw_scene *scene, const mw_texture *texture,
@@ -69,7 +69,7 @@ mwi_image_use *mwi_image_uses_find(mwi_job *job, const mw_scene *scene) {
         add_texture(scene, &scene->textures.items[i], &of_textures[i], uses);
     }
     for (size_t i = 0; i < scene->images.count; i++) {
-        uses[i] = uses[i].textured ? uses[i] : unknown_use;
+        uses[i] = uses[i].has_texture ? uses[i] : unknown_use;
     }
     return uses;
 }

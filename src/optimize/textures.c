@@ -67,7 +67,7 @@ static mw_index spare_image(const recoding *work, const mw_texture *texture) {
 static void mark_superseded(const recoding *work) {
     const mw_scene *scene = work->scene;
     for (size_t i = 0; i < scene->images.count; i++) {
-        work->tasks[i].superseded = work->tasks[i].goal.use.textured;
+        work->tasks[i].superseded = work->tasks[i].goal.use.has_texture;
     }
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
@@ -112,7 +112,7 @@ static bool plan_image(mwi_job *job, const recoding *work, size_t index) {
     const mw_image *image = &work->scene->images.items[index];
     image_task *task = &work->tasks[index];
     mwi_image_goal *goal = &task->goal;
-    const bool keeps_format = opts->texture_format == MW_TEXTURES_KEEP || !goal->use.textured;
+    const bool keeps_format = opts->texture_format == MW_TEXTURES_KEEP || !goal->use.has_texture;
     const bool oversize = is_oversize(work, image);
     if (image->bytes == NULL) {
         mwi_warn(job, "image-kept", IMAGE " is not at hand, and stays as it is", index,
@@ -184,12 +184,12 @@ static void warn_of_outcome(mwi_job *job, const recoding *work, size_t index,
     const mwi_blob *bytes = outcome->bytes;
     const char *type =
         bytes != NULL ? mwi_image_probe(bytes->data, bytes->size).mime_type : image->mime_type;
-    if (outcome->fault != NULL) {
+    if (outcome->decode_error != NULL) {
         mwi_warn(job, "image-kept", IMAGE " cannot be decoded, and stays as it is: %s", index,
-                 label, outcome->fault);
+                 label, outcome->decode_error);
         return;
     }
-    if (outcome->alpha_bars_jpeg) {
+    if (outcome->png_for_alpha) {
         mwi_warn(job, "image-format", IMAGE " has alpha, which JPEG cannot hold, and so is %s",
                  index, label, type);
     }
@@ -227,7 +227,7 @@ static bool recode_image(mwi_job *job, void *data, size_t index) {
     const mwi_recoded_image outcome = mwi_image_recode(job, source, format_of(image), &task->goal);
     return_memory(work, memory);
     task->result = outcome.bytes;
-    task->unreadable = outcome.fault != NULL;
+    task->unreadable = outcome.decode_error != NULL;
     warn_of_outcome(job, work, index, &outcome);
     return mwi_ok(job);
 }

@@ -16,10 +16,10 @@ typedef struct initializing {
 } initializing;
 
 /* Sums which show that most points have no feature edge, without visiting their edges. */
-typedef struct survey {
+typedef struct fan_sums {
     mwi_vec3 normals; /* the sum of the faces' unit ones */
     uint64_t balance; /* a hash of the neighbours ahead, less that of those behind */
-} survey;
+} fan_sums;
 
 typedef struct face {
     mwi_summary summary;
@@ -93,7 +93,7 @@ static inline void add_face(const mwi_simplifier *s, const face *added, size_t c
     }
 }
 
-static void add_faces(const initializing *work, uint32_t first, uint32_t end, survey *surveys) {
+static void add_faces(const initializing *work, uint32_t first, uint32_t end, fan_sums *sums) {
     const mwi_simplifier *s = work->s;
     for (uint32_t i = s->fans.starts[first]; i < s->fans.starts[end]; i++) {
         const size_t start = (size_t)(s->fans.corners[i] / 3) * 3;
@@ -112,10 +112,10 @@ static void add_faces(const initializing *work, uint32_t first, uint32_t end, su
         }
         for (size_t k = 0; k < 3; k++) {
             if (ours[k]) {
-                survey *seen = &surveys[points[k] - first];
+                fan_sums *fan = &sums[points[k] - first];
                 add_face(s, &each, start + k);
-                seen->normals = mwi_add(seen->normals, each.unit_normal);
-                seen->balance += hashes[(k + 1) % 3] - hashes[(k + 2) % 3];
+                fan->normals = mwi_add(fan->normals, each.unit_normal);
+                fan->balance += hashes[(k + 1) % 3] - hashes[(k + 2) % 3];
             }
         }
     }
@@ -127,7 +127,7 @@ static size_t corners_to_visit(const mwi_simplifier *s, uint32_t point) {
     return s->flags[point] & MWI_POINT_SEAM ? count : mwi_min(count, 1);
 }
 
-static void open_point(const mwi_simplifier *s, uint32_t point) {
+static void clear_sums(const mwi_simplifier *s, uint32_t point) {
     const uint32_t *corners = s->fans.corners + s->fans.starts[point];
     s->summaries[point] = (mwi_summary){0};
     for (size_t i = 0; i < corners_to_visit(s, point); i++) {
@@ -138,7 +138,7 @@ static void open_point(const mwi_simplifier *s, uint32_t point) {
 }
 
 /* Each wedge's sums become means, and the quadric keeps the variance about them. */
-static void close_point(const initializing *work, uint32_t point) {
+static void sums_to_means(const initializing *work, uint32_t point) {
     const mwi_simplifier *s = work->s;
     const uint32_t *corners = s->fans.corners + s->fans.starts[point];
     mwi_quadric quadric = s->summaries[point].quadric;
@@ -158,10 +158,10 @@ static void close_point(const initializing *work, uint32_t point) {
 }
 
 /* Two of n unit normals that are an angle apart keep their sum under n - 2 + 2 cos(angle ÷ 2). */
-static bool has_no_feature_edges(const mwi_simplifier *s, uint32_t point, const survey *seen,
+static bool has_no_feature_edges(const mwi_simplifier *s, uint32_t point, const fan_sums *fan,
                                  double half_cosine) {
-    return seen->balance == 0 && (s->flags[point] & MWI_POINT_SEAM) == 0 &&
-           mwi_length(seen->normals) > (double)mwi_fan_size(&s->fans, point) - 2 + 2 * half_cosine;
+    return fan->balance == 0 && (s->flags[point] & MWI_POINT_SEAM) == 0 &&
+           mwi_length(fan->normals) > (double)mwi_fan_size(&s->fans, point) - 2 + 2 * half_cosine;
 }
 
 static bool init_points(mwi_job *job, void *data, size_t task) {
@@ -171,27 +171,27 @@ static bool init_points(mwi_job *job, void *data, size_t task) {
     const uint32_t end =
         (uint32_t)mwi_min((size_t)first + POINTS_IN_TASK,
                           (size_t)work->patch->first_point + work->patch->point_count);
-    survey *surveys = mwi_alloc_zeroed(job, end - first, sizeof *surveys);
-    if (surveys == NULL) {
+    fan_sums *sums = mwi_alloc_zeroed(job, end - first, sizeof *sums);
+    if (sums == NULL) {
         return false;
     }
     for (uint32_t point = first; point < end; point++) {
-        open_point(s, point);
+        clear_sums(s, point);
     }
-    add_faces(work, first, end, surveys);
+    add_faces(work, first, end, sums);
     const double crease = fmin(s->opts->crease_degrees, 180) * MWI_PI / 180;
     const double half_cosine = cos(crease / 2);
     mwi_feature_edge_finder finder = {
         .s = s, .scale = work->patch->scale, .crease_cosine = cos(crease) - 1e-12};
     for (uint32_t point = first; point < end && mwi_ok(job); point++) {
-        close_point(work, point);
-        if (!has_no_feature_edges(s, point, &surveys[point - first], half_cosine)) {
+        sums_to_means(work, point);
+        if (!has_no_feature_edges(s, point, &sums[point - first], half_cosine)) {
             mwi_add_edge_constraints(job, &finder, point);
         }
     }
     mwi_free(job->ctx, finder.faces.items);
     mwi_free(job->ctx, finder.sides.items);
-    mwi_free(job->ctx, surveys);
+    mwi_free(job->ctx, sums);
     return mwi_ok(job);
 }
 

@@ -50,12 +50,13 @@ static void restore_times(const mw_array *source, mwi_series *keys) {
     }
 }
 
-static mw_curve curve_of(mwi_job *job, const mwi_path *path, const mwi_series *keys) {
-    const size_t components = path->curve->values->view.components;
-    const bool steps = path->curve->interpolation == MW_STEP && keys->count > 1;
-    return (mw_curve){path->curve->json, array_of(job, path->doubles, keys->times, 1, keys->count),
-                      array_of(job, path->doubles, keys->values, components,
-                               keys->count * path->width / components),
+static mw_curve curve_of(mwi_job *job, const mwi_sampled_curve *sampled, const mwi_series *keys) {
+    const size_t components = sampled->curve->values->view.components;
+    const bool steps = sampled->curve->interpolation == MW_STEP && keys->count > 1;
+    return (mw_curve){sampled->curve->json,
+                      array_of(job, sampled->doubles, keys->times, 1, keys->count),
+                      array_of(job, sampled->doubles, keys->values, components,
+                               keys->count * sampled->width / components),
                       steps ? MW_STEP : MW_LINEAR};
 }
 
@@ -71,25 +72,25 @@ static double start_of(const mw_clip *clip) {
 
 static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *track,
                             double start) {
-    const mwi_path *path = track->path;
-    const mwi_encoding *encoding = &path->encodings.items[track->choice];
+    const mwi_sampled_curve *sampled = track->sampled;
+    const mwi_encoding *encoding = &sampled->encodings.items[track->choice];
     if (encoding->key_count == 0) {
-        return retained(path->curve);
+        return retained(sampled->curve);
     }
     mwi_series keys;
     mw_curve curve = {0};
-    if (mwi_path_make_keys(job, path, encoding, &keys)) {
+    if (mwi_sampled_make_keys(job, sampled, encoding, &keys)) {
         keys.times[0] = keys.count == 1 ? start : keys.times[0];
-        if (path->doubles) {
-            restore_times(path->curve->times, &keys);
+        if (sampled->doubles) {
+            restore_times(sampled->curve->times, &keys);
         }
-        curve = curve_of(job, path, &keys);
+        curve = curve_of(job, sampled, &keys);
     }
     if (!rig->goal->reduce) {
-        mwi_array_replace(&curve.times, mwi_array_retain(path->curve->times));
-        curve.interpolation = path->curve->interpolation;
+        mwi_array_replace(&curve.times, mwi_array_retain(sampled->curve->times));
+        curve.interpolation = sampled->curve->interpolation;
     }
-    if (curve.values != NULL && path->property == MW_ROTATION &&
+    if (curve.values != NULL && sampled->property == MW_ROTATION &&
         encoding->precision != MWI_UNROUNDED) {
         curve.values->bits = (uint32_t)encoding->precision;
     }
@@ -151,9 +152,9 @@ static bool lasts(const mw_clip *clip, const mw_curve *curve) {
 /* Makes a track that holds one value, or is at rest, do so from the clip's start to its end. */
 static void hold_track(mwi_job *job, const mwi_clip_plan *plan, const mwi_track *track,
                        mw_curve *curve) {
-    const mwi_path *path = track->path;
+    const mwi_sampled_curve *sampled = track->sampled;
     mwi_series keys;
-    if (mwi_series_create(job, 2, path->width, &keys)) {
+    if (mwi_series_create(job, 2, sampled->width, &keys)) {
         const uint32_t bits = curve->values != NULL ? curve->values->bits : 0;
         if (curve->values != NULL) {
             mwi_view_read(job->ctx, &curve->values->view, 0, curve->values->view.count,
@@ -161,12 +162,12 @@ static void hold_track(mwi_job *job, const mwi_clip_plan *plan, const mwi_track 
         } else {
             mwi_track_rest(plan->rig, track, keys.values);
         }
-        memcpy(keys.values + path->width, keys.values, path->width * sizeof *keys.values);
+        memcpy(keys.values + sampled->width, keys.values, sampled->width * sizeof *keys.values);
         keys.times[0] = start_of(plan->clip);
         keys.times[1] = plan->clip->duration;
         keys.count = (float)keys.times[1] > (float)keys.times[0] ? 2 : 1;
         release(curve);
-        *curve = curve_of(job, path, &keys);
+        *curve = curve_of(job, sampled, &keys);
         if (curve->values != NULL) {
             curve->values->bits = bits;
         }
@@ -183,7 +184,7 @@ static void keep_length(mwi_job *job, const mwi_clip_plan *plan, mw_curve *curve
         }
         const bool held = curves[i].times != NULL && curves[i].times->view.count == 1 &&
                           curves[i].interpolation != MW_CUBIC;
-        if (plan->tracks[i].path != NULL &&
+        if (plan->tracks[i].sampled != NULL &&
             (held || (curves[i].times == NULL && holder == SIZE_MAX))) {
             holder = i;
         }
@@ -193,23 +194,25 @@ static void keep_length(mwi_job *job, const mwi_clip_plan *plan, mw_curve *curve
     }
 }
 
-/* `firsts` has the channel that first wrote each path, and then each of the source's curves. */
+/* `firsts` has the channel that first wrote each sampled curve, and then each of the source's
+ * curves. */
 static void write_channels(mwi_job *job, const mwi_clip_plan *plan, mw_index *firsts,
                            mw_curve *curves) {
     const mw_clip *clip = plan->clip;
     const double start = start_of(clip);
-    memset(firsts, 0xff, (plan->path_count + clip->curve_count) * sizeof *firsts);
+    memset(firsts, 0xff, (plan->curve_count + clip->curve_count) * sizeof *firsts);
     for (mw_index i = 0; i < clip->channel_count && mwi_ok(job); i++) {
         const mwi_track *track = &plan->tracks[i];
         const mw_curve *source = &clip->curves[clip->channels[i].curve];
-        if (track->path != NULL && track->choice == MWI_AT_REST) {
+        if (track->sampled != NULL && track->choice == MWI_AT_REST) {
             continue;
         }
-        mw_index *first = track->path != NULL ? &firsts[track->path - plan->paths]
-                                              : &firsts[plan->path_count + clip->channels[i].curve];
+        mw_index *first = track->sampled != NULL
+                              ? &firsts[track->sampled - plan->curves]
+                              : &firsts[plan->curve_count + clip->channels[i].curve];
         if (*first != MW_NONE) {
             curves[i] = retained(&curves[*first]);
-        } else if (track->path != NULL) {
+        } else if (track->sampled != NULL) {
             curves[i] = write_track(job, plan->rig, track, start);
         } else {
             const bool known = clip->channels[i].property != MW_OTHER_PROPERTY;
@@ -231,7 +234,7 @@ static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
     }
     mwi_clip_plan plan;
     if (mwi_clip_plan_create(job, work->rig, clip, &plan)) {
-        mw_index *firsts = mwi_alloc(job, plan.path_count + clip->curve_count, sizeof *firsts);
+        mw_index *firsts = mwi_alloc(job, plan.curve_count + clip->curve_count, sizeof *firsts);
         if (firsts != NULL) {
             write_channels(job, &plan, firsts, work->curves[index]);
         }

@@ -11,8 +11,8 @@
 
 /* Caps that hold however small a mesh is: a rotation error shows in its shading, and a scale error
  * in its size. */
-#define COARSEST_ANGLE 0.02
-#define COARSEST_SCALE 0.01
+#define MAX_ANGLE_ERROR 0.02
+#define MAX_SCALE_ERROR 0.01
 
 /* A lever arm assumes a fully extended chain, so somewhat more than it allows may prove to fit. */
 #define LEVER_SLACK 1.5
@@ -21,44 +21,44 @@
 #define STILL_SHARE (1.0 / 16)
 
 void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan) {
-    for (size_t i = 0; i < plan->path_count; i++) {
-        mwi_path_free(ctx, &plan->paths[i]);
+    for (size_t i = 0; i < plan->curve_count; i++) {
+        mwi_sampled_free(ctx, &plan->curves[i]);
     }
-    mwi_free(ctx, plan->paths);
+    mwi_free(ctx, plan->curves);
     mwi_free(ctx, plan->tracks);
     mwi_free(ctx, plan->links.items);
     mwi_free(ctx, plan->grid.items);
 }
 
-/* Channels that share a curve share its path, and so go on sharing it. */
-static mwi_path *find_path(mwi_job *job, mwi_clip_plan *plan, mwi_map *known, mw_index curve,
-                           mwi_node_target target) {
+/* Channels that share a curve share its sampled curve, and so go on sharing it. */
+static mwi_sampled_curve *find_sampled(mwi_job *job, mwi_clip_plan *plan, mwi_map *known,
+                                       mw_index curve, mwi_node_target target) {
     const bool weights = target.property == MW_MORPH_WEIGHTS;
     const mw_index geometry = weights ? plan->rig->scene->nodes.items[target.node].geometry : 0;
     const uint64_t key = mwi_keyed(curve, target.property + geometry);
     const mw_index found = mwi_map_get(known, key);
     if (found != MW_NONE) {
-        return &plan->paths[found];
+        return &plan->curves[found];
     }
-    mwi_map_set(job, known, key, (mw_index)plan->path_count);
-    mwi_path *path = &plan->paths[plan->path_count++];
-    *path = (mwi_path){.curve = &plan->clip->curves[curve],
-                       .property = target.property,
-                       .width = mwi_curve_width(&plan->clip->curves[curve]),
-                       .doubles = plan->rig->goal->only_keys &&
-                                  plan->clip->curves[curve].values->view.type == MW_F64,
-                       .reach = weights ? plan->rig->target_reach[geometry] : NULL,
-                       .coarsest = HUGE_VAL,
-                       .safe = HUGE_VAL};
+    mwi_map_set(job, known, key, (mw_index)plan->curve_count);
+    mwi_sampled_curve *sampled = &plan->curves[plan->curve_count++];
+    *sampled = (mwi_sampled_curve){.curve = &plan->clip->curves[curve],
+                                   .property = target.property,
+                                   .width = mwi_curve_width(&plan->clip->curves[curve]),
+                                   .doubles = plan->rig->goal->only_keys &&
+                                              plan->clip->curves[curve].values->view.type == MW_F64,
+                                   .reach = weights ? plan->rig->target_reach[geometry] : NULL,
+                                   .max_error = HUGE_VAL,
+                                   .safe = HUGE_VAL};
     if (target.property == MW_TRANSLATION || target.property == MW_SCALE) {
-        path->peak = mwi_curve_peak(job, path->curve, target.property, NULL);
+        sampled->peak = mwi_curve_peak(job, sampled->curve, target.property, NULL);
     }
-    return path;
+    return sampled;
 }
 
 /* Where two channels drive one property, the later one counts. The other is left alone. */
 static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
-    mwi_map paths = {0};
+    mwi_map curves = {0};
     mwi_map driven = {0};
     for (size_t i = plan->clip->channel_count; i-- > 0 && mwi_ok(job);) {
         const mw_channel *channel = &plan->clip->channels[i];
@@ -73,13 +73,13 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
         }
         mwi_map_set(job, &driven, mwi_keyed(target.node, target.property), (mw_index)i);
         plan->tracks[i] =
-            (mwi_track){.path = find_path(job, plan, &paths, channel->curve, target),
+            (mwi_track){.sampled = find_sampled(job, plan, &curves, channel->curve, target),
                         .node = target.node,
                         .link = MW_NONE,
                         .must_keep_channel = channel->json != NULL || !plan->rig->goal->reduce};
-        plan->tracks[i].path->users++;
+        plan->tracks[i].sampled->users++;
     }
-    mwi_map_free(job->ctx, &paths);
+    mwi_map_free(job->ctx, &curves);
     mwi_map_free(job->ctx, &driven);
     return mwi_ok(job);
 }
@@ -87,15 +87,15 @@ static bool make_tracks(mwi_job *job, mwi_clip_plan *plan) {
 static bool add_tree(mwi_job *job, mwi_clip_plan *plan, mw_index top) {
     const mwi_rig *rig = plan->rig;
     const mw_index first = (mw_index)plan->links.count;
-    const mw_index start = rig->nodes[top].place;
+    const mw_index start = rig->nodes[top].preorder;
     mwi_chain_link *links = MWI_EXTEND(job, &plan->links, rig->nodes[top].end - start);
     for (mw_index i = 0; links != NULL && start + i < rig->nodes[top].end; i++) {
         const mw_index node = rig->order.items[start + i];
         const mw_index parent = rig->scene->nodes.items[node].parent;
-        links[i] =
-            (mwi_chain_link){.node = node,
-                             .parent = i > 0 ? first + rig->nodes[parent].place - start : MW_NONE,
-                             .end = first + rig->nodes[node].end - start};
+        links[i] = (mwi_chain_link){.node = node,
+                                    .parent = i > 0 ? first + rig->nodes[parent].preorder - start
+                                                    : MW_NONE,
+                                    .end = first + rig->nodes[node].end - start};
     }
     return links != NULL;
 }
@@ -109,22 +109,22 @@ static bool make_links(mwi_job *job, mwi_clip_plan *plan) {
     size_t count = 0;
     for (uint32_t i = 0; i < plan->clip->channel_count; i++) {
         const mwi_track *track = &plan->tracks[i];
-        if (track->path != NULL && track->path->property != MW_MORPH_WEIGHTS) {
-            sorted[count++] = mwi_keyed(nodes[track->node].place, i);
+        if (track->sampled != NULL && track->sampled->property != MW_MORPH_WEIGHTS) {
+            sorted[count++] = mwi_keyed(nodes[track->node].preorder, i);
         }
     }
     mwi_sort_keyed(sorted, sorted + count, count);
-    mw_index end = 0; /* of the last tree, as a place */
+    mw_index end = 0; /* of the last tree, in preorder */
     for (size_t i = 0; i < count; i++) {
         mwi_track *track = &plan->tracks[(uint32_t)sorted[i]];
-        if (nodes[track->node].place >= end) {
+        if (nodes[track->node].preorder >= end) {
             if (!add_tree(job, plan, track->node)) {
                 break;
             }
             end = nodes[track->node].end;
         }
-        track->link = (mw_index)plan->links.count - (end - nodes[track->node].place);
-        plan->links.items[track->link].tracks[track->path->property] = track;
+        track->link = (mw_index)plan->links.count - (end - nodes[track->node].preorder);
+        plan->links.items[track->link].tracks[track->sampled->property] = track;
     }
     mwi_free(job->ctx, sorted);
     return mwi_ok(job);
@@ -139,18 +139,18 @@ static void measure_link(const mwi_clip_plan *plan, mwi_chain_link *link) {
     const mwi_track *moved = link->tracks[MW_TRANSLATION];
     const mwi_track *scaled = link->tracks[MW_SCALE];
     const mw_bounds *box = &rig->nodes[link->node].box;
-    link->offset = moved != NULL ? moved->path->peak : mwi_length(mwi_matrix_column(&local, 3));
-    link->scale = fmax(mwi_matrix_stretch(&local), scaled != NULL ? scaled->path->peak : 0);
+    link->offset = moved != NULL ? moved->sampled->peak : mwi_length(mwi_matrix_column(&local, 3));
+    link->scale = fmax(mwi_matrix_stretch(&local), scaled != NULL ? scaled->sampled->peak : 0);
     link->reach = mwi_bounds_is_empty(box) ? 0 : mwi_box_reach(box, &identity);
-    link->slack = mwi_rig_allowance(rig, link->node);
+    link->allowance = mwi_rig_allowance(rig, link->node);
     if (link->parent != MW_NONE) {
         const mwi_chain_link *parent = &plan->links.items[link->parent];
-        link->outer_stretch = parent->outer_stretch * parent->scale;
+        link->parent_stretch = parent->parent_stretch * parent->scale;
     } else if (node->parent != MW_NONE) {
         /* Another clip that is played with this one may be what makes it large. */
-        link->outer_stretch = rig->nodes[node->parent].stretch;
+        link->parent_stretch = rig->nodes[node->parent].stretch;
     } else {
-        link->outer_stretch = 1;
+        link->parent_stretch = 1;
     }
 }
 
@@ -159,13 +159,14 @@ static double tolerance_of(const mwi_track *track, double metres) {
 }
 
 static void set_lever(const mwi_chain_link *link, mwi_track *track) {
-    mwi_path *path = track->path;
+    mwi_sampled_curve *sampled = track->sampled;
     const double levers[] = {1, link->scale * link->reach, link->reach};
-    const double ceilings[] = {HUGE_VAL, COARSEST_ANGLE,
-                               COARSEST_SCALE * (link->scale > 0 ? link->scale : 1)};
-    track->lever = link->outer_stretch * levers[path->property];
-    path->coarsest = fmin(path->coarsest, ceilings[path->property]);
-    path->coarsest = fmin(path->coarsest, tolerance_of(track, LEVER_SLACK * link->slack));
+    const double ceilings[] = {HUGE_VAL, MAX_ANGLE_ERROR,
+                               MAX_SCALE_ERROR * (link->scale > 0 ? link->scale : 1)};
+    track->lever = link->parent_stretch * levers[sampled->property];
+    sampled->max_error = fmin(sampled->max_error, ceilings[sampled->property]);
+    sampled->max_error =
+        fmin(sampled->max_error, tolerance_of(track, LEVER_SLACK * link->allowance));
 }
 
 static void find_levers(mwi_clip_plan *plan) {
@@ -178,16 +179,16 @@ static void find_levers(mwi_clip_plan *plan) {
         if (link->parent != MW_NONE) {
             mwi_chain_link *parent = &links[link->parent];
             parent->reach = fmax(parent->reach, link->offset + link->scale * link->reach);
-            parent->slack = fmin(parent->slack, link->slack);
+            parent->allowance = fmin(parent->allowance, link->allowance);
         }
     }
     for (size_t i = 0; i < plan->clip->channel_count; i++) {
         mwi_track *track = &plan->tracks[i];
-        if (track->path != NULL && track->link != MW_NONE) {
+        if (track->sampled != NULL && track->link != MW_NONE) {
             set_lever(&links[track->link], track);
-        } else if (track->path != NULL) {
+        } else if (track->sampled != NULL) {
             const double tolerance = plan->rig->nodes[track->node].weight_tolerance;
-            track->path->coarsest = fmin(track->path->coarsest, tolerance);
+            track->sampled->max_error = fmin(track->sampled->max_error, tolerance);
         }
     }
 }
@@ -195,8 +196,8 @@ static void find_levers(mwi_clip_plan *plan) {
 /* Curves that were baked lack different keys of one grid. Any others take the longest's times. */
 static bool find_grid(mwi_job *job, mwi_clip_plan *plan) {
     const mw_curve *longest = NULL;
-    for (size_t i = 0; i < plan->path_count; i++) {
-        const mw_curve *curve = plan->paths[i].curve;
+    for (size_t i = 0; i < plan->curve_count; i++) {
+        const mw_curve *curve = plan->curves[i].curve;
         if (curve->interpolation != MW_LINEAR ||
             (longest != NULL && curve->times == longest->times)) {
             continue;
@@ -214,19 +215,20 @@ static bool find_grid(mwi_job *job, mwi_clip_plan *plan) {
     return mwi_ok(job);
 }
 
-static bool sample_path(mwi_job *job, void *data, size_t index) {
+static bool sample_curve(mwi_job *job, void *data, size_t index) {
     mwi_clip_plan *plan = data;
-    return mwi_path_sample(job, &plan->paths[index], plan->rig->goal->reduce ? &plan->grid : NULL);
+    return mwi_sample_curve(job, &plan->curves[index],
+                            plan->rig->goal->reduce ? &plan->grid : NULL);
 }
 
-static void count_time_sharers(const mwi_clip_plan *plan) {
+static void count_time_users(const mwi_clip_plan *plan) {
     size_t moving = 0;
-    for (size_t i = 0; i < plan->path_count; i++) {
+    for (size_t i = 0; i < plan->curve_count; i++) {
         moving +=
-            plan->paths[i].time_sharers == 0 && plan->paths[i].extent > plan->paths[i].coarsest;
+            plan->curves[i].time_users == 0 && plan->curves[i].extent > plan->curves[i].max_error;
     }
-    for (size_t i = 0; i < plan->path_count; i++) {
-        plan->paths[i].time_sharers += plan->paths[i].time_sharers == 0 ? mwi_max(moving, 1) : 0;
+    for (size_t i = 0; i < plan->curve_count; i++) {
+        plan->curves[i].time_users += plan->curves[i].time_users == 0 ? mwi_max(moving, 1) : 0;
     }
 }
 
@@ -235,7 +237,8 @@ static double claim_shares(const mwi_chain_link *link) {
     for (size_t k = 0; k < MWI_COUNT(link->tracks); k++) {
         mwi_track *track = link->tracks[k];
         if (track != NULL) {
-            track->share = track->path->extent < track->path->coarsest / 256 ? STILL_SHARE : 1;
+            track->share =
+                track->sampled->extent < track->sampled->max_error / 256 ? STILL_SHARE : 1;
             total += track->share;
         }
     }
@@ -257,23 +260,23 @@ static void share_out(const mwi_clip_plan *plan) {
     }
     for (size_t i = 0; i < plan->clip->channel_count; i++) {
         mwi_track *track = &plan->tracks[i];
-        if (track->path == NULL) {
+        if (track->sampled == NULL) {
             continue;
         }
-        track->safe = track->path->coarsest;
+        track->safe = track->sampled->max_error;
         if (track->link != MW_NONE) {
             const mwi_chain_link *link = &links[track->link];
-            const double metres = link->slack * track->share / link->longest_chain;
+            const double metres = link->allowance * track->share / link->longest_chain;
             track->safe = fmin(track->safe, tolerance_of(track, metres));
         }
-        track->path->safe = fmin(track->path->safe, track->safe);
+        track->sampled->safe = fmin(track->sampled->safe, track->safe);
     }
 }
 
 static bool find_encodings(mwi_job *job, void *data, size_t index) {
     mwi_clip_plan *plan = data;
     const mwi_motion_goal *goal = plan->rig->goal;
-    return mwi_path_find_encodings(job, &plan->paths[index], goal->reduce, goal->round);
+    return mwi_sampled_find_encodings(job, &plan->curves[index], goal->reduce, goal->round);
 }
 
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
@@ -282,36 +285,38 @@ void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
     mwi_quat_store(transform.rotation, mwi_quat_unit(mwi_quat_load(transform.rotation)));
     const double *const stored[] = {transform.translation, transform.rotation, transform.scale,
                                     mwi_node_stored_weights(rig->scene, node)};
-    const double *rest = stored[track->path->property];
-    for (size_t i = 0; i < track->path->width; i++) {
+    const double *rest = stored[track->sampled->property];
+    for (size_t i = 0; i < track->sampled->width; i++) {
         out[i] = rest != NULL ? rest[i] : 0;
     }
 }
 
 static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track *track) {
-    const mwi_path *path = track->path;
-    if (track->must_keep_channel || path->coarsest == 0 || path->extent > 2 * path->coarsest) {
+    const mwi_sampled_curve *sampled = track->sampled;
+    if (track->must_keep_channel || sampled->max_error == 0 ||
+        sampled->extent > 2 * sampled->max_error) {
         return HUGE_VAL;
     }
-    double *rest = mwi_alloc(job, path->width, sizeof *rest);
+    double *rest = mwi_alloc(job, sampled->width, sizeof *rest);
     if (rest == NULL) {
         return HUGE_VAL;
     }
     mwi_track_rest(rig, track, rest);
     double error = 0;
-    for (size_t i = 0; i < path->samples.count; i++) {
-        error = fmax(error, mwi_path_distance(path, rest, path->samples.values + i * path->width));
+    for (size_t i = 0; i < sampled->samples.count; i++) {
+        error = fmax(error, mwi_sampled_distance(sampled, rest,
+                                                 sampled->samples.values + i * sampled->width));
     }
     mwi_free(job->ctx, rest);
-    return error <= path->coarsest ? error : HUGE_VAL;
+    return error <= sampled->max_error ? error : HUGE_VAL;
 }
 
 static void choose_safely(mwi_job *job, const mwi_rig *rig, mwi_track *track) {
-    const mwi_path *path = track->path;
-    for (size_t i = 0; i < path->encodings.count; i++) {
-        const mwi_encoding *encoding = &path->encodings.items[i];
+    const mwi_sampled_curve *sampled = track->sampled;
+    for (size_t i = 0; i < sampled->encodings.count; i++) {
+        const mwi_encoding *encoding = &sampled->encodings.items[i];
         track->safe_encoding =
-            encoding->error + encoding->skew <= path->safe ? i : track->safe_encoding;
+            encoding->error + encoding->unit_error <= sampled->safe ? i : track->safe_encoding;
     }
     track->rest_error = find_rest_error(job, rig, track);
     track->choice = track->rest_error <= track->safe ? MWI_AT_REST : track->safe_encoding;
@@ -327,22 +332,22 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
                           mwi_clip_plan *plan) {
     *plan = (mwi_clip_plan){.rig = rig, .clip = clip};
     plan->tracks = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->tracks);
-    plan->paths = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->paths);
-    if (plan->tracks == NULL || plan->paths == NULL || !make_tracks(job, plan) ||
+    plan->curves = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->curves);
+    if (plan->tracks == NULL || plan->curves == NULL || !make_tracks(job, plan) ||
         !make_links(job, plan) || !find_grid(job, plan)) {
         return false;
     }
     find_levers(plan);
-    if (!mwi_parallel_tasks(job, NULL, plan->path_count, sample_path, plan)) {
+    if (!mwi_parallel_tasks(job, NULL, plan->curve_count, sample_curve, plan)) {
         return false;
     }
-    count_time_sharers(plan);
+    count_time_users(plan);
     share_out(plan);
-    if (!mwi_parallel_tasks(job, NULL, plan->path_count, find_encodings, plan)) {
+    if (!mwi_parallel_tasks(job, NULL, plan->curve_count, find_encodings, plan)) {
         return false;
     }
     for (size_t i = 0; i < clip->channel_count; i++) {
-        if (plan->tracks[i].path != NULL) {
+        if (plan->tracks[i].sampled != NULL) {
             choose_safely(job, rig, &plan->tracks[i]);
         }
     }

@@ -3,47 +3,47 @@
 #ifndef MWI_OPTIMIZE_MOTION_PLAN_H
 #define MWI_OPTIMIZE_MOTION_PLAN_H
 
-#include "optimize/motion/path.h"
 #include "optimize/motion/rig.h"
+#include "optimize/motion/sampled_curve.h"
 
 #define MWI_AT_REST SIZE_MAX
 
 /* A channel. */
 typedef struct mwi_track {
-    mwi_path *path; /* NULL unless it drives a node's transform or weights */
+    mwi_sampled_curve *sampled; /* NULL unless it drives a node's transform or weights */
     mw_index node;
     mw_index link; /* MW_NONE for weights */
     bool must_keep_channel;
-    double lever;         /* at most how many metres a unit of the path's error moves anything */
-    double share;         /* its claim on the bound, beside the others of its chain */
-    double safe;          /* as the path's, for this channel alone */
+    double lever; /* at most how many metres a unit of the sampled curve's error moves anything */
+    double share; /* its claim on the bound, beside the others of its chain */
+    double safe;  /* as the curve's, for this channel alone */
     double rest_error;    /* if it were dropped; HUGE_VAL if it cannot be */
     size_t safe_encoding; /* the smallest that is safe */
-    size_t choice;        /* one of the path's encodings, or MWI_AT_REST */
+    size_t choice;        /* one of the sampled curve's encodings, or MWI_AT_REST */
 } mwi_track;
 
 /* A link of a kinematic chain: a node that the clip moves, by a channel of its own or of a node
  * above it. */
 typedef struct mwi_chain_link {
     mw_index node;
-    mw_index parent;      /* a link, or MW_NONE at the top of a tree of them */
-    mw_index end;         /* the link after its subtree */
-    mwi_track *tracks[3]; /* by property; each may be NULL */
-    double scale;         /* its largest scale factor */
-    double offset;        /* its longest translation */
-    double outer_stretch; /* of all that is above it */
-    double reach;         /* how far from it anything in its subtree gets, in its own frame */
-    double slack;         /* the least allowance in its subtree, in metres */
-    double shares_above;  /* with its own */
-    double longest_chain; /* the most shares along any chain through it */
+    mw_index parent;       /* a link, or MW_NONE at the top of a tree of them */
+    mw_index end;          /* the link after its subtree */
+    mwi_track *tracks[3];  /* by property; each may be NULL */
+    double scale;          /* its largest scale factor */
+    double offset;         /* its longest translation */
+    double parent_stretch; /* of all that is above it */
+    double reach;          /* how far from it anything in its subtree gets, in its own frame */
+    double allowance;      /* the least allowance in its subtree, in metres */
+    double shares_above;   /* with its own */
+    double longest_chain;  /* the most shares along any chain through it */
 } mwi_chain_link;
 
 typedef struct mwi_clip_plan {
     const mwi_rig *rig;
     const mw_clip *clip;
     mwi_track *tracks; /* for each channel */
-    mwi_path *paths;
-    size_t path_count;
+    mwi_sampled_curve *curves;
+    size_t curve_count;
     MWI_LIST(mwi_chain_link) links; /* parents first */
     mwi_times grid;                 /* the times that most curves have keys at */
 } mwi_clip_plan;
@@ -53,7 +53,7 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
                           mwi_clip_plan *plan);
 void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan);
 
-/* Writes the path's `width` numbers: what holds when the track is dropped. */
+/* Writes the sampled curve's `width` numbers: what holds when the track is dropped. */
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out);
 
 /* Given safe choices for the tree of links under `top`, finds smaller ones by measuring. */

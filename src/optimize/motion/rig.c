@@ -103,12 +103,12 @@ static void note_channels(mwi_job *job, mwi_rig *rig, const mw_clip *clip) {
 
 static void walk_tree(mwi_rig *rig) {
     const mw_node *records = rig->scene->nodes.items;
-    for (mw_index place = 0; place < rig->order.count; place++) {
-        const mw_node *record = &records[rig->order.items[place]];
-        mwi_rig_node *node = &rig->nodes[rig->order.items[place]];
+    for (mw_index i = 0; i < rig->order.count; i++) {
+        const mw_node *record = &records[rig->order.items[i]];
+        mwi_rig_node *node = &rig->nodes[rig->order.items[i]];
         const mwi_matrix local = mwi_node_matrix(record);
-        node->place = place;
-        node->end = place + 1;
+        node->preorder = i;
+        node->end = i + 1;
         node->box = mwi_bounds_empty();
         node->stretch = fmax(node->stretch, mwi_matrix_stretch(&local));
         if (record->parent != MW_NONE) {
@@ -116,8 +116,8 @@ static void walk_tree(mwi_rig *rig) {
             node->moves |= rig->nodes[record->parent].moves;
         }
     }
-    for (size_t place = rig->order.count; place-- > 0;) {
-        const mw_index node = rig->order.items[place];
+    for (size_t i = rig->order.count; i-- > 0;) {
+        const mw_index node = rig->order.items[i];
         if (records[node].last_child != MW_NONE) {
             rig->nodes[node].end = rig->nodes[records[node].last_child].end;
         }

@@ -34,10 +34,10 @@ typedef enum mwi_expense {
 } mwi_expense;
 
 typedef struct mwi_rig_node {
-    mw_index place, end; /* its subtree, as a range of the rig's `order` */
-    bool moves;          /* some clip drives its transform, or one above it */
-    double stretch;      /* the most that its world matrix lengthens anything, in any clip */
-    mw_bounds box;       /* of what it carries, in its own frame */
+    mw_index preorder, end; /* its subtree, as a range of the rig's `order` */
+    bool moves;             /* some clip drives its transform, or one above it */
+    double stretch;         /* the most that its world matrix lengthens anything, in any clip */
+    mw_bounds box;          /* of what it carries, in its own frame */
     double spent[MWI_EXPENSE_COUNT]; /* metres, for the vertices that it carries */
 
     /* For the geometry that it shows. */

@@ -42,7 +42,7 @@ typedef struct tree {
 } tree;
 
 static const mwi_encoding *chosen_encoding(const mwi_track *track, size_t choice) {
-    return choice != MWI_AT_REST ? &track->path->encodings.items[choice] : NULL;
+    return choice != MWI_AT_REST ? &track->sampled->encodings.items[choice] : NULL;
 }
 
 static double bytes_of(const mwi_track *track, size_t choice) {
@@ -51,17 +51,18 @@ static double bytes_of(const mwi_track *track, size_t choice) {
 
 static double metres_of(const mwi_track *track, size_t choice) {
     const mwi_encoding *encoding = chosen_encoding(track, choice);
-    return track->lever * (encoding != NULL ? encoding->error + encoding->skew : track->rest_error);
+    return track->lever *
+           (encoding != NULL ? encoding->error + encoding->unit_error : track->rest_error);
 }
 
-static void play(const mwi_path *path, const mwi_series *keys, double time, size_t *cursor,
-                 double *out) {
+static void play(const mwi_sampled_curve *sampled, const mwi_series *keys, double time,
+                 size_t *cursor, double *out) {
     if (keys->count > 0) {
-        mwi_path_play(path, keys, time, cursor, out);
-    } else if (path->curve->interpolation == MW_CUBIC) {
-        mwi_curve_evaluate(path->curve, time, path->property == MW_ROTATION, out);
+        mwi_sampled_play(sampled, keys, time, cursor, out);
+    } else if (sampled->curve->interpolation == MW_CUBIC) {
+        mwi_curve_evaluate(sampled->curve, time, sampled->property == MW_ROTATION, out);
     } else {
-        mwi_path_play(path, &path->samples, time, cursor, out);
+        mwi_sampled_play(sampled, &sampled->samples, time, cursor, out);
     }
 }
 
@@ -70,7 +71,7 @@ static void play_link(const tree *work, const mwi_chain_link *link, bool source,
     const mw_node *node = &work->plan->rig->scene->nodes.items[link->node];
     mw_transform transform = mwi_node_transform(node);
     double *const places[] = {transform.translation, transform.rotation, transform.scale};
-    const mwi_path *paths[3] = {NULL};
+    const mwi_sampled_curve *curves[3] = {NULL};
     mwi_series keys[3] = {{0}};
     size_t cursors[3] = {0};
     bool moves = false;
@@ -79,18 +80,18 @@ static void play_link(const tree *work, const mwi_chain_link *link, bool source,
         if (track == NULL || (!source && track->choice == MWI_AT_REST)) {
             continue;
         }
-        paths[k] = track->path;
+        curves[k] = track->sampled;
         moves = true;
         if (!source && chosen_encoding(track, track->choice)->key_count > 0) {
-            mwi_path_make_keys(work->job, paths[k], chosen_encoding(track, track->choice),
-                               &keys[k]);
+            mwi_sampled_make_keys(work->job, curves[k], chosen_encoding(track, track->choice),
+                                  &keys[k]);
         }
     }
     const mwi_matrix stored = mwi_node_matrix(node);
     for (size_t i = 0; i < work->times.count && mwi_ok(work->job); i++) {
         for (size_t k = 0; k < 3; k++) {
-            if (paths[k] != NULL && (i == 0 || paths[k]->extent > 0)) {
-                play(paths[k], &keys[k], work->times.items[i], &cursors[k], places[k]);
+            if (curves[k] != NULL && (i == 0 || curves[k]->extent > 0)) {
+                play(curves[k], &keys[k], work->times.items[i], &cursors[k], places[k]);
             }
         }
         row[i] = moves ? mwi_matrix_compose(&transform) : stored;
@@ -118,18 +119,19 @@ static void pose_source(const tree *work) {
     }
 }
 
-/* The poses have unit rotations, so what skew may add comes off the allowances. Its signs are
- * random, and its levers generous, so it is added up as squares. */
+/* The poses have unit rotations, so unit errors come off the allowances. Their signs are
+ * random, and their levers generous, so they add up as squares. */
 static void refresh(tree *work) {
     for (mw_index i = work->top; i < work->end; i++) {
         const mwi_chain_link *link = &work->links[i];
         const mwi_track *turned = link->tracks[MW_ROTATION];
-        double skew = link->parent != MW_NONE ? work->skews[link->parent - work->top] : 0;
+        double unit_error = link->parent != MW_NONE ? work->skews[link->parent - work->top] : 0;
         if (turned != NULL && turned->choice != MWI_AT_REST) {
-            skew = hypot(skew, turned->lever * chosen_encoding(turned, turned->choice)->skew);
+            unit_error = hypot(unit_error,
+                               turned->lever * chosen_encoding(turned, turned->choice)->unit_error);
         }
-        work->skews[i - work->top] = skew;
-        work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, link->node) - skew;
+        work->skews[i - work->top] = unit_error;
+        work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, link->node) - unit_error;
         if (work->stale[i - work->top]) {
             play_link(work, link, false, row_of(work, work->locals, i));
             work->stale[i - work->top] = false;
@@ -153,7 +155,7 @@ static bool fits_at(tree *work, mw_index first, size_t time) {
                             : mwi_matrix_multiply(&worlds[link->parent - work->top],
                                                   &row_of(work, work->locals, i)[time]);
         work->visits++;
-        if (!mwi_bounds_is_empty(box) && link->slack > 0) {
+        if (!mwi_bounds_is_empty(box) && link->allowance > 0) {
             const mwi_matrix error =
                 mwi_matrix_difference(world, &row_of(work, work->wanted, i)[time]);
             if (!(mwi_box_reach(box, &error) <= work->limits[i - work->top])) {
@@ -182,21 +184,21 @@ static void choose(const tree *work, mwi_track *track, size_t choice) {
     track->choice = choice;
 }
 
-/* A path that other channels have too keeps the encoding that is safe for them all. */
+/* A sampled curve that other channels have too keeps the encoding that is safe for them all. */
 static size_t last_encoding(const mwi_track *track) {
-    return track->path->users > 1 ? track->safe_encoding : track->path->encodings.count - 1;
+    return track->sampled->users > 1 ? track->safe_encoding : track->sampled->encodings.count - 1;
 }
 
 /* Independent errors add up as squares, and one that moves many links counts for more. `price` is
  * in bytes for the square of the whole allowance. */
 static size_t best_at_price(const tree *work, const mwi_track *track, double price) {
-    const double slack = work->links[track->link].slack;
+    const double allowance = work->links[track->link].allowance;
     const double burden = sqrt(work->links[track->link].end - track->link);
     size_t best = track->safe_encoding;
     double lowest = HUGE_VAL;
     for (size_t i = track->safe_encoding; i <= last_encoding(track) + 1; i++) {
         const size_t choice = i <= last_encoding(track) ? i : MWI_AT_REST;
-        const double share = metres_of(track, choice) / slack;
+        const double share = metres_of(track, choice) / allowance;
         const double cost = bytes_of(track, choice) + price * burden * share * share;
         if (cost < lowest) {
             lowest = cost;
@@ -287,7 +289,7 @@ static bool gather(tree *work) {
         if (track == NULL) {
             continue;
         }
-        const mwi_series *own = &track->path->samples;
+        const mwi_series *own = &track->sampled->samples;
         const size_t size = own->count * sizeof *own->times;
         samples += own->count;
         if (previous == NULL || previous->count != own->count ||

@@ -14,8 +14,8 @@ typedef struct unskinning {
 
 /* Transforms a normal, a tangent or a morph delta of one, scaled so that the base direction stays
  * unit. */
-static mwi_vec3 turn(const mw_array *directions, size_t vertex, const mwi_matrix *matrix,
-                     mwi_vec3 value) {
+static mwi_vec3 transform_direction(const mw_array *directions, size_t vertex,
+                                    const mwi_matrix *matrix, mwi_vec3 value) {
     double direction[4] = {0};
     if (directions != NULL) {
         mwi_view_read(directions->ctx, &directions->view, vertex, 1, direction);
@@ -24,7 +24,7 @@ static mwi_vec3 turn(const mw_array *directions, size_t vertex, const mwi_matrix
     return isnormal(length) ? mwi_scale(mwi_matrix_vector(matrix, value), 1 / length) : value;
 }
 
-static void move_vertex(const unskinning *work, const mwi_streams *streams, size_t vertex,
+static void skin_vertex(const unskinning *work, const mwi_streams *streams, size_t vertex,
                         const mwi_matrix *matrix) {
     for (size_t i = 0; i < streams->count; i++) {
         const mw_attribute attribute = streams->items[i].attribute;
@@ -37,8 +37,8 @@ static void move_vertex(const unskinning *work, const mwi_streams *streams, size
         if (attribute != MW_POSITION) {
             const mwi_matrix own =
                 attribute == MW_NORMAL ? mwi_matrix_for_normals(matrix) : *matrix;
-            mwi_vec3_store(values,
-                           turn(mwi_mesh_array(work->mesh, attribute, 0), vertex, &own, value));
+            mwi_vec3_store(values, transform_direction(mwi_mesh_array(work->mesh, attribute, 0),
+                                                       vertex, &own, value));
         } else if (streams == &work->moved->streams) {
             mwi_vec3_store(values, mwi_sub(mwi_matrix_point(matrix, value), work->origin));
         } else {
@@ -51,14 +51,14 @@ static void move_vertex(const unskinning *work, const mwi_streams *streams, size
 }
 
 /* Each vertex has a matrix of its own, which its morph targets must take too. */
-static void move_block(void *data, size_t begin, size_t end) {
+static void skin_block(void *data, size_t begin, size_t end) {
     const unskinning *work = data;
     mwi_matrix matrices[MWI_BLOCK];
     mwi_skin_matrices(work->mesh, work->deformation, begin, end - begin, matrices);
     for (size_t vertex = begin; vertex < end; vertex++) {
-        move_vertex(work, &work->moved->streams, vertex, &matrices[vertex - begin]);
+        skin_vertex(work, &work->moved->streams, vertex, &matrices[vertex - begin]);
         for (size_t i = 0; i < work->moved->targets.count; i++) {
-            move_vertex(work, &work->moved->targets.items[i], vertex, &matrices[vertex - begin]);
+            skin_vertex(work, &work->moved->targets.items[i], vertex, &matrices[vertex - begin]);
         }
     }
 }
@@ -74,8 +74,8 @@ static void widen_streams(mwi_job *job, const mwi_streams *streams) {
     }
 }
 
-static bool unskin_run(mwi_job *job, const mwi_deformation *deformation, mwi_vec3 origin,
-                       mw_mesh **run, size_t count) {
+static bool unskin_parts(mwi_job *job, const mwi_deformation *deformation, mwi_vec3 origin,
+                         mw_mesh **run, size_t count) {
     mw_mesh *moved = mwi_mesh_copy(job, run[0]);
     if (moved == NULL) {
         return false;
@@ -86,7 +86,7 @@ static bool unskin_run(mwi_job *job, const mwi_deformation *deformation, mwi_vec
     }
     if (mwi_ok(job)) {
         unskinning work = {run[0], moved, deformation, origin};
-        mwi_parallel_for(job->ctx, moved->vertex_count, MWI_BLOCK, move_block, &work);
+        mwi_parallel_for(job->ctx, moved->vertex_count, MWI_BLOCK, skin_block, &work);
         mwi_run_set_vertices(job, run, count, moved);
     }
     mw_mesh_release(moved);
@@ -126,8 +126,8 @@ static void warn_if_posed(const geometry_baker *work, const mw_skin *skin) {
     }
 }
 
-/* Parts that the skin moves go into the world's frame less the origin, and are turned over if their
- * node did that. The others follow their node to the same frame. */
+/* Parts that the skin moves go into the world's frame less the origin, and have their winding
+ * reversed if their node mirrors them. The others follow their node to the same frame. */
 static void apply_skin(const geometry_baker *work) {
     mwi_job *job = work->job;
     const mwi_matrix *world = &work->pose->nodes[work->node].world;
@@ -139,7 +139,7 @@ static void apply_skin(const geometry_baker *work) {
         end = mwi_run_end(work->meshes, work->part_count, first);
         if (mwi_mesh_array(*run, MW_JOINTS, 0) == NULL) {
             mwi_transform_meshes(job, run, end - first, &rigid);
-        } else if (unskin_run(job, &deformation, work->origin, run, end - first)) {
+        } else if (unskin_parts(job, &deformation, work->origin, run, end - first)) {
             for (size_t i = 0; mwi_pose_mirrors_skin(work->pose, work->node) && i < end - first;
                  i++) {
                 mwi_mesh_reverse_winding(job, run[i]);
