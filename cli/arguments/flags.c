@@ -6,7 +6,7 @@
 static const mw_option shared_options[] = {
     {"threads", MW_VALUE_COUNT, "N", .help = "use N threads (default: one for each processor)"},
     {"quiet", MW_VALUE_SWITCH, .help = "print no warnings or progress"},
-    {"strict", MW_VALUE_SWITCH, .help = "fail, and write nothing, if there is any warning"},
+    {"strict", MW_VALUE_SWITCH, .help = "fail, and write nothing, on any avoidable warning"},
     {"report", MW_VALUE_NEW_FILE, "FILE.json",
      .help = "write the outcome and the warnings for a program to read"},
     {"depfile", MW_VALUE_NEW_FILE, "FILE",

@@ -9,8 +9,10 @@ import { Folder, assertClose, transform } from './support/run.mjs';
 import { addMorph, addSkin, cube, mesh } from './support/samples.mjs';
 
 const unit = (v) => new Vector3(...v).normalize().toArray();
-const onCircle = (degrees, radius, [x, y] = [0, 0]) =>
-  [x + radius * Math.cos((degrees * Math.PI) / 180), y + radius * Math.sin((degrees * Math.PI) / 180)];
+const onCircle = (degrees, radius, [x, y] = [0, 0]) => {
+  const angle = (degrees * Math.PI) / 180;
+  return [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
+};
 const steps = (count, from, to) =>
   Array.from({ length: count + 1 }, (_, i) => from + ((to - from) * i) / count);
 const quad = (a, b, c, d, flip) => (flip ? [[a, b, d], [b, c, d]] : [[a, b, c], [a, c, d]]);
@@ -20,8 +22,9 @@ function prism(outline, length) {
   const [low, high] = [0, length].map((z) => outline.map((point) => [...point, z]));
   return outline.flatMap((_, i) => {
     const next = (i + 1) % outline.length;
-    const caps = i > 0 && next > 0 ? [[low[0], low[next], low[i]], [high[0], high[i], high[next]]] : [];
-    return [...quad(low[i], low[next], high[next], high[i], i % 3 === 0), ...caps];
+    const caps = [[low[0], low[next], low[i]], [high[0], high[i], high[next]]];
+    const side = quad(low[i], low[next], high[next], high[i], i % 3 === 0);
+    return i > 0 && next > 0 ? [...side, ...caps] : side;
   });
 }
 
@@ -33,7 +36,8 @@ function stl(triangles, digits) {
 }
 
 /** `wanted` gets a corner and its face's normal, both before `turn`, and gives its true normal. */
-async function assertNormals(triangles, wanted, { options = [], turn = (v) => v, within = 1e-5 } = {}) {
+async function assertNormals(triangles, wanted, settings = {}) {
+  const { options = [], turn = (v) => v, within = 1e-5 } = settings;
   const folder = new Folder({ 'in.stl': stl(triangles.map((corners) => corners.map(turn)), 8) });
   folder.run(['mesh', 'in.stl', 'out.glb', '--normals', 'crease', '--strict', ...options]);
   const model = await folder.load('out.glb');
@@ -66,7 +70,8 @@ const onPlate = ([x, y], face) =>
 
 test('flat faces stay flat beside their fillets, also when turned and rounded', async () => {
   await assertNormals(PLATE, onPlate);
-  const turn = (v) => new Vector3(...v).applyAxisAngle(new Vector3(1, 2, 3).normalize(), 1).toArray();
+  const axis = new Vector3(1, 2, 3).normalize();
+  const turn = (v) => new Vector3(...v).applyAxisAngle(axis, 1).toArray();
   await assertNormals(PLATE, onPlate, { turn, within: 1e-4 });
 });
 
@@ -117,7 +122,8 @@ test('split vertices keep their skin and morphs, and a second run has nothing to
 
 test('--crease reaches both steps that have it, and needs one of them', () => {
   const both = { steps: [
-    { step: 'simplify', triangles: '50%', crease: 5 }, { step: 'normals', mode: 'crease', crease: 5 },
+    { step: 'simplify', triangles: '50%', crease: 5 },
+    { step: 'normals', mode: 'crease', crease: 5 },
   ] };
   const folder = new Folder({
     'in.stl': stl(PLATE, 8), 'cube.glb': cube(), 'both.json': JSON.stringify(both),
@@ -126,12 +132,13 @@ test('--crease reaches both steps that have it, and needs one of them', () => {
   folder.run(['mesh', 'in.stl', 'flags.glb', ...flags]);
   folder.run(['mesh', 'in.stl', 'recipe.glb', '--recipe', 'both.json']);
   assert.ok(folder.read('flags.glb').equals(folder.read('recipe.glb')));
-  const run = (words, status) => folder.run(['mesh', 'cube.glb', 'out.glb', ...words.split(' ')], { status });
+  const run = (words, status) =>
+    folder.run(['mesh', 'cube.glb', 'out.glb', ...words.split(' ')], { status });
   assert.match(run('--weld --crease 5', 2).stderr, /--crease goes with --normals or --simplify/);
   assert.match(run('--normals flat --crease 5', 2).stderr, /goes with --normals crease/);
   run('--normals flat --simplify 50% --crease 5', 0);
   const locked = (degrees) => {
-    const words = ['--normals', 'flat', '--simplify', '4', '--lock', 'creases', '--crease', degrees];
+    const words = `--normals flat --simplify 4 --lock creases --crease ${degrees}`.split(' ');
     folder.run(['mesh', 'in.stl', 'out.glb', ...words, '--report', 'report.json']);
     return folder.json('report.json').steps[1].triangles_after;
   };

@@ -35,7 +35,8 @@ function character() {
   gltf.add('meshes', structuredClone(gltf.json.meshes[0]));
   gltf.attribute('JOINTS_0', 'VEC4', new Uint8Array(4 * 24));
   gltf.attribute('WEIGHTS_0', 'VEC4', repeat([1, 0, 0, 0], 24));
-  gltf.add('skins', { joints: [1], inverseBindMatrices: gltf.accessor('MAT4', translation(0, -1, 0)) });
+  const inverseBindMatrices = gltf.accessor('MAT4', translation(0, -1, 0));
+  gltf.add('skins', { joints: [1], inverseBindMatrices });
   const input = gltf.accessor('SCALAR', [0, 1]);
   gltf.add('animations', {
     name: 'act',
@@ -47,13 +48,14 @@ function character() {
 
 function pointsOf(object) {
   return Array.from({ length: object.geometry.attributes.position.count },
-    (_, i) => object.getVertexPosition(i, new Vector3()).applyMatrix4(object.matrixWorld).toArray());
+    (_, i) => object.localToWorld(object.getVertexPosition(i, new Vector3())).toArray());
 }
 
 async function assertPlayed(gltf, glb, names) {
   const [before, after] = await Promise.all([gltf.toGlb(), glb].map((each) => player(each, 'act')));
   for (const name of names) {
-    assertClose(pointsOf(after.nodeAt(name, 0.6)), pointsOf(before.nodeAt(name, 0.6)).map(placing(gltf)), 1e-5);
+    const wanted = pointsOf(before.nodeAt(name, 0.6)).map(placing(gltf));
+    assertClose(pointsOf(after.nodeAt(name, 0.6)), wanted, 1e-5);
   }
 }
 
@@ -75,17 +77,19 @@ test('each step changes only its own part, and a second run has nothing to do', 
   ]) {
     const model = await transform('convert', gltf, ...words);
     assertClose(boundsOf(model), bounds);
-    assert.match(model.folder.run(['convert', 'out.glb', 'b.glb', ...words]).stdout, /nothing to do/);
+    const { stdout } = model.folder.run(['convert', 'out.glb', 'b.glb', ...words]);
+    assert.match(stdout, /nothing to do/);
   }
 });
 
-test('skins and clips follow, with no vertex rewritten and one parent for each moving root', async () => {
+test('skins and clips follow; vertices stay, and each moving root gets one parent', async () => {
   const gltf = character();
   const model = await transform('convert', gltf, ...ALL, '--strict');
   await assertPlayed(gltf, model.folder.read('out.glb'), ['body', 'ball', 'crate', 'sign']);
   assert.deepEqual(readAttribute(model, 'POSITION'), readAttribute(gltf, 'POSITION'));
   assert.deepEqual(model.json.nodes[0], gltf.json.nodes[0]);
-  assert.deepEqual(model.json.nodes.slice(5).map(({ name }) => name), ['hip_placement', 'ball_placement']);
+  assert.deepEqual(model.json.nodes.slice(5).map(({ name }) => name),
+    ['hip_placement', 'ball_placement']);
 });
 
 test('clips that are added later follow too', async () => {
@@ -109,7 +113,8 @@ test('the lengths of cameras and lights follow', async () => {
   gltf.add('cameras', { type: 'perspective', perspective: { yfov: 1, znear: 2, zfar: 100 } });
   gltf.use('KHR_lights_punctual');
   gltf.json.extensions = { KHR_lights_punctual: { lights: [{ type: 'point', range: 12 }] } };
-  gltf.addRoot({ camera: 0, translation: [0, 4, 20], extensions: { KHR_lights_punctual: { light: 0 } } });
+  const extensions = { KHR_lights_punctual: { light: 0 } };
+  gltf.addRoot({ camera: 0, translation: [0, 4, 20], extensions });
   const { json } = await transform('convert', gltf, '--height', '2');
   const { znear, zfar } = json.cameras[0].perspective;
   assertClose([znear, zfar, json.extensions.KHR_lights_punctual.lights[0].range], [0.5, 25, 3]);
@@ -126,8 +131,10 @@ test('a length may have a unit', async () => {
 test('a bad length, a flat model and an empty one are errors, and nothing is written', () => {
   const hidden = mesh();
   hidden.json.nodes[0].scale = [0, 0, 0];
-  const folder = new Folder({ 'flat.glb': mesh([0, 1, 0, 1, 1, 0, 0, 1, 1]), 'hidden.glb': hidden });
-  const refusal = (input, status, ...words) => folder.run(['convert', input, 'out.glb', ...words], { status }).stderr;
+  const flat = mesh([0, 1, 0, 1, 1, 0, 0, 1, 1]);
+  const folder = new Folder({ 'flat.glb': flat, 'hidden.glb': hidden });
+  const refusal = (input, status, ...words) =>
+    folder.run(['convert', input, 'out.glb', ...words], { status }).stderr;
   for (const length of ['0', '-1m', '2yd', '50%', 'tall']) {
     assert.match(refusal('flat.glb', 2, `--height=${length}`), /--height needs a length above 0/);
   }

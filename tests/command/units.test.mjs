@@ -20,7 +20,8 @@ for (const name of ['out.stl', 'out.obj', 'out.ply']) {
     const folder = triangle();
     for (const [unit, metres] of Object.entries({ m: 1, cm: 0.01, mm: 0.001, in: 0.0254 })) {
       folder.run(['convert', 'in.glb', name, '--out-unit', unit]);
-      assertClose(worldTriangles(readWithAssimp(folder, name)), CORNERS.flat().map((x) => x / metres), 1e-4);
+      assertClose(worldTriangles(readWithAssimp(folder, name)),
+        CORNERS.flat().map((x) => x / metres), 1e-4);
     }
     const { stdout } = folder.run(['convert', 'in.glb', name, '--out-up', 'z', '--out-unit', 'mm']);
     assert.equal(stdout, '');
@@ -49,7 +50,9 @@ test('an STL from a format with units says what it is in, unless that was chosen
   const folder = triangle();
   const said = (words) => folder.run(['convert', ...words.split(' '), '--strict']).stdout;
   assert.match(said('in.glb out.stl'), /metres with Y up.*--out-unit mm --out-up z/);
-  for (const words of ['in.glb b.stl --out-unit m', 'in.glb b.stl --out-up y', 'out.stl b.stl', 'in.glb b.obj']) {
+  for (const words of [
+    'in.glb b.stl --out-unit m', 'in.glb b.stl --out-up y', 'out.stl b.stl', 'in.glb b.obj',
+  ]) {
     assert.equal(said(words), '', words);
   }
 });

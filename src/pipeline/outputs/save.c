@@ -42,8 +42,9 @@ static const mw_option file_options[] = {
     {"share-images", MW_VALUE_SWITCH,
      .help = "put glTF's images in files beside it, which all levels of detail use"},
     {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
-    {"out-up", MW_VALUE_CHOICE, "y|z", "the up axis of an STL, OBJ or PLY", .usual = "y"},
-    {"out-unit", MW_VALUE_CHOICE, "m|cm|mm|in", "the unit of an STL, OBJ or PLY", .usual = "m"},
+    {"out-up", MW_VALUE_CHOICE, "y|z", .help = "the up axis of an STL, OBJ or PLY (default: y)"},
+    {"out-unit", MW_VALUE_CHOICE, "m|cm|mm|in",
+     .help = "the unit of an STL, OBJ or PLY (default: m)"},
     {0},
 };
 
