@@ -23,6 +23,7 @@
 #include "place.h"
 #include "pose.h"
 #include "recipe.h"
+#include "remove.h"
 #include "render.h"
 #include "report.h"
 #include "rig.h"

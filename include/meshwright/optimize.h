@@ -133,10 +133,15 @@ typedef struct mw_optimize_report {
 
 /* Flags for mw_scene_remove_attributes. */
 typedef enum mw_attribute_group {
-    MW_UNUSED_ATTRIBUTES = 1 /* UV and colour sets, tangents and weights that nothing reads */
+    MW_UNUSED_ATTRIBUTES = 1, /* UV and colour sets, tangents and weights that nothing reads */
+    MW_COLOR_ATTRIBUTES = 2,
+    MW_UV_ATTRIBUTES = 4,     /* with the materials' textures */
+    MW_NORMAL_ATTRIBUTES = 8, /* with the tangents */
+    MW_TANGENT_ATTRIBUTES = 16,
+    MW_MORPH_ATTRIBUTES = 32 /* morph targets, with their weights and channels */
 } mw_attribute_group;
 
-/* Later UV sets move down, in the materials too. */
+/* Warns of what else goes. After an unused UV set the later ones move down, in materials too. */
 MW_API mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw_error *err);
 
 /* Takes the mesh and the light from each node that is hidden, and that no clip shows. Warns. */

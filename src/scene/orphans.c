@@ -1,6 +1,9 @@
 #include "scene/orphans.h"
 
+#include "base/text.h"
 #include "image/kinds.h"
+#include "scene/curve.h"
+#include "scene/nodes.h"
 #include "scene/remove.h"
 
 typedef struct usage {
@@ -20,6 +23,9 @@ static void use_materials(const usage *work, const mw_geometry *geometry) {
         use(work, MW_MATERIALS, part->material);
         for (size_t k = 0; k < part->mapping_count; k++) {
             use(work, MW_MATERIALS, part->mappings[k].material);
+            for (size_t n = 0; n < part->mappings[k].variant_count; n++) {
+                use(work, MW_VARIANTS, part->mappings[k].variants[n]);
+            }
         }
     }
 }
@@ -119,15 +125,54 @@ static void remove_orphans_of(mwi_job *job, mw_scene *edited, const mw_scene *or
     }
 }
 
+/* Whether a pointer into a material goes through a texture slot that the material lacks. */
+static bool lacks_slot(const mw_material *material, const char *rest) {
+    for (size_t i = 0; i < material->slot_count; i++) {
+        if (strstr(rest, material->slots[i].name) != NULL) {
+            return false;
+        }
+    }
+    return strstr(rest, "Texture/") != NULL && !mwi_material_hides_textures(material);
+}
+
+/* Whether the channel drives morph weights or a texture slot that its object no longer has. */
+static bool is_dangling(const mw_scene *scene, const mw_channel *channel) {
+    const char *rest = NULL;
+    const mw_node *node = mw_scene_node(scene, mwi_channel_morphed_node(channel, &rest));
+    if (node != NULL) {
+        return mwi_node_target_count(scene, node) == 0;
+    }
+    const mw_geometry *geometry =
+        mw_scene_geometry(scene, mwi_pointer_index(channel->pointer, "/meshes/", &rest));
+    if (geometry != NULL) {
+        return geometry->target_count == 0 && strncmp(rest, "/weights", strlen("/weights")) == 0;
+    }
+    const mw_material *material =
+        mw_scene_material(scene, mwi_pointer_index(channel->pointer, "/materials/", &rest));
+    return material != NULL && lacks_slot(material, rest);
+}
+
+static void remove_dangling_channels(const mw_scene *scene, mw_clip *clip) {
+    size_t kept = 0;
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        if (!is_dangling(scene, &clip->channels[i])) {
+            clip->channels[kept++] = clip->channels[i];
+        }
+    }
+    clip->channel_count = kept;
+}
+
 static void prune_clips(mwi_job *job, mw_scene *edited, const mw_scene *original) {
     size_t kept = 0;
     for (size_t i = 0; i < edited->clips.count; i++) {
         mw_clip clip = edited->clips.items[i];
+        remove_dangling_channels(edited, &clip);
         if (i < original->clips.count &&
             clip.channel_count < original->clips.items[i].channel_count) {
             if (clip.channel_count == 0) {
                 mwi_warn(job, "data-dropped", "clip \"%s\" was removed with all that it animated",
-                         clip.name != NULL ? clip.name : "");
+                         mwi_name_or_empty(clip.name));
+                mwi_scene_warn_of_renumbering(job, edited, MW_CLIPS);
                 mwi_clip_clear(&clip);
                 continue;
             }
@@ -140,7 +185,7 @@ static void prune_clips(mwi_job *job, mw_scene *edited, const mw_scene *original
 
 bool mwi_scene_remove_orphans(mwi_job *job, mw_scene *edited, const mw_scene *original) {
     /* Each kind comes before the kinds that it refers to. */
-    static const mw_kind kinds[] = {MW_GEOMETRIES, MW_SKINS,    MW_CAMERAS,  MW_LIGHTS,
+    static const mw_kind kinds[] = {MW_GEOMETRIES, MW_SKINS,    MW_CAMERAS,  MW_LIGHTS, MW_VARIANTS,
                                     MW_MATERIALS,  MW_TEXTURES, MW_SAMPLERS, MW_IMAGES};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds && mwi_ok(job); i++) {
         const size_t count = mw_scene_count(original, kinds[i]);

@@ -14,9 +14,10 @@ bool mwi_scene_hides_textures(const mw_scene *scene);
 /* Removes the curves that drive nothing, but for one that gives the clip its length. */
 bool mwi_clip_prune_curves(mwi_job *job, mw_clip *clip);
 
-/* Removes the geometries, skins, cameras, lights, materials, textures, samplers and images that
- * `original` used and `edited` does not, with the channels that point at them. A clip that has lost
- * channels loses their curves, and goes with a warning if it is empty.
+/* Removes the geometries, skins, cameras, lights, variants, materials, textures, samplers and
+ * images that `original` used and `edited` does not. Channels go with the objects, texture slots
+ * and morph targets that they drive. A clip that has lost channels loses their curves, and goes
+ * with a warning if it is empty.
  *
  * The edit may have added objects at the end of any list. A list that it shortened is left alone.
  * Where an unknown extension may use the orphans they stay, with a warning. */

@@ -13,6 +13,7 @@ typedef struct removal {
 } removal;
 
 const char *const mwi_pointer_prefixes[MW_VARIANTS + 1] = {
+    [MW_STAGES] = "/scenes/",
     [MW_NODES] = "/nodes/",
     [MW_GEOMETRIES] = "/meshes/",
     [MW_MATERIALS] = "/materials/",
@@ -20,8 +21,10 @@ const char *const mwi_pointer_prefixes[MW_VARIANTS + 1] = {
     [MW_SAMPLERS] = "/samplers/",
     [MW_IMAGES] = "/images/",
     [MW_SKINS] = "/skins/",
+    [MW_CLIPS] = "/animations/",
     [MW_CAMERAS] = "/cameras/",
     [MW_LIGHTS] = "/extensions/KHR_lights_punctual/lights/",
+    [MW_VARIANTS] = "/extensions/KHR_materials_variants/variants/",
 };
 
 mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind) {
@@ -29,6 +32,15 @@ mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind) 
     mw_index *remap = mwi_alloc(job, count, sizeof *remap);
     for (mw_index i = 0; remap != NULL && i < count; i++) {
         remap[i] = i;
+    }
+    return remap;
+}
+
+mw_index *mwi_remap_without(mwi_job *job, const mw_scene *scene, mw_kind kind, const bool *marked) {
+    const size_t count = mw_scene_count(scene, kind);
+    mw_index *remap = mwi_alloc(job, count, sizeof *remap);
+    for (mw_index i = 0; remap != NULL && i < count; i++) {
+        remap[i] = marked[i] ? MW_NONE : i;
     }
     return remap;
 }
@@ -92,21 +104,41 @@ static void renumber_clip(const removal *work, mw_clip *clip) {
     clip->channel_count = kept;
 }
 
+/* False if none is left. */
+static bool renumber_variants(const removal *work, mw_variant_mapping *mapping) {
+    mw_index *variants = mwi_arena_copy(work->job, work->scene->arena, mapping->variants,
+                                        mapping->variant_count, sizeof *variants);
+    size_t kept = 0;
+    for (size_t i = 0; variants != NULL && i < mapping->variant_count; i++) {
+        variants[kept] = variants[i];
+        kept += renumber(work, MW_VARIANTS, &variants[kept]);
+    }
+    mapping->variants = variants;
+    mapping->variant_count = kept;
+    return kept > 0;
+}
+
 static void renumber_parts(const removal *work, const mw_geometry *geometry) {
     for (mw_part *part = geometry->parts; part < geometry->parts + geometry->part_count; part++) {
         renumber(work, MW_MATERIALS, &part->material);
         mw_variant_mapping *mappings = mwi_arena_copy(work->job, work->scene->arena, part->mappings,
                                                       part->mapping_count, sizeof *mappings);
+        size_t kept = 0;
         for (size_t i = 0; mappings != NULL && i < part->mapping_count; i++) {
-            renumber(work, MW_MATERIALS, &mappings[i].material);
+            mappings[kept] = mappings[i];
+            kept += work->kind == MW_VARIANTS
+                        ? renumber_variants(work, &mappings[kept])
+                        : renumber(work, MW_MATERIALS, &mappings[kept].material);
         }
-        part->mappings = mappings != NULL ? mappings : part->mappings;
+        part->mappings = mappings;
+        part->mapping_count = kept;
     }
 }
 
 static void renumber_looks(const removal *work) {
     const mw_scene *scene = work->scene;
-    for (size_t i = 0; work->kind == MW_MATERIALS && i < scene->geometries.count; i++) {
+    const bool in_parts = work->kind == MW_MATERIALS || work->kind == MW_VARIANTS;
+    for (size_t i = 0; in_parts && i < scene->geometries.count; i++) {
         if (scene->geometries.items[i].part_count > 0) {
             renumber_parts(work, &scene->geometries.items[i]);
         }
@@ -187,6 +219,8 @@ static void release_object(mw_scene *scene, mw_kind kind, mw_index index) {
         mwi_array_release(scene->images.items[index].bytes);
     } else if (kind == MW_SKINS) {
         mwi_skin_clear(&scene->skins.items[index]);
+    } else if (kind == MW_CLIPS) {
+        mwi_clip_clear(&scene->clips.items[index]);
     }
 }
 
@@ -200,20 +234,20 @@ typedef struct list_view {
     { (list).items, &(list).count, sizeof *(list).items }
 
 static void compact(mw_scene *scene, mw_kind kind, const mw_index *numbers) {
-    const list_view lists[MW_VARIANTS + 1] = {[MW_NODES] = LIST_VIEW(scene->nodes),
+    const list_view lists[MW_VARIANTS + 1] = {[MW_STAGES] = LIST_VIEW(scene->stages),
+                                              [MW_NODES] = LIST_VIEW(scene->nodes),
                                               [MW_GEOMETRIES] = LIST_VIEW(scene->geometries),
                                               [MW_MATERIALS] = LIST_VIEW(scene->materials),
                                               [MW_TEXTURES] = LIST_VIEW(scene->textures),
                                               [MW_SAMPLERS] = LIST_VIEW(scene->samplers),
                                               [MW_IMAGES] = LIST_VIEW(scene->images),
                                               [MW_SKINS] = LIST_VIEW(scene->skins),
+                                              [MW_CLIPS] = LIST_VIEW(scene->clips),
                                               [MW_CAMERAS] = LIST_VIEW(scene->cameras),
-                                              [MW_LIGHTS] = LIST_VIEW(scene->lights)};
+                                              [MW_LIGHTS] = LIST_VIEW(scene->lights),
+                                              [MW_VARIANTS] = LIST_VIEW(scene->variants)};
     const list_view list = lists[kind];
     size_t kept = 0;
-    if (list.count == NULL) {
-        return;
-    }
     for (mw_index i = 0; i < *list.count; i++) {
         if (numbers[i] == kept) {
             char *items = list.items;
@@ -249,6 +283,7 @@ bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *rem
         }
         renumber_looks(&work);
         renumber_hierarchy(&work);
+        renumber(&work, MW_STAGES, &scene->chosen_stage);
         compact(scene, kind, remap);
         mwi_scene_warn_of_renumbering(job, scene, kind);
     }

@@ -8,12 +8,16 @@
  * MW_NONE to remove it, or the index of an earlier, kept object that replaces it. */
 mw_index *mwi_remap_identity(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
+/* A remap table that removes the objects that are marked. */
+mw_index *mwi_remap_without(mwi_job *job, const mw_scene *scene, mw_kind kind, const bool *marked);
+
 /* A remap table that keeps only the objects that a clip targets through KHR_animation_pointer. */
 mw_index *mwi_remap_of_pointer_targets(mwi_job *job, const mw_scene *scene, mw_kind kind);
 
-/* Applies a remap table and frees it; NULL is a failure. It is not for stages, clips or variants. A
- * removed node must not be a joint, nor have a kept child. Channels are removed with their targets,
- * and slots with their textures. Warns if an unknown extension may hold the old indices. */
+/* Applies a remap table and frees it; NULL is a failure. A removed node must not be a joint, nor
+ * have a kept child. Channels are removed with their targets, slots with their textures, and
+ * mappings with their materials or variants. Warns if an unknown extension may hold the old
+ * indices. */
 bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *remap);
 
 /* Removes the curves that no channel uses, but for `spared`, which may be MW_NONE. */

@@ -56,6 +56,13 @@ test('each allocation may fail in adding a model and editing materials', () => {
     ['in.glb', 'recipe', 'edits.json']);
 });
 
+test('each allocation may fail in removing joints and attributes', () => {
+  const steps = [...['foot', 'knee', 'hip'].map((nodes) => ({ step: 'remove-nodes', nodes })),
+    { step: 'remove-attributes', attributes: 'unused,uvs,normals,morphs' }];
+  exhaust({ 'in.glb': character(), 'edits.json': JSON.stringify({ steps }) },
+    ['in.glb', 'recipe', 'edits.json']);
+});
+
 function outputsOf(folder, words, fault) {
   fs.rmSync(folder.path('out'), { recursive: true, force: true });
   fs.mkdirSync(folder.path('out'));

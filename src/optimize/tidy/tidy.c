@@ -136,15 +136,8 @@ mw_status mw_scene_share(mw_scene *scene, const mw_share_opts *opts, mw_error *e
     return mwi_scene_commit(&job, scene, edited, err);
 }
 
-mw_status mw_scene_remove_attributes(mw_scene *scene, unsigned groups, mw_error *err) {
-    mwi_job job = mwi_scene_job(scene);
-    if (groups != MW_UNUSED_ATTRIBUTES) {
-        mwi_set_error(&job, MW_ERROR_ARGUMENT, "%u names no groups of attributes", groups);
-    }
-    mw_scene *edited = mwi_scene_copy(&job, scene);
-    warn_unless_prunable(&job, scene, "attribute");
-    if (edited != NULL && mwi_scene_tells_its_needs(scene) && share_data(&job, edited)) {
-        mwi_drop_unused_attributes(&job, edited, true);
-    }
-    return mwi_scene_commit(&job, scene, edited, err);
+bool mwi_prune_attribute_sets(mwi_job *job, mw_scene *scene) {
+    warn_unless_prunable(job, scene, "attribute");
+    return !mwi_scene_tells_its_needs(scene) ||
+           (share_data(job, scene) && mwi_drop_unused_attributes(job, scene, true));
 }

@@ -33,6 +33,9 @@ bool mwi_drop_zero_displacements(mwi_job *job, mw_scene *scene);
  * have a use of its own. */
 bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene, bool sets_too);
 
+/* The same with the sets, where that is safe. Elsewhere it warns. */
+bool mwi_prune_attribute_sets(mwi_job *job, mw_scene *scene);
+
 /* Whether it can be known what the scene's meshes are for. */
 bool mwi_scene_tells_its_needs(const mw_scene *scene);
 
