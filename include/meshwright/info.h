@@ -18,7 +18,16 @@ typedef struct mw_info {
 
     /* What the default stage draws, in its stored pose, with every instance. */
     uint64_t drawn_triangles;
+    uint64_t draw_calls; /* one for each part of each node, however many GPU instances it has */
     mw_bounds bounds;
+    double area;   /* in square metres */
+    double volume; /* in cubic metres; only an estimate unless the surfaces are closed */
+
+    /* What the default stage needs on a GPU, hidden nodes and variants included. docs/check.md has
+     * the rules. */
+    uint64_t gpu_geometry_bytes;
+    uint64_t gpu_texture_bytes; /* with mipmaps */
+    uint64_t largest_texture;   /* its longer side, in pixels */
 
     /* Where the bytes go once decompressed. An array that is shared counts once. */
     uint64_t vertex_bytes;

@@ -3,6 +3,7 @@
 #include "base/inputs.h"
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "base/warnings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -165,11 +166,21 @@ void mwi_job_abandon(mwi_job *job, mwi_job *trial) {
         job->error = trial->error;
     }
     forget_inputs(trial);
-    while (trial->warnings != NULL) {
-        mwi_pending_warning *warning = trial->warnings;
-        trial->warnings = warning->next;
-        mwi_free(job->ctx, warning);
+    mwi_job_take_warnings(trial, NULL, NULL);
+}
+
+size_t mwi_job_take_warnings(mwi_job *job, mwi_warning_sink *sink, void *data) {
+    size_t total = 0;
+    while (job->warnings != NULL) {
+        mwi_pending_warning *pending = job->warnings;
+        job->warnings = pending->next;
+        if (sink != NULL) {
+            sink(data, &(mw_warning){pending->code, pending->message, pending->count});
+        }
+        total += pending->count;
+        mwi_free(job->ctx, pending);
     }
+    return total;
 }
 
 bool mwi_job_flush(mwi_job *job) {
@@ -177,18 +188,8 @@ bool mwi_job_flush(mwi_job *job) {
         return mwi_ok(job);
     }
     const mw_context_opts *opts = &job->ctx->opts;
-    const bool worth_telling = mwi_ok(job);
-    size_t total = 0;
-    while (job->warnings != NULL) {
-        mwi_pending_warning *pending = job->warnings;
-        job->warnings = pending->next;
-        if (worth_telling && opts->on_warning != NULL) {
-            const mw_warning warning = {pending->code, pending->message, pending->count};
-            opts->on_warning(opts->user, &warning);
-        }
-        total += pending->unavoidable ? 0 : pending->count;
-        mwi_free(job->ctx, pending);
-    }
+    const size_t total =
+        mwi_job_take_warnings(job, mwi_ok(job) ? opts->on_warning : NULL, opts->user);
     if (total > 0 && opts->strict) {
         return mwi_fail(job, MW_ERROR_STRICT, "%zu warning%s, and strict mode allows none", total,
                         total == 1 ? "" : "s");

@@ -1,3 +1,5 @@
+#include "formats/load.h"
+
 #include "base/json.h"
 #include "base/path.h"
 #include "base/unicode.h"
@@ -83,32 +85,43 @@ static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *
     return format->read(source, scene) && (is_gltf || mwi_finish_materials(source->job, scene));
 }
 
-/* Takes over the reference to `file`, which is NULL if the job has failed. */
-static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
-                            const mw_load_opts *opts) {
-    mwi_source source = {.job = job, .opts = opts, .bytes = mwi_blob_slice(file), .folder = folder};
+mw_scene *mwi_load_source(mwi_source *source) {
+    mwi_job *job = source->job;
+    const mw_load_opts *opts = source->opts;
     const mwi_format *format =
-        mwi_ok(job) && check_options(job, opts) ? choose_format(job, source.bytes) : NULL;
+        mwi_ok(job) && check_options(job, opts) ? choose_format(job, source->bytes) : NULL;
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
-    if (scene != NULL && read_format(format, &source, scene) &&
+    if (scene != NULL && read_format(format, source, scene) &&
         mwi_scene_reorient(job, scene, opts->z_up, opts->scale)) {
         warn_of_ignored_options(job, opts, format->id);
         scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
         scene->source_format = format->id;
-        scene->source_bytes = source.bytes.size + source.total_bytes;
+        scene->source_bytes = source->bytes.size + source->total_bytes;
         mwi_progress(job, "reading", 1, 1);
     }
+    return scene;
+}
+
+/* Takes over the reference to `file`, which is NULL if the job has failed. */
+static mw_scene *read_scene(mwi_job *job, mwi_blob *file, const char *folder,
+                            const mw_load_opts *opts) {
+    mwi_source source = {.job = job, .opts = opts, .bytes = mwi_blob_slice(file), .folder = folder};
+    mw_scene *scene = mwi_load_source(&source);
     mwi_source_close(&source);
     mwi_blob_release(file);
     return scene;
 }
 
-static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
+mwi_blob *mwi_load_bytes(mwi_job *job, const char *path, const mw_load_opts *opts) {
     const mw_format named = mw_format_from_path(path);
     const unsigned flags = (opts->map_files ? MWI_FILE_MAP : 0U) |
                            (named == MW_FORMAT_ALEMBIC ? MWI_FILE_IN_PARTS : 0U) |
                            (named == MW_FORMAT_GLTF ? MWI_FILE_JSON : 0U);
-    mwi_blob *file = mwi_file_read_input(job, path, flags);
+    return mwi_file_read_input(job, path, flags);
+}
+
+static mw_scene *load_file(mwi_job *job, const char *path, const mw_load_opts *opts) {
+    mwi_blob *file = mwi_load_bytes(job, path, opts);
     if (file == NULL) {
         return NULL;
     }

@@ -132,15 +132,46 @@ static void put_extensions(mwi_json_writer *json, const char *key, const mw_scen
     mwi_json_close(json);
 }
 
+static void put_null(mwi_json_writer *json, const char *key) {
+    mwi_json_put_key(json, key);
+    mwi_text_put(&json->text, "null");
+}
+
 static void put_bounds(mwi_json_writer *json, const mw_bounds *bounds) {
     if (mwi_bounds_is_empty(bounds)) {
-        mwi_json_put_key(json, "bounds");
-        mwi_text_put(&json->text, "null");
+        put_null(json, "bounds");
         return;
     }
     mwi_json_open_object(json, "bounds");
     mwi_json_put_doubles(json, "min", bounds->low, 3);
     mwi_json_put_doubles(json, "max", bounds->high, 3);
+    mwi_json_close(json);
+}
+
+/* A product of finite lengths can still overflow. */
+static void put_measure(mwi_json_writer *json, const char *key, double value) {
+    if (isfinite(value)) {
+        mwi_json_put_double(json, key, value);
+    } else {
+        put_null(json, key);
+    }
+}
+
+void mwi_describe_statistics_as_json(mwi_json_writer *json, const mw_info *info) {
+    if (info == NULL) {
+        put_null(json, "statistics");
+        return;
+    }
+    const mwi_statistic statistics[] = {{"triangles", info->drawn_triangles},
+                                        {"draw_calls", info->draw_calls},
+                                        {"file_bytes", info->file_bytes},
+                                        {"geometry_memory", info->gpu_geometry_bytes},
+                                        {"texture_memory", info->gpu_texture_bytes},
+                                        {"largest_texture", info->largest_texture}};
+    mwi_json_open_object(json, "statistics");
+    put_statistics(json, statistics, MWI_COUNT(statistics));
+    put_measure(json, "area", info->area);
+    put_measure(json, "volume", info->volume);
     mwi_json_close(json);
 }
 
@@ -154,6 +185,7 @@ static void put_summary(mwi_json_writer *json, const mw_scene *scene, const mw_i
     put_statistics(json, statistics, MWI_COUNT_STATISTICS);
     mwi_json_close(json);
     put_bounds(json, &info->bounds);
+    mwi_describe_statistics_as_json(json, info);
     mwi_json_open_object(json, "bytes");
     mwi_json_put_unsigned(json, "file", info->file_bytes);
     mwi_info_bytes(info, statistics);

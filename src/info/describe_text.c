@@ -256,6 +256,31 @@ static void describe_bounds(const listing *p, const mw_bounds *bounds) {
     }
 }
 
+static void add_size_row(mwi_text *text, const char *label, uint64_t bytes) {
+    add_label(text, label);
+    add_size(text, bytes);
+    mwi_text_char(text, '\n');
+}
+
+void mwi_describe_statistics_as_text(mwi_text *text, const mw_info *info) {
+    mwi_text_put(text, "\nStatistics (as drawn)\n");
+    add_label(text, "triangles");
+    mwi_text_format(text, "%" PRIu64 "\n", info->drawn_triangles);
+    add_label(text, "draw calls");
+    mwi_text_format(text, "%" PRIu64 "\n", info->draw_calls);
+    add_size_row(text, "file size", info->file_bytes);
+    add_size_row(text, "geometry memory", info->gpu_geometry_bytes);
+    add_size_row(text, "texture memory", info->gpu_texture_bytes);
+    if (info->largest_texture > 0) {
+        add_label(text, "largest texture");
+        mwi_text_format(text, "%" PRIu64 " pixels\n", info->largest_texture);
+    }
+    add_label(text, "area");
+    mwi_text_format(text, "%s m^2\n", mwi_show(info->area).text);
+    add_label(text, "volume");
+    mwi_text_format(text, "%s m^3\n", mwi_show(info->volume).text);
+}
+
 static void describe_bytes(const listing *p, const mw_info *info) {
     mwi_statistic statistics[MWI_BYTE_STATISTICS];
     mwi_info_bytes(info, statistics);
@@ -284,6 +309,7 @@ void mwi_describe_as_text(mwi_text *text, const mw_scene *scene, const mw_info *
     if (!mwi_bounds_is_empty(&info->bounds)) {
         describe_bounds(&p, &info->bounds);
     }
+    mwi_describe_statistics_as_text(text, info);
     describe_list(&p, "Meshes", scene->geometries.count, describe_geometry);
     describe_list(&p, "Materials", scene->materials.count, describe_material);
     describe_list(&p, "Images", scene->images.count, describe_image);

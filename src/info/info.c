@@ -75,23 +75,31 @@ static void count_all_bytes(tally *work, const mw_scene *scene, mw_info *info) {
     }
 }
 
-static void measure_stage(mwi_job *job, const mw_scene *scene, bool with_hidden, mw_info *info) {
+static void measure_stage(mwi_job *job, const mw_scene *scene, bool for_optimizing, mw_info *info) {
     mw_pose *pose = mwi_pose_create(job, scene);
     mwi_indices nodes = {0};
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
-        (with_hidden ? mwi_pose_bounds : mwi_pose_visible_bounds)(job, pose, &nodes, &info->bounds);
+        (for_optimizing ? mwi_pose_bounds : mwi_pose_visible_bounds)(job, pose, &nodes,
+                                                                     &info->bounds);
         mwi_pose_iterator it = mwi_pose_iterate(job, pose, nodes.items, nodes.count);
-        while (with_hidden ? mwi_pose_next(&it) : mwi_pose_next_visible(&it)) {
+        mw_index last_node = MW_NONE;
+        while (for_optimizing ? mwi_pose_next(&it) : mwi_pose_next_visible(&it)) {
             for (size_t i = 0; i < it.geometry->part_count; i++) {
                 info->drawn_triangles += mw_mesh_triangle_count(it.geometry->parts[i].mesh);
             }
+            info->draw_calls += it.node != last_node ? it.geometry->part_count : 0;
+            last_node = it.node;
+        }
+        if (!for_optimizing) {
+            mwi_info_measure_area(job, pose, &nodes, info);
+            mwi_info_measure_memory(job, scene, &nodes, info);
         }
     }
     mwi_free(job->ctx, nodes.items);
     mw_pose_free(pose);
 }
 
-static bool measure(mwi_job *job, const mw_scene *scene, bool with_hidden, mw_info *info) {
+static bool measure(mwi_job *job, const mw_scene *scene, bool for_optimizing, mw_info *info) {
     *info = (mw_info){.format = scene->source_format,
                       .file_bytes = scene->source_bytes,
                       .structure_bytes = scene->structure_bytes,
@@ -102,12 +110,16 @@ static bool measure(mwi_job *job, const mw_scene *scene, bool with_hidden, mw_in
     tally work = {.job = job};
     count_all_bytes(&work, scene, info);
     mwi_map_free(job->ctx, &work.seen);
-    measure_stage(job, scene, with_hidden, info);
+    measure_stage(job, scene, for_optimizing, info);
     return mwi_ok(job);
 }
 
 bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info) {
     return measure(job, scene, true, info);
+}
+
+bool mwi_info_measure_all(mwi_job *job, const mw_scene *scene, mw_info *info) {
+    return measure(job, scene, false, info);
 }
 
 mw_info *mw_scene_info(const mw_scene *scene, mw_error *err) {

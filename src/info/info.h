@@ -1,14 +1,27 @@
 #ifndef MWI_INFO_INFO_H
 #define MWI_INFO_INFO_H
 
-#include "base/text.h"
-#include "scene/scene.h"
+#include "base/json_writer.h"
+#include "scene/nodes.h"
 
 #include <meshwright/info.h>
+#include <meshwright/pose.h>
 
 /* Unlike mw_scene_info, this counts hidden instances as drawn. A clip or a page may show them, so
- * optimising must size its tolerances with them. */
+ * optimising must size its tolerances with them. It has no use for the area, the volume and the
+ * GPU's memory, which stay 0. */
 bool mwi_info_measure(mwi_job *job, const mw_scene *scene, mw_info *info);
+
+/* As mw_scene_info. */
+bool mwi_info_measure_all(mwi_job *job, const mw_scene *scene, mw_info *info);
+
+/* area.c: adds the area and the volume of what these nodes show. */
+void mwi_info_measure_area(mwi_job *job, const mw_pose *pose, const mwi_indices *nodes,
+                           mw_info *info);
+
+/* gpu.c: adds the GPU memory of these nodes, and finds their largest texture. */
+void mwi_info_measure_memory(mwi_job *job, const mw_scene *scene, const mwi_indices *nodes,
+                             mw_info *info);
 
 /* Adds a geometry's parts, vertices, triangles, lines, points and morph targets to `info`. */
 void mwi_info_count_geometry(const mw_geometry *geometry, mw_info *info);
@@ -30,5 +43,9 @@ void mwi_info_bytes(const mw_info *info, mwi_statistic *statistics);
 void mwi_describe_as_text(mwi_text *text, const mw_scene *scene, const mw_info *info,
                           size_t max_rows);
 void mwi_describe_as_json(mwi_text *text, const mw_scene *scene, const mw_info *info);
+
+/* The part that `info` and `check` share. In JSON it is null if `info` is NULL. */
+void mwi_describe_statistics_as_text(mwi_text *text, const mw_info *info);
+void mwi_describe_statistics_as_json(mwi_json_writer *json, const mw_info *info);
 
 #endif

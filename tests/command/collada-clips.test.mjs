@@ -196,7 +196,7 @@ test('time before 0 and odd targets warn, and time that runs back is refused', a
     animation('a', 'top/move.X', [-1, 1], [0, 2]),
     animation('b', 'lamp/color', [0], [1]),
   ]);
-  assert.deepEqual(model.codes.sort(), ['channel-dropped', 'data-dropped']);
+  assert.deepEqual(model.codes.sort(), ['channel-dropped', 'feature-dropped']);
   await assertAt(model, 0.5, triangleAt(1.5, 0, 0));
   assertRefused(
     { animations: animation('a', 'top/move.X', [1, 0], [0, 2]) },

@@ -64,5 +64,5 @@ test('a value that JSON cannot hold is a warning', async () => {
   fbx.mesh('door', { reach: userValue('Number', [Infinity]) });
   const { json, warnings } = await convertFbx(fbx);
   assert.equal(json.nodes[0].extras, undefined);
-  assert.deepEqual(warnings.map(({ code }) => code), ['data-dropped']);
+  assert.deepEqual(warnings.map(({ code }) => code), ['feature-dropped']);
 });

@@ -126,7 +126,7 @@ bool mwi_abc_attach_geom(mwi_abc_importer *im, const mwi_abc_instance *instance)
     intervals visible = {0};
     mwi_abc_times switches = {0};
     if (find_visible(im, instance, &visible) && visible.count == 0 && isnan(im->opts->only_time)) {
-        mwi_warn(im->job, "data-dropped", "\"%s\" is never visible, and is left out",
+        mwi_warn(im->job, "feature-dropped", "\"%s\" is never visible, and is left out",
                  instance->name);
     }
     if (visible.count > 0 && (content->made || mwi_abc_make_segments(im, instance->object))) {

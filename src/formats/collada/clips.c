@@ -273,7 +273,7 @@ bool mwi_dae_bake_clips(mwi_dae_importer *im) {
     for (size_t i = 0; i < im->channels.count; i++) {
         const mwi_dae_channel *channel = &im->channels.items[i];
         if (channel->curve.times[0] < 0) {
-            mwi_xml_warn(im->job, channel->element, "data-dropped",
+            mwi_xml_warn(im->job, channel->element, "feature-dropped",
                          "a channel begins at %s s, and the first clip has only what follows 0",
                          mwi_show(channel->curve.times[0]).text);
         }

@@ -225,7 +225,7 @@ static mwi_xml *choose_scene(const mwi_dae_importer *im) {
         MWI_XML_EACH (scene, library, "visual_scene") {
             chosen = chosen != NULL ? chosen : scene;
             if (scene != chosen && mwi_xml_child(scene, "node") != NULL) {
-                mwi_xml_warn(im->job, scene, "data-dropped",
+                mwi_xml_warn(im->job, scene, "feature-dropped",
                              "a visual scene other than the file's choice was left out");
             }
         }

@@ -130,7 +130,7 @@ static void put_property(const mwi_fbx_importer *im, mwi_json_writer *writer,
     if (first.kind == MWI_FBX_TEXT && !mwi_fbx_starts_with(first.text, "<bpy id prop")) {
         put_text(im, writer, key, first.text);
     } else if (first.kind == MWI_FBX_NUMBER && !put_numbers(im, writer, key, property)) {
-        mwi_fbx_warn(im->job, &im->tree, record, "data-dropped",
+        mwi_fbx_warn(im->job, &im->tree, record, "feature-dropped",
                      "the user property \"%.*s\" is binary or not finite, and was left out",
                      MWI_FBX_SHOW(property->name));
     }

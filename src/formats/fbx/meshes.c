@@ -83,7 +83,7 @@ static void warn_of_mesh_losses(const mwi_fbx_importer *im, const mwi_fbx_object
     }
     MWI_FBX_EACH_SOURCE (link, model, MWI_FBX_MESH) {
         if (link->source != shown) {
-            mwi_fbx_warn(im->job, &im->tree, model->record, "data-dropped",
+            mwi_fbx_warn(im->job, &im->tree, model->record, "feature-dropped",
                          "\"%.*s\" has several meshes, and only the first was kept",
                          MWI_FBX_SHOW(model->name));
         }

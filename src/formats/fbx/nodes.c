@@ -63,7 +63,7 @@ static void link_children(mwi_fbx_importer *im, mw_index parent) {
             continue;
         }
         if (im->nodes.items[child].parent != MW_NONE) {
-            mwi_fbx_warn(im->job, &im->tree, link->source->record, "data-dropped",
+            mwi_fbx_warn(im->job, &im->tree, link->source->record, "feature-dropped",
                          "\"%.*s\" has several parents, and is shown under the first alone",
                          MWI_FBX_SHOW(link->source->name));
             continue;

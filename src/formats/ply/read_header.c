@@ -195,7 +195,7 @@ static bool finish_element(mwi_ply_document *ply, mwi_ply_element *element) {
             problem = "has no list named vertex_indices";
         }
         element->kind = MWI_PLY_OTHER;
-        mwi_warn(ply->job, "data-dropped", "the element \"%s\" was left out",
+        mwi_warn(ply->job, "feature-dropped", "the element \"%s\" was left out",
                  mwi_word_show(element->name).text);
     }
     return problem == NULL ||

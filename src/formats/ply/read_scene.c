@@ -233,7 +233,8 @@ static void report_unused_vertices(const mwi_ply_document *ply) {
         }
     }
     if (used != NULL && unused > 0) {
-        mwi_warn(ply->job, "data-dropped", "vertices that no face uses were left out: %zu", unused);
+        mwi_warn(ply->job, "feature-dropped", "vertices that no face uses were left out: %zu",
+                 unused);
     }
     mwi_free(ply->job->ctx, used);
 }
