@@ -146,7 +146,7 @@ static void subtract_travel(remover *work, mw_index node, mwi_vec3 travel) {
             subtract(values + 3 * key, local, time - start);
         }
     }
-    work->changed = true;
+    work->changed = work->motions[node].travelled = true;
     if (!mwi_array_range(curve->values).finite) {
         mwi_set_error(work->job, MW_ERROR_ARGUMENT,
                       "the root of clip \"%.80s\" travels too fast to be held in place",
@@ -172,7 +172,6 @@ static void hold_carrier(remover *work, mw_index node) {
         return;
     }
     subtract_travel(work, node, travel);
-    work->motions[node].travelled = true;
     for (mw_index above = parent_of(work, node);
          above != MW_NONE && work->roots[above].main_child == node;
          node = above, above = parent_of(work, above)) {
@@ -180,11 +179,14 @@ static void hold_carrier(remover *work, mw_index node) {
     }
 }
 
-/* One that went along with the body loses the body's travel, and so keeps its place beside it. */
+/* One that went along with the body loses the body's travel, and so keeps its place beside it.
+ * Those below it are carried with it. */
 static void hold_follower(remover *work, mw_index node) {
     mw_index fork = parent_of(work, node);
-    while (work->roots[fork].role != MWI_ROOT_CARRIER) {
-        fork = parent_of(work, fork);
+    for (; work->roots[fork].role != MWI_ROOT_CARRIER; fork = parent_of(work, fork)) {
+        if (work->motions[fork].travelled) {
+            return;
+        }
     }
     const mwi_vec3 taken = work->motions[fork].taken_below;
     if (mwi_dot(measure_travel(work, node), taken) > 0.5 * mwi_dot(taken, taken)) {

@@ -192,6 +192,14 @@ test('a target beside the hips keeps its place by them, unless it stayed behind'
   assertClose((await inPlace(character(), [stride(4, behind), stride(1, WALK)]))[0], behind);
 });
 
+test('what hangs from such a target does not lose the travel twice', async () => {
+  const gltf = character();
+  gltf.json.nodes[4].children = [gltf.add('nodes', {})];
+  const reach = [0, 0, 0, 0, 40, 0, 0, 80, 0];
+  assertClose(await inPlace(gltf, [stride(5, reach), stride(4, WALK), stride(1, WALK)]),
+    [reach, HELD, HELD], 1e-4);
+});
+
 test('a spline that a pointer drives loses its travel between its keys too', async () => {
   const gltf = mesh();
   gltf.use('KHR_animation_pointer');
