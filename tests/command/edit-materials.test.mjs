@@ -7,7 +7,7 @@ import { texelsOf } from './support/looks.mjs';
 import { paint, toPng } from './support/pictures.mjs';
 import { imageBytes, readAttribute } from './support/reader.mjs';
 import { Folder, assertClose } from './support/run.mjs';
-import { mesh, repeat } from './support/samples.mjs';
+import { WEBP, mesh, repeat } from './support/samples.mjs';
 
 const flat = (color, size = 4) => toPng(paint(size, size, () => color));
 const grey = (level, size) => flat([level, level, level], size);
@@ -125,6 +125,16 @@ test('a replaced image goes unless it is still used, and its transform stays', a
     [extensions, extensions]);
   gltf.json.materials[0].emissiveTexture = { index: 0 };
   assert.equal((await edit(gltf, '*:color-map=a.png')).json.images.length, 2);
+});
+
+test('an extension is no longer required once its last use has gone', async () => {
+  const gltf = painted({ pbrMetallicRoughness: { baseColorTexture: { index: 0 } },
+    extensions: { KHR_materials_unlit: {} } });
+  const source = gltf.add('images', { uri: dataUri(WEBP, 'image/webp') });
+  gltf.add('textures', { extensions: { EXT_texture_webp: { source } } });
+  ['EXT_texture_webp', 'KHR_materials_unlit'].forEach((name) => gltf.require(name));
+  const { json } = await edit(gltf, '*:color-map=a.png', '*:unlit=false');
+  assert.deepEqual([json.extensionsUsed, json.extensionsRequired], [undefined, undefined]);
 });
 
 test('a channel goes with the map that it animated', async () => {
