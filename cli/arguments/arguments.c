@@ -191,9 +191,18 @@ static int check_setting(const parser *p, cli_setting *setting) {
     return CLI_SUCCESS;
 }
 
+/* A command with no OUT may read a second file, which is the first option of its output. */
+static const mw_option *second_operand(const mw_command *command) {
+    const bool reads_two =
+        !cli_has_out(command) && command->output != NULL && strchr(command->operands, ' ') != NULL;
+    return reads_two ? mw_step_option(command->output, 0) : NULL;
+}
+
 static int take_operands(const parser *p) {
     cli_call *call = p->call;
-    const size_t wanted = cli_has_out(call->command) ? 3 : 2;
+    const mw_option *second = second_operand(call->command);
+    const bool takes_second = second != NULL && cli_find(call, second->name) == NULL;
+    const size_t wanted = cli_has_out(call->command) || takes_second ? 3 : 2;
     if (p->word_count > wanted) {
         return refuse_operand(call->command, p->words[wanted], cli_find(call, "add-clips") != NULL,
                               p->err);
@@ -202,7 +211,12 @@ static int take_operands(const parser *p) {
         return cli_misuse(p->err, "%s needs %s", call->command->name, call->command->operands);
     }
     call->input = p->words[1];
-    call->output = p->words[2];
+    if (takes_second) {
+        call->settings[call->setting_count++] =
+            (cli_setting){{.option = *second, .is_for_recipe = true}, p->words[2]};
+    } else {
+        call->output = p->words[2];
+    }
     return CLI_SUCCESS;
 }
 

@@ -1,0 +1,305 @@
+/* Comparing clips. The vertices are followed through time to find when the models are furthest
+ * apart, and that one pose is then measured in full.
+ *
+ * A vertex's distance to the triangle that was last nearest is an upper bound on its distance to
+ * the surface. So only a vertex whose bound is over both the tolerance and the largest so far needs
+ * a search, and most poses need no BVH. */
+#include "base/report.h"
+#include "base/sort.h"
+#include "base/threads.h"
+#include "diff/comparison.h"
+#include "optimize/measure/measure.h"
+#include "scene/curve.h"
+
+enum {
+    FEWEST_TIMES = 32,
+    MOST_TIMES = 2048,
+    VERTEX_BUDGET = 40000000, /* posed in all the clips of one model, between those two limits */
+    FACE_SAMPLES = 2000,
+    LARGE_MESH = 100000,
+    GRAIN = 8192
+};
+
+/* Formats round a key's time differently, so a step is sampled a little after it. */
+#define AFTER_KEY 2e-4
+#define DURATION_TOLERANCE 2e-3
+#define POINTER_TOLERANCE 0.01
+
+typedef MWI_LIST(double) numbers;
+
+typedef struct clip_pair {
+    mw_index indices[2];
+    const mw_clip *clips[2];
+    double starts[2]; /* 0, unless there are keys before that */
+    numbers times;    /* from the start */
+    bool pointers_differ;
+} clip_pair;
+
+typedef struct clip_work {
+    const mwi_diff *diff;
+    clip_pair *pairs;
+    mw_pose_distance *distances;
+} clip_work;
+
+typedef struct tracker {
+    const mwi_world_mesh *from;
+    mwi_world_mesh *to;
+    MWI_LIST(uint32_t) nearest;
+    numbers bounds; /* squared; negative for a vertex that no triangle uses */
+} tracker;
+
+static void bound_vertices(void *data, size_t begin, size_t end) {
+    const tracker *t = data;
+    for (size_t i = begin; i < end; i++) {
+        if (t->bounds.items[i] == 0) {
+            mwi_vec3 corners[3];
+            const uint32_t last = t->nearest.items[i];
+            mwi_world_triangle(t->to, last < mwi_world_triangle_count(t->to) ? last : 0, corners);
+            const mwi_vec3 p = mwi_vec3_at(t->from->positions.items, i);
+            t->bounds.items[i] = mwi_triangle_nearest(corners, p).squared_distance;
+        }
+    }
+}
+
+static bool find_bounds(mwi_job *job, tracker *t) {
+    const size_t count = mwi_world_vertex_count(t->from);
+    if ((count > t->nearest.count && !MWI_EXTEND(job, &t->nearest, count - t->nearest.count)) ||
+        !MWI_RESERVE(job, &t->bounds, count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        t->bounds.items[i] = -1;
+    }
+    for (size_t i = 0; i < t->from->corners.count; i++) {
+        t->bounds.items[t->from->corners.items[i]] = 0;
+    }
+    mwi_parallel_for(job->ctx, count, GRAIN, bound_vertices, t);
+    return true;
+}
+
+/* Raises `largest`, a squared distance, to that of the furthest vertex. */
+static void track(mwi_job *job, tracker *t, double tolerance, double *largest) {
+    if (t->from->corners.count == 0) {
+        return;
+    }
+    if (t->to->corners.count == 0 || !find_bounds(job, t)) {
+        *largest = HUGE_VAL;
+        return;
+    }
+    for (size_t i = 0; i < mwi_world_vertex_count(t->from) && mwi_ok(job); i++) {
+        mwi_nearest found = {.squared_distance = t->bounds.items[i]};
+        if (found.squared_distance > mwi_greater(*largest, tolerance * tolerance) &&
+            mwi_world_mesh_index(job, t->to)) {
+            const mwi_vec3 p = mwi_vec3_at(t->from->positions.items, i);
+            t->nearest.items[i] = mwi_bvh_nearest(&t->to->bvh, p, &found);
+        }
+        *largest = mwi_greater(*largest, found.squared_distance);
+    }
+}
+
+static bool pose_both(mwi_job *job, const clip_pair *pair, mwi_world_mesh meshes[2], double time) {
+    return mwi_world_mesh_pose(job, &meshes[0], pair->clips[0], pair->starts[0] + time) &&
+           mwi_world_mesh_pose(job, &meshes[1], pair->clips[1], pair->starts[1] + time);
+}
+
+static double find_worst_time(mwi_job *job, const mwi_diff *diff, const clip_pair *pair,
+                              mwi_world_mesh meshes[2]) {
+    tracker trackers[2] = {{.from = &meshes[0], .to = &meshes[1]},
+                           {.from = &meshes[1], .to = &meshes[0]}};
+    for (size_t side = 0; side < 2; side++) {
+        const size_t count = mwi_world_vertex_count(&diff->stored[side]);
+        if (count > 0 && MWI_EXTEND(job, &trackers[side].nearest, count)) {
+            memcpy(trackers[side].nearest.items, diff->nearest[side], count * sizeof(uint32_t));
+        }
+    }
+    double largest = 0;
+    double worst = 0;
+    for (size_t i = 0; i < pair->times.count && mwi_ok(job); i++) {
+        const double time = pair->times.items[i];
+        const double before = largest;
+        if ((i == 0 || time > pair->times.items[i - 1] + AFTER_KEY) &&
+            pose_both(job, pair, meshes, time + AFTER_KEY) &&
+            !mwi_world_meshes_equal(&meshes[0], &meshes[1])) {
+            track(job, &trackers[0], diff->tolerance, &largest);
+            track(job, &trackers[1], diff->tolerance, &largest);
+        }
+        worst = largest > before ? time : worst;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        mwi_free(job->ctx, trackers[side].nearest.items);
+        mwi_free(job->ctx, trackers[side].bounds.items);
+    }
+    return worst;
+}
+
+/* A pointer to what no pose shows, such as a material's colour. */
+static bool drives_property(const mw_scene *scene, const mw_channel *channel) {
+    return channel->property == MW_POINTER && mwi_channel_target(scene, channel).node == MW_NONE;
+}
+
+/* Objects are numbered differently in each file, so only the paths' words count. */
+static bool same_path(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, "0123456789");
+        b += strspn(b, "0123456789");
+        if (*a != *b || *a == '\0') {
+            return *a == *b;
+        }
+    }
+}
+
+static bool curves_agree(const clip_pair *pair, size_t side, const mw_curve *own,
+                         const mw_curve *other) {
+    double values[2][16];
+    const size_t width = mwi_curve_width(own);
+    bool agree = width == mwi_curve_width(other);
+    for (size_t i = 0; agree && width <= MWI_COUNT(values[0]) && i < pair->times.count; i++) {
+        const double time = pair->times.items[i] + AFTER_KEY;
+        mwi_curve_evaluate(own, pair->starts[side] + time, false, values[0]);
+        mwi_curve_evaluate(other, pair->starts[!side] + time, false, values[1]);
+        for (size_t k = 0; k < width; k++) {
+            agree &= fabs(values[0][k] - values[1][k]) <=
+                     POINTER_TOLERANCE * mwi_greater(1, fabs(values[0][k]));
+        }
+    }
+    return agree;
+}
+
+/* Each search starts after the last match, since channels mostly keep their order. */
+static bool has_lone_pointer(const mwi_diff *diff, const clip_pair *pair, size_t side) {
+    const mw_clip *own = pair->clips[side];
+    const mw_clip *other = pair->clips[!side];
+    size_t next = 0;
+    bool found = true;
+    for (size_t i = 0; found && i < own->channel_count; i++) {
+        const mw_channel *channel = &own->channels[i];
+        found = !drives_property(diff->scenes[side], channel);
+        for (size_t tried = 0; !found && tried < other->channel_count; tried++) {
+            const mw_channel *match = &other->channels[next++ % other->channel_count];
+            found = match->property == MW_POINTER && same_path(channel->pointer, match->pointer) &&
+                    curves_agree(pair, side, &own->curves[channel->curve],
+                                 &other->curves[match->curve]);
+        }
+    }
+    return !found;
+}
+
+static bool compare_pair(mwi_job *job, void *data, size_t index) {
+    const clip_work *work = data;
+    const mwi_diff *diff = work->diff;
+    clip_pair *pair = &work->pairs[index];
+    mw_pose_distance *out = &work->distances[index];
+    mwi_world_mesh meshes[2] = {0};
+    if (mwi_world_mesh_create(job, diff->scenes[0], &meshes[0]) &&
+        mwi_world_mesh_create(job, diff->scenes[1], &meshes[1])) {
+        out->time = find_worst_time(job, diff, pair, meshes);
+        if (pose_both(job, pair, meshes, out->time + AFTER_KEY)) {
+            mwi_diff_measure(job, diff, meshes, FACE_SAMPLES, NULL, out);
+        }
+        pair->pointers_differ = has_lone_pointer(diff, pair, 0) || has_lone_pointer(diff, pair, 1);
+    }
+    mwi_world_mesh_free(job->ctx, &meshes[0]);
+    mwi_world_mesh_free(job->ctx, &meshes[1]);
+    return mwi_ok(job);
+}
+
+static bool is_large(const void *data, size_t index) {
+    (void)index;
+    return mwi_world_vertex_count(&((const clip_work *)data)->diff->stored[0]) > LARGE_MESH;
+}
+
+/* Gives each pair the times of one side's clip. */
+static bool add_times(mwi_diff *diff, clip_pair *pairs, size_t count, size_t side) {
+    mwi_job *job = diff->job;
+    const mw_scene *scene = diff->scenes[side];
+    const size_t vertices =
+        mwi_max(mwi_world_vertex_count(&diff->stored[0]), mwi_world_vertex_count(&diff->stored[1]));
+    const size_t affordable = VERTEX_BUDGET / count / (vertices + 8 * scene->nodes.count + 1);
+    mwi_clip_times times = {0};
+    mwi_map places = {0};
+    mwi_clip_times_list(job, scene, mwi_min(mwi_max(affordable, FEWEST_TIMES), MOST_TIMES), &times);
+    for (size_t i = 0; i < count && mwi_ok(job); i++) {
+        mwi_map_set(job, &places, pairs[i].indices[side], (mw_index)i);
+    }
+    for (size_t i = 0; i < times.count && mwi_ok(job); i++) {
+        const mw_index place = mwi_map_get(&places, times.items[i].clip);
+        if (place != MW_NONE) {
+            clip_pair *pair = &pairs[place];
+            pair->starts[side] = mwi_lesser(pair->starts[side], times.items[i].time);
+            (void)MWI_ADD(job, &pair->times, times.items[i].time - pair->starts[side]);
+        }
+    }
+    mwi_map_free(job->ctx, &places);
+    mwi_free(job->ctx, times.items);
+    return mwi_ok(job);
+}
+
+static void note_edits(mwi_diff *diff, const clip_pair *pair) {
+    const double a = pair->clips[0]->duration - pair->starts[0];
+    const double b = pair->clips[1]->duration - pair->starts[1];
+    if (fabs(a - b) > DURATION_TOLERANCE) {
+        mwi_text detail = mwi_text_begin(diff->job);
+        mwi_text_format(&detail, "duration from %s s to %s s", mwi_quantity_fixed(a, 3).text,
+                        mwi_quantity_fixed(b, 3).text);
+        mwi_diff_note(diff, MW_CLIPS, MW_CHANGE_EDITED, pair->indices[0], mwi_text_string(&detail),
+                      true);
+        mwi_text_free(&detail);
+    }
+    if (pair->pointers_differ) {
+        mwi_diff_note(diff, MW_CLIPS, MW_CHANGE_EDITED, pair->indices[0], "animated properties",
+                      true);
+    }
+}
+
+static void compare_pairs(mwi_diff *diff, clip_pair *pairs, size_t count) {
+    clip_work work = {
+        diff, pairs,
+        mwi_arena_alloc(diff->job, diff->result->arena, count, sizeof *work.distances)};
+    if (work.distances == NULL || !add_times(diff, pairs, count, 0) ||
+        !add_times(diff, pairs, count, 1)) {
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (pairs[i].times.count > 0) {
+            mwi_sort_doubles(pairs[i].times.items, pairs[i].times.count);
+        }
+    }
+    mwi_parallel_by_size(diff->job, "comparing clips", count, is_large, compare_pair, &work);
+    for (size_t i = 0; i < count && mwi_ok(diff->job); i++) {
+        work.distances[i].clip = mwi_diff_label(diff, 0, MW_CLIPS, pairs[i].indices[0]);
+        note_edits(diff, &pairs[i]);
+    }
+    diff->result->view.clips = work.distances;
+    diff->result->view.clip_count = count;
+}
+
+static bool last_as_long(const mwi_diff *diff, mw_index a, mw_index b) {
+    return fabs(diff->scenes[0]->clips.items[a].duration -
+                diff->scenes[1]->clips.items[b].duration) <= DURATION_TOLERANCE;
+}
+
+bool mwi_diff_compare_clips(mwi_diff *diff) {
+    mwi_job *job = diff->job;
+    const mw_scene *a = diff->scenes[0];
+    mw_index *matches = mwi_diff_match_names(diff, MW_CLIPS);
+    clip_pair *pairs = mwi_alloc(job, a->clips.count, sizeof *pairs);
+    size_t count = 0;
+    if (pairs != NULL && mwi_diff_note_unmatched(diff, MW_CLIPS, matches, last_as_long, true)) {
+        for (mw_index i = 0; i < a->clips.count; i++) {
+            if (matches[i] != MW_NONE) {
+                pairs[count++] = (clip_pair){
+                    .indices = {i, matches[i]},
+                    .clips = {&a->clips.items[i], &diff->scenes[1]->clips.items[matches[i]]}};
+            }
+        }
+    }
+    if (count > 0) {
+        compare_pairs(diff, pairs, count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        mwi_free(job->ctx, pairs[i].times.items);
+    }
+    mwi_free(job->ctx, pairs);
+    mwi_free(job->ctx, matches);
+    return mwi_ok(job);
+}
