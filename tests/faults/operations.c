@@ -22,6 +22,21 @@ static void add_clips(subject *s) {
     mw_scene_free(other);
 }
 
+/* Against a moved copy, so that no comparison is skipped. */
+static void diff(subject *s) {
+    static const double shift[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1e-4, 0, 0, 1};
+    mw_scene *other = mw_scene_copy(s->scene, &s->error);
+    const bool moved = other != NULL && mw_scene_transform(other, shift, NULL, &s->error) == MW_OK;
+    mw_diff *found = moved ? mw_scene_diff(s->scene, other, NULL, &s->error) : NULL;
+    mw_bytes text = {0};
+    if (found != NULL) {
+        mw_diff_describe(found, asks_for(s, "json"), &text, &s->error);
+    }
+    mw_bytes_free(s->ctx, &text);
+    mw_diff_free(found);
+    mw_scene_free(other);
+}
+
 static void transform(subject *s) {
     static const double mirror[16] = {-2, 1, 0, 0, 0, 1, 0, 0, 0, 0, 3, 0, 1, 2, 3, 1};
     mw_scene_transform(s->scene, mirror, NULL, &s->error);
@@ -194,6 +209,7 @@ operation *find_operation(const char *name) {
         {"pose", repose},
         {"simulate", simulate},
         {"render", render},
+        {"diff", diff},
         {"recipe", run_recipe},
     };
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
