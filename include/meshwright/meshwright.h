@@ -10,6 +10,7 @@
 #include "build.h"
 #include "clips.h"
 #include "context.h"
+#include "diff.h"
 #include "drag.h"
 #include "edit_materials.h"
 #include "editor.h"

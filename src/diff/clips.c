@@ -45,7 +45,8 @@ typedef struct tracker {
     const mwi_world_mesh *from;
     mwi_world_mesh *to;
     MWI_LIST(uint32_t) nearest;
-    numbers bounds; /* squared; negative for a vertex that no triangle uses */
+    numbers bounds; /* squared; negative for a vertex that no triangle shows */
+    double enough;  /* a bound that need not be made tighter */
 } tracker;
 
 static void bound_vertices(void *data, size_t begin, size_t end) {
@@ -56,7 +57,12 @@ static void bound_vertices(void *data, size_t begin, size_t end) {
             const uint32_t last = t->nearest.items[i];
             mwi_world_triangle(t->to, last < mwi_world_triangle_count(t->to) ? last : 0, corners);
             const mwi_vec3 p = mwi_vec3_at(t->from->positions.items, i);
-            t->bounds.items[i] = mwi_triangle_nearest(corners, p).squared_distance;
+            double bound = HUGE_VAL;
+            for (size_t k = 0; k < 3; k++) {
+                bound = mwi_lesser(bound, mwi_dot(mwi_sub(corners[k], p), mwi_sub(corners[k], p)));
+            }
+            t->bounds.items[i] =
+                bound <= t->enough ? bound : mwi_triangle_nearest(corners, p).squared_distance;
         }
     }
 }
@@ -70,8 +76,13 @@ static bool find_bounds(mwi_job *job, tracker *t) {
     for (size_t i = 0; i < count; i++) {
         t->bounds.items[i] = -1;
     }
-    for (size_t i = 0; i < t->from->corners.count; i++) {
-        t->bounds.items[t->from->corners.items[i]] = 0;
+    double *bounds = t->bounds.items;
+    for (size_t i = 0; i < mwi_world_triangle_count(t->from); i++) {
+        const uint32_t *vertices = t->from->corners.items + 3 * i;
+        if (bounds[vertices[0]] + bounds[vertices[1]] + bounds[vertices[2]] < 0 &&
+            !mwi_world_triangle_is_collapsed(t->from, i)) {
+            bounds[vertices[0]] = bounds[vertices[1]] = bounds[vertices[2]] = 0;
+        }
     }
     mwi_parallel_for(job->ctx, count, GRAIN, bound_vertices, t);
     return true;
@@ -82,6 +93,7 @@ static void track(mwi_job *job, tracker *t, double tolerance, double *largest) {
     if (t->from->corners.count == 0) {
         return;
     }
+    t->enough = *largest;
     if (t->to->corners.count == 0 || !find_bounds(job, t)) {
         *largest = HUGE_VAL;
         return;

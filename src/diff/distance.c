@@ -77,7 +77,7 @@ static void sample_triangle(const sampling *s, tally *sum, size_t triangle) {
     const uint32_t *vertices = s->from->corners.items + 3 * triangle;
     const double area = mwi_world_triangle_area(s->from, triangle, s->width);
     sum->area += area;
-    if (mwi_world_triangle_is_shared(s->from, s->to, triangle)) {
+    if (area == 0 || mwi_world_triangle_is_shared(s->from, s->to, triangle)) {
         return;
     }
     mwi_vec3 corners[3];
@@ -105,8 +105,11 @@ static void sample_blocks(void *data, size_t begin, size_t end) {
 }
 
 static void find_owners(const mwi_world_mesh *mesh, uint32_t *owners) {
-    for (size_t i = mesh->corners.count; i-- > 0;) {
-        owners[mesh->corners.items[i]] = (uint32_t)(i / 3);
+    for (size_t i = mwi_world_triangle_count(mesh); i-- > 0;) {
+        const uint32_t *vertices = mesh->corners.items + 3 * i;
+        if (!mwi_world_triangle_is_collapsed(mesh, i)) {
+            owners[vertices[0]] = owners[vertices[1]] = owners[vertices[2]] = (uint32_t)i;
+        }
     }
 }
 
@@ -126,12 +129,12 @@ static mw_surface_distance sum_blocks(const sampling *s, size_t count) {
 
 static bool measure_one_way(mwi_job *job, sampling s, size_t samples, mw_surface_distance *out) {
     const size_t count = mwi_world_triangle_count(s.from);
-    if (count > 0 && s.to->corners.count == 0) {
-        *out = (mw_surface_distance){HUGE_VAL, HUGE_VAL, NULL};
-        return true;
-    }
     for (size_t i = 0; i < count; i++) {
         s.sample_area += mwi_world_triangle_area(s.from, i, s.width) / (double)samples;
+    }
+    if (s.sample_area > 0 && s.to->corners.count == 0) {
+        *out = (mw_surface_distance){HUGE_VAL, HUGE_VAL, NULL};
+        return true;
     }
     const size_t block_count = (count + BLOCK - 1) / BLOCK;
     s.owners = mwi_alloc(job, mwi_world_vertex_count(s.from), sizeof *s.owners);

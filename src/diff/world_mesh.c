@@ -134,11 +134,22 @@ bool mwi_world_triangle_is_shared(const mwi_world_mesh *mesh, const mwi_world_me
     return shared;
 }
 
+static bool is_face(const mwi_world_mesh *mesh, size_t triangle) {
+    return mwi_mesh_primitive_size(mwi_world_part_of(mesh, triangle)->part->mesh) == 3;
+}
+
+bool mwi_world_triangle_is_collapsed(const mwi_world_mesh *mesh, size_t triangle) {
+    mwi_vec3 corners[3];
+    mwi_world_triangle(mesh, triangle, corners);
+    const mwi_vec3 normal = mwi_triangle_cross(corners[0], corners[1], corners[2]);
+    return mwi_dot(normal, normal) == 0 && is_face(mesh, triangle);
+}
+
 double mwi_world_triangle_area(const mwi_world_mesh *mesh, size_t triangle, double width) {
     const uint32_t *vertices = mesh->corners.items + 3 * triangle;
     mwi_vec3 corners[3];
     mwi_world_triangle(mesh, triangle, corners);
-    if (vertices[1] == vertices[2]) {
+    if (vertices[1] == vertices[2] && !is_face(mesh, triangle)) {
         return width * mwi_greater(width, mwi_length(mwi_sub(corners[1], corners[0])));
     }
     return mwi_length(mwi_triangle_cross(corners[0], corners[1], corners[2])) / 2;

@@ -65,6 +65,9 @@ static inline mwi_vec3 mwi_barycentric_point(const mwi_vec3 corners[3], const do
 bool mwi_world_triangle_is_shared(const mwi_world_mesh *mesh, const mwi_world_mesh *other,
                                   size_t triangle);
 
+/* A face with no area draws nothing, and optimisers remove it, so it is never sampled. */
+bool mwi_world_triangle_is_collapsed(const mwi_world_mesh *mesh, size_t triangle);
+
 /* Its area. A line counts as a strip of this width, and a point as a square. */
 double mwi_world_triangle_area(const mwi_world_mesh *mesh, size_t triangle, double width);
 

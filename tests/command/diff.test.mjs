@@ -86,6 +86,10 @@ test('faces are sampled within, where no vertex differs', () => {
   assertClose([lines.largest, lines.mean, points.largest], [0.5, 0.25, 0], 0.005);
 });
 
+test('a face with no area shows nothing', () => {
+  diff(mesh([...SQUARE, 5, 0, 0], [...FACES, 1, 4, 4]), mesh(SQUARE, FACES), true);
+});
+
 test('a model that shows nothing has no distance', () => {
   const empty = edited(cube(), ({ json }) => delete json.nodes[0].mesh);
   assert.equal(diff(cube(), empty, false).stored.a_to_b.largest, null);

@@ -32,7 +32,7 @@ for (const operation of [
   'edges', 'simplify', 'model out.json', 'model out.obj',
   'compress none', 'compress quantize', 'compress meshopt', 'compress draco', 'optimize out.glb',
   'rig heat', 'rig envelope', 'pose pose.json', 'simulate bodies.json',
-  'render out.png', 'recipe recipe.json',
+  'render out.png', 'diff json', 'recipe recipe.json',
 ]) {
   test(`each allocation may fail in: ${operation}`, () => {
     exhaust({ 'in.glb': character(), ...SETTINGS }, ['in.glb', ...operation.split(' ')]);
