@@ -6,6 +6,7 @@
 #include "formats/formats.h"
 #include "formats/shading.h"
 #include "formats/word_reader.h"
+#include "scene/clip_names.h"
 #include "scene/transform.h"
 
 #include <math.h>
@@ -80,9 +81,17 @@ static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_f
     }
 }
 
+/* Pages look a glTF file's clips up by name, so only other formats come here. A model from a pipe
+ * or from memory may have no file's name to give. */
+static bool name_only_clip(mwi_job *job, mw_scene *scene) {
+    return mw_format_from_path(job->subject) == MW_FORMAT_UNKNOWN ||
+           mwi_scene_name_only_clip(job, scene, job->subject);
+}
+
 static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *scene) {
     const bool is_gltf = format->id == MW_FORMAT_GLB || format->id == MW_FORMAT_GLTF;
-    return format->read(source, scene) && (is_gltf || mwi_finish_materials(source->job, scene));
+    return format->read(source, scene) && (is_gltf || (mwi_finish_materials(source->job, scene) &&
+                                                       name_only_clip(source->job, scene)));
 }
 
 mw_scene *mwi_load_source(mwi_source *source) {

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runIn, tool } from './support/faults.mjs';
+import { Fbx } from './support/fbx.mjs';
 import { readAccessor } from './support/reader.mjs';
 import { Folder, assertClose, transform } from './support/run.mjs';
 import { addMorph, addSkin, mesh } from './support/samples.mjs';
@@ -244,4 +245,25 @@ test('each allocation may fail in the steps on clips', () => {
     runIn(folder, tool('exhaust'), ['in.glb', 'recipe', 'recipe.json']);
   assert.equal(status, 0, stderr);
   assert.ok(Number(stdout) > 50);
+});
+
+test("an only clip with an exporter's name takes its file's, but not in glTF", async () => {
+  const motion = (...takes) => {
+    const fbx = new Fbx();
+    const bone = fbx.bone('Hips');
+    takes.forEach((take) => fbx.animate(fbx.take(take, 0, 1), bone, 'Lcl Translation',
+      { X: { times: [0, 1], values: [0, 1] } }));
+    return fbx.toBinary();
+  };
+  for (const [file, contents, expected] of [
+    ['Fast Run.fbx', motion('mixamo.com'), ['Fast Run']],
+    ['Run.fbx', motion('Armature|mixamo.com|Layer0'), ['Run']],
+    ['Run.fbx', motion('sprint'), ['sprint']],
+    ['Run.fbx', motion('Take 001', 'mixamo.com'), ['Take 001', 'mixamo.com']],
+    ['Run.glb', withClips('mixamo.com'), ['mixamo.com']],
+  ]) {
+    const folder = new Folder({ [file]: contents });
+    folder.run(['convert', file, 'out.glb']);
+    assert.deepEqual(names((await folder.load('out.glb')).json.animations), expected);
+  }
 });
