@@ -8,6 +8,7 @@
 #include "base.h"
 #include "brush.h"
 #include "build.h"
+#include "check.h"
 #include "clips.h"
 #include "context.h"
 #include "diff.h"

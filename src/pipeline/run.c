@@ -1,4 +1,5 @@
 /* Running a recipe: check, load, each step, the output. */
+#include "check/check.h"
 #include "optimize/steps.h"
 #include "pipeline/recipe.h"
 #include "scene/scene.h"
@@ -94,7 +95,7 @@ static void run_all(mwi_step_call *call, mw_report *report) {
         mwi_survey_sizes(call->job, call->scene, &sizes)) {
         call->source_sizes = &sizes;
     }
-    for (size_t i = 0; i < recipe->steps.count && mwi_ok(call->job); i++) {
+    for (size_t i = 0; i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
         run_step(call, &recipe->steps.items[i], report);
     }
     if (mwi_ok(call->job) && call->run->result == NULL) {
@@ -102,6 +103,7 @@ static void run_all(mwi_step_call *call, mw_report *report) {
     }
     call->source_sizes = NULL;
     finish_side_files(call);
+    mwi_checker_free(call->checker);
 }
 
 mw_status mw_recipe_run(const mw_recipe *recipe, const mw_run_opts *opts, mw_error *err) {

@@ -60,6 +60,10 @@ struct mwi_step_call {
     mw_report *report;
     const mw_sizes *source_sizes; /* before the steps; NULL if there were none, or no report */
     MWI_LIST(mwi_side_file) side_files;
+
+    /* What loading found, if the output is "check". Only then may `scene` be NULL after the input,
+     * and no step runs. */
+    struct mwi_checker *checker;
 };
 
 /* The last setting of an option, or NULL. */

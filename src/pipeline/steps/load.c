@@ -1,4 +1,5 @@
 /* The input: where a recipe's scene comes from. */
+#include "check/check.h"
 #include "pipeline/recipe.h"
 
 static const mw_option options[] = {
@@ -48,6 +49,13 @@ static double only_time(const mw_recipe *recipe) {
     return time != NULL ? mwi_parse_number(time->text) : (double)NAN;
 }
 
+static mw_scene *load_for_check(mwi_step_call *call, const mw_load_opts *opts) {
+    const mw_run_opts *run = call->run;
+    call->job->subject = run->input != NULL ? run->input : "(memory)";
+    call->checker = mwi_checker_create(call->job, call->job->subject);
+    return call->checker != NULL ? mwi_check_read(call->checker, run->input_bytes, opts) : NULL;
+}
+
 static bool load(mwi_step_call *call) {
     const mw_run_opts *run = call->run;
     if (run->scene != NULL) {
@@ -64,6 +72,9 @@ static bool load(mwi_step_call *call) {
     opts.to = mwi_given_number(call, "to", opts.to);
     opts.fps = mwi_given_number(call, "fps", opts.fps);
     opts.only_time = only_time(call->recipe);
+    if (call->recipe->output.step == &mwi_step_check && run->result == NULL) {
+        return mwi_step_replace_scene(call, load_for_check(call, &opts));
+    }
     return mwi_step_replace_scene(call, load_file(call, run->input, run->input_bytes, opts));
 }
 
