@@ -31,6 +31,7 @@ for (const operation of [
   'normals crease', 'place center', 'place ground', 'place height',
   'edges', 'simplify', 'model out.json', 'model out.obj',
   'compress none', 'compress quantize', 'compress meshopt', 'compress draco', 'optimize out.glb',
+  'check text', 'check json',
   'rig heat', 'rig envelope', 'pose pose.json', 'simulate bodies.json',
   'render out.png', 'diff json', 'recipe recipe.json',
 ]) {

@@ -168,6 +168,23 @@ static void render(subject *s) {
     mw_pose_free(pose);
 }
 
+static void check(subject *s) {
+    mw_check_opts opts;
+    mw_check_opts_init(&opts, sizeof opts);
+    opts.max_triangles = 0;
+    opts.watertight = true;
+    mw_describe_opts form;
+    mw_describe_opts_init(&form, sizeof form);
+    form.json = asks_for(s, "json");
+    mw_check *result = mw_check_file(s->ctx, s->path, NULL, &opts, &s->error);
+    mw_bytes text = {0};
+    if (result != NULL) {
+        mw_check_describe(result, &text, &form, &s->error);
+    }
+    mw_bytes_free(s->ctx, &text);
+    mw_check_free(result);
+}
+
 /* A report that ran out of memory says so only when it is saved. */
 static void run_recipe(subject *s) {
     mw_recipe *recipe = mw_recipe_load(s->ctx, s->argument, &s->error);
@@ -209,6 +226,7 @@ operation *find_operation(const char *name) {
         {"pose", repose},
         {"simulate", simulate},
         {"render", render},
+        {"check", check},
         {"diff", diff},
         {"recipe", run_recipe},
     };
