@@ -1,4 +1,4 @@
-// The check command, and the statistics that it shares with info. glTF's rules have their own suite.
+// The check command, and the statistics that it shares with info.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
@@ -125,7 +125,8 @@ test('a size takes decimal and binary units', () => {
     check(files, false, '--max-bytes', size);
   }
   for (const size of ['5 bananas', '-1', 'MB']) {
-    const { stderr } = new Folder(files).run(['check', 'in.obj', `--max-bytes=${size}`], { status: 2 });
+    const words = ['check', 'in.obj', `--max-bytes=${size}`];
+    const { stderr } = new Folder(files).run(words, { status: 2 });
     assert.match(stderr, /--max-bytes needs a size/);
   }
 });
@@ -197,6 +198,7 @@ test('a file that cannot be loaded is a finding', () => {
 });
 
 test('standard input can be checked', () => {
-  const { status, stdout } = spawnSync(program, ['check', '-', '--json'], { input: cube().toGlb() });
+  const input = cube().toGlb();
+  const { status, stdout } = spawnSync(program, ['check', '-', '--json'], { input });
   assert.deepEqual([status, JSON.parse(stdout).statistics.triangles], [0, 12]);
 });
