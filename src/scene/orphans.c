@@ -31,7 +31,8 @@ static void use_materials(const usage *work, const mw_geometry *geometry) {
 }
 
 void mwi_remap_keep_used(const mw_scene *scene, mw_kind kind, mw_index *remap) {
-    const usage work = {kind, remap};
+    usage work = {.kind = kind};
+    work.remap = remap;
     for (size_t i = 0; i < scene->nodes.count; i++) {
         const mw_node *node = &scene->nodes.items[i];
         use(&work, MW_GEOMETRIES, node->geometry);

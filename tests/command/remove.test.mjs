@@ -23,7 +23,8 @@ function armed() {
   gltf.add('nodes', { name: 'gem' });
   const attributes = { POSITION: gltf.accessor('VEC3', [0, 0, 0, 2, 0, 0, 0, 2, 0]) };
   const material = gltf.add('materials', { name: 'skin' });
-  gltf.addRoot({ name: 'body', mesh: gltf.add('meshes', { primitives: [{ attributes, material }] }) });
+  const primitives = [{ attributes, material }];
+  gltf.addRoot({ name: 'body', mesh: gltf.add('meshes', { primitives }) });
   return gltf;
 }
 
