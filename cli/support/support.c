@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* The capacity is implied: the count, rounded up to a power of two. */
 void *cli_append(void *items_address, size_t *count, size_t size) {
