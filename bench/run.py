@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+import editing
 import formats
 import optimize
 import render
@@ -34,6 +35,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
+    "editing": editing.editing,
     "rig": rig.rig,
     "simulate": simulate.simulate,
     "render": render.render,
