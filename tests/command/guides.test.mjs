@@ -1,0 +1,100 @@
+// Runs the commands of each guide in a shell, and checks that they did the guide's job.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { Fbx } from './support/fbx.mjs';
+import { bar, skinnedBar, tube } from './support/rigs.mjs';
+import { Folder, assertClose, environment, program } from './support/run.mjs';
+import { addTexture, cube, png } from './support/samples.mjs';
+import { OBJ, knight } from './support/stand-ins.mjs';
+
+const docs = new URL('../../docs/guides/', import.meta.url);
+const info = (folder, name) => JSON.parse(folder.run(['info', name, '--json']).stdout);
+const clipsOf = (folder, name) => info(folder, name).clips.map((clip) => clip.name).sort();
+
+function runCommands(folder, text) {
+  const blocks = [...text.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
+  const env = environment({ PATH: `${path.dirname(program)}:${process.env.PATH}` });
+  const options = { cwd: folder.root, env, encoding: 'utf8' };
+  const { status, stdout, stderr } = spawnSync('sh', ['-exc', blocks.join('')], options);
+  assert.equal(status, 0, stdout + stderr);
+}
+
+function assertStands(folder, name, height) {
+  const { min, max } = info(folder, name).bounds;
+  assertClose([min[1], max[1], min[0] + max[0], min[2] + max[2]], [0, height, 0, 0], height / 500);
+}
+
+function kit() {
+  const gltf = skinnedBar();
+  gltf.addRoot({ name: 'Round_Shield', mesh: gltf.add('meshes', { primitives: [{ attributes: {
+    POSITION: gltf.accessor('VEC3', [0, 0, 0, 1, 0, 0, 0, 1, 0]),
+  } }] }) });
+  for (const name of ['Idle', 'Running_A', 'Death']) {
+    gltf.clip({ name, node: 2, values: [0, 1, 0, 1, 1, 0] });
+  }
+  return gltf;
+}
+
+function level() {
+  const fbx = new Fbx();
+  fbx.mesh('Ref_human');
+  for (let i = 0; i < 150; i++) {
+    fbx.material(fbx.mesh(`bush${i}`, { 'Lcl Translation': [2 * i, 0, 0] }), 'Leaves');
+  }
+  return fbx.toBinary();
+}
+
+/** The tube of 3 mm, lying along Y. */
+function bracket() {
+  const { points, indices } = tube();
+  const corners = indices.map((index) => `vertex ${points[index].join(' ')}\n`);
+  const facets = corners.map((line, i) => (i % 3 === 0 ? `facet normal 0 0 0\nouter loop\n${line}` : line)
+    + (i % 3 === 2 ? 'endloop\nendfacet\n' : ''));
+  return `solid a\n${facets.join('')}endsolid a\n`;
+}
+
+const CHARACTER = { 'hero.fbx': knight('mixamo.com'), 'knight.glb': kit() };
+const MOTIONS = { 'idle.fbx': knight('mixamo.com'), 'run.fbx': knight('mixamo.com') };
+const GUIDES = {
+  'character.md': [{ ...CHARACTER, ...MOTIONS }, (folder) => {
+    assertStands(folder, 'hero.glb', 1.8);
+    assert.deepEqual(clipsOf(folder, 'hero.glb'), ['idle', 'run']);
+    assert.deepEqual(clipsOf(folder, 'scout.glb'), ['Idle', 'run', 'start']);
+    assert.equal(info(folder, 'scout.glb').counts.meshes, 1);
+  }],
+  'scan.md': [{ 'scan.obj': OBJ }, (folder) => {
+    assertStands(folder, 'shoe.glb', 0.12);
+    assert.equal(info(folder, 'shoe_lod1.glb').materials[0].roughness, 0.8);
+  }],
+  'level.md': [{ 'level.fbx': level(), 'lamps.glb': cube() }, (folder) => {
+    assert.equal(info(folder, 'level.glb').counts.drawn_triangles, 150 + 12);
+  }],
+  'printing.md': [{ 'bracket.stl': bracket() }, (folder) => {
+    const { min, max } = info(folder, 'print.stl').bounds;
+    assertClose([min[2], max[2], max[1] - min[1]], [0, 40, 300], 1e-3);
+  }],
+  'ci.md': [{ 'models/chair.glb': addTexture(bar(), { uri: 'a.png' }), 'models/a.png': png() }, (folder) => {
+    assert.equal(folder.json('assets.json').done, 1);
+    assert.ok(folder.read('thumbnails/chair.webp').length > 0);
+  }],
+};
+
+for (const name of fs.readdirSync(docs)) {
+  test(`the guide ${name}`, () => {
+    const [files, check] = GUIDES[name];
+    const folder = new Folder(files);
+    runCommands(folder, fs.readFileSync(new URL(name, docs), 'utf8'));
+    check(folder);
+  });
+}
+
+test('the README\'s jobs', () => {
+  const files = Object.values(GUIDES).map(([own]) => own);
+  const folder = new Folder(Object.assign({}, ...files));
+  const readme = fs.readFileSync(new URL('../../README.md', docs), 'utf8');
+  runCommands(folder, readme.slice(readme.indexOf('\n## Jobs')));
+  assertStands(folder, 'hero.glb', 1.8);
+});
