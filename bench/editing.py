@@ -69,13 +69,13 @@ def beside_prune(bench: Bench) -> None:
     edits = {
         CORPUS / "gltf/kaykit/Knight.glb":
             "--keep-clips Idle,Running_? --remove-nodes *Shield --height 1.8m --center --ground",
-        bench.inputs / "city.glb": "--remove-nodes *7 --material *:roughness=0.5 --center --ground",
+        bench.inputs / "city.glb": "--remove-nodes thing*7 --material *:roughness=0.5 --center --ground",
     }
     rows = []
     for source, steps in edits.items():
         if not source.exists():
             continue
-        peer = [str(word) for word in (PEERS / ".bin/gltf-transform", "prune", source, bench.output)]
+        peer = [str(PEERS / ".bin/gltf-transform"), "prune", str(source), str(bench.output)]
         ours, theirs = race([bench.ours("convert", source, bench.output, *steps.split()), peer],
                             bench.output, rounds=5)
         rows.append([source.name, f"`{steps}`", milliseconds(ours), milliseconds(theirs),

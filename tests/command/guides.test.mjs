@@ -51,13 +51,17 @@ function level() {
 function bracket() {
   const { points, indices } = tube();
   const corners = indices.map((index) => `vertex ${points[index].join(' ')}\n`);
-  const facets = corners.map((line, i) => (i % 3 === 0 ? `facet normal 0 0 0\nouter loop\n${line}` : line)
-    + (i % 3 === 2 ? 'endloop\nendfacet\n' : ''));
+  const facets = [];
+  while (corners.length > 0) {
+    facets.push(`facet normal 0 0 0\nouter loop\n${corners.splice(0, 3).join('')}`);
+    facets.push('endloop\nendfacet\n');
+  }
   return `solid a\n${facets.join('')}endsolid a\n`;
 }
 
 const CHARACTER = { 'hero.fbx': knight('mixamo.com'), 'knight.glb': kit() };
 const MOTIONS = { 'idle.fbx': knight('mixamo.com'), 'run.fbx': knight('mixamo.com') };
+const MODELS = { 'models/chair.glb': addTexture(bar(), { uri: 'a.png' }), 'models/a.png': png() };
 const GUIDES = {
   'character.md': [{ ...CHARACTER, ...MOTIONS }, (folder) => {
     assertStands(folder, 'hero.glb', 1.8);
@@ -76,7 +80,7 @@ const GUIDES = {
     const { min, max } = info(folder, 'print.stl').bounds;
     assertClose([min[2], max[2], max[1] - min[1]], [0, 40, 300], 1e-3);
   }],
-  'ci.md': [{ 'models/chair.glb': addTexture(bar(), { uri: 'a.png' }), 'models/a.png': png() }, (folder) => {
+  'ci.md': [MODELS, (folder) => {
     assert.equal(folder.json('assets.json').done, 1);
     assert.ok(folder.read('thumbnails/chair.webp').length > 0);
   }],
