@@ -49,7 +49,10 @@ typedef struct mw_context_opts {
     size_t size;
     unsigned threads; /* counting the caller's; 0, the default, is one for each processor */
     bool simd;        /* use vector instructions; true unless MESHWRIGHT_SIMD is "off" */
-    bool strict;      /* a call that warns fails with MW_ERROR_STRICT, and writes nothing */
+
+    /* A call that warns fails with MW_ERROR_STRICT, and writes nothing, unless the warning is of a
+     * loss that no file of the output's format could avoid. */
+    bool strict;
     mw_allocator allocator;
     mw_files files;
 

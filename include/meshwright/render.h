@@ -31,8 +31,8 @@ typedef struct mw_render_opts {
     double far_plane;            /* for `viewport`: 0, the default, is endless */
 
     /* Overlays, which are all off by default. */
-    mw_index weights_joint; /* a node, whose skin weights colour the model; or MW_NONE */
     double crease_degrees;  /* for `edges`, as in mw_edge_opts; default 30 */
+    mw_index weights_joint; /* a node, whose skin weights colour the model; or MW_NONE */
     bool edges;             /* borders and folds */
     bool bones;             /* the joints of all skins, in front of the model */
     bool back_faces;        /* are not culled, and have a warning colour */
