@@ -1,5 +1,5 @@
 /* Typed values from JSON tokens, with errors that carry a JSON pointer. */
-#include "base/json.h"
+#include "base/json_pointer.h"
 #include "base/number.h"
 #include "base/unicode.h"
 
@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 enum {
-    POINTER_SIZE = 160,
     SHOWN_LENGTH = 60
 };
 
@@ -30,11 +29,11 @@ static void escape_key(const mwi_json *json, const mwi_json_value *key, char *ou
 }
 
 /* Tokens do not know their parents, but the way down from the root is easily found again. */
-static void find_pointer(const mwi_json *json, const mwi_json_value *place, char *pointer) {
+void mwi_json_find_pointer(const mwi_json *json, const mwi_json_value *place, char *pointer) {
     size_t used = 0;
     pointer[0] = '\0';
     for (const mwi_json_value *at = json->tokens.items;
-         place != NULL && at < place && used < POINTER_SIZE;) {
+         place != NULL && at < place && used < MWI_JSON_POINTER_SIZE;) {
         const size_t key_tokens = at->type == MWI_JSON_OBJECT;
         const mwi_json_value *child = at + 1 + key_tokens;
         size_t index = 0;
@@ -47,7 +46,7 @@ static void find_pointer(const mwi_json *json, const mwi_json_value *place, char
         } else {
             snprintf(step, sizeof step, "%zu", index);
         }
-        used += (size_t)snprintf(pointer + used, POINTER_SIZE - used, "/%s", step);
+        used += (size_t)snprintf(pointer + used, MWI_JSON_POINTER_SIZE - used, "/%s", step);
         at = child;
     }
 }
@@ -57,8 +56,8 @@ void mwi_json_set_error(const mwi_json *json, const mwi_json_value *place, mw_st
     if (!mwi_ok(json->job)) {
         return;
     }
-    char pointer[POINTER_SIZE];
-    find_pointer(json, place, pointer);
+    char pointer[MWI_JSON_POINTER_SIZE];
+    mwi_json_find_pointer(json, place, pointer);
     va_list arguments;
     va_start(arguments, format);
     mwi_fail_at(json->job, status, pointer[0] != '\0' ? pointer : "/", format, arguments);
@@ -70,8 +69,8 @@ void mwi_json_warn(const mwi_json *json, const mwi_json_value *place, const char
     if (!mwi_ok(json->job) || mwi_warn_again(json->job, format)) {
         return;
     }
-    char pointer[POINTER_SIZE];
-    find_pointer(json, place, pointer);
+    char pointer[MWI_JSON_POINTER_SIZE];
+    mwi_json_find_pointer(json, place, pointer);
     va_list arguments;
     va_start(arguments, format);
     mwi_warn_at(json->job, code, pointer, format, arguments);
