@@ -103,7 +103,7 @@ static void check_channel(mwi_gltf_checker *c, mwi_json_value *channel, mw_index
     if (path <= MW_SCALE && mwi_rule_member(c, node, "matrix") != NULL) {
         mwi_rule_broken(c, target, "ANIMATION_CHANNEL_TARGET_NODE_MATRIX",
                         "the %s of a node with a matrix cannot be animated", name);
-    } else if (path > MW_SCALE && path < MW_POINTER && morphs == 0) {
+    } else if (path == MW_MORPH_WEIGHTS && morphs == 0) {
         mwi_rule_broken(c, target, "ANIMATION_CHANNEL_TARGET_NODE_WEIGHTS_NO_MORPHS",
                         "animates the weights of a node with no morph targets");
     }

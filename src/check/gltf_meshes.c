@@ -94,7 +94,7 @@ static void check_alignment(mwi_gltf_checker *c, const attribute *a) {
 static bool read_attribute(mesh_checker *m, const mwi_json_value *key, const attribute_rule *rules,
                            attribute *a) {
     mwi_gltf_checker *c = m->c;
-    *a = (attribute){mwi_rule_string(c, key), key + 1};
+    *a = (attribute){mwi_rule_string(c, key), .place = key + 1};
     a->semantic = find_semantic(a->name, &a->set);
     a->accessor = mwi_rule_use_accessor(c, a->place, MWI_USE_VERTICES);
     const bool standard = a->semantic != MW_CUSTOM && rules[a->semantic].shapes != 0;
@@ -225,7 +225,7 @@ static void check_material(mwi_gltf_checker *c, const primitive *p, mwi_json_val
         return;
     }
     const mwi_material_needs *needs = &c->materials[mwi_rule_index(c, place)];
-    if (needs->uv_sets > p->sets[MW_TEXCOORD]) {
+    if (needs->uv_sets > p->sets[MW_UV]) {
         mwi_rule_broken(c, place, "MESH_PRIMITIVE_TOO_FEW_TEXCOORDS",
                         "the material reads TEXCOORD_%" PRIu64 ", which the primitive lacks",
                         needs->uv_sets - 1);
@@ -322,7 +322,7 @@ static void check_weights(mesh_checker *m, const primitive *p, size_t joint_coun
 /* `joint_count` is 0 if no skin is used with the mesh. */
 static void check_primitive(mesh_checker *m, mwi_json_value *object, size_t joint_count) {
     mwi_gltf_checker *c = m->c;
-    primitive p = {object, mwi_rule_member(c, object, "attributes")};
+    primitive p = {object, .attributes = mwi_rule_member(c, object, "attributes")};
     if (p.attributes == NULL) {
         return;
     }
@@ -397,7 +397,7 @@ static void find_skin_users(mwi_gltf_checker *c, skin_user *users) {
 void mwi_check_gltf_meshes(mwi_gltf_checker *c) {
     const size_t count = c->lists[MWI_MESHES].count;
     const size_t most_joints = c->lists[MWI_SKINS].count > 0 ? JOINT_LIMIT : 0;
-    mesh_checker m = {c, mwi_rule_declares(c, MWI_QUANTIZATION)};
+    mesh_checker m = {c, .quantized = mwi_rule_declares(c, MWI_QUANTIZATION)};
     skin_user *users = mwi_arena_alloc(c->job, c->arena, count, sizeof *users);
     m.joint_seen = mwi_arena_alloc(c->job, c->arena, most_joints, sizeof *m.joint_seen);
     m.variant_seen = mwi_arena_alloc(c->job, c->arena, c->lists[MWI_VARIANT_LIST].count,

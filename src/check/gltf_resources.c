@@ -73,7 +73,7 @@ static resource open_uri(mwi_gltf_checker *c, const mwi_json_value *place,
     }
     static const uint8_t nothing = 0;
     const bool empty = file != NULL && file->size == 0;
-    return (resource){empty ? (mwi_slice){file, &nothing, 0} : mwi_blob_slice(file)};
+    return (resource){.bytes = empty ? (mwi_slice){file, &nothing, 0} : mwi_blob_slice(file)};
 }
 
 /* Returns the buffer's bytes if all of them are there. */

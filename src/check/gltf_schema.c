@@ -190,7 +190,7 @@ static void check_material_extension(walker *w, mwi_json_value *object, const ch
     }
     w->material->tangents |= strcmp(name, "KHR_materials_anisotropy") == 0;
     static const mwi_member_schema none = {0};
-    static const mwi_object_schema only_extensions = {&none};
+    static const mwi_object_schema only_extensions = {.members = &none};
     check_object(w, object, &only_extensions);
 }
 

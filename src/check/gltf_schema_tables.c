@@ -8,7 +8,7 @@
 #define QUARTER_TURN 1.5707963267948966
 #define LARGEST_INTEGER 9007199254740992.0
 
-#define MEMBERS(...) ((const mwi_member_schema[]){__VA_ARGS__, {0}})
+#define MEMBERS(...) .members = ((const mwi_member_schema[]){__VA_ARGS__, {0}})
 #define BOOLEAN .type = MWI_MEMBER_BOOLEAN
 #define STRING .type = MWI_MEMBER_STRING
 #define NUMBER(from, to) .type = MWI_MEMBER_NUMBER, .low = (from), .high = (to)
@@ -214,17 +214,17 @@ const mwi_extension_schema mwi_schema_extensions[] = {
     {MWI_TEXTURE_TRANSFORM, &mwi_schema_slots[MWI_NO_STRENGTH], &mwi_schema_texture_transform},
     {MWI_TEXTURE_TRANSFORM, &mwi_schema_slots[MWI_UNIT_STRENGTH], &mwi_schema_texture_transform},
     {MWI_TEXTURE_TRANSFORM, &mwi_schema_slots[MWI_ANY_STRENGTH], &mwi_schema_texture_transform},
-    {MWI_QUANTIZATION},
-    {MWI_UNLIT, &mwi_schema_material},
-    {"KHR_materials_anisotropy", &mwi_schema_material},
-    {"KHR_materials_clearcoat", &mwi_schema_material},
-    {"KHR_materials_dispersion", &mwi_schema_material},
-    {"KHR_materials_emissive_strength", &mwi_schema_material},
-    {"KHR_materials_ior", &mwi_schema_material},
-    {"KHR_materials_iridescence", &mwi_schema_material},
-    {"KHR_materials_pbrSpecularGlossiness", &mwi_schema_material},
-    {"KHR_materials_sheen", &mwi_schema_material},
-    {"KHR_materials_specular", &mwi_schema_material},
-    {"KHR_materials_transmission", &mwi_schema_material},
-    {"KHR_materials_volume", &mwi_schema_material},
+    {.name = MWI_QUANTIZATION},
+    {MWI_UNLIT, .owner = &mwi_schema_material},
+    {"KHR_materials_anisotropy", .owner = &mwi_schema_material},
+    {"KHR_materials_clearcoat", .owner = &mwi_schema_material},
+    {"KHR_materials_dispersion", .owner = &mwi_schema_material},
+    {"KHR_materials_emissive_strength", .owner = &mwi_schema_material},
+    {"KHR_materials_ior", .owner = &mwi_schema_material},
+    {"KHR_materials_iridescence", .owner = &mwi_schema_material},
+    {"KHR_materials_pbrSpecularGlossiness", .owner = &mwi_schema_material},
+    {"KHR_materials_sheen", .owner = &mwi_schema_material},
+    {"KHR_materials_specular", .owner = &mwi_schema_material},
+    {"KHR_materials_transmission", .owner = &mwi_schema_material},
+    {"KHR_materials_volume", .owner = &mwi_schema_material},
     {0}};

@@ -184,7 +184,7 @@ void mwi_rule_check_values(mwi_gltf_checker *c, const mwi_json_value *place,
         return;
     }
     accessor->rules_checked |= 1U << rule;
-    for (element e = {c, place}; e.index < accessor->count; e.index++) {
+    for (element e = {c, .place = place}; e.index < accessor->count; e.index++) {
         e.previous = e.values[0];
         mwi_rule_read(accessor, e.index, e.values);
         checks[rule](&e);
