@@ -188,9 +188,6 @@ static bool parse(mwi_gltf_checker *c, mwi_slice bytes) {
     if (marks > 0) {
         mwi_rule_broken(c, NULL, "INVALID_JSON", "the JSON starts with a byte-order mark");
     }
-    if (bytes.size > 0 && text[bytes.size - 1] == '\0') {
-        mwi_rule_broken(c, NULL, "INVALID_JSON", "the JSON is padded with NULs, not with spaces");
-    }
     mwi_job trial = mwi_job_trial(c->job);
     trial.subject = NULL;
     const size_t offset = (size_t)(bytes.data - c->source->bytes.data) + marks;
@@ -202,6 +199,9 @@ static bool parse(mwi_gltf_checker *c, mwi_slice bytes) {
         mwi_set_error(c->job, trial.error.status, "%s", trial.error.message);
     }
     mwi_job_abandon(c->job, &trial);
+    if (c->root != NULL && memchr(text, '\0', bytes.size) != NULL) {
+        mwi_rule_broken(c, NULL, "INVALID_JSON", "the JSON is padded with NULs, not with spaces");
+    }
     return c->root != NULL;
 }
 

@@ -60,9 +60,9 @@ static bool check_declared_bound(mwi_gltf_checker *c, const mwi_checked_accessor
     MWI_JSON_EACH (item, a->type != MW_F32 ? bound : NULL) {
         const double value = mwi_rule_value(c, item, 0);
         if (value != floor(value) || value < low || value >= low + span) {
-            mwi_rule_broken(c, item, value != floor(value) ? "TYPE_MISMATCH" : "INVALID_GL_VALUE",
-                            "the accessor's component type cannot hold %s",
-                            mwi_rule_spell(value).text);
+            mwi_rule_broken(
+                c, item, value != floor(value) ? "ARRAY_TYPE_MISMATCH" : "INVALID_GL_VALUE",
+                "the accessor's component type cannot hold %s", mwi_rule_spell(value).text);
         }
     }
     return true;
@@ -250,9 +250,9 @@ mwi_checked_accessor *mwi_rule_use_accessor(mwi_gltf_checker *c, const mwi_json_
 bool mwi_rule_expect_format(mwi_gltf_checker *c, const mwi_json_value *place, const char *code,
                             const mwi_checked_accessor *accessor, unsigned shapes,
                             unsigned formats) {
-    static const char *const names[] = {
-        [MW_I8] = "bytes",           [MW_U8] = "unsigned bytes", [MW_I16] = "shorts",
-        [MW_U16] = "unsigned shorts", [MW_U32] = "unsigned ints", [MW_F32] = "floats"};
+    static const char *const names[] = {[MW_I8] = "bytes",          [MW_U8] = "unsigned bytes",
+                                        [MW_I16] = "shorts",        [MW_U16] = "unsigned shorts",
+                                        [MW_U32] = "unsigned ints", [MW_F32] = "floats"};
     const bool allowed = (accessor->shape & shapes) != 0 && (accessor->format & formats) != 0;
     if (!allowed && !mwi_rule_is_faulty(accessor->object)) {
         mwi_rule_broken(c, place, code, "accessor %zu is %.20s of %s%s, which is not allowed here",

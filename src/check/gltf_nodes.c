@@ -35,7 +35,8 @@ static void to_quaternion(const double r[3][3], double q[4]) {
     if (trace > 0) {
         const double root = sqrt(trace + 1);
         for (int i = 0; i < 3; i++) {
-            q[i] = single((r[(i + 1) % 3][(i + 2) % 3] - r[(i + 2) % 3][(i + 1) % 3]) * (0.5 / root));
+            q[i] =
+                single((r[(i + 1) % 3][(i + 2) % 3] - r[(i + 2) % 3][(i + 1) % 3]) * (0.5 / root));
         }
         q[3] = single(root / 2);
         return;
@@ -133,8 +134,8 @@ static void check_node(mwi_gltf_checker *c, tree_node *tree, mw_index index) {
     MWI_JSON_EACH (item, children) {
         const mw_index child = mwi_rule_index(c, item);
         if (child != MW_NONE && tree[child].parent != MW_NONE) {
-            mwi_rule_broken(c, item, "NODE_PARENT_OVERRIDE", "node %u is already a child of node %u",
-                            child, tree[child].parent);
+            mwi_rule_broken(c, item, "NODE_PARENT_OVERRIDE",
+                            "node %u is already a child of node %u", child, tree[child].parent);
         } else if (child != MW_NONE) {
             tree[child].parent = index;
             tree[index].waiting++;

@@ -67,7 +67,9 @@ static resource open_uri(mwi_gltf_checker *c, const mwi_json_value *place,
     }
     mwi_uri_decode(uri, length, name);
     mwi_file_problem problem;
-    mwi_blob *file = mwi_source_try(c->source, name, kind, &problem);
+    mwi_blob *file = mwi_source_prepare(c->source, &problem)
+                         ? mwi_source_try(c->source, name, kind, &problem)
+                         : NULL;
     if (file == NULL && mwi_ok(c->job)) {
         mwi_rule_broken(c, place, "IO_ERROR", "\"%.120s\" cannot be read: %s", uri, problem.reason);
     }
@@ -202,37 +204,43 @@ static const char *sniff(mwi_slice bytes) {
     return memcmp(bytes.data, "\xff\xd8\xff", 3) == 0 ? MWI_JPEG : NULL;
 }
 
-static uint32_t png_crc(const uint8_t *bytes, size_t size) {
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++) {
-        crc ^= bytes[i];
-        for (int bit = 0; bit < 8; bit++) {
-            crc = crc >> 1 ^ (crc & 1) * 0xedb88320;
-        }
+/* `pixels` is the offset of the first chunk of pixels. */
+static bool has_sound_png_chunks(mwi_slice bytes, size_t pixels) {
+    static const struct {
+        const char *type;
+        uint32_t size;
+    } chunks[] = {{"IHDR", 13}, {"cHRM", 32}, {"sRGB", 1}, {"pHYs", 9}, {"gAMA", 4}};
+    bool sound = true;
+    for (size_t i = 0; i < MWI_COUNT(chunks); i++) {
+        const size_t at = mwi_png_find_chunk(bytes.data, pixels, chunks[i].type);
+        sound &= at < pixels ? mwi_load_big_u32(bytes.data + at) == chunks[i].size : i > 0;
     }
-    return ~crc;
+    return sound;
 }
 
-/* Only the header is read, up to where the pixels start. False if it is damaged. */
+/* Only the headers are read, up to where the pixels start. False if they are damaged. */
 static bool check_image_header(mwi_gltf_checker *c, const mwi_json_value *image, mwi_slice bytes,
                                const char *type) {
-    enum {
-        PNG_HEADER_END = 33
-    };
-    const bool is_png = strcmp(type, MWI_PNG) == 0;
-    const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
-    if (is_png && bytes.size >= PNG_HEADER_END &&
-        (memcmp(bytes.data + 8, "\0\0\0\rIHDR", 8) != 0 ||
-         png_crc(bytes.data + 12, 17) != mwi_load_big_u32(bytes.data + 29))) {
-        mwi_rule_broken(c, image, "IMAGE_DATA_INVALID", "the PNG's header is damaged");
-        return false;
+    bool complete = false;
+    const char *fault = NULL;
+    if (strcmp(type, MWI_PNG) == 0) {
+        const size_t pixels = mwi_png_find_chunk(bytes.data, bytes.size, "IDAT");
+        complete = pixels < bytes.size;
+        fault = has_sound_png_chunks(bytes, pixels) ? NULL : "the PNG's header is damaged";
+    } else if (strcmp(type, MWI_JPEG) == 0) {
+        const size_t frame = mwi_jpeg_find_frame(bytes.data, bytes.size);
+        complete = frame > 0 && frame + 9 < bytes.size;
+        const unsigned channels = complete ? bytes.data[frame + 9] : 0;
+        fault = channels == 1 || channels == 3 ? NULL : "a JPEG must be grey or have 3 channels";
+    } else {
+        complete = mwi_image_probe(bytes.data, bytes.size).mime_type != NULL;
     }
-    if (is_png ? mwi_png_find_chunk(bytes.data, bytes.size, "IDAT") == bytes.size
-               : facts.width == 0) {
+    if (!complete) {
         mwi_rule_broken(c, image, "IMAGE_UNEXPECTED_EOS", "the image ends before its pixels");
-        return false;
+    } else if (fault != NULL) {
+        mwi_rule_broken(c, image, "IMAGE_DATA_INVALID", "%s", fault);
     }
-    return true;
+    return complete && fault == NULL;
 }
 
 static mwi_slice find_image_bytes(mwi_gltf_checker *c, mwi_json_value *image) {

@@ -44,10 +44,13 @@ static bool has_items(mwi_gltf_checker *c, const mwi_json_value *container) {
     return container->size > 0;
 }
 
-static bool check_index(mwi_gltf_checker *c, const mwi_json_value *value, mwi_gltf_list_id list) {
+/* `type_code` is for a fraction. */
+static bool check_index(mwi_gltf_checker *c, const mwi_json_value *value, mwi_gltf_list_id list,
+                        const char *type_code) {
     const double index = mwi_rule_value(c, value, 0);
     if (index < 0 || index != floor(index)) {
-        mwi_rule_broken(c, value, "INVALID_INDEX", "%s is not an index", mwi_rule_spell(index).text);
+        mwi_rule_broken(c, value, index != floor(index) ? type_code : "INVALID_INDEX",
+                        "%s is not an index", mwi_rule_spell(index).text);
         return false;
     }
     if (index >= (double)c->lists[list].count) {
@@ -80,8 +83,8 @@ static bool check_number(mwi_gltf_checker *c, const mwi_json_value *value,
 
 static bool check_index_map(mwi_gltf_checker *c, mwi_json_value *map, mwi_gltf_list_id list) {
     MWI_JSON_EACH_KEY (key, map) {
-        if (!has_type(c, key + 1, MWI_JSON_NUMBER, "TYPE_MISMATCH") ||
-            !check_index(c, key + 1, list)) {
+        if (!has_type(c, key + 1, MWI_JSON_NUMBER, "INVALID_INDEX") ||
+            !check_index(c, key + 1, list, "INVALID_INDEX")) {
             discard(key + 1);
         }
     }
@@ -92,7 +95,10 @@ static bool check_value(walker *w, mwi_json_value *value, const mwi_member_schem
     static const mwi_json_type types[] = {MWI_JSON_BOOLEAN, MWI_JSON_STRING, MWI_JSON_NUMBER,
                                           MWI_JSON_NUMBER,  MWI_JSON_NUMBER, MWI_JSON_OBJECT,
                                           MWI_JSON_OBJECT};
-    const char *code = member->array ? "ARRAY_TYPE_MISMATCH" : "TYPE_MISMATCH";
+    const char *code = "TYPE_MISMATCH";
+    if (member->array && types[member->type] != MWI_JSON_OBJECT) {
+        code = member->type == MWI_MEMBER_INDEX ? "INVALID_INDEX" : "ARRAY_TYPE_MISMATCH";
+    }
     if (!has_type(w->c, value, types[member->type], code)) {
         return false;
     }
@@ -101,7 +107,7 @@ static bool check_value(walker *w, mwi_json_value *value, const mwi_member_schem
     case MWI_MEMBER_INTEGER:
         return check_number(w->c, value, member);
     case MWI_MEMBER_INDEX:
-        return check_index(w->c, value, member->list);
+        return check_index(w->c, value, member->list, code);
     case MWI_MEMBER_INDEX_MAP:
         return check_index_map(w->c, value, member->list);
     case MWI_MEMBER_OBJECT:
@@ -132,7 +138,7 @@ static bool is_new(walker *w, const mwi_json_value *array, const mwi_json_value 
 /* A bad item spoils a list of numbers. Other lists keep their good items. */
 static bool check_array(walker *w, mwi_json_value *array, const mwi_member_schema *member) {
     mwi_gltf_checker *c = w->c;
-    if (!has_type(c, array, MWI_JSON_ARRAY, "TYPE_MISMATCH")) {
+    if (!has_type(c, array, MWI_JSON_ARRAY, "TYPE_MISMATCH") || !has_items(c, array)) {
         return false;
     }
     if (member->length > 0 && array->size != member->length) {
@@ -141,7 +147,7 @@ static bool check_array(walker *w, mwi_json_value *array, const mwi_member_schem
         return false;
     }
     const bool is_set = member->type == MWI_MEMBER_INDEX || member->type == MWI_MEMBER_STRING;
-    bool usable = has_items(c, array);
+    bool usable = true;
     size_t index = 0;
     MWI_JSON_EACH (item, array) {
         if (member->object == &mwi_schema_material) {

@@ -1,4 +1,5 @@
-/* The JSON schema of glTF 2.0, and of the extensions that the Khronos validator knows, as tables. */
+/* The JSON schema of glTF 2.0, and of the extensions that the Khronos validator knows, as tables.
+ */
 #ifndef MWI_CHECK_GLTF_SCHEMA_H
 #define MWI_CHECK_GLTF_SCHEMA_H
 

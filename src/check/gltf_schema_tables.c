@@ -36,11 +36,11 @@ static schema sparse_values = {
 static schema sparse = {MEMBERS({"count", AT_LEAST(1), REQUIRED},
                                 {"indices", OBJECT(sparse_indices), REQUIRED},
                                 {"values", OBJECT(sparse_values), REQUIRED})};
-static schema accessor = {MEMBERS(
-    {"bufferView", INDEX(MWI_VIEWS)}, {"byteOffset", AT_LEAST(0), .needs = "bufferView"},
-    {"componentType", ENUMERATION, REQUIRED}, {"count", AT_LEAST(1), REQUIRED},
-    {"type", STRING, REQUIRED}, {"normalized", BOOLEAN}, {"min", ANY_NUMBER, ARRAY},
-    {"max", ANY_NUMBER, ARRAY}, {"sparse", OBJECT(sparse)}, {NAME})};
+static schema accessor = {
+    MEMBERS({"bufferView", INDEX(MWI_VIEWS)}, {"byteOffset", AT_LEAST(0), .needs = "bufferView"},
+            {"componentType", ENUMERATION, REQUIRED}, {"count", AT_LEAST(1), REQUIRED},
+            {"type", STRING, REQUIRED}, {"normalized", BOOLEAN}, {"min", ANY_NUMBER, ARRAY},
+            {"max", ANY_NUMBER, ARRAY}, {"sparse", OBJECT(sparse)}, {NAME})};
 static schema buffer = {MEMBERS({"byteLength", AT_LEAST(1), REQUIRED}, {"uri", STRING}, {NAME})};
 static schema view = {MEMBERS({"buffer", INDEX(MWI_BUFFERS), REQUIRED}, {"byteOffset", AT_LEAST(0)},
                               {"byteLength", AT_LEAST(1), REQUIRED},
@@ -151,7 +151,10 @@ static schema texture = {
     MEMBERS({"sampler", INDEX(MWI_SAMPLERS)}, {"source", INDEX(MWI_IMAGES)}, {NAME})};
 static schema texture_source = {MEMBERS({"source", INDEX(MWI_IMAGES)})};
 
-#define SLOT_MEMBERS {"index", INDEX(MWI_TEXTURES), REQUIRED}, {"texCoord", AT_LEAST(0)}
+#define SLOT_MEMBERS                                                                               \
+    {"index", INDEX(MWI_TEXTURES), REQUIRED}, {                                                    \
+        "texCoord", AT_LEAST(0)                                                                    \
+    }
 
 schema mwi_schema_slots[] = {
     [MWI_NO_STRENGTH] = {MEMBERS(SLOT_MEMBERS)},
@@ -175,10 +178,9 @@ static schema variants = {MEMBERS({"variants", OBJECT(variant), ARRAY, REQUIRED}
 static schema mapping = {MEMBERS({"variants", INDEX(MWI_VARIANT_LIST), ARRAY, REQUIRED},
                                  {"material", INDEX(MWI_MATERIALS), REQUIRED}, {NAME})};
 static schema mappings = {MEMBERS({"mappings", OBJECT(mapping), ARRAY, REQUIRED})};
-static schema primitive = {MEMBERS({"attributes", ATTRIBUTES, REQUIRED},
-                                   {"indices", INDEX(MWI_ACCESSORS)},
-                                   {"material", INDEX(MWI_MATERIALS)}, {"mode", INTEGER(0, 6)},
-                                   {"targets", ATTRIBUTES, ARRAY})};
+static schema primitive = {MEMBERS(
+    {"attributes", ATTRIBUTES, REQUIRED}, {"indices", INDEX(MWI_ACCESSORS)},
+    {"material", INDEX(MWI_MATERIALS)}, {"mode", INTEGER(0, 6)}, {"targets", ATTRIBUTES, ARRAY})};
 static schema mesh = {MEMBERS({"primitives", OBJECT(primitive), ARRAY, REQUIRED},
                               {"weights", ANY_NUMBER, ARRAY}, {NAME})};
 

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/warnings.h"
 #include "check/check.h"
+#include "check/gltf.h"
 #include "formats/formats.h"
 #include "formats/load.h"
 
@@ -58,6 +59,23 @@ static bool holds_gltf(const mwi_checker *checker, mwi_slice bytes) {
     return format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF;
 }
 
+static void add_rule(void *data, const char *code, const char *pointer, const char *message,
+                     size_t count) {
+    mwi_check_add(data, MW_SEVERITY_ERROR, code, pointer[0] != '\0' ? pointer : NULL, count, "%s",
+                  message);
+}
+
+/* The source's job has ended with the loading, and starts again. Its side files are still open. */
+static void check_rules(mwi_checker *checker, mwi_source *source) {
+    *source->job = mwi_job_trial(checker->job);
+    source->job->subject = checker->file;
+    mwi_check_gltf(source, add_rule, checker);
+    mw_error error;
+    if (mwi_job_end(source->job, &error) != MW_OK) {
+        add_failure(checker, &error);
+    }
+}
+
 mw_scene *mwi_check_read(mwi_checker *checker, mw_bytes bytes, const mw_load_opts *opts) {
     mwi_job job = mwi_job_trial(checker->job);
     job.subject = checker->file;
@@ -76,6 +94,9 @@ mw_scene *mwi_check_read(mwi_checker *checker, mw_bytes bytes, const mw_load_opt
     mw_error error;
     scene = mwi_scene_finish(&job, scene, &error);
     add_failure(checker, &error);
+    if (r.is_gltf && file != NULL && mwi_ok(checker->job)) {
+        check_rules(checker, &source);
+    }
 
     mwi_source_close(&source);
     mwi_free(checker->ctx, folder);
