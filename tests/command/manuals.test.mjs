@@ -34,7 +34,7 @@ test('man shows every command and option, with no warning', () => {
   assert.equal(stderr, '');
   assert.ok(commands.includes('convert'));
   for (const command of commands) {
-    assert.match(stdout, new RegExp(`^ +${command} IN`, 'm'));
+    assert.match(stdout, new RegExp(`^ +${command} ${command === 'diff' ? 'A B' : 'IN'}`, 'm'));
     for (const option of optionsOf(command)) {
       assert.match(stdout, new RegExp(`^ +${option}\\s`, 'm'));
     }
