@@ -240,7 +240,7 @@ bool mwi_check_gltf(mwi_source *source, mwi_rule_sink *sink, void *data) {
         mwi_free(job->ctx, c.accessors[i].expanded);
     }
     for (size_t i = 0; i < c.decoded.count; i++) {
-        mwi_blob_release(c.decoded.items[i]);
+        mwi_blob_release(c.decoded.items[i].blob);
     }
     mwi_free(job->ctx, c.decoded.items);
     mwi_free(job->ctx, c.broken.items);

@@ -128,8 +128,8 @@ typedef struct mwi_gltf_checker {
     bool is_glb;
     mwi_slice binary_chunk;
     MWI_LIST(mwi_broken_rule) broken;
-    MWI_LIST(mwi_blob *) decoded; /* from data URIs */
-    mwi_map declared;             /* the hashes of the names in extensionsUsed */
+    MWI_LIST(mwi_slice) decoded; /* from data URIs */
+    mwi_map declared;            /* the hashes of the names in extensionsUsed */
     struct {
         mwi_json_value **items;
         size_t count;

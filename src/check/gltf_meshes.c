@@ -42,7 +42,7 @@ typedef struct mesh_checker {
     uint64_t *joint_seen; /* for each joint, the serial number of the last vertex that used it */
     uint64_t vertex_serial;
     mwi_json_value **variant_seen; /* for each variant, the last primitive that mapped it */
-    MWI_LIST(const mwi_checked_accessor *) influences; /* joints and weights, in turn */
+    MWI_LIST(mw_index) influences; /* accessors of joints and of weights, in turn */
 } mesh_checker;
 
 typedef struct primitive {
@@ -266,8 +266,8 @@ static void check_vertex_weights(mesh_checker *m, const mwi_json_value *place, u
     for (size_t set = 0; set < m->influences.count; set += 2) {
         double joints[4] = {0};
         double weights[4] = {0};
-        mwi_rule_read(m->influences.items[set], vertex, joints);
-        mwi_rule_read(m->influences.items[set + 1], vertex, weights);
+        mwi_rule_read(&c->accessors[m->influences.items[set]], vertex, joints);
+        mwi_rule_read(&c->accessors[m->influences.items[set + 1]], vertex, weights);
         for (size_t k = 0; k < 4; k++) {
             const size_t joint = (size_t)joints[k];
             if (joint >= joint_count) {
@@ -307,7 +307,7 @@ static void check_weights(mesh_checker *m, const primitive *p, size_t joint_coun
         const mwi_checked_accessor *a = index != MW_NONE ? &c->accessors[index] : NULL;
         if (a == NULL || a->data == NULL || a->count != p->vertex_count ||
             a->shape != MWI_SHAPE_VEC4 || (a->format & base_rules[semantic].formats) == 0 ||
-            !MWI_ADD(c->job, &m->influences, a)) {
+            !MWI_ADD(c->job, &m->influences, index)) {
             return;
         }
         hash = mwi_hash_mix(mwi_hash_mix(hash, 0), index);

@@ -19,14 +19,14 @@ typedef struct tree_node {
     mw_index joints_root;
 } tree_node;
 
-static void read_floats(const mwi_gltf_checker *c, mwi_json_value *array, double *out) {
-    MWI_JSON_EACH (item, array) {
-        *out++ = (float)mwi_rule_value(c, item, 0);
-    }
+static double single(double value) {
+    return (double)(float)value;
 }
 
-static double single(double value) {
-    return (float)value;
+static void read_floats(const mwi_gltf_checker *c, mwi_json_value *array, double *out) {
+    MWI_JSON_EACH (item, array) {
+        *out++ = single(mwi_rule_value(c, item, 0));
+    }
 }
 
 /* Shepperd's method, with no normalising, so that shear shows in the result. */

@@ -38,11 +38,11 @@ static resource decode_data_uri(mwi_gltf_checker *c, const mwi_json_value *place
         return (resource){0};
     }
     size_t size = strlen(comma + 1);
-    mwi_blob **blob = MWI_PUSH(c->job, &c->decoded);
-    if (blob == NULL || (*blob = mwi_blob_create(c->job, size + 3, 1)) == NULL) {
+    mwi_slice *kept = MWI_PUSH(c->job, &c->decoded);
+    if (kept == NULL || (kept->blob = mwi_blob_create(c->job, size + 3, 1)) == NULL) {
         return (resource){0};
     }
-    uint8_t *data = (*blob)->data;
+    uint8_t *data = kept->blob->data;
     size = mwi_uri_decode(comma + 1, size, (char *)data);
     const bool base64 = comma - uri >= 7 && memcmp(comma - 7, ";base64", 7) == 0;
     if (base64 && !(is_strict_base64(data, size) &&
@@ -50,7 +50,18 @@ static resource decode_data_uri(mwi_gltf_checker *c, const mwi_json_value *place
         mwi_rule_broken(c, place, "INVALID_URI", "the data is not base64");
         return (resource){0};
     }
-    return (resource){{*blob, data, size}, uri + strlen("data:")};
+    return (resource){{kept->blob, data, size}, uri + strlen("data:")};
+}
+
+/* A colon before the first slash ends a scheme, which starts with a letter (RFC 3986). */
+static bool has_invalid_scheme(const char *uri) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    const size_t length = strcspn(uri, ":/\\?#");
+    bool valid = strspn(uri, letters) > 0;
+    for (size_t i = 0; i < length; i++) {
+        valid &= strchr(letters, uri[i]) != NULL || strchr("0123456789+-.", uri[i]) != NULL;
+    }
+    return uri[length] == ':' && !valid;
 }
 
 /* A file must be exactly where its URI says: a browser will not search as the reader does. */
@@ -61,11 +72,21 @@ static resource open_uri(mwi_gltf_checker *c, const mwi_json_value *place,
     if (mwi_uri_is_data(uri, length)) {
         return decode_data_uri(c, place, uri);
     }
-    char *name = mwi_arena_alloc(c->job, c->arena, length + 1, 1);
+    if (has_invalid_scheme(uri)) {
+        mwi_rule_broken(c, place, "INVALID_URI", "\"%.120s\" must have its colon written as %%3A",
+                        uri);
+        return (resource){0};
+    }
+    char *name = mwi_arena_copy(c->job, c->arena, uri, length + 1, 1);
     if (name == NULL || mwi_uri_is_remote(uri)) {
         return (resource){0};
     }
-    mwi_uri_decode(uri, length, name);
+
+    /* Browsers and the validator take a backslash for a slash. */
+    for (char *at = strchr(name, '\\'); at != NULL; at = strchr(at, '\\')) {
+        *at = '/';
+    }
+    name[mwi_uri_decode(name, length, name)] = '\0';
     mwi_file_problem problem;
     mwi_blob *file = mwi_source_prepare(c->source, &problem)
                          ? mwi_source_try(c->source, name, kind, &problem)

@@ -7,8 +7,8 @@
 
 typedef struct walker {
     mwi_gltf_checker *c;
-    mwi_material_needs *material; /* the one being walked, or NULL */
-    mwi_map seen;                 /* an index, to the last array that held it */
+    mwi_material_needs material; /* of the one being walked */
+    mwi_map seen;                /* an index, to the last array that held it */
 } walker;
 
 static void check_object(walker *w, mwi_json_value *object, const mwi_object_schema *schema);
@@ -96,7 +96,7 @@ static bool check_value(walker *w, mwi_json_value *value, const mwi_member_schem
                                           MWI_JSON_NUMBER,  MWI_JSON_NUMBER, MWI_JSON_OBJECT,
                                           MWI_JSON_OBJECT};
     const char *code = "TYPE_MISMATCH";
-    if (member->array && types[member->type] != MWI_JSON_OBJECT) {
+    if (member->array && !member->top_level) {
         code = member->type == MWI_MEMBER_INDEX ? "INVALID_INDEX" : "ARRAY_TYPE_MISMATCH";
     }
     if (!has_type(w->c, value, types[member->type], code)) {
@@ -150,12 +150,13 @@ static bool check_array(walker *w, mwi_json_value *array, const mwi_member_schem
     bool usable = true;
     size_t index = 0;
     MWI_JSON_EACH (item, array) {
-        if (member->object == &mwi_schema_material) {
-            w->material = &c->materials[index++];
-        }
         if (!check_value(w, item, member) || (is_set && !is_new(w, array, item))) {
             discard(item);
             usable &= member->type != MWI_MEMBER_NUMBER;
+        }
+        if (member->object == &mwi_schema_material) {
+            c->materials[index++] = w->material;
+            w->material = (mwi_material_needs){0};
         }
     }
     return usable;
@@ -194,7 +195,7 @@ static void check_material_extension(walker *w, mwi_json_value *object, const ch
                                           .object = &mwi_schema_slots[slot->strength]};
         check_member(w, object, &member);
     }
-    w->material->tangents |= strcmp(name, "KHR_materials_anisotropy") == 0;
+    w->material.tangents |= strcmp(name, "KHR_materials_anisotropy") == 0;
     static const mwi_member_schema none = {0};
     static const mwi_object_schema only_extensions = {.members = &none};
     check_object(w, object, &only_extensions);
@@ -240,10 +241,10 @@ static void note_material_needs(walker *w, mwi_json_value *object,
     }
     if (is_slot || is_transform) {
         const uint64_t sets = mwi_rule_size(w->c, object, "texCoord") + 1;
-        w->material->uv_sets = sets > w->material->uv_sets ? sets : w->material->uv_sets;
-        w->material->tangents |= schema == &mwi_schema_slots[MWI_ANY_STRENGTH];
+        w->material.uv_sets = sets > w->material.uv_sets ? sets : w->material.uv_sets;
+        w->material.tangents |= schema == &mwi_schema_slots[MWI_ANY_STRENGTH];
     } else if (schema == &mwi_schema_material) {
-        w->material->has_normal_map = mwi_rule_member(w->c, object, "normalTexture") != NULL;
+        w->material.has_normal_map = mwi_rule_member(w->c, object, "normalTexture") != NULL;
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct mwi_member_schema {
     const struct mwi_object_schema *object; /* NULL if it is checked elsewhere */
     bool required;
     bool array;        /* of that type, and not empty */
+    bool top_level;    /* one of the root's lists, for which the validator has another code */
     size_t length;     /* of the array, or 0 for any */
     const char *needs; /* a member that must be there too, or NULL */
 } mwi_member_schema;

@@ -12,8 +12,8 @@
 #define BOOLEAN .type = MWI_MEMBER_BOOLEAN
 #define STRING .type = MWI_MEMBER_STRING
 #define NUMBER(from, to) .type = MWI_MEMBER_NUMBER, .low = (from), .high = (to)
-#define ANY_NUMBER NUMBER(-INFINITY, INFINITY)
-#define POSITIVE NUMBER(DBL_TRUE_MIN, INFINITY)
+#define ANY_NUMBER NUMBER(-HUGE_VAL, HUGE_VAL)
+#define POSITIVE NUMBER(DBL_TRUE_MIN, HUGE_VAL)
 #define INTEGER(from, to) .type = MWI_MEMBER_INTEGER, .low = (from), .high = (to)
 #define AT_LEAST(from) INTEGER(from, LARGEST_INTEGER)
 #define ENUMERATION INTEGER(-LARGEST_INTEGER, LARGEST_INTEGER)
@@ -23,6 +23,7 @@
 #define SLOT(strength) OBJECT(mwi_schema_slots[strength])
 #define ARRAY .array = true
 #define ARRAY_OF(count) .array = true, .length = (count)
+#define TOP_LEVEL .array = true, .top_level = true
 #define REQUIRED .required = true
 #define NAME "name", STRING
 
@@ -70,7 +71,8 @@ schema mwi_schema_animation = {MEMBERS({"channels", OBJECT(channel), ARRAY, REQU
                                        {NAME})};
 
 static void check_projection(mwi_gltf_checker *c, mwi_json_value *object) {
-    if (mwi_rule_number(c, object, "zfar", NAN) <= mwi_rule_number(c, object, "znear", NAN)) {
+    if (mwi_rule_number(c, object, "zfar", (double)NAN) <=
+        mwi_rule_number(c, object, "znear", (double)NAN)) {
         mwi_rule_broken(c, object, "CAMERA_ZFAR_LEQUAL_ZNEAR", "zfar must be more than znear");
     }
 }
@@ -101,7 +103,7 @@ static void check_camera(mwi_gltf_checker *c, mwi_json_value *object) {
 
 static schema orthographic = {MEMBERS({"xmag", ANY_NUMBER, REQUIRED},
                                       {"ymag", ANY_NUMBER, REQUIRED}, {"zfar", POSITIVE, REQUIRED},
-                                      {"znear", NUMBER(0, INFINITY), REQUIRED}),
+                                      {"znear", NUMBER(0, HUGE_VAL), REQUIRED}),
                               check_orthographic};
 static schema perspective = {MEMBERS({"yfov", POSITIVE, REQUIRED}, {"zfar", POSITIVE},
                                      {"znear", POSITIVE, REQUIRED}, {"aspectRatio", POSITIVE}),
@@ -128,7 +130,7 @@ static schema spot = {MEMBERS({"innerConeAngle", NUMBER(0, QUARTER_TURN)},
                               {"outerConeAngle", NUMBER(DBL_TRUE_MIN, QUARTER_TURN)}),
                       check_spot};
 static schema light = {MEMBERS({"type", STRING, REQUIRED}, {"color", NUMBER(0, 1), ARRAY_OF(3)},
-                               {"intensity", NUMBER(0, INFINITY)}, {"range", POSITIVE},
+                               {"intensity", NUMBER(0, HUGE_VAL)}, {"range", POSITIVE},
                                {"spot", OBJECT(spot)}, {NAME}),
                        check_light};
 static schema lights = {MEMBERS({"lights", OBJECT(light), ARRAY, REQUIRED})};
@@ -171,7 +173,7 @@ schema mwi_schema_material = {MEMBERS(
     {"pbrMetallicRoughness", OBJECT(metallic_roughness)}, {"normalTexture", SLOT(MWI_ANY_STRENGTH)},
     {"occlusionTexture", SLOT(MWI_UNIT_STRENGTH)}, {"emissiveTexture", SLOT(MWI_NO_STRENGTH)},
     {"emissiveFactor", NUMBER(0, 1), ARRAY_OF(3)}, {"alphaMode", STRING},
-    {"alphaCutoff", NUMBER(0, INFINITY)}, {"doubleSided", BOOLEAN}, {NAME})};
+    {"alphaCutoff", NUMBER(0, HUGE_VAL)}, {"doubleSided", BOOLEAN}, {NAME})};
 
 static schema variant = {MEMBERS({NAME, REQUIRED})};
 static schema variants = {MEMBERS({"variants", OBJECT(variant), ARRAY, REQUIRED})};
@@ -198,13 +200,14 @@ static schema skin = {MEMBERS({"inverseBindMatrices", INDEX(MWI_ACCESSORS)},
 schema mwi_schema_asset = {MEMBERS({"version", STRING, REQUIRED}, {"minVersion", STRING},
                                    {"generator", STRING}, {"copyright", STRING})};
 schema mwi_schema_root = {MEMBERS(
-    {"accessors", OBJECT(accessor), ARRAY}, {"animations", OBJECT(mwi_schema_animation), ARRAY},
-    {"buffers", OBJECT(buffer), ARRAY}, {"bufferViews", OBJECT(view), ARRAY},
-    {"cameras", OBJECT(camera), ARRAY}, {"images", OBJECT(image), ARRAY},
-    {"materials", OBJECT(mwi_schema_material), ARRAY}, {"meshes", OBJECT(mesh), ARRAY},
-    {"nodes", OBJECT(node), ARRAY}, {"samplers", OBJECT(sampler), ARRAY},
-    {"scenes", OBJECT(scene), ARRAY}, {"skins", OBJECT(skin), ARRAY},
-    {"textures", OBJECT(texture), ARRAY}, {"scene", INDEX(MWI_SCENES)})};
+    {"accessors", OBJECT(accessor), TOP_LEVEL},
+    {"animations", OBJECT(mwi_schema_animation), TOP_LEVEL}, {"buffers", OBJECT(buffer), TOP_LEVEL},
+    {"bufferViews", OBJECT(view), TOP_LEVEL}, {"cameras", OBJECT(camera), TOP_LEVEL},
+    {"images", OBJECT(image), TOP_LEVEL}, {"materials", OBJECT(mwi_schema_material), TOP_LEVEL},
+    {"meshes", OBJECT(mesh), TOP_LEVEL}, {"nodes", OBJECT(node), TOP_LEVEL},
+    {"samplers", OBJECT(sampler), TOP_LEVEL}, {"scenes", OBJECT(scene), TOP_LEVEL},
+    {"skins", OBJECT(skin), TOP_LEVEL}, {"textures", OBJECT(texture), TOP_LEVEL},
+    {"scene", INDEX(MWI_SCENES)})};
 
 const mwi_extension_schema mwi_schema_extensions[] = {
     {"EXT_texture_webp", &texture, &texture_source},

@@ -24,7 +24,7 @@ static double load(const uint8_t *at, mw_type type) {
         return mwi_load_u32(at);
     default:
         memcpy(&real, at, sizeof real);
-        return real;
+        return (double)real;
     }
 }
 
@@ -81,8 +81,8 @@ void mwi_rule_check_bounds(mwi_gltf_checker *c, mwi_checked_accessor *accessor) 
     double low[MOST_COMPONENTS];
     double high[MOST_COMPONENTS];
     for (unsigned k = 0; k < MOST_COMPONENTS; k++) {
-        low[k] = INFINITY;
-        high[k] = -INFINITY;
+        low[k] = HUGE_VAL;
+        high[k] = -HUGE_VAL;
     }
     for (uint64_t i = 0; i < accessor->count; i++) {
         mwi_rule_read_stored(accessor, i, values);

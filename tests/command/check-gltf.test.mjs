@@ -62,16 +62,18 @@ test('and so are URIs of each form', async () => {
     dataUri(data).slice(0, -2), dataUri(data).replace('AA', 'A A'),
     dataUri(data).replace('AA', 'A!'), 'data:application/octet-stream,%00%00ab', 'side file.png',
     'side%20file.png', './side%20file.png', 'Side%20File.png', 'none.bin', '',
+    '.\\side%20file.png', '1:b.bin',
   ];
-  const make = (uri) => JSON.stringify({ asset: { version: '2.0' }, buffers: [{ byteLength: 4, uri }] });
+  const asset = { version: '2.0' };
+  const make = (uri) => JSON.stringify({ asset, buffers: [{ byteLength: 4, uri }] });
   await assertAgreement(uris.map((uri) => [uri, () => make(uri)]), 'model.gltf');
 });
 
 test('faults that converting mends are reported with their code and place', async () => {
   const faults = [
     ['ACCESSOR_MAX_MISMATCH', '/accessors/0/max/1', (json) => { json.accessors[0].max[1] = 2; }],
-    ['MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS', '/meshes/0/primitives/0/attributes/POSITION',
-      (json) => { delete json.accessors[0].min; }],
+    ['MESH_PRIMITIVE_POSITION_ACCESSOR_WITHOUT_BOUNDS',
+      '/meshes/0/primitives/0/attributes/POSITION', (json) => { delete json.accessors[0].min; }],
     ['UNDECLARED_EXTENSION', '/nodes/2/extensions/ACME_glow',
       (json) => { json.nodes[2].extensions = { ACME_glow: {} }; }],
     ['ROTATION_NON_UNIT', '/nodes/1/rotation', (json) => { json.nodes[1].rotation[3] = 0.5; }],
@@ -108,10 +110,12 @@ test('an image that ends before its pixels is an error', async () => {
 test('a chain of 100,000 joints is checked without recursion, as is a loop of them', () => {
   const count = 100000;
   const nodes = Array.from({ length: count }, (_, i) => ({ children: [(i + 1) % count] }));
-  const json = { asset: { version: '2.0' }, nodes, skins: [{ joints: [...nodes.keys()], skeleton: 0 }] };
+  const skins = [{ joints: [...nodes.keys()], skeleton: 0 }];
+  const json = { asset: { version: '2.0' }, nodes, skins };
   const folder = new Folder({ 'loop.gltf': JSON.stringify(json) });
   nodes[count - 1] = {};
   folder.write('chain.gltf', JSON.stringify(json));
   assert.deepEqual(brokenRules(folder, 'chain.gltf'), []);
-  assert.deepEqual(brokenRules(folder, 'loop.gltf').map((f) => [f.code, f.count]), [['NODE_LOOP', count]]);
+  assert.deepEqual(brokenRules(folder, 'loop.gltf').map((f) => [f.code, f.count]),
+    [['NODE_LOOP', count]]);
 });

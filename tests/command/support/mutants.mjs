@@ -69,7 +69,7 @@ function addMeshes(gltf) {
     POSITION: gltf.add('accessors', { ...floats, bufferView, min: [1, 2, 3], max: [1, 2, 3] }),
     TEXCOORD_0: gltf.add('accessors', { ...floats, bufferView, byteOffset: 12, type: 'VEC2' }),
   };
-  gltf.add('meshes', { primitives: [{ attributes, material: 1 }, { attributes: { ...attributes } }] });
+  gltf.add('meshes', { primitives: [{ attributes, material: 1 }, { attributes }] });
 }
 
 function addNodes(gltf) {
@@ -153,7 +153,8 @@ const NAMES = ['TEXCOORD_1', 'COLOR_00', 'JOINTS_1', 'NORMAL', 'HEAT', '_COLD'];
 function replacements(value, key, parentKey) {
   const wrongTypes = [undefined, null, typeof value === 'string' ? 1 : 'text'];
   if (typeof value === 'number') {
-    return [...wrongTypes, ...WORDS[key] ?? [], -1, 0, value - 1, value + 1, value + 4, value + 0.5, 999];
+    const near = [-1, 1, 4, 0.5].map((step) => value + step);
+    return [...wrongTypes, ...WORDS[key] ?? [], -1, 0, ...near, 999];
   }
   if (Array.isArray(value)) {
     return [...wrongTypes, [], value.slice(1), [...value, value[0]]];
@@ -196,7 +197,8 @@ function* dataMutants(model) {
     const edits = [NaN, -1, 0, 0.251, 2].map((value) => [value, (b) => b.writeFloatLE(value, at)]);
     edits.push(...[1, 3, 255].map((value) => [`byte ${value}`, (b) => b.writeUInt8(value, at)]));
     for (const [name, edit] of edits) {
-      yield [`buffer at ${at} = ${name}`, () => pack({ ...model, binary: edited(model.binary, edit) })];
+      yield [`buffer at ${at} = ${name}`,
+        () => pack({ ...model, binary: edited(model.binary, edit) })];
     }
   }
 }
@@ -209,7 +211,8 @@ export function containerMutants(model) {
   const text = JSON.stringify(model.json);
   const second = 20 + glb.readUInt32LE(12);
   const words = [0, 4, 8, 12, 16, second, second + 4].flatMap((at) => [-4, 1, 4].map((step) => [
-    `word at ${at} + ${step}`, edited(glb, (b) => b.writeUInt32LE((b.readUInt32LE(at) + step) >>> 0, at))]));
+    `word at ${at} + ${step}`,
+    edited(glb, (b) => b.writeUInt32LE((b.readUInt32LE(at) + step) >>> 0, at))]));
   const cuts = [8, 12, 16, 40, second, second + 4, glb.length - 4]
     .map((size) => [`cut at ${size}`, glb.subarray(0, size)]);
   const grown = (more) => edited(Buffer.concat([glb, more]), (b) => b.writeUInt32LE(b.length, 8));
