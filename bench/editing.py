@@ -28,7 +28,8 @@ def write_props(path: Path, count: int) -> None:
     data = struct.pack("<26f", 0, 0, 0, 1, 0, 0, 0, 1, 0, *[0, 0, 1] * 3, 0, 1, 0, 0, 0, 1, 0, 0)
     shapes = [("VEC3", 3, 0), ("VEC3", 3, 36), ("SCALAR", 2, 72), ("VEC3", 2, 80)]
     ends = [offset for _, _, offset in shapes[1:]] + [len(data)]
-    bounds = [{"min": [0, 0, 0], "max": [1, 1, 0]}, {}, {"min": [0], "max": [1]}, {}]
+    bounds: list[dict[str, list[int]]] = [
+        {"min": [0, 0, 0], "max": [1, 1, 0]}, {}, {"min": [0], "max": [1]}, {}]
     attributes = {"POSITION": 0, "NORMAL": 1}
     document = {
         "asset": {"version": "2.0"},
@@ -69,7 +70,8 @@ def beside_prune(bench: Bench) -> None:
     edits = {
         CORPUS / "gltf/kaykit/Knight.glb":
             "--keep-clips Idle,Running_? --remove-nodes *Shield --height 1.8m --center --ground",
-        bench.inputs / "city.glb": "--remove-nodes thing*7 --material *:roughness=0.5 --center --ground",
+        bench.inputs / "city.glb":
+            "--remove-nodes thing*7 --material *:roughness=0.5 --center --ground",
     }
     rows = []
     for source, steps in edits.items():

@@ -2,13 +2,14 @@
 
 import gzip
 import json
+import re
 import statistics
 import struct
 import subprocess
 from pathlib import Path
 from typing import Optional
 
-from harness import PEERS, Bench, corpus_files, memory, milliseconds, print_table, race
+from harness import CORPUS, MEGABYTE, PEERS, Bench, corpus_files, milliseconds, print_table, race
 
 DECODER_BYTES: dict[str, int] = {
     "KHR_draco_mesh_compression": 75_000,
@@ -74,23 +75,60 @@ def size_table(bench: Bench, title: str, sources: list[Path]) -> None:
     print_table(title, heads, [*rows, *summary])
 
 
+def as_typed(bench: Bench, source: Path, *options: str) -> list[str]:
+    """With the summary that it prints, since that is part of the work."""
+    return [word for word in bench.ours("optimize", source, bench.output, *options)
+            if word != "--quiet"]
+
+
+def speed_row(bench: Bench, source: Path, options: list[str], peer: list[str]) -> list[str]:
+    ours, theirs = race([as_typed(bench, source, *options), peer], bench.output, rounds=3)
+    return [" ".join([source.name, *options]), Path(peer[0]).name, milliseconds(ours),
+            milliseconds(theirs), f"{theirs.seconds / ours.seconds:.2f} ×",
+            f"{ours.peak_bytes / MEGABYTE:.0f} MB", f"{ours.peak_bytes / theirs.peak_bytes:.2f} ×"]
+
+
 def speed(bench: Bench) -> None:
-    source = bench.inputs / "scan.glb"
-    command = bench.ours("optimize", source, bench.output, "--compress", "meshopt")
-    commands = [[word for word in command if word != "--quiet"],
-                gltfpack("gltfpack", source, bench.output),
-                gltfpack(PEERS / ".bin/gltfpack", source, bench.output)]
-    ours, *peers = race(commands, bench.output, rounds=5)
-    best = min(peer.seconds for peer in peers)
-    row = [source.name, *map(milliseconds, [ours, *peers]), f"{best / ours.seconds:.2f} ×",
-           memory(ours, source)]
-    heads = ["Input", "Meshwright", "Debian's gltfpack", "npm's", "Against the faster",
-             "Our memory"]
-    print_table("Optimising with meshopt, errors measured: time", heads, [row])
+    names = ["city.glb", "creature.glb", "cubes.glb", "clips200.glb", "cloud.glb"]
+    sources = [CORPUS / "gltf/kaykit/Knight.glb", *(bench.inputs / name for name in names)]
+    rows = [speed_row(bench, source, [], gltfpack("gltfpack", source, bench.output))
+            for source in sources if source.exists()]
+    scan = bench.inputs / "scan.glb"
+    rows.append(speed_row(bench, scan, ["--compress", "meshopt"],
+                          gltfpack("gltfpack", scan, bench.output)))
+    rows.append(speed_row(bench, scan, [], gltf_pipeline(scan, bench.output)))
+    heads = ["Input", "Peer", "Meshwright", "The peer", "Our speed", "Our memory", "Of the peer's"]
+    print_table("Optimising: time and memory", heads, rows)
+
+
+def growth(bench: Bench) -> None:
+    pairs = {"clips": ("clips20.glb", "clips200.glb"), "keys": ("clips20.glb", "keys10.glb"),
+             "bones": ("clips20.glb", "bones10.glb"), "nodes": ("cubes.glb", "cubes10.glb")}
+    rows = []
+    for kind, names in pairs.items():
+        small, large = race([as_typed(bench, bench.inputs / name) for name in names], bench.output,
+                            rounds=3)
+        rows.append([kind, milliseconds(small), milliseconds(large),
+                     f"{large.seconds / small.seconds:.1f} ×"])
+    print_table("Optimising: growth", ["Ten times the", "Before", "After", "Growth"], rows)
+
+
+def optimize_speed(bench: Bench) -> None:
+    speed(bench)
+    growth(bench)
+
+
+def corpus_models() -> list[Path]:
+    """Each model once: some are there in several formats and encodings."""
+    models: dict[str, Path] = {}
+    for path in sorted(corpus_files("character", "dense"),
+                       key=lambda path: (len(path.stem), path.suffix != ".glb")):
+        name = re.sub("-(draco|meshopt|quantized)$|_", "", path.stem.lower())
+        models.setdefault(name, path)
+    return [*sorted(models.values()), *sorted(CORPUS.glob("characters/*.glb"))]
 
 
 def optimize(bench: Bench) -> None:
-    size_table(bench, "Optimising: bytes to download", corpus_files("character", "dense"))
+    size_table(bench, "Optimising: bytes to download", corpus_models())
     size_table(bench, "Optimising other models: bytes to download",
                [bench.inputs / name for name in ("creature.glb", "city.glb", "scan.glb")])
-    speed(bench)

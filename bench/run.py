@@ -35,6 +35,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
+    "optimize-speed": optimize.optimize_speed,
     "editing": editing.editing,
     "rig": rig.rig,
     "simulate": simulate.simulate,
