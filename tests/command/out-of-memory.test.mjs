@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { contentsOf, isSanitized, runIn, runWithFault, tool } from './support/faults.mjs';
+import { SIDE_FILES, everything, pack } from './support/mutants.mjs';
 import { Folder, environment } from './support/run.mjs';
 import { repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
@@ -62,6 +63,12 @@ test('each allocation may fail in removing joints and attributes', () => {
     { step: 'remove-attributes', attributes: 'unused,uvs,normals,morphs' }];
   exhaust({ 'in.glb': character(), 'edits.json': JSON.stringify({ steps }) },
     ['in.glb', 'recipe', 'edits.json']);
+});
+
+test('each allocation may fail in checking the rules of a glTF that breaks one', () => {
+  const model = everything();
+  model.json.accessors[0].max[1] = 2;
+  exhaust({ 'in.glb': pack(model), ...SIDE_FILES }, ['in.glb', 'check', 'json']);
 });
 
 function outputsOf(folder, words, fault) {
