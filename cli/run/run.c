@@ -112,6 +112,7 @@ static mw_run_opts run_options(cli_run *run, mw_scene **result) {
     opts.output = run->output;
     opts.result = result;
     opts.report = run->report;
+    opts.skip_measuring = cli_find(run->call, "report") == NULL;
     opts.before_writing = before_writing;
     opts.user = run;
     return opts;

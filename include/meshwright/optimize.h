@@ -42,8 +42,12 @@ typedef struct mw_optimize_opts {
     bool decoder_cached;        /* leave the decoder out of a download's size; default false */
 
     /* Work out what each codec would have cost, even where `compression` names one. Default false;
-     * always so with MW_COMPRESS_AUTO. */
+     * always so for a measured report with MW_COMPRESS_AUTO. */
     bool compare_codecs;
+
+    /* Report only what the steps know, which costs next to nothing: the errors are then upper
+     * bounds, and the result is not decoded. Default false; ignored with `compare_codecs`. */
+    bool skip_measuring;
 
     /* Under MW_COMPRESS_QUANTIZE, keep positions as floats rather than move a named node's mesh to
      * a child. Default false; always so with MW_COMPRESS_AUTO. */
@@ -109,7 +113,11 @@ typedef struct mw_optimize_report {
     mw_sizes before;
     mw_sizes after;
 
-    /* How much smaller the file would be after removing MW_UNUSED_ATTRIBUTES. */
+    bool measured; /* false after `skip_measuring` */
+
+    /* Whether removing MW_UNUSED_ATTRIBUTES would remove any, and if `measured`, how much smaller
+     * the file would be. */
+    bool has_unused_attributes;
     uint64_t unused_attribute_bytes;
 
     /* In metres. The diagonal is that of the default stage's box, as it is stored. */
@@ -117,7 +125,8 @@ typedef struct mw_optimize_report {
     double tolerance;
     double motion_tolerance;
 
-    /* The largest errors, measured by decoding what was written. */
+    /* The largest errors: found by decoding what was written if `measured`, or else upper bounds.
+     */
     double position_error; /* metres, in the stored pose */
     double normal_error;   /* radians */
     double motion_error;   /* metres, in any clip, on top of the position error */

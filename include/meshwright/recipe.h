@@ -82,7 +82,8 @@ typedef struct mw_run_opts {
     /* If not NULL, it is given the scene after the steps, to free, and nothing is written. */
     mw_scene **result;
 
-    mw_report *report; /* is added to; NULL, the default, also saves measuring errors */
+    mw_report *report;   /* is added to; NULL, the default, also saves measuring errors */
+    bool skip_measuring; /* as in mw_optimize_opts */
 
     /* Asked when all has been read and nothing written. It may fail the run, by filling `err`. */
     mw_status (*before_writing)(void *user, mw_error *err);

@@ -1,6 +1,6 @@
 /* mw_scene_optimize and mw_scene_compress, which share out one error budget among the steps. Those
- * that no codec affects run once. Then a codec is chosen, and its file is decoded to measure the
- * errors, and written. */
+ * that no codec affects run once. Then a codec is chosen, and its file is written. The file is
+ * decoded only if the caller wants the errors measured. */
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/roles.h"
@@ -101,6 +101,7 @@ typedef struct optimizer {
     mw_optimize_opts opts;
     owned_report *result;
     bool reported;
+    bool measured;
     mw_info info;     /* of the scene as it was given */
     mw_scene *source; /* after the steps that lose nothing */
     mw_scene *scene;
@@ -207,7 +208,7 @@ static bool choose_codec(optimizer *work) {
                            .opts = &work->opts,
                            .scene = work->scene,
                            .goal = geometry_goal(work),
-                           .reported = work->reported};
+                           .reported = work->measured};
     if (!mwi_choice_make(choice) || !mwi_choice_price_gbo(choice, work->source, &work->info)) {
         return false;
     }
@@ -229,7 +230,7 @@ static bool shares_all_meshes(const mw_scene *scene, const mw_scene *copy) {
 }
 
 /* Fewer attributes also weld more vertices, so only encoding tells what they cost. */
-static bool price_unused_attributes(optimizer *work) {
+static bool survey_unused_attributes(optimizer *work) {
     if (work->opts.only_compress || !mwi_scene_tells_its_needs(work->scene)) {
         return true;
     }
@@ -240,10 +241,13 @@ static bool price_unused_attributes(optimizer *work) {
     opts.compare_codecs = false;
     mwi_choice choice = {
         .job = &trial, .opts = &opts, .scene = lean, .goal = work->choice.goal, .reported = true};
-    if (lean != NULL && mwi_drop_unused_attributes(&trial, lean, true) &&
-        !shares_all_meshes(work->scene, lean) && mwi_choice_make(&choice)) {
+    mw_optimize_report *report = &work->result->report;
+    report->has_unused_attributes = lean != NULL &&
+                                    mwi_drop_unused_attributes(&trial, lean, true) &&
+                                    !shares_all_meshes(work->scene, lean);
+    if (report->has_unused_attributes && work->measured && mwi_choice_make(&choice)) {
         const size_t whole = work->choice.best.glb.size;
-        work->result->report.unused_attribute_bytes = whole - mwi_min(whole, choice.best.glb.size);
+        report->unused_attribute_bytes = whole - mwi_min(whole, choice.best.glb.size);
     }
     mwi_attempt_free(&trial, &choice.best);
     mw_scene_free(lean);
@@ -266,6 +270,51 @@ static bool measure(optimizer *work) {
     return mwi_ok(work->job);
 }
 
+/* The angle by which rounding each axis to so many bits may turn a unit vector. */
+static double axis_rounding_angle(int bits) {
+    return asin(sqrt(3) / 2 / (ldexp(1, bits - 1) - 1));
+}
+
+/* On an octahedron of radius r the lattice is within √(2/3) of any point, and no point is nearer
+ * the centre than r / √3. The meshopt decoder then rounds each axis again. Normals that were only
+ * rounded by axis have 8 bits, or as shorts at least 9. */
+static double direction_error_bound(const mw_array *normals, mw_compression codec) {
+    if (normals->bits == 0) {
+        return axis_rounding_angle(normals->view.type == MW_I16 ? 9 : 8);
+    }
+    const double lattice = asin(sqrt(2) / (ldexp(1, (int)normals->bits - 1) - 1));
+    const int decoded_bits = normals->bits > 8 ? 16 : 8;
+    return lattice + (codec == MW_COMPRESS_DRACO ? 0 : axis_rounding_angle(decoded_bits));
+}
+
+static double normal_error_bound(const mw_scene *scene, mw_compression codec) {
+    double bound = 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            const mw_array *normals = mwi_mesh_array(geometry->parts[k].mesh, MW_NORMAL, 0);
+            bound = fmax(bound, normals != NULL ? direction_error_bound(normals, codec) : 0);
+        }
+    }
+    return bound;
+}
+
+/* The steps keep within the tolerances, so those are bounds on the errors. */
+static bool bound_errors(optimizer *work) {
+    mw_optimize_report *report = &work->result->report;
+    if (report->compression != MW_COMPRESS_NONE) {
+        report->position_error = report->tolerance;
+        report->normal_error = normal_error_bound(work->choice.best.scene, report->compression);
+    }
+    report->motion_error = report->keys_before > 0 ? report->motion_tolerance : 0;
+    return true;
+}
+
+static bool complete_report(optimizer *work) {
+    work->result->report.measured = work->measured;
+    return survey_unused_attributes(work) && (work->measured ? measure(work) : bound_errors(work));
+}
+
 static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *memory,
                           const mw_optimize_opts *given, bool only_compress,
                           mw_optimize_report **report, mw_error *err) {
@@ -281,14 +330,14 @@ static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *mem
     optimizer work = {
         .job = job, .opts = mwi_optimize_opts_read(job, given, path), .reported = report != NULL};
     work.opts.only_compress |= only_compress;
+    work.measured = work.reported && (!work.opts.skip_measuring || work.opts.compare_codecs);
     work.result = mwi_ok(job) ? mwi_alloc_zeroed(job, 1, sizeof *work.result) : NULL;
     if (work.result != NULL) {
         work.result->ctx = job->ctx;
         work.result->report.downloads = work.result->downloads;
         if (survey_before(job, scene, &work.opts, &work.info, &work.result->report) &&
             run_lossless_steps(&work, scene) && find_limits(&work) && run_shared_steps(&work) &&
-            choose_codec(&work) &&
-            (!work.reported || (price_unused_attributes(&work) && measure(&work)))) {
+            choose_codec(&work) && (!work.reported || complete_report(&work))) {
             mwi_choice_write(&work.choice, path, memory, &work.result->report.after);
         }
     }

@@ -58,7 +58,7 @@ static const mw_option codec_options[] = {
      .rule = mwi_needs_tolerance},
     {"decoder-cached", MW_VALUE_SWITCH, .help = "leave the decoder out of a download's size"},
     {"compare", MW_VALUE_SWITCH,
-     .help = "work out what each codec would cost, even if one is named"},
+     .help = "work out what each codec would cost, and measure the errors"},
     {0},
 };
 
@@ -163,6 +163,7 @@ static mw_optimize_opts read_options(const mwi_step_call *call) {
     opts.keep_named_meshes = opts.compression == MW_COMPRESS_AUTO;
     opts.decoder_cached = mwi_given(call, "decoder-cached");
     opts.compare_codecs = mwi_given(call, "compare");
+    opts.skip_measuring = call->run->skip_measuring || call->run->report == NULL;
     opts.tolerance = mwi_given_tolerance(call, "tolerance", opts.tolerance);
     opts.refinement = refinement_of(call, "tolerance");
     opts.motion_tolerance = mwi_given_tolerance(call, "motion-tolerance", opts.motion_tolerance);
@@ -264,9 +265,9 @@ static void write_level(mwi_step_call *call, const level *next, const mw_optimiz
 
 static void write_all(mwi_step_call *call, mw_optimize_opts opts, const level *levels,
                       size_t count) {
-    const bool measured = call->run->report != NULL || count > 0;
+    const bool reported = call->run->report != NULL || count > 0;
     mw_optimize_report *done = NULL;
-    if (write_file(call, call->scene, call->run->output, &opts, measured ? &done : NULL) &&
+    if (write_file(call, call->scene, call->run->output, &opts, reported ? &done : NULL) &&
         done != NULL) {
         done->before = call->source_sizes != NULL ? *call->source_sizes : done->before;
         mwi_report_savings(call->report, done);

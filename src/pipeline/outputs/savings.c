@@ -50,7 +50,8 @@ static void say_distance(mw_report *report, const char *kind, double error, doub
 }
 
 static void say_errors(mw_report *report, const mw_optimize_report *done) {
-    mwi_report_say(report, "\nLargest error\n");
+    mwi_report_say(report, "\n%s\n",
+                   done->measured ? "Largest error" : "Error, at most (--compare measures it)");
     say_distance(report, "  position", done->position_error, done->tolerance, done->diagonal);
     mwi_report_say(report, "%-10s%6s deg\n", "  normal",
                    mwi_quantity_fixed(done->normal_error * 180 / M_PI, 2).text);
@@ -79,6 +80,9 @@ void mwi_say_savings(mw_report *report, const mw_optimize_report *done, unsigned
                        "\nUV and colour sets that no material reads were kept: "
                        "`--remove-attributes unused` would save %s.\n",
                        mw_quantity_of_bytes(done->unused_attribute_bytes).text);
+    } else if (done->has_unused_attributes && !done->measured) {
+        mwi_report_say(report, "\nUV and colour sets that no material reads were kept: "
+                               "`--remove-attributes unused` removes them.\n");
     }
 }
 
