@@ -5,13 +5,13 @@ import struct
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Json = dict[str, Any]
-Numbers = NDArray[Any]
+Json: TypeAlias = dict[str, Any]
+Numbers: TypeAlias = NDArray[Any]
 COMPONENT_TYPES: dict[str, int] = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
 TYPES: dict[int, str] = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 
