@@ -179,9 +179,19 @@ static void bake(const mw_scene *scene) {
     }
 }
 
+static void check(mw_context *ctx, const char *name) {
+    mw_check_opts opts;
+    mw_check_opts_init(&opts, sizeof opts);
+    opts.watertight = true;
+    mw_error err = {0};
+    mw_check_free(mw_check_file(ctx, name, NULL, &opts, &err));
+    fuzz_worked(&err);
+}
+
 void fuzz_format(const uint8_t *data, size_t size, const char *name) {
     fuzz_case run;
     fuzz_begin(&run, data, size, name);
+    check(run.ctx, name);
     mw_error err = {0};
     mw_scene *scene = mw_scene_load(run.ctx, name, NULL, &err);
     if (fuzz_worked(&err)) {

@@ -42,7 +42,8 @@ mw_pose *fuzz_pose(const mw_scene *scene);
 
 mw_simulate_opts fuzz_brief_simulation(const mw_bodies *bodies);
 
-/* The whole of a format's target: loads the input as `name`, then describes, poses and saves it. */
+/* The whole of a format's target: checks the input as `name`, then describes, poses and saves it.
+ */
 void fuzz_format(const uint8_t *data, size_t size, const char *name);
 
 #endif

@@ -45,7 +45,7 @@ static mw_index choose_node(step *s) {
 static void compute_normals(step *s) {
     mw_normal_opts opts;
     mw_normal_opts_init(&opts, sizeof opts);
-    opts.mode = (mw_normal_mode)choose(s, 3);
+    opts.mode = (mw_normal_mode)choose(s, 4);
     opts.rounding = choose_flag(s) ? choose_distance(s) : 0;
     mw_scene_compute_normals(s->scene, &opts, NULL, &s->err);
 }
@@ -106,6 +106,48 @@ static void add_own_clips(step *s) {
         mw_scene_add_clips(s->scene, other, &s->err);
         mw_scene_free(other);
     }
+}
+
+static void remove_object(step *s) {
+    const mw_kind kind = choose_flag(s) ? MW_NODES : (mw_kind)choose(s, MW_VARIANTS + 1);
+    const mw_index index = choose(s, mw_scene_count(s->scene, kind) + 1);
+    mw_scene_remove(s->scene, kind, &index, 1, &s->err);
+}
+
+static void edit_clips(step *s) {
+    if (choose_flag(s)) {
+        mw_scene_remove_root_motion(s->scene, "*", NULL, &s->err);
+    } else {
+        const double from = choose_distance(s);
+        mw_scene_cut_clip(s->scene, 0, from, from + choose_distance(s), "cut", &s->err);
+    }
+}
+
+static void place(step *s) {
+    if (mw_scene_center(s->scene, NULL, &s->err) == MW_OK) {
+        mw_scene_set_height(s->scene, choose_distance(s), NULL, &s->err);
+    }
+}
+
+static void edit_materials(step *s) {
+    mw_material_edit_opts opts;
+    mw_material_edit_opts_init(&opts, sizeof opts);
+    opts.base_color[3] = choose(s, 3) / 2.0;
+    opts.unlit = (mw_toggle)choose(s, 3);
+    opts.vertex_colors = (mw_toggle)choose(s, 3);
+    opts.maps[choose(s, COUNT(opts.maps))].remove = true;
+    mw_scene_edit_materials(s->scene, "*", &opts, &s->err);
+}
+
+static void add_or_compare_copy(step *s) {
+    mw_scene *other = mw_scene_copy(s->scene, &s->err);
+    if (other != NULL && choose_flag(s)) {
+        mw_scene_add_model(s->scene, other, &s->err);
+    } else if (other != NULL) {
+        mw_scene_ground(other, NULL, NULL);
+        mw_diff_free(mw_scene_diff(s->scene, other, NULL, &s->err));
+    }
+    mw_scene_free(other);
 }
 
 static void keep_pose(step *s) {
@@ -230,10 +272,29 @@ static void save(step *s) {
 }
 
 /* Optimising has the most code, so it comes up most often. */
-static void (*const operations[])(step *) = {
-    compute_normals, compute_tangents, transform,     merge,     weld,       extract_edges,
-    simplify,        limit_influences, add_own_clips, keep_pose, make_model, optimize,
-    optimize,        optimize,         rig,           simulate,  render,     save};
+static void (*const operations[])(step *) = {compute_normals,
+                                             compute_tangents,
+                                             transform,
+                                             merge,
+                                             weld,
+                                             extract_edges,
+                                             simplify,
+                                             limit_influences,
+                                             add_own_clips,
+                                             keep_pose,
+                                             make_model,
+                                             optimize,
+                                             optimize,
+                                             optimize,
+                                             rig,
+                                             simulate,
+                                             render,
+                                             save,
+                                             remove_object,
+                                             edit_clips,
+                                             place,
+                                             edit_materials,
+                                             add_or_compare_copy};
 
 static bool is_small(const mw_scene *scene) {
     mw_error err = {0};
