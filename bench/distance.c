@@ -35,7 +35,7 @@ static mwi_snapshot load_world(mwi_job *job, const char *path) {
     mwi_snapshot snapshot = {0};
     mw_scene *scene = mw_scene_load(job->ctx, path, NULL, &job->error);
     require(job);
-    mwi_snapshot_create(job, scene, &features, &snapshot);
+    mwi_snapshot_create(job, scene, &features, &(mw_save_opts){0}, &snapshot);
     require(job);
     return snapshot;
 }
