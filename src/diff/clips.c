@@ -15,7 +15,6 @@ enum {
     FEWEST_TIMES = 32,
     MOST_TIMES = 2048,
     VERTEX_BUDGET = 40000000, /* posed in all the clips of one model, between those two limits */
-    FACE_SAMPLES = 2000,
     LARGE_MESH = 100000,
     GRAIN = 8192
 };
@@ -206,7 +205,7 @@ static bool compare_pair(mwi_job *job, void *data, size_t index) {
         mwi_world_mesh_create(job, diff->scenes[1], &meshes[1])) {
         out->time = find_worst_time(job, diff, pair, meshes);
         if (pose_both(job, pair, meshes, out->time + AFTER_KEY)) {
-            mwi_diff_measure(job, diff, meshes, FACE_SAMPLES, NULL, out);
+            mwi_diff_measure(job, diff, meshes, out);
         }
         pair->pointers_differ = has_lone_pointer(diff, pair, 0) || has_lone_pointer(diff, pair, 1);
     }

@@ -84,10 +84,10 @@ bool mwi_diff_list_objects(mwi_diff *diff);
 
 /* distance.c */
 
-/* Both ways, with about `samples` points within the faces besides the vertices. `nearest` is NULL,
- * or is filled as that of mwi_diff. The names are the scenes' own. */
-bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[2], size_t samples,
-                      uint32_t *const *nearest, mw_pose_distance *out);
+/* Both ways. `meshes` are a clip's, or else the stored ones, which fill `nearest`. The names are
+ * the scenes' own. */
+bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[2],
+                      mw_pose_distance *out);
 
 /* clips.c */
 bool mwi_diff_compare_clips(mwi_diff *diff);

@@ -2,10 +2,6 @@
 #include "diff/comparison.h"
 #include "math/bounds.h"
 
-enum {
-    FACE_SAMPLES = 50000
-};
-
 /* Of the largest coordinate: below this, a distance is the rounding of our own arithmetic. */
 #define LEAST_TOLERANCE 1e-12
 
@@ -24,21 +20,22 @@ void mw_diff_free(mw_diff *diff) {
     }
 }
 
-static mw_bounds bounds_of(const mwi_world_mesh *mesh) {
-    mw_bounds bounds = mwi_bounds_empty();
-    for (size_t i = 0; i < mesh->corners.count; i++) {
-        mwi_bounds_add(&bounds, mwi_vec3_at(mesh->positions.items, mesh->corners.items[i]));
-    }
-    return mwi_bounds_is_empty(&bounds) ? (mw_bounds){0} : bounds;
+static double diagonal_of(const mw_bounds *bounds) {
+    return mwi_bounds_is_empty(bounds) ? 0 : mwi_length(mwi_bounds_size(bounds));
 }
 
-static void settle_tolerance(mwi_diff *diff, mw_tolerance given) {
-    const mw_bounds bounds = bounds_of(&diff->stored[0]);
-    const double diagonal = mwi_length(mwi_bounds_size(&bounds));
+/* The diagonal includes what is hidden, as that of optimising does. */
+static bool settle_tolerance(mwi_diff *diff, mw_tolerance given) {
+    mw_bounds bounds;
+    if (!mwi_pose_bounds(diff->job, diff->stored[0].pose, &diff->stored[0].nodes, &bounds)) {
+        return false;
+    }
+    const double diagonal = diagonal_of(&bounds);
     diff->diagonal = diagonal > 0 ? diagonal : 1;
     diff->result->view.tolerance = given.amount * (given.relative ? diff->diagonal : 1);
-    const double reach = diff->diagonal + mwi_length(mwi_bounds_centre(&bounds));
+    const double reach = diagonal > 0 ? diagonal + mwi_length(mwi_bounds_centre(&bounds)) : 1;
     diff->tolerance = mwi_greater(diff->result->view.tolerance, LEAST_TOLERANCE * reach);
+    return true;
 }
 
 static bool prepare_side(mwi_diff *diff, size_t side, mw_scene *scene) {
@@ -76,9 +73,8 @@ static void compare(mwi_job *job, const mw_scene *a, const mw_scene *b, mw_toler
     mwi_diff diff = {.job = job, .result = result};
     mw_scene *copies[2] = {mwi_scene_copy(job, a), mwi_scene_copy(job, b)};
     if (mwi_ok(job) && prepare_side(&diff, 0, copies[0]) && prepare_side(&diff, 1, copies[1])) {
-        settle_tolerance(&diff, tolerance);
-        if (mwi_diff_measure(job, &diff, diff.stored, FACE_SAMPLES, diff.nearest,
-                             &result->view.stored) &&
+        if (settle_tolerance(&diff, tolerance) &&
+            mwi_diff_measure(job, &diff, diff.stored, &result->view.stored) &&
             mwi_progress(job, "comparing", 1, 2) && mwi_diff_compare_appearance(&diff) &&
             mwi_diff_list_objects(&diff) && mwi_diff_list_materials(&diff) &&
             mwi_diff_list_images(&diff) && mwi_progress(job, "comparing", 2, 2) &&

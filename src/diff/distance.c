@@ -4,23 +4,35 @@
 #include "diff/comparison.h"
 
 enum {
+    STORED_SAMPLES = 50000, /* within faces */
+    CLIP_SAMPLES = 1000,
     BLOCK = 1024,
     MOST_DIVISIONS = 128, /* of a triangle's side */
     LINE_SAMPLES = 256    /* along the model's diagonal */
 };
+
+/* The side of a speck, as a share of the diagonal. Rounding may collapse a stray face this small,
+ * however far it lies from the rest, and nobody sees it go. */
+#define SPECK 0.0005
 
 typedef struct tally {
     double largest;
     size_t triangle; /* that has the largest */
     double sum;
     double area;
+    double area_beyond; /* of the triangles that pass the tolerance */
+    bool is_beyond;     /* the current one does */
 } tally;
 
 typedef struct sampling {
     const mwi_world_mesh *from;
     const mwi_world_mesh *to;
     double width; /* of lines and points */
+    double tolerance;
     double sample_area;
+    double sure_area;      /* a smaller face is sampled by chance, in proportion to its area */
+    const uint32_t *hints; /* for each vertex, a triangle that may be near; or NULL */
+    size_t hint_count;
     uint32_t *owners; /* the first triangle of each vertex, which measures it */
     uint32_t *nearest;
     tally *blocks;
@@ -35,6 +47,7 @@ static double take_sample(const sampling *s, tally *sum, size_t triangle, mwi_ve
         sum->largest = distance;
         sum->triangle = triangle;
     }
+    sum->is_beyond |= distance > s->tolerance;
     if (found != NULL) {
         *found = other;
     }
@@ -73,23 +86,44 @@ static double mean_on_face(const sampling *s, tally *sum, size_t triangle,
     return total / (double)(n * n);
 }
 
+/* Vertices count only for the largest distance, so a hint that is near enough saves the search. */
+static void sample_vertex(const sampling *s, tally *sum, size_t triangle, uint32_t vertex) {
+    const mwi_vec3 p = mwi_vec3_at(s->from->positions.items, vertex);
+    if (vertex < s->hint_count && s->hints[vertex] < mwi_world_triangle_count(s->to)) {
+        mwi_vec3 corners[3];
+        mwi_world_triangle(s->to, s->hints[vertex], corners);
+        const double enough = mwi_lesser(sum->largest, s->tolerance);
+        if (mwi_triangle_nearest(corners, p).squared_distance <= enough * enough) {
+            return;
+        }
+    }
+    take_sample(s, sum, triangle, p, s->nearest != NULL ? &s->nearest[vertex] : NULL);
+}
+
 static void sample_triangle(const sampling *s, tally *sum, size_t triangle) {
     const uint32_t *vertices = s->from->corners.items + 3 * triangle;
     const double area = mwi_world_triangle_area(s->from, triangle, s->width);
-    sum->area += area;
     if (area == 0 || mwi_world_triangle_is_shared(s->from, s->to, triangle)) {
+        sum->area += area;
         return;
     }
-    mwi_vec3 corners[3];
-    mwi_world_triangle(s->from, triangle, corners);
+    sum->is_beyond = false;
     for (size_t i = 0; i < 3; i++) {
         if (s->owners[vertices[i]] == triangle && (i == 0 || vertices[i] != vertices[i - 1])) {
-            take_sample(s, sum, triangle, corners[i],
-                        s->nearest != NULL ? &s->nearest[vertices[i]] : NULL);
+            sample_vertex(s, sum, triangle, vertices[i]);
         }
     }
-    sum->sum += area * (vertices[1] == vertices[2] ? mean_on_line(s, sum, triangle, corners)
-                                                   : mean_on_face(s, sum, triangle, corners, area));
+    const double chance = (double)(mwi_hash_mix(1, triangle) >> 11) * 0x1p-53;
+    if (area > chance * s->sure_area) {
+        mwi_vec3 corners[3];
+        mwi_world_triangle(s->from, triangle, corners);
+        const double weight = mwi_greater(area, s->sure_area);
+        sum->area += weight;
+        sum->sum +=
+            weight * (vertices[1] == vertices[2] ? mean_on_line(s, sum, triangle, corners)
+                                                 : mean_on_face(s, sum, triangle, corners, area));
+    }
+    sum->area_beyond += sum->is_beyond ? area : 0;
 }
 
 static void sample_blocks(void *data, size_t begin, size_t end) {
@@ -113,13 +147,14 @@ static void find_owners(const mwi_world_mesh *mesh, uint32_t *owners) {
     }
 }
 
-static mw_surface_distance sum_blocks(const sampling *s, size_t count) {
+static mw_surface_distance sum_blocks(const sampling *s, size_t count, double *area_beyond) {
     tally all = {0};
     for (const tally *block = s->blocks; block < s->blocks + count; block++) {
         all.triangle = block->largest > all.largest ? block->triangle : all.triangle;
         all.largest = mwi_greater(all.largest, block->largest);
         all.sum += block->sum;
         all.area += block->area;
+        *area_beyond += block->area_beyond;
     }
     const mw_index node =
         all.largest > 0 ? mwi_world_part_of(s->from, all.triangle)->node : MW_NONE;
@@ -127,41 +162,54 @@ static mw_surface_distance sum_blocks(const sampling *s, size_t count) {
                                  mw_scene_name(s->from->scene, MW_NODES, node)};
 }
 
-static bool measure_one_way(mwi_job *job, sampling s, size_t samples, mw_surface_distance *out) {
+static bool measure_one_way(mwi_job *job, sampling s, size_t samples, mw_surface_distance *out,
+                            double *area_beyond) {
     const size_t count = mwi_world_triangle_count(s.from);
     for (size_t i = 0; i < count; i++) {
         s.sample_area += mwi_world_triangle_area(s.from, i, s.width) / (double)samples;
     }
     if (s.sample_area > 0 && s.to->corners.count == 0) {
         *out = (mw_surface_distance){HUGE_VAL, HUGE_VAL, NULL};
+        *area_beyond = HUGE_VAL;
         return true;
     }
+    s.sure_area = mwi_lesser(s.sure_area, s.sample_area);
     const size_t block_count = (count + BLOCK - 1) / BLOCK;
     s.owners = mwi_alloc(job, mwi_world_vertex_count(s.from), sizeof *s.owners);
     s.blocks = mwi_alloc(job, block_count, sizeof *s.blocks);
     if (mwi_ok(job)) {
         find_owners(s.from, s.owners);
         mwi_parallel_for(job->ctx, block_count, 1, sample_blocks, &s);
-        *out = sum_blocks(&s, block_count);
+        *out = sum_blocks(&s, block_count, area_beyond);
     }
     mwi_free(job->ctx, s.owners);
     mwi_free(job->ctx, s.blocks);
     return mwi_ok(job);
 }
 
-bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[2], size_t samples,
-                      uint32_t *const *nearest, mw_pose_distance *out) {
+bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[2],
+                      mw_pose_distance *out) {
     const bool equal = mwi_world_meshes_equal(&meshes[0], &meshes[1]);
+    const bool is_stored = meshes == diff->stored;
+    double area_beyond = 0;
     for (size_t side = 0; side < 2 && mwi_ok(job); side++) {
-        const sampling s = {&meshes[side], &meshes[!side], diff->diagonal / LINE_SAMPLES,
-                            .nearest = nearest != NULL ? nearest[side] : NULL};
-        if (s.nearest != NULL) {
+        sampling s = {&meshes[side], &meshes[!side], diff->diagonal / LINE_SAMPLES, diff->tolerance,
+                      .sure_area = HUGE_VAL};
+        if (is_stored) {
+            /* No hole that is wider than the tolerance is left to chance. */
+            s.sure_area = diff->tolerance * diff->tolerance;
+            s.nearest = diff->nearest[side];
             find_owners(s.from, s.nearest); /* which is right where a triangle is shared */
+        } else {
+            s.hints = diff->nearest[side];
+            s.hint_count = mwi_world_vertex_count(&diff->stored[side]);
         }
         if (!equal && mwi_world_mesh_index(job, &meshes[!side])) {
-            measure_one_way(job, s, samples, side == 0 ? &out->a_to_b : &out->b_to_a);
+            measure_one_way(job, s, is_stored ? STORED_SAMPLES : CLIP_SAMPLES,
+                            side == 0 ? &out->a_to_b : &out->b_to_a, &area_beyond);
         }
     }
-    out->differs = mwi_greater(out->a_to_b.largest, out->b_to_a.largest) > diff->tolerance;
+    const double speck = mwi_lesser(SPECK * diff->diagonal, diff->tolerance / 4);
+    out->differs = area_beyond > speck * speck;
     return mwi_ok(job);
 }

@@ -23,9 +23,8 @@ typedef struct mwi_world_mesh {
     MWI_LIST(uint32_t) corners; /* anticlockwise from the front */
     mwi_bvh bvh;                /* empty until mwi_world_mesh_index */
 
-    /* Private. */
     mw_pose *pose;
-    mwi_indices nodes;
+    mwi_indices nodes; /* of the default stage */
 } mwi_world_mesh;
 
 /* It is empty until it is posed. Free it even on failure. */

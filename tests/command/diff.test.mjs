@@ -90,6 +90,12 @@ test('a face with no area shows nothing', () => {
   diff(mesh([...SQUARE, 5, 0, 0], [...FACES, 1, 4, 4]), mesh(SQUARE, FACES), true);
 });
 
+test('a stray speck makes no difference, and a small part does', () => {
+  const littered = (side) => mesh([...SQUARE, 0, 0, 1, side, 0, 1, 0, side, 1], [...FACES, 4, 5, 6]);
+  assertClose(diff(littered(1e-4), mesh(SQUARE, FACES), true).stored.a_to_b.largest, 1);
+  diff(littered(0.005), mesh(SQUARE, FACES), false);
+});
+
 test('a model that shows nothing has no distance', () => {
   const empty = edited(cube(), ({ json }) => delete json.nodes[0].mesh);
   assert.equal(diff(cube(), empty, false).stored.a_to_b.largest, null);
