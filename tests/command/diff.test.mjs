@@ -51,7 +51,8 @@ function poster() {
 }
 
 function moving(times, heights, name = 'jump') {
-  return edited(cube(), (gltf) => gltf.clip({ name, times, values: heights.flatMap((y) => [0, y, 0]) }));
+  const values = heights.flatMap((y) => [0, y, 0]);
+  return edited(cube(), (gltf) => gltf.clip({ name, times, values }));
 }
 
 test('parallel squares are their gap apart, and the tolerance decides', () => {
@@ -91,7 +92,7 @@ test('a face with no area shows nothing', () => {
 });
 
 test('a stray speck makes no difference, and a small part does', () => {
-  const littered = (side) => mesh([...SQUARE, 0, 0, 1, side, 0, 1, 0, side, 1], [...FACES, 4, 5, 6]);
+  const littered = (s) => mesh([...SQUARE, 0, 0, 1, s, 0, 1, 0, s, 1], [...FACES, 4, 5, 6]);
   assertClose(diff(littered(1e-4), mesh(SQUARE, FACES), true).stored.a_to_b.largest, 1);
   diff(littered(0.005), mesh(SQUARE, FACES), false);
 });
@@ -110,13 +111,15 @@ test('renamed and regrouped nodes are listed, and look the same', () => {
   const grouped = edited(named('box'), (gltf) => {
     gltf.json.scenes[0].nodes = [gltf.add('nodes', { name: 'group', children: [0] })];
   });
-  assert.deepEqual(listed(diff(named('box'), grouped, true)), ['node group added', 'node box changed parent']);
+  assert.deepEqual(listed(diff(named('box'), grouped, true)),
+    ['node group added', 'node box changed parent']);
 });
 
 const paper = ({ json }) => json.materials[0];
+const pbr = (gltf) => paper(gltf).pbrMetallicRoughness;
 const SHADING = {
-  color: (gltf) => Object.assign(paper(gltf).pbrMetallicRoughness, { baseColorFactor: [1, 0.9, 1, 1] }),
-  roughness: (gltf) => Object.assign(paper(gltf).pbrMetallicRoughness, { roughnessFactor: 0.5 }),
+  color: (gltf) => Object.assign(pbr(gltf), { baseColorFactor: [1, 0.9, 1, 1] }),
+  roughness: (gltf) => Object.assign(pbr(gltf), { roughnessFactor: 0.5 }),
   emissive: (gltf) => Object.assign(paper(gltf), { emissiveFactor: [0.1, 0, 0] }),
   'double-sided': (gltf) => Object.assign(paper(gltf), { doubleSided: true }),
   uvs: (gltf) => gltf.attribute('TEXCOORD_0', 'VEC2', [0, 1, 1, 1, 1, 0, 0, 0]),
@@ -138,7 +141,8 @@ for (const [aspect, edit] of Object.entries(SHADING)) {
 }
 
 test('a colour is the same in the material and in the vertices', () => {
-  const tinted = edited(poster(), (gltf) => gltf.attribute('COLOR_0', 'VEC3', repeat([1, 0.9, 1], 4)));
+  const tinted = poster();
+  tinted.attribute('COLOR_0', 'VEC3', repeat([1, 0.9, 1], 4));
   diff(edited(poster(), SHADING.color), tinted, true);
   diff(poster(), tinted, false);
 });
@@ -156,22 +160,27 @@ test('a re-encoded image is near, and so is a conversion', () => {
 test('clips are compared between the keys of either, and by name', () => {
   const rise = () => moving([0, 2], [0, 2]);
   diff(rise(), moving([0, 0.5, 2], [0, 0.5, 2]), true);
-  const { stored, clips: [clip] } = diff(rise(), moving([0, 0.7, 0.71, 0.72, 2], [0, 0.7, 1, 0.72, 2]), false);
+  const jolt = moving([0, 0.7, 0.71, 0.72, 2], [0, 0.7, 1, 0.72, 2]);
+  const { stored, clips: [clip] } = diff(rise(), jolt, false);
   assert.equal(stored.differs, false);
   assertClose([clip.time, clip.a_to_b.largest], [0.71, 0.29], 0.01);
 
   assert.deepEqual(listed(diff(rise(), cube(), false)), ['! clip jump removed']);
-  assert.deepEqual(listed(diff(rise(), moving([0, 2], [0, 2], 'hop'), true)), ['clip jump renamed hop']);
-  assert.match(listed(diff(rise(), moving([0, 2, 3], [0, 2, 2]), false))[0], /^! clip jump changed duration/);
+  assert.deepEqual(listed(diff(rise(), moving([0, 2], [0, 2], 'hop'), true)),
+    ['clip jump renamed hop']);
+  assert.match(listed(diff(rise(), moving([0, 2, 3], [0, 2, 2]), false))[0],
+    /^! clip jump changed duration/);
 });
 
 test('an animated colour is compared', () => {
   const glowing = (red) => edited(poster(), (gltf) => {
     gltf.use('KHR_animation_pointer');
-    gltf.clip({ name: 'glow', pointer: '/materials/0/emissiveFactor', values: [0, 0, 0, red, 0, 0] });
+    const pointer = '/materials/0/emissiveFactor';
+    gltf.clip({ name: 'glow', pointer, values: [0, 0, 0, red, 0, 0] });
   });
   diff(glowing(1), glowing(1), true);
-  assert.deepEqual(listed(diff(glowing(1), glowing(0.5), false)), ['! clip glow changed animated properties']);
+  assert.deepEqual(listed(diff(glowing(1), glowing(0.5), false)),
+    ['! clip glow changed animated properties']);
 });
 
 test('optimising passes, simplifying does not, and threads change nothing', () => {
