@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
+import { dataUri } from './support/builder.mjs';
 import { contentsOf, isSanitized, runIn, runWithFault, tool } from './support/faults.mjs';
 import { SIDE_FILES, everything, pack } from './support/mutants.mjs';
 import { Folder, environment } from './support/run.mjs';
-import { repeat, vertexCount } from './support/samples.mjs';
+import { addTexture, mesh, png, repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
 
 const SPECIMENS = specimens();
@@ -34,12 +35,24 @@ for (const operation of [
   'compress none', 'compress quantize', 'compress meshopt', 'compress draco', 'optimize out.glb',
   'check text', 'check json',
   'rig heat', 'rig envelope', 'pose pose.json', 'simulate bodies.json',
-  'render out.png', 'diff json', 'recipe recipe.json',
+  'render out.png', 'recipe recipe.json',
 ]) {
   test(`each allocation may fail in: ${operation}`, () => {
     exhaust({ 'in.glb': character(), ...SETTINGS }, ['in.glb', ...operation.split(' ')]);
   });
 }
+
+test('each allocation may fail in a diff', () => {
+  // They differ only in an image and a tiny part, so that each round takes few samples.
+  const [a, b] = [4, 8].map((width) => {
+    const gltf = mesh();
+    addTexture(gltf, { uri: dataUri(png(32 * width, 2), 'image/png') });
+    gltf.clip({ values: [0, 0, 0, 0, 1, 0] });
+    gltf.addRoot({ name: `chip${width}`, mesh: 0, scale: repeat([width / 1000], 3) });
+    return gltf;
+  });
+  exhaust({ 'a.glb': a, 'b.glb': b }, ['a.glb', 'diff', 'b.glb']);
+});
 
 test('each allocation may fail in adding a model and editing materials', () => {
   const gltf = character();

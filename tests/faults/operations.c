@@ -22,20 +22,12 @@ static void add_clips(subject *s) {
     mw_scene_free(other);
 }
 
-/* Against a moved copy with smaller images, so that no comparison is skipped. */
 static void diff(subject *s) {
-    static const double shift[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 1e-4, 0, 0, 1};
-    mw_scene *other = mw_scene_copy(s->scene, &s->error);
-    mw_recode_textures_opts opts;
-    mw_recode_textures_opts_init(&opts, sizeof opts);
-    opts.max_texture = 1;
-    const bool moved = other != NULL &&
-                       mw_scene_transform(other, shift, NULL, &s->error) == MW_OK &&
-                       mw_scene_recode_textures(other, &opts, &s->error) == MW_OK;
-    mw_diff *found = moved ? mw_scene_diff(s->scene, other, NULL, &s->error) : NULL;
+    mw_scene *other = mw_scene_load(s->ctx, s->argument, NULL, &s->error);
+    mw_diff *found = other != NULL ? mw_scene_diff(s->scene, other, NULL, &s->error) : NULL;
     mw_bytes text = {0};
     if (found != NULL) {
-        mw_diff_describe(found, asks_for(s, "json"), &text, &s->error);
+        mw_diff_describe(found, true, &text, &s->error);
     }
     mw_bytes_free(s->ctx, &text);
     mw_diff_free(found);
