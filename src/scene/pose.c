@@ -3,9 +3,13 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "scene/clip_player.h"
 #include "scene/curve.h"
 
-static void reset_node(const mw_scene *scene, const mw_node *node, mwi_posed_node *posed) {
+void mwi_pose_reset_node(mw_pose *pose, mw_index index) {
+    const mw_scene *scene = pose->scene;
+    const mw_node *node = &scene->nodes.items[index];
+    mwi_posed_node *posed = &pose->nodes[index];
     posed->transform = node->transform;
     posed->matrix = node->matrix;
     posed->hidden = node->hidden;
@@ -38,7 +42,7 @@ mwi_matrix mwi_pose_local_matrix(const mw_pose *pose, mw_index node) {
     return mwi_matrix_multiply(&under, &bone);
 }
 
-static void update_tree(mw_pose *pose, mw_index root) {
+void mwi_pose_update_tree(mw_pose *pose, mw_index root) {
     const mw_scene *scene = pose->scene;
     for (mw_index node = root; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
         mwi_posed_node *posed = &pose->nodes[node];
@@ -58,7 +62,7 @@ void mwi_pose_adopt_bones(mw_pose *pose, mw_transform *bones) {
     pose->bones = bones;
     for (mw_index i = 0; i < scene->nodes.count; i++) {
         if (scene->nodes.items[i].parent == MW_NONE) {
-            update_tree(pose, i);
+            mwi_pose_update_tree(pose, i);
         }
     }
 }
@@ -99,14 +103,17 @@ static void apply_channel(mw_pose *pose, const mw_clip *clip, const mw_channel *
     }
 }
 
-void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time) {
-    const mw_scene *scene = pose->scene;
-    for (size_t i = 0; i < scene->nodes.count; i++) {
-        reset_node(scene, &scene->nodes.items[i], &pose->nodes[i]);
-    }
+void mwi_pose_apply_channels(mw_pose *pose, const mw_clip *clip, double time) {
     for (size_t i = 0; clip != NULL && i < clip->channel_count; i++) {
         apply_channel(pose, clip, &clip->channels[i], time);
     }
+}
+
+void mwi_pose_set_clip(mw_pose *pose, const mw_clip *clip, double time) {
+    for (mw_index i = 0; i < pose->scene->nodes.count; i++) {
+        mwi_pose_reset_node(pose, i);
+    }
+    mwi_pose_apply_channels(pose, clip, time);
     mwi_pose_adopt_bones(pose, NULL);
 }
 
@@ -247,7 +254,7 @@ mw_status mw_pose_set_transform(mw_pose *pose, mw_index node, const mw_transform
         if (pose->bones != NULL) {
             pose->bones[node] = mwi_transform_identity();
         }
-        update_tree(pose, node);
+        mwi_pose_update_tree(pose, node);
     }
     return mwi_job_end(&job, err);
 }
@@ -277,7 +284,7 @@ static void set_bone(mwi_job *job, mw_pose *pose, mw_index node, const mw_transf
     }
     if (pose->bones != NULL) {
         pose->bones[node] = *transform;
-        update_tree(pose, node);
+        mwi_pose_update_tree(pose, node);
     }
 }
 

@@ -1,8 +1,9 @@
 /* The motion error of clips. Sample vertices are compared at every clip time, and then all
- * vertices at the clip times that were worst. */
+ * vertices at the clip times that were worst. Only what a clip moves is posed and compared. */
 #include "base/sort.h"
 #include "base/threads.h"
 #include "optimize/measure/measure.h"
+#include "scene/clip_player.h"
 
 #include <float.h>
 
@@ -12,7 +13,7 @@ enum {
     NODE_BUDGET = 1 << 23,
     SAMPLE_VERTICES_PER_NODE = 4, /* posing a node costs as much as comparing so many */
 
-    FEWEST_CLIP_CLIP_TIMES = 16,
+    FEWEST_TIMES_PER_CLIP = 16,
     FEWEST_FULL_CLIP_TIMES = 4,
     SAMPLED_INSTANCES = 16,
     MOST_TASKS = 16
@@ -20,6 +21,7 @@ enum {
 
 typedef struct sweep {
     const mwi_comparison *comparison;
+    mw_index *first_pairs[MWI_SIDES]; /* for each node, its first part pair or MW_NONE */
     const mwi_clip_time *clip_times;
     uint64_t *entries; /* each has a clip time's number, and gets its error for a key */
     size_t count;
@@ -30,20 +32,20 @@ typedef struct sweep {
 
 /* One side of a task. */
 typedef struct player {
-    mw_pose *pose;
+    mwi_clip_player clips;
     mwi_palette palette;
     mw_index skin; /* that the palette is of, or MW_NONE */
     double *positions;
 } player;
 
 static bool deform(mwi_job *job, player *side, mw_index node, const mw_mesh *mesh) {
-    const mw_scene *scene = side->pose->scene;
+    const mw_scene *scene = side->clips.pose->scene;
     const mw_node *record = &scene->nodes.items[node];
-    mwi_deformation deformation = {.weights = mwi_pose_active_weights(side->pose, node)};
+    mwi_deformation deformation = {.weights = mwi_pose_active_weights(side->clips.pose, node)};
     if (mwi_node_is_skinned(scene, record)) {
         if (side->skin != record->skin) {
             mwi_palette_free(job->ctx, &side->palette);
-            if (!mwi_pose_deformation(job, side->pose, node, &deformation)) {
+            if (!mwi_pose_deformation(job, side->clips.pose, node, &deformation)) {
                 return false;
             }
             side->palette = deformation.palette;
@@ -121,7 +123,7 @@ static bool compare_part_pair(mwi_job *job, const sweep *work, player *sides,
         mwi_matrix matrices[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
             matrices[side] =
-                mwi_pose_placement(sides[side].pose, part_pair->nodes[side], placement);
+                mwi_pose_placement(sides[side].clips.pose, part_pair->nodes[side], placement);
         }
         const mw_mesh *mesh = meshes[MWI_SOURCE];
         *worst = fmax(*worst, rigid ? rigid_error(group, mesh, matrices, *worst)
@@ -130,23 +132,60 @@ static bool compare_part_pair(mwi_job *job, const sweep *work, player *sides,
     return true;
 }
 
-static bool compare_clip_time(mwi_job *job, const sweep *work, player *sides,
-                              mwi_clip_time clip_time, double *worst) {
+typedef MWI_LIST(const mwi_part_pair *) part_pair_list;
+
+/* What a task needs in order to play clips on both sides. */
+typedef struct playback {
+    player sides[MWI_SIDES];
+    mw_index clip;
+    part_pair_list moved; /* by that clip, on either side */
+} playback;
+
+/* A node's part pairs are consecutive. */
+static void list_moved(const sweep *work, playback *play, size_t side) {
     const mwi_comparison *comparison = work->comparison;
-    for (size_t side = 0; side < MWI_SIDES; side++) {
-        mwi_pose_set_clip(sides[side].pose, mw_scene_clip(comparison->scenes[side], clip_time.clip),
-                          clip_time.time);
-        sides[side].skin = MW_NONE;
+    const mwi_part_pair *pairs = comparison->part_pairs.items;
+    const mwi_indices *affected = &play->sides[side].clips.affected;
+    const bool *in_source = play->sides[MWI_SOURCE].clips.is_affected;
+    for (size_t i = 0; i < affected->count; i++) {
+        const mw_index node = affected->items[i];
+        for (size_t k = work->first_pairs[side][node];
+             k < comparison->part_pairs.count && pairs[k].nodes[side] == node; k++) {
+            if (side == MWI_SOURCE || !in_source[pairs[k].nodes[MWI_SOURCE]]) {
+                play->moved.items[play->moved.count++] = &pairs[k];
+            }
+        }
     }
-    for (size_t i = 0; i < comparison->part_pairs.count; i++) {
-        if (!compare_part_pair(job, work, sides, &comparison->part_pairs.items[i], worst)) {
+}
+
+static void select_clip(const sweep *work, playback *play, mw_index clip) {
+    if (clip != play->clip) {
+        play->clip = clip;
+        play->moved.count = 0;
+        for (size_t side = 0; side < MWI_SIDES; side++) {
+            mwi_clip_player_select(&play->sides[side].clips,
+                                   mw_scene_clip(work->comparison->scenes[side], clip));
+            list_moved(work, play, side);
+        }
+    }
+}
+
+static bool compare_clip_time(mwi_job *job, const sweep *work, playback *play,
+                              mwi_clip_time clip_time, double *worst) {
+    select_clip(work, play, clip_time.clip);
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        mwi_clip_player_seek(&play->sides[side].clips, clip_time.time);
+        play->sides[side].skin = MW_NONE;
+    }
+    for (size_t i = 0; i < play->moved.count; i++) {
+        if (!compare_part_pair(job, work, play->sides, play->moved.items[i], worst)) {
             return false;
         }
     }
     return true;
 }
 
-static bool start_player(mwi_job *job, const sweep *work, size_t side, player *out) {
+static bool start_playback(mwi_job *job, const sweep *work, playback *play) {
     const mwi_comparison *comparison = work->comparison;
     size_t most = 0;
     for (size_t i = 0; i < comparison->part_pairs.count; i++) {
@@ -156,33 +195,36 @@ static bool start_player(mwi_job *job, const sweep *work, size_t side, player *o
             most = mwi_max(most, meshes[MWI_DECODED]->vertex_count);
         }
     }
-    out->positions = mwi_alloc(job, most, 3 * sizeof *out->positions);
-    out->pose = mwi_pose_create(job, comparison->scenes[side]);
-    if (out->positions == NULL || out->pose == NULL) {
-        return false;
+    *play = (playback){.clip = MW_NONE};
+    for (size_t side = 0; side < MWI_SIDES && mwi_ok(job); side++) {
+        play->sides[side].positions = mwi_alloc(job, most, 3 * sizeof(double));
+        mwi_clip_player_create(job, comparison->scenes[side], &play->sides[side].clips);
     }
-    mw_pose_follow_pointers(out->pose, true);
-    return true;
+    return mwi_ok(job) && MWI_RESERVE(job, &play->moved, comparison->part_pairs.count);
+}
+
+static void free_playback(const mw_context *ctx, playback *play) {
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        mwi_clip_player_free(ctx, &play->sides[side].clips);
+        mwi_palette_free(ctx, &play->sides[side].palette);
+        mwi_free(ctx, play->sides[side].positions);
+    }
+    mwi_free(ctx, (void *)play->moved.items);
 }
 
 static bool sweep_task(mwi_job *job, void *data, size_t task) {
     sweep *work = data;
-    player sides[MWI_SIDES] = {0};
-    bool going = start_player(job, work, MWI_SOURCE, &sides[MWI_SOURCE]) &&
-                 start_player(job, work, MWI_DECODED, &sides[MWI_DECODED]);
+    playback play;
+    bool going = start_playback(job, work, &play);
     const size_t end = work->count * (task + 1) / work->task_count;
     for (size_t i = work->count * task / work->task_count; going && i < end; i++) {
         const uint32_t clip_time = (uint32_t)work->entries[i];
         double error = 0;
-        going = compare_clip_time(job, work, sides, work->clip_times[clip_time], &error);
+        going = compare_clip_time(job, work, &play, work->clip_times[clip_time], &error);
         work->entries[i] = mwi_keyed(mwi_float_key((float)fmin(error, (double)FLT_MAX)), clip_time);
         work->errors[task] = fmax(work->errors[task], error);
     }
-    for (size_t side = 0; side < MWI_SIDES; side++) {
-        mw_pose_free(sides[side].pose);
-        mwi_palette_free(job->ctx, &sides[side].palette);
-        mwi_free(job->ctx, sides[side].positions);
-    }
+    free_playback(job->ctx, &play);
     return going;
 }
 
@@ -192,11 +234,11 @@ static bool run_sweep(mwi_job *job, sweep *work) {
     return mwi_parallel_tasks(job, NULL, work->task_count, sweep_task, work);
 }
 
-/* The vertices that one clip time compares. */
-static size_t count_vertices(const mwi_comparison *comparison, bool in_full) {
+/* The vertices that one time of the selected clip compares. */
+static size_t count_vertices(const mwi_comparison *comparison, const playback *play, bool in_full) {
     size_t total = 0;
-    for (size_t i = 0; i < comparison->part_pairs.count; i++) {
-        const mwi_part_pair *part_pair = &comparison->part_pairs.items[i];
+    for (size_t i = 0; i < play->moved.count; i++) {
+        const mwi_part_pair *part_pair = play->moved.items[i];
         mw_mesh *const *meshes = meshes_of(comparison, part_pair, in_full);
         if (meshes != NULL) {
             const size_t placements = mwi_part_pair_placement_count(comparison, part_pair);
@@ -204,6 +246,42 @@ static size_t count_vertices(const mwi_comparison *comparison, bool in_full) {
         }
     }
     return total;
+}
+
+typedef struct costs {
+    size_t sampled;       /* in nodes, of one time in every clip */
+    size_t most_vertices; /* that any clip moves */
+} costs;
+
+static costs find_costs(mwi_job *job, const sweep *work) {
+    const mwi_comparison *comparison = work->comparison;
+    costs found = {0};
+    playback play;
+    const bool started = start_playback(job, work, &play);
+    for (mw_index i = 0; started && i < comparison->scenes[MWI_SOURCE]->clips.count; i++) {
+        select_clip(work, &play, i);
+        found.sampled += 1 + play.sides[MWI_SOURCE].clips.affected.count +
+                         count_vertices(comparison, &play, false) / SAMPLE_VERTICES_PER_NODE;
+        found.most_vertices = mwi_max(found.most_vertices, count_vertices(comparison, &play, true));
+    }
+    free_playback(job->ctx, &play);
+    return found;
+}
+
+static mw_index *find_first_pairs(mwi_job *job, const mwi_comparison *comparison, size_t side) {
+    const size_t count = comparison->scenes[side]->nodes.count;
+    mw_index *first = mwi_alloc(job, count, sizeof *first);
+    if (first == NULL) {
+        return NULL;
+    }
+    memset(first, 0xff, count * sizeof *first);
+    for (size_t i = comparison->part_pairs.count; i-- > 0;) {
+        const mw_index node = comparison->part_pairs.items[i].nodes[side];
+        if (node != MW_NONE) {
+            first[node] = (mw_index)i;
+        }
+    }
+    return first;
 }
 
 static bool sweep_clip_times(mwi_job *job, sweep *work, size_t full_count) {
@@ -222,28 +300,44 @@ static bool sweep_clip_times(mwi_job *job, sweep *work, size_t full_count) {
     return run_sweep(job, work);
 }
 
-bool mwi_comparison_measure_motion(mwi_job *job, const mwi_comparison *comparison, double *error) {
-    const mw_scene *source = comparison->scenes[MWI_SOURCE];
-    const size_t vertices = count_vertices(comparison, true);
-    *error = 0;
-    if (vertices == 0 || source->clips.count == 0) {
-        return true;
+static void sweep_clips(mwi_job *job, sweep *work) {
+    const costs cost = find_costs(job, work);
+    if (cost.most_vertices == 0) {
+        return;
     }
-    const size_t cost =
-        source->nodes.count + count_vertices(comparison, false) / SAMPLE_VERTICES_PER_NODE;
-    const size_t most = mwi_max(NODE_BUDGET / cost / source->clips.count, FEWEST_CLIP_CLIP_TIMES);
-    mwi_clip_times clip_times = {0};
-    uint64_t *entries = mwi_clip_times_list(job, source, most, &clip_times)
-                            ? mwi_alloc(job, clip_times.count, 2 * sizeof *entries)
+    const size_t most = mwi_max(NODE_BUDGET / cost.sampled, FEWEST_TIMES_PER_CLIP);
+    mwi_clip_times times = {0};
+    uint64_t *entries = mwi_clip_times_list(job, work->comparison->scenes[MWI_SOURCE], most, &times)
+                            ? mwi_alloc(job, times.count, 2 * sizeof *entries)
                             : NULL;
-    sweep work = {comparison, clip_times.items, entries, .count = clip_times.count};
-    if (entries != NULL &&
-        sweep_clip_times(job, &work, mwi_max(VERTEX_BUDGET / vertices, FEWEST_FULL_CLIP_TIMES))) {
-        for (size_t i = 0; i < MOST_TASKS; i++) {
-            *error = fmax(*error, work.errors[i]);
-        }
+    if (entries != NULL) {
+        work->clip_times = times.items;
+        work->entries = entries;
+        work->count = times.count;
+        sweep_clip_times(job, work,
+                         mwi_max(VERTEX_BUDGET / cost.most_vertices, FEWEST_FULL_CLIP_TIMES));
     }
     mwi_free(job->ctx, entries);
-    mwi_free(job->ctx, clip_times.items);
+    mwi_free(job->ctx, times.items);
+}
+
+bool mwi_comparison_measure_motion(mwi_job *job, const mwi_comparison *comparison, double *error) {
+    *error = 0;
+    if (comparison->scenes[MWI_SOURCE]->clips.count == 0) {
+        return true;
+    }
+    sweep work = {.comparison = comparison};
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        work.first_pairs[side] = find_first_pairs(job, comparison, side);
+    }
+    if (mwi_ok(job)) {
+        sweep_clips(job, &work);
+    }
+    for (size_t i = 0; i < MOST_TASKS; i++) {
+        *error = fmax(*error, work.errors[i]);
+    }
+    for (size_t side = 0; side < MWI_SIDES; side++) {
+        mwi_free(job->ctx, work.first_pairs[side]);
+    }
     return mwi_ok(job);
 }
