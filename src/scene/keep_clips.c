@@ -1,5 +1,6 @@
 /* Keeping and removing clips by name. */
 #include "base/text.h"
+#include "scene/orphans.h"
 #include "scene/remove.h"
 #include "scene/select.h"
 
@@ -17,6 +18,7 @@ static void filter_clips(mwi_job *job, mw_scene *scene, const bool *selected, bo
         }
     }
     scene->clips.count = kept;
+    mwi_scene_withdraw_extensions(scene);
     if (renumbered) {
         mwi_scene_warn_of_renumbering(job, scene, MW_CLIPS);
     }

@@ -197,5 +197,6 @@ bool mwi_scene_remove_orphans(mwi_job *job, mw_scene *edited, const mw_scene *or
     if (mwi_ok(job) && edited->clips.count >= original->clips.count) {
         prune_clips(job, edited, original);
     }
+    mwi_scene_withdraw_extensions(edited);
     return mwi_ok(job);
 }

@@ -14,6 +14,9 @@ bool mwi_scene_hides_textures(const mw_scene *scene);
 /* Removes the curves that drive nothing, but for one that gives the clip its length. */
 bool mwi_clip_prune_curves(mwi_job *job, mw_clip *clip);
 
+/* Takes back the declaration of each known extension that nothing uses. */
+void mwi_scene_withdraw_extensions(mw_scene *scene);
+
 /* Removes the geometries, skins, cameras, lights, variants, materials, textures, samplers and
  * images that `original` used and `edited` does not. Channels go with the objects, texture slots
  * and morph targets that they drive. A clip that has lost channels loses their curves, and goes

@@ -145,6 +145,7 @@ bool mwi_scene_remove_nodes(mwi_job *job, mw_scene *edited, const mw_scene *orig
         mwi_scene_remove_orphans(job, edited, original) &&
         remove_bare_skins(job, edited, removed) && add_missing_ancestors(job, edited, removed) &&
         mwi_skins_remove_joints(job, edited, removed) && take_out_nodes(job, edited, removed);
+    mwi_scene_withdraw_extensions(edited);
     mwi_free(job->ctx, removed);
     return ok;
 }

@@ -109,6 +109,9 @@ for (let seed = 1; seed <= CHAINS; seed++) {
     const { json } = await folder.load('out.glb');
     assert.deepEqual(namesOf(json.animations), clips.sort());
     assert.deepEqual(namesOf(json.nodes), ['body', 'hip', 'knee', ...props].sort());
+    for (const extension of json.extensionsUsed ?? []) {
+      assert.ok(JSON.stringify(json).includes(`"${extension}":`), `${extension} is still declared`);
+    }
 
     folder.run(['optimize', 'stage.glb', 'small.glb', '--compress', 'quantize', ...words]);
     await folder.load('small.glb');

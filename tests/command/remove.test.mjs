@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { dataUri } from './support/builder.mjs';
 import { readAccessor, readAttribute } from './support/reader.mjs';
 import {
   BINDS, addJoints, addSkinOf, pointsInThree, skinnedBar, tube,
 } from './support/rigs.mjs';
 import { Folder, assertClose, transform } from './support/run.mjs';
-import { TRIANGLE, addMorph, addTexture, mesh, repeat, translation } from './support/samples.mjs';
+import {
+  TRIANGLE, WEBP, addMorph, addTexture, mesh, repeat, translation,
+} from './support/samples.mjs';
 
 const removeNodes = (gltf, globs) => transform('convert', gltf, '--remove-nodes', globs);
 const strip = (gltf, list) => transform('convert', gltf, '--remove-attributes', list);
@@ -203,4 +206,21 @@ test('a morph target that moved only normals keeps its place', async () => {
   gltf.primitive.targets = [{ NORMAL: gltf.accessor('VEC3', repeat([0, 1, -1], 3)) }];
   const { json } = await strip(gltf, 'normals');
   assert.deepEqual(json.meshes[0].primitives[0].targets.map(Object.keys), [['POSITION']]);
+});
+
+test('an extension is no longer required once its last use has gone', async () => {
+  const gltf = armed();
+  const { json } = gltf;
+  json.images[0].uri = dataUri(WEBP, 'image/webp');
+  json.textures[0] = { extensions: { EXT_texture_webp: { source: 0 } } };
+  json.materials[0].pbrMetallicRoughness.baseColorTexture.extensions = {
+    KHR_texture_transform: { scale: [2, 2] },
+  };
+  json.materials[0].extensions = { KHR_materials_ior: { ior: 2 } };
+  json.materials[1].extensions = { KHR_materials_unlit: {} };
+  ['EXT_texture_webp', 'KHR_texture_transform', 'KHR_materials_ior', 'KHR_materials_unlit']
+    .forEach((name) => gltf.require(name));
+  const { json: result } = await removeNodes(gltf, 'sword');
+  assert.deepEqual(result.extensionsUsed, ['KHR_materials_unlit']);
+  assert.deepEqual(result.extensionsRequired, ['KHR_materials_unlit']);
 });

@@ -231,45 +231,6 @@ static void drop_lost_channels(const editing *work, mw_clip *clip) {
     }
 }
 
-static bool uses_image_kind(const mw_scene *scene, const mwi_image_kind *kind) {
-    bool used = false;
-    for (size_t i = 0; i < scene->images.count; i++) {
-        used |= mwi_same_string(scene->images.items[i].mime_type, kind->mime_type);
-    }
-    for (size_t i = 0; i < scene->textures.count; i++) {
-        const mw_texture *texture = &scene->textures.items[i];
-        used |= mwi_texture_sources(texture)[kind->source] != MW_NONE ||
-                strstr(mwi_name_or_empty(texture->json), kind->extension) != NULL;
-    }
-    return used;
-}
-
-/* Whether it is one of the extensions that an edit can take away, and is no longer used. */
-static bool is_spent(const mw_scene *scene, const char *extension) {
-    for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
-        if (strcmp(extension, mwi_image_kind_of_source(k)->extension) == 0) {
-            return !uses_image_kind(scene, mwi_image_kind_of_source(k));
-        }
-    }
-    bool spent = strcmp(extension, MWI_UNLIT) == 0;
-    for (size_t i = 0; spent && i < scene->materials.count; i++) {
-        const mw_material *material = &scene->materials.items[i];
-        spent = !material->unlit && !mwi_material_has_extension(material, MWI_UNLIT);
-    }
-    return spent;
-}
-
-/* A file that still required KTX2 after its last such image had gone would be refused by loaders
- * that can show it. */
-static void withdraw_spent_extensions(mw_scene *scene) {
-    size_t kept = 0;
-    for (size_t i = 0; i < scene->extension_count; i++) {
-        scene->extensions[kept] = scene->extensions[i];
-        kept += !is_spent(scene, scene->extensions[i].name);
-    }
-    scene->extension_count = kept;
-}
-
 static void edit_selected(const editing *work) {
     mw_scene *scene = work->scene;
     mwi_texture_list released = {0};
@@ -291,7 +252,7 @@ static void edit_selected(const editing *work) {
         drop_lost_channels(work, &scene->clips.items[i]);
     }
     mwi_scene_remove_released(work->job, scene, &released);
-    withdraw_spent_extensions(scene);
+    mwi_scene_withdraw_extensions(scene);
 }
 
 /* Counts the parts that have no material, and gives them this one, which may be MW_NONE. */
