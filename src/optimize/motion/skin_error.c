@@ -4,294 +4,424 @@
 #include "optimize/motion/skin_error.h"
 
 #include "base/map.h"
+#include "base/simd.h"
 #include "base/sort.h"
-#include "base/threads.h"
 #include "math/bounds.h"
-#include "optimize/measure/measure.h"
 
-/* A vertex whose quick bound is under this share of the whole bound is not worth posing. */
+/* A vertex is not worth posing if that could spare its joints under this share of the bound. */
 #define NEGLIGIBLE_SHARE 0.02
 
+/* Of the stored pose's bound. Joints that are closer than this are in their bind pose. */
+#define BIND_POSE_SHARE 0.01
+
 enum {
-    /* Past these, clips are posed at only some of their keys. */
-    MOST_JOINT_POSES = 1 << 19,
-    MOST_NODE_POSES = 1 << 23,
+    LANES = MWI_POSE_LANES,
 
     /* Past this, vertices keep their quick bounds. */
-    FREE_VERTEX_POSES = 1 << 20,
-    POSES_PER_VERTEX = 64,
-
-    POSE_RUN = 32 /* in a task */
+    FREE_VERTEX_POSES = 1 << 18,
+    POSES_PER_VERTEX = 32
 };
-
-static size_t number_joints(const mw_scene *scene, mw_index *row_of) {
-    mw_index count = 0;
-    memset(row_of, 0xff, scene->nodes.count * sizeof *row_of);
-    for (size_t i = 0; i < scene->skins.count; i++) {
-        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
-            mw_index *row = &row_of[scene->skins.items[i].joints[k]];
-            *row = *row == MW_NONE ? count++ : *row;
-        }
-    }
-    return count;
-}
-
-static void record_pose(const mw_pose *pose, const mwi_joint_poses *poses, size_t column) {
-    for (size_t i = 0; i < pose->scene->nodes.count; i++) {
-        if (poses->row_of[i] != MW_NONE) {
-            poses->rows[poses->row_of[i] * poses->count + column] = pose->nodes[i].world;
-        }
-    }
-}
-
-typedef struct posing {
-    const mw_scene *scene;
-    const mwi_joint_poses *poses;
-    mwi_clip_times clip_times; /* the first is the stored pose */
-} posing;
-
-static bool pose_run(mwi_job *job, void *data, size_t run) {
-    const posing *work = data;
-    const size_t count = work->poses->count;
-    mw_pose *pose = mwi_pose_create(job, work->scene);
-    if (pose == NULL) {
-        return false;
-    }
-    mw_pose_follow_pointers(pose, true);
-    for (size_t i = run * POSE_RUN; i < mwi_min(count, (run + 1) * POSE_RUN); i++) {
-        const mwi_clip_time *at = &work->clip_times.items[i * work->clip_times.count / count];
-        mwi_pose_set_clip(pose, mw_scene_clip(work->scene, at->clip), at->time);
-        record_pose(pose, work->poses, i);
-    }
-    mw_pose_free(pose);
-    return true;
-}
-
-bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *poses) {
-    const mw_scene *scene = rig->scene;
-    posing work = {.scene = scene, .poses = poses};
-    poses->row_of = mwi_arena_alloc(job, rig->arena, scene->nodes.count, sizeof(mw_index));
-    if (poses->row_of != NULL && MWI_PUSH(job, &work.clip_times) != NULL &&
-        mwi_clip_times_list(job, scene, SIZE_MAX, &work.clip_times)) {
-        work.clip_times.items[0].clip = MW_NONE;
-        const size_t joints = number_joints(scene, poses->row_of);
-        const size_t most =
-            mwi_min(MOST_JOINT_POSES / (joints + 1), MOST_NODE_POSES / (scene->nodes.count + 1));
-        poses->count = mwi_min(work.clip_times.count, mwi_max(most, POSE_RUN));
-        poses->rows = mwi_arena_alloc(job, rig->arena, joints * poses->count, sizeof(mwi_matrix));
-    }
-    if (mwi_ok(job)) {
-        const size_t runs = (poses->count + POSE_RUN - 1) / POSE_RUN;
-        mwi_parallel_tasks(job, NULL, runs, pose_run, &work);
-    }
-    mwi_free(job->ctx, work.clip_times.items);
-    return mwi_ok(job);
-}
 
 typedef struct joint_pair {
     uint32_t strongest, other;
     mw_bounds box; /* of the vertices that have both */
     double gap;    /* the widest, in any pose */
-    double turn;   /* the most that a unit of morphing adds to it */
+    double morph;  /* the most that morphing adds to it */
 } joint_pair;
 
-typedef struct gauge {
+/* One joint's term in a sum of points or vectors, each of which moves with its joint. */
+typedef struct term {
+    const mwi_pose_block *poses;
+    float local[4]; /* homogeneous, in the joint's frame */
+} term;
+
+struct mwi_skin_gauge {
     mwi_job *job;
-    const mwi_skin_weights *source;
-    const mwi_skin_change *change;
-    const mw_skin *skin;
+    const mwi_rig *rig;
     const mwi_joint_poses *poses;
-    double morph_radius;
-    double *points;
-    mwi_matrix *palette; /* a row of poses for each joint */
-    bool *made;          /* for each row */
+    const mwi_skin_use *use;
+    const mwi_skin_weights *source;
+    const mw_skin *skin;
     MWI_LIST(joint_pair) pairs;
     mwi_map pair_numbers;
-    mwi_vec3 *moves; /* for each pose */
-} gauge;
+    mw_index *recent;  /* for each slot, the pair that it had last, or MW_NONE */
+    term *terms;       /* room for one vertex */
+    double stored_gap; /* the widest of any pair, in the stored pose */
+};
 
-static double change_of(const gauge *work, size_t slot) {
-    return work->change->weights[slot] - work->source->weights[slot];
-}
+typedef struct lanes {
+    float v[3][LANES];
+} lanes;
 
-static joint_pair *pair_of(gauge *work, size_t vertex, size_t k) {
-    const uint32_t *joints = work->source->joints + vertex * work->source->slots;
-    const uint64_t key = mwi_keyed(joints[0], joints[k]);
-    const mw_index found = mwi_map_get(&work->pair_numbers, key);
-    if (found != MW_NONE) {
-        return &work->pairs.items[found];
-    }
-    joint_pair *added = MWI_PUSH(work->job, &work->pairs);
-    if (added != NULL) {
-        *added = (joint_pair){joints[0], joints[k], mwi_bounds_empty(), 0, 0};
-        mwi_map_set(work->job, &work->pair_numbers, key, (mw_index)work->pairs.count - 1);
-    }
-    return added;
-}
-
-/* Made on first use, as a mesh may have only a few of its skin's joints. */
-static const mwi_matrix *poses_of(const gauge *work, uint32_t joint) {
-    const size_t count = work->poses->count;
-    mwi_matrix *row = work->palette + joint * count;
-    if (!work->made[joint]) {
-        const mwi_matrix bind = mwi_skin_inverse_bind(work->job->ctx, work->skin, joint);
-        const mwi_matrix *worlds =
-            work->poses->rows + work->poses->row_of[work->skin->joints[joint]] * count;
-        for (size_t i = 0; i < count; i++) {
-            row[i] = mwi_matrix_multiply(&worlds[i], &bind);
+static inline void add_term(lanes *sum, const term *added, size_t block) {
+    const mwi_pose_block *pose = &added->poses[block];
+    const float *p = added->local;
+    for (size_t row = 0; row < 3; row++) {
+        for (size_t i = 0; i < LANES; i++) {
+            sum->v[row][i] += (pose->m[row][0][i] * p[0] + pose->m[row][1][i] * p[1]) +
+                              (pose->m[row][2][i] * p[2] + pose->m[row][3][i] * p[3]);
         }
-        work->made[joint] = true;
     }
-    return row;
 }
 
-static bool measure_pairs(gauge *work) {
-    const size_t slots = work->source->slots;
-    for (size_t vertex = 0; vertex < work->source->vertex_count; vertex++) {
-        for (size_t k = 1; k < slots; k++) {
-            joint_pair *pair =
-                change_of(work, vertex * slots + k) != 0 ? pair_of(work, vertex, k) : NULL;
-            if (pair != NULL) {
-                mwi_bounds_add(&pair->box, mwi_vec3_at(work->points, vertex));
+static inline float lane_dot(const lanes *a, const lanes *b, size_t i) {
+    return a->v[0][i] * b->v[0][i] + a->v[1][i] * b->v[1][i] + a->v[2][i] * b->v[2][i];
+}
+
+/* Of floats that are not negative, by their bits. Compilers turn that into vector code. */
+static inline int32_t greater_bits(int32_t bits, float value) {
+    const int32_t other = (int32_t)(mwi_float_key(value) & INT32_MAX);
+    return other > bits ? other : bits;
+}
+
+static double root_of_greatest(const int32_t *bits) {
+    int32_t greatest = 0;
+    for (size_t i = 0; i < LANES; i++) {
+        greatest = bits[i] > greatest ? bits[i] : greatest;
+    }
+    float value = 0;
+    memcpy(&value, &greatest, sizeof value);
+    return isnan(value) ? HUGE_VAL : sqrt((double)value);
+}
+
+/* The greatest length of the terms' sum in any pose. */
+static double longest_sum(const term *terms, size_t count, size_t block_count) {
+    int32_t greatest[LANES] = {0};
+    for (size_t block = 0; block < block_count; block++) {
+        lanes sum = {0};
+        for (size_t k = 0; k < count; k++) {
+            add_term(&sum, &terms[k], block);
+        }
+        for (size_t i = 0; i < LANES; i++) {
+            greatest[i] = greater_bits(greatest[i], lane_dot(&sum, &sum, i));
+        }
+    }
+    return root_of_greatest(greatest);
+}
+
+MWI_SIMD_VARIANT(double, longest_sum, (const term *terms, size_t count, size_t block_count),
+                 return longest_sum(terms, count, block_count))
+
+/* Each two of the eight terms make a vector. Bounds the length of their sum, with any signs, in any
+ * pose. */
+static double longest_signed_sum(const term *terms, size_t block_count) {
+    int32_t greatest[LANES] = {0};
+    for (size_t block = 0; block < block_count; block++) {
+        lanes v[4] = {0};
+        for (size_t k = 0; k < 8; k++) {
+            add_term(&v[k / 2], &terms[k], block);
+        }
+        for (size_t i = 0; i < LANES; i++) {
+            const float squares = lane_dot(v, v, i) + lane_dot(v + 1, v + 1, i) +
+                                  lane_dot(v + 2, v + 2, i) + lane_dot(v + 3, v + 3, i);
+            const float products = fabsf(lane_dot(v, v + 1, i)) + fabsf(lane_dot(v, v + 2, i)) +
+                                   fabsf(lane_dot(v, v + 3, i)) + fabsf(lane_dot(v + 1, v + 2, i)) +
+                                   fabsf(lane_dot(v + 1, v + 3, i)) +
+                                   fabsf(lane_dot(v + 2, v + 3, i));
+            greatest[i] = greater_bits(greatest[i], squares + 2 * products);
+        }
+    }
+    return root_of_greatest(greatest);
+}
+
+MWI_SIMD_VARIANT(double, longest_signed_sum, (const term *terms, size_t block_count),
+                 return longest_signed_sum(terms, block_count))
+
+static mwi_matrix bind_of(const mwi_skin_gauge *gauge, uint32_t joint) {
+    return mwi_skin_inverse_bind(gauge->job->ctx, gauge->skin, joint);
+}
+
+static mwi_matrix stored_matrix(const mwi_skin_gauge *gauge, uint32_t joint) {
+    return mwi_pose_joint_matrix(gauge->rig->stored, gauge->skin, joint);
+}
+
+/* `p` is in the mesh's frame, and `w` is 1 for a point and 0 for a vector. */
+static term term_of(const mwi_skin_gauge *gauge, uint32_t joint, const mwi_matrix *bind, mwi_vec3 p,
+                    double w, double factor) {
+    const mwi_vec3 local = mwi_scale(
+        mwi_add(mwi_matrix_vector(bind, p), mwi_scale(mwi_matrix_column(bind, 3), w)), factor);
+    return (term){mwi_joint_poses_of(gauge->poses, gauge->skin->joints[joint]),
+                  {(float)local.x, (float)local.y, (float)local.z, (float)(w * factor)}};
+}
+
+/* Bounds the gap between where the two joints put any point of a box, in any pose. With a `w` of 0
+ * it is a box of vectors. */
+static double widest_gap(const mwi_skin_gauge *gauge, const joint_pair *pair, mwi_vec3 centre,
+                         mwi_vec3 half, double w) {
+    const mwi_vec3 vectors[4] = {centre, {half.x, 0, 0}, {0, half.y, 0}, {0, 0, half.z}};
+    const mwi_matrix strongest = bind_of(gauge, pair->strongest);
+    const mwi_matrix other = bind_of(gauge, pair->other);
+    term terms[8];
+    for (size_t i = 0; i < 4; i++) {
+        terms[2 * i] = term_of(gauge, pair->other, &other, vectors[i], i == 0 ? w : 0, 1);
+        terms[2 * i + 1] =
+            term_of(gauge, pair->strongest, &strongest, vectors[i], i == 0 ? w : 0, -1);
+    }
+    return gauge->poses->unit *
+           MWI_TUNED(gauge->job->ctx, longest_signed_sum)(terms, gauge->poses->block_count);
+}
+
+static void measure_pair(mwi_skin_gauge *gauge, joint_pair *pair) {
+    const mwi_vec3 half = mwi_scale(mwi_bounds_size(&pair->box), 0.5);
+    const mwi_vec3 centre = mwi_add(mwi_vec3_load(pair->box.low), half);
+    pair->gap = widest_gap(gauge, pair, centre, half, 1);
+    const double radius = gauge->rig->nodes[gauge->use->node].morph_radius;
+    if (radius > 0) {
+        pair->morph =
+            widest_gap(gauge, pair, (mwi_vec3){0, 0, 0}, (mwi_vec3){radius, radius, radius}, 0);
+    }
+    const mwi_matrix strongest = stored_matrix(gauge, pair->strongest);
+    const mwi_matrix other = stored_matrix(gauge, pair->other);
+    double stored_gap =
+        mwi_length(mwi_sub(mwi_matrix_point(&other, centre), mwi_matrix_point(&strongest, centre)));
+    for (size_t axis = 0; axis < 3; axis++) {
+        stored_gap += mwi_length(half) * mwi_length(mwi_sub(mwi_matrix_column(&other, axis),
+                                                            mwi_matrix_column(&strongest, axis)));
+    }
+    gauge->stored_gap = mwi_greater(gauge->stored_gap, stored_gap);
+}
+
+static mw_index find_or_add_pair(mwi_skin_gauge *gauge, uint32_t strongest, uint32_t other) {
+    const uint64_t key = mwi_keyed(strongest, other);
+    const mw_index found = mwi_map_get(&gauge->pair_numbers, key);
+    joint_pair *added = found == MW_NONE ? MWI_PUSH(gauge->job, &gauge->pairs) : NULL;
+    if (added == NULL) {
+        return found;
+    }
+    *added = (joint_pair){strongest, other, mwi_bounds_empty(), 0, 0};
+    mwi_map_set(gauge->job, &gauge->pair_numbers, key, (mw_index)gauge->pairs.count - 1);
+    return (mw_index)gauge->pairs.count - 1;
+}
+
+/* Neighbouring vertices mostly have the same joints. NULL when out of memory. */
+static inline joint_pair *pair_of(mwi_skin_gauge *gauge, const uint16_t *joints, size_t slot) {
+    mw_index *recent = &gauge->recent[slot];
+    if (*recent == MW_NONE || gauge->pairs.items[*recent].strongest != joints[0] ||
+        gauge->pairs.items[*recent].other != joints[slot]) {
+        *recent = find_or_add_pair(gauge, joints[0], joints[slot]);
+    }
+    return *recent != MW_NONE ? &gauge->pairs.items[*recent] : NULL;
+}
+
+static void find_pairs(mwi_skin_gauge *gauge) {
+    const mwi_skin_weights *source = gauge->source;
+    for (size_t first = 0; first < source->vertex_count && mwi_ok(gauge->job); first += MWI_BLOCK) {
+        double points[3 * MWI_BLOCK];
+        const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
+        mwi_view_read(gauge->job->ctx, &gauge->use->positions->view, first, count, points);
+        for (size_t i = 0; i < count; i++) {
+            const size_t at = (first + i) * source->slots;
+            for (size_t k = 1; k < source->slots && source->weights[at + k] > 0; k++) {
+                joint_pair *pair = pair_of(gauge, source->joints + at, k);
+                if (pair != NULL) {
+                    mwi_bounds_add(&pair->box, mwi_vec3_at(points, i));
+                }
             }
         }
     }
-    for (size_t i = 0; i < work->pairs.count; i++) {
-        joint_pair *pair = &work->pairs.items[i];
-        const mwi_matrix *strongest = poses_of(work, pair->strongest);
-        const mwi_matrix *other = poses_of(work, pair->other);
-        for (size_t pose = 0; pose < work->poses->count; pose++) {
-            const mwi_matrix gap = mwi_matrix_difference(&other[pose], &strongest[pose]);
-            pair->gap = fmax(pair->gap, mwi_box_reach(&pair->box, &gap));
-            pair->turn = work->morph_radius > 0 ? fmax(pair->turn, mwi_matrix_stretch(&gap)) : 0;
-        }
+}
+
+mwi_skin_gauge *mwi_skin_gauge_create(mwi_job *job, const mwi_rig *rig,
+                                      const mwi_joint_poses *poses, const mwi_skin_use *use,
+                                      const mwi_skin_weights *source) {
+    mwi_skin_gauge *gauge = mwi_alloc(job, 1, sizeof *gauge);
+    if (gauge == NULL) {
+        return NULL;
     }
-    return mwi_ok(work->job);
+    *gauge =
+        (mwi_skin_gauge){.job = job,
+                         .rig = rig,
+                         .poses = poses,
+                         .use = use,
+                         .source = source,
+                         .skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin],
+                         .recent = mwi_alloc(job, source->slots, sizeof(mw_index)),
+                         .terms = mwi_alloc(job, source->slots, sizeof(term))};
+    if (gauge->recent != NULL && gauge->terms != NULL) {
+        memset(gauge->recent, 0xff, source->slots * sizeof(mw_index));
+        find_pairs(gauge);
+    }
+    for (size_t i = 0; i < gauge->pairs.count; i++) {
+        measure_pair(gauge, &gauge->pairs.items[i]);
+    }
+    return gauge;
+}
+
+void mwi_skin_gauge_free(mwi_skin_gauge *gauge) {
+    if (gauge != NULL) {
+        const mw_context *ctx = gauge->job->ctx;
+        mwi_free(ctx, gauge->pairs.items);
+        mwi_map_free(ctx, &gauge->pair_numbers);
+        mwi_free(ctx, gauge->recent);
+        mwi_free(ctx, gauge->terms);
+        mwi_free(ctx, gauge);
+    }
+}
+
+static double change_of(const mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t slot) {
+    return (double)change->weights[slot] - (double)gauge->source->weights[slot];
 }
 
 /* Also gives the part of it that is for morphs. */
-static double quick_bound(gauge *work, size_t vertex, double *morphing) {
+static inline double quick_bound(mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                                 size_t vertex, double *morphing) {
+    const mwi_skin_weights *source = gauge->source;
+    const size_t at = vertex * source->slots;
     double bound = 0;
     *morphing = 0;
-    for (size_t k = 1; k < work->source->slots; k++) {
-        const double change = fabs(change_of(work, vertex * work->source->slots + k));
-        const joint_pair *pair = change > 0 ? pair_of(work, vertex, k) : NULL;
+    for (size_t k = 1; k < source->slots && source->weights[at + k] > 0; k++) {
+        const double size = fabs(change_of(gauge, change, at + k));
+        const joint_pair *pair = size > 0 ? pair_of(gauge, source->joints + at, k) : NULL;
         if (pair != NULL) {
-            bound += change * pair->gap;
-            *morphing += change * pair->turn * work->morph_radius;
+            bound += size * pair->gap;
+            *morphing += size * pair->morph;
         }
     }
     return bound + *morphing;
 }
 
-static double posed_error(const gauge *work, size_t vertex) {
-    const size_t first = vertex * work->source->slots;
-    const mwi_vec3 point = mwi_vec3_at(work->points, vertex);
-    memset(work->moves, 0, work->poses->count * sizeof *work->moves);
-    for (size_t slot = first; slot < first + work->source->slots; slot++) {
-        const mwi_matrix *poses = poses_of(work, work->source->joints[slot]);
-        const double change = change_of(work, slot);
-        for (size_t i = 0; change != 0 && i < work->poses->count; i++) {
-            work->moves[i] =
-                mwi_add(work->moves[i], mwi_scale(mwi_matrix_point(&poses[i], point), change));
+/* The strongest joint takes the change that balances the others', which floats do not quite. */
+static double posed_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                          size_t vertex) {
+    const size_t at = vertex * gauge->source->slots;
+    double point[3];
+    mwi_view_read(gauge->job->ctx, &gauge->use->positions->view, vertex, 1, point);
+    double balance = 0;
+    size_t count = 0;
+    for (size_t k = gauge->source->slots; k-- > 0;) {
+        const double factor = k > 0 ? change_of(gauge, change, at + k) : balance;
+        if (factor != 0) {
+            const uint32_t joint = gauge->source->joints[at + k];
+            const mwi_matrix bind = bind_of(gauge, joint);
+            gauge->terms[count++] = term_of(gauge, joint, &bind, mwi_vec3_load(point), 1, factor);
+            balance -= factor;
         }
     }
-    double farthest = 0;
-    for (size_t i = 0; i < work->poses->count; i++) {
-        const double squared = mwi_dot(work->moves[i], work->moves[i]);
-        farthest = squared > farthest ? squared : farthest;
-    }
-    return sqrt(farthest);
+    return gauge->poses->unit *
+           MWI_TUNED(gauge->job->ctx, longest_sum)(gauge->terms, count, gauge->poses->block_count);
 }
 
-static void measure_vertices(gauge *work, double negligible, uint64_t *order, double *errors) {
-    const mwi_skin_weights *source = work->source;
-    double morphing = 0;
-    for (uint32_t i = 0; i < source->vertex_count; i++) {
-        order[i] = mwi_keyed(~mwi_float_key((float)quick_bound(work, i, &morphing)), i);
+static inline void record_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                                size_t vertex, double error) {
+    const mwi_skin_weights *source = gauge->source;
+    change->errors[vertex] = (float)mwi_greater((double)change->errors[vertex], error);
+    for (size_t slot = vertex * source->slots; slot < (vertex + 1) * source->slots; slot++) {
+        double *spent = &gauge->use->errors[source->joints[slot]];
+        if (error > *spent && change->weights[slot] > 0) {
+            *spent = error;
+        }
     }
-    mwi_sort_keyed(order, order + source->vertex_count, source->vertex_count);
-    size_t posable =
-        (FREE_VERTEX_POSES + POSES_PER_VERTEX * source->vertex_count) / work->poses->count;
-    for (size_t i = 0; i < source->vertex_count; i++) {
+}
+
+/* The least error that any of a vertex's joints has so far. */
+static double least_recorded(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                             size_t vertex) {
+    const mwi_skin_weights *source = gauge->source;
+    double least = HUGE_VAL;
+    for (size_t slot = vertex * source->slots; slot < (vertex + 1) * source->slots; slot++) {
+        if (change->weights[slot] > 0) {
+            least = mwi_lesser(least, gauge->use->errors[source->joints[slot]]);
+        }
+    }
+    return least;
+}
+
+static double bound_in_key(uint64_t item) {
+    const uint32_t bits = ~mwi_key_of(item);
+    float bound = 0;
+    memcpy(&bound, &bits, sizeof bound);
+    return (double)bound;
+}
+
+/* `order` has the vertices by their quick bounds, highest first. */
+static void pose_worst(mwi_skin_gauge *gauge, const mwi_skin_change *change, const uint64_t *order,
+                       size_t count, double negligible, double limit) {
+    size_t posable = (FREE_VERTEX_POSES + POSES_PER_VERTEX * gauge->source->vertex_count) /
+                     (gauge->poses->block_count * LANES);
+
+    /* Whether a vertex is over the limit decides the size of its weights, so that is worth more. */
+    size_t posable_over = 4 * posable;
+    for (size_t i = 0; i < count; i++) {
         const size_t vertex = (uint32_t)order[i];
-        const uint32_t *joints = source->joints + vertex * source->slots;
-        const double *weights = work->change->weights + vertex * source->slots;
-        double error = quick_bound(work, vertex, &morphing);
-        bool telling = false;
-        for (size_t k = 0; k < source->slots; k++) {
-            telling |= weights[k] > 0 && error > fmax(errors[joints[k]], negligible);
+        double error = bound_in_key(order[i]);
+        size_t *budget = error > limit ? &posable_over : &posable;
+        if (*budget > 0 &&
+            error > least_recorded(gauge, change, vertex) + (error > limit ? 0 : negligible)) {
+            double morphing = 0;
+            quick_bound(gauge, change, vertex, &morphing);
+            error = mwi_lesser(error, posed_error(gauge, change, vertex) + morphing);
+            --*budget;
         }
-        if (telling && posable > 0) {
-            posable--;
-            error = posed_error(work, vertex) + morphing;
-        }
-        work->change->errors[vertex] = fmax(work->change->errors[vertex], error);
-        for (size_t k = 0; k < source->slots; k++) {
-            errors[joints[k]] = fmax(errors[joints[k]], weights[k] > 0 ? error : 0);
-        }
+        record_error(gauge, change, vertex, error);
     }
 }
 
-double mwi_skin_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
-                      const mwi_skin_use *use, const mwi_skin_weights *source,
-                      const mwi_skin_change *change) {
-    const mw_skin *skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin];
-    gauge work = {.job = job,
-                  .source = source,
-                  .change = change,
-                  .skin = skin,
-                  .poses = poses,
-                  .morph_radius = rig->nodes[use->node].morph_radius,
-                  .points = mwi_alloc(job, source->vertex_count, 3 * sizeof(double)),
-                  .palette = mwi_alloc(job, skin->joint_count * poses->count, sizeof(mwi_matrix)),
-                  .made = mwi_alloc_zeroed(job, skin->joint_count, sizeof(bool)),
-                  .moves = mwi_alloc(job, poses->count, sizeof(mwi_vec3))};
-    uint64_t *order = mwi_alloc(job, source->vertex_count, 2 * sizeof *order);
-    memset(use->errors, 0, skin->joint_count * sizeof *use->errors);
-    if (mwi_ok(job)) {
-        mwi_view_read_all(job->ctx, &use->positions->view, work.points);
-        if (measure_pairs(&work)) {
-            measure_vertices(&work, NEGLIGIBLE_SHARE * mwi_rig_shown_bound(rig, use->node), order,
-                             use->errors);
+double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, double limit) {
+    const size_t vertex_count = gauge->source->vertex_count;
+    const double negligible =
+        fmin(limit, NEGLIGIBLE_SHARE * mwi_rig_shown_bound(gauge->rig, gauge->use->node));
+    memset(gauge->use->errors, 0, gauge->skin->joint_count * sizeof(double));
+    uint64_t *order = mwi_alloc(gauge->job, vertex_count, 2 * sizeof *order);
+    if (order == NULL) {
+        return 0;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < vertex_count; i++) {
+        double morphing = 0;
+        const double bound = quick_bound(gauge, change, i, &morphing);
+        if (bound > negligible) {
+            order[count++] = mwi_keyed(~mwi_float_key((float)bound), i);
+        } else if (bound > 0) {
+            record_error(gauge, change, i, bound);
         }
     }
-    void *const blocks[] = {work.points, work.palette,     work.made,
-                            work.moves,  work.pairs.items, order};
-    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
-        mwi_free(job->ctx, blocks[i]);
-    }
-    mwi_map_free(job->ctx, &work.pair_numbers);
+    mwi_sort_keyed(order, order + count, count);
+    pose_worst(gauge, change, order, count, negligible, limit);
+    mwi_free(gauge->job->ctx, order);
     double largest = 0;
-    for (size_t i = 0; i < skin->joint_count; i++) {
-        largest = fmax(largest, use->errors[i]);
+    for (size_t i = 0; i < gauge->skin->joint_count; i++) {
+        largest = mwi_greater(largest, gauge->use->errors[i]);
     }
     return largest;
 }
 
-double mwi_skin_stored_error(mwi_job *job, const mwi_rig *rig, const mwi_joint_poses *poses,
-                             const mwi_skin_use *use, const mwi_skin_weights *source,
-                             const mwi_skin_change *change, double scale) {
-    const mw_skin *skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin];
-    mwi_matrix *palette = mwi_alloc(job, skin->joint_count, sizeof *palette);
-    for (size_t i = 0; palette != NULL && i < skin->joint_count; i++) {
-        const mwi_matrix bind = mwi_skin_inverse_bind(job->ctx, skin, i);
-        palette[i] =
-            mwi_matrix_multiply(&poses->rows[poses->row_of[skin->joints[i]] * poses->count], &bind);
+static double stored_move(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                          const mwi_matrix *palette, size_t vertex, mwi_vec3 point) {
+    const size_t at = vertex * gauge->source->slots;
+    const uint16_t *joints = gauge->source->joints + at;
+    const mwi_vec3 strongest = mwi_matrix_point(&palette[joints[0]], point);
+    mwi_vec3 move = {0, 0, 0};
+    for (size_t k = 1; k < gauge->source->slots; k++) {
+        const mwi_vec3 gap = mwi_sub(mwi_matrix_point(&palette[joints[k]], point), strongest);
+        move = mwi_add(move, mwi_scale(gap, change_of(gauge, change, at + k)));
+    }
+    return mwi_length(move);
+}
+
+double mwi_skin_stored_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                             double bound, double scale) {
+    const mwi_skin_weights *source = gauge->source;
+
+    /* The changes of a vertex's weaker weights add up to less than 2. */
+    if (2 * gauge->stored_gap <= BIND_POSE_SHARE * bound) {
+        return 2 * gauge->stored_gap;
+    }
+    mwi_matrix *palette = mwi_alloc(gauge->job, gauge->skin->joint_count, sizeof *palette);
+    for (uint32_t i = 0; palette != NULL && i < gauge->skin->joint_count; i++) {
+        palette[i] = stored_matrix(gauge, i);
     }
     double largest = 0;
-    for (size_t vertex = 0; palette != NULL && vertex < source->vertex_count; vertex++) {
-        double point[3];
-        mwi_view_read(job->ctx, &use->positions->view, vertex, 1, point);
-        mwi_vec3 move = {0, 0, 0};
-        for (size_t slot = vertex * source->slots; slot < (vertex + 1) * source->slots; slot++) {
-            const mwi_vec3 placed =
-                mwi_matrix_point(&palette[source->joints[slot]], mwi_vec3_load(point));
-            move = mwi_add(move, mwi_scale(placed, change->weights[slot] - source->weights[slot]));
+    for (size_t first = 0; palette != NULL && first < source->vertex_count; first += MWI_BLOCK) {
+        double points[3 * MWI_BLOCK];
+        const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
+        mwi_view_read(gauge->job->ctx, &gauge->use->positions->view, first, count, points);
+        for (size_t i = first; i < first + count; i++) {
+            const double move =
+                stored_move(gauge, change, palette, i, mwi_vec3_at(points, i - first));
+            largest = mwi_greater(largest, move);
+            change->errors[i] = (float)mwi_greater((double)change->errors[i], scale * move);
         }
-        largest = fmax(largest, mwi_length(move));
-        change->errors[vertex] = fmax(change->errors[vertex], scale * mwi_length(move));
     }
-    mwi_free(job->ctx, palette);
+    mwi_free(gauge->job->ctx, palette);
     return largest;
 }

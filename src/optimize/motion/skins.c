@@ -1,6 +1,7 @@
 /* Cutting and rounding the weights of skins. */
 #include "base/map.h"
 #include "base/threads.h"
+#include "mesh/influences.h"
 #include "optimize/motion/skin_error.h"
 #include "scene/toolkit.h"
 
@@ -80,42 +81,129 @@ static void add_use(mwi_job *job, skinning *work, mw_index index, const mw_mesh 
     }
 }
 
+/* Copies one set's joints and weights into their slots, as they are. */
+static void read_set(const mw_mesh *mesh, uint32_t set, const mwi_skin_weights *source) {
+    const mw_view *joint_view = &mwi_mesh_array(mesh, MW_JOINTS, set)->view;
+    const mw_view *weight_view = &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view;
+    for (size_t first = 0; first < source->vertex_count; first += MWI_BLOCK) {
+        uint32_t joints[4 * MWI_BLOCK];
+        double weights[4 * MWI_BLOCK];
+        const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
+        mwi_view_read_whole(joint_view, first, count, UINT32_MAX, joints);
+        mwi_view_read(mesh->ctx, weight_view, first, count, weights);
+        for (size_t i = 0; i < count; i++) {
+            const size_t at = (first + i) * source->slots + (size_t)4 * set;
+            for (size_t k = 0; k < 4; k++) {
+                source->joints[at + k] = (uint16_t)joints[4 * i + k];
+                source->weights[at + k] = (float)weights[4 * i + k];
+            }
+        }
+    }
+}
+
+/* Whether the weights are strongest first, with no joint that is unknown or named twice. Exporters
+ * mostly write them so. */
+static inline bool is_in_order(const uint16_t *joints, const float *weights, size_t slots,
+                               uint32_t joint_count) {
+    bool in_order = (double)weights[0] > MWI_NO_WEIGHT && weights[slots - 1] >= 0;
+    for (size_t k = 0; k < slots; k++) {
+        in_order &= joints[k] < joint_count;
+        for (size_t before = 0; before < k; before++) {
+            in_order &= weights[before] >= weights[k];
+            in_order &= (joints[before] != joints[k]) | (weights[k] == 0);
+        }
+    }
+    return in_order;
+}
+
+static void put_in_order(uint16_t *joints, float *weights, const mwi_influence_rules *rules,
+                         mwi_influence *list) {
+    size_t count = 0;
+    for (size_t k = 0; k < rules->most; k++) {
+        if (weights[k] != 0) {
+            const mwi_influence added = {joints[k], (double)weights[k]};
+            count = mwi_influences_insert(list, count, added);
+        }
+    }
+    count = mwi_influences_apply_rules(list, count, rules, &(mwi_influence_changes){0});
+    for (size_t k = 0; k < rules->most; k++) {
+        joints[k] = k < count ? (uint16_t)list[k].joint : 0;
+        weights[k] = k < count ? (float)list[k].weight : 0;
+    }
+}
+
+static inline double sum_of(const float *weights, size_t count) {
+    double total = 0;
+    for (size_t k = 0; k < count; k++) {
+        total += (double)weights[k];
+    }
+    return total;
+}
+
+/* Gives the first `kept` weights a sum of 1, and clears the rest. `to` may be `from`. */
+static inline void keep_strongest(const float *from, float *to, size_t kept, size_t slots) {
+    const double scale = 1 / sum_of(from, kept);
+    for (size_t k = 0; k < slots; k++) {
+        to[k] = k < kept ? (float)((double)from[k] * scale) : 0;
+    }
+}
+
+/* Returns how many influences the vertex has. */
+static inline size_t tidy_vertex(uint16_t *joints, float *weights, size_t slots,
+                                 const mwi_influence_rules *rules, mwi_influence *list) {
+    if (is_in_order(joints, weights, slots, rules->joint_count)) {
+        keep_strongest(weights, weights, slots, slots);
+    } else {
+        put_in_order(joints, weights, rules, list);
+    }
+    size_t count = 0;
+    for (size_t k = 0; k < slots; k++) {
+        count += weights[k] > 0;
+    }
+    return count;
+}
+
 /* Returns the most influences that a vertex has. */
 static size_t read_weights(mwi_job *job, const mw_mesh *mesh, uint32_t joint_count,
                            const mwi_skin_weights *source) {
-    mwi_influence *list = mwi_alloc(job, source->slots, sizeof *list);
-    const mwi_influence_rules rules = {source->slots, joint_count, 0};
-    mwi_influence_changes changes = {0};
+    const size_t slots = source->slots;
+    for (uint32_t set = 0; set < slots / 4; set++) {
+        read_set(mesh, set, source);
+    }
+    mwi_influence *list = mwi_alloc(job, slots, sizeof *list);
+    const mwi_influence_rules rules = {slots, joint_count, 0};
     size_t most = 0;
-    for (size_t vertex = 0; list != NULL && vertex < source->vertex_count; vertex++) {
-        const size_t read = mwi_influences_read(mesh, vertex, list);
-        const size_t count = mwi_influences_apply_rules(list, read, &rules, &changes);
-        for (size_t k = 0; k < count; k++) {
-            source->joints[vertex * source->slots + k] = list[k].joint;
-            source->weights[vertex * source->slots + k] = list[k].weight;
-        }
-        most = mwi_max(most, count);
+    for (size_t at = 0; list != NULL && at < source->vertex_count * slots; at += slots) {
+        uint16_t *joints = source->joints + at;
+        float *weights = source->weights + at;
+
+        /* A constant count lets the compiler unroll the usual case. */
+        most = mwi_max(most, slots == 4 ? tidy_vertex(joints, weights, 4, &rules, list)
+                                        : tidy_vertex(joints, weights, slots, &rules, list));
     }
     mwi_free(job->ctx, list);
     return most;
 }
 
-/* Quantises by the largest remainder method, so that the sum is exact. */
-static void round_vertex(double *weights, size_t count, double steps) {
-    double missing = steps;
+/* Quantises by the largest remainder method, so that the sum is exactly `steps`. Each weight then
+ * is its number of steps times `step`. `remainders` is scratch space. */
+static inline void round_vertex(float *weights, size_t count, int32_t steps, double step,
+                                float *restrict remainders) {
+    int32_t missing = steps;
     for (size_t k = 0; k < count; k++) {
-        weights[k] *= steps;
-        missing -= floor(weights[k]);
+        const float scaled = weights[k] * (float)steps;
+        const int32_t whole = (int32_t)scaled;
+        remainders[k] = scaled - (float)whole;
+        weights[k] = (float)whole;
+        missing -= whole;
     }
-    for (long left = lround(missing); left > 0; left--) {
-        size_t best = 0;
-        for (size_t k = 1; k < count; k++) {
-            best = weights[k] - floor(weights[k]) > weights[best] - floor(weights[best]) ? k : best;
+    for (size_t k = 0; k < count; k++) {
+        int32_t rank = 0;
+        for (size_t other = 0; other < count; other++) {
+            rank +=
+                other < k ? remainders[other] >= remainders[k] : remainders[other] > remainders[k];
         }
-        weights[best] = floor(weights[best]) + 1;
-    }
-    for (size_t k = 0; k < count; k++) {
-        weights[k] = floor(weights[k]) / steps;
+        weights[k] = (float)((double)((int32_t)weights[k] + (rank < missing)) * step);
     }
 }
 
@@ -125,44 +213,50 @@ typedef struct trial {
     binding *bound;
     mwi_skin_weights source;
     mwi_skin_change change;
-    size_t kept;   /* influences */
-    mw_type type;  /* MW_F64 for no rounding */
-    uint8_t *bits; /* with MW_U16, for each vertex: how many of them are used */
+    mwi_skin_gauge **gauges; /* for each use */
+    float *remainders;       /* room for one vertex */
+    size_t kept;             /* influences */
+    mw_type type;            /* MW_F64 for no rounding */
+    uint8_t *bits;           /* with MW_U16, for each vertex: how many of them are used */
 } trial;
 
 /* Shorts whose low bits are 0 compress to nearly the size of bytes. They would sum to 65536, so the
  * first is 1 less. */
-static void round_to_shorts(double *weights, size_t count, unsigned bits) {
-    round_vertex(weights, count, 1 << bits);
+static inline void round_to_shorts(float *weights, size_t count, unsigned bits, float *remainders) {
+    round_vertex(weights, count, 1 << bits, (double)(1 << (16 - bits)), remainders);
     for (size_t k = 0; k < count; k++) {
-        weights[k] = (weights[k] * (UINT16_MAX + 1) - (k == 0)) / UINT16_MAX;
+        weights[k] = (weights[k] - (float)(k == 0)) / UINT16_MAX;
+    }
+}
+
+static inline void change_vertex(const trial *own, size_t vertex, size_t slots, float *remainders) {
+    const float *from = own->source.weights + vertex * slots;
+    float *to = own->change.weights + vertex * slots;
+    if (own->kept < slots && from[own->kept] > 0) {
+        keep_strongest(from, to, own->kept, slots);
+    } else {
+        memcpy(to, from, slots * sizeof *to);
+    }
+    if (own->type == MW_U8) {
+        round_vertex(to, slots, UINT8_MAX, 1.0 / UINT8_MAX, remainders);
+    } else if (own->type == MW_U16) {
+        round_to_shorts(to, slots, own->bits[vertex], remainders);
     }
 }
 
 /* Fills in the change and the uses' errors, and returns the largest error. */
-static double try_weights(const trial *own) {
-    const size_t slots = own->source.slots;
+static double try_weights(const trial *own, double limit) {
     for (size_t vertex = 0; vertex < own->source.vertex_count; vertex++) {
-        const double *from = own->source.weights + vertex * slots;
-        double *to = own->change.weights + vertex * slots;
-        double lost = 0;
-        for (size_t k = own->kept; k < slots; k++) {
-            lost += from[k];
+        if (own->source.slots == 4) {
+            change_vertex(own, vertex, 4, (float[4]){0});
+        } else {
+            change_vertex(own, vertex, own->source.slots, own->remainders);
         }
-        for (size_t k = 0; k < slots; k++) {
-            to[k] = k < own->kept ? from[k] / (1 - lost) : 0;
-        }
-        if (own->type == MW_U8) {
-            round_vertex(to, own->kept, UINT8_MAX);
-        } else if (own->type == MW_U16) {
-            round_to_shorts(to, own->kept, own->bits[vertex]);
-        }
-        own->change.errors[vertex] = 0;
     }
+    memset(own->change.errors, 0, own->source.vertex_count * sizeof *own->change.errors);
     double error = 0;
     for (size_t i = 0; i < own->bound->uses.count && mwi_ok(own->job); i++) {
-        error = fmax(error, mwi_skin_error(own->job, own->work->rig, &own->work->poses,
-                                           &own->bound->uses.items[i], &own->source, &own->change));
+        error = fmax(error, mwi_skin_error(own->gauges[i], &own->change, limit));
     }
     return error;
 }
@@ -173,19 +267,18 @@ static double stored_error(const trial *own, double scale) {
     const binding *bound = own->bound;
     double error = 0;
     for (size_t i = 0; i < bound->uses.count; i++) {
-        error = fmax(error, mwi_skin_stored_error(own->job, own->work->rig, &own->work->poses,
-                                                  &bound->uses.items[i], &own->source, &own->change,
-                                                  scale));
+        error = fmax(
+            error, mwi_skin_stored_error(own->gauges[i], &own->change, bound->stored_bound, scale));
     }
     return error;
 }
 
 /* A stored pose that is not the bind pose has a bound of its own. Its errors are scaled so that the
- * two bounds are one. */
-static double try_rounding(const trial *own, double limit) {
+ * two bounds are one. A vertex that is over `aim` will get more bits. */
+static double try_rounding(const trial *own, double limit, double aim) {
     const double stored_bound = own->bound->stored_bound;
-    const double error = try_weights(own);
-    if (stored_bound == 0) {
+    const double error = try_weights(own, aim);
+    if (stored_bound == 0 || (own->type == MW_U8 && error > limit)) {
         return error;
     }
     own->bound->stored_error = stored_error(own, limit / stored_bound);
@@ -196,7 +289,7 @@ static double try_rounding(const trial *own, double limit) {
 static bool refine_shorts(const trial *own, double limit) {
     bool refined = false;
     for (size_t i = 0; i < own->source.vertex_count; i++) {
-        if (own->change.errors[i] > limit && own->bits[i] < 16) {
+        if ((double)own->change.errors[i] > limit && own->bits[i] < 16) {
             own->bits[i] += 4;
             refined = true;
         }
@@ -208,41 +301,50 @@ static bool refine_shorts(const trial *own, double limit) {
 static void round_weights(trial *own, double cut_error, double allowance) {
     const double limit = fmin(cut_error + BYTES_SHARE * allowance, (cut_error + 3 * allowance) / 4);
     own->type = MW_U8;
-    double error = try_rounding(own, limit);
+    const double aim = fmin(limit, cut_error + SHORTS_SHARE * allowance);
+    double error = try_rounding(own, limit, limit);
     if (error > limit) {
         own->type = MW_U16;
         memset(own->bits, 8, own->source.vertex_count);
         do {
-            error = try_rounding(own, limit);
-        } while (refine_shorts(own, fmin(limit, cut_error + SHORTS_SHARE * allowance)));
+            error = try_rounding(own, limit, aim);
+        } while (refine_shorts(own, aim));
     }
     if (error > limit) {
         own->type = MW_F64;
-        try_rounding(own, limit);
+        try_rounding(own, limit, limit);
+    }
+}
+
+static void store_weights(const trial *own, uint32_t set, uint16_t *joints, void *weights) {
+    const mw_type type = own->type;
+    for (size_t i = 0; i < own->source.vertex_count; i++) {
+        const size_t at = i * own->source.slots + (size_t)4 * set;
+        const float *from = own->change.weights + at;
+        const double total = type == MW_F64 ? sum_of(from - (size_t)4 * set, own->kept) : 1;
+        for (size_t k = 0; k < 4; k++) {
+            joints[4 * i + k] = (uint16_t)(own->source.joints[at + k] * (from[k] > 0));
+            if (type == MW_U8) {
+                ((uint8_t *)weights)[4 * i + k] = (uint8_t)(from[k] * UINT8_MAX + 0.5F);
+            } else if (type == MW_U16) {
+                ((uint16_t *)weights)[4 * i + k] = (uint16_t)(from[k] * UINT16_MAX + 0.5F);
+            } else {
+                ((double *)weights)[4 * i + k] = (double)from[k] / total;
+            }
+        }
     }
 }
 
 static void store_set(const trial *own, uint32_t set) {
     mwi_job *job = own->job;
-    const size_t count = own->source.vertex_count;
-    mw_array *joints = mwi_array_create(job, MW_F64, 4, count);
-    mw_array *weights = mwi_array_create(job, MW_F64, 4, count);
+    mw_array *joints = mwi_array_create(job, MW_U16, 4, own->source.vertex_count);
+    mw_array *weights = mwi_array_create(job, own->type, 4, own->source.vertex_count);
     if (joints != NULL && weights != NULL) {
-        const double one = own->type == MW_U8 ? UINT8_MAX : UINT16_MAX;
-        double *joint_values = mwi_array_data(joints);
-        double *weight_values = mwi_array_data(weights);
-        for (size_t i = 0; i < 4 * count; i++) {
-            const size_t slot = i / 4 * own->source.slots + (size_t)4 * set + i % 4;
-            const double weight = own->change.weights[slot];
-            joint_values[i] = weight > 0 ? own->source.joints[slot] : 0;
-            weight_values[i] = own->type == MW_F64 ? weight : rint(weight * one);
-        }
-        const mw_type joint_type = mwi_array_highest(joints) <= UINT8_MAX ? MW_U8 : MW_U16;
-        mwi_array_replace(&joints, mwi_array_convert(job, joints, joint_type));
-        mwi_array_replace(&weights, mwi_array_convert(job, weights, own->type));
-    }
-    if (weights != NULL) {
+        store_weights(own, set, mwi_array_data(joints), mwi_array_data(weights));
         weights->view.normalized = own->type != MW_F64;
+        if (mwi_array_highest(joints) <= UINT8_MAX) {
+            mwi_array_replace(&joints, mwi_array_convert(job, joints, MW_U8));
+        }
     }
     mwi_streams_put(job, &own->bound->streams, MW_JOINTS, set, joints);
     mwi_streams_put(job, &own->bound->streams, MW_WEIGHTS, set, weights);
@@ -254,7 +356,7 @@ static void choose_weights(trial *own, size_t most, double allowance) {
     binding *bound = own->bound;
     if (goal->reduce && goal->influences > 0 && most > goal->influences) {
         own->kept = goal->influences;
-        bound->cut_error = try_weights(own);
+        bound->cut_error = try_weights(own, CUT_SHARE * allowance);
         const bool fits =
             bound->cut_error <= CUT_SHARE * allowance &&
             (bound->stored_bound == 0 || stored_error(own, 0) <= CUT_SHARE * bound->stored_bound);
@@ -267,12 +369,32 @@ static void choose_weights(trial *own, size_t most, double allowance) {
     if (goal->round) {
         round_weights(own, cut ? bound->cut_error : 0, allowance);
     } else if (bound->outcome == MW_INFLUENCES_KEPT) {
-        try_weights(own);
+        try_weights(own, HUGE_VAL);
     }
     const bool changed =
         cut || own->type != MW_F64 || mwi_round_up(own->kept, 4) < own->source.slots;
     for (uint32_t set = 0; changed && (size_t)4 * set < own->kept && mwi_ok(own->job); set++) {
         store_set(own, set);
+    }
+}
+
+static bool create_gauges(const trial *own) {
+    for (size_t i = 0; i < own->bound->uses.count && mwi_ok(own->job); i++) {
+        own->gauges[i] = mwi_skin_gauge_create(own->job, own->work->rig, &own->work->poses,
+                                               &own->bound->uses.items[i], &own->source);
+    }
+    return mwi_ok(own->job);
+}
+
+static void free_trial(const trial *own) {
+    for (size_t i = 0; own->gauges != NULL && i < own->bound->uses.count; i++) {
+        mwi_skin_gauge_free(own->gauges[i]);
+    }
+    void *const blocks[] = {own->source.joints, own->source.weights, own->change.weights,
+                            own->change.errors, own->bits,           own->remainders,
+                            (void *)own->gauges};
+    for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
+        mwi_free(own->job->ctx, blocks[i]);
     }
 }
 
@@ -291,24 +413,21 @@ static bool reduce_binding(mwi_job *job, void *data, size_t index) {
             mwi_min(joint_count, scene->skins.items[scene->nodes.items[node].skin].joint_count);
     }
     trial own = {.job = job, .work = work, .bound = bound, .type = MW_F64};
-    own.source =
-        (mwi_skin_weights){mwi_alloc_zeroed(job, count, slots * sizeof(uint32_t)),
-                           mwi_alloc_zeroed(job, count, slots * sizeof(double)), slots, count};
-    own.change = (mwi_skin_change){mwi_alloc(job, count, slots * sizeof(double)),
-                                   mwi_alloc(job, count, sizeof(double))};
+    own.source = (mwi_skin_weights){mwi_alloc(job, count, slots * sizeof(uint16_t)),
+                                    mwi_alloc(job, count, slots * sizeof(float)), slots, count};
+    own.change = (mwi_skin_change){mwi_alloc(job, count, slots * sizeof(float)),
+                                   mwi_alloc(job, count, sizeof(float))};
+    own.gauges = (mwi_skin_gauge **)mwi_alloc_zeroed(job, bound->uses.count, sizeof *own.gauges);
+    own.remainders = mwi_alloc(job, slots, sizeof *own.remainders);
     own.bits = mwi_alloc(job, count, sizeof *own.bits);
     if (mwi_ok(job) && joint_count > 0 && count > 0) {
         const size_t most = read_weights(job, bound->mesh, (uint32_t)joint_count, &own.source);
-        if (mwi_ok(job)) {
+        if (create_gauges(&own)) {
             /* Instances may enlarge an error in ways that are not measured. */
             choose_weights(&own, most, bound->instanced ? 0 : allowance);
         }
     }
-    mwi_free(job->ctx, own.source.joints);
-    mwi_free(job->ctx, own.source.weights);
-    mwi_free(job->ctx, own.change.weights);
-    mwi_free(job->ctx, own.change.errors);
-    mwi_free(job->ctx, own.bits);
+    free_trial(&own);
     return mwi_ok(job);
 }
 
@@ -386,6 +505,7 @@ bool mwi_reduce_skins(mwi_job *job, mwi_rig *rig, mw_optimize_report *report) {
         mwi_streams_free(job->ctx, &work.bindings.items[i].streams);
     }
     mwi_free(job->ctx, work.bindings.items);
+    mwi_joint_poses_free(job->ctx, &work.poses);
     mwi_map_free(job->ctx, &work.by_arrays);
     mwi_map_free(job->ctx, &work.known_uses);
     return mwi_ok(job);

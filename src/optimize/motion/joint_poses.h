@@ -1,0 +1,34 @@
+/* The world matrices of all joints, as stored and through the clips, laid out for vector code. */
+#ifndef MWI_OPTIMIZE_MOTION_JOINT_POSES_H
+#define MWI_OPTIMIZE_MOTION_JOINT_POSES_H
+
+#include "optimize/motion/rig.h"
+
+enum {
+    MWI_POSE_LANES = 8
+};
+
+/* One joint's matrix in several poses, by row, column and pose. */
+typedef struct mwi_pose_block {
+    float m[3][4][MWI_POSE_LANES];
+} mwi_pose_block;
+
+/* They serve only to compare joints with each other. So that floats can hold them, each pose is
+ * measured from its first joint, in units of `unit` metres. */
+typedef struct mwi_joint_poses {
+    mw_index *row_of;       /* for each node that is a joint */
+    mwi_pose_block *blocks; /* `block_count` for each joint */
+    size_t block_count;
+    double unit;
+} mwi_joint_poses;
+
+/* Free them even on failure. */
+bool mwi_joint_poses_create(mwi_job *job, const mwi_rig *rig, mwi_joint_poses *poses);
+void mwi_joint_poses_free(const mw_context *ctx, mwi_joint_poses *poses);
+
+static inline const mwi_pose_block *mwi_joint_poses_of(const mwi_joint_poses *poses,
+                                                       mw_index node) {
+    return poses->blocks + poses->row_of[node] * poses->block_count;
+}
+
+#endif
