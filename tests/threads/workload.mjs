@@ -36,6 +36,7 @@ const folder = new Folder({
 /** The calls of a line run in turn. The slowest lines come first. */
 const LINES = [
   ['optimize huge.glb 1.glb --compress meshopt --compare'],
+  ['optimize huge.glb plain.glb --compress none'],
   ['mesh huge.glb 2.glb --weld --simplify 97%'],
   ['optimize skinned.glb 3.glb --compress meshopt --textures png --max-texture 100'],
   ['rig large.glb 4.glb --skeleton short.json'],

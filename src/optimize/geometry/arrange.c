@@ -10,10 +10,13 @@ typedef struct cleaning {
     uint32_t *corners;
 } cleaning;
 
-/* Most vertices differ in the first three bytes of their positions, which are quick to compare. */
-static bool always_together(const cleaning *work, uint32_t a, uint32_t b) {
-    return memcmp(mwi_view_at(&work->positions, a), mwi_view_at(&work->positions, b), 3) == 0 &&
-           mwi_views_agree(&work->placing, a, b);
+/* Most vertices differ in their positions, which are quick to compare at a constant size. */
+static inline bool always_together(const cleaning *work, uint32_t a, uint32_t b) {
+    const void *p = mwi_view_at(&work->positions, a);
+    const void *q = mwi_view_at(&work->positions, b);
+    const bool may_agree = work->positions.type == MW_F32 ? memcmp(p, q, 3 * sizeof(float)) == 0
+                                                          : memcmp(p, q, 3) == 0;
+    return may_agree && mwi_views_agree(&work->placing, a, b);
 }
 
 /* A triangle that is to go starts with MW_NONE. One that is merely flat stays, as it closes the
@@ -32,9 +35,12 @@ static void mark_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static size_t close_gaps(uint32_t *corners, size_t count) {
+static size_t remove_marked(uint32_t *corners, size_t count) {
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    while (kept < count && corners[3 * kept] != MW_NONE) {
+        kept++;
+    }
+    for (size_t i = kept; i < count; i++) {
         if (corners[3 * i] != MW_NONE) {
             memmove(corners + 3 * kept++, corners + 3 * i, 3 * sizeof *corners);
         }
@@ -53,7 +59,7 @@ static size_t weld_and_clean(mwi_job *job, const mw_mesh *mesh, uint32_t *corner
     if (leaders != NULL) {
         work.leaders = leaders;
         mwi_parallel_for(job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, mark_range, &work);
-        count = close_gaps(corners, count);
+        count = remove_marked(corners, count);
     }
     if (count == 0) {
         mwi_mesh_read_triangles(mesh, 0, ++count, corners);

@@ -16,6 +16,9 @@
 #define NOISE_SHARE (1.0 / 64)
 #define NOISE_METRES 1e-5
 
+/* Of a sample's height over each edge. A triangle that reaches no farther in only touches it. */
+#define EDGE_SHARE 1e-9
+
 enum {
     SAMPLE_BUDGET = 1 << 16, /* for a scene, unless it has more pieces than that allows */
     MOST_SAMPLES = 1 << 21,  /* past this, later placements of a group take turns */
@@ -44,6 +47,12 @@ typedef struct plane_slab {
     double offset;
     double least, most;
 } plane_slab;
+
+/* The prism over a sample: a point is inside where each dot product is above its `least`. */
+typedef struct prism {
+    mwi_vec3 inward[3];
+    double least[3];
+} prism;
 
 /* A BVH traversal that counts `steps_left` down, and ends early at 0. */
 typedef struct traversal {
@@ -103,13 +112,24 @@ static bool add_box(mwi_job *job, box_list *boxes, const mw_bounds *box) {
     return added != NULL;
 }
 
-static bool meets(const plane_slab *slab, const mw_bounds *box) {
+static inline bool meets(const plane_slab *slab, const mw_bounds *box) {
     if (!mwi_bounds_overlap(box, &slab->box)) {
         return false;
     }
     const double height = fabs(mwi_dot(slab->normal, mwi_bounds_centre(box)) + slab->offset);
     const double radius = dot_of_sizes(slab->normal, mwi_bounds_size(box)) / 2;
     return height - radius <= slab->most && height + radius > slab->least;
+}
+
+/* An initialiser would clear the whole stack, which takes as long as a short search. */
+static void start_traversal(traversal *walk, const mwi_bvh *tree, const plane_slab *slab,
+                            size_t *steps_left) {
+    walk->tree = tree;
+    walk->slab = slab;
+    walk->steps_left = steps_left;
+    walk->next = walk->end = 0;
+    walk->depth = tree->nodes.count > 0;
+    walk->pending[0] = 0;
 }
 
 static bool next_leaf(traversal *walk) {
@@ -149,7 +169,7 @@ static mwi_vec3 corner_of(const mwi_surface *surface, size_t triangle, size_t co
     return mwi_vec3_at(surface->positions, surface->corners[3 * triangle + corner]);
 }
 
-static double twice_area(const mwi_surface *surface, size_t triangle) {
+static inline double twice_area(const mwi_surface *surface, size_t triangle) {
     return mwi_length(mwi_triangle_cross(corner_of(surface, triangle, 0),
                                          corner_of(surface, triangle, 1),
                                          corner_of(surface, triangle, 2)));
@@ -233,22 +253,33 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_group *
             mwi_bvh_of_boxes(job, group->boxes.items, group->boxes.count, &group->tree));
 }
 
+/* A group's tree and its samples are two tasks, so that one large group keeps two threads busy. */
 static bool index_group(mwi_job *job, void *data, size_t index) {
     const searching *work = data;
-    const mwi_connected_pieces *pieces = &work->pieces[index];
-    indexed_group *group = &work->groups[index];
+    const mwi_connected_pieces *pieces = &work->pieces[index / 2];
+    indexed_group *group = &work->groups[index / 2];
+    if (index % 2 == 0) {
+        return build_tree(job, &pieces->surface, group);
+    }
     piece_area *areas = mwi_alloc_zeroed(job, pieces->count, sizeof *areas);
-    if (areas != NULL && build_tree(job, &pieces->surface, group)) {
+    if (areas != NULL) {
         take_samples(job, pieces, work->quota, areas, group);
     }
     mwi_free(job->ctx, areas);
     return mwi_ok(job);
 }
 
+/* Arvo, "Transforming axis-aligned bounding boxes", 1990. */
 static mw_bounds box_in(const mw_bounds *box, const mwi_matrix *frame) {
-    mw_bounds moved = mwi_bounds_empty();
-    for (size_t corner = 0; corner < 8; corner++) {
-        mwi_bounds_add(&moved, mwi_matrix_point(frame, mwi_bounds_corner(box, corner)));
+    mw_bounds moved;
+    for (size_t row = 0; row < 3; row++) {
+        moved.low[row] = moved.high[row] = frame->m[12 + row];
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double a = frame->m[4 * axis + row] * box->low[axis];
+            const double b = frame->m[4 * axis + row] * box->high[axis];
+            moved.low[row] += mwi_lesser(a, b);
+            moved.high[row] += mwi_greater(a, b);
+        }
     }
     return moved;
 }
@@ -299,6 +330,7 @@ typedef struct probe {
     mwi_face face;
     double noise;
     size_t steps_left;
+    bool alone; /* no other placement is within reach of its own */
 } probe;
 
 static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
@@ -352,12 +384,54 @@ static double noise_of(const searching *work, const placement *place, size_t tri
     return NOISE_FLOATS * (double)FLT_EPSILON / 2 * size;
 }
 
-static bool may_be_layer(const plane_slab *near, const mwi_surface *surface, size_t triangle) {
+static prism prism_within(const mwi_face *face, const placement *place) {
+    const mwi_vec3 origin = mwi_matrix_column(place->frame, 3);
+    prism over;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 edge = mwi_sub(face->corners[(k + 1) % 3], face->corners[k]);
+        const mwi_vec3 inward = mwi_cross(face->normal, edge);
+        over.inward[k] = normal_within(place->frame, inward);
+        over.least[k] =
+            mwi_dot(inward, mwi_sub(face->corners[k], origin)) + EDGE_SHARE * 2 * face->area;
+    }
+    return over;
+}
+
+/* Most triangles near a sample are its neighbours, which lie wholly beyond one of its edges. */
+static inline bool is_beside(const prism *over, const mwi_vec3 p[3]) {
+    bool beside = false;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 inward = over->inward[k];
+        const double deepest = mwi_greater(
+            mwi_dot(inward, p[0]), mwi_greater(mwi_dot(inward, p[1]), mwi_dot(inward, p[2])));
+        beside |= deepest <= over->least[k];
+    }
+    return beside;
+}
+
+static bool box_is_beside(const prism *over, const mw_bounds *box) {
+    const mwi_vec3 centre = mwi_bounds_centre(box);
+    const mwi_vec3 half = mwi_scale(mwi_bounds_size(box), 0.5);
+    bool beside = false;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_vec3 inward = over->inward[k];
+        beside |= mwi_dot(inward, centre) + dot_of_sizes(inward, half) <= over->least[k];
+    }
+    return beside;
+}
+
+static bool may_be_layer(const plane_slab *near, const prism *over, const mwi_surface *surface,
+                         size_t triangle) {
+    const mwi_vec3 corners[3] = {corner_of(surface, triangle, 0), corner_of(surface, triangle, 1),
+                                 corner_of(surface, triangle, 2)};
+    if (is_beside(over, corners)) {
+        return false;
+    }
     mw_bounds box = mwi_bounds_empty();
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
     for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 p = corner_of(surface, triangle, k);
+        const mwi_vec3 p = corners[k];
         const double height = mwi_dot(near->normal, p) + near->offset;
         low = mwi_lesser(low, height);
         high = mwi_greater(high, height);
@@ -394,11 +468,17 @@ static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
     const indexed_group *group = &own->work->groups[place->group];
     const plane_slab near = slab_within(own, place);
-    traversal walk = {&group->tree, &near, &own->steps_left, .depth = group->tree.nodes.count > 0};
+    const prism over = prism_within(&own->face, place);
+    traversal walk;
+    start_traversal(&walk, &group->tree, &near, &own->steps_left);
     for (mw_index run = next_box(&walk); run != MW_NONE; run = next_box(&walk)) {
+        if (box_is_beside(&over, &group->boxes.items[run])) {
+            spend(own, 1);
+            continue;
+        }
         for (size_t i = run > 0 ? group->runs.items[run - 1] : 0; i < group->runs.items[run]; i++) {
             spend(own, 1);
-            if (may_be_layer(&near, &own->work->pieces[place->group].surface, i)) {
+            if (may_be_layer(&near, &over, &own->work->pieces[place->group].surface, i)) {
                 compare_with_triangle(own, to, i);
             }
         }
@@ -414,11 +494,25 @@ static void search_from(probe *own, size_t triangle) {
     own->from.piece = piece_of(&work->pieces[place->group], triangle);
     own->steps_left += work->steps;
     own->noise = work->noise + noise_of(work, place, triangle, own->face.normal);
+    if (own->alone) {
+        search_placement(own, own->from.placement);
+        return;
+    }
     const plane_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
-    traversal walk = {&work->tree, &near, &own->steps_left, .depth = work->tree.nodes.count > 0};
+    traversal walk;
+    start_traversal(&walk, &work->tree, &near, &own->steps_left);
     for (mw_index to = next_box(&walk); to != MW_NONE; to = next_box(&walk)) {
         search_placement(own, to);
     }
+}
+
+static bool is_alone(const searching *work, mw_index index) {
+    plane_slab whole = {.box = work->boxes.items[index], .least = -1};
+    mwi_bounds_grow(&whole.box, work->tolerance / MWI_LAYER_SHARE);
+    size_t steps_left = SIZE_MAX;
+    traversal walk;
+    start_traversal(&walk, &work->tree, &whole, &steps_left);
+    return next_box(&walk) == index && next_box(&walk) == MW_NONE;
 }
 
 static bool search_batch(mwi_job *job, void *data, size_t index) {
@@ -426,6 +520,7 @@ static bool search_batch(mwi_job *job, void *data, size_t index) {
     batch *own = &work->batches.items[index];
     const indexed_group *group = &work->groups[work->placements.items[own->placement].group];
     probe sample = {.work = work, .job = job, .found = &own->found, .from = {own->placement, 0}};
+    sample.alone = is_alone(work, own->placement);
     for (size_t i = own->begin; i < own->end && mwi_ok(job); i += own->stride) {
         search_from(&sample, group->samples.items[i]);
     }
@@ -464,10 +559,6 @@ static void set_limits(mwi_job *job, const searching *work) {
     mwi_free(job->ctx, pairs.items);
 }
 
-static bool is_large(const void *data, size_t index) {
-    return mwi_grid_group_is_large(&((const searching *)data)->all, index);
-}
-
 bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_pieces *pieces,
                    double tolerance) {
     searching work = {.all = all, .pieces = pieces, .tolerance = tolerance};
@@ -479,8 +570,7 @@ bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_piece
     if (work.groups == NULL) {
         return false;
     }
-    if (mwi_parallel_by_size(job, "finding gaps", all->groups.count, is_large, index_group,
-                             &work) &&
+    if (mwi_parallel_tasks(job, "finding gaps", 2 * all->groups.count, index_group, &work) &&
         list_placements(job, &work) &&
         mwi_parallel_tasks(job, "finding gaps", work.batches.count, search_batch, &work)) {
         set_limits(job, &work);

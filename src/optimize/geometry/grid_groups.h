@@ -16,6 +16,9 @@ uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh);
 bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count,
                          bool for_codec);
 
+/* The same in linear time, in spiral strips. A GPU transforms each vertex about twice. */
+bool mwi_order_in_spirals(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count);
+
 enum {
     MWI_NOTED_UV_SETS = 4 /* later sets count as the last of these */
 };

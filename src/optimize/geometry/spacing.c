@@ -114,7 +114,7 @@ typedef struct collapsing {
     areas *sums; /* for each range of triangles */
 } collapsing;
 
-static mwi_vec3 triangle_cross(const mw_view *floats, const uint32_t *corners) {
+static inline mwi_vec3 triangle_cross(const mw_view *floats, const uint32_t *corners) {
     mwi_vec3 p[3];
     for (size_t k = 0; k < 3; k++) {
         const float *value = mwi_view_at(floats, corners[k]);
