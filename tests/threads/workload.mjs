@@ -56,7 +56,7 @@ const LINES = [
   ['optimize crowd.glb 19.glb --compress draco --textures jpeg', 'render 19.glb 19.png --size 64'],
   ['optimize crowd.glb 20.glb --compress meshopt', 'model 20.glb 20.json'],
   ['mesh town.glb 21.glb --normals smooth --simplify 50%', 'mesh wall.glb 22.gltf --merge'],
-  ['convert glossy.glb 23.glb', 'convert leaves.obj 24.glb'],
+  ['optimize glossy.glb 23.glb --preset web', 'convert leaves.obj 24.glb'],
   ['diff crowd.glb crowd.glb --simplify 90% --tolerance 50%'],
   ['diff skinned.glb skinned.glb --scale 1.01 --tolerance 50%'],
   ['optimize in out --compress meshopt --report out.json'],
