@@ -3,6 +3,19 @@
 #include "base/memory.h"
 #include "base/platform/platform.h"
 
+#include <stddef.h>
+
+/* A small blob has its bytes in its own allocation, since a scene may have very many. */
+typedef struct blob_block {
+    mwi_blob blob;
+    bool holds_bytes;
+    max_align_t bytes[];
+} blob_block;
+
+enum {
+    SMALL_BLOB = 4096
+};
+
 static void give_back(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {
     const mw_files *files = &ctx->opts.files;
     if (owner == MWI_BLOB_HEAP) {
@@ -14,21 +27,33 @@ static void give_back(const mw_context *ctx, void *data, size_t size, mwi_blob_o
     }
 }
 
-mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner owner) {
-    mwi_blob *blob = mwi_alloc(job, 1, sizeof *blob);
-    if (blob == NULL) {
-        give_back(job->ctx, data, size, owner);
+static mwi_blob *create_block(mwi_job *job, void *data, size_t size, mwi_blob_owner owner,
+                              bool holds_bytes) {
+    blob_block *block = mwi_alloc(job, 1, sizeof *block + (holds_bytes ? size : 0));
+    if (block == NULL) {
         return NULL;
     }
-    atomic_init(&blob->references, 1);
-    blob->ctx = job->ctx;
-    blob->data = data;
-    blob->size = size;
-    blob->owner = owner;
+    block->holds_bytes = holds_bytes;
+    atomic_init(&block->blob.references, 1);
+    block->blob.ctx = job->ctx;
+    block->blob.data = holds_bytes ? (void *)block->bytes : data;
+    block->blob.size = size;
+    block->blob.owner = owner;
+    return &block->blob;
+}
+
+mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner owner) {
+    mwi_blob *blob = create_block(job, data, size, owner, false);
+    if (blob == NULL) {
+        give_back(job->ctx, data, size, owner);
+    }
     return blob;
 }
 
 mwi_blob *mwi_blob_create(mwi_job *job, size_t count, size_t size) {
+    if (count <= SMALL_BLOB && size <= SMALL_BLOB && count * size <= SMALL_BLOB) {
+        return create_block(job, NULL, count * size, MWI_BLOB_HEAP, true);
+    }
     void *data = mwi_alloc(job, count, size);
     return data != NULL ? mwi_blob_adopt(job, data, count * size, MWI_BLOB_HEAP) : NULL;
 }
@@ -42,13 +67,15 @@ mwi_blob *mwi_blob_retain(mwi_blob *blob) {
 
 void mwi_blob_release(mwi_blob *blob) {
     if (blob != NULL && atomic_fetch_sub(&blob->references, 1) == 1) {
-        give_back(blob->ctx, blob->data, blob->size, blob->owner);
+        if (!((blob_block *)blob)->holds_bytes) {
+            give_back(blob->ctx, blob->data, blob->size, blob->owner);
+        }
         mwi_free(blob->ctx, blob);
     }
 }
 
 void mwi_slice_page_out(mwi_slice slice) {
-    if (slice.blob->owner == MWI_BLOB_MAPPED) {
+    if (slice.blob != NULL && slice.blob->owner == MWI_BLOB_MAPPED) {
         mwi_os_page_out(slice.data, slice.size);
     }
 }

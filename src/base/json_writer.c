@@ -29,6 +29,11 @@ static char *write_escape(char *out, uint32_t character) {
     return out + sizeof escape;
 }
 
+static bool is_plain(char character) {
+    const uint8_t byte = (uint8_t)character;
+    return (byte >= ' ') & (byte <= '~') & (byte != '"') & (byte != '\\');
+}
+
 /* A byte that is not UTF-8 is escaped as the Latin-1 character that it most likely is. */
 static void add_quoted(mwi_text *text, const char *string) {
     const size_t longest_escape = 6;
@@ -38,7 +43,11 @@ static void add_quoted(mwi_text *text, const char *string) {
         return;
     }
     *out++ = '"';
-    for (size_t at = 0; at < size;) {
+    size_t at = 0;
+    for (; is_plain(string[at]); at++) {
+        *out++ = string[at];
+    }
+    while (at < size) {
         uint32_t character = (uint8_t)string[at];
         size_t length = character < 0x80 ? 1 : mwi_utf8_decode(string + at, size - at, &character);
         if (length == 0 || mwi_is_control(character) || character == '"' || character == '\\') {
@@ -79,7 +88,10 @@ static mwi_json_value *begin_value(mwi_json_writer *writer, const char *key, boo
         return NULL;
     }
     add_quoted(&writer->text, key);
-    mwi_text_add(&writer->text, ": ", writer->indented ? 2 : 1);
+    mwi_text_char(&writer->text, ':');
+    if (writer->indented) {
+        mwi_text_char(&writer->text, ' ');
+    }
     const mwi_json_level *level = &writer->levels[writer->depth];
     return level->extra != NULL ? mwi_json_take(level->extra_json, level->extra, key) : NULL;
 }

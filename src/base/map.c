@@ -55,11 +55,16 @@ bool mwi_map_set(mwi_job *job, mwi_map *map, uint64_t key, mw_index value) {
 }
 
 uint64_t mwi_hash_bytes(const void *bytes, size_t size) {
+    const uint8_t *at = bytes;
     uint64_t hash = size;
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, mwi_min(sizeof word, size - at));
+    uint64_t word = 0;
+    for (; size >= sizeof word; at += sizeof word, size -= sizeof word) {
+        memcpy(&word, at, sizeof word);
         hash = mwi_hash_mix(hash, word);
     }
-    return hash;
+    word = 0;
+    for (size_t i = 0; i < size; i++) {
+        word |= (uint64_t)at[i] << 8 * i;
+    }
+    return size > 0 ? mwi_hash_mix(hash, word) : hash;
 }

@@ -103,7 +103,7 @@ typedef struct optimizer {
     bool reported;
     bool measured;
     mw_info info;     /* of the scene as it was given */
-    mw_scene *source; /* after the steps that lose nothing */
+    mw_scene *source; /* after the steps that lose nothing; later kept only for measuring */
     mw_scene *scene;
     mwi_limits limits; /* all 0 when no tolerance is refined */
     mwi_choice choice;
@@ -173,7 +173,8 @@ static bool run_shared_steps(optimizer *work) {
                                   .stored_bound = WEIGHT_SHARE * report->tolerance,
                                   .geometry_limits = geometry_limits(work),
                                   .node_limits = node_limits(work)};
-    work->scene = mwi_scene_copy(job, work->source);
+    work->scene = work->measured ? mwi_scene_copy(job, work->source) : work->source;
+    work->source = work->measured ? work->source : NULL;
     if (work->scene == NULL ||
         (!opts->only_compress && !mwi_optimize_textures(job, work->scene, opts)) ||
         (goal.reduce && goal.round &&

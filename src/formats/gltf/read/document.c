@@ -107,5 +107,6 @@ bool mwi_gltf_read_document(mwi_source *source, mw_scene *scene, mwi_slice text,
     mwi_free(job->ctx, r.draco_streams.items);
     mwi_free(job->ctx, r.draco_primitives.items);
     mwi_json_free(&r.json);
+    mwi_slice_page_out(text);
     return read;
 }
