@@ -1,7 +1,9 @@
 /* Copying another scene's clips onto this scene's nodes of the same names. "Theirs" is the scene
  * that has the clips, and "ours" the one that receives them. */
 #include "base/inputs.h"
+#include "base/names.h"
 #include "base/path.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "scene/clip_names.h"
 #include "scene/curve.h"
@@ -23,6 +25,14 @@ typedef struct transfer {
     const mw_index *matches; /* for each of their nodes, ours or MW_NONE */
     const bool *is_joint;    /* for each of ours */
     uint8_t *driven; /* for each of theirs, a bit for each property that the current clip drives */
+    mw_index *inner_parts; /* for each of theirs, its matched child if it is a split node */
+
+    /* Their nodes that a clip may have to hold at rest, as sort keys: first the joints whose rest
+     * differs from ours, and then the nodes that the current clip drives. */
+    uint64_t *held;
+    size_t differing_count, held_count;
+    mwi_names clip_names;
+    mwi_map last_numbers; /* by a name's hash, the number that last made it unique */
     bool *reported;
     mwi_text unmatched;
     size_t unmatched_count;
@@ -141,66 +151,147 @@ static bool copy_channel(transfer *work, mw_clip *clip, const mw_curve *source,
     return add_curve(work, clip, target.node, target.property, &curve);
 }
 
-/* A clip has no channel for a property that keeps its file's stored value, and our stored value may
- * differ. */
-static bool hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index theirs) {
+/* The curve that holds a property at their rest value. It is empty if ours is the same. */
+static bool bake_rest(const transfer *work, mw_index theirs, mw_property property,
+                      mw_curve *curve) {
     const mw_transform ours = mwi_node_transform(&work->scene->nodes.items[work->matches[theirs]]);
     mw_transform rest = mwi_node_transform(&work->other->nodes.items[theirs]);
     double *const values[] = {rest.translation, rest.rotation, rest.scale};
     const double *const usual[] = {ours.translation, ours.rotation, ours.scale};
     const double start = 0;
+    carry_over(work, theirs, property, values[property], 1);
+    const mwi_samples one = {
+        property, &start, values[property], 1, property == MW_ROTATION ? 4 : 3, usual[property]};
+    return mwi_keys_bake(work->job, &one, curve);
+}
+
+/* A clip has no channel for a property that keeps its file's stored value, and our stored value may
+ * differ. */
+static void hold_at_their_rest(const transfer *work, mw_clip *clip, mw_index theirs) {
     for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
-        if ((work->driven[theirs] >> property & 1) != 0) {
-            continue;
-        }
         mw_curve curve;
-        carry_over(work, theirs, property, values[property], 1);
-        const mwi_samples one = {
-            property,       &start, values[property], 1, property == MW_ROTATION ? 4 : 3,
-            usual[property]};
-        if (!mwi_keys_bake(work->job, &one, &curve) ||
-            !add_curve(work, clip, theirs, property, &curve)) {
-            return false;
+        if ((work->driven[theirs] >> property & 1) == 0 && mwi_ok(work->job) &&
+            bake_rest(work, theirs, property, &curve)) {
+            add_curve(work, clip, theirs, property, &curve);
         }
     }
-    return true;
+}
+
+static bool rest_differs(const transfer *work, mw_index theirs) {
+    bool differs = false;
+    for (mw_property property = MW_TRANSLATION; property <= MW_SCALE && !differs; property++) {
+        mw_curve curve;
+        if (mwi_ok(work->job) && bake_rest(work, theirs, property, &curve)) {
+            differs = curve.times != NULL;
+            mwi_array_release(curve.times);
+            mwi_array_release(curve.values);
+        }
+    }
+    return differs;
+}
+
+/* A joint's frame depends on whether a clip drives its parent, so both cases are tried. */
+static bool joint_may_differ(const transfer *work, mw_index theirs) {
+    const mw_index parent = work->other->nodes.items[theirs].parent;
+    bool differs = rest_differs(work, theirs);
+    if (!differs && parent != MW_NONE) {
+        work->driven[parent] = PARTNER_DRIVEN;
+        differs = rest_differs(work, theirs);
+        work->driven[parent] = 0;
+    }
+    return differs;
+}
+
+/* Finds once what all clips need, so that none has to visit every node or every other clip. */
+static void prepare(transfer *work) {
+    memset(work->inner_parts, 0xff, work->other->nodes.count * sizeof *work->inner_parts);
+    for (mw_index i = 0; i < work->other->nodes.count; i++) {
+        if (work->matches[i] == MW_NONE) {
+            continue;
+        }
+        const mw_index outer = mwi_node_outer_part(work->other, i);
+        if (outer != MW_NONE) {
+            work->inner_parts[outer] = i;
+        }
+        if (work->is_joint[work->matches[i]] && joint_may_differ(work, i)) {
+            work->held[work->differing_count++] = mwi_keyed(i, 0);
+        }
+    }
+    for (mw_index i = 0; i < work->scene->clips.count && mwi_ok(work->job); i++) {
+        mwi_names_add(work->job, &work->clip_names, work->scene->clips.items[i].name, i);
+    }
+}
+
+static void make_unique(transfer *work, mwi_text *name) {
+    const size_t length = name->bytes.count;
+    const uint64_t hash = mwi_name_hash(mwi_text_string(name));
+    const mw_index last = mwi_map_get(&work->last_numbers, hash);
+    for (mw_index number = last != MW_NONE ? last : 2;
+         mwi_ok(work->job) && mwi_names_match(&work->clip_names, mwi_text_string(name)) != MW_NONE;
+         number++) {
+        name->bytes.count = length;
+        mwi_text_format(name, " %u", (unsigned)number);
+        mwi_map_set(work->job, &work->last_numbers, hash, number);
+    }
 }
 
 /* A file's only clip takes the file's name if its own is an exporter's default. */
-static const char *choose_name(const transfer *work, const char *own) {
+static const char *choose_name(transfer *work, const char *own) {
     const char *file = mwi_path_name(mwi_name_or_empty(work->other->source_name));
     const bool generic = mwi_clip_name_is_generic(own);
     const bool use_file = generic && file[0] != '\0' && work->other->clips.count == 1;
     mwi_text name = mwi_text_begin(work->job);
     own = use_file ? file : mwi_name_or_empty(own);
     mwi_text_add(&name, own, use_file ? mwi_path_stem_length(own) : strlen(own));
-    const size_t length = name.bytes.count;
-    for (size_t number = 2; mwi_ok(work->job) &&
-                            mw_scene_find(work->scene, MW_CLIPS, mwi_text_string(&name)) != MW_NONE;
-         number++) {
-        name.bytes.count = length;
-        mwi_text_format(&name, " %zu", number);
-    }
+    make_unique(work, &name);
     const char *kept = mwi_arena_string(work->job, work->scene->arena, mwi_text_string(&name));
     mwi_text_free(&name);
     return kept;
 }
 
-static void mark_driven(const transfer *work, const mw_clip *source) {
-    memset(work->driven, 0, work->other->nodes.count);
+static void mark(transfer *work, mw_index theirs, unsigned bits) {
+    if (work->driven[theirs] == 0) {
+        work->held[work->held_count++] = mwi_keyed(theirs, 0);
+    }
+    work->driven[theirs] |= (uint8_t)bits;
+}
+
+static void mark_driven(transfer *work, const mw_clip *source) {
+    work->held_count = work->differing_count;
     for (size_t i = 0; i < source->channel_count; i++) {
         const mwi_node_target target = mwi_channel_target(work->other, &source->channels[i]);
         if (target.node != MW_NONE && target.property <= MW_SCALE) {
-            work->driven[target.node] |= (uint8_t)(1U << target.property);
+            mark(work, target.node, 1U << target.property);
         }
     }
-    for (mw_index i = 0; i < work->other->nodes.count; i++) {
-        const mw_index outer = mwi_node_outer_part(work->other, i);
-        if (outer != MW_NONE && (work->driven[i] != 0 || work->driven[outer] != 0)) {
-            work->driven[i] |= PARTNER_DRIVEN;
-            work->driven[outer] |= PARTNER_DRIVEN;
+    for (size_t i = work->differing_count; i < work->held_count; i++) {
+        const mw_index node = mwi_key_of(work->held[i]);
+        const mw_index partners[] = {mwi_node_outer_part(work->other, node),
+                                     work->inner_parts[node]};
+        for (size_t k = 0; k < MWI_COUNT(partners); k++) {
+            if (partners[k] != MW_NONE) {
+                mark(work, partners[k], PARTNER_DRIVEN);
+            }
         }
     }
+}
+
+/* The channels are added in the order of the nodes. A node may be listed twice. */
+static void hold_the_rest(const transfer *work, mw_clip *clip) {
+    const size_t count = work->held_count;
+    uint64_t *sorted = mwi_alloc(work->job, count, 2 * sizeof *sorted);
+    if (sorted == NULL) {
+        return;
+    }
+    memcpy(sorted, work->held, count * sizeof *sorted);
+    mwi_sort_keyed(sorted, sorted + count, count);
+    for (size_t i = 0; i < count; i++) {
+        const mw_index node = mwi_key_of(sorted[i]);
+        if (work->matches[node] != MW_NONE && (i == 0 || sorted[i] != sorted[i - 1])) {
+            hold_at_their_rest(work, clip, node);
+        }
+    }
+    mwi_free(work->job->ctx, sorted);
 }
 
 static void fill_clip(transfer *work, mw_clip *clip, const mw_clip *source) {
@@ -216,12 +307,11 @@ static void fill_clip(transfer *work, mw_clip *clip, const mw_clip *source) {
                 mwi_name_or_empty(source->name));
         }
     }
-    for (mw_index i = 0; clip->channel_count > 0 && i < work->other->nodes.count; i++) {
-        const mw_index ours = work->matches[i];
-        if (ours != MW_NONE && (work->is_joint[ours] || work->driven[i] != 0) &&
-            mwi_ok(work->job)) {
-            hold_at_their_rest(work, clip, i);
-        }
+    if (clip->channel_count > 0) {
+        hold_the_rest(work, clip);
+    }
+    for (size_t i = work->differing_count; i < work->held_count; i++) {
+        work->driven[mwi_key_of(work->held[i])] = 0;
     }
 }
 
@@ -241,7 +331,9 @@ static bool add_clip(transfer *work, const mw_clip *source) {
                  mwi_name_or_empty(source->name));
         return mwi_ok(work->job);
     }
-    return mwi_ok(work->job) && mwi_clip_set_length(work->job, scene, clip, source->duration);
+    return mwi_ok(work->job) &&
+           mwi_names_add(work->job, &work->clip_names, name, (mw_index)scene->clips.count - 1) &&
+           mwi_clip_set_length(work->job, scene, clip, source->duration);
 }
 
 static void add_all(transfer *work) {
@@ -291,13 +383,20 @@ static void transfer_clips(mwi_job *job, mw_scene *scene, const mw_scene *other,
                      .their_pose = create_unplaced_pose(job, other),
                      .matches = matching->matches,
                      .is_joint = matching->is_joint,
-                     .driven = mwi_alloc(job, other->nodes.count, 1),
+                     .driven = mwi_alloc_zeroed(job, other->nodes.count, 1),
+                     .inner_parts = mwi_alloc(job, other->nodes.count, sizeof(mw_index)),
+                     .held = mwi_alloc(job, other->nodes.count, 2 * sizeof(uint64_t)),
                      .reported = mwi_alloc_zeroed(job, other->nodes.count, sizeof(bool)),
                      .unmatched = mwi_text_begin(job)};
     if (mwi_ok(job)) {
+        prepare(&work);
         add_all(&work);
     }
     mwi_free(job->ctx, work.driven);
+    mwi_free(job->ctx, work.inner_parts);
+    mwi_free(job->ctx, work.held);
+    mwi_names_free(job->ctx, &work.clip_names);
+    mwi_map_free(job->ctx, &work.last_numbers);
     mwi_free(job->ctx, work.reported);
     mwi_text_free(&work.unmatched);
     mw_pose_free(work.our_pose);
