@@ -11,6 +11,10 @@
  * chosen twice. */
 #define SLACK 1.5F
 
+enum {
+    HIGH_VALENCE = 256 /* faces at an edge's two ends */
+};
+
 /* A face at either end of the edge. */
 typedef struct mwi_ring_face {
     uint32_t corner;
@@ -226,6 +230,12 @@ static mwi_outcome try_places(mwi_collapser *c, const mwi_edge *edge, const ring
     return MWI_REFUSED;
 }
 
+/* The edge waits until the others cost more, or one of its points changes. */
+static mwi_outcome postpone(const mwi_collapser *c, uint32_t corner) {
+    c->s->costs[corner] = mwi_cost_narrow((double)fmaxf(4 * c->s->costs[corner], c->limit));
+    return MWI_REFUSED;
+}
+
 static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces,
                             size_t *triangles) {
     const mwi_simplifier *s = c->s;
@@ -255,12 +265,7 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
         *triangles = faces->edge_faces;
         outcome = try_places(c, &edge, faces, &joined, places, count);
     }
-
-    /* The edge is deferred until the others cost more, or one of its points changes. */
-    if (outcome == MWI_REFUSED) {
-        s->costs[corner] = mwi_cost_narrow((double)fmaxf(4 * s->costs[corner], c->limit));
-    }
-    return outcome;
+    return outcome == MWI_REFUSED ? postpone(c, corner) : outcome;
 }
 
 static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
@@ -273,6 +278,12 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
         return MWI_STALE;
     }
     const size_t most = mwi_fan_size(&s->fans, ends[0]) + mwi_fan_size(&s->fans, ends[1]);
+    if (most > HIGH_VALENCE) {
+        if (most > c->hub_budget) {
+            return *triangles == 0 ? MWI_FOREIGN : postpone(c, corner);
+        }
+        c->hub_budget -= most;
+    }
     if (most > c->around.capacity && !MWI_RESERVE(c->job, &c->around, most)) {
         return MWI_STALE;
     }

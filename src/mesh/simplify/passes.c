@@ -16,6 +16,14 @@ enum {
 #define SHARE_OF_EDGES 0.4
 #define EARLY_SHARE 1.0
 
+/* A *hub* is a point of high valence, as where thousands of pieces meet. Testing one of its edges
+ * visits all of its faces, and it takes only one collapse in a pass. Bounding both the visits in a
+ * pass and the number of such passes keeps the time linear. */
+enum {
+    HUB_VISITS = 12, /* for each triangle */
+    HUB_PASSES = 48
+};
+
 typedef MWI_LIST(uint64_t) candidates;
 
 /* A range of points, and the edges that start at them. */
@@ -251,8 +259,12 @@ static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
  * component. */
 static void run_rest(pass *now, const candidates *edges, size_t excess) {
     mwi_simplifier *s = now->s;
-    mwi_collapser c = {
-        .job = s->job, .s = s, .end_point = (uint32_t)s->point_count, .limit = now->limit};
+    const size_t hub_budget = s->hub_passes < HUB_PASSES ? HUB_VISITS * s->triangle_count : 0;
+    mwi_collapser c = {.job = s->job,
+                       .s = s,
+                       .end_point = (uint32_t)s->point_count,
+                       .limit = now->limit,
+                       .hub_budget = hub_budget};
     for (size_t i = 0; i < edges->count && excess > 0; i++) {
         mwi_patch *patch = patch_of(s, (uint32_t)edges->items[i]);
         size_t triangles = patch->triangle_count;
@@ -262,6 +274,7 @@ static void run_rest(pass *now, const candidates *edges, size_t excess) {
             now->collapsed++;
         }
     }
+    s->hub_passes += c.hub_budget < hub_budget;
     now->deferred = c.deferred;
     s->worst_error = fmax(s->worst_error, c.worst_error);
     mwi_free(s->job->ctx, c.around.items);

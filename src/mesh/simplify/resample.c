@@ -32,7 +32,8 @@ typedef struct mwi_finishing {
     const mwi_patch *patch;
     uint32_t *numbers; /* the survivors before each vertex of the surface, and their total */
     mwi_survivor *survivors;
-    bool moves; /* it has a skin or morphs */
+    size_t slots; /* the most influences that any of its meshes has */
+    bool moves;   /* it has a skin or morphs */
 } mwi_finishing;
 
 enum {
@@ -238,15 +239,11 @@ static size_t blend_influences(const void *data, size_t vertex, mwi_influence *o
     return count;
 }
 
-static void blend_skin(mwi_job *job, const blending *b, mw_mesh *mesh) {
-    size_t slots = 0;
-    for (size_t i = 0; mwi_influence_slots(mesh) > 0 && i < b->surface->mesh_count; i++) {
-        slots = mwi_max(slots, mwi_influence_slots(b->surface->meshes[i]));
-    }
+static void blend_skin(mwi_job *job, const blending *b, size_t slots, mw_mesh *mesh) {
     const mwi_influence_source source = {blend_influences, b, 4 * slots};
     const mwi_influence_rules rules = {mwi_influence_slots(mesh), UINT16_MAX + 1, MW_NONE};
     mwi_influence_changes changes = {0};
-    if (slots > 0 && mwi_ok(job)) {
+    if (mwi_influence_slots(mesh) > 0 && mwi_ok(job)) {
         mwi_influences_write(job, mesh, &source, &rules, &changes);
     }
 }
@@ -297,7 +294,7 @@ static mw_mesh *make_vertices(mwi_job *job, const mwi_finishing *work, size_t in
     for (b.target = 1; b.target <= mesh->targets.count; b.target++) {
         blend_streams(job, &b, &mesh->targets.items[b.target - 1]);
     }
-    blend_skin(job, &b, mesh);
+    blend_skin(job, &b, work->slots, mesh);
     if (mwi_ok(job)) {
         straighten_directions(mesh);
     }
@@ -350,6 +347,7 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index) {
     }
     mwi_finishing work = {.s = s, .patch = patch};
     for (size_t i = 0; i < surface->mesh_count; i++) {
+        work.slots = mwi_max(work.slots, mwi_influence_slots(surface->meshes[i]));
         work.moves |=
             surface->meshes[i]->targets.count + mwi_influence_slots(surface->meshes[i]) > 0;
     }

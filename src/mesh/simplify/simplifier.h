@@ -120,6 +120,7 @@ typedef struct mwi_simplifier {
     mwi_fans fans; /* the original's, and after the first pass `later_fans` */
     mwi_fans later_fans;
 
+    size_t hub_passes;  /* those that tried an edge at a point of high valence */
     double worst_error; /* squared, and in shares of `unit` */
 } mwi_simplifier;
 
@@ -171,6 +172,7 @@ typedef struct mwi_collapser {
     const mwi_simplifier *s;
     uint32_t first_point, end_point; /* it may touch no others */
     float limit;                     /* of the pass */
+    size_t hub_budget; /* the faces that it may still visit round points of high valence */
     MWI_LIST(struct mwi_ring_face) around;
     double worst_error;
     size_t deferred; /* edges whose exact cost exceeded their lower bound */
@@ -184,7 +186,7 @@ typedef enum mwi_outcome {
     MWI_COLLAPSED,
     MWI_STALE,   /* one of its points has collapsed already in this pass */
     MWI_REFUSED, /* it costs too much, flips a face or pinches the surface: its cost is raised */
-    MWI_FOREIGN, /* it reaches beyond the collapser's points */
+    MWI_FOREIGN, /* it reaches beyond the collapser's points, or a block's budget */
     MWI_WHOLE    /* it would remove a whole piece, and none may go */
 } mwi_outcome;
 
