@@ -39,25 +39,21 @@ void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count) {
         insertion_sort(items, count);
         return;
     }
-    uint64_t bits = 0;
+    uint64_t differing = 0;
     for (size_t i = 0; i < count; i++) {
-        bits |= items[i];
+        differing |= items[i] ^ items[0];
     }
-    for (int shift = 32; shift < 64 && bits >> shift != 0; shift += 2 * DIGIT_BITS) {
-        sort_by_digit(items, spare, count, shift);
-        sort_by_digit(spare, items, count, shift + DIGIT_BITS);
+    uint64_t *from = items;
+    for (int shift = 32; shift < 64; shift += DIGIT_BITS) {
+        if ((differing >> shift & (DIGITS - 1)) != 0) {
+            uint64_t *to = from == items ? spare : items;
+            sort_by_digit(from, to, count, shift);
+            from = to;
+        }
     }
-}
-
-static uint32_t spread_bits(uint32_t bits) {
-    bits = (bits | bits << 16) & 0x030000ff;
-    bits = (bits | bits << 8) & 0x0300f00f;
-    bits = (bits | bits << 4) & 0x030c30c3;
-    return (bits | bits << 2) & 0x09249249;
-}
-
-uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z) {
-    return spread_bits(x) | spread_bits(y) << 1 | spread_bits(z) << 2;
+    if (from != items) {
+        memcpy(items, from, count * sizeof *items);
+    }
 }
 
 static int compare_doubles(const void *a, const void *b) {

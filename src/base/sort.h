@@ -26,7 +26,16 @@ static inline uint32_t mwi_float_key(float value) {
 /* The sort is stable. `spare` is scratch space for `count` items. */
 void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count);
 
+static inline uint32_t mwi_spread_bits(uint32_t bits) {
+    bits = (bits | bits << 16) & 0x030000ff;
+    bits = (bits | bits << 8) & 0x0300f00f;
+    bits = (bits | bits << 4) & 0x030c30c3;
+    return (bits | bits << 2) & 0x09249249;
+}
+
 /* The Morton code (Z-order) of three coordinates below 1024: their bits, interleaved. */
-uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z);
+static inline uint32_t mwi_morton_key(uint32_t x, uint32_t y, uint32_t z) {
+    return mwi_spread_bits(x) | mwi_spread_bits(y) << 1 | mwi_spread_bits(z) << 2;
+}
 
 #endif

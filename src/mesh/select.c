@@ -10,9 +10,13 @@ typedef struct selection {
     char *out;
 } selection;
 
+/* The stores could alias `work`, so all that the loop needs is read before it. */
 static inline void copy_elements(const selection *work, size_t begin, size_t end, size_t size) {
+    const mw_view from = *work->from;
+    const uint32_t *elements = work->elements;
+    char *out = work->out;
     for (size_t i = begin; i < end; i++) {
-        memcpy(work->out + i * size, mwi_view_at(work->from, work->elements[i]), size);
+        memcpy(out + i * size, mwi_view_at(&from, elements[i]), size);
     }
 }
 
@@ -20,7 +24,9 @@ static inline void copy_elements(const selection *work, size_t begin, size_t end
 static void select_range(void *data, size_t begin, size_t end) {
     const selection *work = data;
     const size_t size = mwi_view_element_size(work->from);
-    if (size == 8) {
+    if (size == 4) {
+        copy_elements(work, begin, end, 4);
+    } else if (size == 8) {
         copy_elements(work, begin, end, 8);
     } else if (size == 12) {
         copy_elements(work, begin, end, 12);

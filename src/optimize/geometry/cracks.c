@@ -53,9 +53,20 @@ static void find_open_points(mwi_job *job, const mwi_surface *surface, const uin
     mwi_free(job->ctx, balances);
 }
 
+static bool has_triangles(const mwi_grid_group *group) {
+    bool found = false;
+    for (size_t i = 0; i < group->meshes.count; i++) {
+        found |= mw_mesh_triangle_count(group->meshes.items[i]) > 0;
+    }
+    return found;
+}
+
 static bool find_border(mwi_job *job, void *data, size_t index) {
     const closing *work = data;
     mwi_grid_group *group = &work->all->groups.items[index];
+    if (!has_triangles(group)) {
+        return true;
+    }
     points *border = &work->borders[index];
     mwi_surface surface;
     uint32_t *leaders = mwi_surface_create(job, group->meshes.items, group->meshes.count, &surface)

@@ -76,8 +76,9 @@ typedef struct mwi_connected_piece {
 } mwi_connected_piece;
 
 typedef struct mwi_connected_pieces {
-    mwi_surface surface;
-    uint32_t *piece_of; /* for each vertex */
+    MWI_LIST(mw_mesh *) meshes; /* the group's, with outlines in place of point clouds */
+    mwi_surface surface;        /* of those */
+    uint32_t *piece_of;         /* for each vertex */
     mwi_connected_piece *items;
     size_t count;
     mwi_limit limit;   /* that keeps each piece's outline */

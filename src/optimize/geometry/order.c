@@ -1,16 +1,13 @@
-/* Vertex cache optimisation, through meshoptimizer, and the spatial order of vertices. */
+/* Vertex cache optimisation, through meshoptimizer. */
 #include "optimize/geometry/grid_groups.h"
 
 #include "base/map.h"
-#include "base/sort.h"
 #include "base/threads.h"
-#include "math/bounds.h"
 #include "optimize/geometry/vertex_cache.h"
 
 enum {
     /* A large mesh is ordered in patches of so many vertices, which fit a processor's cache. */
     PATCH_VERTICES = 1 << 16,
-    CELLS = 1024,
 
     /* From about this many triangles, spirals compress better than meshoptimizer's strips. */
     SPIRAL_TRIANGLES = 1 << 13,
@@ -18,48 +15,6 @@ enum {
     /* Ordering takes the square of the triangles at one vertex, so larger fans stay as they are. */
     HUB_VALENCE = 2048
 };
-
-typedef struct keying {
-    const mw_array *positions;
-    mwi_vec3 low;
-    double scale;
-    uint64_t *keyed;
-} keying;
-
-static void key_range(void *data, size_t begin, size_t end) {
-    const keying *work = data;
-    double values[3 * MWI_BLOCK];
-    for (size_t first = begin; first < end; first += MWI_BLOCK) {
-        const size_t count = mwi_min(MWI_BLOCK, end - first);
-        mwi_view_read(work->positions->ctx, &work->positions->view, first, count, values);
-        for (size_t i = 0; i < count; i++) {
-            const mwi_vec3 cell =
-                mwi_scale(mwi_sub(mwi_vec3_at(values, i), work->low), work->scale);
-            const uint32_t key =
-                mwi_morton_key((uint32_t)cell.x, (uint32_t)cell.y, (uint32_t)cell.z);
-            work->keyed[first + i] = mwi_keyed(key, (uint32_t)(first + i));
-        }
-    }
-}
-
-uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh) {
-    const size_t count = mesh->vertex_count;
-    const mw_bounds bounds = mw_mesh_bounds(mesh);
-    const mwi_vec3 size = mwi_bounds_size(&bounds);
-    const double scale = (CELLS - 1) / fmax(size.x, fmax(size.y, size.z));
-    keying work = {mwi_mesh_array(mesh, MW_POSITION, 0), mwi_vec3_load(bounds.low),
-                   isfinite(scale) ? scale : 0, mwi_alloc(job, count, 2 * sizeof(uint64_t))};
-    uint32_t *order = work.keyed != NULL ? mwi_alloc(job, count, sizeof *order) : NULL;
-    if (order != NULL) {
-        mwi_parallel_for(job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, key_range, &work);
-        mwi_sort_keyed(work.keyed, work.keyed + count, count);
-        for (size_t i = 0; i < count; i++) {
-            order[i] = (uint32_t)work.keyed[i];
-        }
-    }
-    mwi_free(job->ctx, work.keyed);
-    return order;
-}
 
 static bool order_for_cache(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
                             bool for_codec) {

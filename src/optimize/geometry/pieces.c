@@ -3,6 +3,7 @@
 
 #include "base/sets.h"
 #include "math/bounds.h"
+#include "optimize/geometry/cloud.h"
 
 #define PIECE_SHARE 0.01 /* of a piece's diagonal: how far its vertices may move */
 
@@ -122,7 +123,12 @@ bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *group, double
     *pieces = (mwi_connected_pieces){
         .limit = mwi_limit_none(), .gap = mwi_limit_none(), .moving_gap = HUGE_VAL};
     mwi_surface *surface = &pieces->surface;
-    uint32_t *leaders = mwi_surface_create(job, group->meshes.items, group->meshes.count, surface)
+    mw_mesh **meshes =
+        (mw_mesh **)mwi_list_extend(job, &pieces->meshes, group->meshes.count, sizeof(mw_mesh *));
+    for (size_t i = 0; meshes != NULL && i < group->meshes.count; i++) {
+        meshes[i] = mwi_cloud_outline(job, group->meshes.items[i]);
+    }
+    uint32_t *leaders = mwi_ok(job) && mwi_surface_create(job, meshes, group->meshes.count, surface)
                             ? mwi_surface_weld(job, surface, 0)
                             : NULL;
     uint32_t *sets = leaders != NULL ? mwi_alloc(job, surface->vertex_count, sizeof *sets) : NULL;
@@ -143,6 +149,10 @@ bool mwi_connected_pieces_find(mwi_job *job, const mwi_grid_group *group, double
 
 void mwi_connected_pieces_free(const mw_context *ctx, mwi_connected_pieces *pieces) {
     mwi_surface_free(ctx, &pieces->surface);
+    for (size_t i = 0; i < pieces->meshes.count; i++) {
+        mw_mesh_release(pieces->meshes.items[i]);
+    }
+    mwi_free(ctx, (void *)pieces->meshes.items);
     mwi_free(ctx, pieces->piece_of);
     mwi_free(ctx, pieces->items);
 }

@@ -151,7 +151,8 @@ static void check_range(void *data, size_t begin, size_t end) {
 static mw_array *mend_values(mwi_job *job, const mwi_role_request *request, mend_kind kind) {
     const mw_view *view = &request->array->view;
     dry_run work = {request->array, &menders[kind], false};
-    if (kind != MEND_NOTHING) {
+    const bool fractions = view->normalized && (view->type == MW_U8 || view->type == MW_U16);
+    if (kind != MEND_NOTHING && !(kind == MEND_COLORS && fractions)) {
         mwi_parallel_for(job->ctx, view->count, (size_t)4 * MWI_VERTEX_GRAIN, check_range, &work);
     }
     mw_array *mended =
