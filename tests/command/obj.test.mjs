@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { faceNormal, worldTriangles } from './support/geometry.mjs';
 import { SPELLINGS, SURVEYED, atCorners, convertFiles, refusal } from './support/plain.mjs';
@@ -36,6 +37,20 @@ test('a decimal comma is read', () => assertWhole(WHOLE.replaceAll('.', ','), /d
 test('negative indices count back from the latest value', async () => {
   const later = 'v 9 9 9\nvt 9 9\nvn 1 0 0\n';
   await assertWhole(WHOLE.replace(/f 1.*/, 'f -3/-3/-1 -2/-2/-1 -1/-1/-1') + later);
+});
+
+test('short and long forms of numbers and corners mix within a line', async () => {
+  const corners = 'f 1/1/1 000000002/+2/1\t3/-1/00000001';
+  await assertWhole(`${WHOLE.replace(/f 1.*/, corners)}# more than a word follows\n`);
+  const spellings = [
+    '0.1 -0.000001 7.', '1234567.12345678 -1234567.123456789 0.3', '0.7 1.5e-3 -2.25',
+    '-.5 0.12345678 +0.9', '0.99999999999999  0.999999999999999999 3', '2.5 3.5 4.5 1.0',
+  ];
+  const text = spellings.map((words) => `v ${words}\n`).join('');
+  const folder = new Folder({ 'in.obj': `${text}f 1 2 3\nf 4 5 6\n` });
+  folder.run(['convert', 'in.obj', 'out.obj']);
+  const numbers = (obj) => obj.match(/^v .*/gm).map((v) => v.split(/ +/).slice(1, 4).map(Number));
+  assert.deepEqual(numbers(readFileSync(folder.path('out.obj'), 'utf8')), numbers(text));
 });
 
 test('lines are continued, but comments are not', async () => {

@@ -19,7 +19,6 @@ typedef struct object_builder {
     mwi_layer layers[3];
     const uint32_t *indices[MWI_OBJ_ARRAY_COUNT]; /* for each corner, into the file's arrays */
     size_t corner_count;
-    uint32_t *smoothing_groups; /* for each face */
     bool smooth;
     MWI_LIST(mw_index) materials; /* for each group of faces */
     void *blocks[MOST_BLOCKS];
@@ -113,37 +112,50 @@ static bool narrow_points(object_builder *b) {
     return true;
 }
 
-static uint32_t group_of(object_builder *b, mwi_map *groups, mw_index material) {
-    const mw_index known = mwi_map_get(groups, material);
-    mw_index *added = known == MW_NONE ? MWI_PUSH(b->job, &b->materials) : NULL;
-    if (added == NULL) {
-        return known;
+static void add_group(object_builder *b, mwi_map *groups, mw_index material) {
+    if (mwi_map_get(groups, material) == MW_NONE && MWI_ADD(b->job, &b->materials, material)) {
+        mwi_map_set(b->job, groups, material, (mw_index)b->materials.count - 1);
     }
-    *added = material;
-    mwi_map_set(b->job, groups, material, (mw_index)b->materials.count - 1);
-    return (uint32_t)b->materials.count - 1;
 }
 
-static bool describe_faces(object_builder *b) {
-    uint32_t *face_groups = scratch(b, b->object->face_count, sizeof *face_groups);
-    b->smoothing_groups = scratch(b, b->object->face_count, sizeof *b->smoothing_groups);
-    if (face_groups == NULL || b->smoothing_groups == NULL) {
-        return false;
-    }
+/* Most objects have one material, and need no list of each face's. */
+static bool group_faces(object_builder *b) {
     mwi_map groups = {0};
-    size_t face = 0;
     EACH_SPAN (span, b) {
-        const uint32_t group = group_of(b, &groups, span->material);
-        for (const size_t end = face + span->face_count; face < end; face++) {
-            face_groups[face] = group;
-            b->smoothing_groups[face] = span->smoothing_group;
-        }
+        add_group(b, &groups, span->material);
         b->smooth |= span->smoothing_group != 0;
     }
-    mwi_map_free(b->job->ctx, &groups);
-    b->polygons.face_groups = b->materials.count > 1 ? face_groups : NULL;
+    uint32_t *out = b->materials.count > 1 ? scratch(b, b->object->face_count, sizeof *out) : NULL;
+    b->polygons.face_groups = out;
     b->polygons.group_count = b->materials.count;
+    EACH_SPAN (span, b) {
+        const uint32_t group = mwi_map_get(&groups, span->material);
+        for (size_t i = 0; out != NULL && i < span->face_count; i++) {
+            *out++ = group;
+        }
+    }
+    mwi_map_free(b->job->ctx, &groups);
     return mwi_ok(b->job) && b->materials.items != NULL;
+}
+
+static const uint32_t *list_smoothing_groups(object_builder *b) {
+    uint32_t *groups = scratch(b, b->object->face_count, sizeof *groups);
+    uint32_t *out = groups;
+    EACH_SPAN (span, b) {
+        for (size_t i = 0; out != NULL && i < span->face_count; i++) {
+            *out++ = span->smoothing_group;
+        }
+    }
+    return groups;
+}
+
+static bool any_corner_has(const object_builder *b, mwi_obj_array array) {
+    for (size_t i = 0; b->indices[array] != NULL && i < b->corner_count; i++) {
+        if (b->indices[array][i] != MW_NONE) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static size_t corners_with(const object_builder *b, mwi_obj_array array) {
@@ -178,7 +190,10 @@ static bool add_normals(object_builder *b) {
     if (given == b->corner_count) {
         return true;
     }
-    const mwi_smoothing smoothing = {.face_groups = b->smoothing_groups};
+    const mwi_smoothing smoothing = {.face_groups = list_smoothing_groups(b)};
+    if (smoothing.face_groups == NULL) {
+        return false;
+    }
     double *normals = b->blocks[b->block_count++] =
         mwi_polygons_smooth_normals(b->job, &b->polygons, smoothing);
     for (size_t i = 0; normals != NULL && i < b->corner_count; i++) {
@@ -241,8 +256,8 @@ static bool build_object(mwi_job *job, void *data, size_t index) {
                                 .v_up = true};
     memcpy(b.indices, document->indices, sizeof b.indices);
     const bool gathered = im->objects.count == 1 || (gather_corners(&b) && narrow_points(&b));
-    if (gathered && check_points(&b) && describe_faces(&b) && add_normals(&b)) {
-        if (corners_with(&b, MWI_OBJ_UVS) > 0) {
+    if (gathered && check_points(&b) && group_faces(&b) && add_normals(&b)) {
+        if (any_corner_has(&b, MWI_OBJ_UVS)) {
             add_layer(&b, MW_UV, MWI_OBJ_UVS);
         }
         add_colors(&b);

@@ -257,10 +257,46 @@ static inline bool comment_follows(const char *number_end, const char *line_end)
     return *number_end == '#' && (number_end[-1] != '.' || word_ends(number_end + 1, line_end));
 }
 
-/* Returns how many of them the line has. Any beyond MOST_NUMBERS are not looked at. */
-static inline size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS]) {
-    mwi_word_reader *line = &r->line;
+/* The fast paths take the forms that most exporters write, and leave the rest of the line to the
+ * general code. They need no checks of the end, since a line feed and a word's bytes follow. */
+static inline bool allows_fast_path(const chunk_reader *r) {
+    return r->text_end - r->line.end > 8;
+}
+
+/* Reads up to `most` numbers such as -1.25, each after one space. With at most 15 digits both
+ * operands of the division are exact, so it rounds correctly. */
+static inline size_t read_short_decimals(chunk_reader *r, double *out, size_t most) {
+    static const double scales[2][16] = {
+        {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15},
+        {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8, -1e9, -1e10, -1e11, -1e12, -1e13,
+         -1e14, -1e15}};
+    const char *at = r->line.at;
     size_t count = 0;
+    for (; count < most && *at == ' '; count++) {
+        const bool negative = at[1] == '-';
+        const char *first = at + 1 + negative;
+        const char *point = first;
+        uint64_t digits = 0;
+        for (; mwi_is_digit(*point); point++) {
+            digits = digits * 10 + (uint64_t)(*point - '0');
+        }
+        if (*point != '.' || point == first) {
+            break;
+        }
+        const char *after = mwi_append_digits(point + 1, r->text_end, &digits);
+        if (!is_space(*after) || after - first > 16) {
+            break;
+        }
+        out[count] = (double)(int64_t)digits / scales[negative][after - point - 1];
+        at = after;
+    }
+    r->line.at = at;
+    return count;
+}
+
+/* Continues after `count` numbers, and returns how many the line has, up to MOST_NUMBERS. */
+static size_t read_numbers(chunk_reader *r, double numbers[MOST_NUMBERS], size_t count) {
+    mwi_word_reader *line = &r->line;
     for (; count < MOST_NUMBERS; count++) {
         const char *at = skip_space(line->at, line->end);
         if (at == line->end || *at == '#') {
@@ -294,10 +330,14 @@ static bool keep_color(chunk_reader *r, const double *color, size_t count) {
     return true;
 }
 
-static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
+/* `out` has the first `known` numbers already. */
+static bool finish_value(chunk_reader *r, mwi_obj_array array, double *out, size_t known) {
     mwi_word_reader *line = &r->line;
     double numbers[MOST_NUMBERS] = {0};
-    const size_t count = read_numbers(r, numbers);
+    for (size_t k = 0; k < known; k++) {
+        numbers[k] = out[k];
+    }
+    const size_t count = read_numbers(r, numbers, known);
     const size_t width = mwi_obj_width(array);
     if (!mwi_ok(line->job)) {
         return false;
@@ -316,11 +356,20 @@ static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
     if (array == MWI_OBJ_POINTS && count >= 6 && !keep_color(r, numbers + 3, count - 3)) {
         return false;
     }
-    double *out = r->document->values[array] + width * r->next.values[array]++;
     for (size_t k = 0; k < width; k++) {
         out[k] = numbers[k];
     }
     return true;
+}
+
+static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
+    const size_t width = mwi_obj_width(array);
+    double *out = r->document->values[array] + width * r->next.values[array];
+    const size_t known = allows_fast_path(r) ? read_short_decimals(r, out, width) : 0;
+    const bool ok = (known == width && skip_space(r->line.at, r->line.end) == r->line.end) ||
+                    finish_value(r, array, out, known);
+    r->next.values[array]++;
+    return ok;
 }
 
 /* An index counts from 1, or back from the latest value. MW_NONE if it is out of range. */
@@ -350,7 +399,7 @@ static void warn_of_index(mwi_word_reader line) {
 }
 
 /* A corner is p, p/uv, p//normal or p/uv/normal. */
-static inline bool read_corner(chunk_reader *r) {
+static bool read_corner(chunk_reader *r) {
     const char *end = r->line.end;
     uint32_t indices[MWI_OBJ_ARRAY_COUNT] = {MW_NONE, MW_NONE, MW_NONE};
     const char *at = read_index(r, r->line.at, MWI_OBJ_POINTS, indices);
@@ -388,10 +437,60 @@ static void repeat_corner(chunk_reader *r) {
     r->next.corners++;
 }
 
+/* An index of up to eight digits. One with no digits wraps round, and so is out of range. */
+static inline uint64_t read_short_index(const char **at) {
+    uint64_t number = 0;
+    *at = mwi_append_digits(*at, *at + 8, &number);
+    return number - 1;
+}
+
+/* Reads a face's corners while each follows one space and has short, valid indices from 1. */
+static inline size_t read_short_corners(chunk_reader *r) {
+    const mwi_obj_document *document = r->document;
+    const size_t *counts = document->value_counts;
+    const size_t first = r->next.corners;
+    size_t corner = first;
+    const char *done = r->line.at;
+    for (; *done == ' '; corner++) {
+        const char *at = done + 1;
+        const uint64_t point = read_short_index(&at);
+        uint64_t uv = MW_NONE;
+        uint64_t normal = MW_NONE;
+        bool valid = point < counts[MWI_OBJ_POINTS];
+        if (*at == '/' && *++at != '/') {
+            uv = read_short_index(&at);
+            valid &= uv < counts[MWI_OBJ_UVS];
+        }
+        if (*at == '/') {
+            at++;
+            normal = read_short_index(&at);
+            valid &= normal < counts[MWI_OBJ_NORMALS];
+        }
+        if (!valid || !is_space(*at)) {
+            break;
+        }
+        document->indices[MWI_OBJ_POINTS][corner] = (uint32_t)point;
+        if (document->indices[MWI_OBJ_UVS] != NULL) {
+            document->indices[MWI_OBJ_UVS][corner] = (uint32_t)uv;
+        }
+        if (document->indices[MWI_OBJ_NORMALS] != NULL) {
+            document->indices[MWI_OBJ_NORMALS][corner] = (uint32_t)normal;
+        }
+        done = at;
+    }
+    if (corner > first) {
+        document->face_starts[r->next.faces++] = (uint32_t)first;
+    }
+    r->next.corners = corner;
+    r->line.at = done;
+    return corner - first;
+}
+
 static inline bool read_faces(chunk_reader *r, line_kind kind) {
     mwi_word_reader *line = &r->line;
+    const size_t known = kind == FACE && allows_fast_path(r) ? read_short_corners(r) : 0;
     cut_comment(r->chunk, line);
-    for (size_t i = 0; (line->at = skip_space(line->at, line->end)) < line->end; i++) {
+    for (size_t i = known; (line->at = skip_space(line->at, line->end)) < line->end; i++) {
         const bool next_segment = kind == POLYLINE && i >= 2;
         if (i == 0 || kind == DOTS || next_segment) {
             r->document->face_starts[r->next.faces++] = (uint32_t)r->next.corners;
