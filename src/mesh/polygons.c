@@ -10,6 +10,7 @@
 enum {
     KINDS = 3, /* triangles, lines and points */
     FACES_IN_TASK = 1 << 14,
+    VERTICES_IN_BATCH = 128,
 
     /* A point with more distinct corners than this may get some twice, and costs no more time. */
     LONGEST_SEARCH = 64
@@ -35,6 +36,7 @@ typedef struct builder {
     const mwi_polygons *in;
     mwi_matrix for_normals;
     bool mirrored;
+    bool all_indexed; /* every layer has an index for each corner */
     size_t shard_count;
     uint32_t *latest;   /* for each point, the head of its chain in its shard's links */
     uint32_t *vertices; /* for each corner, its first equal; and then its vertex */
@@ -49,6 +51,14 @@ static inline size_t plan_of(const mwi_polygons *in, size_t face) {
     return KINDS * group + (size >= 3 ? 0 : 3 - size);
 }
 
+/* For normals and UVs, a loop would cost more than the comparisons. */
+static inline bool same_value(const double *a, const double *b, size_t components) {
+    if (components == 2 || components == 3) {
+        return a[0] == b[0] && a[1] == b[1] && a[components - 1] == b[components - 1];
+    }
+    return mwi_all_equal(a, b, components);
+}
+
 static inline bool same_corner(const mwi_polygons *in, const link *known, size_t face,
                                size_t corner) {
     for (size_t i = 0; i < in->layer_count; i++) {
@@ -56,7 +66,7 @@ static inline bool same_corner(const mwi_polygons *in, const link *known, size_t
         const double *ours = mwi_layer_value(layer, in, face, corner);
         const double *theirs = mwi_layer_value(layer, in, known->face, known->corner);
         if (ours != theirs &&
-            (ours == NULL || theirs == NULL || !mwi_all_equal(ours, theirs, layer->components))) {
+            (ours == NULL || theirs == NULL || !same_value(ours, theirs, layer->components))) {
             return false;
         }
     }
@@ -75,10 +85,37 @@ static inline float hash_corner(const mwi_polygons *in, size_t face, size_t corn
 
 typedef MWI_LIST(link) links;
 
+static bool has_only_corner_indices(const mwi_polygons *in) {
+    bool all = true;
+    for (size_t i = 0; i < in->layer_count; i++) {
+        const mwi_layer *layer = &in->layers[i];
+        all &= layer->scope == MWI_PER_CORNER && layer->indices != NULL &&
+               layer->index_count >= in->face_starts[in->face_count];
+    }
+    return all;
+}
+
+/* On a smooth surface most corners repeat the indices of the latest at their point, and so need no
+ * look at their values. */
+static inline bool same_indices(const mwi_polygons *in, const link *known, size_t face,
+                                size_t corner) {
+    for (size_t i = 0; i < in->layer_count; i++) {
+        if (in->layers[i].indices[corner] != in->layers[i].indices[known->corner]) {
+            return false;
+        }
+    }
+    return !isnan(known->hash) && plan_of(in, face) == plan_of(in, known->face);
+}
+
 static inline bool match_corner(mwi_job *job, const builder *work, links *known, uint32_t face,
                                 uint32_t corner) {
     uint32_t *head = &work->latest[work->in->corners[corner]];
     uint32_t at = *head;
+    if (work->all_indexed && at != MW_NONE &&
+        same_indices(work->in, &known->items[at], face, corner)) {
+        work->vertices[corner] = known->items[at].corner;
+        return true;
+    }
     const float hash = hash_corner(work->in, face, corner);
     for (int step = 0; at != MW_NONE && step < LONGEST_SEARCH; step++) {
         if (known->items[at].hash == hash &&
@@ -104,12 +141,13 @@ static bool match_shard(mwi_job *job, void *data, size_t shard) {
     const size_t first = in->point_count * shard / work->shard_count;
     const size_t count = in->point_count * (shard + 1) / work->shard_count - first;
     memset(work->latest + first, 0xff, count * sizeof *work->latest);
+    const uint32_t *corners = in->corners;
     links known = {0};
     bool sound = MWI_RESERVE(job, &known, count + count / 2);
     for (uint32_t face = 0; sound && face < in->face_count; face++) {
-        for (uint32_t corner = in->face_starts[face]; corner < in->face_starts[face + 1];
-             corner++) {
-            if (in->corners[corner] - first < count) {
+        const uint32_t end = in->face_starts[face + 1];
+        for (uint32_t corner = in->face_starts[face]; corner < end; corner++) {
+            if (corners[corner] - first < count) {
                 sound &= match_corner(job, work, &known, face, corner);
             }
         }
@@ -179,7 +217,7 @@ static bool make_submeshes(mwi_job *job, const builder *work, mwi_submeshes *sub
     return mwi_ok(job);
 }
 
-static mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_t face) {
+static inline mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_t face) {
     const mwi_polygons *in = work->in;
     if (mwi_dot(normal, normal) == 0) {
         const uint32_t start = in->face_starts[face];
@@ -189,45 +227,85 @@ static mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_t face)
     return mwi_unit_or(mwi_matrix_vector(&work->for_normals, normal), (mwi_vec3){0, 1, 0});
 }
 
-static inline void write_value(const builder *work, const mwi_layer *layer, size_t face,
-                               size_t corner, double *out) {
+/* Consecutive vertices of one submesh, by the corners that start them. They are written a stream
+ * at a time, so that the loops are short and their cache misses overlap. */
+typedef struct vertex_batch {
+    const submesh_plan *plan;
+    size_t first;
+    size_t count;
+    uint32_t faces[VERTICES_IN_BATCH];
+    uint32_t corners[VERTICES_IN_BATCH];
+} vertex_batch;
+
+static inline void find_values(const mwi_polygons *in, const mwi_layer *layer,
+                               const vertex_batch *batch, const double **values) {
     static const double white[4] = {1, 1, 1, 1};
     static const double zeros[4] = {0};
-    const double *value = mwi_layer_value(layer, work->in, face, corner);
-    if (value == NULL || !mwi_all_finite(value, layer->components)) {
-        value = layer->attribute == MW_COLOR ? white : zeros;
-    }
-    if (layer->attribute == MW_NORMAL) {
-        mwi_vec3_store(out, finish_normal(work, mwi_vec3_load(value), face));
-    } else if (layer->attribute == MW_UV) {
-        out[0] = value[0];
-        out[1] = work->in->v_up ? 1 - value[1] : value[1];
-    } else if (layer->attribute == MW_TANGENT) {
-        mwi_vec3_store(out, mwi_unit(mwi_matrix_vector(&work->in->matrix, mwi_vec3_load(value))));
-        out[3] = (value[3] < 0) != work->mirrored ? -1 : 1;
-    } else {
-        memcpy(out, value, layer->components * sizeof *out);
+    const double *missing = layer->attribute == MW_COLOR ? white : zeros;
+    for (size_t i = 0; i < batch->count; i++) {
+        const double *value = mwi_layer_value(layer, in, batch->faces[i], batch->corners[i]);
+        values[i] = value != NULL && mwi_all_finite(value, layer->components) ? value : missing;
     }
 }
 
-/* The vertices that a face starts are numbered upwards from its first. */
-static inline void write_vertices(const builder *work, const submesh_plan *plan, size_t face) {
+static void write_layer(const builder *work, const mwi_layer *layer, const vertex_batch *batch,
+                        double *restrict out) {
+    const double *values[VERTICES_IN_BATCH];
+    find_values(work->in, layer, batch, values);
+    for (size_t i = 0; i < batch->count; i++, out += layer->components) {
+        const double *value = values[i];
+        if (layer->attribute == MW_NORMAL) {
+            mwi_vec3_store(out, finish_normal(work, mwi_vec3_load(value), batch->faces[i]));
+        } else if (layer->attribute == MW_UV) {
+            out[0] = value[0];
+            out[1] = work->in->v_up ? 1 - value[1] : value[1];
+        } else if (layer->attribute == MW_TANGENT) {
+            const mwi_vec3 tangent = mwi_matrix_vector(&work->in->matrix, mwi_vec3_load(value));
+            mwi_vec3_store(out, mwi_unit(tangent));
+            out[3] = (value[3] < 0) != work->mirrored ? -1 : 1;
+        } else {
+            memcpy(out, value, layer->components * sizeof *out);
+        }
+    }
+}
+
+static void flush_vertices(const builder *work, vertex_batch *batch) {
+    if (batch->count == 0) {
+        return;
+    }
     const mwi_polygons *in = work->in;
-    const mwi_stream *streams = plan->submesh->mesh->streams.items + 1;
-    size_t vertex = work->firsts[face];
-    for (size_t corner = in->face_starts[face]; corner < in->face_starts[face + 1]; corner++) {
-        if (work->vertices[corner] != vertex) {
-            continue;
+    const mwi_submesh *submesh = batch->plan->submesh;
+    const mwi_matrix matrix = in->matrix;
+    double *positions = batch->plan->positions + 3 * batch->first;
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint32_t point = submesh->points[batch->first + i] = in->corners[batch->corners[i]];
+        mwi_vec3_store(positions + 3 * i,
+                       mwi_matrix_point(&matrix, mwi_vec3_at(in->points, point)));
+    }
+    for (size_t i = 0; i < in->layer_count; i++) {
+        double *values = mwi_array_data(submesh->mesh->streams.items[i + 1].array);
+        write_layer(work, &in->layers[i], batch, values + batch->first * in->layers[i].components);
+    }
+    batch->first += batch->count;
+    batch->count = 0;
+}
+
+/* The vertices that a face starts are numbered upwards from its first. */
+static inline void add_vertices(const builder *work, const submesh_plan *plan, size_t face,
+                                vertex_batch *batch) {
+    if (plan != batch->plan) {
+        flush_vertices(work, batch);
+        batch->plan = plan;
+        batch->first = work->firsts[face];
+    }
+    const uint32_t end = work->in->face_starts[face + 1];
+    for (uint32_t corner = work->in->face_starts[face]; corner < end; corner++) {
+        batch->faces[batch->count] = (uint32_t)face;
+        batch->corners[batch->count] = corner;
+        batch->count += work->vertices[corner] == batch->first + batch->count;
+        if (batch->count == VERTICES_IN_BATCH) {
+            flush_vertices(work, batch);
         }
-        plan->submesh->points[vertex] = in->corners[corner];
-        mwi_vec3_store(plan->positions + 3 * vertex,
-                       mwi_matrix_point(&in->matrix, mwi_vec3_at(in->points, in->corners[corner])));
-        for (size_t i = 0; i < in->layer_count; i++) {
-            double *values = mwi_array_data(streams[i].array);
-            write_value(work, &in->layers[i], face, corner,
-                        values + vertex * in->layers[i].components);
-        }
-        vertex++;
     }
 }
 
@@ -255,28 +333,18 @@ static inline bool write_indices(mwi_job *job, const builder *work, const submes
     return true;
 }
 
-/* Indexed values lie anywhere in their array, so they are prefetched some faces ahead. */
-static inline void fetch_ahead(const mwi_polygons *in, size_t face) {
-    for (size_t i = 0; face < in->face_count && i < in->layer_count; i++) {
-        for (size_t corner = in->face_starts[face];
-             in->layers[i].indices != NULL && corner < in->face_starts[face + 1]; corner++) {
-            __builtin_prefetch(mwi_layer_value(&in->layers[i], in, face, corner));
-        }
-    }
-}
-
 static bool write_faces(mwi_job *job, void *data, size_t task) {
     const builder *work = data;
-    const size_t lead = work->in->face_count > FACES_IN_TASK ? 16 : SIZE_MAX / 2;
     const size_t end = mwi_min((task + 1) * FACES_IN_TASK, work->in->face_count);
     mwi_triangulation_scratch scratch = {0};
+    vertex_batch batch = {0};
     bool sound = true;
     for (size_t face = task * FACES_IN_TASK; sound && face < end; face++) {
         const submesh_plan *plan = &work->plans[plan_of(work->in, face)];
-        fetch_ahead(work->in, face + lead);
-        write_vertices(work, plan, face);
+        add_vertices(work, plan, face, &batch);
         sound = write_indices(job, work, plan, face, &scratch);
     }
+    flush_vertices(work, &batch);
     mwi_free(job->ctx, scratch.items);
     return sound;
 }
@@ -300,6 +368,7 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
         .in = polygons,
         .for_normals = mwi_matrix_for_normals(&polygons->matrix),
         .mirrored = mwi_matrix_determinant(&polygons->matrix) < 0,
+        .all_indexed = has_only_corner_indices(polygons),
         .shard_count = mwi_min(mwi_min(job->ctx->opts.threads, tasks), 16),
         .latest = mwi_alloc(job, polygons->point_count, sizeof(uint32_t)),
         .vertices = mwi_alloc(job, polygons->face_starts[faces], sizeof(uint32_t)),

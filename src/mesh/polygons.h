@@ -59,8 +59,11 @@ void mwi_submeshes_free(const mw_context *ctx, mwi_submeshes *submeshes);
 /* The value of a layer at a corner of a face, or NULL when it has none. */
 static inline const double *mwi_layer_value(const mwi_layer *layer, const mwi_polygons *polygons,
                                             size_t face, size_t corner) {
-    const size_t items[] = {corner, polygons->corners[corner], face, 0};
-    size_t index = items[layer->scope];
+    size_t index = corner;
+    if (layer->scope != MWI_PER_CORNER) {
+        const size_t items[] = {corner, polygons->corners[corner], face, 0};
+        index = items[layer->scope];
+    }
     if (layer->indices != NULL) {
         index = index < layer->index_count ? layer->indices[index] : SIZE_MAX;
     }
