@@ -1,6 +1,13 @@
 #include "mesh/influences.h"
 
+#include "base/threads.h"
+
+#include <stdatomic.h>
 #include <string.h>
+
+enum {
+    VERTICES_IN_TASK = 4096
+};
 
 size_t mwi_influence_slots(const mw_mesh *mesh) {
     return (size_t)4 * mw_mesh_attribute_count(mesh, MW_JOINTS);
@@ -75,7 +82,7 @@ size_t mwi_influences_apply_rules(mwi_influence *list, size_t count,
     return count;
 }
 
-static bool put_empty_sets(mwi_job *job, mw_mesh *mesh, uint32_t set_count) {
+static bool put_new_sets(mwi_job *job, mw_mesh *mesh, uint32_t set_count) {
     for (uint32_t set = 0; set < set_count; set++) {
         for (mw_attribute attribute = MW_JOINTS; attribute <= MW_WEIGHTS; attribute++) {
             const mw_type type = attribute == MW_JOINTS ? MW_U16 : MW_F64;
@@ -83,7 +90,6 @@ static bool put_empty_sets(mwi_job *job, mw_mesh *mesh, uint32_t set_count) {
             if (!mwi_streams_put(job, &mesh->streams, attribute, set, array)) {
                 return false;
             }
-            memset(mwi_array_data(array), 0, mwi_array_bytes(array));
         }
     }
     return true;
@@ -94,15 +100,46 @@ static void store_vertex(const mw_mesh *mesh, size_t vertex, const mwi_influence
     for (size_t i = 0; i < mesh->streams.count; i++) {
         const mwi_stream *stream = &mesh->streams.items[i];
         const size_t first = (size_t)4 * stream->set;
-        for (size_t k = 0; k < 4 && first + k < count; k++) {
-            if (stream->attribute == MW_JOINTS) {
-                ((uint16_t *)mwi_array_data(stream->array))[4 * vertex + k] =
-                    (uint16_t)list[first + k].joint;
-            } else if (stream->attribute == MW_WEIGHTS) {
-                ((double *)mwi_array_data(stream->array))[4 * vertex + k] = list[first + k].weight;
+        if (stream->attribute == MW_JOINTS) {
+            uint16_t *joints = (uint16_t *)mwi_array_data(stream->array) + 4 * vertex;
+            for (size_t k = 0; k < 4; k++) {
+                joints[k] = (uint16_t)(first + k < count ? list[first + k].joint : 0);
+            }
+        } else if (stream->attribute == MW_WEIGHTS) {
+            double *weights = (double *)mwi_array_data(stream->array) + 4 * vertex;
+            for (size_t k = 0; k < 4; k++) {
+                weights[k] = first + k < count ? list[first + k].weight : 0;
             }
         }
     }
+}
+
+typedef struct influence_writer {
+    const mw_mesh *mesh;
+    const mwi_influence_source *source;
+    const mwi_influence_rules *rules;
+    atomic_size_t shortened;
+    atomic_size_t weightless;
+} influence_writer;
+
+static bool write_vertices(mwi_job *job, void *data, size_t task) {
+    influence_writer *work = data;
+    const mwi_influence_source *source = work->source;
+    mwi_influence *list = mwi_alloc(job, source->slots, sizeof *list);
+    if (list == NULL) {
+        return false;
+    }
+    mwi_influence_changes changes = {0};
+    const size_t end = mwi_min((task + 1) * VERTICES_IN_TASK, work->mesh->vertex_count);
+    for (size_t vertex = task * VERTICES_IN_TASK; vertex < end; vertex++) {
+        const size_t count = source->read(source->data, vertex, list);
+        store_vertex(work->mesh, vertex, list,
+                     mwi_influences_apply_rules(list, count, work->rules, &changes));
+    }
+    atomic_fetch_add_explicit(&work->shortened, changes.shortened, memory_order_relaxed);
+    atomic_fetch_add_explicit(&work->weightless, changes.weightless, memory_order_relaxed);
+    mwi_free(job->ctx, list);
+    return true;
 }
 
 static bool narrow_joints(mwi_job *job, mw_mesh *mesh) {
@@ -120,19 +157,18 @@ static bool narrow_joints(mwi_job *job, mw_mesh *mesh) {
 bool mwi_influences_write(mwi_job *job, mw_mesh *mesh, const mwi_influence_source *source,
                           const mwi_influence_rules *rules, mwi_influence_changes *changes) {
     const uint32_t set_count = (uint32_t)((mwi_min(source->slots, rules->most) + 3) / 4);
-    mwi_influence *list = mwi_alloc(job, source->slots, sizeof *list);
-    if (list != NULL && put_empty_sets(job, mesh, set_count)) {
-        mwi_mesh_remove(mesh, MW_JOINTS, set_count);
-        mwi_mesh_remove(mesh, MW_WEIGHTS, set_count);
-        for (size_t vertex = 0; vertex < mesh->vertex_count && set_count > 0; vertex++) {
-            const size_t count = source->read(source->data, vertex, list);
-            store_vertex(mesh, vertex, list,
-                         mwi_influences_apply_rules(list, count, rules, changes));
-        }
-        narrow_joints(job, mesh);
+    if (!put_new_sets(job, mesh, set_count)) {
+        return false;
     }
-    mwi_free(job->ctx, list);
-    return mwi_ok(job);
+    mwi_mesh_remove(mesh, MW_JOINTS, set_count);
+    mwi_mesh_remove(mesh, MW_WEIGHTS, set_count);
+    influence_writer work = {mesh, source, rules, 0, 0};
+    const size_t tasks = (mesh->vertex_count + VERTICES_IN_TASK - 1) / VERTICES_IN_TASK;
+    const bool written =
+        mwi_parallel_tasks(job, NULL, set_count > 0 ? tasks : 0, write_vertices, &work);
+    changes->shortened += work.shortened;
+    changes->weightless += work.weightless;
+    return written && narrow_joints(job, mesh);
 }
 
 static size_t read_from_mesh(const void *mesh, size_t vertex, mwi_influence *out) {

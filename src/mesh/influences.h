@@ -61,7 +61,8 @@ typedef struct mwi_influence_changes {
 size_t mwi_influences_apply_rules(mwi_influence *list, size_t count,
                                   const mwi_influence_rules *rules, mwi_influence_changes *changes);
 
-/* Gives each vertex's influences, as mwi_influences_read does, with at most `slots` of them. */
+/* Gives each vertex's influences, as mwi_influences_read does, with at most `slots` of them.
+ * Several threads call it at once. */
 typedef struct mwi_influence_source {
     size_t (*read)(const void *data, size_t vertex, mwi_influence *out);
     const void *data;

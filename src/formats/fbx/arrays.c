@@ -247,18 +247,20 @@ static bool read_array(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *ar
 
 typedef struct reading {
     const mwi_fbx_tree *tree;
+    mwi_fbx_array *arrays;
     mwi_fbx_array *order[MOST_SORTED]; /* the largest first, so that no thread starts one last */
 } reading;
 
 static bool read_task(mwi_job *job, void *data, size_t index) {
     const reading *work = data;
-    return read_array(job, work->tree, work->order[index]);
+    return read_array(job, work->tree,
+                      index < MOST_SORTED ? work->order[index] : &work->arrays[index]);
 }
 
 static bool read_on_threads(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *arrays,
                             size_t count) {
-    reading work = {.tree = tree};
-    for (size_t i = 0; i < count; i++) {
+    reading work = {.tree = tree, .arrays = arrays};
+    for (size_t i = 0; i < mwi_min(count, MOST_SORTED); i++) {
         size_t at = i;
         for (; at > 0 && mwi_fbx_stored_size(work.order[at - 1]->record) <
                              mwi_fbx_stored_size(arrays[i].record);
@@ -276,10 +278,12 @@ bool mwi_fbx_read_arrays(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *
     for (size_t i = 0; i < count; i++) {
         total += mwi_fbx_stored_size(arrays[i].record);
     }
-    const size_t shared = total >= PARALLEL_THRESHOLD ? mwi_min(count, MOST_SORTED) : 0;
-    bool ok = read_on_threads(job, tree, arrays, shared);
-    for (size_t i = shared; ok && i < count; i++) {
-        ok = read_array(job, tree, &arrays[i]);
+    if (total >= PARALLEL_THRESHOLD) {
+        return read_on_threads(job, tree, arrays, count);
+    }
+    bool ok = mwi_ok(job);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = arrays[i].record == NULL || read_array(job, tree, &arrays[i]);
     }
     return ok;
 }
