@@ -135,17 +135,37 @@ double cli_memory_limit(void) {
     return fmin(machine > 0 ? machine : HUGE_VAL, fmin(cgroup_limit(), cli_address_limit()));
 }
 
+#ifdef __GLIBC__
+/* glibc grows a thread's heap a page at a time, with a system call that stops the other threads,
+ * unless the padding covers all 64 MB of it. Only the pages that are touched take memory. */
+static void reserve_heaps(void) {
+    const size_t padding = 64 << 20;
+    const size_t huge_page = 2 << 20;
+    mallopt(M_TOP_PAD, (int)padding);
+
+    /* Grow the main heap now, to ask for huge pages in it. Its start keeps small ones, so that a
+     * small model pays for none. */
+    char *start = sbrk(0);
+    void *volatile block = malloc(huge_page);
+    free(block);
+    char *end = sbrk(0);
+    if (end > start + huge_page) {
+        mwi_os_prefer_huge_pages(start + huge_page, (size_t)(end - start) - huge_page);
+    }
+}
+#endif
+
 void cli_tune_allocator(void) {
 #ifdef __GLIBC__
-    /* glibc grows a thread's heap a page at a time, with a system call that stops the other
-     * threads. That is a tenth of the time for a scene of many small meshes. */
-    mallopt(M_TOP_PAD, 4 << 20);
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    /* Blocks below this size are reused, which spares the kernel clearing fresh pages. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
-
-    /* Each thread may get an arena, which reserves 64 MB of addresses. Allow one a gigabyte. */
     if (isfinite(cli_address_limit())) {
+        /* Each thread may get an arena, which reserves 64 MB of addresses. Allow one a gigabyte. */
         mallopt(M_ARENA_MAX, (int)fmin(ceil(cli_address_limit() / 1e9), 256));
+        mallopt(M_TOP_PAD, 4 << 20);
+    } else {
+        reserve_heaps();
     }
 #endif
 }
