@@ -16,7 +16,9 @@ enum {
     MOST_TIMES = 2048,
     VERTEX_BUDGET = 40000000, /* posed in all the clips of one model, between those two limits */
     LARGE_MESH = 100000,
-    GRAIN = 8192
+    GRAIN = 8192,
+    MOST_TASKS = 64,
+    SMALL_SHARE = 64 /* a clip is local if it moves less than one node in so many */
 };
 
 /* Formats round a key's time differently, so a step is sampled a little after it. */
@@ -37,6 +39,8 @@ typedef struct clip_pair {
 typedef struct clip_work {
     const mwi_diff *diff;
     clip_pair *pairs;
+    size_t count;
+    size_t task_count;
     mw_pose_distance *distances;
 } clip_work;
 
@@ -113,13 +117,20 @@ static bool pose_both(mwi_job *job, const clip_pair *pair, mwi_world_mesh meshes
            mwi_world_mesh_pose(job, &meshes[1], pair->clips[1], pair->starts[1] + time);
 }
 
+static void free_trackers(const mw_context *ctx, tracker trackers[2]) {
+    for (size_t side = 0; side < 2; side++) {
+        mwi_free(ctx, trackers[side].nearest.items);
+        mwi_free(ctx, trackers[side].bounds.items);
+    }
+}
+
 static double find_worst_time(mwi_job *job, const mwi_diff *diff, const clip_pair *pair,
-                              mwi_world_mesh meshes[2]) {
+                              mwi_world_mesh meshes[2], bool whole) {
     tracker trackers[2] = {{.from = &meshes[0], .to = &meshes[1]},
                            {.from = &meshes[1], .to = &meshes[0]}};
     for (size_t side = 0; side < 2; side++) {
         const size_t count = mwi_world_vertex_count(&diff->stored[side]);
-        if (count > 0 && MWI_EXTEND(job, &trackers[side].nearest, count)) {
+        if (whole && count > 0 && MWI_EXTEND(job, &trackers[side].nearest, count)) {
             memcpy(trackers[side].nearest.items, diff->nearest[side], count * sizeof(uint32_t));
         }
     }
@@ -136,10 +147,7 @@ static double find_worst_time(mwi_job *job, const mwi_diff *diff, const clip_pai
         }
         worst = largest > before ? time : worst;
     }
-    for (size_t side = 0; side < 2; side++) {
-        mwi_free(job->ctx, trackers[side].nearest.items);
-        mwi_free(job->ctx, trackers[side].bounds.items);
-    }
+    free_trackers(job->ctx, trackers);
     return worst;
 }
 
@@ -195,17 +203,62 @@ static bool has_lone_pointer(const mwi_diff *diff, const clip_pair *pair, size_t
     return !found;
 }
 
-static bool compare_pair(mwi_job *job, void *data, size_t index) {
+static void measure_worst_pose(mwi_job *job, const mwi_diff *diff, const clip_pair *pair,
+                               mwi_world_mesh meshes[2], bool whole, mw_pose_distance *out) {
+    *out = (mw_pose_distance){.time = find_worst_time(job, diff, pair, meshes, whole)};
+    if (pose_both(job, pair, meshes, out->time + AFTER_KEY)) {
+        mwi_diff_measure(job, diff, meshes, out);
+    }
+}
+
+static bool agree_at_rest(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[2]) {
+    if (!mwi_world_mesh_pose(job, &meshes[0], NULL, 0) ||
+        !mwi_world_mesh_pose(job, &meshes[1], NULL, 0)) {
+        return false;
+    }
+    tracker trackers[2] = {{.from = &meshes[0], .to = &meshes[1]},
+                           {.from = &meshes[1], .to = &meshes[0]}};
+    double largest = 0;
+    track(job, &trackers[0], diff->tolerance, &largest);
+    track(job, &trackers[1], diff->tolerance, &largest);
+    free_trackers(job->ctx, trackers);
+    return meshes[0].parts.count == meshes[1].parts.count &&
+           largest <= diff->tolerance * diff->tolerance;
+}
+
+/* Where the stored poses agree, and both clips move the same few parts, the other parts still
+ * agree. Then the moved parts alone can show that the clips are alike, which keeps a scene with a
+ * clip for each object from taking quadratic time. */
+static bool moved_parts_agree(mwi_job *job, const mwi_diff *diff, const clip_pair *pair,
+                              mwi_world_mesh meshes[2], mw_pose_distance *out) {
+    bool local = !diff->result->view.stored.differs &&
+                 diff->stored[0].parts.count == diff->stored[1].parts.count;
+    for (size_t side = 0; side < 2; side++) {
+        const size_t moved = mwi_world_mesh_narrow(&meshes[side], pair->clips[side]);
+        local &= mwi_max(moved, 1) * SMALL_SHARE < diff->scenes[side]->nodes.count;
+    }
+    local = local && agree_at_rest(job, diff, meshes);
+    if (local) {
+        measure_worst_pose(job, diff, pair, meshes, false, out);
+    }
+    mwi_world_mesh_narrow(&meshes[0], NULL);
+    mwi_world_mesh_narrow(&meshes[1], NULL);
+    return local && !out->differs;
+}
+
+/* Consecutive clips share their meshes, since making those visits every node. */
+static bool compare_run(mwi_job *job, void *data, size_t task) {
     const clip_work *work = data;
     const mwi_diff *diff = work->diff;
-    clip_pair *pair = &work->pairs[index];
-    mw_pose_distance *out = &work->distances[index];
     mwi_world_mesh meshes[2] = {0};
-    if (mwi_world_mesh_create(job, diff->scenes[0], &meshes[0]) &&
-        mwi_world_mesh_create(job, diff->scenes[1], &meshes[1])) {
-        out->time = find_worst_time(job, diff, pair, meshes);
-        if (pose_both(job, pair, meshes, out->time + AFTER_KEY)) {
-            mwi_diff_measure(job, diff, meshes, out);
+    for (size_t side = 0; side < 2 && mwi_ok(job); side++) {
+        mwi_world_mesh_create(job, diff->scenes[side], &meshes[side]);
+    }
+    const size_t end = work->count * (task + 1) / work->task_count;
+    for (size_t i = work->count * task / work->task_count; i < end && mwi_ok(job); i++) {
+        clip_pair *pair = &work->pairs[i];
+        if (!moved_parts_agree(job, diff, pair, meshes, &work->distances[i]) && mwi_ok(job)) {
+            measure_worst_pose(job, diff, pair, meshes, true, &work->distances[i]);
         }
         pair->pointers_differ = has_lone_pointer(diff, pair, 0) || has_lone_pointer(diff, pair, 1);
     }
@@ -264,7 +317,7 @@ static void note_edits(mwi_diff *diff, const clip_pair *pair) {
 
 static void compare_pairs(mwi_diff *diff, clip_pair *pairs, size_t count) {
     clip_work work = {
-        diff, pairs,
+        diff, pairs, count, mwi_min(count, MOST_TASKS),
         mwi_arena_alloc(diff->job, diff->result->arena, count, sizeof *work.distances)};
     if (work.distances == NULL || !add_times(diff, pairs, count, 0) ||
         !add_times(diff, pairs, count, 1)) {
@@ -275,7 +328,8 @@ static void compare_pairs(mwi_diff *diff, clip_pair *pairs, size_t count) {
             mwi_sort_doubles(pairs[i].times.items, pairs[i].times.count);
         }
     }
-    mwi_parallel_by_size(diff->job, "comparing clips", count, is_large, compare_pair, &work);
+    mwi_parallel_by_size(diff->job, "comparing clips", work.task_count, is_large, compare_run,
+                         &work);
     for (size_t i = 0; i < count && mwi_ok(diff->job); i++) {
         work.distances[i].clip = mwi_diff_label(diff, 0, MW_CLIPS, pairs[i].indices[0]);
         note_edits(diff, &pairs[i]);

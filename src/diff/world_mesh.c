@@ -3,13 +3,31 @@
 #include "scene/pose_iterator.h"
 
 bool mwi_world_mesh_create(mwi_job *job, const mw_scene *scene, mwi_world_mesh *mesh) {
-    *mesh = (mwi_world_mesh){.scene = scene, .pose = mwi_pose_create(job, scene)};
-    if (mesh->pose == NULL) {
+    *mesh = (mwi_world_mesh){.scene = scene, .posed = &mesh->nodes};
+    mesh->is_listed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof(bool));
+    if (!mwi_clip_player_create(job, scene, &mesh->player) ||
+        !mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &mesh->nodes)) {
         return false;
     }
-    mesh->pose->follows_pointers = true;
-    return mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &mesh->nodes) &&
+    mesh->pose = mesh->player.pose;
+    for (size_t i = 0; i < mesh->nodes.count; i++) {
+        mesh->is_listed[mesh->nodes.items[i]] = true;
+    }
+    return MWI_RESERVE(job, &mesh->moved, mesh->nodes.count) &&
            mwi_check_instance_limit(job, scene, &mesh->nodes);
+}
+
+size_t mwi_world_mesh_narrow(mwi_world_mesh *mesh, const mw_clip *clip) {
+    mwi_clip_player_select(&mesh->player, clip);
+    mesh->moved.count = 0;
+    for (size_t i = 0; i < mesh->player.affected.count; i++) {
+        const mw_index node = mesh->player.affected.items[i];
+        if (mesh->is_listed[node]) {
+            mesh->moved.items[mesh->moved.count++] = node;
+        }
+    }
+    mesh->posed = clip != NULL ? &mesh->moved : &mesh->nodes;
+    return mesh->posed->count;
 }
 
 void mwi_world_mesh_free(const mw_context *ctx, mwi_world_mesh *mesh) {
@@ -19,7 +37,9 @@ void mwi_world_mesh_free(const mw_context *ctx, mwi_world_mesh *mesh) {
     mwi_free(ctx, mesh->corners.items);
     mwi_free(ctx, mesh->nodes.items);
     mwi_bvh_free(ctx, &mesh->bvh);
-    mw_pose_free(mesh->pose);
+    mwi_free(ctx, mesh->is_listed);
+    mwi_free(ctx, mesh->moved.items);
+    mwi_clip_player_free(ctx, &mesh->player);
 }
 
 /* The primitives are widened in place, from the last, by repeating their last corner. */
@@ -89,9 +109,10 @@ bool mwi_world_mesh_pose(mwi_job *job, mwi_world_mesh *mesh, const mw_clip *clip
     mesh->parts.count = mesh->positions.count = mesh->normals.count = mesh->corners.count = 0;
     mwi_bvh_free(job->ctx, &mesh->bvh);
     mesh->bvh = (mwi_bvh){0};
-    mwi_pose_set_clip(mesh->pose, clip, time);
+    mwi_clip_player_select(&mesh->player, clip);
+    mwi_clip_player_seek(&mesh->player, time);
     for (mwi_pose_iterator it =
-             mwi_pose_iterate(job, mesh->pose, mesh->nodes.items, mesh->nodes.count);
+             mwi_pose_iterate(job, mesh->pose, mesh->posed->items, mesh->posed->count);
          mwi_pose_next_visible(&it);) {
         const size_t first = mesh->parts.count;
         for (size_t i = 0; i < it.geometry->part_count && mwi_ok(job); i++) {

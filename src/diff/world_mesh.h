@@ -4,7 +4,7 @@
 #define MWI_DIFF_WORLD_MESH_H
 
 #include "mesh/bvh.h"
-#include "scene/pose.h"
+#include "scene/clip_player.h"
 
 /* One instance of one part. */
 typedef struct mwi_world_part {
@@ -23,8 +23,12 @@ typedef struct mwi_world_mesh {
     MWI_LIST(uint32_t) corners; /* anticlockwise from the front */
     mwi_bvh bvh;                /* empty until mwi_world_mesh_index */
 
-    mw_pose *pose;
-    mwi_indices nodes; /* of the default stage */
+    mwi_clip_player player;
+    const mw_pose *pose; /* the player's */
+    mwi_indices nodes;   /* of the default stage */
+    bool *is_listed;     /* for each node: whether it is one of those */
+    mwi_indices moved;
+    const mwi_indices *posed; /* one of the two lists */
 } mwi_world_mesh;
 
 /* It is empty until it is posed. Free it even on failure. */
@@ -33,6 +37,10 @@ void mwi_world_mesh_free(const mw_context *ctx, mwi_world_mesh *mesh);
 
 /* With no clip it takes the stored pose, which alone has normals. */
 bool mwi_world_mesh_pose(mwi_job *job, mwi_world_mesh *mesh, const mw_clip *clip, double time);
+
+/* From now on, poses have only the nodes that this clip moves, or with NULL all of them again.
+ * Returns how many nodes that is. */
+size_t mwi_world_mesh_narrow(mwi_world_mesh *mesh, const mw_clip *clip);
 
 /* Builds the BVH of this pose, unless that has been done. */
 bool mwi_world_mesh_index(mwi_job *job, mwi_world_mesh *mesh);

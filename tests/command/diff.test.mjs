@@ -172,6 +172,23 @@ test('clips are compared between the keys of either, and by name', () => {
     /^! clip jump changed duration/);
 });
 
+test('with a clip for each object, only the clips that differ are reported', () => {
+  const row = (nodeOf, heightOf) => edited(cube(), (gltf) => {
+    for (let i = 1; i < 100; i++) {
+      gltf.addRoot({ mesh: 0, translation: [3 * i, 0, 0] });
+    }
+    for (let i = 0; i < 100; i++) {
+      const node = nodeOf(i);
+      gltf.clip({ name: `rise${i}`, node, values: [3 * node, 0, 0, 3 * node, heightOf(i), 0] });
+    }
+  });
+  const changed = row((i) => (i === 70 ? 71 : i), (i) => ({ 20: 2.1, 40: 7 })[i] ?? 2);
+  const { clips } = diff(row((i) => i, () => 2), changed, false, '--tolerance', '0.2');
+  assert.deepEqual(clips.filter(({ differs }) => differs).map(({ name }) => name),
+    ['rise40', 'rise70']);
+  assertClose([19, 20, 21, 40].map((i) => clips[i].b_to_a.largest), [0, 0.1, 0, 5], 1e-3);
+});
+
 test('an animated colour is compared', () => {
   const glowing = (red) => edited(poster(), (gltf) => {
     gltf.use('KHR_animation_pointer');

@@ -87,6 +87,36 @@ test('the result gives the sizes, the choice and the errors', () => {
   assert.match(found.stdout, /^ {2}position +[\d.]+ mm +[\d.]+% of the diagonal/m);
 });
 
+for (const codec of Object.keys(EXTENSIONS)) {
+  test(`the summary's bounds under ${codec} hold the errors that --compare measures`, () => {
+    const { positions, indices } = sheet(30);
+    const gltf = mesh(positions, indices);
+    const turns = Array.from({ length: positions.length / 3 }, (_, i) => [i, Math.sin(7 * i)]);
+    gltf.attribute('NORMAL', 'VEC3', turns.flatMap(([angle, z]) => (
+      [Math.cos(angle) * (1 - z * z) ** 0.5, Math.sin(angle) * (1 - z * z) ** 0.5, z])));
+    const folder = new Folder({ 'in.glb': gltf });
+    const figures = (heading, output, ...options) => {
+      const { stdout } = folder.run(['optimize', 'in.glb', output, '--compress', codec, ...options]);
+      assert.match(stdout, heading);
+      return [/position .* ([\d.]+)% of/, /normal +([\d.]+) deg/].map((row) => +row.exec(stdout)[1]);
+    };
+    const bounds = figures(/^Error, at most/m, 'quick.glb');
+    const errors = figures(/^Largest error/m, 'measured.glb', '--compare');
+    errors.forEach((error, i) => assert.ok(error > 0 && error <= bounds[i], `${error}`));
+    assert.deepEqual(folder.read('quick.glb'), folder.read('measured.glb'));
+  });
+}
+
+test('the summary tells of UV sets that nothing reads, and --compare of their size', () => {
+  const gltf = cube();
+  gltf.attribute('TEXCOORD_0', 'VEC2', Array.from({ length: 48 }, (_, i) => i / 48));
+  const folder = new Folder({ 'in.glb': gltf, 'bare.glb': cube() });
+  const summary = (...words) => folder.run(['optimize', ...words]).stdout;
+  assert.match(summary('in.glb', 'out.glb'), /unused` removes them/);
+  assert.match(summary('in.glb', 'out.glb', '--compare'), /unused` would save \d+ B/);
+  assert.doesNotMatch(summary('bare.glb', 'out.glb'), /unused/);
+});
+
 test('--compare lists every codec, and --decoder-cached makes decoders free', () => {
   const { compression, downloads } =
     report(wavy(), '--compress quantize --compare --decoder-cached');
