@@ -7,6 +7,7 @@
 #include "info/info.h"
 #include "math/bounds.h"
 #include "optimize/choice.h"
+#include "optimize/error_bounds.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/scene.h"
 
@@ -271,49 +272,10 @@ static bool measure(optimizer *work) {
     return mwi_ok(work->job);
 }
 
-/* The angle by which rounding each axis to so many bits may turn a unit vector. */
-static double axis_rounding_angle(int bits) {
-    return asin(sqrt(3) / 2 / (ldexp(1, bits - 1) - 1));
-}
-
-/* On an octahedron of radius r the lattice is within √(2/3) of any point, and no point is nearer
- * the centre than r / √3. The meshopt decoder then rounds each axis again. Normals that were only
- * rounded by axis have 8 bits, or as shorts at least 9. */
-static double direction_error_bound(const mw_array *normals, mw_compression codec) {
-    if (normals->bits == 0) {
-        return axis_rounding_angle(normals->view.type == MW_I16 ? 9 : 8);
-    }
-    const double lattice = asin(sqrt(2) / (ldexp(1, (int)normals->bits - 1) - 1));
-    const int decoded_bits = normals->bits > 8 ? 16 : 8;
-    return lattice + (codec == MW_COMPRESS_DRACO ? 0 : axis_rounding_angle(decoded_bits));
-}
-
-static double normal_error_bound(const mw_scene *scene, mw_compression codec) {
-    double bound = 0;
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        const mw_geometry *geometry = &scene->geometries.items[i];
-        for (size_t k = 0; k < geometry->part_count; k++) {
-            const mw_array *normals = mwi_mesh_array(geometry->parts[k].mesh, MW_NORMAL, 0);
-            bound = fmax(bound, normals != NULL ? direction_error_bound(normals, codec) : 0);
-        }
-    }
-    return bound;
-}
-
-/* The steps keep within the tolerances, so those are bounds on the errors. */
-static bool bound_errors(optimizer *work) {
-    mw_optimize_report *report = &work->result->report;
-    if (report->compression != MW_COMPRESS_NONE) {
-        report->position_error = report->tolerance;
-        report->normal_error = normal_error_bound(work->choice.best.scene, report->compression);
-    }
-    report->motion_error = report->keys_before > 0 ? report->motion_tolerance : 0;
-    return true;
-}
-
 static bool complete_report(optimizer *work) {
     work->result->report.measured = work->measured;
-    return survey_unused_attributes(work) && (work->measured ? measure(work) : bound_errors(work));
+    mwi_bound_errors(work->choice.best.scene, &work->result->report);
+    return survey_unused_attributes(work) && (!work->measured || measure(work));
 }
 
 static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *memory,

@@ -131,6 +131,8 @@ test('--quiet prints nothing, and writes the same bytes', () => {
   folder.run(['optimize', 'in.glb', 'loud.glb']);
   assert.equal(folder.run(['optimize', 'in.glb', 'quiet.glb', '--quiet']).stdout, '');
   assert.deepEqual(folder.read('quiet.glb'), folder.read('loud.glb'));
+  report(folder, '');
+  assert.deepEqual(folder.read('out.glb'), folder.read('loud.glb'));
 });
 
 test('convert --compress removes nothing, and none is the plain conversion', () => {

@@ -41,23 +41,25 @@ static void say_downloads(mw_report *report, const mw_optimize_report *done) {
     }
 }
 
-static void say_distance(mw_report *report, const char *kind, double error, double allowed,
-                         double diagonal) {
-    mwi_report_say(report, "%-10s%10s  %s%% of the diagonal; %s allowed\n", kind,
+static void say_distance(mw_report *report, const mw_optimize_report *done, const char *kind,
+                         double error, double allowed) {
+    mwi_report_say(report, "%-10s%10s  %s%% of the diagonal", kind,
                    mw_quantity_of_metres(error).text,
-                   mwi_quantity_rounded(100 * error / diagonal, 2).text,
-                   mw_quantity_of_metres(allowed).text);
+                   mwi_quantity_rounded(100 * error / done->diagonal, 2).text);
+    if (done->measured) {
+        mwi_report_say(report, "; %s allowed", mw_quantity_of_metres(allowed).text);
+    }
+    mwi_report_say(report, "\n");
 }
 
 static void say_errors(mw_report *report, const mw_optimize_report *done) {
     mwi_report_say(report, "\n%s\n",
                    done->measured ? "Largest error" : "Error, at most (--compare measures it)");
-    say_distance(report, "  position", done->position_error, done->tolerance, done->diagonal);
+    say_distance(report, done, "  position", done->position_error, done->tolerance);
     mwi_report_say(report, "%-10s%6s deg\n", "  normal",
                    mwi_quantity_fixed(done->normal_error * 180 / M_PI, 2).text);
     if (done->keys_before > 0 || done->motion_error > 0) {
-        say_distance(report, "  motion", done->motion_error, done->motion_tolerance,
-                     done->diagonal);
+        say_distance(report, done, "  motion", done->motion_error, done->motion_tolerance);
     }
 }
 
