@@ -1,68 +1,17 @@
-/* Encoding with each codec, and comparing download sizes: the gzipped file plus its decoder. */
+/* Encoding with the codec that is named or estimated to be best. Several are encoded and gzipped
+ * only when their estimates are close, or for a report. */
 #include "optimize/choice.h"
-#include "base/threads.h"
 #include "formats/formats.h"
 #include "formats/gltf/gltf.h"
 #include "info/info.h"
+#include "optimize/download.h"
 #include "optimize/tidy/tidy.h"
 
 #include <meshwright/optimize.h>
 
-#if MWI_WITH_DEFLATE
-#include <libdeflate.h>
-#endif
-
 enum {
-    DRACO_DECODER_BYTES = 75000,
-    MESHOPT_DECODER_BYTES = 7700,
-    GBO_DECODER_BYTES = 700,
-    GZIP_LEVEL = 4, /* libdeflate's nearest to gzip's default */
-    GZIP_WRAPPER_BYTES = 18,
-    CHUNK_BYTES = 1 << 20 /* deflate looks back 32 KiB, so chunks this long lose next to nothing */
+    GBO_DECODER_BYTES = 700
 };
-
-typedef struct deflating {
-    const uint8_t *bytes;
-    size_t size;
-    atomic_uint_fast64_t total;
-} deflating;
-
-static bool deflate_chunk(mwi_job *job, void *data, size_t index) {
-    deflating *work = data;
-    size_t size = mwi_min(CHUNK_BYTES, work->size - index * CHUNK_BYTES);
-#if MWI_WITH_DEFLATE
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(GZIP_LEVEL);
-    if (deflater == NULL) {
-        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for deflating");
-    }
-    const size_t room = libdeflate_deflate_compress_bound(deflater, size);
-    void *out = mwi_alloc(job, room, 1);
-    if (out != NULL) {
-        size = libdeflate_deflate_compress(deflater, work->bytes + index * CHUNK_BYTES, size, out,
-                                           room);
-    }
-    mwi_free(job->ctx, out);
-    libdeflate_free_compressor(deflater);
-#endif
-    atomic_fetch_add(&work->total, size);
-    return mwi_ok(job);
-}
-
-/* The size of the bytes as a server would gzip them. A build without libdeflate gives `size`. */
-static uint64_t gzipped_size(mwi_job *job, const void *bytes, size_t size) {
-    deflating work = {bytes, size, GZIP_WRAPPER_BYTES};
-    mwi_parallel_tasks(job, "comparing", (size + CHUNK_BYTES - 1) / CHUNK_BYTES, deflate_chunk,
-                       &work);
-    return atomic_load(&work.total);
-}
-
-/* The gzipped size of the decoder that a page needs. */
-static uint64_t decoder_size(mw_compression compression) {
-    if (compression == MW_COMPRESS_DRACO) {
-        return DRACO_DECODER_BYTES;
-    }
-    return compression == MW_COMPRESS_MESHOPT ? MESHOPT_DECODER_BYTES : 0;
-}
 
 /* GBO is one still mesh, for a page to give one material. */
 static bool is_one_still_mesh(const mw_scene *scene, const mw_info *info) {
@@ -91,7 +40,7 @@ static bool download_as_gbo(mwi_job *job, const mw_scene *scene, const mw_info *
     mwi_job_abandon(job, &trial);
     if (written) {
         *download =
-            (mw_download){"gbo", gzipped_size(job, file.data, file.size), GBO_DECODER_BYTES};
+            (mw_download){"gbo", mwi_gzipped_size(job, file.data, file.size), GBO_DECODER_BYTES};
     }
     mw_bytes_free(job->ctx, &file);
     return written;
@@ -108,13 +57,18 @@ void mwi_attempt_free(mwi_job *job, mwi_attempt *tried) {
 static mwi_gltf_packing packing_for(const mwi_choice *choice, mw_compression codec, bool binary,
                                     mw_sizes *sizes) {
     return (mwi_gltf_packing){.compression = codec,
+                              .quick_draco = choice->shortlist.draco_effort == MWI_DRACO_QUICK,
                               .binary = binary,
                               .embed = binary || choice->opts->embed,
                               .prunes = !choice->opts->only_compress,
                               .sizes = sizes};
 }
 
-static mwi_attempt try_codec(const mwi_choice *choice, mw_compression codec, bool in_memory) {
+static mwi_attempt try_codec(mwi_choice *choice, mw_compression codec, bool in_memory) {
+    if (codec == MW_COMPRESS_DRACO && choice->shortlist.draco_effort == MWI_DRACO_UNDECIDED) {
+        choice->shortlist.draco_effort =
+            mwi_choose_draco_effort(choice->job, choice->scene, &choice->goal);
+    }
     mwi_attempt tried = {.rounding = mwi_job_trial(choice->job),
                          .writing = mwi_job_trial(choice->job),
                          .compression = codec,
@@ -147,30 +101,30 @@ static void price(mwi_choice *choice, mwi_attempt *tried) {
     const uint64_t rest = tried->glb.size - images;
     if (choice->gzipped_images == 0 && images > 0) {
         choice->gzipped_images =
-            gzipped_size(choice->job, (const char *)tried->glb.data + rest, images);
+            mwi_gzipped_size(choice->job, (const char *)tried->glb.data + rest, images);
     }
     const mw_download download = {mw_compression_name(tried->compression),
-                                  gzipped_size(choice->job, tried->glb.data, rest),
-                                  decoder_size(tried->compression)};
+                                  mwi_gzipped_size(choice->job, tried->glb.data, rest),
+                                  mwi_decoder_size(tried->compression)};
     tried->cost = add_download(choice, download);
 }
 
-/* With no report to give its figure in, a codec whose decoder alone costs more is not tried. */
-static bool is_worth_trying(const mwi_choice *choice, mw_compression codec) {
-    const bool hopeless = !choice->opts->decoder_cached && choice->best.scene != NULL &&
-                          decoder_size(codec) + choice->gzipped_images >= choice->best.cost;
-    if (codec == choice->opts->compression) {
-        return true;
-    }
-    return codec != MW_COMPRESS_NONE && mwi_compression_is_built(codec) &&
-           (choice->reported || !hopeless);
+/* An exact price may rule out a codec that the estimates could not. */
+static bool may_win(const mwi_choice *choice, mw_compression codec) {
+    const mwi_shortlist *list = &choice->shortlist;
+    return (list->codecs >> codec & 1) != 0 &&
+           (choice->best.compression == MW_COMPRESS_AUTO ||
+            list->least[codec] + (double)choice->gzipped_images < (double)choice->best.cost);
 }
 
+/* A report prices every codec, but does not change which is written. */
 static void compare_codecs(mwi_choice *choice) {
-    const mw_compression asked = choice->opts->compression;
     for (mw_compression codec = MW_COMPRESS_NONE; codec <= MW_COMPRESS_DRACO && mwi_ok(choice->job);
          codec++) {
-        if (!is_worth_trying(choice, codec)) {
+        const bool listed = may_win(choice, codec);
+        const bool shown =
+            choice->reported && codec != MW_COMPRESS_NONE && mwi_compression_is_built(codec);
+        if (!listed && !shown) {
             continue;
         }
         mwi_attempt tried = try_codec(choice, codec, true);
@@ -178,26 +132,36 @@ static void compare_codecs(mwi_choice *choice) {
             price(choice, &tried);
         }
         const bool first = choice->best.compression == MW_COMPRESS_AUTO;
-        if (asked == MW_COMPRESS_AUTO ? first || tried.cost < choice->best.cost : codec == asked) {
+        if (listed && (first || tried.cost < choice->best.cost)) {
             mwi_attempt_free(choice->job, &choice->best);
             choice->best = tried;
         } else {
             mwi_attempt_free(choice->job, &tried);
         }
     }
+    choice->download_count = choice->reported ? choice->download_count : 0;
 }
 
-static bool compares(const mwi_choice *choice) {
-    return choice->opts->compression == MW_COMPRESS_AUTO ||
-           (choice->opts->compare_codecs && choice->reported);
+static bool reports_downloads(const mwi_choice *choice) {
+    return choice->reported &&
+           (choice->opts->compression == MW_COMPRESS_AUTO || choice->opts->compare_codecs);
 }
 
 bool mwi_choice_make(mwi_choice *choice) {
+    const mw_optimize_opts *opts = choice->opts;
     mwi_attempt *best = &choice->best;
-    if (compares(choice)) {
+    choice->shortlist =
+        opts->compression == MW_COMPRESS_AUTO
+            ? mwi_shortlist_codecs(choice->job, choice->scene, &choice->goal, opts->decoder_cached)
+            : (mwi_shortlist){.codecs = 1U << opts->compression};
+    const unsigned codecs = choice->shortlist.codecs;
+    if (!mwi_ok(choice->job)) {
+        return false;
+    }
+    if (reports_downloads(choice) || __builtin_popcount(codecs) > 1) {
         compare_codecs(choice);
     } else {
-        *best = try_codec(choice, choice->opts->compression, choice->reported);
+        *best = try_codec(choice, (mw_compression)__builtin_ctz(codecs), choice->reported);
     }
     mwi_job_absorb(choice->job, &best->rounding);
     if (choice->opts->format == MW_FORMAT_GLB || !mwi_ok(&best->writing)) {
@@ -208,7 +172,7 @@ bool mwi_choice_make(mwi_choice *choice) {
 
 bool mwi_choice_price_gbo(mwi_choice *choice, const mw_scene *source, const mw_info *info) {
     mw_download gbo;
-    if (choice->reported && compares(choice) && download_as_gbo(choice->job, source, info, &gbo)) {
+    if (reports_downloads(choice) && download_as_gbo(choice->job, source, info, &gbo)) {
         add_download(choice, gbo);
     }
     return mwi_ok(choice->job);

@@ -1,9 +1,9 @@
-/* Choosing a codec. Each candidate writes a GLB in memory, and the smallest download wins. */
+/* Choosing a codec. The smallest download wins, by estimates or else by trials. */
 #ifndef MWI_OPTIMIZE_CHOICE_H
 #define MWI_OPTIMIZE_CHOICE_H
 
 #include "info/info.h"
-#include "optimize/steps.h"
+#include "optimize/estimate.h"
 
 enum {
     MWI_MOST_DOWNLOADS = MW_COMPRESS_DRACO + 1 /* every codec, and GBO */
@@ -30,6 +30,7 @@ typedef struct mwi_choice {
     mwi_geometry_goal goal; /* each attempt sets its `compression` */
     bool reported;
 
+    mwi_shortlist shortlist;
     mwi_attempt best;
     mw_download downloads[MWI_MOST_DOWNLOADS];
     size_t download_count;

@@ -49,6 +49,56 @@ for (const [what, gltf, expected, options] of [
   });
 }
 
+/** Many small scans, each with bumps of its own. */
+function scans(count, size) {
+  const gltf = scan(size);
+  const { positions, indices } = sheet(size);
+  for (let i = 1; i < count; i++) {
+    const bumpy = positions.map((x, k) => (x + 0.3 * Math.sin(k * k + i)) / size);
+    gltf.json.meshes.push({ primitives: [{
+      attributes: { POSITION: gltf.accessor('VEC3', bumpy, { min: [-1, -1, -1], max: [2, 2, 2] }) },
+      indices: gltf.accessor('SCALAR', Uint32Array.from(indices)),
+    }] });
+    gltf.json.scenes[0].nodes.push(gltf.json.nodes.push({ mesh: i, translation: [0, 0, i / 9] }) - 1);
+  }
+  return gltf;
+}
+
+/** The scan with its triangles in no order, so that no run of them is a piece of its surface. */
+function scattered(size) {
+  const gltf = scan(size);
+  const { indices } = sheet(size);
+  const count = indices.length / 3;
+  gltf.primitive.indices = gltf.accessor('SCALAR', Uint32Array.from(indices,
+    (_, i) => indices[3 * (Math.floor(i / 3) * 7919 % count) + i % 3]));
+  return gltf;
+}
+
+function cloud(size) {
+  const gltf = scan(size);
+  delete gltf.primitive.indices;
+  gltf.primitive.mode = 0;
+  return gltf;
+}
+
+for (const [what, make] of [
+  ['a scan near the size at which Draco starts to win', () => scan(260)],
+  ['a scan with scattered triangles', () => scattered(330)],
+  ['many small meshes', () => scans(150, 16)],
+  ['a point cloud', () => cloud(200)],
+]) {
+  test(`the estimates for ${what} choose within 2% of the best, report or not`, () => {
+    const folder = new Folder({ 'in.glb': make() });
+    folder.run(['optimize', 'in.glb', 'quick.glb']);
+    folder.run(['optimize', 'in.glb', 'priced.glb', '--report', 'report.json']);
+    assert.ok(folder.read('quick.glb').equals(folder.read('priced.glb')));
+    const { compression, downloads, position_error, tolerance } = folder.json('report.json');
+    const cost = (codec) => downloads.find(({ name }) => name === codec).total_bytes;
+    assert.ok(cost(compression) <= 1.02 * Math.min(...CODECS.map(cost)), JSON.stringify(downloads));
+    assert.ok(position_error <= tolerance);
+  });
+}
+
 test('GBO is priced only where it could hold the model', async () => {
   const priced = async (gltf) =>
     (await compress('optimize', gltf, 'auto')).report.downloads.some(({ name }) => name === 'gbo');

@@ -92,6 +92,7 @@ draco::Options level_options(const mwi_draco_attribute &attribute) {
 void configure(draco::ExpertEncoder &encoder, const mwi_draco_input &input) {
     encoder.SetSpeedOptions(input.speed, input.speed);
     encoder.SetEncodingMethod(draco::MESH_EDGEBREAKER_ENCODING);
+    encoder.options().SetGlobalBool("split_mesh_on_seams", input.splits_seams);
     encoder.SetTrackEncodedProperties(true);
     for (int id = 0; id < static_cast<int>(input.attribute_count); id++) {
         const mwi_draco_attribute &attribute = input.attributes[id];

@@ -32,6 +32,9 @@ typedef struct mwi_draco_input {
     const uint32_t *corners;
     size_t triangle_count;
     int speed; /* Draco's own scale, on which 0 tries hardest */
+
+    /* Store the vertices of a seam apart, which saves finding each attribute's connectivity. */
+    bool splits_seams;
 } mwi_draco_input;
 
 /* The counts are those that decoding gives. */

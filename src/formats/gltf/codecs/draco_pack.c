@@ -10,7 +10,9 @@
 enum {
     MOST_BITS = 24,
     MOST_BITS_AT_FULL_EFFORT = 18, /* its tables double with each bit */
-    MODEST_SPEED = 3
+    MODEST_SPEED = 3,
+    QUICK_SPEED = 4,
+    FEW_SEAMS = 50 /* at most one vertex in so many repeats a position */
 };
 
 typedef struct packer {
@@ -54,6 +56,14 @@ static void choose_quantization(mwi_draco_attribute *attribute, mw_array *array)
     attribute->range = (float)(step * (ldexp(1, bits) - 1));
 }
 
+static bool has_few_seams(const mwi_draco_attribute *positions) {
+    size_t repeats = 0;
+    for (size_t i = 0; i < positions->values.count; i++) {
+        repeats += positions->remap[i] != i;
+    }
+    return repeats <= positions->values.count / FEW_SEAMS;
+}
+
 /* Equal values whose morph displacements differ must not be welded, so displacements are compared
  * too. */
 static bool describe_attributes(packer *work) {
@@ -66,7 +76,11 @@ static bool describe_attributes(packer *work) {
                                            .values = stream->array->view,
                                            .remap = find_remap(work->job, mesh, test, stream)};
         choose_quantization(attribute, stream->array);
-        if (attribute->bits > MOST_BITS_AT_FULL_EFFORT) {
+        if (work->input.speed == QUICK_SPEED) {
+            work->input.splits_seams |= stream->attribute == MW_POSITION &&
+                                        attribute->remap != NULL && mesh->targets.count == 0 &&
+                                        has_few_seams(attribute);
+        } else if (attribute->bits > MOST_BITS_AT_FULL_EFFORT) {
             work->input.speed = MODEST_SPEED;
         }
     }
@@ -153,7 +167,7 @@ static void take_result(packer *work, mwi_draco_packed *packed) {
     }
 }
 
-bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed) {
+bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, bool quick, mwi_draco_packed *packed) {
     const size_t triangles = mw_mesh_triangle_count(mesh);
     uint32_t *corners = mwi_alloc(job, triangles, 3 * sizeof *corners);
     packer work = {job,
@@ -161,8 +175,9 @@ bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed)
                    mwi_alloc_zeroed(job, mesh->streams.count + 1, sizeof *work.attributes),
                    {0},
                    {0}};
-    work.input = (mwi_draco_input){work.attributes, mesh->streams.count, mesh->vertex_count,
-                                   corners,         triangles,           0};
+    work.input =
+        (mwi_draco_input){work.attributes, mesh->streams.count, mesh->vertex_count,
+                          corners,         triangles,           .speed = quick ? QUICK_SPEED : 0};
     *packed = (mwi_draco_packed){0};
     if (corners != NULL && work.attributes != NULL && describe_attributes(&work)) {
         mwi_mesh_read_triangles(mesh, 0, triangles, corners);

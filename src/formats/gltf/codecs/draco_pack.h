@@ -13,7 +13,10 @@ typedef struct mwi_draco_packed {
     uint32_t *order;
 } mwi_draco_packed;
 
-/* Floats are rounded as their arrays' `bits` and `steps` say, and are otherwise exact. */
-bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, mwi_draco_packed *packed);
+/* Floats are rounded as their arrays' `bits` and `steps` say, and are otherwise exact. `quick`
+ * predicts by one parallelogram, and not normals and UVs from positions. That takes under half of
+ * the time, and is also smaller where a mesh is regular, or its triangles are not much larger than
+ * the grid. */
+bool mwi_draco_pack(mwi_job *job, const mw_mesh *mesh, bool quick, mwi_draco_packed *packed);
 
 #endif

@@ -128,7 +128,8 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
                           .scene = mwi_scene_copy(job, scene),
                           .images_in_buffer = form->binary && form->shared_images == NULL,
                           .packed = packed,
-                          .compression = form->compression};
+                          .compression = form->compression,
+                          .quick_draco = form->quick_draco};
     const bool planned = plan.scene != NULL && mwi_gltf_conform(job, plan.scene) &&
                          mwi_gltf_plan_create(&plan) && mwi_job_flush(job);
     job->subject = target;

@@ -50,6 +50,7 @@ typedef struct mwi_gltf_plan {
     bool images_in_buffer;
     bool packed;
     mw_compression compression; /* of a packed plan */
+    bool quick_draco;
 
     bool has_unknown_extension;
     MWI_LIST(mwi_planned_accessor) accessors;
@@ -63,7 +64,7 @@ typedef struct mwi_gltf_plan {
     bool quantized;
 } mwi_gltf_plan;
 
-/* Completes a plan that has its first five fields. Free it even on failure. */
+/* Completes a plan that has its first group of fields. Free it even on failure. */
 bool mwi_gltf_plan_create(mwi_gltf_plan *plan);
 void mwi_gltf_plan_free(mwi_gltf_plan *plan);
 

@@ -8,6 +8,7 @@ typedef struct candidate {
     mw_mesh *mesh; /* it holds a reference */
     mw_index geometry;
     bool unsupported;
+    bool quick;
     mwi_draco_packed packed;
     mw_mesh *proxy;
 } candidate;
@@ -73,7 +74,8 @@ static bool compress(mwi_job *job, void *data, size_t index) {
     candidate *item = &((candidates *)data)->items[index];
     item->proxy = item->unsupported ? NULL : mwi_mesh_copy(job, item->mesh);
     if (item->proxy != NULL && make_streams_comply(job, item->proxy, item->geometry) &&
-        mwi_draco_pack(job, item->proxy, &item->packed) && item->packed.bytes != NULL) {
+        mwi_draco_pack(job, item->proxy, item->quick, &item->packed) &&
+        item->packed.bytes != NULL) {
         finish_proxy(job, item->proxy, &item->packed);
     } else {
         mwi_mesh_replace(&item->proxy, NULL);
@@ -129,6 +131,9 @@ bool mwi_gltf_plan_draco(mwi_gltf_plan *plan) {
         for (size_t k = 0; k < geometry->part_count; k++) {
             list_part(job, &all, &by_mesh, &geometry->parts[k], i);
         }
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        all.items[i].quick = plan->quick_draco;
     }
     if (all.count > 0 && mwi_parallel_tasks(job, "compressing", all.count, compress, &all)) {
         substitute_proxies(plan, &all, &by_mesh);
