@@ -114,23 +114,33 @@ static inline void cut_comment(const chunk *part, mwi_word_reader *line) {
     line->end = comment != NULL ? comment : line->end;
 }
 
-/* The top bit of each of eight bytes, where that byte is above a space. */
-static inline uint64_t find_letters(const char *at) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    uint64_t bytes = 0;
+typedef uint8_t byte_vector __attribute__((vector_size(16)));
+
+/* Counts the spaces among 16 bytes, from the `first` on, that a word follows. */
+static inline size_t count_word_starts(const char *at, uint8_t first) {
+    const byte_vector lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    byte_vector bytes;
+    byte_vector following;
     memcpy(&bytes, at, sizeof bytes);
-    return (((bytes & 0x7f * ones) + (0x7f - ' ') * ones) | bytes) & 0x80 * ones;
+    memcpy(&following, at + 1, sizeof following);
+    const byte_vector starts =
+        (byte_vector)((bytes <= ' ') & (following > ' ') & (lanes >= first) & 1);
+    uint64_t halves[2];
+    memcpy(halves, &starts, sizeof halves);
+    return (size_t)((halves[0] + halves[1]) * UINT64_C(0x0101010101010101) >> 56);
 }
 
-/* What follows a keyword starts with a space. Lines are too short for vector code to pay, so this
- * takes eight bytes at a time. */
+/* What follows a keyword starts with a space. The last vector overlaps the one before it. */
 static inline size_t count_words(const chunk *part, mwi_word_reader line) {
     cut_comment(part, &line);
     size_t words = 0;
     const char *at = line.at;
-    for (; line.end - at > 8; at += 8) {
-        const uint64_t starts = find_letters(at + 1) & ~find_letters(at);
-        words += (starts >> 7) * UINT64_C(0x0101010101010101) >> 56;
+    if (line.end - at > 16) {
+        const char *last = line.end - 17;
+        for (; at < last; at += 16) {
+            words += count_word_starts(at, 0);
+        }
+        return words + count_word_starts(last, (uint8_t)(at - last));
     }
     for (; line.end - at > 1; at++) {
         words += (size_t)is_space(at[0]) & (size_t)!is_space(at[1]);
