@@ -2,6 +2,7 @@
  * wall. Some triangles of every piece look for others, through a tree of the groups' placements and
  * then through each group's own tree. A small piece uses all of its triangles, and a large one a
  * sample by area, so the work stays near-linear. */
+#include "base/simd.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "mesh/bvh.h"
@@ -48,10 +49,14 @@ typedef struct plane_slab {
     double least, most;
 } plane_slab;
 
-/* The prism over a sample: a point is inside where each dot product is above its `least`. */
+typedef double lanes __attribute__((vector_size(4 * sizeof(double))));
+typedef int64_t lane_mask __attribute__((vector_size(4 * sizeof(int64_t))));
+
+/* The prism over a sample, with a lane for the plane through each edge. A point is inside where its
+ * dot product with each inward normal is above `least`. */
 typedef struct prism {
-    mwi_vec3 inward[3];
-    double least[3];
+    lanes x, y, z;
+    lanes least;
 } prism;
 
 /* A BVH traversal that counts `steps_left` down, and ends early at 0. */
@@ -386,38 +391,28 @@ static double noise_of(const searching *work, const placement *place, size_t tri
 
 static prism prism_within(const mwi_face *face, const placement *place) {
     const mwi_vec3 origin = mwi_matrix_column(place->frame, 3);
-    prism over;
+    mwi_vec3 n[3];
+    double least[3];
     for (size_t k = 0; k < 3; k++) {
         const mwi_vec3 edge = mwi_sub(face->corners[(k + 1) % 3], face->corners[k]);
         const mwi_vec3 inward = mwi_cross(face->normal, edge);
-        over.inward[k] = normal_within(place->frame, inward);
-        over.least[k] =
-            mwi_dot(inward, mwi_sub(face->corners[k], origin)) + EDGE_SHARE * 2 * face->area;
+        n[k] = normal_within(place->frame, inward);
+        least[k] = mwi_dot(inward, mwi_sub(face->corners[k], origin)) + EDGE_SHARE * 2 * face->area;
     }
-    return over;
+    return (prism){{n[0].x, n[1].x, n[2].x, 0},
+                   {n[0].y, n[1].y, n[2].y, 0},
+                   {n[0].z, n[1].z, n[2].z, 0},
+                   {least[0], least[1], least[2], 0}};
 }
 
 /* Most triangles near a sample are its neighbours, which lie wholly beyond one of its edges. */
 static inline bool is_beside(const prism *over, const mwi_vec3 p[3]) {
-    bool beside = false;
+    lane_mask beyond = {-1, -1, -1, -1};
     for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 inward = over->inward[k];
-        const double deepest = mwi_greater(
-            mwi_dot(inward, p[0]), mwi_greater(mwi_dot(inward, p[1]), mwi_dot(inward, p[2])));
-        beside |= deepest <= over->least[k];
+        beyond &=
+            (lane_mask)(over->x * p[k].x + over->y * p[k].y + over->z * p[k].z <= over->least);
     }
-    return beside;
-}
-
-static bool box_is_beside(const prism *over, const mw_bounds *box) {
-    const mwi_vec3 centre = mwi_bounds_centre(box);
-    const mwi_vec3 half = mwi_scale(mwi_bounds_size(box), 0.5);
-    bool beside = false;
-    for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 inward = over->inward[k];
-        beside |= mwi_dot(inward, centre) + dot_of_sizes(inward, half) <= over->least[k];
-    }
-    return beside;
+    return (beyond[0] | beyond[1] | beyond[2]) != 0;
 }
 
 static bool may_be_layer(const plane_slab *near, const prism *over, const mwi_surface *surface,
@@ -472,10 +467,6 @@ static void search_placement(probe *own, mw_index to) {
     traversal walk;
     start_traversal(&walk, &group->tree, &near, &own->steps_left);
     for (mw_index run = next_box(&walk); run != MW_NONE; run = next_box(&walk)) {
-        if (box_is_beside(&over, &group->boxes.items[run])) {
-            spend(own, 1);
-            continue;
-        }
         for (size_t i = run > 0 ? group->runs.items[run - 1] : 0; i < group->runs.items[run]; i++) {
             spend(own, 1);
             if (may_be_layer(&near, &over, &own->work->pieces[place->group].surface, i)) {
@@ -506,6 +497,8 @@ static void search_from(probe *own, size_t triangle) {
     }
 }
 
+MWI_SIMD_VARIANT(void, search_from, (probe * own, size_t triangle), search_from(own, triangle))
+
 static bool is_alone(const searching *work, mw_index index) {
     plane_slab whole = {.box = work->boxes.items[index], .least = -1};
     mwi_bounds_grow(&whole.box, work->tolerance / MWI_LAYER_SHARE);
@@ -522,7 +515,7 @@ static bool search_batch(mwi_job *job, void *data, size_t index) {
     probe sample = {.work = work, .job = job, .found = &own->found, .from = {own->placement, 0}};
     sample.alone = is_alone(work, own->placement);
     for (size_t i = own->begin; i < own->end && mwi_ok(job); i += own->stride) {
-        search_from(&sample, group->samples.items[i]);
+        MWI_TUNED(job->ctx, search_from)(&sample, group->samples.items[i]);
     }
     return mwi_ok(job);
 }
