@@ -113,7 +113,7 @@ static bool arrange_triangles(mwi_job *job, mwi_grid_group_item *item,
         indices->view.count = 3 * count;
     }
     if (mwi_ok(job) && goal->compression != MW_COMPRESS_DRACO) {
-        mwi_order_triangles(job, mesh, corners, count, goal->compression != MW_COMPRESS_NONE);
+        mwi_order_triangles(job, mesh, corners, count, goal->compression);
     }
     mw_mesh *made = item->keeps_vertices
                         ? mwi_mesh_copy(job, mesh)

@@ -11,10 +11,10 @@
 /* The mesh's vertices along a space-filling curve. The caller frees them. */
 uint32_t *mwi_order_by_place(mwi_job *job, const mw_mesh *mesh);
 
-/* Reorders triangles of the mesh's vertices, so that each comes soon after its neighbours. With
- * `for_codec` they run in strips, which costs the GPU a little. */
+/* Reorders triangles of the mesh's vertices, so that each comes soon after its neighbours. For
+ * any codec but none they run in strips, which costs the GPU a little. */
 bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count,
-                         bool for_codec);
+                         mw_compression codec);
 
 /* The same in linear time, in spiral strips. A GPU transforms each vertex about twice. */
 bool mwi_order_in_spirals(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count);

@@ -9,7 +9,8 @@ enum {
     /* A large mesh is ordered in patches of so many vertices, which fit a processor's cache. */
     PATCH_VERTICES = 1 << 16,
 
-    /* From about this many triangles, spirals compress better than meshoptimizer's strips. */
+    /* From about this many triangles, meshopt codes spirals better than meshoptimizer's strips.
+     * Plain indices gzip worse in spirals at any size. */
     SPIRAL_TRIANGLES = 1 << 13,
 
     /* Ordering takes the square of the triangles at one vertex, so larger fans stay as they are. */
@@ -72,6 +73,7 @@ typedef struct patching {
     size_t *starts;   /* the first triangle of each patch, and one more */
     uint32_t *ranked; /* the triangles by patch, with ranks for corners */
     uint32_t *corners;
+    bool for_codec;
 } patching;
 
 /* A patch numbers its own vertices from 0, and after them those that it borrows from others. */
@@ -91,7 +93,8 @@ static bool order_patch(mwi_job *job, void *data, size_t index) {
             mwi_map_set(job, &numbers, rank, corners[i]);
         }
     }
-    if (mwi_ok(job) && order_whole(job, corners, count, PATCH_VERTICES + borrowed.count, false)) {
+    if (mwi_ok(job) &&
+        order_whole(job, corners, count, PATCH_VERTICES + borrowed.count, work->for_codec)) {
         uint32_t *out = work->corners + 3 * work->starts[index];
         for (size_t i = 0; i < 3 * count; i++) {
             const bool own = corners[i] < PATCH_VERTICES || borrowed.items == NULL;
@@ -130,18 +133,21 @@ static void deal_into_patches(const patching *work, size_t count, size_t patch_c
 }
 
 bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count,
-                         bool for_codec) {
-    if (for_codec && count >= SPIRAL_TRIANGLES) {
+                         mw_compression codec) {
+    if (codec == MW_COMPRESS_MESHOPT && count >= SPIRAL_TRIANGLES) {
         return mwi_order_in_spirals(job, corners, count, mesh->vertex_count);
     }
+    const bool for_codec = codec != MW_COMPRESS_NONE;
     const size_t patch_count = (mesh->vertex_count + PATCH_VERTICES - 1) / PATCH_VERTICES;
-    if (for_codec || patch_count <= 2 || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
+    if (patch_count <= 2 || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
         return order_whole(job, corners, count, mesh->vertex_count, for_codec);
     }
     patching work = {mwi_order_by_place(job, mesh),
                      mwi_alloc(job, mesh->vertex_count, sizeof(uint32_t)),
                      mwi_alloc_zeroed(job, patch_count + 2, sizeof(size_t)),
-                     mwi_alloc(job, count, 3 * sizeof(uint32_t)), corners};
+                     mwi_alloc(job, count, 3 * sizeof(uint32_t)),
+                     corners,
+                     for_codec};
     if (work.by_place != NULL && work.ranks != NULL && work.starts != NULL && work.ranked != NULL) {
         for (uint32_t i = 0; i < mesh->vertex_count; i++) {
             work.ranks[work.by_place[i]] = i;
