@@ -25,7 +25,8 @@ enum {
     MOST_SAMPLES = 1 << 21,  /* past this, later placements of a group take turns */
     FEWEST_PIECE_SAMPLES = 2,
     MOST_PIECE_SAMPLES = 1 << 13,
-    LONGEST_RUN = 8,
+    SHORT_RUN = 8, /* triangles in one box of a tree */
+    LONG_RUN = 32,
     SEARCH_GRAIN = 256
 };
 
@@ -236,7 +237,8 @@ static bool end_run(mwi_job *job, indexed_group *group, const mw_bounds *box, si
 }
 
 /* Neighbours mostly come in a row, and one box for a run of them makes the tree much cheaper. */
-static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_group *group) {
+static bool build_tree(mwi_job *job, const mwi_surface *surface, size_t longest_run,
+                       indexed_group *group) {
     mw_bounds run = mwi_bounds_empty();
     size_t first = 0;
     for (size_t i = 0; i < surface->triangle_count; i++) {
@@ -244,7 +246,7 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_group *
         for (size_t k = 0; k < 3; k++) {
             mwi_bounds_add(&box, corner_of(surface, i, k));
         }
-        if (i > 0 && (i - first == LONGEST_RUN || !mwi_bounds_overlap(&run, &box))) {
+        if (i > 0 && (i - first == longest_run || !mwi_bounds_overlap(&run, &box))) {
             if (!end_run(job, group, &run, i)) {
                 return false;
             }
@@ -258,13 +260,21 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, indexed_group *
             mwi_bvh_of_boxes(job, group->boxes.items, group->boxes.count, &group->tree));
 }
 
+/* Longer runs make the tree cheaper and each search dearer, which pays where samples are sparse. */
+static size_t choose_run(const searching *work, const mwi_connected_pieces *pieces) {
+    const size_t per_piece = pieces->surface.triangle_count / mwi_max(pieces->count, 1);
+    const bool sparse = per_piece > LONG_RUN * work->quota;
+    return sparse && work->steps >= (size_t)LONG_RUN * FEWEST_STEPS / SHORT_RUN ? LONG_RUN
+                                                                                : SHORT_RUN;
+}
+
 /* A group's tree and its samples are two tasks, so that one large group keeps two threads busy. */
 static bool index_group(mwi_job *job, void *data, size_t index) {
     const searching *work = data;
     const mwi_connected_pieces *pieces = &work->pieces[index / 2];
     indexed_group *group = &work->groups[index / 2];
     if (index % 2 == 0) {
-        return build_tree(job, &pieces->surface, group);
+        return build_tree(job, &pieces->surface, choose_run(work, pieces), group);
     }
     piece_area *areas = mwi_alloc_zeroed(job, pieces->count, sizeof *areas);
     if (areas != NULL) {

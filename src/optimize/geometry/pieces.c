@@ -29,8 +29,12 @@ static void join_lines_and_points(const mw_mesh *mesh, uint32_t first, uint32_t 
 static void join_vertices(const mwi_surface *surface, uint32_t *sets) {
     for (size_t i = 0; i < surface->triangle_count; i++) {
         const uint32_t *corners = surface->corners + 3 * i;
-        mwi_sets_join(sets, corners[0], corners[1]);
-        mwi_sets_join(sets, corners[0], corners[2]);
+        for (size_t k = 1; k < 3; k++) {
+            /* Most corners have one parent already, which is quicker to see than their roots. */
+            if (sets[corners[0]] != sets[corners[k]]) {
+                mwi_sets_join(sets, corners[0], corners[k]);
+            }
+        }
     }
     for (size_t i = 0; i < surface->mesh_count; i++) {
         const mw_mesh *mesh = surface->meshes[i];
