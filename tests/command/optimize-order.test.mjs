@@ -27,8 +27,8 @@ const SHAPES = {
   holes: SCATTERED.filter((_, i) => i % 11 > 0),
   'flipped triangles': SCATTERED.map((corners, i) => (i % 7 ? corners : [...corners].reverse())),
   'edges of more than two triangles': [...SCATTERED, ...SCATTERED.slice(0, 2000)],
-  'a vertex of very high valence':
-    [...SCATTERED, ...SCATTERED.filter(([a, b]) => a > SIZE && b === a + 1).map(([a, b]) => [0, a, b])],
+  'a vertex of very high valence': [...SCATTERED,
+    ...SCATTERED.filter(([a, b]) => a > SIZE && b === a + 1).map(([a, b]) => [0, a, b])],
 };
 
 for (const [name, triangles] of Object.entries(SHAPES)) {
