@@ -35,7 +35,7 @@ void mwi_clip_player_select(mwi_clip_player *player, const mw_clip *clip);
 void mwi_clip_player_seek(mwi_clip_player *player, double time);
 
 /* pose.c: the three parts of mwi_pose_set_clip. */
-void mwi_pose_reset_node(mw_pose *pose, mw_index node);
+void mwi_pose_reset_node(mw_pose *pose, mw_index index);
 void mwi_pose_apply_channels(mw_pose *pose, const mw_clip *clip, double time);
 void mwi_pose_update_tree(mw_pose *pose, mw_index root);
 

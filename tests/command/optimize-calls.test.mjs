@@ -96,9 +96,11 @@ for (const codec of Object.keys(EXTENSIONS)) {
       [Math.cos(angle) * (1 - z * z) ** 0.5, Math.sin(angle) * (1 - z * z) ** 0.5, z])));
     const folder = new Folder({ 'in.glb': gltf });
     const figures = (heading, output, ...options) => {
-      const { stdout } = folder.run(['optimize', 'in.glb', output, '--compress', codec, ...options]);
+      const words = ['optimize', 'in.glb', output, '--compress', codec, ...options];
+      const { stdout } = folder.run(words);
       assert.match(stdout, heading);
-      return [/position .* ([\d.]+)% of/, /normal +([\d.]+) deg/].map((row) => +row.exec(stdout)[1]);
+      return [/position .* ([\d.]+)% of/, /normal +([\d.]+) deg/]
+        .map((row) => +row.exec(stdout)[1]);
     };
     const bounds = figures(/^Error, at most/m, 'quick.glb');
     const errors = figures(/^Largest error/m, 'measured.glb', '--compare');

@@ -278,6 +278,24 @@ static void a_removed_key_shows_in_any_clip(void **state) {
     assert_errors(report, 0.005, 0, 0.25);
 }
 
+/* The first clip leaves the parent 100 times as large, which must not magnify the second's error.
+ */
+static void a_clip_starts_from_the_stored_pose(void **state) {
+#define FAMILY "'nodes':[{'children':[1]},{'mesh':0}]," TRIANGLE_MESH
+#define GROW CLIP(0, "scale", "0 1", "<VEC3 f32 1 1 1  100 100 100>")
+#define RISE(height) CLIP(1, "translation", "0 1", "<VEC3 f32 0 0 0  0 " height " 0>")
+    const mw_optimize_report report = measure(*state, FAMILY CLIPS(GROW "," RISE("1") "," GROW),
+                                              FAMILY CLIPS(GROW "," RISE("1.25") "," GROW));
+    assert_errors(report, 0, 0, 0.25);
+}
+
+static void a_node_that_only_one_side_moves_counts(void **state) {
+#define STAY CLIP(0, "translation", "0 1", "<VEC3 f32 0 0 0  0 0 0>")
+#define PAIR "'nodes':[{'mesh':0},{'mesh':0}]," TRIANGLE_MESH
+    assert_errors(measure(*state, PAIR CLIPS(STAY), PAIR CLIPS(RISE("2"))), 0, 0, 2);
+    assert_errors(measure(*state, PAIR CLIPS(RISE("2")), PAIR CLIPS(STAY)), 0, 0, 2);
+}
+
 /* Both have the same values at both keys, but the spline bulges by a quarter of its tangents. */
 static void times_between_keys_count(void **state) {
     const mw_optimize_report report = measure(
@@ -390,6 +408,8 @@ int main(void) {
         TEST(every_instance_counts),
         TEST(a_wrong_turn_moves_a_corner_by_its_chord),
         TEST(a_removed_key_shows_in_any_clip),
+        TEST(a_clip_starts_from_the_stored_pose),
+        TEST(a_node_that_only_one_side_moves_counts),
         TEST(times_between_keys_count),
         TEST(a_node_may_be_stored_with_no_size),
         TEST(weights_are_compared_through_bind_matrices),

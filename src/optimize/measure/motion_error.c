@@ -132,13 +132,11 @@ static bool compare_part_pair(mwi_job *job, const sweep *work, player *sides,
     return true;
 }
 
-typedef MWI_LIST(const mwi_part_pair *) part_pair_list;
-
 /* What a task needs in order to play clips on both sides. */
 typedef struct playback {
     player sides[MWI_SIDES];
     mw_index clip;
-    part_pair_list moved; /* by that clip, on either side */
+    mwi_indices moved; /* the part pairs that it moves, on either side */
 } playback;
 
 /* A node's part pairs are consecutive. */
@@ -152,7 +150,7 @@ static void list_moved(const sweep *work, playback *play, size_t side) {
         for (size_t k = work->first_pairs[side][node];
              k < comparison->part_pairs.count && pairs[k].nodes[side] == node; k++) {
             if (side == MWI_SOURCE || !in_source[pairs[k].nodes[MWI_SOURCE]]) {
-                play->moved.items[play->moved.count++] = &pairs[k];
+                play->moved.items[play->moved.count++] = (mw_index)k;
             }
         }
     }
@@ -178,7 +176,8 @@ static bool compare_clip_time(mwi_job *job, const sweep *work, playback *play,
         play->sides[side].skin = MW_NONE;
     }
     for (size_t i = 0; i < play->moved.count; i++) {
-        if (!compare_part_pair(job, work, play->sides, play->moved.items[i], worst)) {
+        const mwi_part_pair *part_pair = &work->comparison->part_pairs.items[play->moved.items[i]];
+        if (!compare_part_pair(job, work, play->sides, part_pair, worst)) {
             return false;
         }
     }
@@ -209,7 +208,7 @@ static void free_playback(const mw_context *ctx, playback *play) {
         mwi_palette_free(ctx, &play->sides[side].palette);
         mwi_free(ctx, play->sides[side].positions);
     }
-    mwi_free(ctx, (void *)play->moved.items);
+    mwi_free(ctx, play->moved.items);
 }
 
 static bool sweep_task(mwi_job *job, void *data, size_t task) {
@@ -238,7 +237,7 @@ static bool run_sweep(mwi_job *job, sweep *work) {
 static size_t count_vertices(const mwi_comparison *comparison, const playback *play, bool in_full) {
     size_t total = 0;
     for (size_t i = 0; i < play->moved.count; i++) {
-        const mwi_part_pair *part_pair = play->moved.items[i];
+        const mwi_part_pair *part_pair = &comparison->part_pairs.items[play->moved.items[i]];
         mw_mesh *const *meshes = meshes_of(comparison, part_pair, in_full);
         if (meshes != NULL) {
             const size_t placements = mwi_part_pair_placement_count(comparison, part_pair);
