@@ -99,15 +99,33 @@ static void influences_that_matter_stay_and_weights_get_finer_with_the_bound(voi
     check_skin(*state, WITHIN(1e-6), MW_INFLUENCES_KEPT, 8, MW_F64);
 }
 
-static void the_report_says_how_far_cutting_would_move_a_vertex(void **state) {
-    fixture *f = *state;
-    make_skin(f, 0.05, 31);
+/* Against the step that cuts influences, with every vertex posed in doubles. */
+static void check_cut_error(fixture *f) {
     mw_scene *cut = mw_scene_copy(f->scene, NULL);
     assert_ok(mw_scene_limit_influences(cut, 4, NULL));
     mw_optimize_report report;
     mw_scene_free(with_motion(f, WITHIN(BOUND), &report));
     assert_near(report.influence_error / farthest_stray(f, cut), 1, 0.01);
     mw_scene_free(cut);
+}
+
+static void the_report_says_how_far_cutting_would_move_a_vertex(void **state) {
+    make_skin(*state, 0.05, 31);
+    check_cut_error(*state);
+}
+
+static void it_is_right_for_a_long_clip_with_every_kind_of_curve(void **state) {
+    make_skin(*state, 0.05, 400);
+    add_sway(*state, 2, MW_TRANSLATION, MW_CUBIC, 0.05, 9);
+    add_sway(*state, 4, MW_SCALE, MW_LINEAR, 0.2, 5);
+    add_sway(*state, 5, MW_TRANSLATION, MW_STEP, 0.05, 4);
+    check_cut_error(*state);
+}
+
+static void it_is_right_far_from_the_origin(void **state) {
+    make_skin(*state, 0.05, 31);
+    node_at(*state, 0)->transform.translation[1] = 6e6;
+    check_cut_error(*state);
 }
 
 static void add_twin_part(fixture *f) {
@@ -275,6 +293,8 @@ int main(void) {
         TEST(faint_influences_are_cut),
         TEST(influences_that_matter_stay_and_weights_get_finer_with_the_bound),
         TEST(the_report_says_how_far_cutting_would_move_a_vertex),
+        TEST(it_is_right_for_a_long_clip_with_every_kind_of_curve),
+        TEST(it_is_right_far_from_the_origin),
         TEST(a_skin_with_no_clip_gets_bytes_and_its_parts_still_share),
         TEST(a_cache_of_known_modes_comes_to_so_many_targets),
         TEST(a_cache_that_would_not_shrink_stays),

@@ -1,6 +1,7 @@
 /* Weights sum to 1, so changing them moves a vertex by the sum of each change times the gap between
  * where that joint and the strongest one would put it. The widest gap of each pair of joints gives
- * a quick bound for every vertex, and only those with the highest bounds are posed. */
+ * a quick bound for every vertex, and only those with the highest bounds are posed, in the blocks
+ * of poses where their gaps are wide. */
 #include "optimize/motion/skin_error.h"
 
 #include "base/map.h"
@@ -17,21 +18,23 @@
 enum {
     LANES = MWI_POSE_LANES,
 
-    /* Past this, vertices keep their quick bounds. */
-    FREE_VERTEX_POSES = 1 << 18,
-    POSES_PER_VERTEX = 32
+    /* Past so many blocks of poses, vertices keep their quick bounds. */
+    FREE_BLOCKS = 1 << 14,
+    BLOCKS_PER_VERTEX = 2,
+    VERTEX_OVERHEAD = 4 /* what it costs to begin on a vertex, in blocks */
 };
 
 typedef struct joint_pair {
     uint32_t strongest, other;
     mw_bounds box; /* of the vertices that have both */
     double gap;    /* the widest, in any pose */
+    float *gaps;   /* the widest in each block of poses, in the poses' units */
     double morph;  /* the most that morphing adds to it */
 } joint_pair;
 
 /* One joint's term in a sum of points or vectors, each of which moves with its joint. */
 typedef struct term {
-    const mwi_pose_block *poses;
+    const mwi_joint_block *poses;
     float local[4]; /* homogeneous, in the joint's frame */
 } term;
 
@@ -46,6 +49,8 @@ struct mwi_skin_gauge {
     mwi_map pair_numbers;
     mw_index *recent;  /* for each slot, the pair that it had last, or MW_NONE */
     term *terms;       /* room for one vertex */
+    float *gaps;       /* those of all pairs */
+    float *reaches;    /* for each block of poses: a bound of one vertex's error */
     double stored_gap; /* the widest of any pair, in the stored pose */
 };
 
@@ -54,7 +59,7 @@ typedef struct lanes {
 } lanes;
 
 static inline void add_term(lanes *sum, const term *added, size_t block) {
-    const mwi_pose_block *pose = &added->poses[block];
+    const mwi_joint_block *pose = &added->poses[block];
     const float *p = added->local;
     for (size_t row = 0; row < 3; row++) {
         for (size_t i = 0; i < LANES; i++) {
@@ -74,43 +79,55 @@ static inline int32_t greater_bits(int32_t bits, float value) {
     return other > bits ? other : bits;
 }
 
-static double root_of_greatest(const int32_t *bits) {
+static inline float root_of_greatest(const float *squares) {
     int32_t greatest = 0;
     for (size_t i = 0; i < LANES; i++) {
-        greatest = bits[i] > greatest ? bits[i] : greatest;
+        greatest = greater_bits(greatest, squares[i]);
     }
     float value = 0;
     memcpy(&value, &greatest, sizeof value);
-    return isnan(value) ? HUGE_VAL : sqrt((double)value);
+    return isnan(value) ? HUGE_VALF : sqrtf(value);
 }
 
-/* The greatest length of the terms' sum in any pose. */
-static double longest_sum(const term *terms, size_t count, size_t block_count) {
-    int32_t greatest[LANES] = {0};
+/* The greatest length of the terms' sum in any pose, or a bound of it that is at most `enough`.
+ * `reaches` has a bound for each block. Lessens `budget` by the blocks that it poses. */
+static float longest_sum(const term *terms, size_t count, const float *reaches, size_t block_count,
+                         float enough, size_t *budget) {
+    float longest = 0;
     for (size_t block = 0; block < block_count; block++) {
-        lanes sum = {0};
-        for (size_t k = 0; k < count; k++) {
-            add_term(&sum, &terms[k], block);
+        float length = reaches[block];
+        if (length > longest && length > enough) {
+            lanes sum = {0};
+            for (size_t k = 0; k < count; k++) {
+                add_term(&sum, &terms[k], block);
+            }
+            float squares[LANES];
+            for (size_t i = 0; i < LANES; i++) {
+                squares[i] = lane_dot(&sum, &sum, i);
+            }
+            length = root_of_greatest(squares);
+            *budget -= *budget > 0;
         }
-        for (size_t i = 0; i < LANES; i++) {
-            greatest[i] = greater_bits(greatest[i], lane_dot(&sum, &sum, i));
-        }
+        longest = length > longest ? length : longest;
     }
-    return root_of_greatest(greatest);
+    return longest;
 }
 
-MWI_SIMD_VARIANT(double, longest_sum, (const term *terms, size_t count, size_t block_count),
-                 return longest_sum(terms, count, block_count))
+MWI_SIMD_VARIANT(float, longest_sum,
+                 (const term *terms, size_t count, const float *reaches, size_t block_count,
+                  float enough, size_t *budget),
+                 return longest_sum(terms, count, reaches, block_count, enough, budget))
 
 /* Each two of the eight terms make a vector. Bounds the length of their sum, with any signs, in any
- * pose. */
-static double longest_signed_sum(const term *terms, size_t block_count) {
-    int32_t greatest[LANES] = {0};
+ * pose, and in `lengths` for each block. */
+static float longest_signed_sum(const term *terms, size_t block_count, float *lengths) {
+    float longest = 0;
     for (size_t block = 0; block < block_count; block++) {
         lanes v[4] = {0};
         for (size_t k = 0; k < 8; k++) {
             add_term(&v[k / 2], &terms[k], block);
         }
+        float sums[LANES];
         for (size_t i = 0; i < LANES; i++) {
             const float squares = lane_dot(v, v, i) + lane_dot(v + 1, v + 1, i) +
                                   lane_dot(v + 2, v + 2, i) + lane_dot(v + 3, v + 3, i);
@@ -118,14 +135,16 @@ static double longest_signed_sum(const term *terms, size_t block_count) {
                                    fabsf(lane_dot(v, v + 3, i)) + fabsf(lane_dot(v + 1, v + 2, i)) +
                                    fabsf(lane_dot(v + 1, v + 3, i)) +
                                    fabsf(lane_dot(v + 2, v + 3, i));
-            greatest[i] = greater_bits(greatest[i], squares + 2 * products);
+            sums[i] = squares + 2 * products;
         }
+        lengths[block] = root_of_greatest(sums);
+        longest = lengths[block] > longest ? lengths[block] : longest;
     }
-    return root_of_greatest(greatest);
+    return longest;
 }
 
-MWI_SIMD_VARIANT(double, longest_signed_sum, (const term *terms, size_t block_count),
-                 return longest_signed_sum(terms, block_count))
+MWI_SIMD_VARIANT(float, longest_signed_sum, (const term *terms, size_t block_count, float *lengths),
+                 return longest_signed_sum(terms, block_count, lengths))
 
 static mwi_matrix bind_of(const mwi_skin_gauge *gauge, uint32_t joint) {
     return mwi_skin_inverse_bind(gauge->job->ctx, gauge->skin, joint);
@@ -147,7 +166,7 @@ static term term_of(const mwi_skin_gauge *gauge, uint32_t joint, const mwi_matri
 /* Bounds the gap between where the two joints put any point of a box, in any pose. With a `w` of 0
  * it is a box of vectors. */
 static double widest_gap(const mwi_skin_gauge *gauge, const joint_pair *pair, mwi_vec3 centre,
-                         mwi_vec3 half, double w) {
+                         mwi_vec3 half, double w, float *gaps) {
     const mwi_vec3 vectors[4] = {centre, {half.x, 0, 0}, {0, half.y, 0}, {0, 0, half.z}};
     const mwi_matrix strongest = bind_of(gauge, pair->strongest);
     const mwi_matrix other = bind_of(gauge, pair->other);
@@ -157,18 +176,18 @@ static double widest_gap(const mwi_skin_gauge *gauge, const joint_pair *pair, mw
         terms[2 * i + 1] =
             term_of(gauge, pair->strongest, &strongest, vectors[i], i == 0 ? w : 0, -1);
     }
-    return gauge->poses->unit *
-           MWI_TUNED(gauge->job->ctx, longest_signed_sum)(terms, gauge->poses->block_count);
+    return gauge->poses->unit * (double)MWI_TUNED(gauge->job->ctx, longest_signed_sum)(
+                                    terms, gauge->poses->block_count, gaps);
 }
 
 static void measure_pair(mwi_skin_gauge *gauge, joint_pair *pair) {
     const mwi_vec3 half = mwi_scale(mwi_bounds_size(&pair->box), 0.5);
     const mwi_vec3 centre = mwi_add(mwi_vec3_load(pair->box.low), half);
-    pair->gap = widest_gap(gauge, pair, centre, half, 1);
+    pair->gap = widest_gap(gauge, pair, centre, half, 1, pair->gaps);
     const double radius = gauge->rig->nodes[gauge->use->node].morph_radius;
     if (radius > 0) {
-        pair->morph =
-            widest_gap(gauge, pair, (mwi_vec3){0, 0, 0}, (mwi_vec3){radius, radius, radius}, 0);
+        pair->morph = widest_gap(gauge, pair, (mwi_vec3){0, 0, 0},
+                                 (mwi_vec3){radius, radius, radius}, 0, gauge->reaches);
     }
     const mwi_matrix strongest = stored_matrix(gauge, pair->strongest);
     const mwi_matrix other = stored_matrix(gauge, pair->other);
@@ -188,7 +207,7 @@ static mw_index find_or_add_pair(mwi_skin_gauge *gauge, uint32_t strongest, uint
     if (added == NULL) {
         return found;
     }
-    *added = (joint_pair){strongest, other, mwi_bounds_empty(), 0, 0};
+    *added = (joint_pair){.strongest = strongest, .other = other, .box = mwi_bounds_empty()};
     mwi_map_set(gauge->job, &gauge->pair_numbers, key, (mw_index)gauge->pairs.count - 1);
     return (mw_index)gauge->pairs.count - 1;
 }
@@ -241,7 +260,10 @@ mwi_skin_gauge *mwi_skin_gauge_create(mwi_job *job, const mwi_rig *rig,
         memset(gauge->recent, 0xff, source->slots * sizeof(mw_index));
         find_pairs(gauge);
     }
-    for (size_t i = 0; i < gauge->pairs.count; i++) {
+    gauge->gaps = mwi_alloc(job, gauge->pairs.count, poses->block_count * sizeof(float));
+    gauge->reaches = mwi_alloc(job, poses->block_count, sizeof(float));
+    for (size_t i = 0; i < gauge->pairs.count && mwi_ok(job); i++) {
+        gauge->pairs.items[i].gaps = gauge->gaps + i * poses->block_count;
         measure_pair(gauge, &gauge->pairs.items[i]);
     }
     return gauge;
@@ -254,6 +276,8 @@ void mwi_skin_gauge_free(mwi_skin_gauge *gauge) {
         mwi_map_free(ctx, &gauge->pair_numbers);
         mwi_free(ctx, gauge->recent);
         mwi_free(ctx, gauge->terms);
+        mwi_free(ctx, gauge->gaps);
+        mwi_free(ctx, gauge->reaches);
         mwi_free(ctx, gauge);
     }
 }
@@ -280,9 +304,24 @@ static inline double quick_bound(mwi_skin_gauge *gauge, const mwi_skin_change *c
     return bound + *morphing;
 }
 
-/* The strongest joint takes the change that balances the others', which floats do not quite. */
-static double posed_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
-                          size_t vertex) {
+static void find_reaches(mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t vertex) {
+    const size_t at = vertex * gauge->source->slots;
+    const size_t count = gauge->poses->block_count;
+    float *restrict reaches = gauge->reaches;
+    memset(reaches, 0, count * sizeof *reaches);
+    for (size_t k = 1; k < gauge->source->slots; k++) {
+        const float size = (float)fabs(change_of(gauge, change, at + k));
+        const joint_pair *pair = size > 0 ? pair_of(gauge, gauge->source->joints + at, k) : NULL;
+        for (size_t i = 0; pair != NULL && i < count; i++) {
+            reaches[i] += size * pair->gaps[i];
+        }
+    }
+}
+
+/* Exact if it is over `enough`. The strongest joint takes the change that balances the others',
+ * which floats do not quite. */
+static double posed_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t vertex,
+                          double enough, size_t *budget) {
     const size_t at = vertex * gauge->source->slots;
     double point[3];
     mwi_view_read(gauge->job->ctx, &gauge->use->positions->view, vertex, 1, point);
@@ -297,8 +336,12 @@ static double posed_error(const mwi_skin_gauge *gauge, const mwi_skin_change *ch
             balance -= factor;
         }
     }
-    return gauge->poses->unit *
-           MWI_TUNED(gauge->job->ctx, longest_sum)(gauge->terms, count, gauge->poses->block_count);
+    find_reaches(gauge, change, vertex);
+    const mwi_joint_poses *poses = gauge->poses;
+    *budget -= mwi_min(*budget, VERTEX_OVERHEAD + poses->block_count / LANES);
+    return poses->unit * (double)MWI_TUNED(gauge->job->ctx, longest_sum)(
+                             gauge->terms, count, gauge->reaches, poses->block_count,
+                             (float)(enough / poses->unit), budget);
 }
 
 static inline void record_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
@@ -336,8 +379,7 @@ static double bound_in_key(uint64_t item) {
 /* `order` has the vertices by their quick bounds, highest first. */
 static void pose_worst(mwi_skin_gauge *gauge, const mwi_skin_change *change, const uint64_t *order,
                        size_t count, double negligible, double limit) {
-    size_t posable = (FREE_VERTEX_POSES + POSES_PER_VERTEX * gauge->source->vertex_count) /
-                     (gauge->poses->block_count * LANES);
+    size_t posable = FREE_BLOCKS + BLOCKS_PER_VERTEX * gauge->source->vertex_count;
 
     /* Whether a vertex is over the limit decides the size of its weights, so that is worth more. */
     size_t posable_over = 4 * posable;
@@ -345,12 +387,13 @@ static void pose_worst(mwi_skin_gauge *gauge, const mwi_skin_change *change, con
         const size_t vertex = (uint32_t)order[i];
         double error = bound_in_key(order[i]);
         size_t *budget = error > limit ? &posable_over : &posable;
-        if (*budget > 0 &&
-            error > least_recorded(gauge, change, vertex) + (error > limit ? 0 : negligible)) {
+        const double least = least_recorded(gauge, change, vertex);
+        const double enough = least > limit ? least : mwi_lesser(least + negligible, limit);
+        if (*budget > 0 && error > enough) {
             double morphing = 0;
             quick_bound(gauge, change, vertex, &morphing);
-            error = mwi_lesser(error, posed_error(gauge, change, vertex) + morphing);
-            --*budget;
+            error = mwi_lesser(
+                error, posed_error(gauge, change, vertex, enough - morphing, budget) + morphing);
         }
         record_error(gauge, change, vertex, error);
     }
