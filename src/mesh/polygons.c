@@ -335,11 +335,13 @@ static inline bool write_indices(mwi_job *job, const builder *work, const submes
 
 static bool write_faces(mwi_job *job, void *data, size_t task) {
     const builder *work = data;
-    const size_t end = mwi_min((task + 1) * FACES_IN_TASK, work->in->face_count);
+    const size_t first = task * FACES_IN_TASK;
+    const size_t end = mwi_min(first + FACES_IN_TASK, work->in->face_count);
     mwi_triangulation_scratch scratch = {0};
-    vertex_batch batch = {0};
+    vertex_batch batch = {.plan = &work->plans[plan_of(work->in, first)],
+                          .first = work->firsts[first]};
     bool sound = true;
-    for (size_t face = task * FACES_IN_TASK; sound && face < end; face++) {
+    for (size_t face = first; sound && face < end; face++) {
         const submesh_plan *plan = &work->plans[plan_of(work->in, face)];
         add_vertices(work, plan, face, &batch);
         sound = write_indices(job, work, plan, face, &scratch);
