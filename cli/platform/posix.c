@@ -124,10 +124,16 @@ static double cgroup_limit(void) {
     return limit;
 }
 
+static double bytes_allowed(struct rlimit cap) {
+    return cap.rlim_cur != RLIM_INFINITY ? (double)cap.rlim_cur : HUGE_VAL;
+}
+
+/* Both limits count heaps that are reserved and not yet touched. */
 double cli_address_limit(void) {
-    struct rlimit cap;
-    const bool is_set = getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY;
-    return is_set ? (double)cap.rlim_cur : HUGE_VAL;
+    struct rlimit addresses;
+    struct rlimit data;
+    const bool known = getrlimit(RLIMIT_AS, &addresses) == 0 && getrlimit(RLIMIT_DATA, &data) == 0;
+    return known ? fmin(bytes_allowed(addresses), bytes_allowed(data)) : HUGE_VAL;
 }
 
 double cli_memory_limit(void) {
