@@ -1,6 +1,8 @@
 /* mw_scene_optimize and mw_scene_compress, which share out one error budget among the steps. Those
  * that no codec affects run once. Then a codec is chosen, and its file is written. The file is
  * decoded only if the caller wants the errors measured. */
+#include "optimize/optimize.h"
+
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/roles.h"
@@ -9,9 +11,7 @@
 #include "optimize/choice.h"
 #include "optimize/error_bounds.h"
 #include "optimize/tidy/tidy.h"
-#include "scene/scene.h"
-
-#include <meshwright/optimize.h>
+#include "scene/remove.h"
 
 /* A scene that draws nothing may still be a library of meshes. */
 static double diagonal_of(const mw_scene *scene, mw_bounds bounds) {
@@ -103,8 +103,9 @@ typedef struct optimizer {
     owned_report *result;
     bool reported;
     bool measured;
-    mw_info info;     /* of the scene as it was given */
-    mw_scene *source; /* after the steps that lose nothing; later kept only for measuring */
+    mw_scene *consumed; /* the caller's scene if it may be emptied, or NULL */
+    mw_info info;       /* of the scene as it was given */
+    mw_scene *source;   /* after the steps that lose nothing; later kept only for measuring */
     mw_scene *scene;
     mwi_limits limits; /* all 0 when no tolerance is refined */
     mwi_choice choice;
@@ -127,6 +128,9 @@ static bool run_lossless_steps(optimizer *work, const mw_scene *scene) {
     mwi_job *job = work->job;
     const mw_optimize_opts *opts = &work->opts;
     mw_scene *copy = work->source = mwi_scene_copy(job, scene);
+    if (copy != NULL && work->consumed != NULL) {
+        mwi_scene_clear(work->consumed);
+    }
     if (copy == NULL || !mwi_gltf_conform(job, copy) || !narrow_times(job, copy) ||
         !mwi_scene_forget_layout(job, copy)) {
         return false;
@@ -278,8 +282,8 @@ static bool complete_report(optimizer *work) {
     return survey_unused_attributes(work) && (!work->measured || measure(work));
 }
 
-static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *memory,
-                          const mw_optimize_opts *given, bool only_compress,
+static mw_status optimize(const mw_scene *scene, mw_scene *consumed, const char *path,
+                          mw_bytes *memory, const mw_optimize_opts *given, bool only_compress,
                           mw_optimize_report **report, mw_error *err) {
     mwi_job whole = mwi_scene_job(scene);
     mwi_job *job = &whole;
@@ -290,8 +294,10 @@ static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *mem
     } else if (scene->source_name == NULL) {
         job->subject = path;
     }
-    optimizer work = {
-        .job = job, .opts = mwi_optimize_opts_read(job, given, path), .reported = report != NULL};
+    optimizer work = {.job = job,
+                      .opts = mwi_optimize_opts_read(job, given, path),
+                      .reported = report != NULL,
+                      .consumed = consumed};
     work.opts.only_compress |= only_compress;
     work.measured = work.reported && (!work.opts.skip_measuring || work.opts.compare_codecs);
     work.result = mwi_ok(job) ? mwi_alloc_zeroed(job, 1, sizeof *work.result) : NULL;
@@ -320,24 +326,30 @@ static mw_status optimize(const mw_scene *scene, const char *path, mw_bytes *mem
 
 mw_status mw_scene_optimize(const mw_scene *scene, const char *path, const mw_optimize_opts *opts,
                             mw_optimize_report **report, mw_error *err) {
-    return optimize(scene, path, NULL, opts, false, report, err);
+    return optimize(scene, NULL, path, NULL, opts, false, report, err);
 }
 
 mw_status mw_scene_optimize_memory(const mw_scene *scene, mw_bytes *out,
                                    const mw_optimize_opts *opts, mw_optimize_report **report,
                                    mw_error *err) {
-    return optimize(scene, NULL, out, opts, false, report, err);
+    return optimize(scene, NULL, NULL, out, opts, false, report, err);
 }
 
 mw_status mw_scene_compress(const mw_scene *scene, const char *path, const mw_optimize_opts *opts,
                             mw_optimize_report **report, mw_error *err) {
-    return optimize(scene, path, NULL, opts, true, report, err);
+    return optimize(scene, NULL, path, NULL, opts, true, report, err);
 }
 
 mw_status mw_scene_compress_memory(const mw_scene *scene, mw_bytes *out,
                                    const mw_optimize_opts *opts, mw_optimize_report **report,
                                    mw_error *err) {
-    return optimize(scene, NULL, out, opts, true, report, err);
+    return optimize(scene, NULL, NULL, out, opts, true, report, err);
+}
+
+mw_status mwi_optimize_consuming(mw_scene *scene, const char *path, mw_bytes *memory,
+                                 const mw_optimize_opts *opts, mw_optimize_report **report,
+                                 mw_error *err) {
+    return optimize(scene, scene, memory != NULL ? NULL : path, memory, opts, false, report, err);
 }
 
 void mw_optimize_report_free(mw_optimize_report *report) {

@@ -20,6 +20,9 @@ mw_index *mwi_remap_of_pointer_targets(mwi_job *job, const mw_scene *scene, mw_k
  * indices. */
 bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *remap);
 
+/* scene.c: removes every object, and keeps where the scene came from. */
+void mwi_scene_clear(mw_scene *scene);
+
 /* Removes the curves that no channel uses, but for `spared`, which may be MW_NONE. */
 bool mwi_clip_remove_idle_curves(mwi_job *job, mw_clip *clip, mw_index spared);
 

@@ -2,6 +2,7 @@
 #include "scene/scene.h"
 
 #include "base/inputs.h"
+#include "scene/remove.h"
 
 #include <string.h>
 
@@ -123,10 +124,7 @@ static void release_data(mw_scene *scene) {
     mwi_layout_release(scene->layout);
 }
 
-void mw_scene_free(mw_scene *scene) {
-    if (scene == NULL) {
-        return;
-    }
+void mwi_scene_clear(mw_scene *scene) {
     release_data(scene);
     void *const lists[] = {scene->stages.items,    scene->nodes.items,    scene->geometries.items,
                            scene->materials.items, scene->textures.items, scene->samplers.items,
@@ -135,8 +133,20 @@ void mw_scene_free(mw_scene *scene) {
     for (size_t i = 0; i < MWI_COUNT(lists); i++) {
         mwi_free(scene->ctx, lists[i]);
     }
-    mwi_arena_release(scene->arena);
-    mwi_free(scene->ctx, scene);
+    *scene = (mw_scene){.ctx = scene->ctx,
+                        .arena = scene->arena,
+                        .chosen_stage = MW_NONE,
+                        .source_name = scene->source_name,
+                        .inputs = scene->inputs,
+                        .source_format = scene->source_format};
+}
+
+void mw_scene_free(mw_scene *scene) {
+    if (scene != NULL) {
+        mwi_scene_clear(scene);
+        mwi_arena_release(scene->arena);
+        mwi_free(scene->ctx, scene);
+    }
 }
 
 /* Gives a copied record its own array. On failure the array is empty, and so safe to free. */

@@ -1,0 +1,13 @@
+/* Optimising for a caller that has no more use for its scene. */
+#ifndef MWI_OPTIMIZE_OPTIMIZE_H
+#define MWI_OPTIMIZE_OPTIMIZE_H
+
+#include <meshwright/optimize.h>
+
+/* As mw_scene_optimize, or with `memory` as mw_scene_optimize_memory, but it may empty the scene,
+ * so that each array is freed as soon as a step has replaced it. */
+mw_status mwi_optimize_consuming(mw_scene *scene, const char *path, mw_bytes *memory,
+                                 const mw_optimize_opts *opts, mw_optimize_report **report,
+                                 mw_error *err);
+
+#endif
