@@ -76,7 +76,7 @@ export function leaves() {
 }
 
 function bend(gltf, node, angle) {
-  const times = range(12).map((i) => i / 10);
+  const times = range(72).map((i) => i / 64);
   const values = times.flatMap((t) => [Math.sin(angle * t * t), 0, 0, Math.cos(angle * t * t)]);
   gltf.clip({ node, path: 'rotation', times, values });
 }
