@@ -26,6 +26,8 @@ static void select_range(void *data, size_t begin, size_t end) {
     const size_t size = mwi_view_element_size(work->from);
     if (size == 4) {
         copy_elements(work, begin, end, 4);
+    } else if (size == 6) {
+        copy_elements(work, begin, end, 6);
     } else if (size == 8) {
         copy_elements(work, begin, end, 8);
     } else if (size == 12) {

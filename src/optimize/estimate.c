@@ -8,7 +8,7 @@
 #include "optimize/tidy/tidy.h"
 
 /* How far an estimate may be out, as a share of it: from pieces of meshes, from some whole objects,
- * and from all of the data. */
+ * and from all of the data or a cloud. */
 #define CUT_ERROR 0.15
 #define SAMPLED_ERROR 0.04
 #define WHOLE_ERROR 0.02
@@ -41,9 +41,9 @@ typedef struct estimate {
 } estimate;
 
 static estimate scaled_up(double bytes, const mwi_scene_sample *sample) {
-    const double error = sample->cut           ? CUT_ERROR
-                         : sample->weight == 1 ? WHOLE_ERROR
-                                               : SAMPLED_ERROR;
+    const double error = sample->weight == 1 || sample->cloud ? WHOLE_ERROR
+                         : sample->cut                        ? CUT_ERROR
+                                                              : SAMPLED_ERROR;
     return (estimate){bytes * sample->weight, bytes * sample->weight * error, 0};
 }
 
@@ -91,7 +91,7 @@ static estimate estimate_meshes(mwi_job *job, const mwi_scene_sample *sample,
         size = packed_size(job, meshes, codec, quick_draco);
     }
     mw_scene_free(copy);
-    const bool gains = codec == MW_COMPRESS_MESHOPT && is_small_part(sample);
+    const bool gains = codec == MW_COMPRESS_MESHOPT && is_small_part(sample) && !sample->cloud;
     return scaled_up(gains ? FULL_MESHOPT_GAIN * size : size, sample);
 }
 
@@ -179,7 +179,8 @@ static mw_compression estimate_codecs(mwi_job *job, const mw_scene *scene,
         }
         const estimate meshes = estimate_geometry(job, &sample, *goal, codec, effort);
         totals[codec] = (estimate){rest + meshes.bytes, motion.error + meshes.error, 0};
-        totals[codec].excess = hidden_repeats[codec] * (1 - 1 / sample.weight) * meshes.bytes;
+        totals[codec].excess =
+            sample.cloud ? 0 : hidden_repeats[codec] * (1 - 1 / sample.weight) * meshes.bytes;
         if (codec == MW_COMPRESS_MESHOPT) {
             least_meshes = meshes.bytes / BEST_GAIN;
             totals[codec].excess = misses_instances ? HUGE_VAL : totals[codec].excess;

@@ -7,6 +7,7 @@
 #include "math/vec3.h"
 
 #define MOST_EXTRA_VERTICES 1.15 /* as a factor: those on the borders of runs */
+#define CLOUD_SHARE 0.95         /* of a sample that counts as a cloud: its points */
 
 enum {
     SAMPLED_PART = 32, /* one in so many, within the limits below */
@@ -267,6 +268,20 @@ static void sample_parts(mwi_job *job, sampler *from, mw_geometry *geometry) {
     geometry->part_count = kept;
 }
 
+static bool is_cloud(const mw_scene *scene) {
+    double points = 0;
+    double whole = 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        const mw_geometry *geometry = &scene->geometries.items[i];
+        for (size_t k = 0; k < geometry->part_count; k++) {
+            const mw_mesh *mesh = geometry->parts[k].mesh;
+            points += mesh->topology == MW_POINTS && mesh->indices == NULL ? size_of(mesh) : 0;
+            whole += size_of(mesh);
+        }
+    }
+    return points > CLOUD_SHARE * whole;
+}
+
 mwi_scene_sample mwi_sample_geometry(mwi_job *job, const mw_scene *scene) {
     mw_scene still = *scene;
     still.clips.count = 0;
@@ -275,10 +290,11 @@ mwi_scene_sample mwi_sample_geometry(mwi_job *job, const mw_scene *scene) {
         return (mwi_scene_sample){0};
     }
     sampler from = sampler_for(drop_repeated_meshes(job, copy), FEWEST_ELEMENTS, MOST_ELEMENTS);
+    const bool cloud = is_cloud(copy);
     for (size_t i = 0; i < copy->geometries.count && mwi_ok(job); i++) {
         sample_parts(job, &from, &copy->geometries.items[i]);
     }
-    return (mwi_scene_sample){copy, weight_of(&from), from.cut};
+    return (mwi_scene_sample){copy, weight_of(&from), from.cut, cloud};
 }
 
 /* Leaves out repeated arrays, and with a sampler those that it does not take. Returns how many
@@ -319,5 +335,5 @@ mwi_scene_sample mwi_sample_keys(mwi_job *job, const mw_scene *scene) {
     }
     sampler from = sampler_for(thin_keys(job, copy, NULL), FEWEST_KEY_NUMBERS, MOST_KEY_NUMBERS);
     thin_keys(job, copy, &from);
-    return (mwi_scene_sample){copy, weight_of(&from), from.cut};
+    return (mwi_scene_sample){copy, weight_of(&from), from.cut, false};
 }

@@ -8,6 +8,7 @@ typedef struct mwi_scene_sample {
     mw_scene *scene; /* NULL on failure; the caller frees it */
     double weight;   /* how many times as much data the whole has; exactly 1 if it is all here */
     bool cut;        /* it has pieces of meshes, whose borders cost extra */
+    bool cloud;      /* it is nearly all points, which compress alike in a patch and in the whole */
 } mwi_scene_sample;
 
 /* A copy with no clips, in which small geometries are whole or have no parts, and large ones are

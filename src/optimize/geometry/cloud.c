@@ -1,4 +1,4 @@
-/* Point clouds. */
+/* The few points that stand for a cloud when pieces are measured. */
 #include "optimize/geometry/cloud.h"
 
 #include "mesh/influences.h"
@@ -8,7 +8,7 @@ static void find_extremes(mw_array *positions, uint32_t *extremes) {
     const mwi_range range = mwi_array_range(positions);
     mw_view stored = positions->view;
     stored.normalized = false;
-    unsigned missing = 077;
+    unsigned missing = (1U << 6) - 1;
     for (size_t first = 0; first < stored.count && missing != 0; first += MWI_BLOCK) {
         double values[3 * MWI_BLOCK];
         const size_t count = mwi_min(MWI_BLOCK, stored.count - first);
