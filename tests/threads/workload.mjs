@@ -38,6 +38,7 @@ const LINES = [
   ['optimize huge.glb 1.glb --compress meshopt --compare'],
   ['optimize huge.glb plain.glb --compress none'],
   ['mesh huge.glb 2.glb --weld --simplify 97%'],
+  ['mesh huge.glb 2a.glb --simplify 30%'],
   ['optimize skinned.glb 3.glb --compress meshopt --textures png --max-texture 100'],
   ['rig large.glb 4.glb --skeleton short.json'],
   ['simulate wall.glb 5.glb --to 0.02'],

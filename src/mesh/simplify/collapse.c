@@ -19,40 +19,53 @@ enum {
 typedef struct mwi_ring_face {
     uint32_t corner;
     uint32_t others[2]; /* the points after the end, in order */
-    uint8_t end;
-    bool on_edge;
 } mwi_ring_face;
 
 typedef struct ring {
-    mwi_ring_face *around;
-    size_t count;
+    mwi_ring_face *around; /* those that stay: the first end's, and then the second's */
+    size_t first_count, count;
+    mwi_ring_face *on_edge; /* as the first end has them */
     size_t edge_faces;
 } ring;
 
-/* The edge's own faces are listed once, with the first end. False if a point is out of bounds. */
+/* False if a point is out of bounds. */
 static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
     const mwi_simplifier *s = c->s;
-    bool within = true;
-    for (uint8_t end = 0; end < 2; end++) {
-        for (uint32_t i = s->fans.starts[ends[end]]; i < s->fans.starts[ends[end] + 1]; i++) {
-            const uint32_t corner = s->fans.corners[i];
-            const uint32_t next = s->corner_points[mwi_next_corner(corner)];
-            const uint32_t last = s->corner_points[mwi_previous_corner(corner)];
-            const bool on_edge = next == ends[1 - end] || last == ends[1 - end];
-            if (next != MW_NONE && !(on_edge && end == 1)) {
-                faces->around[faces->count++] = (mwi_ring_face){corner, {next, last}, end, on_edge};
-                faces->edge_faces += on_edge;
-                within &= mwi_collapser_has(c, next) && mwi_collapser_has(c, last);
-            }
+    const uint32_t *points = s->corner_points;
+    const uint32_t *corners = s->fans.corners;
+    const uint32_t first = c->first_point;
+    const uint32_t span = c->end_point - first;
+    size_t count = 0;
+    size_t edge_faces = 0;
+    bool outside = false;
+    for (size_t end = 0; end < 2; end++) {
+        faces->first_count = count;
+        const uint32_t far = ends[1 - end];
+        const uint32_t stop = s->fans.starts[ends[end] + 1];
+        for (uint32_t i = s->fans.starts[ends[end]]; i < stop; i++) {
+            /* The tests are arithmetic, since a processor cannot predict them. */
+            const uint32_t corner = corners[i];
+            const uint32_t place = corner % 3;
+            const uint32_t next = points[corner + 1 - 3 * (place >> 1)];
+            const uint32_t last = points[corner + 2 - 3 * ((place + 1) >> 1)];
+            const bool on_edge = (next == far) | (last == far);
+            const bool alive = next != MW_NONE;
+            faces->around[count] = faces->on_edge[edge_faces] =
+                (mwi_ring_face){corner, {next, last}};
+            count += alive & !on_edge;
+            edge_faces += on_edge & (end == 0);
+            outside |= alive & ((next - first >= span) | (last - first >= span));
         }
     }
-    return within;
+    faces->count = count;
+    faces->edge_faces = edge_faces;
+    return !outside;
 }
 
-static void mark(const mwi_simplifier *s, const mwi_ring_face *item, bool marked) {
+static void mark(uint8_t *flags, const mwi_ring_face *item, unsigned bit) {
+    const uint32_t others[2] = {item->others[0], item->others[1]};
     for (size_t k = 0; k < 2; k++) {
-        uint8_t *flags = &s->flags[item->others[k]];
-        *flags = (uint8_t)(marked ? *flags | MWI_POINT_MARKED : *flags & ~MWI_POINT_MARKED);
+        flags[others[k]] = (uint8_t)((flags[others[k]] & ~(unsigned)MWI_POINT_MARKED) | bit);
     }
 }
 
@@ -61,38 +74,34 @@ static bool keeps_topology(const mwi_simplifier *s, const uint32_t ends[2], cons
     if (faces->edge_faces == 2 && (s->flags[ends[0]] & s->flags[ends[1]] & MWI_POINT_BORDER)) {
         return false;
     }
-    const mwi_ring_face *last = faces->around + faces->count;
-    for (const mwi_ring_face *item = faces->around; item < last && item->end == 0; item++) {
-        mark(s, item, true);
+    uint8_t *flags = s->flags;
+    const mwi_ring_face *first = faces->around;
+    const mwi_ring_face *second = first + faces->first_count;
+    const mwi_ring_face *last = first + faces->count;
+    for (const mwi_ring_face *item = first; item < second; item++) {
+        mark(flags, item, MWI_POINT_MARKED);
     }
-    for (const mwi_ring_face *item = faces->around; item < last && item->end == 0; item++) {
-        if (item->on_edge) {
-            mark(s, item, false);
-        }
+    for (size_t i = 0; i < faces->edge_faces; i++) {
+        mark(flags, &faces->on_edge[i], 0);
     }
     unsigned seen = 0;
-    for (const mwi_ring_face *item = last; item-- > faces->around;) {
-        if (item->end == 1) {
-            seen |= (unsigned)(s->flags[item->others[0]] | s->flags[item->others[1]]);
-        } else {
-            mark(s, item, false);
-        }
+    for (const mwi_ring_face *item = second; item < last; item++) {
+        seen |= (unsigned)(flags[item->others[0]] | flags[item->others[1]]);
+    }
+    for (const mwi_ring_face *item = first; item < second; item++) {
+        mark(flags, item, 0);
     }
     return (seen & MWI_POINT_MARKED) == 0;
 }
 
 /* A lone triangle or a tetrahedron cannot get smaller, only vanish. */
 static bool is_whole_component(const ring *faces) {
-    if (faces->count != 4 || faces->edge_faces != 2) {
-        return faces->count == faces->edge_faces;
+    if (faces->count != 2 || faces->edge_faces != 2) {
+        return faces->count == 0;
     }
-    const mwi_ring_face *one = faces->around;
-    const mwi_ring_face *other = &faces->around[3];
-    while (one->on_edge) {
-        one++;
-    }
-    return one->end != other->end && one->others[0] == other->others[1] &&
-           one->others[1] == other->others[0];
+    const uint32_t *one = faces->around[0].others;
+    const uint32_t *other = faces->around[1].others;
+    return faces->first_count == 1 && one[0] == other[1] && one[1] == other[0];
 }
 
 /* Whether the cosine between two vectors is under a positive limit, with no square root. */
@@ -116,13 +125,12 @@ static bool deviates_further(const mwi_simplifier *s, const mwi_ring_face *item,
 
 static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
                          mwi_vec3 position, mwi_vec3 at_start) {
-    for (const mwi_ring_face *item = faces->around; item < faces->around + faces->count; item++) {
-        if (item->on_edge) {
-            continue;
-        }
+    for (size_t i = 0; i < faces->count; i++) {
+        const mwi_ring_face *item = &faces->around[i];
         const mwi_vec3 next = s->positions[item->others[0]];
         const mwi_vec3 last = s->positions[item->others[1]];
-        const mwi_vec3 before = mwi_triangle_cross(next, last, s->positions[ends[item->end]]);
+        const mwi_vec3 before =
+            mwi_triangle_cross(next, last, s->positions[ends[i >= faces->first_count]]);
         const mwi_vec3 after = mwi_triangle_cross(next, last, position);
         const bool crushed = mwi_dot(after, after) < 1e-12 * mwi_dot(before, before);
         if (crushed || is_cosine_under(before, after, LEAST_COSINE) ||
@@ -151,16 +159,18 @@ static void join_wedges(const mwi_simplifier *s, uint32_t kept, uint32_t gone) {
 }
 
 static void rewire(const mwi_simplifier *s, const mwi_edge *edge, const ring *faces, size_t kept) {
-    for (const mwi_ring_face *item = faces->around; item < faces->around + faces->count; item++) {
-        if (item->on_edge) {
-            remove_face(s, item->corner);
-        } else if (item->end != kept) {
-            uint32_t *wedge = &s->corner_wedges[item->corner];
-            s->corner_points[item->corner] = edge->ends[kept];
-            for (size_t i = 0; i < edge->pair_count; i++) {
-                *wedge = *wedge == edge->wedges[i][1 - kept] ? edge->wedges[i][kept] : *wedge;
-            }
+    for (size_t i = 0; i < faces->edge_faces; i++) {
+        remove_face(s, faces->on_edge[i].corner);
+    }
+    const size_t ranges[3] = {0, faces->first_count, faces->count};
+    for (size_t i = ranges[1 - kept]; i < ranges[2 - kept]; i++) {
+        const uint32_t corner = faces->around[i].corner;
+        uint32_t wedge = s->corner_wedges[corner];
+        for (size_t k = 0; k < edge->pair_count; k++) {
+            wedge = wedge == edge->wedges[k][1 - kept] ? edge->wedges[k][kept] : wedge;
         }
+        s->corner_points[corner] = edge->ends[kept];
+        s->corner_wedges[corner] = wedge;
     }
 }
 
@@ -193,20 +203,22 @@ static void note_error(mwi_collapser *c, double cost, double weight) {
 static mwi_outcome remove_component(mwi_collapser *c, const ring *faces, double error,
                                     size_t *triangles) {
     const mwi_simplifier *s = c->s;
-    bool allowed = faces->count < *triangles;
-    for (size_t i = 0; i < faces->count; i++) {
-        const uint32_t *others = faces->around[i].others;
-        const unsigned flags = s->flags[others[0]] | s->flags[others[1]];
+    const size_t count = faces->count + faces->edge_faces;
+    mwi_ring_face *all = faces->around;
+    memcpy(all + faces->count, faces->on_edge, faces->edge_faces * sizeof *all);
+    bool allowed = count < *triangles;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned flags = s->flags[all[i].others[0]] | s->flags[all[i].others[1]];
         allowed &= (flags & (MWI_POINT_FRESH | MWI_POINT_LOCKED)) == 0;
     }
     if (!allowed) {
         return *triangles == 0 ? MWI_WHOLE : MWI_REFUSED;
     }
-    for (size_t i = 0; i < faces->count; i++) {
-        remove_face(s, faces->around[i].corner);
+    for (size_t i = 0; i < count; i++) {
+        remove_face(s, all[i].corner);
     }
     c->worst_error = fmax(c->worst_error, error);
-    *triangles = faces->count;
+    *triangles = count;
     return MWI_COLLAPSED;
 }
 
@@ -284,10 +296,10 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
         }
         c->hub_budget -= most;
     }
-    if (most > c->around.capacity && !MWI_RESERVE(c->job, &c->around, most)) {
+    if (2 * most > c->around.capacity && !MWI_RESERVE(c->job, &c->around, 2 * most)) {
         return MWI_STALE;
     }
-    ring faces = {c->around.items, 0, 0};
+    ring faces = {.around = c->around.items, .on_edge = c->around.items + most};
     return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
 }
 

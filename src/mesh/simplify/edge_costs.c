@@ -8,19 +8,19 @@
 #define LENGTH_COST 1e-8
 
 enum {
-    QUADRIC_SIZE = sizeof(mwi_quadric) / sizeof(double),
+    ROWS = 12, /* the numbers of a quadric, rounded up to whole lanes */
     BATCH = 32,
     RUN = 512 /* triangles */
 };
 
 /* Edges as a structure of arrays, so that the compiler can vectorise over them. */
 typedef struct batch {
-    double quadrics[2][QUADRIC_SIZE][BATCH];
+    double quadrics[2][ROWS][BATCH];
     double along[3][BATCH];
     double costs[BATCH];
 } batch;
 
-static inline mwi_quadric quadric_in(double q[QUADRIC_SIZE][BATCH], size_t i) {
+static inline mwi_quadric quadric_in(double q[ROWS][BATCH], size_t i) {
     return (mwi_quadric){
         q[0][i], q[1][i], q[2][i], q[3][i], q[4][i], q[5][i], {q[6][i], q[7][i], q[8][i]}, q[9][i]};
 }
@@ -43,21 +43,40 @@ typedef struct listed_edge {
     uint32_t ends[2];
 } listed_edge;
 
-/* A short batch is filled up with its last edge. */
+/* Transposes the quadrics at one end of four edges into a batch. */
+static inline void gather_quadrics(const mwi_summary *summaries, const listed_edge *edges,
+                                   size_t end, batch *b, size_t column) {
+    for (size_t row = 0; row < ROWS; row += MWI_LANES) {
+        mwi_lanes in[MWI_LANES];
+        for (size_t i = 0; i < MWI_LANES; i++) {
+            in[i] = ((const mwi_lanes *)&summaries[edges[i].ends[end]])[row / MWI_LANES];
+        }
+        const mwi_lanes pairs[MWI_LANES] = {(mwi_lanes){in[0][0], in[1][0], in[0][2], in[1][2]},
+                                            (mwi_lanes){in[0][1], in[1][1], in[0][3], in[1][3]},
+                                            (mwi_lanes){in[2][0], in[3][0], in[2][2], in[3][2]},
+                                            (mwi_lanes){in[2][1], in[3][1], in[2][3], in[3][3]}};
+        for (size_t k = 0; k < 2; k++) {
+            *(mwi_lanes *)&b->quadrics[end][row + k][column] =
+                (mwi_lanes){pairs[k][0], pairs[k][1], pairs[k + 2][0], pairs[k + 2][1]};
+            *(mwi_lanes *)&b->quadrics[end][row + k + 2][column] =
+                (mwi_lanes){pairs[k][2], pairs[k][3], pairs[k + 2][2], pairs[k + 2][3]};
+        }
+    }
+}
+
+/* It reads a whole batch of edges, and keeps the costs of the first `count`. */
 static void bound_batch(const mwi_simplifier *s, const listed_edge *edges, size_t count) {
     batch b;
     for (size_t i = 0; i < BATCH; i++) {
-        const uint32_t *ends = edges[mwi_min(i, count - 1)].ends;
-        for (size_t end = 0; end < 2; end++) {
-            const char *numbers = (const char *)&s->summaries[ends[end]].quadric;
-            for (size_t k = 0; k < QUADRIC_SIZE; k++) {
-                memcpy(&b.quadrics[end][k][i], numbers + k * sizeof(double), sizeof(double));
-            }
-        }
-        const mwi_vec3 along = mwi_sub(s->positions[ends[1]], s->positions[ends[0]]);
+        const mwi_vec3 along =
+            mwi_sub(s->positions[edges[i].ends[1]], s->positions[edges[i].ends[0]]);
         b.along[0][i] = along.x;
         b.along[1][i] = along.y;
         b.along[2][i] = along.z;
+    }
+    for (size_t i = 0; i < BATCH; i += MWI_LANES) {
+        gather_quadrics(s->summaries, edges + i, 0, &b, i);
+        gather_quadrics(s->summaries, edges + i, 1, &b, i);
     }
     solve(&b);
     for (size_t i = 0; i < count; i++) {
@@ -75,20 +94,25 @@ static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, list
         const unsigned flags[4] = {s->flags[at[0]], s->flags[at[1]], s->flags[at[2]],
                                    s->flags[at[0]]};
         for (uint32_t k = 0; k < 3; k++) {
-            float unwanted;
-            const bool fresh = ((flags[k] | flags[k + 1]) & MWI_POINT_FRESH) != 0;
+            const unsigned either = flags[k] | flags[k + 1];
+            const bool fresh = (either & MWI_POINT_FRESH) != 0;
+            const bool open = (either & (MWI_POINT_FRESH | MWI_POINT_FROZEN)) == MWI_POINT_FRESH;
             const bool irregular = (flags[k] & flags[k + 1] & MWI_POINT_IRREGULAR) != 0;
-            *(fresh ? &costs[corner + k] : &unwanted) = MWI_COST_NONE;
+            const float choices[2] = {costs[corner + k], MWI_COST_NONE};
+            costs[corner + k] = choices[fresh];
             edges[count] = (listed_edge){corner + k, {points[k], points[k + 1]}};
-            count += (size_t)(fresh & ((points[k] < points[k + 1]) | irregular));
+            count += (size_t)(open & ((points[k] < points[k + 1]) | irregular));
         }
     }
     return count;
 }
 
 static void bound_triangles(const mwi_simplifier *s, size_t first, size_t end) {
-    listed_edge edges[3 * RUN + 1];
+    listed_edge edges[3 * RUN + BATCH];
     const size_t count = list_edges(s, first, end, edges);
+    for (size_t i = count; i % BATCH != 0; i++) {
+        edges[i] = edges[0];
+    }
     for (size_t i = 0; i < count; i += BATCH) {
         for (size_t k = i + BATCH; k < mwi_min(i + (size_t)2 * BATCH, count); k++) {
             const mwi_quadric *coming = &s->summaries[edges[k].ends[1]].quadric;

@@ -63,20 +63,22 @@ static stiffness classify_edge(const mwi_feature_edge_finder *finder, const uint
 static void add_planes(const mwi_feature_edge_finder *finder, uint32_t point) {
     const mwi_simplifier *s = finder->s;
     const uint64_t *sides = finder->sides.items;
+    const mwi_simplifier *to = finder->to;
+    const uint32_t own = point - to->first_point;
     const double scale = finder->scale;
     for (size_t first = 0, end = 0; first < finder->sides.count; first = end) {
         while (end < finder->sides.count && mwi_key_of(sides[end]) == mwi_key_of(sides[first])) {
             end++;
         }
-        const stiffness held = classify_edge(finder, sides + first, end - first, &s->flags[point]);
+        const stiffness held = classify_edge(finder, sides + first, end - first, &to->flags[own]);
         const double total = held.of_shape + held.of_seam;
         for (size_t i = first; total > 0 && i < end; i++) {
             const mwi_vec3 along = mwi_sub(s->positions[mwi_key_of(sides[i])], s->positions[point]);
             const mwi_vec3 across = mwi_unit(mwi_cross(along, face_of(finder, sides[i])->normal));
             const double weight = mwi_face_weight(scale, mwi_dot(along, along)) * scale * scale;
-            mwi_quadric_add_square(&s->summaries[point].quadric, across, total * weight);
-            if (s->flags[point] & MWI_POINT_SEAM) {
-                mwi_quadric_add_square(&s->seams[point], across, held.of_seam * weight);
+            mwi_quadric_add_square(&to->summaries[own].quadric, across, total * weight);
+            if (to->flags[own] & MWI_POINT_SEAM) {
+                mwi_quadric_add_square(&to->seams[own], across, held.of_seam * weight);
             }
         }
     }

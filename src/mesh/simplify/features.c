@@ -4,7 +4,6 @@
  * Skins and morphs may have hundreds of numbers for each vertex. A random projection reduces them,
  * and keeps distances on average: each joint and each target gets a direction from a hash. */
 #include "base/map.h"
-#include "base/threads.h"
 #include "math/bounds.h"
 #include "math/matrix.h"
 #include "mesh/influences.h"
@@ -22,12 +21,8 @@
 typedef struct reading {
     const mwi_simplifier *s;
     const mwi_patch *patch;
-    double weight;     /* from the patch's lengths to features */
-    double size;       /* in features */
-    double *uv_scales; /* for each mesh, from its first two UV sets to features */
-    mwi_matrix *turns; /* for each morph target */
-    size_t slots;
-    double *out;
+    double weight; /* from the patch's lengths to features */
+    double size;   /* in features */
 } reading;
 
 static void claim(mwi_feature_layout *layout, mw_index *place, bool present, size_t width) {
@@ -113,7 +108,7 @@ static void add_stream(const reading *r, const mwi_stream *stream, const double 
 
 static void add_skin(const reading *r, const mw_mesh *mesh, size_t vertex, mwi_influence *list,
                      double *out) {
-    const size_t count = r->slots > 0 ? mwi_influences_read(mesh, vertex, list) : 0;
+    const size_t count = r->patch->slots > 0 ? mwi_influences_read(mesh, vertex, list) : 0;
     for (size_t i = 0; i < count; i++) {
         double direction[4];
         mwi_quat_store(direction, hashed_direction(list[i].joint));
@@ -129,57 +124,50 @@ static void add_morphs(const reading *r, const mw_mesh *mesh, size_t vertex, dou
         if (moves != NULL) {
             double move[3];
             mwi_view_read(mesh->ctx, &moves->view, vertex, 1, move);
-            const mwi_vec3 turned = mwi_matrix_vector(&r->turns[i], mwi_vec3_load(move));
+            const mwi_vec3 turned = mwi_matrix_vector(&r->patch->turns[i], mwi_vec3_load(move));
             double *sum = out + r->s->layout.morph;
             mwi_vec3_store(sum, mwi_add(mwi_vec3_load(sum), mwi_scale(turned, r->weight)));
         }
     }
 }
 
-static bool read_wedges(mwi_job *job, void *data, size_t task) {
-    const reading *r = data;
-    const mwi_surface *surface = &r->patch->surface;
-    const size_t end = mwi_min((task + 1) * MWI_VERTEX_GRAIN, r->patch->wedge_count);
-    mwi_influence *list = mwi_alloc(job, r->slots, sizeof *list);
-    for (size_t wedge = task * MWI_VERTEX_GRAIN; list != NULL && wedge < end; wedge++) {
-        const uint32_t vertex = r->s->original.vertices[r->patch->first_wedge + wedge];
-        const size_t index = mwi_surface_mesh_of(surface, vertex);
-        const mw_mesh *mesh = surface->meshes[index];
-        const size_t own = vertex - surface->first_vertices[index];
-        double *out = r->out + wedge * r->s->layout.count;
-        memset(out, 0, r->s->layout.count * sizeof *out);
-        for (size_t i = 0; i < mesh->streams.count; i++) {
-            add_stream(r, &mesh->streams.items[i], r->uv_scales + 2 * index, own, out);
-        }
-        add_skin(r, mesh, own, list, out);
-        add_morphs(r, mesh, own, out);
+void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t wedge,
+                       mwi_influence *list, double *out) {
+    const mwi_surface *surface = &patch->surface;
+    const double weight = s->opts->attribute_weight * patch->scale;
+    const reading r = {s, patch, weight, weight * patch->size};
+    const uint32_t vertex = s->original.vertices[wedge];
+    const size_t index = mwi_surface_mesh_of(surface, vertex);
+    const mw_mesh *mesh = surface->meshes[index];
+    const size_t own = vertex - surface->first_vertices[index];
+    memset(out, 0, s->layout.count * sizeof *out);
+    for (size_t i = 0; i < mesh->streams.count; i++) {
+        add_stream(&r, &mesh->streams.items[i], patch->uv_scales + 2 * index, own, out);
     }
-    mwi_free(job->ctx, list);
-    return list != NULL;
+    add_skin(&r, mesh, own, list, out);
+    add_morphs(&r, mesh, own, out);
 }
 
-double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
+bool mwi_patch_scale_features(mwi_job *job, void *simplifier, size_t index) {
+    const mwi_simplifier *s = simplifier;
+    mwi_patch *patch = &s->patches[index];
     const mwi_surface *surface = &patch->surface;
-    reading r = {.s = s, .patch = patch, .weight = s->opts->attribute_weight * patch->scale};
+    const double uv_weight = UV_WEIGHT * s->opts->attribute_weight * patch->scale;
     size_t targets = 0;
-    r.size = r.weight * mwi_length(mwi_bounds_size(&surface->bounds));
-    r.uv_scales = mwi_alloc(job, surface->mesh_count, 2 * sizeof(double));
-    for (size_t i = 0; r.uv_scales != NULL && i < surface->mesh_count; i++) {
-        r.uv_scales[2 * i] = UV_WEIGHT * r.weight * texel_size(patch, i, 0);
-        r.uv_scales[2 * i + 1] = UV_WEIGHT * r.weight * texel_size(patch, i, 1);
-        r.slots = mwi_max(r.slots, mwi_influence_slots(surface->meshes[i]));
+    patch->uv_scales = mwi_alloc(job, surface->mesh_count, 2 * sizeof(double));
+    for (size_t i = 0; patch->uv_scales != NULL && i < surface->mesh_count; i++) {
+        patch->uv_scales[2 * i] = uv_weight * texel_size(patch, i, 0);
+        patch->uv_scales[2 * i + 1] = uv_weight * texel_size(patch, i, 1);
+        patch->slots = mwi_max(patch->slots, mwi_influence_slots(surface->meshes[i]));
         targets = mwi_max(targets, surface->meshes[i]->targets.count);
     }
-    r.turns = mwi_alloc(job, targets, sizeof *r.turns);
-    for (size_t i = 0; r.turns != NULL && i < targets; i++) {
+    patch->turns = mwi_alloc(job, targets, sizeof *patch->turns);
+    for (size_t i = 0; patch->turns != NULL && i < targets; i++) {
         mw_transform turn = mwi_transform_identity();
         mwi_quat_store(turn.rotation, hashed_direction(i));
-        r.turns[i] = mwi_matrix_compose(&turn);
+        patch->turns[i] = mwi_matrix_compose(&turn);
     }
-    r.out = mwi_alloc(job, patch->wedge_count, s->layout.count * sizeof(double));
-    const size_t tasks = (patch->wedge_count + (size_t)MWI_VERTEX_GRAIN - 1) / MWI_VERTEX_GRAIN;
-    mwi_parallel_tasks(job, NULL, s->layout.count > 0 ? tasks : 0, read_wedges, &r);
-    mwi_free(job->ctx, r.uv_scales);
-    mwi_free(job->ctx, r.turns);
-    return r.out;
+    mwi_free(job->ctx, patch->surface.corners); /* the simplifier has its own from here on */
+    patch->surface.corners = NULL;
+    return mwi_ok(job);
 }

@@ -6,8 +6,7 @@
 enum {
     BLOCK_CORNERS = 1 << 17,
     PREFETCH_DISTANCE = 4, /* the prefetch distance, in edges */
-    BUCKET_SHIFT = 19,     /* costs within a sixteenth of each other share a bucket */
-    BUCKETS = 1 << (31 - BUCKET_SHIFT),
+    KEY_SHIFT = 16,
     PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
 };
 
@@ -35,9 +34,7 @@ typedef struct block {
 
 typedef struct pass {
     mwi_simplifier *s;
-    float limit; /* edges that cost less take part */
-    size_t edge_count;
-    bool has_all;   /* no edge that could go was left out */
+    mwi_cost_limit limit;
     bool in_blocks; /* it cannot pass the goal */
     bool early; /* far from the goal, so edges between blocks can wait until the blocks have shifted
                  */
@@ -90,7 +87,7 @@ void mwi_simplifier_compact(mwi_simplifier *s) {
     s->fans = s->later_fans;
 }
 
-static size_t counted_triangles(const mwi_simplifier *s) {
+size_t mwi_simplifier_count(const mwi_simplifier *s) {
     size_t count = 0;
     for (size_t i = 0; i < s->patch_count; i++) {
         count += s->patches[i].triangle_count * s->patches[i].group.copies;
@@ -98,28 +95,38 @@ static size_t counted_triangles(const mwi_simplifier *s) {
     return count;
 }
 
-/* Sets the limit so that about this many edges take part, and rather fewer than more. */
-static void choose_limit(pass *now, size_t wanted) {
-    const mwi_simplifier *s = now->s;
-    uint32_t sizes[BUCKETS] = {0};
+static uint32_t bucket_of(float cost) {
+    return mwi_float_key(cost) >> MWI_BUCKET_SHIFT;
+}
+
+void mwi_cost_histogram_add(mwi_cost_histogram *costs, const mwi_simplifier *s) {
     for (size_t corner = 0; corner < 3 * s->triangle_count; corner++) {
-        sizes[mwi_float_key(s->costs[corner]) >> BUCKET_SHIFT]++;
+        costs->sizes[bucket_of(s->costs[corner])]++;
     }
-    const uint32_t last = mwi_float_key(MWI_COST_TOO_HIGH) >> BUCKET_SHIFT;
+    costs->total = 0;
+    for (uint32_t bucket = 0; bucket < bucket_of(MWI_COST_TOO_HIGH); bucket++) {
+        costs->total += costs->sizes[bucket];
+    }
+}
+
+mwi_cost_limit mwi_cost_histogram_limit(const mwi_cost_histogram *costs, size_t wanted) {
+    mwi_cost_limit limit = {0};
+    const uint32_t last = bucket_of(MWI_COST_TOO_HIGH);
     uint32_t bucket = 0;
     for (; bucket < last; bucket++) {
-        const bool enough = now->edge_count >= (wanted + 1) / 2;
-        if (enough && now->edge_count + sizes[bucket] > wanted) {
+        const bool enough = limit.edge_count >= (wanted + 1) / 2;
+        if (enough && limit.edge_count + costs->sizes[bucket] > wanted) {
             break;
         }
-        now->edge_count += sizes[bucket];
+        limit.edge_count += costs->sizes[bucket];
     }
-    now->has_all = bucket == last;
-    while (bucket > 1 && sizes[bucket - 1] == 0) {
+    limit.has_all = bucket == last;
+    while (bucket > 1 && costs->sizes[bucket - 1] == 0) {
         bucket--;
     }
-    const uint32_t bits = bucket << BUCKET_SHIFT;
-    memcpy(&now->limit, &bits, sizeof bits);
+    const uint32_t bits = bucket << MWI_BUCKET_SHIFT;
+    memcpy(&limit.cost, &bits, sizeof bits);
+    return limit;
 }
 
 static uint32_t first_point_of(const mwi_simplifier *s, size_t block_index) {
@@ -145,13 +152,13 @@ static bool sort_edges(mwi_job *job, candidates *edges) {
 
 /* Costs within 1% of each other are as good as equal, and half a key sorts twice as fast. */
 static uint64_t edge_by_cost(const float *costs, uint32_t corner) {
-    return mwi_keyed(mwi_float_key(costs[corner]) >> 16, corner);
+    return mwi_keyed(mwi_float_key(costs[corner]) >> KEY_SHIFT, corner);
 }
 
-static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, candidates *edges) {
-    const mwi_simplifier *s = now->s;
+static bool list_edges(mwi_job *job, const mwi_collapser *c, candidates *edges) {
+    const mwi_simplifier *s = c->s;
     const float *costs = s->costs;
-    const float limit = now->limit;
+    const float limit = c->limit;
     const uint32_t first = s->fans.starts[c->first_point];
     const uint32_t end = s->fans.starts[c->end_point];
     if (!MWI_RESERVE(job, edges, (size_t)(end - first) + 1)) {
@@ -167,35 +174,72 @@ static bool list_edges(mwi_job *job, const pass *now, const mwi_collapser *c, ca
     return true;
 }
 
+/* A stable counting sort of edges whose keys are below 256. */
+static void sort_by_byte(const uint64_t *from, uint64_t *to, size_t count) {
+    uint32_t places[UINT8_MAX + 2] = {0};
+    for (size_t i = 0; i < count; i++) {
+        places[mwi_key_of(from[i]) + 1]++;
+    }
+    for (size_t key = 1; key <= UINT8_MAX; key++) {
+        places[key] += places[key - 1];
+    }
+    for (size_t i = 0; i < count; i++) {
+        to[places[mwi_key_of(from[i])]++] = from[i];
+    }
+}
+
 /* Greedy matching: gives each point to its cheapest edge that is still free, and puts those edges
- * in memory order. An edge that leaves the block claims only its own end. */
+ * roughly in memory order. An edge that leaves the block claims only its own end. The list must
+ * have room for as many again. */
 static void match_edges(const mwi_collapser *c, candidates *edges) {
-    const mwi_simplifier *s = c->s;
+    const uint32_t *points = c->s->corner_points;
+    uint8_t *flags = c->s->flags;
+    uint64_t *spare = edges->items + edges->count;
+    const size_t total = edges->count;
+    const uint32_t first = c->first_point;
+    const uint32_t span = c->end_point - first;
+    const uint64_t to_byte = ((uint64_t)UINT8_MAX << 32) / mwi_max(span, 1);
+    const uint32_t top = bucket_of(c->limit);
+    for (size_t i = 0; i < total; i++) {
+        const uint32_t below =
+            top - (mwi_key_of(edges->items[i]) >> (MWI_BUCKET_SHIFT - KEY_SHIFT));
+        edges->items[i] =
+            mwi_keyed(UINT8_MAX - (uint32_t)mwi_min(below, UINT8_MAX), (uint32_t)edges->items[i]);
+    }
+    sort_by_byte(edges->items, spare, total);
     size_t count = 0;
-    for (size_t i = 0; i < edges->count; i++) {
-        const uint32_t corner = (uint32_t)edges->items[i];
-        const uint32_t from = s->corner_points[corner];
-        const uint32_t next = s->corner_points[mwi_next_corner(corner)];
-        const uint32_t to = mwi_collapser_has(c, next) ? next : from;
-        const unsigned claim = ~(unsigned)(s->flags[from] | s->flags[to]) & MWI_POINT_CLAIMED;
-        s->flags[from] |= (uint8_t)claim;
-        s->flags[to] |= (uint8_t)claim;
-        edges->items[count] = mwi_keyed((from - c->first_point) / 16, corner);
+    for (size_t i = 0; i < total; i++) {
+        const uint32_t corner = (uint32_t)spare[i];
+        const uint32_t from = points[corner];
+        const uint32_t next = points[corner + 1 - 3 * (corner % 3 >> 1)];
+        const uint32_t to = next - first < span ? next : from;
+        const unsigned claim = ~(unsigned)(flags[from] | flags[to]) & MWI_POINT_CLAIMED;
+        flags[from] |= (uint8_t)claim;
+        flags[to] |= (uint8_t)claim;
+        spare[count] = mwi_keyed((uint32_t)((from - first) * to_byte >> 32), corner);
         count += claim != 0;
     }
+    sort_by_byte(spare, edges->items, count);
     edges->count = count;
 }
 
-static void fetch_ahead(const mwi_simplifier *s, uint32_t corner) {
+/* Unless it is inlined, GCC finds that it has no effect, and drops the call. */
+__attribute__((always_inline)) static inline void fetch_ahead(const mwi_simplifier *s,
+                                                              uint32_t corner) {
     const uint32_t ends[2] = {corner, mwi_next_corner(corner)};
     const size_t line = 64;
     for (size_t k = 0; k < 2 && s->corner_points[corner] != MW_NONE; k++) {
         const char *summary = (const char *)&s->summaries[s->corner_points[ends[k]]];
         const char *features =
             (const char *)(s->features + s->corner_wedges[ends[k]] * s->layout.count);
+        const uint32_t point = s->corner_points[ends[k]];
+        __builtin_prefetch(&s->positions[point]);
+        __builtin_prefetch(&s->fans.corners[s->fans.starts[point]]);
+        __builtin_prefetch(&s->wedge_weights[s->corner_wedges[ends[k]]]);
         __builtin_prefetch(summary);
+        __builtin_prefetch(summary + line);
         __builtin_prefetch(summary + sizeof(mwi_summary) - 1);
-        for (size_t at = 0; at < s->layout.count * sizeof(mwi_feature); at += line) {
+        for (size_t at = 0; at < s->layout.count * sizeof(mwi_feature) + line / 2; at += line) {
             __builtin_prefetch(features + at);
         }
     }
@@ -212,37 +256,66 @@ static bool trim_edges(mwi_job *job, candidates *edges) {
     return items != NULL;
 }
 
-static bool run_block(mwi_job *job, void *data, size_t index) {
-    const pass *now = data;
-    const mwi_simplifier *s = now->s;
-    block *own = &now->blocks[index];
-    candidates *edges = &own->edges;
-    mwi_collapser c = {.job = job,
-                       .s = s,
-                       .first_point = first_point_of(s, index),
-                       .end_point = first_point_of(s, index + 1),
-                       .limit = now->limit};
-    if (!list_edges(job, now, &c, edges) || !now->in_blocks || !sort_edges(job, edges)) {
-        return trim_edges(job, edges);
+/* Collapses a matching of the edges, and returns how many went. Those that need the whole mesh stay
+ * in the list, unless they reach outside and `may_wait`. */
+static size_t collapse_matching(mwi_collapser *c, candidates *edges, bool may_wait) {
+    const mwi_simplifier *s = c->s;
+    if (!MWI_RESERVE(c->job, edges, edges->count)) {
+        return 0;
     }
-    match_edges(&c, edges);
-    mwi_sort_keyed(edges->items, edges->items + edges->count, edges->count);
+    match_edges(c, edges);
     size_t left = 0;
+    size_t collapsed = 0;
     for (size_t i = 0; i < edges->count; i++) {
         const uint32_t corner = (uint32_t)edges->items[i];
         size_t triangles = 0;
         if (i + PREFETCH_DISTANCE < edges->count) {
             fetch_ahead(s, (uint32_t)edges->items[i + PREFETCH_DISTANCE]);
         }
-        const mwi_outcome outcome = mwi_collapse(&c, corner, &triangles);
+        const mwi_outcome outcome = mwi_collapse(c, corner, &triangles);
         edges->items[left] = edge_by_cost(s->costs, corner);
-        left += outcome == MWI_WHOLE || (outcome == MWI_FOREIGN && !now->early);
-        own->collapsed += outcome == MWI_COLLAPSED;
+        left += outcome == MWI_WHOLE || (outcome == MWI_FOREIGN && !may_wait);
+        collapsed += outcome == MWI_COLLAPSED;
     }
     edges->count = left;
-    own->worst_error = c.worst_error;
-    mwi_free(job->ctx, c.around.items);
-    return trim_edges(job, edges);
+    mwi_free(c->job->ctx, c->around.items);
+    return collapsed;
+}
+
+static bool run_block(mwi_job *job, void *data, size_t index) {
+    const pass *now = data;
+    const mwi_simplifier *s = now->s;
+    block *own = &now->blocks[index];
+    mwi_collapser c = {.job = job,
+                       .s = s,
+                       .first_point = first_point_of(s, index),
+                       .end_point = first_point_of(s, index + 1),
+                       .limit = now->limit.cost};
+    if (list_edges(job, &c, &own->edges) && now->in_blocks) {
+        own->collapsed = collapse_matching(&c, &own->edges, now->early);
+        own->worst_error = c.worst_error;
+    }
+    return trim_edges(job, &own->edges);
+}
+
+size_t mwi_simplifier_run_alone(mwi_job *job, mwi_simplifier *s, float limit) {
+    mwi_collapser c = {.job = job, .s = s, .end_point = (uint32_t)s->point_count, .limit = limit};
+    candidates edges = {0};
+    const uint32_t corners = 3 * (uint32_t)s->triangle_count;
+    if (!MWI_RESERVE(job, &edges, (size_t)corners + 1)) {
+        return 0;
+    }
+    size_t count = 0;
+    for (uint32_t corner = 0; corner < corners; corner++) {
+        edges.items[count] = edge_by_cost(s->costs, corner);
+        count += s->costs[corner] < limit;
+    }
+    edges.count = count;
+    const size_t collapsed = collapse_matching(&c, &edges, true);
+    mwi_free(job->ctx, edges.items);
+    s->worst_error = fmax(s->worst_error, c.worst_error);
+    s->triangle_count = close_gaps(s, 0, 0, s->triangle_count);
+    return collapsed;
 }
 
 static mwi_patch *patch_of(const mwi_simplifier *s, uint32_t corner) {
@@ -263,7 +336,7 @@ static void run_rest(pass *now, const candidates *edges, size_t excess) {
     mwi_collapser c = {.job = s->job,
                        .s = s,
                        .end_point = (uint32_t)s->point_count,
-                       .limit = now->limit,
+                       .limit = now->limit.cost,
                        .hub_budget = hub_budget};
     for (size_t i = 0; i < edges->count && excess > 0; i++) {
         mwi_patch *patch = patch_of(s, (uint32_t)edges->items[i]);
@@ -330,32 +403,33 @@ static size_t edges_wanted(const mwi_simplifier *s, size_t collapses, bool early
     return nearly_there ? 4 * collapses : mwi_min(collapses, most);
 }
 
-mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal) {
+mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t start, size_t goal) {
     size_t most_copies = 1;
     for (size_t i = 0; i < s->patch_count; i++) {
         most_copies = mwi_max(most_copies, s->patches[i].group.copies);
     }
-    const size_t start = counted_triangles(s);
     size_t reach = 1;
-    for (size_t count = start; count > goal; count = counted_triangles(s)) {
+    for (size_t count = mwi_simplifier_count(s); count > goal; count = mwi_simplifier_count(s)) {
         if (!mwi_progress(s->job, "simplifying", start - count, start - goal)) {
             break;
         }
         const size_t collapses = (count - goal + 2 * most_copies - 1) / (2 * most_copies);
         pass now = {.s = s,
-                    .early = s->triangle_count > (size_t)8 * PLENTY &&
+                    .early = s->triangle_count > MWI_EARLY_TRIANGLES &&
                              3 * collapses > s->triangle_count};
         mwi_simplifier_bound_costs(s);
-        choose_limit(&now, reach * edges_wanted(s, collapses, now.early));
+        mwi_cost_histogram costs = {0};
+        mwi_cost_histogram_add(&costs, s);
+        now.limit = mwi_cost_histogram_limit(&costs, reach * edges_wanted(s, collapses, now.early));
         now.in_blocks = s->triangle_count > BLOCK_CORNERS / 3 && reach == 1 &&
-                        (now.early || now.edge_count < collapses);
+                        (now.early || now.limit.edge_count < collapses);
         run_pass(&now, count - goal);
-        if (now.collapsed + now.deferred == 0 && now.has_all && !now.in_blocks) {
+        if (now.collapsed + now.deferred == 0 && now.limit.has_all && !now.in_blocks) {
             return why_stuck(s);
         }
 
         /* Where the cheap edges are all refused, or all meet at one point, look further. */
-        reach = (now.collapsed + now.deferred) * 16 <= now.edge_count
+        reach = (now.collapsed + now.deferred) * 16 <= now.limit.edge_count
                     ? mwi_min(2 * reach, UINT32_MAX)
                     : 1;
         mwi_simplifier_compact(s);

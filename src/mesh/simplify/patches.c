@@ -106,42 +106,86 @@ bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index) {
     return mwi_ok(job);
 }
 
+static uint32_t cell_number(double steps) {
+    return steps < 1023 ? (uint32_t)steps : 1023;
+}
+
 static uint32_t place_key(const mwi_surface *surface, double steps_per_unit, uint32_t vertex) {
     const mwi_vec3 offset =
         mwi_sub(mwi_vec3_at(surface->positions, vertex), mwi_vec3_load(surface->bounds.low));
     const mwi_vec3 cell = mwi_scale(offset, steps_per_unit);
-    return mwi_morton_key((uint32_t)fmin(cell.x, 1023), (uint32_t)fmin(cell.y, 1023),
-                          (uint32_t)fmin(cell.z, 1023));
+    return mwi_morton_key(cell_number(cell.x), cell_number(cell.y), cell_number(cell.z));
 }
 
-/* Numbers the wedges along a Morton curve, and each point when its first wedge comes. Afterwards a
- * wedge's leader holds its number in `patch->points`. */
-static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint64_t *order,
-                          uint32_t *point_numbers) {
-    const mwi_surface *surface = &patch->surface;
-    const mwi_vec3 size = mwi_bounds_size(&surface->bounds);
-    const double steps_per_unit = 1023 / fmax(fmax(size.x, size.y), fmax(size.z, 1e-300));
-    for (uint32_t vertex = 0, count = 0; vertex < surface->vertex_count; vertex++) {
-        point_numbers[vertex] = MW_NONE;
+/* Lists the wedges' leaders, with those of a point together. `starts` is scratch space. */
+static void list_wedges(const mwi_patch *patch, uint32_t *starts, uint64_t *order) {
+    const size_t count = patch->surface.vertex_count;
+    memset(starts, 0, count * sizeof *starts);
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
+        starts[patch->points[vertex]] += patch->wedges[vertex] == vertex;
+    }
+    for (uint32_t vertex = 0, total = 0; vertex < count; vertex++) {
+        const uint32_t size = starts[vertex];
+        starts[vertex] = total;
+        total += size;
+    }
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
         if (patch->wedges[vertex] == vertex) {
-            order[count++] =
-                mwi_keyed(place_key(surface, steps_per_unit, patch->points[vertex]), vertex);
+            order[starts[patch->points[vertex]]++] = vertex;
         }
     }
-    mwi_sort_keyed(order, order + patch->wedge_count, patch->wedge_count);
-    for (uint32_t i = 0, next_point = patch->first_point; i < patch->wedge_count; i++) {
-        const uint32_t vertex = (uint32_t)order[i];
-        const uint32_t leader = patch->points[vertex];
-        const bool known = point_numbers[leader] != MW_NONE;
-        const uint32_t point = point_numbers[leader] = known ? point_numbers[leader] : next_point++;
-        const uint32_t wedge = patch->first_wedge + i;
-        s->positions[point] = mwi_vec3_at(surface->positions, leader);
-        s->flags[point] = (uint8_t)(MWI_POINT_FRESH | (known ? MWI_POINT_SEAM : 0));
+}
+
+typedef struct numbering {
+    const mwi_simplifier *s;
+    const mwi_patch *patch;
+    uint64_t *order; /* each wedge's place on the curve, and its leader */
+} numbering;
+
+static void find_places(void *data, size_t begin, size_t end) {
+    const numbering *work = data;
+    const mwi_surface *surface = &work->patch->surface;
+    const mwi_vec3 size = mwi_bounds_size(&surface->bounds);
+    const double steps_per_unit = 1023 / fmax(fmax(size.x, size.y), fmax(size.z, 1e-300));
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t vertex = (uint32_t)work->order[i];
+        work->order[i] =
+            mwi_keyed(place_key(surface, steps_per_unit, work->patch->points[vertex]), vertex);
+    }
+}
+
+/* A point's first wedge is the one that has its leader, and that wedge writes the point. */
+static void write_wedges(void *data, size_t begin, size_t end) {
+    const numbering *work = data;
+    const mwi_simplifier *s = work->s;
+    const mwi_patch *patch = work->patch;
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t vertex = (uint32_t)work->order[i];
+        const uint32_t wedge = patch->first_wedge + (uint32_t)i;
+        const uint32_t point = s->original.points[wedge];
+        if (patch->points[vertex] == vertex) {
+            const bool seam = i + 1 < patch->wedge_count && s->original.points[wedge + 1] == point;
+            s->positions[point] = mwi_vec3_at(patch->surface.positions, vertex);
+            s->flags[point] = (uint8_t)(MWI_POINT_FRESH | (seam ? MWI_POINT_SEAM : 0));
+        }
         s->original.vertices[wedge] = vertex;
-        s->original.points[wedge] = point;
         s->original.charts[wedge] = patch->charts[vertex];
         patch->points[vertex] = wedge;
     }
+}
+
+/* Numbers the points along a Morton curve, and the wedges point by point. Afterwards a wedge's
+ * leader holds its number in `patch->points`. */
+static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint64_t *order) {
+    const size_t count = patch->wedge_count;
+    numbering work = {s, patch, order};
+    mwi_parallel_for(s->job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, find_places, &work);
+    mwi_sort_keyed(order, order + count, count);
+    for (uint32_t i = 0, next = patch->first_point; i < count; i++) {
+        next += patch->points[(uint32_t)order[i]] == (uint32_t)order[i];
+        s->original.points[patch->first_wedge + i] = next - 1;
+    }
+    mwi_parallel_for(s->job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, write_wedges, &work);
 }
 
 static uint32_t wedge_at(const mwi_patch *patch, size_t corner) {
@@ -198,15 +242,29 @@ bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;
     mwi_patch *patch = &s->patches[index];
     uint64_t *order = mwi_alloc(job, patch->wedge_count, 2 * sizeof *order);
-    uint32_t *point_numbers = mwi_alloc(job, patch->surface.vertex_count, sizeof *point_numbers);
-    if (order != NULL && point_numbers != NULL) {
-        number_wedges(s, patch, order, point_numbers);
+    uint32_t *starts = mwi_alloc(job, patch->surface.vertex_count, sizeof *starts);
+    if (order != NULL && starts != NULL) {
+        list_wedges(patch, starts, order);
+        number_wedges(s, patch, order);
         number_triangles(job, s, patch);
     }
-    void *const blocks[] = {order, point_numbers, patch->points, patch->charts, patch->wedges};
+    void *const blocks[] = {order, starts, patch->points, patch->charts, patch->wedges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
     patch->points = patch->charts = patch->wedges = NULL;
     return mwi_ok(job);
+}
+
+uint32_t mwi_first_wedge_of(const mwi_simplifier *s, size_t point) {
+    size_t low = 0;
+    for (size_t high = s->wedge_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (s->original.points[middle] < point) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return (uint32_t)low;
 }

@@ -32,8 +32,8 @@ typedef struct mwi_finishing {
     const mwi_patch *patch;
     uint32_t *numbers; /* the survivors before each vertex of the surface, and their total */
     mwi_survivor *survivors;
-    size_t slots; /* the most influences that any of its meshes has */
-    bool moves;   /* it has a skin or morphs */
+    uint32_t *order; /* each survivor's first corner: in this order, walks share the cache */
+    bool moves;      /* it has a skin or morphs */
 } mwi_finishing;
 
 enum {
@@ -107,13 +107,19 @@ static mwi_source_place find_sample(const mwi_finishing *work, mwi_walk_level at
 }
 
 /* A point that has triangles had some at the start, and any of their wedges will do. */
-static uint32_t a_wedge_of(const mwi_original *original, uint32_t point) {
+static uint32_t a_wedge_of(const mwi_simplifier *s, uint32_t point) {
+    const mwi_original *original = &s->original;
+    point = s->source_points != NULL ? s->source_points[point] : point;
     return original->corner_wedges[original->fans.corners[original->fans.starts[point]]];
 }
 
 static void sample_range(void *data, size_t begin, size_t end) {
     const mwi_finishing *work = data;
-    for (mwi_survivor *each = work->survivors + begin; each < work->survivors + end; each++) {
+    for (size_t i = begin; i < end; i++) {
+        const uint32_t wedge = work->s->corner_wedges[work->order[i]];
+        mwi_survivor *each = &work->survivors[work->numbers[work->s->original.vertices[wedge]]];
+        each->wedge = wedge;
+        each->point = work->s->corner_points[work->order[i]];
         const mwi_vec3 position = work->s->positions[each->point];
         mwi_source_place *samples = each->samples;
         samples[MWI_CHART_LEVEL] = find_sample(work, MWI_CHART_LEVEL, each->wedge, position);
@@ -121,39 +127,37 @@ static void sample_range(void *data, size_t begin, size_t end) {
                                        ? find_sample(work, MWI_WEDGE_LEVEL, each->wedge, position)
                                        : samples[MWI_CHART_LEVEL];
         samples[MWI_POINT_LEVEL] =
-            work->moves ? find_sample(work, MWI_POINT_LEVEL,
-                                      a_wedge_of(&work->s->original, each->point), position)
-                        : samples[MWI_CHART_LEVEL];
+            work->moves
+                ? find_sample(work, MWI_POINT_LEVEL, a_wedge_of(work->s, each->point), position)
+                : samples[MWI_CHART_LEVEL];
     }
 }
 
-/* Fills in `numbers` and `survivors`, which the caller frees either way. Survivors are in the order
- * of the source's vertices, so those of one mesh are together. */
+/* Fills in `numbers`, `order` and `survivors`, which the caller frees either way. Survivors are in
+ * the order of the source's vertices, so those of one mesh are together. */
 static bool find_survivors(mwi_job *job, mwi_finishing *work) {
     const mwi_simplifier *s = work->s;
     const mwi_patch *patch = work->patch;
     const size_t first = 3 * patch->first_triangle;
     const size_t end = first + 3 * patch->triangle_count;
     work->numbers = mwi_alloc_zeroed(job, patch->surface.vertex_count + 1, sizeof(uint32_t));
-    if (work->numbers == NULL) {
+    work->order = mwi_alloc(job, end - first + 1, sizeof *work->order);
+    if (work->numbers == NULL || work->order == NULL) {
         return false;
     }
+    size_t count = 0;
     for (size_t corner = first; corner < end; corner++) {
-        work->numbers[s->original.vertices[s->corner_wedges[corner]] + 1] = 1;
+        uint32_t *seen = &work->numbers[s->original.vertices[s->corner_wedges[corner]] + 1];
+        work->order[count] = (uint32_t)corner;
+        count += *seen == 0;
+        *seen = 1;
     }
     for (size_t vertex = 0; vertex < patch->surface.vertex_count; vertex++) {
         work->numbers[vertex + 1] += work->numbers[vertex];
     }
-    const size_t count = work->numbers[patch->surface.vertex_count];
     work->survivors = mwi_alloc(job, count, sizeof *work->survivors);
     if (work->survivors == NULL) {
         return false;
-    }
-    for (size_t corner = first; corner < end; corner++) {
-        mwi_survivor *each =
-            &work->survivors[work->numbers[s->original.vertices[s->corner_wedges[corner]]]];
-        each->wedge = s->corner_wedges[corner];
-        each->point = s->corner_points[corner];
     }
     mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN / 4, sample_range, work);
     return true;
@@ -294,7 +298,7 @@ static mw_mesh *make_vertices(mwi_job *job, const mwi_finishing *work, size_t in
     for (b.target = 1; b.target <= mesh->targets.count; b.target++) {
         blend_streams(job, &b, &mesh->targets.items[b.target - 1]);
     }
-    blend_skin(job, &b, work->slots, mesh);
+    blend_skin(job, &b, work->patch->slots, mesh);
     if (mwi_ok(job)) {
         straighten_directions(mesh);
     }
@@ -347,7 +351,6 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index) {
     }
     mwi_finishing work = {.s = s, .patch = patch};
     for (size_t i = 0; i < surface->mesh_count; i++) {
-        work.slots = mwi_max(work.slots, mwi_influence_slots(surface->meshes[i]));
         work.moves |=
             surface->meshes[i]->targets.count + mwi_influence_slots(surface->meshes[i]) > 0;
     }
@@ -368,6 +371,7 @@ bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index) {
     mwi_fans_free(job->ctx, &by_mesh);
     mwi_free(job->ctx, owners);
     mwi_free(job->ctx, work.numbers);
+    mwi_free(job->ctx, work.order);
     mwi_free(job->ctx, work.survivors);
     return mwi_ok(job);
 }

@@ -12,10 +12,13 @@
  *
  * There is no priority queue. Each *pass* takes the cheapest fraction of the edges in order, with
  * at most one collapse for each point. Points are in Morton order, so a range of them is a compact
- * block, and threads collapse the edges that lie wholly within one. */
+ * block, and threads collapse the edges that lie wholly within one. A large mesh starts
+ * with the passes of early_passes.c. */
 #ifndef MWI_MESH_SIMPLIFIER_H
 #define MWI_MESH_SIMPLIFIER_H
 
+#include "math/matrix.h"
+#include "mesh/influences.h"
 #include "mesh/simplify/quadric.h"
 #include "mesh/simplify/simplify.h"
 #include "mesh/surface.h"
@@ -31,8 +34,20 @@
 #define MWI_PULL 1e-5
 
 enum {
-    MWI_MOST_FEATURES = 18
+    MWI_MOST_FEATURES = 18,
+    MWI_LANES = 4,
+
+    /* A pass is *early* while there are this many triangles, and this many times the goal. Most of
+     * what is left will go too, so the order matters less. */
+    MWI_EARLY_TRIANGLES = 1 << 18,
+    MWI_EARLY_FACTOR = 3,
+
+    MWI_BUCKET_SHIFT = 19 /* costs within a sixteenth of each other share a histogram's bucket */
 };
+
+/* A vector that may be read from any run of doubles. */
+typedef double mwi_lanes
+    __attribute__((vector_size(MWI_LANES * sizeof(double)), aligned(8), may_alias));
 
 typedef enum mwi_point_flag {
     MWI_POINT_BORDER = 1,    /* it has an edge with one face */
@@ -41,7 +56,8 @@ typedef enum mwi_point_flag {
     MWI_POINT_LOCKED = 8,
     MWI_POINT_FRESH = 16,   /* it has changed since its edges' costs were found */
     MWI_POINT_CLAIMED = 32, /* by an edge of this pass */
-    MWI_POINT_MARKED = 64   /* for the collapse in hand */
+    MWI_POINT_MARKED = 64,  /* for the collapse in hand */
+    MWI_POINT_FROZEN = 128  /* some of its faces are outside its block */
 } mwi_point_flag;
 
 /* The original faces that have been merged into a point. */
@@ -50,6 +66,9 @@ typedef struct mwi_summary {
     mwi_vec3 normal; /* the sum of its faces', each as long as its area */
     double weight;
 } mwi_summary;
+
+_Static_assert(offsetof(mwi_summary, weight) == offsetof(mwi_summary, normal) + sizeof(mwi_vec3),
+               "the normal and the weight are added as one vector");
 
 /* A feature at p is gradient · p + base. */
 typedef struct mwi_feature {
@@ -78,10 +97,14 @@ typedef struct mwi_patch {
     bool *flat;
     mwi_surface surface;
     uint32_t *points, *charts, *wedges; /* each vertex's leader, until they are numbered */
+    double size;                        /* the diagonal of its bounds */
     double scale;                       /* from its units to the simplifier's */
     uint32_t first_point, point_count;
     uint32_t first_wedge, wedge_count;
     size_t first_triangle, triangle_count;
+    double *uv_scales;   /* for each mesh, from its first two UV sets to features */
+    mwi_matrix *turns;   /* for each morph target, in the random projection */
+    size_t slots;        /* the most influences that any of its meshes has */
     bool has_hard_edges; /* some wedges differ in shading alone */
 } mwi_patch;
 
@@ -102,6 +125,12 @@ typedef struct mwi_simplifier {
     size_t patch_count;
     mwi_feature_layout layout;
     mwi_original original;
+
+    /* A block is a simplifier too, whose points and wedges are the source's from these on. */
+    uint32_t first_point, first_wedge;
+
+    /* The source's number for each point and wedge that the early passes left, or else NULL. */
+    uint32_t *source_points, *source_wedges;
 
     size_t point_count;
     mwi_vec3 *positions; /* in each patch's own units */
@@ -124,17 +153,60 @@ typedef struct mwi_simplifier {
     double worst_error; /* squared, and in shares of `unit` */
 } mwi_simplifier;
 
+/* The arrays of a simplifier, by its counts: those that describe the mesh, and those that passes
+ * need too. Moving frees the arrays of `to`. */
+bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s);
+bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams);
+void mwi_simplifier_move_arrays(mwi_simplifier *to, mwi_simplifier *from);
+void mwi_simplifier_free_arrays(const mw_context *ctx, mwi_simplifier *s);
+
 /* The phases, in their order. Those that take an index are tasks for each patch. */
 bool mwi_patch_open(mwi_job *job, void *simplifier, size_t index);
 mwi_feature_layout mwi_features_lay_out(const mwi_simplifier *s);
 bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index);
+bool mwi_patch_scale_features(mwi_job *job, void *simplifier, size_t index);
 void mwi_simplifier_compact(mwi_simplifier *s);
 bool mwi_patch_init_quadrics(mwi_job *job, void *simplifier, size_t index);
-mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t goal);
+mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t start, size_t goal);
 bool mwi_patch_finish(mwi_job *job, void *simplifier, size_t index);
 
-/* The features of each of a patch's wedges, as lengths. The caller frees them. */
-double *mwi_features_read(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch);
+/* The triangles as the goal counts them, with each patch's copies. */
+size_t mwi_simplifier_count(const mwi_simplifier *s);
+
+/* For a large mesh, these take the place of mwi_patch_init_quadrics. `ratio` is the goal's share of
+ * the triangles. */
+bool mwi_early_passes_pay(const mwi_simplifier *s, double ratio);
+bool mwi_run_early_passes(mwi_simplifier *s, double ratio);
+
+/* Gives a range of a patch's points their quadrics in `to`, which is `s` or a block of it. */
+bool mwi_init_quadrics(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch,
+                       uint32_t first, uint32_t end, const mwi_simplifier *to);
+
+/* One early pass of a block, on this thread. Returns the number of collapses. */
+size_t mwi_simplifier_run_alone(mwi_job *job, mwi_simplifier *s, float limit);
+
+typedef struct mwi_cost_histogram {
+    uint32_t sizes[1 << (31 - MWI_BUCKET_SHIFT)];
+    size_t total; /* of the edges that could collapse */
+} mwi_cost_histogram;
+
+typedef struct mwi_cost_limit {
+    float cost; /* edges that cost less take part */
+    size_t edge_count;
+    bool has_all; /* no edge that could go was left out */
+} mwi_cost_limit;
+
+void mwi_cost_histogram_add(mwi_cost_histogram *costs, const mwi_simplifier *s);
+
+/* The limit under which about this many edges lie, and rather fewer than more. */
+mwi_cost_limit mwi_cost_histogram_limit(const mwi_cost_histogram *costs, size_t wanted);
+
+/* Writes a wedge's features, as lengths. `list` is scratch space for the patch's `slots`. */
+void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t wedge,
+                       mwi_influence *list, double *out);
+
+/* The source's wedges are numbered point by point. `point` may be one past the last. */
+uint32_t mwi_first_wedge_of(const mwi_simplifier *s, size_t point);
 
 /* A compromise between equal weights, which favour the source's vertices, and area weights. */
 static inline double mwi_face_weight(double scale, double area) {
@@ -144,6 +216,7 @@ static inline double mwi_face_weight(double scale, double area) {
 /* Free its lists. */
 typedef struct mwi_feature_edge_finder {
     const mwi_simplifier *s;
+    const mwi_simplifier *to; /* has the quadrics and flags */
     double scale;
     double crease_cosine;
     MWI_LIST(struct mwi_fan_face) faces;

@@ -67,8 +67,8 @@ static bool place_patches(mwi_simplifier *s) {
         s->wedge_count += patch->wedge_count;
         s->triangle_count += patch->triangle_count;
         if (patch->triangle_count > 0) {
-            const double size = mwi_length(mwi_bounds_size(&patch->surface.bounds));
-            s->unit = fmax(s->unit, size * patch->group.scale);
+            patch->size = mwi_length(mwi_bounds_size(&patch->surface.bounds));
+            s->unit = fmax(s->unit, patch->size * patch->group.scale);
         }
     }
     s->unit = isnormal(s->unit) ? s->unit : 1;
@@ -80,40 +80,92 @@ static bool place_patches(mwi_simplifier *s) {
                     s->triangle_count);
 }
 
-static bool make_room(mwi_simplifier *s) {
-    mwi_job *job = s->job;
+bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s) {
     const size_t corners = 3 * s->triangle_count;
-    s->layout = mwi_features_lay_out(s);
     s->positions = mwi_alloc(job, s->point_count, sizeof *s->positions);
-    s->summaries = mwi_alloc(job, s->point_count, sizeof *s->summaries);
-    if (s->wedge_count > s->point_count) {
-        s->seams = mwi_alloc_zeroed(job, s->point_count, sizeof *s->seams);
-    }
     s->flags = mwi_alloc(job, s->point_count, sizeof *s->flags);
-    s->wedge_weights = mwi_alloc(job, s->wedge_count, sizeof *s->wedge_weights);
-    s->features = mwi_alloc(job, s->wedge_count, s->layout.count * sizeof *s->features);
     s->corner_points = mwi_alloc(job, corners, sizeof(uint32_t));
     s->corner_wedges = mwi_alloc(job, corners, sizeof(uint32_t));
     s->costs = mwi_alloc(job, corners, sizeof *s->costs);
-    s->later_fans.starts = mwi_alloc(job, s->point_count + 1, sizeof(uint32_t));
-    s->later_fans.corners = mwi_alloc(job, corners, sizeof(uint32_t));
-    s->original.vertices = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
-    s->original.points = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
-    s->original.charts = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     return mwi_ok(job);
 }
 
-static bool keep_original(mwi_simplifier *s) {
+bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams) {
+    s->summaries = mwi_alloc(job, s->point_count, sizeof *s->summaries);
+    s->seams = has_seams ? mwi_alloc(job, s->point_count, sizeof *s->seams) : NULL;
+    s->wedge_weights = mwi_alloc(job, s->wedge_count, sizeof *s->wedge_weights);
+    s->features = mwi_alloc(job, s->wedge_count, s->layout.count * sizeof *s->features);
+    s->later_fans.starts = mwi_alloc(job, s->point_count + 1, sizeof(uint32_t));
+    s->later_fans.corners = mwi_alloc(job, 3 * s->triangle_count, sizeof(uint32_t));
+    return mwi_ok(job);
+}
+
+static void copy_pointers(mwi_simplifier *to, const mwi_simplifier *from) {
+    to->positions = from->positions;
+    to->flags = from->flags;
+    to->corner_points = from->corner_points;
+    to->corner_wedges = from->corner_wedges;
+    to->costs = from->costs;
+    to->summaries = from->summaries;
+    to->seams = from->seams;
+    to->wedge_weights = from->wedge_weights;
+    to->features = from->features;
+    to->later_fans = from->later_fans;
+}
+
+void mwi_simplifier_free_arrays(const mw_context *ctx, mwi_simplifier *s) {
+    void *const arrays[] = {s->positions, s->flags, s->corner_points, s->corner_wedges, s->costs,
+                            s->summaries, s->seams, s->wedge_weights, s->features};
+    for (size_t i = 0; i < MWI_COUNT(arrays); i++) {
+        mwi_free(ctx, arrays[i]);
+    }
+    mwi_fans_free(ctx, &s->later_fans);
+    copy_pointers(s, &(mwi_simplifier){0});
+}
+
+void mwi_simplifier_move_arrays(mwi_simplifier *to, mwi_simplifier *from) {
+    mwi_simplifier_free_arrays(to->job->ctx, to);
+    copy_pointers(to, from);
+    copy_pointers(from, &(mwi_simplifier){0});
+}
+
+static bool make_room(mwi_simplifier *s) {
+    mwi_job *job = s->job;
+    s->layout = mwi_features_lay_out(s);
+    s->original.vertices = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
+    s->original.points = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
+    s->original.charts = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
+    return mwi_simplifier_allocate_mesh(job, s);
+}
+
+static bool find_original_fans(mwi_simplifier *s) {
     mwi_simplifier_compact(s);
+    mwi_fans_create(s->job, s->corner_points, 3 * s->triangle_count, s->point_count,
+                    &s->original.fans);
+    s->fans = s->original.fans;
+    return mwi_ok(s->job);
+}
+
+static bool make_quadrics(mwi_simplifier *s, size_t goal) {
+    const double ratio = (double)goal / (double)mwi_max(mwi_simplifier_count(s), 1);
+    if (mwi_early_passes_pay(s, ratio)) {
+        return mwi_run_early_passes(s, ratio);
+    }
     const size_t corners = 3 * s->triangle_count;
     s->original.corner_wedges = mwi_alloc(s->job, corners, sizeof(uint32_t));
-    if (s->original.corner_wedges == NULL ||
-        !mwi_fans_create(s->job, s->corner_points, corners, s->point_count, &s->original.fans)) {
+    if (s->original.corner_wedges == NULL) {
         return false;
     }
     memcpy(s->original.corner_wedges, s->corner_wedges, corners * sizeof(uint32_t));
-    s->fans = s->original.fans;
-    return true;
+    return mwi_simplifier_allocate_quadrics(s->job, s, s->wedge_count > s->point_count) &&
+           for_each_patch(s, mwi_patch_init_quadrics);
+}
+
+/* Resampling knows the wedges by the source's numbers. */
+static void restore_wedge_numbers(const mwi_simplifier *s) {
+    for (size_t i = 0; s->source_wedges != NULL && i < 3 * s->triangle_count; i++) {
+        s->corner_wedges[i] = s->source_wedges[s->corner_wedges[i]];
+    }
 }
 
 static void free_patch(const mw_context *ctx, mwi_patch *patch) {
@@ -121,8 +173,8 @@ static void free_patch(const mw_context *ctx, mwi_patch *patch) {
         mw_mesh_release(patch->meshes[i]);
     }
     mwi_surface_free(ctx, &patch->surface);
-    void *const blocks[] = {patch->meshes, patch->flat, patch->points, patch->charts,
-                            patch->wedges};
+    void *const blocks[] = {patch->meshes, patch->flat,      patch->points, patch->charts,
+                            patch->wedges, patch->uv_scales, patch->turns};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
     }
@@ -133,22 +185,11 @@ static void free_simplifier(mwi_simplifier *s) {
     for (size_t i = 0; i < s->patch_count; i++) {
         free_patch(ctx, &s->patches[i]);
     }
-    mwi_fans_free(ctx, &s->later_fans);
+    mwi_simplifier_free_arrays(ctx, s);
     mwi_fans_free(ctx, &s->original.fans);
-    void *const blocks[] = {s->patches,
-                            s->positions,
-                            s->summaries,
-                            s->seams,
-                            s->flags,
-                            s->wedge_weights,
-                            s->features,
-                            s->corner_points,
-                            s->corner_wedges,
-                            s->costs,
-                            s->original.vertices,
-                            s->original.points,
-                            s->original.charts,
-                            s->original.corner_wedges};
+    void *const blocks[] = {
+        s->patches,         s->source_points,   s->source_wedges,         s->original.vertices,
+        s->original.points, s->original.charts, s->original.corner_wedges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
     }
@@ -178,9 +219,10 @@ bool mwi_simplify(mwi_job *job, const mwi_simplify_group *groups, size_t count,
         s.patches[s.patch_count].group = groups[s.patch_count];
     }
     if (for_each_patch(&s, mwi_patch_open) && place_patches(&s) && make_room(&s) &&
-        for_each_patch(&s, mwi_patch_number) && keep_original(&s) &&
-        for_each_patch(&s, mwi_patch_init_quadrics)) {
-        result->stop = mwi_simplifier_run(&s, goal);
+        for_each_patch(&s, mwi_patch_number) && for_each_patch(&s, mwi_patch_scale_features) &&
+        find_original_fans(&s) && make_quadrics(&s, goal)) {
+        result->stop = mwi_simplifier_run(&s, before, goal);
+        restore_wedge_numbers(&s);
         result->error = sqrt(s.worst_error) * s.unit;
     }
     if (for_each_patch(&s, mwi_patch_finish)) {
