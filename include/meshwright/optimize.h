@@ -5,11 +5,12 @@
 #include "io.h"
 
 typedef enum mw_compression {
-    MW_COMPRESS_AUTO, /* whichever of the last three makes the smallest download */
+    MW_COMPRESS_AUTO, /* whichever of quantize, meshopt and Draco makes the smallest download */
     MW_COMPRESS_NONE,
-    MW_COMPRESS_QUANTIZE, /* KHR_mesh_quantization */
-    MW_COMPRESS_MESHOPT,  /* EXT_meshopt_compression */
-    MW_COMPRESS_DRACO     /* KHR_draco_mesh_compression */
+    MW_COMPRESS_QUANTIZE,   /* KHR_mesh_quantization */
+    MW_COMPRESS_MESHOPT,    /* EXT_meshopt_compression */
+    MW_COMPRESS_DRACO,      /* KHR_draco_mesh_compression */
+    MW_COMPRESS_MESHOPT_KHR /* KHR_meshopt_compression: smaller, but fewer viewers read it */
 } mw_compression;
 
 /* The word for it on the command line, such as "meshopt", or NULL when it is not one. */

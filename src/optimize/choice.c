@@ -54,9 +54,15 @@ void mwi_attempt_free(mwi_job *job, mwi_attempt *tried) {
     *tried = (mwi_attempt){0};
 }
 
+/* The two meshopt extensions differ only in how bytes are packed. */
+static mw_compression family_of(mw_compression codec) {
+    return codec == MW_COMPRESS_MESHOPT_KHR ? MW_COMPRESS_MESHOPT : codec;
+}
+
 static mwi_gltf_packing packing_for(const mwi_choice *choice, mw_compression codec, bool binary,
                                     mw_sizes *sizes) {
-    return (mwi_gltf_packing){.compression = codec,
+    return (mwi_gltf_packing){.compression = family_of(codec),
+                              .meshopt_khr = codec == MW_COMPRESS_MESHOPT_KHR,
                               .quick_draco = choice->shortlist.draco_effort == MWI_DRACO_QUICK,
                               .binary = binary,
                               .embed = binary || choice->opts->embed,
@@ -74,7 +80,7 @@ static mwi_attempt try_codec(mwi_choice *choice, mw_compression codec, bool in_m
                          .compression = codec,
                          .cost = UINT64_MAX};
     mwi_geometry_goal goal = choice->goal;
-    goal.compression = codec;
+    goal.compression = family_of(codec);
     tried.scene = mwi_scene_copy(&tried.rounding, choice->scene);
     if (tried.scene != NULL && mwi_optimize_geometry(&tried.rounding, tried.scene, &goal) &&
         mwi_share_arrays(&tried.rounding, tried.scene) && in_memory) {
@@ -117,13 +123,13 @@ static bool may_win(const mwi_choice *choice, mw_compression codec) {
             list->least[codec] + (double)choice->gzipped_images < (double)choice->best.cost);
 }
 
-/* A report prices every codec, but does not change which is written. */
+/* A report prices every codec that `auto` may take, but does not change which is written. */
 static void compare_codecs(mwi_choice *choice) {
-    for (mw_compression codec = MW_COMPRESS_NONE; codec <= MW_COMPRESS_DRACO && mwi_ok(choice->job);
-         codec++) {
+    for (mw_compression codec = MW_COMPRESS_NONE;
+         codec <= MW_COMPRESS_MESHOPT_KHR && mwi_ok(choice->job); codec++) {
         const bool listed = may_win(choice, codec);
-        const bool shown =
-            choice->reported && codec != MW_COMPRESS_NONE && mwi_compression_is_built(codec);
+        const bool shown = choice->reported && codec != MW_COMPRESS_NONE &&
+                           codec != MW_COMPRESS_MESHOPT_KHR && mwi_compression_is_built(codec);
         if (!listed && !shown) {
             continue;
         }

@@ -6,7 +6,7 @@
 #include "optimize/estimate.h"
 
 enum {
-    MWI_MOST_DOWNLOADS = MW_COMPRESS_DRACO + 1 /* every codec, and GBO */
+    MWI_MOST_DOWNLOADS = MW_COMPRESS_MESHOPT_KHR + 1 /* every codec, and GBO */
 };
 
 /* One codec's result. Its warnings count only if it is chosen, and those of making the GLB only if

@@ -55,5 +55,7 @@ uint64_t mwi_decoder_size(mw_compression compression) {
     if (compression == MW_COMPRESS_DRACO) {
         return DRACO_DECODER_BYTES;
     }
-    return compression == MW_COMPRESS_MESHOPT ? MESHOPT_DECODER_BYTES : 0;
+    const bool meshopt =
+        compression == MW_COMPRESS_MESHOPT || compression == MW_COMPRESS_MESHOPT_KHR;
+    return meshopt ? MESHOPT_DECODER_BYTES : 0;
 }

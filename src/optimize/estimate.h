@@ -16,7 +16,7 @@ typedef struct mwi_shortlist {
     unsigned codecs;
 
     /* For each codec, a low estimate of its download without images. */
-    double least[MW_COMPRESS_DRACO + 1];
+    double least[MW_COMPRESS_MESHOPT_KHR + 1];
     mwi_draco_effort draco_effort;
 } mwi_shortlist;
 

@@ -7,12 +7,14 @@
 #include <math.h>
 
 const char *mw_compression_name(mw_compression compression) {
-    static const char *const names[] = {"auto", "none", "quantize", "meshopt", "draco"};
+    static const char *const names[] = {"auto",    "none",  "quantize",
+                                        "meshopt", "draco", "meshopt-khr"};
     return (size_t)compression < MWI_COUNT(names) ? names[compression] : NULL;
 }
 
 bool mwi_compression_is_built(mw_compression compression) {
-    static const bool built[] = {true, true, true, MWI_WITH_MESHOPT, MWI_WITH_DRACO};
+    static const bool built[] = {
+        true, true, true, MWI_WITH_MESHOPT, MWI_WITH_DRACO, MWI_WITH_MESHOPT};
     return built[compression];
 }
 

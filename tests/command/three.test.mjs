@@ -12,6 +12,7 @@ const EXTENSIONS = {
   quantize: 'KHR_mesh_quantization',
   meshopt: 'EXT_meshopt_compression',
   draco: 'KHR_draco_mesh_compression',
+  'meshopt-khr': 'KHR_meshopt_compression',
 };
 const [TOLERANCE, MOTION_TOLERANCE] = [0.0005, 0.002];
 

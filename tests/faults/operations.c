@@ -97,7 +97,7 @@ static void model(subject *s) {
 static void compress(subject *s) {
     mw_optimize_opts opts;
     mw_optimize_opts_init(&opts, sizeof opts);
-    for (mw_compression codec = MW_COMPRESS_AUTO; codec <= MW_COMPRESS_DRACO; codec++) {
+    for (mw_compression codec = MW_COMPRESS_AUTO; codec <= MW_COMPRESS_MESHOPT_KHR; codec++) {
         opts.compression = asks_for(s, mw_compression_name(codec)) ? codec : opts.compression;
     }
     mw_scene_optimize(s->scene, "out.gltf", &opts, NULL, &s->error);

@@ -20,7 +20,8 @@ bool mwi_gltf_write(mwi_output *output, const mw_scene *scene, const mw_save_opt
 
 /* How `optimize` has a scene written: arrays of a kind share a view, and images come last. */
 typedef struct mwi_gltf_packing {
-    mw_compression compression; /* not MW_COMPRESS_AUTO */
+    mw_compression compression; /* not MW_COMPRESS_AUTO or MW_COMPRESS_MESHOPT_KHR */
+    bool meshopt_khr;           /* write MW_COMPRESS_MESHOPT as the KHR extension */
     bool quick_draco;           /* as in mwi_draco_pack */
     bool binary;
     bool embed;

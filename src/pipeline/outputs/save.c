@@ -35,7 +35,7 @@ static const mw_option file_options[] = {
     {"optimize", MW_VALUE_SWITCH, .help = "write the smallest glTF that still looks the same"},
     {"preset", MW_VALUE_CHOICE, "web",
      .help = "optimise, with WebP images of 2048 pixels at most, and only what three.js shows"},
-    {"compress", MW_VALUE_CHOICE, "auto|none|quantize|meshopt|draco",
+    {"compress", MW_VALUE_CHOICE, "auto|none|quantize|meshopt|draco|meshopt-khr",
      .help = "the codec; auto, the default when optimising, takes the smallest download"},
     {"lods", MW_VALUE_TEXT, "LIST", "also write OUT_lod1 and so on, with 50%,10% or 5000 triangles",
      .rule = needs_levels},

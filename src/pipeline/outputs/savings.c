@@ -29,11 +29,11 @@ static void say_downloads(mw_report *report, const mw_optimize_report *done) {
         mwi_report_say(report, "\nCompression: %s\n", written);
         return;
     }
-    mwi_report_say(report, "\n%-10s%10s%10s%10s\n", "Download", "gzipped", "decoder", "total");
+    mwi_report_say(report, "\n%-13s%10s%10s%10s\n", "Download", "gzipped", "decoder", "total");
     for (size_t i = 0; i < done->download_count; i++) {
         const mw_download *download = &done->downloads[i];
         const uint64_t decoder = download->decoder_bytes;
-        mwi_report_say(report, "  %-8s%10s%10s%10s%s\n", download->name,
+        mwi_report_say(report, "  %-11s%10s%10s%10s%s\n", download->name,
                        mw_quantity_of_bytes(download->gzipped_bytes).text,
                        decoder > 0 ? mw_quantity_of_bytes(decoder).text : "-",
                        mw_quantity_of_bytes(download->gzipped_bytes + decoder).text,
@@ -140,7 +140,8 @@ void mwi_report_decoders(mw_report *report, const mw_optimize_report *done) {
         const char *name;
         const char *setup;
     } decoders[] = {
-        {done->compression == MW_COMPRESS_MESHOPT, "meshopt",
+        {done->compression == MW_COMPRESS_MESHOPT || done->compression == MW_COMPRESS_MESHOPT_KHR,
+         "meshopt",
          "  import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';\n"
          "  loader.setMeshoptDecoder(MeshoptDecoder);\n"},
         {done->compression == MW_COMPRESS_DRACO, "draco",

@@ -2,6 +2,8 @@
  * needed. */
 #include "formats/gltf/codecs/meshopt.h"
 
+#include "formats/gltf/codecs/meshopt_v1.h"
+
 #if MWI_WITH_MESHOPT
 #include <meshoptimizer.h>
 #endif
@@ -52,10 +54,8 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream) {
 
 #if MWI_WITH_MESHOPT
 
-/* The header byte of each kind of stream. */
 enum {
-    ATTRIBUTES_VERSION_1 = 0xa1,
-    SEQUENCE_VERSION_1 = 0xd1
+    SEQUENCE_VERSION_1 = 0xd1 /* a header byte */
 };
 
 static bool decode_unfiltered(const mwi_meshopt_stream *stream, uint8_t *out) {
@@ -67,7 +67,7 @@ static bool decode_unfiltered(const mwi_meshopt_stream *stream, uint8_t *out) {
         return meshopt_decodeIndexSequence(out, stream->count, stream->stride, in.data, in.size) ==
                0;
     }
-    if (in.data[0] == ATTRIBUTES_VERSION_1) {
+    if (in.data[0] == MWI_V1_HEADER) {
         return mwi_meshopt_decode_attributes_v1(stream, out);
     }
     return meshopt_decodeVertexBuffer(out, stream->count, stream->stride, in.data, in.size) == 0;
@@ -129,7 +129,7 @@ mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
     } else {
         out->size = encode_attributes(out, stream);
     }
-    if (out->data[0] == ATTRIBUTES_VERSION_1) {
+    if (out->data[0] == MWI_V1_HEADER) {
         mwi_set_error(job, MW_ERROR_UNSUPPORTED,
                       "this program has set meshoptimizer to write vertex codec 1, and "
                       "EXT_meshopt_compression needs 0");

@@ -4,23 +4,9 @@
  * A block of elements is stored as one plane of differences for each byte of the element. A plane
  * is groups of 16, each packed to its own width. Four planes make a channel, which has its own way
  * of taking differences. */
+#include "formats/gltf/codecs/meshopt_v1.h"
+
 #include "base/bytes.h"
-#include "base/memory.h"
-#include "formats/gltf/codecs/meshopt.h"
-
-enum {
-    GROUP = 16,
-    LARGEST_BLOCK = 256,
-    BLOCK_BYTES = 8192,
-    SMALLEST_TAIL = 24,
-
-    PLANE_OF_ZEROS = 2,
-    PLANE_OF_BYTES = 3,
-
-    BYTE_DIFFERENCES = 0,
-    SHORT_DIFFERENCES = 1,
-    ROTATED_XOR = 2
-};
 
 typedef struct cursor {
     const uint8_t *at;
@@ -47,15 +33,15 @@ static bool take_bytes(cursor *in, size_t count, uint8_t *out) {
 /* A value of all ones stands for a whole byte that follows the packed ones. */
 static bool read_group(cursor *in, unsigned width, uint8_t *out) {
     if (width == 0) {
-        memset(out, 0, GROUP);
+        memset(out, 0, MWI_V1_GROUP);
         return true;
     }
     if (width == 8) {
-        return take_bytes(in, GROUP, out);
+        return take_bytes(in, MWI_V1_GROUP, out);
     }
-    const uint8_t *packed = take(in, GROUP * width / 8);
+    const uint8_t *packed = take(in, MWI_V1_GROUP * width / 8);
     const unsigned all_ones = (1U << width) - 1;
-    for (unsigned i = 0; packed != NULL && i < GROUP; i++) {
+    for (unsigned i = 0; packed != NULL && i < MWI_V1_GROUP; i++) {
         const unsigned bit = i * width % 8;
         const unsigned shift = width == 1 ? bit : 8 - width - bit;
         out[i] = (uint8_t)((unsigned)packed[i * width / 8] >> shift & all_ones);
@@ -67,18 +53,18 @@ static bool read_group(cursor *in, unsigned width, uint8_t *out) {
 }
 
 static bool read_plane(cursor *in, unsigned control, size_t count, uint8_t *out) {
-    static const uint8_t widths[] = {0, 1, 2, 4, 8};
-    if (control == PLANE_OF_ZEROS) {
+    if (control == MWI_V1_PLANE_OF_ZEROS) {
         memset(out, 0, count);
         return true;
     }
-    if (control == PLANE_OF_BYTES) {
+    if (control == MWI_V1_PLANE_OF_BYTES) {
         return take_bytes(in, count, out);
     }
-    const size_t groups = (count + GROUP - 1) / GROUP;
+    const size_t groups = (count + MWI_V1_GROUP - 1) / MWI_V1_GROUP;
     const uint8_t *choices = take(in, (groups + 3) / 4);
     for (size_t group = 0; choices != NULL && group < groups; group++) {
-        if (!read_group(in, widths[control + two_bits(choices, group)], out + group * GROUP)) {
+        if (!read_group(in, mwi_v1_width(control, two_bits(choices, group)),
+                        out + group * MWI_V1_GROUP)) {
             return false;
         }
     }
@@ -94,10 +80,10 @@ static uint32_t add_in_lanes(uint32_t previous, uint32_t coded, uint32_t low_bit
 }
 
 static uint32_t undo_difference(uint8_t mode, uint32_t previous, uint32_t coded) {
-    if (mode == BYTE_DIFFERENCES) {
+    if (mode == MWI_V1_BYTE_DIFFERENCES) {
         return add_in_lanes(previous, coded, 0x01010101, 8);
     }
-    if (mode == SHORT_DIFFERENCES) {
+    if (mode == MWI_V1_SHORT_DIFFERENCES) {
         return add_in_lanes(previous, coded, 0x00010001, 16);
     }
     const unsigned turn = mode >> 4;
@@ -109,7 +95,7 @@ static bool read_block(cursor *in, const uint8_t *modes, const uint8_t *before, 
                        size_t stride, uint8_t *out) {
     const uint8_t *controls = take(in, stride / 4);
     for (size_t channel = 0; controls != NULL && channel < stride / 4; channel++) {
-        uint8_t planes[4][LARGEST_BLOCK];
+        uint8_t planes[4][MWI_V1_LARGEST_BLOCK];
         for (size_t k = 0; k < 4; k++) {
             if (!read_plane(in, two_bits(controls, 4 * channel + k), count, planes[k])) {
                 return false;
@@ -128,7 +114,7 @@ static bool read_block(cursor *in, const uint8_t *modes, const uint8_t *before, 
 bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t *out) {
     const size_t stride = stream->stride;
     const size_t tail = stride + stride / 4;
-    const size_t padded_tail = mwi_max(tail, SMALLEST_TAIL);
+    const size_t padded_tail = mwi_max(tail, MWI_V1_SMALLEST_TAIL);
     if (stream->bytes.size <= padded_tail) {
         return false;
     }
@@ -136,12 +122,13 @@ bool mwi_meshopt_decode_attributes_v1(const mwi_meshopt_stream *stream, uint8_t 
     const uint8_t *before = end - tail;
     const uint8_t *modes = before + stride;
     for (size_t channel = 0; channel < stride / 4; channel++) {
-        if (modes[channel] > SHORT_DIFFERENCES && (modes[channel] & 15) != ROTATED_XOR) {
+        if (modes[channel] > MWI_V1_SHORT_DIFFERENCES &&
+            (modes[channel] & 15) != MWI_V1_ROTATED_XOR) {
             return false;
         }
     }
     cursor in = {stream->bytes.data + 1, end - padded_tail};
-    const size_t block = mwi_min(BLOCK_BYTES / stride / GROUP * GROUP, LARGEST_BLOCK);
+    const size_t block = mwi_v1_block_length(stride);
     for (size_t first = 0; first < stream->count; first += block) {
         const size_t count = mwi_min(block, stream->count - first);
         if (!read_block(&in, modes, before, count, stride, out + first * stride)) {

@@ -129,7 +129,8 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
                           .images_in_buffer = form->binary && form->shared_images == NULL,
                           .packed = packed,
                           .compression = form->compression,
-                          .quick_draco = form->quick_draco};
+                          .quick_draco = form->quick_draco,
+                          .meshopt_khr = form->meshopt_khr};
     const bool planned = plan.scene != NULL && mwi_gltf_conform(job, plan.scene) &&
                          mwi_gltf_plan_create(&plan) && mwi_job_flush(job);
     job->subject = target;

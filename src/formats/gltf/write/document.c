@@ -70,7 +70,7 @@ static bool is_needed(const mwi_gltf_plan *plan, const char *extension) {
     if (strcmp(extension, MWI_QUANTIZATION) == 0) {
         return plan->quantized;
     }
-    if (strcmp(extension, MWI_MESHOPT_EXT) == 0) {
+    if (strcmp(extension, mwi_planned_meshopt_name(plan)) == 0) {
         return plan->decoded_size > 0;
     }
     return strcmp(extension, MWI_DRACO) == 0 ? plan->draco_views.count > 0
@@ -119,7 +119,7 @@ static void prune_extensions(mwi_gltf_writer *w) {
 }
 
 static void declare_storage(mwi_gltf_writer *w) {
-    static const char *const names[] = {MWI_QUANTIZATION, MWI_MESHOPT_EXT, MWI_DRACO};
+    const char *const names[] = {MWI_QUANTIZATION, mwi_planned_meshopt_name(w->plan), MWI_DRACO};
     for (size_t i = 0; i < MWI_COUNT(names); i++) {
         if (is_needed(w->plan, names[i])) {
             mwi_scene_declare(w->json.text.job, w->scene, names[i], true);

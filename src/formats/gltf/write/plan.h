@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "formats/gltf/codecs/meshopt.h"
 #include "formats/gltf/write/roles.h"
+#include "scene/extensions.h"
 
 #include <meshwright/optimize.h>
 
@@ -51,6 +52,7 @@ typedef struct mwi_gltf_plan {
     bool packed;
     mw_compression compression; /* of a packed plan */
     bool quick_draco;
+    bool meshopt_khr;
 
     bool has_unknown_extension;
     MWI_LIST(mwi_planned_accessor) accessors;
@@ -88,6 +90,10 @@ mw_index mwi_gltf_plan_add_view(mwi_gltf_plan *plan, mwi_slice bytes, mwi_usage 
 
 static inline mwi_role mwi_planned_role(const mwi_planned_accessor *accessor) {
     return (mwi_role)__builtin_ctz(accessor->request.roles);
+}
+
+static inline const char *mwi_planned_meshopt_name(const mwi_gltf_plan *plan) {
+    return plan->meshopt_khr ? MWI_MESHOPT_KHR : MWI_MESHOPT_EXT;
 }
 
 /* The bytes from one element to the next, in a view of this usage. */

@@ -103,11 +103,12 @@ static void write_span(mwi_json_writer *json, unsigned buffer, uint64_t offset, 
     mwi_json_put_unsigned(json, "byteLength", length);
 }
 
-static void write_meshopt(mwi_json_writer *json, const mwi_planned_view *view) {
+static void write_meshopt(mwi_gltf_writer *w, const mwi_planned_view *view) {
+    mwi_json_writer *json = &w->json;
     const mwi_meshopt_stream *stream = &view->meshopt;
     write_span(json, 1, view->decoded_offset, stream->count * stream->stride);
     mwi_json_open_object(json, "extensions");
-    mwi_json_open_object(json, MWI_MESHOPT_EXT);
+    mwi_json_open_object(json, mwi_planned_meshopt_name(w->plan));
     write_span(json, 0, view->offset, view->bytes.size);
     mwi_json_put_unsigned(json, "byteStride", stream->stride);
     mwi_json_put_unsigned(json, "count", stream->count);
@@ -127,7 +128,7 @@ static void write_view(mwi_gltf_writer *w, size_t index) {
     const mwi_stored_view *stored = view->stored;
     mwi_gltf_open(w, stored != NULL ? stored->name : NULL, stored != NULL ? stored->json : NULL);
     if (view->meshopt.count > 0) {
-        write_meshopt(json, view);
+        write_meshopt(w, view);
     } else {
         write_span(json, 0, view->offset, view->bytes.size);
     }
@@ -198,12 +199,12 @@ static void add_to_text(void *text, const void *bytes, size_t size) {
     mwi_text_add(text, bytes, size);
 }
 
-/* EXT_meshopt_compression's fallback buffer, which compressed views decode into. It has no data. */
+/* Meshopt's fallback buffer, which compressed views decode into. It has no data. */
 static void write_fallback_buffer(mwi_gltf_writer *w) {
     mwi_json_open_object(&w->json, NULL);
     mwi_json_put_unsigned(&w->json, "byteLength", w->plan->decoded_size);
     mwi_json_open_object(&w->json, "extensions");
-    mwi_json_open_object(&w->json, MWI_MESHOPT_EXT);
+    mwi_json_open_object(&w->json, mwi_planned_meshopt_name(w->plan));
     mwi_json_put_bool(&w->json, "fallback", true);
     mwi_json_close_many(&w->json, 3);
 }
