@@ -42,7 +42,8 @@ typedef struct block {
 
 typedef struct early {
     mwi_simplifier *s;
-    double ratio; /* of the goal to the triangles at the start */
+    double ratio;    /* of the goal to the triangles at the start */
+    double survival; /* the share of the samples that the passes left */
     float limits[MOST_PASSES];
     size_t pass_count;
     block blocks[MOST_AT_ONCE];
@@ -179,6 +180,7 @@ static void find_limits(early *work) {
             left += b->free_points;
         }
         start = mwi_max(start, left);
+        work->survival = start > 0 ? (double)left / (double)start : 1;
         if ((double)left <= enough * (double)start || left > before - before / 16) {
             return;
         }
@@ -278,6 +280,22 @@ static void store_blocks(void *data, size_t begin, size_t end) {
     }
 }
 
+/* Makes room in the result for these counts, and a quarter more. */
+static bool reserve_result(early *work, counts needed) {
+    const mwi_simplifier *s = work->s;
+    mwi_simplifier *result = &work->result;
+    if (result->positions == NULL || needed.points > result->point_count ||
+        needed.wedges > result->wedge_count || needed.triangles > result->triangle_count) {
+        result->point_count = mwi_max(result->point_count, needed.points + needed.points / 4);
+        result->wedge_count = mwi_max(result->wedge_count, needed.wedges + needed.wedges / 4);
+        result->triangle_count =
+            mwi_max(result->triangle_count, needed.triangles + needed.triangles / 4);
+        mwi_simplifier_allocate_mesh(s->job, result);
+        mwi_simplifier_allocate_quadrics(s->job, result, s->wedge_count > s->point_count);
+    }
+    return mwi_ok(s->job);
+}
+
 /* A few blocks run at a time, and then their survivors are appended in order. */
 static counts simplify_blocks(early *work) {
     mwi_simplifier *s = work->s;
@@ -303,6 +321,9 @@ static counts simplify_blocks(early *work) {
             total.triangles += b->survivors.triangles;
             b->patch->triangle_count += b->survivors.triangles;
             s->worst_error = fmax(s->worst_error, b->own.worst_error);
+        }
+        if (!reserve_result(work, total)) {
+            break;
         }
         mwi_parallel_for(s->job->ctx, count, 1, store_blocks, work);
     }
@@ -340,15 +361,13 @@ static void adopt_result(early *work, counts total) {
     }
 }
 
-/* The result has room for everything, but the pages beyond the survivors are never touched. */
 static bool make_room(early *work) {
     mwi_simplifier *s = work->s;
     mwi_job *job = s->job;
-    work->result.point_count = s->point_count;
-    work->result.wedge_count = s->wedge_count;
-    work->result.triangle_count = s->triangle_count;
-    mwi_simplifier_allocate_mesh(job, &work->result);
-    mwi_simplifier_allocate_quadrics(job, &work->result, s->wedge_count > s->point_count);
+    const double share = work->survival;
+    reserve_result(work, (counts){(size_t)(share * (double)s->point_count),
+                                  (size_t)(share * (double)s->wedge_count),
+                                  (size_t)(share * (double)s->triangle_count)});
     work->new_points = mwi_alloc(job, s->point_count, sizeof(uint32_t));
     work->new_wedges = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     s->source_points = mwi_alloc(job, s->point_count, sizeof(uint32_t));

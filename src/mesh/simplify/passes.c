@@ -67,7 +67,9 @@ static size_t close_gaps(const mwi_simplifier *s, size_t kept, size_t from, size
         const bool alive = points[3 * from] != MW_NONE;
         move_triple(points, kept, from);
         move_triple(wedges, kept, from);
-        move_triple(costs, kept, from);
+        if (costs != NULL) {
+            move_triple(costs, kept, from);
+        }
         kept += alive;
     }
     return kept;

@@ -154,7 +154,7 @@ typedef struct mwi_simplifier {
 } mwi_simplifier;
 
 /* The arrays of a simplifier, by its counts: those that describe the mesh, and those that passes
- * need too. Moving frees the arrays of `to`. */
+ * need too. Allocating again keeps their contents. Moving frees the arrays of `to`. */
 bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s);
 bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams);
 void mwi_simplifier_move_arrays(mwi_simplifier *to, mwi_simplifier *from);

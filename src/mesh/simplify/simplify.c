@@ -80,23 +80,30 @@ static bool place_patches(mwi_simplifier *s) {
                     s->triangle_count);
 }
 
+/* The block stays as it is on failure. */
+static void *resize(mwi_job *job, void *block, size_t count, size_t size) {
+    void *resized = mwi_resize(job, block, count, size);
+    return resized != NULL ? resized : block;
+}
+
 bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s) {
     const size_t corners = 3 * s->triangle_count;
-    s->positions = mwi_alloc(job, s->point_count, sizeof *s->positions);
-    s->flags = mwi_alloc(job, s->point_count, sizeof *s->flags);
-    s->corner_points = mwi_alloc(job, corners, sizeof(uint32_t));
-    s->corner_wedges = mwi_alloc(job, corners, sizeof(uint32_t));
-    s->costs = mwi_alloc(job, corners, sizeof *s->costs);
+    s->positions = resize(job, s->positions, s->point_count, sizeof *s->positions);
+    s->flags = resize(job, s->flags, s->point_count, sizeof *s->flags);
+    s->corner_points = resize(job, s->corner_points, corners, sizeof(uint32_t));
+    s->corner_wedges = resize(job, s->corner_wedges, corners, sizeof(uint32_t));
     return mwi_ok(job);
 }
 
 bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams) {
-    s->summaries = mwi_alloc(job, s->point_count, sizeof *s->summaries);
-    s->seams = has_seams ? mwi_alloc(job, s->point_count, sizeof *s->seams) : NULL;
-    s->wedge_weights = mwi_alloc(job, s->wedge_count, sizeof *s->wedge_weights);
-    s->features = mwi_alloc(job, s->wedge_count, s->layout.count * sizeof *s->features);
-    s->later_fans.starts = mwi_alloc(job, s->point_count + 1, sizeof(uint32_t));
-    s->later_fans.corners = mwi_alloc(job, 3 * s->triangle_count, sizeof(uint32_t));
+    s->summaries = resize(job, s->summaries, s->point_count, sizeof *s->summaries);
+    s->seams = has_seams ? resize(job, s->seams, s->point_count, sizeof *s->seams) : NULL;
+    s->wedge_weights = resize(job, s->wedge_weights, s->wedge_count, sizeof *s->wedge_weights);
+    s->features = resize(job, s->features, s->wedge_count, s->layout.count * sizeof *s->features);
+    s->costs = resize(job, s->costs, 3 * s->triangle_count, sizeof *s->costs);
+    s->later_fans.starts = resize(job, s->later_fans.starts, s->point_count + 1, sizeof(uint32_t));
+    s->later_fans.corners =
+        resize(job, s->later_fans.corners, 3 * s->triangle_count, sizeof(uint32_t));
     return mwi_ok(job);
 }
 
