@@ -40,6 +40,8 @@ void mwi_view_gather(const mw_view *view, size_t first, size_t count, void *out,
     const char *in = mwi_view_at(view, first);
     if (view->stride == size && stride == size) {
         memcpy(out, in, count * size);
+    } else if (size == 6) {
+        gather_sized(in, view->stride, count, out, stride, 6);
     } else if (size == 8) {
         gather_sized(in, view->stride, count, out, stride, 8);
     } else if (size == 12) {

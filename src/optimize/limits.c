@@ -3,7 +3,7 @@
 #include "optimize/limits.h"
 
 #include "base/threads.h"
-#include "mesh/influences.h"
+#include "mesh/influence_block.h"
 #include "optimize/geometry/layers.h"
 #include "optimize/motion/rig.h"
 #include "scene/curve.h"
@@ -77,22 +77,24 @@ static bool note_motion(mwi_job *job, mw_scene *scene, const limiting *work) {
 }
 
 /* Each joint answers only for the pieces that it moves. */
-static void limit_joints(mwi_job *job, const mw_skin *skin, const mwi_connected_pieces *pieces,
-                         size_t index, double *nodes) {
+static void limit_joints(const mw_skin *skin, const mwi_connected_pieces *pieces, size_t index,
+                         uint32_t set, double *nodes) {
     const mw_mesh *mesh = pieces->surface.meshes[index];
     const uint32_t *piece_of = pieces->piece_of + pieces->surface.first_vertices[index];
-    const size_t count = mwi_mesh_array(mesh, MW_POSITION, 0) != NULL ? mesh->vertex_count : 0;
-    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(mesh), sizeof *list);
-    for (size_t i = 0; list != NULL && i < count; i++) {
-        const double limit = pieces->items[piece_of[i]].limit;
-        for (size_t k = mwi_influences_read(mesh, i, list); k-- > 0;) {
-            if (list[k].joint < skin->joint_count) {
-                double *joint = &nodes[skin->joints[list[k].joint]];
-                *joint = mwi_lesser(*joint, limit);
+    const size_t total = mwi_mesh_array(mesh, MW_POSITION, 0) != NULL ? mesh->vertex_count : 0;
+    for (size_t first = 0; first < total; first += MWI_BLOCK) {
+        mwi_influence_block block;
+        mwi_influence_block_read(mesh, set, first, &block);
+        for (size_t i = 0; i < 4 * block.count; i++) {
+            if (block.weights[i] != 0 && block.joints[i] < skin->joint_count) {
+                const double limit = pieces->items[piece_of[first + i / 4]].limit;
+                double *joint = &nodes[skin->joints[block.joints[i]]];
+                if (limit < *joint) {
+                    *joint = limit;
+                }
             }
         }
     }
-    mwi_free(job->ctx, list);
 }
 
 static void limit_nodes(mwi_job *job, const mw_scene *scene, const limiting *work, double *nodes) {
@@ -110,7 +112,10 @@ static void limit_nodes(mwi_job *job, const mw_scene *scene, const limiting *wor
             continue;
         }
         for (size_t k = 0; k < pieces->surface.mesh_count; k++) {
-            limit_joints(job, &scene->skins.items[node->skin], pieces, k, nodes);
+            for (uint32_t set = 0;
+                 set < mw_mesh_attribute_count(pieces->surface.meshes[k], MW_JOINTS); set++) {
+                limit_joints(&scene->skins.items[node->skin], pieces, k, set, nodes);
+            }
         }
     }
     const double morphs = mwi_scene_target_count(scene) > 0 ? MWI_LIMIT_MORPH_SHARE : 0;

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/simd.h"
 #include "base/sort.h"
+#include "base/threads.h"
 #include "math/bounds.h"
 
 /* A vertex is not worth posing if that could spare its joints under this share of the bound. */
@@ -17,6 +18,7 @@
 
 enum {
     LANES = MWI_POSE_LANES,
+    RECENT_PAIRS = 4,
 
     /* Past so many blocks of poses, vertices keep their quick bounds. */
     FREE_BLOCKS = 1 << 14,
@@ -47,7 +49,6 @@ struct mwi_skin_gauge {
     const mw_skin *skin;
     MWI_LIST(joint_pair) pairs;
     mwi_map pair_numbers;
-    mw_index *recent;  /* for each slot, the pair that it had last, or MW_NONE */
     term *terms;       /* room for one vertex */
     float *gaps;       /* those of all pairs */
     float *reaches;    /* for each block of poses: a bound of one vertex's error */
@@ -200,30 +201,43 @@ static void measure_pair(mwi_skin_gauge *gauge, joint_pair *pair) {
     gauge->stored_gap = mwi_greater(gauge->stored_gap, stored_gap);
 }
 
-static mw_index find_or_add_pair(mwi_skin_gauge *gauge, uint32_t strongest, uint32_t other) {
-    const uint64_t key = mwi_keyed(strongest, other);
-    const mw_index found = mwi_map_get(&gauge->pair_numbers, key);
-    joint_pair *added = found == MW_NONE ? MWI_PUSH(gauge->job, &gauge->pairs) : NULL;
-    if (added == NULL) {
-        return found;
-    }
-    *added = (joint_pair){.strongest = strongest, .other = other, .box = mwi_bounds_empty()};
-    mwi_map_set(gauge->job, &gauge->pair_numbers, key, (mw_index)gauge->pairs.count - 1);
-    return (mw_index)gauge->pairs.count - 1;
+/* Neighbouring vertices mostly have the same joints, so each slot remembers its last pair. It
+ * starts as all zeros, which is no pair. */
+typedef struct recent_pairs {
+    uint32_t keys[RECENT_PAIRS];
+    mw_index numbers[RECENT_PAIRS];
+} recent_pairs;
+
+static inline uint32_t pair_key(const uint16_t *joints, size_t slot) {
+    return (uint32_t)joints[0] << 16 | joints[slot];
 }
 
-/* Neighbouring vertices mostly have the same joints. NULL when out of memory. */
-static inline joint_pair *pair_of(mwi_skin_gauge *gauge, const uint16_t *joints, size_t slot) {
-    mw_index *recent = &gauge->recent[slot];
-    if (*recent == MW_NONE || gauge->pairs.items[*recent].strongest != joints[0] ||
-        gauge->pairs.items[*recent].other != joints[slot]) {
-        *recent = find_or_add_pair(gauge, joints[0], joints[slot]);
+static inline mw_index find_pair(const mwi_skin_gauge *gauge, const uint16_t *joints, size_t slot,
+                                 recent_pairs *recent) {
+    const uint32_t key = pair_key(joints, slot);
+    const size_t at = slot % RECENT_PAIRS;
+    if (recent->keys[at] != key || recent->numbers[at] == MW_NONE) {
+        recent->keys[at] = key;
+        recent->numbers[at] = mwi_map_get(&gauge->pair_numbers, key);
     }
-    return *recent != MW_NONE ? &gauge->pairs.items[*recent] : NULL;
+    return recent->numbers[at];
+}
+
+/* NULL when out of memory. */
+static joint_pair *add_pair(mwi_skin_gauge *gauge, const uint16_t *joints, size_t slot) {
+    joint_pair *added = MWI_PUSH(gauge->job, &gauge->pairs);
+    if (added != NULL) {
+        *added =
+            (joint_pair){.strongest = joints[0], .other = joints[slot], .box = mwi_bounds_empty()};
+        mwi_map_set(gauge->job, &gauge->pair_numbers, pair_key(joints, slot),
+                    (mw_index)gauge->pairs.count - 1);
+    }
+    return added;
 }
 
 static void find_pairs(mwi_skin_gauge *gauge) {
     const mwi_skin_weights *source = gauge->source;
+    recent_pairs recent = {0};
     for (size_t first = 0; first < source->vertex_count && mwi_ok(gauge->job); first += MWI_BLOCK) {
         double points[3 * MWI_BLOCK];
         const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
@@ -231,7 +245,9 @@ static void find_pairs(mwi_skin_gauge *gauge) {
         for (size_t i = 0; i < count; i++) {
             const size_t at = (first + i) * source->slots;
             for (size_t k = 1; k < source->slots && source->weights[at + k] > 0; k++) {
-                joint_pair *pair = pair_of(gauge, source->joints + at, k);
+                const mw_index found = find_pair(gauge, source->joints + at, k, &recent);
+                joint_pair *pair = found != MW_NONE ? &gauge->pairs.items[found]
+                                                    : add_pair(gauge, source->joints + at, k);
                 if (pair != NULL) {
                     mwi_bounds_add(&pair->box, mwi_vec3_at(points, i));
                 }
@@ -254,10 +270,9 @@ mwi_skin_gauge *mwi_skin_gauge_create(mwi_job *job, const mwi_rig *rig,
                          .use = use,
                          .source = source,
                          .skin = &rig->scene->skins.items[rig->scene->nodes.items[use->node].skin],
-                         .recent = mwi_alloc(job, source->slots, sizeof(mw_index)),
+
                          .terms = mwi_alloc(job, source->slots, sizeof(term))};
-    if (gauge->recent != NULL && gauge->terms != NULL) {
-        memset(gauge->recent, 0xff, source->slots * sizeof(mw_index));
+    if (gauge->terms != NULL) {
         find_pairs(gauge);
     }
     gauge->gaps = mwi_alloc(job, gauge->pairs.count, poses->block_count * sizeof(float));
@@ -274,7 +289,6 @@ void mwi_skin_gauge_free(mwi_skin_gauge *gauge) {
         const mw_context *ctx = gauge->job->ctx;
         mwi_free(ctx, gauge->pairs.items);
         mwi_map_free(ctx, &gauge->pair_numbers);
-        mwi_free(ctx, gauge->recent);
         mwi_free(ctx, gauge->terms);
         mwi_free(ctx, gauge->gaps);
         mwi_free(ctx, gauge->reaches);
@@ -287,16 +301,17 @@ static double change_of(const mwi_skin_gauge *gauge, const mwi_skin_change *chan
 }
 
 /* Also gives the part of it that is for morphs. */
-static inline double quick_bound(mwi_skin_gauge *gauge, const mwi_skin_change *change,
-                                 size_t vertex, double *morphing) {
+static inline double quick_bound(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                                 size_t vertex, recent_pairs *recent, double *morphing) {
     const mwi_skin_weights *source = gauge->source;
     const size_t at = vertex * source->slots;
     double bound = 0;
     *morphing = 0;
     for (size_t k = 1; k < source->slots && source->weights[at + k] > 0; k++) {
         const double size = fabs(change_of(gauge, change, at + k));
-        const joint_pair *pair = size > 0 ? pair_of(gauge, source->joints + at, k) : NULL;
-        if (pair != NULL) {
+        if (size > 0) {
+            const joint_pair *pair =
+                &gauge->pairs.items[find_pair(gauge, source->joints + at, k, recent)];
             bound += size * pair->gap;
             *morphing += size * pair->morph;
         }
@@ -304,23 +319,26 @@ static inline double quick_bound(mwi_skin_gauge *gauge, const mwi_skin_change *c
     return bound + *morphing;
 }
 
-static void find_reaches(mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t vertex) {
-    const size_t at = vertex * gauge->source->slots;
+static void find_reaches(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                         size_t vertex) {
+    const mwi_skin_weights *source = gauge->source;
+    const size_t at = vertex * source->slots;
     const size_t count = gauge->poses->block_count;
     float *restrict reaches = gauge->reaches;
     memset(reaches, 0, count * sizeof *reaches);
-    for (size_t k = 1; k < gauge->source->slots; k++) {
+    for (size_t k = 1; k < source->slots && source->weights[at + k] > 0; k++) {
         const float size = (float)fabs(change_of(gauge, change, at + k));
-        const joint_pair *pair = size > 0 ? pair_of(gauge, gauge->source->joints + at, k) : NULL;
-        for (size_t i = 0; pair != NULL && i < count; i++) {
-            reaches[i] += size * pair->gaps[i];
+        const mw_index pair = mwi_map_get(&gauge->pair_numbers, pair_key(source->joints + at, k));
+        const float *gaps = gauge->pairs.items[pair].gaps;
+        for (size_t i = 0; size > 0 && i < count; i++) {
+            reaches[i] += size * gaps[i];
         }
     }
 }
 
 /* Exact if it is over `enough`. The strongest joint takes the change that balances the others',
  * which floats do not quite. */
-static double posed_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t vertex,
+static double posed_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change, size_t vertex,
                           double enough, size_t *budget) {
     const size_t at = vertex * gauge->source->slots;
     double point[3];
@@ -369,6 +387,11 @@ static double least_recorded(const mwi_skin_gauge *gauge, const mwi_skin_change 
     return least;
 }
 
+/* Higher bounds come first. */
+static uint32_t key_of_bound(double bound) {
+    return ~mwi_float_key((float)bound);
+}
+
 static double bound_in_key(uint64_t item) {
     const uint32_t bits = ~mwi_key_of(item);
     float bound = 0;
@@ -377,8 +400,8 @@ static double bound_in_key(uint64_t item) {
 }
 
 /* `order` has the vertices by their quick bounds, highest first. */
-static void pose_worst(mwi_skin_gauge *gauge, const mwi_skin_change *change, const uint64_t *order,
-                       size_t count, double negligible, double limit) {
+static void pose_worst(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
+                       const uint64_t *order, size_t count, double negligible, double limit) {
     size_t posable = FREE_BLOCKS + BLOCKS_PER_VERTEX * gauge->source->vertex_count;
 
     /* Whether a vertex is over the limit decides the size of its weights, so that is worth more. */
@@ -391,11 +414,27 @@ static void pose_worst(mwi_skin_gauge *gauge, const mwi_skin_change *change, con
         const double enough = least > limit ? least : mwi_lesser(least + negligible, limit);
         if (*budget > 0 && error > enough) {
             double morphing = 0;
-            quick_bound(gauge, change, vertex, &morphing);
+            quick_bound(gauge, change, vertex, &(recent_pairs){0}, &morphing);
             error = mwi_lesser(
                 error, posed_error(gauge, change, vertex, enough - morphing, budget) + morphing);
         }
         record_error(gauge, change, vertex, error);
+    }
+}
+
+typedef struct bounding {
+    const mwi_skin_gauge *gauge;
+    const mwi_skin_change *change;
+    uint64_t *order;
+} bounding;
+
+static void bound_range(void *data, size_t begin, size_t end) {
+    const bounding *work = data;
+    recent_pairs recent = {0};
+    for (size_t i = begin; i < end; i++) {
+        double morphing = 0;
+        const double bound = quick_bound(work->gauge, work->change, i, &recent, &morphing);
+        work->order[i] = mwi_keyed(key_of_bound(bound), (uint32_t)i);
     }
 }
 
@@ -408,12 +447,13 @@ double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, doub
     if (order == NULL) {
         return 0;
     }
+    mwi_parallel_for(gauge->job->ctx, vertex_count, MWI_VERTEX_GRAIN, bound_range,
+                     &(bounding){gauge, change, order});
     size_t count = 0;
-    for (uint32_t i = 0; i < vertex_count; i++) {
-        double morphing = 0;
-        const double bound = quick_bound(gauge, change, i, &morphing);
+    for (size_t i = 0; i < vertex_count; i++) {
+        const double bound = bound_in_key(order[i]);
         if (bound > negligible) {
-            order[count++] = mwi_keyed(~mwi_float_key((float)bound), i);
+            order[count++] = order[i];
         } else if (bound > 0) {
             record_error(gauge, change, i, bound);
         }
@@ -428,17 +468,43 @@ double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, doub
     return largest;
 }
 
-static double stored_move(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
-                          const mwi_matrix *palette, size_t vertex, mwi_vec3 point) {
-    const size_t at = vertex * gauge->source->slots;
-    const uint16_t *joints = gauge->source->joints + at;
-    const mwi_vec3 strongest = mwi_matrix_point(&palette[joints[0]], point);
+typedef struct stored_posing {
+    const mwi_skin_gauge *gauge;
+    const mwi_skin_change *change;
+    const mwi_matrix *palette;
+    double scale;
+    double *largest; /* for each range of vertices */
+} stored_posing;
+
+static inline double stored_move(const stored_posing *work, size_t vertex, mwi_vec3 point) {
+    const mwi_skin_weights *source = work->gauge->source;
+    const size_t at = vertex * source->slots;
+    const mwi_vec3 strongest = mwi_matrix_point(&work->palette[source->joints[at]], point);
     mwi_vec3 move = {0, 0, 0};
-    for (size_t k = 1; k < gauge->source->slots; k++) {
-        const mwi_vec3 gap = mwi_sub(mwi_matrix_point(&palette[joints[k]], point), strongest);
-        move = mwi_add(move, mwi_scale(gap, change_of(gauge, change, at + k)));
+    for (size_t slot = at + 1; slot < at + source->slots && source->weights[slot] > 0; slot++) {
+        const mwi_vec3 gap =
+            mwi_sub(mwi_matrix_point(&work->palette[source->joints[slot]], point), strongest);
+        move = mwi_add(move, mwi_scale(gap, change_of(work->gauge, work->change, slot)));
     }
     return mwi_length(move);
+}
+
+static void pose_stored_range(void *data, size_t begin, size_t end) {
+    const stored_posing *work = data;
+    const mw_array *positions = work->gauge->use->positions;
+    double largest = 0;
+    for (size_t first = begin; first < end; first += MWI_BLOCK) {
+        double points[3 * MWI_BLOCK];
+        const size_t count = mwi_min(MWI_BLOCK, end - first);
+        mwi_view_read(positions->ctx, &positions->view, first, count, points);
+        for (size_t i = 0; i < count; i++) {
+            const double move = stored_move(work, first + i, mwi_vec3_at(points, i));
+            float *error = &work->change->errors[first + i];
+            *error = (float)mwi_greater((double)*error, work->scale * move);
+            largest = mwi_greater(largest, move);
+        }
+    }
+    work->largest[begin / MWI_VERTEX_GRAIN] = largest;
 }
 
 double mwi_skin_stored_error(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
@@ -453,18 +519,18 @@ double mwi_skin_stored_error(const mwi_skin_gauge *gauge, const mwi_skin_change 
     for (uint32_t i = 0; palette != NULL && i < gauge->skin->joint_count; i++) {
         palette[i] = stored_matrix(gauge, i);
     }
+    const size_t ranges = (source->vertex_count + MWI_VERTEX_GRAIN - 1) / MWI_VERTEX_GRAIN;
+    stored_posing work = {gauge, change, palette, scale,
+                          mwi_alloc(gauge->job, ranges, sizeof(double))};
     double largest = 0;
-    for (size_t first = 0; palette != NULL && first < source->vertex_count; first += MWI_BLOCK) {
-        double points[3 * MWI_BLOCK];
-        const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
-        mwi_view_read(gauge->job->ctx, &gauge->use->positions->view, first, count, points);
-        for (size_t i = first; i < first + count; i++) {
-            const double move =
-                stored_move(gauge, change, palette, i, mwi_vec3_at(points, i - first));
-            largest = mwi_greater(largest, move);
-            change->errors[i] = (float)mwi_greater((double)change->errors[i], scale * move);
+    if (palette != NULL && work.largest != NULL) {
+        mwi_parallel_for(gauge->job->ctx, source->vertex_count, MWI_VERTEX_GRAIN, pose_stored_range,
+                         &work);
+        for (size_t i = 0; i < ranges; i++) {
+            largest = mwi_greater(largest, work.largest[i]);
         }
     }
+    mwi_free(gauge->job->ctx, work.largest);
     mwi_free(gauge->job->ctx, palette);
     return largest;
 }
