@@ -208,6 +208,6 @@ static void write_best(mwi_output *output, void *data) {
 
 bool mwi_choice_write(mwi_choice *choice, const char *path, mw_bytes *memory, mw_sizes *sizes) {
     choice->job->subject = path != NULL ? path : choice->job->subject;
-    return mwi_output_save(choice->job, path, memory, choice->scene->inputs, write_best,
+    return mwi_output_save(choice->job, path, memory, choice->best.scene->inputs, write_best,
                            &(saving){choice, sizes});
 }

@@ -282,6 +282,14 @@ static bool complete_report(optimizer *work) {
     return survey_unused_attributes(work) && (!work->measured || measure(work));
 }
 
+/* Writing takes the most memory, so all that it does not need is freed first. */
+static void write_result(optimizer *work, const char *path, mw_bytes *memory) {
+    mw_scene_free(work->scene);
+    mw_scene_free(work->source);
+    work->choice.scene = work->scene = work->source = NULL;
+    mwi_choice_write(&work->choice, path, memory, &work->result->report.after);
+}
+
 static mw_status optimize(const mw_scene *scene, mw_scene *consumed, const char *path,
                           mw_bytes *memory, const mw_optimize_opts *given, bool only_compress,
                           mw_optimize_report **report, mw_error *err) {
@@ -307,7 +315,7 @@ static mw_status optimize(const mw_scene *scene, mw_scene *consumed, const char 
         if (survey_before(job, scene, &work.opts, &work.info, &work.result->report) &&
             run_lossless_steps(&work, scene) && find_limits(&work) && run_shared_steps(&work) &&
             choose_codec(&work) && (!work.reported || complete_report(&work))) {
-            mwi_choice_write(&work.choice, path, memory, &work.result->report.after);
+            write_result(&work, path, memory);
         }
     }
     mwi_attempt_free(job, &work.choice.best);

@@ -1,5 +1,6 @@
 /* The output that writes a model: its format, codec, textures and levels of detail. */
 #include "base/path.h"
+#include "optimize/optimize.h"
 #include "pipeline/outputs/savings.h"
 #include "pipeline/outputs/units.h"
 #include "pipeline/recipe.h"
@@ -187,13 +188,13 @@ static bool prepare_scene(mwi_step_call *call) {
            mw_scene_recode_textures(call->scene, &textures, call->err) == MW_OK;
 }
 
-/* `done` may be NULL, and is left alone unless the file is compressed. */
-static bool write_file(mwi_step_call *call, const mw_scene *scene, const char *path,
+/* `done` may be NULL, and is left alone unless the file is compressed, which may empty the scene.
+ */
+static bool write_file(mwi_step_call *call, mw_scene *scene, const char *path,
                        const mw_optimize_opts *opts, mw_optimize_report **done) {
     mw_bytes *memory = call->run->output_bytes;
     if (compresses(call)) {
-        return (memory != NULL ? mw_scene_optimize_memory(scene, memory, opts, done, call->err)
-                               : mw_scene_optimize(scene, path, opts, done, call->err)) == MW_OK;
+        return mwi_optimize_consuming(scene, path, memory, opts, done, call->err) == MW_OK;
     }
     mw_save_opts plain = {.size = sizeof plain,
                           .embed = opts->embed,
