@@ -1,6 +1,7 @@
 /* Cutting and rounding the weights of skins. */
 #include "base/map.h"
 #include "base/threads.h"
+#include "mesh/influence_block.h"
 #include "mesh/influences.h"
 #include "optimize/motion/skin_error.h"
 #include "scene/toolkit.h"
@@ -9,6 +10,10 @@
 #define CUT_SHARE 0.9
 #define BYTES_SHARE 0.7
 #define SHORTS_SHARE 0.55
+
+enum {
+    LARGE_MESH = 4 * MWI_VERTEX_GRAIN
+};
 
 /* The joints and weights that some meshes share. */
 typedef struct binding {
@@ -82,20 +87,16 @@ static void add_use(mwi_job *job, skinning *work, mw_index index, const mw_mesh 
 }
 
 /* Copies one set's joints and weights into their slots, as they are. */
-static void read_set(const mw_mesh *mesh, uint32_t set, const mwi_skin_weights *source) {
-    const mw_view *joint_view = &mwi_mesh_array(mesh, MW_JOINTS, set)->view;
-    const mw_view *weight_view = &mwi_mesh_array(mesh, MW_WEIGHTS, set)->view;
-    for (size_t first = 0; first < source->vertex_count; first += MWI_BLOCK) {
-        uint32_t joints[4 * MWI_BLOCK];
-        double weights[4 * MWI_BLOCK];
-        const size_t count = mwi_min(MWI_BLOCK, source->vertex_count - first);
-        mwi_view_read_whole(joint_view, first, count, UINT32_MAX, joints);
-        mwi_view_read(mesh->ctx, weight_view, first, count, weights);
-        for (size_t i = 0; i < count; i++) {
+static void read_set(const mw_mesh *mesh, uint32_t set, size_t begin, size_t end,
+                     const mwi_skin_weights *source) {
+    for (size_t first = begin; first < end; first += MWI_BLOCK) {
+        mwi_influence_block block;
+        mwi_influence_block_read(mesh, set, first, &block);
+        for (size_t i = 0; i < block.count; i++) {
             const size_t at = (first + i) * source->slots + (size_t)4 * set;
             for (size_t k = 0; k < 4; k++) {
-                source->joints[at + k] = (uint16_t)joints[4 * i + k];
-                source->weights[at + k] = (float)weights[4 * i + k];
+                source->joints[at + k] = (uint16_t)block.joints[4 * i + k];
+                source->weights[at + k] = (float)block.weights[4 * i + k];
             }
         }
     }
@@ -148,40 +149,60 @@ static inline void keep_strongest(const float *from, float *to, size_t kept, siz
     }
 }
 
-/* Returns how many influences the vertex has. */
-static inline size_t tidy_vertex(uint16_t *joints, float *weights, size_t slots,
-                                 const mwi_influence_rules *rules, mwi_influence *list) {
+static inline void tidy_vertex(uint16_t *joints, float *weights, size_t slots,
+                               const mwi_influence_rules *rules, mwi_influence *list) {
     if (is_in_order(joints, weights, slots, rules->joint_count)) {
         keep_strongest(weights, weights, slots, slots);
     } else {
         put_in_order(joints, weights, rules, list);
     }
-    size_t count = 0;
-    for (size_t k = 0; k < slots; k++) {
-        count += weights[k] > 0;
-    }
-    return count;
 }
 
-/* Returns the most influences that a vertex has. */
-static size_t read_weights(mwi_job *job, const mw_mesh *mesh, uint32_t joint_count,
-                           const mwi_skin_weights *source) {
-    const size_t slots = source->slots;
+/* Vertices are shared among threads in runs. */
+static size_t run_count(const mwi_skin_weights *source) {
+    return (source->vertex_count + MWI_VERTEX_GRAIN - 1) / MWI_VERTEX_GRAIN;
+}
+
+static size_t run_end(const mwi_skin_weights *source, size_t run) {
+    return mwi_min((run + 1) * MWI_VERTEX_GRAIN, source->vertex_count);
+}
+
+typedef struct reading {
+    const mw_mesh *mesh;
+    const mwi_skin_weights *source;
+    mwi_influence_rules rules;
+} reading;
+
+static bool read_run(mwi_job *job, void *data, size_t run) {
+    const reading *work = data;
+    const size_t slots = work->source->slots;
+    const size_t end = run_end(work->source, run);
     for (uint32_t set = 0; set < slots / 4; set++) {
-        read_set(mesh, set, source);
+        read_set(work->mesh, set, run * MWI_VERTEX_GRAIN, end, work->source);
     }
     mwi_influence *list = mwi_alloc(job, slots, sizeof *list);
-    const mwi_influence_rules rules = {slots, joint_count, 0};
-    size_t most = 0;
-    for (size_t at = 0; list != NULL && at < source->vertex_count * slots; at += slots) {
-        uint16_t *joints = source->joints + at;
-        float *weights = source->weights + at;
+    for (size_t i = run * MWI_VERTEX_GRAIN; list != NULL && i < end; i++) {
+        uint16_t *joints = work->source->joints + i * slots;
+        float *weights = work->source->weights + i * slots;
 
         /* A constant count lets the compiler unroll the usual case. */
-        most = mwi_max(most, slots == 4 ? tidy_vertex(joints, weights, 4, &rules, list)
-                                        : tidy_vertex(joints, weights, slots, &rules, list));
+        if (slots == 4) {
+            tidy_vertex(joints, weights, 4, &work->rules, list);
+        } else {
+            tidy_vertex(joints, weights, slots, &work->rules, list);
+        }
     }
     mwi_free(job->ctx, list);
+    return mwi_ok(job);
+}
+
+static size_t most_influences(const mwi_skin_weights *source) {
+    size_t most = 0;
+    for (size_t i = 0; i < source->vertex_count && most < source->slots; i++) {
+        while (most < source->slots && source->weights[i * source->slots + most] > 0) {
+            most++;
+        }
+    }
     return most;
 }
 
@@ -214,7 +235,6 @@ typedef struct trial {
     mwi_skin_weights source;
     mwi_skin_change change;
     mwi_skin_gauge **gauges; /* for each use */
-    float *remainders;       /* room for one vertex */
     size_t kept;             /* influences */
     mw_type type;            /* MW_F64 for no rounding */
     uint8_t *bits;           /* with MW_U16, for each vertex: how many of them are used */
@@ -244,15 +264,24 @@ static inline void change_vertex(const trial *own, size_t vertex, size_t slots, 
     }
 }
 
-/* Fills in the change and the uses' errors, and returns the largest error. */
-static double try_weights(const trial *own, double limit) {
-    for (size_t vertex = 0; vertex < own->source.vertex_count; vertex++) {
-        if (own->source.slots == 4) {
-            change_vertex(own, vertex, 4, (float[4]){0});
+static bool change_run(mwi_job *job, void *data, size_t run) {
+    const trial own = **(const trial *const *)data;
+    const size_t end = run_end(&own.source, run);
+    float *remainders = mwi_alloc(job, own.source.slots, sizeof *remainders);
+    for (size_t i = run * MWI_VERTEX_GRAIN; remainders != NULL && i < end; i++) {
+        if (own.source.slots == 4) {
+            change_vertex(&own, i, 4, (float[4]){0});
         } else {
-            change_vertex(own, vertex, own->source.slots, own->remainders);
+            change_vertex(&own, i, own.source.slots, remainders);
         }
     }
+    mwi_free(job->ctx, remainders);
+    return mwi_ok(job);
+}
+
+/* Fills in the change and the uses' errors, and returns the largest error. */
+static double try_weights(const trial *own, double limit) {
+    mwi_parallel_tasks(own->job, NULL, run_count(&own->source), change_run, (void *)&own);
     memset(own->change.errors, 0, own->source.vertex_count * sizeof *own->change.errors);
     double error = 0;
     for (size_t i = 0; i < own->bound->uses.count && mwi_ok(own->job); i++) {
@@ -266,7 +295,7 @@ static double try_weights(const trial *own, double limit) {
 static double stored_error(const trial *own, double scale) {
     const binding *bound = own->bound;
     double error = 0;
-    for (size_t i = 0; i < bound->uses.count; i++) {
+    for (size_t i = 0; i < bound->uses.count && mwi_ok(own->job); i++) {
         error = fmax(
             error, mwi_skin_stored_error(own->gauges[i], &own->change, bound->stored_bound, scale));
     }
@@ -391,8 +420,7 @@ static void free_trial(const trial *own) {
         mwi_skin_gauge_free(own->gauges[i]);
     }
     void *const blocks[] = {own->source.joints, own->source.weights, own->change.weights,
-                            own->change.errors, own->bits,           own->remainders,
-                            (void *)own->gauges};
+                            own->change.errors, own->bits,           (void *)own->gauges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(own->job->ctx, blocks[i]);
     }
@@ -417,18 +445,23 @@ static bool reduce_binding(mwi_job *job, void *data, size_t index) {
                                     mwi_alloc(job, count, slots * sizeof(float)), slots, count};
     own.change = (mwi_skin_change){mwi_alloc(job, count, slots * sizeof(float)),
                                    mwi_alloc(job, count, sizeof(float))};
-    own.gauges = (mwi_skin_gauge **)mwi_alloc_zeroed(job, bound->uses.count, sizeof *own.gauges);
-    own.remainders = mwi_alloc(job, slots, sizeof *own.remainders);
+    own.gauges =
+        (mwi_skin_gauge **)mwi_alloc_zeroed(job, bound->uses.count, sizeof(mwi_skin_gauge *));
     own.bits = mwi_alloc(job, count, sizeof *own.bits);
     if (mwi_ok(job) && joint_count > 0 && count > 0) {
-        const size_t most = read_weights(job, bound->mesh, (uint32_t)joint_count, &own.source);
-        if (create_gauges(&own)) {
+        reading from = {bound->mesh, &own.source, {slots, (uint32_t)joint_count, 0}};
+        if (mwi_parallel_tasks(job, NULL, run_count(&own.source), read_run, &from) &&
+            create_gauges(&own)) {
             /* Instances may enlarge an error in ways that are not measured. */
-            choose_weights(&own, most, bound->instanced ? 0 : allowance);
+            choose_weights(&own, most_influences(&own.source), bound->instanced ? 0 : allowance);
         }
     }
     free_trial(&own);
     return mwi_ok(job);
+}
+
+static bool is_large(const void *data, size_t index) {
+    return ((const skinning *)data)->bindings.items[index].mesh->vertex_count > LARGE_MESH;
 }
 
 static void account_for(mwi_rig *rig, const binding *bound, mw_optimize_report *report) {
@@ -494,7 +527,8 @@ bool mwi_reduce_skins(mwi_job *job, mwi_rig *rig, mw_optimize_report *report) {
         }
     }
     if (mwi_ok(job) && work.bindings.count > 0 && mwi_joint_poses_create(job, rig, &work.poses) &&
-        mwi_parallel_tasks(job, "reducing skins", work.bindings.count, reduce_binding, &work)) {
+        mwi_parallel_by_size(job, "reducing skins", work.bindings.count, is_large, reduce_binding,
+                             &work)) {
         for (size_t i = 0; i < work.bindings.count; i++) {
             account_for(rig, &work.bindings.items[i], report);
         }
