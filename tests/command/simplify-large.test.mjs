@@ -23,7 +23,10 @@ function addSquare(gltf, left, height) {
     }
   }
   const primitive = {
-    attributes: { POSITION: gltf.accessor('VEC3', positions), TEXCOORD_0: gltf.accessor('VEC2', uvs) },
+    attributes: {
+      POSITION: gltf.accessor('VEC3', positions),
+      TEXCOORD_0: gltf.accessor('VEC2', uvs),
+    },
     indices: gltf.accessor('SCALAR', Uint32Array.from(indices)),
   };
   gltf.addRoot({ mesh: gltf.add('meshes', { primitives: [primitive] }) });
@@ -40,7 +43,8 @@ function squares() {
 }
 
 const folder = new Folder({ 'in.glb': squares() });
-const simplify = (name, ...options) => folder.run(['mesh', 'in.glb', name, '--simplify', '9000', ...options]);
+const simplify = (name, ...options) =>
+  folder.run(['mesh', 'in.glb', name, '--simplify', '9000', ...options]);
 simplify('out.glb', '--threads', '3');
 
 test('the count goes where the surface curves, with no crack or fold', async () => {
