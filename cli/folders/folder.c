@@ -76,7 +76,7 @@ static int summarize(const cli_folder *folder) {
     cli_run *run = folder->run;
     const totals sum = add_up(folder);
     cli_clear_progress(run);
-    if (!run->quiet) {
+    if (!run->quiet && folder->out != NULL) {
         print_totals(&sum);
     }
     if (cli_find(run->call, "report") != NULL) {
@@ -105,6 +105,9 @@ static bool stands_for_folder(const char *path) {
 
 bool cli_is_folder_run(const cli_call *call) {
     const mwi_stamp in = mwi_os_stat(call->input);
+    if (strcmp(call->command->name, "check") == 0) {
+        return in.folder && !cli_is_stream(call->input);
+    }
     const bool in_is_file = in.size >= 0 && !in.folder;
     return call->output != NULL && !in_is_file && stands_for_folder(call->input) &&
            stands_for_folder(call->output);
@@ -118,6 +121,17 @@ static char *with_one_slash(const char *path) {
     return cli_format("%.*s/", (int)length, path);
 }
 
+static bool plan_outputs(cli_folder *folder, size_t *clashes) {
+    const cli_run *run = folder->run;
+    const int out_error = mwi_os_resolve(run->output, &folder->real_out);
+    folder->out_exists = out_error == 0;
+    folder->out = with_one_slash(run->output);
+    folder->output_name = cli_nameless_output(run->call);
+    folder->settings = cli_settings_hash(folder);
+    return out_error != ENOMEM && folder->out != NULL && cli_read_record(folder) &&
+           cli_list_recorded_files(folder) && cli_scan(folder) && cli_find_clashes(folder, clashes);
+}
+
 static int plan(cli_folder *folder) {
     cli_run *run = folder->run;
     const int error = mwi_os_resolve(run->input, &folder->real_in);
@@ -125,19 +139,10 @@ static int plan(cli_folder *folder) {
         return cli_fail(&run->error, MW_ERROR_IO, "%s: cannot be read: %s", run->input,
                         strerror(error));
     }
-    const int out_error = mwi_os_resolve(run->output, &folder->real_out);
-    folder->out_exists = out_error == 0;
-    if (out_error == ENOMEM) {
-        return cli_fail_for_memory(&run->error);
-    }
     folder->in = with_one_slash(run->input);
-    folder->out = with_one_slash(run->output);
-    folder->output_name = cli_nameless_output(run->call);
-    folder->settings = cli_settings_hash(folder);
     size_t clashes = 0;
-    if (folder->in == NULL || folder->out == NULL || !cli_read_record(folder) ||
-        !cli_list_recorded_files(folder) || !cli_scan(folder) ||
-        !cli_find_clashes(folder, &clashes)) {
+    if (folder->in == NULL ||
+        !(run->output != NULL ? plan_outputs(folder, &clashes) : cli_scan(folder))) {
         return cli_fail_for_memory(&run->error);
     }
     if (cli_check_report_and_depfile(folder) != CLI_SUCCESS) {
@@ -184,10 +189,14 @@ static void gather_used_files(const cli_folder *folder) {
 
 static int work(cli_folder *folder) {
     cli_run *run = folder->run;
-    if (cli_find(run->call, "force") == NULL) {
-        cli_mark_up_to_date(folder);
+    if (folder->out == NULL) {
+        cli_check_models(folder);
+    } else {
+        if (cli_find(run->call, "force") == NULL) {
+            cli_mark_up_to_date(folder);
+        }
+        cli_do_tasks(folder);
     }
-    cli_do_tasks(folder);
     const char *depfile = cli_text(run->call, "depfile");
     if (depfile != NULL || cli_find(run->call, "report") != NULL) {
         gather_used_files(folder);
@@ -242,9 +251,10 @@ static int make_out(cli_folder *folder, int *lock) {
 /* Runs on one OUT wait for each other, or each would leave the other's outputs off the record. */
 int cli_run_folder(cli_run *run) {
     cli_folder folder = {.run = run};
-    int lock = cli_lock_folder(run->output);
+    const bool writes = run->output != NULL;
+    int lock = writes ? cli_lock_folder(run->output) : -1;
     int status = plan(&folder);
-    if (status == CLI_SUCCESS && lock < 0) {
+    if (status == CLI_SUCCESS && writes && lock < 0) {
         status = make_out(&folder, &lock);
     }
     if (status == CLI_SUCCESS) {

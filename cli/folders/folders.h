@@ -15,8 +15,8 @@ typedef enum cli_outcome {
 /* One model, and what became of it. */
 typedef struct cli_task {
     char *input;
-    char *output;
-    char *name; /* the part of `input` below IN */
+    char *output; /* NULL for a check */
+    char *name;   /* the part of `input` below IN */
     mwi_stamp stamp;
     cli_outcome outcome;
     mw_status status;
@@ -44,8 +44,8 @@ typedef struct cli_entry {
 
 typedef struct cli_folder {
     cli_run *run;
-    char *in; /* as they were given, with one slash at the end */
-    char *out;
+    char *in;             /* as they were given, with one slash at the end */
+    char *out;            /* NULL for a check */
     mwi_os_path real_in;  /* with links resolved */
     mwi_os_path real_out; /* valid if `out_exists` */
     bool out_exists;
@@ -92,6 +92,12 @@ void cli_mark_up_to_date(cli_folder *folder);
 
 /* workers.c: does the pending tasks. A failure of its own is noted in the run. */
 void cli_do_tasks(cli_folder *folder);
+
+/* Does one task on this thread, in the run that cli_task_run made for it. */
+void cli_do_task(cli_folder *folder, cli_task *task, cli_run *run);
+
+/* check.c: checks the models in the order of their names, and prints the results. */
+void cli_check_models(cli_folder *folder);
 
 /* The run of one model, which prints nothing by itself. Finish it with cli_end. */
 cli_run cli_task_run(const cli_folder *folder, const cli_task *task);

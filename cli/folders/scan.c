@@ -73,9 +73,12 @@ static bool add_task(cli_folder *folder, const char *path, mwi_stamp stamp) {
         return false;
     }
     task->name = task->input + strlen(folder->in);
+    task->stamp = stamp;
+    if (folder->out == NULL) {
+        return true;
+    }
     task->output = cli_format("%s%.*s.%s", folder->out, (int)cli_stem_length(task->name),
                               task->name, cli_ending(folder->output_name.text));
-    task->stamp = stamp;
     return task->output != NULL;
 }
 

@@ -61,12 +61,13 @@ static bool is_guarded(const void *data, const char *path) {
 /* Each model is run just as if it had been named alone. */
 cli_run cli_task_run(const cli_folder *folder, const cli_task *task) {
     const cli_run *whole = folder->run;
+    const mwi_stamp out = folder->out != NULL ? mwi_os_stat(folder->out) : (mwi_stamp){0};
     return (cli_run){.call = whole->call,
                      .input = task->input,
                      .output = task->output,
                      .tree = whole->input,
                      .guard = {is_guarded, folder},
-                     .listings = {.out = mwi_os_stat(folder->out).identity},
+                     .listings = {.out = out.identity},
                      .start_time = cli_seconds(),
                      .quiet = true,
                      .holds_warnings = true};
@@ -99,7 +100,7 @@ static int perform_task(const cli_folder *folder, cli_run *run, unsigned threads
     }
     const bool ready = run->error.status == MW_OK && cli_begin(run, threads) == CLI_SUCCESS &&
                        cli_make_recipe(run) == CLI_SUCCESS &&
-                       cli_make_folders(run, run->output) == CLI_SUCCESS;
+                       (run->output == NULL || cli_make_folders(run, run->output) == CLI_SUCCESS);
     return ready ? cli_perform(run, NULL) : CLI_FAILURE;
 }
 
@@ -128,6 +129,10 @@ static void finish_task(cli_folder *folder, cli_task *task, cli_run *run, int st
         cli_clear_progress(folder->run);
         cli_print_about("error", task->input, run->error.message);
     }
+}
+
+void cli_do_task(cli_folder *folder, cli_task *task, cli_run *run) {
+    finish_task(folder, task, run, perform_task(folder, run, mw_context_threads(folder->run->ctx)));
 }
 
 /* What a .gltf refers to is not known before it is read, but its buffer usually has the same stem.

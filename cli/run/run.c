@@ -139,6 +139,7 @@ int cli_perform(cli_run *run, mw_scene **result) {
     if (has_result && printed.size > 0) {
         fwrite(printed.data, 1, printed.size, stdout);
         fflush(stdout); /* so that in one log it comes before the error */
+        run->has_printed = true;
     }
     mw_bytes_free(run->ctx, &printed);
     free(opts.input_bytes.data);

@@ -44,6 +44,7 @@ typedef struct cli_run {
     double start_time;
     double progress_time;      /* when it was last shown */
     bool report_is_incomplete; /* memory ran out, so no report can be written */
+    bool has_printed;          /* a result, on standard output */
     bool quiet;
     bool holds_warnings; /* for the folder's run to print */
     bool progress_wanted;

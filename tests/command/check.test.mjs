@@ -202,3 +202,28 @@ test('standard input can be checked', () => {
   const { status, stdout } = spawnSync(program, ['check', '-', '--json'], { input });
   assert.deepEqual([status, JSON.parse(stdout).statistics.triangles], [0, 12]);
 });
+
+test('each model of a folder is checked, and those that fail are named', () => {
+  const folder = new Folder({
+    'site/a.obj': TRIANGLE_OBJ, 'site/b/cube.glb': cube(), 'site/c.glb': 'x', 'site/notes.txt': '',
+  });
+  const words = ['check', 'site', '--max-triangles', '11'];
+  assert.match(folder.run([...words, '--report', 'r.json'], { status: 1 }).stdout,
+    /\n1 passed, 2 failed\n {2}failed: site\/b\/cube.glb\n {2}failed: site\/c.glb\n$/);
+  assert.deepEqual(folder.json('r.json').files.map(({ ok }) => ok), [true, false, false]);
+  const result = JSON.parse(folder.run([...words, '--json'], { status: 1 }).stdout);
+  assert.deepEqual([result.passed, result.failed], [false, 2]);
+  assert.deepEqual(result.files.map(({ file, passed }) => [file, passed]),
+    [['site/a.obj', true], ['site/b/cube.glb', false], ['site/c.glb', false]]);
+  assert.deepEqual(Object.keys(errorsOf(result.files[1])), ['max-triangles']);
+  assert.equal(JSON.parse(folder.run(['check', 'site/b/', '--json']).stdout).passed, true);
+});
+
+test('a model on which a step fails is in its folder\'s JSON, and no model is an error', () => {
+  const folder = new Folder({ 'site/a.glb': cube(), 'none/notes.txt': '' });
+  const words = ['check', 'site', '--json', '--remove-nodes', 'lid'];
+  const [item] = JSON.parse(folder.run(words, { status: 1 }).stdout).files;
+  assert.deepEqual([item.file, item.passed], ['site/a.glb', false]);
+  assert.match(item.error, /lid/);
+  assert.match(folder.run(['check', 'none'], { status: 1 }).stderr, /no model/);
+});
