@@ -101,6 +101,17 @@ test('clips that are added later follow too', async () => {
   await assertPlayed(gltf, folder.read('moving.glb'), ['body']);
 });
 
+test('a clip that drives a still root follows, whether it is added first or last', async () => {
+  const [gltf, still] = [character(), character()];
+  delete still.json.animations;
+  const folder = new Folder({ 'still.glb': still, 'moves.glb': gltf });
+  const add = ['--add-clips', 'moves.glb'];
+  for (const steps of [[...ALL, ...add], [...add, ...ALL]]) {
+    folder.run(['convert', 'still.glb', 'out.glb', ...steps]);
+    await assertPlayed(gltf, folder.read('out.glb'), ['body', 'ball', 'crate']);
+  }
+});
+
 test('what is hidden, and vertices that nothing draws, do not count', async () => {
   const gltf = mesh([0, 1, 0, 0, -50, 0, 2, 1, 0, 0, 3, 0], [0, 2, 3]);
   gltf.addRoot({ mesh: 0, translation: [0, -9, 0], scale: [0, 0, 0] });
