@@ -1,7 +1,8 @@
 /* Baking a pose into a static scene with the same nodes. */
-#include "scene/pose_iterator.h"
+#include "scene/bake.h"
 
 #include "base/text.h"
+#include "scene/pose_iterator.h"
 #include "scene/remove.h"
 
 /* How one node's geometry is baked. */
@@ -9,6 +10,7 @@ typedef struct bake_params {
     mwi_deformation deformation;
     mwi_matrix to_node; /* brings skinned vertices back from the world into their node */
     bool reverse;
+    bool keeps_skin;
 } bake_params;
 
 static double *add_stream(mwi_job *job, mw_mesh *baked, mw_attribute attribute, uint32_t set) {
@@ -62,9 +64,11 @@ static bool bake_vertices(mwi_job *job, mw_mesh *baked, const mw_mesh *mesh,
         mwi_morph_stream(mesh, &how->deformation, stream->attribute, stream->set, out);
     }
     mwi_mesh_remove_targets(baked);
-    mwi_mesh_remove(baked, MW_JOINTS, 0);
-    mwi_mesh_remove(baked, MW_WEIGHTS, 0);
-    mwi_mesh_remove_dual_shares(baked);
+    if (!how->keeps_skin) {
+        mwi_mesh_remove(baked, MW_JOINTS, 0);
+        mwi_mesh_remove(baked, MW_WEIGHTS, 0);
+        mwi_mesh_remove_dual_shares(baked);
+    }
     return bake_shape(job, baked, mesh, how);
 }
 
@@ -226,4 +230,60 @@ mw_scene *mw_pose_bake(const mw_pose *pose, mw_error *err) {
     mwi_free(job.ctx, work.first_users);
     mwi_free(job.ctx, work.tops);
     return mwi_scene_finish(&job, work.scene, err);
+}
+
+/* Baking the stored morph weights alone. */
+
+static const double *stored_weights(const mw_scene *scene, mw_index index) {
+    const mw_node *node = &scene->nodes.items[index];
+    return node->weights != NULL ? node->weights : scene->geometries.items[node->geometry].weights;
+}
+
+static bool same_weights(const double *a, const double *b, size_t count) {
+    bool same = true;
+    for (size_t i = 0; same && i < count; i++) {
+        same = (a != NULL ? a[i] : 0) == (b != NULL ? b[i] : 0);
+    }
+    return same;
+}
+
+static void bake_weights(mwi_job *job, mw_scene *scene, mw_index slot, const mw_geometry *source,
+                         const double *weights) {
+    const bake_params how = {.deformation = {.weights = weights}, .keeps_skin = true};
+    bake_geometry(job, scene, slot, source, &how);
+}
+
+bool mwi_scene_bake_morphs(mwi_job *job, mw_scene *scene, const mw_scene *source) {
+    mw_index *first_users = mwi_alloc(job, source->geometries.count, sizeof *first_users);
+    if (first_users == NULL) {
+        return false;
+    }
+    memset(first_users, 0xff, source->geometries.count * sizeof *first_users);
+    for (mw_index i = 0; i < source->nodes.count && mwi_ok(job); i++) {
+        const mw_index own = source->nodes.items[i].geometry;
+        const mw_geometry *geometry = mw_scene_geometry(source, own);
+        scene->nodes.items[i].weights = NULL;
+        if (geometry == NULL || geometry->target_count == 0) {
+            continue;
+        }
+        const double *weights = stored_weights(source, i);
+        if (first_users[own] == MW_NONE) {
+            first_users[own] = i;
+        } else if (!same_weights(weights, stored_weights(source, first_users[own]),
+                                 geometry->target_count) &&
+                   MWI_PUSH(job, &scene->geometries) != NULL) {
+            scene->nodes.items[i].geometry = (mw_index)scene->geometries.count - 1;
+            bake_weights(job, scene, scene->nodes.items[i].geometry, geometry, weights);
+        }
+    }
+    for (mw_index i = 0; i < source->geometries.count && mwi_ok(job); i++) {
+        const mw_geometry *geometry = &source->geometries.items[i];
+        if (geometry->target_count > 0) {
+            bake_weights(job, scene, i, geometry,
+                         first_users[i] != MW_NONE ? stored_weights(source, first_users[i])
+                                                   : geometry->weights);
+        }
+    }
+    mwi_free(job->ctx, first_users);
+    return mwi_ok(job);
 }

@@ -1,7 +1,9 @@
 /* Removing objects of any kind, with whatever cannot exist without them. */
 #include <meshwright/remove.h>
 
+#include "image/kinds.h"
 #include "mesh/deform.h"
+#include "scene/fold_maps.h"
 #include "scene/nodes.h"
 #include "scene/orphans.h"
 #include "scene/remove.h"
@@ -117,11 +119,32 @@ static bool remove_emptied_textures(const removal *work) {
     return mwi_scene_remove(work->job, work->edited, MW_TEXTURES, remap);
 }
 
+static void fold_maps_of_images(const removal *work) {
+    mw_scene *scene = work->edited;
+    bool *lost = mwi_alloc(work->job, scene->textures.count, sizeof *lost);
+    if (lost == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < scene->textures.count; i++) {
+        const mw_index *sources = mwi_texture_sources(&scene->textures.items[i]);
+        lost[i] = mwi_texture_image(&scene->textures.items[i]) != MW_NONE;
+        for (size_t k = 0; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
+            lost[i] &= sources[k] == MW_NONE || work->chosen[sources[k]];
+        }
+    }
+    mwi_scene_fold_maps(work->job, scene, lost);
+    mwi_free(work->job->ctx, lost);
+}
+
 static void remove_objects(const removal *work, mw_kind kind) {
     if (kind == MW_GEOMETRIES) {
         clear_geometry_users(work);
     } else if (kind == MW_SKINS) {
         unskin_geometries(work);
+    } else if (kind == MW_TEXTURES) {
+        mwi_scene_fold_maps(work->job, work->edited, work->chosen);
+    } else if (kind == MW_IMAGES) {
+        fold_maps_of_images(work);
     }
     if (mwi_ok(work->job) && remove_chosen(work, kind) &&
         (kind != MW_IMAGES || remove_emptied_textures(work))) {

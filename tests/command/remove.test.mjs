@@ -2,13 +2,14 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { dataUri } from './support/builder.mjs';
+import { paint, toPng } from './support/pictures.mjs';
 import { readAccessor, readAttribute } from './support/reader.mjs';
 import {
   BINDS, addJoints, addSkinOf, pointsInThree, skinnedBar, tube,
 } from './support/rigs.mjs';
 import { Folder, assertClose, transform } from './support/run.mjs';
 import {
-  TRIANGLE, WEBP, addMorph, addTexture, mesh, repeat, translation,
+  TRIANGLE, WEBP, addMorph, addSkin, addTexture, mesh, repeat, translation,
 } from './support/samples.mjs';
 
 const removeNodes = (gltf, globs) => transform('convert', gltf, '--remove-nodes', globs);
@@ -198,7 +199,51 @@ test('weights, names and channels go with the morph targets', async () => {
   const { json, stderr } = await strip(gltf, 'morphs');
   assert.doesNotMatch(JSON.stringify(json.meshes), /target|weights/);
   assert.deepEqual(names(json.animations), ['walk']);
-  assert.match(stderr, /base shape/);
+  assert.match(stderr, /smile/);
+});
+
+test('each node keeps the shape of its stored morph weights, and its skin', async () => {
+  const gltf = addSkin(addMorph(mesh(), 'up', [0, 2, 0]));
+  gltf.json.meshes[0].weights = [0.5];
+  for (const weight of [1, 0, 0.5]) {
+    gltf.addRoot({ mesh: 0, skin: 0, weights: [weight] });
+  }
+  const model = await strip(gltf, 'morphs');
+  const parts = model.json.nodes.filter((node) => node.skin === 0)
+    .map((node) => model.json.meshes[node.mesh].primitives[0]);
+  assertClose(parts.map(({ attributes }) => readAccessor(model, attributes.POSITION)[0][1]),
+    [1, 2, 0, 1]);
+  assert.ok(parts.every(({ attributes, targets }) => 'JOINTS_0' in attributes && !targets));
+  assert.equal(model.json.meshes.length, 3);
+});
+
+test('factors take the means of lost maps, from the texels that the faces show', async () => {
+  const row = [[255, 0, 51, 255], [0, 102, 153, 51], [9, 9, 9], [9, 9, 9]];
+  const gltf = addTexture(mesh([...TRIANGLE, ...TRIANGLE]),
+    { uri: dataUri(toPng(paint(4, 1, (x) => row[x])), 'image/png') });
+  gltf.attribute('TEXCOORD_0', 'VEC2', [...repeat([0.1, 0], 3), ...repeat([0.4, 0], 3)]);
+  const [material] = gltf.json.materials;
+  Object.assign(material.pbrMetallicRoughness,
+    { metallicRoughnessTexture: { index: 0 }, roughnessFactor: 0.5 });
+  gltf.use('KHR_materials_specular');
+  material.extensions = { KHR_materials_specular: { specularTexture: { index: 0 } } };
+  const [{ pbrMetallicRoughness: found, extensions }] = (await strip(gltf, 'uvs')).json.materials;
+  const linear = (level) => ((level / 255 + 0.055) / 1.055) ** 2.4;
+  assertClose(found.baseColorFactor,
+    [0.5, linear(102) / 2, (linear(51) + linear(153)) / 2, 1], 1e-6);
+  assertClose([found.roughnessFactor, found.metallicFactor,
+    extensions.KHR_materials_specular.specularFactor], [0.1, 0.4, 0.6], 1e-6);
+});
+
+test('a material whose metallic map is missing does not turn to metal', () => {
+  const gltf = addTexture(mesh(), { uri: 'lost.png' });
+  gltf.json.materials[0].pbrMetallicRoughness = { metallicRoughnessTexture: { index: 0 } };
+  const folder = new Folder({ 'in.glb': gltf });
+  for (const steps of [[], ['--remove-attributes', 'uvs']]) {
+    folder.run(['convert', 'in.glb', 'out.gltf', ...steps]);
+    const found = folder.json('out.gltf').materials[0].pbrMetallicRoughness;
+    assert.deepEqual(found, { metallicFactor: 0 });
+  }
 });
 
 test('a morph target that moved only normals keeps its place', async () => {

@@ -63,6 +63,23 @@ static void an_image_takes_its_texture_slot_and_sampler(void **state) {
     assert_int_equal(mw_scene_count(f->scene, MW_SAMPLERS), 0);
 }
 
+/* The image is one texel of level 51, which is 0.2. */
+static void factors_take_the_mean_of_a_removed_map(void **state) {
+    fixture *f = *state;
+    static const mw_kind kinds[] = {MW_TEXTURES, MW_IMAGES};
+    for (size_t i = 0; i < MWI_COUNT(kinds); i++) {
+        fixture_load(
+            f,
+            "'images':[{'uri':'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAA"
+            "AAA6fptVAAAACklEQVR4nGMwBgAANQA0yrSZ7QAAAABJRU5ErkJggg=='}],'textures':[{'source':0}],"
+            "'materials':[{'pbrMetallicRoughness':{'roughnessFactor':0.5,"
+            "'metallicRoughnessTexture':{'index':0}}}]");
+        remove_one(f, kinds[i], 0);
+        assert_float_equal(mw_scene_material(f->scene, 0)->metallic, 0.2F, 1e-6F);
+        assert_float_equal(mw_scene_material(f->scene, 0)->roughness, 0.1F, 1e-6F);
+    }
+}
+
 static void a_bad_index_or_glob_changes_nothing(void **state) {
     fixture *f = *state;
     load_variants(f);
@@ -119,6 +136,7 @@ int main(void) {
         TEST(a_variant_and_its_material_go_together),
         TEST(a_stage_takes_the_nodes_that_only_it_shows),
         TEST(an_image_takes_its_texture_slot_and_sampler),
+        TEST(factors_take_the_mean_of_a_removed_map),
         TEST(a_bad_index_or_glob_changes_nothing),
         TEST(any_object_can_go_and_the_rest_still_loads),
     };

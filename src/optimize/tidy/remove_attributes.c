@@ -2,7 +2,9 @@
 #include <meshwright/optimize.h>
 
 #include "optimize/tidy/tidy.h"
+#include "scene/bake.h"
 #include "scene/extensions.h"
+#include "scene/fold_maps.h"
 #include "scene/orphans.h"
 #include "scene/remove.h"
 
@@ -14,15 +16,10 @@ static unsigned groups_of(const mw_mesh *mesh) {
     return (has_attribute(mesh, MW_COLOR) ? MW_COLOR_ATTRIBUTES : 0U) |
            (has_attribute(mesh, MW_UV) ? MW_UV_ATTRIBUTES : 0U) |
            (has_attribute(mesh, MW_NORMAL) ? MW_NORMAL_ATTRIBUTES : 0U) |
-           (has_attribute(mesh, MW_TANGENT) ? MW_TANGENT_ATTRIBUTES : 0U) |
-           (mesh->targets.count > 0 ? MW_MORPH_ATTRIBUTES : 0U);
+           (has_attribute(mesh, MW_TANGENT) ? MW_TANGENT_ATTRIBUTES : 0U);
 }
 
 static void strip_mesh(mwi_job *job, mw_mesh *mesh, unsigned groups) {
-    if (groups & MW_MORPH_ATTRIBUTES) {
-        mwi_mesh_remove_targets(mesh);
-    }
-
     /* A mesh with no positions is not drawn, and might be left with nothing. */
     if (!has_attribute(mesh, MW_POSITION)) {
         return;
@@ -61,16 +58,12 @@ static unsigned strip_meshes(mwi_job *job, mw_scene *scene, unsigned groups) {
 }
 
 static void remove_slots(mwi_job *job, mw_scene *scene) {
+    mwi_scene_fold_maps(job, scene, NULL);
     for (size_t i = 0; i < scene->materials.count; i++) {
         mw_material *material = &scene->materials.items[i];
         if (material->slot_count > 0) {
             mwi_warn(job, "data-dropped", "material %zu \"%s\" lost its textures with the UVs", i,
                      mwi_name_or_empty(material->name));
-        }
-
-        /* The factor alone would light up the whole surface. */
-        if (mw_material_slot(material, NULL, "emissiveTexture") != NULL) {
-            memset(material->emissive, 0, sizeof material->emissive);
         }
         material->slot_count = 0;
     }
@@ -84,33 +77,12 @@ static bool reads_tangents(const mw_scene *scene) {
     return reads;
 }
 
-static bool any_weight(const double *weights, size_t count) {
+static bool has_targets(const mw_scene *scene) {
     bool found = false;
-    for (size_t i = 0; weights != NULL && i < count; i++) {
-        found |= weights[i] != 0;
+    for (size_t i = 0; i < scene->geometries.count; i++) {
+        found |= scene->geometries.items[i].target_count > 0;
     }
     return found;
-}
-
-static void remove_morph_weights(mwi_job *job, mw_scene *scene) {
-    for (size_t i = 0; i < scene->nodes.count; i++) {
-        mw_node *node = &scene->nodes.items[i];
-        const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
-        if (geometry != NULL &&
-            any_weight(node->weights != NULL ? node->weights : geometry->weights,
-                       geometry->target_count)) {
-            mwi_warn(job, "data-dropped",
-                     "node %zu \"%s\" had morph weights set, and now shows its base shape", i,
-                     mwi_name_or_empty(node->name));
-        }
-        node->weights = NULL;
-    }
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        mw_geometry *geometry = &scene->geometries.items[i];
-        geometry->target_count = 0;
-        geometry->target_names = NULL;
-        geometry->weights = NULL;
-    }
 }
 
 static bool remove_groups(mwi_job *job, mw_scene *edited, const mw_scene *original,
@@ -118,8 +90,9 @@ static bool remove_groups(mwi_job *job, mw_scene *edited, const mw_scene *origin
     if (groups & MW_UV_ATTRIBUTES) {
         remove_slots(job, edited);
     }
-    if (groups & MW_MORPH_ATTRIBUTES) {
-        remove_morph_weights(job, edited);
+    const bool loses_targets = (groups & MW_MORPH_ATTRIBUTES) && has_targets(original);
+    if (!mwi_ok(job) || (loses_targets && !mwi_scene_bake_morphs(job, edited, original))) {
+        return false;
     }
     const bool tangents_follow =
         (groups & MW_NORMAL_ATTRIBUTES) || (reads_tangents(original) && !reads_tangents(edited));
@@ -129,7 +102,7 @@ static bool remove_groups(mwi_job *job, mw_scene *edited, const mw_scene *origin
         mwi_warn(job, "attribute-dropped", "tangents were removed too, being of no use without %s",
                  groups & MW_NORMAL_ATTRIBUTES ? "normals" : "normal maps");
     }
-    if (found != 0 && mwi_scene_has_unknown_extension(edited)) {
+    if ((found != 0 || loses_targets) && mwi_scene_has_unknown_extension(edited)) {
         mwi_warn(job, "unknown-extension-stale",
                  "an unknown extension may read the attributes that were removed");
     }

@@ -67,6 +67,8 @@ static void drop_slots(mw_material *material, const bool *emptied) {
     for (size_t i = 0; i < material->slot_count; i++) {
         if (!emptied[material->slots[i].texture]) {
             material->slots[kept++] = material->slots[i];
+        } else if (strcmp(material->slots[i].name, "metallicRoughnessTexture") == 0) {
+            material->metallic = 0; /* the usual factor of 1 would make it all metal */
         }
     }
     material->slot_count = kept;
