@@ -1,6 +1,7 @@
 // Simplifying meshes that are large enough for their early passes to run block by block.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { isSanitized, runWithFault } from './support/faults.mjs';
 import { faceNormal, worldTriangles } from './support/geometry.mjs';
 import { Folder, assertClose } from './support/run.mjs';
 import { mesh } from './support/samples.mjs';
@@ -63,4 +64,15 @@ test('the count goes where the surface curves, with no crack or fold', async () 
 test('the bytes do not depend on the number of threads', () => {
   simplify('alone.glb', '--threads', '1');
   assert.ok(folder.read('alone.glb').equals(folder.read('out.glb')));
+});
+
+test('running out of memory on the way is an error', { skip: isSanitized }, () => {
+  const words = ['mesh', 'in.glb', 'short.glb', '--simplify', '9000', '--threads', '1'];
+  let refusals = 0;
+  for (let at = 100; at < 1300; at += 71) {
+    const { status, stderr, struck } = runWithFault(folder, words, { CALL: 'realloc', AT: at });
+    assert.equal(status, struck ? 1 : 0, `at ${at}: ${stderr}`);
+    refusals += /memory/.test(stderr);
+  }
+  assert.ok(refusals > 8, `${refusals} refusals`);
 });
