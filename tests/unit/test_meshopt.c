@@ -1,4 +1,4 @@
-/* Our encoders of indices, judged by meshoptimizer's decoder. */
+/* Our encoders, judged by meshoptimizer's decoder. */
 #include "support.h"
 
 #include "formats/gltf/codecs/meshopt.h"
@@ -13,7 +13,7 @@ enum {
 static mwi_blob *encode(fixture *f, const uint32_t *indices, mwi_meshopt_mode mode) {
     const mwi_slice bytes = {.data = (const uint8_t *)indices, .size = INDICES * sizeof *indices};
     const mwi_meshopt_stream stream = {bytes, INDICES, 4, mode, MWI_MESHOPT_NO_FILTER};
-    mwi_blob *encoded = mwi_meshopt_encode(&f->job, &stream);
+    mwi_blob *encoded = mwi_meshopt_encode(&f->job, &stream, false);
     assert_true(mwi_ok(&f->job));
     return encoded;
 }
@@ -65,6 +65,36 @@ static void an_ordered_grid_takes_about_a_byte_for_each_triangle(void **state) {
     assert_in_range(check_round_trip(*state, indices), TRIANGLES, TRIANGLES * 5 / 4);
 }
 
+/* Runs of bytes are constant, or change by up to 1, 4, 16 or 256, to reach every packing. Version 1
+ * goes through our decoder, which the command's tests compare with meshoptimizer's. */
+static void any_attributes_come_back(void **state) {
+    static uint8_t bytes[700 * 256];
+    static uint8_t decoded[sizeof bytes];
+    fixture *f = *state;
+    const size_t strides[] = {4, 12, 36, 256};
+    const size_t counts[] = {1, 15, 16, 33, 256, 700};
+    const uint32_t changes[] = {1, 2, 4, 16, 256};
+    for (size_t round = 0; round < 2 * MWI_COUNT(strides) * MWI_COUNT(counts); round++) {
+        const size_t stride = strides[round / 2 % MWI_COUNT(strides)];
+        const size_t count = counts[round / 2 / MWI_COUNT(strides)];
+        for (size_t i = 0; i < count * stride; i++) {
+            const uint32_t change = changes[(i / stride / 40 + i % stride) % MWI_COUNT(changes)];
+            bytes[i] = (uint8_t)((i >= stride ? bytes[i - stride] : i) - random_below(change));
+        }
+        mwi_meshopt_stream stream = {{.data = bytes, .size = count * stride},
+                                     count,
+                                     stride,
+                                     MWI_MESHOPT_ATTRIBUTES,
+                                     MWI_MESHOPT_NO_FILTER};
+        mwi_blob *encoded = mwi_meshopt_encode(&f->job, &stream, round % 2 == 1);
+        assert_int_equal(encoded->data[0], 0xa0 + round % 2);
+        stream.bytes = mwi_blob_slice(encoded);
+        assert_true(mwi_meshopt_decode(&stream, decoded));
+        assert_memory_equal(decoded, bytes, count * stride);
+        mwi_blob_release(encoded);
+    }
+}
+
 static void the_version_that_the_host_chose_stays(void **state) {
     static const uint32_t indices[INDICES];
     uint8_t hosts[64];
@@ -80,6 +110,7 @@ static void the_version_that_the_host_chose_stays(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(any_triangles_come_back),
+        TEST(any_attributes_come_back),
         TEST(an_ordered_grid_takes_about_a_byte_for_each_triangle),
         TEST(the_version_that_the_host_chose_stays),
     };

@@ -89,17 +89,6 @@ bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out) {
     return true;
 }
 
-/* meshoptimizer takes the version to write from a global, which is the host program's to set. */
-static size_t encode_attributes(mwi_blob *out, const mwi_meshopt_stream *stream) {
-#if MESHOPTIMIZER_VERSION >= 240
-    return meshopt_encodeVertexBufferLevel(out->data, out->size, stream->bytes.data, stream->count,
-                                           stream->stride, 0, 0);
-#else
-    return meshopt_encodeVertexBuffer(out->data, out->size, stream->bytes.data, stream->count,
-                                      stream->stride);
-#endif
-}
-
 /* The two versions of a sequence differ in their header alone. */
 static size_t encode_sequence(mwi_blob *out, const uint32_t *indices, size_t count) {
     const size_t size = meshopt_encodeIndexSequence(out->data, out->size, indices, count);
@@ -108,15 +97,15 @@ static size_t encode_sequence(mwi_blob *out, const uint32_t *indices, size_t cou
 }
 
 static size_t encoded_bound(const mwi_meshopt_stream *stream) {
-    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
-        return meshopt_encodeVertexBufferBound(stream->count, stream->stride);
-    }
     return stream->mode == MWI_MESHOPT_TRIANGLES
                ? meshopt_encodeIndexBufferBound(stream->count, UINT32_MAX)
                : meshopt_encodeIndexSequenceBound(stream->count, UINT32_MAX);
 }
 
-mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream, bool khr) {
+    if (stream->mode == MWI_MESHOPT_ATTRIBUTES) {
+        return mwi_meshopt_encode_attributes(job, stream, khr ? 1 : 0);
+    }
     mwi_blob *out = mwi_blob_create(job, encoded_bound(stream), 1);
     const void *in = stream->bytes.data;
     if (out == NULL) {
@@ -124,23 +113,17 @@ mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
     }
     if (stream->mode == MWI_MESHOPT_TRIANGLES) {
         out->size = mwi_meshopt_encode_triangles(out->data, in, stream->count / 3);
-    } else if (stream->mode == MWI_MESHOPT_INDICES) {
-        out->size = encode_sequence(out, in, stream->count);
     } else {
-        out->size = encode_attributes(out, stream);
-    }
-    if (out->data[0] == MWI_V1_HEADER) {
-        mwi_set_error(job, MW_ERROR_UNSUPPORTED,
-                      "this program has set meshoptimizer to write vertex codec 1, and "
-                      "EXT_meshopt_compression needs 0");
+        out->size = encode_sequence(out, in, stream->count);
     }
     return out;
 }
 
 #else
 
-mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream) {
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream, bool khr) {
     (void)stream;
+    (void)khr;
     mwi_set_error(job, MW_ERROR_UNSUPPORTED, "this build has no meshopt encoder");
     return NULL;
 }

@@ -37,9 +37,9 @@ const char *mwi_meshopt_check(const mwi_meshopt_stream *stream);
 /* Writes count × stride bytes of a stream that passed the check. False if it is damaged. */
 bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
 
-/* Encodes in the versions that the EXT extension allows. The stream's `bytes` are the elements,
+/* Encodes for the EXT extension, or the KHR one. The stream's `bytes` are the elements,
  * already filtered. Indices are given as 32 bits each, whatever the stride. */
-mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream);
+mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream, bool khr);
 
 /* `out` has room for 17 bytes for each triangle, and 17 more. Returns how many were written. */
 size_t mwi_meshopt_encode_triangles(uint8_t *out, const uint32_t *indices, size_t triangle_count);

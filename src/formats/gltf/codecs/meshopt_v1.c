@@ -53,6 +53,7 @@ static bool read_group(cursor *in, unsigned width, uint8_t *out) {
 }
 
 static bool read_plane(cursor *in, unsigned control, size_t count, uint8_t *out) {
+    static const uint8_t widths[] = {0, 1, 2, 4, 8};
     if (control == MWI_V1_PLANE_OF_ZEROS) {
         memset(out, 0, count);
         return true;
@@ -63,7 +64,7 @@ static bool read_plane(cursor *in, unsigned control, size_t count, uint8_t *out)
     const size_t groups = (count + MWI_V1_GROUP - 1) / MWI_V1_GROUP;
     const uint8_t *choices = take(in, (groups + 3) / 4);
     for (size_t group = 0; choices != NULL && group < groups; group++) {
-        if (!read_group(in, mwi_v1_width(control, two_bits(choices, group)),
+        if (!read_group(in, widths[control + two_bits(choices, group)],
                         out + group * MWI_V1_GROUP)) {
             return false;
         }

@@ -1,4 +1,5 @@
-/* What the encoder and the decoder of meshopt's attribute codec 1 share. */
+/* What the encoder and the decoder of meshopt's attribute codec 1 share. Version 0 has the same
+ * blocks and groups. */
 #ifndef MWI_FORMATS_GLTF_MESHOPT_V1_H
 #define MWI_FORMATS_GLTF_MESHOPT_V1_H
 
@@ -27,12 +28,8 @@ static inline size_t mwi_v1_block_length(size_t stride) {
     return mwi_min(MWI_V1_BLOCK_BYTES / stride / MWI_V1_GROUP * MWI_V1_GROUP, MWI_V1_LARGEST_BLOCK);
 }
 
-/* The bits of each value of a group: 0, 1, 2 or 4 under control 0, and 1, 2, 4 or 8 under 1. */
-static inline unsigned mwi_v1_width(unsigned control, unsigned choice) {
-    return 1U << (control + choice) >> 1;
-}
-
-/* As mwi_meshopt_encode, for at least one element of attributes. */
-mwi_blob *mwi_meshopt_encode_attributes_v1(mwi_job *job, const mwi_meshopt_stream *stream);
+/* `version` is 0 or 1. */
+mwi_blob *mwi_meshopt_encode_attributes(mwi_job *job, const mwi_meshopt_stream *stream,
+                                        unsigned version);
 
 #endif

@@ -1,7 +1,7 @@
 /* The views of a packed plan. Arrays of one role and stride are pooled in one buffer view, which
  * shortens the JSON, and puts similar bytes together for the codec and for gzip. */
 #include "base/threads.h"
-#include "formats/gltf/codecs/meshopt_v1.h"
+#include "formats/gltf/codecs/meshopt.h"
 #include "formats/gltf/write/plan.h"
 #include "math/packing.h"
 
@@ -191,10 +191,7 @@ static bool fill_pool(mwi_job *job, void *data, size_t index) {
         stream.stride *= stream.stride % 2 == 0 ? 2 : 4;
         stream.count = stream.bytes.size / stream.stride;
     }
-    const bool newer =
-        work->plan->meshopt_khr && stream.mode == MWI_MESHOPT_ATTRIBUTES && stream.count > 0;
-    view->bytes = mwi_blob_slice(
-        (newer ? mwi_meshopt_encode_attributes_v1 : mwi_meshopt_encode)(job, &stream));
+    view->bytes = mwi_blob_slice(mwi_meshopt_encode(job, &stream, work->plan->meshopt_khr));
     mwi_blob_release(stream.bytes.blob);
     stream.bytes = view->bytes;
     view->meshopt = stream;
