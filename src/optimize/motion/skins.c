@@ -12,7 +12,9 @@
 #define SHORTS_SHARE 0.55
 
 enum {
-    LARGE_MESH = 4 * MWI_VERTEX_GRAIN
+    LARGE_MESH = 4 * MWI_VERTEX_GRAIN,
+    SPARE_BITS = 3,
+    FEW_VERTICES = 8 /* one in so many */
 };
 
 /* The joints and weights that some meshes share. */
@@ -314,16 +316,27 @@ static double try_rounding(const trial *own, double limit, double aim) {
     return fmax(error, own->bound->stored_error * limit / stored_bound);
 }
 
-/* Gives more bits to the vertices that move too far. False if none could take more. */
-static bool refine_shorts(const trial *own, double limit) {
-    bool refined = false;
+static bool can_refine(const trial *own, size_t vertex, double limit) {
+    return (double)own->change.errors[vertex] > limit && own->bits[vertex] < 16;
+}
+
+/* Each bit about halves an error, so the vertices that move too far get as many more as should do.
+ * Spare bits save another pass and leave more of the bound to keys, and they are given unless this
+ * is the first try for many vertices. False if none could take more. */
+static bool refine_shorts(const trial *own, double limit, bool first) {
+    size_t count = 0;
     for (size_t i = 0; i < own->source.vertex_count; i++) {
-        if ((double)own->change.errors[i] > limit && own->bits[i] < 16) {
-            own->bits[i] += 4;
-            refined = true;
+        count += can_refine(own, i, limit);
+    }
+    const int spare = first && count > own->source.vertex_count / FEW_VERTICES ? 0 : SPARE_BITS;
+    for (size_t i = 0; count > 0 && i < own->source.vertex_count; i++) {
+        if (can_refine(own, i, limit)) {
+            const double excess = fmin((double)own->change.errors[i] / limit, 256);
+            const int bits = own->bits[i] + ilogb(excess) + 1 + spare;
+            own->bits[i] = (uint8_t)(bits < 16 ? bits : 16);
         }
     }
-    return refined;
+    return count > 0;
 }
 
 /* Bytes if they will do, or else shorts, or else no rounding. */
@@ -335,9 +348,10 @@ static void round_weights(trial *own, double cut_error, double allowance) {
     if (error > limit) {
         own->type = MW_U16;
         memset(own->bits, 8, own->source.vertex_count);
-        do {
+        error = try_rounding(own, limit, aim);
+        for (bool first = true; refine_shorts(own, aim, first); first = false) {
             error = try_rounding(own, limit, aim);
-        } while (refine_shorts(own, aim));
+        }
     }
     if (error > limit) {
         own->type = MW_F64;
