@@ -2,7 +2,7 @@
  * show them.
  */
 #include "math/bounds.h"
-#include "mesh/influences.h"
+#include "mesh/influence_block.h"
 #include "optimize/motion/rig.h"
 
 /* An empty leaf is held as if it carried a cube of this share of the model's diagonal. */
@@ -59,19 +59,29 @@ typedef struct joint_box {
 } joint_box;
 
 /* A bone lies along an axis of its own frame, so a box there is tighter than one in the mesh's. */
-static void add_skinned_mesh(mwi_job *job, const mw_mesh *mesh, joint_box *joints, size_t count) {
-    const mw_array *positions = mwi_mesh_array(mesh, MW_POSITION, 0);
-    mwi_influence *list = mwi_alloc(job, mwi_influence_slots(mesh), sizeof *list);
-    for (size_t i = 0; list != NULL && positions != NULL && i < mesh->vertex_count; i++) {
-        double point[3];
-        mwi_view_read(job->ctx, &positions->view, i, 1, point);
-        for (size_t k = mwi_influences_read(mesh, i, list); k-- > 0;) {
-            joint_box *joint = &joints[mwi_min(list[k].joint, count - 1)];
+static void add_block(const mwi_influence_block *block, const double *points, joint_box *joints,
+                      size_t count) {
+    for (size_t i = 0; i < 4 * block->count; i++) {
+        if (block->weights[i] != 0) {
+            joint_box *joint = &joints[mwi_min(block->joints[i], count - 1)];
             mwi_bounds_add(&joint->box,
-                           mwi_matrix_point(&joint->inverse_bind, mwi_vec3_load(point)));
+                           mwi_matrix_point(&joint->inverse_bind, mwi_vec3_at(points, i / 4)));
         }
     }
-    mwi_free(job->ctx, list);
+}
+
+static void add_skinned_mesh(const mw_mesh *mesh, joint_box *joints, size_t count) {
+    const mw_array *positions = mwi_mesh_array(mesh, MW_POSITION, 0);
+    for (uint32_t set = 0; positions != NULL && mwi_mesh_array(mesh, MW_JOINTS, set) != NULL;
+         set++) {
+        for (size_t first = 0; first < mesh->vertex_count; first += MWI_BLOCK) {
+            mwi_influence_block block;
+            double points[3 * MWI_BLOCK];
+            mwi_influence_block_read(mesh, set, first, &block);
+            mwi_view_read(mesh->ctx, &positions->view, first, block.count, points);
+            add_block(&block, points, joints, count);
+        }
+    }
 }
 
 static void add_skinned(mwi_job *job, mwi_rig *rig, mw_index index) {
@@ -88,7 +98,7 @@ static void add_skinned(mwi_job *job, mwi_rig *rig, mw_index index) {
     for (size_t i = 0; i < geometry->part_count && skin->joint_count > 0; i++) {
         const mw_mesh *mesh = geometry->parts[i].mesh;
         if (i == 0 || !mwi_mesh_same_vertices(mesh, geometry->parts[i - 1].mesh)) {
-            add_skinned_mesh(job, mesh, joints, skin->joint_count);
+            add_skinned_mesh(mesh, joints, skin->joint_count);
         }
     }
     for (size_t i = 0; i < skin->joint_count; i++) {

@@ -6,6 +6,7 @@
 
 enum {
     LARGE_CLIP = 1 << 14, /* values */
+    FEW_CLIPS = 4,        /* with more, a thread for each clip is quicker */
     USE_AS_TIMES = MW_OTHER_PROPERTY + 1
 };
 
@@ -74,12 +75,14 @@ static mw_curve write_track(mwi_job *job, const mwi_rig *rig, const mwi_track *t
                             double start) {
     const mwi_sampled_curve *sampled = track->sampled;
     const mwi_encoding *encoding = &sampled->encodings.items[track->choice];
-    if (encoding->key_count == 0) {
+    if (encoding->key_set == MW_NONE) {
         return retained(sampled->curve);
     }
     mwi_series keys;
     mw_curve curve = {0};
-    if (mwi_sampled_make_keys(job, sampled, encoding, &keys)) {
+    if (mwi_series_create(job, sampled->key_sets.items[encoding->key_set].count, sampled->width,
+                          &keys)) {
+        mwi_sampled_round_keys(job->ctx, sampled, encoding, &keys);
         keys.times[0] = keys.count == 1 ? start : keys.times[0];
         if (sampled->doubles) {
             restore_times(sampled->curve->times, &keys);
@@ -248,12 +251,13 @@ static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
 }
 
 static bool is_large(const void *data, size_t index) {
-    const mw_clip *clip = &((const rewriting *)data)->rig->scene->clips.items[index];
+    const mw_scene *scene = ((const rewriting *)data)->rig->scene;
+    const mw_clip *clip = &scene->clips.items[index];
     size_t values = 0;
     for (size_t i = 0; i < clip->curve_count; i++) {
         values += clip->curves[i].values->view.count;
     }
-    return values >= LARGE_CLIP;
+    return values >= LARGE_CLIP && scene->clips.count <= FEW_CLIPS;
 }
 
 /* The number of such a curve in the clip, to which it is added if it is new. */

@@ -3,7 +3,11 @@
  *
  * A times accessor that no other curve shares costs more than the keys that it saves, unless it is
  * short. So most choices take every second key, every third and so on, which other curves will
- * choose too. */
+ * choose too.
+ *
+ * Sizes and errors are estimates, so that no precision has to be tried. Whoever chooses an encoding
+ * measures it. */
+#include "base/simd.h"
 #include "math/packing.h"
 #include "optimize/motion/sampled_curve.h"
 
@@ -18,9 +22,6 @@
 /* Of the curves with the same times, about this share make the same choice of them. */
 #define LIKE_MINDED 0.3
 
-/* With a smaller dot product than this, viewers may disagree on the direction of a slerp. */
-#define HALF_TURN_DOT 1e-3
-
 enum {
     MOST_PRECISIONS = 24
 };
@@ -29,65 +30,87 @@ typedef struct finder {
     mwi_job *job;
     mwi_sampled_curve *sampled;
     bool round;
-    mwi_series fitted;
-    mwi_series rounded;
-    double *value;
+    double likely; /* about the error that it will be allowed */
+    double limit;  /* keys with more are of no use */
+    uint32_t *picks;
+    double *scratch;
+    float *changes;
 } finder;
-
-/* It stops early once that is too much to be of use. */
-static double error_of(const finder *work, const mwi_series *keys) {
-    const mwi_sampled_curve *sampled = work->sampled;
-    for (size_t i = 1; sampled->property == MW_ROTATION && i < keys->count; i++) {
-        const double *key = keys->values + 4 * i;
-        if (fabs(mwi_quat_dot(mwi_quat_load(key), mwi_quat_load(key - 4))) < HALF_TURN_DOT &&
-            sampled->curve->interpolation != MW_STEP) {
-            return HUGE_VAL;
-        }
-    }
-    double error = 0;
-    size_t cursor = 0;
-    for (size_t i = 0; i < sampled->samples.count && error <= sampled->max_error; i++) {
-        mwi_sampled_play(sampled, keys, sampled->samples.times[i], &cursor, work->value);
-        const double distance =
-            mwi_sampled_distance(sampled, work->value, mwi_sampled_value(sampled, i));
-        error = distance <= error ? error : distance;
-    }
-    return error;
-}
 
 /* The codec stores each number's difference from the key before, and leaves one of a rotation out.
  */
-static double bytes_of_values(const mwi_sampled_curve *sampled, const mwi_series *keys,
-                              int precision) {
-    const bool rotation = sampled->property == MW_ROTATION;
-    const double numbers = (double)(sampled->width - rotation);
-    if (precision == MWI_UNROUNDED) {
-        return FLOAT_BYTES * (double)(keys->count * sampled->width);
-    }
-    const double steps = ldexp(rotation ? M_SQRT1_2 : 1, precision);
-    double bits = numbers * (fmax(precision, 0) + STILL_BITS * (double)keys->count);
-    for (size_t i = 1; i < keys->count; i++) {
-        const double *key = keys->values + i * sampled->width;
-        for (size_t k = 0; k < sampled->width; k++) {
-            const double change = fabs(key[k] - (key - sampled->width)[k]) * steps;
-            const bool stored = !rotation || key[k] < M_SQRT1_2;
-            bits += stored && change > 0.5 ? (double)log2f((float)(1 + 3 * change)) : 0;
+static void list_changes(const finder *work, const mwi_series *keys) {
+    const size_t width = work->sampled->width;
+    const double *values = keys->values;
+    if (work->sampled->property != MW_ROTATION) {
+        for (size_t i = 0; i + width < keys->count * width; i++) {
+            work->changes[i] = (float)fabs(values[i + width] - values[i]);
         }
+        return;
     }
-    return bits / 8;
+    for (size_t i = 0; i + 4 < keys->count * 4; i++) {
+        const float size = fabsf((float)values[i + 4]);
+        const float change = fabsf(size - fabsf((float)values[i]));
+        work->changes[i] = size < (float)M_SQRT1_2 ? change : 0;
+    }
+}
+
+/* A float's bits are its base 2 logarithm, to within 0.09. */
+static double bytes_of_values(const finder *work, size_t key_count, int precision) {
+    const mwi_sampled_curve *sampled = work->sampled;
+    const bool rotation = sampled->property == MW_ROTATION;
+    if (precision == MWI_UNROUNDED) {
+        return FLOAT_BYTES * (double)(key_count * sampled->width);
+    }
+    const float steps = (float)ldexp(rotation ? 3 * M_SQRT1_2 : 3, precision);
+    uint64_t logarithms = 0;
+    for (size_t i = 0; i < (key_count - 1) * sampled->width; i++) {
+        const float size = 1 + work->changes[i] * steps;
+        uint32_t bits = 0;
+        memcpy(&bits, &size, sizeof bits);
+        logarithms += (bits - (127U << 23)) & (size > 2.5F ? UINT32_MAX : 0);
+    }
+    const double numbers = (double)(sampled->width - rotation);
+    return (numbers * ((precision > 0 ? precision : 0) + STILL_BITS * (double)key_count) +
+            (double)logarithms / (1 << 23)) /
+           8;
+}
+
+/* About the most that rounding to whole numbers moves a value. */
+static double rounding_error(const finder *work, const mwi_series *keys) {
+    const mwi_sampled_curve *sampled = work->sampled;
+    if (sampled->property == MW_ROTATION) {
+        return 2.2;
+    }
+    if (sampled->property != MW_MORPH_WEIGHTS) {
+        return sampled->property == MW_TRANSLATION ? 0.7 : 0.5;
+    }
+
+    /* Most weights are 0 or 1 at any one time, which are exact. */
+    double *errors = work->scratch;
+    double *zeros = errors + sampled->width;
+    double worst = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        for (size_t k = 0; k < sampled->width; k++) {
+            const double weight = keys->values[i * sampled->width + k];
+            errors[k] = weight == 0 || weight == 1 ? 0 : 0.3;
+            zeros[k] = 0;
+        }
+        worst = fmax(worst, mwi_sampled_distance(sampled, errors, zeros));
+    }
+    return worst;
 }
 
 /* Keeps the Pareto front of size against error, in order. */
 static void offer(const finder *work, mwi_encoding encoding) {
     mwi_sampled_curve *sampled = work->sampled;
-    const double error = encoding.error + encoding.unit_error;
+    const double error = encoding.error;
     if (!(error <= sampled->max_error) || !MWI_RESERVE(work->job, &sampled->encodings, 1)) {
         return;
     }
     mwi_encoding *encodings = sampled->encodings.items;
     size_t at = 0;
-    for (; at < sampled->encodings.count && encodings[at].error + encodings[at].unit_error <= error;
-         at++) {
+    for (; at < sampled->encodings.count && encodings[at].error <= error; at++) {
         if (encodings[at].bytes <= encoding.bytes) {
             return;
         }
@@ -115,54 +138,63 @@ static int coarsest_precision(const mwi_sampled_curve *sampled, size_t key_count
     return (int)mwi_clamp(places + 1, MWI_FEWEST_ROTATION_BITS, MWI_MOST_ROTATION_BITS);
 }
 
-/* Offers the picks from `first_pick` on at each useful precision. Returns their error unrounded. */
-static double offer_picks(finder *work, size_t first_pick, double sharers) {
-    mwi_sampled_curve *sampled = work->sampled;
-    mwi_encoding encoding = {.first_pick = first_pick,
-                             .key_count = sampled->picks.count - first_pick};
-    mwi_sampled_fit_keys(sampled, &encoding, &work->fitted);
-    const double least = error_of(work, &work->fitted);
-    if (!(least <= sampled->max_error)) {
-        sampled->picks.count = first_pick;
-        return HUGE_VAL;
-    }
-    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)encoding.key_count;
+static void offer_precisions(const finder *work, const mwi_series *keys, double least,
+                             double sharers) {
+    const mwi_sampled_curve *sampled = work->sampled;
+    const double times = TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)keys->count;
     const double fixed =
-        CHANNEL_BYTES + ACCESSOR_BYTES + (encoding.key_count > 1 ? times / fmax(sharers, 1) : 0);
-    const int first = coarsest_precision(sampled, encoding.key_count);
+        CHANNEL_BYTES + ACCESSOR_BYTES + (keys->count > 1 ? times / fmax(sharers, 1) : 0);
+    const int first = coarsest_precision(sampled, keys->count);
     const int last =
         sampled->property == MW_ROTATION ? MWI_MOST_ROTATION_BITS : first + MOST_PRECISIONS;
+    const double ample = fmax(sampled->safe / 8, least / 3);
+    double rounding = ldexp(rounding_error(work, keys), -first);
+    list_changes(work, keys);
     for (int precision = work->round ? first : last + 1; precision <= last + 1; precision++) {
-        encoding.precision = precision <= last ? precision : MWI_UNROUNDED;
-        encoding.unit_error =
-            mwi_sampled_round_keys(sampled, encoding.precision, &work->fitted, &work->rounded);
-        encoding.error = error_of(work, &work->rounded);
-        encoding.bytes = fixed + bytes_of_values(sampled, &work->rounded, encoding.precision);
-        offer(work, encoding);
-        if (encoding.error + encoding.unit_error <= sampled->safe ||
-            (least > sampled->safe && encoding.error <= fmin(1.25 * least, sampled->max_error))) {
+        rounding = precision <= last ? rounding : 0;
+        mwi_encoding encoding = {.key_set = (mw_index)sampled->key_sets.count - 1,
+                                 .precision = precision <= last ? precision : MWI_UNROUNDED,
+                                 .error =
+                                     sqrt(least * (least + rounding / 2) + rounding * rounding)};
+        if (encoding.error <= sampled->max_error) {
+            encoding.bytes = fixed + bytes_of_values(work, keys->count, encoding.precision);
+            offer(work, encoding);
+        }
+        if (rounding <= ample) {
             break;
         }
+        rounding /= 2;
     }
+}
+
+/* Offers `count` picks at each useful precision. Returns their error unrounded. */
+static double offer_picks(const finder *work, size_t count, double sharers) {
+    mwi_sampled_curve *sampled = work->sampled;
+    mwi_series keys;
+    if (!MWI_RESERVE(work->job, &sampled->key_sets, 1) ||
+        !mwi_series_create(work->job, count, sampled->width, &keys)) {
+        return HUGE_VAL;
+    }
+    const double limit = count <= 2 ? sampled->max_error : work->limit;
+    const double least =
+        mwi_sampled_fit_keys(work->job->ctx, sampled, work->picks, limit, work->scratch, &keys);
+    if (!(least <= limit)) {
+        mwi_series_free(work->job->ctx, &keys);
+        return HUGE_VAL;
+    }
+    sampled->key_sets.items[sampled->key_sets.count++] = keys;
+    offer_precisions(work, &keys, least, sharers);
     return least;
 }
 
-static void pick(const finder *work, size_t candidate) {
-    uint32_t *added = MWI_PUSH(work->job, &work->sampled->picks);
-    if (added != NULL) {
-        *added = work->sampled->candidates.items[candidate];
-    }
-}
-
-static double offer_stride(finder *work, size_t stride) {
+static double offer_stride(const finder *work, size_t stride) {
     const mwi_sampled_curve *sampled = work->sampled;
-    const size_t first_pick = sampled->picks.count;
+    size_t count = 0;
     for (size_t i = 0; i + 1 < sampled->candidates.count; i += stride) {
-        pick(work, i);
+        work->picks[count++] = sampled->candidates.items[i];
     }
-    pick(work, sampled->candidates.count - 1);
-    const double sharers = (double)sampled->time_users * (stride > 1 ? LIKE_MINDED : 1);
-    return mwi_ok(work->job) ? offer_picks(work, first_pick, sharers) : HUGE_VAL;
+    work->picks[count++] = sampled->candidates.items[sampled->candidates.count - 1];
+    return offer_picks(work, count, (double)sampled->time_users * (stride > 1 ? LIKE_MINDED : 1));
 }
 
 static bool spans(const finder *work, size_t from_candidate, size_t to_candidate,
@@ -171,11 +203,14 @@ static bool spans(const finder *work, size_t from_candidate, size_t to_candidate
     const size_t from = sampled->candidates.items[from_candidate];
     const size_t to = sampled->candidates.items[to_candidate];
     const double *times = sampled->samples.times;
-    for (size_t i = from + 1; i < to; i++) {
+    for (size_t n = from + 1; n < to; n++) {
+        const size_t half = (to - from) / 2; /* a miss is likeliest in the middle */
+        const size_t i = n + half <= to ? n + half - 1 : n + half - (to - from);
         const double share = (times[i] - times[from]) / (times[to] - times[from]);
         mwi_sampled_blend(sampled, mwi_sampled_value(sampled, from), mwi_sampled_value(sampled, to),
-                          share, work->value);
-        if (mwi_sampled_distance(sampled, work->value, mwi_sampled_value(sampled, i)) > tolerance) {
+                          share, work->scratch);
+        if (mwi_sampled_distance(sampled, work->scratch, mwi_sampled_value(sampled, i)) >
+            tolerance) {
             return false;
         }
     }
@@ -197,83 +232,102 @@ static size_t next_candidate(const finder *work, size_t from, double tolerance) 
     return reached;
 }
 
-/* Places keys adaptively, at ever smaller errors, until their own times accessor costs more than it
- * saves. Returns how many are safe, or else SIZE_MAX. */
-static size_t offer_own_times(finder *work) {
-    mwi_sampled_curve *sampled = work->sampled;
-    const size_t most =
-        sampled->time_users > 2 ? sampled->candidates.count * 3 / 4 : sampled->candidates.count - 1;
+/* Places keys adaptively, at ever smaller errors, while there are no more than `most`. */
+static void offer_own_times(const finder *work, size_t most) {
+    const mwi_sampled_curve *sampled = work->sampled;
+    double tolerance = work->limit;
     for (int halvings = 0; halvings < MOST_PRECISIONS; halvings++) {
-        const size_t first_pick = sampled->picks.count;
-        pick(work, 0);
+        size_t count = 1;
+        work->picks[0] = sampled->candidates.items[0];
         for (size_t candidate = 0; candidate + 1 < sampled->candidates.count;) {
-            candidate = next_candidate(work, candidate, ldexp(sampled->max_error, -halvings));
-            pick(work, candidate);
+            if (count >= most) {
+                return;
+            }
+            candidate = next_candidate(work, candidate, tolerance);
+            work->picks[count++] = sampled->candidates.items[candidate];
         }
-        const size_t count = sampled->picks.count - first_pick;
-        if (!mwi_ok(work->job) || count > most) {
-            sampled->picks.count = first_pick;
+        const double error = offer_picks(work, count, 1);
+        if (error <= work->likely / 3) {
+            return;
+        }
+        tolerance /= 2;
+    }
+}
+
+/* Returns the longest stride that is likely to do. The error grows with its square, so a stride is
+ * skipped if the next will be exact enough too. */
+static size_t offer_strides(const finder *work) {
+    static const size_t strides[] = {2, 3, 4, 6, 8, 12, 16, 32, 64};
+    size_t longest = 1;
+    double curvature = HUGE_VAL;
+    for (size_t i = 0; i + 1 < MWI_COUNT(strides); i++) {
+        const double square = (double)(strides[i] * strides[i]);
+        if (strides[i] + 1 >= work->sampled->candidates.count ||
+            (i > 0 && curvature * square > 1.5 * work->limit)) {
             break;
         }
-        if (offer_picks(work, first_pick, 1) <= sampled->safe / 2) {
-            return count;
+        if (curvature * (double)(strides[i + 1] * strides[i + 1]) < work->likely / 3) {
+            continue;
         }
+        const double error = offer_stride(work, strides[i]);
+        longest = error <= work->likely ? strides[i] : longest;
+        curvature = error / square;
     }
-    return SIZE_MAX;
+    return longest;
 }
 
-/* A cheap rejection test, before the keys are fitted. */
-static bool stride_may_do(const finder *work, size_t stride) {
-    const size_t last = work->sampled->candidates.count - 1;
-    bool near = stride < last;
-    for (size_t i = 0; near && i < last; i += stride) {
-        near =
-            stride == 1 || spans(work, i, mwi_min(i + stride, last), 2 * work->sampled->max_error);
-    }
-    return near;
-}
-
-/* From few keys to many, and no further than it takes to be safe. */
-static void offer_fewer_keys(finder *work) {
-    static const size_t strides[] = {32, 16, 12, 8, 6, 4, 3, 2, 1};
-    const size_t most_growth = 6; /* past which keys cost more than times of their own */
+static void offer_fewer_keys(const finder *work) {
     const mwi_sampled_curve *sampled = work->sampled;
+    const size_t count = sampled->candidates.count;
     const double ample = sampled->safe / 2;
-    pick(work, 0);
-    if (!mwi_ok(work->job) || offer_picks(work, 0, 1) <= ample ||
-        offer_stride(work, sampled->candidates.count) <= ample) {
+    work->picks[0] = sampled->candidates.items[0];
+    if ((sampled->extent <= 2 * sampled->max_error && offer_picks(work, 1, 1) <= ample) ||
+        offer_stride(work, count) <= ample || count <= 2) {
         return;
     }
-    const size_t own_keys = offer_own_times(work);
-    for (size_t i = 0; i < MWI_COUNT(strides); i++) {
-        if (sampled->candidates.count / strides[i] / most_growth > own_keys ||
-            (stride_may_do(work, strides[i]) && offer_stride(work, strides[i]) <= ample)) {
-            break;
-        }
+    offer_stride(work, 1);
+    const size_t stride = offer_strides(work);
+
+    /* Times of its own nearly double the cost of a key, where it could share them. */
+    offer_own_times(work, sampled->time_users > 2 ? count / stride / 2 : count - 1);
+}
+
+static void offer_encodings(const finder *work, bool reduce) {
+    if (reduce) {
+        offer_fewer_keys(work);
+    } else if (work->sampled->curve->interpolation != MW_CUBIC) {
+        offer_stride(work, 1);
     }
 }
+
+MWI_SIMD_VARIANT(void, offer_encodings, (const finder *work, bool reduce),
+                 offer_encodings(work, reduce))
 
 bool mwi_sampled_find_encodings(mwi_job *job, mwi_sampled_curve *sampled, bool reduce, bool round) {
     finder work = {.job = job, .sampled = sampled, .round = round};
     const mw_view *values = &sampled->curve->values->view;
+    const size_t count = sampled->candidates.count;
     const double times =
         TIMES_ACCESSOR_BYTES + TIME_BYTES * (double)sampled->curve->times->view.count;
     offer(&work,
-          (mwi_encoding){.precision = MWI_UNROUNDED,
+          (mwi_encoding){.key_set = MW_NONE,
+                         .precision = MWI_UNROUNDED,
                          .bytes = CHANNEL_BYTES + ACCESSOR_BYTES + times +
                                   FLOAT_BYTES * (double)(values->count * values->components)});
-    work.value = mwi_alloc(job, sampled->width, sizeof *work.value);
-    mwi_series_create(job, sampled->candidates.count, sampled->width, &work.fitted);
-    mwi_series_create(job, sampled->candidates.count, sampled->width, &work.rounded);
+
+    /* Along a chain of n channels, 1 / n of the bound is safe, and errors add up as squares. */
+    const bool searched = sampled->users == 1 && sampled->property != MW_MORPH_WEIGHTS;
+    work.likely = searched ? sqrt(sampled->safe * sampled->max_error) : sampled->safe;
+    work.limit = fmin(sampled->max_error, 2 * work.likely);
+    work.picks = mwi_alloc(job, count, sizeof *work.picks);
+    work.changes = mwi_alloc(job, count, sampled->width * sizeof *work.changes);
+    work.scratch = mwi_alloc(job, 4 * sampled->samples.count + 5 * count + 2 * sampled->width,
+                             sizeof *work.scratch);
     if (mwi_ok(job) && sampled->max_error > 0) {
-        if (reduce) {
-            offer_fewer_keys(&work);
-        } else if (sampled->curve->interpolation != MW_CUBIC) {
-            offer_stride(&work, 1);
-        }
+        MWI_TUNED(job->ctx, offer_encodings)(&work, reduce);
     }
-    mwi_series_free(job->ctx, &work.fitted);
-    mwi_series_free(job->ctx, &work.rounded);
-    mwi_free(job->ctx, work.value);
+    mwi_free(job->ctx, work.picks);
+    mwi_free(job->ctx, work.changes);
+    mwi_free(job->ctx, work.scratch);
     return mwi_ok(job);
 }

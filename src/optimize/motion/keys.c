@@ -1,9 +1,13 @@
 /* The keys of one encoding of a sampled curve: fitted to its samples, and then rounded. */
+#include "base/simd.h"
 #include "math/packing.h"
 #include "optimize/motion/sampled_curve.h"
 
+/* With a smaller dot product than this, viewers may disagree on the direction of a slerp. */
+#define HALF_TURN_DOT 1e-3
+
 enum {
-    FITTING_ROUNDS = 2
+    ROUNDING_BLOCK = 64
 };
 
 static void take_middle(const mwi_sampled_curve *sampled, double *out) {
@@ -15,8 +19,9 @@ static void take_middle(const mwi_sampled_curve *sampled, double *out) {
         for (size_t i = 0; i < sampled->samples.count; i++) {
             const double *value = mwi_sampled_value(sampled, i);
             const bool opposed = rotation && mwi_quat_dot(first, mwi_quat_load(value)) < 0;
-            low = fmin(low, opposed ? -value[k] : value[k]);
-            high = fmax(high, opposed ? -value[k] : value[k]);
+            const double number = opposed ? -value[k] : value[k];
+            low = number < low ? number : low;
+            high = number > high ? number : high;
         }
         out[k] = low + (high - low) / 2;
     }
@@ -25,60 +30,148 @@ static void take_middle(const mwi_sampled_curve *sampled, double *out) {
     }
 }
 
-/* Moves a key to where its two spans are nearest to the samples, by least squares. */
-static void fit_key(const mwi_sampled_curve *sampled, const uint32_t *picks, mwi_series *keys,
-                    size_t key) {
-    const size_t width = sampled->width;
-    const bool rotation = sampled->property == MW_ROTATION;
-    double *own = keys->values + key * width;
-    double pull[4] = {0};
-    double total = 0;
-    for (size_t i = picks[key - 1] + 1; i < picks[key + 1]; i++) {
-        const size_t other = i < picks[key] ? key - 1 : key + 1;
-        const double share = (sampled->samples.times[i] - keys->times[key]) /
-                             (keys->times[other] - keys->times[key]);
-        const double *wanted = mwi_sampled_value(sampled, i);
-        double got[4];
-        mwi_sampled_blend(sampled, own, keys->values + other * width, share, got);
-        const bool opposed =
-            rotation && mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)) < 0;
-        for (size_t k = 0; k < width; k++) {
-            pull[k] += (1 - share) * ((opposed ? -wanted[k] : wanted[k]) - got[k]);
-        }
-        total += (1 - share) * (1 - share);
+/* It stops early once that is over `limit`. */
+static double error_of(const mwi_sampled_curve *sampled, const mwi_series *keys, double limit,
+                       double *value) {
+    double error = 0;
+    size_t cursor = 0;
+    for (size_t i = 0; i < sampled->samples.count && error <= limit; i++) {
+        mwi_sampled_play(sampled, keys, sampled->samples.times[i], &cursor, value);
+        const double distance = mwi_sampled_distance(sampled, value, mwi_sampled_value(sampled, i));
+        error = distance <= error ? error : distance;
     }
-    for (size_t k = 0; k < width; k++) {
-        own[k] += pull[k] / total;
-    }
-    if (rotation) {
-        mwi_quat_store(own, mwi_quat_unit(mwi_quat_load(own)));
-    }
+    return error;
 }
 
-/* Chords between samples all lie on the inner side of a bend, and a least-squares fit about halves
- * their error. The ends stay, so that a loop still closes; so do scales and weights, whose 0 and 1
- * mean something.
- */
-void mwi_sampled_fit_keys(const mwi_sampled_curve *sampled, const mwi_encoding *encoding,
-                          mwi_series *keys) {
-    const uint32_t *picks = sampled->picks.items + encoding->first_pick;
-    keys->count = encoding->key_count;
-    for (size_t i = 0; i < keys->count; i++) {
-        keys->times[i] = sampled->samples.times[picks[i]];
-        memcpy(keys->values + i * sampled->width, mwi_sampled_value(sampled, picks[i]),
-               sampled->width * sizeof(double));
+/* The sample less the curve, as four numbers. */
+static inline mwi_quat residual_at(const mwi_sampled_curve *sampled, const double *from,
+                                   const double *to, double share, const double *wanted) {
+    if (sampled->property != MW_ROTATION) {
+        return (mwi_quat){wanted[0] - from[0] - share * (to[0] - from[0]),
+                          wanted[1] - from[1] - share * (to[1] - from[1]),
+                          wanted[2] - from[2] - share * (to[2] - from[2]), 0};
     }
-    if (keys->count == 1 && sampled->extent > 0) {
-        take_middle(sampled, keys->values);
+    double got[4];
+    mwi_sampled_blend(sampled, from, to, share, got);
+    const double sign = copysign(1, mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)));
+    return mwi_quat_combine(mwi_quat_load(wanted), sign, mwi_quat_load(got), -1);
+}
+
+/* Leaves each sample's residual, and for each key the sum of those on its two spans, weighted by
+ * nearness, and then the sum of the weights. False if a residual is over `limit`. */
+static bool sum_residuals(const mwi_sampled_curve *sampled, const uint32_t *picks,
+                          const mwi_series *keys, double limit, double *residuals, double *sums) {
+    const double *times = sampled->samples.times;
+    mwi_quat before = {0};
+    double weight_before = 1;
+    for (size_t key = 0; key + 1 < keys->count; key++) {
+        const double *from = keys->values + key * sampled->width;
+        const double rate = 1 / (keys->times[key + 1] - keys->times[key]);
+        mwi_quat after = {0};
+        double weight_after = 1;
+        for (size_t i = picks[key] + 1; i < picks[key + 1]; i++) {
+            const double share = (times[i] - keys->times[key]) * rate;
+            const mwi_quat residual = residual_at(sampled, from, from + sampled->width, share,
+                                                  mwi_sampled_value(sampled, i));
+            if (!(mwi_quat_dot(residual, residual) <= limit * limit)) {
+                return false;
+            }
+            mwi_quat_store(residuals + 4 * i, residual);
+            before = mwi_quat_combine(before, 1, residual, 1 - share);
+            after = mwi_quat_combine(after, 1, residual, share);
+            weight_before += 1 - share;
+            weight_after += share;
+        }
+        mwi_quat_store(sums + 5 * key, before);
+        sums[5 * key + 4] = weight_before;
+        before = after;
+        weight_before = weight_after;
     }
-    const bool fitted = sampled->property <= MW_ROTATION &&
-                        sampled->curve->interpolation != MW_STEP &&
-                        keys->count < sampled->candidates.count;
-    for (int pass = 0; fitted && pass < FITTING_ROUNDS; pass++) {
-        for (size_t i = 1; i + 1 < keys->count; i++) {
-            fit_key(sampled, picks, keys, i);
+    return true;
+}
+
+/* Chords between samples all lie on the inner side of a bend. Moving each key by the mean residual
+ * around it is close to a least-squares fit, and about halves their error. The ends stay, so that a
+ * loop still closes. */
+static double shift_keys(const mwi_sampled_curve *sampled, const uint32_t *picks, double limit,
+                         double *scratch, mwi_series *keys) {
+    const bool rotation = sampled->property == MW_ROTATION;
+    const double unit = rotation ? 2 : 1; /* radians for a quaternion's unit */
+    double *sums = scratch + 4 * sampled->samples.count;
+    for (size_t key = 1; rotation && key < keys->count; key++) {
+        double *value = keys->values + 4 * key;
+        const mwi_quat q = mwi_quat_load(value);
+        if (mwi_quat_dot(q, mwi_quat_load(value - 4)) < 0) {
+            mwi_quat_store(value, mwi_quat_combine(q, -1, q, 0));
         }
     }
+    if (!sum_residuals(sampled, picks, keys, 2.5 * limit / unit, scratch, sums)) {
+        return HUGE_VAL;
+    }
+    double worst = 0;
+    mwi_quat before = {0};
+    for (size_t key = 1; key < keys->count; key++) {
+        mwi_quat shift = {0};
+        if (key + 1 < keys->count) {
+            shift =
+                mwi_quat_combine(mwi_quat_load(sums + 5 * key), 1 / sums[5 * key + 4], shift, 0);
+            const double numbers[] = {shift.x, shift.y, shift.z, shift.w};
+            double *value = keys->values + key * sampled->width;
+            for (size_t k = 0; k < (rotation ? 4 : 3); k++) {
+                value[k] += numbers[k];
+            }
+            if (rotation) {
+                mwi_quat_store(value, mwi_rotation_unit(mwi_quat_load(value)));
+            }
+        }
+        const double rate = 1 / (keys->times[key] - keys->times[key - 1]);
+        for (size_t i = picks[key - 1] + 1; i <= picks[key]; i++) {
+            const double share = (sampled->samples.times[i] - keys->times[key - 1]) * rate;
+            const mwi_quat left =
+                mwi_quat_combine(i < picks[key] ? mwi_quat_load(scratch + 4 * i) : (mwi_quat){0}, 1,
+                                 mwi_quat_combine(before, 1 - share, shift, share), -1);
+            worst = mwi_quat_dot(left, left) > worst ? mwi_quat_dot(left, left) : worst;
+        }
+        before = shift;
+    }
+    return unit * sqrt(worst);
+}
+
+/* Scales and weights keep their samples' values, whose 0 and 1 mean something. */
+static double fit_keys(const mwi_sampled_curve *sampled, const uint32_t *picks, double limit,
+                       double *scratch, mwi_series *keys) {
+    const size_t width = sampled->width;
+    if (keys->count == sampled->samples.count) {
+        memcpy(keys->times, sampled->samples.times, keys->count * sizeof *keys->times);
+        memcpy(keys->values, sampled->samples.values, keys->count * width * sizeof *keys->values);
+        return 0;
+    }
+    for (size_t i = 0; i < keys->count; i++) {
+        keys->times[i] = sampled->samples.times[picks[i]];
+        const double *value = mwi_sampled_value(sampled, picks[i]);
+        if (width == 4) {
+            mwi_quat_store(keys->values + 4 * i, mwi_quat_load(value));
+        } else {
+            memcpy(keys->values + i * width, value, width * sizeof *value);
+        }
+    }
+    if (keys->count == 1) {
+        take_middle(sampled, keys->values);
+    } else if (sampled->property <= MW_ROTATION && sampled->curve->interpolation != MW_STEP) {
+        return shift_keys(sampled, picks, limit, scratch, keys);
+    }
+    return error_of(sampled, keys, limit, scratch);
+}
+
+MWI_SIMD_VARIANT(double, fit_keys,
+                 (const mwi_sampled_curve *sampled, const uint32_t *picks, double limit,
+                  double *scratch, mwi_series *keys),
+                 return fit_keys(sampled, picks, limit, scratch, keys))
+
+double mwi_sampled_fit_keys(const mw_context *ctx, const mwi_sampled_curve *sampled,
+                            const uint32_t *picks, double limit, double *scratch,
+                            mwi_series *keys) {
+    return MWI_TUNED(ctx, fit_keys)(sampled, picks, limit, scratch, keys);
 }
 
 /* The writer rounds again, which changes a rotation whose two largest numbers have changed places.
@@ -99,39 +192,126 @@ static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits, double *swing)
     return settled;
 }
 
-double mwi_sampled_round_keys(const mwi_sampled_curve *sampled, int precision,
-                              const mwi_series *from, mwi_series *to) {
-    const size_t total = from->count * sampled->width;
-    to->count = from->count;
-    memmove(to->times, from->times, from->count * sizeof *to->times);
-    if (sampled->property != MW_ROTATION || precision == MWI_UNROUNDED) {
-        const double steps = precision != MWI_UNROUNDED ? ldexp(1, precision) : 0;
-        for (size_t i = 0; i < total; i++) {
-            const double value =
-                steps > 0 ? rint(from->values[i] * steps) / steps : from->values[i];
-            to->values[i] =
-                (sampled->doubles ? value : (double)(float)value) + 0.0; /* no negative zero */
+/* mwi_rotation_rounded and then mwi_quat_unit, without branches. `one` is the largest whole number
+ * that the bits hold. `skews` gets the square of the error that a viewer has which does not make
+ * the rotation unit, or -1 if two numbers are nearly tied for the largest. */
+static inline void round_block(const double *restrict from, size_t count, double one,
+                               double *restrict to, double *restrict skews) {
+    const double step = M_SQRT1_2 / one;
+    for (size_t i = 0; i < count; i++) {
+        const double *q = from + 4 * i;
+        const double xy = fabs(q[1]) > fabs(q[0]) ? q[1] : q[0];
+        const double zw = fabs(q[3]) > fabs(q[2]) ? q[3] : q[2];
+        const double largest = fabs(zw) > fabs(xy) ? zw : xy;
+        const double scale = copysign(M_SQRT2 * one, largest);
+        const double edge = fabs(largest) - 4 * step - 1e-4;
+        double out[4];
+        double rest = 1;
+        double near = 0;
+        for (size_t k = 0; k < 4; k++) {
+            const double stored = fabs(q[k]) > edge ? 0 : 1;
+            out[k] = mwi_nearest_whole(q[k] * scale) * step * stored;
+            rest -= out[k] * out[k];
+            near += 1 - stored;
         }
-        return 0;
+        const double derived = sqrt(fabs(rest));
+        double excess = -1;
+        for (size_t k = 0; k < 4; k++) {
+            const double left_out = fabs(q[k]) > edge ? derived : 0;
+            out[k] = mwi_nearest_whole((out[k] + left_out) * 32767) * (1.0 / 32767);
+            excess += out[k] * out[k];
+        }
+        const double skew = 4 * fabs(1 + excess - out[3] * out[3]) * excess * excess;
+        skews[i] = skew * (2 - near) - (near - 1) * (1 + skew * 4);
+        for (size_t k = 0; k < 4; k++) {
+            to[4 * i + k] = out[k] * (1 - excess * (0.5 - 0.375 * excess));
+        }
     }
-    double unit_error = 0;
-    double swing = 0;
-    for (size_t i = 0; i < total; i += 4) {
-        const mwi_quat q =
-            settle_rotation(mwi_quat_load(from->values + i), (unsigned)precision, &swing);
-        const double sine = mwi_length((mwi_vec3){q.x, q.y, q.z});
-        unit_error = fmax(unit_error, 2 * sine * fabs(mwi_quat_dot(q, q) - 1));
-        mwi_quat_store(to->values + i, mwi_quat_unit(q));
-    }
-    return unit_error + swing;
 }
 
-bool mwi_sampled_make_keys(mwi_job *job, const mwi_sampled_curve *sampled,
-                           const mwi_encoding *encoding, mwi_series *keys) {
-    if (!mwi_series_create(job, encoding->key_count, sampled->width, keys)) {
-        return false;
+static double round_rotations(const mwi_series *from, unsigned bits, mwi_series *to) {
+    const double one = (double)((1 << (bits - 1)) - 1);
+    double worst = 0;
+    double swing = 0;
+    for (size_t first = 0; first < from->count; first += ROUNDING_BLOCK) {
+        const size_t count = mwi_min(ROUNDING_BLOCK, from->count - first);
+        double *out = to->values + 4 * first;
+        double skews[ROUNDING_BLOCK];
+        double again[4 * ROUNDING_BLOCK];
+        round_block(from->values + 4 * first, count, one, out, skews);
+        if (bits > 13) { /* a step is then so fine that shorts blur it */
+            double unused[ROUNDING_BLOCK];
+            round_block(out, count, one, again, unused);
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (skews[i] < 0 ||
+                (bits > 13 && mwi_rotation_distance(mwi_quat_load(out + 4 * i),
+                                                    mwi_quat_load(again + 4 * i)) > 0)) {
+                const mwi_quat q =
+                    settle_rotation(mwi_quat_load(from->values + 4 * (first + i)), bits, &swing);
+                const double excess = mwi_quat_dot(q, q) - 1;
+                skews[i] = 4 * (1 + excess - q.w * q.w) * excess * excess;
+                mwi_quat_store(out + 4 * i, mwi_quat_unit(q));
+            }
+            worst = skews[i] > worst ? skews[i] : worst;
+        }
     }
-    mwi_sampled_fit_keys(sampled, encoding, keys);
-    mwi_sampled_round_keys(sampled, encoding->precision, keys, keys);
-    return true;
+    return sqrt(worst) + swing;
+}
+
+static double round_keys(const mwi_sampled_curve *sampled, const mwi_encoding *encoding,
+                         mwi_series *keys) {
+    const mwi_series *from = &sampled->key_sets.items[encoding->key_set];
+    const bool rotation = sampled->property == MW_ROTATION;
+    const bool rounded = encoding->precision != MWI_UNROUNDED;
+    double unit_error = 0;
+    keys->count = from->count;
+    memcpy(keys->times, from->times, from->count * sizeof *keys->times);
+    if (rotation && rounded) {
+        unit_error = round_rotations(from, (unsigned)encoding->precision, keys);
+    } else {
+        const double steps = rounded ? ldexp(1, encoding->precision) : 1;
+        for (size_t i = 0; i < from->count * sampled->width; i++) {
+            const double value = rounded ? rint(from->values[i] * steps) / steps : from->values[i];
+            keys->values[i] =
+                (sampled->doubles ? value : (double)(float)value) + 0.0; /* no negative zero */
+        }
+    }
+    for (size_t i = 1; rotation && sampled->curve->interpolation != MW_STEP && i < keys->count;
+         i++) {
+        const double *key = keys->values + 4 * i;
+        if (fabs(mwi_quat_dot(mwi_quat_load(key), mwi_quat_load(key - 4))) < HALF_TURN_DOT) {
+            return HUGE_VAL;
+        }
+    }
+    return unit_error;
+}
+
+MWI_SIMD_VARIANT(double, round_keys,
+                 (const mwi_sampled_curve *sampled, const mwi_encoding *encoding, mwi_series *keys),
+                 return round_keys(sampled, encoding, keys))
+
+double mwi_sampled_round_keys(const mw_context *ctx, const mwi_sampled_curve *sampled,
+                              const mwi_encoding *encoding, mwi_series *keys) {
+    return MWI_TUNED(ctx, round_keys)(sampled, encoding, keys);
+}
+
+size_t mwi_sampled_safe_encoding(mwi_job *job, const mwi_sampled_curve *sampled, double *error) {
+    mwi_series keys; /* its last value is for playing into */
+    size_t choice = 0;
+    *error = 0;
+    if (mwi_series_create(job, sampled->candidates.count + 1, sampled->width, &keys)) {
+        double *value = keys.values + sampled->candidates.count * sampled->width;
+        for (size_t i = sampled->encodings.count; choice == 0 && i-- > 1;) {
+            const mwi_encoding *encoding = &sampled->encodings.items[i];
+            if (encoding->error <= 2 * sampled->safe) {
+                double measured = mwi_sampled_round_keys(job->ctx, sampled, encoding, &keys);
+                measured += error_of(sampled, &keys, sampled->safe, value);
+                choice = measured <= sampled->safe ? i : 0;
+                *error = choice > 0 ? measured : 0;
+            }
+        }
+    }
+    mwi_series_free(job->ctx, &keys);
+    return choice;
 }

@@ -276,7 +276,8 @@ static void share_out(const mwi_clip_plan *plan) {
 static bool find_encodings(mwi_job *job, void *data, size_t index) {
     mwi_clip_plan *plan = data;
     const mwi_motion_goal *goal = plan->rig->goal;
-    return mwi_sampled_find_encodings(job, &plan->curves[index], goal->reduce, goal->round);
+    return !plan->curves[index].needed ||
+           mwi_sampled_find_encodings(job, &plan->curves[index], goal->reduce, goal->round);
 }
 
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
@@ -311,21 +312,43 @@ static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track 
     return error <= sampled->max_error ? error : HUGE_VAL;
 }
 
-static void choose_safely(mwi_job *job, const mwi_rig *rig, mwi_track *track) {
-    const mwi_sampled_curve *sampled = track->sampled;
-    for (size_t i = 0; i < sampled->encodings.count; i++) {
-        const mwi_encoding *encoding = &sampled->encodings.items[i];
-        track->safe_encoding =
-            encoding->error + encoding->unit_error <= sampled->safe ? i : track->safe_encoding;
-    }
+static void drop_if_at_rest(mwi_job *job, const mwi_rig *rig, mwi_track *track) {
     track->rest_error = find_rest_error(job, rig, track);
-    track->choice = track->rest_error <= track->safe ? MWI_AT_REST : track->safe_encoding;
+    track->settled = track->rest_error <= track->safe;
+    track->choice = track->settled ? MWI_AT_REST : 0;
+    track->error = track->settled ? track->rest_error : 0;
+    track->sampled->needed |= !track->settled;
+}
+
+static void settle(mwi_job *job, mwi_track *track) {
+    track->choice = mwi_sampled_safe_encoding(job, track->sampled, &track->error);
+    track->settled = true;
+}
+
+/* Posing gains nothing for weights or a constant that must stay, and cannot speak for a curve's
+ * other channels. */
+static void settle_early(mwi_job *job, mwi_track *track) {
+    const mwi_sampled_curve *sampled = track->sampled;
+    if (sampled != NULL && !track->settled &&
+        (track->link == MW_NONE || sampled->users > 1 ||
+         (sampled->extent < sampled->safe / 4 && isinf(track->rest_error)) ||
+         sampled->encodings.count == 1)) {
+        settle(job, track);
+    }
 }
 
 static bool search_tree(mwi_job *job, void *data, size_t index) {
     const mwi_clip_plan *plan = data;
-    return plan->links.items[index].parent != MW_NONE ||
-           mwi_clip_plan_search(job, plan, (mw_index)index);
+    const mwi_chain_link *links = plan->links.items;
+    if (links[index].parent == MW_NONE && mwi_clip_plan_search(job, plan, (mw_index)index)) {
+        for (size_t i = 3 * index; i < 3 * (size_t)links[index].end; i++) {
+            mwi_track *track = links[i / 3].tracks[i % 3];
+            if (track != NULL && !track->settled) {
+                settle(job, track);
+            }
+        }
+    }
+    return mwi_ok(job);
 }
 
 bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
@@ -343,13 +366,16 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
     }
     count_time_users(plan);
     share_out(plan);
-    if (!mwi_parallel_tasks(job, NULL, plan->curve_count, find_encodings, plan)) {
-        return false;
-    }
     for (size_t i = 0; i < clip->channel_count; i++) {
         if (plan->tracks[i].sampled != NULL) {
-            choose_safely(job, rig, &plan->tracks[i]);
+            drop_if_at_rest(job, rig, &plan->tracks[i]);
         }
+    }
+    if (!mwi_ok(job) || !mwi_parallel_tasks(job, NULL, plan->curve_count, find_encodings, plan)) {
+        return false;
+    }
+    for (size_t i = 0; i < clip->channel_count && mwi_ok(job); i++) {
+        settle_early(job, &plan->tracks[i]);
     }
     return mwi_ok(job) && mwi_parallel_tasks(job, NULL, plan->links.count, search_tree, plan);
 }

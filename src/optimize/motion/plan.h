@@ -17,9 +17,10 @@ typedef struct mwi_track {
     double lever; /* at most how many metres a unit of the sampled curve's error moves anything */
     double share; /* its claim on the bound, beside the others of its chain */
     double safe;  /* as the curve's, for this channel alone */
-    double rest_error;    /* if it were dropped; HUGE_VAL if it cannot be */
-    size_t safe_encoding; /* the smallest that is safe */
-    size_t choice;        /* one of the sampled curve's encodings, or MWI_AT_REST */
+    double rest_error; /* if it were dropped; HUGE_VAL if it cannot be */
+    bool settled;      /* it has a safe choice, which the search leaves alone */
+    double error;      /* of that choice */
+    size_t choice;     /* one of the sampled curve's encodings, or MWI_AT_REST */
 } mwi_track;
 
 /* A link of a kinematic chain: a node that the clip moves, by a channel of its own or of a node
@@ -34,8 +35,11 @@ typedef struct mwi_chain_link {
     double parent_stretch; /* of all that is above it */
     double reach;          /* how far from it anything in its subtree gets, in its own frame */
     double allowance;      /* the least allowance in its subtree, in metres */
-    double shares_above;   /* with its own */
-    double longest_chain;  /* the most shares along any chain through it */
+    double reserved;       /* metres, for the settled tracks in its subtree */
+    double radius;     /* as `reach`, but what has a larger allowance counts as that much nearer */
+    double keys_below; /* of the tracks below it that are not settled */
+    double shares_above;  /* with its own */
+    double longest_chain; /* the most shares along any chain through it */
 } mwi_chain_link;
 
 typedef struct mwi_clip_plan {
@@ -56,7 +60,13 @@ void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan);
 /* Writes the sampled curve's `width` numbers: what holds when the track is dropped. */
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out);
 
-/* Given safe choices for the tree of links under `top`, finds smaller ones by measuring. */
+/* The times to pose the tree under `top` at, with the last repeated to fill a block of lanes. False
+ * if there are too many. Free them either way. */
+bool mwi_clip_plan_list_times(mwi_job *job, const mwi_clip_plan *plan, mw_index top,
+                              mwi_times *times);
+
+/* Chooses for the tracks under `top` that are not settled, by posing them. It settles them too,
+ * unless the tree is one that cannot be posed quickly or in floats. */
 bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top);
 
 #endif

@@ -1,11 +1,9 @@
-/* Sampling a curve, and playing keys. */
+/* Sampling a curve. A linear one needs only its keys, since the error of any subset of them peaks
+ * at one. */
 #include "optimize/motion/sampled_curve.h"
 
 #include "base/sort.h"
 #include "scene/curve.h"
-
-/* Radians between samples. Errors along a chain add up differently as its joints turn. */
-#define LONGEST_TURN 0.2
 
 /* A target may change only colours or normals, so no weight may be off by more than this. */
 #define COARSEST_WEIGHT 0.01
@@ -16,21 +14,23 @@ enum {
 };
 
 bool mwi_series_create(mwi_job *job, size_t count, size_t width, mwi_series *series) {
-    *series = (mwi_series){mwi_alloc(job, count, sizeof(double)),
-                           mwi_alloc(job, count, width * sizeof(double)), count};
-    return series->times != NULL && series->values != NULL;
+    double *block = mwi_alloc(job, count, (1 + width) * sizeof *block);
+    *series = (mwi_series){block, block != NULL ? block + count : NULL, count};
+    return block != NULL;
 }
 
 void mwi_series_free(const mw_context *ctx, mwi_series *series) {
     mwi_free(ctx, series->times);
-    mwi_free(ctx, series->values);
     *series = (mwi_series){0};
 }
 
 void mwi_sampled_free(const mw_context *ctx, mwi_sampled_curve *sampled) {
     mwi_series_free(ctx, &sampled->samples);
     mwi_free(ctx, sampled->candidates.items);
-    mwi_free(ctx, sampled->picks.items);
+    for (size_t i = 0; i < sampled->key_sets.count; i++) {
+        mwi_series_free(ctx, &sampled->key_sets.items[i]);
+    }
+    mwi_free(ctx, sampled->key_sets.items);
     mwi_free(ctx, sampled->encodings.items);
 }
 
@@ -41,17 +41,24 @@ bool mwi_times_add_keys(mwi_job *job, mwi_times *times, const mw_curve *curve) {
         return false;
     }
     mwi_view_read(job->ctx, &curve->times->view, 0, count, added);
-    float earliest = 0;
+    float last = -1;
     for (size_t i = 0; i < count; i++) {
-        const float time = (float)added[i] > earliest ? (float)added[i] : earliest;
-        added[i] = (double)time;
-        earliest = nextafterf(time, INFINITY);
+        const float time = (float)added[i] > 0 ? (float)added[i] : 0;
+        last = time > last ? time : nextafterf(last, INFINITY);
+        added[i] = (double)last;
     }
     return true;
 }
 
 bool mwi_times_merge(mwi_job *job, mwi_times *times) {
     const size_t count = times->count;
+    size_t rising = 1;
+    while (rising < count && times->items[rising - 1] < times->items[rising]) {
+        rising++;
+    }
+    if (rising >= count) {
+        return true;
+    }
     uint64_t *keyed = mwi_alloc(job, count, 2 * sizeof *keyed);
     if (keyed == NULL) {
         return false;
@@ -73,18 +80,7 @@ bool mwi_times_merge(mwi_job *job, mwi_times *times) {
     return true;
 }
 
-double mwi_rotation_distance(mwi_quat a, mwi_quat b) {
-    const mwi_quat turn = mwi_quat_multiply(a, mwi_quat_conjugate(b));
-    return 2 * mwi_length((mwi_vec3){turn.x, turn.y, turn.z});
-}
-
-double mwi_sampled_distance(const mwi_sampled_curve *sampled, const double *a, const double *b) {
-    if (sampled->property == MW_ROTATION) {
-        return mwi_rotation_distance(mwi_quat_load(a), mwi_quat_load(b));
-    }
-    if (sampled->property == MW_TRANSLATION) {
-        return mwi_length(mwi_sub(mwi_vec3_load(a), mwi_vec3_load(b)));
-    }
+double mwi_factor_distance(const mwi_sampled_curve *sampled, const double *a, const double *b) {
     double largest = 0;
     double moved = 0;
     for (size_t i = 0; i < sampled->width; i++) {
@@ -96,50 +92,6 @@ double mwi_sampled_distance(const mwi_sampled_curve *sampled, const double *a, c
                                   : largest;
 }
 
-/* Over a short arc, two terms of the sines' series are as exact as a float, and much quicker. */
-static void blend_rotations(const double *from, const double *to, double share, double *out) {
-    const double cosine = mwi_quat_dot(mwi_quat_load(from), mwi_quat_load(to));
-    if (fabs(cosine) < 0.995) {
-        mwi_quat_store(out, mwi_quat_slerp(mwi_quat_load(from), mwi_quat_load(to), share));
-        return;
-    }
-    const double bend = (1 - fabs(cosine)) / 3;
-    const double rest = 1 - share;
-    const double from_share = rest * (1 - bend * rest * rest);
-    const double to_share = copysign(share * (1 - bend * share * share), cosine);
-    for (size_t i = 0; i < 4; i++) {
-        out[i] = from[i] * from_share + to[i] * to_share;
-    }
-    const double to_unit = 1 / mwi_quat_length(mwi_quat_load(out));
-    for (size_t i = 0; i < 4; i++) {
-        out[i] *= to_unit;
-    }
-}
-
-void mwi_sampled_blend(const mwi_sampled_curve *sampled, const double *from, const double *to,
-                       double share, double *out) {
-    if (share <= 0 || sampled->curve->interpolation == MW_STEP) {
-        memcpy(out, from, sampled->width * sizeof *out);
-    } else if (sampled->property == MW_ROTATION) {
-        blend_rotations(from, to, share, out);
-    } else {
-        for (size_t i = 0; i < sampled->width; i++) {
-            out[i] = from[i] + share * (to[i] - from[i]);
-        }
-    }
-}
-
-void mwi_sampled_play(const mwi_sampled_curve *sampled, const mwi_series *keys, double time,
-                      size_t *cursor, double *out) {
-    while (*cursor + 1 < keys->count && keys->times[*cursor + 1] <= time) {
-        ++*cursor;
-    }
-    const double *times = keys->times + *cursor;
-    const double *from = keys->values + *cursor * sampled->width;
-    const double share = *cursor + 1 < keys->count ? (time - times[0]) / (times[1] - times[0]) : 0;
-    mwi_sampled_blend(sampled, from, from + sampled->width, share, out);
-}
-
 /* A spline's keys come without their tangents. */
 static bool read_keys(mwi_job *job, const mwi_sampled_curve *sampled, const mwi_times *times,
                       mwi_series *keys) {
@@ -148,13 +100,17 @@ static bool read_keys(mwi_job *job, const mwi_sampled_curve *sampled, const mwi_
     }
     const mw_view *values = &sampled->curve->values->view;
     const size_t elements = sampled->width / values->components;
+    memcpy(keys->times, times->items, keys->count * sizeof *keys->times);
+    if (sampled->curve->interpolation != MW_CUBIC) {
+        mwi_view_read(job->ctx, values, 0, keys->count * elements, keys->values);
+    }
     for (size_t i = 0; i < keys->count; i++) {
         double *value = keys->values + i * sampled->width;
-        const size_t part = sampled->curve->interpolation == MW_CUBIC ? 3 * i + 1 : i;
-        keys->times[i] = times->items[i];
-        mwi_view_read(job->ctx, values, part * elements, elements, value);
+        if (sampled->curve->interpolation == MW_CUBIC) {
+            mwi_view_read(job->ctx, values, (3 * i + 1) * elements, elements, value);
+        }
         if (sampled->property == MW_ROTATION) {
-            mwi_quat_store(value, mwi_quat_unit(mwi_quat_load(value)));
+            mwi_quat_store(value, mwi_rotation_unit(mwi_quat_load(value)));
         }
     }
     return true;
@@ -215,25 +171,10 @@ static void add_sample(mwi_job *job, mwi_sampled_curve *sampled, mwi_times *time
     }
 }
 
-/* How many parts a linear span is measured in. */
-static size_t parts_of_span(const mwi_sampled_curve *sampled, const mwi_series *keys, double start,
-                            double end, size_t *cursor) {
-    if (sampled->property != MW_ROTATION) {
-        return sampled->property == MW_MORPH_WEIGHTS ? 1 : 2;
-    }
-    double from[4];
-    double to[4];
-    mwi_sampled_play(sampled, keys, start, cursor, from);
-    mwi_sampled_play(sampled, keys, end, cursor, to);
-    return 2 + (size_t)(MWI_PI / 2 * mwi_rotation_distance(mwi_quat_load(from), mwi_quat_load(to)) /
-                        LONGEST_TURN);
-}
-
 static void choose_times(mwi_job *job, mwi_sampled_curve *sampled, const mwi_series *keys,
                          const mwi_times *candidates, mwi_times *times) {
     const mw_interpolation interpolation = sampled->curve->interpolation;
     const size_t segments = interpolation == MW_CUBIC ? spline_segments(job, sampled, keys) : 0;
-    size_t cursor = 0;
     add_sample(job, sampled, times, candidates->items[0], true);
     for (size_t i = 1; i < candidates->count && mwi_ok(job); i++) {
         const double start = candidates->items[i - 1];
@@ -241,46 +182,71 @@ static void choose_times(mwi_job *job, mwi_sampled_curve *sampled, const mwi_ser
         if (interpolation == MW_STEP) {
             add_sample(job, sampled, times, (double)nextafterf((float)end, 0), false);
         } else {
-            const size_t parts =
-                segments > 0 ? 2 * segments : parts_of_span(sampled, keys, start, end, &cursor);
+            const size_t parts = 2 * segments;
             for (size_t k = 1; k < parts; k++) {
                 const double time = start + (end - start) * (double)k / (double)parts;
-                add_sample(job, sampled, times, time, segments > 0 && k % 2 == 0);
+                add_sample(job, sampled, times, time, k % 2 == 0);
             }
         }
         add_sample(job, sampled, times, end, true);
     }
 }
 
-static void take_samples(mwi_sampled_curve *sampled, const mwi_series *keys) {
-    const mwi_series *samples = &sampled->samples;
+static void take_samples(mwi_job *job, mwi_sampled_curve *sampled, const mwi_series *keys,
+                         const mwi_times *candidates) {
+    mwi_series *samples = &sampled->samples;
+    mwi_times times = {0};
+    choose_times(job, sampled, keys, candidates, &times);
     size_t cursor = 0;
-    for (size_t i = 0; i < samples->count; i++) {
+    mwi_series_create(job, times.count, sampled->width, samples);
+    for (size_t i = 0; i < times.count && mwi_ok(job); i++) {
         double *value = samples->values + i * sampled->width;
+        samples->times[i] = times.items[i];
         if (sampled->curve->interpolation == MW_CUBIC) {
-            mwi_curve_evaluate(sampled->curve, samples->times[i], sampled->property == MW_ROTATION,
+            mwi_curve_evaluate(sampled->curve, times.items[i], sampled->property == MW_ROTATION,
                                value);
         } else {
-            mwi_sampled_play(sampled, keys, samples->times[i], &cursor, value);
+            mwi_sampled_play(sampled, keys, times.items[i], &cursor, value);
         }
-        sampled->extent =
-            fmax(sampled->extent, mwi_sampled_distance(sampled, value, samples->values));
     }
+    mwi_free(job->ctx, times.items);
+}
+
+/* Takes over the keys, which are all candidates. */
+static void take_keys(mwi_job *job, mwi_sampled_curve *sampled, mwi_series *keys) {
+    uint32_t *candidates = MWI_EXTEND(job, &sampled->candidates, keys->count);
+    for (uint32_t i = 0; candidates != NULL && i < keys->count; i++) {
+        candidates[i] = i;
+    }
+    sampled->samples = *keys;
+    *keys = (mwi_series){0};
+}
+
+static bool is_constant(const mwi_sampled_curve *sampled, const mwi_series *keys) {
+    const size_t size = (keys->count - 1) * sampled->width * sizeof *keys->values;
+    return sampled->curve->interpolation != MW_CUBIC &&
+           memcmp(keys->values, keys->values + sampled->width, size) == 0;
 }
 
 bool mwi_sample_curve(mwi_job *job, mwi_sampled_curve *sampled, const mwi_times *grid) {
     mwi_times own = {0};
-    mwi_times times = {0};
     mwi_series keys = {0};
     if (mwi_times_add_keys(job, &own, sampled->curve) && read_keys(job, sampled, &own, &keys)) {
-        const bool on_grid = sampled->curve->interpolation == MW_LINEAR && fits_grid(&own, grid);
+        const bool constant = grid != NULL && is_constant(sampled, &keys);
+        const bool linear = sampled->curve->interpolation == MW_LINEAR;
+        const bool on_grid = linear && !constant && fits_grid(&own, grid);
         sampled->time_users = on_grid ? 0 : 1;
-        choose_times(job, sampled, &keys, on_grid ? grid : &own, &times);
-        sampled->samples = (mwi_series){
-            times.items, mwi_alloc(job, times.count, sampled->width * sizeof(double)), times.count};
-        if (mwi_ok(job)) {
-            take_samples(sampled, &keys);
+        keys.count = constant ? 1 : keys.count;
+        if (constant || (linear && (!on_grid || grid->count == own.count))) {
+            take_keys(job, sampled, &keys);
+        } else {
+            take_samples(job, sampled, &keys, on_grid ? grid : &own);
         }
+    }
+    for (size_t i = 1; i < sampled->samples.count && mwi_ok(job); i++) {
+        const double distance =
+            mwi_sampled_distance(sampled, mwi_sampled_value(sampled, i), sampled->samples.values);
+        sampled->extent = distance > sampled->extent ? distance : sampled->extent;
     }
     mwi_series_free(job->ctx, &keys);
     mwi_free(job->ctx, own.items);

@@ -1,339 +1,573 @@
-/* Rate-distortion optimisation of a clip. Errors seldom peak together or point one way, so the safe
- * choices use a small part of the bound. This poses a tree of links at all its times, and takes
- * smaller encodings for as long as every box stays within its allowance: first with one Lagrange
- * multiplier (the price of error) for all channels, and then greedily, channel by channel. */
-#include "base/sort.h"
+/* Choosing encodings by posing. Errors seldom peak together or point one way, so safe choices would
+ * use a small part of the bound. This goes down a tree of links once, parents first, and knows the
+ * error that each link inherits at every time. An encoding must keep the bound for all of its
+ * link's subtree, with the source's keys for the tracks to come, so no choice is ever taken back.
+ * Of those that do, a track takes the one with the fewest bytes, counting the bytes that later
+ * tracks will need for having less of the bound.
+ *
+ * The links are a bounding volume hierarchy: a subtree is posed only at times when a sphere around
+ * it comes near the bound. */
+#include "base/simd.h"
 #include "math/bounds.h"
+#include "optimize/motion/lanes.h"
 #include "optimize/motion/plan.h"
 #include "scene/curve.h"
 
-enum {
-    /* A cell is a link at a time. A tree with too many keeps its safe choices. */
-    MOST_CELLS = 1 << 20,
-    FREE_CELLS = 1 << 14,
-    CELLS_PER_SAMPLE = 32,
+#include <float.h>
 
-    PRICE_ROUNDS = 6,
-    SINGLE_ROUNDS = 4,
-    VISITS_PER_CELL = 64 /* a limit for deep trees, where each trial poses most of the links */
+/* A key's bytes grow by this many times the logarithm of 1 / error². */
+#define BYTES_PER_KEY 0.21
+
+/* The share of a sphere's error that the boxes in it usually have. */
+#define SPHERE_FILL 0.7
+
+/* A subtree is posed where its sphere uses more of the bound than this. */
+#define NEAR_BOUND 0.85
+
+/* The share of a predicted squared error that counts. A trial costs little, and often does better
+ * than predicted. */
+#define OPTIMISM 0.64
+
+/* What a track that hardly moves counts as, for each of its keys. */
+#define STILL_KEY 0.25
+
+/* What posing in floats may get wrong, as a share of a lever arm. */
+#define FLOAT_NOISE 1e-6
+
+/* Lengths and scales up to this have squares and products that floats can hold. */
+#define LARGEST_SIZE 1e8
+
+enum {
+    MOST_REFINED = 64, /* links for one block, past which spheres that fit must do */
+    TRIALS = 3         /* for a track, once one has fitted */
 };
+
+/* For a link's own box, and for those below it. */
+typedef struct usage {
+    double box, below;
+} usage;
+
+typedef struct posed_link {
+    mwi_lane_node node;
+    usage limits;                  /* metres */
+    double own_skew;               /* metres, from its rotations that are not unit */
+    double skew;                   /* with those above it */
+    mwi_pose_block source, chosen; /* at the block that is being refined */
+} posed_link;
 
 typedef struct tree {
     mwi_job *job;
     const mwi_clip_plan *plan;
-    const mwi_chain_link *links; /* all of the plan's */
+    mwi_chain_link *links; /* all of the plan's */
     mw_index top, end;
-    mwi_matrix above;
-    mwi_times times;
-    MWI_LIST(mwi_track *) tracks;
+    mwi_times times; /* the last is repeated to fill a block */
+    size_t blocks;
+    posed_link *posed;       /* from `top` on */
+    mwi_value_block *values; /* for their rows */
+    size_t values_used;
 
-    /* For each link, a row with a matrix for each time. */
-    mwi_matrix *wanted; /* in the world, by the source */
-    mwi_matrix *locals; /* as chosen */
-
-    /* For each link. */
-    mwi_matrix *worlds;
-    double *skews; /* metres, with those of the links above */
-    double *limits;
-    bool *stale; /* its row of `locals` is not as chosen */
-
-    size_t worst_time; /* where the last trial failed, as the next one likely will */
-    size_t visits;
+    /* The poses of links with children to come. Those from `depth` on are spare. */
+    MWI_LIST(mwi_lane_pose) stack;
+    size_t depth;
+    mwi_pose_block *trial_pose;
+    mwi_value_block *rows; /* of the link that is being chosen for, by property; then a trial's */
+    float *spheres;        /* for each block */
+    double *translations;  /* the source's */
+    mwi_series keys;       /* with room for any track's */
 } tree;
 
-static const mwi_encoding *chosen_encoding(const mwi_track *track, size_t choice) {
-    return choice != MWI_AT_REST ? &track->sampled->encodings.items[choice] : NULL;
-}
+/* The link that is being chosen for. */
+typedef struct visit {
+    mw_index index;
+    posed_link *posed;
+    mwi_lane_pose parent, *pose;
+    usage used; /* as shares of the limits */
+} visit;
 
-static double bytes_of(const mwi_track *track, size_t choice) {
-    return choice != MWI_AT_REST ? chosen_encoding(track, choice)->bytes : 0;
-}
-
-static double metres_of(const mwi_track *track, size_t choice) {
-    const mwi_encoding *encoding = chosen_encoding(track, choice);
-    return track->lever *
-           (encoding != NULL ? encoding->error + encoding->unit_error : track->rest_error);
-}
-
-static void play(const mwi_sampled_curve *sampled, const mwi_series *keys, double time,
-                 size_t *cursor, double *out) {
-    if (keys->count > 0) {
-        mwi_sampled_play(sampled, keys, time, cursor, out);
-    } else if (sampled->curve->interpolation == MW_CUBIC) {
-        mwi_curve_evaluate(sampled->curve, time, sampled->property == MW_ROTATION, out);
-    } else {
-        mwi_sampled_play(sampled, &sampled->samples, time, cursor, out);
+static void fill_block(const double *value, size_t width, mwi_value_block *out) {
+    for (size_t k = 0; k < 4; k++) {
+        for (size_t l = 0; l < MWI_LANES; l++) {
+            out->v[k][l] = k < width ? (float)value[k] : 0;
+        }
     }
 }
 
-/* Fills a link's row with its matrices within its parent, by the source or as chosen. */
-static void play_link(const tree *work, const mwi_chain_link *link, bool source, mwi_matrix *row) {
-    const mw_node *node = &work->plan->rig->scene->nodes.items[link->node];
-    mw_transform transform = mwi_node_transform(node);
-    double *const places[] = {transform.translation, transform.rotation, transform.scale};
-    const mwi_sampled_curve *curves[3] = {NULL};
-    mwi_series keys[3] = {{0}};
-    size_t cursors[3] = {0};
-    bool moves = false;
+static size_t blocks_of(const tree *work, const mwi_sampled_curve *sampled) {
+    return sampled->samples.count > 1 ? work->blocks : 1;
+}
+
+/* NULL keys are the source's. */
+static void play_row(const tree *work, const mwi_sampled_curve *sampled, const mwi_series *keys,
+                     mwi_value_block *out) {
+    const bool spline = keys == NULL && sampled->curve->interpolation == MW_CUBIC;
+    const mwi_series *played = keys != NULL ? keys : &sampled->samples;
+    const bool moves = sampled->property == MW_TRANSLATION;
+    size_t cursor = 0;
+    for (size_t i = 0; i < blocks_of(work, sampled) * MWI_LANES; i++) {
+        double value[4] = {0};
+        if (spline) {
+            mwi_curve_evaluate(sampled->curve, work->times.items[i],
+                               sampled->property == MW_ROTATION, value);
+        } else {
+            mwi_sampled_play(sampled, played, work->times.items[i], &cursor, value);
+        }
+        for (size_t k = 0; moves && k < 3; k++) {
+            if (keys == NULL) {
+                work->translations[3 * i + k] = value[k];
+            } else {
+                value[k] -= work->translations[3 * i + k];
+            }
+        }
+        for (size_t k = 0; k < 4; k++) {
+            out[i / MWI_LANES].v[k][i % MWI_LANES] = (float)value[k];
+        }
+    }
+}
+
+MWI_SIMD_VARIANT(void, play_row,
+                 (const tree *work, const mwi_sampled_curve *sampled, const mwi_series *keys,
+                  mwi_value_block *out),
+                 play_row(work, sampled, keys, out))
+
+/* Any choice but the source's. Returns its unit error. */
+static double play_choice(tree *work, const mwi_track *track, size_t choice, mwi_value_block *out) {
+    const mw_context *ctx = work->job->ctx;
+    double unit_error = 0;
+    if (choice == MWI_AT_REST) {
+        work->keys.count = 1;
+        work->keys.times[0] = 0;
+        mwi_track_rest(work->plan->rig, track, work->keys.values);
+    } else {
+        unit_error = mwi_sampled_round_keys(ctx, track->sampled,
+                                            &track->sampled->encodings.items[choice], &work->keys);
+    }
+    MWI_TUNED(ctx, play_row)(work, track->sampled, &work->keys, out);
+    return unit_error;
+}
+
+/* Unit errors have random signs and generous levers, so they add up as squares. */
+static double add_skews(double a, double b) {
+    return sqrt(a * a + b * b);
+}
+
+static bool is_idle(const mwi_track *track) {
+    return track == NULL || (track->choice == MWI_AT_REST && track->error == 0);
+}
+
+static mwi_value_block *take_blocks(tree *work, size_t count) {
+    work->values_used += count;
+    return work->values + work->values_used - count;
+}
+
+/* Fills a link's rows with the source, and with the choices that are settled. */
+static void play_link(tree *work, const mwi_chain_link *link, posed_link *posed) {
+    static const mwi_value_block zeros = {{{0}}};
+    mw_transform stored = mwi_node_transform(&work->plan->rig->scene->nodes.items[link->node]);
+    mwi_quat_store(stored.rotation, mwi_rotation_unit(mwi_quat_load(stored.rotation)));
+    const double *const places[] = {stored.translation, stored.rotation, stored.scale};
     for (size_t k = 0; k < 3; k++) {
         const mwi_track *track = link->tracks[k];
-        if (track == NULL || (!source && track->choice == MWI_AT_REST)) {
+        const size_t count = is_idle(track) ? 1 : blocks_of(work, track->sampled);
+        mwi_value_block *source = take_blocks(work, count);
+        posed->node.source[k] = (mwi_value_row){source, count > 1};
+        posed->node.chosen[k] =
+            k == MW_TRANSLATION ? (mwi_value_row){&zeros, false} : posed->node.source[k];
+        if (is_idle(track)) {
+            fill_block(places[k], k == MW_ROTATION ? 4 : 3, source);
             continue;
         }
-        curves[k] = track->sampled;
-        moves = true;
-        if (!source && chosen_encoding(track, track->choice)->key_count > 0) {
-            mwi_sampled_make_keys(work->job, curves[k], chosen_encoding(track, track->choice),
-                                  &keys[k]);
+        MWI_TUNED(work->job->ctx, play_row)(work, track->sampled, NULL, source);
+        if (track->choice != 0) {
+            mwi_value_block *chosen = take_blocks(work, count);
+            posed->own_skew += track->lever * play_choice(work, track, track->choice, chosen);
+            posed->node.chosen[k] = (mwi_value_row){chosen, count > 1};
         }
     }
-    const mwi_matrix stored = mwi_node_matrix(node);
-    for (size_t i = 0; i < work->times.count && mwi_ok(work->job); i++) {
-        for (size_t k = 0; k < 3; k++) {
-            if (curves[k] != NULL && (i == 0 || curves[k]->extent > 0)) {
-                play(curves[k], &keys[k], work->times.items[i], &cursors[k], places[k]);
-            }
+}
+
+/* The most of its limit that a box below the link uses in one block. Where a sphere stands for
+ * boxes, that is an estimate, and they are sure to fit. */
+static double refine(const tree *work, mw_index index, size_t block, mwi_lane_pose pose) {
+    const mw_context *ctx = work->job->ctx;
+    double worst = 0;
+    size_t visits = 0;
+    for (mw_index i = index + 1; i < work->links[index].end && worst <= 1; visits++) {
+        posed_link *posed = &work->posed[i - work->top];
+        posed_link *above = &work->posed[work->links[i].parent - work->top];
+        const mwi_lane_pose parent =
+            work->links[i].parent == index ? pose : (mwi_lane_pose){&above->source, &above->chosen};
+        const mwi_lane_pose own = {&posed->source, &posed->chosen};
+        float sphere = 0;
+        posed->skew = add_skews(above->skew, posed->own_skew);
+        mwi_lanes_pose_source(ctx, &posed->node, block, 1, parent, own);
+        const double box =
+            (mwi_lanes_pose_chosen(ctx, &posed->node, block, 1, parent, own, &sphere) +
+             posed->skew) /
+            posed->limits.box;
+        const double below = ((double)sphere + posed->skew) / posed->limits.below;
+        const bool clear = below <= (visits < MOST_REFINED ? NEAR_BOUND : 1);
+        if (!clear && visits >= MOST_REFINED) {
+            return HUGE_VAL;
         }
-        row[i] = moves ? mwi_matrix_compose(&transform) : stored;
+        worst = box > worst ? box : worst;
+        worst = clear && SPHERE_FILL * below > worst ? SPHERE_FILL * below : worst;
+        i = clear ? work->links[i].end : i + 1;
     }
-    for (size_t k = 0; k < 3; k++) {
-        mwi_series_free(work->job->ctx, &keys[k]);
-    }
+    return worst;
 }
 
-static mwi_matrix *row_of(const tree *work, mwi_matrix *rows, mw_index link) {
-    return rows + (size_t)(link - work->top) * work->times.count;
-}
-
-static void pose_source(const tree *work) {
-    for (mw_index link = work->top; link < work->end; link++) {
-        const mw_index parent = work->links[link].parent;
-        mwi_matrix *row = row_of(work, work->wanted, link);
-        play_link(work, &work->links[link], true, row);
-        for (size_t i = 0; i < work->times.count && mwi_ok(work->job); i++) {
-            const mwi_matrix *outer =
-                parent != MW_NONE ? &row_of(work, work->wanted, parent)[i] : &work->above;
-            row[i] = mwi_matrix_multiply(outer, &row[i]);
+/* Poses the link into `out`, with its present rows and skew. */
+static usage use_of(const tree *work, const visit *at, mwi_pose_block *out) {
+    const posed_link *posed = at->posed;
+    const mwi_lane_pose own = {at->pose->source, out};
+    const double box = mwi_lanes_pose_chosen(work->job->ctx, &posed->node, 0, work->blocks,
+                                             at->parent, own, work->spheres);
+    usage used = {(box + posed->skew) / posed->limits.box, 0};
+    for (size_t i = 0; i < work->blocks && used.below <= 1 && used.box <= 1; i++) {
+        const double sphere = ((double)work->spheres[i] + posed->skew) / posed->limits.below;
+        double below = SPHERE_FILL * sphere;
+        if (sphere > NEAR_BOUND && sphere > used.below) {
+            below = refine(work, at->index, i, (mwi_lane_pose){own.source + i, own.chosen + i});
+            below = below < sphere ? below : sphere;
         }
-        work->stale[link - work->top] = true;
+        used.below = below > used.below ? below : used.below;
     }
+    return used;
 }
 
-/* The poses have unit rotations, so unit errors come off the allowances. Their signs are
- * random, and their levers generous, so they add up as squares. */
-static void refresh(tree *work) {
-    for (mw_index i = work->top; i < work->end; i++) {
-        const mwi_chain_link *link = &work->links[i];
-        const mwi_track *turned = link->tracks[MW_ROTATION];
-        double unit_error = link->parent != MW_NONE ? work->skews[link->parent - work->top] : 0;
-        if (turned != NULL && turned->choice != MWI_AT_REST) {
-            unit_error = hypot(unit_error,
-                               turned->lever * chosen_encoding(turned, turned->choice)->unit_error);
-        }
-        work->skews[i - work->top] = unit_error;
-        work->limits[i - work->top] = mwi_rig_allowance(work->plan->rig, link->node) - unit_error;
-        if (work->stale[i - work->top]) {
-            play_link(work, link, false, row_of(work, work->locals, i));
-            work->stale[i - work->top] = false;
-        }
+/* The choice for one track. */
+typedef struct contest {
+    mwi_track *track;
+    usage keys;            /* of the tracks that will share what it leaves */
+    usage before;          /* as used without it */
+    double skew;           /* likewise */
+    usage rates;           /* what it adds to the squares of those, for a squared unit of error */
+    double floor, ceiling; /* errors that are still worth a trial lie between these */
+    double cost;           /* of its present choice */
+} contest;
+
+/* Dropping a track counts as the encoding after its last. */
+static mwi_encoding encoding_at(const mwi_track *track, size_t index) {
+    return index < track->sampled->encodings.count ? track->sampled->encodings.items[index]
+                                                   : (mwi_encoding){.error = track->rest_error};
+}
+
+/* Takes the squares of what is used. */
+static double cost_of(const contest *with, double bytes, double box, double rest) {
+    if (!(box <= 1 && rest <= 1)) {
+        return HUGE_VAL;
     }
-    work->visits += work->end - work->top;
+    const float on_link = with->keys.box > 0 ? logf((float)(1.001 - box)) : 0;
+    const float below = with->keys.below > 0 ? logf((float)(1.001 - rest)) : 0;
+    return bytes -
+           BYTES_PER_KEY * (with->keys.box * (double)on_link + with->keys.below * (double)below);
 }
 
-static bool fits_at(tree *work, mw_index first, size_t time) {
-    mwi_matrix *worlds = work->worlds;
-    mwi_matrix outer = row_of(work, work->locals, first)[time];
-    for (mw_index i = work->links[first].parent; i != MW_NONE; i = work->links[i].parent) {
-        outer = mwi_matrix_multiply(&row_of(work, work->locals, i)[time], &outer);
-        work->visits++;
-    }
-    for (mw_index i = first; i < work->links[first].end; i++) {
-        const mwi_chain_link *link = &work->links[i];
-        const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
-        mwi_matrix *world = &worlds[i - work->top];
-        *world = i == first ? mwi_matrix_multiply(&work->above, &outer)
-                            : mwi_matrix_multiply(&worlds[link->parent - work->top],
-                                                  &row_of(work, work->locals, i)[time]);
-        work->visits++;
-        if (!mwi_bounds_is_empty(box) && link->allowance > 0) {
-            const mwi_matrix error =
-                mwi_matrix_difference(world, &row_of(work, work->wanted, i)[time]);
-            if (!(mwi_box_reach(box, &error) <= work->limits[i - work->top])) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-/* Whether the subtree of `first`, as chosen, keeps the bound at all times. */
-static bool fits(tree *work, mw_index first) {
-    refresh(work);
-    for (size_t i = 0; i < work->times.count && mwi_ok(work->job); i++) {
-        const size_t time = (work->worst_time + i) % work->times.count;
-        if (!fits_at(work, first, time)) {
-            work->worst_time = time;
-            return false;
-        }
-    }
-    return mwi_ok(work->job);
-}
-
-static void choose(const tree *work, mwi_track *track, size_t choice) {
-    work->stale[track->link - work->top] |= choice != track->choice;
-    track->choice = choice;
-}
-
-/* A sampled curve that other channels have too keeps the encoding that is safe for them all. */
-static size_t last_encoding(const mwi_track *track) {
-    return track->sampled->users > 1 ? track->safe_encoding : track->sampled->encodings.count - 1;
-}
-
-/* Independent errors add up as squares, and one that moves many links counts for more. `price` is
- * in bytes for the square of the whole allowance. */
-static size_t best_at_price(const tree *work, const mwi_track *track, double price) {
-    const double allowance = work->links[track->link].allowance;
-    const double burden = sqrt(work->links[track->link].end - track->link);
-    size_t best = track->safe_encoding;
-    double lowest = HUGE_VAL;
-    for (size_t i = track->safe_encoding; i <= last_encoding(track) + 1; i++) {
-        const size_t choice = i <= last_encoding(track) ? i : MWI_AT_REST;
-        const double share = metres_of(track, choice) / allowance;
-        const double cost = bytes_of(track, choice) + price * burden * share * share;
-        if (cost < lowest) {
-            lowest = cost;
-            best = choice;
+/* The encoding that promises to cost least, if errors add up as squares; or 0 if none gains. */
+static size_t most_promising(const contest *with) {
+    const mwi_track *track = with->track;
+    double lowest = with->cost - 0.5; /* less than a byte is not worth a trial */
+    size_t best = 0;
+    for (size_t i = track->sampled->encodings.count; i > 0; i--) {
+        const mwi_encoding encoding = encoding_at(track, i);
+        const size_t choice = i < track->sampled->encodings.count ? i : MWI_AT_REST;
+        if (choice != track->choice && encoding.error > with->floor &&
+            encoding.error < with->ceiling && encoding.bytes < with->cost) {
+            const double squared = OPTIMISM * encoding.error * encoding.error;
+            const double cost =
+                cost_of(with, encoding.bytes,
+                        with->before.box * with->before.box + with->rates.box * squared,
+                        with->before.below * with->before.below + with->rates.below * squared);
+            best = cost < lowest ? choice : best;
+            lowest = cost < lowest ? cost : lowest;
         }
     }
     return best;
 }
 
-/* With HUGE_VAL, the safe choices. */
-static void choose_at_price(const tree *work, double price) {
-    for (size_t i = 0; i < work->tracks.count; i++) {
-        mwi_track *track = work->tracks.items[i];
-        choose(work, track,
-               isinf(price) ? track->safe_encoding : best_at_price(work, track, price));
-    }
+static double rate_of(double before, double after, double error) {
+    return after > before && error > 0 ? (after * after - before * before) / (error * error) : 0;
 }
 
-static void search_price(tree *work) {
-    const double times = (double)work->times.count;
-    double low = times / 256;
-    double high = times * 64;
-    double fitting = HUGE_VAL;
-    for (int i = 0; i < PRICE_ROUNDS; i++) {
-        const double price = sqrt(low * high);
-        choose_at_price(work, price);
-        if (fits(work, work->top)) {
-            fitting = high = price;
-        } else {
-            low = price;
+/* Takes the choice if it costs less, and learns from it either way. */
+static void try_choice(tree *work, visit *at, contest *with, size_t choice) {
+    mwi_track *track = with->track;
+    posed_link *posed = at->posed;
+    const mw_property property = track->sampled->property;
+    const mwi_encoding encoding = encoding_at(track, choice);
+    const size_t blocks = blocks_of(work, track->sampled);
+    mwi_value_block *trial = work->rows + 3 * work->blocks;
+    const double unit_error = play_choice(work, track, choice, trial);
+    if (property != MW_TRANSLATION &&
+        !(unit_error + mwi_lanes_distance(work->job->ctx, trial, posed->node.source[property],
+                                          blocks, property == MW_ROTATION) <=
+          track->sampled->max_error)) {
+        with->ceiling = encoding.error;
+        return;
+    }
+    const mwi_value_row chosen = posed->node.chosen[property];
+    const double skew = posed->skew;
+    posed->skew = add_skews(with->skew, track->lever * unit_error);
+    posed->node.chosen[property] = (mwi_value_row){trial, blocks > 1};
+    const usage used = use_of(work, at, work->trial_pose);
+    with->rates = (usage){rate_of(with->before.box, used.box, encoding.error),
+                          rate_of(with->before.below, used.below, encoding.error)};
+    const double cost = cost_of(with, encoding.bytes, used.box * used.box, used.below * used.below);
+    if (!(cost < with->cost)) {
+        const bool coarser = encoding.error >= encoding_at(track, track->choice).error;
+        *(coarser ? &with->ceiling : &with->floor) = encoding.error;
+        posed->node.chosen[property] = chosen;
+        posed->skew = skew;
+        return;
+    }
+    mwi_pose_block *spare = at->pose->chosen;
+    at->pose->chosen = work->trial_pose;
+    work->trial_pose = spare;
+    posed->node.chosen[property].blocks =
+        memcpy(work->rows + property * work->blocks, trial, blocks * sizeof *trial);
+    at->used = used;
+    with->cost = cost;
+    track->choice = choice;
+}
+
+static double open_keys(const mwi_chain_link *link) {
+    double keys = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const mwi_track *track = link->tracks[k];
+        if (track != NULL && !track->settled) {
+            const bool moves = track->sampled->extent > track->sampled->max_error;
+            keys += (double)track->sampled->candidates.count * (moves ? 1 : STILL_KEY);
         }
     }
-    choose_at_price(work, fitting);
+    return keys;
 }
 
-/* The next smaller choice, or the same one if there is none. */
-static size_t next_choice(const mwi_track *track) {
-    if (track->choice < last_encoding(track)) {
-        return track->choice + 1;
+static void choose(tree *work, visit *at, mwi_track *track) {
+    const mwi_chain_link *link = &work->links[at->index];
+    const usage limits = at->posed->limits;
+    track->settled = true;
+    const double own = open_keys(link);
+    const bool leaf = isinf(limits.below);
+    const bool moves = track->sampled->property == MW_TRANSLATION;
+    const double nearer = moves || link->reach == 0 ? 1 : link->radius / link->reach;
+    const double rate =
+        (leaf ? 1 : SPHERE_FILL) * track->lever * nearer / (leaf ? limits.box : limits.below);
+    contest with = {.track = track,
+                    .keys = {own, link->keys_below + (leaf ? 0 : own)},
+                    .before = at->used,
+                    .skew = at->posed->skew,
+                    .rates = {leaf ? rate * rate : 0, leaf ? 0 : rate * rate},
+                    .floor = -1,
+                    .ceiling = HUGE_VAL};
+    with.cost = cost_of(&with, encoding_at(track, 0).bytes, at->used.box * at->used.box,
+                        at->used.below * at->used.below);
+    if (moves) { /* for `translations` */
+        MWI_TUNED(work->job->ctx, play_row)
+        (work, track->sampled, NULL, work->rows + 3 * work->blocks);
     }
-    return isfinite(track->rest_error) ? MWI_AT_REST : track->choice;
-}
-
-static bool try_choice(tree *work, mwi_track *track, size_t choice) {
-    const size_t before = track->choice;
-    choose(work, track, choice);
-    if (!fits(work, track->link)) {
-        choose(work, track, before);
-    }
-    return track->choice != before;
-}
-
-/* Takes the greatest savings first. A channel that fails is not tried again. */
-static void search_singly(tree *work) {
-    const size_t most_visits = VISITS_PER_CELL * work->times.count * (work->end - work->top);
-    size_t count = work->tracks.count;
-    uint64_t *queue = mwi_alloc(work->job, count, 2 * sizeof *queue);
-    for (size_t i = 0; queue != NULL && i < count; i++) {
-        queue[i] = i;
-    }
-    for (int round = 0; queue != NULL && round < SINGLE_ROUNDS; round++) {
-        for (size_t i = 0; i < count; i++) {
-            const mwi_track *track = work->tracks.items[(uint32_t)queue[i]];
-            const double saved =
-                bytes_of(track, track->choice) - bytes_of(track, next_choice(track));
-            queue[i] = mwi_keyed(~mwi_float_key((float)saved), (uint32_t)queue[i]);
+    for (int trials = 0; trials < TRIALS || track->choice == 0; trials++) {
+        const size_t choice = most_promising(&with);
+        if (choice == 0) {
+            break;
         }
-        mwi_sort_keyed(queue, queue + count, count);
-        size_t kept = 0;
-        for (size_t i = 0; i < count && work->visits < most_visits; i++) {
-            mwi_track *track = work->tracks.items[(uint32_t)queue[i]];
-            if (next_choice(track) != track->choice &&
-                try_choice(work, track, next_choice(track))) {
-                queue[kept++] = queue[i];
-            }
-        }
-        count = kept;
+        try_choice(work, at, &with, choice);
     }
-    mwi_free(work->job->ctx, queue);
 }
 
-/* Lists the times, and the tracks that have a choice left. False if no search is needed. */
-static bool gather(tree *work) {
-    const mwi_series *previous = NULL;
-    size_t samples = 0;
+static double noise_of(const mwi_chain_link *link) {
+    return FLOAT_NOISE * link->parent_stretch * link->scale * link->reach;
+}
+
+/* The radius about its parent that a subtree counts as, where the bound is `allowance`. */
+static double radius_from(const mwi_chain_link *child, double allowance) {
+    return (child->offset + child->scale * child->radius) *
+           (child->allowance > 0 ? allowance / child->allowance : 1);
+}
+
+/* Nothing above a link with no allowance has an error, so it needs no limit. */
+static double limit_of(double metres) {
+    return metres > 0 ? metres : DBL_MIN;
+}
+
+static void set_limits(const tree *work, mw_index index, posed_link *posed) {
+    const mwi_chain_link *link = &work->links[index];
+    const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
+    posed->limits.box = HUGE_VAL;
+    if (!mwi_bounds_is_empty(box)) {
+        posed->limits.box =
+            limit_of(mwi_rig_allowance(work->plan->rig, link->node) - noise_of(link));
+        for (size_t k = 0; k < 3; k++) {
+            posed->node.middle[k] = (float)((box->high[k] + box->low[k]) / 2);
+            posed->node.half[k] = (float)((box->high[k] - box->low[k]) / 2);
+        }
+    }
+    double allowance = HUGE_VAL;
+    double reserved = 0;
+    for (mw_index i = index + 1; i < link->end; i = work->links[i].end) {
+        allowance = fmin(allowance, work->links[i].allowance);
+        reserved = fmax(reserved, work->links[i].reserved / limit_of(work->links[i].allowance));
+    }
+    for (mw_index i = index + 1; i < link->end; i = work->links[i].end) {
+        posed->node.radius =
+            fmaxf(posed->node.radius, (float)radius_from(&work->links[i], allowance));
+    }
+    posed->limits.below = limit_of(allowance * (1 - reserved) - noise_of(link));
+}
+
+static bool prepare_links(tree *work) {
+    size_t count = 0;
     for (size_t i = 3 * (size_t)work->top; i < 3 * (size_t)work->end; i++) {
-        mwi_track *track = work->links[i / 3].tracks[i % 3];
-        if (track == NULL) {
-            continue;
-        }
-        const mwi_series *own = &track->sampled->samples;
-        const size_t size = own->count * sizeof *own->times;
-        samples += own->count;
-        if (previous == NULL || previous->count != own->count ||
-            memcmp(previous->times, own->times, size) != 0) {
-            double *added = MWI_EXTEND(work->job, &work->times, own->count);
-            if (added == NULL || work->times.count > 4 * (size_t)MOST_CELLS) {
-                return false;
+        const mwi_track *track = work->links[i / 3].tracks[i % 3];
+        count +=
+            is_idle(track) ? 1 : blocks_of(work, track->sampled) * (track->choice != 0 ? 2 : 1);
+    }
+    work->values = mwi_alloc(work->job, count, sizeof *work->values);
+    work->posed = mwi_alloc(work->job, work->end - work->top, sizeof *work->posed);
+    for (mw_index i = work->top; i < work->end && mwi_ok(work->job); i++) {
+        const mwi_chain_link *link = &work->links[i];
+        posed_link *posed = &work->posed[i - work->top];
+        posed->own_skew = 0;
+        posed->node = (mwi_lane_node){.fixed = link->tracks[0] == NULL && link->tracks[1] == NULL &&
+                                               link->tracks[2] == NULL};
+        if (posed->node.fixed) {
+            const mwi_matrix stored =
+                mwi_node_matrix(&work->plan->rig->scene->nodes.items[link->node]);
+            for (size_t k = 0; k < 9; k++) {
+                posed->node.axes[k] = (float)stored.m[k / 3 * 4 + k % 3];
             }
-            memcpy(added, own->times, size);
         }
-        previous = own;
-        if (next_choice(track) != track->choice &&
-            mwi_list_reserve(work->job, &work->tracks, 1, sizeof(mwi_track *))) {
-            work->tracks.items[work->tracks.count++] = track;
+        set_limits(work, i, posed);
+        play_link(work, link, posed);
+    }
+    return mwi_ok(work->job);
+}
+
+static void visit_link(tree *work, mw_index index, mwi_lane_pose parent, mwi_lane_pose *own) {
+    static const mw_property order[] = {MW_SCALE, MW_TRANSLATION, MW_ROTATION};
+    const mwi_chain_link *link = &work->links[index];
+    visit at = {index, &work->posed[index - work->top], parent, own, {0, 0}};
+    const double inherited = index > work->top ? work->posed[link->parent - work->top].skew : 0;
+    at.posed->skew = add_skews(inherited, at.posed->own_skew);
+    mwi_lanes_pose_source(work->job->ctx, &at.posed->node, 0, work->blocks, parent, *own);
+    at.used = use_of(work, &at, own->chosen);
+    for (size_t k = 0; k < 3; k++) {
+        mwi_track *track = link->tracks[order[k]];
+        if (track != NULL && !track->settled) {
+            choose(work, &at, track);
         }
     }
-    const size_t most = mwi_min(MOST_CELLS, FREE_CELLS + CELLS_PER_SAMPLE * samples);
-    return work->tracks.count > 0 && mwi_times_merge(work->job, &work->times) &&
-           work->times.count <= most / (work->end - work->top);
+}
+
+/* Makes sure of a spare pose on the stack. */
+static bool grow_stack(tree *work) {
+    mwi_lane_pose *added =
+        work->depth == work->stack.count ? MWI_PUSH(work->job, &work->stack) : NULL;
+    if (added != NULL) {
+        added->source = mwi_alloc(work->job, work->blocks, sizeof *added->source);
+        added->chosen = mwi_alloc(work->job, work->blocks, sizeof *added->chosen);
+    }
+    return mwi_ok(work->job);
+}
+
+static void pose_above(tree *work) {
+    const mwi_rig *rig = work->plan->rig;
+    const mw_index parent = rig->scene->nodes.items[work->links[work->top].node].parent;
+    const mwi_matrix above =
+        parent != MW_NONE ? rig->stored->nodes[parent].world : mwi_matrix_identity();
+    mwi_pose_block block = {{{0}}, {{0}}};
+    for (size_t i = 0; i < 9; i++) {
+        for (size_t l = 0; l < MWI_LANES; l++) {
+            block.axes[i][l] = (float)above.m[i / 3 * 4 + i % 3];
+        }
+    }
+    for (size_t i = 0; i < work->blocks; i++) {
+        work->stack.items[0].source[i] = work->stack.items[0].chosen[i] = block;
+    }
+    work->depth = 1;
+}
+
+/* A parent leaves the stack with its last child, so a long chain needs no more memory than a short
+ * one. A subtree with nothing left to choose is skipped. */
+static void walk(tree *work) {
+    pose_above(work);
+    for (mw_index i = work->top; i < work->end && grow_stack(work);) {
+        const mwi_chain_link *link = &work->links[i];
+        mwi_lane_pose *own = &work->stack.items[work->depth];
+        if (link->keys_below + open_keys(link) > 0) {
+            visit_link(work, i, own[-1], own);
+        }
+        if (i == work->top || link->end == work->links[link->parent].end) {
+            const mwi_lane_pose spare = own[-1];
+            own[-1] = *own;
+            *own = spare;
+            work->depth--;
+        }
+        work->depth += link->keys_below > 0;
+        i = link->keys_below > 0 ? i + 1 : link->end;
+    }
+}
+
+/* Its children's are known. */
+static void find_radius(const tree *work, mw_index index) {
+    mwi_chain_link *link = &work->links[index];
+    const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
+    const double allowance = mwi_rig_allowance(work->plan->rig, link->node);
+    const mwi_matrix identity = mwi_matrix_identity();
+    if (!mwi_bounds_is_empty(box) && allowance > 0) {
+        link->radius = mwi_box_reach(box, &identity) * link->allowance / allowance;
+    }
+    for (mw_index i = index + 1; i < link->end; i = work->links[i].end) {
+        link->radius = fmax(link->radius, radius_from(&work->links[i], link->allowance));
+    }
+}
+
+/* Fills in what the links know of their subtrees. False if the tree is no case for floats. */
+static bool survey(const tree *work) {
+    bool fits = true;
+    for (mw_index i = work->end; i-- > work->top;) {
+        mwi_chain_link *link = &work->links[i];
+        for (size_t k = 0; k < 3; k++) {
+            link->reserved +=
+                link->tracks[k] != NULL ? link->tracks[k]->lever * link->tracks[k]->error : 0;
+        }
+        find_radius(work, i);
+        if (i > work->top) {
+            mwi_chain_link *parent = &work->links[link->parent];
+            parent->keys_below += link->keys_below + open_keys(link);
+            parent->reserved = fmax(parent->reserved, link->reserved);
+        }
+        fits &=
+            link->offset < LARGEST_SIZE && link->reach < LARGEST_SIZE &&
+            link->parent_stretch < LARGEST_SIZE && link->scale < LARGEST_SIZE &&
+            link->parent_stretch * link->scale < LARGEST_SIZE &&
+            (open_keys(link) == 0 || link->allowance > fmax(8 * noise_of(link), 1 / LARGEST_SIZE));
+    }
+    return fits && work->links[work->top].keys_below + open_keys(&work->links[work->top]) > 0;
 }
 
 bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top) {
-    const mwi_chain_link *links = plan->links.items;
-    const mw_index parent = plan->rig->scene->nodes.items[links[top].node].parent;
+    mwi_chain_link *links = plan->links.items;
     tree work = {.job = job, .plan = plan, .links = links, .top = top, .end = links[top].end};
-    work.above = parent != MW_NONE ? plan->rig->stored->nodes[parent].world : mwi_matrix_identity();
-    if (gather(&work)) {
-        const size_t count = work.end - top;
-        work.wanted = mwi_alloc(job, count * work.times.count, sizeof *work.wanted);
-        work.locals = mwi_alloc(job, count * work.times.count, sizeof *work.locals);
-        work.worlds = mwi_alloc(job, count, sizeof *work.worlds);
-        work.skews = mwi_alloc(job, count, sizeof *work.skews);
-        work.limits = mwi_alloc(job, count, sizeof *work.limits);
-        work.stale = mwi_alloc(job, count, sizeof *work.stale);
-        if (mwi_ok(job)) {
-            pose_source(&work);
-            search_price(&work);
-            search_singly(&work);
+    if (survey(&work) && mwi_clip_plan_list_times(job, plan, top, &work.times)) {
+        work.blocks = work.times.count / MWI_LANES;
+        work.trial_pose = mwi_alloc(job, work.blocks, sizeof *work.trial_pose);
+        work.rows = mwi_alloc(job, work.blocks, 4 * sizeof *work.rows);
+        work.spheres = mwi_alloc(job, work.blocks, sizeof *work.spheres);
+        work.translations = mwi_alloc(job, work.times.count, 3 * sizeof *work.translations);
+        if (mwi_series_create(job, work.times.count, 4, &work.keys) && prepare_links(&work) &&
+            grow_stack(&work)) {
+            walk(&work);
         }
     }
-    void *const blocks[] = {work.wanted, work.locals, work.worlds,      work.skews,
-                            work.limits, work.stale,  work.times.items, work.tracks.items};
+    for (size_t i = 0; i < work.stack.count; i++) {
+        mwi_free(job->ctx, work.stack.items[i].source);
+        mwi_free(job->ctx, work.stack.items[i].chosen);
+    }
+    void *const blocks[] = {work.trial_pose,  work.rows,    work.translations, work.times.items,
+                            work.stack.items, work.spheres, work.values,       work.posed};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
+    mwi_series_free(job->ctx, &work.keys);
     return mwi_ok(job);
 }
