@@ -86,7 +86,8 @@ export function skinned(gltf, clips) {
   const count = vertexCount(gltf);
   const holders = [...gltf.json.nodes];
   const joints = addJoints(gltf);
-  joints.push(gltf.addRoot({ name: 'tail' }), gltf.addRoot({ name: 'ear' }));
+  const ear = { name: 'ear', translation: [0.01, 0, 0] }; // not where it was bound
+  joints.push(gltf.addRoot({ name: 'tail' }), gltf.addRoot(ear));
   [[0, 1, 2, 3], [4, 0, 0, 0]].forEach((set, i) => {
     gltf.attribute(`JOINTS_${i}`, 'VEC4', Uint8Array.from(repeat(set, count)));
   });
