@@ -21,9 +21,10 @@
 static const double hidden_repeats[MW_COMPRESS_DRACO + 1] = {
     [MW_COMPRESS_QUANTIZE] = 0.33, [MW_COMPRESS_MESHOPT] = 0.25};
 
-#define QUICK_DRACO_LOSS 0.01 /* how much larger its quick setting may be */
-#define TOLERATED_LOSS 0.02   /* of the download; a smaller gain is not worth a trial */
-#define BEST_GAIN 4           /* no codec is expected to beat meshopt's meshes by a larger factor */
+#define THOROUGH_DRACO_GAIN 0.7 /* of the quick size, at best */
+#define QUICK_DRACO_LOSS 0.01   /* how much larger Draco's quick setting may be */
+#define TOLERATED_LOSS 0.02     /* of the download; a smaller gain is not worth a trial */
+#define BEST_GAIN 4 /* no codec is expected to beat meshopt's meshes by a larger factor */
 
 enum {
     SMALL_PART_WEIGHT = 6,
@@ -95,27 +96,34 @@ static estimate estimate_meshes(mwi_job *job, const mwi_scene_sample *sample,
     return scaled_up(gains ? FULL_MESHOPT_GAIN * size : size, sample);
 }
 
-/* For Draco, this also decides `effort`. A second encoding pays only if the sample is a small part.
- */
+/* Decides `effort`, unless the quick setting shows that neither could come under `to_beat` bytes.
+ * Two encodings pay only if the sample is a small part. */
+static estimate estimate_draco(mwi_job *job, const mwi_scene_sample *sample,
+                               const mw_scene *rounded, double to_beat, mwi_draco_effort *effort) {
+    estimate quick = {.bytes = HUGE_VAL};
+    if (is_small_part(sample)) {
+        quick = estimate_meshes(job, sample, rounded, MW_COMPRESS_DRACO, true);
+        if (THOROUGH_DRACO_GAIN * quick.bytes > to_beat) {
+            return quick;
+        }
+    }
+    const estimate thorough = estimate_meshes(job, sample, rounded, MW_COMPRESS_DRACO, false);
+    const bool hurries = quick.bytes <= (1 + QUICK_DRACO_LOSS) * thorough.bytes;
+    *effort = hurries ? MWI_DRACO_QUICK : MWI_DRACO_THOROUGH;
+    return hurries ? quick : thorough;
+}
+
 static estimate estimate_geometry(mwi_job *job, const mwi_scene_sample *sample,
-                                  mwi_geometry_goal goal, mw_compression codec,
+                                  mwi_geometry_goal goal, mw_compression codec, double to_beat,
                                   mwi_draco_effort *effort) {
     goal.compression = codec;
     mw_scene *rounded = mwi_ok(job) ? mwi_scene_copy(job, sample->scene) : NULL;
     if (rounded != NULL && mwi_optimize_geometry(job, rounded, &goal)) {
         mwi_share_arrays(job, rounded);
     }
-    estimate found = estimate_meshes(job, sample, rounded, codec, false);
-    if (codec == MW_COMPRESS_DRACO) {
-        *effort = MWI_DRACO_THOROUGH;
-    }
-    if (codec == MW_COMPRESS_DRACO && is_small_part(sample)) {
-        const estimate quick = estimate_meshes(job, sample, rounded, codec, true);
-        if (quick.bytes <= (1 + QUICK_DRACO_LOSS) * found.bytes) {
-            found = quick;
-            *effort = MWI_DRACO_QUICK;
-        }
-    }
+    const estimate found = codec == MW_COMPRESS_DRACO
+                               ? estimate_draco(job, sample, rounded, to_beat, effort)
+                               : estimate_meshes(job, sample, rounded, codec, false);
     mw_scene_free(rounded);
     return found;
 }
@@ -126,7 +134,7 @@ mwi_draco_effort mwi_choose_draco_effort(mwi_job *job, const mw_scene *scene,
     mwi_draco_effort effort = MWI_DRACO_THOROUGH;
     const mwi_scene_sample sample = mwi_sample_geometry(&trial, scene);
     if (is_small_part(&sample)) {
-        estimate_geometry(&trial, &sample, *goal, MW_COMPRESS_DRACO, &effort);
+        estimate_geometry(&trial, &sample, *goal, MW_COMPRESS_DRACO, HUGE_VAL, &effort);
     }
     mw_scene_free(sample.scene);
     mwi_job_abandon(job, &trial);
@@ -177,7 +185,8 @@ static mw_compression estimate_codecs(mwi_job *job, const mw_scene *scene,
             (best != MW_COMPRESS_AUTO && rest - motion.error + least_meshes > totals[best].bytes)) {
             continue;
         }
-        const estimate meshes = estimate_geometry(job, &sample, *goal, codec, effort);
+        const double to_beat = best != MW_COMPRESS_AUTO ? totals[best].bytes - rest : HUGE_VAL;
+        const estimate meshes = estimate_geometry(job, &sample, *goal, codec, to_beat, effort);
         totals[codec] = (estimate){rest + meshes.bytes, motion.error + meshes.error, 0};
         totals[codec].excess =
             sample.cloud ? 0 : hidden_repeats[codec] * (1 - 1 / sample.weight) * meshes.bytes;

@@ -1,4 +1,4 @@
-// KHR_meshopt_compression must decode, in meshoptimizer's own decoder, to what the EXT extension does.
+// KHR_meshopt_compression must give what the EXT extension does, in meshoptimizer's decoder.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { MeshoptDecoder } from 'meshoptimizer';
@@ -16,7 +16,8 @@ function varied(size) {
   const gltf = mesh(positions.map((x, i) => x + Math.sin(i / 50)));
   gltf.primitive.indices = gltf.accessor('SCALAR', Uint32Array.from(indices));
   const each = (formula) => Array.from({ length: size * size }, (_, i) => formula(i)).flat();
-  gltf.attribute('_FLOATS', 'VEC4', each((i) => [1, Math.sin(i * i), Math.exp(i / 999), i % 97 ? 0 : i]));
+  gltf.attribute('_FLOATS', 'VEC4',
+    each((i) => [1, Math.sin(i * i), Math.exp(i / 999), i % 97 ? 0 : i]));
   gltf.attribute('_SHORTS', 'VEC2', Uint16Array.from(each((i) => [200 * i, -3 * i])));
   gltf.attribute('_BYTES', 'VEC4', Uint8Array.from(each((i) => [i, i >> 3, i * i, i % 5])));
   return addSkin(gltf);
@@ -36,7 +37,8 @@ for (const size of [2, 16, 17, 100]) {
   test(`${size * size} vertices decode to the same bytes under both extensions`, () => {
     const folder = new Folder({ 'in.glb': varied(size) });
     folder.run(['convert', 'in.glb', 'ext.glb', '--compress', 'meshopt']);
-    folder.run(['convert', 'in.glb', 'khr.glb', '--compress', 'meshopt-khr', '--compare', '--report', 'report.json']);
+    folder.run(['convert', 'in.glb', 'khr.glb', '--compress', 'meshopt-khr', '--compare',
+      '--report', 'report.json']);
     const { compression, downloads } = folder.json('report.json');
     assert.equal(compression, 'meshopt-khr');
     assert.equal(downloads.find(({ name }) => name === compression).decoder_bytes, 7700);

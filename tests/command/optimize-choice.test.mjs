@@ -59,7 +59,8 @@ function scans(count, size) {
       attributes: { POSITION: gltf.accessor('VEC3', bumpy, { min: [-1, -1, -1], max: [2, 2, 2] }) },
       indices: gltf.accessor('SCALAR', Uint32Array.from(indices)),
     }] });
-    gltf.json.scenes[0].nodes.push(gltf.json.nodes.push({ mesh: i, translation: [0, 0, i / 9] }) - 1);
+    gltf.json.nodes.push({ mesh: i, translation: [0, 0, i / 9] });
+    gltf.json.scenes[0].nodes.push(gltf.json.nodes.length - 1);
   }
   return gltf;
 }
