@@ -247,7 +247,7 @@ static void offer_own_times(const finder *work, size_t most) {
             work->picks[count++] = sampled->candidates.items[candidate];
         }
         const double error = offer_picks(work, count, 1);
-        if (error <= work->likely / 3) {
+        if (error <= work->likely / 2) {
             return;
         }
         tolerance /= 2;
@@ -266,7 +266,7 @@ static size_t offer_strides(const finder *work) {
             (i > 0 && curvature * square > 1.5 * work->limit)) {
             break;
         }
-        if (curvature * (double)(strides[i + 1] * strides[i + 1]) < work->likely / 3) {
+        if (curvature * (double)(strides[i + 1] * strides[i + 1]) < work->likely / 2) {
             continue;
         }
         const double error = offer_stride(work, strides[i]);
@@ -274,6 +274,16 @@ static size_t offer_strides(const finder *work) {
         curvature = error / square;
     }
     return longest;
+}
+
+/* Whether one segment can stand for `length` candidates in a fair part of the curve. */
+static bool has_long_spans(const finder *work, size_t length) {
+    const size_t last = work->sampled->candidates.count - 1;
+    size_t found = 0;
+    for (size_t i = 0; i + length <= last && 4 * found * length < last; i += length) {
+        found += spans(work, i, i + length, work->limit);
+    }
+    return 4 * found * length >= last;
 }
 
 static void offer_fewer_keys(const finder *work) {
@@ -289,7 +299,10 @@ static void offer_fewer_keys(const finder *work) {
     const size_t stride = offer_strides(work);
 
     /* Times of its own nearly double the cost of a key, where it could share them. */
-    offer_own_times(work, sampled->time_users > 2 ? count / stride / 2 : count - 1);
+    const size_t gain = sampled->time_users > 2 ? 2 : 1;
+    if (has_long_spans(work, mwi_min(2 * gain * stride, count / 2))) {
+        offer_own_times(work, count / stride / gain);
+    }
 }
 
 static void offer_encodings(const finder *work, bool reduce) {

@@ -229,6 +229,10 @@ static inline void round_block(const double *restrict from, size_t count, double
     }
 }
 
+static inline bool same_numbers(const double *a, const double *b) {
+    return (a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2]) & (a[3] == b[3]);
+}
+
 static double round_rotations(const mwi_series *from, unsigned bits, mwi_series *to) {
     const double one = (double)((1 << (bits - 1)) - 1);
     double worst = 0;
@@ -245,8 +249,7 @@ static double round_rotations(const mwi_series *from, unsigned bits, mwi_series 
         }
         for (size_t i = 0; i < count; i++) {
             if (skews[i] < 0 ||
-                (bits > 13 && mwi_rotation_distance(mwi_quat_load(out + 4 * i),
-                                                    mwi_quat_load(again + 4 * i)) > 0)) {
+                (bits > 13 && !same_numbers(out + 4 * i, again + 4 * i))) {
                 const mwi_quat q =
                     settle_rotation(mwi_quat_load(from->values + 4 * (first + i)), bits, &swing);
                 const double excess = mwi_quat_dot(q, q) - 1;

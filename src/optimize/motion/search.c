@@ -22,7 +22,7 @@
 #define SPHERE_FILL 0.7
 
 /* A subtree is posed where its sphere uses more of the bound than this. */
-#define NEAR_BOUND 0.85
+#define NEAR_BOUND 1.0
 
 /* The share of a predicted squared error that counts. A trial costs little, and often does better
  * than predicted. */
@@ -30,6 +30,9 @@
 
 /* What a track that hardly moves counts as, for each of its keys. */
 #define STILL_KEY 0.25
+
+/* A smaller share of its bytes is not worth a trial. */
+#define LEAST_GAIN 0.01
 
 /* What posing in floats may get wrong, as a share of a lever arm. */
 #define FLOAT_NOISE 1e-6
@@ -266,7 +269,7 @@ static double cost_of(const contest *with, double bytes, double box, double rest
 /* The encoding that promises to cost least, if errors add up as squares; or 0 if none gains. */
 static size_t most_promising(const contest *with) {
     const mwi_track *track = with->track;
-    double lowest = with->cost - 0.5; /* less than a byte is not worth a trial */
+    double lowest = with->cost - LEAST_GAIN * encoding_at(track, track->choice).bytes;
     size_t best = 0;
     for (size_t i = track->sampled->encodings.count; i > 0; i--) {
         const mwi_encoding encoding = encoding_at(track, i);
