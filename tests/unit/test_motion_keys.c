@@ -89,6 +89,24 @@ static void a_long_lever_under_a_scaled_parent_keeps_the_bound(void **state) {
     mw_scene_free(result);
 }
 
+/* No joint turns far, but the chain is a coil at both keys and straight between them. */
+static void a_chain_that_straightens_between_its_keys_keeps_the_bound(void **state) {
+    fixture *f = *state;
+    for (int round = 0; round < 4; round++) {
+        begin_rig(f);
+        mw_index tip = MW_NONE;
+        for (int i = 0; i < 100; i++) {
+            const double half = random_between(0.04, 0.048);
+            const double keys[] = {0, 0, -sin(half),      cos(half),
+                                   0, 0, sin(0.9 * half), cos(0.9 * half)};
+            tip = add_limb(f, tip, (mwi_vec3){0.05, 0, 0});
+            add_keys(f, tip, MW_ROTATION, MW_LINEAR, keys, 2);
+        }
+        add_body(f, tip, ORIGIN, 0.01);
+        check_bound(f, WITHIN(0.01 * (round + 1)));
+    }
+}
+
 static void instances_and_morphs_lengthen_the_lever(void **state) {
     fixture *f = *state;
     begin_rig(f);
@@ -325,6 +343,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(random_trees_keep_the_bound_and_use_it),
         TEST(a_long_lever_under_a_scaled_parent_keeps_the_bound),
+        TEST(a_chain_that_straightens_between_its_keys_keeps_the_bound),
         TEST(instances_and_morphs_lengthen_the_lever),
         TEST(straight_motion_and_steady_turns_come_to_two_keys),
         TEST(a_spin_in_half_turns_keeps_its_direction),

@@ -248,8 +248,7 @@ static double round_rotations(const mwi_series *from, unsigned bits, mwi_series 
             round_block(out, count, one, again, unused);
         }
         for (size_t i = 0; i < count; i++) {
-            if (skews[i] < 0 ||
-                (bits > 13 && !same_numbers(out + 4 * i, again + 4 * i))) {
+            if (skews[i] < 0 || (bits > 13 && !same_numbers(out + 4 * i, again + 4 * i))) {
                 const mwi_quat q =
                     settle_rotation(mwi_quat_load(from->values + 4 * (first + i)), bits, &swing);
                 const double excess = mwi_quat_dot(q, q) - 1;

@@ -7,6 +7,10 @@
  * more than this share of its size. Errors along a chain add up differently as it does. */
 #define LONGEST_STEP 0.2
 
+/* Nor do the turns along a chain add up to more than this, since its lever arms change as it bends.
+ */
+#define LONGEST_BEND 1.2
+
 enum {
     /* A cell is a link at a time. A tree with too many takes safe choices. */
     FREE_CELLS = 1 << 14,
@@ -21,40 +25,63 @@ typedef struct lister {
     mwi_times times;
 } lister;
 
-/* Raises `steps`, for each span between two times, to how far the track goes in it. */
-static void note_steps(const lister *work, const mwi_track *track, double *steps) {
+/* Raises `steps`, for each span between two times, to how far the track goes in it. A rotation adds
+ * that to `bends` too. */
+static void note_steps(const lister *work, const mwi_track *track, double *steps, float *bends) {
     const mwi_sampled_curve *sampled = track->sampled;
     const mwi_chain_link *link = &work->links[track->link];
     const double sizes[] = {link->offset + link->scale * link->reach, 1, link->scale};
     const double longest = LONGEST_STEP * sizes[sampled->property];
-    if (sampled->curve->interpolation == MW_STEP || sampled->extent < longest / 2 || longest == 0 ||
-        (track->link == work->top && sampled->property == MW_TRANSLATION)) {
+    const bool turns = sampled->property == MW_ROTATION;
+    if (sampled->curve->interpolation == MW_STEP || (!turns && sampled->extent <= longest / 2) ||
+        longest == 0 || (track->link == work->top && sampled->property == MW_TRANSLATION)) {
         return;
     }
     const double *own = sampled->samples.times;
     const double *times = work->times.items;
     for (size_t i = 1, span = 0; i < sampled->samples.count; i++) {
-        const double distance = mwi_sampled_distance(sampled, mwi_sampled_value(sampled, i - 1),
-                                                     mwi_sampled_value(sampled, i));
-        for (; distance > longest && span + 1 < work->times.count && times[span] < own[i]; span++) {
-            const double share = (times[span + 1] - times[span]) / (own[i] - own[i - 1]);
-            if (times[span] >= own[i - 1]) {
-                steps[span] = fmax(steps[span], share * distance / longest);
-            }
+        const double rate = mwi_sampled_distance(sampled, mwi_sampled_value(sampled, i - 1),
+                                                 mwi_sampled_value(sampled, i)) /
+                            ((own[i] - own[i - 1]) * longest);
+        for (; span + 1 < work->times.count && times[span] < own[i]; span++) {
+            const double step =
+                times[span] >= own[i - 1] ? rate * (times[span + 1] - times[span]) : 0;
+            steps[span] = step > steps[span] ? step : steps[span];
+            bends[span] += turns ? (float)(step * (LONGEST_STEP / LONGEST_BEND)) : 0;
         }
     }
 }
 
+/* For each span between two times, how many steps it takes. */
+static double *count_steps(const lister *work) {
+    const size_t count = work->times.count;
+    double *steps = mwi_alloc_zeroed(work->job, count, sizeof *steps);
+    float *bends = mwi_alloc_zeroed(work->job, work->end - work->top, count * sizeof *bends);
+    for (mw_index i = work->top; i < work->end && mwi_ok(work->job); i++) {
+        const mwi_chain_link *link = &work->links[i];
+        float *own = bends + (i - work->top) * count;
+        if (i > work->top) {
+            memcpy(own, bends + (link->parent - work->top) * count, count * sizeof *own);
+        }
+        for (size_t k = 0; k < 3; k++) {
+            if (link->tracks[k] != NULL) {
+                note_steps(work, link->tracks[k], steps, own);
+            }
+        }
+        for (size_t span = 0; link->end == i + 1 && span < count; span++) {
+            steps[span] = fmax(steps[span], (double)own[span]);
+        }
+    }
+    mwi_free(work->job->ctx, bends);
+    return steps;
+}
+
 static bool divide_spans(lister *work) {
     const mwi_times keys = work->times;
-    double *steps = mwi_alloc_zeroed(work->job, keys.count, sizeof *steps);
-    if (steps == NULL) {
+    double *steps = count_steps(work);
+    if (!mwi_ok(work->job)) {
+        mwi_free(work->job->ctx, steps);
         return false;
-    }
-    for (size_t i = 3 * (size_t)work->top; i < 3 * (size_t)work->end; i++) {
-        if (work->links[i / 3].tracks[i % 3] != NULL) {
-            note_steps(work, work->links[i / 3].tracks[i % 3], steps);
-        }
     }
     work->times = (mwi_times){0};
     for (size_t i = 0; i < keys.count; i++) {
