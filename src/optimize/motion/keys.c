@@ -90,6 +90,19 @@ static bool sum_residuals(const mwi_sampled_curve *sampled, const uint32_t *pick
     return true;
 }
 
+/* Returns by how much. */
+static inline mwi_quat shift_key(const mwi_sampled_curve *sampled, const double *sum,
+                                 double *value) {
+    const mwi_quat shift = mwi_quat_combine(mwi_quat_load(sum), 1 / sum[4], (mwi_quat){0}, 0);
+    if (sampled->property == MW_ROTATION) {
+        mwi_quat_store(value,
+                       mwi_rotation_unit(mwi_quat_combine(mwi_quat_load(value), 1, shift, 1)));
+    } else {
+        mwi_vec3_store(value, mwi_add(mwi_vec3_load(value), (mwi_vec3){shift.x, shift.y, shift.z}));
+    }
+    return shift;
+}
+
 /* Chords between samples all lie on the inner side of a bend. Moving each key by the mean residual
  * around it is close to a least-squares fit, and about halves their error. The ends stay, so that a
  * loop still closes. */
@@ -111,19 +124,10 @@ static double shift_keys(const mwi_sampled_curve *sampled, const uint32_t *picks
     double worst = 0;
     mwi_quat before = {0};
     for (size_t key = 1; key < keys->count; key++) {
-        mwi_quat shift = {0};
-        if (key + 1 < keys->count) {
-            shift =
-                mwi_quat_combine(mwi_quat_load(sums + 5 * key), 1 / sums[5 * key + 4], shift, 0);
-            const double numbers[] = {shift.x, shift.y, shift.z, shift.w};
-            double *value = keys->values + key * sampled->width;
-            for (size_t k = 0; k < (rotation ? 4 : 3); k++) {
-                value[k] += numbers[k];
-            }
-            if (rotation) {
-                mwi_quat_store(value, mwi_rotation_unit(mwi_quat_load(value)));
-            }
-        }
+        const mwi_quat shift =
+            key + 1 < keys->count
+                ? shift_key(sampled, sums + 5 * key, keys->values + key * sampled->width)
+                : (mwi_quat){0};
         const double rate = 1 / (keys->times[key] - keys->times[key - 1]);
         for (size_t i = picks[key - 1] + 1; i <= picks[key]; i++) {
             const double share = (sampled->samples.times[i] - keys->times[key - 1]) * rate;

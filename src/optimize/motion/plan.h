@@ -36,8 +36,9 @@ typedef struct mwi_chain_link {
     double reach;          /* how far from it anything in its subtree gets, in its own frame */
     double allowance;      /* the least allowance in its subtree, in metres */
     double reserved;       /* metres, for the settled tracks in its subtree */
-    double radius;     /* as `reach`, but what has a larger allowance counts as that much nearer */
-    double keys_below; /* of the tracks below it that are not settled */
+    double radius;      /* as `reach`, but what has a larger allowance counts as that much nearer */
+    double keys_below;  /* of the tracks below it that are not settled */
+    double floor_below; /* the squared share of the allowance that they use at their most bits */
     double shares_above;  /* with its own */
     double longest_chain; /* the most shares along any chain through it */
 } mwi_chain_link;

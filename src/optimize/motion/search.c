@@ -21,9 +21,6 @@
 /* The share of a sphere's error that the boxes in it usually have. */
 #define SPHERE_FILL 0.7
 
-/* A subtree is posed where its sphere uses more of the bound than this. */
-#define NEAR_BOUND 1.0
-
 /* The share of a predicted squared error that counts. A trial costs little, and often does better
  * than predicted. */
 #define OPTIMISM 0.64
@@ -34,6 +31,12 @@
 /* A smaller share of its bytes is not worth a trial. */
 #define LEAST_GAIN 0.01
 
+/* About what rounding a rotation to the most bits adds to an error, in radians. */
+#define FINEST_TURN 4e-5
+
+/* Floats cost about this many times BYTES_PER_KEY more than the most bits do. */
+#define FLOAT_PREMIUM 24
+
 /* What posing in floats may get wrong, as a share of a lever arm. */
 #define FLOAT_NOISE 1e-6
 
@@ -41,8 +44,8 @@
 #define LARGEST_SIZE 1e8
 
 enum {
-    MOST_REFINED = 64, /* links for one block, past which spheres that fit must do */
-    TRIALS = 3         /* for a track, once one has fitted */
+    MOST_REFINED = 128, /* links for one block, past which spheres that fit must do */
+    TRIALS = 3          /* for a track, once one has fitted */
 };
 
 /* For a link's own box, and for those below it. */
@@ -53,6 +56,7 @@ typedef struct usage {
 typedef struct posed_link {
     mwi_lane_node node;
     usage limits;                  /* metres */
+    double used_below;             /* once it has been chosen for */
     double own_skew;               /* metres, from its rotations that are not unit */
     double skew;                   /* with those above it */
     mwi_pose_block source, chosen; /* at the block that is being refined */
@@ -188,9 +192,10 @@ static void play_link(tree *work, const mwi_chain_link *link, posed_link *posed)
     }
 }
 
-/* The most of its limit that a box below the link uses in one block. Where a sphere stands for
- * boxes, that is an estimate, and they are sure to fit. */
-static double refine(const tree *work, mw_index index, size_t block, mwi_lane_pose pose) {
+/* The most of its limit that a box below the link uses in one block. It leaves out those in spheres
+ * that use no more than `clear`. */
+static double refine(const tree *work, mw_index index, size_t block, mwi_lane_pose pose,
+                     double clear) {
     const mw_context *ctx = work->job->ctx;
     double worst = 0;
     size_t visits = 0;
@@ -208,39 +213,53 @@ static double refine(const tree *work, mw_index index, size_t block, mwi_lane_po
              posed->skew) /
             posed->limits.box;
         const double below = ((double)sphere + posed->skew) / posed->limits.below;
-        const bool clear = below <= (visits < MOST_REFINED ? NEAR_BOUND : 1);
-        if (!clear && visits >= MOST_REFINED) {
+        if (below > 1 && visits >= MOST_REFINED) {
             return HUGE_VAL;
         }
         worst = box > worst ? box : worst;
-        worst = clear && SPHERE_FILL * below > worst ? SPHERE_FILL * below : worst;
-        i = clear ? work->links[i].end : i + 1;
+        i = below <= clear || below <= worst || visits >= MOST_REFINED ? work->links[i].end : i + 1;
     }
     return worst;
 }
 
-/* Poses the link into `out`, with its present rows and skew. */
-static usage use_of(const tree *work, const visit *at, mwi_pose_block *out) {
+/* A sphere that fits stands for its boxes. Where some do not, the worst block is posed in full to
+ * learn what is used, and the others only as far as it takes to be sure of the bound. */
+static double use_below(const tree *work, const visit *at, mwi_lane_pose own) {
+    const posed_link *posed = at->posed;
+    size_t worst = 0;
+    for (size_t i = 1; i < work->blocks; i++) {
+        worst = work->spheres[i] > work->spheres[worst] ? i : worst;
+    }
+    double used = 0;
+    for (size_t n = 0; n < work->blocks && used <= 1; n++) {
+        const size_t i = (worst + n) % work->blocks;
+        const double sphere = ((double)work->spheres[i] + posed->skew) / posed->limits.below;
+        if (n == 0 && sphere <= 1) {
+            return SPHERE_FILL * sphere;
+        }
+        if (!(sphere <= 1)) {
+            const mwi_lane_pose block = {own.source + i, own.chosen + i};
+            used = fmax(used, refine(work, at->index, i, block, n == 0 ? 0 : 1));
+        }
+    }
+    return used;
+}
+
+/* Poses the link into `out`, with its present rows and skew. `known` is what is used below it, or
+ * negative if that has to be found. */
+static usage use_of(const tree *work, const visit *at, double known, mwi_pose_block *out) {
     const posed_link *posed = at->posed;
     const mwi_lane_pose own = {at->pose->source, out};
     const double box = mwi_lanes_pose_chosen(work->job->ctx, &posed->node, 0, work->blocks,
                                              at->parent, own, work->spheres);
-    usage used = {(box + posed->skew) / posed->limits.box, 0};
-    for (size_t i = 0; i < work->blocks && used.below <= 1 && used.box <= 1; i++) {
-        const double sphere = ((double)work->spheres[i] + posed->skew) / posed->limits.below;
-        double below = SPHERE_FILL * sphere;
-        if (sphere > NEAR_BOUND && sphere > used.below) {
-            below = refine(work, at->index, i, (mwi_lane_pose){own.source + i, own.chosen + i});
-            below = below < sphere ? below : sphere;
-        }
-        used.below = below > used.below ? below : used.below;
-    }
-    return used;
+    const double used = (box + posed->skew) / posed->limits.box;
+    return (usage){used, known < 0 && used <= 1 ? use_below(work, at, own) : fmax(known, 0)};
 }
 
 /* The choice for one track. */
 typedef struct contest {
     mwi_track *track;
+    double finest;         /* the link's `floor_below` */
     usage keys;            /* of the tracks that will share what it leaves */
     usage before;          /* as used without it */
     double skew;           /* likewise */
@@ -255,15 +274,22 @@ static mwi_encoding encoding_at(const mwi_track *track, size_t index) {
                                                    : (mwi_encoding){.error = track->rest_error};
 }
 
+/* What each key to come costs when they have `room` left, as a squared share of the bound.
+ * Rotations need `finest` of it, and with less some must stay floats. */
+static double price_of(double room, double finest) {
+    const double knee = 0.001 + finest / FLOAT_PREMIUM;
+    const double spare = room + 0.001 - finest;
+    return BYTES_PER_KEY * (spare > knee ? (double)-logf((float)spare)
+                                         : (double)-logf((float)knee) + 1 - spare / knee);
+}
+
 /* Takes the squares of what is used. */
-static double cost_of(const contest *with, double bytes, double box, double rest) {
-    if (!(box <= 1 && rest <= 1)) {
+static double cost_of(const contest *with, double bytes, double box, double below) {
+    if (!(box <= 1 && below <= 1)) {
         return HUGE_VAL;
     }
-    const float on_link = with->keys.box > 0 ? logf((float)(1.001 - box)) : 0;
-    const float below = with->keys.below > 0 ? logf((float)(1.001 - rest)) : 0;
-    return bytes -
-           BYTES_PER_KEY * (with->keys.box * (double)on_link + with->keys.below * (double)below);
+    return bytes + (with->keys.box > 0 ? with->keys.box * price_of(1 - box, 0) : 0) +
+           (with->keys.below > 0 ? with->keys.below * price_of(1 - below, with->finest) : 0);
 }
 
 /* The encoding that promises to cost least, if errors add up as squares; or 0 if none gains. */
@@ -312,7 +338,7 @@ static void try_choice(tree *work, visit *at, contest *with, size_t choice) {
     const double skew = posed->skew;
     posed->skew = add_skews(with->skew, track->lever * unit_error);
     posed->node.chosen[property] = (mwi_value_row){trial, blocks > 1};
-    const usage used = use_of(work, at, work->trial_pose);
+    const usage used = use_of(work, at, -1, work->trial_pose);
     with->rates = (usage){rate_of(with->before.box, used.box, encoding.error),
                           rate_of(with->before.below, used.below, encoding.error)};
     const double cost = cost_of(with, encoding.bytes, used.box * used.box, used.below * used.below);
@@ -356,6 +382,7 @@ static void choose(tree *work, visit *at, mwi_track *track) {
     const double rate =
         (leaf ? 1 : SPHERE_FILL) * track->lever * nearer / (leaf ? limits.box : limits.below);
     contest with = {.track = track,
+                    .finest = link->floor_below,
                     .keys = {own, link->keys_below + (leaf ? 0 : own)},
                     .before = at->used,
                     .skew = at->posed->skew,
@@ -452,13 +479,17 @@ static void visit_link(tree *work, mw_index index, mwi_lane_pose parent, mwi_lan
     const double inherited = index > work->top ? work->posed[link->parent - work->top].skew : 0;
     at.posed->skew = add_skews(inherited, at.posed->own_skew);
     mwi_lanes_pose_source(work->job->ctx, &at.posed->node, 0, work->blocks, parent, *own);
-    at.used = use_of(work, &at, own->chosen);
+    const bool on_chain = index > work->top && link->parent + 1 == index && link->end > index + 1 &&
+                          link->end == work->links[link->parent].end;
+    at.used = use_of(work, &at, on_chain ? work->posed[link->parent - work->top].used_below : -1,
+                     own->chosen);
     for (size_t k = 0; k < 3; k++) {
         mwi_track *track = link->tracks[order[k]];
         if (track != NULL && !track->settled) {
             choose(work, &at, track);
         }
     }
+    at.posed->used_below = at.used.below;
 }
 
 /* Makes sure of a spare pose on the stack. */
@@ -510,6 +541,17 @@ static void walk(tree *work) {
     }
 }
 
+static double finest_of(const mwi_chain_link *link) {
+    const mwi_track *turned = link->tracks[MW_ROTATION];
+    if (turned == NULL || turned->settled ||
+        turned->sampled->extent <= turned->sampled->max_error) {
+        return 0;
+    }
+    const double share =
+        FINEST_TURN * link->parent_stretch * link->scale * link->radius / link->allowance;
+    return share * share;
+}
+
 /* Its children's are known. */
 static void find_radius(const tree *work, mw_index index) {
     mwi_chain_link *link = &work->links[index];
@@ -537,6 +579,7 @@ static bool survey(const tree *work) {
         if (i > work->top) {
             mwi_chain_link *parent = &work->links[link->parent];
             parent->keys_below += link->keys_below + open_keys(link);
+            parent->floor_below = fmax(parent->floor_below, link->floor_below + finest_of(link));
             parent->reserved = fmax(parent->reserved, link->reserved);
         }
         fits &=
