@@ -177,7 +177,7 @@ size_t mwi_job_take_warnings(mwi_job *job, mwi_warning_sink *sink, void *data) {
         if (sink != NULL) {
             sink(data, &(mw_warning){pending->code, pending->message, pending->count});
         }
-        total += pending->count;
+        total += pending->unavoidable ? 0 : pending->count;
         mwi_free(job->ctx, pending);
     }
     return total;
