@@ -2,13 +2,13 @@
 
 enum {
     SKIPPED = 0x40,
-    FOREIGN = 0x80
+    INVALID = 0x80
 };
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static void fill_values(uint8_t values[256]) {
-    memset(values, FOREIGN, 256);
+    memset(values, INVALID, 256);
     for (uint8_t i = 0; i < 64; i++) {
         values[(uint8_t)alphabet[i]] = i;
     }
@@ -47,7 +47,7 @@ bool mwi_base64_decode(const char *text, size_t size, uint8_t *out, size_t *writ
     unsigned pending_bits = 0;
     for (; at < size; at++) {
         const uint8_t value = values[(uint8_t)text[at]];
-        if (value == FOREIGN) {
+        if (value == INVALID) {
             *written = at;
             return false;
         }

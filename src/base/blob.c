@@ -16,7 +16,7 @@ enum {
     SMALL_BLOB = 4096
 };
 
-static void give_back(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {
+static void release_data(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {
     const mw_files *files = &ctx->opts.files;
     if (owner == MWI_BLOB_HEAP) {
         mwi_free(ctx, data);
@@ -45,7 +45,7 @@ static mwi_blob *create_block(mwi_job *job, void *data, size_t size, mwi_blob_ow
 mwi_blob *mwi_blob_adopt(mwi_job *job, void *data, size_t size, mwi_blob_owner owner) {
     mwi_blob *blob = create_block(job, data, size, owner, false);
     if (blob == NULL) {
-        give_back(job->ctx, data, size, owner);
+        release_data(job->ctx, data, size, owner);
     }
     return blob;
 }
@@ -68,7 +68,7 @@ mwi_blob *mwi_blob_retain(mwi_blob *blob) {
 void mwi_blob_release(mwi_blob *blob) {
     if (blob != NULL && atomic_fetch_sub(&blob->references, 1) == 1) {
         if (!((blob_block *)blob)->holds_bytes) {
-            give_back(blob->ctx, blob->data, blob->size, blob->owner);
+            release_data(blob->ctx, blob->data, blob->size, blob->owner);
         }
         mwi_free(blob->ctx, blob);
     }

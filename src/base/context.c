@@ -51,7 +51,7 @@ static bool processor_has_avx2(void) {
 #endif
 }
 
-static bool settle_options(mwi_job *job, mw_context_opts *opts, const mw_context_opts *given) {
+static bool resolve_options(mwi_job *job, mw_context_opts *opts, const mw_context_opts *given) {
     mw_context_opts_init(opts, sizeof *opts);
     if (!mwi_opts_read(job, opts, given)) {
         return false;
@@ -77,7 +77,7 @@ mw_context *mw_context_create(const mw_context_opts *opts, mw_error *err) {
     mw_context settled = {0};
     mwi_job job = mwi_job_begin(&settled, NULL);
     mw_context *ctx = NULL;
-    if (settle_options(&job, &settled.opts, opts)) {
+    if (resolve_options(&job, &settled.opts, opts)) {
         settled.use_avx2 = settled.opts.simd && processor_has_avx2();
         settled.pool = mwi_pool_create(&job);
         ctx = mwi_alloc(&job, 1, sizeof *ctx);

@@ -220,7 +220,7 @@ static void put_in_place(mwi_output *output, mwi_output_file *file, mw_bytes *me
     }
 }
 
-/* Returns -1 if the lock cannot be had, and the caller then goes on without it. */
+/* Returns -1 if the lock cannot be acquired, and the caller then goes on without it. */
 static int lock_folder(mwi_job *job, const char *path) {
     char *folder = mwi_path_folder(job, path);
     int lock = -1;

@@ -100,7 +100,7 @@ static void start_workers(void *data) {
     }
 }
 
-static void announce(mwi_pool *pool, batch *work, bool closing) {
+static void wake_workers(mwi_pool *pool, batch *work, bool closing) {
     pthread_mutex_lock(&pool->lock);
     pool->open_batch = work;
     pool->closing = closing;
@@ -135,7 +135,7 @@ void mwi_pool_free(const mw_context *ctx, mwi_pool *pool) {
     if (pool == NULL) {
         return;
     }
-    announce(pool, NULL, true);
+    wake_workers(pool, NULL, true);
     for (size_t i = 0; i < pool->started; i++) {
         pthread_join(pool->workers[i], NULL);
     }
@@ -158,7 +158,7 @@ void mwi_parallel_for(const mw_context *ctx, size_t count, size_t grain, mwi_ran
     if (pool->started < pool->wanted) {
         mwi_os_without_signals(start_workers, pool); /* signals belong to the program's threads */
     }
-    announce(pool, &all, false);
+    wake_workers(pool, &all, false);
     drain(&all);
     close_batch(pool);
     atomic_store(&pool->busy, false);

@@ -177,7 +177,7 @@ static mwi_slice check_glb(mwi_gltf_checker *c, mwi_slice file) {
     return text;
 }
 
-/* False if the text cannot be parsed. The reader forgives the marks and padding reported here. */
+/* False if the text cannot be parsed. The reader tolerates the marks and padding reported here. */
 static bool parse(mwi_gltf_checker *c, mwi_slice bytes) {
     const char *text = (const char *)bytes.data;
     if (!mwi_utf8_valid(text, bytes.size)) {

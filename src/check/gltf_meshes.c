@@ -38,7 +38,7 @@ static const attribute_rule morph_rules[MW_CUSTOM] = {
 typedef struct mesh_checker {
     mwi_gltf_checker *c;
     bool quantized;
-    mwi_map weighed;      /* the hashes of the sets of influences that have been checked */
+    mwi_map checked;      /* the hashes of the sets of influences that have been checked */
     uint64_t *joint_seen; /* for each joint, the serial number of the last vertex that used it */
     uint64_t vertex_serial;
     mwi_json_value **variant_seen; /* for each variant, the last primitive that mapped it */
@@ -312,7 +312,7 @@ static void check_weights(mesh_checker *m, const primitive *p, size_t joint_coun
         }
         hash = mwi_hash_mix(mwi_hash_mix(hash, 0), index);
     }
-    if (mwi_map_get(&m->weighed, hash) == MW_NONE && mwi_map_set(c->job, &m->weighed, hash, 0)) {
+    if (mwi_map_get(&m->checked, hash) == MW_NONE && mwi_map_set(c->job, &m->checked, hash, 0)) {
         for (uint64_t vertex = 0; vertex < p->vertex_count; vertex++) {
             check_vertex_weights(m, p->attributes, vertex, joint_count);
         }
@@ -409,6 +409,6 @@ void mwi_check_gltf_meshes(mwi_gltf_checker *c) {
     for (size_t i = 0; i < count && mwi_progress(c->job, "checking meshes", i, count); i++) {
         check_mesh(&m, c->lists[MWI_MESHES].items[i], users[i]);
     }
-    mwi_map_free(c->job->ctx, &m.weighed);
+    mwi_map_free(c->job->ctx, &m.checked);
     mwi_free(c->job->ctx, m.influences.items);
 }

@@ -6,7 +6,7 @@
 
 typedef struct tree_node {
     mw_index parent;
-    mw_index root;   /* MW_NONE in or below a loop */
+    mw_index root;   /* MW_NONE in or below a cycle */
     size_t waiting;  /* children that are not yet in the order */
     size_t size;     /* of its subtree */
     size_t start;    /* of its subtree in a depth-first order */
@@ -143,7 +143,7 @@ static void check_node(mwi_gltf_checker *c, tree_node *tree, mw_index index) {
     }
 }
 
-/* Puts children before their parents (Kahn's algorithm), which leaves out the nodes of loops. The
+/* Puts children before their parents (Kahn's algorithm), which leaves out the nodes of cycles. The
  * reverse of that order then gives each node its root and its range. */
 static void number_tree(mwi_gltf_checker *c, tree_node *tree, mw_index *order, size_t count) {
     size_t ordered = 0;

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* The bytes of a URI, whose data is NULL if they cannot be had. */
+/* The bytes of a URI, whose data is NULL if they cannot be read. */
 typedef struct resource {
     mwi_slice bytes;
     const char *media_type; /* of a data URI, which goes on after it; otherwise NULL */
@@ -17,7 +17,7 @@ static bool has_media_type(const resource *found, const char *type) {
     return length == strlen(type) && mwi_equal_ignoring_case(found->media_type, type, length);
 }
 
-/* Our decoder forgives white space and wrong padding, which RFC 2397 does not. */
+/* Our decoder accepts white space and wrong padding, which RFC 2397 does not. */
 static bool is_strict_base64(const uint8_t *text, size_t size) {
     size_t digits = size;
     while (digits > 0 && size - digits < 2 && text[digits - 1] == '=') {
@@ -226,7 +226,7 @@ static const char *sniff(mwi_slice bytes) {
 }
 
 /* `pixels` is the offset of the first chunk of pixels. */
-static bool has_sound_png_chunks(mwi_slice bytes, size_t pixels) {
+static bool has_valid_png_chunks(mwi_slice bytes, size_t pixels) {
     static const struct {
         const char *type;
         uint32_t size;
@@ -247,7 +247,7 @@ static bool check_image_header(mwi_gltf_checker *c, const mwi_json_value *image,
     if (strcmp(type, MWI_PNG) == 0) {
         const size_t pixels = mwi_png_find_chunk(bytes.data, bytes.size, "IDAT");
         complete = pixels < bytes.size;
-        fault = has_sound_png_chunks(bytes, pixels) ? NULL : "the PNG's header is damaged";
+        fault = has_valid_png_chunks(bytes, pixels) ? NULL : "the PNG's header is damaged";
     } else if (strcmp(type, MWI_JPEG) == 0) {
         const size_t frame = mwi_jpeg_find_frame(bytes.data, bytes.size);
         complete = frame > 0 && frame + 9 < bytes.size;

@@ -135,7 +135,7 @@ static bool is_new(walker *w, const mwi_json_value *array, const mwi_json_value 
     return mwi_map_set(c->job, &w->seen, key, array->offset);
 }
 
-/* A bad item spoils a list of numbers. Other lists keep their good items. */
+/* One invalid item invalidates a list of numbers. Other lists keep their valid items. */
 static bool check_array(walker *w, mwi_json_value *array, const mwi_member_schema *member) {
     mwi_gltf_checker *c = w->c;
     if (!has_type(c, array, MWI_JSON_ARRAY, "TYPE_MISMATCH") || !has_items(c, array)) {

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_COMPONENTS = 16
+    MAX_COMPONENTS = 16
 };
 
 static double load(const uint8_t *at, mw_type type) {
@@ -77,10 +77,10 @@ void mwi_rule_check_bounds(mwi_gltf_checker *c, mwi_checked_accessor *accessor) 
         return;
     }
     const unsigned width = accessor->rows * accessor->columns;
-    double values[MOST_COMPONENTS] = {0};
-    double low[MOST_COMPONENTS];
-    double high[MOST_COMPONENTS];
-    for (unsigned k = 0; k < MOST_COMPONENTS; k++) {
+    double values[MAX_COMPONENTS] = {0};
+    double low[MAX_COMPONENTS];
+    double high[MAX_COMPONENTS];
+    for (unsigned k = 0; k < MAX_COMPONENTS; k++) {
         low[k] = HUGE_VAL;
         high[k] = -HUGE_VAL;
     }
@@ -106,7 +106,7 @@ typedef struct element {
     mwi_gltf_checker *c;
     const mwi_json_value *place;
     uint64_t index;
-    double values[MOST_COMPONENTS];
+    double values[MAX_COMPONENTS];
     double previous; /* the first component of the element before */
 } element;
 

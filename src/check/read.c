@@ -31,7 +31,7 @@ static const char *without_file(const mwi_checker *checker, const char *message)
     return is_named ? message + length + 2 : message;
 }
 
-/* For glTF the rules alone decide, since the reader also mends what they allow. */
+/* For glTF the rules alone decide, since the reader also repairs what they allow. */
 static void add_warning(void *data, const mw_warning *warning) {
     const reading *r = data;
     const bool fails = !r->is_gltf && is_defect(warning->code);

@@ -7,9 +7,9 @@
 
 #include <inttypes.h>
 
-/* Of a geometry's size. It is finer than a float's precision, so it closes no real gap, but it
- * joins the 0 and the 1e-16 that sin(0) and sin(2 pi) leave on the two sides of a seam. */
-#define WELD_SHARE 1e-9
+/* Relative to a geometry's size. It is finer than a float's precision, so it closes no real gap,
+ * but it joins the 0 and the 1e-16 that sin(0) and sin(2 pi) leave on the two sides of a seam. */
+#define WELD_FRACTION 1e-9
 
 typedef enum edge_fault {
     EDGE_OPEN,
@@ -72,7 +72,7 @@ static bool is_inside_out(const mwi_surface *surface) {
 
 static void check_surface(mwi_checker *checker, const char *place, const mwi_surface *surface) {
     mwi_job *job = checker->job;
-    uint32_t *leaders = mwi_surface_weld(job, surface, mwi_surface_step(surface, WELD_SHARE));
+    uint32_t *leaders = mwi_surface_weld(job, surface, mwi_surface_step(surface, WELD_FRACTION));
     mwi_half_edges outgoing = {0};
     if (leaders != NULL && mwi_half_edges_create(job, surface, leaders, &outgoing)) {
         edge_tally tallies[EDGE_FAULT_COUNT] = {{0, MW_NONE}, {0, MW_NONE}, {0, MW_NONE}};

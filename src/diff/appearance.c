@@ -8,14 +8,14 @@
 
 enum {
     TRIANGLE_BUDGET = 16384,
-    FEWEST_TRIANGLES = 4, /* of each part */
-    MOST_CANDIDATES = 512,
+    MIN_TRIANGLES = 4, /* of each part */
+    MAX_CANDIDATES = 512,
 
-    /* Rounding disturbs these on a few triangles, so they count only over a share of a part. */
+    /* Rounding disturbs these on a few triangles, so they count only over a fraction of a part. */
     NOISY_ASPECTS = MWI_ASPECT_UVS | MWI_ASPECT_NORMALS | MWI_ASPECT_WINDING
 };
 
-#define NOISY_SHARE 0.02
+#define NOISY_FRACTION 0.02
 #define UV_TOLERANCE (1.0 / 512)
 
 /* In radians. The second is for a triangle no wider than the tolerance, which may tilt freely. */
@@ -35,7 +35,7 @@ typedef struct probe {
     size_t side;
     surface_point own;
     mwi_vec3 position;
-    double slide; /* the tolerance, as a share of the triangle's least height */
+    double slide; /* the tolerance, as a fraction of the triangle's smallest altitude */
     size_t candidates;
 
     /* The best match so far. */
@@ -171,7 +171,7 @@ static size_t count_bits(unsigned bits) {
 
 static void try_triangle(void *data, uint32_t triangle) {
     probe *p = data;
-    if (p->aspects == 0 || p->candidates >= MOST_CANDIDATES) {
+    if (p->aspects == 0 || p->candidates >= MAX_CANDIDATES) {
         return;
     }
     const mwi_world_mesh *mesh = &p->diff->stored[!p->side];
@@ -218,7 +218,7 @@ static bool find_match(probe *p) {
     return p->candidates > 0;
 }
 
-static double slide_on(const mwi_vec3 corners[3], double tolerance) {
+static double relative_tolerance(const mwi_vec3 corners[3], double tolerance) {
     double longest = 0;
     for (size_t i = 0; i < 3; i++) {
         longest = mwi_greater(longest, mwi_length(mwi_sub(corners[i], corners[(i + 1) % 3])));
@@ -249,7 +249,7 @@ static void sample_triangle(mwi_diff *diff, size_t side, size_t triangle, double
                    side,
                    point_on(mesh, triangle, weights[i]),
                    mwi_barycentric_point(corners, weights[i]),
-                   slide_on(corners, diff->tolerance),
+                   relative_tolerance(corners, diff->tolerance),
                    .aspects = ~0U};
         if (!find_match(&p)) {
             continue;
@@ -296,10 +296,10 @@ static void compare_part(mwi_diff *diff, size_t side, const mwi_world_part *part
     const mwi_world_mesh *mesh = &diff->stored[side];
     const uint64_t total = part->triangle_count;
     const uint64_t share = total * TRIANGLE_BUDGET / mwi_world_triangle_count(mesh);
-    const uint64_t count = mwi_min(mwi_max(share, FEWEST_TRIANGLES), total);
+    const uint64_t count = mwi_min(mwi_max(share, MIN_TRIANGLES), total);
     part_tally sum = {.partner = MW_NONE};
     for (uint64_t i = 0; i < count && mwi_ok(diff->job); i++) {
-        /* A regular stride could fall in step with the rows of a grid. */
+        /* A regular stride could alias with the rows of a grid. */
         const uint64_t first = i * total / count;
         const uint64_t chosen = first + mwi_hash_mix(1, i) % ((i + 1) * total / count - first);
         sample_triangle(diff, side, part->first_triangle + chosen, (double)total / (double)count,
@@ -313,7 +313,7 @@ static void compare_part(mwi_diff *diff, size_t side, const mwi_world_part *part
     for (size_t k = 0; k < MWI_ASPECT_COUNT; k++) {
         const unsigned aspect = 1U << k;
         const double least = mwi_greater(diff->tolerance * diff->tolerance,
-                                         aspect & NOISY_ASPECTS ? NOISY_SHARE * sum.area : 0);
+                                         aspect & NOISY_ASPECTS ? NOISY_FRACTION * sum.area : 0);
         if (sum.differing[k] > least &&
             (aspect != MWI_ASPECT_SIDES || shows_back_faces(mesh, part))) {
             diff->material_aspects[mwi_min(side == 0 ? own : sum.partners[k], none)] |= aspect;

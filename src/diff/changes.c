@@ -2,7 +2,7 @@
 #include "base/names.h"
 #include "diff/comparison.h"
 
-/* Of an axis of a node's matrix, as a share of its length. */
+/* The allowed change in an axis of a node's matrix, relative to its length. */
 #define AXIS_TOLERANCE 0.01
 
 const char *mwi_diff_label(mwi_diff *diff, size_t side, mw_kind kind, mw_index index) {
@@ -62,7 +62,7 @@ mw_index *mwi_diff_match_names(mwi_diff *diff, mw_kind kind) {
     return matches;
 }
 
-static void pair_leftovers(mwi_diff *diff, mw_kind kind, mw_index *matches, bool *taken,
+static void pair_unmatched(mwi_diff *diff, mw_kind kind, mw_index *matches, bool *taken,
                            mwi_alike_test *alike) {
     const size_t other_count = mw_scene_count(diff->scenes[1], kind);
     mw_index other = 0;
@@ -88,7 +88,7 @@ bool mwi_diff_note_unmatched(mwi_diff *diff, mw_kind kind, mw_index *matches, mw
         }
     }
     if (mwi_ok(diff->job) && alike != NULL) {
-        pair_leftovers(diff, kind, matches, taken, alike);
+        pair_unmatched(diff, kind, matches, taken, alike);
     }
     for (mw_index i = 0; mwi_ok(diff->job) && i < mw_scene_count(a, kind); i++) {
         if (matches[i] == MW_NONE) {
@@ -107,7 +107,7 @@ bool mwi_diff_note_unmatched(mwi_diff *diff, mw_kind kind, mw_index *matches, mw
     return mwi_ok(diff->job);
 }
 
-static bool stand_alike(const mwi_diff *diff, mw_index a, mw_index b) {
+static bool same_world_transform(const mwi_diff *diff, mw_index a, mw_index b) {
     bool alike = true;
     for (size_t i = 0; i < 4; i++) {
         const mwi_vec3 own = mwi_matrix_column(&diff->stored[0].pose->nodes[a].world, i);
@@ -119,11 +119,12 @@ static bool stand_alike(const mwi_diff *diff, mw_index a, mw_index b) {
 }
 
 static bool nodes_alike(const mwi_diff *diff, mw_index a, mw_index b) {
-    return stand_alike(diff, a, b) && (diff->scenes[0]->nodes.items[a].geometry == MW_NONE) ==
-                                          (diff->scenes[1]->nodes.items[b].geometry == MW_NONE);
+    return same_world_transform(diff, a, b) &&
+           (diff->scenes[0]->nodes.items[a].geometry == MW_NONE) ==
+               (diff->scenes[1]->nodes.items[b].geometry == MW_NONE);
 }
 
-/* Whether these change the looks is for the surfaces to tell. */
+/* The surface comparison decides whether these edits change the appearance. */
 static void note_node_edits(mwi_diff *diff, const mw_index *matches, mw_index node) {
     const mw_node *a = &diff->scenes[0]->nodes.items[node];
     const mw_node *b = &diff->scenes[1]->nodes.items[matches[node]];
@@ -131,10 +132,10 @@ static void note_node_edits(mwi_diff *diff, const mw_index *matches, mw_index no
     const bool same_parent =
         has_parent ? b->parent != MW_NONE && matches[a->parent] == b->parent : b->parent == MW_NONE;
     const bool moved_with_parent =
-        same_parent && has_parent && !stand_alike(diff, a->parent, b->parent);
+        same_parent && has_parent && !same_world_transform(diff, a->parent, b->parent);
     const char *edits[] = {
         same_parent ? NULL : "parent",
-        moved_with_parent || stand_alike(diff, node, matches[node]) ? NULL : "transform",
+        moved_with_parent || same_world_transform(diff, node, matches[node]) ? NULL : "transform",
         (a->geometry == MW_NONE) == (b->geometry == MW_NONE) ? NULL : "mesh",
         a->hidden == b->hidden ? NULL : "visibility",
     };

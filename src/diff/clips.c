@@ -12,12 +12,12 @@
 #include "scene/curve.h"
 
 enum {
-    FEWEST_TIMES = 32,
-    MOST_TIMES = 2048,
+    MIN_TIMES = 32,
+    MAX_TIMES = 2048,
     VERTEX_BUDGET = 40000000, /* posed in all the clips of one model, between those two limits */
     LARGE_MESH = 100000,
     GRAIN = 8192,
-    MOST_TASKS = 64,
+    MAX_TASKS = 64,
     SMALL_SHARE = 64 /* a clip is local if it moves less than one node in so many */
 };
 
@@ -185,7 +185,7 @@ static bool curves_agree(const clip_pair *pair, size_t side, const mw_curve *own
 }
 
 /* Each search starts after the last match, since channels mostly keep their order. */
-static bool has_lone_pointer(const mwi_diff *diff, const clip_pair *pair, size_t side) {
+static bool has_unmatched_pointer(const mwi_diff *diff, const clip_pair *pair, size_t side) {
     const mw_clip *own = pair->clips[side];
     const mw_clip *other = pair->clips[!side];
     size_t next = 0;
@@ -260,7 +260,8 @@ static bool compare_run(mwi_job *job, void *data, size_t task) {
         if (!moved_parts_agree(job, diff, pair, meshes, &work->distances[i]) && mwi_ok(job)) {
             measure_worst_pose(job, diff, pair, meshes, true, &work->distances[i]);
         }
-        pair->pointers_differ = has_lone_pointer(diff, pair, 0) || has_lone_pointer(diff, pair, 1);
+        pair->pointers_differ =
+            has_unmatched_pointer(diff, pair, 0) || has_unmatched_pointer(diff, pair, 1);
     }
     mwi_world_mesh_free(job->ctx, &meshes[0]);
     mwi_world_mesh_free(job->ctx, &meshes[1]);
@@ -281,7 +282,7 @@ static bool add_times(mwi_diff *diff, clip_pair *pairs, size_t count, size_t sid
     const size_t affordable = VERTEX_BUDGET / count / (vertices + 8 * scene->nodes.count + 1);
     mwi_clip_times times = {0};
     mwi_map places = {0};
-    mwi_clip_times_list(job, scene, mwi_min(mwi_max(affordable, FEWEST_TIMES), MOST_TIMES), &times);
+    mwi_clip_times_list(job, scene, mwi_min(mwi_max(affordable, MIN_TIMES), MAX_TIMES), &times);
     for (size_t i = 0; i < count && mwi_ok(job); i++) {
         mwi_map_set(job, &places, pairs[i].indices[side], (mw_index)i);
     }
@@ -317,7 +318,7 @@ static void note_edits(mwi_diff *diff, const clip_pair *pair) {
 
 static void compare_pairs(mwi_diff *diff, clip_pair *pairs, size_t count) {
     clip_work work = {
-        diff, pairs, count, mwi_min(count, MOST_TASKS),
+        diff, pairs, count, mwi_min(count, MAX_TASKS),
         mwi_arena_alloc(diff->job, diff->result->arena, count, sizeof *work.distances)};
     if (work.distances == NULL || !add_times(diff, pairs, count, 0) ||
         !add_times(diff, pairs, count, 1)) {
@@ -338,7 +339,7 @@ static void compare_pairs(mwi_diff *diff, clip_pair *pairs, size_t count) {
     diff->result->view.clip_count = count;
 }
 
-static bool last_as_long(const mwi_diff *diff, mw_index a, mw_index b) {
+static bool same_duration(const mwi_diff *diff, mw_index a, mw_index b) {
     return fabs(diff->scenes[0]->clips.items[a].duration -
                 diff->scenes[1]->clips.items[b].duration) <= DURATION_TOLERANCE;
 }
@@ -349,7 +350,7 @@ bool mwi_diff_compare_clips(mwi_diff *diff) {
     mw_index *matches = mwi_diff_match_names(diff, MW_CLIPS);
     clip_pair *pairs = mwi_alloc(job, a->clips.count, sizeof *pairs);
     size_t count = 0;
-    if (pairs != NULL && mwi_diff_note_unmatched(diff, MW_CLIPS, matches, last_as_long, true)) {
+    if (pairs != NULL && mwi_diff_note_unmatched(diff, MW_CLIPS, matches, same_duration, true)) {
         for (mw_index i = 0; i < a->clips.count; i++) {
             if (matches[i] != MW_NONE) {
                 pairs[count++] = (clip_pair){

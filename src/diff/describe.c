@@ -3,7 +3,7 @@
 #include "diff/comparison.h"
 
 enum {
-    MOST_ROWS = 20 /* of the clips that differ, and of each kind of change */
+    MAX_ROWS = 20 /* of the clips that differ, and of each kind of change */
 };
 
 static const char *const change_names[] = {"added", "removed", "renamed", "changed"};
@@ -51,7 +51,7 @@ static void print_clips(mwi_text *text, const mw_diff *diff) {
     size_t differing = 0;
     for (size_t i = 0; i < diff->clip_count; i++) {
         worst = largest_of(&diff->clips[i]) > largest_of(worst) ? &diff->clips[i] : worst;
-        if (diff->clips[i].differs && differing++ < MOST_ROWS) {
+        if (diff->clips[i].differs && differing++ < MAX_ROWS) {
             print_pose(text, &diff->clips[i]);
         }
     }
@@ -72,7 +72,7 @@ static void print_changes(mwi_text *text, const mw_diff *diff, bool those_that_d
         if (change->differs != those_that_differ) {
             continue;
         }
-        if (counts[change->kind]++ >= MOST_ROWS) {
+        if (counts[change->kind]++ >= MAX_ROWS) {
             left_out++;
             continue;
         }

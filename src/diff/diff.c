@@ -2,8 +2,8 @@
 #include "diff/comparison.h"
 #include "math/bounds.h"
 
-/* Of the largest coordinate: below this, a distance is the rounding of our own arithmetic. */
-#define LEAST_TOLERANCE 1e-12
+/* Relative to the largest coordinate. A smaller distance is our own rounding error. */
+#define MIN_TOLERANCE 1e-12
 
 void mw_diff_opts_init(mw_diff_opts *opts, size_t size) {
     /* Optimising may move a vertex by 0.025%, and by 0.1% more in a clip. */
@@ -25,7 +25,7 @@ static double diagonal_of(const mw_bounds *bounds) {
 }
 
 /* The diagonal includes what is hidden, as that of optimising does. */
-static bool settle_tolerance(mwi_diff *diff, mw_tolerance given) {
+static bool resolve_tolerance(mwi_diff *diff, mw_tolerance given) {
     mw_bounds bounds;
     if (!mwi_pose_bounds(diff->job, diff->stored[0].pose, &diff->stored[0].nodes, &bounds)) {
         return false;
@@ -34,7 +34,7 @@ static bool settle_tolerance(mwi_diff *diff, mw_tolerance given) {
     diff->diagonal = diagonal > 0 ? diagonal : 1;
     diff->result->view.tolerance = given.amount * (given.relative ? diff->diagonal : 1);
     const double reach = diagonal > 0 ? diagonal + mwi_length(mwi_bounds_centre(&bounds)) : 1;
-    diff->tolerance = mwi_greater(diff->result->view.tolerance, LEAST_TOLERANCE * reach);
+    diff->tolerance = mwi_greater(diff->result->view.tolerance, MIN_TOLERANCE * reach);
     return true;
 }
 
@@ -73,7 +73,7 @@ static void compare(mwi_job *job, const mw_scene *a, const mw_scene *b, mw_toler
     mwi_diff diff = {.job = job, .result = result};
     mw_scene *copies[2] = {mwi_scene_copy(job, a), mwi_scene_copy(job, b)};
     if (mwi_ok(job) && prepare_side(&diff, 0, copies[0]) && prepare_side(&diff, 1, copies[1])) {
-        if (settle_tolerance(&diff, tolerance) &&
+        if (resolve_tolerance(&diff, tolerance) &&
             mwi_diff_measure(job, &diff, diff.stored, &result->view.stored) &&
             mwi_progress(job, "comparing", 1, 2) && mwi_diff_compare_appearance(&diff) &&
             mwi_diff_list_objects(&diff) && mwi_diff_list_materials(&diff) &&

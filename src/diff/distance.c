@@ -7,20 +7,20 @@ enum {
     STORED_SAMPLES = 50000, /* within faces */
     CLIP_SAMPLES = 1000,
     BLOCK = 1024,
-    MOST_DIVISIONS = 128, /* of a triangle's side */
-    LINE_SAMPLES = 256    /* along the model's diagonal */
+    MAX_DIVISIONS = 128, /* of a triangle's side */
+    LINE_SAMPLES = 256   /* along the model's diagonal */
 };
 
-/* The side of a speck, as a share of the diagonal. Rounding may collapse a stray face this small,
- * however far it lies from the rest, and nobody sees it go. */
-#define SPECK 0.0005
+/* The side of a negligible face, relative to the diagonal. Rounding may collapse a stray face this
+ * small, however far it lies from the rest, and nobody sees it go. */
+#define NEGLIGIBLE_SIZE 0.0005
 
 typedef struct tally {
     double largest;
     size_t triangle; /* that has the largest */
     double sum;
     double area;
-    double area_beyond; /* of the triangles that pass the tolerance */
+    double area_beyond; /* of the triangles that exceed the tolerance */
     bool is_beyond;     /* the current one does */
 } tally;
 
@@ -30,7 +30,7 @@ typedef struct sampling {
     double width; /* of lines and points */
     double tolerance;
     double sample_area;
-    double sure_area;      /* a smaller face is sampled by chance, in proportion to its area */
+    double certain_area;   /* a smaller face is sampled by chance, in proportion to its area */
     const uint32_t *hints; /* for each vertex, a triangle that may be near; or NULL */
     size_t hint_count;
     uint32_t *owners; /* the first triangle of each vertex, which measures it */
@@ -55,7 +55,7 @@ static double take_sample(const sampling *s, tally *sum, size_t triangle, mwi_ve
 }
 
 static size_t divisions(double wanted) {
-    return wanted > 1 ? (size_t)mwi_lesser(ceil(wanted), MOST_DIVISIONS) : 1;
+    return wanted > 1 ? (size_t)mwi_lesser(ceil(wanted), MAX_DIVISIONS) : 1;
 }
 
 static double mean_on_line(const sampling *s, tally *sum, size_t triangle, const mwi_vec3 ends[3]) {
@@ -114,10 +114,10 @@ static void sample_triangle(const sampling *s, tally *sum, size_t triangle) {
         }
     }
     const double chance = (double)(mwi_hash_mix(1, triangle) >> 11) * 0x1p-53;
-    if (area > chance * s->sure_area) {
+    if (area > chance * s->certain_area) {
         mwi_vec3 corners[3];
         mwi_world_triangle(s->from, triangle, corners);
-        const double weight = mwi_greater(area, s->sure_area);
+        const double weight = mwi_greater(area, s->certain_area);
         sum->area += weight;
         sum->sum +=
             weight * (vertices[1] == vertices[2] ? mean_on_line(s, sum, triangle, corners)
@@ -173,7 +173,7 @@ static bool measure_one_way(mwi_job *job, sampling s, size_t samples, mw_surface
         *area_beyond = HUGE_VAL;
         return true;
     }
-    s.sure_area = mwi_lesser(s.sure_area, s.sample_area);
+    s.certain_area = mwi_lesser(s.certain_area, s.sample_area);
     const size_t block_count = (count + BLOCK - 1) / BLOCK;
     s.owners = mwi_alloc(job, mwi_world_vertex_count(s.from), sizeof *s.owners);
     s.blocks = mwi_alloc(job, block_count, sizeof *s.blocks);
@@ -194,10 +194,10 @@ bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[
     double area_beyond = 0;
     for (size_t side = 0; side < 2 && mwi_ok(job); side++) {
         sampling s = {&meshes[side], &meshes[!side], diff->diagonal / LINE_SAMPLES, diff->tolerance,
-                      .sure_area = HUGE_VAL};
+                      .certain_area = HUGE_VAL};
         if (is_stored) {
-            /* No hole that is wider than the tolerance is left to chance. */
-            s.sure_area = diff->tolerance * diff->tolerance;
+            /* A face larger than the tolerance squared is always sampled. */
+            s.certain_area = diff->tolerance * diff->tolerance;
             s.nearest = diff->nearest[side];
             find_owners(s.from, s.nearest); /* which is right where a triangle is shared */
         } else {
@@ -209,7 +209,7 @@ bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[
                             side == 0 ? &out->a_to_b : &out->b_to_a, &area_beyond);
         }
     }
-    const double speck = mwi_lesser(SPECK * diff->diagonal, diff->tolerance / 4);
-    out->differs = area_beyond > speck * speck;
+    const double negligible = mwi_lesser(NEGLIGIBLE_SIZE * diff->diagonal, diff->tolerance / 4);
+    out->differs = area_beyond > negligible * negligible;
     return mwi_ok(job);
 }

@@ -1,4 +1,4 @@
-/* Comparing images by their pixels. Both are first made small, which averages away a codec's noise
+/* Comparing images by their pixels. Both are first downsampled, which averages away a codec's noise
  * but not a change that can be seen. */
 #include "base/report.h"
 #include "diff/comparison.h"
@@ -7,17 +7,17 @@
 
 enum {
     CELL = 8, /* pixels a side, as JPEG's blocks are */
-    FEWEST_CELLS = 16,
-    MOST_CELLS = 128,
+    MIN_CELLS = 16,
+    MAX_CELLS = 128,
 
     /* In levels of 255. */
-    MOST_MEAN_ERROR = 4,
-    MOST_CELL_ERROR = 40
+    MAX_MEAN_ERROR = 4,
+    MAX_CELL_ERROR = 40
 };
 
 static uint32_t cells_along(uint32_t a, uint32_t b) {
     const size_t side = mwi_max(a, b);
-    return (uint32_t)mwi_min(mwi_max(side / CELL, mwi_min(side, FEWEST_CELLS)), MOST_CELLS);
+    return (uint32_t)mwi_min(mwi_max(side / CELL, mwi_min(side, MIN_CELLS)), MAX_CELLS);
 }
 
 /* Colour under a transparent pixel is unseen, and encoders change it freely. */
@@ -60,12 +60,12 @@ static void compare_pixels(mwi_job *job, mwi_pixels pixels[2], mwi_image_pair *p
             const uint32_t y = i / grid.width;
             const double error = mwi_pixels_sample(&pixels[0], channel, x, y, &grid) -
                                  mwi_pixels_sample(&pixels[1], channel, x, y, &grid);
-            pair->differs |= fabs(error) > MOST_CELL_ERROR;
+            pair->differs |= fabs(error) > MAX_CELL_ERROR;
             sum += error * error;
         }
         pair->error = mwi_greater(pair->error, sqrt(sum / (double)mwi_pixel_count(&grid)));
     }
-    pair->differs |= pair->error > MOST_MEAN_ERROR;
+    pair->differs |= pair->error > MAX_MEAN_ERROR;
 }
 
 static void compare_images(mwi_diff *diff, mwi_image_pair *pair) {

@@ -57,7 +57,7 @@ static double parameter_of(const mw_material *material, const mw_material_parame
     return 0;
 }
 
-static bool has_lone_parameter(const mw_material *own, const mw_material *other) {
+static bool has_differing_parameter(const mw_material *own, const mw_material *other) {
     bool found = false;
     for (size_t i = 0; i < own->parameter_count; i++) {
         const mw_material_parameter *parameter = &own->parameters[i];
@@ -108,8 +108,7 @@ static bool textures_differ(mwi_diff *diff, const mw_material *const materials[2
            factors_differ(slots[0]->strength, slots[1]->strength);
 }
 
-/* Blending against opaque is judged by the alpha itself, since it changes nothing where that is 1.
- */
+/* BLEND and OPAQUE are compared by the alpha itself, since they look the same where it is 1. */
 static bool alpha_modes_differ(const mw_material *a, const mw_material *b) {
     if (a->alpha_mode == b->alpha_mode) {
         return a->alpha_mode == MW_ALPHA_MASK && factors_differ(a->alpha_cutoff, b->alpha_cutoff);
@@ -125,7 +124,8 @@ static unsigned compare_factors(const mw_material *a, const mw_material *b) {
     }
     aspects |= factors_differ(a->metallic, b->metallic) ? MWI_ASPECT_METALLIC : 0U;
     aspects |= factors_differ(a->roughness, b->roughness) ? MWI_ASPECT_ROUGHNESS : 0U;
-    aspects |= has_lone_parameter(a, b) || has_lone_parameter(b, a) ? MWI_ASPECT_EXTENSIONS : 0U;
+    aspects |=
+        has_differing_parameter(a, b) || has_differing_parameter(b, a) ? MWI_ASPECT_EXTENSIONS : 0U;
     return aspects |
            (mwi_diff_colors_differ(a->emissive, b->emissive, MWI_DIFF_LEVELS) ? MWI_ASPECT_EMISSIVE
                                                                               : 0U);
@@ -168,23 +168,23 @@ static void note_aspects(mwi_diff *diff, mw_index material, unsigned aspects, bo
 }
 
 /* For each of A's materials, whether only a variant or a clip could bring it into view. */
-static bool *find_waiting_materials(mwi_diff *diff) {
+static bool *find_inactive_materials(mwi_diff *diff) {
     const mw_scene *scene = diff->scenes[0];
     const mwi_world_mesh *stored = &diff->stored[0];
-    bool *waiting = mwi_alloc_zeroed(diff->job, scene->materials.count + 1, sizeof *waiting);
-    for (size_t i = 0; waiting != NULL && i < scene->geometries.count; i++) {
+    bool *inactive = mwi_alloc_zeroed(diff->job, scene->materials.count + 1, sizeof *inactive);
+    for (size_t i = 0; inactive != NULL && i < scene->geometries.count; i++) {
         for (size_t k = 0; k < scene->geometries.items[i].part_count; k++) {
             const mw_part *part = &scene->geometries.items[i].parts[k];
-            waiting[mwi_min(part->material, scene->materials.count)] |= scene->clips.count > 0;
+            inactive[mwi_min(part->material, scene->materials.count)] |= scene->clips.count > 0;
             for (size_t m = 0; m < part->mapping_count; m++) {
-                waiting[mwi_min(part->mappings[m].material, scene->materials.count)] = true;
+                inactive[mwi_min(part->mappings[m].material, scene->materials.count)] = true;
             }
         }
     }
-    for (size_t i = 0; waiting != NULL && i < stored->parts.count; i++) {
-        waiting[mwi_min(stored->parts.items[i].part->material, scene->materials.count)] = false;
+    for (size_t i = 0; inactive != NULL && i < stored->parts.count; i++) {
+        inactive[mwi_min(stored->parts.items[i].part->material, scene->materials.count)] = false;
     }
-    return waiting;
+    return inactive;
 }
 
 static unsigned compare_records(mwi_diff *diff, mw_index a, mw_index b) {
@@ -198,7 +198,7 @@ static unsigned compare_records(mwi_diff *diff, mw_index a, mw_index b) {
 bool mwi_diff_list_materials(mwi_diff *diff) {
     const size_t count = diff->scenes[0]->materials.count;
     mw_index *matches = mwi_diff_match_names(diff, MW_MATERIALS);
-    bool *waiting = find_waiting_materials(diff);
+    bool *inactive = find_inactive_materials(diff);
     for (mw_index i = 0; mwi_ok(diff->job) && i < count; i++) {
         const bool named = diff->scenes[0]->materials.items[i].name != NULL;
         if (diff->material_matches[i] != MW_NONE && (matches[i] == MW_NONE || !named)) {
@@ -207,12 +207,12 @@ bool mwi_diff_list_materials(mwi_diff *diff) {
         if (diff->material_aspects[i] != 0) {
             note_aspects(diff, i, diff->material_aspects[i], true);
         } else if (matches[i] != MW_NONE) {
-            note_aspects(diff, i, compare_records(diff, i, matches[i]), waiting[i] && named);
+            note_aspects(diff, i, compare_records(diff, i, matches[i]), inactive[i] && named);
         }
     }
     note_aspects(diff, MW_NONE, diff->material_aspects[count], true);
     mwi_diff_note_unmatched(diff, MW_MATERIALS, matches, NULL, false);
     mwi_free(diff->job->ctx, matches);
-    mwi_free(diff->job->ctx, waiting);
+    mwi_free(diff->job->ctx, inactive);
     return mwi_ok(diff->job);
 }

@@ -189,11 +189,11 @@ static const char *respell_step(mwi_folders *folders, const char *path, const ch
 
 const char *mwi_folders_respell(mwi_folders *folders, const char *path, const char *steps) {
     enum {
-        MOST_STEPS = 64 /* each costs a copy of the path so far */
+        MAX_STEPS = 64 /* each costs a copy of the path so far */
     };
     for (size_t count = 0; path != NULL && steps != NULL && *steps != '\0'; count++) {
         const size_t length = strcspn(steps, "/");
-        if (count == MOST_STEPS) {
+        if (count == MAX_STEPS) {
             return NULL;
         }
         if (length > 1 || (length == 1 && steps[0] != '.')) {

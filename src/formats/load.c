@@ -81,8 +81,8 @@ static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_f
     }
 }
 
-/* Pages look a glTF file's clips up by name, so only other formats come here. A model from a pipe
- * or from memory may have no file's name to give. */
+/* Web pages look up glTF clips by name, so only other formats come here. A model from a pipe or
+ * from memory may have no file's name to give. */
 static bool name_only_clip(mwi_job *job, mw_scene *scene) {
     return mw_format_from_path(job->subject) == MW_FORMAT_UNKNOWN ||
            mwi_scene_name_only_clip(job, scene, job->subject);
@@ -187,7 +187,7 @@ mw_format mw_format_of_file(mw_context *ctx, const char *path) {
     mwi_job job = mwi_job_begin(ctx, path);
     mwi_file_problem problem;
 
-    /* Merely opening a pipe would be felt at its other end. */
+    /* Even opening a pipe affects the process at its other end. */
     const bool is_file = path != NULL && mwi_stamp_of(&job, path).regular;
     mwi_blob *file =
         is_file ? mwi_file_read(&job, path, MWI_FILE_MAP | MWI_FILE_IN_PARTS, &problem) : NULL;

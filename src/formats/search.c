@@ -10,10 +10,10 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_SUFFIX = 8,   /* of the written path's last folders, that are tried */
-    MOST_FOLDERS = 65536, /* that one traversal visits */
-    MOST_REPORTED = 256,  /* of those, the nearest are reported to `on_file` */
-    STEP_UP = 1024        /* the distance to a parent, which outweighs any depth below */
+    LONGEST_SUFFIX = 8,  /* of the written path's last folders, that are tried */
+    MAX_FOLDERS = 65536, /* that one traversal visits */
+    MAX_REPORTED = 256,  /* of those, the nearest are reported to `on_file` */
+    STEP_UP = 1024       /* the distance to a parent, which outweighs any depth below */
 };
 
 /* The file endings of all image kinds in order of preference, and then NULL. */
@@ -70,12 +70,12 @@ static void walk_down(const searcher *s, mwi_search_folders *places, size_t firs
     for (size_t i = first; i < places->count; i++) {
         visit(s, &places->items[i], walk);
         const mwi_search_folder parent = places->items[i];
-        if (parent.listing != NULL && i < MOST_REPORTED) {
+        if (parent.listing != NULL && i < MAX_REPORTED) {
             mwi_folders_tell_absent(s->folders, parent.path, "");
         }
         for (size_t k = 0; parent.listing != NULL && k < parent.listing->entries.count; k++) {
             const mwi_entry *entry = &parent.listing->entries.items[k];
-            if (entry->may_be_folder && entry->name[0] != '.' && places->count < MOST_FOLDERS) {
+            if (entry->may_be_folder && entry->name[0] != '.' && places->count < MAX_FOLDERS) {
                 add_folder(s, places, mwi_folders_join(s->folders, parent.path, entry->name),
                            parent.distance + 1);
             }
@@ -274,7 +274,7 @@ static void add_candidates(searcher *s, const mwi_search_folders *places) {
     for (size_t i = 0; i < places->count; i++) {
         if (places->items[i].listing != NULL) {
             add_listed(s, &places->items[i]);
-            if (i < MOST_REPORTED && mwi_listing_find(places->items[i].listing, s->name) == NULL) {
+            if (i < MAX_REPORTED && mwi_listing_find(places->items[i].listing, s->name) == NULL) {
                 mwi_folders_tell_absent(s->folders, places->items[i].path, s->name);
             }
         } else if (!mwi_folders_are_real(s->folders)) {

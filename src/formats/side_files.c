@@ -160,7 +160,8 @@ static old_model scan_old_model(mwi_output *output) {
     return s.model;
 }
 
-/* Such as "-clamp on -bm 0.5 ./". A name may hold spaces, so any other word is a part of it. */
+/* Matches text like "-clamp on -bm 0.5 ./". A name may hold spaces, so any other word is part of
+ * it. */
 static bool is_only_options(const char *text, size_t length) {
     static const char *const switches[] = {"on", "off"};
     static const char *const take_a_word[] = {"-imfchan", "-type"};

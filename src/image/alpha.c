@@ -9,10 +9,10 @@
 
 /* Thresholds of alpha. Block compression and filtering move 0 and 255 by a few levels. */
 enum {
-    MOST_CLEAR = 15,
-    LEAST_NEARLY_SOLID = 192,
-    LEAST_SOLID = 240,
-    LEAST_EDGE_CONTRAST = 128
+    MAX_TRANSPARENT = 15,
+    MIN_NEARLY_OPAQUE = 192,
+    MIN_OPAQUE = 240,
+    MIN_EDGE_CONTRAST = 128
 };
 
 static bool png_has_alpha(mwi_slice bytes) {
@@ -54,18 +54,18 @@ static bool is_on_edge(const mwi_pixels *pixels, size_t x, size_t y) {
         low = mwi_min(low, alpha);
         high = mwi_max(high, alpha);
     }
-    return high - low >= LEAST_EDGE_CONTRAST;
+    return high - low >= MIN_EDGE_CONTRAST;
 }
 
 void mwi_alpha_stats_add(mwi_alpha_stats *stats, const mwi_pixels *pixels, uint32_t x, uint32_t y) {
     const uint8_t *texel = pixels->rgba[(size_t)y * pixels->width + x];
-    const bool clear = texel[3] <= MOST_CLEAR;
-    const bool solid = texel[3] >= LEAST_SOLID;
+    const bool clear = texel[3] <= MAX_TRANSPARENT;
+    const bool solid = texel[3] >= MIN_OPAQUE;
     stats->count++;
     stats->clear += clear;
     stats->solid += solid;
     stats->edge += !clear && !solid && is_on_edge(pixels, x, y);
-    stats->see_through += texel[3] < LEAST_NEARLY_SOLID;
+    stats->see_through += texel[3] < MIN_NEARLY_OPAQUE;
     const double values[2] = {texel[3], texel[0] + texel[1] + texel[2]};
     for (size_t k = 0; k < 2; k++) {
         stats->sums[k] += values[k];

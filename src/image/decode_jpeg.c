@@ -11,7 +11,7 @@
 #include <jerror.h>
 
 enum {
-    MOST_SCANS = 500 /* each passes over the whole image, so a small file could take minutes */
+    MAX_SCANS = 500 /* each passes over the whole image, so a small file could take minutes */
 };
 
 typedef struct reader {
@@ -39,7 +39,7 @@ static void on_message(j_common_ptr jpeg, int level) {
 }
 
 static void limit_scans(j_common_ptr jpeg) {
-    if (((reader *)jpeg->client_data)->jpeg.input_scan_number > MOST_SCANS) {
+    if (((reader *)jpeg->client_data)->jpeg.input_scan_number > MAX_SCANS) {
         fail(jpeg);
     }
 }

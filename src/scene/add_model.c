@@ -79,7 +79,7 @@ static void shift_part(const addition *work, mw_part *part) {
     part->mappings = mappings;
 }
 
-static void shift_looks(const addition *work) {
+static void shift_appearance(const addition *work) {
     const mw_scene *theirs = work->theirs;
     for (size_t i = 0; i < theirs->geometries.count; i++) {
         for (size_t k = 0; k < theirs->geometries.items[i].part_count; k++) {
@@ -117,7 +117,7 @@ static void shift_channel(const addition *work, mw_channel *channel) {
 }
 
 /* Players find a clip by its name, so one that we have already becomes "Walk 2", and so on. */
-static const char *free_name(const addition *work, const mwi_names *taken, const char *name) {
+static const char *unique_name(const addition *work, const mwi_names *taken, const char *name) {
     mwi_text text = mwi_text_begin(work->job);
     size_t number = 2;
     do {
@@ -144,7 +144,7 @@ static void shift_clips(const addition *work) {
     for (mw_index i = 0; i < work->theirs->clips.count && mwi_ok(work->job); i++) {
         mw_clip *clip = &work->theirs->clips.items[i];
         if (mwi_names_get(&taken, clip->name) < our_count) {
-            clip->name = free_name(work, &taken, clip->name);
+            clip->name = unique_name(work, &taken, clip->name);
             mwi_names_add(work->job, &taken, clip->name, our_count + i);
         }
         for (size_t k = 0; k < clip->channel_count; k++) {
@@ -258,7 +258,7 @@ static void add(addition *work) {
         return;
     }
     shift_hierarchy(work);
-    shift_looks(work);
+    shift_appearance(work);
     shift_clips(work);
     move_records(work);
     merge_stages(work);

@@ -90,7 +90,7 @@ static void list_skinned_nodes(mwi_clip_player *player) {
     player->skins.count = 0;
 }
 
-/* Nodes that are listed only for their skin are unflagged meanwhile, since they are no roots. */
+/* Nodes that are listed only for their skin are unflagged meanwhile, since they are not roots. */
 static void update_trees(mwi_clip_player *player) {
     const mw_node *nodes = player->pose->scene->nodes.items;
     const mwi_indices *affected = &player->affected;

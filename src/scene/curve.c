@@ -176,7 +176,7 @@ static void fit_tangents(const cutter *work, size_t key) {
     }
 }
 
-/* Between its keys a spline of rotations is not unit, but a key must be. */
+/* A quaternion spline is not of unit length between its keys, but a key must be. */
 static void make_unit(const cutter *work, size_t key) {
     double *value = value_of(work, key);
     const double length = mwi_quat_length(mwi_quat_load(value));

@@ -13,7 +13,7 @@
  * segment is not exactly another segment, and is fitted by several, with an error that falls as the
  * fourth power of their number. */
 enum {
-    ROTATION_PIECES = 16,
+    ROTATION_SUBDIVISIONS = 16,
     ROTATION_KEY = 12 /* numbers: a tangent, a value and a tangent */
 };
 
@@ -39,14 +39,14 @@ static mwi_quat rotation_rate(const mw_curve *curve, double time, double step) {
 }
 
 /* Splits the segment that starts at the last key so far. The key at `end` is left for the caller to
- * add, but for its in-tangent, which is returned. */
+ * add, except for its in-tangent, which is returned. */
 static mwi_quat split_segment(rotation_fit *fit, double end) {
     const double start = fit->times[fit->count - 1];
     const double step = (end - start) / 1024;
     mwi_quat_store(fit->keys + ROTATION_KEY * fit->count - 4,
                    rotation_rate(fit->source, fit->from + start, step));
-    for (size_t i = 1; i < ROTATION_PIECES; i++) {
-        const double time = start + (end - start) * (double)i / ROTATION_PIECES;
+    for (size_t i = 1; i < ROTATION_SUBDIVISIONS; i++) {
+        const double time = start + (end - start) * (double)i / ROTATION_SUBDIVISIONS;
         const mwi_quat rate = rotation_rate(fit->source, fit->from + time, step);
         double *key = fit->keys + ROTATION_KEY * fit->count;
         mwi_quat_store(key, rate);
@@ -82,7 +82,7 @@ static void fit_rotations(rotation_fit *fit, const mw_curve *part) {
 
 /* On failure, `part` is left with no arrays. */
 static bool refit_ends(mwi_job *job, const mw_curve *source, double from, mw_curve *part) {
-    const size_t most = part->times->view.count + 2 * (size_t)ROTATION_PIECES;
+    const size_t most = part->times->view.count + 2 * (size_t)ROTATION_SUBDIVISIONS;
     double *room = mwi_alloc(job, most, (1 + ROTATION_KEY) * sizeof *room);
     mw_array *times = NULL;
     mw_array *values = NULL;

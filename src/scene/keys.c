@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-/* Of a curve's largest value: about what narrowing it to float will do in any case. */
+/* Relative to a curve's largest value. It is about the error of rounding to float. */
 #define TOLERANCE 1e-7
 
 /* A viewer might take a much longer arc the other way round. */
@@ -125,7 +125,7 @@ static bool arc_reaches(const reduction *work, size_t to) {
     return reaches;
 }
 
-static void keep_corners(reduction *work) {
+static void keep_breakpoints(reduction *work) {
     const mwi_samples *samples = work->samples;
     const bool rotation = samples->property == MW_ROTATION;
     bool still = true; /* since the last kept key */
@@ -226,7 +226,7 @@ bool mwi_keys_bake(mwi_job *job, const mwi_samples *samples, mw_curve *curve) {
         work.tolerance = tolerance_for(samples);
         const bool steps = keep_steps(&work);
         if (!steps) {
-            keep_corners(&work);
+            keep_breakpoints(&work);
         }
         const bool flags = samples->property == MW_POINTER;
         curve->interpolation = flags || (steps && work.kept_count > 1) ? MW_STEP : MW_LINEAR;
@@ -248,7 +248,7 @@ bool mwi_curve_constant(mwi_job *job, mw_property property, const double *value,
     return true;
 }
 
-/* A pointer may lead only to a property whose object is there. */
+/* An animation pointer may target a property only if its parent object exists. */
 mw_channel mwi_visibility_channel(mwi_job *job, mw_scene *scene, mw_index node) {
     mwi_text pointer = mwi_text_begin(job);
     mwi_text_format(&pointer, "/nodes/%u/extensions/" MWI_VISIBILITY "/visible", node);

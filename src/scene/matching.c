@@ -49,7 +49,7 @@ mw_index mwi_node_outer_part(const mw_scene *scene, mw_index node) {
     return strcmp(suffix, "_unscale") == 0 || strcmp(suffix, "_shear") == 0 ? parent : MW_NONE;
 }
 
-/* Matches what is still unmatched, each of our nodes at most once. A joint wins over a namesake. */
+/* Matches what is still unmatched, each of our nodes at most once. Joints win among equal names. */
 static bool match_names(matcher *work, bool bare) {
     const bool *is_joint = work->found->is_joint;
     mw_index *matches = work->found->matches;

@@ -62,7 +62,7 @@ bool mwi_geometry_has_volume(const mw_scene *scene, const mw_geometry *geometry)
     return found;
 }
 
-/* Such as a colour or a feature's number for each instance. */
+/* Custom attributes are, for example, a colour or a feature ID for each instance. */
 static bool has_custom_instance_attributes(const mw_node *node) {
     const size_t usual = (size_t)(mwi_node_instance_array(node, "TRANSLATION") != NULL) +
                          (mwi_node_instance_array(node, "ROTATION") != NULL) +

@@ -32,7 +32,7 @@ static void mark_joints(const mw_scene *scene, bool *marks) {
     }
 }
 
-/* Selectability and hoverability hold for all below their node, and an unknown extension may.
+/* Selectability and hoverability apply to a node's descendants, as an unknown extension might.
  * Visibility says nothing here that `hidden` does not. */
 static bool passes_extension_on(mwi_job *job, mwi_json *json, const mw_node *node) {
     mwi_json_value *root = node->json != NULL && mwi_ok(job)

@@ -1,4 +1,4 @@
-/* Centring, grounding and sizing a scene, by the box round its stored pose. */
+/* Centring, grounding and sizing a scene, by the bounding box of its stored pose. */
 #include <meshwright/place.h>
 
 #include "base/number.h"
@@ -6,8 +6,8 @@
 #include "scene/pose_iterator.h"
 #include "scene/transform.h"
 
-#define NEGLIGIBLE 1e-12 /* of the model's size: the rounding that an earlier call leaves */
-#define FLAT_WITHIN 1e-6 /* of the diagonal: what float rotations make of a plane */
+#define NEGLIGIBLE 1e-12        /* of the model's size: the rounding that an earlier call leaves */
+#define FLATNESS_TOLERANCE 1e-6 /* of the diagonal: a plane's thickness after float rotations */
 
 /* `verb` is for the error. */
 static bool measure(mwi_job *job, const mw_scene *scene, const char *verb, mw_bounds *bounds) {
@@ -63,7 +63,7 @@ mw_status mw_scene_ground(mw_scene *scene, bool *changed, mw_error *err) {
 
 static double scale_for_height(mwi_job *job, const mw_bounds *bounds, double metres) {
     const mwi_vec3 size = mwi_bounds_size(bounds);
-    if (size.y <= FLAT_WITHIN * mwi_length(size)) {
+    if (size.y <= FLATNESS_TOLERANCE * mwi_length(size)) {
         mwi_set_error(job, MW_ERROR_ARGUMENT,
                       "the model is flat in y, so no scale gives it a height; if it has Z up, "
                       "turn it with --up z");

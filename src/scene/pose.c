@@ -67,7 +67,7 @@ void mwi_pose_adopt_bones(mw_pose *pose, mw_transform *bones) {
     }
 }
 
-static double *place_for(mwi_posed_node *posed, mw_property property) {
+static double *property_values(mwi_posed_node *posed, mw_property property) {
     switch (property) {
     case MW_TRANSLATION:
         return posed->transform.translation;
@@ -96,7 +96,7 @@ static void apply_channel(mw_pose *pose, const mw_clip *clip, const mw_channel *
     const mw_curve *curve = &clip->curves[channel->curve];
     mwi_posed_node *posed = &pose->nodes[target.node];
     double visible = 1;
-    double *place = target.visibility ? &visible : place_for(posed, target.property);
+    double *place = target.visibility ? &visible : property_values(posed, target.property);
     mwi_curve_evaluate(curve, time, target.property == MW_ROTATION, place);
     if (target.visibility) {
         posed->hidden = visible == 0;

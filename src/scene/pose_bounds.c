@@ -4,7 +4,7 @@
 #include "scene/pose_iterator.h"
 
 /* Past this many vertices for one node's instances, each is bounded by the corners of its box. */
-#define MOST_EXACT_VERTICES ((uint64_t)1 << 28)
+#define MAX_EXACT_VERTICES ((uint64_t)1 << 28)
 
 static void add_points(mw_bounds *bounds, const mwi_matrix *matrix, const double *points,
                        size_t count) {
@@ -79,7 +79,7 @@ static void bound_parts(mwi_job *job, const bounding *work, size_t index, const 
     }
     size_t count = work->only_indexed ? reduce_to_indexed(job, parts, part_count, points)
                                       : parts->mesh->vertex_count;
-    if (count > 8 && (uint64_t)instances * count > MOST_EXACT_VERTICES) {
+    if (count > 8 && (uint64_t)instances * count > MAX_EXACT_VERTICES) {
         count = reduce_to_corners(points, count);
     }
     for (mwi_pose_iterator it = mwi_pose_iterate(job, work->pose, &node, 1); work->next(&it);) {

@@ -3,7 +3,7 @@
 #include "scene/pose.h"
 
 #define NO_SHEAR 1e-12
-#define UNSEEN_SHEAR 1e-4 /* uniform scales differ by this much after rounding to float */
+#define NEGLIGIBLE_SHEAR 1e-4 /* uniform scales differ by this much after rounding to float */
 
 /* Translation, rotation and scale are kept where they suffice, since clips cannot drive a matrix.
  * */
@@ -37,8 +37,8 @@ static void store_weights(mwi_job *job, const double *weights, mw_scene *scene, 
 }
 
 /* A bone that rotates under a non-uniform scale has shear, which an animated node cannot hold. */
-static void free_driven_bones(mwi_job *job, const mw_pose *pose, const mw_clip *clip,
-                              mw_scene *scene) {
+static void decompose_animated_bones(mwi_job *job, const mw_pose *pose, const mw_clip *clip,
+                                     mw_scene *scene) {
     for (size_t i = 0; i < clip->channel_count; i++) {
         const mw_channel *channel = &clip->channels[i];
         if (channel->node == MW_NONE || channel->property > MW_SCALE ||
@@ -50,7 +50,7 @@ static void free_driven_bones(mwi_job *job, const mw_pose *pose, const mw_clip *
         const mwi_matrix local = mwi_pose_local_matrix(pose, channel->node);
         node->transform = mwi_matrix_decompose(&local);
         node->matrix = NULL;
-        if (mwi_matrix_shear(&local, &node->transform) > UNSEEN_SHEAR) {
+        if (mwi_matrix_shear(&local, &node->transform) > NEGLIGIBLE_SHEAR) {
             mwi_warn(job, "value-mended", "bone \"%s\" lost its shear, since a clip drives it",
                      mwi_name_or_empty(node->name));
         }
@@ -67,7 +67,7 @@ mw_scene *mw_pose_store(const mw_pose *pose, mw_error *err) {
         }
     }
     for (mw_index i = 0; scene != NULL && i < scene->clips.count; i++) {
-        free_driven_bones(&job, pose, &scene->clips.items[i], scene);
+        decompose_animated_bones(&job, pose, &scene->clips.items[i], scene);
     }
     if (mwi_job_end(&job, err) != MW_OK) {
         mw_scene_free(scene);

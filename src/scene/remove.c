@@ -135,7 +135,7 @@ static void renumber_parts(const removal *work, const mw_geometry *geometry) {
     }
 }
 
-static void renumber_looks(const removal *work) {
+static void renumber_appearance(const removal *work) {
     const mw_scene *scene = work->scene;
     const bool in_parts = work->kind == MW_MATERIALS || work->kind == MW_VARIANTS;
     for (size_t i = 0; in_parts && i < scene->geometries.count; i++) {
@@ -281,7 +281,7 @@ bool mwi_scene_remove(mwi_job *job, mw_scene *scene, mw_kind kind, mw_index *rem
         for (size_t i = 0; i < scene->clips.count; i++) {
             renumber_clip(&work, &scene->clips.items[i]);
         }
-        renumber_looks(&work);
+        renumber_appearance(&work);
         renumber_hierarchy(&work);
         renumber(&work, MW_STAGES, &scene->chosen_stage);
         compact(scene, kind, remap);

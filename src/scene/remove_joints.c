@@ -1,24 +1,24 @@
-/* Removing joints from skins. A removed joint's *heir* is its nearest kept ancestor, which takes
- * its weight. An heir that was no joint of the skin becomes one. */
+/* Removing joints from skins. A removed joint's weight goes to its nearest kept ancestor, which
+ * becomes a joint of the skin if it was not one. */
 #include "base/map.h"
 #include "mesh/influences.h"
 #include "scene/nodes.h"
 #include "scene/pose.h"
 #include "scene/remove_nodes.h"
 
-typedef struct lineage {
-    mw_index heir;
-    size_t depth;       /* below the heir */
-    mwi_matrix to_heir; /* from the node's space, in the stored pose */
-} lineage;
+typedef struct kept_ancestor {
+    mw_index ancestor;
+    size_t depth;           /* below the ancestor */
+    mwi_matrix to_ancestor; /* from the node's space, in the stored pose */
+} kept_ancestor;
 
-typedef struct joint_fate {
-    uint32_t number; /* in the new list: its own, or its heir's */
+typedef struct joint_remap {
+    uint32_t number; /* in the new list: its own, or its kept ancestor's */
     uint32_t removed;
-} joint_fate;
+} joint_remap;
 
-/* What became of a skin's joints. It is empty if none was removed. */
-typedef MWI_LIST(joint_fate) joint_table;
+/* The remap table of a skin's joints. It is empty if none was removed. */
+typedef MWI_LIST(joint_remap) joint_table;
 
 typedef struct reweighted {
     mw_mesh *before; /* both hold references */
@@ -30,8 +30,8 @@ typedef struct joint_removal {
     mwi_job *job;
     mw_scene *scene;
     const bool *removed;
-    lineage *lineages;   /* for each removed node */
-    joint_table *tables; /* for each skin */
+    kept_ancestor *ancestors; /* for each removed node */
+    joint_table *tables;      /* for each skin */
     MWI_LIST(reweighted) meshes;
     mwi_map by_joints; /* finds those by their first array of joints */
 } joint_removal;
@@ -40,14 +40,15 @@ static void trace_subtree(const joint_removal *work, mw_index top) {
     for (mw_index i = top; i != MW_NONE; i = mwi_node_next(work->scene, i, top)) {
         const mw_node *node = &work->scene->nodes.items[i];
         const mwi_matrix local = mwi_node_matrix(node);
-        const lineage above = i == top ? (lineage){node->parent, 0, mwi_matrix_identity()}
-                                       : work->lineages[node->parent];
-        work->lineages[i] =
-            (lineage){above.heir, above.depth + 1, mwi_matrix_multiply(&above.to_heir, &local)};
+        const kept_ancestor above = i == top
+                                        ? (kept_ancestor){node->parent, 0, mwi_matrix_identity()}
+                                        : work->ancestors[node->parent];
+        work->ancestors[i] = (kept_ancestor){above.ancestor, above.depth + 1,
+                                             mwi_matrix_multiply(&above.to_ancestor, &local)};
     }
 }
 
-static void trace_lineages(const joint_removal *work) {
+static void find_kept_ancestors(const joint_removal *work) {
     for (mw_index i = 0; i < work->scene->nodes.count; i++) {
         const mw_index parent = work->scene->nodes.items[i].parent;
         if (work->removed[i] && parent != MW_NONE && !work->removed[parent]) {
@@ -56,8 +57,8 @@ static void trace_lineages(const joint_removal *work) {
     }
 }
 
-/* For each node of the new list, finds the old joint whose place and bind it takes: its own, or
- * else the highest of those that it inherits from. */
+/* For each node of the new list, finds the old joint whose position and inverse bind it takes: its
+ * own, or else the highest of those that it inherits from. */
 static void choose_sources(const joint_removal *work, const mw_skin *skin, mwi_map *sources) {
     for (mw_index i = 0; i < skin->joint_count; i++) {
         if (!work->removed[skin->joints[i]]) {
@@ -68,11 +69,11 @@ static void choose_sources(const joint_removal *work, const mw_skin *skin, mwi_m
         if (!work->removed[skin->joints[i]]) {
             continue;
         }
-        const lineage *own = &work->lineages[skin->joints[i]];
-        const mw_index rival = mwi_map_get(sources, own->heir);
+        const kept_ancestor *own = &work->ancestors[skin->joints[i]];
+        const mw_index rival = mwi_map_get(sources, own->ancestor);
         if (rival == MW_NONE || (work->removed[skin->joints[rival]] &&
-                                 work->lineages[skin->joints[rival]].depth > own->depth)) {
-            mwi_map_set(work->job, sources, own->heir, i);
+                                 work->ancestors[skin->joints[rival]].depth > own->depth)) {
+            mwi_map_set(work->job, sources, own->ancestor, i);
         }
     }
 }
@@ -80,25 +81,25 @@ static void choose_sources(const joint_removal *work, const mw_skin *skin, mwi_m
 static mw_index source_of(const joint_removal *work, const mw_skin *skin, const mwi_map *sources,
                           mw_index joint) {
     const mw_index node = skin->joints[joint];
-    return work->removed[node] ? mwi_map_get(sources, work->lineages[node].heir) : joint;
+    return work->removed[node] ? mwi_map_get(sources, work->ancestors[node].ancestor) : joint;
 }
 
 /* Returns the length of the new list. */
 static uint32_t number_joints(const joint_removal *work, const mw_skin *skin,
-                              const mwi_map *sources, joint_fate *fates) {
+                              const mwi_map *sources, joint_remap *remaps) {
     uint32_t count = 0;
     for (mw_index i = 0; i < skin->joint_count; i++) {
-        fates[i].removed = source_of(work, skin, sources, i) != i;
-        fates[i].number = fates[i].removed ? 0 : count++;
+        remaps[i].removed = source_of(work, skin, sources, i) != i;
+        remaps[i].number = remaps[i].removed ? 0 : count++;
     }
     for (mw_index i = 0; i < skin->joint_count; i++) {
-        fates[i].number = fates[source_of(work, skin, sources, i)].number;
+        remaps[i].number = remaps[source_of(work, skin, sources, i)].number;
     }
     return count;
 }
 
-/* An heir that takes a joint's place is bound so that it holds the vertices where the joint did. */
-static void relist_joints(const joint_removal *work, mw_skin *skin, const joint_fate *fates,
+/* An ancestor that replaces a joint gets an inverse bind matrix that keeps the vertices still. */
+static void relist_joints(const joint_removal *work, mw_skin *skin, const joint_remap *remaps,
                           uint32_t count) {
     mw_array *binds = mwi_array_create(work->job, MW_F64, 16, count);
     if (binds == NULL) {
@@ -106,17 +107,17 @@ static void relist_joints(const joint_removal *work, mw_skin *skin, const joint_
     }
     binds->columns = 4;
     for (size_t i = 0; i < skin->joint_count; i++) {
-        if (fates[i].removed) {
+        if (remaps[i].removed) {
             continue;
         }
         mw_index node = skin->joints[i];
         mwi_matrix bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
         if (work->removed[node]) {
-            bind = mwi_matrix_multiply(&work->lineages[node].to_heir, &bind);
-            node = work->lineages[node].heir;
+            bind = mwi_matrix_multiply(&work->ancestors[node].to_ancestor, &bind);
+            node = work->ancestors[node].ancestor;
         }
-        skin->joints[fates[i].number] = node;
-        ((mwi_matrix *)mwi_array_data(binds))[fates[i].number] = bind;
+        skin->joints[remaps[i].number] = node;
+        ((mwi_matrix *)mwi_array_data(binds))[remaps[i].number] = bind;
     }
     skin->joint_count = count;
     mwi_array_replace(&skin->inverse_binds, binds);
@@ -147,7 +148,7 @@ static bool same_table(const joint_table *a, const joint_table *b) {
             (a->count == 0 || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0));
 }
 
-/* A mesh's influences, under the new numbers. */
+/* A mesh's influences, with the joint indices remapped. */
 static size_t read_inherited(const void *data, size_t vertex, mwi_influence *out) {
     const reweighted *mesh = data;
     const size_t old_count = mwi_influences_read(mesh->before, vertex, out);
@@ -182,7 +183,7 @@ static mesh_change find_change(const mw_mesh *mesh, const joint_table *table) {
     return change;
 }
 
-/* A removed joint is met only in slots with no weight, where glTF asks for 0. */
+/* A removed joint occurs only in slots with no weight, where glTF asks for 0. */
 static void renumber_joints(const void *data, double *values, size_t count, size_t components) {
     const joint_table *table = data;
     for (double *joint = values; joint < values + count * components; joint++) {
@@ -239,7 +240,7 @@ static mw_index copy_geometry(mwi_job *job, mw_scene *scene, mw_index index) {
     return (mw_index)scene->geometries.count - 1;
 }
 
-/* Notes a skin for each skinned geometry. One whose skins now differ in their numbers is copied. */
+/* Records a skin for each skinned geometry, and copies one whose skins remap differently. */
 static void assign_skins(const joint_removal *work, mwi_map *skins) {
     mwi_map copies = {0};
     for (size_t i = 0; i < work->scene->nodes.count && mwi_ok(work->job); i++) {
@@ -286,7 +287,7 @@ static void free_removal(joint_removal *work) {
     mwi_map_free(ctx, &work->by_joints);
     mwi_free(ctx, work->meshes.items);
     mwi_free(ctx, work->tables);
-    mwi_free(ctx, work->lineages);
+    mwi_free(ctx, work->ancestors);
 }
 
 bool mwi_skins_remove_joints(mwi_job *job, mw_scene *scene, const bool *removed) {
@@ -294,10 +295,10 @@ bool mwi_skins_remove_joints(mwi_job *job, mw_scene *scene, const bool *removed)
         return mwi_ok(job);
     }
     joint_removal work = {.job = job, .scene = scene, .removed = removed};
-    work.lineages = mwi_alloc(job, scene->nodes.count, sizeof *work.lineages);
+    work.ancestors = mwi_alloc(job, scene->nodes.count, sizeof *work.ancestors);
     work.tables = mwi_alloc_zeroed(job, scene->skins.count, sizeof *work.tables);
-    if (work.lineages != NULL && work.tables != NULL) {
-        trace_lineages(&work);
+    if (work.ancestors != NULL && work.tables != NULL) {
+        find_kept_ancestors(&work);
         for (size_t i = 0; i < scene->skins.count && mwi_ok(job); i++) {
             shorten_skin(&work, &scene->skins.items[i], &work.tables[i]);
         }

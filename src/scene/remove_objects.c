@@ -31,7 +31,7 @@ static void mark_roots(const mw_scene *scene, bool *marks, bool mark) {
 }
 
 /* A tree that no stage shows is still needed if it has the joints of a mesh that stays. */
-static void spare_skeletons(mwi_job *job, const mw_scene *scene, bool *unshown) {
+static void keep_used_skeletons(mwi_job *job, const mw_scene *scene, bool *unshown) {
     mw_index *tops = mwi_nodes_find_tops(job, scene);
     bool *needed = mwi_alloc_zeroed(job, scene->skins.count, sizeof *needed);
     if (tops != NULL && needed != NULL) {
@@ -55,7 +55,7 @@ static void remove_stages(const removal *work) {
     if (unshown != NULL && remove_chosen(work, MW_STAGES)) {
         mark_roots(work->original, unshown, true);
         mark_roots(work->edited, unshown, false);
-        spare_skeletons(work->job, work->edited, unshown);
+        keep_used_skeletons(work->job, work->edited, unshown);
         if (mwi_ok(work->job)) {
             mwi_scene_remove_nodes(work->job, work->edited, work->original, unshown);
         }

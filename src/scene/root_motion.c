@@ -75,8 +75,8 @@ static double key_time(const mw_curve *curve, size_t key) {
     return time;
 }
 
-/* Along the ground, from the node's first key to its last. It is zero if the node is only carried
- * by those above it, or moves by no more than a float's rounding. */
+/* The horizontal displacement from the node's first key to its last. It is zero if the node only
+ * moves with its ancestors, or by no more than float rounding error. */
 static mwi_vec3 measure_travel(const remover *work, mw_index node) {
     const mw_curve *curve = curve_of(work, node, MW_TRANSLATION);
     const double times[] = {key_time(curve, 0), key_time(curve, curve->times->view.count - 1)};
@@ -154,7 +154,7 @@ static void subtract_travel(remover *work, mw_index node, mwi_vec3 travel) {
     }
 }
 
-/* A mesh that slides within a group that travels, as a van's door does, is a part of that. */
+/* A mesh that slides within a moving group, such as a van's door, has no root motion itself. */
 static bool is_moving_part(const remover *work, mw_index node) {
     if (work->scene->nodes.items[node].geometry == MW_NONE) {
         return false;
@@ -166,7 +166,7 @@ static bool is_moving_part(const remover *work, mw_index node) {
     return above != MW_NONE;
 }
 
-static void hold_carrier(remover *work, mw_index node) {
+static void remove_carrier_motion(remover *work, mw_index node) {
     const mwi_vec3 travel = measure_travel(work, node);
     if (mwi_length(travel) == 0 || is_moving_part(work, node)) {
         return;
@@ -179,9 +179,9 @@ static void hold_carrier(remover *work, mw_index node) {
     }
 }
 
-/* One that went along with the body loses the body's travel, and so keeps its place beside it.
- * Those below it are carried with it. */
-static void hold_follower(remover *work, mw_index node) {
+/* A node that moved along with the body loses the body's displacement, and so stays beside it. Its
+ * descendants move with it. */
+static void remove_follower_motion(remover *work, mw_index node) {
     mw_index fork = parent_of(work, node);
     for (; work->roots[fork].role != MWI_ROOT_CARRIER; fork = parent_of(work, fork)) {
         if (work->motions[fork].travelled) {
@@ -247,7 +247,7 @@ static void forget_channels(remover *work) {
     }
 }
 
-static void hold_clip(remover *work, mw_clip *clip) {
+static void remove_clip_motion(remover *work, mw_clip *clip) {
     moving_root *moving = mwi_alloc(work->job, clip->channel_count, sizeof *moving);
     work->clip = clip;
     work->curve_users = mwi_alloc_zeroed(work->job, clip->curve_count, sizeof *work->curve_users);
@@ -256,9 +256,9 @@ static void hold_clip(remover *work, mw_clip *clip) {
         qsort(moving, count, sizeof *moving, compare_roots);
         for (size_t i = 0; i < count && mwi_ok(work->job); i++) {
             if (moving[i].role == MWI_ROOT_CARRIER) {
-                hold_carrier(work, moving[i].node);
+                remove_carrier_motion(work, moving[i].node);
             } else {
-                hold_follower(work, moving[i].node);
+                remove_follower_motion(work, moving[i].node);
             }
         }
         forget_channels(work);
@@ -267,7 +267,7 @@ static void hold_clip(remover *work, mw_clip *clip) {
     mwi_free(work->job->ctx, work->curve_users);
 }
 
-static bool hold_clips(mwi_job *job, mw_scene *scene, const bool *selected) {
+static bool remove_motion_from_clips(mwi_job *job, mw_scene *scene, const bool *selected) {
     mwi_root_node *roots = mwi_find_root_nodes(job, scene);
     remover work = {.job = job,
                     .scene = scene,
@@ -275,7 +275,7 @@ static bool hold_clips(mwi_job *job, mw_scene *scene, const bool *selected) {
                     .motions = mwi_alloc_zeroed(job, scene->nodes.count, sizeof(node_motion))};
     for (size_t i = 0; i < scene->clips.count && mwi_ok(job); i++) {
         if (selected[i]) {
-            hold_clip(&work, &scene->clips.items[i]);
+            remove_clip_motion(&work, &scene->clips.items[i]);
         }
     }
     mwi_free(job->ctx, roots);
@@ -288,7 +288,7 @@ mw_status mw_scene_remove_root_motion(mw_scene *scene, const char *globs, bool *
     mwi_job job = mwi_scene_job(scene);
     bool *selected = mwi_scene_select(&job, scene, MW_CLIPS, mwi_name_or_empty(globs));
     mw_scene *edited = selected != NULL ? mwi_scene_copy(&job, scene) : NULL;
-    const bool travelled = edited != NULL && hold_clips(&job, edited, selected);
+    const bool travelled = edited != NULL && remove_motion_from_clips(&job, edited, selected);
     mwi_free(job.ctx, selected);
     const mw_status status = mwi_scene_commit(&job, scene, edited, err);
     if (changed != NULL) {

@@ -3,16 +3,16 @@
 #include "scene/pose.h"
 
 enum {
-    DEEPEST_ROOT = 256 /* bounds the walks from a root to the top of its tree */
+    MAX_ROOT_DEPTH = 256 /* bounds the walks from a root to the top of its tree */
 };
 
 /* Less than this share of a subtree's vertices is stray weight, and does not make a body. */
-#define LEAST_BODY_SHARE 0.002
+#define MIN_BODY_FRACTION 0.002
 
 /* A node's load is the number of vertices that it moves, by weight where they are skinned. */
 typedef struct node_load {
     double own;
-    double total;   /* with all below it */
+    double total;   /* including its descendants */
     size_t size;    /* of its subtree, in nodes */
     mw_index skin;  /* one that it is a joint of, or MW_NONE */
     bool has_joint; /* in its subtree */
@@ -101,7 +101,7 @@ static void sum_subtree(const mw_scene *scene, mw_index node, node_load *loads,
     roots[node].main_child = main_child;
 
     /* A mesh with a skeleton below it is what the character stands on, and not its body. */
-    load->is_body = load->total > 0 ? load->own > LEAST_BODY_SHARE * load->total &&
+    load->is_body = load->total > 0 ? load->own > MIN_BODY_FRACTION * load->total &&
                                           (is_joint || !load->has_joint)
                                     : forks_evenly(scene, node, main_child, loads);
 }
@@ -128,7 +128,7 @@ static void assign_role(const mw_scene *scene, mw_index node, node_load *loads,
     }
     const mwi_root_node *above = &roots[parent];
     roots[node].depth = above->depth + 1;
-    if (above->role == MWI_ROOT_NONE || loads[parent].is_body || above->depth >= DEEPEST_ROOT) {
+    if (above->role == MWI_ROOT_NONE || loads[parent].is_body || above->depth >= MAX_ROOT_DEPTH) {
         return;
     }
     const bool carries = above->role == MWI_ROOT_CARRIER &&

@@ -191,7 +191,7 @@ static void copy_hierarchy(mwi_job *job, mw_scene *copy, const mw_scene *scene) 
     }
 }
 
-static void copy_looks(mwi_job *job, mw_scene *copy, const mw_scene *scene) {
+static void copy_appearance(mwi_job *job, mw_scene *copy, const mw_scene *scene) {
     COPY_LIST(job, copy, scene, materials);
     for (size_t i = 0; i < copy->materials.count; i++) {
         mw_material *material = &copy->materials.items[i];
@@ -253,7 +253,7 @@ mw_scene *mwi_scene_copy(mwi_job *job, const mw_scene *scene) {
     copy_origin(job, copy, scene);
     copy_hierarchy(job, copy, scene);
     copy_shapes(job, copy, scene);
-    copy_looks(job, copy, scene);
+    copy_appearance(job, copy, scene);
     copy_clips(job, copy, scene);
     COPY_LIST(job, copy, scene, textures);
     COPY_LIST(job, copy, scene, samplers);

@@ -194,7 +194,7 @@ static void read_corners(const mw_mesh *mesh, bool mirrored, mwi_snapshot_mesh *
     }
 }
 
-/* Lists the used vertices in their own order, and renumbers the corners to suit. */
+/* Lists the used vertices in their own order, and remaps the corners to match. */
 static void choose_vertices(posed_vertices *posed, mwi_snapshot_mesh *out) {
     const size_t corner_count = out->primitive_count * out->primitive_size;
     uint32_t low = UINT32_MAX;
@@ -224,18 +224,18 @@ static void choose_vertices(posed_vertices *posed, mwi_snapshot_mesh *out) {
 static double *gather(const walk *work, const double *all, size_t width, size_t count,
                       size_t out_width) {
     double *out = all != NULL ? mwi_alloc(work->job, count, out_width * sizeof *out) : NULL;
-    bool mended = false;
+    bool repaired = false;
     for (size_t i = 0; out != NULL && i < count; i++) {
         for (size_t k = 0; k < out_width; k++) {
             const double value = k < width ? all[width * work->posed.used[i] + k] : 1;
-            mended |= !isfinite(value);
+            repaired |= !isfinite(value);
             out[out_width * i + k] = isfinite(value) ? value : 0;
         }
     }
-    if (mended && all == work->posed.placed.positions) {
+    if (repaired && all == work->posed.placed.positions) {
         mwi_set_error(work->job, MW_ERROR_LIMIT, "a position of \"%s\" is too large to be written",
                       mwi_name_or_empty(work->name));
-    } else if (mended) {
+    } else if (repaired) {
         mwi_warn(work->job, "value-mended", "\"%s\" has numbers that are not finite; they became 0",
                  mwi_name_or_empty(work->name));
     }

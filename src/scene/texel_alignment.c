@@ -9,8 +9,8 @@
 
 enum {
     LONGEST_NEW_SIDE = 4096,
-    PADDING = 2,       /* texels round each face, for filtering */
-    MOST_OVERDRAW = 64 /* in grid areas; further faces only overdraw */
+    PADDING = 2,      /* texels around each face, for filtering */
+    MAX_OVERDRAW = 64 /* in grid areas; further faces only overdraw */
 };
 
 /* x' = m[0][0] x + m[0][1] y + m[0][2], and likewise y'. */
@@ -25,7 +25,7 @@ typedef struct uv_fit {
     mwi_uv_triangle largest[2];
     double largest_area;
     affine to_other[2];
-    double misfit[2]; /* the farthest that a corner is from where that map puts it */
+    double residual[2]; /* the farthest that a corner is from where that map puts it */
 } uv_fit;
 
 typedef struct grid {
@@ -87,14 +87,14 @@ static void measure_triangle(void *data, const mwi_uv_triangle *triangles) {
     }
 }
 
-static void measure_misfit(void *data, const mwi_uv_triangle *triangles) {
+static void measure_residual(void *data, const mwi_uv_triangle *triangles) {
     uv_fit *faces = data;
     for (size_t i = 0; i < 12; i++) {
         const size_t t = i / 6;
         const size_t corner = i / 2 % 3;
         const double gap = fabs(apply(&faces->to_other[t], i % 2, triangles[t].corners[corner]) -
                                 triangles[1 - t].corners[corner][i % 2]);
-        faces->misfit[t] = fmax(faces->misfit[t], isfinite(gap) ? gap : HUGE_VAL);
+        faces->residual[t] = fmax(faces->residual[t], isfinite(gap) ? gap : HUGE_VAL);
     }
 }
 
@@ -107,13 +107,13 @@ static uv_fit uv_fit_faces(const mw_scene *scene, mw_index material, const mwi_t
     if (faces.largest_area > 0 && !mwi_slots_coincide(&slots[0], &slots[1])) {
         faces.to_other[0] = map_between(&faces.largest[0], &faces.largest[1]);
         faces.to_other[1] = map_between(&faces.largest[1], &faces.largest[0]);
-        mwi_visit_uv_triangles(scene, material, slots, 2, measure_misfit, &faces);
+        mwi_visit_uv_triangles(scene, material, slots, 2, measure_residual, &faces);
     }
     return faces;
 }
 
 static bool is_affine(const uv_fit *faces, size_t host) {
-    return faces->misfit[host] < 2e-4;
+    return faces->residual[host] < 2e-4;
 }
 
 static bool repeats(const mwi_texels *texels) {
@@ -289,7 +289,7 @@ static void rasterise(mwi_job *job, const mw_scene *scene, mw_index material,
     if (work->covered == NULL) {
         return;
     }
-    work->budget = MOST_OVERDRAW * (double)count;
+    work->budget = MAX_OVERDRAW * (double)count;
     memset(work->to.rgba, UINT8_MAX, count * sizeof *work->to.rgba);
     mwi_visit_uv_triangles(scene, material, slots, 2, draw_triangle, work);
     if (work->conflicts > work->visits / 100) {
@@ -301,7 +301,7 @@ static void rasterise(mwi_job *job, const mw_scene *scene, mw_index material,
     mwi_free(job->ctx, work->covered);
 }
 
-/* Gives both the slot and the sampler that show the grid. */
+/* Sets both the slot and the sampler that map the grid onto the faces. */
 static void adopt_grid(const grid *g, mwi_texels *pair) {
     mwi_texels *host = &pair[g->host];
     if (!g->is_tile) {

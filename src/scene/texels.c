@@ -130,15 +130,16 @@ static void propagate_remap(const mw_scene *scene, mw_index *const remap[3], boo
     }
 }
 
-static void remove_unshown(mwi_job *job, mw_scene *scene, const mwi_texture_list *released) {
+static void remove_unused_textures(mwi_job *job, mw_scene *scene,
+                                   const mwi_texture_list *released) {
     static const mw_kind kinds[3] = {MW_TEXTURES, MW_IMAGES, MW_SAMPLERS};
     mw_index *remap[3];
-    bool sound = true;
+    bool allocated = true;
     for (size_t k = 0; k < 3; k++) {
         remap[k] = mwi_remap_identity(job, scene, kinds[k]);
-        sound = sound && remap[k] != NULL;
+        allocated = allocated && remap[k] != NULL;
     }
-    if (sound) {
+    if (allocated) {
         for (size_t i = 0; i < released->count; i++) {
             set_remap_entry(remap[0], released->items[i], false);
         }
@@ -157,7 +158,7 @@ static void remove_unshown(mwi_job *job, mw_scene *scene, const mwi_texture_list
 
 bool mwi_scene_remove_released(mwi_job *job, mw_scene *scene, mwi_texture_list *released) {
     if (mwi_ok(job) && released->count > 0 && !mwi_scene_has_unknown_extension(scene)) {
-        remove_unshown(job, scene, released);
+        remove_unused_textures(job, scene, released);
     }
     mwi_free(job->ctx, released->items);
     return mwi_ok(job);

@@ -7,7 +7,7 @@
 #include "scene/slots.h"
 
 enum {
-    LARGE_GEOMETRY = 1 << 16 /* corners that keep all threads busy */
+    LARGE_GEOMETRY = 1 << 16 /* enough corners to keep all threads busy */
 };
 
 static uint32_t normal_map_set(const mw_scene *scene, const mw_part *part) {

@@ -11,7 +11,7 @@
 #include "scene/remove.h"
 #include "scene/toolkit.h"
 
-#define EVEN_WITHIN 1e-6 /* the rounding error of a float matrix */
+#define SHEAR_TOLERANCE 1e-6 /* the rounding error of a float matrix */
 
 typedef struct node_plan {
     bool moves;       /* it is a joint, or a clip drives its transform */
@@ -33,7 +33,7 @@ typedef struct transformer {
 static bool is_rigid(const mwi_matrix *matrix) {
     mw_transform nearest = mwi_matrix_decompose(matrix);
     nearest.scale[0] = nearest.scale[1] = nearest.scale[2] = 1;
-    return mwi_matrix_shear(matrix, &nearest) <= EVEN_WITHIN;
+    return mwi_matrix_shear(matrix, &nearest) <= SHEAR_TOLERANCE;
 }
 
 static double mean_scale(const mwi_matrix *matrix) {
@@ -244,13 +244,14 @@ static bool only_shows_skin(const mw_scene *scene, const node_plan *plans, mw_in
     return only;
 }
 
-static void turn_by(const mw_transform *rigid, double *rotation) {
+static void rotate_by(const mw_transform *rigid, double *rotation) {
     mwi_quat_store(rotation,
                    mwi_quat_multiply(mwi_quat_load(rigid->rotation), mwi_quat_load(rotation)));
 }
 
-/* As a transform, if it has no shear. The writer splits one that has. */
-static void set_place(mwi_job *job, mw_scene *scene, mw_node *node, const mwi_matrix *matrix) {
+/* Stores the matrix as TRS if it has no shear. The writer splits a sheared matrix. */
+static void set_local_matrix(mwi_job *job, mw_scene *scene, mw_node *node,
+                             const mwi_matrix *matrix) {
     const bool square = mwi_matrix_has_orthogonal_axes(matrix);
     node->transform = square ? mwi_matrix_decompose(matrix) : mwi_transform_identity();
     node->matrix = square ? NULL : mwi_arena_copy(job, scene->arena, matrix->m, 16, sizeof(double));
@@ -262,7 +263,7 @@ static void add_parent(const transformer *t, mw_index index, const mwi_matrix *m
              mwi_name_or_empty(t->scene->nodes.items[index].name));
     const mw_index parent = mwi_node_insert_parent(t->job, t->scene, index);
     if (parent != MW_NONE) {
-        set_place(t->job, t->scene, &t->scene->nodes.items[parent], matrix);
+        set_local_matrix(t->job, t->scene, &t->scene->nodes.items[parent], matrix);
     }
 }
 
@@ -278,11 +279,11 @@ static void take_remainder(const transformer *t, mw_index index) {
     if (is_rigid(&rest) && node->matrix == NULL) {
         const mw_transform rigid = mwi_matrix_decompose(&rest);
         mwi_vec3_store(node->transform.translation, mwi_matrix_column(&placed, 3));
-        turn_by(&rigid, node->transform.rotation);
+        rotate_by(&rigid, node->transform.rotation);
         t->plans[index].takes_rigid = true;
     } else if (is_rigid(&rest) ||
                (!t->plans[index].moves && mwi_matrix_has_orthogonal_axes(&placed))) {
-        set_place(t->job, t->scene, node, &placed);
+        set_local_matrix(t->job, t->scene, node, &placed);
     } else {
         add_parent(t, index, &rest);
     }
@@ -308,7 +309,7 @@ static void transform_keys(const void *data, const mw_channel *channel, const mw
     double *values = mwi_array_data(keys->values);
     for (size_t i = 0; i < keys->values->view.count; i++) {
         if (target.property == MW_ROTATION) {
-            turn_by(&rigid, values + 4 * i);
+            rotate_by(&rigid, values + 4 * i);
         } else if (keys->interpolation == MW_CUBIC && i % 3 != 1) {
             rebase_translation(&rest, values + 3 * i);
         } else {
@@ -361,7 +362,7 @@ static bool place_by_parents(mwi_job *job, mw_scene *scene, const mwi_matrix *ma
              "an unknown extension may hold lengths or directions, so the matrix was not baked: "
              "each root has it in a new parent");
     mw_node place = mwi_default_node();
-    set_place(job, scene, &place, matrix);
+    set_local_matrix(job, scene, &place, matrix);
     return mwi_scene_wrap_roots(job, scene, &place) &&
            mwi_scene_scale_lengths(job, scene, mean_scale(matrix), 1);
 }
@@ -450,7 +451,7 @@ static bool needs_parent(const mw_scene *scene, const mw_node *root, const node_
            (has_extensions(root->json) && mwi_scene_has_unknown_extension(scene));
 }
 
-/* A uniform scale commutes with a rotation, so a transform stays a transform. */
+/* A uniform scale commutes with a rotation, so a TRS transform stays TRS. */
 static void scale_and_move_node(mwi_job *job, mw_scene *scene, mw_index index,
                                 const mwi_matrix *change) {
     mw_node *node = &scene->nodes.items[index];

@@ -58,7 +58,7 @@ static bool has_pointer_to(const mw_scene *scene, const char *target) {
     return found;
 }
 
-/* True too for an extension of which it cannot be told. */
+/* Also true for an extension whose use cannot be determined. */
 static bool is_used(const mw_scene *scene, const char *name) {
     for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
         if (strcmp(name, mwi_image_kind_of_source(k)->extension) == 0) {

@@ -1,4 +1,4 @@
-/* The platform layer for Linux and other POSIX systems, but for atomic writes. */
+/* The platform layer for Linux and other POSIX systems, except for atomic writes. */
 #include "base/platform/platform.h"
 
 #include <dirent.h>

@@ -100,7 +100,7 @@ int mwi_temp_open(mwi_temp_file *file, const char *target, uint64_t size, unsign
     struct stat existing;
     const bool exists = stat(target, &existing) == 0;
     if (!exists && errno == ENAMETOOLONG) {
-        return ENAMETOOLONG; /* now, and not once other files have replaced their targets */
+        return ENAMETOOLONG; /* fail before other files have replaced their targets */
     }
     if (exists && !S_ISREG(existing.st_mode)) {
         file->descriptor = open(target, O_WRONLY | O_CLOEXEC);

@@ -122,7 +122,7 @@ static bool add_source_layer(const morph_builder *work) {
 /* Offsets are floats, as the samples were: they are most of a cache's memory. */
 static float *add_offsets(const morph_builder *work, const mw_mesh *mesh, mwi_streams *target,
                           mw_attribute attribute) {
-    const size_t overhead = 32; /* an array's record, in vertices */
+    const size_t overhead = 32; /* the size of an array's header, in vertices */
     mw_array *array = mwi_abc_budget(work->im, mesh->vertex_count + overhead, 3 * sizeof(float))
                           ? mwi_array_create(work->im->job, MW_F32, 3, mesh->vertex_count)
                           : NULL;

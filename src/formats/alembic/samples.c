@@ -21,7 +21,7 @@ double mwi_abc_sample_time(const mwi_abc_property *property, size_t index) {
 }
 
 size_t mwi_abc_nearest(const mwi_abc_property *property, double time) {
-    const double rounding = 1e-9; /* so that a tie is one however its times were summed */
+    const double rounding = 1e-9; /* so that rounding error cannot decide a tie */
     size_t low = property->first_change - 1;
     size_t high = property->last_change;
     while (low < high) {
@@ -117,7 +117,7 @@ double mwi_abc_number(mwi_abc_sample sample, size_t index) {
 }
 
 void mwi_abc_numbers(mwi_abc_sample sample, size_t first, size_t count, double *out) {
-    if (sample.pod == MWI_ABC_F32) { /* nearly all of a cache */
+    if (sample.pod == MWI_ABC_F32) { /* the fast path: most cache data is float */
         for (size_t i = 0; i < count; i++) {
             float value = 0;
             memcpy(&value, sample.data + (first + i) * sizeof value, sizeof value);

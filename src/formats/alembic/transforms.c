@@ -3,7 +3,7 @@
 #include "math/euler.h"
 
 /* Shear below this is float rounding error. */
-#define LEAST_SHEAR 2e-6
+#define MIN_SHEAR 2e-6
 
 enum {
     SCALE,
@@ -141,7 +141,7 @@ static void add_nodes(mwi_abc_importer *im, mwi_abc_instance *instance, mw_index
     bool sheared = false;
     for (size_t i = 0; i < times->count; i++) {
         inner[i] = mwi_matrix_decompose(&matrices[i]);
-        sheared |= mwi_matrix_shear(&matrices[i], &inner[i]) > LEAST_SHEAR;
+        sheared |= mwi_matrix_shear(&matrices[i], &inner[i]) > MIN_SHEAR;
     }
     if (sheared) {
         mwi_warn(im->job, "node-added", "\"%s\" has shear, which takes two nodes in glTF",
@@ -185,7 +185,7 @@ bool mwi_abc_add_transform(mwi_abc_importer *im, mw_index instance) {
 
 /* Cameras, which look along -Z as glTF's do. */
 
-/* Places in `.core`. The focal length is in millimetres, and the film in centimetres. */
+/* Indices into `.core`. The focal length is in millimetres, and the film in centimetres. */
 enum {
     FOCAL_LENGTH = 0,
     FILM_WIDTH = 1,

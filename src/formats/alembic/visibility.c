@@ -79,7 +79,7 @@ static bool find_switches(mwi_abc_importer *im, const mwi_abc_segment *segment,
 }
 
 static void add_switches(mwi_abc_importer *im, mw_index node, const mwi_abc_times *switches) {
-    const size_t lead = switches->items[0] > 0 ? 1 : 0; /* a key for being off at first */
+    const size_t lead = switches->items[0] > 0 ? 1 : 0; /* an extra key if it starts hidden */
     const size_t count = lead + switches->count;
     if (!mwi_abc_budget(im, count, 4 * sizeof(double))) {
         return;

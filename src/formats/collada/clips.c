@@ -1,4 +1,4 @@
-/* Channels to clips: first all of them together, and then each <animation_clip>. */
+/* Converts channels to clips: first all of them together, and then each <animation_clip>. */
 #include "base/number.h"
 #include "formats/collada/importer.h"
 #include "scene/keys.h"
@@ -173,7 +173,7 @@ static double last_key(const baker *b) {
 }
 
 /* A clip that moves nothing still needs a channel. */
-static bool hold_still(const baker *b) {
+static bool add_constant_channel(const baker *b) {
     mwi_dae_importer *im = b->im;
     const mwi_dae_animatable *animatable = b->channels.items[0].animatable;
     const bool morph = animatable->stack == NULL;
@@ -195,7 +195,7 @@ static void add_clip(baker *b, const char *name) {
     }
     b->clip->name = name;
     for_each_animatable(b, bake_animatable);
-    if (mwi_ok(im->job) && (b->clip->channel_count > 0 || hold_still(b))) {
+    if (mwi_ok(im->job) && (b->clip->channel_count > 0 || add_constant_channel(b))) {
         mwi_clip_set_length(im->job, im->scene, b->clip, b->end - b->start);
     }
 }

@@ -1,4 +1,4 @@
-/* Each kind of primitive to plain faces. A line is a face of two corners. */
+/* Converts each kind of primitive to plain faces. A line is a face of two corners. */
 #include "formats/collada/importer.h"
 
 #include "math/vec3.h"
@@ -17,7 +17,7 @@ typedef struct hole {
     uint32_t count;
     uint32_t rightmost; /* counted from `first` */
     double x;
-    bool reversed; /* it runs the same way round as the outline, and must not */
+    bool reversed; /* it has the outline's winding, so it must be reversed */
 } hole;
 
 typedef struct joiner {

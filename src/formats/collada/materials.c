@@ -1,4 +1,4 @@
-/* The common profile's shaders to metallic-roughness. */
+/* Converts the common profile's shaders to metallic-roughness. */
 #include "formats/collada/importer.h"
 #include "formats/plain_model.h"
 #include "image/encode.h"
@@ -70,7 +70,7 @@ static bool means_alpha(const mwi_dae_effect *effect, const mwi_xml *texture) {
 typedef struct mask_formula {
     opacity_mode mode;
     bool alpha_is_opacity;
-    double amount; /* that goes into the texels */
+    double amount; /* the factor that is baked into the texels */
 } mask_formula;
 
 /* A bitmap with no alpha gives its grey in every mode. */

@@ -1,4 +1,4 @@
-/* From bytes to a tree of elements, to a scene. */
+/* Parses the bytes into a tree of elements, and converts that to a scene. */
 #include "base/number.h"
 #include "base/unicode.h"
 #include "formats/collada/importer.h"

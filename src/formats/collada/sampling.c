@@ -13,7 +13,7 @@
 
 enum {
     SAMPLES_IN_SPLIT = 4,
-    DEEPEST = 20
+    MAX_SPLIT_DEPTH = 20
 };
 
 typedef struct sampler {
@@ -106,7 +106,7 @@ static bool add_keys_of(sampler *s, size_t index) {
     return true;
 }
 
-/* Times that differ by rounding alone are one, and the later stands for them. */
+/* Times that differ only by rounding are merged, and the later one is kept. */
 static bool list_keys(sampler *s) {
     bool ok = true;
     for (size_t i = 0; ok && i < s->out->channel_count; i++) {
@@ -185,7 +185,7 @@ static double angle_between(const sampler *s, double from, double to) {
     return turn;
 }
 
-/* A few keys can ask for millions of turns. That is refused now, and not once they are sampled. */
+/* A few keys can ask for millions of turns. That is refused before sampling begins. */
 static bool check_turns(const sampler *s) {
     double splits = 0;
     for (size_t i = 1; i < s->keys.count; i++) {
@@ -228,14 +228,14 @@ static bool keep(const sampler *s, double time, const double *sample) {
 /* Appends the sample at `time`, bisecting the interval before it until it is within tolerance. */
 static bool advance(const sampler *s, double time, bool refine) {
     mwi_dae_sampling *out = s->out;
-    double goals[DEEPEST] = {time};
+    double goals[MAX_SPLIT_DEPTH] = {time};
     out->shear = fmax(out->shear, sample_at(s, time, s->ends));
     for (size_t depth = 1; depth > 0 && mwi_ok(out->job);) {
         const double goal = goals[depth - 1];
         double *end = s->ends + (depth - 1) * out->width;
         const double last = out->times.count > 0 ? out->times.items[out->times.count - 1] : goal;
         const double middle = (last + goal) / 2;
-        if (refine && depth < DEEPEST && last < middle && middle < goal &&
+        if (refine && depth < MAX_SPLIT_DEPTH && last < middle && middle < goal &&
             exceeds_tolerance(s, last, goal, end) && charge_budget(s, SAMPLES_IN_SPLIT)) {
             goals[depth++] = middle;
             sample_at(s, middle, end + out->width);
@@ -262,8 +262,8 @@ bool mwi_dae_sample(mwi_dae_sampling *sampling, bool refine) {
     const size_t width = sampling->width = animatable->stack != NULL ? MWI_DAE_NODE_WIDTH : count;
     sampler s = {.out = sampling,
                  .animatable = animatable,
-                 .values = mwi_alloc_zeroed(sampling->job, 2 * count + (2 + DEEPEST) * width,
-                                            sizeof(double))};
+                 .values = mwi_alloc_zeroed(
+                     sampling->job, 2 * count + (2 + MAX_SPLIT_DEPTH) * width, sizeof(double))};
     if (s.values != NULL && list_keys(&s)) {
         memcpy(s.values, animatable->values, count * sizeof *s.values);
         s.tolerances = s.values + 2 * count;

@@ -150,10 +150,10 @@ bool mwi_dae_add_skin(mwi_dae_importer *im, const mwi_dae_attachment *attachment
     return mwi_ok(im->job);
 }
 
-/* A skin's <vertex_weights>: for each point, pairs of a joint and the place of a weight. */
+/* A skin's <vertex_weights>: for each point, pairs of a joint and a weight index. */
 
 enum {
-    MOST_INFLUENCES = 1024
+    MAX_INFLUENCES = 1024
 };
 
 typedef struct weight_context {
@@ -187,7 +187,7 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
     return count;
 }
 
-/* Turns the counts into ends. */
+/* Converts the counts to end offsets, by a prefix sum. */
 static bool check_counts(mwi_job *job, weight_context *w) {
     size_t total = 0;
     for (size_t i = 0; i < w->ends.count; i++) {
@@ -269,8 +269,8 @@ static bool renumber_joints(mwi_dae_importer *im, weight_context *w, const mwi_d
     return mwi_ok(im->job);
 }
 
-static void weigh_pieces(mwi_job *job, weight_context *w, mwi_dae_mesh *shape) {
-    const mwi_influence_rules rules = {MOST_INFLUENCES, w->fallback_joint + 1, w->fallback_joint};
+static void add_piece_weights(mwi_job *job, weight_context *w, mwi_dae_mesh *shape) {
+    const mwi_influence_rules rules = {MAX_INFLUENCES, w->fallback_joint + 1, w->fallback_joint};
     const mwi_influence_source source = {read_vertex, w, w->widest};
     mwi_influence_changes changes = {0};
     for (size_t i = 0; i < shape->pieces.count; i++) {
@@ -282,7 +282,7 @@ static void weigh_pieces(mwi_job *job, weight_context *w, mwi_dae_mesh *shape) {
     }
     if (changes.shortened > 0) {
         mwi_warn(job, "influences-dropped", "%zu vertices lost their weakest joints, to keep %d",
-                 changes.shortened, MOST_INFLUENCES);
+                 changes.shortened, MAX_INFLUENCES);
     }
     shape->skin.has_unweighted_points |= changes.weightless > 0;
 }
@@ -317,7 +317,7 @@ bool mwi_dae_build_weights(mwi_dae_importer *im, mwi_dae_mesh *shape) {
     }
     w.fallback_joint = (uint32_t)skin->joints->count;
     if (read_pairs(im, &w) && renumber_joints(im, &w, skin) && check_pairs(im->job, &w, skin)) {
-        weigh_pieces(im->job, &w, shape);
+        add_piece_weights(im->job, &w, shape);
     }
     mwi_free(im->job->ctx, w.ends.items);
     mwi_free(im->job->ctx, w.pairs.items);

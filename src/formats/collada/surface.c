@@ -1,17 +1,17 @@
-/* A <mesh> to pieces. Each primitive has inputs of its own, and so is built by itself. */
+/* Converts a <mesh> to pieces. Each primitive has its own inputs, so it is built separately. */
 #include "formats/collada/importer.h"
 #include "math/color.h"
 
 enum {
-    MOST_LAYERS = 1 + 2 * MWI_DAE_MOST_SETS
+    MAX_LAYERS = 1 + 2 * MWI_DAE_MOST_SETS
 };
 
 typedef struct surface {
     mwi_dae_importer *im;
     mwi_dae_primitive *primitive;
     mwi_dae_faces faces;
-    mwi_layer layers[MOST_LAYERS];
-    uint32_t *indices[MOST_LAYERS];
+    mwi_layer layers[MAX_LAYERS];
+    uint32_t *indices[MAX_LAYERS];
     size_t layer_count;
     size_t set_counts[MW_COLOR + 1];
 } surface;

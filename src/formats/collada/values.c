@@ -51,7 +51,7 @@ static bool refuse_word(const cursor *c, const char *wanted) {
     return false;
 }
 
-/* XML's NaN and INF, C's nan and inf, and Visual C's 1.#IND and its kin. */
+/* XML's NaN and INF, C's nan and inf, and Visual C's 1.#IND and similar spellings. */
 static bool is_not_finite(const char *word, size_t length) {
     const size_t sign = word[0] == '-' || word[0] == '+';
     return length >= sign + 3 &&
@@ -189,7 +189,7 @@ enum {
 };
 
 typedef struct source {
-    mwi_dae_table table; /* first, so that each leads to the other */
+    mwi_dae_table table; /* first, so that a table pointer can be cast to its source */
     const double *rows[KEPT_WIDTHS];
 } source;
 

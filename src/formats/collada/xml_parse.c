@@ -1,4 +1,4 @@
-/* From bytes to the tree, with expat. No entity can be declared, and no other file is opened. */
+/* Parses XML into a tree with expat. No entity can be declared, and no other file is opened. */
 #include "formats/collada/xml.h"
 
 #if MWI_WITH_XML
@@ -201,7 +201,7 @@ static int describe_encoding(void *user, const char *name, XML_Encoding *encodin
     return XML_STATUS_OK;
 }
 
-/* `rest` is the text from the fault onwards. Padding after the root element is no fault. */
+/* `rest` is the text from the fault onwards. Padding after the root element is allowed. */
 static void report_fault(const parser *p, const char *rest, size_t size) {
     while (size > 0 && (uint8_t)rest[size - 1] <= ' ') {
         size--;

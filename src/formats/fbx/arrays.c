@@ -95,7 +95,7 @@ void mwi_fbx_memo_free(const mw_context *ctx, struct mwi_fbx_memo *memo) {
 enum {
     DEFLATE_BEST_RATIO = 1032,
     PARALLEL_THRESHOLD = 1 << 17, /* stored bytes */
-    MOST_SORTED = 32
+    MAX_SORTED = 32
 };
 
 static size_t size_of_element(char element) {
@@ -248,19 +248,19 @@ static bool read_array(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *ar
 typedef struct reading {
     const mwi_fbx_tree *tree;
     mwi_fbx_array *arrays;
-    mwi_fbx_array *order[MOST_SORTED]; /* the largest first, so that no thread starts one last */
+    mwi_fbx_array *order[MAX_SORTED]; /* largest first, to balance the threads' load */
 } reading;
 
 static bool read_task(mwi_job *job, void *data, size_t index) {
     const reading *work = data;
     return read_array(job, work->tree,
-                      index < MOST_SORTED ? work->order[index] : &work->arrays[index]);
+                      index < MAX_SORTED ? work->order[index] : &work->arrays[index]);
 }
 
 static bool read_on_threads(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_array *arrays,
                             size_t count) {
     reading work = {.tree = tree, .arrays = arrays};
-    for (size_t i = 0; i < mwi_min(count, MOST_SORTED); i++) {
+    for (size_t i = 0; i < mwi_min(count, MAX_SORTED); i++) {
         size_t at = i;
         for (; at > 0 && mwi_fbx_stored_size(work.order[at - 1]->record) <
                              mwi_fbx_stored_size(arrays[i].record);

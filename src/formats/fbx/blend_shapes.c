@@ -1,4 +1,4 @@
-/* Blend shapes to morph targets. A channel with in-betweens has one target for each shape. */
+/* Converts blend shapes to morph targets. A channel with in-betweens has a target per shape. */
 #include "base/number.h"
 #include "formats/fbx/importer.h"
 
@@ -52,7 +52,7 @@ static void read_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh, const mwi_fbx
             count++;
         }
 
-        /* Blender keeps a weight for each point here, which is no list of in-betweens. */
+        /* Blender keeps a weight for each point here, rather than a list of in-betweens. */
         const bool by_point = im->exporter == MWI_FBX_FROM_BLENDER;
         const bool listed =
             !by_point && percents.count == count && mwi_all_finite(percents.numbers, count);

@@ -337,7 +337,7 @@ static void add_clip(const baker *b) {
     mwi_clip_clear(&spare);
 }
 
-/* Two keys can span years. That is refused now, and not once memory has gone on its first nodes. */
+/* Two keys can span years. Such a take is refused before any samples are allocated. */
 static bool check_frames(const baker *b) {
     const mwi_fbx_importer *im = b->im;
     size_t frame_size = 0;

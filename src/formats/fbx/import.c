@@ -1,4 +1,4 @@
-/* From bytes to a tree, to a graph of objects, to a scene. */
+/* Parses the bytes into a tree, builds the object graph, and converts that to a scene. */
 #include "base/unicode.h"
 #include "formats/fbx/importer.h"
 #include "formats/fbx/tree.h"

@@ -1,4 +1,4 @@
-/* Any application's shader to metallic-roughness. A map takes the place of its input's value. */
+/* Converts any application's shader to metallic-roughness. A map replaces its input's value. */
 #include "base/unicode.h"
 #include "formats/fbx/material_reader.h"
 

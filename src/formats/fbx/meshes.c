@@ -1,4 +1,4 @@
-/* Which nodes show which meshes, and the scene's geometries for them. */
+/* Finds the nodes that instance each mesh, and builds the scene's geometries for them. */
 #include "base/threads.h"
 #include "formats/fbx/importer.h"
 
@@ -133,8 +133,8 @@ static mw_index material_of(const mwi_fbx_object *model, uint32_t slot) {
     return first != NULL ? first->made : MW_NONE;
 }
 
-static bool suits(const mw_geometry *geometry, const mwi_fbx_mesh *mesh,
-                  const mwi_fbx_object *model) {
+static bool has_same_materials(const mw_geometry *geometry, const mwi_fbx_mesh *mesh,
+                               const mwi_fbx_object *model) {
     bool same = true;
     for (size_t i = 0; same && i < mesh->pieces.count; i++) {
         same = geometry->parts[i].material == material_of(model, mesh->pieces.items[i].group);
@@ -147,7 +147,7 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
                               const mwi_fbx_object *model, size_t first) {
     mw_scene *scene = im->scene;
     for (size_t i = first; i < scene->geometries.count; i++) {
-        if (suits(&scene->geometries.items[i], mesh, model)) {
+        if (has_same_materials(&scene->geometries.items[i], mesh, model)) {
             return (mw_index)i;
         }
     }
@@ -195,7 +195,7 @@ static bool find_content_node(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw
     return node->content_node != MW_NONE;
 }
 
-static bool show_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
+static bool attach_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
     const size_t first = im->scene->geometries.count;
     for (mw_index i = mesh->first_instance; i != MW_NONE && mesh->pieces.count > 0;
          i = im->nodes.items[i].next_instance) {
@@ -215,7 +215,7 @@ bool mwi_fbx_build_meshes(mwi_fbx_importer *im) {
     bool ok = mwi_parallel_by_size(im->job, "building meshes", im->meshes.count, is_large,
                                    build_mesh, im);
     for (size_t i = 0; ok && i < im->meshes.count; i++) {
-        ok = show_mesh(im, &im->meshes.items[i]);
+        ok = attach_mesh(im, &im->meshes.items[i]);
     }
     return ok;
 }

@@ -3,7 +3,7 @@
 #include "formats/fbx/importer.h"
 
 /* Exporters round matrices, so a relative change below this does not count as movement. */
-#define LEAST_MOVEMENT 1e-3
+#define MIN_MOVEMENT 1e-3
 
 static bool has_moved(const mwi_matrix *bound, const mwi_matrix *now) {
     double size = 0;
@@ -11,7 +11,7 @@ static bool has_moved(const mwi_matrix *bound, const mwi_matrix *now) {
     for (size_t k = 0; k < 4; k++) {
         const mwi_vec3 column = mwi_matrix_column(bound, k);
         size = fmax(size, mwi_length(column));
-        moved |= mwi_length(mwi_sub(mwi_matrix_column(now, k), column)) > LEAST_MOVEMENT * size;
+        moved |= mwi_length(mwi_sub(mwi_matrix_column(now, k), column)) > MIN_MOVEMENT * size;
     }
     return moved;
 }

@@ -1,4 +1,4 @@
-/* Models to nodes. */
+/* Converts FBX models to nodes. */
 #include "formats/fbx/importer.h"
 
 /* MotionBuilder and old exporters save the editor's own views as cameras. */

@@ -133,8 +133,8 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
     return count;
 }
 
-static bool weigh_pieces(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
-                         const influence_table *table) {
+static bool add_piece_weights(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_mesh *mesh,
+                              const influence_table *table) {
     const size_t most = 1024;
     const uint32_t fallback_joint = (uint32_t)mesh->joints.count;
     const mwi_influence_rules rules = {most, fallback_joint, fallback_joint};
@@ -226,7 +226,7 @@ bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mes
     if (table.ends != NULL && mwi_fbx_read_arrays(job, &im->tree, arrays, count) &&
         count_influences(job, &im->tree, mesh, arrays, &table)) {
         fill_table(mesh, arrays, &table);
-        weigh_pieces(job, &im->tree, mesh, &table);
+        add_piece_weights(job, &im->tree, mesh, &table);
     }
     mwi_fbx_free_arrays(job->ctx, arrays, count);
     mwi_free(job->ctx, arrays);

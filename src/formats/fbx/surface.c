@@ -1,9 +1,9 @@
-/* A mesh's record to polygons and layers. */
+/* Converts a mesh's record to polygons and layers. */
 #include "formats/fbx/importer.h"
 #include "math/color.h"
 
 enum {
-    MOST_SETS = 16, /* of UVs, and of colours */
+    MAX_SETS = 16, /* of UVs, and of colours */
 
     /* The elements that a mesh has at most one of, and then the sets. */
     NORMALS = 0,
@@ -13,7 +13,7 @@ enum {
     SMOOTHING,
     HOLES,
     FIRST_SET,
-    MOST_ELEMENTS = FIRST_SET + 2 * MOST_SETS,
+    MAX_ELEMENTS = FIRST_SET + 2 * MAX_SETS,
 
     /* The arrays: these, and then each element's values and indices. */
     POINTS = 0,
@@ -52,10 +52,10 @@ typedef struct surface {
     const mwi_fbx_tree *tree;
     const mwi_fbx_object *object;
     uint32_t tangent_set; /* the UV set that the normal map reads */
-    element elements[MOST_ELEMENTS];
+    element elements[MAX_ELEMENTS];
     size_t element_count;
-    mwi_fbx_array arrays[FIRST_ELEMENT_ARRAY + 2 * MOST_ELEMENTS];
-    mwi_layer layers[MOST_ELEMENTS];
+    mwi_fbx_array arrays[FIRST_ELEMENT_ARRAY + 2 * MAX_ELEMENTS];
+    mwi_layer layers[MAX_ELEMENTS];
     mwi_polygons polygons;
 
     /* Made here. */
@@ -89,11 +89,11 @@ static void choose_sets(surface *s, const element_rule *rule) {
         if (!mwi_fbx_is_named(record, rule->record)) {
             continue;
         }
-        if (count++ < MOST_SETS) {
+        if (count++ < MAX_SETS) {
             choose_element(s, s->element_count++, rule, record);
         } else {
             mwi_fbx_warn(s->job, s->tree, record, "attribute-dropped",
-                         "sets of UVs or colours after the first %d were dropped", MOST_SETS);
+                         "sets of UVs or colours after the first %d were dropped", MAX_SETS);
         }
     }
 }
@@ -202,8 +202,8 @@ static bool convert_to_faces(surface *s) {
     return corners != NULL;
 }
 
-/* False when the mapping is of no use for a vertex. Some exporters say "by corner" of one value for
- * each point. */
+/* False when the mapping is of no use for a vertex. Some exporters label per-point values as
+ * per-corner. */
 static bool find_scope(const surface *s, mwi_fbx_text mapping, size_t items, mwi_scope *scope) {
     const mwi_polygons *polygons = &s->polygons;
     if (mwi_fbx_is(mapping, "ByPolygonVertex")) {
@@ -321,7 +321,7 @@ static void add_normals(surface *s) {
     }
 }
 
-/* Faces go by their material. Holes get a last group of their own, whose number is returned. */
+/* Faces are grouped by material. Holes get a last group of their own, whose number is returned. */
 static uint32_t add_groups(surface *s, size_t material_count) {
     const mwi_fbx_array *slots = values_of(s, MATERIALS);
     const mwi_fbx_array *holes = values_of(s, HOLES);
@@ -353,7 +353,7 @@ static void drop_last_group(const surface *s, mwi_submeshes *pieces, uint32_t gr
     }
 }
 
-/* Most colours were bytes, and a table of those saves a power for each channel. */
+/* Most colours were bytes, and a lookup table saves a pow() call for each channel. */
 static void decode_srgb(const mwi_fbx_array *colors) {
     double levels[UINT8_MAX + 1] = {0};
     for (size_t i = 0; i < colors->count; i++) {
@@ -449,7 +449,7 @@ uint32_t mwi_fbx_uv_set_named(const mwi_fbx_importer *im, const mwi_fbx_mesh *me
         if (!mwi_fbx_is_named(record, rules[FIRST_SET].record)) {
             continue;
         }
-        if (set < MOST_SETS && mwi_fbx_same(mwi_fbx_field(&im->tree, record, "Name").text, name)) {
+        if (set < MAX_SETS && mwi_fbx_same(mwi_fbx_field(&im->tree, record, "Name").text, name)) {
             return set;
         }
         set++;

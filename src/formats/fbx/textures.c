@@ -1,9 +1,9 @@
-/* From a texture, through any layers or shader nodes, to a bitmap. */
+/* Resolves a texture to a bitmap, through any layers or shader nodes. */
 #include "base/unicode.h"
 #include "formats/fbx/material_reader.h"
 
 enum {
-    MOST_VISITS = 256 /* in one search of a shader graph, which may loop */
+    MAX_VISITS = 256 /* in one search of a shader graph, which may loop */
 };
 
 /* A texture spells it "FileName", and a video "Filename". */
@@ -109,7 +109,7 @@ static const mwi_fbx_object *find_file_texture(const mwi_fbx_tree *tree,
     const mwi_fbx_object *found = NULL;
     for (const mwi_fbx_link *link = find_covering_layer(tree, texture);
          link != NULL && found == NULL; link = link->next_to_target) {
-        if (mwi_fbx_is_texture(link->source) && ++*visits < MOST_VISITS) {
+        if (mwi_fbx_is_texture(link->source) && ++*visits < MAX_VISITS) {
             found = find_file_texture(tree, link->source, visits);
         }
     }
@@ -233,7 +233,7 @@ static void warn_of(const mwi_fbx_material_reader *r, const mwi_fbx_object *text
 }
 
 /* Adds R v to the offset. */
-static void add_turned(uv_transform *t, double u, double v) {
+static void add_rotated(uv_transform *t, double u, double v) {
     t->offset[0] += cos(t->radians) * u - sin(t->radians) * v;
     t->offset[1] += sin(t->radians) * u + cos(t->radians) * v;
 }
@@ -261,12 +261,12 @@ static uv_transform read_transform(const mwi_fbx_material_reader *r,
     const bool mapping_node = r->blender == MWI_FBX_BLENDER_PRINCIPLED;
     uv_transform t = {.scale = {1, 1}};
     double angles[3] = {0, 0, 0};
-    double turn_pivot[2] = {0, 0};
+    double rotation_pivot[2] = {0, 0};
     double scale_pivot[2] = {0, 0};
     read_pair(graph, texture, "Translation", "ModelUVTranslation", t.offset);
     read_pair(graph, texture, "Scaling", "ModelUVScaling", t.scale);
     mwi_fbx_get_numbers(graph, texture, "Rotation", angles, 3);
-    mwi_fbx_get_numbers(graph, texture, "TextureRotationPivot", turn_pivot, 2);
+    mwi_fbx_get_numbers(graph, texture, "TextureRotationPivot", rotation_pivot, 2);
     mwi_fbx_get_numbers(graph, texture, "TextureScalingPivot", scale_pivot, 2);
 
     const double to_radians = mapping_node ? -1 : MWI_PI / 180;
@@ -275,17 +275,17 @@ static uv_transform read_transform(const mwi_fbx_material_reader *r,
         const double pivot = r->blender == MWI_FBX_BLENDER_INTERNAL ? 0.5 : scale_pivot[k];
         const double scale = mapping_node && isnormal(t.scale[k]) ? 1 / t.scale[k] : t.scale[k];
 
-        /* A turn about the other axis foreshortens this one, and half a turn mirrors it. */
+        /* Rotation about the other axis foreshortens this one, and 180 degrees mirrors it. */
         const double tilt = cos(angles[1 - k] * to_radians);
-        moved[k] = tilt * (pivot - scale * pivot - turn_pivot[k]);
+        moved[k] = tilt * (pivot - scale * pivot - rotation_pivot[k]);
         t.scale[k] = tilt * scale;
-        t.offset[k] += turn_pivot[k];
+        t.offset[k] += rotation_pivot[k];
     }
     if (fabs(sin(angles[0] * to_radians) * sin(angles[1] * to_radians)) > 1e-4) {
         warn_of(r, texture, "has a shear");
     }
     t.radians = angles[2] * to_radians + 0.0;
-    add_turned(&t, moved[0], moved[1]);
+    add_rotated(&t, moved[0], moved[1]);
     return t;
 }
 
@@ -303,7 +303,7 @@ static void tile_first(const mwi_fbx_material_reader *r, uv_transform *t) {
     double scale[3] = {1, 1, 1};
     mwi_fbx_input_color(r, MWI_FBX_UV_OFFSET, offset);
     mwi_fbx_input_color(r, MWI_FBX_UV_SCALE, scale);
-    add_turned(t, t->scale[0] * offset[0], t->scale[1] * offset[1]);
+    add_rotated(t, t->scale[0] * offset[0], t->scale[1] * offset[1]);
     t->scale[0] *= scale[0];
     t->scale[1] *= scale[1];
 }

@@ -129,7 +129,7 @@ static bool parse_string(parser *p) {
                : mwi_fbx_fail(p->job, p->tree, p->at, "the file is cut short inside a string");
 }
 
-/* Digits, points, signs and commas are nearly all of a large file, and can be no name. */
+/* Digits, points, signs and commas are nearly all of a large file, and cannot be part of a name. */
 static const char *skip_numbers(const char *at, const char *end) {
     while (at < end && (uint8_t)(*at - '+') <= '9' - '+') {
         at++;
@@ -148,7 +148,7 @@ static void look_for_decimals(parser *p, const char *end) {
     }
 }
 
-/* A property is read up to its first value that is no finite number, such as 1.#INF or nan. */
+/* A property is read up to its first value that is not a finite number, such as 1.#INF or nan. */
 static void check_property_value(const parser *p, const char *end) {
     const mwi_fbx_record *record = &p->tree->records.items[p->latest];
     if (!mwi_fbx_is_named(record, "P") && !mwi_fbx_is_named(record, "Property")) {

@@ -170,7 +170,7 @@ static bool parse_list(const parser *p, const char *at, const char *limit, size_
         at = parse_record(p, at, limit, depth);
     }
 
-    /* Writers differ in how they end an inner list, but the file's own always has its mark. */
+    /* Writers differ in how they end an inner list, but the top-level list is always terminated. */
     return at != NULL && (depth > 0 || mwi_fbx_fail(p->job, p->tree, at,
                                                     "the file is cut short: it has no end mark"));
 }

@@ -203,8 +203,8 @@ static bool finish_element(mwi_ply_document *ply, mwi_ply_element *element) {
                     mwi_word_line(&ply->reader), mwi_word_show(element->name).text, problem);
 }
 
-/* The size of the line ending that the reader is at. Text mode on Windows makes CR CR LF of CRLF.
- */
+/* The size of the line ending that the reader is at. Text mode on Windows turns CRLF into CR CR
+ * LF. */
 static size_t ending_size(const mwi_word_reader *reader) {
     const size_t left = (size_t)(reader->end - reader->at);
     if (left >= 3 && memcmp(reader->at, "\r\r\n", 3) == 0) {

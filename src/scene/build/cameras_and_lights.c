@@ -39,7 +39,7 @@ static mw_camera make_camera(mwi_job *job, mw_scene *scene, const mw_camera_opts
     return camera;
 }
 
-static bool check_vacant(mwi_job *job, mw_index node, mw_kind kind, mw_index present) {
+static bool check_none_attached(mwi_job *job, mw_index node, mw_kind kind, mw_index present) {
     return present == MW_NONE ||
            mwi_fail(job, MW_ERROR_ARGUMENT, "node %u has a %s already", node, mwi_kind_noun(kind));
 }
@@ -50,7 +50,7 @@ mw_index mw_scene_add_camera(mw_scene *scene, mw_index node, const mw_camera_opt
     mw_camera_opts own;
     mw_camera_opts_init(&own, sizeof own);
     mw_node *record = mwi_build_node(&job, scene, node);
-    if (record == NULL || !check_vacant(&job, node, MW_CAMERAS, record->camera) ||
+    if (record == NULL || !check_none_attached(&job, node, MW_CAMERAS, record->camera) ||
         !mwi_opts_read(&job, &own, opts) || !check_camera(&job, &own)) {
         return mwi_build_end(&job, MW_NONE, err);
     }
@@ -98,7 +98,7 @@ mw_index mw_scene_add_light(mw_scene *scene, mw_index node, const mw_light_opts 
     mw_light_opts own;
     mw_light_opts_init(&own, sizeof own);
     mw_node *record = mwi_build_node(&job, scene, node);
-    if (record == NULL || !check_vacant(&job, node, MW_LIGHTS, record->light) ||
+    if (record == NULL || !check_none_attached(&job, node, MW_LIGHTS, record->light) ||
         !mwi_opts_read(&job, &own, opts) || !check_light(&job, &own)) {
         return mwi_build_end(&job, MW_NONE, err);
     }

@@ -1,4 +1,4 @@
-/* What nodes show: meshes, their instances and their morph targets. */
+/* The geometry of nodes: meshes, their instances and their morph targets. */
 #include "mesh/operations.h"
 #include "scene/build/build.h"
 

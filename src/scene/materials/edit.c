@@ -256,7 +256,7 @@ static void edit_selected(const editing *work) {
 }
 
 /* Counts the parts that have no material, and gives them this one, which may be MW_NONE. */
-static size_t fill_bare_parts(mw_scene *scene, mw_index material) {
+static size_t assign_missing_materials(mw_scene *scene, mw_index material) {
     size_t count = 0;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
@@ -270,16 +270,16 @@ static size_t fill_bare_parts(mw_scene *scene, mw_index material) {
     return count;
 }
 
-/* glTF's default material takes part as a nameless one, and stays only if a glob matches it. */
+/* glTF's default material is included as an unnamed one, and stays only if a glob matches it. */
 static bool *select_by_globs(mwi_job *job, mw_scene *scene, const char *globs) {
     const mw_index added = (mw_index)scene->materials.count;
-    const bool has_bare = fill_bare_parts(scene, MW_NONE) > 0;
+    const bool has_bare = assign_missing_materials(scene, MW_NONE) > 0;
     if (has_bare && !MWI_ADD(job, &scene->materials, mwi_default_material())) {
         return NULL;
     }
     bool *selected = mwi_scene_select(job, scene, MW_MATERIALS, globs);
     if (has_bare && selected != NULL && selected[added]) {
-        fill_bare_parts(scene, added);
+        assign_missing_materials(scene, added);
     } else {
         scene->materials.count = added;
     }

@@ -22,8 +22,8 @@ static mw_index sampler_of(const mw_scene *scene, const mw_texture_slot *slot) {
     return slot->texture != MW_NONE ? scene->textures.items[slot->texture].sampler : MW_NONE;
 }
 
-/* A map lies where the one before it lay, or else where the material's others do: their transform
- * may be what undoes the quantisation of the UVs. A light map's second set is not followed. */
+/* A map takes the UV set and transform of the one it replaces, or else of the material's other
+ * maps, whose transform may dequantise the UVs. A light map's second UV set is not copied. */
 static mw_texture_slot choose_placement(const mw_material *material, mw_map_kind kind) {
     const mw_texture_slot *own = slot_of(material, kind);
     const mw_texture_slot *leading = mwi_leading_slot(material);
@@ -70,7 +70,7 @@ static void put_slot(mwi_map_change *change, mw_material *material, mw_texture_s
     }
 }
 
-/* Whether a slot's channels can move into an image that lies as `slot` does. */
+/* Whether a slot's channels can move into an image with the UV mapping of `slot`. */
 static bool can_join(const mw_scene *scene, const mw_texture_slot *slot,
                      const mw_texture_slot *other) {
     const mw_image *image = mw_scene_image(scene, mwi_slot_image(scene, other));
@@ -78,16 +78,16 @@ static bool can_join(const mw_scene *scene, const mw_texture_slot *slot,
            mwi_slots_coincide(slot, other) && sampler_of(scene, slot) == sampler_of(scene, other);
 }
 
-/* Occlusion has a slot of its own, so it shares the image only where the two lie alike. */
+/* Occlusion has a slot of its own, so it shares the image only if the UV mappings match. */
 static void change_occlusion(mwi_map_change *change, mw_material *material, mw_texture_slot slot) {
-    const mw_texture_slot *finish = slot_of(material, MW_MAP_ROUGHNESS);
-    if (finish == NULL || !can_join(change->scene, &slot, finish)) {
+    const mw_texture_slot *roughness_slot = slot_of(material, MW_MAP_ROUGHNESS);
+    if (roughness_slot == NULL || !can_join(change->scene, &slot, roughness_slot)) {
         put_slot(change, material, slot, mwi_map_change_image(change));
         return;
     }
-    const mw_index old = mwi_slot_image(change->scene, finish);
+    const mw_index old = mwi_slot_image(change->scene, roughness_slot);
     const mw_index image = mwi_map_change_pack(change, (mw_index[]){MW_NONE, old, old});
-    put_slot(change, material, *finish, image);
+    put_slot(change, material, *roughness_slot, image);
     put_slot(change, material, slot, image);
 }
 

@@ -1,4 +1,4 @@
-/* Accessors to arrays. An array points into its buffer unless it is sparse or badly aligned. */
+/* Reads accessors as arrays. An array points into its buffer unless it is sparse or misaligned. */
 #include "base/number.h"
 #include "base/threads.h"
 #include "formats/gltf/read/reader.h"

@@ -1,4 +1,4 @@
-/* glTF animations to clips. */
+/* Converts glTF animations to clips. */
 #include "base/number.h"
 #include "formats/gltf/read/reader.h"
 #include "scene/curve.h"

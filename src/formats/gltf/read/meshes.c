@@ -1,4 +1,4 @@
-/* glTF meshes to geometries, and material variants. */
+/* Converts glTF meshes to geometries, and reads material variants. */
 #include "formats/gltf/read/reader.h"
 #include "scene/slots.h"
 

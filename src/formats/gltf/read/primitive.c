@@ -1,4 +1,4 @@
-/* One primitive to one mesh. */
+/* Converts one glTF primitive to one mesh. */
 #include "base/number.h"
 #include "formats/gltf/read/reader.h"
 
@@ -250,18 +250,18 @@ static bool close_gaps(mw_mesh *mesh, mw_attribute first, mw_attribute last) {
 }
 
 /* Materials name UV sets by number, so a gap there is filled and not closed. */
-static void mend_sets(primitive_reader *p, const mwi_json_value *place) {
+static void repair_sets(primitive_reader *p, const mwi_json_value *place) {
     mw_mesh *mesh = p->mesh;
-    bool mended = close_gaps(mesh, MW_COLOR, MW_COLOR);
-    mended |= close_gaps(mesh, MW_JOINTS, MW_WEIGHTS);
+    bool repaired = close_gaps(mesh, MW_COLOR, MW_COLOR);
+    repaired |= close_gaps(mesh, MW_JOINTS, MW_WEIGHTS);
     for (uint32_t set = set_limit(mesh, MW_UV); set-- > 0;) {
         if (mwi_mesh_array(mesh, MW_UV, set) == NULL) {
             mwi_streams_put(p->r->job, &mesh->streams, MW_UV, set,
                             mwi_array_zeros(p->r->job, MW_F32, 2, mesh->vertex_count));
-            mended = true;
+            repaired = true;
         }
     }
-    if (mended) {
+    if (repaired) {
         mwi_json_warn(&p->r->json, place, "attribute-renamed",
                       "sets had gaps, or joints had no weights, and were put in order");
     }
@@ -303,7 +303,7 @@ mw_mesh *mwi_gltf_read_primitive(mwi_gltf_reader *r, mwi_json_value *primitive) 
     refuse_hidden_data(&p, primitive);
     read_indices(&p, mwi_json_take(json, primitive, "indices"));
     read_targets(&p, primitive);
-    mend_sets(&p, attributes);
+    repair_sets(&p, attributes);
     mwi_text_free(&p.name);
     return p.mesh;
 }

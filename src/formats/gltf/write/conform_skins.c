@@ -294,7 +294,7 @@ static uint32_t neutral_joint(skin_pass *work, mw_index index) {
     return work->neutral_joints[index];
 }
 
-static void mend_weights(skin_pass *work, mw_part *part, size_t geometry) {
+static void repair_weights(skin_pass *work, mw_part *part, size_t geometry) {
     const skin_use *use = &work->uses[geometry];
     const unsigned faults = find_weight_faults(part->mesh, use->joint_count);
     if (faults == 0) {
@@ -321,7 +321,7 @@ static void mend_weights(skin_pass *work, mw_part *part, size_t geometry) {
     }
 }
 
-static void mend_geometry(skin_pass *work, size_t index) {
+static void repair_geometry(skin_pass *work, size_t index) {
     const mw_geometry *geometry = &work->scene->geometries.items[index];
     mw_mesh *previous = NULL; /* as it was before its weights were repaired */
     for (size_t i = 0; i < geometry->part_count && mwi_ok(work->job); i++) {
@@ -329,7 +329,7 @@ static void mend_geometry(skin_pass *work, size_t index) {
         const bool shared = previous != NULL && mwi_mesh_same_vertices(previous, part->mesh);
         if (!shared) {
             mwi_mesh_replace(&previous, mw_mesh_retain(part->mesh));
-            mend_weights(work, part, index);
+            repair_weights(work, part, index);
         } else if (!mwi_mesh_same_vertices(part[-1].mesh, part->mesh) &&
                    mwi_gltf_edit_part(work->job, part) != NULL) {
             mwi_mesh_share_vertices(work->job, part->mesh, part[-1].mesh);
@@ -361,7 +361,7 @@ static void conform_all(skin_pass *work) {
     memset(work->neutral_joints, 0xff, scene->skins.count * sizeof(mw_index));
     find_uses(work);
     for (size_t i = 0; i < scene->geometries.count && mwi_ok(work->job); i++) {
-        mend_geometry(work, i);
+        repair_geometry(work, i);
     }
     mwi_trees_conform(&work->trees);
 }

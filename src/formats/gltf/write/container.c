@@ -1,5 +1,5 @@
 /* From a scene to files: conform a copy, plan its data, write the JSON, and put it all in a GLB or
- * in a .gltf with its neighbours. */
+ * in a .gltf with its side files. */
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/writer.h"
@@ -48,7 +48,7 @@ static void emit_buffer(const void *plan, mwi_byte_sink *sink, void *sink_data) 
     mwi_gltf_emit_buffer(plan, sink, sink_data);
 }
 
-/* They come before the JSON, which holds the names that they get. */
+/* Side files are written before the JSON, which needs their final names. */
 static void write_side_files(mwi_output *output, mwi_gltf_writer *w, const mwi_gltf_packing *form) {
     const bool has_neighbours = !form->binary && !form->embed;
     if (has_neighbours && w->plan->buffer_size > 0) {
@@ -121,7 +121,7 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
                         bool packed) {
     mwi_job *job = output->job;
 
-    /* What has to be mended is a matter of the source, so those messages name it. */
+    /* Repairs concern faults in the source, so their warnings name the source file. */
     const char *target = job->subject;
     job->subject = scene->source_name != NULL ? scene->source_name : target;
     mwi_gltf_plan plan = {.job = job,

@@ -7,7 +7,7 @@
 
 #include <float.h>
 
-#define ALLOWED_SHARE 1e-6 /* the error allowed, as a fraction of a bounding box's diagonal */
+#define ALLOWED_FRACTION 1e-6 /* the error allowed, as a fraction of a bounding box's diagonal */
 
 static bool rounding_exceeds(const mw_array *positions, double allowed) {
     if (positions == NULL || positions->view.type != MW_F64) {
@@ -32,9 +32,9 @@ static mwi_reframing choose_shift(const mw_geometry *geometry) {
     mwi_reframing chosen = {mwi_bounds_centre(&bounds), 1, false};
     const double diagonal = mwi_length(mwi_bounds_size(&bounds));
     const double worst = (mwi_length(chosen.offset) + diagonal) * (double)FLT_EPSILON / 2;
-    for (size_t i = 0; worst > ALLOWED_SHARE * diagonal && i < geometry->part_count; i++) {
+    for (size_t i = 0; worst > ALLOWED_FRACTION * diagonal && i < geometry->part_count; i++) {
         chosen.needed |= rounding_exceeds(mwi_mesh_array(geometry->parts[i].mesh, MW_POSITION, 0),
-                                          ALLOWED_SHARE * diagonal);
+                                          ALLOWED_FRACTION * diagonal);
     }
     return chosen;
 }
@@ -137,7 +137,7 @@ static void measure_paths(const mw_clip *clip, mw_bounds *paths) {
 static bool needs_anchor(const mw_bounds *path) {
     const double error = mwi_length(mwi_bounds_centre(path)) * (double)FLT_EPSILON / 2;
     return !mwi_bounds_is_empty(path) && error > ALLOWED_METRES &&
-           error > ALLOWED_SHARE * mwi_length(mwi_bounds_size(path));
+           error > ALLOWED_FRACTION * mwi_length(mwi_bounds_size(path));
 }
 
 typedef struct anchoring {

@@ -8,19 +8,19 @@
 
 #include <string.h>
 
-typedef enum mend_kind {
-    MEND_NOTHING,
-    MEND_NORMALS,
-    MEND_TANGENTS,
-    MEND_COLORS,
-    MEND_ROTATIONS,
-    MEND_SPLINE_ROTATIONS,
-    MEND_BIND_MATRICES,
-    MEND_TIMES
-} mend_kind;
+typedef enum repair_kind {
+    REPAIR_NOTHING,
+    REPAIR_NORMALS,
+    REPAIR_TANGENTS,
+    REPAIR_COLORS,
+    REPAIR_ROTATIONS,
+    REPAIR_SPLINE_ROTATIONS,
+    REPAIR_BIND_MATRICES,
+    REPAIR_TIMES
+} repair_kind;
 
-/* Consecutive elements of an array. Each mend_ function repairs them in place, and returns how many
- * it changed. */
+/* Consecutive elements of an array. Each repair_ function repairs them in place, and returns how
+ * many it changed. */
 typedef struct element_block {
     double *values;
     size_t count;
@@ -33,8 +33,8 @@ static bool is_unit(double squared_length, double tolerance) {
            squared_length <= (1 + tolerance) * (1 + tolerance);
 }
 
-static size_t mend_directions(element_block part) {
-    size_t mended = 0;
+static size_t repair_directions(element_block part) {
+    size_t repaired = 0;
     for (double *v = part.values; v < part.values + part.count * part.components;
          v += part.components) {
         const mwi_vec3 direction = mwi_vec3_load(v);
@@ -47,13 +47,13 @@ static size_t mend_directions(element_block part) {
         if (!handed) {
             v[3] = v[3] < 0 ? -1 : 1;
         }
-        mended++;
+        repaired++;
     }
-    return mended;
+    return repaired;
 }
 
-static size_t mend_colors(element_block part) {
-    size_t mended = 0;
+static size_t repair_colors(element_block part) {
+    size_t repaired = 0;
     for (size_t i = 0; i < part.count; i++) {
         bool outside = false;
         for (double *v = part.values + i * part.components;
@@ -61,73 +61,73 @@ static size_t mend_colors(element_block part) {
             outside |= (float)*v < 0 || (float)*v > 1;
             *v = mwi_clamp(*v, 0, 1);
         }
-        mended += outside;
+        repaired += outside;
     }
-    return mended;
+    return repaired;
 }
 
-static size_t mend_every(element_block part, size_t period) {
-    size_t mended = 0;
+static size_t repair_every(element_block part, size_t period) {
+    size_t repaired = 0;
     for (size_t i = 0; i < part.count; i++) {
         const mwi_quat q = mwi_quat_load(part.values + 4 * i);
         const bool is_value = period == 1 || (part.first + i) % 3 == 1;
         if (is_value && !is_unit(mwi_quat_dot(q, q), MWI_GLTF_QUATERNION_TOLERANCE)) {
             mwi_quat_store(part.values + 4 * i, mwi_quat_unit(q));
-            mended++;
+            repaired++;
         }
     }
-    return mended;
+    return repaired;
 }
 
-static size_t mend_rotations(element_block part) {
-    return mend_every(part, 1);
+static size_t repair_rotations(element_block part) {
+    return repair_every(part, 1);
 }
 
-static size_t mend_spline_rotations(element_block part) {
-    return mend_every(part, 3);
+static size_t repair_spline_rotations(element_block part) {
+    return repair_every(part, 3);
 }
 
-static size_t mend_bind_matrices(element_block part) {
-    size_t mended = 0;
+static size_t repair_bind_matrices(element_block part) {
+    size_t repaired = 0;
     for (size_t i = 0; i < part.count; i++) {
         const mwi_matrix affine = mwi_matrix_load(part.values + 16 * i);
-        mended += !mwi_all_equal(affine.m, part.values + 16 * i, 16);
+        repaired += !mwi_all_equal(affine.m, part.values + 16 * i, 16);
         memcpy(part.values + 16 * i, affine.m, sizeof affine.m);
     }
-    return mended;
+    return repaired;
 }
 
 /* Two keys at one time make a jump. Moving the second to the next float keeps the jump sharp. */
-static size_t mend_times(element_block part) {
-    size_t mended = 0;
+static size_t repair_times(element_block part) {
+    size_t repaired = 0;
     for (size_t i = 1; i < part.count; i++) {
         const float previous = (float)part.values[i - 1];
         if ((float)part.values[i] <= previous) {
             part.values[i] = (double)nextafterf(previous, INFINITY);
-            mended++;
+            repaired++;
         }
     }
-    return mended;
+    return repaired;
 }
 
-typedef struct mender {
-    size_t (*mend)(element_block part);
+typedef struct repairer {
+    size_t (*repair)(element_block part);
     const char *fault;
-} mender;
+} repairer;
 
-static const mender menders[] = {
-    [MEND_NORMALS] = {mend_directions, "normals were not of unit length"},
-    [MEND_TANGENTS] = {mend_directions, "tangents were not of unit length and handedness"},
-    [MEND_COLORS] = {mend_colors, "colours were outside 0 to 1"},
-    [MEND_ROTATIONS] = {mend_rotations, "rotations were not of unit length"},
-    [MEND_SPLINE_ROTATIONS] = {mend_spline_rotations, "rotations were not of unit length"},
-    [MEND_BIND_MATRICES] = {mend_bind_matrices, "bind matrices did not end in 0, 0, 0, 1"},
-    [MEND_TIMES] = {mend_times, "keys were no later than the one before"},
+static const repairer repairers[] = {
+    [REPAIR_NORMALS] = {repair_directions, "normals were not of unit length"},
+    [REPAIR_TANGENTS] = {repair_directions, "tangents were not of unit length and handedness"},
+    [REPAIR_COLORS] = {repair_colors, "colours were outside 0 to 1"},
+    [REPAIR_ROTATIONS] = {repair_rotations, "rotations were not of unit length"},
+    [REPAIR_SPLINE_ROTATIONS] = {repair_spline_rotations, "rotations were not of unit length"},
+    [REPAIR_BIND_MATRICES] = {repair_bind_matrices, "bind matrices did not end in 0, 0, 0, 1"},
+    [REPAIR_TIMES] = {repair_times, "keys were no later than the one before"},
 };
 
 typedef struct dry_run {
     const mw_array *array;
-    const mender *mender;
+    const repairer *repairer;
     atomic_bool needed;
 } dry_run;
 
@@ -140,7 +140,7 @@ static void check_range(void *data, size_t begin, size_t end) {
     for (size_t first = begin; first < end; first += MWI_BLOCK) {
         const size_t count = mwi_min(MWI_BLOCK + 1, view->count - first);
         mwi_view_read(work->array->ctx, view, first, count, scratch);
-        if (work->mender->mend((element_block){scratch, count, view->components, first}) > 0) {
+        if (work->repairer->repair((element_block){scratch, count, view->components, first}) > 0) {
             atomic_store(&work->needed, true);
             return;
         }
@@ -148,22 +148,22 @@ static void check_range(void *data, size_t begin, size_t end) {
 }
 
 /* Returns a repaired copy in double, and warns. NULL if the values were valid. */
-static mw_array *mend_values(mwi_job *job, const mwi_role_request *request, mend_kind kind) {
+static mw_array *repair_values(mwi_job *job, const mwi_role_request *request, repair_kind kind) {
     const mw_view *view = &request->array->view;
-    dry_run work = {request->array, &menders[kind], false};
+    dry_run work = {request->array, &repairers[kind], false};
     const bool fractions = view->normalized && (view->type == MW_U8 || view->type == MW_U16);
-    if (kind != MEND_NOTHING && !(kind == MEND_COLORS && fractions)) {
+    if (kind != REPAIR_NOTHING && !(kind == REPAIR_COLORS && fractions)) {
         mwi_parallel_for(job->ctx, view->count, (size_t)4 * MWI_VERTEX_GRAIN, check_range, &work);
     }
-    mw_array *mended =
+    mw_array *repaired =
         atomic_load(&work.needed) ? mwi_array_convert(job, request->array, MW_F64) : NULL;
-    if (mended != NULL) {
-        const element_block whole = {mwi_array_data(mended), view->count, view->components, 0};
-        mwi_warn_as(job, "value-mended", work.mender->fault, "%s %u: %zu %s, and were mended",
-                    mwi_kind_noun(request->owner_kind), request->owner, work.mender->mend(whole),
-                    work.mender->fault);
+    if (repaired != NULL) {
+        const element_block whole = {mwi_array_data(repaired), view->count, view->components, 0};
+        mwi_warn_as(job, "value-mended", work.repairer->fault, "%s %u: %zu %s, and were mended",
+                    mwi_kind_noun(request->owner_kind), request->owner,
+                    work.repairer->repair(whole), work.repairer->fault);
     }
-    return mended;
+    return repaired;
 }
 
 /* A bit for each component type, with and without normalization. */
@@ -184,37 +184,38 @@ typedef struct role_rule {
     mwi_usage usage;
     unsigned formats;
     unsigned quantized_formats;
-    mend_kind mend;
+    repair_kind repair;
 } role_rule;
 
 static const role_rule rules[MWI_ROLE_COUNT] = {
-    [MWI_ROLE_POSITIONS] = {MWI_USAGE_VERTICES, F32, SMALL | FRACTION, MEND_NOTHING},
-    [MWI_ROLE_NORMALS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NORMALS},
-    [MWI_ROLE_TANGENTS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_TANGENTS},
+    [MWI_ROLE_POSITIONS] = {MWI_USAGE_VERTICES, F32, SMALL | FRACTION, REPAIR_NOTHING},
+    [MWI_ROLE_NORMALS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, REPAIR_NORMALS},
+    [MWI_ROLE_TANGENTS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, REPAIR_TANGENTS},
     [MWI_ROLE_UVS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, SMALL | SIGNED_FRACTION,
-                      MEND_NOTHING},
-    [MWI_ROLE_COLORS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_COLORS},
-    [MWI_ROLE_JOINTS] = {MWI_USAGE_VERTICES, U8 | U16, 0, MEND_NOTHING},
-    [MWI_ROLE_WEIGHTS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, MEND_NOTHING},
-    [MWI_ROLE_CUSTOM] = {MWI_USAGE_VERTICES, F32 | SMALL | FRACTION, 0, MEND_NOTHING},
+                      REPAIR_NOTHING},
+    [MWI_ROLE_COLORS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, REPAIR_COLORS},
+    [MWI_ROLE_JOINTS] = {MWI_USAGE_VERTICES, U8 | U16, 0, REPAIR_NOTHING},
+    [MWI_ROLE_WEIGHTS] = {MWI_USAGE_VERTICES, F32 | UNSIGNED_FRACTION, 0, REPAIR_NOTHING},
+    [MWI_ROLE_CUSTOM] = {MWI_USAGE_VERTICES, F32 | SMALL | FRACTION, 0, REPAIR_NOTHING},
     [MWI_ROLE_MORPH_POSITIONS] = {MWI_USAGE_VERTICES, F32, I8 | I16 | SIGNED_FRACTION,
-                                  MEND_NOTHING},
-    [MWI_ROLE_MORPH_DIRECTIONS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, MEND_NOTHING},
-    [MWI_ROLE_MORPH_UVS] = {MWI_USAGE_VERTICES, F32 | FRACTION, I8 | I16, MEND_NOTHING},
-    [MWI_ROLE_MORPH_COLORS] = {MWI_USAGE_VERTICES, F32 | FRACTION, 0, MEND_NOTHING},
-    [MWI_ROLE_INDICES] = {MWI_USAGE_INDICES, U8 | U16 | U32, 0, MEND_NOTHING},
-    [MWI_ROLE_TIMES] = {MWI_USAGE_KEYS, F32, 0, MEND_TIMES},
-    [MWI_ROLE_VECTOR_KEYS] = {MWI_USAGE_KEYS, F32, 0, MEND_NOTHING},
-    [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_ROTATIONS},
-    [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_SPLINE_ROTATIONS},
-    [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, MEND_NOTHING},
-    [MWI_ROLE_FLAG_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
-    [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, MEND_NOTHING},
-    [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, MEND_BIND_MATRICES},
-    [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, MEND_NOTHING},
-    [MWI_ROLE_INSTANCE_ROTATIONS] = {MWI_USAGE_INSTANCES, F32 | SIGNED_FRACTION, 0, MEND_ROTATIONS},
+                                  REPAIR_NOTHING},
+    [MWI_ROLE_MORPH_DIRECTIONS] = {MWI_USAGE_VERTICES, F32, SIGNED_FRACTION, REPAIR_NOTHING},
+    [MWI_ROLE_MORPH_UVS] = {MWI_USAGE_VERTICES, F32 | FRACTION, I8 | I16, REPAIR_NOTHING},
+    [MWI_ROLE_MORPH_COLORS] = {MWI_USAGE_VERTICES, F32 | FRACTION, 0, REPAIR_NOTHING},
+    [MWI_ROLE_INDICES] = {MWI_USAGE_INDICES, U8 | U16 | U32, 0, REPAIR_NOTHING},
+    [MWI_ROLE_TIMES] = {MWI_USAGE_KEYS, F32, 0, REPAIR_TIMES},
+    [MWI_ROLE_VECTOR_KEYS] = {MWI_USAGE_KEYS, F32, 0, REPAIR_NOTHING},
+    [MWI_ROLE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, REPAIR_ROTATIONS},
+    [MWI_ROLE_SPLINE_ROTATION_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, REPAIR_SPLINE_ROTATIONS},
+    [MWI_ROLE_WEIGHT_KEYS] = {MWI_USAGE_KEYS, F32 | FRACTION, 0, REPAIR_NOTHING},
+    [MWI_ROLE_FLAG_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, REPAIR_NOTHING},
+    [MWI_ROLE_OTHER_KEYS] = {MWI_USAGE_KEYS, F32 | U32 | SMALL | FRACTION, 0, REPAIR_NOTHING},
+    [MWI_ROLE_INVERSE_BINDS] = {MWI_USAGE_INVERSE_BINDS, F32, 0, REPAIR_BIND_MATRICES},
+    [MWI_ROLE_INSTANCE_VECTORS] = {MWI_USAGE_INSTANCES, F32, 0, REPAIR_NOTHING},
+    [MWI_ROLE_INSTANCE_ROTATIONS] = {MWI_USAGE_INSTANCES, F32 | SIGNED_FRACTION, 0,
+                                     REPAIR_ROTATIONS},
     [MWI_ROLE_INSTANCE_CUSTOM] = {MWI_USAGE_INSTANCES, F32 | U32 | SMALL | FRACTION, 0,
-                                  MEND_NOTHING},
+                                  REPAIR_NOTHING},
 };
 
 mwi_usage mwi_role_usage(mwi_role role) {
@@ -226,7 +227,7 @@ bool mwi_role_needs_bounds(mwi_role role) {
 }
 
 unsigned mwi_role_family(mwi_role role) {
-    return role == MWI_ROLE_JOINTS ? 0 : 8 * (unsigned)rules[role].usage + rules[role].mend;
+    return role == MWI_ROLE_JOINTS ? 0 : 8 * (unsigned)rules[role].usage + rules[role].repair;
 }
 
 mwi_role mwi_role_of_displacement(mw_attribute attribute) {
@@ -346,7 +347,7 @@ static mw_array *colors_as_bytes(mwi_job *job, const mw_array *colors) {
 
 mw_array *mwi_role_comply(mwi_job *job, const mwi_role_request *request) {
     const mwi_role role = (mwi_role)__builtin_ctz(request->roles);
-    mw_array *array = mend_values(job, request, rules[role].mend);
+    mw_array *array = repair_values(job, request, rules[role].repair);
     array = array != NULL ? array : mwi_array_retain(request->array);
     const bool computed_colors = request->roles == 1U << MWI_ROLE_COLORS && !request->from_file &&
                                  mwi_type_is_float(array->view.type);
