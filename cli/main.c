@@ -46,7 +46,7 @@ static int begin_report(cli_run *run) {
     return CLI_SUCCESS;
 }
 
-/* A recipe file that is damaged gets a report, so the report's place is checked even then. */
+/* A malformed recipe file still gets a report, so the report's path is checked even then. */
 static int prepare(cli_run *run, bool for_folder) {
     if (cli_begin(run, (unsigned)cli_number(run->call, "threads", 0)) != CLI_SUCCESS) {
         return CLI_FAILURE;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MOST_WORDS = 3 /* the command, IN and OUT */
+    MAX_WORDS = 3 /* the command, IN and OUT */
 };
 
 typedef struct parser {
@@ -14,11 +14,11 @@ typedef struct parser {
     cli_flags flags; /* the command's, or those of every command until that is known */
     char **next;
     char **end;
-    const char *words[MOST_WORDS + 1];
+    const char *words[MAX_WORDS + 1];
     size_t word_count;
 } parser;
 
-/* For the known name with the least edit distance from a mistyped word. */
+/* Searches for the known name with the least edit distance from a mistyped word. */
 typedef struct search {
     const char *word;
     size_t length;
@@ -99,7 +99,7 @@ static int refuse_operand(const mw_command *command, const char *word, bool adds
                       command->operands, word, advice);
 }
 
-/* An option may come before the command, so until that is known any command's will do. */
+/* An option may precede the command, so any command's option is accepted until that is known. */
 static bool find_flag(const parser *p, const char *name, size_t length, cli_flag *flag) {
     const cli_flag *found = cli_find_flag(&p->flags, name, length);
     cli_flags others;
@@ -145,7 +145,7 @@ static int read_word(parser *p, const char *word) {
     if (p->word_count == 0 && strcmp(word, "help") == 0) {
         return read_option(p, "--help");
     }
-    if (p->word_count <= MOST_WORDS) {
+    if (p->word_count <= MAX_WORDS) {
         p->words[p->word_count++] = word;
     }
     if (p->word_count > 1) {
@@ -172,7 +172,7 @@ static int read_arguments(parser *p) {
     return status;
 }
 
-/* One that came before the command may have been taken for another command's. */
+/* An option that came before the command may have been parsed as another command's. */
 static int check_setting(const parser *p, cli_setting *setting) {
     char argument[64];
     snprintf(argument, sizeof argument, "--%s", setting->flag.option.name);

@@ -37,7 +37,7 @@ static void add_formats(manual_value *value, const mw_command *command) {
     }
 }
 
-/* The lower-case words of a form are values, and the others stand for one. */
+/* The lower-case words of a form are literal values, and the others are placeholders. */
 static void add_choices(manual_value *value, const mw_command *command, const char *form) {
     while (*form != '\0') {
         const size_t length = strcspn(form, "|,");

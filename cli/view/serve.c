@@ -12,10 +12,10 @@
 
 enum {
     TOKEN_BYTES = 16,
-    MOST_CONNECTIONS = 64,
+    MAX_CONNECTIONS = 64,
     IDLE_SECONDS = 10, /* that a connection may idle before it has shown the token */
     STACK_BYTES = 8 << 20,
-    MOST_OPTIONS = 64
+    MAX_OPTIONS = 64
 };
 
 /* Made by the build, from viewer/. */
@@ -44,7 +44,7 @@ static const mw_route cancel_route = {"/api/cancel", "POST", 0};
 
 typedef struct request {
     const mw_route *route;
-    mw_argument options[MOST_OPTIONS];
+    mw_argument options[MAX_OPTIONS];
     size_t option_count;
     char *body;
     size_t body_size;
@@ -163,7 +163,7 @@ static enum MHD_Result add_option(void *state, enum MHD_ValueKind kind, const ch
     (void)kind;
     request *r = state;
     r->options[r->option_count++] = (mw_argument){name, value};
-    return r->option_count < MOST_OPTIONS ? MHD_YES : MHD_NO;
+    return r->option_count < MAX_OPTIONS ? MHD_YES : MHD_NO;
 }
 
 /* Everything is checked before any of the body is read. */
@@ -193,7 +193,7 @@ static enum MHD_Result admit(const view_server *server, struct MHD_Connection *c
     return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
 }
 
-/* A body that gave no length and passes the limit loses its connection. */
+/* If a body with no stated length exceeds the limit, its connection is closed. */
 static enum MHD_Result receive(request *r, const char *bytes, size_t *size) {
     if (*size > r->route->max_body - r->body_size) {
         return MHD_NO;
@@ -297,7 +297,7 @@ static int start(view_server *server, cli_run *run, unsigned port) {
     server->port = port;
     int listener = -1;
     int error = make_token(server);
-    error = error == 0 ? cli_listen_on_loopback(&server->port, MOST_CONNECTIONS, &listener) : error;
+    error = error == 0 ? cli_listen_on_loopback(&server->port, MAX_CONNECTIONS, &listener) : error;
     if (error != 0) {
         return cli_fail(&run->error, MW_ERROR_IO, "port %u cannot be listened on: %s", port,
                         strerror(error));
@@ -306,7 +306,7 @@ static int start(view_server *server, cli_run *run, unsigned port) {
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL, 0, NULL,
         NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+        on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
         (size_t)STACK_BYTES, MHD_OPTION_END);
     return server->daemon != NULL

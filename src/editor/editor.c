@@ -1,10 +1,10 @@
-/* The editor's API: the table of routes, and making a reply of what a handler wrote. */
+/* The editor's API: the table of routes, and building a reply from a handler's output. */
 #include "editor/editor.h"
 
 #include <stdio.h>
 
-#define LARGEST_MODEL ((size_t)1 << 31)
-#define LARGEST_LIST ((size_t)1 << 24)
+#define MAX_MODEL_BYTES ((size_t)1 << 31)
+#define MAX_LIST_BYTES ((size_t)1 << 24)
 
 typedef struct route {
     mw_route about;
@@ -27,13 +27,13 @@ static const route routes[] = {
     {{"morph", "POST", 0}, mwi_route_morph, AS_PACKET},
     {{"drag", "POST", 0}, mwi_route_drag, AS_PACKET},
     {{"reset", "POST", 0}, mwi_route_reset, AS_PACKET},
-    {{"open", "POST", LARGEST_MODEL}, mwi_route_open, AS_JSON},
-    {{"paint", "POST", LARGEST_LIST}, mwi_route_paint, AS_PACKET},
+    {{"open", "POST", MAX_MODEL_BYTES}, mwi_route_open, AS_JSON},
+    {{"paint", "POST", MAX_LIST_BYTES}, mwi_route_paint, AS_PACKET},
     {{"commit", "POST", 0}, mwi_route_commit, AS_JSON},
     {{"undo", "POST", 0}, mwi_route_undo, AS_JSON},
     {{"redo", "POST", 0}, mwi_route_redo, AS_JSON},
-    {{"rig", "POST", LARGEST_LIST}, mwi_route_rig, AS_JSON},
-    {{"simulate", "POST", LARGEST_LIST}, mwi_route_simulate, AS_JSON},
+    {{"rig", "POST", MAX_LIST_BYTES}, mwi_route_rig, AS_JSON},
+    {{"simulate", "POST", MAX_LIST_BYTES}, mwi_route_simulate, AS_JSON},
     {{"optimize", "POST", 0}, mwi_route_optimize, AS_JSON},
     {{"save", "POST", 0}, mwi_route_save, AS_FILE},
 };
@@ -124,7 +124,8 @@ static void make_packet(mwi_text *data, const mwi_text *json) {
     }
 }
 
-/* An image never gets the type that its model gives it, since a browser might run it as a page. */
+/* An image is never served with the MIME type that its model states, since a browser might run it
+ * as a page. */
 static void handle(mwi_call *call, const route *found, mw_reply *reply) {
     found->handle(call);
     mwi_json_close(call->json);

@@ -52,8 +52,8 @@ static void reply_file(mwi_call *call, const mw_scene *scene, mw_format format, 
     mw_scene_free(posed);
 }
 
-/* A baked or optimised file, or one that is not glTF, loses part of the work, so that stays
- * unsaved. */
+/* A baked or optimised file, or one that is not glTF, loses some edits, so the scene is still
+ * marked as unsaved. */
 void mwi_route_save(mwi_call *call) {
     mw_editor *editor = call->editor;
     const mw_format format = read_format(call);

@@ -3,7 +3,7 @@
 #include "editor/editor.h"
 
 enum {
-    MOST_UV_SETS = 4
+    MAX_UV_SETS = 4
 };
 
 static void reply_attribute(mwi_call *call, const char *key, mw_view view) {
@@ -82,7 +82,7 @@ static void reply_part(mwi_call *call, const mw_part *part) {
     reply_attribute(call, "tangents", mw_mesh_attribute(mesh, MW_TANGENT, 0));
     reply_colors(call, mw_mesh_attribute(mesh, MW_COLOR, 0));
     mwi_json_open_array(call->json, "uvs");
-    for (uint32_t i = 0; i < mwi_min(mw_mesh_attribute_count(mesh, MW_UV), MOST_UV_SETS); i++) {
+    for (uint32_t i = 0; i < mwi_min(mw_mesh_attribute_count(mesh, MW_UV), MAX_UV_SETS); i++) {
         reply_attribute(call, NULL, mw_mesh_attribute(mesh, MW_UV, i));
     }
     mwi_json_close_many(call->json, 2);

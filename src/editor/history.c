@@ -1,9 +1,9 @@
 /* The undo history, as a list of whole versions of the scene, and the state that describes it. */
 #include "editor/editor.h"
 
-/* Each stroke stores a mesh's weights anew, so a large model keeps fewer versions. */
+/* Each stroke stores a new copy of a mesh's weights, so a large model keeps fewer versions. */
 #define VERTICES_IN_HISTORY 2e7
-#define FEWEST_VERSIONS 8
+#define MIN_VERSIONS 8
 
 static void drop_versions(mw_editor *editor, size_t first, size_t count) {
     mwi_version *versions = editor->versions;
@@ -27,7 +27,7 @@ void mwi_editor_drop_painter(mw_editor *editor) {
     editor->painter = NULL;
 }
 
-/* Frees what was made from the current version, except the painter, which outlasts a stroke. */
+/* Frees the data derived from the current version, except the painter, which outlives a stroke. */
 static void leave_version(mw_editor *editor) {
     mwi_editor_drop_pose(editor);
     mwi_editor_drop_optimized(editor);
@@ -78,7 +78,7 @@ static size_t versions_to_keep(const mw_scene *scene) {
             vertices += (double)mw_mesh_vertex_count(geometry->parts[part].mesh);
         }
     }
-    return mwi_min(FEWEST_VERSIONS + (size_t)(VERTICES_IN_HISTORY / vertices), MWI_MOST_VERSIONS);
+    return mwi_min(MIN_VERSIONS + (size_t)(VERTICES_IN_HISTORY / vertices), MWI_MOST_VERSIONS);
 }
 
 /* The new version's list of bones has room for one more. */
@@ -110,7 +110,7 @@ bool mwi_editor_push(mwi_call *call, mw_scene *scene, mwi_edit_scope scope, cons
     return true;
 }
 
-/* Adds a version without this dragged bone, or with MW_NONE without any. */
+/* Adds a version without this dragged bone. MW_NONE removes all dragged bones. */
 static mwi_version *push_without(mwi_call *call, mw_index node, const char *label) {
     mw_scene *scene = mwi_scene_copy(call->job, mwi_current_scene(call));
     if (!mwi_editor_push(call, scene, MWI_EDIT_KEEPS_GEOMETRY, label)) {

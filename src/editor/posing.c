@@ -1,4 +1,4 @@
-/* The editor's pose: a moment of a clip, with morph weights and dragged bones laid over it. */
+/* The editor's pose: a time in a clip, overridden by morph weights and dragged bones. */
 #include "editor/editor.h"
 
 /* The optimised scene has the dragged bones in it already, and may lack a morph target. */
@@ -106,7 +106,7 @@ static void remove_morph(mw_editor *editor, const char *name) {
     }
 }
 
-/* Setting it on the old pose first checks the name and the weight. */
+/* Setting it on the old pose first validates the name and the weight. */
 void mwi_route_morph(mwi_call *call) {
     mw_editor *editor = call->editor;
     const char *name = mwi_call_text(call, "name");

@@ -114,7 +114,8 @@ static void reply_material(mwi_call *call, const mw_scene *scene, const mw_mater
     mwi_json_close_many(call->json, 2);
 }
 
-/* Targets of one name move together, so each name comes once. One with none goes by its number. */
+/* Targets with the same name move together, so each name is listed once. An unnamed target is
+ * listed by its index. */
 static void reply_morphs(mwi_call *call, const mw_scene *scene) {
     mwi_names listed = {0};
     mwi_arena *numbers = mwi_arena_create(call->job, NULL);
@@ -145,7 +146,7 @@ typedef struct joint {
     double tail[3];
 } joint;
 
-/* A skin whose bind pose is singular has no tails, and is shown all the same. */
+/* A skin whose bind pose is singular has no tails, but is still shown. */
 static void mark_joints(mwi_job *job, const mw_scene *scene, mw_index index, joint *joints) {
     const mw_skin *skin = mw_scene_skin(scene, index);
     bool has_new = false;

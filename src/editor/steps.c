@@ -59,7 +59,7 @@ static void run_recipe(command_run *run, mw_run_opts opts) {
     }
 }
 
-/* Runs the recipe's steps on the current scene, and adds the outcome to the history. */
+/* Runs the recipe's steps on the current scene, and adds the result to the history. */
 static bool edit_scene(command_run *run, mwi_edit_scope scope, const char *label) {
     mw_scene *edited = NULL;
     if (mwi_editor_commit(run->call)) {
@@ -142,8 +142,8 @@ static mw_bodies *read_bodies(mwi_call *call) {
     return bodies;
 }
 
-/* The route names nodes by number, which a bodies file cannot, so the step gets the bodies loaded.
- */
+/* The route identifies nodes by index, which a bodies file cannot, so the step is given bodies that
+ * are already loaded. */
 void mwi_route_simulate(mwi_call *call) {
     mw_bodies *bodies = read_bodies(call);
     command_run run = begin_run(call, "simulate");
@@ -162,7 +162,7 @@ void mwi_route_simulate(mwi_call *call) {
 }
 
 /* Adds the step "simplify" if fewer triangles are wanted. Returns how many the scene has. */
-static double add_simplifying(command_run *run, const mw_scene *scene, double wanted) {
+static double add_simplify_step(command_run *run, const mw_scene *scene, double wanted) {
     mw_error *err = run->call->err;
     mw_info *info = scene != NULL ? mw_scene_info(scene, err) : NULL;
     const double count = info != NULL ? (double)info->triangles : 0;
@@ -173,7 +173,7 @@ static double add_simplifying(command_run *run, const mw_scene *scene, double wa
     return count;
 }
 
-static void reply_optimizing(command_run *run, double triangles) {
+static void reply_optimize_result(command_run *run, double triangles) {
     const mwi_json *json = &run->parsed;
     mwi_json_value *step = mwi_json_first(mwi_json_take(json, run->result, "steps"));
     const double before =
@@ -201,7 +201,7 @@ void mwi_route_optimize(mwi_call *call) {
         mwi_call_text(call, "triangles") != NULL ? mwi_call_index(call, "triangles", MW_NONE) : 0;
     mwi_editor_commit(call);
     mw_scene *posed = mwi_editor_posed_scene(call, mwi_current_scene(call), false);
-    const double triangles = add_simplifying(&run, posed, wanted);
+    const double triangles = add_simplify_step(&run, posed, wanted);
     mw_bytes file = {0};
     run_recipe(&run, (mw_run_opts){.scene = posed, .output_bytes = &file});
     mw_scene *optimized = mwi_ok(call->job)
@@ -211,7 +211,7 @@ void mwi_route_optimize(mwi_call *call) {
         mwi_editor_drop_optimized(editor);
         editor->optimized = optimized;
         editor->optimized_file = file;
-        reply_optimizing(&run, triangles);
+        reply_optimize_result(&run, triangles);
     } else {
         mw_bytes_free(editor->ctx, &file);
     }

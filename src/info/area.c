@@ -3,9 +3,9 @@
 #include "info/info.h"
 #include "scene/pose_iterator.h"
 
-/* A placement that stretches unevenly must be measured triangle by triangle. Past this many, the
- * area of the rest is estimated from their mean scale. */
-#define MOST_EXACT_TRIANGLES ((uint64_t)1 << 28)
+/* An instance with a non-uniform scale must be measured triangle by triangle. Past this many
+ * triangles, the area of the rest is estimated from their mean scale. */
+#define MAX_EXACT_TRIANGLES ((uint64_t)1 << 28)
 
 typedef struct extent {
     double area;
@@ -31,7 +31,7 @@ static void add_triangles(extent *sum, const mw_mesh *mesh, const double *points
     sum->triangles += count;
 }
 
-/* Transforms the points, less the translation, and returns their mean. */
+/* Transforms the points without the translation, and returns their mean. */
 static mwi_vec3 transform_points(const mwi_matrix *matrix, double *points, size_t count) {
     mwi_vec3 sum = {0, 0, 0};
     for (size_t i = 0; i < count; i++) {
@@ -42,7 +42,7 @@ static mwi_vec3 transform_points(const mwi_matrix *matrix, double *points, size_
     return mwi_scale(sum, 1 / (double)count);
 }
 
-/* The apex lies among the points, so that a model far from the origin loses no digits. */
+/* The apex lies among the points, so that a model far from the origin loses no precision. */
 static extent measure_geometry(mwi_job *job, const mw_pose *pose, mwi_pose_iterator *it,
                                const mwi_matrix *matrix) {
     const mwi_deformation *deformation = mwi_pose_current_deformation(it);
@@ -108,7 +108,7 @@ void mwi_info_measure_area(mwi_job *job, const mw_pose *pose, const mwi_indices 
         }
         const double determinant = mwi_matrix_determinant(&it.matrix);
         info->volume += own->volume * (it.mirrored ? -determinant : determinant);
-        if (is_similarity(&it.matrix) || exact_triangles > MOST_EXACT_TRIANGLES) {
+        if (is_similarity(&it.matrix) || exact_triangles > MAX_EXACT_TRIANGLES) {
             info->area += own->area * cbrt(determinant) * cbrt(determinant);
         } else {
             info->area += measure_geometry(job, pose, &it, &it.matrix).area;

@@ -1,4 +1,4 @@
-/* The description for programs. Its keys are listed in docs/commands.md. */
+/* Describes a scene as JSON. The keys are listed in docs/commands.md. */
 #include "base/json_writer.h"
 #include "info/info.h"
 #include "math/bounds.h"

@@ -1,4 +1,4 @@
-/* The description for people. */
+/* Describes a scene as human-readable text. */
 #include "base/number.h"
 #include "info/info.h"
 #include "math/bounds.h"
@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum {
-    DEEPEST_INDENT = 24,
+    MAX_INDENT = 24,
     LABEL_WIDTH = 18
 };
 
@@ -77,8 +77,8 @@ static void describe_link(const listing *p, mw_kind kind, mw_index index) {
 
 static void describe_node(const listing *p, mw_index index, size_t depth) {
     const mw_node *node = &p->scene->nodes.items[index];
-    mwi_text_repeat(p->text, ' ', 2 + 2 * mwi_min(depth, DEEPEST_INDENT));
-    if (depth > DEEPEST_INDENT) {
+    mwi_text_repeat(p->text, ' ', 2 + 2 * mwi_min(depth, MAX_INDENT));
+    if (depth > MAX_INDENT) {
         mwi_text_format(p->text, "(depth %zu) ", depth);
     }
     add_name(p->text, node->name, index);

@@ -41,7 +41,7 @@ static void add_streams(uploads *work, const mwi_streams *streams) {
     }
 }
 
-/* Only glTF states a width for its indices. Other formats get the one that converting gives. */
+/* Only glTF states an index width. Other formats get the width that conversion would choose. */
 static size_t index_size(const mw_scene *scene, const mw_mesh *mesh) {
     if (scene->source_format == MW_FORMAT_GLB || scene->source_format == MW_FORMAT_GLTF) {
         return mwi_type_size(mesh->indices->view.type);

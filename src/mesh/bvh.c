@@ -12,12 +12,12 @@ enum {
     GRAIN = 1 << 14
 };
 
-typedef struct building {
+typedef struct bvh_builder {
     mwi_bvh *bvh;
     uint64_t *keyed;
     mwi_vec3 low;
     double scale;
-} building;
+} bvh_builder;
 
 static void load_triangle(const mwi_bvh *bvh, size_t triangle, mwi_vec3 corners[3]) {
     for (size_t k = 0; k < 3; k++) {
@@ -46,7 +46,7 @@ static inline mwi_vec3 centre_of(const mwi_bvh *bvh, size_t item) {
 }
 
 static void key_range(void *data, size_t begin, size_t end) {
-    const building *work = data;
+    const bvh_builder *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_vec3 cell = mwi_scale(mwi_sub(centre_of(work->bvh, i), work->low), work->scale);
         const uint32_t key = mwi_morton_key((uint32_t)mwi_clamp(cell.x, 0, CELLS - 1),
@@ -56,7 +56,7 @@ static void key_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static void sort_items(const mw_context *ctx, building *work, size_t count) {
+static void sort_items(const mw_context *ctx, bvh_builder *work, size_t count) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < count; i++) {
         mwi_bounds_add(&bounds, centre_of(work->bvh, i));
@@ -88,7 +88,7 @@ static uint32_t split_of(const uint64_t *keyed, uint32_t count) {
     return high;
 }
 
-static bool split_nodes(mwi_job *job, const building *work) {
+static bool split_nodes(mwi_job *job, const bvh_builder *work) {
     mwi_bvh *bvh = work->bvh;
     for (size_t i = 0; i < bvh->nodes.count; i++) {
         const mwi_bvh_node node = bvh->nodes.items[i];
@@ -131,7 +131,7 @@ static void bound_nodes(const mw_context *ctx, mwi_bvh *bvh) {
 
 static bool build(mwi_job *job, size_t count, mwi_bvh *bvh) {
     bvh->items = mwi_alloc(job, count, sizeof *bvh->items);
-    building work = {.bvh = bvh, .keyed = mwi_alloc(job, count, 2 * sizeof(uint64_t))};
+    bvh_builder work = {.bvh = bvh, .keyed = mwi_alloc(job, count, 2 * sizeof(uint64_t))};
     if (count > 0 && bvh->items != NULL && work.keyed != NULL &&
         MWI_RESERVE(job, &bvh->nodes, count) && MWI_PUSH(job, &bvh->nodes) != NULL) {
         bvh->nodes.items[0].count = (uint32_t)count;
@@ -166,8 +166,8 @@ typedef struct ray {
     double inverse[3]; /* of its extent on each axis */
 } ray;
 
-/* A segment that lies in a box's face gives NaN on that axis, which the comparisons pass over. */
-static bool meets_box(const ray *r, const mw_bounds *box) {
+/* A segment that lies in a box's face gives NaN on that axis, which the comparisons ignore. */
+static bool intersects_box(const ray *r, const mw_bounds *box) {
     double enter = 0;
     double leave = 1;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -189,7 +189,7 @@ static ray ray_of(mwi_vec3 from, mwi_vec3 to) {
 
 bool mwi_segment_meets_box(mwi_vec3 from, mwi_vec3 to, const mw_bounds *box) {
     const ray r = ray_of(from, to);
-    return meets_box(&r, box);
+    return intersects_box(&r, box);
 }
 
 /* Watertight: two triangles compute the same signed volume for the edge that they share. */
@@ -216,7 +216,7 @@ bool mwi_bvh_cast(const mwi_bvh *bvh, mwi_vec3 from, mwi_vec3 to, mwi_crossing_v
     uint32_t pending[MWI_BVH_STACK] = {0};
     for (size_t depth = bvh->nodes.count > 0; depth > 0;) {
         const mwi_bvh_node *node = &bvh->nodes.items[pending[--depth]];
-        if (!meets_box(&r, &node->box)) {
+        if (!intersects_box(&r, &node->box)) {
             continue;
         }
         if (node->count == 0) {

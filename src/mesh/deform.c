@@ -10,15 +10,16 @@
 enum {
     CACHE_LINE = 64,
 
-    /* Morphing alone reads many streams and keeps little, so it does best with longer runs. */
+    /* Morphing without skinning reads many streams and needs little scratch memory, so longer
+     * blocks are faster. */
     MORPH_BLOCK = 4 * MWI_BLOCK
 };
 
-typedef struct deforming {
+typedef struct deform_task {
     const mw_mesh *mesh;
     const mwi_deformation *deformation;
     mwi_vertices out;
-} deforming;
+} deform_task;
 
 /* Far from the origin, blending the joints' whole translations would lose precision in each
  * product. So the offset that all joints share is subtracted first, and added back once. */
@@ -99,8 +100,8 @@ bool mwi_deformation_morphs(const mwi_deformation *deformation, const mw_mesh *m
     return false;
 }
 
-/* `out` is the whole stream, of which this fills a run. */
-static void morph_run(const deforming *work, mw_attribute attribute, uint32_t set, size_t first,
+/* `out` is the whole stream; this fills one block of it. */
+static void morph_run(const deform_task *work, mw_attribute attribute, uint32_t set, size_t first,
                       size_t count, double *out) {
     const mw_mesh *mesh = work->mesh;
     const mw_view *base = &mwi_mesh_array(mesh, attribute, set)->view;
@@ -115,7 +116,7 @@ static void morph_run(const deforming *work, mw_attribute attribute, uint32_t se
     }
 }
 
-static void make_unit(double *vectors, size_t count, size_t components) {
+static void normalize_vectors(double *vectors, size_t count, size_t components) {
     for (size_t i = 0; i < count; i++, vectors += components) {
         mwi_vec3_store(vectors, mwi_unit(mwi_vec3_load(vectors)));
     }
@@ -144,7 +145,7 @@ typedef struct influence_run {
 } influence_run;
 
 /* False when there is no such set. */
-static bool read_set(const deforming *work, uint32_t set, size_t first, size_t count,
+static bool read_set(const deform_task *work, uint32_t set, size_t first, size_t count,
                      influence_run *out) {
     const mw_mesh *mesh = work->mesh;
     mw_array *joints = mwi_mesh_array(mesh, MW_JOINTS, set);
@@ -152,7 +153,7 @@ static bool read_set(const deforming *work, uint32_t set, size_t first, size_t c
         return false;
     }
 
-    /* Exporters leave any number in a slot that has no weight. */
+    /* Exporters leave arbitrary joint indices in slots with zero weight. */
     const size_t joint_count = work->deformation->palette.count;
     const bool in_range = mwi_array_highest(joints) < (double)joint_count;
     mwi_view_read_whole(&joints->view, first, count,
@@ -162,7 +163,7 @@ static bool read_set(const deforming *work, uint32_t set, size_t first, size_t c
     return true;
 }
 
-static void blend_linearly(const deforming *work, const mwi_skin_block *block, size_t first) {
+static void blend_linearly(const deform_task *work, const mwi_skin_block *block, size_t first) {
     const mwi_joint_matrix *matrices = work->deformation->palette.matrices;
     influence_run run;
     for (uint32_t set = 0; read_set(work, set, first, block->count, &run); set++) {
@@ -170,7 +171,7 @@ static void blend_linearly(const deforming *work, const mwi_skin_block *block, s
     }
 }
 
-static void blend_dual_quaternions(const deforming *work, const mwi_skin_block *linear,
+static void blend_dual_quaternions(const deform_task *work, const mwi_skin_block *linear,
                                    size_t first) {
     const mw_mesh *mesh = work->mesh;
     const mwi_palette *palette = &work->deformation->palette;
@@ -192,14 +193,14 @@ static void blend_dual_quaternions(const deforming *work, const mwi_skin_block *
     mwi_dual_finish(&block, share_set != MW_NONE ? shares : NULL);
 }
 
-static void blend_run(const deforming *work, const mwi_skin_block *block, size_t first) {
+static void blend_run(const deform_task *work, const mwi_skin_block *block, size_t first) {
     blend_linearly(work, block, first);
     if (work->deformation->palette.dual_joints != NULL) {
         blend_dual_quaternions(work, block, first);
     }
 }
 
-static void note_upcoming(const deforming *work, size_t first, mwi_upcoming *upcoming) {
+static void note_upcoming(const deform_task *work, size_t first, mwi_upcoming *upcoming) {
     static const mw_attribute inputs[] = {MW_POSITION, MW_NORMAL, MW_JOINTS, MW_WEIGHTS};
     const mw_mesh *mesh = work->mesh;
     const size_t next =
@@ -217,7 +218,7 @@ static void note_upcoming(const deforming *work, size_t first, mwi_upcoming *upc
     }
 }
 
-static void skin_run(const deforming *work, size_t first, size_t count) {
+static void skin_run(const deform_task *work, size_t first, size_t count) {
     alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK];
     alignas(CACHE_LINE) double totals[MWI_BLOCK];
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
@@ -230,7 +231,7 @@ static void skin_run(const deforming *work, size_t first, size_t count) {
     mwi_kernels_for(work->mesh->ctx)->skin(&block, out->positions + 3 * first, normals);
     for (size_t i = 0; normals != NULL && i < count; i++) {
         if (totals[i] <= MWI_NO_WEIGHT) {
-            make_unit(normals + 3 * i, 1, 3);
+            normalize_vectors(normals + 3 * i, 1, 3);
         }
     }
     if (out->tangents != NULL) {
@@ -238,7 +239,7 @@ static void skin_run(const deforming *work, size_t first, size_t count) {
     }
 }
 
-static void deform_run(const deforming *work, size_t first, size_t count, bool skinned) {
+static void deform_run(const deform_task *work, size_t first, size_t count, bool skinned) {
     const mwi_vertices *out = &work->out;
     morph_run(work, MW_POSITION, 0, first, count, out->positions);
     if (out->normals != NULL) {
@@ -252,15 +253,15 @@ static void deform_run(const deforming *work, size_t first, size_t count, bool s
         return;
     }
     if (out->normals != NULL) {
-        make_unit(out->normals + 3 * first, count, 3);
+        normalize_vectors(out->normals + 3 * first, count, 3);
     }
     if (out->tangents != NULL) {
-        make_unit(out->tangents + 4 * first, count, 4);
+        normalize_vectors(out->tangents + 4 * first, count, 4);
     }
 }
 
 static void deform_range(void *data, size_t begin, size_t end) {
-    const deforming *work = data;
+    const deform_task *work = data;
     const bool skinned = mwi_deformation_skins(work->deformation, work->mesh);
     const size_t block = skinned ? MWI_BLOCK : MORPH_BLOCK;
     for (size_t first = begin; first < end; first += block) {
@@ -269,13 +270,13 @@ static void deform_range(void *data, size_t begin, size_t end) {
 }
 
 void mwi_deform(const mw_mesh *mesh, const mwi_deformation *deformation, mwi_vertices out) {
-    deforming work = {mesh, deformation, out};
+    deform_task work = {mesh, deformation, out};
     mwi_parallel_for(mesh->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN / 2, deform_range, &work);
 }
 
 void mwi_skin_matrices(const mw_mesh *mesh, const mwi_deformation *deformation, size_t first,
                        size_t count, mwi_matrix *out) {
-    const deforming work = {.mesh = mesh, .deformation = deformation};
+    const deform_task work = {.mesh = mesh, .deformation = deformation};
     alignas(CACHE_LINE) mwi_joint_matrix blended[MWI_BLOCK] = {0};
     alignas(CACHE_LINE) double totals[MWI_BLOCK] = {0};
     mwi_skin_block block = {.count = count, .blended = blended, .totals = totals};
@@ -293,21 +294,21 @@ void mwi_skin_matrices(const mw_mesh *mesh, const mwi_deformation *deformation, 
 
 void mwi_morph_stream(const mw_mesh *mesh, const mwi_deformation *deformation,
                       mw_attribute attribute, uint32_t set, double *out) {
-    const deforming work = {.mesh = mesh, .deformation = deformation};
+    const deform_task work = {.mesh = mesh, .deformation = deformation};
     for (size_t first = 0; first < mesh->vertex_count; first += MORPH_BLOCK) {
         morph_run(&work, attribute, set, first, mwi_min(MORPH_BLOCK, mesh->vertex_count - first),
                   out);
     }
 }
 
-typedef struct transforming {
+typedef struct transform_task {
     mwi_vertices vertices;
     mwi_matrix matrix;
     mwi_matrix for_normals;
-} transforming;
+} transform_task;
 
 static void transform_range(void *data, size_t begin, size_t end) {
-    const transforming *work = data;
+    const transform_task *work = data;
     const mwi_vertices *v = &work->vertices;
     for (size_t i = begin; i < end; i++) {
         mwi_vec3_store(v->positions + 3 * i,
@@ -325,6 +326,6 @@ static void transform_range(void *data, size_t begin, size_t end) {
 
 void mwi_vertices_transform(const mw_context *ctx, mwi_vertices vertices, size_t count,
                             const mwi_matrix *matrix) {
-    transforming work = {vertices, *matrix, mwi_matrix_for_normals(matrix)};
+    transform_task work = {vertices, *matrix, mwi_matrix_for_normals(matrix)};
     mwi_parallel_for(ctx, count, MWI_VERTEX_GRAIN, transform_range, &work);
 }

@@ -50,7 +50,7 @@ void mwi_dual_joints_split(mwi_dual_joint *joints, const mwi_matrix *matrices, s
     }
 }
 
-/* Of equal weights the lower joint is the stronger, so the order of the slots does not matter. */
+/* Ties in weight go to the lower joint index, so the order of the slots does not matter. */
 void mwi_dual_survey(const mwi_dual_block *block, const uint32_t *joints, const double *weights) {
     for (size_t slot = 0; slot < 4 * block->linear->count; slot++) {
         mwi_dual_sum *sum = &block->sums[slot / 4];

@@ -128,7 +128,7 @@ static void add_set(mwi_job *job, mw_mesh *mesh, mw_attribute attribute, uint32_
                     const mw_view *values) {
     const mw_attribute partner = partner_of(attribute);
     if (attribute == MW_TANGENT && mesh->tangent_uv_set == MW_NONE) {
-        mesh->tangent_uv_set = 0; /* the set that was removed was not that of these tangents */
+        mesh->tangent_uv_set = 0; /* the tangents' old UV set was removed */
     }
     if (set_attribute(job, mesh, attribute, set, values) &&
         mwi_mesh_array(mesh, partner, set) == NULL) {
@@ -178,7 +178,7 @@ mw_status mw_mesh_set_tangent_uv_set(mw_mesh *mesh, uint32_t set, mw_error *err)
     return mwi_job_end(&job, err);
 }
 
-/* The vertices past the end of `given` stay put. */
+/* The vertices past the end of `given` are not displaced. */
 static void put_displacements(mwi_job *job, const mw_mesh *mesh, mwi_streams *target,
                               mw_attribute attribute, const mw_view *given) {
     const char *what = attribute == MW_POSITION ? "morph positions" : "morph normals";
@@ -239,7 +239,7 @@ mw_status mw_mesh_remove_target(mw_mesh *mesh, size_t target, mw_error *err) {
     return mwi_mesh_commit(&job, mesh, edited, NULL, err);
 }
 
-static bool is_ours_alone(const mw_array *array) {
+static bool is_uniquely_owned(const mw_array *array) {
     const mwi_blob *blob = array->blob;
     return atomic_load(&array->references) == 1 && blob != NULL && blob->owner == MWI_BLOB_HEAP &&
            atomic_load(&blob->references) == 1 && array->view.data == blob->data &&
@@ -247,7 +247,7 @@ static bool is_ours_alone(const mw_array *array) {
 }
 
 static void *expose(mwi_job *job, mw_mesh *mesh, mw_array **place, mw_type type) {
-    if ((*place)->view.type != type || !is_ours_alone(*place)) {
+    if ((*place)->view.type != type || !is_uniquely_owned(*place)) {
         mw_array *own = mwi_array_convert(job, *place, type);
         if (own == NULL) {
             return NULL;

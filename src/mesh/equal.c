@@ -5,7 +5,7 @@
 #include "mesh/surface.h"
 
 enum {
-    FETCH_AHEAD = 16
+    PREFETCH_DISTANCE = 16
 };
 
 bool mwi_any_stream(const mwi_stream *stream, const void *data) {
@@ -43,12 +43,12 @@ bool mwi_views_agree(const mwi_views *views, size_t a, size_t b) {
     return true;
 }
 
-typedef struct hashing {
+typedef struct hash_task {
     const mwi_views *views;
     uint32_t *hashes;
-} hashing;
+} hash_task;
 
-static inline void fold_elements(const mw_view *view, size_t size, size_t first, size_t count,
+static inline void hash_elements(const mw_view *view, size_t size, size_t first, size_t count,
                                  uint64_t *hashes) {
     for (size_t i = 0; i < count; i++) {
         const char *element = mwi_view_at(view, first + i);
@@ -61,26 +61,26 @@ static inline void fold_elements(const mw_view *view, size_t size, size_t first,
 }
 
 /* The common sizes have their own cases, so that each word is a load and not a call to memcpy. */
-static void fold_view(const mw_view *view, size_t first, size_t count, uint64_t *hashes) {
+static void hash_view(const mw_view *view, size_t first, size_t count, uint64_t *hashes) {
     const size_t size = mwi_view_element_size(view);
     if (size == 4) {
-        fold_elements(view, 4, first, count, hashes);
+        hash_elements(view, 4, first, count, hashes);
     } else if (size == 8) {
-        fold_elements(view, 8, first, count, hashes);
+        hash_elements(view, 8, first, count, hashes);
     } else if (size == 12) {
-        fold_elements(view, 12, first, count, hashes);
+        hash_elements(view, 12, first, count, hashes);
     } else {
-        fold_elements(view, size, first, count, hashes);
+        hash_elements(view, size, first, count, hashes);
     }
 }
 
 static void hash_range(void *data, size_t begin, size_t end) {
-    const hashing *work = data;
+    const hash_task *work = data;
     for (size_t first = begin; first < end; first += MWI_BLOCK) {
         const size_t count = mwi_min(MWI_BLOCK, end - first);
         uint64_t hashes[MWI_BLOCK] = {0};
         for (size_t i = 0; i < work->views->count; i++) {
-            fold_view(&work->views->items[i], first, count, hashes);
+            hash_view(&work->views->items[i], first, count, hashes);
         }
         for (size_t i = 0; i < count; i++) {
             work->hashes[first + i] = (uint32_t)hashes[i];
@@ -93,7 +93,7 @@ static void hash_range(void *data, size_t begin, size_t end) {
 static void look_up(const mwi_views *views, size_t count, uint64_t *slots, size_t mask,
                     uint32_t *hashes) {
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&slots[hashes[mwi_min(i + FETCH_AHEAD, count - 1)] & mask]);
+        __builtin_prefetch(&slots[hashes[mwi_min(i + PREFETCH_DISTANCE, count - 1)] & mask]);
         const uint64_t hash = hashes[i];
         size_t at = hash & mask;
         while (slots[at] != 0 &&
@@ -111,7 +111,7 @@ uint32_t *mwi_views_find_equal(mwi_job *job, const mwi_views *views, size_t coun
         capacity *= 2;
     }
     uint64_t *slots = mwi_alloc_zeroed(job, capacity, sizeof *slots);
-    hashing work = {views, slots != NULL ? mwi_alloc(job, count, sizeof(uint32_t)) : NULL};
+    hash_task work = {views, slots != NULL ? mwi_alloc(job, count, sizeof(uint32_t)) : NULL};
     if (work.hashes != NULL) {
         mwi_parallel_for(job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, hash_range, &work);
         look_up(views, count, slots, capacity - 1, work.hashes);

@@ -44,8 +44,8 @@ size_t mwi_influences_read(const mw_mesh *mesh, size_t vertex, mwi_influence *ou
     return count;
 }
 
-/* Keeps the usable influences, strongest first. Of equal weights the lower joint stays ahead. */
-static size_t sort_by_strength(mwi_influence *list, size_t count, uint32_t joint_count) {
+/* Keeps the valid influences, largest weight first. Ties go to the lower joint index. */
+static size_t sort_by_weight(mwi_influence *list, size_t count, uint32_t joint_count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const mwi_influence next = list[i];
@@ -64,7 +64,7 @@ static size_t sort_by_strength(mwi_influence *list, size_t count, uint32_t joint
 size_t mwi_influences_apply_rules(mwi_influence *list, size_t count,
                                   const mwi_influence_rules *rules,
                                   mwi_influence_changes *changes) {
-    count = sort_by_strength(list, count, rules->joint_count);
+    count = sort_by_weight(list, count, rules->joint_count);
     changes->shortened += count > rules->most;
     count = mwi_min(count, rules->most);
     double total = 0;

@@ -12,8 +12,8 @@ enum {
     FACES_IN_TASK = 1 << 14,
     VERTICES_IN_BATCH = 128,
 
-    /* A point with more distinct corners than this may get some twice, and costs no more time. */
-    LONGEST_SEARCH = 64
+    /* Bounds the search time. A point with more distinct corners may get duplicate vertices. */
+    MAX_SEARCH_LENGTH = 64
 };
 
 typedef struct submesh_plan {
@@ -24,7 +24,7 @@ typedef struct submesh_plan {
     double *positions;
 } submesh_plan;
 
-/* A corner that starts a vertex, in a chain of those at its point. */
+/* A corner that creates a vertex, in a linked list of those at its point. */
 typedef struct link {
     uint32_t corner;
     uint32_t face;
@@ -39,9 +39,9 @@ typedef struct builder {
     bool all_indexed; /* every layer has an index for each corner */
     size_t shard_count;
     uint32_t *latest;   /* for each point, the head of its chain in its shard's links */
-    uint32_t *vertices; /* for each corner, its first equal; and then its vertex */
+    uint32_t *vertices; /* for each corner, the first equal corner; later its vertex */
     uint32_t *offsets;  /* for each face, where its indices go */
-    uint32_t *firsts;   /* for each face, the first vertex that it starts */
+    uint32_t *firsts;   /* for each face, the first vertex that it creates */
     submesh_plan *plans;
 } builder;
 
@@ -95,8 +95,8 @@ static bool has_only_corner_indices(const mwi_polygons *in) {
     return all;
 }
 
-/* On a smooth surface most corners repeat the indices of the latest at their point, and so need no
- * look at their values. */
+/* On a smooth surface most corners repeat the indices of the previous corner at their point, so
+ * their values need not be compared. */
 static inline bool same_indices(const mwi_polygons *in, const link *known, size_t face,
                                 size_t corner) {
     for (size_t i = 0; i < in->layer_count; i++) {
@@ -117,7 +117,7 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
         return true;
     }
     const float hash = hash_corner(work->in, face, corner);
-    for (int step = 0; at != MW_NONE && step < LONGEST_SEARCH; step++) {
+    for (int step = 0; at != MW_NONE && step < MAX_SEARCH_LENGTH; step++) {
         if (known->items[at].hash == hash &&
             same_corner(work->in, &known->items[at], face, corner)) {
             work->vertices[corner] = known->items[at].corner;
@@ -134,7 +134,7 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
     return true;
 }
 
-/* Each shard has a range of the points, so equal corners meet in one, in their own order. */
+/* Each shard owns a range of points, so equal corners fall in the same shard, in input order. */
 static bool match_shard(mwi_job *job, void *data, size_t shard) {
     const builder *work = data;
     const mwi_polygons *in = work->in;
@@ -227,8 +227,8 @@ static inline mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_
     return mwi_unit_or(mwi_matrix_vector(&work->for_normals, normal), (mwi_vec3){0, 1, 0});
 }
 
-/* Consecutive vertices of one submesh, by the corners that start them. They are written a stream
- * at a time, so that the loops are short and their cache misses overlap. */
+/* Consecutive vertices of one submesh, given by the corners that create them. They are written a
+ * stream at a time, so that the loops are short and their cache misses overlap. */
 typedef struct vertex_batch {
     const submesh_plan *plan;
     size_t first;
@@ -290,7 +290,7 @@ static void flush_vertices(const builder *work, vertex_batch *batch) {
     batch->count = 0;
 }
 
-/* The vertices that a face starts are numbered upwards from its first. */
+/* The vertices that a face creates are numbered upwards from its first. */
 static inline void add_vertices(const builder *work, const submesh_plan *plan, size_t face,
                                 vertex_batch *batch) {
     if (plan != batch->plan) {

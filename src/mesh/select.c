@@ -1,4 +1,4 @@
-/* Meshes of some of another's vertices. Values keep their types. */
+/* Builds a mesh from a subset of another's vertices. Values keep their types. */
 #include "base/threads.h"
 #include "mesh/mesh.h"
 

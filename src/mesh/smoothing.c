@@ -9,7 +9,7 @@ typedef struct smoother {
     mwi_smoothing smoothing;
     uint32_t *fans;  /* a union-find forest over the corners */
     uint32_t *faces; /* for each corner */
-    mwi_map edges;   /* from two points to the first corner that runs between them */
+    mwi_map edges;   /* maps a pair of points to the first half-edge between them */
 } smoother;
 
 static uint32_t next_corner(const smoother *work, uint32_t corner) {

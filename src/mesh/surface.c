@@ -93,14 +93,14 @@ double mwi_surface_step(const mwi_surface *surface, double share) {
     return isnormal(size * share) ? ldexp(1, ilogb(size * share)) : 0;
 }
 
-typedef struct rounding {
+typedef struct round_task {
     const double *positions;
     double *rounded;
     double step;
-} rounding;
+} round_task;
 
 static void round_range(void *data, size_t begin, size_t end) {
-    const rounding *work = data;
+    const round_task *work = data;
     for (size_t i = 3 * begin; i < 3 * end; i++) {
         const double steps = rint(work->positions[i] / work->step);
         work->rounded[i] = isfinite(steps) ? steps : work->positions[i];
@@ -110,7 +110,7 @@ static void round_range(void *data, size_t begin, size_t end) {
 uint32_t *mwi_surface_weld(mwi_job *job, const mwi_surface *surface, double step) {
     const size_t count = surface->vertex_count;
     uint32_t *leaders = mwi_alloc(job, count, sizeof *leaders);
-    rounding work = {surface->positions, NULL, step};
+    round_task work = {surface->positions, NULL, step};
     if (step > 0 && (work.rounded = mwi_alloc(job, count, 3 * sizeof(double))) != NULL) {
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, round_range, &work);
     }
@@ -124,16 +124,16 @@ uint32_t *mwi_surface_weld(mwi_job *job, const mwi_surface *surface, double step
     return leaders;
 }
 
-typedef struct splitting {
+typedef struct split_task {
     const mwi_surface *surface;
     unsigned traits;
     const uint32_t *leaders;
-    bool *crowded;    /* for each leader, whether other vertices are welded to it */
-    uint64_t *hashes; /* for each vertex of such a leader */
-} splitting;
+    bool *has_duplicates; /* for each leader, whether other vertices are welded to it */
+    uint64_t *hashes;     /* for each vertex of such a leader */
+} split_task;
 
-/* The sum does not depend on the order of the streams, and a stream of zeros is as none. */
-static uint64_t hash_streams(const splitting *work, const mwi_streams *streams, size_t target,
+/* The sum does not depend on stream order, and an all-zero stream hashes like a missing one. */
+static uint64_t hash_streams(const split_task *work, const mwi_streams *streams, size_t target,
                              size_t vertex) {
     uint64_t sum = 0;
     for (size_t i = 0; i < streams->count; i++) {
@@ -155,9 +155,9 @@ static uint64_t hash_streams(const splitting *work, const mwi_streams *streams, 
 }
 
 static void hash_range(void *data, size_t begin, size_t end) {
-    const splitting *work = data;
+    const split_task *work = data;
     for (uint32_t vertex = (uint32_t)begin; vertex < end; vertex++) {
-        if (!work->crowded[work->leaders[vertex]]) {
+        if (!work->has_duplicates[work->leaders[vertex]]) {
             continue;
         }
         const size_t index = mwi_surface_mesh_of(work->surface, vertex);
@@ -175,13 +175,13 @@ static void hash_range(void *data, size_t begin, size_t end) {
 bool mwi_surface_split(mwi_job *job, const mwi_surface *surface, unsigned traits,
                        uint32_t *leaders) {
     const size_t count = surface->vertex_count;
-    splitting work = {surface, traits, leaders, mwi_alloc_zeroed(job, count, sizeof(bool)),
-                      mwi_alloc(job, count, sizeof(uint64_t))};
+    split_task work = {surface, traits, leaders, mwi_alloc_zeroed(job, count, sizeof(bool)),
+                       mwi_alloc(job, count, sizeof(uint64_t))};
     mwi_map parted = {0};
-    const bool ready = work.crowded != NULL && work.hashes != NULL;
+    const bool ready = work.has_duplicates != NULL && work.hashes != NULL;
     if (ready) {
         for (size_t vertex = 0; vertex < count; vertex++) {
-            work.crowded[leaders[vertex]] |= leaders[vertex] != vertex;
+            work.has_duplicates[leaders[vertex]] |= leaders[vertex] != vertex;
         }
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, hash_range, &work);
     }
@@ -197,7 +197,7 @@ bool mwi_surface_split(mwi_job *job, const mwi_surface *surface, unsigned traits
         }
     }
     mwi_map_free(job->ctx, &parted);
-    mwi_free(job->ctx, work.crowded);
+    mwi_free(job->ctx, work.has_duplicates);
     mwi_free(job->ctx, work.hashes);
     return mwi_ok(job);
 }

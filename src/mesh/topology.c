@@ -41,7 +41,8 @@ void mwi_mesh_read_triangles(const mw_mesh *mesh, size_t first, size_t count, ui
             mwi_mesh_read_corners(mesh, i + 1, 2, out);
             mwi_mesh_read_corners(mesh, 0, 1, out + 2);
         } else {
-            /* Every second triangle of a strip is turned over, to face like its neighbours. */
+            /* Every second triangle of a strip has its winding reversed, to match its
+             * neighbours. */
             mwi_mesh_read_corners(mesh, i, 1, out);
             mwi_mesh_read_corners(mesh, i + 1 + i % 2, 1, out + 1);
             mwi_mesh_read_corners(mesh, i + 2 - i % 2, 1, out + 2);

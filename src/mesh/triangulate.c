@@ -20,14 +20,14 @@ typedef struct ring {
     ring_corner *corners;
     reflex_corner *reflex;
     size_t obstacle_count;
-    size_t effort_left; /* bounds the time that a tangled polygon can take */
+    size_t budget; /* bounds the time that a tangled polygon can take */
 } ring;
 
 /* The criteria for an ear, from the strictest to the last resort. */
 typedef enum ear_test {
     CLEAN_EAR,
-    FLAT_CORNER,
-    OUTWARD_CORNER,
+    COLLINEAR_CORNER,
+    CONVEX_CORNER,
     ANY_CORNER
 } ear_test;
 
@@ -43,7 +43,7 @@ mwi_vec3 mwi_polygon_normal(const double *points, const uint32_t *corners, size_
 
 /* Applications draw the diagonal from the first corner. The other is for a quad that this one would
  * fold over. */
-static void cut_quad(const double *points, const uint32_t *corners, uint32_t *out) {
+static void split_quad(const double *points, const uint32_t *corners, uint32_t *out) {
     static const uint32_t cuts[2][6] = {{0, 1, 2, 0, 2, 3}, {1, 2, 3, 1, 3, 0}};
     const mwi_vec3 a = mwi_vec3_at(points, corners[0]);
     const mwi_vec3 b = mwi_vec3_at(points, corners[1]);
@@ -95,7 +95,7 @@ static void flatten(ring *r, const double *points, const uint32_t *corners, size
     qsort(r->reflex, r->obstacle_count, sizeof *r->reflex, compare_reflex);
 }
 
-static bool same_place(const ring_corner *a, const ring_corner *b) {
+static bool same_position(const ring_corner *a, const ring_corner *b) {
     return a->x == b->x && a->y == b->y;
 }
 
@@ -120,11 +120,11 @@ static bool is_clear(ring *r, uint32_t at) {
     const ring_corner *c = &r->corners[b->next];
     const double right = fmax(a->x, fmax(b->x, c->x));
     for (size_t i = first_reflex_from(r, fmin(a->x, fmin(b->x, c->x)));
-         i < r->obstacle_count && r->reflex[i].x <= right && r->effort_left > 0; i++) {
+         i < r->obstacle_count && r->reflex[i].x <= right && r->budget > 0; i++) {
         const ring_corner *p = &r->corners[r->reflex[i].corner];
-        r->effort_left--;
+        r->budget--;
         if (p->blocks && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && turn(c, a, p) >= 0 &&
-            !same_place(p, a) && !same_place(p, b) && !same_place(p, c)) {
+            !same_position(p, a) && !same_position(p, b) && !same_position(p, c)) {
             return false;
         }
     }
@@ -133,14 +133,14 @@ static bool is_clear(ring *r, uint32_t at) {
 
 static bool is_ear(ring *r, uint32_t at, ear_test asked) {
     const double area = turn_at(r, at);
-    r->effort_left -= r->effort_left > 0;
-    if (asked == ANY_CORNER || r->effort_left == 0) {
+    r->budget -= r->budget > 0;
+    if (asked == ANY_CORNER || r->budget == 0) {
         return true;
     }
-    if (asked == FLAT_CORNER) {
+    if (asked == COLLINEAR_CORNER) {
         return area == 0;
     }
-    return area > 0 && (asked == OUTWARD_CORNER || is_clear(r, at));
+    return area > 0 && (asked == CONVEX_CORNER || is_clear(r, at));
 }
 
 static uint32_t find_ear(ring *r, uint32_t from) {
@@ -180,17 +180,17 @@ bool mwi_triangulate(mwi_job *job, mwi_triangulation_scratch *scratch, const dou
         return true;
     }
     if (count == 4) {
-        cut_quad(points, corners, out);
+        split_quad(points, corners, out);
         return true;
     }
     if (!MWI_RESERVE(job, scratch, count * (sizeof(ring_corner) + sizeof(reflex_corner)))) {
         return false;
     }
-    ring r = {.corners = (void *)scratch->items, .effort_left = 20000 * count};
+    ring r = {.corners = (void *)scratch->items, .budget = 20000 * count};
     r.reflex = (void *)(r.corners + count);
     flatten(&r, points, corners, count);
     clip_ears(&r, count, out);
-    if (r.effort_left == 0) {
+    if (r.budget == 0) {
         mwi_warn(job, "polygon-tangled",
                  "a polygon of %zu corners is too tangled to cut well, and may overlap itself",
                  count);

@@ -9,8 +9,8 @@
 
 enum {
     SCRATCH_NUMBERS = 4 * MWI_BLOCK,
-    MOST_PIECES = 64,
-    SMALLEST_PIECE = 1 << 16
+    MAX_CHUNKS = 64,
+    MIN_CHUNK_SIZE = 1 << 16
 };
 
 mw_view mw_view_make(const void *data, mw_type type, uint32_t components, size_t count) {
@@ -96,7 +96,7 @@ static void read_range(void *data, size_t begin, size_t end) {
 void mwi_view_read_all(const mw_context *ctx, const mw_view *view, double *out) {
     whole_read all = {.ctx = ctx, .view = view};
     all.out = out;
-    mwi_parallel_for(ctx, view->count, SMALLEST_PIECE, read_range, &all);
+    mwi_parallel_for(ctx, view->count, MIN_CHUNK_SIZE, read_range, &all);
 }
 
 void mw_view_read_doubles(mw_view view, double *out) {
@@ -114,7 +114,7 @@ void mw_view_read_floats(mw_view view, float *out) {
     }
 }
 
-static void widen_whole(mw_type type, const void *in, size_t count, uint32_t *restrict out) {
+static void widen_integers(mw_type type, const void *in, size_t count, uint32_t *restrict out) {
     if (type == MW_U32) {
         memcpy(out, in, count * sizeof *out);
     } else if (type == MW_U16) {
@@ -134,7 +134,7 @@ static void widen_whole(mw_type type, const void *in, size_t count, uint32_t *re
     }
 }
 
-static uint32_t largest_whole(mw_type type) {
+static uint32_t largest_integer(mw_type type) {
     static const uint32_t largest[] = {[MW_U8] = UINT8_MAX, [MW_U16] = UINT16_MAX};
     return type == MW_U8 || type == MW_U16 ? largest[type] : UINT32_MAX;
 }
@@ -145,9 +145,9 @@ void mwi_view_read_whole(const mw_view *view, size_t first, size_t count, uint32
     for (size_t done = 0, run = 0; done < count; done += run) {
         run = count - done;
         const void *in = packed_run(view, first + done, &run, scratch);
-        widen_whole(view->type, in, run * view->components, out + done * view->components);
+        widen_integers(view->type, in, run * view->components, out + done * view->components);
     }
-    if (highest < largest_whole(view->type)) {
+    if (highest < largest_integer(view->type)) {
         const size_t numbers = count * view->components;
         for (size_t i = 0; i < numbers; i++) {
             out[i] = out[i] < highest ? out[i] : highest;
@@ -181,8 +181,8 @@ void mwi_view_add_scaled(const mw_context *ctx, const mw_view *view, size_t firs
 typedef struct measurement {
     const mwi_kernels *kernels;
     const mw_view *view;
-    size_t piece_size;
-    mwi_range pieces[MOST_PIECES];
+    size_t chunk_size;
+    mwi_range pieces[MAX_CHUNKS];
 } measurement;
 
 static mwi_range empty_range(void) {
@@ -191,7 +191,7 @@ static mwi_range empty_range(void) {
                        true};
 }
 
-static void measure_piece(void *data, size_t begin, size_t end) {
+static void measure_chunk(void *data, size_t begin, size_t end) {
     measurement *all = data;
     const mw_view *view = all->view;
     const size_t lanes = view->components <= 4 ? view->components : 1;
@@ -202,7 +202,7 @@ static void measure_piece(void *data, size_t begin, size_t end) {
         const void *in = packed_run(view, at, &run, scratch);
         all->kernels->measure[view->type](in, run * view->components, lanes, &range);
     }
-    all->pieces[begin / all->piece_size] = range;
+    all->pieces[begin / all->chunk_size] = range;
 }
 
 mwi_range mwi_view_measure(const mw_context *ctx, const mw_view *view) {
@@ -210,12 +210,12 @@ mwi_range mwi_view_measure(const mw_context *ctx, const mw_view *view) {
     measurement all;
     all.kernels = mwi_kernels_for(ctx);
     all.view = view;
-    all.piece_size = mwi_max(count / MOST_PIECES + 1, SMALLEST_PIECE);
-    mwi_parallel_for(ctx, count, all.piece_size, measure_piece, &all);
+    all.chunk_size = mwi_max(count / MAX_CHUNKS + 1, MIN_CHUNK_SIZE);
+    mwi_parallel_for(ctx, count, all.chunk_size, measure_chunk, &all);
 
     /* Adding zero turns -0 into 0, which would otherwise depend on what came first. */
     mwi_range range = empty_range();
-    for (size_t piece = 0; piece * all.piece_size < count; piece++) {
+    for (size_t piece = 0; piece * all.chunk_size < count; piece++) {
         for (size_t k = 0; k < 4; k++) {
             range.low[k] = fmin(range.low[k], all.pieces[piece].low[k]) + 0.0;
             range.high[k] = fmax(range.high[k], all.pieces[piece].high[k]) + 0.0;

@@ -9,19 +9,19 @@
 #include <string.h>
 
 enum {
-    SMALLEST_SHARD = 1 << 15,
-    MOST_SHARDS = 16,
+    MIN_SHARD_SIZE = 1 << 15,
+    MAX_SHARDS = 16,
     BATCH = 256,
     NEARBY_BATCH = 16
 };
 
-/* Threads divide the vertices by hash, so equal ones meet in one shard, in their own order. */
-typedef struct welding {
+/* Vertices are sharded by hash, so equal ones fall in the same shard, in input order. */
+typedef struct weld_context {
     const mwi_weld_input *input;
     uint32_t *hashes;
     uint32_t *leaders;
     size_t shard_count;
-} welding;
+} weld_context;
 
 typedef struct table_entry {
     uint32_t hash;
@@ -53,7 +53,7 @@ static uint64_t hash_key(const mwi_weld_input *input, size_t vertex) {
 }
 
 static void hash_range(void *data, size_t begin, size_t end) {
-    const welding *work = data;
+    const weld_context *work = data;
     const mwi_weld_input *input = work->input;
     for (size_t i = begin; i < end; i++) {
         work->hashes[i] = (uint32_t)hash_numbers(hash_key(input, i), input->positions + 3 * i, 3);
@@ -68,11 +68,12 @@ static size_t table_size(size_t least) {
     return size;
 }
 
-static size_t shard_of(const welding *work, uint32_t hash) {
+static size_t shard_of(const weld_context *work, uint32_t hash) {
     return (size_t)((uint64_t)hash * work->shard_count >> 32);
 }
 
-static uint32_t find_or_add(const welding *work, table_entry *table, size_t mask, uint32_t vertex) {
+static uint32_t find_or_add(const weld_context *work, table_entry *table, size_t mask,
+                            uint32_t vertex) {
     const double *positions = work->input->positions;
     const uint32_t hash = work->hashes[vertex];
     size_t at = hash & mask;
@@ -89,7 +90,7 @@ static uint32_t find_or_add(const welding *work, table_entry *table, size_t mask
 }
 
 /* The table is far larger than the cache, so a batch of entries is prefetched first. */
-static void weld_batch(const welding *work, size_t shard, table_entry *table, size_t mask,
+static void weld_batch(const weld_context *work, size_t shard, table_entry *table, size_t mask,
                        size_t first) {
     uint32_t mine[BATCH];
     size_t count = 0;
@@ -109,7 +110,7 @@ static void weld_batch(const welding *work, size_t shard, table_entry *table, si
 }
 
 static bool weld_shard(mwi_job *job, void *data, size_t shard) {
-    const welding *work = data;
+    const weld_context *work = data;
     size_t members = 0;
     for (size_t i = 0; i < work->input->count; i++) {
         members += shard_of(work, work->hashes[i]) == shard;
@@ -128,9 +129,9 @@ static bool weld_shard(mwi_job *job, void *data, size_t shard) {
 }
 
 static bool weld_exactly(mwi_job *job, const mwi_weld_input *input, uint32_t *leaders) {
-    const size_t worthwhile = mwi_min(input->count / SMALLEST_SHARD + 1, MOST_SHARDS);
-    welding work = {input, mwi_alloc(job, input->count, sizeof *work.hashes), leaders,
-                    mwi_min(job->ctx->opts.threads, worthwhile)};
+    const size_t worthwhile = mwi_min(input->count / MIN_SHARD_SIZE + 1, MAX_SHARDS);
+    weld_context work = {input, mwi_alloc(job, input->count, sizeof *work.hashes), leaders,
+                         mwi_min(job->ctx->opts.threads, worthwhile)};
     if (work.hashes == NULL) {
         return false;
     }
@@ -158,7 +159,7 @@ typedef struct point_grid {
     uint32_t *earlier;
 } point_grid;
 
-/* The hashes of the cells within reach of a point, with its own first. */
+/* The hashes of the cells within the weld distance of a point, with its own cell first. */
 typedef struct neighborhood {
     uint64_t cells[8];
     size_t count;
@@ -195,7 +196,7 @@ static void find_neighborhood(const point_grid *grid, size_t vertex, neighborhoo
     }
 }
 
-static uint32_t first_in_reach(const point_grid *grid, uint64_t cell, uint32_t vertex,
+static uint32_t first_in_range(const point_grid *grid, uint64_t cell, uint32_t vertex,
                                uint32_t best) {
     const mwi_weld_input *input = grid->input;
     const grid_slot slot = grid->slots[cell & grid->mask];
@@ -214,7 +215,7 @@ static uint32_t first_in_reach(const point_grid *grid, uint64_t cell, uint32_t v
 static uint32_t join_or_add(const point_grid *grid, const neighborhood *near, uint32_t vertex) {
     uint32_t best = vertex;
     for (size_t i = 0; i < near->count; i++) {
-        best = first_in_reach(grid, near->cells[i], vertex, best);
+        best = first_in_range(grid, near->cells[i], vertex, best);
     }
     if (best == vertex) {
         grid_slot *slot = &grid->slots[near->cells[0] & grid->mask];
@@ -239,8 +240,8 @@ static void weld_nearby_batch(const point_grid *grid, size_t first, uint32_t *le
     }
 }
 
-/* Below the spacing of the doubles that it is added to, a distance reaches nothing, and dividing by
- * it could put every point in the cell at infinity. */
+/* A weld distance below the coordinates' precision has no effect, and dividing by it could put
+ * every point in the cell at infinity. */
 static bool reaches_anything(const mwi_weld_input *input) {
     return input->distance >= 1e-150;
 }

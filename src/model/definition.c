@@ -4,7 +4,7 @@
 #include "model/model.h"
 #include "scene/plain_material.h"
 
-typedef struct building {
+typedef struct definition_builder {
     mwi_job *job;
     const mw_geometry *geometry;
     mwi_vertex_table table;
@@ -14,19 +14,19 @@ typedef struct building {
     uint32_t *triangles;
     mw_index *materials;
     atomic_size_t dropped;
-} building;
+} definition_builder;
 
-typedef struct part_reading {
+typedef struct part_reader {
     const mw_part *part;
     mw_index material;
     uint32_t first_vertex;
     bool reverse;
     uint32_t *corners;
     mw_index *materials;
-} part_reading;
+} part_reader;
 
 static void read_triangle_range(void *data, size_t begin, size_t end) {
-    const part_reading *work = data;
+    const part_reader *work = data;
     mwi_mesh_read_triangles(work->part->mesh, begin, end - begin, work->corners + 3 * begin);
     for (size_t i = begin; i < end; i++) {
         uint32_t *corner = work->corners + 3 * i;
@@ -39,7 +39,7 @@ static void read_triangle_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static bool allocate_triangles(building *work, mw_definition *definition) {
+static bool allocate_triangles(definition_builder *work, mw_definition *definition) {
     mwi_job *job = work->job;
     for (size_t i = 0; i < work->geometry->part_count; i++) {
         const mw_part *part = &work->geometry->parts[i];
@@ -56,25 +56,25 @@ static bool allocate_triangles(building *work, mw_definition *definition) {
     return mwi_ok(job);
 }
 
-static void read_triangles(const building *work, const mw_scene *scene, bool reverse) {
+static void read_triangles(const definition_builder *work, const mw_scene *scene, bool reverse) {
     size_t first = 0;
     for (size_t i = 0; i < work->geometry->part_count; i++) {
         const mw_part *part = &work->geometry->parts[i];
         const size_t count = mwi_part_has_surface(part) ? mw_mesh_triangle_count(part->mesh) : 0;
-        part_reading reading = {part,
-                                mwi_part_is_bare(scene, part) ? MW_NONE : part->material,
-                                (uint32_t)work->table.first_vertices[i],
-                                reverse,
-                                work->corners + 3 * first,
-                                work->materials + first};
+        part_reader reading = {part,
+                               mwi_part_is_bare(scene, part) ? MW_NONE : part->material,
+                               (uint32_t)work->table.first_vertices[i],
+                               reverse,
+                               work->corners + 3 * first,
+                               work->materials + first};
         mwi_parallel_for(work->job->ctx, count, MWI_VERTEX_GRAIN, read_triangle_range, &reading);
         first += count;
     }
 }
 
-/* Points are numbered in the order of their first vertices, and take the place of the positions.
- * One that no triangle names is left out. */
-static bool number_points(building *work, mw_definition *definition) {
+/* Points are numbered in the order of their first vertices, and replace the positions. A point that
+ * no triangle uses is left out. */
+static bool number_points(definition_builder *work, mw_definition *definition) {
     mwi_vertex_table *table = &work->table;
     uint32_t *numbers = work->point_numbers;
     bool *used = mwi_alloc_zeroed(work->job, table->count, sizeof *used);
@@ -101,7 +101,7 @@ static bool number_points(building *work, mw_definition *definition) {
 
 /* A triangle that is to be dropped gets MW_NONE for its first point. */
 static void weld_triangle_range(void *data, size_t begin, size_t end) {
-    building *work = data;
+    definition_builder *work = data;
     const double *points = work->table.positions;
     size_t dropped = 0;
     for (size_t i = begin; i < end; i++) {
@@ -120,7 +120,7 @@ static void weld_triangle_range(void *data, size_t begin, size_t end) {
     atomic_fetch_add(&work->dropped, dropped);
 }
 
-static void close_gaps(const building *work) {
+static void compact_triangles(const definition_builder *work) {
     size_t kept = 0;
     for (size_t i = 0; i < work->triangle_count; i++) {
         if (work->triangles[3 * i] != MW_NONE) {
@@ -131,7 +131,7 @@ static void close_gaps(const building *work) {
     }
 }
 
-static bool weld(building *work, double distance, mw_definition *definition) {
+static bool weld(definition_builder *work, double distance, mw_definition *definition) {
     mwi_job *job = work->job;
     const mwi_vertex_table *table = &work->table;
     const mwi_weld_input input = {table->positions, table->count, table->influences,
@@ -145,7 +145,7 @@ static bool weld(building *work, double distance, mw_definition *definition) {
     definition->dropped_triangles = atomic_load(&work->dropped);
     definition->triangle_count = work->triangle_count - definition->dropped_triangles;
     if (definition->dropped_triangles > 0) {
-        close_gaps(work);
+        compact_triangles(work);
     }
     definition->points = work->table.positions;
     work->table.positions = NULL;
@@ -155,7 +155,8 @@ static bool weld(building *work, double distance, mw_definition *definition) {
 bool mwi_definition_build(mwi_job *job, const mw_pose *pose, mw_index node,
                           const mw_model_opts *opts, mw_definition *definition) {
     const mw_scene *scene = pose->scene;
-    building work = {.job = job, .geometry = &scene->geometries.items[definition->geometry]};
+    definition_builder work = {.job = job,
+                               .geometry = &scene->geometries.items[definition->geometry]};
     bool sound = mwi_gather_vertices(job, pose, node, &work.table, definition) &&
                  allocate_triangles(&work, definition);
     if (sound) {

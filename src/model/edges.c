@@ -9,21 +9,21 @@ enum {
     LONGEST_SHORT_LIST = 24
 };
 
-typedef struct linking {
+typedef struct link_context {
     const mw_definition *definition;
     const mw_model_opts *opts;
     uint32_t *ends;    /* of each point's list */
     uint64_t *entries; /* (higher point << 32) | half-edge, so sorting groups each edge */
     mw_index *twins;
     uint8_t *flags;
-} linking;
+} link_context;
 
 static uint32_t lower(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
 /* A counting sort: `ends` first counts, then holds each list's start, and moves up as it fills. */
-static void file_half_edges(const linking *work) {
+static void bucket_half_edges(const link_context *work) {
     const mw_definition *definition = work->definition;
     const uint32_t *end = definition->triangles + 3 * definition->triangle_count;
     for (const uint32_t *t = definition->triangles; t < end; t += 3) {
@@ -86,14 +86,14 @@ static bool corner_normal(const mw_definition *definition, mw_index corner, mwi_
     return own;
 }
 
-static bool folds(const linking *work, mw_index one, mw_index other) {
+static bool is_crease(const link_context *work, mw_index one, mw_index other) {
     return mwi_dot(face_normal(work->definition, one), face_normal(work->definition, other)) <
            work->opts->smooth_face_dot;
 }
 
-static bool is_sharp(const linking *work, mw_index one, mw_index other, bool flipped) {
+static bool is_sharp(const link_context *work, mw_index one, mw_index other, bool flipped) {
     if (work->definition->normals == NULL) {
-        return folds(work, one, other);
+        return is_crease(work, one, other);
     }
     const mw_index ours[2] = {one, mw_half_edge_next(one)};
     const mw_index theirs[2] = {flipped ? other : mw_half_edge_next(other),
@@ -107,10 +107,10 @@ static bool is_sharp(const linking *work, mw_index one, mw_index other, bool fli
         any_own |= corner_normal(work->definition, theirs[end], &b);
         smooth &= mwi_dot(a, b) > work->opts->smooth_normal_dot;
     }
-    return any_own ? !smooth : folds(work, one, other);
+    return any_own ? !smooth : is_crease(work, one, other);
 }
 
-static void link_pair(const linking *work, mw_index one, mw_index other) {
+static void link_pair(const link_context *work, mw_index one, mw_index other) {
     const bool flipped = work->definition->triangles[one] == work->definition->triangles[other];
     const unsigned flags = (flipped ? MW_EDGE_FLIPPED : 0U) |
                            (is_sharp(work, one, other, flipped) ? MW_EDGE_SHARP : 0U);
@@ -120,7 +120,7 @@ static void link_pair(const linking *work, mw_index one, mw_index other) {
     work->flags[other] = (uint8_t)flags;
 }
 
-static void link_edge(const linking *work, const uint64_t *entries, size_t count) {
+static void link_edge(const link_context *work, const uint64_t *entries, size_t count) {
     if (count == 2) {
         link_pair(work, (mw_index)entries[0], (mw_index)entries[1]);
         return;
@@ -133,7 +133,7 @@ static void link_edge(const linking *work, const uint64_t *entries, size_t count
 }
 
 static void link_point_range(void *data, size_t begin, size_t end) {
-    const linking *work = data;
+    const link_context *work = data;
     for (size_t point = begin; point < end; point++) {
         const uint32_t start = point > 0 ? work->ends[point - 1] : 0;
         const size_t count = work->ends[point] - start;
@@ -150,16 +150,16 @@ static void link_point_range(void *data, size_t begin, size_t end) {
 
 bool mwi_definition_link_edges(mwi_job *job, mw_definition *definition, const mw_model_opts *opts) {
     const size_t half_edges = 3 * definition->triangle_count;
-    linking work = {.definition = definition,
-                    .opts = opts,
-                    .ends = mwi_alloc_zeroed(job, definition->point_count, sizeof(uint32_t)),
-                    .entries = mwi_alloc(job, half_edges, sizeof(uint64_t)),
-                    .twins = mwi_alloc(job, half_edges, sizeof(mw_index)),
-                    .flags = mwi_alloc(job, half_edges, sizeof(uint8_t))};
+    link_context work = {.definition = definition,
+                         .opts = opts,
+                         .ends = mwi_alloc_zeroed(job, definition->point_count, sizeof(uint32_t)),
+                         .entries = mwi_alloc(job, half_edges, sizeof(uint64_t)),
+                         .twins = mwi_alloc(job, half_edges, sizeof(mw_index)),
+                         .flags = mwi_alloc(job, half_edges, sizeof(uint8_t))};
     definition->twins = work.twins;
     definition->edge_flags = work.flags;
     if (work.ends != NULL && work.entries != NULL && mwi_ok(job)) {
-        file_half_edges(&work);
+        bucket_half_edges(&work);
         mwi_parallel_for(job->ctx, definition->point_count, MWI_VERTEX_GRAIN, link_point_range,
                          &work);
     }

@@ -168,7 +168,7 @@ static bool build(mwi_job *job, void *data, size_t index) {
     return mwi_definition_build(job, work->pose, definition->node, work->opts, definition);
 }
 
-/* The model's arena keeps the scene's alive, and with it all names. */
+/* The model's arena holds a reference to the scene's, which keeps all names valid. */
 static bool keep_names(const assembly *work) {
     const mw_scene *scene = work->pose->scene;
     mw_model *model = work->model;

@@ -3,7 +3,7 @@
 #include "mesh/influences.h"
 #include "model/model.h"
 
-typedef struct gathering {
+typedef struct gather_context {
     mwi_job *job;
     const mw_geometry *geometry;
     mwi_deformation deformation;
@@ -13,21 +13,21 @@ typedef struct gathering {
     double *normals;
     double **uvs;
     double **colors;
-} gathering;
+} gather_context;
 
 bool mwi_part_has_surface(const mw_part *part) {
     return mw_mesh_triangle_count(part->mesh) > 0 &&
            mwi_mesh_array(part->mesh, MW_POSITION, 0) != NULL;
 }
 
-/* Parts that index one vertex buffer follow each other, and take its vertices only once. */
+/* Parts that share a vertex buffer are consecutive, and its vertices are added only once. */
 static bool adds_vertices(const mw_geometry *geometry, size_t part) {
     const mw_part *own = &geometry->parts[part];
     return mwi_part_has_surface(own) && (part == 0 || !mwi_part_has_surface(own - 1) ||
                                          !mwi_mesh_same_vertices(own->mesh, own[-1].mesh));
 }
 
-static size_t most_sets(const mw_geometry *geometry, mw_attribute attribute) {
+static size_t max_set_count(const mw_geometry *geometry, mw_attribute attribute) {
     size_t most = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
         if (mwi_part_has_surface(&geometry->parts[i])) {
@@ -37,7 +37,7 @@ static size_t most_sets(const mw_geometry *geometry, mw_attribute attribute) {
     return most;
 }
 
-static bool number_vertices(const gathering *work) {
+static bool number_vertices(const gather_context *work) {
     const mw_geometry *geometry = work->geometry;
     mwi_vertex_table *table = work->table;
     table->first_vertices = mwi_alloc(work->job, geometry->part_count, sizeof(size_t));
@@ -64,21 +64,21 @@ static double **allocate_sets(mwi_job *job, size_t sets, size_t count, size_t co
     return arrays;
 }
 
-static bool allocate(gathering *work, mw_definition *definition) {
+static bool allocate(gather_context *work, mw_definition *definition) {
     mwi_job *job = work->job;
     mwi_vertex_table *table = work->table;
     table->positions = mwi_alloc(job, table->count, 3 * sizeof(double));
-    table->influence_width = 8 * most_sets(work->geometry, MW_JOINTS);
+    table->influence_width = 8 * max_set_count(work->geometry, MW_JOINTS);
     if (table->influence_width > 0) {
         table->influences =
             mwi_alloc_zeroed(job, table->count, table->influence_width * sizeof(double));
     }
-    if (most_sets(work->geometry, MW_NORMAL) > 0) {
+    if (max_set_count(work->geometry, MW_NORMAL) > 0) {
         definition->normals = work->normals = mwi_alloc(job, table->count, 3 * sizeof(double));
     }
     definition->vertex_count = table->count;
-    definition->uv_set_count = most_sets(work->geometry, MW_UV);
-    definition->color_set_count = most_sets(work->geometry, MW_COLOR);
+    definition->uv_set_count = max_set_count(work->geometry, MW_UV);
+    definition->color_set_count = max_set_count(work->geometry, MW_COLOR);
     work->uvs = allocate_sets(job, definition->uv_set_count, table->count, 2);
     work->colors = allocate_sets(job, definition->color_set_count, table->count, 4);
     definition->uvs = (const double *const *)work->uvs;
@@ -108,7 +108,7 @@ static void range_to_z_up(void *data, size_t begin, size_t end) {
     }
 }
 
-static bool gather_shape(const gathering *work, const mw_mesh *mesh, size_t first) {
+static bool gather_shape(const gather_context *work, const mw_mesh *mesh, size_t first) {
     z_up_task task = {{work->table->positions + 3 * first, NULL, NULL}, true};
     if (mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL) {
         task.vertices.normals = work->normals + 3 * first;
@@ -122,7 +122,7 @@ static bool gather_shape(const gathering *work, const mw_mesh *mesh, size_t firs
                     "the pose puts vertices beyond the range of doubles");
 }
 
-static void gather_set(const gathering *work, const mw_mesh *mesh, mw_attribute attribute,
+static void gather_set(const gather_context *work, const mw_mesh *mesh, mw_attribute attribute,
                        uint32_t set, double *out) {
     const size_t components = attribute == MW_COLOR ? 4 : 2;
     const mw_array *array = mwi_mesh_array(mesh, attribute, set);
@@ -160,7 +160,7 @@ static bool fill_weld_keys(mwi_job *job, void *data, size_t chunk) {
     return list != NULL;
 }
 
-static bool gather_part(const gathering *work, const mw_definition *definition, size_t part) {
+static bool gather_part(const gather_context *work, const mw_definition *definition, size_t part) {
     const mw_mesh *mesh = work->geometry->parts[part].mesh;
     const mwi_vertex_table *table = work->table;
     const size_t first = table->first_vertices[part];
@@ -181,11 +181,11 @@ static bool gather_part(const gathering *work, const mw_definition *definition, 
 
 bool mwi_gather_vertices(mwi_job *job, const mw_pose *pose, mw_index node, mwi_vertex_table *table,
                          mw_definition *definition) {
-    gathering work = {.job = job,
-                      .geometry = &pose->scene->geometries.items[definition->geometry],
-                      .pose = pose,
-                      .node = node,
-                      .table = table};
+    gather_context work = {.job = job,
+                           .geometry = &pose->scene->geometries.items[definition->geometry],
+                           .pose = pose,
+                           .node = node,
+                           .table = table};
     bool sound = mwi_pose_deformation(job, pose, node, &work.deformation) &&
                  number_vertices(&work) && allocate(&work, definition);
     for (size_t part = 0; sound && part < work.geometry->part_count; part++) {

@@ -5,7 +5,7 @@
 #include "physics/solver/solver.h"
 
 #define SUBSTEPS_AHEAD 12.0
-#define ROOM 0.04 /* of a body's reach */
+#define AABB_MARGIN 0.04 /* of a body's reach */
 
 typedef struct search {
     mw_world *world;
@@ -14,7 +14,7 @@ typedef struct search {
     mwi_numbers movers;
     mwi_bvh tree;
     mwi_numbers *found;  /* for each task, two bodies for each new pair */
-    atomic_size_t total; /* of those; the search stops once it is too many */
+    atomic_size_t total; /* pairs found; the search stops once there are too many */
 } search;
 
 /* A body keeps its fat AABB if that will contain it for a while, and is not far too large. */
@@ -28,8 +28,8 @@ static void update_fat_bounds(search *work, size_t body) {
     const mw_bounds soon = mwi_body_bounds(world, body, SUBSTEPS_AHEAD / 2);
     mw_bounds box = mwi_body_bounds(world, body, SUBSTEPS_AHEAD);
     if (world->bodies[body].type != MW_BODY_STATIC) {
-        mwi_bounds_grow(
-            &box, ROOM * (world->bodies[body].shape->reach + world->bodies[body].shape->radius));
+        mwi_bounds_grow(&box, AABB_MARGIN * (world->bodies[body].shape->reach +
+                                             world->bodies[body].shape->radius));
     }
     if (mwi_bounds_clearance(old, &soon) < 0 ||
         mwi_length(mwi_bounds_size(old)) > 1.2 * mwi_length(mwi_bounds_size(&box))) {
@@ -52,7 +52,7 @@ static bool are_near(const mw_world *world, const mw_bounds *boxes, size_t first
     return mwi_bounds_overlap(&boxes[first], &boxes[second]);
 }
 
-/* A sphere comes second, and a mesh first. */
+/* Pairs are ordered so that a sphere comes second, and a mesh first. */
 static double size_of(const mwi_rigid *body) {
     return body->shape == NULL || mwi_is_mesh_shape(body->shape) ? HUGE_VAL : body->shape->reach;
 }
@@ -86,7 +86,7 @@ static void consider_box(void *data, uint32_t box) {
 }
 
 /* Every pair may also need a contact constraint in the solver. */
-static size_t most_pairs(const mw_context *ctx) {
+static size_t max_pairs(const mw_context *ctx) {
     const size_t bytes = sizeof(mwi_pair) + MWI_CONTACT_DOUBLES * sizeof(double);
     return mwi_min(ctx->opts.max_objects, ctx->opts.max_decoded_bytes / bytes);
 }
@@ -94,7 +94,7 @@ static size_t most_pairs(const mw_context *ctx) {
 static bool search_run(mwi_job *job, void *data, size_t run) {
     search *work = data;
     const size_t end = mwi_min((run + 1) * MWI_BODY_GRAIN, work->movers.count);
-    const size_t most = most_pairs(job->ctx);
+    const size_t most = max_pairs(job->ctx);
     for (size_t i = run * MWI_BODY_GRAIN; i < end && mwi_ok(job) && work->total <= most; i++) {
         query q = {job, work, work->movers.items[i], &work->found[run]};
         const size_t before = q.found->count;
@@ -107,7 +107,7 @@ static bool search_run(mwi_job *job, void *data, size_t run) {
     return mwi_ok(job);
 }
 
-static void drop_parted_pairs(const search *work) {
+static void drop_separated_pairs(const search *work) {
     mw_world *world = work->world;
     size_t kept = 0;
     for (size_t i = 0; i < world->pairs.count; i++) {
@@ -123,7 +123,7 @@ static size_t row_length(const mw_world *world, const uint32_t bodies[2]) {
     return mwi_row_length(world, &(mwi_pair){.first = bodies[0]});
 }
 
-/* Nothing changes until there is room for all of it. */
+/* Nothing changes until all allocations have succeeded. */
 static bool adopt(mwi_job *job, const search *work, size_t runs) {
     mw_world *world = work->world;
     size_t more = 0;
@@ -132,16 +132,16 @@ static bool adopt(mwi_job *job, const search *work, size_t runs) {
             more += row_length(world, found->items + i);
         }
     }
-    if (world->pairs.count + more > most_pairs(job->ctx)) {
+    if (world->pairs.count + more > max_pairs(job->ctx)) {
         return mwi_fail(job, MW_ERROR_LIMIT,
                         "over %zu pairs of bodies are near each other, which is the limit: do many "
                         "start in one place?",
-                        most_pairs(job->ctx));
+                        max_pairs(job->ctx));
     }
     if (!MWI_RESERVE(job, &world->pairs, more)) {
         return false;
     }
-    drop_parted_pairs(work);
+    drop_separated_pairs(work);
     for (const mwi_numbers *found = work->found; found < work->found + runs; found++) {
         for (const uint32_t *both = found->items;
              both != NULL && both < found->items + found->count; both += 2) {

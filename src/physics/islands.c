@@ -76,7 +76,7 @@ static void put_to_sleep(mw_world *world, size_t index, uint32_t root) {
     mwi_world_write_record(world, index);
 }
 
-/* An island that floats free keeps its momentum, however little. */
+/* An unsupported island keeps its momentum, however small. */
 bool mwi_fall_asleep(mwi_job *job, mw_world *world) {
     uint32_t *parents = mwi_sets_create(job, world->count);
     island *islands = mwi_alloc_zeroed(job, world->count, sizeof *islands);

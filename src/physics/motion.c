@@ -3,23 +3,23 @@
 #include "math/bounds.h"
 #include "physics/world.h"
 
-#define WIDEST_TURN 0.25 /* radians; larger rotations are subdivided */
+#define MAX_STEP_ANGLE 0.25 /* radians; larger rotations are subdivided */
 
 /* A body is at rest below these. Its speed must also be under a fraction of its scale a second. */
 #define RESTING_SPEED 0.01
-#define RESTING_SHARE 0.05
+#define RESTING_FRACTION 0.05
 #define RESTING_SPIN 0.02
 
 enum {
-    MOST_PIECES = 64,
-    MOST_REFINEMENTS = 24
+    MAX_SUBDIVISIONS = 64,
+    MAX_REFINEMENTS = 24
 };
 
 static double turning_reach(const mwi_rigid *body, mwi_vec3 spin, double seconds) {
     return mwi_lesser(mwi_length(spin) * seconds, 2) * body->shape->reach;
 }
 
-/* The swept AABB of the body over so many substeps, at its current velocity. */
+/* The swept AABB of the body over the given number of substeps, at its current velocity. */
 mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
     const mw_shape *shape = world->bodies[body].shape;
     const mwi_prediction *prediction = &world->predictions[body];
@@ -47,13 +47,13 @@ mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
     return box;
 }
 
-typedef struct predicting {
+typedef struct predict_task {
     mw_world *world;
     atomic_bool may_leave;
-} predicting;
+} predict_task;
 
 static void predict_range(void *data, size_t begin, size_t end) {
-    predicting *work = data;
+    predict_task *work = data;
     mw_world *world = work->world;
     bool may_leave = false;
     for (size_t i = begin; i < end; i++) {
@@ -77,13 +77,13 @@ static void predict_range(void *data, size_t begin, size_t end) {
 }
 
 bool mwi_predict_motion(mw_world *world) {
-    predicting work = {world, world->paired_count < world->count};
+    predict_task work = {world, world->paired_count < world->count};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, predict_range, &work);
     return work.may_leave;
 }
 
-/* tan(x) ÷ x from x², to the last bit for x up to WIDEST_TURN ÷ 2. The C library's last bit depends
- * on the processor. */
+/* tan(x) ÷ x from x², to the last bit for x up to MAX_STEP_ANGLE ÷ 2. The C library's last bit
+ * depends on the processor. */
 static double tangent_ratio(double squared) {
     static const double terms[] = {
         929569.0 / 638512875, 21844.0 / 6081075, 1382.0 / 155925, 62.0 / 2835,
@@ -95,11 +95,12 @@ static double tangent_ratio(double squared) {
     return sum;
 }
 
-/* The spin halfway through a free turn, in the body's frame: ω̄ = ω - t I⁻¹ (ω̄ × I ω̄). The triangle
- * inequality between a solid's moments makes this converge, however thin it is. */
+/* The angular velocity halfway through a torque-free rotation, in the body's frame: ω̄ = ω - t I⁻¹
+ * (ω̄ × I ω̄). The triangle inequality between a solid's moments of inertia makes this converge,
+ * however thin it is. */
 static mwi_vec3 spin_at_midpoint(const mw_shape *shape, mwi_vec3 spin, double half_time) {
     mwi_vec3 middle = spin;
-    for (size_t i = 0; i < MOST_REFINEMENTS && !shape->is_isotropic; i++) {
+    for (size_t i = 0; i < MAX_REFINEMENTS && !shape->is_isotropic; i++) {
         const mwi_vec3 torque = mwi_cross(middle, mwi_tensor_apply(&shape->inertia, middle));
         const mwi_vec3 next =
             mwi_add_scaled(spin, mwi_tensor_apply(&shape->inverse_inertia, torque), -half_time);
@@ -112,13 +113,14 @@ static mwi_vec3 spin_at_midpoint(const mw_shape *shape, mwi_vec3 spin, double ha
     return middle;
 }
 
-/* The implicit midpoint rule with a Cayley turn keeps both the angular momentum and the energy.
- * Its time is stretched by tan(x) ÷ x, which makes a steady turn the exact exponential. `spin` is
+/* The implicit midpoint rule with a Cayley rotation conserves both angular momentum and energy. Its
+ * time step is scaled by tan(x) ÷ x, which makes a steady rotation the exact exponential. `spin` is
  * in the body's frame. */
 static void turn(const mwi_rigid *body, double seconds, mwi_quat *rotation, mwi_vec3 *spin) {
     const double angle = mwi_length(*spin) * seconds;
-    const double pieces = angle < WIDEST_TURN ? 1 : fmin(ceil(angle / WIDEST_TURN), MOST_PIECES);
-    const double half_time = seconds / mwi_greater(pieces, angle / WIDEST_TURN) / 2;
+    const double pieces =
+        angle < MAX_STEP_ANGLE ? 1 : fmin(ceil(angle / MAX_STEP_ANGLE), MAX_SUBDIVISIONS);
+    const double half_time = seconds / mwi_greater(pieces, angle / MAX_STEP_ANGLE) / 2;
     for (size_t i = 0; i < (size_t)pieces; i++) {
         const double time =
             half_time * tangent_ratio(mwi_dot(*spin, *spin) * half_time * half_time);
@@ -167,7 +169,7 @@ void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *velocity
     advance_rotation(rigid, state, h, correction->angular);
 
     const bool is_at_rest =
-        speed < mwi_lesser(RESTING_SPEED, RESTING_SHARE * rigid->shape->scale) &&
+        speed < mwi_lesser(RESTING_SPEED, RESTING_FRACTION * rigid->shape->scale) &&
         mwi_dot(rigid->spin, rigid->spin) < RESTING_SPIN * RESTING_SPIN;
     rigid->seconds_at_rest = is_at_rest ? rigid->seconds_at_rest + h : 0;
 }

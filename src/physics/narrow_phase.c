@@ -4,19 +4,19 @@
 #include "physics/world.h"
 
 /* How far bodies may move, as a fraction of the scale, before their manifold is rebuilt. */
-#define DRIFT 0.008
+#define MAX_DRIFT 0.008
 
-#define SAME_SIDE 0.9 /* the least cosine between normals for warm starting */
+#define WARM_START_COSINE 0.9 /* the minimum cosine between normals for warm starting */
 
 enum {
     PAIR_GRAIN = 256
 };
 
-typedef struct updating {
+typedef struct update_task {
     mw_world *world;
     atomic_bool touches_sleeper;
     atomic_bool changes_contacts;
-} updating;
+} update_task;
 
 /* The relative pose and motion of a pair in this substep. */
 typedef struct pair_state {
@@ -24,7 +24,7 @@ typedef struct pair_state {
     const mwi_rigid *bodies[2];
     const mwi_state *states[2];
     mwi_relative_motion approach;
-    double ahead;    /* the most that the two may close in this substep */
+    double ahead;    /* how far the two may approach in this substep */
     mwi_vec3 offset; /* of the second body, in the first one's frame */
     mwi_quat rotation;
 } pair_state;
@@ -101,7 +101,7 @@ static mwi_manifold manifold_of(const pair_state *m, const mwi_contact_patch *pa
 }
 
 /* For warm starting, each old point's force goes to the nearest new point. */
-static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t count) {
+static void warm_start(const mwi_manifold *from, mwi_manifold *to, size_t count) {
     for (size_t i = 0; i < MWI_MANIFOLD_POINTS; i++) {
         size_t nearest = 0;
         double least = HUGE_VAL;
@@ -124,7 +124,7 @@ static void carry_forces(const mwi_manifold *from, mwi_manifold *to, size_t coun
 static void match_manifold(const mwi_pair *row, size_t length, bool *taken, mwi_manifold *fresh,
                            size_t count) {
     size_t best = length;
-    double closest = SAME_SIDE;
+    double closest = WARM_START_COSINE;
     for (size_t i = 0; i < length; i++) {
         const double alignment = mwi_dot(row[i].manifold.normal, fresh->normal);
         if (row[i].point_count > 0 && !taken[i] && alignment > closest) {
@@ -134,7 +134,7 @@ static void match_manifold(const mwi_pair *row, size_t length, bool *taken, mwi_
     }
     if (best < length && count > 0) {
         taken[best] = true;
-        carry_forces(&row[best].manifold, fresh, count);
+        warm_start(&row[best].manifold, fresh, count);
     }
 }
 
@@ -144,10 +144,10 @@ static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *pa
     if (patch->count == 0 && !mwi_is_mesh_shape(m->bodies[0]->shape)) {
         return patch->gap - margin;
     }
-    return m->bodies[1]->shape->radius > 0 ? -1 : DRIFT * m->approach.scale;
+    return m->bodies[1]->shape->radius > 0 ? -1 : MAX_DRIFT * m->approach.scale;
 }
 
-/* True if some pair of the row has begun or ceased to touch. */
+/* True if some pair of the row has started or stopped touching. */
 static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
     const size_t length = mwi_row_length(m->world, row);
     mwi_contact_patch patches[MWI_MESH_MANIFOLDS];
@@ -185,7 +185,7 @@ static bool update_row(const mw_world *world, mwi_pair *row) {
 }
 
 static void update_range(void *data, size_t begin, size_t end) {
-    updating *work = data;
+    update_task *work = data;
     const mw_world *world = work->world;
     bool changed = false;
     bool touches_sleeper = false;
@@ -205,7 +205,7 @@ static void update_range(void *data, size_t begin, size_t end) {
 }
 
 bool mwi_update_manifolds(mw_world *world) {
-    updating work = {.world = world};
+    update_task work = {.world = world};
     mwi_parallel_for(world->ctx, world->active_pairs.count, PAIR_GRAIN, update_range, &work);
     world->partition_is_stale |= work.changes_contacts;
     return work.touches_sleeper;

@@ -5,21 +5,21 @@
 
 /* For bodies whose scale is half a metre or more. Smaller ones need more, since the time to fall a
  * given fraction of a body's size goes with the square root of that size. */
-#define SUBSTEPS_A_SECOND 480.0
-#define USUAL_SCALE 0.5
-#define MOST_SUBSTEPS_A_SECOND 3840.0
+#define SUBSTEP_RATE 480.0
+#define REFERENCE_SCALE 0.5
+#define MAX_SUBSTEP_RATE 3840.0
 
-#define SECONDS_BETWEEN_SLEEPS 0.1
+#define SLEEP_CHECK_SECONDS 0.1
 
 enum {
-    MOST_SUBSTEPS = 1 << 24,
-    MOST_ATTEMPTS = 3
+    MAX_SUBSTEPS = 1 << 24,
+    MAX_ATTEMPTS = 3
 };
 
 unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
-    const double rate = SUBSTEPS_A_SECOND * sqrt(fmax(USUAL_SCALE / world->smallest_scale, 1));
-    const double count = ceil(seconds * fmin(rate, MOST_SUBSTEPS_A_SECOND) - 1e-6);
-    return (unsigned)fmin(fmax(count, 1), MOST_SUBSTEPS);
+    const double rate = SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / world->smallest_scale, 1));
+    const double count = ceil(seconds * fmin(rate, MAX_SUBSTEP_RATE) - 1e-6);
+    return (unsigned)fmin(fmax(count, 1), MAX_SUBSTEPS);
 }
 
 /* Bodies that wake have pairs of their own, and may wake others. */
@@ -48,21 +48,21 @@ static bool take_substep(mwi_job *job, mw_world *world) {
         if (!find_contacts(job, world) || !mwi_solver_begin(job, world)) {
             return false;
         }
-        if (!mwi_solver_solve(world) || attempt == MOST_ATTEMPTS) {
+        if (!mwi_solver_solve(world) || attempt == MAX_ATTEMPTS) {
             break;
         }
     }
     mwi_solver_finish(world);
     world->has_stepped = true;
     world->seconds_since_sleep += world->substep;
-    if (!world->opts.sleep || world->seconds_since_sleep < SECONDS_BETWEEN_SLEEPS) {
+    if (!world->opts.sleep || world->seconds_since_sleep < SLEEP_CHECK_SECONDS) {
         return true;
     }
     world->seconds_since_sleep = 0;
     return mwi_fall_asleep(job, world);
 }
 
-static void launch_animated(mw_world *world, size_t index, double seconds) {
+static void set_animated_velocity(mw_world *world, size_t index, double seconds) {
     mwi_rigid *body = &world->bodies[index];
     const mwi_state *state = &world->states[index];
     const mwi_quat turn =
@@ -76,7 +76,7 @@ static void launch_animated(mw_world *world, size_t index, double seconds) {
     world->predictions[index] = (mwi_prediction){.path_length = body->travelled};
 }
 
-static void land_animated(mw_world *world, size_t index) {
+static void snap_to_target(mw_world *world, size_t index) {
     world->states[index].center = world->bodies[index].target_center;
     world->states[index].rotation = world->bodies[index].target_rotation;
 }
@@ -85,7 +85,7 @@ static void take_step(mwi_job *job, mw_world *world, double seconds, unsigned su
     world->substep = seconds / substeps;
     for (size_t i = 0; i < world->count; i++) {
         if (world->bodies[i].type == MW_BODY_ANIMATED) {
-            launch_animated(world, i, seconds);
+            set_animated_velocity(world, i, seconds);
         }
     }
     for (unsigned i = 0; i < substeps && take_substep(job, world); i++) {
@@ -96,7 +96,7 @@ static void take_step(mwi_job *job, mw_world *world, double seconds, unsigned su
     for (size_t i = 1; i < world->count; i++) {
         const mwi_rigid *body = &world->bodies[i];
         if (body->type == MW_BODY_ANIMATED && mwi_ok(job)) {
-            land_animated(world, i);
+            snap_to_target(world, i);
         }
         if (body->type == MW_BODY_ANIMATED || body->is_awake) {
             mwi_world_write_record(world, i);

@@ -10,8 +10,8 @@
 #define SETTLED_SPIN 0.05
 
 /* Beyond these, products of masses and speeds could overflow. */
-#define MOST 1e15
-#define LEAST_MASS 1e-40
+#define MAX_MAGNITUDE 1e15
+#define MIN_MASS 1e-40
 
 void mw_world_opts_init(mw_world_opts *opts, size_t size) {
     const mw_world_opts defaults = {
@@ -25,11 +25,11 @@ void mw_body_opts_init(mw_body_opts *opts, size_t size) {
 }
 
 static bool check_vector(mwi_job *job, const char *what, const double values[3]) {
-    return mwi_check_ranges(job, what, values, 3, -MOST, MOST);
+    return mwi_check_ranges(job, what, values, 3, -MAX_MAGNITUDE, MAX_MAGNITUDE);
 }
 
 static bool check_surface(mwi_job *job, double friction, double restitution) {
-    return mwi_check_range(job, "the friction", friction, 0, MOST) &&
+    return mwi_check_range(job, "the friction", friction, 0, MAX_MAGNITUDE) &&
            mwi_check_range(job, "the restitution", restitution, 0, 1);
 }
 
@@ -54,7 +54,7 @@ static bool resize(mwi_job *job, void *pointer, size_t count, size_t size) {
     return block != NULL;
 }
 
-static bool make_room(mwi_job *job, mw_world *world) {
+static bool reserve(mwi_job *job, mw_world *world) {
     if (world->count < world->capacity) {
         return true;
     }
@@ -88,9 +88,10 @@ static bool start_world(mwi_job *job, mw_world *world, const mw_world_opts *give
     world->paired_count = 1;
     if (!mwi_opts_read(job, opts, given) ||
         !check_vector(job, "a coordinate of gravity", opts->gravity) ||
-        !mwi_check_range(job, "the ground's height", opts->ground_height, -MOST, MOST) ||
+        !mwi_check_range(job, "the ground's height", opts->ground_height, -MAX_MAGNITUDE,
+                         MAX_MAGNITUDE) ||
         !check_surface(job, opts->ground_friction, opts->ground_restitution) ||
-        !make_room(job, world)) {
+        !reserve(job, world)) {
         return false;
     }
     world->gravity = mwi_vec3_load(opts->gravity);
@@ -151,10 +152,10 @@ static bool check_body(mwi_job *job, const mw_world *world, const mw_shape *shap
            check_motion(job, opts->velocity, opts->spin) &&
            check_surface(job, opts->friction, opts->restitution) &&
            (opts->type != MW_BODY_DYNAMIC ||
-            mwi_check_range(job, "the mass", mass_of(shape, opts), LEAST_MASS, 1 / LEAST_MASS));
+            mwi_check_range(job, "the mass", mass_of(shape, opts), MIN_MASS, 1 / MIN_MASS));
 }
 
-static void aim(mwi_rigid *body, const double position[3], const double rotation[4]) {
+static void set_target(mwi_rigid *body, const double position[3], const double rotation[4]) {
     body->target_rotation = mwi_quat_unit(mwi_quat_load(rotation));
     const mwi_vec3 center = mwi_vec3_load(body->shape->info.center);
     body->target_center =
@@ -163,7 +164,7 @@ static void aim(mwi_rigid *body, const double position[3], const double rotation
 
 static void add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts) {
     mwi_rigid body = {.shape = mwi_shape_retain(shape), .type = opts->type};
-    aim(&body, opts->position, opts->rotation);
+    set_target(&body, opts->position, opts->rotation);
     mwi_state state = {.center = body.target_center,
                        .rotation = body.target_rotation,
                        .friction = opts->friction,
@@ -189,7 +190,7 @@ mw_index mw_world_add_body(mw_world *world, const mw_shape *shape, const mw_body
     mw_body_opts own;
     mw_body_opts_init(&own, sizeof own);
     if (mwi_opts_read(&job, &own, opts) && check_body(&job, world, shape, &own) &&
-        make_room(&job, world)) {
+        reserve(&job, world)) {
         add_body(world, shape, &own);
     }
     return mwi_job_end(&job, err) == MW_OK ? (mw_index)mw_world_body_count(world) - 1 : MW_NONE;
@@ -213,7 +214,7 @@ mw_status mw_world_move_body(mw_world *world, mw_index body, const double positi
     mwi_job job = mwi_job_begin(world->ctx, NULL);
     mwi_rigid *found = body_of_type(&job, world, body, MW_BODY_ANIMATED);
     if (found != NULL && check_pose(&job, position, rotation)) {
-        aim(found, position, rotation);
+        set_target(found, position, rotation);
     }
     return mwi_job_end(&job, err);
 }

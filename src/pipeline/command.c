@@ -69,8 +69,8 @@ static bool add_own_step(const command_line *line) {
     return mwi_ok(line->job);
 }
 
-/* Returns whether the recipe has the step. The setting holds for every use of it, wherever that
- * stands, and over what a recipe file says. */
+/* Returns whether the recipe has the step. The setting applies to every use of the step, and
+ * overrides a recipe file. */
 static bool set_option(const command_line *line, const mw_step *step, mw_argument argument) {
     const mw_option *option = mwi_find_option(step, &(mwi_suggestion){.typed = argument.name});
     const mwi_step_use *use = NULL;
@@ -85,7 +85,7 @@ static bool set_option(const command_line *line, const mw_step *step, mw_argumen
     return is_used;
 }
 
-/* A setting that several steps have, as --crease, is one flag for them all. */
+/* A setting that several steps have, such as --crease, is one flag for them all. */
 static bool flag_reaches(const mw_flag *flag, const mw_step *step) {
     if (step == flag->step || step->role != MW_STEP_FLAG || flag->step->role != MW_STEP_FLAG) {
         return step == flag->step;

@@ -12,7 +12,7 @@ typedef struct recipe_reader {
     bool keeps_output_kind;
 } recipe_reader;
 
-/* An array is a list with commas. */
+/* An array becomes a comma-separated list. */
 static void add_text(const mwi_json *json, mwi_json_value *value, mwi_text *text, bool in_array) {
     if (value->type == MWI_JSON_STRING) {
         mwi_json_unescape(json, value, text);

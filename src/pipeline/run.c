@@ -82,7 +82,7 @@ static void finish_side_files(mwi_step_call *call) {
     mwi_free(call->job->ctx, call->side_files.items);
 }
 
-/* A report of compressing compares with the source, and not with what the steps made of it. */
+/* A compression report compares with the source file, and not with the result of the steps. */
 static bool wants_source_sizes(const mwi_step_call *call) {
     return call->run->report != NULL && call->run->result == NULL &&
            call->recipe->steps.count > 0 && mwi_output_compresses(&call->recipe->output);

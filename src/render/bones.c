@@ -2,9 +2,9 @@
 
 #include "rig/scene/character.h"
 
-#define WIDEST_AT 0.14        /* how far along a bone it is widest */
-#define RADIUS_RATIO 0.1      /* its radius there, as a share of its length */
-#define MAX_LENGTH_RATIO 1.25 /* the length counts as at most this many mean lengths */
+#define WIDEST_AT 0.14        /* the fraction of a bone's length where it is widest */
+#define RADIUS_RATIO 0.1      /* its radius there, as a fraction of its length */
+#define MAX_LENGTH_RATIO 1.25 /* the length is clamped to this many mean lengths */
 
 static const double solid_points[][3] = {{0, 0, 0},          {1, WIDEST_AT, 0},  {0, WIDEST_AT, 1},
                                          {-1, WIDEST_AT, 0}, {0, WIDEST_AT, -1}, {0, 1, 0}};

@@ -23,7 +23,7 @@ bool mwi_camera_create(mwi_job *job, const mw_viewport *viewport, double near_pl
     return true;
 }
 
-/* glTF has a camera ignore its node's scale. */
+/* In glTF, a camera ignores its node's scale. */
 static mwi_quat orientation_of(const mwi_matrix *world) {
     mwi_vec3 axes[3];
     axes[2] = mwi_unit_or(mwi_matrix_column(world, 2), (mwi_vec3){0, 0, 1});

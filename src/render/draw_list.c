@@ -27,7 +27,7 @@ bool mwi_vertex_buffer_prepare(mwi_job *job, mwi_vertex_buffer *buffer, const mw
     const mw_mesh *mesh = buffer->mesh;
     buffer->needs_normals |= !shader->unlit && mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
 
-    /* glTF has tangents ignored where there are no normals. */
+    /* glTF requires tangents to be ignored where there are no normals. */
     buffer->needs_tangents |= buffer->needs_normals &&
                               shader->maps[MWI_MAP_NORMAL].mipmap != NULL &&
                               mwi_mesh_array(mesh, MW_TANGENT, 0) != NULL;
@@ -45,8 +45,8 @@ bool mwi_vertex_buffer_prepare(mwi_job *job, mwi_vertex_buffer *buffer, const mw
     return mwi_ok(job);
 }
 
-static double share_of_joint(const mw_skin *skin, mw_index joint, const mwi_influence *list,
-                             size_t count) {
+static double joint_weight(const mw_skin *skin, mw_index joint, const mwi_influence *list,
+                           size_t count) {
     double own = 0;
     double total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -64,7 +64,7 @@ static void fill_weights(mwi_job *job, const mwi_vertex_buffer *buffer, const mw
     mwi_influence *list = mwi_alloc(job, mwi_influence_slots(buffer->mesh), sizeof *list);
     for (size_t i = 0; list != NULL && i < buffer->mesh->vertex_count; i++) {
         const size_t count = mwi_influences_read(buffer->mesh, i, list);
-        buffer->weights[i] = share_of_joint(skin, joint, list, count);
+        buffer->weights[i] = joint_weight(skin, joint, list, count);
     }
     mwi_free(job->ctx, list);
 }
@@ -147,7 +147,7 @@ mwi_vertex_buffer *mwi_draw_list_add_buffer(mwi_job *job, mwi_draw_list *draw_li
     return buffer;
 }
 
-/* Instances let a small file ask for any amount of work. */
+/* Instancing lets a small file demand an unbounded amount of work. */
 static bool check_limits(mwi_job *job, const mwi_draw_list *draw_list, size_t more) {
     const uint64_t most_draws = mwi_min(job->ctx->opts.max_objects, UINT32_MAX);
     const uint64_t most_primitives = mwi_min(job->ctx->opts.max_elements, UINT32_MAX);

@@ -5,7 +5,7 @@
 #include "base/threads.h"
 #include "math/bounds.h"
 
-#define FILL 0.94 /* the share of the image's width or height that the model spans */
+#define FILL 0.94 /* the fraction of the image's width or height that the model spans */
 #define FIELD_OF_VIEW (MWI_PI / 6) /* along the longer side */
 
 typedef struct extent_task {
@@ -72,7 +72,7 @@ static void extend_by_primitive(mwi_view_extent *extent, const double slopes[2],
     }
 }
 
-/* It visits primitives, since an unused vertex must not count. */
+/* This visits primitives and not vertices, since an unused vertex must not count. */
 static void bound_batches(void *data, size_t begin, size_t end) {
     const extent_task *work = data;
     mwi_view_extent extent = empty_extent();

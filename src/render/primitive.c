@@ -42,7 +42,7 @@ void mwi_primitive_planes(const mwi_primitive *primitive, double left, double to
 
 enum {
     PLANES = 6,
-    GUARD = 1 << 20 /* the guard band in pixels, which keeps areas within 64 bits */
+    GUARD_BAND = 1 << 20 /* the guard band in pixels, which keeps areas within 64 bits */
 };
 
 typedef struct polygon {
@@ -51,9 +51,9 @@ typedef struct polygon {
 } polygon;
 
 /* A point's signed distance from each clip plane, positive inside. */
-static inline void measure_room(const mwi_camera *camera, const mwi_projected *p,
-                                double room[PLANES]) {
-    const double guard = GUARD * p->w;
+static inline void plane_distances(const mwi_camera *camera, const mwi_projected *p,
+                                   double room[PLANES]) {
+    const double guard = GUARD_BAND * p->w;
     room[0] = p->depth - camera->near_plane;
     room[1] = camera->far_plane - p->depth;
     room[2] = guard - p->x;
@@ -63,14 +63,14 @@ static inline void measure_room(const mwi_camera *camera, const mwi_projected *p
 }
 
 static inline bool is_within(const mwi_camera *camera, const mwi_projected *p) {
-    const double guard = GUARD * p->w;
+    const double guard = GUARD_BAND * p->w;
     return p->depth >= camera->near_plane && p->depth <= camera->far_plane && fabs(p->x) < guard &&
            fabs(p->y) < guard;
 }
 
 /* Interpolates from the inside point, so that two triangles cut a shared edge at the same place. */
-static mwi_projected crossing(const mwi_projected *in, double in_room, const mwi_projected *out,
-                              double out_room) {
+static mwi_projected intersection(const mwi_projected *in, double in_room, const mwi_projected *out,
+                                  double out_room) {
     const double share = in_room / (in_room - out_room);
     return (mwi_projected){in->x + share * (out->x - in->x), in->y + share * (out->y - in->y),
                            in->w + share * (out->w - in->w),
@@ -78,10 +78,10 @@ static mwi_projected crossing(const mwi_projected *in, double in_room, const mwi
 }
 
 /* Clips against one plane. A line is treated as an open polygon. */
-static void cut(const mwi_camera *camera, size_t plane, bool closed, polygon *buffer) {
+static void clip_to_plane(const mwi_camera *camera, size_t plane, bool closed, polygon *buffer) {
     double rooms[MWI_MOST_OUTLINE][PLANES];
     for (size_t i = 0; i < buffer->count; i++) {
-        measure_room(camera, &buffer->corners[i], rooms[i]);
+        plane_distances(camera, &buffer->corners[i], rooms[i]);
     }
     polygon kept = {.count = 0};
     for (size_t i = 0; i < buffer->count && kept.count + 2 <= MWI_MOST_OUTLINE; i++) {
@@ -93,8 +93,8 @@ static void cut(const mwi_camera *camera, size_t plane, bool closed, polygon *bu
         if ((closed || next > 0) && inside != (rooms[next][plane] >= 0)) {
             const size_t in = inside ? i : next;
             const size_t out = inside ? next : i;
-            kept.corners[kept.count++] = crossing(&buffer->corners[in], rooms[in][plane],
-                                                  &buffer->corners[out], rooms[out][plane]);
+            kept.corners[kept.count++] = intersection(&buffer->corners[in], rooms[in][plane],
+                                                      &buffer->corners[out], rooms[out][plane]);
         }
     }
     *buffer = kept;
@@ -104,23 +104,23 @@ static void cut(const mwi_camera *camera, size_t plane, bool closed, polygon *bu
 static bool clip(const mwi_camera *camera, polygon *buffer) {
     const size_t count = buffer->count;
     for (size_t plane = 0; plane < PLANES; plane++) {
-        cut(camera, plane, count == 3, buffer);
+        clip_to_plane(camera, plane, count == 3, buffer);
     }
     bool sound = buffer->count >= count;
     for (size_t i = 0; i < buffer->count; i++) {
         const mwi_projected *p = &buffer->corners[i];
-        sound &= fabs(p->x) < 2 * GUARD * p->w && fabs(p->y) < 2 * GUARD * p->w;
+        sound &= fabs(p->x) < 2 * GUARD_BAND * p->w && fabs(p->y) < 2 * GUARD_BAND * p->w;
     }
     return sound;
 }
 
-static inline int64_t nearest_step(double subpixels) {
+static inline int64_t snap_to_subpixel(double subpixels) {
     return (int64_t)mwi_nearest_whole(subpixels);
 }
 
 static inline mwi_screen_point screen_point_of(const mwi_projected *p) {
     const double scale = MWI_SUBPIXELS / p->w;
-    return (mwi_screen_point){nearest_step(p->x * scale), nearest_step(p->y * scale)};
+    return (mwi_screen_point){snap_to_subpixel(p->x * scale), snap_to_subpixel(p->y * scale)};
 }
 
 /* Facing is decided after snapping, since a sliver that gains area by snapping must be drawn to
@@ -150,8 +150,8 @@ static bool outline_line(double radius, mwi_outline *outline) {
     const mwi_screen_point to = outline->screen_points[1];
     const mwi_vec3 span = {(double)(to.x - from.x), (double)(to.y - from.y), 0};
     const mwi_vec3 extent = mwi_scale(mwi_unit(span), radius * MWI_SUBPIXELS);
-    const int64_t x = nearest_step(extent.x);
-    const int64_t y = nearest_step(extent.y);
+    const int64_t x = snap_to_subpixel(extent.x);
+    const int64_t y = snap_to_subpixel(extent.y);
     outline->screen_points[0] = (mwi_screen_point){from.x - x / 2 + y, from.y - y / 2 - x};
     outline->screen_points[1] = (mwi_screen_point){to.x + x / 2 + y, to.y + y / 2 - x};
     outline->screen_points[2] = (mwi_screen_point){to.x + x / 2 - y, to.y + y / 2 + x};
@@ -162,7 +162,7 @@ static bool outline_line(double radius, mwi_outline *outline) {
 
 static bool outline_point(double radius, mwi_outline *outline) {
     const mwi_screen_point centre = outline->screen_points[0];
-    const int64_t extent = nearest_step(radius * MWI_SUBPIXELS);
+    const int64_t extent = snap_to_subpixel(radius * MWI_SUBPIXELS);
     outline->screen_points[0] = (mwi_screen_point){centre.x - extent, centre.y - extent};
     outline->screen_points[1] = (mwi_screen_point){centre.x + extent, centre.y - extent};
     outline->screen_points[2] = (mwi_screen_point){centre.x + extent, centre.y + extent};

@@ -127,7 +127,7 @@ mw_status mw_picture_save_memory(const mw_picture *picture, mw_bytes *out, mw_pi
     return mwi_job_end(&job, err);
 }
 
-/* A image of one or more poses. Each has a cell of the same size. */
+/* An image of one or more poses. Each has a cell of the same size. */
 typedef struct sheet {
     const mw_pose *const *poses;
     size_t count;
@@ -139,7 +139,7 @@ typedef struct sheet {
 
     mwi_renderer renderer;
     mwi_draw_list draw_list;
-    const mw_pose *gathered; /* the pose that the draw list is of */
+    const mw_pose *gathered; /* the pose that is in the draw list */
     mwi_camera camera;
     mw_viewport first_viewport;
     mwi_framebuffer framebuffer;

@@ -65,8 +65,8 @@ void mwi_renderer_free(const mw_context *ctx, mwi_renderer *renderer) {
     mwi_bone_overlay_free(ctx, &renderer->bones);
 }
 
-/* White lines and points would vanish on a page, and so would the outline of a white matte vertex
- * buffer. NULL for a part that is drawn in its own material. */
+/* White lines and points would vanish on a white page, and so would the silhouette of a white matte
+ * surface. NULL for a part that is drawn in its own material. */
 static const mwi_shader *default_shader(const mwi_renderer *renderer, const mw_part *part) {
     const mw_mesh *mesh = part->mesh;
     const bool lit = mesh->topology >= MW_TRIANGLES || mwi_mesh_array(mesh, MW_NORMAL, 0) != NULL;
@@ -120,15 +120,15 @@ static mw_mesh *const *find_edges(mwi_job *job, mwi_renderer *renderer, mw_index
     return mwi_ok(job) && mwi_extract_edges(job, lines, whole->part_count, &opts) ? lines : NULL;
 }
 
-typedef struct gathering {
+typedef struct gather_context {
     mwi_job *job;
     mwi_renderer *renderer;
     const mw_pose *pose;
     mwi_draw_list *draw_list;
     mwi_map static_buffers; /* by mesh */
-} gathering;
+} gather_context;
 
-static mwi_vertex_buffer *find_buffer(gathering *work, mw_index node, const mw_mesh *mesh) {
+static mwi_vertex_buffer *find_buffer(gather_context *work, mw_index node, const mw_mesh *mesh) {
     mwi_draw_list *draw_list = work->draw_list;
     const bool deformed = mwi_pose_deforms(work->pose, node);
     const mw_index deformer = deformed ? node : MW_NONE;
@@ -149,7 +149,7 @@ static mwi_vertex_buffer *find_buffer(gathering *work, mw_index node, const mw_m
     return buffer;
 }
 
-static void add_mesh(gathering *work, mw_index node, const mw_mesh *mesh,
+static void add_mesh(gather_context *work, mw_index node, const mw_mesh *mesh,
                      const mwi_shader *shader) {
     if (shader == NULL || mesh->vertex_count == 0 || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
         return;
@@ -167,7 +167,7 @@ static void add_mesh(gathering *work, mw_index node, const mw_mesh *mesh,
     }
 }
 
-static void add_node(gathering *work, mw_index node) {
+static void add_node(gather_context *work, mw_index node) {
     mwi_renderer *renderer = work->renderer;
     const mw_node *record = &renderer->scene->nodes.items[node];
     mwi_pose_iterator it = mwi_pose_iterate(work->job, work->pose, &node, 1);
@@ -190,19 +190,19 @@ static void add_node(gathering *work, mw_index node) {
 }
 
 static bool is_large(const void *data, size_t index) {
-    const gathering *work = data;
+    const gather_context *work = data;
     return work->draw_list->buffers.items[index]->mesh->vertex_count > (size_t)4 * MWI_VERTEX_GRAIN;
 }
 
 static bool fill_buffer(mwi_job *job, void *data, size_t index) {
-    const gathering *work = data;
+    const gather_context *work = data;
     return mwi_vertex_buffer_fill(job, work->draw_list->buffers.items[index], work->pose,
                                   work->renderer->opts->weights_joint);
 }
 
 bool mwi_renderer_build_draw_list(mwi_job *job, mwi_renderer *renderer, const mw_pose *pose,
                                   mwi_draw_list *draw_list) {
-    gathering work = {.job = job, .renderer = renderer, .pose = pose, .draw_list = draw_list};
+    gather_context work = {.job = job, .renderer = renderer, .pose = pose, .draw_list = draw_list};
     for (size_t i = 0; i < renderer->nodes.count && mwi_ok(job); i++) {
         add_node(&work, renderer->nodes.items[i]);
     }

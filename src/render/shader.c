@@ -5,7 +5,7 @@
 
 #define FAMILY MWI_MATERIALS_FAMILY
 #define GLOSSY FAMILY "pbrSpecularGlossiness"
-#define BRIGHTEST 1e6 /* keeps products of factors within a float */
+#define MAX_FACTOR 1e6 /* keeps products of factors within a float */
 
 typedef struct slot_rule {
     const char *name;
@@ -37,12 +37,12 @@ mwi_shader mwi_shader_plain(mwi_rgba color) {
 static mwi_rgba color_of(const double *values, size_t count) {
     mwi_rgba color = mwi_rgba_grey(1);
     for (size_t i = 0; i < count; i++) {
-        color[i] = (float)mwi_lesser(values[i], BRIGHTEST);
+        color[i] = (float)mwi_lesser(values[i], MAX_FACTOR);
     }
     return color;
 }
 
-/* A single number comes first. */
+/* A scalar parameter is returned in the first component. */
 static mwi_rgba parameter(const mw_material *material, const char *extension, const char *name,
                           float fallback) {
     for (size_t i = 0; i < material->parameter_count; i++) {

@@ -14,12 +14,12 @@ typedef struct mwi_lit_point {
     float occlusion; /* the fraction of ambient light that arrives */
 } mwi_lit_point;
 
-typedef struct lamp {
-    float direction[3]; /* towards it */
+typedef struct directional_light {
+    float direction[3]; /* towards the light */
     float strength;     /* the light that a white, matte surface returns when it faces the light */
-} lamp;
+} directional_light;
 
-static const lamp lamps[] = {
+static const directional_light lights[] = {
     {{-6.0F / 11, 6.0F / 11, 7.0F / 11}, 0.74F}, /* key */
     {{12.0F / 13, 0, 5.0F / 13}, 0.14F},         /* fill */
     {{2.0F / 7, 3.0F / 7, -6.0F / 7}, 0.35F},    /* rim */
@@ -30,19 +30,19 @@ static const float ground = 0.12F;
 
 /* A minimum roughness stands in for the lights' size, so that mirrors have highlights and those do
  * not alias. */
-static const float least_alpha = 0.07F;
+static const float min_alpha = 0.07F;
 
 static float fifth_power(float x) {
     return x * x * x * x * x;
 }
 
-static float towards(const lamp *source, mwi_vec3 v) {
+static float towards(const directional_light *source, mwi_vec3 v) {
     const float *d = source->direction;
     return d[0] * (float)v.x + d[1] * (float)v.y + d[2] * (float)v.z;
 }
 
 /* GGX with the height-correlated Smith term, times pi. */
-static float highlight(float alpha, float n_dot_l, float n_dot_v, float n_dot_h) {
+static float specular_ggx(float alpha, float n_dot_l, float n_dot_v, float n_dot_h) {
     const float squared = alpha * alpha;
     const float spread = n_dot_h * n_dot_h * (squared - 1) + 1;
     const float masking = n_dot_l * sqrtf(squared + (1 - squared) * n_dot_v * n_dot_v) +
@@ -52,12 +52,12 @@ static float highlight(float alpha, float n_dot_l, float n_dot_v, float n_dot_h)
 
 /* Multiple scattering between microfacets, relative to single scattering, from a fit to GGX's
  * albedo. This energy compensation (Turquin, 2019) keeps rough metals from going dark. */
-static float scattered_share(float alpha, float n_dot_v) {
+static float multiple_scattering(float alpha, float n_dot_v) {
     return alpha * alpha * (0.3F + 1.9F * n_dot_v);
 }
 
-static mwi_rgba direct_light(const lamp *source, const mwi_lit_point *point, float alpha,
-                             float n_dot_v) {
+static mwi_rgba direct_light(const directional_light *source, const mwi_lit_point *point,
+                             float alpha, float n_dot_v) {
     const float n_dot_l = towards(source, point->normal);
     const float l_dot_v = towards(source, point->to_eye);
     if (!(n_dot_l > 1e-6F && l_dot_v > -0.9999F)) {
@@ -70,8 +70,8 @@ static mwi_rgba direct_light(const lamp *source, const mwi_lit_point *point, flo
     const float n_dot_h = mwi_saturate((n_dot_l + facing) / (2 * v_dot_h));
     const mwi_rgba fresnel =
         mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), fifth_power(1 - v_dot_h));
-    const mwi_rgba gain = 1 + point->reflectance * scattered_share(alpha, n_dot_v);
-    const mwi_rgba mirrored = fresnel * gain * highlight(alpha, n_dot_l, n_dot_v, n_dot_h);
+    const mwi_rgba gain = 1 + point->reflectance * multiple_scattering(alpha, n_dot_v);
+    const mwi_rgba mirrored = fresnel * gain * specular_ggx(alpha, n_dot_l, n_dot_v, n_dot_h);
     return (point->diffuse * (1 - fresnel) + mirrored) * (source->strength * n_dot_l);
 }
 
@@ -84,11 +84,11 @@ static float environment(float height, float blur) {
 }
 
 /* The specular albedo under uniform light. Roughness reduces the Fresnel gain at grazing angles. */
-static mwi_rgba mirrored_share(const mwi_lit_point *point, float alpha, float n_dot_v) {
+static mwi_rgba specular_albedo(const mwi_lit_point *point, float alpha, float n_dot_v) {
     const float smooth = 1 - point->roughness;
     const float grazing = fifth_power(1 - n_dot_v);
     const float sheen = smooth * (grazing < smooth * smooth ? grazing : smooth * smooth);
-    const float scattered = scattered_share(alpha, n_dot_v);
+    const float scattered = multiple_scattering(alpha, n_dot_v);
     const mwi_rgba fresnel = mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), sheen);
     return fresnel * (1 + point->reflectance * scattered) / (1 + scattered);
 }
@@ -97,22 +97,22 @@ static mwi_rgba mirrored_share(const mwi_lit_point *point, float alpha, float n_
 static mwi_rgba light_point(const mwi_lit_point *point) {
     const float n_dot_v = mwi_saturate((float)mwi_dot(point->normal, point->to_eye));
     const float squared = point->roughness * point->roughness;
-    const float alpha = squared > least_alpha ? squared : least_alpha;
+    const float alpha = squared > min_alpha ? squared : min_alpha;
 
     const float up = (float)point->normal.y;
     const float mirrored_up = 2 * n_dot_v * up - (float)point->to_eye.y;
     const float lobe_up = mirrored_up + (up - mirrored_up) * squared * squared;
-    const mwi_rgba mirrored = mirrored_share(point, alpha, n_dot_v);
+    const mwi_rgba mirrored = specular_albedo(point, alpha, n_dot_v);
     mwi_rgba light = mirrored * environment(lobe_up, 0.2F + 0.8F * squared) +
                      point->diffuse * (1 - mirrored) * environment(up, 1);
     light *= point->occlusion;
-    for (size_t i = 0; i < MWI_COUNT(lamps); i++) {
-        light += direct_light(&lamps[i], point, alpha, n_dot_v);
+    for (size_t i = 0; i < MWI_COUNT(lights); i++) {
+        light += direct_light(&lights[i], point, alpha, n_dot_v);
     }
     return light;
 }
 
-/* Khronos's PBR Neutral, which leaves a base colour as it is under even light. */
+/* Khronos's PBR Neutral tone mapper, which preserves base colours under uniform light. */
 static mwi_rgba tone_map(mwi_rgba light) {
     const float knee = 0.76F;
     const float desaturation = 0.15F;
@@ -128,22 +128,22 @@ static mwi_rgba tone_map(mwi_rgba light) {
 }
 
 /* Barycentric weights, and their screen-space derivatives. */
-typedef struct place {
+typedef struct shading_site {
     const mwi_primitive_setup *setup;
     const mwi_shader *shader;
     const mwi_vertex_buffer *buffer;
     double weights[3];
     double across[3];
     double down[3];
-} place;
+} shading_site;
 
 static const mwi_rgba warning_color = {1, 0.03F, 0.35F, 1};
 
 /* Glass keeps this much of its colour, so that it can be seen. */
 static const float glass_opacity = 0.22F;
 
-/* Rounding lets a sample fall just outside its triangle, so the weights are held within it. */
-static inline void locate(place *at, const mwi_primitive_setup *setup, double x, double y) {
+/* Rounding lets a sample fall just outside its triangle, so the weights are clamped. */
+static inline void locate(shading_site *at, const mwi_primitive_setup *setup, double x, double y) {
     const mwi_vec3 *planes = setup->planes;
     at->setup = setup;
     at->shader = setup->primitive.draw->shader;
@@ -167,14 +167,14 @@ static inline void locate(place *at, const mwi_primitive_setup *setup, double x,
 }
 
 /* One component of an array that has `stride` numbers for each vertex. */
-static inline double blend(const place *at, const double weights[3], const double *values,
-                           size_t stride) {
+static inline double interpolate(const shading_site *at, const double weights[3],
+                                 const double *values, size_t stride) {
     const uint32_t *corners = at->setup->primitive.corners;
     return weights[0] * values[stride * corners[0]] + weights[1] * values[stride * corners[1]] +
            weights[2] * values[stride * corners[2]];
 }
 
-static inline mwi_vec3 blend_vectors(const place *at, const mw_view *vectors) {
+static inline mwi_vec3 interpolate_vectors(const shading_site *at, const mw_view *vectors) {
     mwi_vec3 sum = {0, 0, 0};
     for (size_t k = 0; k < 3; k++) {
         const mwi_vec3 own = mwi_vector_of(vectors, at->setup->primitive.corners[k]);
@@ -184,35 +184,35 @@ static inline mwi_vec3 blend_vectors(const place *at, const mw_view *vectors) {
 }
 
 /* The interpolated UV, after the map's texture transform. */
-static void blend_uvs(const place *at, const mwi_shader_map *map, const double weights[3],
-                      double out[2]) {
+static void interpolate_uvs(const shading_site *at, const mwi_shader_map *map,
+                            const double weights[3], double out[2]) {
     const double *uvs = at->buffer->uvs[map->uv_set];
-    const double u = blend(at, weights, uvs, 2);
-    const double v = blend(at, weights, uvs + 1, 2);
+    const double u = interpolate(at, weights, uvs, 2);
+    const double v = interpolate(at, weights, uvs + 1, 2);
     out[0] = map->axes[0][0] * u + map->axes[1][0] * v;
     out[1] = map->axes[0][1] * u + map->axes[1][1] * v;
 }
 
-static inline bool has_map(const place *at, mwi_map_role role) {
+static inline bool has_map(const shading_site *at, mwi_map_role role) {
     return mwi_vertex_buffer_uvs(at->buffer, &at->shader->maps[role]) != NULL;
 }
 
-static mwi_rgba read_map(const place *at, mwi_map_role role) {
+static mwi_rgba read_map(const shading_site *at, mwi_map_role role) {
     const mwi_shader_map *map = &at->shader->maps[role];
     mwi_footprint footprint;
-    blend_uvs(at, map, at->weights, footprint.at);
-    blend_uvs(at, map, at->across, footprint.across);
-    blend_uvs(at, map, at->down, footprint.down);
+    interpolate_uvs(at, map, at->weights, footprint.at);
+    interpolate_uvs(at, map, at->across, footprint.across);
+    interpolate_uvs(at, map, at->down, footprint.down);
     footprint.at[0] += map->axes[2][0];
     footprint.at[1] += map->axes[2][1];
     return mwi_mipmap_read(map->mipmap, &map->filter, &footprint);
 }
 
-static inline mwi_rgba map_or_white(const place *at, mwi_map_role role) {
+static inline mwi_rgba map_or_white(const shading_site *at, mwi_map_role role) {
     return has_map(at, role) ? read_map(at, role) : mwi_rgba_grey(1);
 }
 
-/* Blue, cyan, green, yellow and red, as weight painting has it everywhere. */
+/* The usual weight painting colour ramp: blue, cyan, green, yellow and red. */
 static mwi_rgba heat_map_color(double weight) {
     static const mwi_rgba stops[] = {{0.02F, 0.04F, 0.4F, 1},
                                      {0, 0.55F, 0.7F, 1},
@@ -225,34 +225,35 @@ static mwi_rgba heat_map_color(double weight) {
     return mwi_rgba_mix(stops[span], stops[span + 1], along - (float)span);
 }
 
-static mwi_rgba base_color(const place *at) {
+static mwi_rgba base_color(const shading_site *at) {
     const mwi_vertex_buffer *buffer = at->buffer;
     if (at->shader->tint == MWI_TINT_WEIGHTS) {
-        return heat_map_color(blend(at, at->weights, buffer->weights, 1));
+        return heat_map_color(interpolate(at, at->weights, buffer->weights, 1));
     }
     mwi_rgba color = at->shader->base * map_or_white(at, MWI_MAP_BASE);
     const size_t components = at->shader->tint == MWI_TINT_COLORS ? buffer->color_components : 0;
     for (size_t k = 0; k < components; k++) {
-        color[k] *= mwi_saturate((float)blend(at, at->weights, buffer->colors + k, components));
+        color[k] *=
+            mwi_saturate((float)interpolate(at, at->weights, buffer->colors + k, components));
     }
     return color;
 }
 
 float mwi_primitive_alpha(const mwi_primitive_setup *setup, double x, double y) {
-    place at;
+    shading_site at;
     locate(&at, setup, x, y);
     return base_color(&at)[3];
 }
 
 /* The tangent and the bitangent from a triangle's UVs. The bitangent points towards decreasing V.
  * */
-static void axes_from_uvs(const place *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
+static void tangent_frame_from_uvs(const shading_site *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
     static const double first_side[3] = {-1, 1, 0};
     static const double second_side[3] = {-1, 0, 1};
     double first[2];
     double second[2];
-    blend_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], first_side, first);
-    blend_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], second_side, second);
+    interpolate_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], first_side, first);
+    interpolate_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], second_side, second);
     const mwi_vec3 *points = at->setup->primitive.points;
     const mwi_vec3 a = mwi_sub(points[1], points[0]);
     const mwi_vec3 b = mwi_sub(points[2], points[0]);
@@ -265,18 +266,19 @@ static void axes_from_uvs(const place *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
     }
 }
 
-static void axes_from_tangents(const place *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
+static void tangent_frame_from_tangents(const shading_site *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
     const mwi_draw *draw = at->setup->primitive.draw;
     const double *tangents = at->buffer->vertices.tangents;
-    const bool flipped = (blend(at, at->weights, tangents + 3, 4) < 0) != draw->mirrored;
+    const bool flipped = (interpolate(at, at->weights, tangents + 3, 4) < 0) != draw->mirrored;
     const mw_view view = mw_view_make(tangents, MW_F64, 4, draw->mesh->vertex_count);
-    axes[0] = mwi_unit(mwi_matrix_vector(&draw->matrix, blend_vectors(at, &view)));
+    axes[0] = mwi_unit(mwi_matrix_vector(&draw->matrix, interpolate_vectors(at, &view)));
     axes[1] = mwi_scale(mwi_cross(normal, axes[0]), flipped ? -1 : 1);
 }
 
-static mwi_vec3 bend_normal(const place *at, mwi_vec3 normal) {
+static mwi_vec3 apply_normal_map(const shading_site *at, mwi_vec3 normal) {
     mwi_vec3 axes[2];
-    (at->buffer->vertices.tangents != NULL ? axes_from_tangents : axes_from_uvs)(at, normal, axes);
+    (at->buffer->vertices.tangents != NULL ? tangent_frame_from_tangents
+                                           : tangent_frame_from_uvs)(at, normal, axes);
     const mwi_rgba lean = read_map(at, MWI_MAP_NORMAL) * 2 - 1;
     const float strength = at->shader->maps[MWI_MAP_NORMAL].strength;
     mwi_vec3 bent = mwi_scale(normal, (double)lean[2]);
@@ -287,12 +289,12 @@ static mwi_vec3 bend_normal(const place *at, mwi_vec3 normal) {
 }
 
 /* The normal of the visible side. A mesh without normals is shaded flat. */
-static mwi_vec3 normal_at(const place *at, mwi_vec3 to_eye) {
+static mwi_vec3 normal_at(const shading_site *at, mwi_vec3 to_eye) {
     const mwi_primitive *primitive = &at->setup->primitive;
     const mw_view *normals = &at->buffer->normals;
     mwi_vec3 normal = {0, 0, 0};
     if (normals->count > 0) {
-        normal = mwi_matrix_vector(&primitive->draw->for_normals, blend_vectors(at, normals));
+        normal = mwi_matrix_vector(&primitive->draw->for_normals, interpolate_vectors(at, normals));
     }
     if (!(mwi_dot(normal, normal) > 0)) {
         normal =
@@ -301,14 +303,14 @@ static mwi_vec3 normal_at(const place *at, mwi_vec3 to_eye) {
     }
     normal = mwi_unit_or(normal, to_eye);
     if (has_map(at, MWI_MAP_NORMAL)) {
-        normal = bend_normal(at, normal);
+        normal = apply_normal_map(at, normal);
     }
     const bool turned =
         primitive->draw->corner_count == 3 ? at->setup->back : mwi_dot(normal, to_eye) < 0;
     return turned ? mwi_negate(normal) : normal;
 }
 
-static mwi_vec3 direction_to_eye(const place *at, const mwi_camera *camera) {
+static mwi_vec3 direction_to_eye(const shading_site *at, const mwi_camera *camera) {
     const mwi_vec3 back = {0, 0, 1};
     if (camera->viewport.parallel) {
         return back;
@@ -320,8 +322,8 @@ static mwi_vec3 direction_to_eye(const place *at, const mwi_camera *camera) {
     return mwi_unit_or(sum, back);
 }
 
-/* Fills in how the point reflects. Returns the share of it that is not metal. */
-static float read_surface(const place *at, mwi_rgba base, mwi_lit_point *point) {
+/* Fills in the point's BRDF parameters. Returns its dielectric fraction, 1 - metallic. */
+static float read_surface(const shading_site *at, mwi_rgba base, mwi_lit_point *point) {
     const mwi_shader *shader = at->shader;
     const float occluded = 1 - map_or_white(at, MWI_MAP_OCCLUSION)[0];
     point->occlusion = 1 - shader->maps[MWI_MAP_OCCLUSION].strength * occluded;
@@ -340,13 +342,13 @@ static float read_surface(const place *at, mwi_rgba base, mwi_lit_point *point) 
     return 1 - metallic;
 }
 
-static mwi_rgba lit_color(const place *at, mwi_rgba base, mwi_lit_point *point) {
+static mwi_rgba lit_color(const shading_site *at, mwi_rgba base, mwi_lit_point *point) {
     const mwi_shader *shader = at->shader;
     const float not_metal = read_surface(at, base, point);
     const float clear =
         shader->transmission * map_or_white(at, MWI_MAP_TRANSMISSION)[0] * (1 - glass_opacity);
 
-    /* The light that tinted glass absorbs is approximated by draw list its own colour. */
+    /* The light that tinted glass absorbs is approximated by drawing its own colour. */
     const float passed = clear * (0.5F + 0.5F * mwi_rgba_darkest(base));
     point->diffuse *= 1 - passed;
     const mwi_rgba glow = shader->emissive * map_or_white(at, MWI_MAP_EMISSIVE);
@@ -366,7 +368,7 @@ static mwi_rgba marked_color(mwi_lit_point *point) {
 
 mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_camera *camera,
                              bool marks_backs, double x, double y) {
-    place at;
+    shading_site at;
     locate(&at, setup, x, y);
     const mwi_rgba base = base_color(&at);
     const bool marked = marks_backs && setup->back;

@@ -9,16 +9,16 @@
 #include "scene/slots.h"
 
 enum {
-    MOST_TAPS = 4 /* of anisotropic filtering */
+    MAX_TAPS = 4 /* of anisotropic filtering */
 };
 
-#define FARTHEST_UV 1e12 /* its pixel's number still fits 64 bits */
+#define MAX_UV 1e12 /* so that a texel index fits in 64 bits */
 
 /* The two texels on either side of a coordinate, along one axis. */
 typedef struct neighbours {
     size_t before;
     size_t after;
-    float share; /* of the second */
+    float share; /* the second texel's weight */
 } neighbours;
 
 /* Takes the pixels over. Free the mipmap even on failure. */
@@ -64,7 +64,7 @@ static inline size_t wrapped(int64_t at, int64_t size, mwi_wrap wrap) {
 }
 
 static inline neighbours neighbours_of(double uv, uint32_t size, mwi_wrap wrap) {
-    const double at = (fabs(uv) < FARTHEST_UV ? uv : 0) * size - 0.5;
+    const double at = (fabs(uv) < MAX_UV ? uv : 0) * size - 0.5;
     const int64_t truncated = (int64_t)at;
     const int64_t whole = truncated - ((double)truncated > at);
     return (neighbours){wrapped(whole, size, wrap), wrapped(whole + 1, size, wrap),
@@ -76,8 +76,8 @@ static inline mwi_rgba value_of(const mwi_mipmap *mipmap, const uint8_t pixel[4]
     return (mwi_rgba){values[pixel[0]], values[pixel[1]], values[pixel[2]], (float)pixel[3] / 255};
 }
 
-static mwi_rgba read_level(const mwi_mipmap *mipmap, size_t level, const mwi_filter *filter,
-                           const double uv[2], bool nearest) {
+static mwi_rgba sample_level(const mwi_mipmap *mipmap, size_t level, const mwi_filter *filter,
+                             const double uv[2], bool nearest) {
     const mwi_pixels *pixels = &mipmap->levels[level];
     const neighbours x = neighbours_of(uv[0], pixels->width, filter->wraps[0]);
     const neighbours y = neighbours_of(uv[1], pixels->height, filter->wraps[1]);
@@ -94,18 +94,18 @@ static mwi_rgba read_level(const mwi_mipmap *mipmap, size_t level, const mwi_fil
 }
 
 /* Trilinear filtering, for a footprint of `span` texels of the first level. */
-static mwi_rgba read_span(const mwi_mipmap *mipmap, const mwi_filter *filter, const double uv[2],
-                          double span) {
+static mwi_rgba sample_trilinear(const mwi_mipmap *mipmap, const mwi_filter *filter,
+                                 const double uv[2], double span) {
     size_t level = 0;
     while (span >= 2 && level + 1 < mipmap->level_count) {
         span /= 2;
         level++;
     }
-    const mwi_rgba finer = read_level(mipmap, level, filter, uv, false);
+    const mwi_rgba finer = sample_level(mipmap, level, filter, uv, false);
     if (!(span > 1) || level + 1 == mipmap->level_count) {
         return finer;
     }
-    return mwi_rgba_mix(finer, read_level(mipmap, level + 1, filter, uv, false), (float)span - 1);
+    return mwi_rgba_mix(finer, sample_level(mipmap, level + 1, filter, uv, false), (float)span - 1);
 }
 
 static double length_in_pixels(const mwi_pixels *pixels, const double step[2]) {
@@ -118,28 +118,28 @@ mwi_rgba mwi_mipmap_read(const mwi_mipmap *mipmap, const mwi_filter *filter,
     const double down = length_in_pixels(mipmap->levels, footprint->down);
     const double length = mwi_greater(across, down);
     if (!(length > 1)) {
-        return read_level(mipmap, 0, filter, footprint->at, filter->nearest);
+        return sample_level(mipmap, 0, filter, footprint->at, filter->nearest);
     }
     const double width = mwi_greater(mwi_lesser(across, down), 1);
-    const int taps = (int)mwi_lesser(length / width + 0.5, MOST_TAPS);
+    const int taps = (int)mwi_lesser(length / width + 0.5, MAX_TAPS);
     const double *along = across > down ? footprint->across : footprint->down;
     mwi_rgba sum = {0};
     for (int tap = 0; tap < taps; tap++) {
         const double shift = (tap + 0.5) / taps - 0.5;
         const double uv[2] = {footprint->at[0] + shift * along[0],
                               footprint->at[1] + shift * along[1]};
-        sum += read_span(mipmap, filter, uv, length / taps);
+        sum += sample_trilinear(mipmap, filter, uv, length / taps);
     }
     return sum / (float)taps;
 }
 
 #define IMAGE "image %u \"%.160s\""
 
-/* With all its levels, an image has a third more pixels. */
+/* A full mip chain adds a third more pixels. */
 static bool can_load(mwi_job *job, const mw_scene *scene, mw_index index) {
     const mw_image *image = &scene->images.items[index];
     if (image->bytes == NULL) {
-        return false; /* reading has warned of it */
+        return false; /* the importer has already warned */
     }
     if (mwi_image_kind_of(image->mime_type)->no_decoder != NULL) {
         mwi_warn(job, "image-unusable", IMAGE " is not drawn: there is no decoder for %s", index,

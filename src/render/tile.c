@@ -12,8 +12,8 @@ typedef struct edge {
     int64_t at_corner; /* of the tile */
     int64_t across;    /* its change from one pixel to the next */
     int64_t down;
-    int64_t at_samples[MWI_SAMPLES]; /* what each adds to its pixel's corner */
-    int64_t most;                    /* bounds of those */
+    int64_t at_samples[MWI_SAMPLES]; /* each sample's offset from the corner's value */
+    int64_t most;                    /* bounds of those offsets */
     int64_t least;
 } edge;
 
@@ -285,7 +285,7 @@ static bool is_in_front(const mwi_sorted_fragment *a, const mwi_sorted_fragment 
 }
 
 /* Shell sort: most lists have two or three fragments, but some have thousands. */
-static void sort_front_first(mwi_sorted_fragment *sorted, size_t count) {
+static void sort_front_to_back(mwi_sorted_fragment *sorted, size_t count) {
     size_t gap = 1;
     while (gap < count / 3) {
         gap = 3 * gap + 1;
@@ -316,7 +316,7 @@ static size_t sort_fragments(mwi_tile *tile, int x, int y, size_t sample) {
             count += reversed_z >= tile->reversed_z[pixel][sample];
         }
     }
-    sort_front_first(tile->sorted.items, count);
+    sort_front_to_back(tile->sorted.items, count);
     return count;
 }
 

@@ -1,4 +1,4 @@
-/* Setting a brush up: its meshes, their points, and its bones. */
+/* Sets up a brush: its meshes, their points, and its bones. */
 #include "rig/brush.h"
 
 #include "base/map.h"
@@ -6,7 +6,7 @@
 #include "mesh/weld.h"
 #include "rig/skeleton.h"
 
-#define SAME_PLACE 1e-6 /* of the surface's size */
+#define WELD_TOLERANCE 1e-6 /* of the surface's size */
 
 static const mw_brush_opts default_opts = {sizeof default_opts, (size_t)64 << 20};
 
@@ -62,7 +62,7 @@ static bool add_targets(mwi_job *job, mw_brush *brush, const mwi_surface *surfac
 static bool weld(mwi_job *job, const mwi_surface *surface, uint32_t *welded) {
     const mwi_weld_input input = {.positions = surface->positions,
                                   .count = surface->vertex_count,
-                                  .distance = mwi_surface_step(surface, SAME_PLACE)};
+                                  .distance = mwi_surface_step(surface, WELD_TOLERANCE)};
     return mwi_weld(job, &input, welded);
 }
 
@@ -86,11 +86,11 @@ static bool find_members(mwi_job *job, mw_brush *brush, const mwi_surface *surfa
                            &brush->members);
 }
 
-/* `points` has one for each corner. */
+/* `points` has an entry for each corner. */
 static void list_neighbours(mwi_job *job, const uint32_t *points, const mwi_fans *fans,
                             size_t point_count, mwi_fans *out) {
     MWI_LIST(uint32_t) found = {0};
-    uint32_t *seen_from = mwi_alloc_zeroed(job, point_count, sizeof *seen_from); /* plus 1 */
+    uint32_t *seen_from = mwi_alloc_zeroed(job, point_count, sizeof *seen_from); /* point + 1 */
     out->starts = mwi_alloc_zeroed(job, point_count + 1, sizeof *out->starts);
     for (uint32_t point = 0; point < point_count && mwi_ok(job); point++) {
         if (!MWI_RESERVE(job, &found, 2 * mwi_fan_size(fans, point))) {
@@ -116,7 +116,7 @@ static void list_neighbours(mwi_job *job, const uint32_t *points, const mwi_fans
     mwi_free(job->ctx, seen_from);
 }
 
-/* Turns the surface's corners into points. */
+/* Remaps the surface's corners from vertices to points. */
 static void find_neighbours(mwi_job *job, mw_brush *brush, const mwi_surface *surface,
                             const uint32_t *welded) {
     const size_t corner_count = 3 * surface->triangle_count;

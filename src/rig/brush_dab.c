@@ -6,15 +6,15 @@
 
 #include <float.h>
 
-/* A sum this near to 1 is left alone, so that a dab with nothing to do changes no last digit. */
+/* A sum this near to 1 is not renormalised, so that a dab with no effect changes no bits. */
 #define ROUNDING (4 * DBL_EPSILON)
 
-typedef struct painting {
+typedef struct paint_context {
     mwi_job *job;
     mw_brush *brush;
     const mw_dab *dab;
     uint32_t first_vertex; /* of the mesh that is being searched */
-} painting;
+} paint_context;
 
 static bool check_dab(mwi_job *job, const mw_brush *brush, const mw_dab *dab) {
     if (!mwi_all_finite(dab->center, 3)) {
@@ -37,7 +37,7 @@ static bool check_dab(mwi_job *job, const mw_brush *brush, const mw_dab *dab) {
 }
 
 /* Finds or adds a point's visit, which lasts until the next call. */
-static mwi_visit *visit_point(const painting *work, uint32_t point) {
+static mwi_visit *visit_point(const paint_context *work, uint32_t point) {
     mw_brush *brush = work->brush;
     const uint32_t known = brush->visit_of[point];
     if (known < brush->visits.count && brush->visits.items[known].point == point) {
@@ -51,9 +51,9 @@ static mwi_visit *visit_point(const painting *work, uint32_t point) {
     return added;
 }
 
-/* A pose may have pulled a point's vertices apart. The nearest then counts. */
+/* A pose may have pulled a point's vertices apart. The nearest vertex is then used. */
 static bool touch_vertex(void *data, uint32_t vertex, double reach) {
-    const painting *work = data;
+    const paint_context *work = data;
     const double falloff = (1 - reach) * (1 - reach) * work->dab->strength;
     if (falloff == 0) {
         return true;
@@ -67,7 +67,7 @@ static bool touch_vertex(void *data, uint32_t vertex, double reach) {
 
 /* A point's row is the mean of those of its vertices that have any weight. It is made past the end
  * of the patch's influences, with room for the dab's bone and its parent. */
-static mwi_influence *read_point(const painting *work, uint32_t point, size_t *count) {
+static mwi_influence *read_point(const paint_context *work, uint32_t point, size_t *count) {
     const mwi_fans *members = &work->brush->members;
     mwi_influence_list *list = &work->brush->painted.influences;
     const mwi_row first = mwi_brush_row(work->brush, members->corners[members->starts[point]]);
@@ -93,7 +93,7 @@ static mwi_influence *read_point(const painting *work, uint32_t point, size_t *c
 }
 
 /* Cached, since a point such as a sphere's pole has many vertices and neighbours. */
-static double weight_before(const painting *work, uint32_t point) {
+static double weight_before(const paint_context *work, uint32_t point) {
     mwi_visit *visit = visit_point(work, point);
     if (visit != NULL && visit->weight < 0) {
         size_t count = 0;
@@ -104,8 +104,8 @@ static double weight_before(const painting *work, uint32_t point) {
     return visit != NULL ? visit->weight : 0;
 }
 
-/* Sums differences from the point's own weight, so that an even patch stays exactly even. */
-static double neighbours_mean(const painting *work, uint32_t point, double own) {
+/* Sums differences from the point's own weight, so that uniform weights stay exactly uniform. */
+static double neighbours_mean(const paint_context *work, uint32_t point, double own) {
     const mwi_fans *neighbours = &work->brush->neighbours;
     double excess = 0;
     for (uint32_t i = neighbours->starts[point]; i < neighbours->starts[point + 1]; i++) {
@@ -114,7 +114,7 @@ static double neighbours_mean(const painting *work, uint32_t point, double own) 
     return own + excess / (double)mwi_max(mwi_fan_size(neighbours, point), 1);
 }
 
-static double goal_at(const painting *work, uint32_t point) {
+static double goal_at(const paint_context *work, uint32_t point) {
     switch (work->dab->mode) {
     case MW_DAB_ADD:
         return 1;
@@ -127,7 +127,7 @@ static double goal_at(const painting *work, uint32_t point) {
     }
 }
 
-/* Scales the influences from one sum to another, and drops those that come to 0. */
+/* Scales the influences from one sum to another, and drops those that become 0. */
 static size_t rescale(mwi_influence *items, size_t count, double old_sum, double new_sum) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -138,7 +138,7 @@ static size_t rescale(mwi_influence *items, size_t count, double old_sum, double
 }
 
 /* Blends the bone's weight in a row towards the goal. Returns the row's new length. */
-static size_t blend_row(const painting *work, mwi_influence *items, size_t count, double goal,
+static size_t blend_row(const paint_context *work, mwi_influence *items, size_t count, double goal,
                         double falloff) {
     const mw_index bone = work->dab->bone;
     const mw_index parent = work->brush->parents[bone];
@@ -161,7 +161,7 @@ static size_t blend_row(const painting *work, mwi_influence *items, size_t count
 }
 
 /* Adds the point's new row to the patch, for those of its vertices that it changes. */
-static void paint_point(const painting *work, mwi_visit visit) {
+static void paint_point(const paint_context *work, mwi_visit visit) {
     mwi_row_patch *patch = &work->brush->painted;
     const mwi_fans *members = &work->brush->members;
     const double goal = goal_at(work, visit.point);
@@ -183,7 +183,7 @@ static void paint_point(const painting *work, mwi_visit visit) {
 }
 
 static bool paint(mwi_job *job, mw_brush *brush, const mw_dab *dab) {
-    painting work = {job, brush, dab, 0};
+    paint_context work = {job, brush, dab, 0};
     brush->visits.count = 0;
     brush->painted.entries.count = 0;
     brush->painted.influences.count = 0;
@@ -192,7 +192,7 @@ static bool paint(mwi_job *job, mw_brush *brush, const mw_dab *dab) {
         mwi_ball_index_search(&brush->targets[i].index, mwi_vec3_load(dab->center), dab->radius,
                               touch_vertex, &work);
     }
-    const size_t touched_count = brush->visits.count; /* smoothing adds the points round them */
+    const size_t touched_count = brush->visits.count; /* smoothing adds their neighbours */
     for (size_t i = 0; i < touched_count && mwi_ok(job); i++) {
         paint_point(&work, brush->visits.items[i]);
     }

@@ -85,7 +85,7 @@ bool mwi_brush_commit(mwi_job *job, mw_brush *brush, const mwi_row_patch *patch)
     mwi_history *history = &brush->history;
     mwi_row_patch *open = &history->open;
     if (patch->entries.count > 0) {
-        /* With a place kept for the stroke, ending it cannot fail. */
+        /* Reserving the stroke's slot now means that ending it cannot fail. */
         if (!reserve_rows(job, brush, patch) || !reserve_saved(job, brush, patch, open) ||
             !MWI_RESERVE(job, &history->strokes, 1)) {
             return false;
@@ -123,7 +123,7 @@ void mw_brush_end_stroke(mw_brush *brush) {
     history->done_count = history->strokes.count;
 }
 
-/* The patch that takes `patch` back. */
+/* Builds the patch that undoes `patch`. */
 static bool make_inverse(mwi_job *job, const mw_brush *brush, const mwi_row_patch *patch,
                          mwi_row_patch *inverse) {
     *inverse = (mwi_row_patch){0};
@@ -137,7 +137,8 @@ static bool make_inverse(mwi_job *job, const mw_brush *brush, const mwi_row_patc
     return true;
 }
 
-/* Stores a stroke's patch, whose rows have all fitted before, and keeps the inverse instead. */
+/* Applies a stroke's patch and replaces it with its inverse. Its rows fitted before, so they need
+ * no more room. */
 static void swap_stroke(mw_brush *brush, size_t index, const mwi_row_patch *inverse) {
     mwi_history *history = &brush->history;
     store_patch(brush, &history->strokes.items[index]);

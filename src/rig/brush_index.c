@@ -7,19 +7,19 @@
 enum {
     LEAF_SIZE = 16,
     LAST_CELL = 1023, /* along each axis of a Morton key */
-    SORT_DEPTH = 5,   /* grids within grids, which together use up a double's digits */
-    MOST_LEVELS = 32
+    SORT_DEPTH = 5,   /* nested grids, enough to exhaust a double's precision */
+    MAX_LEVELS = 32
 };
 
-/* Works in halves, whose differences cannot overflow. */
+/* Halves the coordinates first, so that their differences cannot overflow. */
 static uint32_t cell_of(double value, double low, double half_size) {
     return (uint32_t)((value / 2 - low / 2) / half_size * LAST_CELL);
 }
 
-/* The low halves of `items` are vertices. Crowded cells are sorted again within their own bounds,
- * since one stray vertex far away would leave all the others in a single cell. */
-static void sort_in_space(const double *positions, uint64_t *items, uint64_t *spare, size_t count,
-                          int depth) {
+/* The low 32 bits of `items` are vertices. Crowded cells are sorted again within their own bounds,
+ * since one distant outlier would leave all the other vertices in a single cell. */
+static void morton_sort(const double *positions, uint64_t *items, uint64_t *spare, size_t count,
+                        int depth) {
     mw_bounds box = mwi_bounds_empty();
     for (size_t i = 0; i < count; i++) {
         mwi_bounds_add(&box, mwi_vec3_at(positions, (uint32_t)items[i]));
@@ -44,7 +44,7 @@ static void sort_in_space(const double *positions, uint64_t *items, uint64_t *sp
             end++;
         }
         if (end - first > LEAF_SIZE) {
-            sort_in_space(positions, items + first, spare, end - first, depth - 1);
+            morton_sort(positions, items + first, spare, end - first, depth - 1);
         }
     }
 }
@@ -77,7 +77,7 @@ bool mwi_ball_index_create(mwi_job *job, const double *positions, size_t count,
         for (size_t i = 0; i < count; i++) {
             items[i] = i;
         }
-        sort_in_space(positions, items, items + count, count, SORT_DEPTH);
+        morton_sort(positions, items, items + count, count, SORT_DEPTH);
         for (size_t i = 0; i < count; i++) {
             index->vertices[i] = (uint32_t)items[i];
             index->positions[i] = mwi_vec3_at(positions, index->vertices[i]);
@@ -102,7 +102,7 @@ static double reach_of(mwi_vec3 p, mwi_vec3 center, double radius) {
     return mwi_dot(share, share);
 }
 
-/* For an empty box it is infinitely far. */
+/* The result is infinitely far away for an empty box. */
 static mwi_vec3 nearest_in(const mw_bounds *box, mwi_vec3 p) {
     return (mwi_vec3){mwi_clamp(p.x, box->low[0], box->high[0]),
                       mwi_clamp(p.y, box->low[1], box->high[1]),
@@ -111,7 +111,7 @@ static mwi_vec3 nearest_in(const mw_bounds *box, mwi_vec3 p) {
 
 bool mwi_ball_index_search(const mwi_ball_index *index, mwi_vec3 center, double radius,
                            mwi_ball_visitor *visit, void *data) {
-    size_t pending[MOST_LEVELS] = {1};
+    size_t pending[MAX_LEVELS] = {1};
     size_t pending_count = radius > 0;
     while (pending_count > 0) {
         const size_t node = pending[--pending_count];

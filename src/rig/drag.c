@@ -5,7 +5,7 @@
 
 #include <meshwright/drag.h>
 
-/* The camera's axes in the bone's frame, and the bone's head as the camera sees it. */
+/* The camera's axes in the bone's frame, and the bone's head projected to the screen. */
 typedef struct projection {
     mwi_matrix to_bone;
     double head[2];    /* in pixels */

@@ -3,7 +3,7 @@
 
 /* The sine of the tilt below which a bone is vertical. Ends that were once floats lean by about a
  * millionth, in a direction that means nothing, and Z would swing round with it. */
-static const double VERTICAL = 1e-5;
+static const double VERTICAL_SINE = 1e-5;
 
 /* Dividing by the largest component first keeps the squares in range at any scale. */
 static mwi_vec3 direction_of(const mw_bone *bone) {
@@ -15,10 +15,12 @@ static mwi_vec3 direction_of(const mw_bone *bone) {
     return mwi_unit((mwi_vec3){along.x / largest, along.y / largest, along.z / largest});
 }
 
-/* X comes first, as a cross product: taking Y's share out of the up vector would cancel. */
+/* X is computed first, as a cross product: projecting Y out of the up vector would lose precision
+ * by cancellation. */
 static void unrolled_axes(const mw_bone *bone, mwi_vec3 axes[3]) {
     axes[1] = direction_of(bone);
-    const bool vertical = axes[1].x * axes[1].x + axes[1].z * axes[1].z < VERTICAL * VERTICAL;
+    const bool vertical =
+        axes[1].x * axes[1].x + axes[1].z * axes[1].z < VERTICAL_SINE * VERTICAL_SINE;
     axes[0] = mwi_unit(mwi_cross(axes[1], vertical ? (mwi_vec3){0, 0, 1} : (mwi_vec3){0, 1, 0}));
     axes[2] = mwi_cross(axes[0], axes[1]);
 }
@@ -43,7 +45,7 @@ void mw_bone_rest_frame(const mw_bone *bone, double matrix[16]) {
     memcpy(matrix, frame.m, sizeof frame.m);
 }
 
-/* The inverse of the rest frame of a bone, with `origin` taken for the origin of the scene. */
+/* The inverse of a bone's rest frame, with `origin` as the origin of the scene. */
 static mwi_matrix from_scene(const mw_bone *bone, mwi_vec3 origin) {
     mwi_matrix rest = mwi_bone_rest_frame(bone);
     mwi_vec3_store(rest.m + 12, mwi_sub(mwi_vec3_load(bone->head), origin));

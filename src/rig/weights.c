@@ -97,8 +97,8 @@ void mw_weights_free(mw_weights *weights) {
     }
 }
 
-/* A row that outgrows its room moves to the pool's end. The room at least doubles, so the gaps that
- * it leaves add up to less than it has. */
+/* A row that outgrows its capacity moves to the pool's end. The capacity at least doubles, so the
+ * gaps that a row leaves add up to less than its capacity. */
 bool mwi_weights_reserve(mwi_job *job, mw_weights *weights, size_t vertex, size_t count) {
     mwi_row_place *place = &weights->places[vertex];
     if (count <= place->room) {
@@ -153,7 +153,7 @@ void mw_weights_read_dense(const mw_weights *weights, mw_index bone, double *val
     }
 }
 
-/* How many of a row's influences come before this one, by strength and then by bone. */
+/* How many of a row's influences come before this one, by weight and then by bone. */
 static size_t rank_of(mwi_row row, size_t index) {
     const double weight = row.items[index].weight;
     size_t rank = 0;
@@ -178,8 +178,8 @@ size_t mw_weights_read_vertex(const mw_weights *weights, size_t vertex, mw_influ
     return row.count;
 }
 
-/* Spreads a layer over all vertices. Those that it does not name get a value below 0. */
-static bool spread_layer(mwi_job *job, const mw_index *vertices, const double *values, size_t count,
+/* Expands a sparse layer to all vertices. Those that it does not list get a negative value. */
+static bool expand_layer(mwi_job *job, const mw_index *vertices, const double *values, size_t count,
                          double *dense, size_t vertex_count) {
     for (size_t vertex = 0; vertex < vertex_count; vertex++) {
         dense[vertex] = -1;
@@ -224,21 +224,21 @@ mw_status mw_weights_set_layer(mw_weights *weights, mw_index bone, const mw_inde
     }
     double *dense = mwi_alloc(&job, weights->vertex_count, sizeof *dense);
     if (dense != NULL &&
-        spread_layer(&job, vertices, values, count, dense, weights->vertex_count)) {
+        expand_layer(&job, vertices, values, count, dense, weights->vertex_count)) {
         store_layer(&job, weights, bone, dense);
     }
     mwi_free(job.ctx, dense);
     return mwi_job_end(&job, err);
 }
 
-typedef struct pruning {
+typedef struct prune_task {
     mw_weights *weights;
     size_t most;
     double threshold;
-} pruning;
+} prune_task;
 
 static void prune_range(void *data, size_t begin, size_t end) {
-    const pruning *work = data;
+    const prune_task *work = data;
     for (size_t vertex = begin; vertex < end; vertex++) {
         mwi_influence *items = items_of(work->weights, vertex);
         uint32_t *count = &work->weights->places[vertex].count;
@@ -250,7 +250,7 @@ static void prune_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static mw_status prune(mwi_job *job, pruning work, mw_error *err) {
+static mw_status prune(mwi_job *job, prune_task work, mw_error *err) {
     if (mwi_ok(job)) {
         mwi_parallel_for(job->ctx, work.weights->vertex_count, MWI_VERTEX_GRAIN, prune_range,
                          &work);
@@ -263,11 +263,11 @@ mw_status mw_weights_limit(mw_weights *weights, size_t count, mw_error *err) {
     if (count == 0) {
         mwi_set_error(&job, MW_ERROR_ARGUMENT, "a vertex must keep at least one influence");
     }
-    return prune(&job, (pruning){weights, count, 0}, err);
+    return prune(&job, (prune_task){weights, count, 0}, err);
 }
 
 mw_status mw_weights_prune(mw_weights *weights, double threshold, mw_error *err) {
     mwi_job job = mwi_job_begin(weights->ctx, NULL);
     mwi_check_share(&job, threshold, "the threshold");
-    return prune(&job, (pruning){weights, SIZE_MAX, threshold}, err);
+    return prune(&job, (prune_task){weights, SIZE_MAX, threshold}, err);
 }

@@ -25,7 +25,7 @@ static bool move_alike(const mw_mesh *mesh, uint32_t a, uint32_t b) {
     return alike;
 }
 
-/* To within the rounding of the cross product itself. */
+/* Whether the area exceeds the rounding error of the cross product. */
 static bool has_area(const double *positions, const uint32_t *corners) {
     const mwi_vec3 origin = mwi_vec3_at(positions, corners[0]);
     const mwi_vec3 a = mwi_sub(mwi_vec3_at(positions, corners[1]), origin);
@@ -50,15 +50,15 @@ static bool can_open(const mw_mesh *mesh, const double *positions, const uint32_
     return !rigid;
 }
 
-typedef struct cleaning {
+typedef struct clean_task {
     const mw_mesh *mesh;
     const double *positions;
     const uint32_t *leaders;
     uint32_t *corners; /* the mesh's part of the new indices */
     atomic_bool differs;
-} cleaning;
+} clean_task;
 
-static bool follow_leaders(const cleaning *work, size_t begin, size_t end) {
+static bool remap_to_leaders(const clean_task *work, size_t begin, size_t end) {
     bool differs = false;
     for (size_t i = begin; work->leaders != NULL && i < end; i++) {
         const uint32_t leader = work->leaders[work->corners[i]];
@@ -70,9 +70,9 @@ static bool follow_leaders(const cleaning *work, size_t begin, size_t end) {
 
 /* A triangle to remove is marked by MW_NONE in its first corner. */
 static void mark_range(void *data, size_t begin, size_t end) {
-    cleaning *work = data;
+    clean_task *work = data;
     mwi_mesh_read_triangles(work->mesh, begin, end - begin, work->corners + 3 * begin);
-    bool differs = follow_leaders(work, 3 * begin, 3 * end);
+    bool differs = remap_to_leaders(work, 3 * begin, 3 * end);
     for (size_t i = begin; i < end; i++) {
         uint32_t *corners = work->corners + 3 * i;
         if (!has_area(work->positions, corners) &&
@@ -86,8 +86,8 @@ static void mark_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* These two return how many corners they leave. */
-static size_t index_triangles(const mw_context *ctx, cleaning *work) {
+/* These two return the number of indices that remain. */
+static size_t index_triangles(const mw_context *ctx, clean_task *work) {
     const size_t count = mw_mesh_triangle_count(work->mesh);
     mwi_parallel_for(ctx, count, MWI_VERTEX_GRAIN, mark_range, work);
     size_t kept = 0;
@@ -99,10 +99,10 @@ static size_t index_triangles(const mw_context *ctx, cleaning *work) {
     return 3 * kept;
 }
 
-static size_t index_others(cleaning *work) {
+static size_t index_others(clean_task *work) {
     const size_t count = mwi_mesh_corner_count(work->mesh);
     mwi_mesh_read_corners(work->mesh, 0, count, work->corners);
-    if (follow_leaders(work, 0, count)) {
+    if (remap_to_leaders(work, 0, count)) {
         atomic_store(&work->differs, true);
     }
     return count;
@@ -126,7 +126,7 @@ bool mwi_clean_run(mwi_job *job, mw_mesh **run, size_t count, const double *posi
     }
     mwi_run_indices reindexed;
     if (mwi_run_indices_create(job, count, most, &reindexed)) {
-        cleaning work = {.positions = positions, .leaders = leaders};
+        clean_task work = {.positions = positions, .leaders = leaders};
         for (size_t i = 0; i < count; i++) {
             const bool faces = run[i]->topology >= MW_TRIANGLES;
             work.mesh = run[i];

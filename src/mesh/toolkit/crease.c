@@ -9,78 +9,78 @@
 #include "mesh/toolkit/shading.h"
 #include "mesh/toolkit/splitting.h"
 
-#define SLACK_DEGREES 0.01 /* so that rounding does not decide a fold of just the crease angle */
+#define TOLERANCE_DEGREES 0.01 /* so that rounding does not decide an edge at the crease angle */
 #define WIDER_POLYGON 3
-#define WIDER_TRIANGLE 8 /* the triangles of a scan vary more, and are no flat faces */
+#define WIDER_TRIANGLE 8 /* higher, since a scan's triangles vary in width */
 #define SAME_BEND 0.05
 
-/* What a facet is to its neighbours at a point. Both may hold, as for a fillet's strip that has a
- * flat face at its side and a ball at its end. */
+/* A facet's width relative to its neighbours at a point. Both may hold, as for a fillet's strip
+ * that has a flat face at its side and a ball at its end. */
 enum {
     WIDE = 1,
     NARROW = 2
 };
 
-typedef struct creasing {
+typedef struct crease_context {
     const mwi_surface *surface;
-    double least_cosine;
+    double min_cosine;
     mwi_facets facets;
-    mwi_vec3 *bends; /* for each facet, how it folds to a neighbour of like width, or zero */
+    mwi_vec3 *bends; /* for each facet, its bend to a neighbour of similar width, or zero */
     uint8_t *marks;  /* for each corner */
 
-    /* For each corner, first its fan, and in the end its place in `normals` or MW_NONE. */
+    /* For each corner, first its fan, and finally its index in `normals` or MW_NONE. */
     uint32_t *groups;
     uint32_t fan_count;
     double *normals; /* of the fans, and then of the facets */
-} creasing;
+} crease_context;
 
-static uint32_t facet_index(const creasing *work, uint32_t corner) {
+static uint32_t facet_index(const crease_context *work, uint32_t corner) {
     return work->facets.of_triangle[corner / 3];
 }
 
-static const mwi_facet *facet_of(const creasing *work, uint32_t corner) {
+static const mwi_facet *facet_of(const crease_context *work, uint32_t corner) {
     return &work->facets.list.items[facet_index(work, corner)];
 }
 
-static mwi_vec3 side_between(const creasing *work, uint32_t from, uint32_t to) {
+static mwi_vec3 side_between(const crease_context *work, uint32_t from, uint32_t to) {
     const mwi_surface *surface = work->surface;
     return mwi_sub(mwi_vec3_at(surface->positions, surface->corners[to]),
                    mwi_vec3_at(surface->positions, surface->corners[from]));
 }
 
 /* The twin of the half-edge that starts at a corner, or MW_NONE if that is a border or a crease. */
-static uint32_t smooth_twin(const creasing *work, uint32_t corner) {
+static uint32_t smooth_twin(const crease_context *work, uint32_t corner) {
     const uint32_t twin = work->facets.twins[corner];
     if (twin == MW_NONE || facet_of(work, corner) == facet_of(work, twin)) {
         return twin;
     }
     const double cosine = mwi_dot(facet_of(work, corner)->normal, facet_of(work, twin)->normal);
-    return cosine >= work->least_cosine ? twin : MW_NONE;
+    return cosine >= work->min_cosine ? twin : MW_NONE;
 }
 
-/* The same, and MW_NONE within a facet too. */
-static uint32_t twin_in_next_facet(const creasing *work, uint32_t corner) {
+/* Like smooth_twin, but also MW_NONE for an edge inside a facet. */
+static uint32_t twin_in_next_facet(const crease_context *work, uint32_t corner) {
     const uint32_t twin = smooth_twin(work, corner);
     return twin != MW_NONE && facet_of(work, corner) != facet_of(work, twin) ? twin : MW_NONE;
 }
 
-static double width_across(const creasing *work, uint32_t half_edge) {
+static double width_across(const crease_context *work, uint32_t half_edge) {
     const mwi_facet *facet = facet_of(work, half_edge);
     const mwi_vec3 side = side_between(work, half_edge, mwi_next_corner(half_edge));
     return mwi_facet_width(facet, mwi_unit(mwi_cross(facet->normal, side)));
 }
 
-static bool is_much_wider(const creasing *work, uint32_t one, uint32_t other) {
+static bool is_much_wider(const crease_context *work, uint32_t one, uint32_t other) {
     const double factor = facet_of(work, one)->triangle_count > 1 ? WIDER_POLYGON : WIDER_TRIANGLE;
     return width_across(work, one) > factor * width_across(work, other);
 }
 
-/* The axis of the fold, times its sine. */
-static mwi_vec3 bend_between(const creasing *work, uint32_t one, uint32_t other) {
+/* The axis of the bend, times the sine of the dihedral angle. */
+static mwi_vec3 bend_between(const crease_context *work, uint32_t one, uint32_t other) {
     return mwi_cross(facet_of(work, one)->normal, facet_of(work, other)->normal);
 }
 
-static void find_bends(const creasing *work) {
+static void find_bends(const crease_context *work) {
     for (uint32_t corner = 0; corner < 3 * work->surface->triangle_count; corner++) {
         const uint32_t twin = twin_in_next_facet(work, corner);
         if (twin != MW_NONE && corner < twin && !is_much_wider(work, corner, twin) &&
@@ -91,14 +91,14 @@ static void find_bends(const creasing *work) {
     }
 }
 
-/* A keyway may leave only a sliver of a bore's strip. The whole strip beside it is no flat face,
- * since it folds in the same way on its other side. */
-static bool continues_curve(const creasing *work, uint32_t corner, uint32_t twin) {
+/* A slot cut into a cylinder may leave only a sliver of one strip. The full strip beside it is not
+ * a flat face, since it bends in the same way on its other side. */
+static bool continues_curve(const crease_context *work, uint32_t corner, uint32_t twin) {
     const mwi_vec3 own = work->bends[facet_index(work, corner)];
     return mwi_length(mwi_add(own, bend_between(work, corner, twin))) < SAME_BEND * mwi_length(own);
 }
 
-static void mark_wide_facets(const creasing *work) {
+static void mark_wide_facets(const crease_context *work) {
     for (uint32_t corner = 0; corner < 3 * work->surface->triangle_count; corner++) {
         const uint32_t twin = twin_in_next_facet(work, corner);
         if (twin != MW_NONE && is_much_wider(work, corner, twin) &&
@@ -112,7 +112,7 @@ static void mark_wide_facets(const creasing *work) {
 }
 
 /* Joins the corners across smooth edges: those within facets, or those between them. */
-static void join_corners(const creasing *work, bool within_facets) {
+static void join_corners(const crease_context *work, bool within_facets) {
     for (uint32_t corner = 0; corner < 3 * work->surface->triangle_count; corner++) {
         const uint32_t twin = smooth_twin(work, corner);
         if (twin != MW_NONE && (facet_of(work, corner) == facet_of(work, twin)) == within_facets) {
@@ -121,8 +121,9 @@ static void join_corners(const creasing *work, bool within_facets) {
     }
 }
 
-/* The corners of one facet at one point pool their marks, so that triangulation has no say. */
-static void find_fans(creasing *work) {
+/* The corners of one facet at one point share their marks, so the result does not depend on the
+ * triangulation. */
+static void find_fans(crease_context *work) {
     const size_t count = 3 * work->surface->triangle_count;
     join_corners(work, true);
     for (uint32_t corner = 0; corner < count; corner++) {
@@ -135,14 +136,14 @@ static void find_fans(creasing *work) {
     work->fan_count = mwi_sets_number(work->groups, count);
 }
 
-static double angle_at(const creasing *work, uint32_t corner) {
+static double angle_at(const crease_context *work, uint32_t corner) {
     const mwi_vec3 out = side_between(work, corner, mwi_next_corner(corner));
     const mwi_vec3 back = side_between(work, corner, mwi_previous_corner(corner));
     return atan2(mwi_length(mwi_cross(out, back)), mwi_dot(out, back));
 }
 
-/* `has_wide` is zeroed, with a place for each fan. */
-static void sum_normals(const creasing *work, bool *has_wide) {
+/* `has_wide` must be zeroed, with an entry for each fan. */
+static void sum_normals(const crease_context *work, bool *has_wide) {
     const size_t count = 3 * work->surface->triangle_count;
     for (uint32_t corner = 0; corner < count; corner++) {
         has_wide[work->groups[corner]] |= work->marks[corner] == WIDE;
@@ -166,18 +167,18 @@ static void sum_normals(const creasing *work, bool *has_wide) {
 
 /* A cone's tip is sharp though none of its edges is. A corner that is further from its fan's normal
  * than the crease angle takes its facet's. */
-static void detach_tips(const creasing *work) {
+static void detach_tips(const crease_context *work) {
     for (uint32_t corner = 0; corner < 3 * work->surface->triangle_count; corner++) {
         const mwi_vec3 own = facet_of(work, corner)->normal;
         const mwi_vec3 shared = mwi_vec3_at(work->normals, work->groups[corner]);
-        if (!(mwi_dot(shared, shared) > 0 && mwi_dot(own, shared) >= work->least_cosine)) {
+        if (!(mwi_dot(shared, shared) > 0 && mwi_dot(own, shared) >= work->min_cosine)) {
             work->groups[corner] =
                 mwi_dot(own, own) > 0 ? work->fan_count + facet_index(work, corner) : MW_NONE;
         }
     }
 }
 
-static bool find_normals(mwi_job *job, creasing *work) {
+static bool find_normals(mwi_job *job, crease_context *work) {
     const size_t count = 3 * work->surface->triangle_count;
     work->bends = mwi_alloc_zeroed(job, work->facets.list.count, sizeof *work->bends);
     work->marks = mwi_alloc_zeroed(job, count, sizeof *work->marks);
@@ -200,7 +201,7 @@ static bool find_normals(mwi_job *job, creasing *work) {
 }
 
 /* `old` has zeros for a mesh with no normals. */
-static bool any_differs(const creasing *work, const double *old) {
+static bool any_differs(const crease_context *work, const double *old) {
     for (size_t corner = 0; corner < 3 * work->surface->triangle_count; corner++) {
         const mwi_vec3 own = mwi_vec3_at(old, work->surface->corners[corner]);
         const uint32_t group = work->groups[corner];
@@ -212,7 +213,7 @@ static bool any_differs(const creasing *work, const double *old) {
     return false;
 }
 
-static void give_to_run(mwi_job *job, const creasing *work, mw_mesh **meshes, size_t first,
+static void give_to_run(mwi_job *job, const crease_context *work, mw_mesh **meshes, size_t first,
                         const double *old) {
     mwi_splitting split = {.surface = work->surface,
                            .first = first,
@@ -237,7 +238,7 @@ static void give_to_run(mwi_job *job, const creasing *work, mw_mesh **meshes, si
 }
 
 /* Returns whether it replaced the meshes. */
-static bool give_to_meshes(mwi_job *job, const creasing *work, mw_mesh **meshes) {
+static bool give_to_meshes(mwi_job *job, const crease_context *work, mw_mesh **meshes) {
     const mwi_surface *surface = work->surface;
     double *old = mwi_surface_read(job, surface, MW_NORMAL, 0, 3);
     const bool differs = old != NULL && any_differs(work, old);
@@ -251,10 +252,10 @@ static bool give_to_meshes(mwi_job *job, const creasing *work, mw_mesh **meshes)
 
 bool mwi_crease_normals(mwi_job *job, mw_mesh **meshes, size_t count, const void *options) {
     const mw_normal_opts *opts = options;
-    const double degrees = opts->crease_degrees + SLACK_DEGREES;
+    const double degrees = opts->crease_degrees + TOLERANCE_DEGREES;
     mwi_surface surface;
-    creasing work = {.surface = &surface,
-                     .least_cosine = degrees < 180 ? cos(degrees * M_PI / 180) : -2};
+    crease_context work = {.surface = &surface,
+                           .min_cosine = degrees < 180 ? cos(degrees * M_PI / 180) : -2};
     uint32_t *leaders = mwi_surface_create(job, meshes, count, &surface)
                             ? mwi_weld_for_normals(job, &surface, opts)
                             : NULL;

@@ -5,7 +5,7 @@
 #define ROUNDING 1e-5
 
 /* In radians. It lets a right angle between floats count as 90 degrees. */
-#define ANGLE_SLACK 1e-6
+#define ANGLE_TOLERANCE 1e-6
 
 void mw_edge_opts_init(mw_edge_opts *opts, size_t size) {
     const mw_edge_opts defaults = {.crease_degrees = 30};
@@ -22,15 +22,16 @@ mw_edge_opts mwi_edge_opts_read(mwi_job *job, const mw_edge_opts *given) {
     return opts;
 }
 
-typedef struct classifying {
+typedef struct classify_task {
     const mwi_surface *surface;
     double degrees;
     double cosine;
     bool *kept; /* for each half-edge; only the first along each edge */
-} classifying;
+} classify_task;
 
-/* Whether any face turns far enough from the first that has an area. */
-static bool folds(const classifying *work, mwi_half_edge_range along, mwi_half_edge_range back) {
+/* Whether any face exceeds the crease angle against the first non-degenerate one. */
+static bool is_crease(const classify_task *work, mwi_half_edge_range along,
+                      mwi_half_edge_range back) {
     const mwi_surface *surface = work->surface;
     mwi_vec3 first = {0, 0, 0};
     double first_length = 0;
@@ -50,9 +51,9 @@ static bool folds(const classifying *work, mwi_half_edge_range along, mwi_half_e
 }
 
 static void classify_edge(void *data, mwi_half_edge_range along, mwi_half_edge_range back) {
-    const classifying *work = data;
+    const classify_task *work = data;
     if (along.count + back.count == 1 || work->degrees <= 0 ||
-        (work->degrees < 180 && folds(work, along, back))) {
+        (work->degrees < 180 && is_crease(work, along, back))) {
         const uint32_t other = back.count > 0 ? mwi_half_edge_corner(back.items[0]) : MW_NONE;
         work->kept[mwi_min(mwi_half_edge_corner(along.items[0]), other)] = true;
     }
@@ -61,8 +62,8 @@ static void classify_edge(void *data, mwi_half_edge_range along, mwi_half_edge_r
 /* The caller frees the result, even on failure. */
 static bool *choose_half_edges(mwi_job *job, const mwi_surface *surface, double degrees) {
     const double radians = degrees * MWI_PI / 180;
-    classifying work = {surface, degrees, cos(fmax(radians - ANGLE_SLACK, radians / 2)),
-                        mwi_alloc_zeroed(job, surface->triangle_count, 3 * sizeof(bool))};
+    classify_task work = {surface, degrees, cos(fmax(radians - ANGLE_TOLERANCE, radians / 2)),
+                          mwi_alloc_zeroed(job, surface->triangle_count, 3 * sizeof(bool))};
     uint32_t *leaders = mwi_surface_weld(job, surface, mwi_surface_step(surface, ROUNDING));
     mwi_half_edges outgoing = {0};
     if (mwi_ok(job) && mwi_half_edges_create(job, surface, leaders, &outgoing)) {

@@ -10,24 +10,24 @@
 
 #include <float.h>
 
-#define ROUNDING 2e-6     /* of a coordinate: a float, or the six or seven digits of a text file */
-#define FURTHEST_REACH 16 /* in diagonals: a mesh that is further out has more digits than that */
-#define MOST_FACES_AT_EDGE 16
+#define ROUNDING 2e-6          /* relative: a float, or the six or seven digits of a text file */
+#define MAX_ORIGIN_DISTANCE 16 /* in diagonals; a mesh further out must have more digits */
+#define MAX_FACES_AT_EDGE 16
 
-typedef struct growing {
+typedef struct facet_builder {
     const mwi_surface *surface;
     mwi_facets *facets;
     mwi_vec3 *normals; /* of the triangles */
-    double *widths;    /* their least altitudes */
+    double *widths;    /* each triangle's shortest altitude */
     uint32_t *members; /* of the current facet */
     double error;      /* how far rounding may have moved a vertex */
-} growing;
+} facet_builder;
 
 static mwi_vec3 corner_of(const mwi_surface *surface, size_t corner) {
     return mwi_vec3_at(surface->positions, surface->corners[corner]);
 }
 
-static void measure_triangles(const growing *work) {
+static void measure_triangles(const facet_builder *work) {
     const mwi_surface *surface = work->surface;
     for (uint32_t i = 0; i < surface->triangle_count; i++) {
         const mwi_vec3 cross = mwi_face_cross(surface->positions, surface->corners + (size_t)3 * i);
@@ -44,8 +44,8 @@ static void measure_triangles(const growing *work) {
     }
 }
 
-/* The half-edge whose triangle folds least from that of `corner`. */
-static uint32_t flattest(const growing *work, uint32_t corner, mwi_half_edge_range others) {
+/* The half-edge whose triangle is most nearly coplanar with that of `corner`. */
+static uint32_t flattest(const facet_builder *work, uint32_t corner, mwi_half_edge_range others) {
     uint32_t best = MW_NONE;
     double best_cosine = -2;
     for (size_t i = 0; i < others.count; i++) {
@@ -59,10 +59,11 @@ static uint32_t flattest(const growing *work, uint32_t corner, mwi_half_edge_ran
     return best;
 }
 
-/* Where solids touch, or faces are back to back, twins are those that choose each other. */
+/* Where solids touch, or faces are back to back, two half-edges are twins if each is the other's
+ * best match. */
 static void pair_twins(void *data, mwi_half_edge_range along, mwi_half_edge_range back) {
-    const growing *work = data;
-    for (size_t i = 0; i < along.count && along.count + back.count <= MOST_FACES_AT_EDGE; i++) {
+    const facet_builder *work = data;
+    for (size_t i = 0; i < along.count && along.count + back.count <= MAX_FACES_AT_EDGE; i++) {
         const uint32_t corner = mwi_half_edge_corner(along.items[i]);
         const uint32_t twin = flattest(work, corner, back);
         if (twin != MW_NONE && flattest(work, twin, along) == corner) {
@@ -72,7 +73,7 @@ static void pair_twins(void *data, mwi_half_edge_range along, mwi_half_edge_rang
     }
 }
 
-static bool find_twins(mwi_job *job, growing *work, const uint32_t *leaders) {
+static bool find_twins(mwi_job *job, facet_builder *work, const uint32_t *leaders) {
     mwi_half_edges outgoing;
     memset(work->facets->twins, 0xff, 3 * work->surface->triangle_count * sizeof(uint32_t));
     if (mwi_half_edges_create(job, work->surface, leaders, &outgoing)) {
@@ -82,13 +83,13 @@ static bool find_twins(mwi_job *job, growing *work, const uint32_t *leaders) {
     return mwi_ok(job);
 }
 
-static bool is_coplanar(const growing *work, uint32_t seed, uint32_t triangle) {
+static bool is_coplanar(const facet_builder *work, uint32_t seed, uint32_t triangle) {
     const double tilt = mwi_length(mwi_sub(work->normals[triangle], work->normals[seed]));
     return tilt * work->widths[triangle] <= work->error;
 }
 
 /* Fills `members`, and returns how many there are. */
-static uint32_t grow(const growing *work, uint32_t seed, uint32_t facet) {
+static uint32_t grow(const facet_builder *work, uint32_t seed, uint32_t facet) {
     uint32_t *of_triangle = work->facets->of_triangle;
     uint32_t count = 1;
     work->members[0] = seed;
@@ -113,7 +114,7 @@ static void add_outer_product(mwi_vec3 rows[3], mwi_vec3 v, double factor) {
 }
 
 /* Over a triangle, the mean of p p' is (a a' + b b' + c c' + s s') / 12, where s = a + b + c. */
-static mwi_facet measure_facet(const growing *work, uint32_t count) {
+static mwi_facet measure_facet(const facet_builder *work, uint32_t count) {
     const mwi_surface *surface = work->surface;
     const mwi_vec3 origin = corner_of(surface, (size_t)3 * work->members[0]);
     mwi_facet facet = {.triangle_count = count};
@@ -145,7 +146,7 @@ static mwi_facet measure_facet(const growing *work, uint32_t count) {
     return facet;
 }
 
-static void grow_all(mwi_job *job, const growing *work) {
+static void grow_all(mwi_job *job, const facet_builder *work) {
     const size_t count = work->surface->triangle_count;
     mwi_facets *facets = work->facets;
     uint64_t *order = mwi_alloc(job, count, 2 * sizeof *order);
@@ -172,7 +173,7 @@ static double rounding_error(const mw_bounds *bounds) {
     for (size_t axis = 0; axis < 3; axis++) {
         reach = fmax(reach, fmax(fabs(bounds->low[axis]), fabs(bounds->high[axis])));
     }
-    return ROUNDING * fmin(reach, FURTHEST_REACH * mwi_length(mwi_bounds_size(bounds)));
+    return ROUNDING * fmin(reach, MAX_ORIGIN_DISTANCE * mwi_length(mwi_bounds_size(bounds)));
 }
 
 bool mwi_facets_create(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
@@ -180,12 +181,12 @@ bool mwi_facets_create(mwi_job *job, const mwi_surface *surface, const uint32_t 
     const size_t count = surface->triangle_count;
     *facets = (mwi_facets){.of_triangle = mwi_alloc(job, count, sizeof(uint32_t)),
                            .twins = mwi_alloc(job, count, 3 * sizeof(uint32_t))};
-    growing work = {.surface = surface,
-                    .facets = facets,
-                    .normals = mwi_alloc(job, count, sizeof(mwi_vec3)),
-                    .widths = mwi_alloc(job, count, sizeof(double)),
-                    .members = mwi_alloc(job, count, sizeof(uint32_t)),
-                    .error = rounding_error(&surface->bounds)};
+    facet_builder work = {.surface = surface,
+                          .facets = facets,
+                          .normals = mwi_alloc(job, count, sizeof(mwi_vec3)),
+                          .widths = mwi_alloc(job, count, sizeof(double)),
+                          .members = mwi_alloc(job, count, sizeof(uint32_t)),
+                          .error = rounding_error(&surface->bounds)};
     if (mwi_ok(job)) {
         measure_triangles(&work);
         if (find_twins(job, &work, leaders)) {

@@ -4,15 +4,15 @@
 
 #include <string.h>
 
-typedef struct faceting {
+typedef struct flat_normal_task {
     const mw_mesh *mesh;
     uint32_t *corners;
     size_t triangle_count;
     double *normals; /* for each corner */
     atomic_bool differs;
-} faceting;
+} flat_normal_task;
 
-static void drop_broken_triangles(mwi_job *job, faceting *work) {
+static void drop_invalid_triangles(mwi_job *job, flat_normal_task *work) {
     const size_t vertex_count = work->mesh->vertex_count;
     size_t kept = 0;
     for (size_t i = 0; i < work->triangle_count; i++) {
@@ -30,7 +30,7 @@ static void drop_broken_triangles(mwi_job *job, faceting *work) {
 }
 
 /* Zeros where there is no array. */
-static void read_corners(const faceting *work, const mw_array *array, size_t triangle,
+static void read_corners(const flat_normal_task *work, const mw_array *array, size_t triangle,
                          mwi_vec3 *out) {
     for (size_t k = 0; k < 3; k++) {
         double values[3] = {0};
@@ -42,7 +42,7 @@ static void read_corners(const faceting *work, const mw_array *array, size_t tri
 }
 
 static void facet_range(void *data, size_t begin, size_t end) {
-    faceting *work = data;
+    flat_normal_task *work = data;
     const mw_array *positions = mwi_mesh_array(work->mesh, MW_POSITION, 0);
     const mw_array *normals = mwi_mesh_array(work->mesh, MW_NORMAL, 0);
     bool differs = false;
@@ -65,7 +65,7 @@ static void facet_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static bool uses_each_vertex_once(mwi_job *job, const faceting *work) {
+static bool uses_each_vertex_once(mwi_job *job, const flat_normal_task *work) {
     const size_t count = work->mesh->vertex_count;
     bool *used = count == 3 * work->triangle_count ? mwi_alloc_zeroed(job, count, 1) : NULL;
     bool once = used != NULL;
@@ -88,12 +88,12 @@ static void follow_with_targets(mwi_job *job, mw_mesh *mesh) {
     mwi_free(job->ctx, renewed);
 }
 
-static mw_mesh *split_mesh(mwi_job *job, const faceting *work, mw_array *normals) {
+static mw_mesh *split_mesh(mwi_job *job, const flat_normal_task *work, mw_array *normals) {
     mw_mesh *bare = mwi_mesh_copy(job, work->mesh);
     if (bare == NULL) {
         return NULL;
     }
-    /* The old normals are not worth splitting. */
+    /* The old normals are about to be replaced, so they are not copied. */
     if (bare->targets.count == 0) {
         mwi_mesh_remove(bare, MW_NORMAL, 0);
     }
@@ -115,14 +115,14 @@ static void flatten_mesh(mwi_job *job, mw_mesh **place) {
                       3 * count);
         return;
     }
-    faceting work = {.mesh = *place,
-                     .corners = mwi_alloc(job, count, 3 * sizeof(uint32_t)),
-                     .triangle_count = count};
+    flat_normal_task work = {.mesh = *place,
+                             .corners = mwi_alloc(job, count, 3 * sizeof(uint32_t)),
+                             .triangle_count = count};
     if (work.corners == NULL) {
         return;
     }
     mw_mesh_read_triangles(*place, work.corners);
-    drop_broken_triangles(job, &work);
+    drop_invalid_triangles(job, &work);
     mw_array *normals = mwi_array_create(job, MW_F64, 3, 3 * work.triangle_count);
     if (normals != NULL) {
         work.normals = mwi_array_data(normals);

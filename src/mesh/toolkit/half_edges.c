@@ -3,18 +3,18 @@
 #include "base/sort.h"
 #include "base/threads.h"
 
-typedef struct building {
+typedef struct half_edge_builder {
     const mwi_surface *surface;
     const uint32_t *leaders;
     uint32_t *points; /* for each corner */
     mwi_fans fans;
     mwi_half_edge *items;
     mwi_half_edge *spare; /* touched only where a point has many half-edges */
-} building;
+} half_edge_builder;
 
 /* Degenerate triangles go to an extra point, which is never visited. */
 static void place_range(void *data, size_t begin, size_t end) {
-    const building *work = data;
+    const half_edge_builder *work = data;
     const uint32_t nowhere = (uint32_t)work->surface->vertex_count;
     for (size_t i = begin; i < end; i++) {
         const uint32_t *corners = work->surface->corners + 3 * i;
@@ -26,7 +26,7 @@ static void place_range(void *data, size_t begin, size_t end) {
 }
 
 static void sort_range(void *data, size_t begin, size_t end) {
-    const building *work = data;
+    const half_edge_builder *work = data;
     const uint32_t *starts = work->fans.starts;
     for (size_t point = begin; point < end; point++) {
         for (size_t i = starts[point]; i < starts[point + 1]; i++) {
@@ -41,11 +41,11 @@ static void sort_range(void *data, size_t begin, size_t end) {
 bool mwi_half_edges_create(mwi_job *job, const mwi_surface *surface, const uint32_t *leaders,
                            mwi_half_edges *outgoing) {
     const size_t corner_count = 3 * surface->triangle_count;
-    building work = {.surface = surface,
-                     .leaders = leaders,
-                     .points = mwi_alloc(job, corner_count, sizeof(uint32_t)),
-                     .items = mwi_alloc(job, corner_count, sizeof(mwi_half_edge)),
-                     .spare = mwi_alloc(job, corner_count, sizeof(mwi_half_edge))};
+    half_edge_builder work = {.surface = surface,
+                              .leaders = leaders,
+                              .points = mwi_alloc(job, corner_count, sizeof(uint32_t)),
+                              .items = mwi_alloc(job, corner_count, sizeof(mwi_half_edge)),
+                              .spare = mwi_alloc(job, corner_count, sizeof(mwi_half_edge))};
     if (mwi_ok(job)) {
         mwi_parallel_for(job->ctx, surface->triangle_count, MWI_VERTEX_GRAIN, place_range, &work);
         if (mwi_fans_create(job, work.points, corner_count, surface->vertex_count + 1,

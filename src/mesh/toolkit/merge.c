@@ -10,10 +10,10 @@ typedef struct piece {
     size_t first_corner;
 } piece;
 
-typedef struct merging {
+typedef struct merge_task {
     MWI_LIST(piece) pieces;
     mw_mesh *merged;
-} merging;
+} merge_task;
 
 static mw_topology list_topology(mw_topology topology) {
     if (topology >= MW_TRIANGLES) {
@@ -28,7 +28,7 @@ static size_t list_corner_count(const mw_mesh *mesh) {
                : 3 * mw_mesh_triangle_count(mesh) + 2 * mwi_mesh_line_count(mesh);
 }
 
-static void take_piece(mwi_job *job, merging *work, const mw_mesh *mesh, size_t index) {
+static void take_piece(mwi_job *job, merge_task *work, const mw_mesh *mesh, size_t index) {
     static const char *const nouns[] = {
         [MW_POINTS] = "points", [MW_LINES] = "lines", [MW_TRIANGLES] = "triangles"};
     const mw_topology topology = list_topology(mesh->topology);
@@ -48,7 +48,7 @@ static void take_piece(mwi_job *job, merging *work, const mw_mesh *mesh, size_t 
     }
 }
 
-static const mw_mesh *first_with(const merging *work, mw_attribute attribute) {
+static const mw_mesh *first_with(const merge_task *work, mw_attribute attribute) {
     for (size_t i = 0; i < work->pieces.count; i++) {
         if (mwi_mesh_array(work->pieces.items[i].mesh, attribute, 0) != NULL) {
             return work->pieces.items[i].mesh;
@@ -57,7 +57,8 @@ static const mw_mesh *first_with(const merging *work, mw_attribute attribute) {
     return NULL;
 }
 
-/* For lines and points, and where there are no UVs: any unit normal, and a tangent across it. */
+/* For lines and points, and where there are no UVs: any unit normal, and a perpendicular
+ * tangent. */
 static void put_any_direction(mwi_job *job, mw_mesh *mesh, mw_attribute attribute) {
     const uint32_t components = attribute == MW_NORMAL ? 3 : 4;
     mw_array *array = mwi_array_create(job, MW_F64, components, mesh->vertex_count);
@@ -93,7 +94,7 @@ static void complete_tangents(mwi_job *job, mw_mesh **place, mw_index uv_set) {
     }
 }
 
-static void complete_shading(mwi_job *job, const merging *work) {
+static void complete_shading(mwi_job *job, const merge_task *work) {
     const bool with_normals = first_with(work, MW_NORMAL) != NULL;
     const mw_mesh *model = first_with(work, MW_TANGENT);
     const bool with_tangents = model != NULL;
@@ -127,7 +128,7 @@ static bool same_form(const mw_view *a, const mw_view *b) {
 }
 
 /* An array in the pieces' own type if they agree on one, and otherwise in double. */
-static mw_array *create_array(mwi_job *job, const merging *work, const mwi_stream *stream,
+static mw_array *create_array(mwi_job *job, const merge_task *work, const mwi_stream *stream,
                               const mw_array *model) {
     bool uniform = true;
     uint32_t components = model->view.components;
@@ -148,7 +149,7 @@ static mw_array *create_array(mwi_job *job, const merging *work, const mwi_strea
     return array;
 }
 
-static void add_streams(mwi_job *job, const merging *work, const mw_mesh *mesh) {
+static void add_streams(mwi_job *job, const merge_task *work, const mw_mesh *mesh) {
     mw_mesh *merged = work->merged;
     for (size_t i = 0; i < mesh->streams.count && mwi_ok(job); i++) {
         mwi_stream stream = mesh->streams.items[i];
@@ -201,7 +202,7 @@ static void copy_corners(const piece *from, uint32_t *out) {
 }
 
 static void copy_range(void *data, size_t begin, size_t end) {
-    const merging *work = data;
+    const merge_task *work = data;
     const mw_mesh *merged = work->merged;
     for (const piece *from = work->pieces.items + begin; from < work->pieces.items + end; from++) {
         for (size_t i = 0; i < merged->streams.count; i++) {
@@ -212,7 +213,7 @@ static void copy_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static bool lay_out(mwi_job *job, const merging *work) {
+static bool lay_out(mwi_job *job, const merge_task *work) {
     mw_mesh *merged = work->merged;
     size_t corner_count = 0;
     for (size_t i = 0; i < work->pieces.count; i++) {
@@ -235,7 +236,7 @@ static bool lay_out(mwi_job *job, const merging *work) {
     return mwi_ok(job);
 }
 
-static void join_pieces(mwi_job *job, merging *work) {
+static void join_pieces(mwi_job *job, merge_task *work) {
     mw_mesh *merged = work->merged;
     complete_shading(job, work);
     if (!mwi_ok(job) || !lay_out(job, work)) {
@@ -254,7 +255,7 @@ static void join_pieces(mwi_job *job, merging *work) {
 }
 
 mw_mesh *mwi_merge_meshes(mwi_job *job, mw_mesh *const *meshes, size_t count) {
-    merging work = {.merged = mwi_mesh_create(job, MW_TRIANGLES, 0)};
+    merge_task work = {.merged = mwi_mesh_create(job, MW_TRIANGLES, 0)};
     if (work.merged == NULL) {
         return NULL;
     }

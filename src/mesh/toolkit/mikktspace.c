@@ -17,11 +17,11 @@ enum {
 
 typedef struct face {
     mwi_vec3 tangent;
-    int8_t handedness; /* 0 until a group takes in a face that is not mapped */
-    bool mapped;       /* its UVs give it directions */
+    int8_t handedness; /* 0 for degenerate UVs, until the face joins a group */
+    bool mapped;       /* its UVs are not degenerate */
 } face;
 
-typedef struct grouping {
+typedef struct tangent_context {
     const mwi_mapping *mapping;
     uint32_t *leaders;
     uint32_t *twins; /* each half-edge's twin, or MW_NONE */
@@ -29,9 +29,9 @@ typedef struct grouping {
     uint32_t *seeds; /* a corner of each group */
     size_t group_count;
     mwi_corner_tangents *out;
-} grouping;
+} tangent_context;
 
-static bool find_points(mwi_job *job, const grouping *work) {
+static bool find_points(mwi_job *job, const tangent_context *work) {
     const mwi_mapping *mapping = work->mapping;
     const size_t count = mapping->surface.vertex_count;
     double *keys = mwi_alloc(job, count, KEY_WIDTH * sizeof *keys);
@@ -67,7 +67,7 @@ static void pair_twins(void *data, mwi_half_edge_range along, mwi_half_edge_rang
     }
 }
 
-static bool find_twins(mwi_job *job, const grouping *work) {
+static bool find_twins(mwi_job *job, const tangent_context *work) {
     const mwi_surface *surface = &work->mapping->surface;
     mwi_half_edges outgoing;
     if (mwi_half_edges_create(job, surface, work->leaders, &outgoing)) {
@@ -79,7 +79,7 @@ static bool find_twins(mwi_job *job, const grouping *work) {
 }
 
 static void measure_range(void *data, size_t begin, size_t end) {
-    const grouping *work = data;
+    const tangent_context *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_uv_frame frame = mwi_uv_frame_of(work->mapping, i);
         const bool mapped =
@@ -90,12 +90,12 @@ static void measure_range(void *data, size_t begin, size_t end) {
 }
 
 /* The next corner round the same point, one way or the other, or MW_NONE at a border. */
-static uint32_t step_round(const grouping *work, uint32_t corner, bool forwards) {
+static uint32_t step_round(const tangent_context *work, uint32_t corner, bool forwards) {
     const uint32_t twin = work->twins[forwards ? corner : mwi_previous_corner(corner)];
     return forwards && twin != MW_NONE ? mwi_next_corner(twin) : twin;
 }
 
-static void grow_group(const grouping *work, uint32_t seed, bool forwards) {
+static void grow_group(const tangent_context *work, uint32_t seed, bool forwards) {
     uint32_t *groups = work->out->groups;
     const int8_t handedness = work->faces[seed / 3].handedness;
     for (uint32_t corner = step_round(work, seed, forwards);
@@ -112,7 +112,7 @@ static void grow_group(const grouping *work, uint32_t seed, bool forwards) {
 }
 
 /* This is serial, since a face with degenerate UVs joins the first group that reaches it. */
-static void find_groups(grouping *work) {
+static void find_groups(tangent_context *work) {
     for (uint32_t corner = 0; corner < 3 * work->mapping->surface.triangle_count; corner++) {
         if (work->out->groups[corner] == MW_NONE && work->faces[corner / 3].mapped) {
             work->out->groups[corner] = (uint32_t)work->group_count;
@@ -123,7 +123,7 @@ static void find_groups(grouping *work) {
     }
 }
 
-static mwi_vec3 share_of(const grouping *work, uint32_t corner, mwi_vec3 normal) {
+static mwi_vec3 contribution_of(const tangent_context *work, uint32_t corner, mwi_vec3 normal) {
     const mwi_surface *surface = &work->mapping->surface;
     const face *own = &work->faces[corner / 3];
     const mwi_vec3 tangent = mwi_flatten(own->tangent, normal);
@@ -143,22 +143,22 @@ static mwi_vec3 share_of(const grouping *work, uint32_t corner, mwi_vec3 normal)
     return mwi_scale(tangent, acos(mwi_clamp(cosine, -1, 1)) / length);
 }
 
-static mwi_vec3 sum_group(const grouping *work, uint32_t seed, mwi_vec3 normal) {
+static mwi_vec3 sum_group(const tangent_context *work, uint32_t seed, mwi_vec3 normal) {
     const uint32_t *groups = work->out->groups;
-    mwi_vec3 sum = share_of(work, seed, normal);
+    mwi_vec3 sum = contribution_of(work, seed, normal);
     uint32_t corner = MW_NONE;
     for (int way = 0; way < 2 && corner != seed; way++) {
         for (corner = step_round(work, seed, way == 0);
              corner != MW_NONE && corner != seed && groups[corner] == groups[seed];
              corner = step_round(work, corner, way == 0)) {
-            sum = mwi_add(sum, share_of(work, corner, normal));
+            sum = mwi_add(sum, contribution_of(work, corner, normal));
         }
     }
     return sum;
 }
 
 static void sum_range(void *data, size_t begin, size_t end) {
-    const grouping *work = data;
+    const tangent_context *work = data;
     const mwi_mapping *mapping = work->mapping;
     for (size_t group = begin; group < end; group++) {
         const uint32_t seed = work->seeds[group];
@@ -170,7 +170,7 @@ static void sum_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static void make_tangents(mwi_job *job, grouping *work) {
+static void make_tangents(mwi_job *job, tangent_context *work) {
     const size_t count = work->mapping->surface.triangle_count;
     work->faces = mwi_alloc(job, count, sizeof *work->faces);
     work->seeds = mwi_alloc(job, count, 3 * sizeof *work->seeds);
@@ -188,10 +188,10 @@ static void make_tangents(mwi_job *job, grouping *work) {
 
 bool mwi_mikktspace(mwi_job *job, const mwi_mapping *mapping, mwi_corner_tangents *out) {
     const mwi_surface *surface = &mapping->surface;
-    grouping work = {.mapping = mapping,
-                     .leaders = mwi_alloc(job, surface->vertex_count, sizeof(uint32_t)),
-                     .twins = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t)),
-                     .out = out};
+    tangent_context work = {.mapping = mapping,
+                            .leaders = mwi_alloc(job, surface->vertex_count, sizeof(uint32_t)),
+                            .twins = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t)),
+                            .out = out};
     *out = (mwi_corner_tangents){0};
     if (mwi_ok(job) && find_points(job, &work) && find_twins(job, &work)) {
         make_tangents(job, &work);

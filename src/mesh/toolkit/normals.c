@@ -1,4 +1,4 @@
-/* Missing and smooth normals, and the call for every mode. */
+/* Computes missing and smooth normals, and holds the entry point for every normal mode. */
 #include "base/number.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define DEFAULT_ROUNDING 1e-5
-#define SHORTEST_NORMAL 1e-12
+#define MIN_NORMAL_LENGTH 1e-12
 
 void mw_normal_opts_init(mw_normal_opts *opts, size_t size) {
     const mw_normal_opts defaults = {.mode = MW_NORMALS_MISSING, .crease_degrees = 30};
@@ -65,11 +65,11 @@ bool mwi_mesh_put_normals(mwi_job *job, mw_mesh *mesh, mw_array *normals) {
     return mwi_streams_put(job, &mesh->streams, MW_TANGENT, 0, tangents);
 }
 
-static bool is_gap(mwi_vec3 normal) {
-    return mwi_taxicab_length(normal) < SHORTEST_NORMAL;
+static bool is_missing(mwi_vec3 normal) {
+    return mwi_taxicab_length(normal) < MIN_NORMAL_LENGTH;
 }
 
-static bool has_gap(const mw_mesh *mesh) {
+static bool has_missing(const mw_mesh *mesh) {
     const mw_array *normals = mwi_mesh_array(mesh, MW_NORMAL, 0);
     bool found = normals == NULL;
     for (size_t first = 0; !found && first < mesh->vertex_count; first += MWI_BLOCK) {
@@ -77,38 +77,39 @@ static bool has_gap(const mw_mesh *mesh) {
         const size_t count = mwi_min(MWI_BLOCK, mesh->vertex_count - first);
         mwi_view_read(mesh->ctx, &normals->view, first, count, block);
         for (size_t i = 0; i < count; i++) {
-            found |= is_gap(mwi_vec3_at(block, i));
+            found |= is_missing(mwi_vec3_at(block, i));
         }
     }
     return found;
 }
 
-static bool any_has_gap(mw_mesh *const *meshes, size_t count) {
+static bool any_has_missing(mw_mesh *const *meshes, size_t count) {
     bool found = false;
     for (size_t i = 0; !found && i < count; i = mwi_run_end(meshes, count, i)) {
-        found = has_gap(meshes[i]);
+        found = has_missing(meshes[i]);
     }
     return found;
 }
 
 /* The arrays start at a run's first vertex. */
-typedef struct renewal {
+typedef struct recompute_task {
     mw_normal_mode mode;
     const double *smooth;
     bool *renewed;
     double *normals;
     atomic_bool differs;
-} renewal;
+} recompute_task;
 
-static void renew_range(void *data, size_t begin, size_t end) {
-    renewal *work = data;
+static void recompute_range(void *data, size_t begin, size_t end) {
+    recompute_task *work = data;
     bool differs = false;
     for (size_t i = begin; i < end; i++) {
         const mwi_vec3 own = mwi_vec3_at(work->normals, i);
         const mwi_vec3 smooth = mwi_vec3_at(work->smooth, i);
-        work->renewed[i] = is_gap(own) || (work->mode == MW_NORMALS_SMOOTH && !is_gap(smooth));
+        work->renewed[i] =
+            is_missing(own) || (work->mode == MW_NORMALS_SMOOTH && !is_missing(smooth));
         if (work->renewed[i]) {
-            const mwi_vec3 normal = is_gap(smooth) ? MWI_DEFAULT_NORMAL : smooth;
+            const mwi_vec3 normal = is_missing(smooth) ? MWI_DEFAULT_NORMAL : smooth;
             differs |= !mwi_same_normal(own, normal);
             mwi_vec3_store(work->normals + 3 * i, normal);
         }
@@ -130,14 +131,14 @@ static mw_array *widen_normals(mwi_job *job, const mw_mesh *mesh) {
     return zeros;
 }
 
-static void renew_run(mwi_job *job, mw_mesh **run, size_t count, renewal *work) {
+static void recompute_run(mwi_job *job, mw_mesh **run, size_t count, recompute_task *work) {
     const size_t vertex_count = run[0]->vertex_count;
     mw_array *normals = widen_normals(job, run[0]);
     if (normals == NULL) {
         return;
     }
     work->normals = mwi_array_data(normals);
-    mwi_parallel_for(job->ctx, vertex_count, MWI_VERTEX_GRAIN, renew_range, work);
+    mwi_parallel_for(job->ctx, vertex_count, MWI_VERTEX_GRAIN, recompute_range, work);
     mw_mesh *edited = atomic_load(&work->differs) ? mwi_mesh_copy(job, run[0]) : NULL;
     if (edited == NULL) {
         memset(work->renewed, 0, vertex_count * sizeof(bool));
@@ -148,8 +149,8 @@ static void renew_run(mwi_job *job, mw_mesh **run, size_t count, renewal *work) 
     mwi_array_release(normals);
 }
 
-static void renew_surface(mwi_job *job, mw_mesh **meshes, const mwi_surface *surface,
-                          const mw_normal_opts *opts) {
+static void recompute_surface(mwi_job *job, mw_mesh **meshes, const mwi_surface *surface,
+                              const mw_normal_opts *opts) {
     uint32_t *leaders = mwi_weld_for_normals(job, surface, opts);
     double *smooth =
         leaders != NULL ? mwi_smooth_normals(job, surface, surface->positions, leaders) : NULL;
@@ -157,9 +158,9 @@ static void renew_surface(mwi_job *job, mw_mesh **meshes, const mwi_surface *sur
     for (size_t first = 0, end = 0; first < surface->mesh_count && mwi_ok(job); first = end) {
         end = mwi_surface_run_end(surface, first);
         const size_t start = surface->first_vertices[first];
-        renewal work = {
+        recompute_task work = {
             .mode = opts->mode, .smooth = smooth + 3 * start, .renewed = renewed + start};
-        renew_run(job, meshes + first, end - first, &work);
+        recompute_run(job, meshes + first, end - first, &work);
     }
     mwi_free(job->ctx, smooth);
     if (mwi_ok(job)) {
@@ -171,12 +172,12 @@ static void renew_surface(mwi_job *job, mw_mesh **meshes, const mwi_surface *sur
 
 static bool smooth_meshes(mwi_job *job, mw_mesh **meshes, size_t count, const void *options) {
     const mw_normal_opts *opts = options;
-    if (opts->mode == MW_NORMALS_MISSING && !any_has_gap(meshes, count)) {
+    if (opts->mode == MW_NORMALS_MISSING && !any_has_missing(meshes, count)) {
         return true;
     }
     mwi_surface surface;
     if (mwi_surface_create(job, meshes, count, &surface)) {
-        renew_surface(job, meshes, &surface, opts);
+        recompute_surface(job, meshes, &surface, opts);
     }
     mwi_surface_free(job->ctx, &surface);
     return mwi_ok(job);

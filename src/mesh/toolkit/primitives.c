@@ -34,7 +34,7 @@ static double *add_stream(builder *shape, mw_attribute attribute, uint32_t compo
                : NULL;
 }
 
-/* The counts are doubles, in which the callers' products cannot overflow. */
+/* The counts are doubles, so that the callers' products cannot overflow. */
 static bool begin(builder *shape, double vertices, double triangles) {
     mwi_job *job = &shape->job;
     const size_t limit = mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1);
@@ -71,7 +71,7 @@ static void add_triangle(builder *shape, uint32_t a, uint32_t b, uint32_t c) {
     *shape->corners++ = c;
 }
 
-/* Between rows of `columns` + 1 vertices, which start at the top left. */
+/* Triangulates a grid with rows of `columns` + 1 vertices, which start at the top left. */
 static void add_grid(builder *shape, uint32_t first, uint32_t columns, uint32_t rows) {
     for (uint32_t row = 0; row < rows; row++) {
         for (uint32_t column = 0; column < columns; column++) {
@@ -136,7 +136,7 @@ mw_mesh *mw_mesh_create_plane(mw_context *ctx, double width, double depth, uint3
     return mwi_mesh_finish(&shape.job, shape.mesh, err);
 }
 
-/* Round Y from the back, so that the middle of an image faces +Z. */
+/* The angle runs around Y from the back, so that the middle of an image faces +Z. */
 static mwi_vec3 outwards(uint32_t segment, uint32_t segments) {
     const double angle = 2 * MWI_PI * (segment % segments) / segments;
     return (mwi_vec3){-sin(angle), 0, -cos(angle)};

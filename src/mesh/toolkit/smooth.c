@@ -8,16 +8,16 @@ typedef struct face_sum {
     double size;
 } face_sum;
 
-typedef struct smoothing {
+typedef struct smooth_context {
     const mwi_surface *surface;
     const double *positions;
     const uint32_t *leaders;
     face_sum *sums; /* for each leader */
     double *normals;
     atomic_bool any_cancelled;
-} smoothing;
+} smooth_context;
 
-static face_sum *sum_of(const smoothing *work, size_t vertex) {
+static face_sum *sum_of(const smooth_context *work, size_t vertex) {
     return &work->sums[work->leaders != NULL ? work->leaders[vertex] : vertex];
 }
 
@@ -25,7 +25,7 @@ static bool is_cancelled(const face_sum *sum) {
     return mwi_taxicab_length(sum->direction) < 1e-6 * sum->size;
 }
 
-static void add_faces(const smoothing *work) {
+static void add_faces(const smooth_context *work) {
     const uint32_t *corners = work->surface->corners;
     for (size_t i = 0; i < work->surface->triangle_count; i++, corners += 3) {
         const mwi_vec3 cross = mwi_face_cross(work->positions, corners);
@@ -38,7 +38,7 @@ static void add_faces(const smoothing *work) {
 }
 
 static void share_range(void *data, size_t begin, size_t end) {
-    smoothing *work = data;
+    smooth_context *work = data;
     for (size_t vertex = begin; vertex < end; vertex++) {
         const face_sum *sum = sum_of(work, vertex);
         mwi_vec3 normal = {0, 0, 0};
@@ -51,9 +51,8 @@ static void share_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* The normals of back-to-back faces cancel. There a vertex takes its own faces, of one side
- * only. */
-static void take_sides(const smoothing *work) {
+/* The normals of back-to-back faces cancel. A vertex there uses only its own faces, on one side. */
+static void use_one_side(const smooth_context *work) {
     const mwi_surface *surface = work->surface;
     for (size_t corner = 0; corner < 3 * surface->triangle_count; corner++) {
         const size_t vertex = surface->corners[corner];
@@ -79,14 +78,14 @@ static void take_sides(const smoothing *work) {
 double *mwi_smooth_normals(mwi_job *job, const mwi_surface *surface, const double *positions,
                            const uint32_t *leaders) {
     const size_t count = surface->vertex_count;
-    smoothing work = {.surface = surface, .positions = positions, .leaders = leaders};
+    smooth_context work = {.surface = surface, .positions = positions, .leaders = leaders};
     work.sums = mwi_alloc_zeroed(job, count, sizeof *work.sums);
     work.normals = work.sums != NULL ? mwi_alloc(job, count, 3 * sizeof(double)) : NULL;
     if (work.normals != NULL) {
         add_faces(&work);
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, share_range, &work);
         if (atomic_load(&work.any_cancelled)) {
-            take_sides(&work);
+            use_one_side(&work);
         }
     }
     mwi_free(job->ctx, work.sums);

@@ -49,8 +49,8 @@ static void finish_sums_range(void *data, size_t begin, size_t end) {
     }
 }
 
-/* Weighted by area, so that a sliver with crushed UVs does not outvote its neighbours. Each vertex
- * is a group of its own, and so `out` has no list of groups. */
+/* Weighted by area, so that a sliver with near-degenerate UVs does not dominate its neighbours.
+ * Each vertex is a group of its own, and so `out` has no list of groups. */
 static bool sum_at_vertices(mwi_job *job, const mwi_mapping *mapping, mwi_corner_tangents *out) {
     const mwi_surface *surface = &mapping->surface;
     out->tangents = mwi_alloc(job, surface->vertex_count, 4 * sizeof(double));
@@ -75,21 +75,21 @@ static bool sum_at_vertices(mwi_job *job, const mwi_mapping *mapping, mwi_corner
     return mwi_ok(job);
 }
 
-typedef struct filling {
+typedef struct fill_task {
     const mwi_splitting *split;
     const double *normals; /* from the run's first vertex */
     double *tangents;
-} filling;
+} fill_task;
 
 static void fill_range(void *data, size_t begin, size_t end) {
-    const filling *work = data;
+    const fill_task *work = data;
     for (size_t i = begin; i < end; i++) {
         const size_t group = work->split->groups.items[i];
         double *tangent = work->tangents + 4 * i;
         if (group != MW_NONE) {
             memcpy(tangent, work->split->values + 4 * group, 4 * sizeof *tangent);
         } else {
-            /* MikkTSpace gives X here, even along the normal. */
+            /* MikkTSpace falls back to the X axis here, even if that is parallel to the normal. */
             const mwi_vec3 normal = mwi_vec3_at(work->normals, i);
             mwi_vec3_store(tangent, mwi_unit_across((mwi_vec3){1, 0, 0}, normal));
             tangent[3] = 1;
@@ -118,9 +118,9 @@ static void give_to_run(mwi_job *job, mw_mesh **meshes, size_t first, const mwi_
     const size_t count = split.groups.count;
     mw_array *tangents = vertices != NULL ? mwi_array_create(job, MW_F64, 4, count) : NULL;
     if (tangents != NULL) {
-        filling work = {&split,
-                        mapping->normals + (size_t)3 * mapping->surface.first_vertices[first],
-                        mwi_array_data(tangents)};
+        fill_task work = {&split,
+                          mapping->normals + (size_t)3 * mapping->surface.first_vertices[first],
+                          mwi_array_data(tangents)};
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, fill_range, &work);
         drop_old_tangents(job, vertices);
         mwi_streams_put(job, &vertices->streams, MW_TANGENT, 0, tangents);

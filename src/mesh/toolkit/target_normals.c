@@ -1,5 +1,5 @@
-/* Normals for morph targets. A vertex's own normal turns as the smooth normal of its faces does, so
- * normals that an artist has bent stay bent. */
+/* Normals for morph targets. A vertex's stored normal rotates as the smooth normal of its faces
+ * does, so custom normals are preserved. */
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
 #include "mesh/weld.h"
@@ -10,16 +10,17 @@ typedef struct derivation {
     const mwi_surface *surface;
     const uint32_t *leaders;
     const bool *renewed;
-    double *normals; /* the meshes' own */
-    double *at_rest; /* the faces' */
+    double *normals; /* as stored in the meshes */
+    double *at_rest; /* smooth normals of the unmorphed faces */
 } derivation;
 
 static mwi_vec3 reflect(mwi_vec3 v, mwi_vec3 normal) {
     return mwi_sub(v, mwi_scale(normal, 2 * mwi_dot(v, normal)));
 }
 
-/* How `v` moves in the shortest turn from one unit vector to another, which is two reflections. */
-static mwi_vec3 shift_by_turn(mwi_vec3 v, mwi_vec3 from, mwi_vec3 to) {
+/* The change in `v` under the shortest-arc rotation between two unit vectors, computed as two
+ * reflections. */
+static mwi_vec3 rotation_delta(mwi_vec3 v, mwi_vec3 from, mwi_vec3 to) {
     if (mwi_dot(from, from) == 0 || mwi_dot(to, to) == 0 ||
         mwi_taxicab_length(mwi_sub(from, to)) < 1e-14) {
         return (mwi_vec3){0, 0, 0};
@@ -49,7 +50,7 @@ static bool is_wanted(const derivation *work, size_t index, size_t target) {
     return target < mesh->targets.count && memchr(renewed, true, mesh->vertex_count) != NULL;
 }
 
-/* NULL if the target moves nothing or nothing wants it. */
+/* NULL if the target moves no vertex, or no mesh needs its normals. */
 static double *morph_positions(mwi_job *job, const derivation *work, size_t target) {
     const mwi_surface *surface = work->surface;
     bool moves = false;
@@ -74,8 +75,8 @@ static double *morph_positions(mwi_job *job, const derivation *work, size_t targ
     return positions;
 }
 
-/* NULL too where the target neither moves nor turns this mesh. */
-static mw_array *make_shifts(mwi_job *job, const derivation *work, size_t index, size_t target,
+/* Also NULL if the target changes neither the positions nor the normals of this mesh. */
+static mw_array *make_deltas(mwi_job *job, const derivation *work, size_t index, size_t target,
                              const double *morphed) {
     const mw_mesh *mesh = work->surface->meshes[index];
     const mw_array *own = target_array(mesh, target, MW_NORMAL);
@@ -90,8 +91,8 @@ static mw_array *make_shifts(mwi_job *job, const derivation *work, size_t index,
         const size_t vertex = work->surface->first_vertices[index] + i;
         if (work->renewed == NULL || work->renewed[vertex]) {
             const mwi_vec3 shift =
-                shift_by_turn(mwi_vec3_at(work->normals, vertex),
-                              mwi_vec3_at(work->at_rest, vertex), mwi_vec3_at(morphed, vertex));
+                rotation_delta(mwi_vec3_at(work->normals, vertex),
+                               mwi_vec3_at(work->at_rest, vertex), mwi_vec3_at(morphed, vertex));
             needed |= mwi_taxicab_length(shift) > 0;
             mwi_vec3_store(out + 3 * i, shift);
         } else if (own == NULL) {
@@ -114,7 +115,7 @@ static bool derive_target(mwi_job *job, void *data, size_t target) {
     for (size_t first = 0, end = 0; morphed != NULL && first < surface->mesh_count; first = end) {
         end = mwi_surface_run_end(surface, first);
         mw_array *shifts =
-            is_wanted(work, first, target) ? make_shifts(job, work, first, target, morphed) : NULL;
+            is_wanted(work, first, target) ? make_deltas(job, work, first, target, morphed) : NULL;
         for (size_t i = first; shifts != NULL && i < end; i++) {
             mwi_streams_put(job, &surface->meshes[i]->targets.items[target], MW_NORMAL, 0,
                             mwi_array_retain(shifts));
@@ -145,7 +146,7 @@ bool mwi_derive_target_normals(mwi_job *job, const mwi_surface *surface, const u
     return mwi_ok(job);
 }
 
-/* Vertices with one position and one normal turn together, so a UV seam stays smooth and a hard
+/* Vertices with the same position and normal rotate together, so a UV seam stays smooth and a hard
  * edge hard. */
 static void derive_for_own_normals(mwi_job *job, const mwi_surface *surface, const bool *renewed) {
     double *normals = mwi_surface_read(job, surface, MW_NORMAL, 0, 3);

@@ -16,22 +16,22 @@ mwi_matrix mwi_transform_matrix_read(mwi_job *job, const double *given) {
     return matrix;
 }
 
-static bool only_moves(const mwi_matrix *matrix) {
+static bool is_translation(const mwi_matrix *matrix) {
     const mwi_matrix translation = mwi_matrix_translation(mwi_matrix_column(matrix, 3));
     return mwi_all_equal(matrix->m, translation.m, 16);
 }
 
-typedef struct shifting {
+typedef struct delta_task {
     mwi_matrix matrix;
-    const mw_array *directions; /* what the shifts are added to, if that is made unit */
-    double *shifts;
+    const mw_array *directions; /* the deltas' base vectors, if those are normalised */
+    double *deltas;
     size_t components;
-} shifting;
+} delta_task;
 
 /* A displacement is scaled by the factor that normalises its base direction, which is right at
  * every morph weight. */
-static void shift_range(void *data, size_t begin, size_t end) {
-    const shifting *work = data;
+static void transform_delta_range(void *data, size_t begin, size_t end) {
+    const delta_task *work = data;
     for (size_t i = begin; i < end; i++) {
         double length = 1;
         if (work->directions != NULL) {
@@ -39,7 +39,7 @@ static void shift_range(void *data, size_t begin, size_t end) {
             mwi_view_read(work->directions->ctx, &work->directions->view, i, 1, direction);
             length = mwi_length(mwi_matrix_vector(&work->matrix, mwi_vec3_load(direction)));
         }
-        double *shift = work->shifts + work->components * i;
+        double *shift = work->deltas + work->components * i;
         const mwi_vec3 turned = mwi_matrix_vector(&work->matrix, mwi_vec3_load(shift));
         mwi_vec3_store(shift, isnormal(length) ? mwi_scale(turned, 1 / length) : turned);
     }
@@ -57,15 +57,16 @@ static void transform_target(mwi_job *job, const mw_mesh *mesh, const mwi_stream
     for (size_t i = 0; i < target->count; i++) {
         mwi_stream *stream = &target->items[i];
         const mw_attribute attribute = stream->attribute;
-        mw_array *shifts =
+        mw_array *deltas =
             attribute <= MW_TANGENT ? mwi_array_convert(job, stream->array, MW_F64) : NULL;
-        if (shifts != NULL) {
-            shifting work = {attribute == MW_NORMAL ? mwi_matrix_for_normals(matrix) : *matrix,
-                             attribute == MW_POSITION ? NULL : mwi_mesh_array(mesh, attribute, 0),
-                             mwi_array_data(shifts), shifts->view.components};
-            mwi_parallel_for(job->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, shift_range, &work);
-            mwi_array_replace(&stream->array, shifts);
-            check_finite(job, shifts, attribute);
+        if (deltas != NULL) {
+            delta_task work = {attribute == MW_NORMAL ? mwi_matrix_for_normals(matrix) : *matrix,
+                               attribute == MW_POSITION ? NULL : mwi_mesh_array(mesh, attribute, 0),
+                               mwi_array_data(deltas), deltas->view.components};
+            mwi_parallel_for(job->ctx, mesh->vertex_count, MWI_VERTEX_GRAIN, transform_delta_range,
+                             &work);
+            mwi_array_replace(&stream->array, deltas);
+            check_finite(job, deltas, attribute);
         }
     }
 }
@@ -83,7 +84,7 @@ static double *widen(mwi_job *job, mw_mesh *mesh, mw_attribute attribute) {
 
 static void transform_vertices(mwi_job *job, mw_mesh *mesh, const mwi_matrix *matrix) {
     mwi_vertices vertices = {.positions = widen(job, mesh, MW_POSITION)};
-    if (!only_moves(matrix)) {
+    if (!is_translation(matrix)) {
         for (size_t i = 0; i < mesh->targets.count && mwi_ok(job); i++) {
             transform_target(job, mesh, &mesh->targets.items[i], matrix);
         }

@@ -45,7 +45,7 @@ static void snap_run(mwi_job *job, mw_mesh **meshes, const mwi_surface *surface,
     mw_mesh_release(snapped);
 }
 
-/* Gives each vertex the first of its own run at its point. */
+/* Maps each vertex to the first vertex of its run that is at the same point. */
 static bool lead_within_runs(mwi_job *job, const mwi_surface *surface, uint32_t *leaders) {
     uint32_t *latest = mwi_alloc(job, surface->vertex_count, sizeof *latest);
     for (size_t i = 0; latest != NULL && i < surface->mesh_count;

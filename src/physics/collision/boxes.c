@@ -2,9 +2,9 @@
 #include "physics/collision/convex.h"
 
 /* Edges whose cross product is shorter than this are parallel, and their faces decide. */
-#define PARALLEL 1e-6
+#define PARALLEL_TOLERANCE 1e-6
 
-/* The second box as the first one sees it. */
+/* The second box in the first one's frame. */
 typedef struct boxes {
     double halves[2][3];
     double axes[3][3];  /* the second's, each in the first's frame */
@@ -43,8 +43,8 @@ static mwi_separation best_face(const mwi_convex *a, const mwi_convex *b, const 
     return (mwi_separation){.normal = (best < 3 ? a : b)->axes[best % 3], .gap = gaps[best]};
 }
 
-/* Along the cross product of the first's axis `i` and the second's `j`. */
-static double gap_between_edges(const boxes *both, size_t i, size_t j) {
+/* The separation along the cross product of the first box's axis `i` and the second's `j`. */
+static double edge_separation(const boxes *both, size_t i, size_t j) {
     const size_t next[] = {(i + 1) % 3, (j + 1) % 3};
     const size_t last[] = {(i + 2) % 3, (j + 2) % 3};
     const double *axis = both->axes[j];
@@ -55,7 +55,7 @@ static double gap_between_edges(const boxes *both, size_t i, size_t j) {
                            both->halves[0][last[0]] * both->spans[j][next[0]] +
                            both->halves[1][next[1]] * both->spans[last[1]][i] +
                            both->halves[1][last[1]] * both->spans[next[1]][i];
-    return length > PARALLEL ? (fabs(along) - reaches) / length : -HUGE_VAL;
+    return length > PARALLEL_TOLERANCE ? (fabs(along) - reaches) / length : -HUGE_VAL;
 }
 
 /* Finds where the two edges cross. False if that is beyond the end of either. */
@@ -85,7 +85,7 @@ bool mwi_boxes_separation(const mwi_convex *a, const mwi_convex *b, double enoug
     if (separation->gap <= enough) {
 #pragma GCC unroll 9
         for (size_t k = 0; k < 9; k++) {
-            const double gap = gap_between_edges(&both, k / 3, k % 3);
+            const double gap = edge_separation(&both, k / 3, k % 3);
             edges = gap > to_beat ? k : edges;
             to_beat = mwi_greater(gap, to_beat);
         }

@@ -3,16 +3,16 @@
 #include "physics/collision/collide.h"
 
 /* The cosine of the angle within which a face counts as lying flat. */
-#define FLAT 0.9995
-#define ALONGSIDE 0.05 /* below this cosine, a face is side-on */
+#define FLAT_COSINE 0.9995
+#define EDGE_ON_COSINE 0.05 /* below this cosine, a face is edge-on */
 
 enum {
-    MOST_ADVANCES = 12,
-    MOST_POINTS = 2 * MWI_MOST_CORNERS
+    MAX_ADVANCES = 12,
+    MAX_POINTS = 2 * MWI_MOST_CORNERS
 };
 
 typedef struct polygon {
-    mwi_vec3 points[MOST_POINTS];
+    mwi_vec3 points[MAX_POINTS];
     size_t count;
 } polygon;
 
@@ -27,7 +27,7 @@ static side side_towards(const mwi_convex *shape, mwi_vec3 direction) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, direction);
     const int corner = (int)mwi_polytope_support(core, local);
-    const double surely = core->is_box ? 0 : 1 - 1e-6; /* to be round that corner, or under it */
+    const double surely = core->is_box ? 0 : 1 - 1e-6; /* implies the face has that corner */
     side best = {shape, core->faces, -HUGE_VAL};
     for (const mwi_polytope_face *face = core->faces; face < core->faces + core->face_count;
          face++) {
@@ -44,12 +44,12 @@ static mwi_vec3 corner_of(side s, size_t index) {
     return mwi_convex_corner(s.shape, s.shape->core->loops[s.face->first + index]);
 }
 
-/* Keeps what is no farther than `limit` along `outwards`. */
+/* Clips the polygon to the half-space that ends at `limit` along `outwards`. */
 static void clip(const polygon *from, mwi_vec3 outwards, double limit, polygon *to) {
     to->count = 0;
     mwi_vec3 last = from->points[from->count - 1];
     double last_height = mwi_dot(last, outwards) - limit;
-    for (size_t i = 0; i < from->count && to->count + 2 <= MOST_POINTS; i++) {
+    for (size_t i = 0; i < from->count && to->count + 2 <= MAX_POINTS; i++) {
         const mwi_vec3 point = from->points[i];
         const double height = mwi_dot(point, outwards) - limit;
         if ((height > 0) != (last_height > 0)) {
@@ -64,7 +64,7 @@ static void clip(const polygon *from, mwi_vec3 outwards, double limit, polygon *
     }
 }
 
-/* The part of one face that is over another, and more than `inset` inside its rim. */
+/* The part of one face that overlaps another, more than `inset` inside its boundary. */
 static const polygon *part_over(side incident, side base, double inset, polygon work[2]) {
     work[0].count = incident.face->count;
     for (size_t i = 0; i < incident.face->count; i++) {
@@ -82,14 +82,14 @@ static const polygon *part_over(side incident, side base, double inset, polygon 
     return &work[edge % 2];
 }
 
-/* Returns the least gap of the points. */
+/* Returns the minimum separation of the points. */
 static double collide_faces(side base, side incident, bool base_is_first, double inset,
                             mwi_contact_patch *patch) {
     polygon work[2];
     const polygon *part = part_over(incident, base, inset, work);
     const mwi_vec3 normal = mwi_convex_turn(base.shape, base.face->normal);
     const double level = base.face->offset + mwi_dot(base.shape->origin, normal);
-    mwi_contact_point points[MOST_POINTS];
+    mwi_contact_point points[MAX_POINTS];
     double least = HUGE_VAL;
     for (size_t i = 0; i < part->count; i++) {
         const double gap = mwi_dot(part->points[i], normal) - level;
@@ -102,7 +102,7 @@ static double collide_faces(side base, side incident, bool base_is_first, double
     return least;
 }
 
-/* False if they meet at edges or corners instead, or only at their rims. */
+/* False if the shapes meet at edges or corners instead, or only at the faces' boundaries. */
 static bool collide_flat(const mwi_convex *a, const mwi_convex *b, const mwi_separation *separation,
                          double slop, mwi_contact_patch *patch) {
     const side first = side_towards(a, separation->normal);
@@ -110,7 +110,7 @@ static bool collide_flat(const mwi_convex *a, const mwi_convex *b, const mwi_sep
     const bool base_is_first = first.alignment + 1e-7 >= second.alignment;
     const side base = base_is_first ? first : second;
     const side incident = base_is_first ? second : first;
-    if (base.alignment < FLAT) {
+    if (base.alignment < FLAT_COSINE) {
         return false;
     }
     const bool is_triangle = base.shape->core->corner_count == 3;
@@ -127,13 +127,13 @@ static void collide_at_point(const mwi_separation *separation, double radius,
         mwi_add_scaled(separation->point, separation->normal, -radius), separation->gap};
 }
 
-/* Whether `other` overlaps a side-on face by less than the slop, as a sliding box does the next
- * floor tile. That is no contact, or it would catch on every seam (a ghost collision). */
+/* Whether `other` overlaps an edge-on face by less than the slop, as a sliding box does the next
+ * floor tile. That is not a contact, or the box would catch on every seam (a ghost collision). */
 static bool grazes(const mwi_convex *own, const mwi_convex *other, mwi_vec3 normal, double slop) {
     const mwi_vec3 local = mwi_convex_turn_back(own, normal);
     for (size_t i = 0; i < own->core->face_count; i++) {
         const mwi_polytope_face *face = &own->core->faces[i];
-        if (fabs(mwi_dot(face->normal, local)) < ALONGSIDE &&
+        if (fabs(mwi_dot(face->normal, local)) < EDGE_ON_COSINE &&
             mwi_convex_gap_over(own, face, other) > -slop) {
             return true;
         }
@@ -156,7 +156,7 @@ static void find_points(const mwi_convex *a, const mwi_convex *b, const mwi_sepa
     collide_at_point(separation, b->radius, patch);
 }
 
-/* Whether it stays clear for the share of the substep that is left. */
+/* Whether the shapes stay separated for the rest of the substep. */
 static bool stays_clear(const mwi_separation *separation, const mwi_relative_motion *approach,
                         double left) {
     const double closing = mwi_greater(-mwi_dot(approach->shift, separation->normal), 0);
@@ -197,7 +197,7 @@ void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
     *patch = (mwi_contact_patch){.normal = separation.normal, .gap = separation.gap};
     mwi_convex met = *a;
     double time = 0;
-    for (size_t i = 0; i < MOST_ADVANCES && separation.gap > approach->padding; i++) {
+    for (size_t i = 0; i < MAX_ADVANCES && separation.gap > approach->padding; i++) {
         if (stays_clear(&separation, approach, 1 - time)) {
             return;
         }
@@ -230,7 +230,7 @@ void mwi_collide_ground(double height, const mwi_convex *b, const mwi_relative_m
         return;
     }
 
-    /* A box's lowest face, or else all corners that may come down. */
+    /* A box's lowest face, or else all corners that may reach the ground. */
     mwi_contact_point points[MWI_MOST_CORNERS];
     size_t count = 0;
     const mwi_polytope_face *bottom = b->core->is_box ? side_towards(b, down).face : NULL;
@@ -245,18 +245,19 @@ void mwi_collide_ground(double height, const mwi_convex *b, const mwi_relative_m
 
 /* Contact reduction to four points: the deepest, and then those that span the largest area. */
 
-/* A unit of gap costs a point this much distance from the others. With a far lower penalty, a rough
- * body tips onto its rim, sinks in the middle and is pushed out again, without end. */
+/* The score penalty for each unit of separation, against distance from the other points. With a far
+ * lower penalty, a rough body keeps tipping onto its rim, sinking in the middle and being pushed
+ * out again. */
 #define GAP_PENALTY 150.0
 
 /* Among points that are level to within this slope, the first choice is on the rim. */
-#define LEVEL 0.002
+#define LEVEL_SLOPE 0.002
 
-/* How much a point would add to those that are chosen. */
-static double gain_of(const mwi_contact_patch *patch, mwi_vec3 middle, mwi_vec3 at) {
+/* Scores a point by how much it would extend those already chosen. */
+static double score_of(const mwi_contact_patch *patch, mwi_vec3 middle, mwi_vec3 at) {
     const mwi_contact_point *chosen = patch->points;
     if (patch->count == 0) {
-        return GAP_PENALTY * LEVEL * mwi_length(mwi_sub(at, middle));
+        return GAP_PENALTY * LEVEL_SLOPE * mwi_length(mwi_sub(at, middle));
     }
     if (patch->count == 1) {
         return mwi_length(mwi_sub(at, chosen[0].at));
@@ -281,7 +282,8 @@ static bool is_among(const size_t *indices, size_t count, size_t index) {
     return found;
 }
 
-static void choose_four(mwi_contact_patch *patch, const mwi_contact_point *points, size_t count) {
+static void reduce_contacts(mwi_contact_patch *patch, const mwi_contact_point *points,
+                            size_t count) {
     mwi_vec3 middle = {0, 0, 0};
     for (size_t i = 0; i < count; i++) {
         middle = mwi_add_scaled(middle, points[i].at, 1 / (double)count);
@@ -290,7 +292,8 @@ static void choose_four(mwi_contact_patch *patch, const mwi_contact_point *point
     for (patch->count = 0; patch->count < MWI_MANIFOLD_POINTS; patch->count++) {
         double best = -HUGE_VAL;
         for (size_t i = 0; i < count; i++) {
-            const double score = gain_of(patch, middle, points[i].at) - GAP_PENALTY * points[i].gap;
+            const double score =
+                score_of(patch, middle, points[i].at) - GAP_PENALTY * points[i].gap;
             if (score > best && !is_among(chosen, patch->count, i)) {
                 best = score;
                 chosen[patch->count] = i;
@@ -302,7 +305,7 @@ static void choose_four(mwi_contact_patch *patch, const mwi_contact_point *point
 
 void mwi_reduce_contacts(mwi_contact_patch *patch, const mwi_contact_point *points, size_t count) {
     if (count > MWI_MANIFOLD_POINTS) {
-        choose_four(patch, points, count);
+        reduce_contacts(patch, points, count);
     } else {
         memcpy(patch->points, points, count * sizeof *points);
         patch->count = count;

@@ -4,23 +4,23 @@
 
 #include "math/bounds.h"
 
-#define ALIKE 0.996 /* the cosine of the angle within which normals are gathered */
+#define CLUSTER_COSINE 0.996 /* normals within this angle form one cluster */
 
 /* An edge is internal if a neighbouring triangle rises past it by this slope. It is not zero,
  * because a resting face is never quite level. */
-#define RISING 0.02
+#define INTERNAL_EDGE_SLOPE 0.02
 
-#define SHARPEST 6.0 /* a corner's depth over its half width */
+#define MAX_SHARPNESS 6.0 /* a corner's depth over its half width */
 
-typedef struct gathering {
+typedef struct mesh_collision {
     const mwi_collision_mesh *mesh;
     const mwi_convex *place;
     const mwi_convex *shape;
     const mwi_relative_motion *approach;
     mwi_contact_patch *patches;
-} gathering;
+} mesh_collision;
 
-static mwi_vec3 point_of(const gathering *work, uint32_t point) {
+static mwi_vec3 point_of(const mesh_collision *work, uint32_t point) {
     return mwi_add(work->place->origin,
                    mwi_convex_turn(work->place, mwi_vec3_at(work->mesh->points, point)));
 }
@@ -68,10 +68,10 @@ static bool rises_past(const mwi_collision_mesh *mesh, const feature *f,
 
 /* Whether the contact is on an internal edge or corner, which another triangle covers. Those would
  * cause ghost collisions. */
-static bool is_internal(const gathering *work, uint32_t triangle, const mwi_polytope *core,
+static bool is_internal(const mesh_collision *work, uint32_t triangle, const mwi_polytope *core,
                         mwi_vec3 normal) {
     const mwi_collision_mesh *mesh = work->mesh;
-    const double rising = work->shape->radius > 0 ? 1e-6 : RISING;
+    const double rising = work->shape->radius > 0 ? 1e-6 : INTERNAL_EDGE_SLOPE;
     if (mwi_length(mwi_cross(normal, core->faces->normal)) <= rising) {
         return false;
     }
@@ -91,7 +91,7 @@ static bool is_internal(const gathering *work, uint32_t triangle, const mwi_poly
 }
 
 /* A sphere touches a plane at one point: more would make it roll like a polygon. */
-static void join(const gathering *work, mwi_contact_patch *to, const mwi_contact_patch *more) {
+static void join(const mesh_collision *work, mwi_contact_patch *to, const mwi_contact_patch *more) {
     mwi_contact_point points[2 * MWI_MANIFOLD_POINTS];
     const size_t count = to->count + more->count;
     memcpy(points, to->points, to->count * sizeof *points);
@@ -104,11 +104,11 @@ static void join(const gathering *work, mwi_contact_patch *to, const mwi_contact
     }
 }
 
-static void gather(const gathering *work, const mwi_contact_patch *found) {
+static void gather(const mesh_collision *work, const mwi_contact_patch *found) {
     mwi_contact_patch *farthest = work->patches;
     for (mwi_contact_patch *patch = work->patches; patch < work->patches + MWI_MESH_MANIFOLDS;
          patch++) {
-        if (patch->count > 0 && mwi_dot(patch->normal, found->normal) > ALIKE) {
+        if (patch->count > 0 && mwi_dot(patch->normal, found->normal) > CLUSTER_COSINE) {
             join(work, patch, found);
             return;
         }
@@ -122,18 +122,19 @@ static void gather(const gathering *work, const mwi_contact_patch *found) {
 /* A corner that has sunk into a seam is nearer to the triangles' edges than to their faces, but
  * still needs a face contact. A face that it is far behind is the side of something that it rests
  * on, and gives none. */
-static bool collide_with_face(const gathering *work, const mwi_convex *flat, mwi_vec3 normal,
+static bool collide_with_face(const mesh_collision *work, const mwi_convex *flat, mwi_vec3 normal,
                               mwi_contact_patch *patch) {
     if (work->shape->radius > 0) {
         return false;
     }
-    const double deepest = SHARPEST * mwi_lesser(patch->gap, 0) - MWI_SLOP * work->approach->scale;
+    const double deepest =
+        MAX_SHARPNESS * mwi_lesser(patch->gap, 0) - MWI_SLOP * work->approach->scale;
     mwi_clip_to_face(flat, normal, work->shape, patch);
     return patch->count > 0 && patch->gap > deepest;
 }
 
 static void collide_triangle(void *data, uint32_t triangle) {
-    const gathering *work = data;
+    const mesh_collision *work = data;
     mwi_vec3 corners[3];
     for (size_t k = 0; k < 3; k++) {
         corners[k] = point_of(work, work->mesh->corners[(size_t)3 * triangle + k]);
@@ -155,7 +156,7 @@ static void collide_triangle(void *data, uint32_t triangle) {
 }
 
 /* The swept AABB of the shape, in the mesh's frame. */
-static mw_bounds reach_of(const gathering *work) {
+static mw_bounds swept_bounds(const mesh_collision *work) {
     const mwi_convex *place = work->place;
     mw_bounds box = mwi_bounds_empty();
     for (size_t i = 0; i < work->shape->core->corner_count; i++) {
@@ -170,11 +171,11 @@ static mw_bounds reach_of(const gathering *work) {
 void mwi_collide_mesh(const mwi_collision_mesh *mesh, const mwi_convex *place, const mwi_convex *b,
                       const mwi_relative_motion *approach,
                       mwi_contact_patch patches[MWI_MESH_MANIFOLDS]) {
-    gathering work = {mesh, place, b, approach, patches};
+    mesh_collision work = {mesh, place, b, approach, patches};
     for (size_t i = 0; i < MWI_MESH_MANIFOLDS; i++) {
         patches[i] = (mwi_contact_patch){.gap = HUGE_VAL};
     }
-    const mw_bounds box = reach_of(&work);
+    const mw_bounds box = swept_bounds(&work);
     mwi_bvh_overlaps(&mesh->tree, &box, collide_triangle, &work);
     for (size_t i = 0; i < MWI_MESH_MANIFOLDS; i++) {
         patches[i].gap = mwi_lesser(patches[i].gap, approach->padding);

@@ -11,8 +11,8 @@
 #define DEEP 0.02      /* of the scale: a deeper hint may lead to the wrong side */
 
 enum {
-    MOST_STEPS = 48,
-    MOST_LIFTS = 8,
+    MAX_GJK_ITERATIONS = 48,
+    MAX_LIFTS = 8,
     CHEAP_SEARCH = 2048 /* faces times corners */
 };
 
@@ -25,7 +25,7 @@ typedef struct simplex {
     double squared_distance;
 } simplex;
 
-static double gap_along(const mwi_convex *a, const mwi_convex *b, mwi_vec3 normal) {
+static double separation_along(const mwi_convex *a, const mwi_convex *b, mwi_vec3 normal) {
     return mwi_dot(
         normal, mwi_sub(mwi_convex_support(b, mwi_negate(normal)), mwi_convex_support(a, normal)));
 }
@@ -39,7 +39,7 @@ static mwi_vec3 blend(const simplex *s, const mwi_vec3 *points) {
 }
 
 /* The search direction comes from the simplex's edges where it can, since a short vector to the
- * simplex has lost most of its digits. */
+ * simplex has lost most of its precision. */
 static mwi_vec3 direction_of(const simplex *s) {
     const mwi_vec3 *p = s->differences;
     if (s->count == 3) {
@@ -53,8 +53,8 @@ static mwi_vec3 direction_of(const simplex *s) {
     return p[0];
 }
 
-/* Keeps the part of a segment or a triangle that is nearest to the origin. */
-static void shrink(simplex *s) {
+/* Reduces a segment or a triangle to the feature that is nearest to the origin. */
+static void reduce_simplex(simplex *s) {
     const mwi_vec3 origin = {0, 0, 0};
     if (s->count == 2) {
         s->weights[1] = mwi_segment_nearest(s->differences[0], s->differences[1], origin);
@@ -75,7 +75,8 @@ static void shrink(simplex *s) {
     s->squared_distance = mwi_dot(nearest, nearest);
 }
 
-/* The shapes are apart, so the origin is never inside four points. False if it came no nearer. */
+/* The shapes are apart, so the origin is never inside a tetrahedron. False if the distance did not
+ * decrease. */
 static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
     const simplex before = *s;
     const bool is_full = before.count == 3;
@@ -84,7 +85,7 @@ static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
         tried.differences[place] = difference;
         tried.seconds[place] = second;
         tried.count += !is_full;
-        shrink(&tried);
+        reduce_simplex(&tried);
         if (tried.squared_distance < s->squared_distance) {
             *s = tried;
         }
@@ -92,7 +93,7 @@ static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
     return s->squared_distance < before.squared_distance;
 }
 
-/* With the second shape moved by `lift`, which leaves the two apart. */
+/* Finds the closest points with the second shape moved by `lift`, which separates the two. */
 static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
                                    mwi_vec3 normal, double scale) {
     simplex s = {.weights = {1}};
@@ -104,7 +105,7 @@ static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi
         gap = mwi_dot(apart, normal);
         if (step == 0) {
             s = (simplex){{lifted}, {second}, {1}, 1, mwi_dot(lifted, lifted)};
-        } else if (step == MOST_STEPS ||
+        } else if (step == MAX_GJK_ITERATIONS ||
                    mwi_dot(mwi_sub(s.differences[0], lifted), normal) < 1e-11 * scale ||
                    !add_point(&s, lifted, second)) {
             break;
@@ -130,18 +131,18 @@ static void try_faces(const mwi_convex *own, const mwi_convex *other, double sig
     }
 }
 
-/* Gaps here are between the cores. */
+/* Separations here are between the core shapes, without their radii. */
 static mwi_separation first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
                                   double scale) {
     mwi_separation best = {.gap = -HUGE_VAL};
     if (mwi_dot(hint, hint) > 0) {
-        try_direction(&best, hint, gap_along(a, b, hint));
+        try_direction(&best, hint, separation_along(a, b, hint));
     }
     const size_t work =
         a->core->face_count * b->core->corner_count + b->core->face_count * a->core->corner_count;
     if (best.gap < -DEEP * scale && (work > CHEAP_SEARCH || work == 0)) {
         const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
-        try_direction(&best, between, gap_along(a, b, between));
+        try_direction(&best, between, separation_along(a, b, between));
     }
     if (best.gap < -DEEP * scale) {
         try_faces(a, b, 1, &best);
@@ -154,7 +155,7 @@ mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, m
                                      double enough, double scale) {
     const double radii = a->radius + b->radius;
     mwi_separation best = first_guess(a, b, hint, scale);
-    for (size_t i = 0; i < MOST_LIFTS && best.gap - radii <= enough; i++) {
+    for (size_t i = 0; i < MAX_LIFTS && best.gap - radii <= enough; i++) {
         const double lift = mwi_greater(CLEARANCE * scale - best.gap, 0);
         const mwi_separation found =
             find_nearest(a, b, mwi_scale(best.normal, lift), best.normal, scale);

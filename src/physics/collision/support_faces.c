@@ -7,7 +7,7 @@
 #define FACE_DEPTH 0.01 /* of the scale */
 
 enum {
-    MOST_POINTS = 4 * MWI_MOST_CORNERS
+    MAX_POINTS = 4 * MWI_MOST_CORNERS
 };
 
 typedef struct support_face {
@@ -19,14 +19,14 @@ typedef struct support_face {
     size_t length;
 } support_face;
 
-typedef struct clipping {
+typedef struct clip_context {
     mwi_vec3 axes[2];
     support_face faces[2];
-    mwi_contact_point points[MOST_POINTS];
+    mwi_contact_point points[MAX_POINTS];
     size_t count;
-} clipping;
+} clip_context;
 
-static void find_support_face(const clipping *work, const mwi_convex *shape, mwi_vec3 outwards,
+static void find_support_face(const clip_context *work, const mwi_convex *shape, mwi_vec3 outwards,
                               double depth, support_face *s) {
     const mwi_vec3 local = mwi_convex_turn_back(shape, outwards);
     const mwi_vec3 *corners = shape->core->corners;
@@ -60,17 +60,18 @@ static double height_of(const support_face *s, mwi_vec3 point) {
     return height;
 }
 
-static void add_point(clipping *work, double x, double y) {
+static void add_point(clip_context *work, double x, double y) {
     const mwi_vec3 point = mwi_add_scaled(mwi_scale(work->axes[0], x), work->axes[1], y);
     const double second = height_of(&work->faces[1], point);
     const double gap = -height_of(&work->faces[0], point) - second;
-    if (isfinite(gap) && work->count < MOST_POINTS) {
+    if (isfinite(gap) && work->count < MAX_POINTS) {
         work->points[work->count++] =
             (mwi_contact_point){mwi_add_scaled(point, work->faces[1].outwards, second), gap};
     }
 }
 
-static void add_corners_over(clipping *work, const support_face *own, const support_face *other) {
+static void add_corners_over(clip_context *work, const support_face *own,
+                             const support_face *other) {
     for (size_t i = 0; i < own->count && other->length >= 3; i++) {
         bool is_over = true;
         for (size_t k = 0; k < other->length && is_over; k++) {
@@ -83,7 +84,7 @@ static void add_corners_over(clipping *work, const support_face *own, const supp
     }
 }
 
-static void add_crossings(clipping *work) {
+static void add_crossings(clip_context *work) {
     const support_face *first = &work->faces[0];
     const support_face *second = &work->faces[1];
     for (size_t i = 0; i < first->length; i++) {
@@ -104,7 +105,7 @@ static void add_crossings(clipping *work) {
 
 void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
                                mwi_contact_patch *patch) {
-    clipping work;
+    clip_context work;
     work.axes[0] = mwi_perpendicular(patch->normal);
     work.axes[1] = mwi_cross(patch->normal, work.axes[0]);
     find_support_face(&work, a, patch->normal, FACE_DEPTH * scale, &work.faces[0]);

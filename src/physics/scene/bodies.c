@@ -9,7 +9,7 @@
 /* Where numbers come from, for messages: a key's name is added to `prefix`. */
 typedef struct origin {
     mwi_job *job;
-    const char *file; /* NULL for a call */
+    const char *file; /* NULL if the numbers come from an API call */
     char prefix[32];
 } origin;
 
@@ -49,7 +49,7 @@ bool mwi_bodies_refuse(mwi_job *job, const mw_bodies *bodies, size_t rule, const
     return false;
 }
 
-/* The comparisons let NAN through, which is a number that is not set. */
+/* The comparisons accept NAN, which marks a number that is not set. */
 static void check_amount(const origin *from, const char *key, double value) {
     if (value <= 0 || isinf(value)) {
         refuse(from, key, "must be above 0, but is %s", mwi_show(value).text);

@@ -52,7 +52,7 @@ static void read_rules(const mwi_json_file *file, mw_bodies *bodies) {
     }
 }
 
-/* The getters take a null for an absent member, and here the two differ. */
+/* The getters treat null as an absent member, but here the two differ. */
 static bool has_key(const mwi_json *json, mwi_json_value *object, const char *name) {
     MWI_JSON_EACH_KEY (key, object) {
         if (mwi_json_equals(json, key, name)) {

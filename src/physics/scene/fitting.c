@@ -5,13 +5,13 @@
 
 #include <inttypes.h>
 
-#define SMALLEST_SIZE 1e-9 /* metres; a scale of about 0 is how files switch a node off */
-#define FAR_PIVOT 100      /* diagonals */
-#define SCALE_STEPS 0x1p20 /* nodes whose scales agree to one of these share a shape */
+#define MIN_SIZE 1e-9      /* metres; a scale of about 0 is how files switch a node off */
+#define FAR_PIVOT 100      /* in diagonals */
+#define SCALE_STEPS 0x1p20 /* scales are quantised to this many steps to share shapes */
 
 /* The points of a body's meshes, in the frame of its shape. A box and a sphere need only the
  * bounds. */
-typedef struct cloud {
+typedef struct point_cloud {
     mwi_job *job;
     const mw_pose *pose;
     const mwi_scene_body *body;
@@ -21,7 +21,7 @@ typedef struct cloud {
     uint64_t bytes; /* of all the points, stored or not */
     MWI_LIST(double) points;
     MWI_LIST(uint32_t) corners;
-} cloud;
+} point_cloud;
 
 bool mwi_has_far_pivot(const mw_bounds *bounds) {
     return mwi_length(mwi_bounds_centre(bounds)) > FAR_PIVOT * mwi_length(mwi_bounds_size(bounds));
@@ -36,7 +36,7 @@ static mwi_matrix within_shape(const mwi_scene_body *body, const mwi_matrix *wor
                                    mwi_rigid_pose_undo(&body->start, mwi_matrix_column(world, 3)));
 }
 
-static void add_triangles(cloud *work, const mw_mesh *mesh) {
+static void add_triangles(point_cloud *work, const mw_mesh *mesh) {
     const size_t count = 3 * mw_mesh_triangle_count(mesh);
     uint32_t *corners = count > 0 ? MWI_EXTEND(work->job, &work->corners, count) : NULL;
     if (corners != NULL) {
@@ -47,7 +47,8 @@ static void add_triangles(cloud *work, const mw_mesh *mesh) {
     }
 }
 
-static void add_points(cloud *work, const mwi_matrix *matrix, const double *points, size_t count) {
+static void add_points(point_cloud *work, const mwi_matrix *matrix, const double *points,
+                       size_t count) {
     const bool kept = work->kind == MW_SHAPE_HULL || work->kind == MW_SHAPE_MESH;
     double *added = kept ? MWI_EXTEND(work->job, &work->points, 3 * count) : NULL;
     for (size_t i = 0; i < count; i++) {
@@ -59,8 +60,8 @@ static void add_points(cloud *work, const mwi_matrix *matrix, const double *poin
     }
 }
 
-/* Instances let a small file ask for any amount of work. */
-static bool take_room(cloud *work, const mw_mesh *mesh, size_t copies) {
+/* Instancing lets a small file demand an unbounded amount of work. */
+static bool reserve_bytes(point_cloud *work, const mw_mesh *mesh, size_t copies) {
     const size_t triangles = work->kind == MW_SHAPE_MESH ? mw_mesh_triangle_count(mesh) : 0;
     const uint64_t each = 3 * (mesh->vertex_count * sizeof(double) + triangles * sizeof(uint32_t));
     const uint64_t most =
@@ -74,11 +75,11 @@ static bool take_room(cloud *work, const mw_mesh *mesh, size_t copies) {
     return true;
 }
 
-static void add_part(cloud *work, mw_index node, const mw_mesh *mesh,
+static void add_part(point_cloud *work, mw_index node, const mw_mesh *mesh,
                      const mwi_deformation *deformation) {
     const size_t instances = work->pose->scene->nodes.items[node].instance_count;
     const size_t copies = mwi_max(instances, 1);
-    double *points = take_room(work, mesh, copies)
+    double *points = reserve_bytes(work, mesh, copies)
                          ? mwi_pose_points(work->job, work->pose, node, mesh, deformation)
                          : NULL;
     for (mw_index i = 0; i < copies && mwi_ok(work->job); i++) {
@@ -92,7 +93,7 @@ static void add_part(cloud *work, mw_index node, const mw_mesh *mesh,
     mwi_free(work->job->ctx, points);
 }
 
-static void add_node(cloud *work, mw_index node) {
+static void add_node(point_cloud *work, mw_index node) {
     const mw_scene *scene = work->pose->scene;
     const mw_geometry *geometry = &scene->geometries.items[scene->nodes.items[node].geometry];
     mwi_deformation deformation;
@@ -108,9 +109,9 @@ static void add_node(cloud *work, mw_index node) {
     mwi_palette_free(work->job->ctx, &deformation.palette);
 }
 
-static mw_shape *make_shape(const cloud *work) {
+static mw_shape *make_shape(const point_cloud *work) {
     const mwi_vec3 size = mwi_bounds_size(&work->bounds);
-    if (mwi_bounds_is_empty(&work->bounds) || mwi_length(size) < SMALLEST_SIZE) {
+    if (mwi_bounds_is_empty(&work->bounds) || mwi_length(size) < MIN_SIZE) {
         mwi_warn(work->job, "body-dropped", "%s has no size, and was left out", work->name);
         return NULL;
     }
@@ -133,14 +134,14 @@ static mw_shape *make_shape(const cloud *work) {
     }
 }
 
-static bool fit_anew(mwi_simulation *run, mwi_scene_body *body, mw_shape_kind kind) {
+static bool fit_new_shape(mwi_simulation *run, mwi_scene_body *body, mw_shape_kind kind) {
     const mwi_node_label label = mwi_simulation_label(run, run->nodes[body->node].leader);
-    cloud work = {.job = run->job,
-                  .pose = run->start,
-                  .body = body,
-                  .name = label.text,
-                  .kind = kind,
-                  .bounds = mwi_bounds_empty()};
+    point_cloud work = {.job = run->job,
+                        .pose = run->start,
+                        .body = body,
+                        .name = label.text,
+                        .kind = kind,
+                        .bounds = mwi_bounds_empty()};
     for (mw_index node = run->nodes[body->node].first_mesh; node != MW_NONE && mwi_ok(run->job);
          node = run->nodes[node].next_mesh) {
         add_node(&work, node);
@@ -165,7 +166,7 @@ static bool can_share(const mwi_simulation *run, mw_index index) {
            !mwi_node_is_skinned(run->source, node);
 }
 
-/* Scales are rounded, since those of turned nodes differ in their last digits. */
+/* Scales are rounded, since those of rotated nodes differ in their last digits. */
 static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
                           mw_shape_kind kind) {
     const mwi_matrix matrix = within_shape(body, &run->start->nodes[body->node].world);
@@ -191,17 +192,17 @@ static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
 bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, mw_shape_kind kind) {
     mwi_simulation *run = fitter->run;
     if (!can_share(run, body->node)) {
-        return fit_anew(run, body, kind);
+        return fit_new_shape(run, body, kind);
     }
     const uint64_t key = shape_key(run, body, kind);
     const mw_index duplicate = mwi_map_get(&fitter->fitted, key);
 
-    /* A far pivot would magnify what the rounding hides. */
+    /* A distant pivot would magnify the error of the rounded scale. */
     if (duplicate != MW_NONE && !mwi_has_far_pivot(&run->bodies.items[duplicate].bounds)) {
         body->shape = run->bodies.items[duplicate].shape;
         body->bounds = run->bodies.items[duplicate].bounds;
         return true;
     }
-    return fit_anew(run, body, kind) &&
+    return fit_new_shape(run, body, kind) &&
            mwi_map_set(run->job, &fitter->fitted, key, (mw_index)run->bodies.count);
 }

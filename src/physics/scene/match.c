@@ -8,26 +8,26 @@
 
 /* Which meshes make each body. A matched node takes its own mesh or, with none, the unmatched
  * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root. */
-typedef struct lineage {
+typedef struct ancestry {
     size_t rank; /* from 1 in `order`, or 0 outside the default scene */
     bool is_joint;
     mw_index top_joint; /* the highest joint at or above it */
     mw_index group;     /* the nearest matched node at or above it, unless that has a mesh */
-} lineage;
+} ancestry;
 
-static void trace(const mwi_simulation *run, lineage *lineages) {
+static void trace(const mwi_simulation *run, ancestry *lineages) {
     const mw_scene *source = run->source;
     for (size_t i = 0; i < source->skins.count; i++) {
         for (size_t k = 0; k < source->skins.items[i].joint_count; k++) {
             lineages[source->skins.items[i].joints[k]].is_joint = true;
         }
     }
-    const lineage world = {.top_joint = MW_NONE, .group = MW_NONE};
+    const ancestry world = {.top_joint = MW_NONE, .group = MW_NONE};
     for (size_t i = 0; i < run->order.count; i++) {
         const mw_index index = run->order.items[i];
         const mw_node *node = &source->nodes.items[index];
-        const lineage *above = node->parent != MW_NONE ? &lineages[node->parent] : &world;
-        lineage *own = &lineages[index];
+        const ancestry *above = node->parent != MW_NONE ? &lineages[node->parent] : &world;
+        ancestry *own = &lineages[index];
         own->rank = i + 1;
         own->top_joint = above->top_joint == MW_NONE && own->is_joint ? index : above->top_joint;
         own->group = above->group;
@@ -40,7 +40,7 @@ static void trace(const mwi_simulation *run, lineage *lineages) {
 /* The joints' lowest common ancestor: going up from the last joint in depth-first order, the first
  * node that comes no later than the first joint. Skins that use parts of one skeleton share a
  * root. */
-static mw_index skeleton_root(const mw_scene *source, const lineage *lineages,
+static mw_index skeleton_root(const mw_scene *source, const ancestry *lineages,
                               const mw_skin *skin) {
     size_t first_rank = SIZE_MAX;
     mw_index node = MW_NONE;
@@ -58,7 +58,7 @@ static mw_index skeleton_root(const mw_scene *source, const lineage *lineages,
     return node != MW_NONE && lineages[node].top_joint != MW_NONE ? lineages[node].top_joint : node;
 }
 
-/* Of the matched nodes that come together in one body, the one with the latest rule leads. */
+/* Of the matched nodes that merge into one body, the one with the latest rule represents it. */
 static void offer_leader(mwi_node_physics *nodes, mw_index holder, mw_index node) {
     const mw_index leader = nodes[holder].leader;
     if (nodes[node].matched &&
@@ -74,7 +74,7 @@ static void join(mwi_node_physics *nodes, mw_index holder, mw_index mesh) {
     offer_leader(nodes, holder, holder);
 }
 
-static void place_skinned_mesh(const mwi_simulation *run, const lineage *lineages, mw_index node) {
+static void place_skinned_mesh(const mwi_simulation *run, const ancestry *lineages, mw_index node) {
     const mw_scene *source = run->source;
     const mw_skin *skin = &source->skins.items[source->nodes.items[node].skin];
     const mw_index root = skeleton_root(source, lineages, skin);
@@ -99,7 +99,7 @@ static void place_skinned_mesh(const mwi_simulation *run, const lineage *lineage
 
 static bool find_members(mwi_simulation *run) {
     const mw_scene *source = run->source;
-    lineage *lineages = mwi_alloc_zeroed(run->job, source->nodes.count, sizeof *lineages);
+    ancestry *lineages = mwi_alloc_zeroed(run->job, source->nodes.count, sizeof *lineages);
     if (lineages == NULL) {
         return false;
     }
@@ -120,8 +120,8 @@ static bool find_members(mwi_simulation *run) {
 
 typedef struct matcher {
     mwi_simulation *run;
-    mwi_names names;     /* the first node of each name */
-    mw_index *namesakes; /* for each node, the next with its name */
+    mwi_names names;          /* the first node of each name */
+    mw_index *next_same_name; /* for each node, the next with its name */
     bool *is_shown;
     mwi_indices found;
 } matcher;
@@ -133,7 +133,8 @@ static const char *name_of(const matcher *work, mw_index node) {
 /* A file may have a rule for each of thousands of nodes, so names are looked up and not scanned. */
 static bool index_names(matcher *work) {
     mwi_simulation *run = work->run;
-    work->namesakes = mwi_alloc(run->job, run->source->nodes.count, sizeof *work->namesakes);
+    work->next_same_name =
+        mwi_alloc(run->job, run->source->nodes.count, sizeof *work->next_same_name);
     work->is_shown = mwi_alloc_zeroed(run->job, run->source->nodes.count, sizeof(bool));
     MWI_RESERVE(run->job, &work->found, run->order.count);
     for (size_t i = 0; i < run->order.count && mwi_ok(run->job); i++) {
@@ -141,11 +142,11 @@ static bool index_names(matcher *work) {
         const mw_index first = mwi_names_get(&work->names, name_of(work, node));
         work->is_shown[node] = true;
         if (first == MW_NONE) {
-            work->namesakes[node] = MW_NONE;
+            work->next_same_name[node] = MW_NONE;
             mwi_names_add(run->job, &work->names, name_of(work, node), node);
         } else {
-            work->namesakes[node] = work->namesakes[first];
-            work->namesakes[first] = node;
+            work->next_same_name[node] = work->next_same_name[first];
+            work->next_same_name[first] = node;
         }
     }
     return mwi_ok(run->job);
@@ -166,7 +167,7 @@ static void find_nodes(matcher *work, const mw_body_rule *rule) {
         return;
     }
     const mw_index named = mwi_names_match(&work->names, pattern);
-    for (mw_index node = named; node != MW_NONE; node = work->namesakes[node]) {
+    for (mw_index node = named; node != MW_NONE; node = work->next_same_name[node]) {
         work->found.items[work->found.count++] = node;
     }
     for (size_t i = 0; named == MW_NONE && i < order->count; i++) {
@@ -283,7 +284,7 @@ bool mwi_simulation_match(mwi_simulation *run) {
     const bool matched = make_node_infos(run) && index_names(&work) && apply_rules(&work) &&
                          find_members(run) && check_yields(&work);
     mwi_names_free(run->job->ctx, &work.names);
-    mwi_free(run->job->ctx, work.namesakes);
+    mwi_free(run->job->ctx, work.next_same_name);
     mwi_free(run->job->ctx, work.is_shown);
     mwi_free(run->job->ctx, work.found.items);
     return matched;

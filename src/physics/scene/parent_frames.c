@@ -5,7 +5,7 @@
  * leaves U. */
 #include "physics/scene/simulation.h"
 
-#define SCALE_NOISE 1e-5 /* what floats and exporters leave in a scale */
+#define SCALE_TOLERANCE 1e-5 /* rounding error that exporters leave in a scale */
 
 static size_t frame_sample_count(const mwi_simulation *run, const mwi_parent_frame *parent_frame) {
     return parent_frame->moves ? run->sample_count : 1;
@@ -68,10 +68,10 @@ static bool factor(mwi_frame_sample *sampled, mw_transform undo) {
 }
 
 static bool is_about(double scale, double other) {
-    return fabs(scale - other) <= SCALE_NOISE * fabs(other);
+    return fabs(scale - other) <= SCALE_TOLERANCE * fabs(other);
 }
 
-/* The first sample is never singular, since nodes that are scaled to nothing get no body. */
+/* The first sample is never singular, since nodes with zero scale get no body. */
 static void factor_all(const mwi_simulation *run, mwi_parent_frame *parent_frame) {
     mwi_frame_sample *samples = parent_frame->samples;
     const double *first = samples[0].undo.scale;

@@ -2,11 +2,11 @@
 #include "math/bounds.h"
 #include "physics/scene/simulation.h"
 
-/* At the top of a throw a body is still too, but not for this long. */
-#define CALM_SECONDS 0.25
-#define FEWEST_CALM_FRAMES 2
+/* A thrown body is also still at its apex, but not for this long. */
+#define REST_SECONDS 0.25
+#define MIN_REST_FRAMES 2
 
-#define SCALE_NOISE 1e-3
+#define SCALE_TOLERANCE 1e-3
 
 typedef struct recorder {
     mwi_simulation *run;
@@ -17,7 +17,7 @@ typedef struct recorder {
 } recorder;
 
 /* Takes over the error of a call on the world. `node` may be MW_NONE. */
-static bool pass_on(const recorder *work, mw_index node) {
+static bool propagate_error(const recorder *work, mw_index node) {
     const mwi_simulation *run = work->run;
     if (node == MW_NONE) {
         return mwi_fail(run->job, work->error.status, "%s", work->error.message);
@@ -58,12 +58,12 @@ static bool make_world(recorder *work) {
     run->report.ground_height = opts.ground ? opts.ground_height : (double)NAN;
     work->world = mw_world_create(run->job->ctx, &opts, &work->error);
     if (work->world == NULL) {
-        return pass_on(work, MW_NONE);
+        return propagate_error(work, MW_NONE);
     }
     for (size_t i = 0; i < run->bodies.count; i++) {
         const mwi_scene_body *body = &run->bodies.items[i];
         if (mw_world_add_body(work->world, body->shape, &body->opts, &work->error) == MW_NONE) {
-            return pass_on(work, body->node);
+            return propagate_error(work, body->node);
         }
         if (body->opts.type == MW_BODY_ANIMATED) {
             work->moves_until = fmax(work->moves_until, run->nodes[body->node].moves_until);
@@ -82,7 +82,7 @@ static void warn_of_scaling(const mwi_simulation *run, mwi_scene_body *body,
                             const mw_transform *now) {
     const mwi_vec3 first = mwi_vec3_load(body->start_world.scale);
     const double change = mwi_length(mwi_sub(mwi_vec3_load(now->scale), first));
-    if (!body->warned && change > SCALE_NOISE * mwi_length(first)) {
+    if (!body->warned && change > SCALE_TOLERANCE * mwi_length(first)) {
         body->warned = true;
         mwi_warn(run->job, "body-rigid", "the clip scales %s, whose shape keeps its first size",
                  mwi_simulation_label(run, body->node).text);
@@ -98,7 +98,7 @@ static bool move_animated_body(recorder *work, mw_index index) {
     mwi_quat_store(rotation, mwi_quat_multiply(turn, body->start.rotation));
     warn_of_scaling(work->run, body, &now);
     if (mw_world_move_body(work->world, index, now.translation, rotation, &work->error) != MW_OK) {
-        return pass_on(work, body->node);
+        return propagate_error(work, body->node);
     }
     return true;
 }
@@ -115,10 +115,10 @@ static bool step_to(recorder *work, double time) {
     }
     const unsigned substeps = (unsigned)run->report.substeps;
     return mw_world_step(work->world, 1 / run->opts.fps, substeps, &work->error) == MW_OK ||
-           pass_on(work, MW_NONE);
+           propagate_error(work, MW_NONE);
 }
 
-/* A viewer goes the short way round from one key to the next. */
+/* Viewers interpolate rotation keys along the shortest arc. */
 static void warn_of_spin(const mwi_simulation *run, mwi_scene_body *body, const mw_body *state) {
     const mwi_vec3 spin = mwi_vec3_load(state->spin);
     const double fastest = MWI_PI * run->opts.fps;
@@ -131,7 +131,7 @@ static void warn_of_spin(const mwi_simulation *run, mwi_scene_body *body, const 
     }
 }
 
-/* Memory is taken as it is needed, since a run may end long before it must. */
+/* Memory is allocated on demand, since a run may end long before its time limit. */
 static bool add_block(mwi_simulation *run) {
     if (!mwi_list_reserve(run->job, &run->blocks, 1, sizeof(mwi_rigid_pose *))) {
         return false;
@@ -162,7 +162,7 @@ static bool play(recorder *work) {
     mwi_simulation *run = work->run;
     const mw_simulate_opts *opts = &run->opts;
     const uint64_t most = run->report.frames;
-    const uint64_t enough = (uint64_t)fmax(ceil(CALM_SECONDS * opts->fps), FEWEST_CALM_FRAMES);
+    const uint64_t enough = (uint64_t)fmax(ceil(REST_SECONDS * opts->fps), MIN_REST_FRAMES);
     uint64_t frames = 1;
     take_sample(work);
     for (uint64_t calm = 0; frames < most && calm < enough; frames++) {

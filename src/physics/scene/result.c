@@ -10,7 +10,7 @@ static bool is_keyed(const mwi_simulation *run, mw_index node) {
 
 /* The new clip plays on its own, so it copies the driving clip's channels that the bodies do not
  * replace. */
-static bool carry_driver(const mwi_simulation *run, mw_clip *clip) {
+static bool copy_driver_channels(const mwi_simulation *run, mw_clip *clip) {
     for (size_t i = 0; run->driver != NULL && i < run->driver->channel_count; i++) {
         const mw_channel *channel = &run->driver->channels[i];
         const mwi_node_target target = mwi_channel_target(run->source, channel);
@@ -47,7 +47,7 @@ static bool hold_any_node(const mwi_simulation *run, mw_clip *clip) {
            mwi_clip_set_length(run->job, scene, clip, run->report.duration);
 }
 
-/* Takes the clip over. Running again on a result gives one simulation, and not a pile of them. */
+/* Takes ownership of the clip. Simulating a result again replaces the earlier simulation clip. */
 static bool add_clip(mwi_simulation *run, mw_clip *clip) {
     mw_scene *scene = run->scene;
     if (clip->channel_count == 0 && !hold_any_node(run, clip)) {
@@ -98,7 +98,7 @@ bool mwi_simulation_make_result(mwi_simulation *run) {
     mw_clip clip = {.name = MW_SIMULATION_CLIP};
     run->scene = mwi_scene_copy(run->job, run->source);
     const bool made = run->scene != NULL && mwi_simulation_add_tracks(run, &clip) &&
-                      carry_driver(run, &clip) &&
+                      copy_driver_channels(run, &clip) &&
                       (run->opts.rest ? store_last_frame(run, &clip) : add_clip(run, &clip));
     mwi_clip_clear(&clip);
     return made;

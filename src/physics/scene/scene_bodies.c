@@ -2,11 +2,11 @@
 #include "physics/scene/simulation.h"
 #include "scene/curve.h"
 
-typedef struct building {
+typedef struct body_builder {
     mwi_simulation *run;
     mwi_fitter fitter;
     mwi_node_physics world; /* stands for the parent of the roots */
-} building;
+} body_builder;
 
 /* Exporters key every property of a node, and most of those curves hold one value. */
 static bool varies(const mw_curve *curve) {
@@ -32,13 +32,13 @@ static void note_driven_nodes(const mwi_simulation *run) {
     }
 }
 
-static mwi_node_physics *info_above(building *work, mw_index node) {
+static mwi_node_physics *parent_info(body_builder *work, mw_index node) {
     const mw_index parent = work->run->source->nodes.items[node].parent;
     return parent != MW_NONE ? &work->run->nodes[parent] : &work->world;
 }
 
 /* A static body that the clip moves becomes animated, so that what collides is what is seen. */
-static void settle_type(const mwi_simulation *run, mwi_scene_body *body, bool borne) {
+static void resolve_type(const mwi_simulation *run, mwi_scene_body *body, bool borne) {
     const mwi_node_physics *info = &run->nodes[body->node];
     const bool moved = info->moves_until > run->opts.from;
     if (body->opts.type == MW_BODY_STATIC && moved) {
@@ -74,7 +74,7 @@ static void warn_of_changing_meshes(const mwi_simulation *run, mw_index holder) 
     }
 }
 
-/* A skin's vertices are in the world's frame, and the axes of its root bone mean nothing. */
+/* A skin's vertices are in world space, and the axes of its root bone are arbitrary. */
 static void find_start(const mwi_simulation *run, mwi_scene_body *body) {
     const mwi_node_physics *info = &run->nodes[body->node];
     const bool skinned =
@@ -98,9 +98,9 @@ static bool can_be_keyed(const mwi_simulation *run, mw_index node) {
     return false;
 }
 
-static void make_keyed(building *work, mwi_scene_body *body) {
+static void make_keyed(body_builder *work, mwi_scene_body *body) {
     mwi_simulation *run = work->run;
-    mwi_node_physics *above = info_above(work, body->node);
+    mwi_node_physics *above = parent_info(work, body->node);
     if (above->parent_frame == MW_NONE && MWI_PUSH(run->job, &run->parent_frames) != NULL) {
         above->parent_frame = (mw_index)run->parent_frames.count - 1;
         run->parent_frames.items[above->parent_frame] = (mwi_parent_frame){
@@ -120,7 +120,7 @@ static void make_keyed(building *work, mwi_scene_body *body) {
     run->nodes[body->node].moves = false;
 }
 
-static void add_scene_body(building *work, mw_index node) {
+static void add_scene_body(body_builder *work, mw_index node) {
     mwi_simulation *run = work->run;
     const mw_index leader = run->nodes[node].leader;
     const mwi_node_physics *rules = &run->nodes[leader];
@@ -136,14 +136,14 @@ static void add_scene_body(building *work, mw_index node) {
                            .slot = MW_NONE,
                            .parent_frame = MW_NONE,
                            .carrier = MW_NONE};
-    const bool borne = info_above(work, node)->carrier != MW_NONE;
+    const bool borne = parent_info(work, node)->carrier != MW_NONE;
     const bool keyed = dynamic || borne;
     find_start(run, &body);
     if ((keyed && !can_be_keyed(run, node)) || !MWI_RESERVE(run->job, &run->bodies, 1) ||
         !mwi_fit_shape(&work->fitter, &body, rules->shape)) {
         return;
     }
-    settle_type(run, &body, borne);
+    resolve_type(run, &body, borne);
     warn_of_changing_meshes(run, node);
     if (keyed) {
         make_keyed(work, &body);
@@ -153,7 +153,7 @@ static void add_scene_body(building *work, mw_index node) {
 }
 
 bool mwi_simulation_make_bodies(mwi_simulation *run) {
-    building work = {
+    body_builder work = {
         .run = run,
         .fitter = {.run = run},
         .world = {.moves_until = -HUGE_VAL, .carrier = MW_NONE, .parent_frame = MW_NONE}};
@@ -161,7 +161,7 @@ bool mwi_simulation_make_bodies(mwi_simulation *run) {
     const size_t count = run->order.count;
     for (size_t i = 0; i < count && mwi_progress(run->job, "fitting shapes", i, count); i++) {
         const mw_index node = run->order.items[i];
-        const mwi_node_physics *above = info_above(&work, node);
+        const mwi_node_physics *above = parent_info(&work, node);
         mwi_node_physics *info = &run->nodes[node];
         info->moves_until = fmax(info->moves_until, above->moves_until);
         info->moves = info->driven || above->moves;

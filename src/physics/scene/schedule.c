@@ -1,17 +1,17 @@
-/* How many frames a run has, and whether they fit. */
+/* Chooses a run's frame count, and checks it against the size limits. */
 #include "base/number.h"
 #include "physics/scene/simulation.h"
 
 #include <inttypes.h>
 
-#define USUAL_SECONDS 5
+#define DEFAULT_SECONDS 5
 #define SETTLING_SECONDS 60
 
-#define LOWEST_FPS 0.01
-#define HIGHEST_FPS 1e5
-#define MOST_SUBSTEPS 10000      /* of a frame */
-#define MOST_SUBSTEPS_IN_ALL 1e8 /* of a run */
-#define MOST_FRAMES 0x1p23       /* whose times are all different floats */
+#define MIN_FPS 0.01
+#define MAX_FPS 1e5
+#define MAX_SUBSTEPS 10000     /* of a frame */
+#define MAX_TOTAL_SUBSTEPS 1e8 /* in a whole run */
+#define MAX_FRAMES 0x1p23      /* more would repeat float times */
 
 #define KEY_BYTES (9.0 * sizeof(float)) /* two times, a translation and a rotation */
 #define GLB_BYTES 0x1p32
@@ -23,14 +23,14 @@ bool mwi_simulation_check_options(const mwi_simulation *run) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "a run cannot go from %s s to %s s",
                         mwi_show(opts->from).text, mwi_show(opts->to).text);
     }
-    if (!(opts->fps >= LOWEST_FPS && opts->fps <= HIGHEST_FPS)) {
+    if (!(opts->fps >= MIN_FPS && opts->fps <= MAX_FPS)) {
         return mwi_fail(job, opts->fps > 0 ? MW_ERROR_LIMIT : MW_ERROR_ARGUMENT,
-                        "the fps must be from %s to %s, but is %s", mwi_show(LOWEST_FPS).text,
-                        mwi_show(HIGHEST_FPS).text, mwi_show(opts->fps).text);
+                        "the fps must be from %s to %s, but is %s", mwi_show(MIN_FPS).text,
+                        mwi_show(MAX_FPS).text, mwi_show(opts->fps).text);
     }
-    if (opts->substeps > MOST_SUBSTEPS) {
+    if (opts->substeps > MAX_SUBSTEPS) {
         return mwi_fail(job, MW_ERROR_LIMIT, "%u substeps a frame pass the limit of %d",
-                        opts->substeps, MOST_SUBSTEPS);
+                        opts->substeps, MAX_SUBSTEPS);
     }
     if (opts->tolerance.amount < 0 || isinf(opts->tolerance.amount)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "the tolerance must be from 0 up, but is %s",
@@ -86,10 +86,10 @@ static double seconds_wanted(const mwi_simulation *run, demand asked) {
     if (opts->until_settled) {
         return clip_left + SETTLING_SECONDS;
     }
-    return clip_left > 0 ? clip_left : USUAL_SECONDS;
+    return clip_left > 0 ? clip_left : DEFAULT_SECONDS;
 }
 
-/* How many keys will be dropped is not known yet, so all of them must fit. */
+/* The result of key reduction is not known yet, so all keys must fit. */
 static bool check_size(const mwi_simulation *run, demand asked, double frames) {
     const uint64_t most_bytes = run->job->ctx->opts.max_decoded_bytes;
     const size_t sample_size =
@@ -114,7 +114,7 @@ static bool schedule(mwi_simulation *run, demand asked) {
     const double seconds = seconds_wanted(run, asked);
     const double frames = round(seconds * run->opts.fps) + 1;
     const double most_keys = (double)run->job->ctx->opts.max_elements;
-    const double most = run->opts.rest ? MOST_FRAMES : fmin(MOST_FRAMES, most_keys);
+    const double most = run->opts.rest ? MAX_FRAMES : fmin(MAX_FRAMES, most_keys);
     if (frames > most) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s s at %s fps is %s frames, which passes the limit of %s",
@@ -127,10 +127,10 @@ static bool schedule(mwi_simulation *run, demand asked) {
 
 static bool check_substeps(const mwi_simulation *run, uint64_t substeps) {
     const uint64_t frames = run->report.frames;
-    if ((double)(frames - 1) * (double)substeps > MOST_SUBSTEPS_IN_ALL) {
+    if ((double)(frames - 1) * (double)substeps > MAX_TOTAL_SUBSTEPS) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%" PRIu64 " frames of %" PRIu64 " substeps pass the limit of %s in all",
-                        frames, substeps, mwi_show(MOST_SUBSTEPS_IN_ALL).text);
+                        frames, substeps, mwi_show(MAX_TOTAL_SUBSTEPS).text);
     }
     return true;
 }

@@ -23,13 +23,13 @@ typedef struct track_curves {
     mw_curve undo_scale;
 } track_curves;
 
-#define USUAL_SHARE 1e-3 /* of a body's diagonal */
-#define USUAL_METRES 1e-3
+#define DEFAULT_FRACTION 1e-3 /* of a body's diagonal */
+#define DEFAULT_METRES 1e-3
 #define LOSSLESS 1e-12
 
 /* The translation and the rotation each get this fraction of the tolerance. The rest is left for
  * rounding to floats. */
-#define CURVE_SHARE 0.45
+#define CURVE_FRACTION 0.45
 
 typedef struct tracker {
     mwi_job *job;
@@ -53,7 +53,7 @@ static double tolerance_for(const mwi_simulation *run, const mwi_scene_body *bod
         return LOSSLESS * size;
     }
     if (isnan(given.amount)) {
-        return fmin(USUAL_SHARE * size, USUAL_METRES);
+        return fmin(DEFAULT_FRACTION * size, DEFAULT_METRES);
     }
     return given.amount * (given.relative ? mwi_length(mwi_bounds_size(&run->extent)) : 1);
 }
@@ -76,7 +76,7 @@ static mwi_rigid_pose placement_at(const tracker *work, size_t sample) {
         mwi_quat_multiply(carrier->start.rotation, within)};
 }
 
-/* How the body has turned within its parent frame since the start, on top of `first`. */
+/* The body's rotation within its parent frame since the start, composed with `first`. */
 static void find_rotations(const tracker *work, mwi_quat first) {
     const mwi_quat to_shape = mwi_quat_multiply(mwi_quat_conjugate(work->body->start.rotation),
                                                 frame_sample_at(work, 0)->rotation);
@@ -88,7 +88,7 @@ static void find_rotations(const tracker *work, mwi_quat first) {
     }
 }
 
-/* Where a point of the shape's frame is within the parent frame, with its stretch undone. */
+/* Transforms a point from the shape's frame to the parent frame, with the parent's scale undone. */
 static void find_points(const tracker *work, mwi_vec3 pivot) {
     for (size_t i = 0; i < work->run->sample_count; i++) {
         const mwi_rigid_pose placement = placement_at(work, i);
@@ -142,8 +142,8 @@ static bool make_curve(const tracker *work, mw_property property, double toleran
     return mwi_keys_reduce(work->job, &samples, tolerance, curve);
 }
 
-/* The most metres that a unit within the parent frame may come to. */
-static double stretch_of_parent(const tracker *work) {
+/* The maximum length in metres of one unit of the parent frame. */
+static double max_parent_scale(const tracker *work) {
     const mw_index parent = work->parent_frame->node;
     return parent != MW_NONE ? mwi_matrix_stretch(&work->run->start->nodes[parent].world) : 1;
 }
@@ -162,7 +162,7 @@ static bool track_own_node(const tracker *work, track_curves *curves) {
         mwi_vec3_store(work->points + 3 * i, mwi_matrix_point(&undo, mwi_vec3_at(work->points, i)));
         mwi_quat_store(work->rotations + 4 * i, first);
     }
-    return make_curve(work, MW_TRANSLATION, work->tolerance / stretch_of_parent(work),
+    return make_curve(work, MW_TRANSLATION, work->tolerance / max_parent_scale(work),
                       &curves->translation) &&
            make_curve(work, MW_ROTATION, work->tolerance / lever_about(work, pivot),
                       &curves->rotation);
@@ -170,7 +170,7 @@ static bool track_own_node(const tracker *work, track_curves *curves) {
 
 static bool track_motion_helper(const tracker *work, track_curves *curves) {
     const mwi_vec3 pivot = mwi_bounds_centre(&work->body->bounds);
-    const double stretch = work->parent_frame->is_similarity ? stretch_of_parent(work) : 1;
+    const double stretch = work->parent_frame->is_similarity ? max_parent_scale(work) : 1;
     find_rotations(work, (mwi_quat){0, 0, 0, 1});
     find_points(work, pivot);
     curves->first = mwi_transform_identity();
@@ -193,7 +193,7 @@ static bool track_unscale_helper(const tracker *work, track_curves *curves) {
            make_curve(work, MW_ROTATION, LOSSLESS, &curves->undo_rotation);
 }
 
-/* For any thread. `curves` starts as all zeros, and is to be cleared either way. */
+/* Thread-safe. `curves` must start zeroed, and must be cleared even on failure. */
 static bool make_track_curves(mwi_job *job, const mwi_simulation *run, const mwi_scene_body *body,
                               track_curves *curves) {
     const size_t count = run->sample_count;
@@ -205,7 +205,7 @@ static bool make_track_curves(mwi_job *job, const mwi_simulation *run, const mwi
                           .run = run,
                           .body = body,
                           .parent_frame = &run->parent_frames.items[body->parent_frame],
-                          .tolerance = CURVE_SHARE * tolerance_for(run, body),
+                          .tolerance = CURVE_FRACTION * tolerance_for(run, body),
                           .points = room,
                           .rotations = room + 3 * count,
                           .times = room + 7 * count};
@@ -231,19 +231,20 @@ static void clear_track_curves(track_curves *curves) {
     }
 }
 
-typedef struct tracking {
+typedef struct track_task {
     mwi_simulation *run;
     mw_clip *clip;
     track_curves *curves; /* for each slot */
-} tracking;
+} track_task;
 
 static bool make_curves(mwi_job *job, void *data, size_t slot) {
-    const tracking *work = data;
+    const track_task *work = data;
     const mwi_scene_body *body = &work->run->bodies.items[work->run->keyed.items[slot]];
     return make_track_curves(job, work->run, body, &work->curves[slot]);
 }
 
-static void add_curve(const tracking *work, mw_index node, mw_property property, mw_curve *curve) {
+static void add_curve(const track_task *work, mw_index node, mw_property property,
+                      mw_curve *curve) {
     mwi_simulation *run = work->run;
     if (curve->times != NULL && mwi_ok(run->job)) {
         run->report.keys += run->opts.rest ? 0 : curve->times->view.count;
@@ -253,7 +254,7 @@ static void add_curve(const tracking *work, mw_index node, mw_property property,
 }
 
 /* A property with no keys holds the value that the driving clip gave it at the start. */
-static void hold_start(const tracking *work, mw_index node, mw_property property) {
+static void hold_start(const track_task *work, mw_index node, mw_property property) {
     const mw_transform *stored = &work->run->source->nodes.items[node].transform;
     const mw_transform *start = &work->run->start->nodes[node].transform;
     const double *const before[] = {stored->translation, stored->rotation, stored->scale};
@@ -267,7 +268,7 @@ static void hold_start(const tracking *work, mw_index node, mw_property property
 }
 
 /* Adds a node directly above `node`. MW_NONE reports failure. */
-static mw_index add_helper(const tracking *work, mw_index node, const char *purpose,
+static mw_index add_helper(const track_task *work, mw_index node, const char *purpose,
                            const mw_transform *transform) {
     mwi_job *job = work->run->job;
     mw_scene *scene = work->run->scene;
@@ -289,8 +290,8 @@ static mw_transform offset_after(const mw_transform *unscale, const mw_transform
     return offset;
 }
 
-/* Returns the one that takes the body's keys. */
-static mw_index add_helpers(const tracking *work, const mwi_scene_body *body,
+/* Returns the helper node that takes the body's keys. */
+static mw_index add_helpers(const track_task *work, const mwi_scene_body *body,
                             track_curves *curves) {
     const mwi_parent_frame *parent_frame = &work->run->parent_frames.items[body->parent_frame];
     const mw_transform *undo = &parent_frame->samples[0].undo;
@@ -310,7 +311,7 @@ static mw_index add_helpers(const tracking *work, const mwi_scene_body *body,
     return motion;
 }
 
-static void add_track(const tracking *work, const mwi_scene_body *body, track_curves *curves) {
+static void add_track(const track_task *work, const mwi_scene_body *body, track_curves *curves) {
     mw_node *node = &work->run->scene->nodes.items[body->node];
     mw_index moved = body->node;
     if (curves->obstacle != NULL) {
@@ -326,7 +327,7 @@ static void add_track(const tracking *work, const mwi_scene_body *body, track_cu
 
 bool mwi_simulation_add_tracks(mwi_simulation *run, mw_clip *clip) {
     const size_t count = run->keyed.count;
-    tracking work = {run, clip, mwi_alloc_zeroed(run->job, count, sizeof *work.curves)};
+    track_task work = {run, clip, mwi_alloc_zeroed(run->job, count, sizeof *work.curves)};
     if (work.curves == NULL) {
         return false;
     }

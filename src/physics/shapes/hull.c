@@ -21,12 +21,12 @@ typedef struct facet {
     int64_t normal[3];
     int64_t offset;
     double inverse_length; /* of the normal */
-    uint32_t outside;      /* the first of a list of the points in front of it */
+    uint32_t outside;      /* head of its outside set, the points in front of it */
     uint32_t farthest;
-    double distance; /* of that one, in cells */
+    double distance; /* of the farthest point, in cells */
 } facet;
 
-/* The points' own axes, from the longest to the thinnest. */
+/* Axes fitted to the points, from the longest to the thinnest. */
 typedef struct frame {
     mwi_vec3 axes[3];
     mw_bounds bounds; /* along them, from the first point */
@@ -34,7 +34,7 @@ typedef struct frame {
 } frame;
 
 /* Each point stands for `copies` of itself, one at each corner of the padding. */
-typedef struct growing {
+typedef struct hull_builder {
     const double *points;
     size_t copies;
     frame frame;
@@ -47,7 +47,7 @@ typedef struct growing {
     facet facets[MWI_MOST_TRIANGLES];
     size_t facet_count;
     bool sees_edge[MWI_MOST_CORNERS][MWI_MOST_CORNERS];
-} growing;
+} hull_builder;
 
 /* The longest offset from `from` to a point, with its part along the unit `axis` left out. */
 static mwi_vec3 longest_offset(const double *points, size_t count, mwi_vec3 from, mwi_vec3 axis) {
@@ -87,14 +87,14 @@ static frame find_frame(const double *points, size_t count) {
     return f;
 }
 
-static mwi_vec3 padding_of(const growing *work, size_t point) {
+static mwi_vec3 padding_of(const hull_builder *work, size_t point) {
     const frame *f = &work->frame;
     const size_t copy = point % work->copies;
     return mwi_add(mwi_scale(f->axes[2], (copy & 1) != 0 ? f->pads[2] : -f->pads[2]),
                    mwi_scale(f->axes[1], (copy & 2) != 0 ? f->pads[1] : -f->pads[1]));
 }
 
-static void snap_points(const growing *work) {
+static void snap_points(const hull_builder *work) {
     const mw_bounds *bounds = &work->frame.bounds;
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 offset =
@@ -128,7 +128,7 @@ static facet facet_through(cell a, cell b, cell c) {
     return f;
 }
 
-static void add_facet(growing *work, uint8_t a, uint8_t b, uint8_t c) {
+static void add_facet(hull_builder *work, uint8_t a, uint8_t b, uint8_t c) {
     facet *f = &work->facets[work->facet_count++];
     *f = facet_through(work->cells[work->corners[a]], work->cells[work->corners[b]],
                        work->cells[work->corners[c]]);
@@ -136,7 +136,7 @@ static void add_facet(growing *work, uint8_t a, uint8_t b, uint8_t c) {
 }
 
 /* Gives a point to the first facet from `first` on that it is in front of. */
-static void assign_point(growing *work, size_t first, uint32_t point) {
+static void assign_point(hull_builder *work, size_t first, uint32_t point) {
     for (facet *f = work->facets + first; f < work->facets + work->facet_count; f++) {
         const double distance = (double)height_over(f, work->cells[point]) * f->inverse_length;
         if (distance > NEGLIGIBLE_CELLS) {
@@ -151,7 +151,7 @@ static void assign_point(growing *work, size_t first, uint32_t point) {
 
 /* The initial hull: two facets, back to back, through the ends of the long axis and the point
  * farthest from it. */
-static void start_flat(growing *work) {
+static void start_flat(hull_builder *work) {
     const cell *cells = work->cells;
     uint32_t *corners = work->corners;
     for (uint32_t i = 0; i < work->count; i++) {
@@ -169,15 +169,15 @@ static void start_flat(growing *work) {
     add_facet(work, 0, 2, 1);
 }
 
-static void mark_edges(growing *work, const facet *seen, size_t count, bool value) {
+static void mark_edges(hull_builder *work, const facet *seen, size_t count, bool value) {
     for (size_t i = 0; i < 3 * count; i++) {
         const uint8_t *corners = seen[i / 3].corners;
         work->sees_edge[corners[i % 3]][corners[(i + 1) % 3]] = value;
     }
 }
 
-/* Replaces the facets that the point sees by a fan from it to the horizon. */
-static void add_corner(growing *work, uint32_t point) {
+/* Replaces the facets that are visible from the point by a fan from it to the horizon. */
+static void add_corner(hull_builder *work, uint32_t point) {
     facet seen[MWI_MOST_TRIANGLES];
     size_t seen_count = 0;
     size_t kept = 0;
@@ -206,7 +206,7 @@ static void add_corner(growing *work, uint32_t point) {
     }
 }
 
-static void start_solid(growing *work) {
+static void start_solid(hull_builder *work) {
     start_flat(work);
     uint32_t apex = 0;
     int64_t tallest = 0;
@@ -221,8 +221,8 @@ static void start_solid(growing *work) {
     }
 }
 
-/* Returns how many cells the farthest point that is left lies outside. */
-static double grow(growing *work) {
+/* Returns how far the farthest remaining point lies outside the hull, in cells. */
+static double grow(hull_builder *work) {
     for (;;) {
         const facet *worst = work->facets;
         for (size_t i = 1; i < work->facet_count; i++) {
@@ -236,7 +236,7 @@ static double grow(growing *work) {
 }
 
 /* Leaves out the corners that have ended up inside the hull. */
-static void copy_out(const growing *work, mwi_hull *hull) {
+static void copy_out(const hull_builder *work, mwi_hull *hull) {
     size_t numbers[MWI_MOST_CORNERS] = {0}; /* from 1 */
     for (size_t i = 0; i < 3 * work->facet_count; i++) {
         const uint8_t corner = work->facets[i / 3].corners[i % 3];
@@ -252,7 +252,7 @@ static void copy_out(const growing *work, mwi_hull *hull) {
 }
 
 bool mwi_hull_of_points(mwi_job *job, const double *points, size_t count, mwi_hull *hull) {
-    growing *work = mwi_alloc_zeroed(job, 1, sizeof *work);
+    hull_builder *work = mwi_alloc_zeroed(job, 1, sizeof *work);
     if (work == NULL) {
         return false;
     }

@@ -6,26 +6,26 @@
 
 /* A fraction of the hull's radius, well over the rounding of a file's floats and of the hull's
  * grid. */
-#define FLATNESS 4e-5
+#define COPLANAR_TOLERANCE 4e-5
 
-typedef struct joining {
+typedef struct face_merger {
     mwi_job *job;
     const mwi_hull *hull;
     mwi_polytope *polytope;
     double tolerance;
     MWI_LIST(uint8_t) loops;
-} joining;
+} face_merger;
 
-static bool lies_in(const joining *work, const mwi_polytope_face *face, size_t corner) {
+static bool lies_in(const face_merger *work, const mwi_polytope_face *face, size_t corner) {
     return mwi_dot(work->hull->corners[corner], face->normal) >= face->offset - work->tolerance;
 }
 
-static mwi_polytope_face face_towards(const joining *work, mwi_vec3 normal) {
+static mwi_polytope_face face_towards(const face_merger *work, mwi_vec3 normal) {
     const mwi_vec3 top = work->hull->corners[mwi_polytope_support(work->polytope, normal)];
     return (mwi_polytope_face){normal, mwi_dot(top, normal), (uint32_t)work->loops.count, 0};
 }
 
-static void add_face(joining *work, mwi_vec3 normal) {
+static void add_face(face_merger *work, mwi_vec3 normal) {
     mwi_polytope_face face = face_towards(work, normal);
     const mwi_vec3 x = mwi_perpendicular(normal);
     const mwi_vec3 y = mwi_cross(normal, x);
@@ -48,7 +48,7 @@ static void add_face(joining *work, mwi_vec3 normal) {
     }
 }
 
-static bool is_covered(const joining *work, const uint8_t triangle[3]) {
+static bool is_covered(const face_merger *work, const uint8_t triangle[3]) {
     for (size_t i = 0; i < work->polytope->face_count; i++) {
         const mwi_polytope_face *face = &work->polytope->faces[i];
         if (lies_in(work, face, triangle[0]) && lies_in(work, face, triangle[1]) &&
@@ -60,7 +60,7 @@ static bool is_covered(const joining *work, const uint8_t triangle[3]) {
 }
 
 /* The largest triangles go first, since their planes are the most accurate. */
-static void join_triangles(joining *work, double radius) {
+static void merge_triangles(face_merger *work, double radius) {
     const mwi_hull *hull = work->hull;
     uint64_t order[MWI_MOST_TRIANGLES];
     uint64_t spare[MWI_MOST_TRIANGLES];
@@ -90,8 +90,9 @@ bool mwi_polytope_create(mwi_job *job, const mwi_hull *hull, mwi_polytope *polyt
         polytope->corners[i] = hull->corners[i];
         radius = fmax(radius, mwi_length(hull->corners[i]));
     }
-    joining work = {.job = job, .hull = hull, .polytope = polytope, .tolerance = FLATNESS * radius};
-    join_triangles(&work, radius);
+    face_merger work = {
+        .job = job, .hull = hull, .polytope = polytope, .tolerance = COPLANAR_TOLERANCE * radius};
+    merge_triangles(&work, radius);
     polytope->loops = work.loops.items;
     return mwi_ok(job);
 }

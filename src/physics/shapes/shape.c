@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "math/bounds.h"
 
-static void keep_sound_triangles(mwi_collision_mesh *mesh, const uint32_t *leaders,
+static void keep_valid_triangles(mwi_collision_mesh *mesh, const uint32_t *leaders,
                                  const uint32_t *triangles, size_t count) {
     for (size_t i = 0; i < count; i++) {
         uint32_t *corners = mesh->corners + 3 * mesh->triangle_count;
@@ -18,7 +18,7 @@ static void keep_sound_triangles(mwi_collision_mesh *mesh, const uint32_t *leade
     }
 }
 
-/* The points are copied, less `origin`. Free it even on failure. */
+/* The points are copied relative to `origin`. Free the mesh even on failure. */
 static bool create_collision_mesh(mwi_job *job, const double *points, size_t point_count,
                                   mwi_vec3 origin, const uint32_t *triangles, size_t triangle_count,
                                   mwi_collision_mesh *mesh) {
@@ -31,7 +31,7 @@ static bool create_collision_mesh(mwi_job *job, const double *points, size_t poi
         for (size_t i = 0; i < point_count; i++) {
             mwi_vec3_store(mesh->points + 3 * i, mwi_sub(mwi_vec3_at(points, i), origin));
         }
-        keep_sound_triangles(mesh, leaders, triangles, triangle_count);
+        keep_valid_triangles(mesh, leaders, triangles, triangle_count);
         mwi_fans_create(job, mesh->corners, 3 * mesh->triangle_count, point_count, &mesh->fans);
     }
     mwi_free(job->ctx, leaders);
@@ -46,9 +46,9 @@ static void free_collision_mesh(const mw_context *ctx, mwi_collision_mesh *mesh)
     mwi_bvh_free(ctx, &mesh->tree);
 }
 
-/* Inertia goes with the fifth power of a length, and its determinant with far more. */
-#define SMALLEST 1e-12
-#define LARGEST 1e12
+/* Inertia scales with the fifth power of length, and its determinant with the fifteenth. */
+#define MIN_SIZE 1e-12
+#define MAX_SIZE 1e12
 
 static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) {
     if (!mwi_all_finite(bounds->low, 3) || !mwi_all_finite(bounds->high, 3)) {
@@ -56,12 +56,12 @@ static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) 
                         name);
     }
     const mwi_vec3 size = mwi_bounds_size(bounds);
-    if (size.x < 0 || size.y < 0 || size.z < 0 || mwi_length(size) < SMALLEST ||
-        mwi_length(size) > LARGEST) {
+    if (size.x < 0 || size.y < 0 || size.z < 0 || mwi_length(size) < MIN_SIZE ||
+        mwi_length(size) > MAX_SIZE) {
         return mwi_fail(job, MW_ERROR_ARGUMENT,
                         "%s measures %s by %s by %s m, and a body must be from %s to %s m across",
                         name, mwi_show(size.x).text, mwi_show(size.y).text, mwi_show(size.z).text,
-                        mwi_show(SMALLEST).text, mwi_show(LARGEST).text);
+                        mwi_show(MIN_SIZE).text, mwi_show(MAX_SIZE).text);
     }
     return true;
 }

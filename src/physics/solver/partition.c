@@ -5,17 +5,17 @@
 #include "physics/solver/solver.h"
 
 enum {
-    FEWEST_TO_SHARE = 256 /* contacts, below which threads cost more than they save */
+    MIN_PARALLEL_CONTACTS = 256 /* contacts, below which threads cost more than they save */
 };
 
-typedef struct partitioning {
+typedef struct partitioner {
     const mw_world *world;
     mwi_partition *partition;
     uint64_t *order;     /* of the pairs that touch */
     uint64_t *colors_of; /* for each body, a bit for each colour that moves it */
     uint32_t *free_from; /* for each body, the first group after all that move it */
     uint32_t *with_room; /* a union-find forest that leads to the next group with room */
-} partitioning;
+} partitioner;
 
 static bool is_dynamic(const mw_world *world, uint32_t body) {
     return world->states[body].inverse_mass > 0;
@@ -39,7 +39,7 @@ static size_t list_contacts(const mw_world *world, uint64_t *order) {
 }
 
 /* Sorts the contacts along the longest side of their bounds. */
-static void sort_contacts(const partitioning *work, size_t count) {
+static void sort_contacts(const partitioner *work, size_t count) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < count; i++) {
         mwi_bounds_add(&bounds, place_of(work->world, work->order[i]));
@@ -63,12 +63,12 @@ static size_t count_slabs(size_t contacts) {
     while (slabs < MWI_MOST_SLABS && 24 * (slabs + 2) * (slabs + 2) * (slabs + 2) < contacts) {
         slabs += 4;
     }
-    return contacts < FEWEST_TO_SHARE ? 1 : slabs;
+    return contacts < MIN_PARALLEL_CONTACTS ? 1 : slabs;
 }
 
 /* Each contact joins the first group with room after all those that move its bodies. So the result
  * is that of solving them one by one, in order. */
-static mwi_slab make_groups(const partitioning *work, size_t begin, size_t end) {
+static mwi_slab make_groups(const partitioner *work, size_t begin, size_t end) {
     mwi_partition *partition = work->partition;
     const uint32_t first = (uint32_t)partition->groups.count;
     work->with_room[first] = first;
@@ -92,7 +92,7 @@ static mwi_slab make_groups(const partitioning *work, size_t begin, size_t end) 
 }
 
 /* Greedy colouring: returns the first colour that moves none of these contacts' bodies. */
-static size_t choose_color(const partitioning *work, size_t begin, size_t end) {
+static size_t choose_color(const partitioner *work, size_t begin, size_t end) {
     const mwi_pair *pairs = work->world->pairs.items;
     uint64_t taken = 0;
     for (size_t i = begin; i < end; i++) {
@@ -108,7 +108,7 @@ static size_t choose_color(const partitioning *work, size_t begin, size_t end) {
     return color;
 }
 
-static void make_slabs(const partitioning *work) {
+static void make_slabs(const partitioner *work) {
     mwi_partition *partition = work->partition;
     const size_t count = count_slabs(partition->contact_count);
     mwi_slab slabs[MWI_MOST_SLABS];
@@ -138,12 +138,12 @@ bool mwi_partition_contacts(mwi_job *job, const mw_world *world, mwi_partition *
         !MWI_RESERVE(job, &partition->links, most + 1 + world->count)) {
         return false;
     }
-    const partitioning work = {.world = world,
-                               .partition = partition,
-                               .order = partition->scratch.items + world->count,
-                               .colors_of = partition->scratch.items,
-                               .free_from = partition->links.items,
-                               .with_room = partition->links.items + world->count};
+    const partitioner work = {.world = world,
+                              .partition = partition,
+                              .order = partition->scratch.items + world->count,
+                              .colors_of = partition->scratch.items,
+                              .free_from = partition->links.items,
+                              .with_room = partition->links.items + world->count};
     memset(work.colors_of, 0, world->count * sizeof *work.colors_of);
     memset(work.free_from, 0, world->count * sizeof *work.free_from);
     partition->contact_count = list_contacts(world, work.order);

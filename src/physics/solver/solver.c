@@ -4,29 +4,29 @@
 #include "base/threads.h"
 #include "math/triangle.h"
 
-#define MOST_DEFLECTION 0.25 /* of a body's scale, before the substep is redone */
+#define MAX_DEFLECTION 0.25 /* of a body's scale, before the substep is redone */
 
 enum {
-    /* A phase iterates until it converges, for at most USUAL_PASSES plus a fixed budget of contact
+    /* A phase iterates until it converges, for at most BASE_PASSES plus a fixed budget of contact
      * solves. So a small scene is solved almost exactly, at a negligible cost. */
-    USUAL_PASSES = 2,
-    CONTACTS_TO_SPEND = 2048,
-    MOST_PASSES = 32,
+    BASE_PASSES = 2,
+    CONTACT_BUDGET = 2048,
+    MAX_PASSES = 32,
     FIRST_PASSES = 256, /* without warm starting, a stack would sink at first */
-    MOST_BOUNCES = 16,
-    FEWEST_SHOVES = 2
+    MAX_BOUNCES = 16,
+    MIN_POSITION_PASSES = 2
 };
 
-typedef struct sweeping {
+typedef struct sweep_task {
     const mw_world *world;
     const mwi_slab *slabs;
     mwi_solver_phase phase;
     bool backwards;
     atomic_bool outcome;
-} sweeping;
+} sweep_task;
 
 static void sweep_slabs(void *data, size_t begin, size_t end) {
-    sweeping *work = data;
+    sweep_task *work = data;
     bool (*solve)(const mw_world *, mwi_slab, mwi_solver_phase, bool) = mwi_solve_slab_portable;
 #if MWI_HAS_AVX2
     solve = work->world->ctx->use_avx2 ? mwi_solve_slab_avx2 : solve;
@@ -41,7 +41,7 @@ static void sweep_slabs(void *data, size_t begin, size_t end) {
 /* The phases that change no velocity can run all colours at once. */
 static bool sweep(const mw_world *world, mwi_solver_phase phase, bool backwards) {
     const mwi_partition *partition = &world->solver->partition;
-    sweeping work = {
+    sweep_task work = {
         .world = world, .slabs = partition->slabs, .phase = phase, .backwards = backwards};
     if (phase == MWI_PREPARE || phase == MWI_STORE) {
         mwi_parallel_for(world->ctx, partition->slab_count, 1, sweep_slabs, &work);
@@ -67,7 +67,7 @@ static void repeat(const mw_world *world, mwi_solver_phase phase, size_t most) {
 
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts = mwi_max(world->solver->partition.contact_count, 1);
-    return mwi_min(USUAL_PASSES + CONTACTS_TO_SPEND / contacts / 2 * 2, MOST_PASSES);
+    return mwi_min(BASE_PASSES + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
 }
 
 /* Bodies that are not awake keep a velocity of zero here. */
@@ -104,14 +104,14 @@ static void accelerate_range(void *data, size_t begin, size_t end) {
     }
 }
 
-typedef struct checking {
+typedef struct deflection_task {
     mw_world *world;
     atomic_bool was_deflected;
-} checking;
+} deflection_task;
 
 /* Finds the bodies that left their predicted path. Stopping short along it is no deflection. */
 static void find_deflections(void *data, size_t begin, size_t end) {
-    checking *work = data;
+    deflection_task *work = data;
     mw_world *world = work->world;
     const mwi_vec3 start = {0, 0, 0};
     const double fall = mwi_length(world->gravity) * world->substep * world->substep;
@@ -123,7 +123,7 @@ static void find_deflections(void *data, size_t begin, size_t end) {
         const mwi_vec3 shift = mwi_scale(move->linear, world->substep);
         const mwi_vec3 off =
             mwi_add_scaled(shift, predicted, -mwi_segment_nearest(start, predicted, shift));
-        const double allowed = body->deflection + MOST_DEFLECTION * body->shape->scale + fall;
+        const double allowed = body->deflection + MAX_DEFLECTION * body->shape->scale + fall;
         if (mwi_dot(off, off) > allowed * allowed) {
             body->deflection = mwi_length(off);
             work->was_deflected = true;
@@ -136,11 +136,11 @@ bool mwi_solver_solve(mw_world *world) {
     world->solver->has_deep_overlap =
         sweep(world, world->has_restitution ? MWI_PREPARE : MWI_PREPARE_AND_WARM_START, false);
     if (world->has_restitution) {
-        repeat(world, MWI_RESTITUTION, mwi_min(affordable_passes(world), MOST_BOUNCES));
+        repeat(world, MWI_RESTITUTION, mwi_min(affordable_passes(world), MAX_BOUNCES));
         sweep(world, MWI_WARM_START, false);
     }
     repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
-    checking work = {.world = world};
+    deflection_task work = {.world = world};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, find_deflections, &work);
     return work.was_deflected;
 }
@@ -161,7 +161,8 @@ void mwi_solver_finish(mw_world *world) {
     sweep(world, MWI_STORE, false);
     if (solver->has_deep_overlap) {
         memset(solver->corrections.items, 0, world->count * sizeof(mwi_velocity));
-        repeat(world, MWI_CORRECT_POSITIONS, mwi_max(affordable_passes(world) / 4, FEWEST_SHOVES));
+        repeat(world, MWI_CORRECT_POSITIONS,
+               mwi_max(affordable_passes(world) / 4, MIN_POSITION_PASSES));
     }
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, advance_range, world);
 }

@@ -42,7 +42,8 @@ mw_scene *mwi_step_load_model(mwi_step_call *call, const mwi_setting *file) {
     return load_file(call, file->text, file->file, options_for_any_file(call));
 }
 
-/* If the scene is posed before anything else reads its clips, a cache needs only that moment. */
+/* If the scene is posed before anything else reads its clips, only that time of a vertex cache is
+ * needed. */
 static double only_time(const mw_recipe *recipe) {
     const mwi_step_use *first = mwi_recipe_use_at(recipe, 1);
     const mwi_setting *time = first != NULL ? mwi_use_setting(first, "time") : NULL;

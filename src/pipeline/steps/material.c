@@ -186,8 +186,8 @@ static bool check(mwi_step_call *call) {
                            keys[given.key].takes, given.value);
 }
 
-/* What the user has stated for the same globs holds over what this key implies, so that a factor
- * may be given before its map as well as after. */
+/* An explicit setting for the same globs overrides what this key implies, so that a factor may be
+ * given before its map as well as after. */
 static void restate_earlier(const mwi_step_call *call, const assignment *given,
                             mw_material_edit_opts *edit) {
     for (const mwi_step_use *use = call->recipe->steps.items; use != call->use; use++) {

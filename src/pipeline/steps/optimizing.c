@@ -1,4 +1,4 @@
-/* The parts of optimising, each by itself. */
+/* The individual optimisation steps. */
 #include "pipeline/recipe.h"
 
 static bool remove_hidden(mwi_step_call *call) {

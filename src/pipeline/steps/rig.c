@@ -22,7 +22,8 @@ static const mw_option options[] = {
     {0},
 };
 
-/* JSON with no "asset" is no glTF. What does not parse, and a pipe, goes by its name. */
+/* JSON with no "asset" is not glTF. A pipe, or a file that does not parse, is judged by its
+ * name. */
 static bool is_skeleton_file(mwi_job *job, const mwi_setting *file) {
     mwi_job trial = mwi_job_trial(job);
     const unsigned flags = MWI_FILE_MAP | MWI_FILE_JSON;
@@ -57,14 +58,14 @@ static bool check(mwi_step_call *call) {
                            saved);
 }
 
-/* A count with a label is said too, unless it is 0. */
-typedef struct figure {
+/* A count with a label is also reported as text, unless it is 0. */
+typedef struct statistic {
     const char *key;
     uint64_t count;
     const char *label;
-} figure;
+} statistic;
 
-static void report_figure(mw_report *report, figure item) {
+static void report_statistic(mw_report *report, statistic item) {
     if (item.key != NULL) {
         mwi_json_put_unsigned(&report->json, item.key, item.count);
     }
@@ -76,7 +77,7 @@ static void report_figure(mw_report *report, figure item) {
 static void report_result(mw_report *report, mw_weight_method method, const mw_rig_report *done) {
     static const char *const methods[] = {"heat", "envelope", "transfer"};
     const size_t bones = mw_skeleton_bone_count(done->skeleton);
-    const figure figures[] = {
+    const statistic figures[] = {
         {"vertices", done->vertices, NULL},
         {"bones", bones, NULL},
         {"points", done->weights.points, NULL},
@@ -94,9 +95,9 @@ static void report_result(mw_report *report, mw_weight_method method, const mw_r
                    done->vertices == 1 ? "vertex" : "vertices", bones,
                    bones == 1 ? "bone" : "bones", methods[method]);
     for (size_t i = 0; i < MWI_COUNT(figures); i++) {
-        report_figure(report, figures[i]);
+        report_statistic(report, figures[i]);
     }
-    figure unweighted = {.label = "bones with no weight"};
+    statistic unweighted = {.label = "bones with no weight"};
     mwi_json_open_array(&report->json, "unweighted_bones");
     for (size_t i = 0; i < bones; i++) {
         if (!done->weighted[i]) {
@@ -105,7 +106,7 @@ static void report_result(mw_report *report, mw_weight_method method, const mw_r
         }
     }
     mwi_json_close(&report->json);
-    report_figure(report, unweighted);
+    report_statistic(report, unweighted);
 }
 
 static void save_skeleton(mwi_step_call *call, const mw_skeleton *skeleton) {

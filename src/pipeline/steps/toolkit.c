@@ -1,4 +1,4 @@
-/* The steps of the mesh toolkit that need no more than their options read. */
+/* The mesh toolkit's steps that only read their options and call the toolkit. */
 #include "pipeline/recipe.h"
 
 static bool merge(mwi_step_call *call) {

@@ -2,7 +2,7 @@
 #include "pipeline/step.h"
 
 /* Rodrigues' formula, exact for quarter turns. */
-static bool make_turn(const double *given, double *matrix) {
+static bool make_rotation(const double *given, double *matrix) {
     const double length = mwi_length(mwi_vec3_load(given));
     const double axis[3] = {given[0] / length, given[1] / length, given[2] / length};
     const double degrees = fmod(given[3], 360);
@@ -23,8 +23,8 @@ static bool make_turn(const double *given, double *matrix) {
 static bool parse_matrix(const char *text, double matrix[16]) {
     enum {
         SCALE,
-        MOVE,
-        TURN
+        TRANSLATE,
+        ROTATE
     };
     const size_t length = strcspn(text, ":");
     if (text[length] == '\0') {
@@ -36,12 +36,12 @@ static bool parse_matrix(const char *text, double matrix[16]) {
     for (size_t i = 0; i < 16; i++) {
         matrix[i] = i % 5 == 0;
     }
-    if (form == TURN) {
-        return count == 4 && make_turn(numbers, matrix);
+    if (form == ROTATE) {
+        return count == 4 && make_rotation(numbers, matrix);
     }
     const bool sound = form >= 0 && (count == 3 || (form == SCALE && count == 1));
     for (size_t axis = 0; sound && axis < 3; axis++) {
-        matrix[form == MOVE ? 12 + axis : 5 * axis] = numbers[axis % count];
+        matrix[form == TRANSLATE ? 12 + axis : 5 * axis] = numbers[axis % count];
     }
     return sound;
 }

@@ -1,4 +1,4 @@
-/* From a surface to its vertices' weights, by any method. */
+/* Computes skin weights for a surface's vertices, by the chosen method. */
 #include "rig/automatic/diffuse.h"
 
 void mw_weight_opts_init(mw_weight_opts *opts, size_t size) {
@@ -32,7 +32,7 @@ typedef struct weight_context {
     const mw_skeleton *skeleton;
     const mw_weight_opts *opts;
     mw_weight_result *result;
-    mw_weight_result uncounted; /* for a second method, which only fills gaps */
+    mw_weight_result uncounted; /* for the fallback method, which only fills gaps */
     mwi_proxy proxy;
     mwi_diffusion diffusion;
     mwi_segments segments;

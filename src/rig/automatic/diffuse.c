@@ -16,7 +16,7 @@ static bool is_stronger(mwi_influence a, mwi_influence b) {
     return a.weight > b.weight || (a.weight == b.weight && a.joint < b.joint);
 }
 
-/* Puts an influence at `at`, or as far before it as it belongs. */
+/* Insertion sort step: moves an influence from `at` towards the front until it is in order. */
 static void insert_sorted(mwi_influence *row, size_t at, mwi_influence influence) {
     for (; at > 0 && is_stronger(influence, row[at - 1]); at--) {
         row[at] = row[at - 1];
@@ -71,8 +71,8 @@ bool mwi_table_finish(mwi_job *job, const mwi_proxy *proxy, const mwi_weight_tab
 #define MIN_SOURCE_DISTANCE 0.005 /* caps the heat, so that every point is smoothed */
 
 enum {
-    FEWEST_SLOTS = 4,
-    WAVE_BYTES = 256 << 20 /* of right-hand sides in work at once */
+    MIN_SLOTS = 4,
+    MAX_SOLVE_BYTES = 256 << 20 /* for right-hand sides solved at once */
 };
 
 bool mwi_diffusion_create(mwi_job *job, const mwi_proxy *proxy, const mw_weight_opts *opts,
@@ -83,7 +83,7 @@ bool mwi_diffusion_create(mwi_job *job, const mwi_proxy *proxy, const mw_weight_
                                  .bone_count = bone_count,
                                  .heats = mwi_alloc_zeroed(job, proxy->point_count, sizeof(double)),
                                  .heated = mwi_alloc(job, proxy->parts.count, sizeof(bool))};
-    const size_t slots = mwi_max(mwi_min(opts->max_influences, bone_count), FEWEST_SLOTS);
+    const size_t slots = mwi_max(mwi_min(opts->max_influences, bone_count), MIN_SLOTS);
     return mwi_table_create(job, proxy->point_count, slots, &diffusion->weights) &&
            diffusion->heats != NULL && diffusion->heated != NULL;
 }
@@ -107,22 +107,22 @@ size_t mwi_diffusion_count_unheated(const mwi_diffusion *diffusion) {
     return unheated;
 }
 
-typedef struct solving {
+typedef struct solve_context {
     const mwi_diffusion *diffusion;
     mwi_unknowns unknowns;
     mwi_factor *factor;
-    mwi_weight_table solved; /* by unknown */
-    uint32_t *columns;       /* for each bone, its place among those that have heat */
-    uint32_t *bones;         /* the reverse */
+    mwi_weight_table solved; /* indexed by unknown */
+    uint32_t *columns;       /* for each bone, its index among the heat sources */
+    uint32_t *bones;         /* for each column, its bone */
     size_t column_count;
 
     /* The batches of right-hand sides that are being solved in parallel. */
     size_t first_batch;
     size_t batch_count;
     double *values;
-} solving;
+} solve_context;
 
-static void number_columns(solving *work) {
+static void number_columns(solve_context *work) {
     const mwi_weight_table *sources = &work->diffusion->weights;
     for (size_t i = 0; i < work->unknowns.count; i++) {
         const mwi_influence *row = mwi_table_row(sources, work->unknowns.points[i]);
@@ -139,7 +139,7 @@ static void number_columns(solving *work) {
 }
 
 static bool solve_batch(mwi_job *job, void *data, size_t index) {
-    const solving *work = data;
+    const solve_context *work = data;
     const mwi_weight_table *sources = &work->diffusion->weights;
     const size_t count = work->unknowns.count;
     double *values = memset(work->values + index * count * MWI_SOLVE_WIDTH, 0,
@@ -158,7 +158,7 @@ static bool solve_batch(mwi_job *job, void *data, size_t index) {
 }
 
 static void collect_range(void *data, size_t begin, size_t end) {
-    const solving *work = data;
+    const solve_context *work = data;
     for (size_t batch = 0; batch < work->batch_count; batch++) {
         const double *values = work->values + batch * work->unknowns.count * MWI_SOLVE_WIDTH;
         const size_t first = (work->first_batch + batch) * MWI_SOLVE_WIDTH;
@@ -175,10 +175,10 @@ static void collect_range(void *data, size_t begin, size_t end) {
     }
 }
 
-static bool solve_columns(mwi_job *job, solving *work) {
+static bool solve_columns(mwi_job *job, solve_context *work) {
     const size_t batches = (work->column_count + MWI_SOLVE_WIDTH - 1) / MWI_SOLVE_WIDTH;
     const size_t batch_bytes = work->unknowns.count * MWI_SOLVE_WIDTH * sizeof(double);
-    const size_t batches_that_fit = 1 + WAVE_BYTES / mwi_max(batch_bytes, 1);
+    const size_t batches_that_fit = 1 + MAX_SOLVE_BYTES / mwi_max(batch_bytes, 1);
     const size_t wave = mwi_min(mwi_min(batches, mw_context_threads(job->ctx)), batches_that_fit);
     work->values = mwi_alloc(job, wave, batch_bytes);
     for (;
@@ -192,7 +192,7 @@ static bool solve_columns(mwi_job *job, solving *work) {
     return mwi_ok(job);
 }
 
-static void put_back(const solving *work) {
+static void put_back(const solve_context *work) {
     const mwi_weight_table *weights = &work->diffusion->weights;
     for (size_t i = 0; i < work->unknowns.count; i++) {
         const uint32_t point = work->unknowns.points[i];
@@ -208,9 +208,9 @@ bool mwi_diffuse(mwi_job *job, const mwi_diffusion *diffusion) {
     if (mwi_diffusion_count_unheated(diffusion) == diffusion->proxy->parts.count) {
         return true;
     }
-    solving work = {.diffusion = diffusion,
-                    .columns = mwi_alloc_zeroed(job, diffusion->bone_count, sizeof(uint32_t)),
-                    .bones = mwi_alloc(job, diffusion->bone_count, sizeof(uint32_t))};
+    solve_context work = {.diffusion = diffusion,
+                          .columns = mwi_alloc_zeroed(job, diffusion->bone_count, sizeof(uint32_t)),
+                          .bones = mwi_alloc(job, diffusion->bone_count, sizeof(uint32_t))};
     work.factor = mwi_laplacian_factor(job, diffusion, &work.unknowns);
     if (work.factor != NULL && work.columns != NULL && work.bones != NULL &&
         mwi_table_create(job, work.unknowns.count, diffusion->weights.slots, &work.solved)) {

@@ -7,31 +7,31 @@
 
 /* Bones within this fraction of the nearest distance share a point's heat. The share falls linearly
  * to 0, so rounding cannot change it abruptly. */
-#define TIE 0.01
-#define NEAREST_BONE 1e-4 /* none counts as nearer than this */
+#define TIE_TOLERANCE 0.01
+#define MIN_BONE_DISTANCE 1e-4 /* distances are clamped to at least this */
 
 enum {
-    CANDIDATES = 8, /* the nearest segments, which are all that a point looks for */
+    CANDIDATES = 8, /* a point tests only this many nearest segments */
     GRAIN = 1024
 };
 
-typedef struct heating {
+typedef struct heat_context {
     const mwi_diffusion *diffusion;
     const mwi_segments *segments;
-    bool *has_bone; /* for each part: whether a bone comes into its box */
+    bool *has_bone; /* for each part: whether a bone enters its bounding box */
     bool needs_visibility;
     atomic_size_t unweighted;
-} heating;
+} heat_context;
 
 typedef struct candidate {
-    double cost; /* the square of how far it seems */
+    double cost; /* squared distance, with the angle penalty */
     const mwi_segment *segment;
 } candidate;
 
 /* Squared distance, penalised by the angle from the inward normal. This assigns the inner thigh to
  * the thigh bone and not to an equally near pelvis. */
 static double cost_of(mwi_vec3 offset, mwi_vec3 normal) {
-    const double squared = mwi_dot(offset, offset) + NEAREST_BONE * NEAREST_BONE;
+    const double squared = mwi_dot(offset, offset) + MIN_BONE_DISTANCE * MIN_BONE_DISTANCE;
     const double facing = (1.001 - mwi_dot(offset, normal) / sqrt(squared)) / 2;
     return squared / (facing * facing * facing * facing);
 }
@@ -56,7 +56,7 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
     return count;
 }
 
-static void heat_point(const heating *work, uint32_t point) {
+static void heat_point(const heat_context *work, uint32_t point) {
     const mwi_proxy *proxy = work->diffusion->proxy;
     const mwi_weight_table *sources = &work->diffusion->weights;
     const mwi_vec3 p = mwi_vec3_at(proxy->points, point);
@@ -68,15 +68,16 @@ static void heat_point(const heating *work, uint32_t point) {
     double distance = HUGE_VAL;
     for (size_t i = 0; i < count; i++) {
         const mwi_segment *segment = nearest[i].segment;
-        const double share = fmin(1, 1 - (sqrt(nearest[i].cost / least_cost) - 1) / TIE);
+        const double share = fmin(1, 1 - (sqrt(nearest[i].cost / least_cost) - 1) / TIE_TOLERANCE);
         if (!(share > 0)) {
             break;
         }
         if (!mwi_influences_have(mwi_table_row(sources, point), sources->slots, segment->bone) &&
             (!work->needs_visibility ||
              mwi_proxy_sees(proxy, point, mwi_segment_closest_point(segment, p)))) {
-            distance = least_cost < HUGE_VAL ? distance
-                                             : fmax(mwi_segment_distance(segment, p), NEAREST_BONE);
+            distance = least_cost < HUGE_VAL
+                           ? distance
+                           : fmax(mwi_segment_distance(segment, p), MIN_BONE_DISTANCE);
             least_cost = fmin(least_cost, nearest[i].cost);
             mwi_table_offer(sources, point, (mwi_influence){segment->bone, share});
         }
@@ -86,7 +87,7 @@ static void heat_point(const heating *work, uint32_t point) {
 }
 
 static void heat_range(void *data, size_t begin, size_t end) {
-    const heating *work = data;
+    const heat_context *work = data;
     for (size_t i = begin; i < end; i++) {
         if (!work->needs_visibility || work->has_bone[work->diffusion->proxy->part_of[i]]) {
             heat_point(work, (uint32_t)i);
@@ -104,7 +105,7 @@ static bool enters_box(const mwi_segment *segment, const mw_bounds *box) {
 /* Hair cards and stray triangles occlude nothing, so a part is heated only if a bone enters its
  * bounding box. */
 static void find_parts_with_bones(void *data, size_t begin, size_t end) {
-    const heating *work = data;
+    const heat_context *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_proxy_part *part = &work->diffusion->proxy->parts.items[i];
         work->has_bone[i] = false;
@@ -134,7 +135,8 @@ static bool copy_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
 bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_segments *segments,
                        mw_weight_result *result) {
     const mwi_proxy *proxy = diffusion->proxy;
-    heating work = {diffusion, segments, mwi_alloc(job, proxy->parts.count, sizeof(bool)), true, 0};
+    heat_context work = {diffusion, segments, mwi_alloc(job, proxy->parts.count, sizeof(bool)),
+                         true, 0};
     if (work.has_bone == NULL) {
         return false;
     }
@@ -160,7 +162,7 @@ bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_s
 }
 
 /* Distances are divided by the smallest, so that their fourth powers stay in range. */
-static void envelope_point(const heating *work, size_t point) {
+static void envelope_point(const heat_context *work, size_t point) {
     const mwi_segments *segments = work->segments;
     const mwi_weight_table *weights = &work->diffusion->weights;
     const mwi_vec3 p = mwi_vec3_at(work->diffusion->proxy->points, point);
@@ -187,7 +189,7 @@ static void envelope_point(const heating *work, size_t point) {
 }
 
 static void envelope_range(void *data, size_t begin, size_t end) {
-    heating *work = data;
+    heat_context *work = data;
     size_t count = 0;
     for (size_t i = begin; i < end; i++) {
         if (mwi_table_row(&work->diffusion->weights, i)->weight == 0) {
@@ -200,7 +202,7 @@ static void envelope_range(void *data, size_t begin, size_t end) {
 
 size_t mwi_weigh_by_envelope(const mw_context *ctx, const mwi_diffusion *diffusion,
                              const mwi_segments *segments) {
-    heating work = {.diffusion = diffusion, .segments = segments};
+    heat_context work = {.diffusion = diffusion, .segments = segments};
     mwi_parallel_for(ctx, diffusion->proxy->point_count, GRAIN, envelope_range, &work);
     return atomic_load(&work.unweighted);
 }

@@ -7,8 +7,8 @@
 
 /* Cotangents are clamped, since slivers make them unbounded and obtuse angles make them negative.
  * */
-#define STRONGEST_COTANGENT 1e4
-#define WEAKEST_EDGE 1e-4
+#define MAX_COTANGENT 1e4
+#define MIN_EDGE_WEIGHT 1e-4
 
 typedef struct edge {
     uint32_t column;
@@ -44,12 +44,12 @@ static bool number_unknowns(mwi_job *job, const mwi_diffusion *diffusion, uint32
     return true;
 }
 
-/* Half the cotangent of the angle across from the edge. Both ends get the same bits. */
+/* Half the cotangent of the angle opposite the edge. It is bit-identical from either end. */
 static double half_cotangent(mwi_vec3 from, mwi_vec3 to, mwi_vec3 across) {
     const mwi_vec3 a = mwi_sub(from, across);
     const mwi_vec3 b = mwi_sub(to, across);
     const double cosine = mwi_dot(a, b);
-    const double sine = fmax(mwi_length(mwi_cross(a, b)), fabs(cosine) / STRONGEST_COTANGENT);
+    const double sine = fmax(mwi_length(mwi_cross(a, b)), fabs(cosine) / MAX_COTANGENT);
     return cosine / sine / 2;
 }
 
@@ -117,7 +117,7 @@ static void gather_range(void *data, size_t begin, size_t end) {
 
 static double final_weight(const assembly *work, uint32_t point, edge item) {
     if (work->diffusion->edge_weights == MW_EDGES_COTANGENT) {
-        return fmax(item.weight, WEAKEST_EDGE);
+        return fmax(item.weight, MIN_EDGE_WEIGHT);
     }
     const double *points = work->diffusion->proxy->points;
     const mwi_vec3 along = mwi_sub(mwi_vec3_at(points, point),

@@ -138,11 +138,11 @@ void mwi_proxy_free(const mw_context *ctx, mwi_proxy *proxy) {
     mwi_bvh_free(ctx, &proxy->bvh);
 }
 
-/* What can be seen in a mesh, and what is inside it. */
+/* Visibility and containment queries. */
 
 enum {
     ENCLOSING_RAYS = 24,
-    MOST_PARTS_ON_A_RAY = 32
+    MAX_PARTS_ON_A_RAY = 32
 };
 
 static uint32_t part_crossed(const mwi_proxy *proxy, mwi_crossing crossing) {
@@ -193,7 +193,7 @@ bool mwi_proxy_sees(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to) {
         return false;
     }
 
-    /* It stops just short at both ends, since a bone may lie in the surface. */
+    /* The ray is shortened slightly at both ends, since a bone may lie in the surface. */
     ray_origin looking = {proxy, point};
     return mwi_bvh_cast(&proxy->bvh, mwi_add(from, mwi_scale(offset, 1e-3)),
                         mwi_add(from, mwi_scale(offset, 0.999)), lets_through, &looking);
@@ -238,7 +238,7 @@ double mwi_proxy_distance(const mwi_proxy *proxy, mwi_vec3 place) {
 /* The first crossing of each part. */
 typedef struct first_hits {
     const mwi_proxy *proxy;
-    mwi_crossing firsts[MOST_PARTS_ON_A_RAY];
+    mwi_crossing firsts[MAX_PARTS_ON_A_RAY];
     size_t count;
 } first_hits;
 
@@ -249,7 +249,7 @@ static bool note_crossing(void *data, mwi_crossing crossing) {
                                      part_crossed(offset->proxy, crossing)) {
         at++;
     }
-    if (at == offset->count && at < MOST_PARTS_ON_A_RAY) {
+    if (at == offset->count && at < MAX_PARTS_ON_A_RAY) {
         offset->firsts[offset->count++] = crossing;
     } else if (at < offset->count && crossing.along < offset->firsts[at].along) {
         offset->firsts[at] = crossing;

@@ -6,11 +6,11 @@
 #include "base/threads.h"
 
 #define SAME_JOINT 0.002
-#define TOUCHING 0.01 /* a bone this near the surface is not outside it */
+#define SURFACE_TOLERANCE 0.01 /* a bone this near the surface is not outside it */
 
 enum {
     SAMPLES = 5,
-    MOST_NAMED = 12
+    MAX_NAMED = 12
 };
 
 bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw_weight_opts *opts,
@@ -40,12 +40,12 @@ bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw
 /* A bone's relation to the mesh and to the hierarchy. */
 typedef struct bone_state {
     bool touches; /* some of it is within the mesh */
-    bool rooted;  /* its head is, or nearly all of it */
+    bool rooted;  /* its head, or nearly all of it, is within the mesh */
     bool has_child;
-    mw_index tree;   /* the first bone of its tree, or MW_NONE */
-    size_t depth;    /* below that */
-    size_t size;     /* for such a first bone: of its tree */
-    bool is_control; /* likewise: whether its tree is one of controls */
+    mw_index tree;   /* the root bone of its tree, or MW_NONE */
+    size_t depth;    /* below that root */
+    size_t size;     /* for a root: the size of its tree */
+    bool is_control; /* for a root: whether its tree holds control bones */
     bool outside;
 } bone_state;
 
@@ -53,7 +53,7 @@ typedef struct bone_filter {
     const mwi_proxy *proxy;
     const mw_skeleton *skeleton;
     bool *excluded;     /* for each bone */
-    bone_state *states; /* likewise */
+    bone_state *states; /* for each bone */
 } bone_filter;
 
 static mwi_segment segment_of(const bone_filter *work, uint32_t bone) {
@@ -63,7 +63,7 @@ static mwi_segment segment_of(const bone_filter *work, uint32_t bone) {
 }
 
 static bool is_within(const mwi_proxy *proxy, mwi_vec3 place) {
-    return mwi_proxy_distance(proxy, place) < TOUCHING || mwi_proxy_encloses(proxy, place);
+    return mwi_proxy_distance(proxy, place) < SURFACE_TOLERANCE || mwi_proxy_encloses(proxy, place);
 }
 
 static size_t samples_within(const mwi_proxy *proxy, const mwi_segment *segment) {
@@ -141,7 +141,7 @@ static void find_outside(const mw_context *ctx, bone_filter *work) {
 
 static void warn_of_outside(mwi_job *job, const bone_filter *work, size_t count) {
     mwi_text names = mwi_text_begin(job);
-    for (size_t i = 0, named = 0; i < work->skeleton->count && named < MOST_NAMED; i++) {
+    for (size_t i = 0, named = 0; i < work->skeleton->count && named < MAX_NAMED; i++) {
         if (work->states[i].outside) {
             mwi_text_format(&names, "%s\"%s\"", named++ > 0 ? ", " : "",
                             work->skeleton->bones[i].name);
@@ -150,7 +150,7 @@ static void warn_of_outside(mwi_job *job, const bone_filter *work, size_t count)
     mwi_warn(job, "bone-outside",
              "%zu bone%s outside the body, or only steer%s it, and got no weight: %s%s", count,
              count == 1 ? " lies" : "s lie", count == 1 ? "s" : "", mwi_text_string(&names),
-             count > MOST_NAMED ? " ..." : "");
+             count > MAX_NAMED ? " ..." : "");
     mwi_text_free(&names);
 }
 

@@ -3,12 +3,12 @@
 #include "base/threads.h"
 #include "rig/automatic/proxy.h"
 
-#define APART 1e-4 /* heads that are nearer than this are in one place */
+#define MIN_SEPARATION 1e-4 /* heads that are nearer than this coincide */
 
-#define IN_LINE 0.9 /* the cosine within which a child lies along its parent's axis */
+#define ALIGNED_COSINE 0.9 /* the cosine within which a child lies along its parent's axis */
 
-#define SHORT_OF_SKIN 0.9 /* the share of the way to the surface that a tail goes */
-#define MARKER_SHARE 0.1  /* of its parent's length: a leaf with less room only marks an end */
+#define TAIL_FRACTION 0.9 /* a tail's length over the distance to the surface */
+#define MARKER_RATIO 0.1  /* of the parent's length; a shorter leaf is an end marker */
 
 enum {
     MAX_SAMPLES = 1 << 15 /* surface points that are assigned to leaf joints */
@@ -25,32 +25,32 @@ typedef struct joint {
 
     /* For a leaf: the surface beyond it. */
     mwi_vec3 moment; /* area-weighted sum of offsets to its points */
-    double extent;   /* how far it goes in the leaf's direction */
+    double extent;   /* its extent along the leaf's direction */
 } joint;
 
-typedef struct inferring {
+typedef struct tail_context {
     const mw_context *ctx;
     mwi_proxy proxy;
     const mw_bone *bones;
     joint *joints;
     size_t count;
     mwi_segments links;
-    bool axes_point_onward; /* and are never reversed */
+    bool axes_point_onward; /* no joint has its axis reversed */
     size_t stride;
-    mw_index *owners; /* for each voter, its leaf or MW_NONE */
-} inferring;
+    mw_index *owners; /* for each sample, its leaf or MW_NONE */
+} tail_context;
 
-/* From a joint's parent to it, or 0 for a root and where the two are in one place. */
-static mwi_vec3 offset_from_parent(const inferring *work, size_t index) {
+/* The offset from a joint's parent to it, or 0 for a root and where the two coincide. */
+static mwi_vec3 offset_from_parent(const tail_context *work, size_t index) {
     const mw_index parent = work->bones[index].parent;
     const mwi_vec3 offset = parent != MW_NONE
                                 ? mwi_sub(work->joints[index].head, work->joints[parent].head)
                                 : (mwi_vec3){0, 0, 0};
-    return mwi_length(offset) > APART ? offset : (mwi_vec3){0, 0, 0};
+    return mwi_length(offset) > MIN_SEPARATION ? offset : (mwi_vec3){0, 0, 0};
 }
 
 /* Most tools point one axis of every joint at its child. Mirrored limbs may have it reversed. */
-static void try_axis(inferring *work, const mwi_matrix *frames, size_t axis) {
+static void try_axis(tail_context *work, const mwi_matrix *frames, size_t axis) {
     size_t forward = 0;
     size_t backward = 0;
     size_t only_children = 0;
@@ -74,7 +74,7 @@ static void try_axis(inferring *work, const mwi_matrix *frames, size_t axis) {
     }
 }
 
-static void note_children(const inferring *work) {
+static void note_children(const tail_context *work) {
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 offset = offset_from_parent(work, i);
         if (mwi_length(offset) > 0) {
@@ -85,8 +85,8 @@ static void note_children(const inferring *work) {
     }
 }
 
-/* A joint with several children goes on to the one along its axis, or else to their middle. */
-static void aim_at_children(const inferring *work) {
+/* A joint with several children points at the one along its axis, or else at their centroid. */
+static void aim_at_children(const tail_context *work) {
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 offset = offset_from_parent(work, i);
         joint *parent = mwi_length(offset) > 0 ? &work->joints[work->bones[i].parent] : NULL;
@@ -99,12 +99,13 @@ static void aim_at_children(const inferring *work) {
     for (joint *item = work->joints; item < work->joints + work->count; item++) {
         const mwi_vec3 middle =
             mwi_scale(item->child_sum, 1 / (double)mwi_max(item->child_count, 1));
-        item->tail = mwi_add(item->head, item->best_cosine > IN_LINE ? item->best_child : middle);
+        item->tail =
+            mwi_add(item->head, item->best_cosine > ALIGNED_COSINE ? item->best_child : middle);
     }
 }
 
 /* The lines between joints inside the mesh, and each leaf as a point. */
-static bool list_links(mwi_job *job, inferring *work) {
+static bool list_links(mwi_job *job, tail_context *work) {
     for (uint32_t i = 0; i < work->count; i++) {
         const joint *item = &work->joints[i];
         const mwi_segment link = {mwi_sub(item->head, offset_from_parent(work, i)), item->head,
@@ -119,8 +120,8 @@ static bool list_links(mwi_job *job, inferring *work) {
     return mwi_ok(job);
 }
 
-/* The leaf that a point sees, if no bone behind the point is nearer. */
-static mw_index leaf_for(const inferring *work, uint32_t point) {
+/* The leaf that is visible from a point, if no bone behind the point is nearer. */
+static mw_index leaf_for(const tail_context *work, uint32_t point) {
     const mwi_vec3 p = mwi_vec3_at(work->proxy.points, point);
     const mwi_vec3 normal = mwi_vec3_at(work->proxy.normals, point);
     double least = HUGE_VAL;
@@ -142,14 +143,14 @@ static mw_index leaf_for(const inferring *work, uint32_t point) {
 }
 
 static void assign_range(void *data, size_t begin, size_t end) {
-    const inferring *work = data;
+    const tail_context *work = data;
     for (size_t sample = begin; sample < end; sample++) {
         work->owners[sample] = leaf_for(work, (uint32_t)(sample * work->stride));
     }
 }
 
-/* Along its axis, or else towards its own surface. */
-static mwi_vec3 direction_of(const inferring *work, size_t index) {
+/* A leaf points along its axis, or else towards the surface points that are assigned to it. */
+static mwi_vec3 direction_of(const tail_context *work, size_t index) {
     const joint *item = &work->joints[index];
     const mwi_vec3 onward = mwi_unit_or(offset_from_parent(work, index), (mwi_vec3){0, 1, 0});
     const mwi_vec3 to_centroid = mwi_unit_or(item->moment, onward);
@@ -160,12 +161,12 @@ static mwi_vec3 direction_of(const inferring *work, size_t index) {
     return mwi_scale(item->axis, reversed ? -1 : 1);
 }
 
-static mwi_vec3 offset_to_sample(const inferring *work, size_t sample) {
+static mwi_vec3 offset_to_sample(const tail_context *work, size_t sample) {
     return mwi_sub(mwi_vec3_at(work->proxy.points, sample * work->stride),
                    work->joints[work->owners[sample]].head);
 }
 
-static void measure_leaves(const inferring *work) {
+static void measure_leaves(const tail_context *work) {
     const size_t samples = work->proxy.point_count / work->stride;
     mwi_parallel_for(work->ctx, samples, MWI_BLOCK, assign_range, (void *)work);
     for (size_t i = 0; i < samples; i++) {
@@ -186,45 +187,45 @@ static void measure_leaves(const inferring *work) {
 
 /* A leaf extends to the surface, limited by the extent of its own points. On an open sheet only
  * that extent is known. */
-static double leaf_length(const inferring *work, size_t index) {
+static double leaf_length(const tail_context *work, size_t index) {
     const joint *leaf = &work->joints[index];
     const double parent_length = mwi_length(offset_from_parent(work, index));
     const double exit_distance =
         mwi_proxy_exit_distance(&work->proxy, leaf->head, direction_of(work, index));
     const double extent = leaf->extent > 0 ? leaf->extent : fmin(exit_distance, parent_length);
     const double length = fmax(fmin(exit_distance, 1.2 * extent), fmin(extent, 2 * parent_length));
-    return length < fmin(MARKER_SHARE * parent_length, 10 * MWI_STUB_LENGTH)
+    return length < fmin(MARKER_RATIO * parent_length, 10 * MWI_STUB_LENGTH)
                ? 0
-               : SHORT_OF_SKIN * length;
+               : TAIL_FRACTION * length;
 }
 
 /* A joint such as the head has no child along its axis, so it extends along the axis to the
  * surface. */
-static double hub_length(const inferring *work, size_t index) {
+static double branch_joint_length(const tail_context *work, size_t index) {
     const joint *hub = &work->joints[index];
     const double exit_distance = mwi_proxy_exit_distance(&work->proxy, hub->head, hub->axis);
-    return fmin(exit_distance, fmax(SHORT_OF_SKIN * exit_distance,
+    return fmin(exit_distance, fmax(TAIL_FRACTION * exit_distance,
                                     mwi_dot(mwi_sub(hub->tail, hub->head), hub->axis)));
 }
 
-static mwi_vec3 offset_to_tail(const inferring *work, size_t index) {
+static mwi_vec3 offset_to_tail(const tail_context *work, size_t index) {
     const joint *item = &work->joints[index];
     if (item->child_count == 0) {
         return mwi_scale(direction_of(work, index), leaf_length(work, index));
     }
     const bool hub =
-        item->child_count > 1 && item->best_cosine <= IN_LINE && work->axes_point_onward;
-    const double length = hub ? hub_length(work, index) : 0;
+        item->child_count > 1 && item->best_cosine <= ALIGNED_COSINE && work->axes_point_onward;
+    const double length = hub ? branch_joint_length(work, index) : 0;
     return length > 0 ? mwi_scale(item->axis, length) : mwi_sub(item->tail, item->head);
 }
 
-static void write_tails(const inferring *work, const mwi_matrix *frames, mw_bone *bones) {
+static void write_tails(const tail_context *work, const mwi_matrix *frames, mw_bone *bones) {
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 head = mwi_vec3_load(bones[i].head);
         mwi_vec3 offset = mwi_scale(offset_to_tail(work, i), 1 / work->proxy.scale);
-        const double shortest = fmax(APART / work->proxy.scale, 1e-9 * mwi_length(head));
+        const double shortest = fmax(MIN_SEPARATION / work->proxy.scale, 1e-9 * mwi_length(head));
         if (!(mwi_length(offset) >= shortest)) {
-            offset = mwi_scale(direction_of(work, i), shortest * MWI_STUB_LENGTH / APART);
+            offset = mwi_scale(direction_of(work, i), shortest * MWI_STUB_LENGTH / MIN_SEPARATION);
         }
         mwi_vec3_store(bones[i].tail, mwi_add(head, offset));
         bones[i].roll_degrees = mwi_bone_roll_towards(&bones[i], mwi_matrix_column(&frames[i], 2));
@@ -233,11 +234,11 @@ static void write_tails(const inferring *work, const mwi_matrix *frames, mw_bone
 
 bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix *frames,
                      mw_bone *bones, size_t count) {
-    inferring work = {.ctx = job->ctx,
-                      .bones = bones,
-                      .joints = mwi_alloc_zeroed(job, count, sizeof(joint)),
-                      .count = count,
-                      .owners = mwi_alloc(job, MAX_SAMPLES, sizeof(mw_index))};
+    tail_context work = {.ctx = job->ctx,
+                         .bones = bones,
+                         .joints = mwi_alloc_zeroed(job, count, sizeof(joint)),
+                         .count = count,
+                         .owners = mwi_alloc(job, MAX_SAMPLES, sizeof(mw_index))};
     if (work.joints != NULL && work.owners != NULL && mwi_proxy_create(job, surface, &work.proxy)) {
         for (size_t i = 0; i < count; i++) {
             work.joints[i].head = mwi_proxy_normalize(&work.proxy, bones[i].head);

@@ -6,11 +6,11 @@
 #include "base/threads.h"
 #include "math/bounds.h"
 
-#define FARTHEST_MATCH 0.05 /* of the reference's diagonal */
-#define LEAST_COSINE 0.819  /* of 35° */
-#define PINNING_HEAT 1e16   /* far above what any edge conducts */
+#define MAX_MATCH_DISTANCE 0.05 /* of the reference's diagonal */
+#define MIN_COSINE 0.819        /* of 35° */
+#define PINNING_HEAT 1e16       /* far above any edge weight */
 
-typedef struct matching {
+typedef struct match_context {
     const mwi_diffusion *diffusion;
     double *positions; /* the reference's, in the mesh's frame */
     double *normals;
@@ -19,9 +19,9 @@ typedef struct matching {
     mwi_bvh bvh;
     double reach;
     atomic_size_t matched;
-} matching;
+} match_context;
 
-static void copy_vertices(matching *work, mwi_skinned_surface reference, const bool *skipped) {
+static void copy_vertices(match_context *work, mwi_skinned_surface reference, const bool *skipped) {
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < reference.surface->vertex_count; i++) {
         const mwi_vec3 place =
@@ -36,11 +36,11 @@ static void copy_vertices(matching *work, mwi_skinned_surface reference, const b
         }
         mwi_table_rescale(&work->weights, i);
     }
-    work->reach = FARTHEST_MATCH * mwi_length(mwi_bounds_size(&bounds));
+    work->reach = MAX_MATCH_DISTANCE * mwi_length(mwi_bounds_size(&bounds));
 }
 
 /* Returns how many there are. */
-static size_t copy_triangles(const matching *work, const mwi_surface *surface) {
+static size_t copy_triangles(const match_context *work, const mwi_surface *surface) {
     size_t count = 0;
     for (const uint32_t *corners = surface->corners;
          corners < surface->corners + 3 * surface->triangle_count; corners += 3) {
@@ -60,7 +60,7 @@ static size_t copy_triangles(const matching *work, const mwi_surface *surface) {
 }
 
 /* Opposite normals match too, since a garment's lining faces inwards. */
-static bool matches(const matching *work, size_t point, mw_index triangle,
+static bool matches(const match_context *work, size_t point, mw_index triangle,
                     const mwi_nearest *place) {
     mwi_vec3 theirs = {0, 0, 0};
     for (size_t k = 0; k < 3; k++) {
@@ -69,12 +69,12 @@ static bool matches(const matching *work, size_t point, mw_index triangle,
     }
     const mwi_vec3 ours = mwi_vec3_at(work->diffusion->proxy->normals, point);
     const double distance = sqrt(place->squared_distance);
-    const bool aligned = fabs(mwi_dot(ours, mwi_unit(theirs))) >= LEAST_COSINE * mwi_length(ours);
+    const bool aligned = fabs(mwi_dot(ours, mwi_unit(theirs))) >= MIN_COSINE * mwi_length(ours);
     return distance <= work->reach / 1000 || (distance <= work->reach && aligned);
 }
 
 static void match_range(void *data, size_t begin, size_t end) {
-    matching *work = data;
+    match_context *work = data;
     size_t matched = 0;
     for (size_t i = begin; i < end; i++) {
         mwi_nearest place;
@@ -90,7 +90,7 @@ static void match_range(void *data, size_t begin, size_t end) {
     atomic_fetch_add(&work->matched, matched);
 }
 
-static void match_and_smooth(mwi_job *job, matching *work, mw_weight_result *result) {
+static void match_and_smooth(mwi_job *job, match_context *work, mw_weight_result *result) {
     const mwi_diffusion *diffusion = work->diffusion;
     mwi_parallel_for(job->ctx, diffusion->proxy->point_count, MWI_BLOCK, match_range, work);
     const size_t unheated = mwi_diffusion_count_unheated(diffusion);
@@ -110,10 +110,11 @@ bool mwi_weigh_by_transfer(mwi_job *job, const mwi_diffusion *diffusion,
                            mwi_skinned_surface reference, const bool *skipped,
                            mw_weight_result *result) {
     const mwi_surface *surface = reference.surface;
-    matching work = {.diffusion = diffusion,
-                     .positions = mwi_alloc(job, surface->vertex_count, 3 * sizeof(double)),
-                     .normals = mwi_alloc_zeroed(job, surface->vertex_count, 3 * sizeof(double)),
-                     .corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t))};
+    match_context work = {.diffusion = diffusion,
+                          .positions = mwi_alloc(job, surface->vertex_count, 3 * sizeof(double)),
+                          .normals =
+                              mwi_alloc_zeroed(job, surface->vertex_count, 3 * sizeof(double)),
+                          .corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t))};
     if (work.positions != NULL && work.normals != NULL && work.corners != NULL &&
         mwi_table_create(job, surface->vertex_count, mwi_max(reference.weights->slots, 1),
                          &work.weights)) {

@@ -5,12 +5,12 @@
 #include "rig/scene/rigging.h"
 #include "scene/pose_iterator.h"
 
-typedef struct unskinning {
+typedef struct skin_bake_task {
     const mw_mesh *mesh;
     const mw_mesh *moved; /* a copy, whose positions, normals and tangents are its own doubles */
     const mwi_deformation *deformation;
     mwi_vec3 origin;
-} unskinning;
+} skin_bake_task;
 
 /* Transforms a normal, a tangent or a morph delta of one, scaled so that the base direction stays
  * unit. */
@@ -24,7 +24,7 @@ static mwi_vec3 transform_direction(const mw_array *directions, size_t vertex,
     return isnormal(length) ? mwi_scale(mwi_matrix_vector(matrix, value), 1 / length) : value;
 }
 
-static void skin_vertex(const unskinning *work, const mwi_streams *streams, size_t vertex,
+static void skin_vertex(const skin_bake_task *work, const mwi_streams *streams, size_t vertex,
                         const mwi_matrix *matrix) {
     for (size_t i = 0; i < streams->count; i++) {
         const mw_attribute attribute = streams->items[i].attribute;
@@ -52,7 +52,7 @@ static void skin_vertex(const unskinning *work, const mwi_streams *streams, size
 
 /* Each vertex has a matrix of its own, which its morph targets must take too. */
 static void skin_block(void *data, size_t begin, size_t end) {
-    const unskinning *work = data;
+    const skin_bake_task *work = data;
     mwi_matrix matrices[MWI_BLOCK];
     mwi_skin_matrices(work->mesh, work->deformation, begin, end - begin, matrices);
     for (size_t vertex = begin; vertex < end; vertex++) {
@@ -74,8 +74,8 @@ static void widen_streams(mwi_job *job, const mwi_streams *streams) {
     }
 }
 
-static bool unskin_parts(mwi_job *job, const mwi_deformation *deformation, mwi_vec3 origin,
-                         mw_mesh **run, size_t count) {
+static bool bake_skinned_parts(mwi_job *job, const mwi_deformation *deformation, mwi_vec3 origin,
+                               mw_mesh **run, size_t count) {
     mw_mesh *moved = mwi_mesh_copy(job, run[0]);
     if (moved == NULL) {
         return false;
@@ -85,7 +85,7 @@ static bool unskin_parts(mwi_job *job, const mwi_deformation *deformation, mwi_v
         widen_streams(job, &moved->targets.items[i]);
     }
     if (mwi_ok(job)) {
-        unskinning work = {run[0], moved, deformation, origin};
+        skin_bake_task work = {run[0], moved, deformation, origin};
         mwi_parallel_for(job->ctx, moved->vertex_count, MWI_BLOCK, skin_block, &work);
         mwi_run_set_vertices(job, run, count, moved);
     }
@@ -102,7 +102,7 @@ typedef struct geometry_baker {
     size_t part_count;
     size_t copies;
 
-    /* The parts of one copy after another's; each holds a reference, or is NULL. */
+    /* The parts, grouped by copy; each holds a reference, or is NULL. */
     mw_mesh **meshes;
 } geometry_baker;
 
@@ -126,8 +126,8 @@ static void warn_if_posed(const geometry_baker *work, const mw_skin *skin) {
     }
 }
 
-/* Parts that the skin moves go into the world's frame less the origin, and have their winding
- * reversed if their node mirrors them. The others follow their node to the same frame. */
+/* Skinned parts go into world space, relative to the origin, and have their winding reversed if
+ * their node mirrors them. The others are transformed by their node into the same space. */
 static void apply_skin(const geometry_baker *work) {
     mwi_job *job = work->job;
     const mwi_matrix *world = &work->pose->nodes[work->node].world;
@@ -139,7 +139,7 @@ static void apply_skin(const geometry_baker *work) {
         end = mwi_run_end(work->meshes, work->part_count, first);
         if (mwi_mesh_array(*run, MW_JOINTS, 0) == NULL) {
             mwi_transform_meshes(job, run, end - first, &rigid);
-        } else if (unskin_parts(job, &deformation, work->origin, run, end - first)) {
+        } else if (bake_skinned_parts(job, &deformation, work->origin, run, end - first)) {
             for (size_t i = 0; mwi_pose_mirrors_skin(work->pose, work->node) && i < end - first;
                  i++) {
                 mwi_mesh_reverse_winding(job, run[i]);
@@ -161,8 +161,8 @@ static void strip_joints(const geometry_baker *work) {
     }
 }
 
-/* The first copy is the source of the others, so it is placed last. `from` is the origin that the
- * meshes have already had taken off. */
+/* The first copy is the source of the others, so it is transformed last. `from` is the origin that
+ * has already been subtracted from the meshes. */
 static void place_copies(const geometry_baker *work, mwi_vec3 from) {
     const mwi_matrix back = mwi_matrix_translation(from);
     for (size_t copy = work->copies; copy-- > 0 && mwi_ok(work->job);) {

@@ -10,7 +10,7 @@
     20 /* the ratio of sizes that is more likely a unit than a small part                          \
         */
 
-typedef struct binding {
+typedef struct bind_context {
     mwi_rigging *rigging;
     mwi_job *job;
     const mw_skeleton *skeleton;
@@ -23,9 +23,9 @@ typedef struct binding {
     mwi_indices mesh_nodes, sources;
     mwi_merged_mesh merged;
     mwi_weight_table table;
-} binding;
+} bind_context;
 
-static bool gather_model(binding *work) {
+static bool gather_model(bind_context *work) {
     mwi_job job = mwi_scene_job(work->model);
     mwi_skin_graph graph;
     if (mwi_skin_graph_create(&job, work->model, &graph)) {
@@ -44,7 +44,7 @@ static bool gather_model(binding *work) {
     return work->skeleton != NULL && mwi_ok(work->job);
 }
 
-static bool measure_skeleton(binding *work) {
+static bool measure_skeleton(bind_context *work) {
     work->extent = work->model != NULL ? work->reference.merged.surface.bounds : mwi_bounds_empty();
     for (size_t i = 0; i < work->skeleton->count; i++) {
         mwi_bounds_add(&work->extent, mwi_vec3_load(work->skeleton->bones[i].head));
@@ -73,7 +73,7 @@ static bool lies_across(const mw_bounds *box, const mw_bounds *other) {
 }
 
 /* Only gross mismatches are reported, since an accessory such as a hat is small and off centre. */
-static void warn_of_misfit(const binding *work) {
+static void warn_of_mismatch(const bind_context *work) {
     const mw_bounds *meshes = &work->merged.surface.bounds;
     const double size = mwi_length(mwi_bounds_size(meshes));
     const double extent = mwi_length(mwi_bounds_size(&work->extent));
@@ -93,7 +93,7 @@ static void warn_of_misfit(const binding *work) {
     }
 }
 
-static bool match_in_bind_pose(mwi_job *job, const binding *work, mwi_skin_graph *graph,
+static bool match_in_bind_pose(mwi_job *job, const bind_context *work, mwi_skin_graph *graph,
                                mwi_joint_matches *matches) {
     const bool matched =
         mwi_skin_graph_create(job, work->rigging->source, graph) &&
@@ -104,7 +104,7 @@ static bool match_in_bind_pose(mwi_job *job, const binding *work, mwi_skin_graph
 }
 
 /* A skeleton that was saved from a skin is in the bind pose, whatever pose is stored. */
-static bool try_bind_pose(binding *work) {
+static bool try_bind_pose(bind_context *work) {
     mwi_job trial = mwi_job_trial(work->job);
     mwi_skin_graph graph = {0};
     mwi_joint_matches matches = {0};
@@ -125,7 +125,7 @@ static bool try_bind_pose(binding *work) {
 
 /* With a model, both use their bind poses. With a skeleton file, the stored or the bind pose is
  * used, whichever matches more joints. */
-static bool choose_pose(binding *work) {
+static bool choose_pose(bind_context *work) {
     if (work->model != NULL) {
         return match_in_bind_pose(work->job, work, &work->graph, &work->matches);
     }
@@ -134,13 +134,13 @@ static bool choose_pose(binding *work) {
            try_bind_pose(work);
 }
 
-static bool reparent_meshes(binding *work) {
+static bool reparent_meshes(bind_context *work) {
     return choose_pose(work) &&
            mwi_reparent_meshes(work->job, &work->matches, work->origin, work->rigging->scene,
                                &work->mesh_nodes, &work->sources);
 }
 
-static bool merge_meshes(binding *work) {
+static bool merge_meshes(bind_context *work) {
     mwi_job *job = work->job;
     mw_pose *pose = reparent_meshes(work) ? mwi_pose_create(job, work->rigging->scene) : NULL;
     const mwi_matrix frame = mwi_matrix_translation(work->origin);
@@ -148,13 +148,13 @@ static bool merge_meshes(binding *work) {
         mwi_merged_mesh_add(job, &work->merged, work->mesh_nodes.items[i], &frame);
     }
     if (pose != NULL && mwi_merged_mesh_build(job, pose, &work->merged)) {
-        warn_of_misfit(work);
+        warn_of_mismatch(work);
     }
     mw_pose_free(pose);
     return mwi_ok(job);
 }
 
-static void read_source_submesh(const binding *work, const mwi_submesh *submesh,
+static void read_source_submesh(const bind_context *work, const mwi_submesh *submesh,
                                 const mwi_weight_table *table) {
     const mwi_surface *surface = &work->reference.merged.surface;
     const mw_skin *skin = &work->model->skins.items[work->model->nodes.items[submesh->node].skin];
@@ -163,7 +163,7 @@ static void read_source_submesh(const binding *work, const mwi_submesh *submesh,
     for (size_t i = submesh->first_mesh; i < submesh->end_mesh; i++) {
         const size_t first = surface->first_vertices[i];
 
-        /* Of meshes that share their vertices, the last has them between its start and the next. */
+        /* Where meshes share vertices, only the last of them has a non-empty range. */
         for (size_t vertex = first; vertex < surface->first_vertices[i + 1]; vertex++) {
             mwi_influence *row = mwi_table_row(table, vertex);
             size_t count = mwi_influences_read(surface->meshes[i], vertex - first, row);
@@ -176,7 +176,7 @@ static void read_source_submesh(const binding *work, const mwi_submesh *submesh,
     }
 }
 
-static bool transfer(binding *work) {
+static bool transfer(bind_context *work) {
     const mwi_merged_mesh *merged = &work->reference.merged;
     mwi_weight_table given = {.vertex_count = merged->surface.vertex_count};
     for (size_t i = 0; i < merged->meshes.count; i++) {
@@ -196,7 +196,7 @@ static bool transfer(binding *work) {
     return mwi_ok(work->job);
 }
 
-static bool is_skipped(const binding *work, mw_index bone) {
+static bool is_skipped(const bind_context *work, mw_index bone) {
     const mw_weight_opts *opts = &work->rigging->opts;
     bool skipped = false;
     for (size_t i = 0; i < opts->skip_bone_count; i++) {
@@ -205,8 +205,8 @@ static bool is_skipped(const binding *work, mw_index bone) {
     return skipped;
 }
 
-/* A sword or a helmet that hung from a joint stays rigid on it, if that joint is kept. */
-static void weigh_attachment(const binding *work, const mwi_submesh *submesh, mw_index node) {
+/* A sword or a helmet that was parented to a joint is bound rigidly to it, if the joint is kept. */
+static void weigh_attachment(const bind_context *work, const mwi_submesh *submesh, mw_index node) {
     const mw_scene *source = work->rigging->source;
     if (mwi_node_is_skinned(source, &source->nodes.items[node])) {
         return;
@@ -225,7 +225,7 @@ static void weigh_attachment(const binding *work, const mwi_submesh *submesh, mw
     }
 }
 
-static bool weigh(binding *work) {
+static bool weigh(bind_context *work) {
     mwi_rigging *rigging = work->rigging;
     bool ok = mwi_rigging_add_bones(rigging, work->skeleton) &&
               (rigging->opts.method == MW_WEIGHTS_TRANSFER
@@ -241,7 +241,7 @@ static bool weigh(binding *work) {
     return ok;
 }
 
-/* The joints go into each stage that shows a mesh of theirs. */
+/* The joints are added to each stage that shows a mesh bound to them. */
 static bool show_joints(mwi_job *job, mw_scene *scene) {
     const mw_index skin = (mw_index)scene->skins.count - 1;
     for (mw_index i = 0; i < scene->stages.count; i++) {
@@ -256,7 +256,7 @@ static bool show_joints(mwi_job *job, mw_scene *scene) {
     return mwi_ok(job);
 }
 
-static void warn_of_name_clashes(const binding *work) {
+static void warn_of_name_clashes(const bind_context *work) {
     const mw_scene *scene = work->rigging->scene;
 
     /* The new nodes are the last, and begin with the first joint. */
@@ -272,7 +272,7 @@ static void warn_of_name_clashes(const binding *work) {
 }
 
 /* Adds the new joints, and retargets the scene's clips to them. */
-static bool add_joints(binding *work) {
+static bool add_joints(bind_context *work) {
     mwi_job *job = work->job;
     mw_scene *scene = work->rigging->scene;
     const mw_scene *model = work->model;
@@ -291,7 +291,7 @@ static bool add_joints(binding *work) {
 bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene *model) {
     mwi_job *job = rigging->job;
     mw_scene *scene = rigging->scene;
-    binding work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
+    bind_context work = {.rigging = rigging, .job = job, .skeleton = skeleton, .model = model};
     if ((skeleton != NULL || gather_model(&work)) && measure_skeleton(&work) &&
         merge_meshes(&work) && add_joints(&work) && weigh(&work) && show_joints(job, scene) &&
         mwi_remove_old_skins(job, rigging->source, scene)) {

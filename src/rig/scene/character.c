@@ -1,4 +1,4 @@
-/* A character's joints as bones. */
+/* Converts a character's joints to bones. */
 #include "rig/scene/character.h"
 
 #include "base/text.h"
@@ -9,7 +9,7 @@ static uint64_t name_key(const char *name) {
     return mwi_hash_bytes(name, strlen(name));
 }
 
-/* `names` has each name that is in use, with the last number that was put after it. */
+/* `names` maps each name that is in use to its last numeric suffix. */
 static const char *numbered_name(mwi_job *job, mwi_arena *arena, mwi_map *names, const char *name) {
     mwi_text text = mwi_text_begin(job);
     mw_index number = mwi_map_get(names, name_key(name));
@@ -44,7 +44,7 @@ mw_skeleton *mwi_skeleton_create_renaming(mwi_job *job, mw_bone *bones, size_t c
     return skeleton;
 }
 
-/* `passed` remembers the answer for the nodes between joints, with a root's as the bone count. */
+/* `passed` caches the result for the nodes between joints. The bone count stands for no parent. */
 static mw_index find_parent(mwi_job *job, const mw_scene *scene, const mwi_character *character,
                             mwi_map *passed, mw_index joint) {
     const mw_index none = (mw_index)character->joints.count;

@@ -3,9 +3,9 @@
 #include "math/bounds.h"
 #include "rig/scene/rigging.h"
 
-#define SAME_PLACE 1e-4 /* as a fraction of the skeleton's size */
+#define POSITION_TOLERANCE 1e-4 /* as a fraction of the skeleton's size */
 
-/* A bone's reasons to stand for a joint, the strongest first. */
+/* The criteria for matching a bone to a joint, in order of priority. */
 typedef enum evidence {
     FORMER_NAME,
     SAME_NAME,
@@ -13,11 +13,11 @@ typedef enum evidence {
     SAME_HEAD
 } evidence;
 
-typedef struct matching {
+typedef struct match_context {
     mwi_joint_matches *matches;
     mwi_indices joints;
     double tolerance;
-} matching;
+} match_context;
 
 /* A saved skeleton tells repeated names apart as "name_2", and calls a nameless joint "joint". */
 static bool is_numbered(const char *bone, const char *joint) {
@@ -40,8 +40,8 @@ static bool name_fits(const mw_skeleton *skeleton, mw_index bone, const char *jo
     return kind == SAME_HEAD || ((former != NULL || kind == SAME_NAME) && strcmp(name, joint) == 0);
 }
 
-/* Of the free joints that fit, a bone takes the nearest. */
-static void match_bone(const matching *work, mw_index bone, evidence kind) {
+/* A bone takes the nearest unmatched joint that meets the criterion. */
+static void match_bone(const match_context *work, mw_index bone, evidence kind) {
     mwi_joint_matches *matches = work->matches;
     const mwi_vec3 head = mwi_vec3_load(matches->skeleton->bones[bone].head);
     double nearest = kind == SAME_HEAD ? work->tolerance : HUGE_VAL;
@@ -64,7 +64,7 @@ static void match_bone(const matching *work, mw_index bone, evidence kind) {
     }
 }
 
-/* A joint that is scaled to nothing gives no frame to measure its motion from. */
+/* A joint with zero scale gives no frame to measure its motion from. */
 static bool list_joints(mwi_job *job, const mw_pose *pose, mwi_indices *joints) {
     const mw_scene *scene = pose->scene;
     bool *listed = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *listed);
@@ -102,7 +102,7 @@ bool mwi_match_joints(mwi_job *job, const mw_pose *pose, const mw_skeleton *skel
                                    .skeleton = skeleton,
                                    .joints = unmatched(job, skeleton->count),
                                    .bones = unmatched(job, pose->scene->nodes.count)};
-    matching work = {.matches = matches, .tolerance = SAME_PLACE * size_of(skeleton)};
+    match_context work = {.matches = matches, .tolerance = POSITION_TOLERANCE * size_of(skeleton)};
     const evidence weakest = by_place ? SAME_HEAD : NUMBERED_NAME;
     if (matches->joints != NULL && matches->bones != NULL && list_joints(job, pose, &work.joints)) {
         for (evidence kind = FORMER_NAME; kind <= weakest; kind++) {

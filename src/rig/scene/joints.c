@@ -13,7 +13,7 @@ static void set_joint(const mw_skin *skin, size_t joint, mw_index node, mwi_matr
     skin->joints[joint] = node;
 }
 
-/* glTF wants a skin's joints in one tree. The nodes from `first` on are the new ones. */
+/* glTF requires a skin's joints to have a common root. The nodes from `first` on are new. */
 static bool join_roots(mwi_job *job, mw_scene *scene, mw_index first, mw_skin *skin) {
     size_t root_count = 0;
     for (mw_index i = first; i < scene->nodes.count; i++) {
@@ -41,7 +41,7 @@ static mw_transform rest_in_parent(const mwi_matrix *frames, mw_index bone, mw_i
         mwi_matrix above = frames[parent];
         mwi_matrix inverse = mwi_matrix_identity();
 
-        /* The heads are subtracted first, which loses nothing however far out they are. */
+        /* The heads are subtracted first, which keeps precision far from the origin. */
         mwi_vec3_store(rest.m + 12,
                        mwi_sub(mwi_matrix_column(&rest, 3), mwi_matrix_column(&above, 3)));
         mwi_vec3_store(above.m + 12, (mwi_vec3){0, 0, 0});
@@ -81,10 +81,10 @@ typedef struct joint_copier {
     mwi_job *job;
     mw_scene *scene;
     const mw_scene *model;
-    mwi_map copies; /* from a node of the model to ours */
+    mwi_map copies; /* maps the model's nodes to the scene's */
 } joint_copier;
 
-/* Extras are left behind, as they may number things that do not come along. */
+/* Extras are not copied, as they may hold indices of objects that are not copied. */
 static mw_index copy_node(joint_copier *work, mw_index theirs) {
     const mw_node *source = &work->model->nodes.items[theirs];
     const mw_index ours = mwi_node_add(work->job, work->scene);
@@ -117,8 +117,8 @@ static void copy_with_ancestors(joint_copier *work, mw_index joint) {
     }
 }
 
-/* The first clip of a name joins the scene's own of that name, whose morphs then keep time with the
- * joints. */
+/* The first clip of each name is merged into the scene's clip of that name, so that its morphs stay
+ * synchronised with the joints. */
 static mw_clip *clip_for(const joint_copier *work, const mw_clip *source) {
     mw_scene *scene = work->scene;
     const bool is_first =

@@ -137,7 +137,7 @@ static size_t read_row(const void *data, size_t vertex, mwi_influence *out) {
     return count;
 }
 
-/* So that no set of joints is written that holds nothing. */
+/* The most influences on any vertex, so that no empty joint set is written. */
 static size_t longest_row(const mwi_weight_table *table, const mwi_submesh *submesh) {
     size_t longest = 1;
     for (size_t i = submesh->first_vertex; i < submesh->end_vertex; i++) {

@@ -1,5 +1,5 @@
-/* A replaced skin's joints and their channels move nothing, and would stand before the new ones
- * wherever those are looked up by name. So they go with it. */
+/* Removes a replaced skin's joints and their channels. They move nothing, and would shadow the new
+ * joints in lookups by name. */
 #include "base/text.h"
 #include "rig/scene/rigging.h"
 #include "scene/remove.h"
@@ -19,7 +19,7 @@ static mw_index *choose_skins(mwi_job *job, const mw_scene *before, const mw_sce
     return remap;
 }
 
-/* The old joints and all below them go, but for whatever has a use and the nodes above that. */
+/* The old joints and their descendants are removed, except nodes in use and their ancestors. */
 static void choose_nodes(const mw_scene *scene, const mwi_indices *order, const mw_index *skins,
                          bool *needed, mw_index *remap) {
     for (size_t i = 0; i < scene->skins.count; i++) {

@@ -7,24 +7,24 @@
 #include "scene/curve.h"
 
 typedef struct node_usage {
-    bool moved;         /* by a clip, or with a node above it */
+    bool moved;         /* it or an ancestor is animated */
     bool toggled;       /* a clip hides it */
     bool has_other_use; /* more than its geometry depends on where it is */
-    mw_index mesh_node; /* where its geometry ends, or MW_NONE */
+    mw_index mesh_node; /* the node that gets its geometry, or MW_NONE */
 } node_usage;
 
-typedef struct reparenting {
+typedef struct reparent_context {
     mwi_job *job;
     const mw_pose *pose;
-    const mw_index *bones; /* for each node, the bone that stands for it */
+    const mw_index *bones; /* for each node, the bone that matches it */
     const mw_scene *source;
     mw_scene *scene;
     mwi_indices order; /* the default stage's nodes, parents first */
     node_usage *nodes;
     size_t *users; /* for each geometry, the nodes that still need it as it was */
-} reparenting;
+} reparent_context;
 
-static void note_clip(const reparenting *work, const mw_clip *clip) {
+static void note_clip(const reparent_context *work, const mw_clip *clip) {
     for (size_t i = 0; i < clip->channel_count; i++) {
         const mwi_node_target target = mwi_channel_target(work->source, &clip->channels[i]);
         if (target.node != MW_NONE) {
@@ -34,7 +34,7 @@ static void note_clip(const reparenting *work, const mw_clip *clip) {
     }
 }
 
-static void note_uses(const reparenting *work) {
+static void note_uses(const reparent_context *work) {
     const mw_scene *source = work->source;
     for (size_t i = 0; i < source->clips.count; i++) {
         note_clip(work, &source->clips.items[i]);
@@ -55,7 +55,7 @@ static void note_uses(const reparenting *work) {
     }
 }
 
-static bool can_bind(const reparenting *work, mw_index index) {
+static bool can_bind(const reparent_context *work, mw_index index) {
     const mw_node *node = &work->source->nodes.items[index];
     const mw_geometry *geometry = mw_scene_geometry(work->source, node->geometry);
     bool placed = false;
@@ -73,7 +73,7 @@ static bool can_bind(const reparenting *work, mw_index index) {
 }
 
 /* Children are visited first, since a parent must stay in place only if a child stays under it. */
-static void choose_mesh_nodes(const reparenting *work) {
+static void choose_mesh_nodes(const reparent_context *work) {
     for (size_t i = work->order.count; i-- > 0 && mwi_ok(work->job);) {
         const mw_index index = work->order.items[i];
         const mw_index parent = work->source->nodes.items[index].parent;
@@ -90,7 +90,7 @@ static void choose_mesh_nodes(const reparenting *work) {
     }
 }
 
-static void warn_of_losses(const reparenting *work, mw_index index) {
+static void warn_of_losses(const reparent_context *work, mw_index index) {
     const mw_node *node = &work->source->nodes.items[index];
     const node_usage *usage = &work->nodes[index];
     const char *name = mwi_name_or_empty(node->name);
@@ -112,8 +112,8 @@ static void warn_of_losses(const reparenting *work, mw_index index) {
     }
 }
 
-/* The last user of a geometry takes its place in the list, and the others get new ones. */
-static void bake_node(const reparenting *work, mw_index index, mwi_vec3 origin) {
+/* The last user of a geometry reuses its slot in the list, and the others get new slots. */
+static void bake_node(const reparent_context *work, mw_index index, mwi_vec3 origin) {
     mw_scene *scene = work->scene;
     mw_index slot = work->source->nodes.items[index].geometry;
     if (--work->users[slot] > 0) {
@@ -139,7 +139,7 @@ static void bake_node(const reparenting *work, mw_index index, mwi_vec3 origin) 
     mesh_node->hidden = work->pose->nodes[index].hidden_in_tree;
 }
 
-static void unlink_mesh_nodes(const reparenting *work, mw_index parent) {
+static void unlink_mesh_nodes(const reparent_context *work, mw_index parent) {
     mw_node *nodes = work->scene->nodes.items;
     mw_index child = nodes[parent].first_child;
     nodes[parent].first_child = nodes[parent].last_child = MW_NONE;
@@ -154,7 +154,7 @@ static void unlink_mesh_nodes(const reparenting *work, mw_index parent) {
 }
 
 /* Each stage that showed a geometry still does. */
-static void list_mesh_nodes(const reparenting *work, mw_index stage) {
+static void list_mesh_nodes(const reparent_context *work, mw_index stage) {
     const mw_scene *source = work->source;
     for (size_t i = 0; i < source->stages.items[stage].root_count; i++) {
         const mw_index root = source->stages.items[stage].roots[i];
@@ -167,7 +167,7 @@ static void list_mesh_nodes(const reparenting *work, mw_index stage) {
     }
 }
 
-static void follow_morphs(const reparenting *work, mw_channel *channel) {
+static void follow_morphs(const reparent_context *work, mw_channel *channel) {
     const char *rest = NULL;
     const mw_index node = mwi_channel_morphed_node(channel, &rest);
     const mw_index mesh_node =
@@ -182,7 +182,7 @@ static void follow_morphs(const reparenting *work, mw_channel *channel) {
     }
 }
 
-static void reparent(const reparenting *work, mwi_vec3 origin, mwi_indices *mesh_nodes,
+static void reparent(const reparent_context *work, mwi_vec3 origin, mwi_indices *mesh_nodes,
                      mwi_indices *sources) {
     note_uses(work);
     choose_mesh_nodes(work);
@@ -214,13 +214,14 @@ static void reparent(const reparenting *work, mwi_vec3 origin, mwi_indices *mesh
 bool mwi_reparent_meshes(mwi_job *job, const mwi_joint_matches *matches, mwi_vec3 origin,
                          mw_scene *scene, mwi_indices *mesh_nodes, mwi_indices *sources) {
     const mw_scene *source = matches->pose->scene;
-    reparenting work = {.job = job,
-                        .pose = matches->pose,
-                        .bones = matches->bones,
-                        .source = source,
-                        .scene = scene,
-                        .nodes = mwi_alloc_zeroed(job, source->nodes.count, sizeof(node_usage)),
-                        .users = mwi_alloc_zeroed(job, source->geometries.count, sizeof(size_t))};
+    reparent_context work = {
+        .job = job,
+        .pose = matches->pose,
+        .bones = matches->bones,
+        .source = source,
+        .scene = scene,
+        .nodes = mwi_alloc_zeroed(job, source->nodes.count, sizeof(node_usage)),
+        .users = mwi_alloc_zeroed(job, source->geometries.count, sizeof(size_t))};
     if (work.nodes != NULL && work.users != NULL &&
         mwi_stage_list_nodes(job, source, mw_scene_default_stage(source), &work.order)) {
         reparent(&work, origin, mesh_nodes, sources);

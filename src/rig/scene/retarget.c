@@ -11,9 +11,9 @@
 #include "scene/curve.h"
 #include "scene/keys.h"
 
-#define SCALE_TOLERANCE 1e-3 /* by which scales may differ and still count as the same */
-#define SAMPLE_RATE 120.0    /* a second, between keys */
-#define MOST_BETWEEN 240     /* samples between two keys */
+#define SCALE_TOLERANCE 1e-3    /* scales that differ by less count as equal */
+#define SAMPLE_RATE 120.0       /* samples per second, between keys */
+#define MAX_SAMPLES_PER_KEY 240 /* samples between two keys */
 
 enum {
     PROPERTIES = MW_SCALE + 1
@@ -23,8 +23,8 @@ static const size_t widths[PROPERTIES] = {3, 4, 3};
 
 typedef struct kept_joint {
     mw_index old_node, new_node;
-    mw_index old_above;       /* the old node of the nearest kept bone above, or MW_NONE */
-    mwi_matrix frame;         /* in which it was bound */
+    mw_index old_ancestor;    /* the old node of the nearest kept ancestor, or MW_NONE */
+    mwi_matrix frame;         /* its world matrix at binding */
     mwi_matrix to_parent;     /* from the world at binding to its new parent node */
     double *keys[PROPERTIES]; /* while it is being sampled */
 } kept_joint;
@@ -35,10 +35,10 @@ typedef struct node_curves {
 
 typedef MWI_LIST(double) times;
 
-typedef struct retargeting {
+typedef struct retarget_context {
     mwi_job *job;
     const mw_pose *bound; /* the old nodes at binding */
-    mw_pose *playing;     /* and in a clip */
+    mw_pose *playing;     /* the old nodes in a clip */
     mw_scene *scene;
     bool is_stored_as_bound; /* both the old joints and the new */
     MWI_LIST(kept_joint) kept;
@@ -46,7 +46,7 @@ typedef struct retargeting {
     const mw_clip *source;
     node_curves *curves; /* of the source, for each old node */
     mw_clip made;
-} retargeting;
+} retarget_context;
 
 static mwi_matrix inverse_of(const mwi_matrix *matrix) {
     mwi_matrix inverse;
@@ -113,8 +113,8 @@ typedef struct key_map {
     mwi_quat before, after; /* a rotation q becomes before × q × after */
 } key_map;
 
-/* False if the old parent is scaled non-uniformly, so that turning within it shears. */
-static bool find_key_map(const retargeting *work, const kept_joint *joint, key_map *map) {
+/* False if the old parent is scaled non-uniformly, so that a rotation under it shears. */
+static bool find_key_map(const retarget_context *work, const kept_joint *joint, key_map *map) {
     const mw_node *node = &work->bound->scene->nodes.items[joint->old_node];
     const mw_transform *rest = &work->scene->nodes.items[joint->new_node].transform;
     map->translation = product(joint->to_parent, mwi_world_or_identity(work->bound, node->parent));
@@ -158,7 +158,7 @@ static void map_value(const key_map *map, mw_property property, bool is_tangent,
                    is_tangent ? mwi_matrix_vector(matrix, old) : mwi_matrix_point(matrix, old));
 }
 
-static void map_curves(retargeting *work, const kept_joint *joint, const key_map *map) {
+static void map_curves(retarget_context *work, const kept_joint *joint, const key_map *map) {
     for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
         const mw_curve *old = work->curves[joint->old_node].of[property];
         mw_array *values = old != NULL ? mwi_array_convert(work->job, old->values, MW_F64) : NULL;
@@ -176,27 +176,28 @@ static void map_curves(retargeting *work, const kept_joint *joint, const key_map
     }
 }
 
-static bool is_driven(const retargeting *work, mw_index node) {
+static bool is_animated(const retarget_context *work, mw_index node) {
     const node_curves *curves = &work->curves[node];
     return curves->of[MW_TRANSLATION] != NULL || curves->of[MW_ROTATION] != NULL ||
            curves->of[MW_SCALE] != NULL;
 }
 
-/* Whether `top` is `node` or above it, with no driven node on the way. MW_NONE is above all. */
-static bool is_fixed_to(const retargeting *work, mw_index node, mw_index top) {
-    while (node != top && node != MW_NONE && !is_driven(work, node)) {
+/* Whether `top` is `node` or an ancestor, with no animated node between. MW_NONE is an ancestor of
+ * every node. */
+static bool is_fixed_to(const retarget_context *work, mw_index node, mw_index top) {
+    while (node != top && node != MW_NONE && !is_animated(work, node)) {
         node = work->bound->scene->nodes.items[node].parent;
     }
     return node == top;
 }
 
 /* False if the joint must be sampled instead. */
-static bool carry_keys(retargeting *work, const kept_joint *joint) {
+static bool convert_keys(retarget_context *work, const kept_joint *joint) {
     const mw_index parent = work->bound->scene->nodes.items[joint->old_node].parent;
-    if (!work->is_stored_as_bound || !is_fixed_to(work, parent, joint->old_above)) {
+    if (!work->is_stored_as_bound || !is_fixed_to(work, parent, joint->old_ancestor)) {
         return false;
     }
-    if (!is_driven(work, joint->old_node)) {
+    if (!is_animated(work, joint->old_node)) {
         return true;
     }
     key_map map;
@@ -237,7 +238,7 @@ static bool list_sample_times(mwi_job *job, const mw_clip *clip, times *samples)
     }
     for (size_t i = 1; i < keys.count && mwi_ok(job); i++) {
         const double gap = keys.items[i] - keys.items[i - 1];
-        const size_t steps = (size_t)mwi_clamp(round(gap * SAMPLE_RATE), 1, MOST_BETWEEN);
+        const size_t steps = (size_t)mwi_clamp(round(gap * SAMPLE_RATE), 1, MAX_SAMPLES_PER_KEY);
         for (size_t left = steps; gap > 0 && left-- > 0;) {
             add_time(job, samples, keys.items[i] - gap * (double)left / (double)steps);
         }
@@ -246,14 +247,14 @@ static bool list_sample_times(mwi_job *job, const mw_clip *clip, times *samples)
     return mwi_ok(job);
 }
 
-static mwi_matrix motion_of(const retargeting *work, mw_index node) {
+static mwi_matrix motion_of(const retarget_context *work, mw_index node) {
     const mwi_matrix bound = mwi_world_or_identity(work->bound, node);
     return product(mwi_world_or_identity(work->playing, node), inverse_of(&bound));
 }
 
-/* Below a joint that is scaled to nothing, any transform looks the same. */
-static mwi_matrix sample_joint(const retargeting *work, const kept_joint *joint) {
-    const mwi_matrix above = motion_of(work, joint->old_above);
+/* Under a joint with zero scale, any transform looks the same. */
+static mwi_matrix sample_joint(const retarget_context *work, const kept_joint *joint) {
+    const mwi_matrix above = motion_of(work, joint->old_ancestor);
     mwi_matrix motion = mwi_matrix_identity();
     mwi_matrix undo_above;
     if (mwi_matrix_invert(&above, &undo_above)) {
@@ -274,7 +275,7 @@ static const double *values_of(const mw_transform *transform, mw_property proper
 }
 
 /* Returns how much shear was lost. */
-static double store_sample(const retargeting *work, const kept_joint *joint, size_t index) {
+static double store_sample(const retarget_context *work, const kept_joint *joint, size_t index) {
     const mwi_matrix local = sample_joint(work, joint);
     const mw_transform transform = mwi_matrix_decompose(&local);
     for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
@@ -284,7 +285,7 @@ static double store_sample(const retargeting *work, const kept_joint *joint, siz
     return mwi_matrix_shear(&local, &transform);
 }
 
-static void bake_samples(retargeting *work, const kept_joint *joint, const times *at) {
+static void bake_samples(retarget_context *work, const kept_joint *joint, const times *at) {
     mw_node *node = &work->scene->nodes.items[joint->new_node];
     if (node->matrix != NULL) {
         const mwi_matrix matrix = mwi_node_matrix(node);
@@ -303,8 +304,8 @@ static void bake_samples(retargeting *work, const kept_joint *joint, const times
     }
 }
 
-/* The joints that have room for keys. */
-static void sample_joints(retargeting *work, const times *at) {
+/* Samples the joints whose `keys` are allocated. */
+static void sample_joints(retarget_context *work, const times *at) {
     double shear = 0;
     for (size_t i = 0; i < at->count; i++) {
         mwi_pose_set_clip(work->playing, work->source, at->items[i]);
@@ -326,12 +327,12 @@ static void sample_joints(retargeting *work, const times *at) {
     }
 }
 
-static void make_channels(retargeting *work) {
+static void make_channels(retarget_context *work) {
     mwi_job *job = work->job;
     times at = {0};
     for (size_t i = 0; i < work->kept.count && mwi_ok(job); i++) {
         kept_joint *joint = &work->kept.items[i];
-        if (!carry_keys(work, joint) &&
+        if (!convert_keys(work, joint) &&
             (at.count > 0 || list_sample_times(job, work->source, &at))) {
             for (size_t k = 0; k < PROPERTIES; k++) {
                 joint->keys[k] = mwi_alloc(job, at.count, widths[k] * sizeof(double));
@@ -351,7 +352,7 @@ static void make_channels(retargeting *work) {
 }
 
 /* False if the clip moves none of the kept joints. */
-static bool find_curves(retargeting *work) {
+static bool find_curves(retarget_context *work) {
     const mw_scene *old = work->bound->scene;
     const mw_clip *clip = work->source;
     memset(work->curves, 0, old->nodes.count * sizeof *work->curves);
@@ -368,8 +369,8 @@ static bool find_curves(retargeting *work) {
     return moves;
 }
 
-/* The new channels are given the clip's length by themselves, as the old ones are about to go. */
-static void retarget_clip(retargeting *work, mw_clip *clip) {
+/* The new channels must span the clip's duration, as the old ones are about to be removed. */
+static void retarget_clip(retarget_context *work, mw_clip *clip) {
     work->made = (mw_clip){0};
     make_channels(work);
     if (work->made.channel_count > 0 && mwi_ok(work->job)) {
@@ -381,8 +382,8 @@ static void retarget_clip(retargeting *work, mw_clip *clip) {
     mwi_clip_clear(&work->made);
 }
 
-/* The new nodes between a joint and the kept one above stay as they are stored. */
-static void keep_joint(retargeting *work, const mwi_joint_matches *matches,
+/* The new nodes between a joint and its kept ancestor keep their stored transforms. */
+static void keep_joint(retarget_context *work, const mwi_joint_matches *matches,
                        const mwi_matrix *frames, mw_index bone) {
     const mw_scene *scene = work->scene;
     const mw_index *nodes = scene->skins.items[scene->skins.count - 1].joints;
@@ -400,7 +401,7 @@ static void keep_joint(retargeting *work, const mwi_joint_matches *matches,
     MWI_ADD(work->job, &work->kept,
             (kept_joint){.old_node = matches->joints[bone],
                          .new_node = nodes[bone],
-                         .old_above = above != MW_NONE ? matches->joints[above] : MW_NONE,
+                         .old_ancestor = above != MW_NONE ? matches->joints[above] : MW_NONE,
                          .frame = frames[bone],
                          .to_parent = inverse_of(&parent)});
 }
@@ -417,12 +418,12 @@ static bool has_clip_named(const mw_scene *model, const mw_clip *clip) {
 bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mwi_matrix *frames,
                         const mw_scene *model, mw_scene *scene) {
     const mw_scene *old = matches->pose->scene;
-    retargeting work = {.job = job,
-                        .bound = matches->pose,
-                        .playing = mwi_pose_create(job, old),
-                        .scene = scene,
-                        .is_stored_as_bound = model == NULL && !matches->is_bind_pose,
-                        .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
+    retarget_context work = {.job = job,
+                             .bound = matches->pose,
+                             .playing = mwi_pose_create(job, old),
+                             .scene = scene,
+                             .is_stored_as_bound = model == NULL && !matches->is_bind_pose,
+                             .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
     for (mw_index bone = 0; bone < matches->skeleton->count && mwi_ok(job); bone++) {
         if (matches->joints[bone] != MW_NONE) {
             keep_joint(&work, matches, frames, bone);

@@ -2,9 +2,9 @@
  * its skin lists, so weight on any other bone of its character moves to one of those. */
 #include "rig/scene/rigging.h"
 
-#define SEAM_SHARE 1e-6 /* of the mesh's size, within which vertices are welded */
+#define SEAM_TOLERANCE 1e-6 /* of the mesh's size, within which vertices are welded */
 
-typedef struct reweighting {
+typedef struct reweight_context {
     mwi_rigging *rigging;
     mwi_skin_graph graph;
     bool *done;           /* for each geometry */
@@ -12,16 +12,16 @@ typedef struct reweighting {
 
     mwi_character character;
     mwi_weight_table table;
-    mw_index *joints;      /* for each bone, its place in the skin in hand, or MW_NONE */
+    mw_index *joints;      /* for each bone, its index in the current skin, or MW_NONE */
     mw_index *substitutes; /* for each bone, the one in that skin that takes its weight */
-} reweighting;
+} reweight_context;
 
-static const mw_node *node_of(const reweighting *work, const mwi_submesh *submesh) {
+static const mw_node *node_of(const reweight_context *work, const mwi_submesh *submesh) {
     return &work->graph.scene->nodes.items[submesh->node];
 }
 
 /* Fills in `joints`, and returns whether the submesh's skin lists every bone. */
-static bool find_joints(const reweighting *work, const mwi_submesh *submesh) {
+static bool find_joints(const reweight_context *work, const mwi_submesh *submesh) {
     const mw_node *node = node_of(work, submesh);
     const mw_skin *skin = &work->graph.scene->skins.items[node->skin];
     const size_t bone_count = work->character.joints.count;
@@ -37,7 +37,8 @@ static bool find_joints(const reweighting *work, const mwi_submesh *submesh) {
     return found == bone_count;
 }
 
-static mw_index nearest_listed(const reweighting *work, const mwi_submesh *submesh, mw_index bone) {
+static mw_index nearest_listed(const reweight_context *work, const mwi_submesh *submesh,
+                               mw_index bone) {
     const mw_node *node = node_of(work, submesh);
     const mw_skin *skin = &work->graph.scene->skins.items[node->skin];
     const mw_bone *bones = work->character.skeleton->bones;
@@ -48,7 +49,7 @@ static mw_index nearest_listed(const reweighting *work, const mwi_submesh *subme
         const double distance =
             mwi_length(mwi_sub(mwi_vec3_load(bones[other].head), mwi_vec3_load(bones[bone].head)));
 
-        /* Rounding must not decide between a left and a right. */
+        /* Rounding must not decide between a left bone and its right counterpart. */
         if (nearest == MW_NONE || distance < least * (1 - 1e-5)) {
             nearest = other;
             least = distance;
@@ -57,8 +58,8 @@ static mw_index nearest_listed(const reweighting *work, const mwi_submesh *subme
     return nearest;
 }
 
-/* A bone moves with its ancestors, so the nearest of those is the best stand-in. */
-static void find_substitutes(const reweighting *work) {
+/* A bone moves with its ancestors, so the nearest ancestor is the best substitute. */
+static void find_substitutes(const reweight_context *work) {
     const mw_skeleton *skeleton = work->character.skeleton;
     for (size_t i = 0; i < skeleton->count; i++) {
         const mw_index bone = skeleton->order[i];
@@ -68,7 +69,7 @@ static void find_substitutes(const reweighting *work) {
     }
 }
 
-static void restrict_submesh(const reweighting *work, const mwi_submesh *submesh) {
+static void restrict_submesh(const reweight_context *work, const mwi_submesh *submesh) {
     find_substitutes(work);
     for (size_t vertex = submesh->first_vertex; vertex < submesh->end_vertex; vertex++) {
         mwi_influence *row = mwi_table_row(&work->table, vertex);
@@ -93,12 +94,12 @@ static void keep_common(mwi_influence *row, const mwi_influence *other, size_t s
 
 /* Where meshes with different skins meet, only the bones that all of them follow keep their weight,
  * so that the seam does not open. Writing rescales what is left. */
-static bool close_seams(const reweighting *work) {
+static bool close_seams(const reweight_context *work) {
     mwi_job *job = work->rigging->job;
     const mwi_surface *surface = &work->character.merged.surface;
     const mwi_weight_table *table = &work->table;
     const size_t row_size = table->slots * sizeof(mwi_influence);
-    uint32_t *welded = mwi_surface_weld(job, surface, mwi_surface_step(surface, SEAM_SHARE));
+    uint32_t *welded = mwi_surface_weld(job, surface, mwi_surface_step(surface, SEAM_TOLERANCE));
     mwi_weight_table common = *table;
     common.entries = welded != NULL ? mwi_alloc(job, table->vertex_count, row_size) : NULL;
     if (common.entries != NULL) {
@@ -117,7 +118,7 @@ static bool close_seams(const reweighting *work) {
     return mwi_ok(job);
 }
 
-static bool write_character(const reweighting *work) {
+static bool write_character(const reweight_context *work) {
     const mwi_merged_mesh *merged = &work->character.merged;
     const uint64_t restricted = work->rigging->report.restricted_vertices;
     for (size_t i = 0; i < merged->submeshes.count; i++) {
@@ -139,7 +140,7 @@ static bool write_character(const reweighting *work) {
 }
 
 /* False if every geometry is done, as for copies of a character that have their own skins. */
-static bool has_work(const reweighting *work) {
+static bool has_work(const reweight_context *work) {
     const mwi_merged_mesh *merged = &work->character.merged;
     bool found = false;
     for (size_t i = 0; i < merged->submeshes.count; i++) {
@@ -148,7 +149,7 @@ static bool has_work(const reweighting *work) {
     return found;
 }
 
-static void reweight_character(reweighting *work, mw_index skin) {
+static void reweight_character(reweight_context *work, mw_index skin) {
     mwi_rigging *rigging = work->rigging;
     mwi_job *job = rigging->job;
     mwi_character *character = &work->character;
@@ -170,7 +171,7 @@ static void reweight_character(reweighting *work, mw_index skin) {
     mwi_character_free(job->ctx, character);
 }
 
-static void find_joint_limits(const reweighting *work) {
+static void find_joint_limits(const reweight_context *work) {
     const mw_scene *scene = work->graph.scene;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         work->joint_limits[i] = UINT16_MAX + 1;
@@ -187,9 +188,10 @@ static void find_joint_limits(const reweighting *work) {
 bool mwi_reweight(mwi_rigging *rigging) {
     mwi_job *job = rigging->job;
     const mw_scene *scene = rigging->source;
-    reweighting work = {.rigging = rigging,
-                        .done = mwi_alloc_zeroed(job, scene->geometries.count, sizeof(bool)),
-                        .joint_limits = mwi_alloc(job, scene->geometries.count, sizeof(size_t))};
+    reweight_context work = {.rigging = rigging,
+                             .done = mwi_alloc_zeroed(job, scene->geometries.count, sizeof(bool)),
+                             .joint_limits =
+                                 mwi_alloc(job, scene->geometries.count, sizeof(size_t))};
     if (work.done != NULL && work.joint_limits != NULL &&
         mwi_skin_graph_create(job, scene, &work.graph)) {
         find_joint_limits(&work);

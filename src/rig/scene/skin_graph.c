@@ -4,8 +4,8 @@
 #include "rig/scene/character.h"
 
 /* Fractions of a skeleton's size. */
-#define SAME_BIND 0.02      /* by which two skins may differ on a joint's place */
-#define SAME_POSE 1e-4      /* by which a stored pose may differ from the bind pose */
+#define BIND_TOLERANCE 0.02 /* by which two skins may differ on a joint's place */
+#define POSE_TOLERANCE 1e-4 /* by which a stored pose may differ from the bind pose */
 #define MAX_ROOT_OFFSET 0.3 /* by which posing the root may have moved the mesh */
 
 static bool multimap_create(mwi_job *job, mwi_multimap *map, size_t key_count) {
@@ -130,10 +130,10 @@ static bool agrees(const character_builder *work, mw_index index, const mwi_matr
             worst = fmax(worst, mwi_length(mwi_sub(head, known)) - rounding);
         }
     }
-    return worst <= SAME_BIND * mwi_length(mwi_bounds_size(&heads));
+    return worst <= BIND_TOLERANCE * mwi_length(mwi_bounds_size(&heads));
 }
 
-/* The joint that they share tells where the skin's meshes are, whatever pose is stored. */
+/* A shared joint gives the space of the skin's meshes, whatever pose is stored. */
 static void try_skin(character_builder *work, mw_index index, size_t bone) {
     const mw_scene *scene = work->graph->scene;
     const mw_skin *skin = &scene->skins.items[index];
@@ -166,7 +166,7 @@ static void add_neighbours(character_builder *work, size_t bone) {
     }
 }
 
-/* The highest of the gathered joints above the first. */
+/* The topmost gathered joint among the ancestors of the first. */
 static size_t find_root(const character_builder *work) {
     size_t root = work->first_bone;
     for (mw_index node = work->character->joints.items[root]; node != MW_NONE;
@@ -179,8 +179,8 @@ static size_t find_root(const character_builder *work) {
 
 /* The largest distance of a joint under two transforms. If `other` is NULL, the stored pose is
  * used. */
-static double furthest_gap(const character_builder *work, const mwi_matrix *one,
-                           const mwi_matrix *other) {
+static double max_joint_distance(const character_builder *work, const mwi_matrix *one,
+                                 const mwi_matrix *other) {
     const mwi_character *character = work->character;
     double furthest = 0;
     for (size_t i = work->first_bone; i < character->joints.count; i++) {
@@ -208,7 +208,7 @@ static mwi_matrix choose_world_transform(const character_builder *work) {
         return mwi_matrix_identity();
     }
     const double size = mwi_length(mwi_bounds_size(&work->heads)) * mwi_matrix_stretch(&by_root);
-    if (furthest_gap(work, &by_root, NULL) <= SAME_POSE * size) {
+    if (max_joint_distance(work, &by_root, NULL) <= POSE_TOLERANCE * size) {
         return by_root;
     }
     const mw_index user = work->graph->users.first[work->seed];
@@ -219,7 +219,7 @@ static mwi_matrix choose_world_transform(const character_builder *work) {
     double nearest = MAX_ROOT_OFFSET * size;
     for (size_t i = 0; i < MWI_COUNT(owners); i++) {
         const mwi_matrix frame = mwi_world_or_identity(pose, owners[i]);
-        const double gap = furthest_gap(work, &by_root, &frame);
+        const double gap = max_joint_distance(work, &by_root, &frame);
         if (gap < nearest && mwi_matrix_invert(&frame, &inverse)) {
             chosen = frame;
             nearest = gap;
@@ -240,7 +240,7 @@ static void place(const character_builder *work) {
     }
 }
 
-/* The seed's frame by a joint that the character has already, or false if it has none. */
+/* Finds the seed's frame from a joint that the character already has. False if there is none. */
 static bool frame_by_known_joint(const character_builder *work, mwi_matrix *frame) {
     const mw_skin *skin = &work->graph->scene->skins.items[work->seed];
     for (size_t i = 0; i < skin->joint_count; i++) {

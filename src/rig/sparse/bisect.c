@@ -7,7 +7,7 @@ typedef struct search {
     const mwi_order *order;
     mwi_part part;
     uint32_t *queue;
-    uint32_t *levels; /* by unknown; MW_NONE where the search has not been */
+    uint32_t *levels; /* indexed by unknown; MW_NONE if not yet visited */
     uint32_t found;
 } search;
 
@@ -18,8 +18,8 @@ static void restart(search *s) {
     s->found = 0;
 }
 
-/* It stays within the part, since the separators round it keep the levels that they had. */
-static void spread_from(search *s, uint32_t seed) {
+/* The search stays within the part, since the separators around it keep their old levels. */
+static void search_from(search *s, uint32_t seed) {
     const mwi_sparse *matrix = s->order->matrix;
     uint32_t *levels = s->levels;
     uint32_t *queue = s->queue;
@@ -39,8 +39,9 @@ static void spread_from(search *s, uint32_t seed) {
     s->found = found;
 }
 
-/* Queues the other pieces too, and returns the boundary between two that is nearest the middle. */
-static uint32_t split_pieces(search *s, uint32_t size) {
+/* Queues the other connected components too, and returns the component boundary that is nearest the
+ * middle. */
+static uint32_t split_components(search *s, uint32_t size) {
     uint32_t best = s->found;
     for (uint32_t place = s->part.begin; place < s->part.end; place++) {
         const uint32_t unknown = s->order->unknowns[place];
@@ -48,14 +49,14 @@ static uint32_t split_pieces(search *s, uint32_t size) {
             if (mwi_min(s->found, size - s->found) > mwi_min(best, size - best)) {
                 best = s->found;
             }
-            spread_from(s, unknown);
+            search_from(s, unknown);
         }
     }
     return best;
 }
 
-/* The stretch of the queue with the level that is smallest for the pairs that it separates. It is
- * empty if no level has others on both sides. */
+/* The range of the queue that holds the smallest level, relative to the pairs that it separates. It
+ * is empty if no level has others on both sides. */
 static mwi_part best_level(const search *s) {
     mwi_part best = {0, 0};
     double best_worth = 0;
@@ -112,15 +113,15 @@ bool mwi_bisect(const mwi_order *order, mwi_part part, uint32_t *queue, uint32_t
     s.queue = queue + part.begin;
     s.levels = levels;
     restart(&s);
-    spread_from(&s, order->unknowns[part.begin]);
+    search_from(&s, order->unknowns[part.begin]);
     mwi_part cut;
     if (s.found < size) {
-        cut.begin = cut.end = split_pieces(&s, size);
+        cut.begin = cut.end = split_components(&s, size);
     } else {
-        /* Levels are most, and so thinnest, from a far end. */
+        /* A search from a pseudo-peripheral vertex gives more, thinner levels. */
         const uint32_t far_end = s.queue[size - 1];
         restart(&s);
-        spread_from(&s, far_end);
+        search_from(&s, far_end);
         cut = trim_level(&s, best_level(&s));
     }
     if (cut.begin == 0) {

@@ -6,9 +6,9 @@
 #include "base/threads.h"
 
 enum {
-    BRANCHES = 32,          /* the least that a large tree is cut into */
-    LEAST_BRANCH = 1 << 22, /* in cost */
-    PANEL_COST = 4096       /* besides its arithmetic */
+    BRANCHES = 32,             /* a large tree is cut into at least this many */
+    MIN_BRANCH_COST = 1 << 22, /* in cost */
+    PANEL_COST = 4096          /* overhead, besides its arithmetic */
 };
 
 typedef struct branch {
@@ -19,7 +19,7 @@ typedef struct schedule {
     const mwi_elimination *e;
     uint64_t *subtree_costs;
     uint64_t total;
-    uint64_t limit; /* a panel whose subtree costs more is of the trunk */
+    uint64_t limit; /* a panel whose subtree costs more belongs to the trunk */
     MWI_LIST(branch) branches;
 } schedule;
 
@@ -38,10 +38,10 @@ static void add_up_costs(schedule *s) {
         s->subtree_costs[i] += cost_of(&factor->panels[i]);
         *(parent == MW_NONE ? &s->total : &s->subtree_costs[parent]) += s->subtree_costs[i];
     }
-    s->limit = mwi_max(s->total / BRANCHES, LEAST_BRANCH);
+    s->limit = mwi_max(s->total / BRANCHES, MIN_BRANCH_COST);
 }
 
-/* A branch is a run of whole subtrees, so that many small pieces make few tasks. */
+/* A branch is a range of whole subtrees, so that many small components make few tasks. */
 static bool find_branches(mwi_job *job, schedule *s) {
     const size_t count = s->e->factor->panel_count;
     size_t begin = 0;
@@ -112,7 +112,7 @@ static bool eliminate(mwi_job *job, mwi_elimination *e, mwi_order_method method)
         !mwi_find_pattern(job, e) || !factor_panels(job, e)) {
         return false;
     }
-    /* A solve can then work in place. */
+    /* Remap the rows to the original unknowns, so that a solve can work in place. */
     for (size_t i = 0; i < e->factor->row_count; i++) {
         e->factor->rows[i] = e->order.unknowns[e->factor->rows[i]];
     }

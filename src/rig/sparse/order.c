@@ -126,7 +126,7 @@ bool mwi_order_unknowns(mwi_job *job, const mwi_order *order, mwi_order_method m
     d.queue = mwi_alloc(job, size, sizeof *d.queue);
     d.levels = mwi_alloc(job, size, sizeof *d.levels);
     add_part(job, &d, (mwi_part){0, size});
-    /* How many rounds there will be is not known, so the share only nears 1. */
+    /* The number of rounds is not known in advance, so the progress only approaches 1. */
     for (size_t round = 0; d.parts.count > 0 && mwi_progress(job, "ordering", round, round + 4);
          round++) {
         d.last_round = round == MAX_ROUNDS;

@@ -7,7 +7,7 @@
 
 #include <float.h>
 
-#define DOUBTFUL_PIVOT 1e-8 /* as a fraction of its diagonal */
+#define SMALL_PIVOT 1e-8 /* as a fraction of its diagonal */
 
 typedef struct panel_work {
     const mwi_elimination *e;
@@ -62,11 +62,11 @@ static void load_column(double *const lines[MWI_LANES], size_t k, double times, 
     }
 }
 
-/* Rows of an earlier panel, and where in the band each of them lands. */
+/* Rows of an earlier panel, and the row of the band that each of them updates. */
 typedef struct overlap {
     const mwi_panel *source;
     size_t begin, end;
-    uint32_t first_column; /* the place of the band's */
+    uint32_t first_column; /* of the band's panel */
     double pivots[MWI_MAX_PANEL_WIDTH];
     double *targets[MWI_BAND_HEIGHT];
 } overlap;
@@ -99,14 +99,14 @@ static void update_columns(const overlap *o, size_t first, size_t count) {
     }
 }
 
-/* Rows of the panel that is being worked out. */
+/* A band of rows of the panel that is being factored. */
 typedef struct band {
     size_t height;
     const uint32_t *places;
     double *lines[MWI_BAND_HEIGHT];
 } band;
 
-/* The source's rows are some of the band's, in the same order. */
+/* The source's rows are a subset of the band's, in the same order. */
 static void find_overlap(const band *b, overlap *o) {
     const uint32_t *places = o->source->rows + o->begin;
     const size_t left = o->source->height - o->begin;
@@ -166,7 +166,7 @@ static double safe_pivot(const panel_work *w, size_t k) {
     const mwi_order *order = &w->e->order;
     const double diagonal = order->matrix->diagonal[order->unknowns[w->panel->rows[k]]];
     const double pivot = mwi_panel_row(w->panel, k)[k];
-    if (pivot > DOUBTFUL_PIVOT * diagonal + MWI_NEGLIGIBLE) {
+    if (pivot > SMALL_PIVOT * diagonal + MWI_NEGLIGIBLE) {
         return pivot;
     }
     const double least = fmax(DBL_EPSILON * diagonal, MWI_NEGLIGIBLE);

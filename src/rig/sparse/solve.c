@@ -1,11 +1,11 @@
-/* Substitution, with a right-hand side in each lane. A bone heats few vertices and its heat soon
- * fades, so panels that have only zeros to work on are skipped. */
+/* Forward and back substitution, with a right-hand side in each SIMD lane. A bone heats few
+ * vertices and its heat decays quickly, so panels whose inputs are all zero are skipped. */
 #include "base/simd.h"
 #include "rig/sparse/lanes.h"
 
 enum {
     ROWS_AT_ONCE = 32,
-    PANELS_AHEAD = 2
+    PREFETCH_DISTANCE = 2
 };
 
 /* False if all are 0. */
@@ -45,7 +45,7 @@ static void step_forward(const mwi_panel *panel, mwi_lanes *values) {
     scatter(panel, x, values);
 }
 
-/* Takes the transpose of `count` full rows from `row`, times their solutions, from x. */
+/* Subtracts from x the transpose of `count` full rows from `row`, times their solutions. */
 static void subtract_solved(const mwi_panel *panel, size_t row, size_t count,
                             const mwi_lanes *solved, mwi_lanes *x) {
     const size_t width = panel->width;
@@ -110,8 +110,8 @@ static void substitute(const mwi_factor *factor, mwi_lanes *values) {
         step_forward(&factor->panels[i], values);
     }
     for (size_t i = factor->panel_count; i-- > 0;) {
-        if (i >= PANELS_AHEAD) {
-            prefetch_panel(&factor->panels[i - PANELS_AHEAD], values);
+        if (i >= PREFETCH_DISTANCE) {
+            prefetch_panel(&factor->panels[i - PREFETCH_DISTANCE], values);
         }
         step_back(&factor->panels[i], values);
     }

@@ -9,7 +9,7 @@ enum {
     ENTRIES_PER_ZERO = 16
 };
 
-/* The arrays are by place. */
+/* The arrays are indexed by position in the elimination order. */
 typedef struct tree {
     const mwi_order *order;
     uint32_t size;
@@ -40,7 +40,7 @@ static void find_parents(const tree *t) {
     }
 }
 
-static void find_spans(const tree *t) {
+static void find_subtree_sizes(const tree *t) {
     memset(t->spans, 0, t->size * sizeof *t->spans);
     for (uint32_t column = 0; column < t->size; column++) {
         t->spans[column]++;
@@ -50,13 +50,14 @@ static void find_spans(const tree *t) {
     }
 }
 
-/* Reorders so that each subtree is a run that ends with its root, which changes no fill. */
-static void sort_subtrees(const tree *t) {
+/* Postorders the tree, so that each subtree is a range that ends with its root. The fill-in does
+ * not change. */
+static void postorder(const tree *t) {
     uint32_t *moved = t->spare[0];
     uint32_t *free_ends = t->spare[1];
     uint32_t *sorted = t->spare[2];
     uint32_t roots_end = t->size;
-    find_spans(t);
+    find_subtree_sizes(t);
     for (uint32_t column = t->size; column-- > 0;) {
         const uint32_t parent = t->parents[column];
         uint32_t *end = parent == MW_NONE ? &roots_end : &free_ends[parent];
@@ -71,16 +72,16 @@ static void sort_subtrees(const tree *t) {
         sorted[moved[column]] = parent == MW_NONE ? MW_NONE : moved[parent];
     }
     memcpy(t->parents, sorted, t->size * sizeof *sorted);
-    find_spans(t);
+    find_subtree_sizes(t);
 }
 
 /* A row of L is the union of the paths up the tree from the matrix's entries to the diagonal. So
  * count 1 where a path starts, and -1 where it meets the one before or passes the diagonal; a
  * column's height is then its subtree's sum. Gilbert, Ng and Peyton, "An efficient algorithm to
  * compute row and column counts for sparse Cholesky factorization" (1994). */
-static void find_heights(const tree *t) {
+static void find_column_counts(const tree *t) {
     const mwi_sparse *matrix = t->order->matrix;
-    uint32_t *finished = t->spare[0]; /* sets, each led by its lowest unfinished ancestor */
+    uint32_t *finished = t->spare[0]; /* union-find, to lowest unfinished ancestors */
     uint32_t *last_start = t->spare[1];
     for (uint32_t column = 0; column < t->size; column++) {
         finished[column] = column;
@@ -106,7 +107,7 @@ static void find_heights(const tree *t) {
     }
 }
 
-/* A group of columns is known by its highest. */
+/* A group of columns is identified by its highest column. */
 typedef struct groups {
     uint32_t *widths; /* 0 once it has joined its parent's */
     uint32_t *zeros;
@@ -196,8 +197,8 @@ bool mwi_group_columns(mwi_job *job, mwi_elimination *e) {
                     .heights = block + 2 * n,
                     .spare = {block + 3 * n, block + 4 * n, block + 5 * n}};
     find_parents(&t);
-    sort_subtrees(&t);
-    find_heights(&t);
+    postorder(&t);
+    find_column_counts(&t);
     const groups g = {t.spare[0], t.spare[1]};
     const size_t count = join_columns(&t, g);
     e->factor->panel_count = count;
