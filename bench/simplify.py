@@ -22,7 +22,9 @@ def nearness_row(bench: Bench, source: Path) -> list[str]:
     subprocess.run(bench.ours("convert", source, plain), check=True)
     subprocess.run(gltfpack(plain, bench.output), check=True, stderr=subprocess.DEVNULL)
     goal, theirs = measure(bench, plain, bench.output)
-    subprocess.run(bench.ours("mesh", plain, bench.output, "--simplify", goal), check=True)
+    # As a share, since a mesh that is drawn twice counts twice here and once in --simplify.
+    share = f"{100 * goal / measure(bench, plain, plain)[0]:.9f}%"
+    subprocess.run(bench.ours("mesh", plain, bench.output, "--simplify", share), check=True)
     count, ours = measure(bench, plain, bench.output)
     return [source.name, f"{goal:,}", f"{theirs:.2e}", f"{count:,}", f"{ours:.2e}",
             f"{ours / theirs:.2f}"]
