@@ -316,7 +316,7 @@ static void compare_part(mwi_diff *diff, size_t side, const mwi_world_part *part
                                          aspect & NOISY_ASPECTS ? NOISY_FRACTION * sum.area : 0);
         if (sum.differing[k] > least &&
             (aspect != MWI_ASPECT_SIDES || shows_back_faces(mesh, part))) {
-            diff->material_aspects[mwi_min(side == 0 ? own : sum.partners[k], none)] |= aspect;
+            diff->material_differences[mwi_min(side == 0 ? own : sum.partners[k], none)] |= aspect;
         }
     }
 }
@@ -324,7 +324,8 @@ static void compare_part(mwi_diff *diff, size_t side, const mwi_world_part *part
 bool mwi_diff_compare_appearance(mwi_diff *diff) {
     const size_t count = diff->scenes[0]->materials.count;
     diff->material_matches = mwi_alloc(diff->job, count, sizeof *diff->material_matches);
-    diff->material_aspects = mwi_alloc_zeroed(diff->job, count + 1, sizeof *diff->material_aspects);
+    diff->material_differences =
+        mwi_alloc_zeroed(diff->job, count + 1, sizeof *diff->material_differences);
     for (size_t i = 0; i < count && mwi_ok(diff->job); i++) {
         diff->material_matches[i] = MW_NONE;
     }

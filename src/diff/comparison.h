@@ -57,7 +57,7 @@ typedef struct mwi_diff {
     mwi_map image_places;   /* in `image_pairs` */
     MWI_LIST(mwi_image_pair) image_pairs;
     mw_index *material_matches; /* for each of A's, one of B's on the same surface, or MW_NONE */
-    unsigned *material_aspects; /* that differ on the surface, for each of A's and then for none */
+    unsigned *material_differences; /* on the surface, for each of A's and then for none */
 } mwi_diff;
 
 /* changes.c */
@@ -92,7 +92,7 @@ bool mwi_diff_measure(mwi_job *job, const mwi_diff *diff, mwi_world_mesh meshes[
 /* clips.c */
 bool mwi_diff_compare_clips(mwi_diff *diff);
 
-/* appearance.c: fills `material_matches` and `material_aspects`. */
+/* appearance.c: fills `material_matches` and `material_differences`. */
 bool mwi_diff_compare_appearance(mwi_diff *diff);
 
 /* materials.c */

@@ -24,7 +24,7 @@ static double diagonal_of(const mw_bounds *bounds) {
     return mwi_bounds_is_empty(bounds) ? 0 : mwi_length(mwi_bounds_size(bounds));
 }
 
-/* The diagonal includes what is hidden, as that of optimising does. */
+/* The diagonal includes what is hidden, like the one that the optimiser uses. */
 static bool resolve_tolerance(mwi_diff *diff, mw_tolerance given) {
     mw_bounds bounds;
     if (!mwi_pose_bounds(diff->job, diff->stored[0].pose, &diff->stored[0].nodes, &bounds)) {
@@ -33,8 +33,9 @@ static bool resolve_tolerance(mwi_diff *diff, mw_tolerance given) {
     const double diagonal = diagonal_of(&bounds);
     diff->diagonal = diagonal > 0 ? diagonal : 1;
     diff->result->view.tolerance = given.amount * (given.relative ? diff->diagonal : 1);
-    const double reach = diagonal > 0 ? diagonal + mwi_length(mwi_bounds_centre(&bounds)) : 1;
-    diff->tolerance = mwi_greater(diff->result->view.tolerance, MIN_TOLERANCE * reach);
+    const double coordinate_bound =
+        diagonal > 0 ? diagonal + mwi_length(mwi_bounds_centre(&bounds)) : 1;
+    diff->tolerance = mwi_greater(diff->result->view.tolerance, MIN_TOLERANCE * coordinate_bound);
     return true;
 }
 
@@ -91,7 +92,7 @@ static void compare(mwi_job *job, const mw_scene *a, const mw_scene *b, mw_toler
     mwi_map_free(job->ctx, &diff.image_places);
     mwi_free(job->ctx, diff.image_pairs.items);
     mwi_free(job->ctx, diff.material_matches);
-    mwi_free(job->ctx, diff.material_aspects);
+    mwi_free(job->ctx, diff.material_differences);
 }
 
 static bool check_call(mwi_job *job, const mw_scene *b, const mw_diff_opts *opts) {

@@ -204,13 +204,13 @@ bool mwi_diff_list_materials(mwi_diff *diff) {
         if (diff->material_matches[i] != MW_NONE && (matches[i] == MW_NONE || !named)) {
             matches[i] = diff->material_matches[i];
         }
-        if (diff->material_aspects[i] != 0) {
-            note_aspects(diff, i, diff->material_aspects[i], true);
+        if (diff->material_differences[i] != 0) {
+            note_aspects(diff, i, diff->material_differences[i], true);
         } else if (matches[i] != MW_NONE) {
             note_aspects(diff, i, compare_records(diff, i, matches[i]), inactive[i] && named);
         }
     }
-    note_aspects(diff, MW_NONE, diff->material_aspects[count], true);
+    note_aspects(diff, MW_NONE, diff->material_differences[count], true);
     mwi_diff_note_unmatched(diff, MW_MATERIALS, matches, NULL, false);
     mwi_free(diff->job->ctx, matches);
     mwi_free(diff->job->ctx, inactive);

@@ -33,10 +33,12 @@ double mwi_parse_number(const char *text);
  * else or more than `most`. */
 size_t mwi_parse_numbers(const char *text, double *numbers, size_t most);
 
-/* Metres, a length with its unit, or a percentage. The amount is negative if it is none. */
+/* Metres, a length with its unit, or a percentage. The amount is negative if the text is invalid.
+ */
 mw_tolerance mwi_parse_tolerance(const char *text);
 
-/* In metres, from a number that may have m, cm, mm, in or ft after it. NAN if it is none. */
+/* In metres, from a number that may have m, cm, mm, in or ft after it. NAN if the text is invalid.
+ */
 double mwi_parse_length(const char *text);
 
 /* A name such as "white", or RGB, RRGGBB or RRGGBBAA in hexadecimal, with or without a '#'. */
@@ -45,7 +47,7 @@ bool mwi_parse_color(const char *text, uint8_t color[4]);
 /* A count or a percentage. */
 bool mwi_parse_triangle_goal(const char *text, size_t length, mw_simplify_opts *goal);
 
-/* Rules for mw_option. */
+/* Validators for mw_option. */
 const char *mwi_needs_above_zero(const char *value);
 const char *mwi_needs_distance(const char *value);
 const char *mwi_needs_tolerance(const char *value);

@@ -15,7 +15,7 @@ enum {
 typedef struct mwi_mipmap {
     mwi_pixels levels[MWI_MIPMAP_LEVELS];
     size_t level_count;          /* 0 when there is no image */
-    float values[UINT8_MAX + 1]; /* the linear value of each 8-bit level */
+    float values[UINT8_MAX + 1]; /* the linear value of each 8-bit channel value */
 } mwi_mipmap;
 
 typedef enum mwi_wrap {

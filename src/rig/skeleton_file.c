@@ -1,4 +1,5 @@
-/* Skeleton files: {"bones": [{"name", "parent", "head", "tail", "roll", "was"}]}. */
+/* Skeleton files: {"bones": [{"name", "parent", "head", "tail", "roll", "was"}]}, where "was" is a
+ * bone's former name. */
 #include "rig/skeleton.h"
 
 #include "base/json_file.h"

@@ -180,3 +180,9 @@ test('other files outside the folder cannot pass for images', () => {
   folder.write('maps/a.png', mesh().binary);
   assert.match(folder.run(CONVERT, { status: 1 }).stderr, /\/images\/0\/uri: .*not an image/);
 });
+
+refuses('an empty list of GPU instances', /TRANSLATION: has no instances/, (gltf, json) => {
+  const attributes = { TRANSLATION: gltf.accessor('VEC3', [0, 0, 0], { count: 0 }) };
+  json.nodes[0].extensions = { EXT_mesh_gpu_instancing: { attributes } };
+  gltf.use('EXT_mesh_gpu_instancing');
+});

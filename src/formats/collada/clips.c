@@ -21,7 +21,7 @@ typedef struct track {
     mw_property property;
     uint32_t at;
     uint32_t width;
-    bool outer; /* it belongs to the helper, if there is one */
+    bool outer; /* it belongs to the parent node that is added for shear, if any */
 } track;
 
 static int compare(double a, double b) {

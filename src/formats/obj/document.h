@@ -36,7 +36,7 @@ mwi_word mwi_obj_next_word(mwi_word_reader *line);
 /* The word as valid UTF-8, or NULL when it is empty. */
 const char *mwi_obj_copy_name(mwi_job *job, mwi_arena *arena, mwi_word word);
 
-/* Warns with the line, which is counted only the first time. */
+/* Warns with the line number, which is computed only for the first warning. */
 void mwi_obj_warn(const mwi_word_reader *line, const char *code, const char *problem,
                   mwi_word word);
 
@@ -68,7 +68,7 @@ typedef struct mwi_obj_document {
      * offset in the text. */
     double *values[MWI_OBJ_ARRAY_COUNT];
     size_t value_counts[MWI_OBJ_ARRAY_COUNT];
-    uint32_t *indices[MWI_OBJ_ARRAY_COUNT]; /* MW_NONE where a corner has none; NULL if all do */
+    uint32_t *indices[MWI_OBJ_ARRAY_COUNT]; /* MW_NONE where a corner has none; NULL if none has */
     uint32_t *face_starts;
     size_t face_count;
     double *colors; /* for each point, or NaN; NULL if no point has any */

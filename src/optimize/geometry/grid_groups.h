@@ -96,7 +96,7 @@ bool mwi_grid_groups_round_instances(mwi_job *job, mw_scene *scene, const mwi_gr
                                      double tolerance);
 
 /* The size of an array's largest number. */
-double mwi_largest_size(mw_array *array);
+double mwi_max_abs(mw_array *array);
 
 /* Floats on a grid of a power of two, no coarser than `step`; or the array itself, if floats are
  * about as coarse. */

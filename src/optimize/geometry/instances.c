@@ -69,7 +69,7 @@ bool mwi_grid_groups_round_instances(mwi_job *job, mw_scene *scene, const mwi_gr
         mw_array *scales = mwi_node_instance_array(node, "SCALE");
         const allowance allowed = {fmin(tolerance, group->limit.world) / instance_set->stretch,
                                    radius_of(&group->bounds),
-                                   scales != NULL ? mwi_largest_size(scales) : 1};
+                                   scales != NULL ? mwi_max_abs(scales) : 1};
         for (size_t k = 0; !group->touches && k < node->instance_attribute_count; k++) {
             mw_instance_attribute *attribute = &node->instance_attributes[k];
             mwi_array_replace(&attribute->values, round_attribute(job, attribute, allowed));

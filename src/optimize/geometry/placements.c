@@ -1,4 +1,4 @@
-/* Where each group is drawn, and how much a pose can magnify an error in its numbers. */
+/* Where each grid group is drawn, and how much a pose can magnify an error in its numbers. */
 #include "optimize/geometry/grid_groups.h"
 #include "optimize/motion/rig.h"
 #include "scene/curve.h"
@@ -10,11 +10,11 @@ enum {
 };
 
 typedef struct node_facts {
-    double peak_scale;  /* the largest that it has in any pose, on any axis */
-    double peak_chain;  /* the product of those, from its root down */
-    double growth;      /* how much larger than as stored a clip can make it */
-    double clip_weight; /* as in a group */
-    mwi_matrix bound;   /* for a joint: where it was when its skins were bound */
+    double peak_scale;    /* the largest that it has in any pose, on any axis */
+    double peak_chain;    /* the product of those, from its root down */
+    double growth;        /* how much larger than as stored a clip can make it */
+    double clip_weight;   /* the largest sum of absolute morph weights in a clip */
+    mwi_matrix bind_pose; /* for a joint: where it was when its skins were bound */
     bool is_bound;
 } node_facts;
 
@@ -25,7 +25,7 @@ typedef struct placing {
     node_facts *nodes;
 } placing;
 
-static double sum_of_sizes(const double *values, size_t count) {
+static double sum_of_abs(const double *values, size_t count) {
     double sum = 0;
     for (size_t i = 0; values != NULL && i < count; i++) {
         sum += fabs(values[i]);
@@ -110,7 +110,7 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
     for (size_t i = 0; i < skin->joint_count; i++) {
         const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
         if (work->nodes[skin->joints[i]].is_bound) {
-            frame = mwi_matrix_multiply(&work->nodes[skin->joints[i]].bound, &inverse_bind);
+            frame = mwi_matrix_multiply(&work->nodes[skin->joints[i]].bind_pose, &inverse_bind);
             break;
         }
     }
@@ -119,7 +119,7 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
         node_facts *joint = &work->nodes[skin->joints[i]];
         mwi_matrix bind;
         if (!joint->is_bound && mwi_matrix_invert(&inverse_bind, &bind)) {
-            joint->bound = mwi_matrix_multiply(&frame, &bind);
+            joint->bind_pose = mwi_matrix_multiply(&frame, &bind);
             joint->is_bound = true;
         }
     }
@@ -129,7 +129,7 @@ static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
 static void place_skinned(const placing *work, const mw_node *node, mwi_grid_group *group) {
     const mw_skin *skin = &work->scene->skins.items[node->skin];
     mw_array *scales = mwi_node_instance_array(node, "SCALE");
-    const double instanced = scales != NULL ? fmax(mwi_largest_size(scales), 1) : 1;
+    const double instanced = scales != NULL ? fmax(mwi_max_abs(scales), 1) : 1;
     const mwi_matrix frame = bind_frame(work, skin);
     add_frame(work->job, group, &frame);
     for (size_t i = 0; i < skin->joint_count; i++) {
@@ -167,7 +167,7 @@ static void place_node(const placing *work, mw_index index, mwi_grid_group *grou
         group->named |= node->name != NULL || node->json != NULL;
     }
     const double stored =
-        sum_of_sizes(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));
+        sum_of_abs(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));
     group->stored_weight = fmax(group->stored_weight, stored);
     group->clip_weight = fmax(group->clip_weight, work->nodes[index].clip_weight);
 }
@@ -185,7 +185,7 @@ static void note_instance_set(const placing *work, mw_index index, mwi_grid_grou
     }
 }
 
-/* With no node to carry a scale, a geometry must be right as it is. */
+/* With no node to carry a scale, a geometry must keep its own units. */
 static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_grid_groups *all) {
     for (size_t i = 0; i < scene->geometries.count; i++) {
         mwi_grid_group *group = &all->groups.items[all->group_of[i]];

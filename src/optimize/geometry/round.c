@@ -52,7 +52,7 @@ static extent extent_of(mw_array *array) {
     return found;
 }
 
-double mwi_largest_size(mw_array *array) {
+double mwi_max_abs(mw_array *array) {
     const extent found = extent_of(array);
     return fmax(-found.low, found.high);
 }
@@ -77,7 +77,7 @@ static mw_array *as_floats(mwi_job *job, const mw_array *array, double step, dou
 
 mw_array *mwi_round_floats(mwi_job *job, mw_array *array, double step) {
     step = mwi_power_of_two_below(step);
-    const bool useful = isnormal((float)step) && mwi_largest_size(array) / step < MOST_STEPS;
+    const bool useful = isnormal((float)step) && mwi_max_abs(array) / step < MOST_STEPS;
     return useful ? as_floats(job, array, step, step) : mwi_array_retain(array);
 }
 
@@ -260,7 +260,7 @@ static mw_array *round_shifts(const rounder *work, mw_array *shifts) {
     const mwi_grid *grid = &work->group->grid;
     const double unit = grid->integers ? grid->step.x : 1;
     const double step = mwi_power_of_two_below(shift_step(work) / unit);
-    const double largest = mwi_largest_size(shifts) / unit;
+    const double largest = mwi_max_abs(shifts) / unit;
     if (!(largest / step < MOST_STEPS) || !isnormal((float)step)) {
         return mwi_array_map(work->job, shifts, MW_F32, divide_values, &unit);
     }
@@ -277,7 +277,7 @@ static mw_array *round_turns(const rounder *work, mw_array *turns) {
     const double overlap =
         sqrt(fmax(1, fmax(work->group->stored_weight, work->group->clip_weight)));
     const double step = mwi_power_of_two_below(ldexp(1.5, 1 - (int)direction_bits(work)) / overlap);
-    if (step >= 1.0 / 128 && mwi_largest_size(turns) <= 1) {
+    if (step >= 1.0 / 128 && mwi_max_abs(turns) <= 1) {
         return as_fractions(work->job, turns, MW_I8, 1.0 / INT8_MAX);
     }
     return mwi_round_floats(work->job, turns, step);

@@ -173,7 +173,7 @@ static double largest_shift(const mw_mesh *mesh) {
         const mwi_streams *target = &mesh->targets.items[i];
         for (size_t k = 0; k < target->count; k++) {
             if (target->items[k].attribute == MW_POSITION) {
-                largest = fmax(largest, mwi_largest_size(target->items[k].array));
+                largest = fmax(largest, mwi_max_abs(target->items[k].array));
             }
         }
     }

@@ -1,4 +1,4 @@
-/* The parent frames in which keyed bodies are animated.
+/* The parent frames in which recorded bodies are animated.
  *
  * By the singular value decomposition, a parent's matrix is U Σ Vᵀ. Unless Σ is uniform, it shears
  * whatever rotates within it. One node with the rotation V and the scale Σ⁻¹ undoes that, and
@@ -11,7 +11,7 @@ static size_t frame_sample_count(const mwi_simulation *run, const mwi_parent_fra
     return parent_frame->moves ? run->sample_count : 1;
 }
 
-/* Each node's world matrix in the pose, but with every keyed body where it started. */
+/* Each node's world matrix in the pose, but with every recorded body where it started. */
 static void hold_bodies_still(const mwi_simulation *run, const mw_pose *pose, mwi_matrix *worlds) {
     for (size_t i = 0; i < run->order.count; i++) {
         const mw_index node = run->order.items[i];

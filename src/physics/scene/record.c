@@ -1,4 +1,4 @@
-/* Putting the bodies in a world, stepping it, and recording the transforms of the keyed ones. */
+/* Putting the bodies in a world, stepping it, and recording the transforms of the recorded ones. */
 #include "math/bounds.h"
 #include "physics/scene/simulation.h"
 
@@ -137,7 +137,7 @@ static bool add_block(mwi_simulation *run) {
         return false;
     }
     mwi_rigid_pose *block =
-        mwi_alloc(run->job, run->keyed.count, MWI_SAMPLES_IN_BLOCK * sizeof *block);
+        mwi_alloc(run->job, run->recorded.count, MWI_SAMPLES_IN_BLOCK * sizeof *block);
     run->blocks.items[run->blocks.count++] = block;
     return block != NULL;
 }
@@ -147,8 +147,8 @@ static bool take_sample(const recorder *work) {
     if (run->sample_count % MWI_SAMPLES_IN_BLOCK == 0 && !add_block(run)) {
         return false;
     }
-    for (mw_index slot = 0; slot < run->keyed.count; slot++) {
-        const mw_index index = run->keyed.items[slot];
+    for (mw_index slot = 0; slot < run->recorded.count; slot++) {
+        const mw_index index = run->recorded.items[slot];
         const mw_body *body = mw_world_body(work->world, index);
         *mwi_simulation_sample(run, slot, run->sample_count) =
             (mwi_rigid_pose){mwi_vec3_load(body->position), mwi_quat_load(body->rotation)};

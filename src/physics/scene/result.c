@@ -3,7 +3,7 @@
 #include "scene/curve.h"
 #include "scene/keys.h"
 
-static bool is_keyed(const mwi_simulation *run, mw_index node) {
+static bool is_recorded(const mwi_simulation *run, mw_index node) {
     const mw_index carrier = node != MW_NONE ? run->nodes[node].carrier : MW_NONE;
     return carrier != MW_NONE && run->bodies.items[carrier].node == node;
 }
@@ -14,7 +14,7 @@ static bool copy_driver_channels(const mwi_simulation *run, mw_clip *clip) {
     for (size_t i = 0; run->driver != NULL && i < run->driver->channel_count; i++) {
         const mw_channel *channel = &run->driver->channels[i];
         const mwi_node_target target = mwi_channel_target(run->source, channel);
-        if (target.property <= MW_SCALE && is_keyed(run, target.node)) {
+        if (target.property <= MW_SCALE && is_recorded(run, target.node)) {
             continue;
         }
         mw_curve part;

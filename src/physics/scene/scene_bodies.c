@@ -87,7 +87,7 @@ static void find_start(const mwi_simulation *run, mwi_scene_body *body) {
     mwi_quat_store(body->opts.rotation, body->start.rotation);
 }
 
-static bool can_be_keyed(const mwi_simulation *run, mw_index node) {
+static bool can_be_recorded(const mwi_simulation *run, mw_index node) {
     const mw_index parent = run->source->nodes.items[node].parent;
     mwi_matrix inverse;
     if (parent == MW_NONE || mwi_matrix_invert(&run->start->nodes[parent].world, &inverse)) {
@@ -98,7 +98,7 @@ static bool can_be_keyed(const mwi_simulation *run, mw_index node) {
     return false;
 }
 
-static void make_keyed(body_builder *work, mwi_scene_body *body) {
+static void make_recorded(body_builder *work, mwi_scene_body *body) {
     mwi_simulation *run = work->run;
     mwi_node_physics *above = parent_info(work, body->node);
     if (above->parent_frame == MW_NONE && MWI_PUSH(run->job, &run->parent_frames) != NULL) {
@@ -106,16 +106,16 @@ static void make_keyed(body_builder *work, mwi_scene_body *body) {
         run->parent_frames.items[above->parent_frame] = (mwi_parent_frame){
             .node = run->source->nodes.items[body->node].parent, .moves = above->moves};
     }
-    if (MWI_PUSH(run->job, &run->keyed) == NULL) {
+    if (MWI_PUSH(run->job, &run->recorded) == NULL) {
         return;
     }
-    body->slot = (mw_index)run->keyed.count - 1;
+    body->slot = (mw_index)run->recorded.count - 1;
     body->parent_frame = above->parent_frame;
     body->carrier = above->carrier;
     if (above->carrier != MW_NONE) {
         run->bodies.items[above->carrier].is_carrier = true;
     }
-    run->keyed.items[body->slot] = (mw_index)run->bodies.count;
+    run->recorded.items[body->slot] = (mw_index)run->bodies.count;
     run->nodes[body->node].carrier = (mw_index)run->bodies.count;
     run->nodes[body->node].moves = false;
 }
@@ -137,16 +137,16 @@ static void add_scene_body(body_builder *work, mw_index node) {
                            .parent_frame = MW_NONE,
                            .carrier = MW_NONE};
     const bool borne = parent_info(work, node)->carrier != MW_NONE;
-    const bool keyed = dynamic || borne;
+    const bool recorded = dynamic || borne;
     find_start(run, &body);
-    if ((keyed && !can_be_keyed(run, node)) || !MWI_RESERVE(run->job, &run->bodies, 1) ||
+    if ((recorded && !can_be_recorded(run, node)) || !MWI_RESERVE(run->job, &run->bodies, 1) ||
         !mwi_fit_shape(&work->fitter, &body, rules->shape)) {
         return;
     }
     resolve_type(run, &body, borne);
     warn_of_changing_meshes(run, node);
-    if (keyed) {
-        make_keyed(work, &body);
+    if (recorded) {
+        make_recorded(work, &body);
     }
     run->report.bodies[body.opts.type]++;
     run->bodies.items[run->bodies.count++] = body;

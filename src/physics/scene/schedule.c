@@ -44,9 +44,9 @@ bool mwi_simulation_check_options(const mwi_simulation *run) {
 
 /* What decides a run's length and size. */
 typedef struct demand {
-    size_t keyed;  /* bodies */
-    size_t moving; /* parent frames */
-    bool animates; /* a static body that had to be animated does not count */
+    size_t recorded; /* bodies */
+    size_t moving;   /* parent frames */
+    bool animates;   /* a static body that had to be animated does not count */
 } demand;
 
 static mw_body_type type_asked_for(const mwi_simulation *run, mw_index node) {
@@ -58,7 +58,7 @@ static demand demand_of_nodes(const mwi_simulation *run) {
     for (size_t i = 0; i < run->order.count; i++) {
         const mw_index node = run->order.items[i];
         if (run->nodes[node].first_mesh != MW_NONE) {
-            asked.keyed += type_asked_for(run, node) == MW_BODY_DYNAMIC;
+            asked.recorded += type_asked_for(run, node) == MW_BODY_DYNAMIC;
             asked.animates |= type_asked_for(run, node) == MW_BODY_ANIMATED;
         }
     }
@@ -66,7 +66,7 @@ static demand demand_of_nodes(const mwi_simulation *run) {
 }
 
 static demand demand_of_bodies(const mwi_simulation *run) {
-    demand asked = {.keyed = run->keyed.count};
+    demand asked = {.recorded = run->recorded.count};
     for (size_t i = 0; i < run->bodies.count; i++) {
         asked.animates |= type_asked_for(run, run->bodies.items[i].node) == MW_BODY_ANIMATED;
     }
@@ -93,19 +93,19 @@ static double seconds_wanted(const mwi_simulation *run, demand asked) {
 static bool check_size(const mwi_simulation *run, demand asked, double frames) {
     const uint64_t most_bytes = run->job->ctx->opts.max_decoded_bytes;
     const size_t sample_size =
-        asked.keyed * sizeof(mwi_rigid_pose) + asked.moving * sizeof(mwi_frame_sample);
+        asked.recorded * sizeof(mwi_rigid_pose) + asked.moving * sizeof(mwi_frame_sample);
     const double samples = frames * (double)sample_size;
-    const double keys = frames * (double)asked.keyed * KEY_BYTES;
+    const double keys = frames * (double)asked.recorded * KEY_BYTES;
     if (samples > (double)most_bytes) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s frames of %zu bodies need %s bytes, which passes the limit of %" PRIu64
                         "; end sooner, or lower the fps",
-                        mwi_show(frames).text, asked.keyed, mwi_show(samples).text, most_bytes);
+                        mwi_show(frames).text, asked.recorded, mwi_show(samples).text, most_bytes);
     }
     if (keys >= GLB_BYTES) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s frames of %zu bodies may take %s bytes, and a GLB's limit is 4 GiB",
-                        mwi_show(frames).text, asked.keyed, mwi_show(keys).text);
+                        mwi_show(frames).text, asked.recorded, mwi_show(keys).text);
     }
     return true;
 }

@@ -71,8 +71,8 @@ static void clean_up(mwi_simulation *run) {
     for (size_t i = 0; i < run->blocks.count; i++) {
         mwi_free(ctx, run->blocks.items[i]);
     }
-    void *const lists[] = {run->order.items, run->nodes,        run->bodies.items,
-                           run->keyed.items, run->shapes.items, run->parent_frames.items,
+    void *const lists[] = {run->order.items,    run->nodes,        run->bodies.items,
+                           run->recorded.items, run->shapes.items, run->parent_frames.items,
                            run->blocks.items};
     for (size_t i = 0; i < MWI_COUNT(lists); i++) {
         mwi_free(ctx, lists[i]);

@@ -17,7 +17,7 @@ struct mw_bodies {
     mw_world_opts world;
     MWI_LIST(mw_body_rule) rules;
 
-    /* For messages. The first so many rules came from the file. */
+    /* For messages. The first `file_rule_count` rules came from the file. */
     const char *file;
     size_t file_rule_count;
 };
@@ -67,9 +67,9 @@ typedef struct mwi_node_physics {
     double moves_until;    /* when the driving clip last moves it, or -HUGE_VAL */
     bool driven;           /* the clip changes its own transform after the start */
     bool morphed;          /* or its morph weights */
-    mw_index carrier;      /* the nearest keyed body at or above it */
+    mw_index carrier;      /* the nearest recorded body at or above it */
     bool moves;            /* the clip moves it within that body or, with none, in the world */
-    mw_index parent_frame; /* the frame that it gives to its keyed children */
+    mw_index parent_frame; /* the frame that it gives to its recorded children */
 } mwi_node_physics;
 
 /* A node as a body. Its index is that of the body in the world. */
@@ -81,23 +81,23 @@ typedef struct mwi_scene_body {
     mwi_rigid_pose start;
     mw_transform start_world; /* the nearest to its node's world matrix */
 
-    /* A keyed body is dynamic, or lies below one that is. The rest have MW_NONE in all three. */
+    /* A recorded body is dynamic, or lies below one that is. The rest have MW_NONE in all three. */
     mw_index slot; /* in the recording */
     mw_index parent_frame;
-    mw_index carrier; /* the nearest keyed body above it, if any */
+    mw_index carrier; /* the nearest recorded body above it, if any */
     bool is_carrier;  /* it is another's carrier */
     bool warned;      /* of what happened to it in some frame */
 } mwi_scene_body;
 
 /* A parent's frame at one sample, as it would be if its carrier had stayed at the start. A body's
- * carrier is the nearest keyed body above it in the tree. */
+ * carrier is the nearest recorded body above it in the tree. */
 typedef struct mwi_frame_sample {
     mw_transform undo;  /* removes the frame's scale; the identity if it is a similarity */
     mwi_matrix inverse; /* of the frame with `undo` applied */
     mwi_quat rotation;  /* of the same */
 } mwi_frame_sample;
 
-/* The frame in which keyed bodies are animated: their nodes' parent, or the world. */
+/* The frame in which recorded bodies are animated: their nodes' parent, or the world. */
 typedef struct mwi_parent_frame {
     mw_index node;             /* MW_NONE for the world */
     bool moves;                /* as in mwi_node_physics */
@@ -121,7 +121,7 @@ typedef struct mwi_simulation {
     mwi_indices order;       /* the default scene's nodes, parents first */
     mwi_node_physics *nodes; /* for each node */
     MWI_LIST(mwi_scene_body) bodies;
-    mwi_indices keyed; /* the body in each slot */
+    mwi_indices recorded; /* the body in each slot */
     MWI_LIST(mw_shape *) shapes;
     MWI_LIST(mwi_parent_frame) parent_frames;
 
@@ -168,13 +168,13 @@ bool mwi_simulation_estimate(mwi_simulation *run);
 bool mwi_simulation_schedule(mwi_simulation *run);
 bool mwi_simulation_check_substeps(const mwi_simulation *run);
 
-/* record.c: steps a world, and samples the keyed bodies. */
+/* record.c: steps a world, and samples the recorded bodies. */
 bool mwi_simulation_record(mwi_simulation *run);
 
 /* parent_frames.c: samples and factors the parent frames. */
 bool mwi_simulation_sample_parents(mwi_simulation *run);
 
-/* tracks.c: gives the keyed bodies their channels, and helper nodes where they need any. */
+/* tracks.c: gives the recorded bodies their channels, and helper nodes where they need any. */
 bool mwi_simulation_add_tracks(mwi_simulation *run, mw_clip *clip);
 
 /* result.c: makes the new scene. */

@@ -1,4 +1,4 @@
-/* A keyed body's motion as curves for nodes.
+/* A recorded body's motion as curves for nodes.
  *
  * Most bodies' own nodes can take the keys. One that cannot keeps its transform, and gets helpers
  * above it, which together change nothing until the clip plays:
@@ -44,7 +44,7 @@ typedef struct tracker {
     double *times;
 } tracker;
 
-/* The bodies below a carrier are keyed against its exact motion, so its own curves may have no
+/* The bodies below a carrier are animated against its exact motion, so its own curves may have no
  * error. */
 static double tolerance_for(const mwi_simulation *run, const mwi_scene_body *body) {
     const mw_tolerance given = run->opts.tolerance;
@@ -239,7 +239,7 @@ typedef struct track_task {
 
 static bool make_curves(mwi_job *job, void *data, size_t slot) {
     const track_task *work = data;
-    const mwi_scene_body *body = &work->run->bodies.items[work->run->keyed.items[slot]];
+    const mwi_scene_body *body = &work->run->bodies.items[work->run->recorded.items[slot]];
     return make_track_curves(job, work->run, body, &work->curves[slot]);
 }
 
@@ -326,7 +326,7 @@ static void add_track(const track_task *work, const mwi_scene_body *body, track_
 }
 
 bool mwi_simulation_add_tracks(mwi_simulation *run, mw_clip *clip) {
-    const size_t count = run->keyed.count;
+    const size_t count = run->recorded.count;
     track_task work = {run, clip, mwi_alloc_zeroed(run->job, count, sizeof *work.curves)};
     if (work.curves == NULL) {
         return false;
@@ -334,7 +334,7 @@ bool mwi_simulation_add_tracks(mwi_simulation *run, mw_clip *clip) {
     mwi_parallel_tasks(run->job, "making keys", count, make_curves, &work);
     for (size_t slot = 0; slot < count; slot++) {
         if (mwi_ok(run->job)) {
-            add_track(&work, &run->bodies.items[run->keyed.items[slot]], &work.curves[slot]);
+            add_track(&work, &run->bodies.items[run->recorded.items[slot]], &work.curves[slot]);
         }
         clear_track_curves(&work.curves[slot]);
     }

@@ -190,7 +190,7 @@ static void read_accessor(mwi_gltf_reader *r, mwi_json_value *object, mw_index i
     /* Bounds are often wrong, so the writer measures its own. */
     accessor->has_bounds = mwi_json_take(json, object, "min") != NULL;
     accessor->has_bounds |= mwi_json_take(json, object, "max") != NULL;
-    mwi_gltf_read_rest(r, object, &accessor->name, &accessor->json);
+    mwi_gltf_read_name_and_json(r, object, &accessor->name, &accessor->json);
 }
 
 bool mwi_gltf_read_accessors(mwi_gltf_reader *r) {

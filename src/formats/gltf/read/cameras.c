@@ -56,7 +56,7 @@ static void read_camera(mwi_gltf_reader *r, mwi_json_value *object, mw_index ind
     if (mwi_json_take(json, object, types[1 - type]) != NULL) {
         mwi_json_warn(json, object, "data-dropped", "only the projection that it uses was kept");
     }
-    mwi_gltf_read_rest(r, object, &camera->name, &camera->json);
+    mwi_gltf_read_name_and_json(r, object, &camera->name, &camera->json);
 }
 
 static void read_cone(mwi_gltf_reader *r, mwi_json_value *spot, mw_light *light) {
@@ -80,7 +80,7 @@ static void read_light(mwi_gltf_reader *r, mwi_json_value *object, mw_index inde
     if (light->type == MW_LIGHT_SPOT) {
         read_cone(r, mwi_json_enter(json, object, "spot"), light);
     }
-    mwi_gltf_read_rest(r, object, &light->name, &light->json);
+    mwi_gltf_read_name_and_json(r, object, &light->name, &light->json);
 }
 
 bool mwi_gltf_read_cameras_and_lights(mwi_gltf_reader *r) {

@@ -53,7 +53,7 @@ static void read_curve(clip_reader *c, mwi_json_value *object, mw_curve *curve) 
     }
     const double last = mwi_array_highest(curve->times) / mwi_view_divisor(&curve->times->view);
     c->clip->duration = fmax(c->clip->duration, last);
-    mwi_gltf_read_rest(r, object, NULL, &curve->json);
+    mwi_gltf_read_name_and_json(r, object, NULL, &curve->json);
 }
 
 static bool is_json_pointer(const char *text) {
@@ -188,7 +188,7 @@ static void read_channel(clip_reader *c, mwi_json_value *object) {
     channel.curve = mwi_gltf_index(r, mwi_json_require(&r->json, object, "sampler"),
                                    clip->curve_count, "sampler");
     read_target(r, object, &channel);
-    mwi_gltf_read_rest(r, object, NULL, &channel.json);
+    mwi_gltf_read_name_and_json(r, object, NULL, &channel.json);
     if (!mwi_ok(r->job)) {
         return;
     }
@@ -225,7 +225,7 @@ static void read_clip(mwi_gltf_reader *r, mwi_json_value *object, mw_index index
         }
     }
     mwi_map_free(r->job->ctx, &c.driven);
-    mwi_gltf_read_rest(r, object, &clip->name, &clip->json);
+    mwi_gltf_read_name_and_json(r, object, &clip->name, &clip->json);
 }
 
 bool mwi_gltf_read_clips(mwi_gltf_reader *r) {

@@ -64,7 +64,7 @@ static bool size_lists(mwi_gltf_reader *r) {
 }
 
 static bool keep_the_rest(mwi_gltf_reader *r) {
-    mwi_gltf_read_rest(r, r->root, NULL, &r->scene->json);
+    mwi_gltf_read_name_and_json(r, r->root, NULL, &r->scene->json);
     return mwi_ok(r->job);
 }
 

@@ -44,7 +44,7 @@ static void read_slot(mwi_gltf_reader *r, mwi_json_value *holder, const char *ex
             mwi_gltf_number(r, info, strength, 1, share ? 0 : -DBL_MAX, share ? 1 : DBL_MAX);
     }
     read_transform(r, info, slot);
-    mwi_gltf_read_rest(r, info, NULL, &slot->json);
+    mwi_gltf_read_name_and_json(r, info, NULL, &slot->json);
 }
 
 static void read_parameter(mwi_gltf_reader *r, mwi_json_value *holder, const char *extension,
@@ -133,7 +133,7 @@ static void read_material(mwi_gltf_reader *r, mwi_json_value *object, mw_index i
     material->alpha_cutoff = mwi_gltf_number(r, object, "alphaCutoff", 0.5, 0, DBL_MAX);
     material->double_sided = mwi_json_bool(json, mwi_json_take(json, object, "doubleSided"), false);
     read_extensions(r, object, material);
-    mwi_gltf_read_rest(r, object, &material->name, &material->json);
+    mwi_gltf_read_name_and_json(r, object, &material->name, &material->json);
 }
 
 bool mwi_gltf_read_materials(mwi_gltf_reader *r) {

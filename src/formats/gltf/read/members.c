@@ -47,8 +47,8 @@ void mwi_gltf_drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault)
     value->use = MWI_JSON_TAKEN;
 }
 
-void mwi_gltf_read_rest(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
-                        const char **json) {
+void mwi_gltf_read_name_and_json(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
+                                 const char **json) {
     if (name != NULL) {
         *name = mwi_json_string(&r->json, mwi_json_take(&r->json, object, "name"), r->scene->arena);
     }

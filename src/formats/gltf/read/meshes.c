@@ -21,7 +21,7 @@ static void read_mapping(mwi_gltf_reader *r, mwi_json_value *object, bool *seen,
     }
     mapping->variants = variants;
     mapping->material = mwi_gltf_link(r, object, "material", MW_MATERIALS);
-    mwi_gltf_read_rest(r, object, NULL, &mapping->json);
+    mwi_gltf_read_name_and_json(r, object, NULL, &mapping->json);
 }
 
 static void read_mappings(mwi_gltf_reader *r, mwi_json_value *primitive, mw_part *part) {
@@ -54,7 +54,7 @@ static bool read_parts(mwi_gltf_reader *r, mwi_json_value *object, mw_geometry *
         part->mesh = mwi_gltf_read_primitive(r, primitive);
         part->material = mwi_gltf_link(r, primitive, "material", MW_MATERIALS);
         read_mappings(r, primitive, part);
-        mwi_gltf_read_rest(r, primitive, NULL, &part->json);
+        mwi_gltf_read_name_and_json(r, primitive, NULL, &part->json);
     }
     return mwi_ok(r->job);
 }
@@ -113,13 +113,13 @@ static void read_geometry(mwi_gltf_reader *r, mwi_json_value *object, mw_index i
         note_tangent_sets(r->scene, geometry);
         geometry->weights = mwi_gltf_read_weights(r, object, geometry->target_count);
         read_target_names(r, object, geometry);
-        mwi_gltf_read_rest(r, object, &geometry->name, &geometry->json);
+        mwi_gltf_read_name_and_json(r, object, &geometry->name, &geometry->json);
     }
 }
 
 static void read_variant(mwi_gltf_reader *r, mwi_json_value *object, mw_index index) {
     mw_variant *variant = &r->scene->variants.items[index];
-    mwi_gltf_read_rest(r, object, &variant->name, &variant->json);
+    mwi_gltf_read_name_and_json(r, object, &variant->name, &variant->json);
 }
 
 bool mwi_gltf_read_meshes(mwi_gltf_reader *r) {

@@ -77,17 +77,19 @@ static void read_children(mwi_gltf_reader *r, mwi_json_value *object, mw_index p
     }
 }
 
-static bool check_instances(mwi_gltf_reader *r, mwi_json_value *place, const char *name,
+static bool check_instances(mwi_gltf_reader *r, mwi_json_value *accessor, const char *name,
                             mw_array *values, const mw_node *node) {
     const bool rotation = strcmp(name, "ROTATION") == 0;
     const bool moves = rotation || strcmp(name, "TRANSLATION") == 0 || strcmp(name, "SCALE") == 0;
-    if (values->view.count == 0 ||
-        (node->instance_count > 0 && values->view.count != node->instance_count)) {
-        return mwi_json_fail(&r->json, place, "has %zu instances, where the others have %zu",
+    if (values->view.count == 0) {
+        return mwi_json_fail(&r->json, accessor, "has no instances");
+    }
+    if (node->instance_count > 0 && values->view.count != node->instance_count) {
+        return mwi_json_fail(&r->json, accessor, "has %zu instances, where the others have %zu",
                              values->view.count, node->instance_count);
     }
-    return !moves || (mwi_gltf_require_shape(r, place, values, rotation ? 4 : 3) &&
-                      mwi_gltf_require_finite(r, place, values));
+    return !moves || (mwi_gltf_require_shape(r, accessor, values, rotation ? 4 : 3) &&
+                      mwi_gltf_require_finite(r, accessor, values));
 }
 
 static void read_instances(mwi_gltf_reader *r, mwi_json_value *object, mw_node *node) {
@@ -137,11 +139,11 @@ static void read_node(mwi_gltf_reader *r, mwi_json_value *object, mw_index index
         node->hidden = read_hidden(r, object);
         read_instances(r, object, node);
     }
-    mwi_gltf_read_rest(r, object, &node->name, &node->json);
+    mwi_gltf_read_name_and_json(r, object, &node->name, &node->json);
 }
 
-static bool refuse_cycles(mwi_gltf_reader *r, const mw_index *tops) {
-    const mw_index node = mwi_nodes_find_cycle(r->scene, tops);
+static bool refuse_cycles(mwi_gltf_reader *r, const mw_index *root_of) {
+    const mw_index node = mwi_nodes_find_cycle(r->scene, root_of);
     return node == MW_NONE ||
            mwi_fail(r->job, MW_ERROR_MALFORMED,
                     "/nodes/%u: the node is its own ancestor: the children form a cycle", node);
@@ -149,27 +151,27 @@ static bool refuse_cycles(mwi_gltf_reader *r, const mw_index *tops) {
 
 /* `last_stage` tells for each node which stage listed it last. */
 static void read_stage(mwi_gltf_reader *r, mwi_json_value *object, mw_index index,
-                       const mw_index *tops, mw_index *last_stage) {
+                       const mw_index *root_of, mw_index *last_stage) {
     mwi_json_value *list = mwi_gltf_list(r, object, "nodes");
     MWI_JSON_EACH (value, list) {
         const mw_index node = mwi_gltf_index(r, value, r->scene->nodes.count, "node");
         if (node == MW_NONE) {
             return;
         }
-        if (tops[node] != node || last_stage[node] == index) {
+        if (root_of[node] != node || last_stage[node] == index) {
             mwi_json_warn(&r->json, value, "value-mended",
                           "node %u is not a root or is listed twice; its tree is shown once", node);
         }
-        if (last_stage[tops[node]] != index) {
-            last_stage[tops[node]] = index;
-            mwi_stage_add_root(r->job, r->scene, index, tops[node]);
+        if (last_stage[root_of[node]] != index) {
+            last_stage[root_of[node]] = index;
+            mwi_stage_add_root(r->job, r->scene, index, root_of[node]);
         }
     }
     mw_stage *stage = &r->scene->stages.items[index];
-    mwi_gltf_read_rest(r, object, &stage->name, &stage->json);
+    mwi_gltf_read_name_and_json(r, object, &stage->name, &stage->json);
 }
 
-static void read_stages(mwi_gltf_reader *r, const mw_index *tops) {
+static void read_stages(mwi_gltf_reader *r, const mw_index *root_of) {
     mw_index *last_stage = mwi_alloc(r->job, r->scene->nodes.count, sizeof *last_stage);
     if (last_stage == NULL) {
         return;
@@ -178,7 +180,7 @@ static void read_stages(mwi_gltf_reader *r, const mw_index *tops) {
     mwi_json_value *list = mwi_gltf_list(r, r->root, "scenes");
     mw_index index = 0;
     MWI_JSON_EACH (object, list) {
-        read_stage(r, mwi_json_expect(&r->json, object, MWI_JSON_OBJECT), index++, tops,
+        read_stage(r, mwi_json_expect(&r->json, object, MWI_JSON_OBJECT), index++, root_of,
                    last_stage);
     }
     r->scene->chosen_stage = mwi_gltf_link(r, r->root, "scene", MW_STAGES);
@@ -192,23 +194,24 @@ bool mwi_gltf_read_nodes(mwi_gltf_reader *r) {
     if (!mwi_gltf_read_each(r, mwi_gltf_list(r, r->root, "nodes"), read_node)) {
         return false;
     }
-    mw_index *tops = mwi_nodes_find_tops(r->job, r->scene);
-    if (tops != NULL && refuse_cycles(r, tops)) {
-        read_stages(r, tops);
+    mw_index *root_of = mwi_nodes_find_tops(r->job, r->scene);
+    if (root_of != NULL && refuse_cycles(r, root_of)) {
+        read_stages(r, root_of);
     }
-    mwi_free(r->job->ctx, tops);
+    mwi_free(r->job->ctx, root_of);
     return mwi_ok(r->job);
 }
 
-static void read_inverse_binds(mwi_gltf_reader *r, mwi_json_value *place, mw_skin *skin) {
-    mw_array *matrices = mwi_gltf_claim_array(r, place);
-    if (matrices == NULL || !mwi_gltf_require_shape(r, place, matrices, 16) ||
-        !mwi_gltf_require_finite(r, place, matrices)) {
+static void read_inverse_binds(mwi_gltf_reader *r, mwi_json_value *accessor, mw_skin *skin) {
+    mw_array *matrices = mwi_gltf_claim_array(r, accessor);
+    if (matrices == NULL || !mwi_gltf_require_shape(r, accessor, matrices, 16) ||
+        !mwi_gltf_require_finite(r, accessor, matrices)) {
         return;
     }
     if (matrices->view.count < skin->joint_count) {
-        mwi_json_set_error(&r->json, place, MW_ERROR_MALFORMED, "has %zu matrices for %zu joints",
-                           matrices->view.count, skin->joint_count);
+        mwi_json_set_error(&r->json, accessor, MW_ERROR_MALFORMED,
+                           "has %zu matrices for %zu joints", matrices->view.count,
+                           skin->joint_count);
     }
     skin->inverse_binds = mwi_array_retain(matrices);
 }
@@ -231,7 +234,7 @@ static void read_skin(mwi_gltf_reader *r, mwi_json_value *object, mw_index index
     }
     read_inverse_binds(r, mwi_json_take(&r->json, object, "inverseBindMatrices"), skin);
     skin->skeleton = mwi_gltf_link(r, object, "skeleton", MW_NODES);
-    mwi_gltf_read_rest(r, object, &skin->name, &skin->json);
+    mwi_gltf_read_name_and_json(r, object, &skin->name, &skin->json);
 }
 
 static bool check_joints(mwi_job *job, const mw_scene *scene, const mw_node *node) {

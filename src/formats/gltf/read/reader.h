@@ -65,8 +65,8 @@ mwi_json_value *mwi_gltf_spend_extension(mwi_gltf_reader *r, mwi_json_value *obj
 void mwi_gltf_drop(mwi_gltf_reader *r, mwi_json_value *value, const char *fault);
 
 /* Reads the name, and keeps all members that have not been taken by now. */
-void mwi_gltf_read_rest(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
-                        const char **json);
+void mwi_gltf_read_name_and_json(mwi_gltf_reader *r, mwi_json_value *object, const char **name,
+                                 const char **json);
 
 /* An index below `count`. MW_NONE when it is absent or wrong. */
 mw_index mwi_gltf_index(mwi_gltf_reader *r, mwi_json_value *value, size_t count, const char *noun);

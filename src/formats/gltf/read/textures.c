@@ -110,7 +110,7 @@ static void read_image(mwi_gltf_reader *r, mwi_json_value *object, mw_index inde
         image->width = facts.width;
         image->height = facts.height;
     }
-    mwi_gltf_read_rest(r, object, &image->name, &image->json);
+    mwi_gltf_read_name_and_json(r, object, &image->name, &image->json);
 }
 
 static uint32_t read_code(mwi_gltf_reader *r, mwi_json_value *object, const char *key,
@@ -126,7 +126,7 @@ static void read_sampler(mwi_gltf_reader *r, mwi_json_value *object, mw_index in
     sampler->min_filter = read_code(r, object, "minFilter", 0);
     sampler->wrap_s = read_code(r, object, "wrapS", MW_WRAP_REPEAT);
     sampler->wrap_t = read_code(r, object, "wrapT", MW_WRAP_REPEAT);
-    mwi_gltf_read_rest(r, object, &sampler->name, &sampler->json);
+    mwi_gltf_read_name_and_json(r, object, &sampler->name, &sampler->json);
 }
 
 /* Some converters give a texture the TGA or TIFF that it had, which no viewer would show. */
@@ -166,7 +166,7 @@ static void read_texture(mwi_gltf_reader *r, mwi_json_value *object, mw_index in
             mwi_gltf_extension(r, object, mwi_image_kind_of_source(k)->extension);
         mwi_texture_sources(texture)[k] = mwi_gltf_link(r, extension, "source", MW_IMAGES);
     }
-    mwi_gltf_read_rest(r, object, &texture->name, &texture->json);
+    mwi_gltf_read_name_and_json(r, object, &texture->name, &texture->json);
 }
 
 bool mwi_gltf_read_textures(mwi_gltf_reader *r) {

@@ -156,7 +156,7 @@ static void read_view(view_reader *all, mwi_json_value *object, mwi_stored_view 
     view->stride = (uint32_t)stride_bytes;
     view->target =
         target == MWI_GL_VERTEX_BUFFER || target == MWI_GL_INDEX_BUFFER ? (uint32_t)target : 0;
-    mwi_gltf_read_rest(r, object, &view->name, &view->json);
+    mwi_gltf_read_name_and_json(r, object, &view->name, &view->json);
 }
 
 /* Memory is taken only here, once all of the views have been counted against the limit. */
@@ -182,7 +182,7 @@ static void keep_buffer_details(mwi_gltf_reader *r, buffer *entry, bool first) {
     mwi_json_take(&r->json, entry->object, "uri");
     mwi_json_take(&r->json, entry->object, "byteLength");
     find_compression(r, entry->object);
-    mwi_gltf_read_rest(r, entry->object, &name, &json);
+    mwi_gltf_read_name_and_json(r, entry->object, &name, &json);
     if (!entry->open && !entry->replaced) {
         mwi_json_warn(&r->json, entry->object, "data-dropped",
                       "no buffer view uses this buffer, and it was dropped");
