@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT: Path = Path(__file__).resolve().parent.parent
 TABLE: str = "src/base/warnings.c"
+FINDINGS: str = "src/check/"  # its codes are those of docs/check.md, and not warnings
 DOCS: str = "docs/commands.md"
 
 
@@ -35,7 +36,7 @@ def argument_at(text: str, start: int, position: int) -> str:
 def find_used_codes(faults: list[str]) -> dict[str, str]:
     """Each code that a call passes, with one of the files that do."""
     names = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("src/**/*.[ch]"))]
-    sources = {name: read(name) for name in names if name != TABLE}
+    sources = {name: read(name) for name in names if not name.startswith((TABLE, FINDINGS))}
     shared = find_warning_functions("".join(sources[n] for n in sources if n.endswith(".h")))
     used = {}
     for name, text in sources.items():
