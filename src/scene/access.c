@@ -99,13 +99,16 @@ const char *mw_scene_name(const mw_scene *scene, mw_kind kind, mw_index index) {
 
 mw_index mw_scene_find(const mw_scene *scene, mw_kind kind, const char *name) {
     const size_t count = name != NULL ? mw_scene_count(scene, kind) : 0;
+    const bool is_alias = count > 0 && kind == MW_CLIPS && scene->file_clip.alias != NULL &&
+                          strcmp(name, scene->file_clip.alias) == 0;
     mw_index alike = MW_NONE;
     for (mw_index i = 0; i < count; i++) {
         const char *own = mw_scene_name(scene, kind, i);
         if (mwi_same_string(own, name)) {
             return i;
         }
-        if (alike == MW_NONE && mwi_names_alike(own, name)) {
+        if (alike == MW_NONE &&
+            (mwi_names_alike(own, name) || (is_alias && own == scene->file_clip.name))) {
             alike = i;
         }
     }

@@ -21,7 +21,8 @@ bool mwi_scene_name_only_clip(mwi_job *job, mw_scene *scene, const char *path) {
     char *name = mwi_arena_copy(job, scene->arena, file, length + 1, 1);
     if (name != NULL) {
         name[length] = '\0';
-        scene->clips.items[0].name = name;
+        scene->file_clip.alias = scene->clips.items[0].name;
+        scene->file_clip.name = scene->clips.items[0].name = name;
     }
     return name != NULL;
 }

@@ -236,6 +236,7 @@ static void copy_origin(mwi_job *job, mw_scene *copy, const mw_scene *scene) {
     copy->source_name = scene->source_name;
     copy->inputs = scene->inputs;
     copy->generator = scene->generator;
+    copy->file_clip = scene->file_clip;
     copy->source_format = scene->source_format;
     copy->source_bytes = scene->source_bytes;
     copy->structure_bytes = scene->structure_bytes;

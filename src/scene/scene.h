@@ -54,6 +54,10 @@ struct mw_scene {
     mwi_extension *extensions; /* that the source declared or used */
     size_t extension_count;
     mwi_layout *layout;
+    struct {
+        const char *name; /* the clip's, by identity, so that renaming it ends the alias */
+        const char *alias;
+    } file_clip; /* a clip that took the file's name is found by the exporter's too */
 };
 
 mw_scene *mwi_scene_create(mwi_job *job);

@@ -266,4 +266,15 @@ test("an only clip with an exporter's name takes its file's, but not in glTF", a
     folder.run(['convert', file, 'out.glb']);
     assert.deepEqual(names((await folder.load('out.glb')).json.animations), expected);
   }
+
+  // The name that the artist's program shows still selects it, and can be given back.
+  const folder = new Folder({ 'Run.fbx': motion('Take 001') });
+  const posed = (clip) => {
+    folder.run(['pose', 'Run.fbx', 'out.glb', '--clip', clip, '--time', '0.5']);
+    return folder.read('out.glb');
+  };
+  assert.deepEqual(posed('Take 001'), posed('Run'));
+  folder.run(['pose', 'Run.fbx', 'out.glb', '--clip', 'mixamo.com'], { status: 1 });
+  folder.run(['convert', 'Run.fbx', 'out.glb', '--rename', 'clip:0=Take 001']);
+  assert.deepEqual(names((await folder.load('out.glb')).json.animations), ['Take 001']);
 });
