@@ -16,6 +16,7 @@ STEPS: list[str] = [
     "--material paint*:color=#804020",
     "--remove-attributes normals",
     "--add-model IN",
+    "--add-clips IN",
     "--center",
     "--ground",
     "--height 2m",

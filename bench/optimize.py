@@ -60,18 +60,23 @@ def size_row(bench: Bench, source: Path) -> tuple[list[str], float]:
     options = ["--remove-attributes", "unused", "--report", str(report)]
     subprocess.run(bench.ours("optimize", source, bench.output, *options), check=True)
     ours = download(bench.output)
-    codec = json.loads(report.read_text())["compression"]
+    outcome = json.loads(report.read_text())
+    codec = outcome["compression"]
+    totals = {each["name"]: each["total_bytes"] for each in outcome["downloads"]}
+    best = min(totals[name] for name in ("quantize", "meshopt", "draco") if name in totals)
     share = ours / min(peers)
-    return [source.name, *(f"{size:,}" for size in [*peers, ours]), codec, f"{share:.3f}"], share
+    return [source.name, *(f"{size:,}" for size in [*peers, ours]), codec,
+            f"{totals[codec] / best:.3f}", f"{share:.3f}"], share
 
 
 def size_table(bench: Bench, title: str, sources: list[Path]) -> None:
     if not sources:
         return
     rows, shares = zip(*(size_row(bench, source) for source in sources))
-    summary = [[name, "", "", "", "", f"{value:.3f}"] for name, value in
+    summary = [[name, *[""] * 5, f"{value:.3f}"] for name, value in
                [("Geometric mean", statistics.geometric_mean(shares)), ("Worst", max(shares))]]
-    heads = ["Input", "gltfpack", "gltf-pipeline", "Meshwright", "Codec", "Share of the better"]
+    heads = ["Input", "gltfpack", "gltf-pipeline", "Meshwright", "Codec", "Of our best",
+             "Share of the better"]
     print_table(title, heads, [*rows, *summary])
 
 

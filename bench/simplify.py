@@ -1,5 +1,6 @@
 """The simplifier beside Debian's gltfpack: how near it stays, and how long it takes."""
 
+import math
 import subprocess
 from pathlib import Path
 
@@ -47,6 +48,33 @@ def speed(bench: Bench) -> None:
     print_table("Simplifying to 10%: time", heads, [row])
 
 
+def write_spikes(path: Path, count: int) -> None:
+    """Six-sided spindles in every direction, which all start at the origin."""
+    lines = ["v 0 0 0"]
+    for i in range(count):
+        pitch, yaw, width = math.asin(1 - (2 * i + 1) / count), 2.4 * i, 0.8 / math.sqrt(count)
+        for k in range(7):
+            reach, off = (0.6, width) if k < 6 else (1, 0)
+            up, around = pitch + off * math.sin(k), yaw + off * math.cos(k)
+            lines.append(f"v {reach * math.cos(up) * math.cos(around)} {reach * math.sin(up)} "
+                         f"{reach * math.cos(up) * math.sin(around)}")
+        for k in range(6):
+            here, beside = k - 7, (k + 1) % 6 - 7
+            lines += [f"f 1 {beside} {here}", f"f -1 {here} {beside}"]
+    path.write_text("\n".join(lines) + "\n")
+
+
+def growth(bench: Bench) -> None:
+    sources = {count: bench.output.with_name(f"spikes{count}.obj") for count in (2_000, 20_000)}
+    for count, source in sources.items():
+        write_spikes(source, count)
+    small, large = race([bench.ours("mesh", source, bench.output, "--simplify", "50%")
+                         for source in sources.values()], bench.output, rounds=3)
+    row = [milliseconds(small), milliseconds(large), f"{large.seconds / small.seconds:.1f} ×"]
+    print_table("Simplifying: growth", ["2,000 pieces", "20,000", "Growth"], [row])
+
+
 def simplify(bench: Bench) -> None:
     nearness(bench)
     speed(bench)
+    growth(bench)
