@@ -1,6 +1,7 @@
 /* Renaming objects and morph targets. Nothing in a scene refers to them by name. */
 #include "scene/rename.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "base/suggestions.h"
 #include "base/text.h"
@@ -37,7 +38,7 @@ const char *mwi_scene_claim_name(mwi_job *job, mw_scene *scene, mw_kind kind, mw
                                  const char *name) {
     const char *copy = copy_new_name(job, scene, name);
     if (copy != NULL && !is_named(mw_scene_name(scene, kind, object), copy) &&
-        mw_scene_find(scene, kind, copy) != MW_NONE) {
+        mwi_names_alike(mw_scene_name(scene, kind, mw_scene_find(scene, kind, copy)), copy)) {
         mwi_set_error(job, MW_ERROR_ARGUMENT,
                       "the name \"%.80s\" is taken by another %s: rename that one first", copy,
                       mwi_kind_noun(kind));
