@@ -8,7 +8,7 @@
 #include "base/sort.h"
 #include "base/threads.h"
 #include "diff/comparison.h"
-#include "optimize/measure/measure.h"
+#include "scene/clip_times.h"
 #include "scene/curve.h"
 
 enum {

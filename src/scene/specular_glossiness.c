@@ -7,6 +7,8 @@
 #include "math/color.h"
 #include "scene/texels.h"
 
+#include <meshwright/optimize.h>
+
 #define DIELECTRIC 0.04 /* F0 of glTF's dielectrics */
 
 typedef struct factors {
@@ -278,4 +280,13 @@ bool mwi_scene_convert_specular_glossiness(mwi_job *job, mw_scene *scene) {
     }
     withdraw_extension(scene);
     return mwi_scene_remove_released(job, scene, &released);
+}
+
+mw_status mw_scene_convert_specular_glossiness(mw_scene *scene, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    mw_scene *edited = mwi_scene_copy(&job, scene);
+    if (edited != NULL) {
+        mwi_scene_convert_specular_glossiness(&job, edited);
+    }
+    return mwi_scene_commit(&job, scene, edited, err);
 }

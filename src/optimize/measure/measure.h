@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "optimize/measure/match.h"
 #include "optimize/motion/rig.h"
+#include "scene/clip_times.h"
 #include "scene/pose.h"
 
 /* One part of one node's geometry, in the source and as decoded. */
@@ -93,19 +94,6 @@ double mwi_group_loss(const mwi_comparison *comparison, const mwi_part_pair_grou
 
 /* sample_vertices.c: fills in the group's meshes for motion. */
 bool mwi_group_prepare_motion(mwi_job *job, mwi_part_pair_group *group, const mwi_match *match);
-
-/* clip_times.c */
-typedef struct mwi_clip_time {
-    mw_index clip;
-    double time;
-} mwi_clip_time;
-
-typedef MWI_LIST(mwi_clip_time) mwi_clip_times;
-
-/* The times of the keys of each clip and some between them, in order. A clip that has more than
- * `most` has that many, evenly spread. */
-bool mwi_clip_times_list(mwi_job *job, const mw_scene *scene, size_t most,
-                         mwi_clip_times *clip_times);
 
 /* motion_error.c */
 bool mwi_comparison_measure_motion(mwi_job *job, const mwi_comparison *comparison, double *error);

@@ -1,6 +1,7 @@
-/* The times at which clips are compared. */
+#include "scene/clip_times.h"
+
+#include "base/map.h"
 #include "base/sort.h"
-#include "optimize/measure/measure.h"
 
 enum {
     /* A clip with few keys has more samples between them, up to about so many in all. */

@@ -1,9 +1,8 @@
-/* Steps for viewers that lack an extension, as three.js lacks KHR_node_visibility and
- * KHR_materials_pbrSpecularGlossiness. */
-#include "optimize/tidy/tidy.h"
+/* Emptying the nodes that are never shown, for viewers that lack KHR_node_visibility, as three.js
+ * does. */
+#include "base/text.h"
 #include "scene/curve.h"
 #include "scene/nodes.h"
-#include "scene/specular_glossiness.h"
 
 #include <meshwright/optimize.h>
 
@@ -86,14 +85,5 @@ mw_status mw_scene_remove_hidden(mw_scene *scene, mw_error *err) {
         }
     }
     mwi_free(job.ctx, never_shown);
-    return mwi_scene_commit(&job, scene, edited, err);
-}
-
-mw_status mw_scene_convert_specular_glossiness(mw_scene *scene, mw_error *err) {
-    mwi_job job = mwi_scene_job(scene);
-    mw_scene *edited = mwi_scene_copy(&job, scene);
-    if (edited != NULL) {
-        mwi_scene_convert_specular_glossiness(&job, edited);
-    }
     return mwi_scene_commit(&job, scene, edited, err);
 }
