@@ -32,6 +32,12 @@ typedef struct link {
     float hash;
 } link;
 
+/* Consecutive faces of one submesh and one task. */
+typedef struct face_run {
+    uint32_t first_vertex;
+    uint32_t first_index;
+} face_run;
+
 typedef struct builder {
     const mwi_polygons *in;
     mwi_matrix for_normals;
@@ -40,8 +46,8 @@ typedef struct builder {
     size_t shard_count;
     uint32_t *latest;   /* for each point, the head of its chain in its shard's links */
     uint32_t *vertices; /* for each corner, the first equal corner; later its vertex */
-    uint32_t *offsets;  /* for each face, where its indices go */
-    uint32_t *firsts;   /* for each face, the first vertex that it creates */
+    MWI_LIST(face_run) runs;
+    uint32_t *first_runs; /* for each task */
     submesh_plan *plans;
 } builder;
 
@@ -49,6 +55,10 @@ static inline size_t plan_of(const mwi_polygons *in, size_t face) {
     const size_t size = in->face_starts[face + 1] - in->face_starts[face];
     const size_t group = in->face_groups != NULL ? in->face_groups[face] : 0;
     return KINDS * group + (size >= 3 ? 0 : 3 - size);
+}
+
+static inline size_t index_count_of(size_t corners) {
+    return corners >= 3 ? 3 * (corners - 2) : corners;
 }
 
 /* For normals and UVs, a loop would cost more than the comparisons. */
@@ -156,21 +166,41 @@ static bool match_shard(mwi_job *job, void *data, size_t shard) {
     return sound;
 }
 
-static void number_vertices(const builder *work) {
+/* Numbers the vertices of the run that starts at `face`, and returns the run's end. */
+static size_t number_run(const builder *work, submesh_plan *plan, size_t face, size_t task_end) {
     const mwi_polygons *in = work->in;
-    for (size_t face = 0; face < in->face_count; face++) {
-        submesh_plan *plan = &work->plans[plan_of(in, face)];
+    uint32_t *vertices = work->vertices;
+    uint32_t next = (uint32_t)plan->vertex_count;
+    size_t index_count = plan->index_count;
+    for (; face < task_end && &work->plans[plan_of(in, face)] == plan; face++) {
         const uint32_t start = in->face_starts[face];
         const uint32_t end = in->face_starts[face + 1];
-        uint32_t next = work->firsts[face] = (uint32_t)plan->vertex_count;
         for (uint32_t corner = start; corner < end; corner++) {
-            const uint32_t equal = work->vertices[corner];
-            work->vertices[corner] = equal == corner ? next++ : work->vertices[equal];
+            const uint32_t equal = vertices[corner];
+            vertices[corner] = equal == corner ? next++ : vertices[equal];
         }
-        work->offsets[face] = (uint32_t)plan->index_count;
-        plan->vertex_count = next;
-        plan->index_count += end - start >= 3 ? 3 * (size_t)(end - start - 2) : end - start;
+        index_count += index_count_of(end - start);
     }
+    plan->vertex_count = next;
+    plan->index_count = index_count;
+    return face;
+}
+
+static bool number_vertices(mwi_job *job, builder *work) {
+    const size_t faces = work->in->face_count;
+    for (size_t face = 0; face < faces;) {
+        const size_t task = face / FACES_IN_TASK;
+        if (face % FACES_IN_TASK == 0) {
+            work->first_runs[task] = (uint32_t)work->runs.count;
+        }
+        submesh_plan *plan = &work->plans[plan_of(work->in, face)];
+        const face_run run = {(uint32_t)plan->vertex_count, (uint32_t)plan->index_count};
+        if (!MWI_ADD(job, &work->runs, run)) {
+            return false;
+        }
+        face = number_run(work, plan, face, mwi_min((task + 1) * FACES_IN_TASK, faces));
+    }
+    return true;
 }
 
 /* The mesh's streams are the positions and then the layers, in their order. */
@@ -291,13 +321,7 @@ static void flush_vertices(const builder *work, vertex_batch *batch) {
 }
 
 /* The vertices that a face creates are numbered upwards from its first. */
-static inline void add_vertices(const builder *work, const submesh_plan *plan, size_t face,
-                                vertex_batch *batch) {
-    if (plan != batch->plan) {
-        flush_vertices(work, batch);
-        batch->plan = plan;
-        batch->first = work->firsts[face];
-    }
+static inline void add_vertices(const builder *work, size_t face, vertex_batch *batch) {
     const uint32_t end = work->in->face_starts[face + 1];
     for (uint32_t corner = work->in->face_starts[face]; corner < end; corner++) {
         batch->faces[batch->count] = (uint32_t)face;
@@ -309,13 +333,18 @@ static inline void add_vertices(const builder *work, const submesh_plan *plan, s
     }
 }
 
-static inline bool write_indices(mwi_job *job, const builder *work, const submesh_plan *plan,
-                                 size_t face, mwi_triangulation_scratch *scratch) {
+static inline bool write_indices(mwi_job *job, const builder *work, size_t face,
+                                 mwi_triangulation_scratch *scratch, uint32_t *out) {
     const mwi_polygons *in = work->in;
     const size_t start = in->face_starts[face];
     const size_t size = in->face_starts[face + 1] - start;
     const uint32_t *vertices = work->vertices + start;
-    uint32_t *out = plan->indices + work->offsets[face];
+    if (size == 3) {
+        out[0] = vertices[0];
+        out[1] = vertices[work->mirrored ? 2 : 1];
+        out[2] = vertices[work->mirrored ? 1 : 2];
+        return true;
+    }
     if (size < 3) {
         memcpy(out, vertices, size * sizeof *out);
         return true;
@@ -338,13 +367,22 @@ static bool write_faces(mwi_job *job, void *data, size_t task) {
     const size_t first = task * FACES_IN_TASK;
     const size_t end = mwi_min(first + FACES_IN_TASK, work->in->face_count);
     mwi_triangulation_scratch scratch = {0};
-    vertex_batch batch = {.plan = &work->plans[plan_of(work->in, first)],
-                          .first = work->firsts[first]};
+    const face_run *run = work->runs.items + work->first_runs[task];
+    vertex_batch batch = {0};
+    size_t index = 0;
     bool sound = true;
     for (size_t face = first; sound && face < end; face++) {
         const submesh_plan *plan = &work->plans[plan_of(work->in, face)];
-        add_vertices(work, plan, face, &batch);
-        sound = write_indices(job, work, plan, face, &scratch);
+        if (face == first || plan != batch.plan) {
+            flush_vertices(work, &batch);
+            batch.plan = plan;
+            batch.first = run->first_vertex;
+            index = run->first_index;
+            run++;
+        }
+        add_vertices(work, face, &batch);
+        sound = write_indices(job, work, face, &scratch, plan->indices + index);
+        index += index_count_of(work->in->face_starts[face + 1] - work->in->face_starts[face]);
     }
     flush_vertices(work, &batch);
     mwi_free(job->ctx, scratch.items);
@@ -374,17 +412,15 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
         .shard_count = mwi_min(mwi_min(job->ctx->opts.threads, tasks), 16),
         .latest = mwi_alloc(job, polygons->point_count, sizeof(uint32_t)),
         .vertices = mwi_alloc(job, polygons->face_starts[faces], sizeof(uint32_t)),
-        .offsets = mwi_alloc(job, faces, sizeof(uint32_t)),
-        .firsts = mwi_alloc(job, faces, sizeof(uint32_t)),
+        .first_runs = mwi_alloc(job, tasks, sizeof(uint32_t)),
         .plans = mwi_alloc_zeroed(job, KINDS * polygons->group_count, sizeof(submesh_plan)),
     };
-    if (mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work)) {
-        number_vertices(&work);
-        if (make_submeshes(job, &work, submeshes)) {
-            mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
-        }
+    if (mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work) &&
+        number_vertices(job, &work) && make_submeshes(job, &work, submeshes)) {
+        mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
     }
-    void *const blocks[] = {work.latest, work.vertices, work.offsets, work.firsts, work.plans};
+    void *const blocks[] = {work.latest, work.vertices, work.runs.items, work.first_runs,
+                            work.plans};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }

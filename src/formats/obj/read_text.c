@@ -7,8 +7,13 @@
 
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     CHUNK_SIZE = 1 << 19,
+    LOOKAHEAD = 32,  /* the bytes that the fast paths may load past a line */
     MOST_NUMBERS = 7 /* a point and its colour */
 };
 
@@ -51,7 +56,7 @@ typedef struct chunk_reader {
     mwi_obj_document *document;
     chunk *chunk;
     mwi_word_reader line;
-    const char *text_end; /* of the whole file, so that digits can be read eight bytes at a time */
+    const char *text_end; /* of the chunk, so that digits can be read eight bytes at a time */
     chunk_counts next;
 } chunk_reader;
 
@@ -116,13 +121,30 @@ static inline void cut_comment(const chunk *part, mwi_word_reader *line) {
 
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
 
+static inline byte_vector load_bytes(const char *at) {
+    byte_vector bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* A bit for each lane of a comparison's result. */
+static inline uint64_t lane_bits(byte_vector lanes) {
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8((__m128i)lanes);
+#else
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    const uint64_t gather = UINT64_C(0x0102040810204080);
+    uint64_t halves[2];
+    memcpy(halves, &lanes, sizeof halves);
+    return (halves[0] & ones) * gather >> 56 | (halves[1] & ones) * gather >> 56 << 8;
+#endif
+}
+
 /* Counts the spaces among 16 bytes, from the `first` on, that a word follows. */
 static inline size_t count_word_starts(const char *at, uint8_t first) {
     const byte_vector lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    byte_vector bytes;
-    byte_vector following;
-    memcpy(&bytes, at, sizeof bytes);
-    memcpy(&following, at + 1, sizeof following);
+    const byte_vector bytes = load_bytes(at);
+    const byte_vector following = load_bytes(at + 1);
     const byte_vector starts =
         (byte_vector)((bytes <= ' ') & (following > ' ') & (lanes >= first) & 1);
     uint64_t halves[2];
@@ -268,9 +290,13 @@ static inline bool comment_follows(const char *number_end, const char *line_end)
 }
 
 /* The fast paths take the forms that most exporters write, and leave the rest of the line to the
- * general code. They need no checks of the end, since a line feed and a word's bytes follow. */
-static inline bool allows_fast_path(const chunk_reader *r) {
-    return r->text_end - r->line.end > 8;
+ * general code. They need no checks of the end, so they take only the lines before this one. */
+static const char *fast_path_end(mwi_word_reader lines) {
+    const char *at = lines.end - mwi_min(LOOKAHEAD, (size_t)(lines.end - lines.at));
+    while (at > lines.at && at[-1] != '\n') {
+        at--;
+    }
+    return at;
 }
 
 /* Reads up to `most` numbers such as -1.25, each after one space. With at most 15 digits both
@@ -340,8 +366,13 @@ static bool keep_color(chunk_reader *r, const double *color, size_t count) {
     return true;
 }
 
-/* `out` has the first `known` numbers already. */
-static bool finish_value(chunk_reader *r, mwi_obj_array array, double *out, size_t known) {
+static inline double *next_value(const chunk_reader *r, mwi_obj_array array) {
+    return r->document->values[array] + mwi_obj_width(array) * r->next.values[array];
+}
+
+/* The value has its first `known` numbers already. */
+static bool finish_value(chunk_reader *r, mwi_obj_array array, size_t known) {
+    double *out = next_value(r, array);
     mwi_word_reader *line = &r->line;
     double numbers[MOST_NUMBERS] = {0};
     for (size_t k = 0; k < known; k++) {
@@ -369,17 +400,8 @@ static bool finish_value(chunk_reader *r, mwi_obj_array array, double *out, size
     for (size_t k = 0; k < width; k++) {
         out[k] = numbers[k];
     }
-    return true;
-}
-
-static inline bool read_value(chunk_reader *r, mwi_obj_array array) {
-    const size_t width = mwi_obj_width(array);
-    double *out = r->document->values[array] + width * r->next.values[array];
-    const size_t known = allows_fast_path(r) ? read_short_decimals(r, out, width) : 0;
-    const bool ok = (known == width && skip_space(r->line.at, r->line.end) == r->line.end) ||
-                    finish_value(r, array, out, known);
     r->next.values[array]++;
-    return ok;
+    return true;
 }
 
 /* An index counts from 1, or back from the latest value. MW_NONE if it is out of range. */
@@ -447,46 +469,77 @@ static void repeat_corner(chunk_reader *r) {
     r->next.corners++;
 }
 
-/* An index of up to eight digits. One with no digits wraps round, and so is out of range. */
-static inline uint64_t read_short_index(const char **at) {
-    uint64_t number = 0;
-    *at = mwi_append_digits(*at, *at + 8, &number);
-    return number - 1;
+/* A corner's text, with a bit for each byte that is not a digit. Finding all its ends at once lets
+ * the processor convert its numbers side by side. */
+typedef struct corner_text {
+    const char *text;
+    uint64_t ends;
+    size_t end; /* of the latest index */
+} corner_text;
+
+static inline uint64_t digit_bits(const char *at) {
+    return lane_bits((byte_vector)(load_bytes(at) - '0' <= 9));
 }
 
-/* Reads a face's corners while each follows one space and has short, valid indices from 1. */
+/* An index of one to eight digits from `first` on, counted from 0. Any other is out of range. The
+ * digits are the bytes of a word: pairs are joined, then fours, then the halves. */
+static inline uint64_t read_short_index(corner_text *corner, size_t first) {
+    corner->end = (size_t)__builtin_ctzll(corner->ends);
+    corner->ends &= corner->ends - 1;
+    const size_t length = corner->end - first;
+    if (length - 1 >= 8) {
+        return UINT64_MAX;
+    }
+    uint64_t word = 0;
+    memcpy(&word, corner->text + first, sizeof word);
+    word = (word << (64 - 8 * length) & UINT64_C(0x0f0f0f0f0f0f0f0f)) * (10 << 8 | 1) >> 8;
+    word = (word & UINT64_C(0x00ff00ff00ff00ff)) * (100 << 16 | 1) >> 16;
+    return ((word & UINT64_C(0x0000ffff0000ffff)) * (UINT64_C(10000) << 32 | 1) >> 32) - 1;
+}
+
+/* Returns the end of a corner with short, valid indices from 1, or NULL for any other. */
+static inline const char *read_short_corner(const char *at, const size_t *counts,
+                                            uint64_t indices[MWI_OBJ_ARRAY_COUNT]) {
+    corner_text corner = {at, ~(digit_bits(at) | digit_bits(at + 16) << 16), 0};
+    indices[MWI_OBJ_POINTS] = read_short_index(&corner, 0);
+    if (indices[MWI_OBJ_POINTS] >= counts[MWI_OBJ_POINTS]) {
+        return NULL;
+    }
+    if (at[corner.end] == '/') {
+        const bool has_uv = at[corner.end + 1] != '/';
+        const uint64_t uv = read_short_index(&corner, corner.end + 1);
+        if (has_uv && uv >= counts[MWI_OBJ_UVS]) {
+            return NULL;
+        }
+        indices[MWI_OBJ_UVS] = uv;
+    }
+    if (at[corner.end] == '/') {
+        indices[MWI_OBJ_NORMALS] = read_short_index(&corner, corner.end + 1);
+        if (indices[MWI_OBJ_NORMALS] >= counts[MWI_OBJ_NORMALS]) {
+            return NULL;
+        }
+    }
+    return is_space(at[corner.end]) ? at + corner.end : NULL;
+}
+
+/* Reads a face's corners while each is short and follows one space. */
 static inline size_t read_short_corners(chunk_reader *r) {
     const mwi_obj_document *document = r->document;
-    const size_t *counts = document->value_counts;
     const size_t first = r->next.corners;
     size_t corner = first;
     const char *done = r->line.at;
     for (; *done == ' '; corner++) {
-        const char *at = done + 1;
-        const uint64_t point = read_short_index(&at);
-        uint64_t uv = MW_NONE;
-        uint64_t normal = MW_NONE;
-        bool valid = point < counts[MWI_OBJ_POINTS];
-        if (*at == '/' && *++at != '/') {
-            uv = read_short_index(&at);
-            valid &= uv < counts[MWI_OBJ_UVS];
-        }
-        if (*at == '/') {
-            at++;
-            normal = read_short_index(&at);
-            valid &= normal < counts[MWI_OBJ_NORMALS];
-        }
-        if (!valid || !is_space(*at)) {
+        uint64_t indices[MWI_OBJ_ARRAY_COUNT] = {MW_NONE, MW_NONE, MW_NONE};
+        const char *end = read_short_corner(done + 1, document->value_counts, indices);
+        if (end == NULL) {
             break;
         }
-        document->indices[MWI_OBJ_POINTS][corner] = (uint32_t)point;
-        if (document->indices[MWI_OBJ_UVS] != NULL) {
-            document->indices[MWI_OBJ_UVS][corner] = (uint32_t)uv;
+        for (size_t k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {
+            if (k == MWI_OBJ_POINTS || document->indices[k] != NULL) {
+                document->indices[k][corner] = (uint32_t)indices[k];
+            }
         }
-        if (document->indices[MWI_OBJ_NORMALS] != NULL) {
-            document->indices[MWI_OBJ_NORMALS][corner] = (uint32_t)normal;
-        }
-        done = at;
+        done = end;
     }
     if (corner > first) {
         document->face_starts[r->next.faces++] = (uint32_t)first;
@@ -496,9 +549,9 @@ static inline size_t read_short_corners(chunk_reader *r) {
     return corner - first;
 }
 
-static inline bool read_faces(chunk_reader *r, line_kind kind) {
+/* The face has its first `known` corners already. */
+static bool finish_faces(chunk_reader *r, line_kind kind, size_t known) {
     mwi_word_reader *line = &r->line;
-    const size_t known = kind == FACE && allows_fast_path(r) ? read_short_corners(r) : 0;
     cut_comment(r->chunk, line);
     for (size_t i = known; (line->at = skip_space(line->at, line->end)) < line->end; i++) {
         const bool next_segment = kind == POLYLINE && i >= 2;
@@ -515,22 +568,72 @@ static inline bool read_faces(chunk_reader *r, line_kind kind) {
     return true;
 }
 
+/* Steps over the keyword of a value or a face that is in lower case and starts its line. */
+static inline line_kind classify_plain(const char **at) {
+    const char *text = *at;
+    if (text[1] == ' ' && (text[0] == 'v' || text[0] == 'f')) {
+        *at += 1;
+        return text[0] == 'v' ? POINT_VALUE : FACE;
+    }
+    if (text[0] == 'v' && text[2] == ' ' && (text[1] == 't' || text[1] == 'n')) {
+        *at += 2;
+        return text[1] == 't' ? UV_VALUE : NORMAL_VALUE;
+    }
+    return NOTHING;
+}
+
+/* Takes lines off `lines` while the fast paths can read them whole. Returns how many numbers or
+ * corners they have read of the next, which end at the reader's place. */
+static inline size_t read_plain_lines(chunk_reader *r, mwi_word_reader *lines, const char *end) {
+    while (lines->at < end) {
+        r->line.at = lines->at;
+        const line_kind kind = classify_plain(&r->line.at);
+        if (kind == NOTHING) {
+            return 0;
+        }
+        const mwi_obj_array array = (mwi_obj_array)kind;
+        const size_t known =
+            kind == FACE ? read_short_corners(r)
+                         : read_short_decimals(r, next_value(r, array), mwi_obj_width(array));
+        const char *at = r->line.at;
+        while (*at == ' ' || *at == '\r') {
+            at++;
+        }
+        if (*at != '\n' || (kind != FACE && known < mwi_obj_width(array))) {
+            return known;
+        }
+        if (kind != FACE) {
+            r->next.values[array]++;
+        }
+        lines->at = at + 1;
+    }
+    return 0;
+}
+
+static bool finish_line(chunk_reader *r, mwi_word_reader *lines, size_t known) {
+    const char *after_known = r->line.at;
+    r->line = next_bare_line(lines);
+    const line_kind kind = classify(&r->line);
+    r->line.at = known > 0 ? after_known : r->line.at;
+    if (kind < FACE) {
+        return finish_value(r, (mwi_obj_array)kind, known);
+    }
+    if (kind == STATEMENT) {
+        r->document->statements.items[r->next.statements++] = (mwi_obj_statement){
+            r->line.at, (uint32_t)r->next.faces, (uint32_t)r->next.values[MWI_OBJ_POINTS]};
+    }
+    return kind >= STATEMENT || finish_faces(r, kind, known);
+}
+
 static bool read_chunk(mwi_job *job, void *data, size_t index) {
     const parser *work = data;
     chunk *part = &work->chunks.items[index];
-    chunk_reader r = {work->document, part, {0}, lines_of(job, part).end, part->before};
+    mwi_word_reader lines = lines_of(job, part);
+    chunk_reader r = {work->document, part, {0}, lines.end, part->before};
+    const char *fast_end = fast_path_end(lines);
     bool ok = true;
-    for (mwi_word_reader lines = lines_of(job, part); ok && lines.at < lines.end;) {
-        r.line = next_bare_line(&lines);
-        const line_kind kind = classify(&r.line);
-        if (kind < FACE) {
-            ok = read_value(&r, (mwi_obj_array)kind);
-        } else if (kind < STATEMENT) {
-            ok = read_faces(&r, kind);
-        } else if (kind == STATEMENT) {
-            r.document->statements.items[r.next.statements++] = (mwi_obj_statement){
-                r.line.at, (uint32_t)r.next.faces, (uint32_t)r.next.values[MWI_OBJ_POINTS]};
-        }
+    while (ok && lines.at < lines.end) {
+        ok = finish_line(&r, &lines, read_plain_lines(&r, &lines, fast_end));
     }
     mwi_slice_page_out(part->text);
     return ok;
