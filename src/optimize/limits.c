@@ -6,7 +6,7 @@
 #include "mesh/influence_block.h"
 #include "optimize/geometry/layers.h"
 #include "optimize/motion/rig.h"
-#include "scene/curve.h"
+#include "scene/clip_player.h"
 
 /* Of an animated piece's limit, the stored pose takes at most this, and clips take the rest. */
 #define STORED_SHARE 0.3
@@ -21,28 +21,6 @@ static bool find_pieces(mwi_job *job, void *data, size_t index) {
     const limiting *work = data;
     return mwi_connected_pieces_find(job, &work->all->groups.items[index], work->tolerance,
                                      &work->pieces[index]);
-}
-
-/* For each node, the nearest one that has keys for its transform: itself, one above, or MW_NONE. */
-static void find_movers(const mwi_rig *rig, mw_index *movers) {
-    const mw_scene *scene = rig->scene;
-    memset(movers, 0xff, scene->nodes.count * sizeof *movers);
-    for (size_t i = 0; i < scene->clips.count; i++) {
-        const mw_clip *clip = &scene->clips.items[i];
-        for (size_t k = 0; k < clip->channel_count; k++) {
-            const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
-            if (target.node != MW_NONE && !target.visibility && target.property <= MW_SCALE) {
-                movers[target.node] = target.node;
-            }
-        }
-    }
-    for (size_t i = 0; i < rig->order.count; i++) {
-        const mw_index node = rig->order.items[i];
-        const mw_index parent = scene->nodes.items[node].parent;
-        if (movers[node] == MW_NONE && parent != MW_NONE) {
-            movers[node] = movers[parent];
-        }
-    }
 }
 
 static void note_movers(const mwi_rig *rig, const mw_index *movers, const limiting *work) {
@@ -64,11 +42,9 @@ static void note_movers(const mwi_rig *rig, const mw_index *movers, const limiti
 
 static bool note_motion(mwi_job *job, mw_scene *scene, const limiting *work) {
     mwi_rig rig;
-    mw_index *movers = mwi_rig_create(job, scene, NULL, &rig)
-                           ? mwi_alloc(job, scene->nodes.count, sizeof *movers)
-                           : NULL;
+    mw_index *movers =
+        mwi_rig_create(job, scene, NULL, &rig) ? mwi_scene_find_movers(job, scene) : NULL;
     if (movers != NULL) {
-        find_movers(&rig, movers);
         note_movers(&rig, movers, work);
     }
     mwi_free(job->ctx, movers);

@@ -7,6 +7,7 @@
 #include "image/encode.h"
 #include "image/kinds.h"
 #include "optimize/image_coding.h"
+#include "scene/orphans.h"
 #include "scene/remove.h"
 #include "scene/slots.h"
 
@@ -266,25 +267,14 @@ static void place_images(const recoding *work, mw_texture *texture) {
 
 static bool declare_webp(mwi_job *job, mw_scene *scene) {
     const char *extension = mwi_image_kind_of(MWI_WEBP)->extension;
-    bool used = false;
     bool required = false;
-    for (size_t i = 0; i < scene->images.count; i++) {
-        used |= format_of(&scene->images.items[i]) == MW_TEXTURES_WEBP;
-    }
     for (size_t i = 0; i < scene->textures.count; i++) {
         const mw_texture *texture = &scene->textures.items[i];
-        used |= texture->webp_image != MW_NONE ||
-                (texture->json != NULL && strstr(texture->json, extension) != NULL);
         required |= texture->webp_image != MW_NONE && texture->image == MW_NONE;
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < scene->extension_count; i++) {
-        if (strcmp(scene->extensions[i].name, extension) != 0) {
-            scene->extensions[kept++] = scene->extensions[i];
-        }
-    }
-    scene->extension_count = kept;
-    return !used || mwi_scene_declare(job, scene, extension, required);
+    mwi_scene_undeclare(scene, extension);
+    return !mwi_scene_uses_extension(scene, extension) ||
+           mwi_scene_declare(job, scene, extension, required);
 }
 
 static bool update_scene(mwi_job *job, const recoding *work) {

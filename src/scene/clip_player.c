@@ -129,3 +129,28 @@ void mwi_clip_player_seek(mwi_clip_player *player, double time) {
     mwi_pose_apply_channels(player->pose, player->clip, time);
     update_trees(player);
 }
+
+mw_index *mwi_scene_find_movers(mwi_job *job, const mw_scene *scene) {
+    mw_index *movers = mwi_alloc(job, scene->nodes.count, sizeof *movers);
+    if (movers == NULL) {
+        return NULL;
+    }
+    memset(movers, 0xff, scene->nodes.count * sizeof *movers);
+    for (size_t i = 0; i < scene->clips.count; i++) {
+        const mw_clip *clip = &scene->clips.items[i];
+        for (size_t k = 0; k < clip->channel_count; k++) {
+            const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
+            if (target.node != MW_NONE && target.property <= MW_SCALE) {
+                movers[target.node] = target.node;
+            }
+        }
+    }
+    const mw_node *nodes = scene->nodes.items;
+    for (mw_index root = 0; root < scene->nodes.count; root++) {
+        mw_index node = nodes[root].parent == MW_NONE ? mwi_node_next(scene, root, root) : MW_NONE;
+        for (; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
+            movers[node] = movers[node] != MW_NONE ? node : movers[nodes[node].parent];
+        }
+    }
+    return movers;
+}

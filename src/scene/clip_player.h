@@ -34,6 +34,10 @@ void mwi_clip_player_free(const mw_context *ctx, mwi_clip_player *player);
 void mwi_clip_player_select(mwi_clip_player *player, const mw_clip *clip);
 void mwi_clip_player_seek(mwi_clip_player *player, double time);
 
+/* For each node, the nearest one that has keys for its transform in any clip: itself, one above it,
+ * or MW_NONE. The caller frees them. */
+mw_index *mwi_scene_find_movers(mwi_job *job, const mw_scene *scene);
+
 /* pose.c: the three parts of mwi_pose_set_clip. */
 void mwi_pose_reset_node(mw_pose *pose, mw_index index);
 void mwi_pose_apply_channels(mw_pose *pose, const mw_clip *clip, double time);

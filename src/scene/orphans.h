@@ -14,6 +14,11 @@ bool mwi_scene_hides_textures(const mw_scene *scene);
 /* Removes the curves that drive nothing, but for one that gives the clip its length. */
 bool mwi_clip_prune_curves(mwi_job *job, mw_clip *clip);
 
+/* Also true for an extension whose use cannot be determined. */
+bool mwi_scene_uses_extension(const mw_scene *scene, const char *name);
+
+void mwi_scene_undeclare(mw_scene *scene, const char *name);
+
 /* Takes back the declaration of each known extension that nothing uses. */
 void mwi_scene_withdraw_extensions(mw_scene *scene);
 

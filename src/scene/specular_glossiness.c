@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/threads.h"
 #include "math/color.h"
+#include "scene/orphans.h"
 #include "scene/texels.h"
 
 #include <meshwright/optimize.h>
@@ -220,10 +221,6 @@ static void convert_material(mwi_job *job, mw_scene *scene, mw_index index,
     remove_empty_extension(job, scene, material);
 }
 
-static bool mentions_extension(const char *text) {
-    return text != NULL && strstr(text, MWI_SPECULAR_GLOSSINESS) != NULL;
-}
-
 bool mwi_material_is_specular_glossiness(const mw_material *material) {
     bool found = material->json != NULL &&
                  strstr(material->json, "\"" MWI_SPECULAR_GLOSSINESS "\":{") != NULL;
@@ -239,7 +236,8 @@ bool mwi_material_is_specular_glossiness(const mw_material *material) {
 static void drop_channels(mwi_job *job, mw_clip *clip) {
     size_t kept = 0;
     for (size_t i = 0; i < clip->channel_count; i++) {
-        if (mentions_extension(clip->channels[i].pointer)) {
+        const char *pointer = clip->channels[i].pointer;
+        if (pointer != NULL && strstr(pointer, MWI_SPECULAR_GLOSSINESS) != NULL) {
             mwi_warn(job, "feature-dropped",
                      "clip \"%.160s\" no longer animates a specular-glossiness material",
                      mwi_name_or_empty(clip->name));
@@ -250,23 +248,6 @@ static void drop_channels(mwi_job *job, mw_clip *clip) {
     clip->channel_count = kept;
 }
 
-/* Members that we do not know stay on their material, and keep the extension in use. */
-static void withdraw_extension(mw_scene *scene) {
-    bool used = false;
-    for (size_t i = 0; i < scene->materials.count; i++) {
-        used |= mentions_extension(scene->materials.items[i].json);
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < scene->extension_count; i++) {
-        mwi_extension extension = scene->extensions[i];
-        const bool other = strcmp(extension.name, MWI_SPECULAR_GLOSSINESS) != 0;
-        extension.required &= other;
-        scene->extensions[kept] = extension;
-        kept += other || used;
-    }
-    scene->extension_count = kept;
-}
-
 bool mwi_scene_convert_specular_glossiness(mwi_job *job, mw_scene *scene) {
     mwi_texture_list released = {0};
     for (mw_index i = 0; i < scene->materials.count && mwi_ok(job); i++) {
@@ -274,11 +255,17 @@ bool mwi_scene_convert_specular_glossiness(mwi_job *job, mw_scene *scene) {
             convert_material(job, scene, i, &released);
         }
     }
-    const bool declared = mwi_scene_extension(scene, MWI_SPECULAR_GLOSSINESS) != NULL;
-    for (size_t i = 0; declared && i < scene->clips.count; i++) {
+    const mwi_extension *declared = mwi_scene_extension(scene, MWI_SPECULAR_GLOSSINESS);
+    for (size_t i = 0; declared != NULL && i < scene->clips.count; i++) {
         drop_channels(job, &scene->clips.items[i]);
     }
-    withdraw_extension(scene);
+
+    /* Members that we do not know stay on their material, and keep the extension in use. */
+    if (declared != NULL && mwi_scene_uses_extension(scene, MWI_SPECULAR_GLOSSINESS)) {
+        scene->extensions[declared - scene->extensions].required = false;
+    } else {
+        mwi_scene_undeclare(scene, MWI_SPECULAR_GLOSSINESS);
+    }
     return mwi_scene_remove_released(job, scene, &released);
 }
 

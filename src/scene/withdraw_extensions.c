@@ -58,8 +58,7 @@ static bool has_pointer_to(const mw_scene *scene, const char *target) {
     return found;
 }
 
-/* Also true for an extension whose use cannot be determined. */
-static bool is_used(const mw_scene *scene, const char *name) {
+bool mwi_scene_uses_extension(const mw_scene *scene, const char *name) {
     for (size_t k = 1; k < MWI_TEXTURE_SOURCE_COUNT; k++) {
         if (strcmp(name, mwi_image_kind_of_source(k)->extension) == 0) {
             return uses_image_kind(scene, mwi_image_kind_of_source(k));
@@ -87,7 +86,16 @@ void mwi_scene_withdraw_extensions(mw_scene *scene) {
     size_t kept = 0;
     for (size_t i = 0; i < scene->extension_count; i++) {
         scene->extensions[kept] = scene->extensions[i];
-        kept += is_used(scene, scene->extensions[i].name);
+        kept += mwi_scene_uses_extension(scene, scene->extensions[i].name);
+    }
+    scene->extension_count = kept;
+}
+
+void mwi_scene_undeclare(mw_scene *scene, const char *name) {
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->extension_count; i++) {
+        scene->extensions[kept] = scene->extensions[i];
+        kept += strcmp(scene->extensions[i].name, name) != 0;
     }
     scene->extension_count = kept;
 }

@@ -45,9 +45,8 @@ static void find_open_points(mwi_job *job, const mwi_surface *surface, const uin
         balances[to] -= (uint32_t)mwi_hash_mix(1, from);
     }
     for (size_t i = 0; balances != NULL && i < surface->vertex_count; i++) {
-        mwi_vec3 *added = balances[i] != 0 ? MWI_PUSH(job, border) : NULL;
-        if (added != NULL) {
-            *added = mwi_vec3_at(surface->positions, i);
+        if (balances[i] != 0) {
+            MWI_ADD(job, border, mwi_vec3_at(surface->positions, i));
         }
     }
     mwi_free(job->ctx, balances);

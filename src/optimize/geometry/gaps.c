@@ -110,14 +110,6 @@ static double dot_of_sizes(mwi_vec3 a, mwi_vec3 b) {
     return fabs(a.x * b.x) + fabs(a.y * b.y) + fabs(a.z * b.z);
 }
 
-static bool add_box(mwi_job *job, box_list *boxes, const mw_bounds *box) {
-    mw_bounds *added = MWI_PUSH(job, boxes);
-    if (added != NULL) {
-        *added = *box;
-    }
-    return added != NULL;
-}
-
 static inline bool meets(const plane_slab *slab, const mw_bounds *box) {
     if (!mwi_bounds_overlap(box, &slab->box)) {
         return false;
@@ -221,19 +213,12 @@ static void take_samples(mwi_job *job, const mwi_connected_pieces *pieces, size_
         }
         const double interval = area->whole / (double)quota;
         area->until_sample = interval + fmod(area->until_sample, interval);
-        uint32_t *sample = MWI_PUSH(job, &group->samples);
-        if (sample != NULL) {
-            *sample = i;
-        }
+        MWI_ADD(job, &group->samples, i);
     }
 }
 
 static bool end_run(mwi_job *job, indexed_group *group, const mw_bounds *box, size_t end) {
-    mw_index *next = MWI_PUSH(job, &group->runs);
-    if (next != NULL) {
-        *next = (mw_index)end;
-    }
-    return next != NULL && add_box(job, &group->boxes, box);
+    return MWI_ADD(job, &group->runs, (mw_index)end) && MWI_ADD(job, &group->boxes, *box);
 }
 
 /* Neighbours mostly come in a row, and one box for a run of them makes the tree much cheaper. */
@@ -302,23 +287,14 @@ static mw_bounds box_in(const mw_bounds *box, const mwi_matrix *frame) {
 static void add_placement(mwi_job *job, searching *work, mw_index group, const mwi_matrix *frame,
                           size_t first_sample, size_t stride) {
     const size_t count = work->groups[group].samples.count;
-    placement *added = MWI_PUSH(job, &work->placements);
-    if (added == NULL) {
-        return;
-    }
-    *added = (placement){.group = group, .frame = frame};
+    const mw_index index = (mw_index)work->placements.count;
     const double limit = work->pieces[group].limit.local * mwi_matrix_stretch(frame);
-    added->reach = fmin(work->tolerance, limit) / MWI_LAYER_SHARE;
-    added->invertible = mwi_matrix_invert(frame, &added->inverse);
+    placement added = {group, frame, .reach = fmin(work->tolerance, limit) / MWI_LAYER_SHARE};
+    added.invertible = mwi_matrix_invert(frame, &added.inverse);
+    MWI_ADD(job, &work->placements, added);
     for (size_t begin = first_sample; begin < count; begin += SEARCH_GRAIN * stride) {
-        batch *next = MWI_PUSH(job, &work->batches);
-        if (next == NULL) {
-            return;
-        }
-        *next = (batch){.placement = (mw_index)work->placements.count - 1,
-                        .begin = begin,
-                        .end = mwi_min(begin + SEARCH_GRAIN * stride, count),
-                        .stride = stride};
+        const size_t end = mwi_min(begin + SEARCH_GRAIN * stride, count);
+        MWI_ADD(job, &work->batches, (batch){index, begin, end, .stride = stride});
     }
 }
 
@@ -328,7 +304,7 @@ static bool list_placements(mwi_job *job, searching *work) {
         const mwi_grid_group *group = &work->all->groups.items[i];
         for (size_t k = 0; work->groups[i].samples.count > 0 && k < group->frames.count; k++) {
             const mw_bounds box = box_in(&group->bounds, &group->frames.items[k]);
-            if (isnormal(mwi_length(mwi_bounds_size(&box))) && add_box(job, &work->boxes, &box)) {
+            if (isnormal(mwi_length(mwi_bounds_size(&box))) && MWI_ADD(job, &work->boxes, box)) {
                 add_placement(job, work, i, &group->frames.items[k], k % stride,
                               k == 0 ? 1 : stride);
             }

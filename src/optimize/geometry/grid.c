@@ -12,12 +12,8 @@ static uint64_t key_of(mwi_vec3 p) {
 }
 
 bool mwi_grid_pin(mwi_job *job, mwi_grid *grid, mwi_vec3 from, mwi_vec3 to) {
-    mwi_pin *pin = MWI_PUSH(job, &grid->pins);
-    if (pin == NULL) {
-        return false;
-    }
-    *pin = (mwi_pin){from, to};
-    return mwi_map_set(job, &grid->pins_by_place, key_of(from), (mw_index)grid->pins.count - 1);
+    return MWI_ADD(job, &grid->pins, (mwi_pin){from, to}) &&
+           mwi_map_set(job, &grid->pins_by_place, key_of(from), (mw_index)grid->pins.count - 1);
 }
 
 bool mwi_grid_pin_in_place(mwi_job *job, mwi_grid *grid, mwi_vec3 p) {

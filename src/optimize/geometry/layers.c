@@ -51,10 +51,7 @@ void mwi_gaps_add(mwi_job *job, mwi_gaps *found, const mwi_gap *added) {
             return;
         }
     }
-    mwi_gap *last = MWI_PUSH(job, found);
-    if (last != NULL) {
-        *last = *added;
-    }
+    MWI_ADD(job, found, *added);
 }
 
 static uint64_t key_of(const mwi_gap *found) {

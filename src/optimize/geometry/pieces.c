@@ -12,17 +12,14 @@ enum {
 };
 
 static void join_lines_and_points(const mw_mesh *mesh, uint32_t first, uint32_t *sets) {
-    const size_t count = mesh->indices != NULL ? mesh->indices->view.count : mesh->vertex_count;
     uint32_t before = 0;
-    for (size_t i = 0; i < count; i++) {
-        double vertex = (double)i;
-        if (mesh->indices != NULL) {
-            mwi_view_read(mesh->indices->ctx, &mesh->indices->view, i, 1, &vertex);
-        }
+    for (size_t i = 0; i < mwi_mesh_corner_count(mesh); i++) {
+        uint32_t vertex = 0;
+        mwi_mesh_read_corners(mesh, i, 1, &vertex);
         if (mesh->topology == MW_LINES ? i % 2 == 1 : i > 0) {
-            mwi_sets_join(sets, first + before, first + (uint32_t)vertex);
+            mwi_sets_join(sets, first + before, first + vertex);
         }
-        before = (uint32_t)vertex;
+        before = vertex;
     }
 }
 

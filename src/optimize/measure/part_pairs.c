@@ -1,10 +1,10 @@
 /* What there is to compare: each part of each node, with its decoded counterpart. */
 #include "optimize/measure/measure.h"
-#include "scene/curve.h"
+#include "scene/clip_player.h"
 
 typedef struct listing {
     mwi_comparison *comparison;
-    bool *moved[MWI_SIDES]; /* for each node */
+    mw_index *movers[MWI_SIDES];
     mwi_map rigid_groups;
 } listing;
 
@@ -29,31 +29,6 @@ static bool find_mesh_nodes(mwi_job *job, mwi_comparison *comparison) {
         }
     }
     return true;
-}
-
-/* Flags the nodes that a clip transforms, and all below them. */
-static bool *find_moved(mwi_job *job, const mw_scene *scene) {
-    bool *moved = mwi_alloc_zeroed(job, scene->nodes.count, sizeof *moved);
-    if (moved == NULL) {
-        return NULL;
-    }
-    for (size_t i = 0; i < scene->clips.count; i++) {
-        const mw_clip *clip = &scene->clips.items[i];
-        for (size_t k = 0; k < clip->channel_count; k++) {
-            const mwi_node_target target = mwi_channel_target(scene, &clip->channels[k]);
-            if (target.node != MW_NONE && target.property <= MW_SCALE) {
-                moved[target.node] = true;
-            }
-        }
-    }
-    const mw_node *nodes = scene->nodes.items;
-    for (mw_index root = 0; root < scene->nodes.count; root++) {
-        mw_index node = nodes[root].parent == MW_NONE ? mwi_node_next(scene, root, root) : MW_NONE;
-        for (; node != MW_NONE; node = mwi_node_next(scene, node, root)) {
-            moved[node] |= moved[nodes[node].parent];
-        }
-    }
-    return moved;
 }
 
 /* NULL unless there is such a part, with positions. */
@@ -99,7 +74,7 @@ static bool add_part_pair(mwi_job *job, listing *work, mw_index node, size_t par
             like.morphed |= mesh->targets.count > 0;
             like.skinned |= mwi_part_pair_node(comparison, &part_pair, side)->skin != MW_NONE &&
                             mwi_mesh_array(mesh, MW_JOINTS, 0) != NULL;
-            part_pair.moves |= work->moved[side][part_pair.nodes[side]];
+            part_pair.moves |= work->movers[side][part_pair.nodes[side]] != MW_NONE;
         }
     }
     if (like.meshes[MWI_SOURCE] == NULL) {
@@ -124,9 +99,9 @@ static bool add_part_pair(mwi_job *job, listing *work, mw_index node, size_t par
 bool mwi_comparison_list_part_pairs(mwi_job *job, mwi_comparison *comparison) {
     const mw_scene *source = comparison->scenes[MWI_SOURCE];
     listing work = {.comparison = comparison};
-    work.moved[MWI_SOURCE] = find_moved(job, source);
-    work.moved[MWI_DECODED] = find_moved(job, comparison->scenes[MWI_DECODED]);
-    bool listed = work.moved[MWI_SOURCE] != NULL && work.moved[MWI_DECODED] != NULL &&
+    work.movers[MWI_SOURCE] = mwi_scene_find_movers(job, source);
+    work.movers[MWI_DECODED] = mwi_scene_find_movers(job, comparison->scenes[MWI_DECODED]);
+    bool listed = work.movers[MWI_SOURCE] != NULL && work.movers[MWI_DECODED] != NULL &&
                   find_mesh_nodes(job, comparison);
     for (mw_index node = 0; listed && node < source->nodes.count; node++) {
         const mw_geometry *geometry = mw_scene_geometry(source, source->nodes.items[node].geometry);
@@ -134,8 +109,8 @@ bool mwi_comparison_list_part_pairs(mwi_job *job, mwi_comparison *comparison) {
             listed = add_part_pair(job, &work, node, part);
         }
     }
-    mwi_free(job->ctx, work.moved[MWI_SOURCE]);
-    mwi_free(job->ctx, work.moved[MWI_DECODED]);
+    mwi_free(job->ctx, work.movers[MWI_SOURCE]);
+    mwi_free(job->ctx, work.movers[MWI_DECODED]);
     mwi_map_free(job->ctx, &work.rigid_groups);
     return listed;
 }

@@ -4,6 +4,7 @@
  * other meshes too. Meshes and materials that are linked in that way form a connected component,
  * which union-find gives. A set goes when nothing in the component reads it, or when the mesh needs
  * no later one. */
+#include "base/sets.h"
 #include "base/text.h"
 #include "optimize/tidy/tidy.h"
 #include "scene/extensions.h"
@@ -15,38 +16,32 @@
 typedef struct member {
     mwi_needs needs;
     bool skinned;
-    size_t link;             /* towards the root of the component */
-    uint64_t component_sets; /* at the root */
+    uint64_t component_sets; /* the UV sets that anything in its component reads */
 } member;
 
-static member *find_component(member *members, size_t index) {
-    while (members[index].link != index) {
-        members[index].link = members[members[index].link].link;
-        index = members[index].link;
-    }
-    return &members[index];
-}
-
-static void link_material(member *members, size_t mesh, size_t material) {
-    mwi_needs *needs = &members[mesh].needs;
-    needs->uv_sets |= members[material].needs.uv_sets;
-    needs->tangents |= members[material].needs.tangents;
-    needs->all_colors |= members[material].needs.all_colors;
-    member *root = find_component(members, material);
-    member *other = find_component(members, mesh);
-    root->component_sets |= other->component_sets;
-    other->link = root->link;
-}
-
-static void link_part(member *members, const mwi_mesh_table *table, const mw_part *part,
-                      bool skinned) {
+static void link_part(member *members, uint32_t *components, const mwi_mesh_table *table,
+                      const mw_part *part, bool skinned) {
     const mw_index mesh = mwi_mesh_table_find(table, part);
+    mwi_needs *needs = &members[mesh].needs;
     members[mesh].skinned |= skinned;
     for (size_t i = 0; i <= part->mapping_count; i++) {
         const mw_index material = i == 0 ? part->material : part->mappings[i - 1].material;
         if (material != MW_NONE) {
-            link_material(members, mesh, table->meshes.count + material);
+            const uint32_t other = (uint32_t)table->meshes.count + material;
+            needs->uv_sets |= members[other].needs.uv_sets;
+            needs->tangents |= members[other].needs.tangents;
+            needs->all_colors |= members[other].needs.all_colors;
+            mwi_sets_join(components, mesh, other);
         }
+    }
+}
+
+static void gather_sets(member *members, uint32_t *components, size_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        members[mwi_sets_find(components, i)].component_sets |= members[i].needs.uv_sets;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        members[i].component_sets = members[mwi_sets_find(components, i)].component_sets;
     }
 }
 
@@ -55,7 +50,8 @@ static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_
     const size_t mesh_count = table->meshes.count;
     const size_t count = mesh_count + scene->materials.count;
     bool *skinned = mwi_find_skinned_geometries(job, scene);
-    member *members = skinned != NULL ? mwi_alloc_zeroed(job, count, sizeof *members) : NULL;
+    uint32_t *components = skinned != NULL ? mwi_sets_create(job, count) : NULL;
+    member *members = components != NULL ? mwi_alloc_zeroed(job, count, sizeof *members) : NULL;
     for (size_t i = 0; members != NULL && i < count; i++) {
         if (i >= mesh_count) {
             members[i].needs = mwi_material_needs(&scene->materials.items[i - mesh_count]);
@@ -64,27 +60,26 @@ static member *find_members(mwi_job *job, const mw_scene *scene, const mwi_mesh_
             members[i].needs.uv_sets = UINT64_MAX;
             members[i].needs.all_colors = true;
         }
-        members[i].link = i;
-        members[i].component_sets = members[i].needs.uv_sets;
     }
     for (size_t i = 0; members != NULL && i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
         for (size_t k = 0; k < geometry->part_count; k++) {
-            link_part(members, table, &geometry->parts[k], skinned[i]);
+            link_part(members, components, table, &geometry->parts[k], skinned[i]);
         }
     }
+    gather_sets(members, components, members != NULL ? count : 0);
+    mwi_free(job->ctx, components);
     mwi_free(job->ctx, skinned);
     return members;
 }
 
-static bool is_needed(const member *own, uint64_t component_sets, const mw_mesh *mesh,
-                      const mwi_stream *stream) {
+static bool is_needed(const member *own, const mw_mesh *mesh, const mwi_stream *stream) {
     const uint32_t bit = (uint32_t)mwi_min(stream->set, MWI_NEEDS_SETS - 1);
     switch (stream->attribute) {
     case MW_TANGENT:
         return own->needs.tangents;
     case MW_UV:
-        return (component_sets >> bit & 1) != 0 && own->needs.uv_sets >> bit != 0;
+        return (own->component_sets >> bit & 1) != 0 && own->needs.uv_sets >> bit != 0;
     case MW_COLOR:
         return own->needs.all_colors ||
                (stream->set == 0 &&
@@ -100,13 +95,12 @@ static bool is_needed(const member *own, uint64_t component_sets, const mw_mesh 
 }
 
 /* The highest sets go first, so that the lower keep their numbers meanwhile. */
-static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, member *members) {
+static bool strip_mesh(mwi_job *job, mwi_mesh_table *table, size_t number, const member *own) {
     const mw_mesh *original = table->meshes.items[number];
-    const uint64_t component_sets = find_component(members, number)->component_sets;
     for (mw_attribute attribute = MW_TANGENT; attribute <= MW_WEIGHTS; attribute++) {
         for (uint32_t set = mw_mesh_attribute_count(original, attribute); set-- > 0;) {
             const mwi_stream *stream = mwi_streams_entry(&original->streams, attribute, set);
-            if (is_needed(&members[number], component_sets, original, stream)) {
+            if (is_needed(own, original, stream)) {
                 continue;
             }
             mw_mesh *mesh = mwi_mesh_table_edit(job, table, number);
@@ -142,12 +136,11 @@ bool mwi_drop_unused_attributes(mwi_job *job, mw_scene *scene, bool sets_too) {
     for (size_t i = 0; members != NULL && i < table.meshes.count && mwi_ok(job); i++) {
         /* A mesh with no positions is not drawn, and might be left with nothing. */
         if (mwi_mesh_array(table.meshes.items[i], MW_POSITION, 0) != NULL) {
-            strip_mesh(job, &table, i, members);
+            strip_mesh(job, &table, i, &members[i]);
         }
     }
     for (size_t i = 0; members != NULL && i < scene->materials.count; i++) {
-        const member *component = find_component(members, table.meshes.count + i);
-        renumber_slots(&scene->materials.items[i], component->component_sets);
+        renumber_slots(&scene->materials.items[i], members[table.meshes.count + i].component_sets);
     }
     mwi_free(job->ctx, members);
     return mwi_mesh_table_return(job, scene, &table);

@@ -9,26 +9,26 @@
 
 #include <float.h>
 
-typedef enum mwi_repeat_kind {
-    MWI_REPEAT_PLAIN,
-    MWI_REPEAT_MIRRORED,
-    MWI_REPEAT_IRREGULAR /* no instance can stand for these nodes */
-} mwi_repeat_kind;
+typedef enum repeat_kind {
+    PLAIN,
+    MIRRORED,
+    IRREGULAR /* no instance can stand for these nodes */
+} repeat_kind;
 
-typedef struct mwi_repeat {
+typedef struct repeat_group {
     mw_index stage;
     mw_index geometry;
-    mwi_repeat_kind kind;
+    repeat_kind kind;
     mw_index first_node;
     size_t count;
     bool merges; /* a copy for each node is smaller than a geometry of their own */
-} mwi_repeat;
+} repeat_group;
 
-typedef struct mwi_repeats {
-    MWI_LIST(mwi_repeat) groups;
+typedef struct repeat_groups {
+    MWI_LIST(repeat_group) groups;
     mw_index *next_node; /* for each node: the next of its group, or MW_NONE */
     mw_pose *pose;
-} mwi_repeats;
+} repeat_groups;
 
 /* Rough sizes in a quantised file, in bytes. */
 enum {
@@ -48,7 +48,7 @@ static bool can_take_part(const mw_scene *scene, const mw_node *node) {
 }
 
 /* three.js ignores the instances of lines and points. */
-static mwi_repeat_kind kind_of(const mw_geometry *geometry, const mwi_matrix *world) {
+static repeat_kind kind_of(const mw_geometry *geometry, const mwi_matrix *world) {
     const mw_transform nearest = mwi_matrix_decompose(world);
     mwi_matrix inverse;
     bool regular =
@@ -57,27 +57,27 @@ static mwi_repeat_kind kind_of(const mw_geometry *geometry, const mwi_matrix *wo
         regular &= geometry->parts[i].mesh->topology >= MW_TRIANGLES;
     }
     if (!regular) {
-        return MWI_REPEAT_IRREGULAR;
+        return IRREGULAR;
     }
-    return mwi_matrix_determinant(world) < 0 ? MWI_REPEAT_MIRRORED : MWI_REPEAT_PLAIN;
+    return mwi_matrix_determinant(world) < 0 ? MIRRORED : PLAIN;
 }
 
 /* Puts the node first in its group. */
-static void add_node(mwi_job *job, mwi_repeats *repeats, mwi_map *numbers, mw_index node,
+static void add_node(mwi_job *job, repeat_groups *repeats, mwi_map *numbers, mw_index node,
                      mw_index stage) {
     const mw_scene *scene = repeats->pose->scene;
     const mw_index geometry = scene->nodes.items[node].geometry;
-    const mwi_repeat_kind kind =
+    const repeat_kind kind =
         kind_of(&scene->geometries.items[geometry], &repeats->pose->nodes[node].world);
     const uint64_t key = (uint64_t)stage * scene->geometries.count + geometry;
     const mw_index number = mwi_map_get(&numbers[kind], key);
-    mwi_repeat *group =
+    repeat_group *group =
         number != MW_NONE ? &repeats->groups.items[number] : MWI_PUSH(job, &repeats->groups);
     if (group == NULL) {
         return;
     }
     if (number == MW_NONE) {
-        *group = (mwi_repeat){stage, geometry, kind, .first_node = MW_NONE};
+        *group = (repeat_group){stage, geometry, kind, .first_node = MW_NONE};
         mwi_map_set(job, &numbers[kind], key, (mw_index)repeats->groups.count - 1);
     }
     repeats->next_node[node] = group->first_node;
@@ -85,10 +85,10 @@ static void add_node(mwi_job *job, mwi_repeats *repeats, mwi_map *numbers, mw_in
     group->count++;
 }
 
-static bool find_groups(mwi_job *job, const mw_scene *scene, mwi_repeats *repeats) {
+static bool find_groups(mwi_job *job, const mw_scene *scene, repeat_groups *repeats) {
     bool *kept = mwi_scene_find_kept_nodes(job, scene);
     mw_index *stages = mwi_scene_find_stages(job, scene);
-    mwi_map numbers[MWI_REPEAT_IRREGULAR + 1] = {0};
+    mwi_map numbers[IRREGULAR + 1] = {0};
     for (mw_index i = (mw_index)scene->nodes.count; i-- > 0 && mwi_ok(job);) {
         if (!kept[i] && stages[i] < scene->stages.count &&
             can_take_part(scene, &scene->nodes.items[i])) {
@@ -114,10 +114,10 @@ static double mesh_bytes(const mw_mesh *mesh) {
 }
 
 /* A mesh that stays as it is costs each of its placements an equal share. */
-static bool merging_is_smaller(const mw_geometry *geometry, const mwi_repeat *group,
+static bool merging_is_smaller(const mw_geometry *geometry, const repeat_group *group,
                                const mwi_mesh_table *table, const size_t *placements) {
     const double count = (double)group->count;
-    const bool instanced = group->kind != MWI_REPEAT_IRREGULAR && group->count > 1;
+    const bool instanced = group->kind != IRREGULAR && group->count > 1;
     double apart = instanced ? GROUP_BYTES + count * INSTANCE_BYTES : count * NODE_BYTES;
     double merged = 0;
     for (size_t i = 0; i < geometry->part_count; i++) {
@@ -130,9 +130,9 @@ static bool merging_is_smaller(const mw_geometry *geometry, const mwi_repeat *gr
 }
 
 /* Free them even after a failure. */
-static bool repeats_find(mwi_job *job, const mw_scene *scene, mwi_repeats *repeats) {
-    *repeats = (mwi_repeats){.next_node = mwi_alloc(job, scene->nodes.count, sizeof(mw_index)),
-                             .pose = mwi_pose_create(job, scene)};
+static bool repeats_find(mwi_job *job, const mw_scene *scene, repeat_groups *repeats) {
+    *repeats = (repeat_groups){.next_node = mwi_alloc(job, scene->nodes.count, sizeof(mw_index)),
+                               .pose = mwi_pose_create(job, scene)};
     mwi_mesh_table table;
     size_t *placements = mwi_mesh_table_take(job, scene, &table) && find_groups(job, scene, repeats)
                              ? mwi_alloc_zeroed(job, table.meshes.count, sizeof *placements)
@@ -146,7 +146,7 @@ static bool repeats_find(mwi_job *job, const mw_scene *scene, mwi_repeats *repea
         }
     }
     for (size_t i = 0; placements != NULL && i < repeats->groups.count; i++) {
-        mwi_repeat *group = &repeats->groups.items[i];
+        repeat_group *group = &repeats->groups.items[i];
         group->merges = merging_is_smaller(&scene->geometries.items[group->geometry], group, &table,
                                            placements);
     }
@@ -155,7 +155,7 @@ static bool repeats_find(mwi_job *job, const mw_scene *scene, mwi_repeats *repea
     return mwi_ok(job);
 }
 
-static void repeats_free(const mw_context *ctx, mwi_repeats *repeats) {
+static void repeats_free(const mw_context *ctx, repeat_groups *repeats) {
     mwi_free(ctx, repeats->groups.items);
     mwi_free(ctx, repeats->next_node);
     mw_pose_free(repeats->pose);
@@ -171,7 +171,7 @@ enum {
 /* What the instances have in common. Their translations will be floats, so the node carries a
  * group that is far from the origin. It takes the mirror too: three.js flips the winding for a
  * node, and never for one instance. */
-static mw_transform choose_frame(const mwi_repeats *repeats, const mwi_repeat *group) {
+static mw_transform choose_frame(const repeat_groups *repeats, const repeat_group *group) {
     mw_bounds places = mwi_bounds_empty();
     for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
         mwi_bounds_add(&places, mwi_matrix_column(&repeats->pose->nodes[node].world, 3));
@@ -181,7 +181,7 @@ static mw_transform choose_frame(const mwi_repeats *repeats, const mwi_repeat *g
     if (mwi_length(centre) > mwi_length(mwi_bounds_size(&places))) {
         mwi_vec3_store(frame.translation, centre);
     }
-    frame.scale[0] = group->kind == MWI_REPEAT_MIRRORED ? -1 : 1;
+    frame.scale[0] = group->kind == MIRRORED ? -1 : 1;
     return frame;
 }
 
@@ -194,7 +194,7 @@ static mw_transform place_in_frame(const mw_transform *frame, mwi_matrix world) 
     return mwi_matrix_decompose(&world);
 }
 
-static void fill_arrays(const mwi_repeats *repeats, const mwi_repeat *group,
+static void fill_arrays(const repeat_groups *repeats, const repeat_group *group,
                         const mw_transform *frame, mw_array *const *arrays) {
     size_t instance = 0;
     for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
@@ -235,8 +235,8 @@ static void attach_arrays(mwi_job *job, mw_scene *scene, mw_node *node, mw_array
 }
 
 /* Adds a root to the group's stage that draws all of the group as GPU instances. */
-static bool repeat_instance(mwi_job *job, mw_scene *scene, const mwi_repeats *repeats,
-                            const mwi_repeat *group) {
+static bool repeat_instance(mwi_job *job, mw_scene *scene, const repeat_groups *repeats,
+                            const repeat_group *group) {
     mw_array *arrays[ATTRIBUTE_COUNT];
     for (size_t i = 0; i < ATTRIBUTE_COUNT; i++) {
         arrays[i] = mwi_array_create(job, MW_F64, i == ROTATION ? 4 : 3, group->count);
@@ -261,14 +261,14 @@ static bool repeat_instance(mwi_job *job, mw_scene *scene, const mwi_repeats *re
     return mwi_ok(job);
 }
 
-static void mark_group(const mwi_repeats *repeats, const mwi_repeat *group, bool *marks) {
+static void mark_group(const repeat_groups *repeats, const repeat_group *group, bool *marks) {
     for (mw_index node = group->first_node; node != MW_NONE; node = repeats->next_node[node]) {
         marks[node] = true;
     }
 }
 
 static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
-    mwi_repeats repeats;
+    repeat_groups repeats;
     bool *replaced =
         repeats_find(job, scene, &repeats)
             ? mwi_alloc_zeroed(job, scene->nodes.count + repeats.groups.count, sizeof *replaced)
@@ -277,8 +277,8 @@ static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
 
     /* The groups were found from the last node to the first. */
     for (size_t i = repeats.groups.count; replaced != NULL && i-- > 0 && mwi_ok(job);) {
-        const mwi_repeat *group = &repeats.groups.items[i];
-        if ((all || !group->merges) && group->count > 1 && group->kind != MWI_REPEAT_IRREGULAR) {
+        const repeat_group *group = &repeats.groups.items[i];
+        if ((all || !group->merges) && group->count > 1 && group->kind != IRREGULAR) {
             repeat_instance(job, scene, &repeats, group);
             mark_group(&repeats, group, replaced);
             any = true;
@@ -293,7 +293,7 @@ static bool instance_repeats(mwi_job *job, mw_scene *scene, bool all) {
 }
 
 static bool merge_the_rest(mwi_job *job, mw_scene *scene) {
-    mwi_repeats repeats;
+    repeat_groups repeats;
     bool *wanted = repeats_find(job, scene, &repeats)
                        ? mwi_alloc_zeroed(job, scene->nodes.count, sizeof *wanted)
                        : NULL;

@@ -77,20 +77,13 @@ static bool reads_tangents(const mw_scene *scene) {
     return reads;
 }
 
-static bool has_targets(const mw_scene *scene) {
-    bool found = false;
-    for (size_t i = 0; i < scene->geometries.count; i++) {
-        found |= scene->geometries.items[i].target_count > 0;
-    }
-    return found;
-}
-
 static bool remove_groups(mwi_job *job, mw_scene *edited, const mw_scene *original,
                           unsigned groups) {
     if (groups & MW_UV_ATTRIBUTES) {
         remove_slots(job, edited);
     }
-    const bool loses_targets = (groups & MW_MORPH_ATTRIBUTES) && has_targets(original);
+    const bool loses_targets =
+        (groups & MW_MORPH_ATTRIBUTES) && mwi_scene_target_count(original) > 0;
     if (!mwi_ok(job) || (loses_targets && !mwi_scene_bake_morphs(job, edited, original))) {
         return false;
     }
