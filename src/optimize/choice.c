@@ -82,7 +82,8 @@ static mwi_attempt try_codec(mwi_choice *choice, mw_compression codec, bool in_m
     mwi_geometry_goal goal = choice->goal;
     goal.compression = family_of(codec);
     tried.scene = mwi_scene_copy(&tried.rounding, choice->scene);
-    if (tried.scene != NULL && mwi_optimize_geometry(&tried.rounding, tried.scene, &goal) &&
+    if (tried.scene != NULL &&
+        mwi_optimize_geometry(&tried.rounding, tried.scene, &goal, &tried.position_error) &&
         mwi_share_arrays(&tried.rounding, tried.scene) && in_memory) {
         mwi_gltf_packing packing = packing_for(choice, codec, true, &tried.sizes);
         packing.unbounded = choice->opts->format != MW_FORMAT_GLB;

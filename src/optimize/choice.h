@@ -16,7 +16,8 @@ typedef struct mwi_attempt {
     mwi_job writing;
     mw_compression compression;
     mw_scene *scene;
-    mw_bytes glb; /* empty unless codecs were compared or a report is wanted */
+    double position_error; /* the bound that mwi_optimize_geometry gave */
+    mw_bytes glb;          /* empty unless codecs were compared or a report is wanted */
     mw_sizes sizes;
     uint64_t cost;
 } mwi_attempt;

@@ -17,7 +17,7 @@ static double direction_error_bound(const mw_array *normals, mw_compression code
     return lattice + (codec == MW_COMPRESS_DRACO ? 0 : axis_rounding_angle(decoded_bits));
 }
 
-static double normal_error_bound(const mw_scene *scene, mw_compression codec) {
+double mwi_normal_error_bound(const mw_scene *scene, mw_compression codec) {
     double bound = 0;
     for (size_t i = 0; i < scene->geometries.count; i++) {
         const mw_geometry *geometry = &scene->geometries.items[i];
@@ -27,12 +27,4 @@ static double normal_error_bound(const mw_scene *scene, mw_compression codec) {
         }
     }
     return bound;
-}
-
-/* The steps share out the tolerances and keep within them. */
-void mwi_bound_errors(const mw_scene *rounded, mw_optimize_report *report) {
-    const mw_compression codec = report->compression;
-    report->position_error = report->tolerance;
-    report->normal_error = codec != MW_COMPRESS_NONE ? normal_error_bound(rounded, codec) : 0;
-    report->motion_error = report->keys_before > 0 ? report->motion_tolerance : 0;
 }

@@ -1,4 +1,4 @@
-/* Upper bounds on the errors of optimising, which need no decoding. */
+/* An upper bound on the error of rounded normals, which needs no decoding. */
 #ifndef MWI_OPTIMIZE_ERROR_BOUNDS_H
 #define MWI_OPTIMIZE_ERROR_BOUNDS_H
 
@@ -6,7 +6,7 @@
 
 #include <meshwright/optimize.h>
 
-/* Fills in the three errors of a report that has all else. `rounded` is the scene to be written. */
-void mwi_bound_errors(const mw_scene *rounded, mw_optimize_report *report);
+/* In radians. `scene` is rounded for the codec, which is not MW_COMPRESS_NONE. */
+double mwi_normal_error_bound(const mw_scene *scene, mw_compression codec);
 
 #endif

@@ -118,7 +118,7 @@ static estimate estimate_geometry(mwi_job *job, const mwi_scene_sample *sample,
                                   mwi_draco_effort *effort) {
     goal.compression = codec;
     mw_scene *rounded = mwi_ok(job) ? mwi_scene_copy(job, sample->scene) : NULL;
-    if (rounded != NULL && mwi_optimize_geometry(job, rounded, &goal)) {
+    if (rounded != NULL && mwi_optimize_geometry(job, rounded, &goal, NULL)) {
         mwi_share_arrays(job, rounded);
     }
     const estimate found = codec == MW_COMPRESS_DRACO

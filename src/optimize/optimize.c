@@ -276,9 +276,21 @@ static bool measure(optimizer *work) {
     return mwi_ok(work->job);
 }
 
+/* The digits of nodes, the skin weights and the grids each add to the position error. Keys are
+ * reduced until they have used up their tolerance. */
+static void bound_errors(const mwi_attempt *best, mw_optimize_report *report) {
+    const double sum =
+        TRANSFORM_SHARE * report->tolerance + report->position_error + best->position_error;
+    report->position_error = fmin(sum, report->tolerance);
+    report->normal_error = best->compression != MW_COMPRESS_NONE
+                               ? mwi_normal_error_bound(best->scene, best->compression)
+                               : 0;
+    report->motion_error = report->keys_before > 0 ? report->motion_tolerance : 0;
+}
+
 static bool complete_report(optimizer *work) {
     work->result->report.measured = work->measured;
-    mwi_bound_errors(work->choice.best.scene, &work->result->report);
+    bound_errors(&work->choice.best, &work->result->report);
     return survey_unused_attributes(work) && (!work->measured || measure(work));
 }
 

@@ -65,8 +65,10 @@ typedef struct mwi_geometry_goal {
     double weight_error;        /* in metres: how far new skin weights have moved the stored pose */
 } mwi_geometry_goal;
 
-/* Rounds vertices for a codec, and orders them. */
-bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal);
+/* Rounds vertices for a codec, and orders them. `error` may be NULL. It gets an upper bound on how
+ * far that moves a vertex in the stored pose, in metres. */
+bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal,
+                           double *error);
 
 /* Fills in the report's three errors. `decoded` has the nodes and clips of `source` at the same
  * numbers, and each geometry's parts in the same order. A node's geometry may have moved to a child

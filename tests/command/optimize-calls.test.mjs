@@ -109,6 +109,21 @@ for (const codec of Object.keys(EXTENSIONS)) {
   });
 }
 
+for (const codec of Object.keys(EXTENSIONS)) {
+  test(`the summary's bound under ${codec} follows a grid that a small piece made finer`, () => {
+    // The second triangle's diagonal is √2 mm, of which rounding may take 1%. The model's is √2 m.
+    const positions = [0, 0, 0, 1, 0.3, 0, 0.3, 1, 0, 0.1, 0.9, 0, 0.101, 0.9, 0, 0.1, 0.901, 0];
+    const folder = new Folder({ 'in.glb': mesh(positions, [0, 1, 2, 3, 4, 5]) });
+    const percent = (...options) => {
+      const words = ['optimize', 'in.glb', 'out.glb', '--compress', codec, ...options];
+      const { stdout } = folder.run(words);
+      return +/position .* ([\d.]+)% of/.exec(stdout)[1];
+    };
+    const [bound, error] = [percent(), percent('--compare')];
+    assert.ok(error > 0 && error <= bound && bound <= 0.001 + 0.025 * 0.03, `${error} ${bound}`);
+  });
+}
+
 test('the summary tells of UV sets that nothing reads, and --compare of their size', () => {
   const gltf = cube();
   gltf.attribute('TEXCOORD_0', 'VEC2', Array.from({ length: 48 }, (_, i) => i / 48));

@@ -3,6 +3,9 @@
 #include "formats/gltf/write/conform.h"
 #include "optimize/geometry/grid_groups.h"
 
+/* Of the tolerance: for the floats that viewers compute in, and for pins that overshoot. */
+#define FLOAT_SHARE 0.01
+
 enum {
     LARGE_MESH = 1 << 16
 };
@@ -47,7 +50,23 @@ static bool scale_integers_back(mwi_job *job, mw_scene *scene, const mwi_grid_gr
     return done;
 }
 
-bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal) {
+/* A position moves by at most half a cell's diagonal, unless it is pinned to a neighbour's. Morphs,
+ * instances and the floats of a group with no grid are only known to keep within the tolerance. */
+static double error_bound(const mwi_grid_groups *all, double tolerance) {
+    double bound = 0;
+    for (size_t i = 0; i < all->groups.count; i++) {
+        const mwi_grid_group *group = &all->groups.items[i];
+        if (group->grid.step.x == 0 || group->stored_weight > 0 || group->instanced) {
+            return tolerance;
+        }
+        const double pinned = group->grid.pins.count > 0 ? group->tolerance : 0;
+        bound = fmax(bound, group->stretch * fmax(pinned, mwi_length(group->grid.step) / 2));
+    }
+    return bound + FLOAT_SHARE * tolerance;
+}
+
+bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal,
+                           double *error) {
     mwi_grid_groups all;
     shaping work = {&all, goal};
     if (mwi_grid_groups_find(job, scene, goal, &all) && goal->compression != MW_COMPRESS_NONE &&
@@ -59,6 +78,9 @@ bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goa
         mwi_parallel_by_size(job, "ordering", all.items.count, is_large, group_item, &work)) {
         put_meshes_back(scene, &all);
         scale_integers_back(job, scene, &all);
+    }
+    if (error != NULL) {
+        *error = error_bound(&all, goal->tolerance);
     }
     mwi_grid_groups_free(job->ctx, &all);
     return mwi_ok(job);
