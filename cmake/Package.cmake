@@ -39,6 +39,10 @@ foreach(name ${library_names})
 endforeach()
 if(TARGET meshwright AND MESHWRIGHT_VIEWER)
   list(APPEND suggested xdg-utils)
+
+  # dpkg-shlibdeps cannot see a library that is loaded later. Its package is named for its soname.
+  get_target_property(http_library meshwright MESHWRIGHT_HTTP_LIBRARY)
+  string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${http_library})
 endif()
 list(JOIN suggested ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 

@@ -30,6 +30,14 @@ int cli_make_folder(const char *path);
  * mwi_os_try_lock's. Returns what to give to mwi_os_close, or -1 if there is no such folder. */
 int cli_lock_folder(const char *path);
 
+typedef struct cli_import {
+    const char *name;
+    void *pointer; /* the address of the function pointer to set */
+} cli_import;
+
+/* Loads a shared library for the rest of the run. Returns NULL, or the system's reason. */
+const char *cli_load_library(const char *name, const cli_import *imports, size_t count);
+
 /* For the viewer. A `port` of 0 becomes one that is free. */
 int cli_listen_on_loopback(unsigned *port, int backlog, int *listener);
 int cli_random_bytes(void *bytes, size_t size);

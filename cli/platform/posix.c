@@ -2,6 +2,7 @@
 #include "platform/platform.h"
 
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -174,6 +175,17 @@ void cli_tune_allocator(void) {
         reserve_heaps();
     }
 #endif
+}
+
+const char *cli_load_library(const char *name, const cli_import *imports, size_t count) {
+    void *library = dlopen(name, RTLD_NOW);
+    bool found = library != NULL;
+    for (size_t i = 0; found && i < count; i++) {
+        void *function = dlsym(library, imports[i].name);
+        memcpy(imports[i].pointer, (const void *)&function, sizeof function);
+        found = function != NULL;
+    }
+    return found ? NULL : dlerror();
 }
 
 int cli_make_folder(const char *path) {

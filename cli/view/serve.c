@@ -3,8 +3,7 @@
 #include "view/serve.h"
 
 #include "run/messages.h"
-
-#include <microhttpd.h>
+#include "view/http.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -53,7 +52,7 @@ typedef struct request {
 } request;
 
 static const char *find_header(struct MHD_Connection *connection, const char *name) {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return cli_http.lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
 /* Any other Host header means DNS rebinding: another site has pointed its name at this address. */
@@ -94,7 +93,7 @@ static const char *reason_to_refuse(const view_server *server, struct MHD_Connec
     }
     if (!is_token(server, find_header(connection, "X-Meshwright-Token")) &&
         !is_token(server,
-                  MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token"))) {
+                  cli_http.lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "token"))) {
         return "the request lacks the token: use the address that meshwright printed";
     }
     return NULL;
@@ -110,17 +109,17 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, mw_reply re
                                       {"Referrer-Policy", "same-origin"},
                                       {"X-Content-Type-Options", "nosniff"}};
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(reply.body.size, reply.body.data, mode);
+        cli_http.create_response_from_buffer(reply.body.size, reply.body.data, mode);
     if (response == NULL) {
         return MHD_NO;
     }
     bool is_whole = true;
     for (size_t i = 0; i < CLI_COUNT(headers); i++) {
-        is_whole &= MHD_add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
+        is_whole &= cli_http.add_response_header(response, headers[i][0], headers[i][1]) == MHD_YES;
     }
     const enum MHD_Result result =
-        is_whole ? MHD_queue_response(connection, reply.code, response) : MHD_NO;
-    MHD_destroy_response(response);
+        is_whole ? cli_http.queue_response(connection, reply.code, response) : MHD_NO;
+    cli_http.destroy_response(response);
     return result;
 }
 
@@ -188,9 +187,9 @@ static enum MHD_Result admit(const view_server *server, struct MHD_Connection *c
         return MHD_NO;
     }
     admitted->route = route;
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_option, admitted);
+    cli_http.get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_option, admitted);
     *state = admitted;
-    return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    return cli_http.set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
 }
 
 /* If a body with no stated length exceeds the limit, its connection is closed. */
@@ -303,7 +302,7 @@ static int start(view_server *server, cli_run *run, unsigned port) {
                         strerror(error));
     }
     cli_ignore_closed_pipes();
-    server->daemon = MHD_start_daemon(
+    server->daemon = cli_http.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL, 0, NULL,
         NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
         on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
@@ -339,6 +338,11 @@ int cli_serve(cli_run *run, unsigned port) {
     view_server server = {.ctx = run->ctx,
                           .editor_lock = PTHREAD_MUTEX_INITIALIZER,
                           .progress_lock = PTHREAD_MUTEX_INITIALIZER};
+    const char *problem = cli_http_load();
+    if (problem != NULL) {
+        return cli_fail(&run->error, MW_ERROR_IO, "install libmicrohttpd, which `view` needs: %s",
+                        problem);
+    }
     const char *slash = strrchr(run->input, '/');
     mw_scene *scene = NULL;
     if (cli_perform(run, &scene) != CLI_SUCCESS) {
@@ -358,7 +362,7 @@ int cli_serve(cli_run *run, unsigned port) {
     const int status = start(&server, run, port);
     if (status == CLI_SUCCESS) {
         serve(&server, run);
-        MHD_stop_daemon(server.daemon);
+        cli_http.stop_daemon(server.daemon);
     }
     run->watcher = (cli_watcher){0};
     mw_editor_free(server.editor);

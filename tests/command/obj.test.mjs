@@ -41,7 +41,7 @@ test('negative indices count back from the latest value', async () => {
 
 test('short and long forms of numbers and corners mix within a line', async () => {
   const corners = 'f 1/1/1 000000002/+2/1\t3/-1/00000001';
-  await assertWhole(`${WHOLE.replace(/f 1.*/, corners)}# more than a word follows\n`);
+  await assertWhole(`${WHOLE.replace(/f 1.*/, corners)}# enough follows for the fast path to read the face\n`);
   const spellings = [
     '0.1 -0.000001 7.', '1234567.12345678 -1234567.123456789 0.3', '0.7 1.5e-3 -2.25',
     '-.5 0.12345678 +0.9', '0.99999999999999  0.999999999999999999 3', '2.5 3.5 4.5 1.0',
@@ -51,6 +51,21 @@ test('short and long forms of numbers and corners mix within a line', async () =
   folder.run(['convert', 'in.obj', 'out.obj']);
   const numbers = (obj) => obj.match(/^v .*/gm).map((v) => v.split(/ +/).slice(1, 4).map(Number));
   assert.deepEqual(numbers(readFileSync(folder.path('out.obj'), 'utf8')), numbers(text));
+});
+
+test('indices of any length are read, whatever ends their line', async () => {
+  const padding = `# ${'far from the end '.repeat(4)}\n`;
+  for (const digits of [1, 4, 7, 8, 9, 17]) {
+    const face = 'f 1/1/1 2/2/1 3/3/1'.replace(/\d/g, (index) => index.padStart(digits, '0'));
+    for (const ending of [' \r\n', '\t# top\n']) {
+      await assertWhole(WHOLE.replace(/f 1.*\n/, face + ending) + padding);
+    }
+  }
+  const model = await convert(`${POINTS}vn 0 0 2\nf 1//1 2//1 3//1\n${padding}`);
+  assertClose(worldTriangles(model), [TRIANGLE]);
+  assertClose(atCorners(model, 'NORMAL'), Array(3).fill([0, 0, 1]));
+  assert.match(refusal('in.obj', `${POINTS}f 1 2 4\n${padding}`), /line 4: corner "4"/);
+  assert.match(refusal('in.obj', `${POINTS}f 1 2 3x\n${padding}`), /line 4/);
 });
 
 test('lines are continued, but comments are not', async () => {
