@@ -10,31 +10,20 @@
 
 static void add_box(mw_bounds *to, const mw_bounds *box, const mwi_matrix *matrix) {
     for (unsigned i = 0; i < 8 && !mwi_bounds_is_empty(box); i++) {
-        const mwi_vec3 corner = {(i & 1 ? box->high : box->low)[0],
-                                 (i & 2 ? box->high : box->low)[1],
-                                 (i & 4 ? box->high : box->low)[2]};
-        mwi_bounds_add(to, mwi_matrix_point(matrix, corner));
+        mwi_bounds_add(to, mwi_matrix_point(matrix, mwi_bounds_corner(box, i)));
     }
 }
 
 static mw_bounds grown(mw_bounds box, double margin) {
-    for (size_t axis = 0; axis < 3; axis++) {
-        box.low[axis] -= margin;
-        box.high[axis] += margin;
-    }
+    mwi_bounds_grow(&box, margin);
     return box;
 }
 
 static mw_bounds box_of_geometry(const mw_geometry *geometry) {
     mw_bounds box = mwi_bounds_empty();
     for (size_t i = 0; i < geometry->part_count; i++) {
-        mw_array *positions = mwi_mesh_array(geometry->parts[i].mesh, MW_POSITION, 0);
-        if (positions != NULL && positions->view.count > 0) {
-            const mwi_range range = mwi_array_range(positions);
-            const double unit = 1 / mwi_view_divisor(&positions->view);
-            mwi_bounds_add(&box, mwi_scale(mwi_vec3_load(range.low), unit));
-            mwi_bounds_add(&box, mwi_scale(mwi_vec3_load(range.high), unit));
-        }
+        const mw_bounds part = mw_mesh_bounds(geometry->parts[i].mesh);
+        mwi_bounds_join(&box, &part);
     }
     return box;
 }

@@ -4,7 +4,7 @@
 
 #include "base/simd.h"
 #include "base/threads.h"
-#include "optimize/measure/measure.h"
+#include "scene/clip_times.h"
 #include "scene/curve.h"
 
 #include <float.h>

@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "math/displacement.h"
 #include "mesh/array.h"
 #include "optimize/steps.h"
 #include "scene/pose.h"
@@ -87,13 +88,8 @@ double mwi_rig_shown_stretch(const mwi_rig *rig, mw_index node);
 /* Records that a step moved that geometry's vertices by so many metres. */
 void mwi_rig_spend(mwi_rig *rig, mw_index node, mwi_expense expense, double metres);
 
-/* The farthest from the origin that the matrix takes a point of the box. */
-double mwi_box_reach(const mw_bounds *box, const mwi_matrix *matrix);
-
 /* NULL stands for zeros. */
 const double *mwi_node_stored_weights(const mw_scene *scene, const mw_node *node);
-
-mwi_matrix mwi_matrix_difference(const mwi_matrix *a, const mwi_matrix *b);
 
 /* The most that a curve reaches: a translation's length, a scale's largest factor, or for weights
  * the sum of each times its `reach`. */
