@@ -64,7 +64,9 @@ static const char *syntax_hint(const parser *p) {
     return "";
 }
 
-static bool expected(const parser *p, const char *what) {
+/* It takes a copy, so that the parser's address never escapes and its fields stay in registers. */
+__attribute__((cold, noinline)) static void report_expected(parser copy, const char *what) {
+    const parser *p = &copy;
     if (p->at == p->end) {
         set_error(p, MW_ERROR_MALFORMED, "the JSON ends where %s should be", what);
     } else if ((uint8_t)*p->at < ' ') {
@@ -78,6 +80,10 @@ static bool expected(const parser *p, const char *what) {
         set_error(p, MW_ERROR_MALFORMED, "expected %s, but found `%s`%s", what,
                   mwi_excerpt_of(p->at, shown).text, syntax_hint(p));
     }
+}
+
+static inline bool expected(const parser *p, const char *what) {
+    report_expected(*p, what);
     return false;
 }
 
@@ -211,7 +217,8 @@ static bool parse_word(parser *p) {
 static inline bool open_container(parser *p, mwi_json_type type) {
     const uint64_t limit = p->json->job->ctx->opts.max_nesting;
     if (++p->depth > limit) {
-        set_error(p, MW_ERROR_LIMIT, "the JSON nests deeper than the limit of %" PRIu64, limit);
+        const parser copy = *p;
+        set_error(&copy, MW_ERROR_LIMIT, "the JSON nests deeper than the limit of %" PRIu64, limit);
         return false;
     }
     mwi_json_value *token = add_token(p, type, p->at, p->at);
@@ -272,8 +279,8 @@ static inline bool continue_container(parser *p) {
     return (!object || parse_key(p)) && begin_value(p);
 }
 
-mwi_json_value *mwi_json_parse(mwi_job *job, mwi_json *json, const char *text, size_t size,
-                               size_t file_offset) {
+__attribute__((flatten)) mwi_json_value *
+mwi_json_parse(mwi_job *job, mwi_json *json, const char *text, size_t size, size_t file_offset) {
     json->job = job;
     json->text = text;
     json->tokens.count = 0;

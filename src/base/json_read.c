@@ -155,19 +155,23 @@ static bool escaped_equals(const mwi_json *json, const mwi_json_value *string, c
     return *text == '\0';
 }
 
-static inline bool string_is(const mwi_json *json, const mwi_json_value *string, const char *text,
-                             size_t length) {
+/* Names are short and mostly differ at once, so this is quicker than strlen() and memcmp(). A
+ * string with no escapes holds no NUL, which ends the loop where the text is shorter. */
+static inline bool string_is(const mwi_json *json, const mwi_json_value *string, const char *text) {
     if (string->escaped) {
         return escaped_equals(json, string, text);
     }
     const char *raw = json->text + string->offset;
-    return string->size == length && raw[0] == (length > 0 ? text[0] : '"') &&
-           memcmp(raw, text, length) == 0;
+    for (size_t i = 0; i < string->size; i++) {
+        if (raw[i] != text[i]) {
+            return false;
+        }
+    }
+    return text[string->size] == '\0';
 }
 
 bool mwi_json_equals(const mwi_json *json, const mwi_json_value *value, const char *text) {
-    return value != NULL && value->type == MWI_JSON_STRING &&
-           string_is(json, value, text, strlen(text));
+    return value != NULL && value->type == MWI_JSON_STRING && string_is(json, value, text);
 }
 
 /* Finds a member and marks it with at least `use`. Of duplicate keys, only the last counts. */
@@ -176,10 +180,11 @@ static inline mwi_json_value *find_member(const mwi_json *json, mwi_json_value *
     if (object == NULL || object->type != MWI_JSON_OBJECT) {
         return NULL;
     }
-    const size_t length = strlen(key);
     mwi_json_value *found = NULL;
-    MWI_JSON_EACH_KEY (candidate, object) {
-        if (string_is(json, candidate, key, length)) {
+    const mwi_json_value *end = object + object->span;
+    for (mwi_json_value *candidate = object + 1; candidate < end;
+         candidate += 1 + candidate[1].span) {
+        if (string_is(json, candidate, key)) {
             if (found != NULL && use != MWI_JSON_UNREAD) {
                 found->use = MWI_JSON_TAKEN;
             }

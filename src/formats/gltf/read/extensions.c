@@ -74,6 +74,11 @@ static void note_extensions(mwi_gltf_reader *r, mwi_json_value *extensions, mwi_
     }
 }
 
+/* Every key of the file is tested, and its length rules out nearly all. */
+static inline bool is_named(const mwi_gltf_reader *r, const mwi_json_value *key, const char *name) {
+    return (key->escaped || key->size == strlen(name)) && mwi_json_equals(&r->json, key, name);
+}
+
 /* The parser's nesting limit bounds the recursion. */
 static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json_value *owner,
                    bool unknown) {
@@ -87,8 +92,8 @@ static void search(mwi_gltf_reader *r, mwi_json_value *container, const mwi_json
     }
     MWI_JSON_EACH_KEY (key, container) {
         mwi_json_value *member = key + 1;
-        if (!mwi_json_equals(&r->json, key, "extensions")) {
-            if (member->type >= MWI_JSON_ARRAY && !mwi_json_equals(&r->json, key, "extras")) {
+        if (!is_named(r, key, "extensions")) {
+            if (member->type >= MWI_JSON_ARRAY && !is_named(r, key, "extras")) {
                 search(r, member, key, unknown);
             }
         } else if (member->type == MWI_JSON_OBJECT) {
