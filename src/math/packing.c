@@ -3,18 +3,22 @@
 #define SHORT_ONE 32767.0
 
 void mwi_rotation_pack(mwi_quat rotation, unsigned bits, int16_t out[4]) {
+    const bool unit = fabs(mwi_quat_dot(rotation, rotation) - 1) < 1e-3;
+    rotation = unit ? rotation : mwi_quat_unit(rotation);
+    const double excess = mwi_quat_dot(rotation, rotation) - 1;
     double q[4];
-    mwi_quat_store(q, mwi_quat_unit(rotation));
-    int largest = 0;
-    for (int i = 1; i < 4; i++) {
-        largest = fabs(q[i]) > fabs(q[largest]) ? i : largest;
-    }
+    mwi_quat_store(q, rotation);
+    const int xy = fabs(q[1]) > fabs(q[0]);
+    const int zw = 2 + (fabs(q[3]) > fabs(q[2]));
+    const int largest = fabs(q[zw]) > fabs(q[xy]) ? zw : xy;
 
-    /* The three smallest components are at most 1 ÷ √2, which is scaled to the full range. */
+    /* The three smallest components are at most 1 ÷ √2, which is scaled to the full range. A series
+     * for 1 ÷ √(1 + excess) saves a root and divisions. */
     const int one = (1 << (bits - 1)) - 1;
-    const double scale = copysign(M_SQRT2 * one, q[largest]);
+    const double scale =
+        copysign(M_SQRT2 * one, q[largest]) * (1 - excess * (0.5 - 0.375 * excess));
     for (int i = 0; i < 3; i++) {
-        out[i] = (int16_t)lround(q[(largest + 1 + i) % 4] * scale);
+        out[i] = (int16_t)mwi_nearest_whole(q[(largest + 1 + i) & 3] * scale);
     }
     out[3] = (int16_t)((one & ~3) | largest);
 }
@@ -28,10 +32,10 @@ mwi_quat mwi_rotation_rounded(mwi_quat rotation, unsigned bits) {
     double rest = 1;
     for (int i = 0; i < 3; i++) {
         const double value = packed[i] * scale;
-        q[(largest + 1 + i) % 4] = round(value * SHORT_ONE) / SHORT_ONE;
+        q[(largest + 1 + i) % 4] = mwi_nearest_whole(value * SHORT_ONE) / SHORT_ONE;
         rest -= value * value;
     }
-    q[largest] = round(sqrt(fmax(rest, 0)) * SHORT_ONE) / SHORT_ONE;
+    q[largest] = mwi_nearest_whole(sqrt(rest > 0 ? rest : 0) * SHORT_ONE) / SHORT_ONE;
     return mwi_quat_load(q);
 }
 
