@@ -303,7 +303,8 @@ static void fill_targets(const replacement *work, const mw_mesh *old, mw_mesh *m
             const double *row = work->found.basis + k * frames->count;
             mw_array *array = mwi_component_array(work->job, frames, stream, row, peak_of(work, k));
             if (array != NULL) {
-                mwi_array_pool_share(work->job, work->pool, stream->attribute, &array);
+                mwi_array_pool_share(work->job, work->pool,
+                                     mwi_array_hash(array, stream->attribute), &array);
             }
             mwi_streams_put(work->job, &mesh->targets.items[k], stream->attribute, stream->set,
                             array);

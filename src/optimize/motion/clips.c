@@ -10,9 +10,14 @@ enum {
     USE_AS_TIMES = MW_OTHER_PROPERTY + 1
 };
 
+typedef struct curve_hashes {
+    uint64_t times, values;
+} curve_hashes;
+
 typedef struct rewriting {
     const mwi_rig *rig;
-    mw_curve **curves; /* for each clip and channel; with no arrays if the channel goes */
+    mw_curve **curves;     /* for each clip and channel; with no arrays if the channel goes */
+    curve_hashes **hashes; /* of those */
 } rewriting;
 
 static mw_curve retained(const mw_curve *curve) {
@@ -226,6 +231,35 @@ static void write_channels(mwi_job *job, const mwi_clip_plan *plan, mw_index *fi
     }
 }
 
+static bool is_large(const void *data, size_t index) {
+    const mw_scene *scene = ((const rewriting *)data)->rig->scene;
+    const mw_clip *clip = &scene->clips.items[index];
+    size_t values = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        values += clip->curves[i].values->view.count;
+    }
+    return values >= LARGE_CLIP && scene->clips.count <= FEW_CLIPS;
+}
+
+/* Hashing here, while the keys are in the cache, keeps it out of the serial pass. A clip's curves
+ * mostly have the same few times, so those are shared at once. */
+static void hash_curves(mwi_job *job, const rewriting *work, size_t index) {
+    const mw_scene *scene = work->rig->scene;
+    const mw_clip *clip = &scene->clips.items[index];
+    mwi_array_pool times = {0};
+    for (size_t i = 0; work->rig->goal->reduce && i < clip->channel_count && mwi_ok(job); i++) {
+        mw_curve *curve = &work->curves[index][i];
+        curve_hashes *hashes = &work->hashes[index][i];
+        if (curve->times != NULL) {
+            const mw_property use = mwi_channel_target(scene, &clip->channels[i]).property;
+            *hashes = (curve_hashes){mwi_array_hash(curve->times, USE_AS_TIMES),
+                                     mwi_array_hash(curve->values, use)};
+            mwi_array_pool_share(job, &times, hashes->times, &curve->times);
+        }
+    }
+    mwi_array_pool_free(job->ctx, &times);
+}
+
 static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
     const rewriting *work = data;
     const mw_clip *clip = &work->rig->scene->clips.items[index];
@@ -233,10 +267,11 @@ static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
         for (size_t i = 0; i < clip->channel_count; i++) {
             work->curves[index][i] = without_repeats(job, &clip->curves[clip->channels[i].curve]);
         }
+        hash_curves(job, work, index);
         return mwi_ok(job);
     }
     mwi_clip_plan plan;
-    if (mwi_clip_plan_create(job, work->rig, clip, &plan)) {
+    if (mwi_clip_plan_create(job, work->rig, clip, is_large(work, index), &plan)) {
         mw_index *firsts = mwi_alloc(job, plan.curve_count + clip->curve_count, sizeof *firsts);
         if (firsts != NULL) {
             write_channels(job, &plan, firsts, work->curves[index]);
@@ -247,17 +282,8 @@ static bool rewrite_clip(mwi_job *job, void *data, size_t index) {
         mwi_free(job->ctx, firsts);
     }
     mwi_clip_plan_free(job->ctx, &plan);
+    hash_curves(job, work, index);
     return mwi_ok(job);
-}
-
-static bool is_large(const void *data, size_t index) {
-    const mw_scene *scene = ((const rewriting *)data)->rig->scene;
-    const mw_clip *clip = &scene->clips.items[index];
-    size_t values = 0;
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        values += clip->curves[i].values->view.count;
-    }
-    return values >= LARGE_CLIP && scene->clips.count <= FEW_CLIPS;
 }
 
 /* The number of such a curve in the clip, to which it is added if it is new. */
@@ -296,7 +322,7 @@ static void add_longest_curve(mwi_job *job, mw_scene *scene, const mw_clip *old,
 }
 
 static void replace_clip(mwi_job *job, const mwi_rig *rig, mwi_array_pool *pool, mw_clip *old,
-                         mw_curve *curves) {
+                         mw_curve *curves, const curve_hashes *hashes) {
     mw_scene *scene = rig->scene;
     mw_clip clip = {.name = old->name, .json = old->json, .duration = old->duration};
     mwi_map known = {0};
@@ -305,9 +331,8 @@ static void replace_clip(mwi_job *job, const mwi_rig *rig, mwi_array_pool *pool,
             continue;
         }
         if (rig->goal->reduce) {
-            const mw_property use = mwi_channel_target(scene, &old->channels[i]).property;
-            mwi_array_pool_share(job, pool, USE_AS_TIMES, &curves[i].times);
-            mwi_array_pool_share(job, pool, use, &curves[i].values);
+            mwi_array_pool_share(job, pool, hashes[i].times, &curves[i].times);
+            mwi_array_pool_share(job, pool, hashes[i].values, &curves[i].values);
         }
         mw_channel *channel = MWI_APPEND(job, scene->arena, clip.channels, clip.channel_count);
         if (channel != NULL) {
@@ -326,9 +351,12 @@ static void replace_clip(mwi_job *job, const mwi_rig *rig, mwi_array_pool *pool,
 bool mwi_reduce_clips(mwi_job *job, const mwi_rig *rig) {
     mw_clip *clips = rig->scene->clips.items;
     const size_t count = rig->scene->clips.count;
-    rewriting work = {rig, mwi_arena_alloc(job, rig->arena, count, sizeof(mw_curve *))};
+    rewriting work = {rig, mwi_arena_alloc(job, rig->arena, count, sizeof(mw_curve *)),
+                      mwi_arena_alloc(job, rig->arena, count, sizeof(curve_hashes *))};
     for (size_t i = 0; i < count && mwi_ok(job); i++) {
         work.curves[i] = mwi_arena_alloc(job, rig->arena, clips[i].channel_count, sizeof(mw_curve));
+        work.hashes[i] =
+            mwi_arena_alloc(job, rig->arena, clips[i].channel_count, sizeof(curve_hashes));
     }
     if (!mwi_ok(job)) {
         return false;
@@ -338,7 +366,7 @@ bool mwi_reduce_clips(mwi_job *job, const mwi_rig *rig) {
     for (size_t i = 0; i < count; i++) {
         const size_t channel_count = clips[i].channel_count;
         if (mwi_ok(job)) {
-            replace_clip(job, rig, &pool, &clips[i], work.curves[i]);
+            replace_clip(job, rig, &pool, &clips[i], work.curves[i], work.hashes[i]);
         }
         for (size_t k = 0; k < channel_count; k++) {
             release(&work.curves[i][k]);

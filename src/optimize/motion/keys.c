@@ -7,7 +7,7 @@
 #define HALF_TURN_DOT 1e-3
 
 enum {
-    ROUNDING_BLOCK = 64
+    ROUNDING_BLOCK = 16
 };
 
 static void take_middle(const mwi_sampled_curve *sampled, double *out) {
@@ -196,70 +196,98 @@ static mwi_quat settle_rotation(mwi_quat rotation, unsigned bits, double *swing)
     return settled;
 }
 
+/* Rotations by component, for vector code. */
+typedef struct rotation_block {
+    float q[4][ROUNDING_BLOCK];
+    float skews[ROUNDING_BLOCK];
+} rotation_block;
+
+static inline float nearest_whole(float value) {
+    return value + 0x1.8p23F - 0x1.8p23F;
+}
+
 /* mwi_rotation_rounded and then mwi_quat_unit, without branches. `one` is the largest whole number
- * that the bits hold. `skews` gets the square of the error that a viewer has which does not make
- * the rotation unit, or -1 if two numbers are nearly tied for the largest. */
-static inline void round_block(const double *restrict from, size_t count, double one,
-                               double *restrict to, double *restrict skews) {
-    const double step = M_SQRT1_2 / one;
-    for (size_t i = 0; i < count; i++) {
-        const double *q = from + 4 * i;
-        const double xy = fabs(q[1]) > fabs(q[0]) ? q[1] : q[0];
-        const double zw = fabs(q[3]) > fabs(q[2]) ? q[3] : q[2];
-        const double largest = fabs(zw) > fabs(xy) ? zw : xy;
-        const double scale = copysign(M_SQRT2 * one, largest);
-        const double edge = fabs(largest) - 4 * step - 1e-4;
-        double out[4];
-        double rest = 1;
-        double near = 0;
+ * that the bits hold. A skew is the square of the error that a viewer has which does not make the
+ * rotation unit, or is negative if two numbers are nearly tied for the largest. */
+static inline void round_block(const rotation_block *restrict from, float one,
+                               rotation_block *restrict to) {
+    const float step = (float)M_SQRT1_2 / one;
+    for (size_t i = 0; i < ROUNDING_BLOCK; i++) {
+        const float q[4] = {from->q[0][i], from->q[1][i], from->q[2][i], from->q[3][i]};
+        const float xy = fabsf(q[1]) > fabsf(q[0]) ? q[1] : q[0];
+        const float zw = fabsf(q[3]) > fabsf(q[2]) ? q[3] : q[2];
+        const float largest = fabsf(zw) > fabsf(xy) ? zw : xy;
+        const float scale = copysignf((float)M_SQRT2 * one, largest);
+        const float edge = fabsf(largest) - 4 * step - 1e-4F;
+        float out[4];
+        float rest = 1;
+        float near = 0;
         for (size_t k = 0; k < 4; k++) {
-            const double stored = fabs(q[k]) > edge ? 0 : 1;
-            out[k] = mwi_nearest_whole(q[k] * scale) * step * stored;
+            const float stored = fabsf(q[k]) > edge ? 0 : 1;
+            out[k] = nearest_whole(q[k] * scale) * step * stored;
             rest -= out[k] * out[k];
             near += 1 - stored;
         }
-        const double derived = sqrt(fabs(rest));
-        double excess = -1;
+        const float derived = sqrtf(fabsf(rest));
+        float excess = -1;
         for (size_t k = 0; k < 4; k++) {
-            const double left_out = fabs(q[k]) > edge ? derived : 0;
-            out[k] = mwi_nearest_whole((out[k] + left_out) * 32767) * (1.0 / 32767);
+            const float left_out = fabsf(q[k]) > edge ? derived : 0;
+            out[k] = nearest_whole((out[k] + left_out) * 32767) * (1.0F / 32767);
             excess += out[k] * out[k];
         }
-        const double skew = 4 * fabs(1 + excess - out[3] * out[3]) * excess * excess;
-        skews[i] = skew * (2 - near) - (near - 1) * (1 + skew * 4);
+        const float skew = 4 * fabsf(1 + excess - out[3] * out[3]) * excess * excess;
+        to->skews[i] = skew * (2 - near) - (near - 1) * (1 + skew * 4);
         for (size_t k = 0; k < 4; k++) {
-            to[4 * i + k] = out[k] * (1 - excess * (0.5 - 0.375 * excess));
+            to->q[k][i] = out[k] * (1 - excess * (0.5F - 0.375F * excess));
         }
     }
 }
 
-static inline bool same_numbers(const double *a, const double *b) {
-    return (a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2]) & (a[3] == b[3]);
+/* With many bits a step is so fine that shorts blur it, and rounding again may change a rotation.
+ * Those get a negative skew. */
+static inline void mark_unsettled(rotation_block *block, float one) {
+    rotation_block again;
+    round_block(block, one, &again);
+    for (size_t i = 0; i < ROUNDING_BLOCK; i++) {
+        float moved = 0;
+        for (size_t k = 0; k < 4; k++) {
+            moved += fabsf(again.q[k][i] - block->q[k][i]);
+        }
+        block->skews[i] -= moved > 0 ? 1.0F : 0.0F;
+    }
 }
 
 static double round_rotations(const mwi_series *from, unsigned bits, mwi_series *to) {
-    const double one = (double)((1 << (bits - 1)) - 1);
+    const float one = (float)((1 << (bits - 1)) - 1);
     double worst = 0;
     double swing = 0;
+    rotation_block given = {0};
     for (size_t first = 0; first < from->count; first += ROUNDING_BLOCK) {
         const size_t count = mwi_min(ROUNDING_BLOCK, from->count - first);
+        const double *in = from->values + 4 * first;
         double *out = to->values + 4 * first;
-        double skews[ROUNDING_BLOCK];
-        double again[4 * ROUNDING_BLOCK];
-        round_block(from->values + 4 * first, count, one, out, skews);
-        if (bits > 13) { /* a step is then so fine that shorts blur it */
-            double unused[ROUNDING_BLOCK];
-            round_block(out, count, one, again, unused);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t k = 0; k < 4; k++) {
+                given.q[k][i] = (float)in[4 * i + k];
+            }
+        }
+        rotation_block rounded;
+        round_block(&given, one, &rounded);
+        if (bits > 13) {
+            mark_unsettled(&rounded, one);
         }
         for (size_t i = 0; i < count; i++) {
-            if (skews[i] < 0 || (bits > 13 && !same_numbers(out + 4 * i, again + 4 * i))) {
-                const mwi_quat q =
-                    settle_rotation(mwi_quat_load(from->values + 4 * (first + i)), bits, &swing);
+            double skew = (double)rounded.skews[i];
+            mwi_quat q = {(double)rounded.q[0][i], (double)rounded.q[1][i], (double)rounded.q[2][i],
+                          (double)rounded.q[3][i]};
+            if (skew < 0) {
+                q = settle_rotation(mwi_quat_load(in + 4 * i), bits, &swing);
                 const double excess = mwi_quat_dot(q, q) - 1;
-                skews[i] = 4 * (1 + excess - q.w * q.w) * excess * excess;
-                mwi_quat_store(out + 4 * i, mwi_quat_unit(q));
+                skew = 4 * (1 + excess - q.w * q.w) * excess * excess;
+                q = mwi_quat_unit(q);
             }
-            worst = skews[i] > worst ? skews[i] : worst;
+            mwi_quat_store(out + 4 * i, q);
+            worst = skew > worst ? skew : worst;
         }
     }
     return sqrt(worst) + swing;

@@ -351,9 +351,19 @@ static bool search_tree(mwi_job *job, void *data, size_t index) {
     return mwi_ok(job);
 }
 
-bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
+static bool run_each(mwi_job *job, mwi_clip_plan *plan, size_t count, mwi_task *task) {
+    if (plan->threaded) {
+        return mwi_parallel_tasks(job, NULL, count, task, plan);
+    }
+    for (size_t i = 0; i < count && mwi_ok(job); i++) {
+        task(job, plan, i);
+    }
+    return mwi_ok(job);
+}
+
+bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip, bool threaded,
                           mwi_clip_plan *plan) {
-    *plan = (mwi_clip_plan){.rig = rig, .clip = clip};
+    *plan = (mwi_clip_plan){.rig = rig, .clip = clip, .threaded = threaded};
     plan->tracks = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->tracks);
     plan->curves = mwi_alloc_zeroed(job, clip->channel_count, sizeof *plan->curves);
     if (plan->tracks == NULL || plan->curves == NULL || !make_tracks(job, plan) ||
@@ -361,7 +371,7 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
         return false;
     }
     find_levers(plan);
-    if (!mwi_parallel_tasks(job, NULL, plan->curve_count, sample_curve, plan)) {
+    if (!run_each(job, plan, plan->curve_count, sample_curve)) {
         return false;
     }
     count_time_users(plan);
@@ -371,11 +381,11 @@ bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
             drop_if_at_rest(job, rig, &plan->tracks[i]);
         }
     }
-    if (!mwi_ok(job) || !mwi_parallel_tasks(job, NULL, plan->curve_count, find_encodings, plan)) {
+    if (!mwi_ok(job) || !run_each(job, plan, plan->curve_count, find_encodings)) {
         return false;
     }
     for (size_t i = 0; i < clip->channel_count && mwi_ok(job); i++) {
         settle_early(job, &plan->tracks[i]);
     }
-    return mwi_ok(job) && mwi_parallel_tasks(job, NULL, plan->links.count, search_tree, plan);
+    return mwi_ok(job) && run_each(job, plan, plan->links.count, search_tree);
 }

@@ -46,6 +46,7 @@ typedef struct mwi_chain_link {
 typedef struct mwi_clip_plan {
     const mwi_rig *rig;
     const mw_clip *clip;
+    bool threaded;     /* its curves and trees are shared among threads */
     mwi_track *tracks; /* for each channel */
     mwi_sampled_curve *curves;
     size_t curve_count;
@@ -54,7 +55,7 @@ typedef struct mwi_clip_plan {
 } mwi_clip_plan;
 
 /* Free the plan either way. */
-bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip,
+bool mwi_clip_plan_create(mwi_job *job, const mwi_rig *rig, const mw_clip *clip, bool threaded,
                           mwi_clip_plan *plan);
 void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan);
 

@@ -15,17 +15,20 @@ static uint64_t shape_of(const mw_array *array) {
            array->columns << 4 | (unsigned)view->type << 1 | view->normalized;
 }
 
-bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_array **array) {
+uint64_t mwi_array_hash(const mw_array *array, unsigned use) {
+    const size_t size = mwi_view_is_packed(&array->view) ? mwi_array_bytes(array) : 0;
+    return mwi_hash_mix(mwi_hash_mix(mwi_hash_bytes(array->view.data, size), shape_of(array)), use);
+}
+
+bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, uint64_t hash, mw_array **array) {
     const mw_array *own = *array;
     if (!mwi_view_is_packed(&own->view)) {
         return true;
     }
-    const uint64_t hash = mwi_hash_mix(
-        mwi_hash_mix(mwi_hash_bytes(own->view.data, mwi_array_bytes(own)), shape_of(own)), use);
     const mw_index found = mwi_map_get(&pool->by_hash, hash);
     if (found != MW_NONE) {
         mw_array *other = pool->arrays.items[found];
-        if (shape_of(other) == shape_of(own) &&
+        if (other != own && shape_of(other) == shape_of(own) &&
             memcmp(other->view.data, own->view.data, mwi_array_bytes(own)) == 0) {
             mwi_array_replace(array, mwi_array_retain(other));
         }

@@ -22,9 +22,11 @@ typedef struct mwi_array_pool {
 
 void mwi_array_pool_free(const mw_context *ctx, mwi_array_pool *pool);
 
-/* Replaces `*array` with an equal one that was given before for the same `use`, if there was one.
- */
-bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, unsigned use, mw_array **array);
+/* Of its contents and its `use`. */
+uint64_t mwi_array_hash(const mw_array *array, unsigned use);
+
+/* Replaces `*array` with an equal one that was given before with that hash, if there was one. */
+bool mwi_array_pool_share(mwi_job *job, mwi_array_pool *pool, uint64_t hash, mw_array **array);
 
 /* The steps that take from the bound before the keys of transforms do, in order. */
 typedef enum mwi_expense {

@@ -28,6 +28,9 @@
 /* What a track that hardly moves counts as, for each of its keys. */
 #define STILL_KEY 0.25
 
+/* Of its safe error. A dropped track with less is not posed. */
+#define IDLE_SHARE (1.0 / 16)
+
 /* A smaller share of its bytes is not worth a trial. */
 #define LEAST_GAIN 0.01
 
@@ -56,6 +59,7 @@ typedef struct usage {
 typedef struct posed_link {
     mwi_lane_node node;
     usage limits;                  /* metres */
+    double idle_error;             /* metres, from the idle tracks of it and those above it */
     double used_below;             /* once it has been chosen for */
     double own_skew;               /* metres, from its rotations that are not unit */
     double skew;                   /* with those above it */
@@ -68,7 +72,7 @@ typedef struct tree {
     mwi_chain_link *links; /* all of the plan's */
     mw_index top, end;
     mwi_times times; /* the last is repeated to fill a block */
-    size_t blocks;
+    size_t distinct_times, blocks;
     posed_link *posed;       /* from `top` on */
     mwi_value_block *values; /* for their rows */
     size_t values_used;
@@ -103,12 +107,28 @@ static size_t blocks_of(const tree *work, const mwi_sampled_curve *sampled) {
     return sampled->samples.count > 1 ? work->blocks : 1;
 }
 
+/* For keys at every one of the tree's times, as baked clips mostly have. */
+static void copy_rotations(const mwi_series *keys, size_t blocks, mwi_value_block *out) {
+    for (size_t i = 0; i < blocks * MWI_LANES; i += MWI_LANES) {
+        for (size_t l = 0; l < MWI_LANES; l++) {
+            const double *key = keys->values + 4 * mwi_min(i + l, keys->count - 1);
+            for (size_t k = 0; k < 4; k++) {
+                out[i / MWI_LANES].v[k][l] = (float)key[k];
+            }
+        }
+    }
+}
+
 /* NULL keys are the source's. */
 static void play_row(const tree *work, const mwi_sampled_curve *sampled, const mwi_series *keys,
                      mwi_value_block *out) {
     const bool spline = keys == NULL && sampled->curve->interpolation == MW_CUBIC;
     const mwi_series *played = keys != NULL ? keys : &sampled->samples;
     const bool moves = sampled->property == MW_TRANSLATION;
+    if (!spline && sampled->property == MW_ROTATION && played->count == work->distinct_times) {
+        copy_rotations(played, work->blocks, out);
+        return;
+    }
     size_t cursor = 0;
     for (size_t i = 0; i < blocks_of(work, sampled) * MWI_LANES; i++) {
         double value[4] = {0};
@@ -157,8 +177,11 @@ static double add_skews(double a, double b) {
     return sqrt(a * a + b * b);
 }
 
+/* Exporters bake the rest pose with the noise of floats. Such a track is posed as if it had none,
+ * and its error comes off the limits. */
 static bool is_idle(const mwi_track *track) {
-    return track == NULL || (track->choice == MWI_AT_REST && track->error == 0);
+    return track == NULL ||
+           (track->choice == MWI_AT_REST && track->error <= IDLE_SHARE * track->safe);
 }
 
 static mwi_value_block *take_blocks(tree *work, size_t count) {
@@ -180,6 +203,7 @@ static void play_link(tree *work, const mwi_chain_link *link, posed_link *posed)
         posed->node.chosen[k] =
             k == MW_TRANSLATION ? (mwi_value_row){&zeros, false} : posed->node.source[k];
         if (is_idle(track)) {
+            posed->idle_error += track != NULL ? track->lever * track->error : 0;
             fill_block(places[k], k == MW_ROTATION ? 4 : 3, source);
             continue;
         }
@@ -422,10 +446,10 @@ static double limit_of(double metres) {
 static void set_limits(const tree *work, mw_index index, posed_link *posed) {
     const mwi_chain_link *link = &work->links[index];
     const mw_bounds *box = &work->plan->rig->nodes[link->node].box;
+    const double unseen = noise_of(link) + posed->idle_error;
     posed->limits.box = HUGE_VAL;
     if (!mwi_bounds_is_empty(box)) {
-        posed->limits.box =
-            limit_of(mwi_rig_allowance(work->plan->rig, link->node) - noise_of(link));
+        posed->limits.box = limit_of(mwi_rig_allowance(work->plan->rig, link->node) - unseen);
         for (size_t k = 0; k < 3; k++) {
             posed->node.middle[k] = (float)((box->high[k] + box->low[k]) / 2);
             posed->node.half[k] = (float)((box->high[k] - box->low[k]) / 2);
@@ -441,7 +465,7 @@ static void set_limits(const tree *work, mw_index index, posed_link *posed) {
         posed->node.radius =
             fmaxf(posed->node.radius, (float)radius_from(&work->links[i], allowance));
     }
-    posed->limits.below = limit_of(allowance * (1 - reserved) - noise_of(link));
+    posed->limits.below = limit_of(allowance * (1 - reserved) - unseen);
 }
 
 static bool prepare_links(tree *work) {
@@ -457,6 +481,7 @@ static bool prepare_links(tree *work) {
         const mwi_chain_link *link = &work->links[i];
         posed_link *posed = &work->posed[i - work->top];
         posed->own_skew = 0;
+        posed->idle_error = i > work->top ? work->posed[link->parent - work->top].idle_error : 0;
         posed->node = (mwi_lane_node){.fixed = link->tracks[0] == NULL && link->tracks[1] == NULL &&
                                                link->tracks[2] == NULL};
         if (posed->node.fixed) {
@@ -466,8 +491,8 @@ static bool prepare_links(tree *work) {
                 posed->node.axes[k] = (float)stored.m[k / 3 * 4 + k % 3];
             }
         }
-        set_limits(work, i, posed);
         play_link(work, link, posed);
+        set_limits(work, i, posed);
     }
     return mwi_ok(work->job);
 }
@@ -596,6 +621,9 @@ bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top)
     tree work = {.job = job, .plan = plan, .links = links, .top = top, .end = links[top].end};
     if (survey(&work) && mwi_clip_plan_list_times(job, plan, top, &work.times)) {
         work.blocks = work.times.count / MWI_LANES;
+        for (size_t i = 0; i < work.times.count; i++) {
+            work.distinct_times += i == 0 || work.times.items[i] > work.times.items[i - 1];
+        }
         work.trial_pose = mwi_alloc(job, work.blocks, sizeof *work.trial_pose);
         work.rows = mwi_alloc(job, work.blocks, 4 * sizeof *work.rows);
         work.spheres = mwi_alloc(job, work.blocks, sizeof *work.spheres);
