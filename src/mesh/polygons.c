@@ -11,6 +11,7 @@ enum {
     KINDS = 3, /* triangles, lines and points */
     FACES_IN_TASK = 1 << 14,
     VERTICES_IN_BATCH = 128,
+    PREFETCH_DISTANCE = 64, /* corners */
 
     /* Bounds the search time. A point with more distinct corners may get duplicate vertices. */
     MAX_SEARCH_LENGTH = 64
@@ -69,28 +70,34 @@ static inline bool same_value(const double *a, const double *b, size_t component
     return mwi_all_equal(a, b, components);
 }
 
+static inline bool same_in_layer(const mwi_layer *layer, const double *a, const double *b) {
+    return a == b || (a != NULL && b != NULL && same_value(a, b, layer->components));
+}
+
 static inline bool same_corner(const mwi_polygons *in, const link *known, size_t face,
                                size_t corner) {
     for (size_t i = 0; i < in->layer_count; i++) {
         const mwi_layer *layer = &in->layers[i];
         const double *ours = mwi_layer_value(layer, in, face, corner);
         const double *theirs = mwi_layer_value(layer, in, known->face, known->corner);
-        if (ours != theirs &&
-            (ours == NULL || theirs == NULL || !same_value(ours, theirs, layer->components))) {
+        if (!same_in_layer(layer, ours, theirs)) {
             return false;
         }
     }
     return plan_of(in, face) == plan_of(in, known->face);
 }
 
-/* A cheap hash of a corner's values, which rules out most unequal corners without reading them. */
+/* A cheap hash of a corner's first value, which rules out most unequal corners without reading
+ * them. */
+static inline float hash_value(const double *value, size_t components) {
+    return value != NULL ? (float)(value[0] + 3 * value[1] + 9 * value[components - 1]) : 0;
+}
+
 static inline float hash_corner(const mwi_polygons *in, size_t face, size_t corner) {
     const mwi_layer *first = in->layers;
-    const double *value = in->layer_count > 0 ? mwi_layer_value(first, in, face, corner) : NULL;
-    if (value == NULL) {
-        return 0;
-    }
-    return (float)(value[0] + 3 * value[1] + 9 * value[first->components - 1]);
+    return in->layer_count > 0
+               ? hash_value(mwi_layer_value(first, in, face, corner), first->components)
+               : 0;
 }
 
 typedef MWI_LIST(link) links;
@@ -117,6 +124,15 @@ static inline bool same_indices(const mwi_polygons *in, const link *known, size_
     return !isnan(known->hash) && plan_of(in, face) == plan_of(in, known->face);
 }
 
+static inline bool add_link(mwi_job *job, links *known, uint32_t *head, link added) {
+    if (known->count == known->capacity && !MWI_RESERVE(job, known, 1)) {
+        return false;
+    }
+    known->items[known->count] = added;
+    *head = (uint32_t)known->count++;
+    return true;
+}
+
 static inline bool match_corner(mwi_job *job, const builder *work, links *known, uint32_t face,
                                 uint32_t corner) {
     uint32_t *head = &work->latest[work->in->corners[corner]];
@@ -135,13 +151,90 @@ static inline bool match_corner(mwi_job *job, const builder *work, links *known,
         }
         at = known->items[at].earlier;
     }
-    if (known->count == known->capacity && !MWI_RESERVE(job, known, 1)) {
+    work->vertices[corner] = corner;
+    return add_link(job, known, head, (link){corner, face, *head, hash});
+}
+
+/* Whether the faces make one submesh, with a normal stored for each corner and all other layers
+ * also by corner. Matching the corners then has no need of their faces. */
+static bool has_plain_corners(const mwi_polygons *in) {
+    const mwi_layer *first = in->layers;
+    if (in->face_groups != NULL || in->layer_count == 0 || first->components != 3 ||
+        first->indices != NULL || first->value_count < in->face_starts[in->face_count]) {
         return false;
     }
-    known->items[known->count] = (link){corner, face, *head, hash};
-    *head = (uint32_t)known->count++;
-    work->vertices[corner] = corner;
+    uint32_t unfit = 0;
+    for (size_t i = 0; i < in->layer_count; i++) {
+        unfit |= in->layers[i].scope != MWI_PER_CORNER;
+    }
+    for (size_t face = 0; face < in->face_count; face++) {
+        unfit |= in->face_starts[face + 1] - in->face_starts[face] < 3;
+    }
+    return unfit == 0;
+}
+
+static inline bool same_later_layers(const mwi_polygons *in, size_t one, size_t other) {
+    for (const mwi_layer *layer = in->layers + 1; layer < in->layers + in->layer_count; layer++) {
+        const bool same_index = layer->indices != NULL && one < layer->index_count &&
+                                other < layer->index_count &&
+                                layer->indices[one] == layer->indices[other];
+        if (!same_index && !same_in_layer(layer, mwi_layer_value(layer, in, 0, one),
+                                          mwi_layer_value(layer, in, 0, other))) {
+            return false;
+        }
+    }
     return true;
+}
+
+static bool match_plain_corners(mwi_job *job, const builder *work, links *known, size_t first,
+                                size_t count) {
+    const mwi_polygons *in = work->in;
+    const uint32_t *corners = in->corners;
+    const double *normals = in->layers[0].values;
+    const size_t end = in->face_starts[in->face_count];
+    uint32_t *latest = work->latest;
+    uint32_t *vertices = work->vertices;
+    for (size_t corner = 0; corner < end; corner++) {
+        if (corners[corner] - first >= count) {
+            continue;
+        }
+        __builtin_prefetch(normals + 3 * mwi_min(corner + PREFETCH_DISTANCE, end));
+        const double *normal = normals + 3 * corner;
+        const float hash = hash_value(normal, 3);
+        uint32_t *head = &latest[corners[corner]];
+        uint32_t equal = MW_NONE;
+        for (uint32_t at = *head, step = 0; at != MW_NONE && step < MAX_SEARCH_LENGTH; step++) {
+            const link *other = &known->items[at];
+            if (other->hash == hash && same_value(normal, normals + 3 * (size_t)other->corner, 3) &&
+                same_later_layers(in, corner, other->corner)) {
+                equal = other->corner;
+                break;
+            }
+            at = other->earlier;
+        }
+        vertices[corner] = equal != MW_NONE ? equal : (uint32_t)corner;
+        if (equal == MW_NONE &&
+            !add_link(job, known, head, (link){(uint32_t)corner, 0, *head, hash})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool match_faces(mwi_job *job, const builder *work, links *known, size_t first,
+                        size_t count) {
+    const mwi_polygons *in = work->in;
+    const uint32_t *corners = in->corners;
+    bool sound = true;
+    for (uint32_t face = 0; sound && face < in->face_count; face++) {
+        const uint32_t end = in->face_starts[face + 1];
+        for (uint32_t corner = in->face_starts[face]; corner < end; corner++) {
+            if (corners[corner] - first < count) {
+                sound &= match_corner(job, work, known, face, corner);
+            }
+        }
+    }
+    return sound;
 }
 
 /* Each shard owns a range of points, so equal corners fall in the same shard, in input order. */
@@ -151,17 +244,10 @@ static bool match_shard(mwi_job *job, void *data, size_t shard) {
     const size_t first = in->point_count * shard / work->shard_count;
     const size_t count = in->point_count * (shard + 1) / work->shard_count - first;
     memset(work->latest + first, 0xff, count * sizeof *work->latest);
-    const uint32_t *corners = in->corners;
     links known = {0};
-    bool sound = MWI_RESERVE(job, &known, count + count / 2);
-    for (uint32_t face = 0; sound && face < in->face_count; face++) {
-        const uint32_t end = in->face_starts[face + 1];
-        for (uint32_t corner = in->face_starts[face]; corner < end; corner++) {
-            if (corners[corner] - first < count) {
-                sound &= match_corner(job, work, &known, face, corner);
-            }
-        }
-    }
+    const bool sound = MWI_RESERVE(job, &known, count + count / 2) &&
+                       (has_plain_corners(in) ? match_plain_corners
+                                              : match_faces)(job, work, &known, first, count);
     mwi_free(job->ctx, known.items);
     return sound;
 }

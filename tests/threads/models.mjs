@@ -172,13 +172,16 @@ export function obj(side) {
   return [...vertices, 'vt 0 0', 'vt 1 1', ...faces, ...small, ''].join('\n');
 }
 
-/** One large mesh, and two small ones that move. */
+/** One large mesh, two small ones that move, and many empty nodes. */
 export function fbx(side) {
   const { points, quads } = grid(side);
   const file = new Fbx();
   const normals = doubles('Normals', points.flatMap(([x]) => [Math.sin(x), 0, Math.cos(x)]));
   const layers = [layer('Normal', 'ByVertice', 'Direct', [normals])];
   file.mesh('large', {}, { geometry: file.geometry(points.flat(), quads, layers) });
+  for (let i = 0; i < 600; i++) {
+    file.model(`empty ${i}`);
+  }
   const take = file.take('turn');
   for (const name of ['a', 'b']) {
     file.animate(take, file.mesh(name), 'Lcl Rotation', { Z: { times: [0, 1], values: [0, 90] } });

@@ -341,13 +341,28 @@ static double between_keys(const mwi_fbx_key *key, double time) {
                   parameter_at(key, share));
 }
 
-static double within_keys(const mwi_fbx_curve *curve, double time) {
+/* The last key that is not after `time`, or else the first. Baked curves have evenly spaced keys,
+ * so interpolation finds theirs without a search. */
+static const mwi_fbx_key *find_key(const mwi_fbx_curve *curve, double time) {
     const mwi_fbx_key *key = curve->keys;
+    const double last = (double)(curve->count - 1);
+    const double place = (time - key->time) * (last / (key[curve->count - 1].time - key->time));
+    if (place >= 0 && place < last) {
+        const mwi_fbx_key *guess = key + (size_t)place;
+        if (guess[0].time <= time && time < guess[1].time) {
+            return guess;
+        }
+    }
     for (size_t left = curve->count; left > 1;) {
         const size_t half = left / 2;
-        key += key[half].time <= time + SAME_TIME ? half : 0;
+        key += key[half].time <= time ? half : 0;
         left -= half;
     }
+    return key;
+}
+
+static double within_keys(const mwi_fbx_curve *curve, double time) {
+    const mwi_fbx_key *key = find_key(curve, time + SAME_TIME);
     const bool last = key == curve->keys + curve->count - 1;
     return last || time <= key->time + SAME_TIME ? key->value : between_keys(key, time);
 }

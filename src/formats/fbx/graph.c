@@ -1,8 +1,14 @@
 /* Builds the object graph from the Objects, Connections and Definitions records. */
 #include "formats/fbx/graph.h"
 
+#include "base/threads.h"
+
 #include <inttypes.h>
 #include <math.h>
+
+enum {
+    RECORDS_IN_TASK = 256
+};
 
 typedef struct class_rule {
     const char *record;
@@ -75,52 +81,78 @@ const mwi_fbx_record *mwi_fbx_properties_of(const mwi_fbx_record *record) {
     return properties != NULL ? properties : mwi_fbx_child(record, "Properties60");
 }
 
-static bool add_object(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *record) {
-    mwi_fbx_cursor cursor = mwi_fbx_values(graph->tree, record);
-    const mwi_fbx_value id = mwi_fbx_next(&cursor);
-    const mwi_fbx_value name = id.kind == MWI_FBX_NUMBER ? mwi_fbx_next(&cursor) : id;
-    const mwi_fbx_text subtype = mwi_fbx_next(&cursor).text;
-    mwi_fbx_object *object = MWI_PUSH(job, &graph->objects);
-    if (object == NULL) {
+/* The objects or the links, which threads read into their places in the graph. */
+typedef struct listing {
+    mwi_fbx_graph *graph;
+    MWI_LIST(const mwi_fbx_record *) records;
+    mwi_fbx_value *ids; /* of the objects */
+} listing;
+
+static bool list_children(mwi_job *job, const mwi_fbx_record *parent, listing *list) {
+    if (!MWI_RESERVE(job, &list->records, parent->span)) {
         return false;
     }
-    *object = (mwi_fbx_object){.record = record,
-                               .properties = mwi_fbx_properties_of(record),
-                               .name = bare_name(graph->tree, name.text),
-                               .subtype = subtype,
-                               .class = classify(record, subtype),
-                               .made = MW_NONE};
-    const size_t known = graph->by_id.count;
-    if (id.kind == MWI_FBX_NOTHING ||
-        !mwi_map_set(job, &graph->by_id, key_of(&id), (mw_index)graph->objects.count - 1)) {
-        return mwi_ok(job);
-    }
-    if (graph->by_id.count == known && object->class != MWI_FBX_OTHER) {
-        mwi_fbx_warn(job, graph->tree, record, "value-mended",
-                     "\"%.*s\" has the id of an earlier object, and takes over its links",
-                     MWI_FBX_SHOW(object->name));
+    MWI_FBX_EACH (record, parent) {
+        list->records.items[list->records.count++] = record;
     }
     return true;
 }
 
-/* The kind is "OO", "OP", "PO" or "PP": whether each end is an object or one of its properties. */
-static bool add_link(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *record) {
-    mwi_fbx_cursor cursor = mwi_fbx_values(graph->tree, record);
-    const mwi_fbx_text kind = mwi_fbx_next(&cursor).text;
-    const mwi_fbx_value source = mwi_fbx_next(&cursor);
-    const mwi_fbx_value target = mwi_fbx_next(&cursor);
-    const mwi_fbx_link link = {.source = mwi_fbx_find(graph, &source),
-                               .target = mwi_fbx_find(graph, &target),
-                               .property = mwi_fbx_next(&cursor).text};
-    if (kind.size != 2 || kind.data[0] != 'O' || link.source == NULL || link.target == NULL) {
-        return true;
+static void describe_objects(void *data, size_t begin, size_t end) {
+    const listing *list = data;
+    const mwi_fbx_tree *tree = list->graph->tree;
+    for (size_t i = begin; i < end; i++) {
+        const mwi_fbx_record *record = list->records.items[i];
+        mwi_fbx_cursor cursor = mwi_fbx_values(tree, record);
+        const mwi_fbx_value id = list->ids[i] = mwi_fbx_next(&cursor);
+        const mwi_fbx_value name = id.kind == MWI_FBX_NUMBER ? mwi_fbx_next(&cursor) : id;
+        const mwi_fbx_text subtype = mwi_fbx_next(&cursor).text;
+        list->graph->objects.items[i + 1] =
+            (mwi_fbx_object){.record = record,
+                             .properties = mwi_fbx_properties_of(record),
+                             .name = bare_name(tree, name.text),
+                             .subtype = subtype,
+                             .class = classify(record, subtype),
+                             .made = MW_NONE};
     }
-    return MWI_ADD(job, &graph->links, link);
+}
+
+static bool index_object(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_value *id,
+                         mw_index index) {
+    const mwi_fbx_object *object = &graph->objects.items[index];
+    const size_t known = graph->by_id.count;
+    if (id->kind != MWI_FBX_NOTHING && mwi_map_set(job, &graph->by_id, key_of(id), index) &&
+        graph->by_id.count == known && object->class != MWI_FBX_OTHER) {
+        mwi_fbx_warn(job, graph->tree, object->record, "value-mended",
+                     "\"%.*s\" has the id of an earlier object, and takes over its links",
+                     MWI_FBX_SHOW(object->name));
+    }
+    return mwi_ok(job);
+}
+
+/* The kind is "OO", "OP", "PO" or "PP": whether each end is an object or one of its properties. */
+static void resolve_links(void *data, size_t begin, size_t end) {
+    const listing *list = data;
+    const mwi_fbx_graph *graph = list->graph;
+    for (size_t i = begin; i < end; i++) {
+        mwi_fbx_cursor cursor = mwi_fbx_values(graph->tree, list->records.items[i]);
+        const mwi_fbx_text kind = mwi_fbx_next(&cursor).text;
+        const mwi_fbx_value source = mwi_fbx_next(&cursor);
+        const mwi_fbx_value target = mwi_fbx_next(&cursor);
+        const bool from_object = kind.size == 2 && kind.data[0] == 'O';
+        graph->links.items[i] =
+            (mwi_fbx_link){.source = from_object ? mwi_fbx_find(graph, &source) : NULL,
+                           .target = mwi_fbx_find(graph, &target),
+                           .property = mwi_fbx_next(&cursor).text};
+    }
 }
 
 static void chain_links(const mwi_fbx_graph *graph) {
     for (size_t i = graph->links.count; i-- > 0;) {
         mwi_fbx_link *link = &graph->links.items[i];
+        if (link->source == NULL || link->target == NULL) {
+            continue;
+        }
         link->next_to_target = link->target->sources;
         link->next_from_source = link->source->targets;
         link->target->sources = link->source->targets = link;
@@ -143,26 +175,45 @@ static void note_template(mwi_fbx_graph *graph, const mwi_fbx_record *record) {
     }
 }
 
-static bool check_count(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_record *objects) {
-    uint64_t count = 0;
-    MWI_FBX_EACH (record, objects) {
-        if (++count > job->ctx->opts.max_objects) {
-            mwi_fbx_set_error(job, tree, record->name, MW_ERROR_LIMIT,
-                              "there are more objects than the limit of %" PRIu64, count - 1);
-            break;
-        }
+static bool check_count(mwi_job *job, const listing *objects) {
+    const uint64_t most = job->ctx->opts.max_objects;
+    if (objects->records.count > most) {
+        mwi_fbx_set_error(job, objects->graph->tree, objects->records.items[most]->name,
+                          MW_ERROR_LIMIT, "there are more objects than the limit of %" PRIu64,
+                          most);
     }
     return mwi_ok(job);
 }
 
 static bool read_objects(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *objects) {
-    MWI_ADD(job, &graph->objects,
-            (mwi_fbx_object){.record = objects, .class = MWI_FBX_ROOT, .made = MW_NONE});
-    MWI_FBX_EACH (record, objects) {
-        if (!mwi_ok(job) || !add_object(job, graph, record)) {
-            return false;
-        }
+    listing list = {.graph = graph};
+    if (list_children(job, objects, &list) && check_count(job, &list) &&
+        MWI_RESERVE(job, &graph->objects, list.records.count + 1)) {
+        list.ids = mwi_alloc(job, list.records.count, sizeof *list.ids);
     }
+    bool ok = list.ids != NULL;
+    if (ok) {
+        graph->objects.count = list.records.count + 1;
+        graph->objects.items[0] =
+            (mwi_fbx_object){.record = objects, .class = MWI_FBX_ROOT, .made = MW_NONE};
+        mwi_parallel_for(job->ctx, list.records.count, RECORDS_IN_TASK, describe_objects, &list);
+    }
+    for (mw_index i = 0; ok && i < list.records.count; i++) {
+        ok = index_object(job, graph, &list.ids[i], i + 1);
+    }
+    mwi_free(job->ctx, list.records.items);
+    mwi_free(job->ctx, list.ids);
+    return ok;
+}
+
+static bool read_links(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_record *links) {
+    listing list = {.graph = graph};
+    if (list_children(job, links, &list) && MWI_RESERVE(job, &graph->links, list.records.count)) {
+        graph->links.count = list.records.count;
+        mwi_parallel_for(job->ctx, list.records.count, RECORDS_IN_TASK, resolve_links, &list);
+        chain_links(graph);
+    }
+    mwi_free(job->ctx, list.records.items);
     return mwi_ok(job);
 }
 
@@ -180,12 +231,7 @@ bool mwi_fbx_graph_build(mwi_job *job, mwi_fbx_graph *graph, const mwi_fbx_tree 
     MWI_FBX_EACH (type, definitions) {
         note_template(graph, mwi_fbx_child(type, "PropertyTemplate"));
     }
-    bool ok = check_count(job, tree, objects) && read_objects(job, graph, objects);
-    MWI_FBX_EACH (link, links) {
-        ok = ok && add_link(job, graph, link);
-    }
-    chain_links(graph);
-    return ok;
+    return read_objects(job, graph, objects) && read_links(job, graph, links);
 }
 
 void mwi_fbx_graph_free(const mw_context *ctx, mwi_fbx_graph *graph) {

@@ -63,13 +63,16 @@ static bool add_instance(mwi_fbx_importer *im, mwi_fbx_object *holder, mw_index 
     return true;
 }
 
-static bool prepare_mesh(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
+static mwi_matrix matrix_of_points(const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
     const mw_transform transform =
         mwi_fbx_geometric_transform(&im->frame, &im->nodes.items[mesh->first_instance].parameters);
     const mwi_matrix geometric =
         mesh->bakes_geometric ? mwi_matrix_compose(&transform) : mwi_matrix_identity();
     const mwi_matrix in_node = mwi_matrix_multiply(&geometric, &im->frame.matrix);
-    mesh->matrix = mwi_fbx_rebase_matrix(im, mesh->first_instance, &in_node, MW_NONE);
+    return mwi_fbx_rebase_matrix(im, mesh->first_instance, &in_node, MW_NONE);
+}
+
+static bool prepare_mesh(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     return mwi_fbx_find_joints(im, mesh) && mwi_fbx_find_shapes(im, mesh) &&
            (im->tree.version >= 7000 || mwi_fbx_link_old_textures(im, mesh));
 }
@@ -115,11 +118,23 @@ static bool is_large(const void *data, size_t index) {
     return mwi_fbx_stored_size(im->meshes.items[index].object->record) > (size_t)1 << 20;
 }
 
+/* An array keeps its range, and the writer needs that of the positions. They are in the cache now.
+ */
+static void measure_pieces(const mwi_fbx_mesh *mesh) {
+    for (size_t i = 0; i < mesh->pieces.count; i++) {
+        (void)mw_mesh_bounds(mesh->pieces.items[i].mesh);
+    }
+}
+
 static bool build_mesh(mwi_job *job, void *data, size_t index) {
     const mwi_fbx_importer *im = data;
     mwi_fbx_mesh *mesh = &im->meshes.items[index];
-    return mwi_fbx_build_surface(job, im, mesh) && mwi_fbx_build_weights(job, im, mesh) &&
-           mwi_fbx_build_targets(job, im, mesh);
+    mesh->matrix = matrix_of_points(im, mesh);
+    if (!mwi_fbx_build_surface(job, im, mesh)) {
+        return false;
+    }
+    measure_pieces(mesh);
+    return mwi_fbx_build_weights(job, im, mesh) && mwi_fbx_build_targets(job, im, mesh);
 }
 
 /* A face whose material the instance lacks takes its first. */

@@ -1,5 +1,10 @@
 /* Converts FBX models to nodes. */
+#include "base/threads.h"
 #include "formats/fbx/importer.h"
+
+enum {
+    NODES_IN_TASK = 256
+};
 
 /* MotionBuilder and old exporters save the editor's own views as cameras. */
 static bool is_editor_view(const mwi_fbx_object *object) {
@@ -21,37 +26,60 @@ static const mwi_fbx_object *find_attribute(const mwi_fbx_importer *im, const mw
                : attribute;
 }
 
+typedef struct node_reading {
+    const mwi_fbx_importer *im;
+    mwi_fbx_node defaults;
+    MWI_LIST(mwi_fbx_object *) models;
+} node_reading;
+
+static void read_models(void *data, size_t begin, size_t end) {
+    const node_reading *work = data;
+    const mwi_fbx_importer *im = work->im;
+    for (size_t i = begin; i < end; i++) {
+        mwi_fbx_node *node = &im->nodes.items[i];
+        *node = work->defaults;
+        node->object = work->models.items[i];
+        node->content_node = (mw_index)i;
+        node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
+        node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
+        mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
+    }
+}
+
 static bool add_nodes(mwi_fbx_importer *im) {
     const mwi_fbx_graph *graph = &im->graph;
-    mwi_fbx_node fresh = {.parameters = mwi_fbx_default_parameters(),
-                          .parent = MW_NONE,
-                          .mesh = MW_NONE,
-                          .next_instance = MW_NONE,
-                          .outer = MW_NONE,
-                          .target = {.node = MW_NONE}};
-    mwi_fbx_read_parameters(&im->tree, graph->templates[MWI_FBX_MODEL], &fresh.parameters);
-    size_t count = 0;
-    for (size_t i = 0; i < graph->objects.count; i++) {
-        count += graph->objects.items[i].class == MWI_FBX_MODEL;
-    }
-    bool ok =
-        MWI_RESERVE(im->job, &im->nodes, count) && MWI_RESERVE(im->job, &im->scene->nodes, count);
+    node_reading work = {.im = im,
+                         .defaults = {.parameters = mwi_fbx_default_parameters(),
+                                      .parent = MW_NONE,
+                                      .mesh = MW_NONE,
+                                      .next_instance = MW_NONE,
+                                      .outer = MW_NONE,
+                                      .target = {.node = MW_NONE}}};
+    mwi_fbx_read_parameters(&im->tree, graph->templates[MWI_FBX_MODEL], &work.defaults.parameters);
+    bool ok = MWI_RESERVE(im->job, &work.models, graph->objects.count);
     for (size_t i = 0; ok && i < graph->objects.count; i++) {
-        fresh.object = &graph->objects.items[i];
-        if (fresh.object->class != MWI_FBX_MODEL || is_editor_view(fresh.object)) {
-            continue;
-        }
-        fresh.content_node = fresh.object->made = mwi_node_add(im->job, im->scene);
-        ok = fresh.content_node != MW_NONE;
-        if (ok) {
-            mwi_fbx_node *node = &im->nodes.items[im->nodes.count++];
-            *node = fresh;
-            node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
-            node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
-            mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
-            im->scene->nodes.items[node->content_node].name = mwi_fbx_name(im, node->object->name);
+        mwi_fbx_object *object = &graph->objects.items[i];
+        if (object->class == MWI_FBX_MODEL && !is_editor_view(object)) {
+            work.models.items[work.models.count++] = object;
         }
     }
+    const size_t count = work.models.count;
+    ok = ok && MWI_RESERVE(im->job, &im->nodes, count) &&
+         MWI_RESERVE(im->job, &im->scene->nodes, count);
+    for (size_t i = 0; ok && i < count; i++) {
+        mwi_fbx_object *model = work.models.items[i];
+        model->made = mwi_node_add(im->job, im->scene);
+        ok = model->made != MW_NONE;
+        if (ok) {
+            im->scene->nodes.items[model->made].name = mwi_fbx_name(im, model->name);
+        }
+        __builtin_prefetch(work.models.items[mwi_min(i + 8, count - 1)]->name.data);
+    }
+    if (ok) {
+        im->nodes.count = count;
+        mwi_parallel_for(im->job->ctx, count, NODES_IN_TASK, read_models, &work);
+    }
+    mwi_free(im->job->ctx, work.models.items);
     return mwi_ok(im->job);
 }
 
@@ -134,32 +162,43 @@ void mwi_fbx_node_transforms(const mwi_fbx_node *node, const mwi_fbx_local *loca
     }
 }
 
-static bool place_node(mwi_fbx_importer *im, mw_index index) {
-    mwi_fbx_node *node = &im->nodes.items[index];
+static mwi_fbx_local stored_local(const mwi_fbx_importer *im, const mwi_fbx_node *node) {
     const mwi_fbx_inheritance *parent =
         node->parent != MW_NONE ? &im->nodes.items[node->parent].inheritance : NULL;
-    const mwi_fbx_local local = mwi_fbx_node_local(im, node, &node->parameters, parent);
+    return mwi_fbx_node_local(im, node, &node->parameters, parent);
+}
+
+static bool place_node(mwi_job *job, void *data, size_t index) {
+    const mwi_fbx_importer *im = data;
+    mwi_fbx_node *node = &im->nodes.items[index];
+    const mwi_fbx_local local = stored_local(im, node);
     mw_transform own;
     mw_transform outer;
     node->shears |= !mwi_fbx_local_join(&local, &own);
     mwi_fbx_node_transforms(node, &local, &own, &outer);
     if (!mwi_transform_is_finite(&own) || !mwi_transform_is_finite(&outer)) {
-        return mwi_fbx_fail(im->job, &im->tree, node->object->record->name,
+        return mwi_fbx_fail(job, &im->tree, node->object->record->name,
                             "the transform of \"%.*s\" is not finite",
                             MWI_FBX_SHOW(node->object->name));
     }
     im->scene->nodes.items[index].transform = own;
-    node->outer = node->shears ? mwi_node_insert_parent(im->job, im->scene, index) : MW_NONE;
+    return true;
+}
+
+static bool add_outer_helper(mwi_fbx_importer *im, mw_index index) {
+    mwi_fbx_node *node = &im->nodes.items[index];
+    node->outer = mwi_node_insert_parent(im->job, im->scene, index);
     if (node->outer != MW_NONE) {
-        im->scene->nodes.items[node->outer].transform = outer;
+        im->scene->nodes.items[node->outer].transform = stored_local(im, node).outer;
         mwi_node_name_helper(im->job, im->scene, node->outer, index, "unscale");
     }
     return mwi_ok(im->job);
 }
 
 bool mwi_fbx_place_nodes(mwi_fbx_importer *im) {
-    for (mw_index i = 0; i < im->nodes.count && mwi_ok(im->job); i++) {
-        place_node(im, i);
+    bool ok = mwi_parallel_tasks(im->job, NULL, im->nodes.count, place_node, im);
+    for (mw_index i = 0; ok && i < im->nodes.count; i++) {
+        ok = !im->nodes.items[i].shears || add_outer_helper(im, i);
     }
-    return mwi_ok(im->job);
+    return ok;
 }

@@ -62,7 +62,7 @@ bool mwi_fbx_find_joints(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     return mwi_ok(im->job);
 }
 
-/* The influences of all points, each point's together and strongest first. */
+/* The influences of all points, each point's together and in the order of their joints. */
 typedef struct influence_table {
     uint32_t *ends; /* of each point's run; while filling, where its next goes */
     mwi_influence *influences;
@@ -128,7 +128,12 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
     size_t count = 0;
     for (size_t i = point > 0 ? work->table->ends[point - 1] : 0; i < work->table->ends[point];
          i++) {
-        count = mwi_influences_insert(out, count, work->table->influences[i]);
+        const mwi_influence *next = &work->table->influences[i];
+        if (count > 0 && out[count - 1].joint == next->joint) {
+            out[count - 1].weight += next->weight;
+        } else {
+            out[count++] = *next;
+        }
     }
     return count;
 }

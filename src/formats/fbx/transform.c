@@ -138,13 +138,13 @@ mwi_vec3 mwi_fbx_pivot(const mwi_fbx_parameters *parameters) {
 }
 
 /* A T R S A⁻¹, by moving and negating numbers. Adding 0 turns -0 into 0. */
-static mw_transform convert(const mwi_fbx_frame *frame, mwi_vec3 translation, mwi_quat rotation,
-                            mwi_vec3 scale) {
+static inline mw_transform convert(const mwi_fbx_frame *frame, mwi_vec3 translation,
+                                   mwi_quat rotation, mwi_vec3 scale) {
     mw_transform own;
     mwi_vec3_store(own.translation, translation);
     mwi_quat_store(own.rotation, rotation);
     mwi_vec3_store(own.scale, scale);
-    mw_transform converted = own;
+    mw_transform converted;
     for (size_t axis = 0; axis < 3; axis++) {
         const size_t from = frame->axes[axis];
         converted.translation[axis] =
@@ -153,6 +153,7 @@ static mw_transform convert(const mwi_fbx_frame *frame, mwi_vec3 translation, mw
             frame->signs[axis] * frame->handedness * own.rotation[from] + 0.0;
         converted.scale[axis] = own.scale[from];
     }
+    converted.rotation[3] = rotation.w;
     return converted;
 }
 

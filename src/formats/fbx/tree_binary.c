@@ -1,6 +1,7 @@
 /* The binary form. A record is its end offset, the count and the size of its values, its name, the
  * values, and then the records inside it. A header of zeros ends a list. */
 #include "base/bytes.h"
+#include "base/threads.h"
 #include "formats/fbx/tree.h"
 
 #include <inttypes.h>
@@ -10,7 +11,9 @@ enum {
     VERSION_OFFSET = 23,
     FIRST_RECORD = 27,
     WIDE_VERSION = 7500, /* from which the header's numbers have 64 bits */
-    ARRAY_HEADER = 12
+    ARRAY_HEADER = 12,
+    PAGE_SIZE_AT_LEAST = 4096,
+    LARGE_FILE = 1 << 20
 };
 
 static inline uint64_t load(const mwi_fbx_tree *tree, const char *at, size_t size) {
@@ -106,6 +109,7 @@ typedef struct parser {
     mwi_fbx_tree *tree;
     const char *start;
     size_t width; /* of the header's numbers */
+    atomic_bool finished;
 } parser;
 
 static inline bool check_values(const parser *p, const char *at, const char *end) {
@@ -140,6 +144,8 @@ static const char *parse_record(const parser *p, const char *at, const char *lim
                           (size_t)(limit - p->start));
         return NULL;
     }
+    __builtin_prefetch(p->start + end);
+    __builtin_prefetch(p->start + mwi_min(end + 512, tree->bytes.size));
     const size_t index = tree->records.count;
     const char *values_end = p->start + values + values_size;
     if ((index == tree->records.capacity && !MWI_RESERVE(p->job, &tree->records, 1)) ||
@@ -175,6 +181,22 @@ static bool parse_list(const parser *p, const char *at, const char *limit, size_
                                                     "the file is cut short: it has no end mark"));
 }
 
+/* Task 0 parses. Task 1 reads ahead of it, and so takes the page faults of a mapped file. */
+static bool parse_or_read_ahead(mwi_job *job, void *data, size_t task) {
+    parser *p = data;
+    const size_t size = p->tree->bytes.size;
+    if (task == 0) {
+        p->job = job;
+        parse_list(p, p->start + FIRST_RECORD, p->start + size, 0);
+        atomic_store(&p->finished, true);
+    }
+    const volatile char *bytes = p->start;
+    for (size_t at = 0; at < size && !atomic_load(&p->finished); at += PAGE_SIZE_AT_LEAST) {
+        (void)bytes[at];
+    }
+    return mwi_ok(job);
+}
+
 bool mwi_fbx_parse_binary(mwi_job *job, mwi_fbx_tree *tree) {
     const char *start = (const char *)tree->bytes.data;
     const char *end = start + tree->bytes.size;
@@ -183,7 +205,8 @@ bool mwi_fbx_parse_binary(mwi_job *job, mwi_fbx_tree *tree) {
     }
     tree->big_endian = start[ORDER_OFFSET] != 0;
     tree->version = (uint32_t)load(tree, start + VERSION_OFFSET, 4);
-    const parser p = {job, tree, start, tree->version >= WIDE_VERSION ? 8 : 4};
+    parser p = {job, tree, start, tree->version >= WIDE_VERSION ? 8 : 4, false};
     return mwi_fbx_check_version(job, tree, start + VERSION_OFFSET) &&
-           parse_list(&p, start + FIRST_RECORD, end, 0);
+           mwi_parallel_tasks(job, NULL, tree->bytes.size >= LARGE_FILE ? 2 : 1,
+                              parse_or_read_ahead, &p);
 }
