@@ -449,10 +449,14 @@ static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
     const indexed_group *group = &own->work->groups[place->group];
     const plane_slab near = slab_within(own, place);
-    const prism over = prism_within(&own->face, place);
     traversal walk;
     start_traversal(&walk, &group->tree, &near, &own->steps_left);
-    for (mw_index run = next_box(&walk); run != MW_NONE; run = next_box(&walk)) {
+    mw_index run = next_box(&walk);
+    if (run == MW_NONE) {
+        return;
+    }
+    const prism over = prism_within(&own->face, place);
+    for (; run != MW_NONE; run = next_box(&walk)) {
         for (size_t i = run > 0 ? group->runs.items[run - 1] : 0; i < group->runs.items[run]; i++) {
             spend(own, 1);
             if (may_be_layer(&near, &over, &own->work->pieces[place->group].surface, i)) {

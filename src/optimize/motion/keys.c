@@ -43,36 +43,43 @@ static double error_of(const mwi_sampled_curve *sampled, const mwi_series *keys,
     return error;
 }
 
-/* The sample less the curve, as four numbers. */
-static inline mwi_quat residual_at(const mwi_sampled_curve *sampled, const double *from,
-                                   const double *to, double share, const double *wanted) {
-    if (sampled->property != MW_ROTATION) {
-        return (mwi_quat){wanted[0] - from[0] - share * (to[0] - from[0]),
-                          wanted[1] - from[1] - share * (to[1] - from[1]),
-                          wanted[2] - from[2] - share * (to[2] - from[2]), 0};
+/* The sample less the curve, as four numbers. `x` is for mwi_slerp_weight. */
+static inline mwi_quat residual_at(bool rotation, mwi_quat from, mwi_quat to, double x,
+                                   double share, mwi_quat wanted) {
+    if (!rotation) {
+        return mwi_quat_combine(mwi_quat_combine(wanted, 1, from, -1), 1,
+                                mwi_quat_combine(to, 1, from, -1), -share);
     }
-    double got[4];
-    mwi_sampled_blend(sampled, from, to, share, got);
-    const double sign = copysign(1, mwi_quat_dot(mwi_quat_load(got), mwi_quat_load(wanted)));
-    return mwi_quat_combine(mwi_quat_load(wanted), sign, mwi_quat_load(got), -1);
+    const mwi_quat got = x < -0.1 ? mwi_quat_slerp(from, to, share)
+                                  : mwi_quat_combine(from, mwi_slerp_weight(1 - share, x), to,
+                                                     mwi_slerp_weight(share, x));
+    return mwi_quat_combine(wanted, mwi_quat_dot(got, wanted) < 0 ? -1 : 1, got, -1);
+}
+
+static inline mwi_quat load_value(bool rotation, const double *values, size_t index) {
+    const double *value = values + index * (rotation ? 4 : 3);
+    return (mwi_quat){value[0], value[1], value[2], rotation ? value[3] : 0};
 }
 
 /* Leaves each sample's residual, and for each key the sum of those on its two spans, weighted by
  * nearness, and then the sum of the weights. False if a residual is over `limit`. */
-static bool sum_residuals(const mwi_sampled_curve *sampled, const uint32_t *picks,
-                          const mwi_series *keys, double limit, double *residuals, double *sums) {
+static inline bool sum_residuals(const mwi_sampled_curve *sampled, bool rotation,
+                                 const uint32_t *picks, const mwi_series *keys, double limit,
+                                 double *residuals, double *sums) {
     const double *times = sampled->samples.times;
     mwi_quat before = {0};
     double weight_before = 1;
     for (size_t key = 0; key + 1 < keys->count; key++) {
-        const double *from = keys->values + key * sampled->width;
+        const mwi_quat from = load_value(rotation, keys->values, key);
+        const mwi_quat to = load_value(rotation, keys->values, key + 1);
+        const double x = mwi_quat_dot(from, to) - 1;
         const double rate = 1 / (keys->times[key + 1] - keys->times[key]);
         mwi_quat after = {0};
         double weight_after = 1;
         for (size_t i = picks[key] + 1; i < picks[key + 1]; i++) {
             const double share = (times[i] - keys->times[key]) * rate;
-            const mwi_quat residual = residual_at(sampled, from, from + sampled->width, share,
-                                                  mwi_sampled_value(sampled, i));
+            const mwi_quat residual = residual_at(rotation, from, to, x, share,
+                                                  load_value(rotation, sampled->samples.values, i));
             if (!(mwi_quat_dot(residual, residual) <= limit * limit)) {
                 return false;
             }
@@ -118,7 +125,9 @@ static double shift_keys(const mwi_sampled_curve *sampled, const uint32_t *picks
             mwi_quat_store(value, mwi_quat_combine(q, -1, q, 0));
         }
     }
-    if (!sum_residuals(sampled, picks, keys, 2.5 * limit / unit, scratch, sums)) {
+    const double most = 2.5 * limit / unit;
+    if (!(rotation ? sum_residuals(sampled, true, picks, keys, most, scratch, sums)
+                   : sum_residuals(sampled, false, picks, keys, most, scratch, sums))) {
         return HUGE_VAL;
     }
     double worst = 0;
