@@ -89,13 +89,14 @@ static void a_long_lever_under_a_scaled_parent_keeps_the_bound(void **state) {
     mw_scene_free(result);
 }
 
-/* No joint turns far, but the chain is a coil at both keys and straight between them. */
+/* No joint turns far, but the chain is a coil at both keys and straight between them. Its tip is
+ * then 20 m from its root, and at the keys never more than 1.4 m from any joint. */
 static void a_chain_that_straightens_between_its_keys_keeps_the_bound(void **state) {
     fixture *f = *state;
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 3; round++) {
         begin_rig(f);
         mw_index tip = MW_NONE;
-        for (int i = 0; i < 100; i++) {
+        for (int i = 0; i < 400; i++) {
             const double half = random_between(0.04, 0.048);
             const double keys[] = {0, 0, -sin(half),      cos(half),
                                    0, 0, sin(0.9 * half), cos(0.9 * half)};
@@ -103,7 +104,7 @@ static void a_chain_that_straightens_between_its_keys_keeps_the_bound(void **sta
             add_keys(f, tip, MW_ROTATION, MW_LINEAR, keys, 2);
         }
         add_body(f, tip, ORIGIN, 0.01);
-        check_bound(f, WITHIN(0.01 * (round + 1)));
+        check_bound(f, WITHIN(0.05 * (round + 1)));
     }
 }
 
