@@ -298,10 +298,12 @@ static void offer_fewer_keys(const finder *work) {
     offer_stride(work, 1);
     const size_t stride = offer_strides(work);
 
-    /* Times of its own nearly double the cost of a key, where it could share them. */
-    const size_t gain = sampled->time_users > 2 ? 2 : 1;
-    if (has_long_spans(work, mwi_min(2 * gain * stride, count / 2))) {
-        offer_own_times(work, count / stride / gain);
+    /* Where it could share times, its own nearly double the cost of a key, and gzip then finds
+     * fewer repeats too. */
+    const size_t gain = sampled->time_users > 2 ? 4 : 1;
+    const size_t most = count / stride / gain;
+    if (most > 2 && has_long_spans(work, mwi_min(2 * gain * stride, count / 2))) {
+        offer_own_times(work, most);
     }
 }
 

@@ -23,7 +23,7 @@
 
 /* The share of a predicted squared error that counts. A trial costs little, and often does better
  * than predicted. */
-#define OPTIMISM 0.64
+#define OPTIMISM 0.8
 
 /* What a track that hardly moves counts as, for each of its keys. */
 #define STILL_KEY 0.25
@@ -48,7 +48,7 @@
 
 enum {
     MOST_REFINED = 128, /* links for one block, past which spheres that fit must do */
-    TRIALS = 3          /* for a track, once one has fitted */
+    TRIALS = 2          /* for a track, once one has fitted */
 };
 
 /* For a link's own box, and for those below it. */
