@@ -1,6 +1,7 @@
 /* Three passes over the faces: find the first corner that is equal to each corner, number those
- * within their submeshes, and then write vertices and triangles. The first and last run on all
- * threads. */
+ * within their submeshes, and write the triangles. The vertices are then written a stream at a
+ * time, so that each can take the memory of the inputs that are done with. All but the numbering
+ * runs on all threads. */
 #include "mesh/polygons.h"
 
 #include "base/threads.h"
@@ -10,19 +11,25 @@
 enum {
     KINDS = 3, /* triangles, lines and points */
     FACES_IN_TASK = 1 << 14,
-    VERTICES_IN_BATCH = 128,
+    VERTICES_IN_RANGE = 1 << 14,
     PREFETCH_DISTANCE = 64, /* corners */
 
     /* Bounds the search time. A point with more distinct corners may get duplicate vertices. */
     MAX_SEARCH_LENGTH = 64
 };
 
+/* The corner that creates a vertex. */
+typedef struct origin {
+    uint32_t face;
+    uint32_t corner;
+} origin;
+
 typedef struct submesh_plan {
     size_t vertex_count;
     size_t index_count;
     mwi_submesh *submesh;
     uint32_t *indices;
-    double *positions;
+    origin *origins;
 } submesh_plan;
 
 /* A corner that creates a vertex, in a linked list of those at its point. */
@@ -289,7 +296,8 @@ static bool number_vertices(mwi_job *job, builder *work) {
     return true;
 }
 
-/* The mesh's streams are the positions and then the layers, in their order. */
+/* The mesh's streams are the positions and then the layers, in their order. They have no arrays
+ * yet. */
 static bool make_submesh(mwi_job *job, const mwi_polygons *in, submesh_plan *plan, size_t key) {
     static const mw_topology topologies[KINDS] = {MW_TRIANGLES, MW_LINES, MW_POINTS};
     mwi_submesh *submesh = plan->submesh;
@@ -302,17 +310,12 @@ static bool make_submesh(mwi_job *job, const mwi_polygons *in, submesh_plan *pla
                         plan->index_count);
     }
     mesh->indices = mwi_array_create(job, MW_U32, 1, plan->index_count);
-    mwi_streams_put(job, &mesh->streams, MW_POSITION, 0,
-                    mwi_array_create(job, MW_F64, 3, plan->vertex_count));
-    for (size_t i = 0; i < in->layer_count; i++) {
-        const mwi_layer *layer = &in->layers[i];
-        mwi_streams_put(job, &mesh->streams, layer->attribute,
-                        mw_mesh_attribute_count(mesh, layer->attribute),
-                        mwi_array_create(job, MW_F64, layer->components, plan->vertex_count));
-    }
-    if (mwi_ok(job)) {
-        plan->indices = mwi_array_data(mesh->indices);
-        plan->positions = mwi_array_data(mesh->streams.items[0].array);
+    plan->indices = mesh->indices != NULL ? mwi_array_data(mesh->indices) : NULL;
+    plan->origins = mwi_alloc(job, plan->vertex_count, sizeof *plan->origins);
+    for (size_t i = 0; i <= in->layer_count; i++) {
+        const mw_attribute attribute = i > 0 ? in->layers[i - 1].attribute : MW_POSITION;
+        const mwi_stream stream = {attribute, mw_mesh_attribute_count(mesh, attribute), NULL};
+        MWI_ADD(job, &mesh->streams, stream);
     }
     return mwi_ok(job);
 }
@@ -343,80 +346,88 @@ static inline mwi_vec3 finish_normal(const builder *work, mwi_vec3 normal, size_
     return mwi_unit_or(mwi_matrix_vector(&work->for_normals, normal), (mwi_vec3){0, 1, 0});
 }
 
-/* Consecutive vertices of one submesh, given by the corners that create them. They are written a
- * stream at a time, so that the loops are short and their cache misses overlap. */
-typedef struct vertex_batch {
+typedef struct stream_writer {
+    const builder *work;
     const submesh_plan *plan;
-    size_t first;
-    size_t count;
-    uint32_t faces[VERTICES_IN_BATCH];
-    uint32_t corners[VERTICES_IN_BATCH];
-} vertex_batch;
+    const mwi_layer *layer;
+    double *out;
+} stream_writer;
 
-static inline void find_values(const mwi_polygons *in, const mwi_layer *layer,
-                               const vertex_batch *batch, const double **values) {
-    static const double white[4] = {1, 1, 1, 1};
-    static const double zeros[4] = {0};
-    const double *missing = layer->attribute == MW_COLOR ? white : zeros;
-    for (size_t i = 0; i < batch->count; i++) {
-        const double *value = mwi_layer_value(layer, in, batch->faces[i], batch->corners[i]);
-        values[i] = value != NULL && mwi_all_finite(value, layer->components) ? value : missing;
+static void write_positions(const stream_writer *writer, size_t begin, size_t end) {
+    const mwi_matrix matrix = writer->work->in->matrix;
+    const double *values = writer->work->in->points;
+    const uint32_t *points = writer->plan->submesh->points;
+    for (size_t i = begin; i < end; i++) {
+        mwi_vec3_store(writer->out + 3 * i,
+                       mwi_matrix_point(&matrix, mwi_vec3_at(values, points[i])));
     }
 }
 
-static void write_layer(const builder *work, const mwi_layer *layer, const vertex_batch *batch,
-                        double *restrict out) {
-    const double *values[VERTICES_IN_BATCH];
-    find_values(work->in, layer, batch, values);
-    for (size_t i = 0; i < batch->count; i++, out += layer->components) {
-        const double *value = values[i];
-        if (layer->attribute == MW_NORMAL) {
-            mwi_vec3_store(out, finish_normal(work, mwi_vec3_load(value), batch->faces[i]));
-        } else if (layer->attribute == MW_UV) {
+static void write_layer(const stream_writer *writer, size_t begin, size_t end) {
+    static const double white[4] = {1, 1, 1, 1};
+    static const double zeros[4] = {0};
+    const builder *work = writer->work;
+    const mwi_layer layer = *writer->layer;
+    const double *missing = layer.attribute == MW_COLOR ? white : zeros;
+    for (size_t i = begin; i < end; i++) {
+        const origin from = writer->plan->origins[i];
+        const double *value = mwi_layer_value(&layer, work->in, from.face, from.corner);
+        value = value != NULL && mwi_all_finite(value, layer.components) ? value : missing;
+        double *out = writer->out + i * layer.components;
+        if (layer.attribute == MW_NORMAL) {
+            mwi_vec3_store(out, finish_normal(work, mwi_vec3_load(value), from.face));
+        } else if (layer.attribute == MW_UV) {
             out[0] = value[0];
             out[1] = work->in->v_up ? 1 - value[1] : value[1];
-        } else if (layer->attribute == MW_TANGENT) {
+        } else if (layer.attribute == MW_TANGENT) {
             const mwi_vec3 tangent = mwi_matrix_vector(&work->in->matrix, mwi_vec3_load(value));
             mwi_vec3_store(out, mwi_unit(tangent));
             out[3] = (value[3] < 0) != work->mirrored ? -1 : 1;
         } else {
-            memcpy(out, value, layer->components * sizeof *out);
+            memcpy(out, value, layer.components * sizeof *out);
         }
     }
 }
 
-static void flush_vertices(const builder *work, vertex_batch *batch) {
-    if (batch->count == 0) {
-        return;
-    }
-    const mwi_polygons *in = work->in;
-    const mwi_submesh *submesh = batch->plan->submesh;
-    const mwi_matrix matrix = in->matrix;
-    double *positions = batch->plan->positions + 3 * batch->first;
-    for (size_t i = 0; i < batch->count; i++) {
-        const uint32_t point = submesh->points[batch->first + i] = in->corners[batch->corners[i]];
-        mwi_vec3_store(positions + 3 * i,
-                       mwi_matrix_point(&matrix, mwi_vec3_at(in->points, point)));
-    }
-    for (size_t i = 0; i < in->layer_count; i++) {
-        double *values = mwi_array_data(submesh->mesh->streams.items[i + 1].array);
-        write_layer(work, &in->layers[i], batch, values + batch->first * in->layers[i].components);
-    }
-    batch->first += batch->count;
-    batch->count = 0;
+static void write_vertex_range(void *data, size_t begin, size_t end) {
+    const stream_writer *writer = data;
+    (writer->layer != NULL ? write_layer : write_positions)(writer, begin, end);
 }
 
-/* The vertices that a face creates are numbered upwards from its first. */
-static inline void add_vertices(const builder *work, size_t face, vertex_batch *batch) {
+static bool write_stream(mwi_job *job, const builder *work, size_t stream) {
+    const mwi_polygons *in = work->in;
+    const mwi_layer *layer = stream > 0 ? &in->layers[stream - 1] : NULL;
+    for (size_t key = 0; key < KINDS * in->group_count; key++) {
+        const submesh_plan *plan = &work->plans[key];
+        if (plan->submesh == NULL) {
+            continue;
+        }
+        mw_array *array = plan->submesh->mesh->streams.items[stream].array = mwi_array_create(
+            job, MW_F64, layer != NULL ? layer->components : 3, plan->vertex_count);
+        if (array == NULL) {
+            return false;
+        }
+        stream_writer writer = {work, plan, layer, mwi_array_data(array)};
+        mwi_parallel_for(job->ctx, plan->vertex_count, VERTICES_IN_RANGE, write_vertex_range,
+                         &writer);
+    }
+    if (layer != NULL && in->release_layer != NULL) {
+        in->release_layer(in->user, layer);
+    }
+    return true;
+}
+
+/* The vertices that a face creates are numbered upwards from `next`. Returns the one after. */
+static inline uint32_t note_origins(const builder *work, const submesh_plan *plan, size_t face,
+                                    uint32_t next) {
     const uint32_t end = work->in->face_starts[face + 1];
     for (uint32_t corner = work->in->face_starts[face]; corner < end; corner++) {
-        batch->faces[batch->count] = (uint32_t)face;
-        batch->corners[batch->count] = corner;
-        batch->count += work->vertices[corner] == batch->first + batch->count;
-        if (batch->count == VERTICES_IN_BATCH) {
-            flush_vertices(work, batch);
+        if (work->vertices[corner] == next) {
+            plan->origins[next] = (origin){(uint32_t)face, corner};
+            plan->submesh->points[next++] = work->in->corners[corner];
         }
     }
+    return next;
 }
 
 static inline bool write_indices(mwi_job *job, const builder *work, size_t face,
@@ -454,23 +465,21 @@ static bool write_faces(mwi_job *job, void *data, size_t task) {
     const size_t end = mwi_min(first + FACES_IN_TASK, work->in->face_count);
     mwi_triangulation_scratch scratch = {0};
     const face_run *run = work->runs.items + work->first_runs[task];
-    vertex_batch batch = {0};
+    const submesh_plan *plan = NULL;
+    uint32_t vertex = 0;
     size_t index = 0;
     bool sound = true;
     for (size_t face = first; sound && face < end; face++) {
-        const submesh_plan *plan = &work->plans[plan_of(work->in, face)];
-        if (face == first || plan != batch.plan) {
-            flush_vertices(work, &batch);
-            batch.plan = plan;
-            batch.first = run->first_vertex;
+        if (plan != &work->plans[plan_of(work->in, face)]) {
+            plan = &work->plans[plan_of(work->in, face)];
+            vertex = run->first_vertex;
             index = run->first_index;
             run++;
         }
-        add_vertices(work, face, &batch);
+        vertex = note_origins(work, plan, face, vertex);
         sound = write_indices(job, work, face, &scratch, plan->indices + index);
         index += index_count_of(work->in->face_starts[face + 1] - work->in->face_starts[face]);
     }
-    flush_vertices(work, &batch);
     mwi_free(job->ctx, scratch.items);
     return sound;
 }
@@ -505,11 +514,19 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
         number_vertices(job, &work) && make_submeshes(job, &work, submeshes)) {
         mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
     }
-    void *const blocks[] = {work.latest, work.vertices, work.runs.items, work.first_runs,
-                            work.plans};
+    void *const blocks[] = {work.latest, work.vertices, work.runs.items, work.first_runs};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(job->ctx, blocks[i]);
     }
+
+    /* The positions come last, so that they can take the memory of any layer. */
+    for (size_t left = polygons->layer_count + 1; left > 0 && mwi_ok(job); left--) {
+        write_stream(job, &work, left - 1);
+    }
+    for (size_t key = 0; work.plans != NULL && key < KINDS * polygons->group_count; key++) {
+        mwi_free(job->ctx, work.plans[key].origins);
+    }
+    mwi_free(job->ctx, work.plans);
     return mwi_ok(job);
 }
 

@@ -38,6 +38,10 @@ typedef struct mwi_polygons {
     size_t layer_count;
     mwi_matrix matrix; /* applied to the result; one that mirrors also reverses the faces */
     bool v_up;         /* the UV origin is at the bottom left */
+
+    /* If set, building calls this with each layer once it needs its values and indices no more. */
+    void (*release_layer)(void *user, const mwi_layer *layer);
+    void *user;
 } mwi_polygons;
 
 /* The faces of one group and kind. */

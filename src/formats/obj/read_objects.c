@@ -13,7 +13,7 @@ enum {
 
 typedef struct object_builder {
     mwi_job *job;
-    const mwi_obj_importer *im;
+    mwi_obj_importer *im;
     mwi_obj_object *object;
     mwi_polygons polygons;
     mwi_layer layers[3];
@@ -241,8 +241,22 @@ static bool check_points(const object_builder *b) {
                     mwi_line_number((const char *)text.data, text.size, offset));
 }
 
+/* The file's only object has the last use of its UVs and normals. */
+static void release_layer(void *builder, const mwi_layer *layer) {
+    const object_builder *b = builder;
+    mwi_obj_document *document = &b->im->document;
+    for (mwi_obj_array k = MWI_OBJ_UVS; k < MWI_OBJ_ARRAY_COUNT; k++) {
+        if (layer->values == document->values[k]) {
+            mwi_free(b->job->ctx, document->values[k]);
+            mwi_free(b->job->ctx, document->indices[k]);
+            document->values[k] = NULL;
+            document->indices[k] = NULL;
+        }
+    }
+}
+
 static bool build_object(mwi_job *job, void *data, size_t index) {
-    const mwi_obj_importer *im = data;
+    mwi_obj_importer *im = data;
     const mwi_obj_document *document = &im->document;
     object_builder b = {.job = job, .im = im, .object = &im->objects.items[index]};
     b.corner_count = document->face_starts[document->face_count];
@@ -253,7 +267,9 @@ static bool build_object(mwi_job *job, void *data, size_t index) {
                                 .face_count = b.object->face_count,
                                 .layers = b.layers,
                                 .matrix = mwi_matrix_identity(),
-                                .v_up = true};
+                                .v_up = true,
+                                .release_layer = im->objects.count == 1 ? release_layer : NULL,
+                                .user = &b};
     memcpy(b.indices, document->indices, sizeof b.indices);
     const bool gathered = im->objects.count == 1 || (gather_corners(&b) && narrow_points(&b));
     if (gathered && check_points(&b) && group_faces(&b) && add_normals(&b)) {
