@@ -12,6 +12,7 @@ enum {
     KINDS = 3, /* triangles, lines and points */
     FACES_IN_TASK = 1 << 14,
     VERTICES_IN_RANGE = 1 << 14,
+    PREFETCH_VERTICES = 16,
     PREFETCH_DISTANCE = 64, /* corners */
 
     /* Bounds the search time. A point with more distinct corners may get duplicate vertices. */
@@ -370,6 +371,8 @@ static void write_layer(const stream_writer *writer, size_t begin, size_t end) {
     const mwi_layer layer = *writer->layer;
     const double *missing = layer.attribute == MW_COLOR ? white : zeros;
     for (size_t i = begin; i < end; i++) {
+        const origin ahead = writer->plan->origins[mwi_min(i + PREFETCH_VERTICES, end - 1)];
+        __builtin_prefetch(mwi_layer_value(&layer, work->in, ahead.face, ahead.corner));
         const origin from = writer->plan->origins[i];
         const double *value = mwi_layer_value(&layer, work->in, from.face, from.corner);
         value = value != NULL && mwi_all_finite(value, layer.components) ? value : missing;

@@ -11,7 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 enum {
+    LARGE_FILE = 32 << 20,
     NAME_ATTEMPTS = 100000,
     SMALLEST_PREALLOCATION = 256 << 10,
     ROOM_FOR_A_NAME = 64
@@ -95,6 +100,18 @@ static void preallocate(int descriptor, uint64_t size) {
 #endif
 }
 
+/* Returns the heap's free pages to the kernel, for the page cache of a large file. In a virtual
+ * machine, pages that were just in use are much cheaper than those that the host has taken back. */
+static void trim_heap_for(uint64_t size) {
+#ifdef __GLIBC__
+    if (size >= LARGE_FILE) {
+        malloc_trim(0);
+    }
+#else
+    (void)size;
+#endif
+}
+
 int mwi_temp_open(mwi_temp_file *file, const char *target, uint64_t size, unsigned serial) {
     *file = (mwi_temp_file){.target = target, .descriptor = -1, .serial = serial};
     struct stat existing;
@@ -114,6 +131,7 @@ int mwi_temp_open(mwi_temp_file *file, const char *target, uint64_t size, unsign
         fchmod(file->descriptor, existing.st_mode & 0777);
     }
     preallocate(file->descriptor, size);
+    trim_heap_for(size);
     return 0;
 }
 
