@@ -1,11 +1,16 @@
 #include "mesh/surface.h"
 
 #include "base/map.h"
+#include "base/pages.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "mesh/weld.h"
 
 #include <string.h>
+
+enum {
+    FAN_BATCH = 8
+};
 
 static bool is_placed(const mw_mesh *mesh) {
     return mwi_mesh_array(mesh, MW_POSITION, 0) != NULL;
@@ -60,8 +65,8 @@ bool mwi_surface_create(mwi_job *job, mw_mesh *const *meshes, size_t count, mwi_
     if (!mwi_ok(job) || !number_meshes(job, surface)) {
         return false;
     }
-    surface->positions = mwi_alloc(job, surface->vertex_count, 3 * sizeof(double));
-    surface->corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof(uint32_t));
+    surface->positions = mwi_alloc_prefaulted(job, surface->vertex_count, 3 * sizeof(double));
+    surface->corners = mwi_alloc_prefaulted(job, surface->triangle_count, 3 * sizeof(uint32_t));
     for (size_t i = 0; i < count && mwi_ok(job); i++) {
         if (is_placed(meshes[i])) {
             read_mesh(job->ctx, surface, i);
@@ -111,7 +116,7 @@ uint32_t *mwi_surface_weld(mwi_job *job, const mwi_surface *surface, double step
     const size_t count = surface->vertex_count;
     uint32_t *leaders = mwi_alloc(job, count, sizeof *leaders);
     round_task work = {surface->positions, NULL, step};
-    if (step > 0 && (work.rounded = mwi_alloc(job, count, 3 * sizeof(double))) != NULL) {
+    if (step > 0 && (work.rounded = mwi_alloc_prefaulted(job, count, 3 * sizeof(double))) != NULL) {
         mwi_parallel_for(job->ctx, count, MWI_VERTEX_GRAIN, round_range, &work);
     }
     const mwi_weld_input input = {.positions = step > 0 ? work.rounded : surface->positions,
@@ -202,27 +207,56 @@ bool mwi_surface_split(mwi_job *job, const mwi_surface *surface, unsigned traits
     return mwi_ok(job);
 }
 
-/* A counting sort. Each start begins at its list's end, and is decremented as the list fills. */
+static inline void count_corners(const uint32_t *points, size_t count, uint32_t *starts) {
+    uint32_t own[FAN_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        own[i] = points[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        starts[own[i]]++;
+    }
+}
+
+static inline void place_corners(const uint32_t *points, size_t first, size_t count,
+                                 mwi_fans fans) {
+    uint32_t own[FAN_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        own[i] = points[first + i];
+    }
+    for (size_t i = count; i-- > 0;) {
+        own[i] = --fans.starts[own[i]];
+    }
+    for (size_t i = 0; i < count; i++) {
+        fans.corners[own[i]] = (uint32_t)(first + i);
+    }
+}
+
+/* A counting sort. Each start begins at its list's end, and is decremented as the list fills. A
+ * batch is read before any of it is written: where speculative store bypass is off, as on many
+ * virtual machines, a load waits for the addresses of all earlier stores. */
 void mwi_fans_fill(const uint32_t *points, size_t corner_count, size_t point_count,
                    const mwi_fans *fans) {
-    uint32_t *starts = fans->starts;
-    uint32_t *corners = fans->corners;
-    memset(starts, 0, (point_count + 1) * sizeof *starts);
-    for (size_t corner = 0; corner < corner_count; corner++) {
-        starts[points[corner]]++;
+    const mwi_fans out = *fans;
+    const size_t rest = corner_count % FAN_BATCH;
+    const size_t whole = corner_count - rest;
+    memset(out.starts, 0, (point_count + 1) * sizeof *out.starts);
+    for (size_t corner = 0; corner < whole; corner += FAN_BATCH) {
+        count_corners(points + corner, FAN_BATCH, out.starts);
     }
+    count_corners(points + whole, rest, out.starts);
     for (size_t point = 1; point <= point_count; point++) {
-        starts[point] += starts[point - 1];
+        out.starts[point] += out.starts[point - 1];
     }
-    for (size_t corner = corner_count; corner-- > 0;) {
-        corners[--starts[points[corner]]] = (uint32_t)corner;
+    place_corners(points, whole, rest, out);
+    for (size_t corner = whole; corner > 0; corner -= FAN_BATCH) {
+        place_corners(points, corner - FAN_BATCH, FAN_BATCH, out);
     }
 }
 
 bool mwi_fans_create(mwi_job *job, const uint32_t *points, size_t corner_count, size_t point_count,
                      mwi_fans *fans) {
     fans->starts = mwi_alloc(job, point_count + 1, sizeof *fans->starts);
-    fans->corners = mwi_alloc(job, corner_count, sizeof *fans->corners);
+    fans->corners = mwi_alloc_prefaulted(job, corner_count, sizeof *fans->corners);
     if (fans->starts == NULL || fans->corners == NULL) {
         return false;
     }

@@ -71,3 +71,17 @@ test('thousands of pages that share an edge still simplify', () => {
   const left = trianglesLeft(book, '6000');
   assert.ok(left <= 6000 && left > 5996, `${left} triangles`);
 });
+
+for (const [kind, indices] of Object.entries({
+  pages: [0, 1, 2, 2, 1, 3],
+  'two-sided fins': [0, 1, 2, 2, 1, 0],
+})) {
+  test(`${kind} on one edge go down to a tenth`, () => {
+    const book = pieces(5000, indices, (i) => {
+      const [x, y] = [Math.cos(i), Math.sin(i)];
+      return [0, 0, 0, 0, 0, 1, x, y, 0, x, y, 1];
+    });
+    const left = trianglesLeft(book, '1000');
+    assert.ok(left === 1000 || left === 999, `${left} triangles`);
+  });
+}

@@ -69,7 +69,7 @@ test('the bytes do not depend on the number of threads', () => {
 test('running out of memory on the way is an error', { skip: isSanitized }, () => {
   const words = ['mesh', 'in.glb', 'short.glb', '--simplify', '9000', '--threads', '1'];
   let refusals = 0;
-  for (let at = 100; at < 1300; at += 71) {
+  for (let at = 100; at < 900; at += 47) {
     const { status, stderr, struck } = runWithFault(folder, words, { CALL: 'realloc', AT: at });
     assert.equal(status, struck ? 1 : 0, `at ${at}: ${stderr}`);
     refusals += /memory/.test(stderr);

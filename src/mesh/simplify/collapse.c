@@ -12,6 +12,7 @@
 #define SLACK 1.5F
 
 enum {
+    BATCH = 20,        /* faces; a multiple of the lanes */
     HIGH_VALENCE = 256 /* faces at an edge's two ends */
 };
 
@@ -28,32 +29,50 @@ typedef struct ring {
     size_t edge_faces;
 } ring;
 
+/* Lists the faces at a point, and returns their number. */
+static size_t read_fan(const mwi_simplifier *s, uint32_t point, mwi_ring_face *out) {
+    const uint32_t *points = s->corner_points;
+    const uint32_t *wedges = s->corner_wedges;
+    const uint32_t *corners = s->fans.corners + s->fans.starts[point];
+    const size_t count = mwi_fan_size(&s->fans, point);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t corner = corners[i];
+        const uint32_t place = corner % 3;
+        __builtin_prefetch(wedges + corner);
+        out[i] = (mwi_ring_face){
+            corner,
+            {points[corner + 1 - 3 * (place >> 1)], points[corner + 2 - 3 * ((place + 1) >> 1)]}};
+    }
+    return count;
+}
+
 /* False if a point is out of bounds. */
 static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
-    const mwi_simplifier *s = c->s;
-    const uint32_t *points = s->corner_points;
-    const uint32_t *corners = s->fans.corners;
+    mwi_ring_face *around = faces->around;
+    mwi_ring_face *on_edge = faces->on_edge;
+    const size_t middle = read_fan(c->s, ends[0], around);
+    const size_t total = middle + read_fan(c->s, ends[1], around + middle);
     const uint32_t first = c->first_point;
     const uint32_t span = c->end_point - first;
     size_t count = 0;
     size_t edge_faces = 0;
     bool outside = false;
-    for (size_t end = 0; end < 2; end++) {
+    for (size_t end = 0, i = 0; end < 2; end++) {
         faces->first_count = count;
         const uint32_t far = ends[1 - end];
-        const uint32_t stop = s->fans.starts[ends[end] + 1];
-        for (uint32_t i = s->fans.starts[ends[end]]; i < stop; i++) {
+        for (const size_t stop = end == 0 ? middle : total; i < stop; i++) {
             /* The tests are arithmetic, since a processor cannot predict them. */
-            const uint32_t corner = corners[i];
-            const uint32_t place = corner % 3;
-            const uint32_t next = points[corner + 1 - 3 * (place >> 1)];
-            const uint32_t last = points[corner + 2 - 3 * ((place + 1) >> 1)];
-            const bool on_edge = (next == far) | (last == far);
+            const uint32_t next = around[i].others[0];
+            const uint32_t last = around[i].others[1];
+            const mwi_ring_face face = {around[i].corner, {next, last}};
+            const bool shared = (next == far) | (last == far);
             const bool alive = next != MW_NONE;
-            faces->around[count] = faces->on_edge[edge_faces] =
-                (mwi_ring_face){corner, {next, last}};
-            count += alive & !on_edge;
-            edge_faces += on_edge & (end == 0);
+            around[count] = face;
+            count += alive & !shared;
+            if (end == 0) {
+                on_edge[edge_faces] = face;
+                edge_faces += shared;
+            }
             outside |= alive & ((next - first >= span) | (last - first >= span));
         }
     }
@@ -104,12 +123,6 @@ static bool is_whole_component(const ring *faces) {
     return faces->first_count == 1 && one[0] == other[1] && one[1] == other[0];
 }
 
-/* Whether the cosine between two vectors is under a positive limit, with no square root. */
-static inline bool is_cosine_under(mwi_vec3 a, mwi_vec3 b, double limit) {
-    const double dot = mwi_dot(a, b);
-    return dot * fabs(dot) < limit * limit * mwi_dot(a, a) * mwi_dot(b, b);
-}
-
 /* A face that already deviates, as at a thin rim, may go on doing so. */
 static bool deviates_further(const mwi_simplifier *s, const mwi_ring_face *item, mwi_vec3 before,
                              mwi_vec3 after, mwi_vec3 at_start) {
@@ -123,20 +136,63 @@ static bool deviates_further(const mwi_simplifier *s, const mwi_ring_face *item,
            (!had_area || cosine < mwi_dot(mwi_unit(before), at_start) - 0.02);
 }
 
+/* Faces as a structure of arrays, so that the compiler can vectorise over them. */
+typedef struct face_batch {
+    double corners[3][3][BATCH]; /* the other two points, and the end */
+    double upright[BATCH];       /* negative if the face is crushed or turns too far */
+    double lean[BATCH];          /* negative if it ends far from the merged point's normal */
+} face_batch;
+
+static inline mwi_vec3 corner_in(const face_batch *b, size_t k, size_t i) {
+    return (mwi_vec3){b->corners[k][0][i], b->corners[k][1][i], b->corners[k][2][i]};
+}
+
+static inline mwi_vec3 normal_with(const face_batch *b, size_t i, mwi_vec3 end) {
+    return mwi_triangle_cross(corner_in(b, 0, i), corner_in(b, 1, i), end);
+}
+
+/* Negative if the cosine between two vectors is under a positive limit. */
+static inline double cosine_margin(mwi_vec3 a, mwi_vec3 b, double limit) {
+    const double dot = mwi_dot(a, b);
+    return dot * fabs(dot) - limit * limit * mwi_dot(a, a) * mwi_dot(b, b);
+}
+
+static void measure_turns(face_batch *b, size_t count, mwi_vec3 position, mwi_vec3 at_start) {
+    for (size_t i = 0; i < count; i++) {
+        const mwi_vec3 before = normal_with(b, i, corner_in(b, 2, i));
+        const mwi_vec3 after = normal_with(b, i, position);
+        const double area = mwi_dot(after, after) - 1e-12 * mwi_dot(before, before);
+        const double turn = cosine_margin(before, after, LEAST_COSINE);
+        b->upright[i] = area < turn ? area : turn;
+        b->lean[i] = cosine_margin(after, at_start, 0.8);
+    }
+}
+
 static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const ring *faces,
                          mwi_vec3 position, mwi_vec3 at_start) {
-    for (size_t i = 0; i < faces->count; i++) {
-        const mwi_ring_face *item = &faces->around[i];
-        const mwi_vec3 next = s->positions[item->others[0]];
-        const mwi_vec3 last = s->positions[item->others[1]];
-        const mwi_vec3 before =
-            mwi_triangle_cross(next, last, s->positions[ends[i >= faces->first_count]]);
-        const mwi_vec3 after = mwi_triangle_cross(next, last, position);
-        const bool crushed = mwi_dot(after, after) < 1e-12 * mwi_dot(before, before);
-        if (crushed || is_cosine_under(before, after, LEAST_COSINE) ||
-            (is_cosine_under(after, at_start, 0.8) &&
-             deviates_further(s, item, before, after, at_start))) {
-            return true;
+    for (size_t first = 0; first < faces->count; first += BATCH) {
+        const mwi_ring_face *items = faces->around + first;
+        const size_t count = mwi_min(BATCH, faces->count - first);
+        const size_t padded = mwi_round_up(count, MWI_LANES);
+        face_batch b;
+        for (size_t i = 0; i < padded; i++) {
+            const size_t own = mwi_min(i, count - 1);
+            const uint32_t points[3] = {items[own].others[0], items[own].others[1],
+                                        ends[first + own >= faces->first_count]};
+            for (size_t k = 0; k < 3; k++) {
+                b.corners[k][0][i] = s->positions[points[k]].x;
+                b.corners[k][1][i] = s->positions[points[k]].y;
+                b.corners[k][2][i] = s->positions[points[k]].z;
+            }
+        }
+        measure_turns(&b, padded, position, at_start);
+        for (size_t i = 0; i < count; i++) {
+            if (b.upright[i] < 0 ||
+                (b.lean[i] < 0 &&
+                 deviates_further(s, &items[i], normal_with(&b, i, corner_in(&b, 2, i)),
+                                  normal_with(&b, i, position), at_start))) {
+                return true;
+            }
         }
     }
     return false;
@@ -186,7 +242,11 @@ static void join(const mwi_simplifier *s, const mwi_edge *edge, const ring *face
         join_wedges(s, edge->wedges[i][kept], edge->wedges[i][1 - kept]);
     }
     if (mwi_edge_has_seams(s, edge)) {
-        s->seams[point] = mwi_quadric_moved(mwi_edge_seams(s, edge), from_first);
+        const mwi_quadric seams = mwi_quadric_moved(mwi_edge_seams(s, edge), from_first);
+        if (s->seam_slots != NULL && (s->flags[point] & MWI_POINT_SEAM) == 0) {
+            s->seam_slots[point] = s->seam_slots[edge->ends[1 - kept]];
+        }
+        *mwi_seams_of(s, point) = seams;
     }
     joined.quadric = mwi_quadric_moved(joined.quadric, from_first);
     s->summaries[point] = joined;
@@ -248,6 +308,15 @@ static mwi_outcome postpone(const mwi_collapser *c, uint32_t corner) {
     return MWI_REFUSED;
 }
 
+/* The exact cost, which is too high for this pass, replaces the lower bound. */
+static mwi_outcome defer(mwi_collapser *c, uint32_t corner, const mwi_place *best, double weight) {
+    const bool possible = mwi_within_error(c->s, best->cost, weight);
+    c->s->costs[corner] =
+        possible ? mwi_cost_narrow(best->cost + best->penalty) : MWI_COST_TOO_HIGH;
+    c->deferred++;
+    return MWI_REFUSED;
+}
+
 static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces,
                             size_t *triangles) {
     const mwi_simplifier *s = c->s;
@@ -263,11 +332,7 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
         return MWI_REFUSED;
     }
     if (!is_affordable(c, places, joined.weight)) {
-        const bool possible = mwi_within_error(s, places[0].cost, joined.weight);
-        s->costs[corner] =
-            possible ? mwi_cost_narrow(places[0].cost + places[0].penalty) : MWI_COST_TOO_HIGH;
-        c->deferred++;
-        return MWI_REFUSED;
+        return defer(c, corner, places, joined.weight);
     }
     mwi_outcome outcome = MWI_REFUSED;
     if (is_whole_component(faces)) {
@@ -280,9 +345,50 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
     return outcome == MWI_REFUSED ? postpone(c, corner) : outcome;
 }
 
+static bool is_hub(const mwi_simplifier *s, uint32_t point) {
+    return mwi_fan_size(&s->fans, point) > HIGH_VALENCE / 2;
+}
+
+/* A *fin* is a triangle, or two back to back, that stands on an edge between two hubs. Returns its
+ * number of faces, or 0 if the point is not the tip of one. */
+static size_t read_fin(const mwi_simplifier *s, uint32_t tip, mwi_ring_face faces[2]) {
+    const size_t count = mwi_fan_size(&s->fans, tip) <= 2 ? read_fan(s, tip, faces) : 0;
+    if (count == 0 || (s->flags[tip] & MWI_POINT_LOCKED)) {
+        return 0;
+    }
+    const uint32_t *base = faces[0].others;
+    const uint32_t *other = faces[count - 1].others;
+    const bool one_base = (base[0] == other[0] && base[1] == other[1]) ||
+                          (base[0] == other[1] && base[1] == other[0]);
+    return base[0] != MW_NONE && one_base && is_hub(s, base[0]) && is_hub(s, base[1]) ? count : 0;
+}
+
+/* The tip goes to the hub, which stays as it is. No other face changes, so none is visited, and the
+ * hub can lose any number of fins in one pass. */
+static mwi_outcome remove_fin(mwi_collapser *c, uint32_t corner, uint32_t tip, uint32_t hub,
+                              const ring *fin, size_t *triangles) {
+    const mwi_simplifier *s = c->s;
+    const mwi_summary *own = &s->summaries[tip];
+    const double cost =
+        mwi_quadric_at(&own->quadric, mwi_sub(s->positions[hub], s->positions[tip]));
+    const mwi_place place = {s->positions[hub], cost, 0};
+    if (!is_affordable(c, &place, own->weight)) {
+        return defer(c, corner, &place, own->weight);
+    }
+    if (fin->edge_faces >= *triangles) {
+        return postpone(c, corner);
+    }
+    for (size_t i = 0; i < fin->edge_faces; i++) {
+        remove_face(s, fin->on_edge[i].corner);
+    }
+    note_error(c, cost, own->weight);
+    *triangles = fin->edge_faces;
+    return MWI_COLLAPSED;
+}
+
 static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles) {
     const mwi_simplifier *s = c->s;
-    const uint32_t ends[2] = {s->corner_points[corner], s->corner_points[mwi_next_corner(corner)]};
+    const uint32_t ends[2] = {s->corner_points[corner], s->corner_points[mwi_corner_after(corner)]};
     if (ends[0] != MW_NONE && !mwi_collapser_has(c, ends[1])) {
         return MWI_FOREIGN;
     }
@@ -291,6 +397,12 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
     }
     const size_t most = mwi_fan_size(&s->fans, ends[0]) + mwi_fan_size(&s->fans, ends[1]);
     if (most > HIGH_VALENCE) {
+        const size_t tip = is_hub(s, ends[0]);
+        mwi_ring_face at_tip[2];
+        const ring fin = {.on_edge = at_tip, .edge_faces = read_fin(s, ends[tip], at_tip)};
+        if (fin.edge_faces > 0 && *triangles > 0) {
+            return remove_fin(c, corner, ends[tip], ends[1 - tip], &fin, triangles);
+        }
         if (most > c->hub_budget) {
             return *triangles == 0 ? MWI_FOREIGN : postpone(c, corner);
         }

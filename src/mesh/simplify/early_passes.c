@@ -23,9 +23,12 @@ enum {
 #define FIRST_SHARE 0.85
 #define LATER_SHARE 0.6
 
-/* Numbers of points, wedges and triangles, or the first of each. */
+/* The samples count only free points. With the room to grow, this covers the frozen ones. */
+#define FROZEN_SHARE 0.015
+
+/* Numbers of points, wedges, triangles and points on seams, or the first of each. */
 typedef struct counts {
-    size_t points, wedges, triangles;
+    size_t points, wedges, triangles, seams;
 } counts;
 
 typedef struct block {
@@ -48,6 +51,7 @@ typedef struct early {
     size_t pass_count;
     block blocks[MOST_AT_ONCE];
     mwi_simplifier result;
+    counts room;                       /* in the result */
     uint32_t *new_points, *new_wedges; /* for each of the source's that survives */
 } early;
 
@@ -68,18 +72,20 @@ static void place_block(const mwi_simplifier *s, block *b, mwi_patch *patch, siz
     own->first_point = (uint32_t)first;
     own->first_wedge = mwi_first_wedge_of(s, first);
     const counts needed = {end - first, mwi_first_wedge_of(s, end) - own->first_wedge,
-                           (s->fans.starts[end] - s->fans.starts[first]) / 3};
+                           (s->fans.starts[end] - s->fans.starts[first]) / 3, 0};
     if (needed.points > b->capacity.points || needed.wedges > b->capacity.wedges ||
         needed.triangles > b->capacity.triangles) {
         b->capacity = (counts){mwi_max(b->capacity.points, needed.points),
                                mwi_max(b->capacity.wedges, needed.wedges + needed.wedges / 8),
-                               mwi_max(b->capacity.triangles, needed.triangles + most / 8)};
+                               mwi_max(b->capacity.triangles, needed.triangles + most / 8), 0};
         own->point_count = b->capacity.points;
         own->wedge_count = b->capacity.wedges;
         own->triangle_count = b->capacity.triangles;
         mwi_simplifier_free_arrays(s->job->ctx, own);
         mwi_simplifier_allocate_mesh(s->job, own);
-        mwi_simplifier_allocate_quadrics(s->job, own, s->wedge_count > s->point_count);
+        mwi_simplifier_allocate_quadrics(s->job, own,
+                                         s->wedge_count > s->point_count ? own->point_count : 0);
+        mwi_simplifier_allocate_costs(s->job, own);
     }
     own->point_count = needed.points;
     own->wedge_count = needed.wedges;
@@ -185,6 +191,7 @@ static void find_limits(early *work) {
             return;
         }
         before = left;
+
         const double share = (double)left > 2 * enough * (double)start ? FIRST_SHARE : LATER_SHARE;
         const size_t wanted = (size_t)(share * (double)costs.total);
         work->limits[work->pass_count++] = mwi_cost_histogram_limit(&costs, wanted).cost;
@@ -201,6 +208,7 @@ static void count_survivors(block *b) {
     counts found = {.triangles = own->triangle_count + b->outer.count};
     for (size_t i = 0; i < own->point_count; i++) {
         found.points += kept[i];
+        found.seams += kept[i] & ((own->flags[i] & MWI_POINT_SEAM) != 0);
     }
     for (size_t i = 0; i < own->wedge_count; i++) {
         found.wedges += kept_wedges[i];
@@ -226,13 +234,15 @@ static void store_points(const early *work, const block *b) {
     const mwi_simplifier *own = &b->own;
     const mwi_simplifier *result = &work->result;
     uint32_t to = (uint32_t)b->place.points;
+    uint32_t slot = (uint32_t)b->place.seams;
     for (uint32_t i = 0; i < own->point_count; i++) {
         if (b->kept.items[i]) {
             result->positions[to] = own->positions[i];
             result->summaries[to] = own->summaries[i];
             result->flags[to] = (uint8_t)((own->flags[i] & ~MWI_POINT_FROZEN) | MWI_POINT_FRESH);
-            if (own->seams != NULL) {
-                result->seams[to] = own->seams[i];
+            if (own->flags[i] & MWI_POINT_SEAM) {
+                result->seam_slots[to] = slot;
+                result->seams[slot++] = own->seams[i];
             }
             work->s->source_points[to] = own->first_point + i;
             work->new_points[own->first_point + i] = to++;
@@ -280,26 +290,33 @@ static void store_blocks(void *data, size_t begin, size_t end) {
     }
 }
 
-/* Makes room in the result for these counts, and a quarter more. */
+static size_t grown(size_t room, size_t needed) {
+    return needed > room ? needed + needed / 4 : room;
+}
+
 static bool reserve_result(early *work, counts needed) {
-    const mwi_simplifier *s = work->s;
+    mwi_job *job = work->s->job;
     mwi_simplifier *result = &work->result;
-    if (result->positions == NULL || needed.points > result->point_count ||
-        needed.wedges > result->wedge_count || needed.triangles > result->triangle_count) {
-        result->point_count = mwi_max(result->point_count, needed.points + needed.points / 4);
-        result->wedge_count = mwi_max(result->wedge_count, needed.wedges + needed.wedges / 4);
-        result->triangle_count =
-            mwi_max(result->triangle_count, needed.triangles + needed.triangles / 4);
-        mwi_simplifier_allocate_mesh(s->job, result);
-        mwi_simplifier_allocate_quadrics(s->job, result, s->wedge_count > s->point_count);
+    const counts room = {
+        grown(work->room.points, needed.points), grown(work->room.wedges, needed.wedges),
+        grown(work->room.triangles, needed.triangles), grown(work->room.seams, needed.seams)};
+    if (result->positions == NULL || memcmp(&room, &work->room, sizeof room) != 0) {
+        work->room = room;
+        result->point_count = room.points;
+        result->wedge_count = room.wedges;
+        result->triangle_count = room.triangles;
+        mwi_simplifier_allocate_mesh(job, result);
+        mwi_simplifier_allocate_quadrics(job, result, room.seams);
+        uint32_t *slots = mwi_resize(job, result->seam_slots, room.points, sizeof *slots);
+        result->seam_slots = slots != NULL ? slots : result->seam_slots;
     }
-    return mwi_ok(s->job);
+    return mwi_ok(job);
 }
 
 /* A few blocks run at a time, and then their survivors are appended in order. */
 static counts simplify_blocks(early *work) {
     mwi_simplifier *s = work->s;
-    const size_t at_once = mwi_min((size_t)2 * s->job->ctx->opts.threads, MOST_AT_ONCE);
+    const size_t at_once = mwi_min(s->job->ctx->opts.threads, MOST_AT_ONCE);
     mwi_patch *patch = s->patches;
     counts total = {0};
     for (size_t first = 0;
@@ -318,6 +335,7 @@ static counts simplify_blocks(early *work) {
             b->place = total;
             total.points += b->survivors.points;
             total.wedges += b->survivors.wedges;
+            total.seams += b->survivors.seams;
             total.triangles += b->survivors.triangles;
             b->patch->triangle_count += b->survivors.triangles;
             s->worst_error = fmax(s->worst_error, b->own.worst_error);
@@ -350,6 +368,7 @@ static void adopt_result(early *work, counts total) {
     s->point_count = total.points;
     s->wedge_count = total.wedges;
     s->triangle_count = total.triangles;
+    mwi_simplifier_allocate_costs(s->job, s);
     s->fans = s->later_fans;
     for (size_t corner = 0; corner < 3 * total.triangles; corner++) {
         s->corner_points[corner] = work->new_points[s->corner_points[corner]];
@@ -364,10 +383,12 @@ static void adopt_result(early *work, counts total) {
 static bool make_room(early *work) {
     mwi_simplifier *s = work->s;
     mwi_job *job = s->job;
-    const double share = work->survival;
+    const double share = work->survival + FROZEN_SHARE;
     reserve_result(work, (counts){(size_t)(share * (double)s->point_count),
                                   (size_t)(share * (double)s->wedge_count),
-                                  (size_t)(share * (double)s->triangle_count)});
+                                  (size_t)(share * (double)s->triangle_count),
+                                  mwi_min(s->wedge_count - s->point_count,
+                                          (size_t)(share * (double)s->point_count))});
     work->new_points = mwi_alloc(job, s->point_count, sizeof(uint32_t));
     work->new_wedges = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
     s->source_points = mwi_alloc(job, s->point_count, sizeof(uint32_t));

@@ -149,9 +149,15 @@ static inline bool mwi_edge_has_seams(const mwi_simplifier *s, const mwi_edge *e
 
 /* The seams' share of mwi_edge_summary's quadric, for an edge that has seams. */
 static inline mwi_quadric mwi_edge_seams(const mwi_simplifier *s, const mwi_edge *edge) {
+    mwi_quadric own[2] = {0};
+    for (size_t k = 0; k < 2; k++) {
+        if (s->flags[edge->ends[k]] & MWI_POINT_SEAM) {
+            own[k] = *mwi_seams_of(s, edge->ends[k]);
+        }
+    }
     const mwi_quadric moved = mwi_quadric_moved(
-        s->seams[edge->ends[1]], mwi_sub(s->positions[edge->ends[0]], s->positions[edge->ends[1]]));
-    return mwi_quadric_sum(&s->seams[edge->ends[0]], &moved);
+        own[1], mwi_sub(s->positions[edge->ends[0]], s->positions[edge->ends[1]]));
+    return mwi_quadric_sum(&own[0], &moved);
 }
 
 static inline double least_value(const mwi_quadric *quadric, mwi_vec3 along) {

@@ -8,7 +8,7 @@
 #define LENGTH_COST 1e-8
 
 enum {
-    ROWS = 12, /* the numbers of a quadric, rounded up to whole lanes */
+    ROWS = sizeof(mwi_quadric) / sizeof(double),
     BATCH = 32,
     RUN = 512 /* triangles */
 };
@@ -43,24 +43,19 @@ typedef struct listed_edge {
     uint32_t ends[2];
 } listed_edge;
 
-/* Transposes the quadrics at one end of four edges into a batch. */
+/* Two doubles are a native vector everywhere. GCC builds wider ones a number at a time. */
+typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(8), may_alias));
+
+/* Transposes the quadrics at one end of two edges into a batch. */
 static inline void gather_quadrics(const mwi_summary *summaries, const listed_edge *edges,
                                    size_t end, batch *b, size_t column) {
-    for (size_t row = 0; row < ROWS; row += MWI_LANES) {
-        mwi_lanes in[MWI_LANES];
-        for (size_t i = 0; i < MWI_LANES; i++) {
-            in[i] = ((const mwi_lanes *)&summaries[edges[i].ends[end]])[row / MWI_LANES];
-        }
-        const mwi_lanes pairs[MWI_LANES] = {(mwi_lanes){in[0][0], in[1][0], in[0][2], in[1][2]},
-                                            (mwi_lanes){in[0][1], in[1][1], in[0][3], in[1][3]},
-                                            (mwi_lanes){in[2][0], in[3][0], in[2][2], in[3][2]},
-                                            (mwi_lanes){in[2][1], in[3][1], in[2][3], in[3][3]}};
-        for (size_t k = 0; k < 2; k++) {
-            *(mwi_lanes *)&b->quadrics[end][row + k][column] =
-                (mwi_lanes){pairs[k][0], pairs[k][1], pairs[k + 2][0], pairs[k + 2][1]};
-            *(mwi_lanes *)&b->quadrics[end][row + k + 2][column] =
-                (mwi_lanes){pairs[k][2], pairs[k][3], pairs[k + 2][2], pairs[k + 2][3]};
-        }
+    const pair *first = (const pair *)&summaries[edges[0].ends[end]].quadric;
+    const pair *second = (const pair *)&summaries[edges[1].ends[end]].quadric;
+    for (size_t row = 0; row < ROWS; row += 2) {
+        const pair one = first[row / 2];
+        const pair other = second[row / 2];
+        *(pair *)&b->quadrics[end][row][column] = (pair){one[0], other[0]};
+        *(pair *)&b->quadrics[end][row + 1][column] = (pair){one[1], other[1]};
     }
 }
 
@@ -74,7 +69,7 @@ static void bound_batch(const mwi_simplifier *s, const listed_edge *edges, size_
         b.along[1][i] = along.y;
         b.along[2][i] = along.z;
     }
-    for (size_t i = 0; i < BATCH; i += MWI_LANES) {
+    for (size_t i = 0; i < BATCH; i += 2) {
         gather_quadrics(s->summaries, edges + i, 0, &b, i);
         gather_quadrics(s->summaries, edges + i, 1, &b, i);
     }
@@ -85,31 +80,46 @@ static void bound_batch(const mwi_simplifier *s, const listed_edge *edges, size_
 }
 
 /* The half-edge towards the higher-numbered point holds the cost. An irregular edge may lack it. */
-static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, listed_edge *edges) {
-    size_t count = 0;
-    float *costs = s->costs;
-    for (uint32_t corner = 3 * (uint32_t)first; corner < 3 * end; corner += 3) {
-        const uint32_t *at = s->corner_points + corner;
+static size_t list_edges(const mwi_simplifier *s, size_t first, size_t end, uint32_t *corners) {
+    uint8_t wanted[3 * RUN]; /* the ends' flags, and 1 if this half-edge holds the cost */
+    const size_t total = 3 * (end - first);
+    const uint32_t *all_points = s->corner_points + 3 * first;
+    const uint8_t *all_flags = s->flags;
+    float *costs = s->costs + 3 * first;
+    for (size_t corner = 0; corner < total; corner += 3) {
+        const uint32_t *at = all_points + corner;
         const uint32_t points[4] = {at[0], at[1], at[2], at[0]};
-        const unsigned flags[4] = {s->flags[at[0]], s->flags[at[1]], s->flags[at[2]],
-                                   s->flags[at[0]]};
-        for (uint32_t k = 0; k < 3; k++) {
-            const unsigned either = flags[k] | flags[k + 1];
-            const bool fresh = (either & MWI_POINT_FRESH) != 0;
-            const bool open = (either & (MWI_POINT_FRESH | MWI_POINT_FROZEN)) == MWI_POINT_FRESH;
+        const unsigned flags[4] = {all_flags[at[0]], all_flags[at[1]], all_flags[at[2]],
+                                   all_flags[at[0]]};
+        for (size_t k = 0; k < 3; k++) {
+            const unsigned either =
+                (flags[k] | flags[k + 1]) & (MWI_POINT_FRESH | MWI_POINT_FROZEN);
             const bool irregular = (flags[k] & flags[k + 1] & MWI_POINT_IRREGULAR) != 0;
-            const float choices[2] = {costs[corner + k], MWI_COST_NONE};
-            costs[corner + k] = choices[fresh];
-            edges[count] = (listed_edge){corner + k, {points[k], points[k + 1]}};
-            count += (size_t)(open & ((points[k] < points[k + 1]) | irregular));
+            wanted[corner + k] =
+                (uint8_t)(either | (unsigned)(points[k] < points[k + 1]) | irregular);
         }
+    }
+    for (size_t i = 0; i < total; i++) {
+        const float cost = costs[i];
+        costs[i] = wanted[i] & MWI_POINT_FRESH ? MWI_COST_NONE : cost;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        corners[count] = (uint32_t)(3 * first + i);
+        count += wanted[i] == (MWI_POINT_FRESH | 1);
     }
     return count;
 }
 
 static void bound_triangles(const mwi_simplifier *s, size_t first, size_t end) {
     listed_edge edges[3 * RUN + BATCH];
-    const size_t count = list_edges(s, first, end, edges);
+    uint32_t corners[3 * RUN];
+    const size_t count = first < end ? list_edges(s, first, end, corners) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t corner = corners[i];
+        edges[i] = (listed_edge){
+            corner, {s->corner_points[corner], s->corner_points[mwi_corner_after(corner)]}};
+    }
     for (size_t i = count; i % BATCH != 0; i++) {
         edges[i] = edges[0];
     }

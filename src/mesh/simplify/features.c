@@ -99,9 +99,19 @@ static void add_stream(const reading *r, const mwi_stream *stream, const double 
     } else {
         return;
     }
+    const mw_view *view = &stream->array->view;
+    if (view->type == MW_F32) {
+        for (size_t k = 0; k < view->components; k++) {
+            float value = 0;
+            memcpy(&value, (const char *)mwi_view_at(view, vertex) + k * sizeof value,
+                   sizeof value);
+            out[k] += weight * (double)value;
+        }
+        return;
+    }
     double values[4];
-    mwi_view_read(stream->array->ctx, &stream->array->view, vertex, 1, values);
-    for (size_t k = 0; k < stream->array->view.components; k++) {
+    mwi_view_read(stream->array->ctx, view, vertex, 1, values);
+    for (size_t k = 0; k < view->components; k++) {
         out[k] += weight * values[k];
     }
 }

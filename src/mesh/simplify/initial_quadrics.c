@@ -7,7 +7,8 @@
 
 enum {
     POINTS_IN_TASK = 1 << 12,
-    BATCH = 32
+    BATCH = 32,
+    RUN = 384 /* corners */
 };
 
 typedef struct initializing {
@@ -28,7 +29,7 @@ typedef struct fan_sums {
 /* Faces as a structure of arrays, so that the compiler can vectorise over them. */
 typedef struct batch {
     size_t count;
-    uint32_t first_corners[BATCH];
+    uint32_t points[BATCH][3], wedges[BATCH][3];
     double sides[2][3][BATCH]; /* from the first corner to the others */
 
     /* How much each feature rises along the two sides, a and b, and the sums of a², ab and b². */
@@ -68,8 +69,8 @@ static const double *values_anywhere(const initializing *work, uint32_t wedge, d
 
 static void read_face(const initializing *work, batch *b, size_t i) {
     const mwi_simplifier *s = work->s;
-    const uint32_t *points = s->corner_points + b->first_corners[i];
-    const uint32_t *wedges = s->corner_wedges + b->first_corners[i];
+    const uint32_t *points = b->points[i];
+    const uint32_t *wedges = b->wedges[i];
     set_vector(b->sides[0], i, mwi_sub(s->positions[points[1]], s->positions[points[0]]));
     set_vector(b->sides[1], i, mwi_sub(s->positions[points[2]], s->positions[points[0]]));
     double spare[3][MWI_MOST_FEATURES];
@@ -129,11 +130,9 @@ typedef struct point_range {
     fan_sums *sums;
 } point_range;
 
-/* A wedge's weight is negative while its sums are open. */
-static void add_face(const initializing *work, const point_range *range, batch *b, size_t i) {
-    const mwi_simplifier *to = work->to;
-    const uint32_t *points = work->s->corner_points + b->first_corners[i];
-    const uint32_t *wedges = work->s->corner_wedges + b->first_corners[i];
+static void add_face(const mwi_simplifier *to, const point_range *range, batch *b, size_t i) {
+    const uint32_t points[3] = {b->points[i][0], b->points[i][1], b->points[i][2]};
+    const uint32_t wedges[3] = {b->wedges[i][0], b->wedges[i][1], b->wedges[i][2]};
     const size_t width = to->layout.count;
     const mwi_lanes quadric = {b->quadrics[0][i], b->quadrics[1][i], b->quadrics[2][i],
                                b->quadrics[3][i]};
@@ -157,7 +156,7 @@ static void add_face(const initializing *work, const point_range *range, batch *
         mwi_summary *summary = &to->summaries[points[k] - to->first_point];
         fan_sums *fan = &range->sums[points[k] - range->first];
         features[k] = (mwi_lanes *)(to->features + wedge * width);
-        to->wedge_weights[wedge] -= b->weights[i];
+        to->wedge_weights[wedge] += b->weights[i];
         summary->quadric.yz += b->quadrics[4][i];
         summary->quadric.zz += b->quadrics[5][i];
         fan->normals = mwi_add(fan->normals, get_vector(b->unit_normals, i));
@@ -173,69 +172,87 @@ static void add_face(const initializing *work, const point_range *range, batch *
     }
 }
 
-/* A face is taken at its first corner that is in the range. */
-static void add_faces(const initializing *work, const point_range *range) {
-    const mwi_simplifier *s = work->s;
-    const uint32_t end = s->fans.starts[range->first + range->count];
+/* Lists the first corners of the faces at a run of corners. A face is taken at its first corner
+ * that is in the range. */
+static size_t list_faces(const mwi_simplifier *s, const point_range *range, const uint32_t *corners,
+                         size_t total, uint32_t *faces) {
+    uint8_t taken[RUN];
+    for (size_t i = 0; i < total; i++) {
+        const uint32_t start = corners[i] / 3 * 3;
+        const uint32_t skips_one = s->corner_points[start] - range->first >= range->count;
+        const uint32_t skips_two = s->corner_points[start + 1] - range->first >= range->count;
+        faces[i] = start;
+        taken[i] = corners[i] == start + skips_one + (skips_one & skips_two);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        faces[count] = faces[i];
+        count += taken[i];
+    }
+    return count;
+}
+
+static void add_batch(const initializing *work, const point_range *range, const uint32_t *faces,
+                      size_t count) {
+    const mwi_simplifier to = *work->to; /* a copy, which no store can alias */
     batch b;
-    for (uint32_t at = s->fans.starts[range->first]; at < end;) {
-        size_t count = 0;
-        for (; at < end && count < BATCH; at++) {
-            const uint32_t start = s->fans.corners[at] / 3 * 3;
-            const uint32_t skips_one = s->corner_points[start] - range->first >= range->count;
-            const uint32_t skips_two = s->corner_points[start + 1] - range->first >= range->count;
-            b.first_corners[count] = start;
-            count += s->fans.corners[at] == start + skips_one + (skips_one & skips_two);
-        }
-        b.count = count;
-        for (size_t i = 0; i < count; i++) {
-            read_face(work, &b, i);
-        }
-        measure_faces(&b, work->patch->scale);
-        for (size_t i = 0; i < count; i++) {
-            add_face(work, range, &b, i);
+    b.count = count;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(b.points[i], work->s->corner_points + faces[i], sizeof b.points[i]);
+        memcpy(b.wedges[i], work->s->corner_wedges + faces[i], sizeof b.wedges[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        read_face(work, &b, i);
+    }
+    measure_faces(&b, work->patch->scale);
+    for (size_t i = 0; i < count; i++) {
+        add_face(&to, range, &b, i);
+    }
+}
+
+static void add_faces(const initializing *work, const point_range *range) {
+    const mwi_fans *fans = &work->s->fans;
+    const size_t end = fans->starts[range->first + range->count];
+    for (size_t at = fans->starts[range->first]; at < end; at += RUN) {
+        uint32_t faces[RUN];
+        const size_t count =
+            list_faces(work->s, range, fans->corners + at, mwi_min(RUN, end - at), faces);
+        for (size_t i = 0; i < count; i += BATCH) {
+            add_batch(work, range, faces + i, mwi_min(BATCH, count - i));
         }
     }
 }
 
-/* A point with one wedge needs to visit it only once. */
-static size_t corners_to_visit(const mwi_simplifier *s, uint32_t point) {
-    const size_t count = mwi_fan_size(&s->fans, point);
-    return s->flags[point] & MWI_POINT_SEAM ? count : mwi_min(count, 1);
-}
-
-static void clear_sums(const mwi_simplifier *s, const mwi_simplifier *to, uint32_t point) {
-    const uint32_t *corners = s->fans.corners + s->fans.starts[point];
-    to->summaries[point - to->first_point] = (mwi_summary){0};
-    if (to->seams != NULL) {
-        to->seams[point - to->first_point] = (mwi_quadric){0};
-    }
-    for (size_t i = 0; i < corners_to_visit(s, point); i++) {
-        const uint32_t wedge = s->corner_wedges[corners[i]] - to->first_wedge;
-        to->wedge_weights[wedge] = 0;
-        memset(to->features + wedge * s->layout.count, 0, s->layout.count * sizeof *s->features);
-    }
-}
-
-/* Each wedge's sums become means, and the quadric keeps the variance about them. */
-static void sums_to_means(const initializing *work, uint32_t point) {
-    const mwi_simplifier *s = work->s;
-    const uint32_t *corners = s->fans.corners + s->fans.starts[point];
+static void clear_sums(const initializing *work, uint32_t first, uint32_t end) {
     const mwi_simplifier *to = work->to;
+    const size_t wedge = work->first_wedge - to->first_wedge;
+    const size_t width = to->layout.count;
+    memset(to->summaries + (first - to->first_point), 0, (end - first) * sizeof *to->summaries);
+    memset(to->wedge_weights + wedge, 0, work->wedge_count * sizeof *to->wedge_weights);
+    memset(to->features + wedge * width, 0, work->wedge_count * width * sizeof *to->features);
+    for (uint32_t point = first; point < end; point++) {
+        if (work->s->flags[point] & MWI_POINT_SEAM) {
+            to->seams[point - to->first_point] = (mwi_quadric){0};
+        }
+    }
+}
+
+/* A wedge's sums become means, and its point's quadric keeps the variance about them. */
+static void sums_to_means(const initializing *work, uint32_t wedge) {
+    const mwi_simplifier *s = work->s;
+    const mwi_simplifier *to = work->to;
+    const uint32_t point = s->original.points[wedge];
+    const mwi_vec3 position = s->positions[point];
+    const double weight = to->wedge_weights[wedge - to->first_wedge];
+    const double *values = values_of(work, wedge);
+    mwi_feature *features = to->features + (wedge - to->first_wedge) * s->layout.count;
     mwi_summary *summary = &to->summaries[point - to->first_point];
     mwi_quadric quadric = summary->quadric;
-    for (size_t i = 0; i < corners_to_visit(s, point); i++) {
-        const uint32_t wedge = s->corner_wedges[corners[i]];
-        const double weight = -to->wedge_weights[wedge - to->first_wedge];
-        mwi_feature *features = to->features + (wedge - to->first_wedge) * s->layout.count;
-        const double reciprocal = weight > 0 ? 1 / weight : 0;
-        for (size_t k = 0; weight > 0 && k < s->layout.count; k++) {
-            const mwi_vec3 mean = mwi_scale(features[k].gradient, reciprocal);
-            mwi_quadric_add_square(&quadric, mean, -weight);
-            features[k] =
-                (mwi_feature){mean, values_of(work, wedge)[k] - mwi_dot(mean, s->positions[point])};
-        }
-        to->wedge_weights[wedge - to->first_wedge] = fabs(weight);
+    const double reciprocal = weight > 0 ? 1 / weight : 0;
+    for (size_t k = 0; weight > 0 && k < s->layout.count; k++) {
+        const mwi_vec3 mean = mwi_scale(features[k].gradient, reciprocal);
+        mwi_quadric_add_square(&quadric, mean, -weight);
+        features[k] = (mwi_feature){mean, values[k] - mwi_dot(mean, position)};
     }
     summary->quadric = quadric;
 }
@@ -253,16 +270,16 @@ static bool init_points(mwi_job *job, const initializing *work, uint32_t first, 
     if (sums == NULL) {
         return false;
     }
-    for (uint32_t point = first; point < end; point++) {
-        clear_sums(s, work->to, point);
-    }
+    clear_sums(work, first, end);
     add_faces(work, &(point_range){first, end - first, sums});
+    for (uint32_t i = 0; i < work->wedge_count; i++) {
+        sums_to_means(work, work->first_wedge + i);
+    }
     const double crease = fmin(s->opts->crease_degrees, 180) * MWI_PI / 180;
     const double half_cosine = cos(crease / 2);
     mwi_feature_edge_finder finder = {
         .s = s, .to = work->to, .scale = work->patch->scale, .crease_cosine = cos(crease) - 1e-12};
     for (uint32_t point = first; point < end && mwi_ok(job); point++) {
-        sums_to_means(work, point);
         if (!has_no_feature_edges(s, point, &sums[point - first], half_cosine)) {
             mwi_add_edge_constraints(job, &finder, point);
         }

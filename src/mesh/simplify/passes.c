@@ -7,6 +7,7 @@ enum {
     BLOCK_CORNERS = 1 << 17,
     PREFETCH_DISTANCE = 4, /* the prefetch distance, in edges */
     KEY_SHIFT = 16,
+    BATCH = 64,
     PLENTY = 1 << 15 /* triangles, among which a few out of order do no harm */
 };
 
@@ -153,8 +154,8 @@ static bool sort_edges(mwi_job *job, candidates *edges) {
 }
 
 /* Costs within 1% of each other are as good as equal, and half a key sorts twice as fast. */
-static uint64_t edge_by_cost(const float *costs, uint32_t corner) {
-    return mwi_keyed(mwi_float_key(costs[corner]) >> KEY_SHIFT, corner);
+static uint64_t edge_by_cost(float cost, uint32_t corner) {
+    return mwi_keyed(mwi_float_key(cost) >> KEY_SHIFT, corner);
 }
 
 static bool list_edges(mwi_job *job, const mwi_collapser *c, candidates *edges) {
@@ -167,10 +168,17 @@ static bool list_edges(mwi_job *job, const mwi_collapser *c, candidates *edges) 
         return false;
     }
     size_t count = 0;
-    for (uint32_t i = first; i < end; i++) {
-        const uint32_t corner = s->fans.corners[i];
-        edges->items[count] = edge_by_cost(costs, corner);
-        count += costs[corner] < limit;
+    for (size_t at = first; at < end; at += BATCH) {
+        const uint32_t *corners = s->fans.corners + at;
+        const size_t size = mwi_min(BATCH, end - at);
+        float own[BATCH];
+        for (size_t i = 0; i < size; i++) {
+            own[i] = costs[corners[i]];
+        }
+        for (size_t i = 0; i < size; i++) {
+            edges->items[count] = edge_by_cost(own[i], corners[i]);
+            count += own[i] < limit;
+        }
     }
     edges->count = count;
     return true;
@@ -190,17 +198,48 @@ static void sort_by_byte(const uint64_t *from, uint64_t *to, size_t count) {
     }
 }
 
+/* Lists in `out`, which may overlap `edges`, those that find both ends free, keyed by their place.
+ */
+static size_t claim_ends(const mwi_collapser *c, const uint64_t *edges, size_t total,
+                         uint64_t *out) {
+    const uint32_t *points = c->s->corner_points;
+    uint8_t *flags = c->s->flags;
+    const uint32_t first = c->first_point;
+    const uint32_t span = c->end_point - first;
+    const uint64_t to_byte = ((uint64_t)UINT8_MAX << 32) / mwi_max(span, 1);
+    uint32_t ends[BATCH][2];
+    uint64_t placed[BATCH];
+    uint8_t claims[BATCH];
+    for (size_t i = 0; i < total; i++) {
+        const uint32_t corner = (uint32_t)edges[i];
+        const uint32_t from = points[corner];
+        const uint32_t next = points[mwi_corner_after(corner)];
+        ends[i][0] = from;
+        ends[i][1] = next - first < span ? next : from;
+        placed[i] = mwi_keyed((uint32_t)((from - first) * to_byte >> 32), corner);
+    }
+    for (size_t i = 0; i < total; i++) {
+        uint8_t *const at[2] = {flags + ends[i][0], flags + ends[i][1]};
+        const unsigned had[2] = {*at[0], *at[1]};
+        const unsigned claim = ~(had[0] | had[1]) & MWI_POINT_CLAIMED;
+        *at[0] = (uint8_t)(had[0] | claim);
+        *at[1] = (uint8_t)(had[1] | claim);
+        claims[i] = claim != 0;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        out[count] = placed[i];
+        count += claims[i];
+    }
+    return count;
+}
+
 /* Greedy matching: gives each point to its cheapest edge that is still free, and puts those edges
  * roughly in memory order. An edge that leaves the block claims only its own end. The list must
  * have room for as many again. */
 static void match_edges(const mwi_collapser *c, candidates *edges) {
-    const uint32_t *points = c->s->corner_points;
-    uint8_t *flags = c->s->flags;
     uint64_t *spare = edges->items + edges->count;
     const size_t total = edges->count;
-    const uint32_t first = c->first_point;
-    const uint32_t span = c->end_point - first;
-    const uint64_t to_byte = ((uint64_t)UINT8_MAX << 32) / mwi_max(span, 1);
     const uint32_t top = bucket_of(c->limit);
     for (size_t i = 0; i < total; i++) {
         const uint32_t below =
@@ -210,16 +249,8 @@ static void match_edges(const mwi_collapser *c, candidates *edges) {
     }
     sort_by_byte(edges->items, spare, total);
     size_t count = 0;
-    for (size_t i = 0; i < total; i++) {
-        const uint32_t corner = (uint32_t)spare[i];
-        const uint32_t from = points[corner];
-        const uint32_t next = points[corner + 1 - 3 * (corner % 3 >> 1)];
-        const uint32_t to = next - first < span ? next : from;
-        const unsigned claim = ~(unsigned)(flags[from] | flags[to]) & MWI_POINT_CLAIMED;
-        flags[from] |= (uint8_t)claim;
-        flags[to] |= (uint8_t)claim;
-        spare[count] = mwi_keyed((uint32_t)((from - first) * to_byte >> 32), corner);
-        count += claim != 0;
+    for (size_t i = 0; i < total; i += BATCH) {
+        count += claim_ends(c, spare + i, mwi_min(BATCH, total - i), spare + count);
     }
     sort_by_byte(spare, edges->items, count);
     edges->count = count;
@@ -228,7 +259,7 @@ static void match_edges(const mwi_collapser *c, candidates *edges) {
 /* Unless it is inlined, GCC finds that it has no effect, and drops the call. */
 __attribute__((always_inline)) static inline void fetch_ahead(const mwi_simplifier *s,
                                                               uint32_t corner) {
-    const uint32_t ends[2] = {corner, mwi_next_corner(corner)};
+    const uint32_t ends[2] = {corner, mwi_corner_after(corner)};
     const size_t line = 64;
     for (size_t k = 0; k < 2 && s->corner_points[corner] != MW_NONE; k++) {
         const char *summary = (const char *)&s->summaries[s->corner_points[ends[k]]];
@@ -275,7 +306,7 @@ static size_t collapse_matching(mwi_collapser *c, candidates *edges, bool may_wa
             fetch_ahead(s, (uint32_t)edges->items[i + PREFETCH_DISTANCE]);
         }
         const mwi_outcome outcome = mwi_collapse(c, corner, &triangles);
-        edges->items[left] = edge_by_cost(s->costs, corner);
+        edges->items[left] = edge_by_cost(s->costs[corner], corner);
         left += outcome == MWI_WHOLE || (outcome == MWI_FOREIGN && !may_wait);
         collapsed += outcome == MWI_COLLAPSED;
     }
@@ -309,7 +340,7 @@ size_t mwi_simplifier_run_alone(mwi_job *job, mwi_simplifier *s, float limit) {
     }
     size_t count = 0;
     for (uint32_t corner = 0; corner < corners; corner++) {
-        edges.items[count] = edge_by_cost(s->costs, corner);
+        edges.items[count] = edge_by_cost(s->costs[corner], corner);
         count += s->costs[corner] < limit;
     }
     edges.count = count;

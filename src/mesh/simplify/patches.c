@@ -1,4 +1,5 @@
 /* From a group's meshes to points, wedges and triangles. */
+#include "base/pages.h"
 #include "base/sort.h"
 #include "base/threads.h"
 #include "math/bounds.h"
@@ -210,8 +211,8 @@ static void write_triangles(void *data, size_t begin, size_t end) {
     const ordering *work = data;
     const mwi_simplifier *s = work->s;
     for (size_t i = begin; i < end; i++) {
-        uint32_t *wedges = s->corner_wedges + 3 * (work->patch->first_triangle + i);
-        uint32_t *points = s->corner_points + 3 * (work->patch->first_triangle + i);
+        uint32_t wedges[3];
+        uint32_t points[3];
         for (size_t k = 0; k < 3; k++) {
             wedges[k] = wedge_at(work->patch, (size_t)3 * work->order.corners[i] + k);
             points[k] = s->original.points[wedges[k]];
@@ -219,13 +220,15 @@ static void write_triangles(void *data, size_t begin, size_t end) {
         if (points[0] == points[1] || points[1] == points[2] || points[2] == points[0]) {
             points[0] = points[1] = points[2] = MW_NONE;
         }
+        memcpy(s->corner_wedges + 3 * (work->patch->first_triangle + i), wedges, sizeof wedges);
+        memcpy(s->corner_points + 3 * (work->patch->first_triangle + i), points, sizeof points);
     }
 }
 
 /* Triangles follow their first wedges, so that neighbours are near in memory too. */
 static void number_triangles(mwi_job *job, const mwi_simplifier *s, const mwi_patch *patch) {
     const size_t count = patch->triangle_count;
-    ordering work = {s, patch, mwi_alloc(job, count, sizeof(uint32_t)), {0}};
+    ordering work = {s, patch, mwi_alloc_prefaulted(job, count, sizeof(uint32_t)), {0}};
     if (work.keys == NULL) {
         return;
     }
@@ -241,7 +244,7 @@ static void number_triangles(mwi_job *job, const mwi_simplifier *s, const mwi_pa
 bool mwi_patch_number(mwi_job *job, void *simplifier, size_t index) {
     const mwi_simplifier *s = simplifier;
     mwi_patch *patch = &s->patches[index];
-    uint64_t *order = mwi_alloc(job, patch->wedge_count, 2 * sizeof *order);
+    uint64_t *order = mwi_alloc_prefaulted(job, patch->wedge_count, 2 * sizeof *order);
     uint32_t *starts = mwi_alloc(job, patch->surface.vertex_count, sizeof *starts);
     if (order != NULL && starts != NULL) {
         list_wedges(patch, starts, order);

@@ -37,6 +37,7 @@ typedef struct mwi_finishing {
 } mwi_finishing;
 
 enum {
+    BATCH = 8,
     LONGEST_WALK = 64,
     WIDEST_FAN = 256 /* no more of a point's faces are looked at */
 };
@@ -55,27 +56,42 @@ static bool may_enter(const walk *w, uint32_t from, uint32_t wedge) {
            (w->level == MWI_CHART_LEVEL && charts[wedge] == charts[from]);
 }
 
+/* The faces are read before any is measured, so that their cache misses overlap. */
+static void look_at(walk *w, uint32_t from, const uint32_t *corners, size_t count) {
+    const mwi_original *original = &w->work->s->original;
+    const double *positions = w->work->patch->surface.positions;
+    mwi_vec3 faces[BATCH][3];
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *wedges = original->corner_wedges + (size_t)(corners[i] / 3) * 3;
+        for (size_t k = 0; k < 3; k++) {
+            faces[i][k] = mwi_vec3_at(positions, original->vertices[wedges[k]]);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (may_enter(w, from, original->corner_wedges[corners[i]])) {
+            const mwi_nearest found = mwi_triangle_nearest(faces[i], w->target);
+            if (found.squared_distance < w->nearest.squared_distance) {
+                w->nearest = found;
+                memcpy(w->wedges, original->corner_wedges + (size_t)(corners[i] / 3) * 3,
+                       sizeof w->wedges);
+            }
+        }
+    }
+}
+
 static void look_around(walk *w, uint32_t from) {
     const mwi_original *original = &w->work->s->original;
     const uint32_t *starts = original->fans.starts + original->points[from];
     const size_t end = mwi_min(starts[1], (size_t)starts[0] + WIDEST_FAN);
-    for (size_t i = starts[0]; i < end; i++) {
-        const uint32_t corner = original->fans.corners[i];
-        const uint32_t *wedges = original->corner_wedges + (size_t)(corner / 3) * 3;
-        if (!may_enter(w, from, original->corner_wedges[corner])) {
-            continue;
-        }
-        mwi_vec3 corners[3];
-        for (size_t k = 0; k < 3; k++) {
-            corners[k] =
-                mwi_vec3_at(w->work->patch->surface.positions, original->vertices[wedges[k]]);
-        }
-        const mwi_nearest found = mwi_triangle_nearest(corners, w->target);
-        if (found.squared_distance < w->nearest.squared_distance) {
-            w->nearest = found;
-            memcpy(w->wedges, wedges, sizeof w->wedges);
-        }
+    for (size_t i = starts[0]; i < end; i += BATCH) {
+        look_at(w, from, original->fans.corners + i, mwi_min(BATCH, end - i));
     }
+}
+
+/* A nearest point that is inside its triangle is a local minimum of the distance. */
+static bool has_arrived(const walk *w) {
+    const double *weights = w->nearest.weights;
+    return w->nearest.squared_distance == 0 || (weights[0] > 0 && weights[1] > 0 && weights[2] > 0);
 }
 
 static uint32_t heaviest_wedge(const walk *w) {
@@ -91,7 +107,7 @@ static mwi_source_place find_sample(const mwi_finishing *work, mwi_walk_level at
         mwi_sub(target, mwi_vec3_at(work->patch->surface.positions, vertices[start]));
     walk w = {work, at, target, {start, start, start}, {{1, 0, 0}, mwi_dot(gap, gap)}};
     uint32_t visited = MW_NONE;
-    for (int step = 0; step < LONGEST_WALK && w.nearest.squared_distance > 0; step++) {
+    for (int step = 0; step < LONGEST_WALK && !has_arrived(&w); step++) {
         if (heaviest_wedge(&w) == visited) {
             break;
         }

@@ -13,7 +13,11 @@
  * There is no priority queue. Each *pass* takes the cheapest fraction of the edges in order, with
  * at most one collapse for each point. Points are in Morton order, so a range of them is a compact
  * block, and threads collapse the edges that lie wholly within one. A large mesh starts
- * with the passes of early_passes.c. */
+ * with the passes of early_passes.c.
+ *
+ * Hot loops read a batch before they store to addresses that depend on it. Where speculative store
+ * bypass is off, as on many virtual machines, a load waits for the addresses of all earlier stores.
+ */
 #ifndef MWI_MESH_SIMPLIFIER_H
 #define MWI_MESH_SIMPLIFIER_H
 
@@ -59,6 +63,11 @@ typedef enum mwi_point_flag {
     MWI_POINT_MARKED = 64,  /* for the collapse in hand */
     MWI_POINT_FROZEN = 128  /* some of its faces are outside its block */
 } mwi_point_flag;
+
+/* mwi_next_corner, in a form that has no branch. */
+static inline uint32_t mwi_corner_after(uint32_t corner) {
+    return corner + 1 - 3 * (corner % 3 >> 1);
+}
 
 /* The original faces that have been merged into a point. */
 typedef struct mwi_summary {
@@ -135,7 +144,8 @@ typedef struct mwi_simplifier {
     size_t point_count;
     mwi_vec3 *positions; /* in each patch's own units */
     mwi_summary *summaries;
-    mwi_quadric *seams; /* the seams' share of each quadric; NULL if no point has several wedges */
+    mwi_quadric *seams;   /* the seams' share of each quadric; set only where MWI_POINT_SEAM is */
+    uint32_t *seam_slots; /* where in `seams` such a point's is; if NULL, at its own number */
     uint8_t *flags;
 
     size_t wedge_count;
@@ -153,10 +163,15 @@ typedef struct mwi_simplifier {
     double worst_error; /* squared, and in shares of `unit` */
 } mwi_simplifier;
 
-/* The arrays of a simplifier, by its counts: those that describe the mesh, and those that passes
- * need too. Allocating again keeps their contents. Moving frees the arrays of `to`. */
+static inline mwi_quadric *mwi_seams_of(const mwi_simplifier *s, uint32_t point) {
+    return &s->seams[s->seam_slots != NULL ? s->seam_slots[point] : point];
+}
+
+/* The arrays of a simplifier, by its counts: those that describe the mesh, its quadrics, and those
+ * that passes work in. Allocating again keeps their contents. Moving frees the arrays of `to`. */
 bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s);
-bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams);
+bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, size_t seam_count);
+bool mwi_simplifier_allocate_costs(mwi_job *job, mwi_simplifier *s);
 void mwi_simplifier_move_arrays(mwi_simplifier *to, mwi_simplifier *from);
 void mwi_simplifier_free_arrays(const mw_context *ctx, mwi_simplifier *s);
 

@@ -1,6 +1,7 @@
 /* The simplifier's options, its memory, and the order of its phases. */
 #include "mesh/simplify/simplifier.h"
 
+#include "base/pages.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 
@@ -82,7 +83,8 @@ static bool place_patches(mwi_simplifier *s) {
 
 /* The block stays as it is on failure. */
 static void *resize(mwi_job *job, void *block, size_t count, size_t size) {
-    void *resized = mwi_resize(job, block, count, size);
+    void *resized = block != NULL ? mwi_resize(job, block, count, size)
+                                  : mwi_alloc_prefaulted(job, count, size);
     return resized != NULL ? resized : block;
 }
 
@@ -95,11 +97,15 @@ bool mwi_simplifier_allocate_mesh(mwi_job *job, mwi_simplifier *s) {
     return mwi_ok(job);
 }
 
-bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, bool has_seams) {
+bool mwi_simplifier_allocate_quadrics(mwi_job *job, mwi_simplifier *s, size_t seam_count) {
     s->summaries = resize(job, s->summaries, s->point_count, sizeof *s->summaries);
-    s->seams = has_seams ? resize(job, s->seams, s->point_count, sizeof *s->seams) : NULL;
+    s->seams = resize(job, s->seams, seam_count, sizeof *s->seams);
     s->wedge_weights = resize(job, s->wedge_weights, s->wedge_count, sizeof *s->wedge_weights);
     s->features = resize(job, s->features, s->wedge_count, s->layout.count * sizeof *s->features);
+    return mwi_ok(job);
+}
+
+bool mwi_simplifier_allocate_costs(mwi_job *job, mwi_simplifier *s) {
     s->costs = resize(job, s->costs, 3 * s->triangle_count, sizeof *s->costs);
     s->later_fans.starts = resize(job, s->later_fans.starts, s->point_count + 1, sizeof(uint32_t));
     s->later_fans.corners =
@@ -115,14 +121,16 @@ static void copy_pointers(mwi_simplifier *to, const mwi_simplifier *from) {
     to->costs = from->costs;
     to->summaries = from->summaries;
     to->seams = from->seams;
+    to->seam_slots = from->seam_slots;
     to->wedge_weights = from->wedge_weights;
     to->features = from->features;
     to->later_fans = from->later_fans;
 }
 
 void mwi_simplifier_free_arrays(const mw_context *ctx, mwi_simplifier *s) {
-    void *const arrays[] = {s->positions, s->flags, s->corner_points, s->corner_wedges, s->costs,
-                            s->summaries, s->seams, s->wedge_weights, s->features};
+    void *const arrays[] = {s->positions,     s->flags,     s->corner_points, s->corner_wedges,
+                            s->costs,         s->summaries, s->seams,         s->seam_slots,
+                            s->wedge_weights, s->features};
     for (size_t i = 0; i < MWI_COUNT(arrays); i++) {
         mwi_free(ctx, arrays[i]);
     }
@@ -139,9 +147,9 @@ void mwi_simplifier_move_arrays(mwi_simplifier *to, mwi_simplifier *from) {
 static bool make_room(mwi_simplifier *s) {
     mwi_job *job = s->job;
     s->layout = mwi_features_lay_out(s);
-    s->original.vertices = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
-    s->original.points = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
-    s->original.charts = mwi_alloc(job, s->wedge_count, sizeof(uint32_t));
+    s->original.vertices = mwi_alloc_prefaulted(job, s->wedge_count, sizeof(uint32_t));
+    s->original.points = mwi_alloc_prefaulted(job, s->wedge_count, sizeof(uint32_t));
+    s->original.charts = mwi_alloc_prefaulted(job, s->wedge_count, sizeof(uint32_t));
     return mwi_simplifier_allocate_mesh(job, s);
 }
 
@@ -164,8 +172,9 @@ static bool make_quadrics(mwi_simplifier *s, size_t goal) {
         return false;
     }
     memcpy(s->original.corner_wedges, s->corner_wedges, corners * sizeof(uint32_t));
-    return mwi_simplifier_allocate_quadrics(s->job, s, s->wedge_count > s->point_count) &&
-           for_each_patch(s, mwi_patch_init_quadrics);
+    return mwi_simplifier_allocate_quadrics(s->job, s,
+                                            s->wedge_count > s->point_count ? s->point_count : 0) &&
+           mwi_simplifier_allocate_costs(s->job, s) && for_each_patch(s, mwi_patch_init_quadrics);
 }
 
 /* Resampling knows the wedges by the source's numbers. */
