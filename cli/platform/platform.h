@@ -23,6 +23,9 @@ double cli_memory_limit(void);
 double cli_address_limit(void);
 void cli_tune_allocator(void);
 
+/* As realloc, for a context's allocator. It asks for huge pages where they pay. */
+void *cli_resize(void *user, void *block, size_t size);
+
 /* It is no error if the folder exists. */
 int cli_make_folder(const char *path);
 

@@ -142,25 +142,49 @@ double cli_memory_limit(void) {
     return fmin(machine > 0 ? machine : HUGE_VAL, fmin(cgroup_limit(), cli_address_limit()));
 }
 
+enum {
+    HUGE_PAGE = 2 << 20,
+    HEAP_SIZE = 64 << 20 /* of a thread's heap in glibc, which is also its alignment */
+};
+
+static bool heaps_are_reserved;
+static _Thread_local bool heap_is_advised;
+
 #ifdef __GLIBC__
 /* glibc grows a thread's heap a page at a time, with a system call that stops the other threads,
  * unless the padding covers all 64 MB of it. Only the pages that are touched take memory. */
 static void reserve_heaps(void) {
-    const size_t padding = 64 << 20;
-    const size_t huge_page = 2 << 20;
-    mallopt(M_TOP_PAD, (int)padding);
+    mallopt(M_TOP_PAD, HEAP_SIZE);
+    heaps_are_reserved = sizeof(void *) == 8;
+    heap_is_advised = true;
 
     /* Grow the main heap now, to ask for huge pages in it. Its start keeps small ones, so that a
      * small model pays for none. */
     char *start = sbrk(0);
-    void *volatile block = malloc(huge_page);
+    void *volatile block = malloc(HUGE_PAGE);
     free(block);
     char *end = sbrk(0);
-    if (end > start + huge_page) {
-        mwi_os_prefer_huge_pages(start + huge_page, (size_t)(end - start) - huge_page);
+    if (end > start + HUGE_PAGE) {
+        mwi_os_prefer_huge_pages(start + HUGE_PAGE, (size_t)(end - start) - HUGE_PAGE);
     }
 }
 #endif
+
+/* A thread's first small block shows where its heap is. As in the main heap, the start keeps small
+ * pages. */
+void *cli_resize(void *user, void *block, size_t size) {
+    (void)user;
+    const bool is_new = block == NULL;
+    char *resized = realloc(block, size);
+    if (resized != NULL && size >= (size_t)2 * HUGE_PAGE) {
+        mwi_os_prefer_huge_pages(resized, size);
+    } else if (!heap_is_advised && heaps_are_reserved && is_new && resized != NULL) {
+        heap_is_advised = true;
+        char *heap = resized - (uintptr_t)resized % HEAP_SIZE;
+        mwi_os_prefer_huge_pages(heap + HUGE_PAGE, HEAP_SIZE - HUGE_PAGE);
+    }
+    return resized;
+}
 
 void cli_tune_allocator(void) {
 #ifdef __GLIBC__

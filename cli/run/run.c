@@ -47,6 +47,11 @@ static void note_file(void *user, const char *path, mw_file_use use) {
     }
 }
 
+static void release(void *user, void *block) {
+    (void)user;
+    free(block);
+}
+
 int cli_begin(cli_run *run, unsigned threads) {
     mw_context_opts opts;
     mw_context_opts_init(&opts, sizeof opts);
@@ -57,6 +62,7 @@ int cli_begin(cli_run *run, unsigned threads) {
     opts.on_file = note_file;
     opts.is_protected = cli_is_protected;
     opts.user = run;
+    opts.allocator = (mw_allocator){cli_resize, release, NULL};
     run->ctx = mw_context_create(&opts, &run->error);
     return run->ctx != NULL ? CLI_SUCCESS : CLI_FAILURE;
 }

@@ -13,7 +13,7 @@ typedef struct blob_block {
 } blob_block;
 
 enum {
-    SMALL_BLOB = 4096
+    SMALL_BLOB = 32 << 10
 };
 
 static void release_data(const mw_context *ctx, void *data, size_t size, mwi_blob_owner owner) {

@@ -92,6 +92,12 @@ static void convert_range(void *data, size_t begin, size_t end) {
     const conversion *work = data;
     const mw_view *from = &work->from->view;
     const mw_view *to = &work->to->view;
+    if (work->edit == NULL && from->type == MW_F64 && to->type != MW_F64 &&
+        mwi_view_is_packed(from) && (uintptr_t)from->data % _Alignof(double) == 0) {
+        narrow(mwi_view_at(from, begin), (end - begin) * from->components, to->type,
+               (char *)mwi_array_data(work->to) + begin * to->stride);
+        return;
+    }
     double scratch[MWI_BLOCK * MWI_MAX_COMPONENTS];
     for (size_t at = begin; at < end; at += MWI_BLOCK) {
         const size_t run = mwi_min(MWI_BLOCK, end - at);

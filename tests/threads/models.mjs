@@ -172,13 +172,19 @@ export function obj(side) {
   return [...vertices, 'vt 0 0', 'vt 1 1', ...faces, ...small, ''].join('\n');
 }
 
-/** One large mesh, two small ones that move, and many empty nodes. */
+/** One large skinned mesh, two small ones that move, and many empty nodes. */
 export function fbx(side) {
   const { points, quads } = grid(side);
   const file = new Fbx();
   const normals = doubles('Normals', points.flatMap(([x]) => [Math.sin(x), 0, Math.cos(x)]));
   const layers = [layer('Normal', 'ByVertice', 'Direct', [normals])];
-  file.mesh('large', {}, { geometry: file.geometry(points.flat(), quads, layers) });
+  const geometry = file.geometry(points.flat(), quads, layers);
+  file.mesh('large', {}, { geometry });
+  const identity = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
+  file.skin(geometry, [{
+    bone: file.bone('bone'), points: [...points.keys()], weights: points.map(() => 1),
+    meshToBone: identity, boneAt: identity,
+  }]);
   for (let i = 0; i < 600; i++) {
     file.model(`empty ${i}`);
   }

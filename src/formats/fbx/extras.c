@@ -160,6 +160,16 @@ static void put_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,
     mwi_json_writer_free(&writer);
 }
 
+bool mwi_fbx_has_user_properties(const mwi_fbx_importer *im, const mwi_fbx_object *object) {
+    MWI_FBX_EACH (record, object->properties) {
+        user_property property;
+        if (read_property(im, object, record, &property)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void mwi_fbx_add_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,
                         const char **json) {
     mwi_map last_by_name = {0};
@@ -186,7 +196,9 @@ bool mwi_fbx_read_node_extras(mwi_fbx_importer *im) {
                 mwi_fbx_add_extras(im, link->source, json);
             }
         }
-        mwi_fbx_add_extras(im, model, json);
+        if (im->nodes.items[i].has_user_properties) {
+            mwi_fbx_add_extras(im, model, json);
+        }
     }
     return mwi_ok(im->job);
 }

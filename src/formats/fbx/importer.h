@@ -71,6 +71,7 @@ typedef struct mwi_fbx_node {
     mwi_fbx_basis basis;
     mwi_fbx_visibility visibility;
     mwi_fbx_look_at target;
+    bool has_user_properties;
 } mwi_fbx_node;
 
 /* The curves that one of the file's nodes can give. The first three follow mw_property. */
@@ -194,6 +195,9 @@ bool mwi_fbx_bake_look_ats(const mwi_fbx_importer *im, const mwi_fbx_take *take,
 /* extras.c: merges an object's user properties into a record's `json`. */
 void mwi_fbx_add_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,
                         const char **json);
+
+/* Whether the object has any such property. It runs on any thread. */
+bool mwi_fbx_has_user_properties(const mwi_fbx_importer *im, const mwi_fbx_object *object);
 
 /* surface.c: fills in the mesh's pieces. Meshes are built on any thread, each with its own job. */
 bool mwi_fbx_build_surface(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mesh *mesh);

@@ -230,6 +230,8 @@ bool mwi_fbx_build_meshes(mwi_fbx_importer *im) {
     bool ok = mwi_parallel_by_size(im->job, "building meshes", im->meshes.count, is_large,
                                    build_mesh, im);
     for (size_t i = 0; ok && i < im->meshes.count; i++) {
+        __builtin_prefetch(
+            im->meshes.items[mwi_min(i + 2, im->meshes.count - 1)].object->name.data);
         ok = attach_mesh(im, &im->meshes.items[i]);
     }
     return ok;

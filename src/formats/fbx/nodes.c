@@ -43,6 +43,7 @@ static void read_models(void *data, size_t begin, size_t end) {
         node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
         node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
         mwi_fbx_read_parameters(&im->tree, node->object->properties, &node->parameters);
+        node->has_user_properties = mwi_fbx_has_user_properties(im, node->object);
     }
 }
 

@@ -1,5 +1,6 @@
 /* A skin is a list of clusters. Each has a bone, the matrix from the mesh to that bone when it was
  * bound, and weights for some points. */
+#include "base/threads.h"
 #include "formats/fbx/importer.h"
 #include "mesh/influences.h"
 
@@ -105,16 +106,34 @@ static bool count_influences(mwi_job *job, const mwi_fbx_tree *tree, const mwi_f
     return table->influences != NULL;
 }
 
-static void fill_table(const mwi_fbx_mesh *mesh, const mwi_fbx_array *arrays,
-                       const influence_table *table) {
-    for (uint32_t joint = 0; joint < mesh->joints.count; joint++, arrays += 2) {
-        for (size_t i = 0; i < arrays[0].count; i++) {
-            if (arrays[1].numbers[i] > 0) {
-                table->influences[table->ends[arrays[0].integers[i]]++] =
-                    (mwi_influence){joint, arrays[1].numbers[i]};
+typedef struct table_filling {
+    const mwi_fbx_mesh *mesh;
+    const mwi_fbx_array *arrays;
+    const influence_table *table;
+} table_filling;
+
+static void fill_points(void *data, size_t begin, size_t end) {
+    const table_filling *work = data;
+    const influence_table table = *work->table;
+    for (uint32_t joint = 0; joint < work->mesh->joints.count; joint++) {
+        const mwi_fbx_array points = work->arrays[2 * (size_t)joint];
+        const double *weights = work->arrays[2 * (size_t)joint + 1].numbers;
+        for (size_t i = 0; i < points.count; i++) {
+            const uint32_t point = points.integers[i];
+            if (point >= begin && point < end && weights[i] > 0) {
+                table.influences[table.ends[point]++] = (mwi_influence){joint, weights[i]};
             }
         }
     }
+}
+
+/* Each range of points reads all the clusters, so there is at most one range for each thread. */
+static void fill_table(const mw_context *ctx, const mwi_fbx_mesh *mesh, const mwi_fbx_array *arrays,
+                       const influence_table *table) {
+    const size_t fewest_points = 1 << 14;
+    const size_t grain = mwi_max(mesh->point_count / ctx->opts.threads + 1, fewest_points);
+    table_filling work = {mesh, arrays, table};
+    mwi_parallel_for(ctx, mesh->point_count, grain, fill_points, &work);
 }
 
 typedef struct weight_context {
@@ -230,7 +249,7 @@ bool mwi_fbx_build_weights(mwi_job *job, const mwi_fbx_importer *im, mwi_fbx_mes
     influence_table table = {.ends = mwi_alloc_zeroed(job, mesh->point_count, sizeof(uint32_t))};
     if (table.ends != NULL && mwi_fbx_read_arrays(job, &im->tree, arrays, count) &&
         count_influences(job, &im->tree, mesh, arrays, &table)) {
-        fill_table(mesh, arrays, &table);
+        fill_table(job->ctx, mesh, arrays, &table);
         add_piece_weights(job, &im->tree, mesh, &table);
     }
     mwi_fbx_free_arrays(job->ctx, arrays, count);

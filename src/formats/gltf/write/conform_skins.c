@@ -42,13 +42,14 @@ static bool is_repeat(const uint32_t *earlier, size_t count, uint32_t joint) {
 }
 
 /* The sum is taken in float, across the sets, as the Khronos validator takes it. */
-static unsigned inspect_vertex(const weight_check *work, const slot_block *block, size_t vertex) {
+static inline unsigned inspect_vertex(const weight_check *work, size_t set_count,
+                                      const slot_block *block, size_t vertex) {
     uint32_t used[SLOTS_AT_ONCE];
     size_t count = 0;
     float sum = 0;
     unsigned faults = 0;
     for (size_t k = 0; k < 4; k++) {
-        for (size_t set = 0; set < work->set_count; set++) {
+        for (size_t set = 0; set < set_count; set++) {
             const size_t slot = set * block->set_stride + 4 * vertex + k;
             const double weight = block->weights[slot];
             faults |= block->joints[slot] >= work->joint_count ? WEIGHTS_INEXACT : 0;
@@ -87,7 +88,9 @@ static void inspect_range(void *data, size_t begin, size_t end) {
                           block.weights + set * block.set_stride);
         }
         for (size_t i = 0; i < run; i++) {
-            faults |= inspect_vertex(work, &block, i);
+            /* With a constant count, the compiler unrolls the usual case. */
+            faults |= work->set_count == 1 ? inspect_vertex(work, 1, &block, i)
+                                           : inspect_vertex(work, work->set_count, &block, i);
         }
     }
     atomic_fetch_or(&work->faults, faults);
