@@ -64,10 +64,12 @@ typedef struct mwi_fbx_node {
     mw_index next_instance;
     mw_index
         content_node; /* the scene's node that shows the mesh: this one, or a helper below it */
-    mw_index outer;   /* a helper above it that undoes its parent's scale, or MW_NONE */
-    bool shears;      /* at some time, and so needs that helper */
-    bool aimed;       /* it is turned by `aim`, for its camera or light */
-    mwi_quat aim;     /* its own or else a helper's */
+    mw_index first_material;  /* the scene's, or MW_NONE */
+    bool shows_mesh_as_built; /* it needs no helper to place the mesh */
+    mw_index outer;           /* a helper above it that undoes its parent's scale, or MW_NONE */
+    bool shears;              /* at some time, and so needs that helper */
+    bool aimed;               /* it is turned by `aim`, for its camera or light */
+    mwi_quat aim;             /* its own or else a helper's */
     mwi_fbx_basis basis;
     mwi_fbx_visibility visibility;
     mwi_fbx_look_at target;

@@ -126,10 +126,32 @@ static void measure_pieces(const mwi_fbx_mesh *mesh) {
     }
 }
 
+static mw_transform unbaked_geometric(const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
+                                      const mwi_fbx_node *node) {
+    return mesh->bakes_geometric ? mwi_transform_identity()
+                                 : mwi_fbx_geometric_transform(&im->frame, &node->parameters);
+}
+
+/* A geometric transform moves the mesh and not the children, so one that cannot be in the vertices
+ * needs a node of its own. So does an instance with another pivot than the first. */
+static void describe_instances(const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
+    for (mw_index i = mesh->first_instance; i != MW_NONE; i = im->nodes.items[i].next_instance) {
+        mwi_fbx_node *node = &im->nodes.items[i];
+        const mwi_fbx_object *material = mwi_fbx_source(node->object, MWI_FBX_MATERIAL);
+        const mw_transform geometric = unbaked_geometric(im, mesh, node);
+        const mwi_matrix matrix = mwi_matrix_compose(&geometric);
+        node->first_material = material != NULL ? material->made : MW_NONE;
+        node->shows_mesh_as_built =
+            mwi_matrix_is_identity(&matrix) &&
+            mwi_fbx_same_basis(node, &im->nodes.items[mesh->first_instance]);
+    }
+}
+
 static bool build_mesh(mwi_job *job, void *data, size_t index) {
     const mwi_fbx_importer *im = data;
     mwi_fbx_mesh *mesh = &im->meshes.items[index];
     mesh->matrix = matrix_of_points(im, mesh);
+    describe_instances(im, mesh);
     if (!mwi_fbx_build_surface(job, im, mesh)) {
         return false;
     }
@@ -138,31 +160,32 @@ static bool build_mesh(mwi_job *job, void *data, size_t index) {
 }
 
 /* A face whose material the instance lacks takes its first. */
-static mw_index material_of(const mwi_fbx_object *model, uint32_t slot) {
-    const mwi_fbx_object *first = mwi_fbx_source(model, MWI_FBX_MATERIAL);
-    MWI_FBX_EACH_SOURCE (link, model, MWI_FBX_MATERIAL) {
-        if (slot-- == 0) {
-            return link->source->made;
+static mw_index material_of(const mwi_fbx_node *node, uint32_t slot) {
+    if (slot > 0) {
+        MWI_FBX_EACH_SOURCE (link, node->object, MWI_FBX_MATERIAL) {
+            if (slot-- == 0) {
+                return link->source->made;
+            }
         }
     }
-    return first != NULL ? first->made : MW_NONE;
+    return node->first_material;
 }
 
 static bool has_same_materials(const mw_geometry *geometry, const mwi_fbx_mesh *mesh,
-                               const mwi_fbx_object *model) {
+                               const mwi_fbx_node *node) {
     bool same = true;
     for (size_t i = 0; same && i < mesh->pieces.count; i++) {
-        same = geometry->parts[i].material == material_of(model, mesh->pieces.items[i].group);
+        same = geometry->parts[i].material == material_of(node, mesh->pieces.items[i].group);
     }
     return same;
 }
 
 /* Instances with other materials get another geometry, over the same meshes. */
 static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
-                              const mwi_fbx_object *model, size_t first) {
+                              const mwi_fbx_node *node, size_t first) {
     mw_scene *scene = im->scene;
     for (size_t i = first; i < scene->geometries.count; i++) {
-        if (has_same_materials(&scene->geometries.items[i], mesh, model)) {
+        if (has_same_materials(&scene->geometries.items[i], mesh, node)) {
             return (mw_index)i;
         }
     }
@@ -173,7 +196,7 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
         return MW_NONE;
     }
     geometry->name =
-        mwi_fbx_name(im, mesh->object->name.size > 0 ? mesh->object->name : model->name);
+        mwi_fbx_name(im, mesh->object->name.size > 0 ? mesh->object->name : node->object->name);
     geometry->parts = parts;
     if (mesh->object->class != MWI_FBX_MODEL) {
         mwi_fbx_add_extras(im, mesh->object, &geometry->json);
@@ -181,24 +204,18 @@ static mw_index find_geometry(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh,
     for (size_t i = 0; i < mesh->pieces.count; i++) {
         const mwi_submesh *piece = &mesh->pieces.items[i];
         parts[geometry->part_count++] = (mw_part){.mesh = mw_mesh_retain(piece->mesh),
-                                                  .material = material_of(model, piece->group)};
+                                                  .material = material_of(node, piece->group)};
     }
     return mwi_fbx_describe_targets(im, mesh, geometry) ? (mw_index)scene->geometries.count - 1
                                                         : MW_NONE;
 }
 
-/* A geometric transform moves the mesh and not the children, so one that cannot be in the vertices
- * needs a node of its own. So does an instance with another pivot than the first. */
 static bool find_content_node(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh, mw_index index) {
     mwi_fbx_node *node = &im->nodes.items[index];
-    const mw_transform geometric = mesh->bakes_geometric
-                                       ? mwi_transform_identity()
-                                       : mwi_fbx_geometric_transform(&im->frame, &node->parameters);
-    const mwi_matrix matrix = mwi_matrix_compose(&geometric);
-    if (mwi_matrix_is_identity(&matrix) &&
-        mwi_fbx_same_basis(node, &im->nodes.items[mesh->first_instance])) {
+    if (node->shows_mesh_as_built) {
         return true;
     }
+    const mw_transform geometric = unbaked_geometric(im, mesh, node);
     if (node->content_node == index || node->camera != NULL || node->light != NULL) {
         node->content_node =
             mwi_node_add_helper(im->job, im->scene, node->content_node, "geometry");
@@ -214,7 +231,7 @@ static bool attach_mesh(mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
     const size_t first = im->scene->geometries.count;
     for (mw_index i = mesh->first_instance; i != MW_NONE && mesh->pieces.count > 0;
          i = im->nodes.items[i].next_instance) {
-        const mw_index geometry = find_geometry(im, mesh, im->nodes.items[i].object, first);
+        const mw_index geometry = find_geometry(im, mesh, &im->nodes.items[i], first);
         if (geometry == MW_NONE || !find_content_node(im, mesh, i)) {
             return false;
         }
