@@ -473,7 +473,7 @@ static bool write_faces(mwi_job *job, void *data, size_t task) {
     size_t index = 0;
     bool sound = true;
     for (size_t face = first; sound && face < end; face++) {
-        if (plan != &work->plans[plan_of(work->in, face)]) {
+        if (face == first || plan != &work->plans[plan_of(work->in, face)]) {
             plan = &work->plans[plan_of(work->in, face)];
             vertex = run->first_vertex;
             index = run->first_index;

@@ -41,7 +41,8 @@ test('negative indices count back from the latest value', async () => {
 
 test('short and long forms of numbers and corners mix within a line', async () => {
   const corners = 'f 1/1/1 000000002/+2/1\t3/-1/00000001';
-  await assertWhole(`${WHOLE.replace(/f 1.*/, corners)}# enough follows for the fast path to read the face\n`);
+  const padding = '# enough follows for the fast path to read the face\n';
+  await assertWhole(WHOLE.replace(/f 1.*/, corners) + padding);
   const spellings = [
     '0.1 -0.000001 7.', '1234567.12345678 -1234567.123456789 0.3', '0.7 1.5e-3 -2.25',
     '-.5 0.12345678 +0.9', '0.99999999999999  0.999999999999999999 3', '2.5 3.5 4.5 1.0',
