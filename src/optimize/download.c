@@ -1,13 +1,10 @@
 #include "optimize/download.h"
 
+#include "base/deflate.h"
 #include "base/memory.h"
 #include "base/threads.h"
 
 #include <stdatomic.h>
-
-#if MWI_WITH_DEFLATE
-#include <libdeflate.h>
-#endif
 
 enum {
     DRACO_DECODER_BYTES = 75000,
@@ -25,22 +22,9 @@ typedef struct deflating {
 
 static bool deflate_chunk(mwi_job *job, void *data, size_t index) {
     deflating *work = data;
-    size_t size = mwi_min(CHUNK_BYTES, work->size - index * CHUNK_BYTES);
-#if MWI_WITH_DEFLATE
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(GZIP_LEVEL);
-    if (deflater == NULL) {
-        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for deflating");
-    }
-    const size_t room = libdeflate_deflate_compress_bound(deflater, size);
-    void *out = mwi_alloc(job, room, 1);
-    if (out != NULL) {
-        size = libdeflate_deflate_compress(deflater, work->bytes + index * CHUNK_BYTES, size, out,
-                                           room);
-    }
-    mwi_free(job->ctx, out);
-    libdeflate_free_compressor(deflater);
-#endif
-    atomic_fetch_add(&work->total, size);
+    const uint8_t *chunk = work->bytes + index * CHUNK_BYTES;
+    const size_t size = mwi_min(CHUNK_BYTES, work->size - index * CHUNK_BYTES);
+    atomic_fetch_add(&work->total, mwi_deflated_size(job, chunk, size, GZIP_LEVEL));
     return mwi_ok(job);
 }
 

@@ -29,7 +29,7 @@ bool mwi_optimize_tidy(mwi_job *job, mw_scene *scene);
 bool mwi_optimize_flatten(mwi_job *job, mw_scene *scene, const mw_flatten_opts *opts);
 bool mwi_optimize_textures(mwi_job *job, mw_scene *scene, const mw_optimize_opts *opts);
 
-/* Cuts nodes' numbers to a float's digits, unless that moves a point of the box too far.
+/* Rounds nodes' numbers and inverse bind matrices, unless that moves a point of the box too far.
  * `limits`, one for each geometry, may be NULL. */
 bool mwi_optimize_transforms(mwi_job *job, mw_scene *scene, const mw_bounds *box, double allowed,
                              const mwi_limit *limits);

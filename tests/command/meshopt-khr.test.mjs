@@ -24,9 +24,13 @@ function varied(size) {
 }
 
 function streams({ json, binary }, extension) {
-  return json.bufferViews.map(({ extensions }) => {
-    const { byteOffset = 0, byteLength, count, byteStride, mode, filter } = extensions[extension];
+  return json.bufferViews.map((view) => {
+    const { byteOffset = 0, byteLength, count, byteStride, mode, filter } =
+      view.extensions?.[extension] ?? view;
     const encoded = binary.subarray(byteOffset, byteOffset + byteLength);
+    if (!view.extensions) {
+      return { decoded: Uint8Array.from(encoded) };
+    }
     const decoded = new Uint8Array(count * byteStride);
     MeshoptDecoder.decodeGltfBuffer(decoded, count, byteStride, encoded, mode, filter);
     return { mode, encoded, decoded };

@@ -4,16 +4,17 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { CODECS, compress, decode, distance, elements, vertices } from './support/decode.mjs';
 import { Folder, assertClose } from './support/run.mjs';
-import { addSkin, addTexture, cube, mesh, repeat, sheet } from './support/samples.mjs';
+import { addSkin, addTexture, cube, mesh, repeat, seeded, sheet } from './support/samples.mjs';
 
 const DECODER_BYTES = { quantize: 0, meshopt: 7700, draco: 75000 };
 
-/** A bumpy ball, as a scanner gives it. */
-function scan(size) {
+/** A bumpy ball, as a scanner gives it, with `noise` on its radius. */
+function scan(size, noise = 0) {
+  const random = seeded(1);
   const { positions, indices } = sheet(size);
   const points = Array.from({ length: size * size }, (_, i) => {
     const [u, v] = [0, 1].map((k) => (positions[3 * i + k] + 0.3 * Math.sin(i * i + k)) / size);
-    const radius = 1 + 0.05 * Math.sin(31 * u) * Math.cos(23 * v);
+    const radius = 1 + 0.05 * Math.sin(31 * u) * Math.cos(23 * v) + noise * random();
     const [around, down] = [6 * u, 0.2 + 2.7 * v];
     return [Math.cos(around) * Math.sin(down), Math.cos(down), Math.sin(around) * Math.sin(down)]
       .map((x) => radius * x);
@@ -27,7 +28,7 @@ function scan(size) {
 for (const [what, gltf, expected, options] of [
   ['a cube', addTexture(cube()), 'quantize', []],
   ['a small scan', scan(60), 'meshopt', []],
-  ['a large scan', scan(420), 'draco', []],
+  ['a large scan', scan(480, 0.004), 'draco', []],
   ['a small scan, with decoders cached', scan(60), 'draco', ['--decoder-cached']],
 ]) {
   test(`${what} is cheapest with ${expected}, and gets it`, () => {

@@ -1,8 +1,9 @@
 // The order of a large mesh's triangles: it loses none of them, and meshopt codes it tightly.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 import { compress, elements, vertices } from './support/decode.mjs';
-import { mesh, sheet } from './support/samples.mjs';
+import { addSkin, mesh, seeded, sheet } from './support/samples.mjs';
 
 const SIZE = 72;
 const COUNT = SIZE * SIZE;
@@ -50,4 +51,53 @@ test('a scattered sheet takes little more than a byte for each triangle', async 
   const stream = json.bufferViews.map((view) => view.extensions.EXT_meshopt_compression)
     .find(({ mode }) => mode === 'TRIANGLES');
   assert.ok(stream.byteLength < 1.15 * SCATTERED.length, `${stream.byteLength} bytes`);
+});
+
+/** A rough sheet about x = 0, whose left half has the mirrored triangles of its right half. */
+function mirroredSheet(symmetric) {
+  const random = seeded(7);
+  const heights = Array.from({ length: COUNT }, () => 8 * random());
+  const image = (i) => i + SIZE - 1 - 2 * (i % SIZE);
+  const points = heights.flatMap((height, i) => [i % SIZE - (SIZE - 1) / 2, Math.floor(i / SIZE),
+    symmetric ? heights[Math.max(i, image(i))] : height]);
+  const right = SCATTERED.filter((corners) => corners.every((i) => i % SIZE >= SIZE / 2));
+  const left = right.map((corners) => corners.map(image).reverse());
+  const middle = SCATTERED.filter((corners) => new Set(corners.map((i) => i % SIZE < SIZE / 2)).size > 1);
+  const triangles = [...left.reverse(), ...middle, ...right, ...right.slice(0, 50)];
+  const gltf = mesh(points, triangles.flat());
+  gltf.json.nodes[0].name = 'a';
+  return { gltf, triangles };
+}
+
+test('a symmetric mesh keeps each triangle and its winding', async () => {
+  const { gltf, triangles } = mirroredSheet(true);
+  const { root } = await compress('optimize', gltf, 'meshopt');
+  const numbers = vertices(root, 'a').map(({ world: [x, y] }) =>
+    Math.round(x + (SIZE - 1) / 2) + SIZE * Math.round(y));
+  const corners = elements(root.listMeshes()[0].listPrimitives()[0].getIndices());
+  assert.deepEqual(canonical(triples(corners.map(([i]) => numbers[i]))), canonical(triangles));
+});
+
+// The random heights are most of the download, and a symmetric sheet has half as many.
+test('the second half of a symmetric mesh adds little to the download', async () => {
+  const size = async (symmetric) =>
+    gzipSync((await compress('optimize', mirroredSheet(symmetric).gltf, 'meshopt')).binary).length;
+  const [symmetric, irregular] = [await size(true), await size(false)];
+  assert.ok(symmetric < 0.8 * irregular, `${symmetric} of ${irregular} bytes`);
+});
+
+test('influences are sorted by joint, each with its weight, and empty slots come last', async () => {
+  const gltf = mesh();
+  addSkin(gltf);
+  const [skin] = gltf.json.skins;
+  delete skin.inverseBindMatrices;
+  gltf.json.nodes[skin.joints[0]].children = [gltf.add('nodes', {}), gltf.add('nodes', {})];
+  skin.joints.push(...gltf.json.nodes[skin.joints[0]].children);
+  const thrice = (values) => [...values, ...values, ...values];
+  gltf.attribute('JOINTS_0', 'VEC4', new Uint8Array(thrice([2, 1, 0, 0])));
+  gltf.attribute('WEIGHTS_0', 'VEC4', thrice([0.8, 0.2, 0, 0]));
+  const { root } = await compress('optimize', gltf, 'meshopt');
+  const [primitive] = root.listMeshes()[0].listPrimitives();
+  assert.deepEqual([...primitive.getAttribute('JOINTS_0').getArray()], thrice([1, 2, 0, 0]));
+  assert.deepEqual([...primitive.getAttribute('WEIGHTS_0').getArray()], thrice([51, 204, 0, 0]));
 });

@@ -12,7 +12,7 @@ enum {
 
 static mwi_blob *encode(fixture *f, const uint32_t *indices, mwi_meshopt_mode mode) {
     const mwi_slice bytes = {.data = (const uint8_t *)indices, .size = INDICES * sizeof *indices};
-    const mwi_meshopt_stream stream = {bytes, INDICES, 4, mode, MWI_MESHOPT_NO_FILTER};
+    const mwi_meshopt_stream stream = {bytes, INDICES, 4, mode, MWI_MESHOPT_NO_FILTER, false};
     mwi_blob *encoded = mwi_meshopt_encode(&f->job, &stream, false);
     assert_true(mwi_ok(&f->job));
     return encoded;
@@ -85,7 +85,8 @@ static void any_attributes_come_back(void **state) {
                                      count,
                                      stride,
                                      MWI_MESHOPT_ATTRIBUTES,
-                                     MWI_MESHOPT_NO_FILTER};
+                                     MWI_MESHOPT_NO_FILTER,
+                                     round / 2 % 3 == 0};
         mwi_blob *encoded = mwi_meshopt_encode(&f->job, &stream, round % 2 == 1);
         assert_int_equal(encoded->data[0], 0xa0 + round % 2);
         stream.bytes = mwi_blob_slice(encoded);

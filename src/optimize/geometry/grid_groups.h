@@ -19,6 +19,17 @@ bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, s
 /* The same in linear time, in spiral strips. A GPU transforms each vertex about twice. */
 bool mwi_order_in_spirals(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count);
 
+/* Orders some or all of a mesh's `total` triangles in the way that meshopt codes best. */
+bool mwi_order_for_meshopt(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
+                           size_t total);
+
+/* The same for a mesh with a mirror plane through its origin. False if it has none, and then the
+ * corners are as they were. The job tells of a failure. */
+bool mwi_order_as_mirrored(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count);
+
+/* Sorts within each set of four, where joints are bytes and weights are integers. */
+bool mwi_sort_influences_by_joint(mwi_job *job, mw_mesh *mesh);
+
 enum {
     MWI_NOTED_UV_SETS = 4 /* later sets count as the last of these */
 };

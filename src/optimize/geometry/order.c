@@ -11,7 +11,7 @@ enum {
 
     /* From about this many triangles, meshopt codes spirals better than meshoptimizer's strips.
      * Plain indices gzip worse in spirals at any size. */
-    SPIRAL_TRIANGLES = 1 << 13,
+    SPIRAL_TRIANGLES = 1 << 11,
 
     /* Ordering takes the square of the triangles at one vertex, so larger fans stay as they are. */
     HUB_VALENCE = 2048
@@ -132,10 +132,18 @@ static void deal_into_patches(const patching *work, size_t count, size_t patch_c
     }
 }
 
+bool mwi_order_for_meshopt(mwi_job *job, uint32_t *corners, size_t count, size_t vertex_count,
+                           size_t total) {
+    return total >= SPIRAL_TRIANGLES ? mwi_order_in_spirals(job, corners, count, vertex_count)
+                                     : order_whole(job, corners, count, vertex_count, true);
+}
+
 bool mwi_order_triangles(mwi_job *job, const mw_mesh *mesh, uint32_t *corners, size_t count,
                          mw_compression codec) {
-    if (codec == MW_COMPRESS_MESHOPT && count >= SPIRAL_TRIANGLES) {
-        return mwi_order_in_spirals(job, corners, count, mesh->vertex_count);
+    if (codec == MW_COMPRESS_MESHOPT) {
+        return mwi_order_as_mirrored(job, mesh, corners, count)
+                   ? mwi_ok(job)
+                   : mwi_order_for_meshopt(job, corners, count, mesh->vertex_count, count);
     }
     const bool for_codec = codec != MW_COMPRESS_NONE;
     const size_t patch_count = (mesh->vertex_count + PATCH_VERTICES - 1) / PATCH_VERTICES;

@@ -308,6 +308,9 @@ bool mwi_item_round(mwi_job *job, mwi_grid_group_item *item, const mwi_grid_grou
     for (size_t i = 0; i < mesh->targets.count; i++) {
         round_target(&work, &mesh->targets.items[i]);
     }
+    if (goal->reduce && !item->keeps_vertices) {
+        mwi_sort_influences_by_joint(job, mesh);
+    }
     mwi_mesh_replace(&item->mesh, mesh);
     return mwi_ok(job);
 }

@@ -29,6 +29,10 @@ typedef struct mwi_meshopt_stream {
     uint64_t stride;
     mwi_meshopt_mode mode;
     mwi_meshopt_filter filter;
+
+    /* For encoding attributes in version 0: differences are not packed into fewer bits, so gzip
+     * finds a run that repeats, wherever it starts. */
+    bool whole_bytes;
 } mwi_meshopt_stream;
 
 /* What is wrong with the stream's description, or NULL. The library asserts on such faults. */
@@ -40,6 +44,10 @@ bool mwi_meshopt_decode(const mwi_meshopt_stream *stream, uint8_t *out);
 /* Encodes for the EXT extension, or the KHR one. The stream's `bytes` are the elements,
  * already filtered. Indices are given as 32 bits each, whatever the stride. */
 mwi_blob *mwi_meshopt_encode(mwi_job *job, const mwi_meshopt_stream *stream, bool khr);
+
+/* The same for vertex attributes, in the form that gzips smallest. NULL, with no error, if that is
+ * the elements as they are. */
+mwi_blob *mwi_meshopt_encode_for_gzip(mwi_job *job, const mwi_meshopt_stream *stream, bool khr);
 
 /* `out` has room for 17 bytes for each triangle, and 17 more. Returns how many were written. */
 size_t mwi_meshopt_encode_triangles(uint8_t *out, const uint32_t *indices, size_t triangle_count);

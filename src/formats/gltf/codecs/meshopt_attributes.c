@@ -108,6 +108,16 @@ static inline plane_coding choose_widths(const uint8_t *plane, size_t count, uns
     return coding;
 }
 
+/* For version 0. Only groups of zeros, or of carries into a high byte, are packed. */
+static plane_coding as_whole_bytes(const uint8_t *plane, size_t count) {
+    plane_coding coding = {.widths = width_sets[V0_WIDTHS]};
+    for (size_t group = 0; group * MWI_V1_GROUP < count; group++) {
+        const uint8_t *values = plane + group * MWI_V1_GROUP;
+        coding.choices[group] = count_at_least(values, 3) > 0 ? 3 : count_at_least(values, 1) > 0;
+    }
+    return coding;
+}
+
 /* For version 1. */
 static plane_coding choose_coding(const uint8_t *plane, size_t count) {
     uint8_t any = 0;
@@ -217,8 +227,10 @@ static uint8_t *write_block(uint8_t *out, const mwi_meshopt_stream *stream, size
         channel_planes planes;
         const size_t count = find_planes(stream, first, channel, modes[channel], planes);
         for (size_t k = 0; k < 4; k++) {
-            const plane_coding coding = version == 0 ? choose_widths(planes[k], count, V0_WIDTHS)
-                                                     : choose_coding(planes[k], count);
+            const plane_coding coding = version == 1 ? choose_coding(planes[k], count)
+                                        : stream->whole_bytes
+                                            ? as_whole_bytes(planes[k], count)
+                                            : choose_widths(planes[k], count, V0_WIDTHS);
             if (version == 1) {
                 controls[channel] |= (uint8_t)(coding.control << 2 * k);
             }

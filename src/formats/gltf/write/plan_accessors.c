@@ -1,4 +1,5 @@
 /* The first half of the plan: an accessor for each array in each of its roles. */
+#include "base/sort.h"
 #include "base/threads.h"
 #include "formats/gltf/write/plan.h"
 
@@ -94,16 +95,53 @@ static void use_mesh(mwi_gltf_plan *plan, const mw_mesh *mesh, size_t geometry) 
     }
 }
 
+typedef struct curve_place {
+    mw_index clip;
+    mw_index curve;
+} curve_place;
+
+/* A node moves alike in many clips, so its keys compress best side by side. */
+static void use_keys_by_node(mwi_gltf_plan *plan) {
+    const mw_clip *clips = plan->scene->clips.items;
+    size_t count = 0;
+    for (size_t i = 0; i < plan->scene->clips.count; i++) {
+        count += clips[i].channel_count;
+    }
+    uint64_t *order = mwi_alloc(plan->job, count, 2 * sizeof *order);
+    curve_place *places = mwi_alloc(plan->job, count, sizeof *places);
+    if (order != NULL && places != NULL) {
+        for (mw_index i = 0, next = 0; i < plan->scene->clips.count; i++) {
+            for (size_t k = 0; k < clips[i].channel_count; k++, next++) {
+                order[next] = mwi_keyed(clips[i].channels[k].node, next);
+                places[next] = (curve_place){i, clips[i].channels[k].curve};
+            }
+        }
+        mwi_sort_keyed(order, order + count, count);
+        for (size_t i = 0; i < count; i++) {
+            const curve_place at = places[(uint32_t)order[i]];
+            use(plan, clips[at.clip].curves[at.curve].values, plan->curve_roles[at.clip][at.curve],
+                MW_CLIPS, at.clip);
+        }
+    }
+    mwi_free(plan->job->ctx, order);
+    mwi_free(plan->job->ctx, places);
+}
+
 static void use_clips(mwi_gltf_plan *plan) {
     mw_scene *scene = plan->scene;
     plan->curve_roles =
         mwi_arena_alloc(plan->job, scene->arena, scene->clips.count, sizeof *plan->curve_roles);
     for (size_t i = 0; plan->curve_roles != NULL && i < scene->clips.count; i++) {
+        plan->curve_roles[i] = mwi_roles_of_curves(plan->job, scene, &scene->clips.items[i]);
+    }
+    if (plan->packed && scene->clips.count > 1 && mwi_ok(plan->job)) {
+        use_keys_by_node(plan);
+    }
+    for (size_t i = 0; i < scene->clips.count && mwi_ok(plan->job); i++) {
         const mw_clip *clip = &scene->clips.items[i];
-        const mwi_role *roles = plan->curve_roles[i] = mwi_roles_of_curves(plan->job, scene, clip);
-        for (size_t k = 0; roles != NULL && k < clip->curve_count; k++) {
+        for (size_t k = 0; k < clip->curve_count; k++) {
             use(plan, clip->curves[k].times, MWI_ROLE_TIMES, MW_CLIPS, i);
-            use(plan, clip->curves[k].values, roles[k], MW_CLIPS, i);
+            use(plan, clip->curves[k].values, plan->curve_roles[i][k], MW_CLIPS, i);
         }
     }
 }

@@ -191,7 +191,16 @@ static bool fill_pool(mwi_job *job, void *data, size_t index) {
         stream.stride *= stream.stride % 2 == 0 ? 2 : 4;
         stream.count = stream.bytes.size / stream.stride;
     }
-    view->bytes = mwi_blob_slice(mwi_meshopt_encode(job, &stream, work->plan->meshopt_khr));
+    stream.whole_bytes = view->usage == MWI_USAGE_INVERSE_BINDS; /* left and right repeat */
+    const mwi_role role = mwi_planned_role(&work->plan->accessors.items[item->first]);
+    const bool khr = work->plan->meshopt_khr;
+    mwi_blob *encoded = view->usage == MWI_USAGE_VERTICES && role != MWI_ROLE_CUSTOM
+                            ? mwi_meshopt_encode_for_gzip(job, &stream, khr)
+                            : mwi_meshopt_encode(job, &stream, khr);
+    if (encoded == NULL) {
+        return mwi_ok(job);
+    }
+    view->bytes = mwi_blob_slice(encoded);
     mwi_blob_release(stream.bytes.blob);
     stream.bytes = view->bytes;
     view->meshopt = stream;
