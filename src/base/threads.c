@@ -147,6 +147,10 @@ void mwi_pool_free(const mw_context *ctx, mwi_pool *pool) {
 
 void mwi_parallel_for(const mw_context *ctx, size_t count, size_t grain, mwi_range_work *work,
                       void *data) {
+    if (count > 0 && count <= grain) {
+        work(data, 0, count);
+        return;
+    }
     mwi_pool *pool = ctx->pool;
     batch all = {.work = work, .data = data, .count = count, .grain = grain};
     const size_t threads = mwi_min(ctx->opts.threads, (count + grain - 1) / grain);
