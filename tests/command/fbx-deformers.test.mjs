@@ -62,6 +62,14 @@ test("a mesh's movement since binding counts in Maya's files alone", async () =>
   }
 });
 
+test('the weights of a point that a cluster lists twice add up', async () => {
+  const fbx = new Fbx();
+  const hips = fbx.bone('hips');
+  const arm = fbx.bone('arm', { 'Lcl Translation': [0, 0, 6] }, hips);
+  fbx.skin(addMesh(fbx), [cluster(hips), cluster(arm, { points: [2, 0, 2] })]);
+  assertTriangle(worldTriangles(await convertFbx(fbx))[0], [[0, 0, 3], [1, 0, 0], [0, 1, 4]]);
+});
+
 /** Bone n has a weight of n ÷ 21, and has moved by n along Z. */
 function sixBones() {
   const fbx = new Fbx();

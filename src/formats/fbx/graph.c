@@ -84,16 +84,22 @@ const mwi_fbx_record *mwi_fbx_properties_of(const mwi_fbx_record *record) {
 /* The objects or the links, which threads read into their places in the graph. */
 typedef struct listing {
     mwi_fbx_graph *graph;
-    MWI_LIST(const mwi_fbx_record *) records;
-    mwi_fbx_value *ids; /* of the objects */
+    const mwi_fbx_record *parent;
+    MWI_LIST(mw_index) records; /* as offsets from the parent */
+    mwi_fbx_value *ids;         /* of the objects */
 } listing;
 
+static const mwi_fbx_record *listed(const listing *list, size_t index) {
+    return list->parent + list->records.items[index];
+}
+
 static bool list_children(mwi_job *job, const mwi_fbx_record *parent, listing *list) {
+    list->parent = parent;
     if (!MWI_RESERVE(job, &list->records, parent->span)) {
         return false;
     }
     MWI_FBX_EACH (record, parent) {
-        list->records.items[list->records.count++] = record;
+        list->records.items[list->records.count++] = (mw_index)(record - parent);
     }
     return true;
 }
@@ -102,7 +108,7 @@ static void describe_objects(void *data, size_t begin, size_t end) {
     const listing *list = data;
     const mwi_fbx_tree *tree = list->graph->tree;
     for (size_t i = begin; i < end; i++) {
-        const mwi_fbx_record *record = list->records.items[i];
+        const mwi_fbx_record *record = listed(list, i);
         mwi_fbx_cursor cursor = mwi_fbx_values(tree, record);
         const mwi_fbx_value id = list->ids[i] = mwi_fbx_next(&cursor);
         const mwi_fbx_value name = id.kind == MWI_FBX_NUMBER ? mwi_fbx_next(&cursor) : id;
@@ -135,7 +141,7 @@ static void resolve_links(void *data, size_t begin, size_t end) {
     const listing *list = data;
     const mwi_fbx_graph *graph = list->graph;
     for (size_t i = begin; i < end; i++) {
-        mwi_fbx_cursor cursor = mwi_fbx_values(graph->tree, list->records.items[i]);
+        mwi_fbx_cursor cursor = mwi_fbx_values(graph->tree, listed(list, i));
         const mwi_fbx_text kind = mwi_fbx_next(&cursor).text;
         const mwi_fbx_value source = mwi_fbx_next(&cursor);
         const mwi_fbx_value target = mwi_fbx_next(&cursor);
@@ -178,7 +184,7 @@ static void note_template(mwi_fbx_graph *graph, const mwi_fbx_record *record) {
 static bool check_count(mwi_job *job, const listing *objects) {
     const uint64_t most = job->ctx->opts.max_objects;
     if (objects->records.count > most) {
-        mwi_fbx_set_error(job, objects->graph->tree, objects->records.items[most]->name,
+        mwi_fbx_set_error(job, objects->graph->tree, listed(objects, (size_t)most)->name,
                           MW_ERROR_LIMIT, "there are more objects than the limit of %" PRIu64,
                           most);
     }

@@ -29,7 +29,7 @@ static const mwi_fbx_object *find_attribute(const mwi_fbx_importer *im, const mw
 typedef struct node_reading {
     const mwi_fbx_importer *im;
     mwi_fbx_node defaults;
-    MWI_LIST(mwi_fbx_object *) models;
+    mwi_indices models; /* among the graph's objects */
 } node_reading;
 
 static void read_models(void *data, size_t begin, size_t end) {
@@ -38,7 +38,7 @@ static void read_models(void *data, size_t begin, size_t end) {
     for (size_t i = begin; i < end; i++) {
         mwi_fbx_node *node = &im->nodes.items[i];
         *node = work->defaults;
-        node->object = work->models.items[i];
+        node->object = &im->graph.objects.items[work->models.items[i]];
         node->content_node = (mw_index)i;
         node->camera = find_attribute(im, node->object, MWI_FBX_CAMERA, "Camera");
         node->light = find_attribute(im, node->object, MWI_FBX_LIGHT, "Light");
@@ -59,22 +59,23 @@ static bool add_nodes(mwi_fbx_importer *im) {
     mwi_fbx_read_parameters(&im->tree, graph->templates[MWI_FBX_MODEL], &work.defaults.parameters);
     bool ok = MWI_RESERVE(im->job, &work.models, graph->objects.count);
     for (size_t i = 0; ok && i < graph->objects.count; i++) {
-        mwi_fbx_object *object = &graph->objects.items[i];
+        const mwi_fbx_object *object = &graph->objects.items[i];
         if (object->class == MWI_FBX_MODEL && !is_editor_view(object)) {
-            work.models.items[work.models.count++] = object;
+            work.models.items[work.models.count++] = (mw_index)i;
         }
     }
     const size_t count = work.models.count;
     ok = ok && MWI_RESERVE(im->job, &im->nodes, count) &&
          MWI_RESERVE(im->job, &im->scene->nodes, count);
     for (size_t i = 0; ok && i < count; i++) {
-        mwi_fbx_object *model = work.models.items[i];
+        mwi_fbx_object *model = &graph->objects.items[work.models.items[i]];
         model->made = mwi_node_add(im->job, im->scene);
         ok = model->made != MW_NONE;
         if (ok) {
             im->scene->nodes.items[model->made].name = mwi_fbx_name(im, model->name);
         }
-        __builtin_prefetch(work.models.items[mwi_min(i + 8, count - 1)]->name.data);
+        const mw_index ahead = work.models.items[mwi_min(i + 8, count - 1)];
+        __builtin_prefetch(graph->objects.items[ahead].name.data);
     }
     if (ok) {
         im->nodes.count = count;
