@@ -5,8 +5,8 @@
 #include "base/simd.h"
 #include "base/threads.h"
 #include "math/bounds.h"
-#include "mesh/bvh.h"
 #include "optimize/geometry/layers.h"
+#include "optimize/geometry/slab_tree.h"
 
 #include <float.h>
 
@@ -42,37 +42,16 @@ enum {
 
 typedef MWI_LIST(mw_bounds) box_list;
 
-/* The part of a box that is from `least` to `most` away from a plane, on either side. */
-typedef struct plane_slab {
-    mw_bounds box;
-    mwi_vec3 normal; /* a point's height is its dot product with this, plus `offset` */
-    double offset;
-    double least, most;
-} plane_slab;
-
-typedef double lanes __attribute__((vector_size(4 * sizeof(double))));
-typedef int64_t lane_mask __attribute__((vector_size(4 * sizeof(int64_t))));
-
 /* The prism over a sample, with a lane for the plane through each edge. A point is inside where its
  * dot product with each inward normal is above `least`. */
 typedef struct prism {
-    lanes x, y, z;
-    lanes least;
+    mwi_double4 x, y, z;
+    mwi_double4 least;
 } prism;
-
-/* A BVH traversal that counts `steps_left` down, and ends early at 0. */
-typedef struct traversal {
-    const mwi_bvh *tree;
-    const plane_slab *slab;
-    size_t *steps_left;
-    size_t next, end; /* within a leaf */
-    size_t depth;
-    uint32_t pending[MWI_BVH_STACK];
-} traversal;
 
 typedef struct indexed_group {
     box_list boxes;
-    mwi_bvh tree;
+    mwi_slab_tree tree;
     MWI_LIST(uint32_t) runs;    /* for each of its boxes, the triangle after its last */
     MWI_LIST(uint32_t) samples; /* triangles */
 } indexed_group;
@@ -103,60 +82,11 @@ typedef struct searching {
     MWI_LIST(placement) placements;
     MWI_LIST(batch) batches;
     box_list boxes; /* of the placements */
-    mwi_bvh tree;
+    mwi_slab_tree tree;
 } searching;
 
 static double dot_of_sizes(mwi_vec3 a, mwi_vec3 b) {
     return fabs(a.x * b.x) + fabs(a.y * b.y) + fabs(a.z * b.z);
-}
-
-static inline bool meets(const plane_slab *slab, const mw_bounds *box) {
-    if (!mwi_bounds_overlap(box, &slab->box)) {
-        return false;
-    }
-    const double height = fabs(mwi_dot(slab->normal, mwi_bounds_centre(box)) + slab->offset);
-    const double radius = dot_of_sizes(slab->normal, mwi_bounds_size(box)) / 2;
-    return height - radius <= slab->most && height + radius > slab->least;
-}
-
-/* An initialiser would clear the whole stack, which takes as long as a short search. */
-static void start_traversal(traversal *walk, const mwi_bvh *tree, const plane_slab *slab,
-                            size_t *steps_left) {
-    walk->tree = tree;
-    walk->slab = slab;
-    walk->steps_left = steps_left;
-    walk->next = walk->end = 0;
-    walk->depth = tree->nodes.count > 0;
-    walk->pending[0] = 0;
-}
-
-static bool next_leaf(traversal *walk) {
-    while (walk->depth > 0 && *walk->steps_left > 0) {
-        --*walk->steps_left;
-        const mwi_bvh_node *node = &walk->tree->nodes.items[walk->pending[--walk->depth]];
-        if (!meets(walk->slab, &node->box)) {
-            continue;
-        }
-        if (node->count > 0) {
-            walk->next = node->first;
-            walk->end = (size_t)node->first + node->count;
-            return true;
-        }
-        walk->pending[walk->depth++] = node->first;
-        walk->pending[walk->depth++] = node->first + 1;
-    }
-    return false;
-}
-
-/* The next box that meets the slab, or MW_NONE. */
-static mw_index next_box(traversal *walk) {
-    while (walk->next < walk->end || next_leaf(walk)) {
-        const mw_index number = walk->tree->items[walk->next++];
-        if (meets(walk->slab, &walk->tree->boxes[number])) {
-            return number;
-        }
-    }
-    return MW_NONE;
 }
 
 static uint32_t piece_of(const mwi_connected_pieces *pieces, size_t triangle) {
@@ -242,7 +172,7 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, size_t longest_
     }
     return surface->triangle_count == 0 ||
            (end_run(job, group, &run, surface->triangle_count) &&
-            mwi_bvh_of_boxes(job, group->boxes.items, group->boxes.count, &group->tree));
+            mwi_slab_tree_create(job, group->boxes.items, group->boxes.count, &group->tree));
 }
 
 /* Longer runs make the tree cheaper and each search dearer, which pays where samples are sparse. */
@@ -310,7 +240,8 @@ static bool list_placements(mwi_job *job, searching *work) {
             }
         }
     }
-    return mwi_ok(job) && mwi_bvh_of_boxes(job, work->boxes.items, work->boxes.count, &work->tree);
+    return mwi_ok(job) &&
+           mwi_slab_tree_create(job, work->boxes.items, work->boxes.count, &work->tree);
 }
 
 typedef struct probe {
@@ -331,10 +262,10 @@ static mwi_vec3 normal_within(const mwi_matrix *frame, mwi_vec3 normal) {
 }
 
 /* What lies all in the sample's own plane is no layer over it. */
-static plane_slab slab_in_world(const probe *own, double reach) {
+static mwi_plane_slab slab_in_world(const probe *own, double reach) {
     const mwi_face *face = &own->face;
-    plane_slab slab = {mwi_bounds_empty(), face->normal, -mwi_dot(face->normal, face->corners[0]),
-                       own->noise, reach};
+    mwi_plane_slab slab = {mwi_bounds_empty(), face->normal,
+                           -mwi_dot(face->normal, face->corners[0]), own->noise, reach};
     for (size_t k = 0; k < 3; k++) {
         mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, reach));
         mwi_bounds_add(&slab.box, mwi_add_scaled(face->corners[k], face->normal, -reach));
@@ -343,9 +274,9 @@ static plane_slab slab_in_world(const probe *own, double reach) {
 }
 
 /* Its heights are still distances in the world. */
-static plane_slab slab_within(const probe *own, const placement *place) {
+static mwi_plane_slab slab_within(const probe *own, const placement *place) {
     const placement *from = &own->work->placements.items[own->from.placement];
-    plane_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
+    mwi_plane_slab slab = slab_in_world(own, mwi_greater(from->reach, place->reach));
     slab.box = place->invertible ? box_in(&slab.box, &place->inverse)
                                  : own->work->all->groups.items[place->group].bounds;
     slab.offset += mwi_dot(mwi_matrix_column(place->frame, 3), slab.normal);
@@ -393,15 +324,15 @@ static prism prism_within(const mwi_face *face, const placement *place) {
 
 /* Most triangles near a sample are its neighbours, which lie wholly beyond one of its edges. */
 static inline bool is_beside(const prism *over, const mwi_vec3 p[3]) {
-    lane_mask beyond = {-1, -1, -1, -1};
+    mwi_mask4 beyond = {-1, -1, -1, -1};
     for (size_t k = 0; k < 3; k++) {
         beyond &=
-            (lane_mask)(over->x * p[k].x + over->y * p[k].y + over->z * p[k].z <= over->least);
+            (mwi_mask4)(over->x * p[k].x + over->y * p[k].y + over->z * p[k].z <= over->least);
     }
     return (beyond[0] | beyond[1] | beyond[2]) != 0;
 }
 
-static bool may_be_layer(const plane_slab *near, const prism *over, const mwi_surface *surface,
+static bool may_be_layer(const mwi_plane_slab *near, const prism *over, const mwi_surface *surface,
                          size_t triangle) {
     const mwi_vec3 corners[3] = {corner_of(surface, triangle, 0), corner_of(surface, triangle, 1),
                                  corner_of(surface, triangle, 2)};
@@ -448,15 +379,15 @@ static void compare_with_triangle(probe *own, mw_index to, size_t triangle) {
 static void search_placement(probe *own, mw_index to) {
     const placement *place = &own->work->placements.items[to];
     const indexed_group *group = &own->work->groups[place->group];
-    const plane_slab near = slab_within(own, place);
-    traversal walk;
-    start_traversal(&walk, &group->tree, &near, &own->steps_left);
-    mw_index run = next_box(&walk);
+    const mwi_plane_slab near = slab_within(own, place);
+    mwi_slab_search walk;
+    mwi_slab_search_start(&walk, &group->tree, &near, &own->steps_left);
+    mw_index run = mwi_slab_search_next(&walk);
     if (run == MW_NONE) {
         return;
     }
     const prism over = prism_within(&own->face, place);
-    for (; run != MW_NONE; run = next_box(&walk)) {
+    for (; run != MW_NONE; run = mwi_slab_search_next(&walk)) {
         for (size_t i = run > 0 ? group->runs.items[run - 1] : 0; i < group->runs.items[run]; i++) {
             spend(own, 1);
             if (may_be_layer(&near, &over, &own->work->pieces[place->group].surface, i)) {
@@ -479,10 +410,11 @@ static void search_from(probe *own, size_t triangle) {
         search_placement(own, own->from.placement);
         return;
     }
-    const plane_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
-    traversal walk;
-    start_traversal(&walk, &work->tree, &near, &own->steps_left);
-    for (mw_index to = next_box(&walk); to != MW_NONE; to = next_box(&walk)) {
+    const mwi_plane_slab near = slab_in_world(own, work->tolerance / MWI_LAYER_SHARE);
+    mwi_slab_search walk;
+    mwi_slab_search_start(&walk, &work->tree, &near, &own->steps_left);
+    for (mw_index to = mwi_slab_search_next(&walk); to != MW_NONE;
+         to = mwi_slab_search_next(&walk)) {
         search_placement(own, to);
     }
 }
@@ -490,12 +422,12 @@ static void search_from(probe *own, size_t triangle) {
 MWI_SIMD_VARIANT(void, search_from, (probe * own, size_t triangle), search_from(own, triangle))
 
 static bool is_alone(const searching *work, mw_index index) {
-    plane_slab whole = {.box = work->boxes.items[index], .least = -1};
+    mwi_plane_slab whole = {.box = work->boxes.items[index], .least = -1};
     mwi_bounds_grow(&whole.box, work->tolerance / MWI_LAYER_SHARE);
     size_t steps_left = SIZE_MAX;
-    traversal walk;
-    start_traversal(&walk, &work->tree, &whole, &steps_left);
-    return next_box(&walk) == index && next_box(&walk) == MW_NONE;
+    mwi_slab_search walk;
+    mwi_slab_search_start(&walk, &work->tree, &whole, &steps_left);
+    return mwi_slab_search_next(&walk) == index && mwi_slab_search_next(&walk) == MW_NONE;
 }
 
 static bool search_batch(mwi_job *job, void *data, size_t index) {
@@ -562,12 +494,12 @@ bool mwi_find_gaps(mwi_job *job, const mwi_grid_groups *all, mwi_connected_piece
         mwi_free(job->ctx, work.batches.items[i].found.items);
     }
     for (size_t i = 0; i < all->groups.count; i++) {
-        mwi_bvh_free(job->ctx, &work.groups[i].tree);
+        mwi_free(job->ctx, work.groups[i].tree.items);
         mwi_free(job->ctx, work.groups[i].boxes.items);
         mwi_free(job->ctx, work.groups[i].runs.items);
         mwi_free(job->ctx, work.groups[i].samples.items);
     }
-    mwi_bvh_free(job->ctx, &work.tree);
+    mwi_free(job->ctx, work.tree.items);
     mwi_free(job->ctx, work.boxes.items);
     mwi_free(job->ctx, work.groups);
     mwi_free(job->ctx, work.placements.items);

@@ -17,7 +17,7 @@ static double size_of(const double *value, size_t width, mw_property property,
     }
     double size = 0;
     for (size_t i = 0; i < width; i++) {
-        size = reach != NULL ? size + fabs(value[i]) * reach[i] : fmax(size, fabs(value[i]));
+        size = reach != NULL ? size + fabs(value[i]) * reach[i] : mwi_greater(size, fabs(value[i]));
     }
     return size;
 }
@@ -42,6 +42,13 @@ static void make_control_points(const mw_curve *curve, size_t width, double *val
 double mwi_curve_peak(mwi_job *job, const mw_curve *curve, mw_property property,
                       const double *reach) {
     const size_t width = mwi_curve_width(curve);
+    if (property == MW_SCALE && curve->interpolation != MW_CUBIC &&
+        !curve->values->view.normalized) {
+        const mwi_range range = mwi_array_range(curve->values);
+        const size_t components = curve->values->view.components;
+        return mwi_greater(size_of(range.low, components, property, NULL),
+                           size_of(range.high, components, property, NULL));
+    }
     const size_t total = curve->values->view.count * curve->values->view.components;
     double *values = mwi_alloc(job, total, sizeof *values);
     double peak = 0;
@@ -51,7 +58,7 @@ double mwi_curve_peak(mwi_job *job, const mw_curve *curve, mw_property property,
             make_control_points(curve, width, values);
         }
         for (size_t at = 0; at < total; at += width) {
-            peak = fmax(peak, size_of(values + at, width, property, reach));
+            peak = mwi_greater(peak, size_of(values + at, width, property, reach));
         }
     }
     mwi_free(job->ctx, values);
