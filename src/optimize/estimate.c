@@ -164,6 +164,31 @@ static void estimate_keys(mwi_job *job, const mw_scene *scene, estimate *plain, 
     mw_scene_free(sample.scene);
 }
 
+static size_t number_count(const mwi_streams *streams) {
+    size_t count = 0;
+    for (size_t i = 0; i < streams->count; i++) {
+        count += streams->items[i].array->view.count * streams->items[i].array->view.components;
+    }
+    return count;
+}
+
+/* Whether meshopt gains more on the keys than another codec could on the meshes, which is taken to
+ * be a byte for each of their numbers and triangles. */
+static bool keys_decide(const mw_scene *scene, estimate plain, estimate coded) {
+    double gain = plain.bytes - plain.error - coded.bytes - coded.error -
+                  (double)mwi_decoder_size(MW_COMPRESS_MESHOPT);
+    for (size_t i = 0; i < scene->geometries.count && gain > 0; i++) {
+        for (size_t k = 0; k < scene->geometries.items[i].part_count; k++) {
+            const mw_mesh *mesh = scene->geometries.items[i].parts[k].mesh;
+            gain -= (double)(mw_mesh_triangle_count(mesh) + number_count(&mesh->streams));
+            for (size_t target = 0; target < mesh->targets.count; target++) {
+                gain -= (double)number_count(&mesh->targets.items[target]);
+            }
+        }
+    }
+    return coded.bytes > 0 && gain > 0;
+}
+
 /* Meshopt goes first, since it is quick and usually wins, and may then rule the others out. Returns
  * the codec with the least estimate. Those that are ruled out keep an estimate of 0. */
 static mw_compression estimate_codecs(mwi_job *job, const mw_scene *scene,
@@ -173,6 +198,10 @@ static mw_compression estimate_codecs(mwi_job *job, const mw_scene *scene,
                                            MW_COMPRESS_DRACO};
     estimate keys[2] = {{0}};
     estimate_keys(job, scene, &keys[0], &keys[1]);
+    if (keys_decide(scene, keys[0], keys[1])) {
+        totals[MW_COMPRESS_MESHOPT] = keys[1];
+        return MW_COMPRESS_MESHOPT;
+    }
     const mwi_scene_sample sample = mwi_sample_geometry(job, scene);
     const bool misses_instances = sample.weight != 1 && has_instances(scene);
     mw_compression best = MW_COMPRESS_AUTO;
