@@ -401,7 +401,8 @@ static double bound_in_key(uint64_t item) {
 
 /* `order` has the vertices by their quick bounds, highest first. */
 static void pose_worst(const mwi_skin_gauge *gauge, const mwi_skin_change *change,
-                       const uint64_t *order, size_t count, double negligible, double limit) {
+                       const uint64_t *order, size_t count, double negligible, double limit,
+                       bool give_up) {
     size_t posable = FREE_BLOCKS + BLOCKS_PER_VERTEX * gauge->source->vertex_count;
 
     /* Whether a vertex is over the limit decides the size of its weights, so that is worth more. */
@@ -419,6 +420,9 @@ static void pose_worst(const mwi_skin_gauge *gauge, const mwi_skin_change *chang
                 error, posed_error(gauge, change, vertex, enough - morphing, budget) + morphing);
         }
         record_error(gauge, change, vertex, error);
+        if (give_up && error > limit) {
+            return;
+        }
     }
 }
 
@@ -433,12 +437,15 @@ static void bound_range(void *data, size_t begin, size_t end) {
     recent_pairs recent = {0};
     for (size_t i = begin; i < end; i++) {
         double morphing = 0;
-        const double bound = quick_bound(work->gauge, work->change, i, &recent, &morphing);
+        const double bound =
+            mwi_lesser(quick_bound(work->gauge, work->change, i, &recent, &morphing),
+                       (double)work->change->ceilings[i]);
         work->order[i] = mwi_keyed(key_of_bound(bound), (uint32_t)i);
     }
 }
 
-double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, double limit) {
+double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, double limit,
+                      bool give_up) {
     const size_t vertex_count = gauge->source->vertex_count;
     const double negligible =
         fmin(limit, NEGLIGIBLE_SHARE * mwi_rig_shown_bound(gauge->rig, gauge->use->node));
@@ -459,7 +466,7 @@ double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, doub
         }
     }
     mwi_sort_keyed(order, order + count, count);
-    pose_worst(gauge, change, order, count, negligible, limit);
+    pose_worst(gauge, change, order, count, negligible, limit, give_up);
     mwi_free(gauge->job->ctx, order);
     double largest = 0;
     for (size_t i = 0; i < gauge->skin->joint_count; i++) {

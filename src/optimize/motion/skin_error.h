@@ -13,8 +13,9 @@ typedef struct mwi_skin_weights {
 } mwi_skin_weights;
 
 typedef struct mwi_skin_change {
-    float *weights; /* others, for the same slots */
-    float *errors;  /* for each vertex: at least how far they move it */
+    float *weights;  /* others, for the same slots */
+    float *errors;   /* for each vertex: at least how far they move it */
+    float *ceilings; /* likewise, but known beforehand; HUGE_VALF where nothing is */
 } mwi_skin_change;
 
 /* A node that shows those vertices. */
@@ -34,8 +35,10 @@ mwi_skin_gauge *mwi_skin_gauge_create(mwi_job *job, const mwi_rig *rig,
 void mwi_skin_gauge_free(mwi_skin_gauge *gauge);
 
 /* Fills in the use's errors, raises the change's, and returns the largest. The errors of joints are
- * bounds, which are made as tight as can be afforded where they are over `limit`. */
-double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, double limit);
+ * bounds, which are made as tight as can be afforded where they are over `limit`. With
+ * `give_up`, the first that stays over it ends the work, and only the result is of use. */
+double mwi_skin_error(mwi_skin_gauge *gauge, const mwi_skin_change *change, double limit,
+                      bool give_up);
 
 /* The largest error in the stored pose alone, or a bound of it that is far below `bound`. Raises
  * the change's errors to `scale` times those. */

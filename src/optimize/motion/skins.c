@@ -287,7 +287,8 @@ static double try_weights(const trial *own, double limit) {
     memset(own->change.errors, 0, own->source.vertex_count * sizeof *own->change.errors);
     double error = 0;
     for (size_t i = 0; i < own->bound->uses.count && mwi_ok(own->job); i++) {
-        error = fmax(error, mwi_skin_error(own->gauges[i], &own->change, limit));
+        error =
+            fmax(error, mwi_skin_error(own->gauges[i], &own->change, limit, own->type == MW_U8));
     }
     return error;
 }
@@ -322,7 +323,8 @@ static bool can_refine(const trial *own, size_t vertex, double limit) {
 
 /* Each bit about halves an error, so the vertices that move too far get as many more as should do.
  * Spare bits save another pass and leave more of the bound to keys, and they are given unless this
- * is the first try for many vertices. False if none could take more. */
+ * is the first try for many vertices. The others keep their weights, and so their errors.
+ * False if none could take more. */
 static bool refine_shorts(const trial *own, double limit, bool first) {
     size_t count = 0;
     for (size_t i = 0; i < own->source.vertex_count; i++) {
@@ -334,9 +336,18 @@ static bool refine_shorts(const trial *own, double limit, bool first) {
             const double excess = fmin((double)own->change.errors[i] / limit, 256);
             const int bits = own->bits[i] + ilogb(excess) + 1 + spare;
             own->bits[i] = (uint8_t)(bits < 16 ? bits : 16);
+            own->change.ceilings[i] = HUGE_VALF;
+        } else {
+            own->change.ceilings[i] = own->change.errors[i];
         }
     }
     return count > 0;
+}
+
+static void forget_ceilings(const trial *own) {
+    for (size_t i = 0; i < own->source.vertex_count; i++) {
+        own->change.ceilings[i] = HUGE_VALF;
+    }
 }
 
 /* Bytes if they will do, or else shorts, or else no rounding. */
@@ -355,6 +366,7 @@ static void round_weights(trial *own, double cut_error, double allowance) {
     }
     if (error > limit) {
         own->type = MW_F64;
+        forget_ceilings(own);
         try_rounding(own, limit, limit);
     }
 }
@@ -397,6 +409,7 @@ static void store_set(const trial *own, uint32_t set) {
 static void choose_weights(trial *own, size_t most, double allowance) {
     const mwi_motion_goal *goal = own->work->rig->goal;
     binding *bound = own->bound;
+    forget_ceilings(own);
     if (goal->reduce && goal->influences > 0 && most > goal->influences) {
         own->kept = goal->influences;
         bound->cut_error = try_weights(own, CUT_SHARE * allowance);
@@ -433,8 +446,9 @@ static void free_trial(const trial *own) {
     for (size_t i = 0; own->gauges != NULL && i < own->bound->uses.count; i++) {
         mwi_skin_gauge_free(own->gauges[i]);
     }
-    void *const blocks[] = {own->source.joints, own->source.weights, own->change.weights,
-                            own->change.errors, own->bits,           (void *)own->gauges};
+    void *const blocks[] = {own->source.joints, own->source.weights,  own->change.weights,
+                            own->change.errors, own->change.ceilings, own->bits,
+                            (void *)own->gauges};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(own->job->ctx, blocks[i]);
     }
@@ -458,6 +472,7 @@ static bool reduce_binding(mwi_job *job, void *data, size_t index) {
     own.source = (mwi_skin_weights){mwi_alloc(job, count, slots * sizeof(uint16_t)),
                                     mwi_alloc(job, count, slots * sizeof(float)), slots, count};
     own.change = (mwi_skin_change){mwi_alloc(job, count, slots * sizeof(float)),
+                                   mwi_alloc(job, count, sizeof(float)),
                                    mwi_alloc(job, count, sizeof(float))};
     own.gauges =
         (mwi_skin_gauge **)mwi_alloc_zeroed(job, bound->uses.count, sizeof(mwi_skin_gauge *));
