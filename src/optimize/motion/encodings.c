@@ -298,9 +298,9 @@ static void offer_fewer_keys(const finder *work) {
     offer_stride(work, 1);
     const size_t stride = offer_strides(work);
 
-    /* Where it could share times, its own nearly double the cost of a key, and gzip then finds
-     * fewer repeats too. */
-    const size_t gain = sampled->time_users > 2 ? 4 : 1;
+    /* Times of its own nearly double the cost of a key, where it could share them. Among many keys
+     * they cost more yet, since gzip then finds fewer repeats. */
+    const size_t gain = sampled->time_users <= 2 ? 1 : sampled->thorough ? 2 : 6;
     const size_t most = count / stride / gain;
     if (most > 2 && has_long_spans(work, mwi_min(2 * gain * stride, count / 2))) {
         offer_own_times(work, most);

@@ -20,6 +20,9 @@
 /* A channel that is nearly constant needs little of the bound. */
 #define STILL_SHARE (1.0 / 16)
 
+/* In a scene. Searching so many for times of their own takes about a millisecond. */
+#define FEW_KEYS 20000
+
 void mwi_clip_plan_free(const mw_context *ctx, mwi_clip_plan *plan) {
     for (size_t i = 0; i < plan->curve_count; i++) {
         mwi_sampled_free(ctx, &plan->curves[i]);
@@ -44,6 +47,7 @@ static mwi_sampled_curve *find_sampled(mwi_job *job, mwi_clip_plan *plan, mwi_ma
     mwi_sampled_curve *sampled = &plan->curves[plan->curve_count++];
     *sampled = (mwi_sampled_curve){.curve = &plan->clip->curves[curve],
                                    .property = target.property,
+                                   .thorough = plan->rig->key_count < FEW_KEYS,
                                    .width = mwi_curve_width(&plan->clip->curves[curve]),
                                    .doubles = plan->rig->goal->only_keys &&
                                               plan->clip->curves[curve].values->view.type == MW_F64,

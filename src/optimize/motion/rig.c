@@ -73,6 +73,7 @@ static void note_channels(mwi_job *job, mwi_rig *rig, const mw_clip *clip) {
             continue;
         }
         mwi_rig_node *node = &rig->nodes[target.node];
+        rig->key_count += clip->curves[clip->channels[i].curve].times->view.count;
         node->moves |= target.property != MW_MORPH_WEIGHTS;
         node->morphs |= target.property == MW_MORPH_WEIGHTS;
         if (target.property == MW_SCALE) {

@@ -56,6 +56,7 @@ typedef struct mwi_rig {
     mw_pose *stored; /* only for its world matrices */
     mwi_indices order;
     mwi_rig_node *nodes;
+    size_t key_count;      /* of all channels that drive nodes */
     double **target_reach; /* for each geometry and target: its longest displacement */
 } mwi_rig;
 

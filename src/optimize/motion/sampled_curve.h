@@ -30,6 +30,7 @@ typedef struct mwi_sampled_curve {
     const mw_curve *curve;
     mw_property property;
     size_t width;
+    bool thorough;       /* times of its own are tried wherever they may gain at all */
     bool doubles;        /* its keys are not narrowed to floats */
     const double *reach; /* for weights: how far each moves a vertex */
     double peak;         /* as mwi_curve_peak gives it */
