@@ -3,6 +3,7 @@
  * decoded only if the caller wants the errors measured. */
 #include "optimize/optimize.h"
 
+#include "diff/errors.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/roles.h"
@@ -269,7 +270,7 @@ static bool measure(optimizer *work) {
     if (!mwi_ok(&trial)) {
         mwi_job_absorb(work->job, &trial);
     } else {
-        mwi_optimize_measure(work->job, work->source, decoded, &work->result->report);
+        mwi_measure_errors(work->job, work->source, decoded, &work->result->report);
     }
     mwi_job_abandon(work->job, &trial);
     mw_scene_free(decoded);

@@ -70,10 +70,4 @@ typedef struct mwi_geometry_goal {
 bool mwi_optimize_geometry(mwi_job *job, mw_scene *scene, const mwi_geometry_goal *goal,
                            double *error);
 
-/* Fills in the report's three errors. `decoded` has the nodes and clips of `source` at the same
- * numbers, and each geometry's parts in the same order. A node's geometry may have moved to a child
- * that was added, and into another frame. Vertices may be in any order, merged or repeated. */
-bool mwi_optimize_measure(mwi_job *job, const mw_scene *source, const mw_scene *decoded,
-                          mw_optimize_report *report);
-
 #endif

@@ -1,4 +1,5 @@
 /* Whatever goes wrong, a call ends in an error with a message, and gives its memory back. */
+#include "diff/errors.h"
 #include "documents.h"
 #include "optimize/steps.h"
 #include "support.h"
@@ -152,7 +153,7 @@ static void each_allocation_of_tidying_may_fail(void **state) {
 
 static bool measure_against_itself(mwi_job *job, mw_scene *scene) {
     mw_optimize_report report = {.tolerance = 1e-3, .motion_tolerance = 1e-3};
-    return mwi_optimize_measure(job, scene, scene, &report);
+    return mwi_measure_errors(job, scene, scene, &report);
 }
 
 static void each_allocation_of_measuring_may_fail(void **state) {

@@ -1,7 +1,7 @@
 /* Each test makes a source and a "decoded" scene that differ by a known amount. */
+#include "diff/errors.h"
 #include "documents.h"
 #include "meshes.h"
-#include "optimize/steps.h"
 
 #define MESH(attributes) "'meshes':[{'primitives':[{'attributes':{" attributes "}}]}]"
 #define ONE_NODE "'nodes':[{'mesh':0}],"
@@ -32,7 +32,7 @@ static mw_scene *load(fixture *f, const char *members) {
 static mw_optimize_report measure_scenes(fixture *f, mw_scene *source, mw_scene *decoded) {
     mw_optimize_report report = {.tolerance = tolerance, .motion_tolerance = 4 * tolerance};
     report.position_error = report.normal_error = report.motion_error = NAN;
-    assert_true(mwi_optimize_measure(&f->job, source, decoded, &report));
+    assert_true(mwi_measure_errors(&f->job, source, decoded, &report));
     mw_scene_free(source);
     mw_scene_free(decoded);
     return report;

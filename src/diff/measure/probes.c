@@ -1,6 +1,6 @@
 /* Morphing is linear, so a sum of the weights of all keys, each with a random factor, is one set of
  * weights that shows every key. It means the same on both sides, whatever their targets are. */
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 #include "scene/curve.h"
 
 typedef struct probing {
@@ -9,6 +9,12 @@ typedef struct probing {
     double *squares;          /* for each source node, the sum of its factors' squares */
     double *scratch;
 } probing;
+
+/* From 1 to 2 in size, of either sign. It looks random, and depends on the two numbers alone. */
+static double random_factor(uint64_t a, uint64_t b) {
+    const double unit = (double)(mwi_hash_mix(mwi_hash_mix(1, a), b) >> 11) * 0x1p-52 - 1;
+    return unit + copysign(1, unit);
+}
 
 static size_t target_count(const mw_scene *scene, mw_index node) {
     return mwi_node_target_count(scene, &scene->nodes.items[node]);
@@ -35,8 +41,7 @@ static void add_curve(const probing *work, mw_index clip, mw_index node, const m
     const mw_index mesh_node = work->comparison->mesh_nodes[node];
     const mw_clip *decoded = mw_scene_clip(work->comparison->scenes[MWI_DECODED], clip);
     for (size_t key = 0; mesh_node != MW_NONE && key < curve->times->view.count; key++) {
-        const double scatter = mwi_scatter(clip, key);
-        const double factor = scatter + copysign(1, scatter);
+        const double factor = random_factor(clip, key);
         double time = 0;
         mwi_view_read(curve->times->ctx, &curve->times->view, key, 1, &time);
         add_key(work, MWI_SOURCE, node, curve, time, factor);
@@ -91,8 +96,7 @@ static void finish_node(const probing *work, mw_index node) {
         agree = fabs(sums[MWI_SOURCE][i] - sums[MWI_DECODED][i]) < 0.05;
     }
     for (size_t i = 0; agree && i < counts[MWI_SOURCE]; i++) {
-        const double scatter = mwi_scatter(MW_NONE, i);
-        sums[MWI_SOURCE][i] = sums[MWI_DECODED][i] = (scatter + copysign(1, scatter)) / 2;
+        sums[MWI_SOURCE][i] = sums[MWI_DECODED][i] = random_factor(MW_NONE, i) / 2;
     }
 }
 

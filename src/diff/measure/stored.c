@@ -1,7 +1,7 @@
 /* The errors of the stored pose. */
 #include "base/sort.h"
 #include "base/threads.h"
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
 /* Finding, for a vertex of one mesh, its counterpart in another. */
-#ifndef MWI_MEASURE_SEARCH_H
-#define MWI_MEASURE_SEARCH_H
+#ifndef MWI_DIFF_MEASURE_SEARCH_H
+#define MWI_DIFF_MEASURE_SEARCH_H
 
 #include "base/memory.h"
 #include "math/bounds.h"

@@ -1,9 +1,9 @@
 /* Pairing the vertices of a mesh with those of its rounded, welded and reordered copy. */
-#ifndef MWI_MEASURE_MATCH_H
-#define MWI_MEASURE_MATCH_H
+#ifndef MWI_DIFF_MEASURE_MATCH_H
+#define MWI_DIFF_MEASURE_MATCH_H
 
+#include "diff/measure/search.h"
 #include "mesh/mesh.h"
-#include "optimize/measure/search.h"
 
 /* Indices into the arrays that have an element for the source and one for the decoded scene. */
 enum {
@@ -38,10 +38,5 @@ static inline const float *mwi_match_features(const mwi_match *match, size_t sid
     const mwi_points *points = &match->points[side];
     return points->features + points->feature_count * match->pairs[side][pair];
 }
-
-/* Flags the vertices of the primitives that are not degenerate. With `positions`, a triangle or a
- * line is degenerate if two corners are within `step` along every axis; without, if they are one
- * vertex. The caller frees the flags. */
-bool *mwi_find_drawn(mwi_job *job, const mw_mesh *mesh, const double *positions, double step);
 
 #endif

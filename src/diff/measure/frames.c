@@ -1,6 +1,6 @@
 /* Where a part pair is placed, and how its decoded mesh's frame lies in the source's. The frame
  * only serves to match vertices: errors in the stored pose come from each side's own matrices. */
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 
 size_t mwi_part_pair_placement_count(const mwi_comparison *comparison,
                                      const mwi_part_pair *part_pair) {

@@ -1,7 +1,7 @@
 /* Rounding takes a vertex to the nearest point of a grid, so a source vertex's counterpart is among
  * the nearest decoded ones. Decoded vertices that none has chosen then look for a source of their
  * own, so that neither a missing nor an extra vertex goes unseen. */
-#include "optimize/measure/match.h"
+#include "diff/measure/match.h"
 #include "base/threads.h"
 
 enum {
@@ -63,7 +63,10 @@ static void mark_points(marking work, const mw_mesh *mesh) {
     }
 }
 
-bool *mwi_find_drawn(mwi_job *job, const mw_mesh *mesh, const double *positions, double step) {
+/* Flags the vertices of the primitives that are not degenerate. With `positions`, a triangle or a
+ * line is degenerate if two corners are within `step` along every axis; without, if they are one
+ * vertex. The caller frees the flags. */
+static bool *find_drawn(mwi_job *job, const mw_mesh *mesh, const double *positions, double step) {
     const marking work = {positions, step, mwi_alloc_zeroed(job, mesh->vertex_count, sizeof(bool))};
     if (work.drawn == NULL) {
         return NULL;
@@ -221,7 +224,7 @@ static void keep_pairs(mwi_match *match, size_t first, const bool *source_drawn)
 static bool drop_collapsed(mwi_job *job, mwi_match *match, seen_rounding seen) {
     const double step = 2.25 * seen.along_axis;
     bool *drawn =
-        mwi_find_drawn(job, match->meshes[MWI_SOURCE], match->points[MWI_SOURCE].positions, step);
+        find_drawn(job, match->meshes[MWI_SOURCE], match->points[MWI_SOURCE].positions, step);
     if (drawn == NULL) {
         return false;
     }
@@ -264,7 +267,7 @@ bool mwi_match_pair(mwi_job *job, mwi_match *match) {
             return false;
         }
     }
-    bool *drawn = mwi_find_drawn(job, match->meshes[MWI_DECODED], NULL, 0);
+    bool *drawn = find_drawn(job, match->meshes[MWI_DECODED], NULL, 0);
     bool paired = drawn != NULL && pair_source(job, match, drawn);
     if (paired) {
         const seen_rounding seen = observe_rounding(match);

@@ -2,8 +2,9 @@
  * vertices at the clip times that were worst. Only what a clip moves is posed and compared. */
 #include "base/sort.h"
 #include "base/threads.h"
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 #include "scene/clip_player.h"
+#include "scene/clip_times.h"
 
 #include <float.h>
 

@@ -1,11 +1,10 @@
 /* Measuring how far a scene that was written and decoded is from its source. */
-#ifndef MWI_MEASURE_MEASURE_H
-#define MWI_MEASURE_MEASURE_H
+#ifndef MWI_DIFF_MEASURE_MEASURE_H
+#define MWI_DIFF_MEASURE_MEASURE_H
 
 #include "base/map.h"
-#include "optimize/measure/match.h"
-#include "optimize/motion/rig.h"
-#include "scene/clip_times.h"
+#include "diff/measure/match.h"
+#include "math/displacement.h"
 #include "scene/pose.h"
 
 /* One part of one node's geometry, in the source and as decoded. */
@@ -55,11 +54,6 @@ static inline bool mwi_group_is_rigid(const mwi_part_pair_group *group) {
 static inline const mw_node *mwi_part_pair_node(const mwi_comparison *comparison,
                                                 const mwi_part_pair *part_pair, size_t side) {
     return &comparison->scenes[side]->nodes.items[part_pair->nodes[side]];
-}
-
-/* A number from -1 to 1 that looks random, and depends on the two alone. */
-static inline double mwi_scatter(uint64_t a, uint64_t b) {
-    return (double)(mwi_hash_mix(mwi_hash_mix(1, a), b) >> 11) * 0x1p-52 - 1;
 }
 
 /* part_pairs.c: fills in the mesh nodes, the part pairs, and the groups up to `moves`. */

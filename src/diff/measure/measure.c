@@ -1,8 +1,8 @@
 /* The position, normal and motion errors between a scene and its decoded output. */
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 
 #include "base/threads.h"
-#include "optimize/steps.h"
+#include "diff/errors.h"
 
 static bool is_large(const void *data, size_t index) {
     const mwi_comparison *comparison = data;
@@ -61,8 +61,8 @@ static void free_comparison(const mw_context *ctx, mwi_comparison *comparison) {
     mwi_free(ctx, comparison->groups.items);
 }
 
-bool mwi_optimize_measure(mwi_job *job, const mw_scene *source, const mw_scene *decoded,
-                          mw_optimize_report *report) {
+bool mwi_measure_errors(mwi_job *job, const mw_scene *source, const mw_scene *decoded,
+                        mw_optimize_report *report) {
     mwi_comparison comparison = {.scenes = {source, decoded},
                                  .tolerance = report->tolerance,
                                  .motion_tolerance = report->motion_tolerance};

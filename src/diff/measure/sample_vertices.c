@@ -1,7 +1,7 @@
 /* The sample vertices for measuring motion error. An error in a joint is affine, so it is worst at
  * an extreme of what the joint moves. An error in a morph weight is worst where the target moves
  * most. An error in the mesh's own weights or targets shows in its features. */
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 
 enum {
     AXES = 3,

@@ -1,5 +1,5 @@
 /* Nearest-neighbour queries in a spatial hash. */
-#include "optimize/measure/search.h"
+#include "diff/measure/search.h"
 
 enum {
     MOST_VISITS = 256,

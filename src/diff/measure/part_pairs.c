@@ -1,5 +1,5 @@
 /* What there is to compare: each part of each node, with its decoded counterpart. */
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 #include "scene/clip_player.h"
 
 typedef struct listing {

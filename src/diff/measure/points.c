@@ -1,6 +1,6 @@
 /* A mesh's vertices as points to match: morphed as they are stored, but not skinned. */
 #include "base/threads.h"
-#include "optimize/measure/measure.h"
+#include "diff/measure/measure.h"
 
 /* A feature's unit is about a degree of a normal, 1/64 of a skin weight, or the motion tolerance.
  */

@@ -1,7 +1,7 @@
 /* The tree is balanced, so its nodes need no links: the children of node n are 2n and 2n + 1, and
  * each has half of its points. */
 #include "base/sort.h"
-#include "optimize/measure/search.h"
+#include "diff/measure/search.h"
 
 enum {
     LEAF_POINTS = 16
