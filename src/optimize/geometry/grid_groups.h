@@ -93,7 +93,7 @@ bool mwi_grid_groups_find(mwi_job *job, const mw_scene *scene, const mwi_geometr
 void mwi_grid_groups_free(const mw_context *ctx, mwi_grid_groups *all);
 
 /* Fills in each group's frames, stretch and weights, and lists the instance sets. */
-bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups *all);
+bool mwi_grid_groups_place(mwi_job *job, mw_scene *scene, mwi_grid_groups *all);
 
 /* Lays each group's grid, and then sees that no crack opens between them. */
 bool mwi_grid_groups_lay_grids(mwi_job *job, mwi_grid_groups *all, const mwi_geometry_goal *goal);

@@ -10,9 +10,7 @@ enum {
 };
 
 typedef struct node_facts {
-    double peak_scale;    /* the largest that it has in any pose, on any axis */
-    double peak_chain;    /* the product of those, from its root down */
-    double growth;        /* how much larger than as stored a clip can make it */
+    double stored_chain;  /* the product of the stored scales, from its root down */
     double clip_weight;   /* the largest sum of absolute morph weights in a clip */
     mwi_matrix bind_pose; /* for a joint: where it was when its skins were bound */
     bool is_bound;
@@ -21,7 +19,7 @@ typedef struct node_facts {
 typedef struct placing {
     mwi_job *job;
     const mw_scene *scene;
-    mw_pose *pose;
+    const mwi_rig *rig;
     node_facts *nodes;
 } placing;
 
@@ -44,69 +42,46 @@ static double peak_sum_of_weights(mwi_job *job, const mw_curve *curve) {
     return peak;
 }
 
-static void note_keys(const placing *work, const mw_curve *curve, mwi_node_target target) {
-    node_facts *facts = &work->nodes[target.node];
-    if (target.property == MW_SCALE) {
-        facts->peak_scale =
-            fmax(facts->peak_scale, mwi_curve_peak(work->job, curve, MW_SCALE, NULL));
-    } else {
-        facts->clip_weight = fmax(facts->clip_weight, peak_sum_of_weights(work->job, curve));
-    }
-}
-
-static void note_clips(const placing *work) {
-    for (size_t i = 0; i < work->scene->clips.count; i++) {
-        const mw_clip *clip = &work->scene->clips.items[i];
-        for (size_t k = 0; k < clip->channel_count; k++) {
-            const mwi_node_target target = mwi_channel_target(work->scene, &clip->channels[k]);
-            if (target.node != MW_NONE && !target.visibility &&
-                (target.property == MW_SCALE || target.property == MW_MORPH_WEIGHTS)) {
-                note_keys(work, &clip->curves[clip->channels[k].curve], target);
-            }
+static void note_clip_weights(const placing *work, const mw_clip *clip) {
+    for (size_t i = 0; i < clip->channel_count; i++) {
+        const mwi_node_target target = mwi_channel_target(work->scene, &clip->channels[i]);
+        if (target.node != MW_NONE && target.property == MW_MORPH_WEIGHTS) {
+            const mw_curve *curve = &clip->curves[clip->channels[i].curve];
+            double *weight = &work->nodes[target.node].clip_weight;
+            *weight = fmax(*weight, peak_sum_of_weights(work->job, curve));
         }
     }
 }
 
-static bool follow_scales_down(const placing *work) {
-    mwi_indices order = {0};
-    mwi_stage_list_nodes(work->job, work->scene, MW_NONE, &order);
-    for (size_t i = 0; i < order.count; i++) {
-        const mw_node *node = &work->scene->nodes.items[order.items[i]];
-        const node_facts *above = node->parent != MW_NONE ? &work->nodes[node->parent] : NULL;
-        node_facts *facts = &work->nodes[order.items[i]];
+static void follow_scales_down(const placing *work) {
+    const mwi_indices *order = &work->rig->order;
+    for (size_t i = 0; i < order->count; i++) {
+        const mw_node *node = &work->scene->nodes.items[order->items[i]];
         const mwi_matrix local = mwi_node_matrix(node);
-        const double stored = mwi_matrix_stretch(&local);
-        const double peak = fmax(facts->peak_scale, stored);
-        facts->peak_chain = peak * (above != NULL ? above->peak_chain : 1);
-        const double own_growth = stored > 0 ? peak / stored : HUGE_VAL;
-        facts->growth = own_growth * (above != NULL ? above->growth : 1);
+        const double above = node->parent != MW_NONE ? work->nodes[node->parent].stored_chain : 1;
+        work->nodes[order->items[i]].stored_chain = mwi_matrix_stretch(&local) * above;
     }
-    mwi_free(work->job->ctx, order.items);
-    return mwi_ok(work->job);
 }
 
 /* For what `inner` places within a node. One that is stored at a scale of 0 may yet grow. */
 static double peak_stretch(const placing *work, mw_index node, const mwi_matrix *inner) {
-    const node_facts *facts = &work->nodes[node];
-    const mwi_matrix placed = mwi_matrix_multiply(&work->pose->nodes[node].world, inner);
-    return fmin(mwi_matrix_stretch(&placed) * facts->growth,
-                mwi_matrix_stretch(inner) * facts->peak_chain);
+    const double peak = work->rig->nodes[node].stretch;
+    const double stored = work->nodes[node].stored_chain;
+    const mwi_matrix placed = mwi_matrix_multiply(&work->rig->stored->nodes[node].world, inner);
+    return fmin(stored > 0 ? mwi_matrix_stretch(&placed) * (peak / stored) : HUGE_VAL,
+                mwi_matrix_stretch(inner) * peak);
 }
 
 static void add_frame(mwi_job *job, mwi_grid_group *group, const mwi_matrix *frame) {
     const size_t count = group->frames.count;
-    if (count > 0 && mwi_all_equal(group->frames.items[count - 1].m, frame->m, 16)) {
-        return;
-    }
-    mwi_matrix *added = MWI_PUSH(job, &group->frames);
-    if (added != NULL) {
-        *added = *frame;
+    if (count == 0 || !mwi_all_equal(group->frames.items[count - 1].m, frame->m, 16)) {
+        MWI_ADD(job, &group->frames, *frame);
     }
 }
 
 /* Skins that have a joint in common get frames that agree, whatever pose is stored. */
 static mwi_matrix bind_frame(const placing *work, const mw_skin *skin) {
-    mwi_matrix frame = mwi_pose_joint_matrix(work->pose, skin, 0);
+    mwi_matrix frame = mwi_pose_joint_matrix(work->rig->stored, skin, 0);
     for (size_t i = 0; i < skin->joint_count; i++) {
         const mwi_matrix inverse_bind = mwi_skin_inverse_bind(work->job->ctx, skin, i);
         if (work->nodes[skin->joints[i]].is_bound) {
@@ -149,7 +124,8 @@ static void place_rigid(const placing *work, mw_index index, mwi_grid_group *gro
                                           ? mwi_node_instance(work->job->ctx, node, i)
                                           : mwi_transform_identity();
         const mwi_matrix inner = mwi_matrix_compose(&instance);
-        const mwi_matrix frame = mwi_matrix_multiply(&work->pose->nodes[index].world, &inner);
+        const mwi_matrix frame =
+            mwi_matrix_multiply(&work->rig->stored->nodes[index].world, &inner);
         add_frame(work->job, group, &frame);
         group->stretch = fmax(group->stretch, peak_stretch(work, index, &inner));
         const mwi_vec3 place = mwi_matrix_column(&inner, 3);
@@ -166,8 +142,8 @@ static void place_node(const placing *work, mw_index index, mwi_grid_group *grou
         place_rigid(work, index, group);
         group->named |= node->name != NULL || node->json != NULL;
     }
-    const double stored =
-        sum_of_abs(work->pose->nodes[index].weights, mwi_node_target_count(work->scene, node));
+    const double stored = sum_of_abs(work->rig->stored->nodes[index].weights,
+                                     mwi_node_target_count(work->scene, node));
     group->stored_weight = fmax(group->stored_weight, stored);
     group->clip_weight = fmax(group->clip_weight, work->nodes[index].clip_weight);
 }
@@ -175,12 +151,10 @@ static void place_node(const placing *work, mw_index index, mwi_grid_group *grou
 static void note_instance_set(const placing *work, mw_index index, mwi_grid_groups *all) {
     const mw_node *node = &work->scene->nodes.items[index];
     const bool rigid = node->skin == MW_NONE && mwi_node_target_count(work->scene, node) == 0;
-    mwi_instance_set *instance_set = rigid && node->instance_count >= SMALLEST_INSTANCE_SET
-                                         ? MWI_PUSH(work->job, &all->instance_sets)
-                                         : NULL;
-    if (instance_set != NULL) {
+    if (rigid && node->instance_count >= SMALLEST_INSTANCE_SET) {
         const mwi_matrix identity = mwi_matrix_identity();
-        *instance_set = (mwi_instance_set){index, peak_stretch(work, index, &identity)};
+        MWI_ADD(work->job, &all->instance_sets,
+                (mwi_instance_set){index, peak_stretch(work, index, &identity)});
         all->groups.items[all->group_of[node->geometry]].instanced = true;
     }
 }
@@ -194,12 +168,15 @@ static void keep_unplaced_frames(const mw_scene *scene, const bool *placed, mwi_
     }
 }
 
-bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups *all) {
-    const placing work = {job, scene, mwi_pose_create(job, scene),
+bool mwi_grid_groups_place(mwi_job *job, mw_scene *scene, mwi_grid_groups *all) {
+    mwi_rig rig;
+    const placing work = {job, scene, &rig,
                           mwi_alloc_zeroed(job, scene->nodes.count, sizeof(node_facts))};
     bool *placed = mwi_alloc_zeroed(job, scene->geometries.count, sizeof *placed);
-    if (work.pose != NULL && work.nodes != NULL && placed != NULL) {
-        note_clips(&work);
+    if (mwi_rig_create(job, scene, NULL, &rig) && work.nodes != NULL && placed != NULL) {
+        for (size_t i = 0; i < scene->clips.count; i++) {
+            note_clip_weights(&work, &scene->clips.items[i]);
+        }
         follow_scales_down(&work);
         for (mw_index i = 0; i < scene->nodes.count && mwi_ok(job); i++) {
             const mw_index geometry = scene->nodes.items[i].geometry;
@@ -213,6 +190,6 @@ bool mwi_grid_groups_place(mwi_job *job, const mw_scene *scene, mwi_grid_groups 
     }
     mwi_free(job->ctx, placed);
     mwi_free(job->ctx, work.nodes);
-    mw_pose_free(work.pose);
+    mwi_rig_free(&rig);
     return mwi_ok(job);
 }
