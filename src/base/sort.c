@@ -5,6 +5,7 @@
 enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS,
+    BATCH = 8,
     SHORT_LIST = 48
 };
 
@@ -19,19 +20,48 @@ static void insertion_sort(uint64_t *items, size_t count) {
     }
 }
 
+static inline void count_digits(const uint64_t *items, size_t count, int shift, size_t *sizes) {
+    size_t digits[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        digits[i] = items[i] >> shift & (DIGITS - 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        sizes[digits[i]]++;
+    }
+}
+
+static inline void place_items(const uint64_t *items, size_t count, int shift, size_t *places,
+                               uint64_t *to) {
+    size_t at[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        at[i] = items[i] >> shift & (DIGITS - 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        at[i] = places[at[i]]++;
+    }
+    for (size_t i = 0; i < count; i++) {
+        to[at[i]] = items[i];
+    }
+}
+
+/* A batch is read before any of it is written: where speculative store bypass is off, as on many
+ * virtual machines, a load waits for the addresses of all earlier stores. */
 static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, int shift) {
     size_t places[DIGITS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        places[from[i] >> shift & (DIGITS - 1)]++;
+    const size_t whole = count - count % BATCH;
+    for (size_t i = 0; i < whole; i += BATCH) {
+        count_digits(from + i, BATCH, shift, places);
     }
+    count_digits(from + whole, count % BATCH, shift, places);
     for (size_t digit = 0, start = 0; digit < DIGITS; digit++) {
         const size_t size = places[digit];
         places[digit] = start;
         start += size;
     }
-    for (size_t i = 0; i < count; i++) {
-        to[places[from[i] >> shift & (DIGITS - 1)]++] = from[i];
+    for (size_t i = 0; i < whole; i += BATCH) {
+        place_items(from + i, BATCH, shift, places, to);
     }
+    place_items(from + whole, count % BATCH, shift, places, to);
 }
 
 void mwi_sort_keyed(uint64_t *items, uint64_t *spare, size_t count) {

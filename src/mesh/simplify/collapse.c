@@ -50,6 +50,7 @@ static size_t read_fan(const mwi_simplifier *s, uint32_t point, mwi_ring_face *o
 static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
     mwi_ring_face *around = faces->around;
     mwi_ring_face *on_edge = faces->on_edge;
+    const mwi_vec3 *positions = c->s->positions;
     const size_t middle = read_fan(c->s, ends[0], around);
     const size_t total = middle + read_fan(c->s, ends[1], around + middle);
     const uint32_t first = c->first_point;
@@ -67,6 +68,7 @@ static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
             const mwi_ring_face face = {around[i].corner, {next, last}};
             const bool shared = (next == far) | (last == far);
             const bool alive = next != MW_NONE;
+            __builtin_prefetch(&positions[next * alive]);
             around[count] = face;
             count += alive & !shared;
             if (end == 0) {
@@ -317,8 +319,9 @@ static mwi_outcome defer(mwi_collapser *c, uint32_t corner, const mwi_place *bes
     return MWI_REFUSED;
 }
 
-static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces,
-                            size_t *triangles) {
+/* The ring is gathered after the places are found, so that it overlaps their long chain of
+ * arithmetic. */
+static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, ring *faces, size_t *triangles) {
     const mwi_simplifier *s = c->s;
     mwi_edge edge;
     mwi_place places[3];
@@ -327,6 +330,9 @@ static mwi_outcome try_edge(mwi_collapser *c, uint32_t corner, const ring *faces
     const size_t count = mwi_edge_has_seams(s, &edge)
                              ? mwi_edge_places_among_seams(s, &edge, &joined, places)
                              : mwi_edge_places(s, &edge, &joined, places);
+    if (!gather_ring(c, edge.ends, faces)) {
+        return MWI_FOREIGN;
+    }
     if (count == 0) {
         s->costs[corner] = MWI_COST_NONE;
         return MWI_REFUSED;
@@ -412,7 +418,7 @@ static mwi_outcome collapse(mwi_collapser *c, uint32_t corner, size_t *triangles
         return MWI_STALE;
     }
     ring faces = {.around = c->around.items, .on_edge = c->around.items + most};
-    return gather_ring(c, ends, &faces) ? try_edge(c, corner, &faces, triangles) : MWI_FOREIGN;
+    return try_edge(c, corner, &faces, triangles);
 }
 
 MWI_SIMD_VARIANT(mwi_outcome, collapse, (mwi_collapser * c, uint32_t corner, size_t *triangles),

@@ -11,6 +11,8 @@
 enum {
     BLOCK_POINTS = 1 << 14,
     LEAST_MEAN_POINTS = 1 << 10, /* in a patch, for blocks to be worth sharing among threads */
+    BATCH = 256,                 /* corners */
+    PREFETCH_DISTANCE = 384,
     SAMPLES = 16,
     SAMPLED_ONE_IN = 40,
     LEAST_SAMPLE_POINTS = 1 << 10,
@@ -20,8 +22,8 @@ enum {
 
 /* The share of the edges that a pass tries: while half of what is left is still to go in these
  * passes, and after that. */
-#define FIRST_SHARE 0.85
-#define LATER_SHARE 0.6
+#define FIRST_SHARE 0.9
+#define LATER_SHARE 0.55
 
 /* The samples count only free points. With the room to grow, this covers the frozen ones. */
 #define FROZEN_SHARE 0.015
@@ -91,31 +93,57 @@ static void place_block(const mwi_simplifier *s, block *b, mwi_patch *patch, siz
     own->wedge_count = needed.wedges;
 }
 
-/* A triangle belongs to the block of its first point. */
-static void take_corner(mwi_job *job, const mwi_simplifier *s, block *b, uint32_t corner) {
+/* A triangle that reaches other blocks freezes its points, and belongs to the block of its first.
+ */
+static void freeze_corner(mwi_job *job, const mwi_simplifier *s, block *b, uint32_t corner) {
     mwi_simplifier *own = &b->own;
-    const uint32_t start = corner / 3 * 3;
-    uint32_t points[3];
-    bool inside = true;
-    for (size_t k = 0; k < 3; k++) {
-        points[k] = s->corner_points[start + k] - own->first_point;
-        inside &= points[k] < own->point_count;
+    const uint32_t point = s->corner_points[corner] - own->first_point;
+    own->flags[point] |= MWI_POINT_FROZEN;
+    b->kept.items[point] = true;
+    b->kept.items[own->point_count + s->corner_wedges[corner] - own->first_wedge] = true;
+    uint32_t *outer = corner % 3 == 0 ? MWI_PUSH(job, &b->outer) : NULL;
+    if (outer != NULL) {
+        *outer = corner;
     }
-    if (!inside) {
-        own->flags[points[corner - start]] |= MWI_POINT_FROZEN;
-        b->kept.items[points[corner - start]] = true;
-        b->kept.items[own->point_count + s->corner_wedges[corner] - own->first_wedge] = true;
-        uint32_t *outer = corner == start ? MWI_PUSH(job, &b->outer) : NULL;
-        if (outer != NULL) {
-            *outer = corner;
+}
+
+/* Takes the triangles at up to BATCH corners. */
+static void take_corners(mwi_job *job, const mwi_simplifier *s, block *b, const uint32_t *corners,
+                         size_t total) {
+    mwi_simplifier *own = &b->own;
+    const uint32_t first = own->first_point;
+    const uint32_t first_wedge = own->first_wedge;
+    const uint32_t span = (uint32_t)own->point_count;
+    const size_t last = 3 * s->triangle_count - 1;
+    uint8_t taken[BATCH];
+    for (size_t i = 0; i < total; i++) {
+        const uint32_t start = corners[i] / 3 * 3;
+        const uint32_t *points = s->corner_points + start;
+        const size_t coming = mwi_min((size_t)start + PREFETCH_DISTANCE, last);
+        __builtin_prefetch(s->corner_points + coming);
+        __builtin_prefetch(s->corner_wedges + coming);
+        const bool inside =
+            (points[0] - first < span) & (points[1] - first < span) & (points[2] - first < span);
+        taken[i] = inside & (corners[i] == start);
+        if (!inside) {
+            freeze_corner(job, s, b, corners[i]);
         }
-    } else if (corner == start) {
-        const size_t to = 3 * own->triangle_count++;
+    }
+    uint32_t starts[BATCH];
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        starts[count] = corners[i];
+        count += taken[i];
+    }
+    uint32_t *points = own->corner_points + 3 * own->triangle_count;
+    uint32_t *wedges = own->corner_wedges + 3 * own->triangle_count;
+    for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < 3; k++) {
-            own->corner_points[to + k] = points[k];
-            own->corner_wedges[to + k] = s->corner_wedges[start + k] - own->first_wedge;
+            points[3 * i + k] = s->corner_points[starts[i] + k] - first;
+            wedges[3 * i + k] = s->corner_wedges[starts[i] + k] - first_wedge;
         }
     }
+    own->triangle_count += count;
 }
 
 static bool open_block(mwi_job *job, void *data, size_t index) {
@@ -131,8 +159,8 @@ static bool open_block(mwi_job *job, void *data, size_t index) {
     }
     memcpy(own->positions, s->positions + first, own->point_count * sizeof *own->positions);
     memcpy(own->flags, s->flags + first, own->point_count);
-    for (uint32_t i = s->fans.starts[first]; i < s->fans.starts[end]; i++) {
-        take_corner(job, s, b, s->fans.corners[i]);
+    for (size_t i = s->fans.starts[first]; i < s->fans.starts[end]; i += BATCH) {
+        take_corners(job, s, b, s->fans.corners + i, mwi_min(BATCH, s->fans.starts[end] - i));
     }
     b->free_points = 0;
     for (uint32_t point = first; point < end; point++) {

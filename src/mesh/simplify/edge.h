@@ -136,9 +136,13 @@ static inline size_t mwi_edge_places(const mwi_simplifier *s, const mwi_edge *ed
     const mwi_vec3 offset = best_offset(quadric, along);
     const mwi_place free = {mwi_add(origin, offset), mwi_quadric_at(quadric, offset), 0};
     const double noise = mwi_edge_noise(s, edge, joined);
-    const size_t rank = free.cost + noise < ends[better].cost ? 0 : 1;
-    places[rank] = free;
-    places[1 - rank] = ends[better];
+    if (free.cost + noise < ends[better].cost) {
+        places[0] = free;
+        places[1] = ends[better];
+    } else {
+        places[0] = ends[better];
+        places[1] = free;
+    }
     places[2] = ends[1 - better];
     return 3;
 }

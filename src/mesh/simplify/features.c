@@ -18,6 +18,11 @@
 /* The weight of a texture sliding along the surface, relative to the surface moving as far. */
 #define UV_WEIGHT 0.25
 
+enum {
+    RUN = 512, /* wedges, whose features fit in the cache */
+    PREFETCH_DISTANCE = 32
+};
+
 typedef struct reading {
     const mwi_simplifier *s;
     const mwi_patch *patch;
@@ -83,8 +88,9 @@ static double texel_size(const mwi_patch *patch, size_t index, uint32_t set) {
     return uv_area > 0 ? fmin(sqrt(area / uv_area), largest) : largest;
 }
 
-static void add_stream(const reading *r, const mwi_stream *stream, const double *uv_scales,
-                       size_t vertex, double *out) {
+/* Adds a stream to the features of a run of its mesh's vertices. */
+static void add_stream(const reading *r, const mwi_stream *stream, size_t mesh,
+                       const uint32_t *vertices, size_t count, double *out) {
     const mwi_feature_layout *layout = &r->s->layout;
     double weight = 0;
     if (stream->attribute == MW_NORMAL) {
@@ -92,27 +98,29 @@ static void add_stream(const reading *r, const mwi_stream *stream, const double 
         weight = NORMAL_WEIGHT * r->size;
     } else if (stream->attribute == MW_UV) {
         out += stream->set == 0 ? layout->uv : layout->other_uvs;
-        weight = uv_scales[stream->set > 0];
+        weight = r->patch->uv_scales[2 * mesh + (stream->set > 0)];
     } else if (stream->attribute == MW_COLOR) {
         out += layout->color;
         weight = COLOR_WEIGHT * r->size;
     } else {
         return;
     }
-    const mw_view *view = &stream->array->view;
-    if (view->type == MW_F32) {
-        for (size_t k = 0; k < view->components; k++) {
+    const mw_view view = stream->array->view;
+    const uint32_t first = r->patch->surface.first_vertices[mesh];
+    for (size_t i = 0; i < count; i++, out += layout->count) {
+        __builtin_prefetch(
+            mwi_view_at(&view, vertices[mwi_min(i + PREFETCH_DISTANCE, count - 1)] - first));
+        if (view.type != MW_F32) {
+            mwi_view_add_scaled(stream->array->ctx, &view, vertices[i] - first, 1, weight, out,
+                                view.components);
+            continue;
+        }
+        const char *stored = mwi_view_at(&view, vertices[i] - first);
+        for (size_t k = 0; k < view.components; k++) {
             float value = 0;
-            memcpy(&value, (const char *)mwi_view_at(view, vertex) + k * sizeof value,
-                   sizeof value);
+            memcpy(&value, stored + k * sizeof value, sizeof value);
             out[k] += weight * (double)value;
         }
-        return;
-    }
-    double values[4];
-    mwi_view_read(stream->array->ctx, view, vertex, 1, values);
-    for (size_t k = 0; k < view->components; k++) {
-        out[k] += weight * values[k];
     }
 }
 
@@ -141,21 +149,31 @@ static void add_morphs(const reading *r, const mw_mesh *mesh, size_t vertex, dou
     }
 }
 
-void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t wedge,
-                       mwi_influence *list, double *out) {
+void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t first,
+                       size_t count, mwi_influence *list, double *out) {
     const mwi_surface *surface = &patch->surface;
     const double weight = s->opts->attribute_weight * patch->scale;
     const reading r = {s, patch, weight, weight * patch->size};
-    const uint32_t vertex = s->original.vertices[wedge];
-    const size_t index = mwi_surface_mesh_of(surface, vertex);
-    const mw_mesh *mesh = surface->meshes[index];
-    const size_t own = vertex - surface->first_vertices[index];
-    memset(out, 0, s->layout.count * sizeof *out);
-    for (size_t i = 0; i < mesh->streams.count; i++) {
-        add_stream(&r, &mesh->streams.items[i], patch->uv_scales + 2 * index, own, out);
+    const size_t width = s->layout.count;
+    const uint32_t *vertices = s->original.vertices + first;
+    for (size_t begin = 0, end = 0; width > 0 && begin < count; begin = end) {
+        const size_t index = mwi_surface_mesh_of(surface, vertices[begin]);
+        const mw_mesh *mesh = surface->meshes[index];
+        const uint32_t offset = surface->first_vertices[index];
+        const size_t most = mwi_min(begin + RUN, count);
+        for (end++; end < most && vertices[end] - offset < mesh->vertex_count;) {
+            end++;
+        }
+        memset(out + begin * width, 0, (end - begin) * width * sizeof *out);
+        for (size_t i = 0; i < mesh->streams.count; i++) {
+            add_stream(&r, &mesh->streams.items[i], index, vertices + begin, end - begin,
+                       out + begin * width);
+        }
+        for (size_t i = begin; patch->slots + mesh->targets.count > 0 && i < end; i++) {
+            add_skin(&r, mesh, vertices[i] - offset, list, out + i * width);
+            add_morphs(&r, mesh, vertices[i] - offset, out + i * width);
+        }
     }
-    add_skin(&r, mesh, own, list, out);
-    add_morphs(&r, mesh, own, out);
 }
 
 bool mwi_patch_scale_features(mwi_job *job, void *simplifier, size_t index) {

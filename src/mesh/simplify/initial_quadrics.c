@@ -61,9 +61,7 @@ static const double *values_anywhere(const initializing *work, uint32_t wedge, d
     if (wedge - work->first_wedge < work->wedge_count) {
         return values_of(work, wedge);
     }
-    if (work->s->layout.count > 0) {
-        mwi_features_read(work->s, work->patch, wedge, work->influences, spare);
-    }
+    mwi_features_read(work->s, work->patch, wedge, 1, work->influences, spare);
     return spare;
 }
 
@@ -303,10 +301,8 @@ bool mwi_init_quadrics(mwi_job *job, const mwi_simplifier *s, const mwi_patch *p
     work.values = mwi_alloc(job, work.wedge_count, width * sizeof *work.values);
     work.influences = mwi_alloc(job, patch->slots, sizeof *work.influences);
     if (work.values != NULL && work.influences != NULL) {
-        for (uint32_t i = 0; width > 0 && i < work.wedge_count; i++) {
-            mwi_features_read(s, patch, work.first_wedge + i, work.influences,
-                              work.values + i * width);
-        }
+        mwi_features_read(s, patch, work.first_wedge, work.wedge_count, work.influences,
+                          work.values);
         MWI_TUNED(job->ctx, init_points)(job, &work, first, end);
     }
     mwi_free(job->ctx, work.values);

@@ -56,22 +56,32 @@ static inline void move_triple(void *array, size_t to, size_t from) {
     memcpy((triple *)array + to, &moved, sizeof moved);
 }
 
+static void move_triples(void *array, size_t to, const uint32_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        move_triple(array, to + i, from[i]);
+    }
+}
+
 /* Returns where the triangles that are alive end. */
 static size_t close_gaps(const mwi_simplifier *s, size_t kept, size_t from, size_t end) {
     uint32_t *points = s->corner_points;
-    uint32_t *wedges = s->corner_wedges;
-    float *costs = s->costs;
     for (; kept == from && from < end && points[3 * from] != MW_NONE; from++) {
         kept++;
     }
-    for (; from < end; from++) {
-        const bool alive = points[3 * from] != MW_NONE;
-        move_triple(points, kept, from);
-        move_triple(wedges, kept, from);
-        if (costs != NULL) {
-            move_triple(costs, kept, from);
+    for (; from < end; from += BATCH) {
+        const size_t size = mwi_min(BATCH, end - from);
+        uint32_t alive[BATCH];
+        size_t count = 0;
+        for (size_t i = 0; i < size; i++) {
+            alive[count] = (uint32_t)(from + i);
+            count += points[3 * (from + i)] != MW_NONE;
         }
-        kept += alive;
+        move_triples(points, kept, alive, count);
+        move_triples(s->corner_wedges, kept, alive, count);
+        if (s->costs != NULL) {
+            move_triples(s->costs, kept, alive, count);
+        }
+        kept += count;
     }
     return kept;
 }
@@ -193,8 +203,15 @@ static void sort_by_byte(const uint64_t *from, uint64_t *to, size_t count) {
     for (size_t key = 1; key <= UINT8_MAX; key++) {
         places[key] += places[key - 1];
     }
-    for (size_t i = 0; i < count; i++) {
-        to[places[mwi_key_of(from[i])]++] = from[i];
+    for (size_t first = 0; first < count; first += BATCH) {
+        const size_t size = mwi_min(BATCH, count - first);
+        uint32_t at[BATCH];
+        for (size_t i = 0; i < size; i++) {
+            at[i] = places[mwi_key_of(from[first + i])]++;
+        }
+        for (size_t i = 0; i < size; i++) {
+            to[at[i]] = from[first + i];
+        }
     }
 }
 
@@ -335,13 +352,15 @@ size_t mwi_simplifier_run_alone(mwi_job *job, mwi_simplifier *s, float limit) {
     mwi_collapser c = {.job = job, .s = s, .end_point = (uint32_t)s->point_count, .limit = limit};
     candidates edges = {0};
     const uint32_t corners = 3 * (uint32_t)s->triangle_count;
+    const float *costs = s->costs;
     if (!MWI_RESERVE(job, &edges, (size_t)corners + 1)) {
         return 0;
     }
     size_t count = 0;
     for (uint32_t corner = 0; corner < corners; corner++) {
-        edges.items[count] = edge_by_cost(s->costs[corner], corner);
-        count += s->costs[corner] < limit;
+        const float cost = costs[corner];
+        edges.items[count] = edge_by_cost(cost, corner);
+        count += cost < limit;
     }
     edges.count = count;
     const size_t collapsed = collapse_matching(&c, &edges, true);
@@ -425,10 +444,11 @@ static mw_simplify_stop why_stuck(const mwi_simplifier *s) {
 
 /* Takes no more edges than would reach the goal, so that an expensive one never goes before a cheap
  * one that is waiting for the next pass. The last few of a large mesh are not worth extra
- * passes. */
-static size_t edges_wanted(const mwi_simplifier *s, size_t collapses, bool early) {
-    const bool nearly_there = s->triangle_count > PLENTY && collapses < s->triangle_count / 200;
-
+ * passes, the less so when many triangles have gone, which evens out the costs. */
+static size_t edges_wanted(const mwi_simplifier *s, size_t collapses, size_t gone, bool early) {
+    const size_t few =
+        mwi_max(s->triangle_count / 200, mwi_min(s->triangle_count / 15, gone / 100));
+    const bool nearly_there = s->triangle_count > PLENTY && collapses < few;
     const size_t most = (size_t)(SHARE_OF_EDGES * (double)s->triangle_count) + 1;
     if (early) {
         return (size_t)(EARLY_SHARE * (double)s->triangle_count);
@@ -453,7 +473,8 @@ mw_simplify_stop mwi_simplifier_run(mwi_simplifier *s, size_t start, size_t goal
         mwi_simplifier_bound_costs(s);
         mwi_cost_histogram costs = {0};
         mwi_cost_histogram_add(&costs, s);
-        now.limit = mwi_cost_histogram_limit(&costs, reach * edges_wanted(s, collapses, now.early));
+        now.limit = mwi_cost_histogram_limit(
+            &costs, reach * edges_wanted(s, collapses, start - count, now.early));
         now.in_blocks = s->triangle_count > BLOCK_CORNERS / 3 && reach == 1 &&
                         (now.early || now.limit.edge_count < collapses);
         run_pass(&now, count - goal);

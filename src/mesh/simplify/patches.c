@@ -9,6 +9,7 @@
 #define SAME_PLACE 1e-6
 
 enum {
+    PREFETCH_DISTANCE = 64,
     NEIGHBOURHOOD = 16 /* wedges, among which the order of triangles does not matter */
 };
 
@@ -175,8 +176,8 @@ static void write_wedges(void *data, size_t begin, size_t end) {
     }
 }
 
-/* Numbers the points along a Morton curve, and the wedges point by point. Afterwards a wedge's
- * leader holds its number in `patch->points`. */
+/* Numbers the points along a Morton curve, and the wedges point by point. Afterwards
+ * `patch->wedges` has the number of each vertex's wedge. */
 static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint64_t *order) {
     const size_t count = patch->wedge_count;
     numbering work = {s, patch, order};
@@ -187,10 +188,15 @@ static void number_wedges(const mwi_simplifier *s, const mwi_patch *patch, uint6
         s->original.points[patch->first_wedge + i] = next - 1;
     }
     mwi_parallel_for(s->job->ctx, count, (size_t)4 * MWI_VERTEX_GRAIN, write_wedges, &work);
+    uint32_t *restrict wedges = patch->wedges;
+    const uint32_t *restrict numbers = patch->points;
+    for (size_t vertex = 0, end = patch->surface.vertex_count; vertex < end; vertex++) {
+        wedges[vertex] = numbers[wedges[vertex]];
+    }
 }
 
 static uint32_t wedge_at(const mwi_patch *patch, size_t corner) {
-    return patch->points[patch->wedges[patch->surface.corners[corner]]];
+    return patch->wedges[patch->surface.corners[corner]];
 }
 
 typedef struct ordering {
@@ -211,6 +217,8 @@ static void write_triangles(void *data, size_t begin, size_t end) {
     const ordering *work = data;
     const mwi_simplifier *s = work->s;
     for (size_t i = begin; i < end; i++) {
+        const size_t coming = work->order.corners[mwi_min(i + PREFETCH_DISTANCE, end - 1)];
+        __builtin_prefetch(work->patch->surface.corners + 3 * coming);
         uint32_t wedges[3];
         uint32_t points[3];
         for (size_t k = 0; k < 3; k++) {

@@ -216,9 +216,10 @@ void mwi_cost_histogram_add(mwi_cost_histogram *costs, const mwi_simplifier *s);
 /* The limit under which about this many edges lie, and rather fewer than more. */
 mwi_cost_limit mwi_cost_histogram_limit(const mwi_cost_histogram *costs, size_t wanted);
 
-/* Writes a wedge's features, as lengths. `list` is scratch space for the patch's `slots`. */
-void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t wedge,
-                       mwi_influence *list, double *out);
+/* Writes a range of wedges' features, as lengths. `list` is scratch space for the patch's `slots`.
+ */
+void mwi_features_read(const mwi_simplifier *s, const mwi_patch *patch, uint32_t first,
+                       size_t count, mwi_influence *list, double *out);
 
 /* The source's wedges are numbered point by point. `point` may be one past the last. */
 uint32_t mwi_first_wedge_of(const mwi_simplifier *s, size_t point);
