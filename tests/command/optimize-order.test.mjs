@@ -62,7 +62,8 @@ function mirroredSheet(symmetric) {
     symmetric ? heights[Math.max(i, image(i))] : height]);
   const right = SCATTERED.filter((corners) => corners.every((i) => i % SIZE >= SIZE / 2));
   const left = right.map((corners) => corners.map(image).reverse());
-  const middle = SCATTERED.filter((corners) => new Set(corners.map((i) => i % SIZE < SIZE / 2)).size > 1);
+  const middle = SCATTERED.filter((corners) =>
+    new Set(corners.map((i) => i % SIZE < SIZE / 2)).size > 1);
   const triangles = [...left.reverse(), ...middle, ...right, ...right.slice(0, 50)];
   const gltf = mesh(points, triangles.flat());
   gltf.json.nodes[0].name = 'a';
@@ -86,7 +87,7 @@ test('the second half of a symmetric mesh adds little to the download', async ()
   assert.ok(symmetric < 0.8 * irregular, `${symmetric} of ${irregular} bytes`);
 });
 
-test('influences are sorted by joint, each with its weight, and empty slots come last', async () => {
+test('influences are sorted by joint, with their weights, and empty slots come last', async () => {
   const gltf = mesh();
   addSkin(gltf);
   const [skin] = gltf.json.skins;

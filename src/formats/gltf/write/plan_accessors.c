@@ -131,7 +131,10 @@ static void use_clips(mwi_gltf_plan *plan) {
     mw_scene *scene = plan->scene;
     plan->curve_roles =
         mwi_arena_alloc(plan->job, scene->arena, scene->clips.count, sizeof *plan->curve_roles);
-    for (size_t i = 0; plan->curve_roles != NULL && i < scene->clips.count; i++) {
+    if (plan->curve_roles == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < scene->clips.count; i++) {
         plan->curve_roles[i] = mwi_roles_of_curves(plan->job, scene, &scene->clips.items[i]);
     }
     if (plan->packed && scene->clips.count > 1 && mwi_ok(plan->job)) {
