@@ -191,6 +191,9 @@ void cli_tune_allocator(void) {
     /* Blocks below this size are reused, which spares the kernel clearing fresh pages. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+    /* Fast bins put off the merging of small blocks, which then finds them out of the cache. */
+    mallopt(M_MXFAST, 0);
     if (isfinite(cli_address_limit())) {
         /* Each thread may get an arena, which reserves 64 MB of addresses. Allow one a gigabyte. */
         mallopt(M_ARENA_MAX, (int)fmin(ceil(cli_address_limit() / 1e9), 256));
