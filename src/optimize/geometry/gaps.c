@@ -178,6 +178,9 @@ static bool build_tree(mwi_job *job, const mwi_surface *surface, size_t longest_
 /* Longer runs make the tree cheaper and each search dearer, which pays where samples are sparse. */
 static size_t choose_run(const searching *work, const mwi_connected_pieces *pieces) {
     const size_t per_piece = pieces->surface.triangle_count / mwi_max(pieces->count, 1);
+    if (work->quota == MOST_PIECE_SAMPLES && per_piece <= work->quota) {
+        return SHORT_RUN / 2;
+    }
     const bool sparse = per_piece > LONG_RUN * work->quota;
     return sparse && work->steps >= (size_t)LONG_RUN * FEWEST_STEPS / SHORT_RUN ? LONG_RUN
                                                                                 : SHORT_RUN;
