@@ -183,12 +183,33 @@ static void play_curve(const mw_curve *curve, mw_property property, const pose_r
     blend_keys(times, values, count, curve->interpolation == MW_STEP, property, run, blocks);
 }
 
+/* Whether all keys are the stored value, as nearly as floats tell. Most baked channels are so. */
+static bool is_at_rest(const mw_curve *curve, mw_property property, const mw_transform *stored) {
+    const double *const places[] = {stored->translation, stored->rotation, stored->scale};
+    const size_t width = property == MW_ROTATION ? 4 : 3;
+    const mw_view *values = &curve->values->view;
+    if (curve->interpolation == MW_CUBIC || values->normalized || values->components != width) {
+        return false;
+    }
+    const mwi_range range = mwi_array_range(curve->values);
+    double size = 0;
+    double apart = 0;
+    for (size_t k = 0; k < width; k++) {
+        size += fabs(places[property][k]);
+        apart +=
+            fabs(range.low[k] - places[property][k]) + fabs(range.high[k] - places[property][k]);
+    }
+    return apart <= 16 * (double)FLT_EPSILON * size;
+}
+
 static void play_clip(const posing *work, const mw_clip *clip, const pose_run *run) {
     for (size_t i = 0; clip != NULL && i < clip->channel_count; i++) {
         const mwi_node_target target = mwi_channel_target(work->scene, &clip->channels[i]);
+        const mw_curve *curve = &clip->curves[clip->channels[i].curve];
         if (target.node != MW_NONE && target.property <= MW_SCALE &&
-            work->poses->row_of[target.node] != MW_NONE) {
-            play_curve(&clip->curves[clip->channels[i].curve], target.property, run,
+            work->poses->row_of[target.node] != MW_NONE &&
+            !is_at_rest(curve, target.property, &work->scene->nodes.items[target.node].transform)) {
+            play_curve(curve, target.property, run,
                        row_blocks(work, work->poses->row_of[target.node]));
         }
     }

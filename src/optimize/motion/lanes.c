@@ -21,6 +21,75 @@ static inline float largest_lane(const lanes values) {
     return largest;
 }
 
+/* mwi_slerp_weight, in floats. */
+static inline float slerp_weight(float share, float x) {
+    const float s = share * share;
+    const float tail =
+        1 + (s - 9) * (x * (1.0F / 21)) *
+                (1 + (s - 16) * (x * (1.0F / 36)) * (1 + (s - 25) * (x * (1.0F / 55))));
+    return share * (1 + (s - 1) * (x * (1.0F / 3)) * (1 + (s - 4) * (x * 0.1F) * tail));
+}
+
+static inline void set_lane(mwi_value_block *block, size_t lane, const double *value) {
+    for (size_t k = 0; k < 4; k++) {
+        block->v[k][lane] = (float)value[k];
+    }
+}
+
+/* Slerps from `out` to `to`. False if some lane turns too far for the series. */
+static inline bool slerp(const mwi_value_block *restrict to, const float *restrict shares,
+                         mwi_value_block *restrict out) {
+    int far = 0;
+    EACH_LANE(l) {
+        const float cosine = (out->v[0][l] * to->v[0][l] + out->v[1][l] * to->v[1][l]) +
+                             (out->v[2][l] * to->v[2][l] + out->v[3][l] * to->v[3][l]);
+        const float x = fabsf(cosine) - 1;
+        const float before = slerp_weight(1 - shares[l], x);
+        const float after = copysignf(slerp_weight(shares[l], x), cosine);
+        far |= x < -0.1F;
+        for (size_t k = 0; k < 4; k++) {
+            out->v[k][l] = before * out->v[k][l] + after * to->v[k][l];
+        }
+    }
+    return far == 0;
+}
+
+static void play_rotations(const mwi_series *keys, const double *times, size_t blocks,
+                           mwi_value_block *out) {
+    const size_t last = keys->count - 1;
+    for (size_t i = 0, key = 0; i < blocks; i++, times += MWI_LANES) {
+        size_t from[MWI_LANES];
+        bool between = false;
+        EACH_LANE(l) {
+            while (key < last && keys->times[key + 1] <= times[l]) {
+                key++;
+            }
+            from[l] = key;
+            between |= (key < last) & (times[l] > keys->times[key]);
+            set_lane(&out[i], l, keys->values + 4 * key);
+        }
+        if (!between) {
+            continue;
+        }
+        mwi_value_block to;
+        lanes shares;
+        EACH_LANE(l) {
+            const double *span = keys->times + from[l];
+            const bool inside = from[l] < last && times[l] > span[0];
+            shares[l] = inside ? (float)(times[l] - span[0]) / (float)(span[1] - span[0]) : 0;
+            set_lane(&to, l, keys->values + 4 * (from[l] + inside));
+        }
+        for (size_t l = slerp(&to, shares, &out[i]) ? MWI_LANES : 0; l < MWI_LANES; l++) {
+            const double *start = keys->values + 4 * from[l];
+            double value[4];
+            mwi_quat_store(value, mwi_quat_slerp(mwi_quat_load(start),
+                                                 mwi_quat_load(shares[l] > 0 ? start + 4 : start),
+                                                 (double)shares[l]));
+            set_lane(&out[i], l, value);
+        }
+    }
+}
+
 static inline void compose(const mwi_value_block *restrict rotation,
                            const mwi_value_block *restrict scale, lanes *restrict out) {
     EACH_LANE(l) {
@@ -173,6 +242,9 @@ static double distance(const mwi_value_block *a, mwi_value_row row, size_t block
     return (double)(rotation ? 2 * sqrtf(largest_lane(turns)) : largest_lane(factors));
 }
 
+MWI_SIMD_VARIANT(void, play_rotations,
+                 (const mwi_series *keys, const double *times, size_t blocks, mwi_value_block *out),
+                 play_rotations(keys, times, blocks, out))
 MWI_SIMD_VARIANT(void, pose_source,
                  (const mwi_lane_node *node, size_t first, size_t count, mwi_lane_pose parent,
                   mwi_lane_pose own),
@@ -184,6 +256,11 @@ MWI_SIMD_VARIANT(double, pose_chosen,
 MWI_SIMD_VARIANT(double, distance,
                  (const mwi_value_block *a, mwi_value_row b, size_t blocks, bool rotation),
                  return distance(a, b, blocks, rotation))
+
+void mwi_lanes_play_rotations(const mw_context *ctx, const mwi_series *keys, const double *times,
+                              size_t blocks, mwi_value_block *out) {
+    MWI_TUNED(ctx, play_rotations)(keys, times, blocks, out);
+}
 
 void mwi_lanes_pose_source(const mw_context *ctx, const mwi_lane_node *node, size_t first,
                            size_t count, mwi_lane_pose parent, mwi_lane_pose own) {

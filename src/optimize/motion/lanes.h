@@ -4,7 +4,7 @@
 #ifndef MWI_OPTIMIZE_MOTION_LANES_H
 #define MWI_OPTIMIZE_MOTION_LANES_H
 
-#include "base/context.h"
+#include "optimize/motion/sampled_curve.h"
 
 enum {
     MWI_LANES = 8
@@ -39,6 +39,10 @@ typedef struct mwi_lane_node {
 typedef struct mwi_lane_pose {
     mwi_pose_block *source, *chosen;
 } mwi_lane_pose;
+
+/* Slerps the keys at `blocks` blocks of times, which do not decrease. */
+void mwi_lanes_play_rotations(const mw_context *ctx, const mwi_series *keys, const double *times,
+                              size_t blocks, mwi_value_block *out);
 
 void mwi_lanes_pose_source(const mw_context *ctx, const mwi_lane_node *node, size_t first,
                            size_t count, mwi_lane_pose parent, mwi_lane_pose own);

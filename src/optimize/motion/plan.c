@@ -309,8 +309,9 @@ static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track 
     mwi_track_rest(rig, track, rest);
     double error = 0;
     for (size_t i = 0; i < sampled->samples.count; i++) {
-        error = fmax(error, mwi_sampled_distance(sampled, rest,
-                                                 sampled->samples.values + i * sampled->width));
+        error =
+            mwi_greater(error, mwi_sampled_distance(sampled, rest,
+                                                    sampled->samples.values + i * sampled->width));
     }
     mwi_free(job->ctx, rest);
     return error <= sampled->max_error ? error : HUGE_VAL;

@@ -69,7 +69,7 @@ static double *count_steps(const lister *work) {
             }
         }
         for (size_t span = 0; link->end == i + 1 && span < count; span++) {
-            steps[span] = fmax(steps[span], (double)own[span]);
+            steps[span] = mwi_greater(steps[span], (double)own[span]);
         }
     }
     mwi_free(work->job->ctx, bends);

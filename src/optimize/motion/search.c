@@ -7,7 +7,6 @@
  *
  * The links are a bounding volume hierarchy: a subtree is posed only at times when a sphere around
  * it comes near the bound. */
-#include "base/simd.h"
 #include "math/bounds.h"
 #include "optimize/motion/lanes.h"
 #include "optimize/motion/plan.h"
@@ -72,7 +71,7 @@ typedef struct tree {
     mwi_chain_link *links; /* all of the plan's */
     mw_index top, end;
     mwi_times times; /* the last is repeated to fill a block */
-    size_t distinct_times, blocks;
+    size_t blocks;
     posed_link *posed;       /* from `top` on */
     mwi_value_block *values; /* for their rows */
     size_t values_used;
@@ -107,26 +106,15 @@ static size_t blocks_of(const tree *work, const mwi_sampled_curve *sampled) {
     return sampled->samples.count > 1 ? work->blocks : 1;
 }
 
-/* For keys at every one of the tree's times, as baked clips mostly have. */
-static void copy_rotations(const mwi_series *keys, size_t blocks, mwi_value_block *out) {
-    for (size_t i = 0; i < blocks * MWI_LANES; i += MWI_LANES) {
-        for (size_t l = 0; l < MWI_LANES; l++) {
-            const double *key = keys->values + 4 * mwi_min(i + l, keys->count - 1);
-            for (size_t k = 0; k < 4; k++) {
-                out[i / MWI_LANES].v[k][l] = (float)key[k];
-            }
-        }
-    }
-}
-
 /* NULL keys are the source's. */
 static void play_row(const tree *work, const mwi_sampled_curve *sampled, const mwi_series *keys,
                      mwi_value_block *out) {
     const bool spline = keys == NULL && sampled->curve->interpolation == MW_CUBIC;
     const mwi_series *played = keys != NULL ? keys : &sampled->samples;
     const bool moves = sampled->property == MW_TRANSLATION;
-    if (!spline && sampled->property == MW_ROTATION && played->count == work->distinct_times) {
-        copy_rotations(played, work->blocks, out);
+    if (sampled->property == MW_ROTATION && !spline && sampled->curve->interpolation != MW_STEP) {
+        mwi_lanes_play_rotations(work->job->ctx, played, work->times.items,
+                                 blocks_of(work, sampled), out);
         return;
     }
     size_t cursor = 0;
@@ -151,11 +139,6 @@ static void play_row(const tree *work, const mwi_sampled_curve *sampled, const m
     }
 }
 
-MWI_SIMD_VARIANT(void, play_row,
-                 (const tree *work, const mwi_sampled_curve *sampled, const mwi_series *keys,
-                  mwi_value_block *out),
-                 play_row(work, sampled, keys, out))
-
 /* Any choice but the source's. Returns its unit error. */
 static double play_choice(tree *work, const mwi_track *track, size_t choice, mwi_value_block *out) {
     const mw_context *ctx = work->job->ctx;
@@ -168,7 +151,7 @@ static double play_choice(tree *work, const mwi_track *track, size_t choice, mwi
         unit_error = mwi_sampled_round_keys(ctx, track->sampled,
                                             &track->sampled->encodings.items[choice], &work->keys);
     }
-    MWI_TUNED(ctx, play_row)(work, track->sampled, &work->keys, out);
+    play_row(work, track->sampled, &work->keys, out);
     return unit_error;
 }
 
@@ -207,7 +190,7 @@ static void play_link(tree *work, const mwi_chain_link *link, posed_link *posed)
             fill_block(places[k], k == MW_ROTATION ? 4 : 3, source);
             continue;
         }
-        MWI_TUNED(work->job->ctx, play_row)(work, track->sampled, NULL, source);
+        play_row(work, track->sampled, NULL, source);
         if (track->choice != 0) {
             mwi_value_block *chosen = take_blocks(work, count);
             posed->own_skew += track->lever * play_choice(work, track, track->choice, chosen);
@@ -416,8 +399,7 @@ static void choose(tree *work, visit *at, mwi_track *track) {
     with.cost = cost_of(&with, encoding_at(track, 0).bytes, at->used.box * at->used.box,
                         at->used.below * at->used.below);
     if (moves) { /* for `translations` */
-        MWI_TUNED(work->job->ctx, play_row)
-        (work, track->sampled, NULL, work->rows + 3 * work->blocks);
+        play_row(work, track->sampled, NULL, work->rows + 3 * work->blocks);
     }
     for (int trials = 0; trials < TRIALS || track->choice == 0; trials++) {
         const size_t choice = most_promising(&with);
@@ -621,9 +603,6 @@ bool mwi_clip_plan_search(mwi_job *job, const mwi_clip_plan *plan, mw_index top)
     tree work = {.job = job, .plan = plan, .links = links, .top = top, .end = links[top].end};
     if (survey(&work) && mwi_clip_plan_list_times(job, plan, top, &work.times)) {
         work.blocks = work.times.count / MWI_LANES;
-        for (size_t i = 0; i < work.times.count; i++) {
-            work.distinct_times += i == 0 || work.times.items[i] > work.times.items[i - 1];
-        }
         work.trial_pose = mwi_alloc(job, work.blocks, sizeof *work.trial_pose);
         work.rows = mwi_alloc(job, work.blocks, 4 * sizeof *work.rows);
         work.spheres = mwi_alloc(job, work.blocks, sizeof *work.spheres);
