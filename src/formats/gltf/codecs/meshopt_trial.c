@@ -6,7 +6,7 @@
 #include "formats/gltf/codecs/meshopt.h"
 
 enum {
-    TRIED_ELEMENTS = 8192,
+    TRIED_ELEMENTS = 4096,
     FEWEST_ELEMENTS = 256,
     DEFLATE_LEVEL = 1,
 
