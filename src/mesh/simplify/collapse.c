@@ -68,7 +68,7 @@ static bool gather_ring(mwi_collapser *c, const uint32_t ends[2], ring *faces) {
             const mwi_ring_face face = {around[i].corner, {next, last}};
             const bool shared = (next == far) | (last == far);
             const bool alive = next != MW_NONE;
-            __builtin_prefetch(&positions[next * alive]);
+            __builtin_prefetch(&positions[(size_t)next * alive]);
             around[count] = face;
             count += alive & !shared;
             if (end == 0) {
@@ -188,7 +188,7 @@ static bool flips_a_face(const mwi_simplifier *s, const uint32_t ends[2], const 
             }
         }
         measure_turns(&b, padded, position, at_start);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < padded && i < count; i++) {
             if (b.upright[i] < 0 ||
                 (b.lean[i] < 0 &&
                  deviates_further(s, &items[i], normal_with(&b, i, corner_in(&b, 2, i)),

@@ -211,8 +211,8 @@ static void add_batch(const initializing *work, const point_range *range, const 
 static void add_faces(const initializing *work, const point_range *range) {
     const mwi_fans *fans = &work->s->fans;
     const size_t end = fans->starts[range->first + range->count];
+    uint32_t faces[RUN] = {0};
     for (size_t at = fans->starts[range->first]; at < end; at += RUN) {
-        uint32_t faces[RUN];
         const size_t count =
             list_faces(work->s, range, fans->corners + at, mwi_min(RUN, end - at), faces);
         for (size_t i = 0; i < count; i += BATCH) {

@@ -68,9 +68,9 @@ static size_t close_gaps(const mwi_simplifier *s, size_t kept, size_t from, size
     for (; kept == from && from < end && points[3 * from] != MW_NONE; from++) {
         kept++;
     }
+    uint32_t alive[BATCH] = {0};
     for (; from < end; from += BATCH) {
         const size_t size = mwi_min(BATCH, end - from);
-        uint32_t alive[BATCH];
         size_t count = 0;
         for (size_t i = 0; i < size; i++) {
             alive[count] = (uint32_t)(from + i);
