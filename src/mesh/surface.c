@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    FAN_BATCH = 8
+    FAN_BATCH = 8,
+    MANY_CORNERS = 1 << 19 /* enough for two threads to sort half each */
 };
 
 static bool is_placed(const mw_mesh *mesh) {
@@ -231,26 +232,68 @@ static inline void place_corners(const uint32_t *points, size_t first, size_t co
     }
 }
 
-/* A counting sort. Each start begins at its list's end, and is decremented as the list fills. A
- * batch is read before any of it is written: where speculative store bypass is off, as on many
- * virtual machines, a load waits for the addresses of all earlier stores. */
+/* One run of the corners in a counting sort. Each start begins at the end of the run's part of its
+ * list, and is decremented as that fills. A batch is read before any of it is written: where
+ * speculative store bypass is off, as on many virtual machines, a load waits for the addresses of
+ * all earlier stores. */
+typedef struct corner_run {
+    const uint32_t *points;
+    size_t first, end, point_count;
+    mwi_fans fans;
+} corner_run;
+
+static void count_runs(void *data, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) {
+        const corner_run run = ((const corner_run *)data)[i];
+        size_t corner = run.first;
+        memset(run.fans.starts, 0, (run.point_count + 1) * sizeof *run.fans.starts);
+        for (; run.end - corner >= FAN_BATCH; corner += FAN_BATCH) {
+            count_corners(run.points + corner, FAN_BATCH, run.fans.starts);
+        }
+        count_corners(run.points + corner, (run.end - corner) % FAN_BATCH, run.fans.starts);
+    }
+}
+
+static void place_runs(void *data, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) {
+        const corner_run run = ((const corner_run *)data)[i];
+        size_t corner = run.end;
+        for (; corner - run.first >= FAN_BATCH; corner -= FAN_BATCH) {
+            place_corners(run.points, corner - FAN_BATCH, FAN_BATCH, run.fans);
+        }
+        place_corners(run.points, run.first, (corner - run.first) % FAN_BATCH, run.fans);
+    }
+}
+
 void mwi_fans_fill(const uint32_t *points, size_t corner_count, size_t point_count,
                    const mwi_fans *fans) {
-    const mwi_fans out = *fans;
-    const size_t rest = corner_count % FAN_BATCH;
-    const size_t whole = corner_count - rest;
-    memset(out.starts, 0, (point_count + 1) * sizeof *out.starts);
-    for (size_t corner = 0; corner < whole; corner += FAN_BATCH) {
-        count_corners(points + corner, FAN_BATCH, out.starts);
-    }
-    count_corners(points + whole, rest, out.starts);
+    corner_run all = {points, 0, corner_count, point_count, *fans};
+    count_runs(&all, 0, 1);
     for (size_t point = 1; point <= point_count; point++) {
-        out.starts[point] += out.starts[point - 1];
+        all.fans.starts[point] += all.fans.starts[point - 1];
     }
-    place_corners(points, whole, rest, out);
-    for (size_t corner = whole; corner > 0; corner -= FAN_BATCH) {
-        place_corners(points, corner - FAN_BATCH, FAN_BATCH, out);
+    place_runs(&all, 0, 1);
+}
+
+static bool fill_in_halves(mwi_job *job, const uint32_t *points, size_t corner_count,
+                           size_t point_count, const mwi_fans *fans) {
+    uint32_t *starts = fans->starts;
+    uint32_t *later = mwi_alloc(job, point_count + 1, sizeof *later);
+    if (later == NULL) {
+        return false;
     }
+    corner_run halves[2] = {
+        {points, 0, corner_count / 2, point_count, *fans},
+        {points, corner_count / 2, corner_count, point_count, {later, fans->corners}}};
+    mwi_parallel_for(job->ctx, 2, 1, count_runs, halves);
+    uint32_t total = 0;
+    for (size_t point = 0; point <= point_count; point++) {
+        starts[point] = total += starts[point];
+        later[point] = total += later[point];
+    }
+    mwi_parallel_for(job->ctx, 2, 1, place_runs, halves);
+    mwi_free(job->ctx, later);
+    return true;
 }
 
 bool mwi_fans_create(mwi_job *job, const uint32_t *points, size_t corner_count, size_t point_count,
@@ -259,6 +302,9 @@ bool mwi_fans_create(mwi_job *job, const uint32_t *points, size_t corner_count, 
     fans->corners = mwi_alloc_prefaulted(job, corner_count, sizeof *fans->corners);
     if (fans->starts == NULL || fans->corners == NULL) {
         return false;
+    }
+    if (corner_count >= MANY_CORNERS && job->ctx->opts.threads > 1) {
+        return fill_in_halves(job, points, corner_count, point_count, fans);
     }
     mwi_fans_fill(points, corner_count, point_count, fans);
     return true;
