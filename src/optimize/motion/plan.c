@@ -200,15 +200,18 @@ static void find_levers(mwi_clip_plan *plan) {
 /* Curves that were baked lack different keys of one grid. Any others take the longest's times. */
 static bool find_grid(mwi_job *job, mwi_clip_plan *plan) {
     const mw_curve *longest = NULL;
+    const mw_array *last = NULL; /* the times last added that were not the longest */
     for (size_t i = 0; i < plan->curve_count; i++) {
         const mw_curve *curve = plan->curves[i].curve;
-        if (curve->interpolation != MW_LINEAR ||
+        if (curve->interpolation != MW_LINEAR || curve->times == last ||
             (longest != NULL && curve->times == longest->times)) {
             continue;
         }
         mwi_times_add_keys(job, &plan->grid, curve);
         if (longest == NULL || curve->times->view.count > longest->times->view.count) {
             longest = curve;
+        } else {
+            last = curve->times;
         }
     }
     if (longest != NULL && mwi_times_merge(job, &plan->grid) &&
@@ -287,7 +290,9 @@ static bool find_encodings(mwi_job *job, void *data, size_t index) {
 void mwi_track_rest(const mwi_rig *rig, const mwi_track *track, double *out) {
     const mw_node *node = &rig->scene->nodes.items[track->node];
     mw_transform transform = mwi_node_transform(node);
-    mwi_quat_store(transform.rotation, mwi_quat_unit(mwi_quat_load(transform.rotation)));
+    if (track->sampled->property == MW_ROTATION) {
+        mwi_quat_store(transform.rotation, mwi_quat_unit(mwi_quat_load(transform.rotation)));
+    }
     const double *const stored[] = {transform.translation, transform.rotation, transform.scale,
                                     mwi_node_stored_weights(rig->scene, node)};
     const double *rest = stored[track->sampled->property];
@@ -302,7 +307,8 @@ static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track 
         sampled->extent > 2 * sampled->max_error) {
         return HUGE_VAL;
     }
-    double *rest = mwi_alloc(job, sampled->width, sizeof *rest);
+    double few[4];
+    double *rest = sampled->width <= 4 ? few : mwi_alloc(job, sampled->width, sizeof *rest);
     if (rest == NULL) {
         return HUGE_VAL;
     }
@@ -313,7 +319,7 @@ static double find_rest_error(mwi_job *job, const mwi_rig *rig, const mwi_track 
             mwi_greater(error, mwi_sampled_distance(sampled, rest,
                                                     sampled->samples.values + i * sampled->width));
     }
-    mwi_free(job->ctx, rest);
+    mwi_free(job->ctx, rest != few ? rest : NULL);
     return error <= sampled->max_error ? error : HUGE_VAL;
 }
 

@@ -100,14 +100,15 @@ static bool divide_spans(lister *work) {
 }
 
 static bool list_times(lister *work) {
-    const mwi_series *previous = NULL;
+    const mwi_series *recent[2] = {NULL, NULL}; /* of still curves, and of the others */
     size_t samples = 0;
     for (size_t i = 3 * (size_t)work->top; i < 3 * (size_t)work->end; i++) {
         const mwi_track *track = work->links[i / 3].tracks[i % 3];
-        if (track == NULL || (track->sampled->samples.count == 1 && previous != NULL)) {
+        if (track == NULL || (track->sampled->samples.count == 1 && samples > 0)) {
             continue;
         }
         const mwi_series *own = &track->sampled->samples;
+        const mwi_series *previous = recent[own->count > 2];
         const size_t size = own->count * sizeof *own->times;
         samples += own->count;
         if (previous == NULL || previous->count != own->count ||
@@ -118,7 +119,7 @@ static bool list_times(lister *work) {
             }
             memcpy(added, own->times, size);
         }
-        previous = own;
+        recent[own->count > 2] = own;
     }
     return mwi_times_merge(work->job, &work->times) &&
            work->times.count <=
