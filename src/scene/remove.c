@@ -47,6 +47,9 @@ mw_index *mwi_remap_without(mwi_job *job, const mw_scene *scene, mw_kind kind, c
 
 static mw_index pointed_at(const mw_scene *scene, mw_kind kind, const mw_channel *channel,
                            const char **rest) {
+    if (channel->pointer == NULL) {
+        return MW_NONE;
+    }
     const mw_index index = mwi_pointer_index(channel->pointer, mwi_pointer_prefixes[kind], rest);
     return index < mw_scene_count(scene, kind) ? index : MW_NONE;
 }

@@ -31,7 +31,7 @@
 #define IDLE_SHARE (1.0 / 16)
 
 /* A smaller share of its bytes is not worth a trial. */
-#define LEAST_GAIN 0.01
+#define LEAST_GAIN 0.03
 
 /* About what rounding a rotation to the most bits adds to an error, in radians. */
 #define FINEST_TURN 4e-5
