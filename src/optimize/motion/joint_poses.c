@@ -32,15 +32,32 @@ typedef struct posing {
     mwi_clip_times clip_times; /* the first is the stored pose */
 } posing;
 
+/* How many of its skin's first joints a node's vertices may name. Rigs often end with controls that
+ * move none. */
+static size_t named_joints(const mw_scene *scene, const mw_node *node) {
+    const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
+    double highest = 0;
+    for (size_t i = 0; geometry != NULL && i < geometry->part_count; i++) {
+        const mw_mesh *mesh = geometry->parts[i].mesh;
+        for (uint32_t set = 0; set < mw_mesh_attribute_count(mesh, MW_JOINTS); set++) {
+            mw_array *joints = mwi_mesh_array(mesh, MW_JOINTS, set);
+            highest = joints != NULL ? fmax(highest, mwi_array_highest(joints)) : highest;
+        }
+    }
+    return (size_t)fmin(highest + 1, (double)scene->skins.items[node->skin].joint_count);
+}
+
 static bool number_rows(mwi_job *job, const mwi_rig *rig, posing *work) {
     const mw_scene *scene = work->scene;
     mw_index *row_of = work->poses->row_of;
     memset(row_of, 0xff, scene->nodes.count * sizeof *row_of);
     mw_index first = MW_NONE;
     mw_index last = 0;
-    for (size_t i = 0; i < scene->skins.count; i++) {
-        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
-            mw_index node = scene->skins.items[i].joints[k];
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const mw_node *shown = &scene->nodes.items[i];
+        const size_t count = shown->skin != MW_NONE ? named_joints(scene, shown) : 0;
+        for (size_t k = 0; k < count; k++) {
+            mw_index node = scene->skins.items[shown->skin].joints[k];
             first = (mw_index)mwi_min(first, rig->nodes[node].preorder);
             last = (mw_index)mwi_max(last, rig->nodes[node].preorder);
             for (; node != MW_NONE && row_of[node] == MW_NONE;

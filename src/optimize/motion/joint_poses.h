@@ -16,7 +16,7 @@ typedef struct mwi_joint_block {
 /* They serve only to compare joints with each other. So that floats can hold them, they leave out
  * the translations that all joints share, and are in units of `unit` metres. */
 typedef struct mwi_joint_poses {
-    mw_index *row_of;        /* for each node that is a joint or is above one, and else MW_NONE */
+    mw_index *row_of;        /* for each joint in use and node above one, and else MW_NONE */
     mwi_joint_block *blocks; /* `block_count` for each row */
     size_t block_count;
     double unit;
