@@ -92,6 +92,13 @@ quietly() {
   fi
 }
 
+# New build folders then reuse what any checkout on this machine has compiled.
+use_compiler_cache() {
+  need_packages ccache
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  export CCACHE_BASEDIR=$root CCACHE_DEPEND=1
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...] builds in a folder under the project's root.
 build() {
   local folder=$root/$1 target=$2 generator=()

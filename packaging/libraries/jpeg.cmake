@@ -1,0 +1,61 @@
+# libjpeg-turbo, with both of its interfaces.
+set(jpeg ${sources}/libjpeg-turbo)
+set(encoder apimin apistd arith coefct color dctmgr huff icc init mainct marker master omapi param
+  phuff prepct sample trans)
+set(decoder apimin apistd arith atadst atasrc coefct color dctmgr huff icc input mainct marker
+  master merge phuff postct sample trans)
+list(TRANSFORM encoder REPLACE ".+" "jc\\0.c")
+list(TRANSFORM decoder REPLACE ".+" "jd\\0.c")
+compile_library(jpeg libjpeg-turbo HEADERS jpeglib.h jmorecfg.h jerror.h
+  SOURCES ${encoder} ${decoder} jaricom.c jerror.c j?dct*.c jquant?.c jutils.c jmem*.c)
+compile_library(turbojpeg libjpeg-turbo HEADERS turbojpeg.h
+  SOURCES turbojpeg.c transupp.c *-tj.c ??bmp.c ??ppm.c)
+target_compile_definitions(turbojpeg PRIVATE BMP_SUPPORTED PPM_SUPPORTED)
+
+# Files with "ext" in their names are templates, which the others include.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(WITH_SIMD 1)
+  enable_language(ASM_NASM)
+  set(abi ELF)
+  if(WIN32)
+    set(abi WIN64)
+  elseif(APPLE)
+    set(abi MACHO)
+  endif()
+  set(CMAKE_ASM_NASM_FLAGS "-D${abi} -D__x86_64__ -DPIC -I${jpeg}/simd/nasm/ -I${jpeg}/simd/x86_64/")
+  file(GLOB kernels ${jpeg}/simd/x86_64/*)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL arm64)
+  set(WITH_SIMD 1)
+  file(GLOB kernels ${jpeg}/simd/arm/*.c ${jpeg}/simd/arm/aarch64/*.c)
+  target_compile_definitions(jpeg PRIVATE NEON_INTRINSICS
+    HAVE_VLD1_S16_X3 HAVE_VLD1_U16_X2 HAVE_VLD1Q_U8_X4)
+  configure_file(${jpeg}/simd/arm/neon-compat.h.in ${generated}/neon-compat.h)
+else()
+  set(kernels ${jpeg}/jsimd_none.c)
+endif()
+list(FILTER kernels EXCLUDE REGEX "ext-[^/]*$")
+target_sources(jpeg PRIVATE ${kernels})
+
+function(configure_jpeg)
+  file(STRINGS ${jpeg}/.version VERSION)
+  string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" VERSION ${VERSION})
+  string(REPLACE . 00 LIBJPEG_TURBO_VERSION_NUMBER ${VERSION})
+  set(JPEG_LIB_VERSION 62)
+  set(BITS_IN_JSAMPLE 8)
+  set(SIZE_T ${CMAKE_SIZEOF_VOID_P})
+  set(INLINE "__inline__ __attribute__((always_inline))")
+  set(THREAD_LOCAL __thread)
+  foreach(feature C_ARITH_CODING_SUPPORTED D_ARITH_CODING_SUPPORTED MEM_SRCDST_SUPPORTED)
+    set(${feature} 1)
+  endforeach()
+  if(NOT WIN32) # where a long is narrower than a size_t
+    set(HAVE_BUILTIN_CTZL 1)
+  endif()
+  foreach(header jconfig.h jconfigint.h jversion.h)
+    configure_file(${jpeg}/${header}.in ${generated}/${header})
+  endforeach()
+endfunction()
+
+configure_jpeg()
+install(FILES ${generated}/jconfig.h DESTINATION include)
+install_notice(libjpeg-turbo LICENSE.md README.ijg)

@@ -1,0 +1,33 @@
+# libtiff, with the compressions that image editors write: LZW, PackBits, deflate, JPEG and fax.
+file(GLOB files RELATIVE ${sources}/tiff ${sources}/tiff/libtiff/tif_*.c)
+list(FILTER files EXCLUDE REGEX "tif_(win32|jpeg_12)\\.c$")
+compile_library(tiff tiff SOURCES ${files} HEADERS libtiff/tiff.h libtiff/tiffio.h libtiff/tiffvers.h)
+target_include_directories(tiff PRIVATE ${sources}/zlib ${sources}/libjpeg-turbo)
+
+function(configure_tiff)
+  foreach(bits 8 16 32 64)
+    set(TIFF_INT${bits}_T int${bits}_t)
+    set(TIFF_UINT${bits}_T uint${bits}_t)
+  endforeach()
+  set(TIFF_SSIZE_T intptr_t)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    set(TIFF_SSIZE_T int64_t)
+  endif()
+  set(SIZEOF_SIZE_T ${CMAKE_SIZEOF_VOID_P})
+  set(HOST_FILLORDER FILLORDER_LSB2MSB)
+  set(HOST_BIG_ENDIAN 0)
+  set(STRIP_SIZE_DEFAULT 8192)
+  set(TIFF_MAX_DIR_COUNT 1048576)
+  foreach(feature CCITT_SUPPORT JPEG_SUPPORT LZW_SUPPORT PACKBITS_SUPPORT ZIP_SUPPORT SUBIFD_SUPPORT
+      STRIPCHOP_DEFAULT DEFAULT_EXTRASAMPLE_AS_ALPHA CHECK_JPEG_YCBCR_SUBSAMPLING HAVE_IEEEFP
+      HAVE_ASSERT_H HAVE_DECL_OPTARG HAVE_FCNTL_H HAVE_SYS_TYPES_H HAVE_UNISTD_H)
+    set(${feature} 1)
+  endforeach()
+  foreach(header tif_config.h tiffconf.h)
+    configure_file(${sources}/tiff/libtiff/${header}.cmake.in ${generated}/${header})
+  endforeach()
+endfunction()
+
+configure_tiff()
+install(FILES ${generated}/tiffconf.h DESTINATION include)
+install_notice(tiff LICENSE.md)

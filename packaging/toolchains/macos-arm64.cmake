@@ -1,0 +1,6 @@
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+set(MESHWRIGHT_HOST aarch64-apple-darwin)
+set(zig_target aarch64-macos.11.0)
+set(CMAKE_INSTALL_NAME_TOOL true) # nothing that is built here needs it
+include(${CMAKE_CURRENT_LIST_DIR}/zig.cmake)
