@@ -27,10 +27,14 @@ set_target_properties(meshwright PROPERTIES MESHWRIGHT_VIEWER_LICENCES ${page}-l
 target_sources(meshwright PRIVATE ${server_sources} ${page}.c)
 target_include_directories(meshwright SYSTEM PRIVATE ${MESHWRIGHT_microhttpd_INCLUDE})
 
-# The program loads libmicrohttpd when `view` starts, by its soname.
-get_filename_component(http_library ${MESHWRIGHT_microhttpd_LIBRARY} REALPATH)
-get_filename_component(http_library ${http_library} NAME)
-string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" http_library ${http_library})
-set_source_files_properties(view/http.c PROPERTIES
-  COMPILE_DEFINITIONS CLI_HTTP_LIBRARY="${http_library}")
-set_target_properties(meshwright PROPERTIES MESHWRIGHT_HTTP_LIBRARY ${http_library})
+if(MESHWRIGHT_microhttpd_LIBRARY MATCHES "microhttpd\\.a$" OR APPLE)
+  target_link_libraries(meshwright PRIVATE ${MESHWRIGHT_microhttpd_LIBRARY})
+else()
+  # The program loads libmicrohttpd when `view` starts, by its soname.
+  get_filename_component(http_library ${MESHWRIGHT_microhttpd_LIBRARY} REALPATH)
+  get_filename_component(http_library ${http_library} NAME)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" http_library ${http_library})
+  set_source_files_properties(view/http.c PROPERTIES
+    COMPILE_DEFINITIONS CLI_HTTP_LIBRARY="${http_library}")
+  set_target_properties(meshwright PROPERTIES MESHWRIGHT_HTTP_LIBRARY ${http_library})
+endif()

@@ -2,6 +2,8 @@
 
 #include "platform/platform.h"
 
+#ifdef CLI_HTTP_LIBRARY
+
 cli_http_functions cli_http;
 
 const char *cli_http_load(void) {
@@ -10,3 +12,15 @@ const char *cli_http_load(void) {
 #undef IMPORT
     return cli_load_library(CLI_HTTP_LIBRARY, imports, sizeof imports / sizeof *imports);
 }
+
+#else
+
+#define LINKED(name) MHD_##name,
+cli_http_functions cli_http = {CLI_HTTP_FUNCTIONS(LINKED)};
+#undef LINKED
+
+const char *cli_http_load(void) {
+    return NULL;
+}
+
+#endif

@@ -1,5 +1,6 @@
-/* libmicrohttpd, which is loaded only for `view`. It brings in GnuTLS and its libraries, and
- * linking them would cost every other command 2 ms and 3 MB. */
+/* libmicrohttpd. Linux's shared library is loaded only for `view`: it brings in GnuTLS and its
+ * libraries, and linking them would cost every other command 2 ms and 3 MB. A static archive is
+ * linked, and so is the library of macOS. */
 #ifndef CLI_VIEW_HTTP_H
 #define CLI_VIEW_HTTP_H
 
