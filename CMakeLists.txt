@@ -31,6 +31,7 @@ if(MESHWRIGHT_DRACO OR MESHWRIGHT_MESHOPT)
 endif()
 
 include(cmake/Compiler.cmake)
+include(cmake/Platform.cmake)
 add_subdirectory(src)
 if(MESHWRIGHT_CLI OR MESHWRIGHT_TESTS)
   add_subdirectory(cli)

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+meshwright_choose_platform(sources)
 
 # A parent project may have variables of these names.
 set(include_folders "")
@@ -21,9 +22,11 @@ macro(meshwright_use_library name header)
   list(APPEND library_names ${name})
 endmacro()
 
-find_package(Iconv REQUIRED)
-if(NOT Iconv_IS_BUILT_IN)
-  meshwright_use_library(iconv iconv.h)
+if(NOT WIN32)
+  find_package(Iconv REQUIRED)
+  if(NOT Iconv_IS_BUILT_IN)
+    meshwright_use_library(iconv iconv.h)
+  endif()
 endif()
 if(MESHWRIGHT_UNICODE)
   meshwright_use_library(utf8proc utf8proc.h)

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <iconv.h>
 #include <stdio.h>
 
 size_t mwi_utf8_encode(uint32_t code_point, char *out) {
@@ -134,30 +133,31 @@ const char *mwi_utf16_encoding(mwi_slice file) {
     return mark == 0xfffe ? "UTF-16LE" : mark == 0xfeff ? "UTF-16BE" : NULL;
 }
 
+static uint32_t utf16_unit(mwi_slice file, size_t at) {
+    const size_t high = file.data[0] == 0xff;
+    return file.size - at >= 2 ? (uint32_t)(file.data[at + high] << 8 | file.data[at + 1 - high])
+                               : 0xd800; /* a lone surrogate, which is an error */
+}
+
 /* Two bytes of UTF-16 become at most three of UTF-8. */
 static mwi_slice convert_utf16(mwi_job *job, mwi_slice file, const char *encoding) {
     mwi_slice text = mwi_blob_slice(mwi_blob_create(job, file.size / 2, 3));
     if (text.blob == NULL) {
         return text;
     }
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1) {
-        mwi_set_error(job, MW_ERROR_UNSUPPORTED,
-                      "byte 0: this system's iconv cannot convert %s: save the file as UTF-8",
-                      encoding);
-        return text;
+    text.size = 0;
+    for (size_t at = 0; at < file.size; at += 2) {
+        uint32_t character = utf16_unit(file, at);
+        if (file.size - at >= 4 && mwi_is_surrogate_pair(character, utf16_unit(file, at + 2))) {
+            at += 2;
+            character = mwi_join_surrogates(character, utf16_unit(file, at));
+        } else if ((character & 0xf800) == 0xd800) {
+            mwi_set_error(job, MW_ERROR_MALFORMED, "byte %zu: the %s text is damaged or cut short",
+                          at, encoding);
+            break;
+        }
+        text.size += mwi_utf8_encode(character, (char *)text.blob->data + text.size);
     }
-    char *in = NULL; /* iconv does not write through it, but takes no const */
-    memcpy((void *)&in, (const void *)&file.data, sizeof in);
-    char *out = (char *)text.blob->data;
-    size_t unread = file.size;
-    size_t room = text.size;
-    if (iconv(converter, &in, &unread, &out, &room) == (size_t)-1) {
-        mwi_set_error(job, MW_ERROR_MALFORMED, "byte %zu: the %s text is damaged or cut short",
-                      file.size - unread, encoding);
-    }
-    iconv_close(converter);
-    text.size -= room;
     return text;
 }
 

@@ -1,5 +1,5 @@
 /* UTF-8. Formats are parsed as bytes, and only the strings taken from them are checked. A file
- * with the byte-order mark of UTF-16 is first converted by iconv. */
+ * with the byte-order mark of UTF-16 is first converted. */
 #ifndef MWI_BASE_UNICODE_H
 #define MWI_BASE_UNICODE_H
 

@@ -13,6 +13,10 @@
 
 /* Files and folders */
 
+/* Whether paths are those of Windows, with drives, shares and either slash. It is asked at run
+ * time, because one WebAssembly build runs on every system. */
+bool mwi_os_is_windows(void);
+
 /* The same for every name and link that leads to one file. */
 typedef struct mwi_file_id {
     uint64_t device;
@@ -36,7 +40,8 @@ typedef struct mwi_os_path {
 mwi_stamp mwi_os_stat(const char *path);
 bool mwi_os_is_link(const char *path);
 
-/* The absolute path, with links resolved. */
+/* The absolute path, with links resolved. On Windows it has forward slashes and the letter case
+ * that is stored: "C:/a/b" or "//server/share/a". */
 int mwi_os_resolve(const char *path, mwi_os_path *resolved);
 
 /* Visits a folder's entries but "." and "..", in no order. A visitor that returns false has run out

@@ -3,11 +3,10 @@
 
 #if MWI_WITH_XML
 
+#include "base/platform/encodings.h"
 #include "base/unicode.h"
 
-#include <errno.h>
 #include <expat.h>
-#include <iconv.h>
 #include <inttypes.h>
 
 typedef struct parser {
@@ -163,40 +162,25 @@ static void skip_entity(void *user, const char *name, int is_parameter) {
     refuse_entities(user);
 }
 
-/* The code point of one character in the converter's encoding. Otherwise it returns what expat's
- * table of bytes wants: -2 for the first byte of two, and -1 for bytes that are not valid. */
-static int decode_character(iconv_t converter, char *bytes, size_t size) {
-    char utf8[4] = "";
-    char *out = utf8;
-    size_t room = sizeof utf8;
-    if (iconv(converter, &bytes, &size, &out, &room) == (size_t)-1) {
-        return errno == EINVAL ? -2 : -1;
-    }
-    iconv(converter, NULL, NULL, &out, &room);
-    uint32_t code_point = 0;
-    mwi_utf8_decode(utf8, sizeof utf8, &code_point);
-    return (int)code_point;
-}
-
 static int decode_pair(void *converter, const char *bytes) {
-    return decode_character(converter, (char[]){bytes[0], bytes[1]}, 2);
+    return mwi_os_encoding_decode(converter, bytes, 2);
 }
 
 static void close_converter(void *converter) {
-    iconv_close(converter);
+    mwi_os_encoding_close(converter);
 }
 
 /* Expat knows UTF-8, UTF-16 and Latin-1, and asks here about others, such as windows-1252. */
 static int describe_encoding(void *user, const char *name, XML_Encoding *encoding) {
     (void)user;
-    iconv_t converter = iconv_open("UTF-8", name);
-    if ((intptr_t)converter == -1) {
+    mwi_os_encoding *converter = mwi_os_encoding_open(name);
+    if (converter == NULL) {
         return XML_STATUS_ERROR;
     }
     *encoding =
         (XML_Encoding){.data = converter, .convert = decode_pair, .release = close_converter};
     for (int i = 0; i < 256; i++) {
-        encoding->map[i] = i < 0x80 ? i : decode_character(converter, (char[]){(char)i}, 1);
+        encoding->map[i] = i < 0x80 ? i : mwi_os_encoding_decode(converter, (char[]){(char)i}, 1);
     }
     return XML_STATUS_OK;
 }

@@ -1,0 +1,18 @@
+# Leaves in a list of sources only this system's files from the platform/ folders, whose names start
+# with posix, windows or wasm. WebAssembly is POSIX, except that wasmX.c replaces posixX.c.
+function(meshwright_choose_platform list)
+  set(files ${${list}})
+  if(WIN32)
+    list(FILTER files EXCLUDE REGEX "/platform/(posix|wasm)[^/]*$")
+  elseif(EMSCRIPTEN)
+    list(FILTER files EXCLUDE REGEX "/platform/windows[^/]*$")
+    foreach(file ${files})
+      if(file MATCHES "^(.*/platform/)wasm([^/]*)$")
+        list(REMOVE_ITEM files ${CMAKE_MATCH_1}posix${CMAKE_MATCH_2})
+      endif()
+    endforeach()
+  else()
+    list(FILTER files EXCLUDE REGEX "/platform/(windows|wasm)[^/]*$")
+  endif()
+  set(${list} ${files} PARENT_SCOPE)
+endfunction()
