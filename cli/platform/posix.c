@@ -1,10 +1,11 @@
-/* The program's platform layer for Linux and other POSIX systems. */
+/* The program's platform layer for Linux, macOS and other POSIX systems. */
 #include "platform/platform.h"
 
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,8 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,6 +27,7 @@
 
 #ifdef __APPLE__
 #define OPENER "open"
+extern char **environ;
 #else
 #define OPENER "xdg-open"
 #endif
@@ -224,6 +228,30 @@ int cli_make_folder(const char *path) {
     return stamp.folder ? 0 : ENOTDIR;
 }
 
+#ifdef __APPLE__
+/* Here the locks of fcntl and flock exclude each other, so one on the folder would keep the library
+ * waiting at every output. An empty file in the user's own temporary folder stands in for it. */
+static int open_lock(const char *path) {
+    const mwi_stamp folder = mwi_os_stat(path);
+    char temporary[1024];
+    const size_t size = confstr(_CS_DARWIN_USER_TEMP_DIR, temporary, sizeof temporary);
+    if (!folder.folder || size == 0 || size > sizeof temporary) {
+        return -1;
+    }
+    mwi_os_path name;
+    snprintf(name.text, sizeof name.text, "%s/meshwright-%" PRIx64 "-%" PRIx64 ".lock", temporary,
+             folder.identity.device, folder.identity.inode);
+    return open(name.text, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static bool try_lock(int lock) {
+    return flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+#else
+static int open_lock(const char *path) {
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* The lock is on the folder, so that no file is left behind. fcntl allows only a shared lock there,
  * so a run takes one, and keeps it if nobody else has one. Without locks, nobody waits. */
 static bool try_lock(int folder) {
@@ -237,14 +265,15 @@ static bool try_lock(int folder) {
     fcntl(folder, F_OFD_SETLK, &own);
     return false;
 }
+#endif
 
 /* The pause differs between processes, so that two do not back off together for ever. */
 int cli_lock_folder(const char *path) {
-    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (folder >= 0 && !try_lock(folder) && !cli_is_interrupted()) {
+    const int lock = open_lock(path);
+    while (lock >= 0 && !try_lock(lock) && !cli_is_interrupted()) {
         mwi_os_sleep(20000 + (unsigned)getpid() % 97 * 100);
     }
-    return folder;
+    return lock;
 }
 
 int cli_listen_on_loopback(unsigned *port, int backlog, int *listener) {
@@ -252,10 +281,11 @@ int cli_listen_on_loopback(unsigned *port, int backlog, int *listener) {
                                   .sin_port = htons((uint16_t)*port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
-    *listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    *listener = socket(AF_INET, SOCK_STREAM, 0);
     if (*listener < 0) {
         return errno;
     }
+    fcntl(*listener, F_SETFD, FD_CLOEXEC); /* macOS has no SOCK_CLOEXEC */
     setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(*listener, (struct sockaddr *)&address, size) != 0 ||
         listen(*listener, backlog) != 0 ||
