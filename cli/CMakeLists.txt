@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS
   main.c arguments/*.c folders/*.c manuals/*.c platform/*.c run/*.c support/*.c)
+meshwright_choose_platform(sources)
 
 add_executable(meshwright ${sources})
 meshwright_configure(meshwright)
@@ -8,6 +9,12 @@ set_target_properties(meshwright PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 target_include_directories(meshwright PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(meshwright PRIVATE CLI_WITH_VIEWER=$<BOOL:${MESHWRIGHT_VIEWER}>)
 target_link_libraries(meshwright PRIVATE meshwright::static Threads::Threads m ${CMAKE_DL_LIBS})
+
+if(WIN32)
+  # It starts at wmain, needs no DLL of the compiler's, and has as much stack as on other systems.
+  target_link_options(meshwright PRIVATE -municode -static LINKER:--stack,8388608)
+  target_link_libraries(meshwright PRIVATE ws2_32)
+endif()
 
 if(MESHWRIGHT_VIEWER)
   include(view/Viewer.cmake)

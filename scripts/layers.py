@@ -65,7 +65,7 @@ def find_program_faults(sources: list[Path]) -> list[str]:
         faults += [
             f"{name}: the program may not use {header}"
             for header in re.findall(r'#include "(.+/.+)"', source.read_text(encoding="utf-8"))
-            if (ROOT / "src" / header).exists() and header != "base/platform/platform.h"
+            if (ROOT / "src" / header).exists() and not header.startswith("base/platform/")
         ]
     try:
         TopologicalSorter(uses).prepare()

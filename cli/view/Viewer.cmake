@@ -28,7 +28,8 @@ target_sources(meshwright PRIVATE ${server_sources} ${page}.c)
 target_include_directories(meshwright SYSTEM PRIVATE ${MESHWRIGHT_microhttpd_INCLUDE})
 
 if(MESHWRIGHT_microhttpd_LIBRARY MATCHES "microhttpd\\.a$" OR APPLE)
-  target_link_libraries(meshwright PRIVATE ${MESHWRIGHT_microhttpd_LIBRARY})
+  target_link_libraries(meshwright PRIVATE ${MESHWRIGHT_microhttpd_LIBRARY}
+    $<$<BOOL:${WIN32}>:ws2_32>)
 else()
   # The program loads libmicrohttpd when `view` starts, by its soname.
   get_filename_component(http_library ${MESHWRIGHT_microhttpd_LIBRARY} REALPATH)
