@@ -79,6 +79,10 @@ add_library(meshwright_objects OBJECT ${sources})
 meshwright_configure(meshwright_objects)
 set_target_properties(meshwright_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(meshwright_objects PRIVATE -fno-semantic-interposition)
+if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # GCC spills AVX2 vectors with moves that need 32-byte alignment, and the stack has only 16.
+  target_compile_options(meshwright_objects PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()
 target_include_directories(meshwright_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(meshwright_objects SYSTEM PRIVATE ${include_folders})
 target_compile_definitions(meshwright_objects PRIVATE
@@ -124,4 +128,13 @@ if(NOT APPLE)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(meshwright_shared PRIVATE LINKER:--version-script=${exports})
   set_target_properties(meshwright_shared PROPERTIES LINK_DEPENDS ${exports})
+endif()
+
+# The same objects go into the archive, where dllexport would make every program export them. So the
+# version script chooses the DLL's exports. It needs no DLL but those of Windows.
+if(MINGW)
+  target_link_options(meshwright_shared PRIVATE -static LINKER:--export-all-symbols)
+  set_target_properties(meshwright_shared PROPERTIES
+    PREFIX ""
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

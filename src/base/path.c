@@ -1,11 +1,17 @@
 #include "base/path.h"
 
+#include "base/platform/platform.h"
+#include "base/platform/roots.h"
 #include "base/text.h"
 #include "base/unicode.h"
 
 const char *mwi_path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
+    const char *start = path + (mwi_os_is_separator(path[0]) ? 0 : mwi_os_root_length(path));
+    const char *name = start + strlen(start);
+    while (name > start && !mwi_os_is_separator(name[-1])) {
+        name--;
+    }
+    return name;
 }
 
 size_t mwi_path_stem_length(const char *path) {
@@ -30,12 +36,16 @@ bool mwi_path_is_absolute(const char *path) {
     return path[0] == '/' || path[0] == '\\';
 }
 
+bool mwi_path_has_root(const char *path) {
+    return mwi_os_root_length(path) > 0;
+}
+
 char *mwi_path_folder(mwi_job *job, const char *path) {
     const size_t length = (size_t)(mwi_path_name(path) - path);
     if (length == 0) {
         return mwi_copy_string(job, ".", 1);
     }
-    return mwi_copy_string(job, path, length > 1 ? length - 1 : length);
+    return mwi_copy_string(job, path, length > mwi_os_root_length(path) ? length - 1 : length);
 }
 
 char *mwi_path_join(mwi_job *job, const char *folder, const char *name) {
@@ -43,7 +53,8 @@ char *mwi_path_join(mwi_job *job, const char *folder, const char *name) {
     const size_t length = strlen(folder);
     if (length > 0 && strcmp(folder, ".") != 0) {
         mwi_text_put(&path, folder);
-        mwi_text_put(&path, folder[length - 1] == '/' ? "" : "/");
+        const bool is_drive = length == 2 && folder[1] == ':' && mwi_path_has_root(folder);
+        mwi_text_put(&path, is_drive || mwi_os_is_separator(folder[length - 1]) ? "" : "/");
     }
     mwi_text_put(&path, name);
     return mwi_text_take(&path);
@@ -69,7 +80,10 @@ static char *drop_last_component(const char *start, char *end) {
 }
 
 void mwi_path_simplify(char *path) {
-    char *start = path + (path[0] == '/');
+    if (mwi_os_is_windows()) {
+        mwi_path_straighten(path);
+    }
+    char *start = path + mwi_os_root_length(path);
     char *out = start;
     size_t removable = 0;
     for (const char *component = start; *component != '\0';) {
@@ -92,14 +106,68 @@ void mwi_path_simplify(char *path) {
     *out = '\0';
 }
 
+bool mwi_path_equal(const char *a, const char *b, size_t length) {
+    return mwi_os_is_windows() ? mwi_equal_ignoring_case(a, b, length) : strncmp(a, b, length) == 0;
+}
+
 bool mwi_path_is_within(const char *path, const char *folder) {
     const size_t length = strlen(folder);
-    if (strncmp(path, folder, length) != 0) {
+    if (!mwi_path_equal(path, folder, length)) {
         return false;
     }
     const char *rest = path + length;
     if (length == 0 || folder[length - 1] == '/') {
-        return *rest != '/' && !is_dot_dot(rest);
+        return !mwi_path_has_root(rest) && !is_dot_dot(rest);
     }
     return *rest == '\0' || (*rest == '/' && !is_dot_dot(rest + 1));
+}
+
+/* Windows ignores the ending, and spaces before it: "nul .png" is NUL. */
+static bool is_device_name(const char *name) {
+    static const char *const devices[] = {"con", "prn", "aux", "nul", "conin$", "conout$"};
+    size_t length = strcspn(name, ".");
+    while (length > 0 && name[length - 1] == ' ') {
+        length--;
+    }
+    for (size_t i = 0; i < MWI_COUNT(devices); i++) {
+        if (strlen(devices[i]) == length && mwi_equal_ignoring_case(name, devices[i], length)) {
+            return true;
+        }
+    }
+    if (!mwi_equal_ignoring_case(name, "com", 3) && !mwi_equal_ignoring_case(name, "lpt", 3)) {
+        return false;
+    }
+    /* The port's number may also be a superscript 1, 2 or 3. */
+    return (length == 4 && name[3] >= '1' && name[3] <= '9') ||
+           (length == 5 && name[3] == '\xc2' && strchr("\xb9\xb2\xb3", name[4]) != NULL);
+}
+
+/* Windows trims dots and spaces from a name's end, so ".. " may not stay what was checked. */
+static bool has_blank_component(const char *path) {
+    for (; *path != '\0'; path += strspn(path, "/\\")) {
+        const size_t length = strcspn(path, "/\\");
+        const bool is_step = length <= 2 && strspn(path, ".") == length;
+        if (!is_step && strspn(path, ". ") == length) {
+            return true;
+        }
+        path += length;
+    }
+    return false;
+}
+
+const char *mwi_path_why_unsafe(const char *path) {
+    if (!mwi_os_is_windows()) {
+        return NULL;
+    }
+    if (mwi_os_is_separator(path[0]) && mwi_os_is_separator(path[1])) {
+        return "it is a network or device path, which is not followed for a model";
+    }
+    const size_t root = mwi_os_root_length(path);
+    if (root == 2) {
+        return "it has a drive but no folder to start from";
+    }
+    if (strpbrk(path + root, "<>:\"|?*") != NULL || has_blank_component(path + root)) {
+        return "Windows does not allow that name for a file";
+    }
+    return is_device_name(mwi_path_name(path)) ? "it is the name of a device on Windows" : NULL;
 }

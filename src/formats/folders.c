@@ -118,7 +118,7 @@ static const char *full_path(mwi_folders *folders, const char *path) {
     if (path[0] == '\0') {
         return folders->base[0] != '\0' ? folders->base : ".";
     }
-    return path[0] == '/' ? path : mwi_folders_join(folders, folders->base, path);
+    return mwi_path_has_root(path) ? path : mwi_folders_join(folders, folders->base, path);
 }
 
 static mw_index find_or_add_folder(mwi_folders *folders, const char *real_path) {
@@ -169,7 +169,7 @@ void mwi_folders_tell_absent(const mwi_folders *folders, const char *path, const
     if (path == NULL || name == NULL || !mwi_folders_are_real(folders)) {
         return;
     }
-    char *folder = mwi_path_join(job, path[0] == '/' ? "" : folders->base, path);
+    char *folder = mwi_path_join(job, mwi_path_has_root(path) ? "" : folders->base, path);
     char *whole = folder != NULL ? mwi_path_join(job, folder, name) : NULL;
     if (whole != NULL) {
         mwi_file_tell(job, whole[0] != '\0' ? whole : "./", MW_FILE_ABSENT);

@@ -183,7 +183,8 @@ static void find_suffixes(searcher *s) {
     }
     if (!mwi_path_is_absolute(folder)) {
         add_folder(s, &s->suffixes, find_folder(s, "", folder), 0);
-    } else if (folder[0] == '/' && folder[1] != '/') {
+    } else if (mwi_path_has_root(folder) && folder[1] != '/' &&
+               mwi_path_why_unsafe(folder) == NULL) {
         add_folder(s, &s->suffixes, folder, 0);
     }
     size_t steps = 0;

@@ -120,7 +120,7 @@ static void scan_obj(scan *s, mwi_slice bytes, bool shared) {
         const char *name = mwi_word_is(word, "mtllib")
                                ? add_reference(s, rest, (old_reference){.shared = shared})
                                : NULL;
-        if (name != NULL && name == mwi_path_name(name)) {
+        if (name != NULL && name == mwi_path_name(name) && mwi_path_why_unsafe(name) == NULL) {
             scan_mtl(s, name, shared);
         }
     }
@@ -188,7 +188,8 @@ static bool is_only_options(const char *text, size_t length) {
 static bool refers_to(const old_reference *reference, const char *name) {
     const size_t length = strlen(reference->text);
     const size_t start = reference->after_options ? length - mwi_min(strlen(name), length) : 0;
-    return strcmp(reference->text + start, name) == 0 && is_only_options(reference->text, start);
+    return mwi_path_equal(reference->text + start, name, SIZE_MAX) &&
+           is_only_options(reference->text, start);
 }
 
 /* The reference to the file of this name in the same folder, or NULL. A shared one comes first. */

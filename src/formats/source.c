@@ -94,7 +94,12 @@ typedef struct attempt {
 static attempt open_as_spelled(mwi_source *source, const char *name, mwi_reference_kind kind,
                                bool tell_absence, mwi_file_problem *problem) {
     mwi_job *job = source->job;
-    char *joined = mwi_path_join(job, name[0] == '/' ? "" : source->folder, name);
+    const char *danger = mwi_path_why_unsafe(name);
+    if (danger != NULL) {
+        mwi_file_set_problem(problem, MW_ERROR_IO, "%s", danger);
+        return (attempt){0};
+    }
+    char *joined = mwi_path_join(job, mwi_path_has_root(name) ? "" : source->folder, name);
     char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
     const size_t known = source->opened.count;
     const attempt result = {path != NULL ? read_if_allowed(source, path, kind, problem) : NULL,
@@ -120,7 +125,7 @@ mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_ki
     if (!mwi_source_prepare(source, problem)) {
         return NULL;
     }
-    if (absolute && name[0] != '/') {
+    if (absolute && !mwi_path_has_root(name)) {
         mwi_file_set_problem(problem, MW_ERROR_IO, "it is on a network or another machine's drive");
         return NULL;
     }
