@@ -1,7 +1,7 @@
 # The flags that all of the project's own targets are built with.
 
-if(CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "Meshwright needs a little-endian, 64-bit machine")
+if(CMAKE_C_BYTE_ORDER STREQUAL "BIG_ENDIAN")
+  message(FATAL_ERROR "Meshwright needs a little-endian machine")
 endif()
 
 function(meshwright_configure target)
@@ -14,7 +14,8 @@ function(meshwright_configure target)
     VISIBILITY_INLINES_HIDDEN ON
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  # Strict C11 hides what is beyond the standard. With MinGW, the first also selects C99's printf.
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE $<$<BOOL:${APPLE}>:_DARWIN_C_SOURCE>)
 
   # A fused multiply-add rounds differently, and results must not depend on the processor.
   target_compile_options(${target} PRIVATE

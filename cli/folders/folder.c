@@ -161,13 +161,13 @@ static int plan(cli_folder *folder) {
                                              "%s: there is no model in it", run->input);
 }
 
-static bool print_rules(FILE *stream, const void *data) {
+static bool print_rules(cli_buffer *out, const void *data) {
     const cli_folder *folder = data;
     bool ok = true;
     for (size_t i = 0; ok && i < folder->task_count; i++) {
         const cli_task *task = &folder->tasks[i];
         if (cli_task_has_output(task)) {
-            ok = cli_print_rule(stream, folder->run, task->output, &task->files);
+            ok = cli_print_rule(out, folder->run, task->output, &task->files);
         }
     }
     return ok;

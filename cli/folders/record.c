@@ -125,11 +125,11 @@ static bool has_own_output(const cli_entry *entry) {
 }
 
 /* Frees the line, which is NULL if there was no memory for it. */
-static bool put_line(FILE *stream, char *line, uint64_t *checksum) {
+static bool put_line(cli_buffer *out, char *line, uint64_t *checksum) {
     if (line == NULL) {
         return false;
     }
-    fwrite(line, 1, strlen(line) + 1, stream);
+    cli_buffer_add(out, line, strlen(line) + 1);
     *checksum = cli_hash(*checksum, line);
     free(line);
     return true;
@@ -142,33 +142,33 @@ static char *file_line(const cli_folder *folder, const cli_file *file) {
                       file->stamp.time, below ? '+' : '=', file->path + (below ? strlen(top) : 0));
 }
 
-static bool print_entry(FILE *stream, const cli_folder *folder, const char *name, uint64_t settings,
-                        const cli_files *files) {
+static bool print_entry(cli_buffer *out, const cli_folder *folder, const char *name,
+                        uint64_t settings, const cli_files *files) {
     uint64_t checksum = 0;
-    bool ok = put_line(stream, cli_format("m %" PRIx64 " %s", settings, name), &checksum);
+    bool ok = put_line(out, cli_format("m %" PRIx64 " %s", settings, name), &checksum);
     for (size_t i = 0; ok && i < files->count; i++) {
-        ok = put_line(stream, file_line(folder, &files->items[i]), &checksum);
+        ok = put_line(out, file_line(folder, &files->items[i]), &checksum);
     }
-    return ok && put_line(stream, cli_format("e %" PRIx64, checksum), &checksum);
+    return ok && put_line(out, cli_format("e %" PRIx64, checksum), &checksum);
 }
 
 /* An output stays on record for as long as it exists, so that it is never taken for an input. */
-static bool print_record(FILE *stream, const void *data) {
+static bool print_record(cli_buffer *out, const void *data) {
     const cli_folder *folder = data;
-    fwrite(heading, 1, sizeof heading, stream);
+    cli_buffer_add(out, heading, sizeof heading);
     bool ok = true;
     for (size_t i = 0; ok && i < folder->task_count; i++) {
         const cli_task *task = &folder->tasks[i];
         const bool made = cli_task_has_output(task);
         const uint64_t settings = made && !task->files.incomplete ? folder->settings : 0;
         if (made || cli_files_size(&task->files, MW_FILE_WRITTEN) > 0) {
-            ok = print_entry(stream, folder, task->name, settings, &task->files);
+            ok = print_entry(out, folder, task->name, settings, &task->files);
         }
     }
     for (size_t i = 0; ok && i < folder->entry_count; i++) {
         const cli_entry *entry = &folder->entries[i];
         if (has_own_output(entry)) {
-            ok = print_entry(stream, folder, entry->name, entry->superseded ? 0 : entry->settings,
+            ok = print_entry(out, folder, entry->name, entry->superseded ? 0 : entry->settings,
                              &entry->files);
         }
     }

@@ -48,60 +48,61 @@ bool cli_check_rule(const cli_run *run, mw_error *err) {
     return ok;
 }
 
-static void print_path(FILE *stream, const char *before, const char *path) {
-    fputs(before, stream);
+static void print_path(cli_buffer *out, const char *before, const char *path) {
+    cli_buffer_put(out, before);
     while (path[0] == '.' && path[1] == '/') {
         path += 1 + strspn(path + 1, "/");
     }
     for (; *path != '\0'; path++) {
         if (*path == '$') {
-            fputc('$', stream);
+            cli_buffer_put(out, "$");
         } else if (strchr(" #:", *path) != NULL) {
-            fputc('\\', stream);
+            cli_buffer_put(out, "\\");
         }
-        fputc(*path, stream);
+        cli_buffer_add(out, path, 1);
     }
 }
 
 /* Side files are not listed as targets, since Ninja refuses a target that its build file does not
  * name. */
-static bool print_targets(FILE *stream, const cli_run *run, const char *output) {
+static bool print_targets(cli_buffer *out, const cli_run *run, const char *output) {
     for (size_t level = 0; level <= mw_recipe_level_count(run->recipe); level++) {
         char *path = cli_level_path(output, level);
         if (path == NULL) {
             return false;
         }
-        print_path(stream, level > 0 ? " " : "", path);
+        print_path(out, level > 0 ? " " : "", path);
         free(path);
     }
-    fputc(':', stream);
+    cli_buffer_put(out, ":");
     return true;
 }
 
-bool cli_print_rule(FILE *stream, const cli_run *run, const char *output, const cli_files *files) {
-    if (!print_targets(stream, run, output)) {
+bool cli_print_rule(cli_buffer *out, const cli_run *run, const char *output,
+                    const cli_files *files) {
+    if (!print_targets(out, run, output)) {
         return false;
     }
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].use == MW_FILE_READ) {
-            print_path(stream, i > 0 ? " \\\n  " : " ", files->items[i].path);
+            print_path(out, i > 0 ? " \\\n  " : " ", files->items[i].path);
         }
     }
-    fputc('\n', stream);
+    cli_buffer_put(out, "\n");
 
     /* With an empty rule of its own, a file that has gone makes Make rebuild, and not stop. */
     for (size_t i = 1; i < files->count; i++) {
         if (files->items[i].use == MW_FILE_READ && can_hold(files->items[i].path, NEVER_TARGET)) {
-            print_path(stream, "", files->items[i].path);
-            fputs(":\n", stream);
+            print_path(out, "", files->items[i].path);
+            cli_buffer_put(out, ":\n");
         }
     }
     return true;
 }
 
-static bool print_own_rule(FILE *stream, const void *data) {
+static bool print_own_rule(cli_buffer *out, const void *data) {
     const cli_run *run = data;
-    return cli_print_rule(stream, run, run->output, &run->files);
+    return cli_print_rule(out, run, run->output, &run->files);
 }
 
 int cli_write_depfile(cli_run *run) {

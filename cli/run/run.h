@@ -88,7 +88,8 @@ bool cli_check_targets(const cli_run *run, mw_error *err);
 
 /* With --depfile, fails if a rule could not hold the output's name or one that has been read. */
 bool cli_check_rule(const cli_run *run, mw_error *err);
-bool cli_print_rule(FILE *stream, const cli_run *run, const char *output, const cli_files *files);
+bool cli_print_rule(cli_buffer *out, const cli_run *run, const char *output,
+                    const cli_files *files);
 int cli_write_depfile(cli_run *run);
 
 #endif

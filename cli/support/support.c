@@ -116,16 +116,28 @@ bool cli_save_bytes(const char *path, mw_bytes bytes, mw_error *err) {
     return saved;
 }
 
+void cli_buffer_add(cli_buffer *buffer, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size && !buffer->failed; i++) {
+        char *added = cli_append(&buffer->bytes, &buffer->size, 1);
+        buffer->failed = added == NULL;
+        if (added != NULL) {
+            *added = bytes[i];
+        }
+    }
+}
+
+void cli_buffer_put(cli_buffer *buffer, const char *text) {
+    cli_buffer_add(buffer, text, strlen(text));
+}
+
 bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_error *err) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    const bool printed = stream != NULL && print(stream, data) && !ferror(stream);
-    const bool whole = stream != NULL && fclose(stream) == 0 && printed && text != NULL;
+    cli_buffer text = {0};
+    const bool whole = print(&text, data) && !text.failed;
     if (!whole) {
         cli_fail(err, MW_ERROR_MEMORY, "%s: there is no memory to write it", path);
     }
-    const bool saved = whole && cli_save_bytes(path, (mw_bytes){text, size}, err);
-    free(text);
+    const bool saved =
+        whole && cli_save_bytes(path, (mw_bytes){text.size > 0 ? text.bytes : "", text.size}, err);
+    free(text.bytes);
     return saved;
 }

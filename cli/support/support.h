@@ -9,7 +9,13 @@
 #include <stdio.h>
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* To MinGW's GCC, plain `printf` is Microsoft's, which has no %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define CLI_PRINTF(format_at, arguments_at)                                                        \
+    __attribute__((format(gnu_printf, format_at, arguments_at)))
+#else
 #define CLI_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#endif
 
 enum {
     CLI_SUCCESS = 0,
@@ -56,7 +62,17 @@ int cli_fail_for_memory(mw_error *err);
 /* These save whole or not at all, even once the run has been interrupted. */
 bool cli_save_bytes(const char *path, mw_bytes bytes, mw_error *err);
 
-typedef bool cli_printer(FILE *stream, const void *data);
+/* Text that grows in memory. It starts as all zeros, and stops growing when memory runs out. */
+typedef struct cli_buffer {
+    char *bytes;
+    size_t size;
+    bool failed;
+} cli_buffer;
+
+void cli_buffer_add(cli_buffer *buffer, const char *bytes, size_t size);
+void cli_buffer_put(cli_buffer *buffer, const char *text);
+
+typedef bool cli_printer(cli_buffer *out, const void *data);
 bool cli_save_text(const char *path, cli_printer *print, const void *data, mw_error *err);
 
 #endif

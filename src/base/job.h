@@ -9,7 +9,13 @@
 
 #include <stdarg.h>
 
+/* To MinGW's GCC, plain `printf` is Microsoft's, which has no %zu. */
+#if defined(__MINGW32__) && !defined(__clang__)
+#define MWI_PRINTF(format_at, arguments_at)                                                        \
+    __attribute__((format(gnu_printf, format_at, arguments_at)))
+#else
 #define MWI_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+#endif
 
 typedef struct mwi_job {
     mw_context *ctx;

@@ -59,18 +59,21 @@ static bool eisel_lemire(uint64_t digits, int64_t exponent, double *value) {
     }
     const uint64_t *power = mwi_powers_of_ten[exponent - MWI_LOWEST_POWER];
     const int zeros = __builtin_clzll(digits);
-    const mwi_u128 scaled = digits << zeros;
-    const mwi_u128 product = scaled * power[0] + (scaled * power[1] >> 64);
+    const uint64_t scaled = digits << zeros;
+    const mwi_u128 product =
+        mwi_multiply_add(scaled, power[0], mwi_multiply_add(scaled, power[1], 0).high);
 
     /* The true product is at most 2 above this one. Rounding is safe unless a tie lies there. */
-    const int spare_bits = 74 + (int)(product >> 127);
-    const mwi_u128 half = (mwi_u128)1 << (spare_bits - 1);
-    const mwi_u128 rest = product & (2 * half - 1);
-    const int biased = mwi_log2_of_power_of_ten((int)exponent) - zeros + spare_bits + 1012;
-    if ((rest <= half && rest + 2 >= half) || biased < 1 || biased > 2046) {
+    const int spare_bits = 10 + (int)(product.high >> 63); /* and the whole low half */
+    const uint64_t half = UINT64_C(1) << (spare_bits - 1);
+    const uint64_t rest = product.high & (2 * half - 1);
+    const bool near_tie =
+        rest == half ? product.low == 0 : rest == half - 1 && product.low >= UINT64_MAX - 1;
+    const int biased = mwi_log2_of_power_of_ten((int)exponent) - zeros + spare_bits + 1076;
+    if (near_tie || biased < 1 || biased > 2046) {
         return false;
     }
-    const uint64_t significand = (uint64_t)(product >> spare_bits) + (rest > half);
+    const uint64_t significand = (product.high >> spare_bits) + (rest >= half);
     const uint64_t bits = ((uint64_t)(biased - 1) << 52) + significand;
     memcpy(value, &bits, sizeof bits);
     return true;

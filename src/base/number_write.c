@@ -16,9 +16,9 @@ typedef struct decimal {
 static uint64_t scale_to_odd(uint64_t value, int power) {
     const uint64_t *entry = mwi_powers_of_ten[power - MWI_LOWEST_POWER];
     const bool cut_off = power < 0 || power > MWI_HIGHEST_EXACT_POWER;
-    const mwi_u128 low = (mwi_u128)value * entry[1] + (cut_off ? value : 0);
-    const mwi_u128 product = (mwi_u128)value * entry[0] + (low >> 64);
-    return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
+    const mwi_u128 low = mwi_multiply_add(value, entry[1], cut_off ? value : 0);
+    const mwi_u128 product = mwi_multiply_add(value, entry[0], low.high);
+    return product.high | (product.low > 1);
 }
 
 /* The bounds and the exact value are in units of a quarter of the last digit. */

@@ -4,7 +4,24 @@
 
 #include <stdint.h>
 
-__extension__ typedef unsigned __int128 mwi_u128;
+typedef struct mwi_u128 {
+    uint64_t high, low;
+} mwi_u128;
+
+/* a × b + c, which always fits. WebAssembly has __int128 too, but through a slower library call. */
+static inline mwi_u128 mwi_multiply_add(uint64_t a, uint64_t b, uint64_t c) {
+#if defined(__SIZEOF_INT128__) && UINTPTR_MAX > UINT32_MAX
+    __extension__ const unsigned __int128 result = (unsigned __int128)a * b + c;
+    return (mwi_u128){(uint64_t)(result >> 64), (uint64_t)result};
+#else
+    const uint64_t half = UINT32_MAX;
+    const uint64_t low = (a & half) * (b & half) + (c & half);
+    const uint64_t first = (a >> 32) * (b & half) + (low >> 32) + (c >> 32);
+    const uint64_t second = (a & half) * (b >> 32) + (first & half);
+    return (mwi_u128){(a >> 32) * (b >> 32) + (first >> 32) + (second >> 32),
+                      second << 32 | (low & half)};
+#endif
+}
 
 enum {
     MWI_LOWEST_POWER = -342,

@@ -1,15 +1,15 @@
 /* Parses the bytes into a tree, builds the object graph, and converts that to a scene. */
+#include "base/find.h"
 #include "base/unicode.h"
 #include "formats/fbx/importer.h"
 #include "formats/fbx/tree.h"
 #include "formats/formats.h"
 
 bool mwi_fbx_recognize(mwi_slice bytes) {
-    static const char header[] = "FBXHeaderExtension:";
     const char first = mwi_text_first_character(bytes);
     return mwi_fbx_is_binary(bytes) ||
            ((first == ';' || first == 'F') &&
-            memmem(bytes.data, mwi_min(bytes.size, 2048), header, sizeof header - 1) != NULL);
+            mwi_contains(bytes.data, mwi_min(bytes.size, 2048), "FBXHeaderExtension:"));
 }
 
 static bool parse(mwi_job *job, mwi_slice bytes, mwi_fbx_tree *tree) {

@@ -1,11 +1,12 @@
 /* Finds a material's properties and texture links by the names in the shader table. */
 #include "formats/fbx/material_reader.h"
 
+#include "base/find.h"
 #include "base/unicode.h"
 
 /* `names` runs to a comma or its end. */
 static bool matches(mwi_fbx_text property, const char *names, bool vendor) {
-    const char *bar = property.size > 0 ? memrchr(property.data, '|', property.size) : NULL;
+    const char *bar = mwi_find_last(property.data, property.size, '|');
     const char *start = bar != NULL ? bar + 1 : property.data;
     const size_t length = strcspn(names, ",");
     return (bar != NULL) == vendor && property.size - (size_t)(start - property.data) == length &&

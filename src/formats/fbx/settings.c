@@ -1,4 +1,5 @@
 /* Reads the file's axes, unit, frame rate and exporting application. */
+#include "base/find.h"
 #include "base/number.h"
 #include "formats/fbx/importer.h"
 
@@ -65,7 +66,7 @@ static double read_frame_rate(const mwi_fbx_importer *im, const mwi_fbx_object *
 }
 
 static bool mentions(mwi_fbx_text text, const char *word) {
-    return text.size > 0 && memmem(text.data, text.size, word, strlen(word)) != NULL;
+    return mwi_contains(text.data, text.size, word);
 }
 
 static void read_exporter(mwi_fbx_importer *im, const mwi_fbx_record *header) {

@@ -17,7 +17,7 @@
 #endif
 
 typedef double wide __attribute__((vector_size(8 * LANES)));
-typedef long mask __attribute__((vector_size(8 * LANES))); /* all ones where a comparison holds */
+typedef int64_t mask __attribute__((vector_size(8 * LANES))); /* all ones where true */
 
 #ifdef __AVX2__
 

@@ -2,13 +2,16 @@
 #include "base/number.h"
 #include "formats/gltf/write/writer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static void put_attribute(mwi_gltf_writer *w, const mw_mesh *mesh, const mwi_stream *stream,
                           mw_index value) {
     char numbered[2 * MWI_NUMBER_SIZE];
     const char *name = stream->attribute == MW_CUSTOM ? mw_mesh_custom_name(mesh, stream->set)
                                                       : mwi_gltf_attribute_names[stream->attribute];
     if (stream->attribute > MW_TANGENT && stream->attribute < MW_CUSTOM) {
-        *mwi_write_unsigned(stpcpy(numbered, name), stream->set) = '\0';
+        snprintf(numbered, sizeof numbered, "%s%" PRIu32, name, stream->set);
         name = numbered;
     }
     mwi_json_put_index(&w->json, name, value);
