@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the scripts share: installing packages and building. Everything here prints to standard
-# error, so that standard output belongs to the program.
+# error, so that standard output belongs to the program. What scripts/run and scripts/test use must
+# run on macOS too, with bash 3.2 and the BSD tools.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -39,12 +40,24 @@ has_apt() {
   command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
 }
 
-# Installs those of the Debian packages that are missing. Without apt, names them all, once.
+has_homebrew() {
+  [[ $(uname -s) == Darwin ]] && command -v brew >/dev/null
+}
+
+if has_homebrew; then
+  # shellcheck source=scripts/homebrew.sh
+  source "$root/scripts/homebrew.sh"
+fi
+
+# Installs those of the Debian packages that are missing. With no apt or Homebrew, names them, once.
 need_packages() {
   local package missing=()
-  if ! has_apt; then
+  if has_homebrew; then
+    need_formulae "$@"
+    return
+  elif ! has_apt; then
     if [[ ! -x $root/build/meshwright || $1 != "${build_packages[0]}" ]]; then
-      say "This system has no apt. It needs its own forms of these Debian packages: $*"
+      say "Found neither apt nor Homebrew. This needs the system's forms of Debian's: $*"
     fi
     return
   fi
@@ -113,7 +126,7 @@ build() {
       ! command -v ninja >/dev/null || generator=(-G Ninja)
     fi
     if [[ $# -gt 0 || ! -e $folder/build.ninja && ! -e $folder/Makefile ]]; then
-      quietly cmake -S "$root" -B "$folder" "${generator[@]}" "$@" || exit 1
+      quietly cmake -S "$root" -B "$folder" ${generator[@]+"${generator[@]}"} "$@" || exit 1
     fi
     quietly cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$target"
   ) 9>"$folder/.lock"

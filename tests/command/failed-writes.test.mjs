@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { constants } from 'node:os';
 import { test } from 'node:test';
-import { contentsOf, runAfter, runWithFault } from './support/faults.mjs';
+import { LINUX_ONLY, contentsOf, runAfter, runWithFault } from './support/faults.mjs';
 import { triangle } from './support/library.mjs';
 import { Folder } from './support/run.mjs';
 import { addTexture, mesh, sheet } from './support/samples.mjs';
@@ -110,7 +110,7 @@ for (const call of Object.keys(CALLS)) {
   const targets = new Targets(call);
   const isMain = MAIN_CALLS.includes(call);
 
-  test(`the disk may fill at any write of: ${call}`, () => {
+  test(`the disk may fill at any write of: ${call}`, LINUX_ONLY, () => {
     targets.strikeEach({ CALL: 'write', NAMED: 1 }, assertDiskWasFull, isMain ? 1 : 3);
   });
   if (!isMain) {
@@ -118,7 +118,7 @@ for (const call of Object.keys(CALLS)) {
   }
 
   // With names, it is the program and not the system that must clear up.
-  test(`a signal may come at any write of: ${call}`, () => {
+  test(`a signal may come at any write of: ${call}`, LINUX_ONLY, () => {
     targets.strikeEach({ ...raising('SIGINT'), NAMED: 1 }, assertEndedBy('SIGINT'), 2);
     targets.strikeEach({ ...raising('SIGTERM'), NAMED: 1 }, assertEndedBy('SIGTERM'), 9);
     targets.strikeEach(raising('SIGHUP'), assertEndedBy('SIGHUP'), 9);
@@ -130,7 +130,7 @@ for (const call of Object.keys(CALLS)) {
   });
 }
 
-test('without nameless files, a killed write still leaves its target whole', () => {
+test('without nameless files, a killed write still leaves its target whole', LINUX_ONLY, () => {
   const folder = new Folder({ ...INPUTS, 'a.glb': OLD });
   const fault = { ...raising('SIGKILL'), AT: 2, NAMED: 1 };
   assert.equal(runWithFault(folder, ['convert', 'in.glb', 'a.glb'], fault).signal, 'SIGKILL');
@@ -139,7 +139,7 @@ test('without nameless files, a killed write still leaves its target whole', () 
 
 const REPORTING = ['info', 'in.glb', '--report', 'out/r.json'];
 
-test('a report is old after a full disk, and whole after a signal', () => {
+test('a report is old after a full disk, and whole after a signal', LINUX_ONLY, () => {
   const folder = new Folder({ ...INPUTS, 'out/r.json': OLD });
   assertDiskWasFull(runWithFault(folder, REPORTING, { CALL: 'write', AT: 1, NAMED: 1 }));
   assert.deepEqual(contentsOf(folder, 'out'), { 'r.json': OLD });
@@ -178,7 +178,7 @@ test('a side file whose name is too long fails before any file is replaced', () 
   assert.deepEqual(contentsOf(folder, 'out'), { [`${stem}.bin`]: OLD });
 });
 
-test('a full standard output is an error', () => {
+test('a full standard output is an error', LINUX_ONLY, () => {
   for (const words of [['--help'], ['info', 'in.glb', '--json'], ['convert', 'in', 'out']]) {
     const { status, stderr } = runAfter('exec >/dev/full', new Folder(INPUTS), words);
     assert.equal(status, 1);
@@ -207,7 +207,7 @@ test('a warning that meets a closed pipe cancels the job', () => {
   assert.equal(folder.json('r.json').status, 'cancelled');
 });
 
-test('an input that is emptied during the run is an error, and no crash', () => {
+test('an input that is emptied during the run is an error, and no crash', LINUX_ONLY, () => {
   const largeEnoughToMap = character().toGltf('a.bin').replace('{', '{'.padEnd(1 << 17));
   const folder = new Folder({ 'in.gltf': largeEnoughToMap, 'a.bin': character().binary });
   folder.write('out/a.glb', OLD);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { LINUX_ONLY } from './support/faults.mjs';
 import { Folder } from './support/run.mjs';
 
 const folder = new Folder({ 'hero.fbx': '', 'my bones.json': '', 'hats/cap.obj': '' });
@@ -29,7 +30,7 @@ function typed(keys) {
 /** Readline's key that inserts every completion. */
 const ALL = '\x1b*';
 
-test('man shows every command and option, with no warning', () => {
+test('man shows every command and option, with no warning', LINUX_ONLY, () => {
   const { stdout, stderr } = run('man', ['--warnings=w', '-l', '-'], printed('--generate', 'man'));
   assert.equal(stderr, '');
   assert.ok(commands.includes('convert'));
@@ -41,7 +42,7 @@ test('man shows every command and option, with no warning', () => {
   }
 });
 
-test('bash offers the commands, and the options of each', () => {
+test('bash offers the commands, and the options of each', LINUX_ONLY, () => {
   assert.deepEqual(typed(ALL).sort(), [...commands].sort());
   for (const command of commands) {
     assert.deepEqual(typed(`${command} --${ALL}`).slice(1).sort(), optionsOf(command).sort());
@@ -66,7 +67,7 @@ const completions = [
   ['render --weights e\t', 'render|--weights|e'],
 ];
 for (const [keys, words] of completions) {
-  test(`bash completes ${JSON.stringify(keys)}`, () => {
+  test(`bash completes ${JSON.stringify(keys)}`, LINUX_ONLY, () => {
     assert.deepEqual(typed(keys), words.split('|'));
   });
 }

@@ -4,7 +4,9 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { dataUri } from './support/builder.mjs';
-import { contentsOf, isSanitized, runIn, runWithFault, tool } from './support/faults.mjs';
+import {
+  LINUX_ONLY, contentsOf, isSanitized, runIn, runWithFault, tool,
+} from './support/faults.mjs';
 import { SIDE_FILES, everything, pack } from './support/mutants.mjs';
 import { Folder, environment } from './support/run.mjs';
 import { addTexture, mesh, png, repeat, vertexCount } from './support/samples.mjs';
@@ -100,7 +102,7 @@ for (const [call, stride] of [
   ['convert scene.dae out/a.glb', 1],
   ['render in.glb out/a.webp --size 16', 3],
 ]) {
-  test(`malloc may fail within the codecs: ${call}`, { skip: isSanitized }, () => {
+  test(`malloc may fail within the codecs: ${call}`, { skip: isSanitized || LINUX_ONLY.skip }, () => {
     const folder = new Folder({ 'in.glb': character(), ...SPECIMENS, ...COMPANIONS });
     const whole = outputsOf(folder, call.split(' '), {}).files;
     let refusals = 0;

@@ -1,7 +1,7 @@
 // Simplifying meshes that are large enough for their early passes to run block by block.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { isSanitized, runWithFault } from './support/faults.mjs';
+import { LINUX_ONLY, isSanitized, runWithFault } from './support/faults.mjs';
 import { faceNormal, worldTriangles } from './support/geometry.mjs';
 import { Folder, assertClose } from './support/run.mjs';
 import { mesh } from './support/samples.mjs';
@@ -66,7 +66,7 @@ test('the bytes do not depend on the number of threads', () => {
   assert.ok(folder.read('alone.glb').equals(folder.read('out.glb')));
 });
 
-test('running out of memory on the way is an error', { skip: isSanitized }, () => {
+test('running out of memory on the way is an error', { skip: isSanitized || LINUX_ONLY.skip }, () => {
   const words = ['mesh', 'in.glb', 'short.glb', '--simplify', '9000', '--threads', '1'];
   let refusals = 0;
   for (let at = 100; at < 900; at += 47) {

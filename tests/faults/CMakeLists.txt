@@ -8,6 +8,10 @@ add_executable(exhaust exhaust.c operations.c)
 meshwright_configure(exhaust)
 target_link_libraries(exhaust PRIVATE meshwright::static test_heap)
 
+# It is preloaded, and makes the system calls of Linux.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
 add_library(failing_system MODULE failing_system.c)
 meshwright_configure(failing_system)
 set_target_properties(failing_system PROPERTIES

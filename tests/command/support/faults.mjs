@@ -11,8 +11,11 @@ export const tool = (name) => path.join(path.dirname(program), 'tests', 'faults'
 /** A sanitizer has its own malloc, and reserves terabytes of addresses. */
 export const isSanitized = /__[at]san_init/.test(fs.readFileSync(program, 'latin1'));
 
-/** The shell's words for a cap of 2 GB on memory. */
-export const CAP = isSanitized ? ':' : 'ulimit -v 1953125';
+/** The options of a test that needs LD_PRELOAD, /proc, /dev/full or GNU's tools. */
+export const LINUX_ONLY = { skip: process.platform !== 'linux' };
+
+/** The shell's words for a cap of 2 GB on memory. macOS has no such cap. */
+export const CAP = isSanitized || LINUX_ONLY.skip ? ':' : 'ulimit -v 1953125';
 
 export function runIn(folder, command, words, env = environment()) {
   const result = spawnSync(command, words, { cwd: folder.root, env, encoding: 'utf8' });
