@@ -14,7 +14,8 @@ ROOT: Path = Path(__file__).resolve().parent.parent
 
 # Those of C11 and C++, of the compiler, of Meshwright itself, and of the packaged libraries.
 PORTABLE_HEADER: re.Pattern[str] = re.compile(
-    r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|std\w+|string|time|immintrin)\.h|\w+"
+    r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|std\w+|string|time)\.h|\w+"
+    r"|(cpuid|immintrin)\.h"
     r"|(meshwright|draco|stb|suitesparse|webp)/.+"
     r"|(expat|jerror|jpeglib|libdeflate|meshoptimizer|microhttpd|spng|tiffio|turbojpeg"
     r"|utf8proc)\.h"

@@ -136,7 +136,9 @@ set_target_properties(meshwright_shared PROPERTIES
 # Hidden visibility does not reach the templates of the C++ library, or a codec's static archive.
 if(APPLE)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.macos)
-  target_link_options(meshwright_shared PRIVATE LINKER:-exported_symbols_list,${exports})
+  if(NOT MESHWRIGHT_LINKER_LACKS_EXPORT_LIST)
+    target_link_options(meshwright_shared PRIVATE LINKER:-exported_symbols_list,${exports})
+  endif()
 else()
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(meshwright_shared PRIVATE LINKER:--version-script=${exports})

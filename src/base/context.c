@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if MWI_HAS_AVX2
+#include <cpuid.h>
+#endif
+
 #define GIB (UINT64_C(1) << 30)
 
 const char *mw_version(void) {
@@ -43,9 +47,25 @@ void mw_context_opts_init(mw_context_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
+/* The system must also save the wide registers. Zig's runtime has no __builtin_cpu_supports. */
 static bool processor_has_avx2(void) {
 #if MWI_HAS_AVX2
-    return __builtin_cpu_supports("avx2") != 0;
+    enum {
+        SSE_AND_AVX_STATE = 6
+    };
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (b & bit_AVX2) == 0) {
+        return false;
+    }
+    __cpuid(1, a, b, c, d);
+    if ((c & bit_OSXSAVE) == 0) {
+        return false;
+    }
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & SSE_AND_AVX_STATE) == SSE_AND_AVX_STATE;
 #else
     return false;
 #endif
