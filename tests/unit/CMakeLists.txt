@@ -4,7 +4,7 @@ if(NOT MESHWRIGHT_cmocka_INCLUDE OR NOT MESHWRIGHT_cmocka_LIBRARY)
   message(FATAL_ERROR "cmocka was not found: install it, or turn MESHWRIGHT_TESTS off")
 endif()
 
-add_library(unit_support STATIC support.c documents.c meshes.c rigs.c worlds.c)
+add_library(unit_support STATIC support.c documents.c folders.c meshes.c rigs.c worlds.c)
 meshwright_configure(unit_support)
 target_include_directories(unit_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(unit_support SYSTEM PUBLIC ${MESHWRIGHT_cmocka_INCLUDE})

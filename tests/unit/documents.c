@@ -2,17 +2,13 @@
 
 #include "support.h"
 
-typedef struct stream {
-    FILE *file;
-    char *bytes;
-    size_t size;
-} stream;
+#include "base/text.h"
 
 typedef struct builder {
-    stream json;
-    stream accessors;
-    stream views;
-    stream binary;
+    mwi_text json;
+    mwi_text accessors;
+    mwi_text views;
+    mwi_text binary;
     size_t accessor_count;
 } builder;
 
@@ -22,21 +18,10 @@ enum {
     GL_FLOAT = 5126
 };
 
-static void stream_open(stream *s) {
-    s->file = open_memstream(&s->bytes, &s->size);
-    assert_non_null(s->file);
-}
-
-static void stream_pad(stream *s, char filler) {
-    while (ftell(s->file) % 4 != 0) {
-        fputc(filler, s->file);
+static void pad(mwi_text *text, char filler) {
+    while (text->bytes.count % 4 != 0) {
+        mwi_text_char(text, filler);
     }
-    fflush(s->file);
-}
-
-static void stream_close(stream *s) {
-    fclose(s->file);
-    free(s->bytes);
 }
 
 static int component_type(const char *name) {
@@ -53,7 +38,7 @@ static size_t component_count(const char *shape) {
     return strcmp(shape, "MAT4") == 0 ? 16 : (size_t)(shape[3] - '0');
 }
 
-static size_t write_numbers(FILE *file, const char *text, int type) {
+static size_t write_numbers(mwi_text *out, const char *text, int type) {
     for (size_t count = 0;; count++) {
         char *end = NULL;
         const float value = strtof(text, &end);
@@ -62,10 +47,10 @@ static size_t write_numbers(FILE *file, const char *text, int type) {
             return count;
         }
         if (type == GL_FLOAT) {
-            fwrite(&value, sizeof value, 1, file);
+            mwi_text_add(out, &value, sizeof value);
         } else {
             const uint16_t whole = (uint16_t)value;
-            fwrite(&whole, type == GL_UNSIGNED_BYTE ? 1 : 2, 1, file);
+            mwi_text_add(out, &whole, type == GL_UNSIGNED_BYTE ? 1 : 2);
         }
         text = end;
     }
@@ -77,69 +62,70 @@ static void add_accessor(builder *b, const char *text) {
     int used = 0;
     assert_int_equal(sscanf(text, "<%7s %3s%n", shape, type_name, &used), 2);
     const int type = component_type(type_name);
-    const long start = ftell(b->binary.file);
-    const size_t count = write_numbers(b->binary.file, text + used, type) / component_count(shape);
+    const size_t start = b->binary.bytes.count;
+    const size_t count = write_numbers(&b->binary, text + used, type) / component_count(shape);
     const char *comma = b->accessor_count > 0 ? "," : "";
-    fprintf(b->views.file, "%s{\"buffer\":0,\"byteOffset\":%ld,\"byteLength\":%ld}", comma, start,
-            ftell(b->binary.file) - start);
-    fprintf(b->accessors.file,
-            "%s{\"bufferView\":%zu,\"componentType\":%d,\"count\":%zu,\"type\":\"%s\"}", comma,
-            b->accessor_count, type, count, shape);
-    fprintf(b->json.file, "%zu", b->accessor_count++);
-    stream_pad(&b->binary, 0);
+    mwi_text_format(&b->views, "%s{\"buffer\":0,\"byteOffset\":%zu,\"byteLength\":%zu}", comma,
+                    start, b->binary.bytes.count - start);
+    mwi_text_format(&b->accessors,
+                    "%s{\"bufferView\":%zu,\"componentType\":%d,\"count\":%zu,\"type\":\"%s\"}",
+                    comma, b->accessor_count, type, count, shape);
+    mwi_text_format(&b->json, "%zu", b->accessor_count++);
+    pad(&b->binary, 0);
 }
 
 static void write_json(builder *b, const char *members) {
-    fputs("{\"asset\":{\"version\":\"2.0\"},", b->json.file);
+    mwi_text_put(&b->json, "{\"asset\":{\"version\":\"2.0\"},");
     for (const char *at = members; *at != '\0'; at++) {
         if (*at == '<') {
             add_accessor(b, at);
             at += strcspn(at, ">");
         } else {
-            fputc(*at == '\'' ? '"' : *at, b->json.file);
+            mwi_text_char(&b->json, (char)(*at == '\'' ? '"' : *at));
         }
     }
     if (b->accessor_count > 0) {
-        fflush(b->accessors.file);
-        fflush(b->views.file);
-        fprintf(b->json.file,
-                ",\"accessors\":[%s],\"bufferViews\":[%s],\"buffers\":[{\"byteLength\":%zu}]",
-                b->accessors.bytes, b->views.bytes, b->binary.size);
+        mwi_text_format(
+            &b->json, ",\"accessors\":[%s],\"bufferViews\":[%s],\"buffers\":[{\"byteLength\":%zu}]",
+            mwi_text_string(&b->accessors), mwi_text_string(&b->views), b->binary.bytes.count);
     }
-    fputc('}', b->json.file);
-    stream_pad(&b->json, ' ');
+    mwi_text_char(&b->json, '}');
+    pad(&b->json, ' ');
 }
 
-static void write_chunk(FILE *file, const char *kind, const stream *contents) {
-    const uint32_t size = (uint32_t)contents->size;
+static void write_chunk(mwi_text *glb, const char *kind, const mwi_text *contents) {
+    const uint32_t size = (uint32_t)contents->bytes.count;
     if (size > 0) {
-        fwrite(&size, sizeof size, 1, file);
-        fwrite(kind, 1, 4, file);
-        fwrite(contents->bytes, 1, size, file);
+        mwi_text_add(glb, &size, sizeof size);
+        mwi_text_add(glb, kind, 4);
+        mwi_text_add(glb, contents->bytes.items, size);
     }
 }
 
 mw_bytes make_glb(const char *members) {
-    builder b = {0};
-    stream *const parts[] = {&b.json, &b.accessors, &b.views, &b.binary};
-    for (size_t i = 0; i < MWI_COUNT(parts); i++) {
-        stream_open(parts[i]);
-    }
+    mw_context *ctx = mw_context_create(NULL, NULL);
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    mwi_text glb = mwi_text_begin(&job);
+    builder b = {glb, glb, glb, glb, 0};
     write_json(&b, members);
 
-    const size_t size = 20 + b.json.size + (b.binary.size > 0 ? 8 + b.binary.size : 0);
+    const size_t binary_size = b.binary.bytes.count;
+    const size_t size = 20 + b.json.bytes.count + (binary_size > 0 ? 8 + binary_size : 0);
     const uint32_t version_and_size[] = {2, (uint32_t)size};
-    stream glb = {0};
-    stream_open(&glb);
-    fputs("glTF", glb.file);
-    fwrite(version_and_size, sizeof version_and_size, 1, glb.file);
-    write_chunk(glb.file, "JSON", &b.json);
-    write_chunk(glb.file, "BIN", &b.binary);
-    fclose(glb.file);
+    mwi_text_put(&glb, "glTF");
+    mwi_text_add(&glb, version_and_size, sizeof version_and_size);
+    write_chunk(&glb, "JSON", &b.json);
+    write_chunk(&glb, "BIN", &b.binary);
+    assert_ok(mwi_job_end(&job, NULL));
+    const mw_bytes result = {malloc(size), size};
+    memcpy(result.data, glb.bytes.items, size);
+
+    mwi_text *const parts[] = {&b.json, &b.accessors, &b.views, &b.binary, &glb};
     for (size_t i = 0; i < MWI_COUNT(parts); i++) {
-        stream_close(parts[i]);
+        mwi_text_free(parts[i]);
     }
-    return (mw_bytes){glb.bytes, glb.size};
+    mw_context_free(ctx);
+    return result;
 }
 
 mw_bytes make_varied_glb(void) {

@@ -1,10 +1,10 @@
 /* Whatever goes wrong, a call ends in an error with a message, and gives its memory back. */
 #include "diff/errors.h"
 #include "documents.h"
+#include "folders.h"
 #include "optimize/steps.h"
 #include "support.h"
 
-#include <dirent.h>
 #include <unistd.h>
 
 static mw_context *create_context(counting_heap *h, mw_error *err) {
@@ -227,22 +227,11 @@ static mw_status save_and_reload(counting_heap *h, mw_bytes glb, const char *pat
     return error.status;
 }
 
-/* Returns how many there were. */
-static size_t remove_files(const char *path) {
-    size_t count = 0;
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry = readdir(folder); entry != NULL; entry = readdir(folder)) {
-        count += unlinkat(dirfd(folder), entry->d_name, 0) == 0;
-    }
-    closedir(folder);
-    return count;
-}
-
 static void assert_all_files_or_none(const char *ending) {
     const mw_bytes glb = make_varied_glb();
     char folder[] = "faults-XXXXXX";
     char path[64];
-    assert_non_null(mkdtemp(folder));
+    make_folder(folder);
     snprintf(path, sizeof path, "%s/model.%s", folder, ending);
     counting_heap sound = {0};
     assert_ok(save_and_reload(&sound, glb, path));

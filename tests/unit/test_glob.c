@@ -1,6 +1,7 @@
 #include "base/glob.h"
 #include "support.h"
 
+#ifndef _WIN32
 #include <fnmatch.h>
 
 static void random_word(char *word, size_t most, const char *const *pieces, size_t piece_count) {
@@ -24,6 +25,7 @@ static void matches_as_fnmatch_does(void **state) {
     }
     assert_true(matches > 1000);
 }
+#endif
 
 static void a_character_may_have_several_bytes(void **state) {
     (void)state;
@@ -40,7 +42,9 @@ static void a_name_matches_itself(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+#ifndef _WIN32
         TEST(matches_as_fnmatch_does),
+#endif
         TEST(a_character_may_have_several_bytes),
         TEST(a_name_matches_itself),
     };

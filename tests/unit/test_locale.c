@@ -7,7 +7,11 @@
 
 #include <locale.h>
 
+#ifdef _WIN32
+#define COMMA_LOCALE "German_Germany"
+#else
 #define COMMA_LOCALE "de_DE.UTF-8"
+#endif
 
 enum {
     EXIT_SKIPPED = 77

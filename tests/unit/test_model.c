@@ -272,7 +272,8 @@ static void obj_text_reads_back_as_the_same_doubles(void **state) {
     const mw_definition *cube = build(f, NULL);
     mw_bytes obj;
     assert_ok(mw_model_save_memory(f->model, &obj, MW_MODEL_OBJ, NULL));
-    char *text = strndup(obj.data, obj.size);
+    char *text = calloc(obj.size + 1, 1);
+    memcpy(text, obj.data, obj.size);
     size_t count = 0;
     for (char *at = strstr(text, "\nv "); at != NULL && count < 8; at = strstr(at, "\nv ")) {
         at += strlen("\nv ");

@@ -1,11 +1,15 @@
+#include "folders.h"
 #include "support.h"
 
 #include "base/file.h"
 #include "base/output.h"
 
+#include <unistd.h>
+
+#ifndef _WIN32
 #include <signal.h>
 #include <sys/resource.h>
-#include <unistd.h>
+#endif
 
 /* A fresh folder under the current one, with one file that holds "old". */
 typedef struct scratch {
@@ -16,7 +20,7 @@ typedef struct scratch {
 
 static scratch make_scratch(const fixture *f) {
     scratch s = {.folder = "output-XXXXXX"};
-    assert_non_null(mkdtemp(s.folder));
+    make_folder(s.folder);
     snprintf(s.target, sizeof s.target, "%s/model.gltf", s.folder);
     snprintf(s.side_file, sizeof s.side_file, "%s/model.bin", s.folder);
     assert_ok(mw_bytes_save(f->ctx, "old", 3, s.target, NULL));
@@ -66,6 +70,16 @@ static void a_failed_job_leaves_what_was_there(void **state) {
     check_only_target(&s, "old");
 }
 
+#ifndef _WIN32
+static void a_link_stays_a_link(void **state) {
+    const fixture *f = *state;
+    const scratch s = make_scratch(f);
+    assert_int_equal(symlink("model.gltf", s.side_file), 0);
+    assert_ok(mw_bytes_save(f->ctx, "new", 3, s.side_file, NULL));
+    check_and_remove(s.side_file, "new");
+    check_only_target(&s, "new");
+}
+
 /* A limit on the size of this process's files stands in for a full disk. */
 static void a_failed_write_leaves_what_was_there(void **state) {
     fixture *f = *state;
@@ -81,6 +95,7 @@ static void a_failed_write_leaves_what_was_there(void **state) {
     assert_contains(f->error.message, "model.gltf");
     check_only_target(&s, "old");
 }
+#endif
 
 static void format_row(mwi_text *text, const void *data, size_t row) {
     (void)data;
@@ -102,15 +117,6 @@ static void rows_keep_their_order(void **state) {
         assert_memory_equal((const char *)bytes.data + 7 * row, expected, 7);
     }
     mw_bytes_free(f->ctx, &bytes);
-}
-
-static void a_link_stays_a_link(void **state) {
-    const fixture *f = *state;
-    const scratch s = make_scratch(f);
-    assert_int_equal(symlink("model.gltf", s.side_file), 0);
-    assert_ok(mw_bytes_save(f->ctx, "new", 3, s.side_file, NULL));
-    check_and_remove(s.side_file, "new");
-    check_only_target(&s, "new");
 }
 
 static void a_large_file_reads_back_whether_mapped_or_not(void **state) {
@@ -136,9 +142,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(files_take_their_names_at_the_end),
         TEST(a_failed_job_leaves_what_was_there),
-        TEST(a_failed_write_leaves_what_was_there),
-        TEST(rows_keep_their_order),
+#ifndef _WIN32
         TEST(a_link_stays_a_link),
+        TEST(a_failed_write_leaves_what_was_there),
+#endif
+        TEST(rows_keep_their_order),
         TEST(a_large_file_reads_back_whether_mapped_or_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 /* What saving a scene leaves alone, for a caller of the library. */
+#include "folders.h"
 #include "support.h"
 
-#include <dirent.h>
 #include <unistd.h>
 
 static const char model[] = "mtllib b.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl m\nf 1 2 3\n";
@@ -37,7 +37,7 @@ static file_text get(const char *path) {
 
 /* Moves to a fresh folder, and loads a.obj there. */
 static void enter(fixture *f, char *folder) {
-    assert_non_null(mkdtemp(folder));
+    make_folder(folder);
     assert_int_equal(chdir(folder), 0);
     put(f, "a.obj", model);
     put(f, "b.mtl", library);
@@ -45,13 +45,7 @@ static void enter(fixture *f, char *folder) {
 }
 
 static void leave(const char *folder, size_t expected_files) {
-    DIR *listing = opendir(".");
-    assert_non_null(listing);
-    size_t count = 0;
-    for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
-        count += unlink(entry->d_name) == 0;
-    }
-    closedir(listing);
+    const size_t count = remove_files(".");
     assert_int_equal(chdir(".."), 0);
     assert_int_equal(rmdir(folder), 0);
     assert_int_equal(count, expected_files);
