@@ -100,16 +100,16 @@ static void nothing_else_is_asked_for(void **state) {
                                     {"%5Ca.bin", "outside"},
                                     {"C:a.bin", "no folder"},
                                     {"//server/share/a.bin", "network"},
-                                    {"%5C%5Cserver%5Cshare%5Ca.bin", "network"},
-                                    {"/%5Cserver/share/a.bin", "network"},
+                                    {"\\\\\\\\server\\\\share\\\\a.bin", "network"},
+                                    {"/\\\\server/share/a.bin", "network"},
                                     {"//./pipe/a", "network"},
-                                    {"/%3F%3F/UNC/server/share/a.bin", "does not allow"},
-                                    {"a.bin%3Asecret", "does not allow"},
-                                    {"..%20/a.bin", "does not allow"},
+                                    {"/?\?/UNC/server/share/a.bin", "does not allow"},
+                                    {"./a.bin:secret", "does not allow"},
+                                    {".. /a.bin", "does not allow"},
                                     {"CON", "device"},
-                                    {"data/nul%20.bin", "device"},
+                                    {"data/nul .bin", "device"},
                                     {"Com1.bin", "device"},
-                                    {"lpt%C2%B2", "device"},
+                                    {"lpt²", "device"},
                                     {"CONIN$", "device"}};
     for (size_t i = 0; i < MWI_COUNT(cases); i++) {
         load_with_buffer(f, cases[i][0]);
