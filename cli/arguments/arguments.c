@@ -1,6 +1,8 @@
 /* Options may stand anywhere, as "--name value" or "--name=value". */
 #include "arguments/arguments.h"
 
+#include "support/paths.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -141,12 +143,16 @@ static int read_option(parser *p, const char *argument) {
     return CLI_SUCCESS;
 }
 
-static int read_word(parser *p, const char *word) {
+/* On Windows, the argument "my models\" ends in a quotation mark, and takes in what follows. */
+static int read_word(parser *p, char *word) {
+    if (mwi_os_is_windows() && strchr(word, '"') != NULL) {
+        return cli_misuse(p->err, "%s is no path; leave out the \\ before the closing \"", word);
+    }
     if (p->word_count == 0 && strcmp(word, "help") == 0) {
         return read_option(p, "--help");
     }
     if (p->word_count <= MAX_WORDS) {
-        p->words[p->word_count++] = word;
+        p->words[p->word_count++] = cli_use_slashes(word);
     }
     if (p->word_count > 1) {
         return CLI_SUCCESS;
@@ -160,7 +166,7 @@ static int read_arguments(parser *p) {
     bool options_ended = false;
     int status = CLI_SUCCESS;
     while (status == CLI_SUCCESS && p->next < p->end) {
-        const char *argument = *p->next++;
+        char *argument = *p->next++;
         if (options_ended || argument[0] != '-' || argument[1] == '\0') {
             status = read_word(p, argument);
         } else if (strcmp(argument, "--") == 0) {
@@ -182,6 +188,10 @@ static int check_setting(const parser *p, cli_setting *setting) {
     }
     if (mw_option_check(&setting->flag.option, setting->text, p->err) != MW_OK) {
         return CLI_MISUSE;
+    }
+    const mw_value_type type = setting->flag.option.type;
+    if (type == MW_VALUE_FILE || type == MW_VALUE_NEW_FILE || type == MW_VALUE_FOLDER) {
+        cli_use_slashes((char *)setting->text); /* which lies in the arguments */
     }
     const char *ending = strcmp(name, "to") == 0 ? setting->text + (*setting->text == '.') : "";
     if (cli_is_output_ending(ending)) {

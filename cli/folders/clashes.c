@@ -4,6 +4,7 @@
  * since the outputs may go on to a disk that ignores it. */
 #include "folders/folders.h"
 #include "run/messages.h"
+#include "support/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,14 +148,11 @@ static bool may_replace(const cli_folder *folder, const char *path, bool (*is_ow
     if (path == NULL || !cli_is_source(folder, path)) {
         return true;
     }
-    FILE *stream = fopen(path, "rb");
-    if (stream == NULL) {
-        return false;
-    }
-    cli_line start = {0};
-    const size_t size = fread(start.text, 1, sizeof start.text - 1, stream);
-    fclose(stream);
-    return size == 0 || is_own(start.text);
+    mw_bytes start;
+    const bool replaces = cli_read_file(path, sizeof(cli_line), &start) == 0 &&
+                          (start.size == 0 || is_own(start.data));
+    free(start.data);
+    return replaces;
 }
 
 int cli_check_report_and_depfile(const cli_folder *folder) {

@@ -1,6 +1,7 @@
 /* A run on a folder: find the models, check the outputs, do what is out of date, and report. */
 #include "folders/folders.h"
 #include "run/messages.h"
+#include "support/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -113,8 +114,12 @@ bool cli_is_folder_run(const cli_call *call) {
            stands_for_folder(call->output);
 }
 
+/* "C:" is the drive's current folder, and "C:/" its root. */
 static char *with_one_slash(const char *path) {
     size_t length = strlen(path);
+    if (length == 2 && path[1] == ':' && mwi_os_root_length(path) == length) {
+        return cli_format("%s./", path);
+    }
     while (length > 0 && path[length - 1] == '/') {
         length--;
     }
@@ -137,7 +142,7 @@ static int plan(cli_folder *folder) {
     const int error = mwi_os_resolve(run->input, &folder->real_in);
     if (error != 0) {
         return cli_fail(&run->error, MW_ERROR_IO, "%s: cannot be read: %s", run->input,
-                        strerror(error));
+                        cli_describe_error(error).text);
     }
     folder->in = with_one_slash(run->input);
     size_t clashes = 0;
@@ -261,6 +266,6 @@ int cli_run_folder(cli_run *run) {
         status = work(&folder);
     }
     free_folder(&folder);
-    mwi_os_close(lock);
+    cli_unlock_folder(lock);
     return status;
 }

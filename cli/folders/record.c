@@ -9,7 +9,9 @@
  * A path after + is below IN, or below OUT if it was written. One after = stands as it is. The
  * TIME of a file that does not exist is a hash of the similar names beside it. */
 #include "folders/folders.h"
+#include "support/paths.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,22 +93,18 @@ bool cli_has_record(const cli_folder *folder) {
 
 bool cli_read_record(cli_folder *folder) {
     char *path = cli_format("%s%s", folder->out, record_name);
-    bool ok = path != NULL;
-    FILE *stream = ok ? fopen(path, "rb") : NULL;
+    mw_bytes bytes = {0};
+    const int error = path != NULL ? cli_read_file(path, SIZE_MAX - 1, &bytes) : ENOMEM;
     free(path);
-    if (stream == NULL) {
-        return ok;
-    }
+    const char *text = bytes.data;
+    const bool known = error == 0 && strcmp(text, heading) == 0;
     reader r = {.folder = folder};
-    char *line = NULL;
-    size_t capacity = 0;
-    const bool known = getdelim(&line, &capacity, '\0', stream) > 0 && strcmp(line, heading) == 0;
-    while (known && ok && getdelim(&line, &capacity, '\0', stream) > 0) {
-        ok = read_line(&r, line);
+    bool ok = error != ENOMEM;
+    for (size_t at = sizeof heading; known && ok && at < bytes.size; at += strlen(text + at) + 1) {
+        ok = read_line(&r, text + at);
     }
     drop_entry(&r);
-    free(line);
-    fclose(stream);
+    free(bytes.data);
     return ok;
 }
 

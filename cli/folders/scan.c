@@ -1,6 +1,7 @@
 /* Finding the models below IN. */
 #include "folders/folders.h"
 #include "run/messages.h"
+#include "support/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@ static bool scan_level(cli_folder *folder, const level *here);
 
 /* What follows `top` in a resolved path, or NULL if the path does not lie within it. */
 static const char *part_below(const char *path, const char *top) {
-    const size_t length = strcmp(top, "/") == 0 ? 0 : strlen(top);
+    size_t length = strlen(top);
+    length -= top[length - 1] == '/'; /* as a root does: "/" or "C:/" */
     if (strncmp(path, top, length) != 0 || (path[length] != '/' && path[length] != '\0')) {
         return NULL;
     }
@@ -45,7 +47,7 @@ static bool note_unreadable(cli_folder *folder, const char *path, int error) {
     if (error == ENOMEM) {
         return false;
     }
-    cli_print_error("%s: cannot be read: %s", path, strerror(error));
+    cli_print_error("%s: cannot be read: %s", path, cli_describe_error(error).text);
     folder->unreadable_count++;
     return true;
 }

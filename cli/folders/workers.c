@@ -4,6 +4,7 @@
  * limiting the threads in use also limits memory, and a task that needs all of it runs alone. */
 #include "folders/folders.h"
 #include "run/messages.h"
+#include "support/paths.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,13 +80,13 @@ int cli_make_folders(cli_run *run, const char *path) {
         return cli_fail_for_memory(&run->error);
     }
     int status = CLI_SUCCESS;
-    for (char *slash = strchr(part + 1, '/'); slash != NULL && status == CLI_SUCCESS;
-         slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(part + mwi_os_root_length(part), '/');
+         slash != NULL && status == CLI_SUCCESS; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         const int error = cli_make_folder(part);
         if (error != 0) {
             status = cli_fail(&run->error, MW_ERROR_IO, "%s: the folder cannot be made: %s", part,
-                              strerror(error));
+                              cli_describe_error(error).text);
         }
         *slash = '/';
     }

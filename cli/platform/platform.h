@@ -1,10 +1,11 @@
-/* All that the program asks of the operating system, beyond the library's platform layer. That is
- * the only private header of the library that it uses. A function that returns int gives 0, or an
+/* All that the program asks of the operating system, beyond the library's platform layer, whose
+ * headers are the only private ones that it uses. A function that returns int gives 0, or an
  * errno value. */
 #ifndef CLI_PLATFORM_H
 #define CLI_PLATFORM_H
 
 #include "base/platform/platform.h"
+#include "base/platform/roots.h"
 
 /* On a monotonic clock. */
 double cli_seconds(void);
@@ -30,8 +31,9 @@ void *cli_resize(void *user, void *block, size_t size);
 int cli_make_folder(const char *path);
 
 /* Waits until no other run holds the folder, or for an interrupt. This lock is independent of
- * mwi_os_try_lock's. Returns what to give to mwi_os_close, or -1 if there is no such folder. */
+ * mwi_os_try_lock's. Returns the lock, or -1 if there is no such folder. */
 int cli_lock_folder(const char *path);
+void cli_unlock_folder(int lock); /* accepts -1 */
 
 typedef struct cli_import {
     const char *name;

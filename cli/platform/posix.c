@@ -276,6 +276,10 @@ int cli_lock_folder(const char *path) {
     return lock;
 }
 
+void cli_unlock_folder(int lock) {
+    mwi_os_close(lock);
+}
+
 int cli_listen_on_loopback(unsigned *port, int backlog, int *listener) {
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)*port),

@@ -53,6 +53,11 @@ static void print_path(cli_buffer *out, const char *before, const char *path) {
     while (path[0] == '.' && path[1] == '/') {
         path += 1 + strspn(path + 1, "/");
     }
+    if (path[0] != '\0' && path[1] == ':' && mwi_os_root_length(path) > 1) {
+        /* On Windows, Make and Ninja know a drive by its plain colon. */
+        cli_buffer_add(out, path, 2);
+        path += 2;
+    }
     for (; *path != '\0'; path++) {
         if (*path == '$') {
             cli_buffer_put(out, "$");

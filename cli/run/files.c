@@ -162,7 +162,7 @@ static uint64_t hash_similar(cli_listings *listings, const char *folder, const c
     return sum;
 }
 
-/* `folder` is empty or ends in a slash. A component that exists is followed as it is spelled. */
+/* `folder` is empty, a root, or ends in a slash. A component that exists is followed as spelled. */
 static uint64_t hash_below(cli_listings *listings, const char *folder, const char *rest) {
     if (*rest == '\0') {
         return listing_of(listings, folder).subfolders;
@@ -187,8 +187,14 @@ static uint64_t hash_below(cli_listings *listings, const char *folder, const cha
 
 mwi_stamp cli_stamp_of_absent(cli_listings *listings, const char *path) {
     const mwi_stamp stamp = mwi_os_stat(path);
-    return stamp.regular ? stamp
-                         : (mwi_stamp){.size = -1, .time = (int64_t)hash_below(listings, "", path)};
+    if (stamp.regular) {
+        return stamp;
+    }
+    char *root = cli_format("%.*s", (int)mwi_os_root_length(path), path);
+    listings->incomplete |= root == NULL;
+    const uint64_t hash = root != NULL ? hash_below(listings, root, path + strlen(root)) : 0;
+    free(root);
+    return (mwi_stamp){.size = -1, .time = (int64_t)hash};
 }
 
 void cli_listings_free(cli_listings *listings) {

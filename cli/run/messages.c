@@ -7,6 +7,7 @@
 void cli_clear_progress(cli_run *run) {
     if (run->progress_shown) {
         fputs("\r\033[K", stderr);
+        fflush(stderr);
         run->progress_shown = false;
     }
 }
@@ -19,6 +20,7 @@ bool cli_on_progress(void *user, const char *stage, double done) {
     const double now = run->progress_wanted ? cli_seconds() : 0;
     if (now > run->start_time + 1 && now > run->progress_time + 0.1) {
         fprintf(stderr, done < 1 ? "\r\033[K%s %.0f%%" : "\r\033[K%s", stage, 100 * done);
+        fflush(stderr);
         run->progress_time = now;
         run->progress_shown = true;
     }
@@ -38,6 +40,7 @@ void cli_print_about(const char *kind, const char *file, const char *message) {
     const bool named = strncmp(line.text, name.text, strlen(name.text)) == 0;
     fprintf(stderr, "meshwright: %s: %s%s%s\n", kind, named ? "" : name.text, named ? "" : ": ",
             line.text);
+    fflush(stderr); /* which has a buffer on Windows */
 }
 
 void cli_print_error(const char *format, ...) {

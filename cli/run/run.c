@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "run/messages.h"
+#include "support/paths.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -37,7 +38,7 @@ static void note_file(void *user, const char *path, mw_file_use use) {
                                 : mwi_os_stat(path);
     files->incomplete |= run->listings.incomplete;
     const size_t place = files->count;
-    cli_files_add(files, strdup(path), use, stamp);
+    cli_files_add(files, cli_use_slashes(strdup(path)), use, stamp);
 
     /* A recipe file is read before IN. */
     if (files->count > place && use == MW_FILE_READ && strcmp(path, run->input) == 0) {
@@ -141,6 +142,7 @@ int cli_perform(cli_run *run, mw_scene **result) {
     const bool has_result = run->error.status == MW_OK || run->error.status == MW_ERROR_FAILED;
     if (has_result && !run->quiet) {
         fputs(mw_report_summary(run->report), prints ? stderr : stdout);
+        fflush(stderr);
     }
     if (has_result && printed.size > 0) {
         fwrite(printed.data, 1, printed.size, stdout);

@@ -3,6 +3,7 @@
 #include "view/serve.h"
 
 #include "run/messages.h"
+#include "support/paths.h"
 #include "view/http.h"
 
 #include <stdatomic.h>
@@ -299,15 +300,15 @@ static int start(view_server *server, cli_run *run, unsigned port) {
     error = error == 0 ? cli_listen_on_loopback(&server->port, MAX_CONNECTIONS, &listener) : error;
     if (error != 0) {
         return cli_fail(&run->error, MW_ERROR_IO, "port %u cannot be listened on: %s", port,
-                        strerror(error));
+                        cli_describe_error(error).text);
     }
     cli_ignore_closed_pipes();
     server->daemon = cli_http.start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL, 0, NULL,
-        NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED,
-        on_completed, server, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_THREAD_STACK_SIZE,
-        (size_t)STACK_BYTES, MHD_OPTION_END);
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_AUTO, 0, NULL,
+        NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, (MHD_socket)listener,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, server, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES, MHD_OPTION_END);
     return server->daemon != NULL
                ? CLI_SUCCESS
                : cli_fail(&run->error, MW_ERROR_IO, "the server cannot be started");
@@ -321,6 +322,7 @@ static void serve(const view_server *server, cli_run *run) {
     if (!run->quiet && cli_stderr_is_terminal()) {
         fputs("Press Ctrl-C to stop. Work that has not been saved from the page is then lost.\n",
               stderr);
+        fflush(stderr);
     }
     if (cli_find(run->call, "no-open") == NULL && !cli_open_browser(address)) {
         cli_print_about("warning", NULL, "no browser could be started: open the address in one");
