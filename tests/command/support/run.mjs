@@ -10,7 +10,10 @@ import { validate } from './validate.mjs';
 assert.ok(process.env.MESHWRIGHT_PROGRAM, 'set MESHWRIGHT_PROGRAM to the program to test');
 export const program = path.resolve(process.env.MESHWRIGHT_PROGRAM);
 
-const scratch = fs.mkdtempSync(path.join(tmpdir(), 'meshwright-test-'));
+/** The exit code and signal after Ctrl-C. Wine keeps the last byte of Windows's 0xC000013A. */
+export const INTERRUPTED = process.env.MESHWRIGHT_UNDER_WINE ? [0x3a, null] : [null, 'SIGINT'];
+
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'meshwright-test-')));
 process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
 
 // Sanitizers exit with 1 unless told otherwise, which would pass for a refusal of bad input.

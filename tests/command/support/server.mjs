@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import { createInterface } from 'node:readline';
-import { environment, program } from './run.mjs';
+import { INTERRUPTED, environment, program } from './run.mjs';
 
 const TYPES = { u8: Uint8Array, u32: Uint32Array, f32: Float32Array, f64: Float64Array };
 
@@ -27,7 +27,7 @@ export class Server {
     server.stop = () => child.kill('SIGINT') && ended;
     context.after(async () => {
       server.stop();
-      assert.deepEqual(await ended, [null, 'SIGINT'], complaints);
+      assert.deepEqual(await ended, INTERRUPTED, complaints);
     });
     const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), ended]);
     server.address = new URL(line ?? assert.fail(complaints));
