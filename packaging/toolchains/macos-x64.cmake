@@ -4,3 +4,7 @@ set(MESHWRIGHT_HOST x86_64-apple-darwin)
 set(zig_target x86_64-macos.11.0)
 set(CMAKE_INSTALL_NAME_TOOL true) # nothing that is built here needs it
 include(${CMAKE_CURRENT_LIST_DIR}/zig.cmake)
+
+# Zig's linker takes no list of exports, so all else must be hidden when it is compiled.
+set(MESHWRIGHT_LINKER_LACKS_EXPORT_LIST ON)
+set(CMAKE_C_FLAGS_INIT -DWEBP_EXTERN=extern)
