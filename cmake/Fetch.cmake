@@ -24,6 +24,7 @@ macro(meshwright_fetch_meshoptimizer)
   meshwright_fetch(meshoptimizer https://github.com/zeux/meshoptimizer.git
     e62c41e47cfdaf014c1e2a98dfeb571dd60c271f)
   file(GLOB fetched_sources ${folder}/src/*.cpp)
+  set(MESHWRIGHT_meshoptimizer_INCLUDE ${folder}/src PARENT_SCOPE) # for the tests
   meshwright_use_fetched(${folder}/src ${fetched_sources})
 endmacro()
 

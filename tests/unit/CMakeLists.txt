@@ -8,6 +8,8 @@ add_library(unit_support STATIC support.c documents.c folders.c meshes.c rigs.c 
 meshwright_configure(unit_support)
 target_include_directories(unit_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(unit_support SYSTEM PUBLIC ${MESHWRIGHT_cmocka_INCLUDE})
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+target_compile_options(unit_support PUBLIC -Wno-deprecated-declarations)
 target_link_libraries(unit_support PUBLIC meshwright::static test_heap ${MESHWRIGHT_cmocka_LIBRARY} m)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
@@ -19,6 +21,8 @@ foreach(source ${test_sources})
   target_link_libraries(${program} PRIVATE unit_support)
   add_test(NAME ${test} COMMAND ${program})
 endforeach()
+
+target_include_directories(test_meshopt SYSTEM PRIVATE ${MESHWRIGHT_meshoptimizer_INCLUDE})
 
 # Few machines have a locale with a decimal comma installed, so one is compiled for the test.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
