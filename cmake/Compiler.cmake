@@ -24,6 +24,11 @@ function(meshwright_configure target)
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
     $<$<BOOL:${MESHWRIGHT_WERROR}>:-Werror>)
 
+  if(MINGW)
+    # Its isfinite and isnan have a branch for float, which warns though it is not taken.
+    target_compile_options(${target} PRIVATE -Wno-float-conversion)
+  endif()
+
   if(MESHWRIGHT_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${MESHWRIGHT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
