@@ -3,6 +3,7 @@
 #include "base/inputs.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/memory_files.h"
 #include "base/path.h"
 
 #include <errno.h>
@@ -49,15 +50,25 @@ static bool within_limit(const mwi_job *job, uint64_t size, mwi_file_problem *pr
     return size <= limit;
 }
 
-static mwi_blob *read_by_callback(mwi_job *job, const char *path, mwi_file_problem *problem) {
+static mwi_blob *borrow(mwi_job *job, const char *path) {
+    const mwi_memory_files *in_memory = mwi_memory_files_of(job->ctx);
+    if (in_memory != NULL) {
+        return mwi_memory_files_open(job, in_memory, path);
+    }
     const mw_files *files = &job->ctx->opts.files;
     mw_bytes contents = {0};
-    if (!files->read(files->user, path, &contents)) {
+    return files->read(files->user, path, &contents)
+               ? mwi_blob_adopt(job, contents.data, contents.size, MWI_BLOB_LENT)
+               : NULL;
+}
+
+static mwi_blob *read_by_callback(mwi_job *job, const char *path, mwi_file_problem *problem) {
+    mwi_blob *blob = borrow(job, path);
+    if (blob == NULL) {
         mwi_file_set_system_problem(problem, ENOENT);
         return NULL;
     }
-    mwi_blob *blob = mwi_blob_adopt(job, contents.data, contents.size, MWI_BLOB_LENT);
-    if (blob != NULL && !within_limit(job, blob->size, problem)) {
+    if (!within_limit(job, blob->size, problem)) {
         mwi_blob_release(blob);
         return NULL;
     }

@@ -1,6 +1,7 @@
 /* A fork-join pool: the caller and the workers claim ranges of a loop from one atomic counter. */
 #include "base/threads.h"
 
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/platform/platform.h"
 
@@ -121,12 +122,17 @@ static void close_batch(mwi_pool *pool) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+void mwi_pool_reset(mwi_pool *pool) {
+    memset(pool, 0, sizeof *pool);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_arrived, NULL);
+    pthread_cond_init(&pool->workers_done, NULL);
+}
+
 mwi_pool *mwi_pool_create(mwi_job *job) {
-    mwi_pool *pool = mwi_alloc_zeroed(job, 1, sizeof *pool);
+    mwi_pool *pool = mwi_alloc(job, 1, sizeof *pool);
     if (pool != NULL) {
-        pthread_mutex_init(&pool->lock, NULL);
-        pthread_cond_init(&pool->work_arrived, NULL);
-        pthread_cond_init(&pool->workers_done, NULL);
+        mwi_pool_reset(pool);
     }
     return pool;
 }

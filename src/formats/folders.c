@@ -48,7 +48,11 @@ static bool add_entry(void *data, const char *name, bool may_be_folder) {
 /* The names go in `arena`. False if the folder cannot be listed; free the listing anyway. */
 static bool read_listing(mwi_job *job, mwi_arena *arena, const char *folder, mwi_listing *listing) {
     *listing = (mwi_listing){0};
-    const int error = mwi_os_list(folder, add_entry, &(reader){job, arena, listing});
+    const mwi_memory_files *in_memory = mwi_memory_files_of(job->ctx);
+    reader r = {job, arena, listing};
+    const int error = in_memory != NULL
+                          ? mwi_memory_files_list(job, in_memory, folder, add_entry, &r)
+                          : mwi_os_list(folder, add_entry, &r);
     if (error == ENOMEM) {
         mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for a folder");
     }
@@ -139,7 +143,7 @@ static mw_index find_or_add_folder(mwi_folders *folders, const char *real_path) 
 mwi_folder *mwi_folders_get(mwi_folders *folders, const char *path) {
     mwi_job *job = folders->job;
     mw_index index = mwi_names_get(&folders->by_path, path);
-    if (index == MW_NONE && path != NULL && mwi_folders_are_real(folders)) {
+    if (index == MW_NONE && path != NULL && mwi_folders_can_list(folders)) {
         mwi_file_problem problem;
         const char *full = full_path(folders, path);
         const char *real =
@@ -166,7 +170,7 @@ const mwi_listing *mwi_folders_list(mwi_folders *folders, const char *path) {
 
 void mwi_folders_tell_absent(const mwi_folders *folders, const char *path, const char *name) {
     mwi_job *job = folders->job;
-    if (path == NULL || name == NULL || !mwi_folders_are_real(folders)) {
+    if (path == NULL || name == NULL || !mwi_folders_can_list(folders)) {
         return;
     }
     char *folder = mwi_path_join(job, mwi_path_has_root(path) ? "" : folders->base, path);

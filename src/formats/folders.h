@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
-#include "base/memory.h"
+#include "base/memory_files.h"
 #include "base/names.h"
 
 typedef struct mwi_entry {
@@ -46,9 +46,10 @@ typedef struct mwi_folders {
 
 void mwi_folders_free(mwi_folders *folders);
 
-/* False when files come from the context's callbacks, which cannot list a folder. */
-static inline bool mwi_folders_are_real(const mwi_folders *folders) {
-    return folders->job->ctx->opts.files.read == NULL;
+/* False when files come from the caller's own callbacks, which cannot list a folder. */
+static inline bool mwi_folders_can_list(const mwi_folders *folders) {
+    return folders->job->ctx->opts.files.read == NULL ||
+           mwi_memory_files_of(folders->job->ctx) != NULL;
 }
 
 /* These return NULL if there is no such thing, if memory runs out, or if they are given a NULL

@@ -96,7 +96,7 @@ static const char *with_ending(const searcher *s, const char *name, size_t stem_
 
 /* File callbacks cannot list, so with them a folder is assumed to exist as it is spelled. */
 static const char *find_folder(const searcher *s, const char *start, const char *steps) {
-    if (!mwi_folders_are_real(s->folders)) {
+    if (!mwi_folders_can_list(s->folders)) {
         return mwi_folders_join(s->folders, start, steps);
     }
     const char *path = mwi_folders_respell(s->folders, start, steps);
@@ -132,7 +132,7 @@ static void add_texture_folders(const searcher *s, mwi_search_folders *places, s
             mwi_folders_tell_absent(s->folders, ancestors[level], mwi_texture_folders[i]);
         }
     }
-    for (size_t i = 0; !mwi_folders_are_real(s->folders) && i <= MWI_TEXTURE_FOLDER_COUNT; i++) {
+    for (size_t i = 0; !mwi_folders_can_list(s->folders) && i <= MWI_TEXTURE_FOLDER_COUNT; i++) {
         const char *name =
             i < MWI_TEXTURE_FOLDER_COUNT ? mwi_texture_folders[i] : "materials/textures";
         add_folder(s, places, mwi_folders_join(s->folders, ancestors[level], name), distance + i);
@@ -278,7 +278,7 @@ static void add_candidates(searcher *s, const mwi_search_folders *places) {
             if (i < MAX_REPORTED && mwi_listing_find(places->items[i].listing, s->name) == NULL) {
                 mwi_folders_tell_absent(s->folders, places->items[i].path, s->name);
             }
-        } else if (!mwi_folders_are_real(s->folders)) {
+        } else if (!mwi_folders_can_list(s->folders)) {
             add_guesses(s, &places->items[i]);
         }
     }
@@ -306,7 +306,7 @@ static int compare_candidates(const void *a, const void *b) {
 
 static bool is_ambiguous(const searcher *s, size_t chosen) {
     const candidate *all = s->candidates.items;
-    return mwi_folders_are_real(s->folders) && chosen + 1 < s->candidates.count &&
+    return mwi_folders_can_list(s->folders) && chosen + 1 < s->candidates.count &&
            compare_fit(&all[chosen], &all[chosen + 1]) == 0 &&
            strcmp(all[chosen].path, all[chosen + 1].path) != 0;
 }
@@ -339,7 +339,7 @@ static mwi_found search_nearby_then_root(searcher *s) {
     add_candidates(s, &source->nearby);
     const mwi_found found = take_best(s);
     if (found.file != NULL || source->reach.root == NULL ||
-        s->wanted->kind != MWI_REFERENCE_IMAGE || !mwi_folders_are_real(s->folders)) {
+        s->wanted->kind != MWI_REFERENCE_IMAGE || !mwi_folders_can_list(s->folders)) {
         return found;
     }
     if (source->under_root.count == 0) {

@@ -20,6 +20,11 @@ typedef struct mwi_step {
     bool has_no_value;                   /* as a flag, though it has options */
     bool on_clips;                       /* as a flag, it waits for a step that `makes_joints` */
     bool makes_joints;
+
+    /* For the bindings, which take a value such as KIND:OLD=NEW in pieces: an option for each word
+     * of the first option's form, in order. A final KEY=VALUE stands for each of `keys` in turn. */
+    const mw_option *parts;
+    const mw_option *keys;
 } mwi_step;
 
 /* The rows, by table.def. */

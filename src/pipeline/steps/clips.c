@@ -48,6 +48,8 @@ const mwi_step mwi_step_in_place = {
 
 /* --rename KIND:OLD=NEW */
 
+#define RENAMED_KINDS "node|mesh|material|clip|morph"
+
 enum {
     RENAMED_MORPH = 4 /* the kind that is not a list of the scene */
 };
@@ -56,7 +58,7 @@ static const mw_kind renamed_kinds[RENAMED_MORPH] = {MW_NODES, MW_GEOMETRIES, MW
                                                      MW_CLIPS};
 
 static int renamed_kind(const char *value) {
-    return mwi_find_choice(value, strcspn(value, ":"), "node|mesh|material|clip|morph");
+    return mwi_find_choice(value, strcspn(value, ":"), RENAMED_KINDS);
 }
 
 static const char *needs_renaming(const char *value) {
@@ -111,6 +113,13 @@ const mwi_step mwi_step_rename = {
          .rule = needs_renaming},
         {0},
     }},
+    .parts =
+        (const mw_option[]){
+            {"kind", MW_VALUE_CHOICE, RENAMED_KINDS, .help = "the kind of object"},
+            {"old-name", MW_VALUE_TEXT, "NAME", .help = "the name that it has"},
+            {"new-name", MW_VALUE_TEXT, "NAME", .help = "the name that it gets"},
+            {0},
+        },
     .run = rename_object,
     .on_clips = true,
 };
@@ -174,6 +183,14 @@ const mwi_step mwi_step_cut_clip = {
          .rule = needs_cut},
         {0},
     }},
+    .parts =
+        (const mw_option[]){
+            {"new-name", MW_VALUE_TEXT, "NAME", .help = "the clip to make, or to replace"},
+            {"old-name", MW_VALUE_TEXT, "NAME", .help = "the clip to cut it from"},
+            {"from", MW_VALUE_NUMBER, "SECONDS", "where it starts", .unit = "s"},
+            {"to", MW_VALUE_NUMBER, "SECONDS", "where it ends", .unit = "s"},
+            {0},
+        },
     .run = cut_clip,
     .on_clips = true,
 };

@@ -19,31 +19,37 @@ typedef enum key {
     KEY_COUNT = FIRST_MAP + MW_MAP_EMISSIVE + 1
 } key;
 
-#define A_COLOR "an sRGB colour, such as #ff8000"
-#define A_FACTOR "a number from 0 to 1"
-#define A_TOGGLE "true or false"
-#define A_MAP "an image file, or none"
+#define A_COLOR MW_VALUE_TEXT, "COLOR", .help = "an sRGB colour, such as #ff8000"
+#define A_FACTOR MW_VALUE_AMOUNT, "N", .help = "a number from 0 to 1"
+#define A_TOGGLE MW_VALUE_SWITCH, .help = "true or false"
+#define A_MAP MW_VALUE_FILE, "FILE", .help = "an image file, or none"
 
-static const struct {
-    const char *name;
-    const char *takes;
-    unsigned implies; /* a bit for each key whose value it may change */
-} keys[KEY_COUNT] = {
-    {"color", A_COLOR, 0},
-    {"emissive", A_COLOR, 0},
-    {"alpha", A_FACTOR, 1U << ALPHA_MODE},
-    {"metallic", A_FACTOR, 0},
-    {"roughness", A_FACTOR, 0},
-    {"alpha-mode", "opaque, mask or blend", 0},
-    {"double-sided", A_TOGGLE, 0},
-    {"unlit", A_TOGGLE, 0},
-    {"vertex-colors", A_TOGGLE, 0},
-    {"color-map", A_MAP, 1U << COLOR | 1U << ALPHA | 1U << ALPHA_MODE},
-    {"normal-map", A_MAP, 0},
-    {"occlusion-map", A_MAP, 0},
-    {"roughness-map", A_MAP, 1U << ROUGHNESS},
-    {"metallic-map", A_MAP, 1U << METALLIC},
-    {"emissive-map", A_MAP, 1U << EMISSIVE},
+static const mw_option keys[KEY_COUNT + 1] = {
+    {"color", A_COLOR},
+    {"emissive", A_COLOR},
+    {"alpha", A_FACTOR},
+    {"metallic", A_FACTOR},
+    {"roughness", A_FACTOR},
+    {"alpha-mode", MW_VALUE_CHOICE, "opaque|mask|blend", .help = "opaque, mask or blend"},
+    {"double-sided", A_TOGGLE},
+    {"unlit", A_TOGGLE},
+    {"vertex-colors", A_TOGGLE},
+    {"color-map", A_MAP},
+    {"normal-map", A_MAP},
+    {"occlusion-map", A_MAP},
+    {"roughness-map", A_MAP},
+    {"metallic-map", A_MAP},
+    {"emissive-map", A_MAP},
+    {0},
+};
+
+/* A bit for each key whose value a key may change. */
+static const unsigned implies[KEY_COUNT] = {
+    [ALPHA] = 1U << ALPHA_MODE,
+    [FIRST_MAP + MW_MAP_COLOR] = 1U << COLOR | 1U << ALPHA | 1U << ALPHA_MODE,
+    [FIRST_MAP + MW_MAP_ROUGHNESS] = 1U << ROUGHNESS,
+    [FIRST_MAP + MW_MAP_METALLIC] = 1U << METALLIC,
+    [FIRST_MAP + MW_MAP_EMISSIVE] = 1U << EMISSIVE,
 };
 
 static const mw_option options[] = {
@@ -115,7 +121,7 @@ static bool read_toggle(const char *value, mw_toggle *toggle) {
 }
 
 static bool read_alpha_mode(const char *value, mw_material_edit_opts *edit) {
-    const int choice = choice_of(value, "opaque|mask|blend");
+    const int choice = choice_of(value, keys[ALPHA_MODE].form);
     edit->sets_alpha_mode = choice >= 0;
     edit->alpha_mode = choice >= 0 ? (mw_alpha_mode)choice : MW_ALPHA_OPAQUE;
     return choice >= 0;
@@ -183,7 +189,7 @@ static bool check(mwi_step_call *call) {
     mw_material_edit_opts edit = {0};
     return read_value(&given, &edit) ||
            mwi_step_refuse(call, "--material: %s needs %s, not \"%.200s\"", keys[given.key].name,
-                           keys[given.key].takes, given.value);
+                           keys[given.key].help, given.value);
 }
 
 /* An explicit setting for the same globs overrides what this key implies, so that a factor may be
@@ -193,7 +199,7 @@ static void restate_earlier(const mwi_step_call *call, const assignment *given,
     for (const mwi_step_use *use = call->recipe->steps.items; use != call->use; use++) {
         const assignment earlier =
             split(use->step == &mwi_step_material ? mwi_use_setting(use, "set")->text : "");
-        if (earlier.value != NULL && (keys[given->key].implies >> earlier.key & 1) != 0 &&
+        if (earlier.value != NULL && (implies[given->key] >> earlier.key & 1) != 0 &&
             earlier.globs_length == given->globs_length &&
             memcmp(earlier.text, given->text, given->globs_length) == 0) {
             read_value(&earlier, edit);
@@ -227,6 +233,12 @@ const mwi_step mwi_step_material = {
               .help = "set color, emissive, alpha, metallic, roughness, alpha-mode, double-sided, "
                       "unlit, vertex-colors, or a map such as color-map"},
     .options = {options},
+    .parts =
+        (const mw_option[]){
+            {"materials", MW_VALUE_TEXT, "GLOBS", .help = "the names of the materials"},
+            {0},
+        },
+    .keys = keys,
     .check = check,
     .run = edit_materials,
 };
