@@ -3,6 +3,7 @@
 #include "base/job.h"
 #include "base/memory.h"
 #include "base/platform/platform.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <stdlib.h>
@@ -87,9 +88,10 @@ static bool resolve_options(mwi_job *job, mw_context_opts *opts, const mw_contex
     }
     opts->threads = (unsigned)mwi_min(opts->threads, MWI_MAX_THREADS);
 
-    /* Indices are 32 bits wide, with the top value kept for "none". */
-    opts->max_elements = mwi_min(opts->max_elements, MW_NONE - 1);
-    opts->max_objects = mwi_min(opts->max_objects, MW_NONE / 2);
+    opts->max_file_bytes = mwi_min64(opts->max_file_bytes, MWI_MOST_BYTES);
+    opts->max_decoded_bytes = mwi_min64(opts->max_decoded_bytes, MWI_MOST_BYTES);
+    opts->max_elements = mwi_min64(opts->max_elements, MWI_MOST_ELEMENTS);
+    opts->max_objects = mwi_min64(opts->max_objects, mwi_min(MWI_MOST_ELEMENTS, MW_NONE / 2));
     return true;
 }
 

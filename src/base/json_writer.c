@@ -1,5 +1,6 @@
 #include "base/json_writer.h"
 
+#include "base/sizes.h"
 #include "base/unicode.h"
 
 #include <assert.h>
@@ -38,7 +39,7 @@ static bool is_plain(char character) {
 static void add_quoted(mwi_text *text, const char *string) {
     const size_t longest_escape = 6;
     const size_t size = strlen(string);
-    char *out = mwi_text_reserve(text, longest_escape * size + 2);
+    char *out = mwi_text_reserve(text, mwi_size_product(longest_escape, size) + 2);
     if (out == NULL) {
         return;
     }

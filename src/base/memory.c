@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/platform/platform.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,8 +36,8 @@ void *mwi_resize(mwi_job *job, void *block, size_t count, size_t size) {
         resized = allocator->resize(allocator->user, block, mwi_max(bytes, 1));
     }
     if (resized == NULL) {
-        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for %zu items of %zu bytes", count,
-                      size);
+        mwi_set_error(job, MW_ERROR_MEMORY,
+                      "out of memory for %zu items of %zu bytes" MWI_32_BIT_NOTE, count, size);
     }
     return resized;
 }
@@ -73,7 +74,8 @@ bool mwi_list_reserve(mwi_job *job, void *list, size_t more, size_t item_size) {
         return true;
     }
     const size_t needed = more > SIZE_MAX - fields.count ? SIZE_MAX : fields.count + more;
-    fields.capacity = mwi_max(needed, mwi_max(2 * fields.capacity, 4));
+    const size_t doubled = mwi_min(2 * fields.capacity, PTRDIFF_MAX / item_size);
+    fields.capacity = mwi_max(needed, mwi_max(doubled, 4));
     fields.items = mwi_resize(job, fields.items, fields.capacity, item_size);
     if (fields.items == NULL) {
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <errno.h>
@@ -142,7 +143,7 @@ bool mwi_output_open(mwi_output *output, const char *path, uint64_t size) {
         file->path = mwi_copy_string(job, path, strlen(path));
     }
     if (file->path == NULL || job->ctx->opts.files.write != NULL) {
-        return mwi_text_reserve(&file->buffered, size) != NULL && mwi_ok(job);
+        return mwi_text_reserve(&file->buffered, mwi_to_size(size)) != NULL && mwi_ok(job);
     }
     return open_on_disk(output, file);
 }

@@ -1,4 +1,5 @@
 /* Accessors: their formats, where they lie in their buffer views, and sparse storage. */
+#include "base/sizes.h"
 #include "check/gltf_checker.h"
 
 #include <inttypes.h>
@@ -163,8 +164,9 @@ static bool check_sparse_indices(mwi_gltf_checker *c, const mwi_checked_accessor
 static void expand(mwi_gltf_checker *c, mwi_checked_accessor *a, const uint8_t *base,
                    const mwi_checked_accessor *indices, const mwi_checked_accessor *values) {
     if (!mwi_budget_take(c->job, a->count * values->stride)) {
-        mwi_json_set_error(&c->json, a->object, MW_ERROR_LIMIT,
-                           "its %" PRIu64 " elements pass the limit on decoded bytes", a->count);
+        mwi_json_set_error(
+            &c->json, a->object, MW_ERROR_LIMIT,
+            "its %" PRIu64 " elements pass the limit on decoded bytes" MWI_32_BIT_NOTE, a->count);
         return;
     }
     a->expanded = mwi_alloc_zeroed(c->job, (size_t)a->count, values->stride);

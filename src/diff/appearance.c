@@ -1,6 +1,7 @@
 /* Comparing how the surfaces are shaded. Each sample of one model must find a point of the other,
  * within the tolerance, that has a like material, tint, UVs and normal. So it does not matter how
  * the materials are named or the meshes are divided, or which of two coincident faces is nearer. */
+#include "base/sizes.h"
 #include "diff/comparison.h"
 #include "math/bounds.h"
 #include "scene/slots.h"
@@ -296,14 +297,14 @@ static void compare_part(mwi_diff *diff, size_t side, const mwi_world_part *part
     const mwi_world_mesh *mesh = &diff->stored[side];
     const uint64_t total = part->triangle_count;
     const uint64_t share = total * TRIANGLE_BUDGET / mwi_world_triangle_count(mesh);
-    const uint64_t count = mwi_min(mwi_max(share, MIN_TRIANGLES), total);
+    const uint64_t count = mwi_min64(mwi_max64(share, MIN_TRIANGLES), total);
     part_tally sum = {.partner = MW_NONE};
     for (uint64_t i = 0; i < count && mwi_ok(diff->job); i++) {
         /* A regular stride could alias with the rows of a grid. */
         const uint64_t first = i * total / count;
         const uint64_t chosen = first + mwi_hash_mix(1, i) % ((i + 1) * total / count - first);
-        sample_triangle(diff, side, part->first_triangle + chosen, (double)total / (double)count,
-                        &sum);
+        sample_triangle(diff, side, part->first_triangle + (size_t)chosen,
+                        (double)total / (double)count, &sum);
     }
     const size_t none = diff->scenes[0]->materials.count;
     const mw_index own = part->part->material;

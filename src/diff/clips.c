@@ -5,6 +5,7 @@
  * the surface. So only a vertex whose bound is over both the tolerance and the largest so far needs
  * a search, and most poses need no BVH. */
 #include "base/report.h"
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "base/threads.h"
 #include "diff/comparison.h"
@@ -254,8 +255,9 @@ static bool compare_run(mwi_job *job, void *data, size_t task) {
     for (size_t side = 0; side < 2 && mwi_ok(job); side++) {
         mwi_world_mesh_create(job, diff->scenes[side], &meshes[side]);
     }
-    const size_t end = work->count * (task + 1) / work->task_count;
-    for (size_t i = work->count * task / work->task_count; i < end && mwi_ok(job); i++) {
+    const size_t end = mwi_size_share(work->count, task + 1, work->task_count);
+    for (size_t i = mwi_size_share(work->count, task, work->task_count); i < end && mwi_ok(job);
+         i++) {
         clip_pair *pair = &work->pairs[i];
         if (!moved_parts_agree(job, diff, pair, meshes, &work->distances[i]) && mwi_ok(job)) {
             measure_worst_pose(job, diff, pair, meshes, true, &work->distances[i]);

@@ -1,5 +1,6 @@
 #include "diff/world_mesh.h"
 
+#include "base/sizes.h"
 #include "scene/pose_iterator.h"
 
 bool mwi_world_mesh_create(mwi_job *job, const mw_scene *scene, mwi_world_mesh *mesh) {
@@ -84,10 +85,11 @@ static void add_part(mwi_job *job, mwi_world_mesh *world, mwi_pose_iterator *it,
     if (count == 0 || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
         return;
     }
-    const uint64_t limit = mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1);
+    const uint64_t limit = job->ctx->opts.max_elements;
     if (mwi_world_triangle_count(world) + count > limit ||
         mwi_world_vertex_count(world) + mesh->vertex_count > limit) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "it draws too many triangles or vertices to compare");
+        mwi_set_error(job, MW_ERROR_LIMIT,
+                      "it draws too many triangles or vertices to compare" MWI_32_BIT_NOTE);
         return;
     }
     mwi_world_part added = {part, it->node, (uint32_t)mwi_world_vertex_count(world),

@@ -26,7 +26,7 @@ mw_index mwi_plain_add_material(mwi_job *job, mw_scene *scene, mw_index texture,
 
 /* The most points or corners that one set of polygons may have. */
 static inline size_t mwi_plain_element_limit(const mwi_job *job) {
-    return mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1);
+    return (size_t)job->ctx->opts.max_elements;
 }
 
 #endif

@@ -229,7 +229,7 @@ static void emit_contents(const mwi_contents *contents, mwi_byte_sink *sink, voi
     if (contents->emit != NULL) {
         contents->emit(contents->source, sink, sink_data);
     } else {
-        sink(sink_data, contents->source, contents->size);
+        sink(sink_data, contents->source, (size_t)contents->size);
     }
 }
 

@@ -2,6 +2,7 @@
  * memory with malloc and not through the context. */
 #include "image/decoders.h"
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "image/kinds.h"
 
@@ -89,7 +90,7 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
         return NULL;
     }
     if (errno == ENOMEM) {
-        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for decoding an image");
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for decoding an image" MWI_32_BIT_NOTE);
     }
     mwi_free(job->ctx, pixels->rgba);
     *pixels = (mwi_pixels){0};

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 
 enum {
     MODE_GREY = 1,
@@ -28,7 +29,7 @@ typedef struct document {
 
 static mwi_slice take(mwi_slice *rest, uint64_t size, bool *cut_short) {
     *cut_short |= size > rest->size;
-    const mwi_slice taken = mwi_subslice(*rest, 0, size > rest->size ? rest->size : size);
+    const mwi_slice taken = mwi_subslice(*rest, 0, mwi_min(mwi_to_size(size), rest->size));
     *rest = mwi_subslice(*rest, taken.size, rest->size - taken.size);
     return taken;
 }
@@ -86,7 +87,7 @@ static bool read_row(document *d, uint8_t (*out)[4], size_t width, size_t channe
         d->has_runs ? take_number(&d->row_sizes, d->large ? 4 : 2, &d->cut_short) : size;
     mwi_slice row = take(&d->rest, stored, &d->cut_short);
     for (size_t at = 0; at < size && !d->cut_short;) {
-        const size_t code = d->has_runs ? take_number(&row, 1, &d->cut_short) : 0;
+        const size_t code = d->has_runs ? (size_t)take_number(&row, 1, &d->cut_short) : 0;
         const bool repeats = code > 128;
         const size_t count = !d->has_runs ? size : repeats ? 257 - code : (code + 1) % 129;
         const mwi_slice run = take(&row, repeats ? 1 : count, &d->cut_short);

@@ -1,6 +1,8 @@
 /* The first image of a TIFF file, through libtiff's RGBA interface. */
 #include "image/decoders.h"
 
+#include "base/sizes.h"
+
 #if MWI_WITH_IMAGES
 
 #include "base/memory.h"
@@ -16,7 +18,8 @@ typedef struct stream {
 
 static tmsize_t read_bytes(thandle_t handle, void *out, tmsize_t wanted) {
     stream *s = handle;
-    const size_t size = s->at < s->bytes.size ? mwi_min((size_t)wanted, s->bytes.size - s->at) : 0;
+    const size_t size =
+        s->at < s->bytes.size ? mwi_min((size_t)wanted, s->bytes.size - (size_t)s->at) : 0;
     if (size > 0) {
         memcpy(out, s->bytes.data + s->at, size);
     }
@@ -61,12 +64,13 @@ static int on_message(TIFF *tiff, void *failed, const char *module, const char *
 
 /* A strip or a tile may be larger than the image, but not by this much. */
 static TIFF *open_stream(stream *s, const mwi_pixels *pixels) {
-    const size_t largest_block = s->bytes.size + 16 * mwi_pixel_count(pixels) + (16 << 20);
+    const uint64_t largest_block =
+        s->bytes.size + UINT64_C(16) * mwi_pixel_count(pixels) + (16 << 20);
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (options == NULL) {
         return NULL;
     }
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)largest_block);
+    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)mwi_min64(largest_block, PTRDIFF_MAX));
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_message, &s->failed);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_message, NULL);
     TIFF *tiff = TIFFClientOpenExt("image", "rm", s, read_bytes, write_nothing, seek, close_nothing,

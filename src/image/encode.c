@@ -2,6 +2,7 @@
  * through the context. */
 #include "image/encode.h"
 
+#include "base/sizes.h"
 #include "base/text.h"
 
 #if MWI_WITH_IMAGES
@@ -201,7 +202,7 @@ static bool write_image(const mwi_pixels *pixels, mwi_encoding encoding, mwi_tex
 mwi_blob *mwi_pixels_encode(mwi_job *job, const mwi_pixels *pixels, mwi_encoding encoding) {
     mwi_text out = mwi_text_begin(job);
     if (!write_image(pixels, encoding, &out) || !mwi_ok(job)) {
-        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for encoding an image");
+        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for encoding an image" MWI_32_BIT_NOTE);
         mwi_text_free(&out);
         return NULL;
     }

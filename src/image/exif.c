@@ -2,6 +2,7 @@
 #include "image/exif.h"
 
 #include "base/bytes.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "image/kinds.h"
 
@@ -51,7 +52,7 @@ uint32_t mwi_tiff_tag(const uint8_t *bytes, size_t size, unsigned tag) {
 
 /* A segment of JPEG, or a chunk of PNG or WebP. */
 typedef struct chunk {
-    uint64_t size; /* with its header; 0 where the walk ends */
+    size_t size; /* with its header; 0 where the walk ends */
     size_t header_size;
     bool may_be_exif;
     bool stray;
@@ -68,11 +69,13 @@ static chunk read_jpeg_segment(const uint8_t *at) {
 }
 
 static chunk read_png_chunk(const uint8_t *at) {
-    return (chunk){UINT64_C(12) + mwi_load_big_u32(at), 8, memcmp(at + 4, "eXIf", 4) == 0, false};
+    return (chunk){12 + mwi_to_size(mwi_load_big_u32(at)), 8, memcmp(at + 4, "eXIf", 4) == 0,
+                   false};
 }
 
 static chunk read_webp_chunk(const uint8_t *at) {
-    return (chunk){8 + mwi_round_up(mwi_load_u32(at + 4), 2), 8, memcmp(at, "EXIF", 4) == 0, false};
+    return (chunk){8 + mwi_round_up(mwi_to_size(mwi_load_u32(at + 4)), 2), 8,
+                   memcmp(at, "EXIF", 4) == 0, false};
 }
 
 /* In JPEG the data follows an "Exif" prefix, and some writers copy that into PNG and WebP too. */

@@ -2,6 +2,7 @@
 #include "image/kinds.h"
 
 #include "base/bytes.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "image/decoders.h"
 #include "image/exif.h"
@@ -156,7 +157,7 @@ static bool tga_is_complete(const uint8_t *bytes, size_t size) {
     uint64_t at = 18U + bytes[0] + (bytes[1] != 0 ? palette : 0);
     const bool has_runs = bytes[2] >= 8;
     while (has_runs && left > 0 && at < size) {
-        const uint64_t count = mwi_min((bytes[at] & 127U) + 1, left);
+        const uint64_t count = mwi_min64((bytes[at] & 127U) + 1, left);
         at += 1 + (bytes[at] >= 128 ? 1 : count) * pixel_size;
         left -= count;
     }
@@ -173,7 +174,7 @@ static bool bmp_is_complete(const uint8_t *bytes, size_t size) {
     const uint64_t row = ((uint64_t)facts.width * mwi_load_u16(bytes + bits_at) + 7) / 8;
     const uint64_t start = mwi_load_u32(bytes + 10);
     return row > 0 && start + row <= size &&
-           (size - start - row) / mwi_round_up(row, 4) >= facts.height - 1;
+           (size - start - row) / mwi_round_up64(row, 4) >= facts.height - 1;
 }
 
 static size_t gif_palette_size(uint8_t flags) {
@@ -285,8 +286,8 @@ bool mwi_image_is_complete(const uint8_t *bytes, size_t size) {
 bool mwi_image_is_lossless(const uint8_t *bytes, size_t size) {
     const char *type = mwi_image_probe(bytes, size).mime_type;
     const bool webp = mwi_same_string(type, MWI_WEBP);
-    for (size_t at = 12; webp && at + 8 <= size;
-         at += 8 + mwi_round_up(mwi_load_u32(bytes + at + 4), 2)) {
+    for (uint64_t at = 12; webp && at + 8 <= size;
+         at += 8 + mwi_round_up64(mwi_load_u32(bytes + at + 4), 2)) {
         if (memcmp(bytes + at, "VP8L", 4) == 0) {
             return true;
         }

@@ -2,6 +2,7 @@
 #include "image/pixels.h"
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "math/vec3.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ bool mwi_pixels_are_allowed(const mwi_job *job, uint32_t width, uint32_t height)
 }
 
 bool mwi_pixels_create(mwi_job *job, mwi_pixels *pixels, uint32_t width, uint32_t height) {
-    *pixels = (mwi_pixels){width, height, mwi_alloc(job, (size_t)width * height, 4)};
+    *pixels = (mwi_pixels){width, height, mwi_alloc(job, mwi_size_product(width, height), 4)};
     return pixels->rgba != NULL;
 }
 

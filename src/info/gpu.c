@@ -1,6 +1,7 @@
 /* Estimates of the GPU memory that a scene takes once a renderer has uploaded all of it. */
 #include "base/bytes.h"
 #include "base/map.h"
+#include "base/sizes.h"
 #include "info/info.h"
 
 /* Offsets in a KTX 2.0 file's header and in its data format descriptor, and their values. */
@@ -109,7 +110,7 @@ static void add_texture(uploads *work, const mw_texture *texture) {
     mw_info *info = work->info;
     info->gpu_texture_bytes =
         (uint64_t)fmin((double)info->gpu_texture_bytes + texture_bytes(image, layout), 0x1p63);
-    info->largest_texture = mwi_max(info->largest_texture, mwi_max(image->width, image->height));
+    info->largest_texture = mwi_max64(info->largest_texture, mwi_max(image->width, image->height));
 }
 
 static void add_material(uploads *work, mw_index index) {

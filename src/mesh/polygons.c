@@ -4,6 +4,7 @@
  * runs on all threads. */
 #include "mesh/polygons.h"
 
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <string.h>
@@ -307,7 +308,8 @@ static bool make_submesh(mwi_job *job, const mwi_polygons *in, submesh_plan *pla
     mw_mesh *mesh = submesh->mesh =
         mwi_mesh_create(job, topologies[key % KINDS], plan->vertex_count);
     if (mesh == NULL || plan->index_count > job->ctx->opts.max_elements) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "a mesh has %zu indices, which passes the limit",
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "a mesh has %zu indices, which passes the limit" MWI_32_BIT_NOTE,
                         plan->index_count);
     }
     mesh->indices = mwi_array_create(job, MW_U32, 1, plan->index_count);
@@ -513,7 +515,7 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
         .first_runs = mwi_alloc(job, tasks, sizeof(uint32_t)),
         .plans = mwi_alloc_zeroed(job, KINDS * polygons->group_count, sizeof(submesh_plan)),
     };
-    if (mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work) &&
+    if (work.plans != NULL && mwi_parallel_tasks(job, NULL, work.shard_count, match_shard, &work) &&
         number_vertices(job, &work) && make_submeshes(job, &work, submeshes)) {
         mwi_parallel_tasks(job, NULL, tasks, write_faces, &work);
     }
@@ -523,7 +525,8 @@ bool mwi_polygons_build(mwi_job *job, const mwi_polygons *polygons, mwi_submeshe
     }
 
     /* The positions come last, so that they can take the memory of any layer. */
-    for (size_t left = polygons->layer_count + 1; left > 0 && mwi_ok(job); left--) {
+    for (size_t left = polygons->layer_count + 1; work.plans != NULL && left > 0 && mwi_ok(job);
+         left--) {
         write_stream(job, &work, left - 1);
     }
     for (size_t key = 0; work.plans != NULL && key < KINDS * polygons->group_count; key++) {

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/pages.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "mesh/weld.h"
@@ -29,15 +30,19 @@ static bool number_meshes(mwi_job *job, mwi_surface *surface) {
             shared ? surface->first_vertices[i - 1] : (uint32_t)surface->vertex_count;
         surface->first_triangles[i] = (uint32_t)surface->triangle_count;
         if (is_placed(mesh)) {
-            surface->vertex_count += shared ? 0 : mesh->vertex_count;
-            surface->triangle_count += mw_mesh_triangle_count(mesh);
+            surface->vertex_count =
+                mwi_size_sum(surface->vertex_count, shared ? 0 : mesh->vertex_count);
+            surface->triangle_count =
+                mwi_size_sum(surface->triangle_count, mw_mesh_triangle_count(mesh));
         }
     }
     surface->first_triangles[surface->mesh_count] = (uint32_t)surface->triangle_count;
-    const size_t most = mwi_max(surface->vertex_count, 3 * surface->triangle_count);
-    return most <= mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1) ||
+    const size_t most =
+        mwi_max(surface->vertex_count, mwi_size_product(3, surface->triangle_count));
+    return most <= job->ctx->opts.max_elements ||
            mwi_fail(job, MW_ERROR_LIMIT,
-                    "a mesh has %zu vertices or corners, which passes the limit", most);
+                    "a mesh has %zu vertices or corners, which passes the limit" MWI_32_BIT_NOTE,
+                    most);
 }
 
 static void read_mesh(const mw_context *ctx, mwi_surface *surface, size_t index) {

@@ -1,5 +1,6 @@
 /* Ear clipping, in the plane that the polygon's normal gives. Only a reflex corner can lie in an
  * ear, so those are sorted by x, and an ear is tested against the ones in its range of x. */
+#include "base/sizes.h"
 #include "mesh/polygons.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ typedef struct ring {
     ring_corner *corners;
     reflex_corner *reflex;
     size_t obstacle_count;
-    size_t budget; /* bounds the time that a tangled polygon can take */
+    uint64_t budget; /* bounds the time that a tangled polygon can take */
 } ring;
 
 /* The criteria for an ear, from the strictest to the last resort. */
@@ -183,10 +184,11 @@ bool mwi_triangulate(mwi_job *job, mwi_triangulation_scratch *scratch, const dou
         split_quad(points, corners, out);
         return true;
     }
-    if (!MWI_RESERVE(job, scratch, count * (sizeof(ring_corner) + sizeof(reflex_corner)))) {
+    if (!MWI_RESERVE(job, scratch,
+                     mwi_size_product(count, sizeof(ring_corner) + sizeof(reflex_corner)))) {
         return false;
     }
-    ring r = {.corners = (void *)scratch->items, .budget = 20000 * count};
+    ring r = {.corners = (void *)scratch->items, .budget = UINT64_C(20000) * count};
     r.reflex = (void *)(r.corners + count);
     flatten(&r, points, corners, count);
     clip_ears(&r, count, out);

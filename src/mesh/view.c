@@ -1,6 +1,7 @@
 #include "mesh/view.h"
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <inttypes.h>
@@ -244,8 +245,9 @@ bool mwi_view_check(mwi_job *job, const mw_view *view, const char *what) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "the %s have no data, or an unknown type", what);
     }
     if (view->count > job->ctx->opts.max_elements) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "there are %zu %s, and the limit is %" PRIu64,
-                        view->count, what, job->ctx->opts.max_elements);
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "there are %zu %s, and the limit is %" PRIu64 MWI_32_BIT_NOTE, view->count,
+                        what, job->ctx->opts.max_elements);
     }
     return true;
 }

@@ -1,4 +1,5 @@
 /* From vertices to a welded surface. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "mesh/weld.h"
 #include "model/model.h"
@@ -43,10 +44,13 @@ static bool allocate_triangles(definition_builder *work, mw_definition *definiti
     mwi_job *job = work->job;
     for (size_t i = 0; i < work->geometry->part_count; i++) {
         const mw_part *part = &work->geometry->parts[i];
-        work->triangle_count += mwi_part_has_surface(part) ? mw_mesh_triangle_count(part->mesh) : 0;
+        work->triangle_count =
+            mwi_size_sum(work->triangle_count,
+                         mwi_part_has_surface(part) ? mw_mesh_triangle_count(part->mesh) : 0);
     }
-    if (3 * work->triangle_count > job->ctx->opts.max_elements) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "a mesh has %zu triangles, which passes the limit",
+    if (UINT64_C(3) * work->triangle_count > job->ctx->opts.max_elements) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "a mesh has %zu triangles, which passes the limit" MWI_32_BIT_NOTE,
                         work->triangle_count);
     }
     const size_t count = work->triangle_count;

@@ -1,4 +1,5 @@
 /* A posed geometry's vertices, in double and Z up, ready to be welded. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "mesh/influences.h"
 #include "model/model.h"
@@ -45,13 +46,14 @@ static bool number_vertices(const gather_context *work) {
     for (size_t i = 0; table->first_vertices != NULL && i < geometry->part_count; i++) {
         if (adds_vertices(geometry, i)) {
             first = table->count;
-            table->count += geometry->parts[i].mesh->vertex_count;
+            table->count = mwi_size_sum(table->count, geometry->parts[i].mesh->vertex_count);
         }
         table->first_vertices[i] = first;
     }
     if (table->count > work->job->ctx->opts.max_elements) {
         return mwi_fail(work->job, MW_ERROR_LIMIT,
-                        "a mesh has %zu vertices, which passes the limit", table->count);
+                        "a mesh has %zu vertices, which passes the limit" MWI_32_BIT_NOTE,
+                        table->count);
     }
     return table->first_vertices != NULL;
 }

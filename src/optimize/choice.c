@@ -1,6 +1,7 @@
 /* Encoding with the codec that is named or estimated to be best. Several are encoded and gzipped
  * only when their estimates are close, or for a report. */
 #include "optimize/choice.h"
+#include "base/sizes.h"
 #include "formats/formats.h"
 #include "formats/gltf/gltf.h"
 #include "info/info.h"
@@ -104,8 +105,8 @@ static uint64_t add_download(mwi_choice *choice, mw_download download) {
 
 /* Images come last in the file, and are the same for every codec. */
 static void price(mwi_choice *choice, mwi_attempt *tried) {
-    const uint64_t images = mwi_min(tried->sizes.images, tried->glb.size);
-    const uint64_t rest = tried->glb.size - images;
+    const size_t images = mwi_min(mwi_to_size(tried->sizes.images), tried->glb.size);
+    const size_t rest = tried->glb.size - images;
     if (choice->gzipped_images == 0 && images > 0) {
         choice->gzipped_images =
             mwi_gzipped_size(choice->job, (const char *)tried->glb.data + rest, images);

@@ -3,6 +3,7 @@
  * decoded only if the caller wants the errors measured. */
 #include "optimize/optimize.h"
 
+#include "base/sizes.h"
 #include "diff/errors.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
@@ -48,7 +49,7 @@ static mw_sizes sizes_of(const mw_scene *scene, const mw_info *info) {
         const mw_array *binds = scene->skins.items[i].inverse_binds;
         bind_bytes += binds != NULL ? mwi_array_bytes(binds) : 0;
     }
-    bind_bytes = mwi_min(bind_bytes, info->skin_bytes);
+    bind_bytes = mwi_min64(bind_bytes, info->skin_bytes);
     return (mw_sizes){.total = info->file_bytes,
                       .geometry = info->vertex_bytes + info->index_bytes + info->morph_bytes +
                                   info->instance_bytes + info->skin_bytes - bind_bytes,

@@ -2,6 +2,7 @@
 #include "optimize/steps.h"
 
 #include "base/platform/platform.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "image/encode.h"
@@ -82,7 +83,7 @@ static void mark_superseded(const recoding *work) {
 }
 
 static uint32_t scale_side(uint64_t side, uint64_t longest, uint64_t most) {
-    return (uint32_t)mwi_max((side * most + longest / 2) / longest, 1);
+    return (uint32_t)mwi_max64((side * most + longest / 2) / longest, 1);
 }
 
 static bool check_dimensions(mwi_job *job, const mw_image *image, size_t index,
@@ -162,7 +163,7 @@ static uint64_t memory_needed(const mw_image *image, const mwi_image_goal *goal)
 }
 
 static void claim_memory(recoding *work, uint64_t bytes) {
-    const uint64_t budget = mwi_min(memory_budget, work->scene->ctx->opts.max_decoded_bytes);
+    const uint64_t budget = mwi_min64(memory_budget, work->scene->ctx->opts.max_decoded_bytes);
     pthread_mutex_lock(&work->lock);
     while (work->memory_in_use > 0 && work->memory_in_use + bytes > budget) {
         pthread_cond_wait(&work->memory_freed, &work->lock);

@@ -1,5 +1,6 @@
 /* The broad phase. Each body has a fat AABB, with room for several substeps of its motion. Two
  * bodies are a pair while their fat AABBs overlap, which a BVH finds. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 #include "physics/solver/solver.h"
@@ -88,7 +89,7 @@ static void consider_box(void *data, uint32_t box) {
 /* Every pair may also need a contact constraint in the solver. */
 static size_t max_pairs(const mw_context *ctx) {
     const size_t bytes = sizeof(mwi_pair) + MWI_CONTACT_DOUBLES * sizeof(double);
-    return mwi_min(ctx->opts.max_objects, ctx->opts.max_decoded_bytes / bytes);
+    return (size_t)mwi_min64(ctx->opts.max_objects, ctx->opts.max_decoded_bytes / bytes);
 }
 
 static bool search_run(mwi_job *job, void *data, size_t run) {

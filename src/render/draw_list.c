@@ -1,4 +1,5 @@
 #include "render/draw_list.h"
+#include "base/sizes.h"
 #include "mesh/influences.h"
 
 #include <inttypes.h>
@@ -149,15 +150,16 @@ mwi_vertex_buffer *mwi_draw_list_add_buffer(mwi_job *job, mwi_draw_list *draw_li
 
 /* Instancing lets a small file demand an unbounded amount of work. */
 static bool check_limits(mwi_job *job, const mwi_draw_list *draw_list, size_t more) {
-    const uint64_t most_draws = mwi_min(job->ctx->opts.max_objects, UINT32_MAX);
-    const uint64_t most_primitives = mwi_min(job->ctx->opts.max_elements, UINT32_MAX);
+    const uint64_t most_draws = job->ctx->opts.max_objects;
+    const uint64_t most_primitives = job->ctx->opts.max_elements;
     if (draw_list->draws.count >= most_draws) {
         return mwi_fail(job, MW_ERROR_LIMIT, "there are over %" PRIu64 " meshes to draw",
                         most_draws);
     }
     return draw_list->primitive_count + more <= most_primitives ||
            mwi_fail(job, MW_ERROR_LIMIT,
-                    "there are over %" PRIu64 " triangles, lines and points to draw",
+                    "there are over %" PRIu64
+                    " triangles, lines and points to draw" MWI_32_BIT_NOTE,
                     most_primitives);
 }
 

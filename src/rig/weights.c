@@ -56,7 +56,7 @@ size_t mwi_row_rescale(mwi_influence *items, size_t count, size_t most) {
 }
 
 mw_weights *mwi_weights_create(mwi_job *job, size_t vertex_count) {
-    const uint64_t most = mwi_min(job->ctx->opts.max_elements, MW_NONE - 1);
+    const uint64_t most = job->ctx->opts.max_elements;
     if (vertex_count > most) {
         mwi_set_error(job, MW_ERROR_LIMIT, "there are %zu vertices, and the limit is %" PRIu64,
                       vertex_count, most);

@@ -1,6 +1,7 @@
 #include "scene/clip_times.h"
 
 #include "base/map.h"
+#include "base/sizes.h"
 #include "base/sort.h"
 
 enum {
@@ -55,7 +56,7 @@ static bool add_clip_times(mwi_job *job, mw_index clip, const time_list *keys, s
     const size_t count = mwi_min(last + 1, most);
     mwi_clip_time *added = MWI_EXTEND(job, clip_times, count);
     for (size_t i = 0; added != NULL && i < count; i++) {
-        const size_t place = (size_t)((uint64_t)i * last / mwi_max(count - 1, 1));
+        const size_t place = mwi_size_share(last, i, mwi_max(count - 1, 1));
         const double *key = keys->items + place / steps;
         const double share = (double)(place % steps) / (double)steps;
         added[i] = (mwi_clip_time){clip, share > 0 ? key[0] + share * (key[1] - key[0]) : key[0]};

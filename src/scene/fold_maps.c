@@ -134,7 +134,13 @@ typedef struct map_use {
 static int compare_images(const void *a, const void *b) {
     const map_use *first = a;
     const map_use *second = b;
-    return (first->image > second->image) - (first->image < second->image);
+    if (first->image != second->image) {
+        return first->image < second->image ? -1 : 1;
+    }
+    if (first->material != second->material) {
+        return first->material < second->material ? -1 : 1;
+    }
+    return (first->slot > second->slot) - (first->slot < second->slot);
 }
 
 /* The uses are in the order of their images, so that each is decoded once. */

@@ -2,6 +2,7 @@
 #include "scene/toolkit.h"
 
 #include "base/map.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "scene/extensions.h"
@@ -130,7 +131,8 @@ static bool add_placed_parts(merger *m, mw_index index) {
             m->corner_count += mwi_mesh_corner_count(part->mesh) + 1;
             if (m->corner_count > limit || m->placed_parts.count >= m->job->ctx->opts.max_objects) {
                 return mwi_fail(m->job, MW_ERROR_LIMIT,
-                                "the merged mesh would pass the limit of %" PRIu64 " indices",
+                                "the merged mesh would pass the limit of %" PRIu64
+                                " indices" MWI_32_BIT_NOTE,
                                 limit);
             }
             const mw_index number = batch_of(m, part);

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "scene/clip_player.h"
 #include "scene/curve.h"
@@ -121,10 +122,11 @@ static bool allocate_weights(mwi_job *job, mw_pose *pose) {
     const mw_scene *scene = pose->scene;
     size_t total = 0;
     for (size_t i = 0; i < scene->nodes.count; i++) {
-        total += mwi_node_target_count(scene, &scene->nodes.items[i]);
+        total = mwi_size_sum(total, mwi_node_target_count(scene, &scene->nodes.items[i]));
     }
     if (total > scene->ctx->opts.max_elements / sizeof(double)) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "the nodes have %zu morph weights, which is too many",
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "the nodes have %zu morph weights, which is too many" MWI_32_BIT_NOTE,
                         total);
     }
     double *next = pose->weights = mwi_alloc(job, total, sizeof(double));

@@ -1,6 +1,7 @@
 /* Taking a snapshot, with a warning for all that the format cannot store. */
 #include "scene/snapshot.h"
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "math/bounds.h"
 #include "scene/plain_material.h"
@@ -373,7 +374,7 @@ static void add_instances(walk *work, const mwi_indices *nodes) {
         if (!it.hidden && !mwi_budget_take(job, bytes_in_copy(work->features, it.geometry))) {
             mwi_set_error(job, MW_ERROR_LIMIT,
                           "with a copy for each instance, the meshes pass the limit of %" PRIu64
-                          " bytes",
+                          " bytes" MWI_32_BIT_NOTE,
                           job->ctx->opts.max_decoded_bytes);
         }
     }

@@ -1,5 +1,6 @@
 /* The motion error of clips. Sample vertices are compared at every clip time, and then all
  * vertices at the clip times that were worst. Only what a clip moves is posed and compared. */
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "base/threads.h"
 #include "diff/measure/measure.h"
@@ -120,7 +121,7 @@ static bool compare_part_pair(mwi_job *job, const sweep *work, player *sides,
     const size_t total = mwi_part_pair_placement_count(work->comparison, part_pair);
     const size_t count = placements_to_compare(total, work->in_full);
     for (size_t i = 0; i < count; i++) {
-        const size_t placement = (size_t)((uint64_t)i * (total - 1) / mwi_max(count - 1, 1));
+        const size_t placement = mwi_size_share(total - 1, i, mwi_max(count - 1, 1));
         mwi_matrix matrices[MWI_SIDES];
         for (size_t side = 0; side < MWI_SIDES; side++) {
             matrices[side] =
@@ -216,8 +217,8 @@ static bool sweep_task(mwi_job *job, void *data, size_t task) {
     sweep *work = data;
     playback play;
     bool going = start_playback(job, work, &play);
-    const size_t end = work->count * (task + 1) / work->task_count;
-    for (size_t i = work->count * task / work->task_count; going && i < end; i++) {
+    const size_t end = mwi_size_share(work->count, task + 1, work->task_count);
+    for (size_t i = mwi_size_share(work->count, task, work->task_count); going && i < end; i++) {
         const uint32_t clip_time = (uint32_t)work->entries[i];
         double error = 0;
         going = compare_clip_time(job, work, &play, work->clip_times[clip_time], &error);
@@ -242,7 +243,9 @@ static size_t count_vertices(const mwi_comparison *comparison, const playback *p
         mw_mesh *const *meshes = meshes_of(comparison, part_pair, in_full);
         if (meshes != NULL) {
             const size_t placements = mwi_part_pair_placement_count(comparison, part_pair);
-            total += meshes[MWI_SOURCE]->vertex_count * placements_to_compare(placements, in_full);
+            const size_t compared = placements_to_compare(placements, in_full);
+            total =
+                mwi_size_sum(total, mwi_size_product(meshes[MWI_SOURCE]->vertex_count, compared));
         }
     }
     return total;

@@ -59,7 +59,7 @@ static mwi_abc_span follow(const mwi_abc_archive *archive, const uint8_t *refere
                           noun, count);
         return empty;
     }
-    return (mwi_abc_span){start + 8, count};
+    return (mwi_abc_span){start + 8, (size_t)count};
 }
 
 mwi_abc_span mwi_abc_group(const mwi_abc_archive *archive, const uint8_t *reference) {

@@ -76,7 +76,7 @@ typedef struct mwi_abc_archive {
     MWI_LIST(mwi_abc_sampling) samplings;
     MWI_LIST(mwi_abc_object) objects;
     mwi_map groups_seen;
-    size_t bytes_seen;
+    uint64_t bytes_seen;
 } mwi_abc_archive;
 
 /* The Ogawa container. A damaged reference fails the job and returns an empty span. */

@@ -1,4 +1,5 @@
 /* Resolves instances to their source objects, and counts the expanded tree before building it. */
+#include "base/sizes.h"
 #include "formats/alembic/archive.h"
 
 /* An entry of the depth-first stack. */
@@ -87,7 +88,7 @@ static void count_subtrees(const mwi_abc_archive *archive, uint64_t *sizes) {
         visit *top = &stack.items[stack.count - 1];
         const mwi_abc_object *object = &archive->objects.items[top->object];
         if (top->counted == object->child_count) {
-            sizes[top->object] = mwi_min(top->size, UINT32_MAX);
+            sizes[top->object] = mwi_min64(top->size, UINT32_MAX);
             stack.count--;
             continue;
         }

@@ -1,6 +1,7 @@
 /* From an archive to a scene: what each object is, and the tree with its instances expanded. */
 #include "formats/formats.h"
 
+#include "base/sizes.h"
 #include "base/unicode.h"
 #include "formats/alembic/importer.h"
 
@@ -33,7 +34,7 @@ bool mwi_abc_budget(mwi_abc_importer *im, uint64_t count, uint64_t size) {
         !mwi_budget_take(im->job, bytes)) {
         return mwi_fail(im->job, MW_ERROR_LIMIT,
                         "the cache expands past the limit of %" PRIu64
-                        " %s: take a shorter part of it, or fewer frames a second",
+                        " %s: take a shorter part of it, or fewer frames a second" MWI_32_BIT_NOTE,
                         too_many ? limits->max_elements : limits->max_decoded_bytes,
                         too_many ? "elements" : "bytes");
     }
@@ -134,11 +135,12 @@ static bool list_instances(mwi_abc_importer *im, uint64_t count) {
         !mwi_budget_take(im->job, count * (sizeof(mwi_abc_instance) + sizeof(mw_node)))) {
         return mwi_fail(im->job, MW_ERROR_LIMIT,
                         "instances multiply to %" PRIu64
-                        " objects or more, which passes the limit of %" PRIu64 " %s",
+                        " objects or more, which passes the limit of %" PRIu64
+                        " %s" MWI_32_BIT_NOTE,
                         count, too_many ? limits->max_objects : limits->max_decoded_bytes,
                         too_many ? "objects" : "bytes");
     }
-    if (!MWI_RESERVE(im->job, &im->instances, count)) {
+    if (!MWI_RESERVE(im->job, &im->instances, (size_t)count)) {
         return false;
     }
     im->instances.items[im->instances.count++] =

@@ -1,6 +1,7 @@
 /* What each <channel> drives. A target is an id, then sids after slashes, and then perhaps a member
  * such as ".X", or places such as "(2)" or "(3)(0)". */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/unicode.h"
 #include "formats/collada/importer.h"
 
@@ -20,7 +21,7 @@ static size_t read_selector(const char *selector, mwi_dae_op_kind kind) {
             return SIZE_MAX;
         }
     }
-    return selector == end ? places[0] + 4 * places[1] : SIZE_MAX;
+    return selector == end ? mwi_to_size(places[0] + 4 * places[1]) : SIZE_MAX;
 }
 
 /* Restricts a channel to the values that its selector names. False if they are out of range. */

@@ -1,6 +1,7 @@
 /* Builds the node tree. Instances are counted first, so that cycles and exponential expansion are
  * refused before any node is made. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "formats/collada/importer.h"
 
 #include <inttypes.h>
@@ -152,7 +153,8 @@ static bool check_total(mwi_dae_importer *im, const mwi_dae_node *top) {
                           mwi_show(fmin(top->total - 1, 1e300)).text, limit);
         return false;
     }
-    return mwi_xml_budget(im->job, top->animatable.element, (size_t)fmin(top->cost, 1e19), 1) &&
+    return mwi_xml_budget(im->job, top->animatable.element,
+                          mwi_to_size((uint64_t)fmin(top->cost, 1e19)), 1) &&
            MWI_RESERVE(im->job, &im->scene->nodes, (size_t)top->total) &&
            MWI_RESERVE(im->job, &im->instances, (size_t)top->total);
 }

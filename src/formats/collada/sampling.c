@@ -1,6 +1,7 @@
 /* Adaptive sampling by recursive bisection of the intervals between keys. */
 #include "formats/collada/importer.h"
 
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "scene/keys.h"
 
@@ -197,7 +198,8 @@ static bool check_turns(const sampler *s) {
     }
     const double samples = fmin(SAMPLES_IN_SPLIT * splits, 1e18);
     const double limit = (double)s->out->job->ctx->opts.max_decoded_bytes;
-    return samples * (double)sample_cost(s) <= limit || charge_budget(s, (size_t)ceil(samples));
+    return samples * (double)sample_cost(s) <= limit ||
+           charge_budget(s, mwi_to_size((uint64_t)ceil(samples)));
 }
 
 static bool exceeds_tolerance(const sampler *s, double from, double to, const double *end) {

@@ -1,6 +1,7 @@
 /* Finding a skin's joints. The rule is by sid, below the instance's <skeleton>s, but exporters also
  * give ids and names, and leave the skeletons out. */
 #include "base/names.h"
+#include "base/sizes.h"
 #include "formats/collada/importer.h"
 #include "mesh/influences.h"
 
@@ -192,7 +193,7 @@ static bool check_counts(mwi_job *job, weight_context *w) {
     size_t total = 0;
     for (size_t i = 0; i < w->ends.count; i++) {
         w->widest = mwi_max(w->widest, w->ends.items[i]);
-        total += w->ends.items[i];
+        total = mwi_size_sum(total, w->ends.items[i]);
         w->ends.items[i] = (uint32_t)total;
     }
     w->pairs.count = mwi_min(w->pairs.count / w->stride, total) * w->stride;
@@ -224,7 +225,7 @@ static bool read_pairs(mwi_dae_importer *im, weight_context *w) {
     mwi_job *job = im->job;
     const mwi_xml *weight = mwi_dae_input(w->element, "WEIGHT");
     MWI_XML_EACH (input, w->element, "input") {
-        w->stride = mwi_max(w->stride, (size_t)mwi_dae_whole_in(job, input, "offset", 0) + 1);
+        w->stride = mwi_max(w->stride, mwi_dae_whole_in(job, input, "offset", 0) + 1);
     }
     w->joint_offset = mwi_dae_whole_in(job, mwi_dae_input(w->element, "JOINT"), "offset", 0);
     w->weight_offset = mwi_dae_whole_in(job, weight, "offset", 0);
@@ -275,7 +276,8 @@ static void add_piece_weights(mwi_job *job, weight_context *w, mwi_dae_mesh *sha
     mwi_influence_changes changes = {0};
     for (size_t i = 0; i < shape->pieces.count; i++) {
         w->piece = &shape->pieces.items[i];
-        if (!mwi_xml_budget(job, w->element, w->piece->mesh->vertex_count, 10 * w->widest) ||
+        if (!mwi_xml_budget(job, w->element, w->piece->mesh->vertex_count,
+                            mwi_size_product(10, w->widest)) ||
             !mwi_influences_write(job, w->piece->mesh, &source, &rules, &changes)) {
             return;
         }

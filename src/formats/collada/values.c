@@ -2,6 +2,7 @@
 #include "formats/collada/xml.h"
 
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/unicode.h"
 #include "math/vec3.h"
 
@@ -127,8 +128,7 @@ double mwi_dae_number_in(mwi_job *job, const mwi_xml *element, const char *name,
     return fallback;
 }
 
-uint32_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name,
-                          uint32_t fallback) {
+size_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name, uint32_t fallback) {
     const double value = mwi_dae_number_in(job, element, name, fallback);
     if (value < 0 || value > UINT32_MAX || value != floor(value)) {
         mwi_xml_set_error(job, element->line, MW_ERROR_MALFORMED,
@@ -136,7 +136,7 @@ uint32_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name
                           name, element->name, mwi_show(value).text);
         return fallback;
     }
-    return (uint32_t)value;
+    return mwi_to_size((uint32_t)value);
 }
 
 static size_t count_words(const mwi_xml *element) {
@@ -235,8 +235,8 @@ static const mwi_dae_table *read_array(const mwi_xml_document *doc, mwi_xml *arr
     const size_t count = count_words(array);
     if (count > job->ctx->opts.max_elements) {
         mwi_xml_set_error(job, array->line, MW_ERROR_LIMIT,
-                          "an array has %zu values, and the limit is %" PRIu64, count,
-                          job->ctx->opts.max_elements);
+                          "an array has %zu values, and the limit is %" PRIu64 MWI_32_BIT_NOTE,
+                          count, job->ctx->opts.max_elements);
     }
     mwi_dae_table *flat = mwi_xml_budget(job, array, count, sizeof(double))
                               ? mwi_arena_alloc(job, doc->arena, 1, sizeof *flat)

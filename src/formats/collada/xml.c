@@ -1,6 +1,7 @@
 /* Queries on the element tree: children, attributes and ids. */
 #include "formats/collada/xml.h"
 
+#include "base/sizes.h"
 #include "formats/source.h"
 
 #include <inttypes.h>
@@ -119,10 +120,11 @@ void mwi_xml_warn(mwi_job *job, const mwi_xml *element, const char *code, const 
 }
 
 bool mwi_xml_budget(mwi_job *job, const mwi_xml *element, size_t count, size_t size) {
-    size_t bytes = 0;
+    uint64_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || !mwi_budget_take(job, bytes)) {
         mwi_xml_set_error(job, element->line, MW_ERROR_LIMIT,
-                          "<%s> expands the file past the limit of %" PRIu64 " bytes",
+                          "<%s> expands the file past the limit of %" PRIu64
+                          " bytes" MWI_32_BIT_NOTE,
                           element->name, job->ctx->opts.max_decoded_bytes);
     }
     return mwi_ok(job);

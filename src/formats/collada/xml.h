@@ -96,8 +96,7 @@ size_t mwi_dae_numbers(mwi_job *job, const mwi_xml *element, double *out, size_t
 /* An element's first number, or one in an attribute. */
 double mwi_dae_number(mwi_job *job, const mwi_xml *element, double fallback);
 double mwi_dae_number_in(mwi_job *job, const mwi_xml *element, const char *name, double fallback);
-uint32_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name,
-                          uint32_t fallback);
+size_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name, uint32_t fallback);
 
 /* Adds an element's whole numbers to a list. A negative one becomes MW_NONE. */
 bool mwi_dae_read_indices(mwi_job *job, const mwi_xml *element, mwi_dae_indices *list);

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "formats/fbx/tree.h"
 
@@ -29,7 +30,7 @@ static bool inflate(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_value 
 #if MWI_WITH_DEFLATE
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (inflater == NULL) {
-        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for inflating");
+        return mwi_fail(job, MW_ERROR_MEMORY, "out of memory for inflating" MWI_32_BIT_NOTE);
     }
     const enum libdeflate_result result =
         libdeflate_zlib_decompress(inflater, value->text.data, value->text.size, out, size, NULL);
@@ -159,21 +160,22 @@ static bool read_packed(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_va
                         mwi_fbx_array *array) {
     const size_t stored = size_of_element(value->element);
     const size_t room = mwi_max(stored, array->whole ? sizeof(uint32_t) : sizeof(double));
-    const uint64_t size = value->whole * stored;
     if (!mwi_fbx_budget(job, tree, array->record, value->whole, room)) {
         return false;
     }
-    if (size > value->text.size * (value->deflated ? DEFLATE_BEST_RATIO : 1)) {
+    const size_t count = (size_t)value->whole;
+    const size_t size = count * stored;
+    if (size > (uint64_t)value->text.size * (value->deflated ? DEFLATE_BEST_RATIO : 1)) {
         return mwi_fbx_fail(job, tree, array->record->name,
                             "an array claims %" PRIu64 " numbers, which its %zu bytes cannot hold",
                             value->whole, value->text.size);
     }
-    array->data = mwi_alloc(job, value->whole, room);
+    array->data = mwi_alloc(job, count, room);
     if (array->data == NULL ||
         (value->deflated && size > 0 && !inflate_cached(job, tree, value, array->data, size))) {
         return false;
     }
-    array->count = value->whole;
+    array->count = count;
     if (!value->deflated) {
         memcpy(array->data, value->text.data, size);
     }
@@ -222,7 +224,7 @@ static bool read_counted(mwi_job *job, const mwi_fbx_tree *tree, mwi_fbx_text co
         return false;
     }
     const size_t most = cursor.at != NULL ? (size_t)(cursor.end - cursor.at) / 2 + 1 : 0;
-    if (claimed <= most && !read_run(job, cursor, claimed, array)) {
+    if (claimed <= most && !read_run(job, cursor, (size_t)claimed, array)) {
         return false;
     }
     return array->count == claimed ||

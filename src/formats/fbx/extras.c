@@ -149,7 +149,7 @@ static void put_extras(const mwi_fbx_importer *im, const mwi_fbx_object *object,
     MWI_FBX_EACH (record, object->properties) {
         user_property property;
         if (read_property(im, object, record, &property) &&
-            mwi_map_get(last_by_name, key_of(&property)) == record - object->properties) {
+            mwi_map_get(last_by_name, key_of(&property)) == (size_t)(record - object->properties)) {
             put_property(im, &writer, record, &property);
         }
     }

@@ -2,6 +2,7 @@
  * channels for each object, under "Takes". */
 #include "formats/fbx/takes.h"
 
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "base/threads.h"
 #include "scene/keys.h"
@@ -381,7 +382,7 @@ static void drop_repeats(mwi_fbx_times *times) {
 bool mwi_fbx_add_frames(mwi_job *job, const mwi_fbx_takes *takes, const mwi_fbx_take *take,
                         double rate, mwi_fbx_times *times) {
     const double length = take->stop - take->start;
-    const size_t frames = (size_t)fmin(ceil(length * rate - 1e-3), 1e15);
+    const size_t frames = mwi_to_size((uint64_t)fmin(ceil(length * rate - 1e-3), 1e15));
     const size_t jumps = times->count;
     double *added =
         mwi_fbx_budget(job, takes->graph->tree, take->record, frames + 1, sizeof(double))

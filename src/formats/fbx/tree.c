@@ -2,6 +2,7 @@
 #include "formats/fbx/tree.h"
 
 #include "base/base64.h"
+#include "base/sizes.h"
 #include "base/unicode.h"
 
 #include <inttypes.h>
@@ -65,13 +66,14 @@ bool mwi_fbx_budget(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_record
     const mw_context_opts *limits = &job->ctx->opts;
     if (count > limits->max_elements) {
         mwi_fbx_set_error(job, tree, place->name, MW_ERROR_LIMIT,
-                          "this has %" PRIu64 " elements, and the limit is %" PRIu64, count,
-                          limits->max_elements);
+                          "this has %" PRIu64
+                          " elements, and the limit is %" PRIu64 MWI_32_BIT_NOTE,
+                          count, limits->max_elements);
     } else if (atomic_fetch_add(tree->decoded_bytes, count * size) + count * size >
                limits->max_decoded_bytes) {
         mwi_fbx_set_error(job, tree, place->name, MW_ERROR_LIMIT,
                           "this expands to %" PRIu64 " bytes, which passes the limit of %" PRIu64
-                          " decoded bytes for one file",
+                          " decoded bytes for one file" MWI_32_BIT_NOTE,
                           count * size, limits->max_decoded_bytes);
     }
     return mwi_ok(job);

@@ -1,6 +1,7 @@
 /* The binary form. A record is its end offset, the count and the size of its values, its name, the
  * values, and then the records inside it. A header of zeros ends a list. */
 #include "base/bytes.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "formats/fbx/tree.h"
 
@@ -44,14 +45,14 @@ static inline size_t value_size(const mwi_fbx_tree *tree, char type, const char 
         return 8;
     case 'S':
     case 'R':
-        return left >= 4 ? 4 + load(tree, at, 4) : SIZE_MAX;
+        return left >= 4 ? mwi_to_size(4 + load(tree, at, 4)) : SIZE_MAX;
     case 'b':
     case 'c':
     case 'i':
     case 'f':
     case 'l':
     case 'd':
-        return left >= ARRAY_HEADER ? ARRAY_HEADER + load(tree, at + 8, 4) : SIZE_MAX;
+        return left >= ARRAY_HEADER ? mwi_to_size(ARRAY_HEADER + load(tree, at + 8, 4)) : SIZE_MAX;
     default:
         return SIZE_MAX;
     }
@@ -145,7 +146,7 @@ static const char *parse_record(const parser *p, const char *at, const char *lim
         return NULL;
     }
     __builtin_prefetch(p->start + end);
-    __builtin_prefetch(p->start + mwi_min(end + 512, tree->bytes.size));
+    __builtin_prefetch(p->start + mwi_min64(end + 512, tree->bytes.size));
     const size_t index = tree->records.count;
     const char *values_end = p->start + values + values_size;
     if ((index == tree->records.capacity && !MWI_RESERVE(p->job, &tree->records, 1)) ||

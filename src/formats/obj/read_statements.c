@@ -1,6 +1,7 @@
 /* The statements between the faces, in order: they say which node and material each face has.
  * A node or a material is made when a face first needs it. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "formats/obj/document.h"
@@ -117,7 +118,7 @@ static uint32_t read_smoothing_group(mwi_word word) {
     if (mwi_read_unsigned(word.text, word.text + word.length, &number) == NULL) {
         return mwi_word_is(word, "on");
     }
-    return (uint32_t)mwi_min(number, UINT32_MAX);
+    return (uint32_t)mwi_min64(number, UINT32_MAX);
 }
 
 /* A word that looks like a damaged value or face is an error: skipping it would shift indices. */

@@ -1,6 +1,7 @@
 /* Parses the text into arrays, on all threads. It is cut into chunks of whole lines and read in two
  * passes: the first counts what each chunk holds, and the second writes that at its offset. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "formats/obj/document.h"
 #include "formats/plain_model.h"
@@ -265,7 +266,8 @@ static bool make_room(mwi_job *job, mwi_obj_document *document, chunk_counts tot
         most = mwi_max(most, total.values[k]);
     }
     if (most > mwi_plain_element_limit(job)) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "it has %zu vertices or corners, and the limit is %zu",
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "it has %zu vertices or corners, and the limit is %zu" MWI_32_BIT_NOTE,
                         most, mwi_plain_element_limit(job));
     }
     for (mwi_obj_array k = 0; k < MWI_OBJ_ARRAY_COUNT; k++) {

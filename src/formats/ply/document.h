@@ -69,6 +69,7 @@ typedef struct mwi_ply_element {
     mwi_word name;
     mwi_ply_kind kind;
     size_t count;
+    uint64_t claimed; /* the same as the header has it, which may not fit size_t */
     MWI_LIST(mwi_ply_property) properties;
     uint8_t components[MWI_PLY_UNUSED]; /* for each role, a bit for each that was declared */
 

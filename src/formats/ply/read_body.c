@@ -1,8 +1,10 @@
 /* The rows of each element, in any of the three encodings. */
 #include "base/bytes.h"
 #include "base/number.h"
+#include "base/sizes.h"
 #include "formats/ply/document.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -102,7 +104,7 @@ static bool add_corner(const row_reader *rows, double index) {
                           vertex_count);
     }
     if (rows->element->corners.count >= mwi_plain_element_limit(job)) {
-        set_row_error(rows, MW_ERROR_LIMIT, "the corners pass the limit of %zu",
+        set_row_error(rows, MW_ERROR_LIMIT, "the corners pass the limit of %zu" MWI_32_BIT_NOTE,
                       mwi_plain_element_limit(job));
         return false;
     }
@@ -264,8 +266,9 @@ static bool make_room(const row_reader *rows) {
         least_row_size += ply->encoding == MWI_PLY_ASCII ? 1 : first->size;
     }
     if (element->count > mwi_plain_element_limit(ply->job)) {
-        set_row_error(rows, MW_ERROR_LIMIT, "the header counts %zu, and the limit is %zu",
-                      element->count, mwi_plain_element_limit(ply->job));
+        set_row_error(rows, MW_ERROR_LIMIT,
+                      "the header counts %" PRIu64 ", and the limit is %zu" MWI_32_BIT_NOTE,
+                      element->claimed, mwi_plain_element_limit(ply->job));
         return false;
     }
     const size_t left = (size_t)(ply->reader.end - ply->reader.at);

@@ -1,5 +1,6 @@
 /* Parses the header, and assigns a role to each property that is recognised. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/unicode.h"
 #include "formats/ply/document.h"
 
@@ -89,7 +90,8 @@ static bool read_element(mwi_ply_document *ply) {
     if (mwi_read_unsigned(word.text, end, &count) != end) {
         return mwi_word_unexpected(&ply->reader, word, "the number of elements");
     }
-    element->count = count;
+    element->claimed = count;
+    element->count = mwi_to_size(count);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* ASCII STL: any number of solids. Line endings matter only to their names. */
+#include "base/sizes.h"
 #include "base/unicode.h"
 #include "formats/stl/solid.h"
 #include "formats/word_reader.h"
@@ -64,7 +65,7 @@ static bool read_corner(mwi_stl_solid *solid, mwi_word_reader *reader) {
     const size_t limit = mwi_plain_element_limit(solid->job);
     if (solid->points.count / 3 >= limit) {
         return mwi_fail(solid->job, MW_ERROR_LIMIT,
-                        "line %zu: the solid passes the limit of %zu corners",
+                        "line %zu: the solid passes the limit of %zu corners" MWI_32_BIT_NOTE,
                         mwi_word_line(reader), limit);
     }
     double *point = MWI_EXTEND(solid->job, &solid->points, 3);

@@ -3,6 +3,7 @@
  *   and the top bit is clear when the facet has a colour of its own.
  * - VisCAM's and SolidView's has blue in the low bits, and the top bit set for a colour. */
 #include "base/bytes.h"
+#include "base/sizes.h"
 #include "formats/stl/solid.h"
 
 enum {
@@ -83,14 +84,14 @@ static bool count_facets(mwi_job *job, mwi_slice file, size_t *count) {
     if (*count == 0 && room > 0 && body % MWI_STL_FACET_SIZE == 0) {
         mwi_warn(job, "value-mended", "byte 80: the header counts no facets, but %zu follow", room);
         *count = room;
-    } else if (body > *count * MWI_STL_FACET_SIZE) {
+    } else if (body > (uint64_t)*count * MWI_STL_FACET_SIZE) {
         mwi_warn(job, "data-dropped", "%zu bytes after the last facet were left out",
                  body - *count * MWI_STL_FACET_SIZE);
     }
     if (*count > mwi_plain_element_limit(job) / 3) {
         return mwi_fail(job, MW_ERROR_LIMIT,
                         "byte 80: the header counts %zu facets, which pass the limit of %zu "
-                        "corners; the file has room for %zu",
+                        "corners; the file has room for %zu" MWI_32_BIT_NOTE,
                         *count, mwi_plain_element_limit(job), room);
     }
     if (*count > room) {

@@ -1,4 +1,5 @@
 /* Choosing the edges of each pass, and sharing them among threads. */
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "base/threads.h"
 #include "mesh/simplify/simplifier.h"
@@ -103,7 +104,8 @@ void mwi_simplifier_compact(mwi_simplifier *s) {
 size_t mwi_simplifier_count(const mwi_simplifier *s) {
     size_t count = 0;
     for (size_t i = 0; i < s->patch_count; i++) {
-        count += s->patches[i].triangle_count * s->patches[i].group.copies;
+        const mwi_patch *patch = &s->patches[i];
+        count = mwi_size_sum(count, mwi_size_product(patch->triangle_count, patch->group.copies));
     }
     return count;
 }

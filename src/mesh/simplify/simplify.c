@@ -2,6 +2,7 @@
 #include "mesh/simplify/simplifier.h"
 
 #include "base/pages.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "math/bounds.h"
 
@@ -66,7 +67,7 @@ static bool place_patches(mwi_simplifier *s) {
         patch->first_triangle = s->triangle_count;
         s->point_count += patch->point_count;
         s->wedge_count += patch->wedge_count;
-        s->triangle_count += patch->triangle_count;
+        s->triangle_count = mwi_size_sum(s->triangle_count, patch->triangle_count);
         if (patch->triangle_count > 0) {
             patch->size = mwi_length(mwi_bounds_size(&patch->surface.bounds));
             s->unit = fmax(s->unit, patch->size * patch->group.scale);
@@ -76,7 +77,7 @@ static bool place_patches(mwi_simplifier *s) {
     for (size_t i = 0; i < s->patch_count; i++) {
         s->patches[i].scale = s->patches[i].group.scale / s->unit;
     }
-    return mwi_max(s->wedge_count, 3 * s->triangle_count) < UINT32_MAX ||
+    return mwi_max64(s->wedge_count, UINT64_C(3) * s->triangle_count) < UINT32_MAX ||
            mwi_fail(s->job, MW_ERROR_LIMIT, "%zu triangles are too many to simplify at once",
                     s->triangle_count);
 }

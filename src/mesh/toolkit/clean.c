@@ -1,5 +1,6 @@
 #include "mesh/toolkit/parts.h"
 
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <string.h>
@@ -122,7 +123,8 @@ bool mwi_clean_run(mwi_job *job, mw_mesh **run, size_t count, const double *posi
                    const uint32_t *leaders) {
     size_t most = 0;
     for (size_t i = 0; i < count; i++) {
-        most += mwi_max(3 * mw_mesh_triangle_count(run[i]), mwi_mesh_corner_count(run[i]));
+        most = mwi_size_sum(
+            most, mwi_max(3 * mw_mesh_triangle_count(run[i]), mwi_mesh_corner_count(run[i])));
     }
     mwi_run_indices reindexed;
     if (mwi_run_indices_create(job, count, most, &reindexed)) {

@@ -1,4 +1,5 @@
 /* Flat normals: three vertices and one normal for each triangle. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
 
@@ -111,7 +112,8 @@ static mw_mesh *split_mesh(mwi_job *job, const flat_normal_task *work, mw_array 
 static void flatten_mesh(mwi_job *job, mw_mesh **place) {
     const size_t count = mw_mesh_triangle_count(*place);
     if (3 * count > job->ctx->opts.max_elements) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "flat normals need %zu vertices, which passes the limit",
+        mwi_set_error(job, MW_ERROR_LIMIT,
+                      "flat normals need %zu vertices, which passes the limit" MWI_32_BIT_NOTE,
                       3 * count);
         return;
     }

@@ -1,4 +1,5 @@
 /* Several meshes as one, with the union of their attributes. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "mesh/toolkit/shading.h"
 
@@ -220,14 +221,15 @@ static bool lay_out(mwi_job *job, const merge_task *work) {
         piece *next = &work->pieces.items[i];
         next->first_vertex = merged->vertex_count;
         next->first_corner = corner_count;
-        merged->vertex_count += next->mesh->vertex_count;
-        corner_count += list_corner_count(next->mesh);
+        merged->vertex_count = mwi_size_sum(merged->vertex_count, next->mesh->vertex_count);
+        corner_count = mwi_size_sum(corner_count, list_corner_count(next->mesh));
     }
     const size_t most = mwi_max(merged->vertex_count, corner_count);
-    if (most > mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1)) {
-        return mwi_fail(job, MW_ERROR_LIMIT,
-                        "the merged mesh has %zu vertices or corners, which passes the limit",
-                        most);
+    if (most > job->ctx->opts.max_elements) {
+        return mwi_fail(
+            job, MW_ERROR_LIMIT,
+            "the merged mesh has %zu vertices or corners, which passes the limit" MWI_32_BIT_NOTE,
+            most);
     }
     merged->indices = mwi_array_create(job, MW_U32, 1, corner_count);
     for (size_t i = 0; i < work->pieces.count; i++) {
@@ -243,7 +245,7 @@ static void join_pieces(mwi_job *job, merge_task *work) {
         return;
     }
     const size_t count = work->pieces.count;
-    const size_t grain = count * MWI_VERTEX_GRAIN / merged->vertex_count + 1;
+    const size_t grain = mwi_size_product(count, MWI_VERTEX_GRAIN) / merged->vertex_count + 1;
     mwi_parallel_for(job->ctx, count, grain, copy_range, work);
     const mw_array *joints = NULL;
     for (uint32_t set = 0; (joints = mwi_mesh_array(merged, MW_JOINTS, set)) != NULL; set++) {

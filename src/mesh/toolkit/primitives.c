@@ -1,6 +1,7 @@
 /* Box, sphere, cylinder and plane. Seen from outside, u runs to the right and v down, so an image
  * is not mirrored. The vertices on both sides of a seam have exactly one position. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "mesh/operations.h"
 
 typedef struct builder {
@@ -37,9 +38,10 @@ static double *add_stream(builder *shape, mw_attribute attribute, uint32_t compo
 /* The counts are doubles, so that the callers' products cannot overflow. */
 static bool begin(builder *shape, double vertices, double triangles) {
     mwi_job *job = &shape->job;
-    const size_t limit = mwi_min(job->ctx->opts.max_elements, UINT32_MAX - 1);
+    const uint64_t limit = job->ctx->opts.max_elements;
     if (fmax(vertices, 3 * triangles) > (double)limit) {
-        return mwi_fail(job, MW_ERROR_LIMIT, "the shape has %s triangles, which passes the limit",
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "the shape has %s triangles, which passes the limit" MWI_32_BIT_NOTE,
                         mwi_show(triangles).text);
     }
     shape->mesh = mwi_ok(job) ? mwi_mesh_create(job, MW_TRIANGLES, (size_t)vertices) : NULL;

@@ -74,7 +74,8 @@ static bool find_border(mwi_job *job, void *data, size_t index) {
     if (leaders != NULL) {
         find_open_points(job, &surface, leaders, border);
     }
-    if (group->frames.count > 1 && border->count * group->frames.count > MOST_PLACED_POINTS) {
+    if (group->frames.count > 1 &&
+        (uint64_t)border->count * group->frames.count > MOST_PLACED_POINTS) {
         for (size_t i = 0; i < border->count; i++) {
             mwi_grid_pin_in_place(job, &group->grid, border->items[i]);
         }

@@ -2,6 +2,7 @@
 #include "optimize/geometry/grid_groups.h"
 
 #include "base/map.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "optimize/geometry/vertex_cache.h"
 
@@ -21,7 +22,8 @@ static bool order_for_cache(mwi_job *job, uint32_t *corners, size_t count, size_
                             bool for_codec) {
 #if MWI_WITH_MESHOPT
     if (!mwi_order_for_vertex_cache(corners, count, vertex_count, for_codec)) {
-        mwi_set_error(job, MW_ERROR_MEMORY, "out of memory while ordering %zu triangles", count);
+        mwi_set_error(job, MW_ERROR_MEMORY,
+                      "out of memory while ordering %zu triangles" MWI_32_BIT_NOTE, count);
     }
 #else
     (void)corners;

@@ -3,6 +3,7 @@
 #include "optimize/motion/joint_poses.h"
 
 #include "base/simd.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "scene/clip_times.h"
 #include "scene/curve.h"
@@ -236,10 +237,12 @@ static void play_clips(const posing *work, size_t begin, size_t end) {
     const size_t count = work->poses->block_count * LANES;
     pose_run run = {.first = begin};
     for (size_t i = begin; i < end; i++) {
-        const mwi_clip_time *at = &work->clip_times.items[i * work->clip_times.count / count];
+        const mwi_clip_time *at =
+            &work->clip_times.items[mwi_size_share(work->clip_times.count, i, count)];
         run.times[run.count++] = at->time;
         if (i + 1 == end ||
-            work->clip_times.items[(i + 1) * work->clip_times.count / count].clip != at->clip) {
+            work->clip_times.items[mwi_size_share(work->clip_times.count, i + 1, count)].clip !=
+                at->clip) {
             play_clip(work, mw_scene_clip(work->scene, at->clip), &run);
             run.first = i + 1;
             run.count = 0;

@@ -2,6 +2,7 @@
 #include "optimize/tidy/tidy.h"
 
 #include "base/map.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 
 enum {
@@ -76,7 +77,7 @@ static void serialize_shape_and_samples(mwi_text *out, const void *arrays, size_
     mwi_serialize_number(out, view->count);
     const size_t samples = mwi_min(SAMPLES, view->count);
     for (size_t i = 0; i < samples; i++) {
-        const size_t element = (2 * i + 1) * view->count / (2 * samples);
+        const size_t element = mwi_size_share(view->count, 2 * i + 1, 2 * samples);
         mwi_text_add(out, mwi_view_at(view, element), mwi_view_element_size(view));
     }
 }

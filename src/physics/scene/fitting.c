@@ -1,5 +1,6 @@
 #include "physics/scene/simulation.h"
 
+#include "base/sizes.h"
 #include "math/bounds.h"
 #include "physics/shapes/shape.h"
 
@@ -63,12 +64,14 @@ static void add_points(point_cloud *work, const mwi_matrix *matrix, const double
 /* Instancing lets a small file demand an unbounded amount of work. */
 static bool reserve_bytes(point_cloud *work, const mw_mesh *mesh, size_t copies) {
     const size_t triangles = work->kind == MW_SHAPE_MESH ? mw_mesh_triangle_count(mesh) : 0;
-    const uint64_t each = 3 * (mesh->vertex_count * sizeof(double) + triangles * sizeof(uint32_t));
-    const uint64_t most =
-        mwi_min(work->job->ctx->opts.max_decoded_bytes, (uint64_t)UINT32_MAX * 3 * sizeof(double));
+    const uint64_t each =
+        3 * ((uint64_t)mesh->vertex_count * sizeof(double) + triangles * sizeof(uint32_t));
+    const uint64_t most = mwi_min64(work->job->ctx->opts.max_decoded_bytes,
+                                    (uint64_t)UINT32_MAX * 3 * sizeof(double));
     if (each > (most - work->bytes) / copies) {
         return mwi_fail(work->job, MW_ERROR_LIMIT,
-                        "the meshes and instances of %s pass the limit of %" PRIu64 " bytes",
+                        "the meshes and instances of %s pass the limit of %" PRIu64
+                        " bytes" MWI_32_BIT_NOTE,
                         work->name, most);
     }
     work->bytes += each * copies;

@@ -1,5 +1,6 @@
 /* Chooses a run's frame count, and checks it against the size limits. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "physics/scene/simulation.h"
 
 #include <inttypes.h>
@@ -99,7 +100,7 @@ static bool check_size(const mwi_simulation *run, demand asked, double frames) {
     if (samples > (double)most_bytes) {
         return mwi_fail(run->job, MW_ERROR_LIMIT,
                         "%s frames of %zu bodies need %s bytes, which passes the limit of %" PRIu64
-                        "; end sooner, or lower the fps",
+                        "; end sooner, or lower the fps" MWI_32_BIT_NOTE,
                         mwi_show(frames).text, asked.recorded, mwi_show(samples).text, most_bytes);
     }
     if (keys >= GLB_BYTES) {

@@ -1,5 +1,6 @@
 /* Partitioning the contacts into slabs, colours and SIMD groups. */
 #include "base/sets.h"
+#include "base/sizes.h"
 #include "base/sort.h"
 #include "math/bounds.h"
 #include "physics/solver/solver.h"
@@ -114,8 +115,8 @@ static void make_slabs(const partitioner *work) {
     mwi_slab slabs[MWI_MOST_SLABS];
     size_t colors[MWI_MOST_SLABS];
     for (size_t i = 0; i < count; i++) {
-        const size_t begin = partition->contact_count * i / count;
-        const size_t end = partition->contact_count * (i + 1) / count;
+        const size_t begin = mwi_size_share(partition->contact_count, i, count);
+        const size_t end = mwi_size_share(partition->contact_count, i + 1, count);
         slabs[i] = make_groups(work, begin, end);
         colors[i] = choose_color(work, begin, end);
     }

@@ -1,4 +1,5 @@
 #include "base/json_file.h"
+#include "base/sizes.h"
 #include "formats/formats.h"
 #include "pipeline/step.h"
 
@@ -126,8 +127,8 @@ static mw_weight_opts read_weight_options(const mwi_step_call *call, const char 
     opts.edge_weights =
         (mw_edge_weights)mwi_given_choice(call, "edge-weights", (int)opts.edge_weights);
     opts.sharpness = mwi_given_number(call, "sharpness", opts.sharpness);
-    opts.max_influences =
-        (size_t)mwi_given_number(call, "max-influences", (double)opts.max_influences);
+    opts.max_influences = mwi_to_size(
+        (uint64_t)mwi_given_number(call, "max-influences", (double)opts.max_influences));
     opts.skip_bones = globs;
     MWI_EACH_SETTING (glob, call, "skip-bones") {
         globs[opts.skip_bone_count++] = glob->text;

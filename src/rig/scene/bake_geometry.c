@@ -1,4 +1,5 @@
 /* Bakes a node's world transform, GPU instances and skin into its vertices and morph targets. */
+#include "base/sizes.h"
 #include "base/text.h"
 #include "base/threads.h"
 #include "mesh/toolkit/parts.h"
@@ -201,8 +202,8 @@ static bool check_size(mwi_job *job, const mw_geometry *source, size_t copies) {
         elements += mwi_max(mwi_max(mesh->vertex_count, mwi_mesh_corner_count(mesh)), 1);
     }
     return elements <= job->ctx->opts.max_elements / copies ||
-           mwi_fail(job, MW_ERROR_LIMIT, "%zu instances of a mesh pass the limit once skinned",
-                    copies);
+           mwi_fail(job, MW_ERROR_LIMIT,
+                    "%zu instances of a mesh pass the limit once skinned" MWI_32_BIT_NOTE, copies);
 }
 
 static void make_meshes(geometry_baker *work, const mw_node *node, const mw_geometry *source) {

@@ -3,6 +3,7 @@
  * */
 #include "rig/sparse/factor.h"
 
+#include "base/sizes.h"
 #include "base/threads.h"
 
 enum {
@@ -38,7 +39,7 @@ static void add_up_costs(schedule *s) {
         s->subtree_costs[i] += cost_of(&factor->panels[i]);
         *(parent == MW_NONE ? &s->total : &s->subtree_costs[parent]) += s->subtree_costs[i];
     }
-    s->limit = mwi_max(s->total / BRANCHES, MIN_BRANCH_COST);
+    s->limit = mwi_max64(s->total / BRANCHES, MIN_BRANCH_COST);
 }
 
 /* A branch is a range of whole subtrees, so that many small components make few tasks. */

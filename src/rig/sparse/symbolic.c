@@ -1,6 +1,7 @@
 /* Symbolic factorisation: the elimination tree, the column counts of L, and relaxed supernodes
  * (panels) with their row patterns. */
 #include "base/sets.h"
+#include "base/sizes.h"
 #include "rig/sparse/factor.h"
 
 /* A panel may store zeros, since a wide one is quicker than several narrow ones. */
@@ -219,7 +220,7 @@ static bool make_room(mwi_job *job, mwi_factor *factor) {
     for (size_t i = 0; i < factor->panel_count; i++) {
         const mwi_panel *panel = &factor->panels[i];
         factor->row_count += panel->height;
-        value_count += mwi_panel_offset(panel->width, panel->height);
+        value_count = mwi_size_sum(value_count, mwi_panel_offset(panel->width, panel->height));
     }
     factor->rows = mwi_alloc(job, factor->row_count, sizeof *factor->rows);
     factor->values = mwi_alloc(job, value_count, sizeof *factor->values);

@@ -1,5 +1,6 @@
 /* Clips, and the keys of their channels. */
 #include "base/number.h"
+#include "base/sizes.h"
 #include "scene/build/build.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
@@ -56,8 +57,8 @@ static bool check_sizes(mwi_job *job, const mw_keys *keys, size_t width) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "values of over %d components must be packed",
                         MWI_MAX_COMPONENTS);
     }
-    const size_t given = keys->values.count * keys->values.components;
-    return given == keys->times.count * width ||
+    const size_t given = mwi_size_product(keys->values.count, keys->values.components);
+    return given == mwi_size_product(keys->times.count, width) ||
            mwi_fail(job, MW_ERROR_ARGUMENT, "%zu keys need %zu numbers each, and have %zu in all",
                     keys->times.count, width, given);
 }

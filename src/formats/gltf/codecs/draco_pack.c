@@ -1,5 +1,6 @@
 #include "formats/gltf/codecs/draco_pack.h"
 
+#include "base/sizes.h"
 #include "formats/gltf/codecs/draco.h"
 #include "formats/gltf/codecs/draco_encode.h"
 #include "math/vec3.h"
@@ -90,7 +91,7 @@ static bool describe_attributes(packer *work) {
 static bool encode(packer *work, mwi_draco_output *output) {
     const mw_status status = mwi_draco_encode(&work->input, output);
     if (status == MW_ERROR_MEMORY) {
-        mwi_set_error(work->job, status, "out of memory for Draco");
+        mwi_set_error(work->job, status, "out of memory for Draco" MWI_32_BIT_NOTE);
     }
     return status == MW_OK;
 }
@@ -101,7 +102,7 @@ static uint32_t *decode_corners(const packer *work, const mwi_draco_output *enco
     char reason[MWI_DRACO_REASON_SIZE];
     mwi_draco_mesh *mesh = mwi_draco_decode(encoded->bytes, encoded->size, reason);
     if (mesh == NULL && strcmp(reason, MWI_DRACO_NO_MEMORY) == 0) {
-        mwi_set_error(work->job, MW_ERROR_MEMORY, "out of memory for Draco");
+        mwi_set_error(work->job, MW_ERROR_MEMORY, "out of memory for Draco" MWI_32_BIT_NOTE);
     }
     const size_t count = 3 * work->encoded.triangle_count;
     const bool alike = mesh != NULL && 3 * mwi_draco_triangle_count(mesh) == count &&

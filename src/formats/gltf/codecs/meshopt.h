@@ -25,8 +25,8 @@ extern const char *const mwi_meshopt_filter_names[MWI_MESHOPT_COLOR + 1];
 
 typedef struct mwi_meshopt_stream {
     mwi_slice bytes;
-    uint64_t count;
-    uint64_t stride;
+    size_t count;
+    size_t stride;
     mwi_meshopt_mode mode;
     mwi_meshopt_filter filter;
 

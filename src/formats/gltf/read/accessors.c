@@ -29,7 +29,7 @@ static mw_type read_component_type(mwi_gltf_reader *r, mwi_json_value *object) {
 static size_t read_count(mwi_gltf_reader *r, mwi_json_value *object) {
     const uint64_t count =
         mwi_json_unsigned(&r->json, mwi_json_require(&r->json, object, "count"), 0);
-    return mwi_gltf_budget(r, object, count, 0) ? count : 0;
+    return mwi_gltf_budget(r, object, count, 0) ? (size_t)count : 0;
 }
 
 /* Takes the padding out of small matrices, and aligns the rest. */
@@ -55,7 +55,7 @@ static mw_array *read_from_view(mwi_gltf_reader *r, const request *asked, mw_ind
     mwi_json_value *object = asked->object;
     const mwi_stored_view *stored =
         mwi_gltf_claim_view(r, mwi_json_require(json, object, "bufferView"));
-    *offset = mwi_json_unsigned(json, mwi_json_take(json, object, "byteOffset"), 0);
+    const uint64_t start = mwi_json_unsigned(json, mwi_json_take(json, object, "byteOffset"), 0);
     if (stored == NULL || !mwi_ok(r->job)) {
         return NULL;
     }
@@ -63,7 +63,8 @@ static mw_array *read_from_view(mwi_gltf_reader *r, const request *asked, mw_ind
     mw_view view = asked->shape;
     const size_t size = asked->columns * mwi_gltf_column_size(&view, asked->columns);
     view.stride = asked->strided && stored->stride > 0 ? stored->stride : size;
-    const uint64_t needed = *offset + (view.count > 0 ? view.stride * (view.count - 1) + size : 0);
+    const uint64_t needed =
+        start + (view.count > 0 ? (uint64_t)view.stride * (view.count - 1) + size : 0);
     if (view.stride < size) {
         mwi_json_set_error(json, object, MW_ERROR_MALFORMED,
                            "has elements of %zu bytes, but buffer view %u has a stride of %zu",
@@ -76,6 +77,7 @@ static mw_array *read_from_view(mwi_gltf_reader *r, const request *asked, mw_ind
                            *view_index, stored->bytes.size);
         return NULL;
     }
+    *offset = (size_t)start;
     view.data = stored->bytes.data + *offset;
     const bool aligned = ((uintptr_t)view.data | view.stride) % mwi_type_size(view.type) == 0;
     return aligned && size == mwi_view_element_size(&view)

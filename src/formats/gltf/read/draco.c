@@ -1,6 +1,7 @@
 /* KHR_draco_mesh_compression. All primitives are decoded at once, on all threads, into the
  * accessors that describe them, before any mesh is read. */
 #include "formats/gltf/codecs/draco.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "formats/gltf/read/reader.h"
 
@@ -182,7 +183,8 @@ static bool decode_primitive(mwi_job *job, void *data, size_t index) {
     char reason[MWI_DRACO_REASON_SIZE];
     mwi_draco_mesh *mesh = mwi_draco_decode(primitive->bytes.data, primitive->bytes.size, reason);
     if (mesh == NULL) {
-        return mwi_json_fail(&json, primitive->extension, "the Draco data is damaged: %s", reason);
+        return mwi_json_fail(&json, primitive->extension, "the Draco data is damaged: %s%s", reason,
+                             strcmp(reason, MWI_DRACO_NO_MEMORY) == 0 ? MWI_32_BIT_NOTE : "");
     }
     for (size_t i = 0; i < primitive->stream_count && mwi_ok(job); i++) {
         const mwi_draco_stream *stream = &r->draco_streams.items[primitive->first_stream + i];

@@ -2,6 +2,7 @@
 #include "base/base64.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/sizes.h"
 #include "formats/gltf/read/reader.h"
 #include "formats/source.h"
 
@@ -110,12 +111,12 @@ bool mwi_gltf_budget(mwi_gltf_reader *r, const mwi_json_value *place, uint64_t c
     const mw_context_opts *limits = &r->job->ctx->opts;
     if (count > limits->max_elements) {
         mwi_json_set_error(&r->json, place, MW_ERROR_LIMIT,
-                           "has %" PRIu64 " elements, and the limit is %" PRIu64, count,
-                           limits->max_elements);
+                           "has %" PRIu64 " elements, and the limit is %" PRIu64 MWI_32_BIT_NOTE,
+                           count, limits->max_elements);
     } else if (!r->source->unbounded && !mwi_budget_take(r->job, count * size)) {
         mwi_json_set_error(&r->json, place, MW_ERROR_LIMIT,
                            "expands to %" PRIu64 " bytes, which passes the limit of %" PRIu64
-                           " decoded bytes for one file",
+                           " decoded bytes for one file" MWI_32_BIT_NOTE,
                            count * size, limits->max_decoded_bytes);
     }
     return mwi_ok(r->job);
@@ -173,7 +174,7 @@ static bool decode_data(mwi_gltf_reader *r, mwi_json_value *place, const char *u
         *bytes = (mwi_slice){0};
         return false;
     }
-    r->scene->structure_bytes -= mwi_min(r->scene->structure_bytes, place->size);
+    r->scene->structure_bytes -= mwi_min64(r->scene->structure_bytes, place->size);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* Buffers and buffer views, with meshopt compression undone. */
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "formats/gltf/codecs/meshopt.h"
 #include "formats/gltf/read/reader.h"
@@ -56,7 +57,7 @@ static bool open_buffer(mwi_gltf_reader *r, buffer *entry, bool first) {
         return mwi_json_fail(json, entry->object, "needs %" PRIu64 " bytes, but its data has %zu",
                              length, entry->bytes.size);
     }
-    entry->bytes.size = length;
+    entry->bytes.size = (size_t)length;
     entry->open = true;
     return true;
 }
@@ -84,21 +85,23 @@ static bool read_byte_range(view_reader *all, mwi_json_value *object, mwi_slice 
         return mwi_json_fail(json, object, "ends at byte %" PRIu64 ", but buffer %u holds %zu",
                              offset + size, index, entry->bytes.size);
     }
-    *bytes = mwi_subslice(entry->bytes, offset, size);
+    *bytes = mwi_subslice(entry->bytes, (size_t)offset, (size_t)size);
     return true;
 }
 
 static bool read_stream(view_reader *all, mwi_json_value *extension, mwi_meshopt_stream *stream) {
     const mwi_json *json = &all->r->json;
-    stream->count = mwi_json_unsigned(json, mwi_json_require(json, extension, "count"), 0);
-    stream->stride = mwi_json_unsigned(json, mwi_json_require(json, extension, "byteStride"), 0);
+    const uint64_t count = mwi_json_unsigned(json, mwi_json_require(json, extension, "count"), 0);
+    stream->count = mwi_to_size(count);
+    stream->stride =
+        mwi_to_size(mwi_json_unsigned(json, mwi_json_require(json, extension, "byteStride"), 0));
     stream->mode = (mwi_meshopt_mode)mwi_json_choice(
         json, mwi_json_require(json, extension, "mode"), mwi_meshopt_mode_names,
         MWI_COUNT(mwi_meshopt_mode_names), 0);
     stream->filter = (mwi_meshopt_filter)mwi_json_choice(
         json, mwi_json_take(json, extension, "filter"), mwi_meshopt_filter_names,
         MWI_COUNT(mwi_meshopt_filter_names), 0);
-    if (!mwi_gltf_budget(all->r, extension, stream->count, stream->stride) ||
+    if (!mwi_gltf_budget(all->r, extension, count, stream->stride) ||
         !read_byte_range(all, extension, &stream->bytes)) {
         return false;
     }
@@ -169,8 +172,8 @@ static bool decode_view(mwi_job *job, void *data, size_t index) {
     if (decoded == NULL) {
         return false;
     }
-    task->view->bytes =
-        mwi_subslice(mwi_blob_slice(decoded), 0, mwi_min(task->view_size, decoded->size));
+    task->view->bytes = mwi_subslice(mwi_blob_slice(decoded), 0,
+                                     mwi_min(mwi_to_size(task->view_size), decoded->size));
     return mwi_meshopt_decode(&task->stream, decoded->data) ||
            mwi_json_fail(&json, task->place, "the compressed data is damaged");
 }

@@ -1,5 +1,6 @@
 /* From a scene to files: conform a copy, plan its data, write the JSON, and put it all in a GLB or
  * in a .gltf with its side files. */
+#include "base/sizes.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
 #include "formats/gltf/write/writer.h"
@@ -19,7 +20,7 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w, bool unbounded) {
     /* The buffer starts on an eight-byte boundary, for extensions that keep 64-bit numbers. */
     const size_t text_end = headers + text->bytes.count;
     mwi_text_repeat(text, ' ', mwi_round_up(text_end, 8) - text_end);
-    const uint64_t padded_size = mwi_round_up(buffer_size, 4);
+    const uint64_t padded_size = mwi_round_up64(buffer_size, 4);
     const uint64_t total = headers + text->bytes.count +
                            (buffer_size > 0 ? MWI_GLB_CHUNK_HEADER_SIZE + padded_size : 0);
     if (total > UINT32_MAX && !unbounded) {
@@ -40,7 +41,7 @@ static void write_glb(mwi_output *output, mwi_gltf_writer *w, bool unbounded) {
     if (buffer_size > 0) {
         mwi_output_write(output, binary_start, sizeof binary_start);
         mwi_gltf_emit_buffer(w->plan, add_to_output, output);
-        mwi_output_write(output, zeros, padded_size - buffer_size);
+        mwi_output_write(output, zeros, (size_t)(padded_size - buffer_size));
     }
 }
 

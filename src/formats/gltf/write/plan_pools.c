@@ -121,7 +121,7 @@ static mw_index find_pool(pool_set *work, const mwi_planned_accessor *accessor,
                           mwi_meshopt_stream stream) {
     const mwi_role role = mwi_planned_role(accessor);
     const uint64_t kind =
-        stream.stride << 32 | (uint64_t)role << 16 | stream.mode << 8 | stream.filter;
+        (uint64_t)stream.stride << 32 | (uint64_t)role << 16 | stream.mode << 8 | stream.filter;
     const mw_index open = mwi_map_get(&work->open_pools, kind);
     if (open != MW_NONE && work->pools.items[open].stream.count * stream.stride < FULL_POOL) {
         return open;

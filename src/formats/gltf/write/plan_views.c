@@ -1,5 +1,6 @@
 /* The second half of the plan: a buffer view for each accessor and image, and its offset in the
  * buffer. */
+#include "base/sizes.h"
 #include "formats/gltf/write/plan.h"
 
 #include <string.h>
@@ -283,7 +284,7 @@ static void place_views(mwi_gltf_plan *plan) {
 
         /* An unknown extension may keep 64-bit numbers, as EXT_structural_metadata does. */
         const bool foreign = view->stored != NULL && !view->stored->claimed;
-        view->offset = mwi_round_up(plan->buffer_size, foreign ? 8 : 4);
+        view->offset = mwi_round_up64(plan->buffer_size, foreign ? 8 : 4);
         plan->buffer_size = view->offset + view->bytes.size;
         view->decoded_offset = plan->decoded_size;
         plan->decoded_size += mwi_round_up(view->meshopt.count * view->meshopt.stride, 4);

@@ -187,7 +187,7 @@ void mwi_gltf_emit_buffer(const mwi_gltf_plan *plan, mwi_byte_sink *sink, void *
             run.size += view->bytes.size;
         } else {
             sink(sink_data, run.data, run.size);
-            sink(sink_data, padding, view->offset - end);
+            sink(sink_data, padding, (size_t)(view->offset - end));
             run = view->bytes;
         }
         end = view->offset + view->bytes.size;
