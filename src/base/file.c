@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/memory_files.h"
 #include "base/path.h"
+#include "base/sizes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -44,8 +45,9 @@ static bool within_limit(const mwi_job *job, uint64_t size, mwi_file_problem *pr
     const uint64_t limit = job->ctx->opts.max_file_bytes;
     if (size > limit) {
         mwi_file_set_problem(problem, MW_ERROR_LIMIT,
-                             "it has %" PRIu64 " bytes, and the limit for a file is %" PRIu64, size,
-                             limit);
+                             "it has %" PRIu64
+                             " bytes, and the limit for a file is %" PRIu64 MWI_32_BIT_NOTE,
+                             size, limit);
     }
     return size <= limit;
 }
@@ -104,21 +106,22 @@ static mwi_blob *read_open_file(mwi_job *job, int file, mwi_stamp stamp, unsigne
                              stamp.folder ? "folder" : "device or a pipe");
         return NULL;
     }
-    const size_t size = stamp.regular ? (size_t)stamp.size : 0;
+    const uint64_t size = stamp.regular ? (uint64_t)stamp.size : 0;
     if ((flags & MWI_FILE_JSON) && size >= UINT32_MAX) {
         mwi_file_set_problem(problem, MW_ERROR_LIMIT,
-                             "it has %zu bytes, and the limit for JSON is 4 GiB", size);
+                             "it has %" PRIu64 " bytes, and the limit for JSON is 4 GiB", size);
         return NULL;
     }
-    if (!(flags & MWI_FILE_IN_PARTS) && !within_limit(job, size, problem)) {
+    const bool needs_no_limit = (flags & MWI_FILE_IN_PARTS) && size <= PTRDIFF_MAX;
+    if (!needs_no_limit && !within_limit(job, size, problem)) {
         return NULL;
     }
     void *mapping =
-        (flags & MWI_FILE_MAP) && size >= SMALLEST_MAPPING ? mwi_os_map(file, size) : NULL;
+        (flags & MWI_FILE_MAP) && size >= SMALLEST_MAPPING ? mwi_os_map(file, (size_t)size) : NULL;
     if (mapping != NULL) {
-        return mwi_blob_adopt(job, mapping, size, MWI_BLOB_MAPPED);
+        return mwi_blob_adopt(job, mapping, (size_t)size, MWI_BLOB_MAPPED);
     }
-    return within_limit(job, size, problem) ? read_to_end(job, file, size, problem) : NULL;
+    return within_limit(job, size, problem) ? read_to_end(job, file, (size_t)size, problem) : NULL;
 }
 
 mwi_blob *mwi_file_read(mwi_job *job, const char *path, unsigned flags, mwi_file_problem *problem) {
@@ -212,7 +215,8 @@ mwi_blob *mwi_file_from_memory(mwi_job *job, const void *data, size_t size) {
         return NULL;
     }
     if (size > limit) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "it has %zu bytes, and the limit for a file is %" PRIu64,
+        mwi_set_error(job, MW_ERROR_LIMIT,
+                      "it has %zu bytes, and the limit for a file is %" PRIu64 MWI_32_BIT_NOTE,
                       size, limit);
         return NULL;
     }
