@@ -9,6 +9,7 @@ from typing import Callable
 import editing
 import formats
 import optimize
+import python
 import render
 import rig
 import simplify
@@ -40,6 +41,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "rig": rig.rig,
     "simulate": simulate.simulate,
     "render": render.render,
+    "python": python.python,
     "kernels": kernels,
     "toolkit": toolkit,
     "brush": brush,
