@@ -24,6 +24,10 @@ function(meshwright_configure target)
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
     $<$<BOOL:${MESHWRIGHT_WERROR}>:-Werror>)
 
+  if(CMAKE_C_COMPILER_ID MATCHES Clang)
+    # Constants are enums here, and recent versions warn of arithmetic between one and a double.
+    target_compile_options(${target} PRIVATE -Wno-enum-float-conversion)
+  endif()
   if(MINGW)
     # Its isfinite and isnan have a branch for float, which warns though it is not taken.
     target_compile_options(${target} PRIVATE -Wno-float-conversion)
