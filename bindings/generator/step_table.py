@@ -175,7 +175,7 @@ def pascal_case(name: str) -> str:
 def sentence(text: str, spell: Spelling) -> str:
     """Help text as a sentence, with any flag in it spelled as the language does."""
     text = re.sub(r"--([a-z][a-z-]*)", lambda flag: f"`{spell(flag[1])}`", text)
-    starts_with_word = re.match(r"[a-z]{2,}[ :']|a ", text) is not None
+    starts_with_word = re.match(r"[a-z]{2,}\b|a ", text) is not None
     return (text[0].upper() + text[1:] if starts_with_word else text) + "."
 
 

@@ -12,16 +12,17 @@ SCALARS = {
     "integer": "number",
     "text": "string",
     "file": "FileSource",
-    "path": "string",
+    "path": "Path",
 }
 RESULTS = {"input": "Scene", "step": "Report", "output": "Output", "description": "Description"}
 
 HEAD = """\
 // Generated from the step table by bindings/generator/generate.py. Do not edit.
-import type { CallOptions, Description, FileSource, Output, Report } from "../types.js";
+import type { CallOptions, Description, FileSource, Output, Path, Report } from "../types.js";
 
 function isOptions(value: unknown): value is CallOptions {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  const isObject = typeof value === "object" && value !== null;
+  return isObject && !Array.isArray(value) && !(value instanceof URL);
 }
 
 function merge(options: CallOptions | undefined, values: object): CallOptions {
@@ -36,7 +37,7 @@ export abstract class SceneSteps {
   protected abstract runStep(name: string, options: CallOptions): Promise<Report>;
   protected abstract runOutput(
     name: string,
-    path: string | undefined,
+    path: Path | undefined,
     options: CallOptions,
   ): Promise<Output>;
   protected abstract runDescription(name: string, options: CallOptions): Promise<Description>;
@@ -91,7 +92,7 @@ def declare(method: Method, parameters: list[str]) -> str:
 
 
 def signature(method: Method) -> str:
-    first = {"output": ["path?: string"], "input": ["source"]}.get(method.kind, [])
+    first = {"output": ["path?: Path"], "input": ["source"]}.get(method.kind, [])
     values = [
         f"{variable(value)}{'' if value.required else '?'}: {type_of(value.type)}"
         for value in method.positional
@@ -102,7 +103,7 @@ def signature(method: Method) -> str:
 def skippable_value(method: Method) -> tuple[str, str] | None:
     """The name and the type of a first parameter in whose place the options may stand."""
     if method.kind == "output":
-        return "path", "string"
+        return "path", "Path"
     value = method.positional[0] if len(method.positional) == 1 else None
     if value is None or value.required or "file" in value.type.scalars:
         return None

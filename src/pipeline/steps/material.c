@@ -19,28 +19,32 @@ typedef enum key {
     KEY_COUNT = FIRST_MAP + MW_MAP_EMISSIVE + 1
 } key;
 
-#define A_COLOR MW_VALUE_TEXT, "COLOR", .help = "an sRGB colour, such as #ff8000"
-#define A_FACTOR MW_VALUE_AMOUNT, "N", .help = "a number from 0 to 1"
-#define A_TOGGLE MW_VALUE_SWITCH, .help = "true or false"
-#define A_MAP MW_VALUE_FILE, "FILE", .help = "an image file, or none"
-
 static const mw_option keys[KEY_COUNT + 1] = {
-    {"color", A_COLOR},
-    {"emissive", A_COLOR},
-    {"alpha", A_FACTOR},
-    {"metallic", A_FACTOR},
-    {"roughness", A_FACTOR},
-    {"alpha-mode", MW_VALUE_CHOICE, "opaque|mask|blend", .help = "opaque, mask or blend"},
-    {"double-sided", A_TOGGLE},
-    {"unlit", A_TOGGLE},
-    {"vertex-colors", A_TOGGLE},
-    {"color-map", A_MAP},
-    {"normal-map", A_MAP},
-    {"occlusion-map", A_MAP},
-    {"roughness-map", A_MAP},
-    {"metallic-map", A_MAP},
-    {"emissive-map", A_MAP},
+    {"color", MW_VALUE_TEXT, "COLOR", .help = "the base colour, in sRGB, such as #ff8000"},
+    {"emissive", MW_VALUE_TEXT, "COLOR", .help = "the colour that it glows with, in sRGB"},
+    {"alpha", MW_VALUE_AMOUNT, "N", .help = "its opacity, from 0 to 1"},
+    {"metallic", MW_VALUE_AMOUNT, "N", .help = "how metallic it is, from 0 to 1"},
+    {"roughness", MW_VALUE_AMOUNT, "N", .help = "how rough it is, from 0 to 1"},
+    {"alpha-mode", MW_VALUE_CHOICE, "opaque|mask|blend", .help = "how alpha is used"},
+    {"double-sided", MW_VALUE_SWITCH, .help = "whether the backs of faces are drawn"},
+    {"unlit", MW_VALUE_SWITCH, .help = "whether it ignores lights"},
+    {"vertex-colors", MW_VALUE_SWITCH, .help = "whether vertex colours tint it"},
+    {"color-map", MW_VALUE_FILE, "FILE", .help = "the base colour's image, or \"none\""},
+    {"normal-map", MW_VALUE_FILE, "FILE", .help = "the normal map, or \"none\""},
+    {"occlusion-map", MW_VALUE_FILE, "FILE", .help = "the occlusion map, or \"none\""},
+    {"roughness-map", MW_VALUE_FILE, "FILE", .help = "the roughness map, or \"none\""},
+    {"metallic-map", MW_VALUE_FILE, "FILE", .help = "the metallic map, or \"none\""},
+    {"emissive-map", MW_VALUE_FILE, "FILE", .help = "the emissive map, or \"none\""},
     {0},
+};
+
+/* What a key needs, by its type. */
+static const char *const takes[] = {
+    [MW_VALUE_SWITCH] = "true or false",
+    [MW_VALUE_AMOUNT] = "a number from 0 to 1",
+    [MW_VALUE_CHOICE] = "opaque, mask or blend",
+    [MW_VALUE_TEXT] = "an sRGB colour, such as #ff8000",
+    [MW_VALUE_FILE] = "an image file, or none",
 };
 
 /* A bit for each key whose value a key may change. */
@@ -189,7 +193,7 @@ static bool check(mwi_step_call *call) {
     mw_material_edit_opts edit = {0};
     return read_value(&given, &edit) ||
            mwi_step_refuse(call, "--material: %s needs %s, not \"%.200s\"", keys[given.key].name,
-                           keys[given.key].help, given.value);
+                           takes[keys[given.key].type], given.value);
 }
 
 /* An explicit setting for the same globs overrides what this key implies, so that a factor may be
