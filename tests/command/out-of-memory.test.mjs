@@ -102,7 +102,8 @@ for (const [call, stride] of [
   ['convert scene.dae out/a.glb', 1],
   ['render in.glb out/a.webp --size 16', 3],
 ]) {
-  test(`malloc may fail within the codecs: ${call}`, { skip: isSanitized || LINUX_ONLY.skip }, () => {
+  const skip = isSanitized || LINUX_ONLY.skip;
+  test(`malloc may fail within the codecs: ${call}`, { skip }, () => {
     const folder = new Folder({ 'in.glb': character(), ...SPECIMENS, ...COMPANIONS });
     const whole = outputsOf(folder, call.split(' '), {}).files;
     let refusals = 0;

@@ -66,7 +66,8 @@ test('the bytes do not depend on the number of threads', () => {
   assert.ok(folder.read('alone.glb').equals(folder.read('out.glb')));
 });
 
-test('running out of memory on the way is an error', { skip: isSanitized || LINUX_ONLY.skip }, () => {
+const skip = isSanitized || LINUX_ONLY.skip;
+test('running out of memory on the way is an error', { skip }, () => {
   const words = ['mesh', 'in.glb', 'short.glb', '--simplify', '9000', '--threads', '1'];
   let refusals = 0;
   for (let at = 100; at < 900; at += 47) {
