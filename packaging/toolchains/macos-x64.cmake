@@ -8,3 +8,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/zig.cmake)
 # Zig's linker takes no list of exports, so all else must be hidden when it is compiled.
 set(MESHWRIGHT_LINKER_LACKS_EXPORT_LIST ON)
 set(CMAKE_C_FLAGS_INIT -DWEBP_EXTERN=extern)
+
+# Otherwise zlib takes this for the Mac OS of the 1990s, which had no fdopen.
+string(APPEND CMAKE_C_FLAGS_INIT " -Dfdopen=fdopen")
