@@ -3,6 +3,8 @@
 
 #if MWI_WITH_IMAGES
 
+#include "base/memory.h"
+
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -60,7 +62,8 @@ static bool read_pixels(reader *r, mwi_slice bytes, const mwi_pixels *pixels) {
     struct jpeg_decompress_struct *jpeg = &r->jpeg;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &r->progress;
-    jpeg_mem_src(jpeg, bytes.data, bytes.size);
+    /* It takes the size as a long, which has 32 bits on Windows. */
+    jpeg_mem_src(jpeg, bytes.data, (uint32_t)mwi_min(bytes.size, UINT32_MAX));
     jpeg_read_header(jpeg, TRUE);
     if (jpeg->image_width != pixels->width || jpeg->image_height != pixels->height) {
         return false;
