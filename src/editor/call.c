@@ -1,4 +1,5 @@
 /* Reading a request's options and body, and writing the values of its reply. */
+#include "base/sizes.h"
 #include "editor/editor.h"
 #include "pipeline/values.h"
 
@@ -112,7 +113,7 @@ void *mwi_reply_array(mwi_call *call, const char *key, const char *type, size_t 
     mwi_json_put_unsigned(call->json, "at", call->data->bytes.count);
     mwi_json_put_unsigned(call->json, "count", count);
     mwi_json_close(call->json);
-    const size_t size = count * ((size_t)mwi_parse_number(type + 1) / 8);
+    const size_t size = mwi_size_product(count, (size_t)mwi_parse_number(type + 1) / 8);
     const size_t padded = mwi_round_up(size, 8);
     char *room = mwi_text_reserve(call->data, padded);
     if (room != NULL) {

@@ -35,7 +35,7 @@ mw_simplify_opts mwi_simplify_opts_read(mwi_job *job, const mw_simplify_opts *gi
 static size_t group_triangles(const mwi_simplify_group *group) {
     size_t count = 0;
     for (size_t i = 0; i < group->count; i++) {
-        count += mw_mesh_triangle_count(group->meshes[i]);
+        count = mwi_size_sum(count, mw_mesh_triangle_count(group->meshes[i]));
     }
     return count;
 }
@@ -43,7 +43,8 @@ static size_t group_triangles(const mwi_simplify_group *group) {
 static size_t count_triangles(const mwi_simplify_group *groups, size_t count) {
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        total += group_triangles(&groups[i]) * groups[i].copies;
+        total =
+            mwi_size_sum(total, mwi_size_product(group_triangles(&groups[i]), groups[i].copies));
     }
     return total;
 }
@@ -227,6 +228,10 @@ bool mwi_simplify(mwi_job *job, const mwi_simplify_group *groups, size_t count,
     const size_t before = count_triangles(groups, count);
     const size_t goal = mwi_max(opts->triangles, (size_t)llround(opts->ratio * (double)before));
     *result = (mw_simplify_result){.triangles_before = before, .triangles = before};
+    if (before > PTRDIFF_MAX) {
+        return mwi_fail(job, MW_ERROR_LIMIT,
+                        "it draws too many triangles to count" MWI_32_BIT_NOTE);
+    }
     if (before <= goal) {
         return true;
     }

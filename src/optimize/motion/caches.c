@@ -214,8 +214,8 @@ static bool list_streams(mwi_job *job, const mw_geometry *geometry, double toler
 
 /* Components are dense, and so are their weights. They may take 3/4 of the numbers there were. */
 static size_t most_components(const mwi_frames *frames, const mwi_cache *own) {
-    size_t each = 1;
-    size_t before = 0;
+    uint64_t each = 1;
+    uint64_t before = 0;
     for (size_t i = 0; i < own->drivers.count; i++) {
         each += mwi_driver_curve(&own->drivers.items[i])->times->view.count;
     }
@@ -228,7 +228,7 @@ static size_t most_components(const mwi_frames *frames, const mwi_cache *own) {
             before += mwi_streams_find(target, stream->attribute, stream->set) != NULL ? size : 0;
         }
     }
-    return before * 3 / 4 / each;
+    return (size_t)(before * 3 / 4 / each);
 }
 
 typedef struct replacement {

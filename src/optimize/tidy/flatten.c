@@ -105,7 +105,7 @@ static bool find_groups(mwi_job *job, const mw_scene *scene, repeat_groups *repe
 
 static double mesh_bytes(const mw_mesh *mesh) {
     const size_t corners = mwi_mesh_corner_count(mesh);
-    size_t numbers = corners;
+    uint64_t numbers = corners;
     for (size_t i = 0; i < mesh->streams.count; i++) {
         numbers +=
             mwi_min(mesh->vertex_count, corners) * mesh->streams.items[i].array->view.components;

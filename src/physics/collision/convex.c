@@ -138,8 +138,8 @@ static mwi_separation first_guess(const mwi_convex *a, const mwi_convex *b, mwi_
     if (mwi_dot(hint, hint) > 0) {
         try_direction(&best, hint, separation_along(a, b, hint));
     }
-    const size_t work =
-        a->core->face_count * b->core->corner_count + b->core->face_count * a->core->corner_count;
+    const uint64_t work = (uint64_t)a->core->face_count * b->core->corner_count +
+                          (uint64_t)b->core->face_count * a->core->corner_count;
     if (best.gap < -DEEP * scale && (work > CHEAP_SEARCH || work == 0)) {
         const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
         try_direction(&best, between, separation_along(a, b, between));
