@@ -122,7 +122,8 @@ def definition(method: Method) -> str:
     merged = f"merge(options, {{ {values} }})" if values else "options ?? {}"
     skippable = skippable_value(method)
     if skippable is None:
-        return indent([*head, signature(method) + " {", f"  return {run_call(method, merged)};", "}"])
+        body = f"  return {run_call(method, merged)};"
+        return indent([*head, signature(method) + " {", body, "}"])
     name, value_type = skippable
     options = options_type(method)
     return indent(
