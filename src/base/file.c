@@ -151,10 +151,22 @@ static char *simplified(mwi_job *job, const char *path) {
     return copy;
 }
 
+/* Nothing exists above files in memory, so a path that leads there is missing, and not denied. */
+static char *resolve_for_callbacks(mwi_job *job, const char *path, mwi_file_problem *problem) {
+    char *simple = simplified(job, path);
+    if (simple != NULL && mwi_memory_files_of(job->ctx) != NULL &&
+        !mwi_path_is_within(simple, "")) {
+        mwi_file_set_system_problem(problem, ENOENT);
+        mwi_free(job->ctx, simple);
+        return NULL;
+    }
+    return simple;
+}
+
 char *mwi_file_resolve(mwi_job *job, const char *path, mwi_file_problem *problem) {
     mwi_file_set_problem(problem, MW_ERROR_IO, "it could not be found");
     if (job->ctx->opts.files.read != NULL) {
-        return simplified(job, path);
+        return resolve_for_callbacks(job, path, problem);
     }
     mwi_os_path resolved;
     const int error = mwi_os_resolve(path, &resolved);

@@ -122,6 +122,14 @@ HOST_TEST(named_files_are_searched_as_folders_are) {
     assert_string_equal(mwb_version(), MW_VERSION);
 }
 
+HOST_TEST(a_path_that_leads_above_the_files_is_merely_missing) {
+    ADD_FILE("square.obj", square_obj);
+    ADD_FILE("square.mtl", "newmtl Paint\nmap_Kd ../../wood.png\n");
+    ADD_FILE("wood.png", pixel_png);
+    assert_reply(load(NULL, "{'strict': true}"), "'warnings':[]");
+    assert_reply(list("materials"), "'textures':['baseColorTexture']");
+}
+
 HOST_TEST(a_missing_side_file_is_a_warning_unless_strict) {
     ADD_FILE("square.obj", square_obj);
     assert_reply(load(NULL, "{}"), "'code':'material");
@@ -394,6 +402,7 @@ HOST_TEST(every_allocation_may_fail_and_nothing_leaks) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOSTED(named_files_are_searched_as_folders_are),
+        HOSTED(a_path_that_leads_above_the_files_is_merely_missing),
         HOSTED(a_missing_side_file_is_a_warning_unless_strict),
         HOSTED(the_model_among_files_must_be_clear),
         HOSTED(options_take_each_spelling_and_faults_name_it),
