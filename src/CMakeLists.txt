@@ -86,7 +86,7 @@ endif()
 add_library(meshwright_objects OBJECT ${sources})
 meshwright_configure(meshwright_objects)
 set_target_properties(meshwright_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-if(NOT APPLE)
+if(NOT APPLE AND NOT EMSCRIPTEN)
   target_compile_options(meshwright_objects PRIVATE -fno-semantic-interposition)
 endif()
 if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
@@ -105,6 +105,12 @@ target_compile_definitions(meshwright_objects PRIVATE
 
 set_source_files_properties(base/names.c PROPERTIES
   COMPILE_DEFINITIONS MWI_WITH_UNICODE=$<BOOL:${MESHWRIGHT_UNICODE}>)
+
+# Otherwise these two headers declare their functions as a DLL's.
+if(WIN32)
+  set_property(SOURCE base/names.c APPEND PROPERTY COMPILE_DEFINITIONS UTF8PROC_STATIC)
+  set_property(SOURCE image/decode.c image/encode.c APPEND PROPERTY COMPILE_DEFINITIONS SPNG_STATIC)
+endif()
 
 foreach(kind static shared)
   string(TOUPPER ${kind} keyword)

@@ -50,10 +50,10 @@ static const char *const takes[] = {
 /* A bit for each key whose value a key may change. */
 static const unsigned implies[KEY_COUNT] = {
     [ALPHA] = 1U << ALPHA_MODE,
-    [FIRST_MAP + MW_MAP_COLOR] = 1U << COLOR | 1U << ALPHA | 1U << ALPHA_MODE,
-    [FIRST_MAP + MW_MAP_ROUGHNESS] = 1U << ROUGHNESS,
-    [FIRST_MAP + MW_MAP_METALLIC] = 1U << METALLIC,
-    [FIRST_MAP + MW_MAP_EMISSIVE] = 1U << EMISSIVE,
+    [FIRST_MAP + (int) MW_MAP_COLOR] = 1U << COLOR | 1U << ALPHA | 1U << ALPHA_MODE,
+    [FIRST_MAP + (int) MW_MAP_ROUGHNESS] = 1U << ROUGHNESS,
+    [FIRST_MAP + (int) MW_MAP_METALLIC] = 1U << METALLIC,
+    [FIRST_MAP + (int) MW_MAP_EMISSIVE] = 1U << EMISSIVE,
 };
 
 static const mw_option options[] = {

@@ -1,0 +1,111 @@
+// Only Node's main thread gets signals. It tells the program's threads through shared memory.
+import os from 'node:os';
+import { parentPort } from 'node:worker_threads';
+import type { Host } from './host.js';
+import { errorCode, nodeHost } from './node-host.js';
+
+const enum Word {
+  /** One more than an index in `caught`, or 0. */
+  Signal,
+  /** The threads that are in a call that may wait for ever. */
+  Waiting,
+  IsTerminal,
+  HasLock,
+  Count,
+}
+
+const caught = ['SIGPIPE', 'SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+type Signal = (typeof caught)[number];
+const pollMilliseconds = 250;
+
+function note(signals: Int32Array, signal: Signal): void {
+  Atomics.compareExchange(signals, Word.Signal, 0, caught.indexOf(signal) + 1);
+}
+
+function isInterrupted(signals: Int32Array): boolean {
+  return Atomics.load(signals, Word.Signal) !== 0;
+}
+
+/** Ends the process by the signal that interrupted it, if one did, so that a shell's loop stops. */
+export function reraise(signals: Int32Array): void {
+  const signal = caught[Atomics.load(signals, Word.Signal) - 1];
+  if (signal === undefined) return;
+  if (nodeHost.isWindows) {
+    process.exitCode = signal === 'SIGINT' ? 130 : 1;
+    return;
+  }
+  // Removing the last listener restores the default action, even of SIGPIPE, which Node ignores.
+  process.on(signal, () => undefined).removeAllListeners(signal);
+  process.kill(process.pid, signal);
+}
+
+/** Nothing wakes a thread that waits for a pipe, so the process ends without it. */
+function endIfWaiting(signals: Int32Array): void {
+  let before = 0;
+  setInterval(() => {
+    const waiting = Atomics.load(signals, Word.Waiting);
+    if (waiting > 0 && before > 0) {
+      reraise(signals);
+      process.kill(process.pid);
+    }
+    before = waiting;
+  }, pollMilliseconds).unref();
+}
+
+/** The first signal cancels the job, which removes its temporary files. A second is fatal. */
+export function catchSignals(stderrIsTerminal: boolean): Int32Array {
+  const signals = new Int32Array(new SharedArrayBuffer(4 * Word.Count));
+  signals[Word.IsTerminal] = Number(stderrIsTerminal);
+  for (const signal of caught.slice(1)) {
+    process.once(signal, () => {
+      note(signals, signal);
+      endIfWaiting(signals);
+    });
+  }
+  return signals;
+}
+
+/** Answers a worker's `lockFolder`. */
+export async function grantLock(signals: Int32Array, folder: string): Promise<void> {
+  const { lockFolder } = await import('./folder-lock.js');
+  await lockFolder(folder, () => isInterrupted(signals));
+  Atomics.store(signals, Word.HasLock, 1);
+  Atomics.notify(signals, Word.HasLock);
+}
+
+function memoryLimit(): number {
+  const { constrainedMemory } = process as { constrainedMemory?: () => number | undefined };
+  return Math.min(os.totalmem(), constrainedMemory?.() || Infinity);
+}
+
+/** The Host of each of the program's threads. */
+export function programHost(signals: Int32Array): Host {
+  function watched(mayWait: boolean, call: () => number): number {
+    Atomics.add(signals, Word.Waiting, Number(mayWait));
+    try {
+      return call();
+    } catch (error) {
+      if (errorCode(error) === 'EPIPE') note(signals, 'SIGPIPE');
+      throw error;
+    } finally {
+      Atomics.sub(signals, Word.Waiting, Number(mayWait));
+    }
+  }
+  const isStream = (file: number): boolean => (nodeHost.fstat(file).mode & 0o170000n) !== 0o100000n;
+  return {
+    ...nodeHost,
+    open: (path, access) =>
+      watched(access === 'read' || access === 'write', () => nodeHost.open(path, access)),
+    read: (file, bytes) => watched(isStream(file), () => nodeHost.read(file, bytes)),
+    write: (file, bytes) => watched(isStream(file), () => nodeHost.write(file, bytes)),
+    program: {
+      stderrIsTerminal: () => signals[Word.IsTerminal] !== 0,
+      isInterrupted: () => isInterrupted(signals),
+      memoryLimit,
+      lockFolder(path) {
+        parentPort?.postMessage(path);
+        Atomics.wait(signals, Word.HasLock, 0);
+      },
+    },
+  };
+}
