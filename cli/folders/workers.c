@@ -234,7 +234,7 @@ static void *run_worker(void *data) {
 
 static void wait_a_tick(queue *q) {
     struct timespec until;
-    timespec_get(&until, TIME_UTC);
+    clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += TICK_NANOSECONDS;
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;

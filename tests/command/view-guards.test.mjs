@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LINUX_ONLY } from './support/faults.mjs';
 import { textured } from './support/library.mjs';
 import { Folder } from './support/run.mjs';
 import { cube } from './support/samples.mjs';
@@ -44,7 +43,8 @@ test('another origin or host is refused, token and all', async (context) => {
   assert.equal(await statusWith({ Host: `localhost:${port}` }), 200);
 });
 
-test('it listens on loopback alone, with a new token each time', LINUX_ONLY, async (context) => {
+const WITH_PROC = { skip: process.platform !== 'linux' };
+test('it listens on loopback alone, with a new token each time', WITH_PROC, async (context) => {
   const [[server], [other]] = await Promise.all([start(context), start(context)]);
   assert.match(server.token, /^[0-9a-f]{32}$/);
   assert.notEqual(server.token, other.token);

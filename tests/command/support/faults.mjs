@@ -12,9 +12,12 @@ export const tool = (name) => path.join(path.dirname(program), 'tests', 'faults'
 export const isSanitized = /__[at]san_init/.test(fs.readFileSync(program, 'latin1'));
 
 /** The options of a test that needs LD_PRELOAD, /proc, /dev/full or GNU's tools. */
-export const LINUX_ONLY = { skip: process.platform !== 'linux' };
+export const LINUX_ONLY = {
+  skip: (process.platform !== 'linux' || 'MESHWRIGHT_UNDER_WINE' in process.env)
+    && 'it needs the LD_PRELOAD, devices or tools of Linux',
+};
 
-/** The shell's words for a cap of 2 GB on memory. macOS has no such cap. */
+/** The shell's words for a cap of 2 GB on memory. macOS and Wine have no such cap. */
 export const CAP = isSanitized || LINUX_ONLY.skip ? ':' : 'ulimit -v 1953125';
 
 export function runIn(folder, command, words, env = environment()) {

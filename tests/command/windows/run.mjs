@@ -38,7 +38,10 @@ async function runSuite(suite) {
   });
   console.log(error ? `FAILED ${suite}\n${log}\n${error.message}`
     : `passed ${suite}: ${log.match(/^# pass (\d+)/m)[1]} tests`);
-  Object.entries(skipped).forEach(([name, why]) => console.log(`  skipped "${name}": ${why}`));
+  for (const [, name, why] of log.matchAll(/^ok \d+ - (.*) # SKIP (.*)/gm)) {
+    const listed = Object.keys(skipped).find((start) => name.startsWith(start));
+    console.log(`  skipped "${name}": ${skipped[listed] ?? why}`);
+  }
   process.exitCode ||= error ? 1 : 0;
 }
 
