@@ -33,6 +33,7 @@ file(CONFIGURE OUTPUT suites.h CONTENT "${suites}")
 
 add_executable(unit_tests ${sources} ${root}/tests/faults/heap.c)
 meshwright_configure(unit_tests)
+target_compile_options(unit_tests PRIVATE -Wformat=0) # cmocka declares Microsoft's printf
 target_include_directories(unit_tests PRIVATE
   ${root}/include ${root}/src ${root}/tests/faults ${PROJECT_BINARY_DIR})
 target_include_directories(unit_tests SYSTEM PRIVATE ${MESHWRIGHT_LIBRARIES}/include)
