@@ -34,16 +34,29 @@ static int significant_digits(const char *text) {
     return through_last_nonzero;
 }
 
+static double nearest_double(const char *text) {
+    const double value = strtod(text, NULL);
+#ifdef __MINGW32__
+    /* Its strtod rounds 3.839223843572815e-239 up to 2^-792, though the double below is nearer. */
+    const long double fine = strtold(text, NULL);
+    const double other = (double)fine;
+    if (fabsl(fine - other) < fabsl(fine - value)) {
+        return other;
+    }
+#endif
+    return value;
+}
+
 static void check_write(double value) {
     char text[MWI_NUMBER_SIZE];
     *mwi_write_double(text, value) = '\0';
-    const double back = strtod(text, NULL);
+    const double back = nearest_double(text);
     assert_memory_equal(&back, &value, sizeof value);
     const int digits = significant_digits(text);
     if (digits > 1) {
         char shorter[400];
         snprintf(shorter, sizeof shorter, "%.*e", digits - 2, value);
-        if (strtod(shorter, NULL) == value) {
+        if (nearest_double(shorter) == value) {
             fail_msg("%s could have been %s", text, shorter);
         }
     }

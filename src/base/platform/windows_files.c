@@ -1,4 +1,5 @@
 /* Paths, files and folders on Windows. Only the wide-character calls are used. */
+#include "base/platform/roots.h"
 #include "base/platform/windows.h"
 
 #include <errno.h>
@@ -68,7 +69,7 @@ int mwi_windows_to_descriptor(HANDLE handle, int *file) {
 }
 
 static HANDLE handle_of(int file) {
-    return (HANDLE)_get_osfhandle(file);
+    return (HANDLE)_get_osfhandle(file); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* ENODEV for a device: merely opening a port or a pipe has effects. */
@@ -145,6 +146,25 @@ static const wchar_t *to_plain_form(wchar_t *path) {
     return path;
 }
 
+/* Some volumes, such as RAM disks, cannot give a file's final path, and Wine cannot give a long
+ * one. The absolute path will do where no link lies on it. */
+static bool resolve_without_links(const char *path, mwi_os_path *resolved) {
+    mwi_windows_path wide;
+    char *text = resolved->text;
+    if (mwi_windows_widen_path(path, &wide) != 0 ||
+        narrow(to_plain_form(wide.text), text, sizeof resolved->text) != 0) {
+        return false;
+    }
+    bool has_link = false;
+    for (char *slash = text + mwi_os_root_length(text); (slash = strchr(slash, '/')) != NULL;) {
+        *slash = '\0';
+        has_link |= mwi_os_is_link(text);
+        *slash = slash[1] != '\0' ? '/' : '\0';
+        slash++;
+    }
+    return !has_link && !mwi_os_is_link(text);
+}
+
 int mwi_os_resolve(const char *path, mwi_os_path *resolved) {
     HANDLE handle = NULL;
     int error = open_for_metadata(path, 0, &handle);
@@ -155,7 +175,10 @@ int mwi_os_resolve(const char *path, mwi_os_path *resolved) {
     const DWORD length = GetFinalPathNameByHandleW(handle, real, ARRAYSIZE(real), 0);
     error = length == 0 ? mwi_windows_errno() : length >= ARRAYSIZE(real) ? ENAMETOOLONG : 0;
     CloseHandle(handle);
-    return error != 0 ? error : narrow(to_plain_form(real), resolved->text, sizeof resolved->text);
+    if (error != 0) {
+        return resolve_without_links(path, resolved) ? 0 : error;
+    }
+    return narrow(to_plain_form(real), resolved->text, sizeof resolved->text);
 }
 
 static bool visit_entry(const WIN32_FIND_DATAW *entry, mwi_os_visitor *visit, void *data) {

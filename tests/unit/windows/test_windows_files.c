@@ -74,8 +74,10 @@ static void a_path_may_be_longer_than_260(void **state) {
         strcat(path, "/");
     }
     assert_true(mwi_os_stat(path).folder);
-    put(*state, strcat(path, "fox.glb"), "deep");
     mwi_os_path real;
+    assert_int_equal(mwi_os_resolve(path, &real), 0);
+    assert_string_equal(strchr(real.text, '\0') - 2, "dd");
+    put(*state, strcat(path, "fox.glb"), "deep");
     assert_int_equal(mwi_os_resolve(path, &real), 0);
     assert_memory_equal(real.text + 1, ":/", 2);
     assert_contains(real.text, path);
