@@ -1,11 +1,11 @@
-// node bundle.mjs OUT VERSION writes OUT/package.json, and the two modules for browsers.
+// node bundle.mjs OUT VERSION WASM writes OUT/package.json, and the two modules for browsers.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { deflateSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-const [out, version] = process.argv.slice(2);
+const [out, version, engine] = process.argv.slice(2);
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const common = { bundle: true, target: 'es2022', logLevel: 'warning' };
 
@@ -31,7 +31,8 @@ const { outputFiles: [script] } = await build({
   minify: true,
   write: false,
 });
-const wasm = deflateSync(fs.readFileSync(path.join(out, 'engine/meshwright.wasm')), { level: 9 });
+// engine/node-wasm.ts takes the last string of this module.
+const wasm = deflateSync(fs.readFileSync(engine), { level: 9 });
 fs.writeFileSync(path.join(out, 'lib/browser/embedded.js'),
   `export const script = ${JSON.stringify(script.text)};\n` +
   `export const wasm = "${wasm.toString('base64')}";\n`);

@@ -3,7 +3,7 @@
 import { isatty } from 'node:tty';
 import { Worker } from 'node:worker_threads';
 import { prepareEngine } from './engine.js';
-import { readEngine } from './node-host.js';
+import { readEngine } from './node-wasm.js';
 import { processorCount, workerOptions } from './node.js';
 import { catchSignals, grantLock, reraise } from './signals.js';
 

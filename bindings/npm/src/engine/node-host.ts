@@ -58,7 +58,3 @@ export const nodeHost: Host = {
   remove: fs.unlinkSync,
   makeFolder: fs.mkdirSync,
 };
-
-export function readEngine(): Uint8Array {
-  return fs.readFileSync(new URL('../../engine/meshwright.wasm', import.meta.url));
-}

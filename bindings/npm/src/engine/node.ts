@@ -2,7 +2,8 @@
 import os from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { type Engine, startEngine, type ThreadInit } from './engine.js';
-import { nodeHost, readEngine } from './node-host.js';
+import { nodeHost } from './node-host.js';
+import { readEngine } from './node-wasm.js';
 
 export interface ThreadData {
   init: ThreadInit;
