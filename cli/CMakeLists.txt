@@ -14,6 +14,8 @@ if(WIN32)
   # It starts at wmain, needs no DLL of the compiler's, and has as much stack as on other systems.
   target_link_options(meshwright PRIVATE -municode -static LINKER:--stack,8388608)
   target_link_libraries(meshwright PRIVATE ws2_32)
+  # libmicrohttpd makes it export names, and its import library would replace the DLL's.
+  set_target_properties(meshwright PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
 if(MESHWRIGHT_VIEWER)

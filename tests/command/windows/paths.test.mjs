@@ -21,11 +21,7 @@ test('an FBX is converted and optimised at a path in two scripts', async () => {
     folder.run([command, 'données\\modèle 模型 🙂.fbx', onDrive(folder, 'modèle 模型.glb')]);
     const model = await folder.load('modèle 模型.glb');
     assert.ok(model.json.nodes.some(({ name }) => name === 'pièce'));
-    if (command === 'convert') {
-      assertTriangle(worldTriangles(model)[0], triangleAt(1.5, -2, 3));
-    } else {
-      assert.ok(model.json.extensionsUsed.includes('KHR_mesh_quantization'));
-    }
+    assertTriangle(worldTriangles(model)[0], triangleAt(1.5, -2, 3));
   }
   assert.deepEqual(folder.list(), ['données', 'modèle 模型.glb']);
   assert.match(folder.run(['info', '无.glb'], { status: 1 }).stderr, /error: 无\.glb: /);
@@ -39,7 +35,7 @@ test('side files are found and named, whatever form the path has', async () => {
     folder.run(['convert', spell('in.d/box.obj'), spell('out/a.gltf'), '--strict']);
     const { json } = await folder.load('out/a.gltf');
     assert.deepEqual([json.buffers[0].uri, json.images[0].uri], ['a.bin', 'a_0.png']);
-    fs.rmSync(folder.path('out/a.gltf'));
+    ['a.gltf', 'a.bin', 'a_0.png'].forEach((name) => fs.rmSync(folder.path(`out/${name}`)));
   }
 });
 
