@@ -68,11 +68,12 @@ void fill(draco::Mesh &mesh, const mwi_draco_input &input) {
     }
 }
 
+/* Nine digits identify a float. Windows's atof would read hexadecimal as 0. */
 std::string exact_text(const float *values, size_t count) {
     std::string text;
     for (size_t i = 0; i < count; i++) {
         char number[32];
-        (void)std::snprintf(number, sizeof number, "%a ", static_cast<double>(values[i]));
+        (void)std::snprintf(number, sizeof number, "%.9g ", static_cast<double>(values[i]));
         text += number;
     }
     return text;
