@@ -6,7 +6,7 @@ need_wine() {
   need_packages wine64
   wine=/usr/lib/wine/wine64
   export WINEPREFIX=$MESHWRIGHT_CACHE/wine WINEDEBUG=-all
-  export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' # no installers, no desktop menus
+  export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe=' # nothing that waits
   export LC_ALL=C.UTF-8 # the encoding in which Wine reads names and arguments
   once "$WINEPREFIX" make_wine_prefix
   /usr/lib/wine/wineserver64 -p600 &>/dev/null </dev/null || true # it fails if there is one

@@ -38,7 +38,7 @@ async function runSuite(suite) {
   });
   console.log(error ? `FAILED ${suite}\n${log}\n${error.message}`
     : `passed ${suite}: ${log.match(/^# pass (\d+)/m)[1]} tests`);
-  for (const [, name, why] of log.matchAll(/^ok \d+ - (.*) # SKIP (.*)/gm)) {
+  for (const [, name, why] of log.matchAll(/^ok \d+ - (.*) # SKIP ?(.*)/gm)) {
     const listed = Object.keys(skipped).find((start) => name.startsWith(start));
     console.log(`  skipped "${name}": ${skipped[listed] ?? why}`);
   }
