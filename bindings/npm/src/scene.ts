@@ -52,6 +52,7 @@ function checkIndex(mesh: number): void {
 export class Scene extends SceneSteps implements Disposable {
   /** Those of loading. */
   readonly warnings: Warning[];
+  readonly [Symbol.toStringTag] = 'Scene';
   readonly #handle: Handle;
   #disposed = false;
 
@@ -175,8 +176,9 @@ export class Scene extends SceneSteps implements Disposable {
     return descriptionOf(await this.#output(name, undefined, options));
   }
 
-  #output(name: string, target: Path | undefined, options: CallOptions): Promise<Reply> {
-    const path = target === undefined ? undefined : this.#handle.connection.platform.pathOf(target);
+  #output(name: string, target: Path | null | undefined, options: CallOptions): Promise<Reply> {
+    const { platform } = this.#handle.connection;
+    const path = target === undefined || target === null ? undefined : platform.pathOf(target);
     return this.#callWith(options, (scene, json) => (
       { kind: 'output', scene, name, options: json, path }));
   }

@@ -16,18 +16,20 @@ const esbuildSite = await bundleWithEsbuild(path.join(consumer, 'main.mjs'), htm
 const viteSite = newFolder();
 await vite.build({ root: consumer, logLevel: 'error', build: { outDir: viteSite } });
 
+const browser = await launch();
+after(() => browser.close());
+
 /** Declares a suite whose `run` runs scripts in the page at `address()`. */
 function inPage(name, address, declare) {
   describe(name, () => {
-    let browser, page;
+    let page;
     const errors = [];
     before(async () => {
-      browser = await launch();
       page = await browser.newPage();
       page.on('pageerror', (error) => errors.push(error.message));
       await page.goto(await address());
     });
-    after(() => browser.close());
+    after(() => page.close());
     declare((script, argument) => page.evaluate(script, argument));
     test('nothing is left uncaught', () => assert.deepEqual(errors, []));
   });
@@ -92,6 +94,27 @@ describe("Vite's development server", () => {
     return server.resolvedUrls.local[0];
   }, testConversion);
 });
+
+inPage('no bundler', () => {
+  const script = "import * as all from './lib/browser/index.js'; globalThis.meshwright = all;";
+  const site = newFolder({ 'index.html': html, 'main.mjs': script });
+  const lib = path.join(consumer, 'node_modules/meshwright/lib');
+  fs.cpSync(lib, path.join(site, 'lib'), { recursive: true });
+  return serve(site);
+}, testConversion);
+
+for (const [what, policy, pattern] of [
+  ['workers', "worker-src 'none'", /^crashed: .*worker-src blob:/],
+  ['WebAssembly', "script-src 'self'; worker-src blob:", /^crashed: .*WebAssembly/],
+]) {
+  const address = () => serve(esbuildSite, { 'Content-Security-Policy': policy });
+  inPage(`a policy that forbids ${what}`, address, (run) => {
+    test('is named by the error', async () => {
+      const create = () => meshwright.createScene().catch((e) => `${e.status}: ${e.message}`);
+      assert.match(await run(create), pattern);
+    });
+  });
+}
 
 const POLICY = {
   'Content-Security-Policy':

@@ -21,7 +21,7 @@ const OBJ = {
   'model/maps/a.png': png(),
 };
 
-const codesOf = ({ warnings }) => warnings.map(({ code }) => code);
+const codesOf = ({ warnings }) => [...new Set(warnings.map(({ code }) => code))];
 
 function readBytes(bytes) {
   return readModel(path.join(newFolder({ 'out.glb': bytes }), 'out.glb'));
@@ -85,7 +85,7 @@ test('takes and gives arrays, and leaves the caller its own', async () => {
   const moved = Float64Array.from(POSITION, (value) => value + 0.1);
   await scene.setArrays(0, { POSITION: moved });
   assert.deepEqual(await scene.getArray(0, 'POSITION', 'float64'), moved);
-  const { bytes } = await copy.save();
+  const { bytes } = await copy.save(null);
   assert.deepEqual(readAttribute(readBytes(bytes), 'POSITION').flat(), TRIANGLE);
   await assert.rejects(scene.setArrays(0, { POSITION: TRIANGLE }), /needs a typed array/);
   await assert.rejects(scene.setArrays(0, { indices: Uint32Array.of(0, 1, 3) }),
@@ -112,6 +112,7 @@ test('a verdict is data', async () => {
   assert.equal((await scene.check({ maxTriangles: 7 })).passed, false);
   assert.equal((await check(fbx, { maxTriangles: 8 })).passed, true);
   assert.equal((await scene.diff(fbx)).same, true);
+  await assert.rejects(scene.diff(scene), /against cannot take a Scene/);
 });
 
 test('calls run in order, and dispose waits for them', async () => {

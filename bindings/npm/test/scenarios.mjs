@@ -107,7 +107,7 @@ export function testFailures(run) {
     [
       /^malformed: cut\.fbx: /,
       /^argument: the scene has been freed/,
-      /^(limit|memory): vast\.gltf: .*(memory|limit|bytes)/,
+      /^limit: vast\.gltf: .*32-bit/,
       /^limit: long\.bin: 4294967296 bytes .* 32-bit/,
       /^argument: .*max.?eror/i,
       /^argument: .*NaN/,
@@ -120,17 +120,25 @@ export function testFailures(run) {
 
 export function testMemory(run) {
   test('a thousand loads and frees do not grow memory', async () => {
-    const [before, after] = await run(async (fbx) => {
-      const cycle = async (times) => {
+    const [few, many] = await run(async (fbx) => {
+      const { engineStatus, load, shutdown } = meshwright;
+      const size = async () => (await engineStatus()).memoryBytes;
+      // Spare room would hide a small leak, so this counts the blocks of 384 KiB that still fit.
+      const measureAfter = async (times) => {
+        shutdown();
         for (let i = 0; i < times; i++) {
-          (await meshwright.load(fbx)).dispose();
+          (await load(fbx)).dispose();
         }
-        return (await meshwright.engineStatus()).memoryBytes;
+        const bytes = await size();
+        const scene = await meshwright.createScene();
+        while (await size() === bytes) {
+          await scene.addMesh({ POSITION: new Float32Array(3 * 2 ** 15) }, { mode: 'points' });
+        }
+        return { bytes, blocks: (await scene.meshes()).length };
       };
-      // Earlier tests have left room that would hide a leak.
-      meshwright.shutdown();
-      return [await cycle(20), await cycle(1000)];
-    }, sheetFbx(24));
-    assert.equal(after, before);
+      return [await measureAfter(10), await measureAfter(1010)];
+    }, sheetFbx(5));
+    assert.equal(many.bytes, few.bytes);
+    assert.ok(many.blocks >= few.blocks, `${many.blocks} blocks fit, and ${few.blocks} did`);
   });
 }

@@ -15,7 +15,7 @@ function runMain(engine: Engine, words: string[]): number {
 
 const signals = workerData as Int32Array;
 const shared = await new Promise<Shared>((resolve) => parentPort?.once('message', resolve));
-const engine = await enterEngine(shared, programHost(signals), (init) =>
-  startThreadWorker(init, signals),
-);
+const engine = await enterEngine(shared, programHost(signals), (init) => {
+  startThreadWorker(init, signals);
+});
 parentPort?.postMessage(runMain(engine, ['meshwright', ...process.argv.slice(2)]));

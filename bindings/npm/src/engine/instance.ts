@@ -96,7 +96,9 @@ function threadImports(
         assign(shared.slots, reserved, [thread, own().threadStack(thread), run, data]);
       return 0;
     },
-    _emscripten_thread_cleanup: (thread: number) => own()._emscripten_thread_free_data(thread),
+    _emscripten_thread_cleanup: (thread: number) => {
+      own()._emscripten_thread_free_data(thread);
+    },
     // The first thread calls this once it sees that another has trapped.
     emscripten_exit_with_live_runtime: stop('a thread of the engine failed'),
     // These serve calls from one thread to another, and there are none.

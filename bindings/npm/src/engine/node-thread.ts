@@ -6,6 +6,6 @@ import { startThreadWorker, type ThreadData } from './node.js';
 import { programHost } from './signals.js';
 
 const { init, signals } = workerData as ThreadData;
-await serveThreads(init, signals ? programHost(signals) : nodeHost, undefined, (next) =>
-  startThreadWorker(next, signals),
-);
+await serveThreads(init, signals ? programHost(signals) : nodeHost, undefined, (next) => {
+  startThreadWorker(next, signals);
+});
