@@ -1,12 +1,14 @@
-"""`npx meshwright` beside npm's gltfpack, which is also WebAssembly, and beside our native build."""
+"""`npx meshwright` beside npm's gltfpack, which is also WebAssembly, and our native build."""
 
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import MEGABYTE, PEERS, Bench, milliseconds, print_table, race
+from harness import MEGABYTE, PEERS, Bench, Cost, milliseconds, print_table, race
 
 ROOT: Path = Path(__file__).parents[1]
+PROGRAM: str = "node_modules/.bin/meshwright"
 MODELS: list[str] = ["scan.glb", "city.glb", "creature.glb"]
 
 
@@ -20,30 +22,34 @@ def install(bench: Bench, folder: Path) -> Path:
     return tarball
 
 
-def row(bench: Bench, name: str, ours: list[str], other: list[str], rounds: int) -> list[str]:
-    first, second = race([ours, other], bench.output, rounds)
-    return [name, milliseconds(first), milliseconds(second),
-            f"{first.seconds / second.seconds:.2f} ×"]
+def beside(cost: Cost, other: Cost) -> list[str]:
+    return [milliseconds(cost), f"{cost.seconds / other.seconds:.2f} ×"]
 
 
-def convert_row(bench: Bench, program: str, name: str) -> list[str]:
+def convert_row(bench: Bench, folder: str, name: str) -> list[str]:
     source, output = str(bench.inputs / name), str(bench.output)
     peer = [str(PEERS / ".bin/gltfpack"), "-noq", "-kn", "-km", "-i", source, "-o", output]
-    return row(bench, name, [program, "convert", source, output, "--quiet"], peer, rounds=5)
+    words = [f"{folder}/{PROGRAM}", "convert", source, output, "--quiet"]
+    theirs, ours = race([peer, words], bench.output, rounds=5)
+    return [name, milliseconds(theirs), *beside(ours, theirs)]
 
 
-def optimize_row(bench: Bench, program: str, name: str) -> list[str]:
-    native = bench.ours("optimize", bench.inputs / name, bench.output, "--threads", 1)
-    return row(bench, name, [program, *native[1:]], native, rounds=3)
+def optimize_row(bench: Bench, folder: str, name: str) -> list[str]:
+    source = bench.inputs / name
+    words = bench.ours("optimize", source, bench.output, "--threads", 1)
+    native, command = race([words, [f"{folder}/{PROGRAM}", *words[1:]]], bench.output, rounds=3)
+    script = shutil.copy(ROOT / "bench/optimize_again.mjs", folder)
+    again = Cost(float(subprocess.check_output(["node", script, source, bench.output])), 0)
+    return [name, milliseconds(native), *beside(command, native), *beside(again, native)]
 
 
 def npm(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         tarball = install(bench, Path(folder))
-        program = f"{folder}/node_modules/.bin/meshwright"
         print_table("The npm package", ["File", "Size"],
                     [[tarball.name, f"{tarball.stat().st_size / MEGABYTE:.2f} MB"]])
-        print_table("Converting in Node", ["Input", "Meshwright", "gltfpack", "Of its time"],
-                    [convert_row(bench, program, name) for name in [*MODELS, "scan.obj"]])
-        print_table("Optimising on one thread", ["Input", "In Node", "Native", "Of its time"],
-                    [optimize_row(bench, program, name) for name in MODELS])
+        print_table("Converting in Node", ["Input", "gltfpack", "Meshwright", "Of its time"],
+                    [convert_row(bench, folder, name) for name in [*MODELS, "scan.obj"]])
+        print_table("Optimising on one thread",
+                    ["Input", "Native", "The command", "Of native", "A warm engine", "Of native"],
+                    [optimize_row(bench, folder, name) for name in MODELS])

@@ -8,6 +8,7 @@ from typing import Callable
 
 import editing
 import formats
+import npm
 import optimize
 import python
 import render
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "rig": rig.rig,
     "simulate": simulate.simulate,
     "render": render.render,
+    "npm": npm.npm,
     "python": python.python,
     "kernels": kernels,
     "toolkit": toolkit,

@@ -10,7 +10,13 @@ import { Fbx, assertTriangle, triangleAt } from '../support/fbx.mjs';
 import { worldTriangles } from '../support/geometry.mjs';
 import { triangle } from '../support/library.mjs';
 import { Folder, program } from '../support/run.mjs';
-import { sheet } from '../support/samples.mjs';
+import { mesh, sheet } from '../support/samples.mjs';
+
+/** About a megabyte. */
+function largeModel() {
+  const { positions, indices } = sheet(200);
+  return mesh(positions, indices);
+}
 
 function movedTriangle() {
   const fbx = new Fbx();
@@ -29,7 +35,7 @@ for (const words of [['convert'], ['optimize', '--compress', 'draco']]) {
 }
 
 test('a model larger than a pipe passes through pipes', () => {
-  const folder = new Folder({ 'in.glb': sheet(200) });
+  const folder = new Folder({ 'in.glb': largeModel() });
   folder.run(['convert', 'in.glb', 'out.glb']);
   const piped = spawnSync(program, ['convert', '-', '-'],
     { input: folder.read('in.glb'), maxBuffer: 1 << 28 });
@@ -38,7 +44,7 @@ test('a model larger than a pipe passes through pipes', () => {
 });
 
 test('threads do not change the bytes, in one model or in a folder', () => {
-  const folder = new Folder({ 'in/a.glb': sheet(200), 'in/b.glb': sheet(200) });
+  const folder = new Folder({ 'in/a.glb': largeModel(), 'in/b.glb': largeModel() });
   folder.run(['optimize', 'in/a.glb', 'one.glb', '--threads', '1']);
   folder.run(['optimize', 'in', 'out', '--threads', '4']);
   for (const output of ['out/a.glb', 'out/b.glb']) {
@@ -59,7 +65,7 @@ test('failures and misuse have their exit codes', () => {
 });
 
 test('a file too large for 32 bits is an error that says so', () => {
-  const folder = new Folder({ 'huge.glb': sheet(2) });
+  const folder = new Folder({ 'huge.glb': mesh() });
   fs.truncateSync(folder.path('huge.glb'), 5e9);
   assert.match(folder.run(['info', 'huge.glb'], { status: 1 }).stderr, /huge\.glb: .*32.bit/);
 });
@@ -84,7 +90,7 @@ test('Ctrl-C cancels the job, which reports that and leaves no file', async () =
   const words = ['optimize', '-', 'out.glb', '--report', 'report.json'];
   const child = spawn(program, words, { cwd: folder.root, stdio: ['pipe', 'ignore', 'ignore'] });
   const ended = once(child, 'exit');
-  await new Promise((resolve) => { child.stdin.write(sheet(200).toGlb(), resolve); });
+  await new Promise((resolve) => { child.stdin.write(largeModel().toGlb(), resolve); });
   child.kill('SIGINT');
   await sleep(100);
   child.stdin.end();
@@ -94,7 +100,7 @@ test('Ctrl-C cancels the job, which reports that and leaves no file', async () =
 });
 
 test('a terminal shows progress, from the second second on', () => {
-  const folder = new Folder({ 'in.glb': sheet(200) });
+  const folder = new Folder({ 'in.glb': largeModel() });
   const slowly = '(head -c 500000 in.glb; sleep 1.1; tail -c +500001 in.glb)';
   const call = `${slowly} | "${program}" optimize - o.glb`;
   const { status, stdout } = runIn(folder, 'script', ['-qec', call, '/dev/null']);
