@@ -3,9 +3,10 @@
 
 # Sets $wine. Its server stays for a while, since a start without one takes seconds.
 need_wine() {
-  need_packages wine64
+  # The preloader reserves Windows's fixed addresses, where Linux may otherwise put the heap.
+  need_packages wine64 wine64-preloader
   wine=/usr/lib/wine/wine64
-  export WINEPREFIX=$MESHWRIGHT_CACHE/wine WINEDEBUG=-all
+  export WINEPREFIX=$MESHWRIGHT_CACHE/wine WINEDEBUG=-all,err+virtual
   export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe=' # nothing that waits
   export LC_ALL=C.UTF-8 # the encoding in which Wine reads names and arguments
   once "$WINEPREFIX" make_wine_prefix
