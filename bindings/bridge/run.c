@@ -119,6 +119,7 @@ static const char *choose_input(const run *r, const char *path) {
 
 static bool add_input(run *r, const char *path) {
     r->ctx->opts.strict = mwb_take_switch(&r->options, "strict", false);
+    r->opts.map_files = mwb_take_switch(&r->options, "map-files", false);
     if (mwb_add_step(&r->options, r->recipe, &mwi_step_load)) {
         read_from_memory(r);
     }

@@ -69,6 +69,10 @@ _declare("mwb_set_arrays", c_int, c_void_p, c_void_p, c_uint)
 _declare("mwb_add_mesh", c_int, c_void_p, c_void_p, c_char_p)
 _declare("mwp_call_set_poll", None, c_void_p, c_void_p)
 
+# glibc reuses blocks up to the largest size that has been freed, at most 32 MB, and takes fresh
+# pages for each larger one. This untouched block gives the first call the speed of later ones.
+bytes(31 << 20)
+
 _engines: dict[int, int] = {}
 
 

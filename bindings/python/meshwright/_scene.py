@@ -208,15 +208,18 @@ def _add_arrays(call: Call, arrays: Mapping[str, ArrayLike | None]) -> None:
 
 
 def load(source: FileSource, *, name: str | None = None, threads: int | None = None,
-         progress: Progress | None = None, **options: Unpack[LoadOptions]) -> Scene:
+         map_files: bool = False, progress: Progress | None = None,
+         **options: Unpack[LoadOptions]) -> Scene:
     """Reads a model from a path, from bytes, or from a mapping of file names to bytes.
 
     `name` is the file name of the bytes, or says which of several files is the model. `threads`
-    holds for all work on the scene, and is one for each processor by default.
+    holds for all work on the scene, and is one for each processor by default. `map_files` is
+    faster, but the files must then not be written in place while the scene or its arrays live.
     """
     workers = engine(threads)
     with Call(workers, progress) as call:
-        handle = call.run(library.mwb_load, call.add_model(source, name), call.options(options))
+        handle = call.run(library.mwb_load, call.add_model(source, name),
+                          call.options({**options, "map_files": map_files}))
     return Scene.__new__(Scene)._adopt(workers, handle, call.warnings)
 
 

@@ -46,6 +46,17 @@ def test_bytes_load_and_save(kind: Any) -> None:
     assert positions_of(meshwright.load(kind(glb)).save().data).tolist() == TRIANGLE
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("map_files", [False, True])
+def test_files_are_mapped_only_on_request(tmp_path: Path, map_files: bool) -> None:
+    original, path = terrain(200), tmp_path / "terrain.glb"
+    original.save(path)
+    positions = meshwright.load(path, map_files=map_files).array(0)
+    assert (str(path) in Path("/proc/self/maps").read_text()) == map_files
+    terrain(1).save(path)
+    assert np.array_equal(positions, original.array(0))
+
+
 def test_named_files_refer_to_each_other() -> None:
     scene = meshwright.load(PAINTED_OBJ)
     assert scene.warnings == []
