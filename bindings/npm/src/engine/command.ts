@@ -30,5 +30,10 @@ worker.on('error', (error) => {
   finish(1);
 });
 
+// Node 18 would compile every function at once, and a run calls few of them.
+if (process.version.startsWith('v18.')) {
+  (await import('node:v8')).setFlagsFromString('--wasm-lazy-compilation');
+}
+
 // The engine compiles while the worker starts.
 worker.postMessage(await prepareEngine(readEngine(), processorCount()));
