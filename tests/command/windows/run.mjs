@@ -17,10 +17,13 @@ function chosenSuites(words) {
     .map((name) => name.replace('.test.mjs', ''))];
 }
 
-/** Node 18 and 20 can only choose tests, so this matches every name but those that start so. */
+/**
+ * Node 18 and 20 can only choose tests, so this matches every name but those that start so. A match
+ * of the root's name would choose them all.
+ */
 function allBut(names) {
   const escaped = names.map((name) => name.replace(/[^\w ]/g, '\\$&'));
-  return names.length > 0 ? [`--test-name-pattern=^(?!${escaped.join('|')})`] : [];
+  return names.length > 0 ? [`--test-name-pattern=^(?!<root>|${escaped.join('|')})`] : [];
 }
 
 async function runSuite(suite) {

@@ -4,6 +4,7 @@ const LINKS = 'Wine shows a symbolic link as its target, and a broken one as not
 const NATIVE = 'it runs a program that is built for Linux';
 const NAME = 'Windows does not allow the file name';
 const NO_SIGPIPE = 'Windows has no SIGPIPE: the write fails';
+const ALLOCATIONS = { 'each allocation may fail': NATIVE };
 
 export const SKIPPED_SUITES = {
   manuals: 'it tests the manual page and the completions in the shells of Linux',
@@ -15,6 +16,7 @@ export const SKIPPED_SUITES = {
 export const SKIPPED_TESTS = {
   built: { 'every call of build.h': NATIVE },
   calls: { '--report tells of a failure': NAME },
+  'clip-steps': ALLOCATIONS,
   depfile: {
     'make (0) rebuilds when "oak': NAME,
     'ninja (1) rebuilds when "oak': NAME,
@@ -28,14 +30,17 @@ export const SKIPPED_TESTS = {
     'a closed pipe ends the program': NO_SIGPIPE,
     'a warning that meets a closed pipe': NO_SIGPIPE,
   },
+  'fbx-layers': ALLOCATIONS,
   folders: {
     'a bad file is named': LINKS,
     'Ctrl-C leaves whole files': 'it needs a FIFO; windows/paths has its counterpart',
   },
+  looks: ALLOCATIONS,
   overwrites: {
     'side files take other names, and keep to them: convert copy.obj box.OBJ':
       'box.OBJ and box.obj are one file',
     'a side file is never written through a link': LINKS,
   },
-  'texture-search': { 'each allocation may fail': NATIVE },
+  'specular-glossiness': ALLOCATIONS,
+  'texture-search': ALLOCATIONS,
 };
