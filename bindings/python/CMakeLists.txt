@@ -1,6 +1,12 @@
 # The library that the Python package loads with ctypes. It does not link to Python, so one build
 # serves every version.
-add_library(meshwright_python MODULE EXCLUDE_FROM_ALL progress.c)
+if(APPLE)
+  # A module would be a bundle, which Zig cannot link.
+  add_library(meshwright_python SHARED EXCLUDE_FROM_ALL progress.c)
+  set_target_properties(meshwright_python PROPERTIES SUFFIX .so)
+else()
+  add_library(meshwright_python MODULE EXCLUDE_FROM_ALL progress.c)
+endif()
 meshwright_configure(meshwright_python)
 target_link_libraries(meshwright_python PRIVATE meshwright_bridge)
 set_target_properties(meshwright_python PROPERTIES PREFIX lib)
