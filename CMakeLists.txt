@@ -15,7 +15,7 @@ option(MESHWRIGHT_MESHOPT "Read and write meshopt compression (needs libmeshopti
 option(MESHWRIGHT_DEFLATE "Inflate the arrays of binary FBX (needs libdeflate)" ON)
 option(MESHWRIGHT_XML "Read Collada (needs libexpat)" ON)
 option(MESHWRIGHT_UNICODE "Match names across Unicode forms and letter case (needs libutf8proc)" ON)
-option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libtiff, libstb)" ON)
+option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libtiff, libstb, libzstd)" ON)
 option(MESHWRIGHT_AMD "Order the unknowns of heat weights by minimum degree (needs libamd)" ON)
 option(MESHWRIGHT_VIEWER "Give the program `view` (needs libmicrohttpd, and Node.js to build)" ON)
 # Homebrew has neither.

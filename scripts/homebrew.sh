@@ -18,6 +18,7 @@ formula_for() {
     libdraco-dev) echo draco ;;
     libturbojpeg0-dev | libjpeg-dev | libjpeg-turbo-progs) echo jpeg-turbo ;;
     libwebp-dev) echo webp ;;
+    libzstd-dev) echo zstd ;;
     libsuitesparse-dev) echo suite-sparse ;;
     libutf8proc-dev) echo utf8proc ;;
     libcmocka-dev) echo cmocka ;;
