@@ -74,6 +74,12 @@ target_compile_definitions(stb PRIVATE STB_IMAGE_IMPLEMENTATION STBI_NO_STDIO)
 target_compile_options(stb PRIVATE -fwrapv)
 install_notice(libstb LICENSE)
 
+compile_library(zstd libzstd SOURCES lib/common/*.c lib/compress/*.c lib/decompress/*.c
+  HEADERS lib/zstd.h lib/zstd_errors.h)
+target_compile_definitions(zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_TRACE=0 ZSTDLIB_VISIBLE=
+  ZSTDERRORLIB_VISIBLE= DYNAMIC_BMI2=0)
+install_notice(libzstd LICENSE)
+
 compile_library(amd suitesparse SOURCES AMD/Source/amd_2.c AMD/Source/amd_post*.c
   HEADERS AMD/Include/amd.h SuiteSparse_config/SuiteSparse_config.h INTO suitesparse)
 target_include_directories(amd PRIVATE
