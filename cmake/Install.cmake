@@ -67,11 +67,6 @@ meshwright_install_cmake_package()
 meshwright_install_pkg_config()
 install(DIRECTORY include/meshwright TYPE INCLUDE)
 install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${doc_folder})
-foreach(name meshoptimizer/LICENSE.md stb/LICENSE)
-  get_filename_component(library ${name} DIRECTORY)
-  install(FILES ${PROJECT_BINARY_DIR}/fetched/${name} DESTINATION ${doc_folder}
-    RENAME LICENSE.${library} OPTIONAL)
-endforeach()
 install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN __pycache__ EXCLUDE)
 
 if(TARGET meshwright)

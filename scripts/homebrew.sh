@@ -2,7 +2,8 @@
 # For common.sh on macOS: Homebrew's forms of the Debian packages. This must run in bash 3.2.
 
 homebrew=$(brew --prefix)
-export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$homebrew
+conda_prefix=$HOME/Library/Caches/meshwright/conda
+export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$homebrew:$conda_prefix
 # Apple's make tells times apart only to the second.
 export PATH=$homebrew/opt/make/libexec/gnubin:$PATH
 
@@ -10,9 +11,10 @@ export PATH=$homebrew/opt/make/libexec/gnubin:$PATH
 formula_for() {
   case $1 in
     # macOS has these, with the Command Line Tools that Homebrew installs.
-    gcc | g++ | libc6-dev | libexpat1-dev | locales | man-db | git) ;;
-    # There is no formula, so cmake/Fetch.cmake fetches their sources.
-    libmeshoptimizer-dev | libstb-dev) ;;
+    gcc | g++ | libc6-dev | libexpat1-dev | locales | man-db | git | python3) ;;
+    # There are no formulae. The first comes from conda-forge, and the second is left out.
+    libmeshoptimizer-dev) echo micromamba ;;
+    libstb-dev) ;;
     ninja-build) echo ninja ;;
     nodejs | npm) echo node ;;
     libdraco-dev) echo draco ;;
@@ -38,6 +40,13 @@ need_chrome() {
   export MESHWRIGHT_BROWSER=$chrome
 }
 
+need_meshoptimizer() {
+  [[ ! -e $conda_prefix/include/meshoptimizer.h ]] || return 0
+  say "Installing meshoptimizer from conda-forge, in $conda_prefix"
+  quietly micromamba create --prefix "$conda_prefix" --yes --no-deps --override-channels \
+    --channel conda-forge meshoptimizer
+}
+
 # Looks for each formula's folder, since `brew list` would add a second to every run.
 need_formulae() {
   local package formula missing=()
@@ -51,7 +60,9 @@ need_formulae() {
       missing+=("$formula")
     fi
   done
-  [[ ${#missing[@]} -gt 0 ]] || return 0
-  say "Installing missing formulae: ${missing[*]}"
-  brew install --formula "${missing[@]}" >&2 </dev/null
+  if [[ ${#missing[@]} -gt 0 ]]; then
+    say "Installing missing formulae: ${missing[*]}"
+    brew install --formula "${missing[@]}" >&2 </dev/null
+  fi
+  [[ " $* " != *" libmeshoptimizer-dev "* ]] || need_meshoptimizer
 }

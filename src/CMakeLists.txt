@@ -37,11 +37,7 @@ if(MESHWRIGHT_DRACO)
   list(APPEND sources formats/gltf/codecs/draco.cpp formats/gltf/codecs/draco_encode.cpp)
 endif()
 if(MESHWRIGHT_MESHOPT)
-  if(MESHWRIGHT_FETCH)
-    meshwright_fetch_meshoptimizer()
-  else()
-    meshwright_use_library(meshoptimizer meshoptimizer.h)
-  endif()
+  meshwright_use_library(meshoptimizer meshoptimizer.h)
   list(APPEND sources optimize/geometry/vertex_cache.cpp)
 endif()
 if(MESHWRIGHT_DRACO OR MESHWRIGHT_MESHOPT)
@@ -63,9 +59,7 @@ if(MESHWRIGHT_IMAGES)
   meshwright_use_library(jpeg jpeglib.h)
   meshwright_use_library(webp webp/encode.h)
   meshwright_use_library(zstd zstd.h)
-  if(MESHWRIGHT_FETCH)
-    meshwright_fetch_stb()
-  else()
+  if(MESHWRIGHT_STB)
     meshwright_use_library(stb stb/stb_image.h)
   endif()
   # An archive does not bring what it needs itself.
@@ -104,6 +98,8 @@ target_compile_definitions(meshwright_objects PRIVATE
   MWI_WITH_DRACO=$<BOOL:${MESHWRIGHT_DRACO}>
   MWI_WITH_MESHOPT=$<BOOL:${MESHWRIGHT_MESHOPT}>)
 
+set_source_files_properties(image/decode.c PROPERTIES
+  COMPILE_DEFINITIONS MWI_WITH_STB=$<BOOL:${MESHWRIGHT_STB}>)
 set_source_files_properties(base/names.c PROPERTIES
   COMPILE_DEFINITIONS MWI_WITH_UNICODE=$<BOOL:${MESHWRIGHT_UNICODE}>)
 

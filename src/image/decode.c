@@ -11,9 +11,12 @@
 #include <errno.h>
 #include <limits.h>
 #include <spng.h>
-#include <stb/stb_image.h>
 #include <stdlib.h>
 #include <webp/decode.h>
+
+#if MWI_WITH_STB
+#include <stb/stb_image.h>
+#endif
 
 static size_t byte_count(const mwi_pixels *pixels) {
     return 4 * mwi_pixel_count(pixels);
@@ -38,6 +41,8 @@ const char *mwi_decode_webp(mwi_slice bytes, const mwi_pixels *pixels) {
     return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
 
+#if MWI_WITH_STB
+
 /* stb_image ignores short reads, and would give whatever its memory held for the missing rows.
  * It detects the kind again, so it gets only kinds whose size the probe reads in the same way. */
 const char *mwi_decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
@@ -57,6 +62,16 @@ const char *mwi_decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
     stbi_image_free(rgba);
     return decoded ? NULL : MWI_IMAGE_DAMAGED;
 }
+
+#else
+
+const char *mwi_decode_with_stb(mwi_slice bytes, const mwi_pixels *pixels) {
+    (void)bytes;
+    (void)pixels;
+    return "this build has no stb_image, which reads TGA, GIF and BMP" MWI_IMAGE_REMEDY;
+}
+
+#endif
 
 const char *mwi_decode_bmp(mwi_slice bytes, const mwi_pixels *pixels) {
     return (mwi_bmp_has_palette(bytes) ? mwi_decode_indexed_bmp : mwi_decode_with_stb)(bytes,

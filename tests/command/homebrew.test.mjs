@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { Folder } from './support/run.mjs';
 
-const BUILD_FORMULAE = 'cmake ninja draco libdeflate libspng jpeg-turbo webp libtiff suite-sparse'
+const BUILD_FORMULAE = 'cmake ninja draco micromamba libdeflate libspng jpeg-turbo webp libtiff zstd suite-sparse'
   + ' libmicrohttpd utf8proc';
 const TOOLS = ['dirname', 'mkdir', 'cmp', 'cp', 'getconf', 'touch'];
 const which = (name) => execFileSync('sh', ['-c', `command -v ${name}`]).toString().trim();
@@ -19,6 +19,7 @@ const MOCKS = {
     shift 2; for formula; do mkdir -p "$HOME/brew/opt/$formula"
       [ ! -d "$HOME/cellar/$formula" ] || cp "$HOME/cellar/$formula"/* "$HOME/bin"; done`,
   'cellar/ninja/ninja': '',
+  'cellar/micromamba/micromamba': 'mkdir -p "$3/include"; touch "$3/include/meshoptimizer.h"',
   'cellar/node/node': 'echo 22',
   'cellar/node/npm': 'mkdir -p "$3/node_modules"',
   'cellar/cmake/cmake': `[ "$1" = -S ] || exit 0
@@ -58,7 +59,9 @@ test('scripts/run installs the formulae once, builds, and leaves the output to t
   assert.equal(first.stdout, '[info][my model.fbx]');
   assert.deepEqual(first.installs,
     [`brew install --formula ${BUILD_FORMULAE}`, 'brew install --formula node']);
-  assert.equal(mac.read('my code/build/CMakeCache.txt').toString(), `${mac.path('brew')}\n`);
+  const conda = mac.path('Library/Caches/meshwright/conda');
+  assert.ok(fs.existsSync(`${conda}/include/meshoptimizer.h`));
+  assert.equal(mac.read('my code/build/CMakeCache.txt').toString(), `${mac.path('brew')}:${conda}\n`);
   const second = mac.script('run');
   assert.deepEqual([second.status, second.stderr, second.installs], [0, '', []]);
 
