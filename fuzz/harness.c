@@ -212,3 +212,15 @@ mw_simulate_opts fuzz_brief_simulation(const mw_bodies *bodies) {
     opts.substeps = 2;
     return opts;
 }
+
+void fuzz_side_file(const char *model, const uint8_t *data, size_t size, const char *name) {
+    const size_t start = strlen(model);
+    uint8_t *files = malloc(start + size + 1);
+    if (files == NULL) {
+        abort();
+    }
+    memcpy(files, model, start + 1);
+    memcpy(files + start, data, size);
+    fuzz_format(files, start + size, name);
+    free(files);
+}

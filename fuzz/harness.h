@@ -46,4 +46,8 @@ mw_simulate_opts fuzz_brief_simulation(const mw_bodies *bodies);
  */
 void fuzz_format(const uint8_t *data, size_t size, const char *name);
 
+/* The same for an input that is a model's last file. `model` ends with that file's `--file` line.
+ */
+void fuzz_side_file(const char *model, const uint8_t *data, size_t size, const char *name);
+
 #endif

@@ -12,6 +12,7 @@ const SOURCES = {
   ply: ['formats/ply'],
   gbo: ['formats/gbo'],
   image: ['image'],
+  ktx2: ['image/ktx2'],
   settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],
   operations: ['formats/gltf'],
 };

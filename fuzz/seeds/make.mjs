@@ -11,7 +11,7 @@ import { colladaSeeds } from './collada.mjs';
 import { dictionary } from './dictionaries.mjs';
 import { fbxSeeds } from './fbx.mjs';
 import { SCENES, gltfSeeds } from './gltf.mjs';
-import { DECODED } from './images.mjs';
+import { DECODED, KTX2_FILES } from './images.mjs';
 import { objSeeds, plySeeds, settingsSeeds, stlSeeds } from './text.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -56,6 +56,7 @@ const seeds = {
   ply: [...plySeeds, ...converted('ply')],
   gbo: converted('gbo'),
   image: DECODED,
+  ktx2: KTX2_FILES,
   settings: [...settingsSeeds, example('tower.json')],
   operations: operationSeeds(),
 };

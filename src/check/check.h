@@ -29,6 +29,9 @@ void mwi_check_add(mwi_checker *checker, mw_severity severity, const char *code,
  * with it. A file that cannot be loaded gives NULL and a finding, and leaves the job sound. */
 mw_scene *mwi_check_read(mwi_checker *checker, mw_bytes bytes, const mw_load_opts *opts);
 
+/* ktx2.c: the rules of KHR_texture_basisu, for a scene as it was read from glTF. */
+void mwi_check_ktx2(mwi_checker *checker, const mw_scene *scene);
+
 /* watertight.c */
 void mwi_check_watertight(mwi_checker *checker, const mw_scene *scene);
 

@@ -97,6 +97,9 @@ mw_scene *mwi_check_read(mwi_checker *checker, mw_bytes bytes, const mw_load_opt
     if (r.is_gltf && file != NULL && mwi_ok(checker->job)) {
         check_rules(checker, &source);
     }
+    if (r.is_gltf && scene != NULL && mwi_ok(checker->job)) {
+        mwi_check_ktx2(checker, scene);
+    }
 
     mwi_source_close(&source);
     mwi_free(checker->ctx, folder);

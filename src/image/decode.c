@@ -82,11 +82,15 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
     const mwi_image_facts facts = mwi_image_probe(bytes.data, bytes.size);
     *pixels = (mwi_pixels){0};
     const mwi_image_kind *kind = mwi_image_kind_of(facts.mime_type);
-    if (kind->decode == NULL || facts.width == 0 || facts.height == 0) {
+    const char *fault = kind->find_fault != NULL ? kind->find_fault(bytes) : NULL;
+    if (fault != NULL) {
+        return fault;
+    }
+    if (!mwi_image_kind_has_decoder(kind) || facts.width == 0 || facts.height == 0) {
         return mwi_image_why_unread(bytes.data, bytes.size);
     }
     if (facts.width > MWI_LONGEST_IMAGE_SIDE || facts.height > MWI_LONGEST_IMAGE_SIDE) {
-        return "it is larger than the limit of 16384 pixels a side: scale it down";
+        return MWI_IMAGE_TOO_LARGE;
     }
     if ((uint64_t)facts.width * facts.height / kind->max_pixels_per_byte > bytes.size) {
         return MWI_IMAGE_TOO_SHORT;
@@ -95,12 +99,13 @@ const char *mwi_pixels_decode(mwi_job *job, mwi_slice bytes, mwi_pixels *pixels)
         return "its pixels pass the limit on decoded bytes";
     }
     if (!mwi_pixels_create(job, pixels, facts.width, facts.height)) {
-        return "there is no memory for it";
+        return MWI_IMAGE_NO_MEMORY;
     }
 
     /* The libraries do not all tell a failed malloc from a damaged image, but errno does. */
     errno = 0;
-    const char *fault = kind->decode(bytes, pixels);
+    fault = kind->decode != NULL ? kind->decode(bytes, pixels)
+                                 : kind->decode_in_job(job, bytes, pixels);
     if (fault == NULL) {
         return NULL;
     }

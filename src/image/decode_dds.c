@@ -4,8 +4,6 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 
-#include <math.h>
-
 enum {
     HEADER_SIZE = 128,
     DX10_HEADER_SIZE = 148,
@@ -102,19 +100,12 @@ static void read_blocks(const format *f, const uint8_t *data, const mwi_pixels *
     }
 }
 
-/* Two channels are a normal's x and y, and glTF wants its z as well. */
-static void complete_normal(uint8_t pixel[4]) {
-    const double x = pixel[0] / 127.5 - 1;
-    const double y = pixel[1] / 127.5 - 1;
-    pixel[2] = (uint8_t)(128 + 127.5 * sqrt(fmax(1 - x * x - y * y, 0)));
-}
-
 static void finish_pixels(const format *f, unsigned alpha_mode, const mwi_pixels *pixels) {
     const bool normals = f->decode == mwi_decode_bc5 || f->decode == mwi_decode_signed_bc5 ||
                          (f->masks[1] != 0 && f->masks[2] == 0);
     for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
         if (normals) {
-            complete_normal(pixels->rgba[i]);
+            mwi_complete_normal(pixels->rgba[i]);
         } else if (alpha_mode == ALPHA_PREMULTIPLIED) {
             mwi_remove_matte(pixels->rgba[i], 0);
         } else if (alpha_mode == ALPHA_OPAQUE) {

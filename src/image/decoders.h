@@ -6,6 +6,7 @@
 #include "image/kinds.h"
 #include "image/pixels.h"
 
+#include <math.h>
 #include <stdint.h>
 
 const char *mwi_decode_png(mwi_slice bytes, const mwi_pixels *pixels);
@@ -16,6 +17,7 @@ const char *mwi_decode_jpeg(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_tiff(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_dds(mwi_slice bytes, const mwi_pixels *pixels);
 const char *mwi_decode_psd(mwi_slice bytes, const mwi_pixels *pixels);
+const char *mwi_decode_ktx2(mwi_job *job, mwi_slice bytes, const mwi_pixels *pixels);
 
 bool mwi_bmp_has_palette(mwi_slice bytes);
 const char *mwi_decode_indexed_bmp(mwi_slice bytes, const mwi_pixels *pixels);
@@ -35,6 +37,13 @@ static inline void mwi_remove_matte(uint8_t pixel[4], int matte) {
         const int color = (255 * pixel[i] - (255 - alpha) * matte + alpha / 2) / alpha;
         pixel[i] = (uint8_t)(color < 0 ? 0 : color > 255 ? 255 : color);
     }
+}
+
+/* Two channels are a normal's x and y, and glTF wants its z as well. */
+static inline void mwi_complete_normal(uint8_t pixel[4]) {
+    const double x = pixel[0] / 127.5 - 1;
+    const double y = pixel[1] / 127.5 - 1;
+    pixel[2] = (uint8_t)(128 + 127.5 * sqrt(fmax(1 - x * x - y * y, 0)));
 }
 
 /* Block compression. Each function decodes one block to 4 by 4 pixels, in rows from the top. */

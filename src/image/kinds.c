@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "image/decoders.h"
 #include "image/exif.h"
+#include "image/ktx2.h"
 
 static void measure_png(const uint8_t *bytes, size_t size, mwi_image_facts *facts) {
     (void)size;
@@ -200,8 +201,10 @@ static bool gif_is_complete(const uint8_t *bytes, size_t size) {
 
 #if MWI_WITH_IMAGES
 #define DECODER(function, ratio) .decode = (function), .max_pixels_per_byte = (ratio)
+#define JOB_DECODER(function, ratio) .decode_in_job = (function), .max_pixels_per_byte = (ratio)
 #else
 #define DECODER(function, ratio) .decode = NULL
+#define JOB_DECODER(function, ratio) .decode = NULL
 #endif
 #define NO_DECODER(name)                                                                           \
     .no_decoder = "it is " name ", whose pixels cannot be read: give the model a PNG in its place"
@@ -214,7 +217,7 @@ static bool gif_is_complete(const uint8_t *bytes, size_t size) {
  *
  * The compression ratios: a byte of deflate gives at most 1032 bytes of 8 pixels each, and the
  * codes of JPEG and GIF give fewer. Two bytes give a run of 128 pixels in TGA and PSD, and of 255
- * in BMP. A WebP or a TIFF of one colour may be tiny at any size. */
+ * in BMP. A WebP, TIFF or KTX2 of one colour may be tiny at any size. */
 /* clang-format off */
 const mwi_image_kind mwi_image_kinds[] = {
     {MWI_PNG, {"png"}, {0, "\x89PNG\r\n\x1a\n", 24}, measure_png, png_is_complete,
@@ -235,8 +238,9 @@ const mwi_image_kind mwi_image_kinds[] = {
      DECODER(mwi_decode_psd, 64)},
     {"image/gif", {"gif"}, {0, "GIF8", 10}, measure_gif, gif_is_complete,
      DECODER(mwi_decode_with_stb, 1032 * 8)},
-    {"image/ktx2", {"ktx2"}, {0, "\xabKTX 20\xbb", 28}, measure_ktx2, NULL,
-     NO_DECODER("KTX2"), GLTF(ktx2_image, "KHR_texture_basisu")},
+    {MWI_KTX2, {"ktx2"}, {0, "\xabKTX 20\xbb", 28}, measure_ktx2, NULL,
+     JOB_DECODER(mwi_decode_ktx2, UINT32_MAX), .find_fault = mwi_ktx2_find_fault,
+     GLTF(ktx2_image, "KHR_texture_basisu")},
     {"image/avif", {"avif"}, {4, "ftypavif", 12}, measure_avif, NULL,
      NO_DECODER("AVIF"), GLTF(avif_image, "EXT_texture_avif")},
     {0},
@@ -310,6 +314,9 @@ static bool is_web_jpeg(const uint8_t *bytes, size_t size) {
 
 bool mwi_image_suits_gltf(const uint8_t *bytes, size_t size) {
     const mwi_image_facts facts = mwi_image_probe(bytes, size);
+    if (mwi_same_string(facts.mime_type, MWI_KTX2)) {
+        return mwi_ktx2_find_violation((mwi_slice){NULL, bytes, size}) == NULL;
+    }
     return facts.width > 0 && mwi_image_kind_of(facts.mime_type)->in_gltf &&
            (!mwi_same_string(facts.mime_type, MWI_JPEG) || is_web_jpeg(bytes, size));
 }

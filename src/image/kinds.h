@@ -10,6 +10,7 @@
 #define MWI_PNG "image/png"
 #define MWI_JPEG "image/jpeg"
 #define MWI_WEBP "image/webp"
+#define MWI_KTX2 "image/ktx2"
 
 typedef struct mwi_image_facts {
     const char *mime_type; /* NULL when the bytes are of no known kind */
@@ -35,7 +36,16 @@ typedef struct mwi_image_kind {
     bool in_gltf;          /* whether glTF allows it */
     const char *extension; /* that glTF needs for it, or NULL */
     size_t source;         /* its index in mwi_texture_sources() */
+
+    /* For a kind that we decode ourselves, with working memory: what refuses a file before any is
+     * taken, and what stands in for `decode`. */
+    const char *(*find_fault)(mwi_slice bytes);
+    const char *(*decode_in_job)(mwi_job *job, mwi_slice bytes, const mwi_pixels *pixels);
 } mwi_image_kind;
+
+static inline bool mwi_image_kind_has_decoder(const mwi_image_kind *kind) {
+    return kind->decode != NULL || kind->decode_in_job != NULL;
+}
 
 /* The last row is all zero. The two look-ups return that row when no other matches. */
 extern const mwi_image_kind mwi_image_kinds[];
@@ -86,7 +96,12 @@ size_t mwi_jpeg_find_frame(const uint8_t *bytes, size_t size);
 
 /* Messages for a file that should be an image and cannot be read. */
 
-#define MWI_IMAGE_DAMAGED "it is damaged or cut short: copy or export it again"
+#define MWI_IMAGE_DAMAGED_START "it is damaged or cut short"
+#define MWI_IMAGE_DAMAGED MWI_IMAGE_DAMAGED_START ": copy or export it again"
+#define MWI_IMAGE_DAMAGED_IN(part)                                                                 \
+    MWI_IMAGE_DAMAGED_START ", in its " part ": copy or export it again"
+#define MWI_IMAGE_TOO_LARGE "it is larger than the limit of 16384 pixels a side: scale it down"
+#define MWI_IMAGE_NO_MEMORY "there is no memory for it"
 #define MWI_IMAGE_TOO_SHORT "it is too short for the size that it claims: copy or export it again"
 #define MWI_IMAGE_REMEDY ": save a PNG of the same name beside it"
 

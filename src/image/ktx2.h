@@ -18,9 +18,9 @@ typedef struct mwi_ktx2_encoding {
     bool crisp;                /* as in mwi_resizing */
 } mwi_ktx2_encoding;
 
-/* What a side becomes: the nearest multiple of four, or the larger of two, and at least 4. */
+/* What a side becomes: the next multiple of four, so that no texel is lost. */
 static inline uint32_t mwi_ktx2_side(uint32_t pixels) {
-    return pixels < 4 ? 4 : (pixels + 2) / 4 * 4;
+    return (pixels + 3) / 4 * 4;
 }
 
 /* A file with a full chain of mipmaps, and with alpha if some pixel needs it. The pixels are first
@@ -34,10 +34,18 @@ typedef struct mwi_ktx2_facts {
     bool is_srgb;
 } mwi_ktx2_facts;
 
-/* Reads only the headers, in any build. False if the bytes are not KTX2, or are damaged. */
+/* The rest read only the headers, take no memory, and work in any build. */
+
+/* Why the file cannot be decoded, or NULL. */
+const char *mwi_ktx2_find_fault(mwi_slice bytes);
+
+/* False if it has such a fault. */
 bool mwi_ktx2_describe(mwi_slice bytes, mwi_ktx2_facts *facts);
 
-/* The first rule of KHR_texture_basisu that a KTX2 file breaks, as a clause, or NULL. */
+/* Its fault, or the first rule of KHR_texture_basisu that it breaks, or NULL. */
 const char *mwi_ktx2_find_violation(mwi_slice bytes);
+
+/* The same for the rules on its colour space, which depend on its use. */
+const char *mwi_ktx2_find_color_violation(mwi_slice bytes, bool is_color);
 
 #endif

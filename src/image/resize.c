@@ -45,21 +45,27 @@ static double mitchell(double x) {
     return x < 2 ? (((36 - 7 * x) * x - 60) * x + 32) / 18 : 0;
 }
 
-/* `distance` is in input pixels, of which `ratio` make an output pixel. Alpha-weighted colour needs
- * weights that are never negative, or the sum that it is divided by could come near 0. */
+/* A box leaves an axis that keeps its size as it is, where the cubic would blur it. */
+static bool uses_box(const mwi_resizing *how, double ratio) {
+    return how->crisp || ratio == 1;
+}
+
+/* `distance` is in input pixels, of which `ratio` make an output pixel. When enlarging, the
+ * filter keeps the width of an input pixel. Alpha-weighted colour needs weights that are never
+ * negative, or the sum that it is divided by could come near 0. */
 static double weight_at(const mwi_resizing *how, double distance, double ratio) {
-    if (how->crisp) {
-        return mwi_clamp(ratio / 2 + 0.5 - distance, 0, 1);
+    if (uses_box(how, ratio)) {
+        return mwi_clamp(ratio / 2 + 0.5 - distance, 0, fmin(ratio, 1));
     }
-    const double x = distance / ratio;
+    const double x = distance / fmax(ratio, 1);
     return how->meaning == MWI_PIXELS_COVERED_COLOR ? fmax(1 - x, 0) : mitchell(x);
 }
 
 static double filter_radius(const mwi_resizing *how, double ratio) {
-    if (how->crisp) {
+    if (uses_box(how, ratio)) {
         return ratio / 2 + 0.5;
     }
-    return how->meaning == MWI_PIXELS_COVERED_COLOR ? ratio : 2 * ratio;
+    return (how->meaning == MWI_PIXELS_COVERED_COLOR ? 1 : 2) * fmax(ratio, 1);
 }
 
 static bool plan_axis(mwi_job *job, const mwi_resizing *how, uint32_t from, uint32_t to,

@@ -1,4 +1,4 @@
-/* Making images smaller. */
+/* Resampling images to another size. */
 #ifndef MWI_IMAGE_RESIZE_H
 #define MWI_IMAGE_RESIZE_H
 
@@ -23,7 +23,7 @@ typedef enum mwi_image_edge {
 } mwi_image_edge;
 
 typedef struct mwi_resizing {
-    uint32_t width; /* neither is 0, nor more than the source's */
+    uint32_t width; /* neither is 0 */
     uint32_t height;
     mwi_pixel_meaning meaning;
     mwi_image_edge edges[2]; /* across, and down */

@@ -90,6 +90,6 @@ const char *mwi_image_why_unread(const uint8_t *bytes, size_t size) {
 
 mw_status mwi_image_fault_status(const char *fault) {
     const bool damaged =
-        strcmp(fault, MWI_IMAGE_DAMAGED) == 0 || strcmp(fault, MWI_IMAGE_TOO_SHORT) == 0;
+        mwi_starts_with(fault, MWI_IMAGE_DAMAGED_START) || strcmp(fault, MWI_IMAGE_TOO_SHORT) == 0;
     return damaged ? MW_ERROR_MALFORMED : MW_ERROR_UNSUPPORTED;
 }

@@ -69,8 +69,8 @@ static void a_plain_colour_survives_any_size_even_when_transparent(void **state)
         const uint8_t color[4] = {(uint8_t)level, (uint8_t)~level, 1, (uint8_t)(level % 4 * 85)};
         const uint32_t width = 1 + random_below(50);
         const uint32_t height = 1 + random_below(50);
-        const mwi_resizing how = {1 + random_below(width),
-                                  1 + random_below(height),
+        const mwi_resizing how = {1 + random_below(width + 4),
+                                  1 + random_below(height + 4),
                                   level / 256,
                                   {random_below(2), random_below(2)},
                                   random_below(2)};
@@ -117,6 +117,30 @@ static void the_crisp_filter_takes_means_of_areas(void **state) {
     check_all_are(f, resized, (uint8_t[]){85, 85, 85, 255});
 }
 
+/* The new centres are at -1/4, 1/4, 3/4 and 5/4 of the old. */
+static void enlarging_interpolates_or_if_crisp_repeats(void **state) {
+    fixture *f = *state;
+    const uint8_t expected[2][4] = {{0, 137, 225, 255}, {0, 0, 255, 255}};
+    for (size_t crisp = 0; crisp < 2; crisp++) {
+        const mwi_resizing how = {4, 1, MWI_PIXELS_COVERED_COLOR, .crisp = crisp};
+        const mwi_pixels resized = resize(f, make_checker(f, 2, 1, black, white), how);
+        for (size_t x = 0; x < 4; x++) {
+            assert_int_equal(resized.rgba[x][0], expected[crisp][x]);
+        }
+        mwi_free(f->ctx, resized.rgba);
+    }
+}
+
+static void a_side_that_keeps_its_size_is_not_blurred(void **state) {
+    fixture *f = *state;
+    const mwi_pixels resized =
+        resize(f, make_checker(f, 4, 1, black, white), (mwi_resizing){4, 4, .crisp = false});
+    for (size_t i = 0; i < 16; i++) {
+        assert_memory_equal(resized.rgba[i], i % 2 == 0 ? black : white, 4);
+    }
+    mwi_free(f->ctx, resized.rgba);
+}
+
 /* 256 colours cut each of four even channels in four, which leaves an error of 64 / sqrt(12). */
 static void reduced_colours_fit_a_palette(void **state) {
     fixture *f = *state;
@@ -138,6 +162,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(colour_is_averaged_as_light_and_data_as_numbers),
         TEST(only_coverage_weights_colour),
+        TEST(enlarging_interpolates_or_if_crisp_repeats),
+        TEST(a_side_that_keeps_its_size_is_not_blurred),
         TEST(a_plain_colour_survives_any_size_even_when_transparent),
         TEST(normals_come_out_at_unit_length),
         TEST(only_a_repeating_edge_takes_from_the_other_side),

@@ -74,7 +74,7 @@ static void put_slot(mwi_map_change *change, mw_material *material, mw_texture_s
 static bool can_join(const mw_scene *scene, const mw_texture_slot *slot,
                      const mw_texture_slot *other) {
     const mw_image *image = mw_scene_image(scene, mwi_slot_image(scene, other));
-    return image != NULL && mwi_image_kind_of(image->mime_type)->decode != NULL &&
+    return image != NULL && mwi_image_kind_has_decoder(mwi_image_kind_of(image->mime_type)) &&
            mwi_slots_coincide(slot, other) && sampler_of(scene, slot) == sampler_of(scene, other);
 }
 
