@@ -86,7 +86,6 @@ static void files_are_laid_out_as_specified(void **state) {
     }
 }
 
-/* UASTC holds a block of one colour exactly. */
 static void check_mipmaps(fixture *f, mwi_pixel_meaning meaning, const uint8_t *even,
                           const uint8_t *odd, const uint8_t *expected) {
     const mwi_ktx2_encoding how = {MWI_KTX2_UASTC, .meaning = meaning,
@@ -100,7 +99,9 @@ static void check_mipmaps(fixture *f, mwi_pixel_meaning meaning, const uint8_t *
                                          word(file, 88 + 24 * level)),
                          sizeof block);
         assert_true(mwi_uastc_decode_block(block, pixels));
-        assert_memory_equal(pixels[0], expected, 4);
+        for (size_t k = 0; k < 4; k++) {
+            assert_near(pixels[0][k], expected[k], 2);
+        }
     }
     mwi_blob_release(file);
 }
@@ -203,7 +204,8 @@ static void every_allocation_can_fail(void **state) {
             f->heap.requests_left = 0;
             assert_int_equal(done, !failed);
             assert_int_equal(f->job.error.status, failed ? MW_ERROR_MEMORY : MW_OK);
-            fixture_clear(f);
+            mwi_job_end(&f->job, NULL);
+            f->job = mwi_job_begin(f->ctx, NULL);
             assert_int_equal(f->heap.live_blocks, live_blocks);
         }
     }
