@@ -74,7 +74,8 @@ static mwi_uastc_axis principal_axis(const float scatter[4][4]) {
     return axis;
 }
 
-void mwi_uastc_load_texels(const uint8_t rgba[16][4], mwi_uastc_texels *texels) {
+void mwi_uastc_measure_texels(mwi_uastc_texels *texels) {
+    uint8_t(*rgba)[4] = texels->rgba;
     int32_t sums[4] = {0};
     texels->is_grey = true;
     for (size_t i = 0; i < 16; i++) {
@@ -305,10 +306,7 @@ static void fit_line(const line *l, mwi_uastc_fitting how, solution *s) {
 static void describe_line(const mwi_uastc_texels *texels, const mwi_uastc_block *block,
                           uint32_t subset, size_t plane, line *l) {
     const mwi_uastc_mode *mode = &mwi_uastc_modes[block->mode];
-    const uint32_t subsets = mwi_uastc_subsets(block);
-    MWI_EACH_TEXEL(i) {
-        l->mask[i] = (subsets >> 2 * (uint32_t)i & 3) == subset ? -1 : 0;
-    }
+    mwi_uastc_mask_subset(block, subset, l->mask);
     l->size = dot(l->mask, l->mask);
     l->top = (int16_t)((1 << mode->weight_bits) - 1);
     l->scale = mwi_uastc_weight_scale(mode->weight_bits);

@@ -6,10 +6,11 @@
 
 /* GCC vectorises a short loop well only if it has not unrolled it first. */
 #ifdef __clang__
-#define MWI_EACH_TEXEL(i) for (size_t i = 0; (i) < 16; (i)++)
+#define MWI_VECTOR_LOOP
 #else
-#define MWI_EACH_TEXEL(i) _Pragma("GCC unroll 1") for (size_t i = 0; (i) < 16; (i)++)
+#define MWI_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
+#define MWI_EACH_TEXEL(i) MWI_VECTOR_LOOP for (size_t i = 0; (i) < 16; (i)++)
 
 enum {
     MWI_UASTC_SUBSET_LANES = 136 /* the subsets of all patterns, rounded up to whole vectors */
@@ -23,6 +24,7 @@ typedef struct mwi_uastc_tables {
 } mwi_uastc_tables;
 
 typedef struct mwi_uastc_texels {
+    uint8_t rgba[16][4];
     int16_t values[4][16];
     unsigned channels; /* 3 if they are opaque, or else 4 */
     bool is_grey;
@@ -44,7 +46,24 @@ typedef enum mwi_uastc_fitting {
     MWI_FIT_WEIGHTS    /* the endpoints stay */
 } mwi_uastc_fitting;
 
-void mwi_uastc_load_texels(const uint8_t rgba[16][4], mwi_uastc_texels *texels);
+/* All ones for the texels of the subset. */
+static inline void mwi_uastc_mask_subset(const mwi_uastc_block *block, uint32_t subset,
+                                         int16_t mask[16]) {
+    const uint32_t subsets = mwi_uastc_subsets(block);
+    MWI_VECTOR_LOOP
+    for (uint32_t i = 0; i < 16; i++) {
+        mask[i] = (subsets >> 2 * i & 3) == subset ? -1 : 0;
+    }
+}
+
+/* Fills in all that follows from `rgba`. */
+void mwi_uastc_measure_texels(mwi_uastc_texels *texels);
+
+/* The sum of squared distances from the mean. */
+static inline float mwi_uastc_spread(const mwi_uastc_texels *texels) {
+    const float(*scatter)[4] = texels->scatter;
+    return (scatter[0][0] + scatter[1][1]) + (scatter[2][2] + scatter[3][3]);
+}
 
 /* `channels` has a bit for each. */
 mwi_uastc_axis mwi_uastc_find_axis(const mwi_uastc_texels *texels, unsigned channels);
