@@ -37,7 +37,7 @@ function findings(file, status, slot = undefined) {
   }
   const folder = new Folder({ 'in.glb': gltf, 'a.ktx2': file });
   const result = JSON.parse(folder.run(['check', 'in.glb', '--json'], { status }).stdout);
-  return result.findings.map(({ code, place, message }) => `${code} ${place} ${message}`).join('\n');
+  return result.findings.map((it) => `${it.code} ${it.place} ${it.message}`).join('\n');
 }
 
 test('R8G8B8A8 is read with its orientation, swizzle and premultiplied alpha', async () => {
@@ -69,10 +69,11 @@ test('each form of channels is put in its place', async () => {
     ...xy.map((value) => value - 127.5)) ** 2));
   for (const [name, expected, keys] of [
     ['RGB', [200, 100, 50, 255]],
-    ['RRR', [200, 200, 200, 255]],
+    ['RRR', [200, 0, 0, 255], { KTXswizzle: 'r00a' }],
     ['RG', [200, 100, z(200, 100), 255]],
     ['RRRG', [200, 30, z(200, 30), 255]],
     ['RRRG', [200, 200, 200, 30], { KTXswizzle: 'rrrg' }],
+    ['RRRG', [200, 30, 0, 255], { KTXswizzle: 'ra01' }],
   ]) {
     assert.deepEqual(await decode(solid({ channel: UASTC_CHANNELS[name], keys }, 1)), [expected]);
   }

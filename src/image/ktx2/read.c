@@ -56,18 +56,20 @@ static const char *decode_level(mwi_job *job, const mwi_ktx2_file *file, const m
     return fault;
 }
 
-/* Two channels are nearly always a normal map, so they are given their Z, as a DDS file's are. */
-static void place_channels(const mwi_ktx2_file *file, const mwi_pixels *pixels) {
+/* Two channels are nearly always a normal map, so they are given their Z, as a DDS file's are.
+ * A swizzle may call the second of RRRG either green or, as toktx does, alpha. */
+static void place_channels(const mwi_ktx2_file *file, bool is_swizzled, const mwi_pixels *pixels) {
     const mwi_ktx2_channels channels = file->channels;
+    const bool keeps_alpha = is_swizzled && channels == MWI_KTX2_RRRG;
     for (size_t i = 0; channels != MWI_KTX2_RGBA && i < mwi_pixel_count(pixels); i++) {
         uint8_t *p = pixels->rgba[i];
-        if (channels == MWI_KTX2_RRR) {
-            p[1] = p[2] = p[0];
-        } else if (channels != MWI_KTX2_RGB) {
+        if (channels == MWI_KTX2_RRR && file->codec == MWI_KTX2_ETC1S) {
+            p[1] = p[2] = p[0]; /* only UASTC must repeat it */
+        } else if (channels == MWI_KTX2_RRRG || channels == MWI_KTX2_RG) {
             p[1] = channels == MWI_KTX2_RRRG ? p[3] : p[1];
             mwi_complete_normal(p);
         }
-        p[3] = UINT8_MAX;
+        p[3] = keeps_alpha ? p[3] : UINT8_MAX;
     }
 }
 
@@ -110,8 +112,9 @@ const char *mwi_decode_ktx2(mwi_job *job, mwi_slice bytes, const mwi_pixels *pix
     if (fault != NULL) {
         return fault;
     }
-    place_channels(&file, pixels);
-    if (memcmp(file.swizzle, "rgba", sizeof file.swizzle) != 0) {
+    const bool is_swizzled = memcmp(file.swizzle, "rgba", sizeof file.swizzle) != 0;
+    place_channels(&file, is_swizzled, pixels);
+    if (is_swizzled) {
         swizzle(file.swizzle, pixels);
     }
     const bool is_premultiplied = (file.dfd.flags & MWI_DFD_PREMULTIPLIED) != 0;
