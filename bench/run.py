@@ -8,6 +8,7 @@ from typing import Callable
 
 import editing
 import formats
+import ktx2
 import npm
 import optimize
 import python
@@ -38,6 +39,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
     "optimize-speed": optimize.optimize_speed,
+    "ktx2": ktx2.ktx2,
     "editing": editing.editing,
     "rig": rig.rig,
     "simulate": simulate.simulate,

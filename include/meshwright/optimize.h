@@ -20,7 +20,10 @@ typedef enum mw_texture_format {
     MW_TEXTURES_KEEP, /* an image that is resized keeps its format */
     MW_TEXTURES_WEBP,
     MW_TEXTURES_JPEG,
-    MW_TEXTURES_PNG
+    MW_TEXTURES_PNG,
+    MW_TEXTURES_KTX2,  /* whichever of the next two suits each image */
+    MW_TEXTURES_ETC1S, /* KTX2 that is small */
+    MW_TEXTURES_UASTC  /* KTX2 that is faithful */
 } mw_texture_format;
 
 /* Fixed. A distance, which for optimising is above 0. */
@@ -71,7 +74,8 @@ typedef struct mw_optimize_opts {
 
     mw_texture_format texture_format; /* default MW_TEXTURES_KEEP */
     unsigned max_texture;             /* the longest side in pixels; default 0, which is any */
-    unsigned texture_quality;         /* of WebP and JPEG, from 1 to 100; default 80 */
+    unsigned texture_quality;         /* of WebP, JPEG and KTX2, from 1 to 100; default 80 */
+    bool keep_ktx2; /* KTX2 images keep their format, whatever the others get; default false */
 
     /* MW_FORMAT_GLB or MW_FORMAT_GLTF. Default MW_FORMAT_UNKNOWN: as in mw_save_opts. */
     mw_format format;
@@ -87,6 +91,7 @@ typedef struct mw_sizes {
     uint64_t geometry; /* vertices, indices, morph targets and instances */
     uint64_t motion;   /* keys and bind matrices */
     uint64_t images;
+    uint64_t texture_memory; /* on a GPU, as mw_info's gpu_texture_bytes */
 } mw_sizes;
 
 /* Fixed. One way to deliver the model. Its cost is the sum of the two sizes. */

@@ -30,6 +30,7 @@ static const struct {
     {"flatten-skipped", "the file uses an unknown extension, so it was not flattened"},
     {"image-degraded", "an image lost colours, bit depth or quality"},
     {"image-dropped", "an image was left out"},
+    {"image-enlarged", "an image was enlarged, so that KTX2 keeps its colours"},
     {"image-format", "an image is not in the requested format"},
     {"image-kept", "an image could not be decoded, and stays as it is"},
     {"image-missing", "an image was not found"},

@@ -1,6 +1,8 @@
 /* The route "scene", apart from its meshes: nodes, materials, clips, morph targets and bones. */
 #include "base/names.h"
 #include "editor/editor.h"
+#include "image/encode.h"
+#include "image/ktx2.h"
 
 #include <stdio.h>
 
@@ -50,12 +52,13 @@ static void reply_nodes(mwi_call *call, const mw_scene *scene) {
     mwi_json_close(call->json);
 }
 
-/* The first of a texture's images that a browser can decode. */
+/* The first of a texture's images that a browser can decode, or else its KTX2. */
 static mw_index image_of(const mw_scene *scene, const mw_texture *texture) {
     if (texture == NULL) {
         return MW_NONE;
     }
-    const mw_index choices[] = {texture->webp_image, texture->avif_image, texture->image};
+    const mw_index choices[] = {texture->webp_image, texture->avif_image, texture->image,
+                                texture->ktx2_image};
     for (size_t i = 0; i < MWI_COUNT(choices); i++) {
         const mw_image *image = mw_scene_image(scene, choices[i]);
         if (image != NULL && image->bytes != NULL) {
@@ -219,11 +222,29 @@ void mwi_route_scene(mwi_call *call) {
     reply_bones(call, scene);
 }
 
+/* The page has no transcoder. False if the bytes are not KTX2 that can be decoded. */
+static bool reply_ktx2_as_png(mwi_call *call, mwi_slice bytes) {
+    mwi_ktx2_facts facts;
+    mwi_pixels pixels;
+    if (!mwi_ktx2_describe(bytes, &facts) || mwi_pixels_decode(call->job, bytes, &pixels) != NULL) {
+        return false;
+    }
+    mwi_blob *png = mwi_pixels_encode(call->job, &pixels, (mwi_encoding){MWI_CODEC_PNG_QUICK, 0});
+    if (png != NULL) {
+        mwi_text_add(call->data, png->data, png->size);
+    }
+    mwi_blob_release(png);
+    mwi_free(call->job->ctx, pixels.rgba);
+    return true;
+}
+
 void mwi_route_image(mwi_call *call) {
     const mw_scene *scene = mwi_call_scene(call);
     const mw_index index = mwi_call_index(call, "index", scene != NULL ? scene->images.count : 0);
     if (index != MW_NONE) {
         const mw_view bytes = mw_array_view(mw_scene_image(scene, index)->bytes);
-        mwi_text_add(call->data, bytes.data, bytes.count);
+        if (!reply_ktx2_as_png(call, (mwi_slice){NULL, bytes.data, bytes.count})) {
+            mwi_text_add(call->data, bytes.data, bytes.count);
+        }
     }
 }

@@ -8,7 +8,9 @@
 #include "formats/formats.h"
 #include "formats/source.h"
 #include "formats/word_reader.h"
+#include "image/encode.h"
 #include "image/kinds.h"
+#include "scene/texels.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -372,7 +374,29 @@ const char *mwi_side_file_share_image(mwi_output *output, const mw_image *image,
     return begin_side_files(output) ? save_image(output, image, name) : "";
 }
 
-const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image) {
+/* False, with nothing written, if the image is not KTX2 that can be decoded. */
+static bool save_ktx2_as_png(mwi_output *output, const mw_image *image, side_name name,
+                             const char **saved) {
+    mwi_job *job = output->job;
+    mwi_pixels pixels;
+    if (!mwi_same_string(image->mime_type, MWI_KTX2) ||
+        mwi_pixels_decode(job, mwi_image_bytes(image), &pixels) != NULL) {
+        return false;
+    }
+    mwi_blob *png = mwi_pixels_encode(job, &pixels, (mwi_encoding){MWI_CODEC_PNG, 0});
+    mwi_free(job->ctx, pixels.rgba);
+    name.ending = "png";
+    name.is_image = true;
+    *saved = png != NULL
+                 ? save(output, &name, &(mwi_contents){.source = png->data, .size = png->size})
+                 : "";
+    mwi_blob_release(png);
+    return true;
+}
+
+/* `plain` is for formats that know only PNG and JPEG. */
+static const char *save_image_once(mwi_output *output, const mw_scene *scene, mw_index index,
+                                   bool plain) {
     if (!begin_side_files(output)) {
         return "";
     }
@@ -384,26 +408,31 @@ const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, 
     if (all->image_names == NULL) {
         return "";
     }
-    if (all->image_names[image] == NULL) {
-        side_name name = {.model = output->path};
-        snprintf(name.suffix, sizeof name.suffix, "_%u", image);
-        all->image_names[image] = save_image(output, &scene->images.items[image], name);
+    const mw_image *image = &scene->images.items[index];
+    const char **saved = &all->image_names[index];
+    side_name name = {.model = output->path};
+    snprintf(name.suffix, sizeof name.suffix, "_%u", index);
+    if (*saved == NULL && !(plain && save_ktx2_as_png(output, image, name, saved))) {
+        *saved = save_image(output, image, name);
     }
-    return all->image_names[image];
+    return *saved;
+}
+
+const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, mw_index image) {
+    return save_image_once(output, scene, image, false);
 }
 
 void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_index image) {
-    const char *ending = mwi_image_ending(scene->images.items[image].mime_type);
-    if (strcmp(ending, "png") != 0 && strcmp(ending, "jpg") != 0) {
+    const char *name = save_image_once(output, scene, image, true);
+    if (*name != '\0' && !mwi_path_has_ending(name, "png") && !mwi_path_has_ending(name, "jpg")) {
         mwi_warn(output->job, "image-unusable",
                  "image %u is neither PNG nor JPEG, and few readers will show it", image);
     }
-    mwi_side_file_save_image(output, scene, image);
 }
 
 void mwi_side_file_add_image_name(mwi_text *text, mwi_output *output, const mw_scene *scene,
                                   mw_index image) {
-    mwi_text_put(text, mwi_side_file_save_image(output, scene, image));
+    mwi_text_put(text, save_image_once(output, scene, image, true));
 }
 
 /* Readers take a backslash for a folder's end, or to continue the line. */

@@ -30,7 +30,8 @@ const char *mwi_side_file_save_image(mwi_output *output, const mw_scene *scene, 
  * those contents serves as it is, so several outputs can share it. */
 const char *mwi_side_file_share_image(mwi_output *output, const mw_image *image, const char *model);
 
-/* As mwi_side_file_save_image, with a warning for formats that know only PNG and JPEG. */
+/* As mwi_side_file_save_image, for formats that know only PNG and JPEG: KTX2 becomes PNG, and other
+ * kinds get a warning. */
 void mwi_side_file_write_image(mwi_output *output, const mw_scene *scene, mw_index image);
 
 /* Adds an image's name, and writes the image if that is still to do. */

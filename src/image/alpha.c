@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "image/kinds.h"
+#include "image/ktx2.h"
 
 #include <math.h>
 
@@ -29,8 +30,10 @@ static bool webp_has_alpha(const uint8_t *header) {
 
 bool mwi_image_may_have_alpha(mwi_slice bytes) {
     const char *type = mwi_image_probe(bytes.data, bytes.size).mime_type;
+    mwi_ktx2_facts ktx2;
     return (mwi_same_string(type, MWI_PNG) && png_has_alpha(bytes)) ||
-           (mwi_same_string(type, MWI_WEBP) && webp_has_alpha(bytes.data));
+           (mwi_same_string(type, MWI_WEBP) && webp_has_alpha(bytes.data)) ||
+           (mwi_ktx2_describe(bytes, &ktx2) && ktx2.has_alpha);
 }
 
 bool mwi_pixels_use_alpha(const mwi_pixels *pixels) {

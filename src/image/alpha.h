@@ -27,7 +27,7 @@ typedef struct mwi_alpha_stats {
     double products;
 } mwi_alpha_stats;
 
-/* Decided by the header alone, and true only for PNG and WebP. */
+/* Decided by the header alone, and true only for PNG, WebP and KTX2. */
 bool mwi_image_may_have_alpha(mwi_slice bytes);
 
 /* Whether alpha is neither 0 throughout nor 255 throughout. */

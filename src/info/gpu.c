@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/sizes.h"
 #include "info/info.h"
+#include "scene/nodes.h"
 
 /* Offsets in a KTX 2.0 file's header and in its data format descriptor, and their values. */
 enum {
@@ -143,4 +144,15 @@ void mwi_info_measure_memory(mwi_job *job, const mw_scene *scene, const mwi_indi
         add_node(&work, &scene->nodes.items[nodes->items[i]]);
     }
     mwi_map_free(job->ctx, &work.seen);
+}
+
+uint64_t mwi_info_texture_memory(mwi_job *job, const mw_scene *scene) {
+    mw_info info = {0};
+    mwi_indices nodes = {0};
+    if (scene->images.count > 0 &&
+        mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
+        mwi_info_measure_memory(job, scene, &nodes, &info);
+    }
+    mwi_free(job->ctx, nodes.items);
+    return info.gpu_texture_bytes;
 }

@@ -23,6 +23,9 @@ void mwi_info_measure_area(mwi_job *job, const mw_pose *pose, const mwi_indices 
 void mwi_info_measure_memory(mwi_job *job, const mw_scene *scene, const mwi_indices *nodes,
                              mw_info *info);
 
+/* The default stage's gpu_texture_bytes alone. */
+uint64_t mwi_info_texture_memory(mwi_job *job, const mw_scene *scene);
+
 /* Adds a geometry's parts, vertices, triangles, lines, points and morph targets to `info`. */
 void mwi_info_count_geometry(const mw_geometry *geometry, mw_info *info);
 

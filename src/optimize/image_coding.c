@@ -19,7 +19,7 @@ typedef struct coder {
     mwi_job *job;
     mwi_image_goal goal;
     const mwi_pixels *pixels; /* at the goal's size */
-    size_t source_size;
+    size_t source_size;       /* which a result must be under */
     bool flat; /* the source is a drawing, or an atlas of colours, and no photograph */
 } coder;
 
@@ -27,15 +27,15 @@ static mwi_blob *encode(const coder *c, mwi_image_codec codec, unsigned quality)
     return mwi_pixels_encode(c->job, c->pixels, (mwi_encoding){codec, quality});
 }
 
-/* As a share of the tolerance, which at quality 80 is 2.5 degrees, or 5 levels in any channel. */
-static double relative_error(const coder *c, const mwi_pixels *decoded) {
-    const mwi_image_use *use = &c->goal.use;
-    const double slack = fmax(100.0 - c->goal.quality, 1e-3);
+double mwi_image_relative_error(const mwi_image_goal *goal, const mwi_pixels *source,
+                                const mwi_pixels *decoded) {
+    const mwi_image_use *use = &goal->use;
+    const double slack = fmax(100.0 - goal->quality, 1e-3);
     const bool normals = use->meaning == MWI_PIXELS_NORMALS;
-    double error = normals ? mwi_pixels_normal_error(c->pixels, decoded) * 180 / MWI_PI * 8 : 0;
+    double error = normals ? mwi_pixels_normal_error(source, decoded) * 180 / MWI_PI * 8 : 0;
     for (size_t k = normals ? 3 : 0; k < 4; k++) {
         if ((use->channels >> k & 1) != 0) {
-            error = fmax(error, mwi_pixels_channel_error(c->pixels, decoded, k) * 4);
+            error = fmax(error, mwi_pixels_channel_error(source, decoded, k) * 4);
         }
     }
     return error / slack;
@@ -47,7 +47,7 @@ static double measure(const coder *c, mwi_blob *bytes) {
     if (bytes == NULL || mwi_pixels_decode(c->job, mwi_blob_slice(bytes), &decoded) != NULL) {
         return HUGE_VAL;
     }
-    const double error = relative_error(c, &decoded);
+    const double error = mwi_image_relative_error(&c->goal, c->pixels, &decoded);
     mwi_free(c->job->ctx, decoded.rgba);
     return error;
 }
@@ -73,8 +73,12 @@ static unsigned finer(unsigned quality) {
     return (quality + 101) / 2;
 }
 
+bool mwi_image_is_pixel_art(const mwi_image_use *use, const mwi_pixels *pixels, bool flat) {
+    return use->nearest && (flat || mwi_pixel_count(pixels) <= SMALL_IMAGE_PIXELS);
+}
+
 static bool is_pixel_art(const coder *c) {
-    return c->goal.use.nearest && (c->flat || mwi_pixel_count(c->pixels) <= SMALL_IMAGE_PIXELS);
+    return mwi_image_is_pixel_art(&c->goal.use, c->pixels, c->flat);
 }
 
 static mwi_blob *encode_jpeg(const coder *c) {
@@ -201,6 +205,22 @@ static bool is_flat(mwi_job *job, mwi_slice source, const mwi_pixels *pixels) {
     return palette.count <= most_shades || !mwi_pixels_are_grey(pixels, 0);
 }
 
+static void encode_plainly(coder c, mw_texture_format own_format, mwi_recoded_image *result) {
+    result->png_for_alpha = c.goal.format == MW_TEXTURES_JPEG &&
+                            (c.goal.use.channels & MWI_READS_ALPHA) != 0 &&
+                            mwi_pixels_have_alpha(c.pixels);
+    c.goal.format = result->png_for_alpha ? MW_TEXTURES_PNG : c.goal.format;
+    if (mwi_texture_format_is_ktx2(own_format)) { /* it is converted for what cannot read KTX2 */
+        own_format = c.goal.format;
+        c.source_size = SIZE_MAX;
+    }
+    if (c.goal.width < c.pixels->width || c.goal.height < c.pixels->height) {
+        shrink(c, own_format, result);
+    } else if (!result->unfit_for_blocks) {
+        result->bytes = encode_as(&c, c.goal.format);
+    }
+}
+
 mwi_recoded_image mwi_image_recode(mwi_job *job, mwi_slice source, mw_texture_format own_format,
                                    const mwi_image_goal *goal) {
     mwi_pixels pixels;
@@ -209,14 +229,16 @@ mwi_recoded_image mwi_image_recode(mwi_job *job, mwi_slice source, mw_texture_fo
         return result;
     }
     coder c = {job, *goal, &pixels, source.size, is_flat(job, source, &pixels)};
-    result.png_for_alpha = goal->format == MW_TEXTURES_JPEG &&
-                           (goal->use.channels & MWI_READS_ALPHA) != 0 &&
-                           mwi_pixels_have_alpha(&pixels);
-    c.goal.format = result.png_for_alpha ? MW_TEXTURES_PNG : goal->format;
-    if (goal->width < pixels.width || goal->height < pixels.height) {
-        shrink(c, own_format, &result);
+    result.flat = c.flat;
+    if (mwi_texture_format_is_ktx2(goal->format)) {
+        mwi_image_encode_ktx2(job, &pixels, goal, c.flat, &result);
     } else {
-        result.bytes = encode_as(&c, c.goal.format);
+        encode_plainly(c, own_format, &result);
+    }
+    if (result.unfit_for_blocks) {
+        c.goal.format = mwi_texture_format_is_ktx2(own_format) ? MW_TEXTURES_PNG : own_format;
+        c.goal.lossless = true;
+        encode_plainly(c, own_format, &result);
     }
     mwi_free(job->ctx, pixels.rgba);
     return result;

@@ -22,9 +22,11 @@ static void add_reading(mwi_image_use *use, const mwi_image_use *more) {
         use->meaning = more->meaning;
     } else if ((more->channels & MWI_READS_RGB) != 0 && more->meaning != use->meaning) {
         const bool color = mwi_means_color(use->meaning) && mwi_means_color(more->meaning);
+        use->color_and_data |= mwi_means_color(use->meaning) != mwi_means_color(more->meaning);
         use->meaning = color ? MWI_PIXELS_COLOR : MWI_PIXELS_NUMBERS;
     }
     use->channels |= more->channels;
+    use->color_and_data |= more->color_and_data;
     use->unknown |= more->unknown;
 }
 

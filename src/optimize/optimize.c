@@ -43,7 +43,7 @@ static double in_metres(mw_tolerance tolerance, double diagonal) {
     return tolerance.relative ? tolerance.amount * diagonal : tolerance.amount;
 }
 
-static mw_sizes sizes_of(const mw_scene *scene, const mw_info *info) {
+static mw_sizes sizes_of(mwi_job *job, const mw_scene *scene, const mw_info *info) {
     uint64_t bind_bytes = 0;
     for (size_t i = 0; i < scene->skins.count; i++) {
         const mw_array *binds = scene->skins.items[i].inverse_binds;
@@ -54,13 +54,14 @@ static mw_sizes sizes_of(const mw_scene *scene, const mw_info *info) {
                       .geometry = info->vertex_bytes + info->index_bytes + info->morph_bytes +
                                   info->instance_bytes + info->skin_bytes - bind_bytes,
                       .motion = info->animation_bytes + bind_bytes,
-                      .images = info->image_bytes};
+                      .images = info->image_bytes,
+                      .texture_memory = mwi_info_texture_memory(job, scene)};
 }
 
 bool mwi_survey_sizes(mwi_job *job, const mw_scene *scene, mw_sizes *sizes) {
     mw_info info;
     if (mwi_info_measure(job, scene, &info)) {
-        *sizes = sizes_of(scene, &info);
+        *sizes = sizes_of(job, scene, &info);
     }
     return mwi_ok(job);
 }
@@ -71,7 +72,7 @@ static bool survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize
     if (!mwi_info_measure(job, scene, info)) {
         return false;
     }
-    report->before = sizes_of(scene, info);
+    report->before = sizes_of(job, scene, info);
     report->diagonal = diagonal_of(scene, info->bounds);
     report->tolerance = in_metres(opts->tolerance, report->diagonal);
     report->motion_tolerance = in_metres(opts->motion_tolerance, report->diagonal);
@@ -81,12 +82,14 @@ static bool survey_before(mwi_job *job, const mw_scene *scene, const mw_optimize
 }
 
 /* Fills in what is left of keys, morph targets and textures. */
-static void survey_after(const mw_scene *scene, mw_optimize_report *report) {
+static bool survey_after(mwi_job *job, const mw_scene *scene, mw_optimize_report *report) {
     for (size_t i = 0; i < scene->textures.count; i++) {
         report->has_ktx2 |= scene->textures.items[i].ktx2_image != MW_NONE;
     }
     report->keys_after = count_keys(scene);
     report->morph_targets_after = mwi_scene_target_count(scene);
+    report->after.texture_memory = mwi_info_texture_memory(job, scene);
+    return mwi_ok(job);
 }
 
 #define TRANSFORM_SHARE 0.015 /* of either tolerance, for the digits of nodes */
@@ -190,8 +193,7 @@ static bool run_shared_steps(optimizer *work) {
         !mwi_optimize_motion(job, work->scene, &goal, report)) {
         return false;
     }
-    survey_after(work->scene, report);
-    return true;
+    return survey_after(job, work->scene, report);
 }
 
 /* Each halving of the tolerance gives one more bit to normals, UVs and colours too. */
@@ -301,7 +303,10 @@ static void write_result(optimizer *work, const char *path, mw_bytes *memory) {
     mw_scene_free(work->scene);
     mw_scene_free(work->source);
     work->choice.scene = work->scene = work->source = NULL;
-    mwi_choice_write(&work->choice, path, memory, &work->result->report.after);
+    mw_sizes *after = &work->result->report.after;
+    const uint64_t texture_memory = after->texture_memory;
+    mwi_choice_write(&work->choice, path, memory, after);
+    after->texture_memory = texture_memory;
 }
 
 static mw_status optimize(const mw_scene *scene, mw_scene *consumed, const char *path,

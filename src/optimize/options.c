@@ -62,7 +62,7 @@ static void check_choices(mwi_job *job, const mw_optimize_opts *opts) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no compression %d", (int)opts->compression);
     } else if (!mwi_compression_is_built(opts->compression)) {
         mwi_set_error(job, MW_ERROR_UNSUPPORTED, "this build has no %s encoder", codec);
-    } else if ((unsigned)opts->texture_format > MW_TEXTURES_PNG) {
+    } else if ((unsigned)opts->texture_format > MW_TEXTURES_UASTC) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no texture format %d",
                       (int)opts->texture_format);
     } else if (opts->texture_quality < 1 || opts->texture_quality > 100) {

@@ -251,7 +251,7 @@ test('an image that resizing would enlarge gets a palette, or else stays', async
   assert.match(kept.stderr, /image 0 "wall" stays at 128 by 128 pixels/);
 });
 
-test('KTX2 passes through', async () => {
+test('damaged KTX2 passes through', async () => {
   const ktx2 = Buffer.alloc(80);
   ktx2.write('\xabKTX 20\xbb\r\n\x1a\n', 'latin1');
   [20, 24].forEach((at) => ktx2.writeUInt32LE(4096, at));
@@ -261,7 +261,7 @@ test('KTX2 passes through', async () => {
   const folder = new Folder({ 'in.glb': gltf });
   const { stderr } = folder.run(['optimize', 'in.glb', 'out.glb', '--preset', 'web']);
   assert.ok(folder.read('out.glb').includes(ktx2));
-  assert.match(stderr, /image 0 "wall" stays at 4096 by 4096 pixels/);
+  assert.match(stderr, /image 0 "wall" cannot be decoded, and stays as it is/);
 });
 
 test('an image that cannot be decoded is kept, with a warning', async () => {

@@ -88,7 +88,7 @@ static void each_allocation_may_fail(void **state) {
     watched_heap *heap = watch(f, 1, 1 << 20);
     load_three_images(f, 24);
     const long blocks = heap->blocks;
-    for (mw_texture_format format = MW_TEXTURES_WEBP; format <= MW_TEXTURES_PNG; format++) {
+    for (mw_texture_format format = MW_TEXTURES_WEBP; format <= MW_TEXTURES_UASTC; format++) {
         bool failed = true;
         for (long request = 1; failed; request++) {
             mw_scene *copy = mw_scene_copy(f->scene, NULL);

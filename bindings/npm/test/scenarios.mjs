@@ -4,7 +4,9 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { test } from 'node:test';
-import { readModel } from '../../../tests/command/support/reader.mjs';
+import { psnr, transcode } from '../../../tests/command/support/basis.mjs';
+import { card, photo } from '../../../tests/command/support/ktx2-models.mjs';
+import { imageBytes, readModel } from '../../../tests/command/support/reader.mjs';
 import { validate } from '../../../tests/command/support/validate.mjs';
 import { ENDLESS, newFolder, sheetFbx } from './support.mjs';
 
@@ -35,6 +37,20 @@ export function testConversion(run) {
     assert.equal(triangleCount(optimised), SHEET_TRIANGLES);
     assert.ok(optimised.extensionsRequired.includes('EXT_meshopt_compression'));
     assert.ok(small.length < plain.length / 2);
+  });
+
+  test('textures become KTX2 of either codec', async () => {
+    const source = photo(64, 64);
+    for (const textures of ['etc1s', 'uastc']) {
+      const glb = await run(async ([bytes, options]) => {
+        const scene = await meshwright.load(bytes);
+        return (await scene.save(options).finally(() => scene.dispose())).bytes;
+      }, [new Uint8Array(card(source).toGlb()), { textures }]);
+      const model = readModel(path.join(newFolder({ 'out.glb': glb }), 'out.glb'));
+      const { codec, levels } = transcode(imageBytes(model, 0));
+      assert.equal(codec, textures);
+      assert.ok(psnr(source, levels[0]) > 33);
+    }
   });
 }
 

@@ -120,6 +120,15 @@ def test_a_failed_verdict_is_a_result() -> None:
     assert not scene.check(max_triangles=7)["passed"]
 
 
+@pytest.mark.parametrize("codec", ["etc1s", "uastc"])
+def test_textures_become_ktx2(codec: Any) -> None:
+    picture = meshwright.load(TRIANGLE_OBJ).render(size="32x32").data
+    files = {"a.obj": b"mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n",
+             "a.mtl": b"newmtl a\nmap_Kd a.png\n", "a.png": picture}
+    glb = meshwright.load(files).save(textures=codec).data
+    assert gltf_of(glb)["extensionsRequired"] == ["KHR_texture_basisu"]
+
+
 def test_render_gives_a_png() -> None:
     assert meshwright.load(ARM).render().data.startswith(b"\x89PNG")
 

@@ -172,6 +172,7 @@ static mw_optimize_opts read_options(const mwi_step_call *call) {
     opts.influences = mwi_step_is_in_recipe(call, &mwi_step_max_influences) ? 0 : opts.influences;
     opts.flatten = mwi_output_flattens(call->recipe);
     opts.texture_format = textures.texture_format;
+    opts.keep_ktx2 = !mwi_given(call, "textures");
     opts.max_texture = textures.max_texture;
     opts.texture_quality = textures.texture_quality;
     return opts;

@@ -21,6 +21,10 @@ static void say_sizes(mw_report *report, const mw_sizes *before, const mw_sizes 
     say_size(report, "  motion", before->motion, after->motion);
     say_size(report, "  images", before->images, after->images);
     say_size(report, "  total", before->total, after->total);
+    if (before->texture_memory > 0 || after->texture_memory > 0) {
+        mwi_report_say(report, "\nGPU memory\n");
+        say_size(report, "  textures", before->texture_memory, after->texture_memory);
+    }
 }
 
 static void say_downloads(mw_report *report, const mw_optimize_report *done) {
@@ -94,6 +98,7 @@ static void put_sizes(mwi_json_writer *json, const char *key, const mw_sizes *si
     mwi_json_put_unsigned(json, "geometry", sizes->geometry);
     mwi_json_put_unsigned(json, "motion", sizes->motion);
     mwi_json_put_unsigned(json, "images", sizes->images);
+    mwi_json_put_unsigned(json, "texture_memory", sizes->texture_memory);
     mwi_json_close(json);
 }
 

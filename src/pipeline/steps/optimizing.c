@@ -68,10 +68,11 @@ static const char *needs_quality(const char *value) {
 }
 
 const mw_option mwi_texture_options[] = {
-    {"textures", MW_VALUE_CHOICE, "keep|webp|jpeg|png", "the format of images", .usual = "keep"},
+    {"textures", MW_VALUE_CHOICE, "keep|webp|jpeg|png|ktx2|etc1s|uastc",
+     "the format of images; ktx2 chooses etc1s or uastc for each", .usual = "keep"},
     {"max-texture", MW_VALUE_COUNT, "PIXELS", "shrink images to this on their longest side",
      .unit = "pixels"},
-    {"texture-quality", MW_VALUE_COUNT, "N", "of WebP and JPEG, from 1 to 100", "80",
+    {"texture-quality", MW_VALUE_COUNT, "N", "of WebP, JPEG and KTX2, from 1 to 100", "80",
      .rule = needs_quality},
     {0},
 };

@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { SKIPPED_SUITES, SKIPPED_TESTS } from './skipped.mjs';
 
-const QUICK = ['folders', 'windows/paths', 'overwrites', 'view-guards'];
+const QUICK = ['folders', 'windows/paths', 'overwrites', 'view-guards', 'ktx2-writing'];
 const top = fileURLToPath(new URL('..', import.meta.url));
 
 function chosenSuites(words) {

@@ -13,7 +13,7 @@ const GL_WRAPPINGS = new Map<number, Wrapping>([
 
 /** A scene's decoded images, and the textures that have been made of them. */
 export class Textures {
-  /** How many images the browser could not decode, such as those in KTX2. */
+  /** How many images the browser could not decode, such as damaged ones. */
   undecodedCount = 0;
   private readonly images = new Map<number, Texture<ImageBitmap>>();
   private readonly made: Texture[] = [];

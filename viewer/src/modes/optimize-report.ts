@@ -3,7 +3,10 @@ import { figures } from '../ui/controls';
 import { box, element } from '../ui/dom';
 import { counted, formatBytes, formatLength, formatPercent } from '../ui/format';
 
-const KINDS = { geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'File' };
+const KINDS = {
+  geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'File',
+  texture_memory: 'Textures on the GPU',
+};
 
 function sizeTable({ before, after }: OptimizeResult): HTMLElement {
   const headings = ['Size', 'Before', 'After'].map((text) => element('th', { scope: 'col' }, text));

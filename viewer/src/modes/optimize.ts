@@ -20,7 +20,10 @@ const CODECS = {
   quantize: 'Quantised',
   none: 'None',
 };
-const IMAGE_FORMATS = { keep: 'Keep format', webp: 'WebP', jpeg: 'JPEG', png: 'PNG' };
+const IMAGE_FORMATS = {
+  keep: 'Keep format', webp: 'WebP', jpeg: 'JPEG', png: 'PNG',
+  ktx2: 'KTX2', etc1s: 'KTX2, all ETC1S', uastc: 'KTX2, all UASTC',
+};
 const IMAGE_SIZES = { 512: '512 px', 1024: '1024 px', 2048: '2048 px', 4096: '4096 px', '': 'Any' };
 
 /** Makes a small file, and shows it beside the model. */

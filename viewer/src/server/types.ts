@@ -166,7 +166,7 @@ export interface SimulateResult {
   settled: boolean;
 }
 
-export type Sizes = Record<'total' | 'geometry' | 'motion' | 'images', number>;
+export type Sizes = Record<'total' | 'geometry' | 'motion' | 'images' | 'texture_memory', number>;
 
 export interface OptimizeResult {
   compression: string;
