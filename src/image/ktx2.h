@@ -16,6 +16,7 @@ typedef struct mwi_ktx2_encoding {
     mwi_pixel_meaning meaning; /* colour is marked as sRGB, and all else as linear */
     mwi_image_edge edges[2];   /* across, and down */
     bool crisp;                /* as in mwi_resizing */
+    const char *stage; /* of progress, so that it can be cancelled; NULL inside a parallel task */
 } mwi_ktx2_encoding;
 
 /* What a side becomes: the next multiple of four, so that no texel is lost. */

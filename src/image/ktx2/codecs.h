@@ -17,9 +17,10 @@ static inline uint32_t mwi_blocks_along(uint32_t pixels) {
 typedef struct mwi_basis_source {
     mwi_pixels levels[MWI_MOST_MIP_LEVELS]; /* the largest first */
     size_t level_count;
-    unsigned quality; /* 1 to 100, and 80 by default */
-    bool has_alpha;   /* if not, every alpha is 255 */
-    bool is_color;    /* sRGB that people look at, rather than data */
+    unsigned quality;  /* 1 to 100, and 80 by default */
+    bool has_alpha;    /* if not, every alpha is 255 */
+    bool is_color;     /* sRGB that people look at, rather than data */
+    const char *stage; /* for mwi_parallel_tasks(), through which the work can be cancelled */
 } mwi_basis_source;
 
 /* ETC1S, as BasisLZ stores it: codebooks and Huffman tables for the whole image, and a slice of
@@ -43,7 +44,8 @@ mwi_blob *mwi_etc1s_encode(mwi_job *job, const mwi_basis_source *source, mwi_bas
 const char *mwi_etc1s_decode(mwi_job *job, const mwi_basislz *encoded, size_t level,
                              const mwi_pixels *pixels);
 
-/* Writes a level's blocks, in rows from the top. They are chosen to compress well with Zstandard. */
+/* Writes a level's blocks, in rows from the top. They are chosen to compress well with Zstandard.
+ */
 bool mwi_uastc_encode(mwi_job *job, const mwi_basis_source *source, size_t level, uint8_t *blocks);
 
 /* False if the block is not valid. */

@@ -145,19 +145,28 @@ static int32_t squared_distance(const uint8_t decoded[16][4], const mwi_uastc_te
     return sum;
 }
 
-/* Opaque texels stay exactly so. */
+/* Blocks that are wholly opaque or wholly clear stay exactly so. */
+static bool can_reuse(const search *s, const mwi_uastc_chosen *old) {
+    const float alpha = s->texels->mean[3];
+    bool keeps_alpha = true;
+    for (size_t i = 0; i < 16; i++) {
+        keeps_alpha &= old->decoded[i][3] == s->texels->rgba[i][3];
+    }
+    return !old->is_pending && (keeps_alpha || (alpha > 0 && alpha < 255));
+}
+
 static void try_old_block(search *s, size_t number) {
     const mwi_uastc_chosen *old = &s->band->chosen[number];
     const int32_t error = squared_distance(old->decoded, s->texels);
-    if ((float)error < s->best.cost && !old->is_pending &&
-        (old->is_opaque || s->texels->channels == 4)) {
+    if ((float)error < s->best.cost && can_reuse(s, old)) {
         consider(s, &old->block, OLD_BLOCK, error);
     }
 }
 
 static void try_old_endpoints(search *s, size_t number) {
     const mwi_uastc_chosen *old = &s->band->chosen[number];
-    if (old->block.mode != MWI_UASTC_SOLID && mwi_uastc_can_hold(old->block.mode, s->texels)) {
+    if (old->block.mode != MWI_UASTC_SOLID && mwi_uastc_can_hold(old->block.mode, s->texels) &&
+        can_reuse(s, old)) {
         fit(s, old->block, MWI_FIT_WEIGHTS, OLD_ENDPOINTS);
     }
 }
@@ -236,10 +245,7 @@ void mwi_uastc_choose(mwi_uastc_band *band, const mwi_uastc_texels *texels, floa
                                best.from == OLD_ENDPOINTS, &best.block);
     }
     chosen->block = best.block;
-    chosen->is_opaque = true;
-    for (size_t i = 0; i < 16; i++) {
-        chosen->is_opaque &= chosen->decoded[i][3] == 255;
-    }
+
     if (best.from == NEW || best.from == OLD_ENDPOINTS) {
         mwi_uastc_remember_weights(&band->history, &best.block, number);
     }

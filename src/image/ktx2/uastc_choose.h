@@ -8,7 +8,7 @@
 typedef struct mwi_uastc_chosen {
     mwi_uastc_block block;
     uint8_t decoded[16][4];
-    bool is_opaque;
+
     bool is_pending; /* a stand-in, which must not be reused */
 } mwi_uastc_chosen;
 

@@ -92,14 +92,17 @@ static float choose_lambda(const encoder *e, unsigned quality) {
     }
     const float loss = (float)(100 - quality) / 20;
     const float beyond = loss > 1 ? loss - 1 : 0;
-    const float share = 0.013F * loss * (1 + beyond);
+    const float share = 0.011F * loss * (1 + beyond);
     return share * (sample_error(e) + 0.5F) + 0.25F * beyond * beyond;
 }
 
 /* Error shows most where the image is smooth, and counts again wherever a block is repeated. */
 static float block_lambda(const encoder *e, size_t at, const mwi_uastc_texels *texels) {
-    const float gentle = sqrtf(e->lambda * (mwi_uastc_spread(texels) + 4) / 100);
-    return (gentle < e->lambda ? gentle : e->lambda) / (float)(1 + e->repeats[at]);
+    const float spread = mwi_uastc_spread(texels);
+    const float gentle = sqrtf(e->lambda * (spread + 4) / 100);
+    /* Above this, the bits that a solid block saves would outweigh all of the block's detail. */
+    const float flattening = (spread + 40) / 200;
+    return fminf(e->lambda, fminf(gentle, flattening)) / (float)(1 + e->repeats[at]);
 }
 
 /* A repeat of another band's block is left for later. Until then it is a solid block. */
@@ -145,7 +148,7 @@ static bool encode_level(mwi_job *job, const mwi_basis_source *source, encoder *
     mwi_uastc_fill_tables(job->ctx, &e->tables);
     e->lambda = choose_lambda(e, source->quality);
     const size_t bands = (e->count + e->band_size - 1) / e->band_size;
-    if (!mwi_parallel_tasks(job, NULL, bands, encode_band, e)) {
+    if (!mwi_parallel_tasks(job, source->stage, bands, encode_band, e)) {
         return false;
     }
     for (size_t at = 0; at < e->count; at++) {

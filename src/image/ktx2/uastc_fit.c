@@ -3,6 +3,7 @@
  * are those of the decoder's own arithmetic, since at this quality its rounding is much of them. */
 #include "image/ktx2/uastc_fit.h"
 
+#include "base/memory.h"
 #include "base/simd.h"
 
 #include <math.h>
@@ -275,10 +276,12 @@ static void iterate(const line *l, solution trial, size_t turns, solution *best)
     }
 }
 
+/* How far within the first and the last index the texels' span starts. */
+static const float insets[][2] = {{0, 0},         {-0.35F, -0.35F}, {0.4F, -0.3F}, {-0.3F, 0.4F},
+                                  {0.45F, 0.45F}, {1, 0},           {0, 1}};
+
 /* The iteration stops at the nearest minimum, so it is started from several spacings. */
 static void search_spacings(const line *l, size_t first, size_t end, solution *best) {
-    static const float insets[][2] = {
-        {0, 0}, {-0.35F, -0.35F}, {0.4F, -0.3F}, {-0.3F, 0.4F}, {0.45F, 0.45F}, {1, 0}, {0, 1}};
     float places[16];
     project_on_axis(l, places);
     for (size_t k = first; k < end; k++) {
@@ -293,13 +296,13 @@ static void fit_line(const line *l, mwi_uastc_fitting how, solution *s) {
         solve_endpoints(l, s);
     } else if (how == MWI_FIT_WEIGHTS) {
         solve_indices(l, s);
-    } else {
-        const bool is_fresh = how == MWI_FIT_AFRESH;
+    } else if (how == MWI_FIT_AFRESH) {
         s->error = INT32_MAX;
-        if (!is_fresh) {
-            iterate(l, *s, 3, s);
-        }
-        search_spacings(l, is_fresh ? 0 : 1, is_fresh ? 1 : 7, s);
+        search_spacings(l, 0, 1, s);
+    } else {
+        s->error = INT32_MAX;
+        iterate(l, *s, 3, s);
+        search_spacings(l, 1, MWI_COUNT(insets), s);
     }
 }
 

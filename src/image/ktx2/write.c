@@ -207,7 +207,8 @@ mwi_blob *mwi_ktx2_encode(mwi_job *job, const mwi_pixels *pixels, const mwi_ktx2
     }
     mwi_basis_source source = {.quality = how->quality,
                                .has_alpha = mwi_pixels_have_alpha(pixels),
-                               .is_color = mwi_means_color(how->meaning)};
+                               .is_color = mwi_means_color(how->meaning),
+                               .stage = how->stage};
     mwi_blob *file = NULL;
     if (make_levels(job, pixels, how, &source)) {
         file = (how->codec == MWI_KTX2_ETC1S ? write_etc1s : write_uastc)(job, &source);
