@@ -100,8 +100,8 @@ static float choose_lambda(const encoder *e, unsigned quality) {
 static float block_lambda(const encoder *e, size_t at, const mwi_uastc_texels *texels) {
     const float spread = mwi_uastc_spread(texels);
     const float gentle = sqrtf(e->lambda * (spread + 4) / 100);
-    /* Above this, the bits that a solid block saves would outweigh all of the block's detail. */
-    const float flattening = (spread + 40) / 200;
+    /* Much above this, the bits that a solid block saves would outweigh all of its detail. */
+    const float flattening = (spread + 40) / 200 + e->lambda / 8;
     return fminf(e->lambda, fminf(gentle, flattening)) / (float)(1 + e->repeats[at]);
 }
 
