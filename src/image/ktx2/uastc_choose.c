@@ -3,6 +3,7 @@
  * stores the repeated bytes as a match. */
 #include "image/ktx2/uastc_choose.h"
 
+#include "base/bytes.h"
 #include "base/memory.h"
 #include "image/ktx2/uastc_bc7.h"
 #include "image/ktx2/uastc_hints.h"
@@ -45,7 +46,9 @@ static float mixed_error(const search *s, const mwi_uastc_block *block, float er
         return error;
     }
     const float as_bc7 = (float)mwi_uastc_bc7_error(s->tables->ctx, s->texels, block);
-    return error + 0.25F * (as_bc7 - error);
+    /* At the highest quality, what can be exact is. */
+    const float share = s->band == NULL && error == 0 ? 0.001F : 0.25F;
+    return error + share * (as_bc7 - error);
 }
 
 static void consider(search *s, const mwi_uastc_block *block, origin from, int32_t error) {
@@ -84,6 +87,20 @@ static void try_solid(search *s) {
     consider(s, &block, NEW, (int32_t)(error + s->lambda * (float)hint_bits + 0.5F));
 }
 
+/* Two colours can be the endpoints themselves, which the estimates do not foresee. */
+static void try_two_colors(search *s) {
+    const uint32_t first = mwi_load_u32(s->texels->rgba[0]);
+    uint32_t second = first;
+    for (size_t i = 1; i < 16; i++) {
+        const uint32_t color = mwi_load_u32(s->texels->rgba[i]);
+        if (color != first && color != second && second != first) {
+            return;
+        }
+        second = color != first ? color : second;
+    }
+    fit(s, (mwi_uastc_block){.mode = s->texels->channels == 3 ? 1 : 14}, MWI_FIT_AFRESH, NEW);
+}
+
 /* In the order of their promise, while they have any. */
 static void try_proposals(search *s, mwi_uastc_proposals *proposals, size_t most) {
     for (size_t i = 0; i < proposals->count; i++) {
@@ -119,6 +136,7 @@ static unsigned likeliest_second_plane(const mwi_uastc_proposals *proposals) {
 
 static void try_new_blocks(search *s) {
     mwi_uastc_proposals proposals;
+    try_two_colors(s);
     mwi_uastc_propose_whole(s->texels, &proposals);
     s->second_plane = likeliest_second_plane(&proposals);
     try_proposals(s, &proposals, 5);
