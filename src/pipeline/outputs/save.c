@@ -4,6 +4,7 @@
 #include "pipeline/outputs/savings.h"
 #include "pipeline/outputs/units.h"
 #include "pipeline/recipe.h"
+#include "pipeline/steps/recoding.h"
 
 #include <meshwright/material.h>
 
@@ -185,8 +186,7 @@ static bool prepare_scene(mwi_step_call *call) {
     }
     const mw_recode_textures_opts textures = read_textures(call);
     const bool recodes = textures.texture_format != MW_TEXTURES_KEEP || textures.max_texture > 0;
-    return optimizes(call) || !recodes ||
-           mw_scene_recode_textures(call->scene, &textures, call->err) == MW_OK;
+    return optimizes(call) || !recodes || mwi_recode_and_report(call, &textures);
 }
 
 /* `done` may be NULL, and is left alone unless the file is compressed, which may empty the scene.
@@ -306,7 +306,8 @@ static bool save(mwi_step_call *call) {
 }
 
 const mwi_step mwi_step_save = {
-    .about = {"save", MW_STEP_OUTPUT, "write a model", MWI_SAVINGS_KEYS " decoders lods"},
+    .about = {"save", MW_STEP_OUTPUT, "write a model",
+              MWI_SAVINGS_KEYS " decoders lods " MWI_RECODING_KEYS},
     .options = {file_options, mwi_texture_options, codec_options},
     .check = check,
     .run = save,

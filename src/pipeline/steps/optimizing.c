@@ -1,5 +1,7 @@
 /* The individual optimisation steps. */
+#include "info/info.h"
 #include "pipeline/recipe.h"
+#include "pipeline/steps/recoding.h"
 
 static bool remove_hidden(mwi_step_call *call) {
     return mw_scene_remove_hidden(call->scene, call->err) == MW_OK;
@@ -85,15 +87,30 @@ void mwi_read_texture_options(const mwi_step_call *call, mw_recode_textures_opts
         (unsigned)mwi_given_number(call, "texture-quality", opts->texture_quality);
 }
 
+bool mwi_recode_and_report(mwi_step_call *call, const mw_recode_textures_opts *opts) {
+    const uint64_t before = mwi_info_texture_memory(call->job, call->scene);
+    if (!mwi_ok(call->job) || mw_scene_recode_textures(call->scene, opts, call->err) != MW_OK) {
+        return false;
+    }
+    const uint64_t after = mwi_info_texture_memory(call->job, call->scene);
+    mwi_json_put_unsigned(&call->report->json, "texture_memory_before", before);
+    mwi_json_put_unsigned(&call->report->json, "texture_memory_after", after);
+    if (after != before) {
+        mwi_report_say(call->report, "Textures take %s of GPU memory, and took %s.\n",
+                       mw_quantity_of_bytes(after).text, mw_quantity_of_bytes(before).text);
+    }
+    return mwi_ok(call->job);
+}
+
 static bool recode_textures(mwi_step_call *call) {
     mw_recode_textures_opts opts;
     mw_recode_textures_opts_init(&opts, sizeof opts);
     mwi_read_texture_options(call, &opts);
-    return mw_scene_recode_textures(call->scene, &opts, call->err) == MW_OK;
+    return mwi_recode_and_report(call, &opts);
 }
 
 const mwi_step mwi_step_recode_textures = {
-    .about = {"recode-textures", MW_STEP_RECIPE, .help = "resize and re-encode images"},
+    .about = {"recode-textures", MW_STEP_RECIPE, "resize and re-encode images", MWI_RECODING_KEYS},
     .options = {mwi_texture_options},
     .run = recode_textures,
 };

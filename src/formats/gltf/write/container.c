@@ -128,6 +128,7 @@ static bool write_scene(mwi_output *output, const mw_scene *scene, const mwi_glt
     mwi_gltf_plan plan = {.job = job,
                           .scene = mwi_scene_copy(job, scene),
                           .images_in_buffer = form->binary && form->shared_images == NULL,
+                          .ktx2_in_buffer = form->embed && form->shared_images == NULL,
                           .packed = packed,
                           .compression = form->compression,
                           .quick_draco = form->quick_draco,

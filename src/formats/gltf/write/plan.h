@@ -49,6 +49,7 @@ typedef struct mwi_gltf_plan {
     mwi_job *job;
     mw_scene *scene;
     bool images_in_buffer;
+    bool ktx2_in_buffer; /* Khronos's validator refuses KTX2 in a data URI */
     bool packed;
     mw_compression compression; /* of a packed plan */
     bool quick_draco;

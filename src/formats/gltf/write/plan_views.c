@@ -1,7 +1,9 @@
 /* The second half of the plan: a buffer view for each accessor and image, and its offset in the
  * buffer. */
 #include "base/sizes.h"
+#include "base/text.h"
 #include "formats/gltf/write/plan.h"
+#include "image/kinds.h"
 
 #include <string.h>
 
@@ -254,15 +256,18 @@ static bool find_image_views(mwi_gltf_plan *plan) {
 /* While an unknown extension may refer to views they are all written, so an image stays in its view
  * even in a .gltf. */
 static void place_images(mwi_gltf_plan *plan) {
-    const bool images_in_buffer = plan->images_in_buffer;
     for (size_t i = 0; i < plan->scene->images.count && mwi_ok(plan->job); i++) {
-        const mw_array *bytes = plan->scene->images.items[i].bytes;
+        const mw_image *image = &plan->scene->images.items[i];
+        const bool in_buffer =
+            plan->images_in_buffer ||
+            (plan->ktx2_in_buffer && mwi_same_string(image->mime_type, MWI_KTX2));
+        const mw_array *bytes = image->bytes;
         const mw_index stored = plan->image_views[i];
         if (stored != MW_NONE && !plan->views.items[stored].broken &&
-            (images_in_buffer || plan->has_unknown_extension)) {
+            (in_buffer || plan->has_unknown_extension)) {
             plan->views.items[stored].kept = true;
         } else {
-            const bool wanted = images_in_buffer && bytes != NULL;
+            const bool wanted = in_buffer && bytes != NULL;
             plan->image_views[i] = wanted ? add_view(plan, bytes, MWI_USAGE_IMAGE) : MW_NONE;
         }
     }
