@@ -30,6 +30,7 @@ typedef struct mwi_image_goal {
     uint32_t height;
     uint32_t longest_side; /* the limit that was asked for, or 0 */
     bool lossless;         /* a WebP must be so */
+    const char *stage;     /* of progress within the image; NULL inside a parallel task */
 } mwi_image_goal;
 
 /* What became of an image. */

@@ -199,7 +199,8 @@ void mwi_image_encode_ktx2(mwi_job *job, const mwi_pixels *pixels, const mwi_ima
                     .how = {.quality = goal->quality,
                             .meaning = use->meaning,
                             .edges = {use->wrap[0], use->wrap[1]},
-                            .crisp = fitting.crisp}};
+                            .crisp = fitting.crisp,
+                            .stage = goal->stage}};
     clear_unread_channels(pixels, use->channels);
     mwi_pixels resized = {0};
     if (fitting.width != mwi_ktx2_side(pixels->width) ||

@@ -316,6 +316,16 @@ static void warn_of_outcome(mwi_job *job, const recoding *work, size_t index,
     }
 }
 
+/* KTX2's encoders can use all threads on one image. That pays for one that is much of the work, or
+ * of which few fit in memory at once. */
+static bool takes_all_threads(const void *data, size_t index) {
+    const recoding *work = data;
+    const image_task *task = &work->tasks[index];
+    return task->wanted && mwi_texture_format_is_ktx2(task->goal.format) &&
+           (goal_pixels(task) > work->wanted_pixels / 8 ||
+            memory_needed(&work->scene->images.items[index], &task->goal) > memory_budget / 8);
+}
+
 static bool recode_image(mwi_job *job, void *data, size_t index) {
     recoding *work = data;
     image_task *task = &work->tasks[index];
@@ -326,6 +336,7 @@ static bool recode_image(mwi_job *job, void *data, size_t index) {
     const mwi_slice source = {image->bytes->blob, image->bytes->view.data,
                               image->bytes->view.count};
     const uint64_t memory = memory_needed(image, &task->goal);
+    task->goal.stage = takes_all_threads(work, index) ? "encoding a mip level" : NULL;
     claim_memory(work, memory);
     const mwi_recoded_image outcome = mwi_image_recode(job, source, format_of(image), &task->goal);
     return_memory(work, memory);
@@ -334,16 +345,6 @@ static bool recode_image(mwi_job *job, void *data, size_t index) {
     task->unreadable = outcome.decode_error != NULL;
     warn_of_outcome(job, work, index, &outcome);
     return mwi_ok(job);
-}
-
-/* KTX2's encoders can use all threads on one image. That pays for one that is much of the work, or
- * of which few fit in memory at once. */
-static bool takes_all_threads(const void *data, size_t index) {
-    const recoding *work = data;
-    const image_task *task = &work->tasks[index];
-    return task->wanted && mwi_texture_format_is_ktx2(task->goal.format) &&
-           (goal_pixels(task) > work->wanted_pixels / 8 ||
-            memory_needed(&work->scene->images.items[index], &task->goal) > memory_budget / 8);
 }
 
 static bool replace_image(mwi_job *job, mw_image *image, mwi_blob *bytes) {

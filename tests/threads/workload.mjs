@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { card, waves } from '../command/support/ktx2-models.mjs';
 import { Folder, environment, program } from '../command/support/run.mjs';
 import * as models from './models.mjs';
 import { allSites, sharedSites } from './sites.mjs';
@@ -25,6 +26,7 @@ const folder = new Folder({
   'sheet.obj': models.obj(260),
   'sheet.fbx': models.fbx(185),
   'glossy.glb': models.glossy(),
+  'waves.glb': card(waves(272)),
   ...models.leaves(),
   'short.json': models.spine(2, [0, 0, 0], 3),
   'within.json': models.spine(20, [0.5, 0.1, 0.5], 0.8),
@@ -58,6 +60,7 @@ const LINES = [
   ['optimize crowd.glb 20.glb --compress meshopt --compare', 'model 20.glb 20.json'],
   ['mesh town.glb 21.glb --normals smooth --simplify 50%', 'mesh wall.glb 22.gltf --merge'],
   ['optimize glossy.glb 23.glb --preset web', 'convert leaves.obj 24.glb'],
+  ['convert waves.glb waves-uastc.glb --textures uastc'],
   ['diff crowd.glb crowd.glb --simplify 90% --tolerance 50%'],
   ['diff skinned.glb skinned.glb --scale 1.01 --tolerance 50%'],
   ['optimize in out --compress meshopt --report out.json'],

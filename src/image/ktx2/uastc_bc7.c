@@ -46,7 +46,7 @@ static int32_t round_color(const bc7_mode *mode, const uint8_t color[4], int32_t
 }
 
 static void round_endpoints(const bc7_mode *mode, const uint8_t ends[2][4], int16_t rounded[2][4]) {
-    int16_t odd[2][4];
+    int16_t odd[2][4] = {{0}};
     int32_t gains[2] = {0, 0};
     for (size_t end = 0; end < 2; end++) {
         const int32_t error = round_color(mode, ends[end], 0, rounded[end]);
@@ -76,14 +76,14 @@ static void convert_weights(const uint8_t indices[16], unsigned bits, unsigned b
 static int32_t bc7_error(const mwi_uastc_texels *texels, const mwi_uastc_block *block) {
     const mwi_uastc_mode *mode = &mwi_uastc_modes[block->mode];
     const bc7_mode *target = &bc7_modes[bc7_mode_of[block->mode]];
-    int16_t weights[2][16];
+    int16_t weights[2][16] = {{0}};
     for (size_t plane = 0; plane < mode->planes; plane++) {
         convert_weights(block->weights[plane], mode->weight_bits, target->weight_bits,
                         weights[plane]);
     }
     int32_t error = 0;
     for (uint32_t subset = 0; subset < mode->subsets; subset++) {
-        int16_t ends[2][4];
+        int16_t ends[2][4] = {{0}};
         int16_t mask[16];
         round_endpoints(target, block->endpoints[subset], ends);
         mwi_uastc_mask_subset(block, subset, mask);

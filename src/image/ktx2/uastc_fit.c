@@ -112,7 +112,7 @@ static void project_on_axis(const line *l, float places[16]) {
     for (size_t c = 0; c < l->channel_count; c++) {
         int16_t own[16];
         MWI_EACH_TEXEL(i) {
-            own[i] = l->values[c][i] & l->mask[i];
+            own[i] = (int16_t)(l->values[c][i] & l->mask[i]);
         }
         for (size_t d = 0; d <= c; d++) {
             const int32_t sum = l->size * dot(own, l->values[d]) - l->sums[c] * l->sums[d];
@@ -132,8 +132,8 @@ static void project_on_axis(const line *l, float places[16]) {
     MWI_EACH_TEXEL(i) {
         const int16_t low = (int16_t)((along[i] & l->mask[i]) | (INT16_MAX & ~l->mask[i]));
         const int16_t high = (int16_t)((along[i] & l->mask[i]) | (INT16_MIN & ~l->mask[i]));
-        least = low < least ? low : least;
-        most = high > most ? high : most;
+        least = mwi_min16(low, least);
+        most = mwi_max16(high, most);
     }
     const float inverse = most > least ? 1 / (float)(most - least) : 0;
     MWI_EACH_TEXEL(i) {
@@ -193,7 +193,7 @@ static int32_t round_endpoints(const line *l, size_t c, const int16_t weights[16
 static void solve_endpoints(const line *l, solution *s) {
     int16_t weights[16];
     MWI_EACH_TEXEL(i) {
-        weights[i] = mwi_uastc_weight(s->indices[i], l->scale) & l->mask[i];
+        weights[i] = (int16_t)(mwi_uastc_weight(s->indices[i], l->scale) & l->mask[i]);
     }
     const int32_t sum = masked_sum(weights, l->mask);
     const int32_t spread = l->size * dot(weights, weights) - sum * sum;
@@ -330,7 +330,7 @@ static void store_line(const line *l, const solution *s, uint8_t ends[2][4], uin
         anchor++;
     }
     const bool reverse = s->indices[anchor] > l->top / 2;
-    const int16_t flip = reverse ? l->top : 0;
+    const int16_t flip = (int16_t)(reverse ? l->top : 0);
     for (size_t c = 0; c < l->channel_count; c++) {
         ends[0][l->channels[c]] = (uint8_t)s->ends[c][reverse];
         ends[1][l->channels[c]] = (uint8_t)s->ends[c][!reverse];

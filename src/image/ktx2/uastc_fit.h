@@ -46,6 +46,14 @@ typedef enum mwi_uastc_fitting {
     MWI_FIT_WEIGHTS    /* the endpoints stay */
 } mwi_uastc_fitting;
 
+static inline int16_t mwi_min16(int16_t a, int16_t b) {
+    return (int16_t)(a < b ? a : b);
+}
+
+static inline int16_t mwi_max16(int16_t a, int16_t b) {
+    return (int16_t)(a > b ? a : b);
+}
+
 /* All ones for the texels of the subset. */
 static inline void mwi_uastc_mask_subset(const mwi_uastc_block *block, uint32_t subset,
                                          int16_t mask[16]) {

@@ -52,8 +52,7 @@ typedef struct etc1_hint {
 } etc1_hint;
 
 static int16_t clamp(int32_t value, int16_t least, int16_t most) {
-    const int16_t raised = (int16_t)value < least ? least : (int16_t)value;
-    return raised > most ? most : raised;
+    return mwi_min16(mwi_max16((int16_t)value, least), most);
 }
 
 static int16_t widen(int16_t value, uint32_t differential) {
@@ -283,8 +282,7 @@ static int32_t alpha_error(const int16_t alphas[16], int32_t base, size_t table,
             const int16_t to_low = (int16_t)(alphas[i] > low ? alphas[i] - low : low - alphas[i]);
             const int16_t to_high =
                 (int16_t)(alphas[i] > high ? alphas[i] - high : high - alphas[i]);
-            const int16_t nearer = to_low < to_high ? to_low : to_high;
-            misses[i] = nearer < misses[i] ? nearer : misses[i];
+            misses[i] = mwi_min16(misses[i], mwi_min16(to_low, to_high));
         }
     }
     int32_t error = 0;
