@@ -4,7 +4,9 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { paint, toPng } from '../../tests/command/support/pictures.mjs';
 import { Folder } from '../../tests/command/support/run.mjs';
+import { addTexture, mesh } from '../../tests/command/support/samples.mjs';
 import { alembicSeeds } from './alembic.mjs';
 import { bundle } from './bundle.mjs';
 import { colladaSeeds } from './collada.mjs';
@@ -32,6 +34,16 @@ const converted = (ending) => [example('arm.gltf'), SCENES.character].map(
 const compressed = [['meshopt', 'webp'], ['draco', 'jpeg']].map(([codec, images]) => written(
   SCENES.character, 'optimize', 'out.gltf', '--compress', codec, '--textures', images));
 
+/** A small image with alpha, as the program encodes it. */
+function encodedKtx2(codec) {
+  const picture = paint(24, 16, (x, y) => [10 * x, 15 * y, x * y % 256, 255 - 8 * x]);
+  const gltf = addTexture(mesh(), { uri: 'a.png' });
+  gltf.json.materials[0].alphaMode = 'BLEND';
+  const folder = new Folder({ 'in.gltf': gltf, 'a.png': toPng(picture) });
+  folder.run(['convert', 'in.gltf', 'out.gltf', '--textures', codec]);
+  return folder.read(folder.list().find((name) => name.endsWith('.ktx2')));
+}
+
 const examples = [example('arm.gltf'), example('tower.gltf')];
 
 /** Each model starts with each operation, and the other choices come from a hash. */
@@ -56,7 +68,7 @@ const seeds = {
   ply: [...plySeeds, ...converted('ply')],
   gbo: converted('gbo'),
   image: DECODED,
-  ktx2: KTX2_FILES,
+  ktx2: [...KTX2_FILES, ...['etc1s', 'uastc'].map(encodedKtx2)],
   settings: [...settingsSeeds, example('tower.json')],
   operations: operationSeeds(),
 };

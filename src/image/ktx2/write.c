@@ -9,10 +9,6 @@
 #include <string.h>
 #include <zstd.h>
 
-enum {
-    ZSTANDARD_LEVEL = 16
-};
-
 /* The one key and its value, each with its NUL. */
 static const char writer_pair[] = "KTXwriter\0Meshwright " MW_VERSION;
 
@@ -171,13 +167,20 @@ static mwi_blob *write_etc1s(mwi_job *job, const mwi_basis_source *source) {
     return file;
 }
 
+/* Level 16 gives 1.4% less than level 9 and takes eight times as long. It has one thread, so on a
+ * large mip level it would outlast the codec, which has them all. */
+static int zstandard_level(size_t size) {
+    return size <= 1 << 20 ? 16 : 9;
+}
+
 /* One frame, since some readers take only a level's first. The caller releases its blob. */
 static bool compress(mwi_job *job, const uint8_t *blocks, size_t size, mwi_slice *frame) {
     *frame = mwi_blob_slice(mwi_blob_create(job, ZSTD_compressBound(size), 1));
     if (frame->blob == NULL) {
         return false;
     }
-    frame->size = ZSTD_compress(frame->blob->data, frame->size, blocks, size, ZSTANDARD_LEVEL);
+    frame->size =
+        ZSTD_compress(frame->blob->data, frame->size, blocks, size, zstandard_level(size));
     return !ZSTD_isError(frame->size) ||
            mwi_fail(job, MW_ERROR_MEMORY, "out of memory for encoding an image" MWI_32_BIT_NOTE);
 }
