@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/simd.h"
+#include "image/ktx2/basislz.h"
 
 enum {
     BIASES = 32,
@@ -11,8 +12,6 @@ enum {
     CONSTANT_ALPHA_HINT = 0x1D /* table 13, multiplier 1 */
 };
 
-static const int16_t intensities[8][2] = {{2, 8},   {5, 17},  {9, 29},   {13, 42},
-                                          {18, 60}, {24, 80}, {33, 106}, {47, 183}};
 static const int16_t luma_weights[3] = {54, 183, 19};
 
 /* What each bias adds to each channel of each half. */
@@ -112,9 +111,11 @@ static void find_bases(const halves *h, const etc1_hint *hint, int16_t bases[2][
 }
 
 /* The transcoder gives each texel the colour that is nearest in luma. */
-static int32_t half_error(const halves *h, size_t half, const int16_t base[3], size_t table) {
-    const int16_t *steps = intensities[table];
-    const int32_t offsets[4] = {-steps[1], -steps[0], steps[0], steps[1]};
+static int32_t half_error(const halves *h, size_t half, const int16_t base[3], uint32_t table) {
+    int32_t offsets[4];
+    for (unsigned k = 0; k < 4; k++) {
+        offsets[k] = mwi_etc1s_modifier(table, k);
+    }
     int32_t lumas[4] = {0};
     for (size_t c = 0; c < 3; c++) {
         for (size_t k = 0; k < 4; k++) {
@@ -141,14 +142,15 @@ static int32_t half_error(const halves *h, size_t half, const int16_t base[3], s
 /* Starts from the table that suits the texels' spread, and goes on while the error falls. */
 static int32_t choose_table(const halves *h, size_t half, const int16_t base[3], uint32_t *table) {
     uint32_t first = 0;
-    while (first < 7 && 4 * (intensities[first][0] + intensities[first][1]) < h->deviations[half]) {
+    while (first < 7 && 4 * (mwi_etc1s_modifier(first, 2) + mwi_etc1s_modifier(first, 3)) <
+                            h->deviations[half]) {
         first++;
     }
     *table = first;
     int32_t best = half_error(h, half, base, first);
     for (int32_t step = -1; step <= 1 && *table == first; step += 2) {
         for (int32_t next = (int32_t)first + step; next >= 0 && next < 8; next += step) {
-            const int32_t error = half_error(h, half, base, (size_t)next);
+            const int32_t error = half_error(h, half, base, (uint32_t)next);
             if (error >= best) {
                 break;
             }
@@ -339,12 +341,11 @@ static uint32_t solid_bits(const uint8_t color[4]) {
     uint32_t bits = 0;
     int32_t best = INT32_MAX;
     for (uint32_t trial = 0; trial < 64 && best > 0; trial++) {
-        const uint32_t index = trial >> 4;
-        const int32_t step = intensities[trial >> 1 & 7][index == 0 || index == 3];
+        const int32_t offset = mwi_etc1s_modifier(trial >> 1 & 7, trial >> 4);
         uint32_t bases[3] = {0};
         int32_t error = 0;
         for (size_t c = 0; c < 3; c++) {
-            error += nearest_base(color[c], index < 2 ? -step : step, trial & 1, &bases[c]);
+            error += nearest_base(color[c], offset, trial & 1, &bases[c]);
         }
         if (error < best) {
             best = error;
