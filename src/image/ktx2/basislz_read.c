@@ -1,5 +1,6 @@
 /* Decodes a level of a BasisLZ image. */
 #include "base/memory.h"
+#include "image/kinds.h"
 #include "image/ktx2/basislz.h"
 
 enum {
@@ -181,27 +182,15 @@ static bool read_slice(decoder *d, mwi_slice bytes, bool is_alpha, const mwi_pix
     return true;
 }
 
-static const char *decode(decoder *d, const mwi_basislz *encoded, size_t level,
-                          const mwi_pixels *pixels) {
+static bool decode(decoder *d, const mwi_basislz *encoded, size_t level, const mwi_pixels *pixels) {
     d->endpoint_count = encoded->endpoint_count;
     d->selector_count = encoded->selector_count;
-    if (d->endpoint_count == 0 || d->endpoint_count > MOST_ENTRIES ||
-        !read_endpoints(d, encoded->endpoints)) {
-        return "its ETC1S endpoints are damaged";
-    }
-    if (d->selector_count == 0 || d->selector_count > MOST_ENTRIES ||
-        !read_selectors(d, encoded->selectors)) {
-        return "its ETC1S selectors are damaged";
-    }
-    if (!read_tables(d, encoded->tables)) {
-        return "its ETC1S Huffman tables are damaged";
-    }
     const mwi_slice alpha = encoded->levels[level].alpha;
-    if (!read_slice(d, encoded->levels[level].color, false, pixels) ||
-        (alpha.size > 0 && !read_slice(d, alpha, true, pixels))) {
-        return "its ETC1S blocks are damaged";
-    }
-    return NULL;
+    return d->endpoint_count > 0 && d->endpoint_count <= MOST_ENTRIES && d->selector_count > 0 &&
+           d->selector_count <= MOST_ENTRIES && read_endpoints(d, encoded->endpoints) &&
+           read_selectors(d, encoded->selectors) && read_tables(d, encoded->tables) &&
+           read_slice(d, encoded->levels[level].color, false, pixels) &&
+           (alpha.size == 0 || read_slice(d, alpha, true, pixels));
 }
 
 const char *mwi_etc1s_decode(mwi_job *job, const mwi_basislz *encoded, size_t level,
@@ -210,7 +199,7 @@ const char *mwi_etc1s_decode(mwi_job *job, const mwi_basislz *encoded, size_t le
     if (d == NULL) {
         return "there is not enough memory for it";
     }
-    const char *reason = decode(d, encoded, level, pixels);
+    const char *reason = decode(d, encoded, level, pixels) ? NULL : MWI_IMAGE_DAMAGED;
     mwi_free(job->ctx, d);
     return reason;
 }

@@ -1,62 +1,138 @@
-/* The ETC1S encoder, with fixed codebooks: a lattice of colours, and patterns of 2 by 2 cells. */
-#include "base/memory.h"
-#include "image/ktx2/basislz.h"
+/* The ETC1S encoder: entropy-constrained vector quantisation (Chou, Lookabaugh and Gray, 1989) with
+ * two codebooks. Clustering makes the first ones. Then choosing each block's entries, at the prices
+ * of BasisLZ's own codes, alternates with refitting the entries to their blocks. */
+#include "base/threads.h"
+#include "image/ktx2/etc1s_encoder.h"
 
-static mwi_etc1s_block encode_block(const mwi_pixels *pixels, bool is_alpha, size_t x, size_t y) {
-    int sums[3] = {0};
-    int cells[4] = {0};
-    for (size_t i = 0; i < 48; i++) {
-        const size_t row = mwi_min(4 * y + i / 12, pixels->height - 1);
-        const size_t column = mwi_min(4 * x + i / 3 % 4, pixels->width - 1);
-        const int level = pixels->rgba[row * pixels->width + column][is_alpha ? 3 : i % 3];
-        sums[i % 3] += level;
-        cells[i / 24 * 2 + i / 6 % 2] += level;
+#include <math.h>
+
+enum {
+    ROUNDS = 3,         /* a fourth saves under 1% */
+    BATCH_PARTS = 64,   /* between chances to cancel */
+    BAND_BLOCKS = 8192, /* a band starts with no history, so it must be long */
+    LEAST_BAND_ROWS = 16
+};
+
+/* Error is a blend of the mean over red, green and blue with the error in Rec. 709 luma. */
+static mwi_color_space make_color_space(float luma_share) {
+    const float red = 0.2126F;
+    const float blue = 0.0722F;
+    const float even = (1 - luma_share) / 3;
+    mwi_color_space s = {.y_red = even + luma_share * red, .y_blue = even + luma_share * blue};
+    /* The Cholesky factor of what is left of that quadratic form. */
+    s.u_red = sqrtf(even + luma_share * red * red - s.y_red * s.y_red);
+    s.u_blue = (luma_share * red * blue - s.y_red * s.y_blue) / s.u_red;
+    s.v_blue = sqrtf(even + luma_share * blue * blue - s.y_blue * s.y_blue - s.u_blue * s.u_blue);
+    return s;
+}
+
+bool mwi_etc1s_load_block(const mwi_etc1s_encoder *e, size_t index, mwi_block_colors *block) {
+    const mwi_etc1s_slice *slice = e->image.slices;
+    uint32_t at = (uint32_t)index;
+    for (; at >= slice->width * slice->height; slice++) {
+        at -= slice->width * slice->height;
     }
-    int endpoint = 0;
-    int base = 0;
-    for (int c = 0; c < 3; c++) {
-        endpoint |= (sums[c] + 136) / 272 << (4 * c);
-        base += (sums[c] + 136) / 272 * 68;
+    const mwi_pixels *pixels = &e->source->levels[slice->level];
+    const size_t left = (size_t)4 * (at % slice->width);
+    const size_t top = (size_t)4 * (at / slice->width);
+    for (size_t r = 0; r < 4; r++) {
+        uint8_t(*row)[4] = pixels->rgba + mwi_min(top + r, pixels->height - 1) * pixels->width;
+        mwi_int4 rgba;
+        if (left + 4 <= pixels->width) {
+            memcpy(&rgba, row + left, sizeof rgba);
+        } else {
+            int32_t edge[4];
+            for (size_t x = 0; x < 4; x++) {
+                memcpy(&edge[x], row[mwi_min(left + x, pixels->width - 1)], 4);
+            }
+            memcpy(&rgba, edge, sizeof rgba);
+        }
+        block->rows[r] =
+            slice->is_alpha
+                ? (mwi_four_colors){.y = __builtin_convertvector(rgba >> 24 & 255, mwi_float4)}
+                : mwi_colors_from_rgb(&e->space, rgba & 255, rgba >> 8 & 255, rgba >> 16 & 255);
     }
-    int selector = 0;
-    for (int i = 0; i < 4; i++) {
-        selector |= ((cells[i] > base - 60) + (cells[i] > base) + (cells[i] > base + 60))
-                    << (2 * i);
+    return slice->is_alpha;
+}
+
+typedef struct shared_work {
+    mwi_range_work *work;
+    void *data;
+    size_t count;
+    size_t grain;
+    size_t first; /* of this batch */
+} shared_work;
+
+static bool do_part(mwi_job *job, void *data, size_t index) {
+    const shared_work *s = data;
+    const size_t begin = (s->first + index) * s->grain;
+    s->work(s->data, begin, mwi_min(begin + s->grain, s->count));
+    return mwi_ok(job);
+}
+
+bool mwi_etc1s_share(mwi_etc1s_encoder *e, size_t count, size_t grain, mwi_range_work *work,
+                     void *data) {
+    const size_t parts = (count + grain - 1) / grain;
+    for (shared_work s = {work, data, count, grain, 0}; s.first < parts; s.first += BATCH_PARTS) {
+        if (e->source->stage != NULL) {
+            mwi_progress(e->job, e->source->stage, e->round, ROUNDS + 1);
+        }
+        mwi_parallel_tasks(e->job, NULL, mwi_min(parts - s.first, BATCH_PARTS), do_part, &s);
     }
-    return (mwi_etc1s_block){(uint16_t)endpoint, (uint16_t)selector};
+    return mwi_ok(e->job);
+}
+
+static bool lay_out_slices(mwi_etc1s_encoder *e) {
+    const size_t planes = e->source->has_alpha ? 2 : 1;
+    e->image.slice_count = planes * e->source->level_count;
+    for (size_t i = 0; i < e->image.slice_count; i++) {
+        const mwi_pixels *pixels = &e->source->levels[i / planes];
+        mwi_etc1s_slice *slice = &e->image.slices[i];
+        *slice = (mwi_etc1s_slice){i / planes, i % planes == 1, mwi_blocks_along(pixels->width),
+                                   mwi_blocks_along(pixels->height), NULL};
+        e->block_count += (size_t)slice->width * slice->height;
+    }
+    e->blocks = mwi_alloc_zeroed(e->job, e->block_count, sizeof *e->blocks);
+    e->weights = mwi_alloc(e->job, e->block_count, sizeof *e->weights);
+    size_t first = 0;
+    for (size_t i = 0; i < e->image.slice_count && mwi_ok(e->job); i++) {
+        mwi_etc1s_slice *slice = &e->image.slices[i];
+        slice->blocks = e->blocks + first;
+        first += (size_t)slice->width * slice->height;
+        const uint32_t rows = (uint32_t)mwi_max(LEAST_BAND_ROWS, BAND_BLOCKS / slice->width) & ~1U;
+        for (uint32_t top = 0; top < slice->height; top += rows) {
+            const uint32_t bottom = (uint32_t)mwi_min(top + rows, slice->height);
+            MWI_ADD(e->job, &e->bands, (mwi_etc1s_band){slice, top, bottom});
+        }
+    }
+    return mwi_ok(e->job);
+}
+
+static bool refine(mwi_etc1s_encoder *e) {
+    for (e->round = 1; e->round <= ROUNDS; e->round++) {
+        if (!mwi_etc1s_order_endpoints(e) || !mwi_etc1s_link_endpoints(e) || !mwi_etc1s_choose(e) ||
+            !mwi_etc1s_refit_endpoints(e) || !mwi_etc1s_refit_selectors(e)) {
+            return false;
+        }
+    }
+    return mwi_etc1s_order_selectors(e);
 }
 
 mwi_blob *mwi_etc1s_encode(mwi_job *job, const mwi_basis_source *source, mwi_basislz *encoded) {
-    mwi_etc1s_image *image = mwi_alloc_zeroed(job, 1, sizeof *image);
-    if (image == NULL) {
+    mwi_etc1s_encoder *e = mwi_alloc_zeroed(job, 1, sizeof *e);
+    if (e == NULL) {
         return NULL;
     }
-    image->endpoint_count = 4096;
-    image->selector_count = 256;
-    for (uint32_t i = 0; i < 4096 * 3; i++) {
-        const uint32_t level = i / 3 >> (i % 3 * 4) & 15;
-        image->endpoints[i / 3].color[i % 3] = (uint8_t)(level << 1 | level >> 3);
-    }
-    for (uint32_t i = 0; i < 256 * 16; i++) {
-        image->selectors[i / 16] |= mwi_selector_at(i / 16, i / 8 % 2 * 2 + i / 2 % 2)
-                                    << (i % 16 * 2);
-    }
-    const size_t planes = source->has_alpha ? 2 : 1;
-    image->slice_count = planes * source->level_count;
-    for (size_t i = 0; i < image->slice_count && mwi_ok(job); i++) {
-        const mwi_pixels *pixels = &source->levels[i / planes];
-        const uint32_t width = mwi_blocks_along(pixels->width);
-        const uint32_t height = mwi_blocks_along(pixels->height);
-        mwi_etc1s_block *blocks = mwi_alloc(job, (size_t)width * height, sizeof *blocks);
-        image->slices[i] = (mwi_etc1s_slice){i / planes, i % planes == 1, width, height, blocks};
-        for (size_t at = 0; blocks != NULL && at < (size_t)width * height; at++) {
-            blocks[at] = encode_block(pixels, i % planes == 1, at % width, at / width);
-        }
-    }
-    mwi_blob *blob = mwi_ok(job) ? mwi_basislz_write(job, image, encoded) : NULL;
-    for (size_t i = 0; i < image->slice_count; i++) {
-        mwi_free(job->ctx, image->slices[i].blocks);
-    }
-    mwi_free(job->ctx, image);
+    e->job = job;
+    e->source = source;
+    e->space = make_color_space(source->is_color ? 0.8F : 0);
+    mwi_blob *blob =
+        lay_out_slices(e) && mwi_etc1s_cluster(e) && mwi_etc1s_link_selectors(e) && refine(e)
+            ? mwi_basislz_write(job, &e->image, encoded)
+            : NULL;
+    mwi_free(job->ctx, e->bands.items);
+    mwi_free(job->ctx, e->weights);
+    mwi_free(job->ctx, e->blocks);
+    mwi_free(job->ctx, e);
     return blob;
 }
