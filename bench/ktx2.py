@@ -86,7 +86,7 @@ def compare(bench: Bench, textures: list[Path]) -> None:
                 found.append(Result(image, file, run_once(command, file).seconds))
         rows += [row(f"{codec.upper()}, {name}", found) for name, found in results.items()]
     heads = ["Encoder", "Bytes", *(f"{name.upper()}, dB" for name in FORMATS), "One thread"]
-    print_table(f"KTX2: {len(images)} textures at 512 × 512, with the mean PSNR of RGB", heads, rows)
+    print_table(f"KTX2: {len(images)} textures of 512 × 512, by mean PSNR of RGB", heads, rows)
 
 
 def large_image(bench: Bench, texture: Path) -> None:
@@ -97,7 +97,8 @@ def large_image(bench: Bench, texture: Path) -> None:
     rows = []
     for codec in CODECS:
         cost = run_once(*ours(bench, image, "colour", codec))
-        rows.append([codec.upper(), f"{cost.seconds:.1f} s", f"{cost.peak_bytes / MEGABYTE:.0f} MB"])
+        rows.append([codec.upper(), f"{cost.seconds:.1f} s",
+                     f"{cost.peak_bytes / MEGABYTE:.0f} MB"])
     print_table("KTX2: one image of 4096 × 4096", ["Codec", "All threads", "Memory"], rows)
 
 

@@ -57,8 +57,9 @@ static double measure(const coder *c, mwi_blob *bytes) {
 static mwi_blob *encode_faithfully(const coder *c, const mwi_encoding *ladder, size_t count) {
     for (size_t i = c->goal.use.meaning == MWI_PIXELS_NORMALS; mwi_ok(c->job); i++) {
         mwi_blob *bytes = mwi_pixels_encode(c->job, c->pixels, ladder[i]);
-        const double error = i + 1 < count ? measure(c, bytes) : 0;
-        if (error <= 1) {
+        const bool last = i + 1 >= count;
+        const double error = last ? 0 : measure(c, bytes);
+        if (last || error <= 1) {
             return bytes;
         }
         mwi_blob_release(bytes);

@@ -89,21 +89,22 @@ static bool etc1s_holds_data(const ktx2_coder *c) {
     return holds;
 }
 
-/* Whether most pixels repeat the one to their left. A photograph in 256 colours has few that do. */
-static bool has_swatches(const mwi_pixels *pixels) {
+/* Whether most pixels repeat the one to their left. A photograph in 256 colours has few that do. An
+ * atlas with soft edges is not `flat`, so it needs more, to tell it from islands of photographs. */
+static bool has_swatches(const mwi_pixels *pixels, bool flat) {
     size_t repeats = 0;
     for (size_t i = 1; i < mwi_pixel_count(pixels); i++) {
         repeats += memcmp(pixels->rgba[i], pixels->rgba[i - 1], 4) == 0;
     }
-    return repeats > mwi_pixel_count(pixels) / 4 * 3;
+    return repeats > mwi_pixel_count(pixels) / 20 * (flat ? 15 : 18);
 }
 
 /* UASTC holds a solid block exactly, and in next to no bytes. */
 static bool suits_etc1s(const ktx2_coder *c, bool flat) {
-    if (c->how.meaning == MWI_PIXELS_NORMALS || (flat && has_swatches(c->pixels))) {
-        return false;
+    if (mwi_means_color(c->how.meaning)) {
+        return !has_swatches(c->pixels, flat);
     }
-    return mwi_means_color(c->how.meaning) || etc1s_holds_data(c);
+    return c->how.meaning != MWI_PIXELS_NORMALS && etc1s_holds_data(c);
 }
 
 /* Whether no texel, read at its centre, shifts by more than `allowed`. */

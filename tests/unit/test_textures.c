@@ -83,23 +83,41 @@ static mw_scene *optimize(fixture *f, mw_scene *copy, mw_texture_format format, 
     return copy;
 }
 
+static void fail_each_allocation(fixture *f, watched_heap *heap, mw_texture_format format,
+                                 unsigned most) {
+    const long blocks = heap->blocks;
+    bool failed = true;
+    for (long request = 1; failed; request++) {
+        mw_scene *copy = mw_scene_copy(f->scene, NULL);
+        heap->requests_left = request;
+        mw_scene_free(optimize(f, copy, format, most));
+        failed = heap->requests_left <= 0;
+        heap->requests_left = 0;
+        assert_int_equal(f->error.status, failed ? MW_ERROR_MEMORY : MW_OK);
+        assert_int_equal(heap->blocks, blocks);
+    }
+}
+
 static void each_allocation_may_fail(void **state) {
     fixture *f = *state;
     watched_heap *heap = watch(f, 1, 1 << 20);
     load_three_images(f, 24);
-    const long blocks = heap->blocks;
-    for (mw_texture_format format = MW_TEXTURES_WEBP; format <= MW_TEXTURES_UASTC; format++) {
-        bool failed = true;
-        for (long request = 1; failed; request++) {
-            mw_scene *copy = mw_scene_copy(f->scene, NULL);
-            heap->requests_left = request;
-            mw_scene_free(optimize(f, copy, format, 16));
-            failed = heap->requests_left <= 0;
-            heap->requests_left = 0;
-            assert_int_equal(f->error.status, failed ? MW_ERROR_MEMORY : MW_OK);
-            assert_int_equal(heap->blocks, blocks);
-        }
+    for (mw_texture_format format = MW_TEXTURES_WEBP; format <= MW_TEXTURES_PNG; format++) {
+        fail_each_allocation(f, heap, format, 16);
     }
+}
+
+/* A photograph that is both colour and data shares its sampler with a palette. */
+static void each_allocation_for_ktx2_may_fail(void **state) {
+    fixture *f = *state;
+    watched_heap *heap = watch(f, 1, 1 << 20);
+    fixture_load(f, "'samplers':[{}],'textures':[{'sampler':0},{'sampler':0}],"
+                    "'materials':[{'emissiveTexture':{'index':0},'occlusionTexture':{'index':0},"
+                    "'pbrMetallicRoughness':{'baseColorTexture':{'index':1}}}]");
+    add_image(f, make_png(f, 17, 256));
+    add_image(f, make_png(f, 2, 256));
+    fail_each_allocation(f, heap, MW_TEXTURES_KTX2, 8);
+    fail_each_allocation(f, heap, MW_TEXTURES_UASTC, 8);
 }
 
 /* The limit is also the budget of all images in work, so these threads must take turns. */
@@ -142,6 +160,7 @@ static void a_header_alone_takes_no_memory(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_may_fail),
+        TEST(each_allocation_for_ktx2_may_fail),
         TEST(the_limit_on_decoded_bytes_is_for_each_image),
         TEST(a_header_alone_takes_no_memory),
     };
