@@ -61,6 +61,7 @@ const LINES = [
   ['mesh town.glb 21.glb --normals smooth --simplify 50%', 'mesh wall.glb 22.gltf --merge'],
   ['optimize glossy.glb 23.glb --preset web', 'convert leaves.obj 24.glb'],
   ['convert waves.glb waves-uastc.glb --textures uastc'],
+  ['convert waves.glb waves-etc1s.glb --textures etc1s'],
   ['diff crowd.glb crowd.glb --simplify 90% --tolerance 50%'],
   ['diff skinned.glb skinned.glb --scale 1.01 --tolerance 50%'],
   ['optimize in out --compress meshopt --report out.json'],
