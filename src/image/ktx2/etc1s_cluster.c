@@ -8,6 +8,8 @@ enum {
     BLOCK_GRAIN = 4096
 };
 
+static const float solid_weight = 1e5F; /* of wholly clear or opaque alpha, which must stay so */
+
 /* A block's middle colour, and the outer modifier that would suit it. */
 static mwi_float4 guess_endpoint(const mwi_block_colors *block) {
     mwi_four_colors sum = {0};
@@ -99,34 +101,33 @@ static float chroma_error(const mwi_block_colors *block, mwi_float4 summary) {
 typedef struct clustering {
     mwi_etc1s_encoder *e;
     mwi_float4 *summaries; /* the endpoint that each block would like */
-    double *errors;        /* of each range of blocks, with those endpoints and any selectors */
+    float *errors;         /* that it would then leave, with any selector */
     bool is_selector;
     mwi_tree_sample *samples;
     size_t stride;
     mwi_tree_node *nodes;
 } clustering;
 
-/* Error shows most where a block is smooth. Wholly clear or opaque blocks must stay so. */
+/* Error shows most where a block is smooth. */
 static void survey_blocks(void *data, size_t begin, size_t end) {
     const clustering *c = data;
-    double error = 0;
     for (size_t i = begin; i < end; i++) {
         mwi_block_colors block;
         const bool is_alpha = mwi_etc1s_load_block(c->e, i, &block);
         mwi_float4 summary = guess_endpoint(&block);
         const bool is_flat = summary[3] < 0.1F;
         const bool is_solid = is_alpha && is_flat && (summary[0] == 0 || summary[0] == 255);
-        c->e->weights[i] = is_solid ? 1000 : 1 + 1.5F / (1 + summary[3] / 8);
-        if (is_flat) {
-            summary[3] = 8;
-        } else {
-            error += (double)fit_table(&block, &summary);
-        }
+        const float channels = is_alpha ? 0.5F : 1; /* alpha is one, against three */
+        c->e->weights[i] = is_solid ? solid_weight : channels * (1 + 1.5F / (1 + summary[3] / 8));
         /* Bits cannot mend chroma within a block, but it hides some other error. */
-        error += (double)(0.3F * chroma_error(&block, summary));
+        c->errors[i] = 0.3F * chroma_error(&block, summary);
+        if (is_flat) {
+            summary[3] = (float)mwi_etc1s_modifier(0, 3);
+        } else {
+            c->errors[i] += fit_table(&block, &summary);
+        }
         c->summaries[i] = summary;
     }
-    c->errors[begin / BLOCK_GRAIN] = error;
 }
 
 /* Doubles with every 16 steps below the default, and falls to an eighth above it. */
@@ -145,17 +146,29 @@ static bool weigh_blocks(clustering *c) {
     if (!mwi_etc1s_share(e, e->block_count, BLOCK_GRAIN, survey_blocks, c)) {
         return false;
     }
-    double error = 0;
-    for (size_t i = 0; i * BLOCK_GRAIN < e->block_count; i++) {
-        error += c->errors[i];
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < e->block_count; i++) {
+        sum += (double)c->errors[i];
+        count += e->weights[i] < solid_weight;
     }
-    e->lambda =
-        0.12F * lambda_scale(e->source->quality) * (float)(error / (double)e->block_count + 1);
+    const float mean = (float)(sum / (double)count) + 2;
+    e->lambda = 0.12F * lambda_scale(e->source->quality) * mean;
+    /* Hard edges elsewhere in the image are no reason to band a gradient. */
+    for (size_t i = 0; i < e->block_count; i++) {
+        const float least = mean / (c->errors[i] + 6);
+        e->weights[i] = e->weights[i] > least ? e->weights[i] : least;
+    }
     return true;
 }
 
+/* A great weight would swamp the tree's sums. Refitting uses the whole of it. */
+static float sample_weight(const mwi_etc1s_encoder *e, size_t index) {
+    return e->weights[index] < 64 ? e->weights[index] : 64;
+}
+
 static mwi_tree_sample sample_endpoint(const clustering *c, size_t index) {
-    return (mwi_tree_sample){{{c->summaries[index]}}, 16 * c->e->weights[index]};
+    return (mwi_tree_sample){{{c->summaries[index]}}, 16 * sample_weight(c->e, index)};
 }
 
 /* Where each pixel lies in its palette, from -1 to 1. */
@@ -164,7 +177,7 @@ static mwi_tree_sample sample_selector(const mwi_etc1s_encoder *e, size_t index)
     mwi_etc1s_load_block(e, index, &block);
     const mwi_float4 levels = e->palettes[e->blocks[index].endpoint].y;
     const float half = (levels[3] - levels[0]) / 2;
-    mwi_tree_sample sample = {.weight = half * half * e->weights[index]};
+    mwi_tree_sample sample = {.weight = half * half * sample_weight(e, index)};
     for (size_t r = 0; r < 4; r++) {
         const mwi_float4 place = (block.rows[r].y - (levels[0] + half)) / half;
         sample.vector.rows[r] = clamp4(place, -1, 1);
@@ -240,7 +253,7 @@ static bool cluster(clustering c, bool is_selector) {
 
 bool mwi_etc1s_cluster(mwi_etc1s_encoder *e) {
     clustering c = {e, .summaries = mwi_alloc(e->job, e->block_count, sizeof *c.summaries)};
-    c.errors = mwi_alloc(e->job, e->block_count / BLOCK_GRAIN + 1, sizeof *c.errors);
+    c.errors = mwi_alloc(e->job, e->block_count, sizeof *c.errors);
     const bool done = mwi_ok(e->job) && weigh_blocks(&c) && cluster(c, false) &&
                       mwi_etc1s_drop_spare_endpoints(e) && cluster(c, true);
     mwi_free(e->job->ctx, c.errors);

@@ -1,4 +1,5 @@
 /* Fits each entry of the ETC1S codebooks to the blocks that use it. */
+#include "base/bytes.h"
 #include "base/sort.h"
 #include "image/ktx2/etc1s_encoder.h"
 
@@ -168,6 +169,27 @@ static void keep_selector_links(mwi_etc1s_encoder *e, const uint16_t *places) {
     }
 }
 
+/* `places` comes as a flag for each entry that is used. `sorted` has room for twice `count`. */
+static size_t place_distinct(const void *entries, size_t count, uint64_t *sorted,
+                             uint16_t *places) {
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        sorted[used] = mwi_keyed(mwi_load_u32((const uint8_t *)entries + 4 * i), (uint32_t)i);
+        used += places[i];
+    }
+    mwi_sort_keyed(sorted, sorted + count, used);
+    uint64_t *firsts = sorted + count;
+    for (size_t i = 0, first = 0; i < used; i++) {
+        first = mwi_key_of(sorted[i]) == mwi_key_of(sorted[first]) ? first : i;
+        firsts[(uint32_t)sorted[i]] = (uint32_t)sorted[first];
+    }
+    uint16_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = places[i] == 0 ? UINT16_MAX : firsts[i] == i ? kept++ : places[firsts[i]];
+    }
+    return kept;
+}
+
 /* Equal entries become the first of them, and those that no block uses go. The order is kept. */
 static bool drop_spare_entries(mwi_etc1s_encoder *e, bool is_selector) {
     const size_t count = is_selector ? e->image.selector_count : e->image.endpoint_count;
@@ -177,28 +199,13 @@ static bool drop_spare_entries(mwi_etc1s_encoder *e, bool is_selector) {
         for (size_t i = 0; i < e->block_count; i++) {
             places[is_selector ? e->blocks[i].selector : e->blocks[i].endpoint] = 1;
         }
-        size_t used = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t key = 0;
-            memcpy(&key, is_selector ? (void *)&e->image.selectors[i] : &e->image.endpoints[i], 4);
-            sorted[used] = mwi_keyed(key, i);
-            used += places[i];
-        }
-        mwi_sort_keyed(sorted, sorted + count, used);
-        uint64_t *firsts = sorted + count;
-        for (size_t i = 0, first = 0; i < used; i++) {
-            first = mwi_key_of(sorted[i]) == mwi_key_of(sorted[first]) ? first : i;
-            firsts[(uint32_t)sorted[i]] = (uint32_t)sorted[first];
-        }
-        uint16_t kept = 0;
-        for (size_t i = 0; i < count; i++) {
-            places[i] = places[i] == 0 ? UINT16_MAX : firsts[i] == i ? kept++ : places[firsts[i]];
-        }
         if (is_selector) {
+            const size_t kept = place_distinct(e->image.selectors, count, sorted, places);
             keep_selector_links(e, places);
             mwi_etc1s_move_selectors(e, places, kept);
         } else {
-            mwi_etc1s_move_endpoints(e, places, kept);
+            mwi_etc1s_move_endpoints(e, places,
+                                     place_distinct(e->image.endpoints, count, sorted, places));
         }
     }
     mwi_free(e->job->ctx, places);
