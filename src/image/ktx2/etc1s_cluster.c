@@ -117,7 +117,7 @@ static void survey_blocks(void *data, size_t begin, size_t end) {
         mwi_float4 summary = guess_endpoint(&block);
         const bool is_flat = summary[3] < 0.1F;
         const bool is_solid = is_alpha && is_flat && (summary[0] == 0 || summary[0] == 255);
-        const float channels = is_alpha ? 0.5F : 1; /* alpha is one, against three */
+        const float channels = is_alpha ? 0.4F : 1; /* alpha is one, against three */
         c->e->weights[i] = is_solid ? solid_weight : channels * (1 + 1.5F / (1 + summary[3] / 8));
         /* Bits cannot mend chroma within a block, but it hides some other error. */
         c->errors[i] = 0.3F * chroma_error(&block, summary);
