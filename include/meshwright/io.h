@@ -14,7 +14,8 @@ typedef enum mw_format {
     MW_FORMAT_PLY,
     MW_FORMAT_GBO,
     MW_FORMAT_COLLADA, /* read only */
-    MW_FORMAT_ALEMBIC  /* read only */
+    MW_FORMAT_ALEMBIC, /* read only */
+    MW_FORMAT_BVH      /* Biovision motion capture; read only */
 } mw_format;
 
 /* The format that a file name's ending stands for, in any letter case. */
