@@ -6,6 +6,7 @@
 #include "animation.h"
 #include "array.h"
 #include "base.h"
+#include "bone_map.h"
 #include "brush.h"
 #include "build.h"
 #include "check.h"
