@@ -10,6 +10,7 @@ static const mwi_format formats[] = {
     {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write, false},
     {MW_FORMAT_ALEMBIC, "abc", mwi_alembic_recognize, mwi_alembic_read, NULL, false},
     {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write, true},
+    {MW_FORMAT_BVH, "bvh", mwi_biovision_recognize, mwi_biovision_read, NULL, false},
     {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL, false},
     {MW_FORMAT_STL, "stl", mwi_stl_recognize, mwi_stl_read, mwi_stl_write, true},
     {MW_FORMAT_OBJ, "obj", mwi_obj_recognize, mwi_obj_read, mwi_obj_write, true},

@@ -29,6 +29,10 @@ void mwi_formats_list(mwi_text *text, bool writable_only);
 bool mwi_alembic_recognize(mwi_slice bytes);
 bool mwi_alembic_read(mwi_source *source, mw_scene *scene);
 
+/* Biovision motion capture, whose ending is .bvh. */
+bool mwi_biovision_recognize(mwi_slice bytes);
+bool mwi_biovision_read(mwi_source *source, mw_scene *scene);
+
 /* Collada 1.4 and 1.5. */
 bool mwi_collada_recognize(mwi_slice bytes);
 bool mwi_collada_read(mwi_source *source, mw_scene *scene);

@@ -40,10 +40,13 @@ bool mwi_renderer_create(mwi_job *job, const mw_scene *scene, const mw_render_op
     create_default_shaders(renderer);
     renderer->shaders = mwi_alloc_zeroed(job, scene->materials.count, sizeof(mwi_shader *));
     renderer->edges = mwi_alloc_zeroed(job, scene->geometries.count, sizeof(mw_mesh **));
+
+    /* A file of motion alone has nothing else to show. */
+    renderer->draws_bones = opts->bones || (scene->geometries.count == 0 && scene->skins.count > 0);
     return mwi_ok(job) &&
            mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &renderer->nodes) &&
            (opts->weights_joint == MW_NONE || check_joint(job, scene, opts->weights_joint)) &&
-           (!opts->bones || mwi_bone_overlay_create(job, scene, &renderer->bones));
+           (!renderer->draws_bones || mwi_bone_overlay_create(job, scene, &renderer->bones));
 }
 
 void mwi_renderer_free(const mw_context *ctx, mwi_renderer *renderer) {
@@ -207,7 +210,7 @@ bool mwi_renderer_build_draw_list(mwi_job *job, mwi_renderer *renderer, const mw
         add_node(&work, renderer->nodes.items[i]);
     }
     mwi_map_free(job->ctx, &work.static_buffers);
-    if (renderer->opts->bones && mwi_ok(job)) {
+    if (renderer->draws_bones && mwi_ok(job)) {
         mwi_bone_overlay_draw(job, &renderer->bones, pose, &renderer->nodes,
                               renderer->opts->weights_joint, draw_list);
     }

@@ -32,6 +32,7 @@ typedef struct mwi_renderer {
     const mw_render_opts *opts;
     mwi_indices nodes; /* of the default stage */
     mwi_textures textures;
+    bool draws_bones;
     mwi_bone_overlay bones;
 
     /* Each is made when it is first needed. */
