@@ -6,6 +6,7 @@ const SOURCES = {
   gltf: ['formats/gltf'],
   fbx: ['formats/fbx'],
   alembic: ['formats/alembic'],
+  biovision: ['formats/biovision'],
   collada: ['formats/collada'],
   obj: ['formats/obj'],
   stl: ['formats/stl'],

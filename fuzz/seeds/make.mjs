@@ -8,6 +8,7 @@ import { paint, toPng } from '../../tests/command/support/pictures.mjs';
 import { Folder } from '../../tests/command/support/run.mjs';
 import { addTexture, mesh } from '../../tests/command/support/samples.mjs';
 import { alembicSeeds } from './alembic.mjs';
+import { biovisionSeeds } from './biovision.mjs';
 import { bundle } from './bundle.mjs';
 import { colladaSeeds } from './collada.mjs';
 import { dictionary } from './dictionaries.mjs';
@@ -62,6 +63,7 @@ const seeds = {
   gltf: [...gltfSeeds, ...examples, ...compressed],
   fbx: fbxSeeds,
   alembic: alembicSeeds,
+  biovision: biovisionSeeds,
   collada: colladaSeeds,
   obj: [...objSeeds, ...converted('obj')],
   stl: [...stlSeeds, ...converted('stl')],

@@ -9,6 +9,15 @@
 #define NEGLIGIBLE 1e-12        /* of the model's size: the rounding that an earlier call leaves */
 #define FLATNESS_TOLERANCE 1e-6 /* of the diagonal: a plane's thickness after float rotations */
 
+static void add_joints(const mw_pose *pose, mw_bounds *bounds) {
+    for (size_t i = 0; i < pose->scene->skins.count; i++) {
+        const mw_skin *skin = &pose->scene->skins.items[i];
+        for (size_t k = 0; k < skin->joint_count; k++) {
+            mwi_bounds_add(bounds, mwi_matrix_column(&pose->nodes[skin->joints[k]].world, 3));
+        }
+    }
+}
+
 /* `verb` is for the error. */
 static bool measure(mwi_job *job, const mw_scene *scene, const char *verb, mw_bounds *bounds) {
     mw_pose *pose = mwi_ok(job) ? mwi_pose_create(job, scene) : NULL;
@@ -16,6 +25,9 @@ static bool measure(mwi_job *job, const mw_scene *scene, const char *verb, mw_bo
     *bounds = mwi_bounds_empty();
     if (pose != NULL && mwi_stage_list_nodes(job, scene, mw_scene_default_stage(scene), &nodes)) {
         mwi_pose_drawn_bounds(job, pose, &nodes, bounds);
+        if (scene->geometries.count == 0) {
+            add_joints(pose, bounds);
+        }
     }
     mwi_free(job->ctx, nodes.items);
     mw_pose_free(pose);

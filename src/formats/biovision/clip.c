@@ -55,8 +55,8 @@ static void add_curves(const baker *work, mw_index node) {
         const mwi_samples samples = {property, work->times,    work->values, capture->frame_count,
                                      width,    rests[property]};
         mw_curve curve;
-        if (sample(capture, &capture->joints.items[node], &samples) &&
-            mwi_keys_bake(capture->job, &samples, &curve)) {
+        if (sample(capture, &capture->joints.items[node], &samples)) {
+            mwi_keys_bake(capture->job, &samples, &curve);
             mwi_clip_add(capture->job, work->scene, work->clip,
                          (mw_channel){.node = node, .property = property}, &curve);
         }

@@ -1,6 +1,7 @@
 // A small model in each format that can be read, with a little of all that the format holds.
 import { encodeArchive } from './alembic-encode.mjs';
 import * as abc from './alembic.mjs';
+import { KICK, LEG, biovision } from './biovision.mjs';
 import { bytesOf } from './builder.mjs';
 import * as dae from './collada.mjs';
 import { Fbx, doubles, integers, layer, userValue } from './fbx.mjs';
@@ -169,6 +170,7 @@ export function specimens() {
     'deflated.fbx': fbxScene().toBinary({ version: 7500, deflate: true }),
     'cache.abc': alembicCache(),
     'scene.dae': colladaScene(),
+    'kick.bvh': biovision([LEG], KICK),
     'sheet.obj': OBJ,
     'text.stl': ASCII_STL,
     'binary.stl': binaryStl(),
