@@ -16,6 +16,7 @@
 #include "drag.h"
 #include "edit_materials.h"
 #include "editor.h"
+#include "fit.h"
 #include "info.h"
 #include "io.h"
 #include "material.h"

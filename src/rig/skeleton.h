@@ -16,6 +16,7 @@ struct mw_skeleton {
     mw_index *order; /* the bones, parents first */
     mwi_names names;
     const char **former_names; /* from a file's "was", for each bone; NULL if not from a file */
+    bool in_bind_pose; /* it was fitted to skinned meshes in that pose, whatever pose is stored */
 };
 
 /* The name of the joint that a bone says it stands for, or NULL. */

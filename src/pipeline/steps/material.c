@@ -92,6 +92,11 @@ static bool names_file(const assignment *given) {
 
 mwi_path_value mwi_value_path(const mw_option *option, const char *value) {
     static const mw_option map = {"material", MW_VALUE_FILE, "FILE", .help = "a material's map"};
+    static const mw_option word = {"word", MW_VALUE_TEXT, "WORD", .help = "in place of a file"};
+    if (option != NULL && option->type == MW_VALUE_FILE && value != NULL &&
+        strchr(option->form, '|') != NULL && choice_of(value, option->form) == 0) {
+        return (mwi_path_value){&word, value};
+    }
     const assignment given = split(option == options && value != NULL ? value : "");
     return names_file(&given) ? (mwi_path_value){&map, given.value}
                               : (mwi_path_value){option, value};

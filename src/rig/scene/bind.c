@@ -123,10 +123,10 @@ static bool try_bind_pose(bind_context *work) {
     return mwi_ok(work->job);
 }
 
-/* With a model, both use their bind poses. With a skeleton file, the stored or the bind pose is
- * used, whichever matches more joints. */
+/* With a model or a fitted skeleton, the bind pose is used. With a skeleton file, the stored or the
+ * bind pose is used, whichever matches more joints. */
 static bool choose_pose(bind_context *work) {
-    if (work->model != NULL) {
+    if (work->model != NULL || work->skeleton->in_bind_pose) {
         return match_in_bind_pose(work->job, work, &work->graph, &work->matches);
     }
     return mwi_skin_graph_create(work->job, work->rigging->source, &work->graph) &&

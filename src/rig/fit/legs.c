@@ -1,0 +1,155 @@
+/* The crotch and the legs' joints, from horizontal cuts. */
+#include "rig/fit/figure.h"
+
+#define TRUNK_SHARE 0.36 /* from the hips to the shoulders, of the shoulders' height */
+
+static mwi_fit_section leg_section(const mwi_figure *figure, size_t side, double y) {
+    return mwi_figure_section(figure, side, y, 0.3 * figure->height);
+}
+
+/* Legs that touch still have a groove between them. */
+static bool legs_are_apart(const mwi_figure *figure, double y) {
+    const double depth = fmin(leg_section(figure, 0, y).depth, leg_section(figure, 1, y).depth);
+    return mwi_silhouette_at(&figure->image, figure->middle, y)->thickness < 0.55 * depth;
+}
+
+/* The top of the highest stretch of rows with two legs, or the ground. */
+static double find_crotch(const mwi_figure *figure, double shoulders) {
+    const int needed = (int)(0.02 * figure->height);
+    int rows = 0;
+    for (int y = (int)(figure->ground + 0.72 * (shoulders - figure->ground)); y >= figure->ground;
+         y--) {
+        rows = legs_are_apart(figure, y) ? rows + 1 : 0;
+        if (rows > needed) {
+            return y + rows;
+        }
+    }
+    return figure->ground;
+}
+
+static double both_areas(const mwi_figure *figure, double y) {
+    return leg_section(figure, 0, y).area + leg_section(figure, 1, y).area;
+}
+
+/* The hips are a little above the crotch. What looks like one may be the hem of a skirt or a coat,
+ * where the body widens at once; then the trunk's usual length decides. */
+static double find_hip_level(const mwi_figure *figure, double crotch, double shoulders) {
+    const double chest = (figure->arms[0].armpit.x - figure->arms[1].armpit.x) / 2;
+    const double standing = shoulders - figure->ground;
+    const double usual =
+        shoulders - mwi_clamp(2.2 * chest, TRUNK_SHARE * standing, 0.65 * standing);
+    if (!figure->has_crotch) {
+        return usual;
+    }
+    const double pelvis =
+        fmin(leg_section(figure, 0, crotch + 2).width, leg_section(figure, 1, crotch + 2).width);
+    const double seen =
+        crotch + fmin(0.42 * fmin(pelvis, 1.3 * chest), 0.25 * (shoulders - crotch));
+    const bool is_hem = both_areas(figure, crotch + 2) > 1.5 * both_areas(figure, crotch - 3);
+    return is_hem ? fmax(seen, usual) : seen;
+}
+
+/* Where the foot's length has nearly shrunk to the shin's depth. */
+static double find_ankle_level(const mwi_figure *figure, size_t side, double length) {
+    double foot = 0;
+    double shin = HUGE_VAL;
+    int longest = 0;
+    for (int rise = 0; rise < 0.35 * length; rise++) {
+        const double depth = leg_section(figure, side, figure->ground + rise).depth;
+        if (depth > foot && rise < 0.15 * length) {
+            foot = shin = depth;
+            longest = rise;
+        }
+        shin = depth > 0 ? fmin(depth, shin) : shin;
+    }
+    int rise = longest;
+    while (rise < 0.25 * length &&
+           leg_section(figure, side, figure->ground + rise).depth > shin + 0.25 * (foot - shin)) {
+        rise++;
+    }
+    return figure->ground + (foot > 1.25 * shin ? fmax(rise, 0.07 * length) : 0.1 * length);
+}
+
+/* The middle of the leg in the nearest row at or under `y` that has one. */
+static mwi_vec3 leg_centre(const mwi_figure *figure, size_t side, double y) {
+    while (y > figure->ground && leg_section(figure, side, y).area == 0) {
+        y--;
+    }
+    return leg_section(figure, side, fmax(y, figure->ground)).centre;
+}
+
+static void place_foot(const mwi_figure *figure, size_t side, mwi_fit_leg *leg) {
+    const double rise = leg->ankle.y - figure->ground;
+    const mwi_fit_section sole = leg_section(figure, side, figure->ground + 0.25 * rise);
+    const bool is_seen = figure->has_crotch && sole.area > 0;
+    const double front =
+        is_seen ? fmax(sole.front, leg->ankle.z + 0.5 * rise) : leg->ankle.z + rise;
+    leg->tip =
+        (mwi_vec3){is_seen ? sole.centre.x : leg->ankle.x, figure->ground + 0.2 * rise, front};
+    leg->ball = mwi_fit_between(leg->ankle, leg->tip, 0.65);
+    leg->ball.y = leg->tip.y;
+}
+
+static void place_leg(mwi_figure *figure, size_t side, double crotch, double hips) {
+    mwi_fit_leg *leg = &figure->legs[side];
+    const double length = hips - figure->ground;
+    const double chest = fabs(figure->arms[side].armpit.x - figure->middle);
+    const mwi_vec3 thigh = leg_centre(figure, side, figure->has_crotch ? crotch - 2 : hips);
+    leg->hip = (mwi_vec3){figure->middle + mwi_side_sign(side) *
+                                               fmin(fabs(thigh.x - figure->middle), 0.7 * chest),
+                          hips, (leg_centre(figure, side, hips).z + thigh.z) / 2};
+    leg->ankle = (mwi_vec3){leg->hip.x, figure->ground + 0.1 * length, leg->hip.z};
+    if (figure->has_crotch) {
+        const double ankle = find_ankle_level(figure, side, length);
+        leg->ankle = leg_centre(figure, side, fmin(ankle + 0.04 * length, crotch - 2));
+        leg->ankle.y = ankle;
+    }
+    leg->knee = mwi_fit_between(leg->hip, leg->ankle, 0.49);
+    if (leg->knee.y < crotch - 2) {
+        const mwi_vec3 centre = leg_centre(figure, side, leg->knee.y);
+        leg->knee = (mwi_vec3){centre.x, leg->knee.y, centre.z};
+    }
+
+    /* A knee that is a little forward tells inverse kinematics which way it bends. */
+    leg->knee.z = fmax(leg->knee.z, (leg->hip.z + leg->ankle.z) / 2 + 0.01 * length);
+    place_foot(figure, side, leg);
+}
+
+static void match_legs(mwi_figure *figure) {
+    mwi_fit_leg *legs = figure->legs;
+    mwi_figure_match(figure, &legs[0].hip, &legs[1].hip, 0.5);
+    if (mwi_fit_distance(legs[0].ankle, mwi_figure_mirror(figure, legs[1].ankle)) <
+        0.03 * figure->height) {
+        mwi_figure_match(figure, &legs[0].knee, &legs[1].knee, 0.5);
+        mwi_figure_match(figure, &legs[0].ankle, &legs[1].ankle, 0.5);
+        mwi_figure_match(figure, &legs[0].ball, &legs[1].ball, 0.5);
+        mwi_figure_match(figure, &legs[0].tip, &legs[1].tip, 0.5);
+    }
+}
+
+/* Whether the sole reaches clearly farther behind the ankle than in front of it. */
+static bool points_backwards(const mwi_figure *figure, size_t side) {
+    const mwi_vec3 ankle = figure->legs[side].ankle;
+    const mwi_fit_section sole =
+        leg_section(figure, side, figure->ground + 0.25 * (ankle.y - figure->ground));
+    return sole.area > 0 && ankle.z - sole.centre.z > fmax(0.12 * sole.depth, 1.5);
+}
+
+bool mwi_figure_find_legs(mwi_figure *figure) {
+    const double shoulders = mwi_figure_shoulder_level(figure);
+    const double crotch = find_crotch(figure, shoulders);
+    figure->has_crotch = crotch > figure->ground;
+    const double hips = find_hip_level(figure, crotch, shoulders);
+    for (size_t side = 0; side < 2; side++) {
+        place_leg(figure, side, crotch, hips);
+        if (fabs(figure->legs[side].ankle.z - figure->arms[side].shoulder.z) >
+            0.25 * figure->height) {
+            return mwi_figure_refuse(figure, "its feet are not under its shoulders");
+        }
+    }
+    if (figure->has_crotch && points_backwards(figure, 0) && points_backwards(figure, 1)) {
+        return mwi_figure_refuse(figure, "its feet point backwards");
+    }
+    match_legs(figure);
+    return true;
+}
