@@ -58,9 +58,10 @@ MW_API mw_status mw_weights_limit(mw_weights *weights, size_t count, mw_error *e
 MW_API mw_status mw_weights_prune(mw_weights *weights, double threshold, mw_error *err);
 
 typedef enum mw_weight_method {
-    MW_WEIGHTS_HEAT,
+    MW_WEIGHTS_HEAT, /* the plain heat equation */
     MW_WEIGHTS_ENVELOPE,
-    MW_WEIGHTS_TRANSFER /* from a skinned model, so only for mw_scene_rig */
+    MW_WEIGHTS_TRANSFER,  /* from a skinned model, so only for mw_scene_rig */
+    MW_WEIGHTS_SHARP_HEAT /* with blends half as wide, as artists paint them */
 } mw_weight_method;
 
 /* How strongly heat flows along an edge. */
@@ -71,7 +72,7 @@ typedef enum mw_edge_weights {
 
 typedef struct mw_weight_opts {
     size_t size;
-    mw_weight_method method;      /* default MW_WEIGHTS_HEAT */
+    mw_weight_method method;      /* default MW_WEIGHTS_SHARP_HEAT */
     mw_edge_weights edge_weights; /* default MW_EDGES_COTANGENT */
     size_t max_influences;        /* from 1; default 4 */
 
@@ -91,7 +92,7 @@ typedef struct mw_weight_result {
     uint64_t parts;           /* connected pieces of surface */
     uint64_t borrowing_parts; /* that saw no bone or matched nothing, and took their neighbour's */
     uint64_t matched_points;  /* by transfer; the rest were smoothed */
-    uint64_t outside_bones;   /* that got no weight, since they lie outside the body */
+    uint64_t outside_bones;   /* that got no weight, as they lie outside or only steer */
     uint64_t skipped_bones;   /* by name */
 } mw_weight_result;
 

@@ -9,6 +9,7 @@
 #include "scene/nodes.h"
 #include "scene/pose.h"
 #include "scene/remove.h"
+#include "scene/stored_tails.h"
 #include "scene/toolkit.h"
 
 #define SHEAR_TOLERANCE 1e-6 /* the rounding error of a float matrix */
@@ -215,6 +216,10 @@ static void rebase_node(const transformer *t, mw_index index) {
         rebase_rotation(t, node->transform.rotation);
     }
     rebase_instances(t, node);
+    mwi_vec3 tail;
+    if (mwi_node_read_tail(t->job, node, &tail)) {
+        mwi_node_store_tail(t->job, t->scene, index, mwi_matrix_vector(&t->basis, tail));
+    }
 }
 
 static void rebase_skin(const transformer *t, mw_skin *skin) {

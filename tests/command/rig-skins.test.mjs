@@ -48,7 +48,7 @@ test('only joints and weights change', async () => {
   assert.deepEqual(arrays(result), arrays(gltf));
   assertFollowsChain(weightsOf(result));
   assert.deepEqual(result.codes, []);
-  assert.equal(result.stdout, 'rig: 104 vertices on 3 bones, by heat\n');
+  assert.equal(result.stdout, 'rig: 104 vertices on 3 bones, by sharp-heat\n');
 });
 
 test('the old weights do not count', async () => {
@@ -61,7 +61,7 @@ test('the stored pose does not count', async () => {
   assertClose(weightsOf(await rig(gltf)), plain, 1e-4);
 });
 
-for (const method of ['heat', 'envelope']) {
+for (const method of ['sharp-heat', 'heat', 'envelope']) {
   test(`${method} gives the same weights at any size`, async () => {
     const at = (size) => rig(skinnedBar({ size }), null, '--weights', method).then(weightsOf);
     const usual = await at(1);

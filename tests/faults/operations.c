@@ -118,7 +118,7 @@ static void optimize_fully(subject *s) {
 static void rig(subject *s) {
     mw_weight_opts weights;
     mw_weight_opts_init(&weights, sizeof weights);
-    weights.method = asks_for(s, "envelope") ? MW_WEIGHTS_ENVELOPE : MW_WEIGHTS_HEAT;
+    weights.method = asks_for(s, "envelope") ? MW_WEIGHTS_ENVELOPE : weights.method;
     mw_rig_opts opts;
     mw_rig_opts_init(&opts, sizeof opts);
     opts.weights = &weights;

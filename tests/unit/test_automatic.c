@@ -1,5 +1,6 @@
 /* Automatic weights, on tubes that stand along Y. */
 #include "rig/automatic.h"
+#include "rig/automatic/roles.h"
 #include "support.h"
 
 enum {
@@ -114,6 +115,7 @@ static double heat_on_a_tube(double from_joint, double decay) {
 static void heat_on_a_tube_decays_over_one_radius(void **state) {
     fixture *f = *state;
     figure bar = make_bar();
+    bar.opts.method = MW_WEIGHTS_HEAT;
     for (int sharpness = 1; sharpness <= 4; sharpness += 3) {
         bar.opts.sharpness = sharpness;
         weigh(f, &bar, two_bones, 2, NULL);
@@ -127,10 +129,86 @@ static void heat_on_a_tube_decays_over_one_radius(void **state) {
     mwi_free(f->ctx, bar.table.entries);
 }
 
+/* The weaker weight w becomes 2 w - 0.05 under 0.05, and the two are rescaled. */
+static void the_default_decays_over_half_a_radius_and_fades_out(void **state) {
+    fixture *f = *state;
+    figure bar = make_bar();
+    weigh(f, &bar, two_bones, 2, NULL);
+    for (size_t i = 0; i < bar.surface.vertex_count; i++) {
+        const double weaker = heat_on_a_tube(-fabs(points[i].y - 2), 0.1);
+        const double faded = fmax(0, fmin(weaker, 2 * weaker - 0.05));
+        assert_near(weight_of(&bar, i, points[i].y < 2), faded / (1 - weaker + faded), 0.012);
+    }
+    mwi_free(f->ctx, bar.table.entries);
+}
+
+static void a_bone_that_runs_along_the_skin_gets_weight(void **state) {
+    fixture *f = *state;
+    figure wing = begin_figure();
+    add_tube(&wing, (mwi_vec3){0, 0, 0}, 4, 0.05, 40);
+    const mw_bone bones[] = {two_bones[0], {"outer", 0, {0.15, 2, 0}, {0.15, 3.9, 0}, 0}};
+    weigh(f, &wing, bones, 2, NULL);
+    assert_near(weight_of(&wing, (size_t)35 * (SIDES + 1), 1), 1, 0);
+    assert_int_equal(wing.result.outside_bones, 0);
+    mwi_free(f->ctx, wing.table.entries);
+}
+
+static void names_and_parents_give_joints_their_roles(void **state) {
+    fixture *f = *state;
+    const struct {
+        const char *name;
+        mw_index parent;
+        mwi_joint_role role;
+    } joints[] = {
+        {"MASTER", MW_NONE, MWI_JOINT_ROOT},  {"Control:spine", 0, MWI_JOINT_DEFORMS},
+        {"handslot.l", 1, MWI_JOINT_CONTROL}, {"kneeIK", 1, MWI_JOINT_CONTROL},
+        {"IKFoot", 1, MWI_JOINT_CONTROL},     {"spike", 1, MWI_JOINT_DEFORMS},
+        {"tadpole", 1, MWI_JOINT_DEFORMS},    {"tendon", 1, MWI_JOINT_DEFORMS},
+        {"HeadTop_End", 1, MWI_JOINT_TIP},    {"Bip01 L Toe0Nub", 1, MWI_JOINT_TIP},
+        {"tail_root", 1, MWI_JOINT_DEFORMS},  {"tail_end", 10, MWI_JOINT_DEFORMS},
+        {"tuft", 11, MWI_JOINT_DEFORMS},      {"arm_fk", 1, MWI_JOINT_DEFORMS},
+        {"hand", 13, MWI_JOINT_DEFORMS},
+    };
+    mw_bone bones[MWI_COUNT(joints)];
+    for (size_t i = 0; i < MWI_COUNT(joints); i++) {
+        bones[i] = (mw_bone){.name = joints[i].name, .parent = joints[i].parent};
+    }
+    mwi_joint_role *roles = mwi_find_joint_roles(&f->job, bones, MWI_COUNT(bones));
+    for (size_t i = 0; i < MWI_COUNT(joints); i++) {
+        assert_int_equal(roles[i], joints[i].role);
+    }
+    mwi_free(f->ctx, roles);
+    roles = mwi_find_joint_roles(&f->job, &(mw_bone){.name = "ctrl_body", .parent = MW_NONE}, 1);
+    assert_int_equal(roles[0], MWI_JOINT_DEFORMS);
+    mwi_free(f->ctx, roles);
+}
+
+/* The hand reaches past its socket, to nine tenths of the way to the skin. */
+static void sockets_and_tips_take_no_skin_from_their_parents(void **state) {
+    fixture *f = *state;
+    figure bar = make_bar();
+    const char *const names[] = {"hand_socket", "hand_end"};
+    const mwi_matrix frames[] = {mwi_matrix_identity(), mwi_matrix_identity(),
+                                 mwi_matrix_identity()};
+    for (size_t tip = 0; tip < 2; tip++) {
+        mw_bone bones[] = {{"arm", MW_NONE, {0, 0.5, 0}, {0}, 0},
+                           {"hand", 0, {0, 2, 0}, {0}, 0},
+                           {names[tip], 1, {tip ? 0 : 0.1, tip ? 3.7 : 2.3, 0}, {0}, 0}};
+        assert_true(mwi_infer_tails(&f->job, &bar.surface, frames, bones, 3));
+        assert_xyz(bones[1].tail, 0, tip ? 3.7 : 3.8, 0, 1e-3);
+        weigh(f, &bar, bones, 3, NULL);
+        for (size_t i = 0; i < bar.surface.vertex_count; i++) {
+            assert_near(weight_of(&bar, i, 2), 0, 0);
+        }
+    }
+    mwi_free(f->ctx, bar.table.entries);
+}
+
 /* Each point has two edges along the tube, and two diagonals that add h² ÷ (h² + s²) as much. */
 static void inverse_square_edges_conduct_by_their_lengths(void **state) {
     fixture *f = *state;
     figure bar = make_bar();
+    bar.opts.method = MW_WEIGHTS_HEAT;
     bar.opts.edge_weights = MW_EDGES_INVERSE_SQUARE;
     weigh(f, &bar, two_bones, 2, NULL);
     const double side = 2 * 0.2 * sin(MWI_PI / SIDES);
@@ -213,9 +291,12 @@ static void loose_parts_take_the_weights_of_the_surface_nearest_to_them(void **s
     const uint32_t flat = add_point(&bar, (mwi_vec3){-1, 2.2, 0});
     add_triangle(&bar, flat, add_point(&bar, (mwi_vec3){-2, 2.2, 0}), flat + 2);
     add_point(&bar, (mwi_vec3){-3, 2.2, 0});
-    weigh(f, &bar, two_bones, 2, NULL);
-    for (size_t i = first_loose; i < bar.surface.vertex_count; i++) {
-        assert_near(weight_of(&bar, i, 1), heat_on_a_tube(0.2, 0.2), 0.012);
+    for (int sharp = 0; sharp < 2; sharp++) {
+        bar.opts.method = sharp ? MW_WEIGHTS_SHARP_HEAT : MW_WEIGHTS_HEAT;
+        weigh(f, &bar, two_bones, 2, NULL);
+        for (size_t i = first_loose; i < bar.surface.vertex_count; i++) {
+            assert_near(weight_of(&bar, i, 1), heat_on_a_tube(0.2, sharp ? 0.1 : 0.2), 0.012);
+        }
     }
     assert_int_equal(bar.result.borrowing_parts, 3);
     assert_contains(f->warnings, "3 of 4 parts saw no bone");
@@ -311,6 +392,10 @@ static void a_tail_is_at_the_child_or_just_short_of_the_skin(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(heat_on_a_tube_decays_over_one_radius),
+        TEST(the_default_decays_over_half_a_radius_and_fades_out),
+        TEST(a_bone_that_runs_along_the_skin_gets_weight),
+        TEST(names_and_parents_give_joints_their_roles),
+        TEST(sockets_and_tips_take_no_skin_from_their_parents),
         TEST(inverse_square_edges_conduct_by_their_lengths),
         TEST(the_envelope_goes_by_the_fourth_power),
         TEST(size_and_place_make_no_difference),

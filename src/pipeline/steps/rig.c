@@ -10,8 +10,8 @@
 static const mw_option options[] = {
     {"skeleton", MW_VALUE_FILE, "FILE",
      .help = "bones in JSON, or a skinned model (default: IN's own skins)"},
-    {"weights", MW_VALUE_CHOICE, "heat|envelope|transfer",
-     "the method; transfer copies from the skinned model", .usual = "heat"},
+    {"weights", MW_VALUE_CHOICE, "heat|envelope|transfer|sharp-heat",
+     "the method; transfer copies from the skinned model", .usual = "sharp-heat"},
     {"edge-weights", MW_VALUE_CHOICE, "cotangent|inverse-square",
      "for heat: how it flows along an edge", .usual = "cotangent"},
     {"sharpness", MW_VALUE_AMOUNT, "FACTOR", "for heat: above 1 narrows the blend at joints",
@@ -76,7 +76,7 @@ static void report_statistic(mw_report *report, statistic item) {
 }
 
 static void report_result(mw_report *report, mw_weight_method method, const mw_rig_report *done) {
-    static const char *const methods[] = {"heat", "envelope", "transfer"};
+    static const char *const methods[] = {"heat", "envelope", "transfer", "sharp-heat"};
     const size_t bones = mw_skeleton_bone_count(done->skeleton);
     const statistic figures[] = {
         {"vertices", done->vertices, NULL},

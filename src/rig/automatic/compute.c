@@ -2,7 +2,8 @@
 #include "rig/automatic/diffuse.h"
 
 void mw_weight_opts_init(mw_weight_opts *opts, size_t size) {
-    const mw_weight_opts defaults = {.max_influences = 4, .sharpness = 1};
+    const mw_weight_opts defaults = {
+        .method = MW_WEIGHTS_SHARP_HEAT, .max_influences = 4, .sharpness = 1};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
@@ -14,7 +15,7 @@ mw_weight_opts mwi_weight_opts_read(mwi_job *job, const mw_weight_opts *given) {
     for (size_t i = 0; named && i < opts.skip_bone_count; i++) {
         named = opts.skip_bones[i] != NULL;
     }
-    if ((unsigned)opts.method > MW_WEIGHTS_TRANSFER ||
+    if ((unsigned)opts.method > MW_WEIGHTS_SHARP_HEAT ||
         (unsigned)opts.edge_weights > MW_EDGES_INVERSE_SQUARE) {
         mwi_set_error(job, MW_ERROR_ARGUMENT, "there is no such method of weighting");
     } else if (opts.max_influences == 0) {
@@ -48,7 +49,10 @@ static void fill_by_envelope(const weight_context *work) {
 }
 
 static bool weigh_by_bones(weight_context *work) {
-    const bool heat = work->opts->method == MW_WEIGHTS_HEAT;
+    const bool heat = work->opts->method == MW_WEIGHTS_HEAT || work->diffusion.sharp;
+    if (work->diffusion.sharp) {
+        mwi_proxy_even_normals(&work->proxy);
+    }
     if (!mwi_segments_create(work->job, &work->proxy, work->skeleton, work->opts, &work->segments,
                              work->result) ||
         (heat && !mwi_weigh_by_heat(work->job, &work->diffusion, &work->segments, work->result))) {

@@ -79,6 +79,7 @@ bool mwi_diffusion_create(mwi_job *job, const mwi_proxy *proxy, const mw_weight_
                           size_t bone_count, mwi_diffusion *diffusion) {
     *diffusion = (mwi_diffusion){.proxy = proxy,
                                  .edge_weights = opts->edge_weights,
+                                 .sharp = opts->method == MW_WEIGHTS_SHARP_HEAT,
                                  .sharpness = opts->sharpness,
                                  .bone_count = bone_count,
                                  .heats = mwi_alloc_zeroed(job, proxy->point_count, sizeof(double)),

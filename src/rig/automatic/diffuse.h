@@ -28,6 +28,7 @@ bool mwi_table_finish(mwi_job *job, const mwi_proxy *proxy, const mwi_weight_tab
 typedef struct mwi_diffusion {
     const mwi_proxy *proxy;
     mw_edge_weights edge_weights;
+    bool sharp; /* sharp heat, and not the plain equation */
     double sharpness;
     size_t bone_count;
     double *heats;            /* H for each point; 0 where it only follows its neighbours */

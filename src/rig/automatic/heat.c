@@ -8,6 +8,9 @@
 /* Bones within this fraction of the nearest distance share a point's heat. The share falls linearly
  * to 0, so rounding cannot change it abruptly. */
 #define TIE_TOLERANCE 0.01
+#define SHARP_TIE_TOLERANCE 0.001
+#define SHARP_HEAT 4           /* times the plain heat, which halves the width of a blend */
+#define FAINT_WEIGHT 0.05      /* sharp heat fades weights from this down to none at half of it */
 #define MIN_BONE_DISTANCE 1e-4 /* distances are clamped to at least this */
 
 enum {
@@ -28,16 +31,22 @@ typedef struct candidate {
     const mwi_segment *segment;
 } candidate;
 
-/* Squared distance, penalised by the angle from the inward normal. This assigns the inner thigh to
- * the thigh bone and not to an equally near pelvis. */
-static double cost_of(mwi_vec3 offset, mwi_vec3 normal) {
-    const double squared = mwi_dot(offset, offset) + MIN_BONE_DISTANCE * MIN_BONE_DISTANCE;
-    const double facing = (1.001 - mwi_dot(offset, normal) / sqrt(squared)) / 2;
-    return squared / (facing * facing * facing * facing);
+/* 1 for a bone straight behind the skin, and nearly 0 for one straight in front. */
+static double facing_of(mwi_vec3 offset, mwi_vec3 normal, double distance) {
+    return (1.001 - mwi_dot(offset, normal) / distance) / 2;
 }
 
-static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 normal,
+/* Squared distance, penalised by the angle from the inward normal. This assigns the inner thigh to
+ * the thigh bone and not to an equally near pelvis. */
+static double cost_of(mwi_vec3 offset, mwi_vec3 normal, bool sharp) {
+    const double squared = mwi_dot(offset, offset) + MIN_BONE_DISTANCE * MIN_BONE_DISTANCE;
+    const double facing = facing_of(offset, normal, sqrt(squared));
+    return squared / (sharp ? facing * facing : facing * facing * facing * facing);
+}
+
+static size_t list_nearest(const heat_context *work, mwi_vec3 p, mwi_vec3 normal,
                            candidate *nearest) {
+    const mwi_segments *segments = work->segments;
     size_t count = 0;
     for (size_t i = 0; i < segments->count; i++) {
         const mwi_segment *segment = &segments->items[i];
@@ -45,7 +54,7 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
         if (count == CANDIDATES && mwi_dot(offset, offset) >= nearest[count - 1].cost) {
             continue;
         }
-        const candidate found = {cost_of(offset, normal), segment};
+        const candidate found = {cost_of(offset, normal, work->diffusion->sharp), segment};
         size_t at = count;
         for (; at > 0 && found.cost < nearest[at - 1].cost; at--) {
             nearest[at] = nearest[at - 1];
@@ -56,6 +65,13 @@ static size_t list_nearest(const mwi_segments *segments, mwi_vec3 p, mwi_vec3 no
     return count;
 }
 
+static bool is_visible(const heat_context *work, uint32_t point, mwi_vec3 place) {
+    const mwi_proxy *proxy = work->diffusion->proxy;
+    return !work->needs_visibility ||
+           (work->diffusion->sharp ? mwi_proxy_reaches(proxy, point, place)
+                                   : mwi_proxy_sees(proxy, point, place));
+}
+
 static void heat_point(const heat_context *work, uint32_t point) {
     const mwi_proxy *proxy = work->diffusion->proxy;
     const mwi_weight_table *sources = &work->diffusion->weights;
@@ -63,18 +79,19 @@ static void heat_point(const heat_context *work, uint32_t point) {
     const mwi_vec3 normal =
         work->needs_visibility ? mwi_vec3_at(proxy->normals, point) : (mwi_vec3){0, 0, 0};
     candidate nearest[CANDIDATES + 1];
-    const size_t count = list_nearest(work->segments, p, normal, nearest);
+    const size_t count = list_nearest(work, p, normal, nearest);
+    const bool sharp = work->diffusion->sharp;
+    const double tolerance = sharp ? SHARP_TIE_TOLERANCE : TIE_TOLERANCE;
     double least_cost = HUGE_VAL;
     double distance = HUGE_VAL;
     for (size_t i = 0; i < count; i++) {
         const mwi_segment *segment = nearest[i].segment;
-        const double share = fmin(1, 1 - (sqrt(nearest[i].cost / least_cost) - 1) / TIE_TOLERANCE);
+        const double share = fmin(1, 1 - (sqrt(nearest[i].cost / least_cost) - 1) / tolerance);
         if (!(share > 0)) {
             break;
         }
         if (!mwi_influences_have(mwi_table_row(sources, point), sources->slots, segment->bone) &&
-            (!work->needs_visibility ||
-             mwi_proxy_sees(proxy, point, mwi_segment_closest_point(segment, p)))) {
+            is_visible(work, point, mwi_segment_closest_point(segment, p))) {
             distance = least_cost < HUGE_VAL
                            ? distance
                            : fmax(mwi_segment_distance(segment, p), MIN_BONE_DISTANCE);
@@ -82,8 +99,13 @@ static void heat_point(const heat_context *work, uint32_t point) {
             mwi_table_offer(sources, point, (mwi_influence){segment->bone, share});
         }
     }
+
+    /* Sharp heat adds up over the bones that share a point, and is weak from a glancing one. */
+    const double shares = mwi_influences_total(mwi_table_row(sources, point), sources->slots);
+    const double sharpness = work->diffusion->sharpness;
+    work->diffusion->heats[point] =
+        sharp ? SHARP_HEAT * sharpness * shares / least_cost : sharpness / (distance * distance);
     mwi_table_rescale(sources, point);
-    work->diffusion->heats[point] = work->diffusion->sharpness / (distance * distance);
 }
 
 static void heat_range(void *data, size_t begin, size_t end) {
@@ -132,6 +154,17 @@ static bool copy_from_heated(mwi_job *job, const mwi_diffusion *diffusion) {
     return mwi_ok(job);
 }
 
+/* Diffusion leaves a trace of each bone far from it, which makes rigid areas wobble. A ramp removes
+ * it without the crease that a threshold leaves. */
+static void fade_faint_weights(const mwi_weight_table *weights) {
+    for (size_t point = 0; point < weights->vertex_count; point++) {
+        mwi_influence *row = mwi_table_row(weights, point);
+        for (size_t k = 1; k < weights->slots; k++) {
+            row[k].weight = fmax(0, fmin(row[k].weight, 2 * row[k].weight - FAINT_WEIGHT));
+        }
+    }
+}
+
 bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_segments *segments,
                        mw_weight_result *result) {
     const mwi_proxy *proxy = diffusion->proxy;
@@ -158,7 +191,12 @@ bool mwi_weigh_by_heat(mwi_job *job, const mwi_diffusion *diffusion, const mwi_s
             unheated, proxy->parts.count);
     }
     result->borrowing_parts += unheated;
-    return mwi_diffuse(job, diffusion) && (unheated == 0 || copy_from_heated(job, diffusion));
+    const bool solved =
+        mwi_diffuse(job, diffusion) && (unheated == 0 || copy_from_heated(job, diffusion));
+    if (solved && diffusion->sharp) {
+        fade_faint_weights(&diffusion->weights);
+    }
+    return solved;
 }
 
 /* Distances are divided by the smallest, so that their fourth powers stay in range. */

@@ -121,6 +121,30 @@ static bool measure(mwi_job *job, mwi_proxy *proxy) {
     return mwi_ok(job);
 }
 
+static mwi_vec3 face_normal(const mwi_proxy *proxy, const uint32_t *corners) {
+    return mwi_unit(mwi_triangle_cross(mwi_vec3_at(proxy->points, corners[0]),
+                                       mwi_vec3_at(proxy->points, corners[1]),
+                                       mwi_vec3_at(proxy->points, corners[2])));
+}
+
+void mwi_proxy_even_normals(mwi_proxy *proxy) {
+    memset(proxy->normals, 0, proxy->point_count * 3 * sizeof *proxy->normals);
+    for (size_t i = 0; i < proxy->triangle_count; i++) {
+        const uint32_t *corners = proxy->corners + 3 * i;
+        const mwi_vec3 face = face_normal(proxy, corners);
+        for (size_t k = 0; k < 3; k++) {
+            double *normal = proxy->normals + (size_t)3 * corners[k];
+            mwi_vec3_store(normal, mwi_add(mwi_vec3_load(normal), face));
+        }
+    }
+    for (size_t i = 0; i < proxy->point_count; i++) {
+        const mwi_vec3 sum = mwi_vec3_at(proxy->normals, i);
+        const double sign = proxy->parts.items[proxy->part_of[i]].inside_out ? -1 : 1;
+        const bool sided = mwi_length(sum) > 0.1;
+        mwi_vec3_store(proxy->normals + 3 * i, mwi_scale(mwi_unit(sum), sided ? sign : 0));
+    }
+}
+
 bool mwi_proxy_create(mwi_job *job, const mwi_surface *surface, mwi_proxy *proxy) {
     *proxy = (mwi_proxy){0};
     choose_frame(surface, proxy);
@@ -156,13 +180,23 @@ static bool is_exit(const mwi_proxy *proxy, mwi_crossing crossing) {
 typedef struct ray_origin {
     const mwi_proxy *proxy;
     uint32_t point;
+    bool may_leave; /* only a crossing into a part stops it */
+    bool meets_all; /* parts other than the point's own can stop it */
 } ray_origin;
 
 static bool lets_through(void *data, mwi_crossing crossing) {
     const ray_origin *from = data;
     const uint32_t *corners = from->proxy->corners + (size_t)3 * crossing.triangle;
-    return part_crossed(from->proxy, crossing) != from->proxy->part_of[from->point] ||
+    const bool own_part = part_crossed(from->proxy, crossing) == from->proxy->part_of[from->point];
+    return !(own_part || from->meets_all) || (from->may_leave && is_exit(from->proxy, crossing)) ||
            corners[0] == from->point || corners[1] == from->point || corners[2] == from->point;
+}
+
+/* The ray is shortened slightly at both ends, since a bone may lie in the surface. */
+static bool is_clear(ray_origin ray, mwi_vec3 offset) {
+    const mwi_vec3 from = mwi_vec3_at(ray.proxy->points, ray.point);
+    return mwi_bvh_cast(&ray.proxy->bvh, mwi_add(from, mwi_scale(offset, 1e-3)),
+                        mwi_add(from, mwi_scale(offset, 0.999)), lets_through, &ray);
 }
 
 /* A vertex normal is unreliable at a boundary or crease, so this tests a short step against the
@@ -172,9 +206,7 @@ static bool steps_outside(const mwi_proxy *proxy, uint32_t point, mwi_vec3 step)
     mwi_nearest nearest;
     const uint32_t *corners =
         proxy->corners + (size_t)3 * mwi_bvh_nearest(&proxy->bvh, place, &nearest);
-    const mwi_vec3 normal = mwi_unit(mwi_triangle_cross(mwi_vec3_at(proxy->points, corners[0]),
-                                                        mwi_vec3_at(proxy->points, corners[1]),
-                                                        mwi_vec3_at(proxy->points, corners[2])));
+    const mwi_vec3 normal = face_normal(proxy, corners);
     const double sign = proxy->parts.items[proxy->part_of[point]].inside_out ? -1 : 1;
     const bool own = corners[0] == point || corners[1] == point || corners[2] == point;
     return own && sign * mwi_dot(step, normal) > 0.05 * mwi_length(step);
@@ -192,11 +224,15 @@ bool mwi_proxy_sees(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to) {
     if (outward > 1e-3 || (slanted && steps_outside(proxy, point, mwi_scale(offset, 1e-3)))) {
         return false;
     }
+    return is_clear((ray_origin){proxy, point, false, false}, offset);
+}
 
-    /* The ray is shortened slightly at both ends, since a bone may lie in the surface. */
-    ray_origin looking = {proxy, point};
-    return mwi_bvh_cast(&proxy->bvh, mwi_add(from, mwi_scale(offset, 1e-3)),
-                        mwi_add(from, mwi_scale(offset, 0.999)), lets_through, &looking);
+/* A ray that starts outwards is stopped by any part, so a flank does not take the arm beside it. */
+bool mwi_proxy_reaches(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to) {
+    const mwi_vec3 offset = mwi_sub(to, mwi_vec3_at(proxy->points, point));
+    const bool outward = mwi_dot(mwi_unit(offset), mwi_vec3_at(proxy->normals, point)) > 1e-3;
+    return mwi_length(offset) < 10 * MWI_SHORTEST ||
+           is_clear((ray_origin){proxy, point, true, outward}, offset);
 }
 
 typedef struct winding {

@@ -36,12 +36,20 @@ typedef struct mwi_proxy {
 bool mwi_proxy_create(mwi_job *job, const mwi_surface *surface, mwi_proxy *proxy);
 void mwi_proxy_free(const mw_context *ctx, mwi_proxy *proxy);
 
+/* Makes each face count alike in a point's normal, whatever its area. On a coarse mesh one large
+ * face otherwise hides which way a crease points. */
+void mwi_proxy_even_normals(mwi_proxy *proxy);
+
 static inline mwi_vec3 mwi_proxy_normalize(const mwi_proxy *proxy, const double *in_scene) {
     return mwi_scale(mwi_sub(mwi_vec3_load(in_scene), proxy->centre), proxy->scale);
 }
 
 /* Whether `to` can be seen from a point without leaving the point's own part. */
 bool mwi_proxy_sees(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to);
+
+/* The same, but the line may leave the surface if it does not enter again. So it finds a bone that
+ * lies just outside, or in the next segment of a jointed limb. */
+bool mwi_proxy_reaches(const mwi_proxy *proxy, uint32_t point, mwi_vec3 to);
 
 /* Inside test by ray voting, which tolerates holes and overlapping parts. */
 bool mwi_proxy_encloses(const mwi_proxy *proxy, mwi_vec3 place);
@@ -81,8 +89,8 @@ static inline double mwi_segment_distance(const mwi_segment *segment, mwi_vec3 p
 bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw_weight_opts *opts,
                              mw_weight_result *result);
 
-/* One for each bone that should have weight, in order, so at least one. For heat, more follow:
- * from a bone's head to those of its children. */
+/* One for each bone that should have weight, in order, so at least one. For plain heat, more
+ * follow: from a bone's head to those of its children. */
 bool mwi_segments_create(mwi_job *job, const mwi_proxy *proxy, const mw_skeleton *skeleton,
                          const mw_weight_opts *opts, mwi_segments *segments,
                          mw_weight_result *result);

@@ -4,9 +4,11 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "rig/automatic/roles.h"
 
 #define SAME_JOINT 0.002
 #define SURFACE_TOLERANCE 0.01 /* a bone this near the surface is not outside it */
+#define SKIN_REACH 0.05        /* a bone that stays this near the surface follows it */
 
 enum {
     SAMPLES = 5,
@@ -39,21 +41,25 @@ bool *mwi_find_skipped_bones(mwi_job *job, const mw_skeleton *skeleton, const mw
 
 /* A bone's relation to the mesh and to the hierarchy. */
 typedef struct bone_state {
-    bool touches; /* some of it is within the mesh */
-    bool rooted;  /* its head, or nearly all of it, is within the mesh */
+    bool touches;      /* some of it is within the mesh */
+    bool rooted;       /* its head, or nearly all of it, is within the mesh */
+    bool follows_skin; /* it runs along the outside, as on a thin wing; only for sharp heat */
     bool has_child;
-    mw_index tree;   /* the root bone of its tree, or MW_NONE */
-    size_t depth;    /* below that root */
-    size_t size;     /* for a root: the size of its tree */
-    bool is_control; /* for a root: whether its tree holds control bones */
+    bool shares_head; /* with a child */
+    mw_index tree;    /* the root bone of its tree, or MW_NONE */
+    size_t depth;     /* below that root */
+    size_t size;      /* for a root: the size of its tree */
+    bool is_control;  /* for a root: whether its tree holds control bones */
     bool outside;
 } bone_state;
 
 typedef struct bone_filter {
     const mwi_proxy *proxy;
     const mw_skeleton *skeleton;
-    bool *excluded;     /* for each bone */
-    bone_state *states; /* for each bone */
+    bool *excluded;        /* for each bone */
+    bone_state *states;    /* for each bone */
+    mwi_joint_role *roles; /* for each bone */
+    bool sharp;
 } bone_filter;
 
 static mwi_segment segment_of(const bone_filter *work, uint32_t bone) {
@@ -74,13 +80,27 @@ static size_t samples_within(const mwi_proxy *proxy, const mwi_segment *segment)
     return count;
 }
 
+static bool follows_skin(const mwi_proxy *proxy, const mwi_segment *segment) {
+    bool close = true;
+    for (size_t i = 0; close && i < SAMPLES; i++) {
+        close = mwi_proxy_distance(proxy, mwi_segment_at(segment, ((double)i + 0.5) / SAMPLES)) <
+                SKIN_REACH;
+    }
+    return close;
+}
+
 static void locate_range(void *data, size_t begin, size_t end) {
     const bone_filter *work = data;
     for (size_t i = begin; i < end; i++) {
         const mwi_segment segment = segment_of(work, (uint32_t)i);
         const size_t within = samples_within(work->proxy, &segment);
         work->states[i].touches = within > 0;
-        work->states[i].rooted = within >= SAMPLES - 1 || is_within(work->proxy, segment.from);
+        work->states[i].follows_skin =
+            work->sharp && within == 0 && follows_skin(work->proxy, &segment);
+        work->states[i].rooted =
+            work->roles[i] == MWI_JOINT_ROOT
+                ? mwi_proxy_encloses(work->proxy, segment.from) || within == SAMPLES
+                : within >= SAMPLES - 1 || is_within(work->proxy, segment.from);
     }
 }
 
@@ -96,6 +116,9 @@ static mw_index find_trees(const bone_filter *work) {
         if (parent != MW_NONE) {
             bone_state *above = &work->states[parent];
             above->has_child = true;
+            above->shares_head |=
+                mwi_length(mwi_sub(segment_of(work, bone).from, segment_of(work, parent).from)) <
+                MWI_STUB_LENGTH;
             own->tree = above->tree != MW_NONE ? above->tree : own->tree;
             own->depth = above->tree != MW_NONE ? above->depth + 1 : 0;
         }
@@ -124,18 +147,21 @@ static void find_controls(const bone_filter *work, mw_index main_tree) {
     }
 }
 
-/* A stub at the end of a chain only marks where the bone before it ends. */
+/* A stub at the end of a chain only marks where the bone before it ends, and one on its child's
+ * head is only a pivot for that child. */
 static void find_outside(const mw_context *ctx, bone_filter *work) {
     mwi_parallel_for(ctx, work->skeleton->count, 1, locate_range, work);
     find_controls(work, find_trees(work));
     for (uint32_t bone = 0; bone < work->skeleton->count; bone++) {
         bone_state *own = &work->states[bone];
         const mwi_segment segment = segment_of(work, bone);
-        const bool marker = !own->has_child &&
+        const bool marker = (!own->has_child || own->shares_head) &&
                             mwi_length(mwi_sub(segment.to, segment.from)) < 1.01 * MWI_STUB_LENGTH;
+        const bool in_reach = own->touches || (own->follows_skin && own->tree != MW_NONE);
         const bool loose = own->tree == MW_NONE && own->has_child;
-        const bool is_control = own->tree != MW_NONE && work->states[own->tree].is_control;
-        own->outside = !work->excluded[bone] && (!own->touches || loose || is_control || marker);
+        const bool is_control = work->roles[bone] == MWI_JOINT_CONTROL ||
+                                (own->tree != MW_NONE && work->states[own->tree].is_control);
+        own->outside = !work->excluded[bone] && (!in_reach || loose || is_control || marker);
     }
 }
 
@@ -207,9 +233,13 @@ static void list_segments(mwi_job *job, const bone_filter *work, bool linked,
 bool mwi_segments_create(mwi_job *job, const mwi_proxy *proxy, const mw_skeleton *skeleton,
                          const mw_weight_opts *opts, mwi_segments *segments,
                          mw_weight_result *result) {
-    bone_filter work = {proxy, skeleton, mwi_find_skipped_bones(job, skeleton, opts, result),
-                        mwi_alloc_zeroed(job, skeleton->count, sizeof(bone_state))};
-    if (work.excluded != NULL && work.states != NULL && mwi_ok(job)) {
+    bone_filter work = {proxy,
+                        skeleton,
+                        mwi_find_skipped_bones(job, skeleton, opts, result),
+                        mwi_alloc_zeroed(job, skeleton->count, sizeof(bone_state)),
+                        mwi_find_joint_roles(job, skeleton->bones, skeleton->count),
+                        opts->method == MW_WEIGHTS_SHARP_HEAT};
+    if (work.excluded != NULL && work.states != NULL && work.roles != NULL && mwi_ok(job)) {
         if (proxy->triangle_count > 0) {
             find_outside(job->ctx, &work);
             leave_out_outside(job, &work, result);
@@ -218,5 +248,6 @@ bool mwi_segments_create(mwi_job *job, const mwi_proxy *proxy, const mw_skeleton
     }
     mwi_free(job->ctx, work.excluded);
     mwi_free(job->ctx, work.states);
+    mwi_free(job->ctx, work.roles);
     return mwi_ok(job);
 }

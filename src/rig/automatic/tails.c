@@ -2,6 +2,7 @@
  * */
 #include "base/threads.h"
 #include "rig/automatic/proxy.h"
+#include "rig/automatic/roles.h"
 
 #define MIN_SEPARATION 1e-4 /* heads that are nearer than this coincide */
 
@@ -9,6 +10,7 @@
 
 #define TAIL_FRACTION 0.9 /* a tail's length over the distance to the surface */
 #define MARKER_RATIO 0.1  /* of the parent's length; a shorter leaf is an end marker */
+#define TIP_RATIO 0.5     /* the same for a leaf that is named as one */
 
 enum {
     MAX_SAMPLES = 1 << 15 /* surface points that are assigned to leaf joints */
@@ -32,6 +34,7 @@ typedef struct tail_context {
     const mw_context *ctx;
     mwi_proxy proxy;
     const mw_bone *bones;
+    mwi_joint_role *roles;
     joint *joints;
     size_t count;
     mwi_segments links;
@@ -57,7 +60,8 @@ static void try_axis(tail_context *work, const mwi_matrix *frames, size_t axis) 
     for (size_t i = 0; i < work->count; i++) {
         const mw_index parent = work->bones[i].parent;
         const mwi_vec3 offset = mwi_unit(offset_from_parent(work, i));
-        if (mwi_length(offset) > 0 && work->joints[parent].child_count == 1) {
+        if (mwi_length(offset) > 0 && work->roles[i] != MWI_JOINT_CONTROL &&
+            work->roles[parent] != MWI_JOINT_ROOT && work->joints[parent].child_count == 1) {
             const double cosine =
                 mwi_dot(offset, mwi_unit(mwi_matrix_column(&frames[parent], axis)));
             only_children++;
@@ -74,13 +78,24 @@ static void try_axis(tail_context *work, const mwi_matrix *frames, size_t axis) 
     }
 }
 
+/* A socket or a control says where its parent ends only if it lies along that one's axis. */
+static bool continues_parent(const tail_context *work, size_t index) {
+    const mwi_vec3 offset = offset_from_parent(work, index);
+    return mwi_length(offset) > 0 &&
+           (work->roles[index] != MWI_JOINT_CONTROL ||
+            mwi_dot(mwi_unit(offset), work->joints[work->bones[index].parent].axis) > 0.99);
+}
+
 static void note_children(const tail_context *work) {
     for (size_t i = 0; i < work->count; i++) {
-        const mwi_vec3 offset = offset_from_parent(work, i);
-        if (mwi_length(offset) > 0) {
+        work->joints[i].child_count = 0;
+        work->joints[i].child_sum = (mwi_vec3){0, 0, 0};
+    }
+    for (size_t i = 0; i < work->count; i++) {
+        if (continues_parent(work, i)) {
             joint *parent = &work->joints[work->bones[i].parent];
             parent->child_count++;
-            parent->child_sum = mwi_add(parent->child_sum, offset);
+            parent->child_sum = mwi_add(parent->child_sum, offset_from_parent(work, i));
         }
     }
 }
@@ -89,7 +104,7 @@ static void note_children(const tail_context *work) {
 static void aim_at_children(const tail_context *work) {
     for (size_t i = 0; i < work->count; i++) {
         const mwi_vec3 offset = offset_from_parent(work, i);
-        joint *parent = mwi_length(offset) > 0 ? &work->joints[work->bones[i].parent] : NULL;
+        joint *parent = continues_parent(work, i) ? &work->joints[work->bones[i].parent] : NULL;
         const double cosine = parent != NULL ? fabs(mwi_dot(mwi_unit(offset), parent->axis)) : 0;
         if (parent != NULL && cosine > parent->best_cosine + 1e-3) {
             parent->best_cosine = cosine;
@@ -107,6 +122,9 @@ static void aim_at_children(const tail_context *work) {
 /* The lines between joints inside the mesh, and each leaf as a point. */
 static bool list_links(mwi_job *job, tail_context *work) {
     for (uint32_t i = 0; i < work->count; i++) {
+        if (work->roles[i] == MWI_JOINT_CONTROL) {
+            continue;
+        }
         const joint *item = &work->joints[i];
         const mwi_segment link = {mwi_sub(item->head, offset_from_parent(work, i)), item->head,
                                   MW_NONE};
@@ -194,9 +212,10 @@ static double leaf_length(const tail_context *work, size_t index) {
         mwi_proxy_exit_distance(&work->proxy, leaf->head, direction_of(work, index));
     const double extent = leaf->extent > 0 ? leaf->extent : fmin(exit_distance, parent_length);
     const double length = fmax(fmin(exit_distance, 1.2 * extent), fmin(extent, 2 * parent_length));
-    return length < fmin(MARKER_RATIO * parent_length, 10 * MWI_STUB_LENGTH)
-               ? 0
-               : TAIL_FRACTION * length;
+    const double marker_length = work->roles[index] == MWI_JOINT_TIP
+                                     ? TIP_RATIO * parent_length
+                                     : fmin(MARKER_RATIO * parent_length, 10 * MWI_STUB_LENGTH);
+    return length < marker_length ? 0 : TAIL_FRACTION * length;
 }
 
 /* A joint such as the head has no child along its axis, so it extends along the axis to the
@@ -213,10 +232,15 @@ static mwi_vec3 offset_to_tail(const tail_context *work, size_t index) {
     if (item->child_count == 0) {
         return mwi_scale(direction_of(work, index), leaf_length(work, index));
     }
-    const bool hub =
-        item->child_count > 1 && item->best_cosine <= ALIGNED_COSINE && work->axes_point_onward;
-    const double length = hub ? branch_joint_length(work, index) : 0;
-    return length > 0 ? mwi_scale(item->axis, length) : mwi_sub(item->tail, item->head);
+    if (item->best_cosine > ALIGNED_COSINE) {
+        return mwi_scale(item->axis, mwi_dot(item->best_child, item->axis));
+    }
+    const mwi_vec3 to_children = mwi_sub(item->tail, item->head);
+    const double length = work->axes_point_onward ? branch_joint_length(work, index) : 0;
+
+    /* An axis that leaves the body well short of an only child runs across its limb. */
+    const double least = item->child_count == 1 ? mwi_length(to_children) / 2 : 0;
+    return length > least ? mwi_scale(item->axis, length) : to_children;
 }
 
 static void write_tails(const tail_context *work, const mwi_matrix *frames, mw_bone *bones) {
@@ -236,10 +260,12 @@ bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix 
                      mw_bone *bones, size_t count) {
     tail_context work = {.ctx = job->ctx,
                          .bones = bones,
+                         .roles = mwi_find_joint_roles(job, bones, count),
                          .joints = mwi_alloc_zeroed(job, count, sizeof(joint)),
                          .count = count,
                          .owners = mwi_alloc(job, MAX_SAMPLES, sizeof(mw_index))};
-    if (work.joints != NULL && work.owners != NULL && mwi_proxy_create(job, surface, &work.proxy)) {
+    if (work.roles != NULL && work.joints != NULL && work.owners != NULL &&
+        mwi_proxy_create(job, surface, &work.proxy)) {
         for (size_t i = 0; i < count; i++) {
             work.joints[i].head = mwi_proxy_normalize(&work.proxy, bones[i].head);
         }
@@ -247,6 +273,7 @@ bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix 
         for (size_t axis = 0; axis < 3; axis++) {
             try_axis(&work, frames, axis);
         }
+        note_children(&work); /* again, now that the axes are known */
         aim_at_children(&work);
         work.stride = work.proxy.point_count / MAX_SAMPLES + 1;
         if (list_links(job, &work)) {
@@ -255,6 +282,7 @@ bool mwi_infer_tails(mwi_job *job, const mwi_surface *surface, const mwi_matrix 
         }
     }
     mwi_proxy_free(job->ctx, &work.proxy);
+    mwi_free(job->ctx, work.roles);
     mwi_free(job->ctx, work.joints);
     mwi_free(job->ctx, work.owners);
     mwi_free(job->ctx, work.links.items);

@@ -2,6 +2,7 @@
 #include "rig/scene/character.h"
 
 #include "base/text.h"
+#include "scene/stored_tails.h"
 
 #include <meshwright/rig.h>
 
@@ -61,6 +62,37 @@ static mw_index find_parent(mwi_job *job, const mw_scene *scene, const mwi_chara
     return found != none ? found : MW_NONE;
 }
 
+/* Gives bones the tails that their joints have stored, and returns how many those are. */
+static size_t read_stored_tails(mwi_job *job, const mw_scene *scene, const mwi_character *character,
+                                mw_bone *bones) {
+    size_t count = 0;
+    for (size_t i = 0; i < character->joints.count; i++) {
+        const mwi_matrix *bind = &character->binds.items[i];
+        mwi_vec3 tail = {0, 0, 0};
+        const bool stored =
+            mwi_node_read_tail(job, &scene->nodes.items[character->joints.items[i]], &tail);
+        const double length = mwi_length(mwi_matrix_vector(bind, tail));
+        if (stored && isfinite(length) &&
+            length > 1e-14 * mwi_length(mwi_vec3_load(bones[i].head))) {
+            mwi_vec3_store(bones[i].tail, mwi_matrix_point(bind, tail));
+            bones[i].roll_degrees = mwi_bone_roll_towards(&bones[i], mwi_matrix_column(bind, 2));
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Inference sets every tail, so where only some are stored, those are read again. */
+static bool find_tails(mwi_job *job, const mw_scene *scene, const mwi_character *character,
+                       mw_bone *bones) {
+    const size_t count = character->joints.count;
+    if (read_stored_tails(job, scene, character, bones) < count &&
+        mwi_infer_tails(job, &character->merged.surface, character->binds.items, bones, count)) {
+        read_stored_tails(job, scene, character, bones);
+    }
+    return mwi_ok(job);
+}
+
 bool mwi_character_build(mwi_job *job, const mwi_skin_graph *graph, mwi_character *character) {
     const size_t count = character->joints.count;
     mw_bone *bones = mwi_alloc_zeroed(job, count, sizeof *bones);
@@ -73,7 +105,7 @@ bool mwi_character_build(mwi_job *job, const mwi_skin_graph *graph, mwi_characte
         mwi_vec3_store(bones[i].head, mwi_matrix_column(&character->binds.items[i], 3));
     }
     if (bones != NULL && mwi_merged_mesh_build(job, graph->pose, &character->merged) &&
-        mwi_infer_tails(job, &character->merged.surface, character->binds.items, bones, count)) {
+        find_tails(job, graph->scene, character, bones)) {
         character->skeleton = mwi_skeleton_create_renaming(job, bones, count);
     }
     mwi_map_free(job->ctx, &passed);

@@ -3,6 +3,7 @@
 #include "rig/scene/rigging.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
+#include "scene/stored_tails.h"
 
 static void set_joint(const mw_skin *skin, size_t joint, mw_index node, mwi_matrix bind,
                       mwi_vec3 origin) {
@@ -53,6 +54,13 @@ static mw_transform rest_in_parent(const mwi_matrix *frames, mw_index bone, mw_i
     return transform;
 }
 
+static mwi_vec3 tail_in_frame(const mw_bone *bone, const mwi_matrix *frame) {
+    mwi_matrix inverse = mwi_matrix_identity();
+    mwi_matrix_invert(frame, &inverse);
+    return mwi_matrix_vector(&inverse,
+                             mwi_sub(mwi_vec3_load(bone->tail), mwi_vec3_load(bone->head)));
+}
+
 bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton,
                    const mwi_matrix *frames, mwi_vec3 origin) {
     const mw_index first = (mw_index)scene->nodes.count;
@@ -68,6 +76,7 @@ bool mwi_add_bones(mwi_job *job, mw_scene *scene, const mw_skeleton *skeleton,
         scene->nodes.items[first + i].name = mwi_arena_string(job, scene->arena, bone->name);
         scene->nodes.items[first + i].transform = rest_in_parent(frames, i, bone->parent);
         set_joint(skin, i, first + i, frames[i], origin);
+        mwi_node_store_tail(job, scene, first + i, tail_in_frame(bone, &frames[i]));
     }
     for (mw_index i = 0; i < skeleton->count; i++) {
         if (skeleton->bones[i].parent != MW_NONE) {
@@ -84,7 +93,7 @@ typedef struct joint_copier {
     mwi_map copies; /* maps the model's nodes to the scene's */
 } joint_copier;
 
-/* Extras are not copied, as they may hold indices of objects that are not copied. */
+/* Of the extras only the tail is copied, as others may hold indices of objects that are not. */
 static mw_index copy_node(joint_copier *work, mw_index theirs) {
     const mw_node *source = &work->model->nodes.items[theirs];
     const mw_index ours = mwi_node_add(work->job, work->scene);
@@ -97,6 +106,10 @@ static mw_index copy_node(joint_copier *work, mw_index theirs) {
     if (source->matrix != NULL) {
         const mwi_matrix matrix = mwi_node_matrix(source);
         mwi_node_set_matrix(work->job, work->scene, ours, &matrix);
+    }
+    mwi_vec3 tail;
+    if (mwi_node_read_tail(work->job, source, &tail)) {
+        mwi_node_store_tail(work->job, work->scene, ours, tail);
     }
     return mwi_map_set(work->job, &work->copies, theirs, ours) ? ours : MW_NONE;
 }
