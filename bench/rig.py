@@ -7,7 +7,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import MEGABYTE, Bench, corpus_files, milliseconds, print_table, race
+from harness import CORPUS, MEGABYTE, Bench, corpus_files, milliseconds, print_table, race
+
+# Reported apart, to show how the defaults do on models that they were not chosen for.
+HELD_OUT = {"human-zombie", "kaiju-t-rex", "spider-animations"}
 
 
 @dataclass
@@ -37,23 +40,40 @@ def outcomes(bench: Bench, source: Path) -> list[Outcome]:
     """All start from a plain GLB, since this Blender reads no compressed one."""
     plain = bench.output.with_name("plain.glb")
     subprocess.run(bench.ours("convert", source, plain), check=True)
-    return [blender(plain), ours(bench, plain),
-            ours(bench, plain, "--edge-weights", "inverse-square"),
-            ours(bench, plain, "--sharpness", "2")]
+    return [blender(plain), ours(bench, plain), ours(bench, plain, "--weights", "heat")]
 
 
-def nearness(bench: Bench) -> None:
-    found = {source.name: outcomes(bench, source) for source in corpus_files("character")}
+def painted_characters() -> list[Path]:
+    """Each once: the corpus also has them in other formats and codecs."""
+    originals = [file for file in corpus_files("character") if "derived" not in file.parts]
+    return list({file.stem: file for file in sorted(originals, reverse=True)}.values())[::-1]
+
+
+def is_skinned(source: Path) -> bool:
+    data = source.read_bytes()
+    return "skins" in json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+
+
+def print_nearness(bench: Bench, title: str, sources: list[Path]) -> None:
+    found = {source.name: outcomes(bench, source) for source in sources}
     if not found:
         return
-    rows = [[name, *(f"{each.difference:.3f}" for each in row), f"{row[0].weightless}",
+    rows = [[name, *(f"{each.difference:.3f}" for each in row),
+             f"{row[1].difference - row[0].difference:+.3f}", f"{row[0].weightless}",
              f"{row[1].weightless}"] for name, row in found.items()]
     totals = [sum(each.difference for each in column) for column in zip(*found.values())]
     shares = [f"{total / totals[0]:.2f}" for total in totals]
-    rows.append(["Total, over Blender's", *shares, "", ""])
-    heads = ["Input", "Blender", "Meshwright", "Inverse-square edges", "Sharpness 2",
+    rows.append(["Total, over Blender's", *shares, "", "", ""])
+    heads = ["Input", "Blender", "Meshwright", "Plain heat", "Ours less Blender's",
              "Blender's weightless points", "Ours"]
-    print_table("Rigging: the share of weight that differs from the artist's", heads, rows)
+    print_table(f"Rigging: the share of weight that differs from the file's, {title}", heads, rows)
+
+
+def nearness(bench: Bench) -> None:
+    rigs = [file for file in sorted(CORPUS.glob("characters/*.glb")) if is_skinned(file)]
+    print_nearness(bench, "painted characters", painted_characters())
+    print_nearness(bench, "other rigs", [file for file in rigs if file.stem not in HELD_OUT])
+    print_nearness(bench, "held out", [file for file in rigs if file.stem in HELD_OUT])
 
 
 def ring_of_bones(path: Path, count: int) -> None:

@@ -89,6 +89,16 @@ static bool follows_skin(const mwi_proxy *proxy, const mwi_segment *segment) {
     return close;
 }
 
+/* A joint that is named as the root mostly stands on the floor to carry the character's travel, so
+ * it takes more to count it as a part of the body. */
+static bool is_rooted(const bone_filter *work, const mwi_segment *segment, size_t within) {
+    if (work->roles[segment->bone] == MWI_JOINT_ROOT) {
+        return mwi_proxy_encloses(work->proxy, segment->from) ||
+               (within == SAMPLES && is_within(work->proxy, segment->from));
+    }
+    return within >= SAMPLES - 1 || is_within(work->proxy, segment->from);
+}
+
 static void locate_range(void *data, size_t begin, size_t end) {
     const bone_filter *work = data;
     for (size_t i = begin; i < end; i++) {
@@ -97,10 +107,7 @@ static void locate_range(void *data, size_t begin, size_t end) {
         work->states[i].touches = within > 0;
         work->states[i].follows_skin =
             work->sharp && within == 0 && follows_skin(work->proxy, &segment);
-        work->states[i].rooted =
-            work->roles[i] == MWI_JOINT_ROOT
-                ? mwi_proxy_encloses(work->proxy, segment.from) || within == SAMPLES
-                : within >= SAMPLES - 1 || is_within(work->proxy, segment.from);
+        work->states[i].rooted = is_rooted(work, &segment, within);
     }
 }
 
