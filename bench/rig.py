@@ -45,8 +45,12 @@ def outcomes(bench: Bench, source: Path) -> list[Outcome]:
 
 def painted_characters() -> list[Path]:
     """Each once: the corpus also has them in other formats and codecs."""
-    originals = [file for file in corpus_files("character") if "derived" not in file.parts]
-    return list({file.stem: file for file in sorted(originals, reverse=True)}.values())[::-1]
+    files = sorted(corpus_files("character"),
+                   key=lambda file: ("derived" in file.parts, file.suffix != ".glb", file.name))
+    first: dict[str, Path] = {}
+    for file in files:
+        first.setdefault(file.stem.split("-")[0].replace("_", "").lower(), file)
+    return list(first.values())
 
 
 def is_skinned(source: Path) -> bool:

@@ -52,6 +52,7 @@ static bool weigh_by_bones(weight_context *work) {
     const bool heat = work->opts->method == MW_WEIGHTS_HEAT || work->diffusion.sharp;
     if (work->diffusion.sharp) {
         mwi_proxy_even_normals(&work->proxy);
+        mwi_proxy_use_voronoi_areas(&work->proxy);
     }
     if (!mwi_segments_create(work->job, &work->proxy, work->skeleton, work->opts, &work->segments,
                              work->result) ||

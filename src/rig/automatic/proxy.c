@@ -145,6 +145,34 @@ void mwi_proxy_even_normals(mwi_proxy *proxy) {
     }
 }
 
+/* A corner's part of its triangle, by Meyer, Desbrun, Schröder and Barr, "Discrete
+ * differential-geometry operators for triangulated 2-manifolds", 2003. */
+static double mixed_voronoi_area(mwi_vec3 corner, mwi_vec3 next, mwi_vec3 previous) {
+    const mwi_vec3 a = mwi_sub(next, corner);
+    const mwi_vec3 b = mwi_sub(previous, corner);
+    const double area = mwi_length(mwi_cross(a, b)) / 2;
+    const double at_corner = mwi_dot(a, b);
+    const double at_next = mwi_dot(a, a) - at_corner;
+    const double at_previous = mwi_dot(b, b) - at_corner;
+    if (!(at_corner > 0 && at_next > 0 && at_previous > 0 && area > 0)) {
+        return at_corner <= 0 ? area / 2 : area / 4;
+    }
+    return fmin(area / 2, (mwi_dot(a, a) * at_previous + mwi_dot(b, b) * at_next) / (16 * area));
+}
+
+void mwi_proxy_use_voronoi_areas(mwi_proxy *proxy) {
+    memset(proxy->areas, 0, proxy->point_count * sizeof *proxy->areas);
+    for (size_t i = 0; i < proxy->triangle_count; i++) {
+        const uint32_t *corners = proxy->corners + 3 * i;
+        for (size_t k = 0; k < 3; k++) {
+            proxy->areas[corners[k]] +=
+                mixed_voronoi_area(mwi_vec3_at(proxy->points, corners[k]),
+                                   mwi_vec3_at(proxy->points, corners[(k + 1) % 3]),
+                                   mwi_vec3_at(proxy->points, corners[(k + 2) % 3]));
+        }
+    }
+}
+
 bool mwi_proxy_create(mwi_job *job, const mwi_surface *surface, mwi_proxy *proxy) {
     *proxy = (mwi_proxy){0};
     choose_frame(surface, proxy);

@@ -23,7 +23,7 @@ typedef struct mwi_proxy {
     size_t point_count;
     double *points;
     double *normals; /* outward and unit, or 0 where a point has no one side */
-    double *areas;   /* a third of its triangles' */
+    double *areas;   /* at first, a third of its triangles' */
     uint32_t *part_of;
 
     uint32_t *corners; /* of the triangles that have three points */
@@ -39,6 +39,9 @@ void mwi_proxy_free(const mw_context *ctx, mwi_proxy *proxy);
 /* Makes each face count alike in a point's normal, whatever its area. On a coarse mesh one large
  * face otherwise hides which way a crease points. */
 void mwi_proxy_even_normals(mwi_proxy *proxy);
+
+/* Gives each point the area that is nearest to it, which does not depend on how quads were cut. */
+void mwi_proxy_use_voronoi_areas(mwi_proxy *proxy);
 
 static inline mwi_vec3 mwi_proxy_normalize(const mwi_proxy *proxy, const double *in_scene) {
     return mwi_scale(mwi_sub(mwi_vec3_load(in_scene), proxy->centre), proxy->scale);

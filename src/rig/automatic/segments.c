@@ -93,8 +93,10 @@ static bool follows_skin(const mwi_proxy *proxy, const mwi_segment *segment) {
  * it takes more to count it as a part of the body. */
 static bool is_rooted(const bone_filter *work, const mwi_segment *segment, size_t within) {
     if (work->roles[segment->bone] == MWI_JOINT_ROOT) {
-        return mwi_proxy_encloses(work->proxy, segment->from) ||
-               (within == SAMPLES && is_within(work->proxy, segment->from));
+        const bool on_surface = mwi_proxy_distance(work->proxy, segment->from) < SAME_JOINT;
+        return (on_surface && within == SAMPLES) ||
+               mwi_proxy_encloses(work->proxy, segment->from) ||
+               mwi_proxy_encloses(work->proxy, mwi_segment_at(segment, 0.5 / SAMPLES));
     }
     return within >= SAMPLES - 1 || is_within(work->proxy, segment->from);
 }

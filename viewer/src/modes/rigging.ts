@@ -7,7 +7,7 @@ import { counted } from '../ui/format';
 const NAMES_SHOWN = 4;
 
 export function methodDropdown(): HTMLSelectElement {
-  return dropdown('Method', { heat: 'Heat', envelope: 'Envelope' });
+  return dropdown('Method', { 'sharp-heat': 'Sharp heat', heat: 'Heat', envelope: 'Envelope' });
 }
 
 /** For a job: rigs with a skeleton file, or else the model's own bones, and says how it went. */
