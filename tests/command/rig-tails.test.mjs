@@ -31,7 +31,11 @@ test('a model that lends its skeleton lends them too', () => {
 
 test('extras that are no tail are passed over, and that tail is inferred', async () => {
   const gltf = skinnedBar();
-  const extras = { hip: { boneTail: [0, 0, 0] }, knee: { boneTail: ['a', 1, 0] }, foot: { boneTail: [0, 0.25, 0] } };
+  const extras = {
+    hip: { boneTail: [0, 0, 0] },
+    knee: { boneTail: ['a', 1, 0] },
+    foot: { boneTail: [0, 0.25, 0] },
+  };
   for (const node of gltf.json.nodes) {
     node.extras = extras[node.name];
   }
