@@ -110,14 +110,15 @@ static mwi_vec3 smoothed_point(const centre_line *line, int index) {
 /* Follows the upper arm's axis into the body, until it is over the armpit or would come out. */
 static mwi_vec3 find_shoulder(const centre_line *line, mwi_vec3 armpit) {
     const int length = line->count - line->root;
-    const mwi_vec3 upper = smoothed_point(line, line->root + length / 6);
+    const mwi_vec3 upper = smoothed_point(line, line->root + length / 4);
     const mwi_vec3 inwards =
-        mwi_unit(mwi_sub(upper, smoothed_point(line, line->root + 3 * length / 5)));
+        mwi_unit(mwi_sub(upper, smoothed_point(line, line->root + 3 * length / 4)));
     const double radius = pixel_at(line, upper)->clearance;
+    const double end = outwards(line, armpit) - fmin(0.3 * radius, 0.3 * outwards(line, armpit));
     mwi_vec3 shoulder = upper;
-    for (int i = 0; i < length && outwards(line, shoulder) > 0.95 * outwards(line, armpit); i++) {
+    for (int i = 0; i < length && outwards(line, shoulder) > end + 0.5; i++) {
         const mwi_vec3 next = mwi_add(shoulder, inwards);
-        if (i > length / 6 && pixel_at(line, next)->clearance < 0.8 * radius) {
+        if (i > length / 4 && pixel_at(line, next)->clearance < 0.8 * radius) {
             break;
         }
         shoulder = next;
@@ -148,7 +149,11 @@ static double girth_at(const centre_line *line, int index) {
 
 /* The narrows before the hand widens, weighed against the usual place. Returns its share. */
 static double find_wrist(const centre_line *line, const mwi_fit_arm *arm) {
-    double wrist = WRIST_SHARE;
+    /* A hand is at least twice as long as the wrist is thick. */
+    const double thickness = girth_at(line, index_at(line, arm, WRIST_SHARE)) / 6 - 1;
+    const double usual =
+        mwi_clamp(1 - 2 * thickness / mwi_fit_distance(arm->shoulder, arm->tip), 0.64, WRIST_SHARE);
+    double wrist = usual;
     double best = -HUGE_VAL;
     for (int percent = 55; percent <= 84; percent++) {
         const double share = percent / 100.0;
@@ -159,7 +164,7 @@ static double find_wrist(const centre_line *line, const mwi_fit_arm *arm) {
             widest = mwi_greater(girth_at(line, i), widest);
         }
         const double score = fmin(widest / girth_at(line, index), 1.5) -
-                             8 * (share - WRIST_SHARE) * (share - WRIST_SHARE);
+                             8 * (share - usual) * (share - usual);
         wrist = score > best ? share : wrist;
         best = mwi_greater(score, best);
     }

@@ -78,6 +78,11 @@ bool mwi_figure_find_spine(mwi_figure *figure);
  * middle. Its area is 0 if none starts within `reach` of the middle. */
 mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, double y, double reach);
 
+/* props.c: the corners of the triangles that are no part of something held, for the caller to free
+ * even if the job fails. */
+uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
+                                   const mwi_surface *surface, size_t *triangle_count);
+
 /* fingers.c: adds them to a person whose hands are placed, with their tails at the fingertips.
  * `mirror_x` is the plane of symmetry of the hands, or NULL. */
 bool mwi_fit_fingers(mwi_job *job, const mwi_surface *surface, const double *mirror_x,

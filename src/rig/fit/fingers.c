@@ -7,11 +7,12 @@
 #include "math/bounds.h"
 #include "rig/fit/figure.h"
 
-#define HAND_PIXELS 72.0 /* from the wrist to the fingertips */
+#define HAND_PIXELS 96.0 /* from the wrist to the fingertips */
 #define LEAST_BRANCH (0.07 * HAND_PIXELS)
 #define VIEWS 4 /* round the hand's axis, since the palm may face any way */
 #define MAX_BRANCHES 16
-#define DIGITS 5
+#define FINGERS 4
+#define GROOVE_REACH 5 /* about half the width of a finger */
 
 /* In pixels, with no depth. */
 typedef struct branch {
@@ -31,12 +32,43 @@ typedef struct hand_search {
     size_t count;
 } hand_search;
 
-/* In the surface's frame, from the thumb on: each digit's three joints, and its tip. */
-typedef struct hand {
-    mwi_vec3 joints[DIGITS][4];
+typedef struct digit {
+    mwi_vec3 as_finger[4], as_thumb[4]; /* three joints and the tip, in the surface's frame */
+    double reach;                       /* of its tip along the hand, in hands */
+    double base;                        /* from the wrist to where it comes free, in hands */
+    double length;
+} digit;
+
+/* What one view shows, in order across the hand. */
+typedef struct digit_list {
+    digit items[FINGERS + 1];
     size_t count;
-    double length; /* of all its branches */
+} digit_list;
+
+/* The thumb, and then the fingers from the index on. */
+typedef struct hand {
+    mwi_vec3 joints[FINGERS + 1][4];
+    bool has_thumb;
+    size_t fingers;
 } hand;
+
+/* Fingers that touch have a groove between them, which is cut out of the silhouette. */
+static void cut_grooves(const hand_search *search) {
+    const mwi_silhouette *image = &search->image;
+    for (int x = (int)(search->wrist.x + 0.55 * HAND_PIXELS); x < image->width; x++) {
+        for (int y = 0; y < image->height; y++) {
+            mwi_fit_pixel *pixel = &image->pixels[y * image->width + x];
+            double sides[2] = {0, 0};
+            for (int i = 1; pixel->thickness > 0 && i <= GROOVE_REACH; i++) {
+                sides[0] = mwi_greater(mwi_silhouette_at(image, x, y - i)->thickness, sides[0]);
+                sides[1] = mwi_greater(mwi_silhouette_at(image, x, y + i)->thickness, sides[1]);
+            }
+            if (pixel->thickness < 0.8 * mwi_lesser(sides[0], sides[1])) {
+                pixel->clearance = 0;
+            }
+        }
+    }
+}
 
 static mwi_vec3 from_wrist(const hand_search *search, uint32_t pixel) {
     return mwi_sub(mwi_silhouette_point(&search->image, pixel), search->wrist);
@@ -77,11 +109,11 @@ static void add_pixel(hand_search *search, uint32_t pixel) {
 static void keep_digits(hand_search *search, uint32_t wrist) {
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {
-        const branch digit = search->digits[i];
-        const mwi_vec3 tip = from_wrist(search, digit.tip);
-        if (mwi_sets_find(search->sets, digit.tip) == mwi_sets_find(search->sets, wrist) &&
+        const branch found = search->digits[i];
+        const mwi_vec3 tip = from_wrist(search, found.tip);
+        if (mwi_sets_find(search->sets, found.tip) == mwi_sets_find(search->sets, wrist) &&
             tip.x > 0.15 * HAND_PIXELS && mwi_length(tip) < 1.35 * HAND_PIXELS) {
-            search->digits[kept++] = digit;
+            search->digits[kept++] = found;
         }
     }
     search->count = kept;
@@ -95,7 +127,7 @@ static bool find_branches(mwi_job *job, hand_search *search) {
     if (order != NULL && search->sets != NULL && search->branches != NULL) {
         size_t count = 0;
         for (uint32_t i = 0; i < size; i++) {
-            if (search->image.pixels[i].thickness > 0) {
+            if (search->image.pixels[i].clearance > 0) {
                 order[count++] = mwi_keyed((uint32_t)(64 * mwi_length(from_wrist(search, i))), i);
             }
         }
@@ -111,47 +143,48 @@ static bool find_branches(mwi_job *job, hand_search *search) {
     return mwi_ok(job);
 }
 
-static double slope(const branch *digit) {
-    return digit->sum.y / mwi_length(digit->sum);
+static double slope(const branch *found) {
+    return found->sum.y / mwi_length(found->sum);
 }
 
-/* Across the hand, from the thumb, which is the outer digit that reaches less far. */
-static void order_digits(hand_search *search) {
-    branch *digits = search->digits;
-    branch sorted[DIGITS];
-    for (size_t i = 0; i < search->count; i++) {
+static void sort_across(hand_search *search) {
+    for (size_t i = 1; i < search->count; i++) {
+        const branch moved = search->digits[i];
         size_t at = i;
-        for (; at > 0 && slope(&sorted[at - 1]) > slope(&digits[i]); at--) {
-            sorted[at] = sorted[at - 1];
+        for (; at > 0 && slope(&search->digits[at - 1]) > slope(&moved); at--) {
+            search->digits[at] = search->digits[at - 1];
         }
-        sorted[at] = digits[i];
-    }
-    const size_t last = search->count - 1;
-    const bool reversed = from_wrist(search, sorted[last].tip).x - sorted[last].length <
-                          from_wrist(search, sorted[0].tip).x - sorted[0].length;
-    for (size_t i = 0; i <= last; i++) {
-        digits[i] = sorted[reversed ? last - i : i];
+        search->digits[at] = moved;
     }
 }
 
-/* A knuckle lies inside the palm, and the thumb's first joint is near the wrist. */
-static void place_digit(const hand_search *search, size_t index, mwi_vec3 joints[4]) {
-    const branch *digit = &search->digits[index];
-    const mwi_vec3 tip = from_wrist(search, digit->tip);
-    const mwi_vec3 middle = mwi_scale(digit->sum, 1 / digit->area);
-    const double reach = mwi_length(tip);
-    const mwi_vec3 back =
-        mwi_unit(digit->length > 0.2 * reach ? mwi_sub(middle, tip) : mwi_negate(tip));
-    const double length = mwi_clamp(1.2 * digit->length, 0.42 * reach, 0.6 * reach);
-    static const double shares[2][4] = {{1, 0.55, 0.25, 0}, {0, 1, 0.5, 0}};
+/* Gives depth to four points that are measured from the wrist. */
+static void lift(const hand_search *search, const mwi_vec3 flat[4], mwi_vec3 joints[4]) {
     double z = 0;
     for (size_t k = 0; k < 4; k++) {
-        mwi_vec3 p = mwi_add_scaled(tip, back, shares[index == 0][k] * length);
-        p = mwi_add(search->wrist, index == 0 && k == 0 ? mwi_scale(middle, 0.3) : p);
+        mwi_vec3 p = mwi_add(search->wrist, flat[k]);
         const mwi_fit_pixel *pixel = mwi_silhouette_at(&search->image, p.x, p.y);
         p.z = z = pixel->thickness > 0 ? pixel->z : z;
         joints[k] = mwi_silhouette_to_world(&search->image, p);
     }
+}
+
+/* A knuckle lies inside the palm, and the thumb's first joint is near the wrist. */
+static digit place_digit(const hand_search *search, const branch *found) {
+    const mwi_vec3 tip = from_wrist(search, found->tip);
+    const mwi_vec3 middle = mwi_scale(found->sum, 1 / found->area);
+    const double reach = mwi_length(tip);
+    const mwi_vec3 back = found->length > 0.2 * reach ? mwi_sub(middle, tip) : mwi_negate(tip);
+    const double length = mwi_clamp(1.2 * found->length, 0.42 * reach, 0.6 * reach);
+    const mwi_vec3 knuckle = mwi_add_scaled(tip, mwi_unit(back), length);
+    digit placed = {.reach = tip.x / HAND_PIXELS,
+                    .base = (reach - found->length) / HAND_PIXELS,
+                    .length = found->length};
+    lift(search, (mwi_vec3[]){knuckle, mwi_fit_between(knuckle, tip, 0.45),
+                              mwi_fit_between(knuckle, tip, 0.75), tip}, placed.as_finger);
+    lift(search, (mwi_vec3[]){mwi_scale(middle, 0.3), knuckle, mwi_fit_between(knuckle, tip, 0.5), tip},
+         placed.as_thumb);
+    return placed;
 }
 
 /* The view's X runs along the hand, from a little behind the wrist. */
@@ -171,28 +204,79 @@ static mwi_fit_view view_of_hand(mwi_vec3 wrist, mwi_vec3 tip, size_t turn) {
     return view;
 }
 
-/* Replaces `best` if this view shows more. */
-static bool look_at_hand(mwi_job *job, const mwi_surface *surface, const mwi_fit_view *view,
-                         hand *best) {
+static digit_list look_at_hand(mwi_job *job, const mwi_surface *surface, const mwi_fit_view *view) {
     hand_search search = {0};
     if (mwi_silhouette_create(job, surface, view, &search.image)) {
         search.wrist = (mwi_vec3){(search.image.width - 1) / 2.0 - 0.65 * HAND_PIXELS,
                                   (search.image.height - 1) / 2.0, 0};
+        cut_grooves(&search);
         find_branches(job, &search);
     }
-    hand seen = {.count = search.count >= 2 && search.count <= DIGITS ? search.count : 0};
-    if (seen.count > 0) {
-        order_digits(&search);
-    }
+    sort_across(&search);
+    digit_list seen = {.count = search.count <= FINGERS + 1 ? search.count : 0};
     for (size_t i = 0; i < seen.count; i++) {
-        place_digit(&search, i, seen.joints[i]);
-        seen.length += search.digits[i].length;
-    }
-    if (seen.count > best->count || (seen.count == best->count && seen.length > best->length)) {
-        *best = seen;
+        seen.items[i] = place_digit(&search, &search.digits[i]);
     }
     mwi_free(job->ctx, search.image.pixels);
-    return mwi_ok(job);
+    return seen;
+}
+
+/* The digit that is nearest to the wrist in any view, if it is near enough or one of five. */
+static const digit *choose_thumb(const digit_list views[VIEWS]) {
+    const digit *thumb = NULL;
+    for (size_t turn = 0; turn < VIEWS; turn++) {
+        for (size_t i = 0; i < views[turn].count; i++) {
+            const digit *each = &views[turn].items[i];
+            if ((each->reach < 0.75 || views[turn].count > FINGERS) &&
+                (thumb == NULL || each->reach + each->base < thumb->reach + thumb->base)) {
+                thumb = each;
+            }
+        }
+    }
+    return thumb;
+}
+
+/* From the view that shows most. One branch beside the thumb is a mitten, and no finger. */
+static digit_list choose_fingers(const digit_list views[VIEWS], const digit *thumb, double size) {
+    digit_list best = {0};
+    double best_length = 0;
+    for (size_t turn = 0; turn < VIEWS; turn++) {
+        digit_list fingers = {0};
+        double length = 0;
+        for (size_t i = 0; i < views[turn].count; i++) {
+            const digit *each = &views[turn].items[i];
+            if (thumb == NULL ||
+                mwi_fit_distance(each->as_thumb[3], thumb->as_thumb[3]) > 0.25 * size) {
+                fingers.items[fingers.count++] = *each;
+                length += HAND_PIXELS + each->length;
+            }
+        }
+        if (fingers.count >= 2 && fingers.count <= FINGERS && length > best_length) {
+            best = fingers;
+            best_length = length;
+        }
+    }
+    return best;
+}
+
+/* The index finger is beside the thumb, or else in front. */
+static hand name_digits(const digit_list views[VIEWS], double size) {
+    const digit *thumb = choose_thumb(views);
+    const digit_list fingers = choose_fingers(views, thumb, size);
+    hand named = {.has_thumb = thumb != NULL, .fingers = fingers.count};
+    if (thumb != NULL) {
+        memcpy(named.joints[0], thumb->as_thumb, sizeof thumb->as_thumb);
+    }
+    for (size_t i = 0; i < fingers.count; i++) {
+        const mwi_vec3 first = fingers.items[0].as_finger[0];
+        const mwi_vec3 last = fingers.items[fingers.count - 1].as_finger[0];
+        const bool reversed = thumb != NULL ? mwi_fit_distance(last, thumb->as_thumb[2]) <
+                                                  mwi_fit_distance(first, thumb->as_thumb[2])
+                                            : last.z > first.z;
+        memcpy(named.joints[reversed ? fingers.count - i : 1 + i], fingers.items[i].as_finger,
+               sizeof named.joints[0]);
+    }
+    return named;
 }
 
 static bool find_hand(mwi_job *job, const mwi_surface *surface, mwi_vec3 wrist, mwi_vec3 tip,
@@ -214,17 +298,18 @@ static bool find_hand(mwi_job *job, const mwi_surface *surface, mwi_vec3 wrist, 
     const mwi_surface part = {.triangle_count = corners.count / 3,
                               .positions = surface->positions,
                               .corners = corners.items};
+    digit_list views[VIEWS] = {0};
     for (size_t turn = 0; turn < VIEWS && corners.count > 0 && mwi_ok(job); turn++) {
         const mwi_fit_view view = view_of_hand(wrist, tip, turn);
-        look_at_hand(job, &part, &view, out);
+        views[turn] = look_at_hand(job, &part, &view);
     }
+    *out = name_digits(views, radius);
     mwi_free(job->ctx, corners.items);
     return mwi_ok(job);
 }
 
-/* Of two digits, which is a mitten, only the thumb gets bones. */
 static void add_digits(const hand *found, size_t side, mwi_fitted_person *person) {
-    for (size_t i = 0; i < (found->count == 2 ? 1 : found->count); i++) {
+    for (size_t i = found->has_thumb ? 0 : 1; i <= found->fingers; i++) {
         for (size_t k = 0; k < 3; k++) {
             const size_t bone = (size_t)mwi_human_sided(MWI_LEFT_THUMB, side) + 3 * i + k;
             person->present[bone] = true;
@@ -232,9 +317,9 @@ static void add_digits(const hand *found, size_t side, mwi_fitted_person *person
             person->tails[bone] = found->joints[i][k + 1];
         }
     }
-    if (found->count > 2) {
+    if (found->fingers > 0) {
         person->tails[mwi_human_sided(MWI_LEFT_HAND, side)] =
-            mwi_fit_between(found->joints[1][0], found->joints[found->count - 1][0], 0.4);
+            mwi_fit_between(found->joints[1][0], found->joints[found->fingers][0], 0.4);
     }
 }
 
@@ -246,10 +331,10 @@ bool mwi_fit_fingers(mwi_job *job, const mwi_surface *surface, const double *mir
         find_hand(job, surface, person->heads[bone], person->tails[bone], &hands[side]);
     }
     if (mirror_x != NULL) {
-        const size_t clearer = hands[1].count > hands[0].count;
+        const size_t clearer = hands[1].fingers + hands[1].has_thumb > hands[0].fingers + hands[0].has_thumb;
         hand *other = &hands[1 - clearer];
         *other = hands[clearer];
-        for (size_t i = 0; i < 4 * other->count; i++) {
+        for (size_t i = 0; i < 4 * (other->fingers + 1); i++) {
             other->joints[i / 4][i % 4].x = 2 * *mirror_x - other->joints[i / 4][i % 4].x;
         }
     }

@@ -14,21 +14,23 @@ typedef struct orientation {
     const char *remedy;
 } orientation;
 
+#define TURN ", convert it first with --transform turn:"
+
 static const orientation upright = {{0, 1, 0}, {0, 0, 1}, NULL};
 
 static const orientation others[] = {
     {{0, 0, 1}, {0, -1, 0}, "Z up, give --up z"},
-    {{0, 1, 0}, {0, 0, -1}, "its face to -Z, turn it by 180 degrees about Y"},
-    {{0, 1, 0}, {1, 0, 0}, "its face to +X, turn it by -90 degrees about Y"},
-    {{0, 1, 0}, {-1, 0, 0}, "its face to -X, turn it by 90 degrees about Y"},
-    {{0, 0, -1}, {0, 1, 0}, "its head to -Z, turn it by 90 degrees about X"},
-    {{0, 0, 1}, {0, 1, 0}, "Z up and its face to +Y, give --up z and turn it by 180 degrees"},
-    {{0, -1, 0}, {0, 0, 1}, "its head down, turn it by 180 degrees about Z"},
-    {{0, -1, 0}, {0, 0, -1}, "its head down, turn it by 180 degrees about X"},
-    {{1, 0, 0}, {0, 0, 1}, "its head to +X, turn it by 90 degrees about Z"},
-    {{-1, 0, 0}, {0, 0, 1}, "its head to -X, turn it by -90 degrees about Z"},
-    {{1, 0, 0}, {0, 1, 0}, "its head to +X, stand it up to face +Z"},
-    {{-1, 0, 0}, {0, 1, 0}, "its head to -X, stand it up to face +Z"},
+    {{0, 1, 0}, {0, 0, -1}, "its face to -Z" TURN "0,1,0,180"},
+    {{0, 1, 0}, {1, 0, 0}, "its face to +X" TURN "0,1,0,-90"},
+    {{0, 1, 0}, {-1, 0, 0}, "its face to -X" TURN "0,1,0,90"},
+    {{0, 0, -1}, {0, 1, 0}, "its head to -Z" TURN "1,0,0,90"},
+    {{0, 0, 1}, {0, 1, 0}, "Z up and its face to +Y" TURN "0,1,1,180"},
+    {{0, -1, 0}, {0, 0, 1}, "its head down" TURN "0,0,1,180"},
+    {{0, -1, 0}, {0, 0, -1}, "its head down" TURN "1,0,0,180"},
+    {{1, 0, 0}, {0, 0, 1}, "its head to +X" TURN "0,0,1,90"},
+    {{-1, 0, 0}, {0, 0, 1}, "its head to -X" TURN "0,0,1,-90"},
+    {{1, 0, 0}, {0, 1, 0}, "its head to +X" TURN "1,1,1,120"},
+    {{-1, 0, 0}, {0, 1, 0}, "its head to -X" TURN "1,-1,-1,120"},
 };
 
 /* Of the triangles alone. */
@@ -75,7 +77,7 @@ static bool find_figure(mwi_job *job, const mwi_surface *surface, const extent *
     const mwi_vec3 size = mwi_bounds_size(&view.box);
     const double length = fabs(mwi_dot(mwi_bounds_size(&whole->bounds), way->forward));
     *figure = (mwi_figure){0};
-    if (!(size.x < 3 * size.y && length < 3 * size.y)) {
+    if (!(size.y > 0 && size.x < 3 * size.y && length < 3 * size.y)) {
         return mwi_figure_refuse(figure, "it is far wider or longer than it is tall");
     }
     const bool found = mwi_silhouette_create(job, surface, &view, &figure->image) &&
@@ -91,7 +93,7 @@ static void explain(mwi_job *job, const mwi_surface *surface, const extent *whol
     snprintf(person->problem, sizeof person->problem, "%s", problem);
     for (size_t i = 0; i < MWI_COUNT(others) && mwi_ok(job); i++) {
         mwi_figure figure;
-        if (find_figure(job, surface, whole, &others[i], &figure)) {
+        if (find_figure(job, surface, whole, &others[i], &figure) && figure.has_crotch) {
             snprintf(person->problem, sizeof person->problem, "%s; if it is a person with %s",
                      problem, others[i].remedy);
             return;
@@ -127,6 +129,23 @@ static void add_bones(const mwi_figure *figure, mwi_fitted_person *person) {
     person->height = figure->height * figure->image.view.cell;
 }
 
+/* Fits again without what is held. Should that be refused, the first fit stands. */
+static void finish(mwi_job *job, const mwi_surface *surface, const mwi_figure *first,
+                   mwi_fitted_person *person) {
+    mwi_surface body = *surface;
+    body.corners = mwi_figure_without_props(job, first, surface, &body.triangle_count);
+    const mwi_figure *figure = first;
+    mwi_figure second;
+    if (mwi_ok(job) && body.triangle_count < surface->triangle_count) {
+        const extent whole = measure(&body);
+        figure = find_figure(job, &body, &whole, &upright, &second) ? &second : first;
+    }
+    add_bones(figure, person);
+    const double *mirror_x = figure->arms_match ? &person->heads[MWI_HIPS].x : NULL;
+    person->found = mwi_ok(job) && mwi_fit_fingers(job, &body, mirror_x, person);
+    mwi_free(job->ctx, body.corners);
+}
+
 bool mwi_fit_person(mwi_job *job, const mwi_surface *surface, mwi_fitted_person *person) {
     *person = (mwi_fitted_person){0};
     const extent whole = measure(surface);
@@ -134,9 +153,7 @@ bool mwi_fit_person(mwi_job *job, const mwi_surface *surface, mwi_fitted_person 
     if (!isnormal(whole.area) || !isfinite(mwi_length(whole.centre))) {
         snprintf(person->problem, sizeof person->problem, "it has no triangles to measure");
     } else if (find_figure(job, surface, &whole, &upright, &figure)) {
-        add_bones(&figure, person);
-        person->found = mwi_fit_fingers(
-            job, surface, figure.arms_match ? &person->heads[MWI_HIPS].x : NULL, person);
+        finish(job, surface, &figure, person);
     } else if (mwi_ok(job)) {
         explain(job, surface, &whole, figure.problem, person);
     }

@@ -89,6 +89,23 @@ static mw_skeleton *make_skeleton(mwi_job *job, const mwi_fitted_person *person)
     return skeleton;
 }
 
+/* In a person who is rigged already, each bone takes over the clips of the joint that it replaces. */
+static void name_old_joints(mwi_job *job, const mw_pose *pose, mw_skeleton *skeleton) {
+    mwi_humanoid old;
+    if (pose->scene->skins.count == 0 || !mwi_humanoid_find(job, pose, &old) || !old.found) {
+        return;
+    }
+    const char **names = mwi_arena_alloc(job, skeleton->arena, skeleton->count, sizeof *names);
+    for (mwi_human_bone i = MWI_HIPS; names != NULL && i < MWI_HUMAN_BONES; i++) {
+        const mw_index bone = mw_skeleton_find(skeleton, mwi_human_bone_name(i));
+        if (bone != MW_NONE && old.nodes[i] != MW_NONE) {
+            const char *name = pose->scene->nodes.items[old.nodes[i]].name;
+            names[bone] = mwi_arena_string(job, skeleton->arena, name);
+        }
+    }
+    skeleton->former_names = names;
+}
+
 mw_skeleton *mw_skeleton_fit_humanoid(const mw_scene *scene, mw_error *err) {
     mwi_job job = mwi_scene_job(scene);
     mwi_skin_graph graph;
@@ -97,6 +114,9 @@ mw_skeleton *mw_skeleton_fit_humanoid(const mw_scene *scene, mw_error *err) {
     if (mwi_skin_graph_create(&job, scene, &graph) && mwi_skin_graph_to_bind_pose(&job, &graph) &&
         fit_pose(&job, graph.pose, &person)) {
         skeleton = make_skeleton(&job, &person);
+    }
+    if (skeleton != NULL) {
+        name_old_joints(&job, graph.pose, skeleton);
     }
     mwi_skin_graph_free(job.ctx, &graph);
     return mwi_skeleton_finish(&job, skeleton, err);

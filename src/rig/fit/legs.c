@@ -45,11 +45,13 @@ static double find_hip_level(const mwi_figure *figure, double crotch, double sho
         fmin(leg_section(figure, 0, crotch + 2).width, leg_section(figure, 1, crotch + 2).width);
     const double seen =
         crotch + fmin(0.42 * fmin(pelvis, 1.3 * chest), 0.25 * (shoulders - crotch));
+    const double highest = fmax(figure->ground + 0.67 * standing, crotch + 0.02 * standing);
     const bool is_hem = both_areas(figure, crotch + 2) > 1.5 * both_areas(figure, crotch - 3);
-    return is_hem ? fmax(seen, usual) : seen;
+    return fmin(is_hem ? fmax(seen, usual) : seen, highest);
 }
 
-/* Where the foot's length has nearly shrunk to the shin's depth. */
+/* Where the foot's length has nearly shrunk to the shin's depth. Boots and bulges mislead, so
+ * the usual height counts as much. */
 static double find_ankle_level(const mwi_figure *figure, size_t side, double length) {
     double foot = 0;
     double shin = HUGE_VAL;
@@ -67,7 +69,8 @@ static double find_ankle_level(const mwi_figure *figure, size_t side, double len
            leg_section(figure, side, figure->ground + rise).depth > shin + 0.25 * (foot - shin)) {
         rise++;
     }
-    return figure->ground + (foot > 1.25 * shin ? fmax(rise, 0.07 * length) : 0.1 * length);
+    const double usual = fmin(0.05 * figure->height, 0.2 * length);
+    return figure->ground + (foot > 1.25 * shin ? (rise + usual) / 2 : usual);
 }
 
 /* The middle of the leg in the nearest row at or under `y` that has one. */
@@ -103,6 +106,10 @@ static void place_leg(mwi_figure *figure, size_t side, double crotch, double hip
         const double ankle = find_ankle_level(figure, side, length);
         leg->ankle = leg_centre(figure, side, fmin(ankle + 0.04 * length, crotch - 2));
         leg->ankle.y = ankle;
+
+        /* A high instep pulls the middle forward, so the shin has a say. */
+        const mwi_vec3 shin = leg_centre(figure, side, fmin(ankle + 0.18 * length, crotch - 2));
+        leg->ankle.z = fmin(leg->ankle.z, shin.z);
     }
     leg->knee = mwi_fit_between(leg->hip, leg->ankle, 0.49);
     if (leg->knee.y < crotch - 2) {

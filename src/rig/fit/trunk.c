@@ -140,6 +140,13 @@ static bool has_trunk(const mwi_figure *figure, double hips, double shoulders) {
     return solid > 0.7 * (shoulders - hips) && solid > 0.1 * figure->height;
 }
 
+/* A robe is wide near the ground, and has a neck above it. A post or a tail is otherwise. */
+static bool is_robed(const mwi_figure *figure, double waist_level, double neck) {
+    const mwi_fit_section waist = central_section(figure, waist_level);
+    const mwi_fit_section hem = central_section(figure, figure->ground + 0.08 * figure->height);
+    return central_section(figure, neck).area < 0.85 * waist.area && hem.width > 0.45 * waist.width;
+}
+
 bool mwi_figure_find_spine(mwi_figure *figure) {
     const mwi_vec3 hips = mwi_fit_between(figure->legs[0].hip, figure->legs[1].hip, 0.5);
     const double shoulders = mwi_figure_shoulder_level(figure);
@@ -148,9 +155,8 @@ bool mwi_figure_find_spine(mwi_figure *figure) {
     }
     const double neck = find_neck(figure, shoulders);
     const double trunk = shoulders - hips.y;
-    if (!figure->has_crotch && central_section(figure, neck).area >
-                                   0.85 * central_section(figure, hips.y + 0.3 * trunk).area) {
-        return mwi_figure_refuse(figure, "it has neither legs nor a neck");
+    if (!figure->has_crotch && !is_robed(figure, hips.y + 0.3 * trunk, neck)) {
+        return mwi_figure_refuse(figure, "it has neither two legs nor the shape of a person in a robe");
     }
     static const double rises[] = {0.08, 0.27, 0.5, 0.75};
     mwi_vec3 *spine = figure->spine;
