@@ -1,15 +1,17 @@
 #include "base/json_file.h"
 #include "base/sizes.h"
 #include "formats/formats.h"
+#include "pipeline/paths.h"
 #include "pipeline/step.h"
 
+#include <meshwright/fit.h>
 #include <meshwright/rig.h>
 
 #include <inttypes.h>
 
 static const mw_option options[] = {
-    {"skeleton", MW_VALUE_FILE, "FILE",
-     .help = "bones in JSON, or a skinned model (default: IN's own skins)"},
+    {"skeleton", MW_VALUE_FILE, "humanoid|FILE",
+     .help = "fitted to a person, bones in JSON, or a skinned model (default: IN's own skins)"},
     {"weights", MW_VALUE_CHOICE, "heat|envelope|transfer|sharp-heat",
      "the method; transfer copies from the skinned model", .usual = "sharp-heat"},
     {"edge-weights", MW_VALUE_CHOICE, "cotangent|inverse-square",
@@ -22,6 +24,11 @@ static const mw_option options[] = {
      .help = "also write the bones that were used, to edit"},
     {0},
 };
+
+/* The word "humanoid", in place of a file. */
+static bool is_fitted(const mwi_setting *source) {
+    return mwi_value_path(source->option, source->text).option->type != MW_VALUE_FILE;
+}
 
 /* JSON with no "asset" is not glTF. A pipe, or a file that does not parse, is judged by its
  * name. */
@@ -50,7 +57,7 @@ static bool is_skeleton_file(mwi_job *job, const mwi_setting *file) {
 static bool check(mwi_step_call *call) {
     const mwi_setting *source = mwi_use_setting(call->use, "skeleton");
     if (mwi_given_choice(call, "weights", MW_WEIGHTS_HEAT) == MW_WEIGHTS_TRANSFER &&
-        (source == NULL || is_skeleton_file(call->job, source))) {
+        (source == NULL || is_fitted(source) || is_skeleton_file(call->job, source))) {
         return mwi_step_refuse(call, "--weights transfer needs a skinned model as --skeleton");
     }
     const char *saved = mwi_given_text(call, "save-skeleton");
@@ -153,6 +160,9 @@ static void bind_scene(mwi_step_call *call, const mw_skeleton *skeleton, const m
 
 static mw_skeleton *load_skeleton(mwi_step_call *call, const mwi_setting *file) {
     mw_context *ctx = call->job->ctx;
+    if (is_fitted(file)) {
+        return mw_skeleton_fit_humanoid(call->scene, call->err);
+    }
     return file->file.data != NULL ? mw_skeleton_load_memory(ctx, file->file.data, file->file.size,
                                                              file->text, call->err)
                                    : mw_skeleton_load(ctx, file->text, call->err);
@@ -160,7 +170,8 @@ static mw_skeleton *load_skeleton(mwi_step_call *call, const mwi_setting *file) 
 
 static bool rig(mwi_step_call *call) {
     const mwi_setting *source = mwi_use_setting(call->use, "skeleton");
-    const bool has_bones = source != NULL && is_skeleton_file(call->job, source);
+    const bool has_bones =
+        source != NULL && (is_fitted(source) || is_skeleton_file(call->job, source));
     const bool loads = source != NULL && mwi_ok(call->job);
     mw_skeleton *skeleton = loads && has_bones ? load_skeleton(call, source) : NULL;
     mw_scene *model = loads && !has_bones ? mwi_step_load_model(call, source) : NULL;

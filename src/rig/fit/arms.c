@@ -84,7 +84,7 @@ static mwi_vec3 find_armpit(centre_line *line) {
 }
 
 /* A sharp turn with much still to come is a hand that holds a staff or a sword. */
-static void cut_off_prop(centre_line *line) {
+static bool cut_off_prop(centre_line *line) {
     const int ahead = (int)(0.07 * line->figure->height);
     for (int i = line->root + 2 * ahead; i + 2 * ahead < line->count; i++) {
         const mwi_vec3 so_far = mwi_unit(mwi_sub(line->points[i], line->points[line->root]));
@@ -95,8 +95,10 @@ static void cut_off_prop(centre_line *line) {
                 line->points[i + k] = mwi_add_scaled(line->points[i], so_far, k);
             }
             line->count = i + ahead + 1;
+            return true;
         }
     }
+    return false;
 }
 
 static mwi_vec3 smoothed_point(const centre_line *line, int index) {
@@ -163,8 +165,8 @@ static double find_wrist(const centre_line *line, const mwi_fit_arm *arm) {
         for (int i = index; i <= end; i++) {
             widest = mwi_greater(girth_at(line, i), widest);
         }
-        const double score = fmin(widest / girth_at(line, index), 1.5) -
-                             8 * (share - usual) * (share - usual);
+        const double score =
+            fmin(widest / girth_at(line, index), 1.5) - 8 * (share - usual) * (share - usual);
         wrist = score > best ? share : wrist;
         best = mwi_greater(score, best);
     }
@@ -210,6 +212,16 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
            arm->shoulder.y < figure->top - 0.06 * figure->height;
 }
 
+/* A leg, or whatever else reaches the ground, goes on past the point that was chosen. */
+static bool ends_at_tip(const centre_line *line, const mwi_fit_arm *arm) {
+    const mwi_figure *figure = line->figure;
+    const mwi_vec3 onwards = mwi_unit(mwi_sub(arm->tip, arm->shoulder));
+    const mwi_vec3 inside = smoothed_point(line, line->count - (int)(0.04 * figure->height));
+    const mwi_vec3 beyond = mwi_add_scaled(inside, onwards, 0.09 * figure->height);
+    return arm->tip.y > figure->ground + 0.14 * figure->height &&
+           pixel_at(line, beyond)->thickness == 0;
+}
+
 static bool find_arm(mwi_figure *figure, const mwi_fit_path *paths, size_t side) {
     centre_line line = {.figure = figure, .sign = mwi_side_sign(side)};
     mwi_fit_arm *arm = &figure->arms[side];
@@ -222,10 +234,10 @@ static bool find_arm(mwi_figure *figure, const mwi_fit_path *paths, size_t side)
         tried[i] = mwi_silhouette_point(&figure->image, end);
         trace(&line, paths, end);
         arm->armpit = find_armpit(&line);
-        cut_off_prop(&line);
+        const bool holds_prop = cut_off_prop(&line);
         arm->tip = line.points[line.count - 1];
         arm->shoulder = find_shoulder(&line, arm->armpit);
-        if (is_arm(&line, arm)) {
+        if ((holds_prop || ends_at_tip(&line, arm)) && is_arm(&line, arm)) {
             place_joints(&line, arm);
             return true;
         }

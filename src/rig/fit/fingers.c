@@ -9,6 +9,7 @@
 
 #define HAND_PIXELS 96.0 /* from the wrist to the fingertips */
 #define LEAST_BRANCH (0.07 * HAND_PIXELS)
+#define LEAST_WIDTH (0.045 * HAND_PIXELS)
 #define VIEWS 4 /* round the hand's axis, since the palm may face any way */
 #define MAX_BRANCHES 16
 #define FINGERS 4
@@ -105,14 +106,16 @@ static void add_pixel(hand_search *search, uint32_t pixel) {
     }
 }
 
-/* Keeps the branches that are joined to the wrist, beyond it, and within a hand's reach. */
+/* Keeps the branches that are joined to the wrist, beyond it, no slivers, and within a hand's
+ * reach. */
 static void keep_digits(hand_search *search, uint32_t wrist) {
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {
         const branch found = search->digits[i];
         const mwi_vec3 tip = from_wrist(search, found.tip);
         if (mwi_sets_find(search->sets, found.tip) == mwi_sets_find(search->sets, wrist) &&
-            tip.x > 0.15 * HAND_PIXELS && mwi_length(tip) < 1.35 * HAND_PIXELS) {
+            found.area > LEAST_WIDTH * found.length && tip.x > 0.15 * HAND_PIXELS &&
+            mwi_length(tip) < 1.35 * HAND_PIXELS) {
             search->digits[kept++] = found;
         }
     }
@@ -180,9 +183,12 @@ static digit place_digit(const hand_search *search, const branch *found) {
     digit placed = {.reach = tip.x / HAND_PIXELS,
                     .base = (reach - found->length) / HAND_PIXELS,
                     .length = found->length};
-    lift(search, (mwi_vec3[]){knuckle, mwi_fit_between(knuckle, tip, 0.45),
-                              mwi_fit_between(knuckle, tip, 0.75), tip}, placed.as_finger);
-    lift(search, (mwi_vec3[]){mwi_scale(middle, 0.3), knuckle, mwi_fit_between(knuckle, tip, 0.5), tip},
+    lift(search,
+         (mwi_vec3[]){knuckle, mwi_fit_between(knuckle, tip, 0.45),
+                      mwi_fit_between(knuckle, tip, 0.75), tip},
+         placed.as_finger);
+    lift(search,
+         (mwi_vec3[]){mwi_scale(middle, 0.3), knuckle, mwi_fit_between(knuckle, tip, 0.5), tip},
          placed.as_thumb);
     return placed;
 }
@@ -331,7 +337,8 @@ bool mwi_fit_fingers(mwi_job *job, const mwi_surface *surface, const double *mir
         find_hand(job, surface, person->heads[bone], person->tails[bone], &hands[side]);
     }
     if (mirror_x != NULL) {
-        const size_t clearer = hands[1].fingers + hands[1].has_thumb > hands[0].fingers + hands[0].has_thumb;
+        const size_t clearer =
+            hands[1].fingers + hands[1].has_thumb > hands[0].fingers + hands[0].has_thumb;
         hand *other = &hands[1 - clearer];
         *other = hands[clearer];
         for (size_t i = 0; i < 4 * (other->fingers + 1); i++) {

@@ -89,7 +89,8 @@ static mw_skeleton *make_skeleton(mwi_job *job, const mwi_fitted_person *person)
     return skeleton;
 }
 
-/* In a person who is rigged already, each bone takes over the clips of the joint that it replaces. */
+/* In a person who is rigged already, each bone takes over the clips of the joint that it replaces.
+ */
 static void name_old_joints(mwi_job *job, const mw_pose *pose, mw_skeleton *skeleton) {
     mwi_humanoid old;
     if (pose->scene->skins.count == 0 || !mwi_humanoid_find(job, pose, &old) || !old.found) {

@@ -16,8 +16,8 @@ typedef struct part_extent {
 
 /* No arm is longer than two thirds of the shoulder's height; what is farther is in the hand. */
 static arm_axis axis_of(const mwi_figure *figure, const mwi_fit_arm *arm) {
-    const double length = fmin(mwi_fit_distance(arm->shoulder, arm->tip),
-                               2 * (arm->shoulder.y - figure->ground) / 3);
+    const double length =
+        fmin(mwi_fit_distance(arm->shoulder, arm->tip), 2 * (arm->shoulder.y - figure->ground) / 3);
     return (arm_axis){mwi_silhouette_to_world(&figure->image, arm->shoulder),
                       mwi_unit(mwi_sub(arm->wrist, arm->shoulder)),
                       length * figure->image.view.cell};
@@ -29,8 +29,9 @@ static void add_point(part_extent *part, const arm_axis arms[2], double middle, 
     const double along = mwi_clamp(mwi_dot(offset, arm->direction), 0, arm->length);
     const double distance = mwi_fit_distance(offset, mwi_scale(arm->direction, along));
     const double aside = fabs(p.x - middle);
-    *part = (part_extent){mwi_lesser(distance, part->nearest), mwi_greater(distance, part->farthest),
-                          mwi_lesser(aside, part->inner), mwi_greater(aside, part->outer)};
+    *part =
+        (part_extent){mwi_lesser(distance, part->nearest), mwi_greater(distance, part->farthest),
+                      mwi_lesser(aside, part->inner), mwi_greater(aside, part->outer)};
 }
 
 /* For each vertex, the number of its connected part. */
@@ -73,7 +74,8 @@ uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
         }
         for (size_t i = 0; i < 3 * surface->triangle_count; i += 3) {
             if (!is_prop(figure, &extents[parts[surface->corners[i]]])) {
-                memcpy(corners + 3 * (*triangle_count)++, surface->corners + i, 3 * sizeof *corners);
+                memcpy(corners + 3 * (*triangle_count)++, surface->corners + i,
+                       3 * sizeof *corners);
             }
         }
     }

@@ -156,7 +156,8 @@ bool mwi_figure_find_spine(mwi_figure *figure) {
     const double neck = find_neck(figure, shoulders);
     const double trunk = shoulders - hips.y;
     if (!figure->has_crotch && !is_robed(figure, hips.y + 0.3 * trunk, neck)) {
-        return mwi_figure_refuse(figure, "it has neither two legs nor the shape of a person in a robe");
+        return mwi_figure_refuse(figure,
+                                 "it has neither two legs nor the shape of a person in a robe");
     }
     static const double rises[] = {0.08, 0.27, 0.5, 0.75};
     mwi_vec3 *spine = figure->spine;
