@@ -13,6 +13,7 @@ import npm
 import optimize
 import python
 import render
+import retarget
 import rig
 import simplify
 import simulate
@@ -42,6 +43,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "ktx2": ktx2.ktx2,
     "editing": editing.editing,
     "rig": rig.rig,
+    "retarget": retarget.retarget,
     "simulate": simulate.simulate,
     "render": render.render,
     "npm": npm.npm,

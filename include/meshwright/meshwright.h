@@ -30,6 +30,7 @@
 #include "remove.h"
 #include "render.h"
 #include "report.h"
+#include "retarget.h"
 #include "rig.h"
 #include "scene.h"
 #include "shape.h"

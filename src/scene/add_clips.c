@@ -1,6 +1,6 @@
-/* Copying another scene's clips onto this scene's nodes of the same names. "Theirs" is the scene
- * that has the clips, and "ours" the one that receives them. */
-#include "base/inputs.h"
+/* Copying keys onto the matching nodes, and naming the new clips. */
+#include "scene/add_clips.h"
+
 #include "base/names.h"
 #include "base/path.h"
 #include "base/sort.h"
@@ -8,8 +8,6 @@
 #include "scene/clip_names.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
-#include "scene/matching.h"
-#include "scene/pose.h"
 #include "scene/transform.h"
 
 enum {
@@ -22,8 +20,9 @@ typedef struct transfer {
     const mw_scene *other;
     mw_pose *our_pose;
     mw_pose *their_pose;
-    const mw_index *matches; /* for each of their nodes, ours or MW_NONE */
-    const bool *is_joint;    /* for each of ours */
+    const mw_index *matches;          /* for each of their nodes, ours or MW_NONE */
+    const mwi_retargeter *retargeter; /* or NULL */
+    const bool *is_joint;             /* for each of ours */
     uint8_t *driven; /* for each of theirs, a bit for each property that the current clip drives */
     mw_index *inner_parts; /* for each of theirs, its matched child if it is a split node */
 
@@ -37,6 +36,10 @@ typedef struct transfer {
     mwi_text unmatched;
     size_t unmatched_count;
 } transfer;
+
+static mwi_key_route route_of(const transfer *work, mw_index theirs) {
+    return work->retargeter != NULL ? work->retargeter->routes[theirs] : MWI_KEYS_COPIED;
+}
 
 static mwi_matrix parent_world(const mw_pose *pose, mw_index node) {
     const mw_index parent = pose->scene->nodes.items[node].parent;
@@ -62,9 +65,8 @@ static mw_transform change_of_parent(const transfer *work, mw_index theirs) {
         memcpy(change.rotation, whole.rotation, sizeof change.rotation);
     }
 
-    /* A ratio near 1 is a difference of pose, not of unit. */
     const double ratio = cbrt(fabs(mwi_matrix_determinant(&between)));
-    change.scale[0] = change.scale[1] = change.scale[2] = ratio > 0.5 && ratio < 2 ? 1 : ratio;
+    change.scale[0] = change.scale[1] = change.scale[2] = mwi_change_of_unit(ratio);
     return change;
 }
 
@@ -133,7 +135,12 @@ static void report_unmatched(transfer *work, mw_index theirs) {
 static bool copy_channel(transfer *work, mw_clip *clip, const mw_curve *source,
                          mwi_node_target target) {
     const mw_index ours = work->matches[target.node];
-    if (ours == MW_NONE ||
+    const mwi_key_route route =
+        target.property <= MW_SCALE ? route_of(work, target.node) : MWI_KEYS_COPIED;
+    if (route == MWI_KEYS_RETARGETED) {
+        return true;
+    }
+    if (ours == MW_NONE || route == MWI_KEYS_DROPPED ||
         (target.property == MW_MORPH_WEIGHTS &&
          mwi_curve_width(source) !=
              mwi_node_target_count(work->scene, &work->scene->nodes.items[ours]))) {
@@ -206,7 +213,7 @@ static bool joint_may_differ(const transfer *work, mw_index theirs) {
 static void prepare(transfer *work) {
     memset(work->inner_parts, 0xff, work->other->nodes.count * sizeof *work->inner_parts);
     for (mw_index i = 0; i < work->other->nodes.count; i++) {
-        if (work->matches[i] == MW_NONE) {
+        if (work->matches[i] == MW_NONE || route_of(work, i) != MWI_KEYS_COPIED) {
             continue;
         }
         const mw_index outer = mwi_node_outer_part(work->other, i);
@@ -287,7 +294,8 @@ static void hold_the_rest(const transfer *work, mw_clip *clip) {
     mwi_sort_keyed(sorted, sorted + count, count);
     for (size_t i = 0; i < count; i++) {
         const mw_index node = mwi_key_of(sorted[i]);
-        if (work->matches[node] != MW_NONE && (i == 0 || sorted[i] != sorted[i - 1])) {
+        if (work->matches[node] != MW_NONE && route_of(work, node) == MWI_KEYS_COPIED &&
+            (i == 0 || sorted[i] != sorted[i - 1])) {
             hold_at_their_rest(work, clip, node);
         }
     }
@@ -306,6 +314,9 @@ static void fill_clip(transfer *work, mw_clip *clip, const mw_clip *source) {
                 "clip \"%s\" drives more than transforms and morphs, and the rest was left out",
                 mwi_name_or_empty(source->name));
         }
+    }
+    if (work->retargeter != NULL && mwi_ok(work->job)) {
+        work->retargeter->add_channels(work->retargeter->data, source, clip);
     }
     if (clip->channel_count > 0) {
         hold_the_rest(work, clip);
@@ -354,9 +365,7 @@ static void add_all(transfer *work) {
     }
 }
 
-/* The stored pose as it was before the scene was centred, grounded or sized. That scale is no
- * change of unit: added clips must follow it as the scene's own do. */
-static mw_pose *create_unplaced_pose(mwi_job *job, const mw_scene *scene) {
+mw_pose *mwi_pose_create_unplaced(mwi_job *job, const mw_scene *scene) {
     mw_pose *pose = mwi_pose_create(job, scene);
     mw_index *tops = pose != NULL ? mwi_nodes_find_tops(job, scene) : NULL;
     for (size_t i = 0; tops != NULL && i < scene->nodes.count; i++) {
@@ -374,19 +383,20 @@ static mw_pose *create_unplaced_pose(mwi_job *job, const mw_scene *scene) {
     return pose;
 }
 
-static void transfer_clips(mwi_job *job, mw_scene *scene, const mw_scene *other,
-                           const mwi_matching *matching) {
+void mwi_add_clips(mwi_job *job, mw_scene *ours, const mw_scene *theirs,
+                   const mwi_matching *matching, const mwi_retargeter *retargeter) {
     transfer work = {.job = job,
-                     .scene = scene,
-                     .other = other,
-                     .our_pose = create_unplaced_pose(job, scene),
-                     .their_pose = create_unplaced_pose(job, other),
+                     .scene = ours,
+                     .other = theirs,
+                     .our_pose = mwi_pose_create_unplaced(job, ours),
+                     .their_pose = mwi_pose_create_unplaced(job, theirs),
                      .matches = matching->matches,
+                     .retargeter = retargeter,
                      .is_joint = matching->is_joint,
-                     .driven = mwi_alloc_zeroed(job, other->nodes.count, 1),
-                     .inner_parts = mwi_alloc(job, other->nodes.count, sizeof(mw_index)),
-                     .held = mwi_alloc(job, other->nodes.count, 2 * sizeof(uint64_t)),
-                     .reported = mwi_alloc_zeroed(job, other->nodes.count, sizeof(bool)),
+                     .driven = mwi_alloc_zeroed(job, theirs->nodes.count, 1),
+                     .inner_parts = mwi_alloc(job, theirs->nodes.count, sizeof(mw_index)),
+                     .held = mwi_alloc(job, theirs->nodes.count, 2 * sizeof(uint64_t)),
+                     .reported = mwi_alloc_zeroed(job, theirs->nodes.count, sizeof(bool)),
                      .unmatched = mwi_text_begin(job)};
     if (mwi_ok(job)) {
         prepare(&work);
@@ -401,22 +411,4 @@ static void transfer_clips(mwi_job *job, mw_scene *scene, const mw_scene *other,
     mwi_text_free(&work.unmatched);
     mw_pose_free(work.our_pose);
     mw_pose_free(work.their_pose);
-}
-
-mw_status mw_scene_add_clips(mw_scene *scene, const mw_scene *other, mw_error *err) {
-    mwi_job job = mwi_job_begin(scene->ctx, other->source_name);
-    if (other->ctx != scene->ctx) {
-        mwi_set_error(&job, MW_ERROR_ARGUMENT, "the scenes were made with different contexts");
-        return mwi_job_end(&job, err);
-    }
-    mwi_inputs_note_all(&job, other->inputs);
-    mw_scene *ours = mwi_scene_copy(&job, scene);
-    mw_scene *theirs = mwi_scene_copy(&job, other);
-    mwi_matching matching = {0};
-    if (mwi_ok(&job) && mwi_match_nodes(&job, ours, theirs, &matching)) {
-        transfer_clips(&job, ours, theirs, &matching);
-    }
-    mwi_matching_free(job.ctx, &matching);
-    mw_scene_free(theirs);
-    return mwi_scene_commit(&job, scene, ours, err);
 }

@@ -6,14 +6,13 @@
  * above it, and one that was moved turns about its new place. */
 #include "rig/scene/rigging.h"
 
-#include "base/sort.h"
 #include "base/text.h"
 #include "scene/curve.h"
 #include "scene/keys.h"
+#include "scene/sample_times.h"
 
-#define SCALE_TOLERANCE 1e-3    /* scales that differ by less count as equal */
-#define SAMPLE_RATE 120.0       /* samples per second, between keys */
-#define MAX_SAMPLES_PER_KEY 240 /* samples between two keys */
+#define SCALE_TOLERANCE 1e-3 /* scales that differ by less count as equal */
+#define SAMPLE_RATE 120.0    /* samples per second, between keys */
 
 enum {
     PROPERTIES = MW_SCALE + 1
@@ -32,8 +31,6 @@ typedef struct kept_joint {
 typedef struct node_curves {
     const mw_curve *of[PROPERTIES];
 } node_curves;
-
-typedef MWI_LIST(double) times;
 
 typedef struct retarget_context {
     mwi_job *job;
@@ -210,43 +207,6 @@ static bool convert_keys(retarget_context *work, const kept_joint *joint) {
 
 /* Sampling, for a joint that takes over the motion of nodes that are gone. */
 
-static void add_time(mwi_job *job, times *list, double time) {
-    MWI_ADD(job, list, fmax(time, 0));
-}
-
-static void list_key_times(mwi_job *job, const mw_clip *clip, times *keys) {
-    add_time(job, keys, 0);
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        const mw_curve *curve = &clip->curves[i];
-        for (size_t k = 0; k < curve->times->view.count; k++) {
-            double time = 0;
-            mwi_view_read(job->ctx, &curve->times->view, k, 1, &time);
-            add_time(job, keys, time);
-            if (curve->interpolation == MW_STEP) {
-                add_time(job, keys, time - MWI_JUMP_TIME);
-            }
-        }
-    }
-}
-
-static bool list_sample_times(mwi_job *job, const mw_clip *clip, times *samples) {
-    times keys = {0};
-    list_key_times(job, clip, &keys);
-    if (mwi_ok(job)) {
-        mwi_sort_doubles(keys.items, keys.count);
-        add_time(job, samples, 0);
-    }
-    for (size_t i = 1; i < keys.count && mwi_ok(job); i++) {
-        const double gap = keys.items[i] - keys.items[i - 1];
-        const size_t steps = (size_t)mwi_clamp(round(gap * SAMPLE_RATE), 1, MAX_SAMPLES_PER_KEY);
-        for (size_t left = steps; gap > 0 && left-- > 0;) {
-            add_time(job, samples, keys.items[i] - gap * (double)left / (double)steps);
-        }
-    }
-    mwi_free(job->ctx, keys.items);
-    return mwi_ok(job);
-}
-
 static mwi_matrix motion_of(const retarget_context *work, mw_index node) {
     const mwi_matrix bound = mwi_world_or_identity(work->bound, node);
     return product(mwi_world_or_identity(work->playing, node), inverse_of(&bound));
@@ -285,7 +245,7 @@ static double store_sample(const retarget_context *work, const kept_joint *joint
     return mwi_matrix_shear(&local, &transform);
 }
 
-static void bake_samples(retarget_context *work, const kept_joint *joint, const times *at) {
+static void bake_samples(retarget_context *work, const kept_joint *joint, const mwi_times *at) {
     mw_node *node = &work->scene->nodes.items[joint->new_node];
     if (node->matrix != NULL) {
         const mwi_matrix matrix = mwi_node_matrix(node);
@@ -305,7 +265,7 @@ static void bake_samples(retarget_context *work, const kept_joint *joint, const 
 }
 
 /* Samples the joints whose `keys` are allocated. */
-static void sample_joints(retarget_context *work, const times *at) {
+static void sample_joints(retarget_context *work, const mwi_times *at) {
     double shear = 0;
     for (size_t i = 0; i < at->count; i++) {
         mwi_pose_set_clip(work->playing, work->source, at->items[i]);
@@ -329,11 +289,11 @@ static void sample_joints(retarget_context *work, const times *at) {
 
 static void make_channels(retarget_context *work) {
     mwi_job *job = work->job;
-    times at = {0};
+    mwi_times at = {0};
     for (size_t i = 0; i < work->kept.count && mwi_ok(job); i++) {
         kept_joint *joint = &work->kept.items[i];
         if (!convert_keys(work, joint) &&
-            (at.count > 0 || list_sample_times(job, work->source, &at))) {
+            (at.count > 0 || mwi_clip_sample_times(job, work->source, SAMPLE_RATE, &at))) {
             for (size_t k = 0; k < PROPERTIES; k++) {
                 joint->keys[k] = mwi_alloc(job, at.count, widths[k] * sizeof(double));
             }
