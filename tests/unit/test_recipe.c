@@ -132,6 +132,9 @@ static void every_command_has_every_step(void **state) {
     }
 }
 
+/* A save that recodes images and does not optimise has report keys of its own. */
+static const mw_option recoding = {.name = "textures", .usual = "png"};
+
 /* The outcome of one step or output on a varied model, with at most one option set. */
 static mw_bytes run_alone(fixture *f, const mw_step *step, const mw_option *option,
                           mw_report *report) {
@@ -141,7 +144,7 @@ static mw_bytes run_alone(fixture *f, const mw_step *step, const mw_option *opti
         assert_ok(mw_recipe_set(recipe, step->name, "triangles", "50%", &f->error));
     } else if (strcmp(step->name, "simulate") == 0) {
         assert_ok(mw_recipe_set(recipe, step->name, "to", "0.1", &f->error));
-    } else if (strcmp(step->name, "save") == 0) {
+    } else if (strcmp(step->name, "save") == 0 && option != &recoding) {
         assert_ok(mw_recipe_set(recipe, step->name, "optimize", NULL, &f->error));
     }
     if (option != NULL) {
@@ -183,6 +186,10 @@ static void a_step_reports_the_keys_of_its_row(void **state) {
     for (size_t i = 0; mw_step_at(i) != NULL; i++) {
         mw_report *report = mw_report_create(f->ctx, &f->error);
         mw_bytes written = run_alone(f, mw_step_at(i), NULL, report);
+        if (mw_step_at(i) == mw_step_find("save")) {
+            mw_bytes_free(f->ctx, &written);
+            written = run_alone(f, mw_step_at(i), &recoding, report);
+        }
         mw_bytes json = {0};
         assert_ok(mw_report_save_memory(report, &json, &f->error));
         for (const char *key = mw_step_at(i)->report; written.size > 0 && key != NULL;) {
