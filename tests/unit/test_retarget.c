@@ -13,9 +13,10 @@ static void a_map_pairs_nodes_of_other_names(void **state) {
     mw_context *ctx = ((fixture *)*state)->ctx;
     mw_scene *scene = scene_with_node(ctx, "gate");
     mw_scene *clips = scene_with_node(ctx, "door");
-    const mw_keys keys = {{.data = times, .count = 2, .type = MW_F32, .components = 1},
-                          {.data = places, .count = 2, .type = MW_F32, .components = 3},
-                          MW_LINEAR};
+    const mw_keys keys = {
+        {.data = times, .count = 2, .type = MW_F32, .components = 1, .stride = sizeof(float)},
+        {.data = places, .count = 2, .type = MW_F32, .components = 3, .stride = 3 * sizeof(float)},
+        MW_LINEAR};
     const mw_index clip = mw_scene_add_clip(clips, "open", NULL);
     assert_int_equal(mw_scene_add_channel(clips, clip, 0, MW_TRANSLATION, &keys, NULL), 0);
 

@@ -255,7 +255,8 @@ bool mwi_pair_rigs(mwi_retargeting *work) {
     if (likeness == MWI_RIGS_EQUAL && (most_match || count.mapped > 0)) {
         return true;
     }
-    if (likeness == MWI_RIGS_UNRELATED && (people == 0 || count.matched == count.animated)) {
+    const bool is_simple = people == 0 && (most_match || count.matched == 0 || count.mapped > 0);
+    if (likeness == MWI_RIGS_UNRELATED && (is_simple || count.matched == count.animated)) {
         return true;
     }
     /* A map may put a person's motion on another creature, but not on a person who lacks a limb. */
