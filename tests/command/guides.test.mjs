@@ -4,11 +4,14 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { AnimationMixer, Vector3 } from 'three';
 import { Fbx } from './support/fbx.mjs';
 import { bar, skinnedBar, tube } from './support/rigs.mjs';
 import { Folder, assertClose, environment, program } from './support/run.mjs';
 import { addTexture, cube, png } from './support/samples.mjs';
 import { OBJ, knight } from './support/stand-ins.mjs';
+import { loadInThree } from './support/three.mjs';
+import { SWING, statueObj, swingBvh, swingFbx, swingGltf } from './support/walker.mjs';
 
 const docs = new URL('../../docs/guides/', import.meta.url);
 const info = (folder, name) => JSON.parse(folder.run(['info', name, '--json']).stdout);
@@ -25,6 +28,22 @@ function runCommands(folder, text) {
 function assertStands(folder, name, height) {
   const { min, max } = info(folder, name).bounds;
   assertClose([min[1], max[1], min[0] + max[0], min[2] + max[2]], [0, height, 0, 0], height / 500);
+}
+
+/** In three.js, each clip must swing the left thigh forward, and leave the right one upright. */
+async function assertSwings(folder, name) {
+  const { scene, animations } = await loadInThree(folder.read(name));
+  const place = (bone) => scene.getObjectByName(bone).getWorldPosition(new Vector3());
+  const mixer = new AnimationMixer(scene);
+  for (const clip of animations) {
+    mixer.stopAllAction().clipAction(clip).play();
+    mixer.setTime(0.99);
+    const angles = ['left', 'right'].map((side) => {
+      const { y, z } = place(`${side}LowerLeg`).sub(place(`${side}UpperLeg`));
+      return Math.atan2(z, -y) * 180 / Math.PI;
+    });
+    assertClose(angles, [SWING, 0], 8);
+  }
 }
 
 function kit() {
@@ -62,7 +81,22 @@ function bracket() {
 const CHARACTER = { 'hero.fbx': knight('mixamo.com'), 'knight.glb': kit() };
 const MOTIONS = { 'idle.fbx': knight('mixamo.com'), 'run.fbx': knight('mixamo.com') };
 const MODELS = { 'models/chair.glb': addTexture(bar(), { uri: 'a.png' }), 'models/a.png': png() };
+const WALKER = {
+  'statue.obj': statueObj(),
+  'walk.fbx': swingFbx(),
+  'dance.bvh': swingBvh(),
+  'knight.glb': swingGltf(),
+};
 const GUIDES = {
+  'walking.md': [WALKER, async (folder) => {
+    assert.deepEqual(clipsOf(folder, 'hero.glb'), ['walk']);
+    assert.deepEqual(clipsOf(folder, 'mended.glb'), ['walk']);
+    assert.deepEqual(clipsOf(folder, 'player.glb'), ['Walking_A', 'dance', 'walk']);
+    assertStands(folder, 'player.glb', 1.8);
+    for (const name of ['hero.glb', 'player.glb', 'mended.glb', 'second.glb']) {
+      await assertSwings(folder, name);
+    }
+  }],
   'character.md': [{ ...CHARACTER, ...MOTIONS }, (folder) => {
     assertStands(folder, 'hero.glb', 1.8);
     assert.deepEqual(clipsOf(folder, 'hero.glb'), ['idle', 'run']);
@@ -91,7 +125,7 @@ for (const name of fs.readdirSync(docs)) {
     const [files, check] = GUIDES[name];
     const folder = new Folder(files);
     runCommands(folder, fs.readFileSync(new URL(name, docs), 'utf8'));
-    check(folder);
+    return check(folder);
   });
 }
 
