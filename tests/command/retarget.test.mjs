@@ -40,7 +40,8 @@ async function assertWalks(folder, person, place = new Matrix4()) {
     LEGS.forEach((bone) => assertClose(degreesApart(frame, WALK[i], bone), 0, 8));
     assertClose(degreesApart(frame, WALK[i], ['neck', 'head']), 0, 5);
     for (const [a, b] of [...ARMS, ...LEGS]) {
-      assertClose(frame[a].distanceTo(frame[b]), headOf(person, a).distanceTo(headOf(person, b)), 1e-3);
+      assertClose(frame[a].distanceTo(frame[b]), headOf(person, a).distanceTo(headOf(person, b)),
+        1e-3);
     }
     assertClose(frame.leftFoot.distanceTo(frames[0].leftFoot), 0, 2e-3);
     assertClose(frame.leftFoot.y, headOf(person, 'leftFoot').y, 2e-3);
@@ -51,53 +52,66 @@ async function assertWalks(folder, person, place = new Matrix4()) {
 for (const [title, ours, theirs] of [
   ['other proportions in an A pose', {}, {}],
   ['other axes and units', { axes: 0.7, unit: 0.01 }, { axes: 1.9, unit: 2.54 }],
-  ['a model that faces another way', { place: new Matrix4().makeRotationY(2).setPosition(3, 0, 1) }, {}],
+  ['a model that faces another way',
+    { place: new Matrix4().makeRotationY(2).setPosition(3, 0, 1) }, {}],
   ['a source that faces backward', {}, { place: new Matrix4().makeRotationY(Math.PI) }],
   ['files that are stored in mid-stride', { stored: 0.1 }, { stored: 0.9, axes: 1.9 }],
   ['a source with no skin that stores a frame', { axes: 0.7 }, { stored: 0.8, bare: true }],
-  ['hands and feet that hang apart', { hang: { leftFoot: null, rightHand: 'hips' } }, { hang: { rightFoot: null } }],
+  ['hands and feet that hang apart', { hang: { leftFoot: null, rightHand: 'hips' } },
+    { hang: { rightFoot: null } }],
 ]) {
   test(`a walk is carried to ${title}`, async () => {
-    await assertWalks(added(rigged(SHORT, ours), rigged(ADULT, { ...theirs, walks: true })), SHORT, ours.place);
+    await assertWalks(added(rigged(SHORT, ours), rigged(ADULT, { ...theirs, walks: true })), SHORT,
+      ours.place);
   });
 }
 
 test('travel is scaled by the legs', async () => {
-  const person = figure({ leg: 0.5, girth: 0.5 }); // half as long from hip to ankle, and half as wide
+  // Half as long from hip to ankle, and half as wide.
+  const person = figure({ leg: 0.5, girth: 0.5 });
   const frames = await assertWalks(added(rigged(person), rigged(ADULT, { walks: true })), person);
-  const travel = (all) => ['left', 'right'].reduce((sum, side) => sum + all.at(-1)[`${side}UpperLeg`].z - all[0][`${side}UpperLeg`].z, 0);
+  const travel = (all) => ['left', 'right'].reduce((sum, side) =>
+    sum + all.at(-1)[`${side}UpperLeg`].z - all[0][`${side}UpperLeg`].z, 0);
   assertClose(travel(frames) / travel(WALK), 0.5, 1e-3);
 });
 
 test('a longer spine shares the bend, and a twist bone stays in its arm', async () => {
-  const person = withJointAbove(withJointAbove(SHORT, 'chest', 'spine2'), 'leftHand', 'leftForearmTwist');
+  const person =
+    withJointAbove(withJointAbove(SHORT, 'chest', 'spine2'), 'leftHand', 'leftForearmTwist');
   const folder = added(rigged(person), rigged(ADULT, { walks: true }));
   await assertWalks(folder, person);
   const names = ['spine', 'spine2', 'chest', 'neck'];
   const frame = (await played(folder.read('out.glb'), names))[(KEYS - 1) / 2];
-  const leans = names.slice(1).map((name, i) => Math.asin(frame[name].clone().sub(frame[names[i]]).normalize().z));
+  const leans = names.slice(1).map((name, i) =>
+    Math.asin(frame[name].clone().sub(frame[names[i]]).normalize().z));
   assertClose(leans, [0.2 / 3, 0.4 / 3, 0.2], 2e-3);
 });
 
 test('equal rigs keep their keys, whichever frame the clip stores', async () => {
   const clips = rigged(ADULT, { axes: 0.7, stored: 0.8, bare: true, walks: true });
   const result = await added(rigged(ADULT, { axes: 0.7 }), clips, '--strict').load('out.glb');
-  const keys = (model) => model.json.animations[0].samplers.map(({ output }) => readAccessor(model, output));
+  const keys = (model) =>
+    model.json.animations[0].samplers.map(({ output }) => readAccessor(model, output));
   assertClose(keys(result), keys(clips));
 });
 
 test('a missing limb is named, and nothing is written', () => {
   const keep = (name) => !/^left(LowerArm|Hand|UpperArm)/.test(name);
-  const person = { bones: SHORT.bones.filter(({ name }) => keep(name)), parts: SHORT.parts.filter(({ bone }) => keep(bone)) };
-  const folder = new Folder({ 'in.glb': rigged(person), 'walk.glb': rigged(ADULT, { walks: true }) });
-  assert.match(folder.run(ADD, { status: 1 }).stderr, /in the model, .*leftUpperArm, leftLowerArm.*--bone-map/);
+  const person = { bones: SHORT.bones.filter(({ name }) => keep(name)),
+    parts: SHORT.parts.filter(({ bone }) => keep(bone)) };
+  const folder =
+    new Folder({ 'in.glb': rigged(person), 'walk.glb': rigged(ADULT, { walks: true }) });
+  assert.match(folder.run(ADD, { status: 1 }).stderr,
+    /in the model, .*leftUpperArm, leftLowerArm.*--bone-map/);
   assert.deepEqual(folder.list(), ['in.glb', 'walk.glb']);
 });
 
 test('a saved map gives the same file, and an edited one is obeyed', async () => {
-  const folder = added(rigged(SHORT), rigged(ADULT, { walks: true, rename: (name) => `x:${name}` }), '--save-bone-map', 'map.json');
+  const folder = added(rigged(SHORT),
+    rigged(ADULT, { walks: true, rename: (name) => `x:${name}` }), '--save-bone-map', 'map.json');
   const [first, map] = [folder.read('out.glb'), folder.json('map.json')];
-  assert.deepEqual(map.bones, Object.fromEntries(ADULT.bones.map(({ name }) => [`x:${name}`, name])));
+  assert.deepEqual(map.bones,
+    Object.fromEntries(ADULT.bones.map(({ name }) => [`x:${name}`, name])));
   folder.run([...ADD, '--bone-map', 'map.json']);
   assert.deepEqual(folder.read('out.glb'), first);
 
@@ -107,26 +121,30 @@ test('a saved map gives the same file, and an edited one is obeyed', async () =>
   assertClose(degreesApart(frame, frame, ARMS[0], ARMS[1]), 0, 0.1);
 
   folder.write('map.json', JSON.stringify({ version: 1, bones: { 'x:head': 'noggin' } }));
-  assert.match(folder.run([...ADD, '--bone-map', 'map.json'], { status: 1 }).stderr, /map.json names "noggin"/);
+  assert.match(folder.run([...ADD, '--bone-map', 'map.json'], { status: 1 }).stderr,
+    /map.json names "noggin"/);
 });
 
 test('another creature is carried by its names or by a map', async () => {
   const keep = ({ name, bone = name }) => /^(hips|spine|chest|left.*(Leg|Foot))/.test(bone);
-  const [ours, theirs] = [SHORT, ADULT].map(({ bones, parts }) => ({ bones: bones.filter(keep), parts: parts.filter(keep) }));
+  const [ours, theirs] = [SHORT, ADULT].map(({ bones, parts }) =>
+    ({ bones: bones.filter(keep), parts: parts.filter(keep) }));
   const names = ours.bones.map(({ name }) => name);
   const numbered = (name) => `j${names.indexOf(name)}`;
   const folder = new Folder({
     'in.glb': rigged(ours, { axes: 0.7 }),
     'walk.glb': rigged(theirs, { walks: true }),
     'other.glb': rigged(theirs, { walks: true, rename: numbered }),
-    'map.json': JSON.stringify({ version: 1, bones: Object.fromEntries(names.map((name) => [numbered(name), name])) }),
+    'map.json': JSON.stringify({ version: 1,
+      bones: Object.fromEntries(names.map((name) => [numbered(name), name])) }),
   });
   for (const words of [ADD, [...ADD.with(4, 'other.glb'), '--bone-map', 'map.json']]) {
     folder.run(words);
     (await played(folder.read('out.glb'), names)).forEach((frame, i) => {
       LEGS.slice(0, 2).forEach(([a, b]) => {
         assertClose(degreesApart(frame, WALK[i], [a, b]), 0, 0.2);
-        assertClose(frame[a].distanceTo(frame[b]), headOf(ours, a).distanceTo(headOf(ours, b)), 1e-4);
+        assertClose(frame[a].distanceTo(frame[b]), headOf(ours, a).distanceTo(headOf(ours, b)),
+          1e-4);
       });
     });
   }

@@ -8,11 +8,12 @@
  * Points are in the neutral pose's axes from our origin, and lengths in the constants are legs. */
 #include "rig/retarget/retarget.h"
 
-#define DOWN 0.04        /* a foot below this height is wholly on the ground */
-#define LIFTED 0.14      /* and above this, wholly off it */
+#define DOWN 0.06        /* a foot below this height is wholly on the ground */
+#define LIFTED 0.15      /* and above this, wholly off it */
 #define ROLL 0.02        /* the difference in height over which contact passes from heel to toes */
 #define SUNK 0.15        /* a foot that is deeper is meant to be, as on stairs */
-#define RELEASE 0.03     /* seconds in which a lifted foot loses its correction */
+#define SETTLE 0.07      /* seconds in which a foot comes to bear weight */
+#define RELEASE 0.045    /* seconds in which a lifted foot loses its correction */
 #define DRAG 12.0        /* how far a foot that slides goes before it does */
 #define STRAIGHTEST 0.99 /* IK does not lock a knee, where its angle would jump */
 #define HOVER                                                                                      \
@@ -22,8 +23,9 @@
 typedef struct foot_sample {
     mwi_vec3 ours[2], theirs[2]; /* the ankle and the toes, less their standing heights */
     double contact;              /* from 0 to 1 */
-    double least_rise;           /* that keeps it out of the ground */
-    mwi_vec3 correction;         /* its height is for a foot that is down */
+    double load;         /* the contact, but rising and falling no faster than SETTLE allows */
+    double least_rise;   /* that keeps it out of the ground */
+    mwi_vec3 correction; /* its height is for a foot that is down */
 } foot_sample;
 
 struct mwi_foot_plan {
@@ -123,7 +125,7 @@ static void correct_heights(const mwi_retargeting *work, foot_sample feet[2]) {
         const double own = lowest_of(feet[i].theirs) - ground;
         const double height =
             own > 0 ? own : (own + ground + depth) * smoothstep(0, 2 * DOWN, -own / work->ours.leg);
-        feet[i].contact = 1 - smoothstep(DOWN, LIFTED, height / work->ours.leg);
+        feet[i].load = feet[i].contact = 1 - smoothstep(DOWN, LIFTED, height / work->ours.leg);
         feet[i].least_rise = ground - lowest_of(feet[i].ours);
         feet[i].correction.y = feet[i].least_rise + height;
     }
@@ -138,7 +140,14 @@ typedef struct link {
 
 static link link_between(const foot_sample *a, const foot_sample *b, double seconds, double size) {
     const double heel = (a->theirs[0].y - a->theirs[1].y + b->theirs[0].y - b->theirs[1].y) / 2;
-    const double on_toes = smoothstep(-ROLL, ROLL, heel / size);
+    const double raised = smoothstep(-ROLL, ROLL, heel / size);
+
+    /* A flat foot pivots on whichever end moves less. */
+    const double heel_step =
+        mwi_length(mwi_sub(b->theirs[0], a->theirs[0])) + 0.02 * size * seconds;
+    const double toe_step = mwi_length(mwi_sub(b->theirs[1], a->theirs[1])) + 0.02 * size * seconds;
+    const double for_toes = (raised + 0.01) * heel_step * heel_step;
+    const double on_toes = for_toes / (for_toes + (1.01 - raised) * toe_step * toe_step);
     mwi_vec3 slip = {0, 0, 0};
     mwi_vec3 moved = {0, 0, 0};
     for (size_t i = 0; i < 2; i++) {
@@ -157,6 +166,38 @@ static bool is_loop(const mwi_foot_plan *plan, size_t count, size_t side, double
     const mwi_vec3 change =
         mwi_sub(mwi_sub(last->ours[0], last->theirs[0]), mwi_sub(first->ours[0], first->theirs[0]));
     return mwi_length(change) + fabs(last->theirs[0].y - first->theirs[0].y) < 2e-3 * size;
+}
+
+/* Sweeps one way, and twice round a loop. */
+static void limit_load(mwi_foot_plan *plan, const mwi_times *times, size_t side, bool loops,
+                       bool is_backward) {
+    double load = 1;
+    double before = 0;
+    for (size_t i = 0; i < (loops ? 2 : 1) * times->count; i++) {
+        const size_t step = i % times->count;
+        const size_t k = is_backward ? times->count - 1 - step : step;
+        foot_sample *foot = &plan->samples[k][side];
+        load = foot->load =
+            fmin(foot->load, load + (step > 0 ? fabs(times->items[k] - before) / SETTLE : 0));
+        before = times->items[k];
+    }
+}
+
+/* A foot that only brushes the ground must not be snatched down and held. So a spell of contact
+ * counts only as much as the most load that it came to bear. */
+static void settle(mwi_foot_plan *plan, const mwi_times *times, size_t side, double size) {
+    const bool loops = is_loop(plan, times->count, side, size);
+    limit_load(plan, times, side, loops, false);
+    limit_load(plan, times, side, loops, true);
+    for (size_t start = 0, end = 0; start < times->count; start = ++end) {
+        double most = 0;
+        for (; end < times->count && plan->samples[end][side].contact > 0; end++) {
+            most = fmax(most, plan->samples[end][side].load);
+        }
+        for (size_t k = start; k < end && start > 0 && end < times->count; k++) {
+            plan->samples[k][side].contact *= smoothstep(0.2, 0.6, most);
+        }
+    }
 }
 
 /* A sample's cost so far is weight × |correction - mean|². */
@@ -217,6 +258,7 @@ mwi_foot_plan *mwi_plan_feet(mwi_poser *poser, const mwi_times *times) {
         correct_heights(work, plan->samples[i]);
     }
     for (size_t side = 0; plan != NULL && side < 2 && times->count > 1; side++) {
+        settle(plan, times, side, size);
         cancel_slip(job, plan, times, side, size);
     }
     return plan;
@@ -273,11 +315,11 @@ static mwi_vec3 shift_of_hips(const foot_sample feet[2], double hover) {
     mwi_vec3 shift = {0, 0, 0};
     for (size_t i = 0; i < 2; i++) {
         shift = mwi_add_scaled(shift, feet[i].correction,
-                               feet[i].contact / fmax(feet[0].contact + feet[1].contact, 1));
+                               feet[i].load / fmax(feet[0].load + feet[1].load, 1));
     }
-    shift.y += feet[0].contact * feet[1].contact *
+    shift.y += feet[0].load * feet[1].load *
                fmin(hover, fabs(feet[0].correction.y - feet[1].correction.y)) / 2;
-    const double airborne = 1 - fmax(feet[0].contact, feet[1].contact);
+    const double airborne = 1 - fmax(feet[0].load, feet[1].load);
     shift.y += airborne * fmax(fmax(feet[0].least_rise, feet[1].least_rise) - shift.y, 0);
     return shift;
 }
@@ -291,7 +333,7 @@ static mwi_vec3 goal_of(const mwi_armature *rig, mwi_vec3 ankle, const foot_samp
                         double rise) {
     mwi_vec3 correction = foot->correction;
     const double planted = mwi_clamp(rise, correction.y, correction.y + hover_of(rig));
-    correction.y = fmax(rise + foot->contact * (planted - rise), foot->least_rise);
+    correction.y = fmax(rise + foot->load * (planted - rise), foot->least_rise);
     return mwi_add(ankle, mwi_quat_rotate(rig->body, correction));
 }
 

@@ -12,7 +12,8 @@ export function play({ scene }, clip, names, count) {
   const frames = Array.from({ length: count }, (_, i) => {
     action.time = clip.duration * Math.min(i / (count - 1), 1 - 1e-9);
     mixer.update(0);
-    return Object.fromEntries(names.map((name, k) => [name, nodes[k].getWorldPosition(new Vector3())]));
+    return Object.fromEntries(names.map((name, k) =>
+      [name, nodes[k].getWorldPosition(new Vector3())]));
   });
   mixer.stopAllAction();
   return frames;
@@ -25,11 +26,13 @@ export function boundShape({ scene }, names) {
     if (node.isSkinnedMesh) {
       box.union(new Box3().setFromBufferAttribute(node.geometry.attributes.position));
       node.skeleton.bones.forEach((bone, i) => {
-        joints[bone.name] = new Vector3().setFromMatrixPosition(node.skeleton.boneInverses[i].clone().invert());
+        joints[bone.name] =
+          new Vector3().setFromMatrixPosition(node.skeleton.boneInverses[i].clone().invert());
       });
     }
   });
-  return { box, joints: Object.fromEntries(names.map((name) => [name, joints[PropertyBinding.sanitizeNodeName(name)]])) };
+  return { box, joints: Object.fromEntries(names.map((name) =>
+    [name, joints[PropertyBinding.sanitizeNodeName(name)]])) };
 }
 
 export function degreesApart(ours, theirs, [a, b], [c, d] = [a, b]) {

@@ -30,7 +30,8 @@ function walking(bones, t) {
   const posed = {};
   for (const { name, parent, head } of bones) {
     const [above, rest] = [posed[parent], new Vector3(...head)];
-    const at = above ? rest.clone().sub(above.rest).applyQuaternion(above.turn).add(above.at) : rest.clone();
+    const at =
+      above ? rest.clone().sub(above.rest).applyQuaternion(above.turn).add(above.at) : rest.clone();
     posed[name] = { rest, at, turn: turnOf(name, t) ?? above.turn };
   }
   const shift = posed.leftFoot.rest.clone().sub(posed.leftFoot.at);
@@ -41,42 +42,55 @@ function walking(bones, t) {
 function split(matrix) {
   const parts = [new Vector3(), new Quaternion(), new Vector3()];
   matrix.decompose(...parts);
-  return { translation: parts[0].toArray(), rotation: parts[1].normalize().toArray(), scale: parts[2].toArray() };
+  return { translation: parts[0].toArray(), rotation: parts[1].normalize().toArray(),
+    scale: parts[2].toArray() };
 }
 
 /**
  * `axes` seeds a rotation of each bone's own; `place` moves the whole; `unit` is the armature's
  * scale; `hang` gives bones other parents; `stored` is a time of the walk to store as the pose.
  */
-export function rigged(person, { axes = 0, unit = 1, place = new Matrix4(), hang = {}, rename, stored, walks, bare } = {}) {
-  const bones = person.bones.map((bone) => ({ ...bone, parent: bone.name in hang ? hang[bone.name] : bone.parent }));
+export function rigged(person, options = {}) {
+  const { axes = 0, unit = 1, place = new Matrix4(), hang = {} } = options;
+  const { rename, stored, walks, bare } = options;
+  const bones = person.bones.map((bone) =>
+    ({ ...bone, parent: bone.name in hang ? hang[bone.name] : bone.parent }));
   const indexOf = (name) => bones.findIndex((bone) => bone.name === name);
-  const gltf = puppet({ ...person, bones: bones.map((bone) => ({ ...bone, parent: null })) }, rename);
-  const armature = new Matrix4().compose(new Vector3(), about(axes && Math.PI / 2, 0, 0), ONE.clone().multiplyScalar(unit));
-  const own = (i) => new Matrix4().compose(new Vector3(), about(axes * i, axes * 2 * i, axes), ONE.clone().multiplyScalar(unit));
+  const gltf =
+    puppet({ ...person, bones: bones.map((bone) => ({ ...bone, parent: null })) }, rename);
+  const armature = new Matrix4().compose(new Vector3(), about(axes && Math.PI / 2, 0, 0),
+    ONE.clone().multiplyScalar(unit));
+  const own = (i) => new Matrix4().compose(new Vector3(), about(axes * i, axes * 2 * i, axes),
+    ONE.clone().multiplyScalar(unit));
   const frames = (t) => {
     const posed = t === undefined ? {} : walking(person.bones, t);
-    return bones.map(({ name, head }, i) => (posed[name] ?? new Matrix4().setPosition(...head)).multiply(own(i)));
+    return bones.map(({ name, head }, i) =>
+      (posed[name] ?? new Matrix4().setPosition(...head)).multiply(own(i)));
   };
   const locals = (t) => frames(t).map((frame, i, all) =>
     split((all[indexOf(bones[i].parent)] ?? armature).clone().invert().multiply(frame)));
   const childrenOf = (name) => bones.flatMap(({ parent }, i) => (parent === name ? [1 + i] : []));
   locals(stored).forEach(({ translation, rotation }, i) => {
     const children = childrenOf(bones[i].name);
-    Object.assign(gltf.json.nodes[1 + i], { translation, rotation }, children.length > 0 && { children });
+    Object.assign(gltf.json.nodes[1 + i], { translation, rotation },
+      children.length > 0 && { children });
   });
-  const top = gltf.add('nodes', { name: 'Armature', ...split(place.clone().multiply(armature)), children: childrenOf(null) });
+  const top = gltf.add('nodes',
+    { name: 'Armature', ...split(place.clone().multiply(armature)), children: childrenOf(null) });
   gltf.json.scenes[0].nodes = [0, top];
-  gltf.json.skins[0].inverseBindMatrices = gltf.accessor('MAT4', frames().flatMap((frame) => frame.invert().toArray()));
+  gltf.json.skins[0].inverseBindMatrices =
+    gltf.accessor('MAT4', frames().flatMap((frame) => frame.invert().toArray()));
   if (walks) {
     const times = Array.from({ length: KEYS }, (_, i) => i / (KEYS - 1));
     const [input, keys] = [gltf.accessor('SCALAR', times), times.map(locals)];
-    const targets = bones.flatMap((_, i) => ['rotation', 'translation'].map((path) => ({ node: 1 + i, path })));
+    const targets = bones.flatMap((_, i) =>
+      ['rotation', 'translation'].map((path) => ({ node: 1 + i, path })));
     gltf.add('animations', {
       name: 'walk',
       channels: targets.map((target, sampler) => ({ sampler, target })),
       samplers: targets.map(({ node, path }) =>
-        ({ input, output: gltf.accessor(path === 'rotation' ? 'VEC4' : 'VEC3', keys.flatMap((key) => key[node - 1][path])) })),
+        ({ input, output: gltf.accessor(path === 'rotation' ? 'VEC4' : 'VEC3',
+          keys.flatMap((key) => key[node - 1][path])) })),
     });
   }
   if (bare) {
