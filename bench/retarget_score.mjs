@@ -1,6 +1,6 @@
 // Usage: retarget_score.mjs SOURCE.glb RESULT.glb SOURCE_RIG RESULT_RIG CLIP...
 // Prints how well the result's last clips follow the source's,
-  as three.js plays both. A rig is JSON:
+// as three.js plays both. A rig is JSON:
 // {"arms": [[shoulder, elbow, wrist], ...], "legs": [[hip, knee, ankle, toes], ...], "up": "y"}.
 import fs from 'node:fs';
 import { boundShape, degreesApart, load, play } from '../tests/command/support/motion.mjs';
@@ -25,25 +25,26 @@ async function open(path, description) {
   };
 }
 
-/** While the source's foot is down, the drift of its lower joint from the source's scaled path. */
+/** While the source's foot is planted, our foot's drift from its scaled path, at the pivot. */
 function scoreFoot(source, result, frames, side, score) {
   let drift = null;
   frames.forEach(([theirs, ours], i) => {
-    const lifts = source.feet[side].map((name) => source.lift(theirs, name));
-    const joint = lifts[0] < lifts[1] ? 0 : 1;
-    const step = (k, rig) => frames[i][k][rig.feet[side][joint]].clone().sub(frames[Math.max(i - 1,
-      0)][k][rig.feet[side][joint]]);
-    const isDragged = !IN_PLACE.test(score.name) &&
-      step(0, source).length() * RATE > STILL * source.height;
-    if (Math.min(...lifts) > PLANTED * source.height || isDragged) {
+    const [theirsBefore, oursBefore] = frames[Math.max(i - 1, 0)];
+    const [pivot] = source.feet[side]
+      .map((name, joint) => ({ name, joint, step: theirs[name].clone().sub(theirsBefore[name]) }))
+      .filter(({ name }) => source.lift(theirs, name) <= PLANTED * source.height)
+      .sort((a, b) => a.step.length() - b.step.length());
+    const fastest = IN_PLACE.test(score.name) ? Infinity : STILL * source.height / RATE;
+    if (pivot === undefined || pivot.step.length() > fastest) {
       drift = null;
       return;
     }
     const lowest = Math.min(...result.feet[side].map((name) => result.lift(ours, name)));
     score.sink = Math.max(score.sink, -lowest / result.height);
-    const slip = drift &&
-      step(1, result).addScaledVector(step(0, source), -result.leg / source.leg);
-    drift = slip ? [drift[0] + slip.x, drift[1] + slip.z] : [0, 0];
+    const name = result.feet[side][pivot.joint];
+    const slip = ours[name].clone().sub(oursBefore[name])
+      .addScaledVector(pivot.step, -result.leg / source.leg);
+    drift = drift ? [drift[0] + slip.x, drift[1] + slip.z] : [0, 0];
     score.slide = Math.max(score.slide, Math.hypot(...drift) / result.height);
   });
 }
@@ -63,8 +64,8 @@ source.model.animations.forEach((clip, index) => {
   const score = { name: clip.name, arms: 0, legs: 0, stretch: 0, slide: 0, sink: 0 };
   for (const [theirs, frame] of frames) {
     result.bones.forEach((bone, i) => {
-      score[i < 4 ? 'arms' : 'legs'] += degreesApart(frame, theirs, bone,
-        source.bones[i]) / (4 * count);
+      const degrees = degreesApart(frame, theirs, bone, source.bones[i]);
+      score[i < 4 ? 'arms' : 'legs'] += degrees / (4 * count);
       score.stretch = Math.max(score.stretch,
         Math.abs(frame[bone[0]].distanceTo(frame[bone[1]]) / result.lengths[i] - 1));
     });

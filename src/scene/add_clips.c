@@ -129,6 +129,9 @@ static void report_unmatched(transfer *work, mw_index theirs) {
         mwi_text_format(&work->unmatched, "%s\"%.40s\"", work->unmatched_count > 1 ? ", " : "",
                         mwi_name_or_empty(work->other->nodes.items[theirs].name));
     }
+    if (!work->reported[theirs] && work->unmatched_count == most_named + 1) {
+        mwi_text_format(&work->unmatched, " and more");
+    }
     work->reported[theirs] = true;
 }
 

@@ -69,7 +69,8 @@ static void add_bone(const mwi_retargeting *work, const mwi_poser_bone *bone,
                      const mwi_times *times, double *keys, double size, mw_clip *clip) {
     const mw_transform stored = mwi_node_transform(&work->scene->nodes.items[bone->node]);
     mw_transform rest = bone->local;
-    const mwi_samples rotations = {MW_ROTATION, times->items,   keys, times->count,
+    double *turns = keys;
+    const mwi_samples rotations = {MW_ROTATION, times->items,   turns, times->count,
                                    4,           stored.rotation};
     const mwi_samples translations = {
         MW_TRANSLATION, times->items, keys + 4 * times->count, times->count, 3, stored.translation};

@@ -13,7 +13,7 @@
 #define ROLL 0.02        /* the difference in height over which contact passes from heel to toes */
 #define SUNK 0.15        /* a foot that is deeper is meant to be, as on stairs */
 #define SETTLE 0.07      /* seconds in which a foot comes to bear weight */
-#define RELEASE 0.045    /* seconds in which a lifted foot loses its correction */
+#define RELEASE 0.04    /* seconds in which a lifted foot loses its correction */
 #define DRAG 12.0        /* how far a foot that slides goes before it does */
 #define STRAIGHTEST 0.99 /* IK does not lock a knee, where its angle would jump */
 #define HOVER                                                                                      \
