@@ -87,13 +87,15 @@ static bool recognise(const mwi_joint_tree *tree, mw_index *bones, mwi_humanoid 
     if (missing == 0 && named_problem == NULL) {
         return complete(tree, &limbs, bones, humanoid);
     }
+    limbs.legs[0].upper = MW_NONE;
     const char *problem = mwi_limbs_by_shape(tree, &limbs);
     if (problem == NULL) {
         return complete(tree, &limbs, bones, humanoid);
     }
 
-    /* Where the names gave at least half of the limbs' eight bones, they say best what is amiss. */
-    if (missing == 0 || missing > 4) {
+    /* The names say best what is amiss if they gave most of the limbs' eight bones, or half of
+     * them where the shape gave none. */
+    if (missing == 0 || missing > (limbs.legs[0].upper != MW_NONE ? 1U : 4U)) {
         snprintf(humanoid->problem, sizeof humanoid->problem, "%s",
                  missing == 0 ? named_problem : problem);
     }

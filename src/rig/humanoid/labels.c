@@ -14,7 +14,7 @@ enum {
 static const char *const parts[] = {
     [MWI_PART_HIPS] = " hips hip pelvis ",
     [MWI_PART_SPINE] = " spine chest torso abdomen waist lowerback upperback thorax ",
-    [MWI_PART_NECK] = " neck necklower neckupper necktwist ",
+    [MWI_PART_NECK] = " neck lowerneck upperneck necklower neckupper necktwist ",
     [MWI_PART_HEAD] = " head ",
     [MWI_PART_JAW] = " jaw jawroot ",
     [MWI_PART_EYE] = " eye ",

@@ -1,9 +1,10 @@
 /* Whether four limbs make an upright person, and which way that person faces. */
 #include "rig/humanoid/joint_tree.h"
 
-#define UPRIGHT_COSINE 0.6 /* a seated person's legs are at 0.7 to the spine, an animal's near 0   \
-                            */
-#define SNAP_COSINE 0.96   /* 16°: a stoop or a sway is the pose's, and not the rig's axis */
+#define UPRIGHT_COSINE                                                                             \
+    0.6                  /* a seated person's legs are at 0.7 to the spine, an animal's near 0     \
+                          */
+#define SNAP_COSINE 0.96 /* 16°: a stoop or a sway is the pose's, and not the rig's axis */
 
 static mw_index last_joint(mwi_limb limb) {
     return limb.end != MW_NONE ? limb.end : limb.lower;
@@ -82,7 +83,11 @@ static double evidence_for(const mwi_joint_tree *tree, const mwi_limbs *limbs, m
         const mwi_limb leg = limbs->legs[side];
         const mwi_limb arm = limbs->arms[side];
         mw_index toe = last_joint(leg);
-        while (leg.end != MW_NONE && tree->items[toe].next != MW_NONE) {
+
+        /* The tip of a loose foot may be that of an IK control, which points anywhere. */
+        const bool is_linked = mwi_joint_is_within(tree, toe, leg.lower);
+        while (leg.end != MW_NONE && tree->items[toe].next != MW_NONE &&
+               (is_linked || tree->items[tree->items[toe].next].deforms)) {
             toe = tree->items[toe].next;
         }
         const mwi_vec3 foot = mwi_unit(mwi_joint_offset(tree, last_joint(leg), toe));

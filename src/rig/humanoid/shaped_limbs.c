@@ -110,7 +110,7 @@ static double likeness_to_bone(const mwi_joint_tree *tree, const chain *path, si
         longest = fmax(longest, piece);
     }
     if (longest > 0.97 * sum) {
-        return 1;
+        return to == from + 1 ? 1 : 0.9;
     }
     return 0.88 * sqrt(ratio(shortest, longest)) * fmax(0, 1 - 25 * (1 - ratio(chord, sum)));
 }
@@ -131,14 +131,15 @@ static double score_limb(const mwi_joint_tree *tree, mw_index top, mwi_limb limb
         return 0;
     }
 
+    const bool is_hand = kind == ARM && has_fingers(tree, limb.end);
+
     /* Before an arm comes at most a clavicle, and before a leg a bone that goes sideways. */
     const mwi_vec3 before = mwi_joint_offset(tree, top, limb.upper);
     const double skipped = kind == LEG ? fmax(0, mwi_dot(before, bone)) / (upper * upper)
-                                       : 0.6 * mwi_length(before) / upper;
-    const double beyond = fmax(0, tree->items[limb.end].reach / lower - 0.8);
-    const double hand = kind == ARM && has_fingers(tree, limb.end) ? 1.5 : 1;
+                                       : (is_hand ? 0.25 : 0.5) * mwi_length(before) / upper;
+    const double beyond = is_hand ? 0 : fmax(0, tree->items[limb.end].reach / lower - 0.8);
     const double control = tree->items[limb.lower].label.layer == MWI_LAYER_CONTROL ? 0.5 : 1;
-    return hand * control * sqrt(upper * lower * sqrt(ratio(upper, lower))) /
+    return (is_hand ? 1.5 : 1) * control * fmin(upper, lower) * sqrt(ratio(upper, lower)) /
            (1 + skipped * skipped + 0.5 * beyond);
 }
 
@@ -148,12 +149,27 @@ static void keep_better(scored_limb *best, mwi_limb limb, double score) {
     }
 }
 
+/* Clavicles start side by side or at the neck, and upper arms far from both. */
+static double distance_to_siblings(const mwi_joint_tree *tree, mw_index top) {
+    const mw_index parent = tree->items[top].parent;
+    double nearest = HUGE_VAL;
+    for (mw_index i = parent + 1; i < tree->items[parent].end; i = tree->items[i].end) {
+        if (i != top && tree->items[i].reach > 0.5 * tree->items[top].reach) {
+            nearest = fmin(nearest, mwi_joint_distance(tree, i, top));
+        }
+    }
+    return nearest;
+}
+
 static scored_limb best_limb(const mwi_joint_tree *tree, const chain *path, limb_kind kind) {
     const mw_index *joints = path->joints;
+    const double apart = kind == ARM ? distance_to_siblings(tree, joints[0]) : HUGE_VAL;
     scored_limb best = {0};
     for (size_t a = 0; a < mwi_min(path->count, 4); a++) {
         for (size_t b = a + 1; b < mwi_min(path->count, a + 5); b++) {
-            const double upper = likeness_to_bone(tree, path, a, b);
+            const bool is_central =
+                a == 0 && apart < 0.4 * mwi_joint_distance(tree, joints[0], joints[b]);
+            const double upper = (is_central ? 0.3 : 1) * likeness_to_bone(tree, path, a, b);
             for (size_t c = b + 1; c < mwi_min(path->count, b + 5); c++) {
                 const mwi_limb limb = {joints[a], joints[b], joints[c]};
                 keep_better(&best, limb,

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "math/bounds.h"
+#include "rig/refit/refit.h"
 #include "rig/scene/rigging.h"
 
 #define RECENTER_RATIO 32 /* distance ÷ size at which floats lose too much precision */
@@ -15,6 +16,7 @@ typedef struct bind_context {
     mwi_job *job;
     const mw_skeleton *skeleton;
     const mw_scene *model;   /* or NULL */
+    mw_scene *refitted;      /* or NULL: a copy of the model, with its joints in these meshes */
     mwi_character reference; /* all of the model's characters as one */
     mw_bounds extent;        /* of the bones, and of the model's meshes */
     mwi_vec3 origin;
@@ -140,6 +142,20 @@ static bool reparent_meshes(bind_context *work) {
                                &work->mesh_nodes, &work->sources);
 }
 
+/* A transfer needs the model's meshes and joints to stay where they are. */
+static bool refit_model(bind_context *work) {
+    if (work->model != NULL && work->rigging->opts.method != MW_WEIGHTS_TRANSFER) {
+        work->refitted =
+            mwi_refit_model(work->job, work->model, &work->merged.surface, &work->reference);
+    }
+    if (work->refitted != NULL) {
+        work->model = work->refitted;
+        work->skeleton = work->reference.skeleton;
+        work->matches.skeleton = work->skeleton;
+    }
+    return mwi_ok(work->job);
+}
+
 static bool merge_meshes(bind_context *work) {
     mwi_job *job = work->job;
     mw_pose *pose = reparent_meshes(work) ? mwi_pose_create(job, work->rigging->scene) : NULL;
@@ -147,7 +163,8 @@ static bool merge_meshes(bind_context *work) {
     for (size_t i = 0; i < work->mesh_nodes.count; i++) {
         mwi_merged_mesh_add(job, &work->merged, work->mesh_nodes.items[i], &frame);
     }
-    if (pose != NULL && mwi_merged_mesh_build(job, pose, &work->merged)) {
+    if (pose != NULL && mwi_merged_mesh_build(job, pose, &work->merged) && refit_model(work) &&
+        work->refitted == NULL) {
         warn_of_mismatch(work);
     }
     mw_pose_free(pose);
@@ -304,5 +321,6 @@ bool mwi_bind(mwi_rigging *rigging, const mw_skeleton *skeleton, const mw_scene 
     mwi_joint_matches_free(job->ctx, &work.matches);
     mwi_skin_graph_free(job->ctx, &work.graph);
     mwi_character_free(job->ctx, &work.reference);
+    mw_scene_free(work.refitted);
     return mwi_ok(job);
 }
