@@ -109,6 +109,8 @@ test('in a recipe, the word is no path', () => {
 
 const TURNED = {
   'has Z up': ([x, y, z]) => [x, -z, y],
+  'has Z up and faces +X': ([x, y, z]) => [z, x, y],
+  'has Z up and faces -X': ([x, y, z]) => [-z, -x, y],
   'faces away': ([x, y, z]) => [-x, y, -z],
   'faces sideways': ([x, y, z]) => [z, y, -x],
   'lies on its back': ([x, y, z]) => [x, z, -y],

@@ -205,8 +205,9 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
     const double length = mwi_length(axis);
     const double free_length = mwi_fit_distance(arm->tip, line->points[line->root]);
     const double radius = pixel_at(line, line->points[index_at(line, arm, 0.5)])->clearance;
-    return free_length > 0.12 * figure->height && free_length > 3 * radius &&
-           length < 1.2 * figure->height && axis.y < 0.6 * length &&
+    const double depth = pixel_at(line, line->points[index_at(line, arm, 0.3)])->thickness;
+    return depth < 0.8 * length && free_length > 0.12 * figure->height &&
+           free_length > 3 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
            line->sign * axis.x > 0.1 * length && outwards(line, arm->shoulder) > 1 &&
            arm->shoulder.y > figure->ground + 0.28 * figure->height &&
            arm->shoulder.y < figure->top - 0.06 * figure->height;
@@ -255,18 +256,21 @@ static void match_arms(mwi_figure *figure, double share) {
     figure->arms_match = true;
 }
 
-/* Whether the other side has matter all along the arm's mirror image. */
+/* Whether the other side has a limb all along the arm's mirror image. */
 static bool fits_other_side(const mwi_figure *figure, const mwi_fit_arm *arm) {
     const mwi_vec3 points[] = {arm->shoulder, arm->elbow,
                                mwi_fit_between(arm->elbow, arm->wrist, 0.5), arm->wrist,
                                mwi_fit_between(arm->wrist, arm->tip, 0.3)};
     bool fits = true;
+    bool is_slender = false;
     for (size_t i = 0; i < MWI_COUNT(points); i++) {
         const mwi_vec3 p = mwi_figure_mirror(figure, points[i]);
         const mwi_fit_pixel *pixel = mwi_silhouette_at(&figure->image, p.x, p.y);
         fits &= pixel->thickness > 0 && fabs(pixel->z - p.z) < pixel->thickness / 2 + 1;
+        const double own = mwi_silhouette_at(&figure->image, points[i].x, p.y)->clearance;
+        is_slender |= (i == 1 || i == 2) && pixel->clearance < 1.5 * own + 2;
     }
-    return fits;
+    return fits && is_slender;
 }
 
 /* A prop lengthens or hides an arm, so the shorter serves for both if it fits both. */

@@ -25,6 +25,8 @@ static const orientation others[] = {
     {{0, 1, 0}, {-1, 0, 0}, "its face to -X" TURN "0,1,0,90"},
     {{0, 0, -1}, {0, 1, 0}, "its head to -Z" TURN "1,0,0,90"},
     {{0, 0, 1}, {0, 1, 0}, "Z up and its face to +Y" TURN "0,1,1,180"},
+    {{0, 0, 1}, {1, 0, 0}, "Z up and its face to +X" TURN "1,1,1,-120"},
+    {{0, 0, 1}, {-1, 0, 0}, "Z up and its face to -X" TURN "-1,1,1,120"},
     {{0, -1, 0}, {0, 0, 1}, "its head down" TURN "0,0,1,180"},
     {{0, -1, 0}, {0, 0, -1}, "its head down" TURN "1,0,0,180"},
     {{1, 0, 0}, {0, 0, 1}, "its head to +X" TURN "0,0,1,90"},

@@ -13,6 +13,15 @@ static bool legs_are_apart(const mwi_figure *figure, double y) {
     return mwi_silhouette_at(&figure->image, figure->middle, y)->thickness < 0.55 * depth;
 }
 
+/* A hole with no legs under it is no crotch. */
+static bool has_legs_below(const mwi_figure *figure, int top) {
+    int apart = 0;
+    for (int y = top - 1; y >= figure->ground; y--) {
+        apart += legs_are_apart(figure, y);
+    }
+    return apart > 0.5 * (top - figure->ground);
+}
+
 /* The top of the highest stretch of rows with two legs, or the ground. */
 static double find_crotch(const mwi_figure *figure, double shoulders) {
     const int needed = (int)(0.02 * figure->height);
@@ -20,7 +29,7 @@ static double find_crotch(const mwi_figure *figure, double shoulders) {
     for (int y = (int)(figure->ground + 0.72 * (shoulders - figure->ground)); y >= figure->ground;
          y--) {
         rows = legs_are_apart(figure, y) ? rows + 1 : 0;
-        if (rows > needed) {
+        if (rows == needed + 1 && has_legs_below(figure, y + rows)) {
             return y + rows;
         }
     }
@@ -29,6 +38,12 @@ static double find_crotch(const mwi_figure *figure, double shoulders) {
 
 static double both_areas(const mwi_figure *figure, double y) {
     return leg_section(figure, 0, y).area + leg_section(figure, 1, y).area;
+}
+
+/* From the middle to the outside of the thigh. */
+static double thigh_reach(const mwi_figure *figure, size_t side, double crotch) {
+    const mwi_fit_section thigh = leg_section(figure, side, crotch - 2);
+    return fabs(thigh.centre.x - figure->middle) + thigh.width / 2;
 }
 
 /* The hips are a little above the crotch. What looks like one may be the hem of a skirt or a coat,
@@ -41,8 +56,7 @@ static double find_hip_level(const mwi_figure *figure, double crotch, double sho
     if (!figure->has_crotch) {
         return usual;
     }
-    const double pelvis =
-        fmin(leg_section(figure, 0, crotch + 2).width, leg_section(figure, 1, crotch + 2).width);
+    const double pelvis = fmin(thigh_reach(figure, 0, crotch), thigh_reach(figure, 1, crotch));
     const double seen =
         crotch + fmin(0.42 * fmin(pelvis, 1.3 * chest), 0.25 * (shoulders - crotch));
     const double highest = fmax(figure->ground + 0.67 * standing, crotch + 0.02 * standing);
@@ -147,6 +161,10 @@ bool mwi_figure_find_legs(mwi_figure *figure) {
     const double crotch = find_crotch(figure, shoulders);
     figure->has_crotch = crotch > figure->ground;
     const double hips = find_hip_level(figure, crotch, shoulders);
+    if (hips - figure->ground <
+        0.3 * mwi_fit_distance(figure->arms[0].shoulder, figure->arms[0].tip)) {
+        return mwi_figure_refuse(figure, "it has no legs to match its arms");
+    }
     for (size_t side = 0; side < 2; side++) {
         place_leg(figure, side, crotch, hips);
         if (fabs(figure->legs[side].ankle.z - figure->arms[side].shoulder.z) >

@@ -167,6 +167,11 @@ bool mwi_figure_find_spine(mwi_figure *figure) {
     const double skull = fmin(neck + 0.02 * figure->height, (neck + figure->top) / 2);
     const double z = on_middle(figure, neck, 0.45, spine[MWI_UPPER_CHEST].z).z;
     spine[MWI_NECK] = on_middle(figure, shoulders + 0.65 * (neck - shoulders), 0.45, z);
+
+    /* A belly, a bust or a backpack moves the body's middle more than it does the spine. */
+    for (size_t i = MWI_HIPS; i <= MWI_UPPER_CHEST; i++) {
+        spine[i].z = (spine[i].z + mwi_fit_between(hips, spine[MWI_NECK], rises[i]).z) / 2;
+    }
     spine[MWI_HEAD] = (mwi_vec3){figure->middle, skull, z};
     spine[MWI_HEAD + 1] = (mwi_vec3){figure->middle, figure->top, z};
     return true;
