@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 import editing
+import fit
 import formats
 import ktx2
 import npm
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "ktx2": ktx2.ktx2,
     "editing": editing.editing,
     "rig": rig.rig,
+    "fit": fit.fit,
     "retarget": retarget.retarget,
     "simulate": simulate.simulate,
     "render": render.render,

@@ -8,6 +8,7 @@ import {
   LINUX_ONLY, contentsOf, isSanitized, runIn, runWithFault, tool,
 } from './support/faults.mjs';
 import { SIDE_FILES, everything, pack } from './support/mutants.mjs';
+import { figure, limb, puppet } from './support/people.mjs';
 import { Folder, environment } from './support/run.mjs';
 import { addTexture, mesh, png, repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
@@ -44,6 +45,12 @@ for (const operation of [
     exhaust({ 'in.glb': character(), ...SETTINGS }, ['in.glb', ...operation.split(' ')]);
   });
 }
+
+test('each allocation may fail in fitting a skeleton', () => {
+  const { bones, parts } = figure({ droop: 60 });
+  const sword = { bone: 'leftHand', ...limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]) };
+  exhaust({ 'in.glb': puppet({ bones, parts: [...parts, sword] }) }, ['in.glb', 'fit']);
+});
 
 test('each allocation may fail in a diff', () => {
   // They differ only in an image and a tiny part, so that each round takes few samples.

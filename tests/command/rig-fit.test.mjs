@@ -85,11 +85,12 @@ test('a hand has fingers only if the mesh has them', () => {
   }
 });
 
-test('a rigged person is fitted in the bind pose, and keeps its clips', async () => {
+test('a rigged person who is stored leaning is fitted in the bind pose, and keeps its clips', async () => {
   const gltf = puppet(adult, (name) => name[0].toUpperCase() + name.slice(1));
   const node = 1 + adult.bones.findIndex(({ name }) => name === 'leftUpperArm');
   const raised = [0, 0, Math.SQRT1_2, Math.SQRT1_2];
   gltf.json.nodes[node].rotation = raised;
+  gltf.json.nodes[1].rotation = [Math.sin(0.45), 0, 0, Math.cos(0.45)];
   gltf.clip({ name: 'wave', node, path: 'rotation', values: [0, 0, 0, 1, ...raised] });
   const folder = new Folder({ 'in.glb': gltf });
   folder.run([...FIT, '--save-skeleton', 'bones.json']);

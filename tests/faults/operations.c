@@ -130,6 +130,10 @@ static void rig(subject *s) {
     mw_skeleton_free(skeleton);
 }
 
+static void fit(subject *s) {
+    mw_skeleton_free(mw_skeleton_fit_humanoid(s->scene, &s->error));
+}
+
 static void repose(subject *s) {
     mw_pose *pose = mw_pose_create(s->scene, &s->error);
     if (pose != NULL && mw_pose_load_bones(pose, s->argument, &s->error) == MW_OK) {
@@ -220,6 +224,7 @@ operation *find_operation(const char *name) {
         {"compress", compress},
         {"optimize", optimize_fully},
         {"rig", rig},
+        {"fit", fit},
         {"pose", repose},
         {"simulate", simulate},
         {"render", render},

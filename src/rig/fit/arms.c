@@ -67,7 +67,7 @@ static mwi_vec3 find_armpit(centre_line *line) {
         while (pixel_at(line, p)->thickness > 0) {
             p.y--;
         }
-        const double score = 1.2 * p.y - outwards(line, p);
+        const double score = p.y - outwards(line, p);
         if (p.y < line->points[i].y && score > best) {
             best = score;
             armpit = p;

@@ -24,6 +24,7 @@ typedef struct mwi_figure {
     mwi_fit_arm arms[2];
     bool arms_match; /* they are mirror images */
     mwi_fit_leg legs[2];
+    double divide;                /* the X of the gap between the legs */
     bool has_crotch;              /* false in a robe */
     mwi_vec3 spine[MWI_HEAD + 2]; /* from the hips to the head, and then its top */
 } mwi_figure;
@@ -74,9 +75,10 @@ bool mwi_figure_find_arms(mwi_job *job, mwi_figure *figure);
 bool mwi_figure_find_legs(mwi_figure *figure);
 bool mwi_figure_find_spine(mwi_figure *figure);
 
-/* trunk.c: the run of pixels in row `y` that is nearest to the middle on one side, up to the
- * middle. Its area is 0 if none starts within `reach` of the middle. */
-mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, double y, double reach);
+/* trunk.c: the run of pixels in a row that is nearest to `from` on one side, and stops there. Its
+ * area is 0 if none starts within `reach`. */
+mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, mwi_vec3 from,
+                                   double reach);
 
 /* props.c: the corners of the triangles that are no part of something held, for the caller to free
  * even if the job fails. */

@@ -290,6 +290,7 @@ static bool find_hand(mwi_job *job, const mwi_surface *surface, mwi_vec3 wrist, 
     const mwi_vec3 centre = mwi_fit_between(wrist, tip, 0.6);
     const double radius = mwi_fit_distance(wrist, tip);
     MWI_LIST(uint32_t) corners = {0};
+    MWI_RESERVE(job, &corners, surface->triangle_count);
     for (size_t i = 0; i < 3 * surface->triangle_count; i += 3) {
         bool is_near = false;
         for (size_t k = 0; k < 3; k++) {

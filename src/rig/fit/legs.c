@@ -3,14 +3,38 @@
 
 #define TRUNK_SHARE 0.36 /* from the hips to the shoulders, of the shoulders' height */
 
-static mwi_fit_section leg_section(const mwi_figure *figure, size_t side, double y) {
-    return mwi_figure_section(figure, side, y, 0.3 * figure->height);
+/* Whether there is a gap between two legs here. Legs that touch still have a groove. */
+static bool divides(const mwi_figure *figure, mwi_vec3 at) {
+    const double reach = 0.3 * figure->height;
+    const double depth = fmin(mwi_figure_section(figure, 0, at, reach).depth,
+                              mwi_figure_section(figure, 1, at, reach).depth);
+    return mwi_silhouette_at(&figure->image, at.x, at.y)->thickness < 0.55 * depth;
 }
 
-/* Legs that touch still have a groove between them. */
+/* A person may lean a little, so the gap is also sought beside the middle, where it must be
+ * clearly taller to count. */
+static double find_divide(const mwi_figure *figure, double shoulders) {
+    const int reach = (int)(0.025 * figure->height);
+    double divide = figure->middle;
+    double best = 0;
+    for (int offset = -reach; offset <= reach; offset++) {
+        int rows = 0;
+        for (int y = (int)figure->ground; y < (figure->ground + shoulders) / 2; y++) {
+            rows += divides(figure, (mwi_vec3){figure->middle + offset, y, 0});
+        }
+        const double score = rows / (1 + 0.15 * fabs((double)offset));
+        divide = score > best ? figure->middle + offset : divide;
+        best = fmax(score, best);
+    }
+    return divide;
+}
+
+static mwi_fit_section leg_section(const mwi_figure *figure, size_t side, double y) {
+    return mwi_figure_section(figure, side, (mwi_vec3){figure->divide, y, 0}, 0.3 * figure->height);
+}
+
 static bool legs_are_apart(const mwi_figure *figure, double y) {
-    const double depth = fmin(leg_section(figure, 0, y).depth, leg_section(figure, 1, y).depth);
-    return mwi_silhouette_at(&figure->image, figure->middle, y)->thickness < 0.55 * depth;
+    return divides(figure, (mwi_vec3){figure->divide, y, 0});
 }
 
 /* A hole with no legs under it is no crotch. */
@@ -158,6 +182,7 @@ static bool points_backwards(const mwi_figure *figure, size_t side) {
 
 bool mwi_figure_find_legs(mwi_figure *figure) {
     const double shoulders = mwi_figure_shoulder_level(figure);
+    figure->divide = find_divide(figure, shoulders);
     const double crotch = find_crotch(figure, shoulders);
     figure->has_crotch = crotch > figure->ground;
     const double hips = find_hip_level(figure, crotch, shoulders);

@@ -74,6 +74,7 @@ mwi_fit_path *mwi_silhouette_paths(mwi_job *job, const mwi_silhouette *image, do
                                    double max_outside) {
     path_search search = {.job = job, .image = image, .max_outside = max_outside};
     search.paths = mwi_alloc(job, mwi_silhouette_size(image), sizeof *search.paths);
+    MWI_RESERVE(job, &search.heap, 32 * (size_t)image->height);
     for (uint32_t i = 0; search.paths != NULL && i < mwi_silhouette_size(image); i++) {
         search.paths[i] = (mwi_fit_path){.cost = HUGE_VAL, .next = MW_NONE};
         if (image->pixels[i].thickness > 0 && fabs(mwi_silhouette_point(image, i).x - line) < 1) {

@@ -1,10 +1,12 @@
 /* The plane of symmetry, the ground, and the joints from the hips to the head. */
 #include "rig/fit/figure.h"
 
-mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, double y, double reach) {
+mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, mwi_vec3 from,
+                                   double reach) {
+    const double y = from.y;
     const double sign = mwi_side_sign(side);
-    double x = side == 0 ? ceil(figure->middle) : floor(figure->middle);
-    while (!mwi_silhouette_has(&figure->image, x, y) && fabs(x - figure->middle) < reach) {
+    double x = side == 0 ? ceil(from.x) : floor(from.x);
+    while (!mwi_silhouette_has(&figure->image, x, y) && fabs(x - from.x) < reach) {
         x += sign;
     }
     mwi_fit_section section = {.front = -HUGE_VAL};
@@ -24,8 +26,9 @@ mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, double
 
 /* Both sides of what crosses the middle. */
 static mwi_fit_section central_section(const mwi_figure *figure, double y) {
-    const mwi_fit_section left = mwi_figure_section(figure, 0, y, 1);
-    const mwi_fit_section right = mwi_figure_section(figure, 1, y, 1);
+    const mwi_vec3 from = {figure->middle, y, 0};
+    const mwi_fit_section left = mwi_figure_section(figure, 0, from, 1);
+    const mwi_fit_section right = mwi_figure_section(figure, 1, from, 1);
     return (mwi_fit_section){.area = left.area + right.area,
                              .width = left.width + right.width,
                              .depth = mwi_greater(left.depth, right.depth)};
@@ -72,8 +75,9 @@ static void find_ground_and_top(mwi_figure *figure) {
     const double reach = 0.2 * figure->image.height;
     double below[2] = {0, 0};
     for (int y = 0; y < figure->image.height; y++) {
-        const mwi_fit_section left = mwi_figure_section(figure, 0, y, reach);
-        const mwi_fit_section right = mwi_figure_section(figure, 1, y, reach);
+        const mwi_vec3 from = {figure->middle, y, 0};
+        const mwi_fit_section left = mwi_figure_section(figure, 0, from, reach);
+        const mwi_fit_section right = mwi_figure_section(figure, 1, from, reach);
         const double area = left.area + right.area;
         const bool leaves_base =
             y < 0.25 * figure->image.height && below[y % 2] > 3.5 * area &&

@@ -193,6 +193,13 @@ static double max_joint_distance(const character_builder *work, const mwi_matrix
     return furthest;
 }
 
+/* Whether its Y is over 10 degrees from every axis. That is a pose, and no exporter's convention.
+ */
+static bool leans(const mwi_matrix *frame) {
+    const mwi_vec3 up = mwi_unit(mwi_matrix_column(frame, 1));
+    return fmax(fabs(up.x), fmax(fabs(up.y), fabs(up.z))) < 0.985;
+}
+
 /* The root joint normally places the bind pose in the world, but in a posed file the root has moved
  * too. Exporters bind in world, mesh or armature space, so one of those is preferred if it is
  * close. */
@@ -216,7 +223,7 @@ static mwi_matrix choose_world_transform(const character_builder *work) {
                                user != MW_NONE ? work->graph->users.links.items[user].value
                                                : MW_NONE};
     mwi_matrix chosen = by_root;
-    double nearest = MAX_ROOT_OFFSET * size;
+    double nearest = (leans(&by_root) ? 2 : 1) * MAX_ROOT_OFFSET * size;
     for (size_t i = 0; i < MWI_COUNT(owners); i++) {
         const mwi_matrix frame = mwi_world_or_identity(pose, owners[i]);
         const double gap = max_joint_distance(work, &by_root, &frame);
