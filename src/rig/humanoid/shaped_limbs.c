@@ -139,7 +139,7 @@ static double score_limb(const mwi_joint_tree *tree, mw_index top, mwi_limb limb
                                        : (is_hand ? 0.25 : 0.5) * mwi_length(before) / upper;
     const double beyond = is_hand ? 0 : fmax(0, tree->items[limb.end].reach / lower - 0.8);
     const double control = tree->items[limb.lower].label.layer == MWI_LAYER_CONTROL ? 0.5 : 1;
-    return (is_hand ? 1.5 : 1) * control * fmin(upper, lower) * sqrt(ratio(upper, lower)) /
+    return (is_hand ? 2 : 1) * control * fmin(upper, lower) * sqrt(ratio(upper, lower)) /
            (1 + skipped * skipped + 0.5 * beyond);
 }
 
@@ -253,8 +253,12 @@ static double score_body(const search *work, const branch *leg, const branch *ar
     /* Limbs start near the joint that they hang from, unlike IK controls. */
     const double gaps = mwi_length(mwi_sub(hips, tree->items[pelvis].at)) +
                         mwi_length(mwi_sub(neck, tree->items[chest].at));
-    return (mwi_limbs_check(tree, body) == NULL ? 1 : 0.3) * foot_bonus(tree, body->legs[0]) *
-           leg->as[LEG].score * arm->as[ARM].score * ratio(torso, torso + gaps);
+
+    /* Arms start farther apart than braids, or the chains of a cape. */
+    const double width = mwi_joint_distance(tree, body->arms[0].upper, body->arms[1].upper);
+    return (mwi_limbs_check(tree, body) == NULL ? 1 : 0.3) * ratio(width, width + torso) *
+           foot_bonus(tree, body->legs[0]) * leg->as[LEG].score * arm->as[ARM].score *
+           ratio(torso, torso + gaps);
 }
 
 /* How many chains are as long as the legs, and bent as an insect's legs are. */
