@@ -3,7 +3,7 @@
  * A rest pose that stands is neutral already, and keeps its posture. A file with no mesh may store
  * any frame instead, or a skeleton that is folded up. That is straightened into a T pose, with each
  * bone's roll taken from the joints round it. */
-#include "rig/retarget/retarget.h"
+#include "rig/retarget/capture.h"
 
 #define BENT 15.0      /* degrees from which an elbow or a knee shows its hinge */
 #define NEAR_AXES 25.0 /* degrees within which a straightened bone was meant to lie on the axes */
@@ -151,9 +151,12 @@ typedef struct stance {
     mwi_quat foot, toes; /* their turns */
 } stance;
 
+/* From the rest pose, into the neutral pose's axes. */
 static mwi_quat turn_of(const mwi_armature *rig, const mw_pose *pose, mw_index node) {
-    return mwi_quat_multiply(mwi_rotation_of(pose->nodes[node].world),
-                             mwi_quat_conjugate(mwi_rotation_of(rig->rest->nodes[node].world)));
+    const mwi_quat turn =
+        mwi_quat_multiply(mwi_rotation_of(pose->nodes[node].world),
+                          mwi_quat_conjugate(mwi_rotation_of(rig->rest->nodes[node].world)));
+    return mwi_quat_multiply(mwi_quat_conjugate(rig->body), turn);
 }
 
 /* An ankle is also low at a heel strike, or when the body lies; but then the shin is not upright.
@@ -166,10 +169,12 @@ static void consider_stance(const mwi_armature *rig, const mw_pose *pose, size_t
     if (ankle == MW_NONE) {
         return;
     }
-    const double lean = 1 + mwi_unit_or(mwi_span(pose, rig->human.nodes[shin], ankle), down).y;
-    const double height = mwi_position(pose, ankle).y;
+    const mwi_vec3 upward = mwi_quat_rotate(rig->body, up);
+    const mwi_vec3 rising = mwi_unit_or(mwi_span(pose, ankle, rig->human.nodes[shin]), upward);
+    const double lean = 1 - mwi_dot(rising, upward);
+    const double height = mwi_dot(mwi_position(pose, ankle), upward);
     const double cost = height + 0.3 * lean * rig->leg +
-                        (toes != MW_NONE ? 0.3 * mwi_span(pose, ankle, toes).y : 0);
+                        (toes != MW_NONE ? 0.3 * mwi_dot(mwi_span(pose, ankle, toes), upward) : 0);
     if (cost < best->cost) {
         *best = (stance){height, cost, turn_of(rig, pose, ankle),
                          turn_of(rig, pose, toes != MW_NONE ? toes : ankle)};
@@ -212,7 +217,7 @@ static void stand_as_in_clips(mwi_job *job, mwi_armature *rig, bool is_neutral) 
         return;
     }
     const double lowest = fmin(stances[0].height, stances[1].height);
-    rig->origin = (mwi_vec3){0, lowest, 0};
+    rig->origin = mwi_quat_rotate(rig->body, (mwi_vec3){0, lowest, 0});
     for (size_t side = 0; side < 2 && !is_neutral; side++) {
         if (stances[side].height < lowest + 0.05 * rig->leg) {
             flatten_foot(rig, side, &stances[side]);
@@ -246,17 +251,28 @@ static double leg_length(const mwi_armature *rig) {
 }
 
 /* One frame says little of which way a clip faces, unless it is clearly backward. */
-static mwi_quat usual_axes(const mwi_armature *rig) {
-    const bool is_backward =
-        mwi_quat_rotate(rig->body, forward).z < -0.8 && trunk_of(rig).y > rig->leg / 2;
-    return is_backward ? (mwi_quat){0, 1, 0, 0} : MWI_NO_TURN;
+static mwi_quat usual_axes(const mwi_armature *rig, mwi_vec3 upward) {
+    const mwi_vec3 ahead = mwi_cross(left, upward);
+    const bool is_backward = mwi_dot(mwi_quat_rotate(rig->body, forward), ahead) < -0.8 &&
+                             mwi_dot(trunk_of(rig), upward) > rig->leg / 2;
+    const double sign = is_backward ? -1 : 1;
+    return mwi_quat_from_axes((mwi_vec3[]){mwi_scale(left, sign), upward, mwi_scale(ahead, sign)});
+}
+
+/* Blender exports captures with Z up. A swimmer lies along Z too, but not in the rest pose. */
+static mwi_vec3 up_axis(mwi_job *job, const mwi_armature *rig) {
+    const mwi_vec3 trunk = nearest_axis(trunk_of(rig));
+    const bool has_z_up =
+        mwi_is_capture(rig) && trunk.z > 0 && nearest_axis(mwi_capture_upright(job, rig)).z > 0;
+    return rig->is_bound || has_z_up ? trunk : up;
 }
 
 bool mwi_armature_find_neutral_pose(mwi_job *job, mwi_armature *rig) {
     rig->leg = leg_length(rig);
-    rig->body = body_axes(rig, rig->is_bound ? nearest_axis(trunk_of(rig)) : up);
+    const mwi_vec3 upward = up_axis(job, rig);
+    rig->body = body_axes(rig, upward);
     const bool is_neutral = stands(rig);
-    rig->body = is_neutral || rig->is_bound ? rig->body : usual_axes(rig);
+    rig->body = is_neutral || rig->is_bound ? rig->body : usual_axes(rig, upward);
     for (size_t i = 0; i <= MWI_HUMAN_BONES; i++) {
         rig->to_neutral[i] = mwi_quat_conjugate(rig->body);
     }
@@ -264,10 +280,13 @@ bool mwi_armature_find_neutral_pose(mwi_job *job, mwi_armature *rig) {
         straighten_all(rig);
     }
     rig->origin = origin_at_rest(rig);
-    const bool is_grounded =
-        is_neutral && rig->origin.y > -0.01 * rig->leg && rig->origin.y < 0.5 * rig->leg;
+    const double height = mwi_dot(rig->origin, upward);
+    const bool is_grounded = is_neutral && height > -0.01 * rig->leg && height < 0.5 * rig->leg;
     if (!rig->is_bound && !is_grounded) {
         stand_as_in_clips(job, rig, is_neutral);
+    }
+    if (mwi_is_capture(rig)) {
+        mwi_capture_place(job, rig, !is_grounded);
     }
     for (size_t side = 0; side < 2; side++) {
         const mwi_human_bone foot = mwi_human_sided(MWI_LEFT_FOOT, side);

@@ -38,17 +38,22 @@ export function swingFbx() {
   return fbx.toBinary();
 }
 
-export function swingBvh() {
+/** `shifts` move the hips in each frame, in centimetres with Y up. */
+export function swingBvh({ shifts = Array(3).fill([0, 0, 0]), zUp = false } = {}) {
+  const axes = ([x, y, z]) => (zUp ? [x, -z, y] : [x, y, z]);
   const joint = (bone) => {
     const children = bones.filter(({ parent }) => parent === bone.name).map(joint);
-    const end = children.length > 0 ? undefined : centimetres(bone.tail, bone.head);
-    return { name: mixamoName(bone.name), offset: offsetOf(bone), children, end };
+    const end = children.length > 0 ? undefined : axes(centimetres(bone.tail, bone.head));
+    return { name: mixamoName(bone.name), offset: axes(offsetOf(bone)), children, end };
   };
   const root = { ...joint(bones[0]), offset: [0, 0, 0], channels: SIX };
   const namesIn = ({ name, children }) => [name, ...children.flatMap(namesIn)];
-  const frames = [0, SWING / 2, SWING].map((angle) => [...offsetOf(bones[0]),
-    ...namesIn(root).flatMap((name) => [0, name === 'LeftUpLeg' ? -angle : 0, 0])]);
-  return biovision([root], frames);
+  const steps = shifts.length - 1;
+  const frames = shifts.map((shift, frame) => [
+    ...axes(offsetOf(bones[0]).map((x, i) => x + shift[i])),
+    ...namesIn(root).flatMap((name) => [0, name === 'LeftUpLeg' ? -SWING * frame / steps : 0, 0]),
+  ]);
+  return biovision([root], frames, { frameTime: 1 / steps });
 }
 
 /** A character of another build, with the clips Walking_A and Death. */
