@@ -14,6 +14,8 @@ option(MESHWRIGHT_DRACO "Read and write KHR_draco_mesh_compression (needs libdra
 option(MESHWRIGHT_MESHOPT "Read and write meshopt compression (needs libmeshoptimizer and C++)" ON)
 option(MESHWRIGHT_DEFLATE "Inflate the arrays of binary FBX (needs libdeflate)" ON)
 option(MESHWRIGHT_XML "Read Collada (needs libexpat)" ON)
+option(MESHWRIGHT_LZ4 "Read USD's binary layers (needs liblz4)" ON)
+option(MESHWRIGHT_ZIP "Read and write USDZ and 3MF, and read zips (needs libminizip and zlib)" ON)
 option(MESHWRIGHT_UNICODE "Match names across Unicode forms and letter case (needs libutf8proc)" ON)
 option(MESHWRIGHT_IMAGES "Decode and encode images (needs libspng, libturbojpeg, libwebp, libtiff, libzstd)" ON)
 option(MESHWRIGHT_AMD "Order the unknowns of heat weights by minimum degree (needs libamd)" ON)

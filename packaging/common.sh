@@ -11,7 +11,7 @@ version=$(sed -n 's/^#define MW_VERSION "\(.*\)"$/\1/p' "$root/include/meshwrigh
 
 # Debian's source packages. Each is built by libraries/CMakeLists.txt.
 source_packages=(draco meshoptimizer libdeflate expat zlib libspng libjpeg-turbo libwebp libstb
-  tiff libzstd suitesparse utf8proc libmicrohttpd)
+  tiff libzstd lz4 suitesparse utf8proc libmicrohttpd)
 
 # once FOLDER COMMAND... runs a command that fills a folder, unless that has been done.
 once() {

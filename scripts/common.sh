@@ -7,7 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(gcc g++ libc6-dev cmake ninja-build libdraco-dev libmeshoptimizer-dev
   libdeflate-dev libexpat1-dev libspng-dev libturbojpeg0-dev libwebp-dev libstb-dev
-  libjpeg-dev libtiff-dev libzstd-dev libsuitesparse-dev libmicrohttpd-dev libutf8proc-dev)
+  libjpeg-dev libtiff-dev libzstd-dev libsuitesparse-dev libmicrohttpd-dev libutf8proc-dev
+  liblz4-dev libminizip-dev zlib1g-dev)
 
 say() {
   echo "$*" >&2

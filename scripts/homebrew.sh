@@ -11,7 +11,7 @@ export PATH=$homebrew/opt/make/libexec/gnubin:$PATH
 formula_for() {
   case $1 in
     # macOS has these, with the Command Line Tools that Homebrew installs.
-    gcc | g++ | libc6-dev | libexpat1-dev | locales | man-db | git | python3) ;;
+    gcc | g++ | libc6-dev | libexpat1-dev | zlib1g-dev | locales | man-db | git | python3) ;;
     # There are no formulae. The first comes from conda-forge, and the second is left out.
     libmeshoptimizer-dev) echo micromamba ;;
     libstb-dev) ;;
@@ -21,6 +21,8 @@ formula_for() {
     libturbojpeg0-dev | libjpeg-dev | libjpeg-turbo-progs) echo jpeg-turbo ;;
     libwebp-dev) echo webp ;;
     libzstd-dev) echo zstd ;;
+    liblz4-dev) echo lz4 ;;
+    libminizip-dev) echo minizip ;;
     libsuitesparse-dev) echo suite-sparse ;;
     libutf8proc-dev) echo utf8proc ;;
     libcmocka-dev) echo cmocka ;;

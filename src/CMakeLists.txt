@@ -52,6 +52,12 @@ endif()
 if(MESHWRIGHT_XML)
   meshwright_use_library(expat expat.h)
 endif()
+if(MESHWRIGHT_LZ4)
+  meshwright_use_library(lz4 lz4.h)
+endif()
+if(MESHWRIGHT_ZIP)
+  meshwright_use_library(minizip minizip/unzip.h)
+endif()
 if(MESHWRIGHT_IMAGES)
   meshwright_use_library(tiff tiffio.h)
   meshwright_use_library(spng spng.h)
@@ -62,10 +68,10 @@ if(MESHWRIGHT_IMAGES)
   if(MESHWRIGHT_STB)
     meshwright_use_library(stb stb/stb_image.h)
   endif()
-  # An archive does not bring what it needs itself.
-  if(MESHWRIGHT_spng_LIBRARY MATCHES "\\.a$")
-    meshwright_use_library(z zlib.h)
-  endif()
+endif()
+# An archive does not bring what it needs itself.
+if(MESHWRIGHT_ZIP OR MESHWRIGHT_spng_LIBRARY MATCHES "\\.a$")
+  meshwright_use_library(z zlib.h)
 endif()
 if(MESHWRIGHT_AMD)
   meshwright_use_library(amd suitesparse/amd.h)
@@ -94,6 +100,8 @@ target_compile_definitions(meshwright_objects PRIVATE
   MWI_WITH_AMD=$<BOOL:${MESHWRIGHT_AMD}>
   MWI_WITH_DEFLATE=$<BOOL:${MESHWRIGHT_DEFLATE}>
   MWI_WITH_XML=$<BOOL:${MESHWRIGHT_XML}>
+  MWI_WITH_LZ4=$<BOOL:${MESHWRIGHT_LZ4}>
+  MWI_WITH_ZIP=$<BOOL:${MESHWRIGHT_ZIP}>
   MWI_WITH_IMAGES=$<BOOL:${MESHWRIGHT_IMAGES}>
   MWI_WITH_DRACO=$<BOOL:${MESHWRIGHT_DRACO}>
   MWI_WITH_MESHOPT=$<BOOL:${MESHWRIGHT_MESHOPT}>)

@@ -15,7 +15,12 @@ typedef enum mw_format {
     MW_FORMAT_GBO,
     MW_FORMAT_COLLADA, /* read only */
     MW_FORMAT_ALEMBIC, /* read only */
-    MW_FORMAT_BVH      /* Biovision motion capture; read only */
+    MW_FORMAT_BVH,     /* Biovision motion capture; read only */
+    MW_FORMAT_USDA,
+    MW_FORMAT_USDC, /* read only */
+    MW_FORMAT_USDZ,
+    MW_FORMAT_3MF,
+    MW_FORMAT_ZIP /* one model and its side files; read only */
 } mw_format;
 
 /* The format that a file name's ending stands for, in any letter case. */
@@ -64,6 +69,10 @@ typedef struct mw_load_opts {
     /* A promise that the clip will be posed at this time alone, so that only the samples for it
      * need be read. Default NAN, which is no promise. */
     double only_time;
+
+    /* USD's variants to choose, each as "SET=NAME", wherever a prim has that set. Default none. */
+    const char *const *variants;
+    size_t variant_count;
 } mw_load_opts;
 
 MW_API void mw_load_opts_init(mw_load_opts *opts, size_t size);
@@ -103,6 +112,9 @@ typedef struct mw_save_opts {
      */
     bool z_up;
     mw_unit unit;
+
+    /* For USD, which holds one clip: its name. Default NULL, which is the first. */
+    const char *clip;
 } mw_save_opts;
 
 MW_API void mw_save_opts_init(mw_save_opts *opts, size_t size);

@@ -49,7 +49,15 @@ install_notice(libdeflate COPYING)
 
 compile_library(z zlib SOURCES adler32.c compress.c crc32.c deflate.c inf*.c trees.c zutil.c
   HEADERS zlib.h zconf.h)
-install_notice(zlib LICENSE)
+compile_library(minizip zlib SOURCES contrib/minizip/ioapi.c contrib/minizip/unzip.c
+  contrib/minizip/zip.c INTO minizip
+  HEADERS contrib/minizip/ioapi.h contrib/minizip/unzip.h contrib/minizip/zip.h)
+target_compile_definitions(minizip PRIVATE NOCRYPT NOUNCRYPT IOAPI_NO_64)
+install_notice(zlib LICENSE contrib/minizip/MiniZip64_info.txt)
+
+compile_library(lz4 lz4 SOURCES lib/lz4.c HEADERS lib/lz4.h)
+target_compile_definitions(lz4 PRIVATE LZ4LIB_VISIBILITY=)
+install_notice(lz4 lib/LICENSE)
 
 compile_library(spng libspng SOURCES spng/spng.c HEADERS spng/spng.h)
 target_include_directories(spng PRIVATE ${sources}/zlib)

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { Folder } from './support/run.mjs';
 
 const BUILD_FORMULAE = 'cmake ninja draco micromamba libdeflate libspng jpeg-turbo webp libtiff zstd suite-sparse'
-  + ' libmicrohttpd utf8proc';
+  + ' libmicrohttpd utf8proc lz4 minizip';
 const TOOLS = ['dirname', 'mkdir', 'cmp', 'cp', 'getconf', 'touch'];
 const which = (name) => execFileSync('sh', ['-c', `command -v ${name}`]).toString().trim();
 
