@@ -7,6 +7,7 @@ import { boundShape, degreesApart, load, play } from '../tests/command/support/m
 
 const RATE = 60;
 const PLANTED = 0.01; // of the height, above where the joint stands
+const FLAT = 0.001; // of the height, between the lifts of a flat foot's two joints
 const STILL = 0.25; // heights a second
 const IN_PLACE = /walk|run|animation_0/i; // clips in which the ground moves under a planted foot
 
@@ -30,9 +31,11 @@ function scoreFoot(source, result, frames, side, score) {
   let drift = null;
   frames.forEach(([theirs, ours], i) => {
     const [theirsBefore, oursBefore] = frames[Math.max(i - 1, 0)];
+    const least = Math.min(...source.feet[side].map((name) => source.lift(theirs, name)));
+    const ceiling = Math.min(least + FLAT * source.height, PLANTED * source.height);
     const [pivot] = source.feet[side]
       .map((name, joint) => ({ name, joint, step: theirs[name].clone().sub(theirsBefore[name]) }))
-      .filter(({ name }) => source.lift(theirs, name) <= PLANTED * source.height)
+      .filter(({ name }) => source.lift(theirs, name) <= ceiling)
       .sort((a, b) => a.step.length() - b.step.length());
     const fastest = IN_PLACE.test(score.name) ? Infinity : STILL * source.height / RATE;
     if (pivot === undefined || pivot.step.length() > fastest) {
