@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Matrix4, Vector3 } from 'three';
+import { runIn, tool } from './support/faults.mjs';
 import { degreesApart, load, play } from './support/motion.mjs';
 import { CARTOON, figure } from './support/people.mjs';
 import { readAccessor } from './support/reader.mjs';
@@ -148,4 +149,15 @@ test('another creature is carried by its names or by a map', async () => {
       });
     });
   }
+});
+
+test('each allocation may fail in retargeting', () => {
+  const folder = new Folder({
+    'in.glb': rigged(SHORT, { stored: 0.1 }),
+    'walk.glb': rigged(ADULT, { stored: 0.8, bare: true, walks: true, keys: 2 }),
+  });
+  const words = ['in.glb', 'add-clips', 'walk.glb'];
+  const { status, stdout, stderr } = runIn(folder, tool('exhaust'), words);
+  assert.equal(status, 0, stderr);
+  assert.ok(Number(stdout) > 100, `there were only ${stdout} allocations`);
 });

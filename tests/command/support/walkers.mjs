@@ -52,7 +52,7 @@ function split(matrix) {
  */
 export function rigged(person, options = {}) {
   const { axes = 0, unit = 1, place = new Matrix4(), hang = {} } = options;
-  const { rename, stored, walks, bare } = options;
+  const { rename, stored, walks, bare, keys = KEYS } = options;
   const bones = person.bones.map((bone) =>
     ({ ...bone, parent: bone.name in hang ? hang[bone.name] : bone.parent }));
   const indexOf = (name) => bones.findIndex((bone) => bone.name === name);
@@ -81,8 +81,8 @@ export function rigged(person, options = {}) {
   gltf.json.skins[0].inverseBindMatrices =
     gltf.accessor('MAT4', frames().flatMap((frame) => frame.invert().toArray()));
   if (walks) {
-    const times = Array.from({ length: KEYS }, (_, i) => i / (KEYS - 1));
-    const [input, keys] = [gltf.accessor('SCALAR', times), times.map(locals)];
+    const times = Array.from({ length: keys }, (_, i) => i / (KEYS - 1));
+    const [input, poses] = [gltf.accessor('SCALAR', times), times.map(locals)];
     const targets = bones.flatMap((_, i) =>
       ['rotation', 'translation'].map((path) => ({ node: 1 + i, path })));
     gltf.add('animations', {
@@ -90,7 +90,7 @@ export function rigged(person, options = {}) {
       channels: targets.map((target, sampler) => ({ sampler, target })),
       samplers: targets.map(({ node, path }) =>
         ({ input, output: gltf.accessor(path === 'rotation' ? 'VEC4' : 'VEC3',
-          keys.flatMap((key) => key[node - 1][path])) })),
+          poses.flatMap((pose) => pose[node - 1][path])) })),
     });
   }
   if (bare) {
