@@ -288,19 +288,19 @@ static void warn_of_name_clashes(const bind_context *work) {
     }
 }
 
-/* Adds the new joints, and retargets the scene's clips to them. */
+/* Adds the new joints, and rebinds the scene's clips to them. */
 static bool add_joints(bind_context *work) {
     mwi_job *job = work->job;
     mw_scene *scene = work->rigging->scene;
     const mw_scene *model = work->model;
     if (model != NULL) {
         return mwi_add_model(job, scene, model, &work->reference, work->origin) &&
-               mwi_retarget_clips(job, &work->matches, work->reference.binds.items, model, scene);
+               mwi_rebind_clips(job, &work->matches, work->reference.binds.items, model, scene);
     }
-    mwi_matrix *frames = mwi_retarget_frames(job, &work->matches);
+    mwi_matrix *frames = mwi_rebind_frames(job, &work->matches);
     const bool added = frames != NULL &&
                        mwi_add_bones(job, scene, work->skeleton, frames, work->origin) &&
-                       mwi_retarget_clips(job, &work->matches, frames, NULL, scene);
+                       mwi_rebind_clips(job, &work->matches, frames, NULL, scene);
     mwi_free(job->ctx, frames);
     return added;
 }

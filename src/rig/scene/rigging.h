@@ -51,15 +51,15 @@ bool mwi_match_joints(mwi_job *job, const mw_pose *pose, const mw_skeleton *skel
                       mwi_joint_matches *matches);
 void mwi_joint_matches_free(const mw_context *ctx, mwi_joint_matches *matches);
 
-/* retarget.c: each bone's rest frame, for the caller to free. A bone whose joint a clip stretches
- * non-uniformly has that joint's axes, since a node can be scaled only along its own. */
-mwi_matrix *mwi_retarget_frames(mwi_job *job, const mwi_joint_matches *matches);
+/* rebind_clips.c: each bone's rest frame, for the caller to free. A bone whose joint a clip
+ * stretches non-uniformly has that joint's axes, since a node can be scaled only along its own. */
+mwi_matrix *mwi_rebind_frames(mwi_job *job, const mwi_joint_matches *matches);
 
 /* Adds channels for the joints of the last skin of `scene`, which were bound in `frames`, to the
  * clips that it had. `model` is where those joints came from, or NULL; a clip that it has too is
  * left to it. */
-bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mwi_matrix *frames,
-                        const mw_scene *model, mw_scene *scene);
+bool mwi_rebind_clips(mwi_job *job, const mwi_joint_matches *matches, const mwi_matrix *frames,
+                      const mw_scene *model, mw_scene *scene);
 
 /* The steps that put a stage's meshes on new joints. */
 

@@ -1,4 +1,4 @@
-/* Retargeting a scene's clips to its new joints.
+/* Rebinding a scene's clips to its new joints.
  *
  * A joint's motion is D = W(t) S⁻¹, from its frame S at binding to its frame W in the clip. Against
  * the nearest kept joint above, it is E = D_above⁻¹ D. The new joint gets the same E, but about its
@@ -32,7 +32,7 @@ typedef struct node_curves {
     const mw_curve *of[PROPERTIES];
 } node_curves;
 
-typedef struct retarget_context {
+typedef struct rebind_context {
     mwi_job *job;
     const mw_pose *bound; /* the old nodes at binding */
     mw_pose *playing;     /* the old nodes in a clip */
@@ -43,7 +43,7 @@ typedef struct retarget_context {
     const mw_clip *source;
     node_curves *curves; /* of the source, for each old node */
     mw_clip made;
-} retarget_context;
+} rebind_context;
 
 static mwi_matrix inverse_of(const mwi_matrix *matrix) {
     mwi_matrix inverse;
@@ -90,7 +90,7 @@ static void take_stretched_axes(const mwi_joint_matches *matches, const mw_clip 
     }
 }
 
-mwi_matrix *mwi_retarget_frames(mwi_job *job, const mwi_joint_matches *matches) {
+mwi_matrix *mwi_rebind_frames(mwi_job *job, const mwi_joint_matches *matches) {
     const mw_scene *scene = matches->pose->scene;
     mwi_matrix *frames = mwi_alloc(job, matches->skeleton->count, sizeof *frames);
     for (size_t i = 0; frames != NULL && i < matches->skeleton->count; i++) {
@@ -111,7 +111,7 @@ typedef struct key_map {
 } key_map;
 
 /* False if the old parent is scaled non-uniformly, so that a rotation under it shears. */
-static bool find_key_map(const retarget_context *work, const kept_joint *joint, key_map *map) {
+static bool find_key_map(const rebind_context *work, const kept_joint *joint, key_map *map) {
     const mw_node *node = &work->bound->scene->nodes.items[joint->old_node];
     const mw_transform *rest = &work->scene->nodes.items[joint->new_node].transform;
     map->translation = product(joint->to_parent, mwi_world_or_identity(work->bound, node->parent));
@@ -155,7 +155,7 @@ static void map_value(const key_map *map, mw_property property, bool is_tangent,
                    is_tangent ? mwi_matrix_vector(matrix, old) : mwi_matrix_point(matrix, old));
 }
 
-static void map_curves(retarget_context *work, const kept_joint *joint, const key_map *map) {
+static void map_curves(rebind_context *work, const kept_joint *joint, const key_map *map) {
     for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
         const mw_curve *old = work->curves[joint->old_node].of[property];
         mw_array *values = old != NULL ? mwi_array_convert(work->job, old->values, MW_F64) : NULL;
@@ -173,7 +173,7 @@ static void map_curves(retarget_context *work, const kept_joint *joint, const ke
     }
 }
 
-static bool is_animated(const retarget_context *work, mw_index node) {
+static bool is_animated(const rebind_context *work, mw_index node) {
     const node_curves *curves = &work->curves[node];
     return curves->of[MW_TRANSLATION] != NULL || curves->of[MW_ROTATION] != NULL ||
            curves->of[MW_SCALE] != NULL;
@@ -181,7 +181,7 @@ static bool is_animated(const retarget_context *work, mw_index node) {
 
 /* Whether `top` is `node` or an ancestor, with no animated node between. MW_NONE is an ancestor of
  * every node. */
-static bool is_fixed_to(const retarget_context *work, mw_index node, mw_index top) {
+static bool is_fixed_to(const rebind_context *work, mw_index node, mw_index top) {
     while (node != top && node != MW_NONE && !is_animated(work, node)) {
         node = work->bound->scene->nodes.items[node].parent;
     }
@@ -189,7 +189,7 @@ static bool is_fixed_to(const retarget_context *work, mw_index node, mw_index to
 }
 
 /* False if the joint must be sampled instead. */
-static bool convert_keys(retarget_context *work, const kept_joint *joint) {
+static bool convert_keys(rebind_context *work, const kept_joint *joint) {
     const mw_index parent = work->bound->scene->nodes.items[joint->old_node].parent;
     if (!work->is_stored_as_bound || !is_fixed_to(work, parent, joint->old_ancestor)) {
         return false;
@@ -207,13 +207,13 @@ static bool convert_keys(retarget_context *work, const kept_joint *joint) {
 
 /* Sampling, for a joint that takes over the motion of nodes that are gone. */
 
-static mwi_matrix motion_of(const retarget_context *work, mw_index node) {
+static mwi_matrix motion_of(const rebind_context *work, mw_index node) {
     const mwi_matrix bound = mwi_world_or_identity(work->bound, node);
     return product(mwi_world_or_identity(work->playing, node), inverse_of(&bound));
 }
 
 /* Under a joint with zero scale, any transform looks the same. */
-static mwi_matrix sample_joint(const retarget_context *work, const kept_joint *joint) {
+static mwi_matrix sample_joint(const rebind_context *work, const kept_joint *joint) {
     const mwi_matrix above = motion_of(work, joint->old_ancestor);
     mwi_matrix motion = mwi_matrix_identity();
     mwi_matrix undo_above;
@@ -235,7 +235,7 @@ static const double *values_of(const mw_transform *transform, mw_property proper
 }
 
 /* Returns how much shear was lost. */
-static double store_sample(const retarget_context *work, const kept_joint *joint, size_t index) {
+static double store_sample(const rebind_context *work, const kept_joint *joint, size_t index) {
     const mwi_matrix local = sample_joint(work, joint);
     const mw_transform transform = mwi_matrix_decompose(&local);
     for (mw_property property = MW_TRANSLATION; property <= MW_SCALE; property++) {
@@ -245,7 +245,7 @@ static double store_sample(const retarget_context *work, const kept_joint *joint
     return mwi_matrix_shear(&local, &transform);
 }
 
-static void bake_samples(retarget_context *work, const kept_joint *joint, const mwi_times *at) {
+static void bake_samples(rebind_context *work, const kept_joint *joint, const mwi_times *at) {
     mw_node *node = &work->scene->nodes.items[joint->new_node];
     if (node->matrix != NULL) {
         const mwi_matrix matrix = mwi_node_matrix(node);
@@ -265,7 +265,7 @@ static void bake_samples(retarget_context *work, const kept_joint *joint, const 
 }
 
 /* Samples the joints whose `keys` are allocated. */
-static void sample_joints(retarget_context *work, const mwi_times *at) {
+static void sample_joints(rebind_context *work, const mwi_times *at) {
     double shear = 0;
     for (size_t i = 0; i < at->count; i++) {
         mwi_pose_set_clip(work->playing, work->source, at->items[i]);
@@ -287,7 +287,7 @@ static void sample_joints(retarget_context *work, const mwi_times *at) {
     }
 }
 
-static void make_channels(retarget_context *work) {
+static void make_channels(rebind_context *work) {
     mwi_job *job = work->job;
     mwi_times at = {0};
     for (size_t i = 0; i < work->kept.count && mwi_ok(job); i++) {
@@ -312,7 +312,7 @@ static void make_channels(retarget_context *work) {
 }
 
 /* False if the clip moves none of the kept joints. */
-static bool find_curves(retarget_context *work) {
+static bool find_curves(rebind_context *work) {
     const mw_scene *old = work->bound->scene;
     const mw_clip *clip = work->source;
     memset(work->curves, 0, old->nodes.count * sizeof *work->curves);
@@ -330,7 +330,7 @@ static bool find_curves(retarget_context *work) {
 }
 
 /* The new channels must span the clip's duration, as the old ones are about to be removed. */
-static void retarget_clip(retarget_context *work, mw_clip *clip) {
+static void rebind_clip(rebind_context *work, mw_clip *clip) {
     work->made = (mw_clip){0};
     make_channels(work);
     if (work->made.channel_count > 0 && mwi_ok(work->job)) {
@@ -343,7 +343,7 @@ static void retarget_clip(retarget_context *work, mw_clip *clip) {
 }
 
 /* The new nodes between a joint and its kept ancestor keep their stored transforms. */
-static void keep_joint(retarget_context *work, const mwi_joint_matches *matches,
+static void keep_joint(rebind_context *work, const mwi_joint_matches *matches,
                        const mwi_matrix *frames, mw_index bone) {
     const mw_scene *scene = work->scene;
     const mw_index *nodes = scene->skins.items[scene->skins.count - 1].joints;
@@ -375,15 +375,15 @@ static bool has_clip_named(const mw_scene *model, const mw_clip *clip) {
     return found;
 }
 
-bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mwi_matrix *frames,
-                        const mw_scene *model, mw_scene *scene) {
+bool mwi_rebind_clips(mwi_job *job, const mwi_joint_matches *matches, const mwi_matrix *frames,
+                      const mw_scene *model, mw_scene *scene) {
     const mw_scene *old = matches->pose->scene;
-    retarget_context work = {.job = job,
-                             .bound = matches->pose,
-                             .playing = mwi_pose_create(job, old),
-                             .scene = scene,
-                             .is_stored_as_bound = model == NULL && !matches->is_bind_pose,
-                             .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
+    rebind_context work = {.job = job,
+                           .bound = matches->pose,
+                           .playing = mwi_pose_create(job, old),
+                           .scene = scene,
+                           .is_stored_as_bound = model == NULL && !matches->is_bind_pose,
+                           .curves = mwi_alloc(job, old->nodes.count, sizeof(node_curves))};
     for (mw_index bone = 0; bone < matches->skeleton->count && mwi_ok(job); bone++) {
         if (matches->joints[bone] != MW_NONE) {
             keep_joint(&work, matches, frames, bone);
@@ -392,7 +392,7 @@ bool mwi_retarget_clips(mwi_job *job, const mwi_joint_matches *matches, const mw
     for (size_t i = 0; work.curves != NULL && i < old->clips.count && mwi_ok(job); i++) {
         work.source = &old->clips.items[i];
         if (!has_clip_named(model, work.source) && find_curves(&work)) {
-            retarget_clip(&work, &scene->clips.items[i]);
+            rebind_clip(&work, &scene->clips.items[i]);
         }
     }
     mwi_free(job->ctx, work.kept.items);
