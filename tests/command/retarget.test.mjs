@@ -152,10 +152,10 @@ test('another creature is carried by its names or by a map', async () => {
 });
 
 test('each allocation may fail in retargeting', () => {
-  const folder = new Folder({
-    'in.glb': rigged(SHORT, { stored: 0.1 }),
-    'walk.glb': rigged(ADULT, { stored: 0.8, bare: true, walks: true, keys: 2 }),
-  });
+  // Each round runs up to its allocation, so the clip moves the hips alone, and briefly.
+  const clips = rigged(ADULT, { stored: 0.8, bare: true, walks: true, keys: 2 });
+  clips.json.animations[0].channels.length = clips.json.animations[0].samplers.length = 2;
+  const folder = new Folder({ 'in.glb': rigged(SHORT, { stored: 0.1 }), 'walk.glb': clips });
   const words = ['in.glb', 'add-clips', 'walk.glb'];
   const { status, stdout, stderr } = runIn(folder, tool('exhaust'), words);
   assert.equal(status, 0, stderr);
