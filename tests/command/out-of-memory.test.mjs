@@ -8,7 +8,7 @@ import {
   LINUX_ONLY, contentsOf, isSanitized, runIn, runWithFault, tool,
 } from './support/faults.mjs';
 import { SIDE_FILES, everything, pack } from './support/mutants.mjs';
-import { figure, limb, puppet } from './support/people.mjs';
+import { figure, limb, puppet, statue } from './support/people.mjs';
 import { Folder, environment } from './support/run.mjs';
 import { addTexture, mesh, png, repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
@@ -50,6 +50,13 @@ test('each allocation may fail in fitting a skeleton', () => {
   const { bones, parts } = figure({ droop: 60 });
   const sword = { bone: 'leftHand', ...limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]) };
   exhaust({ 'in.glb': puppet({ bones, parts: [...parts, sword] }) }, ['in.glb', 'fit']);
+});
+
+test('each allocation may fail in moving a humanoid into another body', () => {
+  const model = puppet(figure());
+  model.clip({ node: 1, values: [0, 0.92, 0, 0, 0.92, 1] });
+  const files = { 'in.glb': statue(figure({ droop: 60 })), 'model.glb': model };
+  exhaust(files, ['in.glb', 'refit', 'model.glb']);
 });
 
 test('each allocation may fail in a diff', () => {

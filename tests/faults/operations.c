@@ -134,6 +134,21 @@ static void fit(subject *s) {
     mw_skeleton_free(mw_skeleton_fit_humanoid(s->scene, &s->error));
 }
 
+static void refit(subject *s) {
+    mw_weight_opts weights;
+    mw_weight_opts_init(&weights, sizeof weights);
+    weights.method = MW_WEIGHTS_ENVELOPE;
+    mw_rig_opts opts;
+    mw_rig_opts_init(&opts, sizeof opts);
+    opts.weights = &weights;
+    mw_scene *model = mw_scene_load(s->ctx, s->argument, NULL, &s->error);
+    opts.model = model;
+    if (model != NULL) {
+        mw_scene_rig(s->scene, &opts, NULL, &s->error);
+    }
+    mw_scene_free(model);
+}
+
 static void repose(subject *s) {
     mw_pose *pose = mw_pose_create(s->scene, &s->error);
     if (pose != NULL && mw_pose_load_bones(pose, s->argument, &s->error) == MW_OK) {
@@ -225,6 +240,7 @@ operation *find_operation(const char *name) {
         {"optimize", optimize_fully},
         {"rig", rig},
         {"fit", fit},
+        {"refit", refit},
         {"pose", repose},
         {"simulate", simulate},
         {"render", render},
