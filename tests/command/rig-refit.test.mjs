@@ -14,21 +14,25 @@ const LIMBS = ['left', 'right'].flatMap((side) => [
 /** An adult in a T pose with a twist joint, who bends an elbow and steps one metre forwards. */
 function walker() {
   const person = figure();
-  const [elbow, wrist] = ['leftLowerArm', 'leftHand'].map((name) => person.bones.find((bone) => bone.name === name));
+  const [elbow, wrist] = ['leftLowerArm', 'leftHand']
+    .map((name) => person.bones.find((bone) => bone.name === name));
   const middle = elbow.head.map((x, i) => (x + wrist.head[i]) / 2);
   person.bones.push({ name: 'twist', parent: 'leftLowerArm', head: middle });
   const gltf = puppet(person);
   const turn = [0, -Math.SQRT1_2, 0, Math.SQRT1_2];
-  const clip = gltf.clip({ name: 'step', node: nodeNamed(gltf, 'hips'), values: [0, 0.92, 0, 0, 0.92, 1] });
+  const values = [0, 0.92, 0, 0, 0.92, 1];
+  const clip = gltf.clip({ name: 'step', node: nodeNamed(gltf, 'hips'), values });
   const output = gltf.accessor('VEC4', [...turn, ...turn]);
   const sampler = clip.samplers.push({ input: clip.samplers[0].input, output }) - 1;
-  clip.channels.push({ sampler, target: { node: nodeNamed(gltf, 'leftLowerArm'), path: 'rotation' } });
+  const target = { node: nodeNamed(gltf, 'leftLowerArm'), path: 'rotation' };
+  clip.channels.push({ sampler, target });
   return gltf;
 }
 
 async function rigged(body, ...options) {
   const folder = new Folder({ 'in.glb': body, 'model.glb': walker() });
-  const { stderr } = folder.run(['rig', 'in.glb', 'out.glb', '--skeleton', 'model.glb', ...options]);
+  const words = ['rig', 'in.glb', 'out.glb', '--skeleton', 'model.glb', ...options];
+  const { stderr } = folder.run(words);
   return { ...await folder.load('out.glb'), glb: folder.read('out.glb'), stderr };
 }
 
@@ -49,13 +53,16 @@ const hierarchy = ({ json }) => json.skins[0].joints.map((joint) => (
 const BODIES = {
   'lowered arms': [figure({ droop: 45 }), (point) => point],
   'a cartoon build': [figure(CARTOON), (point) => point],
-  'centimetres, off the origin': [figure({ droop: 30 }), ([x, y, z]) => [100 * x + 40, 100 * y - 90, 100 * z]],
+  'centimetres, off the origin': [
+    figure({ droop: 30 }), ([x, y, z]) => [100 * x + 40, 100 * y - 90, 100 * z],
+  ],
 };
 
 for (const [name, [person, place]] of Object.entries(BODIES)) {
-  test(`a humanoid's joints move into a body with ${name}, and its clip goes on working`, async () => {
+  test(`joints and their clip move into a body with ${name}`, async () => {
     const result = await rigged(statue(person, place), '--weights', 'envelope');
-    const built = (bone, end = 'head') => new Vector3(...place(person.bones.find((b) => b.name === bone)[end]));
+    const built = (bone, end = 'head') => (
+      new Vector3(...place(person.bones.find((b) => b.name === bone)[end])));
     const height = built('head', 'tail').y - place([0, 0, 0])[1];
     assert.doesNotMatch(result.stderr, /units may differ|lie away/);
     assert.deepEqual(hierarchy(result), hierarchy(walker()));
@@ -64,8 +71,10 @@ for (const [name, [person, place]] of Object.entries(BODIES)) {
     for (const bone of LIMBS.flat()) {
       assert.ok(rest(bone).distanceTo(built(bone)) < 0.05 * height, bone);
     }
-    assertClose(rest('twist').toArray(), rest('leftLowerArm').lerp(rest('leftHand'), 0.5).toArray(), 1e-5 * height);
-    assertClose(await pointsInThree(result.glb), await pointsInThree(statue(person, place).toGlb()), 1e-4 * height);
+    const middle = rest('leftLowerArm').lerp(rest('leftHand'), 0.5);
+    assertClose(rest('twist').toArray(), middle.toArray(), 1e-5 * height);
+    const given = await pointsInThree(statue(person, place).toGlb());
+    assertClose(await pointsInThree(result.glb), given, 1e-4 * height);
 
     const [ours, theirs] = [await joints(result.glb, 0.5), await joints(walker().toGlb(), 0.5)];
     for (const [from, to] of LIMBS) {
@@ -73,7 +82,8 @@ for (const [name, [person, place]] of Object.entries(BODIES)) {
       assert.ok(bone.angleTo(wanted) < 1e-3, from);
       assertClose(bone.length(), rest(to).distanceTo(rest(from)), 1e-5 * height);
     }
-    const leg = (at) => LIMBS.slice(2, 4).reduce((sum, [from, to]) => sum + at(to).distanceTo(at(from)), 0);
+    const leg = (at) => LIMBS.slice(2, 4)
+      .reduce((sum, [from, to]) => sum + at(to).distanceTo(at(from)), 0);
     const step = ours('leftFoot').sub(rest('leftFoot'));
     assertClose([step.y, step.z], [0, 0.5 * leg(rest) / leg(theirs)], 0.005 * height);
   });

@@ -167,9 +167,10 @@ static void build(fixture *f, const naming *rig, variation how, mw_index *expect
     fixture_clear(f);
     f->scene = mw_scene_create(f->ctx, NULL);
     memset(expected, 0xff, (MWI_HUMAN_BONES + 1) * sizeof *expected);
-    mw_index nodes[JOINTS][2];
+    mw_index nodes[JOINTS][2] = {{0}};
     for (size_t i = 0; i < 2 * (size_t)JOINTS; i++) {
-        const size_t row = i / 2, side = i % 2;
+        const size_t row = i / 2;
+        const size_t side = i % 2;
         const char *name = name_of(f, rig, row, side);
         const char key = parent_key(rig, row);
         const mw_index parent = key != 0 ? nodes[row_of(key)][side] : MW_NONE;
@@ -237,6 +238,14 @@ static void rigifys_limbs_need_not_hang_from_its_spine(void **state) {
     assert_recognised(*state, &rig, (variation){0});
 }
 
+static void named_bones_need_not_be_each_others_children(void **state) {
+    naming rig = unreal;
+    rig.parents = "u3f3w3kpap";
+    rig.names =
+        "p=pelvis,1=spine_01,u=upperarm_#,f=lowerarm_#,w=hand_#,l=thigh_#,k=calf_#,a=foot_#,";
+    assert_recognised(*state, &rig, (variation){0});
+}
+
 static void toes_outweigh_misnamed_sides(void **state) {
     naming rig = unreal;
     rig.sides[0] = "r";
@@ -246,7 +255,8 @@ static void toes_outweigh_misnamed_sides(void **state) {
 
 static mwi_vec3 lower_arms(mwi_vec3 at, mwi_human_bone bone, size_t row) {
     (void)bone;
-    const double out = at.x - 0.18, over = at.y - 1.44;
+    const double out = at.x - 0.18;
+    const double over = at.y - 1.44;
     const bool is_arm = row > row_of('u') && row < row_of('l');
     return is_arm
                ? (mwi_vec3){0.18 + 0.28 * out + 0.96 * over, 1.44 - 0.96 * out + 0.28 * over, at.z}
@@ -362,6 +372,7 @@ int main(void) {
         TEST(the_table_is_vrms),
         TEST(each_naming_is_recognised),
         TEST(rigifys_limbs_need_not_hang_from_its_spine),
+        TEST(named_bones_need_not_be_each_others_children),
         TEST(toes_outweigh_misnamed_sides),
         TEST(shape_serves_in_any_pose_and_axes),
         TEST(feet_that_hang_from_the_root_are_found_by_shape),

@@ -27,7 +27,8 @@ static mwi_limb load_limb(const mw_index *upper) {
 
 /* Counts the required bones from `first` on that are absent, and names them as the problem. */
 static size_t note_missing(const mw_index *bones, mwi_human_bone first, mwi_humanoid *humanoid) {
-    size_t count = 0, length = 0;
+    size_t count = 0;
+    size_t length = 0;
     for (mwi_human_bone bone = first; bone < MWI_HUMAN_BONES; bone++) {
         if (mwi_human_bone_is_required(bone) && bones[bone] == MW_NONE) {
             length += (size_t)snprintf(
@@ -105,7 +106,8 @@ static bool recognise(const mwi_joint_tree *tree, mw_index *bones, mwi_humanoid 
 static bool find_among(mwi_job *job, const mw_pose *pose, mw_index skin, bool every_node,
                        mwi_humanoid *humanoid) {
     *humanoid = (mwi_humanoid){.left = {1, 0, 0}, .up = {0, 1, 0}, .forward = {0, 0, 1}};
-    mw_index declared[MWI_HUMAN_BONES], bones[MWI_HUMAN_BONES];
+    mw_index declared[MWI_HUMAN_BONES];
+    mw_index bones[MWI_HUMAN_BONES];
     clear(declared);
     clear(humanoid->nodes);
     mwi_joint_tree tree = {0};

@@ -91,7 +91,7 @@ mw_index mwi_joint_find_named(const mwi_joint_tree *tree, mwi_body_part part, mw
         if (joint->label.part != part || i == anchor) {
             continue;
         }
-        const bool is_below = mwi_joint_is_within(tree, i, anchor);
+        const bool is_below = anchor != 0 && mwi_joint_is_within(tree, i, anchor);
         const bool is_control = joint->label.layer == MWI_LAYER_CONTROL;
         const bool side_fits =
             joint->label.side == side ||

@@ -102,7 +102,9 @@ static chain follow(const mwi_joint_tree *tree, mw_index top) {
 static double likeness_to_bone(const mwi_joint_tree *tree, const chain *path, size_t from,
                                size_t to) {
     const double chord = mwi_joint_distance(tree, path->joints[from], path->joints[to]);
-    double sum = 0, shortest = HUGE_VAL, longest = 0;
+    double sum = 0;
+    double shortest = HUGE_VAL;
+    double longest = 0;
     for (size_t i = from; i < to; i++) {
         const double piece = mwi_joint_distance(tree, path->joints[i], path->joints[i + 1]);
         sum += piece;

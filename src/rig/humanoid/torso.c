@@ -122,7 +122,8 @@ static mw_index find_neck(const torso *body) {
     const mwi_joint_tree *tree = body->tree;
     const mw_index hips = body->bones[MWI_HIPS];
     const bool carries_arms = body->fork != hips && mwi_joint_is_within(tree, body->fork, hips);
-    mw_index named = MW_NONE, placed = MW_NONE;
+    mw_index named = MW_NONE;
+    mw_index placed = MW_NONE;
     for (mw_index at = tree->items[body->bones[MWI_HEAD]].parent;
          at != hips && mwi_joint_is_within(tree, at, hips); at = tree->items[at].parent) {
         named = tree->items[at].label.part == MWI_PART_NECK ? at : named;
@@ -156,7 +157,8 @@ static void share_spine(const torso *body, mw_index top) {
 
 static mw_index find_shoulder(const torso *body, mw_index arm) {
     const mwi_joint_tree *tree = body->tree;
-    mw_index highest = MW_NONE, named = MW_NONE;
+    mw_index highest = MW_NONE;
+    mw_index named = MW_NONE;
     for (mw_index at = tree->items[arm].parent; at != body->fork; at = tree->items[at].parent) {
         const mwi_joint_label label = tree->items[at].label;
         const bool is_named = label.part == MWI_PART_CLAVICLE || label.part == MWI_PART_SHOULDER;
@@ -190,7 +192,8 @@ static void find_face(const torso *body) {
 }
 
 void mwi_find_torso(const mwi_joint_tree *tree, mwi_vec3 up, mw_index *bones) {
-    const mw_index left = bones[MWI_LEFT_UPPER_ARM], right = bones[MWI_RIGHT_UPPER_ARM];
+    const mw_index left = bones[MWI_LEFT_UPPER_ARM];
+    const mw_index right = bones[MWI_RIGHT_UPPER_ARM];
     torso body = {tree,
                   bones,
                   up,

@@ -11,14 +11,17 @@ enum {
 
 /* A bit for each of the six rays along the axes from the origin that meets the triangle. */
 static unsigned rays_that_hit(const mwi_vec3 corners[3]) {
-    double weights[3][3], places[3][3];
+    double weights[3][3];
+    double places[3][3];
     for (size_t i = 0; i < 3; i++) {
         mwi_vec3_store(weights[i], mwi_cross(corners[(i + 1) % 3], corners[(i + 2) % 3]));
         mwi_vec3_store(places[i], corners[i]);
     }
     unsigned rays = 0;
     for (unsigned axis = 0; axis < 3; axis++) {
-        const double a = weights[0][axis], b = weights[1][axis], c = weights[2][axis];
+        const double a = weights[0][axis];
+        const double b = weights[1][axis];
+        const double c = weights[2][axis];
         if (a + b + c != 0 && ((a >= 0 && b >= 0 && c >= 0) || (a <= 0 && b <= 0 && c <= 0))) {
             const double hit =
                 (a * places[0][axis] + b * places[1][axis] + c * places[2][axis]) / (a + b + c);
@@ -29,7 +32,8 @@ static unsigned rays_that_hit(const mwi_vec3 corners[3]) {
 }
 
 static bool encloses(const mwi_surface *surface, mwi_vec3 point) {
-    unsigned rays = 0, count = 0;
+    unsigned rays = 0;
+    unsigned count = 0;
     for (size_t i = 0; i < surface->triangle_count; i++) {
         mwi_vec3 corners[3];
         for (size_t k = 0; k < 3; k++) {

@@ -26,7 +26,8 @@ static bool is_shared(const mwi_refit *work, size_t bone) {
 /* The shared bone at which this one ends, or NO_BONE. */
 static mwi_human_bone next_bone(const mwi_refit *work, mwi_human_bone bone) {
     const mwi_human_bone left = on_left(bone);
-    size_t first = (size_t)bone + 1, last = first;
+    size_t first = (size_t)bone + 1;
+    size_t last = first;
     if (left <= MWI_HEAD) {
         last = MWI_HEAD;
     } else if (left == MWI_LEFT_HAND) {
