@@ -283,6 +283,40 @@ static void feet_that_hang_from_the_root_are_found_by_shape(void **state) {
     assert_recognised(*state, &rig, (variation){.nameless = true});
 }
 
+/* As in Biped, whose pelvis is level with its thighs. */
+static mwi_vec3 lower_hips(mwi_vec3 at, mwi_human_bone bone, size_t row) {
+    (void)row;
+    return bone == MWI_HIPS ? (mwi_vec3){0, 0.93, 0} : at;
+}
+
+static void limbs_may_hang_from_a_nameless_spine_and_neck(void **state) {
+    const naming rig = {{"", ""}, "r=,p=,1=,2=,n=,h=,c=,u=,f=,w=,l=,k=,a=,b=,", "l1cn"};
+    assert_recognised(*state, &rig, (variation){.nameless = true, .bend = lower_hips});
+}
+
+static mw_index add_joint(fixture *f, mw_index parent, mwi_vec3 offset) {
+    const mw_index node = mwi_node_add(&f->job, f->scene);
+    mwi_node_link(f->scene, parent, node);
+    mwi_vec3_store(f->scene->nodes.items[node].transform.translation, offset);
+    return node;
+}
+
+static void joints_for_a_face_and_each_toe_change_nothing(void **state) {
+    fixture *f = *state;
+    mw_index expected[MWI_HUMAN_BONES + 1];
+    build(f, &unreal, (variation){.nameless = true}, expected);
+    const mw_index face = add_joint(f, expected[MWI_HEAD], (mwi_vec3){0, 0, 0});
+    for (int i = -2; i <= 2; i++) {
+        add_joint(f, face, (mwi_vec3){0.02 * i, 0.05, 0.08});
+        add_joint(f, expected[MWI_LEFT_TOES], (mwi_vec3){0.015 * i, 0, 0.02});
+        add_joint(f, expected[MWI_RIGHT_TOES], (mwi_vec3){0.015 * i, 0, 0.02});
+    }
+    mw_pose_free(f->pose);
+    f->pose = mwi_pose_create(&f->job, f->scene);
+    const mwi_humanoid humanoid = find(f);
+    assert_memory_equal(humanoid.nodes, expected, sizeof humanoid.nodes);
+}
+
 static void a_rig_with_z_up_has_those_axes_exactly(void **state) {
     const mwi_quat turn = {sqrt(0.5), 0, 0, sqrt(0.5)};
     const mwi_humanoid found = assert_recognised(*state, &others[0], (variation){.turn = &turn});
@@ -376,6 +410,8 @@ int main(void) {
         TEST(toes_outweigh_misnamed_sides),
         TEST(shape_serves_in_any_pose_and_axes),
         TEST(feet_that_hang_from_the_root_are_found_by_shape),
+        TEST(limbs_may_hang_from_a_nameless_spine_and_neck),
+        TEST(joints_for_a_face_and_each_toe_change_nothing),
         TEST(a_rig_with_z_up_has_those_axes_exactly),
         TEST(an_animal_is_refused_whatever_its_names),
         TEST(missing_bones_are_named),

@@ -14,7 +14,13 @@ static size_t chain_length(const mwi_joint_tree *tree, mw_index top) {
     return count;
 }
 
+/* A joint past the toes is a tip, unless each toe has joints of its own. */
 bool mwi_rig_has_tips(const mwi_joint_tree *tree, const mw_index *bones) {
+    for (mw_index at = bones[MWI_LEFT_FOOT]; at != MW_NONE; at = tree->items[at].next) {
+        if (tree->items[at].child_count >= FINGERS) {
+            return false;
+        }
+    }
     return chain_length(tree, bones[MWI_LEFT_FOOT]) > 2;
 }
 

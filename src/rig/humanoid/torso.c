@@ -45,7 +45,19 @@ static bool find_separate_spine(const torso *body) {
     return true;
 }
 
-/* The joint that carries all four limbs. Biped's thighs hang from the spine, above its pelvis. */
+/* Biped's thighs hang from the spine, and its pelvis is the joint between them. */
+static bool is_above_hips(const torso *body, mw_index joint) {
+    const mwi_tree_joint *own = &body->tree->items[joint];
+    const mwi_tree_joint *parent = &body->tree->items[own->parent];
+    if (own->label.part != MWI_PART_UNKNOWN) {
+        return own->label.part == MWI_PART_SPINE && parent->label.part == MWI_PART_HIPS;
+    }
+    const double rise = mwi_dot(mwi_sub(own->at, body->pelvis), body->up);
+    return parent->deforms && parent->child_count == 1 && rise > 0.1 * body->length &&
+           mwi_length(mwi_sub(parent->at, body->pelvis)) < 0.1 * rise;
+}
+
+/* The joint that carries all four limbs. */
 static void find_hips(const torso *body) {
     const mwi_joint_tree *tree = body->tree;
     const mw_index legs = mwi_joint_common_ancestor(tree, body->bones[MWI_LEFT_UPPER_LEG],
@@ -56,10 +68,9 @@ static void find_hips(const torso *body) {
     if (is_apart && find_separate_spine(body)) {
         return;
     }
-    const mw_index above = tree->items[all].parent;
-    const bool is_named_above = all != 0 && tree->items[all].label.part == MWI_PART_SPINE &&
-                                tree->items[above].label.part == MWI_PART_HIPS;
-    body->bones[MWI_HIPS] = all == 0 ? MW_NONE : is_named_above ? above : all;
+    if (all != 0) {
+        body->bones[MWI_HIPS] = is_above_hips(body, all) ? tree->items[all].parent : all;
+    }
 }
 
 /* The child that goes on upwards in the middle of the body, and leads highest. */
@@ -93,10 +104,13 @@ static mw_index find_head_by_shape(const torso *body) {
     mw_index head = MW_NONE;
     size_t count = 0;
     for (mw_index at = next_upwards(body, body->fork); at != MW_NONE; at = next_upwards(body, at)) {
-        head = at;
         if (++count > 1 && tree->items[at].child_count > 1) {
-            return head;
+            /* Rigify's face is a joint of its own, in the same place as the head. */
+            const bool is_face =
+                count > 2 && mwi_joint_distance(tree, head, at) < 0.01 * body->length;
+            return is_face ? head : at;
         }
+        head = at;
     }
     if (count < 2 || tree->items[head].child_count > 0) {
         return head;
@@ -130,6 +144,13 @@ static mw_index find_neck(const torso *body) {
         if (carries_arms ? at > body->fork : height_over_shoulders(body, at) > -0.05) {
             placed = at;
         }
+    }
+
+    /* Biped's clavicles hang from its neck. */
+    if (placed == MW_NONE && carries_arms && height_over_shoulders(body, body->fork) > 0.05 &&
+        tree->items[body->fork].label.part == MWI_PART_UNKNOWN &&
+        tree->items[body->fork].parent != hips) {
+        placed = body->fork;
     }
     return named != MW_NONE ? named : placed;
 }
