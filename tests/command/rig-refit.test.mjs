@@ -53,6 +53,9 @@ const hierarchy = ({ json }) => json.skins[0].joints.map((joint) => (
 const BODIES = {
   'lowered arms': [figure({ droop: 45 }), (point) => point],
   'a cartoon build': [figure(CARTOON), (point) => point],
+  'a belly that holds them all': [
+    figure({ girth: 1.3 }), ([x, y, z]) => [8 * x, 8 * y - 8, 8 * z],
+  ],
   'centimetres, off the origin': [
     figure({ droop: 30 }), ([x, y, z]) => [100 * x + 40, 100 * y - 90, 100 * z],
   ],
@@ -100,6 +103,15 @@ test('joints that lie in the body stay where they are', async () => {
 
 test('joints stay for a hat, and for a transfer', async () => {
   const hat = { parts: figure().parts.filter(({ bone }) => bone === 'head') };
-  await assertUnmoved(await rigged(statue(hat), '--weights', 'envelope'));
+  const result = await rigged(statue(hat), '--weights', 'envelope');
+  await assertUnmoved(result);
+  assert.doesNotMatch(result.stderr, /not moved/);
   await assertUnmoved(await rigged(statue(figure({ droop: 45 })), '--weights', 'transfer'));
+});
+
+test('a body that the joints cannot move into is told why', async () => {
+  const lying = statue(figure({ droop: 45 }), ([x, y, z]) => [y, -x, z]);
+  const result = await rigged(lying, '--weights', 'envelope');
+  await assertUnmoved(result);
+  assert.match(result.stderr, /in\.glb: the model's joints were not moved .* upright person/);
 });

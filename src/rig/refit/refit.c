@@ -1,6 +1,7 @@
 /* Decides whether a model's skeleton needs fitting, and gives its character the result. */
 #include "rig/refit/refit.h"
 
+#include "math/bounds.h"
 #include "rig/skeleton.h"
 #include "scene/stored_tails.h"
 
@@ -8,6 +9,18 @@ enum {
     ENCLOSING_RAYS = 5, /* of six, so that a surface may be open on one side */
     MOST_STRAY_JOINTS = 1
 };
+
+#define SAME_SIZE 0.05    /* of the model's size */
+#define FAR_FROM_FIT 0.08 /* of the height, on average: over twice what a fit is off by */
+#define WHOLE_BODY 0.6    /* of the skeleton's height; hats, shirts and boots are less */
+
+static const mwi_human_bone telling[] = {MWI_LEFT_HAND,      MWI_RIGHT_HAND,
+                                         MWI_LEFT_LOWER_ARM, MWI_RIGHT_LOWER_ARM,
+                                         MWI_LEFT_UPPER_ARM, MWI_RIGHT_UPPER_ARM,
+                                         MWI_LEFT_FOOT,      MWI_RIGHT_FOOT,
+                                         MWI_LEFT_LOWER_LEG, MWI_RIGHT_LOWER_LEG,
+                                         MWI_LEFT_UPPER_LEG, MWI_RIGHT_UPPER_LEG,
+                                         MWI_HIPS,           MWI_HEAD};
 
 /* A bit for each of the six rays along the axes from the origin that meets the triangle. */
 static unsigned rays_that_hit(const mwi_vec3 corners[3]) {
@@ -50,13 +63,6 @@ static bool encloses(const mwi_surface *surface, mwi_vec3 point) {
 
 /* A joint that lies outside the model's own meshes too does not count against the body. */
 static bool lies_in(const mwi_refit *work, const mwi_surface *body) {
-    static const mwi_human_bone telling[] = {MWI_LEFT_HAND,      MWI_RIGHT_HAND,
-                                             MWI_LEFT_LOWER_ARM, MWI_RIGHT_LOWER_ARM,
-                                             MWI_LEFT_UPPER_ARM, MWI_RIGHT_UPPER_ARM,
-                                             MWI_LEFT_FOOT,      MWI_RIGHT_FOOT,
-                                             MWI_LEFT_LOWER_LEG, MWI_RIGHT_LOWER_LEG,
-                                             MWI_LEFT_UPPER_LEG, MWI_RIGHT_UPPER_LEG,
-                                             MWI_HIPS,           MWI_HEAD};
     const mwi_surface *own = &work->character->merged.surface;
     size_t strays = 0;
     for (size_t i = 0; i < MWI_COUNT(telling) && strays <= MOST_STRAY_JOINTS; i++) {
@@ -66,6 +72,58 @@ static bool lies_in(const mwi_refit *work, const mwi_surface *body) {
         }
     }
     return strays <= MOST_STRAY_JOINTS;
+}
+
+static bool has_same_bounds(const mwi_surface *own, const mwi_surface *body) {
+    const mw_bounds a = mwi_bounds_of_points(own->positions, own->vertex_count);
+    const mw_bounds b = mwi_bounds_of_points(body->positions, body->vertex_count);
+    const double slack =
+        SAME_SIZE * mwi_length(mwi_sub(mwi_vec3_load(a.high), mwi_vec3_load(a.low)));
+    bool same = own->vertex_count > 0;
+    for (size_t i = 0; i < 3; i++) {
+        same &= fabs(a.low[i] - b.low[i]) <= slack && fabs(a.high[i] - b.high[i]) <= slack;
+    }
+    return same;
+}
+
+static bool is_far_from_fit(const mwi_refit *work) {
+    double sum = 0;
+    double count = 0;
+    for (size_t i = 0; i < MWI_COUNT(telling); i++) {
+        if (work->rig.nodes[telling[i]] != MW_NONE) {
+            sum += mwi_length(
+                mwi_sub(mwi_refit_old_head(work, telling[i]), work->person.heads[telling[i]]));
+            count++;
+        }
+    }
+    return sum > FAR_FROM_FIT * work->person.height * count;
+}
+
+static bool is_as_tall_as_rig(const mwi_refit *work, const mwi_surface *body) {
+    const mw_bounds meshes = mwi_bounds_of_points(body->positions, body->vertex_count);
+    mw_bounds joints = mwi_bounds_empty();
+    for (mwi_human_bone bone = MWI_HIPS; bone < MWI_HUMAN_BONES; bone++) {
+        if (work->rig.nodes[bone] != MW_NONE) {
+            mwi_bounds_add(&joints, mwi_refit_old_head(work, bone));
+        }
+    }
+    return meshes.high[1] - meshes.low[1] > WHOLE_BODY * (joints.high[1] - joints.low[1]);
+}
+
+/* Being inside is not enough: a whole skeleton can lie in the belly of a larger body. */
+static bool must_move(mwi_refit *work, const mwi_surface *body) {
+    const bool is_inside = lies_in(work, body);
+    if ((is_inside && has_same_bounds(&work->character->merged.surface, body)) ||
+        !mwi_fit_person(work->job, body, &work->person)) {
+        return false;
+    }
+    if (!work->person.found && !is_inside && is_as_tall_as_rig(work, body)) {
+        mwi_warn(work->job, "bone-outside",
+                 "the model's joints were not moved into the meshes, which must be an upright "
+                 "person who faces +Z for that: %s",
+                 work->person.problem);
+    }
+    return work->person.found && (!is_inside || is_far_from_fit(work));
 }
 
 /* A tail that the model has stored moves with its bone. */
@@ -129,7 +187,7 @@ mw_scene *mwi_refit_model(mwi_job *job, const mw_scene *model, const mwi_surface
     if (mwi_skin_graph_create(job, model, &graph) && mwi_skin_graph_to_bind_pose(job, &graph) &&
         mwi_humanoid_find(job, graph.pose, &work.rig) && work.rig.found) {
         work.pose = graph.pose;
-        if (!lies_in(&work, body) && mwi_fit_person(job, body, &work.person) && work.person.found) {
+        if (must_move(&work, body)) {
             copy = refit(&work, character);
         }
     }
