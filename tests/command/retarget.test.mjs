@@ -88,6 +88,35 @@ test('a longer spine shares the bend, and a twist bone stays in its arm', async 
   assertClose(leans, [0.2 / 3, 0.4 / 3, 0.2], 2e-3);
 });
 
+/** Adds toes, and a joint at their tips, 6 cm on. */
+function withToes({ bones, parts }) {
+  const toes = bones.filter(({ name }) => name.endsWith('Foot')).flatMap(({ name, head: [x] }) => {
+    const own = name.replace('Foot', 'Toes');
+    return [{ name: own, parent: name, head: [x, 0.02, 0.14] },
+      { name: `${own}End`, parent: own, head: [x, 0.02, 0.2] }];
+  });
+  return { parts, bones: [...bones, ...toes] };
+}
+
+for (const [title, source] of [['stiff toes', withToes(ADULT)], ['no toes', ADULT]]) {
+  test(`toes bend on the ground when the source has ${title}`, async () => {
+    const clips = rigged(source, { walks: true, turns: { leftFoot: [0.7, 0, 0] } });
+    const folder = added(rigged(withToes(figure({ leg: 0.9 }))), clips);
+    const names = ['leftFoot', 'leftToes', 'leftToesEnd'];
+    for (const frame of await played(folder.read('out.glb'), names)) {
+      assert.ok(frame.leftFoot.y > 0.12, 'the heel is raised');
+      assertClose([frame.leftToes.y, frame.leftToesEnd.y], [0.02, 0.02], 2e-3);
+    }
+  });
+}
+
+test('a model with no skeleton is told to get one', () => {
+  const folder = new Folder({ 'in.obj': 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n',
+    'walk.glb': rigged(ADULT, { walks: true }) });
+  assert.match(folder.run(ADD.with(1, 'in.obj'), { status: 1 }).stderr,
+    /no skeleton.*--skeleton humanoid/);
+});
+
 test('equal rigs keep their keys, whichever frame the clip stores', async () => {
   const clips = rigged(ADULT, { axes: 0.7, stored: 0.8, bare: true, walks: true });
   const result = await added(rigged(ADULT, { axes: 0.7 }), clips, '--strict').load('out.glb');

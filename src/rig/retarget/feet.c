@@ -13,17 +13,21 @@
 #define ROLL 0.02        /* the difference in height over which contact passes from heel to toes */
 #define SUNK 0.15        /* a foot that is deeper is meant to be, as on stairs */
 #define SETTLE 0.07      /* seconds in which a foot comes to bear weight */
-#define RELEASE 0.04    /* seconds in which a lifted foot loses its correction */
+#define RELEASE 0.04     /* seconds in which a lifted foot loses its correction */
 #define DRAG 12.0        /* how far a foot that slides goes before it does */
 #define STRAIGHTEST 0.99 /* IK does not lock a knee, where its angle would jump */
 #define HOVER                                                                                      \
     0.12 /* of the ankle's height: how far one of two planted feet may stay above ground */
 #define MOST_CROUCH 0.2 /* how far the hips sink for a foot that is out of reach */
+#define TOES 0.45       /* their least length, as a share of the foot's bone */
+#define FOOT 0.27       /* the usual reach of their tips ahead of the ankle */
+#define MOST_BEND 1.2   /* radians by which the ground bends the toes */
 
 typedef struct foot_sample {
     mwi_vec3 ours[2], theirs[2]; /* the ankle and the toes, less their standing heights */
     double contact;              /* from 0 to 1 */
     double load;         /* the contact, but rising and falling no faster than SETTLE allows */
+    double ground;       /* its height, which is 0 unless the clip goes well below */
     double least_rise;   /* that keeps it out of the ground */
     mwi_vec3 correction; /* its height is for a foot that is down */
 } foot_sample;
@@ -126,6 +130,7 @@ static void correct_heights(const mwi_retargeting *work, foot_sample feet[2]) {
         const double height =
             own > 0 ? own : (own + ground + depth) * smoothstep(0, 2 * DOWN, -own / work->ours.leg);
         feet[i].load = feet[i].contact = 1 - smoothstep(DOWN, LIFTED, height / work->ours.leg);
+        feet[i].ground = ground;
         feet[i].least_rise = ground - lowest_of(feet[i].ours);
         feet[i].correction.y = feet[i].least_rise + height;
     }
@@ -142,12 +147,14 @@ static link link_between(const foot_sample *a, const foot_sample *b, double seco
     const double heel = (a->theirs[0].y - a->theirs[1].y + b->theirs[0].y - b->theirs[1].y) / 2;
     const double raised = smoothstep(-ROLL, ROLL, heel / size);
 
-    /* A flat foot pivots on whichever end moves less. */
+    /* A flat foot pivots on whichever end moves less. The choice is sharp, since a blend of the
+     * two ends lets both drift when a foot of another length turns. */
     const double heel_step =
         mwi_length(mwi_sub(b->theirs[0], a->theirs[0])) + 0.02 * size * seconds;
     const double toe_step = mwi_length(mwi_sub(b->theirs[1], a->theirs[1])) + 0.02 * size * seconds;
-    const double for_toes = (raised + 0.01) * heel_step * heel_step;
-    const double on_toes = for_toes / (for_toes + (1.01 - raised) * toe_step * toe_step);
+    const double ratio = heel_step / toe_step;
+    const double odds = (raised + 0.01) / (1.01 - raised) * ratio * ratio;
+    const double on_toes = 1 / (1 + 1 / (odds * odds * odds));
     mwi_vec3 slip = {0, 0, 0};
     mwi_vec3 moved = {0, 0, 0};
     for (size_t i = 0; i < 2; i++) {
@@ -337,6 +344,50 @@ static mwi_vec3 goal_of(const mwi_armature *rig, mwi_vec3 ankle, const foot_samp
     return mwi_add(ankle, mwi_quat_rotate(rig->body, correction));
 }
 
+/* A guess, since few rigs have a joint at the tips. Some have the toes' joint in mid-foot. */
+static double toes_length(const mwi_armature *rig, size_t side) {
+    const mwi_human_bone foot = mwi_human_sided(MWI_LEFT_FOOT, side);
+    const mwi_vec3 bone =
+        mwi_quat_rotate(rig->to_neutral[foot],
+                        mwi_span(rig->rest, rig->human.nodes[foot], rig->human.nodes[foot + 1]));
+    return fmax(TOES * mwi_length(bone), FOOT * rig->leg - hypot(bone.x, bone.z));
+}
+
+/* Turns a bone about its head, with all that hang from it. */
+static void turn_branch(mwi_poser *poser, const mwi_poser_bone *top, mwi_quat turn) {
+    for (size_t i = 0; i < poser->bones.count; i++) {
+        mwi_poser_bone *bone = &poser->bones.items[i];
+        if (mwi_armature_holds(&poser->work->ours, top->node, bone->node)) {
+            bone->turn = mwi_quat_multiply(turn, bone->turn);
+            bone->at = mwi_add(top->at, mwi_quat_rotate(turn, mwi_sub(bone->at, top->at)));
+        }
+    }
+}
+
+/* Toes that point into the ground bend up until their tips clear it. Those that point back, as in
+ * kneeling, lie on it already. */
+static void bend_toes(mwi_poser *poser, size_t side, double ground) {
+    const mwi_armature *rig = &poser->work->ours;
+    const mw_index node = mwi_armature_sided(rig, MWI_LEFT_TOES, side);
+    if (node == MW_NONE || poser->bone_of[node] == MW_NONE) {
+        return;
+    }
+    const mwi_poser_bone *toes = &poser->bones.items[poser->bone_of[node]];
+    const mwi_quat axes =
+        mwi_quat_multiply(toes->turn, mwi_quat_conjugate(rig->to_neutral[rig->nodes[node].label]));
+    const mwi_vec3 up = mwi_quat_rotate_back(axes, mwi_quat_rotate(rig->body, (mwi_vec3){0, 1, 0}));
+    const double pitch = atan2(-up.z, up.y);
+    const double lift = on_ground(rig, toes->at, rig->toe_heights[side]).y - ground;
+    const double excess = pitch - fmax(lift, 0) / toes_length(rig, side);
+    const double bend =
+        mwi_clamp(excess, 0, MOST_BEND) * hypot(up.y, up.z) * (1 - smoothstep(1.8, 2.6, pitch));
+    if (bend > 0) {
+        const mwi_vec3 ahead = mwi_quat_rotate(axes, (mwi_vec3){0, 0, 1});
+        const mwi_vec3 bent = mwi_quat_rotate(axes, (mwi_vec3){0, sin(bend), cos(bend)});
+        turn_branch(poser, toes, mwi_swing(ahead, bent));
+    }
+}
+
 void mwi_plant_feet(mwi_poser *poser, const mwi_foot_plan *plan, size_t sample) {
     const mwi_armature *rig = &poser->work->ours;
     const foot_sample *feet = plan->samples[sample];
@@ -360,4 +411,7 @@ void mwi_plant_feet(mwi_poser *poser, const mwi_foot_plan *plan, size_t sample) 
                         plan->knee_signs[i]);
     }
     mwi_poser_update(poser);
+    for (size_t i = 0; i < 2; i++) {
+        bend_toes(poser, i, feet[i].ground);
+    }
 }

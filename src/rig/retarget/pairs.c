@@ -231,8 +231,23 @@ static bool retarget(mwi_retargeting *work, bool is_humanoid) {
     return mwi_ok(work->job);
 }
 
+static bool matches_nothing(const mwi_retargeting *work) {
+    bool nothing = true;
+    for (size_t i = 0; i < work->theirs.scene->nodes.count; i++) {
+        nothing &= work->matching.matches[i] == MW_NONE;
+    }
+    return nothing;
+}
+
 bool mwi_pair_rigs(mwi_retargeting *work) {
     const census count = take_census(work);
+    if (count.our_joints == 0 && count.animated > 0 && work->theirs.human.found &&
+        matches_nothing(work)) {
+        mwi_set_error(work->job, MW_ERROR_ARGUMENT,
+                      "its clips move a person, and the model has no skeleton; give it one with "
+                      "`rig --skeleton humanoid`");
+        return false;
+    }
     if (count.our_joints == 0 || count.animated == 0) {
         return true;
     }

@@ -26,13 +26,14 @@ function turnOf(name, t) {
 }
 
 /** World matrices by name at a time of the walk, in which the left ankle stays where it rests. */
-function walking(bones, t) {
+function walking(bones, t, turns) {
   const posed = {};
   for (const { name, parent, head } of bones) {
     const [above, rest] = [posed[parent], new Vector3(...head)];
     const at =
       above ? rest.clone().sub(above.rest).applyQuaternion(above.turn).add(above.at) : rest.clone();
-    posed[name] = { rest, at, turn: turnOf(name, t) ?? above.turn };
+    const turn = name in turns ? about(...turns[name]) : turnOf(name, t);
+    posed[name] = { rest, at, turn: turn ?? above.turn };
   }
   const shift = posed.leftFoot.rest.clone().sub(posed.leftFoot.at);
   return Object.fromEntries(Object.entries(posed).map(([name, { at, turn }]) =>
@@ -48,11 +49,12 @@ function split(matrix) {
 
 /**
  * `axes` seeds a rotation of each bone's own; `place` moves the whole; `unit` is the armature's
- * scale; `hang` gives bones other parents; `stored` is a time of the walk to store as the pose.
+ * scale; `hang` gives bones other parents; `stored` is a time of the walk to store as the pose;
+ * `turns` holds bones at other angles in the walk.
  */
 export function rigged(person, options = {}) {
   const { axes = 0, unit = 1, place = new Matrix4(), hang = {} } = options;
-  const { rename, stored, walks, bare, keys = KEYS } = options;
+  const { rename, stored, walks, bare, keys = KEYS, turns = {} } = options;
   const bones = person.bones.map((bone) =>
     ({ ...bone, parent: bone.name in hang ? hang[bone.name] : bone.parent }));
   const indexOf = (name) => bones.findIndex((bone) => bone.name === name);
@@ -63,7 +65,7 @@ export function rigged(person, options = {}) {
   const own = (i) => new Matrix4().compose(new Vector3(), about(axes * i, axes * 2 * i, axes),
     ONE.clone().multiplyScalar(unit));
   const frames = (t) => {
-    const posed = t === undefined ? {} : walking(person.bones, t);
+    const posed = t === undefined ? {} : walking(person.bones, t, turns);
     return bones.map(({ name, head }, i) =>
       (posed[name] ?? new Matrix4().setPosition(...head)).multiply(own(i)));
   };
