@@ -111,10 +111,10 @@ static void label_by_names(mwi_retargeting *work) {
     mwi_armature_update_labels(unknown);
 }
 
-/* Counts the required bones that a rig lacks. `names` may be NULL. */
-static size_t list_missing(const mwi_armature *rig, mwi_text *names) {
+/* Counts the required bones from `first` on that a rig lacks. `names` may be NULL. */
+static size_t list_missing(const mwi_armature *rig, mwi_human_bone first, mwi_text *names) {
     size_t count = 0;
-    for (mwi_human_bone bone = MWI_HIPS; bone < MWI_HUMAN_BONES; bone++) {
+    for (mwi_human_bone bone = first; bone < MWI_HUMAN_BONES; bone++) {
         if (mwi_human_bone_is_required(bone) && rig->human.nodes[bone] == MW_NONE && ++count &&
             names != NULL) {
             mwi_text_format(names, "%s%s", count > 1 ? ", " : "", mwi_human_bone_name(bone));
@@ -123,12 +123,14 @@ static size_t list_missing(const mwi_armature *rig, mwi_text *names) {
     return count;
 }
 
-static bool refuse_humanoid(const mwi_retargeting *work) {
-    const bool is_theirs = list_missing(&work->theirs, NULL) > 0 ||
-                           (list_missing(&work->ours, NULL) == 0 && !work->theirs.human.found);
+/* The hips are sought from the limbs, so without a map their absence is no cause in itself. */
+static bool refuse_humanoid(const mwi_retargeting *work, bool has_map) {
+    const bool is_theirs =
+        list_missing(&work->theirs, MWI_HIPS, NULL) > 0 ||
+        (list_missing(&work->ours, MWI_HIPS, NULL) == 0 && !work->theirs.human.found);
     const mwi_armature *rig = is_theirs ? &work->theirs : &work->ours;
     mwi_text names = mwi_text_begin(work->job);
-    const bool lacks = list_missing(rig, &names) > 0;
+    const bool lacks = list_missing(rig, has_map ? MWI_HIPS : MWI_SPINE, &names) > 0;
     mwi_set_error(work->job, MW_ERROR_ARGUMENT,
                   "its clips cannot be retargeted: in %s, %s%s; pair the joints with --bone-map",
                   is_theirs ? "this file" : "the model", lacks ? "no joint matches " : "",
@@ -231,32 +233,32 @@ static bool retarget(mwi_retargeting *work, bool is_humanoid) {
     return mwi_ok(work->job);
 }
 
-static bool matches_nothing(const mwi_retargeting *work) {
-    bool nothing = true;
+/* Where one file has no skeleton, keys are copied to whatever matches. */
+static bool check_unrigged(const mwi_retargeting *work, census count) {
+    bool needs_rig = count.animated > 0 && work->theirs.human.found;
     for (size_t i = 0; i < work->theirs.scene->nodes.count; i++) {
-        nothing &= work->matching.matches[i] == MW_NONE;
+        needs_rig &= work->matching.matches[i] == MW_NONE;
     }
-    return nothing;
+    if (needs_rig) {
+        mwi_set_error(work->job, MW_ERROR_ARGUMENT,
+                      "its clips move a person, and the model has no skeleton; give it one with "
+                      "`rig --skeleton humanoid`");
+    }
+    return !needs_rig;
 }
 
 bool mwi_pair_rigs(mwi_retargeting *work) {
     const census count = take_census(work);
-    if (count.our_joints == 0 && count.animated > 0 && work->theirs.human.found &&
-        matches_nothing(work)) {
-        mwi_set_error(work->job, MW_ERROR_ARGUMENT,
-                      "its clips move a person, and the model has no skeleton; give it one with "
-                      "`rig --skeleton humanoid`");
-        return false;
-    }
     if (count.our_joints == 0 || count.animated == 0) {
-        return true;
+        return check_unrigged(work, count);
     }
     const mwi_likeness likeness = mwi_compare_rigs(work);
     const size_t people = (size_t)work->ours.human.found + (size_t)work->theirs.human.found;
     if (people == 1) {
         label_by_names(work);
     }
-    const size_t missing = list_missing(&work->ours, NULL) + list_missing(&work->theirs, NULL);
+    const size_t missing =
+        list_missing(&work->ours, MWI_HIPS, NULL) + list_missing(&work->theirs, MWI_HIPS, NULL);
     const bool most_match =
         2 * count.matched >= mwi_min(count.animated, count.our_joints) && count.matched > 0;
     if (people > 0 && missing == 0) {
@@ -276,7 +278,7 @@ bool mwi_pair_rigs(mwi_retargeting *work) {
     }
     /* A map may put a person's motion on another creature, but not on a person who lacks a limb. */
     if (people > 0 && (count.mapped == 0 || missing <= 4)) {
-        return refuse_humanoid(work);
+        return refuse_humanoid(work, count.mapped > 0);
     }
     return most_match || count.mapped > 0 ? retarget(work, false) : refuse_creature(work);
 }
