@@ -48,7 +48,8 @@ for (const operation of [
 
 test('each allocation may fail in fitting a skeleton', () => {
   const { bones, parts } = figure({ droop: 60 });
-  const sword = { bone: 'leftHand', ...limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]) };
+  const blade = limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]);
+  const sword = { bone: 'leftHand', ...blade };
   exhaust({ 'in.glb': puppet({ bones, parts: [...parts, sword] }) }, ['in.glb', 'fit']);
 });
 

@@ -79,13 +79,14 @@ test('a hand has fingers only if the mesh has them', () => {
   const person = figure({ droop: 40, fingers: true });
   const found = fit(statue(person));
   assert.equal(Object.keys(found).length, 52);
-  for (const { name, tail } of person.bones.filter((bone) => /Proximal|Metacarpal/.test(bone.name))) {
+  const digits = person.bones.filter((bone) => /Proximal|Metacarpal/.test(bone.name));
+  for (const { name, tail } of digits) {
     const last = found[name.replace(/Proximal|Metacarpal/, 'Distal')];
     assert.ok(distance(last.tail, tail) < 0.08 * ADULT.hand, name);
   }
 });
 
-test('a rigged person who is stored leaning is fitted in the bind pose, and keeps its clips', async () => {
+test('a rigged person who leans is fitted in the bind pose, and keeps its clips', async () => {
   const gltf = puppet(adult, (name) => name[0].toUpperCase() + name.slice(1));
   const node = 1 + adult.bones.findIndex(({ name }) => name === 'leftUpperArm');
   const raised = [0, 0, Math.SQRT1_2, Math.SQRT1_2];
@@ -101,7 +102,8 @@ test('a rigged person who is stored leaning is fitted in the bind pose, and keep
 });
 
 test('in a recipe, the word is no path', () => {
-  const recipe = JSON.stringify({ steps: [{ step: 'rig', skeleton: 'humanoid', weights: 'envelope' }] });
+  const steps = [{ step: 'rig', skeleton: 'humanoid', weights: 'envelope' }];
+  const recipe = JSON.stringify({ steps });
   const folder = new Folder({ 'in.glb': statue(adult), 'jobs/rig.json': recipe });
   folder.run(['convert', 'in.glb', 'out.gltf', '--recipe', 'jobs/rig.json', '--depfile', 'out.d']);
   assert.equal(folder.json('out.gltf').skins[0].joints.length, 22);
@@ -136,8 +138,10 @@ const THINGS = {
     rod([0, 0.45, -0.2], [0, 0.95, -0.2], 0.22, 0.15)],
   'a dog': [/front to back/, ...fourLegs(0.1, 0.3, 0.4), rod([0, 0.45, -0.4], [0, 0.45, 0.4], 0.15),
     rod([0, 0.62, 0.35], [0, 0.62, 0.6], 0.1)],
-  'a cross': [/neither two legs/, rod([0, 0, 0], [0, 1.8, 0], 0.08), rod([-0.7, 1.4, 0], [0.7, 1.4, 0], 0.05)],
-  'a person with no arms': [/no two arms/, ...adult.parts.filter(({ bone }) => !/Arm|Hand/.test(bone))],
+  'a cross': [/neither two legs/, rod([0, 0, 0], [0, 1.8, 0], 0.08),
+    rod([-0.7, 1.4, 0], [0.7, 1.4, 0], 0.05)],
+  'a person with no arms': [/no two arms/,
+    ...adult.parts.filter(({ bone }) => !/Arm|Hand/.test(bone))],
   'a line': [/no triangles/, { points: [[0, 0, 0], [0, 1, 0], [0, 2, 0]], indices: [0, 1, 2] }],
 };
 

@@ -11,9 +11,11 @@ const unit = (v) => v.map((x) => x / Math.hypot(...v));
 export const ADULT = {
   leg: 0.92, trunk: 0.52, head: 0.24, arm: 0.54, hand: 0.18, girth: 1, droop: 0, fingers: false,
 };
-export const CARTOON = { ...ADULT, leg: 0.45, trunk: 0.4, head: 0.6, arm: 0.36, hand: 0.13, girth: 1.2 };
+export const CARTOON = {
+  ...ADULT, leg: 0.45, trunk: 0.4, head: 0.6, arm: 0.36, hand: 0.13, girth: 1.2,
+};
 
-/** A closed tube through `rings`, each `[share of the way, radius]`, and `depth` as deep as wide. */
+/** A closed tube through `rings`, each `[share of the way, radius]`, `depth` as deep as wide. */
 export function limb(from, to, rings, depth = 1) {
   const line = along(to, from, -1);
   const u = unit(cross(line, Math.abs(unit(line)[2]) > 0.9 ? [0, 1, 0] : [0, 0, 1]));
@@ -40,19 +42,23 @@ const BALL = [[0, 0.2], [0.15, 0.36], [0.5, 0.45], [0.85, 0.36], [1, 0.1]];
 function addArm(add, side, x, { leg, trunk, arm, hand, girth, droop, fingers }) {
   const angle = droop * Math.PI / 180;
   const shoulder = [x * 0.18 * girth, leg + trunk - 0.06, 0];
-  const at = (t, z = 0) => along(along(shoulder, [x * Math.cos(angle), -Math.sin(angle), 0], t), [0, 0, 1], z);
+  const outwards = [x * Math.cos(angle), -Math.sin(angle), 0];
+  const at = (t, z = 0) => along(along(shoulder, outwards, t), [0, 0, 1], z);
   const radii = (a, b) => taper(a * girth, b * girth);
   add(`${side}Shoulder`, 'chest', [x * 0.03, shoulder[1], 0], shoulder, radii(0.05, 0.05));
   add(`${side}UpperArm`, `${side}Shoulder`, shoulder, at(0.52 * arm), radii(0.052, 0.04));
   add(`${side}LowerArm`, `${side}UpperArm`, at(0.52 * arm), at(arm), radii(0.042, 0.026));
   const knuckles = arm + (fingers ? 0.5 : 1) * hand;
-  add(`${side}Hand`, `${side}LowerArm`, at(arm), at(knuckles), [[0, 0.014], [0.3, 0.02], [1, 0.016]], 2.6);
+  add(`${side}Hand`, `${side}LowerArm`, at(arm), at(knuckles),
+    [[0, 0.014], [0.3, 0.02], [1, 0.016]], 2.6);
   if (fingers) {
     ['Index', 'Middle', 'Ring', 'Little'].forEach((name, i) => {
       const z = 0.036 - 0.024 * i;
-      add(`${side}${name}Proximal`, `${side}Hand`, at(knuckles, z), at(arm + hand, 1.3 * z), taper(0.008, 0.007));
+      add(`${side}${name}Proximal`, `${side}Hand`, at(knuckles, z), at(arm + hand, 1.3 * z),
+        taper(0.008, 0.007));
     });
-    add(`${side}ThumbMetacarpal`, `${side}Hand`, at(arm + 0.15 * hand, 0.02), at(arm + 0.5 * hand, 0.1), taper(0.012, 0.008));
+    add(`${side}ThumbMetacarpal`, `${side}Hand`, at(arm + 0.15 * hand, 0.02),
+      at(arm + 0.5 * hand, 0.1), taper(0.012, 0.008));
   }
 }
 
@@ -65,7 +71,7 @@ function addLeg(add, side, x, { leg, girth }) {
   return limb(at(0.04, -0.06), at(0.04, 0.18), [[0, 0.04], [0.5, 0.04], [1, 0.03]]);
 }
 
-/** Returns `bones`, as in a skeleton file, and `parts`, each with points, indices and a bone's name. */
+/** Returns `bones`, as in a skeleton file, and `parts`, each with points, indices and a bone. */
 export function figure(build = {}) {
   const shape = { ...ADULT, ...build };
   const { leg, trunk, head, girth } = shape;
@@ -75,7 +81,8 @@ export function figure(build = {}) {
     parts.push(...(rings ? [{ bone: name, ...limb(from, to, rings, depth) }] : []));
   };
   const at = (share, more = 0) => [0, leg + share * trunk + more, 0];
-  add('hips', null, at(0), at(0.25), [[-0.6, 0.13 * girth], [0, 0.17 * girth], [1, 0.14 * girth]], 0.7);
+  add('hips', null, at(0), at(0.25),
+    [[-0.6, 0.13 * girth], [0, 0.17 * girth], [1, 0.14 * girth]], 0.7);
   add('spine', 'hips', at(0.25), at(0.55), taper(0.14 * girth, 0.145 * girth), 0.7);
   add('chest', 'spine', at(0.55), at(1), taper(0.145 * girth, 0.16 * girth), 0.7);
   add('neck', 'chest', at(1), at(1, 0.07), [[0, 0.05 * girth], [1.3, 0.05 * girth]]);
@@ -102,7 +109,8 @@ export function puppet({ bones, parts }, rename = (name) => name) {
   const gltf = statue({ parts });
   const indexOf = (name) => bones.findIndex((bone) => bone.name === name);
   for (const { name, parent, head } of bones) {
-    const node = { name: rename(name), translation: along(head, bones[indexOf(parent)]?.head ?? [0, 0, 0], -1) };
+    const origin = bones[indexOf(parent)]?.head ?? [0, 0, 0];
+    const node = { name: rename(name), translation: along(head, origin, -1) };
     if (parent === null) {
       gltf.addRoot(node);
     } else {
