@@ -35,14 +35,23 @@ const lowered = figure({ droop: 45 });
 const skirt = (hem, radius) => limb([0, 1.05, 0], [0, hem, 0], [[0, 0.15], [1, radius]], 0.8);
 const uncapped = ({ points, indices }) => ({ points, indices: indices.slice(0, -48) });
 const inverted = ({ points, indices }) => ({ points, indices: [...indices].reverse() });
+const holed = ({ points, indices }) =>
+  ({ points, indices: indices.filter((_, i) => Math.floor(i / 3) % 7 !== 0) });
+const squat = figure({ ...CARTOON, droop: 50 });
+// A sword that points forward, with its guard in line with the arm.
+const swordIn = ({ tail: [x, y] }) => limb([1.15 * x, y - 0.05, -0.1], [1.15 * x, y - 0.05, 0.7],
+  [[0, 0.02], [0.1, 0.17], [0.15, 0.03], [1, 0.02]]);
 
 const PEOPLE = {
   'a T pose': adult,
   'an A pose': lowered,
   'a steep A pose': figure({ droop: 65 }),
+  'upper arms that touch the body': figure({ droop: 78 }),
   'a stout build': figure({ girth: 1.6, droop: 30 }),
   'a cartoon build': figure(CARTOON),
   'open parts that are inside out': { ...adult, parts: adult.parts.map(uncapped).map(inverted) },
+  'every seventh face missing': { ...lowered, parts: lowered.parts.map(holed) },
+  'a sword in a short, lowered arm': wearing(squat, swordIn(byName(squat).leftHand)),
   'a skirt': wearing(lowered, uncapped(skirt(0.55, 0.3))),
   'a gown that is wider than the arms reach': wearing(figure({ droop: 35 }), skirt(0, 0.75)),
   'a cape': wearing(lowered, rod([0, 1.45, -0.17], [0, 0.2, -0.25], 0.5, 0.01)),
@@ -65,6 +74,12 @@ test('size and place make no difference, and the sides are mirror images', () =>
     const [x, y, z] = found[name.replace('left', 'right')].head;
     assertClose(found[name].head, [1400 - x, y, z], 1e-3);
   }
+});
+
+test('the crotch of a person who leans sideways is found', () => {
+  const place = ([x, y, z]) => [x - 0.07 * y, y + 0.07 * x, z];
+  const person = figure(CARTOON);
+  assertFits(fit(statue(person, place)), person, place);
 });
 
 test('arms that differ are fitted apart', () => {

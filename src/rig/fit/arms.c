@@ -109,6 +109,20 @@ static mwi_vec3 smoothed_point(const centre_line *line, int index) {
     return mwi_scale(sum, 0.2);
 }
 
+/* A steep arm may touch the body far below the true armpit. Its axis then runs on just inside the
+ * outline, and comes out at the top of the shoulder. */
+static mwi_vec3 climb_flank(const centre_line *line, mwi_vec3 from, mwi_vec3 upwards,
+                            double radius) {
+    mwi_vec3 p = from;
+    while (pixel_at(line, p)->thickness > 0) {
+        if (pixel_at(line, p)->clearance > 2.5 * radius) {
+            return from;
+        }
+        p = mwi_add(p, upwards);
+    }
+    return mwi_fit_distance(p, from) > 3 * radius ? mwi_add_scaled(p, upwards, -1.8 * radius) : from;
+}
+
 /* Follows the upper arm's axis into the body, until it is over the armpit or would come out. */
 static mwi_vec3 find_shoulder(const centre_line *line, mwi_vec3 armpit) {
     const int length = line->count - line->root;
@@ -125,7 +139,7 @@ static mwi_vec3 find_shoulder(const centre_line *line, mwi_vec3 armpit) {
         }
         shoulder = next;
     }
-    return shoulder;
+    return inwards.y > 0.85 ? climb_flank(line, shoulder, inwards, radius) : shoulder;
 }
 
 /* The first point that is this share of the way from the shoulder to the tip. */
@@ -185,6 +199,9 @@ static void place_joints(const centre_line *line, mwi_fit_arm *arm) {
     const double limit = 1.6 * upper->thickness + 2;
     arm->wrist = smoothed_point(line, index_at(line, arm, wrist));
     arm->elbow = smoothed_point(line, index_at(line, arm, ELBOW_SHARE * wrist));
+    if (index_at(line, arm, ELBOW_SHARE * wrist) == line->root) { /* it touches the body */
+        arm->elbow = mwi_fit_between(arm->shoulder, arm->wrist, ELBOW_SHARE);
+    }
     arm->shoulder.z = upper->thickness > 0 ? upper->z : pixel_at(line, line->points[0])->z;
     arm->elbow.z = depth_at(line, arm->elbow, limit, arm->shoulder.z);
     arm->wrist.z = depth_at(line, arm->wrist, limit, arm->elbow.z);
@@ -206,7 +223,10 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
     const double free_length = mwi_fit_distance(arm->tip, line->points[line->root]);
     const double radius = pixel_at(line, line->points[index_at(line, arm, 0.5)])->clearance;
     const double depth = pixel_at(line, line->points[index_at(line, arm, 0.3)])->thickness;
-    return depth < 0.8 * length && free_length > 0.12 * figure->height &&
+
+    /* A cartoon's huge head does not make its arms any longer. */
+    const double stature = fmin(figure->height, 1.7 * (arm->shoulder.y - figure->ground));
+    return depth < 0.8 * length && free_length > 0.12 * stature &&
            free_length > 3 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
            line->sign * axis.x > 0.1 * length && outwards(line, arm->shoulder) > 1 &&
            arm->shoulder.y > figure->ground + 0.28 * figure->height &&

@@ -24,7 +24,7 @@ typedef struct mwi_figure {
     mwi_fit_arm arms[2];
     bool arms_match; /* they are mirror images */
     mwi_fit_leg legs[2];
-    double divide;                /* the X of the gap between the legs */
+    double divide, slant;         /* the X of the gap between the legs at the ground, and its slope */
     bool has_crotch;              /* false in a robe */
     mwi_vec3 spine[MWI_HEAD + 2]; /* from the hips to the head, and then its top */
 } mwi_figure;
@@ -84,6 +84,12 @@ mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, mwi_ve
  * even if the job fails. */
 uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
                                    const mwi_surface *surface, size_t *triangle_count);
+
+/* props.c: the same where no arms are known. It leaves out what is deep and lies to one side of the
+ * X `middle`, such as a sword that points forward. */
+uint32_t *mwi_fit_without_jutting_parts(mwi_job *job, const mwi_surface *surface,
+                                        const mw_bounds *whole, double middle,
+                                        size_t *triangle_count);
 
 /* fingers.c: adds them to a person whose hands are placed, with their tails at the fingertips.
  * `mirror_x` is the plane of symmetry of the hands, or NULL. */

@@ -1,6 +1,9 @@
 /* The crotch and the legs' joints, from horizontal cuts. */
 #include "rig/fit/figure.h"
 
+#include <stdlib.h>
+
+#define CROTCH_SHARE 0.72 /* the most, of the shoulders' height */
 #define TRUNK_SHARE 0.36 /* from the hips to the shoulders, of the shoulders' height */
 
 /* Whether there is a gap between two legs here. Legs that touch still have a groove. */
@@ -11,30 +14,41 @@ static bool divides(const mwi_figure *figure, mwi_vec3 at) {
     return mwi_silhouette_at(&figure->image, at.x, at.y)->thickness < 0.55 * depth;
 }
 
-/* A person may lean a little, so the gap is also sought beside the middle, where it must be
- * clearly taller to count. */
-static double find_divide(const mwi_figure *figure, double shoulders) {
-    const int reach = (int)(0.025 * figure->height);
-    double divide = figure->middle;
-    double best = 0;
-    for (int offset = -reach; offset <= reach; offset++) {
-        int rows = 0;
-        for (int y = (int)figure->ground; y < (figure->ground + shoulders) / 2; y++) {
-            rows += divides(figure, (mwi_vec3){figure->middle + offset, y, 0});
-        }
-        const double score = rows / (1 + 0.15 * fabs((double)offset));
-        divide = score > best ? figure->middle + offset : divide;
-        best = fmax(score, best);
-    }
-    return divide;
+static mwi_vec3 on_divide(const mwi_figure *figure, double y) {
+    return (mwi_vec3){figure->divide + round(figure->slant * (y - figure->ground)), y, 0};
 }
 
 static mwi_fit_section leg_section(const mwi_figure *figure, size_t side, double y) {
-    return mwi_figure_section(figure, side, (mwi_vec3){figure->divide, y, 0}, 0.3 * figure->height);
+    return mwi_figure_section(figure, side, on_divide(figure, y), 0.3 * figure->height);
 }
 
 static bool legs_are_apart(const mwi_figure *figure, double y) {
-    return divides(figure, (mwi_vec3){figure->divide, y, 0});
+    return divides(figure, on_divide(figure, y));
+}
+
+/* A person may lean a little, so the gap is also sought beside the middle and aslant, where it
+ * must be clearly taller to count. */
+static void find_divide(mwi_figure *figure, double shoulders) {
+    const int reach = (int)(0.04 * figure->height);
+    const double highest = CROTCH_SHARE * (shoulders - figure->ground);
+    mwi_figure trial = *figure;
+    double best = -1;
+    for (int tilt = -2; tilt <= 2; tilt++) {
+        for (int offset = -reach; offset <= reach; offset++) {
+            trial.slant = 0.04 * tilt;
+            trial.divide = figure->middle + offset - round(trial.slant * 0.7 * highest);
+            int rows = 0;
+            for (int rise = 0; rise < highest; rise++) {
+                rows += legs_are_apart(&trial, figure->ground + rise);
+            }
+            const double score = (rows + 1) / (1 + 0.015 * abs(offset) + 0.015 * abs(tilt));
+            if (score > best) {
+                best = score;
+                figure->divide = trial.divide;
+                figure->slant = trial.slant;
+            }
+        }
+    }
 }
 
 /* A hole with no legs under it is no crotch. */
@@ -50,7 +64,7 @@ static bool has_legs_below(const mwi_figure *figure, int top) {
 static double find_crotch(const mwi_figure *figure, double shoulders) {
     const int needed = (int)(0.02 * figure->height);
     int rows = 0;
-    for (int y = (int)(figure->ground + 0.72 * (shoulders - figure->ground)); y >= figure->ground;
+    for (int y = (int)(figure->ground + CROTCH_SHARE * (shoulders - figure->ground)); y >= figure->ground;
          y--) {
         rows = legs_are_apart(figure, y) ? rows + 1 : 0;
         if (rows == needed + 1 && has_legs_below(figure, y + rows)) {
@@ -172,17 +186,23 @@ static void match_legs(mwi_figure *figure) {
     }
 }
 
-/* Whether the sole reaches clearly farther behind the ankle than in front of it. */
+/* Whether the sole reaches clearly farther behind the ankle than in front of it. Round feet say
+ * little, so a head that hangs backwards counts too. */
 static bool points_backwards(const mwi_figure *figure, size_t side) {
-    const mwi_vec3 ankle = figure->legs[side].ankle;
+    const mwi_fit_leg *leg = &figure->legs[side];
     const mwi_fit_section sole =
-        leg_section(figure, side, figure->ground + 0.25 * (ankle.y - figure->ground));
-    return sole.area > 0 && ankle.z - sole.centre.z > fmax(0.12 * sole.depth, 1.5);
+        leg_section(figure, side, figure->ground + 0.25 * (leg->ankle.y - figure->ground));
+    const mwi_fit_pixel *head = mwi_silhouette_at(
+        &figure->image, figure->middle, (figure->top + mwi_figure_shoulder_level(figure)) / 2);
+    const double hang = head->thickness > 0 ? fmax(leg->hip.z - head->z, 0) / figure->height : 0;
+    const double heel = leg->ankle.z - sole.centre.z;
+    return sole.area > 0 && heel > 0 &&
+           heel + 1.5 * hang * sole.depth > fmax(0.12 * sole.depth, 1.5);
 }
 
 bool mwi_figure_find_legs(mwi_figure *figure) {
     const double shoulders = mwi_figure_shoulder_level(figure);
-    figure->divide = find_divide(figure, shoulders);
+    find_divide(figure, shoulders);
     const double crotch = find_crotch(figure, shoulders);
     figure->has_crotch = crotch > figure->ground;
     const double hips = find_hip_level(figure, crotch, shoulders);

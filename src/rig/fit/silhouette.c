@@ -1,5 +1,5 @@
 /* Voxelises a surface with a word of bits behind each pixel, and fills it. A voxel is solid if it
- * has surface on both sides along Z and along one other axis. That asks nothing of winding or
+ * has surface on both sides along Z and along one other axis. Behind a hole, X and Y will do. That asks nothing of winding or
  * connectivity, so open, overlapping and inside-out parts all fill. */
 #include "rig/fit/silhouette.h"
 
@@ -111,23 +111,82 @@ static mwi_fit_pixel longest_run(uint64_t bits, double layer) {
     return (mwi_fit_pixel){longest * layer, (first + (longest - LAYERS) / 2.0) * layer, 0};
 }
 
+/* The runs of `bits` that touch a seed. */
+static uint64_t spread(uint64_t seeds, uint64_t bits) {
+    for (uint64_t before = 0; seeds != before; seeds |= (seeds << 1 | seeds >> 1) & bits) {
+        before = seeds;
+    }
+    return seeds;
+}
+
 static bool fill(mwi_job *job, const voxel_grid *grid) {
     const size_t width = (size_t)grid->image->width;
     const size_t height = (size_t)grid->image->height;
-    uint64_t *between = mwi_alloc_zeroed(job, width * height + width + height, sizeof *between);
-    if (between == NULL) {
+    const size_t size = width * height;
+    uint64_t *along_x = mwi_alloc_zeroed(job, 2 * size + width + height, sizeof *along_x);
+    if (along_x == NULL) {
         return false;
     }
+    uint64_t *along_y = along_x + size;
     for (size_t y = 0; y < height; y++) {
-        enclose(grid->columns + y * width, between + y * width, between + width * height, width, 1);
+        enclose(grid->columns + y * width, along_x + y * width, along_y + size, width, 1);
     }
     for (size_t x = 0; x < width; x++) {
-        enclose(grid->columns + x, between + x, between + width * height, height, width);
+        enclose(grid->columns + x, along_y + x, along_y + size, height, width);
     }
-    for (size_t i = 0; i < width * height; i++) {
-        grid->image->pixels[i] = longest_run(span_of(grid->columns[i]) & between[i], grid->layer);
+    for (size_t i = 0; i < size; i++) {
+        const uint64_t closed = span_of(grid->columns[i]) & (along_x[i] | along_y[i]);
+        grid->image->pixels[i] = longest_run(spread(closed, along_x[i] & along_y[i]), grid->layer);
     }
-    mwi_free(job->ctx, between);
+    mwi_free(job->ctx, along_x);
+    return true;
+}
+
+/* Takes thickness as a terrain that drains at the border, and finds where water would stand. The
+ * sweeps stop early, so the drain must not wind much. */
+static void find_water_levels(const mwi_silhouette *image, double *levels) {
+    const int width = image->width;
+    const int count = width * image->height;
+    for (int i = 0; i < count; i++) {
+        const bool is_inner = i > width && i < count - width && (i + 1) % width > 1;
+        levels[i] = is_inner ? HUGE_VAL : 0;
+    }
+    for (int sweep = 0; sweep < 4; sweep++) {
+        const int way = sweep % 2 == 0 ? 1 : -1;
+        for (int k = width + 1; k < count - width - 1; k++) {
+            const int i = way > 0 ? k : count - 1 - k;
+            const double *row = levels + (i - way * width);
+            const double drain =
+                mwi_lesser(mwi_lesser(row[-1], row[1]), mwi_lesser(row[0], levels[i - way]));
+            levels[i] = mwi_lesser(levels[i], mwi_greater(drain, image->pixels[i].thickness));
+        }
+    }
+}
+
+/* Missing faces leave pits that would pass for an armpit or a crotch. A true gap is open at one
+ * end, or is shut by something thin, or is tall and low, as between legs on a base. */
+static bool fill_pits(mwi_job *job, const mwi_silhouette *image) {
+    double *levels = mwi_alloc(job, mwi_silhouette_size(image), sizeof *levels);
+    if (levels == NULL) {
+        return false;
+    }
+    find_water_levels(image, levels);
+    const int width = image->width;
+    mwi_fit_pixel *pixels = image->pixels;
+    for (int x = 0; x < width; x++) {
+        int rim = x;
+        for (int i = x; i < width * image->height; i += width) {
+            if (levels[i] > mwi_greater(pixels[i].thickness + 0.03 * image->height, 0.06 * image->height)) {
+                continue;
+            }
+            const bool is_pit = i - rim < width * (image->height / 8) || rim > width * (image->height / 4);
+            for (int k = rim + width; is_pit && k < i; k += width) {
+                pixels[k] = (mwi_fit_pixel){levels[k], (pixels[rim].z + pixels[i].z) / 2, 0};
+            }
+            rim = i;
+        }
+    }
+    mwi_free(job->ctx, levels);
     return true;
 }
 
@@ -182,7 +241,8 @@ bool mwi_silhouette_create(mwi_job *job, const mwi_surface *surface, const mwi_f
         mark_surface(&grid, surface);
         made = fill(job, &grid);
     }
-    if (made && view->skips_back_wear) {
+    if (made && view->is_whole_body) {
+        made = fill_pits(job, out);
         remove_back_wear(out);
     }
     if (made) {

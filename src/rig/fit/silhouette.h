@@ -10,7 +10,7 @@ typedef struct mwi_fit_view {
     mwi_vec3 axes[3]; /* orthonormal */
     mw_bounds box;
     double cell;          /* the size of a pixel */
-    bool skips_back_wear; /* capes, wings and tails that lie well behind the rest are left out */
+    bool is_whole_body; /* pits are filled, and capes, wings and tails well behind are left out */
 } mwi_fit_view;
 
 /* Of the longest solid run behind a pixel. All are in pixels, and 0 outside the silhouette. */
