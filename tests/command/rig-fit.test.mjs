@@ -36,7 +36,8 @@ const skirt = (hem, radius) => limb([0, 1.05, 0], [0, hem, 0], [[0, 0.15], [1, r
 const uncapped = ({ points, indices }) => ({ points, indices: indices.slice(0, -48) });
 const inverted = ({ points, indices }) => ({ points, indices: [...indices].reverse() });
 const holed = ({ points, indices }) =>
-  ({ points, indices: indices.filter((_, i) => Math.floor(i / 3) % 7 !== 0) });
+  ({ points, indices: indices.filter((_, i) => Math.floor(i / 3) % 5 !== 0) });
+const stout = figure({ girth: 1.6, droop: 30 });
 const squat = figure({ ...CARTOON, droop: 50 });
 // A sword that points forward, with its guard in line with the arm.
 const swordIn = ({ tail: [x, y] }) => limb([1.15 * x, y - 0.05, -0.1], [1.15 * x, y - 0.05, 0.7],
@@ -47,10 +48,10 @@ const PEOPLE = {
   'an A pose': lowered,
   'a steep A pose': figure({ droop: 65 }),
   'upper arms that touch the body': figure({ droop: 78 }),
-  'a stout build': figure({ girth: 1.6, droop: 30 }),
+  'a stout build': stout,
   'a cartoon build': figure(CARTOON),
   'open parts that are inside out': { ...adult, parts: adult.parts.map(uncapped).map(inverted) },
-  'every seventh face missing': { ...lowered, parts: lowered.parts.map(holed) },
+  'every fifth face missing': { ...stout, parts: stout.parts.map(holed) },
   'a sword in a short, lowered arm': wearing(squat, swordIn(byName(squat).leftHand)),
   'a skirt': wearing(lowered, uncapped(skirt(0.55, 0.3))),
   'a gown that is wider than the arms reach': wearing(figure({ droop: 35 }), skirt(0, 0.75)),

@@ -58,7 +58,8 @@ static void trace(centre_line *line, const mwi_fit_path *paths, uint32_t end) {
     }
 }
 
-/* The highest and innermost point of the outline that lies under the line. */
+/* The highest and innermost point of the outline that lies under the line. What is far
+ * under it and near the middle is the crotch of someone squat. */
 static mwi_vec3 find_armpit(centre_line *line) {
     mwi_vec3 armpit = line->points[0];
     double best = -HUGE_VAL;
@@ -68,7 +69,8 @@ static mwi_vec3 find_armpit(centre_line *line) {
             p.y--;
         }
         const double score = p.y - outwards(line, p);
-        if (p.y < line->points[i].y && score > best) {
+        const double drop = line->points[i].y - p.y;
+        if (drop > 0 && drop < 2 * outwards(line, p) && score > best) {
             best = score;
             armpit = p;
         }
@@ -226,7 +228,7 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
 
     /* A cartoon's huge head does not make its arms any longer. */
     const double stature = fmin(figure->height, 1.7 * (arm->shoulder.y - figure->ground));
-    return depth < 0.8 * length && free_length > 0.12 * stature &&
+    return depth < 0.8 * length && free_length > 0.1 * stature &&
            free_length > 3 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
            line->sign * axis.x > 0.1 * length && outwards(line, arm->shoulder) > 1 &&
            arm->shoulder.y > figure->ground + 0.28 * figure->height &&
