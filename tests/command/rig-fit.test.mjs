@@ -36,23 +36,19 @@ const skirt = (hem, radius) => limb([0, 1.05, 0], [0, hem, 0], [[0, 0.15], [1, r
 const uncapped = ({ points, indices }) => ({ points, indices: indices.slice(0, -48) });
 const inverted = ({ points, indices }) => ({ points, indices: [...indices].reverse() });
 const holed = ({ points, indices }) =>
-  ({ points, indices: indices.filter((_, i) => Math.floor(i / 3) % 5 !== 0) });
-const stout = figure({ girth: 1.6, droop: 30 });
-const squat = figure({ ...CARTOON, droop: 50 });
-// A sword that points forward, with its guard in line with the arm.
-const swordIn = ({ tail: [x, y] }) => limb([1.15 * x, y - 0.05, -0.1], [1.15 * x, y - 0.05, 0.7],
-  [[0, 0.02], [0.1, 0.17], [0.15, 0.03], [1, 0.02]]);
+  ({ points, indices: indices.filter((_, i) => Math.floor(i / 6) % 4 !== 0) });
+const jacket = limb([0, 0.8, 0], [0, 1.38, 0], [[0, 0.17], [0.4, 0.25], [1, 0.17]], 0.6);
 
 const PEOPLE = {
   'a T pose': adult,
   'an A pose': lowered,
   'a steep A pose': figure({ droop: 65 }),
-  'upper arms that touch the body': figure({ droop: 78 }),
-  'a stout build': stout,
+  'upper arms that touch the body': wearing(figure({ droop: 78 }), jacket),
+  'a stout build': figure({ girth: 1.6, droop: 30 }),
   'a cartoon build': figure(CARTOON),
   'open parts that are inside out': { ...adult, parts: adult.parts.map(uncapped).map(inverted) },
-  'every fifth face missing': { ...stout, parts: stout.parts.map(holed) },
-  'a sword in a short, lowered arm': wearing(squat, swordIn(byName(squat).leftHand)),
+  'a squat build in an A pose': figure({ ...CARTOON, trunk: 0.25, girth: 1.6, droop: 50 }),
+  'a quarter of the faces missing': { ...lowered, parts: lowered.parts.map(holed) },
   'a skirt': wearing(lowered, uncapped(skirt(0.55, 0.3))),
   'a gown that is wider than the arms reach': wearing(figure({ droop: 35 }), skirt(0, 0.75)),
   'a cape': wearing(lowered, rod([0, 1.45, -0.17], [0, 0.2, -0.25], 0.5, 0.01)),
@@ -78,9 +74,8 @@ test('size and place make no difference, and the sides are mirror images', () =>
 });
 
 test('the crotch of a person who leans sideways is found', () => {
-  const place = ([x, y, z]) => [x - 0.07 * y, y + 0.07 * x, z];
-  const person = figure(CARTOON);
-  assertFits(fit(statue(person, place)), person, place);
+  const place = ([x, y, z]) => [x - 0.1 * y, y + 0.1 * x, z];
+  assertFits(fit(statue(adult, place)), adult, place);
 });
 
 test('arms that differ are fitted apart', () => {
@@ -146,6 +141,13 @@ for (const [name, place] of Object.entries(TURNED)) {
     assertFits(byName(folder.json('bones.json')), lowered);
   });
 }
+
+test('with round feet, a stoop shows that a person faces away', () => {
+  const feet = [0.09, -0.09].map((x) => rod([x, 0, 0.012], [x, 0.08, 0.012], 0.07, 1.4));
+  const parts = [...adult.parts.filter(({ bone }) => bone && !/Foot/.test(bone)), ...feet];
+  const stooped = ([x, y, z]) => [-x, y, -z - 0.3 * Math.max(y - 1, 0)];
+  assert.match(refusal(statue({ parts }, stooped)), /feet point backwards.*face to -Z/);
+});
 
 const fourLegs = (x, z, top) => [[x, z], [-x, z], [x, -z], [-x, -z]].map(
   ([a, b]) => rod([a, 0, b], [a, top, b], 0.04));

@@ -229,7 +229,7 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
     /* A cartoon's huge head does not make its arms any longer. */
     const double stature = fmin(figure->height, 1.7 * (arm->shoulder.y - figure->ground));
     return depth < 0.8 * length && free_length > 0.1 * stature &&
-           free_length > 3 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
+           free_length > 2.5 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
            line->sign * axis.x > 0.1 * length && outwards(line, arm->shoulder) > 1 &&
            arm->shoulder.y > figure->ground + 0.28 * figure->height &&
            arm->shoulder.y < figure->top - 0.06 * figure->height;

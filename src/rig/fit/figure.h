@@ -85,12 +85,6 @@ mwi_fit_section mwi_figure_section(const mwi_figure *figure, size_t side, mwi_ve
 uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
                                    const mwi_surface *surface, size_t *triangle_count);
 
-/* props.c: the same where no arms are known. It leaves out what is deep and lies to one side of the
- * X `middle`, such as a sword that points forward. */
-uint32_t *mwi_fit_without_jutting_parts(mwi_job *job, const mwi_surface *surface,
-                                        const mw_bounds *whole, double middle,
-                                        size_t *triangle_count);
-
 /* fingers.c: adds them to a person whose hands are placed, with their tails at the fingertips.
  * `mirror_x` is the plane of symmetry of the hands, or NULL. */
 bool mwi_fit_fingers(mwi_job *job, const mwi_surface *surface, const double *mirror_x,

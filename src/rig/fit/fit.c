@@ -148,37 +148,13 @@ static void finish(mwi_job *job, const mwi_surface *surface, const mwi_figure *f
     mwi_free(job->ctx, body.corners);
 }
 
-/* Props can hide the arms that would tell them from the body. */
-static bool fit_disarmed(mwi_job *job, const mwi_surface *surface, const extent *whole,
-                         mwi_fitted_person *person) {
-    mwi_surface body = *surface;
-    body.corners = mwi_fit_without_jutting_parts(job, surface, &whole->bounds, whole->centre.x,
-                                                 &body.triangle_count);
-    if (mwi_ok(job) && body.triangle_count > 0 && body.triangle_count < surface->triangle_count) {
-        const extent rest = measure(&body);
-        mwi_figure figure;
-        if (find_figure(job, &body, &rest, &upright, &figure) && figure.has_crotch) {
-            finish(job, &body, &figure, person);
-        }
-    }
-    mwi_free(job->ctx, body.corners);
-    return person->found;
-}
-
 bool mwi_fit_person(mwi_job *job, const mwi_surface *surface, mwi_fitted_person *person) {
     *person = (mwi_fitted_person){0};
     const extent whole = measure(surface);
+    mwi_figure figure;
     if (!isnormal(whole.area) || !isfinite(mwi_length(whole.centre))) {
         snprintf(person->problem, sizeof person->problem, "it has no triangles to measure");
-        return mwi_ok(job);
-    }
-    mwi_figure figure;
-    const bool found = find_figure(job, surface, &whole, &upright, &figure);
-    const bool is_doubtful = !found || !figure.arms_match;
-    if (!mwi_ok(job) || (is_doubtful && fit_disarmed(job, surface, &whole, person))) {
-        return mwi_ok(job);
-    }
-    if (mwi_ok(job) && found) {
+    } else if (find_figure(job, surface, &whole, &upright, &figure)) {
         finish(job, surface, &figure, person);
     } else if (mwi_ok(job)) {
         explain(job, surface, &whole, figure.problem, person);

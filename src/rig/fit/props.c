@@ -1,7 +1,6 @@
 /* What a person holds hides the hands and lengthens the arms. It is nearly always a part of its
  * own, and so can be left out. */
 #include "base/sets.h"
-#include "math/bounds.h"
 #include "rig/fit/figure.h"
 
 /* Distances are in the surface's units. */
@@ -47,11 +46,10 @@ static uint32_t *find_parts(mwi_job *job, const mwi_surface *surface, size_t *co
 }
 
 /* It lies out beyond the elbow, strays from the arm, and is not down with the legs. */
-static bool is_prop(const mwi_figure *figure, const arm_axis arms[2], const part_extent *part) {
+static bool is_prop(const mwi_figure *figure, const part_extent *part) {
     const double cell = figure->image.view.cell;
     const double shoulder = cell * (figure->arms[0].shoulder.x - figure->arms[1].shoulder.x) / 2;
-    const double reach = arms[0].length * arms[0].direction.x - arms[1].length * arms[1].direction.x;
-    const double elbow = shoulder + 0.4 * reach / 2;
+    const double elbow = cell * (figure->arms[0].elbow.x - figure->arms[1].elbow.x) / 2;
     return part->inner > shoulder && (part->inner + part->outer) / 2 > elbow &&
            part->farthest > 0.12 * cell * figure->height &&
            (part->nearest < 0.15 * cell * figure->height || part->inner > elbow);
@@ -75,7 +73,7 @@ uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
             add_point(&extents[parts[i]], arms, middle, mwi_vec3_at(surface->positions, i));
         }
         for (size_t i = 0; i < 3 * surface->triangle_count; i += 3) {
-            if (!is_prop(figure, arms, &extents[parts[surface->corners[i]]])) {
+            if (!is_prop(figure, &extents[parts[surface->corners[i]]])) {
                 memcpy(corners + 3 * (*triangle_count)++, surface->corners + i,
                        3 * sizeof *corners);
             }
@@ -83,39 +81,5 @@ uint32_t *mwi_figure_without_props(mwi_job *job, const mwi_figure *figure,
     }
     mwi_free(job->ctx, parts);
     mwi_free(job->ctx, extents);
-    return corners;
-}
-
-/* No limb of a person in a T or an A pose is both deep and clear of the ground. */
-static bool juts_out(const mw_bounds *part, const mw_bounds *whole, double middle) {
-    const double height = mwi_bounds_size(whole).y;
-    return mwi_bounds_size(part).z > 0.25 * height && part->low[1] > whole->low[1] + 0.02 * height &&
-           fmax(part->low[0] - middle, middle - part->high[0]) > 0.05 * height;
-}
-
-uint32_t *mwi_fit_without_jutting_parts(mwi_job *job, const mwi_surface *surface,
-                                        const mw_bounds *whole, double middle,
-                                        size_t *triangle_count) {
-    size_t count;
-    uint32_t *parts = find_parts(job, surface, &count);
-    mw_bounds *boxes = mwi_alloc(job, count, sizeof *boxes);
-    uint32_t *corners = mwi_alloc(job, surface->triangle_count, 3 * sizeof *corners);
-    *triangle_count = 0;
-    if (parts != NULL && boxes != NULL && corners != NULL) {
-        for (size_t i = 0; i < count; i++) {
-            boxes[i] = mwi_bounds_empty();
-        }
-        for (size_t i = 0; i < surface->vertex_count; i++) {
-            mwi_bounds_add(&boxes[parts[i]], mwi_vec3_at(surface->positions, i));
-        }
-        for (size_t i = 0; i < 3 * surface->triangle_count; i += 3) {
-            if (!juts_out(&boxes[parts[surface->corners[i]]], whole, middle)) {
-                memcpy(corners + 3 * (*triangle_count)++, surface->corners + i,
-                       3 * sizeof *corners);
-            }
-        }
-    }
-    mwi_free(job->ctx, parts);
-    mwi_free(job->ctx, boxes);
     return corners;
 }
