@@ -1,6 +1,7 @@
 """Writes a rigged GLB's bind pose as an OBJ with no names, and prints its joints' places as JSON.
 
-Usage: bare_mesh.py IN.glb OUT.obj. It needs NumPy, and shares no code with Meshwright.
+Usage: bare_mesh.py IN.glb OUT.obj SPLITS, where each split makes four triangles of one.
+It needs NumPy, and shares no code with Meshwright.
 """
 
 import json
@@ -59,6 +60,14 @@ class Model:
         return frame, dict(zip(record["joints"], frame @ np.linalg.inv(inverses)))
 
 
+def split(points: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    ends = np.sort(corners[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
+    edges, middles = np.unique(ends, axis=0, return_inverse=True)
+    six = np.hstack([corners, middles.reshape(-1, 3) + len(points)])
+    quarters = six[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3)
+    return np.vstack([points, points[edges].mean(axis=1)]), quarters
+
+
 def main() -> None:
     model = Model(Path(sys.argv[1]))
     joints = model.binds(0)[1]
@@ -67,9 +76,11 @@ def main() -> None:
         for part in model.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else []:
             frame = model.binds(node["skin"])[0] if "skin" in node else model.world(index, joints)
             points = model.read(part["attributes"]["POSITION"]) @ frame[:3, :3].T + frame[:3, 3]
-            corners = model.read(part["indices"]).astype(int).reshape(-1, 3) + count
+            corners = model.read(part["indices"]).astype(int).reshape(-1, 3)
+            for _ in range(int(sys.argv[3])):
+                points, corners = split(points, corners)
             lines += [f"v {x} {y} {z}" for x, y, z in points]
-            lines += [f"f {a} {b} {c}" for a, b, c in corners]
+            lines += [f"f {a} {b} {c}" for a, b, c in corners + count]
             count += len(points)
     Path(sys.argv[2]).write_text("\n".join(lines) + "\n")
     print(json.dumps({model.nodes[i]["name"]: frame[:3, 3].tolist() for i, frame in joints.items()}))

@@ -5,7 +5,7 @@ import math
 import subprocess
 from pathlib import Path
 
-from harness import CORPUS, Bench, print_table
+from harness import CORPUS, Bench, milliseconds, print_table, race
 
 JOINTS = ["UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot"]
 UNREAL = ["upperarm", "lowerarm", "hand", "thigh", "calf", "foot"]
@@ -32,13 +32,20 @@ HELD_OUT = {
     "characters/human-zombie.glb": sided(UNREAL, "_"),
     "gltf/gdquest/mannequiny-0.3.0.glb": sided(UNREAL, "."),
 }
+TIMED = "characters/human-male.glb"
+
+
+def write_bare(source: Path, bare: Path, splits: int = 0) -> dict[str, list[float]]:
+    """Returns the places of the source's joints."""
+    command = ["/usr/bin/python3", Path(__file__).with_name("bare_mesh.py"), source, bare, splits]
+    joints: dict[str, list[float]] = json.loads(subprocess.check_output(list(map(str, command))))
+    return joints
 
 
 def errors(bench: Bench, source: Path, names: list[str]) -> list[float]:
     """For each of JOINTS, the mean of both sides, in percent of the height."""
     bare, saved = bench.output.with_name("bare.obj"), bench.output.with_name("fitted.json")
-    script = Path(__file__).with_name("bare_mesh.py")
-    theirs = json.loads(subprocess.check_output(["/usr/bin/python3", script, source, bare]))
+    theirs = write_bare(source, bare)
     subprocess.run(bench.ours("rig", bare, bench.output, "--skeleton", "humanoid", "--weights",
                               "envelope", "--save-skeleton", saved), check=True)
     ours = {bone["name"]: bone["head"] for bone in json.loads(saved.read_text())["bones"]}
@@ -47,6 +54,20 @@ def errors(bench: Bench, source: Path, names: list[str]) -> list[float]:
     gaps = [math.dist(head, theirs[name]) for head, name in zip(fitted, names)]
     return [50 * (left + right) / (max(levels) - min(levels))
             for left, right in zip(gaps, gaps[len(JOINTS) :])]
+
+
+def speed(bench: Bench, source: Path) -> None:
+    bare, dense, saved = map(bench.output.with_name, ("bare.obj", "dense.glb", "fitted.json"))
+    write_bare(source, bare, splits=2)
+    subprocess.run(bench.ours("convert", bare, dense, "--weld"), check=True)
+    rig = bench.ours("rig", dense, bench.output, "--skeleton")[:-1]
+    subprocess.run([*rig, "humanoid", "--save-skeleton", saved, "--quiet"], check=True)
+    costs = race([bench.ours("convert", dense, bench.output), [*rig, str(saved), "--quiet"],
+                  [*rig, "humanoid", "--quiet"]], bench.output, 5)
+    plain, weighted, fitted = (cost.seconds for cost in costs)
+    print_table(f"A fitted skeleton: time on {source.name}, subdivided twice",
+                ["Convert", "Rig, skeleton given", "Rig, skeleton fitted", "Fit / weights"],
+                [[*map(milliseconds, costs), f"{(fitted - weighted) / (weighted - plain):.2f}"]])
 
 
 def fit(bench: Bench) -> None:
@@ -59,3 +80,5 @@ def fit(bench: Bench) -> None:
                 rows.append([Path(file).name + note, *(f"{each:.1f}" for each in figures)])
     heads = ["Input", "Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle", "Mean"]
     print_table("A fitted skeleton: distance from the file's joints, in % of height", heads, rows)
+    if (CORPUS / TIMED).exists():
+        speed(bench, CORPUS / TIMED)

@@ -122,7 +122,8 @@ static mwi_vec3 climb_flank(const centre_line *line, mwi_vec3 from, mwi_vec3 upw
         }
         p = mwi_add(p, upwards);
     }
-    return mwi_fit_distance(p, from) > 3 * radius ? mwi_add_scaled(p, upwards, -1.8 * radius) : from;
+    return mwi_fit_distance(p, from) > 3 * radius ? mwi_add_scaled(p, upwards, -1.8 * radius)
+                                                  : from;
 }
 
 /* Follows the upper arm's axis into the body, until it is over the armpit or would come out. */
@@ -228,8 +229,8 @@ static bool is_arm(const centre_line *line, const mwi_fit_arm *arm) {
 
     /* A cartoon's huge head does not make its arms any longer. */
     const double stature = fmin(figure->height, 1.7 * (arm->shoulder.y - figure->ground));
-    return depth < 0.8 * length && free_length > 0.1 * stature &&
-           free_length > 2.5 * radius && length < 1.2 * figure->height && axis.y < 0.6 * length &&
+    return depth < 0.8 * length && free_length > 0.1 * stature && free_length > 2.5 * radius &&
+           length < 1.2 * figure->height && axis.y < 0.6 * length &&
            line->sign * axis.x > 0.1 * length && outwards(line, arm->shoulder) > 1 &&
            arm->shoulder.y > figure->ground + 0.28 * figure->height &&
            arm->shoulder.y < figure->top - 0.06 * figure->height;

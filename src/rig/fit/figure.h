@@ -24,8 +24,8 @@ typedef struct mwi_figure {
     mwi_fit_arm arms[2];
     bool arms_match; /* they are mirror images */
     mwi_fit_leg legs[2];
-    double divide, slant;         /* the X of the gap between the legs at the ground, and its slope */
-    bool has_crotch;              /* false in a robe */
+    double divide, slant; /* the X of the gap between the legs at the ground, and its slope */
+    bool has_crotch;      /* false in a robe */
     mwi_vec3 spine[MWI_HEAD + 2]; /* from the hips to the head, and then its top */
 } mwi_figure;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define CROTCH_SHARE 0.72 /* the most, of the shoulders' height */
-#define TRUNK_SHARE 0.36 /* from the hips to the shoulders, of the shoulders' height */
+#define TRUNK_SHARE 0.36  /* from the hips to the shoulders, of the shoulders' height */
 
 /* Whether there is a gap between two legs here. Legs that touch still have a groove. */
 static bool divides(const mwi_figure *figure, mwi_vec3 at) {
@@ -64,8 +64,8 @@ static bool has_legs_below(const mwi_figure *figure, int top) {
 static double find_crotch(const mwi_figure *figure, double shoulders) {
     const int needed = (int)(0.02 * figure->height);
     int rows = 0;
-    for (int y = (int)(figure->ground + CROTCH_SHARE * (shoulders - figure->ground)); y >= figure->ground;
-         y--) {
+    for (int y = (int)(figure->ground + CROTCH_SHARE * (shoulders - figure->ground));
+         y >= figure->ground; y--) {
         rows = legs_are_apart(figure, y) ? rows + 1 : 0;
         if (rows == needed + 1 && has_legs_below(figure, y + rows)) {
             return y + rows;

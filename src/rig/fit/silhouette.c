@@ -1,6 +1,6 @@
 /* Voxelises a surface with a word of bits behind each pixel, and fills it. A voxel is solid if it
- * has surface on both sides along Z and along one other axis. Behind a hole, X and Y will do. That asks nothing of winding or
- * connectivity, so open, overlapping and inside-out parts all fill. */
+ * has surface on both sides along Z and along one other axis. Behind a hole, X and Y will do. That
+ * asks nothing of winding or connectivity, so open, overlapping and inside-out parts all fill. */
 #include "rig/fit/silhouette.h"
 
 #include "base/memory.h"
@@ -176,10 +176,12 @@ static bool fill_pits(mwi_job *job, const mwi_silhouette *image) {
     for (int x = 0; x < width; x++) {
         int rim = x;
         for (int i = x; i < width * image->height; i += width) {
-            if (levels[i] > mwi_greater(pixels[i].thickness + 0.03 * image->height, 0.06 * image->height)) {
+            if (levels[i] >
+                mwi_greater(pixels[i].thickness + 0.03 * image->height, 0.06 * image->height)) {
                 continue;
             }
-            const bool is_pit = i - rim < width * (image->height / 8) || rim > width * (image->height / 4);
+            const bool is_pit =
+                i - rim < width * (image->height / 8) || rim > width * (image->height / 4);
             for (int k = rim + width; is_pit && k < i; k += width) {
                 pixels[k] = (mwi_fit_pixel){levels[k], (pixels[rim].z + pixels[i].z) / 2, 0};
             }

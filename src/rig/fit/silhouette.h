@@ -9,7 +9,7 @@
 typedef struct mwi_fit_view {
     mwi_vec3 axes[3]; /* orthonormal */
     mw_bounds box;
-    double cell;          /* the size of a pixel */
+    double cell;        /* the size of a pixel */
     bool is_whole_body; /* pits are filled, and capes, wings and tails well behind are left out */
 } mwi_fit_view;
 

@@ -144,11 +144,13 @@ static bool has_trunk(const mwi_figure *figure, double hips, double shoulders) {
     return solid > 0.7 * (shoulders - hips) && solid > 0.1 * figure->height;
 }
 
-/* A robe is wide and round near the ground, and has a neck above it. A post or a tail is otherwise. */
+/* A robe is wide and round near the ground, and has a neck above it. A post or a tail is otherwise.
+ */
 static bool is_robed(const mwi_figure *figure, double waist_level, double neck) {
     const mwi_fit_section waist = central_section(figure, waist_level);
     const mwi_fit_section hem = central_section(figure, figure->ground + 0.08 * figure->height);
-    return central_section(figure, neck).area < 0.85 * waist.area && hem.width > 0.45 * waist.width && hem.depth > 0.2 * hem.width;
+    return central_section(figure, neck).area < 0.85 * waist.area &&
+           hem.width > 0.45 * waist.width && hem.depth > 0.2 * hem.width;
 }
 
 bool mwi_figure_find_spine(mwi_figure *figure) {
