@@ -8,8 +8,12 @@ import json
 import struct
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 TYPES = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC3": 3, "MAT4": 16}
@@ -25,7 +29,7 @@ class Model:
         self.parents = {child: i for i, node in enumerate(self.nodes)
                         for child in node.get("children", [])}
 
-    def read(self, index: int) -> np.ndarray:
+    def read(self, index: int) -> Array:
         accessor = self.json["accessors"][index]
         view = self.json["bufferViews"][accessor["bufferView"]]
         kind, width = np.dtype(TYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
@@ -33,7 +37,7 @@ class Model:
         strides = (view.get("byteStride", width * kind.itemsize), kind.itemsize)
         return np.ndarray((accessor["count"], width), kind, self.binary, start, strides)
 
-    def local(self, index: int) -> np.ndarray:
+    def local(self, index: int) -> Array:
         node = self.nodes[index]
         if "matrix" in node:
             return np.reshape(node["matrix"], (4, 4)).T
@@ -44,13 +48,14 @@ class Model:
         matrix[:3, 3] = node.get("translation", 0)
         return matrix
 
-    def world(self, index: int | None, given: dict) -> np.ndarray:
+    def world(self, index: int | None, given: dict[int, Array]) -> Array:
         if index is None or index in given:
             return given.get(index, np.eye(4))
-        return self.world(self.parents.get(index), given) @ self.local(index)
+        matrix: Array = self.world(self.parents.get(index), given) @ self.local(index)
+        return matrix
 
-    def binds(self, skin: int) -> tuple[np.ndarray, dict]:
-        """The quarter turns that stand the skin's meshes as its root does, and its joints' frames."""
+    def binds(self, skin: int) -> tuple[Array, dict[int, Array]]:
+        """The quarter turns that stand the meshes as the skin's root does, and joints' frames."""
         record = self.json["skins"][skin]
         inverses = self.read(record["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
         stored = (self.world(record["joints"][0], {}) @ inverses[0])[:3, :3]
@@ -60,7 +65,7 @@ class Model:
         return frame, dict(zip(record["joints"], frame @ np.linalg.inv(inverses)))
 
 
-def split(points: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def split(points: Array, corners: Array) -> tuple[Array, Array]:
     ends = np.sort(corners[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
     edges, middles = np.unique(ends, axis=0, return_inverse=True)
     six = np.hstack([corners, middles.reshape(-1, 3) + len(points)])
@@ -83,7 +88,8 @@ def main() -> None:
             lines += [f"f {a} {b} {c}" for a, b, c in corners + count]
             count += len(points)
     Path(sys.argv[2]).write_text("\n".join(lines) + "\n")
-    print(json.dumps({model.nodes[i]["name"]: frame[:3, 3].tolist() for i, frame in joints.items()}))
+    places = {model.nodes[i]["name"]: frame[:3, 3].tolist() for i, frame in joints.items()}
+    print(json.dumps(places))
 
 
 if __name__ == "__main__":
