@@ -49,8 +49,10 @@ class Model:
         return matrix
 
     def world(self, index: int | None, given: dict[int, Array]) -> Array:
-        if index is None or index in given:
-            return given.get(index, np.eye(4))
+        if index is None:
+            return np.eye(4)
+        if index in given:
+            return given[index]
         matrix: Array = self.world(self.parents.get(index), given) @ self.local(index)
         return matrix
 
