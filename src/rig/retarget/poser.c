@@ -209,7 +209,8 @@ static void find_twist(const mwi_poser *poser, mwi_poser_bone *bone) {
     const mwi_armature *rig = &poser->work->ours;
     const mwi_human_bone region = rig->nodes[bone->node].region;
     const mwi_human_bone left = mwi_left_of(region);
-    if (is_driven(bone) || rig->nodes[bone->node].label == region || (left != MWI_LEFT_LOWER_ARM && left != MWI_LEFT_LOWER_LEG) ||
+    if (is_driven(bone) || rig->nodes[bone->node].label == region ||
+        (left != MWI_LEFT_LOWER_ARM && left != MWI_LEFT_LOWER_LEG) ||
         rig->human.nodes[region + 1] == MW_NONE) {
         return;
     }
