@@ -1,0 +1,69 @@
+/* The parser of text layers: recursive descent, straight into the layer's specs. */
+#ifndef MWI_FORMATS_USD_TEXT_PARSER_H
+#define MWI_FORMATS_USD_TEXT_PARSER_H
+
+#include "base/memory.h"
+#include "formats/usd/text/lexer.h"
+
+typedef struct mwi_usda_type {
+    uint8_t type;   /* mwi_usd_type */
+    uint8_t scalar; /* mwi_usd_scalar */
+    uint8_t width;
+    uint8_t rows; /* of a matrix, or 0 */
+    bool is_quaternion;
+    bool is_array;
+} mwi_usda_type;
+
+typedef struct mwi_usda_parser {
+    mwi_usda_lexer lexer;
+    mwi_job *job;
+    mwi_usd_layer *layer;
+    mwi_usd_store *store;
+    mwi_blob *file; /* NULL if the text is a converted copy */
+    size_t prim_count;
+
+    /* The items of the lists that are open, innermost last, until their counts are known. */
+    MWI_LIST(uint8_t) stack;
+
+    /* The spec that is being read. Its fields move to the store when it is closed. */
+    mwi_usd_spec *spec;
+    mwi_usd_field fields[MWI_USD_FIELD_COUNT];
+    uint32_t field_count;
+} mwi_usda_parser;
+
+/* ---- values.c ---- */
+
+bool mwi_usda_push(mwi_usda_parser *parser, const void *item, size_t size);
+
+/* Moves all that was pushed since the stack had `base` bytes to the store. */
+void *mwi_usda_pop(mwi_usda_parser *parser, size_t base);
+
+/* Takes the [] that may follow a type's name. An unknown type is MWI_USD_OPAQUE. */
+bool mwi_usda_read_type(mwi_usda_lexer *lexer, mwi_word name, mwi_usda_type *type);
+
+bool mwi_usda_read_value(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value);
+bool mwi_usda_read_samples(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value);
+
+/* ---- numbers.c ---- */
+
+bool mwi_usda_read_numbers(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value);
+
+/* ---- fields.c ---- */
+
+void mwi_usda_open_spec(mwi_usda_parser *parser, mwi_usd_spec *spec);
+bool mwi_usda_close_spec(mwi_usda_parser *parser);
+
+/* The open spec's field, which is added if it is new. */
+mwi_usd_value *mwi_usda_field(mwi_usda_parser *parser, mwi_usd_key key);
+bool mwi_usda_set_text(mwi_usda_parser *parser, mwi_usd_key key, mwi_usd_token text);
+
+/* If `word` is one such as "prepend", moves it on to the next word. */
+mwi_usd_edit mwi_usda_read_edit(mwi_usda_lexer *lexer, mwi_word *word);
+
+/* What follows the = of one list of a list op. */
+bool mwi_usda_read_list_op(mwi_usda_parser *parser, mwi_usd_key key, mwi_usd_edit edit);
+
+/* The part in round brackets, if there is one. */
+bool mwi_usda_read_metadata(mwi_usda_parser *parser);
+
+#endif
