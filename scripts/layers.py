@@ -16,7 +16,7 @@ ROOT: Path = Path(__file__).resolve().parent.parent
 PORTABLE_HEADER: re.Pattern[str] = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|std\w+|string|time)\.h|\w+"
     r"|(cpuid|immintrin)\.h"
-    r"|(meshwright|draco|stb|suitesparse|webp)/.+"
+    r"|(meshwright|draco|minizip|stb|suitesparse|webp)/.+"
     r"|(expat|jerror|jpeglib|libdeflate|meshoptimizer|microhttpd|spng|tiffio|turbojpeg"
     r"|utf8proc|zstd|zstd_errors)\.h"
 )

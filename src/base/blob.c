@@ -1,5 +1,6 @@
 #include "base/blob.h"
 
+#include "base/blob_view.h"
 #include "base/memory.h"
 #include "base/platform/platform.h"
 
@@ -9,6 +10,7 @@
 typedef struct blob_block {
     mwi_blob blob;
     bool holds_bytes;
+    mwi_blob *viewed; /* whose bytes these are, or NULL */
     max_align_t bytes[];
 } blob_block;
 
@@ -34,6 +36,7 @@ static mwi_blob *create_block(mwi_job *job, void *data, size_t size, mwi_blob_ow
         return NULL;
     }
     block->holds_bytes = holds_bytes;
+    block->viewed = NULL;
     atomic_init(&block->blob.references, 1);
     block->blob.ctx = job->ctx;
     block->blob.data = holds_bytes ? (void *)block->bytes : data;
@@ -58,6 +61,18 @@ mwi_blob *mwi_blob_create(mwi_job *job, size_t count, size_t size) {
     return data != NULL ? mwi_blob_adopt(job, data, count * size, MWI_BLOB_HEAP) : NULL;
 }
 
+mwi_blob *mwi_blob_view(mwi_job *job, mwi_slice slice) {
+    /* Bytes on the heap may be edited in place by their only holder, which a view is not. */
+    const mwi_blob_owner owner =
+        slice.blob->owner == MWI_BLOB_MAPPED ? MWI_BLOB_MAPPED : MWI_BLOB_LENT;
+    uint8_t *start = slice.blob->data + (slice.data - slice.blob->data);
+    mwi_blob *view = create_block(job, start, slice.size, owner, false);
+    if (view != NULL) {
+        ((blob_block *)view)->viewed = mwi_blob_retain(slice.blob);
+    }
+    return view;
+}
+
 mwi_blob *mwi_blob_retain(mwi_blob *blob) {
     if (blob != NULL) {
         atomic_fetch_add_explicit(&blob->references, 1, memory_order_relaxed);
@@ -67,7 +82,10 @@ mwi_blob *mwi_blob_retain(mwi_blob *blob) {
 
 void mwi_blob_release(mwi_blob *blob) {
     if (blob != NULL && atomic_fetch_sub(&blob->references, 1) == 1) {
-        if (!((blob_block *)blob)->holds_bytes) {
+        const blob_block *block = (blob_block *)blob;
+        if (block->viewed != NULL) {
+            mwi_blob_release(block->viewed);
+        } else if (!block->holds_bytes) {
             release_data(blob->ctx, blob->data, blob->size, blob->owner);
         }
         mwi_free(blob->ctx, blob);

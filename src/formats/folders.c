@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/path.h"
 #include "base/platform/platform.h"
+#include "formats/archives.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -45,14 +46,20 @@ static bool add_entry(void *data, const char *name, bool may_be_folder) {
     return entry != NULL;
 }
 
-/* The names go in `arena`. False if the folder cannot be listed; free the listing anyway. */
-static bool read_listing(mwi_job *job, mwi_arena *arena, const char *folder, mwi_listing *listing) {
+static int list_entries(const mwi_folders *folders, const char *folder, reader *r) {
+    if (folders->archives != NULL) {
+        return mwi_archives_list(folders->archives, folder, add_entry, r);
+    }
+    const mwi_memory_files *in_memory = mwi_memory_files_of(r->job->ctx);
+    return in_memory != NULL ? mwi_memory_files_list(r->job, in_memory, folder, add_entry, r)
+                             : mwi_os_list(folder, add_entry, r);
+}
+
+/* False if the folder cannot be listed; free the listing anyway. */
+static bool read_listing(const mwi_folders *folders, const char *folder, mwi_listing *listing) {
+    mwi_job *job = folders->job;
     *listing = (mwi_listing){0};
-    const mwi_memory_files *in_memory = mwi_memory_files_of(job->ctx);
-    reader r = {job, arena, listing};
-    const int error = in_memory != NULL
-                          ? mwi_memory_files_list(job, in_memory, folder, add_entry, &r)
-                          : mwi_os_list(folder, add_entry, &r);
+    const int error = list_entries(folders, folder, &(reader){job, folders->arena, listing});
     if (error == ENOMEM) {
         mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for a folder");
     }
@@ -146,8 +153,9 @@ mwi_folder *mwi_folders_get(mwi_folders *folders, const char *path) {
     if (index == MW_NONE && path != NULL && mwi_folders_can_list(folders)) {
         mwi_file_problem problem;
         const char *full = full_path(folders, path);
-        const char *real =
-            keep(folders, full != NULL ? mwi_file_resolve(job, full, &problem) : NULL);
+        const char *real = keep(
+            folders,
+            full != NULL ? mwi_archives_resolve(job, folders->archives, full, &problem) : NULL);
         index = real != NULL ? find_or_add_folder(folders, real) : MW_NONE;
         if (index != MW_NONE) {
             mwi_names_add(job, &folders->by_path, mwi_folders_text(folders, path, strlen(path)),
@@ -162,15 +170,15 @@ const mwi_listing *mwi_folders_list(mwi_folders *folders, const char *path) {
     if (folder != NULL && folder->listing == NULL) {
         folder->listing = mwi_arena_alloc(folders->job, folders->arena, 1, sizeof(mwi_listing));
         folder->readable =
-            folder->listing != NULL &&
-            read_listing(folders->job, folders->arena, folder->real_path, folder->listing);
+            folder->listing != NULL && read_listing(folders, folder->real_path, folder->listing);
     }
     return folder != NULL && folder->readable ? folder->listing : NULL;
 }
 
 void mwi_folders_tell_absent(const mwi_folders *folders, const char *path, const char *name) {
     mwi_job *job = folders->job;
-    if (path == NULL || name == NULL || !mwi_folders_can_list(folders)) {
+    if (path == NULL || name == NULL || folders->archives != NULL ||
+        !mwi_folders_can_list(folders)) {
         return;
     }
     char *folder = mwi_path_join(job, mwi_path_has_root(path) ? "" : folders->base, path);

@@ -34,10 +34,11 @@ typedef struct mwi_folder {
     unsigned walk; /* the last traversal that visited it, which stops cycles of links */
 } mwi_folder;
 
-/* Initialise `job` and `base`, and zero the rest. */
+/* Initialise `job`, `base` and `archives`, and zero the rest. */
 typedef struct mwi_folders {
     mwi_job *job;
-    const char *base; /* where relative paths start: the model's folder */
+    const char *base;              /* where relative paths start: the model's folder */
+    struct mwi_archives *archives; /* the one that the model is in, or NULL */
     mwi_arena *arena;
     MWI_LIST(mwi_folder) known;
     mwi_names by_path;
@@ -48,7 +49,7 @@ void mwi_folders_free(mwi_folders *folders);
 
 /* False when files come from the caller's own callbacks, which cannot list a folder. */
 static inline bool mwi_folders_can_list(const mwi_folders *folders) {
-    return folders->job->ctx->opts.files.read == NULL ||
+    return folders->archives != NULL || folders->job->ctx->opts.files.read == NULL ||
            mwi_memory_files_of(folders->job->ctx) != NULL;
 }
 

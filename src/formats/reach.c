@@ -45,6 +45,16 @@ bool mwi_reach_find(mwi_job *job, const char *folder, const mw_load_opts *opts, 
     return mwi_ok(job);
 }
 
+bool mwi_reach_in_archive(mwi_job *job, const char *folder, mwi_reach *reach) {
+    reach->root = mwi_copy_string(job, "", 0);
+    const char *below = reach->own = mwi_copy_string(job, folder, strlen(folder));
+    for (size_t i = 0; i < MWI_FOLDERS_ABOVE && below != NULL && below[0] != '\0'; i++) {
+        const size_t length = (size_t)(mwi_path_name(below) - below);
+        below = reach->above[i] = mwi_copy_string(job, below, length > 0 ? length - 1 : 0);
+    }
+    return mwi_ok(job);
+}
+
 void mwi_reach_free(const mw_context *ctx, mwi_reach *reach) {
     mwi_free(ctx, reach->root);
     mwi_free(ctx, reach->own);

@@ -34,6 +34,9 @@ typedef enum mwi_access {
 /* For a model in `folder`. A root that cannot be used fails the job. Free the reach either way. */
 bool mwi_reach_find(mwi_job *job, const char *folder, const mw_load_opts *opts, mwi_reach *reach,
                     mwi_file_problem *problem);
+
+/* For a model in a folder of an archive, which may read all of that archive. */
+bool mwi_reach_in_archive(mwi_job *job, const char *folder, mwi_reach *reach);
 void mwi_reach_free(const mw_context *ctx, mwi_reach *reach);
 
 /* What the model may read at a resolved path, or below it if it is a folder. */

@@ -373,7 +373,7 @@ void mwi_warn_of_substitute(mwi_job *job, const char *written, const mwi_found *
 }
 
 const char *mwi_search_remedy(const mwi_source *source, const mwi_file_problem *problem) {
-    if (problem->status != MW_ERROR_IO || source->folder == NULL) {
+    if (problem->status != MW_ERROR_IO || source->folder == NULL || source->in_archive) {
         return "";
     }
     return source->opts->root != NULL

@@ -13,12 +13,49 @@ bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem) {
     if (source->folders.job != NULL) {
         return true;
     }
-    if (!mwi_reach_find(source->job, source->folder, source->opts, &source->reach, problem)) {
+    mwi_file_set_problem(problem, MW_ERROR_IO, "it could not be found");
+    const bool found =
+        source->in_archive
+            ? mwi_reach_in_archive(source->job, source->folder, &source->reach)
+            : mwi_reach_find(source->job, source->folder, source->opts, &source->reach, problem);
+    if (!found) {
         mwi_reach_free(source->job->ctx, &source->reach);
         return false;
     }
-    source->folders = (mwi_folders){.job = source->job, .base = source->folder};
+    source->folders = (mwi_folders){.job = source->job,
+                                    .base = source->folder,
+                                    .archives = source->in_archive ? source->archives : NULL};
     return true;
+}
+
+static bool prepare_archives(mwi_source *source) {
+    if (source->archives == NULL) {
+        source->archives = mwi_archives_create(source->job);
+    }
+    return source->archives != NULL;
+}
+
+const mwi_zip *mwi_source_enter(mwi_source *source) {
+    if (!prepare_archives(source)) {
+        return NULL;
+    }
+    const char *top = source->in_archive ? mwi_archives_join(source->archives, source->folder,
+                                                             mwi_path_name(source->job->subject))
+                                         : "";
+    source->folder = top;
+    source->in_archive = true;
+    return top != NULL ? mwi_archives_mount(source->archives, top, source->bytes, NULL) : NULL;
+}
+
+static const char *start_of(const mwi_source *source, const char *name) {
+    return mwi_path_has_root(name) || source->folder == NULL ? "" : source->folder;
+}
+
+const mwi_zip *mwi_source_mount(mwi_source *source, const char *name, mwi_slice bytes) {
+    const char *path = prepare_archives(source)
+                           ? mwi_archives_join(source->archives, start_of(source, name), name)
+                           : NULL;
+    return path != NULL ? mwi_archives_mount(source->archives, path, bytes, name) : NULL;
 }
 
 static mwi_blob *read_once(mwi_source *source, const char *path, mwi_file_problem *problem) {
@@ -91,6 +128,15 @@ typedef struct attempt {
     bool resolved;
 } attempt;
 
+/* The archive itself was within reach, and it alone is an input. */
+static attempt open_member(mwi_source *source, const char *joined, mwi_file_problem *problem) {
+    char *path = mwi_archives_resolve(source->job, source->archives, joined, problem);
+    const attempt result = {
+        path != NULL ? mwi_archives_read(source->archives, path, problem) : NULL, path != NULL};
+    mwi_free(source->job->ctx, path);
+    return result;
+}
+
 static attempt open_as_spelled(mwi_source *source, const char *name, mwi_reference_kind kind,
                                bool tell_absence, mwi_file_problem *problem) {
     mwi_job *job = source->job;
@@ -99,7 +145,12 @@ static attempt open_as_spelled(mwi_source *source, const char *name, mwi_referen
         mwi_file_set_problem(problem, MW_ERROR_IO, "%s", danger);
         return (attempt){0};
     }
-    char *joined = mwi_path_join(job, mwi_path_has_root(name) ? "" : source->folder, name);
+    char *joined = mwi_path_join(job, start_of(source, name), name);
+    if (joined != NULL && mwi_archives_cover(source->archives, joined)) {
+        const attempt member = open_member(source, joined, problem);
+        mwi_free(job->ctx, joined);
+        return member;
+    }
     char *path = joined != NULL ? mwi_file_resolve(job, joined, problem) : NULL;
     const size_t known = source->opened.count;
     const attempt result = {path != NULL ? read_if_allowed(source, path, kind, problem) : NULL,
@@ -150,4 +201,5 @@ void mwi_source_close(mwi_source *source) {
     if (source->folders.job != NULL) {
         mwi_folders_free(&source->folders);
     }
+    mwi_archives_free(source->archives);
 }

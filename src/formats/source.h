@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "formats/archives.h"
 #include "formats/folders.h"
 #include "formats/reach.h"
 
@@ -33,7 +34,8 @@ typedef struct mwi_source {
     MWI_LIST(mwi_opened_file) opened;
     mwi_map opened_by_hash;
     uint64_t total_bytes;
-    bool unbounded; /* the bytes are our own output, so no limit on decoded bytes applies */
+    bool unbounded;  /* the bytes are our own output, so no limit on decoded bytes applies */
+    bool in_archive; /* `folder` is in an archive, and nothing outside that can be reached */
 
     /* These are filled on first use. */
     mwi_reach reach;
@@ -41,6 +43,7 @@ typedef struct mwi_source {
     mwi_search_folders nearby;
     mwi_search_folders under_root;
     unsigned walks;
+    mwi_archives *archives;
 } mwi_source;
 
 typedef enum mwi_reference_kind {
@@ -56,6 +59,15 @@ mwi_blob *mwi_source_open(mwi_source *source, const char *name, mwi_reference_ki
 /* The same for the search: only as it is spelled, and `on_file` is not told that it is absent. */
 mwi_blob *mwi_source_try(mwi_source *source, const char *name, mwi_reference_kind kind,
                          mwi_file_problem *problem);
+
+/* Moves into the zip that is the source's own bytes. From then on names start at the archive's top,
+ * and only its members are opened and searched for. Call it before opening any file. */
+const mwi_zip *mwi_source_enter(mwi_source *source);
+
+/* Makes a zip that was opened as `name` a folder too, so that "name/member" opens a member, which
+ * may be mounted in turn. A name is mounted once, however often this is called. Both calls fail
+ * the job if they return NULL, and what they return lasts as long as the source. */
+const mwi_zip *mwi_source_mount(mwi_source *source, const char *name, mwi_slice bytes);
 
 /* Fills in `reach` and `folders`. False if the model can refer to no file. */
 bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem);
