@@ -18,7 +18,7 @@ PORTABLE_HEADER: re.Pattern[str] = re.compile(
     r"|(cpuid|immintrin)\.h"
     r"|(meshwright|draco|minizip|stb|suitesparse|webp)/.+"
     r"|(expat|jerror|jpeglib|libdeflate|meshoptimizer|microhttpd|spng|tiffio|turbojpeg"
-    r"|utf8proc|zstd|zstd_errors)\.h"
+    r"|lz4|utf8proc|zstd|zstd_errors)\.h"
 )
 
 

@@ -17,6 +17,12 @@ static inline uint32_t mwi_load_u32(const void *bytes) {
     return value;
 }
 
+static inline uint64_t mwi_load_u64(const void *bytes) {
+    uint64_t value = 0;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
 static inline uint16_t mwi_load_big_u16(const void *bytes) {
     return __builtin_bswap16(mwi_load_u16(bytes));
 }

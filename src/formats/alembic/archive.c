@@ -1,6 +1,8 @@
 /* The headers of an archive: time samplings, metadata, objects and properties. */
 #include "formats/alembic/archive.h"
 
+#include "base/bytes.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -14,12 +16,6 @@ enum {
     HEADER_SIZE = 16
 };
 
-static uint64_t load_u64(const uint8_t *bytes) {
-    uint64_t value = 0;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
 void mwi_abc_set_error(const mwi_abc_archive *archive, const uint8_t *at, const char *format, ...) {
     char place[32];
     snprintf(place, sizeof place, "byte %zu", at != NULL ? (size_t)(at - archive->file.data) : 0);
@@ -30,12 +26,12 @@ void mwi_abc_set_error(const mwi_abc_archive *archive, const uint8_t *at, const 
 }
 
 bool mwi_abc_is_data(const uint8_t *reference) {
-    return (load_u64(reference) & DATA_BIT) != 0;
+    return (mwi_load_u64(reference) & DATA_BIT) != 0;
 }
 
 static mwi_abc_span follow(const mwi_abc_archive *archive, const uint8_t *reference, bool data) {
     const char *noun = data ? "data block" : "group";
-    const uint64_t offset = load_u64(reference) & ~DATA_BIT;
+    const uint64_t offset = mwi_load_u64(reference) & ~DATA_BIT;
     const size_t size = archive->file.size;
     const mwi_abc_span empty = {reference, 0};
     if (offset == 0) {
@@ -53,7 +49,7 @@ static mwi_abc_span follow(const mwi_abc_archive *archive, const uint8_t *refere
         return empty;
     }
     const uint8_t *start = archive->file.data + offset;
-    const uint64_t count = load_u64(start);
+    const uint64_t count = mwi_load_u64(start);
     if (count > (size - offset - 8) / (data ? 1 : 8)) {
         mwi_abc_set_error(archive, start, "a %s of size %" PRIu64 " runs past the end of the file",
                           noun, count);
