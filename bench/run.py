@@ -18,6 +18,7 @@ import retarget
 import rig
 import simplify
 import simulate
+import usd
 from harness import Bench
 
 
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gltf": formats.gltf,
     "fbx": formats.fbx,
     "obj": formats.obj,
+    "usd": usd.usd,
     "gbo": formats.gbo,
     "simplify": simplify.simplify,
     "optimize": optimize.optimize,
