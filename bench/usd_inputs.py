@@ -26,7 +26,7 @@ class Glb:
         view = self.json["bufferViews"][accessor["bufferView"]]
         data: Any = self.buffer[view["byteOffset"]:][:view["byteLength"]]
         code = {5123: "H", 5125: "I", 5126: "f"}[accessor["componentType"]]
-        row = {"SCALAR": [], "VEC2": [2], "VEC3": [3]}[accessor["type"]]
+        row: Any = {"SCALAR": [], "VEC2": [2], "VEC3": [3]}[accessor["type"]]
         return kind.FromBuffer(data.cast(code, [accessor["count"], *row]))
 
 

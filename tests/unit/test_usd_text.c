@@ -1,4 +1,5 @@
 /* The text parser, on its own: what a layer holds, and where its faults are. */
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/usd/layer.h"
 #include "support.h"
