@@ -1,9 +1,7 @@
 /* Converts Xform operation stacks to nodes and keys, and reads cameras. */
 #include "formats/alembic/importer.h"
 #include "math/euler.h"
-
-/* Shear below this is float rounding error. */
-#define MIN_SHEAR 2e-6
+#include "scene/transform_keys.h"
 
 enum {
     SCALE,
@@ -85,49 +83,11 @@ static mwi_matrix world_matrix(mwi_abc_importer *im, mw_index instance, double t
     return world;
 }
 
-/* Puts a node at the first transform, and gives it keys for the others. */
-static bool animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *times,
+static void animate(mwi_abc_importer *im, mw_index node, const mwi_abc_times *times,
                     const mw_transform *transforms) {
-    static const size_t offsets[] = {offsetof(mw_transform, translation),
-                                     offsetof(mw_transform, rotation),
-                                     offsetof(mw_transform, scale)};
-    if (node == MW_NONE) {
-        return false;
-    }
-    im->scene->nodes.items[node].transform = transforms[0];
-    double *values = times->count > 1 ? mwi_alloc(im->job, times->count, 4 * sizeof *values) : NULL;
-    for (mw_property property = MW_TRANSLATION; values != NULL && property <= MW_SCALE;
-         property++) {
-        const size_t width = property == MW_ROTATION ? 4 : 3;
-        for (size_t i = 0; i < times->count; i++) {
-            memcpy(values + i * width, (const char *)&transforms[i] + offsets[property],
-                   width * sizeof *values);
-        }
-        double rest[4];
-        memcpy(rest, values, width * sizeof *values);
-        const mwi_samples samples = {property, times->items, values, times->count, width, rest};
-        mw_curve curve;
-        mwi_keys_bake(im->job, &samples, &curve);
-        mwi_clip_add(im->job, im->scene, &im->clip,
-                     (mw_channel){.node = node, .property = property}, &curve);
-    }
-    mwi_free(im->job->ctx, values);
-    return mwi_ok(im->job);
-}
-
-/* A sheared matrix has many decompositions into two nodes. Each key starts from the previous key's
- * rotation, so both nodes vary smoothly and interpolate correctly. */
-static void split_all(const mwi_matrix *matrices, size_t count, mw_transform *outer,
-                      mw_transform *inner) {
-    mwi_quat turn = {0, 0, 0, 1};
-    for (size_t i = 0; i < count; i++) {
-        mw_transform back = mwi_transform_identity();
-        mwi_quat_store(back.rotation, mwi_quat_conjugate(turn));
-        const mwi_matrix undo = mwi_matrix_compose(&back);
-        const mwi_matrix rest = mwi_matrix_multiply(&matrices[i], &undo);
-        mwi_matrix_split(&rest, &outer[i], &inner[i]);
-        turn = mwi_quat_unit(mwi_quat_multiply(mwi_quat_load(inner[i].rotation), turn));
-        mwi_quat_store(inner[i].rotation, turn);
+    if (node != MW_NONE) {
+        mwi_clip_add_transforms(im->job, im->scene, &im->clip, node, times->items, transforms,
+                                times->count);
     }
 }
 
@@ -138,15 +98,9 @@ static void add_nodes(mwi_abc_importer *im, mwi_abc_instance *instance, mw_index
         return;
     }
     mw_transform *inner = outer + times->count;
-    bool sheared = false;
-    for (size_t i = 0; i < times->count; i++) {
-        inner[i] = mwi_matrix_decompose(&matrices[i]);
-        sheared |= mwi_matrix_shear(&matrices[i], &inner[i]) > MIN_SHEAR;
-    }
-    if (sheared) {
+    if (mwi_matrices_decompose(matrices, times->count, outer, inner)) {
         mwi_warn(im->job, "node-added", "\"%s\" has shear, which takes two nodes in glTF",
                  instance->name);
-        split_all(matrices, times->count, outer, inner);
         parent = mwi_abc_add_node(im, parent, mwi_abc_name(im, instance->name, "shear"));
         animate(im, parent, times, outer);
     }

@@ -98,6 +98,7 @@ typedef struct mwi_usd_importer {
     mw_clip clip;
 
     mwi_usd_object *objects; /* by a prim's index */
+    mwi_indices instancers;  /* the prims of those that are drawn or in a prototype */
     MWI_LIST(mwi_usd_shape) shapes;
     MWI_LIST(mwi_usd_use) uses;
 
@@ -134,6 +135,9 @@ void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
 /* Sorts them, drops repeats, and applies the `fps` option. On success the first is `im->start`. */
 bool mwi_usd_times_finish(mwi_usd_importer *im, mwi_usd_times *times);
 
+/* Finished times as seconds of the clip. The caller frees them. */
+double *mwi_usd_to_seconds(mwi_usd_importer *im, const double *times, size_t count);
+
 /* Bakes samples, whose `times` are time codes, into a channel of the clip. */
 bool mwi_usd_add_keys(mwi_usd_importer *im, mw_index node, const mwi_samples *samples);
 
@@ -149,6 +153,13 @@ bool mwi_usd_mark_prototype(mwi_usd_importer *im, const mwi_usd_prim *root);
 mwi_matrix mwi_usd_local_matrix(mwi_job *job, const mwi_usd_prim *prim, double time);
 mwi_matrix mwi_usd_world_matrix(mwi_job *job, const mwi_usd_prim *prim, double time);
 bool mwi_usd_resets_xform_stack(const mwi_usd_prim *prim);
+
+/* The local matrix as a transform, taken from the ops themselves, so that it keeps the signs of its
+ * scales, and its rotation where a scale is 0. False if the ops may shear, or are not finite. */
+bool mwi_usd_local_transform(const mwi_usd_prim *prim, double time, mw_transform *transform);
+
+/* Warns of ops that cannot be applied. */
+void mwi_usd_check_xform(mwi_job *job, const mwi_usd_prim *prim);
 
 /* Adds the times at which the local matrix needs keys: its samples', and more where blending those
  * would stray from blending each op. */
@@ -171,6 +182,15 @@ mw_index mwi_usd_add_moving_node(mwi_usd_importer *im, mw_index parent, const ch
 bool mwi_usd_add_nodes(mwi_usd_importer *im);
 
 /* ---- visibility.c ---- */
+
+typedef enum mwi_usd_visibility {
+    MWI_USD_ALWAYS,
+    MWI_USD_SOMETIMES,
+    MWI_USD_NEVER
+} mwi_usd_visibility;
+
+/* During the clip, by the prim's own attribute alone. */
+mwi_usd_visibility mwi_usd_own_visibility(const mwi_usd_importer *im, const mwi_usd_prim *prim);
 
 /* The node to hold what a drawn prim shows from `begin` until `end`: its own, or else a new child
  * that keys scale to 0 while it is off. MW_NONE if it is never on, or on failure. */
@@ -196,12 +216,16 @@ mwi_usd_primvar mwi_usd_find_primvar(const mwi_usd_prim *prim, const char *name)
 /* `primvars:normals`, or else `normals`. A subdivision surface has none. */
 mwi_usd_primvar mwi_usd_find_normals(const mwi_usd_prim *prim);
 
+/* Whether it is a mesh whose scheme smooths it. */
+bool mwi_usd_is_subdivided(const mwi_usd_prim *prim);
+
 /* ---- surface.c: a shape at its `begin`, as the polygon builder takes it ---- */
 
 /* Points are the file's, in its order; `polygons.matrix` is A. Faces are reversed if left-handed,
  * and holes and empty faces are gone. Normals, if any, are the first layer. */
 typedef struct mwi_usd_surface {
     mwi_job *job;
+    mwi_usd_role role;
     mwi_polygons polygons;
     mwi_layer layers[MWI_USD_MAX_LAYERS];
     const uint32_t *stored_corners; /* the file's number for each corner; NULL if it is the same */
@@ -226,7 +250,61 @@ bool mwi_usd_read_normals(mwi_usd_surface *surface, const mwi_usd_prim *prim, do
                           const double *points, mwi_layer *layer);
 void mwi_usd_release_layer(void *surface, const mwi_layer *layer);
 
-/* ---- shapes.c ---- */
+/* Frees a block of the surface's early. */
+void mwi_usd_surface_release(mwi_usd_surface *surface, const void *block);
+
+/* An array as scalars of one type, which last as long as the surface. NULL if it is absent. */
+const void *mwi_usd_surface_load(mwi_usd_surface *surface, const mwi_usd_value *value,
+                                 mwi_usd_scalar as);
+
+/* The value that holds at a time, if it is numbers with elements of this width, or else NULL. */
+const mwi_usd_value *mwi_usd_array_at(const mwi_usd_prim *prim, const char *name, size_t width,
+                                      double time);
+
+/* A negative number is a very large one here. */
+typedef struct mwi_usd_integers {
+    const uint32_t *items;
+    size_t count;
+} mwi_usd_integers;
+
+mwi_usd_integers mwi_usd_integers_at(mwi_usd_surface *surface, const mwi_usd_prim *prim,
+                                     const char *name, double time);
+
+/* Fills in a layer that has its attribute. False, perhaps with a warning, if the primvar has no
+ * numbers that fit the surface. */
+bool mwi_usd_read_layer(mwi_usd_surface *surface, const mwi_usd_prim *prim, const char *name,
+                        const mwi_usd_primvar *primvar, double time, mwi_layer *layer);
+
+/* ---- attributes.c ---- */
+
+/* Adds the normals, UV sets and colours to a surface that has its faces. */
+bool mwi_usd_add_layers(mwi_usd_surface *surface, mwi_usd_shape *shape);
+
+/* ---- curves.c: each gives faces to a surface that has its points ---- */
+
+bool mwi_usd_add_points(mwi_usd_surface *surface, const mwi_usd_shape *shape);
+bool mwi_usd_add_curves(mwi_usd_surface *surface, const mwi_usd_shape *shape);
+
+/* ---- sharing.c ---- */
+
+/* Whether two values, which may be NULL, are stored alike. Nothing is decoded. */
+bool mwi_usd_same_value(const mwi_usd_value *a, const mwi_usd_value *b);
+
+/* All that the meshes of each shape depend on. It starts as all zeros. */
+typedef struct mwi_usd_signatures {
+    MWI_LIST(struct mwi_usd_trait) traits;
+    MWI_LIST(size_t) ends; /* of each shape's traits */
+    mwi_map by_hash;
+    mwi_usd_token_list names;
+} mwi_usd_signatures;
+
+/* The importer's shape that is equal to this one, which is added if it is new. MW_NONE reports
+ * failure. */
+mw_index mwi_usd_provide_shape(mwi_usd_importer *im, mwi_usd_signatures *known,
+                               const mwi_usd_shape *shape);
+void mwi_usd_signatures_free(const mw_context *ctx, mwi_usd_signatures *known);
+
+/* ---- geometries.c ---- */
 
 /* Builds the shapes and geometries of all gprims that are drawn or in a prototype. */
 bool mwi_usd_build_shapes(mwi_usd_importer *im);
