@@ -61,4 +61,8 @@ bool mwi_stl_recognize(mwi_slice bytes);
 bool mwi_stl_read(mwi_source *source, mw_scene *scene);
 bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
 
+/* Universal Scene Description: text, crates and packages. */
+bool mwi_usdz_recognize(mwi_slice bytes);
+bool mwi_usd_read_stage(mwi_source *source, mw_scene *scene);
+
 #endif

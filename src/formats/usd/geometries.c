@@ -248,14 +248,15 @@ static void attach(mwi_usd_importer *im, const mwi_usd_prim *prim, const mwi_usd
     }
 }
 
-bool mwi_usd_attach_shapes(mwi_usd_importer *im) {
-    for (size_t i = 0; i < im->stage.prims.count; i++) {
-        const mwi_usd_object *object = &im->objects[i];
-        for (size_t k = 0; object->is_drawn && k < object->use_count && mwi_ok(im->job); k++) {
-            const mwi_usd_use *use = &im->uses.items[object->first_use + k];
-            if (use->geometry != MW_NONE) {
-                attach(im, im->stage.prims.items[i], use);
-            }
+bool mwi_usd_add_content(mwi_usd_importer *im, const mwi_usd_prim *prim) {
+    const mwi_usd_object *object = mwi_usd_object_of(im, prim);
+    if (object->role == MWI_USD_ROLE_CAMERA || object->role == MWI_USD_ROLE_LIGHT) {
+        return (object->role == MWI_USD_ROLE_CAMERA ? mwi_usd_add_camera : mwi_usd_add_light)(im, prim);
+    }
+    for (size_t i = 0; i < object->use_count && mwi_ok(im->job); i++) {
+        const mwi_usd_use *use = &im->uses.items[object->first_use + i];
+        if (use->geometry != MW_NONE) {
+            attach(im, prim, use);
         }
     }
     return mwi_ok(im->job);

@@ -177,8 +177,11 @@ mw_index mwi_usd_add_node(mwi_usd_importer *im, mw_index parent, const char *nam
 mw_index mwi_usd_add_moving_node(mwi_usd_importer *im, mw_index parent, const char *name,
                                  const mwi_usd_times *times, const mwi_matrix *matrices);
 
-/* A node for each prim that is drawn. That of a camera or a light keeps the stage's axes, so it
- * aims along its -Z. */
+/* A node with the prim's name, local transform and keys. That of a camera or a light keeps the
+ * stage's axes, so it aims along its -Z. */
+mw_index mwi_usd_add_prim_node(mwi_usd_importer *im, const mwi_usd_prim *prim, mw_index parent);
+
+/* One for each prim that is drawn. */
 bool mwi_usd_add_nodes(mwi_usd_importer *im);
 
 /* ---- visibility.c ---- */
@@ -308,7 +311,9 @@ void mwi_usd_signatures_free(const mw_context *ctx, mwi_usd_signatures *known);
 
 /* Builds the shapes and geometries of all gprims that are drawn or in a prototype. */
 bool mwi_usd_build_shapes(mwi_usd_importer *im);
-bool mwi_usd_attach_shapes(mwi_usd_importer *im);
+
+/* Puts a prim's geometry, camera or light on the node that its object has. */
+bool mwi_usd_add_content(mwi_usd_importer *im, const mwi_usd_prim *prim);
 
 /* ---- Materials, implicit shapes, cameras and lights ---- */
 

@@ -143,31 +143,31 @@ static mw_index add_by_matrices(mwi_usd_importer *im, const mwi_usd_prim *prim, 
     return node;
 }
 
-static bool add_prim_node(mwi_usd_importer *im, const mwi_usd_prim *prim, mwi_usd_times *times) {
-    const mwi_usd_prim *above = mwi_usd_resets_xform_stack(prim) ? im->stage.root : prim->parent;
-    const mw_index parent = mwi_usd_object_of(im, above)->node;
-    const node_axes axes = {turn_of(im, above), turn_of(im, prim)};
+mw_index mwi_usd_add_prim_node(mwi_usd_importer *im, const mwi_usd_prim *prim, mw_index parent) {
+    const bool inherits = parent != MW_NONE && parent == mwi_usd_object_of(im, prim->parent)->node;
+    const node_axes axes = {inherits ? turn_of(im, prim->parent) : &im->turn, turn_of(im, prim)};
     mwi_usd_check_xform(im->job, prim);
-    times->count = 0;
-    mwi_usd_xform_times(im, times, prim);
-    if (!mwi_usd_times_finish(im, times)) {
-        return false;
-    }
-    mw_index node = add_by_transforms(im, prim, parent, axes, times);
+    mwi_usd_times times = {0};
+    mwi_usd_xform_times(im, &times, prim);
+    mw_index node = mwi_usd_times_finish(im, &times)
+                        ? add_by_transforms(im, prim, parent, axes, &times)
+                        : MW_NONE;
     if (node == MW_NONE && mwi_ok(im->job)) {
-        node = add_by_matrices(im, prim, parent, axes, times);
+        node = add_by_matrices(im, prim, parent, axes, &times);
     }
-    mwi_usd_object_of(im, prim)->node = node;
-    return node != MW_NONE;
+    mwi_free(im->job->ctx, times.items);
+    return node;
 }
 
 bool mwi_usd_add_nodes(mwi_usd_importer *im) {
-    mwi_usd_times times = {0};
     for (size_t i = 1; i < im->stage.prims.count && mwi_ok(im->job); i++) {
+        const mwi_usd_prim *prim = im->stage.prims.items[i];
         if (im->objects[i].is_drawn) {
-            add_prim_node(im, im->stage.prims.items[i], &times);
+            const mw_index parent = mwi_usd_resets_xform_stack(prim)
+                                        ? MW_NONE
+                                        : mwi_usd_object_of(im, prim->parent)->node;
+            im->objects[i].node = mwi_usd_add_prim_node(im, prim, parent);
         }
     }
-    mwi_free(im->job->ctx, times.items);
     return mwi_ok(im->job);
 }

@@ -1,11 +1,17 @@
 /* Opens the stage, and runs the passes that make a scene of it. */
 #include "formats/formats.h"
 
-#include "base/number.h"
 #include "base/sizes.h"
+#include "base/zip.h"
 #include "formats/usd/importer.h"
 
 #include <inttypes.h>
+
+/* A package's first member is its root layer. */
+bool mwi_usdz_recognize(mwi_slice bytes) {
+    return mwi_zip_starts_with(bytes, "usdc") || mwi_zip_starts_with(bytes, "usda") ||
+           mwi_zip_starts_with(bytes, "usd");
+}
 
 bool mwi_usd_budget(mwi_job *job, const mwi_usd_prim *prim, uint64_t count, uint64_t size) {
     const mw_context_opts *limits = &job->ctx->opts;
@@ -46,9 +52,10 @@ static bool find_frame(mwi_usd_importer *im) {
 
 typedef bool prim_pass(mwi_usd_importer *im, const mwi_usd_prim *prim);
 
+/* MWI_USD_ROLE_NONE stands for any role. */
 static bool for_each_drawn(mwi_usd_importer *im, mwi_usd_role role, prim_pass *pass) {
     for (size_t i = 0; i < im->stage.prims.count && mwi_ok(im->job); i++) {
-        if (im->objects[i].role == role && im->objects[i].is_drawn) {
+        if (im->objects[i].is_drawn && (role == MWI_USD_ROLE_NONE || im->objects[i].role == role)) {
             pass(im, im->stage.prims.items[i]);
         }
     }
@@ -74,10 +81,8 @@ static bool import(mwi_usd_importer *im) {
     return find_frame(im) && mwi_usd_find_range(im) && mwi_usd_find_objects(im) &&
            mwi_usd_add_nodes(im) &&
            for_each_drawn(im, MWI_USD_ROLE_SKELETON, mwi_usd_add_skeleton) &&
-           mwi_usd_build_shapes(im) && mwi_usd_attach_shapes(im) &&
-           for_each_drawn(im, MWI_USD_ROLE_INSTANCER, mwi_usd_add_instancer) &&
-           for_each_drawn(im, MWI_USD_ROLE_CAMERA, mwi_usd_add_camera) &&
-           for_each_drawn(im, MWI_USD_ROLE_LIGHT, mwi_usd_add_light) && finish_clip(im);
+           mwi_usd_build_shapes(im) && for_each_drawn(im, MWI_USD_ROLE_NONE, mwi_usd_add_content) &&
+           for_each_drawn(im, MWI_USD_ROLE_INSTANCER, mwi_usd_add_instancer) && finish_clip(im);
 }
 
 static void free_importer(const mw_context *ctx, mwi_usd_importer *im) {
