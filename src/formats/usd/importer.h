@@ -325,6 +325,9 @@ mwi_usd_look mwi_usd_find_look(mwi_usd_importer *im, const mwi_usd_prim *gprim,
 mw_index mwi_usd_provide_material(mwi_usd_importer *im, const mwi_usd_prim *gprim,
                                   const mwi_usd_look *look, const mwi_usd_shape *shape,
                                   const mw_mesh *mesh);
+
+/* Makes their textures, once all parts have their materials. */
+bool mwi_usd_finish_materials(mwi_usd_importer *im);
 void mwi_usd_materials_free(mwi_usd_importer *im);
 
 /* Whether it is a Cube, a Sphere or the like. */
