@@ -8,6 +8,7 @@ static const struct {
     const char *code;
     const char *meaning;
 } warnings[] = {
+    {"arc-broken", "a USD reference, payload or target leads to no prim"},
     {"attribute-added", "a mesh lacked an attribute that its material needs, and was given one"},
     {"attribute-dropped", "a mesh attribute was invalid or has no place in the output"},
     {"attribute-renamed", "an attribute's name was against the format's rules, and was changed"},
@@ -40,6 +41,7 @@ static const struct {
     {"image-unusable", "an image is damaged, or of a kind that cannot be used"},
     {"influences-dropped", "joint influences were dropped on request"},
     {"instances-expanded", "instances became separate nodes so that they could be skinned"},
+    {"layer-missing", "a USD layer was not found, or is of another format"},
     {"light-approximated", "the output holds only an approximation of a light"},
     {"material-approximated", "the output holds only an approximation of a material"},
     {"material-missing", "a material file was not found, or does not define a material"},
@@ -66,6 +68,7 @@ static const struct {
     {"unknown-extension-stale", "an unknown extension may refer to something that has changed"},
     {"unknown-key", "a skeleton or pose file has a key that means nothing"},
     {"value-mended", "a value was against the format's rules, and became the nearest valid one"},
+    {"variant-unselected", "a USD variant set has no selection, or one that it lacks"},
     {"version-unknown", "the file is newer than the versions that are known"},
     {"weights-mended", "skin weights were against the format's rules, and were corrected"},
     {"weights-repaired", "a surface needed a repair before it could be given weights"},
