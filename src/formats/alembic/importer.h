@@ -149,7 +149,7 @@ static inline const mwi_abc_param *mwi_abc_normals(const mwi_abc_geom *geom) {
 typedef struct mwi_abc_frame {
     mwi_arena *arena;
     mwi_polygons polygons;
-    mwi_layer layers[MWI_ABC_MOST_PARAMS + 1];
+    mwi_layer layers[MWI_ABC_MOST_PARAMS];
     size_t corner_count;
     uint32_t *corners;
     uint32_t *stored_corners; /* the file's number for each corner */

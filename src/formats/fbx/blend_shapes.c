@@ -1,5 +1,6 @@
 /* Converts blend shapes to morph targets. A channel with in-betweens has a target per shape. */
 #include "base/number.h"
+#include "formats/blend_shapes.h"
 #include "formats/fbx/importer.h"
 
 static mwi_fbx_channel *add_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh,
@@ -95,34 +96,12 @@ bool mwi_fbx_find_shapes(mwi_fbx_importer *im, mwi_fbx_mesh *mesh) {
     return mwi_ok(im->job);
 }
 
-/* Interpolates linearly between the in-between shapes, with the base mesh at 0%, and extrapolates
- * past the ends. */
 void mwi_fbx_channel_weights(const mwi_fbx_mesh *mesh, const mwi_fbx_channel *channel,
                              double percent, double *weights) {
-    const size_t count = channel->shape_count;
-    const mwi_fbx_blend_shape *shapes = mesh->shapes.items + channel->first_shape;
-    size_t base = 0; /* the base mesh's position among the shapes */
-    for (size_t i = 0; i < count; i++) {
-        weights[channel->first_shape + i] = 0;
-        base += shapes[i].percent < 0;
-    }
-    for (size_t stop = 1; stop <= count; stop++) {
-        const size_t ends[2] = {stop - 1, stop};
-        double at[2];
-        for (size_t k = 0; k < 2; k++) {
-            at[k] = ends[k] == base ? 0 : shapes[ends[k] - (ends[k] > base)].percent;
-        }
-        if (percent > at[1] && stop < count) {
-            continue;
-        }
-        const double share = at[1] > at[0] ? (percent - at[0]) / (at[1] - at[0]) : 0;
-        for (size_t k = 0; k < 2; k++) {
-            if (ends[k] != base) {
-                weights[channel->first_shape + ends[k] - (ends[k] > base)] =
-                    k == 1 ? share : 1 - share;
-            }
-        }
-        return;
+    if (channel->shape_count > 0) {
+        const mwi_fbx_blend_shape *shapes = mesh->shapes.items + channel->first_shape;
+        mwi_inbetween_weights(&shapes->percent, sizeof *shapes, channel->shape_count, percent,
+                              weights + channel->first_shape);
     }
 }
 
@@ -216,25 +195,6 @@ static bool index_points(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_m
     return true;
 }
 
-/* Some viewers go wrong unless all targets displace the same attributes. Zeros take no room. */
-static void fill_with_zeros(mwi_job *job, const mw_mesh *mesh) {
-    bool turns_normals = false;
-    for (size_t i = 0; i < mesh->targets.count; i++) {
-        turns_normals |= mwi_streams_find(&mesh->targets.items[i], MW_NORMAL, 0) != NULL;
-    }
-    mw_array *zeros = mwi_array_zeros(job, MW_F32, 3, mesh->vertex_count);
-    for (size_t i = 0; i < mesh->targets.count; i++) {
-        for (mw_attribute attribute = MW_POSITION;
-             attribute <= (turns_normals ? MW_NORMAL : MW_POSITION); attribute++) {
-            if (mwi_streams_find(&mesh->targets.items[i], attribute, 0) == NULL) {
-                mwi_streams_put(job, &mesh->targets.items[i], attribute, 0,
-                                mwi_array_retain(zeros));
-            }
-        }
-    }
-    mwi_array_release(zeros);
-}
-
 bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_fbx_mesh *mesh) {
     uint32_t *entries =
         mesh->shapes.count > 0 ? mwi_alloc(job, mesh->point_count, sizeof *entries) : NULL;
@@ -253,7 +213,7 @@ bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_f
         mwi_fbx_free_arrays(job->ctx, arrays, ARRAY_COUNT);
     }
     for (size_t k = 0; entries != NULL && k < mesh->pieces.count; k++) {
-        fill_with_zeros(job, mesh->pieces.items[k].mesh);
+        mwi_fill_targets_with_zeros(job, mesh->pieces.items[k].mesh);
     }
     mwi_free(job->ctx, entries);
     return mwi_ok(job);
