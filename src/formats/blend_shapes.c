@@ -1,5 +1,56 @@
 #include "formats/blend_shapes.h"
 
+/* Adds nothing when none of the piece's vertices have an offset. */
+static void scatter_offsets(mwi_job *job, const mwi_blend_target *target, const mwi_submesh *piece,
+                            mw_attribute attribute, const mwi_matrix *matrix) {
+    const mwi_offsets *offsets = attribute == MW_NORMAL ? &target->normals : &target->positions;
+    mw_mesh *mesh = piece->mesh;
+    mw_array *array = NULL;
+    for (size_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        const uint32_t entry = target->entries[piece->points[vertex]];
+        const mwi_vec3 offset =
+            entry < offsets->count ? mwi_vec3_at(offsets->values, entry) : (mwi_vec3){0, 0, 0};
+        if (mwi_dot(offset, offset) == 0) {
+            continue;
+        }
+        if (array == NULL) {
+            array = target->budget(target->user, mesh->vertex_count, sizeof offset)
+                        ? mwi_array_create(job, MW_F64, 3, mesh->vertex_count)
+                        : NULL;
+            if (array == NULL) {
+                return;
+            }
+            memset(mwi_array_data(array), 0, mwi_array_bytes(array));
+        }
+        mwi_vec3_store((double *)mwi_array_data(array) + 3 * vertex,
+                       mwi_matrix_vector(matrix, offset));
+    }
+    if (array != NULL) {
+        mwi_streams_put(job, &mesh->targets.items[mesh->targets.count - 1], attribute, 0, array);
+    }
+}
+
+bool mwi_add_blend_target(mwi_job *job, const mwi_blend_target *target,
+                          const mwi_submeshes *pieces) {
+    /* Normals stay unit, so their offsets turn with them and keep their size. */
+    mwi_matrix turn = mwi_matrix_for_normals(&target->matrix);
+    const double size = cbrt(fabs(mwi_matrix_determinant(&turn)));
+    for (size_t i = 0; i < 12 && size > 0; i++) {
+        turn.m[i] /= size;
+    }
+    for (size_t i = 0; i < pieces->count && mwi_ok(job); i++) {
+        const mwi_submesh *piece = &pieces->items[i];
+        if (MWI_PUSH(job, &piece->mesh->targets) == NULL) {
+            return false;
+        }
+        scatter_offsets(job, target, piece, MW_POSITION, &target->matrix);
+        if (target->normals.count > 0 && mwi_mesh_array(piece->mesh, MW_NORMAL, 0) != NULL) {
+            scatter_offsets(job, target, piece, MW_NORMAL, &turn);
+        }
+    }
+    return mwi_ok(job);
+}
+
 static double stop_at(const void *stops, size_t stride, size_t index) {
     double stop = 0;
     memcpy(&stop, (const char *)stops + index * stride, sizeof stop);

@@ -106,11 +106,11 @@ static float *add_offsets(const cache_builder *work, const mw_mesh *mesh, mwi_st
     return added ? mwi_array_data(array) : NULL;
 }
 
-static void store_offset(float *offsets, size_t vertex, mwi_vec3 from, mwi_vec3 to) {
+static void store_offset(float *offsets, size_t vertex, mwi_vec3 offset) {
     const double largest = 1e38;
-    offsets[3 * vertex] = (float)mwi_clamp(to.x - from.x, -largest, largest);
-    offsets[3 * vertex + 1] = (float)mwi_clamp(to.y - from.y, -largest, largest);
-    offsets[3 * vertex + 2] = (float)mwi_clamp(to.z - from.z, -largest, largest);
+    offsets[3 * vertex] = (float)mwi_clamp(offset.x, -largest, largest);
+    offsets[3 * vertex + 1] = (float)mwi_clamp(offset.y, -largest, largest);
+    offsets[3 * vertex + 2] = (float)mwi_clamp(offset.z, -largest, largest);
 }
 
 static void add_normal_offsets(const cache_builder *work, const mw_mesh *mesh,
@@ -118,12 +118,13 @@ static void add_normal_offsets(const cache_builder *work, const mw_mesh *mesh,
     const mwi_point_cache *cache = work->cache;
     const double *sources = mwi_array_data(mwi_mesh_array(mesh, SOURCE_CORNER, 0));
     const double *base = mwi_array_data(mwi_mesh_array(mesh, MW_NORMAL, 0));
+    const mwi_matrix turn = mwi_matrix_for_normals(&cache->first->matrix);
     float *offsets = add_offsets(work, mesh, target, MW_NORMAL);
     for (size_t i = 0; offsets != NULL && i < mesh->vertex_count; i++) {
         const mwi_vec3 from = mwi_vec3_at(base, i);
         const mwi_vec3 to =
             cache->normal(cache->user, (size_t)sources[2 * i], (size_t)sources[2 * i + 1]);
-        store_offset(offsets, i, from, mwi_unit_or(to, from));
+        store_offset(offsets, i, mwi_sub(mwi_unit_or(mwi_matrix_vector(&turn, to), from), from));
     }
 }
 
@@ -132,8 +133,9 @@ static void add_target(const cache_builder *work, const mwi_submesh *piece) {
     mwi_streams *target = MWI_PUSH(work->job, &piece->mesh->targets);
     float *offsets = target != NULL ? add_offsets(work, piece->mesh, target, MW_POSITION) : NULL;
     for (size_t i = 0; offsets != NULL && i < piece->mesh->vertex_count; i++) {
-        store_offset(offsets, i, mwi_vec3_at(cache->first->points, piece->points[i]),
-                     cache->point(cache->user, piece->points[i]));
+        const mwi_vec3 shift = mwi_sub(cache->point(cache->user, piece->points[i]),
+                                       mwi_vec3_at(cache->first->points, piece->points[i]));
+        store_offset(offsets, i, mwi_matrix_vector(&cache->first->matrix, shift));
     }
     if (offsets != NULL && cache->normals_change) {
         add_normal_offsets(work, piece->mesh, target);

@@ -7,7 +7,7 @@
 
 /* How a reader gives its samples, which all have the topology of the first. */
 typedef struct mwi_point_cache {
-    const mwi_polygons *first; /* with the identity for a matrix */
+    const mwi_polygons *first; /* its matrix applies to all samples */
     size_t sample_count;
     bool normals_change; /* the first sample must then have a layer of them */
     const char *stage;   /* for progress; NULL inside a task */

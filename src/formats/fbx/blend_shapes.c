@@ -113,56 +113,28 @@ enum {
     ARRAY_COUNT
 };
 
-/* NULL when none of the piece's vertices move. `entries` has each point's place in `offsets`. */
-static mw_array *scatter_offsets(mwi_job *job, const mwi_fbx_tree *tree, const mwi_submesh *piece,
-                                 const uint32_t *entries, const mwi_fbx_array *offsets,
-                                 const mwi_matrix *matrix) {
-    const size_t count = piece->mesh->vertex_count;
-    mw_array *array = NULL;
-    for (size_t vertex = 0; vertex < count; vertex++) {
-        const uint32_t entry = entries[piece->points[vertex]];
-        const mwi_vec3 offset =
-            entry < offsets->count / 3 ? mwi_vec3_at(offsets->numbers, entry) : (mwi_vec3){0, 0, 0};
-        if (mwi_dot(offset, offset) == 0) {
-            continue;
-        }
-        if (array == NULL) {
-            array = mwi_fbx_budget(job, tree, offsets->record, count, sizeof offset)
-                        ? mwi_array_create(job, MW_F64, 3, count)
-                        : NULL;
-            if (array == NULL) {
-                return NULL;
-            }
-            memset(mwi_array_data(array), 0, mwi_array_bytes(array));
-        }
-        mwi_vec3_store((double *)mwi_array_data(array) + 3 * vertex,
-                       mwi_matrix_vector(matrix, offset));
-    }
-    return array;
+typedef struct shape_budget {
+    mwi_job *job;
+    const mwi_fbx_tree *tree;
+    const mwi_fbx_record *record;
+} shape_budget;
+
+static bool budget(void *user, uint64_t count, uint64_t size) {
+    const shape_budget *of = user;
+    return mwi_fbx_budget(of->job, of->tree, of->record, (size_t)count, (size_t)size);
 }
 
-static bool add_target(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mesh *mesh,
-                       const mwi_submesh *piece, const mwi_fbx_array *arrays,
-                       const uint32_t *entries) {
-    mwi_streams *target = MWI_PUSH(job, &piece->mesh->targets);
-    mw_array *offsets =
-        target != NULL ? scatter_offsets(job, tree, piece, entries, &arrays[OFFSETS], &mesh->matrix)
-                       : NULL;
-    if (offsets != NULL) {
-        mwi_streams_put(job, target, MW_POSITION, 0, offsets);
-    }
-    if (!mwi_ok(job) || mwi_mesh_array(piece->mesh, MW_NORMAL, 0) == NULL) {
-        return mwi_ok(job);
-    }
-
-    /* Normals stay unit, so their offsets turn with them and keep their size. */
-    mwi_matrix turn = mwi_matrix_for_normals(&mesh->matrix);
-    const double size = cbrt(fabs(mwi_matrix_determinant(&turn)));
-    for (size_t i = 0; i < 12 && size > 0; i++) {
-        turn.m[i] /= size;
-    }
-    offsets = scatter_offsets(job, tree, piece, entries, &arrays[NORMAL_OFFSETS], &turn);
-    return offsets == NULL ? mwi_ok(job) : mwi_streams_put(job, target, MW_NORMAL, 0, offsets);
+static void add_targets(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mesh *mesh,
+                        const mwi_fbx_array *arrays, const uint32_t *entries) {
+    shape_budget limits = {job, tree, arrays[OFFSETS].record};
+    const mwi_blend_target target = {
+        .entries = entries,
+        .positions = {arrays[OFFSETS].numbers, arrays[OFFSETS].count / 3},
+        .normals = {arrays[NORMAL_OFFSETS].numbers, arrays[NORMAL_OFFSETS].count / 3},
+        .matrix = mesh->matrix,
+        .budget = budget,
+        .user = &limits};
+    mwi_add_blend_target(job, &target, &mesh->pieces);
 }
 
 static bool index_points(mwi_job *job, const mwi_fbx_tree *tree, const mwi_fbx_mesh *mesh,
@@ -205,10 +177,9 @@ bool mwi_fbx_build_targets(mwi_job *job, const mwi_fbx_importer *im, const mwi_f
             {.record = mwi_fbx_child(record, "Vertices")},
             {.record = mwi_fbx_child(record, "Normals")},
             {.record = mesh->shapes.items[i].point_percents}};
-        bool ok = mwi_fbx_read_arrays(job, &im->tree, arrays, ARRAY_COUNT) &&
-                  index_points(job, &im->tree, mesh, record, arrays, entries);
-        for (size_t k = 0; ok && k < mesh->pieces.count; k++) {
-            ok = add_target(job, &im->tree, mesh, &mesh->pieces.items[k], arrays, entries);
+        if (mwi_fbx_read_arrays(job, &im->tree, arrays, ARRAY_COUNT) &&
+            index_points(job, &im->tree, mesh, record, arrays, entries)) {
+            add_targets(job, &im->tree, mesh, arrays, entries);
         }
         mwi_fbx_free_arrays(job->ctx, arrays, ARRAY_COUNT);
     }
