@@ -16,7 +16,7 @@ typedef struct sample_reader {
 } sample_reader;
 
 bool mwi_usd_has_cache(const mwi_usd_importer *im, const mwi_usd_prim *gprim) {
-    return im->is_animated && mwi_usd_object_of(im, gprim)->role != MWI_USD_ROLE_IMPLICIT &&
+    return im->end > im->start && mwi_usd_object_of(im, gprim)->role != MWI_USD_ROLE_IMPLICIT &&
            (mwi_usd_attribute_of(gprim, "points").sample_count > 1 ||
             mwi_usd_find_normals(gprim).values.sample_count > 1);
 }
