@@ -37,8 +37,8 @@ static mw_transform place_in_frame(const mw_transform *frame, mwi_matrix world) 
     return mwi_matrix_decompose(&world);
 }
 
-static void fill_arrays(const mwi_matrix *places, size_t count,
-                        const mw_transform *frame, mw_array *const *arrays) {
+static void fill_arrays(const mwi_matrix *places, size_t count, const mw_transform *frame,
+                        mw_array *const *arrays) {
     for (size_t instance = 0; instance < count; instance++) {
         const mw_transform place = place_in_frame(frame, places[instance]);
         const double *const fields[] = {place.translation, place.rotation, place.scale};

@@ -21,8 +21,8 @@ static bool repeats(void *user, size_t key) {
     const sample_reader *work = user;
     const mwi_abc_param *normals = work->normals;
     return is_unchanged(work, work->geom->points, key) &&
-           (normals == NULL ||
-            (is_unchanged(work, normals->values, key) && is_unchanged(work, normals->indices, key)));
+           (normals == NULL || (is_unchanged(work, normals->values, key) &&
+                                is_unchanged(work, normals->indices, key)));
 }
 
 static bool open_sample(void *user, size_t key) {

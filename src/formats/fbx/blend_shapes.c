@@ -1,6 +1,6 @@
 /* Converts blend shapes to morph targets. A channel with in-betweens has a target per shape. */
-#include "base/number.h"
 #include "formats/blend_shapes.h"
+#include "base/number.h"
 #include "formats/fbx/importer.h"
 
 static mwi_fbx_channel *add_channel(mwi_fbx_importer *im, mwi_fbx_mesh *mesh,

@@ -1,5 +1,7 @@
 #include "formats/usd/samples.h"
 
+#include "scene/transform_keys.h"
+
 bool mwi_usd_read_finite(mwi_job *job, const mwi_usd_prim *prim, const char *name,
                          mwi_usd_bracket bracket, double *out) {
     return mwi_usd_read_between(job, bracket, out) &&
@@ -35,24 +37,12 @@ mw_transform mwi_usd_convert_transform(const mwi_usd_importer *im, const double 
     return out;
 }
 
-static const double *part_of(const mw_transform *transform, mw_property property) {
-    const double *const parts[] = {transform->translation, transform->rotation, transform->scale};
-    return parts[property];
-}
-
 bool mwi_usd_key_transforms(mwi_usd_importer *im, mw_index node, const double *times,
                             const mw_transform *transforms, size_t count) {
-    im->scene->nodes.items[node].transform = transforms[0];
-    double *values = count > 1 ? mwi_alloc(im->job, count, 4 * sizeof *values) : NULL;
-    for (mw_property property = MW_TRANSLATION; values != NULL && property <= MW_SCALE;
-         property++) {
-        const size_t width = property == MW_ROTATION ? 4 : 3;
-        for (size_t i = 0; i < count; i++) {
-            memcpy(values + i * width, part_of(&transforms[i], property), width * sizeof *values);
-        }
-        const double *rest = part_of(transforms, property);
-        mwi_usd_add_keys(im, node, &(mwi_samples){property, times, values, count, width, rest});
+    double *seconds = mwi_usd_to_seconds(im, times, count);
+    if (seconds != NULL) {
+        mwi_clip_add_transforms(im->job, im->scene, &im->clip, node, seconds, transforms, count);
     }
-    mwi_free(im->job->ctx, values);
+    mwi_free(im->job->ctx, seconds);
     return mwi_ok(im->job);
 }

@@ -30,8 +30,9 @@ static void read_inbetween(mwi_job *job, const char *name, mwi_map *weights,
     mwi_text normals = mwi_text_begin(job);
     mwi_text_format(&normals, "%s:normalOffsets", name);
     if (mwi_ok(job)) {
-        shape->stops[shape->stop_count++] = (mwi_usd_stop){
-            weight, mwi_usd_value_of(prim, name), mwi_usd_value_of(prim, mwi_text_string(&normals))};
+        shape->stops[shape->stop_count++] =
+            (mwi_usd_stop){weight, mwi_usd_value_of(prim, name),
+                           mwi_usd_value_of(prim, mwi_text_string(&normals))};
     }
     mwi_text_free(&normals);
 }

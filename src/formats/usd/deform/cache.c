@@ -48,8 +48,8 @@ static void read_normals(sample_reader *work, size_t key) {
 /* Smooth normals follow from the points, so they need not be computed for this. */
 static uint64_t hash_sample(sample_reader *work, size_t key) {
     read_points(work, key);
-    uint64_t hash = mwi_hash_bytes(work->open_points,
-                                   work->surface->polygons.point_count * sizeof(mwi_vec3));
+    uint64_t hash =
+        mwi_hash_bytes(work->open_points, work->surface->polygons.point_count * sizeof(mwi_vec3));
     if (work->normals_change && !work->surface->has_smooth_normals) {
         read_normals(work, key);
         const mwi_layer *layer = &work->open_normals;

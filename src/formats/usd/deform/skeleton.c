@@ -193,9 +193,10 @@ static void sample_joints(mwi_usd_importer *im, const motion *work, size_t key, 
 
 static void sample_rest(const mwi_usd_importer *im, const mwi_usd_skeleton *skeleton,
                         const motion *work, size_t key) {
-    mwi_warn(im->job, "channel-dropped",
-             "%s lacks a translation, a rotation or a scale for some of its %zu joints, so all rest",
-             mwi_usd_show(work->prim->path).text, work->count);
+    mwi_warn(
+        im->job, "channel-dropped",
+        "%s lacks a translation, a rotation or a scale for some of its %zu joints, so all rest",
+        mwi_usd_show(work->prim->path).text, work->count);
     for (size_t i = 0; i < work->count; i++) {
         const mw_index joint = mwi_usd_find_joint(skeleton, work->joints->texts[i]);
         if (joint != MW_NONE) {
@@ -297,9 +298,9 @@ static mw_index provide_node(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     }
     const mw_index parent =
         mwi_usd_resets_xform_stack(prim) ? MW_NONE : provide_node(im, prim->parent);
-    return mwi_ok(im->job) ? mwi_usd_object_of(im, prim)->node =
-                                 mwi_usd_add_prim_node(im, prim, parent)
-                           : MW_NONE;
+    return mwi_ok(im->job)
+               ? mwi_usd_object_of(im, prim)->node = mwi_usd_add_prim_node(im, prim, parent)
+               : MW_NONE;
 }
 
 mwi_usd_rig *mwi_usd_provide_rig(mwi_usd_importer *im, const mwi_usd_prim *prim) {

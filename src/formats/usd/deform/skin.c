@@ -167,7 +167,8 @@ static size_t read_vertex(const void *data, size_t vertex, mwi_influence *out) {
     for (size_t i = 0; row < table->row_count && i < table->width; i++) {
         const size_t at = row * table->width + i;
         if (table->weights[at] > 0) {
-            const mwi_influence added = {(uint32_t)table->joints[at], fmin(table->weights[at], 1e30)};
+            const mwi_influence added = {(uint32_t)table->joints[at],
+                                         fmin(table->weights[at], 1e30)};
             count = mwi_influences_insert(out, count, added);
         }
     }

@@ -167,8 +167,8 @@ const double *mwi_usd_morph_weights(mwi_usd_importer *im, const mwi_usd_prim *gp
     const double *first =
         rows != NULL ? mwi_arena_copy(job, im->scene->arena, rows, width, sizeof *rows) : NULL;
     if (first != NULL && node != MW_NONE && mwi_ok(job)) {
-        const mwi_samples samples = {MW_MORPH_WEIGHTS, work.times.items, rows,
-                                     work.times.count, width,            first};
+        const mwi_samples samples = {
+            MW_MORPH_WEIGHTS, work.times.items, rows, work.times.count, width, first};
         mwi_usd_add_keys(im, node, &samples);
     }
     mwi_free(job->ctx, rows);

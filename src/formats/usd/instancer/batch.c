@@ -7,7 +7,7 @@ typedef enum place_kind {
     PLAIN,
     MIRRORED,
     IRREGULAR, /* sheared or flat */
-    UNSEEN /* scaled to nothing */
+    UNSEEN     /* scaled to nothing */
 } place_kind;
 
 static place_kind kind_of(const mwi_matrix *place) {
@@ -56,7 +56,8 @@ static mw_index add_baked_geometry(mwi_usd_importer *im, const mwi_usd_prim *gpr
     *copy = scene->geometries.items[source];
     mwi_geometry_detach(im->job, scene, copy);
     for (size_t i = 0; i < copy->part_count && mwi_ok(im->job); i++) {
-        if (mwi_usd_budget(im->job, gprim, copy->parts[i].mesh->vertex_count, 2 * sizeof(mwi_vec3))) {
+        if (mwi_usd_budget(im->job, gprim, copy->parts[i].mesh->vertex_count,
+                           2 * sizeof(mwi_vec3))) {
             mwi_transform_meshes(im->job, &copy->parts[i].mesh, 1, matrix);
         }
     }

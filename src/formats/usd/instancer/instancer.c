@@ -9,9 +9,9 @@
 #include <inttypes.h>
 
 enum {
-    MOST_NESTING = 256,                         /* of prims, through all nested instancers */
-    INSTANCE_BYTES = 3 * sizeof(mwi_matrix),    /* while a GPU instance is being made */
-    NODE_BYTES = 4 * sizeof(mw_node)            /* with its name, its keys and the list's slack */
+    MOST_NESTING = 256,                      /* of prims, through all nested instancers */
+    INSTANCE_BYTES = 3 * sizeof(mwi_matrix), /* while a GPU instance is being made */
+    NODE_BYTES = 4 * sizeof(mw_node)         /* with its name, its keys and the list's slack */
 };
 
 /* What a prim expands into, with all that it draws. */
@@ -229,7 +229,8 @@ static void add_prototype_nodes(expansion *work, const mwi_usd_prim *root, mw_in
     for (mw_index i = root->index; i < root->end && mwi_ok(im->job);) {
         const mwi_usd_prim *prim = im->stage.prims.items[i];
         if (takes_part(work, prim)) {
-            const mw_index above = prim == root ? parent : mwi_usd_object_of(im, prim->parent)->node;
+            const mw_index above =
+                prim == root ? parent : mwi_usd_object_of(im, prim->parent)->node;
             im->objects[i].node = mwi_usd_add_prim_node(im, prim, above);
         }
         i = next_prim(work, prim);
