@@ -75,14 +75,14 @@ export function leaves() {
   };
 }
 
-function bend(gltf, node, angle) {
-  const times = range(72).map((i) => i / 64);
+function bend(gltf, node, angle, keys) {
+  const times = range(keys).map((i) => 1.125 * i / keys);
   const values = times.flatMap((t) => [Math.sin(angle * t * t), 0, 0, Math.cos(angle * t * t)]);
   gltf.clip({ node, path: 'rotation', times, values });
 }
 
 /** Gives every node that has a mesh a skin of eight influences, and adds one or two clips. */
-export function skinned(gltf, clips) {
+export function skinned(gltf, clips, keys = 72) {
   const count = vertexCount(gltf);
   const holders = [...gltf.json.nodes];
   const joints = addJoints(gltf);
@@ -96,7 +96,7 @@ export function skinned(gltf, clips) {
   gltf.attribute('WEIGHTS_1', 'VEC4', repeat([0.001, 0, 0, 0], count));
   const skin = addSkinOf(gltf, joints, [...BINDS, BINDS[0], BINDS[0]]);
   holders.forEach((node) => { node.skin = skin; });
-  joints.slice(1).forEach((joint, i) => bend(gltf, joint, 0.2 * (i + 1)));
+  joints.slice(1).forEach((joint, i) => bend(gltf, joint, 0.2 * (i + 1), keys));
   const [first, second, ...others] = gltf.json.animations;
   for (const { samplers, channels } of others) {
     first.channels.push({ ...channels[0], sampler: first.samplers.push(samplers[0]) - 1 });
