@@ -82,7 +82,8 @@ static bool import(mwi_usd_importer *im) {
            mwi_usd_add_nodes(im) &&
            for_each_drawn(im, MWI_USD_ROLE_SKELETON, mwi_usd_add_skeleton) &&
            mwi_usd_build_shapes(im) && for_each_drawn(im, MWI_USD_ROLE_NONE, mwi_usd_add_content) &&
-           for_each_drawn(im, MWI_USD_ROLE_INSTANCER, mwi_usd_add_instancer) && finish_clip(im);
+           for_each_drawn(im, MWI_USD_ROLE_INSTANCER, mwi_usd_add_instancer) &&
+           mwi_usd_finish_materials(im) && finish_clip(im);
 }
 
 static void free_importer(const mw_context *ctx, mwi_usd_importer *im) {

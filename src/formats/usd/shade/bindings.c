@@ -98,7 +98,8 @@ static void expand(expansion *e, const mwi_usd_path *collection, size_t depth) {
         mwi_usd_text(mwi_usd_value_of(prim, property_name(e, collection, "expansionRule")));
     const rule value =
         mwi_same_string(expands, "explicitOnly") ? INCLUDED : INCLUDED_WITH_DESCENDANTS;
-    if (mwi_usd_number(mwi_usd_value_of(prim, property_name(e, collection, "includeRoot")), 0) != 0) {
+    if (mwi_usd_number(mwi_usd_value_of(prim, property_name(e, collection, "includeRoot")), 0) !=
+        0) {
         set_rule(e, im->stage.store.root, value);
     }
     add_targets(e, collection, value, depth);

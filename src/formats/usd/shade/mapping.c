@@ -85,8 +85,10 @@ static mwi_usd_mapping read_arithmetic(mwi_usd_network *net, const mwi_usd_prim 
         const char *category;
         double usual;
         void (*apply)(mwi_usd_mapping *mapping, pair operand);
-    } steps[] = {
-        {"multiply", 1, multiply}, {"divide", 1, divide}, {"add", 0, add}, {"subtract", 0, subtract}};
+    } steps[] = {{"multiply", 1, multiply},
+                 {"divide", 1, divide},
+                 {"add", 0, add},
+                 {"subtract", 0, subtract}};
     for (size_t i = 0; i < MWI_COUNT(steps); i++) {
         if (mwi_usd_is_mtlx(node, steps[i].category)) {
             mwi_usd_mapping mapping = mwi_usd_read_mapping(net, node, "in1");

@@ -166,7 +166,8 @@ static void warn_unusable(mwi_job *job, const mwi_bitmap *bitmap, const char *fa
 static bool decode_source(mwi_job *job, const mwi_usd_importer *im,
                           const mwi_usd_map_source *source, mwi_texels *out) {
     const mwi_bitmap *bitmap = &im->bitmaps.bitmaps.items[source->map.bitmap];
-    *out = (mwi_texels){.name = bitmap->path, .slot = source->map.slot, .sampler = source->map.sampler};
+    *out = (mwi_texels){
+        .name = bitmap->path, .slot = source->map.slot, .sampler = source->map.sampler};
     const char *fault = mwi_pixels_decode(job, bitmap->bytes, &out->pixels);
     if (fault != NULL) {
         out->pixels = (mwi_pixels){0};

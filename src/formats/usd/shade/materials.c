@@ -1,5 +1,6 @@
 /* Makes glTF's materials of shaders. A glTF material also fixes what USD leaves to the gprim: its
- * sidedness, the numbers of its UV sets and its constant primvars. So one shader may give several. */
+ * sidedness, the numbers of its UV sets and its constant primvars. So one shader may give several.
+ */
 #include "formats/usd/shade/shade.h"
 
 #include "scene/extensions.h"
@@ -144,9 +145,10 @@ static void resolve_primvar(builder *b, mwi_usd_input input) {
     } else if (exists) {
         read_first(im->job, &primvar, im->start, values);
         if ((varies && primvar.values.value->count > 1) || primvar.values.sample_count > 1) {
-            mwi_warn(im->job, "material-approximated",
-                     "the primvar \"%.80s\" of %s varies, and its material has only the first value",
-                     signal->primvar, mwi_usd_show(b->gprim->path).text);
+            mwi_warn(
+                im->job, "material-approximated",
+                "the primvar \"%.80s\" of %s varies, and its material has only the first value",
+                signal->primvar, mwi_usd_show(b->gprim->path).text);
         }
     }
     b->has_values |= exists;
@@ -338,9 +340,9 @@ static void add_normals(const builder *b, mwi_usd_input input, const char *exten
     add_source(b, &map, &signal.texture);
     for (size_t k = 0; k < 3; k++) {
         const double range = k < 2 ? across : along;
-        map.channels[k] = (mwi_usd_channel){MWI_USD_COPIED, .channel = c[k].channel,
-                                            .scale = c[k].scale / range,
-                                            .bias = c[k].bias / range + 0.5};
+        map.channels[k] =
+            (mwi_usd_channel){MWI_USD_COPIED, .channel = c[k].channel, .scale = c[k].scale / range,
+                              .bias = c[k].bias / range + 0.5};
     }
     add_map(b, &map, extension, name);
 }

@@ -1,5 +1,5 @@
-/* The surface shaders that we know, each in terms of glTF's inputs. The names and defaults are from
- * the UsdPreviewSurface specification, MaterialX's node definitions and OmniPBR's manual. */
+/* The surface shaders that we know, each in terms of glTF's inputs. The names and defaults are those
+ * of the UsdPreviewSurface specification, MaterialX's node definitions and Omniverse's MDL. */
 #include "formats/usd/shade/shade.h"
 
 /* An input, perhaps times a weight. */
@@ -23,8 +23,8 @@ typedef struct shader_kind {
 
 static void set_defaults(mwi_usd_signal *inputs) {
     static const double defaults[MWI_USD_INPUT_COUNT] = {
-        [MWI_USD_BASE_COLOR] = 1, [MWI_USD_OPACITY] = 1,  [MWI_USD_ROUGHNESS] = 1,
-        [MWI_USD_OCCLUSION] = 1,  [MWI_USD_IOR] = 1.5,    [MWI_USD_SPECULAR] = 1,
+        [MWI_USD_BASE_COLOR] = 1,    [MWI_USD_OPACITY] = 1, [MWI_USD_ROUGHNESS] = 1,
+        [MWI_USD_OCCLUSION] = 1,     [MWI_USD_IOR] = 1.5,   [MWI_USD_SPECULAR] = 1,
         [MWI_USD_SPECULAR_COLOR] = 1};
     for (size_t i = 0; i < MWI_USD_INPUT_COUNT; i++) {
         inputs[i] = mwi_usd_constant(defaults[i]);
@@ -108,6 +108,14 @@ static void omni_blend(const omni_reader *r, const char *name, size_t channel,
     }
 }
 
+/* By default green points down, as in DirectX. */
+static void omni_flip(const omni_reader *r, const char *name, bool usual, mwi_usd_component *axis) {
+    if (omni_number(r, name, usual) != 0) {
+        axis->scale = -axis->scale;
+        axis->bias = -axis->bias;
+    }
+}
+
 static void omni_opacity(const omni_reader *r, mwi_usd_signal *inputs) {
     mwi_usd_signal *opacity = &inputs[MWI_USD_OPACITY];
     *opacity = mwi_usd_constant(omni_number(r, "opacity_constant", 1));
@@ -134,6 +142,8 @@ static void finish_omni_pbr(mwi_usd_network *net, const mwi_usd_prim *node,
     omni_blend(&r, "ao_texture", 0, "ao_to_diffuse", &inputs[MWI_USD_OCCLUSION]);
     if (omni_image(&r, "normalmap_texture", &inputs[MWI_USD_NORMAL])) {
         mwi_usd_decode_normals(&inputs[MWI_USD_NORMAL], omni_number(&r, "bump_factor", 1));
+        omni_flip(&r, "flip_tangent_u", false, &inputs[MWI_USD_NORMAL].components[0]);
+        omni_flip(&r, "flip_tangent_v", true, &inputs[MWI_USD_NORMAL].components[1]);
     }
     if (omni_number(&r, "enable_opacity", 0) != 0) {
         omni_opacity(&r, inputs);
