@@ -1,4 +1,7 @@
-/* The store: its tokens, paths and specs, each found through a hash table. */
+/* The store of tokens, paths and specs.
+ *
+ * In a large layer every probe of a hash table misses the cache. So a path lists its first few
+ * children, which lie near it in memory, and holds its first spec. The tables have only the rest. */
 #include "formats/usd/layer.h"
 
 #include "base/memory.h"
@@ -8,84 +11,84 @@
 #include <stdio.h>
 
 enum {
-    FIRST_BUCKETS = 256,
+    FIRST_SLOTS = 256,
+    LISTED_CHILDREN = 12,
     LONGEST_PATH = 4 * MWI_USD_MAX_DEPTH /* bounds the recursion on paths that arcs lengthen */
 };
 
-/* Records are chained through their own first member, so a table costs one pointer for each. */
-typedef struct link {
-    struct link *next;
+typedef struct slot {
     size_t hash;
-} link;
+    void *record; /* NULL if the slot is free */
+} slot;
 
 typedef struct table {
-    link **buckets;
+    slot *slots;
     size_t capacity;
     size_t count;
 } table;
 
 typedef struct token_record {
-    link link;
     size_t length;
     char text[];
 } token_record;
 
-typedef struct path_record {
-    link link;
-    mwi_usd_path path;
-} path_record;
-
 typedef struct spec_record {
-    link link;
     const mwi_usd_layer *layer;
     mwi_usd_spec spec;
 } spec_record;
+
+typedef struct path_record {
+    mwi_usd_path path;
+    struct path_record *first_child;
+    struct path_record *next_sibling;
+    spec_record *first_spec;
+} path_record;
 
 typedef struct mwi_usd_tables {
     table tokens;
     table paths;
     table specs;
+    path_record root;
     MWI_LIST(mwi_blob *) files;
 } mwi_usd_tables;
 
-static link *chain(const table *records, size_t hash) {
-    return records->capacity > 0 ? records->buckets[hash & (records->capacity - 1)] : NULL;
+/* The next record with this hash, or NULL. `*step` starts as 0. */
+static void *probe(const table *records, size_t hash, size_t *step) {
+    while (records->capacity > 0) {
+        const slot *at = &records->slots[(hash + (*step)++) & (records->capacity - 1)];
+        if (at->record == NULL || at->hash == hash) {
+            return at->record;
+        }
+    }
+    return NULL;
 }
 
-static void insert(table *records, link *record) {
-    link **bucket = &records->buckets[record->hash & (records->capacity - 1)];
-    record->next = *bucket;
-    *bucket = record;
+static void insert(table *records, slot added) {
+    size_t at = added.hash & (records->capacity - 1);
+    while (records->slots[at].record != NULL) {
+        at = (at + 1) & (records->capacity - 1);
+    }
+    records->slots[at] = added;
     records->count++;
 }
 
-static bool grow(mwi_job *job, table *records) {
-    table grown = {.capacity = mwi_max(4 * records->capacity, FIRST_BUCKETS)};
-    grown.buckets = mwi_alloc_zeroed(job, grown.capacity, sizeof(link *));
-    if (grown.buckets == NULL) {
-        return false;
-    }
-    for (size_t i = 0; i < records->capacity; i++) {
-        for (link *record = records->buckets[i], *next = NULL; record != NULL; record = next) {
-            next = record->next;
-            insert(&grown, record);
+static bool add_record(mwi_job *job, table *records, size_t hash, void *record) {
+    if (2 * records->count == records->capacity) {
+        table grown = {.capacity = mwi_max(2 * records->capacity, FIRST_SLOTS)};
+        grown.slots = mwi_alloc_zeroed(job, grown.capacity, sizeof *grown.slots);
+        if (grown.slots == NULL) {
+            return false;
         }
+        for (size_t i = 0; i < records->capacity; i++) {
+            if (records->slots[i].record != NULL) {
+                insert(&grown, records->slots[i]);
+            }
+        }
+        mwi_free(job->ctx, records->slots);
+        *records = grown;
     }
-    mwi_free(job->ctx, records->buckets);
-    *records = grown;
+    insert(records, (slot){hash, record});
     return true;
-}
-
-static void *add_record(mwi_usd_store *store, table *records, size_t hash, size_t size) {
-    if (records->count == records->capacity && !grow(store->job, records)) {
-        return NULL;
-    }
-    link *record = mwi_arena_alloc(store->job, store->arena, 1, size);
-    if (record != NULL) {
-        record->hash = hash;
-        insert(records, record);
-    }
-    return record;
 }
 
 static size_t hash_pair(const void *first, const void *second) {
@@ -93,10 +96,13 @@ static size_t hash_pair(const void *first, const void *second) {
 }
 
 bool mwi_usd_store_open(mwi_usd_store *store, mwi_job *job) {
-    static const mwi_usd_path root = {.name = "", .kind = MWI_USD_PATH_ROOT};
-    *store = (mwi_usd_store){.job = job, .arena = mwi_arena_create(job, NULL), .root = &root};
+    *store = (mwi_usd_store){.job = job, .arena = mwi_arena_create(job, NULL)};
     if (store->arena != NULL) {
         store->tables = mwi_arena_alloc(job, store->arena, 1, sizeof *store->tables);
+    }
+    if (store->tables != NULL) {
+        store->tables->root.path = (mwi_usd_path){.name = "", .kind = MWI_USD_PATH_ROOT};
+        store->root = &store->tables->root.path;
     }
     return store->tables != NULL;
 }
@@ -108,9 +114,9 @@ void mwi_usd_store_close(mwi_usd_store *store) {
             mwi_blob_release(tables->files.items[i]);
         }
         mwi_free(store->job->ctx, tables->files.items);
-        mwi_free(store->job->ctx, tables->tokens.buckets);
-        mwi_free(store->job->ctx, tables->paths.buckets);
-        mwi_free(store->job->ctx, tables->specs.buckets);
+        mwi_free(store->job->ctx, tables->tokens.slots);
+        mwi_free(store->job->ctx, tables->paths.slots);
+        mwi_free(store->job->ctx, tables->specs.slots);
     }
     mwi_arena_release(store->arena);
     *store = (mwi_usd_store){0};
@@ -120,10 +126,9 @@ void mwi_usd_store_close(mwi_usd_store *store) {
 
 static mwi_usd_token find_token(const mwi_usd_store *store, size_t hash, const char *text,
                                 size_t length) {
-    for (const link *at = chain(&store->tables->tokens, hash); at != NULL; at = at->next) {
-        const token_record *record = (const token_record *)at;
-        if (at->hash == hash && record->length == length &&
-            memcmp(record->text, text, length) == 0) {
+    const token_record *record = NULL;
+    for (size_t step = 0; (record = probe(&store->tables->tokens, hash, &step)) != NULL;) {
+        if (record->length == length && memcmp(record->text, text, length) == 0) {
             return record->text;
         }
     }
@@ -151,9 +156,8 @@ mwi_usd_token mwi_usd_intern(mwi_usd_store *store, const char *text, size_t leng
         const char *mended = mwi_utf8_copy(store->job, store->arena, text, length);
         return mended != NULL ? mwi_usd_intern(store, mended, strlen(mended)) : NULL;
     }
-    token_record *record =
-        add_record(store, &store->tables->tokens, hash, sizeof *record + length + 1);
-    if (record == NULL) {
+    token_record *record = mwi_arena_alloc(store->job, store->arena, 1, sizeof *record + length + 1);
+    if (record == NULL || !add_record(store->job, &store->tables->tokens, hash, record)) {
         return NULL;
     }
     record->length = length;
@@ -162,22 +166,48 @@ mwi_usd_token mwi_usd_intern(mwi_usd_store *store, const char *text, size_t leng
 
 /* ---- Paths ---- */
 
-const mwi_usd_path *mwi_usd_find_path(const mwi_usd_store *store, const mwi_usd_path *parent,
-                                      mwi_usd_path_kind kind, mwi_usd_token name) {
+static path_record *record_of(const mwi_usd_path *path) {
+    union {
+        const mwi_usd_path *path;
+        path_record *record;
+    } same = {path};
+    return same.record;
+}
+
+static const mwi_usd_path *find_path(const mwi_usd_store *store, const mwi_usd_path *parent,
+                                     mwi_usd_path_kind kind, mwi_usd_token name, size_t *listed) {
+    const path_record *child = record_of(parent)->first_child;
+    for (*listed = 0; child != NULL; child = child->next_sibling, ++*listed) {
+        if (child->path.name == name && child->path.kind == kind) {
+            return &child->path;
+        }
+    }
+    if (*listed < LISTED_CHILDREN) {
+        return NULL;
+    }
     const size_t hash = hash_pair(parent, name);
-    for (const link *at = chain(&store->tables->paths, hash); at != NULL; at = at->next) {
-        const mwi_usd_path *path = &((const path_record *)at)->path;
-        if (path->parent == parent && path->name == name && path->kind == kind) {
-            return path;
+    for (size_t step = 0; (child = probe(&store->tables->paths, hash, &step)) != NULL;) {
+        if (child->path.parent == parent && child->path.name == name && child->path.kind == kind) {
+            return &child->path;
         }
     }
     return NULL;
 }
 
+const mwi_usd_path *mwi_usd_find_path(const mwi_usd_store *store, const mwi_usd_path *parent,
+                                      mwi_usd_path_kind kind, mwi_usd_token name) {
+    size_t listed = 0;
+    return parent != NULL && name != NULL ? find_path(store, parent, kind, name, &listed) : NULL;
+}
+
 const mwi_usd_path *mwi_usd_path_child(mwi_usd_store *store, const mwi_usd_path *parent,
                                        mwi_usd_path_kind kind, mwi_usd_token name) {
-    const mwi_usd_path *known = mwi_usd_find_path(store, parent, kind, name);
-    if (known != NULL || parent == NULL || name == NULL) {
+    if (parent == NULL || name == NULL) {
+        return NULL;
+    }
+    size_t listed = 0;
+    const mwi_usd_path *known = find_path(store, parent, kind, name, &listed);
+    if (known != NULL) {
         return known;
     }
     if (parent->depth >= LONGEST_PATH) {
@@ -185,12 +215,17 @@ const mwi_usd_path *mwi_usd_path_child(mwi_usd_store *store, const mwi_usd_path 
                       mwi_usd_show(parent).text, LONGEST_PATH);
         return NULL;
     }
-    path_record *record =
-        add_record(store, &store->tables->paths, hash_pair(parent, name), sizeof *record);
+    path_record *record = mwi_arena_alloc(store->job, store->arena, 1, sizeof *record);
     if (record == NULL) {
         return NULL;
     }
     record->path = (mwi_usd_path){parent, name, parent->depth + 1, kind};
+    if (listed < LISTED_CHILDREN) {
+        record->next_sibling = record_of(parent)->first_child;
+        record_of(parent)->first_child = record;
+    } else if (!add_record(store->job, &store->tables->paths, hash_pair(parent, name), record)) {
+        return NULL;
+    }
     return &record->path;
 }
 
@@ -214,9 +249,12 @@ mwi_usd_key mwi_usd_key_named(const char *name, size_t length) {
 }
 
 static mwi_usd_spec *find_spec(const mwi_usd_layer *layer, const mwi_usd_path *path) {
+    spec_record *record = record_of(path)->first_spec;
+    if (record == NULL || record->layer == layer) {
+        return record != NULL ? &record->spec : NULL;
+    }
     const size_t hash = hash_pair(layer, path);
-    for (link *at = chain(&layer->store->tables->specs, hash); at != NULL; at = at->next) {
-        spec_record *record = (spec_record *)at;
+    for (size_t step = 0; (record = probe(&layer->store->tables->specs, hash, &step)) != NULL;) {
         if (record->layer == layer && record->spec.path == path) {
             return &record->spec;
         }
@@ -239,9 +277,13 @@ const mwi_usd_value *mwi_usd_get(const mwi_usd_spec *spec, mwi_usd_key key) {
 
 static mwi_usd_spec *new_spec(mwi_usd_layer *layer, const mwi_usd_path *path) {
     mwi_usd_store *store = layer->store;
-    spec_record *record =
-        add_record(store, &store->tables->specs, hash_pair(layer, path), sizeof *record);
+    spec_record *record = mwi_arena_alloc(store->job, store->arena, 1, sizeof *record);
     if (record == NULL) {
+        return NULL;
+    }
+    if (record_of(path)->first_spec == NULL) {
+        record_of(path)->first_spec = record;
+    } else if (!add_record(store->job, &store->tables->specs, hash_pair(layer, path), record)) {
         return NULL;
     }
     record->layer = layer;

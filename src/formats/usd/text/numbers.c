@@ -6,7 +6,6 @@
 #include "formats/usd/text/parser.h"
 
 #include "base/number.h"
-#include "base/simd.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -224,27 +223,31 @@ static bool decode(mwi_job *job, const mwi_usd_value *value, void *out) {
 
 /* ---- Measuring a long array ---- */
 
+typedef int8_t bytes16 __attribute__((vector_size(16)));
+
 /* Adds the number of `mark`s. False if a comment or another array starts in the text. */
 static bool count_marks(const char *text, size_t size, char mark, size_t *count) {
-    enum {
-        BLOCK = 224 /* a whole number of vectors, whose count fits a byte */
-    };
-    uint8_t unusual = 0;
-    for (size_t at = 0; at < size; at += BLOCK) {
-        const size_t length = mwi_min(BLOCK, size - at);
-        uint8_t marks = 0;
-        for (size_t i = 0; i < length; i++) {
-            const char next = text[at + i];
-            marks = (uint8_t)(marks + (next == mark));
-            unusual |= (uint8_t)((next == '#') | (next == '/') | (next == '['));
+    bytes16 unusual = {0};
+    size_t at = 0;
+    while (size - at >= sizeof unusual) {
+        bytes16 marks = {0};
+        for (int i = 0; i < INT8_MAX && size - at >= sizeof marks; i++, at += sizeof marks) {
+            bytes16 next;
+            memcpy(&next, text + at, sizeof next);
+            marks -= (bytes16)(next == (int8_t)mark);
+            unusual |= (bytes16)((next == '#') | (next == '/') | (next == '['));
         }
-        *count += marks;
+        for (size_t lane = 0; lane < sizeof marks; lane++) {
+            *count += (uint8_t)marks[lane];
+        }
     }
-    return unusual == 0;
+    bool plain = memcmp(&unusual, &(bytes16){0}, sizeof unusual) == 0;
+    for (; at < size; at++) {
+        *count += text[at] == mark;
+        plain = plain && text[at] != '#' && text[at] != '/' && text[at] != '[';
+    }
+    return plain;
 }
-
-MWI_SIMD_VARIANT(bool, count_marks, (const char *text, size_t size, char mark, size_t *count),
-                 return count_marks(text, size, mark, count))
 
 /* Whether a number stands between the last comma and the closing bracket. */
 static bool ends_with_number(const char *close) {
@@ -271,7 +274,7 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
             return false;
         }
         stop = close != NULL ? close : stop;
-        bool plain = MWI_TUNED(parser->job->ctx, count_marks)(at, (size_t)(stop - at), mark, &marks);
+        bool plain = count_marks(at, (size_t)(stop - at), mark, &marks);
         for (at = stop; at < end && *at != ']' && (*at != mark || marks % marks_each != 0); at++) {
             plain = count_marks(at, 1, mark, &marks) && plain;
         }
