@@ -1,7 +1,8 @@
 /* The store of tokens, paths and specs.
  *
  * In a large layer every probe of a hash table misses the cache. So a path lists its first few
- * children, which lie near it in memory, and holds its first spec. The tables have only the rest. */
+ * children, which lie near it in memory, and holds its first spec. The tables have only the rest.
+ */
 #include "formats/usd/layer.h"
 
 #include "base/memory.h"
@@ -156,7 +157,8 @@ mwi_usd_token mwi_usd_intern(mwi_usd_store *store, const char *text, size_t leng
         const char *mended = mwi_utf8_copy(store->job, store->arena, text, length);
         return mended != NULL ? mwi_usd_intern(store, mended, strlen(mended)) : NULL;
     }
-    token_record *record = mwi_arena_alloc(store->job, store->arena, 1, sizeof *record + length + 1);
+    token_record *record =
+        mwi_arena_alloc(store->job, store->arena, 1, sizeof *record + length + 1);
     if (record == NULL || !add_record(store->job, &store->tables->tokens, hash, record)) {
         return NULL;
     }

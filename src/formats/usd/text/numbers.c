@@ -1,8 +1,8 @@
 /* Numbers, tuples and arrays of them.
  *
- * A long array is only measured while the layer is parsed: its commas or brackets are counted, which
- * gives its length and cuts it into chunks. If it is ever asked for, the threads convert the chunks
- * straight into the caller's memory. */
+ * A long array is only measured while the layer is parsed: its commas or brackets are counted,
+ * which gives its length and cuts it into chunks. If it is ever asked for, the threads convert the
+ * chunks straight into the caller's memory. */
 #include "formats/usd/text/parser.h"
 
 #include "base/number.h"
