@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 #include "base/path.h"
 #include "formats/gltf/gltf.h"
+#include "formats/usd/layer.h"
 
 /* Content is tried in this order, so formats with a firm signature come first. */
 static const mwi_format formats[] = {
@@ -9,6 +10,9 @@ static const mwi_format formats[] = {
     {MW_FORMAT_GBO, "gbo", mwi_gbo_recognize, mwi_gbo_read, mwi_gbo_write, false},
     {MW_FORMAT_GLTF, "gltf", mwi_gltf_recognize, mwi_gltf_read, mwi_gltf_write, false},
     {MW_FORMAT_ALEMBIC, "abc", mwi_alembic_recognize, mwi_alembic_read, NULL, false},
+    {MW_FORMAT_USDA, "usda", mwi_usd_is_text, mwi_usd_read_stage, NULL, false},
+    {MW_FORMAT_USDC, "usdc", mwi_usd_is_crate, mwi_usd_read_stage, NULL, false},
+    {MW_FORMAT_USDZ, "usdz", mwi_usdz_recognize, mwi_usd_read_stage, NULL, false},
     {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write, true},
     {MW_FORMAT_BVH, "bvh", mwi_biovision_recognize, mwi_biovision_read, NULL, false},
     {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL, false},
@@ -49,6 +53,10 @@ mw_format mw_format_from_path(const char *path) {
         if (mwi_path_has_ending(path, formats[i].ending)) {
             return formats[i].id;
         }
+    }
+    /* A .usd may be text or a crate, and its content tells which. */
+    if (path != NULL && mwi_path_has_ending(path, "usd")) {
+        return MW_FORMAT_USDA;
     }
     /* A VRM avatar is a GLB with extensions, which pass through. */
     return path != NULL && mwi_path_has_ending(path, "vrm") ? MW_FORMAT_GLB : MW_FORMAT_UNKNOWN;

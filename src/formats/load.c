@@ -25,8 +25,6 @@ static const char *describe_unsupported(mwi_slice bytes) {
         {"PK\3\4", "a zip archive: unpack it, and give the model inside"},
         {"\x1f\x8b\x08", "compressed with gzip: unpack it first"},
         {"BLENDER-v", "Blender's own format: export it as glTF or FBX"},
-        {"PXR-USDC", "USD, which is not read: export it as glTF or FBX"},
-        {"#usda ", "USD, which is not read: export it as glTF or FBX"},
     };
     while (bytes.size > 0 && (bytes.data[0] == '\n' || bytes.data[0] == '\r')) {
         bytes = mwi_subslice(bytes, 1, bytes.size - 1);
@@ -76,8 +74,9 @@ static bool check_options(mwi_job *job, const mw_load_opts *opts) {
 }
 
 static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_format format) {
-    if (format != MW_FORMAT_ALEMBIC && (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
-        mwi_warn(job, "option-ignored", "a range of times and a rate apply to Alembic alone");
+    const bool is_usd = format >= MW_FORMAT_USDA && format <= MW_FORMAT_USDZ;
+    if (format != MW_FORMAT_ALEMBIC && !is_usd && (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
+        mwi_warn(job, "option-ignored", "a range of times and a rate apply to Alembic and USD alone");
     }
 }
 

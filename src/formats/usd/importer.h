@@ -94,7 +94,6 @@ typedef struct mwi_usd_importer {
 
     double start; /* the time of the stored pose, and of the clip's 0 */
     double end;   /* HUGE_VAL if the stage states no range */
-    bool is_animated;
     mw_clip clip;
 
     mwi_usd_object *objects; /* by a prim's index */
@@ -164,6 +163,12 @@ void mwi_usd_check_xform(mwi_job *job, const mwi_usd_prim *prim);
 /* Adds the times at which the local matrix needs keys: its samples', and more where blending those
  * would stray from blending each op. */
 void mwi_usd_xform_times(mwi_usd_importer *im, mwi_usd_times *times, const mwi_usd_prim *prim);
+
+/* ---- labels.c ---- */
+
+/* What the artist called it. */
+const char *mwi_usd_name_of(const mwi_usd_prim *prim);
+bool mwi_usd_add_extras(mwi_usd_importer *im, const mwi_usd_prim *prim, mw_index node);
 
 /* ---- nodes.c ---- */
 

@@ -107,12 +107,6 @@ static const mwi_matrix *turn_of(const mwi_usd_importer *im, const mwi_usd_prim 
     return role == MWI_USD_ROLE_CAMERA || role == MWI_USD_ROLE_LIGHT ? &unturned : &im->turn;
 }
 
-/* A prim's name has to be an identifier, so exporters keep the artist's as the display name. */
-static const char *name_of(const mwi_usd_prim *prim) {
-    const char *shown = mwi_usd_text(mwi_usd_prim_field(prim, MWI_USD_FIELD_DISPLAY_NAME));
-    return shown != NULL && shown[0] != '\0' ? shown : prim->name;
-}
-
 /* MW_NONE, with no error, if the ops may shear. */
 static mw_index add_by_transforms(mwi_usd_importer *im, const mwi_usd_prim *prim, mw_index parent,
                                   node_axes axes, const mwi_usd_times *times) {
@@ -123,7 +117,7 @@ static mw_index add_by_transforms(mwi_usd_importer *im, const mwi_usd_prim *prim
         transforms[i] = convert_transform(axes, im->unit, &transforms[i]);
     }
     const mw_index node =
-        plain ? add_keyed_node(im, parent, name_of(prim), times, transforms) : MW_NONE;
+        plain ? add_keyed_node(im, parent, mwi_usd_name_of(prim), times, transforms) : MW_NONE;
     mwi_free(im->job->ctx, transforms);
     return node;
 }
@@ -138,7 +132,7 @@ static mw_index add_by_matrices(mwi_usd_importer *im, const mwi_usd_prim *prim, 
         const mwi_matrix local = mwi_usd_local_matrix(im->job, prim, times->items[i]);
         matrices[i] = convert_matrix(axes, im->unit, &local);
     }
-    const mw_index node = mwi_usd_add_moving_node(im, parent, name_of(prim), times, matrices);
+    const mw_index node = mwi_usd_add_moving_node(im, parent, mwi_usd_name_of(prim), times, matrices);
     mwi_free(im->job->ctx, matrices);
     return node;
 }
@@ -156,7 +150,7 @@ mw_index mwi_usd_add_prim_node(mwi_usd_importer *im, const mwi_usd_prim *prim, m
         node = add_by_matrices(im, prim, parent, axes, &times);
     }
     mwi_free(im->job->ctx, times.items);
-    return node;
+    return node != MW_NONE && mwi_usd_add_extras(im, prim, node) ? node : MW_NONE;
 }
 
 bool mwi_usd_add_nodes(mwi_usd_importer *im) {
