@@ -109,7 +109,7 @@ mw_index mwi_usd_add_arc(mwi_usd_composer *c, mw_index parent, mwi_usd_arc arc,
         return MW_NONE;
     }
     const mwi_usd_path *start = is_muted ? path : top_ancestor(path);
-    const mw_index node = mwi_usd_add_node(c, parent, &arc, start, is_muted);
+    const mw_index node = mwi_usd_index_add_node(c, parent, &arc, start, is_muted);
     if (node == MW_NONE || (start != path && !grow_graft(c, node, path))) {
         return MW_NONE;
     }

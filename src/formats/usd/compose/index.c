@@ -220,7 +220,7 @@ static void gather_opinions(mwi_usd_composer *c, mwi_usd_node *node) {
     c->steps += STEPS_PER_LOOKUP * (stack->count + node->opinion_count);
 }
 
-mw_index mwi_usd_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
+mw_index mwi_usd_index_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
                           const mwi_usd_path *path, bool is_muted) {
     if (c->index->nodes.count >= MOST_NODES) {
         mwi_set_error(c->job, MW_ERROR_LIMIT, "%s: the arcs multiply: this prim has more than %d",

@@ -131,7 +131,7 @@ static inline bool mwi_usd_is_class_arc(const mwi_usd_arc *arc) {
 bool mwi_usd_spend(mwi_usd_composer *c, uint64_t steps);
 
 /* Adds a node with the opinions at `path`. `parent` is MW_NONE for the root. MW_NONE on failure. */
-mw_index mwi_usd_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
+mw_index mwi_usd_index_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
                           const mwi_usd_path *path, bool is_muted);
 
 /* Drops a node and all below it. */

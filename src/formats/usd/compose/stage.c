@@ -331,7 +331,7 @@ static bool compose(mwi_usd_composer *c, const mwi_usd_layer_stack *stack) {
     walk w = {.c = c};
     const mwi_usd_path *root = c->store->root;
     const mwi_usd_arc arc = {.stack = stack, .source = root, .target = root, .time = {0, 1}};
-    if (prepare_level(&w) && mwi_usd_add_node(c, MW_NONE, &arc, root, false) != MW_NONE) {
+    if (prepare_level(&w) && mwi_usd_index_add_node(c, MW_NONE, &arc, root, false) != MW_NONE) {
         enter(&w);
     }
     for (size_t turn = 1; w.depth > 0 && mwi_ok(c->job); turn++) {
