@@ -317,16 +317,16 @@ static bool keep_long_array(mwi_usda_parser *parser, mwi_usda_type type, size_t 
 
 /* ---- Values ---- */
 
-static bool push_element(mwi_usda_parser *parser, mwi_usda_type type) {
+static bool push_element(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value) {
+    value->count++;
     _Alignas(double) uint8_t element[MOST_SCALARS * sizeof(double)];
     return read_element(&parser->lexer, type, element) &&
            mwi_usda_push(parser, element, element_size(type));
 }
 
-static bool keep_elements(mwi_usda_parser *parser, mwi_usda_type type, size_t base,
+static bool keep_elements(mwi_usda_parser *parser, size_t base,
                           mwi_usd_value *value) {
     value->size = parser->stack.count - base;
-    value->count = value->size / element_size(type);
     value->bytes = mwi_usda_pop(parser, base);
     return value->bytes != NULL;
 }
@@ -338,18 +338,18 @@ static bool read_array(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_valu
     }
     parser->stack.count = base;
     while (!mwi_usda_take(&parser->lexer, ']')) {
-        if (!push_element(parser, type) || !mwi_usda_end_item(&parser->lexer, ']')) {
+        if (!push_element(parser, type, value) || !mwi_usda_end_item(&parser->lexer, ']')) {
             return false;
         }
     }
-    return mwi_ok(parser->job) && keep_elements(parser, type, base, value);
+    return mwi_ok(parser->job) && keep_elements(parser, base, value);
 }
 
 bool mwi_usda_read_numbers(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value) {
     mwi_usda_lexer *lexer = &parser->lexer;
     if (!type.is_array) {
         const size_t base = parser->stack.count;
-        return push_element(parser, type) && keep_elements(parser, type, base, value);
+        return push_element(parser, type, value) && keep_elements(parser, base, value);
     }
     if (!mwi_usda_expect(lexer, '[')) {
         return false;

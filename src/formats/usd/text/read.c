@@ -5,6 +5,10 @@
 #include "base/sizes.h"
 #include "base/unicode.h"
 
+enum {
+    PRIMS_IN_STEP = 4096 /* between reports of progress */
+};
+
 static const char signature[] = "#usda";
 
 static void set_small_number(mwi_usda_parser *parser, mwi_usd_key key, size_t number) {
@@ -60,6 +64,16 @@ static bool read_targets(mwi_usda_parser *parser, mwi_usd_edit edit) {
            mwi_usda_read_list_op(parser, MWI_USD_FIELD_TARGET_PATHS, edit);
 }
 
+/* A value that we cannot use is left out, so that it does not hide weaker ones. */
+static bool read_default(mwi_usda_parser *parser, mwi_usda_type type) {
+    mwi_usd_value value;
+    const bool ok = mwi_usda_read_value(parser, type, &value);
+    if (ok && value.type != MWI_USD_OPAQUE) {
+        *mwi_usda_field(parser, MWI_USD_FIELD_DEFAULT) = value;
+    }
+    return ok;
+}
+
 /* What follows an attribute's name. */
 static bool read_assignment(mwi_usda_parser *parser, mwi_word type_name, mwi_usda_type type,
                             mwi_usd_edit edit) {
@@ -86,10 +100,12 @@ static bool read_assignment(mwi_usda_parser *parser, mwi_word type_name, mwi_usd
         return mwi_usda_fail(lexer, type_name.text, MW_ERROR_MALFORMED, "\"%s\" is not a type",
                              mwi_excerpt_of(type_name.text, type_name.length).text);
     }
+    if (key == MWI_USD_FIELD_DEFAULT) {
+        return read_default(parser, type);
+    }
     mwi_usd_value *value = mwi_usda_field(parser, key);
-    return key == MWI_USD_FIELD_SPLINE         ? mwi_usda_skip_value(lexer)
-           : key == MWI_USD_FIELD_TIME_SAMPLES ? mwi_usda_read_samples(parser, type, value)
-                                               : mwi_usda_read_value(parser, type, value);
+    return key == MWI_USD_FIELD_SPLINE ? mwi_usda_skip_value(lexer)
+                                       : mwi_usda_read_samples(parser, type, value);
 }
 
 static bool read_property(mwi_usda_parser *parser, mwi_usd_spec *prim, mwi_word word,
@@ -133,6 +149,11 @@ static bool read_body(mwi_usda_parser *parser) {
         return mwi_usda_fail(lexer, lexer->at, MW_ERROR_LIMIT,
                              "there are more prims than the limit of %llu" MWI_32_BIT_NOTE,
                              (unsigned long long)most);
+    }
+    if (parser->prim_count % PRIMS_IN_STEP == 0 &&
+        !mwi_progress(parser->job, "parsing", (uint64_t)(lexer->at - lexer->start),
+                      (uint64_t)(lexer->end - lexer->start))) {
+        return false;
     }
     bool ok = mwi_usda_read_metadata(parser) && mwi_usda_close_spec(parser) &&
               mwi_usda_expect(lexer, '{');

@@ -173,6 +173,12 @@ static bool read_dictionary(mwi_usda_parser *parser, size_t depth, mwi_usd_value
     return value->entries != NULL;
 }
 
+static bool skip_feature(const mwi_usda_parser *parser, const char *feature) {
+    mwi_warn_as(parser->job, "feature-dropped", feature, "%s: %s was ignored",
+                mwi_usd_show(parser->spec->path).text, feature);
+    return mwi_ok(parser->job);
+}
+
 static bool read_value(mwi_usda_parser *parser, mwi_usda_type type, size_t depth,
                        mwi_usd_value *value) {
     mwi_usda_lexer *lexer = &parser->lexer;
@@ -182,9 +188,12 @@ static bool read_value(mwi_usda_parser *parser, mwi_usda_type type, size_t depth
         return true;
     }
     if (mwi_usda_take_word(lexer, "AnimationBlock")) {
-        return true;
+        return skip_feature(parser, "an AnimationBlock");
     }
-    if (type.type == MWI_USD_OPAQUE || (type.is_array && mwi_usda_take_word(lexer, "edit"))) {
+    if (type.is_array && mwi_usda_take_word(lexer, "edit")) {
+        return skip_feature(parser, "an array edit") && mwi_usda_skip_value(lexer);
+    }
+    if (type.type == MWI_USD_OPAQUE) {
         return mwi_usda_skip_value(lexer);
     }
     *value = (mwi_usd_value){.type = type.type,
@@ -228,7 +237,7 @@ static bool push_sample(mwi_usda_parser *parser, mwi_usda_type type) {
         return mwi_usda_fail(lexer, read.place, MW_ERROR_MALFORMED, "a sample's time is not finite");
     }
     return mwi_usda_expect(lexer, ':') && mwi_usda_read_value(parser, type, &read.value) &&
-           mwi_usda_push(parser, &read, sizeof read);
+           (read.value.type == MWI_USD_OPAQUE || mwi_usda_push(parser, &read, sizeof read));
 }
 
 /* Samples may come in any order, and the last at a time counts. */
