@@ -14,6 +14,7 @@
 enum {
     SHORT_ARRAY = 128, /* bytes of text that are read at once */
     CHUNK_BYTES = 1 << 17,
+    RESIDENT_BYTES = 1 << 20, /* of a mapped file, that are measured before they are let go */
     MOST_SCALARS = 16
 };
 
@@ -241,7 +242,9 @@ static bool count_marks(const char *text, size_t size, char mark, size_t *count)
             *count += (uint8_t)marks[lane];
         }
     }
-    bool plain = memcmp(&unusual, &(bytes16){0}, sizeof unusual) == 0;
+    uint64_t halves[2];
+    memcpy(halves, &unusual, sizeof halves);
+    bool plain = (halves[0] | halves[1]) == 0;
     for (; at < size; at++) {
         *count += text[at] == mark;
         plain = plain && text[at] != '#' && text[at] != '/' && text[at] != '[';
@@ -290,7 +293,7 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
         marks += mark == ',';
         at += mark == ',';
         part = (chunk){at, marks / marks_each};
-        if (at - resident >= 8 * CHUNK_BYTES) {
+        if (at - resident >= RESIDENT_BYTES) {
             page_out(parser->file, resident, at);
             resident = at;
         }
@@ -324,8 +327,7 @@ static bool push_element(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_va
            mwi_usda_push(parser, element, element_size(type));
 }
 
-static bool keep_elements(mwi_usda_parser *parser, size_t base,
-                          mwi_usd_value *value) {
+static bool keep_elements(mwi_usda_parser *parser, size_t base, mwi_usd_value *value) {
     value->size = parser->stack.count - base;
     value->bytes = mwi_usda_pop(parser, base);
     return value->bytes != NULL;

@@ -21,8 +21,8 @@ static void set_small_number(mwi_usda_parser *parser, mwi_usd_key key, size_t nu
                                                    .size = 1};
 }
 
-static mwi_usd_spec *add_spec(mwi_usda_parser *parser, mwi_usd_spec *parent,
-                              mwi_usd_path_kind kind, mwi_usd_token name) {
+static mwi_usd_spec *add_spec(mwi_usda_parser *parser, mwi_usd_spec *parent, mwi_usd_path_kind kind,
+                              mwi_usd_token name) {
     return mwi_usd_add_spec(parser->layer, parent,
                             mwi_usd_path_child(parser->store, parent->path, kind, name));
 }

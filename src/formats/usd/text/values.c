@@ -25,7 +25,12 @@ void *mwi_usda_pop(mwi_usda_parser *parser, size_t base) {
 
 /* ---- Types ---- */
 
-#define TYPE(name, ...) {(name), sizeof(name) - 1, {__VA_ARGS__}}
+#define TYPE(name, ...)                                                                            \
+    {                                                                                              \
+        (name), sizeof(name) - 1, {                                                                \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 #define NUMBERS(name, kind, count)                                                                 \
     TYPE(name, .type = MWI_USD_NUMBERS, .scalar = MWI_USD_##kind, .width = (count))
 #define VECTORS(name, kind)                                                                        \
@@ -234,7 +239,8 @@ static bool push_sample(mwi_usda_parser *parser, mwi_usda_type type) {
         return false;
     }
     if (!isfinite(read.time)) {
-        return mwi_usda_fail(lexer, read.place, MW_ERROR_MALFORMED, "a sample's time is not finite");
+        return mwi_usda_fail(lexer, read.place, MW_ERROR_MALFORMED,
+                             "a sample's time is not finite");
     }
     return mwi_usda_expect(lexer, ':') && mwi_usda_read_value(parser, type, &read.value) &&
            (read.value.type == MWI_USD_OPAQUE || mwi_usda_push(parser, &read, sizeof read));
