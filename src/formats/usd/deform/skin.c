@@ -245,10 +245,12 @@ static bool is_mirrored(const mw_scene *scene, mw_index node) {
     return mwi_matrix_determinant(&world) < 0;
 }
 
-/* A skin ignores its node's transform, but viewers still turn the faces over if that mirrors. The
- * baked vertices have their right winding, so only a mirror of the skeleton must remain. */
-static mw_index match_mirror(mwi_usd_importer *im, const mwi_usd_rig *rig, mw_index node) {
-    if (is_mirrored(im->scene, node) == is_mirrored(im->scene, rig->root)) {
+/* A skin ignores its node's transform, but viewers still turn the faces over if that mirrors. So
+ * the node must mirror just when the joints mirror the vertices. */
+static mw_index match_mirror(mwi_usd_importer *im, const mwi_usd_skeleton *skeleton,
+                             const mwi_usd_rig *rig, mw_index node) {
+    const bool bound_mirrored = mwi_matrix_determinant(&skeleton->joints[0].inverse_bind) < 0;
+    if (is_mirrored(im->scene, node) == (is_mirrored(im->scene, rig->nodes[0]) != bound_mirrored)) {
         return node;
     }
     const mw_index helper = mwi_node_add_helper(im->job, im->scene, node, "mirror");
@@ -269,7 +271,7 @@ mw_index mwi_usd_attach_skin(mwi_usd_importer *im, const mwi_usd_prim *gprim,
     }
     mw_index *skin = &rig->skins[deformation->skinning][deformation->has_unweighted_points];
     *skin = *skin != MW_NONE ? *skin : add_skin(im, rig, deformation);
-    node = *skin != MW_NONE ? match_mirror(im, rig, node) : MW_NONE;
+    node = *skin != MW_NONE ? match_mirror(im, deformation->skeleton, rig, node) : MW_NONE;
     if (node != MW_NONE) {
         im->scene->nodes.items[node].skin = *skin;
     }
