@@ -200,3 +200,14 @@ bool mwi_scene_remove_orphans(mwi_job *job, mw_scene *edited, const mw_scene *or
     mwi_scene_withdraw_extensions(edited);
     return mwi_ok(job);
 }
+
+bool mwi_scene_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
+    if (mw_scene_count(scene, kind) == 0) {
+        return true;
+    }
+    mw_index *remap = mwi_remap_of_pointer_targets(job, scene, kind);
+    if (remap != NULL) {
+        mwi_remap_keep_used(scene, kind, remap);
+    }
+    return mwi_scene_remove(job, scene, kind, remap);
+}

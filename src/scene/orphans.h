@@ -7,6 +7,9 @@
 /* Keeps, in a remap table, each object of the kind that a node, part, material or texture uses. */
 void mwi_remap_keep_used(const mw_scene *scene, mw_kind kind, mw_index *remap);
 
+/* Removes the objects of such a kind that nothing uses, and that no clip targets. */
+bool mwi_scene_drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind);
+
 /* Whether a material's `json` may hold a texture's number, which no slot tells of. */
 bool mwi_material_hides_textures(const mw_material *material);
 bool mwi_scene_hides_textures(const mw_scene *scene);

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "base/zip.h"
 #include "formats/usd/importer.h"
+#include "scene/orphans.h"
 
 #include <inttypes.h>
 
@@ -33,7 +34,8 @@ static bool find_frame(mwi_usd_importer *im) {
     const mwi_usd_spec *layer = im->stage.metadata;
     im->unit = mwi_usd_number(mwi_usd_get(layer, MWI_USD_FIELD_METERS_PER_UNIT), centimetre);
     if (!(im->unit >= 1e-30 && im->unit <= 1e30)) {
-        mwi_warn(im->job, "value-mended", "metersPerUnit is impossible, so it was taken to be 0.01");
+        mwi_warn(im->job, "value-mended",
+                 "metersPerUnit is impossible, so it was taken to be 0.01");
         im->unit = centimetre;
     }
     const char *up = mwi_usd_text(mwi_usd_get(layer, MWI_USD_FIELD_UP_AXIS));
@@ -77,13 +79,23 @@ static bool finish_clip(mwi_usd_importer *im) {
     return true;
 }
 
+/* A prototype may have no instance, or only a copy of its geometry with its transform baked in. */
+static bool drop_unused_prototypes(mwi_usd_importer *im) {
+    static const mw_kind kinds[] = {MW_GEOMETRIES, MW_MATERIALS, MW_TEXTURES, MW_SAMPLERS,
+                                    MW_IMAGES};
+    for (size_t i = 0; im->instancers.count > 0 && i < MWI_COUNT(kinds) && mwi_ok(im->job); i++) {
+        mwi_scene_drop_unused(im->job, im->scene, kinds[i]);
+    }
+    return mwi_ok(im->job);
+}
+
 static bool import(mwi_usd_importer *im) {
     return find_frame(im) && mwi_usd_find_range(im) && mwi_usd_find_objects(im) &&
            mwi_usd_add_nodes(im) &&
            for_each_drawn(im, MWI_USD_ROLE_SKELETON, mwi_usd_add_skeleton) &&
            mwi_usd_build_shapes(im) && for_each_drawn(im, MWI_USD_ROLE_NONE, mwi_usd_add_content) &&
            for_each_drawn(im, MWI_USD_ROLE_INSTANCER, mwi_usd_add_instancer) &&
-           mwi_usd_finish_materials(im) && finish_clip(im);
+           mwi_usd_finish_materials(im) && finish_clip(im) && drop_unused_prototypes(im);
 }
 
 static void free_importer(const mw_context *ctx, mwi_usd_importer *im) {

@@ -4,17 +4,6 @@
 #include "scene/orphans.h"
 #include "scene/remove.h"
 
-static bool drop_unused(mwi_job *job, mw_scene *scene, mw_kind kind) {
-    if (mw_scene_count(scene, kind) == 0) {
-        return true;
-    }
-    mw_index *remap = mwi_remap_of_pointer_targets(job, scene, kind);
-    if (remap != NULL) {
-        mwi_remap_keep_used(scene, kind, remap);
-    }
-    return mwi_scene_remove(job, scene, kind, remap);
-}
-
 static bool drop_unused_curves(mwi_job *job, mw_scene *scene) {
     for (size_t i = 0; i < scene->clips.count; i++) {
         if (!mwi_clip_prune_curves(job, &scene->clips.items[i])) {
@@ -50,12 +39,14 @@ bool mwi_scene_tells_its_needs(const mw_scene *scene) {
 
 /* Each kind is pruned before the kinds that it refers to. */
 static bool drop_objects(mwi_job *job, mw_scene *scene) {
-    return drop_unused(job, scene, MW_GEOMETRIES) && drop_unused(job, scene, MW_SKINS) &&
-           drop_unused(job, scene, MW_CAMERAS) && drop_unused(job, scene, MW_LIGHTS) &&
-           drop_unused(job, scene, MW_MATERIALS) &&
-           (mwi_scene_hides_textures(scene) || drop_unused(job, scene, MW_TEXTURES)) &&
-           drop_unused(job, scene, MW_SAMPLERS) && drop_unused(job, scene, MW_IMAGES) &&
-           drop_unused_curves(job, scene);
+    return mwi_scene_drop_unused(job, scene, MW_GEOMETRIES) &&
+           mwi_scene_drop_unused(job, scene, MW_SKINS) &&
+           mwi_scene_drop_unused(job, scene, MW_CAMERAS) &&
+           mwi_scene_drop_unused(job, scene, MW_LIGHTS) &&
+           mwi_scene_drop_unused(job, scene, MW_MATERIALS) &&
+           (mwi_scene_hides_textures(scene) || mwi_scene_drop_unused(job, scene, MW_TEXTURES)) &&
+           mwi_scene_drop_unused(job, scene, MW_SAMPLERS) &&
+           mwi_scene_drop_unused(job, scene, MW_IMAGES) && drop_unused_curves(job, scene);
 }
 
 static bool share_data(mwi_job *job, mw_scene *scene) {
