@@ -4,8 +4,9 @@ import { worldTriangles } from './support/geometry.mjs';
 import { readAccessor } from './support/reader.mjs';
 import { assertClose } from './support/run.mjs';
 import {
-  FACE, TRIANGLE, assertTriangles, convertStage, moved, op, refusal, triangle, trianglesAt, tuples,
+  Z_UP_AND_DOUBLED, assertTriangles, convertClip, moved, op, refusal, trianglesAt,
 } from './support/usd-motion.mjs';
+import { CORNERS, list, triangle } from './support/usd.mjs';
 
 const at = (x, y, z, sx = 1) =>
   `((${sx}, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (${x}, ${y}, ${z}, 1))`;
@@ -41,17 +42,17 @@ const figure = (meshes, { skeleton = LEG, animation = BEND, type = 'SkelRoot' } 
   }`;
 
 test('weights blend joints that the mesh lists in its own order', async () => {
-  const model = await convertStage(figure(triangle('Skin', `
+  const model = await convertClip(figure(triangle('Skin', `
     uniform token[] skel:joints = ["hip/knee", "hip"]
     ${influences([1, 0, 0, 1, 0, 1], [1, 0, 0.5, 0.5, 1, 0], 'vertex', 2)}`)));
-  assertTriangles(worldTriangles(model), [TRIANGLE]);
+  assertTriangles(worldTriangles(model), [CORNERS]);
   assertTriangles(await trianglesAt(model, 2), [[[0, 0, 0], [1, 1, 0], [0, 1, 0]]]);
   assert.deepEqual(model.json.skins[0].joints.map((i) => model.json.nodes[i].name), ['hip', 'knee']);
   assert.doesNotMatch(model.stderr, /warning/);
 });
 
 test('meshes follow their geomBindTransform and the skeleton, and share one skin', async () => {
-  const model = await convertStage(figure(
+  const model = await convertClip(figure(
     triangle('A', ON_KNEE + op('translate', '(7, 7, 7)')) +
     triangle('B', `${ON_KNEE} matrix4d primvars:skel:geomBindTransform = ${at(0, 0, 3)}`),
     { skeleton: LEG + op('translate', '(10, 0, 0)') }));
@@ -61,8 +62,8 @@ test('meshes follow their geomBindTransform and the skeleton, and share one skin
 
 test('joints, their scales and their keys take the up axis and the unit', async () => {
   const animation = BEND.replace('(1, 1, 1)', '(1, 3, 1)');
-  const model = await convertStage(figure(triangle('Skin', ON_KNEE), { animation }),
-    'upAxis = "Z"; metersPerUnit = 2');
+  const model = await convertClip(figure(triangle('Skin', ON_KNEE), { animation }),
+    Z_UP_AND_DOUBLED);
   assertTriangles(await trianglesAt(model, 2), [[[6, 0, -2], [6, 0, -4], [0, 0, -2]]]);
 });
 
@@ -74,7 +75,7 @@ test('a skinned face keeps its front under a mirror', async () => {
     figure(triangle('Skin', ON_KNEE + mirror + bind)),
     figure(triangle('Skin', ON_KNEE), { skeleton: LEG + mirror }),
   ]) {
-    const model = await convertStage(body);
+    const model = await convertClip(body);
     assertTriangles(worldTriangles(model), [mirrored]);
     assertTriangles(await trianglesAt(model, 0), [mirrored]);
   }
@@ -87,14 +88,14 @@ test('an invisible skeleton, with its joints out of order and a gap, still moves
     uniform token[] jointNames = ["Left knee", "Hip"]
     uniform matrix4d[] bindTransforms = [${at(0, 1, 0)}, ${at(0, 0, 0)}]
     uniform matrix4d[] restTransforms = [${at(0, 1, 0)}, ${at(0, 0, 5)}]`;
-  const model = await convertStage(figure(triangle('Skin', influences(0, 1, 'constant')),
+  const model = await convertClip(figure(triangle('Skin', influences(0, 1, 'constant')),
     { skeleton, animation: BEND.replace('hip/knee', 'hip/gap/knee') }));
   assertTriangles(await trianglesAt(model, 2), [moved(BENT, [0, 0, 5])]);
   assert.equal(model.json.nodes[model.json.skins[0].joints[0]].name, 'Left knee');
 });
 
 test('a dual-quaternion skin keeps a half-weighted point on its circle', async () => {
-  const model = await convertStage(figure(triangle('Skin', `
+  const model = await convertClip(figure(triangle('Skin', `
     uniform token primvars:skel:skinningMethod = "dualQuaternion"
     ${influences([0, 1], [0.5, 0.5], 'constant', 2)}`)));
   const h = Math.SQRT1_2;
@@ -107,12 +108,12 @@ test('instances of a character share its mesh, and play their own animations', a
   const copy = (name, more) =>
     `def "${name}" (instanceable = true; references = </Kit/Figure>) {${more}}\n`;
   const bound = figure(triangle('Skin', ON_KNEE));
-  const model = await convertStage(`class "Kit" {${bound}}
+  const model = await convertClip(`class "Kit" {${bound}}
     def SkelAnimation "Idle" {}
     ${copy('A', '')}
     ${copy('B', `${op('translate', '(0, 0, 4)')} rel skel:animationSource = </Idle>\n`)}`);
   assert.deepEqual([model.json.meshes.length, model.json.skins.length], [1, 2]);
-  assertTriangles(await trianglesAt(model, 2), [BENT, moved(TRIANGLE, [0, 0, 4])]);
+  assertTriangles(await trianglesAt(model, 2), [BENT, moved(CORNERS, [0, 0, 4])]);
 });
 
 for (const [fault, body, message] of [
@@ -124,18 +125,18 @@ for (const [fault, body, message] of [
     /Motion lacks a translation, a rotation or a scale/],
 ]) {
   test(`with ${fault}, the mesh stays as it is, with a warning`, async () => {
-    const model = await convertStage(`${body}
+    const model = await convertClip(`${body}
       def Xform "Clock" { double xformOp:rotateX.timeSamples = { 0: 0, 4: 1 }
         uniform token[] xformOpOrder = ["xformOp:rotateX"] }`);
     assert.match(model.stderr, message);
-    assertTriangles(await trianglesAt(model, 2), [TRIANGLE]);
+    assertTriangles(await trianglesAt(model, 2), [CORNERS]);
   });
 }
 
 test('either of the rest and bind poses stands in for the other', async () => {
   for (const name of ['restTransforms', 'bindTransforms']) {
     const skeleton = LEG.replace(new RegExp(`uniform matrix4d.. ${name}.*`), '');
-    const model = await convertStage(figure(triangle('Skin', ON_KNEE), { skeleton }));
+    const model = await convertClip(figure(triangle('Skin', ON_KNEE), { skeleton }));
     assert.match(model.stderr, new RegExp(`0 ${name}`));
     assertTriangles(await trianglesAt(model, 2), [BENT]);
   }
@@ -164,17 +165,17 @@ const weights = (samples) => `
 const tipAt = (x, y, z) => [[0, 0, 0], [1, 0, 0], [x, y, z]];
 
 test('blend shapes are matched by name, may be sparse, and come before the skin', async () => {
-  const model = await convertStage(figure(triangle('Skin', ON_KNEE + shapes()),
+  const model = await convertClip(figure(triangle('Skin', ON_KNEE + shapes()),
     { animation: BEND + weights('0: [0.5, 1, 0], 2: [0, 1, 1]') }));
   assert.deepEqual(model.json.meshes[0].extras.targetNames, ['Tip', 'All']);
-  assertTriangles(worldTriangles(model), [moved(TRIANGLE, [1, 0, 0])]);
+  assertTriangles(worldTriangles(model), [moved(CORNERS, [1, 0, 0])]);
   assertTriangles(await trianglesAt(model, 2), [[[1, 1, 0], [1, 2, 0], [0, 1, 1]]]);
 });
 
 test('a weight passes through its in-betweens between two samples', async () => {
   const tip = `uniform vector3f[] inbetweens:half = [(0, 2, 0)] (weight = 0.5)
     uniform vector3f[] inbetweens:back = [(3, 0, 0)] (weight = -0.5)`;
-  const model = await convertStage(figure(triangle('Face', shapes(tip)),
+  const model = await convertClip(figure(triangle('Face', shapes(tip)),
     { animation: weights('0: [0, 0, -0.5], 4: [0, 0, 1.5]') }));
   assert.deepEqual(model.json.meshes[0].extras.targetNames, ['Tip_-50', 'Tip_50', 'Tip', 'All']);
   for (const [time, place] of [
@@ -192,21 +193,21 @@ function targetNormals(model, target) {
 }
 
 test('normals take their offsets, and without any they turn with the shape', async () => {
-  const stated = await convertStage(
+  const stated = await convertClip(
     triangle('Face', FACING + shapes('uniform vector3f[] normalOffsets = [(1, 0, -1)]')));
   assertClose(targetNormals(stated, 0), [[0, 0, 0], [0, 0, 0], [1, 0, -1]]);
-  const derived = await convertStage(triangle('Face', FACING + shapes()));
+  const derived = await convertClip(triangle('Face', FACING + shapes()));
   assertClose(targetNormals(derived, 0), Array(3).fill([0, -Math.SQRT1_2, Math.SQRT1_2 - 1]));
 });
 
-const sampled = (samples, more = '') => `def Mesh "Jelly" {${FACE}
+const sampled = (samples, more = '') => triangle('Jelly', `
   point3f[] points.timeSamples = {
-    ${Object.entries(samples).map(([time, points]) => `${time}: ${tuples(points)}`).join(', ')} }
-  ${more}\n}`;
+    ${Object.entries(samples).map(([time, points]) => `${time}: ${list(points)}`).join(', ')} }
+  ${more}`);
 
 test('sampled points become one target for each sample that differs', async () => {
   const raised = tipAt(0, 1, 2);
-  const model = await convertStage(sampled({ 0: TRIANGLE, 1: raised, 2: raised, 6: tipAt(0, 5, 2) }));
+  const model = await convertClip(sampled({ 0: CORNERS, 1: raised, 2: raised, 6: tipAt(0, 5, 2) }));
   assert.equal(model.json.meshes[0].primitives[0].targets.length, 2);
   for (const [time, place] of [[0.5, [0, 1, 1]], [1.5, [0, 1, 2]], [4, [0, 3, 2]]]) {
     assertTriangles(await trianglesAt(model, time), [tipAt(...place)]);
@@ -214,17 +215,17 @@ test('sampled points become one target for each sample that differs', async () =
 });
 
 test('sampled normals are morphed too, in the scene\'s axes', async () => {
-  const model = await convertStage(sampled({ 0: TRIANGLE, 1: tipAt(0, 0, 1) }, `
+  const model = await convertClip(sampled({ 0: CORNERS, 1: tipAt(0, 0, 1) }, `
     normal3f[] normals (interpolation = "uniform")
     normal3f[] normals.timeSamples = { 0: [(0, 0, 1)], 1: [(0, -1, 0)] }`),
-  'upAxis = "Z"; metersPerUnit = 2');
+  Z_UP_AND_DOUBLED);
   assertClose(targetNormals(model, 0), Array(3).fill([0, -1, 1]));
   assertTriangles(await trianglesAt(model, 1), [[[0, 0, 0], [2, 0, 0], [0, 2, 0]]]);
 });
 
 test('sampled points, blend shapes and a skin add up', async () => {
-  const model = await convertStage(figure(
-    sampled({ 0: TRIANGLE, 4: moved(TRIANGLE, [0, 0, 8]) }, ON_KNEE + shapes()),
+  const model = await convertClip(figure(
+    sampled({ 0: CORNERS, 4: moved(CORNERS, [0, 0, 8]) }, ON_KNEE + shapes()),
     { animation: BEND + weights('0: [0, 0, 0], 2: [0, 0, 1]') }));
   assertTriangles(await trianglesAt(model, 2), [[[1, 1, 4], [1, 2, 4], [0, 1, 5]]]);
 });
