@@ -227,7 +227,22 @@ static bool read_prototypes(mwi_usd_importer *im, const mwi_usd_prim *instancer,
     return mwi_ok(im->job);
 }
 
+static void warn_of_primvars(mwi_job *job, const mwi_usd_prim *instancer) {
+    mwi_usd_token_list names = {0};
+    mwi_usd_property_names(job, instancer, "primvars:", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const mwi_usd_primvar primvar =
+            mwi_usd_find_primvar(instancer, names.items[i] + strlen("primvars:"));
+        if (primvar.values.value != NULL && primvar.scope != MWI_PER_MESH) {
+            mwi_warn(job, "attribute-dropped", "%s: %.120s varies by instance, and was left out",
+                     mwi_usd_show(instancer->path).text, names.items[i]);
+        }
+    }
+    mwi_free(job->ctx, names.items);
+}
+
 bool mwi_usd_find_prototypes(mwi_usd_importer *im, const mwi_usd_prim *instancer) {
+    warn_of_primvars(im->job, instancer);
     mwi_usd_tracks tracks = {0};
     read_prototypes(im, instancer, &tracks);
     for (size_t i = 0; i < tracks.prototypes.count && mwi_ok(im->job); i++) {
