@@ -22,7 +22,7 @@ def Xform "Part" (variants = { string shape = "flat" }; prepend variantSets = "s
         rel material:binding = </Part/Paint>
       }
     } }
-    "round" { def Sphere "Ball" { double radius = 2 } }
+    "round" { def Sphere "Ball" { double radius = 2; } }
   }
   def Material "Paint" {
     token outputs:surface.connect = </Part/Paint/Surface.outputs:surface>
@@ -47,7 +47,7 @@ export const USD_SCENE = `#usda 1.0
   customLayerData = { dictionary by = { string[] names = ['a\\'b'] } }
 )
 def Xform "World" {
-  class "Raised" { double3 xformOp:translate = (0, 0, 1) }
+  class "Raised" { double3 xformOp:translate = (0, 0, 1); }
   def "Left" (
     instanceable = true
     prepend references = @part.usda@ (offset = 1; scale = 2)
@@ -61,7 +61,7 @@ def Xform "World" {
     int[] protoIndices = [0, 0]
     point3f[] positions = [(2, 0, 0), (4, 0, 0)]
     quath[] orientations = [(1, 0, 0, 0), (0, 1, 0, 0)]
-    def Cube "Box" { color3f[] primvars:displayColor = [(1, 0, 0)] }
+    def Cube "Box" { color3f[] primvars:displayColor = [(1, 0, 0)]; }
   }
   def SkelRoot "Figure" {
     def Skeleton "Bones" (prepend apiSchemas = ["SkelBindingAPI"]) {
@@ -90,7 +90,7 @@ def Xform "World" {
       }
     }
   }
-  def Camera "Eye" { token visibility.timeSamples = { 0: "inherited", 1: "invisible" } }
-  def SphereLight "Lamp" { float inputs:intensity = 5 } # the last prim
+  def Camera "Eye" { token visibility.timeSamples = { 0: "inherited", 1: "invisible"; } }
+  def SphereLight "Lamp" { float inputs:intensity = 5; } # the last prim
 }
 `;
