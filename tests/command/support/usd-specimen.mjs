@@ -90,7 +90,7 @@ def Xform "World" {
       }
     }
   }
-  def Camera "Eye" { token visibility.timeSamples = { 0: "inherited", 1: "invisible"; } }
+  def Camera "Eye" { token visibility.timeSamples = { 0: "inherited", 1: "invisible" }; }
   def SphereLight "Lamp" { float inputs:intensity = 5; } # the last prim
 }
 `;

@@ -10,6 +10,7 @@
 #include "base/threads.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 enum {
     SHORT_ARRAY = 128, /* bytes of text that are read at once */
@@ -151,44 +152,35 @@ static size_t read_run(mwi_usda_lexer *lexer, mwi_usda_type type, size_t most, v
 
 /* ---- Converting a long array ---- */
 
-typedef struct chunk {
-    const char *text;
-    size_t first; /* its first element */
-} chunk;
+typedef mwi_usda_chunk chunk;
 
-typedef struct long_array {
-    mwi_usd_storage storage;
-    mwi_usda_lexer lexer;
+typedef struct conversion {
+    const mwi_usda_arrays *arrays;
     mwi_usda_type type;
-    size_t chunk_count;
-    const chunk *chunks; /* and one more, at the closing bracket */
-} long_array;
+    const chunk *chunks;
+    uint8_t *out;
+    atomic_bool failed;
+} conversion;
 
-static bool convert_chunk(mwi_job *job, const long_array *array, size_t index, uint8_t *out) {
-    const chunk *part = &array->chunks[index];
-    const size_t size = element_size(array->type);
-    mwi_usda_lexer lexer = array->lexer;
+static bool convert_chunk(mwi_job *job, const conversion *work, const chunk *part) {
+    const size_t size = element_size(work->type);
+    mwi_usda_lexer lexer = work->arrays->lexer;
     lexer.job = job;
     lexer.at = part->text;
     for (size_t i = part->first; i < part[1].first;) {
+        uint8_t *out = work->out + i * size;
         mwi_usda_peek(&lexer);
-        const size_t taken = read_run(&lexer, array->type, part[1].first - i, out + i * size);
-        if (taken == 0 && !(read_element(&lexer, array->type, out + i * size) &&
-                            mwi_usda_end_item(&lexer, ']'))) {
+        const size_t taken = read_run(&lexer, work->type, part[1].first - i, out);
+        if (taken == 0 &&
+            !(read_element(&lexer, work->type, out) && mwi_usda_end_item(&lexer, ']'))) {
             return false;
         }
         i += mwi_max(taken, 1);
     }
     mwi_usda_peek(&lexer);
     return lexer.at >= part[1].text ||
-           mwi_usda_unexpected(&lexer, array->type.width > 1 ? "'('" : "a number");
+           mwi_usda_unexpected(&lexer, work->type.width > 1 ? "'('" : "a number");
 }
-
-typedef struct conversion {
-    const long_array *array;
-    uint8_t *out;
-    atomic_bool failed;
-} conversion;
 
 /* So that a mapped file is never in memory as a whole. */
 static void page_out(mwi_blob *file, const char *from, const char *to) {
@@ -199,27 +191,57 @@ static void page_out(mwi_blob *file, const char *from, const char *to) {
 
 static void convert_chunks(void *data, size_t begin, size_t end) {
     conversion *work = data;
-    const long_array *array = work->array;
     for (size_t i = begin; i < end; i++) {
-        if (!convert_chunk(NULL, array, i, work->out)) {
+        if (!convert_chunk(NULL, work, &work->chunks[i])) {
             atomic_store(&work->failed, true);
         }
     }
-    page_out(array->storage.blob, array->chunks[begin].text, array->chunks[end].text);
+    page_out(work->arrays->storage.blob, work->chunks[begin].text, work->chunks[end].text);
+}
+
+static int compare_chunks(const void *text, const void *element) {
+    const char *start = ((const chunk *)element)->text;
+    return ((const char *)text > start) - ((const char *)text < start);
 }
 
 static bool decode(mwi_job *job, const mwi_usd_value *value, void *out) {
-    const long_array *array = value->storage->state;
-    conversion work = {array, out, false};
-    mwi_parallel_for(job->ctx, array->chunk_count, 4, convert_chunks, &work);
+    const mwi_usda_arrays *arrays = value->storage->state;
+    const mwi_usda_type type = {.scalar = value->scalar,
+                                .width = value->width,
+                                .rows = value->width == 16 ? 4 : 0,
+                                .is_quaternion = value->is_quaternion};
+    const chunk *chunks =
+        bsearch(value->bytes, arrays->chunks, arrays->chunk_count, sizeof *chunks, compare_chunks);
+    size_t count = 1;
+    while (chunks[count].text < chunks->text + value->size) {
+        count++;
+    }
+    conversion work = {arrays, type, chunks, out, false};
+    mwi_parallel_for(job->ctx, count, 4, convert_chunks, &work);
 
     /* Finding a line's number is slow, so only the first fault is described. */
-    for (size_t i = 0; atomic_load(&work.failed) && i < array->chunk_count; i++) {
-        if (!convert_chunk(job, array, i, out)) {
+    for (size_t i = 0; atomic_load(&work.failed) && i < count; i++) {
+        if (!convert_chunk(job, &work, &chunks[i])) {
             return false;
         }
     }
     return true;
+}
+
+bool mwi_usda_begin_arrays(mwi_usda_parser *parser, mwi_blob *file) {
+    mwi_usda_arrays *arrays = mwi_arena_alloc(parser->job, parser->store->arena, 1, sizeof *arrays);
+    if (arrays != NULL) {
+        *arrays = (mwi_usda_arrays){.storage = {file, decode, arrays}, .lexer = parser->lexer};
+    }
+    parser->arrays = arrays;
+    return arrays != NULL;
+}
+
+bool mwi_usda_end_arrays(mwi_usda_parser *parser) {
+    parser->arrays->chunk_count = parser->chunks.count;
+    parser->arrays->chunks = mwi_arena_copy(parser->job, parser->store->arena, parser->chunks.items,
+                                            parser->chunks.count, sizeof(chunk));
+    return parser->arrays->chunks != NULL;
 }
 
 /* ---- Measuring a long array ---- */
@@ -270,7 +292,7 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
     const char *resident = at;
     chunk part = {at, 0};
     size_t marks = 0;
-    while (at < end && mwi_usda_push(parser, &part, sizeof part)) {
+    while (at < end && MWI_ADD(parser->job, &parser->chunks, part)) {
         const char *stop = at + mwi_min(CHUNK_BYTES, (size_t)(end - at));
         const char *close = memchr(at, ']', (size_t)(stop - at));
         if (close != NULL && close - parser->lexer.at < SHORT_ARRAY) {
@@ -286,35 +308,34 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
         }
         if (*at == ']') {
             part = (chunk){at, marks / marks_each + (mark == ',' && ends_with_number(at))};
-            page_out(parser->file, resident, at);
+            page_out(parser->arrays->storage.blob, resident, at);
             return marks % marks_each == 0 && part.first > 0 &&
-                   mwi_usda_push(parser, &part, sizeof part);
+                   MWI_ADD(parser->job, &parser->chunks, part);
         }
         marks += mark == ',';
         at += mark == ',';
         part = (chunk){at, marks / marks_each};
         if (at - resident >= RESIDENT_BYTES) {
-            page_out(parser->file, resident, at);
+            page_out(parser->arrays->storage.blob, resident, at);
             resident = at;
         }
     }
     return false;
 }
 
-static bool keep_long_array(mwi_usda_parser *parser, mwi_usda_type type, size_t base,
-                            mwi_usd_value *value) {
-    const size_t count = (parser->stack.count - base) / sizeof(chunk) - 1;
-    const chunk *chunks = mwi_usda_pop(parser, base);
-    long_array *array = mwi_arena_alloc(parser->job, parser->store->arena, 1, sizeof *array);
-    if (chunks == NULL || array == NULL) {
+/* Arrays of smaller matrices are too rare to be worth telling from vectors later. */
+static bool measure_long_array(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value) {
+    const size_t before = parser->chunks.count;
+    if ((type.rows != 0 && type.rows != 4) || !push_chunks(parser, type)) {
+        parser->chunks.count = before;
         return false;
     }
-    *array = (long_array){{parser->file, decode, array}, parser->lexer, type, count, chunks};
-    value->count = chunks[count].first;
-    value->bytes = chunks[0].text;
-    value->size = (size_t)(chunks[count].text - chunks[0].text);
-    value->storage = &array->storage;
-    parser->lexer.at = chunks[count].text + 1;
+    const chunk close = parser->chunks.items[parser->chunks.count - 1];
+    value->count = close.first;
+    value->bytes = parser->lexer.at;
+    value->size = (size_t)(close.text - parser->lexer.at);
+    value->storage = &parser->arrays->storage;
+    parser->lexer.at = close.text + 1;
     return true;
 }
 
@@ -335,10 +356,9 @@ static bool keep_elements(mwi_usda_parser *parser, size_t base, mwi_usd_value *v
 
 static bool read_array(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value) {
     const size_t base = parser->stack.count;
-    if (push_chunks(parser, type)) {
-        return keep_long_array(parser, type, base, value);
+    if (measure_long_array(parser, type, value)) {
+        return true;
     }
-    parser->stack.count = base;
     while (!mwi_usda_take(&parser->lexer, ']')) {
         if (!push_element(parser, type, value) || !mwi_usda_end_item(&parser->lexer, ']')) {
             return false;

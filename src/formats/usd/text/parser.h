@@ -14,12 +14,27 @@ typedef struct mwi_usda_type {
     bool is_array;
 } mwi_usda_type;
 
+/* A piece of a long array. After an array's last piece comes one at its closing bracket. */
+typedef struct mwi_usda_chunk {
+    const char *text;
+    size_t first; /* its first element */
+} mwi_usda_chunk;
+
+/* How a layer holds its long arrays. */
+typedef struct mwi_usda_arrays {
+    mwi_usd_storage storage; /* its blob is NULL if the text is a converted copy */
+    mwi_usda_lexer lexer;
+    const mwi_usda_chunk *chunks; /* of them all, in the file's order */
+    size_t chunk_count;
+} mwi_usda_arrays;
+
 typedef struct mwi_usda_parser {
     mwi_usda_lexer lexer;
     mwi_job *job;
     mwi_usd_layer *layer;
     mwi_usd_store *store;
-    mwi_blob *file; /* NULL if the text is a converted copy */
+    mwi_usda_arrays *arrays;
+    MWI_LIST(mwi_usda_chunk) chunks;
     size_t prim_count;
 
     /* The items of the lists that are open, innermost last, until their counts are known. */
@@ -45,6 +60,10 @@ bool mwi_usda_read_value(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_va
 bool mwi_usda_read_samples(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value);
 
 /* ---- numbers.c ---- */
+
+/* Before and after all values are read. `file` holds the lexer's text, or is NULL. */
+bool mwi_usda_begin_arrays(mwi_usda_parser *parser, mwi_blob *file);
+bool mwi_usda_end_arrays(mwi_usda_parser *parser);
 
 bool mwi_usda_read_numbers(mwi_usda_parser *parser, mwi_usda_type type, mwi_usd_value *value);
 

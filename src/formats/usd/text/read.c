@@ -274,9 +274,8 @@ static bool start_text(mwi_usda_parser *parser) {
         return false;
     }
     const char *start = (const char *)text.data;
-    if (text.blob == file.blob) {
-        parser->file = file.blob;
-    } else {
+    const bool converted = text.blob != file.blob;
+    if (converted) {
         start = mwi_arena_copy(parser->job, parser->store->arena, start, text.size, 1);
     }
     mwi_blob_release(text.blob);
@@ -288,7 +287,7 @@ static bool start_text(mwi_usda_parser *parser) {
         end--;
     }
     parser->lexer = (mwi_usda_lexer){parser->job, parser->layer, start, start, end};
-    return true;
+    return mwi_usda_begin_arrays(parser, converted ? NULL : file.blob);
 }
 
 bool mwi_usd_read_text(mwi_usd_layer *layer) {
@@ -303,6 +302,8 @@ bool mwi_usd_read_text(mwi_usd_layer *layer) {
     while (ok && (mwi_usda_peek(&parser.lexer) != '\0' || parser.lexer.at < parser.lexer.end)) {
         ok = read_statement(&parser, layer->root);
     }
+    ok = ok && mwi_usda_end_arrays(&parser);
+    mwi_free(parser.job->ctx, parser.chunks.items);
     mwi_free(parser.job->ctx, parser.stack.items);
     return ok && mwi_ok(parser.job);
 }
