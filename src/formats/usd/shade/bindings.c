@@ -146,8 +146,9 @@ static bool read_binding(mwi_usd_importer *im, const mwi_usd_prim *prim, const c
     const mwi_usd_path *path = targets->items[place].path;
     out->material = mwi_usd_prim_at(&im->stage, path);
     if (!mwi_usd_is_a(out->material, "Material")) {
-        mwi_warn(im->job, "material-missing", "%s is bound to %s, which is not a Material",
-                 mwi_usd_show(prim->path).text, mwi_usd_show(path).text);
+        mwi_warn(im->job, "material-missing", "%s is bound to %s, which %s",
+                 mwi_usd_show(prim->path).text, mwi_usd_show(path).text,
+                 out->material != NULL ? "is not a Material" : "does not exist");
         return false;
     }
     const mwi_usd_value *strength =

@@ -265,12 +265,16 @@ static void add_image(mwi_usd_importer *im, packing *p) {
 static void add_slot(const packer *work, const mwi_usd_map *map) {
     mwi_usd_importer *im = work->im;
     const packing *p = &work->packings.items[mwi_map_get(&work->by_key, key_of(map))];
+    mw_material *material = &im->scene->materials.items[map->material];
     mw_texture_slot *slot =
-        mwi_material_add_map(&im->bitmaps, &im->scene->materials.items[map->material], map->name,
+        mwi_material_add_map(&im->bitmaps, material, map->name,
                              depends_on_faces(map) ? &p->placed : &map->sources[0].map, p->image);
     if (slot != NULL) {
         slot->extension = map->extension;
         slot->strength = map->strength;
+    } else if (strcmp(map->name, "emissiveTexture") == 0) {
+        /* Or the whole surface would glow. */
+        memset(material->emissive, 0, sizeof material->emissive);
     }
 }
 

@@ -2,6 +2,7 @@
  * are joined into one atlas. */
 #include "formats/usd/shade/shade.h"
 
+#include "base/path.h"
 #include "image/encode.h"
 #include "image/kinds.h"
 #include "image/resize.h"
@@ -26,6 +27,13 @@ typedef struct tile_set {
 } tile_set;
 
 /* An absent tile is no fault, so it is not searched for. */
+static bool can_read(mwi_source *source, const char *path) {
+    mwi_file_problem problem;
+    return path != NULL && (!mwi_path_is_absolute(path) || mwi_path_has_root(path)) &&
+           mwi_source_prepare(source, &problem) &&
+           mwi_source_try(source, path, MWI_REFERENCE_IMAGE, &problem) != NULL;
+}
+
 static mw_index find_tile(mwi_usd_importer *im, const mwi_usd_layer *layer, const char *pattern,
                           unsigned number) {
     const char *mark = strstr(pattern, "<UDIM>");
@@ -34,10 +42,7 @@ static mw_index find_tile(mwi_usd_importer *im, const mwi_usd_layer *layer, cons
     mwi_text_format(&name, "%u%s", number, mark + strlen("<UDIM>"));
     const mwi_usd_asset asset = mwi_usd_resolve_asset(&im->stage, layer, mwi_text_string(&name));
     mwi_text_free(&name);
-    mwi_file_problem problem;
-    const bool exists = asset.embedded.size > 0 ||
-                        (asset.path != NULL && mwi_source_try(im->stage.source, asset.path,
-                                                              MWI_REFERENCE_IMAGE, &problem));
+    const bool exists = asset.embedded.size > 0 || can_read(im->stage.source, asset.path);
     return exists ? mwi_bitmaps_find(&im->bitmaps, asset.embedded, asset.path, NULL) : MW_NONE;
 }
 
