@@ -59,7 +59,7 @@ const SETTINGS_CALLS = {
 // The size of a file.
 const FILE_LIMIT = /limit for a file is 17179869184/;
 const HUGE = sparse(16 * GIB + 1);
-for (const ending of ['glb', 'fbx', 'dae', 'obj', 'stl', 'ply', 'gbo']) {
+for (const ending of ['glb', 'fbx', 'dae', 'obj', 'stl', 'ply', 'gbo', 'usda']) {
   refuses(`a .${ending} of over 16 GiB`, FILE_LIMIT, () => ({ [`in.${ending}`]: HUGE }));
 }
 refuses('a buffer of over 16 GiB', FILE_LIMIT,
@@ -222,6 +222,12 @@ refuses('deep Collada', NESTING_LIMIT,
   () => ({ 'in.dae': dae.collada({ scene: nested((inner) => `<extra>${inner}</extra>`, '') }) }));
 refuses('deep Alembic', NESTING_LIMIT,
   () => ({ 'in.abc': encodeArchive([abc.mesh(DEEP_MEMBERS)]) }));
+refuses('deep prims in USD text', /in\.usda: line 1002, column \d+: prims .* 1000 deep/,
+  () => ({ 'in.usda': `#usda 1.0\n${'def "a" {\n'.repeat(1e5)}` }));
+refuses('deep variants in USD text', /in\.usda: line \d+, column \d+: prims .* 1000 deep/,
+  () => ({ 'in.usda': `#usda 1.0\ndef "a" {${'variantSet "s" = { "v" {\n'.repeat(1e5)}` }));
+refuses('deep dictionaries in USD text', /in\.usda: line 2, column \d+: dictionaries .* 64 deep/,
+  () => ({ 'in.usda': `#usda 1.0\n(customLayerData = ${'{ dictionary a = '.repeat(1e5)}` }));
 
 // The fixed limits.
 const JOINT_LIMIT = /limit is 65535/;

@@ -172,6 +172,19 @@ export function obj(side) {
   return [...vertices, 'vt 0 0', 'vt 1 1', ...faces, ...small, ''].join('\n');
 }
 
+/** Small sheets, and a large one whose arrays are converted in several chunks. */
+export function usda(side) {
+  const sheets = [side, 3, 4, 5].map((size) => {
+    const { points, quads } = grid(size);
+    return `def Mesh "sheet${size}" {
+      int[] faceVertexCounts = [${quads.map(() => 4)}]
+      int[] faceVertexIndices = [${quads}]
+      point3f[] points = [${points.map((point) => `(${point})`)}]
+    }`;
+  });
+  return ['#usda 1.0', ...sheets, ''].join('\n');
+}
+
 /** One large skinned mesh, two small ones that move, and many empty nodes. */
 export function fbx(side) {
   const { points, quads } = grid(side);

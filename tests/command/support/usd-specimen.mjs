@@ -15,14 +15,18 @@ export const USD_PART = `#usda 1.0
 (defaultPrim = "Part"; timeCodesPerSecond = 48)
 def Xform "Part" (variants = { string shape = "flat" }; prepend variantSets = "shape") {
   variantSet "shape" = {
-    "flat" { def Mesh "Square" {${SQUARE}
-      def GeomSubset "Half" {
-        uniform token familyName = "materialBind"
-        int[] indices = [1]
-        rel material:binding = </Part/Paint>
+    "flat" {
+      def Mesh "Square" {${SQUARE}
+        def GeomSubset "Half" {
+          uniform token familyName = "materialBind"
+          int[] indices = [1]
+          rel material:binding = </Part/Paint>
+        }
       }
-    } }
-    "round" { def Sphere "Ball" { double radius = 2; } }
+    }
+    "round" {
+      def Sphere "Ball" { double radius = 2; }
+    }
   }
   def Material "Paint" {
     token outputs:surface.connect = </Part/Paint/Surface.outputs:surface>
