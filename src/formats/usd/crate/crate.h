@@ -16,6 +16,15 @@ typedef struct mwi_crate_column {
     size_t count;
 } mwi_crate_column;
 
+/* Links are indices into the table of paths, plus 1. */
+typedef struct mwi_crate_path {
+    const mwi_usd_path *path; /* NULL for the empty path, and for one into a property */
+    uint32_t token;           /* its last element */
+    uint32_t first_child;
+    uint32_t next_sibling;
+    bool is_defined;
+} mwi_crate_path;
+
 /* How far a value unfolds, when the values that its dictionaries share are counted each time. */
 typedef struct mwi_crate_extent {
     uint64_t values;
@@ -44,7 +53,7 @@ typedef struct mwi_crate {
     uint64_t *field_reps;
     mwi_crate_column field_sets; /* runs of fields, each with an end mark */
 
-    const mwi_usd_path **paths; /* NULL for the empty path, and for those into a property */
+    mwi_crate_path *paths;
     size_t path_count;
 
     mwi_crate_cursor specs_place;
@@ -110,7 +119,7 @@ void *mwi_crate_alloc(mwi_crate *crate, const mwi_crate_cursor *in, uint64_t cou
 bool mwi_crate_read_list_op(mwi_crate *crate, mwi_crate_cursor *in, mwi_crate_type type,
                             mwi_usd_value *out);
 
-/* Joins the fields `subLayers` and `subLayerOffsets`, the second of which may be absent. */
-bool mwi_crate_join_sublayers(mwi_crate *crate, const mwi_usd_value *offsets, mwi_usd_value *names);
+/* Makes a list op of the field `subLayers`. `offsets_rep` is that of `subLayerOffsets`, or 0. */
+bool mwi_crate_join_sublayers(mwi_crate *crate, uint64_t offsets_rep, mwi_usd_value *names);
 
 #endif

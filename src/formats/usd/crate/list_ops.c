@@ -85,7 +85,7 @@ bool mwi_crate_read_list_op(mwi_crate *crate, mwi_crate_cursor *in, mwi_crate_ty
     mwi_usd_list_op list_op = {.is_explicit = true};
     if (type == MWI_CRATE_PAYLOAD) {
         const mwi_usd_items one = read_items(crate, in, type, 1);
-        if (one.count > 0 && (one.items->text != NULL || one.items->path != NULL)) {
+        if (one.count > 0 && one.items->text != NULL) { /* with no file, it means None */
             list_op.edits[MWI_USD_EXPLICIT] = one;
         }
         return keep(crate, &list_op, out);
@@ -100,15 +100,18 @@ bool mwi_crate_read_list_op(mwi_crate *crate, mwi_crate_cursor *in, mwi_crate_ty
     return keep(crate, &list_op, out);
 }
 
-bool mwi_crate_join_sublayers(mwi_crate *crate, const mwi_usd_value *offsets,
-                              mwi_usd_value *names) {
+bool mwi_crate_join_sublayers(mwi_crate *crate, uint64_t offsets_rep, mwi_usd_value *names) {
+    mwi_usd_value offsets;
+    if (!mwi_crate_read_value(crate, offsets_rep, &offsets)) {
+        return false;
+    }
     const size_t count = names->type == MWI_USD_TEXTS ? names->count : 0;
     const size_t offset_count =
-        offsets->type == MWI_USD_NUMBERS && offsets->width == 2 ? offsets->count : 0;
+        offsets.type == MWI_USD_NUMBERS && offsets.width == 2 ? offsets.count : 0;
     mwi_usd_item *items = mwi_crate_alloc(crate, &crate->fields_place, count, sizeof *items);
     double *pairs = mwi_alloc(crate->job, offset_count, 2 * sizeof *pairs);
     if (items != NULL && pairs != NULL &&
-        (offset_count == 0 || mwi_usd_read(crate->job, offsets, MWI_USD_DOUBLE, pairs))) {
+        (offset_count == 0 || mwi_usd_read(crate->job, &offsets, MWI_USD_DOUBLE, pairs))) {
         for (size_t i = 0; i < count; i++) {
             items[i].text = names->texts[i];
             items[i].offset = i < offset_count ? pairs[2 * i] : 0;

@@ -18,7 +18,7 @@ typedef struct path_row {
 
 typedef struct pending_row {
     uint64_t position;
-    const mwi_usd_path *parent; /* NULL below a path that is not kept */
+    mwi_crate_path *parent; /* NULL for the root */
 } pending_row;
 
 typedef struct path_tree {
@@ -27,7 +27,6 @@ typedef struct path_tree {
     mwi_crate_column indices;
     mwi_crate_column elements; /* tokens, negated for a property */
     mwi_crate_column jumps;
-    bool *is_defined;
     MWI_LIST(pending_row) pending;
 } path_tree;
 
@@ -111,28 +110,38 @@ static const mwi_usd_path *add_element(const path_tree *tree, const mwi_usd_path
 /* ---- The tree ---- */
 
 /* No row is visited twice, since it would define its path again. */
-static bool define_path(const path_tree *tree, uint32_t index, const mwi_usd_path *path) {
-    if (!mwi_crate_has_row(tree->in, index, tree->crate->path_count, "path")) {
-        return false;
+static mwi_crate_path *define_path(const path_tree *tree, path_row row, mwi_crate_path *parent) {
+    mwi_crate *crate = tree->crate;
+    if (!mwi_crate_has_row(tree->in, row.index, crate->path_count, "path")) {
+        return NULL;
     }
-    if (tree->is_defined[index]) {
-        return mwi_crate_malformed(tree->in, "path %" PRIu32 " is defined twice", index);
+    mwi_crate_path *path = &crate->paths[row.index];
+    if (path->is_defined) {
+        mwi_crate_set_error(tree->in, MW_ERROR_MALFORMED, "path %" PRIu32 " is defined twice",
+                            row.index);
+        return NULL;
     }
-    tree->is_defined[index] = true;
-    tree->crate->paths[index] = path;
-    return true;
+    *path = (mwi_crate_path){.path = crate->store->root, .token = row.token, .is_defined = true};
+    if (parent != NULL) {
+        path->path = add_element(tree, parent->path, row);
+        path->next_sibling = parent->first_child;
+        parent->first_child = row.index + 1;
+    }
+    return mwi_ok(crate->job) ? path : NULL;
 }
 
 static bool walk(path_tree *tree, uint64_t first,
                  path_row (*row_at)(const path_tree *tree, uint64_t position)) {
     mwi_job *job = tree->crate->job;
     pending_row next = {first, NULL};
-    for (bool is_root = true;; is_root = false) {
+    for (;;) {
         const path_row row = row_at(tree, next.position);
-        const mwi_usd_path *path =
-            is_root ? tree->crate->store->root : add_element(tree, next.parent, row);
-        if (!define_path(tree, row.index, path)) {
+        mwi_crate_path *path = define_path(tree, row, next.parent);
+        if (path == NULL) {
             return false;
+        }
+        if (next.parent == NULL && row.has_sibling) {
+            return mwi_crate_malformed(tree->in, "the root has a sibling");
         }
         if (row.has_child && row.has_sibling &&
             !MWI_ADD(job, &tree->pending, (pending_row){row.sibling, next.parent})) {
@@ -157,9 +166,8 @@ static bool add_paths(path_tree *tree, uint64_t count) {
         return false;
     }
     crate->path_count = (size_t)count;
-    crate->paths = mwi_alloc_zeroed(crate->job, crate->path_count, sizeof(const mwi_usd_path *));
-    tree->is_defined = mwi_alloc_zeroed(crate->job, crate->path_count, sizeof(bool));
-    return crate->paths != NULL && tree->is_defined != NULL;
+    crate->paths = mwi_alloc_zeroed(crate->job, crate->path_count, sizeof *crate->paths);
+    return crate->paths != NULL;
 }
 
 /* The empty path has a number and no row. */
@@ -188,7 +196,6 @@ bool mwi_crate_read_paths(mwi_crate *crate, mwi_crate_cursor *in) {
     mwi_free(crate->job->ctx, tree.indices.items);
     mwi_free(crate->job->ctx, tree.elements.items);
     mwi_free(crate->job->ctx, tree.jumps.items);
-    mwi_free(crate->job->ctx, tree.is_defined);
     mwi_free(crate->job->ctx, tree.pending.items);
     return ok;
 }
