@@ -22,6 +22,7 @@ foreach(source ${test_sources})
   add_test(NAME ${test} COMMAND ${program})
 endforeach()
 
+target_include_directories(test_crate_compression SYSTEM PRIVATE ${MESHWRIGHT_lz4_INCLUDE})
 target_include_directories(test_ktx2 SYSTEM PRIVATE ${MESHWRIGHT_zstd_INCLUDE})
 target_include_directories(test_meshopt SYSTEM PRIVATE ${MESHWRIGHT_meshoptimizer_INCLUDE})
 

@@ -82,7 +82,7 @@ static uint8_t key_of(const tree_builder *builder, uint32_t field) {
 static bool read_fields(const tree_builder *builder, uint32_t start, field_set *set) {
     mwi_crate *crate = builder->crate;
     uint32_t field_by_key[KEY_COUNT] = {0};
-    uint8_t keys[MWI_USD_FIELD_COUNT];
+    uint8_t keys[MWI_USD_FIELD_COUNT] = {0};
     for (size_t i = start; crate->field_sets.items[i] != MWI_CRATE_END_OF_FIELD_SET; i++) {
         const uint8_t key = key_of(builder, crate->field_sets.items[i]);
         if (field_by_key[key] == 0) {
