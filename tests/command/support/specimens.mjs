@@ -9,6 +9,7 @@ import { tga } from './images.mjs';
 import { skinnedBar } from './rigs.mjs';
 import { Folder } from './run.mjs';
 import { IDENTITY, addMorph, addTexture, png, repeat, vertexCount } from './samples.mjs';
+import { crateSpecimen } from './usd-crate.mjs';
 
 const SQUARE = [0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0];
 const UVS = [0, 0, 1, 0, 1, 1, 0, 1];
@@ -170,6 +171,8 @@ export function specimens() {
     'deflated.fbx': fbxScene().toBinary({ version: 7500, deflate: true }),
     'cache.abc': alembicCache(),
     'scene.dae': colladaScene(),
+    'plain.usdc': crateSpecimen(0),
+    'compressed.usdc': crateSpecimen(8),
     'kick.bvh': biovision([LEG], KICK),
     'sheet.obj': OBJ,
     'text.stl': ASCII_STL,
