@@ -93,7 +93,8 @@ static bool read_fields(const tree_builder *builder, uint32_t start, field_set *
         }
     }
     memcpy(set->children, &field_by_key[FIRST_CHILD_LIST], sizeof set->children);
-    mwi_usd_field *fields = mwi_crate_alloc(crate, &crate->fields_place, set->count, sizeof *fields);
+    mwi_usd_field *fields =
+        mwi_crate_alloc(crate, &crate->fields_place, set->count, sizeof *fields);
     set->fields = fields;
     for (size_t i = 0; fields != NULL && i < set->count; i++) {
         fields[i].key = keys[i];
@@ -148,7 +149,8 @@ static bool add_child(tree_builder *builder, mwi_usd_spec *parent, uint32_t chil
         return false;
     }
     slot->is_in_tree = true;
-    mwi_usd_spec *spec = mwi_usd_add_spec(builder->crate->layer, parent, path_at(builder, child)->path);
+    mwi_usd_spec *spec =
+        mwi_usd_add_spec(builder->crate->layer, parent, path_at(builder, child)->path);
     return MWI_ADD(builder->job, &builder->pending, (pending_spec){spec, child});
 }
 
@@ -234,7 +236,8 @@ static bool fill_spec(tree_builder *builder, pending_spec next) {
     }
     next.spec->fields = set->fields;
     next.spec->field_count = set->count;
-    next.spec->is_relationship = builder->crate->spec_types.items[row] == MWI_CRATE_RELATIONSHIP_SPEC;
+    next.spec->is_relationship =
+        builder->crate->spec_types.items[row] == MWI_CRATE_RELATIONSHIP_SPEC;
     return add_children(builder, next, set);
 }
 

@@ -32,7 +32,8 @@ mwi_usd_token mwi_crate_string_at(mwi_crate *crate, const mwi_crate_cursor *in, 
 
 const mwi_usd_path *mwi_crate_path_at(mwi_crate *crate, const mwi_crate_cursor *in,
                                       uint32_t index) {
-    return mwi_crate_has_row(in, index, crate->path_count, "path") ? crate->paths[index].path : NULL;
+    return mwi_crate_has_row(in, index, crate->path_count, "path") ? crate->paths[index].path
+                                                                   : NULL;
 }
 
 /* ---- Columns ---- */
@@ -280,9 +281,15 @@ bool mwi_crate_read_sections(mwi_crate *crate) {
 
 void mwi_crate_free_sections(mwi_crate *crate) {
     void *blocks[] = {
-        crate->token_text,        crate->tokens,           crate->strings.items,
-        crate->field_names.items, crate->field_reps,       crate->field_sets.items,
-        crate->paths,     crate->spec_paths.items, crate->spec_field_sets.items,
+        crate->token_text,
+        crate->tokens,
+        crate->strings.items,
+        crate->field_names.items,
+        crate->field_reps,
+        crate->field_sets.items,
+        crate->paths,
+        crate->spec_paths.items,
+        crate->spec_field_sets.items,
         crate->spec_types.items,
     };
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
