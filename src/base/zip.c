@@ -41,11 +41,13 @@ bool mwi_zip_starts_with(mwi_slice bytes, const char *ending) {
 #endif
 
 enum {
+    ENTRY_SIZE = 46, /* in the directory, before its name */
     LONGEST_NAME = 1024,
     BEST_DEFLATE_RATIO = 1032, /* 258 bytes from two bits */
     FLAG_ENCRYPTED = 1,
     FLAG_UTF8 = 1 << 11,
     FIELD_HEADER_SIZE = 4,
+    FIELD_ZIP64 = 1,
     FIELD_UNICODE_PATH = 0x7075,
     FIELD_PADDING = 0x1986, /* the id that OpenUSD gives it */
     ZIP64_FIELD_SIZE = 20,
@@ -100,10 +102,11 @@ static long seek_stream(voidpf user, voidpf file, ZPOS64_T offset, int origin) {
     const size_t start = origin == ZLIB_FILEFUNC_SEEK_SET   ? 0
                          : origin == ZLIB_FILEFUNC_SEEK_CUR ? s->at
                                                             : s->bytes.size;
-    if (offset > s->bytes.size - start) {
+    const uint64_t target = start + offset; /* a step back wraps round */
+    if (target > s->bytes.size) {
         return -1;
     }
-    s->at = start + (size_t)offset;
+    s->at = (size_t)target;
     return 0;
 }
 
@@ -134,21 +137,53 @@ static bool refuse(mwi_job *job, const mwi_zip *zip, const char *name, mw_status
     return mwi_fail(job, status, "%smember \"%.160s\": %s", zip->label, name, cause);
 }
 
-/* Info-ZIP and WinRAR give a legacy name again in UTF-8, after a version and the name's CRC. */
-static void prefer_unicode_path(char *name, const uint8_t *fields, size_t size) {
-    const size_t prefix = FIELD_HEADER_SIZE + 5;
-    while (size >= FIELD_HEADER_SIZE) {
-        const size_t length = mwi_min(FIELD_HEADER_SIZE + (size_t)mwi_load_u16(fields + 2), size);
-        if (mwi_load_u16(fields) == FIELD_UNICODE_PATH && length > prefix &&
-            mwi_load_u32(fields + prefix - 4) ==
-                crc32(0, (const Bytef *)name, (uInt)strlen(name))) {
-            memcpy(name, fields + prefix, length - prefix);
-            name[length - prefix] = '\0';
-            return;
+/* The data of the extra field with this id, which is empty if there is none. */
+static mwi_slice find_field(mwi_slice fields, uint16_t id) {
+    while (fields.size >= FIELD_HEADER_SIZE) {
+        const size_t left = fields.size - FIELD_HEADER_SIZE;
+        const size_t size = mwi_min(mwi_load_u16(fields.data + 2), left);
+        if (mwi_load_u16(fields.data) == id) {
+            return mwi_subslice(fields, FIELD_HEADER_SIZE, size);
         }
-        fields += length;
-        size -= length;
+        fields = mwi_subslice(fields, FIELD_HEADER_SIZE + size, left - size);
     }
+    return (mwi_slice){0};
+}
+
+/* Info-ZIP and WinRAR give a legacy name again in UTF-8, after a version and the name's CRC. */
+static void prefer_unicode_path(char *name, mwi_slice field) {
+    const size_t prefix = 5;
+    if (field.size > prefix && field.size - prefix <= LONGEST_NAME &&
+        mwi_load_u32(field.data + 1) == crc32(0, (const Bytef *)name, (uInt)strlen(name))) {
+        memcpy(name, field.data + prefix, field.size - prefix);
+        name[field.size - prefix] = '\0';
+    }
+}
+
+/* Where a member is. minizip 1.1 overlooks Zip64's values where `long` has 64 bits, so they are
+ * taken from the directory's own bytes. */
+typedef struct extent {
+    uint64_t size;
+    uint64_t packed_size;
+    uint64_t header;
+} extent;
+
+/* A number that is all ones stands for the next one of the Zip64 field. */
+static uint64_t widen(const uint8_t *number, mwi_slice *wide) {
+    uint64_t value = mwi_load_u32(number);
+    if (value == UINT32_MAX && wide->size >= sizeof value) {
+        memcpy(&value, wide->data, sizeof value);
+        *wide = mwi_subslice(*wide, sizeof value, wide->size - sizeof value);
+    }
+    return value;
+}
+
+static extent read_extent(const uint8_t *entry, mwi_slice wide) {
+    extent found;
+    found.size = widen(entry + 24, &wide);
+    found.packed_size = widen(entry + 20, &wide);
+    found.header = widen(entry + 42, &wide);
+    return found;
 }
 
 static bool leads_outside(const char *simple) {
@@ -169,14 +204,16 @@ static const char *find_obstacle(const unz_file_info64 *info) {
                : "it is neither stored nor deflated: unpack the archive, and give the model inside";
 }
 
-static bool locate_data(directory *d, const unz_file_info64 *info, mwi_zip_member *member) {
-    if (unzOpenCurrentFile2(d->file, NULL, NULL, true) != UNZ_OK) {
+static bool locate_data(directory *d, extent where, mwi_zip_member *member) {
+    if (where.header > d->bytes.size - LOCAL_HEADER_SIZE ||
+        memcmp(d->bytes.data + where.header, "PK\3\4", 4) != 0) {
         return refuse(d->job, d->zip, member->name, MW_ERROR_MALFORMED,
-                      "its header is damaged, or disagrees with the archive's directory");
+                      "its header is not where the archive's directory says");
     }
-    const uint64_t start = unzGetCurrentFileZStreamPos64(d->file);
-    unzCloseCurrentFile(d->file);
-    const uint64_t packed = info->compressed_size;
+    const uint8_t *lengths = d->bytes.data + where.header + NAME_LENGTH_AT;
+    const uint64_t start =
+        where.header + LOCAL_HEADER_SIZE + mwi_load_u16(lengths) + mwi_load_u16(lengths + 2);
+    const uint64_t packed = where.packed_size;
     if (start > d->bytes.size || packed > d->bytes.size - start) {
         return refuse(d->job, d->zip, member->name, MW_ERROR_MALFORMED,
                       "its data runs past the end of the archive");
@@ -202,15 +239,19 @@ static bool fail_in_directory(const directory *d) {
 static bool add_member(directory *d) {
     unz_file_info64 info;
     char name[LONGEST_NAME + 1] = "";
-    uint8_t fields[LONGEST_NAME];
-    if (unzGetCurrentFileInfo64(d->file, &info, name, LONGEST_NAME, fields, sizeof fields, NULL,
-                                0) != UNZ_OK) {
+    const uint64_t at = unzGetOffset64(d->file);
+    if (unzGetCurrentFileInfo64(d->file, &info, name, LONGEST_NAME, NULL, 0, NULL,
+                                0) != UNZ_OK || at > d->bytes.size ||
+        ENTRY_SIZE + info.size_filename + info.size_file_extra > d->bytes.size - at) {
         return fail_in_directory(d);
     }
     if (info.size_filename > LONGEST_NAME) {
         return refuse(d->job, d->zip, name, MW_ERROR_LIMIT, "its name has over 1024 bytes");
     }
-    prefer_unicode_path(name, fields, mwi_min(info.size_file_extra, sizeof fields));
+    const mwi_slice fields =
+        mwi_subslice(d->bytes, (size_t)at + ENTRY_SIZE + info.size_filename, info.size_file_extra);
+    const extent where = read_extent(d->bytes.data + at, find_field(fields, FIELD_ZIP64));
+    prefer_unicode_path(name, find_field(fields, FIELD_UNICODE_PATH));
     if (mwi_path_name(mwi_path_straighten(name))[0] == '\0') {
         return true;
     }
@@ -223,11 +264,11 @@ static bool add_member(directory *d) {
         return false;
     }
     *member = (mwi_zip_member){.name = mwi_arena_string(d->job, d->arena, name),
-                               .size = info.uncompressed_size,
+                               .size = where.size,
                                .crc = (uint32_t)info.crc,
                                .deflated = info.compression_method == Z_DEFLATED,
                                .obstacle = find_obstacle(&info)};
-    return member->name != NULL && (member->obstacle != NULL || locate_data(d, &info, member));
+    return member->name != NULL && (member->obstacle != NULL || locate_data(d, where, member));
 }
 
 static const char *make_label(mwi_job *job, mwi_arena *arena, const char *name) {

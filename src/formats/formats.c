@@ -13,6 +13,8 @@ static const mwi_format formats[] = {
     {MW_FORMAT_USDA, "usda", mwi_usd_is_text, mwi_usd_read_stage, NULL, false},
     {MW_FORMAT_USDC, "usdc", mwi_usd_is_crate, mwi_usd_read_stage, NULL, false},
     {MW_FORMAT_USDZ, "usdz", mwi_usdz_recognize, mwi_usd_read_stage, NULL, false},
+    {MW_FORMAT_3MF, "3mf", NULL, mwi_3mf_read, mwi_3mf_write, false},
+    {MW_FORMAT_ZIP, "zip", mwi_zip_recognize, NULL, NULL, false},
     {MW_FORMAT_PLY, "ply", mwi_ply_recognize, mwi_ply_read, mwi_ply_write, true},
     {MW_FORMAT_BVH, "bvh", mwi_biovision_recognize, mwi_biovision_read, NULL, false},
     {MW_FORMAT_COLLADA, "dae", mwi_collada_recognize, mwi_collada_read, NULL, false},

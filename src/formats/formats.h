@@ -10,7 +10,7 @@ typedef struct mwi_format {
     mw_format id;
     const char *ending;
     bool (*recognize)(mwi_slice bytes); /* NULL when only its name tells it */
-    bool (*read)(mwi_source *source, mw_scene *scene);
+    bool (*read)(mwi_source *source, mw_scene *scene); /* NULL for a zip: see download.h */
 
     /* NULL when the format is only read. */
     bool (*write)(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
@@ -24,6 +24,10 @@ const mwi_format *mwi_format_by_content(mwi_slice bytes);
 
 /* Adds ".glb, .gltf" and so on, for messages. */
 void mwi_formats_list(mwi_text *text, bool writable_only);
+
+/* 3MF, with its Materials and Production extensions. */
+bool mwi_3mf_read(mwi_source *source, mw_scene *scene);
+bool mwi_3mf_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
 
 /* Alembic, in its Ogawa form. */
 bool mwi_alembic_recognize(mwi_slice bytes);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "base/unicode.h"
+#include "formats/download.h"
 #include "formats/formats.h"
 #include "formats/shading.h"
 #include "formats/word_reader.h"
@@ -22,7 +23,8 @@ static const char *describe_unsupported(mwi_slice bytes) {
     static const char *const signatures[][2] = {
         {"version https://git-lfs", "a Git LFS pointer, not the model: run `git lfs pull`"},
         {"<!DOCTYPE html", "a web page, not the model: download the file itself"},
-        {"PK\3\4", "a zip archive: unpack it, and give the model inside"},
+        {"Rar!\x1a", "a RAR archive: unpack it, and give the model inside"},
+        {"7z\xbc\xaf", "a 7-Zip archive: unpack it, and give the model inside"},
         {"\x1f\x8b\x08", "compressed with gzip: unpack it first"},
         {"BLENDER-v", "Blender's own format: export it as glTF or FBX"},
     };
@@ -39,12 +41,19 @@ static const char *describe_unsupported(mwi_slice bytes) {
     return NULL;
 }
 
+/* Three formats are zips, and a download may start with a USD layer, so there the name counts. */
+static const mwi_format *format_by_content(mwi_slice bytes, const char *path) {
+    const mw_format named = mw_format_from_path(path);
+    const bool is_zip = named == MW_FORMAT_ZIP || named == MW_FORMAT_3MF || named == MW_FORMAT_USDZ;
+    return is_zip && mwi_zip_recognize(bytes) ? mwi_format_by_id(named) : mwi_format_by_content(bytes);
+}
+
 static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {
     if (bytes.size == 0) {
         mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: the file is empty");
         return NULL;
     }
-    const mwi_format *format = mwi_format_by_content(bytes);
+    const mwi_format *format = format_by_content(bytes, job->subject);
     const char *other_kind = format == NULL ? describe_unsupported(bytes) : NULL;
     if (other_kind != NULL) {
         mwi_set_error(job, MW_ERROR_MALFORMED, "byte 0: this is %s", other_kind);
@@ -93,20 +102,34 @@ static bool read_format(const mwi_format *format, mwi_source *source, mw_scene *
                                                        name_only_clip(source->job, scene)));
 }
 
+/* Leads the source into any zips round the model, whose nesting is limited. */
+static const mwi_format *find_model(mwi_source *source) {
+    const mwi_format *format = choose_format(source->job, source->bytes);
+    while (format != NULL && format->id == MW_FORMAT_ZIP) {
+        const mw_format named = mwi_download_enter(source);
+        format = named == MW_FORMAT_UNKNOWN || named == MW_FORMAT_3MF
+                     ? mwi_format_by_id(named)
+                     : choose_format(source->job, source->bytes);
+    }
+    return format;
+}
+
 mw_scene *mwi_load_source(mwi_source *source) {
     mwi_job *job = source->job;
     const mw_load_opts *opts = source->opts;
-    const mwi_format *format =
-        mwi_ok(job) && check_options(job, opts) ? choose_format(job, source->bytes) : NULL;
+    const char *subject = job->subject;
+    const size_t size = source->bytes.size;
+    const mwi_format *format = mwi_ok(job) && check_options(job, opts) ? find_model(source) : NULL;
     mw_scene *scene = format != NULL ? mwi_scene_create(job) : NULL;
     if (scene != NULL && read_format(format, source, scene) &&
         mwi_scene_reorient(job, scene, opts->z_up, opts->scale)) {
         warn_of_ignored_options(job, opts, format->id);
-        scene->source_name = mwi_arena_string(job, scene->arena, job->subject);
+        scene->source_name = mwi_arena_string(job, scene->arena, subject);
         scene->source_format = format->id;
-        scene->source_bytes = source->bytes.size + source->total_bytes;
+        scene->source_bytes = size + source->total_bytes;
         mwi_progress(job, "reading", 1, 1);
     }
+    job->subject = subject;
     return scene;
 }
 
@@ -177,7 +200,7 @@ static bool has_asset(mwi_job *job, mwi_slice bytes) {
 }
 
 static mw_format identify(mwi_job *job, const char *path, mwi_slice bytes) {
-    const mwi_format *format = mwi_format_by_content(bytes);
+    const mwi_format *format = format_by_content(bytes, path);
     const bool known = format != NULL && (format->id != MW_FORMAT_GLTF || has_asset(job, bytes));
     return known ? format->id : mw_format_from_path(path);
 }

@@ -128,6 +128,11 @@ typedef struct attempt {
     bool resolved;
 } attempt;
 
+const char *mwi_source_member_subject(mwi_source *source, const char *archive, const char *member) {
+    const char *subject = mwi_archives_join(source->archives, mwi_name_or_empty(archive), member);
+    return subject != NULL ? subject : archive;
+}
+
 /* The archive itself was within reach, and it alone is an input. */
 static attempt open_member(mwi_source *source, const char *joined, mwi_file_problem *problem) {
     char *path = mwi_archives_resolve(source->job, source->archives, joined, problem);

@@ -69,6 +69,10 @@ const mwi_zip *mwi_source_enter(mwi_source *source);
  * the job if they return NULL, and what they return lasts as long as the source. */
 const mwi_zip *mwi_source_mount(mwi_source *source, const char *name, mwi_slice bytes);
 
+/* What messages call a member of a mounted archive: "ARCHIVE/MEMBER". It lasts as long as the
+ * source. Without memory for that, it is `archive`. */
+const char *mwi_source_member_subject(mwi_source *source, const char *archive, const char *member);
+
 /* Fills in `reach` and `folders`. False if the model can refer to no file. */
 bool mwi_source_prepare(mwi_source *source, mwi_file_problem *problem);
 

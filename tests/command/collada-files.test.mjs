@@ -69,7 +69,7 @@ const DAMAGE = [
   ['"#mesh-points"', '"#gone"', /line 7: there is no <source> of numbers called "#gone"/],
   [SHOW, '<rotate>0 1 0</rotate>', /line 10: <rotate> needs 4 numbers, and has 3/],
   [/(<\/?)COLLADA/g, '$1svg', /line 2: this XML is <svg>/],
-  [/^/, 'PK\x03\x04', /zip archive/],
+  [/^/, 'PK\x03\x04', /zip ends without its directory/],
 ];
 
 for (const [part, damaged, message] of DAMAGE) {

@@ -132,7 +132,7 @@ const REFUSED = [
   ['in.fbx', asciiFbx().replace(X_SCALE, '$11,000000'), /line \d+: .*decimal commas/],
   ['in.fbx', asciiFbx([0.5, ...TRIANGLE.slice(1)]).replace('0.5', '0,5'), /decimal commas/],
   ['in.stl', '\n<!doctype html><title>Not found</title>', /a web page/],
-  ['in.fbx', 'PK\x03\x04', /a zip archive/],
+  ['in.fbx', 'Rar!\x1a\x07', /a RAR archive/],
 ];
 for (const [name, contents, message] of REFUSED) {
   test(`${name} is refused with ${message}`, () => assert.match(refusal(name, contents), message));

@@ -2,7 +2,7 @@
 #ifndef MWI_FORMATS_COLLADA_CURVES_H
 #define MWI_FORMATS_COLLADA_CURVES_H
 
-#include "formats/collada/xml.h"
+#include "formats/collada/values.h"
 
 /* How a key leads to the next. */
 typedef enum mwi_dae_interpolation {

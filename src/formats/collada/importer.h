@@ -5,7 +5,7 @@
 #include "formats/bitmaps.h"
 #include "formats/collada/curves.h"
 #include "formats/collada/transform.h"
-#include "formats/collada/xml.h"
+#include "formats/collada/values.h"
 #include "formats/shading.h"
 #include "mesh/polygons.h"
 #include "scene/nodes.h"

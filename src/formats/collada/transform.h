@@ -2,7 +2,7 @@
 #ifndef MWI_FORMATS_COLLADA_TRANSFORM_H
 #define MWI_FORMATS_COLLADA_TRANSFORM_H
 
-#include "formats/collada/xml.h"
+#include "formats/collada/values.h"
 #include "math/matrix.h"
 
 #define MWI_DAE_DEGREE (M_PI / 180)

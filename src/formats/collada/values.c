@@ -1,5 +1,5 @@
 /* Numbers in text, as exporters write them. */
-#include "formats/collada/xml.h"
+#include "formats/collada/values.h"
 
 #include "base/number.h"
 #include "base/sizes.h"

@@ -1,5 +1,5 @@
 /* Parses XML into a tree with expat. No entity can be declared, and no other file is opened. */
-#include "formats/collada/xml.h"
+#include "formats/xml/xml.h"
 
 #if MWI_WITH_XML
 
@@ -9,13 +9,14 @@
 #include <expat.h>
 #include <inttypes.h>
 
-typedef struct parser {
+typedef struct mwi_xml_parser {
     mwi_xml_document *doc;
     XML_Parser expat;
     size_t skipped_lines;
     mwi_xml *open;
     mwi_xml *closed; /* the last child of `open` so far */
     size_t depth;
+    size_t row_depth; /* of open elements that are left out of the tree */
     mwi_text text;
 } parser;
 
@@ -38,6 +39,15 @@ static size_t current_line(const parser *p) {
     return p->skipped_lines + XML_GetCurrentLineNumber(p->expat);
 }
 
+size_t mwi_xml_current_line(const mwi_xml_document *doc) {
+    return current_line(doc->parser);
+}
+
+static const char *local_name(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon != NULL ? colon + 1 : name;
+}
+
 static const char **copy_attributes(const mwi_xml_document *doc, const char **given) {
     size_t count = 0;
     while (given[count] != NULL) {
@@ -52,14 +62,13 @@ static const char **copy_attributes(const mwi_xml_document *doc, const char **gi
 
 static mwi_xml *add_element(parser *p, const char *name, const char **attributes) {
     mwi_xml_document *doc = p->doc;
-    const char *colon = strchr(name, ':');
     mwi_xml *element = mwi_arena_alloc(doc->job, doc->arena, 1, sizeof *element);
     mwi_xml **entry = mwi_list_extend(doc->job, &doc->elements, 1, sizeof(mwi_xml *));
     if (element == NULL || entry == NULL) {
         return NULL;
     }
     *element =
-        (mwi_xml){.name = mwi_arena_string(doc->job, doc->arena, colon != NULL ? colon + 1 : name),
+        (mwi_xml){.name = mwi_arena_string(doc->job, doc->arena, local_name(name)),
                   .attributes = copy_attributes(doc, attributes),
                   .text = "",
                   .parent = p->open,
@@ -69,23 +78,41 @@ static mwi_xml *add_element(parser *p, const char *name, const char **attributes
     return mwi_ok(doc->job) && mwi_xml_index(doc, element) ? element : NULL;
 }
 
+static void check_depth(const parser *p, size_t depth) {
+    mwi_job *job = p->doc->job;
+    if (depth > job->ctx->opts.max_nesting) {
+        mwi_xml_set_error(job, current_line(p), MW_ERROR_LIMIT,
+                          "elements are nested deeper than the limit of %" PRIu64,
+                          job->ctx->opts.max_nesting);
+    }
+}
+
 /* The limit on nesting is for syntax, and a chain of nodes may be of any length. */
 static bool check_limits(parser *p, const mwi_xml *element) {
     mwi_job *job = p->doc->job;
     p->depth += !mwi_xml_is(element, "node");
-    if (p->depth > job->ctx->opts.max_nesting) {
-        mwi_xml_set_error(job, element->line, MW_ERROR_LIMIT,
-                          "elements are nested deeper than the limit of %" PRIu64,
-                          job->ctx->opts.max_nesting);
-    }
+    check_depth(p, p->depth);
     if (element->order == MW_NONE - 1) {
         mwi_xml_set_error(job, element->line, MW_ERROR_LIMIT, "there are too many elements");
     }
     return mwi_xml_budget(job, element, 1, sizeof *element);
 }
 
+static bool take_row(parser *p, const char *name, const char **attributes) {
+    const mwi_xml_document *doc = p->doc;
+    if (doc->read_row == NULL || p->open == NULL || !mwi_ok(doc->job) ||
+        (p->row_depth == 0 && !doc->read_row(doc->user, p->open, local_name(name), attributes))) {
+        return false;
+    }
+    check_depth(p, p->depth + ++p->row_depth);
+    return mwi_ok(doc->job);
+}
+
 static void open_element(void *user, const char *name, const char **attributes) {
     parser *p = user;
+    if (take_row(p, name, attributes)) {
+        return;
+    }
     mwi_xml *element = mwi_ok(p->doc->job) ? add_element(p, name, attributes) : NULL;
     if (element == NULL || !check_limits(p, element)) {
         XML_StopParser(p->expat, XML_FALSE);
@@ -104,12 +131,15 @@ static void open_element(void *user, const char *name, const char **attributes) 
 static void add_text(void *user, const char *text, int length) {
     parser *p = user;
     const char *end = text + length;
-    if (p->closed != NULL || !mwi_ok(p->doc->job)) {
+    if (p->closed != NULL || p->row_depth > 0 || !mwi_ok(p->doc->job)) {
         return;
     }
     if (p->text.bytes.count == 0) {
         while (text < end && mwi_xml_is_space(*text)) {
             text++;
+        }
+        if (text == end) {
+            return;
         }
         p->open->text_line = current_line(p);
     }
@@ -120,7 +150,8 @@ static void close_element(void *user, const char *name) {
     (void)name;
     parser *p = user;
     mwi_xml_document *doc = p->doc;
-    if (!mwi_ok(doc->job)) {
+    if (p->row_depth > 0 || !mwi_ok(doc->job)) {
+        p->row_depth -= p->row_depth > 0;
         return;
     }
     mwi_xml *element = p->open;
@@ -254,7 +285,9 @@ bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
         XML_SetStartDoctypeDeclHandler(p.expat, begin_doctype);
         XML_SetSkippedEntityHandler(p.expat, skip_entity);
         XML_SetUnknownEncodingHandler(p.expat, describe_encoding, NULL);
+        doc->parser = &p;
         feed(&p, text, file.size);
+        doc->parser = NULL;
         XML_ParserFree(p.expat);
     }
     allocating_job = outer_job;
@@ -264,10 +297,15 @@ bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
 
 #else
 
+size_t mwi_xml_current_line(const mwi_xml_document *doc) {
+    (void)doc;
+    return 0;
+}
+
 bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
     (void)file;
     return mwi_fail(doc->job, MW_ERROR_UNSUPPORTED,
-                    "this is Collada, and this build has no XML parser (MESHWRIGHT_XML is off)");
+                    "Collada and 3MF are XML, and this build has no XML parser (MESHWRIGHT_XML is off)");
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* An XML file as a tree of elements, which can be found by their ids. */
-#ifndef MWI_FORMATS_COLLADA_XML_H
-#define MWI_FORMATS_COLLADA_XML_H
+#ifndef MWI_FORMATS_XML_XML_H
+#define MWI_FORMATS_XML_XML_H
 
 #include "base/arena.h"
 #include "base/blob.h"
@@ -24,16 +24,27 @@ struct mwi_xml {
     void *made; /* what the importer has made of it, so that nothing is read twice */
 };
 
+/* Takes an element as it is parsed, so that long lists need no tree. If it returns true, the
+ * element and all in it are left out of the tree. It may fail the job. */
+typedef bool mwi_xml_row_reader(void *user, mwi_xml *parent, const char *name,
+                                const char **attributes);
+
 typedef struct mwi_xml_document {
     mwi_job *job;
+    mwi_xml_row_reader *read_row; /* may be NULL */
+    void *user;
+    const struct mwi_xml_parser *parser; /* while it is being parsed */
     mwi_arena *arena;
     MWI_LIST(mwi_xml *) elements; /* the root first */
     mwi_map by_id;
 } mwi_xml_document;
 
-/* Fills a document that has only its job. Free it even on failure. */
+/* Fills a document that has only its job, and any row reader. Free it even on failure. */
 bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file);
 void mwi_xml_free(mwi_xml_document *doc);
+
+/* The line that a row reader is called for. Finding it is slow. */
+size_t mwi_xml_current_line(const mwi_xml_document *doc);
 
 /* Makes an element findable by its id, if it has one. The first with an id keeps it. */
 bool mwi_xml_index(mwi_xml_document *doc, const mwi_xml *element);
@@ -84,49 +95,5 @@ void mwi_xml_warn(mwi_job *job, const mwi_xml *element, const char *code, const 
 
 /* Counts what an element expands into against the context's limit, and fails the job past it. */
 bool mwi_xml_budget(mwi_job *job, const mwi_xml *element, size_t count, size_t size);
-
-/* Numbers in an element's text, and the tables of them that Collada calls sources. */
-
-typedef MWI_LIST(uint32_t) mwi_dae_indices;
-
-/* Reads up to `most` numbers, which must be finite, and returns how many the element has. It may
- * be NULL. */
-size_t mwi_dae_numbers(mwi_job *job, const mwi_xml *element, double *out, size_t most);
-
-/* An element's first number, or one in an attribute. */
-double mwi_dae_number(mwi_job *job, const mwi_xml *element, double fallback);
-double mwi_dae_number_in(mwi_job *job, const mwi_xml *element, const char *name, double fallback);
-size_t mwi_dae_whole_in(mwi_job *job, const mwi_xml *element, const char *name, uint32_t fallback);
-
-/* Adds an element's whole numbers to a list. A negative one becomes MW_NONE. */
-bool mwi_dae_read_indices(mwi_job *job, const mwi_xml *element, mwi_dae_indices *list);
-
-/* A <source> as its accessor shows it: `count` rows of `width` numbers, or of one name. */
-typedef struct mwi_dae_table {
-    const mwi_xml *element;
-    const double *numbers; /* not always finite; NULL when it has names */
-    const char **names;
-    size_t count;
-    size_t width;
-} mwi_dae_table;
-
-/* The table that an <input> names, which lasts as long as the document. NULL if `input` is, and on
- * failure. A table of the other kind, numbers or names, is a failure. */
-const mwi_dae_table *mwi_dae_numbers_of(mwi_xml_document *doc, const mwi_xml *input);
-const mwi_dae_table *mwi_dae_names_of(mwi_xml_document *doc, const mwi_xml *input);
-
-/* A table's numbers in rows of another width up to 4, cut or filled with zeros. */
-const double *mwi_dae_rows(mwi_xml_document *doc, const mwi_dae_table *table, size_t width);
-
-/* Fails the job unless all of a table's numbers are finite. */
-bool mwi_dae_check_finite(mwi_job *job, const mwi_dae_table *table);
-
-static inline mwi_xml *mwi_dae_input(const mwi_xml *element, const char *semantic) {
-    return mwi_xml_child_with(element, "input", "semantic", semantic);
-}
-
-static inline mwi_xml *mwi_dae_common(const mwi_xml *element) {
-    return mwi_xml_child(element, "technique_common");
-}
 
 #endif

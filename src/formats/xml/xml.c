@@ -1,5 +1,5 @@
 /* Queries on the element tree: children, attributes and ids. */
-#include "formats/collada/xml.h"
+#include "formats/xml/xml.h"
 
 #include "base/sizes.h"
 #include "formats/source.h"
