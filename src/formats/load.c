@@ -84,8 +84,10 @@ static bool check_options(mwi_job *job, const mw_load_opts *opts) {
 
 static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_format format) {
     const bool is_usd = format >= MW_FORMAT_USDA && format <= MW_FORMAT_USDZ;
-    if (format != MW_FORMAT_ALEMBIC && !is_usd && (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
-        mwi_warn(job, "option-ignored", "a range of times and a rate apply to Alembic and USD alone");
+    if (format != MW_FORMAT_ALEMBIC && !is_usd &&
+        (opts->from > 0 || isfinite(opts->to) || opts->fps > 0)) {
+        mwi_warn(job, "option-ignored",
+                 "a range of times and a rate apply to Alembic and USD alone");
     }
 }
 

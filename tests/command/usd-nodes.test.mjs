@@ -137,5 +137,5 @@ test('visibility steps, and an invisible ancestor hides all below it', async () 
 
 test('a spin that would take countless keys is refused', () => {
   const spinning = triangle('T', ops(['double', 'rotateZ', { 0: 0, 1e9: 1e14 }]));
-  assert.match(refusal('in.usda', stage(spinning)), /in\.usda: \/T: the stage expands past the limit/);
+  assert.match(refusal('in.usda', stage(spinning)), /in\.usda: \/T: .* the limit of 262144 keys/);
 });

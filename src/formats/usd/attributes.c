@@ -56,8 +56,8 @@ static bool smooth_between_creases(mwi_usd_surface *surface, const mwi_polygons 
             smooth[i] = mwi_map_get(sharp, edge_key(polygons->corners[i], next)) == MW_NONE;
         }
     }
-    double *normals =
-        mwi_polygons_smooth_normals(surface->job, polygons, (mwi_smoothing){.smooth_edges = smooth});
+    double *normals = mwi_polygons_smooth_normals(surface->job, polygons,
+                                                  (mwi_smoothing){.smooth_edges = smooth});
     if (normals != NULL) {
         memcpy(values, normals, count * 3 * sizeof *values);
     }
@@ -122,24 +122,10 @@ static void add_normals(mwi_usd_surface *surface, const mwi_usd_shape *shape) {
 
 /* UV sets and colours. */
 
-static bool changes(const mwi_usd_attribute *attribute, const mwi_usd_shape *shape) {
-    const mwi_usd_value *first = mwi_usd_bracket_at(attribute, shape->begin).before;
-    for (size_t i = 0; i < attribute->sample_count; i++) {
-        const double time = mwi_usd_sample_time(attribute, i);
-        if (time > shape->begin && time < shape->end &&
-            !mwi_usd_same_value(first, &attribute->samples[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool read_still_layer(mwi_usd_surface *surface, const mwi_usd_shape *shape, const char *name,
                              const mwi_usd_primvar *primvar, mwi_layer *layer) {
-    if (changes(&primvar->values, shape)) {
-        mwi_warn(surface->job, "feature-dropped", "%s: the changes of \"%.80s\" were left out",
-                 mwi_usd_show(shape->prim->path).text, name);
-    }
+    mwi_usd_warn_of_changes(surface->job, shape, name, &primvar->values);
+    mwi_usd_warn_of_changes(surface->job, shape, name, &primvar->indices);
     return mwi_usd_read_layer(surface, shape->prim, name, primvar, shape->begin, layer);
 }
 
@@ -263,7 +249,8 @@ bool mwi_usd_add_layers(mwi_usd_surface *surface, mwi_usd_shape *shape) {
         const mwi_usd_look *look = &shape->looks[i];
         add_uv_set(surface, shape, look->uv_name, true);
         wanted.color_name = wanted.color_name != NULL ? wanted.color_name : look->color_name;
-        wanted.opacity_name = wanted.opacity_name != NULL ? wanted.opacity_name : look->opacity_name;
+        wanted.opacity_name =
+            wanted.opacity_name != NULL ? wanted.opacity_name : look->opacity_name;
     }
     mwi_usd_token_list names = {0};
     mwi_usd_property_names(surface->job, shape->prim, "primvars:", &names);

@@ -11,20 +11,30 @@ enum {
 
 /* Planning. */
 
-static bool is_material_subset(const mwi_usd_prim *prim) {
+static bool is_material_subset(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     if (!mwi_usd_is_a(prim, "GeomSubset")) {
         return false;
     }
     const char *element = mwi_usd_text(mwi_usd_value_of(prim, "elementType"));
-    return mwi_same_string(mwi_usd_text(mwi_usd_value_of(prim, "familyName")), "materialBind") &&
-           (element == NULL || strcmp(element, "face") == 0);
+    const char *family = mwi_usd_text(mwi_usd_value_of(prim, "familyName"));
+    if (mwi_same_string(family, "materialBind") &&
+        (element == NULL || strcmp(element, "face") == 0)) {
+        return true;
+    }
+    if (mwi_usd_target(&im->stage, prim, "material:binding") != NULL) {
+        mwi_warn(
+            im->job, "data-dropped",
+            "%s is no subset of faces in the materialBind family, so its material was left out",
+            mwi_usd_show(prim->path).text);
+    }
+    return false;
 }
 
 static bool find_groups(mwi_usd_importer *im, mwi_usd_shape *shape) {
     const mwi_usd_prim *child = mwi_usd_is_a(shape->prim, "Mesh") ? shape->prim->first_child : NULL;
     for (; child != NULL; child = child->next_sibling) {
         const mwi_usd_prim **added =
-            is_material_subset(child)
+            is_material_subset(im, child)
                 ? MWI_APPEND(im->job, im->arena, shape->subsets, shape->subset_count)
                 : NULL;
         if (added != NULL) {
@@ -181,12 +191,13 @@ static mw_index add_geometry(mwi_usd_importer *im, const mwi_usd_prim *prim,
     if (geometry == NULL) {
         return MW_NONE;
     }
-    *geometry = (mw_geometry){.name = mwi_arena_string(im->job, scene->arena, prim->name),
-                              .parts = own,
-                              .part_count = count,
-                              .target_count = shape->target_count,
-                              .target_names = shape->target_names,
-                              .weights = shape->weights};
+    *geometry =
+        (mw_geometry){.name = mwi_arena_string(im->job, scene->arena, mwi_usd_name_of(prim)),
+                      .parts = own,
+                      .part_count = count,
+                      .target_count = shape->target_count,
+                      .target_names = shape->target_names,
+                      .weights = shape->weights};
     for (size_t i = 0; i < count; i++) {
         mw_mesh_retain(own[i].mesh);
     }
@@ -238,8 +249,8 @@ bool mwi_usd_build_shapes(mwi_usd_importer *im) {
 static void attach(mwi_usd_importer *im, const mwi_usd_prim *prim, const mwi_usd_use *use) {
     const mwi_usd_shape *shape = &im->shapes.items[use->shape];
     const bool skinned = shape->deformation != NULL && mwi_usd_is_skinned(shape->deformation);
-    const mw_index node =
-        (skinned ? mwi_usd_switched_node : mwi_usd_content_node)(im, prim, shape->begin, shape->end);
+    const mw_index node = (skinned ? mwi_usd_switched_node
+                                   : mwi_usd_content_node)(im, prim, shape->begin, shape->end);
     if (node != MW_NONE) {
         im->scene->nodes.items[node].geometry = use->geometry;
         if (shape->deformation != NULL) {
@@ -251,7 +262,8 @@ static void attach(mwi_usd_importer *im, const mwi_usd_prim *prim, const mwi_usd
 bool mwi_usd_add_content(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     const mwi_usd_object *object = mwi_usd_object_of(im, prim);
     if (object->role == MWI_USD_ROLE_CAMERA || object->role == MWI_USD_ROLE_LIGHT) {
-        return (object->role == MWI_USD_ROLE_CAMERA ? mwi_usd_add_camera : mwi_usd_add_light)(im, prim);
+        return (object->role == MWI_USD_ROLE_CAMERA ? mwi_usd_add_camera : mwi_usd_add_light)(im,
+                                                                                              prim);
     }
     for (size_t i = 0; i < object->use_count && mwi_ok(im->job); i++) {
         const mwi_usd_use *use = &im->uses.items[object->first_use + i];

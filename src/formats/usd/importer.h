@@ -118,6 +118,9 @@ bool mwi_usd_budget(mwi_job *job, const mwi_usd_prim *prim, uint64_t count, uint
 
 /* ---- timeline.c ---- */
 
+/* In seconds. Layer offsets and exporters' sums miss a frame by rounding. */
+#define MWI_USD_SAME_TIME 1e-6
+
 /* It starts as all zeros. Free its `items`. */
 typedef MWI_LIST(double) mwi_usd_times;
 
@@ -269,6 +272,10 @@ const void *mwi_usd_surface_load(mwi_usd_surface *surface, const mwi_usd_value *
 const mwi_usd_value *mwi_usd_array_at(const mwi_usd_prim *prim, const char *name, size_t width,
                                       double time);
 
+/* For an attribute that is read only at the shape's `begin`. */
+void mwi_usd_warn_of_changes(mwi_job *job, const mwi_usd_shape *shape, const char *name,
+                             const mwi_usd_attribute *attribute);
+
 /* A negative number is a very large one here. */
 typedef struct mwi_usd_integers {
     const uint32_t *items;
@@ -303,6 +310,7 @@ typedef struct mwi_usd_signatures {
     MWI_LIST(struct mwi_usd_trait) traits;
     MWI_LIST(size_t) ends; /* of each shape's traits */
     mwi_map by_hash;
+    mwi_map by_originals;
     mwi_usd_token_list names;
 } mwi_usd_signatures;
 

@@ -2,6 +2,7 @@
 #include "formats/usd/importer.h"
 
 #include "base/text.h"
+#include "formats/usd/samples.h"
 #include "scene/transform_keys.h"
 
 /* The rotations that take the stage's axes to those of a node's parent, and to its own. */
@@ -14,7 +15,8 @@ static const mwi_matrix unturned = {{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0
 
 static mwi_matrix transposed(const mwi_matrix *turn) {
     const double *m = turn->m;
-    return (mwi_matrix){{m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10], 0, 0, 0, 0, 1}};
+    return (mwi_matrix){
+        {m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10], 0, 0, 0, 0, 1}};
 }
 
 static mwi_matrix convert_matrix(node_axes axes, double unit, const mwi_matrix *matrix) {
@@ -72,13 +74,10 @@ mw_index mwi_usd_add_node(mwi_usd_importer *im, mw_index parent, const char *nam
 static mw_index add_keyed_node(mwi_usd_importer *im, mw_index parent, const char *name,
                                const mwi_usd_times *times, const mw_transform *transforms) {
     const mw_index node = mwi_usd_add_node(im, parent, name);
-    double *seconds = node != MW_NONE ? mwi_usd_to_seconds(im, times->items, times->count) : NULL;
-    if (seconds != NULL) {
-        mwi_clip_add_transforms(im->job, im->scene, &im->clip, node, seconds, transforms,
-                                times->count);
-    }
-    mwi_free(im->job->ctx, seconds);
-    return mwi_ok(im->job) ? node : MW_NONE;
+    return node != MW_NONE &&
+                   mwi_usd_key_transforms(im, node, times->items, transforms, times->count)
+               ? node
+               : MW_NONE;
 }
 
 mw_index mwi_usd_add_moving_node(mwi_usd_importer *im, mw_index parent, const char *name,
@@ -115,11 +114,21 @@ static mw_index add_by_transforms(mwi_usd_importer *im, const mwi_usd_prim *prim
     for (size_t i = 0; plain && i < times->count; i++) {
         plain = mwi_usd_local_transform(prim, times->items[i], &transforms[i]);
         transforms[i] = convert_transform(axes, im->unit, &transforms[i]);
+        plain &= mwi_transform_is_finite(&transforms[i]);
     }
     const mw_index node =
         plain ? add_keyed_node(im, parent, mwi_usd_name_of(prim), times, transforms) : MW_NONE;
     mwi_free(im->job->ctx, transforms);
     return node;
+}
+
+/* Decomposing multiplies up to four of its numbers. */
+static bool is_workable(const mwi_matrix *matrix) {
+    bool workable = true;
+    for (size_t i = 0; i < MWI_COUNT(matrix->m); i++) {
+        workable &= fabs(matrix->m[i]) < 1e70;
+    }
+    return workable;
 }
 
 static mw_index add_by_matrices(mwi_usd_importer *im, const mwi_usd_prim *prim, mw_index parent,
@@ -131,8 +140,14 @@ static mw_index add_by_matrices(mwi_usd_importer *im, const mwi_usd_prim *prim, 
     for (size_t i = 0; i < times->count; i++) {
         const mwi_matrix local = mwi_usd_local_matrix(im->job, prim, times->items[i]);
         matrices[i] = convert_matrix(axes, im->unit, &local);
+        if (!is_workable(&matrices[i])) {
+            mwi_warn(im->job, "value-mended", "%s: a transform is too large, and was reset",
+                     mwi_usd_show(prim->path).text);
+            matrices[i] = unturned;
+        }
     }
-    const mw_index node = mwi_usd_add_moving_node(im, parent, mwi_usd_name_of(prim), times, matrices);
+    const mw_index node =
+        mwi_usd_add_moving_node(im, parent, mwi_usd_name_of(prim), times, matrices);
     mwi_free(im->job->ctx, matrices);
     return node;
 }

@@ -65,8 +65,10 @@ static bool is_traversed(const mwi_usd_prim *prim, bool in_prototype) {
                         : mwi_usd_is_concrete(prim);
 }
 
-/* The role that the prim has by its type and purpose. */
-static mwi_usd_role choose_role(mwi_job *job, const mwi_usd_prim *prim, const char *purpose) {
+/* The role that the prim has by its type and purpose. This and the next function stay out of line,
+ * to keep their buffers off the stack of the recursion. */
+__attribute__((noinline)) static mwi_usd_role choose_role(mwi_job *job, const mwi_usd_prim *prim,
+                                                          const char *purpose) {
     mwi_usd_role role;
     if (!find_role(prim, &role)) {
         mwi_warn_as(job, "feature-dropped", "usd type", "%s: a %.80s was left out",
@@ -79,12 +81,20 @@ static mwi_usd_role choose_role(mwi_job *job, const mwi_usd_prim *prim, const ch
     return is_rendered(purpose) || role == MWI_USD_ROLE_SKELETON ? role : MWI_USD_ROLE_NONE;
 }
 
+__attribute__((noinline)) static void warn_of_hidden(mwi_job *job, const mwi_usd_prim *prim) {
+    if (!mwi_usd_is_a(prim, "Skeleton") || prim->first_child != NULL) {
+        mwi_warn(job, "feature-dropped", "%s is never visible, and was left out",
+                 mwi_usd_show(prim->path).text);
+    }
+}
+
 /* A hidden skeleton still moves its meshes, so it keeps its node, as its ancestors do. */
 static bool keep_skeletons(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     bool kept = mwi_usd_is_a(prim, "Skeleton");
     mwi_usd_object *object = mwi_usd_object_of(im, prim);
     object->role = kept ? MWI_USD_ROLE_SKELETON : object->role;
-    for (const mwi_usd_prim *child = prim->first_child; child != NULL; child = child->next_sibling) {
+    for (const mwi_usd_prim *child = prim->first_child; child != NULL;
+         child = child->next_sibling) {
         kept |= mwi_usd_is_concrete(child) && keep_skeletons(im, child);
     }
     object->is_drawn |= kept;
@@ -95,10 +105,7 @@ static bool keep_skeletons(mwi_usd_importer *im, const mwi_usd_prim *prim) {
 static bool mark(mwi_usd_importer *im, const mwi_usd_prim *prim, inherited state) {
     const mwi_usd_visibility visibility = mwi_usd_own_visibility(im, prim);
     if (visibility == MWI_USD_NEVER) {
-        if (!mwi_usd_is_a(prim, "Skeleton") || prim->first_child != NULL) {
-            mwi_warn(im->job, "feature-dropped", "%s is never visible, and was left out",
-                     mwi_usd_show(prim->path).text);
-        }
+        warn_of_hidden(im->job, prim);
         return !state.in_prototype && keep_skeletons(im, prim);
     }
     const char *purpose = mwi_usd_text(mwi_usd_value_of(prim, "purpose"));

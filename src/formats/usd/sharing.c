@@ -41,7 +41,8 @@ static uint64_t hash_value(const mwi_usd_value *value) {
     uint64_t hash = value->size;
     for (size_t i = 0; i < HASHED_PIECES; i++) {
         const size_t offset = value->size / HASHED_PIECES * i;
-        hash = mwi_hash_mix(hash, mwi_hash_bytes((const char *)value->bytes + offset, HASHED_PIECE));
+        hash =
+            mwi_hash_mix(hash, mwi_hash_bytes((const char *)value->bytes + offset, HASHED_PIECE));
     }
     return hash;
 }
@@ -85,7 +86,8 @@ static void add_properties(mwi_job *job, mwi_usd_signatures *known, const mwi_us
         }
         const char *interpolation =
             mwi_usd_text(mwi_usd_property_field(prim, name, MWI_USD_FIELD_INTERPOLATION));
-        const bool tints = mwi_starts_with(name, "primvars:display") &&
+        const bool tints = (strcmp(name, "primvars:displayColor") == 0 ||
+                            strcmp(name, "primvars:displayOpacity") == 0) &&
                            (interpolation == NULL || strcmp(interpolation, "constant") == 0);
         const mwi_usd_attribute attribute = mwi_usd_attribute_of(prim, name);
         if (!tints && (attribute.value != NULL || attribute.sample_count > 0)) {
@@ -95,7 +97,8 @@ static void add_properties(mwi_job *job, mwi_usd_signatures *known, const mwi_us
     }
 }
 
-static void add_traits(mwi_job *job, mwi_usd_signatures *known, const mwi_usd_shape *shape) {
+/* All that does not come from the prim's own properties, or from its subsets'. */
+static trait context_of(const mwi_usd_shape *shape) {
     uint64_t word = hash_times(mwi_pointer_key(shape->deformation), shape->begin, shape->end);
     for (size_t i = 0; i <= shape->subset_count; i++) {
         const mwi_usd_look *look = &shape->looks[i];
@@ -103,9 +106,13 @@ static void add_traits(mwi_job *job, mwi_usd_signatures *known, const mwi_usd_sh
         word = mwi_hash_mix(word, hash_name(look->color_name));
         word = mwi_hash_mix(word, hash_name(look->opacity_name));
     }
-    const mwi_usd_primvar normals = mwi_usd_find_normals(shape->prim); /* may be inherited */
-    add_attribute(job, known, mwi_hash_mix(word, hash_name(shape->prim->type_name)),
-                  &normals.values);
+    const mwi_usd_value *inherited = mwi_usd_find_primvar(shape->prim, "normals").values.value;
+    return (trait){mwi_hash_mix(word, hash_name(shape->prim->type_name)), inherited};
+}
+
+static void add_traits(mwi_job *job, mwi_usd_signatures *known, const mwi_usd_shape *shape,
+                       trait context) {
+    MWI_ADD(job, &known->traits, context);
     for (size_t i = 0; i < shape->subset_count; i++) {
         const mwi_usd_attribute faces = mwi_usd_attribute_of(shape->subsets[i], "indices");
         add_attribute(job, known, 0, &faces);
@@ -131,10 +138,10 @@ static bool matches(const mwi_usd_signatures *known, mw_index shape) {
     return same;
 }
 
-mw_index mwi_usd_provide_shape(mwi_usd_importer *im, mwi_usd_signatures *known,
-                               const mwi_usd_shape *shape) {
+static mw_index provide_by_traits(mwi_usd_importer *im, mwi_usd_signatures *known,
+                                  const mwi_usd_shape *shape, trait context) {
     const size_t first = known->traits.count;
-    add_traits(im->job, known, shape);
+    add_traits(im->job, known, shape, context);
     uint64_t key = 0;
     for (size_t i = first; i < known->traits.count; i++) {
         const trait *own = &known->traits.items[i];
@@ -157,9 +164,29 @@ mw_index mwi_usd_provide_shape(mwi_usd_importer *im, mwi_usd_signatures *known,
                : MW_NONE;
 }
 
+/* Instances are known by their originals, with no look at their values. */
+mw_index mwi_usd_provide_shape(mwi_usd_importer *im, mwi_usd_signatures *known,
+                               const mwi_usd_shape *shape) {
+    const trait context = context_of(shape);
+    uint64_t key = mwi_hash_mix(context.word, mwi_pointer_key(context.value));
+    key = mwi_hash_mix(key, shape->prim->original->index);
+    for (size_t i = 0; i < shape->subset_count; i++) {
+        key = mwi_hash_mix(key, shape->subsets[i]->original->index);
+    }
+    mw_index index = mwi_map_get(&known->by_originals, key);
+    if (index == MW_NONE) {
+        index = provide_by_traits(im, known, shape, context);
+        if (index != MW_NONE) {
+            mwi_map_set(im->job, &known->by_originals, key, index);
+        }
+    }
+    return index;
+}
+
 void mwi_usd_signatures_free(const mw_context *ctx, mwi_usd_signatures *known) {
     mwi_free(ctx, known->traits.items);
     mwi_free(ctx, known->ends.items);
     mwi_free(ctx, known->names.items);
     mwi_map_free(ctx, &known->by_hash);
+    mwi_map_free(ctx, &known->by_originals);
 }

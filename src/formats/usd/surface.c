@@ -69,6 +69,25 @@ mwi_usd_integers mwi_usd_integers_at(mwi_usd_surface *surface, const mwi_usd_pri
     return (mwi_usd_integers){items, items != NULL ? value->count : 0};
 }
 
+void mwi_usd_warn_of_changes(mwi_job *job, const mwi_usd_shape *shape, const char *name,
+                             const mwi_usd_attribute *attribute) {
+    if (attribute->sample_count < 2) {
+        return;
+    }
+    const mwi_usd_value *first = mwi_usd_bracket_at(attribute, shape->begin).before;
+    const mwi_usd_value *end = attribute->samples + attribute->sample_count;
+    for (const mwi_usd_value *at = first != NULL ? first + 1 : end; at < end; at++) {
+        if (mwi_usd_sample_time(attribute, (size_t)(at - attribute->samples)) >= shape->end) {
+            return;
+        }
+        if (!mwi_usd_same_value(first, at)) {
+            mwi_warn(job, "feature-dropped", "%s: the changes of \"%.80s\" were left out",
+                     mwi_usd_show(shape->prim->path).text, name);
+            return;
+        }
+    }
+}
+
 /* Meshes. */
 
 static bool read_points(mwi_usd_surface *surface, const mwi_usd_shape *shape) {
@@ -156,8 +175,10 @@ static uint32_t *find_groups(mwi_usd_surface *surface, const mwi_usd_shape *shap
     if (groups != NULL) {
         memset(groups, 0, count * sizeof *groups);
         for (size_t i = shape->subset_count; i > 0; i--) {
-            label_faces(surface, shape->subsets[i - 1], "indices", shape->begin, (uint32_t)i,
-                        groups);
+            const mwi_usd_prim *subset = shape->subsets[i - 1];
+            const mwi_usd_attribute faces = mwi_usd_attribute_of(subset, "indices");
+            mwi_usd_warn_of_changes(surface->job, shape, subset->name, &faces);
+            label_faces(surface, subset, "indices", shape->begin, (uint32_t)i, groups);
         }
         label_faces(surface, shape->prim, "holeIndices", shape->begin, MW_NONE, groups);
     }

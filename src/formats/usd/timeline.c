@@ -4,9 +4,6 @@
 #include "base/number.h"
 #include "base/sort.h"
 
-/* In seconds. Layer offsets and exporters' sums miss a frame by rounding. */
-#define SAME_TIME 1e-6
-
 static double stated_time(const mwi_usd_importer *im, mwi_usd_key key, mwi_usd_key older_key) {
     const mwi_usd_spec *layer = im->stage.metadata;
     const double time = mwi_usd_number(mwi_usd_get(layer, key),
@@ -80,7 +77,7 @@ static void resample(mwi_usd_importer *im, mwi_usd_times *times) {
 
 /* Of times that are nearly equal the latest stays, since by then each of their samples holds. */
 static void drop_repeats(const mwi_usd_importer *im, mwi_usd_times *times) {
-    const double near = SAME_TIME * im->stage.time_codes_per_second;
+    const double near = MWI_USD_SAME_TIME * im->stage.time_codes_per_second;
     size_t kept = 1;
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i] - times->items[kept - 1] > near) {

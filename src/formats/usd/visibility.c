@@ -8,9 +8,15 @@ static bool hides(const mwi_usd_value *value) {
     return mwi_same_string(mwi_usd_text(value), "invisible");
 }
 
+/* A sample that misses the time only by rounding counts. */
+static bool hides_at(const mwi_usd_importer *im, const mwi_usd_attribute *visibility, double time) {
+    const double slack = MWI_USD_SAME_TIME * im->stage.time_codes_per_second;
+    return hides(mwi_usd_bracket_at(visibility, time + slack).before);
+}
+
 mwi_usd_visibility mwi_usd_own_visibility(const mwi_usd_importer *im, const mwi_usd_prim *prim) {
     const mwi_usd_attribute visibility = mwi_usd_attribute_of(prim, "visibility");
-    const bool hidden = hides(mwi_usd_bracket_at(&visibility, im->start).before);
+    const bool hidden = hides_at(im, &visibility, im->start);
     for (size_t i = 0; i < visibility.sample_count; i++) {
         const double time = mwi_usd_sample_time(&visibility, i);
         if (time > im->start && time <= im->end && hides(&visibility.samples[i]) != hidden) {
@@ -22,9 +28,9 @@ mwi_usd_visibility mwi_usd_own_visibility(const mwi_usd_importer *im, const mwi_
 
 typedef MWI_LIST(mwi_usd_attribute) attribute_list;
 
-static bool is_shown(const attribute_list *visibilities, double time) {
+static bool is_shown(const mwi_usd_importer *im, const attribute_list *visibilities, double time) {
     for (size_t i = 0; i < visibilities->count; i++) {
-        if (hides(mwi_usd_bracket_at(&visibilities->items[i], time).before)) {
+        if (hides_at(im, &visibilities->items[i], time)) {
             return false;
         }
     }
@@ -49,7 +55,7 @@ static bool find_switches(mwi_usd_importer *im, const mwi_usd_prim *prim, double
     }
     for (size_t i = 0; i < times.count && mwi_ok(im->job); i++) {
         const double time = times.items[i];
-        const bool shown = time >= begin && time < end && is_shown(&visibilities, time);
+        const bool shown = time >= begin && time < end && is_shown(im, &visibilities, time);
         if (shown != (switches->count % 2 == 1)) {
             MWI_ADD(im->job, switches, time);
         }

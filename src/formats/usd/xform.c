@@ -15,6 +15,10 @@
 /* Degrees between two keys, so that no viewer turns the other way round. */
 #define LONGEST_TURN 90.0
 
+enum {
+    MAX_ADDED_KEYS = 1 << 18 /* for one prim: three hours of frames */
+};
+
 typedef enum op_kind {
     TRANSLATE,
     SCALE,
@@ -59,8 +63,8 @@ typedef struct op_stack {
 } op_stack;
 
 static op_stack stack_of(const mwi_usd_prim *prim) {
-    const bool xformable =
-        prim->type_name[0] != '\0' && !mwi_usd_is_a(prim, "Scope") && !mwi_usd_is_a(prim, "Material");
+    const bool xformable = prim->type_name[0] != '\0' && !mwi_usd_is_a(prim, "Scope") &&
+                           !mwi_usd_is_a(prim, "Material");
     const mwi_usd_value *order = xformable ? mwi_usd_value_of(prim, "xformOpOrder") : NULL;
     if (order == NULL || order->type != MWI_USD_TEXTS || order->count == 0) {
         return (op_stack){.prim = prim};
@@ -174,7 +178,8 @@ mwi_matrix mwi_usd_world_matrix(mwi_job *job, const mwi_usd_prim *prim, double t
 /* Applies `inner` first. False if it turns inside a scale that is not uniform. */
 static bool append(mw_transform *outer, const mw_transform *inner) {
     const double *scale = outer->scale;
-    const bool turns = inner->rotation[0] != 0 || inner->rotation[1] != 0 || inner->rotation[2] != 0;
+    const bool turns =
+        inner->rotation[0] != 0 || inner->rotation[1] != 0 || inner->rotation[2] != 0;
     if (turns && (scale[0] != scale[1] || scale[1] != scale[2])) {
         return false;
     }
@@ -219,9 +224,10 @@ void mwi_usd_check_xform(mwi_job *job, const mwi_usd_prim *prim) {
         if (op.type == NULL || !op.attribute.is_declared ||
             (value != NULL && value->type == MWI_USD_NUMBERS &&
              (value->is_array || value->width != op.type->width))) {
-            mwi_warn(job, "data-dropped",
-                     "%s: the op \"%.80s\" is unknown, missing or of the wrong type, and was skipped",
-                     mwi_usd_show(prim->path).text, op.name);
+            mwi_warn(
+                job, "data-dropped",
+                "%s: the op \"%.80s\" is unknown, missing or of the wrong type, and was skipped",
+                mwi_usd_show(prim->path).text, op.name);
         } else if (mwi_usd_property_field(prim, op.name, MWI_USD_FIELD_SPLINE) != NULL) {
             mwi_warn(job, "feature-dropped", "%s: the spline of \"%.80s\" was left out",
                      mwi_usd_show(prim->path).text, op.name);
@@ -236,6 +242,7 @@ typedef struct refinement {
     op_stack stack;
     mwi_usd_times *times;
     double frame; /* the least time between keys that follow a curve */
+    uint64_t added;
 } refinement;
 
 /* One time code, unless that is far from a frame's length, as where time codes are seconds. */
@@ -282,13 +289,20 @@ static bool keys_suffice(const op_stack *stack, double begin, double end) {
     return true;
 }
 
-/* Charges for the work as well as the memory, so that a curve over countless frames ends soon. */
-static bool may_add_keys(const refinement *work, uint64_t count) {
-    return mwi_usd_budget(work->im->job, work->stack.prim, count, 4096 * work->stack.count);
+static bool may_add_keys(refinement *work, uint64_t count) {
+    work->added += count;
+    if (work->added > MAX_ADDED_KEYS) {
+        return mwi_fail(work->im->job, MW_ERROR_LIMIT,
+                        "%s: the motion between its samples needs more than the limit of %d keys: "
+                        "take a shorter part of the stage",
+                        mwi_usd_show(work->stack.prim->path).text, MAX_ADDED_KEYS);
+    }
+    return mwi_usd_budget(work->im->job, work->stack.prim, count,
+                          work->stack.count * sizeof(mwi_matrix));
 }
 
 /* Bisects at frames. */
-static void follow_curve(const refinement *work, double begin, double end) {
+static void follow_curve(refinement *work, double begin, double end) {
     const double middle = work->frame * round((begin + end) / (2 * work->frame));
     const double margin = work->frame / 100;
     if (middle > begin + margin && middle < end - margin &&
@@ -305,8 +319,8 @@ static double degrees_turned(const op_stack *stack, double begin, double end) {
         const xform_op op = op_at(stack, i);
         double from[16];
         double to[16];
-        if (op.attribute.sample_count > 1 && read_op(&op, begin, from) &&
-            op.type->kind == ROTATE && read_op(&op, end, to)) {
+        if (op.attribute.sample_count > 1 && read_op(&op, begin, from) && op.type->kind == ROTATE &&
+            read_op(&op, end, to)) {
             sum += fabs(to[0] - from[0]) + fabs(to[1] - from[1]) + fabs(to[2] - from[2]);
         }
     }
@@ -314,7 +328,7 @@ static double degrees_turned(const op_stack *stack, double begin, double end) {
 }
 
 /* From one frame to the next, Euler angles that leap have wrapped round, and mean no spin. */
-static void refine(const refinement *work, double begin, double end) {
+static void refine(refinement *work, double begin, double end) {
     if (end - begin < 1.01 * work->frame) {
         return;
     }
@@ -334,8 +348,7 @@ static void refine(const refinement *work, double begin, double end) {
 }
 
 void mwi_usd_xform_times(mwi_usd_importer *im, mwi_usd_times *times, const mwi_usd_prim *prim) {
-    const refinement work = {im, stack_of(prim), times,
-                             frame_length(im->stage.time_codes_per_second)};
+    refinement work = {im, stack_of(prim), times, frame_length(im->stage.time_codes_per_second), 0};
     mwi_usd_times own = {0};
     for (size_t i = 0; i < work.stack.count; i++) {
         const xform_op op = op_at(&work.stack, i);
