@@ -69,4 +69,8 @@ bool mwi_stl_write(mwi_output *output, const mw_scene *scene, const mw_save_opts
 bool mwi_usdz_recognize(mwi_slice bytes);
 bool mwi_usd_read_stage(mwi_source *source, mw_scene *scene);
 
+/* USD as text, and as a package for Quick Look. */
+bool mwi_usda_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+bool mwi_usdz_write(mwi_output *output, const mw_scene *scene, const mw_save_opts *opts);
+
 #endif

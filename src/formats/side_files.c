@@ -141,6 +141,23 @@ static void scan_ply(scan *s, mwi_slice bytes, bool shared) {
     }
 }
 
+/* Asset paths as we write them, each at the end of a line. */
+static void scan_usda(scan *s, mwi_slice bytes, bool shared) {
+    mwi_word_reader reader = mwi_word_reader_begin(NULL, bytes);
+    for (mwi_word word; (word = mwi_word_next(&reader)).length > 0;) {
+        const bool names_image = mwi_word_is(word, "asset") &&
+                                 mwi_word_is(mwi_word_next_on_line(&reader), "inputs:file") &&
+                                 mwi_word_is(mwi_word_next_on_line(&reader), "=");
+        mwi_word path = mwi_word_rest_of_line(&reader);
+        while (path.length > 2 && path.text[0] == '@' && path.text[path.length - 1] == '@') {
+            path = (mwi_word){path.text + 1, path.length - 2};
+        }
+        if (names_image) {
+            add_reference(s, path, (old_reference){.shared = shared});
+        }
+    }
+}
+
 /* A model that is missing or damaged has no references. */
 static old_model scan_old_model(mwi_output *output) {
     mwi_job trial = mwi_job_trial(output->job);
@@ -156,6 +173,8 @@ static old_model scan_old_model(mwi_output *output) {
         scan_obj(&s, bytes, shared);
     } else if (id == MW_FORMAT_PLY) {
         scan_ply(&s, bytes, shared);
+    } else if (id == MW_FORMAT_USDA) {
+        scan_usda(&s, bytes, shared);
     }
     mwi_blob_release(file);
     mwi_job_abandon(output->job, &trial);

@@ -429,3 +429,13 @@ mw_status mw_scene_reduce_keys(mw_scene *scene, const mw_reduce_keys_opts *opts,
     mwi_limits_free(job.ctx, &work.limits);
     return mwi_scene_commit(&job, scene, work.source, err);
 }
+
+mw_status mwi_optimize_losslessly(mw_scene *scene, bool flatten, mw_error *err) {
+    mwi_job job = mwi_scene_job(scene);
+    const mwi_geometry_goal goal = {.compression = MW_COMPRESS_NONE, .reduce = true};
+    optimizer work = {.job = &job, .opts = {.flatten = flatten}};
+    if (run_lossless_steps(&work, scene)) {
+        mwi_optimize_geometry(&job, work.source, &goal, NULL);
+    }
+    return mwi_scene_commit(&job, scene, work.source, err);
+}

@@ -10,4 +10,8 @@ mw_status mwi_optimize_consuming(mw_scene *scene, const char *path, mw_bytes *me
                                  const mw_optimize_opts *opts, mw_optimize_report **report,
                                  mw_error *err);
 
+/* For an output with no codec: prunes, shares, perhaps flattens, joins equal vertices and orders
+ * them. On failure the scene is as it was. */
+mw_status mwi_optimize_losslessly(mw_scene *scene, bool flatten, mw_error *err);
+
 #endif

@@ -180,7 +180,7 @@ for (const [call, message] of [
   ['convert in.glb - --depfile d', /no use for --depfile/],
   ['render in.glb - --to glb', /must end in .png, .webp or .jpg/],
   ['rig . out --save-skeleton s.json', /a folder has many models/],
-  ['pose in.glb out.obj --preset web', /must end in .glb or .gltf/],
+  ['pose in.glb out.obj --preset web', /must end in .glb, .gltf, .usdz or .usda/],
 ]) {
   test(`"${call}" is a wrong call`, () => {
     const folder = new Folder({ 'in.glb': mesh() });

@@ -44,6 +44,8 @@ static const mw_option file_options[] = {
     {"share-images", MW_VALUE_SWITCH,
      .help = "put glTF's images in files beside it, which all levels of detail use"},
     {"embed", MW_VALUE_SWITCH, .help = "put a .gltf's buffer and images inside it, as data URIs"},
+    {"clip", MW_VALUE_TEXT, "NAME|INDEX",
+     .help = "the one clip that a .usdz or .usda holds (default: the first)"},
     {"out-up", MW_VALUE_CHOICE, "y|z", .help = "the up axis of an STL, OBJ or PLY (default: y)"},
     {"out-unit", MW_VALUE_CHOICE, "m|cm|mm|in",
      .help = "the unit of an STL, OBJ or PLY (default: m)"},
@@ -68,8 +70,17 @@ static bool optimizes(const mwi_step_call *call) {
     return mwi_given(call, "optimize") || mwi_given(call, "preset");
 }
 
+static mw_format format_of(const mwi_step_call *call) {
+    return call->run->output != NULL ? mw_format_from_path(call->run->output) : MW_FORMAT_GLB;
+}
+
+static bool writes_usd(const mwi_step_call *call) {
+    return call->run != NULL &&
+           (format_of(call) == MW_FORMAT_USDZ || format_of(call) == MW_FORMAT_USDA);
+}
+
 static bool compresses(const mwi_step_call *call) {
-    return optimizes(call) ||
+    return (optimizes(call) && !writes_usd(call)) ||
            mwi_given_choice(call, "compress", MW_COMPRESS_NONE) != MW_COMPRESS_NONE;
 }
 
@@ -111,8 +122,18 @@ static const char *ending(size_t index) {
     return mw_format_name(format);
 }
 
-static mw_format format_of(const mwi_step_call *call) {
-    return call->run->output != NULL ? mw_format_from_path(call->run->output) : MW_FORMAT_GLB;
+/* USD has no codec, and takes only PNG and JPEG. */
+static bool check_usd(mwi_step_call *call) {
+    static const char *const for_codecs[] = {"tolerance", "decoder-cached", "compare"};
+    for (size_t i = 0; i < MWI_COUNT(for_codecs); i++) {
+        if (mwi_given(call, for_codecs[i])) {
+            return mwi_step_refuse(call, "--%s is for glTF's codecs, and USD has none", for_codecs[i]);
+        }
+    }
+    const int textures = mwi_given_choice(call, "textures", MW_TEXTURES_KEEP);
+    return textures == MW_TEXTURES_KEEP || textures == MW_TEXTURES_JPEG ||
+           textures == MW_TEXTURES_PNG ||
+           mwi_step_refuse(call, "USD's images are PNG or JPEG, so --textures must be keep, jpeg or png");
 }
 
 static bool check(mwi_step_call *call) {
@@ -124,8 +145,15 @@ static bool check(mwi_step_call *call) {
         }
     }
     if (compresses(call) && !is_gltf) {
-        return mwi_step_refuse(call, "%s writes glTF, so what it writes must end in .glb or .gltf",
-                               optimizes(call) ? "optimize" : "--compress");
+        return optimizes(call) && !writes_usd(call)
+                   ? mwi_step_refuse(call, "optimize writes glTF or USD, so what it writes must end in .glb, .gltf, .usdz or .usda")
+                   : mwi_step_refuse(call, "--compress writes glTF, so what it writes must end in .glb or .gltf");
+    }
+    if (mwi_given(call, "clip") && !writes_usd(call)) {
+        return mwi_step_refuse(call, "--clip is for .usdz and .usda, which hold one clip");
+    }
+    if (writes_usd(call) && !check_usd(call)) {
+        return false;
     }
     if (mwi_given(call, "share-images") && (!is_gltf || call->run->output_bytes != NULL)) {
         return mwi_step_refuse(call, "--share-images needs a .glb or .gltf file as OUT");
@@ -146,7 +174,7 @@ static mw_recode_textures_opts read_textures(const mwi_step_call *call) {
     mw_recode_textures_opts opts;
     mw_recode_textures_opts_init(&opts, sizeof opts);
     if (mwi_given(call, "preset")) {
-        opts.texture_format = MW_TEXTURES_WEBP;
+        opts.texture_format = writes_usd(call) ? MW_TEXTURES_KEEP : MW_TEXTURES_WEBP;
         opts.max_texture = WEB_TEXTURE_SIDE;
     }
     mwi_read_texture_options(call, &opts);
@@ -179,14 +207,27 @@ static mw_optimize_opts read_options(const mwi_step_call *call) {
     return opts;
 }
 
-static bool prepare_scene(mwi_step_call *call) {
-    if (mwi_given(call, "preset")) {
-        return mw_scene_remove_hidden(call->scene, call->err) == MW_OK &&
-               mw_scene_convert_specular_glossiness(call->scene, call->err) == MW_OK;
+static bool optimize_for_usd(mwi_step_call *call, const mw_optimize_opts *opts) {
+    mw_reduce_keys_opts keys;
+    mw_reduce_keys_opts_init(&keys, sizeof keys);
+    keys.tolerance = opts->motion_tolerance;
+    keys.refinement = opts->motion_refinement;
+    return mwi_optimize_losslessly(call->scene, opts->flatten, call->err) == MW_OK &&
+           mw_scene_reduce_keys(call->scene, &keys, call->err) == MW_OK;
+}
+
+static bool prepare_scene(mwi_step_call *call, const mw_optimize_opts *opts) {
+    if (mwi_given(call, "preset") &&
+        (mw_scene_remove_hidden(call->scene, call->err) != MW_OK ||
+         mw_scene_convert_specular_glossiness(call->scene, call->err) != MW_OK)) {
+        return false;
+    }
+    if (optimizes(call) && writes_usd(call) && !optimize_for_usd(call, opts)) {
+        return false;
     }
     const mw_recode_textures_opts textures = read_textures(call);
     const bool recodes = textures.texture_format != MW_TEXTURES_KEEP || textures.max_texture > 0;
-    return optimizes(call) || !recodes || mwi_recode_and_report(call, &textures);
+    return (optimizes(call) && !writes_usd(call)) || !recodes || mwi_recode_and_report(call, &textures);
 }
 
 /* `done` may be NULL, and is left alone unless the file is compressed, which may empty the scene.
@@ -200,7 +241,8 @@ static bool write_file(mwi_step_call *call, mw_scene *scene, const char *path,
     mw_save_opts plain = {.size = sizeof plain,
                           .embed = opts->embed,
                           .format = opts->format,
-                          .shared_images = opts->shared_images};
+                          .shared_images = opts->shared_images,
+.clip = mwi_given_text(call, "clip")};
     mwi_read_units(call, &plain);
     return (memory != NULL ? mw_scene_save_memory(scene, memory, &plain, call->err)
                            : mw_scene_save(scene, path, &plain, call->err)) == MW_OK;
@@ -293,7 +335,7 @@ static bool save(mwi_step_call *call) {
     if (levels == NULL) {
         return false;
     }
-    if (mwi_step_may_write(call) && prepare_scene(call) && make_levels(call, levels)) {
+    if (mwi_step_may_write(call) && prepare_scene(call, &opts) && make_levels(call, levels)) {
         write_all(call, opts, levels, count);
         mwi_say_units(call, opts.format);
     }
