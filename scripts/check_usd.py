@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdSkel, UsdUtils, UsdValidation  # type: ignore[import-not-found]
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdSkel, UsdUtils, UsdValidation
 
 TOLERANCE = 1e-3  # of the diagonal: a joint's scale is a 16-bit float
 MOMENTS = (0.137, 0.618)  # shares of the clip, which fall between keys
