@@ -30,6 +30,8 @@ const CALLS = {
   'convert in out --threads 1 --force': [['a.glb'], ['b.glb']],
   'convert in.glb out/a.stl --depfile out/a.d': [['a.stl'], ['a.d']],
   'convert in.glb out/a.ply': [['a.ply']],
+  'convert in.glb out/a.usda': [['a_0.png', 'a.usda']],
+  'convert in.glb out/a.usdz': [['a.usdz']],
   'convert in.glb out/a.gbo': [['a.gbo']],
   'model in.glb out/a.json': [['a.json']],
   'render in.glb out/a.png --size 8': [['a.png']],

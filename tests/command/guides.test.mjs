@@ -107,6 +107,10 @@ const GUIDES = {
     assertStands(folder, 'shoe.glb', 0.12);
     assert.equal(info(folder, 'shoe_lod1.glb').materials[0].roughness, 0.8);
   }],
+  'ar.md': [{ 'scan.obj': OBJ }, (folder) => {
+    assertStands(folder, 'scan.glb', 0.3);
+    assertStands(folder, 'scan.usdz', 0.3);
+  }],
   'level.md': [{ 'level.fbx': level(), 'lamps.glb': cube() }, (folder) => {
     assert.equal(info(folder, 'level.glb').counts.drawn_triangles, 150 + 12);
   }],

@@ -180,7 +180,7 @@ test('--clip chooses the clip, and a step has a sample on each side', () => {
   assert.deepEqual(samples(first.text, 'xformOp:translate'), [[0, 0, 0, 0], [1, 1, 0, 0]]);
   const { text, folder } = usda(gltf, '--clip', 'jump', '--strict');
   assertClose(samples(text, 'xformOp:translate'), [[0, 0, 0, 0], [2, 0, 0, 0], [2, 0, 3, 0]], 1e-3);
-  const { stderr } = folder.run(['convert', 'in.glb', 'x.usdz', '--clip', 'fly'], { status: 2 });
+  const { stderr } = folder.run(['convert', 'in.glb', 'x.usdz', '--clip', 'fly'], { status: 1 });
   assert.match(stderr, /"fly".*slide/);
 });
 
@@ -242,10 +242,10 @@ test('lights and lines are counted warnings', () => {
 
 test('optimize joins vertices and shrinks images, and refuses what USD has no use for', () => {
   const gltf = mesh([...TRIANGLE, 1, 0, 0, 1, 1, 0, 0, 1, 0]);
-  const folder = new Folder({ 'in.glb': addTexture(gltf) });
-  folder.run(['optimize', 'in.glb', 'out.usda', '--preset', 'web', '--max-texture', '2']);
+  const folder = new Folder({ 'in.glb': addTexture(gltf, { uri: 'a.png' }), 'a.png': png(64, 64) });
+  folder.run(['optimize', 'in.glb', 'out.usda', '--preset', 'web', '--max-texture', '16']);
   assert.equal(values(folder.read('out.usda').toString(), 'points')[0].length, 4 * 3);
-  assert.equal(folder.read('out_0.png').readUInt32BE(16), 2);
+  assert.equal(folder.read('out_0.png').readUInt32BE(16), 16);
   for (const [words, message] of [
     ['optimize in.glb x.usdz --compress draco', /--compress writes glTF/],
     ['optimize in.glb x.usdz --tolerance 1mm', /USD has none/],
