@@ -28,7 +28,8 @@ Triangle = tuple[Any, ...]
 
 
 def run(program: str, *arguments: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, check=False)
+    words = [program, *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, check=False)
 
 
 def broken_rules(package: Path, validation: Any) -> Iterator[str]:
@@ -62,7 +63,8 @@ def differences(package: Path, text: Path) -> Iterator[str]:
 
 def morph(prim: Any, points: Any, skinning: Any, skeleton: Any, time: float) -> None:
     shapes = UsdSkel.BlendShapeQuery(UsdSkel.BindingAPI(prim))
-    weights = skinning.GetBlendShapeMapper().Remap(skeleton.GetAnimQuery().ComputeBlendShapeWeights(time))
+    animated = skeleton.GetAnimQuery().ComputeBlendShapeWeights(time)
+    weights = skinning.GetBlendShapeMapper().Remap(animated)
     shapes.ComputeDeformedPoints(
         *shapes.ComputeSubShapeWeights(weights),
         shapes.ComputeBlendShapePointIndices(),
@@ -81,7 +83,8 @@ def posed_points(prim: Any, time: Any) -> Any:
         skeleton = cache.GetSkelQuery(UsdSkel.BindingAPI(prim).GetInheritedSkeleton())
         if skinning.HasBlendShapes():
             morph(prim, points, skinning, skeleton, time)
-        if not skinning.ComputeSkinnedPoints(skeleton.ComputeSkinningTransforms(time), points, time):
+        joints = skeleton.ComputeSkinningTransforms(time)
+        if not skinning.ComputeSkinnedPoints(joints, points, time):
             raise ValueError(f"{prim.GetPath()} cannot be skinned")
     return points
 
@@ -109,7 +112,7 @@ def stl_triangles(path: Path) -> list[Triangle]:
 
 def gap(a: Triangle, b: Triangle) -> float:
     """Between the corners of two triangles that wind the same way."""
-    return float(min(max((a[k] - b[(k + turn) % 3]).GetLength() for k in range(3)) for turn in range(3)))
+    return min(max(math.dist(a[k], b[(k + turn) % 3]) for k in range(3)) for turn in range(3))
 
 
 def largest_gap(ours: list[Triangle], theirs: list[Triangle]) -> float:
@@ -125,7 +128,8 @@ def largest_gap(ours: list[Triangle], theirs: list[Triangle]) -> float:
         found = gap(triangle, theirs[index])
         if found > TOLERANCE * size:  # skinned meshes come in another order
             centre = tuple(triangle[0] + triangle[1] + triangle[2])
-            near = (i for i, other in enumerate(centres) if math.dist(centre, other) <= 3 * TOLERANCE * size)
+            reach = 3 * TOLERANCE * size
+            near = (i for i, other in enumerate(centres) if math.dist(centre, other) <= reach)
             found = min((gap(triangle, theirs[i]) for i in near), default=found)
         largest = max(largest, found / size)
     return largest
@@ -134,12 +138,14 @@ def largest_gap(ours: list[Triangle], theirs: list[Triangle]) -> float:
 def misplaced(program: str, model: str, package: Path) -> Iterator[str]:
     stage = Usd.Stage.Open(str(package))
     posed = package.with_suffix(".stl")
-    codes = [share * stage.GetEndTimeCode() for share in MOMENTS] if stage.HasAuthoredTimeCodeRange() else []
-    for code in [None, *codes]:
-        moment = [] if code is None else ["--clip", 0, "--time", code / stage.GetTimeCodesPerSecond()]
+    shares = MOMENTS if stage.HasAuthoredTimeCodeRange() else ()
+    rate = stage.GetTimeCodesPerSecond()
+    for code in [None, *(share * stage.GetEndTimeCode() for share in shares)]:
+        moment = [] if code is None else ["--clip", 0, "--time", code / rate]
         result = run(program, "pose", model, posed, "--pointers", *moment)
         ours = stl_triangles(posed) if result.returncode == 0 else []
-        theirs = usd_triangles(stage, Usd.TimeCode.Default() if code is None else Usd.TimeCode(code))
+        time = Usd.TimeCode.Default() if code is None else Usd.TimeCode(code)
+        theirs = usd_triangles(stage, time)
         if len(ours) != len(theirs):
             yield f"at {code} it has {len(theirs)} triangles, not {len(ours)} {result.stderr}"
         elif ours and (found := largest_gap(ours, theirs)) > TOLERANCE:

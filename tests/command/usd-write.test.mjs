@@ -43,7 +43,8 @@ function cornersInThree(bytes) {
   group.traverse(({ geometry, matrixWorld }) => {
     const points = geometry?.attributes.position;
     for (let i = 0; i < (points?.count ?? 0); i++) {
-      corners.push(new Vector3().fromBufferAttribute(points, i).applyMatrix4(matrixWorld).toArray());
+      const point = new Vector3().fromBufferAttribute(points, i);
+      corners.push(point.applyMatrix4(matrixWorld).toArray());
     }
   });
   return corners;

@@ -127,13 +127,15 @@ static bool check_usd(mwi_step_call *call) {
     static const char *const for_codecs[] = {"tolerance", "decoder-cached", "compare"};
     for (size_t i = 0; i < MWI_COUNT(for_codecs); i++) {
         if (mwi_given(call, for_codecs[i])) {
-            return mwi_step_refuse(call, "--%s is for glTF's codecs, and USD has none", for_codecs[i]);
+            return mwi_step_refuse(call, "--%s is for glTF's codecs, and USD has none",
+                                   for_codecs[i]);
         }
     }
     const int textures = mwi_given_choice(call, "textures", MW_TEXTURES_KEEP);
     return textures == MW_TEXTURES_KEEP || textures == MW_TEXTURES_JPEG ||
            textures == MW_TEXTURES_PNG ||
-           mwi_step_refuse(call, "USD's images are PNG or JPEG, so --textures must be keep, jpeg or png");
+           mwi_step_refuse(call,
+                           "USD's images are PNG or JPEG, so --textures must be keep, jpeg or png");
 }
 
 static bool check(mwi_step_call *call) {
@@ -146,8 +148,11 @@ static bool check(mwi_step_call *call) {
     }
     if (compresses(call) && !is_gltf) {
         return optimizes(call) && !writes_usd(call)
-                   ? mwi_step_refuse(call, "optimize writes glTF or USD, so what it writes must end in .glb, .gltf, .usdz or .usda")
-                   : mwi_step_refuse(call, "--compress writes glTF, so what it writes must end in .glb or .gltf");
+                   ? mwi_step_refuse(call, "optimize writes glTF or USD, so what it writes must "
+                                           "end in .glb, .gltf, .usdz or .usda")
+                   : mwi_step_refuse(
+                         call,
+                         "--compress writes glTF, so what it writes must end in .glb or .gltf");
     }
     if (mwi_given(call, "clip") && !writes_usd(call)) {
         return mwi_step_refuse(call, "--clip is for .usdz and .usda, which hold one clip");
@@ -227,7 +232,8 @@ static bool prepare_scene(mwi_step_call *call, const mw_optimize_opts *opts) {
     }
     const mw_recode_textures_opts textures = read_textures(call);
     const bool recodes = textures.texture_format != MW_TEXTURES_KEEP || textures.max_texture > 0;
-    return (optimizes(call) && !writes_usd(call)) || !recodes || mwi_recode_and_report(call, &textures);
+    return (optimizes(call) && !writes_usd(call)) || !recodes ||
+           mwi_recode_and_report(call, &textures);
 }
 
 /* `done` may be NULL, and is left alone unless the file is compressed, which may empty the scene.
@@ -242,7 +248,7 @@ static bool write_file(mwi_step_call *call, mw_scene *scene, const char *path,
                           .embed = opts->embed,
                           .format = opts->format,
                           .shared_images = opts->shared_images,
-.clip = mwi_given_text(call, "clip")};
+                          .clip = mwi_given_text(call, "clip")};
     mwi_read_units(call, &plain);
     return (memory != NULL ? mw_scene_save_memory(scene, memory, &plain, call->err)
                            : mw_scene_save(scene, path, &plain, call->err)) == MW_OK;

@@ -100,7 +100,8 @@ static void put_integers(crate_writer *w, const uint32_t *values, size_t count) 
     size_t size = head;
     for (size_t i = 0; i < count; i++) {
         const uint32_t step = values[i] - (i > 0 ? values[i - 1] : 0);
-        const unsigned code = step == common ? 0 : 1U + (step + 0x80 > 0xff) + (step + 0x8000 > 0xffff);
+        const unsigned code =
+            step == common ? 0 : 1U + (step + 0x80 > 0xff) + (step + 0x8000 > 0xffff);
         coded[sizeof common + i / 4] |= (uint8_t)(code << (2 * (i % 4)));
         memcpy(coded + size, &step, sizeof step);
         size += (1U << code) / 2;
@@ -282,7 +283,8 @@ static void add_children(crate_writer *w, const mwi_usdw_spec *spec, bool prims)
             put_u32(w, token(w, at->name));
         }
     }
-    add_field(w, prims ? "primChildren" : "properties", end_value(w, MWI_CRATE_TOKEN_VECTOR, start));
+    add_field(w, prims ? "primChildren" : "properties",
+              end_value(w, MWI_CRATE_TOKEN_VECTOR, start));
 }
 
 static void add_layer_fields(crate_writer *w) {
@@ -359,12 +361,14 @@ static void add_property_fields(crate_writer *w, const mwi_usdw_spec *spec) {
     const mwi_usdw_property_fields *property = &spec->property;
     const bool is_attribute = spec->kind == MWI_USDW_ATTRIBUTE;
     const bool uniform = property->uniform || !is_attribute;
-    add_field(w, "variability", inline_value(MWI_CRATE_VARIABILITY, uniform ? VARIABILITY_UNIFORM : 0));
+    add_field(w, "variability",
+              inline_value(MWI_CRATE_VARIABILITY, uniform ? VARIABILITY_UNIFORM : 0));
     if (is_attribute) {
         add_attribute_fields(w, property);
     }
     if (property->target_count > 0) {
-        const size_t start = begin_list_op(w, MWI_CRATE_LIST_IS_EXPLICIT | MWI_CRATE_LIST_HAS_EXPLICIT, property->target_count);
+        const size_t start = begin_list_op(
+            w, MWI_CRATE_LIST_IS_EXPLICIT | MWI_CRATE_LIST_HAS_EXPLICIT, property->target_count);
         for (size_t i = 0; i < property->target_count; i++) {
             put_u32(w, property->targets[i]->index);
         }

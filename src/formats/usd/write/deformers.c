@@ -7,8 +7,8 @@ static void add_influence_primvars(mwi_usdw_exporter *ex, mwi_usdw_spec *prim,
                                    const uint32_t *joints, const float *weights, size_t vertices,
                                    size_t size) {
     mwi_usdw_spec *const primvars[] = {
-        mwi_usdw_add_attribute(ex->document, prim, "primvars:skel:jointIndices", MWI_USDW_INT, joints,
-                               vertices * size),
+        mwi_usdw_add_attribute(ex->document, prim, "primvars:skel:jointIndices", MWI_USDW_INT,
+                               joints, vertices * size),
         mwi_usdw_add_attribute(ex->document, prim, "primvars:skel:jointWeights", MWI_USDW_FLOAT,
                                weights, vertices * size)};
     for (size_t i = 0; i < MWI_COUNT(primvars); i++) {
@@ -71,8 +71,8 @@ typedef struct shape {
 } shape;
 
 /* Leaves only the vertices that the target moves or turns, and returns how many there are. */
-static size_t read_shape(const mw_context *ctx, const mw_mesh *mesh, const mw_array *const arrays[2],
-                         const shape *out) {
+static size_t read_shape(const mw_context *ctx, const mw_mesh *mesh,
+                         const mw_array *const arrays[2], const shape *out) {
     static const double zero[3];
     for (size_t k = 0; k < 2; k++) {
         if (arrays[k] != NULL) {
@@ -113,8 +113,10 @@ static mwi_usdw_spec *add_shape(mwi_usdw_exporter *ex, mwi_usdw_spec *parent, co
         mwi_arena_copy(ex->job, document->arena, room->points, count, sizeof *room->points);
     mwi_usdw_make_uniform(
         mwi_usdw_add_attribute(document, prim, "pointIndices", MWI_USDW_INT, points, count));
-    if (mwi_streams_find(target, MW_UV, 0) != NULL || mwi_streams_find(target, MW_COLOR, 0) != NULL) {
-        mwi_warn(ex->job, "attribute-dropped", "USD cannot morph UVs or colours, as \"%s\" does", name);
+    if (mwi_streams_find(target, MW_UV, 0) != NULL ||
+        mwi_streams_find(target, MW_COLOR, 0) != NULL) {
+        mwi_warn(ex->job, "attribute-dropped", "USD cannot morph UVs or colours, as \"%s\" does",
+                 name);
     }
     return prim;
 }
@@ -132,7 +134,8 @@ void mwi_usdw_add_blend_shapes(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, const
         const mwi_usdw_spec *added =
             add_shape(ex, prim, mesh, &mesh->targets.items[i], channels[i], &room);
         if (targets == NULL) {
-            targets = mwi_usdw_add_relationship(ex->document, prim, "skel:blendShapeTargets", added);
+            targets =
+                mwi_usdw_add_relationship(ex->document, prim, "skel:blendShapeTargets", added);
         } else {
             mwi_usdw_add_target(ex->document, targets, added);
         }

@@ -66,6 +66,7 @@ const char *mwi_usdw_format(mwi_usdw_document *document, const char *format, ...
 static mwi_usdw_spec *add_spec(mwi_usdw_document *document, mwi_usdw_spec *parent,
                                mwi_usdw_kind kind, const char *name) {
     mwi_usdw_spec *spec = mwi_usdw_alloc(document, 1, sizeof *spec);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers */
     if (spec == NULL || !MWI_ADD(document->job, &document->specs, spec)) {
         document->spare = (mwi_usdw_spec){.name = ""};
         return &document->spare;
@@ -208,7 +209,8 @@ void mwi_usdw_add_target(mwi_usdw_document *document, mwi_usdw_spec *property,
                          const mwi_usdw_spec *target) {
     mwi_usdw_property_fields *fields = &property->property;
     if (mwi_ok(document->job) &&
-        MWI_APPEND(document->job, document->arena, fields->targets, fields->target_count) != NULL) {
+        mwi_arena_append(document->job, document->arena, &fields->targets, &fields->target_count,
+                         sizeof(void *)) != NULL) {
         fields->targets[fields->target_count - 1] = target;
     }
 }

@@ -159,7 +159,8 @@ size_t mwi_usdw_api_schemas(const mwi_usdw_spec *prim, const char *names[2]);
 
 static inline const void *mwi_usdw_sample(const mwi_usdw_property_fields *attribute, size_t index) {
     const size_t count = attribute->count == MWI_USDW_SINGLE ? 1 : attribute->count;
-    return (const char *)attribute->samples + index * count * mwi_usdw_element_size(attribute->type);
+    return (const char *)attribute->samples +
+           index * count * mwi_usdw_element_size(attribute->type);
 }
 
 /* text.c: to the output's open file. */

@@ -1,4 +1,5 @@
-/* Turning a scene into a document that keeps to ARKit's rules. docs/usdz.md describes the result. */
+/* Turning a scene into a document that keeps to ARKit's rules. docs/usdz.md describes the result.
+ */
 #ifndef MWI_FORMATS_USD_WRITE_EXPORTER_H
 #define MWI_FORMATS_USD_WRITE_EXPORTER_H
 

@@ -68,7 +68,8 @@ static const char *place(mwi_usdw_exporter *ex, mw_index index) {
         mwi_text unused = mwi_text_begin(ex->job);
         mwi_side_file_begin_reference(&unused, ex->output);
         mwi_text_free(&unused);
-        return mwi_usdw_format(document, "./%s", mwi_side_file_save_image(ex->output, ex->scene, index));
+        return mwi_usdw_format(document, "./%s",
+                               mwi_side_file_save_image(ex->output, ex->scene, index));
     }
     const mwi_slice bytes = mwi_image_bytes(&ex->scene->images.items[index]);
     return mwi_usdw_format(document, "textures/%zu.%s", ex->images.count,

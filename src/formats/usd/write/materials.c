@@ -273,12 +273,14 @@ static void warn_of_extensions(mwi_job *job, const mw_material *material) {
         lost = "clearcoatNormalTexture";
     }
     if (lost != NULL) {
-        mwi_warn(job, "material-approximated", "UsdPreviewSurface has no place for the %s of \"%s\"",
-                 lost, mwi_name_or_empty(material->name));
+        mwi_warn(job, "material-approximated",
+                 "UsdPreviewSurface has no place for the %s of \"%s\"", lost,
+                 mwi_name_or_empty(material->name));
     }
 }
 
-static mwi_usdw_spec *add_material(mwi_usdw_exporter *ex, const mw_material *material, bool tinted) {
+static mwi_usdw_spec *add_material(mwi_usdw_exporter *ex, const mw_material *material,
+                                   bool tinted) {
     mwi_usdw_document *document = ex->document;
     if (ex->materials == NULL) {
         ex->materials = mwi_usdw_add_prim(document, document->root, "Scope", "Materials");

@@ -19,7 +19,8 @@ typedef struct conversion {
 bool mwi_usdw_accept_part(mwi_usdw_exporter *ex, const mw_geometry *geometry, const mw_part *part) {
     const mw_mesh *mesh = part->mesh;
     if (mwi_mesh_primitive_size(mesh) == 2) {
-        mwi_warn(ex->job, "not-a-surface", "the lines of \"%s\" are left out: ARKit allows no curves",
+        mwi_warn(ex->job, "not-a-surface",
+                 "the lines of \"%s\" are left out: ARKit allows no curves",
                  mwi_name_or_empty(geometry->name));
         return false;
     }
@@ -87,8 +88,8 @@ static void add_points(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, const mw_mesh
     mw_bounds bounds = mw_mesh_bounds(mesh);
     if (mesh->topology == MW_POINTS) {
         /* Unstated, a point is a metre wide. This is about the spacing of points on a surface. */
-        const double width = mwi_length(mwi_bounds_size(&bounds)) /
-                             sqrt((double)mwi_max(mesh->vertex_count, 10000));
+        const double width =
+            mwi_length(mwi_bounds_size(&bounds)) / sqrt((double)mwi_max(mesh->vertex_count, 10000));
         const void *widths = mwi_usdw_store(ex->document, MWI_USDW_FLOAT, &width, 1);
         mwi_usdw_add_attribute(ex->document, prim, "widths", MWI_USDW_FLOAT, widths, 1)
             ->property.interpolation = "constant";
@@ -160,8 +161,9 @@ static void map_uvs(const void *slot, double *values, size_t count, size_t compo
 static void add_uv_set(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, size_t index,
                        const mw_array *uvs, const mw_texture_slot *slot) {
     if (uvs != NULL) {
-        add_primvar(ex, prim, mwi_usdw_format(ex->document, "primvars:%s", mwi_usdw_uv_name(ex, index)),
-                    uvs, (conversion){MWI_USDW_UV, map_uvs, slot});
+        add_primvar(ex, prim,
+                    mwi_usdw_format(ex->document, "primvars:%s", mwi_usdw_uv_name(ex, index)), uvs,
+                    (conversion){MWI_USDW_UV, map_uvs, slot});
     }
 }
 
@@ -225,7 +227,8 @@ static void warn_of_other_streams(mwi_job *job, const mw_mesh *mesh, const char 
 mwi_usdw_spec *mwi_usdw_add_part(mwi_usdw_exporter *ex, mwi_usdw_spec *parent, const char *name,
                                  mw_part *part, bool reversed) {
     const bool is_cloud = part->mesh->topology == MW_POINTS;
-    mwi_usdw_spec *prim = mwi_usdw_add_prim(ex->document, parent, is_cloud ? "Points" : "Mesh", name);
+    mwi_usdw_spec *prim =
+        mwi_usdw_add_prim(ex->document, parent, is_cloud ? "Points" : "Mesh", name);
     if (is_cloud) {
         mwi_mesh_drop_unused(ex->job, &part->mesh);
     } else {

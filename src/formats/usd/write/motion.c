@@ -56,7 +56,8 @@ static void assign_curves(mwi_usdw_exporter *ex, const mw_clip *clip) {
             *(target.visibility ? &node->visibility : &node->curves[target.property]) =
                 &clip->curves[channel->curve];
         } else {
-            mwi_warn(ex->job, "channel-dropped", "clip \"%s\" also drives %s, which USD leaves still",
+            mwi_warn(ex->job, "channel-dropped",
+                     "clip \"%s\" also drives %s, which USD leaves still",
                      mwi_name_or_empty(clip->name),
                      channel->pointer != NULL ? channel->pointer : "an extension's property");
         }
@@ -125,7 +126,8 @@ static void list_times(mwi_job *job, const mw_curve *curve, bool rotation, mwi_t
 
 /* Sorts the times, and keeps the last of those with one time code, which is past any jump there. */
 static const double *settle_times(mwi_usdw_exporter *ex, mwi_times *times) {
-    double *codes = times->count > 0 ? mwi_usdw_alloc(ex->document, times->count, sizeof *codes) : NULL;
+    double *codes =
+        times->count > 0 ? mwi_usdw_alloc(ex->document, times->count, sizeof *codes) : NULL;
     size_t kept = 0;
     if (codes != NULL) {
         mwi_sort_doubles(times->items, times->count);
@@ -201,7 +203,8 @@ void mwi_usdw_add_tracks(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, const char 
             &mwi_usdw_add_attribute(ex->document, prim, name, type, rest, count)->property;
         attribute->time_codes = codes;
         attribute->sample_count = times.count;
-        attribute->samples = mwi_usdw_store(ex->document, type, rows + width, elements * times.count);
+        attribute->samples =
+            mwi_usdw_store(ex->document, type, rows + width, elements * times.count);
     }
     mwi_free(ex->job->ctx, rows);
     mwi_free(ex->job->ctx, times.items);

@@ -3,8 +3,8 @@
 
 #include "scene/pose_iterator.h"
 
-#define APERTURE 0.24       /* a film's height, in tenths of a metre as all of a lens's lengths are */
-#define ENDLESS_PLANE 1e6   /* USD's default far plane */
+#define APERTURE 0.24     /* a film's height, in tenths of a metre as all of a lens's lengths are */
+#define ENDLESS_PLANE 1e6 /* USD's default far plane */
 #define USUAL_ASPECT 1.5
 
 enum {
@@ -29,7 +29,8 @@ void mwi_usdw_list_nodes(mwi_usdw_exporter *ex) {
         mwi_usdw_node *own = &ex->nodes[all.items[i]];
         own->order = i;
         own->depth = above != NULL ? above->depth + 1 : 0;
-        own->may_hide = node->hidden || own->visibility != NULL || (above != NULL && above->may_hide);
+        own->may_hide =
+            node->hidden || own->visibility != NULL || (above != NULL && above->may_hide);
         if (own->depth >= DEEPEST_NODE) {
             mwi_set_error(ex->job, MW_ERROR_LIMIT,
                           "node \"%s\" is nested over %d deep, which USD's readers cannot follow",
@@ -46,8 +47,8 @@ static void add_op_order(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, const char 
                          size_t count) {
     if (count > 0) {
         const void *kept = mwi_arena_copy(ex->job, ex->document->arena, ops, count, sizeof *ops);
-        mwi_usdw_make_uniform(
-            mwi_usdw_add_attribute(ex->document, prim, "xformOpOrder", MWI_USDW_TOKEN, kept, count));
+        mwi_usdw_make_uniform(mwi_usdw_add_attribute(ex->document, prim, "xformOpOrder",
+                                                     MWI_USDW_TOKEN, kept, count));
     }
 }
 
@@ -231,7 +232,8 @@ void mwi_usdw_add_nodes(mwi_usdw_exporter *ex) {
             uses[node->geometry].count++;
         }
         if (node->light != MW_NONE) {
-            mwi_warn(ex->job, "feature-dropped", "the light of \"%s\" is left out: ARKit allows none",
+            mwi_warn(ex->job, "feature-dropped",
+                     "the light of \"%s\" is left out: ARKit allows none",
                      mwi_name_or_empty(node->name));
         }
     }

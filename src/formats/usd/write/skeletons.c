@@ -36,10 +36,10 @@ typedef struct binding {
 typedef struct mwi_usdw_skins {
     skeleton *skeletons;
     size_t count;
-    binding *bindings;      /* for each skinned node */
-    mw_index *last_users;   /* for each skin: a node that has its binding, or MW_NONE */
-    mw_index *node_owners;  /* for each node: the last skeleton to have it as a joint */
-    uint32_t *node_joints;  /* and its place there */
+    binding *bindings;     /* for each skinned node */
+    mw_index *last_users;  /* for each skin: a node that has its binding, or MW_NONE */
+    mw_index *node_owners; /* for each node: the last skeleton to have it as a joint */
+    uint32_t *node_joints; /* and its place there */
 } mwi_usdw_skins;
 
 bool mwi_usdw_part_is_skinned(const mw_node *node, const mw_part *part) {
@@ -140,7 +140,8 @@ static binding bind_skin(mwi_usdw_exporter *ex, const mw_skin *skin, bool instan
     binding bound = {instanced ? MW_NONE : find_candidate(ex, skin), mwi_matrix_identity()};
     if (bound.skeleton == MW_NONE || !can_join(ex, skin, &bound)) {
         bound = (binding){(mw_index)skins->count++, mwi_matrix_identity()};
-        skins->skeletons[bound.skeleton] = (skeleton){.name = skin->name, .is_instanced = instanced};
+        skins->skeletons[bound.skeleton] =
+            (skeleton){.name = skin->name, .is_instanced = instanced};
     }
     add_bound_joints(ex, skin, &bound);
     return bound;
@@ -444,7 +445,8 @@ static mwi_usdw_spec *add_instances(mwi_usdw_exporter *ex, mw_index index) {
     mwi_usdw_spec *prototype = mwi_usdw_add_prototype(ex, node->name);
     for (size_t i = 0; i < node->instance_count && mwi_ok(ex->job); i++) {
         const mwi_matrix placement = mwi_pose_placement(ex->pose, index, i);
-        mwi_usdw_spec *prim = mwi_usdw_add_prim(ex->document, ex->document->root, "Xform", node->name);
+        mwi_usdw_spec *prim =
+            mwi_usdw_add_prim(ex->document, ex->document->root, "Xform", node->name);
         prim->prim.reference = prototype;
         mwi_usdw_add_matrix(ex, prim, &placement);
     }
@@ -454,7 +456,8 @@ static mwi_usdw_spec *add_instances(mwi_usdw_exporter *ex, mw_index index) {
 void mwi_usdw_add_skeletons(mwi_usdw_exporter *ex) {
     for (mw_index i = 0; mwi_ok(ex->job) && i < ex->skins->count; i++) {
         const skeleton *s = &ex->skins->skeletons[i];
-        mwi_usdw_spec *anchor = s->anchor != MW_NONE ? ex->nodes[s->anchor].prim : ex->document->root;
+        mwi_usdw_spec *anchor =
+            s->anchor != MW_NONE ? ex->nodes[s->anchor].prim : ex->document->root;
         own_joints(ex, i);
         add_skeleton(ex, s->is_instanced ? add_instances(ex, s->members[0]) : anchor, s);
     }

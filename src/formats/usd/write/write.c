@@ -72,7 +72,8 @@ static void write_package(const mwi_usdw_exporter *ex) {
 #endif
 }
 
-static bool write_scene(mwi_output *output, const mw_scene *scene, const char *clip, bool packaged) {
+static bool write_scene(mwi_output *output, const mw_scene *scene, const char *clip,
+                        bool packaged) {
     mwi_job *job = output->job;
     mwi_usdw_document document;
     mwi_usdw_exporter ex = {.job = job,
