@@ -8,6 +8,7 @@ const SOURCES = {
   alembic: ['formats/alembic'],
   biovision: ['formats/biovision'],
   collada: ['formats/collada'],
+  usda: ['formats/usd'],
   usdc: ['formats/usd'],
   obj: ['formats/obj'],
   stl: ['formats/stl'],

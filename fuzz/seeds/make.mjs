@@ -16,6 +16,7 @@ import { fbxSeeds } from './fbx.mjs';
 import { SCENES, gltfSeeds } from './gltf.mjs';
 import { DECODED, KTX2_FILES } from './images.mjs';
 import { objSeeds, plySeeds, settingsSeeds, stlSeeds } from './text.mjs';
+import { usdaSeeds } from './usda.mjs';
 import { usdcSeeds } from './usdc.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -66,6 +67,7 @@ const seeds = {
   alembic: alembicSeeds,
   biovision: biovisionSeeds,
   collada: colladaSeeds,
+  usda: usdaSeeds,
   usdc: usdcSeeds,
   obj: [...objSeeds, ...converted('obj')],
   stl: [...stlSeeds, ...converted('stl')],

@@ -21,7 +21,7 @@ def Mesh "Fan" {
 `;
 
 export const usdaSeeds = [
-  bundle(USD_SCENE, { 'part.usda': USD_PART, 'wood.png': png() }),
+  bundle(USD_SCENE, { 'part.layer': USD_PART, 'wood.png': png() }),
   bundle(USD_PART, { 'wood.png': png() }),
   bundle(arcs, { 'part.usda': USD_PART }),
   Buffer.from(`\ufeff${USD_PART}`, 'utf16le'),

@@ -10,6 +10,7 @@ import { skinnedBar } from './rigs.mjs';
 import { Folder } from './run.mjs';
 import { IDENTITY, addMorph, addTexture, png, repeat, vertexCount } from './samples.mjs';
 import { crateSpecimen } from './usd-crate.mjs';
+import { USD_PART, USD_SCENE } from './usd-specimen.mjs';
 
 const SQUARE = [0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0];
 const UVS = [0, 0, 1, 0, 1, 1, 0, 1];
@@ -161,6 +162,7 @@ function encoded() {
 /** The files that the models refer to. */
 export const COMPANIONS = {
   'character.bin': character().binary, 'paints.mtl': MTL, 'paint.tga': PICTURE, 'wood.png': png(),
+  'part.layer': USD_PART,
 };
 
 export function specimens() {
@@ -171,6 +173,7 @@ export function specimens() {
     'deflated.fbx': fbxScene().toBinary({ version: 7500, deflate: true }),
     'cache.abc': alembicCache(),
     'scene.dae': colladaScene(),
+    'scene.usda': USD_SCENE,
     'plain.usdc': crateSpecimen(0),
     'compressed.usdc': crateSpecimen(8),
     'kick.bvh': biovision([LEG], KICK),

@@ -44,6 +44,7 @@ def Xform "Part" (variants = { string shape = "flat" }; prepend variantSets = "s
 }
 `;
 
+/** Its part has an ending that a folder run passes over. */
 export const USD_SCENE = `#usda 1.0
 (
   """A comment."""
@@ -54,7 +55,7 @@ def Xform "World" {
   class "Raised" { double3 xformOp:translate = (0, 0, 1); }
   def "Left" (
     instanceable = true
-    prepend references = @part.usda@ (offset = 1; scale = 2)
+    prepend references = @part.layer@ (offset = 1; scale = 2)
     inherits = </World/Raised>
   ) {
     quatf xformOp:orient.timeSamples = { 0: (1, 0, 0, 0), 2: (0, 0, 1, 0), }
