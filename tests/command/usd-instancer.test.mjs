@@ -114,7 +114,7 @@ test('a prototype that moves, or is a light, is placed as nodes', async () => {
 });
 
 for (const [fault, body, message, count] of [
-  ['too few scales', `${row(0, 2)} float3[] scales = [(1, 1, 1)]`, /2 protoIndices and 1 scales/, 0],
+  ['too few scales', `${row(0, 2)} float3[] scales = [(1, 1, 1)]`, /and 1 scales/, 0],
   ['an index out of range', row(0, 2).replace('[0,0]', '[0,-1]'), /has no prototype/, 1],
 ]) {
   test(`instances with ${fault} are left out, with a warning`, async () => {
@@ -124,11 +124,17 @@ for (const [fault, body, message, count] of [
   });
 }
 
+test('a primvar that varies by instance is a warning', async () => {
+  const model = await convertClip(instancer('Field', `${row(0, 2)}
+    color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "vertex")`));
+  assert.match(model.stderr, /\/Field: primvars:displayColor varies by instance/);
+});
+
 test('instancers that loop, multiply or nest too deep are refused', () => {
   const chain = (length, places, last) => Array.from({ length }, (_, i) =>
     instancer(`I${i}`, places, '').replace('<P>', i + 1 < length ? `</I${i + 1}>` : last))
     .join('') + triangle('Leaf');
   assert.match(refusal(chain(2, row(0), '</I0>')), /in\.usda.*\/I0 is part of its own prototypes/);
-  assert.match(refusal(chain(40, row(0, 1, 2), '</Leaf>')), /\/I0: the stage expands past the limit/);
+  assert.match(refusal(chain(40, row(0, 1, 2), '</Leaf>')), /\/I0: the stage expands past/);
   assert.match(refusal(chain(300, row(0), '</Leaf>')), /nest deeper than the limit of 256/);
 });

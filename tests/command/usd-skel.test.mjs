@@ -47,7 +47,8 @@ test('weights blend joints that the mesh lists in its own order', async () => {
     ${influences([1, 0, 0, 1, 0, 1], [1, 0, 0.5, 0.5, 1, 0], 'vertex', 2)}`)));
   assertTriangles(worldTriangles(model), [CORNERS]);
   assertTriangles(await trianglesAt(model, 2), [[[0, 0, 0], [1, 1, 0], [0, 1, 0]]]);
-  assert.deepEqual(model.json.skins[0].joints.map((i) => model.json.nodes[i].name), ['hip', 'knee']);
+  const names = model.json.skins[0].joints.map((joint) => model.json.nodes[joint].name);
+  assert.deepEqual(names, ['hip', 'knee']);
   assert.doesNotMatch(model.stderr, /warning/);
 });
 
@@ -81,7 +82,7 @@ test('a skinned face keeps its front under a mirror', async () => {
   }
 });
 
-test('an invisible skeleton, with its joints out of order and a gap, still moves a mesh', async () => {
+test('an invisible skeleton with a gap and joints out of order moves its mesh', async () => {
   const skeleton = `
     token visibility = "invisible"
     uniform token[] joints = ["hip/gap/knee", "hip"]
@@ -207,7 +208,8 @@ const sampled = (samples, more = '') => triangle('Jelly', `
 
 test('sampled points become one target for each sample that differs', async () => {
   const raised = tipAt(0, 1, 2);
-  const model = await convertClip(sampled({ 0: CORNERS, 1: raised, 2: raised, 6: tipAt(0, 5, 2) }));
+  const model = await convertClip(
+    sampled({ 0: CORNERS, 1: raised, 2: raised, 6: tipAt(0, 5, 2) }));
   assert.equal(model.json.meshes[0].primitives[0].targets.length, 2);
   for (const [time, place] of [[0.5, [0, 1, 1]], [1.5, [0, 1, 2]], [4, [0, 3, 2]]]) {
     assertTriangles(await trianglesAt(model, time), [tipAt(...place)]);

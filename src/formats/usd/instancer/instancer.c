@@ -38,7 +38,7 @@ typedef struct expansion {
 
 static survey *survey_of(const expansion *work, const mwi_usd_prim *prim) {
     const mw_index place = mwi_map_get(&work->places, prim->index);
-    return place != MW_NONE ? work->surveys.items[place] : NULL;
+    return place < work->surveys.count ? work->surveys.items[place] : NULL;
 }
 
 static bool takes_part(const expansion *work, const mwi_usd_prim *prim) {
