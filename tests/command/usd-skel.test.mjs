@@ -231,3 +231,17 @@ test('sampled points, blend shapes and a skin add up', async () => {
     { animation: BEND + weights('0: [0, 0, 0], 2: [0, 0, 1]') }));
   assertTriangles(await trianglesAt(model, 2), [[[1, 1, 4], [1, 2, 4], [0, 1, 5]]]);
 });
+
+test('instances of a character that play one animation share its keys', async () => {
+  const model = await convertClip(`def PointInstancer "Crowd" {
+    rel prototypes = <Figure>
+    int[] protoIndices = [0, 0, 0]
+    point3f[] positions = [(0, 0, 0), (0, 0, 3), (0, 0, 6)]
+    ${figure(triangle('Skin', ON_KNEE + shapes()),
+    { animation: BEND + weights('0: [0, 0, 0], 2: [1, 0, 0]') })}\n}`);
+  const [{ channels, samplers }] = model.json.animations;
+  const outputs = new Set(samplers.map(({ output }) => output));
+  assert.deepEqual([channels.length, model.json.skins.length], [6, 3]);
+  assert.ok(outputs.size <= 3, 'two curves, and one that is held to the end of the clip');
+  assertTriangles(await trianglesAt(model, 2), [0, 3, 6].map((z) => moved(BENT, [0, 2, z])));
+});

@@ -86,10 +86,12 @@ typedef struct mwi_usd_records {
 } mwi_usd_records;
 
 typedef struct mwi_usd_deformers {
-    mwi_usd_records skeletons;    /* by the original prim */
-    mwi_usd_records rigs;         /* by the root node */
-    mwi_usd_records deformations; /* by a hash of all that they are read from */
-    mwi_usd_records caches;       /* by the shape's index */
+    mwi_usd_records skeletons;     /* by the original prim */
+    mwi_usd_records rigs;          /* by the root node */
+    mwi_usd_records deformations;  /* by a hash of all that they are read from */
+    mwi_usd_records caches;        /* by the shape's index */
+    mwi_usd_records joint_motions; /* these two by what is moved, and by which animation */
+    mwi_usd_records weight_motions;
 } mwi_usd_deformers;
 
 /* NULL reports failure. */
@@ -100,6 +102,15 @@ void *mwi_usd_find_record(const mwi_usd_records *records, uint64_t key);
 
 /* A zeroed record, which takes the place of any with that key. NULL reports failure. */
 void *mwi_usd_add_record(mwi_usd_importer *im, mwi_usd_records *records, uint64_t key, size_t size);
+
+/* Folds a prim, which may be NULL, into a key. Instances of one prim count as the same. */
+static inline uint64_t mwi_usd_mix_prim(uint64_t hash, const mwi_usd_prim *prim) {
+    return mwi_hash_mix(hash, prim != NULL ? prim->original->index : MW_NONE);
+}
+
+/* Gives a node one of the clip's channels too, over the same keys. */
+bool mwi_usd_repeat_channel(mwi_usd_importer *im, const mwi_usd_prim *prim, size_t channel,
+                            mw_index node);
 
 /* The prim of a type that the nearest such relationship, at or above `prim`, binds; or NULL. */
 const mwi_usd_prim *mwi_usd_bound_prim(mwi_usd_importer *im, const mwi_usd_prim *prim,
@@ -144,7 +155,7 @@ bool mwi_usd_build_cache(mwi_usd_importer *im, mwi_usd_shape *shape, mwi_usd_sur
 /* ---- weights.c ---- */
 
 /* The targets' weights at the start, in the scene's arena. With a node, also their keys. */
-const double *mwi_usd_morph_weights(mwi_usd_importer *im, const mwi_usd_prim *gprim,
+const double *mwi_usd_morph_weights(mwi_usd_importer *im, const mwi_usd_prim *animation,
                                     const mwi_usd_shape *shape, const mwi_usd_cache *cache,
                                     mw_index node);
 

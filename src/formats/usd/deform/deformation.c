@@ -45,6 +45,21 @@ void mwi_usd_deformers_free(mwi_usd_importer *im) {
     free_records(ctx, &all->rigs);
     free_records(ctx, &all->deformations);
     free_records(ctx, &all->caches);
+    free_records(ctx, &all->joint_motions);
+    free_records(ctx, &all->weight_motions);
+}
+
+bool mwi_usd_repeat_channel(mwi_usd_importer *im, const mwi_usd_prim *prim, size_t channel,
+                            mw_index node) {
+    if (!mwi_usd_budget(im->job, prim, 1, 4 * (sizeof(mw_channel) + sizeof(mw_curve)))) {
+        return false;
+    }
+    mw_channel copy = im->clip.channels[channel];
+    mw_curve curve = im->clip.curves[copy.curve];
+    mwi_array_retain(curve.times);
+    mwi_array_retain(curve.values);
+    copy.node = node;
+    return mwi_clip_add(im->job, im->scene, &im->clip, copy, &curve);
 }
 
 /* ---- Bindings ---- */
@@ -91,10 +106,6 @@ static const mwi_usd_prim *skinning_skeleton(mwi_usd_importer *im, const mwi_usd
     return skeleton;
 }
 
-static uint64_t mix_prim(uint64_t hash, const mwi_usd_prim *prim) {
-    return mwi_hash_mix(hash, prim != NULL ? prim->original->index : MW_NONE);
-}
-
 /* Instances of a character have equal keys, even if they play different animations. */
 static uint64_t deformation_key(const mwi_usd_importer *im, const mwi_usd_prim *gprim,
                                 const mwi_usd_prim *skeleton, const mwi_usd_item_list *targets) {
@@ -102,7 +113,7 @@ static uint64_t deformation_key(const mwi_usd_importer *im, const mwi_usd_prim *
         "primvars:skel:jointIndices",      "primvars:skel:jointWeights",   "skel:joints",
         "primvars:skel:geomBindTransform", "primvars:skel:skinningMethod",
     };
-    uint64_t hash = mix_prim(mix_prim(1, gprim), skeleton);
+    uint64_t hash = mwi_usd_mix_prim(mwi_usd_mix_prim(1, gprim), skeleton);
     for (const mwi_usd_prim *at = gprim; skeleton != NULL && at != NULL; at = at->parent) {
         for (size_t i = 0; i < MWI_COUNT(inherited); i++) {
             const mwi_usd_value *value = mwi_usd_value_of(at, inherited[i]);
@@ -110,7 +121,7 @@ static uint64_t deformation_key(const mwi_usd_importer *im, const mwi_usd_prim *
         }
     }
     for (size_t i = 0; i < targets->count; i++) {
-        hash = mix_prim(hash, mwi_usd_prim_at(&im->stage, targets->items[i].path));
+        hash = mwi_usd_mix_prim(hash, mwi_usd_prim_at(&im->stage, targets->items[i].path));
     }
     return hash;
 }
@@ -155,6 +166,14 @@ static uint64_t shape_key(const mwi_usd_importer *im, const mwi_usd_shape *shape
     return (uint64_t)(shape - im->shapes.items);
 }
 
+/* The one that drives its blend shapes, or NULL. */
+static const mwi_usd_prim *animation_of(mwi_usd_importer *im, const mwi_usd_prim *gprim,
+                                        const mwi_usd_shape *shape) {
+    return shape->deformation->blend_shape_count > 0
+               ? mwi_usd_bound_animation(im, mwi_usd_bound_skeleton(im, gprim))
+               : NULL;
+}
+
 /* Targets have names only if there are blend shapes, but then all of them need one. */
 static bool name_samples(mwi_usd_importer *im, mwi_usd_shape *shape, size_t count) {
     mwi_arena *arena = im->scene->arena;
@@ -184,10 +203,42 @@ bool mwi_usd_build_deformed(mwi_usd_importer *im, mwi_usd_shape *shape, mwi_usd_
     shape->target_count = sampled + deformation->stop_count;
     if (deformation->stop_count > 0 && name_samples(im, shape, sampled) &&
         mwi_usd_add_blend_targets(im, shape, surface)) {
-        shape->weights = mwi_usd_morph_weights(im, shape->prim, shape, cache, MW_NONE);
+        shape->weights =
+            mwi_usd_morph_weights(im, animation_of(im, shape->prim, shape), shape, cache, MW_NONE);
     }
     return mwi_ok(im->job) && (!mwi_usd_is_skinned(deformation) ||
                                mwi_usd_add_influences(im->job, shape, polygons->point_count));
+}
+
+/* What the first node got that shows a shape under some animation. */
+typedef struct weight_motion {
+    const double *weights;
+    size_t channel;
+    bool has_channel;
+} weight_motion;
+
+/* Returns the weights at the start, or NULL on failure. */
+static const double *add_weight_keys(mwi_usd_importer *im, const mwi_usd_prim *gprim,
+                                     const mwi_usd_shape *shape, mw_index node) {
+    mwi_usd_deformers *all = im->deformers;
+    const mwi_usd_prim *animation = animation_of(im, gprim, shape);
+    const uint64_t key = mwi_usd_mix_prim(mwi_hash_mix(1, shape_key(im, shape)), animation);
+    weight_motion *motion = mwi_usd_find_record(&all->weight_motions, key);
+    if (motion != NULL) {
+        if (motion->has_channel) {
+            mwi_usd_repeat_channel(im, gprim, motion->channel, node);
+        }
+        return motion->weights;
+    }
+    motion = mwi_usd_add_record(im, &all->weight_motions, key, sizeof *motion);
+    if (motion == NULL) {
+        return NULL;
+    }
+    const mwi_usd_cache *cache = mwi_usd_find_record(&all->caches, shape_key(im, shape));
+    motion->channel = im->clip.channel_count;
+    motion->weights = mwi_usd_morph_weights(im, animation, shape, cache, node);
+    motion->has_channel = im->clip.channel_count > motion->channel;
+    return motion->weights;
 }
 
 bool mwi_usd_attach_deformation(mwi_usd_importer *im, const mwi_usd_prim *gprim,
@@ -198,8 +249,7 @@ bool mwi_usd_attach_deformation(mwi_usd_importer *im, const mwi_usd_prim *gprim,
     if (node == MW_NONE || shape->target_count == 0) {
         return mwi_ok(im->job);
     }
-    const mwi_usd_cache *cache = mwi_usd_find_record(&im->deformers->caches, shape_key(im, shape));
-    const double *weights = mwi_usd_morph_weights(im, gprim, shape, cache, node);
+    const double *weights = add_weight_keys(im, gprim, shape, node);
     if (weights != NULL && shape->weights != NULL &&
         !mwi_all_equal(weights, shape->weights, shape->target_count)) {
         im->scene->nodes.items[node].weights = weights;

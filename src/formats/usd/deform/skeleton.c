@@ -269,12 +269,10 @@ static mw_index add_joint(mwi_usd_importer *im, const mwi_usd_joint *joint, mw_i
     return node;
 }
 
-static bool add_joints(mwi_usd_importer *im, const mwi_usd_skeleton *skeleton, mwi_usd_rig *rig) {
-    motion work = {.prim = mwi_usd_bound_animation(im, rig->prim)};
-    rig->nodes = mwi_usd_budget(im->job, rig->prim, skeleton->joint_count, 2 * sizeof(mw_node))
-                     ? mwi_arena_alloc(im->job, im->arena, skeleton->joint_count, sizeof(mw_index))
-                     : NULL;
-    const bool read = rig->nodes != NULL && read_motion(im, skeleton, &work);
+static bool bake_joints(mwi_usd_importer *im, const mwi_usd_skeleton *skeleton,
+                        const mwi_usd_prim *animation, const mwi_usd_rig *rig) {
+    motion work = {.prim = animation};
+    const bool read = read_motion(im, skeleton, &work);
     for (size_t i = 0; read && i < skeleton->joint_count && mwi_ok(im->job); i++) {
         const size_t index = (uint32_t)skeleton->order[i];
         const mwi_usd_joint *joint = &skeleton->joints[index];
@@ -287,7 +285,66 @@ static bool add_joints(mwi_usd_importer *im, const mwi_usd_skeleton *skeleton, m
     return mwi_ok(im->job);
 }
 
-/* A skeleton that is invisible, or a guide, has no node yet but still moves its meshes. */
+/* The nodes and channels of the first rig that played an animation. A crowd copies them, and so
+ * shares their keys. */
+typedef struct baked_joints {
+    const mwi_usd_rig *rig;
+    mw_index first_node;
+    mw_index end_node;
+    size_t first_channel;
+    size_t end_channel;
+} baked_joints;
+
+static bool copy_joints(mwi_usd_importer *im, const baked_joints *baked, size_t joint_count,
+                        const mwi_usd_rig *rig) {
+    const mw_index shift = (mw_index)im->scene->nodes.count - baked->first_node;
+    for (mw_index i = baked->first_node; i < baked->end_node; i++) {
+        const mw_index parent = im->scene->nodes.items[i].parent;
+        if (mwi_usd_add_node(im, parent == baked->rig->root ? rig->root : parent + shift, NULL) ==
+            MW_NONE) {
+            return false;
+        }
+        mw_node *nodes = im->scene->nodes.items;
+        nodes[i + shift].name = nodes[i].name;
+        nodes[i + shift].transform = nodes[i].transform;
+        nodes[i + shift].matrix = nodes[i].matrix;
+    }
+    for (size_t i = 0; i < joint_count; i++) {
+        rig->nodes[i] = baked->rig->nodes[i] + shift;
+    }
+    for (size_t i = baked->first_channel; i < baked->end_channel && mwi_ok(im->job); i++) {
+        mwi_usd_repeat_channel(im, rig->prim, i, im->clip.channels[i].node + shift);
+    }
+    return mwi_ok(im->job);
+}
+
+static bool add_joints(mwi_usd_importer *im, const mwi_usd_skeleton *skeleton, mwi_usd_rig *rig) {
+    const mwi_usd_prim *animation = mwi_usd_bound_animation(im, rig->prim);
+    const uint64_t key = mwi_usd_mix_prim(mwi_usd_mix_prim(1, rig->prim), animation);
+    rig->nodes = mwi_usd_budget(im->job, rig->prim, skeleton->joint_count, 2 * sizeof(mw_node))
+                     ? mwi_arena_alloc(im->job, im->arena, skeleton->joint_count, sizeof(mw_index))
+                     : NULL;
+    if (rig->nodes == NULL) {
+        return false;
+    }
+    baked_joints *baked = mwi_usd_find_record(&im->deformers->joint_motions, key);
+    if (baked != NULL) {
+        return copy_joints(im, baked, skeleton->joint_count, rig);
+    }
+    baked = mwi_usd_add_record(im, &im->deformers->joint_motions, key, sizeof *baked);
+    if (baked == NULL) {
+        return false;
+    }
+    *baked = (baked_joints){.rig = rig,
+                            .first_node = (mw_index)im->scene->nodes.count,
+                            .first_channel = im->clip.channel_count};
+    bake_joints(im, skeleton, animation, rig);
+    baked->end_node = (mw_index)im->scene->nodes.count;
+    baked->end_channel = im->clip.channel_count;
+    return mwi_ok(im->job);
+}
+
+/* A skeleton that is hidden in a prototype, or is not drawn at all, still moves its meshes. */
 static mw_index provide_node(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     if (prim->parent == NULL) {
         return MW_NONE;

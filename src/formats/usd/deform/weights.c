@@ -15,13 +15,9 @@ typedef struct weight_sampler {
     mwi_usd_times times;
 } weight_sampler;
 
-static bool find_channels(weight_sampler *work, const mwi_usd_prim *gprim) {
+static bool find_channels(weight_sampler *work) {
     mwi_job *job = work->im->job;
     const mwi_usd_deformation *deformation = work->shape->deformation;
-    if (deformation->blend_shape_count > 0) {
-        work->animation =
-            mwi_usd_bound_animation(work->im, mwi_usd_bound_skeleton(work->im, gprim));
-    }
     const mwi_usd_value *names = mwi_usd_value_of(work->animation, "blendShapes");
     work->attribute = mwi_usd_attribute_of(work->animation, "blendShapeWeights");
     work->channel_count = mwi_usd_text_count(names);
@@ -155,15 +151,14 @@ static double *sample_weights(const weight_sampler *work) {
     return rows;
 }
 
-const double *mwi_usd_morph_weights(mwi_usd_importer *im, const mwi_usd_prim *gprim,
+const double *mwi_usd_morph_weights(mwi_usd_importer *im, const mwi_usd_prim *animation,
                                     const mwi_usd_shape *shape, const mwi_usd_cache *cache,
                                     mw_index node) {
     mwi_job *job = im->job;
     const size_t width = shape->target_count;
-    weight_sampler work = {.im = im, .shape = shape, .cache = cache};
-    double *rows = find_channels(&work, gprim) && find_times(&work, node != MW_NONE)
-                       ? sample_weights(&work)
-                       : NULL;
+    weight_sampler work = {.im = im, .shape = shape, .cache = cache, .animation = animation};
+    double *rows =
+        find_channels(&work) && find_times(&work, node != MW_NONE) ? sample_weights(&work) : NULL;
     const double *first =
         rows != NULL ? mwi_arena_copy(job, im->scene->arena, rows, width, sizeof *rows) : NULL;
     if (first != NULL && node != MW_NONE && mwi_ok(job)) {
