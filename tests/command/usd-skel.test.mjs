@@ -186,7 +186,8 @@ test('a weight passes through its in-betweens between two samples', async () => 
   }
 });
 
-const FACING = 'normal3f[] normals = [(0, 0, 1), (0, 0, 1), (0, 0, 1)] (interpolation = "vertex")\n';
+const FACING =
+  'normal3f[] normals = [(0, 0, 1), (0, 0, 1), (0, 0, 1)] (interpolation = "vertex")\n';
 
 function targetNormals(model, target) {
   const [{ targets }] = model.json.meshes[0].primitives;
