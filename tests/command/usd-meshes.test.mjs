@@ -136,3 +136,12 @@ for (const [body, message] of [
     assert.match(refusal('in.usda', stage(body)), message);
   });
 }
+
+test('a large mesh keeps each corner\'s value, whether or not its point\'s others have it', async () => {
+  const rim = Array.from({ length: 401 }, (_, i) => [i, 1, 0]);
+  const fan = rim.slice(1).map((_, i) => [0, i + 1, i + 2]);
+  const values = fan.flatMap((face, i) => face.map((point) => point + (i % 3 === 0 ? 500 : 0)));
+  const model = await convertStage(mesh('M', [[0, 0, 0], ...rim], fan, `int[] holeIndices = [0]
+    ${primvar('texCoord2f', 'st', 'faceVarying', values.map((u) => [u, 0]))}`));
+  assert.deepEqual(numbers(model, 0), values.slice(3));
+});

@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 enum {
-    MAX_NAME = 256
+    MAX_NAME = 256,
+    WORTH_INDEXING = 1 << 10 /* corners */
 };
 
 static mwi_scope scope_of(const mwi_usd_prim *prim, const char *name, mwi_scope fallback) {
@@ -147,6 +148,83 @@ static bool read_values(mwi_usd_surface *surface, mwi_usd_bracket bracket, mwi_l
     return values != NULL && mwi_usd_read_between(surface->job, bracket, values);
 }
 
+/* Indexing. Many exporters write a value for each corner, which on a smooth surface repeats each
+ * point's six times. Only the distinct ones are widened to double. */
+
+typedef struct corner_values {
+    const float *values;
+    const uint32_t *stored; /* the surface's stored corners */
+    size_t width;
+} corner_values;
+
+static inline const float *value_at(const corner_values *all, size_t corner) {
+    return all->values + (all->stored != NULL ? all->stored[corner] : corner) * all->width;
+}
+
+/* A corner shares the index of the one before it at its point, if it has that one's value. Returns
+ * the number of indices. */
+static size_t number_values(const corner_values *all, const mwi_polygons *polygons,
+                            uint32_t *latest, uint32_t *indices) {
+    const size_t count = polygons->face_starts[polygons->face_count];
+    const size_t last = all->width - 1;
+    uint32_t next = 0;
+    memset(latest, 0xff, polygons->point_count * sizeof *latest);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *before = &latest[polygons->corners[i]];
+        const float *ours = value_at(all, i);
+        const float *theirs = value_at(all, *before != MW_NONE ? *before : i);
+        const bool same = *before != MW_NONE && ours[0] == theirs[0] && ours[1] == theirs[1] &&
+                          ours[last] == theirs[last];
+        indices[i] = same ? indices[*before] : next++;
+        *before = (uint32_t)i;
+    }
+    return next;
+}
+
+static void widen_distinct(const corner_values *all, const mwi_layer *layer, double *out) {
+    for (size_t corner = 0, next = 0; next < layer->value_count; corner++) {
+        if (layer->indices[corner] == next) {
+            const float *value = value_at(all, corner);
+            for (size_t k = 0; k < all->width; k++) {
+                *out++ = (double)value[k];
+            }
+            next++;
+        }
+    }
+}
+
+static bool read_as_indexed(mwi_usd_surface *surface, const mwi_usd_value *value,
+                            mwi_layer *layer) {
+    const mwi_polygons *polygons = &surface->polygons;
+    layer->index_count = polygons->face_starts[polygons->face_count];
+    uint32_t *indices = mwi_usd_surface_alloc(surface, layer->index_count, sizeof *indices);
+    uint32_t *latest = mwi_alloc(surface->job, polygons->point_count, sizeof *latest);
+    mwi_slice floats = {0};
+    if (indices != NULL && latest != NULL &&
+        mwi_usd_load(surface->job, value, MWI_USD_FLOAT, &floats)) {
+        const corner_values all = {(const void *)floats.data, surface->stored_corners,
+                                   value->width};
+        layer->indices = indices;
+        layer->value_count = number_values(&all, polygons, latest, indices);
+        double *values =
+            mwi_usd_surface_alloc(surface, layer->value_count, all.width * sizeof *values);
+        if (values != NULL) {
+            widen_distinct(&all, layer, values);
+        }
+        layer->values = values;
+        mwi_slice_page_out(floats);
+    }
+    mwi_blob_release(floats.blob);
+    mwi_free(surface->job->ctx, latest);
+    return mwi_ok(surface->job);
+}
+
+static bool is_worth_indexing(mwi_usd_bracket bracket, const mwi_layer *layer) {
+    return layer->scope == MWI_PER_CORNER && layer->value_count >= WORTH_INDEXING &&
+           (layer->components == 2 || layer->components == 3) &&
+           bracket.before->scalar == MWI_USD_FLOAT && bracket.after == bracket.before;
+}
+
 bool mwi_usd_read_layer(mwi_usd_surface *surface, const mwi_usd_prim *prim, const char *name,
                         const mwi_usd_primvar *primvar, double time, mwi_layer *layer) {
     const mwi_usd_bracket bracket = mwi_usd_bracket_at(&primvar->values, time);
@@ -164,6 +242,9 @@ bool mwi_usd_read_layer(mwi_usd_surface *surface, const mwi_usd_prim *prim, cons
     if (!fit_scope(surface, prim, name, (indexed ? indices : values)->count, &layer->scope) ||
         !mwi_usd_budget(surface->job, prim, values->count, values->width)) {
         return false;
+    }
+    if (!indexed && is_worth_indexing(bracket, layer)) {
+        return read_as_indexed(surface, values, layer);
     }
     if (indexed) {
         layer->indices = mwi_usd_surface_load(surface, indices, MWI_USD_INT32);
