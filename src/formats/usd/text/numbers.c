@@ -15,7 +15,7 @@
 enum {
     SHORT_ARRAY = 128, /* bytes of text that are read at once */
     CHUNK_BYTES = 1 << 17,
-    RESIDENT_BYTES = 1 << 20, /* of a mapped file, that are measured before they are let go */
+    RESIDENT_BYTES = 1 << 23,
     MOST_SCALARS = 16
 };
 
@@ -182,10 +182,15 @@ static bool convert_chunk(mwi_job *job, const conversion *work, const chunk *par
            mwi_usda_unexpected(&lexer, work->type.width > 1 ? "'('" : "a number");
 }
 
-/* So that a mapped file is never in memory as a whole. */
-static void page_out(mwi_blob *file, const char *from, const char *to) {
-    if (to - from >= CHUNK_BYTES / 2) {
-        mwi_slice_page_out((mwi_slice){file, (const uint8_t *)from, (size_t)(to - from)});
+/* Counts text that was read, and now and then lets go of a mapped file's pages, so that the file is
+ * never in memory as a whole. A call for each array would cost more than converting it. */
+static void note_read(const mwi_usda_arrays *arrays, const char *from, const char *to) {
+    const size_t size = (size_t)(arrays->lexer.end - arrays->lexer.start);
+    const size_t step = mwi_max(RESIDENT_BYTES, size / 32);
+    const size_t more = (size_t)(to - from);
+    if (atomic_fetch_add(arrays->bytes_read, more) % step + more >= step) {
+        mwi_slice_page_out(
+            (mwi_slice){arrays->storage.blob, (const uint8_t *)arrays->lexer.start, size});
     }
 }
 
@@ -196,7 +201,7 @@ static void convert_chunks(void *data, size_t begin, size_t end) {
             atomic_store(&work->failed, true);
         }
     }
-    page_out(work->arrays->storage.blob, work->chunks[begin].text, work->chunks[end].text);
+    note_read(work->arrays, work->chunks[begin].text, work->chunks[end].text);
 }
 
 static int compare_chunks(const void *text, const void *element) {
@@ -230,11 +235,15 @@ static bool decode(mwi_job *job, const mwi_usd_value *value, void *out) {
 
 bool mwi_usda_begin_arrays(mwi_usda_parser *parser, mwi_blob *file) {
     mwi_usda_arrays *arrays = mwi_arena_alloc(parser->job, parser->store->arena, 1, sizeof *arrays);
-    if (arrays != NULL) {
-        *arrays = (mwi_usda_arrays){.storage = {file, decode, arrays}, .lexer = parser->lexer};
+    atomic_size_t *counter = mwi_arena_alloc(parser->job, parser->store->arena, 1, sizeof *counter);
+    if (arrays == NULL || counter == NULL) {
+        return false;
     }
+    atomic_init(counter, 0);
+    *arrays = (mwi_usda_arrays){
+        .storage = {file, decode, arrays}, .lexer = parser->lexer, .bytes_read = counter};
     parser->arrays = arrays;
-    return arrays != NULL;
+    return true;
 }
 
 bool mwi_usda_end_arrays(mwi_usda_parser *parser) {
@@ -289,7 +298,6 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
     const size_t marks_each = type.rows + 1U;
     const char *at = parser->lexer.at;
     const char *end = parser->lexer.end;
-    const char *resident = at;
     chunk part = {at, 0};
     size_t marks = 0;
     while (at < end && MWI_ADD(parser->job, &parser->chunks, part)) {
@@ -306,19 +314,15 @@ static bool push_chunks(mwi_usda_parser *parser, mwi_usda_type type) {
         if (!plain || at == end) {
             return false;
         }
+        note_read(parser->arrays, part.text, at);
         if (*at == ']') {
             part = (chunk){at, marks / marks_each + (mark == ',' && ends_with_number(at))};
-            page_out(parser->arrays->storage.blob, resident, at);
             return marks % marks_each == 0 && part.first > 0 &&
                    MWI_ADD(parser->job, &parser->chunks, part);
         }
         marks += mark == ',';
         at += mark == ',';
         part = (chunk){at, marks / marks_each};
-        if (at - resident >= RESIDENT_BYTES) {
-            page_out(parser->arrays->storage.blob, resident, at);
-            resident = at;
-        }
     }
     return false;
 }

@@ -26,6 +26,7 @@ typedef struct mwi_usda_arrays {
     mwi_usda_lexer lexer;
     const mwi_usda_chunk *chunks; /* of them all, in the file's order */
     size_t chunk_count;
+    atomic_size_t *bytes_read;
 } mwi_usda_arrays;
 
 typedef struct mwi_usda_parser {
