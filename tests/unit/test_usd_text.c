@@ -226,7 +226,6 @@ static void faults_are_named_with_their_line_and_column(void **state) {
         {"float[] a = [1 2]", "column 16: expected ',' or ']', but found \"2]\""},
         {"float a = 1,5", "column 12: expected a property"},
         {"float a = 1.5f", "column 11: expected a number"},
-        {"flaot a = 1", "column 1: \"flaot\" is not a type"},
         {"string a = \"b", "column 12: this string has no closing \""},
         {"rel a = </B C>", "column 10: </B C> is not a valid path"},
         {"def \"B\" {} def \"B\" {}", "column 16: there is already a prim named \"B\""},
@@ -242,6 +241,17 @@ static void faults_are_named_with_their_line_and_column(void **state) {
         mwi_usd_store_close(&p.store);
         f->job.error = (mw_error){0};
     }
+}
+
+static void values_that_cannot_be_used_are_left_out_with_a_warning(void **state) {
+    fixture *f = *state;
+    parsed p;
+    parse_prim(f, &p, "flaot3 a = (1, 2, 3) (symmetryFunction = ) int[] b = edit [append 1]");
+    assert_true(p.ok && mwi_job_flush(&f->job));
+    assert_true(FIELD(&p, "/A.a", DEFAULT) == NULL && FIELD(&p, "/A.b", DEFAULT) == NULL);
+    assert_contains(f->warnings, "/A.a: its value was left out, as \"flaot3\" is no known type");
+    assert_contains(f->warnings, "/A.b: an array edit was ignored");
+    mwi_usd_store_close(&p.store);
 }
 
 static void the_first_fault_in_a_long_array_is_found_when_it_is_read(void **state) {
@@ -298,6 +308,7 @@ int main(void) {
         TEST(paths_are_parsed_moved_and_shown),
         TEST(arrays_of_any_length_and_layout_are_exact),
         TEST(faults_are_named_with_their_line_and_column),
+        TEST(values_that_cannot_be_used_are_left_out_with_a_warning),
         TEST(the_first_fault_in_a_long_array_is_found_when_it_is_read),
         TEST(every_cut_of_a_prim_is_refused),
         TEST(each_allocation_may_fail),

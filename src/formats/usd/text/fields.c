@@ -171,7 +171,8 @@ static mwi_usd_key find_key(const mwi_usda_parser *parser, mwi_word name) {
                                               : mwi_usd_key_named(name.text, name.length);
 }
 
-#define NUMBER(kind) {.type = MWI_USD_NUMBERS, .scalar = MWI_USD_##kind, .width = 1}
+#define NUMBER(kind)                                                                               \
+    { .type = MWI_USD_NUMBERS, .scalar = MWI_USD_##kind, .width = 1 }
 
 /* The fields that have no row here are not metadata. */
 static const mwi_usda_type metadata_types[MWI_USD_FIELD_COUNT + 1] = {
@@ -225,6 +226,12 @@ static bool read_entry(mwi_usda_parser *parser) {
     const mwi_usd_key key = find_key(parser, name);
     switch (metadata_types[key].type) {
     case MWI_USD_OPAQUE:
+        if (mwi_usda_is(name, "symmetryFunction")) { /* its value may be left out */
+            while (lexer->at < lexer->end && strchr("\r\n;)", *lexer->at) == NULL) {
+                lexer->at++;
+            }
+            return true;
+        }
         return mwi_usda_skip_value(lexer);
     case MWI_USD_LIST_OP:
         return mwi_usda_read_list_op(parser, key,

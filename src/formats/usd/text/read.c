@@ -97,8 +97,10 @@ static bool read_assignment(mwi_usda_parser *parser, mwi_word type_name, mwi_usd
         return mwi_usda_read_list_op(parser, key, edit);
     }
     if (type.type == MWI_USD_OPAQUE && mwi_usda_peek(lexer) != 'N') {
-        return mwi_usda_fail(lexer, type_name.text, MW_ERROR_MALFORMED, "\"%s\" is not a type",
-                             mwi_excerpt_of(type_name.text, type_name.length).text);
+        mwi_warn(parser->job, "data-dropped",
+                 "%s: its value was left out, as \"%s\" is no known type",
+                 mwi_usd_show(parser->spec->path).text,
+                 mwi_excerpt_of(type_name.text, type_name.length).text);
     }
     if (key == MWI_USD_FIELD_DEFAULT) {
         return read_default(parser, type);

@@ -92,6 +92,14 @@ static const struct {
     NUMBERS("VectorFloat", FLOAT, 3),
     NUMBERS("Color", DOUBLE, 3),
     NUMBERS("ColorFloat", FLOAT, 3),
+    NUMBERS("Vec2i", INT32, 2),
+    NUMBERS("Vec3i", INT32, 3),
+    NUMBERS("Vec4i", INT32, 4),
+    QUATERNION("Quath", HALF),
+    QUATERNION("Quatf", FLOAT),
+    QUATERNION("Quatd", DOUBLE),
+    MATRIX("Matrix2d", 2),
+    MATRIX("Matrix3d", 3),
     MATRIX("Matrix4d", 4),
 };
 
