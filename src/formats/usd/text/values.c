@@ -101,6 +101,8 @@ static const struct {
     MATRIX("Matrix2d", 2),
     MATRIX("Matrix3d", 3),
     MATRIX("Matrix4d", 4),
+    MATRIX("Frame", 4),
+    MATRIX("Transform", 4),
 };
 
 bool mwi_usda_read_type(mwi_usda_lexer *lexer, mwi_word name, mwi_usda_type *type) {
