@@ -95,8 +95,44 @@ static bool add_source_in_out(cli_folder *folder, const char *path, const char *
     return source->path != NULL && source->name != NULL;
 }
 
+typedef struct path_list {
+    const char *folder;
+    char **items;
+    size_t count;
+} path_list;
+
+/* Whether a model beside the zip has its stem. The paths are sorted, so those are its neighbours. */
+static bool is_unpacked(const path_list *paths, size_t zip) {
+    const char *path = paths->items[zip];
+    const size_t length = strlen(path) - strlen("zip");
+    size_t i = zip;
+    while (i > 0 && strncmp(paths->items[i - 1], path, length) == 0) {
+        i--;
+    }
+    for (; i < paths->count && strncmp(paths->items[i], path, length) == 0; i++) {
+        const mw_format format = mw_format_from_path(paths->items[i]);
+        if (format != MW_FORMAT_UNKNOWN && format != MW_FORMAT_ZIP &&
+            strchr(paths->items[i] + length, '.') == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Folders of models often keep zips of textures, and the downloads that the models came in. */
+static bool is_model(const cli_folder *folder, const path_list *paths, size_t index) {
+    const char *path = paths->items[index];
+    const mw_format format = mw_format_from_path(path);
+    if (format != MW_FORMAT_ZIP) {
+        return format != MW_FORMAT_UNKNOWN;
+    }
+    return !is_unpacked(paths, index) && mw_format_of_file(folder->run->ctx, path) != MW_FORMAT_UNKNOWN;
+}
+
 /* A model that cannot be examined, such as a broken link, is taken, so that it fails by name. */
-static bool visit(cli_folder *folder, const level *here, const char *path, const char *name) {
+static bool visit(cli_folder *folder, const level *here, const path_list *paths, size_t index) {
+    const char *path = paths->items[index];
+    const char *name = path + strlen(here->path);
     const mwi_stamp stamp = mwi_os_stat(path);
     if (stamp.size >= 0 && !stamp.regular) {
         return !stamp.folder || descend(folder, here, path);
@@ -109,14 +145,8 @@ static bool visit(cli_folder *folder, const level *here, const char *path, const
     }
     const char *place = part_below_out(folder, here->real);
     return (place == NULL || add_source_in_out(folder, path, place, name)) &&
-           (mw_format_from_path(name) == MW_FORMAT_UNKNOWN || add_task(folder, path, stamp));
+           (!is_model(folder, paths, index) || add_task(folder, path, stamp));
 }
-
-typedef struct path_list {
-    const char *folder;
-    char **items;
-    size_t count;
-} path_list;
 
 static bool add_unless_hidden(void *data, const char *name, bool may_be_folder) {
     (void)may_be_folder;
@@ -138,10 +168,10 @@ static bool scan_level(cli_folder *folder, const level *here) {
     const int error = mwi_os_list(here->path, add_unless_hidden, &paths);
     bool ok = error == 0 || note_unreadable(folder, here->path, error);
     cli_sort(paths.items, ok ? paths.count : 0, sizeof *paths.items, compare_paths);
+    for (size_t i = 0; ok && i < paths.count && !cli_is_interrupted(); i++) {
+        ok = visit(folder, here, &paths, i);
+    }
     for (size_t i = 0; i < paths.count; i++) {
-        if (ok && !cli_is_interrupted()) {
-            ok = visit(folder, here, paths.items[i], paths.items[i] + strlen(here->path));
-        }
         free(paths.items[i]);
     }
     free(paths.items);

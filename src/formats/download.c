@@ -25,15 +25,16 @@ static size_t rank_of(const char *path) {
 }
 
 /* macOS adds a folder of metadata, with a "._" file for each real one. */
-static bool is_hidden(const char *path) {
-    return path[0] == '.' || strstr(path, "/.") != NULL || strstr(path, "__MACOSX/") != NULL;
+static mw_format format_of_member(const char *path) {
+    const bool is_hidden = path[0] == '.' || strstr(path, "/.") != NULL || strstr(path, "__MACOSX/") != NULL;
+    return is_hidden ? MW_FORMAT_UNKNOWN : mw_format_from_path(path);
 }
 
 static void sort_members(mwi_source *source, const mwi_zip *zip, const char *folder, paths *models,
                          paths *zips) {
     for (size_t i = 0; zip != NULL && i < zip->count; i++) {
         const char *name = zip->members[i].name;
-        const mw_format format = is_hidden(name) ? MW_FORMAT_UNKNOWN : mw_format_from_path(name);
+        const mw_format format = format_of_member(name);
         if (format != MW_FORMAT_UNKNOWN) {
             const char *path = mwi_archives_join(source->archives, folder, name);
             MWI_ADD(source->job, format == MW_FORMAT_ZIP ? zips : models, path);
@@ -202,4 +203,15 @@ mw_format mwi_download_enter(mwi_source *source) {
     source->bytes = mwi_blob_slice(model);
     job->subject = mwi_source_member_subject(source, job->subject, path);
     return mwi_ok(job) ? mw_format_from_path(path) : MW_FORMAT_UNKNOWN;
+}
+
+bool mwi_download_may_hold_model(mwi_job *job, mwi_slice bytes) {
+    mwi_arena *arena = mwi_arena_create(job, NULL);
+    const mwi_zip *zip = arena != NULL ? mwi_zip_open(job, arena, bytes, NULL) : NULL;
+    bool found = zip == NULL || is_3mf(zip);
+    for (size_t i = 0; !found && i < zip->count; i++) {
+        found = format_of_member(zip->members[i].name) != MW_FORMAT_UNKNOWN;
+    }
+    mwi_arena_release(arena);
+    return found;
 }

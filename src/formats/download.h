@@ -8,4 +8,7 @@
  * Gives the format that the model's name tells. MW_FORMAT_UNKNOWN fails the job. */
 mw_format mwi_download_enter(mwi_source *source);
 
+/* False if the zip is sound, and has no member that is named as a model or a zip. */
+bool mwi_download_may_hold_model(mwi_job *job, mwi_slice bytes);
+
 #endif

@@ -203,6 +203,9 @@ static bool has_asset(mwi_job *job, mwi_slice bytes) {
 
 static mw_format identify(mwi_job *job, const char *path, mwi_slice bytes) {
     const mwi_format *format = format_by_content(bytes, path);
+    if (format != NULL && format->id == MW_FORMAT_ZIP && !mwi_download_may_hold_model(job, bytes)) {
+        return MW_FORMAT_UNKNOWN;
+    }
     const bool known = format != NULL && (format->id != MW_FORMAT_GLTF || has_asset(job, bytes));
     return known ? format->id : mw_format_from_path(path);
 }

@@ -94,16 +94,20 @@ export function bigEndian(number) {
   return bytes;
 }
 
-export function pngChunk(type, data) {
-  const body = Buffer.concat([Buffer.from(type), data]);
+export function crc32(bytes) {
   let crc = ~0;
-  for (const byte of body) {
+  for (const byte of bytes) {
     crc ^= byte;
     for (let bit = 0; bit < 8; bit++) {
       crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
     }
   }
-  return Buffer.concat([bigEndian(data.length), body, bigEndian(~crc >>> 0)]);
+  return ~crc >>> 0;
+}
+
+export function pngChunk(type, data) {
+  const body = Buffer.concat([Buffer.from(type), data]);
+  return Buffer.concat([bigEndian(data.length), body, bigEndian(crc32(body))]);
 }
 
 /** A black PNG. */
