@@ -14,6 +14,8 @@ const SOURCES = {
   stl: ['formats/stl'],
   ply: ['formats/ply'],
   gbo: ['formats/gbo'],
+  zip: ['formats/formats.c', 'formats/download.c', 'formats/obj'],
+  '3mf': ['formats/3mf'],
   image: ['image'],
   ktx2: ['image/ktx2'],
   settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],

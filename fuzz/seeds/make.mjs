@@ -17,6 +17,7 @@ import { SCENES, gltfSeeds } from './gltf.mjs';
 import { DECODED, KTX2_FILES } from './images.mjs';
 import { objSeeds, plySeeds, settingsSeeds, stlSeeds } from './text.mjs';
 import { usdaSeeds } from './usda.mjs';
+import { threeMfSeeds, zipSeeds } from './zip.mjs';
 import { usdcSeeds } from './usdc.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -73,6 +74,8 @@ const seeds = {
   stl: [...stlSeeds, ...converted('stl')],
   ply: [...plySeeds, ...converted('ply')],
   gbo: converted('gbo'),
+  zip: zipSeeds,
+  '3mf': [...threeMfSeeds, ...converted('3mf')],
   image: DECODED,
   ktx2: [...KTX2_FILES, ...['etc1s', 'uastc'].map(encodedKtx2)],
   settings: [...settingsSeeds, example('tower.json')],

@@ -100,7 +100,7 @@ static bool check_unit_and_axes(mwi_job *job, const mwi_format *format, const mw
     }
     return format->unitless || (!opts->z_up && opts->unit == MW_UNIT_METRES) ||
            mwi_fail(job, MW_ERROR_ARGUMENT,
-                    "a .%s is in metres with Y up; only STL, OBJ and PLY take another unit or axis",
+                    "a .%s has a fixed unit and axis; only STL, OBJ and PLY take another unit or axis",
                     format->ending);
 }
 

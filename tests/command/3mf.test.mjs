@@ -188,7 +188,7 @@ test('a material is written with its name as text, and tints vertex colours', ()
     name: '<"é&\x01', alphaMode: 'BLEND', pbrMetallicRoughness: { baseColorFactor: [1, HALF, 0, 0.2] },
   });
   assert.deepEqual(written(gltf).all('base'),
-    [{ name: '&#60;&#34;é&#38;?', displaycolor: '#FF800033' }]);
+    [{ name: '&lt;&quot;é&amp;?', displaycolor: '#FF800033' }]);
   gltf.attribute('COLOR_0', 'VEC3', [1, 1, 1, 0, 1, 1, 1, 1, 0]);
   const { all } = written(gltf);
   const colors = all('m:color').map(({ color }) => color);

@@ -32,7 +32,7 @@ for (const [name, contents] of Object.entries(SPECIMENS)) {
 
 for (const operation of [
   'save out.glb', 'save out.gltf', 'save out.obj', 'save out.stl', 'save out.ply', 'save out.gbo',
-  'save out.usda', 'save out.usdz',
+  'save out.usda', 'save out.usdz', 'save out.3mf',
   'add-clips in.glb', 'transform', 'merge', 'weld', 'normals smooth', 'normals flat', 'tangents',
   'normals crease', 'place center', 'place ground', 'place height',
   'edges', 'simplify', 'model out.json', 'model out.obj',

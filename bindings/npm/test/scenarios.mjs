@@ -8,6 +8,7 @@ import { psnr, transcode } from '../../../tests/command/support/basis.mjs';
 import { card, photo } from '../../../tests/command/support/ktx2-models.mjs';
 import { imageBytes, readModel } from '../../../tests/command/support/reader.mjs';
 import { validate } from '../../../tests/command/support/validate.mjs';
+import { zip } from '../../../tests/command/support/zip.mjs';
 import { ENDLESS, newFolder, sheetFbx } from './support.mjs';
 
 const SHEET = sheetFbx(41);
@@ -37,6 +38,21 @@ export function testConversion(run) {
     assert.equal(triangleCount(optimised), SHEET_TRIANGLES);
     assert.ok(optimised.extensionsRequired.includes('EXT_meshopt_compression'));
     assert.ok(small.length < plain.length / 2);
+  });
+
+  test('USD, USDZ, 3MF and zips are inside', async () => {
+    const counts = await run(async (download) => {
+      const scene = await meshwright.load(download);
+      const found = [];
+      for (const format of ['usda', 'usdz', '3mf']) {
+        const again = await meshwright.load((await scene.save({ format })).bytes);
+        found.push((await again.meshes())[0].triangles);
+        again.dispose();
+      }
+      scene.dispose();
+      return found;
+    }, new Uint8Array(zip({ 'source/sheet.fbx': SHEET })));
+    assert.deepEqual(counts, Array(3).fill(SHEET_TRIANGLES));
   });
 
   test('textures become KTX2 of either codec', async () => {

@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import sys
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,13 @@ def test_the_codecs_are_inside(codec: Any, extension: str) -> None:
     glb = terrain(20).save(compress=codec).data
     assert extension in gltf_of(glb)["extensionsRequired"]
     assert meshwright.load(glb).meshes()[0].triangles == 800
+
+
+@pytest.mark.parametrize("ending", ["usda", "usdz", "3mf"])
+def test_usd_3mf_and_zips_are_inside(tmp_path: Path, ending: Any) -> None:
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"source/a.{ending}", terrain(20).save(format=ending).data)
+    assert meshwright.load(tmp_path / "a.zip").meshes()[0].triangles == 800
 
 
 @pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])

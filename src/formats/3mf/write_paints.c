@@ -14,13 +14,17 @@
 static const double white[4] = {1, 1, 1, 1};
 
 void mwi_3mf_add_escaped(mwi_text *text, const char *name) {
+    /* lib3mf 1 reads no numbered references. */
+    static const char specials[] = "&<>\"";
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
     for (size_t left = strlen(name); left > 0;) {
+        const char *special = strchr(specials, *name);
         uint32_t character = 0;
         const size_t length = mwi_utf8_decode(name, left, &character);
         if (length == 0 || character < ' ' || character == 0xfffe || character == 0xffff) {
             mwi_text_char(text, '?');
-        } else if (strchr("&<>\"", *name) != NULL) {
-            mwi_text_format(text, "&#%d;", *name);
+        } else if (special != NULL) {
+            mwi_text_put(text, entities[special - specials]);
         } else {
             mwi_text_add(text, name, length);
         }

@@ -17,7 +17,7 @@ static const char *given_option(const mwi_step_call *call) {
 
 bool mwi_check_units(mwi_step_call *call, mw_format format) {
     return given_option(call) == NULL || is_unitless(format) ||
-           mwi_step_refuse(call, "--%s is for STL, OBJ and PLY; a .%s is in metres with Y up",
+           mwi_step_refuse(call, "--%s is for STL, OBJ and PLY; a .%s has a fixed unit and axis",
                            given_option(call), mw_format_name(format));
 }
 

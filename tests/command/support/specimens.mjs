@@ -11,6 +11,7 @@ import { Folder } from './run.mjs';
 import { IDENTITY, addMorph, addTexture, png, repeat, vertexCount } from './samples.mjs';
 import { crateSpecimen } from './usd-crate.mjs';
 import { USD_PART, USD_SCENE } from './usd-specimen.mjs';
+import { everyPart, zip } from './zip.mjs';
 
 const SQUARE = [0, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0];
 const UVS = [0, 0, 1, 0, 1, 1, 0, 1];
@@ -183,6 +184,12 @@ export function specimens() {
     'text.ply': `${plyHeader('ascii', 4, 1)}0 0 0\n1 0 0\n1 1 0\n0 1 0\n4 0 1 2 3\n`,
     'little.ply': binaryPly('binary_little_endian', (bytes) => bytes),
     'big.ply': binaryPly('binary_big_endian', (bytes) => bytes.swap32()),
+    'parts.3mf': zip(everyPart(png())),
+    'download.zip': zip({
+      'source/a.zip': zip({ 'sheet.obj': OBJ, 'paints.mtl': MTL }, { stored: true }),
+      'textures/wood.png': png(),
+      'textures/paint.tga': PICTURE,
+    }),
     ...encoded(),
   };
 }

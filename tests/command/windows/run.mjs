@@ -6,7 +6,8 @@ import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { SKIPPED_SUITES, SKIPPED_TESTS } from './skipped.mjs';
 
-const QUICK = ['folders', 'windows/paths', 'overwrites', 'view-guards', 'ktx2-writing'];
+const QUICK = ['folders', 'windows/paths', 'overwrites', 'view-guards', 'ktx2-writing', 'zip',
+  '3mf', 'usd-write'];
 const top = fileURLToPath(new URL('..', import.meta.url));
 
 function chosenSuites(words) {
