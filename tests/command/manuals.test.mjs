@@ -56,7 +56,7 @@ const completions = [
   ['convert --comp\tr\td\t', 'convert|--compress|draco'],
   ['convert --compress=me\t', 'convert|--compress=meshopt'],
   [`convert --up=${ALL}`, 'convert|--up=y|z'],
-  [`convert --to ${ALL}`, 'convert|--to|gbo|glb|gltf|obj|ply|stl'],
+  [`convert --to ${ALL}`, 'convert|--to|3mf|gbo|glb|gltf|obj|ply|stl|usda|usdz'],
   ['convert --root h\t', 'convert|--root|hats/'],
   ['convert --scale he\t', 'convert|--scale|he'],
   ['simulate --to o\t', 'simulate|--to|obj'],

@@ -231,7 +231,7 @@ test('the optimised model is shown and saved as it was written', async (context)
 test('each format that is saved opens again, and a bad file loses nothing', async (context) => {
   const [server] = await open(context, cube());
   const { formats } = await server.get('state');
-  assert.deepEqual(formats, ['glb', 'gltf', 'obj', 'stl', 'ply', 'gbo']);
+  assert.deepEqual(formats, ['glb', 'gltf', 'obj', 'stl', 'ply', 'gbo', 'usda', 'usdz', '3mf']);
   for (const format of formats) {
     const { bytes } = await server.call('POST', `save?format=${format}`);
     const name = `"<b>\n.${format}`;
