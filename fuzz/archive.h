@@ -41,7 +41,8 @@ static uint8_t *pack(const fuzz_case *run, uint8_t *zip) {
     for (size_t i = 0; i < run->file_count; i++) {
         const fuzz_file *file = &run->files[i];
         starts[i] = (size_t)(out - zip);
-        out = put_bytes(put_shared(put_bytes(out, "PK\3\4", 4), file), file->name, strlen(file->name));
+        out = put_bytes(put_shared(put_bytes(out, "PK\3\4", 4), file), file->name,
+                        strlen(file->name));
         out = put_bytes(out, file->contents.data, file->contents.size);
     }
     const uint8_t *directory = out;
@@ -51,7 +52,8 @@ static uint8_t *pack(const fuzz_case *run, uint8_t *zip) {
         out = put_bytes(put_number(out + 10, starts[i], 4), file->name, strlen(file->name));
     }
     const size_t size = (size_t)(out - directory);
-    out = put_number(put_number(put_bytes(out, "PK\5\6", 4) + 4, run->file_count, 2), run->file_count, 2);
+    out = put_number(put_number(put_bytes(out, "PK\5\6", 4) + 4, run->file_count, 2),
+                     run->file_count, 2);
     return put_number(put_number(out, size, 4), (size_t)(directory - zip), 4) + 2;
 }
 

@@ -101,7 +101,8 @@ typedef struct path_list {
     size_t count;
 } path_list;
 
-/* Whether a model beside the zip has its stem. The paths are sorted, so those are its neighbours. */
+/* Whether a model beside the zip has its stem. The paths are sorted, so those are its neighbours.
+ */
 static bool is_unpacked(const path_list *paths, size_t zip) {
     const char *path = paths->items[zip];
     const size_t length = strlen(path) - strlen("zip");
@@ -126,7 +127,8 @@ static bool is_model(const cli_folder *folder, const path_list *paths, size_t in
     if (format != MW_FORMAT_ZIP) {
         return format != MW_FORMAT_UNKNOWN;
     }
-    return !is_unpacked(paths, index) && mw_format_of_file(folder->run->ctx, path) != MW_FORMAT_UNKNOWN;
+    return !is_unpacked(paths, index) &&
+           mw_format_of_file(folder->run->ctx, path) != MW_FORMAT_UNKNOWN;
 }
 
 /* A model that cannot be examined, such as a broken link, is taken, so that it fails by name. */

@@ -267,8 +267,8 @@ static void render(step *s) {
 
 static void save(step *s) {
     static const mw_format formats[] = {MW_FORMAT_GLTF, MW_FORMAT_OBJ, MW_FORMAT_STL,
-                                        MW_FORMAT_PLY,  MW_FORMAT_GBO, MW_FORMAT_3MF, MW_FORMAT_USDA,
-                                        MW_FORMAT_USDZ};
+                                        MW_FORMAT_PLY,  MW_FORMAT_GBO, MW_FORMAT_3MF,
+                                        MW_FORMAT_USDA, MW_FORMAT_USDZ};
     fuzz_save_and_reload(s->ctx, s->scene, formats[choose(s, COUNT(formats))]);
 }
 

@@ -240,8 +240,8 @@ static bool add_member(directory *d) {
     unz_file_info64 info;
     char name[LONGEST_NAME + 1] = "";
     const uint64_t at = unzGetOffset64(d->file);
-    if (unzGetCurrentFileInfo64(d->file, &info, name, LONGEST_NAME, NULL, 0, NULL,
-                                0) != UNZ_OK || at > d->bytes.size ||
+    if (unzGetCurrentFileInfo64(d->file, &info, name, LONGEST_NAME, NULL, 0, NULL, 0) != UNZ_OK ||
+        at > d->bytes.size ||
         ENTRY_SIZE + info.size_filename + info.size_file_extra > d->bytes.size - at) {
         return fail_in_directory(d);
     }

@@ -26,7 +26,8 @@ static size_t rank_of(const char *path) {
 
 /* macOS adds a folder of metadata, with a "._" file for each real one. */
 static mw_format format_of_member(const char *path) {
-    const bool is_hidden = path[0] == '.' || strstr(path, "/.") != NULL || strstr(path, "__MACOSX/") != NULL;
+    const bool is_hidden =
+        path[0] == '.' || strstr(path, "/.") != NULL || strstr(path, "__MACOSX/") != NULL;
     return is_hidden ? MW_FORMAT_UNKNOWN : mw_format_from_path(path);
 }
 
@@ -63,8 +64,8 @@ static void find_models(mwi_source *source, const mwi_zip *zip, paths *models) {
         }
         mwi_blob *inner = open_member(source, path);
         if (inner != NULL) {
-            sort_members(source, mwi_source_mount(source, path, mwi_blob_slice(inner)), path, models,
-                         &zips);
+            sort_members(source, mwi_source_mount(source, path, mwi_blob_slice(inner)), path,
+                         models, &zips);
         }
     }
     mwi_free(job->ctx, zips.items);
@@ -118,7 +119,8 @@ static const char *choose_root_layer(const paths *models, const char *archive) {
     for (size_t i = 1; i < models->count; i++) {
         const char *other = models->items[i];
         if (folder_length(other) < folder_length(root) ||
-            (folder_length(other) == folder_length(root) && is_named_after_folder(other, archive))) {
+            (folder_length(other) == folder_length(root) &&
+             is_named_after_folder(other, archive))) {
             root = other;
         }
     }

@@ -1,4 +1,5 @@
-/* A zip that holds one model with its side files, as downloads come. docs/zip.md gives the rules. */
+/* A zip that holds one model with its side files, as downloads come. docs/zip.md gives the rules.
+ */
 #ifndef MWI_FORMATS_DOWNLOAD_H
 #define MWI_FORMATS_DOWNLOAD_H
 

@@ -99,9 +99,10 @@ static bool check_unit_and_axes(mwi_job *job, const mwi_format *format, const mw
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%d is not a unit", (int)opts->unit);
     }
     return format->unitless || (!opts->z_up && opts->unit == MW_UNIT_METRES) ||
-           mwi_fail(job, MW_ERROR_ARGUMENT,
-                    "a .%s has a fixed unit and axis; only STL, OBJ and PLY take another unit or axis",
-                    format->ending);
+           mwi_fail(
+               job, MW_ERROR_ARGUMENT,
+               "a .%s has a fixed unit and axis; only STL, OBJ and PLY take another unit or axis",
+               format->ending);
 }
 
 typedef struct saving {

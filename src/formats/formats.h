@@ -9,7 +9,7 @@
 typedef struct mwi_format {
     mw_format id;
     const char *ending;
-    bool (*recognize)(mwi_slice bytes); /* NULL when only its name tells it */
+    bool (*recognize)(mwi_slice bytes);                /* NULL when only its name tells it */
     bool (*read)(mwi_source *source, mw_scene *scene); /* NULL for a zip: see download.h */
 
     /* NULL when the format is only read. */

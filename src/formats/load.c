@@ -45,7 +45,8 @@ static const char *describe_unsupported(mwi_slice bytes) {
 static const mwi_format *format_by_content(mwi_slice bytes, const char *path) {
     const mw_format named = mw_format_from_path(path);
     const bool is_zip = named == MW_FORMAT_ZIP || named == MW_FORMAT_3MF || named == MW_FORMAT_USDZ;
-    return is_zip && mwi_zip_recognize(bytes) ? mwi_format_by_id(named) : mwi_format_by_content(bytes);
+    return is_zip && mwi_zip_recognize(bytes) ? mwi_format_by_id(named)
+                                              : mwi_format_by_content(bytes);
 }
 
 static const mwi_format *choose_format(mwi_job *job, mwi_slice bytes) {

@@ -14,7 +14,7 @@ typedef struct mwi_3mf_property {
 /* What the rows of a long list came to. It is the `made` of the element that holds them. */
 typedef struct mwi_3mf_rows {
     size_t count;
-    size_t vertex_count; /* that triangles may use */
+    size_t vertex_count;                   /* that triangles may use */
     MWI_LIST(double) numbers;              /* points, UVs, or linear colours with alpha */
     MWI_LIST(uint32_t) indices;            /* corners, or an index for each layer of a <multi> */
     MWI_LIST(mwi_3mf_property) properties; /* up to the last triangle that has any */

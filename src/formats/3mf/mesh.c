@@ -15,7 +15,8 @@ typedef struct batch {
 static const size_t value_widths[] = {
     [MWI_3MF_PLAIN] = 0, [MWI_3MF_COLORED] = 3, [MWI_3MF_TEXTURED] = 2};
 
-static void add_triangle(mwi_job *job, batch *b, const uint32_t *corners, const mwi_3mf_look *look) {
+static void add_triangle(mwi_job *job, batch *b, const uint32_t *corners,
+                         const mwi_3mf_look *look) {
     mw_index group = mwi_map_get(&b->group_of_material, look->material);
     if (group == MW_NONE) {
         group = (mw_index)b->materials.count;
@@ -96,7 +97,8 @@ static void build(mwi_3mf_importer *im, const mwi_3mf_part *model, const mwi_3mf
     }
     const double unit = model->unit;
     const mwi_layer layer = {shading == MWI_3MF_COLORED ? MW_COLOR : MW_UV, MWI_PER_CORNER,
-                             (uint32_t)value_widths[shading], b->values.items, .value_count = 3 * count};
+                             (uint32_t)value_widths[shading], b->values.items,
+                             .value_count = 3 * count};
     const mwi_polygons polygons = {
         .points = vertices->numbers.items,
         .point_count = vertices->count,

@@ -162,7 +162,8 @@ static mwi_3mf_part *read_model(mwi_3mf_importer *im, mwi_blob *file, const char
     const bool read =
         mwi_ok(job) && read_unit(job, model) && index_resources(job, model) &&
         mwi_map_set(job, &im->models_by_blob, mwi_pointer_key(file), (mw_index)im->models.count);
-    mwi_3mf_part **entry = read ? mwi_list_extend(job, &im->models, 1, sizeof(mwi_3mf_part *)) : NULL;
+    mwi_3mf_part **entry =
+        read ? mwi_list_extend(job, &im->models, 1, sizeof(mwi_3mf_part *)) : NULL;
     return entry != NULL ? (*entry = model) : NULL;
 }
 

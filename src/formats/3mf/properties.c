@@ -12,8 +12,8 @@ typedef struct children {
 static const mwi_xml *child_at(mwi_3mf_importer *im, mwi_xml *group, uint32_t index) {
     children *all = group->made;
     if (all == NULL && (all = mwi_arena_alloc(im->job, im->arena, 1, sizeof *all)) != NULL) {
-        all->items = mwi_arena_alloc(im->job, im->arena, group->end - group->order,
-                                     sizeof(const mwi_xml *));
+        all->items =
+            mwi_arena_alloc(im->job, im->arena, group->end - group->order, sizeof(const mwi_xml *));
         for (const mwi_xml *child = group->first_child; all->items != NULL && child != NULL;
              child = child->next) {
             all->items[all->count++] = child;
@@ -114,7 +114,8 @@ static mw_index base_material(mwi_3mf_importer *im, const mwi_3mf_part *model, m
         return material;
     }
     const char *name = mwi_xml_attribute(entry, "name");
-    added->name = name != NULL && name[0] != '\0' ? mwi_arena_string(im->job, im->scene->arena, name) : NULL;
+    added->name =
+        name != NULL && name[0] != '\0' ? mwi_arena_string(im->job, im->scene->arena, name) : NULL;
     memcpy(added->base_color, color, sizeof added->base_color);
     added->alpha_mode = color[3] < 1 ? MW_ALPHA_BLEND : MW_ALPHA_OPAQUE;
     mwi_xml *display =
@@ -132,9 +133,11 @@ static mw_index base_material(mwi_3mf_importer *im, const mwi_3mf_part *model, m
 
 static mw_index find_bitmap(mwi_3mf_importer *im, mwi_xml *texture) {
     mw_index *bitmap = texture->made;
-    if (bitmap == NULL && (bitmap = mwi_arena_alloc(im->job, im->arena, 1, sizeof *bitmap)) != NULL) {
+    if (bitmap == NULL &&
+        (bitmap = mwi_arena_alloc(im->job, im->arena, 1, sizeof *bitmap)) != NULL) {
         const char *path = mwi_name_or_empty(mwi_xml_attribute(texture, "path"));
-        *bitmap = mwi_bitmaps_find(&im->bitmaps, (mwi_slice){0}, mwi_3mf_member_name(im, path), NULL);
+        *bitmap =
+            mwi_bitmaps_find(&im->bitmaps, (mwi_slice){0}, mwi_3mf_member_name(im, path), NULL);
         texture->made = bitmap;
     }
     return bitmap != NULL ? *bitmap : MW_NONE;
@@ -319,8 +322,9 @@ mwi_3mf_look mwi_3mf_look_of(mwi_3mf_importer *im, const mwi_3mf_part *model,
         return bare;
     }
     if (is_material_group(group)) {
-        return (mwi_3mf_look){MWI_3MF_PLAIN, .material = base_material(im, model, group, property->indices[0],
-                                                           layers.items[0].values[0])};
+        return (mwi_3mf_look){MWI_3MF_PLAIN,
+                              .material = base_material(im, model, group, property->indices[0],
+                                                        layers.items[0].values[0])};
     }
     for (size_t i = layers.count; i-- > 0;) {
         if (layers.items[i].bitmap != MW_NONE) {

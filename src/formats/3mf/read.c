@@ -44,7 +44,8 @@ static bool read_matrix(mwi_job *job, const mwi_xml *element, double unit, mwi_m
         const size_t row = i % 3;
         double value = 0;
         if (!mwi_3mf_next_number(&text, &value)) {
-            return mwi_xml_fail(job, element, "a transform needs 12 finite numbers, and has %zu", i);
+            return mwi_xml_fail(job, element, "a transform needs 12 finite numbers, and has %zu",
+                                i);
         }
         value *= signs[column] * signs[row] * (column == 3 ? unit : 1);
         matrix->m[4 * axes[column] + axes[row]] = value + 0.0;
@@ -65,9 +66,11 @@ static const char *path_of(const mwi_xml *element) {
 }
 
 static void warn_of_shapes(mwi_job *job, const mwi_xml *element) {
-    static const char *const names[] = {"beamlattice", "booleanshape", "displacementmesh", "levelset"};
+    static const char *const names[] = {"beamlattice", "booleanshape", "displacementmesh",
+                                        "levelset"};
     for (size_t i = 0; i < MWI_COUNT(names); i++) {
-        const mwi_xml *shape = mwi_xml_child(i == 0 ? mwi_xml_child(element, "mesh") : element, names[i]);
+        const mwi_xml *shape =
+            mwi_xml_child(i == 0 ? mwi_xml_child(element, "mesh") : element, names[i]);
         if (shape != NULL) {
             mwi_warn_as(job, "feature-dropped", names[i], "line %zu: a <%s> was left out",
                         shape->line, names[i]);
@@ -116,11 +119,11 @@ static const object *follow(mwi_3mf_importer *im, mwi_3mf_part *model, const mwi
         home != NULL ? mwi_3mf_object(home, mwi_3mf_index(reference, "objectid")) : NULL;
     const object *known = element != NULL ? element->made : NULL;
     if (element == NULL || (known != NULL && known->node_count == 0)) {
-        mwi_xml_set_error(im->job, reference->line, MW_ERROR_MALFORMED,
-                          "the object with the id \"%.40s\" %s",
-                          mwi_name_or_empty(mwi_xml_attribute(reference, "objectid")),
-                          element == NULL ? "does not exist"
-                                          : "is a component of itself: the components form a cycle");
+        mwi_xml_set_error(
+            im->job, reference->line, MW_ERROR_MALFORMED, "the object with the id \"%.40s\" %s",
+            mwi_name_or_empty(mwi_xml_attribute(reference, "objectid")),
+            element == NULL ? "does not exist"
+                            : "is a component of itself: the components form a cycle");
         return NULL;
     }
     if (!check_depth(im->job, reference, depth + (known != NULL ? known->height : 0))) {
@@ -207,8 +210,9 @@ static bool read_package(mwi_3mf_importer *im) {
 
 bool mwi_3mf_read(mwi_source *source, mw_scene *scene) {
     mwi_job *job = source->job;
-    mwi_3mf_importer im = {job, source, scene, mwi_arena_create(job, NULL), job->subject,
-                           .bitmaps = {.source = source, .scene = scene}};
+    mwi_3mf_importer im = {job,          source,
+                           scene,        mwi_arena_create(job, NULL),
+                           job->subject, .bitmaps = {.source = source, .scene = scene}};
     const bool read = im.arena != NULL && mwi_source_enter(source) != NULL && read_package(&im);
     job->subject = im.package;
     mwi_3mf_free_parts(&im);

@@ -102,7 +102,8 @@ static void read_color(const row *r) {
 static void read_multi(const row *r) {
     const char *text = mwi_name_or_empty(mwi_xml_attribute(&r->element, "pindices"));
     uint32_t *indices = MWI_EXTEND(r->doc->job, &r->rows->indices, MWI_3MF_MAX_LAYERS);
-    for (size_t k = 0; indices != NULL && k < MWI_3MF_MAX_LAYERS && *skip_spaces(text) != '\0'; k++) {
+    for (size_t k = 0; indices != NULL && k < MWI_3MF_MAX_LAYERS && *skip_spaces(text) != '\0';
+         k++) {
         indices[k] = mwi_3mf_next_index(&text);
     }
 }
@@ -124,11 +125,13 @@ static void read_triangle(const row *r) {
         const char *text = pair[1];
         const bool is_numbered = name[1] >= '1' && name[1] <= '3' && name[2] == '\0';
         if (is_numbered && (name[0] == 'v' || name[0] == 'p')) {
-            (name[0] == 'v' ? corners : property.indices)[name[1] - '1'] = mwi_3mf_next_index(&text);
+            (name[0] == 'v' ? corners : property.indices)[name[1] - '1'] =
+                mwi_3mf_next_index(&text);
         } else if (strcmp(name, "pid") == 0) {
             property.group = mwi_3mf_next_index(&text);
         } else if (strcmp(name, "paint_color") == 0 || strstr(name, "mmu_segmentation") != NULL) {
-            mwi_warn(r->doc->job, "feature-dropped", "a slicer's painting of a triangle was left out");
+            mwi_warn(r->doc->job, "feature-dropped",
+                     "a slicer's painting of a triangle was left out");
         }
     }
     const size_t vertex_count = r->rows->vertex_count;
@@ -154,12 +157,9 @@ static const struct {
     const char *name;
     const char *list;
     void (*read)(const row *r);
-} kinds[] = {{"triangle", "triangles", read_triangle},
-             {"vertex", "vertices", read_vertex},
-             {"tex2coord", "texture2dgroup", read_uv},
-             {"color", "colorgroup", read_color},
-             {"multi", "multiproperties", read_multi},
-             {"beam", "beams", skip_row},
+} kinds[] = {{"triangle", "triangles", read_triangle}, {"vertex", "vertices", read_vertex},
+             {"tex2coord", "texture2dgroup", read_uv}, {"color", "colorgroup", read_color},
+             {"multi", "multiproperties", read_multi}, {"beam", "beams", skip_row},
              {"slice", "slicestack", skip_row}};
 
 static mwi_3mf_rows *provide_rows(mwi_3mf_part *model, mwi_xml *list) {
@@ -183,10 +183,12 @@ bool mwi_3mf_read_row(void *user, mwi_xml *parent, const char *name, const char 
     while (kind < MWI_COUNT(kinds) && strcmp(name, kinds[kind].name) != 0) {
         kind++;
     }
-    if (kind == MWI_COUNT(kinds) || parent->parent == NULL || !mwi_xml_is(parent, kinds[kind].list)) {
+    if (kind == MWI_COUNT(kinds) || parent->parent == NULL ||
+        !mwi_xml_is(parent, kinds[kind].list)) {
         return false;
     }
-    const row r = {&model->doc, provide_rows(model, parent), {.name = name, .attributes = attributes}};
+    const row r = {
+        &model->doc, provide_rows(model, parent), {.name = name, .attributes = attributes}};
     if (r.rows != NULL) {
         kinds[kind].read(&r);
         if (++r.rows->count > job->ctx->opts.max_elements / 3) {

@@ -36,7 +36,8 @@ bool mwi_3mf_read_settings(mwi_3mf_importer *im) {
     return mwi_ok(im->job);
 }
 
-const mwi_xml *mwi_3mf_settings_of(const mwi_3mf_importer *im, uint32_t object, uint32_t component) {
+const mwi_xml *mwi_3mf_settings_of(const mwi_3mf_importer *im, uint32_t object,
+                                   uint32_t component) {
     const mw_index order = mwi_map_get(&im->settings_by_id, settings_key(object, component));
     return order != MW_NONE ? im->settings->doc.elements.items[order] : NULL;
 }

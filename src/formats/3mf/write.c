@@ -10,15 +10,15 @@
 #define DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 #define RELATIONSHIPS DECLARATION "<Relationships xmlns=\"" PACKAGE_SCHEMAS "relationships\">\n"
 
-static const char content_types[] = DECLARATION
-    "<Types xmlns=\"" PACKAGE_SCHEMAS "content-types\">\n"
-    "<Default Extension=\"rels\" "
-    "ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\n"
-    "<Default Extension=\"model\" "
-    "ContentType=\"application/vnd.ms-package.3dmanufacturing-3dmodel+xml\"/>\n"
-    "<Default Extension=\"png\" ContentType=\"image/png\"/>\n"
-    "<Default Extension=\"jpg\" ContentType=\"image/jpeg\"/>\n"
-    "</Types>\n";
+static const char content_types[] =
+    DECLARATION "<Types xmlns=\"" PACKAGE_SCHEMAS "content-types\">\n"
+                "<Default Extension=\"rels\" "
+                "ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>\n"
+                "<Default Extension=\"model\" "
+                "ContentType=\"application/vnd.ms-package.3dmanufacturing-3dmodel+xml\"/>\n"
+                "<Default Extension=\"png\" ContentType=\"image/png\"/>\n"
+                "<Default Extension=\"jpg\" ContentType=\"image/jpeg\"/>\n"
+                "</Types>\n";
 
 static const char root_relationships[] =
     RELATIONSHIPS "<Relationship Id=\"model\" Target=\"/3D/3dmodel.model\" Type=\"" SCHEMAS
@@ -154,8 +154,8 @@ static void write_object(mwi_3mf_exporter *ex, const solid *s, uint32_t id) {
     const uint32_t *point_of_vertex = s->point_of_vertex;
     for (size_t i = 0; i < s->mesh_count; point_of_vertex += s->meshes[i++].vertex_count) {
         const mwi_3mf_paint *paint = &s->paints[i];
-        const bool is_own = paint->indices == NULL && paint->group == first->group &&
-                            paint->index == first->index;
+        const bool is_own =
+            paint->indices == NULL && paint->group == first->group && paint->index == first->index;
         mwi_output_rows(&ex->model, s->meshes[i].primitive_count, format_triangle,
                         &(triangles){&s->meshes[i], point_of_vertex, is_own ? NULL : paint});
     }

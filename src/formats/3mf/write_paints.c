@@ -89,8 +89,10 @@ static mwi_3mf_paint paint_with_base(painter *p, mw_index index, const mw_materi
         const bool blends = material != NULL && material->alpha_mode == MW_ALPHA_BLEND;
         mwi_text *rows = &p->bases.rows;
         mwi_text_put(rows, "<base name=\"");
-        mwi_3mf_add_escaped(rows, material != NULL && material->name != NULL ? material->name : "material");
-        mwi_text_format(rows, "\" displaycolor=\"#%06X%02X\"/>\n", (unsigned)pack_color(color, white),
+        mwi_3mf_add_escaped(rows, material != NULL && material->name != NULL ? material->name
+                                                                             : "material");
+        mwi_text_format(rows, "\" displaycolor=\"#%06X%02X\"/>\n",
+                        (unsigned)pack_color(color, white),
                         (unsigned)lround(255 * mwi_clamp(blends ? color[3] : 1, 0, 1)));
     }
     return paint;
@@ -145,7 +147,8 @@ static void tint(const mwi_pixels *pixels, const double *factor) {
 static mwi_slice encode_image(mwi_job *job, const mw_image *image, const double *factor) {
     const mwi_slice bytes = mwi_image_bytes(image);
     const bool is_jpeg = mwi_same_string(image->mime_type, MWI_JPEG);
-    if ((is_jpeg || mwi_same_string(image->mime_type, MWI_PNG)) && mwi_all_equal(factor, white, 3)) {
+    if ((is_jpeg || mwi_same_string(image->mime_type, MWI_PNG)) &&
+        mwi_all_equal(factor, white, 3)) {
         mwi_blob_retain(bytes.blob);
         return bytes;
     }

@@ -67,13 +67,12 @@ static mwi_xml *add_element(parser *p, const char *name, const char **attributes
     if (element == NULL || entry == NULL) {
         return NULL;
     }
-    *element =
-        (mwi_xml){.name = mwi_arena_string(doc->job, doc->arena, local_name(name)),
-                  .attributes = copy_attributes(doc, attributes),
-                  .text = "",
-                  .parent = p->open,
-                  .line = current_line(p),
-                  .order = (mw_index)doc->elements.count - 1};
+    *element = (mwi_xml){.name = mwi_arena_string(doc->job, doc->arena, local_name(name)),
+                         .attributes = copy_attributes(doc, attributes),
+                         .text = "",
+                         .parent = p->open,
+                         .line = current_line(p),
+                         .order = (mw_index)doc->elements.count - 1};
     *entry = element;
     return mwi_ok(doc->job) && mwi_xml_index(doc, element) ? element : NULL;
 }
@@ -304,8 +303,9 @@ size_t mwi_xml_current_line(const mwi_xml_document *doc) {
 
 bool mwi_xml_parse(mwi_xml_document *doc, mwi_slice file) {
     (void)file;
-    return mwi_fail(doc->job, MW_ERROR_UNSUPPORTED,
-                    "Collada and 3MF are XML, and this build has no XML parser (MESHWRIGHT_XML is off)");
+    return mwi_fail(
+        doc->job, MW_ERROR_UNSUPPORTED,
+        "Collada and 3MF are XML, and this build has no XML parser (MESHWRIGHT_XML is off)");
 }
 
 #endif
