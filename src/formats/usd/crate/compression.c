@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "base/threads.h"
 
 #if MWI_WITH_LZ4
 #include <lz4.h>
@@ -16,7 +17,9 @@
 enum {
     BEST_LZ4_RATIO = 255,
     CODES_PER_BYTE = 4,
-    OVERREAD = 32 /* the most that the integers of one byte of codes can read */
+    CODES_PER_WORD = 32,
+    BLOCK_INTEGERS = 1 << 19, /* a huge page of them, so that threads do not fault the same one */
+    OVERREAD = 8              /* codes and differences are loaded as whole words */
 };
 
 /* ---- LZ4 ---- */
@@ -92,58 +95,126 @@ mwi_slice mwi_crate_take_integers(mwi_crate_cursor *in, uint64_t count) {
     return mwi_crate_take_compressed(in, count / CODES_PER_BYTE);
 }
 
-typedef struct integer_reader {
-    const uint8_t *next; /* difference */
-    uint64_t sum;
+/* A run of integers that a thread decodes as if the one before it were 0. */
+typedef struct integer_block {
+    const uint8_t *differences;
+    uint64_t sum; /* of its differences, and later of all those before it */
+} integer_block;
+
+typedef struct integer_decoder {
+    const uint8_t *codes;
+    size_t count;
+    size_t size;
+    uint8_t *out;
+    integer_block *blocks;
 
     /* By code. A mesh's codes are too irregular for branches. */
     uint64_t masks[4];
     uint64_t signs[4];
     uint64_t addends[4];
     size_t sizes[4];
-} integer_reader;
+} integer_decoder;
 
-static integer_reader begin_integers(const uint8_t *coded, size_t code_bytes, size_t size) {
-    integer_reader reader = {.next = coded + size + code_bytes};
-    memcpy(&reader.addends[0], coded, size);
+static void fill_tables(integer_decoder *work, const uint8_t *commonest) {
+    memcpy(&work->addends[0], commonest, work->size);
     for (unsigned code = 1; code < 4; code++) {
-        reader.sizes[code] = size >> (3 - code);
-        reader.signs[code] = UINT64_C(1) << (8 * reader.sizes[code] - 1);
-        reader.masks[code] = 2 * reader.signs[code] - 1;
-        reader.addends[code] = 0 - reader.signs[code];
+        work->sizes[code] = work->size >> (3 - code);
+        work->signs[code] = UINT64_C(1) << (8 * work->sizes[code] - 1);
+        work->masks[code] = 2 * work->signs[code] - 1;
+        work->addends[code] = 0 - work->signs[code];
     }
-    return reader;
 }
 
-static inline void read_integers(integer_reader *reader, unsigned codes, size_t count, size_t size,
-                                 uint8_t *restrict out) {
-    for (size_t i = 0; i < count; i++) {
-        const unsigned code = codes >> 2 * i & 3;
-        const uint64_t bits = mwi_load_u64(reader->next) & reader->masks[code];
-        reader->sum += (bits ^ reader->signs[code]) + reader->addends[code];
-        reader->next += reader->sizes[code];
-        memcpy(out + i * size, &reader->sum, size);
+/* The bytes that the differences of these integers take. `begin` starts a byte of codes. */
+static size_t measure_differences(const integer_decoder *work, size_t begin, size_t end) {
+    const uint64_t low_bits = UINT64_C(0x5555555555555555);
+    size_t quarters = 0;
+    for (size_t i = begin; i < end; i += CODES_PER_WORD) {
+        uint64_t codes = mwi_load_u64(work->codes + i / CODES_PER_BYTE);
+        if (end - i < CODES_PER_WORD) {
+            codes &= (UINT64_C(1) << 2 * (end - i)) - 1;
+        }
+        const uint64_t low = codes & low_bits;
+        const uint64_t high = codes >> 1 & low_bits;
+        quarters += (size_t)(__builtin_popcountll(low) + 2 * __builtin_popcountll(high) +
+                             __builtin_popcountll(low & high));
+    }
+    return quarters * (work->size / 4);
+}
+
+static inline void sum_block(const integer_decoder *work, size_t begin, size_t end, size_t size) {
+    const integer_decoder tables = *work;
+    integer_block *block = &work->blocks[begin / BLOCK_INTEGERS];
+    const uint8_t *next = block->differences;
+    uint64_t sum = 0;
+    for (size_t i = begin; i < end; i += CODES_PER_BYTE) {
+        const unsigned codes = tables.codes[i / CODES_PER_BYTE];
+        const size_t count = mwi_min(end - i, CODES_PER_BYTE);
+        for (size_t k = 0; k < count; k++) {
+            const unsigned code = codes >> 2 * k & 3;
+            const uint64_t bits = mwi_load_u64(next) & tables.masks[code];
+            sum += (bits ^ tables.signs[code]) + tables.addends[code];
+            next += tables.sizes[code];
+            memcpy(tables.out + (i + k) * size, &sum, size);
+        }
+    }
+    block->sum = sum;
+}
+
+static void sum_blocks(void *data, size_t first, size_t last) {
+    const integer_decoder *work = data;
+    for (size_t begin = first * BLOCK_INTEGERS; first < last; first++, begin += BLOCK_INTEGERS) {
+        const size_t end = mwi_min(begin + BLOCK_INTEGERS, work->count);
+        if (work->size == 4) {
+            sum_block(work, begin, end, 4);
+        } else {
+            sum_block(work, begin, end, 8);
+        }
+    }
+}
+
+static void offset_blocks(void *data, size_t first, size_t last) {
+    const integer_decoder *work = data;
+    for (size_t block = mwi_max(first, 1); block < last; block++) {
+        const uint64_t offset = work->blocks[block].sum;
+        const size_t end = mwi_min((block + 1) * BLOCK_INTEGERS, work->count);
+        uint32_t *narrow = (uint32_t *)(void *)work->out;
+        uint64_t *wide = (uint64_t *)(void *)work->out;
+        if (work->size == 4) {
+            for (size_t i = block * BLOCK_INTEGERS; i < end; i++) {
+                narrow[i] += (uint32_t)offset;
+            }
+        } else {
+            for (size_t i = block * BLOCK_INTEGERS; i < end; i++) {
+                wide[i] += offset;
+            }
+        }
     }
 }
 
 /* False if the coded bytes end too soon. OVERREAD more follow them. */
-static inline bool sum_differences(const uint8_t *coded, size_t coded_size, size_t count,
-                                   size_t size, uint8_t *restrict out) {
-    const size_t whole = count / CODES_PER_BYTE;
-    const size_t rest = count % CODES_PER_BYTE;
-    if (coded_size < size + whole + (rest > 0)) {
+static bool sum_differences(const mw_context *ctx, integer_decoder *work, const uint8_t *coded,
+                            size_t coded_size) {
+    const size_t block_count = (work->count + BLOCK_INTEGERS - 1) / BLOCK_INTEGERS;
+    size_t at = work->size + (work->count + CODES_PER_BYTE - 1) / CODES_PER_BYTE;
+    work->codes = coded + work->size;
+    for (size_t i = 0; i < block_count && at <= coded_size; i++) {
+        work->blocks[i].differences = coded + at;
+        at += measure_differences(work, i * BLOCK_INTEGERS,
+                                  mwi_min((i + 1) * BLOCK_INTEGERS, work->count));
+    }
+    if (at > coded_size) {
         return false;
     }
-    const uint8_t *codes = coded + size;
-    const uint8_t *end = coded + coded_size;
-    integer_reader reader = begin_integers(coded, whole + (rest > 0), size);
-    for (size_t i = 0; i < whole && reader.next <= end; i++) {
-        read_integers(&reader, codes[i], CODES_PER_BYTE, size, out + i * CODES_PER_BYTE * size);
+    fill_tables(work, coded);
+    mwi_parallel_for(ctx, block_count, 1, sum_blocks, work);
+    uint64_t total = 0;
+    for (size_t i = 0; i < block_count; i++) {
+        total += work->blocks[i].sum;
+        work->blocks[i].sum = total - work->blocks[i].sum;
     }
-    if (reader.next <= end) {
-        read_integers(&reader, codes[whole], rest, size, out + (count - rest) * size);
-    }
-    return reader.next <= end;
+    mwi_parallel_for(ctx, block_count, 1, offset_blocks, work);
+    return true;
 }
 
 bool mwi_crate_decode_integers(const mwi_crate_cursor *in, mwi_slice data, size_t count,
@@ -154,16 +225,18 @@ bool mwi_crate_decode_integers(const mwi_crate_cursor *in, mwi_slice data, size_
     const uint64_t longest = ((uint64_t)count + 1) * size + count / CODES_PER_BYTE + 1;
     const size_t room = mwi_to_size(mwi_min64(longest, (uint64_t)data.size * BEST_LZ4_RATIO));
     uint8_t *coded = mwi_alloc(in->job, room + OVERREAD, 1);
+    integer_decoder work = {.count = count, .size = size, .out = out};
+    work.blocks = mwi_alloc(in->job, count / BLOCK_INTEGERS + 1, sizeof *work.blocks);
     size_t coded_size = 0;
-    if (coded != NULL && decompress(in, data, (char *)coded, room, &coded_size)) {
+    if (coded != NULL && work.blocks != NULL &&
+        decompress(in, data, (char *)coded, room, &coded_size)) {
         memset(coded + coded_size, 0, OVERREAD);
-        const bool whole = size == 4 ? sum_differences(coded, coded_size, count, 4, out)
-                                     : sum_differences(coded, coded_size, count, 8, out);
-        if (!whole) {
+        if (!sum_differences(in->job->ctx, &work, coded, coded_size)) {
             mwi_crate_set_error(in, MW_ERROR_MALFORMED, "%s holds fewer than its %zu integers",
                                 in->what, count);
         }
     }
+    mwi_free(in->job->ctx, work.blocks);
     mwi_free(in->job->ctx, coded);
     return mwi_ok(in->job);
 }
