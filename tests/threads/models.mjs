@@ -8,6 +8,9 @@ import { addJoints, addSkinOf, BINDS } from '../command/support/rigs.mjs';
 import {
   addMorph, addTexture, bigEndian, mesh, png, pngChunk, repeat, vertexCount,
 } from '../command/support/samples.mjs';
+import {
+  attribute, compressedData, encodeCrate, lz4, strip,
+} from '../command/support/usd-crate.mjs';
 
 const range = (count) => [...Array(count).keys()];
 
@@ -206,4 +209,10 @@ export function fbx(side) {
     file.animate(take, file.mesh(name), 'Lcl Rotation', { Z: { times: [0, 1], values: [0, 90] } });
   }
   return file.toBinary();
+}
+
+/** A crate with a long compressed array, which names the first face as a hole `count` times. */
+export function usdc(count) {
+  const zeros = compressedData('int', count, lz4(Buffer.alloc(4 + count / 4)));
+  return encodeCrate([strip('strip', [attribute('int[]', 'holeIndices', zeros)])]);
 }

@@ -77,6 +77,40 @@ static void integers_are_the_sums_of_their_differences(void **state) {
     }
 }
 
+/* Each byte of codes stands for the differences 3 (the commonest), 1, 3 and -300. */
+static void a_long_array_is_summed_across_its_blocks(void **state) {
+    fixture *f = *state;
+    const size_t groups = 300001;
+    for (size_t size = 4; size <= 8; size += 4) {
+        const size_t step = size / 4 + size / 2;
+        const size_t coded_size = size + groups * (1 + step);
+        uint8_t *coded = calloc(coded_size, 1);
+        coded[0] = 3;
+        memset(coded + size, 1 << 2 | 2 << 6, groups);
+        for (uint8_t *at = coded + size + groups; at < coded + coded_size; at += step) {
+            at[0] = 1;
+            memcpy(at + size / 4, &(int32_t){-300}, size / 2);
+        }
+        uint8_t *data = calloc(coded_size, 1);
+        const int stored = LZ4_compress_default((char *)coded, (char *)data + 1, (int)coded_size,
+                                                (int)coded_size - 1);
+        uint8_t *found = malloc(4 * groups * size);
+        const mwi_usd_layer layer = {0};
+        const mwi_crate_cursor in = {&f->job, &layer, "an array", 88, 88};
+        assert_true(mwi_crate_decode_integers(&in, (mwi_slice){NULL, data, (size_t)stored + 1},
+                                              4 * groups, size, found));
+        size_t wrong = 0;
+        for (size_t i = 0; i < 4 * groups; i++) {
+            const int64_t sum = -293 * (int64_t)(i / 4) + (const int64_t[]){3, 4, 7, -293}[i % 4];
+            wrong += memcmp(found + i * size, &sum, size) != 0;
+        }
+        assert_int_equal(wrong, 0);
+        free(coded);
+        free(data);
+        free(found);
+    }
+}
+
 static void integers_that_end_too_soon_are_refused(void **state) {
     fixture *f = *state;
     for (size_t size = 4; size <= 8; size += 4) {
@@ -104,6 +138,7 @@ static void blocks_that_end_too_soon_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(integers_are_the_sums_of_their_differences),
+        TEST(a_long_array_is_summed_across_its_blocks),
         TEST(integers_that_end_too_soon_are_refused),
         TEST(blocks_that_end_too_soon_are_refused),
     };

@@ -148,7 +148,8 @@ static void finish_submeshes(const mw_context *ctx, mwi_usd_shape *shape) {
 
 static bool build_shape(mwi_job *job, mwi_usd_importer *im, mwi_usd_shape *shape) {
     mwi_usd_surface surface = {.job = job};
-    if (mwi_usd_read_surface(&surface, im, shape) && surface.polygons.face_count > 0) {
+    if (!mwi_usd_build_indexed(job, im, shape) && mwi_ok(job) &&
+        mwi_usd_read_surface(&surface, im, shape) && surface.polygons.face_count > 0) {
         if (shape->deformation != NULL) {
             mwi_usd_build_deformed(im, shape, &surface);
         } else {

@@ -320,6 +320,11 @@ mw_index mwi_usd_provide_shape(mwi_usd_importer *im, mwi_usd_signatures *known,
                                const mwi_usd_shape *shape);
 void mwi_usd_signatures_free(const mw_context *ctx, mwi_usd_signatures *known);
 
+/* ---- indexed.c ---- */
+
+/* Builds a shape whose indices are its vertices already. False, perhaps with no error, if not. */
+bool mwi_usd_build_indexed(mwi_job *job, const mwi_usd_importer *im, mwi_usd_shape *shape);
+
 /* ---- geometries.c ---- */
 
 /* Builds the shapes and geometries of all gprims that are drawn or in a prototype. */

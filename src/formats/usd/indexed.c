@@ -146,7 +146,7 @@ static bool are_all_triangles(const indexed_mesh *work) {
     mw_array *sizes = load(work->job, work->face_sizes);
     const mwi_range range = sizes != NULL ? mwi_array_range(sizes) : (mwi_range){0};
     mwi_array_release(sizes);
-    return range.min[0] == 3 && range.max[0] == 3;
+    return range.low[0] == 3 && range.high[0] == 3;
 }
 
 /* False if the corners at one vertex have different indices. A vertex with none gets MW_NONE. */
@@ -209,6 +209,22 @@ static bool are_distinct(const indexed_mesh *work, const mw_view *keys) {
     return distinct;
 }
 
+/* Dropping copies the indices, so it is worth looking first. */
+static bool drop_unused(mwi_job *job, mw_mesh **mesh) {
+    const size_t count = (*mesh)->vertex_count;
+    const mw_view indices = (*mesh)->indices->view;
+    uint8_t *is_used = mwi_alloc_zeroed(job, count, 1);
+    if (is_used == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < indices.count; i++) {
+        is_used[((const uint32_t *)indices.data)[i]] = 1;
+    }
+    const bool all_used = memchr(is_used, 0, count) == NULL;
+    mwi_free(job->ctx, is_used);
+    return all_used || mwi_mesh_drop_unused(job, mesh);
+}
+
 /* ---- Values ---- */
 
 static void move_points(const void *matrix, double *values, size_t count, size_t components) {
@@ -236,8 +252,8 @@ static bool are_unit(const mw_view *normals) {
     const float *values = normals->data;
     unsigned unit = 1;
     for (size_t i = 0; i < 3 * normals->count; i += 3) {
-        const float square = values[i] * values[i] + values[i + 1] * values[i + 1] +
-                             values[i + 2] * values[i + 2];
+        const float square =
+            values[i] * values[i] + values[i + 1] * values[i + 1] + values[i + 2] * values[i + 2];
         unit &= fabsf(square - 1) < UNIT_TOLERANCE;
     }
     return unit != 0;
@@ -255,9 +271,10 @@ static mw_array *to_scene(const indexed_mesh *work, mw_attribute attribute, mw_a
                    ? mwi_array_retain(stored)
                    : mwi_array_map(work->job, stored, MW_F32, turn_normals, &im->turn);
     }
-    return is_y_up && im->unit == 1 ? mwi_array_retain(stored)
-                                    : mwi_array_map(work->job, stored, im->unit == 1 ? MW_F32 : MW_F64,
-                                                    move_points, &im->frame);
+    return is_y_up && im->unit == 1
+               ? mwi_array_retain(stored)
+               : mwi_array_map(work->job, stored, im->unit == 1 ? MW_F32 : MW_F64, move_points,
+                               &im->frame);
 }
 
 static bool add_stream(indexed_mesh *work, size_t which) {
@@ -298,7 +315,7 @@ static bool build(indexed_mesh *work) {
     for (size_t i = 0; ok && i < work->source_count; i++) {
         ok = add_stream(work, i);
     }
-    return ok && mwi_mesh_drop_unused(work->job, &work->mesh);
+    return ok && drop_unused(work->job, &work->mesh);
 }
 
 bool mwi_usd_build_indexed(mwi_job *job, const mwi_usd_importer *im, mwi_usd_shape *shape) {

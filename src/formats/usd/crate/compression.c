@@ -142,23 +142,27 @@ static size_t measure_differences(const integer_decoder *work, size_t begin, siz
     return quarters * (work->size / 4);
 }
 
-static inline void sum_block(const integer_decoder *work, size_t begin, size_t end, size_t size) {
-    const integer_decoder tables = *work;
-    integer_block *block = &work->blocks[begin / BLOCK_INTEGERS];
-    const uint8_t *next = block->differences;
-    uint64_t sum = 0;
-    for (size_t i = begin; i < end; i += CODES_PER_BYTE) {
-        const unsigned codes = tables.codes[i / CODES_PER_BYTE];
-        const size_t count = mwi_min(end - i, CODES_PER_BYTE);
-        for (size_t k = 0; k < count; k++) {
-            const unsigned code = codes >> 2 * k & 3;
-            const uint64_t bits = mwi_load_u64(next) & tables.masks[code];
-            sum += (bits ^ tables.signs[code]) + tables.addends[code];
-            next += tables.sizes[code];
-            memcpy(tables.out + (i + k) * size, &sum, size);
-        }
+static inline void sum_group(const integer_decoder *work, integer_block *block, size_t first,
+                             size_t count, size_t size) {
+    const unsigned codes = work->codes[first / CODES_PER_BYTE];
+    for (size_t i = 0; i < count; i++) {
+        const unsigned code = codes >> 2 * i & 3;
+        const uint64_t bits = mwi_load_u64(block->differences) & work->masks[code];
+        block->sum += (bits ^ work->signs[code]) + work->addends[code];
+        block->differences += work->sizes[code];
+        memcpy(work->out + (first + i) * size, &block->sum, size);
     }
-    block->sum = sum;
+}
+
+static inline void sum_block(const integer_decoder *shared, size_t begin, size_t end, size_t size) {
+    const integer_decoder work = *shared; /* copies, which no store can alias */
+    integer_block block = work.blocks[begin / BLOCK_INTEGERS];
+    size_t i = begin;
+    for (; i + CODES_PER_BYTE <= end; i += CODES_PER_BYTE) {
+        sum_group(&work, &block, i, CODES_PER_BYTE, size);
+    }
+    sum_group(&work, &block, i, end - i, size);
+    work.blocks[begin / BLOCK_INTEGERS] = block;
 }
 
 static void sum_blocks(void *data, size_t first, size_t last) {
@@ -199,7 +203,7 @@ static bool sum_differences(const mw_context *ctx, integer_decoder *work, const 
     size_t at = work->size + (work->count + CODES_PER_BYTE - 1) / CODES_PER_BYTE;
     work->codes = coded + work->size;
     for (size_t i = 0; i < block_count && at <= coded_size; i++) {
-        work->blocks[i].differences = coded + at;
+        work->blocks[i] = (integer_block){coded + at, 0};
         at += measure_differences(work, i * BLOCK_INTEGERS,
                                   mwi_min((i + 1) * BLOCK_INTEGERS, work->count));
     }
