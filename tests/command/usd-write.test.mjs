@@ -163,13 +163,21 @@ test('WebP becomes JPEG, and an image that cannot be decoded is left out', () =>
 
 test('vertex colours times the base colour feed the surface', () => {
   const gltf = mesh();
-  gltf.attribute('COLOR_0', 'VEC4', repeat([1, 0.5, 0, 0.5], 3));
+  gltf.attribute('COLOR_0', 'VEC4', [1, 0.5, 0, 0.5, 0, 1, 0, 1, 0, 0, 1, 0]);
   const pbrMetallicRoughness = { baseColorFactor: [0.5, 0.5, 0.5, 0.5] };
   gltf.primitive.material = gltf.add('materials', { pbrMetallicRoughness, alphaMode: 'BLEND' });
   const { text } = usda(gltf, '--strict');
-  assert.deepEqual(values(text, 'primvars:displayColor'), [repeat([0.5, 0.25, 0], 3)]);
-  assert.deepEqual(values(text, 'primvars:displayOpacity'), [repeat([0.25], 3)]);
+  assert.deepEqual(values(text, 'primvars:displayColor'), [[0.5, 0.25, 0, 0, 0.5, 0, 0, 0, 0.5]]);
+  assert.deepEqual(values(text, 'primvars:displayOpacity'), [[0.25, 0.5, 0]]);
   assert.match(text, /diffuseColor.connect = <.*displayColor.outputs:result>/);
+});
+
+test('one colour on all vertices tints a texture, and several are a warning', () => {
+  const gltf = addTexture(mesh());
+  gltf.attribute('COLOR_0', 'VEC3', repeat([1, 0.5, 0.25], 3));
+  assert.deepEqual(values(usda(gltf, '--strict').text, 'inputs:scale'), [[1, 0.5, 0.25, 1]]);
+  gltf.attribute('COLOR_0', 'VEC3', TRIANGLE);
+  assert.match(usda(gltf).stderr, /cannot multiply the texture/);
 });
 
 test('--clip chooses the clip, and a step has a sample on each side', () => {

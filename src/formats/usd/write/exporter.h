@@ -125,10 +125,15 @@ mwi_usdw_mappings mwi_usdw_find_mappings(const mw_material *material);
 /* "st", "st1" and so on. */
 const char *mwi_usdw_uv_name(mwi_usdw_exporter *ex, size_t index);
 
-/* `material` may be MW_NONE. If `tinted`, the prim's displayColor and displayOpacity stand for the
- * base colour, unless that has a texture. */
+/* What a mesh's vertex colours do to its base colour. */
+typedef struct mwi_usdw_tint {
+    bool varies;     /* so displayColor and displayOpacity stand for it, unless it has a texture */
+    double color[4]; /* or else multiplies it */
+} mwi_usdw_tint;
+
+/* `material` may be MW_NONE. */
 void mwi_usdw_bind_material(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, mw_index material,
-                            bool tinted);
+                            const mwi_usdw_tint *tint);
 
 /* images.c */
 

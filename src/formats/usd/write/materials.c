@@ -304,13 +304,17 @@ static mwi_usdw_spec *add_material(mwi_usdw_exporter *ex, const mw_material *mat
 }
 
 void mwi_usdw_bind_material(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, mw_index material,
-                            bool tinted) {
-    const uint64_t key = 2 * (uint64_t)material + tinted;
+                            const mwi_usdw_tint *tint) {
+    const uint64_t key = mwi_hash_mix(mwi_hash_bytes(tint->color, sizeof tint->color),
+                                      2 * (uint64_t)material + tint->varies);
     mw_index spec = mwi_map_get(&ex->material_prims, key);
     if (spec == MW_NONE) {
-        const mw_material usual = mwi_default_material();
-        const mw_material *record = mw_scene_material(ex->scene, material);
-        spec = add_material(ex, record != NULL ? record : &usual, tinted)->index;
+        mw_material tinted =
+            material != MW_NONE ? ex->scene->materials.items[material] : mwi_default_material();
+        for (size_t i = 0; i < 4; i++) {
+            tinted.base_color[i] *= tint->color[i];
+        }
+        spec = add_material(ex, &tinted, tint->varies)->index;
         mwi_map_set(ex->job, &ex->material_prims, key, spec);
     }
     prim->prim.binds_material = true;

@@ -3,7 +3,6 @@
 
 #include "math/bounds.h"
 #include "scene/slots.h"
-#include "scene/vertex_colors.h"
 
 #include <float.h>
 
@@ -200,6 +199,19 @@ static void multiply_color(const void *factors, double *values, size_t count, si
     }
 }
 
+/* `colors` may be NULL. */
+static mwi_usdw_tint find_tint(const mw_context *ctx, const mw_array *colors) {
+    mwi_usdw_tint tint = {.color = {1, 1, 1, 1}};
+    const mw_view view = mw_array_view(colors);
+    for (size_t i = 1; i < view.count && !tint.varies; i++) {
+        tint.varies = memcmp(view.data, mwi_view_at(&view, i), mwi_view_element_size(&view)) != 0;
+    }
+    if (view.count > 0 && !tint.varies) {
+        mwi_view_read(ctx, &view, 0, 1, tint.color);
+    }
+    return tint;
+}
+
 /* A shader cannot multiply, so the base colour's factor is baked in. */
 static void add_colors(mwi_usdw_exporter *ex, mwi_usdw_spec *prim, const mw_array *colors,
                        const mw_material *material) {
@@ -237,21 +249,22 @@ mwi_usdw_spec *mwi_usdw_add_part(mwi_usdw_exporter *ex, mwi_usdw_spec *parent, c
     const mw_mesh *mesh = part->mesh;
     const mw_material *material = mw_scene_material(ex->scene, part->material);
     const mw_array *normals = mwi_mesh_array(mesh, MW_NORMAL, 0);
-    const bool tinted = mwi_mesh_is_tinted(mesh);
+    const mw_array *colors = mwi_mesh_array(mesh, MW_COLOR, 0);
+    const mwi_usdw_tint tint = find_tint(ex->job->ctx, colors);
     add_points(ex, prim, mesh);
     if (normals != NULL) {
         mwi_element_editor *edit = mwi_type_is_float(normals->view.type) ? NULL : make_unit;
         add_primvar(ex, prim, "normals", normals, (conversion){MWI_USDW_NORMAL, edit, NULL});
     }
     add_uvs(ex, prim, mesh, material);
-    if (tinted) {
-        add_colors(ex, prim, mwi_mesh_array(mesh, MW_COLOR, 0), material);
+    if (tint.varies) {
+        add_colors(ex, prim, colors, material);
     }
     if (material != NULL && material->double_sided) {
         mwi_usdw_make_uniform(
             mwi_usdw_add_numbers(ex->document, prim, "doubleSided", MWI_USDW_BOOL, &(double){1}));
     }
-    mwi_usdw_bind_material(ex, prim, part->material, tinted);
+    mwi_usdw_bind_material(ex, prim, part->material, &tint);
     warn_of_other_streams(ex->job, mesh, name);
     return prim;
 }
