@@ -147,12 +147,12 @@ test('a normal map\'s scale is baked into its image', () => {
   assertClose(readPngPixels(image), [0.6, 0, 0.8].map((value) => 127.5 * (value + 1)), 1);
 });
 
-test('WebP becomes JPEG, and an image that cannot be decoded is left out', () => {
+test('KTX2 becomes JPEG, and an image that cannot be decoded is left out', () => {
   const folder = new Folder({ 'in.glb': addTexture(mesh()) });
-  folder.run(['convert', 'in.glb', 'photo.glb', '--textures', 'jpeg']);
-  folder.run(['convert', 'photo.glb', 'webp.glb', '--textures', 'webp']);
-  folder.run(['convert', 'webp.glb', 'out.usdz', '--strict']);
-  assert.match(Object.keys(unzipSync(folder.read('out.usdz')))[1], /\.(jpg|png)$/);
+  folder.run(['convert', 'in.glb', 'ktx2.glb', '--textures', 'uastc']);
+  folder.run(['convert', 'ktx2.glb', 'out.usdz', '--strict']);
+  const image = unzipSync(folder.read('out.usdz'))['textures/0.jpg'];
+  assert.deepEqual([...image.subarray(0, 3)], [0xff, 0xd8, 0xff]);
 
   const damaged = addTexture(mesh(), { uri: dataUri(png().subarray(0, 40), 'image/png') });
   damaged.json.materials[0] = { normalTexture: { index: 0, scale: 2 } };
