@@ -86,9 +86,8 @@ static uLong write_stream(voidpf user, voidpf file, const void *bytes, uLong siz
     } else if (size <= s->bytes.size - s->at) {
         memcpy(s->written.bytes.items + s->at, bytes, size);
     }
-    const size_t count = mwi_min(size, s->bytes.size - s->at);
-    s->at += count;
-    return (uLong)count;
+    s->at += mwi_min(size, s->bytes.size - s->at);
+    return size; /* the job notes a failure: told of one, minizip leaks the member's header */
 }
 
 static ZPOS64_T tell_stream(voidpf user, voidpf file) {
@@ -409,9 +408,9 @@ bool mwi_zip_write(mwi_output *output, const mwi_zip_entry *entries, size_t coun
     zipFile file = zipOpen2_64("", APPEND_STATUS_CREATE, NULL, &functions);
     bool ok = file != NULL;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = write_entry(file, &s, &entries[i]);
+        ok = write_entry(file, &s, &entries[i]) && mwi_ok(job);
     }
-    if (file == NULL || zipClose(file, NULL) != ZIP_OK || !ok) {
+    if (file == NULL || zipClose(file, NULL) != ZIP_OK || !ok || !mwi_ok(job)) {
         mwi_set_error(job, MW_ERROR_MEMORY, "out of memory for the zip" MWI_32_BIT_NOTE);
     } else if (mwi_output_open(output, NULL, s.written.bytes.count)) {
         mwi_output_drain(output, &s.written);

@@ -15,6 +15,7 @@ const OLD = 'old';
 const OLD_MODELS = {
   'a.gltf': JSON.stringify({ buffers: [{ uri: 'a.bin' }], images: [{ uri: 'a_0.png' }] }),
   'a.obj': 'mtllib a.mtl\n',
+  'a.usda': '#usda 1.0\ndef "old" {\n  asset inputs:file = @./a_0.png@\n}\n',
   'a.mtl': 'newmtl old\nmap_Kd a_0.png\n',
 };
 const old = (name) => OLD_MODELS[name] ?? OLD;
