@@ -11,7 +11,8 @@ const HALVES = [[0, 1, 2], [0, 2, 3]];
 
 function primvar(type, name, interpolation, values, indices) {
   const indexed = indices ? `int[] primvars:${name}:indices = ${list(indices)}\n` : '';
-  return `${type}[] primvars:${name} = ${list(values)} (interpolation = "${interpolation}")\n${indexed}`;
+  return `${type}[] primvars:${name} = ${list(values)} (interpolation = "${interpolation}")
+    ${indexed}`;
 }
 
 /** A UV set whose u tells which value a corner has. */
@@ -45,7 +46,8 @@ test('st is the first UV set, and other primvars are a warning', async () => {
 });
 
 test('left-handed faces are reversed, and holes still take up values', async () => {
-  const model = await convertStage(mesh('M', SQUARE, HALVES, `uniform token orientation = "leftHanded"
+  const model = await convertStage(mesh('M', SQUARE, HALVES, `
+    uniform token orientation = "leftHanded"
     int[] holeIndices = [0]
     ${numbered('a', 'faceVarying', 6)} ${numbered('b', 'uniform', 4, [2, 3])}`));
   assertClose(drawn(model), [[SQUARE[0], SQUARE[3], SQUARE[2]]]);
@@ -53,7 +55,8 @@ test('left-handed faces are reversed, and holes still take up values', async () 
 });
 
 test('primvars:normals beats normals', async () => {
-  const model = await convertStage(triangle('M', `normal3f[] normals = ${list(CORNERS.map(() => [1, 0, 0]))}
+  const model = await convertStage(triangle('M', `
+    normal3f[] normals = ${list(CORNERS.map(() => [1, 0, 0]))}
     ${primvar('normal3f', 'normals', 'constant', [[0, 0.6, 0.8]])}`));
   assertClose(atCorners(model, 'NORMAL'), CORNERS.map(() => [0, 0.6, 0.8]));
 });
@@ -66,7 +69,8 @@ test('a subdivision surface is smooth but for its creases, whatever normals it h
   assert.match(smooth.stderr, /control cage/);
   const creased = await roof(
     'int[] creaseIndices = [0, 1]\nint[] creaseLengths = [2]\nfloat[] creaseSharpnesses = [10]');
-  assertClose(atCorners(creased, 'NORMAL'), drawn(creased).map((face) => face.map(() => faceNormal(face))));
+  assertClose(atCorners(creased, 'NORMAL'),
+    drawn(creased).map((face) => face.map(() => faceNormal(face))));
 });
 
 test('only subsets of the materialBind family split a mesh', async () => {
@@ -117,7 +121,8 @@ for (const [form, count, first, middle, last] of [
   [{ basis: 'catmullRom' }, 4, [1, 0], [1.125, 0.5], [1, 1]],
 ]) {
   test(`a ${Object.values(form).join(', ')} curve becomes lines`, async () => {
-    const tokens = Object.entries(form).map(([name, value]) => `uniform token ${name} = "${value}"\n`);
+    const tokens = Object.entries(form)
+      .map(([name, value]) => `uniform token ${name} = "${value}"\n`);
     const model = await convertStage(`def BasisCurves "C" {
       point3f[] points = ${list(SQUARE)}\nint[] curveVertexCounts = [4]\n${tokens.join('')} }`);
     const ends = atCorners(model, 'POSITION').map(([x, y]) => [x, y]);
@@ -137,7 +142,7 @@ for (const [body, message] of [
   });
 }
 
-test('a large mesh keeps each corner\'s value, whether or not its point\'s others have it', async () => {
+test('a large mesh keeps the value of each corner, shared at its point or not', async () => {
   const rim = Array.from({ length: 401 }, (_, i) => [i, 1, 0]);
   const fan = rim.slice(1).map((_, i) => [0, i + 1, i + 2]);
   const values = fan.flatMap((face, i) => face.map((point) => point + (i % 3 === 0 ? 500 : 0)));

@@ -38,9 +38,11 @@ test('each op moves points as specified', async () => {
     [[['float3', 'scale', '(2, 1, 1)'], ['float', 'rotateZ', 45]],
       [[0, 0, 0], [Math.SQRT2, Math.SQRT1_2, 0], [-Math.SQRT2, Math.SQRT1_2, 0]]],
   ];
-  const model = await convertStage(cases.map(([stack], i) => triangle(`T${i}`, ops(...stack))).join(''));
+  const model = await convertStage(
+    cases.map(([stack], i) => triangle(`T${i}`, ops(...stack))).join(''));
   assertClose(drawn(model), cases.map(([, corners]) => corners));
-  assert.deepEqual(names(model).filter((name) => name.endsWith('_shear')), ['T5_shear', 'T6_shear']);
+  assert.deepEqual(names(model).filter((name) => name.endsWith('_shear')),
+    ['T5_shear', 'T6_shear']);
 });
 
 test('a reset drops the parents, and a Scope has no transform', async () => {
@@ -51,7 +53,8 @@ test('a reset drops the parents, and a Scope has no transform', async () => {
 });
 
 test('an op that is listed and missing is a warning', async () => {
-  const model = await convertStage(triangle('T', ops('xformOp:translate', ['float', 'translateX', 2])));
+  const model = await convertStage(
+    triangle('T', ops('xformOp:translate', ['float', 'translateX', 2])));
   assertClose(leftEdges(model), [2]);
   assert.match(model.stderr, /\/T: the op "xformOp:translate"/);
 });
@@ -69,7 +72,7 @@ test('only defined, visible prims that are meant for rendering are drawn', async
     def Scope "Looks" { def Material "M" {} }
     def Volume "Smoke" { ${triangle('G')} }`);
   assert.deepEqual(names(model), ['Proxies', 'F', 'Smoke', 'G']);
-  for (const warning of [/\/Hidden is never visible/, /\/Proxies\/E: its purpose is proxy/, /a Volume/]) {
+  for (const warning of [/\/Hidden is never visible/, /\/E: its purpose is proxy/, /type Volume/]) {
     assert.match(model.stderr, warning);
   }
 });
@@ -99,7 +102,8 @@ test('the clip covers the stated range, and holds samples past their ends', asyn
 });
 
 test('one frame with samples for motion blur has no clip', async () => {
-  const model = await convertStage(triangle('T', ops(['double', 'translateX', { 0.75: 0, 1.25: 4 }])),
+  const model = await convertStage(
+    triangle('T', ops(['double', 'translateX', { 0.75: 0, 1.25: 4 }])),
     { startTimeCode: 1, endTimeCode: 1 });
   assert.equal(model.json.animations, undefined);
   assertClose(leftEdges(model), [2]);
@@ -107,10 +111,12 @@ test('one frame with samples for motion blur has no clip', async () => {
 
 test('two samples can turn by over a revolution, about a pivot', async () => {
   const model = await convertStage(triangle('T',
-    ops(['float', 'rotateZ', { 0: 0, 40: 400 }], ['float', 'translateX', 2])), { timeCodesPerSecond: 24 });
+    ops(['float', 'rotateZ', { 0: 0, 40: 400 }], ['float', 'translateX', 2])),
+  { timeCodesPerSecond: 24 });
   for (const frame of [7, 31]) {
     const angle = frame * Math.PI / 18;
-    assertClose(drawn(await posed(model, frame / 24))[0][1], [3 * Math.cos(angle), 3 * Math.sin(angle), 0], 1e-5);
+    assertClose(drawn(await posed(model, frame / 24))[0][1],
+      [3 * Math.cos(angle), 3 * Math.sin(angle), 0], 1e-5);
   }
 });
 

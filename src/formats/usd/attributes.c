@@ -139,12 +139,13 @@ static bool has_uv_set(const mwi_usd_shape *shape, const char *name) {
 }
 
 /* Houdini's texture coordinates have a third number. */
-static void drop_third_component(mwi_layer *layer) {
-    double *values = (double *)(uintptr_t)layer->values; /* they are the surface's own */
-    for (size_t i = 0; i < layer->value_count; i++) {
-        values[2 * i] = values[3 * i];
-        values[2 * i + 1] = values[3 * i + 1];
+static void drop_third_component(mwi_usd_surface *surface, mwi_layer *layer) {
+    double *pairs = mwi_usd_surface_alloc(surface, layer->value_count, 2 * sizeof *pairs);
+    for (size_t i = 0; pairs != NULL && i < layer->value_count; i++) {
+        memcpy(pairs + 2 * i, layer->values + 3 * i, 2 * sizeof *pairs);
     }
+    mwi_usd_surface_release(surface, layer->values);
+    layer->values = pairs;
     layer->components = 2;
 }
 
@@ -164,7 +165,7 @@ static bool add_uv_set(mwi_usd_surface *surface, mwi_usd_shape *shape, const cha
     layer->attribute = MW_UV;
     if (read_still_layer(surface, shape, name, &primvar, layer) && layer->components == width) {
         if (width == 3) {
-            drop_third_component(layer);
+            drop_third_component(surface, layer);
         }
         shape->uv_names[shape->uv_count++] = name;
         surface->polygons.layer_count++;

@@ -33,10 +33,10 @@ static bool is_material_subset(mwi_usd_importer *im, const mwi_usd_prim *prim) {
 static bool find_groups(mwi_usd_importer *im, mwi_usd_shape *shape) {
     const mwi_usd_prim *child = mwi_usd_is_a(shape->prim, "Mesh") ? shape->prim->first_child : NULL;
     for (; child != NULL; child = child->next_sibling) {
-        const mwi_usd_prim **added =
-            is_material_subset(im, child)
-                ? MWI_APPEND(im->job, im->arena, shape->subsets, shape->subset_count)
-                : NULL;
+        const mwi_usd_prim **added = is_material_subset(im, child)
+                                         ? mwi_arena_append(im->job, im->arena, &shape->subsets,
+                                                            &shape->subset_count, sizeof(void *))
+                                         : NULL;
         if (added != NULL) {
             *added = child;
         }

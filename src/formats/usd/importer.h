@@ -243,8 +243,8 @@ typedef struct mwi_usd_surface {
     const uint32_t *stored_faces;   /* and for each face */
     size_t stored_corner_count;
     size_t stored_face_count;
-    bool has_smooth_normals; /* they are computed from the points, as for a subdivision surface */
-    MWI_LIST(mwi_blob *) blobs;
+    bool has_smooth_normals;   /* they are computed from the points, as for a subdivision surface */
+    MWI_LIST(mwi_slice) blobs; /* each holds a reference */
 } mwi_usd_surface;
 
 /* Not initialised, and freed with the surface. */

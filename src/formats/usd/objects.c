@@ -71,7 +71,7 @@ __attribute__((noinline)) static mwi_usd_role choose_role(mwi_job *job, const mw
                                                           const char *purpose) {
     mwi_usd_role role;
     if (!find_role(prim, &role)) {
-        mwi_warn_as(job, "feature-dropped", "usd type", "%s: a %.80s was left out",
+        mwi_warn_as(job, "feature-dropped", "usd type", "%s: a prim of type %.80s was left out",
                     mwi_usd_show(prim->path).text, prim->type_name);
     }
     if (!is_rendered(purpose) && role > MWI_USD_ROLE_SKELETON) {

@@ -8,7 +8,7 @@
 /* Memory. */
 
 static bool keep(mwi_usd_surface *surface, mwi_blob *blob) {
-    if (blob != NULL && !MWI_ADD(surface->job, &surface->blobs, blob)) {
+    if (blob != NULL && !MWI_ADD(surface->job, &surface->blobs, mwi_blob_slice(blob))) {
         mwi_blob_release(blob);
         return false;
     }
@@ -32,8 +32,8 @@ const void *mwi_usd_surface_load(mwi_usd_surface *surface, const mwi_usd_value *
 /* A block that lies within the file starts no blob, and stays. */
 void mwi_usd_surface_release(mwi_usd_surface *surface, const void *block) {
     for (size_t i = surface->blobs.count; i-- > 0;) {
-        if (surface->blobs.items[i]->data == block) {
-            mwi_blob_release(surface->blobs.items[i]);
+        if (surface->blobs.items[i].data == block) {
+            mwi_blob_release(surface->blobs.items[i].blob);
             surface->blobs.items[i] = surface->blobs.items[--surface->blobs.count];
             return;
         }
@@ -50,7 +50,7 @@ void mwi_usd_release_layer(void *surface, const mwi_layer *layer) {
 
 void mwi_usd_surface_free(mwi_usd_surface *surface) {
     for (size_t i = 0; i < surface->blobs.count; i++) {
-        mwi_blob_release(surface->blobs.items[i]);
+        mwi_blob_release(surface->blobs.items[i].blob);
     }
     mwi_free(surface->job->ctx, surface->blobs.items);
 }

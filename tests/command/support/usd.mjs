@@ -28,7 +28,7 @@ export function mesh(name, points, faces, more = '', scheme = 'none') {
 
 export const triangle = (name, more) => mesh(name, CORNERS, [[0, 1, 2]], more);
 
-/** Each op is its type, its name, and its value or an object of samples. A string is only listed. */
+/** An op is its type, its name, and its value or an object of samples. A string is only listed. */
 export function ops(...all) {
   const lines = all.filter(Array.isArray).map(([type, name, value]) => {
     if (typeof value !== 'object') return `${type} xformOp:${name} = ${value}`;
