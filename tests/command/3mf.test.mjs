@@ -29,7 +29,7 @@ test('each unit becomes metres, with Y up', async () => {
   }
 });
 
-test('components apply before their item, share their mesh, and may lie in other parts', async () => {
+test('components apply before their item, share a mesh, and may be in other parts', async () => {
   const far = 'objectid="1" p:path="/3D/far%20part.model"';
   const result = await read(
     model(assembly(1, `${far} transform="1 0 0 1 1 0 0 0 1 10 0 0"`, far),
@@ -185,7 +185,8 @@ test('the stored pose is written', async () => {
 test('a material is written with its name as text, and tints vertex colours', () => {
   const gltf = mesh();
   gltf.primitive.material = gltf.add('materials', {
-    name: '<"é&\x01', alphaMode: 'BLEND', pbrMetallicRoughness: { baseColorFactor: [1, HALF, 0, 0.2] },
+    name: '<"é&\x01', alphaMode: 'BLEND',
+    pbrMetallicRoughness: { baseColorFactor: [1, HALF, 0, 0.2] },
   });
   assert.deepEqual(written(gltf).all('base'),
     [{ name: '&lt;&quot;é&amp;?', displaycolor: '#FF800033' }]);

@@ -58,7 +58,8 @@ test('a USD asset is read from its root layer', async () => {
 
 test('a 3MF is known in a zip, and under any name', async () => {
   const bytes = zip(parts(model(object(1))));
-  for (const files of [{ 'in.zip': zip({ 'x/a.3mf': bytes }) }, { 'in.zip': bytes }, { in: bytes }]) {
+  const wrapped = zip({ 'x/a.3mf': bytes });
+  for (const files of [{ 'in.zip': wrapped }, { 'in.zip': bytes }, { in: bytes }]) {
     assert.equal(worldTriangles(await convertFiles(files)).length, 1);
   }
 });
@@ -84,7 +85,8 @@ test('a folder run takes the zips that hold a model and have not been unpacked t
     ['a.zip', 'b.obj', 'c.3MF']);
 });
 
-const claiming = (claim, options) => zip({ 'a.obj': BARE }, { claims: { 'a.obj': claim }, ...options });
+const claiming = (claim, options) => (
+  zip({ 'a.obj': BARE }, { claims: { 'a.obj': claim }, ...options }));
 const nested = (depth) => (depth ? zip({ 'a.zip': nested(depth - 1) }) : zip({ 'a.obj': BARE }));
 
 /** A stream that really inflates to so many megabytes. */
@@ -132,5 +134,6 @@ test('refuses members that share their data', () => {
 });
 
 test('an error names the member and its line', () => {
-  assert.match(refusal('in.zip', zip({ 'x/a.obj': 'v 0 0 0\nf 1 2 9\n' })), /in\.zip\/x\/a\.obj: line 2/);
+  assert.match(refusal('in.zip', zip({ 'x/a.obj': 'v 0 0 0\nf 1 2 9\n' })),
+    /in\.zip\/x\/a\.obj: line 2/);
 });
