@@ -10,6 +10,7 @@ import { skinnedBar } from './rigs.mjs';
 import { Folder } from './run.mjs';
 import { IDENTITY, addMorph, addTexture, png, repeat, vertexCount } from './samples.mjs';
 import { crateSpecimen } from './usd-crate.mjs';
+import { USD_MOTION } from './usd-motion-specimen.mjs';
 import { USD_PART, USD_SCENE } from './usd-specimen.mjs';
 import { everyPart, zip } from './zip.mjs';
 
@@ -175,6 +176,7 @@ export function specimens() {
     'cache.abc': alembicCache(),
     'scene.dae': colladaScene(),
     'scene.usda': USD_SCENE,
+    'motion.usda': USD_MOTION,
     'plain.usdc': crateSpecimen(0),
     'compressed.usdc': crateSpecimen(8),
     'kick.bvh': biovision([LEG], KICK),

@@ -65,7 +65,7 @@ static double *load_matrices(mwi_job *job, const mwi_usd_prim *prim, const char 
                              size_t count) {
     const mwi_usd_value *value = mwi_usd_value_of(prim, name);
     if (mwi_usd_element_count(value, 16) != count) {
-        mwi_warn(job, "value-mended", "%s has %zu joints and %zu %s, so those were made up",
+        mwi_warn(job, "value-mended", "%s has %zu joints and %zu %s, so its other pose stands in",
                  mwi_usd_show(prim->path).text, count, mwi_usd_element_count(value, 16), name);
         return NULL;
     }

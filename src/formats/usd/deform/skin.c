@@ -38,6 +38,10 @@ static bool read_geom_bind(mwi_usd_importer *im, const mwi_usd_prim *gprim, mwi_
     mwi_matrix stated = mwi_matrix_identity();
     mwi_usd_vector_at(&primvar.values, im->start, 16, stated.m);
     *out = mwi_matrix_load(stated.m);
+    if (primvar.values.sample_count > 1) {
+        mwi_warn(im->job, "skin-approximated", "%s keeps the geomBindTransform that it starts with",
+                 mwi_usd_show(gprim->path).text);
+    }
     return mwi_all_finite(out->m, 16) ||
            mwi_fail(im->job, MW_ERROR_MALFORMED,
                     "%s: a number in its geomBindTransform is not finite",
