@@ -1,4 +1,5 @@
 import { png } from '../../tests/command/support/samples.mjs';
+import { looksSpecimen } from '../../tests/command/support/usd-looks.mjs';
 import { USD_PART, USD_SCENE } from '../../tests/command/support/usd-specimen.mjs';
 import { bundle } from './bundle.mjs';
 
@@ -24,5 +25,6 @@ export const usdaSeeds = [
   bundle(USD_SCENE, { 'part.layer': USD_PART, 'wood.png': png() }),
   bundle(USD_PART, { 'wood.png': png() }),
   bundle(arcs, { 'part.usda': USD_PART }),
+  bundle(looksSpecimen(), { 'wood.png': png(), 't1001.png': png(), 't1002.png': png(4, 2) }),
   Buffer.from(`\ufeff${USD_PART}`, 'utf16le'),
 ];

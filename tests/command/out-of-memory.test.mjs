@@ -12,6 +12,7 @@ import { figure, limb, puppet, statue } from './support/people.mjs';
 import { Folder, environment } from './support/run.mjs';
 import { addTexture, mesh, png, repeat, vertexCount } from './support/samples.mjs';
 import { COMPANIONS, SETTINGS, character, specimens } from './support/specimens.mjs';
+import { looksSpecimen } from './support/usd-looks.mjs';
 
 const SPECIMENS = specimens();
 
@@ -29,6 +30,11 @@ for (const [name, contents] of Object.entries(SPECIMENS)) {
     exhaust({ [name]: contents, ...COMPANIONS }, [name, 'load']);
   });
 }
+
+test("each allocation may fail in reading a USD stage's materials", () => {
+  const images = { 'wood.png': png(), 't1001.png': png(), 't1002.png': png(4, 2) };
+  exhaust({ 'in.usda': looksSpecimen(), ...images }, ['in.usda', 'load']);
+});
 
 for (const operation of [
   'save out.glb', 'save out.gltf', 'save out.obj', 'save out.stl', 'save out.ply', 'save out.gbo',

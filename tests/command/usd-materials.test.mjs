@@ -37,7 +37,10 @@ test('bindings follow inheritance, strength, purpose and collections', async () 
   const model = await convertWith(`${['A', 'B', 'C'].map((name) => material(name)).join('')}
 def Xform "Weak" {\n${bind('A')}\n${square('inherits')}${square('own', bind('B'))}
   ${square('broken', bind('Nowhere'))}${square('physics', bind('C', ':physics'))} }
-def Xform "Strong" {\n${strong}\n${square('overruled', bind('A'))} }
+def Xform "Strong" {\n${strong}\n${square('overruled', bind('A'))}
+  rel material:binding:collection:one = [</Strong.collection:one>, </C>]
+  rel collection:one:includes = </Strong/collected>
+  ${square('collected', bind('A'))} }
 def Xform "Preview" {\n${bind('C', ':preview')}\n${square('previewed', bind('A'))} }
 ${square('full', bind('C', ':full'))}
 def Xform "Set" {
@@ -54,7 +57,7 @@ def Xform "Set" {
   const names = Object.entries(materialsByNode(model)).map(([node, { name }]) => [node, name]);
   assert.deepEqual(Object.fromEntries(names), {
     inherits: 'A', own: 'B', broken: 'A', physics: 'A', overruled: 'B', previewed: 'C', full: 'C',
-    member: 'B', excluded: 'A', unexpanded: 'A', nested: 'B',
+    member: 'B', excluded: 'A', unexpanded: 'A', nested: 'B', collected: 'C',
   });
   assert.match(model.stderr, /\/Weak\/broken is bound to \/Nowhere/);
 });

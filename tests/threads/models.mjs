@@ -5,6 +5,8 @@ import { dataUri } from '../command/support/builder.mjs';
 import { Fbx, doubles, layer } from '../command/support/fbx.mjs';
 import { paint, toPng } from '../command/support/pictures.mjs';
 import { addJoints, addSkinOf, BINDS } from '../command/support/rigs.mjs';
+import { bind, material, preview, square, texture } from '../command/support/usd-looks.mjs';
+import { stage } from '../command/support/usd.mjs';
 import {
   addMorph, addTexture, bigEndian, mesh, png, pngChunk, repeat, vertexCount,
 } from '../command/support/samples.mjs';
@@ -76,6 +78,13 @@ export function leaves() {
     'leaves.mtl': names.map((name) => `newmtl ${name}\nmap_Kd ${name}.png\n`).join(''),
     ...Object.fromEntries(images),
   };
+}
+
+/** A stage with two textures to make, from the images of `leaves`. */
+export function usdLeaves() {
+  const nodes = preview('float roughness < Oak.r', 'float opacity < Ash.r') +
+    texture('Oak', 'oak.png') + texture('Ash', 'ash.png');
+  return stage(material('M', nodes) + square('S', bind('M')));
 }
 
 function bend(gltf, node, angle, keys) {

@@ -36,3 +36,27 @@ export const material = (name, nodes = preview(), context = '') => `def Material
 }\n`;
 
 export const bind = (name, purpose = '') => `rel material:binding${purpose} = </${name}>`;
+
+/** A stage with each kind of binding, shader, texture, shape and light, which reads wood.png. */
+export function looksSpecimen() {
+  const painted = preview('color3f diffuseColor < Decal.rgb', 'float opacity < Decal.g',
+    'float roughness < Tiles.r', 'normal3f normal < Tiled.rgb', 'float clearcoat = 1') +
+    texture('Decal', 'wood.png', 'token wrapS = "black"') + texture('Tiles', 't<UDIM>.png') +
+    texture('Tiled', 'wood.png', 'float2 st < Turn.result', 'float4 scale = (1, -1, 1, 1)') +
+    shader('Turn', 'UsdTransform2d', 'float rotation = 90', 'float2 scale = (0.5, 0.5)');
+  const layered = shader('Surface', 'ND_open_pbr_surface_surfaceshader',
+    'color3f base_color < Mix.out', 'float emission_luminance = 2') +
+    shader('Mix', 'ND_mix_color3', 'color3f fg < Color.out', 'float mix = 1') +
+    shader('Color', 'ND_geomcolor_color3');
+  return stage(`${material('Painted', painted)}${material('Layered', layered, 'mtlx:')}
+def Xform "Set" {
+  ${bind('Layered')}
+  rel material:binding:collection:some = [</Set.collection:some>, </Painted>]
+  rel collection:some:includes = </Set/Sheet>
+  color3f[] primvars:displayColor = [(1, 0, 0)]
+  ${square('Sheet', '', uvSet('st', 2))}
+  def Cone "Cone" {}
+  def Camera "Camera" {}
+  def DiskLight "Lamp" {}
+}`);
+}

@@ -187,31 +187,36 @@ static const mwi_usd_bindings *bindings_of(mwi_usd_importer *im, const mwi_usd_p
     return *known;
 }
 
-/* On one prim, the first collection that has the member beats the direct binding. */
-static const binding *choose(const mwi_usd_importer *im, const mwi_usd_bindings *bindings,
-                             purpose wanted, const mwi_usd_prim *member) {
-    const binding *direct = NULL;
-    for (size_t i = 0; bindings != NULL && i < bindings->count; i++) {
+/* The binding on one prim that beats `winner`, a descendant's, or else `winner`. As in OpenUSD, a
+ * collection beats the prim's direct binding even where only that one is strong. */
+static const binding *contest(const mwi_usd_importer *im, const mwi_usd_bindings *bindings,
+                              purpose wanted, const mwi_usd_prim *member, const binding *winner) {
+    bool is_open = winner == NULL;
+    for (size_t i = 0; i < bindings->count; i++) {
         const binding *own = &bindings->items[i];
-        if (own->purpose != wanted) {
-            continue;
+        if (own->purpose == wanted && own->collection == NULL &&
+            (is_open || own->beats_descendants)) {
+            winner = own;
+            is_open = true;
         }
-        if (own->collection == NULL) {
-            direct = own;
-        } else if (has_member(im, own->collection, member->path)) {
+    }
+    for (size_t i = 0; i < bindings->count; i++) {
+        const binding *own = &bindings->items[i];
+        if (own->purpose == wanted && own->collection != NULL &&
+            (is_open || own->beats_descendants) && has_member(im, own->collection, member->path)) {
             return own;
         }
     }
-    return direct;
+    return winner;
 }
 
 const mwi_usd_prim *mwi_usd_bound_material(mwi_usd_importer *im, const mwi_usd_prim *prim) {
     const binding *winner = NULL;
     for (int wanted = PREVIEW; wanted < OTHER_PURPOSE && winner == NULL; wanted++) {
         for (const mwi_usd_prim *at = prim; at->parent != NULL; at = at->parent) {
-            const binding *found = choose(im, bindings_of(im, at), (purpose)wanted, prim);
-            if (found != NULL && (winner == NULL || found->beats_descendants)) {
-                winner = found;
+            const mwi_usd_bindings *bindings = bindings_of(im, at);
+            if (bindings != NULL) {
+                winner = contest(im, bindings, (purpose)wanted, prim, winner);
             }
         }
     }
