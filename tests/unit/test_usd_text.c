@@ -51,7 +51,8 @@ static const char sample[] =
     "  reorder nameChildren = [\"C\", \"B\"] /* a\n block */\n"
     "  custom uniform string s = \"a\\tb\\x41\\101\\\"\\\\\"\n"
     "  quatf q = (1, 2, 3, 4); matrix2d m = ((1, 2), (3, 4),); half h = 0.1; float f = 0.1\n"
-    "  float f.connect = <B.out>\n"
+    "  float f.connect = <B.out>; asset[] files = [@a.png@, 'b.png']\n"
+    "  bool[] flags = [true, 0, 'No', ON]\n"
     "  float f.timeSamples = { 2: 20, 1: None, 2: 21, }\n"
     "  float[] odd = [-inf, nan, -0] (interpolation = \"vertex\")\n"
     "  variantSet \"paint\" = { \"red\" (kind = \"k\") { def \"B\" { rel r = <../C.x> } } }\n"
@@ -96,6 +97,8 @@ static void values_take_their_declared_types(void **state) {
     parse_bytes(f, &p, sample, sizeof sample - 1);
     double four[4];
     assert_string_equal(mwi_usd_text(FIELD(&p, "/A.s", DEFAULT)), "a\tbAA\"\\");
+    assert_string_equal(FIELD(&p, "/A.files", DEFAULT)->texts[1], "b.png");
+    assert_memory_equal(FIELD(&p, "/A.flags", DEFAULT)->bytes, "\1\0\0\1", 4);
     assert_true(mwi_usd_vector(FIELD(&p, "/A.q", DEFAULT), 4, four));
     assert_all_near(four, ((const double[]){2, 3, 4, 1}), 4, 0);
     assert_true(mwi_usd_vector(FIELD(&p, "/A.m", DEFAULT), 4, four));

@@ -134,8 +134,10 @@ bool mwi_usda_real(mwi_usda_lexer *lexer, double *value) {
         const char *text;
         double value;
     } named[] = {
-        {"inf", INFINITY}, {"-inf", -INFINITY}, {"nan", NAN}, {"-nan", NAN},
-        {"true", 1},       {"false", 0},        {"True", 1},  {"False", 0},
+        {"inf", INFINITY},
+        {"-inf", -INFINITY},
+        {"nan", NAN},
+        {"-nan", NAN},
     };
     mwi_usda_peek(lexer);
     const char *after = mwi_read_double(lexer->at, lexer->end, value);
@@ -173,7 +175,24 @@ static bool fit_integer(mwi_word text, double real, mwi_usd_scalar scalar, uint6
     return negative ? is_signed && size <= highest[scalar] + 1 : size <= highest[scalar];
 }
 
+/* In any letter case, and with or without quotes, as OpenUSD takes them. */
+static bool take_boolean(mwi_usda_lexer *lexer, uint8_t *out) {
+    static const char *const yes[] = {"true", "yes", "on"};
+    static const char *const no[] = {"false", "no", "off"};
+    mwi_usda_lexer ahead = *lexer;
+    const char quote = (char)(mwi_usda_at_string(&ahead) ? *ahead.at++ : '\0');
+    const mwi_word word = mwi_usda_word(&ahead);
+    *out = mwi_word_is_among(word, yes, MWI_COUNT(yes));
+    const bool found = (*out || mwi_word_is_among(word, no, MWI_COUNT(no))) &&
+                       (quote == '\0' || mwi_usda_take(&ahead, quote));
+    lexer->at = found ? ahead.at : lexer->at;
+    return found;
+}
+
 bool mwi_usda_scalar(mwi_usda_lexer *lexer, mwi_usd_scalar scalar, void *out) {
+    if (scalar == MWI_USD_UINT8 && take_boolean(lexer, out)) {
+        return true;
+    }
     mwi_usda_peek(lexer);
     const char *first = lexer->at;
     double real = 0;

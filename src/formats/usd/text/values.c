@@ -120,8 +120,10 @@ bool mwi_usda_read_type(mwi_usda_lexer *lexer, mwi_word name, mwi_usda_type *typ
 /* ---- Values ---- */
 
 static bool push_text(mwi_usda_parser *parser, mwi_usda_type type) {
-    const mwi_usd_token text = type.type == MWI_USD_ASSETS ? mwi_usda_asset(&parser->lexer)
-                                                           : mwi_usda_string(&parser->lexer);
+    mwi_usda_lexer *lexer = &parser->lexer;
+    /* OpenUSD also takes an asset path in quotes. */
+    const bool is_asset = type.type == MWI_USD_ASSETS && !mwi_usda_at_string(lexer);
+    const mwi_usd_token text = is_asset ? mwi_usda_asset(lexer) : mwi_usda_string(lexer);
     return text != NULL && mwi_usda_push(parser, &text, sizeof text);
 }
 
