@@ -90,6 +90,9 @@ static void warn_of_ignored_options(mwi_job *job, const mw_load_opts *opts, mw_f
         mwi_warn(job, "option-ignored",
                  "a range of times and a rate apply to Alembic and USD alone");
     }
+    if (!is_usd && opts->variant_count > 0) {
+        mwi_warn(job, "option-ignored", "variants can be chosen in USD alone");
+    }
 }
 
 /* Web pages look up glTF clips by name, so only other formats come here. A model from a pipe or

@@ -2,15 +2,24 @@
 #include "check/check.h"
 #include "pipeline/recipe.h"
 
+static const char *needs_variant(const char *value) {
+    const char *sign = strchr(value, '=');
+    return sign != NULL && sign > value && sign[1] != '\0' ? NULL
+                                                           : "a set and a name, such as color=red";
+}
+
 static const mw_option options[] = {
     {"up", MW_VALUE_CHOICE, "y|z", "z turns a model that has Z up to glTF's Y", .usual = "y"},
     {"scale", MW_VALUE_NUMBER, "FACTOR", "scale the model, such as by 0.001 for millimetres",
      .usual = "1", .rule = mwi_needs_above_zero},
-    {"from", MW_VALUE_AMOUNT, "SECONDS", "where to start in an Alembic cache or a USD stage", .unit = "s"},
+    {"from", MW_VALUE_AMOUNT, "SECONDS", "where to start in an Alembic cache or a USD stage",
+     .unit = "s"},
     {"to", MW_VALUE_AMOUNT, "SECONDS", "where to stop in it", .unit = "s"},
     {"fps", MW_VALUE_AMOUNT, "N", .help = "resample it at this rate"},
     {"root", MW_VALUE_FOLDER, "DIR",
      .help = "let the model refer to files within DIR only, and search it for images"},
+    {"variant", MW_VALUE_TEXT, "SET=NAME", "choose a USD variant, wherever a prim has it",
+     .repeats = true, .rule = needs_variant},
     {0},
 };
 
@@ -73,10 +82,19 @@ static bool load(mwi_step_call *call) {
     opts.to = mwi_given_number(call, "to", opts.to);
     opts.fps = mwi_given_number(call, "fps", opts.fps);
     opts.only_time = only_time(call->recipe);
-    if (call->recipe->output.step == &mwi_step_check && run->result == NULL) {
-        return mwi_step_replace_scene(call, load_for_check(call, &opts));
+    MWI_LIST(const char *) variants = {0};
+    MWI_EACH_SETTING (variant, call, "variant") {
+        (void)MWI_ADD(call->job, &variants, variant->text);
     }
-    return mwi_step_replace_scene(call, load_file(call, run->input, run->input_bytes, opts));
+    opts.variants = variants.items;
+    opts.variant_count = variants.count;
+    if (mwi_ok(call->job)) {
+        const bool checks = call->recipe->output.step == &mwi_step_check && run->result == NULL;
+        mwi_step_replace_scene(call, checks ? load_for_check(call, &opts)
+                                            : load_file(call, run->input, run->input_bytes, opts));
+    }
+    mwi_free(call->job->ctx, (void *)variants.items);
+    return mwi_ok(call->job);
 }
 
 const mwi_step mwi_step_load = {

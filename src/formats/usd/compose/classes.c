@@ -23,10 +23,22 @@ static void drop_repeats(mwi_usd_composer *c, mw_index top) {
     for (mw_index node = top + 1; node < c->index->nodes.count && mwi_usd_spend(c, 1); node++) {
         const mwi_usd_node *at = mwi_usd_node_at(c, node);
         if (!at->is_muted && at->arc->kind != MWI_USD_ARC_VARIANT &&
-            is_repeat(c, scope, top, at->arc->stack, at->path)) {
+            is_repeat(c, scope, node, at->arc->stack, at->path)) {
             mwi_usd_drop_subtree(c, node);
         }
     }
+}
+
+static mw_index find_class(mwi_usd_composer *c, mw_index parent, const mwi_usd_path *path) {
+    mw_index child = mwi_usd_node_at(c, parent)->first_child;
+    for (; child != MW_NONE; child = mwi_usd_node_at(c, child)->next_sibling) {
+        const mwi_usd_node *at = mwi_usd_node_at(c, child);
+        c->steps++;
+        if (at->path == path && mwi_usd_is_class_arc(at->arc) && !at->is_muted) {
+            break;
+        }
+    }
+    return child;
 }
 
 mw_index mwi_usd_add_class(mwi_usd_composer *c, mw_index parent, mwi_usd_arc arc,
@@ -37,8 +49,9 @@ mw_index mwi_usd_add_class(mwi_usd_composer *c, mw_index parent, mwi_usd_arc arc
     arc.is_internal = true;
     arc.implied_by = implied_by != NULL ? implied_by->arc : NULL;
     path = mwi_usd_with_variants(c->store, path, above->path);
-    if (path == NULL) {
-        return MW_NONE;
+    const mw_index known = find_class(c, parent, path);
+    if (path == NULL || known != MW_NONE) {
+        return known;
     }
     /* A repeat within one stack says nothing new, but must be there to be implied further. */
     const bool is_muted =
