@@ -134,10 +134,10 @@ bool mwi_usda_real(mwi_usda_lexer *lexer, double *value) {
         const char *text;
         double value;
     } named[] = {
-        {"inf", INFINITY},
-        {"-inf", -INFINITY},
-        {"nan", NAN},
-        {"-nan", NAN},
+        {"inf", HUGE_VAL},
+        {"-inf", -HUGE_VAL},
+        {"nan", (double)NAN},
+        {"-nan", (double)NAN},
     };
     mwi_usda_peek(lexer);
     const char *after = mwi_read_double(lexer->at, lexer->end, value);
