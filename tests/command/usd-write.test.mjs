@@ -91,6 +91,8 @@ test('shared meshes and GPU instances refer to one prototype', () => {
   assert.deepEqual(values(text, 'points'), [TRIANGLE]);
   assert.equal(count(text, 'instanceable = true'), 3);
   assert.deepEqual(values(text, 'xformOp:translate'), [[0, 0, 1], [0, 0, 2]]);
+  attributes._ID = gltf.accessor('SCALAR', [7, 8]);
+  assert.match(usda(gltf).stderr, /lose their _ID/);
 });
 
 test('primitives that share vertices each take only their own', () => {

@@ -220,6 +220,19 @@ static bool needs_prim(const mwi_usdw_exporter *ex, mw_index index) {
            !(ex->nodes[index].in_skeleton || mwi_node_is_skinned(ex->scene, node));
 }
 
+static void warn_of_losses(mwi_job *job, const mw_node *node) {
+    if (node->light != MW_NONE) {
+        mwi_warn(job, "feature-dropped", "the light of \"%s\" is left out: ARKit allows none",
+                 mwi_name_or_empty(node->name));
+    }
+    for (size_t i = 0; i < node->instance_attribute_count; i++) {
+        if (node->instance_attributes[i].name[0] == '_') {
+            mwi_warn(job, "attribute-dropped", "the instances of \"%s\" lose their %s in USD",
+                     mwi_name_or_empty(node->name), node->instance_attributes[i].name);
+        }
+    }
+}
+
 void mwi_usdw_add_nodes(mwi_usdw_exporter *ex) {
     const mw_scene *scene = ex->scene;
     geometry_use *uses = mwi_usdw_alloc(ex->document, scene->geometries.count, sizeof *uses);
@@ -231,11 +244,7 @@ void mwi_usdw_add_nodes(mwi_usdw_exporter *ex) {
         if (node->geometry != MW_NONE && is_rigid(ex, node)) {
             uses[node->geometry].count++;
         }
-        if (node->light != MW_NONE) {
-            mwi_warn(ex->job, "feature-dropped",
-                     "the light of \"%s\" is left out: ARKit allows none",
-                     mwi_name_or_empty(node->name));
-        }
+        warn_of_losses(ex->job, node);
     }
     for (size_t i = 0; uses != NULL && i < ex->shown.count; i++) {
         if (mwi_progress(ex->job, "writing", i, ex->shown.count) &&

@@ -54,7 +54,7 @@ static void write_archive(const mwi_usdw_exporter *ex, const char *name, mw_byte
     mwi_zip_write(ex->output, entries, count);
 }
 
-/* A package is not compressed, and a crate is under half the size of text. */
+/* A package is not compressed, and a crate is about a quarter the size of text. */
 static void write_package(const mwi_usdw_exporter *ex) {
 #if MWI_WITH_LZ4
     mwi_text crate = mwi_text_begin(ex->job);
