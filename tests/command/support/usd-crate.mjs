@@ -3,8 +3,8 @@ import { bytesOf } from './builder.mjs';
 
 export const TYPES = {
   bool: 1, int: 3, int64: 5, half: 7, float: 8, double: 9, string: 10, token: 11, asset: 12,
-  matrix4d: 15, quatf: 17, double3: 23, float3: 24, half3: 25, dictionary: 31, tokenOp: 32,
-  stringOp: 33, pathOp: 34, referenceOp: 35, int64Op: 37, tokens: 41, specifier: 42,
+  matrix4d: 15, quatf: 17, float2: 20, double3: 23, float3: 24, half3: 25, dictionary: 31,
+  tokenOp: 32, stringOp: 33, pathOp: 34, referenceOp: 35, int64Op: 37, tokens: 41, specifier: 42,
   selection: 45, samples: 46, payload: 47, doubles: 48, offsets: 49, strings: 50, block: 51,
   payloadOp: 55,
 };
@@ -344,12 +344,21 @@ export function strip(name, members = []) {
 export const opacities = (type, values) => (
   attribute(`${type}[]`, 'primvars:displayOpacity', values, { interpolation: token('vertex') }));
 
+/** With these, a triangle's vertices are its UVs, one of which is not used. */
+const INDEXED = [
+  attribute('token', 'subdivisionScheme', token('none')),
+  attribute('normal3f[]', 'normals', array('float3', Array(3).fill([0, 0, 2]))),
+  attribute('texCoord2f[]', 'primvars:st', array('float2', [[0, 0], [1, 0], [0, 1], [1, 1]]),
+    { interpolation: token('faceVarying') }),
+  attribute('int[]', 'primvars:st:indices', array('int', [3, 1, 0])),
+];
+
 /** A little of each kind of value. It shows a strip, and a triangle at z = 1, 2 and 3. */
 export function crateSpecimen(version) {
   const at = (z) => xformOps({ translate: ['double3', signedBytes('double3', 0, 0, z)] });
   const places = [signedBytes('float3', 0, 0, 0), numbers('float3', 0, 0, 0.5)];
   const added = [{ path: '/Part', offset: 1, data: { note: string('copy') } }];
-  const sizes = variantSet('size', { none: [], one: [triangleMesh('face')] });
+  const sizes = variantSet('size', { none: [], one: [triangleMesh('face', INDEXED)] });
   const customLayerData = dictionary({ by: dictionary({ year: whole('int', -1) }) });
   return encodeCrate([
     over('Part', [triangleMesh('face')]),
