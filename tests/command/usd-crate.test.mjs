@@ -153,10 +153,14 @@ test('before 0.8 a payload is a single arc, and one with no file is None', () =>
   assert.equal(worldTriangles(model).length, 1);
 });
 
-test('an edit of an array is left out with a warning', () => {
-  const members = [attribute('int[]', 'holeIndices', () => rep('int', FLAGS.edit, 0))];
+test('an array edit and an AnimationBlock are ignored with a warning', () => {
+  const members = [
+    attribute('int[]', 'holeIndices', () => rep('int', FLAGS.edit, 0)),
+    attribute('token', 'visibility', whole(60, 0)),
+  ];
   const { stderr } = convert(inMetres([triangleMesh('a', members)], { version: 14 }));
-  assert.match(stderr, /edit of/);
+  assert.match(stderr, /array edit/);
+  assert.match(stderr, /AnimationBlock/);
 });
 
 // Damage. Each message names the file, a byte and the cause.
