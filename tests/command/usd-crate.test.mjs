@@ -159,7 +159,7 @@ test('an array edit and an AnimationBlock are ignored with a warning', () => {
     attribute('token', 'visibility', whole(60, 0)),
   ];
   const { stderr } = convert(inMetres([triangleMesh('a', members)], { version: 14 }));
-  assert.match(stderr, /array edit/);
+  assert.match(stderr, /\/a\.holeIndices: an array edit/);
   assert.match(stderr, /AnimationBlock/);
 });
 

@@ -61,6 +61,7 @@ typedef struct mwi_crate {
     mwi_crate_column spec_field_sets;
     mwi_crate_column spec_types;
 
+    const mwi_usd_path *owner; /* of the fields that are being read */
     const mwi_usd_storage *plain;
     const mwi_usd_storage *compressed;
 

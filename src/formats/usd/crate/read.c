@@ -230,6 +230,7 @@ static bool add_children(tree_builder *builder, pending_spec parent, const field
 
 static bool fill_spec(tree_builder *builder, pending_spec next) {
     const size_t row = builder->slots[next.path - 1].row - 1;
+    builder->crate->owner = next.spec->path;
     const field_set *set = field_set_of(builder, row);
     if (set == NULL) {
         return false;

@@ -264,10 +264,11 @@ static bool read_member(value_reader *parent, uint64_t rep, mwi_usd_value *out) 
         member.value.type = MWI_USD_BLOCKED;
     } else if (type >= MWI_CRATE_TYPE_COUNT && crate->version <= MWI_CRATE_NEWEST) {
         return mwi_crate_malformed(&parent->in, "a value has the unknown type %d", (int)type);
-    } else if ((rep & MWI_CRATE_IS_ARRAY_EDIT) != 0) {
-        mwi_warn(crate->job, "feature-dropped", "an array edit was ignored");
-    } else if (type == MWI_CRATE_ANIMATION_BLOCK) {
-        mwi_warn(crate->job, "feature-dropped", "an AnimationBlock was ignored");
+    } else if ((rep & MWI_CRATE_IS_ARRAY_EDIT) != 0 || type == MWI_CRATE_ANIMATION_BLOCK) {
+        const char *feature =
+            type == MWI_CRATE_ANIMATION_BLOCK ? "an AnimationBlock" : "an array edit";
+        mwi_warn_as(crate->job, "feature-dropped", feature, "%s: %s was ignored",
+                    mwi_usd_show(crate->owner).text, feature);
     } else if ((rep & MWI_CRATE_IS_INLINED) != 0 || mwi_crate_payload(rep) == 0) {
         read_inlined(crate, &parent->in, rep, &member.value);
     } else if (mwi_crate_is_numeric(type) && type != MWI_CRATE_DOUBLE_VECTOR &&
