@@ -166,10 +166,9 @@ static const char *choose_model(mwi_source *source, const mwi_zip *zip) {
     mwi_job *job = source->job;
     paths models = {0};
     find_models(source, zip, &models);
-    const char *chosen = NULL;
-    if (models.count > 0 && mwi_ok(job)) {
-        chosen = choose_export(&models);
-        chosen = chosen != NULL ? chosen : choose_root_layer(&models, job->subject);
+    const char *chosen = models.count > 0 && mwi_ok(job) ? choose_export(&models) : NULL;
+    if (chosen == NULL && models.count > 1 && mwi_ok(job)) {
+        chosen = choose_root_layer(&models, job->subject);
     }
     if (chosen == NULL) {
         refuse(job, zip, &models);

@@ -20,7 +20,7 @@ static const mwi_xml *child_at(mwi_3mf_importer *im, mwi_xml *group, uint32_t in
         }
         group->made = all;
     }
-    return all != NULL && index < all->count ? all->items[index] : NULL;
+    return all != NULL && all->items != NULL && index < all->count ? all->items[index] : NULL;
 }
 
 static mwi_xml *named_resource(const mwi_3mf_part *model, const mwi_xml *element,
@@ -312,6 +312,7 @@ mwi_3mf_look mwi_3mf_look_of(mwi_3mf_importer *im, const mwi_3mf_part *model,
     mwi_xml *group = mwi_3mf_resource(model, property->group);
     mwi_3mf_layers layers;
     layers.count = 0;
+    layers.items[0] = (mwi_3mf_layer){0};
     const bool found = mwi_xml_is(group, "multiproperties")
                            ? add_multi_layers(im, model, group, property->indices, &layers)
                            : add_layer(im, model, group, property->indices, false, &layers);

@@ -122,9 +122,9 @@ static mwi_3mf_paint paint_with_texture(painter *p, const mwi_snapshot_mesh *mes
         memcpy(&key, uv, sizeof key);
         if (place(g, key, &paint.indices[i])) {
             mwi_text_put(&g->rows, "<m:tex2coord u=\"");
-            mwi_text_double(&g->rows, mwi_shorten_float(uv[0]));
+            mwi_text_double(&g->rows, mwi_shorten_float((double)uv[0]));
             mwi_text_put(&g->rows, "\" v=\"");
-            mwi_text_double(&g->rows, mwi_shorten_float(uv[1]));
+            mwi_text_double(&g->rows, mwi_shorten_float((double)uv[1]));
             mwi_text_put(&g->rows, "\"/>\n");
         }
     }
