@@ -64,8 +64,8 @@ def type_of(value: ValueType) -> str:
     members += [SCALARS[scalar] for scalar in value.scalars]
     if value.items is not None:
         members.append(f"Sequence[{type_of(value.items)}]")
-    if value.has_map:
-        members.append("Mapping[str, float]")
+    if value.mapped is not None:
+        members.append(f"Mapping[str, {SCALARS[value.mapped]}]")
     return " | ".join(members)
 
 

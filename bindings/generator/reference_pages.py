@@ -21,8 +21,8 @@ def values_of(value: ValueType) -> str:
     if value.items is not None:
         is_alike = (value.items.scalars, value.items.words) == (value.scalars, value.words)
         members.append("a list of them" if is_alike else f"a list, each {values_of(value.items)}")
-    if value.has_map:
-        members.append("a map of names to numbers")
+    if value.mapped is not None:
+        members.append(f"a map of names to {'numbers' if value.mapped == 'number' else 'text'}")
     return ", ".join(members)
 
 

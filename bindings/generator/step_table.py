@@ -26,7 +26,7 @@ class ValueType:
     scalars: tuple[Scalar, ...] = ()
     words: tuple[str, ...] = ()
     items: ValueType | None = None
-    has_map: bool = False
+    mapped: Scalar | None = None  # it may be a map of names to these
 
     def or_list(self) -> ValueType:
         return replace(self, items=self)
@@ -100,7 +100,8 @@ def single_type(option: Row) -> ValueType:
 def read_parameter(option: Row, is_positional: bool = False) -> Parameter:
     value = single_type(option)
     if option.get("repeats"):
-        value = replace(value.or_list(), has_map="=" in option["form"])
+        mapped: Scalar = "text" if option["form"].endswith("=NAME") else "number"
+        value = replace(value.or_list(), mapped=mapped if "=" in option["form"] else None)
     if option.get("optional") and not is_positional:
         value = replace(value, scalars=value.scalars + ("switch",))
     required = is_positional and not option.get("optional") and "default" not in option

@@ -59,8 +59,8 @@ def type_of(value: ValueType) -> str:
     if value.items is not None:
         item = type_of(value.items)
         members.append(f"readonly ({item})[]" if "|" in item else f"readonly {item}[]")
-    if value.has_map:
-        members.append("Readonly<Record<string, number>>")
+    if value.mapped is not None:
+        members.append(f"Readonly<Record<string, {SCALARS[value.mapped]}>>")
     return " | ".join(members)
 
 

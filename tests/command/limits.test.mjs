@@ -229,6 +229,24 @@ refuses('deep variants in USD text', /in\.usda: line \d+, column \d+: prims .* 1
 refuses('deep dictionaries in USD text', /in\.usda: line 2, column \d+: dictionaries .* 64 deep/,
   () => ({ 'in.usda': `#usda 1.0\n(customLayerData = ${'{ dictionary a = '.repeat(1e5)}` }));
 
+// USD's arcs. Each prim or layer leads to the next.
+const chain = (count, make) =>
+  ({ 'in.usda': `#usda 1.0\n${range(count).map((i) => make(i, `L${i + 1}`)).join('\n')}` });
+for (const arc of ['references', 'inherits', 'specializes', 'instanceable = true; payload']) {
+  refuses(`USD prims that multiply by ${arc}`, /in\.usda: \/L0.*: the arcs multiply/, () => chain(12,
+    (i, next) => `def "L${i}" { ${range(10).map((k) => `def "c${k}" (${arc} = </${next}>) {}\n`).join('')} }`));
+}
+refuses('USD arcs that multiply on one prim', /\/L0: the arcs multiply/, () => chain(40,
+  (i, next) => `def "L${i}" (references = [</${next}>, </${next}> (offset = 1)]) {}`));
+refuses('deep USD references', /\/L256: arcs are nested more than 256 deep/,
+  () => chain(300, (i, next) => `def "L${i}" (references = </${next}>) {}`));
+refuses('deep USD references below root prims', /nested more than 64 deep/,
+  () => chain(300, (i, next) => `def "L${i}" (references = </${next}/a>) {}`));
+refuses('USD prims that references nest too deep', /prims are nested more than 1000 deep/, () => chain(3,
+  (i, next) => `def "L${i}" {${'def "a" {\n'.repeat(400)} def "b" (references = </${next}>) {${'}\n'.repeat(402)}`));
+refuses('USD sublayers that multiply', /the sublayers multiply/, () => Object.fromEntries(range(30).map(
+  (i) => [`l${i}.usda`, `#usda 1.0\n(subLayers = [@l${i + 1}.usda@, @./l${i + 1}.usda@])`])));
+
 // The fixed limits.
 const JOINT_LIMIT = /limit is 65535/;
 const JOINTS = range(65536);

@@ -11,7 +11,6 @@ const shape = (name, metadata, body = '') =>
   prim(`def Xform "${name}"`, metadata, `${body}\n${triangle(`${name}Mesh`, '')}`);
 const layer = (body, metadata = '') =>
   `#usda 1.0\n(\nmetersPerUnit = 1\ntimeCodesPerSecond = 1\n${metadata}\n)\n${body}`;
-const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 
 function convert(files, ...options) {
   const folder = new Folder(typeof files === 'string' ? { 'in.usda': stage(files) } : files);
@@ -34,7 +33,7 @@ test('arcs are as strong as local, inherits, variants, references, payloads, spe
   const users = arcs.map((_, i) => shape(`P${i}`, arcs.slice(i).reverse().join('\n'),
     `${i === 0 ? at(10) : ''} variantSet "v" = { "a" {\n${at(12)}} }`));
   const { x } = convert([...classes, ...users].join(''));
-  assert.deepEqual(times(6, (i) => x(`P${i}`)), [10, 11, 12, 13, 14, 15]);
+  assert.deepEqual(arcs.map((_, i) => x(`P${i}`)), [10, 11, 12, 13, 14, 15]);
 });
 
 test('earlier sublayers win, and a stronger one edits the references of a weaker', () => {
@@ -68,7 +67,8 @@ test('a reference below a root prim brings what its ancestors compose, as the re
   const variant = (name, value) => `"${name}" {\n${shape('Part', '', at(value))}}\n`;
   const { x } = convert({
     'in.usda': layer(prim('def "Plain"', 'references = @a.usda@</Kit/Part>') +
-      prim('def "K"', 'references = @a.usda@</Kit>\nvariants = { string size = "big" }')),
+      prim('class "Big"', 'variants = { string size = "big" }') +
+      prim('def "K"', 'references = [</Big>, @a.usda@</Kit>]')),
     'a.usda': layer(prim('def "Kit"', 'variantSets = "size"\nvariants = { string size = "small" }',
       `variantSet "size" = {\n${variant('small', 1)}${variant('big', 2)}}\n` +
       prim('def "Copy"', 'references = </Kit/Part>'))),
@@ -155,16 +155,9 @@ test('arcs that loop are refused', () => {
     /the sublayers loop/);
 });
 
-test('arcs that multiply or nest too deep are refused', () => {
-  const chain = (count, make) => times(count, make).join('') + shape(`L${count}`, '');
-  for (const more of ['', 'instanceable = true']) {
-    refuse(chain(12, (i) => prim(`def "L${i}"`, '',
-      times(10, (k) => prim(`def "c${k}"`, `references = </L${i + 1}>\n${more}`)).join(''))), /the arcs multiply/);
-  }
-  refuse(chain(40, (i) => prim(`def "L${i}"`, `references = [</L${i + 1}>, </L${i + 1}> (offset = 1)]`)),
-    /the arcs multiply/);
-  refuse(chain(300, (i) => prim(`def "L${i}"`, `references = </L${i + 1}>`)), /nested more than 256 deep/);
-  const name = (i) => (i === 0 ? 'in.usda' : `${i}.usda`);
-  refuse(Object.fromEntries(times(30, (i) => [name(i),
-    layer('', i < 29 ? `subLayers = [@${name(i + 1)}@, @./${name(i + 1)}@]` : '')])), /the sublayers multiply/);
+test('a prim may have a thousand references', () => {
+  const ids = [...Array(1000).keys()];
+  const { gltf } = convert(prim('def "All"', `references = [${ids.map((i) => `</P${i}>`)}]`) +
+    ids.map((i) => prim(`class "P${i}"`, '', `def Cube "C${i}" {}`)).join(''));
+  assert.equal(gltf.nodes.filter((node) => node.mesh !== undefined).length, ids.length);
 });

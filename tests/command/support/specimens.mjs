@@ -9,6 +9,7 @@ import { tga } from './images.mjs';
 import { skinnedBar } from './rigs.mjs';
 import { Folder } from './run.mjs';
 import { IDENTITY, addMorph, addTexture, png, repeat, vertexCount } from './samples.mjs';
+import { USD_ARCS } from './usd-arcs.mjs';
 import { crateSpecimen } from './usd-crate.mjs';
 import { USD_MOTION } from './usd-motion-specimen.mjs';
 import { USD_PART, USD_SCENE } from './usd-specimen.mjs';
@@ -176,6 +177,7 @@ export function specimens() {
     'cache.abc': alembicCache(),
     'scene.dae': colladaScene(),
     'scene.usda': USD_SCENE,
+    'arcs.usda': USD_ARCS,
     'motion.usda': USD_MOTION,
     'plain.usdc': crateSpecimen(0),
     'compressed.usdc': crateSpecimen(8),

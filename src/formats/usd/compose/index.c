@@ -2,7 +2,7 @@
 
 enum {
     MOST_NODES = 10000,
-    FREE_STEPS = 1 << 22,
+    FREE_STEPS = 1 << 25,
     STEPS_PER_SPEC = 1024,
     STEPS_PER_LOOKUP = 4
 };
@@ -221,7 +221,7 @@ static void gather_opinions(mwi_usd_composer *c, mwi_usd_node *node) {
 }
 
 mw_index mwi_usd_index_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
-                          const mwi_usd_path *path, bool is_muted) {
+                                const mwi_usd_path *path, bool is_muted) {
     if (c->index->nodes.count >= MOST_NODES) {
         mwi_set_error(c->job, MW_ERROR_LIMIT, "%s: the arcs multiply: this prim has more than %d",
                       mwi_usd_show(mwi_usd_node_at(c, 0)->path).text, MOST_NODES);
@@ -291,6 +291,12 @@ static mw_index copy_subtree(mwi_usd_composer *c, const mwi_usd_index *from, mw_
                              mw_index parent, mwi_usd_token name) {
     mwi_usd_node copy = from->nodes.items[original];
     const mw_index first_child = copy.first_child;
+    const bool may_go = parent != MW_NONE && copy.arc->kind != MWI_USD_ARC_SPECIALIZE;
+    if (may_go && first_child == MW_NONE &&
+        mwi_usd_find_path(c->store, copy.path, MWI_USD_PATH_PRIM, name) == NULL) {
+        c->steps++;
+        return MW_NONE; /* no layer names it, so the store need not learn its path */
+    }
     take_to_child(c, from, &copy, name);
     copy.parent = parent;
     const mw_index node = push_node(c, copy);
@@ -307,8 +313,7 @@ static mw_index copy_subtree(mwi_usd_composer *c, const mwi_usd_index *from, mw_
             last = kept;
         }
     }
-    if (parent != MW_NONE && last == MW_NONE && copy.opinion_count == 0 &&
-        copy.arc->kind != MWI_USD_ARC_SPECIALIZE) {
+    if (may_go && last == MW_NONE && copy.opinion_count == 0) {
         c->index->nodes.count = node;
         return MW_NONE;
     }
@@ -316,6 +321,7 @@ static mw_index copy_subtree(mwi_usd_composer *c, const mwi_usd_index *from, mw_
 }
 
 bool mwi_usd_begin_child(mwi_usd_composer *c, const mwi_usd_index *parent, mwi_usd_token name) {
+    c->index->parent = parent;
     c->index->nodes.count = 0;
     c->index->opinions.count = 0;
     return copy_subtree(c, parent, 0, MW_NONE, name) != MW_NONE && mwi_usd_spend(c, 0);

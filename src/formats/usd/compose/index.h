@@ -71,6 +71,7 @@ typedef MWI_LIST(mwi_usd_opinion) mwi_usd_opinion_list;
 
 /* Node 0 is the root. A node comes after its parent. */
 typedef struct mwi_usd_index {
+    const struct mwi_usd_index *parent; /* the parent prim's */
     MWI_LIST(mwi_usd_node) nodes;
     mwi_usd_opinion_list opinions;
 } mwi_usd_index;
@@ -132,7 +133,7 @@ bool mwi_usd_spend(mwi_usd_composer *c, uint64_t steps);
 
 /* Adds a node with the opinions at `path`. `parent` is MW_NONE for the root. MW_NONE on failure. */
 mw_index mwi_usd_index_add_node(mwi_usd_composer *c, mw_index parent, const mwi_usd_arc *arc,
-                          const mwi_usd_path *path, bool is_muted);
+                                const mwi_usd_path *path, bool is_muted);
 
 /* Drops a node and all below it. */
 void mwi_usd_drop_subtree(mwi_usd_composer *c, mw_index node);

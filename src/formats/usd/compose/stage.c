@@ -170,6 +170,10 @@ static void warn_of_unread_features(mwi_job *job, const mwi_usd_prim *prim) {
                  "%s: value clips are not read, so their animation is left out",
                  mwi_usd_show(prim->path).text);
     }
+    if (mwi_usd_prim_field(prim, MWI_USD_FIELD_RELOCATES) != NULL) {
+        mwi_warn(job, "feature-dropped", "%s: its relocates are not applied",
+                 mwi_usd_show(prim->path).text);
+    }
 }
 
 static bool has_same_opinions(const mwi_usd_prim *a, const mwi_usd_prim *b) {
@@ -331,7 +335,9 @@ static bool compose(mwi_usd_composer *c, const mwi_usd_layer_stack *stack) {
     walk w = {.c = c};
     const mwi_usd_path *root = c->store->root;
     const mwi_usd_arc arc = {.stack = stack, .source = root, .target = root, .time = {0, 1}};
-    if (prepare_level(&w) && mwi_usd_index_add_node(c, MW_NONE, &arc, root, false) != MW_NONE) {
+    /* Indices point to their parents, so the levels must never move. */
+    if (MWI_RESERVE(c->job, &w.levels, MWI_USD_MAX_DEPTH + 2) && prepare_level(&w) &&
+        mwi_usd_index_add_node(c, MW_NONE, &arc, root, false) != MW_NONE) {
         enter(&w);
     }
     for (size_t turn = 1; w.depth > 0 && mwi_ok(c->job); turn++) {

@@ -215,6 +215,24 @@ static mwi_usd_token selection_at(mwi_usd_composer *c, mw_index node, mwi_usd_to
     return name;
 }
 
+/* What an ancestor on the stage was given, perhaps by a node that its descendants do not keep. */
+static mwi_usd_token ancestors_selection(mwi_usd_composer *c, const mwi_usd_path *ancestor,
+                                         mwi_usd_token set) {
+    const mwi_usd_index *index = c->index->parent;
+    while (index != NULL && index->nodes.items[0].path != ancestor) {
+        index = index->parent;
+        c->steps++;
+    }
+    for (size_t i = 0; index != NULL && i < index->nodes.count; i++) {
+        const mwi_usd_node *node = &index->nodes.items[i];
+        c->steps++;
+        if (node->arc->variant == node->path && node->path->parent->name == set) {
+            return node->path->name;
+        }
+    }
+    return NULL;
+}
+
 /* `order` has the whole index. A set keeps the selection that it has been given in another node. */
 static mwi_usd_token authored_selection(mwi_usd_composer *c, mwi_usd_token set) {
     set_probes(c);
@@ -225,7 +243,8 @@ static mwi_usd_token authored_selection(mwi_usd_composer *c, mwi_usd_token set) 
             return variant->name;
         }
     }
-    mwi_usd_token name = NULL;
+    mwi_usd_token name =
+        mwi_usd_scope(c) > 0 ? ancestors_selection(c, mwi_usd_node_at(c, 0)->probe, set) : NULL;
     for (size_t i = 0; i < c->order.count && name == NULL; i++) {
         name = selection_at(c, c->order.items[i], set);
     }
