@@ -253,7 +253,7 @@ test('folders that will not do are named', () => {
     ['convert in file', 1, /file: the folder cannot be made/],
     ['convert in out.glb', 1, /in: .* folder/],
     ['convert in out --to fbx', 2, /a format that can be written/],
-    ['optimize in out --to obj', 2, /\.glb or \.gltf/],
+    ['optimize in out --to obj', 2, /\.glb, \.gltf, \.usdz or \.usda/],
     ['convert in/a.obj a.glb --to stl', 2, /--to stl is for/],
   ]) {
     assert.match(folder.run(call.split(' '), { status }).stderr, message);
