@@ -145,3 +145,8 @@ test('a spin that would take countless keys is refused', () => {
   const spinning = triangle('T', ops(['double', 'rotateZ', { 0: 0, 1e9: 1e14 }]));
   assert.match(refusal('in.usda', stage(spinning)), /in\.usda: \/T: .* the limit of 262144 keys/);
 });
+
+test('an animated stack of too many ops is refused', () => {
+  const stack = ops(['double', 'rotateZ', { 0: 0, 1: 1 }], ...Array(64).fill('xformOp:rotateZ'));
+  assert.match(refusal('in.usda', stage(triangle('T', stack))), /\/T: .* 65 ops, .* limit of 64/);
+});

@@ -134,6 +134,10 @@ static inline double mwi_usd_seconds(const mwi_usd_importer *im, double time) {
 void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
                        const mwi_usd_attribute *attribute);
 
+/* The same for the samples from `begin`, up to the first that is not before `end`. */
+void mwi_usd_times_add_during(mwi_usd_importer *im, mwi_usd_times *times,
+                              const mwi_usd_attribute *attribute, double begin, double end);
+
 /* Sorts them, drops repeats, and applies the `fps` option. On success the first is `im->start`. */
 bool mwi_usd_times_finish(mwi_usd_importer *im, mwi_usd_times *times);
 

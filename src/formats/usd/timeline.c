@@ -43,14 +43,30 @@ static void add_time(mwi_usd_importer *im, mwi_usd_times *times, double time) {
     }
 }
 
-void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
-                       const mwi_usd_attribute *attribute) {
+static size_t samples_before(const mwi_usd_attribute *attribute, double time) {
+    size_t low = 0;
+    for (size_t high = attribute->sample_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (mwi_usd_sample_time(attribute, middle) < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+void mwi_usd_times_add_during(mwi_usd_importer *im, mwi_usd_times *times,
+                              const mwi_usd_attribute *attribute, double begin, double end) {
+    const size_t first = samples_before(attribute, begin);
+    const size_t stop =
+        mwi_min(samples_before(attribute, fmax(begin, end)) + 1, attribute->sample_count);
     if (attribute->sample_count < 2 ||
-        !mwi_usd_budget(im->job, im->stage.root, attribute->sample_count, sizeof(double))) {
+        !mwi_usd_budget(im->job, im->stage.root, stop - first, sizeof(double))) {
         return;
     }
     const double jump = MWI_JUMP_TIME * im->stage.time_codes_per_second;
-    for (size_t i = 0; i < attribute->sample_count; i++) {
+    for (size_t i = first; i < stop; i++) {
         const double time = mwi_usd_sample_time(attribute, i);
         if (!(fabs(time) < 1e15)) {
             continue;
@@ -60,6 +76,11 @@ void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
         }
         add_time(im, times, time);
     }
+}
+
+void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
+                       const mwi_usd_attribute *attribute) {
+    mwi_usd_times_add_during(im, times, attribute, im->start, im->end);
 }
 
 /* The last key stays where it is, even if that is less than a step on. */

@@ -45,7 +45,7 @@ static bool find_switches(mwi_usd_importer *im, const mwi_usd_prim *prim, double
     for (const mwi_usd_prim *at = prim; mwi_usd_object_of(im, at)->blinks; at = at->parent) {
         const mwi_usd_attribute visibility = mwi_usd_attribute_of(at, "visibility");
         if (visibility.sample_count > 1 && MWI_ADD(im->job, &visibilities, visibility)) {
-            mwi_usd_times_add(im, &times, &visibility);
+            mwi_usd_times_add_during(im, &times, &visibility, begin, end);
         }
     }
     MWI_ADD(im->job, &times, begin);

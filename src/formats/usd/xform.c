@@ -16,6 +16,7 @@
 #define LONGEST_TURN 90.0
 
 enum {
+    MAX_MOVING_OPS = 64, /* in a stack that is animated, and so is multiplied out for each key */
     MAX_ADDED_KEYS = 1 << 18 /* for one prim: three hours of frames */
 };
 
@@ -350,8 +351,13 @@ static void refine(refinement *work, double begin, double end) {
 void mwi_usd_xform_times(mwi_usd_importer *im, mwi_usd_times *times, const mwi_usd_prim *prim) {
     refinement work = {im, stack_of(prim), times, frame_length(im->stage.time_codes_per_second), 0};
     mwi_usd_times own = {0};
-    for (size_t i = 0; i < work.stack.count; i++) {
+    for (size_t i = 0; i < work.stack.count && mwi_ok(im->job); i++) {
         const xform_op op = op_at(&work.stack, i);
+        if (op.attribute.sample_count > 1 && work.stack.count > MAX_MOVING_OPS) {
+            mwi_set_error(im->job, MW_ERROR_LIMIT,
+                          "%s: its animated transform has %zu ops, which passes the limit of %d",
+                          mwi_usd_show(prim->path).text, work.stack.count, MAX_MOVING_OPS);
+        }
         mwi_usd_times_add(im, &own, &op.attribute);
     }
     if (own.count > 0 && mwi_usd_times_finish(im, &own) &&

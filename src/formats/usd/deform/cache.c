@@ -112,10 +112,10 @@ static mwi_vec3 normal_at(void *user, size_t face, size_t corner) {
 static bool find_times(mwi_usd_importer *im, const mwi_usd_shape *shape, const sample_reader *work,
                        mwi_usd_cache *cache) {
     mwi_usd_times all = {0};
-    mwi_usd_times_add(im, &all, &work->points);
+    mwi_usd_times_add_during(im, &all, &work->points, shape->begin, shape->end);
     if (work->normals_change) {
-        mwi_usd_times_add(im, &all, &work->normals.values);
-        mwi_usd_times_add(im, &all, &work->normals.indices);
+        mwi_usd_times_add_during(im, &all, &work->normals.values, shape->begin, shape->end);
+        mwi_usd_times_add_during(im, &all, &work->normals.indices, shape->begin, shape->end);
     }
     if (mwi_usd_times_finish(im, &all)) {
         all.items[0] = shape->begin;
