@@ -233,8 +233,9 @@ refuses('deep dictionaries in USD text', /in\.usda: line 2, column \d+: dictiona
 const chain = (count, make) =>
   ({ 'in.usda': `#usda 1.0\n${range(count).map((i) => make(i, `L${i + 1}`)).join('\n')}` });
 for (const arc of ['references', 'inherits', 'specializes', 'instanceable = true; payload']) {
-  refuses(`USD prims that multiply by ${arc}`, /in\.usda: \/L0.*: the arcs multiply/, () => chain(12,
-    (i, next) => `def "L${i}" { ${range(10).map((k) => `def "c${k}" (${arc} = </${next}>) {}\n`).join('')} }`));
+  const children = (next) => range(10).map((k) => `def "c${k}" (${arc} = </${next}>) {}`);
+  refuses(`USD prims that multiply by ${arc}`, /in\.usda: \/L0.*: the arcs multiply/,
+    () => chain(12, (i, next) => `def "L${i}" {\n${children(next).join('\n')}\n}`));
 }
 refuses('USD arcs that multiply on one prim', /\/L0: the arcs multiply/, () => chain(40,
   (i, next) => `def "L${i}" (references = [</${next}>, </${next}> (offset = 1)]) {}`));
@@ -242,10 +243,12 @@ refuses('deep USD references', /\/L256: arcs are nested more than 256 deep/,
   () => chain(300, (i, next) => `def "L${i}" (references = </${next}>) {}`));
 refuses('deep USD references below root prims', /nested more than 64 deep/,
   () => chain(300, (i, next) => `def "L${i}" (references = </${next}/a>) {}`));
-refuses('USD prims that references nest too deep', /prims are nested more than 1000 deep/, () => chain(3,
-  (i, next) => `def "L${i}" {${'def "a" {\n'.repeat(400)} def "b" (references = </${next}>) {${'}\n'.repeat(402)}`));
-refuses('USD sublayers that multiply', /the sublayers multiply/, () => Object.fromEntries(range(30).map(
-  (i) => [`l${i}.usda`, `#usda 1.0\n(subLayers = [@l${i + 1}.usda@, @./l${i + 1}.usda@])`])));
+const buried = (text) => `${'def "a" {\n'.repeat(400)}${text}${'\n}'.repeat(400)}`;
+refuses('USD prims that references nest too deep', /prims are nested more than 1000 deep/,
+  () => chain(3, (i, next) => `def "L${i}" {${buried(`def "b" (references = </${next}>) {}`)}}`));
+const doubling = (i) => `#usda 1.0\n(subLayers = [@l${i + 1}.usda@, @./l${i + 1}.usda@])`;
+refuses('USD sublayers that multiply', /the sublayers multiply/,
+  () => Object.fromEntries(range(30).map((i) => [`l${i}.usda`, doubling(i)])));
 
 // The fixed limits.
 const JOINT_LIMIT = /limit is 65535/;

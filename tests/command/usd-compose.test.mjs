@@ -23,7 +23,8 @@ function convert(files, ...options) {
 
 function refuse(files, message, options = [], status = 1) {
   const folder = new Folder(typeof files === 'string' ? { 'in.usda': stage(files) } : files);
-  assert.match(folder.run(['convert', 'in.usda', 'out.glb', ...options], { status }).stderr, message);
+  assert.match(folder.run(['convert', 'in.usda', 'out.glb', ...options], { status }).stderr,
+    message);
 }
 
 test('arcs are as strong as local, inherits, variants, references, payloads, specializes', () => {
@@ -40,7 +41,8 @@ test('earlier sublayers win, and a stronger one edits the references of a weaker
   const { x } = convert({
     'in.usda': layer(prim('over "A"', 'delete references = @./sub/one.usda@</R>'),
       'subLayers = [@sub/a.usda@, @sub/b.usda@]'),
-    'sub/a.usda': layer(prim('over "B"', '', at(5)) + prim('over "C"', 'prepend references = @two.usda@</R>')),
+    'sub/a.usda': layer(prim('over "B"', '', at(5)) +
+      prim('over "C"', 'prepend references = @two.usda@</R>')),
     'sub/b.usda': layer(shape('A', 'references = [@one.usda@</R>, @two.usda@</R>]') +
       shape('B', '', at(6)) + shape('C', 'references = @one.usda@</R>')),
     'sub/one.usda': layer(prim('def "R"', '', at(1))),
@@ -63,7 +65,7 @@ test('a class of a referenced asset is open to the layer that refers to it', () 
   assert.deepEqual(['I', 'S', 'Own', 'L'].map(x), [1, 2, 9, 3]);
 });
 
-test('a reference below a root prim brings what its ancestors compose, as the referrer selects', () => {
+test('a reference below a root prim brings the variants of ancestors, as selected above', () => {
   const variant = (name, value) => `"${name}" {\n${shape('Part', '', at(value))}}\n`;
   const { x } = convert({
     'in.usda': layer(prim('def "Plain"', 'references = @a.usda@</Kit/Part>') +
@@ -81,7 +83,8 @@ test('overrides below an instance have no effect, and its mesh is shared', () =>
     prim(`def "${name}"`, `references = </Proto>\n${metadata}`, prim('over "Part"', '', at(5)));
   const { gltf } = convert(prim('class "Proto"', '', shape('Part', '', at(1))) +
     user('A', 'instanceable = true') + user('B', ''));
-  assert.deepEqual(gltf.nodes.filter((node) => node.name === 'Part').map((node) => node.translation[0]), [1, 5]);
+  const parts = gltf.nodes.filter((node) => node.name === 'Part');
+  assert.deepEqual(parts.map((node) => node.translation[0]), [1, 5]);
   assert.equal(gltf.meshes.length, 1);
 });
 
@@ -92,24 +95,44 @@ test('layer offsets and rates retime samples', () => {
     'sub.usda': layer(prim('def "A"', 'references = @a.usda@</A> (offset = 3; scale = 5)')),
     'a.usda': stage(shape('A', '', moving), { timeCodesPerSecond: 4 }),
   });
-  assertClose(gltf.accessors[gltf.animations[0].samplers[0].input].max, [1 + 2 * (3 + (5 * 8) / 4)]);
+  const times = gltf.accessors[gltf.animations[0].samplers[0].input];
+  assertClose(times.max, [1 + 2 * (3 + (5 * 8) / 4)]);
 });
 
+const placing = ([name, x]) => `"${name}" {\n${at(x)}}\n`;
 const choosing = (name, selected, variants) => shape(name,
   `variantSets = "size"\n${selected ? `variants = { string size = "${selected}" }` : ''}`,
-  `variantSet "size" = {\n${Object.entries(variants).map(([key, x]) => `"${key}" {\n${at(x)}}\n`).join('')}}`);
-const SIZES = choosing('A', 'small', { small: 1, large: 2 }) + choosing('B', 'tiny', { tiny: 3, huge: 4 });
+  `variantSet "size" = {\n${Object.entries(variants).map(placing).join('')}}`);
+const SIZES = choosing('A', 'small', { small: 1, large: 2 }) +
+  choosing('B', 'tiny', { tiny: 3, huge: 4 });
 
 test('--variant applies wherever a prim has that variant', () => {
   assert.deepEqual(['A', 'B'].map(convert(SIZES).x), [1, 3]);
   assert.deepEqual(['A', 'B'].map(convert(SIZES, '--variant', 'size=large').x), [2, 3]);
-  assert.deepEqual(['A', 'B'].map(convert(SIZES, '--variant', 'size=large', '--variant', 'size=huge').x), [2, 4]);
+  const both = convert(SIZES, '--variant', 'size=large', '--variant', 'size=huge');
+  assert.deepEqual(['A', 'B'].map(both.x), [2, 4]);
 });
 
 test('--variant lists the names that exist', () => {
-  refuse(SIZES, /size has no "larg", only small, large, tiny, huge; did you mean large\?/, ['--variant', 'size=larg']);
+  refuse(SIZES, /size has no "larg", only small, large, tiny, huge; did you mean large\?/,
+    ['--variant', 'size=larg']);
   refuse(SIZES, /no prim has a variant set "sise"; the sets are size/, ['--variant', 'sise=large']);
   refuse(SIZES, /a set and a name/, ['--variant', 'large'], 2);
+});
+
+test('--variant is ignored in other formats, with a warning', () => {
+  const folder = new Folder({ 'in.obj': 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n' });
+  const { stderr } = folder.run(['convert', 'in.obj', 'out.glb', '--variant', 'a=b']);
+  assert.match(stderr, /USD alone/);
+});
+
+test('value clips and relocates are warned of', () => {
+  const { stderr } = convert({
+    'in.usda': layer(shape('A', 'clips = { dictionary default = { string primPath = "/A" } }'),
+      'relocates = { </A/B>: </A/C> }'),
+  });
+  assert.match(stderr, /\/A: value clips are not read/);
+  assert.match(stderr, /relocates are not applied/);
 });
 
 test('what a stage does without is a warning', () => {
@@ -127,7 +150,8 @@ test('a layer outside the folder needs --root, and layers are in the depfile', (
     'assets/a.usda': layer(shape('A', ''), 'defaultPrim = "A"'),
   });
   const command = ['convert', 'shot/in.usda', 'out.glb'];
-  assert.match(folder.run(command, { status: 1 }).stderr, /\/A: cannot read the layer \.\.\/assets\/a.usda: .*--root/);
+  assert.match(folder.run(command, { status: 1 }).stderr,
+    /\/A: cannot read the layer \.\.\/assets\/a.usda: .*--root/);
   folder.run([...command, '--root', '.', '--depfile', 'out.d']);
   assert.match(String(folder.read('out.d')), /assets.a\.usda/);
 });
@@ -147,12 +171,16 @@ test('a package is referenced whole, or by a member', () => {
 
 test('arcs that loop are refused', () => {
   for (const arc of ['references', 'payload', 'inherits', 'specializes']) {
-    refuse(prim('def "A"', `${arc} = </B>`) + prim('def "B"', `${arc} = </A>`), /in.usda: \/B: the arcs loop/);
+    refuse(prim('def "A"', `${arc} = </B>`) + prim('def "B"', `${arc} = </A>`),
+      /in.usda: \/B: the arcs loop/);
   }
   refuse(prim('def "A"', '', prim('def "B"', 'references = </A>')), /\/A\/B: the arcs loop/);
-  refuse(prim('def "A"', 'references = </B/C>') + prim('def "B"', 'references = </A/D>'), /the arcs loop/);
-  refuse({ 'in.usda': layer('', 'subLayers = [@b.usda@]'), 'b.usda': layer('', 'subLayers = [@in.usda@]') },
-    /the sublayers loop/);
+  refuse(prim('def "A"', 'references = </B/C>') + prim('def "B"', 'references = </A/D>'),
+    /the arcs loop/);
+  refuse({
+    'in.usda': layer('', 'subLayers = [@b.usda@]'),
+    'b.usda': layer('', 'subLayers = [@in.usda@]'),
+  }, /the sublayers loop/);
 });
 
 test('a prim may have a thousand references', () => {
