@@ -302,10 +302,20 @@ static bool may_add_keys(refinement *work, uint64_t count) {
                           work->stack.count * sizeof(mwi_matrix));
 }
 
+/* A key so near to a frame stands for it. */
+static double margin_of(const refinement *work) {
+    return work->frame / 100;
+}
+
+static double snap(const refinement *work, double time) {
+    const double frame = work->frame * round(time / work->frame);
+    return fabs(frame - time) <= margin_of(work) ? frame : time;
+}
+
 /* Bisects at frames. */
 static void follow_curve(refinement *work, double begin, double end) {
     const double middle = work->frame * round((begin + end) / (2 * work->frame));
-    const double margin = work->frame / 100;
+    const double margin = margin_of(work);
     if (middle > begin + margin && middle < end - margin &&
         !keys_suffice(&work->stack, begin, end) && may_add_keys(work, 1) &&
         MWI_ADD(work->im->job, work->times, middle)) {
@@ -338,13 +348,13 @@ static void refine(refinement *work, double begin, double end) {
     if (!may_add_keys(work, pieces - 1)) {
         return;
     }
-    for (uint64_t i = 0; i < pieces && mwi_ok(work->im->job); i++) {
-        const double step = (end - begin) / (double)pieces;
-        const double from = begin + (double)i * step;
-        if (i > 0) {
-            MWI_ADD(work->im->job, work->times, from);
-        }
-        follow_curve(work, from, from + step);
+    double from = begin;
+    for (uint64_t i = 1; i <= pieces && mwi_ok(work->im->job); i++) {
+        const double to =
+            i < pieces ? snap(work, begin + (end - begin) * (double)i / (double)pieces) : end;
+        follow_curve(work, from, to);
+        MWI_ADD(work->im->job, work->times, to);
+        from = to;
     }
 }
 
