@@ -6,8 +6,8 @@
 #include "optimize.h"
 #include "world.h"
 
-/* What a bodies file holds: a world, and rules that make bodies of nodes. With no rule, every mesh
- * node of the default stage is a dynamic box. It serves any scene of its context. */
+/* What a bodies file holds: a world, rules that make bodies of nodes, and joints. With no rule,
+ * every mesh node of the default stage is a dynamic body. It serves any scene of its context. */
 typedef struct mw_bodies mw_bodies;
 
 /* The default world, with its floor at the scene's lowest point, and no rules. */
@@ -26,7 +26,8 @@ MW_API mw_status mw_bodies_set_world(mw_bodies *bodies, const mw_world_opts *wor
 #define MW_UNSET (-1)
 
 /* A rule starts with its numbers NAN and its choices MW_UNSET, which leave a node as earlier rules
- * made it, or else a box with the defaults of mw_body_opts. */
+ * made it, or else with the simplest shape that follows its mesh and the defaults of mw_body_opts.
+ */
 typedef struct mw_body_rule {
     size_t size;
     const char *node;     /* a name or, where no node has that name, a glob */
@@ -39,12 +40,31 @@ typedef struct mw_body_rule {
     double restitution;
     double velocity[3];
     double spin[3];
+    double rolling_friction;
 } mw_body_rule;
 
 MW_API void mw_body_rule_init(mw_body_rule *rule, size_t size);
 
 /* Copies the rule, which overrides those before it. */
 MW_API mw_status mw_bodies_add_rule(mw_bodies *bodies, const mw_body_rule *rule, mw_error *err);
+
+/* A joint between the bodies of nodes. `body` is a name or a glob, and each body that it matches
+ * gets a joint. `to` must match one body. Where a name is NULL, the number in `joint` is a node's,
+ * and a `to` of MW_NONE is the world. */
+typedef struct mw_joint_rule {
+    size_t size;
+    const char *body;
+    const char *to;
+
+    /* In the world at the start. `at` starts as NAN, which is the origin of the body's node, and so
+     * does `to_at`, which is that of the other's. */
+    mw_joint_opts joint;
+} mw_joint_rule;
+
+MW_API void mw_joint_rule_init(mw_joint_rule *rule, size_t size);
+
+/* Copies the rule. */
+MW_API mw_status mw_bodies_add_joint(mw_bodies *bodies, const mw_joint_rule *rule, mw_error *err);
 
 #define MW_SIMULATION_CLIP "simulation"
 
@@ -69,6 +89,10 @@ typedef struct mw_simulate_opts {
 
     bool until_settled; /* stop once all has been still for a quarter of a second */
     bool rest;          /* store the last frame in the nodes, and make no clip */
+
+    /* Skinned characters go limp, from their pose and velocity at `from`, and the result is baked
+     * onto their bones. */
+    bool ragdoll;
 } mw_simulate_opts;
 
 MW_API void mw_simulate_opts_init(mw_simulate_opts *opts, size_t size);
@@ -83,6 +107,9 @@ typedef struct mw_simulate_report {
     double ground_height; /* NAN when there was no floor */
     mw_index clip;        /* the new one, or MW_NONE with `rest` */
     bool settled;         /* at the last frame, as mw_world_is_settled has it */
+    uint64_t joints;      /* those of ragdolls among them */
+    uint64_t broken_joints;
+    uint64_t ragdolls;
 } mw_simulate_report;
 
 /* Adds the clip MW_SIMULATION_CLIP, in place of any of that name. Nodes keep their numbers.
@@ -90,5 +117,17 @@ typedef struct mw_simulate_report {
 MW_API mw_status mw_scene_simulate(mw_scene *scene, const mw_simulate_opts *opts,
                                    mw_simulate_report **report, mw_error *err);
 MW_API void mw_simulate_report_free(mw_simulate_report *report);
+
+typedef struct mw_colliders_opts {
+    size_t size;
+    unsigned max_pieces; /* for each mesh; 0, the default, leaves the number to the library */
+} mw_colliders_opts;
+
+MW_API void mw_colliders_opts_init(mw_colliders_opts *opts, size_t size);
+
+/* Gives each mesh node its convex pieces as child nodes, which are hidden from viewers and named so
+ * that game engines take them as collision shapes. */
+MW_API mw_status mw_scene_add_colliders(mw_scene *scene, const mw_colliders_opts *opts,
+                                        mw_error *err);
 
 #endif

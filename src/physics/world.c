@@ -20,7 +20,8 @@ void mw_world_opts_init(mw_world_opts *opts, size_t size) {
 }
 
 void mw_body_opts_init(mw_body_opts *opts, size_t size) {
-    const mw_body_opts defaults = {.rotation = {0, 0, 0, 1}, .density = 1000, .friction = 0.5};
+    const mw_body_opts defaults = {
+        .rotation = {0, 0, 0, 1}, .density = 1000, .friction = 0.5, .rolling_friction = 0.01};
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
@@ -28,8 +29,9 @@ static bool check_vector(mwi_job *job, const char *what, const double values[3])
     return mwi_check_ranges(job, what, values, 3, -MAX_MAGNITUDE, MAX_MAGNITUDE);
 }
 
-static bool check_surface(mwi_job *job, double friction, double restitution) {
+static bool check_surface(mwi_job *job, double friction, double rolling, double restitution) {
     return mwi_check_range(job, "the friction", friction, 0, MAX_MAGNITUDE) &&
+           mwi_check_range(job, "the rolling friction", rolling, 0, MAX_MAGNITUDE) &&
            mwi_check_range(job, "the restitution", restitution, 0, 1);
 }
 
@@ -90,12 +92,14 @@ static bool start_world(mwi_job *job, mw_world *world, const mw_world_opts *give
         !check_vector(job, "a coordinate of gravity", opts->gravity) ||
         !mwi_check_range(job, "the ground's height", opts->ground_height, -MAX_MAGNITUDE,
                          MAX_MAGNITUDE) ||
-        !check_surface(job, opts->ground_friction, opts->ground_restitution) ||
+        !check_surface(job, opts->ground_friction, opts->ground_rolling_friction,
+                       opts->ground_restitution) ||
         !reserve(job, world)) {
         return false;
     }
     world->gravity = mwi_vec3_load(opts->gravity);
-    append(world, &(mwi_rigid){.type = MW_BODY_STATIC},
+    append(world,
+           &(mwi_rigid){.type = MW_BODY_STATIC, .rolling_friction = opts->ground_rolling_friction},
            &(mwi_state){.center = {0, opts->ground_height, 0},
                         .rotation = {0, 0, 0, 1},
                         .friction = opts->ground_friction,
@@ -150,7 +154,7 @@ static bool check_body(mwi_job *job, const mw_world *world, const mw_shape *shap
     }
     return check_pose(job, opts->position, opts->rotation) &&
            check_motion(job, opts->velocity, opts->spin) &&
-           check_surface(job, opts->friction, opts->restitution) &&
+           check_surface(job, opts->friction, opts->rolling_friction, opts->restitution) &&
            (opts->type != MW_BODY_DYNAMIC ||
             mwi_check_range(job, "the mass", mass_of(shape, opts), MIN_MASS, 1 / MIN_MASS));
 }
@@ -163,7 +167,10 @@ static void set_target(mwi_rigid *body, const double position[3], const double r
 }
 
 static void add_body(mw_world *world, const mw_shape *shape, const mw_body_opts *opts) {
-    mwi_rigid body = {.shape = mwi_shape_retain(shape), .type = opts->type};
+    mwi_rigid body = {.shape = mwi_shape_retain(shape),
+                      .type = opts->type,
+                      .group = opts->group,
+                      .rolling_friction = opts->rolling_friction};
     set_target(&body, opts->position, opts->rotation);
     mwi_state state = {.center = body.target_center,
                        .rotation = body.target_rotation,

@@ -40,6 +40,8 @@ typedef struct mwi_rigid {
     mw_shape *shape;
     mw_body_type type;
     bool is_awake; /* a dynamic body that is not asleep, or an animated one on the move */
+    uint32_t group;
+    double rolling_friction;
     mwi_vec3 velocity;
     mwi_vec3 spin;
     double travelled;

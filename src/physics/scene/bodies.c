@@ -179,6 +179,7 @@ void mw_body_rule_init(mw_body_rule *rule, size_t size) {
                                    .mass = unset,
                                    .density = unset,
                                    .friction = unset,
+                                   .rolling_friction = unset,
                                    .restitution = unset,
                                    .velocity = {unset, unset, unset},
                                    .spin = {unset, unset, unset}};
