@@ -150,3 +150,10 @@ test('an animated stack of too many ops is refused', () => {
   const stack = ops(['double', 'rotateZ', { 0: 0, 1: 1 }], ...Array(64).fill('xformOp:rotateZ'));
   assert.match(refusal('in.usda', stage(triangle('T', stack))), /\/T: .* 65 ops, .* limit of 64/);
 });
+
+test('a shear that changes is right at frames between its samples', async () => {
+  const model = await convertStage(triangle('T', ops(['float3', 'scale', '(2, 1, 1)'],
+    ['float', 'rotateZ', 45], ['float3', 'scale:own', { 0: '(1, 1, 1)', 8: '(1, 5, 1)' }])),
+  { timeCodesPerSecond: 24 });
+  assertClose(drawn(await posed(model, 2 / 24))[0][2], [-2 * Math.SQRT2, Math.SQRT2, 0], 1e-5);
+});

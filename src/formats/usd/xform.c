@@ -270,11 +270,21 @@ static bool lies_on_line(const double *from, const double *to, double share, con
     return !(mwi_length(miss) > TOLERANCE * mwi_length(motion) + 1e-12 * mwi_length(start));
 }
 
+/* Shear takes two nodes, whose keys follow no line while the axes change. */
+static bool shear_changes(const op_stack *stack, double begin, double time) {
+    const mwi_matrix first = stack_matrix(stack, begin);
+    const mwi_matrix later = stack_matrix(stack, time);
+    return !mwi_matrix_has_orthogonal_axes(&later) && !mwi_all_equal(first.m, later.m, 12);
+}
+
 /* It probes off the middle, where a symmetric curve would cross its chord. */
 static bool keys_suffice(const op_stack *stack, double begin, double end) {
     const mw_transform from = key_at(stack, begin);
     const mw_transform to = key_at(stack, end);
     static const double shares[] = {0.3, 0.6};
+    if (shear_changes(stack, begin, begin + shares[0] * (end - begin))) {
+        return false;
+    }
     for (size_t i = 0; i < MWI_COUNT(shares); i++) {
         const mw_transform real = key_at(stack, begin + shares[i] * (end - begin));
         const mwi_quat blend =
