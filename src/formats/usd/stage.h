@@ -151,14 +151,9 @@ bool mwi_usd_targets(mwi_usd_stage *stage, const mwi_usd_prim *prim, const char 
 const mwi_usd_path *mwi_usd_target(mwi_usd_stage *stage, const mwi_usd_prim *prim,
                                    const char *name);
 
-/* For mwi_bitmaps_find. Both last as long as the stage. */
-typedef struct mwi_usd_asset {
-    const char *path;   /* from the model's folder, or absolute; NULL if there is no asset */
-    mwi_slice embedded; /* its bytes, if it is a member of a package */
-} mwi_usd_asset;
-
-/* Resolves an asset path that `layer` has, such as an attribute's text. `written` may be NULL. */
-mwi_usd_asset mwi_usd_resolve_asset(mwi_usd_stage *stage, const mwi_usd_layer *layer,
+/* Resolves an asset path that `layer` has, for mwi_bitmaps_find: from the model's folder, with a
+ * package as a folder, or absolute. NULL if `written` is NULL or empty. */
+mwi_usd_token mwi_usd_resolve_asset(mwi_usd_stage *stage, const mwi_usd_layer *layer,
                                     const char *written);
 
 #endif

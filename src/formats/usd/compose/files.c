@@ -157,12 +157,12 @@ mwi_usd_token mwi_usd_anchor(mwi_usd_stage *stage, const mwi_usd_layer *from,
                : NULL;
 }
 
-mwi_usd_asset mwi_usd_resolve_asset(mwi_usd_stage *stage, const mwi_usd_layer *layer,
+mwi_usd_token mwi_usd_resolve_asset(mwi_usd_stage *stage, const mwi_usd_layer *layer,
                                     const char *written) {
     const mwi_usd_token token = layer != NULL && written != NULL && written[0] != '\0'
                                     ? mwi_usd_intern(&stage->store, written, strlen(written))
                                     : NULL;
-    return (mwi_usd_asset){.path = token != NULL ? mwi_usd_anchor(stage, layer, token) : NULL};
+    return token != NULL ? mwi_usd_anchor(stage, layer, token) : NULL;
 }
 
 /* ---- Layers ---- */

@@ -158,9 +158,8 @@ bool mwi_usd_read_image(mwi_usd_network *net, const mwi_usd_prim *node, const ch
     if (strstr(written, "<UDIM>") != NULL) {
         mwi_usd_read_tiles(im, port.attribute.layer, written, &texture);
     } else if (written[0] != '\0') {
-        const mwi_usd_asset asset =
-            mwi_usd_resolve_asset(&im->stage, port.attribute.layer, written);
-        texture.bitmap = mwi_bitmaps_find(&im->bitmaps, asset.embedded, asset.path, NULL);
+        const char *path = mwi_usd_resolve_asset(&im->stage, port.attribute.layer, written);
+        texture.bitmap = mwi_bitmaps_find(&im->bitmaps, (mwi_slice){0}, path, NULL);
     }
     if (texture.bitmap == MW_NONE) {
         return false;

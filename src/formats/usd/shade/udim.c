@@ -40,10 +40,10 @@ static mw_index find_tile(mwi_usd_importer *im, const mwi_usd_layer *layer, cons
     mwi_text name = mwi_text_begin(im->job);
     mwi_text_add(&name, pattern, (size_t)(mark - pattern));
     mwi_text_format(&name, "%u%s", number, mark + strlen("<UDIM>"));
-    const mwi_usd_asset asset = mwi_usd_resolve_asset(&im->stage, layer, mwi_text_string(&name));
+    const char *path = mwi_usd_resolve_asset(&im->stage, layer, mwi_text_string(&name));
     mwi_text_free(&name);
-    const bool exists = asset.embedded.size > 0 || can_read(im->stage.source, asset.path);
-    return exists ? mwi_bitmaps_find(&im->bitmaps, asset.embedded, asset.path, NULL) : MW_NONE;
+    const bool exists = can_read(im->stage.source, path);
+    return exists ? mwi_bitmaps_find(&im->bitmaps, (mwi_slice){0}, path, NULL) : MW_NONE;
 }
 
 static void find_tiles(mwi_usd_importer *im, const mwi_usd_layer *layer, const char *pattern,
@@ -135,7 +135,7 @@ static mw_index join_tiles(mwi_usd_importer *im, const char *path, tile_set *set
 static mwi_usd_atlas provide_atlas(mwi_usd_importer *im, const mwi_usd_layer *layer,
                                    const char *pattern) {
     struct mwi_usd_materials *all = im->materials;
-    const char *path = mwi_name_or_empty(mwi_usd_resolve_asset(&im->stage, layer, pattern).path);
+    const char *path = mwi_name_or_empty(mwi_usd_resolve_asset(&im->stage, layer, pattern));
     const mw_index known = mwi_names_get(&all->atlases_by_path, path);
     if (known != MW_NONE) {
         return all->atlases.items[known];
