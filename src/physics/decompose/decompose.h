@@ -1,0 +1,24 @@
+/* Approximate convex decomposition of triangles, which may be thin, open or unclean. */
+#ifndef MWI_PHYSICS_DECOMPOSE_DECOMPOSE_H
+#define MWI_PHYSICS_DECOMPOSE_DECOMPOSE_H
+
+#include "physics/shapes/polytope.h"
+
+typedef struct mwi_decompose_input {
+    const double *points; /* finite, and not all in one place */
+    size_t point_count;
+    const uint32_t *triangles; /* valid indices; not welded, and perhaps with no area */
+    size_t triangle_count;
+    size_t max_pieces; /* 0 for the default */
+} mwi_decompose_input;
+
+typedef struct mwi_decomposition {
+    mwi_hull *pieces; /* in the frame of the points; each has a volume */
+    size_t count;     /* at least 1, and just 1 for a mesh that is about convex */
+    double error;     /* how far the pieces lie from the surface */
+} mwi_decomposition;
+
+/* It gives no warnings. Free `pieces` with mwi_free, even on failure. */
+bool mwi_decompose(mwi_job *job, const mwi_decompose_input *input, mwi_decomposition *result);
+
+#endif
