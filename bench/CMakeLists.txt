@@ -19,3 +19,15 @@ if(MESHWRIGHT_bullet_INCLUDE)
   target_link_libraries(bullet PRIVATE BulletDynamics BulletCollision LinearMath)
   add_dependencies(benchmarks bullet)
 endif()
+
+# scripts/bench installs Jolt from conda-forge, and sets Jolt_DIR.
+find_package(Jolt CONFIG QUIET)
+if(Jolt_FOUND)
+  enable_language(CXX)
+  add_executable(jolt EXCLUDE_FROM_ALL jolt.cpp)
+  target_compile_features(jolt PRIVATE cxx_std_17)
+  # The library is a "Distribution" build, whatever ours is.
+  target_compile_options(jolt PRIVATE -fno-rtti -DNDEBUG -UJPH_PROFILE_ENABLED -UJPH_DEBUG_RENDERER)
+  target_link_libraries(jolt PRIVATE Jolt::Jolt)
+  add_dependencies(benchmarks jolt)
+endif()

@@ -1,54 +1,40 @@
-"""A pyramid of boxes, beside Bullet."""
+"""Pyramids of boxes beside Bullet and Jolt, and a heap of hulls and ragdolls beside Jolt."""
 
-import base64
 import json
 import math
 import statistics
-import struct
 import subprocess
-from pathlib import Path
+from dataclasses import dataclass
 
 from harness import MEGABYTE, Bench, print_table, run_once
+from simulate_scenes import Scene, heap, pyramid, ragdolls
 
-Point = tuple[float, float, float]
-
-
-def pyramid(layers: int) -> list[Point]:
-    """The centres of unit boxes 1.1 apart, from the bottom up."""
-    return [
-        (1.1 * (i - (side - 1) / 2), layers - side + 0.5, 1.1 * (k - (side - 1) / 2))
-        for side in range(layers, 0, -1)
-        for i in range(side)
-        for k in range(side)
-    ]
+SECONDS = 5
 
 
-def write_scene(path: Path, centres: list[Point]) -> None:
-    corners = [((corner >> axis) & 1) - 0.5 for corner in range(8) for axis in range(3)]
-    strip = [6, 7, 4, 5, 1, 7, 3, 6, 2, 4, 0, 1, 2, 3]
-    data = struct.pack("<24f14B", *corners, *strip)
-    path.write_text(json.dumps({
-        "asset": {"version": "2.0"},
-        "buffers": [{"byteLength": len(data), "uri": "data:application/octet-stream;base64,"
-                     + base64.b64encode(data).decode()}],
-        "bufferViews": [{"buffer": 0, "byteLength": 96},
-                        {"buffer": 0, "byteOffset": 96, "byteLength": 14}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 8, "type": "VEC3",
-                       "min": [-0.5] * 3, "max": [0.5] * 3},
-                      {"bufferView": 1, "componentType": 5121, "count": 14, "type": "SCALAR"}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "indices": 1, "mode": 5}]}],
-        "nodes": [{"name": f"box{i}", "mesh": 0, "translation": centre}
-                  for i, centre in enumerate(centres)],
-        "scenes": [{"nodes": list(range(len(centres)))}],
-    }))
+@dataclass
+class PeerRun:
+    seconds: float  # of its steps alone
+    last_body: list[float]
 
 
-def bullet(bench: Bench, centres: list[Point]) -> tuple[float, float]:
-    """The seconds that its steps take, and how far the top box moves."""
-    text = "\n".join(" ".join(map(str, centre)) for centre in centres)
-    printed = subprocess.check_output([bench.build / "bench/bullet"], input=text, text=True)
-    seconds, *top = map(float, printed.split())
-    return seconds, math.dist(top, centres[-1])
+def run_peer(bench: Bench, name: str, scene: Scene) -> PeerRun:
+    """Bullet takes only the boxes' centres."""
+    lines = scene.lines if name == "jolt" else [line.split(" ", 2)[2] for line in scene.lines[1:]]
+    printed = subprocess.check_output([str(bench.build / "bench" / name), str(60 * SECONDS)],
+                                      input="\n".join(lines), text=True)
+    seconds, *place = map(float, printed.split())
+    return PeerRun(seconds, place)
+
+
+def our_command(bench: Bench, scene: Scene) -> list[str]:
+    model = bench.output.with_name("scene.gltf")
+    bodies = bench.output.with_name("bodies.json")
+    model.write_text(scene.text())
+    rules = {"bodies": scene.rules} if scene.rules else {}
+    bodies.write_text(json.dumps({"sleep": False, "ground": {"height": 0}, **rules}))
+    return bench.ours("simulate", model, bench.output, "--bodies", bodies, "--to", SECONDS,
+                      "--threads", 2, *scene.flags)
 
 
 def top_at_the_end(bench: Bench, command: list[str]) -> list[float]:
@@ -60,23 +46,30 @@ def top_at_the_end(bench: Bench, command: list[str]) -> list[float]:
     return place
 
 
-def row(bench: Bench, layers: int, rounds: int) -> list[str]:
-    centres = pyramid(layers)
-    scene = bench.output.with_name("pyramid.gltf")
-    bodies = bench.output.with_name("bodies.json")
-    write_scene(scene, centres)
-    bodies.write_text(json.dumps({"sleep": False, "bodies": [{"node": "*"}]}))
-    command = bench.ours("simulate", scene, bench.output, "--bodies", bodies, "--to", 5)
-    runs = [(run_once(command, bench.output), bullet(bench, centres)) for _ in range(rounds)]
+def rows(bench: Bench, scene: Scene, rounds: int, is_pyramid: bool) -> list[list[str]]:
+    command = our_command(bench, scene)
+    peers = ["bullet", "jolt"] if is_pyramid else ["jolt"]
+    runs = [(run_once(command, bench.output), [run_peer(bench, peer, scene) for peer in peers])
+            for _ in range(rounds)]
     ours = statistics.median(cost.seconds for cost, _ in runs)
-    theirs = statistics.median(seconds for _, (seconds, _) in runs)
-    moved = math.dist(top_at_the_end(bench, command), centres[-1])
-    return [f"{len(centres):,}", f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.2f} ×",
-            f"{moved * 1000:.2f} mm", f"{runs[0][1][1] * 1000:.2f} mm",
-            f"{runs[0][0].peak_bytes / MEGABYTE:.0f} MB"]
+
+    def moved(end: list[float]) -> str:
+        start = scene.gltf["nodes"][-1]["translation"]
+        return f"{math.dist(start, end) * 1000:,.2f} mm"
+
+    table = [[scene.name, "Meshwright", f"{ours:.2f} s", "",
+              moved(top_at_the_end(bench, command)) if is_pyramid else "",
+              f"{runs[0][0].peak_bytes / MEGABYTE:.0f} MB"]]
+    for i, peer in enumerate(peers):
+        theirs = statistics.median(results[i].seconds for _, results in runs)
+        table.append(["", f"{peer.capitalize()}'s steps", f"{theirs:.2f} s",
+                      f"{theirs / ours:.2f} ×",
+                      moved(runs[0][1][i].last_body) if is_pyramid else "", ""])
+    return table
 
 
 def simulate(bench: Bench) -> None:
-    heads = ["Boxes", "Meshwright", "Bullet's steps", "Against it", "Our top moves", "Bullet's",
-             "Our memory"]
-    print_table("Simulating a pyramid for 5 s", heads, [row(bench, 15, 5), row(bench, 33, 1)])
+    heads = ["Scene", "Program", "Time", "Against ours", "The top moves", "Memory"]
+    print_table(f"Simulating for {SECONDS} s", heads, [
+        *rows(bench, pyramid(15), 5, True), *rows(bench, pyramid(33), 1, True),
+        *rows(bench, heap(), 3, False), *rows(bench, ragdolls(), 3, False)])
