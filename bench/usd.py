@@ -18,7 +18,7 @@ def peer_row(bench: Bench, tools: Path, name: str) -> list[str]:
     flat = bench.output.with_suffix(source.suffix)
     usdcat = [str(tools / "usdcat"), "--flatten", str(source), "-o", str(flat)]
     ours, theirs = race([bench.ours("convert", source, bench.output), usdcat],
-                        [bench.output, flat], rounds=3)
+                        [bench.output, flat], rounds=9 if source.suffix == ".usdc" else 3)
     return [name, f"{source.stat().st_size / MEGABYTE:.0f} MB", milliseconds(ours),
             milliseconds(theirs), f"{theirs.seconds / ours.seconds:.1f} ×", megabytes(ours),
             megabytes(theirs)]
