@@ -124,6 +124,19 @@ static size_t row_length(const mw_world *world, const uint32_t bodies[2]) {
     return mwi_row_length(world, &(mwi_pair){.first = bodies[0]});
 }
 
+/* Zero for a shape with corners, which loses energy on each as it rolls. */
+static double rolling_radius_of(const mwi_rigid *body) {
+    return body->shape != NULL ? body->shape->radius : 0;
+}
+
+/* Of two round shapes, the smaller rolls on the larger. */
+static double rolling_arm_of(const mwi_rigid *first, const mwi_rigid *second) {
+    const double smaller = mwi_lesser(rolling_radius_of(first), rolling_radius_of(second));
+    const double larger = mwi_greater(rolling_radius_of(first), rolling_radius_of(second));
+    return mwi_greater(first->rolling_friction, second->rolling_friction) *
+           (smaller > 0 ? smaller : larger);
+}
+
 /* Nothing changes until all allocations have succeeded. */
 static bool adopt(mwi_job *job, const search *work, size_t runs) {
     mw_world *world = work->world;
@@ -146,12 +159,14 @@ static bool adopt(mwi_job *job, const search *work, size_t runs) {
     for (const mwi_numbers *found = work->found; found < work->found + runs; found++) {
         for (const uint32_t *both = found->items;
              both != NULL && both < found->items + found->count; both += 2) {
+            const double arm = rolling_arm_of(&world->bodies[both[0]], &world->bodies[both[1]]);
             for (uint32_t place = 0; place < row_length(world, both); place++) {
                 world->pairs.items[world->pairs.count++] = (mwi_pair){.first = both[0],
                                                                       .second = both[1],
                                                                       .place = place,
                                                                       .next_check = -1,
-                                                                      .reuse_distance = -1};
+                                                                      .reuse_distance = -1,
+                                                                      .rolling_arm = arm};
             }
         }
     }

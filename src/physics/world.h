@@ -93,6 +93,10 @@ typedef struct mwi_pair {
     mwi_quat rotation;
 
     mwi_manifold manifold;
+
+    /* Rolling friction, which the solver reads as four doubles. */
+    mwi_vec3 rolling_torque; /* on the second body, in the last substep */
+    double rolling_arm;      /* the largest torque over the normal force */
 } mwi_pair;
 
 typedef MWI_LIST(uint32_t) mwi_numbers;

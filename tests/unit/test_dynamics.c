@@ -113,6 +113,36 @@ static void a_ball_rolls_at_five_sevenths(void **state) {
     assert_xyz(body_of(f, 0)->spin, 0, 0, -speed / 0.3, 1e-6);
 }
 
+/* A torque of c m g r cos θ on a ball whose inertia about the contact is 7/5 m r². */
+static void rolling_friction_slows_a_ball_or_holds_it(void **state) {
+    fixture *f = *state;
+    const double slopes[] = {2, 25}; /* tan 2.9° is 0.05 */
+    for (size_t i = 0; i < MWI_COUNT(slopes); i++) {
+        const double angle = slopes[i] * DEGREE;
+        start_world(f, slope(slopes[i]));
+        mw_body_opts ball = body_at(0, 0.3, 0);
+        ball.rolling_friction = 0.05;
+        add_ball(f, 0.3, ball);
+        run_for(f, 3);
+        const double speed = 3 * 5.0 / 7 * GRAVITY * fmax(sin(angle) - 0.05 * cos(angle), 0);
+        assert_xyz(body_of(f, 0)->velocity, speed, 0, 0, 1e-6);
+    }
+}
+
+static void rolling_friction_stops_a_spin_on_the_spot(void **state) {
+    fixture *f = *state;
+    mw_world_opts world = earth();
+    world.ground_rolling_friction = 0.02;
+    start_world(f, world);
+    mw_body_opts ball = body_at(0, 0.5, 0);
+    ball.spin[1] = 2;
+    add_ball(f, 0.5, ball);
+    run_for(f, 1);
+    assert_xyz(body_of(f, 0)->spin, 0, 2 - 0.02 * GRAVITY / (0.4 * 0.5), 0, 1e-6);
+    run_for(f, 2);
+    assert_xyz(body_of(f, 0)->spin, 0, 0, 0, 1e-9);
+}
+
 static void balls_part_at_e_times_their_closing_speed(void **state) {
     fixture *f = *state;
     start_world(f, space());
@@ -247,6 +277,8 @@ int main(void) {
         TEST(a_steeper_slope_gives_the_sliding_acceleration),
         TEST(a_tilted_ramp_is_a_slope_too),
         TEST(a_ball_rolls_at_five_sevenths),
+        TEST(rolling_friction_slows_a_ball_or_holds_it),
+        TEST(rolling_friction_stops_a_spin_on_the_spot),
         TEST(balls_part_at_e_times_their_closing_speed),
         TEST(a_blow_passes_down_a_row_of_balls),
         TEST(collisions_keep_both_momenta),

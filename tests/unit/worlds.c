@@ -32,6 +32,7 @@ void start_world(fixture *f, mw_world_opts opts) {
 mw_body_opts body_at(double x, double y, double z) {
     mw_body_opts opts;
     mw_body_opts_init(&opts, sizeof opts);
+    opts.rolling_friction = 0;
     mwi_vec3_store(opts.position, (mwi_vec3){x, y, z});
     return opts;
 }

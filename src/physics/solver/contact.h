@@ -49,6 +49,8 @@ typedef struct contact {
     /* Storing reads only these. */
     wide normal_impulses[POINTS];
     wide3 friction_impulse; /* along the two tangents, and the twist */
+    wide3 rolling_impulse;  /* an angular impulse, in the world's axes */
+    wide rolling_arm;
     mask is_sliding;
     wide age;
     wide3 axes[3]; /* two tangents and the normal */
@@ -118,6 +120,16 @@ static inline void store_velocity(const contact *c, size_t which, mwi_velocity *
                (wide[]){m->linear.x, m->linear.y, m->linear.z, m->load});
     store_four(records, offsetof(mwi_velocity, angular),
                (wide[]){m->angular.x, m->angular.y, m->angular.z, all(0)});
+}
+
+/* Applies an angular impulse to the second body, and its opposite to the first. */
+static inline void turn_bodies(const contact *c, wide3 impulse, mask chosen,
+                               body_velocity motions[2]) {
+    for (size_t k = 0; k < 2; k++) {
+        const wide3 change = by_tensor(&c->sides[k].inverse_inertia, impulse);
+        wide3 *spin = &motions[k].angular;
+        *spin = choose3(chosen, k == 0 ? subtract(*spin, change) : add(*spin, change), *spin);
+    }
 }
 
 static inline void apply_impulse(const contact *c, contact_dofs impulse, mask chosen,

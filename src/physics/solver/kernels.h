@@ -59,13 +59,12 @@ static inline mask try_sticking(const contact *c, contact_dofs v, const wide tar
     return chosen & (dot(out->friction_impulse, out->friction_impulse) <= limit * limit);
 }
 
-/* Applies kinetic friction of at most `limit`. Returns the lanes that still slide. */
-static inline mask apply_friction(const contact *c, wide3 slip, wide limit,
-                                  wide3 *friction_impulse) {
-    const wide3 wanted = subtract(*friction_impulse, times(slip, c->sliding_mass));
+/* Turns a friction impulse of at most `limit` against `slip`. Returns the lanes that still slip. */
+static inline mask resist(wide3 slip, wide mass, wide limit, wide3 *impulse) {
+    const wide3 wanted = subtract(*impulse, times(slip, mass));
     const wide squared = dot(wanted, wanted);
     const mask slides = squared > limit * limit;
-    *friction_impulse = times(wanted, choose(slides, limit / root(squared), all(1)));
+    *impulse = times(wanted, choose(slides, limit / root(squared), all(1)));
     return slides;
 }
 
@@ -77,8 +76,8 @@ static inline void slide(contact *c, contact_dofs v, const wide targets[POINTS],
                        normal_impulses);
     const wide3 slip = add(v.slip, by_columns(c->coupling, added_resultant(c, normal_impulses)));
     wide3 friction_impulse = c->friction_impulse;
-    c->is_sliding |= chosen & apply_friction(c, slip, c->friction * total_of(normal_impulses),
-                                             &friction_impulse);
+    c->is_sliding |= chosen & resist(slip, c->sliding_mass, c->friction * total_of(normal_impulses),
+                                     &friction_impulse);
     out->friction_impulse = choose3(chosen, friction_impulse, out->friction_impulse);
     for (size_t i = 0; i < POINTS; i++) {
         out->normal_impulses[i] = choose(chosen, normal_impulses[i], out->normal_impulses[i]);
@@ -114,12 +113,39 @@ static inline wide open_gap(const contact *c, size_t point) {
     return greater(c->gaps[point] - CLOSED_GAP * c->slop, all(0));
 }
 
+/* Rolling friction: an angular impulse of at most the normal impulse times `rolling_arm`, against
+ * the relative spin. It also stops a ball that spins on the spot. True if it changed a spin much.
+ */
+static inline bool resist_rolling(contact *c, const setting *s, mask chosen,
+                                  body_velocity motions[2]) {
+    const tensor *a = &c->sides[0].inverse_inertia;
+    const tensor *b = &c->sides[1].inverse_inertia;
+    const tensor response = {a->xx + b->xx, a->yy + b->yy, a->zz + b->zz,
+                             a->xy + b->xy, a->xz + b->xz, a->yz + b->yz};
+    const tensor inertia = invert(&response);
+    const wide3 spin = subtract(motions[1].angular, motions[0].angular);
+    const wide limit = c->rolling_arm * total_of(c->normal_impulses);
+    const wide3 stop = subtract(c->rolling_impulse, by_tensor(&inertia, spin));
+    wide3 impulse = c->rolling_impulse;
+    resist(spin, 1 / eigenvalue_bound(&response), limit, &impulse);
+    impulse = choose3(dot(stop, stop) <= limit * limit, stop, impulse);
+    const wide3 added = subtract(impulse, c->rolling_impulse);
+    c->rolling_impulse = choose3(chosen, impulse, c->rolling_impulse);
+    turn_bodies(c, added, chosen, motions);
+    const wide3 change = by_tensor(&response, added);
+    const wide converged = CONVERGED_SPEED * MWI_SLOP * s->rate;
+    return any(chosen & (dot(change, change) > converged * converged));
+}
+
 /* One velocity iteration. Contacts are speculative: a point may close its gap in this substep, and
  * no more. */
 static inline bool solve(contact *c, const setting *s, const upcoming *next) {
     fetch_constraint(next, 0);
     body_velocity motions[2];
     load_velocities(c, s->velocities, motions);
+    const mask rolls = (c->rolling_arm * total_of(c->normal_impulses) > 0) |
+                       (dot(c->rolling_impulse, c->rolling_impulse) > 0);
+    const bool has_turned = any(rolls) && resist_rolling(c, s, rolls, motions);
     const contact_dofs v = relative_velocity(c, motions);
     fetch_constraint(next, 1);
     const wide tolerance = ZERO_SPEED * c->slop * s->rate;
@@ -127,7 +153,7 @@ static inline bool solve(contact *c, const setting *s, const upcoming *next) {
     for (size_t i = 0; i < POINTS; i++) {
         targets[i] = -open_gap(c, i) * s->rate;
     }
-    const mask active = find_active(c, v.normal_dofs, targets, tolerance);
+    const mask active = find_active(c, v.normal_dofs, targets, tolerance) | rolls;
     fetch_constraint(next, 2);
     if (!any(active)) {
         return false;
@@ -145,7 +171,7 @@ static inline bool solve(contact *c, const setting *s, const upcoming *next) {
     }
     const bool changed = adopt(c, s, &found, active, motions);
     fetch_constraint(next, 5);
-    return changed;
+    return changed || has_turned;
 }
 
 static inline bool correct_positions(contact *c, const setting *s) {
@@ -175,6 +201,9 @@ static inline void warm_start(const contact *c, const setting *s) {
     if (any(is_loaded)) {
         body_velocity motions[2];
         load_velocities(c, s->velocities, motions);
+        if (any(c->rolling_arm > 0)) {
+            turn_bodies(c, c->rolling_impulse, c->rolling_arm > 0, motions);
+        }
         apply_impulse(c, (contact_dofs){c->friction_impulse, resultant(c, c->normal_impulses)},
                       is_loaded, s->velocities, motions);
     }
@@ -228,10 +257,11 @@ static inline bool bounce(contact *c, const setting *s) {
     const wide3 slip = add(v.slip, by_columns(c->coupling, impulse.normal_dofs));
     const wide3 stop = times(by_tensor(&c->friction_mass, slip), all(-1));
     const wide limit = c->friction * impulse.normal_dofs.z;
-    apply_friction(c, slip, limit, &impulse.slip);
+    resist(slip, c->sliding_mass, limit, &impulse.slip);
     impulse.slip = choose3(dot(stop, stop) <= limit * limit, stop, impulse.slip);
 
     c->friction_impulse = only3(~bounces, c->friction_impulse);
+    c->rolling_impulse = only3(~bounces, c->rolling_impulse);
     for (size_t i = 0; i < POINTS; i++) {
         c->normal_impulses[i] = only(~bounces, c->normal_impulses[i]);
     }

@@ -180,9 +180,7 @@ static inline void find_friction_mass(contact *c, const tensor *slip) {
     c->stuck_response = c->normal_response;
     add_products(&c->stuck_response, c->coupling, stops);
 
-    const wide3 off = {magnitude(slip->yz), magnitude(slip->xz), magnitude(slip->xy)};
-    c->sliding_mass = 1 / greater(slip->xx + off.y + off.z,
-                                  greater(slip->yy + off.x + off.z, slip->zz + off.x + off.y));
+    c->sliding_mass = 1 / eigenvalue_bound(slip);
 }
 
 /* Loads the warm starting impulses, normal or friction, from `offset` in mwi_forces. */
@@ -207,6 +205,20 @@ static inline void load_forces(contact *c, char *const manifolds[LANES], double 
     load_warm_start(manifolds, offsetof(mwi_forces, friction), seconds, four);
     const wide3 friction = {four[0], four[1], four[2]};
     c->friction_impulse = (wide3){dot(friction, c->axes[0]), dot(friction, c->axes[1]), four[3]};
+}
+
+static inline void load_rolling(contact *c, mwi_pair *const pairs[LANES], double substep) {
+    wide four[4];
+    load_four((char *const *)pairs, offsetof(mwi_pair, rolling_torque), four);
+    const mask is_warm = (c->age >= SETTLING_AGE) & (total_of(c->normal_impulses) > 0);
+    c->rolling_impulse = only3(is_warm, times((wide3){four[0], four[1], four[2]}, all(substep)));
+    c->rolling_arm = four[3];
+}
+
+static inline void store_rolling(const contact *c, mwi_pair *const pairs[LANES], wide rate) {
+    const wide3 torque = times(c->rolling_impulse, rate);
+    store_four((char *const *)pairs, offsetof(mwi_pair, rolling_torque),
+               (wide[]){torque.x, torque.y, torque.z, c->rolling_arm});
 }
 
 static inline void fetch_whole(const upcoming *next, size_t share) {
@@ -239,6 +251,7 @@ static inline bool prepare(const mw_world *world, mwi_pair *const pairs[LANES], 
     find_friction_mass(c, &slip_response);
     fetch_whole(next, 4);
     load_forces(c, manifolds, world->substep);
+    load_rolling(c, pairs, world->substep);
     fetch_whole(next, 5);
     return any(least_gap < -DEEP * c->slop);
 }
@@ -280,6 +293,9 @@ static inline void store(const mw_world *world, mwi_pair *const pairs[LANES], co
         manifolds, offsetof(mwi_forces, friction),
         (wide[]){friction_impulse.x, friction_impulse.y, friction_impulse.z, c->friction_impulse.z},
         rate, share);
+    if (any(c->rolling_arm > 0)) {
+        store_rolling(c, pairs, rate);
+    }
     fetch_forces(next, 2);
     const wide age = world->has_stepped ? c->age + 1 : all(SETTLING_AGE);
     const mask is_loaded = total_of(c->normal_impulses) > 0;

@@ -11,7 +11,7 @@
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
-    MWI_CONTACT_DOUBLES = 104 /* the room for one contact constraint */
+    MWI_CONTACT_DOUBLES = 108 /* the room for one contact constraint */
 };
 
 typedef struct mwi_group {

@@ -193,6 +193,12 @@ static inline tensor invert(const tensor *t) {
                     (t->xy * t->xz - t->xx * t->yz) * scale};
 }
 
+/* Gershgorin's upper bound. */
+static inline wide eigenvalue_bound(const tensor *t) {
+    const wide3 off = {magnitude(t->yz), magnitude(t->xz), magnitude(t->xy)};
+    return greater(t->xx + off.y + off.z, greater(t->yy + off.x + off.z, t->zz + off.x + off.y));
+}
+
 /* By a unit quaternion x, y, z, w. */
 static inline wide3 rotate(const wide q[4], wide3 v) {
     const wide3 axis = {q[0], q[1], q[2]};
