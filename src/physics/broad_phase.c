@@ -121,7 +121,7 @@ static void drop_separated_pairs(const search *work) {
 }
 
 static size_t row_length(const mw_world *world, const uint32_t bodies[2]) {
-    return mwi_row_length(world, &(mwi_pair){.first = bodies[0]});
+    return mwi_row_length(world, &(mwi_pair){.first = bodies[0], .second = bodies[1]});
 }
 
 /* Zero for a shape with corners, which loses energy on each as it rolls. */

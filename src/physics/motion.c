@@ -27,7 +27,7 @@ mw_bounds mwi_body_bounds(const mw_world *world, size_t body, double substeps) {
     mwi_quat_to_axes(world->states[body].rotation, axes);
     mwi_vec3 middle = world->states[body].center;
     mwi_vec3 half = shape->half_size;
-    if (shape->radius == 0) {
+    if (shape->reach > 0) {
         const double sizes[3] = {half.x, half.y, half.z};
         middle = mwi_add(middle, mwi_quat_rotate(world->states[body].rotation, shape->box_center));
         half = (mwi_vec3){0, 0, 0};

@@ -54,28 +54,15 @@ static double drift_of(const mwi_pair *pair, const pair_state *m) {
     return mwi_length(mwi_sub(m->offset, pair->offset)) + 2 * chord * m->bodies[1]->shape->reach;
 }
 
-static mwi_convex place(const pair_state *m, size_t which) {
-    const mw_shape *shape = m->bodies[which]->shape;
-    mwi_convex convex = {.core = &shape->core,
-                         .radius = shape->radius,
-                         .origin = mwi_sub(m->states[which]->center, m->states[1]->center)};
-    mwi_quat_to_axes(m->states[which]->rotation, convex.axes);
-    return convex;
-}
-
 static void collide(const pair_state *m, const mwi_pair *pair, mwi_contact_patch *patches) {
-    const mwi_convex second = place(m, 1);
-    if (pair->first == MWI_GROUND) {
-        mwi_collide_ground(-m->offset.y, &second, &m->approach, patches);
-        return;
+    mwi_placed_shape placed[2];
+    for (size_t k = 0; k < 2; k++) {
+        placed[k].shape = m->bodies[k]->shape;
+        placed[k].origin = mwi_sub(m->states[k]->center, m->states[1]->center);
+        mwi_quat_to_axes(m->states[k]->rotation, placed[k].axes);
     }
-    const mwi_convex first = place(m, 0);
-    if (mwi_is_mesh_shape(m->bodies[0]->shape)) {
-        mwi_collide_mesh(&m->bodies[0]->shape->mesh, &first, &second, &m->approach, patches);
-    } else {
-        patches->normal = mwi_convex_turn(&first, pair->manifold.normal);
-        mwi_collide_convex(&first, &second, &m->approach, patches);
-    }
+    patches->normal = mwi_quat_rotate(m->states[0]->rotation, pair->manifold.normal);
+    mwi_collide_shapes(&placed[0], &placed[1], &m->approach, patches);
 }
 
 static mwi_vec3 anchor_of(const mwi_manifold *manifold, size_t point) {
@@ -138,22 +125,25 @@ static void match_manifold(const mwi_pair *row, size_t length, bool *taken, mwi_
     }
 }
 
-/* A sphere's contact point moves over it as it rolls, so its manifold is never reused. */
-static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *patch) {
-    const double margin = mwi_margin(m->world, m->approach.scale);
-    if (patch->count == 0 && !mwi_is_mesh_shape(m->bodies[0]->shape)) {
-        return patch->gap - margin;
+static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *patches,
+                                size_t length) {
+    if (patches->count == 0 && length == 1) {
+        return patches->gap - mwi_margin(m->world, m->approach.scale);
     }
-    return m->bodies[1]->shape->radius > 0 ? -1 : MAX_DRIFT * m->approach.scale;
+    bool rolls = false;
+    for (size_t i = 0; i < length; i++) {
+        rolls |= patches[i].rolls;
+    }
+    return rolls ? -1 : MAX_DRIFT * m->approach.scale;
 }
 
 /* True if some pair of the row has started or stopped touching. */
 static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
     const size_t length = mwi_row_length(m->world, row);
-    mwi_contact_patch patches[MWI_MESH_MANIFOLDS];
+    mwi_contact_patch patches[MWI_MAX_MANIFOLDS];
     collide(m, row, patches);
-    mwi_manifold manifolds[MWI_MESH_MANIFOLDS];
-    bool taken[MWI_MESH_MANIFOLDS] = {false};
+    mwi_manifold manifolds[MWI_MAX_MANIFOLDS];
+    bool taken[MWI_MAX_MANIFOLDS] = {false};
     for (size_t i = 0; i < length; i++) {
         manifolds[i] = manifold_of(m, &patches[i]);
         match_manifold(row, length, taken, &manifolds[i], patches[i].count);
@@ -166,7 +156,7 @@ static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
     }
     row->offset = m->offset;
     row->rotation = m->rotation;
-    row->reuse_distance = reuse_distance_of(m, patches);
+    row->reuse_distance = reuse_distance_of(m, patches, length);
     return changed;
 }
 

@@ -76,7 +76,7 @@ typedef struct mwi_manifold {
 /* The plane offset of an unused point. */
 #define MWI_NO_POINT (-1e30)
 
-/* Two bodies whose fat AABBs overlap. A mesh and another body have a row of MWI_MESH_MANIFOLDS
+/* Two bodies whose fat AABBs overlap. Where one is a mesh or a compound, they have a row of
  * consecutive pairs. */
 typedef struct mwi_pair {
     uint32_t first; /* the larger */
@@ -141,7 +141,7 @@ static inline bool mwi_is_mesh_shape(const mw_shape *shape) {
 }
 
 static inline size_t mwi_row_length(const mw_world *world, const mwi_pair *pair) {
-    return mwi_is_mesh_shape(world->bodies[pair->first].shape) ? MWI_MESH_MANIFOLDS : 1;
+    return mwi_patch_count(world->bodies[pair->first].shape, world->bodies[pair->second].shape);
 }
 
 /* The speculative contact margin: shapes this far apart may touch after a substep of falling. */

@@ -2,10 +2,6 @@
  * clustered by normal. */
 #include "physics/collision/collide.h"
 
-#include "math/bounds.h"
-
-#define CLUSTER_COSINE 0.996 /* normals within this angle form one cluster */
-
 /* An edge is internal if a neighbouring triangle rises past it by this slope. It is not zero,
  * because a resting face is never quite level. */
 #define INTERNAL_EDGE_SLOPE 0.02
@@ -17,7 +13,7 @@ typedef struct mesh_collision {
     const mwi_convex *place;
     const mwi_convex *shape;
     const mwi_relative_motion *approach;
-    mwi_contact_patch *patches;
+    mwi_clusters *clusters;
 } mesh_collision;
 
 static mwi_vec3 point_of(const mesh_collision *work, uint32_t point) {
@@ -66,12 +62,20 @@ static bool rises_past(const mwi_collision_mesh *mesh, const feature *f,
     return shares && rises;
 }
 
+/* A curved surface has no face to rest on, so it needs only the error of the normal. */
+static double internal_slope(const mwi_convex *shape, mwi_vec3 normal) {
+    if (!mwi_convex_rolls(shape, normal)) {
+        return INTERNAL_EDGE_SLOPE;
+    }
+    return shape->disc_radius > 0 ? 1e-3 : 1e-6;
+}
+
 /* Whether the contact is on an internal edge or corner, which another triangle covers. Those would
  * cause ghost collisions. */
 static bool is_internal(const mesh_collision *work, uint32_t triangle, const mwi_polytope *core,
                         mwi_vec3 normal) {
     const mwi_collision_mesh *mesh = work->mesh;
-    const double rising = work->shape->radius > 0 ? 1e-6 : INTERNAL_EDGE_SLOPE;
+    const double rising = internal_slope(work->shape, normal);
     if (mwi_length(mwi_cross(normal, core->faces->normal)) <= rising) {
         return false;
     }
@@ -90,41 +94,12 @@ static bool is_internal(const mesh_collision *work, uint32_t triangle, const mwi
     return false;
 }
 
-/* A sphere touches a plane at one point: more would make it roll like a polygon. */
-static void join(const mesh_collision *work, mwi_contact_patch *to, const mwi_contact_patch *more) {
-    mwi_contact_point points[2 * MWI_MANIFOLD_POINTS];
-    const size_t count = to->count + more->count;
-    memcpy(points, to->points, to->count * sizeof *points);
-    memcpy(points + to->count, more->points, more->count * sizeof *points);
-    if (more->gap < to->gap) {
-        *to = *more;
-    }
-    if (work->shape->radius == 0) {
-        mwi_reduce_contacts(to, points, count);
-    }
-}
-
-static void gather(const mesh_collision *work, const mwi_contact_patch *found) {
-    mwi_contact_patch *farthest = work->patches;
-    for (mwi_contact_patch *patch = work->patches; patch < work->patches + MWI_MESH_MANIFOLDS;
-         patch++) {
-        if (patch->count > 0 && mwi_dot(patch->normal, found->normal) > CLUSTER_COSINE) {
-            join(work, patch, found);
-            return;
-        }
-        farthest = patch->gap > farthest->gap ? patch : farthest;
-    }
-    if (found->gap < farthest->gap) {
-        *farthest = *found;
-    }
-}
-
 /* A corner that has sunk into a seam is nearer to the triangles' edges than to their faces, but
  * still needs a face contact. A face that it is far behind is the side of something that it rests
  * on, and gives none. */
 static bool collide_with_face(const mesh_collision *work, const mwi_convex *flat, mwi_vec3 normal,
                               mwi_contact_patch *patch) {
-    if (work->shape->radius > 0) {
+    if (mwi_convex_is_sphere(work->shape)) {
         return false;
     }
     const double deepest =
@@ -146,38 +121,18 @@ static void collide_triangle(void *data, uint32_t triangle) {
     const mwi_polytope core = {corners, 3, faces, 2, loops, false};
     const mwi_convex flat = {.core = &core, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-    const mwi_vec3 facing = faces[offset > 0].normal;
+    const mwi_vec3 facing = faces[offset > mwi_dot(normal, work->shape->origin)].normal;
     mwi_contact_patch found = {.normal = facing};
     mwi_collide_convex(&flat, work->shape, work->approach, &found);
     if (found.count > 0 && (!is_internal(work, triangle, &core, found.normal) ||
                             collide_with_face(work, &flat, facing, &found))) {
-        gather(work, &found);
+        mwi_clusters_add(work->clusters, &found);
     }
-}
-
-/* The swept AABB of the shape, in the mesh's frame. */
-static mw_bounds swept_bounds(const mesh_collision *work) {
-    const mwi_convex *place = work->place;
-    mw_bounds box = mwi_bounds_empty();
-    for (size_t i = 0; i < work->shape->core->corner_count; i++) {
-        const mwi_vec3 corner = mwi_convex_corner(work->shape, i);
-        mwi_bounds_add(&box, mwi_convex_turn_back(place, mwi_sub(corner, place->origin)));
-    }
-    mwi_bounds_sweep(&box, mwi_convex_turn_back(place, work->approach->shift));
-    mwi_bounds_grow(&box, work->shape->radius + work->approach->padding);
-    return box;
 }
 
 void mwi_collide_mesh(const mwi_collision_mesh *mesh, const mwi_convex *place, const mwi_convex *b,
-                      const mwi_relative_motion *approach,
-                      mwi_contact_patch patches[MWI_MESH_MANIFOLDS]) {
-    mesh_collision work = {mesh, place, b, approach, patches};
-    for (size_t i = 0; i < MWI_MESH_MANIFOLDS; i++) {
-        patches[i] = (mwi_contact_patch){.gap = HUGE_VAL};
-    }
-    const mw_bounds box = swept_bounds(&work);
+                      const mwi_relative_motion *approach, mwi_clusters *clusters) {
+    mesh_collision work = {mesh, place, b, approach, clusters};
+    const mw_bounds box = mwi_swept_bounds(place, b, approach);
     mwi_bvh_overlaps(&mesh->tree, &box, collide_triangle, &work);
-    for (size_t i = 0; i < MWI_MESH_MANIFOLDS; i++) {
-        patches[i].gap = mwi_lesser(patches[i].gap, approach->padding);
-    }
 }

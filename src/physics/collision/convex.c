@@ -12,8 +12,7 @@
 
 enum {
     MAX_GJK_ITERATIONS = 48,
-    MAX_LIFTS = 8,
-    CHEAP_SEARCH = 2048 /* faces times corners */
+    MAX_LIFTS = 8
 };
 
 /* A simplex of the Minkowski difference: points of the second shape minus points of the first. */
@@ -93,9 +92,17 @@ static bool add_point(simplex *s, mwi_vec3 difference, mwi_vec3 second) {
     return s->squared_distance < before.squared_distance;
 }
 
-/* Finds the closest points with the second shape moved by `lift`, which separates the two. */
+/* As a share of the scale. GJK ends exactly on polytopes, and only converges on a cylinder. */
+static double precision_of(const mwi_convex *a, const mwi_convex *b) {
+    return a->disc_radius + b->disc_radius > 0 ? 1e-8 : 1e-11;
+}
+
+/* Finds the closest points with the second shape moved by `lift`, unless it first finds a gap over
+ * `enough`. If the shapes overlap even so, the result is only some direction and the gap along it.
+ */
 static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
-                                   mwi_vec3 normal, double scale) {
+                                   mwi_vec3 normal, double enough, double scale) {
+    const double tolerance = precision_of(a, b) * scale;
     simplex s = {.weights = {1}};
     double gap = 0;
     for (size_t step = 0;; step++) {
@@ -105,8 +112,8 @@ static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi
         gap = mwi_dot(apart, normal);
         if (step == 0) {
             s = (simplex){{lifted}, {second}, {1}, 1, mwi_dot(lifted, lifted)};
-        } else if (step == MAX_GJK_ITERATIONS ||
-                   mwi_dot(mwi_sub(s.differences[0], lifted), normal) < 1e-11 * scale ||
+        } else if (step == MAX_GJK_ITERATIONS || gap > enough ||
+                   mwi_dot(mwi_sub(s.differences[0], lifted), normal) < tolerance ||
                    !add_point(&s, lifted, second)) {
             break;
         }
@@ -122,44 +129,73 @@ static void try_direction(mwi_separation *best, mwi_vec3 normal, double gap) {
     }
 }
 
+/* The gap over a face is at most the height of any one point of the other shape, which rules out
+ * most faces with no search for a support point. */
 static void try_faces(const mwi_convex *own, const mwi_convex *other, double sign,
                       mwi_separation *best) {
+    mwi_vec3 witness = mwi_convex_turn_back(own, mwi_sub(mwi_convex_corner(other, 0), own->origin));
     for (size_t i = 0; i < own->core->face_count; i++) {
         const mwi_polytope_face *face = &own->core->faces[i];
-        try_direction(best, mwi_scale(mwi_convex_turn(own, face->normal), sign),
-                      mwi_convex_gap_over(own, face, other));
+        if (mwi_dot(witness, face->normal) - face->offset > best->gap) {
+            const mwi_vec3 normal = mwi_convex_turn(own, face->normal);
+            const mwi_vec3 lowest = mwi_convex_support(other, mwi_negate(normal));
+            witness = mwi_convex_turn_back(own, mwi_sub(lowest, own->origin));
+            try_direction(best, mwi_scale(normal, sign),
+                          mwi_dot(witness, face->normal) - face->offset);
+        }
     }
 }
 
-/* Separations here are between the core shapes, without their radii. */
-static mwi_separation first_guess(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
-                                  double scale) {
+/* Round shapes have no faces to try, but they have an axis. */
+static void try_axes(const mwi_convex *a, const mwi_convex *b, mwi_vec3 between,
+                     mwi_separation *best) {
+    const mwi_vec3 directions[] = {a->axis, b->axis, mwi_convex_radial(a, between, between),
+                                   mwi_convex_radial(b, between, between),
+                                   mwi_unit_or(mwi_cross(a->axis, b->axis), between)};
+    for (size_t i = 0; i < sizeof directions / sizeof *directions; i++) {
+        const mwi_vec3 normal =
+            mwi_scale(directions[i], mwi_dot(directions[i], between) < 0 ? -1 : 1);
+        if (mwi_dot(normal, normal) > 0) {
+            try_direction(best, normal, separation_along(a, b, normal));
+        }
+    }
+}
+
+/* For shapes that overlap along the best direction so far. Most are apart all the same, which plain
+ * GJK finds. */
+static void search_directions(const mwi_convex *a, const mwi_convex *b, double enough, double scale,
+                              mwi_separation *best) {
+    const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
+    const mwi_vec3 start = isfinite(best->gap) ? best->normal : between;
+    const mwi_separation found =
+        find_nearest(a, b, (mwi_vec3){0, 0, 0}, start, mwi_lesser(enough, DEEP * scale), scale);
+    try_direction(best, found.normal, found.gap);
+    if (best->gap >= 0) {
+        return;
+    }
+    if (mwi_convex_is_round(a) || mwi_convex_is_round(b)) {
+        try_axes(a, b, between, best);
+    }
+    try_faces(a, b, 1, best);
+    try_faces(b, a, -1, best);
+}
+
+/* Until the end, separations here are between the cores, without their radii. */
+mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
+                                     double enough, double scale) {
+    const double radii = a->radius + b->radius;
     mwi_separation best = {.gap = -HUGE_VAL};
     if (mwi_dot(hint, hint) > 0) {
         try_direction(&best, hint, separation_along(a, b, hint));
     }
-    const uint64_t work = (uint64_t)a->core->face_count * b->core->corner_count +
-                          (uint64_t)b->core->face_count * a->core->corner_count;
-    if (best.gap < -DEEP * scale && (work > CHEAP_SEARCH || work == 0)) {
-        const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
-        try_direction(&best, between, separation_along(a, b, between));
-    }
     if (best.gap < -DEEP * scale) {
-        try_faces(a, b, 1, &best);
-        try_faces(b, a, -1, &best);
+        search_directions(a, b, enough + radii, scale, &best);
     }
-    return best;
-}
-
-mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
-                                     double enough, double scale) {
-    const double radii = a->radius + b->radius;
-    mwi_separation best = first_guess(a, b, hint, scale);
     for (size_t i = 0; i < MAX_LIFTS && best.gap - radii <= enough; i++) {
         const double lift = mwi_greater(CLEARANCE * scale - best.gap, 0);
         const mwi_separation found =
-            find_nearest(a, b, mwi_scale(best.normal, lift), best.normal, scale);
-        const bool is_final = lift == 0 || found.gap < best.gap + 1e-9 * scale;
+            find_nearest(a, b, mwi_scale(best.normal, lift), best.normal, HUGE_VAL, scale);
+        const bool is_final = lift == 0 || found.gap < best.gap + 100 * precision_of(a, b) * scale;
         best.point = found.point;
         try_direction(&best, found.normal, found.gap);
         if (is_final) {

@@ -1,4 +1,4 @@
-/* A transformed polytope, and the separating axis of two of them. */
+/* A transformed convex shape, and the separating axis of two of them. */
 #ifndef MWI_PHYSICS_COLLISION_CONVEX_H
 #define MWI_PHYSICS_COLLISION_CONVEX_H
 
@@ -9,7 +9,24 @@ typedef struct mwi_convex {
     double radius;
     mwi_vec3 axes[3];
     mwi_vec3 origin;
+    double disc_radius; /* a cylinder's, whose discs count as part of its core */
+    mwi_vec3 axis;      /* of a cylinder or a capsule, already turned */
 } mwi_convex;
+
+static inline bool mwi_convex_is_round(const mwi_convex *c) {
+    return c->core->face_count == 0;
+}
+
+static inline bool mwi_convex_is_sphere(const mwi_convex *c) {
+    return c->core->corner_count == 1;
+}
+
+/* The unit vector across the axis that is nearest to a direction, or `fallback` along the axis. */
+static inline mwi_vec3 mwi_convex_radial(const mwi_convex *c, mwi_vec3 direction,
+                                         mwi_vec3 fallback) {
+    const mwi_vec3 radial = mwi_cross(mwi_cross(c->axis, direction), c->axis);
+    return mwi_dot(radial, radial) > 1e-24 ? mwi_unit(radial) : fallback;
+}
 
 static inline mwi_vec3 mwi_convex_turn(const mwi_convex *c, mwi_vec3 local) {
     return mwi_add_scaled(mwi_add_scaled(mwi_scale(c->axes[0], local.x), c->axes[1], local.y),
@@ -26,7 +43,13 @@ static inline mwi_vec3 mwi_convex_corner(const mwi_convex *c, size_t corner) {
 
 /* The point of its core that is farthest along a direction. */
 static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 direction) {
-    return mwi_convex_corner(c, mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction)));
+    const mwi_vec3 corner =
+        mwi_convex_corner(c, mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction)));
+    if (c->disc_radius == 0) {
+        return corner;
+    }
+    return mwi_add_scaled(corner, mwi_convex_radial(c, direction, (mwi_vec3){0, 0, 0}),
+                          c->disc_radius);
 }
 
 /* How far the core of `other` is above one of this one's faces. */

@@ -50,7 +50,7 @@ static void free_collision_mesh(const mw_context *ctx, mwi_collision_mesh *mesh)
 #define MIN_SIZE 1e-12
 #define MAX_SIZE 1e12
 
-static bool check_size(mwi_job *job, const char *name, const mw_bounds *bounds) {
+bool mwi_shape_check_size(mwi_job *job, const char *name, const mw_bounds *bounds) {
     if (!mwi_all_finite(bounds->low, 3) || !mwi_all_finite(bounds->high, 3)) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "%s has no points, or one that is not finite",
                         name);
@@ -72,8 +72,8 @@ static mw_bounds bounds_of(const double *points, size_t count) {
     return mwi_all_finite(points, 3 * count) ? bounds : mwi_bounds_empty();
 }
 
-static mw_shape *begin_shape(mwi_job *job, mw_shape_kind kind, const mw_bounds *bounds,
-                             mwi_vec3 center) {
+mw_shape *mwi_shape_begin(mwi_job *job, mw_shape_kind kind, const mw_bounds *bounds,
+                          mwi_vec3 center) {
     mw_shape *shape = mwi_alloc_zeroed(job, 1, sizeof *shape);
     if (shape != NULL) {
         shape->ctx = job->ctx;
@@ -86,7 +86,7 @@ static mw_shape *begin_shape(mwi_job *job, mw_shape_kind kind, const mw_bounds *
     return shape;
 }
 
-static mw_shape *end_shape(mwi_job *job, mw_shape *shape) {
+mw_shape *mwi_shape_end(mwi_job *job, mw_shape *shape) {
     if (!mwi_ok(job)) {
         mw_shape_free(shape);
         return NULL;
@@ -94,7 +94,8 @@ static mw_shape *end_shape(mwi_job *job, mw_shape *shape) {
     return shape;
 }
 
-static void set_mass(mw_shape *shape, double volume, mwi_tensor t) {
+void mwi_shape_set_mass(mw_shape *shape, double volume, mwi_tensor inertia) {
+    const mwi_tensor t = inertia;
     shape->info.volume = volume;
     memcpy(shape->info.inertia, (double[]){t.xx, t.xy, t.xz, t.xy, t.yy, t.yz, t.xz, t.yz, t.zz},
            sizeof shape->info.inertia);
@@ -113,13 +114,18 @@ static void measure_core(mw_shape *shape) {
     for (size_t i = 0; i < shape->core.face_count; i++) {
         inner = fmin(inner, shape->core.faces[i].offset);
     }
+    shape->inner_radius = inner;
     shape->scale = sqrt(inner * shape->reach);
+}
+
+static void warn_of_thickness(mwi_job *job, const char *name, double thickness) {
+    mwi_warn(job, "shape-thickened", "%s is flat, and was given a thickness of %s m", name,
+             mwi_show(thickness).text);
 }
 
 static void warn_of_hull(mwi_job *job, const char *name, const mwi_hull *hull) {
     if (hull->thickened_to > 0) {
-        mwi_warn(job, "shape-thickened", "%s is flat, and was given a thickness of %s m", name,
-                 mwi_show(hull->thickened_to).text);
+        warn_of_thickness(job, name, hull->thickened_to);
     }
     if (hull->left_out > 0) {
         mwi_warn(job, "shape-approximated",
@@ -128,25 +134,25 @@ static void warn_of_hull(mwi_job *job, const char *name, const mwi_hull *hull) {
     }
 }
 
-static mw_shape *shape_of_hull(mwi_job *job, const char *name, mw_shape_kind kind, mwi_hull *hull,
-                               mwi_mass_properties solid) {
+static mw_shape *polytope_shape(mwi_job *job, const char *name, mw_shape_kind kind, mwi_hull *hull,
+                                mwi_mass_properties solid) {
     warn_of_hull(job, name, hull);
     mw_bounds bounds = mwi_bounds_empty();
     for (size_t i = 0; i < hull->corner_count; i++) {
         mwi_bounds_add(&bounds, hull->corners[i]);
         hull->corners[i] = mwi_sub(hull->corners[i], solid.center);
     }
-    mw_shape *shape = begin_shape(job, kind, &bounds, solid.center);
+    mw_shape *shape = mwi_shape_begin(job, kind, &bounds, solid.center);
     if (shape != NULL && mwi_polytope_create(job, hull, &shape->core)) {
         shape->core.is_box = kind == MW_SHAPE_BOX;
-        set_mass(shape, solid.volume, solid.inertia);
+        mwi_shape_set_mass(shape, solid.volume, solid.inertia);
         measure_core(shape);
     }
-    return end_shape(job, shape);
+    return mwi_shape_end(job, shape);
 }
 
 mw_shape *mwi_shape_box(mwi_job *job, const char *name, const mw_bounds *box) {
-    if (!check_size(job, name, box)) {
+    if (!mwi_shape_check_size(job, name, box)) {
         return NULL;
     }
     mwi_hull hull;
@@ -156,42 +162,139 @@ mw_shape *mwi_shape_box(mwi_job *job, const char *name, const mw_bounds *box) {
     const mwi_tensor inertia = {
         .xx = spread.y + spread.z, .yy = spread.x + spread.z, .zz = spread.x + spread.y};
     const mwi_mass_properties solid = {size.x * size.y * size.z, mwi_bounds_centre(box), inertia};
-    return shape_of_hull(job, name, MW_SHAPE_BOX, &hull, solid);
+    return polytope_shape(job, name, MW_SHAPE_BOX, &hull, solid);
+}
+
+mw_shape *mwi_shape_of_hull(mwi_job *job, const char *name, mwi_hull *hull) {
+    return polytope_shape(job, name, MW_SHAPE_HULL, hull, mwi_hull_measure(hull));
+}
+
+bool mwi_shape_check_points(mwi_job *job, const char *name, const double *points, size_t count) {
+    if (count > MW_NONE / 4) {
+        return mwi_fail(job, MW_ERROR_LIMIT, "%s has too many points for a hull", name);
+    }
+    const mw_bounds bounds = bounds_of(points, count);
+    return mwi_shape_check_size(job, name, &bounds);
 }
 
 mw_shape *mwi_shape_hull(mwi_job *job, const char *name, const double *points, size_t count) {
-    const mw_bounds bounds = bounds_of(points, count);
     mwi_hull hull;
-    if (count > MW_NONE / 4) {
-        mwi_set_error(job, MW_ERROR_LIMIT, "%s has too many points for a hull", name);
-        return NULL;
-    }
-    if (!check_size(job, name, &bounds) || !mwi_hull_of_points(job, points, count, &hull)) {
-        return NULL;
-    }
-    return shape_of_hull(job, name, MW_SHAPE_HULL, &hull, mwi_hull_measure(&hull));
+    return mwi_shape_check_points(job, name, points, count) &&
+                   mwi_hull_of_points(job, points, count, &hull)
+               ? mwi_shape_of_hull(job, name, &hull)
+               : NULL;
 }
 
 mw_shape *mwi_shape_sphere(mwi_job *job, const char *name, mwi_vec3 center, double radius) {
     mw_bounds bounds = mwi_bounds_empty();
     mwi_bounds_add(&bounds, center);
     mwi_bounds_grow(&bounds, radius);
-    mw_shape *shape =
-        check_size(job, name, &bounds) ? begin_shape(job, MW_SHAPE_SPHERE, &bounds, center) : NULL;
+    mw_shape *shape = mwi_shape_check_size(job, name, &bounds)
+                          ? mwi_shape_begin(job, MW_SHAPE_SPHERE, &bounds, center)
+                          : NULL;
     if (shape != NULL) {
         const double moment = 0.4 * radius * radius;
-        set_mass(shape, 4 * MWI_PI / 3 * radius * radius * radius,
-                 (mwi_tensor){.xx = moment, .yy = moment, .zz = moment});
+        mwi_shape_set_mass(shape, 4 * MWI_PI / 3 * radius * radius * radius,
+                           (mwi_tensor){.xx = moment, .yy = moment, .zz = moment});
         shape->core.corners = mwi_alloc_zeroed(job, 1, sizeof(mwi_vec3));
         shape->core.corner_count = 1;
         shape->radius = radius;
+        shape->inner_radius = radius;
         shape->scale = radius;
     }
-    return end_shape(job, shape);
+    return mwi_shape_end(job, shape);
 }
 
-static bool check_triangles(mwi_job *job, const char *name, size_t point_count,
-                            const uint32_t *triangles, size_t triangle_count) {
+/* The ends of the axis are the core. The caller gives it its mass. */
+static mw_shape *begin_rod(mwi_job *job, const char *name, mw_shape_kind kind, mwi_vec3 from,
+                           mwi_vec3 to, double radius) {
+    const mwi_vec3 half = mwi_scale(mwi_sub(to, from), 0.5);
+    const double length = 2 * mwi_length(half);
+    if (!(radius > 0) || !isfinite(radius + length) || (kind == MW_SHAPE_CYLINDER && length == 0)) {
+        mwi_set_error(job, MW_ERROR_ARGUMENT,
+                      "%s has no volume: its radius is %s m, and its axis is %s m long", name,
+                      mwi_show(radius).text, mwi_show(length).text);
+        return NULL;
+    }
+    const mwi_vec3 axis = mwi_unit_or(half, (mwi_vec3){0, 1, 0});
+    const mwi_vec3 sines = {sqrt(axis.y * axis.y + axis.z * axis.z),
+                            sqrt(axis.x * axis.x + axis.z * axis.z),
+                            sqrt(axis.x * axis.x + axis.y * axis.y)};
+    const mwi_vec3 across = kind == MW_SHAPE_CYLINDER ? sines : (mwi_vec3){1, 1, 1};
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < 4; i++) {
+        mwi_bounds_add(&bounds,
+                       mwi_add_scaled(i < 2 ? from : to, across, i % 2 == 0 ? radius : -radius));
+    }
+    mw_shape *shape = mwi_shape_check_size(job, name, &bounds)
+                          ? mwi_shape_begin(job, kind, &bounds, mwi_add(from, half))
+                          : NULL;
+    mwi_vec3 *ends = shape != NULL ? mwi_alloc(job, 2, sizeof *ends) : NULL;
+    if (ends != NULL) {
+        ends[0] = mwi_negate(half);
+        ends[1] = half;
+        shape->core = (mwi_polytope){.corners = ends, .corner_count = 2};
+        shape->axis = axis;
+    }
+    return mwi_shape_end(job, shape);
+}
+
+/* The moments are about the axis, and about any line across it. */
+static void set_rod_mass(mw_shape *shape, double volume, double axial, double transverse) {
+    mwi_tensor inertia = {.xx = transverse, .yy = transverse, .zz = transverse};
+    mwi_tensor_add_outer_product(&inertia, shape->axis, axial - transverse);
+    mwi_shape_set_mass(shape, volume, inertia);
+    shape->scale = sqrt(shape->inner_radius * (shape->reach + shape->radius));
+}
+
+static double thicken_radius(mwi_job *job, const char *name, double radius, double length) {
+    if (radius > 0 && isfinite(length) && 2 * radius < MWI_THINNEST * length) {
+        warn_of_thickness(job, name, MWI_THINNEST * length);
+        return MWI_THINNEST * length / 2;
+    }
+    return radius;
+}
+
+mw_shape *mwi_shape_capsule(mwi_job *job, const char *name, mwi_vec3 from, mwi_vec3 to,
+                            double radius) {
+    const double h = mwi_length(mwi_sub(to, from));
+    const double r = thicken_radius(job, name, radius, h);
+    mw_shape *shape = begin_rod(job, name, MW_SHAPE_CAPSULE, from, to, r);
+    if (shape != NULL) {
+        const double tube = h / (h + 4 * r / 3); /* its share of the mass */
+        const double ends = 1 - tube;
+        shape->radius = r;
+        shape->inner_radius = r;
+        shape->reach = h / 2;
+        set_rod_mass(shape, MWI_PI * r * r * (h + 4 * r / 3), (tube / 2 + 0.4 * ends) * r * r,
+                     tube * (r * r / 4 + h * h / 12) +
+                         ends * (0.4 * r * r + h * h / 4 + 3 * h * r / 8));
+    }
+    return shape;
+}
+
+mw_shape *mwi_shape_cylinder(mwi_job *job, const char *name, mwi_vec3 from, mwi_vec3 to,
+                             double radius) {
+    const mwi_vec3 along = mwi_sub(to, from);
+    const double r = thicken_radius(job, name, radius, mwi_length(along));
+    const double h = fmax(mwi_length(along), MWI_THINNEST * 2 * r);
+    const mwi_vec3 more = mwi_scale(mwi_unit_or(along, along), (h - mwi_length(along)) / 2);
+    mw_shape *shape =
+        begin_rod(job, name, MW_SHAPE_CYLINDER, mwi_sub(from, more), mwi_add(to, more), r);
+    if (shape != NULL) {
+        if (h > mwi_length(along)) {
+            warn_of_thickness(job, name, h);
+        }
+        shape->disc_radius = r;
+        shape->inner_radius = fmin(r, h / 2);
+        shape->reach = sqrt(r * r + h * h / 4);
+        set_rod_mass(shape, MWI_PI * r * r * h, r * r / 2, r * r / 4 + h * h / 12);
+    }
+    return shape;
+}
+
+bool mwi_shape_check_triangles(mwi_job *job, const char *name, size_t point_count,
+                               const uint32_t *triangles, size_t triangle_count) {
     if (point_count >= MW_NONE || triangle_count >= MW_NONE / 3) {
         return mwi_fail(job, MW_ERROR_LIMIT, "%s has too many triangles to collide with", name);
     }
@@ -207,12 +310,12 @@ static bool check_triangles(mwi_job *job, const char *name, size_t point_count,
 mw_shape *mwi_shape_mesh(mwi_job *job, const char *name, const double *points, size_t point_count,
                          const uint32_t *triangles, size_t triangle_count) {
     const mw_bounds bounds = bounds_of(points, point_count);
-    if (!check_size(job, name, &bounds) ||
-        !check_triangles(job, name, point_count, triangles, triangle_count)) {
+    if (!mwi_shape_check_size(job, name, &bounds) ||
+        !mwi_shape_check_triangles(job, name, point_count, triangles, triangle_count)) {
         return NULL;
     }
     const mwi_vec3 center = mwi_bounds_centre(&bounds);
-    mw_shape *shape = begin_shape(job, MW_SHAPE_MESH, &bounds, center);
+    mw_shape *shape = mwi_shape_begin(job, MW_SHAPE_MESH, &bounds, center);
     if (shape != NULL && create_collision_mesh(job, points, point_count, center, triangles,
                                                triangle_count, &shape->mesh)) {
         shape->reach = mwi_length(shape->half_size);
@@ -222,7 +325,7 @@ mw_shape *mwi_shape_mesh(mwi_job *job, const char *name, const double *points, s
             mwi_set_error(job, MW_ERROR_ARGUMENT, "%s has no triangle with an area", name);
         }
     }
-    return end_shape(job, shape);
+    return mwi_shape_end(job, shape);
 }
 
 mw_shape *mwi_shape_retain(const mw_shape *shape) {
@@ -231,12 +334,29 @@ mw_shape *mwi_shape_retain(const mw_shape *shape) {
     return shared;
 }
 
+static bool release(mw_shape *shape) {
+    return shape != NULL && atomic_fetch_sub(&shape->references, 1) == 1;
+}
+
+static void free_storage(mw_shape *shape) {
+    mwi_polytope_free(shape->ctx, &shape->core);
+    free_collision_mesh(shape->ctx, &shape->mesh);
+    mwi_free(shape->ctx, shape->compound.pieces);
+    mwi_free(shape->ctx, shape->compound.boxes);
+    mwi_bvh_free(shape->ctx, &shape->compound.tree);
+    mwi_free(shape->ctx, shape);
+}
+
 void mw_shape_free(mw_shape *shape) {
-    if (shape != NULL && atomic_fetch_sub(&shape->references, 1) == 1) {
-        mwi_polytope_free(shape->ctx, &shape->core);
-        free_collision_mesh(shape->ctx, &shape->mesh);
-        mwi_free(shape->ctx, shape);
+    if (!release(shape)) {
+        return;
     }
+    for (size_t i = 0; i < shape->compound.count; i++) {
+        if (release(shape->compound.pieces[i].shape)) {
+            free_storage(shape->compound.pieces[i].shape);
+        }
+    }
+    free_storage(shape);
 }
 
 const mw_shape_info *mw_shape_properties(const mw_shape *shape) {
@@ -244,33 +364,49 @@ const mw_shape_info *mw_shape_properties(const mw_shape *shape) {
 }
 
 /* A strict context turns warnings into an error only when the job ends. */
-static mw_shape *hand_over(mwi_job *job, mw_shape *shape, mw_error *err) {
+mw_shape *mwi_shape_hand_over(mwi_job *job, mw_shape *shape, mw_error *err) {
     mwi_job_end(job, err);
-    return end_shape(job, shape);
+    return mwi_shape_end(job, shape);
 }
 
 mw_shape *mw_shape_create_box(mw_context *ctx, const mw_bounds *box, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
-    return hand_over(&job, mwi_shape_box(&job, "the box", box), err);
+    return mwi_shape_hand_over(&job, mwi_shape_box(&job, "the box", box), err);
 }
 
 mw_shape *mw_shape_create_sphere(mw_context *ctx, const double center[3], double radius,
                                  mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
     const mwi_vec3 at = center != NULL ? mwi_vec3_load(center) : (mwi_vec3){0, 0, 0};
-    return hand_over(&job, mwi_shape_sphere(&job, "the sphere", at, radius), err);
+    return mwi_shape_hand_over(&job, mwi_shape_sphere(&job, "the sphere", at, radius), err);
+}
+
+mw_shape *mw_shape_create_capsule(mw_context *ctx, const double from[3], const double to[3],
+                                  double radius, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    mw_shape *shape =
+        mwi_shape_capsule(&job, "the capsule", mwi_vec3_load(from), mwi_vec3_load(to), radius);
+    return mwi_shape_hand_over(&job, shape, err);
+}
+
+mw_shape *mw_shape_create_cylinder(mw_context *ctx, const double from[3], const double to[3],
+                                   double radius, mw_error *err) {
+    mwi_job job = mwi_job_begin(ctx, NULL);
+    mw_shape *shape =
+        mwi_shape_cylinder(&job, "the cylinder", mwi_vec3_load(from), mwi_vec3_load(to), radius);
+    return mwi_shape_hand_over(&job, shape, err);
 }
 
 mw_shape *mw_shape_create_hull(mw_context *ctx, const double *points, size_t point_count,
                                mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
-    return hand_over(&job, mwi_shape_hull(&job, "the shape", points, point_count), err);
+    return mwi_shape_hand_over(&job, mwi_shape_hull(&job, "the shape", points, point_count), err);
 }
 
 mw_shape *mw_shape_create_mesh(mw_context *ctx, const double *points, size_t point_count,
                                const uint32_t *triangles, size_t triangle_count, mw_error *err) {
     mwi_job job = mwi_job_begin(ctx, NULL);
-    return hand_over(
+    return mwi_shape_hand_over(
         &job, mwi_shape_mesh(&job, "the mesh", points, point_count, triangles, triangle_count),
         err);
 }
