@@ -9,7 +9,8 @@
 
 enum {
     GRID = 1 << 19, /* a determinant of such numbers fits in 63 bits */
-    NEGLIGIBLE_CELLS = 6
+    NEGLIGIBLE_CELLS = 6,
+    MOST_STRETCH = 4 /* of an axis in a rough hull, so that a thin plate keeps its corners */
 };
 
 typedef struct cell {
@@ -41,6 +42,9 @@ typedef struct hull_builder {
     cell *cells;
     uint32_t *next;
     size_t count;
+    size_t most_corners;
+    double slack;      /* in cells of the long axis */
+    double stretch[3]; /* how much less a cell counts on each axis, in distances */
 
     uint32_t corners[MWI_MOST_CORNERS];
     size_t corner_count;
@@ -113,7 +117,7 @@ static int64_t height_over(const facet *f, cell point) {
            f->offset;
 }
 
-static facet facet_through(cell a, cell b, cell c) {
+static facet facet_through(cell a, cell b, cell c, const double stretch[3]) {
     facet f = {.outside = MW_NONE};
     double squared = 0;
     for (size_t k = 0; k < 3; k++) {
@@ -121,7 +125,8 @@ static facet facet_through(cell a, cell b, cell c) {
         const size_t j = (k + 2) % 3;
         f.normal[k] = (int64_t)(b.at[i] - a.at[i]) * (c.at[j] - a.at[j]) -
                       (int64_t)(b.at[j] - a.at[j]) * (c.at[i] - a.at[i]);
-        squared += (double)f.normal[k] * (double)f.normal[k];
+        const double stretched = (double)f.normal[k] * stretch[k];
+        squared += stretched * stretched;
     }
     f.offset = height_over(&f, a);
     f.inverse_length = 1 / sqrt(squared);
@@ -131,7 +136,7 @@ static facet facet_through(cell a, cell b, cell c) {
 static void add_facet(hull_builder *work, uint8_t a, uint8_t b, uint8_t c) {
     facet *f = &work->facets[work->facet_count++];
     *f = facet_through(work->cells[work->corners[a]], work->cells[work->corners[b]],
-                       work->cells[work->corners[c]]);
+                       work->cells[work->corners[c]], work->stretch);
     memcpy(f->corners, (uint8_t[]){a, b, c}, 3);
 }
 
@@ -139,11 +144,11 @@ static void add_facet(hull_builder *work, uint8_t a, uint8_t b, uint8_t c) {
 static void assign_point(hull_builder *work, size_t first, uint32_t point) {
     for (facet *f = work->facets + first; f < work->facets + work->facet_count; f++) {
         const double distance = (double)height_over(f, work->cells[point]) * f->inverse_length;
-        if (distance > NEGLIGIBLE_CELLS) {
+        if (distance > work->slack) {
             work->next[point] = f->outside;
             f->outside = point;
             f->farthest = distance > f->distance ? point : f->farthest;
-            f->distance = fmax(distance, f->distance);
+            f->distance = mwi_greater(distance, f->distance);
             return;
         }
     }
@@ -160,9 +165,9 @@ static void start_flat(hull_builder *work) {
     }
     double least = HUGE_VAL;
     for (uint32_t i = 0; i < work->count; i++) {
-        const facet f = facet_through(cells[corners[0]], cells[corners[1]], cells[i]);
+        const facet f = facet_through(cells[corners[0]], cells[corners[1]], cells[i], work->stretch);
         corners[2] = f.inverse_length < least ? i : corners[2];
-        least = fmin(f.inverse_length, least);
+        least = mwi_lesser(f.inverse_length, least);
     }
     work->corner_count = 3;
     add_facet(work, 0, 1, 2);
@@ -228,7 +233,7 @@ static double grow(hull_builder *work) {
         for (size_t i = 1; i < work->facet_count; i++) {
             worst = work->facets[i].distance > worst->distance ? &work->facets[i] : worst;
         }
-        if (worst->distance == 0 || work->corner_count == MWI_MOST_CORNERS) {
+        if (worst->distance == 0 || work->corner_count >= work->most_corners) {
             return worst->distance;
         }
         add_corner(work, worst->farthest);
@@ -251,13 +256,30 @@ static void copy_out(const hull_builder *work, mwi_hull *hull) {
     hull->triangle_count = work->facet_count;
 }
 
+static void allow_slack(hull_builder *work, double slack) {
+    const mw_bounds *bounds = &work->frame.bounds;
+    const double length = mwi_bounds_size(bounds).x;
+    work->slack = mwi_clamp(slack / length * GRID, NEGLIGIBLE_CELLS, GRID / 64.0);
+    for (size_t k = 0; k < 3; k++) {
+        const double stretch = length / (bounds->high[k] - bounds->low[k]);
+        work->stretch[k] = slack > 0 ? mwi_lesser(stretch, MOST_STRETCH) : 1;
+    }
+}
+
 bool mwi_hull_of_points(mwi_job *job, const double *points, size_t count, mwi_hull *hull) {
+    return mwi_rough_hull(job, points, count, (mwi_hull_limits){MWI_MOST_CORNERS, 0}, hull);
+}
+
+bool mwi_rough_hull(mwi_job *job, const double *points, size_t count, mwi_hull_limits limits,
+                    mwi_hull *hull) {
     hull_builder *work = mwi_alloc_zeroed(job, 1, sizeof *work);
     if (work == NULL) {
         return false;
     }
     work->points = points;
     work->frame = find_frame(points, count);
+    work->most_corners = limits.corners;
+    allow_slack(work, limits.slack);
     work->copies = work->frame.pads[2] > 0 ? 2 : 1;
     work->copies = work->frame.pads[1] > 0 ? 4 : work->copies;
     work->count = count * work->copies;
@@ -332,4 +354,20 @@ mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
                                 -spread.xz,
                                 -spread.yz};
     return (mwi_mass_properties){volume, mwi_add(apex, center), inertia};
+}
+
+/* By the parallel axis theorem, with the reduced mass of the two. */
+mwi_mass_properties mwi_mass_join(mwi_mass_properties a, mwi_mass_properties b) {
+    const double share = b.volume / (a.volume + b.volume);
+    const double rest = 1 - share;
+    const mwi_vec3 apart = mwi_sub(b.center, a.center);
+    const double shift = share * rest * mwi_dot(apart, apart);
+    mwi_tensor inertia = {rest * a.inertia.xx + share * b.inertia.xx + shift,
+                          rest * a.inertia.yy + share * b.inertia.yy + shift,
+                          rest * a.inertia.zz + share * b.inertia.zz + shift,
+                          rest * a.inertia.xy + share * b.inertia.xy,
+                          rest * a.inertia.xz + share * b.inertia.xz,
+                          rest * a.inertia.yz + share * b.inertia.yz};
+    mwi_tensor_add_outer_product(&inertia, apart, -share * rest);
+    return (mwi_mass_properties){a.volume + b.volume, mwi_add_scaled(a.center, apart, share), inertia};
 }

@@ -25,6 +25,14 @@ typedef struct mwi_hull {
 
 /* The points are finite, and not all in one place. */
 bool mwi_hull_of_points(mwi_job *job, const double *points, size_t count, mwi_hull *hull);
+
+typedef struct mwi_hull_limits {
+    size_t corners; /* from 4 to MWI_MOST_CORNERS */
+    double slack;   /* points that are no farther outside than about this may be left out */
+} mwi_hull_limits;
+
+bool mwi_rough_hull(mwi_job *job, const double *points, size_t count, mwi_hull_limits limits,
+                    mwi_hull *hull);
 void mwi_hull_of_box(const mw_bounds *box, mwi_hull *hull);
 
 static inline mwi_vec3 mwi_hull_cross(const mwi_hull *hull, size_t triangle) {
@@ -39,6 +47,9 @@ typedef struct mwi_mass_properties {
 } mwi_mass_properties;
 
 mwi_mass_properties mwi_hull_measure(const mwi_hull *hull);
+
+/* Of two solids together, of which one may be all zeros. */
+mwi_mass_properties mwi_mass_join(mwi_mass_properties a, mwi_mass_properties b);
 
 typedef struct mwi_polytope_face {
     mwi_vec3 normal; /* outwards */
