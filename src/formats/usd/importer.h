@@ -130,6 +130,8 @@ static inline double mwi_usd_seconds(const mwi_usd_importer *im, double time) {
     return (time - im->start) / im->stage.time_codes_per_second;
 }
 
+size_t mwi_usd_samples_before(const mwi_usd_attribute *attribute, double time);
+
 /* Adds the times of an attribute's samples, if it has several, brought within the clip. */
 void mwi_usd_times_add(mwi_usd_importer *im, mwi_usd_times *times,
                        const mwi_usd_attribute *attribute);
@@ -326,7 +328,7 @@ void mwi_usd_signatures_free(const mw_context *ctx, mwi_usd_signatures *known);
 
 /* ---- indexed.c ---- */
 
-/* Builds a shape whose indices are its vertices already. False, perhaps with no error, if not. */
+/* Builds a plain mesh without the polygon builder. False, perhaps with no error, for any other. */
 bool mwi_usd_build_indexed(mwi_job *job, const mwi_usd_importer *im, mwi_usd_shape *shape);
 
 /* ---- geometries.c ---- */

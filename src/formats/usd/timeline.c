@@ -43,7 +43,7 @@ static void add_time(mwi_usd_importer *im, mwi_usd_times *times, double time) {
     }
 }
 
-static size_t samples_before(const mwi_usd_attribute *attribute, double time) {
+size_t mwi_usd_samples_before(const mwi_usd_attribute *attribute, double time) {
     size_t low = 0;
     for (size_t high = attribute->sample_count; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -58,9 +58,9 @@ static size_t samples_before(const mwi_usd_attribute *attribute, double time) {
 
 void mwi_usd_times_add_during(mwi_usd_importer *im, mwi_usd_times *times,
                               const mwi_usd_attribute *attribute, double begin, double end) {
-    const size_t first = samples_before(attribute, begin);
+    const size_t first = mwi_usd_samples_before(attribute, begin);
     const size_t stop =
-        mwi_min(samples_before(attribute, fmax(begin, end)) + 1, attribute->sample_count);
+        mwi_min(mwi_usd_samples_before(attribute, fmax(begin, end)) + 1, attribute->sample_count);
     if (attribute->sample_count < 2 ||
         !mwi_usd_budget(im->job, im->stage.root, stop - first, sizeof(double))) {
         return;

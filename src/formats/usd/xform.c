@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "math/euler.h"
+#include "scene/transform_keys.h"
 
 #define RESET "!resetXformStack!"
 #define INVERT "!invert!"
@@ -12,10 +13,16 @@
 /* How far blended keys may stray from the ops, as a share of the motion between those keys. */
 #define TOLERANCE 2e-5
 
+/* The same within a frame, which is looser, since only slow motion shows it. An axis may stray by a
+ * share of the longest. Both allow a turn of about 9° between keys. */
+#define SUBFRAME_PATH_TOLERANCE 0.02
+#define SUBFRAME_AXIS_TOLERANCE 0.003
+
 /* Degrees between two keys, so that no viewer turns the other way round. */
 #define LONGEST_TURN 90.0
 
 enum {
+    MAX_HALVINGS = 6, /* of a frame */
     MAX_MOVING_OPS = 64, /* in a stack that is animated, and so is multiplied out for each key */
     MAX_ADDED_KEYS = 1 << 18 /* for one prim: three hours of frames */
 };
@@ -322,12 +329,66 @@ static double snap(const refinement *work, double time) {
     return fabs(frame - time) <= margin_of(work) ? frame : time;
 }
 
-/* Bisects at frames. */
+static mwi_matrix halfway(const mw_transform keys[2]) {
+    mw_transform blend;
+    for (size_t i = 0; i < 3; i++) {
+        blend.translation[i] = (keys[0].translation[i] + keys[1].translation[i]) / 2;
+        blend.scale[i] = (keys[0].scale[i] + keys[1].scale[i]) / 2;
+    }
+    mwi_quat_store(blend.rotation, mwi_quat_slerp(mwi_quat_load(keys[0].rotation),
+                                                  mwi_quat_load(keys[1].rotation), 0.5));
+    return mwi_matrix_compose(&blend);
+}
+
+/* What a viewer shows halfway between keys at these times, which have the matrices `ends`. */
+static mwi_matrix shown_between(const op_stack *stack, double begin, double end,
+                                const mwi_matrix ends[2]) {
+    mw_transform outer[2];
+    mw_transform inner[2];
+    if ((stack_transform(stack, begin, &inner[0]) && stack_transform(stack, end, &inner[1])) ||
+        !mwi_matrices_decompose(ends, 2, outer, inner)) {
+        return halfway(inner);
+    }
+    const mwi_matrix factors[] = {halfway(outer), halfway(inner)};
+    return mwi_matrix_multiply(&factors[0], &factors[1]);
+}
+
+static double column_distance(const mwi_matrix *a, const mwi_matrix *b, size_t column) {
+    return mwi_length(mwi_sub(mwi_matrix_column(a, column), mwi_matrix_column(b, column)));
+}
+
+static bool strays_halfway(const op_stack *stack, double begin, double end) {
+    const mwi_matrix ends[] = {stack_matrix(stack, begin), stack_matrix(stack, end)};
+    const mwi_matrix real = stack_matrix(stack, (begin + end) / 2);
+    const mwi_matrix shown = shown_between(stack, begin, end, ends);
+    double longest = 0;
+    double miss = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        longest = fmax(longest, mwi_length(mwi_matrix_column(&real, axis)));
+        miss = fmax(miss, column_distance(&real, &shown, axis));
+    }
+    const double motion = column_distance(&ends[0], &ends[1], 3);
+    const double rounding = 1e-12 * mwi_length(mwi_matrix_column(&real, 3));
+    return miss > SUBFRAME_AXIS_TOLERANCE * longest ||
+           column_distance(&real, &shown, 3) > SUBFRAME_PATH_TOLERANCE * motion + rounding;
+}
+
+static void follow_within_frame(refinement *work, double begin, double end, int halvings) {
+    const double middle = (begin + end) / 2;
+    if (halvings < MAX_HALVINGS && strays_halfway(&work->stack, begin, end) &&
+        may_add_keys(work, 1) && MWI_ADD(work->im->job, work->times, middle)) {
+        follow_within_frame(work, begin, middle, halvings + 1);
+        follow_within_frame(work, middle, end, halvings + 1);
+    }
+}
+
+/* Bisects at frames, and then within them. */
 static void follow_curve(refinement *work, double begin, double end) {
     const double middle = work->frame * round((begin + end) / (2 * work->frame));
     const double margin = margin_of(work);
-    if (middle > begin + margin && middle < end - margin &&
-        !keys_suffice(&work->stack, begin, end) && may_add_keys(work, 1) &&
+    if (middle <= begin + margin || middle >= end - margin) {
+        follow_within_frame(work, begin, end, 0);
+    } else if (!keys_suffice(&work->stack, begin, end) && may_add_keys(work, 1) &&
         MWI_ADD(work->im->job, work->times, middle)) {
         follow_curve(work, begin, middle);
         follow_curve(work, middle, end);
@@ -348,9 +409,26 @@ static double degrees_turned(const op_stack *stack, double begin, double end) {
     return isfinite(sum) ? sum : 0;
 }
 
-/* From one frame to the next, Euler angles that leap have wrapped round, and mean no spin. */
+/* Whether an op has samples within a frame of each other on both sides of this time, or is blocked
+ * on one side. */
+static bool is_baked_at(const refinement *work, double time) {
+    for (size_t i = 0; i < work->stack.count; i++) {
+        const xform_op op = op_at(&work->stack, i);
+        const size_t next = mwi_usd_samples_before(&op.attribute, time);
+        if (next > 0 && next < op.attribute.sample_count &&
+            (op.attribute.samples[next].type != op.attribute.samples[next - 1].type ||
+             mwi_usd_sample_time(&op.attribute, next) - mwi_usd_sample_time(&op.attribute, next - 1) < 1.01 * work->frame)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Baked samples say nothing of what lies between them: Euler angles that leap have wrapped round,
+ * and mean no spin, and a matrix that turns is not meant to shrink on the way. */
 static void refine(refinement *work, double begin, double end) {
-    if (end - begin < 1.01 * work->frame) {
+    if (end - begin < 1.01 * work->frame &&
+        (work->im->opts->fps > 0 || is_baked_at(work, (begin + end) / 2))) {
         return;
     }
     const double turns = ceil(degrees_turned(&work->stack, begin, end) / LONGEST_TURN);
