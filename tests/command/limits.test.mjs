@@ -15,6 +15,7 @@ import {
   TRIANGLE, addSkin, addTexture, bigEndian, mesh, png, pngChunk, sheet,
 } from './support/samples.mjs';
 import { plyHeader } from './support/specimens.mjs';
+import * as crate from './support/usd-crate.mjs';
 
 const GIB = 2 ** 30;
 const CONVERT = 'convert IN out.glb';
@@ -249,6 +250,35 @@ refuses('USD prims that references nest too deep', /prims are nested more than 1
 const doubling = (i) => `#usda 1.0\n(subLayers = [@l${i + 1}.usda@, @./l${i + 1}.usda@])`;
 refuses('USD sublayers that multiply', /the sublayers multiply/,
   () => Object.fromEntries(range(30).map((i) => [`l${i}.usda`, doubling(i)])));
+
+// USD's crates. A few bytes of LZ4 may stand for a vast array or table.
+const packed = (size) => crate.lz4(Buffer.alloc(size));
+const crateOf = (prim, options) => ({ 'in.usdc': crate.encodeCrate([prim], options) });
+const holding = (customData) => crateOf(crate.triangleMesh('a', [], { customData }));
+refuses('a crate that expands past 4 GiB', /in\.usdc: byte \d+: .* 4294967296 decoded bytes/,
+  () => holding(crate.compressedData('int64', 2 ** 29 + 1, packed(2 ** 20))));
+refuses('too long an array in a crate', /in\.usdc: byte \d+: .* limit of 1073741824/,
+  () => holding(crate.compressedData('int', 2 ** 30 + 1, packed(2 ** 21))));
+refuses('too many specs in a crate', /in\.usdc: byte \d+: .* limit of 16777216/,
+  () => crateOf(crate.triangleMesh('a'),
+    { sections: { SPECS: Buffer.concat([crate.u64(2 ** 24 + 1), packed(2 ** 15)]) } }));
+refuses('dictionaries that multiply in a crate', /in\.usdc: byte \d+: .* limit of 16777216/,
+  () => holding(range(30).reduce((a) => crate.dictionary({ a, b: a }), crate.whole('int', 1))));
+
+const INSTANCE_LIMIT = /in\.usdc: \/I: it has 10000000 instances, .* limit of 8388608/;
+const instancer = (path, prototype, indices, positions) => (
+  crate.def('PointInstancer', path.split('/').at(-1), [
+    crate.relationship('prototypes', `${path}/${prototype.name}`),
+    crate.attribute('int[]', 'protoIndices', indices),
+    crate.attribute('point3f[]', 'positions', positions),
+    prototype,
+  ]));
+const atOrigin = (count) => [crate.array('int', Array(count).fill(0)),
+  crate.array('float3', Array(count).fill([0, 0, 0]))];
+refuses('ten million USD instances, before it reads them', INSTANCE_LIMIT, () => crateOf(instancer(
+  '/I', crate.triangleMesh('P'), crate.compressedData('int', 1e7, packed(4 + 1e7 / 4)))));
+refuses('USD instancers that multiply to ten million', INSTANCE_LIMIT, () => crateOf(instancer(
+  '/I', instancer('/I/J', crate.triangleMesh('P'), ...atOrigin(2500)), ...atOrigin(4000))));
 
 // The fixed limits.
 const JOINT_LIMIT = /limit is 65535/;

@@ -317,7 +317,8 @@ static void expand(expansion *work, const mwi_usd_prim *instancer) {
 /* Static prims that are no gprims cost only the time to pass them. */
 static bool afford(mwi_job *job, const mwi_usd_prim *instancer, const extent *size) {
     return mwi_usd_budget(job, instancer, size->gprims, INSTANCE_BYTES) &&
-           mwi_usd_budget(job, instancer, size->count, size->is_static ? 1 : NODE_BYTES);
+           mwi_usd_budget(job, instancer, size->count, size->is_static ? 1 : NODE_BYTES) &&
+           mwi_usd_check_instances(job, instancer, size->gprims);
 }
 
 bool mwi_usd_add_instancer(mwi_usd_importer *im, const mwi_usd_prim *instancer) {

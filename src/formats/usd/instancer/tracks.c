@@ -1,5 +1,13 @@
 #include "formats/usd/instancer/tracks.h"
 
+#include "base/sizes.h"
+
+#include <inttypes.h>
+
+enum {
+    BYTES_FOR_INSTANCE = 512 /* from its arrays to the scene */
+};
+
 enum {
     PROTO_INDICES, /* these three are integers, and never blend */
     IDS,
@@ -34,11 +42,22 @@ typedef struct sample {
     mwi_map hidden;
 } sample;
 
+bool mwi_usd_check_instances(mwi_job *job, const mwi_usd_prim *instancer, size_t count) {
+    const uint64_t most = job->ctx->opts.max_decoded_bytes / BYTES_FOR_INSTANCE;
+    return count <= most ||
+           mwi_fail(job, MW_ERROR_LIMIT,
+                    "%s: it has %zu instances, which passes the limit of %" PRIu64 MWI_32_BIT_NOTE,
+                    mwi_usd_show(instancer->path).text, count, most);
+}
+
 static void load_array(const track_reader *work, size_t which, double time, sample *out) {
     mwi_job *job = work->im->job;
     const mwi_usd_bracket bracket = mwi_usd_bracket_at(&work->attributes[which], time);
     const size_t count = mwi_usd_element_count(bracket.before, arrays[which].width);
     out->counts[which] = count;
+    if (!mwi_ok(job) || !mwi_usd_check_instances(job, work->prim, count)) {
+        return;
+    }
     if (count > 0 && which >= POSITIONS) {
         out->numbers[which] = mwi_usd_load_finite(job, work->prim, arrays[which].name, bracket);
     } else if (count > 0 && mwi_usd_budget(job, work->prim, count, sizeof(int64_t))) {

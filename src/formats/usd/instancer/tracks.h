@@ -34,6 +34,9 @@ typedef struct mwi_usd_tracks {
     mwi_usd_times times;
 } mwi_usd_tracks;
 
+/* Fails the job if so many could not be drawn within the limit on memory. */
+bool mwi_usd_check_instances(mwi_job *job, const mwi_usd_prim *instancer, size_t count);
+
 /* `tracks` starts as all zeros. Free it even on failure. */
 bool mwi_usd_read_tracks(mwi_usd_importer *im, const mwi_usd_prim *instancer,
                          mwi_usd_tracks *tracks);
