@@ -34,13 +34,14 @@ def growth_row(bench: Bench, ending: str) -> list[str]:
 
 def usd(bench: Bench) -> None:
     tools = Path(os.environ["OPENUSD"]) / "bin"
-    if not (bench.inputs / "prims10.usda").exists():
+    if not (bench.inputs / "corners.usda").exists():
         script = Path(__file__).parent / "usd_inputs.py"
         subprocess.run([tools / "python", script, bench.inputs], check=True)
     print_table(
         "USD to GLB",
         ["Input", "Size", "Meshwright", "usdcat", "Against it", "Our memory", "Its memory"],
-        [peer_row(bench, tools, name + ending) for name in ("scan", "city") for ending in ENDINGS],
+        [peer_row(bench, tools, name + ending)
+         for name in ("scan", "corners", "city") for ending in ENDINGS],
     )
     print_table(
         "USD at ten times the prims",

@@ -116,11 +116,11 @@ def add_node(parent: Any, glb: Glb, index: int, parts: list[Any]) -> None:
         add_node(prim, glb, child, parts)
 
 
-def scan() -> None:
+def scan(name: str, form: str) -> None:
     glb = Glb("scan.glb")
     layer, root = new_layer()
-    add_mesh(root, glb, glb.json["meshes"][0]["primitives"][0], "scanned")
-    save(layer, "scan")
+    add_mesh(root, glb, glb.json["meshes"][0]["primitives"][0], form)
+    save(layer, name)
 
 
 def city(name: str, form: str, districts: int) -> None:
@@ -139,7 +139,8 @@ def city(name: str, form: str, districts: int) -> None:
     save(layer, name)
 
 
-scan()
+scan("scan", "scanned")
 city("city", "exported", 1)
 city("prims", "tiny", 1)
 city("prims10", "tiny", 10)
+scan("corners", "exported")

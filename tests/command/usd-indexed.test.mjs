@@ -1,4 +1,4 @@
-// Triangle meshes whose indices are vertices already, and those that only look so.
+// Plain meshes, whose points are vertices unless their corners differ, and those that only look so.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { worldTriangles } from './support/geometry.mjs';
@@ -47,6 +47,43 @@ for (const [what, values, indices, vertexCount] of [
       (indices ?? CORNERS).map((i) => flipped(values[i])));
     assert.equal(readAttribute(model, 'POSITION').length, vertexCount);
     assert.doesNotMatch(model.stderr, /warning/);
+  });
+}
+
+const perCorner = (type, name, values) =>
+  primvar(type, name, values).replace('"vertex"', '"faceVarying"');
+
+test('a point is split once for each pair of a normal and a UV at its corners', async () => {
+  const pairs = [[0, 0], [1, 0], [0, 1], [1, 1], [2, 1], [1, 0], [0, 1], [1, 1], [0, 0], [2, 1]];
+  const ours = pairs.flatMap((pair) => [pair, [0, 0], [3, 2]]);
+  const model = await convertStage(mesh('m', POINTS, pairs.map(() => [0, 1, 2]),
+    perCorner('normal3f', 'normals', ours.map(([i]) => NORMALS[i === 2 ? 3 : i]))
+    + perCorner('texCoord2f', 'st', ours.map(([, i]) => UVS[i]))));
+  assertClose(atCorners(model, 'POSITION'), pairs.flatMap(() => POINTS.slice(0, 3)));
+  assertClose(atCorners(model, 'NORMAL'), ours.map(([i]) => unit(NORMALS[i === 2 ? 3 : i])));
+  assertClose(atCorners(model, 'TEXCOORD_0'), ours.map(([, i]) => flipped(UVS[i])));
+  assert.equal(readAttribute(model, 'POSITION').length, 5 + 2);
+});
+
+for (const [orientation, sign] of [['rightHanded', 1], ['leftHanded', -1]]) {
+  test(`concave ${orientation} faces are covered, and keep their corners' UVs`, async () => {
+    const points = [[0, 0], [4, 0], [1, 1], [0, 4], [4, 4], [2, 3]].map((xy) => [...xy, 0]);
+    const faces = [[1, 2, 3, 0], [2, 1, 4, 5, 3], [3, 5, 4]];
+    const areas = [4, 10, 2];
+    const shifted = faces.flatMap((face, k) => face.map((i) => [points[i][0] + k, points[i][1]]));
+    const model = await convertStage(mesh('m', points, faces,
+      `${perCorner('texCoord2f', 'st', shifted)} uniform token orientation = "${orientation}"`));
+    const [places, coordinates] = ['POSITION', 'TEXCOORD_0'].map((name) => atCorners(model, name));
+    const covered = [0, 0, 0];
+    for (let i = 0; i < places.length; i += 3) {
+      const [a, b, c] = places.slice(i, i + 3);
+      const face = coordinates[i][0] - a[0];
+      const area = sign * ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) / 2;
+      assert.ok(area > 0);
+      assertClose(coordinates.slice(i, i + 3), [a, b, c].map(([x, y]) => flipped([x + face, y])));
+      covered[face] += area;
+    }
+    assertClose(covered, areas);
   });
 }
 

@@ -157,3 +157,29 @@ test('a shear that changes is right at frames between its samples', async () => 
   { timeCodesPerSecond: 24 });
   assertClose(drawn(await posed(model, 2 / 24))[0][2], [-2 * Math.SQRT2, Math.SQRT2, 0], 1e-5);
 });
+
+test('a fast swing follows its arc between frames', async () => {
+  const model = await convertStage(triangle('T',
+    ops(['float', 'rotateZ', { 0: 0, 4: 240 }], ['float', 'translateX', 2])),
+  { timeCodesPerSecond: 24 });
+  for (const frame of [0.5, 2.3]) {
+    const angle = frame * Math.PI / 3;
+    assertClose(drawn(await posed(model, frame / 24))[0][0],
+      [2 * Math.cos(angle), 2 * Math.sin(angle), 0], 0.006);
+  }
+});
+
+test('a matrix whose scale changes sign does not spin', async () => {
+  const scaled = (y) => `((1,0,0,0), (0,${y},0,0), (0,0,1,0), (0,0,0,1))`;
+  const model = await convertStage(
+    triangle('T', ops(['matrix4d', 'transform', { 0: scaled(3), 1: scaled(-1), 2: scaled(-2) }])),
+    { timeCodesPerSecond: 24 });
+  assertClose(drawn(await posed(model, 0.5 / 24)), [CORNERS], 1e-5);
+  assert.deepEqual(model.json.animations[0].channels.map(({ target }) => target.path), ['scale']);
+});
+
+test('angles that wrap round from one frame to the next take the short way', async () => {
+  const model = await convertStage(triangle('T', ops(['float', 'rotateZ', { 0: 170, 1: -170 }])),
+    { timeCodesPerSecond: 24 });
+  assertClose(drawn(await posed(model, 0.5 / 24))[0][1], [-1, 0, 0], 1e-5);
+});

@@ -430,7 +430,7 @@ static mw_array *to_scene(const indexed_mesh *work, mw_attribute attribute, mw_a
 /* Vertices that were split off later repeat their parents' elements. */
 static mw_array *for_all_vertices(const indexed_mesh *work, mw_array *array) {
     const size_t count = vertex_count(work);
-    if (array->view.count == count) {
+    if (work->parents.items == NULL || array->view.count == count) {
         return mwi_array_retain(array);
     }
     uint32_t *elements = mwi_alloc(work->job, count, sizeof *elements);

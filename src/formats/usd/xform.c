@@ -22,7 +22,7 @@
 #define LONGEST_TURN 90.0
 
 enum {
-    MAX_HALVINGS = 6, /* of a frame */
+    MAX_HALVINGS = 6,    /* of a frame */
     MAX_MOVING_OPS = 64, /* in a stack that is animated, and so is multiplied out for each key */
     MAX_ADDED_KEYS = 1 << 18 /* for one prim: three hours of frames */
 };
@@ -389,7 +389,7 @@ static void follow_curve(refinement *work, double begin, double end) {
     if (middle <= begin + margin || middle >= end - margin) {
         follow_within_frame(work, begin, end, 0);
     } else if (!keys_suffice(&work->stack, begin, end) && may_add_keys(work, 1) &&
-        MWI_ADD(work->im->job, work->times, middle)) {
+               MWI_ADD(work->im->job, work->times, middle)) {
         follow_curve(work, begin, middle);
         follow_curve(work, middle, end);
     }
@@ -417,7 +417,9 @@ static bool is_baked_at(const refinement *work, double time) {
         const size_t next = mwi_usd_samples_before(&op.attribute, time);
         if (next > 0 && next < op.attribute.sample_count &&
             (op.attribute.samples[next].type != op.attribute.samples[next - 1].type ||
-             mwi_usd_sample_time(&op.attribute, next) - mwi_usd_sample_time(&op.attribute, next - 1) < 1.01 * work->frame)) {
+             mwi_usd_sample_time(&op.attribute, next) -
+                     mwi_usd_sample_time(&op.attribute, next - 1) <
+                 1.01 * work->frame)) {
             return true;
         }
     }

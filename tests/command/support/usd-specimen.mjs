@@ -95,6 +95,14 @@ def Xform "World" {
       }
     }
   }
+  def Mesh "Seamed" {
+    uniform token subdivisionScheme = "none"
+    int[] faceVertexCounts = [5, 3]
+    int[] faceVertexIndices = [0, 1, 2, 3, 4, 1, 0, 2]
+    point3f[] points = [(0, 0, 0), (2, 0, 0), (1, 1, 1), (2, 2, 0), (0, 2, 0)]
+    texCoord2f[] primvars:st = [(0, 0), (1, 1)] (interpolation = "faceVarying")
+    int[] primvars:st:indices = [0, 0, 0, 0, 0, 1, 1, 0]
+  }
   def Camera "Eye" { token visibility.timeSamples = { 0: "inherited", 1: "invisible" }; }
   def SphereLight "Lamp" { float inputs:intensity = 5; } # the last prim
 }
