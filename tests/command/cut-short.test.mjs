@@ -40,7 +40,9 @@ const numbered = (name, versions) => (
   Object.fromEntries(versions.map((contents, i) => [`${i}-${name}`, contents])));
 
 /** These need no mark at their end, so a part of one may be a whole file. */
-const OPEN_ENDED = ['text.fbx', 'text.stl', 'sheet.obj', 'kick.bvh', 'scene.usda'];
+const OPEN_ENDED = [
+  'text.fbx', 'text.stl', 'sheet.obj', 'kick.bvh', 'scene.usda', 'arcs.usda', 'motion.usda',
+];
 
 for (const [name, contents] of Object.entries(SPECIMENS)) {
   test(`${name} may be cut short anywhere`, async () => {
