@@ -45,7 +45,7 @@ mw_index mwi_map_get(const mwi_map *map, uint64_t key) {
 }
 
 bool mwi_map_set(mwi_job *job, mwi_map *map, uint64_t key, mw_index value) {
-    if (2 * map->count >= map->capacity && !grow(job, map)) {
+    if (2 * map->count >= map->capacity && mwi_map_get(map, key) == MW_NONE && !grow(job, map)) {
         return false;
     }
     mwi_map_entry *entry = find_entry(map, key);

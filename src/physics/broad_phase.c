@@ -71,7 +71,8 @@ static void consider(const query *q, uint32_t other) {
     const mwi_rigid *theirs = &world->bodies[other];
     const bool is_theirs_to_find = q->work->is_new[other] && other >= q->body;
     if (is_theirs_to_find || (own->type != MW_BODY_DYNAMIC && theirs->type != MW_BODY_DYNAMIC) ||
-        are_near(world, world->fat_bounds, other, q->body)) {
+        are_near(world, world->fat_bounds, other, q->body) ||
+        !mwi_may_collide(world, other, q->body)) {
         return;
     }
     uint32_t *both = MWI_EXTEND(q->job, q->found, 2);

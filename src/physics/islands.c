@@ -1,6 +1,6 @@
-/* Dynamic bodies that touch are an island, which falls asleep and wakes as one. */
+/* Dynamic bodies that touch or are joined are an island, which falls asleep and wakes as one. */
 #include "base/sets.h"
-#include "physics/world.h"
+#include "physics/joints/joints.h"
 
 #define SECONDS_TO_SLEEP 0.5
 
@@ -10,9 +10,30 @@ typedef struct island {
     bool is_drifting;
 } island;
 
+static const mwi_joint *whole_joint(const mw_world *world, size_t index) {
+    const mwi_joint *joint = &world->joints->list.items[index];
+    return joint->is_broken ? NULL : joint;
+}
+
+/* An animated body that starts to move wakes what is joined to it. */
+static void wake_joined(mw_world *world) {
+    for (size_t i = 0; i < mw_world_joint_count(world); i++) {
+        const mwi_joint *joint = whole_joint(world, i);
+        for (size_t k = 0; k < 2 && joint != NULL; k++) {
+            if (world->bodies[joint->bodies[k]].is_awake) {
+                mwi_wake_island(world, joint->bodies[1 - k]);
+            }
+        }
+    }
+}
+
 bool mwi_update_lists(mwi_job *job, mw_world *world) {
     if (!world->lists_are_stale) {
         return true;
+    }
+    wake_joined(world);
+    if (world->pairs_are_stale) {
+        mwi_drop_stale_pairs(world);
     }
     world->awake.count = 0;
     world->active_pairs.count = 0;
@@ -43,6 +64,33 @@ static void join_islands(const mw_world *world, uint32_t *parents) {
         if (pair->point_count > 0 && world->bodies[pair->first].type == MW_BODY_DYNAMIC &&
             world->bodies[pair->second].type == MW_BODY_DYNAMIC) {
             mwi_sets_join(parents, pair->first, pair->second);
+        }
+    }
+    for (size_t i = 0; i < mw_world_joint_count(world); i++) {
+        const mwi_joint *joint = whole_joint(world, i);
+        if (joint != NULL && world->bodies[joint->bodies[0]].type == MW_BODY_DYNAMIC &&
+            world->bodies[joint->bodies[1]].type == MW_BODY_DYNAMIC) {
+            mwi_sets_join(parents, joint->bodies[0], joint->bodies[1]);
+        }
+    }
+}
+
+/* A motor keeps its island awake, however slowly it runs, unless it has reached its limit. */
+static bool is_driving(const mwi_joint *joint) {
+    const double room = joint->motor_speed > 0 ? joint->limits[1] - joint->position
+                                               : joint->position - joint->limits[0];
+    return joint->motor_force > 0 && joint->motor_speed != 0 && room > 1e-6;
+}
+
+static void survey_joints(const mw_world *world, uint32_t *parents, island *islands) {
+    for (size_t i = 0; i < mw_world_joint_count(world); i++) {
+        const mwi_joint *joint = whole_joint(world, i);
+        for (size_t k = 0; k < 2 && joint != NULL; k++) {
+            const mwi_rigid *holder = &world->bodies[joint->bodies[k]];
+            island *held = &islands[mwi_sets_find(parents, joint->bodies[1 - k])];
+            held->is_supported |= holder->type != MW_BODY_DYNAMIC && mwi_length(joint->force) > 0;
+            held->is_moving |=
+                is_driving(joint) || (holder->type == MW_BODY_ANIMATED && holder->is_awake);
         }
     }
 }
@@ -83,6 +131,7 @@ bool mwi_fall_asleep(mwi_job *job, mw_world *world) {
     if (parents != NULL && islands != NULL) {
         join_islands(world, parents);
         survey_islands(world, parents, islands);
+        survey_joints(world, parents, islands);
         for (size_t i = 0; i < world->awake.count; i++) {
             const uint32_t root = mwi_sets_find(parents, world->awake.items[i]);
             const island own = islands[root];

@@ -1,6 +1,7 @@
 /* A step, and the order of the phases in each of its substeps. */
 #include "base/number.h"
 #include "base/threads.h"
+#include "physics/joints/joints.h"
 #include "physics/solver/solver.h"
 
 /* For bodies whose scale is half a metre or more. Smaller ones need more, since the time to fall a
@@ -42,13 +43,15 @@ static bool find_contacts(mwi_job *job, mw_world *world) {
 }
 
 /* An impact may send a body where no contacts were generated. The substep then starts again, with a
- * wider prediction. */
+ * wider prediction. It also does when a joint breaks. */
 static bool take_substep(mwi_job *job, mw_world *world) {
     for (size_t attempt = 1;; attempt++) {
-        if (!find_contacts(job, world) || !mwi_solver_begin(job, world)) {
+        if (!find_contacts(job, world) || !mwi_solver_begin(job, world) ||
+            !mwi_joints_begin(job, world)) {
             return false;
         }
-        if (!mwi_solver_solve(world) || attempt == MAX_ATTEMPTS) {
+        const bool was_deflected = mwi_solver_solve(world);
+        if (!(mwi_joints_break(world) || was_deflected) || attempt == MAX_ATTEMPTS) {
             break;
         }
     }
@@ -102,6 +105,7 @@ static void take_step(mwi_job *job, mw_world *world, double seconds, unsigned su
             mwi_world_write_record(world, i);
         }
     }
+    mwi_joints_write_records(world);
 }
 
 mw_status mw_world_step(mw_world *world, double seconds, unsigned substeps, mw_error *err) {

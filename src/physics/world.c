@@ -4,6 +4,7 @@
 #include "base/checks.h"
 
 #include "math/bounds.h"
+#include "physics/joints/joints.h"
 #include "physics/solver/solver.h"
 
 #define SETTLED_SPEED 0.02
@@ -126,6 +127,8 @@ void mw_world_free(mw_world *world) {
     for (size_t i = 0; i < world->count; i++) {
         mw_shape_free(world->bodies[i].shape);
     }
+    mwi_joints_free(world->ctx, world->joints);
+    mwi_map_free(world->ctx, &world->forbidden);
     mwi_solver_free(world->ctx, world->solver);
     void *const blocks[] = {
         world->bodies,     world->states,      world->predictions, world->records,

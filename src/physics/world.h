@@ -2,6 +2,7 @@
 #ifndef MWI_PHYSICS_WORLD_H
 #define MWI_PHYSICS_WORLD_H
 
+#include "base/map.h"
 #include "physics/collision/collide.h"
 #include "physics/shapes/shape.h"
 
@@ -40,7 +41,9 @@ typedef struct mwi_rigid {
     mw_shape *shape;
     mw_body_type type;
     bool is_awake; /* a dynamic body that is not asleep, or an animated one on the move */
+    bool needs_pairing; /* what it may collide with has changed */
     uint32_t group;
+    uint32_t joint_count; /* of those that are unbroken */
     double rolling_friction;
     mwi_vec3 velocity;
     mwi_vec3 spin;
@@ -128,6 +131,10 @@ struct mw_world {
     mwi_numbers active_pairs;
     bool lists_are_stale;
 
+    mwi_map forbidden; /* from two bodies to how many joints or calls keep them from colliding */
+    bool pairs_are_stale;
+    struct mwi_joints *joints; /* NULL until there is one */
+
     struct mwi_solver *solver;
     bool partition_is_stale;
 };
@@ -160,6 +167,12 @@ void mwi_body_advance(mw_world *world, size_t body, const mwi_velocity *velocity
 
 /* broad_phase.c */
 bool mwi_find_pairs(mwi_job *job, mw_world *world);
+
+/* filter.c. Allowing undoes one forbidding. */
+bool mwi_may_collide(const mw_world *world, uint32_t a, uint32_t b);
+bool mwi_forbid_collision(mwi_job *job, mw_world *world, const uint32_t bodies[2]);
+void mwi_allow_collision(mw_world *world, const uint32_t bodies[2]);
+void mwi_drop_stale_pairs(mw_world *world);
 
 /* narrow_phase.c. Returns true if a sleeping body was touched. */
 bool mwi_update_manifolds(mw_world *world);

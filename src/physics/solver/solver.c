@@ -3,6 +3,7 @@
 
 #include "base/threads.h"
 #include "math/triangle.h"
+#include "physics/joints/joints.h"
 
 #define MAX_DEFLECTION 0.25 /* of a body's scale, before the substep is redone */
 
@@ -58,15 +59,19 @@ static bool sweep(const mw_world *world, mwi_solver_phase phase, bool backwards)
 
 /* Passes alternate in direction (symmetric Gauss-Seidel), since a one-way bias makes a pile
  * sway. */
-static void repeat(const mw_world *world, mwi_solver_phase phase, size_t most) {
+static void repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
     bool changing = true;
     for (size_t pass = 0; pass < most && changing; pass++) {
         changing = sweep(world, phase, pass % 2 == 0);
+        if (phase == MWI_SOLVE) {
+            changing |= mwi_joints_solve(world, world->solver->velocities.items);
+        }
     }
 }
 
 static size_t affordable_passes(const mw_world *world) {
-    const size_t contacts = mwi_max(world->solver->partition.contact_count, 1);
+    const size_t contacts = 
+        mwi_max(world->solver->partition.contact_count + mw_world_joint_count(world), 1);
     return mwi_min(BASE_PASSES + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
 }
 
@@ -139,6 +144,7 @@ bool mwi_solver_solve(mw_world *world) {
         repeat(world, MWI_RESTITUTION, mwi_min(affordable_passes(world), MAX_BOUNCES));
         sweep(world, MWI_WARM_START, false);
     }
+    mwi_joints_prepare(world, world->solver->velocities.items);
     repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
     deflection_task work = {.world = world};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, find_deflections, &work);
@@ -159,10 +165,12 @@ static void advance_range(void *data, size_t begin, size_t end) {
 void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
     sweep(world, MWI_STORE, false);
+    mwi_joints_finish(world);
     if (solver->has_deep_overlap) {
         memset(solver->corrections.items, 0, world->count * sizeof(mwi_velocity));
         repeat(world, MWI_CORRECT_POSITIONS,
                mwi_max(affordable_passes(world) / 4, MIN_POSITION_PASSES));
+        mwi_joints_project(world, solver->corrections.items);
     }
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, advance_range, world);
 }

@@ -1,0 +1,290 @@
+/* The joints' part in a substep. Articulations share no dynamic body, so threads share them out. */
+#include "base/threads.h"
+#include "physics/joints/equations.h"
+
+#include <stdatomic.h>
+
+#define CONVERGED_SPEED 1e-6 /* metres or radians a second */
+
+/* Where a body turns by more than this in a substep, the rows are aimed again at the solution. */
+#define FAST_TURN 0.05
+
+/* Aiming follows no more of a turn than this, beyond which its series would do harm. */
+#define MAX_AIMED_TURN 1.0
+
+enum {
+    MAX_AIMS = 4,
+    JOINT_GRAIN = 64
+};
+
+typedef struct joint_task joint_task;
+typedef bool phase(const joint_task *work, mwi_articulation *chain);
+
+struct joint_task {
+    const mw_world *world;
+    mwi_velocity *velocities;
+    phase *run;
+    atomic_bool outcome;
+};
+
+static void run_range(void *data, size_t begin, size_t end) {
+    joint_task *work = data;
+    bool outcome = false;
+    for (size_t i = begin; i < end; i++) {
+        mwi_articulation *chain = &work->world->joints->solver->articulations[i];
+        if (work->world->bodies[chain->links[1].body].is_awake) {
+            outcome |= work->run(work, chain);
+        }
+    }
+    if (outcome) {
+        work->outcome = true;
+    }
+}
+
+/* True if the phase was true for any articulation that is awake. */
+static bool run_phase(const mw_world *world, phase *run, mwi_velocity *velocities) {
+    const mwi_joint_solver *solver = world->joints != NULL ? world->joints->solver : NULL;
+    if (solver == NULL || solver->count == 0) {
+        return false;
+    }
+    joint_task work = {.world = world, .velocities = velocities, .run = run};
+    const size_t mean_size = solver->block_count / solver->count;
+    mwi_parallel_for(world->ctx, solver->count, 1 + JOINT_GRAIN / mean_size, run_range, &work);
+    return work.outcome;
+}
+
+bool mwi_joints_begin(mwi_job *job, mw_world *world) {
+    mwi_joints *joints = world->joints;
+    if (joints != NULL && joints->order_is_stale) {
+        mwi_joint_solver_free(world->ctx, joints->solver);
+        joints->solver = mwi_joint_solver_create(job, world);
+        joints->order_is_stale = joints->solver == NULL;
+    }
+    return mwi_ok(job);
+}
+
+/* True if they differ from those that the links had. */
+static bool load_velocities(const mwi_articulation *chain, const mwi_velocity *velocities) {
+    bool differ = false;
+    for (mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        const mwi_velocity *given = &velocities[link->body];
+        const mwi_spatial velocity = {.linear = given->linear, .angular = given->angular};
+        differ = differ || !mwi_all_equal(velocity.values, link->velocity.values, 6);
+        link->velocity = velocity;
+    }
+    return differ;
+}
+
+static void store_velocities(const mwi_articulation *chain, mwi_velocity *velocities) {
+    for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        velocities[link->body].linear = link->velocity.linear;
+        velocities[link->body].angular = link->velocity.angular;
+        velocities[link->body].load = 1;
+    }
+}
+
+static void add_stiffness(const mwi_block *block) {
+    const double force = mwi_length(block->joint->force);
+    for (size_t side = 0; side < 2; side++) {
+        mwi_link *link = block->links[side];
+        link->angular_stiffness += force * mwi_length(block->arms[side]);
+        if (block->joint->type == MW_JOINT_DISTANCE && block->position > 0) {
+            link->linear_stiffness += force / block->position;
+        }
+    }
+}
+
+/* A light link in a taut chain vibrates across it faster than a substep can follow, and the chain
+ * would burst. Such a link is given the inertia that slows this to a radian a substep: selective
+ * mass scaling, by the geometric stiffness of Tournier and others, "Stable constrained dynamics",
+ * 2015. Its weight stays the same. */
+static void set_inertia(const mw_world *world, mwi_link *link) {
+    const mwi_state *state = &world->states[link->body];
+    const double squared = world->substep * world->substep;
+    const mwi_tensor *inverse = &state->inverse_inertia;
+    const double lacking =
+        squared * link->angular_stiffness - 1 / (inverse->xx + inverse->yy + inverse->zz);
+    link->inverse_inertia = *inverse;
+    if (lacking > 0) {
+        mwi_tensor inertia = mwi_tensor_invert(inverse);
+        inertia.xx += lacking;
+        inertia.yy += lacking;
+        inertia.zz += lacking;
+        link->inverse_inertia = mwi_tensor_invert(&inertia);
+    }
+    link->inverse_mass = state->inverse_mass;
+    const double excess = squared * link->linear_stiffness * state->inverse_mass;
+    if (excess > 1) {
+        link->inverse_mass /= excess;
+        link->velocity.linear = mwi_add_scaled(link->velocity.linear, world->gravity,
+                                               (1 / excess - 1) * world->substep);
+    }
+    link->linear_stiffness = link->angular_stiffness = 0;
+}
+
+static void set_friction_mass(mwi_block *block) {
+    const mwi_tensor *a = &block->links[0]->inverse_inertia;
+    const mwi_tensor *b = &block->links[1]->inverse_inertia;
+    block->friction_mass = mwi_tensor_invert(&(mwi_tensor){
+        a->xx + b->xx, a->yy + b->yy, a->zz + b->zz, a->xy + b->xy, a->xz + b->xz, a->yz + b->yz});
+}
+
+static mwi_vec3 aimed_spin(mwi_vec3 spin, double seconds) {
+    const double squared = mwi_dot(spin, spin) * seconds * seconds;
+    return squared > MAX_AIMED_TURN * MAX_AIMED_TURN
+               ? mwi_scale(spin, MAX_AIMED_TURN / sqrt(squared))
+               : spin;
+}
+
+/* At first, all that is known is the last substep's velocities. */
+static void aim(const mw_world *world, const mwi_articulation *chain, bool is_solved) {
+    for (mwi_block *block = chain->blocks; block < chain->blocks + chain->block_count; block++) {
+        mwi_spatial velocities[2];
+        for (size_t side = 0; side < 2; side++) {
+            const mwi_rigid *body = &world->bodies[block->joint->bodies[side]];
+            velocities[side] = (mwi_spatial){.linear = body->velocity, .angular = body->spin};
+            if (body->type == MW_BODY_DYNAMIC) {
+                velocities[side] = is_solved ? block->links[side]->velocity : velocities[side];
+                velocities[side].angular = aimed_spin(velocities[side].angular, world->substep);
+            }
+        }
+        mwi_block_aim(block, velocities, world->substep);
+    }
+}
+
+/* Whether the solution has changed some spin so much that the aim is off. */
+static bool needs_aiming(const mw_world *world, const mwi_articulation *chain) {
+    const double most = FAST_TURN * FAST_TURN / (world->substep * world->substep);
+    for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        if (mwi_dot(link->velocity.angular, link->velocity.angular) > most) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool prepare(const joint_task *work, mwi_articulation *chain) {
+    const mw_world *world = work->world;
+    load_velocities(chain, work->velocities);
+    for (size_t i = 0; i < chain->block_count; i++) {
+        mwi_block_make_rows(world, &chain->blocks[i]);
+        add_stiffness(&chain->blocks[i]);
+    }
+    for (size_t i = 1; i < chain->link_count; i++) {
+        set_inertia(world, &chain->links[i]);
+    }
+    for (size_t i = 0; i < chain->block_count; i++) {
+        if (chain->blocks[i].most_friction > 0) {
+            set_friction_mass(&chain->blocks[i]);
+        }
+    }
+    aim(world, chain, false);
+    mwi_articulation_warm_start(chain);
+    mwi_articulation_factor(chain);
+    double change = mwi_articulation_solve(chain);
+    for (size_t i = 1; i < MAX_AIMS && needs_aiming(world, chain); i++) {
+        aim(world, chain, true);
+        change = mwi_articulation_solve(chain);
+    }
+    chain->has_converged = change < CONVERGED_SPEED;
+    store_velocities(chain, work->velocities);
+    return false;
+}
+
+void mwi_joints_prepare(mw_world *world, mwi_velocity *velocities) {
+    run_phase(world, prepare, velocities);
+}
+
+static bool solve(const joint_task *work, mwi_articulation *chain) {
+    if (load_velocities(chain, work->velocities) || !chain->has_converged) {
+        chain->has_converged = mwi_articulation_solve(chain) < CONVERGED_SPEED;
+        store_velocities(chain, work->velocities);
+    }
+    return !chain->has_converged;
+}
+
+bool mwi_joints_solve(mw_world *world, mwi_velocity *velocities) {
+    return run_phase(world, solve, velocities);
+}
+
+static bool project(const joint_task *work, mwi_articulation *chain) {
+    for (size_t i = 1; i < chain->link_count; i++) {
+        chain->links[i].velocity = (mwi_spatial){0};
+    }
+    if (load_velocities(chain, work->velocities)) {
+        mwi_articulation_project(chain);
+        store_velocities(chain, work->velocities);
+    }
+    return false;
+}
+
+void mwi_joints_project(mw_world *world, mwi_velocity *corrections) {
+    run_phase(world, project, corrections);
+}
+
+/* The force and the torque about the pivot on the second body. */
+static mwi_spatial load_of(const mwi_block *block, double rate) {
+    mwi_spatial load = {.angular = mwi_scale(block->friction_impulse, rate)};
+    for (const mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
+        if (row->is_linear) {
+            load.linear = mwi_add_scaled(load.linear, row->jacobian[1].linear, row->impulse * rate);
+        } else {
+            load.angular =
+                mwi_add_scaled(load.angular, row->jacobian[1].angular, row->impulse * rate);
+        }
+    }
+    return load;
+}
+
+static bool mark_overloaded(const joint_task *work, mwi_articulation *chain) {
+    bool any = false;
+    for (mwi_block *block = chain->blocks; block < chain->blocks + chain->block_count; block++) {
+        const mwi_spatial load = load_of(block, 1 / work->world->substep);
+        block->is_overloaded = mwi_length(load.linear) > block->joint->break_force ||
+                               mwi_length(load.angular) > block->joint->break_torque;
+        any |= block->is_overloaded;
+    }
+    return any;
+}
+
+bool mwi_joints_break(mw_world *world) {
+    if (world->joints == NULL || !world->joints->can_break ||
+        !run_phase(world, mark_overloaded, NULL)) {
+        return false;
+    }
+    const mwi_joint_solver *solver = world->joints->solver;
+    for (const mwi_block *block = solver->blocks; block < solver->blocks + solver->block_count;
+         block++) {
+        if (block->is_overloaded) {
+            mwi_joint_break(world, block->joint);
+        }
+    }
+    return true;
+}
+
+static void keep_forces(const mwi_block *block, double rate) {
+    mwi_joint *joint = block->joint;
+    const mwi_spatial load = load_of(block, rate);
+    joint->force = load.linear;
+    joint->torque = load.angular;
+    joint->friction_torque = mwi_scale(block->friction_impulse, rate);
+    joint->position = block->position;
+    joint->held_rows = 0;
+    memset(joint->row_forces, 0, sizeof joint->row_forces);
+    for (const mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
+        const bool is_within = row->impulse > row->least && row->impulse < row->most;
+        joint->row_forces[row->kind] = row->impulse * rate;
+        joint->held_rows |= (unsigned)(is_within && row->kind != MWI_ROW_FRICTION) << row->kind;
+    }
+}
+
+static bool finish(const joint_task *work, mwi_articulation *chain) {
+    for (size_t i = 0; i < chain->block_count; i++) {
+        keep_forces(&chain->blocks[i], 1 / work->world->substep);
+    }
+    return false;
+}
+
+void mwi_joints_finish(mw_world *world) {
+    run_phase(world, finish, NULL);
+}
