@@ -230,7 +230,7 @@ static void add_rule(step *s, mw_bodies *bodies, mw_index node) {
     rule.node = node == MW_NONE ? "*" : NULL;
     rule.node_number = node;
     rule.type = (int)choose(s, 4) - 1;
-    rule.shape = (int)choose(s, 5) - 1;
+    rule.shape = (int)choose(s, 8) - 1;
     mw_bodies_add_rule(bodies, &rule, NULL);
 }
 

@@ -125,9 +125,8 @@ static size_t row_length(const mw_world *world, const uint32_t bodies[2]) {
     return mwi_row_length(world, &(mwi_pair){.first = bodies[0], .second = bodies[1]});
 }
 
-/* Zero for a shape with corners, which loses energy on each as it rolls. */
 static double rolling_radius_of(const mwi_rigid *body) {
-    return body->shape != NULL ? body->shape->radius : 0;
+    return body->shape != NULL ? body->shape->rolling_radius : 0;
 }
 
 /* Of two round shapes, the smaller rolls on the larger. */

@@ -174,7 +174,7 @@ test('GPU instances make one body', async () => {
   const TRANSLATION = gltf.accessor('VEC3', [0, -2, 0, 4, 0, 3]);
   gltf.json.nodes[0].extensions = { EXT_mesh_gpu_instancing: { attributes: { TRANSLATION } } };
   gltf.use('EXT_mesh_gpu_instancing');
-  assertClose(await restingHeight(gltf, { node: 'it' }), 2, 5e-3);
+  assertClose(await restingHeight(gltf, { node: 'it', shape: 'box' }), 2, 5e-3);
 });
 
 test('a node with no mesh takes those below it that are not bodies', async () => {

@@ -79,7 +79,7 @@ static bool check_rule(const origin *from, const mw_body_rule *rule) {
     if (rule->type < MW_UNSET || rule->type > MW_BODY_ANIMATED) {
         refuse(from, "type", "there is no type of body %d", rule->type);
     }
-    if (rule->shape < MW_UNSET || rule->shape > MW_SHAPE_MESH) {
+    if (rule->shape < MW_UNSET || rule->shape > MW_SHAPE_CONCAVE) {
         refuse(from, "shape", "there is no kind of shape %d", rule->shape);
     }
     check_amount(from, "mass", rule->mass);

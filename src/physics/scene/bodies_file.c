@@ -16,7 +16,8 @@ static int read_choice(const mwi_json *json, mwi_json_value *value, const char *
 
 static void read_rule(const mwi_json_file *file, mwi_json_value *object, mw_bodies *bodies) {
     static const char *const types[] = {"dynamic", "static", "animated"};
-    static const char *const shapes[] = {"box", "sphere", "hull", "mesh"};
+    static const char *const shapes[] = {"box",     "sphere",   "hull",   "mesh",
+                                         "capsule", "cylinder", "concave"};
     const mwi_json *json = &file->json;
     mw_body_rule rule;
     mw_body_rule_init(&rule, sizeof rule);

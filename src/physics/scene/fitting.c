@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "math/bounds.h"
-#include "physics/shapes/shape.h"
+#include "physics/shapes/fit.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ typedef struct point_cloud {
     const mw_pose *pose;
     const mwi_scene_body *body;
     const char *name;
-    mw_shape_kind kind;
+    int kind;
     mw_bounds bounds;
     uint64_t bytes; /* of all the points, stored or not */
     MWI_LIST(double) points;
@@ -37,6 +37,10 @@ static mwi_matrix within_shape(const mwi_scene_body *body, const mwi_matrix *wor
                                    mwi_rigid_pose_undo(&body->start, mwi_matrix_column(world, 3)));
 }
 
+static bool needs_triangles(const point_cloud *work) {
+    return work->kind == MW_SHAPE_MESH || work->kind == MW_SHAPE_CONCAVE || work->kind == MW_UNSET;
+}
+
 static void add_triangles(point_cloud *work, const mw_mesh *mesh) {
     const size_t count = 3 * mw_mesh_triangle_count(mesh);
     uint32_t *corners = count > 0 ? MWI_EXTEND(work->job, &work->corners, count) : NULL;
@@ -50,7 +54,7 @@ static void add_triangles(point_cloud *work, const mw_mesh *mesh) {
 
 static void add_points(point_cloud *work, const mwi_matrix *matrix, const double *points,
                        size_t count) {
-    const bool kept = work->kind == MW_SHAPE_HULL || work->kind == MW_SHAPE_MESH;
+    const bool kept = work->kind != MW_SHAPE_BOX && work->kind != MW_SHAPE_SPHERE;
     double *added = kept ? MWI_EXTEND(work->job, &work->points, 3 * count) : NULL;
     for (size_t i = 0; i < count; i++) {
         const mwi_vec3 point = mwi_matrix_point(matrix, mwi_vec3_at(points, i));
@@ -63,7 +67,7 @@ static void add_points(point_cloud *work, const mwi_matrix *matrix, const double
 
 /* Instancing lets a small file demand an unbounded amount of work. */
 static bool reserve_bytes(point_cloud *work, const mw_mesh *mesh, size_t copies) {
-    const size_t triangles = work->kind == MW_SHAPE_MESH ? mw_mesh_triangle_count(mesh) : 0;
+    const size_t triangles = needs_triangles(work) ? mw_mesh_triangle_count(mesh) : 0;
     const uint64_t each =
         3 * ((uint64_t)mesh->vertex_count * sizeof(double) + triangles * sizeof(uint32_t));
     const uint64_t most = mwi_min64(work->job->ctx->opts.max_decoded_bytes,
@@ -88,7 +92,7 @@ static void add_part(point_cloud *work, mw_index node, const mw_mesh *mesh,
     for (mw_index i = 0; i < copies && mwi_ok(work->job); i++) {
         const mwi_matrix world = mwi_pose_placement(work->pose, node, i);
         const mwi_matrix matrix = within_shape(work->body, &world);
-        if (work->kind == MW_SHAPE_MESH) {
+        if (needs_triangles(work)) {
             add_triangles(work, mesh);
         }
         add_points(work, &matrix, points, mesh->vertex_count);
@@ -118,7 +122,17 @@ static mw_shape *make_shape(const point_cloud *work) {
         mwi_warn(work->job, "body-dropped", "%s has no size, and was left out", work->name);
         return NULL;
     }
+    const mwi_decompose_input mesh = {work->points.items, work->points.count / 3,
+                                      work->corners.items, work->corners.count / 3, 0};
     switch (work->kind) {
+    case MW_UNSET:
+        return mwi_shape_fit_simplest(work->job, work->name, &mesh,
+                                      work->body->opts.type == MW_BODY_DYNAMIC);
+    case MW_SHAPE_CAPSULE:
+    case MW_SHAPE_CYLINDER:
+        return mwi_shape_fit_rod(work->job, work->name, &mesh, (mw_shape_kind)work->kind);
+    case MW_SHAPE_CONCAVE:
+        return mwi_shape_concave(work->job, work->name, &mesh);
     case MW_SHAPE_BOX:
         return mwi_shape_box(work->job, work->name, &work->bounds);
     case MW_SHAPE_SPHERE:
@@ -137,7 +151,7 @@ static mw_shape *make_shape(const point_cloud *work) {
     }
 }
 
-static bool fit_new_shape(mwi_simulation *run, mwi_scene_body *body, mw_shape_kind kind) {
+static bool fit_new_shape(mwi_simulation *run, mwi_scene_body *body, int kind) {
     const mwi_node_label label = mwi_simulation_label(run, run->nodes[body->node].leader);
     point_cloud work = {.job = run->job,
                         .pose = run->start,
@@ -170,8 +184,7 @@ static bool can_share(const mwi_simulation *run, mw_index index) {
 }
 
 /* Scales are rounded, since those of rotated nodes differ in their last digits. */
-static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
-                          mw_shape_kind kind) {
+static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body, int kind) {
     const mwi_matrix matrix = within_shape(body, &run->start->nodes[body->node].world);
     double rounded[12];
     for (size_t axis = 0; axis < 3; axis++) {
@@ -189,10 +202,11 @@ static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
         const size_t size = mwi_node_target_count(run->source, node) * sizeof *weights;
         hash = mwi_hash_mix(hash, mwi_hash_bytes(weights, size));
     }
-    return mwi_hash_mix(mwi_hash_mix(hash, node->geometry), kind);
+    const bool is_exact = kind == MW_UNSET && body->opts.type != MW_BODY_DYNAMIC;
+    return mwi_hash_mix(mwi_hash_mix(mwi_hash_mix(hash, node->geometry), (uint64_t)kind), is_exact);
 }
 
-bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, mw_shape_kind kind) {
+bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, int kind) {
     mwi_simulation *run = fitter->run;
     if (!can_share(run, body->node)) {
         return fit_new_shape(run, body, kind);

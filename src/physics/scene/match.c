@@ -201,7 +201,7 @@ static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_node_physic
         body->type = (mw_body_type)rule->type;
     }
     if (rule->shape != MW_UNSET) {
-        info->shape = (mw_shape_kind)rule->shape;
+        info->shape = rule->shape;
         info->shape_rule = index;
     }
     if (!isnan(rule->density)) {
@@ -261,7 +261,7 @@ static bool check_yields(matcher *work) {
 
 static bool make_node_infos(mwi_simulation *run) {
     const mw_scene *source = run->source;
-    mwi_node_physics blank = {.shape = MW_SHAPE_BOX,
+    mwi_node_physics blank = {.shape = MW_UNSET,
                               .first_mesh = MW_NONE,
                               .next_mesh = MW_NONE,
                               .leader = MW_NONE,

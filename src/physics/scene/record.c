@@ -1,6 +1,6 @@
 /* Putting the bodies in a world, stepping it, and recording the transforms of the recorded ones. */
-#include "math/bounds.h"
 #include "physics/scene/simulation.h"
+#include "physics/shapes/shape.h"
 
 /* A thrown body is also still at its apex, but not for this long. */
 #define REST_SECONDS 0.25
@@ -26,19 +26,15 @@ static bool propagate_error(const recorder *work, mw_index node) {
                     work->error.message);
 }
 
-/* A box or a sphere may reach below its mesh, and the other shapes do not. */
+/* A hull and a mesh reach no lower than their points, and the other shapes may. */
 static double lowest_of_shape(const mwi_scene_body *body) {
     const mw_shape_info *info = mw_shape_properties(body->shape);
-    if (info->kind == MW_SHAPE_SPHERE) {
-        const mwi_vec3 centre = mwi_rigid_pose_apply(&body->start, mwi_vec3_load(info->center));
-        return centre.y - mwi_bounds_size(&info->bounds).y / 2;
+    if (info->kind == MW_SHAPE_HULL || info->kind == MW_SHAPE_MESH) {
+        return HUGE_VAL;
     }
-    double lowest = HUGE_VAL;
-    for (size_t i = 0; info->kind == MW_SHAPE_BOX && i < 8; i++) {
-        const mwi_vec3 corner = mwi_bounds_corner(&info->bounds, i);
-        lowest = fmin(lowest, mwi_rigid_pose_apply(&body->start, corner).y);
-    }
-    return lowest;
+    const mwi_vec3 down = mwi_quat_rotate_back(body->start.rotation, (mwi_vec3){0, -1, 0});
+    return mwi_rigid_pose_apply(&body->start, mwi_vec3_load(info->center)).y -
+           mwi_shape_extent(body->shape, down);
 }
 
 static double lowest_point(const mwi_simulation *run) {

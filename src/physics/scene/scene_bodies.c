@@ -127,7 +127,7 @@ static void add_scene_body(body_builder *work, mw_index node) {
     const bool dynamic = rules->body.type == MW_BODY_DYNAMIC;
     if (dynamic && rules->shape == MW_SHAPE_MESH) {
         mwi_bodies_refuse(run->job, run->opts.bodies, rules->shape_rule, "shape",
-                          "%s is dynamic, so it cannot be a mesh: make it a hull, or static",
+                          "%s is dynamic, so it cannot be a mesh: make it concave, or static",
                           mwi_simulation_label(run, leader).text);
         return;
     }

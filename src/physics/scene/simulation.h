@@ -55,7 +55,7 @@ typedef struct mwi_node_physics {
     /* What the rules say of it. */
     bool matched;
     mw_index last_rule;
-    mw_shape_kind shape;
+    int shape; /* an mw_shape_kind, or MW_UNSET for the simplest that follows the meshes */
     mw_index shape_rule; /* that chose the shape */
     mw_body_opts body;
 
@@ -188,7 +188,7 @@ typedef struct mwi_fitter {
 
 /* Fills in the shape and bounds of what is to be the next body. False if there is nothing to fit,
  * which gets a warning, or if the job has failed. */
-bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, mw_shape_kind kind);
+bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, int kind);
 
 /* Whether the origin is so far from the bounds that turning about it, in floats, would show. */
 bool mwi_has_far_pivot(const mw_bounds *bounds);

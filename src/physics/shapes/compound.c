@@ -17,27 +17,12 @@ static bool check_pieces(mwi_job *job, const char *name, const mw_shape *const *
     return true;
 }
 
-/* By the parallel axis theorem. */
 static mwi_mass_properties add_masses(const mw_shape *const *pieces, size_t count) {
-    mwi_mass_properties sum = {.center = mwi_vec3_load(pieces[0]->info.center)};
+    mwi_mass_properties sum = {0};
     for (size_t i = 0; i < count; i++) {
-        sum.volume += pieces[i]->info.volume;
-        const mwi_vec3 offset = mwi_sub(mwi_vec3_load(pieces[i]->info.center), sum.center);
-        sum.center = mwi_add_scaled(sum.center, offset, pieces[i]->info.volume / sum.volume);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const double share = pieces[i]->info.volume / sum.volume;
-        const mwi_vec3 offset = mwi_sub(mwi_vec3_load(pieces[i]->info.center), sum.center);
-        const double squared = mwi_dot(offset, offset);
-        const mwi_tensor *own = &pieces[i]->inertia;
-        mwi_tensor *t = &sum.inertia;
-        *t = (mwi_tensor){t->xx + share * (own->xx + squared),
-                          t->yy + share * (own->yy + squared),
-                          t->zz + share * (own->zz + squared),
-                          t->xy + share * own->xy,
-                          t->xz + share * own->xz,
-                          t->yz + share * own->yz};
-        mwi_tensor_add_outer_product(t, offset, -share);
+        const mw_shape_info *info = &pieces[i]->info;
+        sum = mwi_mass_join(sum, (mwi_mass_properties){info->volume, mwi_vec3_load(info->center),
+                                                       pieces[i]->inertia});
     }
     return sum;
 }
@@ -63,6 +48,7 @@ static void take_pieces(mw_shape *shape, const mw_shape *const *pieces, size_t c
         mwi_vec3_store(compound->boxes[i].low, mwi_sub(mwi_vec3_load(info->bounds.low), center));
         mwi_vec3_store(compound->boxes[i].high, mwi_sub(mwi_vec3_load(info->bounds.high), center));
         shape->reach = fmax(shape->reach, farthest_point(&compound->pieces[i]));
+        shape->rolling_radius = fmax(shape->rolling_radius, pieces[i]->rolling_radius);
         shape->inner_radius += pieces[i]->inner_radius * info->volume / volume;
     }
     compound->count = count;

@@ -165,7 +165,8 @@ static void start_flat(hull_builder *work) {
     }
     double least = HUGE_VAL;
     for (uint32_t i = 0; i < work->count; i++) {
-        const facet f = facet_through(cells[corners[0]], cells[corners[1]], cells[i], work->stretch);
+        const facet f =
+            facet_through(cells[corners[0]], cells[corners[1]], cells[i], work->stretch);
         corners[2] = f.inverse_length < least ? i : corners[2];
         least = mwi_lesser(f.inverse_length, least);
     }
@@ -319,33 +320,23 @@ void mwi_hull_of_box(const mw_bounds *box, mwi_hull *hull) {
     }
 }
 
-/* Mass properties are sums over the tetrahedra from one corner to each triangle. */
-static void load_edges(const mwi_hull *hull, size_t triangle, mwi_vec3 apex, mwi_vec3 edges[3]) {
+/* Over a tetrahedron with edges e from the origin, ∫ p pᵀ = V (Σ e eᵀ + (Σ e)(Σ e)ᵀ) ÷ 20. */
+void mwi_mass_add_triangle(mwi_mass_sums *sums, const mwi_vec3 corners[3]) {
+    const mwi_vec3 edges[] = {mwi_sub(corners[0], sums->apex), mwi_sub(corners[1], sums->apex),
+                              mwi_sub(corners[2], sums->apex)};
+    const double part = mwi_dot(edges[0], mwi_cross(edges[1], edges[2])) / 6;
+    const mwi_vec3 sum = mwi_add(edges[0], mwi_add(edges[1], edges[2]));
+    sums->volume += part;
+    sums->moment = mwi_add_scaled(sums->moment, sum, part / 4);
+    mwi_tensor_add_outer_product(&sums->squares, sum, part / 20);
     for (size_t k = 0; k < 3; k++) {
-        edges[k] = mwi_sub(hull->corners[hull->triangles[triangle][k]], apex);
+        mwi_tensor_add_outer_product(&sums->squares, edges[k], part / 20);
     }
 }
 
-/* Over a tetrahedron with edges e from the origin, ∫ p pᵀ = V (Σ e eᵀ + (Σ e)(Σ e)ᵀ) ÷ 20. */
-mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
-    const mwi_vec3 apex = hull->corners[0];
-    double volume = 0;
-    mwi_vec3 moment = {0, 0, 0};
-    mwi_tensor squares = {0};
-    for (size_t i = 0; i < hull->triangle_count; i++) {
-        mwi_vec3 edges[3];
-        load_edges(hull, i, apex, edges);
-        const double part = mwi_dot(edges[0], mwi_cross(edges[1], edges[2])) / 6;
-        const mwi_vec3 sum = mwi_add(edges[0], mwi_add(edges[1], edges[2]));
-        volume += part;
-        moment = mwi_add_scaled(moment, sum, part / 4);
-        mwi_tensor_add_outer_product(&squares, sum, part / 20);
-        for (size_t k = 0; k < 3; k++) {
-            mwi_tensor_add_outer_product(&squares, edges[k], part / 20);
-        }
-    }
-    const mwi_vec3 center = mwi_scale(moment, 1 / volume);
-    mwi_tensor spread = mwi_tensor_scale(&squares, 1 / volume);
+mwi_mass_properties mwi_mass_of_sums(const mwi_mass_sums *sums) {
+    const mwi_vec3 center = mwi_scale(sums->moment, 1 / sums->volume);
+    mwi_tensor spread = mwi_tensor_scale(&sums->squares, 1 / sums->volume);
     mwi_tensor_add_outer_product(&spread, center, -1);
     const mwi_tensor inertia = {spread.yy + spread.zz,
                                 spread.xx + spread.zz,
@@ -353,7 +344,17 @@ mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
                                 -spread.xy,
                                 -spread.xz,
                                 -spread.yz};
-    return (mwi_mass_properties){volume, mwi_add(apex, center), inertia};
+    return (mwi_mass_properties){sums->volume, mwi_add(sums->apex, center), inertia};
+}
+
+mwi_mass_properties mwi_hull_measure(const mwi_hull *hull) {
+    mwi_mass_sums sums = {.apex = hull->corners[0]};
+    for (size_t i = 0; i < hull->triangle_count; i++) {
+        const uint8_t *at = hull->triangles[i];
+        mwi_mass_add_triangle(
+            &sums, (mwi_vec3[]){hull->corners[at[0]], hull->corners[at[1]], hull->corners[at[2]]});
+    }
+    return mwi_mass_of_sums(&sums);
 }
 
 /* By the parallel axis theorem, with the reduced mass of the two. */
@@ -369,5 +370,6 @@ mwi_mass_properties mwi_mass_join(mwi_mass_properties a, mwi_mass_properties b) 
                           rest * a.inertia.xz + share * b.inertia.xz,
                           rest * a.inertia.yz + share * b.inertia.yz};
     mwi_tensor_add_outer_product(&inertia, apart, -share * rest);
-    return (mwi_mass_properties){a.volume + b.volume, mwi_add_scaled(a.center, apart, share), inertia};
+    return (mwi_mass_properties){a.volume + b.volume, mwi_add_scaled(a.center, apart, share),
+                                 inertia};
 }

@@ -46,6 +46,16 @@ typedef struct mwi_mass_properties {
     mwi_tensor inertia; /* about the centre, for a mass of 1 */
 } mwi_mass_properties;
 
+/* Integrals over the tetrahedra from an apex to the triangles of a closed surface. */
+typedef struct mwi_mass_sums {
+    mwi_vec3 apex;
+    double volume;
+    mwi_vec3 moment;
+    mwi_tensor squares;
+} mwi_mass_sums;
+
+void mwi_mass_add_triangle(mwi_mass_sums *sums, const mwi_vec3 corners[3]);
+mwi_mass_properties mwi_mass_of_sums(const mwi_mass_sums *sums);
 mwi_mass_properties mwi_hull_measure(const mwi_hull *hull);
 
 /* Of two solids together, of which one may be all zeros. */

@@ -13,8 +13,7 @@ static void keep_valid_triangles(mwi_collision_mesh *mesh, const uint32_t *leade
             corners[k] = leaders[triangles[3 * i + k]];
             p[k] = mwi_vec3_at(mesh->points, corners[k]);
         }
-        const double sides = mwi_length(mwi_sub(p[1], p[0])) * mwi_length(mwi_sub(p[2], p[0]));
-        mesh->triangle_count += mwi_length(mwi_triangle_cross(p[0], p[1], p[2])) > 1e-9 * sides;
+        mesh->triangle_count += mwi_triangle_has_area(p[0], p[1], p[2]);
     }
 }
 
@@ -200,6 +199,7 @@ mw_shape *mwi_shape_sphere(mwi_job *job, const char *name, mwi_vec3 center, doub
         shape->core.corner_count = 1;
         shape->radius = radius;
         shape->inner_radius = radius;
+        shape->rolling_radius = radius;
         shape->scale = radius;
     }
     return mwi_shape_end(job, shape);
@@ -235,6 +235,7 @@ static mw_shape *begin_rod(mwi_job *job, const char *name, mw_shape_kind kind, m
         ends[1] = half;
         shape->core = (mwi_polytope){.corners = ends, .corner_count = 2};
         shape->axis = axis;
+        shape->rolling_radius = radius;
     }
     return mwi_shape_end(job, shape);
 }

@@ -52,6 +52,7 @@ struct mw_shape {
     mwi_vec3 half_size;
     double reach; /* of its farthest point, less `radius` */
     double inner_radius;
+    double rolling_radius; /* 0 for a shape with corners, which loses energy on each as it rolls */
 
     /* Tolerances are fractions of this length, between half the thickness and the reach. It is
      * infinite for a mesh, where the other shape decides. */
@@ -61,6 +62,11 @@ struct mw_shape {
     mwi_tensor inverse_inertia;
     bool is_isotropic;
 };
+
+static inline bool mwi_triangle_has_area(mwi_vec3 a, mwi_vec3 b, mwi_vec3 c) {
+    const double sides = mwi_length(mwi_sub(b, a)) * mwi_length(mwi_sub(c, a));
+    return mwi_length(mwi_triangle_cross(a, b, c)) > 1e-9 * sides;
+}
 
 mw_shape *mwi_shape_retain(const mw_shape *shape);
 

@@ -1,0 +1,18 @@
+/* Fitting shapes to triangles, which may be open or unclean. */
+#ifndef MWI_PHYSICS_SHAPES_FIT_H
+#define MWI_PHYSICS_SHAPES_FIT_H
+
+#include "physics/decompose/decompose.h"
+#include "physics/shapes/shape.h"
+
+mw_shape *mwi_shape_concave(mwi_job *job, const char *name, const mwi_decompose_input *mesh);
+
+/* `kind` is a capsule or a cylinder. */
+mw_shape *mwi_shape_fit_rod(mwi_job *job, const char *name, const mwi_decompose_input *mesh,
+                            mw_shape_kind kind);
+
+/* The simplest shape that follows the mesh. One that need not be dynamic follows it exactly. */
+mw_shape *mwi_shape_fit_simplest(mwi_job *job, const char *name, const mwi_decompose_input *mesh,
+                                 bool is_dynamic);
+
+#endif
