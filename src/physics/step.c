@@ -10,6 +10,11 @@
 #define REFERENCE_SCALE 0.5
 #define MAX_SUBSTEP_RATE 3840.0
 
+/* Past this many dynamic bodies, the rate falls so that a second costs the same, down to a share
+ * of itself. */
+#define FULL_RATE_BODIES 200.0
+#define LEAST_RATE_SHARE 0.2
+
 #define SLEEP_CHECK_SECONDS 0.1
 
 enum {
@@ -17,9 +22,17 @@ enum {
     MAX_ATTEMPTS = 3
 };
 
+static double rate_share(const mw_world *world) {
+    double bodies = 0;
+    for (size_t i = 0; i < world->count; i++) {
+        bodies += world->bodies[i].type == MW_BODY_DYNAMIC;
+    }
+    return fmax(FULL_RATE_BODIES / fmax(bodies, FULL_RATE_BODIES), LEAST_RATE_SHARE);
+}
+
 unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
     const double rate = SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / world->smallest_scale, 1));
-    const double count = ceil(seconds * fmin(rate, MAX_SUBSTEP_RATE) - 1e-6);
+    const double count = ceil(seconds * fmin(rate, MAX_SUBSTEP_RATE) * rate_share(world) - 1e-6);
     return (unsigned)fmin(fmax(count, 1), MAX_SUBSTEPS);
 }
 

@@ -206,6 +206,19 @@ static void smaller_bodies_get_more_substeps(void **state) {
     }
 }
 
+static void a_crowd_gets_fewer_substeps(void **state) {
+    fixture *f = *state;
+    start_world(f, space());
+    const size_t counts[] = {200, 400, 1000, 2000};
+    const unsigned in_a_second[] = {480, 240, 96, 96};
+    for (size_t i = 0; i < MWI_COUNT(counts); i++) {
+        while (mw_world_body_count(f->world) < counts[i]) {
+            add_ball(f, 1, body_at(3.0 * (double)mw_world_body_count(f->world), 0, 0));
+        }
+        assert_int_equal(mw_world_default_substeps(f->world, 1), in_a_second[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_island_sleeps_and_wakes_as_one),
@@ -215,6 +228,7 @@ int main(void) {
         TEST(contacts_carry_the_weight_above_them),
         TEST(few_substeps_are_still_sound),
         TEST(smaller_bodies_get_more_substeps),
+        TEST(a_crowd_gets_fewer_substeps),
         TEST(wrong_calls_are_refused),
         TEST(threads_and_instructions_change_no_bit),
         TEST(any_allocation_of_a_step_may_fail),

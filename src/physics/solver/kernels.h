@@ -9,8 +9,6 @@
 
 #include <stdalign.h>
 
-#define STATIC_FRICTION 1.5 /* times the kinetic friction */
-
 /* A gap of this many slops counts as closed, so that a resting face cannot rock between corners. */
 #define CLOSED_GAP 0.01
 
@@ -55,7 +53,7 @@ static inline mask try_sticking(const contact *c, contact_dofs v, const wide tar
     const wide3 slip =
         add(v.slip, by_columns(c->coupling, added_resultant(c, out->normal_impulses)));
     out->friction_impulse = subtract(c->friction_impulse, by_tensor(&c->friction_mass, slip));
-    const wide limit = STATIC_FRICTION * c->friction * total_of(out->normal_impulses);
+    const wide limit = MWI_STATIC_FRICTION * c->friction * total_of(out->normal_impulses);
     return chosen & (dot(out->friction_impulse, out->friction_impulse) <= limit * limit);
 }
 

@@ -39,10 +39,6 @@ static inline void fetch_pairs(const upcoming *next, size_t begin, size_t share)
     }
 }
 
-/* Reusing the impulse that stopped a landing would throw the body off. So a contact is warm started
- * only after this many substeps. */
-#define SETTLING_AGE 3.0
-
 /* Warm starting from a solve that has not converged acts as a spring, on which a stack would sway
  * without end. So each substep starts this fraction of the way from the last forces to their
  * running mean. That damps the sway and, unlike scaling the impulses down, causes no creep. */
@@ -198,7 +194,7 @@ static inline void load_forces(contact *c, char *const manifolds[LANES], double 
     wide four[4];
     load_four(manifolds, offsetof(mwi_manifold, is_sliding), four);
     c->age = four[1];
-    const mask is_settled = c->age >= SETTLING_AGE;
+    const mask is_settled = c->age >= MWI_SETTLING_AGE;
     c->is_sliding = c->was_sliding = is_settled & (four[0] > 0);
     const wide seconds = only(is_settled, all(substep));
     load_warm_start(manifolds, offsetof(mwi_forces, normal_forces), seconds, c->normal_impulses);
@@ -210,7 +206,7 @@ static inline void load_forces(contact *c, char *const manifolds[LANES], double 
 static inline void load_rolling(contact *c, mwi_pair *const pairs[LANES], double substep) {
     wide four[4];
     load_four((char *const *)pairs, offsetof(mwi_pair, rolling_torque), four);
-    const mask is_warm = (c->age >= SETTLING_AGE) & (total_of(c->normal_impulses) > 0);
+    const mask is_warm = (c->age >= MWI_SETTLING_AGE) & (total_of(c->normal_impulses) > 0);
     c->rolling_impulse = only3(is_warm, times((wide3){four[0], four[1], four[2]}, all(substep)));
     c->rolling_arm = four[3];
 }
@@ -284,7 +280,7 @@ static inline void store(const mw_world *world, mwi_pair *const pairs[LANES], co
     find_manifolds(pairs, manifolds);
     fetch_forces(next, 0);
     const wide rate = all(1 / world->substep);
-    const wide share = choose(c->age >= SETTLING_AGE, all(AVERAGING), all(1));
+    const wide share = choose(c->age >= MWI_SETTLING_AGE, all(AVERAGING), all(1));
     const wide3 friction_impulse =
         add(times(c->axes[0], c->friction_impulse.x), times(c->axes[1], c->friction_impulse.y));
     store_forces(manifolds, offsetof(mwi_forces, normal_forces), c->normal_impulses, rate, share);
@@ -297,7 +293,7 @@ static inline void store(const mw_world *world, mwi_pair *const pairs[LANES], co
         store_rolling(c, pairs, rate);
     }
     fetch_forces(next, 2);
-    const wide age = world->has_stepped ? c->age + 1 : all(SETTLING_AGE);
+    const wide age = world->has_stepped ? c->age + 1 : all(MWI_SETTLING_AGE);
     const mask is_loaded = total_of(c->normal_impulses) > 0;
     store_four(manifolds, offsetof(mwi_manifold, is_sliding),
                (wide[]){only(c->is_sliding, all(1)), only(is_loaded, age), all(0), all(0)});

@@ -13,9 +13,12 @@ enum {
     BASE_PASSES = 2,
     CONTACT_BUDGET = 2048,
     MAX_PASSES = 32,
-    FIRST_PASSES = 256, /* without warm starting, a stack would sink at first */
+    FIRST_PASSES_FACTOR = 16,
+    MAX_FIRST_PASSES = 256,
     MAX_BOUNCES = 16,
-    MIN_POSITION_PASSES = 2
+    MIN_POSITION_PASSES = 2,
+    STATICS_BUDGET = 128,     /* contacts a substep */
+    LONGEST_STATICS_WAIT = 96 /* substeps */
 };
 
 typedef struct sweep_task {
@@ -58,8 +61,8 @@ static bool sweep(const mw_world *world, mwi_solver_phase phase, bool backwards)
 }
 
 /* Passes alternate in direction (symmetric Gauss-Seidel), since a one-way bias makes a pile
- * sway. */
-static void repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
+ * sway. Returns true if the phase has converged. */
+static bool repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
     bool changing = true;
     for (size_t pass = 0; pass < most && changing; pass++) {
         changing = sweep(world, phase, pass % 2 == 0);
@@ -67,12 +70,18 @@ static void repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
             changing |= mwi_joints_solve(world, world->solver->velocities.items);
         }
     }
+    return !changing;
 }
 
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts = 
         mwi_max(world->solver->partition.contact_count + mw_world_joint_count(world), 1);
     return mwi_min(BASE_PASSES + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
+}
+
+/* The first substep has no warm start. */
+static size_t first_passes(const mw_world *world) {
+    return mwi_min(FIRST_PASSES_FACTOR * affordable_passes(world), MAX_FIRST_PASSES);
 }
 
 /* Bodies that are not awake keep a velocity of zero here. */
@@ -91,7 +100,7 @@ bool mwi_solver_begin(mwi_job *job, mw_world *world) {
     if (world->partition_is_stale && mwi_partition_contacts(job, world, &solver->partition) &&
         MWI_RESERVE(job, &solver->constraints,
                     (solver->partition.groups.count * MWI_CONTACT_DOUBLES + 1) * MWI_GROUP_SIZE) &&
-        clear_velocities(job, world)) {
+        mwi_statics_reserve(job, world, &solver->statics) && clear_velocities(job, world)) {
         world->partition_is_stale = false;
     }
     return mwi_ok(job);
@@ -145,7 +154,7 @@ bool mwi_solver_solve(mw_world *world) {
         sweep(world, MWI_WARM_START, false);
     }
     mwi_joints_prepare(world, world->solver->velocities.items);
-    repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : FIRST_PASSES);
+    world->solver->has_converged = repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : first_passes(world));
     deflection_task work = {.world = world};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, find_deflections, &work);
     return work.was_deflected;
@@ -162,10 +171,25 @@ static void advance_range(void *data, size_t begin, size_t end) {
     }
 }
 
+/* The direct solve runs on one thread, so a large scene has it less often. Iterations that seem to
+ * have converged need it too, since a tall column starts to buckle very slowly. */
+static void help_stacks(mw_world *world) {
+    mwi_solver *solver = world->solver;
+    const size_t wait =
+        solver->has_converged
+            ? LONGEST_STATICS_WAIT
+            : mwi_min(solver->partition.contact_count / STATICS_BUDGET, LONGEST_STATICS_WAIT / 4);
+    if (solver->substeps_since_statics++ >= wait || !world->has_stepped) {
+        mwi_solve_statics(world);
+        solver->substeps_since_statics = 0;
+    }
+}
+
 void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
     sweep(world, MWI_STORE, false);
     mwi_joints_finish(world);
+    help_stacks(world);
     if (solver->has_deep_overlap) {
         memset(solver->corrections.items, 0, world->count * sizeof(mwi_velocity));
         repeat(world, MWI_CORRECT_POSITIONS,
@@ -179,13 +203,11 @@ void mwi_solver_free(const mw_context *ctx, mwi_solver *solver) {
     if (solver == NULL) {
         return;
     }
-    void *const blocks[] = {solver->partition.groups.items,
-                            solver->partition.scratch.items,
-                            solver->partition.links.items,
-                            solver->constraints.items,
-                            solver->velocities.items,
-                            solver->corrections.items,
-                            solver};
+    void *const blocks[] = {solver->partition.groups.items, solver->partition.scratch.items,
+                            solver->partition.links.items,  solver->statics.supports.items,
+                            solver->statics.bodies.items,   solver->statics.numbers.items,
+                            solver->constraints.items,      solver->velocities.items,
+                            solver->corrections.items,      solver};
     for (size_t i = 0; i < MWI_COUNT(blocks); i++) {
         mwi_free(ctx, blocks[i]);
     }

@@ -8,6 +8,12 @@
 
 #include "physics/world.h"
 
+#define MWI_STATIC_FRICTION 1.5 /* times the kinetic friction */
+
+/* Reusing the impulse that stopped a landing would throw the body off. So a contact is warm started
+ * only after this many substeps. */
+#define MWI_SETTLING_AGE 3.0
+
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
@@ -37,14 +43,24 @@ typedef struct mwi_partition {
     mwi_numbers links;
 } mwi_partition;
 
+/* Scratch memory for the direct solve of stacks. */
+typedef struct mwi_statics {
+    MWI_LIST(struct mwi_support) supports;
+    MWI_LIST(struct mwi_stacked_body) bodies;
+    mwi_numbers numbers;
+} mwi_statics;
+
 typedef struct mwi_solver {
     mwi_partition partition;
+    mwi_statics statics;
     MWI_LIST(double) constraints;
 
     /* For each body. */
     MWI_LIST(mwi_velocity) velocities;
     MWI_LIST(mwi_velocity) corrections; /* split-impulse pseudo-velocities for deep overlaps */
     bool has_deep_overlap;
+    bool has_converged;
+    size_t substeps_since_statics;
 } mwi_solver;
 
 typedef enum mwi_solver_phase {
@@ -64,6 +80,10 @@ bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_solver_phase 
                          bool backwards);
 
 bool mwi_partition_contacts(mwi_job *job, const mw_world *world, mwi_partition *partition);
+
+/* statics.c. Stops each island that can stand, and stores the forces that hold it up. */
+bool mwi_statics_reserve(mwi_job *job, const mw_world *world, mwi_statics *statics);
+void mwi_solve_statics(mw_world *world);
 
 /* Takes all the memory that the substep needs. */
 bool mwi_solver_begin(mwi_job *job, mw_world *world);
