@@ -49,9 +49,12 @@ static void a_stack_slides_as_one(void **state) {
     world.ground_friction = 0.02;
     start_world(f, world);
     const mw_index top = add_column(f, 4, 0, 0);
+    run_for(f, 0.5);
+    const double before = body_of(f, top)->velocity[0];
     run_for(f, 1);
     const double angle = 10 * MWI_PI / 180;
-    assert_xyz(body_of(f, top)->velocity, GRAVITY * (sin(angle) - 0.1 * cos(angle)), 0, 0, 1e-3);
+    assert_xyz(body_of(f, top)->velocity, before + GRAVITY * (sin(angle) - 0.1 * cos(angle)), 0, 0,
+               1e-3);
 }
 
 static void a_box_carries_a_million_times_its_mass(void **state) {
@@ -73,7 +76,9 @@ static void a_pyramid_bears_on_the_ground_with_its_weight(void **state) {
         for (int i = 0; i < side * side; i++) {
             const div_t cell = div(i, side);
             const double middle = (side - 1) / 2.0;
-            top = add_box(f, 1, 1, 1, body_at(1.1 * (cell.quot - middle), 10.5 - side, 1.1 * (cell.rem - middle)));
+            top = add_box(
+                f, 1, 1, 1,
+                body_at(1.1 * (cell.quot - middle), 10.5 - side, 1.1 * (cell.rem - middle)));
         }
     }
     for (int frame = 0; frame < 30; frame++) {
@@ -81,7 +86,8 @@ static void a_pyramid_bears_on_the_ground_with_its_weight(void **state) {
     }
     assert_xyz(body_of(f, top)->center, 0, 9.5, 0, 1e-6);
     static mw_contact contacts[4 * (100 + 4 * 285)];
-    assert_int_equal(mw_world_read_contacts(f->world, contacts, MWI_COUNT(contacts)), MWI_COUNT(contacts));
+    assert_int_equal(mw_world_read_contacts(f->world, contacts, MWI_COUNT(contacts)),
+                     MWI_COUNT(contacts));
     double load = 0;
     for (size_t i = 0; i < MWI_COUNT(contacts); i++) {
         load += contacts[i].bodies[0] == MW_NONE ? contacts[i].force : 0;

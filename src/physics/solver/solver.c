@@ -74,7 +74,7 @@ static bool repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
 }
 
 static size_t affordable_passes(const mw_world *world) {
-    const size_t contacts = 
+    const size_t contacts =
         mwi_max(world->solver->partition.contact_count + mw_world_joint_count(world), 1);
     return mwi_min(BASE_PASSES + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
 }
@@ -154,7 +154,8 @@ bool mwi_solver_solve(mw_world *world) {
         sweep(world, MWI_WARM_START, false);
     }
     mwi_joints_prepare(world, world->solver->velocities.items);
-    world->solver->has_converged = repeat(world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : first_passes(world));
+    world->solver->has_converged = repeat(
+        world, MWI_SOLVE, world->has_stepped ? affordable_passes(world) : first_passes(world));
     deflection_task work = {.world = world};
     mwi_parallel_for(world->ctx, world->awake.count, MWI_BODY_GRAIN, find_deflections, &work);
     return work.was_deflected;

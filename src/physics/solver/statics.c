@@ -219,7 +219,8 @@ static void order_from_the_top(stacks *work) {
     for (size_t i = 0; i < awake->count; i++) {
         const uint32_t body = awake->items[i];
         island_of(work, body)->cannot_stand |=
-            work->bodies[body].cannot_stand || !is_dynamic(work, body) || work->world->bodies[body].joint_count > 0 || was_pushed(work, body);
+            work->bodies[body].cannot_stand || !is_dynamic(work, body) ||
+            work->world->bodies[body].joint_count > 0 || was_pushed(work, body);
         if (work->bodies[body].waiting == 0 && is_dynamic(work, body)) {
             work->order[work->order_count++] = body;
         }
