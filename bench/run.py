@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+import colliders
 import editing
 import fit
 import formats
@@ -49,6 +50,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "fit": fit.fit,
     "retarget": retarget.retarget,
     "simulate": simulate.simulate,
+    "colliders": colliders.colliders,
     "render": render.render,
     "npm": npm.npm,
     "python": python.python,

@@ -52,7 +52,7 @@ const examples = [example('arm.gltf'), example('tower.gltf')];
 
 /** Each model starts with each operation, and the other choices come from a hash. */
 function operationSeeds() {
-  const [choiceBytes, mostOperations] = [24, 23];
+  const [choiceBytes, mostOperations] = [24, 24];
   const models = [...examples, ...Object.values(SCENES).map((gltf) => gltf.toGlb()),
     objSeeds[0], alembicSeeds[1]];
   return models.flatMap((model, i) => Array.from({ length: mostOperations }, (_, operation) => {

@@ -246,6 +246,13 @@ static void simulate(step *s) {
     mw_bodies_free(bodies);
 }
 
+static void add_colliders(step *s) {
+    mw_colliders_opts opts;
+    mw_colliders_opts_init(&opts, sizeof opts);
+    opts.max_pieces = 1 + choose(s, 4);
+    mw_scene_add_colliders(s->scene, &opts, &s->err);
+}
+
 static void render(step *s) {
     mw_render_opts opts;
     mw_render_opts_init(&opts, sizeof opts);
@@ -295,7 +302,8 @@ static void (*const operations[])(step *) = {compute_normals,
                                              edit_clips,
                                              place,
                                              edit_materials,
-                                             add_or_compare_copy};
+                                             add_or_compare_copy,
+                                             add_colliders};
 
 static bool is_small(const mw_scene *scene) {
     mw_error err = {0};

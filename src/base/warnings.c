@@ -56,7 +56,7 @@ static const struct {
     {"polygon-tangled", "a polygon crosses itself, so its triangles may overlap"},
     {"pose-baked", "a mesh's pose was baked into it before it was bound to new joints"},
     {"precision-lost", "numbers were rounded"},
-    {"shape-approximated", "a body's shape needed too many vertices or pieces, and was simplified"},
+    {"shape-approximated", "a body's shape or a mesh's colliders follow the mesh only roughly"},
     {"shape-thickened", "a body's shape was flat, and was given a thickness"},
     {"skeleton-misfit", "a skeleton seems to have another unit, axis or origin than the mesh"},
     {"skin-approximated", "the output holds only an approximation of a skin"},

@@ -3,6 +3,7 @@
 #include "scene/toolkit.h"
 
 #include "base/json.h"
+#include "scene/colliders.h"
 #include "scene/curve.h"
 #include "scene/nodes.h"
 #include "scene/remove.h"
@@ -64,9 +65,13 @@ bool *mwi_scene_find_kept_nodes(mwi_job *job, const mw_scene *scene) {
                                 passes_extension_on(job, &json, node);
     }
 
-    /* Extras describe the node's own mesh, and not those below it. */
+    /* Extras and colliders describe the node's own mesh, and not those below it. */
     for (size_t i = 0; kept != NULL && i < scene->nodes.count; i++) {
-        kept[i] |= has_extras(&scene->nodes.items[i]);
+        const mw_node *node = &scene->nodes.items[i];
+        kept[i] |= has_extras(node);
+        if (node->parent != MW_NONE && mwi_node_is_collider(node)) {
+            kept[node->parent] = true;
+        }
     }
     mwi_json_free(&json);
     mwi_free(job->ctx, order.items);

@@ -1,6 +1,7 @@
 /* Emptying the nodes that are never shown, for viewers that lack KHR_node_visibility, as three.js
- * does. */
+ * does. Colliders stay, since their material hides them there. */
 #include "base/text.h"
+#include "scene/colliders.h"
 #include "scene/curve.h"
 #include "scene/nodes.h"
 
@@ -26,7 +27,8 @@ static bool *find_never_shown(mwi_job *job, const mw_scene *scene) {
                             : NULL;
     if (never_shown != NULL) {
         for (size_t i = 0; i < scene->nodes.count; i++) {
-            never_shown[i] = scene->nodes.items[i].hidden;
+            never_shown[i] =
+                scene->nodes.items[i].hidden && !mwi_node_is_collider(&scene->nodes.items[i]);
         }
         mark_nodes_that_clips_show(scene, never_shown);
         for (size_t i = 0; i < order.count; i++) {

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/threads.h"
 #include "mesh/simplify/simplify.h"
+#include "scene/colliders.h"
 #include "scene/pose_iterator.h"
 #include "scene/slots.h"
 
@@ -125,9 +126,17 @@ static bool compute_own_tangents(mwi_job *job, const application *work, const mw
     return mwi_ok(job);
 }
 
+/* Colliders are transformed with the rest, and otherwise stay closed and convex. */
+static bool is_collider(const mw_scene *scene, const mwi_mesh_run *run) {
+    return mwi_is_collider_name(scene->geometries.items[run->geometry].name);
+}
+
 static bool apply_to_run(mwi_job *job, void *data, size_t index) {
     const application *work = data;
     const mwi_mesh_run *run = &work->all.runs.items[index];
+    if (work->operation != mwi_transform_meshes && is_collider(work->scene, run)) {
+        return true;
+    }
     if (work->operation == mwi_compute_tangents &&
         ((const mw_tangent_opts *)work->opts)->uv_set == MW_NONE) {
         return compute_own_tangents(job, work, run);
@@ -190,8 +199,8 @@ bool mwi_scene_simplify(mwi_job *job, mw_scene *scene, const mw_simplify_opts *o
     for (size_t i = 0; ready && i < scene->geometries.count; i++) {
         const mwi_mesh_run *run = &all.runs.items[all.run_of[i]];
         mwi_simplify_group *group = &groups[all.run_of[i]];
-        *group = (mwi_simplify_group){run->meshes, run->count, fmax(group->scale, scales[i]),
-                                      group->copies + 1};
+        *group = (mwi_simplify_group){run->meshes, is_collider(scene, run) ? 0 : run->count,
+                                      fmax(group->scale, scales[i]), group->copies + 1};
     }
     if (mwi_ok(job)) {
         mwi_simplify(job, groups, all.runs.count, opts, result);

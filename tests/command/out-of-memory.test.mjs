@@ -53,6 +53,11 @@ for (const operation of [
   });
 }
 
+test('each allocation may fail in adding colliders to an L', () => {
+  const obj = 'v 0 0 0\nv 9 0 0\nv 9 1 0\nv 1 1 0\nv 1 3 0\nv 0 3 0\nf 1 2 3 4 5 6\n';
+  exhaust({ 'in.obj': obj }, ['in.obj', 'colliders']);
+});
+
 test('each allocation may fail in fitting a skeleton', () => {
   const { bones, parts } = figure({ droop: 60 });
   const blade = limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]);

@@ -76,6 +76,10 @@ static void edges(subject *s) {
     mw_scene_extract_edges(s->scene, NULL, NULL, &s->error);
 }
 
+static void colliders(subject *s) {
+    mw_scene_add_colliders(s->scene, NULL, &s->error);
+}
+
 static void simplify(subject *s) {
     mw_simplify_opts opts;
     mw_simplify_opts_init(&opts, sizeof opts);
@@ -234,6 +238,7 @@ operation *find_operation(const char *name) {
         {"normals", normals},
         {"tangents", tangents},
         {"edges", edges},
+        {"colliders", colliders},
         {"simplify", simplify},
         {"model", model},
         {"compress", compress},

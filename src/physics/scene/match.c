@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "physics/scene/simulation.h"
+#include "scene/colliders.h"
 
 #include <stdio.h>
 
@@ -259,6 +260,20 @@ static bool check_yields(matcher *work) {
     return true;
 }
 
+/* Colliders are no bodies. They go with the mesh that they stand for. */
+static bool list_nodes(mwi_simulation *run) {
+    const mw_scene *source = run->source;
+    mwi_stage_list_nodes(run->job, source, mw_scene_default_stage(source), &run->order);
+    size_t kept = 0;
+    for (size_t i = 0; i < run->order.count; i++) {
+        const mw_index node = run->order.items[i];
+        run->order.items[kept] = node;
+        kept += !mwi_node_is_collider(&source->nodes.items[node]);
+    }
+    run->order.count = kept;
+    return mwi_ok(run->job);
+}
+
 static bool make_node_infos(mwi_simulation *run) {
     const mw_scene *source = run->source;
     mwi_node_physics blank = {.shape = MW_UNSET,
@@ -275,8 +290,7 @@ static bool make_node_infos(mwi_simulation *run) {
         run->nodes[i] = blank;
         run->nodes[i].matched = takes_all && source->nodes.items[i].geometry != MW_NONE;
     }
-    return run->nodes != NULL &&
-           mwi_stage_list_nodes(run->job, source, mw_scene_default_stage(source), &run->order);
+    return run->nodes != NULL && list_nodes(run);
 }
 
 bool mwi_simulation_match(mwi_simulation *run) {

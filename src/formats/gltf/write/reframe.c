@@ -1,6 +1,8 @@
 /* Folds the transform that undoes recentring or quantization into nodes, instances and bind
  * matrices. */
+#include "base/text.h"
 #include "formats/gltf/write/conform.h"
+#include "scene/colliders.h"
 #include "scene/curve.h"
 #include "scene/pose.h"
 
@@ -64,6 +66,24 @@ static bool shift_in_place(mwi_job *job, mw_scene *scene, mw_index index,
     return true;
 }
 
+/* Unreal pairs UCX_NAME_00 with the node NAME, which must be the one that has the mesh. */
+static void rename_colliders(mwi_job *job, mw_scene *scene, mw_index owner, mw_index mesh_child) {
+    mw_node *nodes = scene->nodes.items;
+    for (mw_index i = nodes[owner].first_child; i != MW_NONE; i = nodes[i].next_sibling) {
+        if (!mwi_node_is_collider(&nodes[i])) {
+            continue;
+        }
+        if (nodes[mesh_child].name == NULL) {
+            mwi_node_name_helper(job, scene, mesh_child, owner, "mesh");
+        }
+        mwi_text name = mwi_text_begin(job);
+        mwi_text_format(&name, MWI_COLLIDER_PREFIX "%s%s",
+                        mwi_name_or_empty(nodes[mesh_child].name), strrchr(nodes[i].name, '_'));
+        nodes[i].name = mwi_arena_string(job, scene->arena, mwi_text_string(&name));
+        mwi_text_free(&name);
+    }
+}
+
 static bool shift_by_child(mwi_job *job, mw_scene *scene, mw_index index,
                            const mwi_reframing *frame) {
     const mw_index child =
@@ -72,6 +92,7 @@ static bool shift_by_child(mwi_job *job, mw_scene *scene, mw_index index,
         return false;
     }
     mwi_node_move_geometry(&scene->nodes.items[index], &scene->nodes.items[child]);
+    rename_colliders(job, scene, index, child);
     return shift_in_place(job, scene, child, frame);
 }
 
@@ -132,7 +153,8 @@ bool mwi_gltf_reframe(mwi_job *job, mw_scene *scene, const mwi_reframing *frames
             shifted_skins[node->skin] = shifted_skins[node->skin] ||
                                         shift_binds(job, &scene->skins.items[node->skin], &frame);
         } else if (node->instance_count == 0 || shift_instances(job, scene, node, &frame)) {
-            const bool known = node->name != NULL || node->json != NULL;
+            const bool known =
+                (node->name != NULL || node->json != NULL) && !mwi_node_is_collider(node);
             const bool spared = has_dependents[i] || (spare_named && known);
             (spared ? shift_by_child : shift_in_place)(job, scene, i, &frame);
         }
