@@ -25,7 +25,7 @@ find_package(Jolt CONFIG QUIET)
 if(Jolt_FOUND)
   enable_language(CXX)
   add_executable(jolt EXCLUDE_FROM_ALL jolt.cpp)
-  target_compile_features(jolt PRIVATE cxx_std_17)
+  set_target_properties(jolt PROPERTIES CXX_STANDARD 17)
   # The library is a "Distribution" build, whatever ours is.
   target_compile_options(jolt PRIVATE -fno-rtti -DNDEBUG -UJPH_PROFILE_ENABLED -UJPH_DEBUG_RENDERER)
   target_link_libraries(jolt PRIVATE Jolt::Jolt)

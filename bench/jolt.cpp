@@ -110,7 +110,10 @@ const Body *read_scene(PhysicsSystem &world) {
             const unsigned pair[] = {next<unsigned>(), next<unsigned>()};
             joined->DisableCollision(pair[0], pair[1]);
             for (const unsigned body : pair) {
-                bodies.at(body)->SetCollisionGroup(CollisionGroup(joined, 0, body));
+                CollisionGroup &group = bodies.at(body)->GetCollisionGroup();
+                group.SetGroupFilter(joined);
+                group.SetGroupID(0);
+                group.SetSubGroupID(body);
             }
             const auto read = word == "hinge" ? read_hinge : read_ball;
             world.AddConstraint(read(*bodies[pair[0]], *bodies[pair[1]]));
