@@ -4,10 +4,6 @@
  * is made orthogonal to the rows before it, and the parent link's mobility loses that direction. */
 #include "physics/joints/equations.h"
 
-/* Each row yields by this share of what its bodies would. That is far too little to see, and lets
- * redundant rows, such as those of a door's two hinges, share their load. */
-#define COMPLIANCE 1e-7
-
 static inline void add_scaled(mwi_spatial *to, const mwi_spatial *v, double factor) {
     for (size_t k = 0; k < 3; k++) {
         to->pairs[k] += v->pairs[k] * factor;
@@ -90,18 +86,6 @@ static inline mwi_spatial respond(const mwi_link *link, const mwi_spatial *impul
     return response;
 }
 
-static double trace_of(const mwi_tensor *t) {
-    return t->xx + t->yy + t->zz;
-}
-
-static double compliance_of(const mwi_block *block, const mwi_row *row) {
-    const mwi_link *first = block->links[0];
-    const mwi_link *second = block->links[1];
-    return COMPLIANCE * (row->is_linear ? first->inverse_mass + second->inverse_mass
-                                        : trace_of(&first->inverse_inertia) +
-                                              trace_of(&second->inverse_inertia));
-}
-
 static void factor_block(const mwi_block *block) {
     for (mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
         mwi_spatial first = respond(block->links[0], &row->jacobian[0], row->is_linear);
@@ -116,7 +100,6 @@ static void factor_block(const mwi_block *block) {
         }
         row->response[0] = first;
         row->response[1] = second;
-        row->compliance = compliance_of(block, row);
         row->mass = 1 / (fabs(dot_both(row->jacobian, &first, &second)) + row->compliance);
     }
     mwi_spatial *mobility = block->links[block->parent]->mobility;
@@ -243,7 +226,6 @@ static void factor_loops(const mwi_articulation *chain) {
                 add_scaled(&own->response[i], &earlier->response[i], -share);
             }
         }
-        own->row->compliance = compliance_of(own->block, own->row);
         own->row->mass = 1 / (fabs(coupling_of(chain, own, own)) + own->row->compliance);
     }
 }

@@ -32,8 +32,7 @@ typedef struct mwi_link {
     uint32_t body;
     double inverse_mass;
     mwi_tensor inverse_inertia;
-    double linear_stiffness; /* geometric stiffness: how the joints' forces resist a displacement */
-    double angular_stiffness;
+    double stiffness; /* geometric: the torque, a radian, with which its joints' pull aligns it */
 
     mwi_spatial velocity;
     mwi_spatial trial;   /* the velocity during forward substitution */
@@ -49,7 +48,7 @@ typedef struct mwi_row {
     mwi_spatial response[2]; /* to a unit impulse, with the earlier held rows holding */
     double mass;             /* the effective mass, likewise */
     double target;
-    double compliance;
+    double compliance; /* the speed that it yields, for a unit impulse */
     double impulse;
     double change; /* of the impulse, in the current solve */
     double least;

@@ -11,6 +11,10 @@
 /* An angle's limit gets a row within this many radians, plus two substeps of motion. */
 #define LIMIT_MARGIN 0.1
 
+/* Each row yields by this share of what its bodies would. That is far too little to see, and lets
+ * redundant rows, such as those of a door's two hinges, share their load. */
+#define COMPLIANCE 1e-7
+
 typedef struct joint_pose {
     mwi_vec3 arms[2];
     mwi_vec3 apart;
@@ -24,8 +28,10 @@ typedef struct builder {
     mwi_block *block;
     joint_pose pose;
     mwi_vec3 axes[3];
-    double rate;   /* substeps a second */
-    double margin; /* radians */
+    double rate;            /* substeps a second */
+    double margin;          /* radians */
+    double inverse_mass;    /* of the two bodies together */
+    double inverse_inertia; /* likewise, and summed over the axes */
 } builder;
 
 /* atan2(y, x) for x from 0 up, to 1e-13. The C library's last bit depends on the processor. Halving
@@ -102,7 +108,7 @@ size_t mwi_joint_most_rows(const mwi_joint *joint) {
                                     [MW_JOINT_HINGE] = 9,
                                     [MW_JOINT_BALL] = 6,
                                     [MW_JOINT_SLIDER] = 9,
-                                    [MW_JOINT_DISTANCE] = 4};
+                                    [MW_JOINT_DISTANCE] = 6};
     return counts[joint->type];
 }
 
@@ -124,6 +130,7 @@ static mwi_row *add_row(const builder *b, size_t kind, bool is_linear, mwi_vec3 
         row->jacobian[1].angular = direction;
     }
     row->bias = bias;
+    row->compliance = COMPLIANCE * (is_linear ? b->inverse_mass : b->inverse_inertia);
     row->impulse = b->joint->row_forces[kind] * b->world->substep;
     row->least = -HUGE_VAL;
     row->most = HUGE_VAL;
@@ -244,6 +251,25 @@ static void add_ball_limits(const builder *b) {
     }
 }
 
+/* A rod's tension resists motion across it like a spring. Where its bodies are too light for a
+ * substep to follow that, the excess is integrated implicitly, by two soft rows. */
+static void add_rod(const builder *b) {
+    const mwi_vec3 along = mwi_unit_or(b->pose.apart, b->axes[0]);
+    const double tension = fabs(mwi_dot(b->joint->force, along));
+    const double length = b->block->position;
+    const double lacking =
+        length > 0 ? 2 * tension / (length * b->rate * b->rate) - 1 / b->inverse_mass : 0;
+    mwi_vec3 across = lacking > 0 ? mwi_perpendicular(along) : along;
+    for (size_t k = 0; k < 2 && lacking > 0; k++) {
+        mwi_row *row = add_row(b, MWI_ROW_LINEAR + k, true, across, 0);
+        row->jacobian[0].angular = mwi_cross(across, b->pose.arms[0]);
+        row->compliance += 1 / lacking;
+        row->impulse = 0;
+        across = mwi_cross(along, across);
+    }
+    add_coordinate(b, true, along);
+}
+
 static void add_rows(const builder *b) {
     static const mwi_vec3 world_axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     switch (b->joint->type) {
@@ -266,7 +292,7 @@ static void add_rows(const builder *b) {
         add_coordinate(b, true, b->axes[0]);
         break;
     case MW_JOINT_DISTANCE:
-        add_coordinate(b, true, mwi_unit_or(b->pose.apart, b->axes[0]));
+        add_rod(b);
         break;
     }
 }
@@ -281,6 +307,12 @@ void mwi_block_make_rows(const mw_world *world, mwi_block *block) {
                  .pose = pose_of(world, joint),
                  .rate = 1 / world->substep,
                  .margin = LIMIT_MARGIN + 2 * world->substep * mwi_length(spin)};
+    for (size_t side = 0; side < 2; side++) {
+        const mwi_state *state = &world->states[joint->bodies[side]];
+        const mwi_tensor *inverse = &state->inverse_inertia;
+        b.inverse_mass += state->inverse_mass;
+        b.inverse_inertia += inverse->xx + inverse->yy + inverse->zz;
+    }
     mwi_quat_to_axes(b.pose.frame, b.axes);
     block->arms[0] = b.pose.arms[0];
     block->arms[1] = b.pose.arms[1];

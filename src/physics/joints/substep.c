@@ -10,10 +10,9 @@
 #define FAST_TURN 0.05
 
 /* Aiming follows no more of a turn than this, beyond which its series would do harm. */
-#define MAX_AIMED_TURN 1.0
+#define MAX_AIMED_TURN 0.5
 
 enum {
-    MAX_AIMS = 4,
     JOINT_GRAIN = 64
 };
 
@@ -83,43 +82,39 @@ static void store_velocities(const mwi_articulation *chain, mwi_velocity *veloci
     }
 }
 
+/* A joint that locks rotation adds none, since its two links can only turn together. */
 static void add_stiffness(const mwi_block *block) {
-    const double force = mwi_length(block->joint->force);
+    if (block->joint->type == MW_JOINT_FIXED || block->joint->type == MW_JOINT_SLIDER) {
+        return;
+    }
+    const double squared = mwi_dot(block->joint->force, block->joint->force);
     for (size_t side = 0; side < 2; side++) {
-        mwi_link *link = block->links[side];
-        link->angular_stiffness += force * mwi_length(block->arms[side]);
-        if (block->joint->type == MW_JOINT_DISTANCE && block->position > 0) {
-            link->linear_stiffness += force / block->position;
-        }
+        block->links[side]->stiffness +=
+            sqrt(squared * mwi_dot(block->arms[side], block->arms[side]));
     }
 }
 
-/* A light link in a taut chain vibrates across it faster than a substep can follow, and the chain
- * would burst. Such a link is given the inertia that slows this to a radian a substep: selective
- * mass scaling, by the geometric stiffness of Tournier and others, "Stable constrained dynamics",
- * 2015. Its weight stays the same. */
+/* A light link in a taut chain would vibrate faster than a substep can follow, and the chain would
+ * burst. So the part of the geometric stiffness that its own inertia cannot bear is integrated
+ * implicitly, as more inertia with no more momentum (Andrews and others, "Geometric stiffness for
+ * real-time constrained multibody dynamics", 2017). */
 static void set_inertia(const mw_world *world, mwi_link *link) {
     const mwi_state *state = &world->states[link->body];
-    const double squared = world->substep * world->substep;
     const mwi_tensor *inverse = &state->inverse_inertia;
-    const double lacking =
-        squared * link->angular_stiffness - 1 / (inverse->xx + inverse->yy + inverse->zz);
+    const double lacking = world->substep * world->substep * link->stiffness -
+                           1 / (inverse->xx + inverse->yy + inverse->zz);
+    link->inverse_mass = state->inverse_mass;
     link->inverse_inertia = *inverse;
+    link->stiffness = 0;
     if (lacking > 0) {
         mwi_tensor inertia = mwi_tensor_invert(inverse);
+        const mwi_vec3 momentum = mwi_tensor_apply(&inertia, link->velocity.angular);
         inertia.xx += lacking;
         inertia.yy += lacking;
         inertia.zz += lacking;
         link->inverse_inertia = mwi_tensor_invert(&inertia);
+        link->velocity.angular = mwi_tensor_apply(&link->inverse_inertia, momentum);
     }
-    link->inverse_mass = state->inverse_mass;
-    const double excess = squared * link->linear_stiffness * state->inverse_mass;
-    if (excess > 1) {
-        link->inverse_mass /= excess;
-        link->velocity.linear = mwi_add_scaled(link->velocity.linear, world->gravity,
-                                               (1 / excess - 1) * world->substep);
-    }
-    link->linear_stiffness = link->angular_stiffness = 0;
 }
 
 static void set_friction_mass(mwi_block *block) {
@@ -152,8 +147,7 @@ static void aim(const mw_world *world, const mwi_articulation *chain, bool is_so
     }
 }
 
-/* Whether the solution has changed some spin so much that the aim is off. */
-static bool needs_aiming(const mw_world *world, const mwi_articulation *chain) {
+static bool turns_fast(const mw_world *world, const mwi_articulation *chain) {
     const double most = FAST_TURN * FAST_TURN / (world->substep * world->substep);
     for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
         if (mwi_dot(link->velocity.angular, link->velocity.angular) > most) {
@@ -182,7 +176,7 @@ static bool prepare(const joint_task *work, mwi_articulation *chain) {
     mwi_articulation_warm_start(chain);
     mwi_articulation_factor(chain);
     double change = mwi_articulation_solve(chain);
-    for (size_t i = 1; i < MAX_AIMS && needs_aiming(world, chain); i++) {
+    if (turns_fast(world, chain)) {
         aim(world, chain, true);
         change = mwi_articulation_solve(chain);
     }
