@@ -41,6 +41,7 @@ static const struct {
     {"image-unusable", "an image is damaged, or of a kind that cannot be used"},
     {"influences-dropped", "joint influences were dropped on request"},
     {"instances-expanded", "instances became separate nodes so that they could be skinned"},
+    {"joint-dropped", "a joint has no dynamic body, and is not simulated"},
     {"layer-missing", "a USD layer was not found, or is of another format"},
     {"light-approximated", "the output holds only an approximation of a light"},
     {"material-approximated", "the output holds only an approximation of a material"},

@@ -1,11 +1,6 @@
 /* Applying the rules to the nodes that they name. */
-#include "base/glob.h"
-#include "base/names.h"
-#include "base/text.h"
-#include "physics/scene/simulation.h"
+#include "physics/scene/node_finder.h"
 #include "scene/colliders.h"
-
-#include <stdio.h>
 
 /* Which meshes make each body. A matched node takes its own mesh or, with none, the unmatched
  * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root. */
@@ -119,75 +114,6 @@ static bool find_members(mwi_simulation *run) {
     return mwi_ok(run->job);
 }
 
-typedef struct matcher {
-    mwi_simulation *run;
-    mwi_names names;          /* the first node of each name */
-    mw_index *next_same_name; /* for each node, the next with its name */
-    bool *is_shown;
-    mwi_indices found;
-} matcher;
-
-static const char *name_of(const matcher *work, mw_index node) {
-    return mwi_name_or_empty(work->run->source->nodes.items[node].name);
-}
-
-/* A file may have a rule for each of thousands of nodes, so names are looked up and not scanned. */
-static bool index_names(matcher *work) {
-    mwi_simulation *run = work->run;
-    work->next_same_name =
-        mwi_alloc(run->job, run->source->nodes.count, sizeof *work->next_same_name);
-    work->is_shown = mwi_alloc_zeroed(run->job, run->source->nodes.count, sizeof(bool));
-    MWI_RESERVE(run->job, &work->found, run->order.count);
-    for (size_t i = 0; i < run->order.count && mwi_ok(run->job); i++) {
-        const mw_index node = run->order.items[i];
-        const mw_index first = mwi_names_get(&work->names, name_of(work, node));
-        work->is_shown[node] = true;
-        if (first == MW_NONE) {
-            work->next_same_name[node] = MW_NONE;
-            mwi_names_add(run->job, &work->names, name_of(work, node), node);
-        } else {
-            work->next_same_name[node] = work->next_same_name[first];
-            work->next_same_name[first] = node;
-        }
-    }
-    return mwi_ok(run->job);
-}
-
-static void find_numbered(matcher *work, mw_index node) {
-    if (node < work->run->source->nodes.count && work->is_shown[node]) {
-        work->found.items[work->found.count++] = node;
-    }
-}
-
-static void find_nodes(matcher *work, const mw_body_rule *rule) {
-    const mwi_indices *order = &work->run->order;
-    const char *pattern = rule->node;
-    work->found.count = 0;
-    if (pattern == NULL) {
-        find_numbered(work, rule->node_number);
-        return;
-    }
-    const mw_index named = mwi_names_match(&work->names, pattern);
-    for (mw_index node = named; node != MW_NONE; node = work->next_same_name[node]) {
-        work->found.items[work->found.count++] = node;
-    }
-    for (size_t i = 0; named == MW_NONE && i < order->count; i++) {
-        if (mwi_glob_matches(pattern, name_of(work, order->items[i]))) {
-            work->found.items[work->found.count++] = order->items[i];
-        }
-    }
-}
-
-static mwi_node_label quote(const mw_body_rule *rule) {
-    mwi_node_label label;
-    if (rule->node != NULL) {
-        snprintf(label.text, sizeof label.text, "\"%.100s\"", rule->node);
-    } else {
-        snprintf(label.text, sizeof label.text, "number %u", rule->node_number);
-    }
-    return label;
-}
-
 static void override(double *values, const double *given, size_t count) {
     if (!isnan(given[0])) {
         memcpy(values, given, count * sizeof *values);
@@ -211,21 +137,23 @@ static void apply_rule(const mw_body_rule *rule, mw_index index, mwi_node_physic
     }
     override(&body->mass, &rule->mass, 1);
     override(&body->friction, &rule->friction, 1);
+    override(&body->rolling_friction, &rule->rolling_friction, 1);
     override(&body->restitution, &rule->restitution, 1);
     override(body->velocity, rule->velocity, 3);
     override(body->spin, rule->spin, 3);
 }
 
-static bool apply_rules(matcher *work) {
+static bool apply_rules(mwi_node_finder *work) {
     const mwi_simulation *run = work->run;
     const mw_bodies *bodies = run->opts.bodies;
     const size_t count = bodies->rules.count;
     for (mw_index i = 0; i < count && mwi_progress(run->job, "matching", i, count); i++) {
         const mw_body_rule *rule = &bodies->rules.items[i];
-        find_nodes(work, rule);
+        mwi_find_nodes(work, rule->node, rule->node_number);
         if (work->found.count == 0) {
             return mwi_bodies_refuse(run->job, bodies, i, "node",
-                                     "%s matches no node that the scene shows", quote(rule).text);
+                                     "%s matches no node that the scene shows",
+                                     mwi_quote_pattern(rule->node, rule->node_number).text);
         }
         for (size_t k = 0; k < work->found.count; k++) {
             apply_rule(rule, i, &run->nodes[work->found.items[k]]);
@@ -234,7 +162,7 @@ static bool apply_rules(matcher *work) {
     return mwi_ok(run->job);
 }
 
-static bool found_any_mesh(const matcher *work) {
+static bool found_any_mesh(const mwi_node_finder *work) {
     for (size_t i = 0; i < work->found.count; i++) {
         const mw_index node = work->found.items[i];
         if (work->run->source->nodes.items[node].geometry != MW_NONE ||
@@ -245,16 +173,16 @@ static bool found_any_mesh(const matcher *work) {
     return false;
 }
 
-static bool check_yields(matcher *work) {
+static bool check_yields(mwi_node_finder *work) {
     const mw_bodies *bodies = work->run->opts.bodies;
     for (size_t i = 0; i < bodies->rules.count; i++) {
         const mw_body_rule *rule = &bodies->rules.items[i];
-        find_nodes(work, rule);
+        mwi_find_nodes(work, rule->node, rule->node_number);
         if (!found_any_mesh(work)) {
             return mwi_bodies_refuse(work->run->job, bodies, i, "node",
                                      "%s gives no body: what it matches has no mesh, and moves "
                                      "none that is not in another body",
-                                     quote(rule).text);
+                                     mwi_quote_pattern(rule->node, rule->node_number).text);
         }
     }
     return true;
@@ -294,12 +222,9 @@ static bool make_node_infos(mwi_simulation *run) {
 }
 
 bool mwi_simulation_match(mwi_simulation *run) {
-    matcher work = {.run = run};
-    const bool matched = make_node_infos(run) && index_names(&work) && apply_rules(&work) &&
-                         find_members(run) && check_yields(&work);
-    mwi_names_free(run->job->ctx, &work.names);
-    mwi_free(run->job->ctx, work.next_same_name);
-    mwi_free(run->job->ctx, work.is_shown);
-    mwi_free(run->job->ctx, work.found.items);
+    mwi_node_finder work = {.run = run};
+    const bool matched = make_node_infos(run) && mwi_node_finder_index(&work) &&
+                         apply_rules(&work) && find_members(run) && check_yields(&work);
+    mwi_node_finder_free(&work);
     return matched;
 }

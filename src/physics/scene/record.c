@@ -71,7 +71,7 @@ static bool make_world(recorder *work) {
     run->report.substeps = run->opts.substeps > 0
                                ? run->opts.substeps
                                : mw_world_default_substeps(work->world, 1 / run->opts.fps);
-    return mwi_ok(run->job);
+    return mwi_ok(run->job) && mwi_simulation_add_joints(run, work->world);
 }
 
 static void warn_of_scaling(const mwi_simulation *run, mwi_scene_body *body,
@@ -172,6 +172,7 @@ static bool play(recorder *work) {
     }
     run->report.frames = frames;
     run->report.duration = (double)(frames - 1) / opts->fps;
+    mwi_simulation_count_joints(run, work->world);
     run->report.settled = mw_world_is_settled(work->world);
     return opts->rest && frames > 1 ? take_sample(work) : mwi_ok(run->job);
 }

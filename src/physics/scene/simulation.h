@@ -16,10 +16,12 @@ struct mw_bodies {
     mwi_arena *arena;
     mw_world_opts world;
     MWI_LIST(mw_body_rule) rules;
+    MWI_LIST(mw_joint_rule) joints;
 
-    /* For messages. The first `file_rule_count` rules came from the file. */
+    /* For messages. The first so many rules and joints came from the file. */
     const char *file;
     size_t file_rule_count;
+    size_t file_joint_count;
 };
 
 mw_bodies *mwi_bodies_create(mwi_job *job);
@@ -30,10 +32,13 @@ mw_bodies *mwi_bodies_finish(mwi_job *job, mw_bodies *bodies, mw_error *err);
 bool mwi_bodies_set_world(mwi_job *job, mw_bodies *bodies, const mw_world_opts *world,
                           bool from_file);
 bool mwi_bodies_add_rule(mwi_job *job, mw_bodies *bodies, const mw_body_rule *rule);
+bool mwi_bodies_add_joint(mwi_job *job, mw_bodies *bodies, const mw_joint_rule *rule);
 
 /* Fails the job at a key of a rule, which may be the one that is about to be added. */
 bool mwi_bodies_refuse(mwi_job *job, const mw_bodies *bodies, size_t rule, const char *key,
                        const char *format, ...) MWI_PRINTF(5, 6);
+bool mwi_bodies_refuse_joint(mwi_job *job, const mw_bodies *bodies, size_t joint, const char *key,
+                             const char *format, ...) MWI_PRINTF(5, 6);
 
 /* A rotation followed by a translation. */
 typedef struct mwi_rigid_pose {
@@ -167,6 +172,11 @@ bool mwi_simulation_check_options(const mwi_simulation *run);
 bool mwi_simulation_estimate(mwi_simulation *run);
 bool mwi_simulation_schedule(mwi_simulation *run);
 bool mwi_simulation_check_substeps(const mwi_simulation *run);
+
+/* joint_rules.c: joins the bodies, once they are in the world; and at the end, reports on all its
+ * joints. */
+bool mwi_simulation_add_joints(mwi_simulation *run, mw_world *world);
+void mwi_simulation_count_joints(mwi_simulation *run, const mw_world *world);
 
 /* record.c: steps a world, and samples the recorded bodies. */
 bool mwi_simulation_record(mwi_simulation *run);
