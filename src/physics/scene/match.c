@@ -1,6 +1,7 @@
 /* Applying the rules to the nodes that they name. */
 #include "physics/scene/node_finder.h"
 #include "scene/colliders.h"
+#include "physics/scene/ragdoll.h"
 
 /* Which meshes make each body. A matched node takes its own mesh or, with none, the unmatched
  * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root. */
@@ -28,7 +29,8 @@ static void trace(const mwi_simulation *run, ancestry *lineages) {
         own->top_joint = above->top_joint == MW_NONE && own->is_joint ? index : above->top_joint;
         own->group = above->group;
         if (run->nodes[index].matched) {
-            own->group = node->geometry == MW_NONE ? index : MW_NONE;
+            own->group =
+                node->geometry == MW_NONE && run->nodes[index].ragdoll == MW_NONE ? index : MW_NONE;
         }
     }
 }
@@ -104,6 +106,9 @@ static bool find_members(mwi_simulation *run) {
         const mw_index index = run->order.items[i];
         const mw_node *node = &source->nodes.items[index];
         const mw_index holder = run->nodes[index].matched ? index : lineages[index].group;
+        if (run->nodes[index].ragdoll != MW_NONE) {
+            continue;
+        }
         if (mwi_node_is_skinned(source, node)) {
             place_skinned_mesh(run, lineages, index);
         } else if (node->geometry != MW_NONE && holder != MW_NONE) {
@@ -166,7 +171,7 @@ static bool found_any_mesh(const mwi_node_finder *work) {
     for (size_t i = 0; i < work->found.count; i++) {
         const mw_index node = work->found.items[i];
         if (work->run->source->nodes.items[node].geometry != MW_NONE ||
-            work->run->nodes[node].first_mesh != MW_NONE) {
+            work->run->nodes[node].first_mesh != MW_NONE || work->run->nodes[node].names_ragdoll) {
             return true;
         }
     }
@@ -210,7 +215,9 @@ static bool make_node_infos(mwi_simulation *run) {
                               .leader = MW_NONE,
                               .moves_until = -HUGE_VAL,
                               .carrier = MW_NONE,
-                              .parent_frame = MW_NONE};
+                              .parent_frame = MW_NONE,
+                              .ragdoll = MW_NONE,
+                              .part = MW_NONE};
     mw_body_opts_init(&blank.body, sizeof blank.body);
     const bool takes_all = run->opts.bodies->rules.count == 0;
     run->nodes = mwi_alloc(run->job, source->nodes.count, sizeof *run->nodes);
@@ -224,7 +231,7 @@ static bool make_node_infos(mwi_simulation *run) {
 bool mwi_simulation_match(mwi_simulation *run) {
     mwi_node_finder work = {.run = run};
     const bool matched = make_node_infos(run) && mwi_node_finder_index(&work) &&
-                         apply_rules(&work) && find_members(run) && check_yields(&work);
+                         apply_rules(&work) && (!run->opts.ragdoll || mwi_ragdolls_create(run)) && find_members(run) && check_yields(&work);
     mwi_node_finder_free(&work);
     return matched;
 }

@@ -7,6 +7,10 @@
 
 #define SCALE_TOLERANCE 1e-5 /* rounding error that exporters leave in a scale */
 
+/* Skeletons often have scales that are slightly uneven. The shear does not show, and helper nodes
+ * between the bones would. */
+#define BONE_SCALE_TOLERANCE 0.02
+
 static size_t frame_sample_count(const mwi_simulation *run, const mwi_parent_frame *parent_frame) {
     return parent_frame->moves ? run->sample_count : 1;
 }
@@ -67,8 +71,8 @@ static bool factor(mwi_frame_sample *sampled, mw_transform undo) {
     return kept;
 }
 
-static bool is_about(double scale, double other) {
-    return fabs(scale - other) <= SCALE_TOLERANCE * fabs(other);
+static bool is_about(double scale, double other, double tolerance) {
+    return fabs(scale - other) <= tolerance * fabs(other);
 }
 
 /* The first sample is never singular, since nodes with zero scale get no body. */
@@ -86,11 +90,16 @@ static void factor_all(const mwi_simulation *run, mwi_parent_frame *parent_frame
         }
         parent_frame->fixed_scale &= factor(&samples[i], samples[i - 1].undo);
         for (size_t axis = 0; axis < 3; axis++) {
-            parent_frame->fixed_scale &= is_about(samples[i].undo.scale[axis], first[axis]);
+            parent_frame->fixed_scale &=
+                is_about(samples[i].undo.scale[axis], first[axis], SCALE_TOLERANCE);
         }
     }
-    parent_frame->is_similarity = parent_frame->fixed_scale && is_about(fabs(first[0]), first[1]) &&
-                                  is_about(first[2], first[1]);
+    const bool is_bone =
+        parent_frame->node != MW_NONE && run->nodes[parent_frame->node].ragdoll != MW_NONE;
+    const double uneven = is_bone ? BONE_SCALE_TOLERANCE : SCALE_TOLERANCE;
+    parent_frame->is_similarity = parent_frame->fixed_scale &&
+                                  is_about(fabs(first[0]), first[1], uneven) &&
+                                  is_about(first[2], first[1], uneven);
     if (flattens) {
         mwi_warn(run->job, "body-flattened",
                  "the clip at times flattens %s, and with it the bodies below",
@@ -98,7 +107,8 @@ static void factor_all(const mwi_simulation *run, mwi_parent_frame *parent_frame
     }
 }
 
-/* A similarity keeps its scale. A mirror in x is a scale of -1 and half a turn about x. */
+/* A similarity keeps its scale, and its rotation is U Vᵀ. A mirror in x is a scale of -1 and half a
+ * turn about x. */
 static void resolve(const mwi_simulation *run, mwi_parent_frame *parent_frame) {
     factor_all(run, parent_frame);
     const mw_transform first =
@@ -106,10 +116,14 @@ static void resolve(const mwi_simulation *run, mwi_parent_frame *parent_frame) {
     const bool mirrored = parent_frame->is_similarity && parent_frame->samples[0].undo.scale[0] < 0;
     for (size_t i = 0; i < frame_sample_count(run, parent_frame); i++) {
         mwi_frame_sample *sampled = &parent_frame->samples[i];
-        sampled->undo = parent_frame->fixed_scale ? first : sampled->undo;
         if (mirrored) {
             sampled->rotation = mwi_quat_multiply(sampled->rotation, (mwi_quat){1, 0, 0, 0});
         }
+        if (parent_frame->is_similarity) {
+            sampled->rotation = mwi_quat_multiply(
+                sampled->rotation, mwi_quat_conjugate(mwi_quat_load(sampled->undo.rotation)));
+        }
+        sampled->undo = parent_frame->fixed_scale ? first : sampled->undo;
         const mwi_matrix undo = mwi_matrix_compose(&sampled->undo);
         const mwi_matrix frame = mwi_matrix_multiply(&sampled->inverse, &undo);
         mwi_matrix_invert(&frame, &sampled->inverse);

@@ -1,5 +1,5 @@
 /* Putting the bodies in a world, stepping it, and recording the transforms of the recorded ones. */
-#include "physics/scene/simulation.h"
+#include "physics/scene/ragdoll.h"
 #include "physics/shapes/shape.h"
 
 /* A thrown body is also still at its apex, but not for this long. */
@@ -180,8 +180,9 @@ static bool play(recorder *work) {
 /* The warnings so far are delivered first, so that a long run does not hold them up. */
 bool mwi_simulation_record(mwi_simulation *run) {
     recorder work = {.run = run, .moves_until = -HUGE_VAL};
-    const bool played = make_world(&work) && mwi_simulation_check_substeps(run) &&
-                        mwi_job_flush(run->job) && play(&work);
+    const bool played = make_world(&work) && mwi_ragdolls_join(run, work.world) &&
+                        mwi_simulation_check_substeps(run) && mwi_job_flush(run->job) &&
+                        play(&work);
     mw_pose_free(work.pose);
     mw_world_free(work.world);
     return played;

@@ -9,7 +9,7 @@ static bool is_recorded(const mwi_simulation *run, mw_index node) {
 }
 
 /* The new clip plays on its own, so it copies the driving clip's channels that the bodies do not
- * replace. */
+ * replace. A ragdoll's other bones, such as its fingers, hold their start. */
 static bool copy_driver_channels(const mwi_simulation *run, mw_clip *clip) {
     for (size_t i = 0; run->driver != NULL && i < run->driver->channel_count; i++) {
         const mw_channel *channel = &run->driver->channels[i];
@@ -17,10 +17,12 @@ static bool copy_driver_channels(const mwi_simulation *run, mw_clip *clip) {
         if (target.property <= MW_SCALE && is_recorded(run, target.node)) {
             continue;
         }
+        const bool is_limp = target.property <= MW_SCALE && target.node != MW_NONE &&
+                             run->nodes[target.node].ragdoll != MW_NONE;
         mw_curve part;
         if (!mwi_curve_cut(run->job, &run->driver->curves[channel->curve],
-                           target.property == MW_ROTATION, run->opts.from, run->report.duration,
-                           &part) ||
+                           target.property == MW_ROTATION, run->opts.from,
+                           is_limp ? 0 : run->report.duration, &part) ||
             !mwi_clip_add(run->job, run->scene, clip, *channel, &part)) {
             return false;
         }

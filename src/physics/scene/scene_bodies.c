@@ -1,5 +1,5 @@
 /* Making bodies of the nodes that hold meshes, and finding what moves each of them. */
-#include "physics/scene/simulation.h"
+#include "physics/scene/ragdoll.h"
 #include "scene/curve.h"
 
 typedef struct body_builder {
@@ -20,7 +20,8 @@ static void note_driven_nodes(const mwi_simulation *run) {
         const mw_curve *curve = &run->driver->curves[channel->curve];
         const mwi_node_target target = mwi_channel_target(run->source, channel);
         const double end = mwi_array_highest(curve->times);
-        if (target.node == MW_NONE || end <= run->opts.from || !varies(curve)) {
+        if (target.node == MW_NONE || end <= run->opts.from || !varies(curve) ||
+            run->nodes[target.node].ragdoll != MW_NONE) {
             continue;
         }
         mwi_node_physics *info = &run->nodes[target.node];
@@ -152,6 +153,22 @@ static void add_scene_body(body_builder *work, mw_index node) {
     run->bodies.items[run->bodies.count++] = body;
 }
 
+static void add_ragdoll_part(body_builder *work, mwi_ragdoll_part *part) {
+    mwi_simulation *run = work->run;
+    mwi_scene_body body = {.node = part->node,
+                           .opts = part->opts,
+                           .shape = part->shape,
+                           .bounds = mw_shape_properties(part->shape)->bounds,
+                           .start = {mwi_node_origin(run->start, part->node), {0, 0, 0, 1}},
+                           .only_turns = !part->is_loose};
+    mwi_vec3_store(body.opts.position, body.start.position);
+    run->nodes[part->node].leader = run->ragdolls.items[run->nodes[part->node].ragdoll].leader;
+    part->body = (mw_index)run->bodies.count;
+    make_recorded(work, &body);
+    run->report.bodies[MW_BODY_DYNAMIC]++;
+    MWI_ADD(run->job, &run->bodies, body);
+}
+
 bool mwi_simulation_make_bodies(mwi_simulation *run) {
     body_builder work = {
         .run = run,
@@ -166,7 +183,9 @@ bool mwi_simulation_make_bodies(mwi_simulation *run) {
         info->moves_until = fmax(info->moves_until, above->moves_until);
         info->moves = info->driven || above->moves;
         info->carrier = above->carrier;
-        if (info->first_mesh != MW_NONE) {
+        if (info->part != MW_NONE) {
+            add_ragdoll_part(&work, mwi_ragdoll_part_of(run, node));
+        } else if (info->first_mesh != MW_NONE) {
             add_scene_body(&work, node);
         }
     }

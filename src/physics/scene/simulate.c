@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "physics/scene/simulation.h"
+#include "physics/scene/ragdoll.h"
 
 #include <stdio.h>
 
@@ -77,6 +77,7 @@ static void clean_up(mwi_simulation *run) {
     for (size_t i = 0; i < MWI_COUNT(lists); i++) {
         mwi_free(ctx, lists[i]);
     }
+    mwi_ragdolls_free(run);
     mw_pose_free(run->start);
 }
 

@@ -75,6 +75,10 @@ typedef struct mwi_node_physics {
     mw_index carrier;      /* the nearest recorded body at or above it */
     bool moves;            /* the clip moves it within that body or, with none, in the world */
     mw_index parent_frame; /* the frame that it gives to its recorded children */
+
+    mw_index ragdoll;   /* of which it is a mesh or a bone; the clip does not move it then */
+    mw_index part;      /* of that ragdoll, which it starts */
+    bool names_ragdoll; /* a rule for it is one for a ragdoll or for a part */
 } mwi_node_physics;
 
 /* A node as a body. Its index is that of the body in the world. */
@@ -91,6 +95,7 @@ typedef struct mwi_scene_body {
     mw_index parent_frame;
     mw_index carrier; /* the nearest recorded body above it, if any */
     bool is_carrier;  /* it is another's carrier */
+    bool only_turns;  /* it is a bone that keeps its distance from its parent */
     bool warned;      /* of what happened to it in some frame */
 } mwi_scene_body;
 
@@ -115,6 +120,8 @@ enum {
     MWI_SAMPLES_IN_BLOCK = 16
 };
 
+typedef struct mwi_ragdoll mwi_ragdoll;
+
 typedef struct mwi_simulation {
     mwi_job *job;
     const mw_scene *source;
@@ -129,6 +136,7 @@ typedef struct mwi_simulation {
     mwi_indices recorded; /* the body in each slot */
     MWI_LIST(mw_shape *) shapes;
     MWI_LIST(mwi_parent_frame) parent_frames;
+    MWI_LIST(mwi_ragdoll) ragdolls;
 
     /* The recording has a sample for each frame or, with `rest`, for the first and the last. A
      * block has a run of samples for each slot in turn. */

@@ -162,8 +162,9 @@ static bool track_own_node(const tracker *work, track_curves *curves) {
         mwi_vec3_store(work->points + 3 * i, mwi_matrix_point(&undo, mwi_vec3_at(work->points, i)));
         mwi_quat_store(work->rotations + 4 * i, first);
     }
-    return make_curve(work, MW_TRANSLATION, work->tolerance / max_parent_scale(work),
-                      &curves->translation) &&
+    return (work->body->only_turns ||
+            make_curve(work, MW_TRANSLATION, work->tolerance / max_parent_scale(work),
+                       &curves->translation)) &&
            make_curve(work, MW_ROTATION, work->tolerance / lever_about(work, pivot),
                       &curves->rotation);
 }
@@ -319,6 +320,9 @@ static void add_track(const track_task *work, const mwi_scene_body *body, track_
     } else if (node->matrix != NULL) {
         node->matrix = NULL;
         node->transform = curves->first;
+    }
+    if (curves->obstacle == NULL && body->only_turns) {
+        hold_start(work, body->node, MW_TRANSLATION);
     }
     add_curve(work, moved, MW_TRANSLATION, &curves->translation);
     add_curve(work, moved, MW_ROTATION, &curves->rotation);

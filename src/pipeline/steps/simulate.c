@@ -6,7 +6,9 @@
 
 static const mw_option options[] = {
     {"bodies", MW_VALUE_FILE, "FILE.json",
-     .help = "the world and its bodies (default: each mesh is a box)"},
+     .help = "the world and its bodies (default: each mesh is a body)"},
+    {"ragdoll", MW_VALUE_SWITCH,
+     .help = "let skinned characters go limp, from their motion at --from"},
     {"from", MW_VALUE_AMOUNT, "SECONDS", "where to start in the driving clip", "0", .unit = "s"},
     {"to", MW_VALUE_AMOUNT, "SECONDS",
      "where to stop (default: 5 s on, or the end of a clip that moves bodies)", .unit = "s"},
@@ -33,6 +35,9 @@ static void report_result(mw_report *report, const mw_simulate_report *done) {
     mwi_json_put_unsigned(json, "static", bodies[MW_BODY_STATIC]);
     mwi_json_put_unsigned(json, "animated", bodies[MW_BODY_ANIMATED]);
     mwi_json_close(json);
+    mwi_json_put_unsigned(json, "joints", done->joints);
+    mwi_json_put_unsigned(json, "broken_joints", done->broken_joints);
+    mwi_json_put_unsigned(json, "ragdolls", done->ragdolls);
     mwi_json_put_unsigned(json, "keys", done->keys);
     mw_report_put_number(report, "ground_height", done->ground_height);
 
@@ -43,6 +48,13 @@ static void report_result(mw_report *report, const mw_simulate_report *done) {
     mwi_report_say(report,
                    "  bodies: %" PRIu64 " dynamic, %" PRIu64 " static, %" PRIu64 " animated\n",
                    bodies[MW_BODY_DYNAMIC], bodies[MW_BODY_STATIC], bodies[MW_BODY_ANIMATED]);
+    if (done->joints > 0) {
+        mwi_report_say(report, "  joints: %" PRIu64 ", of which %" PRIu64 " broke\n", done->joints,
+                       done->broken_joints);
+    }
+    if (done->ragdolls > 0) {
+        mwi_report_say(report, "  ragdolls: %" PRIu64 "\n", done->ragdolls);
+    }
 }
 
 static mw_bodies *load_bodies(mwi_step_call *call, const mwi_setting *file) {
@@ -66,6 +78,7 @@ static bool simulate(mwi_step_call *call) {
     opts.substeps = (unsigned)mwi_given_number(call, "substeps", opts.substeps);
     opts.clip = mwi_given_object(call, "clip", MW_CLIPS);
     opts.until_settled = mwi_given(call, "until-settled");
+    opts.ragdoll = mwi_given(call, "ragdoll");
     opts.rest = mwi_given(call, "rest");
     opts.tolerance = mwi_given_tolerance(call, "tolerance", opts.tolerance);
 
@@ -80,7 +93,8 @@ static bool simulate(mwi_step_call *call) {
 
 const mwi_step mwi_step_simulate = {
     .about = {"simulate", MW_STEP_RECIPE, "bake rigid bodies into a clip",
-              "frames settled duration substeps bodies keys ground_height"},
+              "frames settled duration substeps bodies joints broken_joints ragdolls keys "
+              "ground_height"},
     .options = {options},
     .check = mwi_step_check_times,
     .run = simulate,

@@ -1,8 +1,8 @@
 /* Where each of a humanoid's bones goes, and what goes with it. Limbs and fingers swing to their
  * new directions, so a clip's rotations make them point as they did in the model. The trunk, the
  * head and the feet do not turn: the body keeps its own posture, and its soles stay flat. */
+#include "math/rotations.h"
 #include "rig/refit/refit.h"
-#include "rig/retarget/rotations.h"
 
 #define NO_BONE MWI_HUMAN_BONES
 #define COINCIDENT 0.02 /* as a share of the leg's length */

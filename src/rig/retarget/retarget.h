@@ -7,9 +7,9 @@
 #ifndef MWI_RIG_RETARGET_RETARGET_H
 #define MWI_RIG_RETARGET_RETARGET_H
 
+#include "math/rotations.h"
 #include "rig/humanoid/bone_map.h"
 #include "rig/humanoid/humanoid.h"
-#include "rig/retarget/rotations.h"
 #include "scene/add_clips.h"
 #include "scene/clip_player.h"
 #include "scene/sample_times.h"

@@ -1,6 +1,6 @@
 /* Rotations that turn one direction or frame into another. */
-#ifndef MWI_RIG_RETARGET_ROTATIONS_H
-#define MWI_RIG_RETARGET_ROTATIONS_H
+#ifndef MWI_MATH_ROTATIONS_H
+#define MWI_MATH_ROTATIONS_H
 
 #include "math/matrix.h"
 
