@@ -241,7 +241,9 @@ static void simulate(step *s) {
         add_rule(s, bodies, choose_node(s));
     }
     mw_simulate_opts opts = fuzz_brief_simulation(bodies);
-    opts.rest = choose_flag(s);
+    const unsigned flags = choose(s, 4);
+    opts.rest = (flags & 1) != 0;
+    opts.ragdoll = (flags & 2) != 0;
     mw_scene_simulate(s->scene, &opts, NULL, &s->err);
     mw_bodies_free(bodies);
 }

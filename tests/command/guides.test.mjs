@@ -6,12 +6,14 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { AnimationMixer, Vector3 } from 'three';
 import { Fbx } from './support/fbx.mjs';
+import { figure } from './support/people.mjs';
 import { bar, skinnedBar, tube } from './support/rigs.mjs';
 import { Folder, assertClose, environment, program } from './support/run.mjs';
 import { addTexture, cube, png } from './support/samples.mjs';
 import { OBJ, knight } from './support/stand-ins.mjs';
 import { loadInThree } from './support/three.mjs';
 import { SWING, statueObj, swingBvh, swingFbx, swingGltf } from './support/walker.mjs';
+import { rigged } from './support/walkers.mjs';
 
 const docs = new URL('../../docs/guides/', import.meta.url);
 const info = (folder, name) => JSON.parse(folder.run(['info', name, '--json']).stdout);
@@ -102,6 +104,10 @@ const GUIDES = {
     assert.deepEqual(clipsOf(folder, 'hero.glb'), ['idle', 'run']);
     assert.deepEqual(clipsOf(folder, 'scout.glb'), ['Idle', 'run', 'start']);
     assert.equal(info(folder, 'scout.glb').counts.meshes, 1);
+  }],
+  'ragdoll.md': [{ 'walker.glb': rigged(figure(), { walks: true }) }, (folder) => {
+    assert.deepEqual(clipsOf(folder, 'struck.glb'), ['simulation', 'walk']);
+    assert.ok(info(folder, 'lying.glb').bounds.max[1] < 0.9);
   }],
   'scan.md': [{ 'scan.obj': OBJ }, (folder) => {
     assertStands(folder, 'shoe.glb', 0.12);

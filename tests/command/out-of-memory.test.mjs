@@ -72,6 +72,12 @@ test('each allocation may fail in moving a humanoid into another body', () => {
   exhaust(files, ['in.glb', 'refit', 'model.glb']);
 });
 
+test('each allocation may fail in a ragdoll', () => {
+  const model = puppet(figure());
+  model.clip({ node: 1, values: [0, 0.92, 0, 0, 0.92, 1] });
+  exhaust({ 'in.glb': model }, ['in.glb', 'ragdoll']);
+});
+
 test('each allocation may fail in a diff', () => {
   // They differ only in an image and a tiny part, so that each round takes few samples.
   const [a, b] = [4, 8].map((width) => {

@@ -199,6 +199,6 @@ test('what cannot be a ragdoll is refused with the cause', () => {
     [puppet(PERSON), { bodies: [{ node: 'leftIndexProximal' }] }, /bodies\/0\/node: .* no body/],
   ]) {
     const { folder, words } = prepare(gltf, bodies);
-    assert.match(folder.run([...words, '--ragdoll'], 1).stderr, message);
+    assert.match(folder.run([...words, '--ragdoll'], { status: 1 }).stderr, message);
   }
 });

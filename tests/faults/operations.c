@@ -173,6 +173,15 @@ static void simulate(subject *s) {
     mw_bodies_free(bodies);
 }
 
+static void drop_ragdoll(subject *s) {
+    mw_simulate_opts opts;
+    mw_simulate_opts_init(&opts, sizeof opts);
+    opts.to = 0.02;
+    opts.substeps = 1;
+    opts.ragdoll = true;
+    mw_scene_simulate(s->scene, &opts, NULL, &s->error);
+}
+
 static void render(subject *s) {
     mw_render_opts opts;
     mw_render_opts_init(&opts, sizeof opts);
@@ -248,6 +257,7 @@ operation *find_operation(const char *name) {
         {"refit", refit},
         {"pose", repose},
         {"simulate", simulate},
+        {"ragdoll", drop_ragdoll},
         {"render", render},
         {"check", check},
         {"diff", diff},
