@@ -11,6 +11,9 @@
  * for a clip whose keys step. */
 #define VELOCITY_SECONDS (1.0 / 30)
 
+#define LOCKED_KNEE 0.1 /* radians */
+#define KNEE_RATE 0.2   /* of the thigh's natural frequency as a pendulum */
+
 static const mw_skin *skin_of(const mwi_simulation *run, mw_index node) {
     const mw_scene *source = run->source;
     const mw_node *record = &source->nodes.items[node];
@@ -254,6 +257,50 @@ static bool take_clip_velocities(const mwi_simulation *run) {
     return mwi_ok(run->job);
 }
 
+/* A straight leg would stand like a post. So a straight knee that bears weight starts to fold, the
+ * left a little faster so that the fall is not symmetrical. The momentum stays as it was. */
+static void unlock_knee(const mwi_ragdoll_builder *work, mwi_ragdoll_part *shin) {
+    const mwi_simulation *run = work->run;
+    const mwi_ragdoll *ragdoll = work->ragdoll;
+    mwi_ragdoll_part *pair[2] = {&ragdoll->parts.items[shin->parent], shin};
+    const mwi_vec3 hip = mwi_node_origin(run->start, pair[0]->node);
+    const mwi_vec3 thigh = mwi_sub(mwi_node_origin(run->start, shin->node), hip);
+    const mwi_vec3 gravity = mwi_vec3_load(run->opts.bodies->world.gravity);
+    const double load = mwi_dot(gravity, mwi_unit(thigh));
+    if (!(load > 0) || shin->joint.limits[0] < -LOCKED_KNEE) {
+        return;
+    }
+    const double rate =
+        (shin->human == MWI_LEFT_LOWER_LEG ? 1 : 0.6) * KNEE_RATE * sqrt(load / mwi_length(thigh));
+    const mwi_vec3 spin = mwi_scale(mwi_vec3_load(shin->joint.axis), -rate);
+    const mwi_vec3 knee = mwi_cross(spin, thigh);
+    const mwi_vec3 velocities[2] = {
+        mwi_cross(spin, mwi_sub(centre_of(run, pair[0]), hip)),
+        mwi_sub(knee, mwi_cross(spin, mwi_vec3_load(mw_shape_properties(shin->shape)->center)))};
+    double mass = 0;
+    for (size_t i = 0; i < ragdoll->parts.count; i++) {
+        mass += ragdoll->parts.items[i].opts.mass;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        add_motion(&pair[i]->opts, velocities[i], mwi_scale(spin, i == 0 ? 1 : -1));
+        const mwi_vec3 recoil = mwi_scale(velocities[i], -pair[i]->opts.mass / mass);
+        for (size_t k = 0; k < ragdoll->parts.count; k++) {
+            add_motion(&ragdoll->parts.items[k].opts, recoil, (mwi_vec3){0, 0, 0});
+        }
+    }
+}
+
+static void unlock_knees(const mwi_ragdoll_builder *work) {
+    for (size_t i = 0; i < work->ragdoll->parts.count; i++) {
+        mwi_ragdoll_part *part = &work->ragdoll->parts.items[i];
+        const bool is_shin =
+            part->human == MWI_LEFT_LOWER_LEG || part->human == MWI_RIGHT_LOWER_LEG;
+        if (is_shin && part->joint.type == MW_JOINT_HINGE) {
+            unlock_knee(work, part);
+        }
+    }
+}
+
 /* A character that is static or animated, or that has no size, is left to be a rigid body. */
 static void build(mwi_ragdoll_builder *work, mw_index index) {
     mwi_simulation *run = work->run;
@@ -267,6 +314,7 @@ static void build(mwi_ragdoll_builder *work, mw_index index) {
         give_properties(run, ragdoll)) {
         spread_spin(run, ragdoll);
         mwi_ragdoll_plan_joints(work);
+        unlock_knees(work);
         claim_nodes(run, index);
         run->report.ragdolls++;
     }
