@@ -124,15 +124,22 @@ def plus(a: Point, b: Point, times: float = 1) -> Point:
     return tuple(x + times * y for x, y in zip(a, b))
 
 
+def capsule(bone: Bone) -> tuple[Point, Point]:
+    along = plus(bone.tail, bone.head, -1)
+    inset = min(bone.radius / math.hypot(*along), 0.45)
+    return plus(bone.head, along, inset), plus(bone.tail, along, -inset)
+
+
 def limb(bone: Bone) -> list[Point]:
-    """Two rings of 8 points, which alternate between the head and the tail."""
-    along = [a != b for a, b in zip(bone.head, bone.tail)].index(True)
+    """Six rings of 8 points on the capsule, so that both programs get the same shape."""
+    axis = [a != b for a, b in zip(bone.head, bone.tail)].index(True)
+    way = math.copysign(1, bone.tail[axis] - bone.head[axis])
     points = []
-    for i in range(16):
-        angle = i // 2 * math.pi / 4
-        out = (0, math.cos(angle), math.sin(angle))
-        points.append(plus(bone.tail if i % 2 else bone.head, out[-along:] + out[:-along],
-                           bone.radius))
+    for ring, latitude in enumerate(map(math.radians, (-90, -45, 0, 0, 45, 90))):
+        for longitude in (i * math.pi / 4 for i in range(8)):
+            out = (way * math.sin(latitude), math.cos(latitude) * math.cos(longitude),
+                   way * math.cos(latitude) * math.sin(longitude))
+            points.append(plus(capsule(bone)[ring // 3], out[-axis:] + out[:-axis], bone.radius))
     return points
 
 
@@ -159,19 +166,17 @@ def ragdolls() -> Scene:
     """People of 16 bones, dropped on each other from a block of 5 × 5 × 4."""
     scene = Scene("100 ragdolls", [], ["--ragdoll"])
     bones = person()
-    owners = [i for i in range(len(bones)) for _ in range(16)]
+    owners = [i for i in range(len(bones)) for _ in range(48)]
     scene.mesh([point for bone in bones for point in limb(bone)],
-               [16 * i + (k + corner) % 16 for i in range(len(bones)) for k in range(16)
-                for corner in ((0, 2, 1), (0, 1, 2))[k % 2]], 4,
+               [48 * i + 8 * (k // 8 + up) + (k + round_) % 8
+                for i in range(len(bones)) for k in range(40)
+                for up, round_ in ((0, 0), (0, 1), (1, 1), (0, 0), (1, 1), (1, 0))], 4,
                JOINTS_0=scene.array("H", [(owner, 0, 0, 0) for owner in owners]),
                WEIGHTS_0=scene.array("f", [(1, 0, 0, 0)] * len(owners)))
     binds = scene.array("f", [(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, *(-x for x in bone.head), 1)
                               for bone in bones])
     for bone in bones:
-        along = plus(bone.tail, bone.head, -1)
-        inset = min(bone.radius / math.hypot(*along), 0.45)
-        scene.tell("capsule", plus(bone.head, along, inset), plus(bone.tail, along, -inset),
-                   bone.radius)
+        scene.tell("capsule", *capsule(bone), bone.radius)
     chance = random.Random(1)
     for i in range(100):
         x, z = (chance.uniform(-0.1, 0.1) for _ in range(2))

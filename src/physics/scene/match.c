@@ -1,10 +1,11 @@
 /* Applying the rules to the nodes that they name. */
 #include "physics/scene/node_finder.h"
-#include "scene/colliders.h"
 #include "physics/scene/ragdoll.h"
+#include "scene/colliders.h"
 
 /* Which meshes make each body. A matched node takes its own mesh or, with none, the unmatched
- * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root. */
+ * meshes below it. A skin ignores its node, so its mesh counts as being at its skeleton's root.
+ */
 typedef struct ancestry {
     size_t rank; /* from 1 in `order`, or 0 outside the default scene */
     bool is_joint;
@@ -231,7 +232,8 @@ static bool make_node_infos(mwi_simulation *run) {
 bool mwi_simulation_match(mwi_simulation *run) {
     mwi_node_finder work = {.run = run};
     const bool matched = make_node_infos(run) && mwi_node_finder_index(&work) &&
-                         apply_rules(&work) && (!run->opts.ragdoll || mwi_ragdolls_create(run)) && find_members(run) && check_yields(&work);
+                         apply_rules(&work) && (!run->opts.ragdoll || mwi_ragdolls_create(run)) &&
+                         find_members(run) && check_yields(&work);
     mwi_node_finder_free(&work);
     return matched;
 }

@@ -11,7 +11,9 @@
 #define MAX_CONE (170 * DEGREE)
 #define CONE_ROOM 0.95 /* the share of a cone that the pose at the start may use */
 
-/* A creature's cone grows with the slenderness of its part: a trunk bends less than a leg. */
+/* A creature's cone grows with the length of its part over its thickness, and with how much thinner
+ * than the stoutest part it is: a trunk bends less than a leg, even a stubby one. */
+#define CONE_PER_THINNESS (110 * DEGREE)
 #define CONE_PER_SLENDERNESS (22 * DEGREE)
 #define MIN_CREATURE_CONE (15 * DEGREE)
 #define MAX_CREATURE_CONE (70 * DEGREE)
@@ -123,13 +125,19 @@ static mwi_vec3 centre_of(const mwi_ragdoll_part *part) {
     return mwi_vec3_load(mw_shape_properties(part->shape)->center);
 }
 
-static ball creature_ball(const mwi_ragdoll_builder *work, const mwi_ragdoll_part *part) {
+/* Of a square bar with its volume and its length, or of a cube. */
+static double thickness_of(const mwi_ragdoll_part *part) {
+    const double volume = mw_shape_properties(part->shape)->volume;
+    return sqrt(volume / fmax(2 * mwi_length(centre_of(part)), cbrt(volume)));
+}
+
+static ball creature_ball(const mwi_ragdoll_builder *work, const mwi_ragdoll_part *part,
+                          double stoutest) {
     const mwi_vec3 half = centre_of(part);
-    const double length = 2 * mwi_length(half);
-    const double thickness = sqrt(mw_shape_properties(part->shape)->volume / length);
-    const double cone = length > 0 ? mwi_clamp(CONE_PER_SLENDERNESS * length / thickness,
-                                               MIN_CREATURE_CONE, MAX_CREATURE_CONE)
-                                   : MIN_CREATURE_CONE;
+    const double thickness = thickness_of(part);
+    const double cone = mwi_clamp(fmax(CONE_PER_SLENDERNESS * 2 * mwi_length(half) / thickness,
+                                       CONE_PER_THINNESS * (1 - thickness / stoutest)),
+                                  MIN_CREATURE_CONE, MAX_CREATURE_CONE);
     const mwi_vec3 axis =
         mwi_quat_rotate_back(turn_of(work, part), mwi_unit_or(half, (mwi_vec3){0, 1, 0}));
     return (ball){axis, mwi_perpendicular(axis), MWI_NO_TURN, {cone, cone}, cone / 3};
@@ -203,6 +211,10 @@ static void plan_hinge(const mwi_ragdoll_builder *work, mwi_ragdoll_part *part) 
 void mwi_ragdoll_plan_joints(const mwi_ragdoll_builder *work) {
     const mwi_simulation *run = work->run;
     const double gravity = mwi_length(mwi_vec3_load(run->opts.bodies->world.gravity));
+    double stoutest = 0;
+    for (size_t i = 0; i < work->ragdoll->parts.count; i++) {
+        stoutest = fmax(stoutest, thickness_of(&work->ragdoll->parts.items[i]));
+    }
     for (size_t i = 0; i < work->ragdoll->parts.count; i++) {
         mwi_ragdoll_part *part = &work->ragdoll->parts.items[i];
         mw_joint_opts_init(&part->joint, sizeof part->joint);
@@ -215,7 +227,8 @@ void mwi_ragdoll_plan_joints(const mwi_ragdoll_builder *work) {
         if (is_human && human_joints[left_of(part->human)].form == HINGE) {
             plan_hinge(work, part);
         } else {
-            const ball bound = is_human ? human_ball(work, part) : creature_ball(work, part);
+            const ball bound =
+                is_human ? human_ball(work, part) : creature_ball(work, part, stoutest);
             plan_ball(work, part, &bound);
         }
     }
@@ -274,7 +287,6 @@ static bool join_parts(mwi_simulation *run, const mwi_ragdoll *ragdoll, mw_world
         if (mw_world_add_joint(world, &joint, error) == MW_NONE) {
             return false;
         }
-        run->report.joints++;
     }
     return ragdoll->parts.count == 0 || ignore_overlaps(run, ragdoll, world, error);
 }
