@@ -7,6 +7,8 @@ from pathlib import Path
 from harness import MEGABYTE, Bench, Cost, milliseconds, print_table, race
 
 ENDINGS: tuple[str, str] = (".usdc", ".usda")
+# There is no corners.usda, since usdcat takes nearly 4 GB to rewrite it.
+INPUTS: tuple[str, ...] = ("scan.usdc", "scan.usda", "corners.usdc", "city.usdc", "city.usda")
 
 
 def megabytes(cost: Cost) -> str:
@@ -34,14 +36,13 @@ def growth_row(bench: Bench, ending: str) -> list[str]:
 
 def usd(bench: Bench) -> None:
     tools = Path(os.environ["OPENUSD"]) / "bin"
-    if not (bench.inputs / "corners.usda").exists():
+    if not (bench.inputs / "corners.usdc").exists():
         script = Path(__file__).parent / "usd_inputs.py"
         subprocess.run([tools / "python", script, bench.inputs], check=True)
     print_table(
         "USD to GLB",
         ["Input", "Size", "Meshwright", "usdcat", "Against it", "Our memory", "Its memory"],
-        [peer_row(bench, tools, name + ending)
-         for name in ("scan", "corners", "city") for ending in ENDINGS],
+        [peer_row(bench, tools, name) for name in INPUTS],
     )
     print_table(
         "USD at ten times the prims",

@@ -51,8 +51,8 @@ def new_layer() -> tuple[Any, Any]:
     return layer, define(layer, "root", "Xform")
 
 
-def save(layer: Any, name: str) -> None:
-    for ending in (".usdc", ".usda"):
+def save(layer: Any, name: str, endings: tuple[str, ...] = (".usdc", ".usda")) -> None:
+    for ending in endings:
         layer.Export(str(FOLDER / name) + ending)
 
 
@@ -116,11 +116,11 @@ def add_node(parent: Any, glb: Glb, index: int, parts: list[Any]) -> None:
         add_node(prim, glb, child, parts)
 
 
-def scan(name: str, form: str) -> None:
+def scan(form: str) -> Any:
     glb = Glb("scan.glb")
     layer, root = new_layer()
     add_mesh(root, glb, glb.json["meshes"][0]["primitives"][0], form)
-    save(layer, name)
+    return layer
 
 
 def city(name: str, form: str, districts: int) -> None:
@@ -139,8 +139,8 @@ def city(name: str, form: str, districts: int) -> None:
     save(layer, name)
 
 
-scan("scan", "scanned")
+save(scan("scanned"), "scan")
 city("city", "exported", 1)
 city("prims", "tiny", 1)
 city("prims10", "tiny", 10)
-scan("corners", "exported")
+save(scan("exported"), "corners", (".usdc",))
