@@ -108,6 +108,12 @@ test('the velocity of the clip at --from is kept, and the file\'s is added to it
   }
 });
 
+test('a person in the middle of a leap falls to the floor that it left', async () => {
+  const gltf = puppet(PERSON);
+  gltf.clip({ node: 1, times: [0, 1, 2], values: [0, 0.92, 0, 0, 2, 0, 0, 0.5, 0] });
+  assertClose((await drop(gltf, undefined, '--from=1', '--to=1')).report.ground_height, 0, 5e-3);
+});
+
 test('a pose outside the ranges is not snapped back, and other bones hold still', async () => {
   const turns = { leftUpperLeg: [1, 0.9, 0], leftLowerLeg: [0.6, 0.9, 0], chest: [-0.9, 1, 0] };
   const gltf = rigged(PERSON, { walks: true, turns, axes: 1 });

@@ -11,6 +11,8 @@
  * for a clip whose keys step. */
 #define VELOCITY_SECONDS (1.0 / 30)
 
+#define FLOOR_SAMPLES 12 /* of the clip */
+
 #define LOCKED_KNEE 0.1 /* radians */
 #define KNEE_RATE 0.2   /* of the thigh's natural frequency as a pendulum */
 
@@ -340,6 +342,37 @@ bool mwi_ragdolls_create(mwi_simulation *run) {
                                      "or animated, or has no size");
     }
     return mwi_ok(job) && take_clip_velocities(run);
+}
+
+/* The least height of the ragdolls' meshes at a time of a clip, which may be NULL. */
+static double lowest_at(const mwi_simulation *run, mw_pose *pose, const mw_clip *clip,
+                        double time) {
+    double lowest = HUGE_VAL;
+    mwi_pose_set_clip(pose, clip, time);
+    for (size_t i = 0; i < run->ragdolls.count; i++) {
+        const mwi_ragdoll *ragdoll = &run->ragdolls.items[i];
+        mw_bounds bounds;
+        if (ragdoll->parts.count > 0 &&
+            mwi_pose_bounds(run->job, pose, &ragdoll->meshes, &bounds)) {
+            lowest = fmin(lowest, bounds.low[1]);
+        }
+    }
+    return lowest;
+}
+
+/* The stored pose alone may be centred on the hips, and a clip alone may sink into the floor. */
+bool mwi_ragdolls_find_floor(const mwi_simulation *run, double *height) {
+    mw_pose *pose = mwi_simulation_pose(run->job, run->source);
+    if (pose == NULL) {
+        return false;
+    }
+    const double stored = lowest_at(run, pose, NULL, 0);
+    for (size_t i = 0; i <= FLOOR_SAMPLES && *height > stored && mwi_ok(run->job); i++) {
+        const double time = run->driver->duration * (double)i / FLOOR_SAMPLES;
+        *height = fmin(*height, fmax(lowest_at(run, pose, run->driver, time), stored));
+    }
+    mw_pose_free(pose);
+    return mwi_ok(run->job);
 }
 
 void mwi_ragdolls_free(mwi_simulation *run) {

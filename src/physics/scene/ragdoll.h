@@ -78,6 +78,10 @@ static inline mwi_ragdoll_part *mwi_ragdoll_part_of(const mwi_simulation *run, m
 bool mwi_ragdolls_create(mwi_simulation *run);
 void mwi_ragdolls_free(mwi_simulation *run);
 
+/* A character may start in the air. This lowers `height` to where both its stored pose and the
+ * driving clip, which must exist, bring it. */
+bool mwi_ragdolls_find_floor(const mwi_simulation *run, double *height);
+
 /* ragdoll_parts.c: gathers the points, chooses the parts, and says which hangs from which. It
  * leaves none if the character has no size. */
 bool mwi_ragdoll_divide(mwi_ragdoll_builder *work);

@@ -48,9 +48,13 @@ static bool pose_start(mwi_simulation *run) {
 
 static bool measure_scene(mwi_simulation *run) {
     const mw_world_opts *world = &run->opts.bodies->world;
-    const bool needed =
-        (world->ground && isnan(world->ground_height)) || run->opts.tolerance.relative;
-    return !needed || mwi_pose_bounds(run->job, run->start, &run->order, &run->extent);
+    const bool needs_floor = world->ground && isnan(world->ground_height);
+    if (!needs_floor && !run->opts.tolerance.relative) {
+        return true;
+    }
+    const bool may_leap = needs_floor && run->opts.ragdoll && run->driver != NULL;
+    return mwi_pose_bounds(run->job, run->start, &run->order, &run->extent) &&
+           (!may_leap || mwi_ragdolls_find_floor(run, &run->extent.low[1]));
 }
 
 static bool simulate(mwi_simulation *run) {
