@@ -26,8 +26,9 @@ static void update_fat_bounds(search *work, size_t body) {
     if (body < world->paired_count && !world->bodies[body].is_awake) {
         return;
     }
-    const mw_bounds soon = mwi_body_bounds(world, body, SUBSTEPS_AHEAD / 2);
-    mw_bounds box = mwi_body_bounds(world, body, SUBSTEPS_AHEAD);
+    const double substeps = SUBSTEPS_AHEAD / mwi_coarseness(world);
+    const mw_bounds soon = mwi_body_bounds(world, body, substeps / 2);
+    mw_bounds box = mwi_body_bounds(world, body, substeps);
     if (world->bodies[body].type != MW_BODY_STATIC) {
         mwi_bounds_grow(&box, AABB_MARGIN * (world->bodies[body].shape->reach +
                                              world->bodies[body].shape->radius));

@@ -134,7 +134,7 @@ static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *pa
     for (size_t i = 0; i < length; i++) {
         rolls |= patches[i].rolls;
     }
-    return rolls ? -1 : MAX_DRIFT * m->approach.scale;
+    return rolls ? -1 : MAX_DRIFT * mwi_coarseness(m->world) * m->approach.scale;
 }
 
 /* True if some pair of the row has started or stopped touching. */

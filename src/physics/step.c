@@ -4,16 +4,16 @@
 #include "physics/joints/joints.h"
 #include "physics/solver/solver.h"
 
-/* For bodies whose scale is half a metre or more. Smaller ones need more, since the time to fall a
- * given fraction of a body's size goes with the square root of that size. */
-#define SUBSTEP_RATE 480.0
+/* Bodies of a smaller scale need a higher rate, since the time to fall a given fraction of a body's
+ * size goes with the square root of that size. */
 #define REFERENCE_SCALE 0.5
+#define MIN_SUBSTEP_RATE 120.0
 #define MAX_SUBSTEP_RATE 3840.0
 
 /* Past this many dynamic bodies, the rate falls so that a second costs the same, down to a share
  * of itself. */
-#define FULL_RATE_BODIES 200.0
-#define LEAST_RATE_SHARE 0.2
+#define FULL_RATE_BODIES 160.0
+#define LEAST_RATE_SHARE (1.0 / 6)
 
 #define SLEEP_CHECK_SECONDS 0.1
 
@@ -31,8 +31,9 @@ static double rate_share(const mw_world *world) {
 }
 
 unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
-    const double rate = SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / world->smallest_scale, 1));
-    const double count = ceil(seconds * fmin(rate, MAX_SUBSTEP_RATE) * rate_share(world) - 1e-6);
+    const double rate = MWI_SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / world->smallest_scale, 1));
+    const double shared = fmin(rate, MAX_SUBSTEP_RATE) * rate_share(world);
+    const double count = ceil(seconds * fmax(shared, MIN_SUBSTEP_RATE) - 1e-6);
     return (unsigned)fmin(fmax(count, 1), MAX_SUBSTEPS);
 }
 

@@ -8,6 +8,8 @@
 
 #include <meshwright/world.h>
 
+#define MWI_SUBSTEP_RATE 480.0 /* a second, for a few bodies of a metre */
+
 enum {
     MWI_GROUND = 0, /* the first body, which has no shape and no public number */
     MWI_BODY_GRAIN = 256
@@ -40,7 +42,7 @@ typedef struct mwi_prediction {
 typedef struct mwi_rigid {
     mw_shape *shape;
     mw_body_type type;
-    bool is_awake; /* a dynamic body that is not asleep, or an animated one on the move */
+    bool is_awake;      /* a dynamic body that is not asleep, or an animated one on the move */
     bool needs_pairing; /* what it may collide with has changed */
     uint32_t group;
     uint32_t joint_count; /* of those that are unbroken */
@@ -154,6 +156,12 @@ static inline size_t mwi_row_length(const mw_world *world, const mwi_pair *pair)
 /* The speculative contact margin: shapes this far apart may touch after a substep of falling. */
 static inline double mwi_margin(const mw_world *world, double scale) {
     return MWI_MARGIN * scale + 2 * mwi_length(world->gravity) * world->substep * world->substep;
+}
+
+/* How many times longer than usual the substeps are, from 1 to 4. Longer ones get more passes, and
+ * keep their manifolds for longer. */
+static inline double mwi_coarseness(const mw_world *world) {
+    return mwi_clamp(world->substep * MWI_SUBSTEP_RATE, 1, 4);
 }
 
 /* world.c */

@@ -209,8 +209,8 @@ static void smaller_bodies_get_more_substeps(void **state) {
 static void a_crowd_gets_fewer_substeps(void **state) {
     fixture *f = *state;
     start_world(f, space());
-    const size_t counts[] = {200, 400, 1000, 2000};
-    const unsigned in_a_second[] = {480, 240, 96, 96};
+    const size_t counts[] = {160, 320, 640, 2000};
+    const unsigned in_a_second[] = {480, 240, 120, 120};
     for (size_t i = 0; i < MWI_COUNT(counts); i++) {
         while (mw_world_body_count(f->world) < counts[i]) {
             add_ball(f, 1, body_at(3.0 * (double)mw_world_body_count(f->world), 0, 0));

@@ -8,12 +8,12 @@
 #define MAX_DEFLECTION 0.25 /* of a body's scale, before the substep is redone */
 
 enum {
-    /* A phase iterates until it converges, for at most BASE_PASSES plus a fixed budget of contact
-     * solves. So a small scene is solved almost exactly, at a negligible cost. */
+    /* A phase iterates until it converges, for at most BASE_PASSES in a usual substep plus a fixed
+     * budget of contact solves. So a small scene is solved almost exactly, at a negligible cost. */
     BASE_PASSES = 2,
     CONTACT_BUDGET = 2048,
     MAX_PASSES = 32,
-    FIRST_PASSES_FACTOR = 16,
+    FIRST_PASSES_FACTOR = 8,
     MAX_FIRST_PASSES = 256,
     MAX_BOUNCES = 16,
     MIN_POSITION_PASSES = 2,
@@ -76,7 +76,8 @@ static bool repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
 static size_t affordable_passes(const mw_world *world) {
     const size_t contacts =
         mwi_max(world->solver->partition.contact_count + mw_world_joint_count(world), 1);
-    return mwi_min(BASE_PASSES + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
+    const size_t base = BASE_PASSES * (size_t)(mwi_coarseness(world) + 0.25);
+    return mwi_min(base + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
 }
 
 /* The first substep has no warm start. */

@@ -12,7 +12,7 @@
 
 /* Reusing the impulse that stopped a landing would throw the body off. So a contact is warm started
  * only after this many substeps. */
-#define MWI_SETTLING_AGE 3.0
+#define MWI_SETTLING_AGE 2.0
 
 enum {
     MWI_GROUP_SIZE = 4,
