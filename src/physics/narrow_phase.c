@@ -62,6 +62,7 @@ static void collide(const pair_state *m, const mwi_pair *pair, mwi_contact_patch
         mwi_quat_to_axes(m->states[k]->rotation, placed[k].axes);
     }
     patches->normal = mwi_quat_rotate(m->states[0]->rotation, pair->manifold.normal);
+    patches->simplex = pair->simplex;
     mwi_collide_shapes(&placed[0], &placed[1], &m->approach, patches);
 }
 
@@ -138,10 +139,7 @@ static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *pa
 }
 
 /* True if some pair of the row has started or stopped touching. */
-static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
-    const size_t length = mwi_row_length(m->world, row);
-    mwi_contact_patch patches[MWI_MAX_MANIFOLDS];
-    collide(m, row, patches);
+static bool replace_manifolds(const pair_state *m, mwi_pair *row, const mwi_contact_patch *patches, size_t length) {
     mwi_manifold manifolds[MWI_MAX_MANIFOLDS];
     bool taken[MWI_MAX_MANIFOLDS] = {false};
     for (size_t i = 0; i < length; i++) {
@@ -154,10 +152,22 @@ static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
         row[i].point_count = (uint32_t)patches[i].count;
         row[i].manifold = manifolds[i];
     }
+    return changed;
+}
+
+static bool rebuild_manifolds(const pair_state *m, mwi_pair *row) {
+    const size_t length = mwi_row_length(m->world, row);
+    mwi_contact_patch patches[MWI_MAX_MANIFOLDS];
+    collide(m, row, patches);
     row->offset = m->offset;
     row->rotation = m->rotation;
+    row->simplex = patches->simplex;
     row->reuse_distance = reuse_distance_of(m, patches, length);
-    return changed;
+    if (row->point_count == 0 && patches->count == 0) {
+        row->manifold.normal = mwi_quat_rotate_back(m->states[0]->rotation, patches->normal);
+        return false;
+    }
+    return replace_manifolds(m, row, patches, length);
 }
 
 static bool update_row(const mw_world *world, mwi_pair *row) {

@@ -96,6 +96,7 @@ typedef struct mwi_pair {
     double reuse_distance;
     mwi_vec3 offset;
     mwi_quat rotation;
+    mwi_simplex_cache simplex;
 
     mwi_manifold manifold;
 

@@ -183,7 +183,7 @@ static void a_mesh_gets_the_simplest_shape_that_follows_it(void **state) {
     for (int length = 0; length < 2; length++) {
         double outline[2 * 18];
         for (size_t i = 0; i < 18; i++) {
-            const double angle = MWI_PI * (double)(i - i / 9) / 16;
+            const double angle = MWI_PI * (double)(i < 9 ? i : i - 1) / 16;
             outline[2 * i] = sin(angle);
             outline[2 * i + 1] = (i < 9 ? 0 : 3 * length) - cos(angle);
         }

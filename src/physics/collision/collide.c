@@ -13,20 +13,28 @@ typedef struct side {
     double alignment;
 } side;
 
-/* The face at the support point whose normal is nearest to the direction. */
-static side side_towards(const mwi_convex *shape, mwi_vec3 direction) {
+/* The face whose normal is nearest to the direction. */
+static side facing(const mwi_convex *shape, mwi_vec3 direction) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, direction);
-    const int corner = (int)mwi_polytope_support(core, local);
-    const double surely = core->is_box ? 0 : 1 - 1e-6; /* implies the face has that corner */
-    side best = {shape, core->faces, -HUGE_VAL};
-    for (const mwi_polytope_face *face = core->faces; face < core->faces + core->face_count;
-         face++) {
+    const size_t face = core->normal_blocks != NULL ? mwi_blocks_farthest(core->normal_blocks, core->face_count, local) : mwi_dot(core->faces->normal, local) < 0;
+    return (side){shape, &core->faces[face], mwi_dot(core->faces[face].normal, local)};
+}
+
+/* The same among the faces at the support point, given the nearest of all. */
+static side at_support(side nearest, mwi_vec3 direction) {
+    const mwi_polytope *core = nearest.shape->core;
+    if (core->is_box || core->fans == NULL || nearest.alignment > 1 - 1e-6) {
+        return nearest;
+    }
+    const mwi_vec3 local = mwi_convex_turn_back(nearest.shape, direction);
+    const size_t corner = mwi_polytope_support(core, local);
+    side best = {nearest.shape, nearest.face, -HUGE_VAL};
+    for (size_t i = core->fan_starts[corner]; i < core->fan_starts[corner + 1]; i++) {
+        const mwi_polytope_face *face = &core->faces[core->fans[i]];
         const double alignment = mwi_dot(face->normal, local);
-        if (alignment > mwi_greater(best.alignment, 0) &&
-            (alignment > surely || memchr(core->loops + face->first, corner, face->count))) {
-            best = (side){shape, face, alignment};
-        }
+        best.face = alignment > best.alignment ? face : best.face;
+        best.alignment = mwi_greater(alignment, best.alignment);
     }
     return best;
 }
@@ -44,15 +52,20 @@ void mwi_facet_towards(const mwi_convex *shape, mwi_vec3 direction, mwi_facet *f
     if (mwi_convex_is_round(shape)) {
         mwi_round_facet(shape, direction, facet);
     } else {
-        facet_of(side_towards(shape, direction), facet);
+        facet_of(at_support(facing(shape, direction), direction), facet);
     }
 }
 
 /* False if the shapes meet at edges or corners instead, or only at the faces' boundaries. */
 static bool collide_flat(const mwi_convex *a, const mwi_convex *b, const mwi_separation *separation,
-                         double slop, mwi_contact_patch *patch) {
-    const side first = side_towards(a, separation->normal);
-    const side second = side_towards(b, mwi_negate(separation->normal));
+                         double slop, size_t clipped[2], mwi_contact_patch *patch) {
+    side first = facing(a, separation->normal);
+    side second = facing(b, mwi_negate(separation->normal));
+    if (mwi_greater(first.alignment, second.alignment) < MWI_FLAT_COSINE) {
+        return false;
+    }
+    first = at_support(first, separation->normal);
+    second = at_support(second, mwi_negate(separation->normal));
     const bool base_is_first = first.alignment + 1e-7 >= second.alignment;
     const side base = base_is_first ? first : second;
     const side incident = base_is_first ? second : first;
@@ -65,7 +78,10 @@ static bool collide_flat(const mwi_convex *a, const mwi_convex *b, const mwi_sep
     facet_of(incident, &facets[1]);
     const double least =
         mwi_clip_facets(&facets[0], &facets[1], base_is_first, is_triangle ? 0 : slop, patch);
-    return least < separation->gap + 2 * slop;
+    const bool is_flat = least < separation->gap + 2 * slop;
+    clipped[0] = is_flat ? first.face->count : 0;
+    clipped[1] = is_flat ? second.face->count : 0;
+    return is_flat;
 }
 
 static void collide_at_point(const mwi_separation *separation, double radius,
@@ -78,33 +94,54 @@ static void collide_at_point(const mwi_separation *separation, double radius,
 
 /* Whether `other` overlaps an edge-on face by less than the slop, as a sliding box does the next
  * floor tile. That is not a contact, or the box would catch on every seam (a ghost collision). */
-static bool grazes(const mwi_convex *own, const mwi_convex *other, mwi_vec3 normal, double slop) {
-    const mwi_vec3 local = mwi_convex_turn_back(own, normal);
-    for (size_t i = 0; i < own->core->face_count; i++) {
-        const mwi_polytope_face *face = &own->core->faces[i];
-        if (fabs(mwi_dot(face->normal, local)) < EDGE_ON_COSINE &&
-            mwi_convex_gap_over(own, face, other) > -slop) {
+static bool grazes(const mwi_convex *own, const mwi_convex *other, const mwi_separation *separation, double slop) {
+    const mwi_polytope *core = own->core;
+    const mwi_vec3 normal = mwi_convex_turn_back(own, separation->normal);
+    const mwi_vec3 point = mwi_convex_turn_back(own, mwi_sub(separation->point, own->origin));
+    uint16_t faces[MWI_MOST_TRIANGLES + 4];
+    size_t count = 0;
+    if (core->normal_blocks != NULL) {
+        count = mwi_blocks_between(core->normal_blocks, core->face_count, normal, -EDGE_ON_COSINE, EDGE_ON_COSINE, faces);
+    } else if (fabs(mwi_dot(core->faces->normal, normal)) < EDGE_ON_COSINE) {
+        faces[count++] = 0;
+        faces[count++] = 1;
+    }
+    const double deepest = slop + EDGE_ON_COSINE * fabs(separation->gap);
+    for (size_t i = 0; i < count; i++) {
+        const mwi_polytope_face *face = &core->faces[faces[i]];
+        if (mwi_dot(point, face->normal) - face->offset > -deepest && mwi_convex_gap_over(own, face, other) > -slop) {
             return true;
         }
     }
     return false;
 }
 
+static void find_round_points(const mwi_convex *a, const mwi_convex *b, const mwi_separation *separation,
+                        double scale, mwi_contact_patch *patch) {
+    collide_at_point(separation, b->radius, patch);
+    if (!mwi_convex_is_sphere(a) && !mwi_convex_is_sphere(b)) {
+        mwi_widen_round_contact(a, b, MWI_SLOP * scale, patch);
+    }
+    patch->rolls = mwi_convex_rolls(a, patch->normal) || mwi_convex_rolls(b, patch->normal);
+}
+
 static void find_points(const mwi_convex *a, const mwi_convex *b, const mwi_separation *separation,
                         double scale, mwi_contact_patch *patch) {
-    const double slop = MWI_SLOP * scale;
     if (mwi_convex_is_round(a) || mwi_convex_is_round(b)) {
-        collide_at_point(separation, b->radius, patch);
-        if (!mwi_convex_is_sphere(a) && !mwi_convex_is_sphere(b)) {
-            mwi_widen_round_contact(a, b, slop, patch);
-        }
-        patch->rolls = mwi_convex_rolls(a, patch->normal) || mwi_convex_rolls(b, patch->normal);
-    } else if (!collide_flat(a, b, separation, slop, patch)) {
-        if (grazes(a, b, separation->normal, slop) || grazes(b, a, separation->normal, slop)) {
+        find_round_points(a, b, separation, scale, patch);
+        return;
+    }
+    const double slop = MWI_SLOP * scale;
+    size_t clipped[2] = {0, 0};
+    if (!collide_flat(a, b, separation, slop, clipped, patch)) {
+        if (grazes(a, b, separation, slop) || grazes(b, a, separation, slop)) {
             *patch = (mwi_contact_patch){.gap = patch->gap};
-        } else {
-            collide_at_point(separation, 0, patch);
+            return;
         }
+        collide_at_point(separation, 0, patch);
+    }
+    if (a->core->face_count > 6 || b->core->face_count > 6) {
+        mwi_collide_support_faces(a, b, scale, clipped, patch);
     }
 }
 
@@ -126,15 +163,10 @@ static bool collide_boxes(const mwi_convex *a, const mwi_convex *b,
         return stays_clear(&separation, approach, 1);
     }
     if (!has_point) {
-        return collide_flat(a, b, &separation, MWI_SLOP * approach->scale, patch);
+        return collide_flat(a, b, &separation, MWI_SLOP * approach->scale, (size_t[2]){0}, patch);
     }
     find_points(a, b, &separation, approach->scale, patch);
     return true;
-}
-
-static bool has_small_faces(const mwi_convex *a, const mwi_convex *b) {
-    const bool is_round = mwi_convex_is_round(a) || mwi_convex_is_round(b);
-    return !is_round && (a->core->face_count > 6 || b->core->face_count > 6);
 }
 
 /* Conservative advancement first moves separate shapes to where they would meet. A speculative
@@ -145,8 +177,9 @@ void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
     if (a->core->is_box && b->core->is_box && collide_boxes(a, b, approach, enough, patch)) {
         return;
     }
-    mwi_separation separation = mwi_convex_separation(a, b, patch->normal, enough, approach->scale);
-    *patch = (mwi_contact_patch){.normal = separation.normal, .gap = separation.gap};
+    mwi_simplex_cache simplex = patch->simplex;
+    mwi_separation separation = mwi_convex_separation(a, b, patch->normal, enough, approach->scale, &simplex);
+    *patch = (mwi_contact_patch){.normal = separation.normal, .gap = separation.gap, .simplex = simplex};
     mwi_convex met = *a;
     double time = 0;
     for (size_t i = 0; i < MAX_ADVANCES && separation.gap > approach->padding; i++) {
@@ -156,12 +189,9 @@ void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
         time -=
             (separation.gap - approach->padding / 2) / mwi_dot(approach->shift, separation.normal);
         met.origin = mwi_add_scaled(a->origin, approach->shift, -time);
-        separation = mwi_convex_separation(&met, b, separation.normal, HUGE_VAL, approach->scale);
+        separation = mwi_convex_separation(&met, b, separation.normal, HUGE_VAL, approach->scale, &simplex);
     }
     find_points(&met, b, &separation, approach->scale, patch);
-    if (patch->count > 0 && has_small_faces(a, b)) {
-        mwi_collide_support_faces(&met, b, approach->scale, patch);
-    }
     for (size_t i = 0; i < patch->count; i++) {
         patch->points[i].gap -= time * mwi_dot(approach->shift, patch->normal);
     }

@@ -32,6 +32,7 @@ typedef struct mwi_contact_patch {
     size_t count;
     mwi_contact_point points[MWI_MANIFOLD_POINTS];
     bool rolls; /* its points move over a round surface, so they hold for this pose only */
+    mwi_simplex_cache simplex;
 } mwi_contact_patch;
 
 /* How the second shape is about to move, as the first sees it. */
@@ -105,7 +106,7 @@ void mwi_widen_round_contact(const mwi_convex *a, const mwi_convex *b, double sl
 mw_bounds mwi_swept_bounds(const mwi_convex *place, const mwi_convex *shape,
                            const mwi_relative_motion *approach);
 
-/* `patch` comes with its last normal, or zero. */
+/* `patch` comes with its last normal and simplex, or zeros. */
 void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
                         const mwi_relative_motion *approach, mwi_contact_patch *patch);
 
@@ -121,8 +122,9 @@ void mwi_collide_ground(double height, const mwi_convex *b, const mwi_relative_m
 void mwi_collide_mesh(const mwi_collision_mesh *mesh, const mwi_convex *place, const mwi_convex *b,
                       const mwi_relative_motion *approach, mwi_clusters *clusters);
 
-/* Adds to the points that `patch` has, for shapes with many small faces. */
-void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
+/* Adds to the points that `patch` has, for shapes with many small faces. `clipped` has the
+ * corner counts of the two faces that gave those points, or zeros. */
+void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale, const size_t clipped[2],
                                mwi_contact_patch *patch);
 
 /* Contact reduction: gives `patch`, which has its normal, at most four of these points. */

@@ -41,15 +41,22 @@ static inline mwi_vec3 mwi_convex_corner(const mwi_convex *c, size_t corner) {
     return mwi_add(c->origin, mwi_convex_turn(c, c->core->corners[corner]));
 }
 
-/* The point of its core that is farthest along a direction. */
-static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 direction) {
-    const mwi_vec3 corner =
-        mwi_convex_corner(c, mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction)));
+static inline size_t mwi_convex_farthest(const mwi_convex *c, mwi_vec3 direction) {
+    return mwi_polytope_support(c->core, mwi_convex_turn_back(c, direction));
+}
+
+/* The point of its core that is farthest along a direction, given the corner that is. */
+static inline mwi_vec3 mwi_convex_support_at(const mwi_convex *c, size_t farthest, mwi_vec3 direction) {
+    const mwi_vec3 corner = mwi_convex_corner(c, farthest);
     if (c->disc_radius == 0) {
         return corner;
     }
     return mwi_add_scaled(corner, mwi_convex_radial(c, direction, (mwi_vec3){0, 0, 0}),
                           c->disc_radius);
+}
+
+static inline mwi_vec3 mwi_convex_support(const mwi_convex *c, mwi_vec3 direction) {
+    return mwi_convex_support_at(c, mwi_convex_farthest(c, direction), direction);
 }
 
 /* How far the core of `other` is above one of this one's faces. */
@@ -66,11 +73,17 @@ typedef struct mwi_separation {
     mwi_vec3 point;  /* of the second's core, nearest to the first */
 } mwi_separation;
 
+/* The corners of GJK's last simplex. They seldom change from one substep to the next. */
+typedef struct mwi_simplex_cache {
+    uint8_t corners[3][2]; /* of the first shape and of the second */
+    uint8_t count;
+} mwi_simplex_cache;
+
 /* The distance between two separate shapes, or the minimum translation that separates two that
- * overlap. The search starts from `hint`, unless that is zero. It stops once the gap is known to be
+ * overlap. The search starts from `hint` and `cache`, unless they are zero. It stops once the gap is known to be
  * over `enough`, and the result then has no point. `scale` is the smaller shape's. */
 mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
-                                     double enough, double scale);
+                                     double enough, double scale, mwi_simplex_cache *cache);
 
 /* The same for two boxes, far quicker. Where they are apart, the gap may be less than their
  * distance. True if they meet at crossing edges, and only then is there a point. */

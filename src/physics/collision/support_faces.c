@@ -13,6 +13,7 @@ enum {
 typedef struct support_face {
     const mwi_convex *shape;
     mwi_vec3 outwards;
+    uint16_t numbers[MWI_MOST_CORNERS + 4];
     mwi_point_2d corners[MWI_MOST_CORNERS];
     size_t count;
     mwi_point_2d outline[2 * MWI_MOST_CORNERS];
@@ -26,35 +27,52 @@ typedef struct clip_context {
     size_t count;
 } clip_context;
 
-static void find_support_face(const clip_context *work, const mwi_convex *shape, mwi_vec3 outwards,
-                              double depth, support_face *s) {
+static void find_support_face(const mwi_convex *shape, mwi_vec3 outwards, double depth, support_face *s) {
+    const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, outwards);
-    const mwi_vec3 *corners = shape->core->corners;
-    const double top = mwi_dot(corners[mwi_polytope_support(shape->core, local)], local);
+    const double top = mwi_dot(core->corners[mwi_polytope_support(core, local)], local);
     s->shape = shape;
     s->outwards = outwards;
     s->count = 0;
-    for (size_t i = 0; i < shape->core->corner_count; i++) {
-        if (mwi_dot(corners[i], local) >= top - depth) {
-            const mwi_vec3 p = mwi_convex_corner(shape, i);
-            s->corners[s->count++] =
-                (mwi_point_2d){mwi_dot(p, work->axes[0]), mwi_dot(p, work->axes[1]), i};
-        }
+    if (core->corner_blocks != NULL) {
+        s->count = mwi_blocks_between(core->corner_blocks, core->corner_count, local, top - depth, HUGE_VAL, s->numbers);
+        return;
+    }
+    for (size_t i = 0; i < core->corner_count; i++) {
+        s->numbers[s->count] = (uint16_t)i;
+        s->count += mwi_dot(core->corners[i], local) >= top - depth;
+    }
+}
+
+static void find_outline(const clip_context *work, support_face *s) {
+    for (size_t i = 0; i < s->count; i++) {
+        const mwi_vec3 p = mwi_convex_corner(s->shape, s->numbers[i]);
+        s->corners[i] = (mwi_point_2d){mwi_dot(p, work->axes[0]), mwi_dot(p, work->axes[1]), i};
     }
     s->length = mwi_hull_2d(s->corners, s->count, s->outline);
 }
 
-/* How far outwards the shape's surface is from a point that is over its support face. */
+static double lower_to(double height, const mwi_polytope_face *face, mwi_vec3 outwards, mwi_vec3 point) {
+    const double facing = mwi_dot(face->normal, outwards);
+    return facing > 1e-3 ? mwi_lesser((face->offset - mwi_dot(face->normal, point)) / facing, height) : height;
+}
+
+/* How far outwards the shape's surface is from a point that is over its support face. Only the
+ * faces round that one's corners can be there. */
 static double height_of(const support_face *s, mwi_vec3 point) {
     const mwi_polytope *core = s->shape->core;
     const mwi_vec3 outwards = mwi_convex_turn_back(s->shape, s->outwards);
     const mwi_vec3 local = mwi_convex_turn_back(s->shape, mwi_sub(point, s->shape->origin));
     double height = HUGE_VAL;
-    for (const mwi_polytope_face *face = core->faces; face < core->faces + core->face_count;
-         face++) {
-        const double facing = mwi_dot(face->normal, outwards);
-        if (facing > 1e-3) {
-            height = mwi_lesser((face->offset - mwi_dot(face->normal, local)) / facing, height);
+    if (core->fans == NULL || 4 * s->count > core->face_count) {
+        for (size_t i = 0; i < core->face_count; i++) {
+            height = lower_to(height, &core->faces[i], outwards, local);
+        }
+        return height;
+    }
+    for (const uint16_t *corner = s->numbers; corner < s->numbers + s->count; corner++) {
+        for (size_t i = core->fan_starts[*corner]; i < core->fan_starts[*corner + 1]; i++) {
+            height = lower_to(height, &core->faces[core->fans[i]], outwards, local);
         }
     }
     return height;
@@ -103,13 +121,25 @@ static void add_crossings(clip_context *work) {
     }
 }
 
-void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
+/* A corner, or two edges, meet at the one point that is known. Support faces that are no more than
+ * the faces that were clipped have given their points too. */
+static bool adds_nothing(const support_face faces[2], const size_t clipped[2]) {
+    return faces[0].count <= 1 || faces[1].count <= 1 || faces[0].count + faces[1].count == 4 ||
+           (faces[0].count <= clipped[0] && faces[1].count <= clipped[1]);
+}
+
+void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale, const size_t clipped[2],
                                mwi_contact_patch *patch) {
     clip_context work;
+    find_support_face(a, patch->normal, FACE_DEPTH * scale, &work.faces[0]);
+    find_support_face(b, mwi_negate(patch->normal), FACE_DEPTH * scale, &work.faces[1]);
+    if (adds_nothing(work.faces, clipped)) {
+        return;
+    }
     work.axes[0] = mwi_perpendicular(patch->normal);
     work.axes[1] = mwi_cross(patch->normal, work.axes[0]);
-    find_support_face(&work, a, patch->normal, FACE_DEPTH * scale, &work.faces[0]);
-    find_support_face(&work, b, mwi_negate(patch->normal), FACE_DEPTH * scale, &work.faces[1]);
+    find_outline(&work, &work.faces[0]);
+    find_outline(&work, &work.faces[1]);
     work.count = patch->count;
     memcpy(work.points, patch->points, patch->count * sizeof *patch->points);
     add_corners_over(&work, &work.faces[0], &work.faces[1]);

@@ -77,6 +77,46 @@ static void merge_triangles(face_merger *work, double radius) {
     }
 }
 
+static bool make_blocks(mwi_job *job, mwi_polytope *polytope) {
+    const size_t corner_blocks = mwi_block_count(polytope->corner_count);
+    const size_t normal_blocks = mwi_block_count(polytope->face_count);
+    polytope->corner_blocks = mwi_alloc(job, corner_blocks + normal_blocks, sizeof(mwi_vector_block));
+    if (polytope->corner_blocks == NULL) {
+        return false;
+    }
+    polytope->normal_blocks = polytope->corner_blocks + corner_blocks;
+    for (size_t i = 0; i < 4 * corner_blocks; i++) {
+        mwi_blocks_set(polytope->corner_blocks, i, polytope->corners[i < polytope->corner_count ? i : 0]);
+    }
+    for (size_t i = 0; i < 4 * normal_blocks; i++) {
+        mwi_blocks_set(polytope->normal_blocks, i, polytope->faces[i < polytope->face_count ? i : 0].normal);
+    }
+    return true;
+}
+
+/* A counting sort of the faces' corners. */
+static bool make_fans(mwi_job *job, mwi_polytope *polytope, size_t loop_length) {
+    uint32_t *starts = mwi_alloc_zeroed(job, polytope->corner_count + 1 + loop_length, sizeof *starts);
+    if (starts == NULL) {
+        return false;
+    }
+    polytope->fan_starts = starts;
+    polytope->fans = starts + polytope->corner_count + 1;
+    for (size_t i = 0; i < loop_length; i++) {
+        starts[polytope->loops[i]]++;
+    }
+    for (size_t i = 0; i < polytope->corner_count; i++) {
+        starts[i + 1] += starts[i];
+    }
+    for (size_t face = polytope->face_count; face-- > 0;) {
+        const uint8_t *loop = polytope->loops + polytope->faces[face].first;
+        for (size_t i = 0; i < polytope->faces[face].count; i++) {
+            polytope->fans[--starts[loop[i]]] = (uint32_t)face;
+        }
+    }
+    return true;
+}
+
 bool mwi_polytope_create(mwi_job *job, const mwi_hull *hull, mwi_polytope *polytope) {
     *polytope =
         (mwi_polytope){.corners = mwi_alloc(job, hull->corner_count, sizeof(mwi_vec3)),
@@ -94,11 +134,13 @@ bool mwi_polytope_create(mwi_job *job, const mwi_hull *hull, mwi_polytope *polyt
         .job = job, .hull = hull, .polytope = polytope, .tolerance = COPLANAR_TOLERANCE * radius};
     merge_triangles(&work, radius);
     polytope->loops = work.loops.items;
-    return mwi_ok(job);
+    return mwi_ok(job) && make_blocks(job, polytope) && make_fans(job, polytope, work.loops.count);
 }
 
 void mwi_polytope_free(const mw_context *ctx, mwi_polytope *polytope) {
     mwi_free(ctx, polytope->corners);
     mwi_free(ctx, polytope->faces);
     mwi_free(ctx, polytope->loops);
+    mwi_free(ctx, polytope->corner_blocks);
+    mwi_free(ctx, polytope->fan_starts);
 }

@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "math/tensor.h"
+#include "physics/shapes/vector_blocks.h"
 
 /* The convex hull of points, as triangles. */
 /* A shape's least thickness, as a share of its length. */
@@ -75,6 +76,12 @@ typedef struct mwi_polytope {
     size_t face_count;
     uint8_t *loops;
     bool is_box; /* about the origin, with corners in the order of mwi_bounds_corner */
+
+    /* A triangle, a segment and a point have none of these. */
+    mwi_vector_block *corner_blocks;
+    mwi_vector_block *normal_blocks;
+    uint32_t *fan_starts; /* into `fans`, for each corner and one more */
+    uint32_t *fans;       /* the faces round each corner */
 } mwi_polytope;
 
 /* Joins the triangles that lie in one plane. Free it even on failure. */
@@ -86,6 +93,9 @@ static inline size_t mwi_polytope_support(const mwi_polytope *polytope, mwi_vec3
     if (polytope->is_box) {
         return (size_t)(direction.x > 0) | (size_t)(direction.y > 0) << 1 |
                (size_t)(direction.z > 0) << 2;
+    }
+    if (polytope->corner_blocks != NULL) {
+        return mwi_blocks_farthest(polytope->corner_blocks, polytope->corner_count, direction);
     }
     size_t best = 0;
     double farthest = -HUGE_VAL;
