@@ -11,7 +11,8 @@
 
 enum {
     MOST_SOURCES = 3,
-    MOST_AT_POINT = 64, /* vertices that are compared */
+    MOST_AT_POINT = 64,         /* vertices that are compared */
+    WORTH_PAGING_OUT = 1 << 20, /* bytes; each call interrupts all threads */
     CORNERS_IN_RANGE = 1 << 16,
     FACES_IN_TASK = 1 << 14
 };
@@ -246,7 +247,9 @@ static bool read_source(indexed_mesh *work, source *from) {
                           ? select_by_corner(work, values, view->data)
                           : mwi_array_select(work->job, values, view->data, view->count);
     }
-    mwi_slice_page_out((mwi_slice){values->blob, values->view.data, mwi_array_bytes(values)});
+    if (mwi_array_bytes(values) >= WORTH_PAGING_OUT) {
+        mwi_slice_page_out((mwi_slice){values->blob, values->view.data, mwi_array_bytes(values)});
+    }
     mwi_array_release(indices);
     mwi_array_release(values);
     return from->array != NULL;
