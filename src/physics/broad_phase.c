@@ -110,13 +110,22 @@ static bool search_run(mwi_job *job, void *data, size_t run) {
     return mwi_ok(job);
 }
 
+/* Pairs are large, so a hole is filled from the end where that splits no row. */
 static void drop_separated_pairs(const search *work) {
     mw_world *world = work->world;
+    mwi_pair *pairs = world->pairs.items;
     size_t kept = 0;
-    for (size_t i = 0; i < world->pairs.count; i++) {
-        const mwi_pair *pair = &world->pairs.items[i];
-        if (are_near(world, work->boxes, pair->first, pair->second) && kept++ != i) {
-            world->pairs.items[kept - 1] = *pair;
+    for (size_t i = 0; i < world->pairs.count;) {
+        if (are_near(world, work->boxes, pairs[i].first, pairs[i].second)) {
+            if (kept != i) {
+                pairs[kept] = pairs[i];
+            }
+            kept++;
+            i++;
+        } else if (i + 1 < world->pairs.count && pairs[world->pairs.count - 1].place == 0) {
+            pairs[i] = pairs[--world->pairs.count];
+        } else {
+            i++;
         }
     }
     world->pairs.count = kept;

@@ -22,18 +22,30 @@ enum {
     MAX_ATTEMPTS = 3
 };
 
-static double rate_share(const mw_world *world) {
-    double bodies = 0;
-    for (size_t i = 0; i < world->count; i++) {
-        bodies += world->bodies[i].type == MW_BODY_DYNAMIC;
+static double rate_for(double scale) {
+    return fmin(MWI_SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / scale, 1)), MAX_SUBSTEP_RATE);
+}
+
+/* A jointed body, such as a ragdoll's hand, moves with larger ones. So in a crowd its rate falls
+ * twice over. */
+static double default_rate(const mw_world *world) {
+    double count = 0;
+    double free_scale = HUGE_VAL;
+    double jointed_scale = HUGE_VAL;
+    for (const mwi_rigid *body = world->bodies; body < world->bodies + world->count; body++) {
+        if (body->type == MW_BODY_DYNAMIC) {
+            double *smallest = body->joint_count > 0 ? &jointed_scale : &free_scale;
+            *smallest = mwi_lesser(body->shape->scale, *smallest);
+            count++;
+        }
     }
-    return fmax(FULL_RATE_BODIES / fmax(bodies, FULL_RATE_BODIES), LEAST_RATE_SHARE);
+    const double share = fmax(FULL_RATE_BODIES / fmax(count, FULL_RATE_BODIES), LEAST_RATE_SHARE);
+    return fmax(fmax(rate_for(free_scale), rate_for(jointed_scale) * share) * share,
+                MIN_SUBSTEP_RATE);
 }
 
 unsigned mw_world_default_substeps(const mw_world *world, double seconds) {
-    const double rate = MWI_SUBSTEP_RATE * sqrt(fmax(REFERENCE_SCALE / world->smallest_scale, 1));
-    const double shared = fmin(rate, MAX_SUBSTEP_RATE) * rate_share(world);
-    const double count = ceil(seconds * fmax(shared, MIN_SUBSTEP_RATE) - 1e-6);
+    const double count = ceil(seconds * default_rate(world) - 1e-6);
     return (unsigned)fmin(fmax(count, 1), MAX_SUBSTEPS);
 }
 

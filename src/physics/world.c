@@ -87,7 +87,6 @@ static bool start_world(mwi_job *job, mw_world *world, const mw_world_opts *give
     mw_world_opts *opts = &world->opts;
     mw_world_opts_init(opts, sizeof *opts);
     world->ctx = job->ctx;
-    world->smallest_scale = HUGE_VAL;
     world->paired_count = 1;
     if (!mwi_opts_read(job, opts, given) ||
         !check_vector(job, "a coordinate of gravity", opts->gravity) ||
@@ -187,7 +186,6 @@ static void add_body(mw_world *world, const mw_shape *shape, const mw_body_opts 
         const mwi_tensor turned = mwi_tensor_rotate(&shape->inverse_inertia, state.rotation);
         state.inverse_mass = 1 / mass;
         state.inverse_inertia = mwi_tensor_scale(&turned, state.inverse_mass);
-        world->smallest_scale = fmin(world->smallest_scale, shape->scale);
     }
     append(world, &body, &state);
     world->records[world->count - 1].mass = mass;

@@ -112,7 +112,6 @@ struct mw_world {
     mw_world_opts opts;
     mwi_vec3 gravity;
     double substep; /* seconds */
-    double smallest_scale;
     double seconds_since_sleep;
     bool has_restitution;
     bool has_stepped;

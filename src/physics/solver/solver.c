@@ -73,11 +73,14 @@ static bool repeat(mw_world *world, mwi_solver_phase phase, size_t most) {
     return !changing;
 }
 
+/* Longer substeps need more passes to carry a load through a pile. Joints are solved directly, and
+ * do not. */
 static size_t affordable_passes(const mw_world *world) {
-    const size_t contacts =
-        mwi_max(world->solver->partition.contact_count + mw_world_joint_count(world), 1);
-    const size_t base = BASE_PASSES * (size_t)(mwi_coarseness(world) + 0.25);
-    return mwi_min(base + CONTACT_BUDGET / contacts / 2 * 2, MAX_PASSES);
+    const size_t contacts = world->solver->partition.contact_count;
+    const size_t joints = mw_world_joint_count(world);
+    const size_t rounds = contacts > 2 * joints ? (size_t)(mwi_coarseness(world) + 0.25) : 1;
+    return mwi_min(BASE_PASSES * rounds + CONTACT_BUDGET / mwi_max(contacts + joints, 1) / 2 * 2,
+                   MAX_PASSES);
 }
 
 /* The first substep has no warm start. */
@@ -130,6 +133,9 @@ static void find_deflections(void *data, size_t begin, size_t end) {
     mw_world *world = work->world;
     const mwi_vec3 start = {0, 0, 0};
     const double fall = mwi_length(world->gravity) * world->substep * world->substep;
+
+    /* In a crowd some limb always whips round, and its joints bring it back from an overlap. */
+    const double jointed_leeway = MAX_DEFLECTION * mwi_coarseness(world) * mwi_coarseness(world);
     for (size_t i = begin; i < end; i++) {
         const size_t index = world->awake.items[i];
         mwi_rigid *body = &world->bodies[index];
@@ -138,7 +144,8 @@ static void find_deflections(void *data, size_t begin, size_t end) {
         const mwi_vec3 shift = mwi_scale(move->linear, world->substep);
         const mwi_vec3 off =
             mwi_add_scaled(shift, predicted, -mwi_segment_nearest(start, predicted, shift));
-        const double allowed = body->deflection + MAX_DEFLECTION * body->shape->scale + fall;
+        const double leeway = body->joint_count > 0 ? jointed_leeway : MAX_DEFLECTION;
+        const double allowed = body->deflection + leeway * body->shape->scale + fall;
         if (mwi_dot(off, off) > allowed * allowed) {
             body->deflection = mwi_length(off);
             work->was_deflected = true;
