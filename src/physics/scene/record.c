@@ -68,10 +68,13 @@ static bool make_world(recorder *work) {
     if (work->moves_until > run->opts.from) {
         work->pose = mwi_simulation_pose(run->job, run->source);
     }
+    if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world)) {
+        return false;
+    }
     run->report.substeps = run->opts.substeps > 0
                                ? run->opts.substeps
                                : mw_world_default_substeps(work->world, 1 / run->opts.fps);
-    return mwi_ok(run->job) && mwi_simulation_add_joints(run, work->world);
+    return true;
 }
 
 static void warn_of_scaling(const mwi_simulation *run, mwi_scene_body *body,
