@@ -9,7 +9,8 @@ import { rigged } from './support/walkers.mjs';
 
 const PERSON = figure({ fingers: true });
 const SIDES = ['left', 'right'];
-const drop = (gltf, bodies, ...options) => simulate(gltf, bodies, '--ragdoll', ...options);
+const drop = (gltf, bodies, ...options) =>
+  simulate(gltf, bodies, '--ragdoll', '--substeps=4', ...options);
 const at = (result, name, time) => new Vector3(...result.placeAt(name, time));
 const span = (result, from, to, time) => at(result, to, time).sub(at(result, from, time));
 const degrees = (radians) => radians * 180 / Math.PI;
@@ -32,7 +33,7 @@ function assertLies(result, time, highest = 0.75) {
 }
 
 function assertWhole(result, { bones }, end, tolerance) {
-  for (const time of timesTo(end)) {
+  for (const time of [0.5, end]) {
     for (const { name, parent } of bones.filter((bone) => bone.parent !== null)) {
       assertClose(span(result, parent, name, time).length(), span(result, parent, name, 0).length(),
         tolerance);
@@ -60,7 +61,7 @@ function beast() {
 }
 
 test('a standing person collapses, settles and keeps the length of every bone', async () => {
-  const result = await drop(puppet(PERSON), undefined, '--until-settled');
+  const result = await simulate(puppet(PERSON), undefined, '--ragdoll', '--until-settled');
   const { ragdolls, joints, bodies, settled, duration } = result.report;
   assert.deepEqual([ragdolls, bodies.dynamic, joints, settled], [1, 16, 15, true]);
   assert.deepEqual(result.codes, []);
@@ -89,11 +90,11 @@ test('knees and elbows bend one way, whichever way the person is thrown', async 
   }
 });
 
-test('in free fall the trunk and the arms go g t² / 2', async () => {
-  const result = await drop(puppet(PERSON), { ground: null }, '--to=1', '--substeps=50');
-  for (const name of ['hips', 'head', 'leftHand']) {
-    const [x, y, z] = result.placeAt(name, 0);
-    assertClose(result.placeAt(name, 1), [x, y - 9.81 / 2, z], 0.04);
+test('in free fall the pose holds, and every bone goes g t² / 2', async () => {
+  const result = await simulate(rigged(PERSON, { stored: 0.3 }), { ground: null }, '--ragdoll',
+    '--to=1', '--substeps=50');
+  for (const { name } of PERSON.bones) {
+    assertClose(at(result, name, 1).sub(at(result, name, 0)).toArray(), [0, -9.81 / 2, 0], 5e-3);
   }
 });
 

@@ -40,18 +40,24 @@ typedef struct human_joint {
 } human_joint;
 
 static const human_joint human_joints[MWI_LEFT_HAND + 1] = {
-    [MWI_HIPS] = {TRUNK},
-    [MWI_SPINE] = {TRUNK, .lean = 12, .cone = {28, 18}, .twist = 15},
-    [MWI_CHEST] = {TRUNK, .lean = 8, .cone = {20, 15}, .twist = 20},
-    [MWI_UPPER_CHEST] = {TRUNK, .lean = 8, .cone = {20, 15}, .twist = 20},
-    [MWI_NECK] = {TRUNK, .lean = 5, .cone = {45, 35}, .twist = 60},
-    [MWI_HEAD] = {TRUNK, .lean = 5, .cone = {45, 35}, .twist = 60},
-    [MWI_LEFT_UPPER_LEG] = {LIMB, {0.2, -0.75, 0.6}, .cone = {65, 40}, .twist = 35},
-    [MWI_LEFT_LOWER_LEG] = {HINGE},
-    [MWI_LEFT_FOOT] = {TIP, .lean = 10, .cone = {35, 20}, .twist = 15},
-    [MWI_LEFT_UPPER_ARM] = {LIMB, {0.85, -0.25, 0.45}, .cone = {90, 90}, .twist = 60},
-    [MWI_LEFT_LOWER_ARM] = {HINGE},
-    [MWI_LEFT_HAND] = {TIP, .cone = {45, 45}, .twist = 45},
+    [MWI_HIPS] = {.form = TRUNK},
+    [MWI_SPINE] = {.form = TRUNK, .lean = 12, .cone = {28, 18}, .twist = 15},
+    [MWI_CHEST] = {.form = TRUNK, .lean = 8, .cone = {20, 15}, .twist = 20},
+    [MWI_UPPER_CHEST] = {.form = TRUNK, .lean = 8, .cone = {20, 15}, .twist = 20},
+    [MWI_NECK] = {.form = TRUNK, .lean = 5, .cone = {45, 35}, .twist = 60},
+    [MWI_HEAD] = {.form = TRUNK, .lean = 5, .cone = {45, 35}, .twist = 60},
+    [MWI_LEFT_UPPER_LEG] = {.form = LIMB,
+                            .middle = {0.2, -0.75, 0.6},
+                            .cone = {65, 40},
+                            .twist = 35},
+    [MWI_LEFT_LOWER_LEG] = {.form = HINGE},
+    [MWI_LEFT_FOOT] = {.form = TIP, .lean = 10, .cone = {35, 20}, .twist = 15},
+    [MWI_LEFT_UPPER_ARM] = {.form = LIMB,
+                            .middle = {0.85, -0.25, 0.45},
+                            .cone = {90, 90},
+                            .twist = 60},
+    [MWI_LEFT_LOWER_ARM] = {.form = HINGE},
+    [MWI_LEFT_HAND] = {.form = TIP, .cone = {45, 45}, .twist = 45},
 };
 
 static mwi_human_bone left_of(mwi_human_bone bone) {
