@@ -71,6 +71,10 @@ static bool make_world(recorder *work) {
     if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world)) {
         return false;
     }
+    if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world) ||
+        !mwi_ragdolls_join(run, work->world)) {
+        return false;
+    }
     run->report.substeps = run->opts.substeps > 0
                                ? run->opts.substeps
                                : mw_world_default_substeps(work->world, 1 / run->opts.fps);
@@ -183,9 +187,8 @@ static bool play(recorder *work) {
 /* The warnings so far are delivered first, so that a long run does not hold them up. */
 bool mwi_simulation_record(mwi_simulation *run) {
     recorder work = {.run = run, .moves_until = -HUGE_VAL};
-    const bool played = make_world(&work) && mwi_ragdolls_join(run, work.world) &&
-                        mwi_simulation_check_substeps(run) && mwi_job_flush(run->job) &&
-                        play(&work);
+    const bool played = make_world(&work) && mwi_simulation_check_substeps(run) &&
+                        mwi_job_flush(run->job) && play(&work);
     mw_pose_free(work.pose);
     mw_world_free(work.world);
     return played;
