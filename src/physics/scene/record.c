@@ -68,7 +68,8 @@ static bool make_world(recorder *work) {
     if (work->moves_until > run->opts.from) {
         work->pose = mwi_simulation_pose(run->job, run->source);
     }
-    if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world)) {
+    if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world) ||
+        !mwi_ragdolls_join(run, work->world)) {
         return false;
     }
     if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world) ||
