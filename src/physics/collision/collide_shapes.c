@@ -9,6 +9,7 @@ typedef struct piece_search {
     mwi_convex wholes[2]; /* of a mesh or a compound, only the frame */
     const mwi_relative_motion *approach;
     mwi_convex second; /* the piece that is being tested */
+    mw_bounds bounds;  /* that it sweeps in the first frame, or empty until they are needed */
     mwi_clusters clusters;
 } piece_search;
 
@@ -44,23 +45,21 @@ mw_bounds mwi_swept_bounds(const mwi_convex *place, const mwi_convex *shape,
     return box;
 }
 
-/* The same for the first shape's box, in the frame of the second. */
-static mw_bounds swept_box(const piece_search *work) {
-    const mw_shape *shape = work->shapes[0]->shape;
-    const mwi_convex *own = &work->wholes[0];
-    const mwi_convex *frame = &work->wholes[1];
+/* The same for the box of a shape, which is looser and needs no search. */
+static mw_bounds swept_box(const mwi_convex *place, const mw_shape *shape, const mwi_convex *at,
+                           mwi_vec3 shift, double padding) {
     const mwi_vec3 middle =
-        mwi_add(mwi_sub(own->origin, frame->origin), mwi_convex_turn(own, shape->box_center));
+        mwi_add(mwi_sub(at->origin, place->origin), mwi_convex_turn(at, shape->box_center));
     mw_bounds box;
     for (size_t k = 0; k < 3; k++) {
-        const mwi_vec3 axis = mwi_convex_turn_back(own, frame->axes[k]);
+        const mwi_vec3 axis = mwi_convex_turn_back(at, place->axes[k]);
         const double half =
             mwi_dot(shape->half_size, (mwi_vec3){fabs(axis.x), fabs(axis.y), fabs(axis.z)});
-        box.low[k] = mwi_dot(middle, frame->axes[k]) - half;
-        box.high[k] = mwi_dot(middle, frame->axes[k]) + half;
+        const double along = mwi_dot(middle, place->axes[k]);
+        const double moved = mwi_dot(shift, place->axes[k]);
+        box.low[k] = along - half - padding + mwi_lesser(moved, 0);
+        box.high[k] = along + half + padding + mwi_greater(moved, 0);
     }
-    mwi_bounds_sweep(&box, mwi_convex_turn_back(frame, mwi_negate(work->approach->shift)));
-    mwi_bounds_grow(&box, work->approach->padding);
     return box;
 }
 
@@ -72,8 +71,13 @@ static void collide_pieces(piece_search *work, const mwi_convex *first) {
 
 static void visit_first(void *data, uint32_t index) {
     piece_search *work = data;
-    const mwi_convex first = piece_of(work->shapes[0], &work->wholes[0], index);
-    collide_pieces(work, &first);
+    if (mwi_bounds_is_empty(&work->bounds)) {
+        work->bounds = mwi_swept_bounds(&work->wholes[0], &work->second, work->approach);
+    }
+    if (mwi_bounds_overlap(&work->bounds, &work->shapes[0]->shape->compound.boxes[index])) {
+        const mwi_convex first = piece_of(work->shapes[0], &work->wholes[0], index);
+        collide_pieces(work, &first);
+    }
 }
 
 static void collide_with_mesh(piece_search *work) {
@@ -87,12 +91,14 @@ static void collide_with_mesh(piece_search *work) {
     }
 }
 
-static void collide_second(piece_search *work) {
+static void collide_second(piece_search *work, const mw_shape *second) {
     const mw_shape *first = work->shapes[0]->shape;
     if (first->info.kind == MW_SHAPE_MESH) {
         collide_with_mesh(work);
     } else if (first->info.kind == MW_SHAPE_CONCAVE) {
-        const mw_bounds box = mwi_swept_bounds(&work->wholes[0], &work->second, work->approach);
+        const mw_bounds box = swept_box(&work->wholes[0], second, &work->second,
+                                        work->approach->shift, work->approach->padding);
+        work->bounds = mwi_bounds_empty();
         mwi_bvh_overlaps(&first->compound.tree, &box, visit_first, work);
     } else {
         collide_pieces(work, &work->wholes[0]);
@@ -102,7 +108,7 @@ static void collide_second(piece_search *work) {
 static void visit_second(void *data, uint32_t index) {
     piece_search *work = data;
     work->second = piece_of(work->shapes[1], &work->wholes[1], index);
-    collide_second(work);
+    collide_second(work, work->shapes[1]->shape->compound.pieces[index].shape);
 }
 
 /* The point of a patch on the shape that is not the sphere, which is always the second. */
@@ -139,11 +145,12 @@ static void collide_concave(const mwi_placed_shape *a, const mwi_placed_shape *b
     }
     work.clusters.has_sphere = b->shape->info.kind == MW_SHAPE_SPHERE;
     if (b->shape->info.kind == MW_SHAPE_CONCAVE) {
-        const mw_bounds box = swept_box(&work);
+        const mw_bounds box = swept_box(&work.wholes[1], a->shape, &work.wholes[0],
+                                        mwi_negate(approach->shift), approach->padding);
         mwi_bvh_overlaps(&b->shape->compound.tree, &box, visit_second, &work);
     } else {
         work.second = work.wholes[1];
-        collide_second(&work);
+        collide_second(&work, b->shape);
     }
     const size_t most = mwi_patch_count(a->shape, b->shape);
     size_t count = mwi_clusters_choose(&work.clusters, approach->scale, patches, most);

@@ -151,7 +151,64 @@ static mw_shape *make_shape(const point_cloud *work) {
     }
 }
 
-static bool fit_new_shape(mwi_simulation *run, mwi_scene_body *body, int kind) {
+static bool has_same_points(const point_cloud *work, const double *points) {
+    const double tolerance = mwi_length(mwi_bounds_size(&work->bounds)) / SCALE_STEPS;
+    size_t i = 0;
+    while (i < work->points.count && fabs(work->points.items[i] - points[i]) <= tolerance) {
+        i++;
+    }
+    return i == work->points.count;
+}
+
+static uint64_t triangles_key(const point_cloud *work) {
+    const uint64_t size =
+        (uint64_t)llround(16 * log2(mwi_length(mwi_bounds_size(&work->bounds)) + MIN_SIZE));
+    const uint64_t hash =
+        mwi_hash_bytes(work->corners.items, work->corners.count * sizeof *work->corners.items);
+    return mwi_hash_mix(mwi_hash_mix(hash, work->points.count), size);
+}
+
+/* Decomposing is slow, so it is shared by all meshes that turn out equal: copies in other colours,
+ * or characters in one pose. It may take the cloud's points. */
+static const mw_shape *find_or_make_shape(mwi_fitter *fitter, point_cloud *work) {
+    mwi_simulation *run = fitter->run;
+    const bool may_decompose =
+        work->corners.count > 0 &&
+        (work->kind == MW_SHAPE_CONCAVE ||
+         (work->kind == MW_UNSET && work->body->opts.type == MW_BODY_DYNAMIC));
+    const uint64_t key = may_decompose ? triangles_key(work) : 0;
+    const mw_index known = may_decompose ? mwi_map_get(&fitter->decomposed_index, key) : MW_NONE;
+    if (known != MW_NONE && has_same_points(work, fitter->decomposed.items[known].points)) {
+        return fitter->decomposed.items[known].shape;
+    }
+    mw_shape *shape =
+        mwi_list_reserve(run->job, &run->shapes, 1, sizeof(mw_shape *)) ? make_shape(work) : NULL;
+    if (shape == NULL) {
+        return NULL;
+    }
+    run->shapes.items[run->shapes.count++] = shape;
+    if (may_decompose && shape->compound.count > 1 &&
+        MWI_RESERVE(run->job, &fitter->decomposed, 1)) {
+        mwi_map_set(run->job, &fitter->decomposed_index, key, (mw_index)fitter->decomposed.count);
+        fitter->decomposed.items[fitter->decomposed.count++] =
+            (mwi_decomposed_mesh){work->points.items, shape};
+        work->points.items = NULL;
+    }
+    return shape;
+}
+
+void mwi_fitter_free(mwi_fitter *fitter) {
+    const mw_context *ctx = fitter->run->job->ctx;
+    for (size_t i = 0; i < fitter->decomposed.count; i++) {
+        mwi_free(ctx, fitter->decomposed.items[i].points);
+    }
+    mwi_free(ctx, fitter->decomposed.items);
+    mwi_map_free(ctx, &fitter->decomposed_index);
+    mwi_map_free(ctx, &fitter->fitted);
+}
+
+static bool fit_new_shape(mwi_fitter *fitter, mwi_scene_body *body, int kind) {
+    mwi_simulation *run = fitter->run;
     const mwi_node_label label = mwi_simulation_label(run, run->nodes[body->node].leader);
     point_cloud work = {.job = run->job,
                         .pose = run->start,
@@ -163,11 +220,7 @@ static bool fit_new_shape(mwi_simulation *run, mwi_scene_body *body, int kind) {
          node = run->nodes[node].next_mesh) {
         add_node(&work, node);
     }
-    mwi_list_reserve(run->job, &run->shapes, 1, sizeof(mw_shape *));
-    mw_shape *shape = mwi_ok(run->job) ? make_shape(&work) : NULL;
-    if (shape != NULL) {
-        run->shapes.items[run->shapes.count++] = shape;
-    }
+    const mw_shape *shape = mwi_ok(run->job) ? find_or_make_shape(fitter, &work) : NULL;
     body->shape = shape;
     body->bounds = work.bounds;
     mwi_free(run->job->ctx, work.points.items);
@@ -209,7 +262,7 @@ static uint64_t shape_key(const mwi_simulation *run, const mwi_scene_body *body,
 bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, int kind) {
     mwi_simulation *run = fitter->run;
     if (!can_share(run, body->node)) {
-        return fit_new_shape(run, body, kind);
+        return fit_new_shape(fitter, body, kind);
     }
     const uint64_t key = shape_key(run, body, kind);
     const mw_index duplicate = mwi_map_get(&fitter->fitted, key);
@@ -220,6 +273,6 @@ bool mwi_fit_shape(mwi_fitter *fitter, mwi_scene_body *body, int kind) {
         body->bounds = run->bodies.items[duplicate].bounds;
         return true;
     }
-    return fit_new_shape(run, body, kind) &&
+    return fit_new_shape(fitter, body, kind) &&
            mwi_map_set(run->job, &fitter->fitted, key, (mw_index)run->bodies.count);
 }

@@ -189,7 +189,7 @@ bool mwi_simulation_make_bodies(mwi_simulation *run) {
             add_scene_body(&work, node);
         }
     }
-    mwi_map_free(run->job->ctx, &work.fitter.fitted);
+    mwi_fitter_free(&work.fitter);
     if (run->bodies.count == 0) {
         return mwi_fail(run->job, MW_ERROR_ARGUMENT, "it shows no mesh that can be a body");
     }

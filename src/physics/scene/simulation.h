@@ -199,10 +199,21 @@ bool mwi_simulation_add_tracks(mwi_simulation *run, mw_clip *clip);
 bool mwi_simulation_make_result(mwi_simulation *run);
 
 /* fitting.c: fits shapes to the meshes of bodies. */
+typedef struct mwi_decomposed_mesh {
+    double *points;
+    const mw_shape *shape;
+} mwi_decomposed_mesh;
+
 typedef struct mwi_fitter {
     mwi_simulation *run;
     mwi_map fitted; /* from a geometry, a scale and a kind of shape to a body that has them */
+
+    /* The points of each mesh that was decomposed, and their index by a hash of its triangles. */
+    MWI_LIST(mwi_decomposed_mesh) decomposed;
+    mwi_map decomposed_index;
 } mwi_fitter;
+
+void mwi_fitter_free(mwi_fitter *fitter);
 
 /* Fills in the shape and bounds of what is to be the next body. False if there is nothing to fit,
  * which gets a warning, or if the job has failed. */
