@@ -76,8 +76,7 @@ static inline void mwi_sample_triangle(const mwi_vec3 corners[3], double spacing
     const mwi_vec3 along = mwi_sub(corners[(apex + 2) % 3], corners[(apex + 1) % 3]);
     for (int row = 0; row < rows; row++) {
         const double share = (row + 0.5) / rows;
-        /* A single row is as long as the triangle, so that a sliver is covered to its ends. */
-        const double reach = rows == 1 ? 1 : share;
+        const double reach = (row + 1.0) / rows; /* the last is the edge, to a sliver's very ends */
         const int count = (int)(reach * base / spacing) + 1;
         const mwi_vec3 start = mwi_add_scaled(corners[apex], side, reach);
         const mwi_vec3 step = mwi_scale(along, reach / count);
