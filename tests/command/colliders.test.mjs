@@ -133,6 +133,13 @@ test('a box is one piece, and a table is its top and four legs, however it is tu
   }
 });
 
+test('a sliver is one piece, and specks far from it do not stretch that', async () => {
+  const speck = (x) => [[x, 5, 0], [x + 1e-4, 5, 0], [x, 5, 1e-4]];
+  const sliver = [[0, 0, 0], [9, 0, 0], [3, 0.08, 0]];
+  const model = await transform('mesh', modelOf([sliver, speck(0), speck(9)]), '--colliders');
+  assert.equal(collidersOf(model).length, 3);
+});
+
 test('COUNT limits the pieces, a second run replaces them, and threads do not matter', async () => {
   const folder = new Folder({ 'in.glb': modelOf(lathe(RING, 24)) });
   folder.run(['mesh', 'in.glb', 'six.glb', '--colliders', '6', '--threads', '1']);

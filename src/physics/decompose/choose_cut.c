@@ -120,7 +120,7 @@ static bool make_wireframe(search *s) {
 
 static double bulk_of(search *s, const mwi_vec3 *points, size_t count) {
     mwi_hull hull;
-    return mwi_points_have_extent(points, count) &&
+    return count > 0 &&
                    mwi_hull_of_vectors(s->job, points, count, trial_hull, &hull)
                ? mwi_hull_bulk(&hull)
                : HUGE_VAL;

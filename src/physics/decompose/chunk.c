@@ -3,6 +3,20 @@
 
 #include "base/map.h"
 #include "base/sort.h"
+#include "math/bounds.h"
+
+bool mwi_hull_of_vectors(mwi_job *job, const mwi_vec3 *points, size_t count, mwi_hull_limits limits,
+                         mwi_hull *hull) {
+    for (size_t i = 1; i < count; i++) {
+        if (mwi_length(mwi_sub(points[i], points[0])) > MWI_CUT_WIDTH) {
+            return mwi_rough_hull(job, (const double *)points, count, limits, hull);
+        }
+    }
+    mw_bounds box = mwi_bounds_of_points((const double *)points, count);
+    mwi_bounds_grow(&box, MWI_CUT_WIDTH);
+    mwi_hull_of_box(&box, hull);
+    return true;
+}
 
 bool mwi_chunk_measure(mwi_job *job, const mwi_field *field, mwi_chunk *chunk) {
     if (!mwi_hull_of_vectors(job, chunk->soup.points.items, chunk->soup.points.count,

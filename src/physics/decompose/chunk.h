@@ -92,19 +92,8 @@ bool mwi_merge_chunks(mwi_job *job, const mwi_field *field, mwi_piece_budget bud
 /* The hulls that are cut and merged are finer than those that are given out. */
 #define MWI_CHUNK_HULL ((mwi_hull_limits){160, 0.1})
 
-static inline bool mwi_hull_of_vectors(mwi_job *job, const mwi_vec3 *points, size_t count,
-                                       mwi_hull_limits limits, mwi_hull *hull) {
-    return mwi_rough_hull(job, (const double *)points, count, limits, hull);
-}
-
-/* Whether points are far enough apart to have a hull. */
-static inline bool mwi_points_have_extent(const mwi_vec3 *points, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        if (mwi_length(mwi_sub(points[i], points[0])) > MWI_CUT_WIDTH) {
-            return true;
-        }
-    }
-    return false;
-}
+/* A rough hull of at least one point. A speck gets a small box. */
+bool mwi_hull_of_vectors(mwi_job *job, const mwi_vec3 *points, size_t count, mwi_hull_limits limits,
+                         mwi_hull *hull);
 
 #endif

@@ -137,7 +137,7 @@ static bool split_chunk(mwi_job *job, void *data, size_t index) {
                   mwi_chunk_cut(job, &s->field, chunk, cut, halves);
     mwi_soup_free(job->ctx, &chunk->soup);
     for (size_t k = 0; k < 2 && is_cut; k++) {
-        is_cut = mwi_points_have_extent(halves[k].soup.points.items, halves[k].soup.points.count) &&
+        is_cut = halves[k].soup.points.count > 0 &&
                  mwi_chunk_measure(job, &s->field, &halves[k]);
         halves[k].is_stalled = halves[k].concavity.depth > 0.9 * chunk->concavity.depth &&
                                halves[k].concavity.excess > 0.8 * chunk->concavity.excess;
