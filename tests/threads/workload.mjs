@@ -50,7 +50,7 @@ const LINES = [
   ['simulate wall.glb 5.glb --to 0.02'],
   ['rig apart.glb 6.glb --skeleton within.json'],
   ['rig textured.glb 6a.glb --skeleton within.json --weights heat', 'optimize capture.glb 6b.glb'],
-  ['mesh textured.glb 6c.glb --colliders 4', 'mesh town.glb 6d.glb --colliders 1'],
+  ['mesh textured.glb 6c.glb --colliders 4', 'mesh crowd.glb 6d.glb --colliders 1'],
   ['rig apart.glb 7.glb --skeleton outside.json'],
   ['convert large.glb 8.glb --compress meshopt --quiet'],
   ['rig skinned.glb 9.glb --skeleton short.json --weights envelope'],
