@@ -83,9 +83,11 @@ static void choose_points(const mwi_chunk *chunk, wireframe *w, uint8_t *numbers
     for (size_t i = 0; i < chunk->hull.triangle_count; i++) {
         area += mwi_length(mwi_hull_cross(&chunk->hull, i)) / 2;
     }
-    const mw_bounds box = mwi_bounds_of_points((const double *)soup->points.items, soup->points.count);
+    const mw_bounds box =
+        mwi_bounds_of_points((const double *)soup->points.items, soup->points.count);
     const mwi_vec3 size = mwi_bounds_size(&box);
-    double cell = fmax(sqrt(area / CLUSTERS), fmax(size.x, fmax(size.y, size.z)) / (CLUSTER_GRID - 1));
+    double cell =
+        fmax(sqrt(area / CLUSTERS), fmax(size.x, fmax(size.y, size.z)) / (CLUSTER_GRID - 1));
     while (!cluster_points(soup, &box, cell, w, numbers)) {
         cell *= 1.25;
     }
@@ -120,8 +122,7 @@ static bool make_wireframe(search *s) {
 
 static double bulk_of(search *s, const mwi_vec3 *points, size_t count) {
     mwi_hull hull;
-    return count > 0 &&
-                   mwi_hull_of_vectors(s->job, points, count, trial_hull, &hull)
+    return count > 0 && mwi_hull_of_vectors(s->job, points, count, trial_hull, &hull)
                ? mwi_hull_bulk(&hull)
                : HUGE_VAL;
 }
@@ -243,7 +244,7 @@ static void try_faces(search *s) {
         const size_t most = votes > 1 ? FACE_CANDIDATES : FACE_CANDIDATES / 4;
         for (size_t i = 0; i < tally.count && tried < most; i++) {
             if (tally.votes[i] == votes && divides(&s->chunk->hull, tally.planes[i]) &&
- (!s->chunk->is_stalled || variance_removed(s, tally.planes[i]) > 0.1)) {
+                (!s->chunk->is_stalled || variance_removed(s, tally.planes[i]) > 0.1)) {
                 try_cut(s, tally.planes[i], 1);
                 tried++;
             }

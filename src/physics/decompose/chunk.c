@@ -31,7 +31,8 @@ static bool is_within_cuts(const mwi_field *field, const mwi_chunk *chunk, mwi_v
     const double place[3] = {p.x, p.y, p.z};
     bool within = true;
     for (size_t k = 0; k < 3; k++) {
-        within &= place[k] > MWI_FIELD_MARGIN && place[k] + MWI_FIELD_MARGIN < (double)field->size[k];
+        within &=
+            place[k] > MWI_FIELD_MARGIN && place[k] + MWI_FIELD_MARGIN < (double)field->size[k];
     }
     for (size_t i = 0; within && i < chunk->cut_count; i++) {
         within = mwi_cut_height(chunk->cuts[i], p) < MWI_CUT_WIDTH;
@@ -101,7 +102,8 @@ static uint32_t crossing_of(clipper *c, uint32_t a, uint32_t b) {
     mw_index point = mwi_map_get(&c->crossings, edge);
     if (point == MW_NONE) {
         const mwi_vec3 *points = c->from->points.items;
-        point = add_point(c->to, mwi_cut_crossing(points[a], points[b], c->heights[a], c->heights[b]));
+        point =
+            add_point(c->to, mwi_cut_crossing(points[a], points[b], c->heights[a], c->heights[b]));
         mwi_map_set(c->job, &c->crossings, edge, point);
     }
     return point;
@@ -186,7 +188,7 @@ bool mwi_chunk_cut(mwi_job *job, const mwi_field *field, const mwi_chunk *chunk,
             heights[i] = mwi_cut_side(cut, chunk->soup.points.items[i]);
         }
         clipper sides[2] = {{job, &chunk->soup, &halves[0].soup, heights, -1, numbers, {0}},
-                                  {job, &chunk->soup, &halves[1].soup, heights, 1, numbers + count, {0}}};
+                            {job, &chunk->soup, &halves[1].soup, heights, 1, numbers + count, {0}}};
         share_triangles(field, cut, sides);
         mwi_map_free(job->ctx, &sides[0].crossings);
         mwi_map_free(job->ctx, &sides[1].crossings);

@@ -47,7 +47,8 @@ static grid_frame fit_grid(const mwi_decompose_input *input) {
     grid_frame frame = {.low = mwi_vec3_load(box.low),
                         .cell = mwi_length(mwi_bounds_size(&box)) / DIAGONAL};
     for (size_t k = 0; k < 3 && isnormal(frame.cell); k++) {
-        frame.size[k] = (size_t)((box.high[k] - box.low[k]) / frame.cell) + 2 * MWI_FIELD_MARGIN + 3;
+        frame.size[k] =
+            (size_t)((box.high[k] - box.low[k]) / frame.cell) + (size_t)2 * MWI_FIELD_MARGIN + 3;
     }
     return frame;
 }
@@ -122,7 +123,7 @@ static bool is_own_hull(const mwi_soup *soup, const mwi_hull *hull) {
 typedef struct splitter {
     mwi_field field;
     mwi_piece_budget budget;
-    MWI_LIST(mwi_chunk) chunks; /* one that cannot be cut has no soup */
+    MWI_LIST(mwi_chunk) chunks;   /* one that cannot be cut has no soup */
     uint64_t chosen[MOST_CHUNKS]; /* this round's, keyed by depth with the deepest last */
     size_t chosen_count;
     mwi_chunk *halves; /* two for each of those */
@@ -137,8 +138,7 @@ static bool split_chunk(mwi_job *job, void *data, size_t index) {
                   mwi_chunk_cut(job, &s->field, chunk, cut, halves);
     mwi_soup_free(job->ctx, &chunk->soup);
     for (size_t k = 0; k < 2 && is_cut; k++) {
-        is_cut = halves[k].soup.points.count > 0 &&
-                 mwi_chunk_measure(job, &s->field, &halves[k]);
+        is_cut = halves[k].soup.points.count > 0 && mwi_chunk_measure(job, &s->field, &halves[k]);
         halves[k].is_stalled = halves[k].concavity.depth > 0.9 * chunk->concavity.depth &&
                                halves[k].concavity.excess > 0.8 * chunk->concavity.excess;
     }
