@@ -72,10 +72,6 @@ static bool make_world(recorder *work) {
         !mwi_ragdolls_join(run, work->world)) {
         return false;
     }
-    if (!mwi_ok(run->job) || !mwi_simulation_add_joints(run, work->world) ||
-        !mwi_ragdolls_join(run, work->world)) {
-        return false;
-    }
     run->report.substeps = run->opts.substeps > 0
                                ? run->opts.substeps
                                : mw_world_default_substeps(work->world, 1 / run->opts.fps);
