@@ -53,7 +53,8 @@ static inline void seed_cell(void *data, mwi_vec3 p, double area) {
 static inline void sweep(const offsets *o, size_t axis) {
     const size_t stride = o->field->stride[axis];
     const size_t span = stride * o->field->size[axis];
-    const float step[3] = {axis == 0, axis == 1, axis == 2};
+    float step[3] = {0};
+    step[axis] = 1;
     for (size_t first = 0; first < o->field->count; first += span) {
         for (size_t i = first + stride; i < first + span; i++) {
             const float *from = o->to_surface[i - stride];
@@ -114,8 +115,9 @@ static void add_crossings(const mwi_field *field, const mwi_vec3 corners[3], siz
             const double c = mwi_orient_2d(line, flat[0], flat[1]);
             if ((a > 0 && b > 0 && c > 0) || (a < 0 && b < 0 && c < 0)) {
                 const double depth = (a * depths[0] + b * depths[1] + c * depths[2]) / (a + b + c);
-                uint8_t *at = crossings + (size_t)x * field->stride[u] + (size_t)y * field->stride[v] +
-                          ((size_t)depth + 1) * field->stride[axis];
+                uint8_t *at = crossings + (size_t)x * field->stride[u] +
+                              (size_t)y * field->stride[v] +
+                              ((size_t)depth + 1) * field->stride[axis];
                 *at = (uint8_t)(*at + (a > 0 ? 1 : -1));
             }
         }
@@ -140,7 +142,8 @@ static void vote_along(const mwi_field *field, const mwi_soup *soup, size_t axis
         const uint8_t *totals = windings + first + span - stride;
         for (size_t row = first; row < first + span; row += stride) {
             for (size_t i = 0; i < stride; i++) {
-                votes[row + i] += (uint8_t)((windings[row + i] == 0) + (windings[row + i] == totals[i]));
+                votes[row + i] +=
+                    (uint8_t)((windings[row + i] == 0) + (windings[row + i] == totals[i]));
             }
         }
     }
@@ -158,7 +161,8 @@ static inline void spread(flood *f, size_t sample, float least, float most) {
     for (size_t k = 0; k < 6; k++) {
         const size_t stride = f->field->stride[k / 2];
         const size_t next = k % 2 == 0 ? sample + stride : sample - stride;
-        if (next < f->field->count && !f->reached[next] && f->field->distances[next] > least && f->field->distances[next] <= most) {
+        if (next < f->field->count && !f->reached[next] && f->field->distances[next] > least &&
+            f->field->distances[next] <= most) {
             f->reached[next] = true;
             f->queue[f->count++] = (uint32_t)next;
         }

@@ -88,7 +88,8 @@ static bool unite(mwi_job *job, const mwi_hull *a, const mwi_hull *b, mwi_hull *
     mwi_vec3 points[2 * MWI_MOST_CORNERS];
     memcpy(points, a->corners, a->corner_count * sizeof *points);
     memcpy(points + a->corner_count, b->corners, b->corner_count * sizeof *points);
-    return mwi_hull_of_vectors(job, points, a->corner_count + b->corner_count, MWI_CHUNK_HULL, both);
+    return mwi_hull_of_vectors(job, points, a->corner_count + b->corner_count, MWI_CHUNK_HULL,
+                               both);
 }
 
 /* Takes the cheapest pair one stage further. True if that merged it. */
@@ -104,7 +105,7 @@ static bool advance(mwi_job *job, const merger *m, size_t a, size_t b) {
         *p = (pair){fmaxf(p->cost, (float)mwi_measure_concavity(m->field, &both).depth), EXACT};
     } else {
         m->chunks[b].hull = both;
-        m->chunks[b].concavity.depth = p->cost;
+        m->chunks[b].concavity.depth = (double)p->cost;
         m->members[a].is_gone = true;
         reset_member(m, a, m->count);
         reset_member(m, b, m->count);
