@@ -98,6 +98,19 @@ const BODIES = {
   ],
 };
 
+const JOINTS = {
+  bodies: [{ node: '*', rolling_friction: 0.1 }],
+  joints: [
+    { type: 'hinge', body: 'block1', at: [0, 1, 0], axis: [0, 0, 1], limits: [null, 110],
+      motor: { speed: 90, torque: 50 }, friction: 1 },
+    { type: 'ball', body: 'block2', to: 'block1', axis: [0, 1, 0], cone: [20, 40],
+      normal: [1, 0, 0], limits: [-5, 5] },
+    { type: 'slider', body: 'ball', to: 'block2', axis: [1, 1, 0], collide: true },
+    { type: 'distance', body: 'b*', to: 'ball', to_at: [1, 3, 0], limits: [0, 2] },
+    { type: 'fixed', body: 'ball', break_force: 10, break_torque: 10 },
+  ],
+};
+
 const RECIPE = {
   input: { scale: 2 },
   steps: [
@@ -107,6 +120,6 @@ const RECIPE = {
   output: { kind: 'render', size: '4x4', background: '#fff', bones: true },
 };
 
-const texts = [chain(), POSE, BODIES, RECIPE]
+const texts = [chain(), POSE, BODIES, JOINTS, RECIPE]
   .map((settings) => JSON.stringify(settings));
 export const settingsSeeds = [...texts, Buffer.from(`\ufeff${texts[0]}`, 'utf16le')];

@@ -46,6 +46,7 @@ typedef struct mwi_rigid {
     bool needs_pairing; /* what it may collide with has changed */
     uint32_t group;
     uint32_t joint_count; /* of those that are unbroken */
+    double added_inertia; /* in its state, for this substep, to keep a taut chain stable */
     double rolling_friction;
     mwi_vec3 velocity;
     mwi_vec3 spin;

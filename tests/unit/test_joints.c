@@ -473,6 +473,112 @@ static void a_cart_drives_on_its_wheels(void **state) {
     assert_near(body_of(f, 0)->center[1], 0.5, 0.003);
 }
 
+static mw_joint_opts random_joint(const fixture *f, mw_index body, mw_index to) {
+    const mwi_vec3 other =
+        to != MW_NONE ? center_of(f, to) : mwi_add(center_of(f, body), (mwi_vec3){0.3, 0.3, 0});
+    const mwi_vec3 middle = mwi_scale(mwi_add(center_of(f, body), other), 0.5);
+    mw_joint_opts opts = joint((mw_joint_type)random_below(5), body, to, middle, ORIGIN);
+    random_fill(opts.axis, 3, -1, 1);
+    mwi_vec3_store(opts.to_at, other);
+    if (opts.type != MW_JOINT_FIXED && (opts.type == MW_JOINT_SLIDER || random_below(2) == 0)) {
+        const double least = random_between(-1, 0);
+        opts = limited(opts, least, random_between(0, 1) + (opts.type == MW_JOINT_DISTANCE));
+    }
+    if (opts.type == MW_JOINT_BALL && random_below(2) == 0) {
+        random_fill(opts.cone, 2, 0.2, 2);
+        random_fill(opts.normal, 3, -1, 1);
+    }
+    opts.friction = random_below(3) == 0 ? random_between(0, 2) : 0;
+    opts.break_force = random_below(8) == 0 ? 500 : HUGE_VAL;
+    return opts;
+}
+
+/* A tree of 8 bodies whose masses differ a hundredfold, with up to two joints more. */
+static void add_contraption(fixture *f, double z) {
+    const mw_index first = (mw_index)mw_world_body_count(f->world);
+    for (mw_index i = 0; i < 8; i++) {
+        const mwi_vec3 at = {0.6 * (i & 1), 1 + 0.3 * (i & 2), z + 0.15 * (i & 4)};
+        add_random_body(f, 0.3,
+                        weighing(body_at(at.x, at.y, at.z), pow(100, random_between(0, 1))));
+        if (i > 0 || random_below(2) == 0) {
+            add_joint(f, random_joint(f, first + i, i > 0 ? first + random_below(i) : MW_NONE));
+        }
+    }
+    for (mw_index more = random_below(3); more > 0; more--) {
+        add_joint(f, random_joint(f, first + 8 - more, first + random_below(6)));
+    }
+}
+
+static void contraptions_gain_no_energy(void **state) {
+    fixture *f = *state;
+    for (size_t run = 0; run < 24; run++) {
+        start_world(f, earth());
+        add_contraption(f, 0);
+        const double start = energy_of(f);
+        for (size_t frame = 0; frame < 120; frame++) {
+            step(f, run % 4 == 0 ? 8 : 2);
+            assert_true(energy_of(f) < 1.01 * start);
+        }
+    }
+}
+
+static void threads_and_instructions_change_no_bit(void **state) {
+    fixture *f = *state;
+    static mw_body first[8 * 24];
+    for (unsigned run = 0; run < 2; run++) {
+        mw_context_opts opts = fixture_options(f);
+        opts.threads = 1 + 2 * run;
+        opts.simd = run == 0;
+        fixture_restart(f, &opts);
+        start_world(f, earth());
+        for (mw_index i = 0; i < MWI_COUNT(first); i++) {
+            const mw_index row = i / 8;
+            add_box(f, 0.4, 0.2, 0.2,
+                    moving(body_at(0.5 * (i % 8), 0.3, row), 0, -1.0 * (i % 3), 0));
+            const mw_joint_opts link =
+                joint(i % 2 == 0 ? MW_JOINT_BALL : MW_JOINT_HINGE, i, i % 8 > 0 ? i - 1 : MW_NONE,
+                      mwi_add_scaled(center_of(f, i), X, -0.25), Z);
+            add_joint(f, limited(link, -0.2, 0.2));
+        }
+        for (size_t frame = 0; frame < 20; frame++) {
+            step(f, 2);
+        }
+        for (mw_index i = 0; i < MWI_COUNT(first); i++) {
+            first[i] = run == 0 ? *body_of(f, i) : first[i];
+            assert_all_near(body_of(f, i)->center, first[i].center, 3, 0);
+            assert_all_near(body_of(f, i)->spin, first[i].spin, 3, 0);
+        }
+    }
+}
+
+/* A joint that could not be added, or a step that could not be taken, can be tried again. */
+static void any_allocation_may_fail(void **state) {
+    fixture *f = *state;
+    fixture_count_blocks(f);
+    const long idle = f->heap.live_blocks;
+    for (long request = 1, failures = 1; failures > 0; request++) {
+        start_world(f, sky());
+        add_ball(f, 0.1, body_at(0, -1, 0));
+        add_ball(f, 0.1, body_at(0, -2, 0));
+        f->heap.requests_left = request;
+        failures = 0;
+        for (mw_index i = 0; i < 2; i = (mw_index)mw_world_joint_count(f->world)) {
+            mw_joint_opts opts = joint(MW_JOINT_BALL, i, i - 1, ORIGIN, X);
+            opts.break_force = i == 1 ? 1 : HUGE_VAL;
+            failures += mw_world_add_joint(f->world, &opts, NULL) == MW_NONE;
+        }
+        for (int frame = 0; frame < 3; frame++) {
+            failures += mw_world_step(f->world, FRAME, 2, NULL) == MW_ERROR_MEMORY;
+        }
+        f->heap.requests_left = 0;
+        assert_near(body_of(f, 0)->center[1], -1, 1e-6);
+        assert_true(mw_world_joint(f->world, 1)->broken);
+        mw_world_free(f->world);
+        f->world = NULL;
+        assert_int_equal(f->heap.live_blocks, idle);
+    }
+}
+
 static void refuse(fixture *f, mw_joint_opts opts, const char *words) {
     assert_int_equal(mw_world_add_joint(f->world, &opts, &f->error), MW_NONE);
     assert_int_equal(f->error.status, MW_ERROR_ARGUMENT);
@@ -516,6 +622,9 @@ int main(void) {
         TEST(a_hanging_body_sleeps_until_its_hook_moves),
         TEST(a_slow_motor_never_sleeps),
         TEST(a_cart_drives_on_its_wheels),
+        TEST(contraptions_gain_no_energy),
+        TEST(threads_and_instructions_change_no_bit),
+        TEST(any_allocation_may_fail),
         TEST(bad_joints_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

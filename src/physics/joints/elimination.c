@@ -310,6 +310,19 @@ static bool release_rows(const mwi_articulation *chain) {
     return released;
 }
 
+void mwi_articulation_reset_limits(mwi_articulation *chain) {
+    for (size_t i = chain->tree_begin; i < chain->block_count; i++) {
+        const mwi_block *block = &chain->blocks[i];
+        for (mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
+            if (!row->is_held && row->kind < MWI_ROW_MOTOR) {
+                gather_impulse(block, row, -row->impulse);
+                row->impulse = 0;
+            }
+        }
+    }
+    apply_impulses(chain);
+}
+
 double mwi_articulation_solve(mwi_articulation *chain) {
     double greatest = 0;
     for (mwi_block *block = chain->blocks; block < chain->blocks + chain->block_count; block++) {
@@ -326,7 +339,7 @@ double mwi_articulation_solve(mwi_articulation *chain) {
         if (!release_rows(chain)) {
             return greatest;
         }
-        apply_impulses(chain);
+        mwi_articulation_reset_limits(chain);
         mwi_articulation_factor(chain);
     }
 }

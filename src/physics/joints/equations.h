@@ -32,6 +32,7 @@ typedef struct mwi_link {
     uint32_t body;
     double inverse_mass;
     mwi_tensor inverse_inertia;
+    double least_inertia; /* a lower bound on its own moments of inertia */
     double stiffness; /* geometric: the torque, a radian, with which its joints' pull aligns it */
 
     mwi_spatial velocity;
@@ -92,6 +93,7 @@ typedef struct mwi_articulation {
     size_t block_count;
 
     mwi_spatial *loop_responses; /* of every link, for each row of a factored loop */
+    bool has_loops;              /* through its own links, or through the world */
     bool has_converged;
 } mwi_articulation;
 
@@ -112,14 +114,25 @@ void mwi_joint_solver_free(const mw_context *ctx, mwi_joint_solver *solver);
 /* rows.c */
 size_t mwi_joint_most_rows(const mwi_joint *joint);
 double mwi_joint_position(const mw_world *world, const mwi_joint *joint);
-void mwi_block_make_rows(const mw_world *world, mwi_block *block);
+void mwi_block_make_rows(const mw_world *world, mwi_block *block, bool is_in_loop);
 
-/* Sets the rows' targets, for bodies that move at about these velocities through the substep. */
-void mwi_block_aim(mwi_block *block, const mwi_spatial velocities[2], double seconds);
+/* Sets the rows' targets, for bodies that move at about these velocities through the substep.
+ * `share` is how much of the anchors' drift and of the path's curvature they make up for. */
+void mwi_block_aim(mwi_block *block, const mwi_spatial velocities[2], double seconds, double share);
+
+/* From the joints' last forces. */
+void mwi_articulation_find_stiffness(mwi_articulation *chain);
+
+/* substep.c: about every axis, in place of what was added before. */
+void mwi_set_added_inertia(mw_world *world, size_t index, double added);
 
 /* elimination.c. All work on the links' velocities. */
 void mwi_articulation_warm_start(mwi_articulation *chain);
 void mwi_articulation_factor(mwi_articulation *chain);
+
+/* Takes back the impulses of the limits that are not held. They answered other targets or other
+ * held rows, and without those they could throw the links about. */
+void mwi_articulation_reset_limits(mwi_articulation *chain);
 
 /* Returns the greatest change of speed along a row that is not held. */
 double mwi_articulation_solve(mwi_articulation *chain);

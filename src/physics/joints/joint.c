@@ -252,8 +252,10 @@ mw_index mw_world_add_joint(mw_world *world, const mw_joint_opts *opts, mw_error
 void mwi_joint_break(mw_world *world, mwi_joint *joint) {
     joint->is_broken = true;
     world->joints->order_is_stale = true;
-    world->bodies[joint->bodies[0]].joint_count--;
-    world->bodies[joint->bodies[1]].joint_count--;
+    for (size_t side = 0; side < 2; side++) {
+        world->bodies[joint->bodies[side]].joint_count--;
+        mwi_set_added_inertia(world, joint->bodies[side], 0);
+    }
     if (!joint->collide) {
         mwi_allow_collision(world, joint->bodies);
     }

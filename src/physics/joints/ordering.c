@@ -116,6 +116,14 @@ static void add_articulation(graph *g, uint32_t root) {
     add_tree(g, chain);
     chain->tree_end = chain->block_count;
     add_loops(g, chain, true);
+    chain->has_loops = chain->block_count >= chain->link_count ||
+                       chain->tree_end - chain->tree_begin < chain->block_count;
+    for (mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        const mwi_tensor *inverse = &g->world->bodies[link->body].shape->inverse_inertia;
+        link->least_inertia =
+            g->world->records[link->body].mass / (inverse->xx + inverse->yy + inverse->zz);
+    }
+    mwi_articulation_find_stiffness(chain);
     g->link_count += chain->link_count;
     solver->block_count += chain->block_count;
 }

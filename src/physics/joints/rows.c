@@ -11,9 +11,11 @@
 /* An angle's limit gets a row within this many radians, plus two substeps of motion. */
 #define LIMIT_MARGIN 0.1
 
-/* Each row yields by this share of what its bodies would. That is far too little to see, and lets
- * redundant rows, such as those of a door's two hinges, share their load. */
+/* Each row yields by this share of what its bodies would, which is far too little to see. Loops
+ * need more: their rows may be redundant, as a door's two hinges are, or nearly so, and then the
+ * least disagreement between them would take huge speeds to settle. */
 #define COMPLIANCE 1e-7
+#define LOOP_COMPLIANCE 1e-4
 
 typedef struct joint_pose {
     mwi_vec3 arms[2];
@@ -28,8 +30,9 @@ typedef struct builder {
     mwi_block *block;
     joint_pose pose;
     mwi_vec3 axes[3];
-    double rate;            /* substeps a second */
-    double margin;          /* radians */
+    double rate;   /* substeps a second */
+    double margin; /* radians */
+    double compliance;
     double inverse_mass;    /* of the two bodies together */
     double inverse_inertia; /* likewise, and summed over the axes */
 } builder;
@@ -130,7 +133,8 @@ static mwi_row *add_row(const builder *b, size_t kind, bool is_linear, mwi_vec3 
         row->jacobian[1].angular = direction;
     }
     row->bias = bias;
-    row->compliance = COMPLIANCE * (is_linear ? b->inverse_mass : b->inverse_inertia);
+    row->compliance = (kind < MWI_ROW_MOTOR ? b->compliance : COMPLIANCE) *
+                      (is_linear ? b->inverse_mass : b->inverse_inertia);
     row->impulse = b->joint->row_forces[kind] * b->world->substep;
     row->least = -HUGE_VAL;
     row->most = HUGE_VAL;
@@ -297,7 +301,7 @@ static void add_rows(const builder *b) {
     }
 }
 
-void mwi_block_make_rows(const mw_world *world, mwi_block *block) {
+void mwi_block_make_rows(const mw_world *world, mwi_block *block, bool is_in_loop) {
     const mwi_joint *joint = block->joint;
     const mwi_vec3 spin =
         mwi_sub(world->bodies[joint->bodies[1]].spin, world->bodies[joint->bodies[0]].spin);
@@ -305,6 +309,7 @@ void mwi_block_make_rows(const mw_world *world, mwi_block *block) {
                  .joint = joint,
                  .block = block,
                  .pose = pose_of(world, joint),
+                 .compliance = is_in_loop ? LOOP_COMPLIANCE : COMPLIANCE,
                  .rate = 1 / world->substep,
                  .margin = LIMIT_MARGIN + 2 * world->substep * mwi_length(spin)};
     for (size_t side = 0; side < 2; side++) {
@@ -352,13 +357,18 @@ static mwi_vec3 curvature_of(const mwi_block *block, const mwi_spatial v[2]) {
 
 /* Aiming along the chord of the path, and not its tangent, is SHAKE (Ryckaert and others, 1977):
  * the joint still holds at the end of the substep, and a swing keeps its energy. */
-void mwi_block_aim(mwi_block *block, const mwi_spatial velocities[2], double seconds) {
-    const mwi_vec3 linear = mwi_scale(curvature_of(block, velocities), seconds / 2);
+void mwi_block_aim(mwi_block *block, const mwi_spatial velocities[2], double seconds,
+                   double share) {
+    const double half = share * seconds / 2;
+    const mwi_vec3 linear = mwi_scale(curvature_of(block, velocities), half);
     const mwi_vec3 angular = mwi_scale(mwi_cross(velocities[1].angular, velocities[0].angular),
-                                       block->joint->type == MW_JOINT_BALL ? 0 : seconds / 2);
+                                       block->joint->type == MW_JOINT_BALL ? 0 : half);
     for (mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
-        row->target = row->bias - (row->is_linear ? mwi_dot(row->jacobian[1].linear, linear)
-                                                  : mwi_dot(row->jacobian[1].angular, angular));
+        const bool corrects =
+            row->kind < MWI_ROW_LOWER_LIMIT || (row->kind < MWI_ROW_MOTOR && row->bias > 0);
+        const double bias = corrects ? share * row->bias : row->bias;
+        row->target = bias - (row->is_linear ? mwi_dot(row->jacobian[1].linear, linear)
+                                             : mwi_dot(row->jacobian[1].angular, angular));
     }
     block->carried_spin = (mwi_vec3){0, 0, 0};
     for (size_t side = 0; side < 2; side++) {
@@ -368,6 +378,22 @@ void mwi_block_aim(mwi_block *block, const mwi_spatial velocities[2], double sec
         block->carried_spin = mwi_scale(velocities[side].angular, side == 0 ? -1 : 1);
         for (mwi_row *row = block->rows; row < block->rows + block->row_count; row++) {
             row->target -= mwi_spatial_dot(&row->jacobian[side], &velocities[side]);
+        }
+    }
+}
+
+/* A joint that locks rotation adds none, since its two links can only turn together. */
+void mwi_articulation_find_stiffness(mwi_articulation *chain) {
+    for (size_t i = 0; i < chain->link_count; i++) {
+        chain->links[i].stiffness = 0;
+    }
+    for (mwi_block *block = chain->blocks; block < chain->blocks + chain->block_count; block++) {
+        const mwi_joint *joint = block->joint;
+        const bool turns = joint->type != MW_JOINT_FIXED && joint->type != MW_JOINT_SLIDER;
+        const double squared = mwi_dot(joint->force, joint->force);
+        for (size_t side = 0; side < 2 && turns; side++) {
+            block->links[side]->stiffness +=
+                sqrt(squared * mwi_dot(joint->anchors[side], joint->anchors[side]));
         }
     }
 }

@@ -12,6 +12,11 @@
 /* Aiming follows no more of a turn than this, beyond which its series would do harm. */
 #define MAX_AIMED_TURN 0.5
 
+/* A substep's corrections may add this share to the kinetic energy, and that of moving at this many
+ * scales a second. */
+#define MAX_ENERGY_GAIN 0.002
+#define CREEP_SPEED 0.1
+
 enum {
     JOINT_GRAIN = 64
 };
@@ -52,12 +57,48 @@ static bool run_phase(const mw_world *world, phase *run, mwi_velocity *velocitie
     return work.outcome;
 }
 
+void mwi_set_added_inertia(mw_world *world, size_t index, double added) {
+    mwi_rigid *body = &world->bodies[index];
+    mwi_state *state = &world->states[index];
+    if (added > 0 || body->added_inertia > 0) {
+        mwi_tensor inertia = mwi_tensor_scale(&body->shape->inertia, 1 / state->inverse_mass);
+        inertia.xx += added;
+        inertia.yy += added;
+        inertia.zz += added;
+        const mwi_tensor inverse = mwi_tensor_invert(&inertia);
+        state->inverse_inertia = mwi_tensor_rotate(&inverse, state->rotation);
+        body->added_inertia = added;
+    }
+}
+
+/* A light link in a taut chain would vibrate faster than a substep can follow, and the chain would
+ * burst. So the part of the geometric stiffness that its own inertia cannot bear is integrated
+ * implicitly, which comes to adding inertia (Andrews and others, "Geometric stiffness for real-time
+ * constrained multibody dynamics", 2017). Contacts must see the same inertia as joints, or the
+ * iterations between the two diverge. */
+static void add_inertia(mw_world *world, const mwi_articulation *chain) {
+    for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        const double lacking =
+            world->substep * world->substep * link->stiffness - link->least_inertia;
+        mwi_set_added_inertia(world, link->body, mwi_greater(lacking, 0));
+    }
+}
+
 bool mwi_joints_begin(mwi_job *job, mw_world *world) {
     mwi_joints *joints = world->joints;
-    if (joints != NULL && joints->order_is_stale) {
+    if (joints == NULL) {
+        return true;
+    }
+    if (joints->order_is_stale) {
         mwi_joint_solver_free(world->ctx, joints->solver);
         joints->solver = mwi_joint_solver_create(job, world);
         joints->order_is_stale = joints->solver == NULL;
+    }
+    for (size_t i = 0; joints->solver != NULL && i < joints->solver->count; i++) {
+        const mwi_articulation *chain = &joints->solver->articulations[i];
+        if (world->bodies[chain->links[1].body].is_awake) {
+            add_inertia(world, chain);
+        }
     }
     return mwi_ok(job);
 }
@@ -82,38 +123,15 @@ static void store_velocities(const mwi_articulation *chain, mwi_velocity *veloci
     }
 }
 
-/* A joint that locks rotation adds none, since its two links can only turn together. */
-static void add_stiffness(const mwi_block *block) {
-    if (block->joint->type == MW_JOINT_FIXED || block->joint->type == MW_JOINT_SLIDER) {
-        return;
-    }
-    const double squared = mwi_dot(block->joint->force, block->joint->force);
-    for (size_t side = 0; side < 2; side++) {
-        block->links[side]->stiffness +=
-            sqrt(squared * mwi_dot(block->arms[side], block->arms[side]));
-    }
-}
-
-/* A light link in a taut chain would vibrate faster than a substep can follow, and the chain would
- * burst. So the part of the geometric stiffness that its own inertia cannot bear is integrated
- * implicitly, as more inertia with no more momentum (Andrews and others, "Geometric stiffness for
- * real-time constrained multibody dynamics", 2017). */
-static void set_inertia(const mw_world *world, mwi_link *link) {
-    const mwi_state *state = &world->states[link->body];
-    const mwi_tensor *inverse = &state->inverse_inertia;
-    const double lacking = world->substep * world->substep * link->stiffness -
-                           1 / (inverse->xx + inverse->yy + inverse->zz);
-    link->inverse_mass = state->inverse_mass;
-    link->inverse_inertia = *inverse;
-    link->stiffness = 0;
-    if (lacking > 0) {
-        mwi_tensor inertia = mwi_tensor_invert(inverse);
-        const mwi_vec3 momentum = mwi_tensor_apply(&inertia, link->velocity.angular);
-        inertia.xx += lacking;
-        inertia.yy += lacking;
-        inertia.zz += lacking;
-        link->inverse_inertia = mwi_tensor_invert(&inertia);
-        link->velocity.angular = mwi_tensor_apply(&link->inverse_inertia, momentum);
+/* Added inertia brings no momentum with it. */
+static void load_inertia(const mw_world *world, mwi_link *link) {
+    const mwi_rigid *body = &world->bodies[link->body];
+    link->inverse_mass = world->states[link->body].inverse_mass;
+    link->inverse_inertia = world->states[link->body].inverse_inertia;
+    if (body->added_inertia > 0) {
+        link->velocity.angular = mwi_add_scaled(
+            link->velocity.angular, mwi_tensor_apply(&link->inverse_inertia, body->spin),
+            -body->added_inertia);
     }
 }
 
@@ -132,7 +150,8 @@ static mwi_vec3 aimed_spin(mwi_vec3 spin, double seconds) {
 }
 
 /* At first, all that is known is the last substep's velocities. */
-static void aim(const mw_world *world, const mwi_articulation *chain, bool is_solved) {
+static void aim(const mw_world *world, const mwi_articulation *chain, bool is_solved,
+                double share) {
     for (mwi_block *block = chain->blocks; block < chain->blocks + chain->block_count; block++) {
         mwi_spatial velocities[2];
         for (size_t side = 0; side < 2; side++) {
@@ -143,7 +162,7 @@ static void aim(const mw_world *world, const mwi_articulation *chain, bool is_so
                 velocities[side].angular = aimed_spin(velocities[side].angular, world->substep);
             }
         }
-        mwi_block_aim(block, velocities, world->substep);
+        mwi_block_aim(block, velocities, world->substep, share);
     }
 }
 
@@ -157,27 +176,58 @@ static bool turns_fast(const mw_world *world, const mwi_articulation *chain) {
     return false;
 }
 
+/* Twice the kinetic energy of a kilogram of the body. */
+static double energy_of(const mw_world *world, size_t body, mwi_vec3 velocity, mwi_vec3 spin) {
+    const mwi_vec3 own = mwi_quat_rotate_back(world->states[body].rotation, spin);
+    return mwi_dot(velocity, velocity) +
+           mwi_dot(own, mwi_tensor_apply(&world->bodies[body].shape->inertia, own));
+}
+
+/* Making up for drift and curvature should take almost no energy. In a jammed loop or a cracking
+ * whip it can take any amount, and is then put off. */
+static double affordable_share(const joint_task *work, const mwi_articulation *chain) {
+    const mw_world *world = work->world;
+    double gain = 0;
+    double allowed = 0;
+    for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        const mwi_velocity *given = &work->velocities[link->body];
+        const double before = energy_of(world, link->body, given->linear, given->angular);
+        const double after =
+            energy_of(world, link->body, link->velocity.linear, link->velocity.angular);
+        const double creep = CREEP_SPEED * world->bodies[link->body].shape->scale;
+        gain += (after - before) / link->inverse_mass;
+        allowed += (MAX_ENERGY_GAIN * before + creep * creep) / link->inverse_mass;
+    }
+    return gain > allowed ? allowed / gain : 1;
+}
+
 static bool prepare(const joint_task *work, mwi_articulation *chain) {
     const mw_world *world = work->world;
     load_velocities(chain, work->velocities);
     for (size_t i = 0; i < chain->block_count; i++) {
-        mwi_block_make_rows(world, &chain->blocks[i]);
-        add_stiffness(&chain->blocks[i]);
+        mwi_block_make_rows(world, &chain->blocks[i], chain->has_loops);
     }
     for (size_t i = 1; i < chain->link_count; i++) {
-        set_inertia(world, &chain->links[i]);
+        load_inertia(world, &chain->links[i]);
     }
     for (size_t i = 0; i < chain->block_count; i++) {
         if (chain->blocks[i].most_friction > 0) {
             set_friction_mass(&chain->blocks[i]);
         }
     }
-    aim(world, chain, false);
+    aim(world, chain, false, 1);
     mwi_articulation_warm_start(chain);
     mwi_articulation_factor(chain);
     double change = mwi_articulation_solve(chain);
-    if (turns_fast(world, chain)) {
-        aim(world, chain, true);
+    const bool is_fast = turns_fast(world, chain);
+    if (is_fast) {
+        aim(world, chain, true, 1);
+        change = mwi_articulation_solve(chain);
+    }
+    const double share = is_fast || chain->has_loops ? affordable_share(work, chain) : 1;
+    if (share < 1) {
+        aim(world, chain, false, share);
+        mwi_articulation_reset_limits(chain);
         change = mwi_articulation_solve(chain);
     }
     chain->has_converged = change < CONVERGED_SPEED;
@@ -276,6 +326,7 @@ static bool finish(const joint_task *work, mwi_articulation *chain) {
     for (size_t i = 0; i < chain->block_count; i++) {
         keep_forces(&chain->blocks[i], 1 / work->world->substep);
     }
+    mwi_articulation_find_stiffness(chain);
     return false;
 }
 

@@ -211,5 +211,5 @@ export const SETTINGS = {
   'pose.json': JSON.stringify({ bones: { knee: { scale: [1, 2, 3] } } }),
   'bodies.json': JSON.stringify({ version: 1, bodies: [
     { node: 'post2', shape: 'hull' }, { node: 'post4', shape: 'mesh', type: 'static' },
-  ] }),
+  ], joints: [{ type: 'hinge', body: 'post2', to: 'post4', axis: [0, 0, 1], limits: [-9, 9] }] }),
 };
