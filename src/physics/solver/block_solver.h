@@ -24,11 +24,12 @@ typedef struct lcp {
 } lcp;
 
 /* Solves for the free points by LDLᵀ. The other points keep their impulses. */
-static inline void solve_free(const lcp *p, const mask is_free[POINTS], wide change[POINTS]) {
+static inline void solve_free(const lcp *p, size_t count, const mask is_free[POINTS],
+                              wide change[POINTS]) {
     wide lower[POINTS][POINTS];
     wide inverses[POINTS];
 #pragma GCC unroll 4
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         wide row[POINTS];
         wide pivot = p->matrix[i][i] * REGULARISED;
         change[i] = only(is_free[i], -p->excess[i]);
@@ -45,9 +46,9 @@ static inline void solve_free(const lcp *p, const mask is_free[POINTS], wide cha
         inverses[i] = only(is_free[i] & (pivot > 0), 1 / pivot);
     }
 #pragma GCC unroll 4
-    for (size_t i = POINTS; i-- > 0;) {
+    for (size_t i = count; i-- > 0;) {
         change[i] *= inverses[i];
-        for (size_t j = i + 1; j < POINTS; j++) {
+        for (size_t j = i + 1; j < count; j++) {
             change[i] -= lower[j][i] * change[j];
         }
     }
@@ -55,10 +56,11 @@ static inline void solve_free(const lcp *p, const mask is_free[POINTS], wide cha
 
 /* Shortens the step so that no impulse turns negative, and fixes the first point that reaches zero.
  * Returns the lanes in which it did. */
-static inline mask stop_at_zero(lcp *p, const wide normal_impulses[POINTS], wide change[POINTS]) {
+static inline mask stop_at_zero(lcp *p, size_t count, const wide normal_impulses[POINTS],
+                                wide change[POINTS]) {
     mask pulls[POINTS];
     mask is_cut = {0};
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         pulls[i] = normal_impulses[i] + change[i] < 0;
         is_cut |= pulls[i];
     }
@@ -67,11 +69,11 @@ static inline mask stop_at_zero(lcp *p, const wide normal_impulses[POINTS], wide
     }
     wide shares[POINTS];
     wide least = all(1);
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         shares[i] = choose(pulls[i], normal_impulses[i] / -change[i], all(2));
         least = lesser(shares[i], least);
     }
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         const mask is_first = shares[i] <= least;
         change[i] =
             choose(is_first, -normal_impulses[i], greater(change[i] * least, -normal_impulses[i]));
@@ -81,19 +83,20 @@ static inline mask stop_at_zero(lcp *p, const wide normal_impulses[POINTS], wide
 }
 
 /* Returns the lanes that need another round. */
-static inline mask take_round(lcp *p, mask working, wide tolerance, wide normal_impulses[POINTS]) {
+static inline mask take_round(lcp *p, size_t count, mask working, wide tolerance,
+                              wide normal_impulses[POINTS]) {
     mask is_free[POINTS];
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         is_free[i] =
             working & ~p->is_fixed[i] & ((normal_impulses[i] > 0) | (p->excess[i] < -tolerance));
     }
     wide change[POINTS];
-    solve_free(p, is_free, change);
-    const mask is_cut = stop_at_zero(p, normal_impulses, change);
+    solve_free(p, count, is_free, change);
+    const mask is_cut = stop_at_zero(p, count, normal_impulses, change);
     mask again = is_cut;
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         normal_impulses[i] = choose(working, normal_impulses[i] + change[i], normal_impulses[i]);
-        for (size_t j = 0; j < POINTS; j++) {
+        for (size_t j = 0; j < count; j++) {
             p->excess[i] += change[j] * (j < i ? p->matrix[i][j] : p->matrix[j][i]);
         }
         again |= ~is_free[i] & (p->excess[i] < -tolerance);
@@ -102,13 +105,11 @@ static inline mask take_round(lcp *p, mask working, wide tolerance, wide normal_
     return working & again;
 }
 
-/* Improves `normal_impulses` in the `working` lanes. `normal_dofs` is the velocity under the
- * current impulses. */
-static inline void solve_normal_block(const contact *c, const tensor *response, wide3 normal_dofs,
-                                      const wide targets[POINTS], mask working, wide tolerance,
-                                      wide normal_impulses[POINTS]) {
+static inline void solve_points(const contact *c, size_t count, const tensor *response,
+                                wide3 normal_dofs, const wide targets[POINTS], mask working,
+                                wide tolerance, wide normal_impulses[POINTS]) {
     lcp p;
-    for (size_t i = 0; i < POINTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         const wide3 made = by_tensor(response, (wide3){c->across[i], -c->along[i], all(1)});
         for (size_t j = 0; j <= i; j++) {
             p.matrix[i][j] = normal_velocity(c, j, made);
@@ -117,7 +118,21 @@ static inline void solve_normal_block(const contact *c, const tensor *response, 
         p.is_fixed[i] = (mask){0};
     }
     for (size_t round = 0; round < MOST_ROUNDS && any(working); round++) {
-        working = take_round(&p, working, tolerance, normal_impulses);
+        working = take_round(&p, count, working, tolerance, normal_impulses);
+    }
+}
+
+/* Improves `normal_impulses` in the `working` lanes. `normal_dofs` is the velocity under the
+ * current impulses. */
+static inline void solve_normal_block(const contact *c, const tensor *response, wide3 normal_dofs,
+                                      const wide targets[POINTS], mask working, wide tolerance,
+                                      wide normal_impulses[POINTS]) {
+    /* Leaving out points that no lane has changes no bit. */
+    if (any(working & (c->gaps[2] < -MWI_NO_POINT / 2))) {
+        solve_points(c, POINTS, response, normal_dofs, targets, working, tolerance,
+                     normal_impulses);
+    } else {
+        solve_points(c, 2, response, normal_dofs, targets, working, tolerance, normal_impulses);
     }
 }
 
