@@ -129,6 +129,19 @@ static void links_hang_from_each_other(void **state) {
     assert_xyz(body_of(f, 4)->position, 0, 9 - 4 * 0.8, 0, 0.01);
 }
 
+/* The lid is wider than the tray's opening, and starts in all four walls. */
+static void a_wedged_body_stays_and_sleeps(void **state) {
+    fixture *f = *state;
+    mw_world_opts opts = earth();
+    opts.sleep = true;
+    start_world(f, opts);
+    add_shape(f, tray(f, 1), body_at(0, 0, 0));
+    const mw_index lid = add_box(f, 1.86, 0.3, 1.86, turned(body_at(0.01, 0.25, 0), (mwi_vec3){0, 1, 0}, 1));
+    run_for(f, 1.5);
+    assert_true(body_of(f, lid)->asleep);
+    assert_xyz(body_of(f, lid)->position, 0.01, 0.25, 0, 2e-3);
+}
+
 enum {
     MOST_POINTS = 40 * 40
 };
@@ -229,6 +242,7 @@ int main(void) {
         TEST(a_compound_rests_on_the_ground_a_box_and_a_mesh),
         TEST(a_ball_rolls_over_the_seams_between_pieces),
         TEST(links_hang_from_each_other),
+        TEST(a_wedged_body_stays_and_sleeps),
         TEST(a_mesh_gets_the_simplest_shape_that_follows_it),
         TEST(a_body_that_is_not_dynamic_keeps_its_exact_surface),
         TEST(a_concave_solid_has_its_own_mass_and_not_that_of_its_pieces),

@@ -4,6 +4,8 @@
 
 #include "math/bounds.h"
 
+#define WEDGED_COSINE 0.3
+
 typedef struct piece_search {
     const mwi_placed_shape *shapes[2];
     mwi_convex wholes[2]; /* of a mesh or a compound, only the frame */
@@ -133,6 +135,29 @@ static size_t drop_hidden(mwi_contact_patch *patches, size_t count, double scale
     return kept;
 }
 
+/* Whether the patches that are deep push in ways that no one movement satisfies. */
+static bool is_wedged(const mwi_contact_patch *patches, size_t count, double depth) {
+    mwi_vec3 way_out = {0, 0, 0};
+    for (size_t i = 0; i < count; i++) {
+        way_out = mwi_add_scaled(way_out, patches[i].normal, patches[i].gap < -depth);
+    }
+    bool conflicts = false;
+    for (size_t i = 0; i < count; i++) {
+        conflicts |= patches[i].gap < -depth && mwi_dot(patches[i].normal, way_out) < WEDGED_COSINE;
+    }
+    return conflicts;
+}
+
+/* A tight lid, or a sword through a fist, cannot be pushed out, and trying would shake both for
+ * ever. Such an overlap is kept from growing, and no more. */
+static void accept_overlap(mwi_contact_patch *patches, size_t count) {
+    for (mwi_contact_patch *patch = patches; patch < patches + count; patch++) {
+        for (size_t i = 0; i < patch->count; i++) {
+            patch->points[i].gap = mwi_greater(patch->points[i].gap, 0);
+        }
+    }
+}
+
 static void collide_concave(const mwi_placed_shape *a, const mwi_placed_shape *b,
                             const mwi_relative_motion *approach, mwi_contact_patch *patches) {
     piece_search work; /* the clusters are too large to clear */
@@ -156,6 +181,9 @@ static void collide_concave(const mwi_placed_shape *a, const mwi_placed_shape *b
     size_t count = mwi_clusters_choose(&work.clusters, approach->scale, patches, most);
     if (work.clusters.has_sphere && a->shape->info.kind == MW_SHAPE_CONCAVE) {
         count = drop_hidden(patches, count, approach->scale);
+    }
+    if (most == MWI_MAX_MANIFOLDS && is_wedged(patches, count, MWI_SLOP * approach->scale)) {
+        accept_overlap(patches, count);
     }
     for (; count < most; count++) {
         patches[count] = (mwi_contact_patch){.gap = approach->padding};

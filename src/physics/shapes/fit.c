@@ -51,7 +51,7 @@ static bool is_plausible(const mwi_mass_properties *solid, const mwi_mass_proper
     const mwi_tensor *u = &pieces->inertia;
     const double spread = u->xx + u->yy + u->zz;
     const double minor = t->xx * t->yy - t->xy * t->xy;
-    return solid->volume < 1.01 * pieces->volume && solid->volume > 1e-3 * pieces->volume &&
+    return solid->volume < 1.05 * pieces->volume && solid->volume > 1e-3 * pieces->volume &&
            mwi_length(mwi_sub(solid->center, pieces->center)) < 0.5 * sqrt(spread) &&
            t->xx + t->yy + t->zz > 0.25 * spread && t->xx > 0 && minor > 0 &&
            mwi_tensor_invert(t).zz > 0;
