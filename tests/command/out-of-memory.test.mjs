@@ -58,6 +58,13 @@ test('each allocation may fail in adding colliders to an L', () => {
   exhaust({ 'in.obj': obj }, ['in.obj', 'colliders']);
 });
 
+test('each allocation may fail in fitting shapes', () => {
+  const obj = 'v 0 0 0\nv 9 0 0\nv 9 1 0\nv 1 1 0\nv 1 3 0\nv 0 3 0\nv 0 0 9\nv 1 0 9\nv 0 4 9\n' +
+    'o ell\nf 1 2 3 4 5 6\no rod\nf 7 8 9\n';
+  const bodies = JSON.stringify({ bodies: [{ node: 'ell' }, { node: 'rod', shape: 'cylinder' }] });
+  exhaust({ 'in.obj': obj, 'bodies.json': bodies }, ['in.obj', 'simulate', 'bodies.json']);
+});
+
 test('each allocation may fail in fitting a skeleton', () => {
   const { bones, parts } = figure({ droop: 60 });
   const blade = limb([0.5, 0.83, 0], [0.5, 0.83, 0.5], [[0, 0.02], [1, 0.02]]);

@@ -136,7 +136,8 @@ static void a_wedged_body_stays_and_sleeps(void **state) {
     opts.sleep = true;
     start_world(f, opts);
     add_shape(f, tray(f, 1), body_at(0, 0, 0));
-    const mw_index lid = add_box(f, 1.86, 0.3, 1.86, turned(body_at(0.01, 0.25, 0), (mwi_vec3){0, 1, 0}, 1));
+    const mw_index lid =
+        add_box(f, 1.86, 0.3, 1.86, turned(body_at(0.01, 0.25, 0), (mwi_vec3){0, 1, 0}, 1));
     run_for(f, 1.5);
     assert_true(body_of(f, lid)->asleep);
     assert_xyz(body_of(f, lid)->position, 0.01, 0.25, 0, 2e-3);

@@ -206,7 +206,8 @@ static primitive rod_along(const convex_mesh *convex, mw_shape_kind kind, mwi_ve
     return rod;
 }
 
-/* The mesh's own axes come first, and another must be clearly better. */
+/* The best is near to the hull, and small: a ball round a brick is as near as a capsule along it.
+ * The mesh's own axes come first, and another must be clearly better. */
 static primitive best_rod(const convex_mesh *convex, mw_shape_kind kind) {
     const mwi_vec3 axes[] = {
         {0, 1, 0}, {0, 0, 1}, {1, 0, 0}, axis_of_revolution(&convex->mass.inertia)};
@@ -214,7 +215,7 @@ static primitive best_rod(const convex_mesh *convex, mw_shape_kind kind) {
     double least = HUGE_VAL;
     for (size_t i = 0; i < MWI_COUNT(axes); i++) {
         const primitive rod = rod_along(convex, kind, axes[i]);
-        const double misfit = misfit_of(&rod, &convex->hull);
+        const double misfit = misfit_of(&rod, &convex->hull) * volume_of(&rod);
         if (misfit < 0.9 * least) {
             best = rod;
             least = misfit;

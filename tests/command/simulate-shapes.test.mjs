@@ -1,0 +1,76 @@
+// `simulate`: the shapes of a bodies file, and the one that a body gets by default.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { BoxGeometry, CapsuleGeometry, CylinderGeometry, LatheGeometry, SphereGeometry,
+  TorusGeometry, Vector2 } from 'three';
+import { simulate } from './support/bodies.mjs';
+import { assertClose } from './support/run.mjs';
+import { mesh } from './support/samples.mjs';
+
+/** Each node has a `geometry` of three.js, as a mesh of its own. */
+function sceneOf(...nodes) {
+  const gltf = mesh();
+  gltf.json.meshes = nodes.map(({ geometry: { attributes, index } }) => ({ primitives: [{
+    attributes: { POSITION: gltf.accessor('VEC3', [...attributes.position.array]) },
+    indices: gltf.accessor('SCALAR', Uint16Array.from(index.array)),
+  }] }));
+  gltf.json.nodes = nodes.map(({ name, translation }, index) => ({ name, translation, mesh: index }));
+  gltf.json.scenes[0].nodes = [...nodes.keys()];
+  return gltf;
+}
+
+const lying = (geometry) => geometry.rotateX(Math.PI / 2);
+
+// From rest, x = a t² ÷ 2 with a = g sin θ ÷ (1 + I ÷ m r²).
+test('round meshes roll by default, each as its inertia says', async () => {
+  const shapes = [
+    ['ball', new SphereGeometry(0.5, 24, 12), 0.4],
+    ['log', lying(new CylinderGeometry(0.5, 0.5, 1, 24)), 0.5],
+    ['pill', lying(new CapsuleGeometry(0.5, 1, 8, 24)), 0.46],
+  ];
+  const gltf = sceneOf(...shapes.map(([name, geometry], i) =>
+    ({ name, geometry, translation: [0, 0.5, 4 * i] })));
+  const result = await simulate(gltf,
+    { gravity: [2, -9, 0], bodies: [{ node: '*', rolling_friction: 0 }] }, '--to', '2');
+  shapes.forEach(([name, , inertia], i) =>
+    assertClose(result.placeAt(name, 2), [4 / (1 + inertia), 0.5, 4 * i], 0.02));
+});
+
+test('a stated capsule or cylinder lies along the long side of any mesh', async () => {
+  const gltf = sceneOf({ name: 'it', geometry: new BoxGeometry(1, 1, 2), translation: [0, 0.5, 0] });
+  for (const [shape, inertia] of [['cylinder', 0.5], ['capsule', 0.46]]) {
+    const bodies = [{ node: 'it', shape, rolling_friction: 0 }];
+    const result = await simulate(gltf, { gravity: [2, -9, 0], bodies }, '--to', '2');
+    assertClose(result.placeAt('it', 2), [4 / (1 + inertia), 0.5, 0], 0.02);
+  }
+});
+
+test('by default a rolling ball comes to rest', async () => {
+  const gltf = sceneOf({ name: 'ball', geometry: new SphereGeometry(0.1), translation: [0, 0.1, 0] });
+  const bodies = [{ node: 'ball', velocity: [0.5, 0, 0] }];
+  assert.ok((await simulate(gltf, { bodies }, '--until-settled')).report.settled);
+});
+
+test('a die falls into an open cup, unless all are boxes', async () => {
+  const outline = [[0, 0], [0.5, 0], [0.6, 1]].map(([x, y]) => new Vector2(x, y));
+  const gltf = sceneOf({ name: 'cup', geometry: new LatheGeometry(outline, 12) },
+    { name: 'die', geometry: new BoxGeometry(0.3, 0.3, 0.3), translation: [0, 1.3, 0] });
+  const heightWith = async (bodies) =>
+    (await simulate(gltf, bodies, '--to', '1.5')).placeAt('die', 1.5)[1];
+  assertClose(await heightWith(undefined), 0.15, 0.04);
+  assertClose(await heightWith({ bodies: [{ node: '*' }, { node: 'cup', type: 'static' }] }), 0.15, 2e-3);
+  assertClose(await heightWith({ bodies: [{ node: '*', shape: 'box' }] }), 1.15, 5e-3);
+});
+
+test('rings of different sizes keep their own holes', async () => {
+  const ring = (name, size, x) => ({ name, translation: [x, 3, 0],
+    geometry: lying(new TorusGeometry(size, size / 5, 6, 12)) });
+  const post = (name, x) =>
+    ({ name, translation: [x, 1, 0], geometry: new BoxGeometry(0.8, 2, 0.8) });
+  const gltf = sceneOf(ring('wide', 1, 0), ring('narrow', 0.3, 5), ring('copy', 1, 10),
+    post('p', 0), post('q', 5), post('r', 10));
+  const result = await simulate(gltf, undefined, '--to', '1.5');
+  const tube = Math.sin(Math.PI / 3) / 5;
+  assertClose(['wide', 'narrow', 'copy'].map((name) => result.placeAt(name, 1.5)[1]),
+    [tube, 2 + 0.3 * tube, tube], 0.02);
+});
