@@ -11,6 +11,9 @@
  * for a clip whose keys step. */
 #define VELOCITY_SECONDS (1.0 / 30)
 
+#define PART_STEPS 76800 /* substeps a second, times the parts that share them */
+#define MIN_RATE 60
+
 #define FLOOR_SAMPLES 12 /* of the clip */
 
 #define LOCKED_KNEE 0.1 /* radians */
@@ -373,6 +376,20 @@ bool mwi_ragdolls_find_floor(const mwi_simulation *run, double *height) {
     }
     mw_pose_free(pose);
     return mwi_ok(run->job);
+}
+
+/* A ragdoll's joints are solved directly, and it neither stacks nor bounces, so it bears longer
+ * substeps than loose bodies do. */
+unsigned mwi_ragdolls_limit_substeps(const mwi_simulation *run, unsigned substeps) {
+    size_t parts = 0;
+    for (size_t i = 0; i < run->ragdolls.count; i++) {
+        parts += run->ragdolls.items[i].parts.count;
+    }
+    if (parts == 0 || parts < run->report.bodies[MW_BODY_DYNAMIC]) {
+        return substeps;
+    }
+    const double rate = fmax(PART_STEPS / (double)parts, MIN_RATE);
+    return (unsigned)fmin(ceil(rate / run->opts.fps), substeps);
 }
 
 void mwi_ragdolls_free(mwi_simulation *run) {

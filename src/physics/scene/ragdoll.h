@@ -82,6 +82,9 @@ void mwi_ragdolls_free(mwi_simulation *run);
  * driving clip, which must exist, bring it. */
 bool mwi_ragdolls_find_floor(const mwi_simulation *run, double *height);
 
+/* The default number of substeps, from the world's: fewer for a crowd of ragdolls alone. */
+unsigned mwi_ragdolls_limit_substeps(const mwi_simulation *run, unsigned substeps);
+
 /* ragdoll_parts.c: gathers the points, chooses the parts, and says which hangs from which. It
  * leaves none if the character has no size. */
 bool mwi_ragdoll_divide(mwi_ragdoll_builder *work);

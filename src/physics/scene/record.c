@@ -72,9 +72,11 @@ static bool make_world(recorder *work) {
         !mwi_ragdolls_join(run, work->world)) {
         return false;
     }
-    run->report.substeps = run->opts.substeps > 0
-                               ? run->opts.substeps
-                               : mw_world_default_substeps(work->world, 1 / run->opts.fps);
+    run->report.substeps =
+        run->opts.substeps > 0
+            ? run->opts.substeps
+            : mwi_ragdolls_limit_substeps(
+                  run, mw_world_default_substeps(work->world, 1 / run->opts.fps));
     return true;
 }
 
