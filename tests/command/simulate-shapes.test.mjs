@@ -14,7 +14,7 @@ function sceneOf(...nodes) {
     attributes: { POSITION: gltf.accessor('VEC3', [...attributes.position.array]) },
     indices: gltf.accessor('SCALAR', Uint16Array.from(index.array)),
   }] }));
-  gltf.json.nodes = nodes.map(({ name, translation }, index) => ({ name, translation, mesh: index }));
+  gltf.json.nodes = nodes.map(({ name, translation }, i) => ({ name, translation, mesh: i }));
   gltf.json.scenes[0].nodes = [...nodes.keys()];
   return gltf;
 }
@@ -37,7 +37,8 @@ test('round meshes roll by default, each as its inertia says', async () => {
 });
 
 test('a stated capsule or cylinder lies along the long side of any mesh', async () => {
-  const gltf = sceneOf({ name: 'it', geometry: new BoxGeometry(1, 1, 2), translation: [0, 0.5, 0] });
+  const gltf = sceneOf({ name: 'it', geometry: new BoxGeometry(1, 1, 2),
+    translation: [0, 0.5, 0] });
   for (const [shape, inertia] of [['cylinder', 0.5], ['capsule', 0.46]]) {
     const bodies = [{ node: 'it', shape, rolling_friction: 0 }];
     const result = await simulate(gltf, { gravity: [2, -9, 0], bodies }, '--to', '2');
@@ -46,7 +47,8 @@ test('a stated capsule or cylinder lies along the long side of any mesh', async 
 });
 
 test('by default a rolling ball comes to rest', async () => {
-  const gltf = sceneOf({ name: 'ball', geometry: new SphereGeometry(0.1), translation: [0, 0.1, 0] });
+  const gltf = sceneOf({ name: 'ball', geometry: new SphereGeometry(0.1),
+    translation: [0, 0.1, 0] });
   const bodies = [{ node: 'ball', velocity: [0.5, 0, 0] }];
   assert.ok((await simulate(gltf, { bodies }, '--until-settled')).report.settled);
 });
@@ -58,7 +60,8 @@ test('a die falls into an open cup, unless all are boxes', async () => {
   const heightWith = async (bodies) =>
     (await simulate(gltf, bodies, '--to', '1.5')).placeAt('die', 1.5)[1];
   assertClose(await heightWith(undefined), 0.15, 0.04);
-  assertClose(await heightWith({ bodies: [{ node: '*' }, { node: 'cup', type: 'static' }] }), 0.15, 2e-3);
+  const fixed = { bodies: [{ node: '*' }, { node: 'cup', type: 'static' }] };
+  assertClose(await heightWith(fixed), 0.15, 2e-3);
   assertClose(await heightWith({ bodies: [{ node: '*', shape: 'box' }] }), 1.15, 5e-3);
 });
 

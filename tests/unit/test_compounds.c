@@ -129,6 +129,46 @@ static void links_hang_from_each_other(void **state) {
     assert_xyz(body_of(f, 4)->position, 0, 9 - 4 * 0.8, 0, 0.01);
 }
 
+static void add_mixed_body(fixture *f, size_t kind, mw_body_opts opts) {
+    double ends[6];
+    random_fill(ends, 6, -0.25, 0.25);
+    if (kind == 0) {
+        add_random_body(f, 0.5, opts);
+    } else if (kind == 1) {
+        add_shape(f, dumbbell(f), opts);
+    } else {
+        add_shape(f,
+                  (kind == 2 ? mw_shape_create_capsule
+                             : mw_shape_create_cylinder)(f->ctx, ends, ends + 3, 0.2, NULL),
+                  opts);
+    }
+}
+
+static void a_mixed_pile_gains_no_energy_and_does_not_sink(void **state) {
+    fixture *f = *state;
+    start_world(f, earth());
+    add_shape(f, tray(f, 1), body_at(0, 0, 0));
+    for (size_t i = 0; i < 12; i++) {
+        mw_body_opts opts = body_at(0, 1.5 + 1.3 * (double)i, 0);
+        random_fill(opts.rotation, 4, -1, 1);
+        add_mixed_body(f, i % 4, opts);
+    }
+    const double start = add_up(f).potential_energy;
+    double energy = start;
+    for (int i = 0; i < 40; i++) {
+        run_for(f, 0.1);
+        const totals now = add_up(f);
+        assert_true(now.kinetic_energy + now.potential_energy < energy + 1e-3 * start);
+        energy = now.kinetic_energy + now.potential_energy;
+    }
+    mw_contact contacts[400];
+    const size_t count = mw_world_read_contacts(f->world, contacts, MWI_COUNT(contacts));
+    assert_in_range(count, 12, MWI_COUNT(contacts));
+    for (size_t i = 0; i < count; i++) {
+        assert_true(contacts[i].gap > -3e-3);
+    }
+}
+
 /* The lid is wider than the tray's opening, and starts in all four walls. */
 static void a_wedged_body_stays_and_sleeps(void **state) {
     fixture *f = *state;
@@ -243,6 +283,7 @@ int main(void) {
         TEST(a_compound_rests_on_the_ground_a_box_and_a_mesh),
         TEST(a_ball_rolls_over_the_seams_between_pieces),
         TEST(links_hang_from_each_other),
+        TEST(a_mixed_pile_gains_no_energy_and_does_not_sink),
         TEST(a_wedged_body_stays_and_sleeps),
         TEST(a_mesh_gets_the_simplest_shape_that_follows_it),
         TEST(a_body_that_is_not_dynamic_keeps_its_exact_surface),
