@@ -31,6 +31,16 @@ static void a_dropped_column_comes_to_rest(void **state) {
     assert_near(speed_of(f, top), 0, 1e-6);
 }
 
+static void a_squashed_column_regains_its_height(void **state) {
+    fixture *f = *state;
+    start_world(f, earth());
+    const mw_index top = add_column(f, 50, -0.02, 0);
+    for (int frame = 0; frame < 120; frame++) {
+        assert_ok(mw_world_step(f->world, FRAME, 2, NULL));
+    }
+    assert_xyz(body_of(f, top)->center, 0, 49.5, 0, 50 * 1.3e-3);
+}
+
 /* The column tips once tan θ passes its width over its height. */
 static void a_column_tips_only_past_its_base(void **state) {
     fixture *f = *state;
@@ -99,6 +109,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_column_of_fifty_stands_still),
         TEST(a_dropped_column_comes_to_rest),
+        TEST(a_squashed_column_regains_its_height),
         TEST(a_column_tips_only_past_its_base),
         TEST(a_stack_slides_as_one),
         TEST(a_box_carries_a_million_times_its_mass),

@@ -12,11 +12,6 @@
 /* A gap of this many slops counts as closed, so that a resting face cannot rock between corners. */
 #define CLOSED_GAP 0.01
 
-/* Position correction removes this fraction of the penetration in a substep, at no more than this
- * many slops a second, which is twice the scale. */
-#define CORRECTION_SHARE 0.1
-#define CORRECTION_SPEED 500.0
-
 /* In slops a substep: the speed that counts as zero, and the velocity change below which the
  * iterations have converged. */
 #define ZERO_SPEED 1e-9
@@ -179,9 +174,10 @@ static inline bool correct_positions(contact *c, const setting *s) {
     const wide tolerance = ZERO_SPEED * c->slop * s->rate;
     wide targets[POINTS];
     for (size_t i = 0; i < POINTS; i++) {
-        const wide depth = greater(-c->gaps[i] - DEEP / 2 * c->slop, all(0));
-        targets[i] = lesser(CORRECTION_SHARE * depth * s->rate, CORRECTION_SPEED * c->slop) -
-                     open_gap(c, i) * s->rate;
+        const wide depth = greater(-c->gaps[i] - MWI_DEEP / 2 * c->slop, all(0));
+        targets[i] =
+            lesser(MWI_CORRECTION_SHARE * depth * s->rate, MWI_CORRECTION_SPEED * c->slop) -
+            open_gap(c, i) * s->rate;
     }
     const mask active = find_active(c, v.normal_dofs, targets, tolerance);
     if (!any(active)) {

@@ -45,8 +45,6 @@ static inline void fetch_pairs(const upcoming *next, size_t begin, size_t share)
 #define DAMPING 0.01
 #define AVERAGING 0.003 /* the newest forces' share of the mean */
 
-#define DEEP 0.5 /* slops of penetration, at which position correction begins */
-
 typedef struct placement {
     wide3 center;
     wide rotation[4];
@@ -249,7 +247,7 @@ static inline bool prepare(const mw_world *world, mwi_pair *const pairs[LANES], 
     load_forces(c, manifolds, world->substep);
     load_rolling(c, pairs, world->substep);
     fetch_whole(next, 5);
-    return any(least_gap < -DEEP * c->slop);
+    return any(least_gap < -MWI_DEEP * c->slop);
 }
 
 static inline void store_forces(char *const manifolds[LANES], size_t offset, const wide impulses[4],

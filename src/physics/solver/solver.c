@@ -182,14 +182,19 @@ static void advance_range(void *data, size_t begin, size_t end) {
 
 /* The direct solve runs on one thread, so a large scene has it less often. Iterations that seem to
  * have converged need it too, since a tall column starts to buckle very slowly. */
+static size_t statics_wait(const mwi_solver *solver) {
+    const size_t wait =
+        mwi_min(solver->partition.contact_count / STATICS_BUDGET, LONGEST_STATICS_WAIT / 4);
+    if (solver->is_lifting) {
+        return wait / 8;
+    }
+    return solver->has_converged && !solver->has_deep_overlap ? LONGEST_STATICS_WAIT : wait;
+}
+
 static void help_stacks(mw_world *world) {
     mwi_solver *solver = world->solver;
-    const size_t wait =
-        solver->has_converged
-            ? LONGEST_STATICS_WAIT
-            : mwi_min(solver->partition.contact_count / STATICS_BUDGET, LONGEST_STATICS_WAIT / 4);
-    if (solver->substeps_since_statics++ >= wait || !world->has_stepped) {
-        mwi_solve_statics(world);
+    if (solver->substeps_since_statics++ >= statics_wait(solver) || !world->has_stepped) {
+        solver->is_lifting = mwi_solve_statics(world);
         solver->substeps_since_statics = 0;
     }
 }
@@ -198,9 +203,11 @@ void mwi_solver_finish(mw_world *world) {
     mwi_solver *solver = world->solver;
     sweep(world, MWI_STORE, false);
     mwi_joints_finish(world);
-    help_stacks(world);
     if (solver->has_deep_overlap) {
         memset(solver->corrections.items, 0, world->count * sizeof(mwi_velocity));
+    }
+    help_stacks(world);
+    if (solver->has_deep_overlap) {
         repeat(world, MWI_CORRECT_POSITIONS,
                mwi_max(affordable_passes(world) / 4, MIN_POSITION_PASSES));
         mwi_joints_project(world, solver->corrections.items);

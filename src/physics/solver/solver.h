@@ -14,6 +14,12 @@
  * only after this many substeps. */
 #define MWI_SETTLING_AGE 2.0
 
+/* Position correction begins at this many slops of penetration. It removes a share of it in a
+ * substep, at no more than this many slops a second, which is twice the scale. */
+#define MWI_DEEP 0.5
+#define MWI_CORRECTION_SHARE 0.1
+#define MWI_CORRECTION_SPEED 500.0
+
 enum {
     MWI_GROUP_SIZE = 4,
     MWI_MOST_SLABS = 64,
@@ -60,6 +66,7 @@ typedef struct mwi_solver {
     MWI_LIST(mwi_velocity) corrections; /* split-impulse pseudo-velocities for deep overlaps */
     bool has_deep_overlap;
     bool has_converged;
+    bool is_lifting;
     size_t substeps_since_statics;
 } mwi_solver;
 
@@ -81,9 +88,11 @@ bool mwi_solve_slab_avx2(const mw_world *world, mwi_slab slab, mwi_solver_phase 
 
 bool mwi_partition_contacts(mwi_job *job, const mw_world *world, mwi_partition *partition);
 
-/* statics.c. Stops each island that can stand, and stores the forces that hold it up. */
 bool mwi_statics_reserve(mwi_job *job, const mw_world *world, mwi_statics *statics);
-void mwi_solve_statics(mw_world *world);
+
+/* Stops each island that can stand, and stores the forces that hold it up. Returns true if it gave
+ * one corrections that lift it out of deep overlaps. */
+bool mwi_solve_statics(mw_world *world);
 
 /* Takes all the memory that the substep needs. */
 bool mwi_solver_begin(mwi_job *job, mw_world *world);

@@ -54,7 +54,8 @@ typedef struct footprint {
     mwi_vec3 normal;       /* into that body */
     mwi_vec3 arms[POINTS]; /* from its centre of mass */
     bool touches[POINTS];
-    double sign; /* 1 for the pair's second body, and -1 for its first */
+    double depth; /* the least penetration of those that touch */
+    double sign;  /* 1 for the pair's second body, and -1 for its first */
 } footprint;
 
 /* A point at which a body is held up. */
@@ -92,13 +93,14 @@ static footprint footprint_of(const mw_world *world, const mwi_pair *pair, uint3
     const mwi_vec3 normal = mwi_quat_rotate(world->states[pair->first].rotation, m->normal);
     const mwi_vec3 apart = mwi_sub(second->center, world->states[pair->first].center);
     const double sign = body == pair->second ? 1 : -1;
-    footprint print = {.normal = mwi_scale(normal, sign), .sign = sign};
+    footprint print = {.normal = mwi_scale(normal, sign), .depth = HUGE_VAL, .sign = sign};
     for (size_t i = 0; i < POINTS; i++) {
         const mwi_vec3 anchor = {m->anchors[0][i], m->anchors[1][i], m->anchors[2][i]};
         const mwi_vec3 arm = mwi_quat_rotate(second->rotation, anchor);
         const double gap = mwi_dot(mwi_add(apart, arm), normal) - m->plane_offsets[i];
         print.arms[i] = body == pair->second ? arm : mwi_add(apart, arm);
         print.touches[i] = gap < TOUCHING_GAP * MWI_SLOP * m->scale;
+        print.depth = print.touches[i] ? mwi_lesser(-gap, print.depth) : print.depth;
     }
     return print;
 }
@@ -401,13 +403,45 @@ static void adopt(const stacks *work) {
     }
 }
 
+/* How fast a body can rise out of its supports without leaving any of them. */
+static double lift_of(const stacks *work, uint32_t body, mwi_vec3 up) {
+    const mw_world *world = work->world;
+    double lift = HUGE_VAL;
+    for (uint32_t s = work->bodies[body].first_support; s != MW_NONE; s = work->supports[s].next) {
+        const mwi_pair *pair = &world->pairs.items[work->supports[s].pair];
+        const double slop = MWI_SLOP * pair->manifold.scale;
+        const double depth = footprint_of(world, pair, body).depth;
+        const double own = isfinite(depth) && depth > MWI_DEEP * slop
+                               ? MWI_CORRECTION_SHARE * depth / world->substep
+                               : 0;
+        const double below =
+            mwi_dot(world->solver->corrections.items[work->supports[s].lower].linear, up);
+        lift = mwi_lesser(below + own,
+                          mwi_lesser(mwi_greater(MWI_CORRECTION_SPEED * slop, below), lift));
+    }
+    return isfinite(lift) ? lift : 0;
+}
+
+/* Iterations would take minutes to spread a squashed stack, so it is lifted from the bottom up. */
+static bool lift_stacks(const stacks *work) {
+    const mwi_vec3 up = mwi_unit_or(mwi_negate(work->world->gravity), zero);
+    bool lifts = false;
+    for (size_t i = work->order_count; i-- > 0;) {
+        const uint32_t body = work->order[i];
+        const double lift = island_of(work, body)->cannot_stand ? 0 : lift_of(work, body, up);
+        work->world->solver->corrections.items[body].linear = mwi_scale(up, lift);
+        lifts |= lift > 0;
+    }
+    return lifts;
+}
+
 bool mwi_statics_reserve(mwi_job *job, const mw_world *world, mwi_statics *statics) {
     return MWI_RESERVE(job, &statics->supports, world->solver->partition.contact_count + 1) &&
            MWI_RESERVE(job, &statics->bodies, world->count) &&
            MWI_RESERVE(job, &statics->numbers, 2 * world->count);
 }
 
-void mwi_solve_statics(mw_world *world) {
+bool mwi_solve_statics(mw_world *world) {
     const mwi_statics *memory = &world->solver->statics;
     stacks work = {.world = world,
                    .supports = memory->supports.items,
@@ -426,4 +460,5 @@ void mwi_solve_statics(mw_world *world) {
     }
     stop_islands(&work);
     adopt(&work);
+    return world->solver->has_deep_overlap && lift_stacks(&work);
 }
