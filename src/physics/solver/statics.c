@@ -6,6 +6,7 @@
  * Where those forces only push and lie within their friction cones, they and zero velocities solve
  * the island's contacts exactly. Any other island keeps what the iterations found. */
 #include "base/sets.h"
+#include "physics/solver/bearings.h"
 #include "physics/solver/solver.h"
 
 #define TOUCHING_GAP 0.1    /* slops */
@@ -14,8 +15,7 @@
 
 enum {
     POINTS = MWI_MANIFOLD_POINTS,
-    MAX_SUPPORTS = 16, /* of one body; any others keep their forces */
-    MAX_ROUNDS = 10
+    MAX_SUPPORTS = 16 /* of one body; any others keep their forces */
 };
 
 /* A contact through which one body rests on another. */
@@ -57,19 +57,6 @@ typedef struct footprint {
     double depth; /* the least penetration of those that touch */
     double sign;  /* 1 for the pair's second body, and -1 for its first */
 } footprint;
-
-/* A point at which a body is held up. */
-typedef struct bearing {
-    mwi_vec3 arm;
-    mwi_vec3 normal;
-    double stiffness; /* 0 where it bears nothing */
-    mwi_vec3 force;
-} bearing;
-
-typedef struct wrench {
-    mwi_vec3 force;
-    mwi_vec3 torque;
-} wrench;
 
 typedef struct pressure {
     double total;
@@ -122,21 +109,21 @@ static pressure pressure_of(const footprint *print, const double normal_forces[P
     return p;
 }
 
-static void add_force(wrench *sum, mwi_vec3 arm, mwi_vec3 force) {
+static void add_force(mwi_wrench *sum, mwi_vec3 arm, mwi_vec3 force) {
     sum->force = mwi_add(sum->force, force);
     sum->torque = mwi_add(sum->torque, mwi_cross(arm, force));
 }
 
-static wrench wrench_of(const footprint *print, const mwi_forces *forces) {
+static mwi_wrench wrench_of(const footprint *print, const mwi_forces *forces) {
     const pressure p = pressure_of(print, forces->normal_forces);
-    wrench sum = {.torque = mwi_scale(print->normal, forces->twist * p.radius)};
+    mwi_wrench sum = {.torque = mwi_scale(print->normal, forces->twist * p.radius)};
     add_force(&sum, p.center,
               mwi_add_scaled(mwi_scale(print->normal, p.total), forces->friction, print->sign));
     return sum;
 }
 
 /* A manifold has one friction force and one twist for all its points. */
-static mwi_forces gather_forces(const footprint *print, const bearing bearings[POINTS]) {
+static mwi_forces gather_forces(const footprint *print, const mwi_bearing bearings[POINTS]) {
     mwi_forces f = {0};
     for (size_t i = 0; i < POINTS; i++) {
         f.normal_forces[i] = mwi_dot(bearings[i].force, print->normal);
@@ -161,7 +148,7 @@ static bool is_within_cone(const mw_world *world, const mwi_pair *pair, const mw
                limit;
 }
 
-static void accelerate(const stacks *work, uint32_t index, wrench w, double seconds) {
+static void accelerate(const stacks *work, uint32_t index, mwi_wrench w, double seconds) {
     const mwi_state *state = &work->world->states[index];
     mwi_stacked_body *body = &work->bodies[index];
     body->velocity = mwi_add_scaled(body->velocity, w.force, state->inverse_mass * seconds);
@@ -173,7 +160,7 @@ static void accelerate(const stacks *work, uint32_t index, wrench w, double seco
 static void apply_forces(const stacks *work, const mwi_support *support, const footprint *print,
                          double seconds) {
     const mwi_state *states = work->world->states;
-    wrench w = wrench_of(print, &support->forces);
+    mwi_wrench w = wrench_of(print, &support->forces);
     accelerate(work, support->upper, w, seconds);
     const mwi_vec3 apart = mwi_sub(states[support->upper].center, states[support->lower].center);
     w.torque = mwi_add(w.torque, mwi_cross(apart, w.force));
@@ -238,78 +225,17 @@ static void order_from_the_top(stacks *work) {
     }
 }
 
-static wrench momentum_of(const stacks *work, uint32_t body) {
+static mwi_wrench momentum_of(const stacks *work, uint32_t body) {
     const mwi_state *state = &work->world->states[body];
     const mwi_tensor inertia = mwi_tensor_invert(&state->inverse_inertia);
-    return (wrench){mwi_scale(work->bodies[body].velocity, 1 / state->inverse_mass),
-                    mwi_tensor_apply(&inertia, work->bodies[body].spin)};
+    return (mwi_wrench){mwi_scale(work->bodies[body].velocity, 1 / state->inverse_mass),
+                        mwi_tensor_apply(&inertia, work->bodies[body].spin)};
 }
 
 static double energy_of(const stacks *work, uint32_t body) {
-    const wrench momentum = momentum_of(work, body);
+    const mwi_wrench momentum = momentum_of(work, body);
     return mwi_dot(momentum.force, work->bodies[body].velocity) +
            mwi_dot(momentum.torque, work->bodies[body].spin);
-}
-
-/* Shares a load among the bearings as springs under a rigid plate would take it. */
-static void share_load(bearing *bearings, size_t count, wrench load) {
-    double total = 0;
-    mwi_vec3 center = zero;
-    for (bearing *b = bearings; b < bearings + count; b++) {
-        total += b->stiffness;
-        center = mwi_add_scaled(center, b->arm, b->stiffness);
-        b->force = zero;
-    }
-    if (total == 0) {
-        return;
-    }
-    center = mwi_scale(center, 1 / total);
-    mwi_tensor moments = {0};
-    double diagonal = 1e-10 * mwi_dot(center, center); /* or a point or a line would be singular */
-    for (const bearing *b = bearings; b < bearings + count; b++) {
-        const mwi_vec3 out = mwi_sub(b->arm, center);
-        mwi_tensor_add_outer_product(&moments, out, -b->stiffness / total);
-        diagonal += mwi_dot(out, out) * b->stiffness / total;
-    }
-    moments.xx += diagonal;
-    moments.yy += diagonal;
-    moments.zz += diagonal;
-    const mwi_tensor inverse = mwi_tensor_invert(&moments);
-    const mwi_vec3 turn =
-        mwi_tensor_apply(&inverse, mwi_sub(load.torque, mwi_cross(center, load.force)));
-    for (bearing *b = bearings; b < bearings + count; b++) {
-        const mwi_vec3 force = mwi_add(load.force, mwi_cross(turn, mwi_sub(b->arm, center)));
-        b->force = mwi_scale(force, b->stiffness / total);
-    }
-}
-
-/* Lifts off the bearings that pull hardest, until none pulls. */
-static bool share_without_pulling(bearing *bearings, size_t count, wrench load) {
-    for (size_t round = 0; round < MAX_ROUNDS; round++) {
-        share_load(bearings, count, load);
-        double least = 0;
-        for (const bearing *b = bearings; b < bearings + count; b++) {
-            least = mwi_lesser(mwi_dot(b->force, b->normal), least);
-        }
-        if (least == 0) {
-            return true;
-        }
-        for (bearing *b = bearings; b < bearings + count; b++) {
-            b->stiffness = mwi_dot(b->force, b->normal) < least / 2 ? 0 : b->stiffness;
-        }
-    }
-    return false;
-}
-
-/* The second sharing gives each bearing friction in proportion to its normal force. */
-static bool bear_load(bearing *bearings, size_t count, wrench load) {
-    if (!share_without_pulling(bearings, count, load)) {
-        return false;
-    }
-    for (bearing *b = bearings; b < bearings + count; b++) {
-        b->stiffness = mwi_dot(b->force, b->normal);
-    }
-    return count == POINTS || share_without_pulling(bearings, count, load);
 }
 
 /* Stops a body as far as its supports can. False if they would pull or slip. */
@@ -317,7 +243,7 @@ static bool stop_body(const stacks *work, uint32_t body) {
     const mw_world *world = work->world;
     mwi_support *supports[MAX_SUPPORTS];
     footprint prints[MAX_SUPPORTS];
-    bearing bearings[MAX_SUPPORTS * POINTS];
+    mwi_bearing bearings[MAX_SUPPORTS * POINTS];
     size_t count = 0;
     for (uint32_t s = work->bodies[body].first_support; s != MW_NONE && count < MAX_SUPPORTS;
          s = work->supports[s].next, count++) {
@@ -326,14 +252,14 @@ static bool stop_body(const stacks *work, uint32_t body) {
             footprint_of(world, &world->pairs.items[supports[count]->pair], body);
         apply_forces(work, supports[count], &print, -world->substep);
         for (size_t i = 0; i < POINTS; i++) {
-            bearings[count * POINTS + i] = (bearing){
+            bearings[count * POINTS + i] = (mwi_bearing){
                 .arm = print.arms[i], .normal = print.normal, .stiffness = print.touches[i]};
         }
     }
-    const wrench momentum = momentum_of(work, body);
-    const wrench load = {mwi_scale(momentum.force, -1 / world->substep),
-                         mwi_scale(momentum.torque, -1 / world->substep)};
-    bool holds = bear_load(bearings, count * POINTS, load);
+    const mwi_wrench momentum = momentum_of(work, body);
+    const mwi_wrench load = {mwi_scale(momentum.force, -1 / world->substep),
+                             mwi_scale(momentum.torque, -1 / world->substep)};
+    bool holds = mwi_bear_load(bearings, count * POINTS, load);
     for (size_t i = 0; i < count && holds; i++) {
         supports[i]->forces = gather_forces(&prints[i], &bearings[i * POINTS]);
         apply_forces(work, supports[i], &prints[i], world->substep);
