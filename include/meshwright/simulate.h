@@ -56,8 +56,8 @@ typedef struct mw_joint_rule {
     const char *body;
     const char *to;
 
-    /* In the world at the start. `at` starts as NAN, which is the origin of the body's node, and so
-     * does `to_at`, which is that of the other's. */
+    /* In the world at the start. `at` and `to_at` start as NAN, which is the origin of the body's
+     * node or, for a distance joint, the centres of mass. docs/joints.md has the details. */
     mw_joint_opts joint;
 } mw_joint_rule;
 
