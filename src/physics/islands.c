@@ -17,7 +17,7 @@ static const mwi_joint *whole_joint(const mw_world *world, size_t index) {
 
 /* An animated body that starts to move wakes what is joined to it. */
 static void wake_joined(mw_world *world) {
-    for (size_t i = 0; i < mw_world_joint_count(world); i++) {
+    for (size_t i = 0; i < mw_world_joint_count(world) && world->opts.sleep; i++) {
         const mwi_joint *joint = whole_joint(world, i);
         for (size_t k = 0; k < 2 && joint != NULL; k++) {
             if (world->bodies[joint->bodies[k]].is_awake) {

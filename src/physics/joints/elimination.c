@@ -131,6 +131,9 @@ static inline double substitute_forward(const mwi_articulation *chain, bool is_p
             const double stop = row->is_held ? -speed * row->mass : 0;
             const double change = is_projection ? stop : wanted_change(row, speed);
             row->change = change;
+            if (!row->is_held && change == 0) {
+                continue;
+            }
             add_scaled(&first, &row->response[0], change);
             add_scaled(&second, &row->response[1], change);
             if (!row->is_held && fabs(change) > greatest * row->mass) {
@@ -151,6 +154,9 @@ static inline void substitute_back(const mwi_articulation *chain, bool is_projec
         mwi_spatial second = block->links[1]->impulse;
         for (size_t k = block->row_count; k-- > 0;) {
             mwi_row *row = &block->rows[k];
+            if (!row->is_held && row->change == 0) {
+                continue;
+            }
             const double answer =
                 row->is_held ? dot_both(row->response, &first, &second) * row->mass : 0;
             const double change = row->change - answer;

@@ -93,7 +93,9 @@ typedef struct mwi_articulation {
     size_t block_count;
 
     mwi_spatial *loop_responses; /* of every link, for each row of a factored loop */
-    bool has_loops;              /* through its own links, or through the world */
+    double vibration;            /* the greatest of its links' stiffness over their least inertia */
+    bool has_added_inertia;
+    bool has_loops; /* through its own links, or through the world */
     bool has_converged;
 } mwi_articulation;
 

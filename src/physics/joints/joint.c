@@ -1,4 +1,5 @@
 /* Adding joints to a world, breaking them, and reading them. */
+#include "base/threads.h"
 #include "physics/joints/equations.h"
 
 #define MAX_MAGNITUDE 1e15
@@ -201,10 +202,14 @@ static void write_record(const mw_world *world, size_t index) {
     mwi_vec3_store(record->torque, joint->is_broken ? none : joint->torque);
 }
 
-void mwi_joints_write_records(mw_world *world) {
-    for (size_t i = 0; i < mw_world_joint_count(world); i++) {
+static void write_range(void *world, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) {
         write_record(world, i);
     }
+}
+
+void mwi_joints_write_records(mw_world *world) {
+    mwi_parallel_for(world->ctx, mw_world_joint_count(world), MWI_BODY_GRAIN, write_range, world);
 }
 
 static void wake_bodies(mw_world *world, const mwi_joint *joint) {

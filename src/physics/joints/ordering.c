@@ -124,6 +124,7 @@ static void add_articulation(graph *g, uint32_t root) {
             g->world->records[link->body].mass / (inverse->xx + inverse->yy + inverse->zz);
     }
     mwi_articulation_find_stiffness(chain);
+    chain->has_added_inertia = true;
     g->link_count += chain->link_count;
     solver->block_count += chain->block_count;
 }

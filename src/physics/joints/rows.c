@@ -396,4 +396,8 @@ void mwi_articulation_find_stiffness(mwi_articulation *chain) {
                 sqrt(squared * mwi_dot(joint->anchors[side], joint->anchors[side]));
         }
     }
+    chain->vibration = 0;
+    for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
+        chain->vibration = mwi_greater(link->stiffness / link->least_inertia, chain->vibration);
+    }
 }

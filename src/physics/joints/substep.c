@@ -76,11 +76,16 @@ void mwi_set_added_inertia(mw_world *world, size_t index, double added) {
  * implicitly, which comes to adding inertia (Andrews and others, "Geometric stiffness for real-time
  * constrained multibody dynamics", 2017). Contacts must see the same inertia as joints, or the
  * iterations between the two diverge. */
-static void add_inertia(mw_world *world, const mwi_articulation *chain) {
+static void add_inertia(mw_world *world, mwi_articulation *chain) {
+    const bool needs_any = world->substep * world->substep * chain->vibration > 1;
+    if (!needs_any && !chain->has_added_inertia) {
+        return;
+    }
+    chain->has_added_inertia = needs_any;
     for (const mwi_link *link = chain->links + 1; link < chain->links + chain->link_count; link++) {
         const double lacking =
             world->substep * world->substep * link->stiffness - link->least_inertia;
-        mwi_set_added_inertia(world, link->body, mwi_greater(lacking, 0));
+        mwi_set_added_inertia(world, link->body, needs_any ? mwi_greater(lacking, 0) : 0);
     }
 }
 
@@ -95,7 +100,7 @@ bool mwi_joints_begin(mwi_job *job, mw_world *world) {
         joints->order_is_stale = joints->solver == NULL;
     }
     for (size_t i = 0; joints->solver != NULL && i < joints->solver->count; i++) {
-        const mwi_articulation *chain = &joints->solver->articulations[i];
+        mwi_articulation *chain = &joints->solver->articulations[i];
         if (world->bodies[chain->links[1].body].is_awake) {
             add_inertia(world, chain);
         }
