@@ -18,6 +18,7 @@
 #define CREEP_SPEED 0.1
 
 enum {
+    CACHE_LINE = 64,
     JOINT_GRAIN = 64
 };
 
@@ -206,10 +207,18 @@ static double affordable_share(const joint_task *work, const mwi_articulation *c
     return gain > allowed ? allowed / gain : 1;
 }
 
+/* A crowd's joints do not stay in the cache from one substep to the next. */
+static void prefetch_block(const mwi_block *block) {
+    for (size_t offset = 0; offset < sizeof *block->joint; offset += CACHE_LINE) {
+        __builtin_prefetch((const char *)block->joint + offset);
+    }
+}
+
 static bool prepare(const joint_task *work, mwi_articulation *chain) {
     const mw_world *world = work->world;
     load_velocities(chain, work->velocities);
     for (size_t i = 0; i < chain->block_count; i++) {
+        prefetch_block(&chain->blocks[mwi_min(i + 1, chain->block_count - 1)]);
         mwi_block_make_rows(world, &chain->blocks[i], chain->has_loops);
     }
     for (size_t i = 1; i < chain->link_count; i++) {
