@@ -29,7 +29,8 @@ test('a glob joins each body that it matches, and a weak joint breaks', async ()
   const gltf = scene(box('shelf0', [0, 0, 0]), box('shelf1', [2, 0, 0]), box('shelf2', [4, 0, 0]));
   const result = await simulate(gltf, {
     ...SKY,
-    bodies: [{ node: '*', mass: 1 }, { node: 'shelf0', type: 'static' }, { node: 'shelf2', mass: 2 }],
+    bodies: [{ node: '*', mass: 1 }, { node: 'shelf0', type: 'static' },
+      { node: 'shelf2', mass: 2 }],
     joints: [{ type: 'fixed', body: 'shelf*', to: 'shelf0', break_force: 15 }],
   }, '--to', '1');
   assertClose(result.placeAt('shelf1', 1), [2, 0, 0], 1e-4);

@@ -83,7 +83,7 @@ static void a_pendulum_keeps_its_period_and_energy(void **state) {
         add_pendulum(f, types[i]);
         const double inertia = types[i] == MW_JOINT_DISTANCE ? 1 : 1.004;
         const double period = 2 * MWI_PI * sqrt(inertia / GRAVITY) / 0.8472130847939792;
-        for (double time = 0; time + FRAME < 10.25 * period; time += FRAME) {
+        for (size_t frame = 0; frame < (size_t)(10.25 * period / FRAME); frame++) {
             step(f, 0);
             assert_near(energy_of(f), 0, 0.005 * GRAVITY);
             assert_near(mwi_length(center_of(f, 0)), 1, 1e-5);
@@ -288,7 +288,7 @@ static void a_falling_chain_stretches_by_under_a_hundredth(void **state) {
     fixture *f = *state;
     const struct {
         mw_joint_type type;
-        double end_mass;
+        unsigned end_mass;
         unsigned substeps;
     } cases[] = {{MW_JOINT_BALL, 1, 8},
                  {MW_JOINT_HINGE, 1, 2},
@@ -323,6 +323,38 @@ static void beads_on_rods_carry_a_heavy_end(void **state) {
         assert_near(mwi_length(center_of(f, LINKS - 1)), 5, 0.01);
     }
     assert_near(mw_world_joint(f->world, 0)->force[1], 1049 * GRAVITY, 50 * GRAVITY);
+}
+
+static void a_chain_falls_on_the_ground_in_one_piece(void **state) {
+    fixture *f = *state;
+    add_chain(f, MW_JOINT_BALL, 100);
+    add_box(f, 30, 1, 30, of_type(turned(body_at(0, -3, 0), Z, 10), MW_BODY_STATIC));
+    for (size_t frame = 0; frame < 90; frame++) {
+        step(f, 4);
+        assert_near(stretch_of(f), 0, 0.01);
+        assert_true(energy_of(f) < 0);
+    }
+    for (mw_index i = 0; i < LINKS; i++) {
+        const mwi_vec3 up = {-sin(10 * DEGREE), cos(10 * DEGREE), 0};
+        assert_true(mwi_dot(mwi_add_scaled(center_of(f, i), Y, 3), up) > 0.5);
+    }
+}
+
+static void a_blow_passes_through_newtons_cradle(void **state) {
+    fixture *f = *state;
+    start_world(f, sky());
+    for (mw_index i = 0; i < 5; i++) {
+        mw_body_opts ball = moving(body_at(0.2001 * i, -1, 0), i == 0, 0, 0);
+        ball.restitution = 1;
+        ball.friction = 0;
+        add_ball(f, 0.1, ball);
+        mw_joint_opts string = joint(MW_JOINT_DISTANCE, i, MW_NONE, center_of(f, i), ORIGIN);
+        string.to_at[0] = 0.2001 * i;
+        add_joint(f, string);
+    }
+    run_for(f, 0.5);
+    assert_near(body_of(f, 4)->center[1] + 1, 0.5 / GRAVITY, 0.001);
+    assert_near(speed_of(f, 0) + speed_of(f, 1) + speed_of(f, 2) + speed_of(f, 3), 0, 0.01);
 }
 
 static void two_hinges_share_a_door(void **state) {
@@ -614,6 +646,8 @@ int main(void) {
         TEST(fixed_bodies_tumble_as_one),
         TEST(a_falling_chain_stretches_by_under_a_hundredth),
         TEST(beads_on_rods_carry_a_heavy_end),
+        TEST(a_chain_falls_on_the_ground_in_one_piece),
+        TEST(a_blow_passes_through_newtons_cradle),
         TEST(two_hinges_share_a_door),
         TEST(a_loop_of_hinges_holds_a_heavy_bar),
         TEST(a_net_carries_its_weight),
