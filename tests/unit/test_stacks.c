@@ -78,6 +78,17 @@ static void a_box_carries_a_million_times_its_mass(void **state) {
     assert_xyz(body_of(f, 1)->center, 0.1, 1.5, 0, 1e-6);
 }
 
+static void a_marble_keeps_spinning_on_a_stack(void **state) {
+    fixture *f = *state;
+    start_world(f, earth());
+    add_column(f, 50, 0, 0);
+    mw_body_opts marble = body_at(0, 50.01, 0);
+    marble.spin[1] = 0.1;
+    const mw_index top = add_ball(f, 0.01, marble);
+    run_for(f, 0.05);
+    assert_near(body_of(f, top)->spin[1], 0.1, 1e-3);
+}
+
 static void a_pyramid_bears_on_the_ground_with_its_weight(void **state) {
     fixture *f = *state;
     start_world(f, earth());
@@ -113,6 +124,7 @@ int main(void) {
         TEST(a_column_tips_only_past_its_base),
         TEST(a_stack_slides_as_one),
         TEST(a_box_carries_a_million_times_its_mass),
+        TEST(a_marble_keeps_spinning_on_a_stack),
         TEST(a_pyramid_bears_on_the_ground_with_its_weight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,7 +11,7 @@
 
 #define TOUCHING_GAP 0.1    /* slops */
 #define SUPPORT_COSINE 0.25 /* the least between a support's normal and straight up */
-#define ENERGY_LEFT 1e-4    /* the share of an island's kinetic energy that counts as none */
+#define NO_SPEED 1e-3       /* of the speed that gravity adds in a substep */
 
 enum {
     POINTS = MWI_MANIFOLD_POINTS,
@@ -32,11 +32,7 @@ typedef struct mwi_stacked_body {
     uint32_t waiting; /* for this many bodies that rest on it */
     mwi_vec3 velocity;
     mwi_vec3 spin;
-
-    /* Of the island, in its root. */
-    bool cannot_stand;
-    double energy_before;
-    double energy_after;
+    bool cannot_stand; /* of the whole island, in its root */
 } mwi_stacked_body;
 
 typedef struct stacks {
@@ -68,6 +64,10 @@ static const mwi_vec3 zero = {0, 0, 0};
 
 static bool is_dynamic(const stacks *work, uint32_t body) {
     return work->world->states[body].inverse_mass > 0;
+}
+
+static double no_speed(const mw_world *world) {
+    return NO_SPEED * mwi_length(world->gravity) * world->substep;
 }
 
 static mwi_stacked_body *island_of(const stacks *work, uint32_t body) {
@@ -198,11 +198,10 @@ static void add_contact(stacks *work, uint32_t index) {
 static bool was_pushed(const stacks *work, uint32_t body) {
     const mw_world *world = work->world;
     const mwi_vec3 solved = world->solver->velocities.items[body].linear;
-    return mwi_length(mwi_sub(solved, work->bodies[body].velocity)) >
-           1e-3 * mwi_length(world->gravity) * world->substep;
+    return mwi_length(mwi_sub(solved, work->bodies[body].velocity)) > no_speed(world);
 }
 
-/* Kahn's topological sort. Bodies that rest on each other in a ring are left out. */
+/* Kahn's topological sort. Bodies that rest on each other in a ring have no order. */
 static void order_from_the_top(stacks *work) {
     const mwi_numbers *awake = &work->world->awake;
     for (size_t i = 0; i < awake->count; i++) {
@@ -223,6 +222,9 @@ static void order_from_the_top(stacks *work) {
             }
         }
     }
+    for (size_t i = 0; i < awake->count; i++) {
+        island_of(work, awake->items[i])->cannot_stand |= work->bodies[awake->items[i]].waiting > 0;
+    }
 }
 
 static mwi_wrench momentum_of(const stacks *work, uint32_t body) {
@@ -232,10 +234,12 @@ static mwi_wrench momentum_of(const stacks *work, uint32_t body) {
                         mwi_tensor_apply(&inertia, work->bodies[body].spin)};
 }
 
-static double energy_of(const stacks *work, uint32_t body) {
+/* A spin counts by its kinetic energy. */
+static bool is_still(const stacks *work, uint32_t body) {
     const mwi_wrench momentum = momentum_of(work, body);
-    return mwi_dot(momentum.force, work->bodies[body].velocity) +
-           mwi_dot(momentum.torque, work->bodies[body].spin);
+    const double energy = mwi_dot(momentum.force, work->bodies[body].velocity) +
+                          mwi_dot(momentum.torque, work->bodies[body].spin);
+    return sqrt(energy * work->world->states[body].inverse_mass) <= no_speed(work->world);
 }
 
 /* Stops a body as far as its supports can. False if they would pull or slip. */
@@ -268,29 +272,13 @@ static bool stop_body(const stacks *work, uint32_t body) {
     return holds;
 }
 
-/* Marks the islands whose supports cannot take all their momentum. A speed far below what gravity
- * adds in a substep is rounding. */
+/* Marks the islands whose supports cannot take all their momentum. */
 static void stop_islands(const stacks *work) {
-    const mwi_numbers *awake = &work->world->awake;
-    const double noise = 1e-6 * mwi_length(work->world->gravity) * work->world->substep;
-    for (size_t i = 0; i < awake->count; i++) {
-        const uint32_t body = awake->items[i];
-        mwi_stacked_body *island = island_of(work, body);
-        if (!island->cannot_stand) {
-            island->energy_before +=
-                energy_of(work, body) + noise * noise / work->world->states[body].inverse_mass;
-        }
-    }
     for (size_t i = 0; i < work->order_count; i++) {
-        mwi_stacked_body *island = island_of(work, work->order[i]);
+        const uint32_t body = work->order[i];
+        mwi_stacked_body *island = island_of(work, body);
         island->cannot_stand =
-            island->cannot_stand || !stop_body(work, work->order[i]) ||
-            energy_of(work, work->order[i]) > ENERGY_LEFT * island->energy_before;
-    }
-    for (size_t i = 0; i < awake->count; i++) {
-        mwi_stacked_body *island = island_of(work, awake->items[i]);
-        island->energy_after += island->cannot_stand ? 0 : energy_of(work, awake->items[i]);
-        island->cannot_stand |= !(island->energy_after <= ENERGY_LEFT * island->energy_before);
+            island->cannot_stand || !stop_body(work, body) || !is_still(work, body);
     }
 }
 
