@@ -43,8 +43,8 @@ static void the_two_ways_of_parting_boxes_agree_with_their_corners(void **state)
     for (int trial = 0; trial < 2000; trial++) {
         const mwi_convex a = place_at_random(box);
         const mwi_convex b = place_at_random(box);
-        const mwi_separation general =
-            mwi_convex_separation(&a, &b, (mwi_vec3){0, 0, 0}, HUGE_VAL, 0.5, &(mwi_simplex_cache){0});
+        const mwi_separation general = mwi_convex_separation(&a, &b, (mwi_vec3){0, 0, 0}, HUGE_VAL,
+                                                             0.5, &(mwi_simplex_cache){0});
         mwi_separation quick;
         mwi_boxes_separation(&a, &b, HUGE_VAL, 0.5, &quick);
         assert_near(general.gap, gap_along(&a, &b, general.normal), 1e-12);

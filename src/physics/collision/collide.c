@@ -17,7 +17,9 @@ typedef struct side {
 static side facing(const mwi_convex *shape, mwi_vec3 direction) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, direction);
-    const size_t face = core->normal_blocks != NULL ? mwi_blocks_farthest(core->normal_blocks, core->face_count, local) : mwi_dot(core->faces->normal, local) < 0;
+    const size_t face = core->normal_blocks != NULL
+                            ? mwi_blocks_farthest(core->normal_blocks, core->face_count, local)
+                            : mwi_dot(core->faces->normal, local) < 0;
     return (side){shape, &core->faces[face], mwi_dot(core->faces[face].normal, local)};
 }
 
@@ -94,14 +96,16 @@ static void collide_at_point(const mwi_separation *separation, double radius,
 
 /* Whether `other` overlaps an edge-on face by less than the slop, as a sliding box does the next
  * floor tile. That is not a contact, or the box would catch on every seam (a ghost collision). */
-static bool grazes(const mwi_convex *own, const mwi_convex *other, const mwi_separation *separation, double slop) {
+static bool grazes(const mwi_convex *own, const mwi_convex *other, const mwi_separation *separation,
+                   double slop) {
     const mwi_polytope *core = own->core;
     const mwi_vec3 normal = mwi_convex_turn_back(own, separation->normal);
     const mwi_vec3 point = mwi_convex_turn_back(own, mwi_sub(separation->point, own->origin));
     uint16_t faces[MWI_MOST_TRIANGLES + 4];
     size_t count = 0;
     if (core->normal_blocks != NULL) {
-        count = mwi_blocks_between(core->normal_blocks, core->face_count, normal, -EDGE_ON_COSINE, EDGE_ON_COSINE, faces);
+        count = mwi_blocks_between(core->normal_blocks, core->face_count, normal, -EDGE_ON_COSINE,
+                                   EDGE_ON_COSINE, faces);
     } else if (fabs(mwi_dot(core->faces->normal, normal)) < EDGE_ON_COSINE) {
         faces[count++] = 0;
         faces[count++] = 1;
@@ -109,15 +113,17 @@ static bool grazes(const mwi_convex *own, const mwi_convex *other, const mwi_sep
     const double deepest = slop + EDGE_ON_COSINE * fabs(separation->gap);
     for (size_t i = 0; i < count; i++) {
         const mwi_polytope_face *face = &core->faces[faces[i]];
-        if (mwi_dot(point, face->normal) - face->offset > -deepest && mwi_convex_gap_over(own, face, other) > -slop) {
+        if (mwi_dot(point, face->normal) - face->offset > -deepest &&
+            mwi_convex_gap_over(own, face, other) > -slop) {
             return true;
         }
     }
     return false;
 }
 
-static void find_round_points(const mwi_convex *a, const mwi_convex *b, const mwi_separation *separation,
-                        double scale, mwi_contact_patch *patch) {
+static void find_round_points(const mwi_convex *a, const mwi_convex *b,
+                              const mwi_separation *separation, double scale,
+                              mwi_contact_patch *patch) {
     collide_at_point(separation, b->radius, patch);
     if (!mwi_convex_is_sphere(a) && !mwi_convex_is_sphere(b)) {
         mwi_widen_round_contact(a, b, MWI_SLOP * scale, patch);
@@ -178,8 +184,10 @@ void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
         return;
     }
     mwi_simplex_cache simplex = patch->simplex;
-    mwi_separation separation = mwi_convex_separation(a, b, patch->normal, enough, approach->scale, &simplex);
-    *patch = (mwi_contact_patch){.normal = separation.normal, .gap = separation.gap, .simplex = simplex};
+    mwi_separation separation =
+        mwi_convex_separation(a, b, patch->normal, enough, approach->scale, &simplex);
+    *patch =
+        (mwi_contact_patch){.normal = separation.normal, .gap = separation.gap, .simplex = simplex};
     mwi_convex met = *a;
     double time = 0;
     for (size_t i = 0; i < MAX_ADVANCES && separation.gap > approach->padding; i++) {
@@ -189,7 +197,8 @@ void mwi_collide_convex(const mwi_convex *a, const mwi_convex *b,
         time -=
             (separation.gap - approach->padding / 2) / mwi_dot(approach->shift, separation.normal);
         met.origin = mwi_add_scaled(a->origin, approach->shift, -time);
-        separation = mwi_convex_separation(&met, b, separation.normal, HUGE_VAL, approach->scale, &simplex);
+        separation =
+            mwi_convex_separation(&met, b, separation.normal, HUGE_VAL, approach->scale, &simplex);
     }
     find_points(&met, b, &separation, approach->scale, patch);
     for (size_t i = 0; i < patch->count; i++) {

@@ -124,8 +124,8 @@ void mwi_collide_mesh(const mwi_collision_mesh *mesh, const mwi_convex *place, c
 
 /* Adds to the points that `patch` has, for shapes with many small faces. `clipped` has the
  * corner counts of the two faces that gave those points, or zeros. */
-void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale, const size_t clipped[2],
-                               mwi_contact_patch *patch);
+void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
+                               const size_t clipped[2], mwi_contact_patch *patch);
 
 /* Contact reduction: gives `patch`, which has its normal, at most four of these points. */
 void mwi_reduce_contacts(mwi_contact_patch *patch, const mwi_contact_point *points, size_t count);

@@ -118,7 +118,8 @@ static void collide_triangle(void *data, uint32_t triangle) {
     const double offset = mwi_dot(normal, corners[0]);
     mwi_polytope_face faces[] = {{normal, offset, 0, 3}, {mwi_negate(normal), -offset, 3, 3}};
     uint8_t loops[] = {0, 1, 2, 2, 1, 0};
-    const mwi_polytope core = {.corners = corners, .corner_count = 3, .faces = faces, .face_count = 2, .loops = loops};
+    const mwi_polytope core = {
+        .corners = corners, .corner_count = 3, .faces = faces, .face_count = 2, .loops = loops};
     const mwi_convex flat = {.core = &core, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
     const mwi_vec3 facing = faces[offset > mwi_dot(normal, work->shape->origin)].normal;

@@ -30,9 +30,12 @@ typedef struct simplex {
 } simplex;
 
 static vertex support_vertex(const mwi_convex *a, const mwi_convex *b, mwi_vec3 normal) {
-    const size_t corners[] = {mwi_convex_farthest(a, normal), mwi_convex_farthest(b, mwi_negate(normal))};
+    const size_t corners[] = {mwi_convex_farthest(a, normal),
+                              mwi_convex_farthest(b, mwi_negate(normal))};
     const mwi_vec3 second = mwi_convex_support_at(b, corners[1], mwi_negate(normal));
-    return (vertex){mwi_sub(second, mwi_convex_support_at(a, corners[0], normal)), second, {(uint8_t)corners[0], (uint8_t)corners[1]}};
+    return (vertex){mwi_sub(second, mwi_convex_support_at(a, corners[0], normal)),
+                    second,
+                    {(uint8_t)corners[0], (uint8_t)corners[1]}};
 }
 
 static double separation_along(const mwi_convex *a, const mwi_convex *b, mwi_vec3 normal) {
@@ -52,7 +55,8 @@ static mwi_vec3 point_on_second(const simplex *s) {
 static mwi_vec3 direction_of(const simplex *s) {
     const mwi_vec3 first = s->vertices[0].difference;
     if (s->count == 3) {
-        const mwi_vec3 normal = mwi_triangle_cross(first, s->vertices[1].difference, s->vertices[2].difference);
+        const mwi_vec3 normal =
+            mwi_triangle_cross(first, s->vertices[1].difference, s->vertices[2].difference);
         return mwi_dot(normal, first) < 0 ? mwi_negate(normal) : normal;
     }
     if (s->count == 2) {
@@ -137,7 +141,8 @@ static bool add_vertex(simplex *s, const vertex *added) {
 }
 
 /* The cached corners as they lie now, with the second shape moved by `lift`. */
-static void restore(const mwi_convex *a, const mwi_convex *b, const mwi_simplex_cache *cache, mwi_vec3 lift, simplex *s) {
+static void restore(const mwi_convex *a, const mwi_convex *b, const mwi_simplex_cache *cache,
+                    mwi_vec3 lift, simplex *s) {
     s->count = cache->count;
     for (size_t i = 0; i < s->count; i++) {
         const uint8_t *corners = cache->corners[i];
@@ -154,7 +159,8 @@ static void restore(const mwi_convex *a, const mwi_convex *b, const mwi_simplex_
 }
 
 /* A point of a cylinder's rim is no corner, so it cannot be kept. */
-static void remember(const mwi_convex *a, const mwi_convex *b, const simplex *s, mwi_simplex_cache *cache) {
+static void remember(const mwi_convex *a, const mwi_convex *b, const simplex *s,
+                     mwi_simplex_cache *cache) {
     cache->count = a->disc_radius + b->disc_radius > 0 ? 0 : (uint8_t)s->count;
     for (size_t i = 0; i < s->count; i++) {
         memcpy(cache->corners[i], s->vertices[i].corners, sizeof cache->corners[i]);
@@ -170,7 +176,8 @@ static double precision_of(const mwi_convex *a, const mwi_convex *b) {
  * `enough`. If the shapes overlap even so, the result is only some direction and the gap along it.
  */
 static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi_vec3 lift,
-                                   mwi_vec3 normal, double enough, double scale, mwi_simplex_cache *cache) {
+                                   mwi_vec3 normal, double enough, double scale,
+                                   mwi_simplex_cache *cache) {
     const double tolerance = precision_of(a, b) * scale;
     simplex s;
     restore(a, b, cache, lift, &s);
@@ -183,7 +190,8 @@ static mwi_separation find_nearest(const mwi_convex *a, const mwi_convex *b, mwi
         if (s.count == 0) {
             s = (simplex){{added}, {1}, 1, mwi_dot(added.difference, added.difference)};
         } else if (step == MAX_GJK_ITERATIONS || gap > enough ||
-                   mwi_dot(mwi_sub(s.vertices[0].difference, added.difference), normal) < tolerance ||
+                   mwi_dot(mwi_sub(s.vertices[0].difference, added.difference), normal) <
+                       tolerance ||
                    !add_vertex(&s, &added)) {
             break;
         }
@@ -210,7 +218,8 @@ static bool confirm_cache(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hin
     }
     normal = mwi_unit_or(normal, hint);
     *best = (mwi_separation){normal, separation_along(a, b, normal), point_on_second(&s)};
-    return best->gap >= -DEEP * scale && mwi_dot(s.vertices[0].difference, normal) - best->gap < precision_of(a, b) * scale;
+    return best->gap >= -DEEP * scale &&
+           mwi_dot(s.vertices[0].difference, normal) - best->gap < precision_of(a, b) * scale;
 }
 
 static void try_direction(mwi_separation *best, mwi_vec3 normal, double gap) {
@@ -258,7 +267,8 @@ static void search_directions(const mwi_convex *a, const mwi_convex *b, double e
                               mwi_simplex_cache *cache, mwi_separation *best) {
     const mwi_vec3 between = mwi_unit_or(mwi_sub(b->origin, a->origin), (mwi_vec3){0, 1, 0});
     const mwi_vec3 start = isfinite(best->gap) ? best->normal : between;
-    const mwi_separation found = find_nearest(a, b, (mwi_vec3){0, 0, 0}, start, mwi_lesser(enough, DEEP * scale), scale, cache);
+    const mwi_separation found = find_nearest(a, b, (mwi_vec3){0, 0, 0}, start,
+                                              mwi_lesser(enough, DEEP * scale), scale, cache);
     try_direction(best, found.normal, found.gap);
     if (best->gap >= 0) {
         return;

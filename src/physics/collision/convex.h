@@ -46,7 +46,8 @@ static inline size_t mwi_convex_farthest(const mwi_convex *c, mwi_vec3 direction
 }
 
 /* The point of its core that is farthest along a direction, given the corner that is. */
-static inline mwi_vec3 mwi_convex_support_at(const mwi_convex *c, size_t farthest, mwi_vec3 direction) {
+static inline mwi_vec3 mwi_convex_support_at(const mwi_convex *c, size_t farthest,
+                                             mwi_vec3 direction) {
     const mwi_vec3 corner = mwi_convex_corner(c, farthest);
     if (c->disc_radius == 0) {
         return corner;
@@ -80,8 +81,9 @@ typedef struct mwi_simplex_cache {
 } mwi_simplex_cache;
 
 /* The distance between two separate shapes, or the minimum translation that separates two that
- * overlap. The search starts from `hint` and `cache`, unless they are zero. It stops once the gap is known to be
- * over `enough`, and the result then has no point. `scale` is the smaller shape's. */
+ * overlap. The search starts from `hint` and `cache`, unless they are zero. It stops once the gap
+ * is known to be over `enough`, and the result then has no point. `scale` is the smaller shape's.
+ */
 mwi_separation mwi_convex_separation(const mwi_convex *a, const mwi_convex *b, mwi_vec3 hint,
                                      double enough, double scale, mwi_simplex_cache *cache);
 

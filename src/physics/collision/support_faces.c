@@ -27,7 +27,8 @@ typedef struct clip_context {
     size_t count;
 } clip_context;
 
-static void find_support_face(const mwi_convex *shape, mwi_vec3 outwards, double depth, support_face *s) {
+static void find_support_face(const mwi_convex *shape, mwi_vec3 outwards, double depth,
+                              support_face *s) {
     const mwi_polytope *core = shape->core;
     const mwi_vec3 local = mwi_convex_turn_back(shape, outwards);
     const double top = mwi_dot(core->corners[mwi_polytope_support(core, local)], local);
@@ -35,7 +36,8 @@ static void find_support_face(const mwi_convex *shape, mwi_vec3 outwards, double
     s->outwards = outwards;
     s->count = 0;
     if (core->corner_blocks != NULL) {
-        s->count = mwi_blocks_between(core->corner_blocks, core->corner_count, local, top - depth, HUGE_VAL, s->numbers);
+        s->count = mwi_blocks_between(core->corner_blocks, core->corner_count, local, top - depth,
+                                      HUGE_VAL, s->numbers);
         return;
     }
     for (size_t i = 0; i < core->corner_count; i++) {
@@ -52,9 +54,12 @@ static void find_outline(const clip_context *work, support_face *s) {
     s->length = mwi_hull_2d(s->corners, s->count, s->outline);
 }
 
-static double lower_to(double height, const mwi_polytope_face *face, mwi_vec3 outwards, mwi_vec3 point) {
+static double lower_to(double height, const mwi_polytope_face *face, mwi_vec3 outwards,
+                       mwi_vec3 point) {
     const double facing = mwi_dot(face->normal, outwards);
-    return facing > 1e-3 ? mwi_lesser((face->offset - mwi_dot(face->normal, point)) / facing, height) : height;
+    return facing > 1e-3
+               ? mwi_lesser((face->offset - mwi_dot(face->normal, point)) / facing, height)
+               : height;
 }
 
 /* How far outwards the shape's surface is from a point that is over its support face. Only the
@@ -128,8 +133,8 @@ static bool adds_nothing(const support_face faces[2], const size_t clipped[2]) {
            (faces[0].count <= clipped[0] && faces[1].count <= clipped[1]);
 }
 
-void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale, const size_t clipped[2],
-                               mwi_contact_patch *patch) {
+void mwi_collide_support_faces(const mwi_convex *a, const mwi_convex *b, double scale,
+                               const size_t clipped[2], mwi_contact_patch *patch) {
     clip_context work;
     find_support_face(a, patch->normal, FACE_DEPTH * scale, &work.faces[0]);
     find_support_face(b, mwi_negate(patch->normal), FACE_DEPTH * scale, &work.faces[1]);

@@ -80,23 +80,27 @@ static void merge_triangles(face_merger *work, double radius) {
 static bool make_blocks(mwi_job *job, mwi_polytope *polytope) {
     const size_t corner_blocks = mwi_block_count(polytope->corner_count);
     const size_t normal_blocks = mwi_block_count(polytope->face_count);
-    polytope->corner_blocks = mwi_alloc(job, corner_blocks + normal_blocks, sizeof(mwi_vector_block));
+    polytope->corner_blocks =
+        mwi_alloc(job, corner_blocks + normal_blocks, sizeof(mwi_vector_block));
     if (polytope->corner_blocks == NULL) {
         return false;
     }
     polytope->normal_blocks = polytope->corner_blocks + corner_blocks;
     for (size_t i = 0; i < 4 * corner_blocks; i++) {
-        mwi_blocks_set(polytope->corner_blocks, i, polytope->corners[i < polytope->corner_count ? i : 0]);
+        mwi_blocks_set(polytope->corner_blocks, i,
+                       polytope->corners[i < polytope->corner_count ? i : 0]);
     }
     for (size_t i = 0; i < 4 * normal_blocks; i++) {
-        mwi_blocks_set(polytope->normal_blocks, i, polytope->faces[i < polytope->face_count ? i : 0].normal);
+        mwi_blocks_set(polytope->normal_blocks, i,
+                       polytope->faces[i < polytope->face_count ? i : 0].normal);
     }
     return true;
 }
 
 /* A counting sort of the faces' corners. */
 static bool make_fans(mwi_job *job, mwi_polytope *polytope, size_t loop_length) {
-    uint32_t *starts = mwi_alloc_zeroed(job, polytope->corner_count + 1 + loop_length, sizeof *starts);
+    uint32_t *starts =
+        mwi_alloc_zeroed(job, polytope->corner_count + 1 + loop_length, sizeof *starts);
     if (starts == NULL) {
         return false;
     }
@@ -108,7 +112,7 @@ static bool make_fans(mwi_job *job, mwi_polytope *polytope, size_t loop_length) 
     for (size_t i = 0; i < polytope->corner_count; i++) {
         starts[i + 1] += starts[i];
     }
-    for (size_t face = polytope->face_count; face-- > 0;) {
+    for (size_t face = polytope->face_count; polytope->loops != NULL && face-- > 0;) {
         const uint8_t *loop = polytope->loops + polytope->faces[face].first;
         for (size_t i = 0; i < polytope->faces[face].count; i++) {
             polytope->fans[--starts[loop[i]]] = (uint32_t)face;

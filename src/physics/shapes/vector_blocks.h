@@ -38,7 +38,8 @@ static inline bool mwi_any_lane(mwi_int4 mask) {
 }
 
 /* The vector that is farthest along a direction. */
-static inline size_t mwi_blocks_farthest(const mwi_vector_block *blocks, size_t count, mwi_vec3 direction) {
+static inline size_t mwi_blocks_farthest(const mwi_vector_block *blocks, size_t count,
+                                         mwi_vec3 direction) {
     mwi_float4 farthest = mwi_block_dots(blocks, direction);
     mwi_int4 indices = {0, 1, 2, 3};
     mwi_int4 best = indices;
@@ -47,7 +48,8 @@ static inline size_t mwi_blocks_farthest(const mwi_vector_block *blocks, size_t 
         const mwi_int4 is_farther = along > farthest;
         indices += 4;
         best ^= (best ^ indices) & is_farther;
-        farthest = (mwi_float4)(((mwi_int4)along & is_farther) | ((mwi_int4)farthest & ~is_farther));
+        farthest =
+            (mwi_float4)(((mwi_int4)along & is_farther) | ((mwi_int4)farthest & ~is_farther));
     }
     float values[4];
     uint32_t winners[4];
@@ -60,7 +62,9 @@ static inline size_t mwi_blocks_farthest(const mwi_vector_block *blocks, size_t 
 }
 
 /* Lists the vectors whose dot product with a direction is between two limits. Returns how many. */
-static inline size_t mwi_blocks_between(const mwi_vector_block *blocks, size_t count, mwi_vec3 direction, double low, double high, uint16_t *found) {
+static inline size_t mwi_blocks_between(const mwi_vector_block *blocks, size_t count,
+                                        mwi_vec3 direction, double low, double high,
+                                        uint16_t *found) {
     size_t length = 0;
     for (size_t i = 0; i < mwi_block_count(count); i++) {
         const mwi_float4 along = mwi_block_dots(blocks + i, direction);
