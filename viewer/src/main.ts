@@ -1,13 +1,13 @@
 import { App } from './app';
 import { Client } from './server/client';
+import { connect } from './server/transport';
 import { Session } from './session';
 import { emptyState, note } from './ui/controls';
 
 async function start(): Promise<void> {
   document.body.replaceChildren(emptyState('logo', 'Loading the model…'));
   try {
-    const token = new URLSearchParams(location.search).get('token') ?? '';
-    new App(await Session.start(new Client(token))).start();
+    new App(await Session.start(new Client(await connect()))).start();
   } catch (error) {
     const failure = emptyState(
       'warning',

@@ -1,5 +1,6 @@
 import { Signal } from '../signal';
 import { readPacket } from './packet';
+import type { Transport } from './transport';
 import type { Edges, Frame, Progress, Scene, State, Weights } from './types';
 
 /** A route's query. What is undefined is left out. */
@@ -40,7 +41,7 @@ export class Client {
   /** The file that this page shows. Tabs share the server, which refuses calls for any other. */
   document: number | undefined;
 
-  constructor(private readonly token: string) {}
+  constructor(private readonly transport: Transport) {}
 
   async json<Route extends keyof JsonRoutes>(route: Route): Promise<JsonRoutes[Route]> {
     const response = await this.call('GET', route);
@@ -94,19 +95,12 @@ export class Client {
     options: Options = {},
     body?: BodyInit,
   ): Promise<Response> {
-    const query = Object.entries<Options[string]>({ ...options, document: this.document })
+    const given = Object.entries<Options[string]>({ ...options, document: this.document })
       .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
-    const response = await fetch(`/api/${route}?${query.join('&')}`, {
-      method,
-      body,
-      headers: { 'X-Meshwright-Token': this.token },
-      cache: 'no-store',
-    }).catch(() => null);
-    // A refused token means that another run of the program has taken the port.
-    const isOurs = response !== null && response.status !== 403;
-    this.reached.emit(isOurs);
-    if (!isOurs) {
+      .map(([name, value]): [string, string] => [name, String(value)]);
+    const response = await this.transport.send({ method, route, options: given, body });
+    this.reached.emit(response !== null);
+    if (response === null) {
       throw new CallError('unreachable', 'The server cannot be reached.');
     }
     if (!response.ok) {
