@@ -135,11 +135,17 @@ static double reuse_distance_of(const pair_state *m, const mwi_contact_patch *pa
     for (size_t i = 0; i < length; i++) {
         rolls |= patches[i].rolls;
     }
-    return rolls ? -1 : MAX_DRIFT * mwi_coarseness(m->world) * m->approach.scale;
+    if (rolls) {
+        return -1;
+    }
+    /* A row knows only the triangles and pieces that were within the margin. */
+    const double drift = MAX_DRIFT * mwi_coarseness(m->world) * m->approach.scale;
+    return length > 1 ? fmin(drift, mwi_margin(m->world, m->approach.scale)) : drift;
 }
 
 /* True if some pair of the row has started or stopped touching. */
-static bool replace_manifolds(const pair_state *m, mwi_pair *row, const mwi_contact_patch *patches, size_t length) {
+static bool replace_manifolds(const pair_state *m, mwi_pair *row, const mwi_contact_patch *patches,
+                              size_t length) {
     mwi_manifold manifolds[MWI_MAX_MANIFOLDS];
     bool taken[MWI_MAX_MANIFOLDS] = {false};
     for (size_t i = 0; i < length; i++) {
