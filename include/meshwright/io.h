@@ -60,7 +60,7 @@ typedef struct mw_load_opts {
     bool z_up;
     double scale;
 
-    /* The part of an Alembic cache to read, in seconds from its first changing sample; the clip's
+    /* The part of an Alembic or USD file's animation to read, in seconds from its start; the clip's
      * time 0 is then `from`. Default 0 and HUGE_VAL. `fps` resamples it, unless it is 0. */
     double from;
     double to;

@@ -13,8 +13,21 @@ typedef enum mw_vantage {
     MW_VANTAGE_FRONT,         /* on +Z */
     MW_VANTAGE_SIDE,          /* on +X */
     MW_VANTAGE_TOP,           /* on +Y, with -Z up */
-    MW_VANTAGE_ISO            /* on the diagonal of +X, +Y and +Z */
+    MW_VANTAGE_ISO,           /* on the diagonal of +X, +Y and +Z */
+    MW_VANTAGE_BACK,          /* on -Z */
+    MW_VANTAGE_LEFT,          /* on -X */
+    MW_VANTAGE_RIGHT,         /* on +X, like MW_VANTAGE_SIDE */
+    MW_VANTAGE_BOTTOM         /* on -Y, with +Z up */
 } mw_vantage;
+
+/* The light from all around, prefiltered. It serves any number of pictures, also at once. */
+typedef struct mw_environment mw_environment;
+
+/* Reads an equirectangular Radiance (.hdr) picture. `name` is for messages, and may be NULL. */
+MW_API mw_environment *mw_environment_load(mw_context *ctx, const char *path, mw_error *err);
+MW_API mw_environment *mw_environment_load_memory(mw_context *ctx, const void *data, size_t size,
+                                                  const char *name, mw_error *err);
+MW_API void mw_environment_free(mw_environment *environment);
 
 typedef struct mw_render_opts {
     size_t size;
@@ -36,6 +49,17 @@ typedef struct mw_render_opts {
     bool edges;             /* borders and folds */
     bool bones;             /* the joints of all skins, in front of the model */
     bool back_faces;        /* are not culled, and have a warning colour */
+
+    bool shadow; /* a soft contact shadow on the ground under the model; off by default */
+
+    /* With `orbit`, these angles replace the direction of `vantage`, which keeps its projection.
+     * Yaw turns the camera from +Z towards +X, and pitch, from -90 to 90, raises it. */
+    bool orbit;
+    double yaw_degrees;
+    double pitch_degrees;
+
+    const mw_environment *environment; /* NULL, the default, is the built-in studio */
+    double frames_per_second; /* of a turntable; 0, the default, leaves it to the library */
 } mw_render_opts;
 
 MW_API void mw_render_opts_init(mw_render_opts *opts, size_t size);
@@ -50,6 +74,10 @@ typedef struct mw_picture {
     mw_viewport viewport;
     uint32_t columns; /* of cells */
     uint32_t rows;
+
+    /* 1, but for a turntable, whose frames follow one another in `rgba`. */
+    uint32_t frame_count;
+    double frames_per_second;
 } mw_picture;
 
 /* Draws the default stage. The picture needs only the context. Free it with mw_picture_free. */
@@ -58,6 +86,11 @@ MW_API mw_picture *mw_pose_render(const mw_pose *pose, const mw_render_opts *opt
 /* A contact sheet: poses of one scene in a grid, row by row. One camera frames them all. */
 MW_API mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
                                         const mw_render_opts *opts, mw_error *err);
+
+/* An animation with a frame for each pose, in which the camera goes once round the model. The poses
+ * are of one scene, and may all be the same one. Only WebP can hold it. */
+MW_API mw_picture *mw_pose_render_turntable(const mw_pose *const *poses, size_t count,
+                                            const mw_render_opts *opts, mw_error *err);
 MW_API void mw_picture_free(mw_picture *picture);
 
 typedef enum mw_picture_format {

@@ -142,7 +142,8 @@ typedef struct mw_joint {
 /* NULL when the index is out of range. */
 MW_API const mw_joint *mw_world_joint(const mw_world *world, mw_index joint);
 
-/* How many substeps suit a step of that length: more for a longer one, and for smaller bodies. */
+/* How many substeps suit a step of that length: more for a longer one and for smaller bodies, and
+ * fewer for a crowd of bodies. */
 MW_API unsigned mw_world_default_substeps(const mw_world *world, double seconds);
 
 /* Advances by `seconds` in equal substeps; 0 means the default number. A failure leaves the world
