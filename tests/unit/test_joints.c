@@ -238,6 +238,9 @@ static void limits_count_from_where_a_joint_has_turned(void **state) {
     assert_near(hinge->position, 1.5, 1e-12);
     run_for(f, 2);
     assert_near(hinge->position, 1, 0.03);
+    hinge = add_door(f, 0, driven(opts, 5, HUGE_VAL));
+    run_for(f, 0.25);
+    assert_near(hinge->position, 1.25, 1e-3);
 }
 
 static void fixed_bodies_tumble_as_one(void **state) {

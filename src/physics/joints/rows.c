@@ -178,9 +178,13 @@ static void lock_rotation(const builder *b, mwi_quat error, size_t first) {
 }
 
 /* Like a contact, a limit is speculative: it lets the gap close in this substep, and no more. */
+static double limit_speed(const builder *b, bool is_linear, double gap) {
+    return gap > 0 ? -gap * b->rate : return_speed(b, is_linear, gap);
+}
+
 static void add_limit(const builder *b, size_t kind, bool is_linear, mwi_vec3 inwards, double gap) {
     if (gap < (is_linear ? HUGE_VAL : b->margin)) {
-        const double bias = gap > 0 ? -gap * b->rate : return_speed(b, is_linear, gap);
+        const double bias = limit_speed(b, is_linear, gap);
         bound(b, add_row(b, kind, is_linear, inwards, bias), 0, HUGE_VAL);
     }
 }
@@ -207,9 +211,10 @@ static void add_coordinate(const builder *b, bool is_linear, mwi_vec3 direction)
         return;
     }
     if (joint->motor_force > 0) {
-        const double speed =
-            mwi_clamp(joint->motor_speed, (joint->limits[0] - b->block->position) * b->rate,
-                      (joint->limits[1] - b->block->position) * b->rate);
+        const double above = b->block->position - joint->limits[0];
+        const double below = joint->limits[1] - b->block->position;
+        const double speed = mwi_clamp(joint->motor_speed, limit_speed(b, is_linear, above),
+                                       -limit_speed(b, is_linear, below));
         const double most = joint->motor_force * b->world->substep;
         bound(b, add_row(b, MWI_ROW_MOTOR, is_linear, direction, speed), -most, most);
     }
