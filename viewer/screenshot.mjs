@@ -77,9 +77,10 @@ test('the picture is remade', async (context) => {
   folder.run(['rig', 'skin.glb', 'dinosaur.glb', '--skeleton', 'bones.json', '--sharpness', '2']);
 
   const browser = await launch();
-  const viewer = await ViewerPage.open(context, browser, folder.path('dinosaur.glb'),
-    { deviceScaleFactor: 1.5 });
+  const viewer = await ViewerPage.start(context, browser,
+    { viewport: { width: 1280, height: 720 }, deviceScaleFactor: 1.5 });
   context.after(() => browser.close());
+  await viewer.openFiles(folder.path('dinosaur.glb'));
   const sky = await viewer.inCanvas(0.8, 0.1);
   await viewer.drag(sky, { x: sky.x + 135, y: sky.y - 8 });
   await viewer.press('3');

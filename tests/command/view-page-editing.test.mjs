@@ -1,9 +1,8 @@
 // The page of `view` in a browser: posing, rigging, painting and simulating.
 import assert from 'node:assert/strict';
-import { after, before, test } from 'node:test';
+import { test } from 'node:test';
 import { box, keysOf, scene } from './support/bodies.mjs';
-import { launch } from './support/browser.mjs';
-import { ViewerPage, between } from './support/page.mjs';
+import { between, sharedViewer } from './support/page.mjs';
 import {
   bar, nodeNamed, pointsInThree, skinnedBar, tube, weightsOf,
 } from './support/rigs.mjs';
@@ -11,9 +10,7 @@ import { assertClose } from './support/run.mjs';
 import { cube } from './support/samples.mjs';
 import { loadInThree } from './support/three.mjs';
 
-let browser;
-before(async () => { browser = await launch(); });
-after(() => browser.close());
+const open = sharedViewer();
 
 const { points: REST } = tube();
 const KNEE = 2;
@@ -24,7 +21,7 @@ test('a dragged bone is saved as it was left, and can be undone and reset', asyn
   const gltf = skinnedBar({ jointOf });
   gltf.json.nodes[KNEE].scale = [1, 0.9999999, 1];
   gltf.clip({ node: KNEE, values: [0, 1, 0, 0, 2, 0] });
-  const viewer = await ViewerPage.open(context, browser, gltf);
+  const viewer = await open(context, gltf);
   await viewer.press('z', '2');
   assert.equal(await viewer.asksBeforeLeaving(), false);
 
@@ -51,7 +48,7 @@ test('a dragged bone is saved as it was left, and can be undone and reset', asyn
 });
 
 test('a stroke is shown, saved, undone and redone, and weights are computed', async (context) => {
-  const viewer = await ViewerPage.open(context, browser, skinnedBar());
+  const viewer = await open(context, skinnedBar());
   await viewer.press('z', '3');
   await viewer.click('foot', 'treeitem');
   await viewer.role('slider', 'Strength').fill('1');
@@ -88,7 +85,7 @@ test('a stroke is shown, saved, undone and redone, and weights are computed', as
 });
 
 test('bones are drawn inside a mesh, moved, kept from loss, and bound', async (context) => {
-  const viewer = await ViewerPage.open(context, browser, bar());
+  const viewer = await open(context, bar());
   await viewer.press('z', '2');
   for (const down of [0.85, 0.4, 0.15]) {
     await viewer.clickAt(await viewer.inCanvas(0.5, down));
@@ -129,7 +126,7 @@ test('bones are drawn inside a mesh, moved, kept from loss, and bound', async (c
 test('edited bones keep their clips, and a tab saves no other model', async (context) => {
   const gltf = skinnedBar({ jointOf });
   gltf.clip({ name: 'kick', node: KNEE, values: [0, 1, 0, 2, 1, 0] });
-  const viewer = await ViewerPage.open(context, browser, gltf);
+  const viewer = await open(context, gltf);
   await viewer.press('z', '2');
   await viewer.click('Edit bones');
   await viewer.click('knee', 'treeitem');
@@ -151,7 +148,7 @@ test('edited bones keep their clips, and a tab saves no other model', async (con
 
 test('a crate falls on a shelf marked as static, and a run can be cancelled', async (context) => {
   const gltf = scene(box('post', [0, 0, 0]), box('shelf', [0, 2, 0]), box('crate', [0, 4, 0]));
-  const viewer = await ViewerPage.open(context, browser, gltf);
+  const viewer = await open(context, gltf);
   await viewer.press('z', '4');
   await viewer.clickAt(await viewer.inCanvas(0.5, 0.5));
   await viewer.clickAt(await viewer.inCanvas(0.5, 0.5));

@@ -1,19 +1,16 @@
 // The page of `view` in a browser: looking at models, opening others, and failures.
 import assert from 'node:assert/strict';
-import { after, before, test } from 'node:test';
+import { test } from 'node:test';
 import { box, scene } from './support/bodies.mjs';
-import { launch } from './support/browser.mjs';
 import { dataUri } from './support/builder.mjs';
 import { worldTriangles } from './support/geometry.mjs';
-import { ViewerPage } from './support/page.mjs';
+import { SERVER_ONLY, sharedViewer } from './support/page.mjs';
 import { paint, toPng } from './support/pictures.mjs';
 import { readAttribute } from './support/reader.mjs';
 import { assertClose } from './support/run.mjs';
 import { addMorph, cube, mesh, sheet } from './support/samples.mjs';
 
-let browser;
-before(async () => { browser = await launch(); });
-after(() => browser.close());
+const open = sharedViewer();
 
 const [RED, BLUE] = [[200, 30, 30], [30, 30, 200]];
 
@@ -30,12 +27,8 @@ function flag() {
   return gltf;
 }
 
-function figure(viewer, section, name) {
-  return viewer.role('region', section).locator(`dt:text-is("${name}") + dd`).textContent();
-}
-
 test('a textured model is lit and upright, and looks the same 10,000 km away', async (context) => {
-  const viewer = await ViewerPage.open(context, browser, flag());
+  const viewer = await open(context, flag());
   const colors = async () => {
     await viewer.press('z');
     const high = await viewer.colorAt(await viewer.inCanvas(0.5, 0.4));
@@ -52,7 +45,7 @@ test('a textured model is lit and upright, and looks the same 10,000 km away', a
 });
 
 test('wireframe, edges and normals are drawn and taken away again', async (context) => {
-  const viewer = await ViewerPage.open(context, browser, cube());
+  const viewer = await open(context, cube());
   const clip = { ...(await viewer.inCanvas(0.3, 0.15)), width: 300, height: 300 };
   const plain = await viewer.page.screenshot({ clip });
   for (const aid of ['Wireframe', 'Sharp edges', 'Normals']) {
@@ -66,9 +59,9 @@ test('wireframe, edges and normals are drawn and taken away again', async (conte
 test('a scrubbed clip and a morph target are frozen into the saved file', async (context) => {
   const gltf = addMorph(cube(), 'rise', [0, 2, 0]);
   gltf.clip({ name: 'slide', times: [0, 2], values: [0, 0, 0, 8, 0, 0] });
-  const viewer = await ViewerPage.open(context, browser, gltf);
-  assert.equal(await figure(viewer, 'Model', 'Triangles'), '12');
-  assert.equal(await figure(viewer, 'Model', 'Size'), '1 × 1 × 1 m');
+  const viewer = await open(context, gltf);
+  assert.equal(await viewer.figure('Model', 'Triangles'), '12');
+  assert.equal(await viewer.figure('Model', 'Size'), '1 × 1 × 1 m');
 
   await viewer.press('Space');
   await viewer.role('button', 'Pause').waitFor();
@@ -89,10 +82,10 @@ test('names are text, and a long outline has only the rows in sight', async (con
   const crates = Array.from({ length: 500 }, (_, i) => box(`crate${i}`, [i % 25, 0, i / 25]));
   const gltf = addMorph(scene(box(markup, [0, 0, 0]), ...crates), markup, [0, 1, 0]);
   gltf.clip({ name: markup, values: [0, 0, 0, 1, 0, 0] });
-  const viewer = await ViewerPage.open(context, browser, cube());
+  const viewer = await open(context, cube());
   await viewer.drop('<i>.glb', gltf.toGlb());
   await viewer.click(markup, 'treeitem');
-  assert.equal(await figure(viewer, 'Selection', 'Name'), markup);
+  assert.equal(await viewer.figure('Selection', 'Name'), markup);
   assert.equal(await viewer.role('slider', markup).count(), 1);
   assert.equal(await viewer.role('option', markup).count(), 1);
   assert.equal(await viewer.page.locator('img, b, i').count(), 0);
@@ -100,14 +93,14 @@ test('names are text, and a long outline has only the rows in sight', async (con
 
   assert.ok(await viewer.role('treeitem').count() < 40);
   await viewer.press('End', 'ArrowUp');
-  assert.equal(await figure(viewer, 'Selection', 'Name'), 'crate498');
+  assert.equal(await viewer.figure('Selection', 'Name'), 'crate498');
   await viewer.role('searchbox').fill('crate12');
   assert.equal(await viewer.role('treeitem').count(), 11);
 });
 
 test('optimising compares the two models, and downloads the small one', async (context) => {
   const { positions, indices } = sheet(21);
-  const viewer = await ViewerPage.open(context, browser, mesh(positions, indices));
+  const viewer = await open(context, mesh(positions, indices));
   await viewer.click('Optimise');
   await viewer.role('combobox', 'Codec').selectOption('None');
   await viewer.role('spinbutton', 'Triangles').fill('200');
@@ -130,16 +123,21 @@ test('optimising compares the two models, and downloads the small one', async (c
   }
 });
 
-test('a bad file and a stopped server are told of, and the model stays', async (context) => {
-  const viewer = await ViewerPage.open(context, browser, cube());
+test('a bad file is told of, and the model stays', async (context) => {
+  const viewer = await open(context, cube());
   await viewer.drop('cut.glb', cube().toGlb().subarray(0, 100));
   assert.match(await viewer.role('alert').textContent(), /could not be opened.*cut\.glb/);
-  assert.equal(await figure(viewer, 'Model', 'Triangles'), '12');
+  assert.equal(await viewer.figure('Model', 'Triangles'), '12');
   await viewer.click('Dismiss');
   assert.equal(await viewer.role('alert').count(), 0);
+  viewer.forgive(/status of 422/);
+});
 
+// The last test, since it stops the server that they share.
+test('a stopped server is told of', SERVER_ONLY, async (context) => {
+  const viewer = await open(context, cube());
   await viewer.server.stop();
   assert.match(await viewer.role('alert').textContent(), /The server has stopped/);
   await viewer.page.close();
-  viewer.forgive(/status of 422|net::ERR_/);
+  viewer.forgive(/net::ERR_/);
 });

@@ -1,39 +1,87 @@
 // Works the viewer's page as a user would: by its labels, the pointer and the keyboard.
 import assert from 'node:assert/strict';
+import { after } from 'node:test';
+import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
+import { launch } from './browser.mjs';
 import { readPngPixels } from './images.mjs';
 import { Folder } from './run.mjs';
+import { mesh } from './samples.mjs';
 import { Server } from './server.mjs';
+import { SITE, serveSite } from './site.mjs';
 
 /* global DataTransfer, File, document, requestAnimationFrame */
 
 /** For a loaded machine and a sanitized server. Nothing waits this long if all is well. */
-const PATIENCE_MILLISECONDS = 120_000;
+const PATIENCE_MILLISECONDS = Number(process.env.MESHWRIGHT_PATIENCE ?? 120_000);
+/** Every pixel is drawn in software, so the window is small. */
+const WINDOW = { width: 960, height: 560 };
+
+/** The options of a test that has no meaning on the static site. */
+export const SERVER_ONLY = { skip: SITE !== undefined };
 
 export const between = (a, b, share = 0.5) => (
   { x: a.x + share * (b.x - a.x), y: a.y + share * (b.y - a.y) });
 
+/**
+ * One browser, server and page for all the tests of a file, since starting them is most of the
+ * cost. Gives `open(context, model)`, which shows a Gltf in Inspect. A test must leave no faults.
+ */
+export function sharedViewer(options = {}) {
+  const endings = [];
+  const lifetime = { after: (ending) => endings.unshift(ending) };
+  let viewer;
+  after(async () => {
+    for (const ending of endings) {
+      await ending();
+    }
+  });
+  return async (context, model) => {
+    if (viewer) {
+      await viewer.startAfresh();
+    } else {
+      const browser = await launch();
+      lifetime.after(() => browser.close());
+      viewer = await ViewerPage.start(lifetime, browser, options);
+    }
+    context.after(() => assert.deepEqual(viewer.faults.splice(0), []));
+    viewer.folder = new Folder({ 'in.glb': model });
+    await viewer.openFiles(viewer.folder.path('in.glb'));
+    return viewer;
+  };
+}
+
 export class ViewerPage {
   /** What the console complained of, and requests to anywhere but the server. */
   faults = [];
+  #plainPage;
 
-  /** Serves a Gltf, or a file by its path. When the test ends, there must be no faults. */
-  static async open(context, browser, model, options = {}) {
+  /** On `meshwright view` with a triangle, or on the static site with no model. */
+  static async start(context, browser, options = {}) {
     const viewer = new ViewerPage();
-    const isPath = typeof model === 'string';
-    viewer.folder = new Folder(isPath ? {} : { 'in.glb': model });
-    viewer.page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options });
-    context.after(() => viewer.page.close());
-    viewer.server = await Server.start(context, viewer.folder,
-      [isPath ? model : 'in.glb', '--no-open']);
-    context.after(() => assert.deepEqual(viewer.faults, []));
-    viewer.#watch();
-    viewer.page.setDefaultTimeout(PATIENCE_MILLISECONDS);
-    await viewer.page.goto(viewer.server.address.href);
-    await viewer.idle();
+    viewer.folder = new Folder({ 'first.glb': mesh() });
+    viewer.server = SITE
+      ? await serveSite(context)
+      : await Server.start(context, viewer.folder, ['first.glb', '--no-open']);
+    viewer.size = options.viewport ?? WINDOW;
+    const profile = await browser.newContext({ viewport: viewer.size, ...options });
+    context.after(() => profile.close());
+    await viewer.#visit(profile);
     return viewer;
   }
 
-  #watch() {
+  /** A second tab on the same document, which is closed when the test ends. */
+  async newTab(context) {
+    const tab = Object.assign(new ViewerPage(), this);
+    await tab.#visit(this.page.context());
+    context.after(() => tab.page.close());
+    return tab;
+  }
+
+  async #visit(profile) {
+    this.page = await profile.newPage();
+    this.page.setDefaultTimeout(PATIENCE_MILLISECONDS);
+    this.page.on('dialog', (dialog) => dialog.accept());
     this.page.on('pageerror', (error) => this.faults.push(error.stack));
     this.page.on('console', (message) => {
       if (message.type() === 'error') {
@@ -45,11 +93,39 @@ export class ViewerPage {
         this.faults.push(`a request to ${request.url()}`);
       }
     });
+    await this.page.goto(this.server.address.href);
+    await this.idle();
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.idle();
+  }
+
+  /** Clears away what the last test left on the page. */
+  async startAfresh() {
+    await this.page.setViewportSize(this.size);
+    await this.page.evaluate(() => {
+      document.querySelector('dialog[open]')?.close();
+      document.querySelector('.progress:not([hidden]) button')?.click();
+      document.querySelector('nav button').click();
+      document.activeElement.blur();
+    });
+    await this.idle();
+  }
+
+  /** Chooses files by their paths as Open does, and gives up any unsaved work. */
+  async openFiles(...paths) {
+    await this.page.getByLabel('Files to open').setInputFiles(paths);
+    await this.idle();
+    if (await this.role('button', 'Discard and open').count() > 0) {
+      await this.click('Discard and open');
+    }
   }
 
   /** Takes the faults that a test has caused on purpose. */
   forgive(pattern) {
-    this.faults = this.faults.filter((fault) => !pattern.test(fault));
+    this.faults.push(...this.faults.splice(0).filter((fault) => !pattern.test(fault)));
   }
 
   /** Until the server has answered everything, and the page has drawn it. */
@@ -125,6 +201,27 @@ export class ViewerPage {
     await this.click('Save');
     const name = await this.download('Download');
     return { ...(await this.folder.load(name)), bytes: this.folder.read(name) };
+  }
+
+  /**
+   * What a plain three.js page finds in a GLB, as stored or at a `time` of a `clip` (the first):
+   * the `points` of its meshes and the `places` of its named nodes in the world, each mesh's
+   * `materials`, and the names of its `clips`.
+   */
+  async inThree(bytes, { clip, time } = {}) {
+    if (!this.#plainPage) {
+      const entry = fileURLToPath(new URL('plain-three-page.mjs', import.meta.url));
+      const [script] = buildSync({ entryPoints: [entry], bundle: true, write: false }).outputFiles;
+      this.#plainPage = await this.page.context().browser().newPage();
+      await this.#plainPage.addScriptTag({ content: script.text });
+    }
+    return this.#plainPage.evaluate((given) => globalThis.describeModel(given),
+      { glb: bytes.toString('base64'), clip, time });
+  }
+
+  /** The value beside a name in one of the panel's sections. */
+  figure(section, name) {
+    return this.role('region', section).locator(`dt:text-is("${name}") + dd`).textContent();
   }
 
   /** The red, green and blue that are shown at a pixel of the page. */

@@ -60,7 +60,9 @@ export function showSaveDialog(session: Session, hasDraft: boolean): void {
 /** Opens the files that are chosen or dropped, asking first if work would be lost. */
 export class Opener {
   readonly element = box('drop-target', emptyState('open', 'Drop a model to open it'));
-  private readonly picker = element('input', { type: 'file', hidden: '' });
+  private readonly picker = element('input', {
+    type: 'file', hidden: '', 'aria-label': 'Files to open',
+  });
 
   constructor(
     private readonly session: Session,
