@@ -8,6 +8,8 @@ export interface Warning {
   code: string;
   message: string;
   count: number;
+  /** The route that gave it, such as `open`, `save`, `optimize` or `step`. */
+  cause: string;
 }
 
 export interface Morph {
@@ -15,9 +17,78 @@ export interface Morph {
   weight: number;
 }
 
+export interface DraftDocument {
+  bones: {
+    id: number;
+    name: string;
+    parent: number | null;
+    head: Triple;
+    tail: Triple;
+    was?: string;
+  }[];
+  /** Names that a new bone must not take. */
+  reserved?: string[];
+}
+
+export interface BodyMark {
+  node: number;
+  type?: 'dynamic' | 'static' | 'animated' | 'off';
+  shape?: 'box' | 'sphere' | 'hull' | 'mesh' | 'capsule' | 'cylinder' | 'concave';
+  mass?: number;
+}
+
+export interface JointMark {
+  type: 'fixed' | 'hinge' | 'ball' | 'slider' | 'distance';
+  body: number;
+  /** Absent for the world. */
+  to?: number;
+  at?: Triple;
+  to_at?: Triple;
+  axis?: Triple;
+  limits?: [number | null, number | null];
+  cone?: number;
+  motor?: { speed: number };
+  break_force?: number;
+}
+
+export interface PhysicsSettings {
+  seconds?: number;
+  ground?: boolean;
+  friction?: number;
+  restitution?: number;
+  ragdoll?: boolean;
+  until_settled?: boolean;
+  from?: number;
+  clip?: number;
+}
+
+export interface PhysicsDocument {
+  bodies?: BodyMark[];
+  joints?: JointMark[];
+  settings?: PhysicsSettings;
+}
+
+export type OptimizeSettings = Record<string, string | number | boolean>;
+
+/** A step as a recipe file has it, such as `{ step: 'remove-nodes', nodes: '#3' }`. */
+export type RecipeStep = { step: string } & Record<string, unknown>;
+
+export interface Recipe {
+  recipe: { version: 1; steps: RecipeStep[]; output?: Record<string, unknown> };
+  files: string[];
+  left_out: string[];
+}
+
+export interface NodeBounds {
+  position: Triple;
+  min: Triple | null;
+  max: Triple | null;
+}
+
 export interface State {
   name: string;
   document: number;
+  revision: number;
   scene_revision: number;
   unsaved: boolean;
   undo: string | null;
@@ -27,6 +98,10 @@ export interface State {
   skinning: Skinning;
   morphs: Morph[];
   posed_bones: number[];
+  draft: DraftDocument | null;
+  physics: PhysicsDocument | null;
+  settings: OptimizeSettings | null;
+  optimized: OptimizeResult | null;
   warnings: Warning[];
   formats: string[];
 }
@@ -52,7 +127,10 @@ export interface Instances {
 }
 
 export interface SceneNode {
+  /** Lasts through edits, undo and redo, as the node's number does not. */
+  id: number;
   name: string | null;
+  hidden: boolean;
   parent: number | null;
   geometry: number | null;
   skin: number | null;
@@ -108,6 +186,7 @@ export interface Bone {
   node: number;
   parent: number | null;
   tail: Triple;
+  deforms: boolean;
 }
 
 export interface Scene {
@@ -133,6 +212,10 @@ export interface DeformedPart {
 export interface Frame {
   matrices: Float64Array;
   visible: Uint8Array;
+  /** The weight of each of the scene's morphs. */
+  morphs: Float64Array;
+  /** Only in the reply to a POST. */
+  revision?: number;
   parts: DeformedPart[];
 }
 
@@ -144,6 +227,7 @@ export interface Edges {
 /** A bone's weights: of the listed vertices after a dab, and otherwise of all. */
 export interface Weights {
   parts: { node: number; part: number; vertices?: Uint32Array; values: Float32Array }[];
+  revision?: number;
 }
 
 export interface SkeletonFile {
@@ -153,6 +237,9 @@ export interface SkeletonFile {
 export interface Progress {
   stage: string | null;
   done: number;
+  route: string | null;
+  revision: number;
+  document: number;
 }
 
 export interface RigResult {
@@ -170,6 +257,8 @@ export type Sizes = Record<'total' | 'geometry' | 'motion' | 'images' | 'texture
 
 export interface OptimizeResult {
   compression: string;
+  reasons: string[];
+  source: { format: string; bytes: number };
   before: Sizes;
   after: Sizes;
   triangles_before: number;
