@@ -7,7 +7,7 @@ export function button(
   { style = 'plain', symbol }: { style?: 'plain' | 'primary' | 'quiet'; symbol?: IconName } = {},
 ): HTMLButtonElement {
   const made = element('button', { type: 'button', class: `button ${style}` });
-  made.append(...(symbol ? [icon(symbol)] : []), label);
+  made.append(...(symbol ? [icon(symbol)] : []), element('span', {}, label));
   made.addEventListener('click', action);
   return made;
 }

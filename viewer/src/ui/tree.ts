@@ -2,11 +2,12 @@ import { groupBy } from '../lists';
 import { type Child, box, element } from './dom';
 import { formatCount } from './format';
 import { type IconName, icon } from './icons';
+import { TypeAhead } from './type-ahead';
 
 const ROW_HEIGHT = 26;
 const INDENT = 10;
-/** Deeper rows are indented no further, so that their names stay in sight. */
-const MAX_INDENTS = 8;
+/** How much of the list's width an indent may take. */
+const MAX_INDENT_SHARE = 0.25;
 /** A tree of up to this many items starts open. */
 const SMALL_TREE = 300;
 
@@ -15,6 +16,8 @@ export interface TreeItem {
   parent: number | null;
   name: string;
   symbol: IconName;
+  /** What the item is still known by once its `id` has been renumbered. */
+  key?: number | string;
 }
 
 export interface TreeSource {
@@ -24,6 +27,7 @@ export interface TreeSource {
   items: TreeItem[];
   selected(): number | null;
   select(id: number | null): void;
+  isHidden?(id: number): boolean;
   /** What stands at the end of an item's row. */
   badge?(id: number): Child | null;
 }
@@ -49,6 +53,11 @@ export class Tree {
   private children = new Map<number | null, TreeItem[]>();
   private open = new Set<number>();
   private rows: Row[] = [];
+  private readonly typing = new TypeAhead();
+  private isPressed = false;
+  /** What `show` was given during a press. */
+  private waiting: TreeSource | null = null;
+  private shownSelection: number | null = null;
 
   constructor() {
     this.scroller.append(this.rowBox);
@@ -57,17 +66,63 @@ export class Tree {
     this.filter.addEventListener('input', () => { this.listRows(); });
     this.scroller.addEventListener('scroll', () => { this.drawRows(); });
     this.scroller.addEventListener('keydown', (event) => { this.onKey(event); });
+    this.scroller.addEventListener('pointerdown', () => { this.isPressed = true; });
+    for (const ending of ['pointerup', 'pointercancel']) {
+      addEventListener(ending, () => { this.release(); });
+    }
     new ResizeObserver(() => { this.drawRows(); }).observe(this.scroller);
   }
 
-  /** Null hides the tree. The same source again keeps what is open, and shows its selection. */
+  /** Null hides the tree. A source with the same title keeps the filter and what is open. */
   show(source: TreeSource | null): void {
+    // A press may end an edit elsewhere. Were its row replaced then, it would get no click.
+    this.waiting = this.isPressed ? source : null;
+    if (this.waiting) {
+      return;
+    }
     this.element.hidden = source === null;
+    const isAnother = source?.title !== this.source?.title;
     if (source && source !== this.source) {
-      this.adopt(source);
+      this.adopt(source, isAnother);
     }
     this.source = source;
     const selected = source?.selected() ?? null;
+    if (isAnother || selected !== this.shownSelection) {
+      this.reveal(selected);
+    } else {
+      this.listRows();
+    }
+    this.shownSelection = selected;
+  }
+
+  /** Makes the next source start afresh, as for another file. */
+  reset(): void {
+    this.source = null;
+  }
+
+  drawRows(): void {
+    const count = Math.ceil(this.scroller.clientHeight / ROW_HEIGHT) + 1;
+    // The list may just have become shorter than where it is scrolled to.
+    const lastFirst = Math.max(this.rows.length - count, 0);
+    const first = Math.min(Math.floor(this.scroller.scrollTop / ROW_HEIGHT), lastFirst);
+    const inSight = this.rows.slice(first, first + count);
+    const indentOf = this.indents(inSight);
+    this.scroller.removeAttribute('aria-activedescendant');
+    this.rowBox.style.paddingTop = `${String(first * ROW_HEIGHT)}px`;
+    this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row, indentOf(row))));
+  }
+
+  private release(): void {
+    this.isPressed = false;
+    // The click comes after the pointer's release.
+    setTimeout(() => {
+      if (this.waiting) {
+        this.show(this.waiting);
+      }
+    });
+  }
+
+  private reveal(selected: number | null): void {
     for (let id = this.parentOf(selected); id !== null; id = this.parentOf(id)) {
       this.open.add(id);
     }
@@ -75,13 +130,21 @@ export class Tree {
     this.scrollTo(this.rows.findIndex(({ item }) => item.id === selected));
   }
 
-  private adopt({ title, items }: TreeSource): void {
+  private adopt({ title, items }: TreeSource, isAnother: boolean): void {
+    const keyOf = ({ key, id }: TreeItem): unknown => key ?? id;
+    const known = isAnother ? [] : [...this.items.values()];
+    const wasOpen = new Map(known.map((item) => [keyOf(item), this.open.has(item.id)]));
     this.items = new Map(items.map((item) => [item.id, item]));
     this.children = groupBy(items, (item) => item.parent);
     const roots = this.children.get(null) ?? [];
-    const opened = items.length <= SMALL_TREE ? items : roots.slice(0, roots.length > 1 ? 0 : 1);
+    const startsOpen = (item: TreeItem): boolean => (
+      items.length <= SMALL_TREE || (roots.length === 1 && item === roots[0])
+    );
+    const opened = items.filter((item) => wasOpen.get(keyOf(item)) ?? startsOpen(item));
     this.open = new Set(opened.map(({ id }) => id));
-    this.filter.value = '';
+    if (isAnother || items.length === 0) {
+      this.filter.value = '';
+    }
     this.filter.hidden = items.length === 0;
     this.heading.replaceChildren(title, element('span', {}, formatCount(items.length)));
     this.scroller.setAttribute('aria-label', title);
@@ -129,18 +192,14 @@ export class Tree {
     }
   }
 
-  private drawRows(): void {
-    const count = Math.ceil(this.scroller.clientHeight / ROW_HEIGHT) + 1;
-    // The list may just have become shorter than where it is scrolled to.
-    const lastFirst = Math.max(this.rows.length - count, 0);
-    const first = Math.min(Math.floor(this.scroller.scrollTop / ROW_HEIGHT), lastFirst);
-    const inSight = this.rows.slice(first, first + count);
-    this.scroller.removeAttribute('aria-activedescendant');
-    this.rowBox.style.paddingTop = `${String(first * ROW_HEIGHT)}px`;
-    this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row)));
+  /** The steps narrow until the deepest row in sight leaves room for its name. */
+  private indents(rows: Row[]): (row: Row) => number {
+    const deepest = Math.max(...rows.map(({ depth }) => depth), 1);
+    const step = Math.min(INDENT, MAX_INDENT_SHARE * this.scroller.clientWidth / deepest);
+    return ({ depth }) => depth * step;
   }
 
-  private drawRow({ item, depth }: Row): HTMLElement {
+  private drawRow({ item, depth }: Row, indent: number): HTMLElement {
     const isSelected = item.id === this.source?.selected();
     const twisty = box('twisty');
     const name = element('span', { class: 'name', title: item.name }, item.name);
@@ -151,7 +210,12 @@ export class Tree {
       'aria-level': depth + 1,
       'aria-selected': String(isSelected),
     }, twisty, icon(item.symbol), name, this.source?.badge?.(item.id) ?? '');
-    row.style.paddingLeft = `${String(Math.min(depth, MAX_INDENTS) * INDENT)}px`;
+    row.style.paddingLeft = `${String(indent)}px`;
+    if (this.source?.isHidden?.(item.id)) {
+      row.classList.add('concealed');
+      row.setAttribute('aria-description', 'Hidden');
+      name.after(element('span', { class: 'mark', title: 'Hidden' }, icon('hidden')));
+    }
     row.addEventListener('click', () => this.source?.select(item.id));
     if (isSelected) {
       this.scroller.setAttribute('aria-activedescendant', row.id);
@@ -183,7 +247,10 @@ export class Tree {
       ArrowUp: place - 1, ArrowDown: place + 1, Home: 0, End: this.rows.length - 1,
     };
     const wanted = places[event.key];
-    if (wanted !== undefined) {
+    const typed = this.typing.take(event);
+    if (typed !== null) {
+      this.selectTyped(typed, place);
+    } else if (wanted !== undefined) {
       this.source?.select(this.rows[wanted]?.item.id ?? selected);
     } else if (event.key === 'ArrowRight' && selected !== null) {
       this.setOpen(selected, true);
@@ -193,6 +260,19 @@ export class Tree {
       return;
     }
     event.preventDefault();
+  }
+
+  /** As in a file manager: one letter, or the same again, goes on to the next name with it. */
+  private selectTyped(typed: string, place: number): void {
+    const firstFrom = (start: number, text: string): Row | undefined => (
+      [...this.rows.slice(start), ...this.rows.slice(0, start)]
+        .find(({ item }) => item.name.toLowerCase().startsWith(text))
+    );
+    const repeated = /^(.)\1*$/u.exec(typed)?.[1];
+    const row = repeated ? firstFrom(place + 1, repeated) : firstFrom(Math.max(place, 0), typed);
+    if (row) {
+      this.source?.select(row.item.id);
+    }
   }
 
   private closeOrClimb(id: number): void {

@@ -1,3 +1,4 @@
+import { Vector2 } from 'three';
 import type { Aid, Display } from '../draw/display';
 import type { SceneView } from '../draw/scene-view';
 import type { Session } from '../session';
@@ -15,6 +16,17 @@ const AIDS: { aid: Aid; symbol: IconName; label: string; keys: string }[] = [
   { aid: 'grid', symbol: 'grid', label: 'Grid', keys: 'G' },
 ];
 
+/** An arrow key does what a drag of this many pixels does. */
+const ARROW_PIXELS = 24;
+const ZOOM_STEP = 1.2;
+
+function dragOf(arrow: string): Vector2 {
+  const along = (more: string, less: string): number => (
+    ARROW_PIXELS * (Number(arrow === more) - Number(arrow === less))
+  );
+  return new Vector2(along('ArrowRight', 'ArrowLeft'), along('ArrowDown', 'ArrowUp'));
+}
+
 /** The canvas, and what floats over it. */
 export class Viewport {
   readonly element: HTMLElement;
@@ -31,6 +43,10 @@ export class Viewport {
     const { orbit, canvas } = sceneView;
     const frame = (): void => { display.frameSelection(); };
     this.shortcuts = [
+      { keys: 'Arrows', label: 'Orbit', action: (key) => { orbit.turn(dragOf(key)); } },
+      { keys: 'Shift+Arrows', label: 'Pan', action: (key) => { orbit.pan(dragOf(key)); } },
+      { keys: 'Plus', label: 'Zoom in', action: () => { orbit.zoom(1 / ZOOM_STEP); } },
+      { keys: 'Minus', label: 'Zoom out', action: () => { orbit.zoom(ZOOM_STEP); } },
       { keys: 'F', label: 'Frame the selection, or all', action: frame },
       { keys: 'Z', label: 'Look from the front', action: () => { orbit.lookFrom('front'); } },
       { keys: 'X', label: 'Look from the side', action: () => { orbit.lookFrom('side'); } },
@@ -39,8 +55,8 @@ export class Viewport {
         { keys, label, action: () => { display.toggle(aid); } }
       )),
     ];
-    // A click takes the focus out of a text field, so that the shortcuts work again.
-    canvas.tabIndex = -1;
+    // A click or Tab takes the focus out of a field or a list, so that the shortcuts work again.
+    canvas.tabIndex = 0;
     canvas.setAttribute('role', 'img');
     canvas.setAttribute('aria-label', 'The model');
 
