@@ -11,13 +11,13 @@ import { WeightsMode } from './modes/weights';
 import { CallError } from './server/client';
 import type { Session } from './session';
 import { connectionBanner } from './ui/connection';
-import { isDialogOpen } from './ui/dialog';
+import { closeDialog, isDialogOpen } from './ui/dialog';
 import { box, element } from './ui/dom';
 import { Opener, showSaveDialog } from './ui/files';
 import { type Commands, Header } from './ui/header';
 import { type HelpGroup, showHelp } from './ui/help';
 import { PointerInput } from './ui/pointer';
-import { progressCard } from './ui/progress';
+import type { ProgressCard } from './ui/progress';
 import { type Shortcut, listenForShortcuts } from './ui/shortcuts';
 import { Timeline } from './ui/timeline';
 import { Tree } from './ui/tree';
@@ -46,7 +46,7 @@ export class App implements Workspace {
     help: () => { showHelp(this.helpGroups()); },
   };
 
-  constructor(readonly session: Session) {
+  constructor(readonly session: Session, private readonly progress: ProgressCard) {
     this.display = new Display(session, this.sceneView);
     this.timeline = new Timeline(session);
     this.viewport = new Viewport(session, this.sceneView, this.display);
@@ -73,11 +73,14 @@ export class App implements Workspace {
       this.header.element,
       connectionBanner(session.client),
       main,
-      progressCard(session),
       this.opener.element,
     );
     session.queue.busyChanged.on((isBusy) => { main.setAttribute('aria-busy', String(isBusy)); });
-    session.jobChanged.on(() => main.classList.toggle('working', session.job !== null));
+    this.progress.job = () => session.job;
+    session.jobChanged.on(() => {
+      main.classList.toggle('working', session.job !== null);
+      this.progress.show(false);
+    });
     this.listen();
     session.announce();
     this.enter(this.mode);
@@ -122,6 +125,13 @@ export class App implements Workspace {
     }
     session.opened.on(() => { this.draft.reset(); });
     session.edited.on(() => { this.draft.forgetHistoryIfEmpty(); });
+    session.opened.on(() => {
+      this.tree.reset();
+      // It was about the file before, which another tab has closed.
+      closeDialog();
+    });
+    // A clip may hide and show nodes.
+    session.frameChanged.on(() => { this.tree.markHidden(); });
     session.queue.failed.on((error) => {
       if (!(error instanceof CallError && error.status === 'unreachable')) {
         this.viewport.message.fail(error);

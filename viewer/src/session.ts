@@ -1,7 +1,11 @@
 import { Model } from './draw/model';
-import type { Client, EditRoute, Options, PoseRoute } from './server/client';
+import {
+  CallError, type Client, type EditRoute, type Options, type PoseRoute,
+} from './server/client';
+import { type NamedFile, writePacket } from './server/packet';
 import { Queue, type Task } from './server/queue';
-import type { Skinning, State } from './server/types';
+import type { Progress, RecipeStep, Skinning, State, Warning } from './server/types';
+import type { Watcher } from './server/watcher';
 import { Signal } from './signal';
 
 export interface Pose {
@@ -10,17 +14,20 @@ export interface Pose {
   skinning: Skinning;
 }
 
+/** The parts of the document that the page writes whole. */
+export type PartName = 'draft' | 'physics' | 'settings';
+
 function poseOf({ clip, time, skinning }: State): Pose {
   return { clip, time, skinning };
 }
 
-/** The open file as the page knows it, kept in step with the server. */
+/** The document as this tab knows it, kept in step with the editor and so with all other tabs. */
 export class Session {
   readonly queue = new Queue();
   readonly modelChanged = new Signal();
   /** Fires when another file has been opened. */
   readonly opened = new Signal();
-  /** The server's model has changed, though `model` may be the same object. */
+  /** The editor's model may have changed, though `model` may be the same object. */
   readonly edited = new Signal();
   readonly stateChanged = new Signal();
   readonly poseChanged = new Signal();
@@ -31,17 +38,31 @@ export class Session {
   /** As last asked for, which may be ahead of the frame that is shown. */
   pose: Pose;
   selected: number | null = null;
-  /** What long work is running, such as "Simulating". */
-  job: string | null = null;
+  private ownJob: string | null = null;
+  private otherJob: string | null = null;
+  private isPoseWaiting = false;
 
   private constructor(readonly client: Client, public state: State, public model: Model) {
     this.pose = poseOf(state);
   }
 
-  static async start(client: Client): Promise<Session> {
+  static async start(client: Client, watcher: Watcher): Promise<Session> {
     const state = await client.json('state');
     client.document = state.document;
-    return new Session(client, state, await Model.load(client));
+    client.revision = state.revision;
+    const session = new Session(client, state, await Model.load(client));
+    watcher.polled.on((progress) => { session.follow(progress, watcher.otherJob); });
+    return session;
+  }
+
+  /** What long work is running, such as "Simulating", whichever tab began it. */
+  get job(): string | null {
+    return this.ownJob ?? this.otherJob;
+  }
+
+  /** The static site starts with no file. */
+  get isEmpty(): boolean {
+    return this.state.name === '';
   }
 
   /** Announces the first file to all listeners. */
@@ -51,6 +72,11 @@ export class Session {
     this.announceState();
   }
 
+  /** What a route, such as `save`, warned of when it last ran. */
+  warningsOf(cause: string): Warning[] {
+    return this.state.warnings.filter((warning) => warning.cause === cause);
+  }
+
   select(node: number | null): void {
     this.selected = node;
     this.selectionChanged.emit();
@@ -58,10 +84,12 @@ export class Session {
 
   setPose(change: Partial<Pose>): void {
     this.pose = { ...this.pose, ...change };
+    this.isPoseWaiting = true;
     // The pose is read when its turn comes: by then an undo may have taken its clip away.
-    this.queue.addNewest('pose', () => (
-      this.showFrame('pose', { ...this.pose, clip: this.pose.clip ?? 'none' })
-    ));
+    this.queue.addNewest('pose', () => {
+      this.isPoseWaiting = false;
+      return this.showFrame('pose', { ...this.pose, clip: this.pose.clip ?? 'none' });
+    });
     this.poseChanged.emit();
   }
 
@@ -70,11 +98,39 @@ export class Session {
     this.queue.addNewest(kind, () => this.showFrame(route, options));
   }
 
+  /**
+   * Changes a part of the document, as a step of the history that `label` names. `update` runs when
+   * its turn comes, so it sees all earlier edits. With `merge`, as while dragging, changes with one
+   * label are one step until `commit`, and only the newest of those that wait is made.
+   */
+  changePart<Name extends PartName>(
+    name: Name,
+    label: string,
+    update: (old: State[Name]) => State[Name],
+    { merge = false } = {},
+  ): void {
+    const task = async (): Promise<void> => {
+      if (!merge) {
+        // Another tab may have changed the part since the last poll.
+        await this.readState();
+      }
+      const value = update(this.state[name]);
+      const options = { label, merge: Number(merge) };
+      const body = value === null ? undefined : JSON.stringify(value);
+      const state = await this.client.edit(name, options, body);
+      // The start and the end of a draft change the pose.
+      const isSamePose = (state.draft === null) === (this.state.draft === null);
+      await this.adopt(state, isSamePose && state.revision === this.client.revision);
+    };
+    if (merge) {
+      this.queue.addNewest(`${name} ${label}`, task);
+    } else {
+      this.queue.add(task);
+    }
+  }
+
   refreshState(): void {
-    this.queue.add(async () => {
-      this.state = await this.client.json('state');
-      this.stateChanged.emit();
-    });
+    this.queue.add(() => this.readState());
   }
 
   step(route: 'commit' | 'undo' | 'redo'): void {
@@ -93,14 +149,14 @@ export class Session {
     if (this.job !== null) {
       return;
     }
-    this.setJob(label);
+    this.setOwnJob(label);
     this.queue.add(async () => {
       try {
         await task();
       } catch (error) {
         onFailure(error);
       } finally {
-        this.setJob(null);
+        this.setOwnJob(null);
       }
     });
   }
@@ -108,32 +164,88 @@ export class Session {
   /** For a task of the queue: edits, reads what that changed, and gives the route's result. */
   async edit(route: EditRoute, options: Options = {}, body?: BodyInit): Promise<unknown> {
     const state = await this.client.edit(route, options, body);
-    this.client.document = state.document;
-    if (route === 'open' || state.scene_revision !== this.state.scene_revision) {
-      this.replaceModel(await Model.load(this.client), state, route === 'open');
-    } else {
-      this.model.setFrame(await this.client.packet('frame'));
-      this.state = state;
-    }
-    this.edited.emit();
-    this.announceState();
+    await this.adopt(state, false);
     return state.result;
   }
 
+  /** For a task of the queue: runs a recipe's steps, which can read `files`, as one edit. */
+  runSteps(label: string, steps: RecipeStep[], files: NamedFile[] = []): Promise<unknown> {
+    return this.edit('step', { label }, writePacket({ steps }, files));
+  }
+
+  /** For a task of the queue: reads the state, and whatever other tabs have changed. */
+  async readState(): Promise<void> {
+    const state = await this.client.json('state');
+    await this.adopt(state, state.revision === this.client.revision);
+  }
+
+  private follow({ revision, document }: Progress, otherJob: string | null): void {
+    if (otherJob !== this.otherJob) {
+      this.otherJob = otherJob;
+      this.jobChanged.emit();
+    }
+    const isNews = (): boolean => (
+      revision !== this.client.revision || document !== this.client.document
+    );
+    if (otherJob === null && isNews()) {
+      // By its turn, the news may have proved to be this tab's own.
+      this.queue.addNewest('follow', () => (isNews() ? this.catchUp() : undefined));
+    }
+  }
+
+  private async catchUp(): Promise<void> {
+    try {
+      await this.readState();
+    } catch (error) {
+      // Yet another file may have been opened meanwhile. The next poll tries again.
+      if (!(error instanceof CallError)) {
+        throw error;
+      }
+    }
+  }
+
   private async showFrame(route: PoseRoute, options: Options): Promise<void> {
-    this.model.setFrame(await this.client.pose(route, options));
+    const { client } = this;
+    const frame = await client.pose(route, options);
+    if (frame.revision !== client.revision) {
+      // Another tab has been at work, so the frame may be of another scene.
+      await this.readState();
+      return;
+    }
+    this.model.setFrame(frame);
     this.frameChanged.emit();
   }
 
-  private replaceModel(model: Model, state: State, isNewFile: boolean): void {
-    const nameIn = ({ scene }: Model): unknown => scene.nodes[this.selected ?? -1]?.name;
-    if (isNewFile || nameIn(model) !== nameIn(this.model)) {
-      this.selected = null;
+  private async adopt(state: State, isFrameCurrent: boolean): Promise<void> {
+    const { client } = this;
+    const isNewFile = state.document !== this.state.document;
+    const isNewScene = isNewFile || state.scene_revision !== this.state.scene_revision;
+    if (isFrameCurrent && !isNewScene) {
+      this.state = state;
+      this.stateChanged.emit();
+      return;
     }
+    if (isNewScene) {
+      this.replaceModel(await Model.load(client, { document: state.document }), state, isNewFile);
+    } else {
+      this.model.setFrame(await client.packet('frame'));
+      this.state = state;
+      this.pose = this.isPoseWaiting ? this.pose : poseOf(state);
+    }
+    client.revision = state.revision;
+    this.edited.emit();
+    this.announceState();
+  }
+
+  private replaceModel(model: Model, state: State, isNewFile: boolean): void {
+    const selectedId = isNewFile ? undefined : this.model.scene.nodes[this.selected ?? -1]?.id;
+    const place = model.scene.nodes.findIndex(({ id }) => id === selectedId);
+    this.selected = selectedId === undefined || place < 0 ? null : place;
     this.model.dispose();
     this.model = model;
     this.state = state;
     this.pose = poseOf(state);
+    this.client.document = state.document;
     this.modelChanged.emit();
     if (isNewFile) {
       this.opened.emit();
@@ -147,8 +259,8 @@ export class Session {
     this.selectionChanged.emit();
   }
 
-  private setJob(label: string | null): void {
-    this.job = label;
+  private setOwnJob(label: string | null): void {
+    this.ownJob = label;
     this.jobChanged.emit();
   }
 }

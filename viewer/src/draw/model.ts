@@ -74,6 +74,11 @@ export class Model {
     return itemAt(this.scene.nodes, node).skin !== null;
   }
 
+  /** Whether the node, or one above it, is hidden in this frame. */
+  isHidden(node: number): boolean {
+    return this.frame.visible[node] === 0;
+  }
+
   matrixOf(node: number): Matrix4 {
     return new Matrix4().fromArray(this.frame.matrices, 16 * node);
   }

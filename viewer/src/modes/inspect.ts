@@ -104,7 +104,9 @@ function nodeRows(model: Model, node: number): Row[] {
 
 function pageWarnings({ textures: { undecodedCount } }: Model): Warning[] {
   const message = `This browser cannot show ${counted(undecodedCount, 'image')}. Saving keeps all.`;
-  return undecodedCount > 0 ? [{ code: 'image-not-shown', message, count: 1 }] : [];
+  return undecodedCount > 0
+    ? [{ code: 'image-not-shown', message, count: 1, cause: 'open' }]
+    : [];
 }
 
 function warningSection(warnings: Warning[]): HTMLElement {

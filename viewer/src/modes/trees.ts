@@ -25,6 +25,7 @@ function nodeItems(model: Model): TreeItem[] {
   const tops = new Set(roots);
   return model.descendants(roots).map((id) => ({
     id,
+    key: itemAt(nodes, id).id,
     parent: tops.has(id) ? null : itemAt(nodes, id).parent,
     name: model.nameOf(id),
     symbol: symbolOf(model, id, joints),
@@ -32,9 +33,13 @@ function nodeItems(model: Model): TreeItem[] {
 }
 
 function boneItems(model: Model): TreeItem[] {
-  return model.scene.bones.map(({ node, parent }) => (
-    { id: node, parent, name: model.nameOf(node), symbol: 'bone' }
-  ));
+  return model.scene.bones.map(({ node, parent }) => ({
+    id: node,
+    key: itemAt(model.scene.nodes, node).id,
+    parent,
+    name: model.nameOf(node),
+    symbol: 'bone',
+  }));
 }
 
 const KINDS = {
@@ -56,6 +61,7 @@ export function lazyTree(
     emptyText,
     badge,
     items: itemsOf(session.model),
+    isHidden: (node) => session.model.isHidden(node),
     selected: () => session.selected,
     select: (node) => { session.select(node); },
   };

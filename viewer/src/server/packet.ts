@@ -22,3 +22,24 @@ export function readPacket(buffer: ArrayBuffer): unknown {
     return new ARRAY_TYPES[value.type](buffer, dataStart + value.at, value.count);
   });
 }
+
+export interface NamedFile {
+  /** It may have folders, with slashes. */
+  name: string;
+  contents: Blob;
+}
+
+/** A request's packet: the members of `json`, and `files`. No file is read until it is sent. */
+export function writePacket(json: object, files: NamedFile[]): Blob {
+  let end = 0;
+  const listed = files.map(({ name, contents: { size } }) => {
+    const bytes: ArrayPlace = { type: 'u8', at: end, count: size };
+    end += size;
+    return { name, bytes };
+  });
+  const text = new TextEncoder().encode(JSON.stringify({ ...json, files: listed }));
+  const head = new Uint8Array(Math.ceil((4 + text.length) / 8) * 8);
+  new DataView(head.buffer).setUint32(0, text.length, true);
+  head.set(text, 4);
+  return new Blob([head, ...files.map(({ contents }) => contents)]);
+}

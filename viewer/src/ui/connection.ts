@@ -2,8 +2,6 @@ import type { Client } from '../server/client';
 import { element } from './dom';
 import { icon } from './icons';
 
-const HEARTBEAT_MILLISECONDS = 2000;
-
 /** A banner that shows while the server cannot be reached. */
 export function connectionBanner(client: Client): HTMLElement {
   const banner = element(
@@ -14,10 +12,5 @@ export function connectionBanner(client: Client): HTMLElement {
     'Nothing can be changed or saved here. Run “meshwright view” again, and use its new address.',
   );
   client.reached.on((isReached) => { banner.hidden = isReached; });
-  setInterval(() => {
-    if (!document.hidden) {
-      client.json('progress').catch(() => undefined);
-    }
-  }, HEARTBEAT_MILLISECONDS);
   return banner;
 }

@@ -17,6 +17,10 @@ export function isDialogOpen(): boolean {
   return document.querySelector('dialog[open]') !== null;
 }
 
+export function closeDialog(): void {
+  document.querySelector<HTMLDialogElement>('dialog[open]')?.close();
+}
+
 /** Runs `action` only if the user agrees. */
 export function askFirst(title: string, text: string, agreement: string, action: () => void): void {
   const keep = button('Keep working', () => { dialog.close(); });

@@ -1,40 +1,39 @@
-import type { Session } from '../session';
+import type { Client } from '../server/client';
+import type { Watcher } from '../server/watcher';
 import { button } from './controls';
 import { element } from './dom';
 
-const POLL_MILLISECONDS = 200;
+/** Shows how far a job has come, and can cancel it. A short job never shows it. */
+export class ProgressCard {
+  readonly element = element('div', { class: 'progress', role: 'status', hidden: '' });
 
-/** A card that shows how far a job has come, and can cancel it. A short job never shows it. */
-export function progressCard(session: Session): HTMLElement {
-  const title = element('strong');
-  const stage = element('span', { class: 'note' });
-  const bar = element('progress', { 'aria-label': 'Progress' });
-  // A lost server has its own notice, so the calls here can ignore their failures.
-  const cancel = button('Cancel', () => void session.client.cancel().catch(() => undefined));
-  const card = element('div', { class: 'progress', role: 'status', hidden: '' });
-  card.append(title, stage, bar, cancel);
+  /** `job` gives the name of the work that is running. */
+  constructor(client: Client, watcher: Watcher, public job: () => string | null) {
+    const title = element('strong');
+    const stage = element('span', { class: 'note' });
+    const bar = element('progress', { 'aria-label': 'Progress' });
+    // A lost server has its own notice.
+    const cancel = button('Cancel', () => void client.cancel().catch(() => undefined));
+    this.element.append(title, stage, bar, cancel);
+    watcher.polled.on((progress) => {
+      title.textContent = this.job();
+      stage.textContent = progress.stage;
+      cancel.disabled = !progress.stage;
+      if (progress.stage && progress.done > 0) {
+        bar.value = progress.done;
+      } else {
+        bar.removeAttribute('value');
+      }
+      this.show(this.job() !== null);
+    });
+  }
 
-  const poll = async (): Promise<void> => {
-    const progress = await session.client.json('progress').catch(() => null);
-    card.hidden = session.job === null;
-    stage.textContent = progress?.stage ?? '';
-    cancel.disabled = !progress?.stage;
-    if (progress?.stage && progress.done > 0) {
-      bar.value = progress.done;
-    } else {
-      bar.removeAttribute('value');
+  show(isShown: boolean): void {
+    // A modal dialog makes all outside it inert.
+    const parent = document.querySelector('dialog[open]') ?? document.body;
+    if (isShown && this.element.parentElement !== parent) {
+      parent.append(this.element);
     }
-  };
-
-  let timer: number | undefined;
-  session.jobChanged.on(() => {
-    clearInterval(timer);
-    card.hidden = true;
-    if (session.job !== null) {
-      title.textContent = session.job;
-      (document.querySelector('dialog[open]') ?? document.body).append(card);
-      timer = setInterval(() => void poll(), POLL_MILLISECONDS);
-    }
-  });
-  return card;
+    this.element.hidden = !isShown;
+  }
 }

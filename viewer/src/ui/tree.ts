@@ -100,7 +100,16 @@ export class Tree {
     this.source = null;
   }
 
-  drawRows(): void {
+  /** Marks the rows in sight in place, since a row that is replaced loses a click. */
+  markHidden(): void {
+    for (const row of this.rowBox.querySelectorAll<HTMLElement>('[role=treeitem]')) {
+      const isHidden = this.source?.isHidden?.(Number(row.dataset.id)) ?? false;
+      row.classList.toggle('concealed', isHidden);
+      row.ariaDescription = isHidden ? 'Hidden' : null;
+    }
+  }
+
+  private drawRows(): void {
     const count = Math.ceil(this.scroller.clientHeight / ROW_HEIGHT) + 1;
     // The list may just have become shorter than where it is scrolled to.
     const lastFirst = Math.max(this.rows.length - count, 0);
@@ -110,6 +119,7 @@ export class Tree {
     this.scroller.removeAttribute('aria-activedescendant');
     this.rowBox.style.paddingTop = `${String(first * ROW_HEIGHT)}px`;
     this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row, indentOf(row))));
+    this.markHidden();
   }
 
   private release(): void {
@@ -203,19 +213,16 @@ export class Tree {
     const isSelected = item.id === this.source?.selected();
     const twisty = box('twisty');
     const name = element('span', { class: 'name', title: item.name }, item.name);
+    const mark = element('span', { class: 'mark', title: 'Hidden' }, icon('hidden'));
     const row = element('div', {
       id: `tree-item-${String(item.id)}`,
+      'data-id': item.id,
       role: 'treeitem',
       'aria-label': item.name,
       'aria-level': depth + 1,
       'aria-selected': String(isSelected),
-    }, twisty, icon(item.symbol), name, this.source?.badge?.(item.id) ?? '');
+    }, twisty, icon(item.symbol), name, mark, this.source?.badge?.(item.id) ?? '');
     row.style.paddingLeft = `${String(indent)}px`;
-    if (this.source?.isHidden?.(item.id)) {
-      row.classList.add('concealed');
-      row.setAttribute('aria-description', 'Hidden');
-      name.after(element('span', { class: 'mark', title: 'Hidden' }, icon('hidden')));
-    }
     row.addEventListener('click', () => this.source?.select(item.id));
     if (isSelected) {
       this.scroller.setAttribute('aria-activedescendant', row.id);
