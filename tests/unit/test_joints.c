@@ -241,6 +241,9 @@ static void limits_count_from_where_a_joint_has_turned(void **state) {
     hinge = add_door(f, 0, driven(opts, 5, HUGE_VAL));
     run_for(f, 0.25);
     assert_near(hinge->position, 1.25, 1e-3);
+    hinge = add_door(f, 0, driven(limited(door_hinge(), 0.5, 90), 2, HUGE_VAL));
+    run_for(f, 0.5);
+    assert_near(hinge->position, 1, 1e-3);
 }
 
 static void fixed_bodies_tumble_as_one(void **state) {

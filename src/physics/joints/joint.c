@@ -276,7 +276,7 @@ mw_status mw_world_set_motor(mw_world *world, mw_index joint, double speed, doub
         mwi_joint *found = &world->joints->list.items[joint];
         found->motor_speed = speed;
         found->motor_force = force;
-        found->held_rows |= 1U << MWI_ROW_MOTOR;
+        found->held_rows = force > 0 ? 1U << MWI_ROW_MOTOR : found->held_rows;
         wake_bodies(world, found);
     }
     return mwi_job_end(&job, err);

@@ -334,6 +334,11 @@ static void keep_forces(const mwi_block *block, double rate) {
         joint->row_forces[row->kind] = row->impulse * rate;
         joint->held_rows |= (unsigned)(is_within && row->kind != MWI_ROW_FRICTION) << row->kind;
     }
+
+    /* A motor honours the limits itself, and holding both would set two speeds at once. */
+    if ((joint->held_rows & 1U << MWI_ROW_MOTOR) != 0) {
+        joint->held_rows = 1U << MWI_ROW_MOTOR;
+    }
 }
 
 static bool finish(const joint_task *work, mwi_articulation *chain) {
