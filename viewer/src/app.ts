@@ -13,11 +13,12 @@ import type { Session } from './session';
 import { connectionBanner } from './ui/connection';
 import { closeDialog, isDialogOpen } from './ui/dialog';
 import { box, element } from './ui/dom';
-import { Opener, showSaveDialog } from './ui/files';
 import { type Commands, Header } from './ui/header';
 import { type HelpGroup, showHelp } from './ui/help';
+import { Opener } from './ui/opener';
 import { PointerInput } from './ui/pointer';
 import type { ProgressCard } from './ui/progress';
+import { showSaveDialog } from './ui/saving';
 import { type Shortcut, listenForShortcuts } from './ui/shortcuts';
 import { Timeline } from './ui/timeline';
 import { Tree } from './ui/tree';
@@ -41,8 +42,9 @@ export class App implements Workspace {
   private readonly commands: Commands = {
     undo: () => { this.stepHistory('undo'); },
     redo: () => { this.stepHistory('redo'); },
-    open: () => { this.opener.choose(); },
-    save: () => { showSaveDialog(this.session, !this.draft.isEmpty); },
+    open: () => { this.opener.chooseFiles(); },
+    openFolder: () => { this.opener.chooseFolder(); },
+    save: () => { showSaveDialog(this.session); },
     help: () => { showHelp(this.helpGroups()); },
   };
 
@@ -59,7 +61,7 @@ export class App implements Workspace {
     ];
     this.mode = itemAt(this.modes, 0);
     this.header = new Header(this.modes, (mode) => { this.enter(mode); }, this.commands);
-    this.opener = new Opener(session, this.viewport.message, () => this.hasUnsavedWork());
+    this.opener = new Opener(session, this.viewport.message);
     this.pointer = new PointerInput(this.sceneView.canvas, this.sceneView.orbit, () => (
       session.job === null ? this.mode : {}
     ));
@@ -76,6 +78,8 @@ export class App implements Workspace {
       this.opener.element,
     );
     session.queue.busyChanged.on((isBusy) => { main.setAttribute('aria-busy', String(isBusy)); });
+    this.viewport.element.append(this.opener.welcome);
+    session.opened.on(() => main.classList.toggle('no-file', session.isEmpty));
     this.progress.job = () => session.job;
     session.jobChanged.on(() => {
       main.classList.toggle('working', session.job !== null);
@@ -184,6 +188,9 @@ export class App implements Workspace {
   private availableShortcuts(): Shortcut[] {
     if (isDialogOpen() || this.pointer.isPressed) {
       return [];
+    }
+    if (this.session.isEmpty) {
+      return this.generalShortcuts().filter(({ action }) => action === this.commands.open);
     }
     if (this.session.job !== null) {
       return this.viewport.shortcuts;

@@ -200,6 +200,10 @@ export class ViewerPage {
   async save() {
     await this.click('Save');
     const name = await this.download('Download');
+    // The dialog stays if it has warnings to show.
+    if (await this.role('dialog').count() > 0) {
+      await this.click('Close');
+    }
     return { ...(await this.folder.load(name)), bytes: this.folder.read(name) };
   }
 

@@ -20,7 +20,8 @@ globalThis.describeModel = async ({ glb, clip, time }) => {
     mixer.setTime(time);
   }
   scene.updateMatrixWorld(true);
-  const found = { points: [], places: {}, materials: [], clips: animations.map(({ name }) => name) };
+  const clips = animations.map(({ name }) => name);
+  const found = { points: [], places: {}, materials: [], clips };
   scene.traverse((object) => {
     if (object.userData.name) {
       found.places[object.userData.name] = object.getWorldPosition(new Vector3()).toArray();
@@ -28,7 +29,8 @@ globalThis.describeModel = async ({ glb, clip, time }) => {
     if (object.isMesh) {
       found.materials.push(describeMaterial(object.material));
       for (let i = 0; i < object.geometry.attributes.position.count; i++) {
-        found.points.push(object.localToWorld(object.getVertexPosition(i, new Vector3())).toArray());
+        const point = object.getVertexPosition(i, new Vector3());
+        found.points.push(object.localToWorld(point).toArray());
       }
     }
   });

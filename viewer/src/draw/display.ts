@@ -1,6 +1,6 @@
 import {
-  BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, type Material,
-  MeshBasicMaterial, ShaderMaterial, Vector3,
+  Box3, BufferAttribute, BufferGeometry, DoubleSide, LineBasicMaterial, LineSegments, type Material,
+  MeshBasicMaterial, ShaderMaterial, Sphere, Vector3,
 } from 'three';
 import type { Session } from '../session';
 import { Signal } from '../signal';
@@ -10,6 +10,9 @@ import type { Drawable } from './drawable';
 import type { SceneView } from './scene-view';
 
 export type Aid = 'wireframe' | 'edges' | 'normals' | 'grid';
+
+/** An edit that moves the model's outline by this share of its radius frames it again. */
+const REFRAMING_SHIFT = 0.25;
 
 /** Draws a material a little nearer to the eye, so that the surface it lies on does not cut it. */
 function overSurface(material: Material): Material {
@@ -60,11 +63,15 @@ export class Display {
   private readonly edges = lines('#ff6b5e');
   private readonly normals = lines('#62c9f5');
   private comparison: Model | null = null;
+  private storedBox: Box3 | null = null;
 
   constructor(private readonly session: Session, private readonly sceneView: SceneView) {
     sceneView.overlays.add(this.edges, this.normals);
     session.opened.on(() => { sceneView.setUpFor(session.model); });
-    session.modelChanged.on(() => { this.compareWith(null); });
+    session.modelChanged.on(() => {
+      this.compareWith(null);
+      this.followPlacement();
+    });
     session.frameChanged.on(() => { this.updateLines(); });
   }
 
@@ -106,6 +113,29 @@ export class Display {
     const bounds = chosen.isEmpty() ? model.extent() : chosen;
     if (!bounds.isEmpty()) {
       this.sceneView.orbit.frame(bounds);
+    }
+  }
+
+  /** The floor follows a model that has been moved or scaled, and the camera if it must. */
+  private followPlacement(): void {
+    const { orbit, grid } = this.sceneView;
+    const { bounds } = this.session.model.scene.info;
+    if (!bounds) {
+      return;
+    }
+    const box = new Box3(new Vector3(...bounds.min), new Vector3(...bounds.max));
+    const before = this.storedBox;
+    this.storedBox = box;
+    const { center, radius } = box.getBoundingSphere(new Sphere());
+    if (!before || before.equals(box) || radius === 0) {
+      return;
+    }
+    const old = before.getBoundingSphere(new Sphere());
+    const shift = center.distanceTo(old.center) + Math.abs(radius - old.radius);
+    grid.fit(box);
+    orbit.subject.set(center, radius);
+    if (shift > REFRAMING_SHIFT * old.radius) {
+      orbit.frame(box);
     }
   }
 

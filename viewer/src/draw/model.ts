@@ -25,7 +25,7 @@ export class Model {
   private readonly children: Map<number | null, number[]>;
   private readonly materials: Materials;
 
-  private constructor(readonly scene: Scene, private frame: Frame, readonly textures: Textures) {
+  private constructor(readonly scene: Scene, public frame: Frame, readonly textures: Textures) {
     this.children = groupBy(scene.nodes.keys(), (node) => itemAt(scene.nodes, node).parent);
     this.materials = new Materials(scene.materials, textures);
     const geometries = new Map<Part, BufferGeometry>();

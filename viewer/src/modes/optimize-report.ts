@@ -1,10 +1,10 @@
 import type { OptimizeResult } from '../server/types';
-import { figures } from '../ui/controls';
+import { figures, note } from '../ui/controls';
 import { box, element } from '../ui/dom';
 import { counted, formatBytes, formatLength, formatPercent } from '../ui/format';
 
 const KINDS = {
-  geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'File',
+  geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'Whole GLB',
   texture_memory: 'Textures on the GPU',
 };
 
@@ -36,10 +36,11 @@ function errorRows(result: OptimizeResult): [string, string][] {
 }
 
 export function report(result: OptimizeResult): HTMLElement[] {
-  const { before, after, compression } = result;
-  const share = `${formatPercent(after.total / before.total)} of the original · ${compression}`;
+  const { after, source, compression, reasons } = result;
+  const opened = `${formatBytes(source.bytes)} ${source.format} file`;
+  const share = `${formatPercent(after.total / source.bytes)} of the ${opened} · ${compression}`;
   const headline = box('headline', element('strong', {}, formatBytes(after.total)), share);
-  return [headline, sizeTable(result), figures(errorRows(result))];
+  return [headline, sizeTable(result), figures(errorRows(result)), ...reasons.map(note)];
 }
 
 /** The labels of the two halves of the view. */

@@ -1,13 +1,16 @@
 import { Model } from '../draw/model';
-import type { OptimizeResult } from '../server/types';
+import type { Options } from '../server/client';
+import type { OptimizeResult, OptimizeSettings } from '../server/types';
 import {
   Slider, button, dropdown, field, form, note, numberInput, section, submitButton, withUnit,
 } from '../ui/controls';
 import { box } from '../ui/dom';
-import { download } from '../ui/files';
 import { formatPercent } from '../ui/format';
 import { Message } from '../ui/message';
+import { showRecipe } from '../ui/recipe';
+import { download } from '../ui/saving';
 import type { Shortcut } from '../ui/shortcuts';
+import { WarningList, warningsOf } from '../ui/warnings';
 import type { Mode, Presentation, Workspace } from './mode';
 import { report, sideLabels } from './optimize-report';
 
@@ -22,7 +25,7 @@ const CODECS = {
 };
 const IMAGE_FORMATS = {
   keep: 'Keep format', webp: 'WebP', jpeg: 'JPEG', png: 'PNG',
-  ktx2: 'KTX2', etc1s: 'KTX2, all ETC1S', uastc: 'KTX2, all UASTC',
+  ktx2: 'KTX2, for the GPU', etc1s: 'KTX2, all ETC1S', uastc: 'KTX2, all UASTC',
 };
 const IMAGE_SIZES = { 512: '512 px', 1024: '1024 px', 2048: '2048 px', 4096: '4096 px', '': 'Any' };
 
@@ -57,16 +60,27 @@ export class OptimizeMode implements Mode {
   private readonly settings: HTMLFormElement;
   private readonly message = new Message();
   private readonly outcome = box('stack');
-  private readonly downloadButton = button('Download optimised', () => { this.download(); }, {
-    symbol: 'download',
-  });
+  private readonly saveWarnings = new WarningList();
+  private readonly resultControls: HTMLElement;
+  /** By the options of the `optimize` route. */
+  private readonly inputs = {
+    compress: this.codec,
+    tolerance: this.tolerance,
+    triangles: this.triangles,
+    textures: this.imageFormat,
+    max_texture: this.imageSize,
+  };
 
   private optimized: Model | null = null;
+  /** As JSON, so that a state that changes neither disturbs neither. */
+  private shownSettings = '';
+  private shownResult = '';
+  /** How many of the form's changes the document has yet to take. */
+  private storing = 0;
   private isCurrent = false;
 
   constructor(private readonly workspace: Workspace) {
     const { session } = workspace;
-    this.imageSize.value = '';
     Object.assign(this.tolerance, { value: '', required: false, placeholder: 'auto' });
     this.triangles.step = '1';
     this.settings = form(
@@ -80,21 +94,32 @@ export class OptimizeMode implements Mode {
     );
     this.tolerance.title = 'How far rounding may move a vertex, as a share of the model’s '
       + 'diagonal. Left empty, it is 0.025%, and less for small pieces and close surfaces';
+    this.resultControls = box(
+      'stack',
+      warningsOf(session, 'optimize'),
+      button('Download optimised', () => { this.download(); }, { symbol: 'download' }),
+      this.saveWarnings.element,
+      button('Copy recipe', () => { showRecipe(session, OPTIMIZED); }, { symbol: 'copy' }),
+    );
     this.panel = box(
       'sections',
       section('Settings', this.settings, this.message.element),
-      section('Result', this.outcome),
+      section('Result', this.outcome, this.resultControls),
     );
+    this.settings.addEventListener('change', () => { this.storeSettings(); });
     this.triangles.addEventListener('input', () => {
       this.share.value = (this.triangles.valueAsNumber || 0) / Math.max(this.triangleCount(), 1);
     });
-    session.modelChanged.on(() => { this.resetSettings(); });
-    session.edited.on(() => { this.forget(); });
+    session.modelChanged.on(() => {
+      this.shownSettings = '';
+      this.shownResult = '';
+    });
     session.frameChanged.on(() => { this.followPose(); });
-    this.forget();
   }
 
   present(): Presentation {
+    this.showSettings();
+    this.showResult();
     if (!this.isCurrent) {
       this.isCurrent = true;
       this.workspace.display.compareWith(this.optimized);
@@ -113,66 +138,112 @@ export class OptimizeMode implements Mode {
     return this.workspace.session.model.scene.info.counts.triangles;
   }
 
-  private resetSettings(): void {
-    const count = this.triangleCount();
-    this.triangles.max = String(count);
-    this.triangles.valueAsNumber = count;
-    this.triangles.disabled = count === 0;
-    this.share.input.disabled = count === 0;
-    this.share.value = 1;
-    this.imageFields.hidden = this.workspace.session.model.scene.info.counts.images === 0;
+  private defaults(): OptimizeSettings {
+    return { compress: 'auto', textures: 'keep', triangles: this.triangleCount() };
   }
 
-  /** The server drops its result at any edit. */
-  private forget(): void {
-    if (this.optimized) {
-      this.workspace.display.compareWith(null);
-      this.optimized.dispose();
-      this.optimized = null;
+  /** The form's choices that are not the defaults. */
+  private chosen(): OptimizeSettings {
+    const defaults = this.defaults();
+    return Object.fromEntries(Object.entries(this.inputs)
+      .filter(([key, { value }]) => value !== '' && value !== String(defaults[key]))
+      .map(([key, { value }]) => [key, value]));
+  }
+
+  private storeSettings(): void {
+    if (this.settings.checkValidity()) {
+      const chosen = this.chosen();
+      const settings = Object.keys(chosen).length > 0 ? chosen : null;
+      this.shownSettings = JSON.stringify(settings);
+      this.storing++;
+      const { session } = this.workspace;
+      session.changePart('settings', 'settings', () => settings);
+      session.queue.add(() => { this.storing--; });
     }
+  }
+
+  private showSettings(): void {
+    const { state: { settings }, model } = this.workspace.session;
+    if (this.storing > 0 || JSON.stringify(settings) === this.shownSettings) {
+      return;
+    }
+    this.shownSettings = JSON.stringify(settings);
+    const values = { ...this.defaults(), ...settings };
+    for (const [key, input] of Object.entries(this.inputs)) {
+      input.value = String(values[key] ?? '');
+    }
+    const count = this.triangleCount();
+    this.triangles.max = String(count);
+    this.triangles.valueAsNumber = Math.min(this.triangles.valueAsNumber, count);
+    this.triangles.disabled = count === 0;
+    this.share.input.disabled = count === 0;
+    this.share.value = count > 0 ? this.triangles.valueAsNumber / count : 1;
+    this.imageFields.hidden = model.scene.info.counts.images === 0;
+  }
+
+  /** The result is the document's, so it may be another tab's, or from before a reload. */
+  private showResult(): void {
+    const { session, display } = this.workspace;
+    const result = session.state.optimized;
+    if (JSON.stringify(result) === this.shownResult) {
+      return;
+    }
+    this.shownResult = JSON.stringify(result);
+    display.compareWith(null);
+    this.optimized?.dispose();
+    this.optimized = null;
     this.message.clear();
+    this.saveWarnings.show([]);
+    this.resultControls.hidden = result === null;
     this.captions.replaceChildren();
-    this.outcome.replaceChildren(note('Optimise to see the model before and after, side by side.'));
+    this.outcome.replaceChildren(...(result
+      ? report(result)
+      : [note('Optimise to see the model before and after, side by side.')]));
+    if (result) {
+      session.queue.addNewest('optimized model', () => this.loadResult(result));
+    }
+  }
+
+  private async loadResult(result: OptimizeResult): Promise<void> {
+    const { session, display } = this.workspace;
+    // An edit that was waiting may have dropped it.
+    if (JSON.stringify(session.state.optimized) === JSON.stringify(result)) {
+      const model = await Model.load(session.client, OPTIMIZED);
+      this.optimized?.dispose();
+      this.optimized = model;
+      display.compareWith(this.isCurrent ? model : null);
+      this.captions.replaceChildren(...sideLabels(result));
+      this.workspace.refresh();
+    }
   }
 
   private followPose(): void {
     const { session, sceneView } = this.workspace;
     if (this.isCurrent && this.optimized) {
       session.queue.addNewest('optimized frame', async () => {
-        this.optimized?.setFrame(await session.client.packet('frame', OPTIMIZED));
-        sceneView.invalidate();
+        if (session.state.optimized) {
+          this.optimized?.setFrame(await session.client.packet('frame', OPTIMIZED));
+          sceneView.invalidate();
+        }
       });
     }
   }
 
   private run(): void {
-    const { session, display } = this.workspace;
-    const triangles = this.triangles.valueAsNumber;
-    const options = {
-      compress: this.codec.value,
-      tolerance: this.tolerance.value === '' ? undefined : this.tolerance.valueAsNumber,
-      triangles: triangles < this.triangleCount() ? triangles : undefined,
-      textures: this.imageFormat.value,
-      max_texture: this.imageSize.value || undefined,
-    };
+    const { session } = this.workspace;
+    const options = Object.entries(this.chosen()).map(([key, value]) => [key, String(value)]);
     this.message.clear();
     session.runJob('Optimising', async () => {
-      const result = await session.edit('optimize', options) as OptimizeResult;
-      this.optimized = await Model.load(session.client, OPTIMIZED);
-      display.compareWith(this.isCurrent ? this.optimized : null);
-      this.captions.replaceChildren(...sideLabels(result));
-      this.outcome.replaceChildren(...report(result), this.downloadButton);
-      this.downloadButton.scrollIntoView({ block: 'nearest' });
-      this.workspace.refresh();
+      await session.edit('optimize', Object.fromEntries(options) as Options);
+      this.outcome.scrollIntoView({ block: 'start' });
     }, (error) => { this.message.fail(error); });
   }
 
   private download(): void {
     const { session } = this.workspace;
-    session.runJob(
-      'Saving',
-      () => download(session, { ...OPTIMIZED, format: 'glb' }, '-optimised.glb'),
-      (error) => { this.message.fail(error); },
-    );
+    session.runJob('Saving', async () => {
+      await download(session, { ...OPTIMIZED, format: 'glb' }, '-optimised.glb');
+      this.saveWarnings.show(session.warningsOf('save'));
+    }, (error) => { this.message.fail(error); });
   }
 }

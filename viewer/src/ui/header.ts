@@ -3,7 +3,8 @@ import { button, iconButton } from './controls';
 import { box, element } from './dom';
 import { icon } from './icons';
 
-export type Commands = Record<'undo' | 'redo' | 'open' | 'save' | 'help', () => void>;
+type Command = 'undo' | 'redo' | 'open' | 'openFolder' | 'save' | 'help';
+export type Commands = Record<Command, () => void>;
 
 export interface HeaderState {
   name: string;
@@ -22,6 +23,7 @@ export class Header {
   private readonly tabs = new Map<Mode, HTMLElement>();
   private readonly undo: HTMLButtonElement;
   private readonly redo: HTMLButtonElement;
+  private readonly save: HTMLButtonElement;
 
   constructor(modes: Mode[], choose: (mode: Mode) => void, commands: Commands) {
     modes.forEach((mode, place) => {
@@ -32,6 +34,7 @@ export class Header {
     });
     this.undo = iconButton('undo', 'Undo', commands.undo);
     this.redo = iconButton('redo', 'Redo', commands.redo);
+    this.save = button('Save', commands.save, { symbol: 'download' });
     this.element = element(
       'header',
       {},
@@ -42,17 +45,21 @@ export class Header {
         this.undo,
         this.redo,
         iconButton('help', 'Keyboard shortcuts', commands.help, '?'),
-        button('Open', commands.open, { symbol: 'open' }),
-        button('Save', commands.save, { symbol: 'download' }),
+        iconButton('open', 'Open a folder', commands.openFolder),
+        button('Open', commands.open, { symbol: 'file' }),
+        this.save,
       ),
     );
   }
 
   show({ name, isUnsaved, mode, undo, redo }: HeaderState): void {
-    document.title = `${isUnsaved ? '• ' : ''}${name} – Meshwright`;
-    this.name.textContent = name;
+    document.title = name ? `${isUnsaved ? '• ' : ''}${name} – Meshwright` : 'Meshwright';
+    this.name.textContent = name || 'Meshwright';
+    this.name.title = name;
+    this.save.disabled = name === '';
     this.unsaved.hidden = !isUnsaved;
     for (const [tabMode, tab] of this.tabs) {
+      tab.hidden = name === '';
       tab.setAttribute('aria-current', String(tabMode === mode));
     }
     this.undo.disabled = undo === null;

@@ -15,6 +15,7 @@ const PATHS = {
   physics: 'M2.5 17h15M4 17v-5.5h5.5V17M12.5 3.5l4.5 2.5-2.5 4.5L10 8z',
   optimize: 'M3 3l5 5M8 4v4H4M17 17l-5-5M12 16v-4h4M17 3l-5 5M12 4v4h4M3 17l5-5M8 16v-4H4',
   open: 'M2.5 15.5v-11h5l2 2h6V9M2.5 15.5L5 9h13l-2.5 6.5z',
+  file: 'M5 2.5h6l4 4v11H5zM11 2.5v4h4',
   copy: 'M7 7h9.5v9.5H7zM13 7V3.5H3.5V13H7',
   remove: 'M3.5 5.5h13M8 5.5v-2h4v2M5.5 5.5l.7 11h7.6l.7-11M8.5 8.5v5M11.5 8.5v5',
   download: 'M10 3v9.5M6 9l4 4 4-4M3.5 14v2.5h13V14',

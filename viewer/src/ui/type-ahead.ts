@@ -12,6 +12,11 @@ export class TypeAhead {
    */
   take({ key, ctrlKey, metaKey, timeStamp }: KeyboardEvent): string | null {
     const isTyping = timeStamp - this.typedAt < PAUSE_MILLISECONDS;
+    if (isTyping && key === 'Backspace') {
+      this.text = this.text.slice(0, -1);
+      this.typedAt = timeStamp;
+      return this.text;
+    }
     if (ctrlKey || metaKey || !(isTyping ? /^.$/u : /^[\p{L}\p{N}_]$/u).test(key)) {
       return null;
     }

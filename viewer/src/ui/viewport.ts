@@ -71,7 +71,7 @@ export class Viewport {
       box('status', this.hint, scale), box('toast', this.message.element, dismiss),
     );
     session.stateChanged.on(() => {
-      nothing.hidden = session.model.drawables.length > 0;
+      nothing.hidden = session.isEmpty || session.model.drawables.length > 0;
       scale.textContent = `Grid ${formatLength(sceneView.grid.cell)}`;
     });
   }
