@@ -1,12 +1,13 @@
 // The page of `view` in a browser: looking at models, opening others, and failures.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { box, scene } from './support/bodies.mjs';
+import { box, scene, turn } from './support/bodies.mjs';
 import { dataUri } from './support/builder.mjs';
 import { worldTriangles } from './support/geometry.mjs';
 import { SERVER_ONLY, sharedViewer } from './support/page.mjs';
 import { paint, toPng } from './support/pictures.mjs';
 import { readAttribute } from './support/reader.mjs';
+import { skinnedBar } from './support/rigs.mjs';
 import { assertClose } from './support/run.mjs';
 import { addMorph, cube, mesh, sheet } from './support/samples.mjs';
 
@@ -26,6 +27,8 @@ function flag() {
   });
   return gltf;
 }
+
+const selectedName = (viewer) => viewer.role('textbox', 'Node name').inputValue();
 
 test('a textured model is lit and upright, and looks the same 10,000 km away', async (context) => {
   const viewer = await open(context, flag());
@@ -85,7 +88,7 @@ test('names are text, and a long outline has only the rows in sight', async (con
   const viewer = await open(context, cube());
   await viewer.drop('<i>.glb', gltf.toGlb());
   await viewer.click(markup, 'treeitem');
-  assert.equal(await viewer.figure('Selection', 'Name'), markup);
+  assert.equal(await selectedName(viewer), markup);
   assert.equal(await viewer.role('slider', markup).count(), 1);
   assert.equal(await viewer.role('option', markup).count(), 1);
   assert.equal(await viewer.page.locator('img, b, i').count(), 0);
@@ -93,10 +96,92 @@ test('names are text, and a long outline has only the rows in sight', async (con
 
   assert.ok(await viewer.role('treeitem').count() < 40);
   await viewer.press('End', 'ArrowUp');
-  assert.equal(await viewer.figure('Selection', 'Name'), 'crate498');
+  assert.equal(await selectedName(viewer), 'crate498');
   await viewer.role('searchbox').fill('crate12');
   assert.equal(await viewer.role('treeitem').count(), 11);
 });
+
+test('typing in a list finds a name, and runs no shortcut', async (context) => {
+  const gltf = scene(box('anvil', [0, 0, 0]), box('wagon', [2, 0, 0]), box('wheel 2', [4, 0, 0]));
+  gltf.clip({ name: 'wave', values: [0, 0, 0, 1, 0, 0] });
+  const viewer = await open(context, gltf);
+  const wireframe = () => viewer.role('button', 'Wireframe').getAttribute('aria-pressed');
+  // Letters are one name only if they come within a second, so the page's clock stands still.
+  await viewer.page.evaluate(() => {
+    Object.defineProperty(globalThis.KeyboardEvent.prototype, 'timeStamp',
+      { value: 0, configurable: true });
+  });
+  await viewer.click('anvil', 'treeitem');
+  await viewer.press('w', 'a', 'Backspace', 'h', 'e', 'e', 'l', 'Space', '2');
+  await viewer.page.evaluate(() => delete globalThis.KeyboardEvent.prototype.timeStamp);
+  assert.equal(await selectedName(viewer), 'wheel 2');
+  assert.equal(await viewer.role('treeitem').count(), 3);
+  assert.equal(await viewer.role('button', 'Play').count(), 1);
+
+  await viewer.role('combobox', 'Clip').focus();
+  await viewer.press('w');
+  assert.equal(await viewer.role('textbox', 'Clip name').inputValue(), 'wave');
+  assert.equal(await wireframe(), 'false');
+});
+
+test('keys orbit, pan and zoom', async (context) => {
+  const viewer = await open(context, skinnedBar());
+  await viewer.press('z', '2');
+  const { head, tail } = await viewer.bone('knee');
+  const height = async () => {
+    const bone = await viewer.bone('knee');
+    return bone.head.y - bone.tail.y;
+  };
+  await viewer.press('+');
+  assertClose(await height(), 1.2 * (head.y - tail.y), 0.5);
+  await viewer.press('-', 'Shift+ArrowRight');
+  assertClose((await viewer.bone('knee')).head.x, head.x + 24, 0.5);
+  // Five steps of 0.192 radians look down on the bone, which is at the middle of the view.
+  await viewer.press('Shift+ArrowLeft', ...Array(5).fill('ArrowDown'));
+  assertClose(await height(), Math.cos(0.96) * (head.y - tail.y), 2);
+});
+
+test('nothing in the header overlaps on a narrow window', async (context) => {
+  const viewer = await open(context, cube());
+  await viewer.drop('a model with a long and descriptive name.glb', cube().toGlb());
+  await viewer.click('Centre');
+  for (const width of [940, 720, 360]) {
+    await viewer.page.setViewportSize({ width, height: 400 });
+    const boxes = await viewer.page.locator('header :is(h1, .tag, button)')
+      .evaluateAll((parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
+    const overlap = (a, b) => (
+      a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);
+    boxes.forEach((one, i) => {
+      assert.ok(one.left >= 0 && one.right <= width && one.width > 20, `part ${i} at ${width}`);
+      assert.ok(!boxes.slice(0, i).some((other) => overlap(one, other)), `part ${i} at ${width}`);
+    });
+  }
+});
+
+test('Position follows the clip, Size is of the vertices, and hidden nodes are marked',
+  async (context) => {
+    // Turned by 45°, the triangle is √2 wide and √½ high. Its turned box would be √2 high.
+    const gltf = mesh([0, 0, 0, 1, 0, 0, 0, 1, 0]);
+    const extensions = { KHR_node_visibility: { visible: false } };
+    gltf.json.extensionsUsed = ['KHR_node_visibility'];
+    gltf.json.nodes = [
+      { name: 'sail', mesh: 0, rotation: turn([0, 0, 1], Math.PI / 4) },
+      { name: 'ghost', extensions, children: [2] },
+      { name: 'hat', mesh: 0 },
+    ];
+    gltf.json.scenes[0].nodes = [0, 1];
+    gltf.clip({ name: 'slide', times: [0, 2], values: [0, 0, 0, 8, 0, 0] });
+    const viewer = await open(context, gltf);
+    await viewer.click('sail', 'treeitem');
+    assert.equal(await viewer.figure('Selection', 'Size'), '1.41 × 0.707 × 0 m');
+    await viewer.role('combobox', 'Clip').selectOption('slide');
+    await viewer.role('slider', 'Time').fill('0.5');
+    await viewer.idle();
+    assert.equal(await viewer.figure('Selection', 'Position'), '2, 0, 0');
+
+    const marked = viewer.page.locator('[role=treeitem]:has([title=Hidden]:visible)');
+    assert.deepEqual(await marked.allTextContents(), ['ghost', 'hat']);
+  });
 
 test('optimising compares the two models, and downloads the small one', async (context) => {
   const { positions, indices } = sheet(21);
@@ -121,6 +206,48 @@ test('optimising compares the two models, and downloads the small one', async (c
     const [red] = await viewer.colorAt(await viewer.inCanvas(across, 0.5));
     assert.ok(red > background[0] + 30, `a model at ${across}`);
   }
+});
+
+test('a compressed model has its stored size as Before, and the codec has a reason',
+  async (context) => {
+    const { positions, indices } = sheet(41);
+    const viewer = await open(context, mesh(positions, indices));
+    viewer.folder.run(['optimize', 'in.glb', 'small.glb', '--compress', 'meshopt']);
+    await viewer.openFiles(viewer.folder.path('small.glb'));
+    await viewer.click('Optimise');
+    await viewer.click('Optimise and compare');
+    const text = await viewer.role('row', /Geometry/).getByRole('cell').first().textContent();
+    const bytes = parseFloat(text) * (text.endsWith('kB') ? 1000 : 1);
+    assert.ok(bytes < viewer.folder.read('small.glb').length, text);
+    assert.match(await viewer.page.locator('.reasons').textContent(), /download/);
+  });
+
+test('a morph moved after optimising is in the download, with KTX2', async (context) => {
+  const viewer = await open(context, addMorph(flag(), 'rise', [0, 2, 0]));
+  await viewer.click('Optimise');
+  await viewer.role('combobox', 'Images').selectOption('ktx2');
+  await viewer.click('Optimise and compare');
+  const { json } = await viewer.folder.load(await viewer.download('Download optimised'));
+  assert.equal(json.images[0].mimeType, 'image/ktx2');
+
+  await viewer.role('combobox', 'Images').selectOption('keep');
+  await viewer.click('Optimise and compare');
+  await viewer.click('Inspect');
+  await viewer.role('slider', 'rise').fill('0.5');
+  await viewer.click('Optimise');
+  const saved = viewer.folder.read(await viewer.download('Download optimised'));
+  const heights = (await viewer.inThree(saved)).points.map(([, y]) => y);
+  assertClose([Math.min(...heights), Math.max(...heights)], [1, 2], 1e-3);
+});
+
+test('the warnings of a save are in its dialog, and not in Inspect', async (context) => {
+  const viewer = await open(context, flag());
+  await viewer.click('Save');
+  await viewer.role('radio', '.stl').check();
+  await viewer.download('Download');
+  assert.match(await viewer.role('dialog').getByRole('list').textContent(), /material|UV/i);
+  await viewer.click('Close');
+  assert.equal(await viewer.role('list', 'Warnings').count(), 0);
 });
 
 test('a bad file is told of, and the model stays', async (context) => {

@@ -40,7 +40,8 @@ export function report(result: OptimizeResult): HTMLElement[] {
   const opened = `${formatBytes(source.bytes)} ${source.format} file`;
   const share = `${formatPercent(after.total / source.bytes)} of the ${opened} · ${compression}`;
   const headline = box('headline', element('strong', {}, formatBytes(after.total)), share);
-  return [headline, sizeTable(result), figures(errorRows(result)), ...reasons.map(note)];
+  const why = box('stack reasons', ...reasons.map(note));
+  return [headline, sizeTable(result), figures(errorRows(result)), why];
 }
 
 /** The labels of the two halves of the view. */
