@@ -158,6 +158,10 @@ static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text
         const int effort = 3; /* of 9: more takes far longer, and saves about 3% */
         WebPConfigLosslessPreset(&config, effort);
         config.near_lossless = config.exact ? 100 : (int)encoding.quality;
+    } else if (encoding.codec == MWI_CODEC_WEBP_FRAME) {
+        config.quality = (float)encoding.quality;
+        config.method = 2; /* of 6 */
+        config.exact = 0;
     } else {
         config.quality = (float)encoding.quality;
         config.use_sharp_yuv = 1;

@@ -14,6 +14,7 @@ typedef enum mwi_image_codec {
     MWI_CODEC_JPEG_420,    /* chroma at half the resolution */
     MWI_CODEC_JPEG_444,
     MWI_CODEC_WEBP,         /* which always has chroma at half the resolution */
+    MWI_CODEC_WEBP_FRAME,   /* the same in less time, without the colour under clear pixels */
     MWI_CODEC_WEBP_LOSSLESS /* near-lossless if opaque: one bit is lost per 20 below quality 100 */
 } mwi_image_codec;
 

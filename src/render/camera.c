@@ -3,6 +3,12 @@
 #include "base/text.h"
 #include "scene/viewport.h"
 
+static mwi_matrix turn_of(const mw_viewport *viewport) {
+    mw_transform back = mwi_transform_identity();
+    mwi_quat_store(back.rotation, mwi_quat_conjugate(mwi_quat_load(viewport->orientation)));
+    return mwi_matrix_compose(&back);
+}
+
 bool mwi_camera_create(mwi_job *job, const mw_viewport *viewport, double near_plane,
                        double far_plane, mwi_camera *camera) {
     if (!mwi_viewport_check(job, viewport)) {
@@ -14,12 +20,10 @@ bool mwi_camera_create(mwi_job *job, const mw_viewport *viewport, double near_pl
                         "the camera's near plane must be before its far plane and, in "
                         "perspective, above 0");
     }
-    mw_transform back = mwi_transform_identity();
-    mwi_quat_store(back.rotation, mwi_quat_conjugate(mwi_quat_load(viewport->orientation)));
     const double half =
         viewport->parallel ? viewport->half_height : tan(viewport->vertical_fov / 2);
-    *camera = (mwi_camera){*viewport, mwi_matrix_compose(&back), viewport->height / 2 / half,
-                           near_plane, end};
+    *camera =
+        (mwi_camera){*viewport, turn_of(viewport), viewport->height / 2 / half, near_plane, end};
     return true;
 }
 
@@ -55,6 +59,19 @@ bool mwi_camera_of_node(mwi_job *job, const mw_pose *pose, mw_index node, double
         view.vertical_fov = 2 * atan(tan(lens->vertical_fov / 2) * widening);
     }
     return mwi_camera_create(job, &view, lens->near_plane, lens->far_plane, camera);
+}
+
+mwi_camera mwi_camera_orbit(const mwi_camera *camera, mwi_vec3 pivot, double radians) {
+    mwi_camera moved = *camera;
+    if (radians != 0) {
+        mw_viewport *view = &moved.viewport;
+        const mwi_quat yaw = {0, sin(radians / 2), 0, cos(radians / 2)};
+        const mwi_vec3 arm = mwi_quat_rotate(yaw, mwi_sub(mwi_vec3_load(view->eye), pivot));
+        mwi_vec3_store(view->eye, mwi_add(pivot, arm));
+        mwi_quat_store(view->orientation, mwi_quat_multiply(yaw, mwi_quat_load(view->orientation)));
+        moved.turn = turn_of(view);
+    }
+    return moved;
 }
 
 /* The eye is subtracted before rotating, which keeps the precision of models far from the origin.

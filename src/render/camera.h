@@ -28,6 +28,9 @@ bool mwi_camera_create(mwi_job *job, const mw_viewport *viewport, double near_pl
 bool mwi_camera_of_node(mwi_job *job, const mw_pose *pose, mw_index node, double width,
                         double height, mwi_camera *camera);
 
+/* The camera after it has gone round the vertical line through `pivot`, from +Z towards +X. */
+mwi_camera mwi_camera_orbit(const mwi_camera *camera, mwi_vec3 pivot, double radians);
+
 /* The model-view matrix for a world matrix. */
 mwi_matrix mwi_camera_place(const mwi_camera *camera, const mwi_matrix *placement);
 

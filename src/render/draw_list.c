@@ -1,5 +1,6 @@
 #include "render/draw_list.h"
 #include "base/sizes.h"
+#include "math/bounds.h"
 #include "mesh/influences.h"
 
 #include <inttypes.h>
@@ -100,6 +101,14 @@ static void pose_vertices(mwi_job *job, mwi_vertex_buffer *buffer, const mw_pose
     }
 }
 
+static mw_bounds bounds_of(const mw_view *positions) {
+    mw_bounds bounds = mwi_bounds_empty();
+    for (size_t i = 0; i < positions->count; i++) {
+        mwi_bounds_add(&bounds, mwi_vector_of(positions, i));
+    }
+    return bounds;
+}
+
 bool mwi_vertex_buffer_fill(mwi_job *job, mwi_vertex_buffer *buffer, const mw_pose *pose,
                             mw_index joint) {
     mwi_deformation deformation = {0};
@@ -108,6 +117,9 @@ bool mwi_vertex_buffer_fill(mwi_job *job, mwi_vertex_buffer *buffer, const mw_po
     }
     if (!borrow_vertices(buffer)) {
         pose_vertices(job, buffer, pose, &deformation);
+    }
+    if (mwi_ok(job)) {
+        buffer->bounds = bounds_of(&buffer->positions);
     }
     if (buffer->colors != NULL) {
         mwi_morph_stream(buffer->mesh, &deformation, MW_COLOR, 0, buffer->colors);
@@ -184,6 +196,14 @@ bool mwi_draw_list_add(mwi_job *job, mwi_draw_list *draw_list, const mwi_draw *d
     draw_list->primitive_count += count;
     draw_list->point_count += added->corner_count == 1 ? count : 0;
     return true;
+}
+
+size_t mwi_draw_list_model_batches(const mwi_draw_list *draw_list) {
+    size_t count = draw_list->batches.count;
+    while (count > 0 && draw_list->draws.items[draw_list->batches.items[count - 1].draw].on_top) {
+        count--;
+    }
+    return count > 0 ? count : draw_list->batches.count;
 }
 
 void mwi_draw_list_set_camera(mwi_draw_list *draw_list, const mwi_camera *camera) {

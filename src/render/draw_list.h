@@ -20,6 +20,7 @@ typedef struct mwi_vertex_buffer {
     /* Floats or doubles: those of `vertices`, or the mesh's own where they need no change. */
     mw_view positions;
     mw_view normals;
+    mw_bounds bounds; /* of all positions, used or not */
 
     bool needs_normals;
     bool needs_tangents;
@@ -93,6 +94,9 @@ mwi_vertex_buffer *mwi_draw_list_add_buffer(mwi_job *job, mwi_draw_list *draw_li
 
 /* Copies a draw. The caller sets its fields up to `on_top`. */
 bool mwi_draw_list_add(mwi_job *job, mwi_draw_list *draw_list, const mwi_draw *draw);
+
+/* The number of batches before the overlay, which comes last; or all, if the overlay is alone. */
+size_t mwi_draw_list_model_batches(const mwi_draw_list *draw_list);
 
 void mwi_draw_list_set_camera(mwi_draw_list *draw_list, const mwi_camera *camera);
 void mwi_draw_list_free(const mw_context *ctx, mwi_draw_list *draw_list);

@@ -18,7 +18,6 @@ typedef struct raster_pass {
     mwi_raster_state state;
     int size[2];
     uint8_t (*corner)[4]; /* the viewport's top left pixel */
-    mwi_rgba background;
     tile_range *of_primitives;
     tile_range *of_batches;
 } raster_pass;
@@ -38,6 +37,9 @@ bool mwi_framebuffer_create(mwi_job *job, const mw_render_opts *opts,
     framebuffer->opts = opts;
     atomic_init(&framebuffer->marked, false);
     mwi_srgb_fill_levels(framebuffer->levels);
+    for (size_t i = 0; i <= UINT8_MAX; i++) {
+        framebuffer->lights[i] = (float)mwi_srgb_to_linear((double)i / UINT8_MAX);
+    }
     if (!mwi_pixels_create(job, &framebuffer->pixels, opts->width, opts->height)) {
         return false;
     }
@@ -140,7 +142,14 @@ static bool draw_layer(const raster_pass *work, mwi_tile *tile, const entries *l
     return begun && mwi_ok(tile->job) && mwi_tile_resolve(tile);
 }
 
-/* A pixel that nothing covers keeps the background's own bytes. */
+static mwi_rgba premultiplied(const mwi_framebuffer *framebuffer, const uint8_t bytes[4]) {
+    const float *lights = framebuffer->lights;
+    return (mwi_rgba){lights[bytes[0]], lights[bytes[1]], lights[bytes[2]], 1} *
+           ((float)bytes[3] / UINT8_MAX);
+}
+
+/* The tile goes over the background and the shadow. A pixel that it leaves clear keeps its bytes.
+ */
 static void store_tile(const raster_pass *work, const mwi_tile *tile) {
     const mwi_framebuffer *framebuffer = work->framebuffer;
     for (int y = 0; y < tile->height; y++) {
@@ -150,9 +159,9 @@ static void store_tile(const raster_pass *work, const mwi_tile *tile) {
             if (!(drawn[3] > 0)) {
                 continue;
             }
-            const mwi_rgba color = mwi_rgba_over(drawn, work->background);
-            const mwi_rgba straight = color / color[3];
             uint8_t *pixel = row[tile->left + x];
+            const mwi_rgba color = mwi_rgba_over(drawn, premultiplied(framebuffer, pixel));
+            const mwi_rgba straight = color / color[3];
             for (size_t k = 0; k < 3; k++) {
                 pixel[k] = framebuffer->levels[lrintf(mwi_saturate(straight[k]) * MWI_LIGHT_STEPS)];
             }
@@ -215,14 +224,6 @@ static mwi_raster_state choose_raster_state(const mwi_draw_list *draw_list,
                               .keeps_backs = opts->back_faces};
 }
 
-static mwi_rgba premultiplied(const uint8_t bytes[4]) {
-    mwi_rgba color = mwi_rgba_grey(1);
-    for (size_t k = 0; k < 3; k++) {
-        color[k] = (float)mwi_srgb_to_linear(bytes[k] / 255.0);
-    }
-    return color * ((float)bytes[3] / 255);
-}
-
 bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
                           const mwi_draw_list *draw_list, size_t left, size_t top) {
     const mw_viewport *view = &draw_list->camera->viewport;
@@ -231,7 +232,6 @@ bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
                         .state = choose_raster_state(draw_list, framebuffer->opts),
                         .size = {(int)view->width, (int)view->height},
                         .corner = framebuffer->pixels.rgba + top * framebuffer->pixels.width + left,
-                        .background = premultiplied(framebuffer->opts->background),
                         .of_primitives =
                             mwi_alloc(job, draw_list->primitive_count, sizeof(tile_range)),
                         .of_batches = mwi_alloc(job, draw_list->batches.count, sizeof(tile_range))};

@@ -1,136 +1,19 @@
-/* The public calls: the options, the grid of poses, the choice of a camera, and saving an
- * mw_picture. */
+/* The public calls: the options, the cells of a sheet or the frames of a turntable, and the choice
+ * of a camera. */
 #include "base/memory.h"
-#include "base/output.h"
-#include "base/path.h"
-#include "image/encode.h"
+#include "math/bounds.h"
+#include "render/framing.h"
+#include "render/picture.h"
 #include "render/renderer.h"
 
-enum {
-    LOSSY_QUALITY = 90
-};
+#define TURN_SECONDS 4.0
 
-typedef struct owned_picture {
-    mw_picture record;
-    mw_context *ctx;
-    mwi_pixels pixels;
-} owned_picture;
-
-static const owned_picture *owner_of(const mw_picture *picture) {
-    return (const owned_picture *)picture;
-}
-
-/* Takes the pixels over, even on failure. */
-static mw_picture *picture_create(mwi_job *job, mwi_pixels pixels) {
-    owned_picture *owned = mwi_alloc(job, 1, sizeof *owned);
-    if (owned == NULL) {
-        mwi_free(job->ctx, pixels.rgba);
-        return NULL;
-    }
-    const mw_picture record = {
-        .width = pixels.width, .height = pixels.height, .rgba = (const uint8_t *)pixels.rgba};
-    *owned = (owned_picture){record, job->ctx, pixels};
-    return &owned->record;
-}
-
-void mw_picture_free(mw_picture *picture) {
-    if (picture != NULL) {
-        const owned_picture *owned = owner_of(picture);
-        mwi_free(owned->ctx, owned->pixels.rgba);
-        mwi_free(owned->ctx, picture);
-    }
-}
-
-mw_picture_format mw_picture_format_from_path(const char *path) {
-    static const struct {
-        const char *ending;
-        mw_picture_format format;
-    } known[] = {{"png", MW_PICTURE_PNG},
-                 {"webp", MW_PICTURE_WEBP},
-                 {"jpg", MW_PICTURE_JPEG},
-                 {"jpeg", MW_PICTURE_JPEG}};
-    for (size_t i = 0; path != NULL && i < MWI_COUNT(known); i++) {
-        if (mwi_path_has_ending(path, known[i].ending)) {
-            return known[i].format;
-        }
-    }
-    return MW_PICTURE_UNKNOWN;
-}
-
-/* Composites over white in sRGB, as a browser does. */
-static mwi_blob *encode_on_white(mwi_job *job, const mwi_pixels *pixels, mwi_encoding encoding) {
-    mwi_pixels flat;
-    if (!mwi_pixels_create(job, &flat, pixels->width, pixels->height)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < mwi_pixel_count(pixels); i++) {
-        const uint8_t *pixel = pixels->rgba[i];
-        for (size_t k = 0; k < 3; k++) {
-            const int line_shader = ((UINT8_MAX - pixel[k]) * pixel[3] + UINT8_MAX / 2) / UINT8_MAX;
-            flat.rgba[i][k] = (uint8_t)(UINT8_MAX - line_shader);
-        }
-        flat.rgba[i][3] = UINT8_MAX;
-    }
-    mwi_blob *file = mwi_pixels_encode(job, &flat, encoding);
-    mwi_free(job->ctx, flat.rgba);
-    return file;
-}
-
-static mwi_blob *encode(mwi_job *job, const mwi_pixels *pixels, mw_picture_format format) {
-    switch (format) {
-    case MW_PICTURE_PNG:
-        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_PNG_QUICK, 0});
-    case MW_PICTURE_JPEG:
-        return encode_on_white(job, pixels, (mwi_encoding){MWI_CODEC_JPEG_444, LOSSY_QUALITY});
-    case MW_PICTURE_WEBP:
-        if (mwi_max(pixels->width, pixels->height) > MWI_LONGEST_WEBP_SIDE) {
-            mwi_set_error(job, MW_ERROR_LIMIT, "WebP holds at most %d pixels a side",
-                          MWI_LONGEST_WEBP_SIDE);
-            return NULL;
-        }
-        return mwi_pixels_encode(job, pixels, (mwi_encoding){MWI_CODEC_WEBP, LOSSY_QUALITY});
-    default:
-        mwi_set_error(job, MW_ERROR_ARGUMENT, "a picture is written as PNG, WebP or JPEG");
-        return NULL;
-    }
-}
-
-/* `path` is NULL for memory. */
-static void write_picture(mwi_job *job, const mw_picture *picture, mw_picture_format format,
-                          const char *path, mw_bytes *memory) {
-    mwi_blob *file = encode(job, &owner_of(picture)->pixels, format);
-    if (file != NULL) {
-        mwi_output output = mwi_output_begin(job, path);
-        mwi_output_open(&output, NULL, file->size);
-        mwi_output_write(&output, file->data, file->size);
-        mwi_output_end(&output, memory);
-        mwi_blob_release(file);
-    }
-}
-
-mw_status mw_picture_save(const mw_picture *picture, const char *path, mw_picture_format format,
-                          mw_error *err) {
-    mwi_job job = mwi_job_begin(owner_of(picture)->ctx, path);
-    mw_bytes unused = {0};
-    if (path != NULL) {
-        write_picture(&job, picture, format, path, &unused);
-    } else {
-        mwi_set_error(&job, MW_ERROR_ARGUMENT, "there is no path to save to");
-    }
-    return mwi_job_end(&job, err);
-}
-
-mw_status mw_picture_save_memory(const mw_picture *picture, mw_bytes *out, mw_picture_format format,
-                                 mw_error *err) {
-    mwi_job job = mwi_job_begin(owner_of(picture)->ctx, NULL);
-    write_picture(&job, picture, format, NULL, out);
-    return mwi_job_end(&job, err);
-}
-
-/* An image of one or more poses. Each has a cell of the same size. */
+/* An image of one or more poses. Each has a cell of the same size. A turntable's are its frames,
+ * one below another. */
 typedef struct sheet {
     const mw_pose *const *poses;
     size_t count;
+    bool turns;
     mw_render_opts opts;
     uint32_t columns;
     uint32_t rows;
@@ -140,6 +23,12 @@ typedef struct sheet {
     mwi_renderer renderer;
     mwi_draw_list draw_list;
     const mw_pose *gathered; /* the pose that is in the draw list */
+    mwi_vec3 pivot;          /* of a turntable */
+    mwi_ground ground;
+    mwi_shadow shadow;
+    const mw_pose *shadowed; /* the pose that cast it */
+    bool shadow_shows;
+    mwi_camera unturned;
     mwi_camera camera;
     mw_viewport first_viewport;
     mwi_framebuffer framebuffer;
@@ -155,7 +44,7 @@ void mw_render_opts_init(mw_render_opts *opts, size_t size) {
     mwi_opts_init(opts, size, &defaults, sizeof defaults);
 }
 
-static bool check_size(mwi_job *job, uint32_t width, uint32_t height) {
+static bool check_size(mwi_job *job, uint32_t width, uint32_t height, size_t frames) {
     if (width == 0 || height == 0) {
         return mwi_fail(job, MW_ERROR_ARGUMENT, "a picture needs a width and a height above 0");
     }
@@ -163,9 +52,16 @@ static bool check_size(mwi_job *job, uint32_t width, uint32_t height) {
         return mwi_fail(job, MW_ERROR_LIMIT, "a picture of %u by %u passes the limit of %d a side",
                         width, height, MW_LONGEST_PICTURE_SIDE);
     }
-    return mwi_budget_take(job, (uint64_t)4 * width * height) ||
-           mwi_fail(job, MW_ERROR_LIMIT, "a picture of %u by %u passes the limit on decoded bytes",
-                    width, height);
+    if (frames <= UINT32_MAX / height &&
+        mwi_budget_take(job, (uint64_t)4 * width * height * frames)) {
+        return true;
+    }
+    return frames > 1
+               ? mwi_fail(job, MW_ERROR_LIMIT,
+                          "%zu frames of %u by %u pass the limit on decoded bytes", frames, width,
+                          height)
+               : mwi_fail(job, MW_ERROR_LIMIT,
+                          "a picture of %u by %u passes the limit on decoded bytes", width, height);
 }
 
 static bool check_poses(mwi_job *job, const sheet *work) {
@@ -200,6 +96,18 @@ static bool choose_grid(mwi_job *job, sheet *work) {
                     work->opts.width, work->opts.height, work->count);
 }
 
+static bool stack_frames(mwi_job *job, sheet *work) {
+    const double rate = work->opts.frames_per_second;
+    work->columns = 1;
+    work->rows = (uint32_t)work->count;
+    work->cell_width = work->opts.width;
+    work->cell_height = work->opts.height;
+    work->opts.height *= work->rows;
+    work->opts.frames_per_second = rate != 0 ? rate : (double)work->count / TURN_SECONDS;
+    return (isfinite(rate) && rate >= 0) ||
+           mwi_fail(job, MW_ERROR_ARGUMENT, "frames_per_second must be finite and not negative");
+}
+
 /* Only one pose's vertices are held at a time. */
 static bool gather(mwi_job *job, sheet *work, const mw_pose *pose) {
     if (work->gathered == pose) {
@@ -207,19 +115,57 @@ static bool gather(mwi_job *job, sheet *work, const mw_pose *pose) {
     }
     mwi_draw_list_free(job->ctx, &work->draw_list);
     work->gathered = pose;
-    return mwi_renderer_build_draw_list(job, &work->renderer, pose, &work->draw_list);
+    return mwi_renderer_build_draw_list(job, &work->renderer, pose, &work->draw_list) &&
+           mwi_textures_load(job, &work->renderer.textures);
+}
+
+/* All poses share one ground and one pivot, so that a jump leaves the ground. */
+static bool survey_poses(mwi_job *job, sheet *work) {
+    mw_bounds all = mwi_bounds_empty();
+    work->ground = mwi_ground_empty();
+    for (size_t i = 0; i < work->count; i++) {
+        mw_bounds own;
+        if (work->poses[i] == work->gathered) {
+            continue;
+        }
+        if (!gather(job, work, work->poses[i]) ||
+            !mwi_find_drawn_bounds(job, &work->draw_list, &own)) {
+            return false;
+        }
+        mwi_bounds_join(&all, &own);
+        mwi_ground_add(&work->ground, &own);
+    }
+    work->pivot = mwi_bounds_is_empty(&all) ? (mwi_vec3){0, 0, 0} : mwi_bounds_centre(&all);
+    return true;
+}
+
+/* Makes the draw list and the shadow those of a cell. */
+static bool stage_cell(mwi_job *job, sheet *work, size_t index) {
+    const mw_pose *pose = work->poses[index];
+    if (!gather(job, work, pose) || !work->opts.shadow || work->shadowed == pose) {
+        return mwi_ok(job);
+    }
+    mw_bounds bounds;
+    mwi_shadow_free(job->ctx, &work->shadow);
+    work->shadowed = pose;
+    return mwi_find_drawn_bounds(job, &work->draw_list, &bounds) &&
+           mwi_shadow_create(job, &work->draw_list, &bounds, &work->ground, &work->shadow);
+}
+
+static double angle_of(const sheet *work, size_t index) {
+    return work->turns ? 2 * MWI_PI * (double)index / (double)work->count : 0;
 }
 
 /* The first pose is framed last, so that its draw list can be reused for the first cell. */
 static bool frame_poses(mwi_job *job, sheet *work) {
     mwi_framing framing;
-    bool sound =
-        mwi_framing_begin(job, work->opts.vantage, work->cell_width, work->cell_height, &framing);
+    bool sound = mwi_framing_begin(job, &work->opts, work->cell_width, work->cell_height,
+                                   work->turns ? &work->pivot : NULL, &framing);
     for (size_t i = work->count; sound && i-- > 0;) {
-        sound =
-            gather(job, work, work->poses[i]) && mwi_framing_add(job, &framing, &work->draw_list);
+        sound = stage_cell(job, work, i) &&
+                mwi_framing_add(job, &framing, &work->draw_list, &work->shadow, angle_of(work, i));
     }
-    return sound && mwi_framing_end(job, &framing, &work->camera);
+    return sound && mwi_framing_end(job, &framing, &work->unturned);
 }
 
 static bool choose_camera(mwi_job *job, sheet *work, size_t index) {
@@ -228,27 +174,29 @@ static bool choose_camera(mwi_job *job, sheet *work, size_t index) {
         mw_viewport view = *opts->viewport;
         view.width = work->cell_width;
         view.height = work->cell_height;
-        return mwi_camera_create(job, &view, opts->near_plane, opts->far_plane, &work->camera);
+        return mwi_camera_create(job, &view, opts->near_plane, opts->far_plane, &work->unturned);
     }
     if (opts->camera_node != MW_NONE) {
         return mwi_camera_of_node(job, work->poses[index], opts->camera_node, work->cell_width,
-                                  work->cell_height, &work->camera);
+                                  work->cell_height, &work->unturned);
     }
     return index > 0 || frame_poses(job, work);
 }
 
 static bool draw_cell(mwi_job *job, sheet *work, size_t index) {
-    if (!choose_camera(job, work, index) || !gather(job, work, work->poses[index]) ||
-        !mwi_textures_load(job, &work->renderer.textures)) {
+    if (!choose_camera(job, work, index) || !stage_cell(job, work, index)) {
         return false;
     }
+    work->camera = mwi_camera_orbit(&work->unturned, work->pivot, angle_of(work, index));
     if (index == 0) {
         work->first_viewport = work->camera.viewport;
     }
+    const size_t left = index % work->columns * work->cell_width;
+    const size_t top = index / work->columns * work->cell_height;
+    work->shadow_shows |= mwi_shadow_draw(job->ctx, &work->shadow, &work->camera,
+                                          &work->framebuffer.pixels, left, top);
     mwi_draw_list_set_camera(&work->draw_list, &work->camera);
-    return mwi_framebuffer_draw(job, &work->framebuffer, &work->draw_list,
-                                index % work->columns * work->cell_width,
-                                index / work->columns * work->cell_height);
+    return mwi_framebuffer_draw(job, &work->framebuffer, &work->draw_list, left, top);
 }
 
 static void warn_if_blank(mwi_job *job, const sheet *work) {
@@ -264,26 +212,36 @@ static void warn_if_blank(mwi_job *job, const sheet *work) {
 static mw_picture *draw_sheet(mwi_job *job, sheet *work) {
     bool sound = mwi_renderer_create(job, work->poses[0]->scene, &work->opts, &work->renderer) &&
                  mwi_framebuffer_create(job, &work->opts, &work->framebuffer);
+    if (sound && (work->turns || work->opts.shadow)) {
+        sound = survey_poses(job, work);
+    }
     for (size_t i = 0; sound && i < work->count; i++) {
         sound = draw_cell(job, work, i);
     }
     if (sound) {
         warn_if_blank(job, work);
     }
+    if (sound && work->shadow.opacities != NULL && !work->shadow_shows) {
+        mwi_warn(job, "option-ignored",
+                 "the shadow does not show: the camera sees the ground edge on or from below");
+    }
+    mwi_shadow_free(job->ctx, &work->shadow);
     mwi_draw_list_free(job->ctx, &work->draw_list);
     mwi_renderer_free(job->ctx, &work->renderer);
 
-    mw_picture *picture = picture_create(job, work->framebuffer.pixels);
+    mw_picture *picture =
+        mwi_picture_create(job, work->framebuffer.pixels, work->turns ? work->rows : 1);
     if (picture != NULL) {
         picture->viewport = work->first_viewport;
         picture->columns = work->columns;
-        picture->rows = work->rows;
+        picture->rows = work->turns ? 1 : work->rows;
+        picture->frames_per_second = work->turns ? work->opts.frames_per_second : 0;
     }
     return picture;
 }
 
-mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
-                                 const mw_render_opts *opts, mw_error *err) {
+static mw_picture *render_poses(const mw_pose *const *poses, size_t count, bool turns,
+                                const mw_render_opts *opts, mw_error *err) {
     if (count == 0) {
         if (err != NULL) {
             *err = (mw_error){MW_ERROR_ARGUMENT, "there are no poses to render"};
@@ -291,17 +249,27 @@ mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
         return NULL;
     }
     mwi_job job = mwi_scene_job(poses[0]->scene);
-    sheet work = {.poses = poses, .count = count};
+    sheet work = {.poses = poses, .count = count, .turns = turns};
     mw_render_opts_init(&work.opts, sizeof work.opts);
     const bool sound = mwi_opts_read(&job, &work.opts, opts) && check_poses(&job, &work) &&
-                       check_size(&job, work.opts.width, work.opts.height) &&
-                       choose_grid(&job, &work);
+                       check_size(&job, work.opts.width, work.opts.height, turns ? count : 1) &&
+                       (turns ? stack_frames : choose_grid)(&job, &work);
     mw_picture *picture = sound ? draw_sheet(&job, &work) : NULL;
     if (mwi_job_end(&job, err) != MW_OK) {
         mw_picture_free(picture);
         return NULL;
     }
     return picture;
+}
+
+mw_picture *mw_pose_render_sheet(const mw_pose *const *poses, size_t count,
+                                 const mw_render_opts *opts, mw_error *err) {
+    return render_poses(poses, count, false, opts, err);
+}
+
+mw_picture *mw_pose_render_turntable(const mw_pose *const *poses, size_t count,
+                                     const mw_render_opts *opts, mw_error *err) {
+    return render_poses(poses, count, true, opts, err);
 }
 
 mw_picture *mw_pose_render(const mw_pose *pose, const mw_render_opts *opts, mw_error *err) {

@@ -64,6 +64,7 @@ typedef struct mwi_framebuffer {
     const mw_render_opts *opts;
     atomic_bool marked;                  /* something has been drawn */
     uint8_t levels[MWI_LIGHT_STEPS + 1]; /* linear to sRGB */
+    float lights[UINT8_MAX + 1];         /* and back */
 } mwi_framebuffer;
 
 /* Fills it with the background. The caller frees its pixels. */
@@ -72,24 +73,5 @@ bool mwi_framebuffer_create(mwi_job *job, const mw_render_opts *opts, mwi_frameb
 /* Draws a list whose camera is set, with the viewport's top left corner at this pixel. */
 bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
                           const mwi_draw_list *draw_list, size_t left, size_t top);
-
-/* Finding the nearest camera whose frustum holds one or more draw lists. */
-
-/* The extent of the points, in the frame of a trial camera at the origin. */
-typedef struct mwi_view_extent {
-    mw_bounds box;
-    mw_bounds sides; /* the x and y where the side planes cross z = 0 */
-} mwi_view_extent;
-
-typedef struct mwi_framing {
-    mwi_camera trial;
-    double slopes[2]; /* of the sides of the view, within its margin; 0 when parallel */
-    mwi_view_extent extent;
-} mwi_framing;
-
-bool mwi_framing_begin(mwi_job *job, mw_vantage vantage, double width, double height,
-                       mwi_framing *framing);
-bool mwi_framing_add(mwi_job *job, mwi_framing *framing, mwi_draw_list *draw_list);
-bool mwi_framing_end(mwi_job *job, const mwi_framing *framing, mwi_camera *camera);
 
 #endif

@@ -8,6 +8,8 @@ enum {
     MOST_FRAMES = 1024
 };
 
+#define TURN_SECONDS 4
+
 /* One number stands for both sides. */
 static bool parse_size(const char *text, mw_render_opts *opts) {
     const char *end = text + strlen(text);
@@ -34,13 +36,31 @@ static const char *needs_color(const char *value) {
                : "transparent, white, black, grey or a colour such as f0f4f8";
 }
 
+static bool parse_orbit(const char *text, mw_render_opts *opts) {
+    double angles[2] = {0, 0};
+    opts->orbit = mwi_parse_numbers(text, angles, 2) == 2 && fabs(angles[1]) <= 90;
+    opts->yaw_degrees = angles[0];
+    opts->pitch_degrees = angles[1];
+    return opts->orbit;
+}
+
+static const char *needs_orbit(const char *value) {
+    return parse_orbit(value, &(mw_render_opts){0})
+               ? NULL
+               : "a yaw, and a pitch from -90 to 90, in degrees, such as 30,20";
+}
+
 static const mw_option options[] = {
     {"size", MW_VALUE_TEXT, "WxH", "the picture's size", "1024x1024", "pixels", .rule = needs_size},
-    {"view", MW_VALUE_CHOICE, "front|side|top|iso",
+    {"view", MW_VALUE_CHOICE, "front|side|top|iso|back|left|right|bottom",
      .help = "the side to look from (default: a three-quarter view in perspective)"},
+    {"orbit", MW_VALUE_TEXT, "YAW,PITCH",
+     "look from this far to the right of the front, and this far above", .unit = "degrees",
+     .rule = needs_orbit},
     {"camera", MW_VALUE_TEXT, "NAME|INDEX", .help = "look through one of the file's cameras"},
     {"background", MW_VALUE_TEXT, "transparent|white|black|grey|RRGGBB[AA]",
      "a colour by name or in hexadecimal", "transparent", .rule = needs_color},
+    {"shadow", MW_VALUE_SWITCH, .help = "draw a soft shadow on the ground under the model"},
     {"edges", MW_VALUE_NUMBER, "DEGREES",
      "draw borders, and folds of 30 degrees or this many; 0 draws every edge", .unit = "degrees",
      .optional = true},
@@ -48,6 +68,10 @@ static const mw_option options[] = {
     {"weights", MW_VALUE_TEXT, "BONE", .help = "show a bone's weights as a heat map"},
     {"back-faces", MW_VALUE_SWITCH, .help = "show the backs of faces in a warning colour"},
     {"frames", MW_VALUE_COUNT, "N", .help = "make a contact sheet of N moments of the clip"},
+    {"turntable", MW_VALUE_COUNT, "FRAMES",
+     .help = "make an animated WebP of one turn round the model"},
+    {"turn-time", MW_VALUE_NUMBER, "SECONDS", "how long that turn takes", "4", "s",
+     .rule = mwi_needs_above_zero},
     {0},
 };
 
@@ -58,7 +82,25 @@ static const char *ending(size_t index) {
 
 static mw_picture_format format_of(const mwi_step_call *call) {
     const char *path = call->run->output;
-    return path != NULL ? mw_picture_format_from_path(path) : MW_PICTURE_PNG;
+    const mw_picture_format usual = mwi_given(call, "turntable") ? MW_PICTURE_WEBP : MW_PICTURE_PNG;
+    return path != NULL ? mw_picture_format_from_path(path) : usual;
+}
+
+static bool check_turntable(mwi_step_call *call) {
+    if (!mwi_given(call, "turntable")) {
+        return !mwi_given(call, "turn-time") ||
+               mwi_step_refuse(call, "--turn-time needs --turntable");
+    }
+    if (mwi_given(call, "frames")) {
+        return mwi_step_refuse(
+            call, "--frames makes a sheet and --turntable an animation: give only one");
+    }
+    if (format_of(call) != MW_PICTURE_WEBP) {
+        return mwi_step_refuse(
+            call, "--turntable makes an animated WebP: end the output's name in .webp");
+    }
+    return mwi_given_number(call, "turntable", 1) <= MOST_FRAMES ||
+           mwi_step_refuse(call, "--turntable takes at most %d frames", MOST_FRAMES);
 }
 
 static bool check(mwi_step_call *call) {
@@ -67,6 +109,12 @@ static bool check(mwi_step_call *call) {
     }
     if (mwi_given(call, "view") && mwi_given(call, "camera")) {
         return mwi_step_refuse(call, "--view and --camera both choose the camera: give only one");
+    }
+    if (mwi_given(call, "orbit") && mwi_given(call, "camera")) {
+        return mwi_step_refuse(call, "--orbit and --camera both choose the camera: give only one");
+    }
+    if (!check_turntable(call)) {
+        return false;
     }
     if (mwi_given(call, "frames") && mwi_given(call, "time")) {
         return mwi_step_refuse(call, "--frames spans the whole clip, and has no use for --time");
@@ -110,6 +158,7 @@ static mw_render_opts read_options(mwi_step_call *call) {
     const char *size = mwi_given_text(call, "size");
     const char *background = mwi_given_text(call, "background");
     const char *camera = mwi_given_text(call, "camera");
+    const char *orbit = mwi_given_text(call, "orbit");
     const char *bone = mwi_given_text(call, "weights");
     mw_render_opts opts;
     mw_render_opts_init(&opts, sizeof opts);
@@ -119,6 +168,10 @@ static mw_render_opts read_options(mwi_step_call *call) {
     if (background != NULL) {
         mwi_parse_color(background, opts.background);
     }
+    if (orbit != NULL) {
+        parse_orbit(orbit, &opts);
+    }
+    opts.shadow = mwi_given(call, "shadow");
     opts.vantage = (mw_vantage)(MW_VANTAGE_FRONT + mwi_given_choice(call, "view", -1));
     opts.camera_node = camera != NULL ? find_camera_node(call->job, call->scene, camera) : MW_NONE;
     opts.weights_joint = bone != NULL ? find_joint(call->job, call->scene, bone) : MW_NONE;
@@ -129,26 +182,59 @@ static mw_render_opts read_options(mwi_step_call *call) {
     return opts;
 }
 
+static void free_poses(mw_pose **poses, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        mw_pose_free(poses[i]);
+    }
+}
+
 /* Frames are spread evenly from the clip's start to its end. */
-static mw_picture *draw(mwi_step_call *call) {
-    const mw_render_opts opts = read_options(call);
+static mw_picture *draw_sheet(mwi_step_call *call, const mw_render_opts *opts) {
     const bool is_sheet = mwi_given(call, "frames");
     const size_t count = (size_t)mwi_given_number(call, "frames", 1);
     if (is_sheet && call->scene->clips.count == 0) {
         mwi_set_error(call->job, MW_ERROR_ARGUMENT, "there is no clip to take --frames from");
     }
-    mw_pose *poses[MOST_FRAMES];
+    mw_pose *poses[MOST_FRAMES] = {0};
     for (size_t i = 0; i < count; i++) {
         const double share = (double)i / (double)mwi_max(count - 1, 1);
         poses[i] = mwi_step_make_pose(call, is_sheet ? share : (double)NAN);
     }
     mw_picture *picture = mwi_ok(call->job) ? mw_pose_render_sheet((const mw_pose *const *)poses,
-                                                                   count, &opts, call->err)
+                                                                   count, opts, call->err)
                                             : NULL;
-    for (size_t i = 0; i < count; i++) {
-        mw_pose_free(poses[i]);
-    }
+    free_poses(poses, count);
     return picture;
+}
+
+/* A clip without a time plays at its own speed. The turn then lasts a whole number of plays, so
+ * that the loop has no jump. */
+static mw_picture *draw_turntable(mwi_step_call *call, mw_render_opts opts) {
+    const size_t count = (size_t)mwi_given_number(call, "turntable", 1);
+    const mw_index clip =
+        mwi_given(call, "time") ? MW_NONE : mwi_given_object(call, "clip", MW_CLIPS);
+    const double duration = clip != MW_NONE ? mw_scene_clip(call->scene, clip)->duration : 0;
+    const double wanted = fmax(mwi_given_number(call, "turn-time", TURN_SECONDS), 1e-3);
+    const double plays = duration > 0 ? mwi_clamp(round(wanted / duration), 1, 1e9) : 0;
+    opts.frames_per_second = (double)count / (plays > 0 ? plays * duration : wanted);
+
+    const size_t pose_count = plays > 0 ? count : 1;
+    mw_pose *poses[MOST_FRAMES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const double share = plays > 0 ? fmod(plays * (double)i / (double)count, 1) : (double)NAN;
+        poses[i] = i < pose_count ? mwi_step_make_pose(call, share) : poses[0];
+    }
+    mw_picture *picture =
+        mwi_ok(call->job)
+            ? mw_pose_render_turntable((const mw_pose *const *)poses, count, &opts, call->err)
+            : NULL;
+    free_poses(poses, pose_count);
+    return picture;
+}
+
+static mw_picture *draw(mwi_step_call *call) {
+    const mw_render_opts opts = read_options(call);
+    return mwi_given(call, "turntable") ? draw_turntable(call, opts) : draw_sheet(call, &opts);
 }
 
 static void report_picture(mw_report *report, const mw_picture *picture) {
@@ -158,6 +244,8 @@ static void report_picture(mw_report *report, const mw_picture *picture) {
     mwi_json_put_unsigned(json, "height", picture->height);
     mwi_json_put_unsigned(json, "columns", picture->columns);
     mwi_json_put_unsigned(json, "rows", picture->rows);
+    mwi_json_put_unsigned(json, "frames", picture->frame_count);
+    mw_report_put_number(report, "frames_per_second", picture->frames_per_second);
     mwi_json_open_object(json, "camera");
     mwi_json_put_bool(json, "parallel", view->parallel);
     mwi_json_put_doubles(json, "eye", view->eye, 3);
@@ -180,8 +268,8 @@ static bool render(mwi_step_call *call) {
 }
 
 const mwi_step mwi_step_render = {
-    .about = {"render", MW_STEP_OUTPUT, "draw a pose, or a sheet of a clip's",
-              "width height columns rows camera"},
+    .about = {"render", MW_STEP_OUTPUT, "draw a pose, a sheet of a clip's, or a turntable",
+              "width height columns rows frames frames_per_second camera"},
     .options = {options, mwi_pose_options},
     .check = check,
     .run = render,
