@@ -30,6 +30,9 @@ typedef struct view_server {
     pthread_mutex_t progress_lock;
     const char *stage; /* NULL between jobs */
     double done;
+    const char *route; /* that is being answered */
+    unsigned revision;
+    unsigned document;
     atomic_bool is_cancelled;
 
     char token[2 * TOKEN_BYTES + 1];
@@ -221,13 +224,35 @@ static bool on_progress(void *server, const char *stage, double done) {
     return !own->is_cancelled;
 }
 
+static unsigned number_after(const char *json, const char *key) {
+    const char *found = strstr(json, key);
+    return found != NULL ? (unsigned)strtoul(found + strlen(key), NULL, 10) : 0;
+}
+
+/* Keeps a copy for `progress`, which tabs poll and which must not wait for the editor. */
+static void note_revision(view_server *server) {
+    mw_reply reply;
+    if (mw_editor_answer(server->editor, &(mw_request){.route = "revision"}, &reply, NULL) ==
+        MW_OK) {
+        pthread_mutex_lock(&server->progress_lock);
+        server->revision = number_after(reply.body.data, "\"revision\":");
+        server->document = number_after(reply.body.data, "\"document\":");
+        pthread_mutex_unlock(&server->progress_lock);
+    }
+    mw_bytes_free(server->ctx, &reply.body);
+}
+
 static enum MHD_Result ask_editor(view_server *server, struct MHD_Connection *connection,
                                   request *r) {
     const mw_request call = {r->route->name, r->options, r->option_count, r->body, r->body_size};
     mw_error error;
     pthread_mutex_lock(&server->editor_lock);
     server->is_cancelled = false;
+    pthread_mutex_lock(&server->progress_lock);
+    server->route = r->route->name;
+    pthread_mutex_unlock(&server->progress_lock);
     mw_editor_answer(server->editor, &call, &r->reply, &error);
+    note_revision(server);
     on_progress(server, NULL, 0);
     pthread_mutex_unlock(&server->editor_lock);
     return error.status == MW_OK
@@ -251,6 +276,9 @@ static enum MHD_Result answer(view_server *server, struct MHD_Connection *connec
         pthread_mutex_lock(&server->progress_lock);
         mw_report_put_text(report, "stage", server->stage);
         mw_report_put_number(report, "done", server->done);
+        mw_report_put_text(report, "route", server->stage != NULL ? server->route : NULL);
+        mw_report_put_number(report, "revision", server->revision);
+        mw_report_put_number(report, "document", server->document);
         pthread_mutex_unlock(&server->progress_lock);
     }
     return send_report(server, connection, 200, report);
@@ -359,6 +387,7 @@ int cli_serve(cli_run *run, unsigned port) {
         const cli_warning *held = &run->warnings[i];
         on_warning(&server, &(mw_warning){held->code, held->message, held->count});
     }
+    note_revision(&server);
     run->holds_warnings = true;
     run->watcher = (cli_watcher){on_progress, on_warning, &server};
     const int status = start(&server, run, port);

@@ -60,9 +60,20 @@ void mwi_call_read_triple(const mwi_call *call, size_t index, double triple[3]) 
     memcpy(triple, (const char *)call->request->body + index * size, size);
 }
 
+mwi_json_value *mwi_call_parse(mwi_call *call, mwi_json *json, const char *text, size_t size) {
+    mwi_json_value *root = mwi_ok(call->job) ? mwi_json_parse(call->job, json, text, size, 0) : NULL;
+    return mwi_json_expect(json, root, MWI_JSON_OBJECT);
+}
+
+const char *mwi_call_keep_json(mwi_call *call, mwi_json_writer *writer) {
+    const char *text = mwi_arena_string(call->job, call->arena, mwi_text_string(&writer->text));
+    mwi_json_writer_free(writer);
+    return mwi_ok(call->job) ? text : NULL;
+}
+
 const mw_scene *mwi_call_scene(mwi_call *call) {
     const bool optimized = mwi_call_choice(call, "of", "model|optimized") == 1;
-    const mw_scene *scene = optimized ? call->editor->optimized : mwi_current_scene(call);
+    const mw_scene *scene = optimized ? call->editor->optimized.scene : mwi_current_scene(call);
     if (scene == NULL) {
         mwi_set_error(call->job, MW_ERROR_ARGUMENT,
                       "the model has not been optimised since its last edit");
@@ -82,9 +93,13 @@ void mwi_reply_text(mwi_call *call, const char *key, const char *text) {
     if (text != NULL) {
         mwi_json_put_string(call->json, key, text);
     } else {
-        mwi_json_put_key(call->json, key);
-        mwi_text_put(&call->json->text, "null");
+        mwi_reply_json(call, key, NULL);
     }
+}
+
+void mwi_reply_json(mwi_call *call, const char *key, const char *json) {
+    mwi_json_put_key(call->json, key);
+    mwi_text_put(&call->json->text, json != NULL ? json : "null");
 }
 
 void mwi_reply_index(mwi_call *call, const char *key, mw_index index) {

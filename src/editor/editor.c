@@ -11,31 +11,41 @@ typedef struct route {
     mwi_handler *handle;
     enum {
         AS_JSON,
+        AS_STATE, /* JSON, with the state after what the handler wrote */
         AS_PACKET,
         AS_FILE
     } form;
+    bool replaces_warnings; /* those of its earlier calls */
 } route;
 
 static const route routes[] = {
-    {{"state", "GET", 0}, mwi_route_state, AS_JSON},
-    {{"scene", "GET", 0}, mwi_route_scene, AS_PACKET},
-    {{"image", "GET", 0}, mwi_route_image, AS_FILE},
-    {{"frame", "GET", 0}, mwi_route_frame, AS_PACKET},
-    {{"edges", "GET", 0}, mwi_route_edges, AS_PACKET},
-    {{"weights", "GET", 0}, mwi_route_weights, AS_PACKET},
-    {{"pose", "POST", 0}, mwi_route_pose, AS_PACKET},
-    {{"morph", "POST", 0}, mwi_route_morph, AS_PACKET},
-    {{"drag", "POST", 0}, mwi_route_drag, AS_PACKET},
-    {{"reset", "POST", 0}, mwi_route_reset, AS_PACKET},
-    {{"open", "POST", MAX_MODEL_BYTES}, mwi_route_open, AS_JSON},
-    {{"paint", "POST", MAX_LIST_BYTES}, mwi_route_paint, AS_PACKET},
-    {{"commit", "POST", 0}, mwi_route_commit, AS_JSON},
-    {{"undo", "POST", 0}, mwi_route_undo, AS_JSON},
-    {{"redo", "POST", 0}, mwi_route_redo, AS_JSON},
-    {{"rig", "POST", MAX_LIST_BYTES}, mwi_route_rig, AS_JSON},
-    {{"simulate", "POST", MAX_LIST_BYTES}, mwi_route_simulate, AS_JSON},
-    {{"optimize", "POST", 0}, mwi_route_optimize, AS_JSON},
-    {{"save", "POST", 0}, mwi_route_save, AS_FILE},
+    {{"state", "GET", 0}, mwi_route_state, AS_JSON, false},
+    {{"revision", "GET", 0}, mwi_route_revision, AS_JSON, false},
+    {{"scene", "GET", 0}, mwi_route_scene, AS_PACKET, false},
+    {{"image", "GET", 0}, mwi_route_image, AS_FILE, false},
+    {{"frame", "GET", 0}, mwi_route_frame, AS_PACKET, false},
+    {{"edges", "GET", 0}, mwi_route_edges, AS_PACKET, false},
+    {{"bounds", "GET", 0}, mwi_route_bounds, AS_JSON, false},
+    {{"weights", "GET", 0}, mwi_route_weights, AS_PACKET, false},
+    {{"humanoid", "GET", 0}, mwi_route_humanoid, AS_JSON, true},
+    {{"recipe", "GET", 0}, mwi_route_recipe, AS_JSON, false},
+    {{"pose", "POST", 0}, mwi_route_pose, AS_PACKET, false},
+    {{"morph", "POST", 0}, mwi_route_morph, AS_PACKET, false},
+    {{"drag", "POST", 0}, mwi_route_drag, AS_PACKET, false},
+    {{"reset", "POST", 0}, mwi_route_reset, AS_PACKET, false},
+    {{"open", "POST", MAX_MODEL_BYTES}, mwi_route_open, AS_STATE, true},
+    {{"paint", "POST", MAX_LIST_BYTES}, mwi_route_paint, AS_PACKET, false},
+    {{"commit", "POST", 0}, mwi_route_commit, AS_STATE, false},
+    {{"undo", "POST", 0}, mwi_route_undo, AS_STATE, false},
+    {{"redo", "POST", 0}, mwi_route_redo, AS_STATE, false},
+    {{"draft", "POST", MAX_LIST_BYTES}, mwi_route_draft, AS_STATE, false},
+    {{"physics", "POST", MAX_LIST_BYTES}, mwi_route_physics, AS_STATE, false},
+    {{"settings", "POST", MAX_LIST_BYTES}, mwi_route_settings, AS_STATE, false},
+    {{"step", "POST", MAX_MODEL_BYTES}, mwi_route_step, AS_STATE, true},
+    {{"rig", "POST", MAX_LIST_BYTES}, mwi_route_rig, AS_STATE, true},
+    {{"simulate", "POST", MAX_LIST_BYTES}, mwi_route_simulate, AS_STATE, true},
+    {{"optimize", "POST", 0}, mwi_route_optimize, AS_STATE, true},
+    {{"save", "POST", 0}, mwi_route_save, AS_FILE, true},
 };
 
 const mw_route *mw_route_find(const char *name) {
@@ -65,7 +75,6 @@ void mw_editor_free(mw_editor *editor) {
     if (editor != NULL) {
         mwi_editor_close(editor);
         mwi_free(editor->ctx, editor->warnings.items);
-        mwi_free(editor->ctx, editor->morphs.items);
         mwi_free(editor->ctx, editor);
     }
 }
@@ -83,7 +92,24 @@ void mw_editor_add_warning(mw_editor *editor, const mw_warning *warning) {
         snprintf(kept->code, sizeof kept->code, "%s", warning->code);
         snprintf(kept->message, sizeof kept->message, "%s", warning->message);
         kept->count = warning->count;
+        kept->cause = editor->route != NULL ? editor->route : "open";
     }
+}
+
+/* A call's warnings take the place of its route's earlier ones, or of all when it opened a file.
+ * Those of a call that failed are dropped. */
+static void replace_warnings(mw_editor *editor, bool succeeded) {
+    const bool opened = strcmp(editor->route, "open") == 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < editor->warnings.count; i++) {
+        const mwi_kept_warning *warning = &editor->warnings.items[i];
+        const bool is_outdated = opened || strcmp(warning->cause, editor->route) == 0;
+        if (i < editor->old_warning_count ? !(succeeded && is_outdated) : succeeded) {
+            editor->warnings.items[kept++] = *warning;
+        }
+    }
+    editor->warnings.count = kept;
+    editor->old_warning_count = 0;
 }
 
 /* Fails a call that must not reach its handler, and returns its HTTP code, or else 0. */
@@ -124,19 +150,41 @@ static void make_packet(mwi_text *data, const mwi_text *json) {
     }
 }
 
+/* A call that fails may still have ended a drag or a stroke. */
+static void run_handler(mwi_call *call, const route *found) {
+    mw_editor *editor = call->editor;
+    const unsigned last_number = editor->last_number;
+    const bool is_post = strcmp(found->about.method, "POST") == 0;
+    editor->route = found->about.name;
+    editor->old_warning_count = found->replaces_warnings ? editor->warnings.count : 0;
+    found->handle(call);
+    const bool succeeded = mwi_job_flush(call->job);
+    if (found->replaces_warnings) {
+        replace_warnings(editor, succeeded);
+    }
+    editor->route = NULL;
+    editor->revision += (is_post && succeeded) || editor->last_number != last_number;
+    if (found->form == AS_STATE) {
+        mwi_route_state(call);
+    } else if (is_post) {
+        mwi_json_put_unsigned(call->json, "revision", editor->revision);
+    }
+}
+
 /* An image is never served with the MIME type that its model states, since a browser might run it
  * as a page. */
 static void handle(mwi_call *call, const route *found, mw_reply *reply) {
-    found->handle(call);
+    run_handler(call, found);
     mwi_json_close(call->json);
     if (found->form == AS_PACKET && mwi_ok(call->job)) {
         make_packet(call->data, &call->json->text);
     }
-    mwi_text *body = found->form == AS_JSON ? &call->json->text : call->data;
+    const bool is_json = found->form == AS_JSON || found->form == AS_STATE;
+    mwi_text *body = is_json ? &call->json->text : call->data;
     const size_t size = body->bytes.count;
     char *bytes = mwi_job_flush(call->job) ? mwi_text_take(body) : NULL;
     if (bytes != NULL) {
-        const char *type = found->form == AS_JSON ? "application/json" : "application/octet-stream";
+        const char *type = is_json ? "application/json" : "application/octet-stream";
         *reply = (mw_reply){200, type, {bytes, size}};
     }
 }
@@ -148,7 +196,7 @@ mw_status mw_editor_answer(mw_editor *editor, const mw_request *request, mw_repl
     mwi_text data = mwi_text_begin(&job);
     mwi_json_writer json;
     mwi_json_writer_init(&json, &job, false);
-    mwi_call call = {&job, &job.error, editor, request, &json, &data};
+    mwi_call call = {&job, &job.error, editor, request, &json, &data, mwi_arena_create(&job, NULL)};
     *reply = (mw_reply){.code = refuse(&call, found)};
     mwi_json_open_object(&json, NULL);
     if (found != NULL && mwi_ok(&job)) {
@@ -159,5 +207,6 @@ mw_status mw_editor_answer(mw_editor *editor, const mw_request *request, mw_repl
     }
     mwi_json_writer_free(&json);
     mwi_text_free(&data);
+    mwi_arena_release(call.arena);
     return mwi_job_end(&job, err);
 }

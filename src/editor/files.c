@@ -1,4 +1,5 @@
 /* The routes that open and save a model. */
+#include "base/path.h"
 #include "editor/editor.h"
 
 #include <stdio.h>
@@ -10,22 +11,26 @@ mw_scene *mwi_editor_load(mwi_call *call, const void *bytes, size_t size, const 
     return mw_scene_load_memory(call->job->ctx, size > 0 ? bytes : "", size, &opts, call->err);
 }
 
-/* The state keeps the warnings of whichever file is open afterwards. */
+static void open_files(mwi_call *call, const char *name) {
+    const mwi_upload upload = mwi_call_upload(call);
+    const mwi_uploaded_file *named = mwi_upload_find(&upload, name);
+    const mwi_uploaded_file *model = named != NULL ? named : mwi_upload_choose_model(call, &upload);
+    const mw_bytes bytes = mwi_upload_bundle(call, &upload, model);
+    name = model != NULL ? mwi_path_name(model->name) : name;
+    if (mwi_ok(call->job)) {
+        mw_scene *scene = mwi_editor_load(call, bytes.data, bytes.size, name);
+        mwi_editor_open(call->job, call->editor, scene, name);
+    }
+}
+
 void mwi_route_open(mwi_call *call) {
-    mw_editor *editor = call->editor;
     const char *name = mwi_call_text(call, "name") != NULL ? mwi_call_text(call, "name") : "model";
-    const size_t old_count = editor->old_warning_count = editor->warnings.count;
-    mw_scene *scene = mwi_editor_load(call, call->request->body, call->request->body_size, name);
-    editor->old_warning_count = 0;
-    if (!mwi_editor_open(call->job, editor, scene, name)) {
-        editor->warnings.count = old_count;
-        return;
+    if (mwi_call_choice(call, "files", "0|1") == 1) {
+        open_files(call, name);
+    } else if (mwi_ok(call->job)) {
+        mw_scene *scene = mwi_editor_load(call, call->request->body, call->request->body_size, name);
+        mwi_editor_open(call->job, call->editor, scene, name);
     }
-    editor->warnings.count -= old_count;
-    for (size_t i = 0; i < editor->warnings.count; i++) {
-        editor->warnings.items[i] = editor->warnings.items[old_count + i];
-    }
-    mwi_route_state(call);
 }
 
 static mw_format read_format(mwi_call *call) {
@@ -52,23 +57,27 @@ static void reply_file(mwi_call *call, const mw_scene *scene, mw_format format, 
     mw_scene_free(posed);
 }
 
-/* A baked or optimised file, or one that is not glTF, loses some edits, so the scene is still
- * marked as unsaved. */
+/* A baked or optimised file, or one that is not glTF, loses some edits, and no file holds a draft,
+ * so the document then stays unsaved. */
 void mwi_route_save(mwi_call *call) {
     mw_editor *editor = call->editor;
     const mw_format format = read_format(call);
     const bool baked = mwi_call_choice(call, "baked", "0|1") == 1;
     const mw_scene *scene = mwi_editor_commit(call) ? mwi_call_scene(call) : NULL;
-    if (scene == NULL) {
+    const bool is_optimized = scene == editor->optimized.scene;
+    if (scene == NULL || (is_optimized && !mwi_editor_refresh_optimized(call))) {
         return;
     }
-    if (scene == editor->optimized && format == MW_FORMAT_GLB && !baked) {
-        mwi_text_add(call->data, editor->optimized_file.data, editor->optimized_file.size);
+    if (is_optimized && format == MW_FORMAT_GLB && !baked) {
+        mwi_text_add(call->data, editor->optimized.file.data, editor->optimized.file.size);
     } else {
-        reply_file(call, scene, format, baked);
+        reply_file(call, is_optimized ? editor->optimized.scene : scene, format, baked);
     }
+    const mwi_version *version = mwi_current_version(call);
     const bool is_gltf = format == MW_FORMAT_GLB || format == MW_FORMAT_GLTF;
-    if (mwi_ok(call->job) && is_gltf && scene != editor->optimized && !baked) {
-        editor->saved_number = mwi_current_version(call)->number;
+    if (mwi_ok(call->job) && is_gltf && !is_optimized && !baked &&
+        version->parts[MWI_PART_DRAFT] == NULL) {
+        editor->saved_number = version->number;
+        editor->open_step = 0;
     }
 }

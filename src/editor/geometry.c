@@ -1,6 +1,8 @@
 /* Vertex data for the page to draw: a scene's meshes, a pose's matrices and deformed vertices, and
  * its feature edges. */
 #include "editor/editor.h"
+#include "math/bounds.h"
+#include "scene/pose_iterator.h"
 
 enum {
     MAX_UV_SETS = 4
@@ -119,12 +121,13 @@ static void reply_posed_vertices(mwi_call *call, const mw_pose *pose, mw_index n
     mwi_free(call->job->ctx, values);
 }
 
-static bool is_skinned(const mw_node *node, const mw_geometry *geometry) {
-    bool has_joints = false;
-    for (size_t i = 0; i < geometry->part_count; i++) {
-        has_joints |= mw_mesh_attribute_count(geometry->parts[i].mesh, MW_JOINTS) > 0;
+static void reply_morph_weights(mwi_call *call, const mw_scene *scene, const mw_pose *pose) {
+    size_t count = 0;
+    const mwi_listed_morph *morphs = pose != NULL ? mwi_list_morphs(call, scene, &count) : NULL;
+    double *weights = mwi_reply_array(call, "morphs", "f64", count);
+    for (size_t i = 0; weights != NULL && i < count; i++) {
+        weights[i] = mw_pose_morph_weights(pose, morphs[i].node)[morphs[i].target];
     }
-    return node->skin != MW_NONE && has_joints;
 }
 
 /* `pose` is NULL if the call has failed. */
@@ -138,11 +141,12 @@ void mwi_reply_frame(mwi_call *call, const mw_scene *scene, const mw_pose *pose)
     for (mw_index i = 0; visible != NULL && i < count; i++) {
         visible[i] = mw_pose_is_visible(pose, i);
     }
+    reply_morph_weights(call, scene, pose);
     mwi_json_open_array(call->json, "parts");
     for (mw_index i = 0; i < count && mwi_ok(call->job); i++) {
         const mw_node *node = mw_scene_node(scene, i);
         const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
-        const bool in_world = geometry != NULL && is_skinned(node, geometry);
+        const bool in_world = mwi_node_is_skinned(scene, node);
         const bool deforms = geometry != NULL && (in_world || geometry->target_count > 0);
         for (size_t part = 0; deforms && part < geometry->part_count; part++) {
             mwi_json_open_object(call->json, NULL);
@@ -154,6 +158,33 @@ void mwi_reply_frame(mwi_call *call, const mw_scene *scene, const mw_pose *pose)
         }
     }
     mwi_json_close(call->json);
+}
+
+/* What is hidden below the node does not count, unless nothing else is there. */
+void mwi_route_bounds(mwi_call *call) {
+    const mw_scene *scene = mwi_current_scene(call);
+    const mw_index top = mwi_call_index(call, "node", scene->nodes.count);
+    const mw_pose *pose = mwi_editor_pose(call);
+    if (pose == NULL) {
+        return;
+    }
+    mwi_indices nodes = {0};
+    for (mw_index node = top; node != MW_NONE; node = mwi_node_next(scene, node, top)) {
+        MWI_ADD(call->job, &nodes, node);
+    }
+    mw_bounds bounds = mwi_bounds_empty();
+    if (mwi_pose_drawn_bounds(call->job, pose, &nodes, &bounds) && mwi_bounds_is_empty(&bounds)) {
+        mwi_pose_bounds(call->job, pose, &nodes, &bounds);
+    }
+    mwi_free(call->job->ctx, nodes.items);
+    mwi_reply_numbers(call, "position", mw_pose_world_matrix(pose, top) + 12, 3);
+    if (mwi_bounds_is_empty(&bounds)) {
+        mwi_reply_json(call, "min", NULL);
+        mwi_reply_json(call, "max", NULL);
+    } else {
+        mwi_reply_numbers(call, "min", bounds.min, 3);
+        mwi_reply_numbers(call, "max", bounds.max, 3);
+    }
 }
 
 typedef MWI_LIST(double) coordinates;

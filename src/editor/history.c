@@ -1,25 +1,23 @@
-/* The undo history, as a list of whole versions of the scene, and the state that describes it. */
+/* The undo history, as a list of whole versions of the document. */
 #include "editor/editor.h"
 
 /* Each stroke stores a new copy of a mesh's weights, so a large model keeps fewer versions. */
 #define VERTICES_IN_HISTORY 2e7
 #define MIN_VERSIONS 8
 
+static void free_version(mwi_version *version) {
+    mw_scene_free(version->scene);
+    mwi_arena_release(version->arena);
+}
+
 static void drop_versions(mw_editor *editor, size_t first, size_t count) {
     mwi_version *versions = editor->versions;
     for (size_t i = first; i < first + count; i++) {
-        mw_scene_free(versions[i].scene);
-        mwi_free(editor->ctx, versions[i].bones);
+        free_version(&versions[i]);
     }
     editor->version_count -= count;
     memmove(versions + first, versions + first + count,
             (editor->version_count - first) * sizeof *versions);
-}
-
-void mwi_editor_drop_optimized(mw_editor *editor) {
-    mw_scene_free(editor->optimized);
-    editor->optimized = NULL;
-    mw_bytes_free(editor->ctx, &editor->optimized_file);
 }
 
 void mwi_editor_drop_painter(mw_editor *editor) {
@@ -27,43 +25,66 @@ void mwi_editor_drop_painter(mw_editor *editor) {
     editor->painter = NULL;
 }
 
-/* Frees the data derived from the current version, except the painter, which outlives a stroke. */
-static void leave_version(mw_editor *editor) {
-    mwi_editor_drop_pose(editor);
-    mwi_editor_drop_optimized(editor);
-    editor->drag.is_active = false;
+/* An optimised scene can be shown with other morph weights, but cannot give one back. */
+static bool keeps_optimized(const mwi_version *from, const mwi_version *to) {
+    size_t kept = 0;
+    for (size_t i = 0; i < from->morph_count; i++) {
+        for (size_t k = 0; k < to->morph_count; k++) {
+            kept += strcmp(from->morphs[i].name, to->morphs[k].name) == 0;
+        }
+    }
+    return from->model_revision == to->model_revision && kept == from->morph_count &&
+           mwi_shown_bone_count(from) == mwi_shown_bone_count(to);
 }
 
-static void enter_version(mw_editor *editor, size_t index) {
-    editor->current = index;
-    if (editor->clip >= editor->versions[index].scene->clips.count) {
-        editor->clip = MW_NONE;
+/* Frees what was made from the current version, except the painter, which outlives a stroke. */
+static void leave_version(mw_editor *editor, const mwi_version *to) {
+    mwi_version *from = &editor->versions[editor->current];
+    from->clip = editor->clip;
+    from->time = editor->time;
+    editor->clip = mwi_follow_clip(from->scene, to->scene, editor->clip);
+    editor->drag.is_active = false;
+    editor->open_step = 0;
+    mwi_editor_drop_pose(editor);
+    if (!keeps_optimized(from, to)) {
+        mwi_editor_drop_optimized(editor);
     }
 }
 
 void mwi_editor_close(mw_editor *editor) {
-    leave_version(editor);
+    mwi_editor_drop_pose(editor);
+    mwi_editor_drop_optimized(editor);
     mwi_editor_drop_painter(editor);
     drop_versions(editor, 0, editor->version_count);
-    while (editor->morphs.count > 0) {
-        mwi_free(editor->ctx, editor->morphs.items[--editor->morphs.count].name);
-    }
     mwi_free(editor->ctx, editor->name);
 }
 
 bool mwi_editor_open(mwi_job *job, mw_editor *editor, mw_scene *scene, const char *name) {
-    char *own_name = scene != NULL ? mwi_copy_string(job, name, strlen(name)) : NULL;
+    mwi_version first = {.scene = scene, .clip = MW_NONE};
+    first.arena = scene != NULL ? mwi_arena_create(job, NULL) : NULL;
+    uint32_t *ids = first.arena != NULL
+                        ? mwi_arena_alloc(job, first.arena, scene->nodes.count + 1, sizeof *ids)
+                        : NULL;
+    char *own_name = ids != NULL ? mwi_copy_string(job, name, strlen(name)) : NULL;
     if (own_name == NULL) {
-        mw_scene_free(scene);
+        free_version(&first);
         return false;
     }
     mwi_editor_close(editor);
-    const unsigned number = ++editor->last_number;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        ids[i] = ++editor->last_node_id;
+    }
+    first.node_ids = ids;
+    first.number = first.scene_revision = first.model_revision = ++editor->last_number;
     editor->name = own_name;
-    editor->versions[0] = (mwi_version){.scene = scene, .number = number, .scene_revision = number};
+    editor->source_format = scene->source_format;
+    editor->source_bytes = scene->source_bytes;
+    editor->versions[0] = first;
     editor->version_count = 1;
     editor->current = 0;
-    editor->document = editor->saved_number = number;
+    editor->document = editor->saved_number = first.number;
+    editor->open_step = 0;
+    editor->drag.is_active = false;
     editor->clip = MW_NONE;
     editor->time = 0;
     editor->skinning = MW_SKINNING_AS_MARKED;
@@ -81,67 +102,103 @@ static size_t versions_to_keep(const mw_scene *scene) {
     return mwi_min(MIN_VERSIONS + (size_t)(VERTICES_IN_HISTORY / vertices), MWI_MOST_VERSIONS);
 }
 
-/* The new version's list of bones has room for one more. */
-bool mwi_editor_push(mwi_call *call, mw_scene *scene, mwi_edit_scope scope, const char *label) {
-    mw_editor *editor = call->editor;
-    const mwi_version *last = mwi_current_version(call);
-    mwi_version next = {.scene = scene, .label = label, .number = ++editor->last_number};
-    next.scene_revision = scope == MWI_EDIT_KEEPS_GEOMETRY ? last->scene_revision : next.number;
-    next.bone_count = scope != MWI_EDIT_CHANGES_ALL ? last->bone_count : 0;
-    if (scene != NULL && mwi_ok(call->job)) {
-        next.bones = mwi_alloc(call->job, next.bone_count + 1, sizeof *next.bones);
-    }
-    if (next.bones == NULL) {
-        mw_scene_free(scene);
+mwi_version mwi_next_version(const mwi_call *call, const char *label) {
+    mwi_version next = *mwi_current_version(call);
+    next.scene = NULL;
+    next.arena = NULL;
+    next.label = label;
+    return next;
+}
+
+/* Gives a version its own copy of all that it points at. */
+static bool detach_version(mwi_job *job, mwi_version *version, size_t node_count) {
+    mwi_arena *arena = version->arena = mwi_arena_create(job, NULL);
+    if (arena == NULL) {
         return false;
     }
-    for (size_t i = 0; i < next.bone_count; i++) {
-        next.bones[i] = last->bones[i];
+    mwi_morph_override *morphs =
+        mwi_arena_copy(job, arena, version->morphs, version->morph_count, sizeof *morphs);
+    for (size_t i = 0; morphs != NULL && i < version->morph_count; i++) {
+        morphs[i].name = mwi_arena_string(job, arena, morphs[i].name);
     }
-    leave_version(editor);
-    if (scope != MWI_EDIT_KEEPS_GEOMETRY) {
+    version->morphs = morphs;
+    version->node_ids = mwi_arena_copy(job, arena, version->node_ids, node_count, sizeof(uint32_t));
+    version->bones =
+        mwi_arena_copy(job, arena, version->bones, version->bone_count, sizeof *version->bones);
+    for (size_t i = 0; i < MWI_PART_COUNT; i++) {
+        version->parts[i] = mwi_arena_string(job, arena, version->parts[i]);
+    }
+    version->log.steps = mwi_arena_string(job, arena, version->log.steps);
+    version->log.files = mwi_arena_string(job, arena, version->log.files);
+    version->label = mwi_arena_string(job, arena, version->label);
+    return mwi_ok(job);
+}
+
+bool mwi_editor_push(mwi_call *call, mwi_version next, mwi_edit_scope scope, uint64_t key) {
+    mw_editor *editor = call->editor;
+    mwi_version *last = mwi_current_version(call);
+    const bool joins = key != 0 && key == editor->open_step;
+    if (mwi_ok(call->job) && next.scene == NULL && !joins) {
+        next.scene = mwi_scene_copy(call->job, last->scene);
+    }
+    const mw_scene *scene = next.scene != NULL ? next.scene : last->scene;
+    if (!mwi_ok(call->job) || !detach_version(call->job, &next, scene->nodes.count)) {
+        free_version(&next);
+        return false;
+    }
+    next.number = ++editor->last_number;
+    next.model_revision = scope >= MWI_EDIT_DEFORMS ? next.number : last->model_revision;
+    next.scene_revision = scope >= MWI_EDIT_REBUILDS ? next.number : last->scene_revision;
+    next.scene = next.scene != NULL ? next.scene : last->scene;
+    leave_version(editor, &next);
+    last->scene = last->scene != next.scene ? last->scene : NULL;
+    if (scope == MWI_EDIT_REBUILDS) {
         mwi_editor_drop_painter(editor);
     }
-    drop_versions(editor, editor->current + 1, editor->version_count - editor->current - 1);
-    const size_t kept = mwi_min(editor->version_count, versions_to_keep(scene) - 1);
-    drop_versions(editor, 0, editor->version_count - kept);
-    editor->versions[editor->version_count++] = next;
-    enter_version(editor, kept);
+    const size_t end = editor->current + !joins;
+    drop_versions(editor, end, editor->version_count - end);
+    drop_versions(editor, 0, end - mwi_min(end, versions_to_keep(next.scene) - 1));
+    editor->current = editor->version_count++;
+    editor->versions[editor->current] = next;
+    editor->open_step = key;
     return true;
 }
 
-/* Adds a version without this dragged bone. MW_NONE removes all dragged bones. */
-static mwi_version *push_without(mwi_call *call, mw_index node, const char *label) {
-    mw_scene *scene = mwi_scene_copy(call->job, mwi_current_scene(call));
-    if (!mwi_editor_push(call, scene, MWI_EDIT_KEEPS_GEOMETRY, label)) {
-        return NULL;
+/* Adds a version without a dragged bone, or without any if that is MW_NONE, and with `added`. */
+static void push_bones(mwi_call *call, mw_index removed, const mwi_dragged_bone *added,
+                       const char *label) {
+    mwi_version next = mwi_next_version(call, label);
+    mwi_dragged_bone *bones =
+        mwi_arena_alloc(call->job, call->arena, next.bone_count + 1, sizeof *bones);
+    size_t count = 0;
+    for (size_t i = 0; bones != NULL && removed != MW_NONE && i < next.bone_count; i++) {
+        bones[count] = next.bones[i];
+        count += next.bones[i].node != removed;
     }
-    mwi_version *version = mwi_current_version(call);
-    size_t kept = 0;
-    for (size_t i = 0; i < version->bone_count && node != MW_NONE; i++) {
-        version->bones[kept] = version->bones[i];
-        kept += version->bones[i].node != node;
+    if (bones != NULL && added != NULL) {
+        bones[count++] = *added;
     }
-    version->bone_count = kept;
-    return version;
+    next.bones = bones;
+    next.bone_count = count;
+    mwi_editor_push(call, next, MWI_EDIT_DEFORMS, 0);
 }
 
 static void commit_stroke(mwi_call *call) {
-    mw_scene *scene = mwi_scene_copy(call->job, mwi_current_scene(call));
-    if (scene != NULL) {
-        mw_painter_end_stroke(call->editor->painter, scene, call->err);
+    mwi_version next = mwi_next_version(call, "paint");
+    next.scene = mwi_scene_copy(call->job, mwi_current_scene(call));
+    next.log.has_paint = true;
+    if (next.scene != NULL) {
+        mw_painter_end_stroke(call->editor->painter, next.scene, call->err);
     }
-    if (!mwi_editor_push(call, scene, MWI_EDIT_KEEPS_GEOMETRY, "paint")) {
+    if (!mwi_editor_push(call, next, MWI_EDIT_DEFORMS, 0)) {
         mwi_editor_drop_painter(call->editor);
     }
 }
 
 bool mwi_editor_commit(mwi_call *call) {
     const mw_editor *editor = call->editor;
-    const mwi_open_drag drag = editor->drag;
-    mwi_version *dragged = drag.is_active ? push_without(call, drag.bone.node, "drag") : NULL;
-    if (dragged != NULL) {
-        dragged->bones[dragged->bone_count++] = drag.bone;
+    if (mwi_ok(call->job) && editor->drag.is_active) {
+        push_bones(call, editor->drag.bone.node, &editor->drag.bone, "drag");
     }
     if (mwi_ok(call->job) && editor->painter != NULL && mw_painter_has_stroke(editor->painter)) {
         commit_stroke(call);
@@ -149,67 +206,27 @@ bool mwi_editor_commit(mwi_call *call) {
     return mwi_ok(call->job);
 }
 
-static void reply_pose(mwi_call *call) {
-    static const char *const kinds[] = {"linear", "dual-quaternion", "as-marked"};
-    const mw_editor *editor = call->editor;
-    const mwi_version *version = mwi_current_version(call);
-    mwi_reply_index(call, "clip", editor->clip);
-    mwi_reply_number(call, "time", editor->time);
-    mwi_reply_text(call, "skinning", kinds[editor->skinning]);
-    mwi_json_open_array(call->json, "morphs");
-    for (size_t i = 0; i < editor->morphs.count; i++) {
-        const mwi_morph_override *morph = &editor->morphs.items[i];
-        mwi_reply_named_number(call, morph->name, "weight", morph->weight);
-    }
-    mwi_json_close(call->json);
-    mwi_json_open_array(call->json, "posed_bones");
-    for (size_t i = 0; i < version->bone_count; i++) {
-        mwi_reply_index(call, NULL, version->bones[i].node);
-    }
-    mwi_json_close(call->json);
-}
-
-void mwi_route_state(mwi_call *call) {
-    const mw_editor *editor = call->editor;
-    const mwi_version *version = mwi_current_version(call);
-    const bool can_redo = editor->current + 1 < editor->version_count;
-    mwi_reply_text(call, "name", editor->name);
-    mwi_reply_index(call, "document", editor->document);
-    mwi_reply_index(call, "scene_revision", version->scene_revision);
-    mwi_json_put_bool(call->json, "unsaved", version->number != editor->saved_number);
-    mwi_reply_text(call, "undo", editor->current > 0 ? version->label : NULL);
-    mwi_reply_text(call, "redo", can_redo ? version[1].label : NULL);
-    reply_pose(call);
-    mwi_json_open_array(call->json, "warnings");
-    for (size_t i = 0; i < editor->warnings.count; i++) {
-        mwi_json_open_object(call->json, NULL);
-        mwi_reply_text(call, "code", editor->warnings.items[i].code);
-        mwi_reply_text(call, "message", editor->warnings.items[i].message);
-        mwi_json_put_unsigned(call->json, "count", editor->warnings.items[i].count);
-        mwi_json_close(call->json);
-    }
-    mwi_json_close(call->json);
-    mwi_json_open_array(call->json, "formats");
-    for (size_t i = 0; mw_step_ending(mw_step_find("save"), i) != NULL; i++) {
-        mwi_reply_text(call, NULL, mw_step_ending(mw_step_find("save"), i));
-    }
-    mwi_json_close(call->json);
-}
-
 void mwi_route_commit(mwi_call *call) {
     mwi_editor_commit(call);
-    mwi_route_state(call);
+    call->editor->open_step = 0;
 }
 
+/* Drags are saved with the frame that they are shown on, so that frame comes back with them. */
 static void move_in_history(mwi_call *call, bool forward) {
     mw_editor *editor = call->editor;
-    if (mwi_editor_commit(call) &&
-        (forward ? editor->current + 1 < editor->version_count : editor->current > 0)) {
-        leave_version(editor);
-        mwi_editor_drop_painter(editor);
-        enter_version(editor, forward ? editor->current + 1 : editor->current - 1);
+    if (!mwi_editor_commit(call) ||
+        (forward ? editor->current + 1 == editor->version_count : editor->current == 0)) {
+        return;
     }
-    mwi_route_state(call);
+    const size_t index = forward ? editor->current + 1 : editor->current - 1;
+    const mwi_version *version = &editor->versions[index];
+    leave_version(editor, version);
+    mwi_editor_drop_painter(editor);
+    editor->current = index;
+    if (mwi_shown_bone_count(version) > 0) {
+        editor->clip = version->clip;
+        editor->time = version->time;
+    }
 }
 
 void mwi_route_undo(mwi_call *call) {
@@ -224,13 +241,14 @@ void mwi_route_reset(mwi_call *call) {
     const mw_index node = mwi_call_text(call, "bone") != NULL
                               ? mwi_call_index(call, "bone", mwi_current_scene(call)->nodes.count)
                               : MW_NONE;
-    bool is_dragged = false;
     mwi_editor_commit(call);
-    for (size_t i = 0; i < mwi_current_version(call)->bone_count; i++) {
-        is_dragged |= node == MW_NONE || mwi_current_version(call)->bones[i].node == node;
+    const mwi_version *version = mwi_current_version(call);
+    bool is_dragged = false;
+    for (size_t i = 0; i < mwi_shown_bone_count(version); i++) {
+        is_dragged |= node == MW_NONE || version->bones[i].node == node;
     }
     if (is_dragged) {
-        push_without(call, node, "reset");
+        push_bones(call, node, NULL, "reset");
     }
-    mwi_reply_new_frame(call);
+    mwi_reply_frame(call, mwi_current_scene(call), mwi_editor_pose(call));
 }

@@ -1,4 +1,5 @@
 /* The editor's pose: a time in a clip, overridden by morph weights and dragged bones. */
+#include "base/map.h"
 #include "editor/editor.h"
 
 /* The optimised scene has the dragged bones in it already, and may lack a morph target. */
@@ -6,13 +7,13 @@ static void apply_overrides(const mwi_call *call, const mw_scene *scene, mw_pose
     const mw_editor *editor = call->editor;
     const mwi_version *version = mwi_current_version(call);
     mw_pose_set_skinning(pose, editor->skinning, NULL);
-    for (size_t i = 0; i < editor->morphs.count; i++) {
-        mw_pose_set_morph(pose, editor->morphs.items[i].name, editor->morphs.items[i].weight, NULL);
+    for (size_t i = 0; i < version->morph_count; i++) {
+        mw_pose_set_morph(pose, version->morphs[i].name, version->morphs[i].weight, NULL);
     }
-    const size_t count = scene == version->scene ? version->bone_count + editor->drag.is_active : 0;
+    const size_t shown = mwi_shown_bone_count(version);
+    const size_t count = scene == version->scene ? shown + editor->drag.is_active : 0;
     for (size_t i = 0; i < count; i++) {
-        const mwi_dragged_bone *bone =
-            i < version->bone_count ? &version->bones[i] : &editor->drag.bone;
+        const mwi_dragged_bone *bone = i < shown ? &version->bones[i] : &editor->drag.bone;
         mw_pose_set_bone(pose, bone->node, &bone->transform, NULL);
     }
 }
@@ -51,14 +52,39 @@ mw_pose *mwi_editor_pose(mwi_call *call) {
     return mwi_ok(call->job) ? call->editor->pose : NULL;
 }
 
+mw_index mwi_editor_stored_clip(const mwi_call *call) {
+    return mwi_shown_bone_count(mwi_current_version(call)) > 0 ? call->editor->clip : MW_NONE;
+}
+
+static uint64_t hash_number(uint64_t hash, double number) {
+    return mwi_hash_mix(hash, mwi_hash_bytes(&number, sizeof number));
+}
+
+uint64_t mwi_editor_pose_hash(const mwi_call *call) {
+    const mwi_version *version = mwi_current_version(call);
+    const mw_index clip = mwi_editor_stored_clip(call);
+    uint64_t hash = hash_number(clip, clip != MW_NONE ? call->editor->time : 0);
+    for (size_t i = 0; i < version->morph_count; i++) {
+        const mwi_morph_override *morph = &version->morphs[i];
+        hash = hash_number(hash ^ mwi_hash_bytes(morph->name, strlen(morph->name)), morph->weight);
+    }
+    return hash;
+}
+
 mw_scene *mwi_editor_posed_scene(mwi_call *call, const mw_scene *scene, bool baked) {
-    mw_pose *pose = create_pose(call, scene, baked ? call->editor->clip : MW_NONE);
+    const mwi_version *version = mwi_current_version(call);
+    const bool is_posed = mwi_shown_bone_count(version) + version->morph_count > 0;
+    if (!baked && (scene != version->scene || !is_posed)) {
+        return mwi_ok(call->job) ? mwi_scene_copy(call->job, scene) : NULL;
+    }
+    const mw_index clip = baked ? call->editor->clip : mwi_editor_stored_clip(call);
+    mw_pose *pose = create_pose(call, scene, clip);
     mw_scene *posed = pose != NULL ? (baked ? mw_pose_bake : mw_pose_store)(pose, call->err) : NULL;
     mw_pose_free(pose);
     return posed;
 }
 
-void mwi_reply_new_frame(mwi_call *call) {
+static void reply_new_frame(mwi_call *call) {
     mwi_editor_drop_pose(call->editor);
     mwi_reply_frame(call, mwi_current_scene(call), mwi_editor_pose(call));
 }
@@ -93,38 +119,42 @@ void mwi_route_pose(mwi_call *call) {
     if (mwi_call_text(call, "skinning") != NULL) {
         editor->skinning = (mw_skinning)skinning;
     }
-    mwi_reply_new_frame(call);
+    reply_new_frame(call);
 }
 
-static void remove_morph(mw_editor *editor, const char *name) {
-    for (size_t i = 0; i < editor->morphs.count; i++) {
-        if (strcmp(editor->morphs.items[i].name, name) == 0) {
-            mwi_free(editor->ctx, editor->morphs.items[i].name);
-            editor->morphs.items[i] = editor->morphs.items[--editor->morphs.count];
-            return;
+/* Adds a version in which the target has this weight or, with NAN, none of its own. */
+static void push_morph(mwi_call *call, const char *name, double weight) {
+    mwi_version next = mwi_next_version(call, "morph");
+    mwi_morph_override *morphs =
+        mwi_arena_alloc(call->job, call->arena, next.morph_count + 1, sizeof *morphs);
+    size_t count = 0;
+    double old = (double)NAN;
+    for (size_t i = 0; morphs != NULL && i < next.morph_count; i++) {
+        if (strcmp(next.morphs[i].name, name) == 0) {
+            old = next.morphs[i].weight;
+        } else {
+            morphs[count++] = next.morphs[i];
         }
     }
+    if (morphs == NULL || old == weight || (isnan(old) && isnan(weight))) {
+        return;
+    }
+    morphs[count] = (mwi_morph_override){name, weight};
+    next.morphs = morphs;
+    next.morph_count = count + !isnan(weight);
+    mwi_editor_push(call, next, MWI_EDIT_OVERLAY, mwi_hash_bytes(name, strlen(name)) | 1);
 }
 
 /* Setting it on the old pose first validates the name and the weight. */
 void mwi_route_morph(mwi_call *call) {
-    mw_editor *editor = call->editor;
     const char *name = mwi_call_text(call, "name");
-    const double weight = mwi_call_number(call, "weight", 0);
-    mw_pose *pose = mwi_editor_pose(call);
-    if (pose == NULL || mw_pose_set_morph(pose, name, weight, call->err) != MW_OK) {
-        return;
+    const double weight = mwi_call_number(call, "weight", (double)NAN);
+    mw_pose *pose = mwi_editor_commit(call) ? mwi_editor_pose(call) : NULL;
+    if (pose != NULL &&
+        mw_pose_set_morph(pose, name, isnan(weight) ? 0 : weight, call->err) == MW_OK) {
+        push_morph(call, name, weight);
+        reply_new_frame(call);
     }
-    if (mwi_call_text(call, "weight") == NULL) {
-        remove_morph(editor, name);
-    } else if (MWI_RESERVE(call->job, &editor->morphs, 1)) {
-        const mwi_morph_override added = {mwi_copy_string(call->job, name, strlen(name)), weight};
-        if (added.name != NULL) {
-            remove_morph(editor, name);
-            editor->morphs.items[editor->morphs.count++] = added;
-        }
-    }
-    mwi_reply_new_frame(call);
 }
 
 static mw_viewport read_viewport(mwi_call *call) {
@@ -155,6 +185,9 @@ void mwi_route_drag(mwi_call *call) {
     mw_drag path = {.kind = (mw_drag_kind)mwi_call_choice(call, "kind", "turn|move")};
     mwi_call_numbers(call, "from", path.from, 2);
     mwi_call_numbers(call, "to", path.to, 2);
+    if (mwi_current_version(call)->parts[MWI_PART_DRAFT] != NULL) {
+        mwi_set_error(call->job, MW_ERROR_ARGUMENT, "bind or discard the draft skeleton first");
+    }
 
     mwi_open_drag drag = call->editor->drag;
     const bool continues = drag.is_active && drag.bone.node == node;
@@ -165,6 +198,6 @@ void mwi_route_drag(mwi_call *call) {
     if (mw_drag_bone(call->job->ctx, &viewport, &path, drag.start_matrix, &drag.bone.transform,
                      call->err) == MW_OK) {
         call->editor->drag = drag;
-        mwi_reply_new_frame(call);
+        reply_new_frame(call);
     }
 }

@@ -30,6 +30,7 @@ static void reply_instances(mwi_call *call, const mw_node *node) {
 }
 
 static void reply_nodes(mwi_call *call, const mw_scene *scene) {
+    const mwi_version *version = mwi_current_version(call);
     const mw_stage *stage = mw_scene_stage(scene, mw_scene_default_stage(scene));
     mwi_json_open_array(call->json, "roots");
     for (mw_index i = 0; i < (stage != NULL ? stage->root_count : scene->nodes.count); i++) {
@@ -42,7 +43,9 @@ static void reply_nodes(mwi_call *call, const mw_scene *scene) {
     for (size_t i = 0; i < scene->nodes.count; i++) {
         const mw_node *node = &scene->nodes.items[i];
         mwi_json_open_object(call->json, NULL);
+        mwi_json_put_unsigned(call->json, "id", scene == version->scene ? version->node_ids[i] : i);
         mwi_reply_text(call, "name", node->name);
+        mwi_json_put_bool(call->json, "hidden", node->hidden);
         mwi_reply_index(call, "parent", node->parent);
         mwi_reply_index(call, "geometry", node->geometry);
         mwi_reply_index(call, "skin", node->skin);
@@ -117,35 +120,49 @@ static void reply_material(mwi_call *call, const mw_scene *scene, const mw_mater
     mwi_json_close_many(call->json, 2);
 }
 
-/* Targets with the same name move together, so each name is listed once. An unnamed target is
- * listed by its index. */
-static void reply_morphs(mwi_call *call, const mw_scene *scene) {
+const mwi_listed_morph *mwi_list_morphs(mwi_call *call, const mw_scene *scene, size_t *count) {
     mwi_names listed = {0};
-    mwi_arena *numbers = mwi_arena_create(call->job, NULL);
-    mwi_json_open_array(call->json, "morphs");
-    for (size_t n = 0; n < scene->nodes.count; n++) {
-        const mw_node *node = &scene->nodes.items[n];
-        const mw_geometry *geometry = mw_scene_geometry(scene, node->geometry);
+    mwi_listed_morph *morphs = NULL;
+    size_t found = 0;
+    for (mw_index n = 0; n < scene->nodes.count; n++) {
+        const mw_geometry *geometry = mw_scene_geometry(scene, scene->nodes.items[n].geometry);
         for (size_t i = 0; geometry != NULL && i < geometry->target_count && mwi_ok(call->job);
              i++) {
-            const double *weights = node->weights != NULL ? node->weights : geometry->weights;
             const char *name = geometry->target_names != NULL ? geometry->target_names[i] : NULL;
             char number[24];
             snprintf(number, sizeof number, "%zu", i);
-            if (mwi_names_get(&listed, name != NULL ? name : number) == MW_NONE) {
-                name = name != NULL ? name : mwi_arena_string(call->job, numbers, number);
+            mwi_listed_morph *added = mwi_names_get(&listed, name != NULL ? name : number) == MW_NONE
+                                          ? MWI_APPEND(call->job, call->arena, morphs, found)
+                                          : NULL;
+            if (added != NULL) {
+                name = name != NULL ? name : mwi_arena_string(call->job, call->arena, number);
+                *added = (mwi_listed_morph){name, n, i};
                 mwi_names_add(call->job, &listed, name, 0);
-                mwi_reply_named_number(call, name, "weight", weights != NULL ? weights[i] : 0);
             }
         }
     }
-    mwi_json_close(call->json);
     mwi_names_free(call->job->ctx, &listed);
-    mwi_arena_release(numbers);
+    *count = mwi_ok(call->job) ? found : 0;
+    return morphs;
+}
+
+static void reply_morphs(mwi_call *call, const mw_scene *scene) {
+    size_t count = 0;
+    const mwi_listed_morph *morphs = mwi_list_morphs(call, scene, &count);
+    mwi_json_open_array(call->json, "morphs");
+    for (size_t i = 0; i < count; i++) {
+        const mw_node *node = &scene->nodes.items[morphs[i].node];
+        const double *weights =
+            node->weights != NULL ? node->weights : scene->geometries.items[node->geometry].weights;
+        mwi_reply_named_number(call, morphs[i].name, "weight",
+                               weights != NULL ? weights[morphs[i].target] : 0);
+    }
+    mwi_json_close(call->json);
 }
 
 typedef struct joint {
     bool is_joint;
+    bool deforms;
     double tail[3];
 } joint;
 
@@ -167,6 +184,27 @@ static void mark_joints(mwi_job *job, const mw_scene *scene, mw_index index, joi
     mwi_free(job->ctx, tails);
 }
 
+static void mark_deformers(mwi_job *job, const mw_mesh *mesh, const mw_skin *skin, joint *joints) {
+    for (uint32_t set = 0; set < mw_mesh_attribute_count(mesh, MW_JOINTS); set++) {
+        const mw_view bones = mw_mesh_attribute(mesh, MW_JOINTS, set);
+        const mw_view weights = mw_mesh_attribute(mesh, MW_WEIGHTS, set);
+        const size_t count = bones.count * bones.components;
+        float *values = count == weights.count * weights.components
+                            ? mwi_alloc(job, count, sizeof(float[2]))
+                            : NULL;
+        if (values != NULL) {
+            mw_view_read_floats(bones, values);
+            mw_view_read_floats(weights, values + count);
+        }
+        for (size_t i = 0; values != NULL && i < count; i++) {
+            if (values[count + i] > 0 && (size_t)values[i] < skin->joint_count) {
+                joints[skin->joints[(size_t)values[i]]].deforms = true;
+            }
+        }
+        mwi_free(job->ctx, values);
+    }
+}
+
 static mw_index parent_joint(const mw_scene *scene, const joint *joints, mw_index node) {
     do {
         node = scene->nodes.items[node].parent;
@@ -179,6 +217,13 @@ static void reply_bones(mwi_call *call, const mw_scene *scene) {
     for (mw_index i = 0; joints != NULL && i < scene->skins.count; i++) {
         mark_joints(call->job, scene, i, joints);
     }
+    for (size_t i = 0; joints != NULL && i < scene->nodes.count; i++) {
+        const mw_skin *skin = mw_scene_skin(scene, scene->nodes.items[i].skin);
+        const mw_geometry *geometry = mw_scene_geometry(scene, scene->nodes.items[i].geometry);
+        for (size_t k = 0; skin != NULL && geometry != NULL && k < geometry->part_count; k++) {
+            mark_deformers(call->job, geometry->parts[k].mesh, skin, joints);
+        }
+    }
     mwi_json_open_array(call->json, "bones");
     for (mw_index i = 0; joints != NULL && i < scene->nodes.count; i++) {
         if (joints[i].is_joint) {
@@ -186,6 +231,7 @@ static void reply_bones(mwi_call *call, const mw_scene *scene) {
             mwi_reply_index(call, "node", i);
             mwi_reply_index(call, "parent", parent_joint(scene, joints, i));
             mwi_reply_numbers(call, "tail", joints[i].tail, 3);
+            mwi_json_put_bool(call->json, "deforms", joints[i].deforms);
             mwi_json_close(call->json);
         }
     }

@@ -44,6 +44,21 @@ static void add_setting(recipe_reader *r, mwi_step_use *use, const mw_option *op
     mwi_text_free(&path);
 }
 
+/* A small JSON file, such as a skeleton, may stand in the recipe in place of its path. */
+static void add_inline_file(recipe_reader *r, mwi_step_use *use, const mw_option *option,
+                            mwi_json_value *object) {
+    const char *members = mwi_json_unread_members(&r->file.json, object, r->recipe->arena);
+    const char *text = members != NULL ? members : "{}";
+    mwi_text name = mwi_text_begin(r->job);
+    mwi_text_format(&name, "%s.json", option->name);
+    mwi_setting *setting =
+        mwi_recipe_add_setting(r->job, r->recipe, use, option, mwi_text_string(&name));
+    if (setting != NULL) {
+        setting->file = (mw_bytes){(void *)text, strlen(text)};
+    }
+    mwi_text_free(&name);
+}
+
 static void read_value(recipe_reader *r, mwi_step_use *use, const mw_option *option,
                        mwi_json_value *value) {
     const mwi_json *json = &r->file.json;
@@ -51,6 +66,10 @@ static void read_value(recipe_reader *r, mwi_step_use *use, const mw_option *opt
         if (mwi_json_bool(json, value, false)) {
             mwi_recipe_add_setting(r->job, r->recipe, use, option, NULL);
         }
+        return;
+    }
+    if (option->type == MW_VALUE_FILE && value->type == MWI_JSON_OBJECT) {
+        add_inline_file(r, use, option, value);
         return;
     }
     mwi_text text = mwi_text_begin(r->job);

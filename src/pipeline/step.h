@@ -36,7 +36,6 @@ typedef struct mwi_setting {
     const mw_option *option;
     const char *text; /* NULL when it has no value */
     mw_bytes file;    /* what stands for the file that `text` names; its data is NULL if nothing */
-    const void *loaded; /* or the object that the file would load as, which is borrowed */
 } mwi_setting;
 
 /* A step within a recipe. */

@@ -1,6 +1,7 @@
 #include "scene/select.h"
 
 #include "base/glob.h"
+#include "base/number.h"
 #include "base/suggestions.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -61,6 +62,13 @@ void mwi_scene_refuse_name(mwi_job *job, const mw_scene *scene, mw_kind kind, co
     mwi_text_free(&names);
 }
 
+mw_index mwi_read_object_number(const char *text) {
+    const char *end = text + strlen(text);
+    uint64_t number = MW_NONE;
+    const bool is_number = text[0] == '#' && mwi_read_unsigned(text + 1, end, &number) == end;
+    return is_number && number < MW_NONE ? (mw_index)number : MW_NONE;
+}
+
 static void select_matches(mwi_job *job, const mw_scene *scene, mw_kind kind, const char *glob,
                            bool *selected) {
     bool any = false;
@@ -70,7 +78,10 @@ static void select_matches(mwi_job *job, const mw_scene *scene, mw_kind kind, co
         selected[i] |= matches;
         any |= matches;
     }
-    if (!any || glob[0] == '\0') {
+    const mw_index number = mwi_read_object_number(glob);
+    if (!any && number < mw_scene_count(scene, kind)) {
+        selected[number] = true;
+    } else if (!any || glob[0] == '\0') {
         mwi_scene_refuse_name(job, scene, kind, glob);
     }
 }

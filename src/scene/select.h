@@ -9,6 +9,10 @@
  * job, and suggests names. NULL on failure; otherwise the caller frees it. */
 bool *mwi_scene_select(mwi_job *job, const mw_scene *scene, mw_kind kind, const char *globs);
 
+/* The number that a text such as "#3" gives, or MW_NONE. It is how a step names an object that has
+ * no name of its own, and counts only where the text is no object's name. */
+mw_index mwi_read_object_number(const char *text);
+
 /* Fails the job because no object of the kind is called so, and suggests names. */
 void mwi_scene_refuse_name(mwi_job *job, const mw_scene *scene, mw_kind kind, const char *name);
 

@@ -140,7 +140,7 @@ static void place_node(const placing *work, mw_index index, mwi_grid_group *grou
         place_skinned(work, node, group);
     } else {
         place_rigid(work, index, group);
-        group->named |= node->name != NULL || node->json != NULL;
+        group->named |= (node->name != NULL && node->name[0] != '\0') || node->json != NULL;
     }
     const double stored = sum_of_abs(work->rig->stored->nodes[index].weights,
                                      mwi_node_target_count(work->scene, node));

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/text.h"
+#include "scene/select.h"
 
 #include <stdio.h>
 
@@ -60,6 +61,9 @@ void mwi_find_nodes(mwi_node_finder *finder, const char *pattern, mw_index numbe
         if (mwi_glob_matches(pattern, name_of(finder, order->items[i]))) {
             finder->found.items[finder->found.count++] = order->items[i];
         }
+    }
+    if (finder->found.count == 0) {
+        find_numbered(finder, mwi_read_object_number(pattern));
     }
 }
 

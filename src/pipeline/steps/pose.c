@@ -80,13 +80,19 @@ mw_pose *mwi_step_make_pose(mwi_step_call *call, double share) {
 
 static bool bake_pose(mwi_step_call *call) {
     mw_pose *pose = mwi_step_make_pose(call, (double)NAN);
-    mw_scene *baked = pose != NULL ? mw_pose_bake(pose, call->err) : NULL;
+    const bool keeps_rig = mwi_given(call, "keep-rig");
+    mw_scene *baked =
+        pose != NULL ? (keeps_rig ? mw_pose_store : mw_pose_bake)(pose, call->err) : NULL;
     mw_pose_free(pose);
     return mwi_step_replace_scene(call, baked);
 }
 
 const mwi_step mwi_step_pose = {
     .about = {"pose", MW_STEP_RECIPE, .help = "bake one pose into a static scene"},
-    .options = {mwi_pose_options},
+    .options = {mwi_pose_options, (const mw_option[]){
+        {"keep-rig", MW_VALUE_SWITCH,
+         .help = "make it the stored pose, and keep the skins, clips and morph targets"},
+        {0},
+    }},
     .run = bake_pose,
 };

@@ -58,7 +58,7 @@ static void report_result(mw_report *report, const mw_simulate_report *done) {
 }
 
 static mw_bodies *load_bodies(mwi_step_call *call, const mwi_setting *file) {
-    if (file == NULL || file->loaded != NULL) {
+    if (file == NULL) {
         return NULL;
     }
     return file->file.data != NULL ? mw_bodies_load_memory(call->job->ctx, file->file.data,
@@ -71,7 +71,7 @@ static bool simulate(mwi_step_call *call) {
     mw_bodies *bodies = load_bodies(call, file);
     mw_simulate_opts opts;
     mw_simulate_opts_init(&opts, sizeof opts);
-    opts.bodies = file != NULL && file->loaded != NULL ? file->loaded : bodies;
+    opts.bodies = bodies;
     opts.from = mwi_given_number(call, "from", opts.from);
     opts.to = mwi_given_number(call, "to", opts.to);
     opts.fps = mwi_given_number(call, "fps", opts.fps);

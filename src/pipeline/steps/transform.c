@@ -1,5 +1,6 @@
 #include "math/quat.h"
 #include "pipeline/step.h"
+#include "pipeline/steps/transform.h"
 
 /* Rodrigues' formula, exact for quarter turns. */
 static bool make_rotation(const double *given, double *matrix) {
@@ -20,7 +21,7 @@ static bool make_rotation(const double *given, double *matrix) {
     return length > 0;
 }
 
-static bool parse_matrix(const char *text, double matrix[16]) {
+bool mwi_parse_matrix(const char *text, double matrix[16]) {
     enum {
         SCALE,
         TRANSLATE,
@@ -48,7 +49,7 @@ static bool parse_matrix(const char *text, double matrix[16]) {
 
 static const char *needs_matrix(const char *value) {
     double matrix[16];
-    if (!parse_matrix(value, matrix)) {
+    if (!mwi_parse_matrix(value, matrix)) {
         return "16 numbers, scale:X,Y,Z, move:X,Y,Z or turn:X,Y,Z,DEGREES";
     }
     const bool affine = matrix[3] == 0 && matrix[7] == 0 && matrix[11] == 0 && matrix[15] == 1;
@@ -58,7 +59,7 @@ static const char *needs_matrix(const char *value) {
 
 static bool transform(mwi_step_call *call) {
     double matrix[16];
-    parse_matrix(mwi_given_text(call, "matrix"), matrix);
+    mwi_parse_matrix(mwi_given_text(call, "matrix"), matrix);
     bool changed = false;
     mw_scene_transform(call->scene, matrix, &changed, call->err);
     return mwi_step_report_change(call, changed);

@@ -1,0 +1,216 @@
+/* Writing the edits as a recipe. */
+#include "base/names.h"
+#include "editor/editor.h"
+#include "pipeline/paths.h"
+
+#include <stdio.h>
+
+/* Nothing in it could be taken for a glob, a list or a number. */
+static bool is_plain(const char *name) {
+    return name != NULL && name[0] != '\0' && name[strcspn(name, "*?[]\\,=#")] == '\0';
+}
+
+const char **mwi_call_references(mwi_call *call, const mw_scene *scene, mw_kind kind) {
+    const size_t count = mw_scene_count(scene, kind);
+    const char **references =
+        (const char **)mwi_arena_alloc(call->job, call->arena, count + 1, sizeof(const char *));
+    mwi_names names = {0};
+    for (mw_index i = 0; references != NULL && i < count; i++) {
+        const char *name = mw_scene_name(scene, kind, i);
+        const mw_index first = mwi_names_match(&names, name);
+        references[first != MW_NONE ? first : i] = first == MW_NONE && is_plain(name) ? name : NULL;
+        mwi_names_add(call->job, &names, name, i);
+    }
+    for (mw_index i = 0; references != NULL && i < count; i++) {
+        if (references[i] == NULL) {
+            char number[16];
+            snprintf(number, sizeof number, "#%u", i);
+            references[i] = mwi_arena_string(call->job, call->arena, number);
+        }
+    }
+    mwi_names_free(call->job->ctx, &names);
+    return references;
+}
+
+/* Both are within an open array. */
+typedef struct log_writer {
+    mwi_call *call;
+    mwi_json_writer steps;
+    mwi_json_writer files;
+} log_writer;
+
+static void continue_array(mwi_json_writer *writer, mwi_job *job, const char *elements) {
+    mwi_json_writer_init(writer, job, false);
+    mwi_json_open_array(writer, NULL);
+    if (elements != NULL) {
+        mwi_json_put_key(writer, NULL);
+        mwi_text_put(&writer->text, elements);
+    }
+}
+
+/* The open array's elements, or NULL. */
+static const char *take_elements(mwi_call *call, mwi_json_writer *writer) {
+    const char *text = mwi_call_keep_json(call, writer);
+    return text != NULL && text[1] != '\0' ? text + 1 : NULL;
+}
+
+static void begin_log(log_writer *w, mwi_call *call, const mwi_edit_log *log) {
+    w->call = call;
+    continue_array(&w->steps, call->job, log->steps);
+    continue_array(&w->files, call->job, log->files);
+}
+
+static void end_log(log_writer *w, mwi_edit_log *log) {
+    log->steps = take_elements(w->call, &w->steps);
+    log->files = take_elements(w->call, &w->files);
+}
+
+/* Writes a file in place of its name if it is JSON, and no model. */
+static bool write_inline(log_writer *w, const char *key, mw_bytes file) {
+    mwi_job trial = mwi_job_trial(w->call->job);
+    mwi_json json = {0};
+    mwi_json_value *root = mwi_json_parse(&trial, &json, file.data, file.size, 0);
+    const bool fits = root != NULL && root->type == MWI_JSON_OBJECT &&
+                      mwi_json_peek(&json, root, "asset") == NULL;
+    if (fits) {
+        mwi_json_put_key(&w->steps, key);
+        mwi_text_char(&w->steps.text, '{');
+        mwi_json_copy_unread(&json, root, &w->steps.text);
+        mwi_text_char(&w->steps.text, '}');
+    }
+    mwi_json_free(&json);
+    mwi_job_abandon(w->call->job, &trial);
+    return fits;
+}
+
+static void write_setting(log_writer *w, const char *key, const mwi_setting *setting) {
+    const bool has_file = setting->file.data != NULL;
+    if (setting->text == NULL) {
+        mwi_json_put_bool(&w->steps, key, true);
+    } else if (!has_file || setting->option->type != MW_VALUE_FILE ||
+               !write_inline(w, key, setting->file)) {
+        mwi_json_put_string(&w->steps, key, setting->text);
+        mwi_json_put_string(&w->files, NULL,
+                            has_file ? mwi_value_path(setting->option, setting->text).path : NULL);
+    }
+}
+
+static void write_options(log_writer *w, const mwi_step_use *use) {
+    const mw_option *option = NULL;
+    for (size_t i = 0; (option = mw_step_option(&use->step->about, i)) != NULL; i++) {
+        const mwi_setting *last = mwi_use_setting(use, option->name);
+        if (last != NULL && !option->repeats) {
+            write_setting(w, option->name, last);
+        } else if (last != NULL) {
+            mwi_json_open_array(&w->steps, option->name);
+            for (const mwi_setting *setting = use->settings; setting <= last; setting++) {
+                if (setting->option == option) {
+                    write_setting(w, NULL, setting);
+                }
+            }
+            mwi_json_close(&w->steps);
+        }
+    }
+}
+
+void mwi_log_steps(mwi_call *call, const mw_recipe *recipe, mwi_edit_log *log) {
+    log_writer w;
+    begin_log(&w, call, log);
+    for (size_t i = 0; i < recipe->steps.count; i++) {
+        mwi_json_open_object(&w.steps, NULL);
+        mwi_json_put_string(&w.steps, "step", recipe->steps.items[i].step->about.name);
+        write_options(&w, &recipe->steps.items[i]);
+        mwi_json_close(&w.steps);
+    }
+    end_log(&w, log);
+}
+
+static void write_frame(log_writer *w, mw_index clip) {
+    const char **clips = mwi_call_references(w->call, mwi_current_scene(w->call), MW_CLIPS);
+    mwi_json_put_string(&w->steps, "clip", clips != NULL ? clips[clip] : NULL);
+    mwi_json_put_double(&w->steps, "time", w->call->editor->time);
+    mwi_json_put_bool(&w->steps, "pointers", true);
+}
+
+static void write_morphs(log_writer *w, const mwi_version *version) {
+    mwi_json_maybe_array(&w->steps, "morph");
+    for (size_t i = 0; i < version->morph_count; i++) {
+        mwi_text text = mwi_text_begin(w->call->job);
+        mwi_text_format(&text, "%s=", version->morphs[i].name);
+        mwi_text_double(&text, version->morphs[i].weight);
+        mwi_json_put_string(&w->steps, NULL, mwi_text_string(&text));
+        mwi_text_free(&text);
+    }
+    mwi_json_close(&w->steps);
+}
+
+static void write_bones(log_writer *w) {
+    mwi_call *call = w->call;
+    const mw_pose *pose = mwi_editor_pose(call);
+    mw_bytes file = {0};
+    if (pose != NULL && mw_pose_save_bones_memory(pose, &file, call->err) == MW_OK &&
+        !write_inline(w, "pose", file)) {
+        mwi_set_error(call->job, MW_ERROR_MEMORY, "out of memory");
+    }
+    mw_bytes_free(call->job->ctx, &file);
+}
+
+/* The pose lies over the other edits, so it is stored last. */
+static void log_pose(mwi_call *call, mwi_edit_log *log) {
+    const mwi_version *version = mwi_current_version(call);
+    if (mwi_shown_bone_count(version) + version->morph_count == 0) {
+        return;
+    }
+    log_writer w;
+    begin_log(&w, call, log);
+    mwi_json_open_object(&w.steps, NULL);
+    mwi_json_put_string(&w.steps, "step", "pose");
+    mwi_json_put_bool(&w.steps, "keep-rig", true);
+    if (mwi_editor_stored_clip(call) != MW_NONE) {
+        write_frame(&w, mwi_editor_stored_clip(call));
+    }
+    write_morphs(&w, version);
+    if (mwi_shown_bone_count(version) > 0) {
+        write_bones(&w);
+    }
+    mwi_json_close(&w.steps);
+    end_log(&w, log);
+}
+
+static void reply_elements(mwi_call *call, const char *key, const char *elements) {
+    mwi_json_put_key(call->json, key);
+    mwi_text_format(&call->json->text, "[%s]", mwi_name_or_empty(elements));
+}
+
+static void reply_output(mwi_call *call, const mwi_step_use *output) {
+    log_writer w;
+    mwi_edit_log written = {0};
+    begin_log(&w, call, &written);
+    mwi_json_open_object(&w.steps, NULL);
+    write_options(&w, output);
+    mwi_json_close(&w.steps);
+    end_log(&w, &written);
+    mwi_reply_json(call, "output", written.steps);
+}
+
+void mwi_route_recipe(mwi_call *call) {
+    const mwi_optimized *optimized = &call->editor->optimized;
+    const mw_scene *scene = mwi_call_scene(call);
+    if (scene == NULL) {
+        return;
+    }
+    mwi_edit_log log = mwi_current_version(call)->log;
+    log_pose(call, &log);
+    if (scene == optimized->scene) {
+        mwi_log_steps(call, optimized->recipe, &log);
+    }
+    mwi_json_open_object(call->json, "recipe");
+    mwi_json_put_unsigned(call->json, "version", 1);
+    reply_elements(call, "steps", log.steps);
+    if (scene == optimized->scene) {
+        reply_output(call, &optimized->recipe->output);
+    }
+    mwi_json_close(call->json);
+    reply_elements(call, "files", log.files);
+    reply_elements(call, "left_out", log.has_paint ? "\"paint\"" : NULL);
+}
