@@ -61,7 +61,8 @@ void mwi_call_read_triple(const mwi_call *call, size_t index, double triple[3]) 
 }
 
 mwi_json_value *mwi_call_parse(mwi_call *call, mwi_json *json, const char *text, size_t size) {
-    mwi_json_value *root = mwi_ok(call->job) ? mwi_json_parse(call->job, json, text, size, 0) : NULL;
+    mwi_json_value *root =
+        mwi_ok(call->job) ? mwi_json_parse(call->job, json, text, size, 0) : NULL;
     return mwi_json_expect(json, root, MWI_JSON_OBJECT);
 }
 

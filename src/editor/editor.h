@@ -46,6 +46,7 @@ typedef struct mwi_version {
     mw_scene *scene;
     mwi_arena *arena;
     const uint32_t *node_ids;
+    uint32_t last_node_id;
     const mwi_dragged_bone *bones;
     size_t bone_count;
     const mwi_morph_override *morphs;
@@ -105,8 +106,8 @@ struct mw_editor {
     unsigned revision;
     unsigned last_number;
     unsigned saved_number;
-    uint32_t last_node_id;
-    uint64_t open_step; /* what an edit must be to join the current version, or 0 */
+    uint32_t last_node_id; /* in any version, so that none is used twice */
+    uint64_t open_step;    /* what an edit must be to join the current version, or 0 */
 
     mw_index clip;
     double time;
@@ -198,8 +199,8 @@ void mwi_editor_drop_painter(mw_editor *editor);
 
 /* How much an edit changes. Each includes those before it. */
 typedef enum mwi_edit_scope {
-    MWI_EDIT_OVERLAY,  /* the parts or the morph weights, which an optimised file outlives */
-    MWI_EDIT_DEFORMS,  /* weights or dragged bones */
+    MWI_EDIT_OVERLAY, /* the parts or the morph weights, which an optimised file outlives */
+    MWI_EDIT_DEFORMS, /* weights or dragged bones */
     MWI_EDIT_REBUILDS /* what `scene` gives */
 } mwi_edit_scope;
 

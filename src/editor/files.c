@@ -28,7 +28,8 @@ void mwi_route_open(mwi_call *call) {
     if (mwi_call_choice(call, "files", "0|1") == 1) {
         open_files(call, name);
     } else if (mwi_ok(call->job)) {
-        mw_scene *scene = mwi_editor_load(call, call->request->body, call->request->body_size, name);
+        mw_scene *scene =
+            mwi_editor_load(call, call->request->body, call->request->body_size, name);
         mwi_editor_open(call->job, call->editor, scene, name);
     }
 }

@@ -182,8 +182,8 @@ void mwi_route_bounds(mwi_call *call) {
         mwi_reply_json(call, "min", NULL);
         mwi_reply_json(call, "max", NULL);
     } else {
-        mwi_reply_numbers(call, "min", bounds.min, 3);
-        mwi_reply_numbers(call, "max", bounds.max, 3);
+        mwi_reply_numbers(call, "min", bounds.low, 3);
+        mwi_reply_numbers(call, "max", bounds.high, 3);
     }
 }
 

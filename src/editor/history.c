@@ -72,11 +72,12 @@ bool mwi_editor_open(mwi_job *job, mw_editor *editor, mw_scene *scene, const cha
     }
     mwi_editor_close(editor);
     for (size_t i = 0; i < scene->nodes.count; i++) {
-        ids[i] = ++editor->last_node_id;
+        ids[i] = ++first.last_node_id;
     }
     first.node_ids = ids;
     first.number = first.scene_revision = first.model_revision = ++editor->last_number;
     editor->name = own_name;
+    editor->last_node_id = first.last_node_id;
     editor->source_format = scene->source_format;
     editor->source_bytes = scene->source_bytes;
     editor->versions[0] = first;
@@ -107,6 +108,7 @@ mwi_version mwi_next_version(const mwi_call *call, const char *label) {
     next.scene = NULL;
     next.arena = NULL;
     next.label = label;
+    next.last_node_id = call->editor->last_node_id;
     return next;
 }
 
@@ -161,6 +163,7 @@ bool mwi_editor_push(mwi_call *call, mwi_version next, mwi_edit_scope scope, uin
     editor->current = editor->version_count++;
     editor->versions[editor->current] = next;
     editor->open_step = key;
+    editor->last_node_id = next.last_node_id;
     return true;
 }
 

@@ -80,7 +80,7 @@ static void follow_ids(mwi_call *call, const pairing *nodes, mwi_version *next) 
     uint32_t *ids = mwi_arena_alloc(call->job, call->arena, count + 1, sizeof *ids);
     for (size_t i = 0; ids != NULL && i < count; i++) {
         const mw_index old = nodes->old_of[i];
-        ids[i] = old != MW_NONE ? next->node_ids[old] : ++call->editor->last_node_id;
+        ids[i] = old != MW_NONE ? next->node_ids[old] : ++next->last_node_id;
     }
     next->node_ids = ids;
 }
@@ -146,7 +146,8 @@ static void follow_morphs(mwi_call *call, const mwi_renumbering *change, mwi_ver
 void mwi_editor_follow(mwi_call *call, const mw_scene *tagged, const mwi_matrix *moved,
                        mwi_version *next) {
     const mw_scene *before = mwi_current_scene(call);
-    const pairing nodes = {before, next->scene, unpaired(call, before), unpaired(call, next->scene)};
+    const pairing nodes = {before, next->scene, unpaired(call, before),
+                           unpaired(call, next->scene)};
     if (!mwi_ok(call->job)) {
         return;
     }
@@ -168,7 +169,8 @@ static bool is_same_clip(const mw_clip *a, const mw_clip *b) {
 
 mw_index mwi_follow_clip(const mw_scene *before, const mw_scene *after, mw_index clip) {
     const mw_clip *old = mw_scene_clip(before, clip);
-    if (old == NULL || (clip < after->clips.count && is_same_clip(old, &after->clips.items[clip]))) {
+    if (old == NULL ||
+        (clip < after->clips.count && is_same_clip(old, &after->clips.items[clip]))) {
         return old != NULL ? clip : MW_NONE;
     }
     for (mw_index i = 0; i < after->clips.count; i++) {

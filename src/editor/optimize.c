@@ -1,4 +1,5 @@
 /* The route "optimize": a file beside the model, its sizes, and why it came out as it did. */
+#include "base/sizes.h"
 #include "editor/editor.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/write/conform.h"
@@ -21,8 +22,11 @@ static mw_sizes written_sizes(mwi_job *job, const mw_scene *scene, mw_compressio
     mw_sizes sizes = {0};
     mw_scene *copy = mwi_scene_copy(&trial, scene);
     if (copy != NULL && mwi_gltf_conform(&trial, copy)) {
-        const mwi_gltf_packing packing = {
-            .compression = codec, .binary = true, .embed = true, .unbounded = true, .sizes = &sizes};
+        const mwi_gltf_packing packing = {.compression = codec,
+                                          .binary = true,
+                                          .embed = true,
+                                          .unbounded = true,
+                                          .sizes = &sizes};
         mwi_output output = mwi_output_begin(&trial, NULL);
         mw_bytes file = {0};
         mwi_gltf_write_packed(&output, copy, &packing);
@@ -48,7 +52,8 @@ static mw_sizes stored_sizes(mwi_call *call, const mw_scene *scene) {
     if (is_original && (has_meshopt || has_draco) && other < scene->source_bytes) {
         const uint64_t data = scene->source_bytes - other;
         const double share = (double)sizes.motion / (double)(sizes.geometry + sizes.motion + 1);
-        sizes.motion = has_meshopt ? (uint64_t)(share * (double)data) : mwi_min64(sizes.motion, data);
+        sizes.motion =
+            has_meshopt ? (uint64_t)(share * (double)data) : mwi_min64(sizes.motion, data);
         sizes.geometry = data - sizes.motion;
         sizes.total = scene->source_bytes;
     }
@@ -167,7 +172,7 @@ static double count_triangles(mwi_call *call, const mw_scene *scene) {
 /* For the caller to free. */
 static char *describe(mwi_editor_run *run, const mw_recipe *recipe, const mw_scene *posed) {
     mwi_call *call = run->call;
-    outcome o = {call, recipe, &run->parsed, mwi_editor_run_result(run)};
+    outcome o = {call, recipe, &run->parsed, .report = mwi_editor_run_result(run)};
     if (o.report == NULL) {
         return NULL;
     }
@@ -179,7 +184,8 @@ static char *describe(mwi_editor_run *run, const mw_recipe *recipe, const mw_sce
     mwi_json_open_merged(&o.out, NULL, mwi_json_unread_members(o.json, o.report, call->arena));
     mwi_json_put_double(&o.out, "triangles_before",
                         number_of(&o, o.simplified, "triangles_before", triangles));
-    mwi_json_put_double(&o.out, "triangles", number_of(&o, o.simplified, "triangles_after", triangles));
+    mwi_json_put_double(&o.out, "triangles",
+                        number_of(&o, o.simplified, "triangles_after", triangles));
     mwi_json_put_double(&o.out, "simplify_error", number_of(&o, o.simplified, "simplify_error", 0));
     write_before(&o, &before, number_of(&o, decoded, "texture_memory", 0));
     mwi_json_open_array(&o.out, "reasons");

@@ -124,7 +124,8 @@ static const char *rewrite(mwi_call *call, const mwi_renumbering *change, mwi_pa
 void mwi_renumber_parts(mwi_call *call, const mwi_renumbering *change, mwi_version *version) {
     for (mwi_part part = 0; part < MWI_PART_COUNT; part++) {
         const char *text = version->parts[part];
-        version->parts[part] = text != NULL ? rewrite(call, change, part, text, strlen(text)) : NULL;
+        version->parts[part] =
+            text != NULL ? rewrite(call, change, part, text, strlen(text)) : NULL;
     }
 }
 

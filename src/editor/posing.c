@@ -141,8 +141,16 @@ static void push_morph(mwi_call *call, const char *name, double weight) {
     }
     morphs[count] = (mwi_morph_override){name, weight};
     next.morphs = morphs;
-    next.morph_count = count + !isnan(weight);
+    next.morph_count = isnan(weight) ? count : count + 1;
     mwi_editor_push(call, next, MWI_EDIT_OVERLAY, mwi_hash_bytes(name, strlen(name)) | 1);
+}
+
+static void release_morphs(mwi_call *call) {
+    mwi_version next = mwi_next_version(call, "morph");
+    if (next.morph_count > 0) {
+        next.morph_count = 0;
+        mwi_editor_push(call, next, MWI_EDIT_OVERLAY, 0);
+    }
 }
 
 /* Setting it on the old pose first validates the name and the weight. */
@@ -150,8 +158,11 @@ void mwi_route_morph(mwi_call *call) {
     const char *name = mwi_call_text(call, "name");
     const double weight = mwi_call_number(call, "weight", (double)NAN);
     mw_pose *pose = mwi_editor_commit(call) ? mwi_editor_pose(call) : NULL;
-    if (pose != NULL &&
-        mw_pose_set_morph(pose, name, isnan(weight) ? 0 : weight, call->err) == MW_OK) {
+    if (pose != NULL && name == NULL && isnan(weight)) {
+        release_morphs(call);
+        reply_new_frame(call);
+    } else if (pose != NULL &&
+               mw_pose_set_morph(pose, name, isnan(weight) ? 0 : weight, call->err) == MW_OK) {
         push_morph(call, name, weight);
         reply_new_frame(call);
     }

@@ -131,9 +131,10 @@ const mwi_listed_morph *mwi_list_morphs(mwi_call *call, const mw_scene *scene, s
             const char *name = geometry->target_names != NULL ? geometry->target_names[i] : NULL;
             char number[24];
             snprintf(number, sizeof number, "%zu", i);
-            mwi_listed_morph *added = mwi_names_get(&listed, name != NULL ? name : number) == MW_NONE
-                                          ? MWI_APPEND(call->job, call->arena, morphs, found)
-                                          : NULL;
+            mwi_listed_morph *added =
+                mwi_names_get(&listed, name != NULL ? name : number) == MW_NONE
+                    ? MWI_APPEND(call->job, call->arena, morphs, found)
+                    : NULL;
             if (added != NULL) {
                 name = name != NULL ? name : mwi_arena_string(call->job, call->arena, number);
                 *added = (mwi_listed_morph){name, n, i};

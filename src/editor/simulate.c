@@ -11,6 +11,7 @@ typedef struct bodies_writer {
     const char **nodes; /* how the file names each */
     double friction;
     double restitution;
+    bool has_ragdolls;
     size_t rule_count;
 } bodies_writer;
 
@@ -62,7 +63,8 @@ static void write_listed_bodies(bodies_writer *w) {
             if (!(numbers[k] >= 0 && numbers[k] < (double)limits[k] &&
                   numbers[k] == floor(numbers[k]))) {
                 mwi_set_error(w->call->job, MW_ERROR_ARGUMENT,
-                              "body %zu must be three whole numbers: a node, a type and a shape", i);
+                              "body %zu must be three whole numbers: a node, a type and a shape",
+                              i);
                 return;
             }
         }
@@ -83,7 +85,24 @@ static bool is_off(bodies_writer *w, mwi_json_value *mark) {
     return type != NULL && mwi_json_equals(&w->physics, type, "off");
 }
 
-/* Every mesh that is shown takes part unless it is off, and so does any other node with a mark. */
+/* For each node, whether a ragdoll carries it: it is a joint, or below one. */
+static bool *find_riders(bodies_writer *w, const mw_scene *scene, const mwi_indices *order) {
+    bool *rides =
+        mwi_arena_alloc(w->call->job, w->call->arena, scene->nodes.count + 1, sizeof(bool));
+    for (size_t i = 0; rides != NULL && w->has_ragdolls && i < scene->skins.count; i++) {
+        for (size_t k = 0; k < scene->skins.items[i].joint_count; k++) {
+            rides[scene->skins.items[i].joints[k]] = true;
+        }
+    }
+    for (size_t i = 0; rides != NULL && i < order->count; i++) {
+        const mw_node *node = &scene->nodes.items[order->items[i]];
+        rides[order->items[i]] |=
+            node->parent != MW_NONE && rides[node->parent] && node->skin == MW_NONE;
+    }
+    return rides;
+}
+
+/* Every mesh is a body unless it is off or rides on a ragdoll, and so is any node with a mark. */
 static void write_marked_bodies(bodies_writer *w, mwi_json_value *list) {
     mwi_job *job = w->call->job;
     const mw_scene *scene = mwi_current_scene(w->call);
@@ -94,11 +113,12 @@ static void write_marked_bodies(bodies_writer *w, mwi_json_value *list) {
         MWI_JSON_EACH (mark, list) {
             marks[take_node(w, mark, "node")] = mark;
         }
-        for (size_t i = 0; i < order.count; i++) {
+        const bool *rides = find_riders(w, scene, &order);
+        for (size_t i = 0; rides != NULL && i < order.count; i++) {
             const mw_node *node = &scene->nodes.items[order.items[i]];
             mwi_json_value *mark = marks[order.items[i]];
-            if ((mark != NULL || node->geometry != MW_NONE) && !is_off(w, mark) &&
-                !mwi_node_is_collider(node)) {
+            const bool is_loose = node->geometry != MW_NONE && !rides[order.items[i]];
+            if ((mark != NULL || is_loose) && !is_off(w, mark) && !mwi_node_is_collider(node)) {
                 open_rule(w, order.items[i], mark);
                 mwi_json_close(&w->out);
             }
@@ -124,6 +144,7 @@ static void write_joints(bodies_writer *w, mwi_json_value *list) {
 static void write_bodies_file(bodies_writer *w, mwi_json_value *root, mwi_json_value *settings) {
     w->friction = read_setting(w, settings, "friction");
     w->restitution = read_setting(w, settings, "restitution");
+    w->has_ragdolls = read_switch(w, settings, "ragdoll", false);
     mwi_json_open_object(&w->out, NULL);
     if (read_switch(w, settings, "ground", true)) {
         mwi_json_maybe_object(&w->out, "ground");
@@ -164,7 +185,8 @@ static void set_options(mwi_editor_run *run, bodies_writer *w, mwi_json_value *s
                                               {"until_settled", "until-settled"}};
     const double from = read_setting(w, settings, "from");
     set_number(run, "from", "from", from);
-    set_number(run, "to", "seconds", (isnan(from) ? 0 : from) + read_setting(w, settings, "seconds"));
+    set_number(run, "to", "seconds",
+               (isnan(from) ? 0 : from) + read_setting(w, settings, "seconds"));
     set_number(run, "clip", "clip", read_setting(w, settings, "clip"));
     for (size_t i = 0; i < MWI_COUNT(switches); i++) {
         if (read_switch(w, settings, switches[i][0], false) && mwi_ok(run->call->job)) {

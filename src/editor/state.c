@@ -62,4 +62,3 @@ void mwi_route_state(mwi_call *call) {
     }
     mwi_json_close(call->json);
 }
-

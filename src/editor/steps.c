@@ -64,7 +64,8 @@ static bool moves_model(const mwi_step_use *use) {
 }
 
 /* What such a step did. All but `transform` leave the vertices and the nodes' numbers alone. */
-static mwi_matrix motion_of(const mwi_step_use *use, const mw_scene *before, const mw_scene *after) {
+static mwi_matrix motion_of(const mwi_step_use *use, const mw_scene *before,
+                            const mw_scene *after) {
     mwi_matrix motion = mwi_matrix_identity();
     if (use->step == &mwi_step_transform) {
         mwi_parse_matrix(mwi_use_setting(use, "matrix")->text, motion.m);
@@ -165,7 +166,8 @@ void mwi_route_step(mwi_call *call) {
     const char *label = mwi_call_text(call, "label");
     mwi_editor_run run = mwi_editor_run_begin(call, NULL);
     if (mwi_ok(call->job)) {
-        run.recipe = mw_recipe_load_memory(call->job->ctx, text, strlen(text), "the steps", call->err);
+        run.recipe =
+            mw_recipe_load_memory(call->job->ctx, text, strlen(text), "the steps", call->err);
     }
     const mw_recipe *recipe = run.recipe;
     if (recipe != NULL && (recipe->steps.count == 0 ||

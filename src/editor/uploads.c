@@ -34,7 +34,8 @@ mwi_upload mwi_call_upload(mwi_call *call) {
     const size_t head = mwi_min(mwi_round_up(sizeof length + length, 8), size);
     mwi_json json = {0};
     mwi_json_value *root = mwi_call_parse(call, &json, body + sizeof length, length);
-    mwi_json_value *list = mwi_json_expect(&json, mwi_json_take(&json, root, "files"), MWI_JSON_ARRAY);
+    mwi_json_value *list =
+        mwi_json_expect(&json, mwi_json_take(&json, root, "files"), MWI_JSON_ARRAY);
     mwi_upload upload = {0};
     MWI_JSON_EACH (element, list) {
         mwi_uploaded_file *file = MWI_APPEND(call->job, call->arena, upload.files, upload.count);
@@ -59,7 +60,8 @@ const mwi_uploaded_file *mwi_upload_find(const mwi_upload *upload, const char *n
 
 /* A name that starts with a dot is metadata, such as macOS adds for each file. */
 static mw_format format_of(const mwi_uploaded_file *file) {
-    return mwi_path_name(file->name)[0] != '.' ? mw_format_from_path(file->name) : MW_FORMAT_UNKNOWN;
+    return mwi_path_name(file->name)[0] != '.' ? mw_format_from_path(file->name)
+                                               : MW_FORMAT_UNKNOWN;
 }
 
 static bool is_layer(mw_format format) {

@@ -133,8 +133,8 @@ mw_index mwi_scene_look_up(mwi_job *job, const mw_scene *scene, mw_kind kind, co
     const mw_index named = mw_scene_find(scene, kind, text);
     const char *end = text + strlen(text);
     uint64_t number = named;
-    if (named != MW_NONE ||
-        (mwi_read_unsigned(text + (text[0] == '#'), end, &number) == end && number < mw_scene_count(scene, kind))) {
+    if (named != MW_NONE || (mwi_read_unsigned(text + (text[0] == '#'), end, &number) == end &&
+                             number < mw_scene_count(scene, kind))) {
         return (mw_index)number;
     }
     mwi_text names = mwi_text_begin(job);

@@ -26,8 +26,8 @@ mw_index mwi_scene_select_one(mwi_job *job, const mw_scene *scene, mw_kind kind,
     const mw_index named = mw_scene_find(scene, kind, name);
     const char *end = name + strlen(name);
     uint64_t number = named;
-    if (named != MW_NONE ||
-        (mwi_read_unsigned(name + (name[0] == '#'), end, &number) == end && number < mw_scene_count(scene, kind))) {
+    if (named != MW_NONE || (mwi_read_unsigned(name + (name[0] == '#'), end, &number) == end &&
+                             number < mw_scene_count(scene, kind))) {
         return (mw_index)number;
     }
     mwi_scene_refuse_name(job, scene, kind, name);

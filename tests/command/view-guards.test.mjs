@@ -94,7 +94,7 @@ test('wrong options are named, and change nothing', async (context) => {
   const before = await server.get('state');
   for (const [method, route, cause, body] of [
     ['POST', 'pose?clip=0', /"clip"/], ['POST', 'pose?time=nan', /"time"/],
-    ['POST', 'drag?bone=0', /"eye"/], ['POST', 'morph', /name/],
+    ['POST', 'drag?bone=0', /"eye"/], ['POST', 'morph?weight=1', /name/],
     ['GET', 'weights?bone=9', /"bone"/],
     ['GET', 'image?index=0', /"index"/], ['GET', 'frame?of=optimized', /not been optimised/],
     ['POST', 'save?format=fbx', /"format"/], ['POST', 'optimize?compress=zip', /"compress"/],

@@ -113,7 +113,8 @@ static void an_editor_answers_without_a_server(void **state) {
     mw_editor_add_warning(editor, &warning);
     mw_editor_add_warning(editor, &warning);
     ask(f, editor, ROUTE("state"), 200,
-        "[{\"code\":\"image-missing\",\"message\":\"no wood.png\",\"count\":2,\"cause\":\"open\"}]");
+        "[{\"code\":\"image-missing\",\"message\":\"no "
+        "wood.png\",\"count\":2,\"cause\":\"open\"}]");
 
     assert_string_equal(mw_route_find("paint")->method, "POST");
     assert_null(mw_route_find("progress"));

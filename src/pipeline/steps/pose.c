@@ -89,10 +89,12 @@ static bool bake_pose(mwi_step_call *call) {
 
 const mwi_step mwi_step_pose = {
     .about = {"pose", MW_STEP_RECIPE, .help = "bake one pose into a static scene"},
-    .options = {mwi_pose_options, (const mw_option[]){
-        {"keep-rig", MW_VALUE_SWITCH,
-         .help = "make it the stored pose, and keep the skins, clips and morph targets"},
-        {0},
-    }},
+    .options = {mwi_pose_options,
+                (const mw_option[]){
+                    {"keep-rig", MW_VALUE_SWITCH,
+                     .help =
+                         "make it the stored pose, and keep the skins, clips and morph targets"},
+                    {0},
+                }},
     .run = bake_pose,
 };

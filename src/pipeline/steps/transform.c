@@ -1,6 +1,6 @@
+#include "pipeline/steps/transform.h"
 #include "math/quat.h"
 #include "pipeline/step.h"
-#include "pipeline/steps/transform.h"
 
 /* Rodrigues' formula, exact for quarter turns. */
 static bool make_rotation(const double *given, double *matrix) {
