@@ -41,8 +41,7 @@ void mwi_primitive_planes(const mwi_primitive *primitive, double left, double to
 }
 
 enum {
-    PLANES = 6,
-    GUARD_BAND = 1 << 20 /* the guard band in pixels, which keeps areas within 64 bits */
+    PLANES = 6
 };
 
 typedef struct polygon {
@@ -53,19 +52,13 @@ typedef struct polygon {
 /* A point's signed distance from each clip plane, positive inside. */
 static inline void plane_distances(const mwi_camera *camera, const mwi_projected *p,
                                    double room[PLANES]) {
-    const double guard = GUARD_BAND * p->w;
+    const double guard = MWI_GUARD_BAND * p->w;
     room[0] = p->depth - camera->near_plane;
     room[1] = camera->far_plane - p->depth;
     room[2] = guard - p->x;
     room[3] = guard + p->x;
     room[4] = guard - p->y;
     room[5] = guard + p->y;
-}
-
-static inline bool is_within(const mwi_camera *camera, const mwi_projected *p) {
-    const double guard = GUARD_BAND * p->w;
-    return p->depth >= camera->near_plane && p->depth <= camera->far_plane && fabs(p->x) < guard &&
-           fabs(p->y) < guard;
 }
 
 /* Interpolates from the inside point, so that two triangles cut a shared edge at the same place. */
@@ -109,18 +102,9 @@ static bool clip(const mwi_camera *camera, polygon *buffer) {
     bool sound = buffer->count >= count;
     for (size_t i = 0; i < buffer->count; i++) {
         const mwi_projected *p = &buffer->corners[i];
-        sound &= fabs(p->x) < 2 * GUARD_BAND * p->w && fabs(p->y) < 2 * GUARD_BAND * p->w;
+        sound &= fabs(p->x) < 2 * MWI_GUARD_BAND * p->w && fabs(p->y) < 2 * MWI_GUARD_BAND * p->w;
     }
     return sound;
-}
-
-static inline int64_t snap_to_subpixel(double subpixels) {
-    return (int64_t)mwi_nearest_whole(subpixels);
-}
-
-static inline mwi_screen_point screen_point_of(const mwi_projected *p) {
-    const double scale = MWI_SUBPIXELS / p->w;
-    return (mwi_screen_point){snap_to_subpixel(p->x * scale), snap_to_subpixel(p->y * scale)};
 }
 
 /* Facing is decided after snapping, since a sliver that gains area by snapping must be drawn to
@@ -150,8 +134,8 @@ static bool outline_line(double radius, mwi_outline *outline) {
     const mwi_screen_point to = outline->screen_points[1];
     const mwi_vec3 span = {(double)(to.x - from.x), (double)(to.y - from.y), 0};
     const mwi_vec3 extent = mwi_scale(mwi_unit(span), radius * MWI_SUBPIXELS);
-    const int64_t x = snap_to_subpixel(extent.x);
-    const int64_t y = snap_to_subpixel(extent.y);
+    const int64_t x = mwi_snap_to_subpixel(extent.x);
+    const int64_t y = mwi_snap_to_subpixel(extent.y);
     outline->screen_points[0] = (mwi_screen_point){from.x - x / 2 + y, from.y - y / 2 - x};
     outline->screen_points[1] = (mwi_screen_point){to.x + x / 2 + y, to.y + y / 2 - x};
     outline->screen_points[2] = (mwi_screen_point){to.x + x / 2 - y, to.y + y / 2 + x};
@@ -162,7 +146,7 @@ static bool outline_line(double radius, mwi_outline *outline) {
 
 static bool outline_point(double radius, mwi_outline *outline) {
     const mwi_screen_point centre = outline->screen_points[0];
-    const int64_t extent = snap_to_subpixel(radius * MWI_SUBPIXELS);
+    const int64_t extent = mwi_snap_to_subpixel(radius * MWI_SUBPIXELS);
     outline->screen_points[0] = (mwi_screen_point){centre.x - extent, centre.y - extent};
     outline->screen_points[1] = (mwi_screen_point){centre.x + extent, centre.y - extent};
     outline->screen_points[2] = (mwi_screen_point){centre.x + extent, centre.y + extent};
@@ -178,8 +162,9 @@ bool mwi_primitive_outline(const mwi_primitive *primitive, const mwi_raster_stat
     polygon clipped;
     outline->count = count;
     outline->back = false;
-    if (!is_within(state->camera, &corners[0]) || !is_within(state->camera, &corners[1]) ||
-        !is_within(state->camera, &corners[2])) {
+    if (!mwi_needs_no_clipping(state->camera, &corners[0]) ||
+        !mwi_needs_no_clipping(state->camera, &corners[1]) ||
+        !mwi_needs_no_clipping(state->camera, &corners[2])) {
         memcpy(clipped.corners, corners, sizeof primitive->projected);
         clipped.count = count;
         if (!clip(state->camera, &clipped)) {
@@ -189,7 +174,7 @@ bool mwi_primitive_outline(const mwi_primitive *primitive, const mwi_raster_stat
         outline->count = clipped.count;
     }
     for (size_t i = 0; i < outline->count; i++) {
-        outline->screen_points[i] = screen_point_of(&corners[i]);
+        outline->screen_points[i] = mwi_screen_point_of(&corners[i]);
     }
     if (count == 3) {
         return outline_face(primitive->draw, state, outline);

@@ -6,8 +6,9 @@
 #include "render/draw_list.h"
 
 enum {
-    MWI_SUBPIXELS = 256,  /* the steps of a pixel that outlines are rounded to */
-    MWI_MOST_OUTLINE = 16 /* six planes cut a triangle to 9 corners, but for rounding */
+    MWI_SUBPIXELS = 256,      /* the steps of a pixel that outlines are rounded to */
+    MWI_GUARD_BAND = 1 << 20, /* in pixels; it keeps areas within 64 bits */
+    MWI_MOST_OUTLINE = 16     /* six planes cut a triangle to 9 corners, but for rounding */
 };
 
 typedef struct mwi_primitive {
@@ -45,6 +46,22 @@ static inline void mwi_primitive_load(mwi_primitive *primitive, const mwi_camera
         primitive->points[k] = mwi_draw_point(draw, primitive->corners[k]);
         primitive->projected[k] = mwi_camera_project(camera, primitive->points[k]);
     }
+}
+
+static inline bool mwi_needs_no_clipping(const mwi_camera *camera, const mwi_projected *p) {
+    const double guard = MWI_GUARD_BAND * p->w;
+    return p->depth >= camera->near_plane && p->depth <= camera->far_plane && fabs(p->x) < guard &&
+           fabs(p->y) < guard;
+}
+
+static inline int64_t mwi_snap_to_subpixel(double subpixels) {
+    return (int64_t)mwi_nearest_whole(subpixels);
+}
+
+static inline mwi_screen_point mwi_screen_point_of(const mwi_projected *p) {
+    const double scale = MWI_SUBPIXELS / p->w;
+    return (mwi_screen_point){mwi_snap_to_subpixel(p->x * scale),
+                              mwi_snap_to_subpixel(p->y * scale)};
 }
 
 /* Twice the area, which is positive when the corners run clockwise. */

@@ -207,14 +207,45 @@ static bool fill_triangle(mwi_tile *tile, mwi_binned *binned, mwi_screen_point a
 
 /* The entry is built just past the end of the bin, and is appended only if it passes the depth
  * test. */
-void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners) {
+static inline mwi_binned *begin_binned(mwi_tile *tile, const mwi_draw *draw,
+                                       const uint32_t *corners) {
     if (tile->bin.count == tile->bin.capacity && !MWI_RESERVE(tile->job, &tile->bin, 64)) {
-        return;
+        return NULL;
     }
     mwi_binned *binned = &tile->bin.items[tile->bin.count];
+    mwi_primitive_load(&binned->setup.primitive, tile->state->camera, draw, corners);
+    return binned;
+}
+
+void mwi_tile_draw_quad(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners,
+                        mwi_quad quad) {
+    mwi_binned *binned = begin_binned(tile, draw, corners);
+    if (binned == NULL) {
+        return;
+    }
+    binned->setup.back = quad.back;
+    set_up_binned(tile, binned);
+    bool shows = false;
+    while (quad.samples != 0) {
+        const int pixel = __builtin_ctz(quad.samples) / MWI_SAMPLES;
+        const unsigned samples = quad.samples >> pixel * MWI_SAMPLES & MWI_ALL_SAMPLES;
+        const int x = quad.left - tile->left + pixel % 2;
+        const int y = quad.top - tile->top + pixel / 2;
+        quad.samples ^= samples << pixel * MWI_SAMPLES;
+        if (x >= 0 && x < tile->width && y >= 0 && y < tile->height) {
+            shows |= depth_test(tile, binned, x, y, samples);
+        }
+    }
+    tile->bin.count += shows;
+}
+
+void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners) {
+    mwi_binned *binned = begin_binned(tile, draw, corners);
+    if (binned == NULL) {
+        return;
+    }
     mwi_primitive_setup *setup = &binned->setup;
     mwi_outline outline;
-    mwi_primitive_load(&setup->primitive, tile->state->camera, draw, corners);
     if (!mwi_primitive_outline(&setup->primitive, tile->state, &outline)) {
         return;
     }
@@ -345,6 +376,14 @@ static mwi_rgba pixel_color(mwi_tile *tile, int x, int y) {
     return sum / (float)MWI_SAMPLES;
 }
 
+static inline bool is_untouched(const mwi_tile *tile, int pixel) {
+    uint32_t all = tile->first_fragments[pixel];
+    for (size_t s = 0; s < MWI_SAMPLES; s++) {
+        all &= tile->visible[pixel][s];
+    }
+    return all == MW_NONE;
+}
+
 bool mwi_tile_resolve(mwi_tile *tile) {
     if (tile->bin.count == 0 || !MWI_RESERVE(tile->job, &tile->sorted, tile->fragments.count)) {
         return false;
@@ -352,6 +391,9 @@ bool mwi_tile_resolve(mwi_tile *tile) {
     bool shows = false;
     for (int y = 0; y < tile->height; y++) {
         for (int x = 0; x < tile->width; x++) {
+            if (is_untouched(tile, y * MWI_TILE_SIDE + x)) {
+                continue;
+            }
             const mwi_rgba color = pixel_color(tile, x, y);
             mwi_rgba *behind = &tile->colors[y * MWI_TILE_SIDE + x];
             *behind = mwi_rgba_over(color, *behind);

@@ -69,6 +69,17 @@ typedef struct mwi_tile {
 void mwi_tile_clear(mwi_tile *tile);
 void mwi_tile_draw(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners);
 
+/* What a triangle covers of two by two pixels, which may reach out of the tile. */
+typedef struct mwi_quad {
+    int left; /* in the image */
+    int top;
+    uint32_t samples; /* a byte for each pixel, row by row */
+    bool back;
+} mwi_quad;
+
+void mwi_tile_draw_quad(mwi_tile *tile, const mwi_draw *draw, const uint32_t *corners,
+                        mwi_quad quad);
+
 /* Shades what was drawn, and composites it over the colours. False if none of it is visible. */
 bool mwi_tile_resolve(mwi_tile *tile);
 
