@@ -1,20 +1,57 @@
-// The page of `view` in a browser: posing, rigging, painting and simulating.
+// The page of `view` in a browser: posing, morphing, rigging, painting and simulating.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { box, keysOf, scene } from './support/bodies.mjs';
+import { box, scene } from './support/bodies.mjs';
 import { between, sharedViewer } from './support/page.mjs';
-import {
-  bar, nodeNamed, pointsInThree, skinnedBar, tube, weightsOf,
-} from './support/rigs.mjs';
+import { figure, puppet, statue } from './support/people.mjs';
+import { BINDS, bar, skinnedBar, tube, weightsOf } from './support/rigs.mjs';
 import { assertClose } from './support/run.mjs';
-import { cube } from './support/samples.mjs';
-import { loadInThree } from './support/three.mjs';
+import { cube, mesh } from './support/samples.mjs';
+import { SWING, swingBvh } from './support/walker.mjs';
 
 const open = sharedViewer();
 
 const { points: REST } = tube();
 const KNEE = 2;
 const jointOf = ([, y]) => Math.min(Math.floor(y), 2);
+
+/** The bar, with a clip that has slid its knee one to the right after half a second. */
+function kicking() {
+  const gltf = skinnedBar({ jointOf });
+  gltf.clip({ name: 'kick', node: KNEE, values: [0, 1, 0, 2, 1, 0] });
+  return gltf;
+}
+
+function addTriangle(gltf, corners) {
+  const attributes = { POSITION: gltf.accessor('VEC3', corners) };
+  return gltf.add('meshes', { primitives: [{ attributes }] });
+}
+
+async function showFrame(viewer, clip, time) {
+  await viewer.role('combobox', 'Clip').selectOption(clip);
+  await viewer.role('slider', 'Time').fill(String(time));
+  await viewer.idle();
+}
+
+async function enter(viewer, name, value, role = 'spinbutton') {
+  await viewer.role(role, name).fill(String(value));
+  await viewer.role(role, name).blur();
+  await viewer.idle();
+}
+
+async function simulate(viewer) {
+  await viewer.role('button', 'Run simulation').click();
+  await viewer.click('Pause');
+}
+
+/** Saves, and gives what a plain three.js page finds in the file. */
+async function saved(viewer, frame) {
+  return viewer.inThree((await viewer.save()).bytes, frame);
+}
+
+const legendOf = (viewer) => viewer.page.locator('.legend span:has(.swatch)').allTextContents();
+const rowsOf = (viewer) => viewer.role('treeitem').locator('.name').allTextContents();
+const swap = (viewer, name) => viewer.role('treeitem', name).getByRole('button').click();
 
 test('a dragged bone is saved as it was left, and can be undone and reset', async (context) => {
   // As in exported files, the knee has a clip, and a scale that is even only to a float's rounding.
@@ -37,7 +74,7 @@ test('a dragged bone is saved as it was left, and can be undone and reset', asyn
 
   // A quarter turn clockwise about the knee, which is at a height of 1.
   const bent = REST.map(([x, y, z]) => (y < 1 ? [x, y, z] : [y - 1, 1 - x, z]));
-  assertClose(await pointsInThree((await viewer.save()).bytes), bent, 0.02);
+  assertClose((await saved(viewer)).points, bent, 0.02);
   assert.equal(await viewer.asksBeforeLeaving(), false);
 
   await viewer.press('m');
@@ -45,6 +82,69 @@ test('a dragged bone is saved as it was left, and can be undone and reset', asyn
   const grip = between(hip.head, hip.tail);
   await viewer.drag(grip, { x: grip.x - (hip.head.y - hip.tail.y), y: grip.y });
   assertClose((await viewer.save()).json.nodes[1].translation, [-1, 0, 0], 0.02);
+});
+
+test('drags on a frame outlast a discarded draft, and are saved with it', async (context) => {
+  const viewer = await open(context, kicking());
+  await viewer.press('z', '2', 'r');
+  const stored = await viewer.bone('foot');
+  await showFrame(viewer, 'kick', 0.5);
+  const { head, tail } = await viewer.bone('foot');
+  await viewer.drag(between(head, tail), { x: head.x - 100, y: head.y });
+  const dragged = await viewer.bone('foot');
+
+  await viewer.click('Edit bones');
+  assert.deepEqual(await viewer.bone('foot'), stored);
+  await viewer.click('Undo');
+  assert.deepEqual(await viewer.bone('foot'), dragged);
+  await viewer.click('Redo');
+  assert.deepEqual(await viewer.bone('foot'), stored);
+  await viewer.click('Discard draft');
+  assert.deepEqual(await viewer.bone('foot'), dragged);
+
+  // The knee has slid, and the foot has made a quarter turn anticlockwise about (1, 2).
+  const shown = REST.map(([x, y, z]) => (y < 2 ? [x + Number(y >= 1), y, z] : [3 - y, 2 + x, z]));
+  assertClose((await saved(viewer)).points, shown, 0.02);
+});
+
+test('a click takes the bone that deforms, not the control that lies over it', async (context) => {
+  const gltf = skinnedBar({ jointOf });
+  const { nodes, skins: [skin] } = gltf.json;
+  skin.joints.push(nodes.length);
+  skin.inverseBindMatrices = gltf.accessor('MAT4', [...BINDS, BINDS[2]].flat());
+  gltf.addRoot({ name: 'handle', translation: [0, 2, 0], extras: { boneTail: [0.8, 0, 0] } });
+  const viewer = await open(context, gltf);
+  await viewer.press('z', '2');
+  const { head, tail } = await viewer.bone('handle');
+  const chosen = viewer.role('region', 'Bone').locator('.subject');
+
+  await viewer.clickAt({ x: head.x + 6, y: head.y });
+  assert.equal(await chosen.textContent(), 'knee');
+  await viewer.clickAt(between(head, tail, 0.7));
+  assert.equal(await chosen.textContent(), 'handle');
+});
+
+test('a morph slider follows the clip, and its change is part of the document', async (context) => {
+  const gltf = mesh([0, 0, 0, 1, 0, 0, 0, 1, 0]);
+  const [shape] = gltf.json.meshes;
+  shape.primitives[0].targets = [{ POSITION: gltf.accessor('VEC3', [0, 0, 0, 0, 0, 0, 0, 1, 0]) }];
+  shape.extras = { targetNames: ['tall'] };
+  gltf.clip({ name: 'grow', node: 0, path: 'weights', values: [0, 2] });
+  const viewer = await open(context, gltf);
+  const weight = async () => Number(await viewer.role('slider', 'tall').inputValue());
+  await showFrame(viewer, 'grow', 0.75);
+  assert.equal(await weight(), 1.5);
+
+  await enter(viewer, 'tall', 0.25, 'slider');
+  assert.equal(await viewer.asksBeforeLeaving(), true);
+  await viewer.press('Control+z');
+  assert.equal(await weight(), 1.5);
+  await viewer.press('Control+Shift+z');
+  await viewer.reload();
+  assert.equal(await weight(), 0.25);
+  assertClose((await saved(viewer)).points[2], [0, 1.25, 0]);
+  await viewer.click('Reset morph targets');
+  assert.equal(await weight(), 1.5);
 });
 
 test('a stroke is shown, saved, undone and redone, and weights are computed', async (context) => {
@@ -84,96 +184,192 @@ test('a stroke is shown, saved, undone and redone, and weights are computed', as
   assert.ok(REST.every((point, i) => point[1] % 1 !== 0.5 || computed[i][jointOf(point)] > 0.7));
 });
 
-test('bones are drawn inside a mesh, moved, kept from loss, and bound', async (context) => {
+test('a draft outlasts a reload, and comes back when its bind is undone', async (context) => {
   const viewer = await open(context, bar());
   await viewer.press('z', '2');
   for (const down of [0.85, 0.4, 0.15]) {
     await viewer.clickAt(await viewer.inCanvas(0.5, down));
   }
+  // The click that ends a rename must still choose its row.
   await viewer.role('textbox', 'Name').fill('upper');
-  await viewer.press('Enter');
+  await viewer.role('treeitem', 'bone_1').click({ delay: 100 });
+  await viewer.idle();
+  assert.equal(await viewer.role('textbox', 'Name').inputValue(), 'bone_1');
   await viewer.drag((await viewer.bone('upper')).head, await viewer.inCanvas(0.5, 0.5));
   await viewer.click('Delete bone');
-  assert.equal(await viewer.role('treeitem').count(), 1);
-  await viewer.click('Undo');
+  assert.deepEqual(await rowsOf(viewer), ['upper']);
 
+  await viewer.reload();
+  await viewer.click('Pose');
+  await viewer.click('Undo');
   assert.equal(await viewer.asksBeforeLeaving(), true);
   await viewer.drop('other.glb', cube().toGlb());
   await viewer.click('Keep working');
   await viewer.click('Bind to the model');
-  const saved = await viewer.save();
+
+  await viewer.press('Control+z');
+  assert.equal(await viewer.role('tree', 'Draft bones').count(), 1);
+  assert.deepEqual(await rowsOf(viewer), ['bone_1', 'upper']);
+  // Four steps made the draft, so the last of these is one too many.
+  await viewer.press(...Array(5).fill('Control+z'));
+  assert.deepEqual(await rowsOf(viewer), []);
+  await viewer.press(...Array(5).fill('Control+Shift+z'));
+  const bound = await viewer.save();
 
   // The middle of the picture is the middle of the bar, on its axis.
-  const { scene: root } = await loadInThree(saved.bytes);
-  root.updateMatrixWorld(true);
-  assertClose(root.getObjectByName('upper').matrixWorld.elements.slice(12, 15), [0, 1.5, 0], 0.01);
-  const skinned = saved.json.nodes.findIndex((node) => 'skin' in node);
-  weightsOf(saved, skinned, ['bone_1', 'upper']).forEach((weights, i) => {
+  assertClose((await viewer.inThree(bound.bytes)).places.upper, [0, 1.5, 0], 0.01);
+  const skinned = bound.json.nodes.findIndex((node) => 'skin' in node);
+  weightsOf(bound, skinned, ['bone_1', 'upper']).forEach((weights, i) => {
     const height = REST[i][1];
     assert.ok(Math.abs(height - 1.5) < 0.6 || weights[Number(height > 1.5)] > 0.9, `at ${height}`);
   });
-
-  const bound = await viewer.bone('upper');
-  await viewer.drag(between(bound.head, bound.tail), await viewer.inCanvas(0.8, 0.5));
-  await viewer.click('Edit bones');
-  assert.deepEqual(await viewer.bone('upper'), bound);
-  await viewer.drop('other.glb', cube().toGlb());
-  await viewer.click('Discard and open');
-  assert.equal(await viewer.page.title(), 'other.glb – Meshwright');
-  assert.equal(await viewer.asksBeforeLeaving(), false);
 });
 
-test('edited bones keep their clips, and a tab saves no other model', async (context) => {
-  const gltf = skinnedBar({ jointOf });
-  gltf.clip({ name: 'kick', node: KNEE, values: [0, 1, 0, 2, 1, 0] });
+test('a joint goes to the middle of the body, whatever that wears', async (context) => {
+  // A solid buckle stands clear of the body, and above it is a plate with no back.
+  const gltf = scene(
+    box('body', [-0.5, 0, -0.5], { scale: [1, 3, 1] }),
+    box('buckle', [-0.3, 1.2, 0.6], { scale: [0.6, 0.6, 0.05] }),
+  );
+  gltf.addRoot({ mesh: addTriangle(gltf, [-0.4, 2, 0.55, 0.4, 2, 0.55, 0, 3, 0.55]) });
   const viewer = await open(context, gltf);
+  await viewer.press('z', '2');
+  for (const down of [0.5, 0.3, 0.15]) {
+    await viewer.clickAt(await viewer.inCanvas(0.5, down));
+  }
+  await viewer.click('Bind to the model');
+  const { places } = await saved(viewer);
+  assertClose(places.bone_1, [0, 1.5, 0], 0.01);
+  assertClose(places.bone_2[2], 0, 0.01);
+});
+
+test('bones that are renamed and moved keep their clips', async (context) => {
+  const viewer = await open(context, kicking());
   await viewer.press('z', '2');
   await viewer.click('Edit bones');
   await viewer.click('knee', 'treeitem');
-  await viewer.role('textbox', 'Name').fill('shin');
-  await viewer.press('Enter');
+  await enter(viewer, 'Name', 'shin', 'textbox');
   const { head, tail } = await viewer.bone('shin');
   await viewer.drag(head, between(head, tail, 0.3));
   await viewer.click('Bind to the model');
-  const { bytes } = await viewer.save();
-  assertClose((await pointsInThree(bytes, 0.5)).at(-1), REST.at(-1).with(0, REST.at(-1)[0] + 1),
-    1e-3);
-
-  await viewer.server.post('open?name=other.glb', cube().toGlb());
-  await viewer.click('Save');
-  await viewer.click('Download');
-  assert.match(await viewer.role('dialog').textContent(), /nother tab has opened "other.glb"/);
-  viewer.forgive(/status of 409/);
+  const { points } = await saved(viewer, { time: 0.5 });
+  assertClose(points.at(-1), REST.at(-1).with(0, REST.at(-1)[0] + 1), 1e-3);
 });
 
-test('a crate falls on a shelf marked as static, and a run can be cancelled', async (context) => {
+test('a statue gets a humanoid skeleton, and the clip of another file', async (context) => {
+  const viewer = await open(context, statue(figure({ droop: 40 })));
+  await viewer.press('2');
+  await viewer.click('Fit a humanoid');
+  await viewer.click('Bind to the model');
+  const bvh = { name: 'swing.bvh', mimeType: 'text/plain', buffer: Buffer.from(swingBvh()) };
+  await viewer.page.getByLabel('Files with clips').setInputFiles(bvh);
+  await viewer.click('Pause');
+  assert.match(await viewer.role('status').textContent(), /Added 1 clip/);
+
+  const { places } = await saved(viewer, { time: 0.999 });
+  const [, down, back] = places.leftUpperLeg.map((x, i) => x - places.leftLowerLeg[i]);
+  assertClose(Math.atan2(-back, down) * 180 / Math.PI, SWING, 2);
+});
+
+test('marks outlast a reload, and are undone before the run that they follow', async (context) => {
   const gltf = scene(box('post', [0, 0, 0]), box('shelf', [0, 2, 0]), box('crate', [0, 4, 0]));
   const viewer = await open(context, gltf);
   await viewer.press('z', '4');
   await viewer.clickAt(await viewer.inCanvas(0.5, 0.5));
   await viewer.clickAt(await viewer.inCanvas(0.5, 0.5));
-  await viewer.role('treeitem', 'post').getByRole('button').click();
-  assert.deepEqual(await viewer.page.locator('.legend span:has(.swatch)').allTextContents(),
-    ['1 dynamic', '2 static']);
+  await swap(viewer, 'post');
+  await enter(viewer, /Duration/, 2);
+  assert.equal(await viewer.asksBeforeLeaving(), true);
+  await viewer.reload();
+  await viewer.click('Physics');
+  assert.deepEqual(await legendOf(viewer), ['1 dynamic', '2 static']);
 
-  await viewer.role('spinbutton', /Duration/).fill('2');
-  await viewer.role('button', 'Run simulation').click();
-  await viewer.click('Pause');
+  await simulate(viewer);
   assert.match(await viewer.role('status').textContent(), /121 frames.*come to rest/);
-  const saved = await viewer.save();
-  const [clip] = saved.json.animations;
-  const crate = nodeNamed(saved, 'crate');
-  assert.ok(clip.channels.every(({ target }) => target.node === crate));
-  assertClose(keysOf(saved, crate, 'translation').at(-1), [0, 3, 0], 0.01);
+  await swap(viewer, 'crate');
+  await viewer.press('Control+z');
+  assert.deepEqual(await legendOf(viewer), ['1 dynamic', '2 static']);
+  const { places } = await saved(viewer, { clip: 'simulation', time: 1.99 });
+  assertClose([places.shelf, places.crate], [[0, 2, 0], [0, 3, 0]], 0.01);
+});
 
+test('marks stay on their objects when a bind renumbers them', async (context) => {
+  // The old joints come first, and the bind removes them.
+  const gltf = kicking();
+  const triangle = addTriangle(gltf, [0, 0, 0, 1, 0, 0, 0, 1, 0]);
+  gltf.addRoot({ name: 'sign', mesh: triangle });
+  gltf.addRoot({ name: 'flag', mesh: triangle, translation: [-1, 0, 0] });
+  const viewer = await open(context, gltf);
+  await viewer.press('4');
+  await swap(viewer, 'sign');
+  await viewer.click('Pose');
+  await viewer.click('Edit bones');
+  await viewer.click('Bind to the model');
+  await viewer.click('Physics');
+  const marked = viewer.role('treeitem').filter({ has: viewer.role('button', 'static') });
+  assert.deepEqual(await marked.locator('.name').allTextContents(), ['sign']);
+});
+
+test('a deep row has room for its name beside its mark', async (context) => {
+  const gltf = scene(box('level_0', [0, 0, 0]));
+  for (let i = 1; i < 14; i++) {
+    gltf.json.nodes[i - 1].children = [gltf.add('nodes', box(`level_${i}`, [0, 1, 0]))];
+  }
+  const viewer = await open(context, gltf);
+  await viewer.press('4');
+  const name = viewer.role('treeitem', 'level_13').locator('.name');
+  assert.ok(await name.evaluate((span) => span.scrollWidth <= span.clientWidth));
+});
+
+test('a hinge swings a plank to its limit, and a sphere rests on its radius', async (context) => {
+  const gltf = scene(
+    box('plank', [1, 4, 0], { scale: [2, 0.1, 0.1] }),
+    box('ball', [4, 1, 0], { scale: [1, 0.4, 1] }),
+    box('base', [4, -1, 0]),
+  );
+  const viewer = await open(context, gltf);
+  await viewer.press('z', '4');
+  await swap(viewer, 'base');
+  await viewer.click('ball', 'treeitem');
+  await viewer.role('combobox', 'Shape').selectOption('Sphere');
+  await viewer.click('plank', 'treeitem');
+  await viewer.click('Add joint');
+  const fields = { 'Pivot X': 0, 'Axis Z': 1, 'Axis Y': 0, 'Lower limit': -30 };
+  for (const [name, value] of Object.entries(fields)) {
+    await enter(viewer, name, value);
+  }
+  assert.equal(await viewer.page.locator('.joint.selected .pivot').count(), 1);
+  await simulate(viewer);
+  const { places } = await saved(viewer, { clip: 'simulation', time: 4.9 });
+  assertClose(places.plank, [Math.sqrt(3) / 2, 3.5, 0], 0.01);
+  // The ball's origin is 0.2 below its centre.
+  assertClose(places.ball[1] + 0.2, 0.5, 0.01);
+});
+
+test('a character falls as a ragdoll', async (context) => {
+  const viewer = await open(context, puppet(figure()));
+  await viewer.press('4');
+  await viewer.click('Characters fall as ragdolls', 'checkbox');
+  await simulate(viewer);
+  const { bytes } = await viewer.save();
+  const { places: standing } = await viewer.inThree(bytes);
+  const { places: fallen } = await viewer.inThree(bytes, { time: 4.9 });
+  const thighOf = ({ leftUpperLeg: hip, leftLowerLeg: knee }) => (
+    Math.hypot(...hip.map((x, i) => x - knee[i])));
+  assert.ok(fallen.head[1] < standing.head[1] / 2, `the head is at ${fallen.head}`);
+  assertClose(thighOf(fallen), thighOf(standing), 1e-4);
+});
+
+test('a run can be cancelled', async (context) => {
   // Ten minutes of a heap that bounces for ever take far longer than the click on Cancel.
   const heap = Array.from({ length: 400 }, (_, i) => box('', [i % 5, 2 * i / 25, i % 25 / 5]));
-  await viewer.drop('heap.glb', scene(...heap).toGlb());
-  await viewer.role('spinbutton', /Duration/).fill('600');
-  await viewer.role('slider', 'Bounce').fill('1');
+  const viewer = await open(context, scene(...heap));
+  await viewer.press('4');
+  await enter(viewer, /Duration/, 600);
+  await enter(viewer, 'Bounce', 1, 'slider');
   await viewer.role('button', 'Run simulation').click();
   await viewer.click('Cancel');
   assert.match(await viewer.role('status').textContent(), /Cancelled/);
-  assert.ok(await viewer.role('button', 'Undo').isDisabled());
+  assert.equal(await viewer.role('group', 'Timeline').count(), 0);
   viewer.forgive(/status of 422/);
 });

@@ -1,7 +1,6 @@
 import { Display } from './draw/display';
 import { SceneView } from './draw/scene-view';
 import { itemAt } from './lists';
-import { Draft } from './modes/draft';
 import { InspectMode } from './modes/inspect';
 import type { Mode, Workspace } from './modes/mode';
 import { OptimizeMode } from './modes/optimize';
@@ -29,7 +28,6 @@ export class App implements Workspace {
   readonly sceneView = new SceneView();
   readonly display: Display;
   readonly timeline: Timeline;
-  private readonly draft = new Draft();
   private readonly tree = new Tree();
   private readonly panel = element('aside', { class: 'panel' });
   private readonly viewport: Viewport;
@@ -40,8 +38,8 @@ export class App implements Workspace {
   private mode: Mode;
 
   private readonly commands: Commands = {
-    undo: () => { this.stepHistory('undo'); },
-    redo: () => { this.stepHistory('redo'); },
+    undo: () => { this.session.step('undo'); },
+    redo: () => { this.session.step('redo'); },
     open: () => { this.opener.chooseFiles(); },
     openFolder: () => { this.opener.chooseFolder(); },
     save: () => { showSaveDialog(this.session); },
@@ -54,7 +52,7 @@ export class App implements Workspace {
     this.viewport = new Viewport(session, this.sceneView, this.display);
     this.modes = [
       new InspectMode(this),
-      new PoseMode(this, this.draft),
+      new PoseMode(this),
       new WeightsMode(this),
       new PhysicsMode(this),
       new OptimizeMode(this),
@@ -101,8 +99,8 @@ export class App implements Workspace {
       name: session.state.name,
       isUnsaved: this.hasUnsavedWork(),
       mode,
-      undo: this.isDraftStep('undo') ? 'drawing' : session.state.undo,
-      redo: this.isDraftStep('redo') ? 'drawing' : session.state.redo,
+      undo: session.state.undo,
+      redo: session.state.redo,
     });
     mode.draw?.();
   }
@@ -124,11 +122,9 @@ export class App implements Workspace {
 
   private listen(): void {
     const { session } = this;
-    for (const signal of [session.stateChanged, session.selectionChanged, this.draft.changed]) {
+    for (const signal of [session.stateChanged, session.selectionChanged]) {
       signal.on(() => { this.refresh(); });
     }
-    session.opened.on(() => { this.draft.reset(); });
-    session.edited.on(() => { this.draft.forgetHistoryIfEmpty(); });
     session.opened.on(() => {
       this.tree.reset();
       // It was about the file before, which another tab has closed.
@@ -151,20 +147,7 @@ export class App implements Workspace {
   }
 
   private hasUnsavedWork(): boolean {
-    return this.session.state.unsaved || !this.draft.isEmpty;
-  }
-
-  /** The draft's history comes before the server's, but only where the draft can be seen. */
-  private isDraftStep(step: 'undo' | 'redo'): boolean {
-    return this.mode instanceof PoseMode && this.draft.can(step);
-  }
-
-  private stepHistory(step: 'undo' | 'redo'): void {
-    if (this.isDraftStep(step)) {
-      this.draft.step(step);
-    } else {
-      this.session.step(step);
-    }
+    return this.session.state.unsaved;
   }
 
   private generalShortcuts(): Shortcut[] {

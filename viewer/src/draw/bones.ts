@@ -12,6 +12,8 @@ export interface Segment {
   name: string;
   head: Vector3;
   tail: Vector3;
+  /** It moves no vertex, as an IK target or a socket does not. */
+  isControl: boolean;
 }
 
 interface Drawn {
@@ -20,7 +22,21 @@ interface Drawn {
   tail: Vector2;
 }
 
+/** The joints that deform the model, or that carry one that does or a mesh. */
+function workingJoints({ scene, drawables }: Model): Set<number> {
+  const deforming = scene.bones.filter(({ deforms }) => deforms);
+  const found = new Set([...deforming, ...drawables].map(({ node }) => node));
+  // A set's iterator also visits what is added on the way.
+  for (const node of found) {
+    found.add(scene.nodes[node]?.parent ?? node);
+  }
+  return found;
+}
+
 export function bonesOf(model: Model): Segment[] {
+  const working = workingJoints(model);
+  // In a file of bones alone, none is a control.
+  const hasControls = model.scene.bones.some(({ deforms }) => deforms);
   return model.scene.bones.map(({ node, tail }) => {
     const matrix = model.matrixOf(node);
     return {
@@ -28,6 +44,7 @@ export function bonesOf(model: Model): Segment[] {
       name: model.nameOf(node),
       head: new Vector3().applyMatrix4(matrix),
       tail: new Vector3(...tail).applyMatrix4(matrix),
+      isControl: hasControls && !working.has(node),
     };
   });
 }
@@ -53,8 +70,10 @@ export class BoneLayer {
       const tail = this.orbit.pixelOf(segment.tail);
       return head && tail ? [{ segment, head, tail }] : [];
     });
-    const isSelected = ({ segment }: Drawn): number => Number(segment.id === selected);
-    const ordered = [...this.drawn].sort((a, b) => isSelected(a) - isSelected(b));
+    const rank = ({ segment }: Drawn): number => (
+      segment.id === selected ? 2 : Number(!segment.isControl)
+    );
+    const ordered = [...this.drawn].sort((a, b) => rank(a) - rank(b));
     this.element.replaceChildren(...ordered.map((bone) => {
       const shape = shapeOf(bone);
       shape.classList.toggle('selected', bone.segment.id === selected);
@@ -68,14 +87,18 @@ export class BoneLayer {
     }
   }
 
-  /** The bone under a pixel. Where several overlap, the one selected in the list wins. */
+  /**
+   * The bone under a pixel. Where several overlap, the one selected in the list wins, and a control
+   * is taken only if no other is in reach.
+   */
   pick(pixel: Vector2, favourite: number | null): number | null {
     let best: number | null = null;
-    let bestScore = GRIP;
+    let bestScore = Infinity;
     for (const bone of this.drawn) {
       const distance = distanceTo(bone, pixel);
-      const score = bone.segment.id === favourite && distance < GRIP / 2 ? -1 : distance;
-      if (score < bestScore) {
+      const isFavourite = bone.segment.id === favourite && distance < GRIP / 2;
+      const score = isFavourite ? -1 : distance + (bone.segment.isControl ? GRIP : 0);
+      if (distance < GRIP && score < bestScore) {
         best = bone.segment.id;
         bestScore = score;
       }
@@ -100,7 +123,7 @@ function shapeOf({ segment, head, tail }: Drawn): SVGElement {
   const radius = Math.min(halfWidth + 0.5, 4);
   return svg(
     'g',
-    { class: 'bone', 'data-name': segment.name },
+    { class: segment.isControl ? 'bone control' : 'bone', 'data-name': segment.name },
     svg('polygon', { points: pointList(outline) }),
     dot('tail', tail, 0.75 * radius),
     dot('head', head, radius),

@@ -11,6 +11,8 @@ export interface Hit {
   point: Vector3;
   /** The triangle's normal, turned towards the ray's origin. */
   normal: Vector3;
+  /** Whether the ray meets the triangle's front, as it does on its way into a solid. */
+  isFront: boolean;
 }
 
 /** A double-sided proxy that takes each geometry in turn, so that back faces are hit too. */
@@ -44,8 +46,9 @@ export function hitsAlong(ray: Ray, drawables: Drawable[]): Hit[] {
       for (const { distance, point, face } of intersect(raycaster, drawable.geometry, matrix)) {
         const normal = (face?.normal.clone() ?? new Vector3())
           .applyNormalMatrix(new Matrix3().getNormalMatrix(matrix));
-        normal.multiplyScalar(normal.dot(ray.direction) > 0 ? -1 : 1);
-        hits.push({ drawable, distance, point, normal });
+        const isFront = normal.dot(ray.direction) <= 0;
+        normal.multiplyScalar(isFront ? 1 : -1);
+        hits.push({ drawable, distance, point, normal, isFront });
       }
     }
   }

@@ -1,56 +1,51 @@
 // What each object is in a simulation.
+import type { BodyMark, PhysicsDocument } from '../server/types';
 
-/** In the order of the `simulate` route's numbers. `off` takes no part. */
-export const BODY_TYPES = {
+export type BodyType = NonNullable<BodyMark['type']>;
+export type Shape = NonNullable<BodyMark['shape']>;
+export type Body = Omit<BodyMark, 'node'> & { type: BodyType };
+
+export const BODY_TYPES: Record<BodyType, string> = {
   dynamic: 'Dynamic',
   static: 'Static',
   animated: 'Animated',
   off: 'Off',
 };
-export const SHAPES = { box: 'Box', sphere: 'Sphere', hull: 'Hull', mesh: 'Mesh' };
+export const SHAPES: Record<Shape, string> = {
+  box: 'Box',
+  sphere: 'Sphere',
+  capsule: 'Capsule',
+  cylinder: 'Cylinder',
+  hull: 'Convex hull',
+  concave: 'Convex pieces',
+  mesh: 'Exact mesh',
+};
 
-export type BodyType = keyof typeof BODY_TYPES;
-export type Shape = keyof typeof SHAPES;
-
-export interface Body {
-  type: BodyType;
-  shape: Shape;
-}
-
-const DEFAULT_BODY: Body = { type: 'dynamic', shape: 'box' };
-
+/** The document's marks, by node. An object with none is dynamic. */
 export class Bodies {
-  private readonly marks = new Map<number, Body>();
+  private readonly marks: Map<number, BodyMark>;
+
+  constructor(physics: PhysicsDocument | null) {
+    this.marks = new Map(physics?.bodies?.map((mark) => [mark.node, mark]));
+  }
 
   of(node: number): Body {
-    return this.marks.get(node) ?? DEFAULT_BODY;
+    return { type: 'dynamic', ...this.marks.get(node) };
   }
 
-  clear(): void {
-    this.marks.clear();
+  /** The values that the nodes have, each once. */
+  valuesOf<Key extends keyof Body>(nodes: number[], key: Key): Body[Key][] {
+    return [...new Set(nodes.map((node) => this.of(node)[key]))];
   }
 
-  /** A dynamic body cannot be a mesh, and gets the nearest shape that it can be. */
-  change(nodes: number[], change: Partial<Body>): void {
+  /** All marks, after a change to some. A dynamic body cannot be a mesh, and gets the next best. */
+  changed(nodes: number[], change: Partial<Body>): BodyMark[] {
+    const marks = new Map(this.marks);
     for (const node of nodes) {
-      const { type, shape } = { ...this.of(node), ...change };
-      const needsHull = type === 'dynamic' && shape === 'mesh';
-      this.marks.set(node, { type, shape: needsHull ? 'hull' : shape });
+      const body = { ...this.of(node), ...change };
+      const shape = body.type === 'dynamic' && body.shape === 'mesh' ? 'concave' : body.shape;
+      marks.set(node, { ...body, node, shape });
     }
-  }
-
-  /** What all the nodes have, or null if they differ. */
-  shared<Key extends keyof Body>(nodes: number[], key: Key): Body[Key] | null {
-    const [first = null, ...others] = new Set(nodes.map((node) => this.of(node)[key]));
-    return others.length > 0 ? null : first;
-  }
-
-  /** The body of a call to `simulate`. */
-  encode(nodes: number[]): Float64Array<ArrayBuffer> {
-    return Float64Array.from(nodes.flatMap((node) => {
-      const { type, shape } = this.of(node);
-      const numbers = [Object.keys(BODY_TYPES).indexOf(type), Object.keys(SHAPES).indexOf(shape)];
-      return type === 'off' ? [] : [node, ...numbers];
-    }));
+    return [...marks.values()];
   }
 }

@@ -1,13 +1,11 @@
-import type { Vector3 } from 'three';
+// A skeleton that is being drawn, as the document holds it. Each change gives a new draft.
+import { Vector3 } from 'three';
 import { type Segment, bonesOf } from '../draw/bones';
 import type { Model } from '../draw/model';
 import { itemAt } from '../lists';
-import type { SkeletonFile } from '../server/types';
-import { Signal } from '../signal';
+import type { DraftBone, DraftDocument as Draft, SkeletonFile, Triple } from '../server/types';
 
-/** `was` names the model's joint that a bone was copied from, whose clips it keeps. */
-export type DraftBone = Readonly<Segment & { parent: number | null; was?: string }>;
-type Bones = readonly DraftBone[];
+export const NO_BONES: Draft = { bones: [] };
 
 function unusedName(stem: string, firstNumber: number, taken: Set<string>): string {
   let number = firstNumber;
@@ -17,129 +15,90 @@ function unusedName(stem: string, firstNumber: number, taken: Set<string>): stri
   return `${stem}_${String(number)}`;
 }
 
-/** A skeleton that is being drawn, with its own history. The server sees it when it is bound. */
-export class Draft {
-  readonly changed = new Signal();
-  /** Replaced at every change, never altered. */
-  bones: Bones = [];
-  private past: Bones[] = [];
-  private future: Bones[] = [];
-  private nextId = 0;
-  /** A new bone with the name of a deleted joint would take over its clips. */
-  private copiedNames = new Set<string>();
+export function segmentOf({ id, name, head, tail }: DraftBone): Segment {
+  return { id, name, head: new Vector3(...head), tail: new Vector3(...tail), isControl: false };
+}
 
-  get isEmpty(): boolean {
-    return this.bones.length === 0;
-  }
+/** A model's bones, where they are shown. */
+export function copyOf(model: Model): Draft {
+  const names = new Set<string>();
+  const bones = bonesOf(model).map(({ id, name: wanted, head, tail }, i) => {
+    const name = names.has(wanted) ? unusedName(wanted, 2, names) : wanted;
+    const { parent } = itemAt(model.scene.bones, i);
+    const joint = itemAt(model.scene.nodes, id).id;
+    names.add(name);
+    return { id, name, parent, head: head.toArray(), tail: tail.toArray(), joint };
+  });
+  // A new bone with the name of a deleted joint would take over its clips.
+  return { bones, reserved: [...names] };
+}
 
-  find(id: number | null): DraftBone | undefined {
-    return this.bones.find((bone) => bone.id === id);
-  }
+export function fromFile({ bones }: SkeletonFile, { scene }: Model): Draft {
+  const ids = new Map(bones.map(({ name }, id) => [name, id]));
+  const joints = scene.bones.map(({ node }) => itemAt(scene.nodes, node));
+  return {
+    bones: bones.map(({ parent, was, ...bone }, id) => ({
+      ...bone,
+      id,
+      parent: ids.get(parent ?? '') ?? null,
+      joint: joints.find(({ name }) => name === was)?.id,
+    })),
+  };
+}
 
-  can(step: 'undo' | 'redo'): boolean {
-    return (step === 'undo' ? this.past : this.future).length > 0;
-  }
-
-  step(step: 'undo' | 'redo'): void {
-    const [from, to] = step === 'undo' ? [this.past, this.future] : [this.future, this.past];
-    const bones = from.pop();
-    if (bones) {
-      to.push(this.bones);
-      this.replace(bones);
-    }
-  }
-
-  /** Forgets the bones and their history. */
-  reset(): void {
-    this.past = [];
-    this.future = [];
-    this.copiedNames.clear();
-    this.replace([]);
-  }
-
-  /** Once the model is edited after a draft was discarded, undo applies to that edit. */
-  forgetHistoryIfEmpty(): void {
-    if (this.isEmpty) {
-      this.past = [];
-      this.future = [];
-    }
-  }
-
-  /** Starts a step of the history. */
-  checkpoint(): void {
-    this.past.push(this.bones);
-    this.future = [];
-  }
-
-  /** Starts from a model's bones, where they are shown. */
-  copy(model: Model): void {
-    const names = new Set<string>();
-    const bones = bonesOf(model).map((segment, i) => {
-      const name = names.has(segment.name) ? unusedName(segment.name, 2, names) : segment.name;
-      names.add(name);
-      const { node, parent } = itemAt(model.scene.bones, i);
-      return { ...segment, name, parent, was: itemAt(model.scene.nodes, node).name ?? '' };
-    });
-    this.copiedNames = names;
-    this.nextId = Math.max(this.nextId, model.scene.nodes.length);
-    this.edit(bones);
-  }
-
-  toFile(): SkeletonFile {
-    const bones = this.bones.map(({ name, parent, head, tail, was }) => ({
+/** A joint's name is read only now, since it may have been renamed after the draft began. */
+export function toFile({ bones }: Draft, { scene }: Model): SkeletonFile {
+  const boneNames = new Map(bones.map(({ id, name }) => [id, name]));
+  const nodeNames = new Map(scene.nodes.map(({ id, name }) => [id, name ?? '']));
+  return {
+    bones: bones.map(({ name, parent, head, tail, roll, joint }) => ({
       name,
-      parent: this.find(parent)?.name ?? null,
-      head: head.toArray(),
-      tail: tail.toArray(),
-      was,
-    }));
-    return { bones };
-  }
+      parent: boneNames.get(parent ?? -1) ?? null,
+      head,
+      tail,
+      roll,
+      was: nodeNames.get(joint ?? -1),
+    })),
+  };
+}
 
-  /** Returns the new bone's id. */
-  add(parent: number | null, head: Vector3, tail: Vector3): number {
-    const id = this.nextId++;
-    const taken = new Set([...this.copiedNames, ...this.bones.map((bone) => bone.name)]);
-    const name = unusedName('bone', this.bones.length + 1, taken);
-    this.edit([...this.bones, { id, parent, name, head, tail }]);
-    return id;
-  }
+export function nextId({ bones }: Draft): number {
+  return bones.reduce((next, { id }) => Math.max(next, id + 1), 0);
+}
 
-  hasName(name: string): boolean {
-    return this.bones.some((bone) => bone.name === name);
-  }
+export function withBone(draft: Draft, parent: number | null, head: Triple, tail: Triple): Draft {
+  const { bones, reserved = [] } = draft;
+  const taken = new Set([...reserved, ...bones.map((bone) => bone.name)]);
+  const bone = {
+    id: nextId(draft),
+    name: unusedName('bone', bones.length + 1, taken),
+    parent: bones.some(({ id }) => id === parent) ? parent : null,
+    head,
+    tail,
+  };
+  return { ...draft, bones: [...bones, bone] };
+}
 
-  rename(id: number, name: string): void {
-    this.edit(this.bones.map((bone) => (bone.id === id ? { ...bone, name } : bone)));
-  }
+export function withName(draft: Draft, id: number, name: string): Draft {
+  const bones = draft.bones.map((bone) => (bone.id === id ? { ...bone, name } : bone));
+  return { ...draft, bones };
+}
 
-  /** Its children go to its parent. */
-  remove({ id, parent }: DraftBone): void {
-    const others = this.bones.filter((bone) => bone.id !== id);
-    this.edit(others.map((bone) => (bone.parent === id ? { ...bone, parent } : bone)));
-  }
+/** Its children go to its parent. */
+export function withoutBone(draft: Draft, { id, parent }: DraftBone): Draft {
+  const others = draft.bones.filter((bone) => bone.id !== id);
+  const bones = others.map((bone) => (bone.parent === id ? { ...bone, parent } : bone));
+  return { ...draft, bones };
+}
 
-  removeAll(): void {
-    this.edit([]);
-  }
-
-  /** Moves every end that was at a joint when `original` was the draft. It makes no checkpoint. */
-  moveJoint(original: Bones, joint: Vector3, to: Vector3): void {
-    this.replace(original.map((bone) => {
-      // Ends that were copied from a model meet only to within rounding.
-      const reach = bone.head.distanceTo(bone.tail) / 1000;
-      const moved = (end: Vector3): Vector3 => (end.distanceTo(joint) <= reach ? to : end);
-      return { ...bone, head: moved(bone.head), tail: moved(bone.tail) };
-    }));
-  }
-
-  private edit(bones: Bones): void {
-    this.checkpoint();
-    this.replace(bones);
-  }
-
-  private replace(bones: Bones): void {
-    this.bones = bones;
-    this.changed.emit();
-  }
+/** Moves every end that is at a joint. */
+export function withJointMoved(draft: Draft, joint: Vector3, to: Vector3): Draft {
+  const bones = draft.bones.map((bone) => {
+    const { head, tail } = segmentOf(bone);
+    // Ends that were copied from a model meet only to within rounding.
+    const reach = head.distanceTo(tail) / 1000;
+    const moved = (end: Vector3): Triple => (end.distanceTo(joint) <= reach ? to : end).toArray();
+    return { ...bone, head: moved(head), tail: moved(tail) };
+  });
+  return { ...draft, bones };
 }

@@ -2,18 +2,18 @@ import type { Material } from 'three';
 import { shadesOfClay } from '../draw/clay';
 import { hitsAlong } from '../draw/picking';
 import { groupBy, itemAt } from '../lists';
-import type { SimulateResult } from '../server/types';
-import {
-  Choice, Slider, checkbox, field, form, note, numberInput, section, submitButton, withUnit,
-} from '../ui/controls';
+import { Choice, checkbox, dropdown, field, section, withUnit } from '../ui/controls';
 import { box, element } from '../ui/dom';
 import { counted, formatCount } from '../ui/format';
-import { Message } from '../ui/message';
 import type { Pointer } from '../ui/pointer';
 import type { Shortcut } from '../ui/shortcuts';
 import type { TreeSource } from '../ui/tree';
 import { BODY_TYPES, Bodies, type Body, type BodyType, SHAPES, type Shape } from './bodies';
+import { DocumentPart } from './document-part';
+import { numberEntry } from './entry';
+import { Joints } from './joints';
 import type { Mode, Presentation, Workspace } from './mode';
+import { Simulation } from './simulation';
 import { lazyTree } from './trees';
 
 const COLORS: Record<BodyType, string> = {
@@ -31,87 +31,93 @@ function swatch(type: BodyType): HTMLElement {
   return made;
 }
 
-/** Marks objects as bodies, and simulates them into a clip. */
+/** Marks objects as bodies, joins them, and simulates them into a clip. */
 export class PhysicsMode implements Mode {
   readonly label = 'Physics';
   readonly symbol = 'physics';
   readonly panel: HTMLElement;
+  readonly drawing: SVGElement;
   readonly captions = box('legend keys');
   readonly shortcuts: Shortcut[] = [
     { keys: 'D', label: 'Mark as dynamic', action: () => { this.mark({ type: 'dynamic' }); } },
     { keys: 'S', label: 'Mark as static', action: () => { this.mark({ type: 'static' }); } },
-    { keys: 'R', label: 'Run', action: () => { this.settings.requestSubmit(); } },
+    { keys: 'J', label: 'Add a joint', action: () => { this.joints.add(); } },
+    { keys: 'Delete', label: 'Delete the joint', action: () => { this.joints.removeChosen(); } },
+    { keys: 'R', label: 'Run', action: () => { this.simulation.form.requestSubmit(); } },
+    { keys: 'Esc', label: 'Choose no joint', action: () => { this.deselect(); } },
   ];
 
-  private readonly bodies = new Bodies();
   private readonly subject = element('p', { class: 'subject' });
   private readonly type = new Choice<BodyType>('Type', BODY_TYPES, 'dynamic', (type) => {
     this.mark({ type });
   });
 
-  private readonly shape = new Choice<Shape>('Shape', SHAPES, 'box', (shape) => {
-    this.mark({ shape });
-  });
-
+  private readonly shape = dropdown('Shape', { '': 'Automatic', ...SHAPES });
+  private readonly mass = numberEntry({ min: 1e-6 }, (mass) => { this.mark({ mass }); });
   private readonly isColored = element('input', { checked: '' });
-  private readonly seconds = numberInput(5, 0.1, 600);
-  private readonly ground = element('input', { checked: '' });
-  private readonly friction = new Slider('Friction', { max: 1.5, value: 0.5 });
-  private readonly bounce = new Slider('Bounce', { value: 0 });
-  private readonly message = new Message();
-  private readonly settings: HTMLFormElement;
+  private readonly part: DocumentPart<'physics'>;
+  private readonly simulation: Simulation;
+  private readonly joints: Joints;
   private readonly tree: () => TreeSource;
+  private bodies = new Bodies(null);
 
   constructor(private readonly workspace: Workspace) {
-    const { session } = workspace;
-    this.tree = lazyTree(session, 'nodes', (node) => this.badge(node));
-    this.settings = form(
-      () => { this.run(); },
-      field('Duration', withUnit(this.seconds, 's')),
-      this.friction.element,
-      this.bounce.element,
-      checkbox('Floor at the lowest point', this.ground),
-      submitButton('Run simulation', 'play'),
-    );
+    this.part = new DocumentPart(workspace.session, 'physics');
+    this.simulation = new Simulation(workspace, this.part, () => (
+      this.bodies.valuesOf(this.objectsBelow(null), 'type').includes('dynamic')
+    ));
+    this.joints = new Joints(workspace, this.part, this.simulation);
+    this.drawing = this.joints.drawing;
+    this.tree = lazyTree(workspace.session, 'nodes', (node) => this.badge(node));
     this.panel = box(
       'sections',
       section(
         'Bodies',
         this.subject,
         this.type.element,
-        this.shape.element,
-        note('Animated bodies follow the first clip. A dynamic one cannot be a mesh.'),
+        field('Shape', this.shape),
+        field('Mass', withUnit(this.mass.input, 'kg')),
         checkbox('Colour by type', this.isColored),
       ),
-      section('Simulation', this.settings, this.message.element),
+      this.joints.element,
+      this.simulation.element,
     );
+    this.shape.addEventListener('change', () => {
+      this.mark({ shape: this.shape.value === '' ? undefined : this.shape.value as Shape });
+    });
     this.isColored.addEventListener('change', () => { workspace.refresh(); });
-    session.opened.on(() => { this.bodies.clear(); });
-    session.edited.on(() => { this.message.clear(); });
+    this.part.changed.on(() => { workspace.refresh(); });
   }
 
   present(): Presentation {
-    const { model, selected } = this.workspace.session;
-    const chosen = this.objectsBelow(selected);
-    const objects = counted(chosen.length, 'object');
-    const name = selected === null ? 'Everything' : model.nameOf(selected);
-    this.subject.textContent = chosen.length === 1 ? name : `${name} (${objects})`;
-    this.type.show(this.bodies.shared(chosen, 'type'));
-    this.shape.show(this.bodies.shared(chosen, 'shape'));
+    const { selected } = this.workspace.session;
+    this.bodies = new Bodies(this.part.value);
+    this.presentSelection();
+    this.joints.present();
+    this.simulation.present();
     const groups = groupBy(this.objectsBelow(null), (node) => this.bodies.of(node).type);
     this.captions.hidden = groups.size === 0;
     this.captions.replaceChildren(...[...groups].sort().map(([type, nodes]) => (
       element('span', {}, swatch(type), `${formatCount(nodes.length)} ${type}`)
     )));
     return {
-      hint: 'Click an object to select it, and again to swap dynamic and static',
+      hint: this.joints.isPlacing
+        ? 'Click on the model where the pivot is'
+        : 'Click an object to select it, and again to swap dynamic and static',
       tree: this.tree(),
       highlighted: selected,
       look: this.isColored.checked ? ({ node }) => this.clayOf(node) : undefined,
     };
   }
 
+  draw(): void {
+    this.joints.draw();
+  }
+
   click({ pixel }: Pointer): void {
+    if (this.joints.click(pixel)) {
+      return;
+    }
     const { session, sceneView } = this.workspace;
     const [hit] = hitsAlong(sceneView.orbit.rayThrough(pixel), session.model.drawables);
     const node = hit?.drawable.node;
@@ -119,6 +125,30 @@ export class PhysicsMode implements Mode {
       this.swapType(node);
     }
     session.select(node ?? null);
+  }
+
+  private presentSelection(): void {
+    const { model, selected } = this.workspace.session;
+    const chosen = this.objectsBelow(selected);
+    const objects = counted(chosen.length, 'object');
+    const name = selected === null ? 'Everything' : model.nameOf(selected);
+    const types = this.bodies.valuesOf(chosen, 'type');
+    const shapes = this.bodies.valuesOf(chosen, 'shape');
+    const masses = this.bodies.valuesOf(chosen, 'mass');
+    this.subject.textContent = chosen.length === 1 ? name : `${name} (${objects})`;
+    this.type.show(types.length > 1 ? null : types[0] ?? null);
+    // No option has the value `mixed`, so the list then shows none.
+    this.shape.value = shapes.length > 1 ? 'mixed' : shapes[0] ?? '';
+    for (const option of this.shape.options) {
+      option.disabled = option.value === 'mesh' && types.includes('dynamic');
+    }
+    this.mass.show(masses.length > 1 ? null : masses[0]);
+    this.mass.input.placeholder = masses.length > 1 ? 'mixed' : 'by its volume';
+  }
+
+  private deselect(): void {
+    this.joints.choose(null);
+    this.workspace.session.select(null);
   }
 
   private clayOf(node: number): Material | null {
@@ -133,48 +163,30 @@ export class PhysicsMode implements Mode {
     return [...new Set(drawables.map((drawable) => drawable.node))];
   }
 
-  private mark(change: Partial<Body>): void {
-    this.bodies.change(this.objectsBelow(this.workspace.session.selected), change);
-    this.workspace.refresh();
+  private mark(change: Partial<Body>, only?: number[]): void {
+    const nodes = only ?? this.objectsBelow(this.workspace.session.selected);
+    if (nodes.length > 0) {
+      this.part.change('mark', (physics) => (
+        { ...physics, bodies: new Bodies(physics).changed(nodes, change) }
+      ));
+    }
   }
 
   private swapType(node: number): void {
-    const type = this.bodies.of(node).type === 'dynamic' ? 'static' : 'dynamic';
-    this.bodies.change([node], { type });
+    this.mark({ type: this.bodies.of(node).type === 'dynamic' ? 'static' : 'dynamic' }, [node]);
   }
 
-  /** A click on the tag bubbles up and selects its row, which refreshes the page. */
+  /** One letter, which leaves a deep row room for its name. */
   private badge(node: number): HTMLElement | null {
     if (itemAt(this.workspace.session.model.scene.nodes, node).geometry === null) {
       return null;
     }
     const { type } = this.bodies.of(node);
-    const attributes = { class: 'tag', tabindex: -1, title: 'Swap dynamic and static' };
-    const badge = element('button', attributes, swatch(type), type);
+    const title = `${BODY_TYPES[type]}: click to swap dynamic and static`;
+    const attributes = { class: `tag body ${type}`, tabindex: -1, title, 'aria-label': type };
+    const badge = element('button', attributes, BODY_TYPES[type].charAt(0));
+    badge.style.background = COLORS[type];
     badge.addEventListener('click', () => { this.swapType(node); });
     return badge;
-  }
-
-  private run(): void {
-    const { session, timeline } = this.workspace;
-    const objects = this.objectsBelow(null);
-    if (!objects.some((node) => this.bodies.of(node).type === 'dynamic')) {
-      this.message.fail('Nothing would move. Mark at least one object as dynamic.');
-      return;
-    }
-    const options = {
-      seconds: this.seconds.valueAsNumber,
-      ground: Number(this.ground.checked),
-      friction: this.friction.value,
-      restitution: this.bounce.value,
-    };
-    this.message.clear();
-    session.runJob('Simulating', async () => {
-      const body = this.bodies.encode(objects);
-      const { frames, settled } = await session.edit('simulate', options, body) as SimulateResult;
-      const ending = settled ? 'All has come to rest.' : 'Some bodies are still moving at its end.';
-      this.message.tell(`The clip “simulation” has ${counted(frames, 'frame')}. ${ending}`);
-      timeline.play();
-    }, (error) => { this.message.fail(error); });
   }
 }

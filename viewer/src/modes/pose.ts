@@ -3,7 +3,8 @@ import { box, svg } from '../ui/dom';
 import { Message } from '../ui/message';
 import type { Gesture, Pointer } from '../ui/pointer';
 import type { Shortcut } from '../ui/shortcuts';
-import type { Draft } from './draft';
+import { warningsOf } from '../ui/warnings';
+import { clipSection } from './clips';
 import type { Mode, Presentation, Workspace } from './mode';
 import { Poser } from './poser';
 import { SkeletonEditor } from './skeleton-editor';
@@ -24,28 +25,42 @@ export class PoseMode implements Mode {
   private readonly message = new Message();
   private readonly poser: Poser;
   private readonly editor: SkeletonEditor;
+  private readonly clips: HTMLElement;
 
-  constructor(private readonly workspace: Workspace, private readonly draft: Draft) {
+  constructor(private readonly workspace: Workspace) {
     this.poser = new Poser(workspace);
-    this.editor = new SkeletonEditor(workspace, draft, this.message);
+    this.editor = new SkeletonEditor(workspace, this.message);
+    this.clips = clipSection(workspace);
     this.poser.panel.append(section(
       'Skeleton',
-      note('Change the bones in a draft, and bind the model to it afresh. Drags are reset.'),
-      button('Edit bones', () => { this.editBones(); }),
+      note('Change or replace the bones in a draft, and bind the model to it afresh.'),
+      box(
+        'row',
+        button('Edit bones', () => { this.editor.editBones(); }),
+        button('Fit a humanoid', () => { this.editor.fitHumanoid(); }),
+      ),
+      warningsOf(workspace.session, 'rig'),
     ));
-    this.panel = box('sections', this.poser.panel, this.editor.panel, this.message.element);
+    this.panel = box(
+      'sections',
+      this.poser.panel,
+      this.editor.panel,
+      this.message.element,
+      this.clips,
+    );
     workspace.session.edited.on(() => { this.message.clear(); });
   }
 
   private get tool(): Poser | SkeletonEditor {
     const isRigged = this.workspace.session.model.scene.bones.length > 0;
-    return isRigged && this.draft.isEmpty ? this.poser : this.editor;
+    return isRigged && !this.editor.hasDraft ? this.poser : this.editor;
   }
 
   present(): Presentation {
     const { tool } = this;
     this.poser.panel.hidden = tool !== this.poser;
     this.editor.panel.hidden = tool !== this.editor;
+    this.clips.hidden = this.editor.hasDraft;
     this.drawing.replaceChildren(tool.drawing);
     return tool.present();
   }
@@ -77,16 +92,5 @@ export class PoseMode implements Mode {
   private deselect(): void {
     this.editor.select(null);
     this.workspace.session.select(null);
-  }
-
-  /** Binding takes the stored pose, so the draft must start from that. */
-  private editBones(): void {
-    const { session, timeline } = this.workspace;
-    this.message.clear();
-    timeline.showStoredPose();
-    if (session.state.posed_bones.length > 0) {
-      session.resetBones();
-    }
-    session.queue.add(() => { this.draft.copy(session.model); });
   }
 }

@@ -1,7 +1,7 @@
 import { Plane, type Vector2, Vector3 } from 'three';
-import { BoneLayer, GRIP, dot, pointList } from '../draw/bones';
-import { hitsAlong, prepareForPicking } from '../draw/picking';
-import { itemAt } from '../lists';
+import { BoneLayer, GRIP, type Segment, dot, pointList } from '../draw/bones';
+import { pointInside } from '../draw/inside';
+import type { DraftBone, DraftDocument as Draft } from '../server/types';
 import {
   button, checkbox, emptyState, field, form, note, section, submitButton,
 } from '../ui/controls';
@@ -9,7 +9,12 @@ import { box, element, svg } from '../ui/dom';
 import type { Message } from '../ui/message';
 import { type Gesture, type Pointer, afterSlop } from '../ui/pointer';
 import type { TreeSource } from '../ui/tree';
-import type { Draft } from './draft';
+import { DocumentPart } from './document-part';
+import {
+  NO_BONES, copyOf, fromFile, nextId, segmentOf, toFile, withBone, withJointMoved, withName,
+  withoutBone,
+} from './draft';
+import { Entry } from './entry';
 import type { Presentation, Workspace } from './mode';
 import { methodDropdown, rig } from './rigging';
 
@@ -25,32 +30,41 @@ export class SkeletonEditor {
   readonly drawing: SVGElement;
   private readonly layer: BoneLayer;
   private readonly guide = svg('g', { class: 'guide' });
-  private readonly intro = emptyState('bone', 'Draw a skeleton', note(
-    'Click on the model where a limb begins, and then at each of its joints. '
-    + 'They are placed in the middle of the mesh.',
-  ));
+  private readonly intro = emptyState(
+    'bone',
+    'Draw a skeleton',
+    note('Click on the model where a limb begins, and then at each of its joints. '
+      + 'They are placed in the middle of the mesh.'),
+    note('A person in a T or an A pose needs no drawing:'),
+    button('Fit a humanoid', () => { this.fitHumanoid(); }),
+  );
 
-  private readonly nameInput = element('input', { type: 'text', spellcheck: 'false' });
+  private readonly name = new Entry({ type: 'text', spellcheck: 'false' }, (name) => {
+    this.rename(name);
+  });
+
   private readonly keepInside = element('input', { checked: '' });
   private readonly method = methodDropdown();
+  private readonly bindButton = submitButton('Bind to the model', 'check');
   private readonly boneSection: HTMLElement;
   private readonly draftSections: HTMLElement;
+  private readonly part: DocumentPart<'draft'>;
   private selected: number | null = null;
   /** Where the next bone starts, if that is not the selected bone's tail. */
   private start: Vector3 | null = null;
   private pointer: Vector2 | null = null;
-  private tree: TreeSource | null = null;
+  /** The draft as a drag has it, which the document gets when the drag ends. */
+  private dragged: Draft | null = null;
+  private listed: { draft: Draft; tree: TreeSource } | null = null;
 
-  constructor(
-    private readonly workspace: Workspace,
-    private readonly draft: Draft,
-    private readonly message: Message,
-  ) {
-    this.layer = new BoneLayer(workspace.sceneView.orbit);
+  constructor(private readonly workspace: Workspace, private readonly message: Message) {
+    const { session, sceneView } = workspace;
+    this.part = new DocumentPart(session, 'draft');
+    this.layer = new BoneLayer(sceneView.orbit);
     this.drawing = svg('g', {}, this.layer.element, this.guide);
     this.boneSection = section(
       'Bone',
-      field('Name', this.nameInput),
+      field('Name', this.name.input),
       button('Delete bone', () => { this.deleteSelected(); }),
     );
     this.draftSections = box(
@@ -59,42 +73,47 @@ export class SkeletonEditor {
         'Draft skeleton',
         note('Click a joint to branch from it, or drag it to move it. Esc ends a chain.'),
         checkbox('Keep dragged joints inside', this.keepInside),
-        button('Discard draft', () => { draft.removeAll(); }),
+        button('Discard draft', () => { this.discard(); }),
       ),
       this.boneSection,
-      section('Bind', form(
-        () => { this.bind(); },
-        field('Method', this.method),
-        submitButton('Bind to the model', 'check'),
-      )),
+      section('Bind', form(() => { this.bind(); }, field('Method', this.method), this.bindButton)),
     );
     this.panel = box('sections', this.intro, this.draftSections);
-    this.nameInput.addEventListener('change', () => { this.rename(); });
-    draft.changed.on(() => {
-      this.tree = null;
+    this.part.changed.on(() => { workspace.refresh(); });
+    session.modelChanged.on(() => {
+      this.selected = null;
       this.start = null;
     });
   }
 
+  get hasDraft(): boolean {
+    return this.part.value !== null;
+  }
+
+  private get draft(): Draft {
+    return this.dragged ?? this.part.value ?? NO_BONES;
+  }
+
+  private get selectedBone(): DraftBone | undefined {
+    return this.draft.bones.find(({ id }) => id === this.selected);
+  }
+
   present(): Presentation {
-    // Binding takes the stored pose, so that is where the bones must be drawn.
-    this.workspace.timeline.showStoredPose();
-    const bone = this.draft.find(this.selected);
-    this.intro.hidden = !this.draft.isEmpty;
-    this.draftSections.hidden = this.draft.isEmpty;
+    const { selectedBone: bone } = this;
+    // Binding takes the stored pose, so that is where the bones must be drawn. A tab in the
+    // background leaves the pose to the one that is in use.
+    if (document.hasFocus()) {
+      this.workspace.timeline.showStoredPose();
+    }
+    this.intro.hidden = this.hasDraft;
+    this.draftSections.hidden = !this.hasDraft;
     this.boneSection.hidden = !bone;
-    this.nameInput.value = bone?.name ?? '';
-    this.tree ??= {
-      title: 'Draft bones',
-      emptyText: 'The bones that you draw are listed here.',
-      items: this.draft.bones.map((item) => ({ ...item, symbol: 'bone' })),
-      selected: () => this.selected,
-      select: (id) => { this.select(id); },
-    };
+    this.bindButton.disabled = this.draft.bones.length === 0;
+    this.name.show(bone?.name);
     const hint = this.nextHead()
       ? 'Click to place the next joint · Esc ends the chain'
       : 'Click on the model to start a chain of bones';
-    return { hint, tree: this.tree };
+    return { hint, tree: this.tree() };
   }
 
   draw(): void {
@@ -102,7 +121,7 @@ export class SkeletonEditor {
     const hovered = pointer && this.layer.pick(pointer, selected);
     const head = this.nextHead();
     const from = head && this.workspace.sceneView.orbit.pixelOf(head);
-    this.layer.draw([...this.draft.bones], selected, hovered);
+    this.layer.draw(this.segments(), selected, hovered);
     this.guide.replaceChildren(
       from && pointer ? svg('polyline', { points: pointList([from, pointer]) }) : '',
       from ? dot('next', from, 5) : '',
@@ -119,17 +138,21 @@ export class SkeletonEditor {
     if (!joint) {
       return null;
     }
-    const original = this.draft.bones;
+    const original = this.draft;
+    let to = joint.point;
     const move = ({ pixel }: Pointer): void => {
-      if (this.draft.bones === original) {
-        this.draft.checkpoint();
-      }
       const inside = this.keepInside.checked ? this.pointInside(pixel, joint.point) : null;
+      to = inside ?? this.pointBeside(pixel, joint.point);
       this.pointer = null;
-      this.draft.moveJoint(original, joint.point, inside ?? this.pointBeside(pixel, joint.point));
+      this.start = null;
+      this.dragged = withJointMoved(original, joint.point, to);
+      this.draw();
     };
     return afterSlop(pointer, move, (hasMoved) => {
-      if (!hasMoved) {
+      this.dragged = null;
+      if (hasMoved) {
+        this.edit('move joint', (draft) => withJointMoved(draft, joint.point, to));
+      } else {
         this.select(joint.bone, joint.point);
       }
     });
@@ -145,7 +168,10 @@ export class SkeletonEditor {
     } else if (!head) {
       this.select(null, point);
     } else if (!point.equals(head)) {
-      this.select(this.draft.add(this.draft.find(this.selected)?.id ?? null, head, point));
+      const parent = this.selected;
+      this.selected = nextId(this.draft);
+      this.start = null;
+      this.edit('draw bone', (draft) => withBone(draft, parent, head.toArray(), point.toArray()));
     }
   }
 
@@ -156,21 +182,94 @@ export class SkeletonEditor {
   }
 
   deleteSelected(): void {
-    const bone = this.draft.find(this.selected);
+    const { selectedBone: bone } = this;
     if (bone) {
       this.selected = bone.parent;
-      this.draft.remove(bone);
+      this.start = null;
+      this.edit('delete bone', (draft) => withoutBone(draft, bone));
     }
   }
 
+  /** Starts a draft from the model's own bones. */
+  editBones(): void {
+    const { session } = this.workspace;
+    const frame = this.frameToResume();
+    // Only once there is a draft are the drags set aside, and the stored bones there to copy.
+    this.begin('edit bones', { bones: [], frame });
+    this.workspace.timeline.showStoredPose();
+    const copy = (): Draft => ({ ...copyOf(session.model), frame });
+    session.changePart('draft', 'edit bones', copy, { merge: true });
+    session.step('commit');
+  }
+
+  fitHumanoid(): void {
+    const { session } = this.workspace;
+    this.message.clear();
+    session.runJob('Fitting a humanoid', async () => {
+      const fitted = fromFile(await session.client.json('humanoid'), session.model);
+      this.begin('fit humanoid', { ...fitted, frame: this.frameToResume() });
+    }, (error) => { this.message.fail(error); });
+  }
+
+  private begin(label: string, draft: Draft): void {
+    this.selected = null;
+    this.start = null;
+    this.part.change(label, () => draft);
+  }
+
+  private frameToResume(): Draft['frame'] {
+    const { clip, time } = this.workspace.session.pose;
+    return clip === null ? undefined : { clip, time };
+  }
+
+  /** The drags come back, on the frame that they were made on. */
+  private discard(): void {
+    const { session } = this.workspace;
+    const { frame } = this.draft;
+    this.selected = null;
+    this.start = null;
+    this.part.change('discard draft', () => null);
+    if (frame && frame.clip < session.model.scene.clips.length) {
+      session.queue.add(() => { session.setPose(frame); });
+    }
+  }
+
+  private edit(label: string, change: (draft: Draft) => Draft): void {
+    const isRigged = this.workspace.session.model.scene.bones.length > 0;
+    this.part.change(label, (draft) => {
+      const changed = change(draft ?? NO_BONES);
+      return isRigged || changed.bones.length > 0 ? changed : null;
+    });
+  }
+
+  private tree(): TreeSource {
+    const { draft } = this;
+    if (this.listed?.draft !== draft) {
+      const tree: TreeSource = {
+        title: 'Draft bones',
+        emptyText: 'The bones that you draw are listed here.',
+        items: draft.bones.map((bone) => ({ ...bone, symbol: 'bone' })),
+        selected: () => this.selected,
+        select: (id) => { this.select(id); },
+      };
+      this.listed = { draft, tree };
+    }
+    return this.listed.tree;
+  }
+
+  private segments(): Segment[] {
+    return this.draft.bones.map(segmentOf);
+  }
+
   private nextHead(): Vector3 | null {
-    return this.start ?? this.draft.find(this.selected)?.tail ?? null;
+    const { selectedBone: bone } = this;
+    return this.start ?? (bone ? new Vector3(...bone.tail) : null);
   }
 
   /** The nearest in reach. Where bones meet, it is the tail of the one that ends there. */
   private jointAt(pixel: Vector2): Joint | undefined {
     const { orbit } = this.workspace.sceneView;
-    const joints = (['tail', 'head'] as const).flatMap((end) => this.draft.bones.map((bone) => ({
+    const joints = (['tail', 'head'] as const).flatMap((end) => this.segments().map((bone) => ({
       bone: bone.id,
       point: bone[end],
       distance: Math.round(orbit.pixelOf(bone[end])?.distanceTo(pixel) ?? Infinity),
@@ -178,30 +277,9 @@ export class SkeletonEditor {
     return joints.sort((a, b) => a.distance - b.distance).find(({ distance }) => distance < GRIP);
   }
 
-  /**
-   * Halfway through the model under a pixel. Of several limbs in line it takes the one nearest to
-   * `near`, or else the first. An open surface has no inside, and gives a point on it.
-   */
   private pointInside(pixel: Vector2, near: Vector3 | null): Vector3 | null {
     const { session, sceneView } = this.workspace;
-    prepareForPicking(session.model.drawables);
-    const hits = hitsAlong(sceneView.orbit.rayThrough(pixel), session.model.drawables);
-    const middles: Vector3[] = [];
-    for (const drawable of new Set(hits.map((hit) => hit.drawable))) {
-      // A ray along an edge meets both of its triangles at one place.
-      const own = hits.filter((hit) => hit.drawable === drawable);
-      const walls = own.filter(({ distance }, i, all) => (
-        distance > (all[i - 1]?.distance ?? 0) * (1 + 1e-6)
-      ));
-      for (let i = 0; i < walls.length; i += 2) {
-        const entry = itemAt(walls, i).point;
-        middles.push(entry.clone().lerp(walls[i + 1]?.point ?? entry, 0.5));
-      }
-    }
-    if (near) {
-      middles.sort((a, b) => a.distanceTo(near) - b.distanceTo(near));
-    }
-    return middles[0] ?? null;
+    return pointInside(sceneView.orbit.rayThrough(pixel), session.model.drawables, near);
   }
 
   /** Under a pixel, and as far from the camera as another point. */
@@ -212,18 +290,17 @@ export class SkeletonEditor {
     return orbit.rayThrough(pixel).intersectPlane(plane, new Vector3()) ?? other;
   }
 
-  private rename(): void {
-    const bone = this.draft.find(this.selected);
-    const name = this.nameInput.value.trim();
+  private rename(name: string): void {
+    const { selectedBone: bone } = this;
     this.message.clear();
     if (!bone || name === bone.name) {
       return;
     }
-    if (name === '' || this.draft.hasName(name)) {
+    if (name === '' || this.draft.bones.some((other) => other.name === name)) {
       this.message.fail('Each bone needs a name of its own.');
-      this.nameInput.value = bone.name;
+      this.name.show(bone.name);
     } else {
-      this.draft.rename(bone.id, name);
+      this.edit('rename bone', (draft) => withName(draft, bone.id, name));
     }
   }
 
@@ -231,9 +308,8 @@ export class SkeletonEditor {
     const { session } = this.workspace;
     this.message.clear();
     session.runJob('Binding', async () => {
-      const outcome = await rig(session, this.method.value, JSON.stringify(this.draft.toFile()));
-      this.draft.reset();
-      this.message.tell(outcome);
+      const skeleton = JSON.stringify(toFile(this.draft, session.model));
+      this.message.tell(await rig(session, this.method.value, skeleton));
     }, (error) => { this.message.fail(error); });
   }
 }

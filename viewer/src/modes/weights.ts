@@ -6,6 +6,7 @@ import { Message } from '../ui/message';
 import type { Gesture, Pointer } from '../ui/pointer';
 import type { Shortcut } from '../ui/shortcuts';
 import type { TreeSource } from '../ui/tree';
+import { warningsOf } from '../ui/warnings';
 import { Brush } from './brush';
 import { clearHeat, heatLegend, heatLook, writeHeat } from './heat-map';
 import type { Mode, Presentation, Workspace } from './mode';
@@ -60,6 +61,7 @@ export class WeightsMode implements Mode {
         field('Method', this.method),
         button('Compute for all bones', () => { this.compute(); }),
         this.message.element,
+        warningsOf(workspace.session, 'rig'),
       ),
     );
     this.panel = box('sections', this.unrigged, this.tools);

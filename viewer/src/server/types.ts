@@ -17,17 +17,23 @@ export interface Morph {
   weight: number;
 }
 
+export interface DraftBone {
+  id: number;
+  name: string;
+  parent: number | null;
+  head: Triple;
+  tail: Triple;
+  roll?: number;
+  /** The lasting id of the model's joint whose clips the bone takes over. */
+  joint?: number;
+}
+
 export interface DraftDocument {
-  bones: {
-    id: number;
-    name: string;
-    parent: number | null;
-    head: Triple;
-    tail: Triple;
-    was?: string;
-  }[];
+  bones: DraftBone[];
   /** Names that a new bone must not take. */
   reserved?: string[];
+  /** What was shown when the draft began. */
+  frame?: { clip: number; time: number };
 }
 
 export interface BodyMark {
@@ -231,7 +237,14 @@ export interface Weights {
 }
 
 export interface SkeletonFile {
-  bones: { name: string; parent: string | null; head: Triple; tail: Triple; was?: string }[];
+  bones: {
+    name: string;
+    parent: string | null;
+    head: Triple;
+    tail: Triple;
+    roll?: number;
+    was?: string;
+  }[];
 }
 
 export interface Progress {
