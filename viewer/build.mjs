@@ -13,6 +13,7 @@ function bundle(entry) {
   const { outputFiles } = buildSync({
     entryPoints: [here(entry)],
     bundle: true,
+    loader: { '.def': 'text' },
     minify: true,
     format: 'esm',
     target: 'es2022',

@@ -19,6 +19,7 @@ add_custom_command(OUTPUT ${page}.c ${page}-licences.txt
   COMMAND ${CMAKE_COMMAND} -DVIEWER=${viewer} -DPAGE=${page} -DNODE=${MESHWRIGHT_NODE}
     -DNPM=${MESHWRIGHT_NPM} -P ${CMAKE_CURRENT_LIST_DIR}/Page.cmake
   DEPENDS ${page_sources} ${viewer}/build.mjs ${viewer}/package-lock.json
+    ${PROJECT_SOURCE_DIR}/src/render/studio.def
     ${CMAKE_CURRENT_LIST_DIR}/Page.cmake
   COMMENT "Bundling the viewer's page"
   VERBATIM)

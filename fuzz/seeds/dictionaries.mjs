@@ -18,6 +18,7 @@ const SOURCES = {
   '3mf': ['formats/3mf'],
   image: ['image'],
   ktx2: ['image/ktx2'],
+  radiance: ['render/radiance.c'],
   settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],
   operations: ['formats/gltf'],
 };

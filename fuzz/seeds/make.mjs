@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { paint, toPng } from '../../tests/command/support/pictures.mjs';
+import { CODINGS, outdoors, panorama } from '../../tests/command/support/radiance.mjs';
 import { Folder } from '../../tests/command/support/run.mjs';
 import { addTexture, mesh } from '../../tests/command/support/samples.mjs';
 import { alembicSeeds } from './alembic.mjs';
@@ -78,6 +79,7 @@ const seeds = {
   '3mf': [...threeMfSeeds, ...converted('3mf')],
   image: DECODED,
   ktx2: [...KTX2_FILES, ...['etc1s', 'uastc'].map(encodedKtx2)],
+  radiance: Object.keys(CODINGS).map((coding) => panorama(16, outdoors, { coding })),
   settings: [...settingsSeeds, example('tower.json')],
   operations: operationSeeds(),
 };

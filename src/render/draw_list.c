@@ -31,7 +31,8 @@ bool mwi_vertex_buffer_prepare(mwi_job *job, mwi_vertex_buffer *buffer, const mw
 
     /* glTF requires tangents to be ignored where there are no normals. */
     buffer->needs_tangents |= buffer->needs_normals &&
-                              shader->maps[MWI_MAP_NORMAL].mipmap != NULL &&
+                              (shader->maps[MWI_MAP_NORMAL].mipmap != NULL ||
+                               shader->maps[MWI_MAP_COAT_NORMAL].mipmap != NULL) &&
                               mwi_mesh_array(mesh, MW_TANGENT, 0) != NULL;
     if (shader->tint == MWI_TINT_COLORS) {
         buffer->color_components = allocate_attribute(job, mesh, MW_COLOR, 0, &buffer->colors);

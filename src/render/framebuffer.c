@@ -11,6 +11,7 @@ typedef struct raster_pass {
     int size[2];
     uint8_t (*corner)[4]; /* the viewport's top left pixel */
     mwi_bins bins;
+    const mwi_backdrop *target; /* in place of the pixels, or NULL */
 } raster_pass;
 
 bool mwi_framebuffer_create(mwi_job *job, const mw_render_opts *opts,
@@ -62,6 +63,15 @@ static void store_tile(const raster_pass *work, const mwi_tile *tile) {
     }
 }
 
+static void store_backdrop(const mwi_backdrop *backdrop, const mwi_tile *tile) {
+    for (int y = 0; y < tile->height; y++) {
+        for (int x = 0; x < tile->width; x++) {
+            mwi_backdrop_add(backdrop, tile->left + x, tile->top + y,
+                             tile->colors[y * MWI_TILE_SIDE + x]);
+        }
+    }
+}
+
 static int extent_of_tile(int start, int size) {
     return size - start < MWI_TILE_SIDE ? size - start : MWI_TILE_SIDE;
 }
@@ -72,7 +82,9 @@ static void draw_tiles(const raster_pass *work, mwi_tile *tile, const mwi_bin_ro
         tile->width = extent_of_tile(tile->left, work->size[0]);
         memset(tile->colors, 0, sizeof tile->colors);
         const bool model_shows = draw_layer(work, tile, &layers[0]);
-        if (draw_layer(work, tile, &layers[1]) || model_shows) {
+        if (work->target != NULL) {
+            store_backdrop(work->target, tile);
+        } else if (draw_layer(work, tile, &layers[1]) || model_shows) {
             store_tile(work, tile);
             atomic_store(&work->framebuffer->marked, true);
         }
@@ -116,6 +128,38 @@ static mwi_raster_state choose_raster_state(const mwi_draw_list *draw_list,
                               .keeps_backs = opts->back_faces};
 }
 
+static size_t count_backdrops(const mwi_draw_list *draw_list) {
+    size_t count = 0;
+    for (size_t i = 0; i < draw_list->draws.count; i++) {
+        const mwi_shader *shader = draw_list->draws.items[i].shader;
+        count = mwi_max(count, shader->transmission > 0 ? 1U + shader->double_sided : 0);
+    }
+    return count;
+}
+
+/* Glass in each pass shows the backdrop that the pass before drew. */
+static void draw_passes(mwi_job *job, raster_pass *work) {
+    static const mwi_pass passes[] = {MWI_PASS_BEHIND_GLASS, MWI_PASS_WITHIN_GLASS};
+    const size_t rows = ((size_t)work->size[1] + MWI_TILE_SIDE - 1) / MWI_TILE_SIDE;
+    const size_t count = count_backdrops(work->draw_list);
+    mwi_backdrop backdrops[MWI_COUNT(passes)] = {0};
+    for (size_t i = 0; i <= count && mwi_ok(job); i++) {
+        work->state.pass = i < count ? passes[i] : MWI_PASS_PICTURE;
+        work->state.backdrop = work->target;
+        work->target = i < count ? &backdrops[i] : NULL;
+        if (i < count && !mwi_backdrop_create(job, work->size[0], work->size[1], &backdrops[i])) {
+            break;
+        }
+        if (mwi_parallel_tasks(job, "drawing", rows, draw_row, work) && i < count) {
+            mwi_backdrop_blur(&backdrops[i]);
+        }
+    }
+    for (size_t i = 0; i < MWI_COUNT(backdrops); i++) {
+        mwi_backdrop_free(job->ctx, &backdrops[i]);
+    }
+    work->target = work->state.backdrop = NULL;
+}
+
 bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
                           const mwi_draw_list *draw_list, size_t left, size_t top) {
     const mw_viewport *view = &draw_list->camera->viewport;
@@ -125,9 +169,11 @@ bool mwi_framebuffer_draw(mwi_job *job, mwi_framebuffer *framebuffer,
                         .size = {(int)view->width, (int)view->height},
                         .corner =
                             framebuffer->pixels.rgba + top * framebuffer->pixels.width + left};
-    if (mwi_bins_create(job, draw_list, &work.state, &work.bins)) {
-        const size_t rows = ((size_t)work.size[1] + MWI_TILE_SIDE - 1) / MWI_TILE_SIDE;
-        mwi_parallel_tasks(job, "drawing", rows, draw_row, &work);
+    work.state.background = premultiplied(framebuffer, framebuffer->opts->background);
+    work.state.lighting = &framebuffer->lighting;
+    if (mwi_lighting_prepare(job, &framebuffer->lighting, framebuffer->opts, draw_list) &&
+        mwi_bins_create(job, draw_list, &work.state, &work.bins)) {
+        draw_passes(job, &work);
     }
     mwi_bins_free(job->ctx, &work.bins);
     return mwi_ok(job);

@@ -3,7 +3,8 @@
 #ifndef MWI_RENDER_PRIMITIVE_H
 #define MWI_RENDER_PRIMITIVE_H
 
-#include "render/draw_list.h"
+#include "render/backdrop.h"
+#include "render/lighting.h"
 
 enum {
     MWI_SUBPIXELS = 256,      /* the steps of a pixel that outlines are rounded to */
@@ -30,12 +31,25 @@ typedef struct mwi_outline {
     bool back; /* a triangle is seen from behind */
 } mwi_outline;
 
+/* A frame with glass is first drawn into a backdrop for that to read. */
+typedef enum mwi_pass {
+    MWI_PASS_PICTURE,
+    MWI_PASS_BEHIND_GLASS,
+    MWI_PASS_WITHIN_GLASS /* the same, with the back faces of two-sided glass */
+} mwi_pass;
+
 /* The state that all primitives of a draw list share. Sizes are in pixels. */
 typedef struct mwi_raster_state {
     const mwi_camera *camera;
     double line_radius;
     double point_radius;
     bool keeps_backs; /* disables back-face culling */
+
+    /* For shading. */
+    mwi_pass pass;
+    const mwi_lighting *lighting;
+    const mwi_backdrop *backdrop; /* from the pass before */
+    mwi_rgba background;          /* premultiplied */
 } mwi_raster_state;
 
 static inline void mwi_primitive_load(mwi_primitive *primitive, const mwi_camera *camera,
@@ -85,11 +99,18 @@ typedef struct mwi_primitive_setup {
     bool back;
 } mwi_primitive_setup;
 
+/* Whether it is glass that a later pass draws. It hides only the blended surfaces in front of it.
+ */
+static inline bool mwi_primitive_is_deferred(const mwi_primitive_setup *setup, mwi_pass pass) {
+    return pass != MWI_PASS_PICTURE && setup->primitive.draw->shader->transmission > 0 &&
+           (pass == MWI_PASS_BEHIND_GLASS || !setup->back);
+}
+
 /* The base colour's alpha, for a mask to test. */
 float mwi_primitive_alpha(const mwi_primitive_setup *setup, double x, double y);
 
-/* Premultiplied, and within 0 to 1. `marks_backs` gives those a warning colour. */
-mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_camera *camera,
-                             bool marks_backs, double x, double y);
+/* Premultiplied. It is within 0 to 1 in the picture's pass, and not tone mapped in the others. */
+mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_raster_state *state,
+                             double x, double y);
 
 #endif

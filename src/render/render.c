@@ -228,6 +228,7 @@ static mw_picture *draw_sheet(mwi_job *job, sheet *work) {
     mwi_shadow_free(job->ctx, &work->shadow);
     mwi_draw_list_free(job->ctx, &work->draw_list);
     mwi_renderer_free(job->ctx, &work->renderer);
+    mwi_lighting_free(&work->framebuffer.lighting);
 
     mw_picture *picture =
         mwi_picture_create(job, work->framebuffer.pixels, work->turns ? work->rows : 1);

@@ -3,7 +3,7 @@
 #define MWI_RENDER_RENDERER_H
 
 #include "math/color.h"
-#include "render/draw_list.h"
+#include "render/lighting.h"
 
 #include <stdatomic.h>
 
@@ -62,12 +62,13 @@ bool mwi_renderer_build_draw_list(mwi_job *job, mwi_renderer *renderer, const mw
 typedef struct mwi_framebuffer {
     mwi_pixels pixels;
     const mw_render_opts *opts;
+    mwi_lighting lighting;
     atomic_bool marked;                  /* something has been drawn */
     uint8_t levels[MWI_LIGHT_STEPS + 1]; /* linear to sRGB */
     float lights[UINT8_MAX + 1];         /* and back */
 } mwi_framebuffer;
 
-/* Fills it with the background. The caller frees its pixels. */
+/* Fills it with the background. The caller frees its pixels and its lighting. */
 bool mwi_framebuffer_create(mwi_job *job, const mw_render_opts *opts, mwi_framebuffer *framebuffer);
 
 /* Draws a list whose camera is set, with the viewport's top left corner at this pixel. */

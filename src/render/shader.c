@@ -5,7 +5,8 @@
 
 #define FAMILY MWI_MATERIALS_FAMILY
 #define GLOSSY FAMILY "pbrSpecularGlossiness"
-#define MAX_FACTOR 1e6 /* keeps products of factors within a float */
+#define MAX_FACTOR 1e6   /* keeps products of factors within a float */
+#define SHINY_BELOW 0.4F /* a roughness */
 
 typedef struct slot_rule {
     const char *name;
@@ -22,22 +23,29 @@ static const slot_rule slot_rules[] = {
     {"occlusionTexture", MWI_MAP_OCCLUSION, MWI_PIXELS_NUMBERS},
     {"emissiveTexture", MWI_MAP_EMISSIVE, MWI_PIXELS_COLOR},
     {"transmissionTexture", MWI_MAP_TRANSMISSION, MWI_PIXELS_NUMBERS},
+    {"thicknessTexture", MWI_MAP_THICKNESS, MWI_PIXELS_NUMBERS},
+    {"specularTexture", MWI_MAP_SPECULAR, MWI_PIXELS_NUMBERS},
+    {"specularColorTexture", MWI_MAP_SPECULAR_COLOR, MWI_PIXELS_COLOR},
+    {"clearcoatTexture", MWI_MAP_COAT, MWI_PIXELS_NUMBERS},
+    {"clearcoatRoughnessTexture", MWI_MAP_COAT_ROUGHNESS, MWI_PIXELS_NUMBERS},
+    {"clearcoatNormalTexture", MWI_MAP_COAT_NORMAL, MWI_PIXELS_NUMBERS},
+    {"sheenColorTexture", MWI_MAP_SHEEN, MWI_PIXELS_COLOR},
+    {"sheenRoughnessTexture", MWI_MAP_SHEEN_ROUGHNESS, MWI_PIXELS_NUMBERS},
 };
 
 /* The factors of effects that are not drawn. An effect is off while its factor is 0. */
-static const char *const undrawn_factors[] = {
-    "anisotropyStrength", "clearcoatFactor",   "diffuseTransmissionFactor",
-    "dispersion",         "iridescenceFactor", "sheenColorFactor",
-    "thicknessFactor"};
+static const char *const undrawn_factors[] = {"anisotropyStrength", "diffuseTransmissionFactor",
+                                              "dispersion", "iridescenceFactor"};
 
 mwi_shader mwi_shader_plain(mwi_rgba color) {
-    return (mwi_shader){.base = color, .reflectance = mwi_rgba_grey(0.04F), .roughness = 0.55F};
+    return (mwi_shader){
+        .base = color, .reflectance = mwi_rgba_grey(0.04F), .specular = 1, .roughness = 0.55F};
 }
 
 static mwi_rgba color_of(const double *values, size_t count) {
     mwi_rgba color = mwi_rgba_grey(1);
     for (size_t i = 0; i < count; i++) {
-        color[i] = (float)mwi_lesser(values[i], MAX_FACTOR);
+        color[i] = (float)mwi_clamp(values[i], -MAX_FACTOR, MAX_FACTOR);
     }
     return color;
 }
@@ -52,6 +60,11 @@ static mwi_rgba parameter(const mw_material *material, const char *extension, co
         }
     }
     return mwi_rgba_grey(fallback);
+}
+
+static float fraction(const mw_material *material, const char *extension, const char *name,
+                      float fallback) {
+    return mwi_saturate(parameter(material, extension, name, fallback)[0]);
 }
 
 static bool is_glossy(const mw_material *material) {
@@ -72,17 +85,42 @@ static void read_glossy_factors(const mw_material *material, mwi_shader *shader)
 }
 
 static void read_metallic_factors(const mw_material *material, mwi_shader *shader) {
+    /* An index of 0 stands for an infinite one. */
     const float ior = parameter(material, FAMILY "ior", "ior", 1.5F)[0];
-    const float root = (ior - 1) / (ior + 1);
-    const float strength = parameter(material, FAMILY "specular", "specularFactor", 1)[0];
-    const mwi_rgba tint = parameter(material, FAMILY "specular", "specularColorFactor", 1);
-    for (size_t i = 0; i < 3; i++) {
-        shader->reflectance[i] = mwi_saturate(root * root * tint[i]) * strength;
-    }
+    shader->ior = ior >= 1 ? ior : (float)MAX_FACTOR;
+    const float root = (shader->ior - 1) / (shader->ior + 1);
+    shader->reflectance =
+        root * root * parameter(material, FAMILY "specular", "specularColorFactor", 1);
+    shader->specular = fraction(material, FAMILY "specular", "specularFactor", 1);
     shader->base = color_of(material->base_color, 4);
     shader->metallic = (float)material->metallic;
     shader->roughness = (float)material->roughness;
-    shader->transmission = parameter(material, FAMILY "transmission", "transmissionFactor", 0)[0];
+}
+
+static void read_layers(const mw_material *material, mwi_shader *shader) {
+    shader->coat = fraction(material, FAMILY "clearcoat", "clearcoatFactor", 0);
+    shader->coat_roughness = fraction(material, FAMILY "clearcoat", "clearcoatRoughnessFactor", 0);
+    shader->sheen = parameter(material, FAMILY "sheen", "sheenColorFactor", 0);
+    shader->sheen_roughness = fraction(material, FAMILY "sheen", "sheenRoughnessFactor", 0);
+    shader->has_sheen = mwi_rgba_brightest(shader->sheen) > 0;
+}
+
+/* By Beer's law, white light has the attenuation colour once it has gone the distance. */
+static void read_glass(const mw_material *material, mwi_shader *shader) {
+    shader->transmission = fraction(material, FAMILY "transmission", "transmissionFactor", 0);
+    shader->thickness = fmaxf(parameter(material, FAMILY "volume", "thicknessFactor", 0)[0], 0);
+    const mwi_rgba color = parameter(material, FAMILY "volume", "attenuationColor", 1);
+    const float distance = parameter(material, FAMILY "volume", "attenuationDistance", 0)[0];
+    for (size_t k = 0; k < 3 && distance > 0; k++) {
+        shader->absorption[k] =
+            -logf(fmaxf(mwi_saturate(color[k]), 1e-30F)) / fmaxf(distance, 1e-30F);
+    }
+}
+
+static bool is_shiny(const mwi_shader *shader) {
+    return !shader->unlit && (shader->roughness < SHINY_BELOW || shader->coat > 0 ||
+                              shader->maps[MWI_MAP_METAL_ROUGH].mipmap != NULL ||
+                              shader->maps[MWI_MAP_SPECULAR_GLOSS].mipmap != NULL);
 }
 
 static void warn_of_undrawn(mwi_job *job, const mw_material *material, const char *what) {
@@ -90,7 +128,7 @@ static void warn_of_undrawn(mwi_job *job, const mw_material *material, const cha
              mwi_name_or_empty(material->name));
 }
 
-static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi_shader *shader) {
+static void warn_of_effects(mwi_job *job, const mw_material *material) {
     for (size_t i = 0; i < material->parameter_count; i++) {
         const mw_material_parameter *given = &material->parameters[i];
         const bool on = !mwi_all_equal(given->values, (const double[4]){0}, given->value_count);
@@ -99,11 +137,6 @@ static void warn_of_effects(mwi_job *job, const mw_material *material, const mwi
                 warn_of_undrawn(job, material, given->extension);
             }
         }
-    }
-    if (shader->transmission > 0) {
-        mwi_warn(job, "material-approximated",
-                 "material \"%.160s\" transmits light, and is drawn as blended, with no refraction",
-                 mwi_name_or_empty(material->name));
     }
 }
 
@@ -169,7 +202,8 @@ static void add_map(mwi_job *job, mwi_textures *textures, const mw_material *mat
 bool mwi_shader_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
                             mwi_shader *shader) {
     const mw_material *given = &textures->scene->materials.items[material];
-    *shader = (mwi_shader){.alpha_cutoff = color_of(&given->alpha_cutoff, 1)[0],
+    *shader = (mwi_shader){.specular = 1,
+                           .alpha_cutoff = color_of(&given->alpha_cutoff, 1)[0],
                            .alpha_mode = given->alpha_mode,
                            .tint = MWI_TINT_COLORS,
                            .double_sided = given->double_sided,
@@ -178,9 +212,14 @@ bool mwi_shader_of_material(mwi_job *job, mwi_textures *textures, mw_index mater
     (shader->glossy ? read_glossy_factors : read_metallic_factors)(given, shader);
     shader->emissive = color_of(given->emissive, 3) *
                        parameter(given, FAMILY "emissive_strength", "emissiveStrength", 1)[0];
-    warn_of_effects(job, given, shader);
+    if (!shader->unlit && !shader->glossy) {
+        read_layers(given, shader);
+        read_glass(given, shader);
+    }
+    warn_of_effects(job, given);
     for (size_t i = 0; i < given->slot_count; i++) {
         add_map(job, textures, given, &given->slots[i], shader);
     }
+    shader->shiny = is_shiny(shader);
     return mwi_ok(job);
 }

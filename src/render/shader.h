@@ -11,7 +11,15 @@ typedef enum mwi_map_role {
     MWI_MAP_NORMAL,
     MWI_MAP_OCCLUSION,
     MWI_MAP_EMISSIVE,
+    MWI_MAP_SPECULAR,
+    MWI_MAP_SPECULAR_COLOR,
     MWI_MAP_TRANSMISSION,
+    MWI_MAP_THICKNESS,
+    MWI_MAP_COAT,
+    MWI_MAP_COAT_ROUGHNESS,
+    MWI_MAP_COAT_NORMAL,
+    MWI_MAP_SHEEN,
+    MWI_MAP_SHEEN_ROUGHNESS,
     MWI_MAP_ROLES
 } mwi_map_role;
 
@@ -31,17 +39,27 @@ typedef enum mwi_tint {
 
 typedef struct mwi_shader {
     mwi_rgba base;
-    mwi_rgba reflectance; /* F0 of the dielectric part */
+    mwi_rgba reflectance; /* F0 of the dielectric part, before `specular` scales it */
     mwi_rgba emissive;
+    mwi_rgba sheen;
+    mwi_rgba absorption; /* of the volume, for each metre */
+    float specular;
     float metallic;
     float roughness;
+    float sheen_roughness;
+    float coat;
+    float coat_roughness;
     float transmission;
+    float thickness; /* in the mesh's units */
+    float ior;
     float alpha_cutoff;
     mw_alpha_mode alpha_mode;
     mwi_tint tint;
     bool double_sided;
     bool unlit;
     bool glossy; /* specular-glossiness, where reflectance dims the base */
+    bool has_sheen;
+    bool shiny; /* it may be smooth enough to show the outlines of lights */
     mwi_shader_map maps[MWI_MAP_ROLES];
 } mwi_shader;
 
@@ -51,10 +69,5 @@ mwi_shader mwi_shader_plain(mwi_rgba color);
 /* Requests the material's images, and warns of what cannot be drawn as it is. */
 bool mwi_shader_of_material(mwi_job *job, mwi_textures *textures, mw_index material,
                             mwi_shader *shader);
-
-/* Whether what lies behind may show through. */
-static inline bool mwi_shader_is_translucent(const mwi_shader *shader) {
-    return shader->alpha_mode == MW_ALPHA_BLEND || shader->transmission > 0;
-}
 
 #endif

@@ -1,131 +1,8 @@
-/* Shading with glTF 2.0's metallic-roughness BRDF (its appendix B), under three directional lights
- * and a hemisphere light that move with the camera. docs/render.md lists the lights. */
+/* From a place on a primitive to its colour: attributes are interpolated, maps are read, and the
+ * surface is lit, seen through if it is glass, and tone mapped. */
 #include "render/primitive.h"
 
 #include "base/memory.h"
-
-/* A point of a surface. Directions are unit, and in the camera's frame. */
-typedef struct mwi_lit_point {
-    mwi_vec3 normal;
-    mwi_vec3 to_eye;
-    mwi_rgba diffuse;
-    mwi_rgba reflectance; /* F0 */
-    float roughness;
-    float occlusion; /* the fraction of ambient light that arrives */
-} mwi_lit_point;
-
-typedef struct directional_light {
-    float direction[3]; /* towards the light */
-    float strength;     /* the light that a white, matte surface returns when it faces the light */
-} directional_light;
-
-static const directional_light lights[] = {
-    {{-6.0F / 11, 6.0F / 11, 7.0F / 11}, 0.74F}, /* key */
-    {{12.0F / 13, 0, 5.0F / 13}, 0.14F},         /* fill */
-    {{2.0F / 7, 3.0F / 7, -6.0F / 7}, 0.35F},    /* rim */
-};
-
-static const float sky = 0.52F;
-static const float ground = 0.12F;
-
-/* A minimum roughness stands in for the lights' size, so that mirrors have highlights and those do
- * not alias. */
-static const float min_alpha = 0.07F;
-
-static float fifth_power(float x) {
-    return x * x * x * x * x;
-}
-
-static float towards(const directional_light *source, mwi_vec3 v) {
-    const float *d = source->direction;
-    return d[0] * (float)v.x + d[1] * (float)v.y + d[2] * (float)v.z;
-}
-
-/* GGX with the height-correlated Smith term, times pi. */
-static float specular_ggx(float alpha, float n_dot_l, float n_dot_v, float n_dot_h) {
-    const float squared = alpha * alpha;
-    const float spread = n_dot_h * n_dot_h * (squared - 1) + 1;
-    const float masking = n_dot_l * sqrtf(squared + (1 - squared) * n_dot_v * n_dot_v) +
-                          n_dot_v * sqrtf(squared + (1 - squared) * n_dot_l * n_dot_l);
-    return squared / (2 * masking * spread * spread);
-}
-
-/* Multiple scattering between microfacets, relative to single scattering, from a fit to GGX's
- * albedo. This energy compensation (Turquin, 2019) keeps rough metals from going dark. */
-static float multiple_scattering(float alpha, float n_dot_v) {
-    return alpha * alpha * (0.3F + 1.9F * n_dot_v);
-}
-
-static mwi_rgba direct_light(const directional_light *source, const mwi_lit_point *point,
-                             float alpha, float n_dot_v) {
-    const float n_dot_l = towards(source, point->normal);
-    const float l_dot_v = towards(source, point->to_eye);
-    if (!(n_dot_l > 1e-6F && l_dot_v > -0.9999F)) {
-        return (mwi_rgba){0};
-    }
-    const float v_dot_h = sqrtf((1 + l_dot_v) / 2);
-
-    /* A normal map can turn a point away from the eye, which `n_dot_v` does not show. */
-    const float facing = (float)mwi_dot(point->normal, point->to_eye);
-    const float n_dot_h = mwi_saturate((n_dot_l + facing) / (2 * v_dot_h));
-    const mwi_rgba fresnel =
-        mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), fifth_power(1 - v_dot_h));
-    const mwi_rgba gain = 1 + point->reflectance * multiple_scattering(alpha, n_dot_v);
-    const mwi_rgba mirrored = fresnel * gain * specular_ggx(alpha, n_dot_l, n_dot_v, n_dot_h);
-    return (point->diffuse * (1 - fresnel) + mirrored) * (source->strength * n_dot_l);
-}
-
-/* The environment's light in a direction whose height is from -1 to 1. A blur of 1 gives the exact
- * diffuse irradiance, and 0 a sharp horizon. */
-static float environment(float height, float blur) {
-    const float squared = height * height;
-    const float side = height / sqrtf(squared + blur * blur * mwi_saturate(1 - squared));
-    return (sky + ground) / 2 + (sky - ground) / 2 * side;
-}
-
-/* The specular albedo under uniform light. Roughness reduces the Fresnel gain at grazing angles. */
-static mwi_rgba specular_albedo(const mwi_lit_point *point, float alpha, float n_dot_v) {
-    const float smooth = 1 - point->roughness;
-    const float grazing = fifth_power(1 - n_dot_v);
-    const float sheen = smooth * (grazing < smooth * smooth ? grazing : smooth * smooth);
-    const float scattered = multiple_scattering(alpha, n_dot_v);
-    const mwi_rgba fresnel = mwi_rgba_mix(point->reflectance, mwi_rgba_grey(1), sheen);
-    return fresnel * (1 + point->reflectance * scattered) / (1 + scattered);
-}
-
-/* The radiance towards the eye. Its alpha is undefined. */
-static mwi_rgba light_point(const mwi_lit_point *point) {
-    const float n_dot_v = mwi_saturate((float)mwi_dot(point->normal, point->to_eye));
-    const float squared = point->roughness * point->roughness;
-    const float alpha = squared > min_alpha ? squared : min_alpha;
-
-    const float up = (float)point->normal.y;
-    const float mirrored_up = 2 * n_dot_v * up - (float)point->to_eye.y;
-    const float lobe_up = mirrored_up + (up - mirrored_up) * squared * squared;
-    const mwi_rgba mirrored = specular_albedo(point, alpha, n_dot_v);
-    mwi_rgba light = mirrored * environment(lobe_up, 0.2F + 0.8F * squared) +
-                     point->diffuse * (1 - mirrored) * environment(up, 1);
-    light *= point->occlusion;
-    for (size_t i = 0; i < MWI_COUNT(lights); i++) {
-        light += direct_light(&lights[i], point, alpha, n_dot_v);
-    }
-    return light;
-}
-
-/* Khronos's PBR Neutral tone mapper, which preserves base colours under uniform light. */
-static mwi_rgba tone_map(mwi_rgba light) {
-    const float knee = 0.76F;
-    const float desaturation = 0.15F;
-    const float darkest = mwi_rgba_darkest(light);
-    light -= darkest < 0.08F ? darkest - 6.25F * darkest * darkest : 0.04F;
-    const float peak = mwi_rgba_brightest(light);
-    if (peak < knee) {
-        return light;
-    }
-    const float new_peak = 1 - (1 - knee) * (1 - knee) / (peak + 1 - 2 * knee);
-    const float whiteness = 1 - 1 / (desaturation * (peak - new_peak) + 1);
-    return mwi_rgba_mix(light * (new_peak / peak), mwi_rgba_grey(new_peak), whiteness);
-}
 
 /* Barycentric weights, and their screen-space derivatives. */
 typedef struct shading_site {
@@ -139,8 +16,8 @@ typedef struct shading_site {
 
 static const mwi_rgba warning_color = {1, 0.03F, 0.35F, 1};
 
-/* Glass keeps this much of its colour, so that it can be seen. */
-static const float glass_opacity = 0.22F;
+/* Filament's and three.js's, which keeps the reflection of a small light from aliasing. */
+static const float least_roughness = 0.045F;
 
 /* Rounding lets a sample fall just outside its triangle, so the weights are clamped. */
 static inline void locate(shading_site *at, const mwi_primitive_setup *setup, double x, double y) {
@@ -174,11 +51,12 @@ static inline double interpolate(const shading_site *at, const double weights[3]
            weights[2] * values[stride * corners[2]];
 }
 
-static inline mwi_vec3 interpolate_vectors(const shading_site *at, const mw_view *vectors) {
+static inline mwi_vec3 interpolate_vectors(const shading_site *at, const double weights[3],
+                                           const mw_view *vectors) {
     mwi_vec3 sum = {0, 0, 0};
     for (size_t k = 0; k < 3; k++) {
         const mwi_vec3 own = mwi_vector_of(vectors, at->setup->primitive.corners[k]);
-        sum = mwi_add_scaled(sum, own, at->weights[k]);
+        sum = mwi_add_scaled(sum, own, weights[k]);
     }
     return sum;
 }
@@ -247,13 +125,14 @@ float mwi_primitive_alpha(const mwi_primitive_setup *setup, double x, double y) 
 
 /* The tangent and the bitangent from a triangle's UVs. The bitangent points towards decreasing V.
  * */
-static void tangent_frame_from_uvs(const shading_site *at, mwi_vec3 normal, mwi_vec3 axes[2]) {
+static void tangent_frame_from_uvs(const shading_site *at, const mwi_shader_map *map,
+                                   mwi_vec3 normal, mwi_vec3 axes[2]) {
     static const double first_side[3] = {-1, 1, 0};
     static const double second_side[3] = {-1, 0, 1};
     double first[2];
     double second[2];
-    interpolate_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], first_side, first);
-    interpolate_uvs(at, &at->shader->maps[MWI_MAP_NORMAL], second_side, second);
+    interpolate_uvs(at, map, first_side, first);
+    interpolate_uvs(at, map, second_side, second);
     const mwi_vec3 *points = at->setup->primitive.points;
     const mwi_vec3 a = mwi_sub(points[1], points[0]);
     const mwi_vec3 b = mwi_sub(points[2], points[0]);
@@ -271,16 +150,20 @@ static void tangent_frame_from_tangents(const shading_site *at, mwi_vec3 normal,
     const double *tangents = at->buffer->vertices.tangents;
     const bool flipped = (interpolate(at, at->weights, tangents + 3, 4) < 0) != draw->mirrored;
     const mw_view view = mw_view_make(tangents, MW_F64, 4, draw->mesh->vertex_count);
-    axes[0] = mwi_unit(mwi_matrix_vector(&draw->matrix, interpolate_vectors(at, &view)));
+    axes[0] =
+        mwi_unit(mwi_matrix_vector(&draw->matrix, interpolate_vectors(at, at->weights, &view)));
     axes[1] = mwi_scale(mwi_cross(normal, axes[0]), flipped ? -1 : 1);
 }
 
-static mwi_vec3 apply_normal_map(const shading_site *at, mwi_vec3 normal) {
+static mwi_vec3 apply_normal_map(const shading_site *at, mwi_map_role role, mwi_vec3 normal) {
     mwi_vec3 axes[2];
-    (at->buffer->vertices.tangents != NULL ? tangent_frame_from_tangents
-                                           : tangent_frame_from_uvs)(at, normal, axes);
-    const mwi_rgba lean = read_map(at, MWI_MAP_NORMAL) * 2 - 1;
-    const float strength = at->shader->maps[MWI_MAP_NORMAL].strength;
+    if (at->buffer->vertices.tangents != NULL) {
+        tangent_frame_from_tangents(at, normal, axes);
+    } else {
+        tangent_frame_from_uvs(at, &at->shader->maps[role], normal, axes);
+    }
+    const mwi_rgba lean = read_map(at, role) * 2 - 1;
+    const float strength = at->shader->maps[role].strength;
     mwi_vec3 bent = mwi_scale(normal, (double)lean[2]);
     for (size_t k = 0; k < 2; k++) {
         bent = mwi_add_scaled(bent, axes[k], (double)(lean[k] * strength));
@@ -288,103 +171,227 @@ static mwi_vec3 apply_normal_map(const shading_site *at, mwi_vec3 normal) {
     return mwi_unit_or(bent, normal);
 }
 
-/* The normal of the visible side. A mesh without normals is shaded flat. */
-static mwi_vec3 normal_at(const shading_site *at, mwi_vec3 to_eye) {
+static inline mwi_vec3 interpolate_normals(const shading_site *at, const double weights[3]) {
+    return mwi_matrix_vector(&at->setup->primitive.draw->for_normals,
+                             interpolate_vectors(at, weights, &at->buffer->normals));
+}
+
+/* The normal of the front side, before any map. */
+typedef struct smooth_normal {
+    mwi_vec3 unit;
+    float change; /* over a pixel; 0 unless the material is shiny */
+} smooth_normal;
+
+static float change_of_normal(const shading_site *at, mwi_vec3 unit, double length) {
+    const double *steps[] = {at->across, at->down};
+    double most = 0;
+    for (size_t k = 0; k < 2; k++) {
+        const mwi_vec3 step = interpolate_normals(at, steps[k]);
+        const mwi_vec3 turn = mwi_add_scaled(step, unit, -mwi_dot(step, unit));
+        most =
+            mwi_greater(mwi_greater(fabs(turn.x), fabs(turn.y)), mwi_greater(fabs(turn.z), most));
+    }
+    return mwi_saturate((float)(most / length));
+}
+
+/* A mesh without normals is shaded flat. */
+static inline smooth_normal smooth_normal_at(const shading_site *at, mwi_vec3 to_eye) {
+    if (at->buffer->normals.count > 0) {
+        const mwi_vec3 normal = interpolate_normals(at, at->weights);
+        const double length = mwi_length(normal);
+        if (isnormal(length)) {
+            const mwi_vec3 unit = mwi_scale(normal, 1 / length);
+            return (smooth_normal){unit,
+                                   at->shader->shiny ? change_of_normal(at, unit, length) : 0};
+        }
+    }
     const mwi_primitive *primitive = &at->setup->primitive;
-    const mw_view *normals = &at->buffer->normals;
-    mwi_vec3 normal = {0, 0, 0};
-    if (normals->count > 0) {
-        normal = mwi_matrix_vector(&primitive->draw->for_normals, interpolate_vectors(at, normals));
+    const mwi_vec3 face =
+        mwi_triangle_cross(primitive->points[0], primitive->points[1], primitive->points[2]);
+    return (smooth_normal){mwi_unit_or(primitive->draw->mirrored ? mwi_negate(face) : face, to_eye),
+                           0};
+}
+
+/* The normal of the visible side, under one of the normal maps. */
+static inline mwi_direction mapped_normal(const shading_site *at, mwi_map_role role,
+                                          mwi_vec3 normal, mwi_vec3 to_eye) {
+    if (has_map(at, role)) {
+        normal = apply_normal_map(at, role, normal);
     }
-    if (!(mwi_dot(normal, normal) > 0)) {
-        normal =
-            mwi_triangle_cross(primitive->points[0], primitive->points[1], primitive->points[2]);
-        normal = primitive->draw->mirrored ? mwi_negate(normal) : normal;
+    const bool turned = at->setup->primitive.draw->corner_count == 3 ? at->setup->back
+                                                                     : mwi_dot(normal, to_eye) < 0;
+    return mwi_direction_of(turned ? mwi_negate(normal) : normal);
+}
+
+static inline mwi_vec3 position_at(const shading_site *at) {
+    mwi_vec3 sum = {0, 0, 0};
+    for (size_t k = 0; k < 3; k++) {
+        sum = mwi_add_scaled(sum, at->setup->primitive.points[k], at->weights[k]);
     }
-    normal = mwi_unit_or(normal, to_eye);
-    if (has_map(at, MWI_MAP_NORMAL)) {
-        normal = apply_normal_map(at, normal);
-    }
-    const bool turned =
-        primitive->draw->corner_count == 3 ? at->setup->back : mwi_dot(normal, to_eye) < 0;
-    return turned ? mwi_negate(normal) : normal;
+    return sum;
 }
 
 static mwi_vec3 direction_to_eye(const shading_site *at, const mwi_camera *camera) {
     const mwi_vec3 back = {0, 0, 1};
-    if (camera->viewport.parallel) {
-        return back;
-    }
-    mwi_vec3 sum = {0, 0, 0};
-    for (size_t k = 0; k < 3; k++) {
-        sum = mwi_add_scaled(sum, at->setup->primitive.points[k], -at->weights[k]);
-    }
-    return mwi_unit_or(sum, back);
+    return camera->viewport.parallel ? back : mwi_unit_or(mwi_negate(position_at(at)), back);
 }
 
-/* Fills in the point's BRDF parameters. Returns its dielectric fraction, 1 - metallic. */
-static float read_surface(const shading_site *at, mwi_rgba base, mwi_lit_point *point) {
-    const mwi_shader *shader = at->shader;
-    const float occluded = 1 - map_or_white(at, MWI_MAP_OCCLUSION)[0];
-    point->occlusion = 1 - shader->maps[MWI_MAP_OCCLUSION].strength * occluded;
-    if (shader->glossy) {
-        const mwi_rgba map = map_or_white(at, MWI_MAP_SPECULAR_GLOSS);
-        point->reflectance = shader->reflectance * map;
-        point->diffuse = base * (1 - mwi_rgba_brightest(point->reflectance));
-        point->roughness = 1 - (1 - shader->roughness) * map[3];
-        return 1;
+static inline mwi_rgba saturated(mwi_rgba color) {
+    for (size_t k = 0; k < 4; k++) {
+        color[k] = mwi_saturate(color[k]);
     }
+    return color;
+}
+
+static void read_glossy(const shading_site *at, mwi_rgba base, mwi_shading_point *surface) {
+    const mwi_rgba map = map_or_white(at, MWI_MAP_SPECULAR_GLOSS);
+    surface->reflectance = saturated(at->shader->reflectance * map);
+    surface->base = base * (1 - mwi_rgba_brightest(surface->reflectance));
+    surface->specular = 1;
+    surface->metallic = 0;
+    surface->roughness = 1 - (1 - at->shader->roughness) * map[3];
+}
+
+static inline void read_metallic(const shading_site *at, mwi_rgba base,
+                                 mwi_shading_point *surface) {
+    const mwi_shader *shader = at->shader;
     const mwi_rgba map = map_or_white(at, MWI_MAP_METAL_ROUGH);
-    const float metallic = shader->metallic * map[2];
-    point->reflectance = mwi_rgba_mix(shader->reflectance, base, metallic);
-    point->diffuse = base * (1 - metallic);
-    point->roughness = shader->roughness * map[1];
-    return 1 - metallic;
+    surface->specular = shader->specular * map_or_white(at, MWI_MAP_SPECULAR)[3];
+    surface->reflectance =
+        saturated(shader->reflectance * map_or_white(at, MWI_MAP_SPECULAR_COLOR)) *
+        surface->specular;
+    surface->base = base;
+    surface->metallic = mwi_saturate(shader->metallic * map[2]);
+    surface->roughness = shader->roughness * map[1];
 }
 
-static mwi_rgba lit_color(const shading_site *at, mwi_rgba base, mwi_lit_point *point) {
+/* A pixel of a curved surface reflects a wide angle, as a rougher one would. */
+static inline float widened(float roughness, const smooth_normal *normal) {
+    return mwi_saturate((roughness > least_roughness ? roughness : least_roughness) +
+                        normal->change);
+}
+
+static inline void read_surface(const shading_site *at, const mwi_camera *camera, mwi_rgba base,
+                                mwi_shading_point *surface) {
     const mwi_shader *shader = at->shader;
-    const float not_metal = read_surface(at, base, point);
-    const float clear =
-        shader->transmission * map_or_white(at, MWI_MAP_TRANSMISSION)[0] * (1 - glass_opacity);
-
-    /* The light that tinted glass absorbs is approximated by drawing its own colour. */
-    const float passed = clear * (0.5F + 0.5F * mwi_rgba_darkest(base));
-    point->diffuse *= 1 - passed;
-    const mwi_rgba glow = shader->emissive * map_or_white(at, MWI_MAP_EMISSIVE);
-    const mwi_rgba color = tone_map(light_point(point) + glow);
-    const float opacity = 1 - passed * not_metal;
-    const float peak = mwi_rgba_brightest(color);
-    return mwi_rgba_with_alpha(color, opacity > peak ? opacity : peak);
+    const mwi_vec3 to_eye = direction_to_eye(at, camera);
+    const smooth_normal normal = smooth_normal_at(at, to_eye);
+    surface->to_eye = mwi_direction_of(to_eye);
+    surface->normal = mapped_normal(at, MWI_MAP_NORMAL, normal.unit, to_eye);
+    if (shader->glossy) {
+        read_glossy(at, base, surface);
+    } else {
+        read_metallic(at, base, surface);
+    }
+    surface->roughness = widened(surface->roughness, &normal);
+    const float occluded = 1 - map_or_white(at, MWI_MAP_OCCLUSION)[0];
+    surface->occlusion = mwi_saturate(1 - shader->maps[MWI_MAP_OCCLUSION].strength * occluded);
+    surface->emission = shader->emissive * map_or_white(at, MWI_MAP_EMISSIVE);
+    surface->transmission = shader->transmission * map_or_white(at, MWI_MAP_TRANSMISSION)[0];
+    surface->has_sheen = shader->has_sheen;
+    if (surface->has_sheen) {
+        surface->sheen = saturated(shader->sheen * map_or_white(at, MWI_MAP_SHEEN));
+        surface->sheen_roughness =
+            shader->sheen_roughness * map_or_white(at, MWI_MAP_SHEEN_ROUGHNESS)[3];
+    }
+    surface->coat = shader->coat * map_or_white(at, MWI_MAP_COAT)[0];
+    if (surface->coat > 0) {
+        surface->coat_normal = mapped_normal(at, MWI_MAP_COAT_NORMAL, normal.unit, to_eye);
+        surface->coat_roughness =
+            widened(shader->coat_roughness * map_or_white(at, MWI_MAP_COAT_ROUGHNESS)[1], &normal);
+    }
 }
 
-static mwi_rgba marked_color(mwi_lit_point *point) {
-    point->diffuse = warning_color;
-    point->reflectance = mwi_rgba_grey(0.04F);
-    point->roughness = 1;
-    point->occlusion = 1;
-    return mwi_rgba_with_alpha(tone_map(light_point(point)), 1);
+/* The length of the path through a volume, in metres. */
+static double thickness_at(const shading_site *at) {
+    const mwi_matrix *placement = &at->setup->primitive.draw->placement;
+    double scale = 0;
+    for (size_t k = 0; k < 3; k++) {
+        scale += mwi_length(mwi_matrix_column(placement, k)) / 3;
+    }
+    return scale * (double)(at->shader->thickness * map_or_white(at, MWI_MAP_THICKNESS)[1]);
 }
 
-mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_camera *camera,
-                             bool marks_backs, double x, double y) {
+/* The view bends once, by Snell's law, and meets the backdrop where it leaves the volume. */
+static mwi_rgba seen_through(const shading_site *at, const mwi_raster_state *state,
+                             const mwi_shading_point *surface, double thickness) {
+    const float ratio = 1 / at->shader->ior;
+    const float cosine = mwi_direction_dot(surface->normal, surface->to_eye);
+    const float inner_cosine = sqrtf(mwi_saturate(1 - ratio * ratio * (1 - cosine * cosine)));
+    const mwi_direction bent =
+        surface->normal * (ratio * cosine - inner_cosine) - surface->to_eye * ratio;
+    const mwi_vec3 path = {(double)bent[0], (double)bent[1], (double)bent[2]};
+    const mwi_projected out =
+        mwi_camera_project(state->camera, mwi_add_scaled(position_at(at), path, thickness));
+    const float blur = surface->roughness * mwi_saturate(2 * at->shader->ior - 2);
+    return mwi_backdrop_read(state->backdrop, out.x / out.w, out.y / out.w, blur);
+}
+
+/* The same colour over an opaque background, with as much of that showing as `open` allows. So a
+ * shadow on the background shows through glass. */
+static mwi_rgba lifted_off(mwi_rgba color, mwi_rgba background, float open) {
+    for (size_t k = 0; k < 3; k++) {
+        open = color[k] < open * background[k] ? color[k] / background[k] : open;
+    }
+    return mwi_rgba_with_alpha(color - background * open, 1 - open);
+}
+
+/* Alpha can pass only the share of the background that all channels pass. The rest is drawn as
+ * colour, for which a transparent background is taken to lie on white. */
+static mwi_rgba glass_color(const shading_site *at, const mwi_raster_state *state,
+                            const mwi_shading_point *surface, mwi_lit_point lit) {
+    const double thickness = thickness_at(at);
+    for (size_t k = 0; k < 3 && thickness > 0; k++) {
+        lit.transmittance[k] *= expf((float)(-thickness * (double)at->shader->absorption[k]));
+    }
+    const mwi_rgba behind = seen_through(at, state, surface, thickness);
+    const mwi_rgba background = mwi_rgba_over(state->background, mwi_rgba_grey(1));
+    const mwi_rgba passed = saturated(lit.transmittance * (1 - behind[3]));
+    const float open = mwi_rgba_darkest(passed);
+    const mwi_rgba own = lit.radiance + lit.transmittance * behind + (passed - open) * background;
+    if (state->pass != MWI_PASS_PICTURE) {
+        return mwi_rgba_with_alpha(own, 1 - open);
+    }
+    if (state->background[3] == 1) {
+        return lifted_off(saturated(mwi_tone_map(own + background * open)), background, open);
+    }
+    const mwi_rgba color = mwi_tone_map(own);
+    return mwi_rgba_with_alpha(color, fmaxf(1 - open, mwi_rgba_brightest(color)));
+}
+
+static inline mwi_rgba lit_color(const shading_site *at, const mwi_raster_state *state,
+                                 mwi_rgba base, bool marked) {
+    mwi_shading_point surface;
+    read_surface(at, state->camera, base, &surface);
+    if (marked) {
+        surface = (mwi_shading_point){.normal = surface.normal,
+                                      .to_eye = surface.to_eye,
+                                      .base = warning_color,
+                                      .roughness = 1,
+                                      .occlusion = 1};
+    }
+    const mwi_lit_point lit = mwi_light_point(state->lighting, &surface);
+    if (surface.transmission > 0) {
+        return glass_color(at, state, &surface, lit);
+    }
+    return mwi_rgba_with_alpha(
+        state->pass == MWI_PASS_PICTURE ? mwi_tone_map(lit.radiance) : lit.radiance, 1);
+}
+
+mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_raster_state *state,
+                             double x, double y) {
     shading_site at;
     locate(&at, setup, x, y);
-    const mwi_rgba base = base_color(&at);
-    const bool marked = marks_backs && setup->back;
+    const mwi_rgba base = saturated(base_color(&at));
+    const bool marked = state->keeps_backs && setup->back;
 
     /* glTF leaves lines and points unlit unless they have normals. */
     const bool has_normal =
         setup->primitive.draw->corner_count == 3 || at.buffer->normals.count > 0;
     mwi_rgba color = mwi_rgba_with_alpha(base, 1);
     if (marked || (has_normal && !at.shader->unlit)) {
-        mwi_lit_point point;
-        point.to_eye = direction_to_eye(&at, camera);
-        point.normal = normal_at(&at, point.to_eye);
-        color = marked ? marked_color(&point) : lit_color(&at, base, &point);
+        color = lit_color(&at, state, base, marked);
     }
-    for (size_t k = 0; k < 4; k++) {
-        color[k] = mwi_saturate(color[k]);
-    }
-    return at.shader->alpha_mode == MW_ALPHA_BLEND ? color * mwi_saturate(base[3]) : color;
+    color = state->pass == MWI_PASS_PICTURE ? saturated(color) : color;
+    return at.shader->alpha_mode == MW_ALPHA_BLEND ? color * base[3] : color;
 }

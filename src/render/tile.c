@@ -4,6 +4,7 @@
 
 enum {
     SAMPLE_STEP = MWI_SUBPIXELS / MWI_SAMPLE_GRID,
+    FIGHT_BAND = 3,    /* pixels */
     MAX_SLOPE_BIAS = 6 /* in line widths; more would let hidden lines show through */
 };
 
@@ -121,6 +122,44 @@ static void add_fragment(mwi_tile *tile, size_t pixel, unsigned samples) {
     }
 }
 
+static bool have_same_corners(const mwi_primitive *a, const mwi_primitive *b) {
+    for (size_t k = 0; k < 3; k++) {
+        bool found = false;
+        for (size_t i = 0; i < 3; i++) {
+            const mwi_vec3 apart = mwi_sub(a->points[k], b->points[i]);
+            found |= mwi_dot(apart, apart) == 0;
+        }
+        if (!found) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Z-fighting. A GPU rounds the depths of coplanar triangles differently, so they show in bands
+ * across their slope. The later one wins everywhere only if they have the same corners, or no
+ * slope. Returns those of the tied samples that the later one loses. */
+static unsigned lost_fights(const mwi_tile *tile, const mwi_binned *binned, int x, int y,
+                            unsigned tied) {
+    const mwi_primitive *own = &binned->setup.primitive;
+    const mwi_vec3 slope = {binned->reversed_z.x, binned->reversed_z.y, 0};
+    if (own->draw->corner_count < 3 ||
+        !(mwi_length(slope) > MWI_COPLANAR_EPSILON * fabs(binned->least))) {
+        return 0;
+    }
+    const mwi_vec3 pixel = {tile->left + x, tile->top + y, 0};
+    const double band = mwi_nearest_whole(mwi_dot(mwi_unit(slope), pixel) / FIGHT_BAND);
+    unsigned lost = 0;
+    for (; fmod(band, 2) != 0 && tied != 0; tied &= tied - 1) {
+        const int s = __builtin_ctz(tied);
+        const uint32_t rival = tile->visible[y * MWI_TILE_SIDE + x][s];
+        if (rival < tile->bin.count) {
+            lost |= (unsigned)!have_same_corners(own, &tile->bin.items[rival].setup.primitive) << s;
+        }
+    }
+    return lost;
+}
+
 /* Returns whether any sample passed. */
 static inline bool depth_test(mwi_tile *tile, const mwi_binned *binned, int x, int y,
                               unsigned samples) {
@@ -128,15 +167,22 @@ static inline bool depth_test(mwi_tile *tile, const mwi_binned *binned, int x, i
     const size_t pixel = (size_t)y * MWI_TILE_SIDE + (size_t)x;
     double reversed_z[MWI_SAMPLES];
     unsigned won = 0;
+    unsigned close = 0;
     for (unsigned left = samples; left != 0; left &= left - 1) {
         const size_t s = (size_t)__builtin_ctz(left);
         reversed_z[s] = mwi_binned_reversed_z(binned, x, y, s);
-        won |= (unsigned)(reversed_z[s] >= tile->reversed_z[pixel][s]) << s;
+        const double lead = reversed_z[s] - tile->reversed_z[pixel][s];
+        won |= (unsigned)(lead >= 0) << s;
+        close |= (unsigned)(lead <= 2 * MWI_COPLANAR_EPSILON * fabs(reversed_z[s])) << s;
+    }
+    if ((won & close) != 0) {
+        won &= ~lost_fights(tile, binned, x, y, won & close);
     }
     if (won != 0 && shader->alpha_mode == MW_ALPHA_MASK) {
         won = unmasked_samples(&binned->setup, x, y, won);
     }
-    if (won != 0 && mwi_shader_is_translucent(shader)) {
+    if (won != 0 && (shader->alpha_mode == MW_ALPHA_BLEND ||
+                     mwi_primitive_is_deferred(&binned->setup, tile->state->pass))) {
         add_fragment(tile, pixel, won);
         return true;
     }
@@ -283,8 +329,8 @@ static mwi_rgba shade(const mwi_tile *tile, uint32_t binned, int x, int y, unsig
         count++;
     }
     const double step = 1.0 / (MWI_SAMPLE_GRID * count);
-    return mwi_primitive_shade(&tile->bin.items[binned].setup, tile->state->camera,
-                               tile->state->keeps_backs, x + across * step, y + down * step);
+    return mwi_primitive_shade(&tile->bin.items[binned].setup, tile->state, x + across * step,
+                               y + down * step);
 }
 
 static unsigned samples_of(const uint32_t visible[MWI_SAMPLES], uint32_t binned) {
@@ -351,10 +397,22 @@ static size_t sort_fragments(mwi_tile *tile, int x, int y, size_t sample) {
     return count;
 }
 
+/* A backdrop leaves out the sorted fragments up to the last that is glass. */
+static size_t first_behind_glass(const mwi_tile *tile, size_t count) {
+    const mwi_pass pass = tile->state->pass;
+    for (size_t i = count; pass != MWI_PASS_PICTURE && i > 0; i--) {
+        const mwi_fragment *fragment = &tile->fragments.items[tile->sorted.items[i - 1].fragment];
+        if (mwi_primitive_is_deferred(&tile->bin.items[fragment->binned].setup, pass)) {
+            return i;
+        }
+    }
+    return 0;
+}
+
 static mwi_rgba blend_fragments(mwi_tile *tile, int x, int y, size_t sample) {
     const size_t count = sort_fragments(tile, x, y, sample);
     mwi_rgba color = {0};
-    for (size_t i = 0; i < count && color[3] < nearly_opaque; i++) {
+    for (size_t i = first_behind_glass(tile, count); i < count && color[3] < nearly_opaque; i++) {
         mwi_fragment *fragment = &tile->fragments.items[tile->sorted.items[i].fragment];
         if (!fragment->shaded) {
             fragment->color = shade(tile, fragment->binned, x, y, fragment->samples);

@@ -16,7 +16,7 @@ enum {
 };
 
 /* Surfaces whose depths differ by less than this fraction are coplanar within the precision of
- * float vertices. The one drawn later wins. */
+ * float vertices. They fight, as on a GPU. */
 #define MWI_COPLANAR_EPSILON 2e-7
 
 /* Direct3D's and Vulkan's pattern, in sixteenths of a pixel from its top left corner. */

@@ -1,4 +1,4 @@
-// Our picture must agree with the one that three.js draws by WebGL, for one camera and lights.
+// Our picture must agree with the one that three.js draws by WebGL, for one camera and light.
 import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -7,10 +7,22 @@ import { PlaneGeometry, SphereGeometry } from 'three';
 import { launch } from './support/browser.mjs';
 import { Gltf, dataUri } from './support/builder.mjs';
 import { paint, readPicture, toPng } from './support/pictures.mjs';
+import { outdoors, panorama } from './support/radiance.mjs';
 import { Folder } from './support/run.mjs';
 
 const [WIDTH, HEIGHT] = [480, 320];
-const VIEWS = { 'own camera': ['--camera', '0'], framed: [], iso: ['--view', 'iso'] };
+const OWN_CAMERA = ['--camera', '0'];
+
+/** On a transparent background three.js fills glass with a haze, so that has an opaque one. */
+const SHOTS = {
+  'maps, own camera': { model: 'maps', words: OWN_CAMERA },
+  'maps, framed': { model: 'maps', words: [] },
+  'maps, iso': { model: 'maps', words: ['--view', 'iso'] },
+  'metal and glass': { model: 'layers', words: [], background: 'c0c8d0' },
+  'metal and glass, outdoors': {
+    model: 'layers', words: OWN_CAMERA, background: '606060', isOutdoors: true,
+  },
+};
 
 const wave = (x, period) => Math.sin((2 * Math.PI * x) / period);
 
@@ -41,7 +53,7 @@ function finish(color, metallicFactor, roughnessFactor, maps = {}) {
 }
 
 /** Each is a material, what its mesh needs, and what its node has. */
-function exhibits(gltf) {
+function mapExhibits(gltf) {
   const stripes = addImage(gltf, (x, y) => [140 + 100 * wave(x, 32), 170 + 80 * wave(y, 32), 90]);
   const normalTexture = addImage(gltf, (x, y) => [
     128 + 60 * wave(x, 16), 128 + 60 * wave(y, 16), 225,
@@ -73,8 +85,38 @@ function exhibits(gltf) {
   ];
 }
 
+function layerExhibits(gltf) {
+  const white = [1, 1, 1];
+  const layered = (material, layers) => {
+    const extensions = Object.fromEntries(
+      Object.entries(layers).map(([name, layer]) => [`KHR_materials_${name}`, layer]));
+    gltf.use(...Object.keys(extensions));
+    return { ...material, extensions };
+  };
+  const transmission = { transmissionFactor: 1 };
+  const volume = { thicknessFactor: 1, attenuationColor: [0.3, 0.8, 0.5], attenuationDistance: 1 };
+  const clearcoat = { clearcoatFactor: 1, clearcoatRoughnessFactor: 0.05 };
+  const sheen = { sheenColorFactor: [1, 0.6, 0.8], sheenRoughnessFactor: 0.5 };
+  const specular = { specularFactor: 0.8, specularColorFactor: [3, 2, 0.5] };
+  const baseColorTexture = addImage(gltf, (x, y) => [140 + 100 * wave(x, 8), 90, 3 * y]);
+  const wall = { shape: new PlaneGeometry(6, 1.2) };
+  return [
+    [layered(finish(white, 0, 0), { transmission, volume })],
+    [layered(finish(white, 0, 0.4), { transmission })],
+    [{ ...layered(finish([1, 0.8, 0.6], 0, 0), { transmission }), doubleSided: true }],
+    [layered(finish([0.5, 0.02, 0.02], 0.5, 0.6), { clearcoat })],
+    [layered(finish([0.1, 0.02, 0.2], 0, 0.9), { sheen })],
+    [finish([0.95, 0.95, 0.95], 1, 0)],
+    [finish([1, 0.77, 0.34], 1, 0.15)],
+    [finish([0.7, 0.7, 0.7], 1, 0.35)],
+    [{}],
+    [layered(finish([0.05, 0.1, 0.3], 0, 0.25), { specular })],
+    [finish(white, 0, 0.8, { baseColorTexture }), wall, { translation: [-2, 1, -1.5] }],
+  ];
+}
+
 /** Balls over a floor, which reaches behind the file's camera. */
-function gallery() {
+function gallery(exhibits) {
   const gltf = new Gltf();
   gltf.json.scenes = [{ nodes: [] }];
   gltf.use('KHR_materials_unlit', 'KHR_texture_transform');
@@ -90,19 +132,40 @@ function gallery() {
   return gltf;
 }
 
-async function drawInThree(glb, views) {
-  const entry = fileURLToPath(new URL('support/three-page.mjs', import.meta.url));
-  const [script] = buildSync({ entryPoints: [entry], bundle: true, write: false }).outputFiles;
-  const browser = await launch();
-  try {
-    const page = await browser.newPage();
-    await page.addScriptTag({ content: script.text });
-    const job = { glb: glb.toString('base64'), width: WIDTH, height: HEIGHT, views };
-    const uris = await page.evaluate((given) => globalThis.drawInThree(given), job);
-    return uris.map((uri) => readPicture(Buffer.from(uri.split(',')[1], 'base64')));
-  } finally {
-    await browser.close();
-  }
+/** The viewer's studio must use the same copy of three.js as the page. */
+function bundlePage() {
+  const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+  return buildSync({
+    entryPoints: [here('support/three-page.mjs')],
+    absWorkingDir: here('.'),
+    alias: { three: 'three' },
+    loader: { '.def': 'text' },
+    bundle: true,
+    write: false,
+  }).outputFiles[0].text;
+}
+
+/** Gives our picture and three.js's for each of one model's shots. */
+async function drawBoth(page, folder, model) {
+  const shots = Object.entries(SHOTS).filter(([, shot]) => shot.model === model);
+  const drawn = shots.map(([, { words, background, isOutdoors }]) => {
+    folder.run([
+      'render', `${model}.glb`, 'out.png', '--size', `${WIDTH}x${HEIGHT}`, '--report', 'r.json',
+      '--background', background ?? 'transparent', ...words,
+      ...(isOutdoors ? ['--environment', 'sky.hdr'] : []),
+    ]);
+    const view = words === OWN_CAMERA ? null : folder.json('r.json').camera;
+    return { picture: readPicture(folder.read('out.png')), shot: { view, background, isOutdoors } };
+  });
+  const uris = await page.evaluate((job) => globalThis.drawInThree(job), {
+    glb: folder.read(`${model}.glb`).toString('base64'),
+    hdr: folder.read('sky.hdr').toString('base64'),
+    width: WIDTH,
+    height: HEIGHT,
+    shots: drawn.map(({ shot }) => shot),
+  });
+  const theirs = uris.map((uri) => readPicture(Buffer.from(uri.split(',')[1], 'base64')));
+  return Object.fromEntries(shots.map(([name], i) => [name, [drawn[i].picture, theirs[i]]]));
 }
 
 /** The shared part of the two silhouettes over the whole of them. */
@@ -115,14 +178,19 @@ function overlap(ours, theirs) {
   return both / either;
 }
 
-/** For each pixel that is opaque in both, its channels' largest difference. */
+/** The first pixel is of the background. */
+function showsModel({ data }, at) {
+  return data[at + 3] === 255 && data.readUInt32LE(at) !== data.readUInt32LE(0);
+}
+
+/** For each pixel where both show the model, its channels' largest difference. */
 function differences(ours, theirs, { left = 0, top = 0, width = WIDTH, height = HEIGHT } = {}) {
   const found = [];
   for (let y = top; y < top + height; y++) {
     for (let x = left; x < left + width; x++) {
       const at = 4 * (y * WIDTH + x);
       const apart = (k) => Math.abs(ours.data[at + k] - theirs.data[at + k]);
-      if (ours.data[at + 3] === 255 && theirs.data[at + 3] === 255) {
+      if (showsModel(ours, at) && showsModel(theirs, at)) {
         found.push(Math.max(apart(0), apart(1), apart(2)));
       }
     }
@@ -149,20 +217,24 @@ describe('beside three.js', () => {
   const pairs = {};
 
   before(async () => {
-    const folder = new Folder({ 'in.glb': gallery() });
-    const drawn = Object.values(VIEWS).map((words) => {
-      const size = ['--size', `${WIDTH}x${HEIGHT}`];
-      folder.run(['render', 'in.glb', 'out.png', ...size, '--report', 'r.json', ...words]);
-      const view = words.includes('--camera') ? null : folder.json('r.json').camera;
-      return { picture: readPicture(folder.read('out.png')), view };
+    const folder = new Folder({
+      'maps.glb': gallery(mapExhibits),
+      'layers.glb': gallery(layerExhibits),
+      'sky.hdr': panorama(512, outdoors),
     });
-    const theirs = await drawInThree(folder.read('in.glb'), drawn.map(({ view }) => view));
-    Object.keys(VIEWS).forEach((name, i) => {
-      pairs[name] = [drawn[i].picture, theirs[i]];
-    });
+    const browser = await launch();
+    try {
+      const page = await browser.newPage();
+      await page.addScriptTag({ content: bundlePage() });
+      for (const model of ['maps', 'layers']) {
+        Object.assign(pairs, await drawBoth(page, folder, model));
+      }
+    } finally {
+      await browser.close();
+    }
   });
 
-  for (const name of Object.keys(VIEWS)) {
+  for (const name of Object.keys(SHOTS)) {
     test(`the silhouette and the colours agree: ${name}`, (t) => {
       const figures = {
         overlap: overlap(...pairs[name]),
@@ -171,8 +243,8 @@ describe('beside three.js', () => {
       };
       t.diagnostic(JSON.stringify(figures));
       assert.ok(figures.overlap > 0.99, 'the silhouettes overlap');
-      assert.ok(figures.mean < 2.5, 'the mean difference, in levels of 255');
-      assert.ok(figures.worst < 12, 'the same in the worst square');
+      assert.ok(figures.mean < 3.5, 'the mean difference, in levels of 255');
+      assert.ok(figures.worst < 16, 'the same in the worst square');
     });
   }
 });

@@ -154,7 +154,33 @@ static void the_nearer_surface_shows_and_the_later_of_two_level_ones(void **stat
     assert_pixel(picture.at[9][31], 1, 0, 0, 1);
     assert_pixel(picture.at[9][32], 0, 1, 0, 1);
 
+    load_two(f, WALL(0, 0, 8) "," WALL(1, 0, 8), RED "," GREEN);
+    picture = render(f, &flat_view);
+    assert_all_pixels(&picture, 0, 1, 0, 1);
+
+    load_two(f, WALL(0, 2, 2) "," MESH(1, "-64 -9 2  192 -9 2  -64 300 2", ""), RED "," GREEN);
+    picture = render(f, &flat_view);
+    assert_all_pixels(&picture, 0, 1, 0, 1);
+}
+
+static double share_of_green(const image *picture) {
+    double sum = 0;
+    for (size_t y = 0; y < SIDE; y++) {
+        for (size_t x = 0; x < SIDE; x++) {
+            sum += picture->at[y][x][1] / 255.0;
+        }
+    }
+    return sum / (SIDE * SIDE);
+}
+
+static void a_coplanar_decal_fights_and_a_lifted_one_does_not(void **state) {
+    fixture *f = *state;
     load_two(f, WALL(0, 0, 8) "," MESH(1, "-64 -9 -8  192 -9 24  -64 300 -8", ""), RED "," GREEN);
+    image picture = render(f, &flat_view);
+    assert_true(fabs(share_of_green(&picture) - 0.5) < 0.05);
+
+    load_two(f, WALL(0, 0, 8) "," MESH(1, "-64 -9 -7.999  192 -9 24.001  -64 300 -7.999", ""),
+             RED "," GREEN);
     picture = render(f, &flat_view);
     assert_all_pixels(&picture, 0, 1, 0, 1);
 }
@@ -370,12 +396,56 @@ static void each_allocation_may_fail(void **state) {
     assert_null(strstr(f->warnings, "image-"));
 }
 
+static const char two_pixels[] = "#?RADIANCE\n\n-Y 1 +X 2\n\x80\x80\x80\x80\x40\x40\x40\x80";
+
+static void an_environment_that_is_cut_short_is_refused(void **state) {
+    fixture *f = *state;
+    for (size_t size = 0; size < sizeof two_pixels - 1; size++) {
+        f->error = (mw_error){0};
+        assert_null(mw_environment_load_memory(f->ctx, two_pixels, size, NULL, &f->error));
+        assert_int_equal(f->error.status, MW_ERROR_MALFORMED);
+    }
+}
+
+static void each_allocation_for_an_environment_or_glass_may_fail(void **state) {
+    fixture *f = *state;
+    fixture_count_blocks(f);
+    load_one(f, "", WALL(0, 0, 0),
+             "{'doubleSided':true,'extensions':{'KHR_materials_transmission':{"
+             "'transmissionFactor':1}}}");
+    const long blocks = f->heap.live_blocks;
+    mw_render_opts opts = options_for(&flat_view);
+    opts.width = opts.height = 2;
+    mw_environment *environment = NULL;
+    for (long request = 1; environment == NULL; request++) {
+        assert_int_equal(f->heap.live_blocks, blocks);
+        f->heap.requests_left = request;
+        f->error = (mw_error){0};
+        environment =
+            mw_environment_load_memory(f->ctx, two_pixels, sizeof two_pixels - 1, NULL, &f->error);
+        assert_int_equal(f->error.status, environment != NULL ? MW_OK : MW_ERROR_MEMORY);
+    }
+    opts.environment = environment;
+    mw_picture *picture = NULL;
+    for (long request = 1; picture == NULL; request++) {
+        f->heap.requests_left = request;
+        f->error = (mw_error){0};
+        picture = mw_pose_render(f->pose, &opts, &f->error);
+        assert_int_equal(f->error.status, picture != NULL ? MW_OK : MW_ERROR_MEMORY);
+    }
+    f->heap.requests_left = 0;
+    mw_picture_free(picture);
+    mw_environment_free(environment);
+    assert_int_equal(f->heap.live_blocks, blocks);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_triangle_covers_its_area_and_keeps_its_colour_to_the_edge),
         TEST(a_half_covered_pixel_is_mixed_in_linear_light),
         TEST(shared_edges_have_no_gap_and_no_overlap),
         TEST(the_nearer_surface_shows_and_the_later_of_two_level_ones),
+        TEST(a_coplanar_decal_fights_and_a_lifted_one_does_not),
         TEST(blending_goes_by_depth_in_each_pixel),
         TEST(backs_are_culled_unless_mirrored_two_sided_or_marked),
         TEST(a_floor_is_clipped_and_interpolated_in_perspective),
@@ -386,6 +456,8 @@ int main(void) {
         TEST(wrong_options_are_refused),
         TEST(limits_come_before_memory),
         TEST(each_allocation_may_fail),
+        TEST(an_environment_that_is_cut_short_is_refused),
+        TEST(each_allocation_for_an_environment_or_glass_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -61,6 +61,8 @@ static const mw_option options[] = {
     {"background", MW_VALUE_TEXT, "transparent|white|black|grey|RRGGBB[AA]",
      "a colour by name or in hexadecimal", "transparent", .rule = needs_color},
     {"shadow", MW_VALUE_SWITCH, .help = "draw a soft shadow on the ground under the model"},
+    {"environment", MW_VALUE_FILE, "FILE.hdr",
+     .help = "light the model with this panorama (default: a studio)"},
     {"edges", MW_VALUE_NUMBER, "DEGREES",
      "draw borders, and folds of 30 degrees or this many; 0 draws every edge", .unit = "degrees",
      .optional = true},
@@ -182,6 +184,18 @@ static mw_render_opts read_options(mwi_step_call *call) {
     return opts;
 }
 
+static mw_environment *load_environment(mwi_step_call *call) {
+    const mwi_setting *given = mwi_use_setting(call->use, "environment");
+    mw_context *ctx = call->job->ctx;
+    if (given == NULL) {
+        return NULL;
+    }
+    return given->file.data != NULL
+               ? mw_environment_load_memory(ctx, given->file.data, given->file.size, given->text,
+                                            call->err)
+               : mw_environment_load(ctx, given->text, call->err);
+}
+
 static void free_poses(mw_pose **poses, size_t count) {
     for (size_t i = 0; i < count; i++) {
         mw_pose_free(poses[i]);
@@ -232,8 +246,9 @@ static mw_picture *draw_turntable(mwi_step_call *call, mw_render_opts opts) {
     return picture;
 }
 
-static mw_picture *draw(mwi_step_call *call) {
-    const mw_render_opts opts = read_options(call);
+static mw_picture *draw(mwi_step_call *call, const mw_environment *environment) {
+    mw_render_opts opts = read_options(call);
+    opts.environment = environment;
     return mwi_given(call, "turntable") ? draw_turntable(call, opts) : draw_sheet(call, &opts);
 }
 
@@ -256,7 +271,9 @@ static void report_picture(mw_report *report, const mw_picture *picture) {
 }
 
 static bool render(mwi_step_call *call) {
-    mw_picture *picture = draw(call);
+    mw_environment *environment = load_environment(call);
+    mw_picture *picture = mwi_ok(call->job) ? draw(call, environment) : NULL;
+    mw_environment_free(environment);
     mwi_step_drop_scene(call);
     mw_bytes file = {0};
     if (picture != NULL) {

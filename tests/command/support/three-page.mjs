@@ -1,30 +1,17 @@
-// Runs in a browser: three.js's WebGL picture of a model, under the lights of docs/render.md.
+// Runs in a browser: three.js's WebGL picture of a model, in the viewer's studio or under an
+// environment that three.js itself reads and prefilters.
 /* global atob */
 import * as THREE from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
+import { HDRLoader } from 'three/addons/loaders/HDRLoader.js';
+import { studio } from '../../../viewer/src/draw/studio.ts';
 
-const LAMPS = [[[-6, 6, 7], 0.74], [[12, 0, 5], 0.14], [[2, 3, -6], 0.35]];
-const [SKY, GROUND] = [0.52, 0.12];
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
 
-function surroundings() {
-  const [width, height] = [64, 32];
-  const data = new Float32Array(4 * width * height).fill(GROUND).fill(SKY, 2 * width * height);
-  const texture = new THREE.DataTexture(data, width, height, THREE.RGBAFormat, THREE.FloatType);
+async function readEnvironment(hdr) {
+  const texture = await new HDRLoader().loadAsync(`data:image/vnd.radiance;base64,${hdr}`);
   texture.mapping = THREE.EquirectangularReflectionMapping;
-  texture.needsUpdate = true;
   return texture;
-}
-
-/** For a camera at the origin. */
-function studio() {
-  const scene = new THREE.Scene();
-  scene.environment = surroundings();
-  for (const [direction, strength] of LAMPS) {
-    const lamp = new THREE.DirectionalLight(0xffffff, Math.PI * strength);
-    lamp.position.fromArray(direction);
-    scene.add(lamp);
-  }
-  return scene;
 }
 
 /** From the `camera` of a report. */
@@ -38,11 +25,13 @@ function reportedCamera(view, aspect) {
   return camera;
 }
 
-/** Gives a PNG as a data URI for each view, which is a reported camera or null for the file's. */
-globalThis.drawInThree = async ({ glb, width, height, views }) => {
-  const bytes = Uint8Array.from(atob(glb), (character) => character.charCodeAt(0));
-  const model = await new GLTFLoader().parseAsync(bytes.buffer, '');
-  const scene = studio().add(model.scene);
+/**
+ * Gives a PNG as a data URI for each shot. Its `view` is a reported camera or null for the file's,
+ * and its `background` is a colour or null.
+ */
+globalThis.drawInThree = async ({ glb, hdr, width, height, shots }) => {
+  const model = await new GLTFLoader().parseAsync(bytesOf(glb), '');
+  const scene = new THREE.Scene().add(model.scene);
   scene.traverse(({ material }) => {
     if (material?.isMeshBasicMaterial) {
       material.toneMapped = false;
@@ -51,14 +40,13 @@ globalThis.drawInThree = async ({ glb, width, height, views }) => {
   const renderer = new THREE.WebGLRenderer({ antialias: true, alpha: true });
   renderer.toneMapping = THREE.NeutralToneMapping;
   renderer.setSize(width, height);
-  return views.map((view) => {
-    // The lights go with the camera, so it stays and the model moves.
-    const camera = view ? reportedCamera(view, width / height) : model.cameras[0].clone();
-    camera.updateMatrix();
-    const { position, quaternion, scale } = model.scene;
-    camera.matrix.invert().decompose(position, quaternion, scale);
-    camera.position.set(0, 0, 0);
-    camera.quaternion.identity();
+  const indoors = studio(renderer);
+  const outdoors = hdr && await readEnvironment(hdr);
+  return shots.map(({ view, background, isOutdoors }) => {
+    const camera = view ? reportedCamera(view, width / height) : model.cameras[0];
+    scene.environment = isOutdoors ? outdoors : indoors;
+    scene.environmentRotation.copy(isOutdoors ? new THREE.Euler() : camera.rotation);
+    scene.background = background ? new THREE.Color(`#${background}`) : null;
     renderer.render(scene, camera);
     return renderer.domElement.toDataURL();
   });

@@ -10,16 +10,16 @@ import type { Textures } from './textures';
 type Property = keyof MeshPhysicalMaterialParameters;
 type Properties = Partial<Record<Property, unknown>>;
 
-/** For a part with no material. glTF's own is a rough metal, which hides a shape. */
-const PLAIN: SceneMaterial = {
+/** glTF's default, a rough white metal, for a part with no material. */
+const DEFAULT_MATERIAL: SceneMaterial = {
   name: null,
-  base_color: [0.5, 0.5, 0.5, 1],
-  metallic: 0,
-  roughness: 0.6,
+  base_color: [1, 1, 1, 1],
+  metallic: 1,
+  roughness: 1,
   emissive: [0, 0, 0],
   alpha_mode: 'opaque',
   alpha_cutoff: 0.5,
-  double_sided: true,
+  double_sided: false,
   unlit: false,
   slots: [],
   parameters: [],
@@ -131,11 +131,9 @@ export class Materials {
   }
 
   private make(part: Part, geometry: BufferGeometry): Material {
-    const source = part.material === null ? PLAIN : itemAt(this.sources, part.material);
-    const hasColors = geometry.hasAttribute('color');
-    const isColoredByVertices = source === PLAIN && hasColors;
+    const source = part.material === null ? DEFAULT_MATERIAL : itemAt(this.sources, part.material);
     const properties: Properties = {
-      color: isColoredByVertices ? new Color(1, 1, 1) : new Color().fromArray(source.base_color),
+      color: new Color().fromArray(source.base_color),
       opacity: source.base_color[3],
       metalness: source.metallic,
       roughness: source.roughness,
@@ -144,7 +142,8 @@ export class Materials {
       depthWrite: source.alpha_mode !== 'blend',
       alphaTest: source.alpha_mode === 'mask' ? source.alpha_cutoff : 0,
       side: source.double_sided ? DoubleSide : FrontSide,
-      vertexColors: hasColors,
+      vertexColors: geometry.hasAttribute('color'),
+      toneMapped: !source.unlit && part.mode === 'triangles',
       flatShading: !geometry.hasAttribute('normal'),
       ...extensionProperties(source),
       ...(part.mode === 'triangles' ? this.mapProperties(source, geometry) : {}),

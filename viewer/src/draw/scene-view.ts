@@ -80,6 +80,7 @@ export class SceneView {
 
   private draw(): void {
     const { x: width, y: height } = this.orbit.size;
+    this.scene.environmentRotation.copy(this.orbit.camera.rotation);
     this.models.forEach((shown, place) => {
       for (const model of this.models) {
         model.root.visible = model === shown;
