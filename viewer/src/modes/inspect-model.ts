@@ -12,6 +12,9 @@ import { StepRunner, numbered } from './step-runner';
 
 type Row = [string, string];
 
+/** The routes whose warnings stand beside their own controls. */
+const SHOWN_ELSEWHERE = new Set(['step', 'rig', 'simulate', 'optimize', 'save']);
+
 function sizeOf({ scene: { info: { bounds } } }: Model): number[] | null {
   return bounds && bounds.max.map((high, axis) => high - itemAt(bounds.min, axis));
 }
@@ -54,9 +57,10 @@ function pageWarnings({ textures: { undecodedCount } }: Model): Warning[] {
 export function modelSection(session: Session): HTMLElement {
   const facts = box('stack');
   const warnings = new WarningList();
-  session.modelChanged.on(() => {
-    facts.replaceChildren(figures(modelRows(session.model)));
-    warnings.show([...session.warningsOf('open'), ...pageWarnings(session.model)]);
+  session.modelChanged.on(() => { facts.replaceChildren(figures(modelRows(session.model))); });
+  session.stateChanged.on(() => {
+    const own = session.state.warnings.filter(({ cause }) => !SHOWN_ELSEWHERE.has(cause));
+    warnings.show([...own, ...pageWarnings(session.model)]);
   });
   return section('Model', facts, warnings.element);
 }

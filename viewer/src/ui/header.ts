@@ -35,6 +35,9 @@ export class Header {
     this.undo = iconButton('undo', 'Undo', commands.undo);
     this.redo = iconButton('redo', 'Redo', commands.redo);
     this.save = button('Save', commands.save, { symbol: 'download' });
+    this.save.title = 'Save a copy (Ctrl+S)';
+    const open = button('Open', commands.open, { symbol: 'file' });
+    open.title = 'Open a model with its side files, or a zip (Ctrl+O)';
     this.element = element(
       'header',
       {},
@@ -46,7 +49,7 @@ export class Header {
         this.redo,
         iconButton('help', 'Keyboard shortcuts', commands.help, '?'),
         iconButton('open', 'Open a folder', commands.openFolder),
-        button('Open', commands.open, { symbol: 'file' }),
+        open,
         this.save,
       ),
     );

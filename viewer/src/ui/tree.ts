@@ -5,7 +5,8 @@ import { type IconName, icon } from './icons';
 import { TypeAhead } from './type-ahead';
 
 const ROW_HEIGHT = 26;
-const INDENT = 10;
+const MIN_INDENT = 4;
+const MAX_INDENT = 10;
 /** How much of the list's width an indent may take. */
 const MAX_INDENT_SHARE = 0.25;
 /** A tree of up to this many items starts open. */
@@ -53,6 +54,7 @@ export class Tree {
   private children = new Map<number | null, TreeItem[]>();
   private open = new Set<number>();
   private rows: Row[] = [];
+  private deepest = 1;
   private readonly typing = new TypeAhead();
   private isPressed = false;
   /** What `show` was given during a press. */
@@ -115,10 +117,9 @@ export class Tree {
     const lastFirst = Math.max(this.rows.length - count, 0);
     const first = Math.min(Math.floor(this.scroller.scrollTop / ROW_HEIGHT), lastFirst);
     const inSight = this.rows.slice(first, first + count);
-    const indentOf = this.indents(inSight);
     this.scroller.removeAttribute('aria-activedescendant');
     this.rowBox.style.paddingTop = `${String(first * ROW_HEIGHT)}px`;
-    this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row, indentOf(row))));
+    this.rowBox.replaceChildren(...inSight.map((row) => this.drawRow(row)));
     this.markHidden();
   }
 
@@ -170,6 +171,7 @@ export class Tree {
     this.rows = wanted
       ? [...this.items.values()].filter(matches).map((item) => ({ item, depth: 0 }))
       : this.openRows();
+    this.deepest = this.rows.reduce((most, { depth }) => Math.max(most, depth), 1);
     this.emptyNote.hidden = this.rows.length > 0;
     this.emptyNote.textContent = wanted ? 'No name has that in it.' : this.source?.emptyText ?? '';
     this.rowBox.style.height = `${String(this.rows.length * ROW_HEIGHT)}px`;
@@ -202,14 +204,14 @@ export class Tree {
     }
   }
 
-  /** The steps narrow until the deepest row in sight leaves room for its name. */
-  private indents(rows: Row[]): (row: Row) => number {
-    const deepest = Math.max(...rows.map(({ depth }) => depth), 1);
-    const step = Math.min(INDENT, MAX_INDENT_SHARE * this.scroller.clientWidth / deepest);
-    return ({ depth }) => depth * step;
+  /** A deep tree has narrower steps, so that its deepest rows leave room for their names. */
+  private indentAt(depth: number): number {
+    const room = MAX_INDENT_SHARE * this.scroller.clientWidth;
+    const step = Math.min(Math.max(room / this.deepest, MIN_INDENT), MAX_INDENT);
+    return Math.min(depth * step, room);
   }
 
-  private drawRow({ item, depth }: Row, indent: number): HTMLElement {
+  private drawRow({ item, depth }: Row): HTMLElement {
     const isSelected = item.id === this.source?.selected();
     const twisty = box('twisty');
     const name = element('span', { class: 'name', title: item.name }, item.name);
@@ -222,7 +224,7 @@ export class Tree {
       'aria-level': depth + 1,
       'aria-selected': String(isSelected),
     }, twisty, icon(item.symbol), name, mark, this.source?.badge?.(item.id) ?? '');
-    row.style.paddingLeft = `${String(indent)}px`;
+    row.style.paddingLeft = `${String(this.indentAt(depth))}px`;
     row.addEventListener('click', () => this.source?.select(item.id));
     if (isSelected) {
       this.scroller.setAttribute('aria-activedescendant', row.id);
