@@ -241,7 +241,7 @@ export class Session {
     const selectedId = isNewFile ? undefined : this.model.scene.nodes[this.selected ?? -1]?.id;
     const place = model.scene.nodes.findIndex(({ id }) => id === selectedId);
     this.selected = selectedId === undefined || place < 0 ? null : place;
-    this.model.dispose();
+    const old = this.model;
     this.model = model;
     this.state = state;
     this.pose = poseOf(state);
@@ -250,6 +250,8 @@ export class Session {
     if (isNewFile) {
       this.opened.emit();
     }
+    // After the new model has been drawn, so that three.js keeps the shaders that both use.
+    requestAnimationFrame(() => { old.dispose(); });
   }
 
   private announceState(): void {
