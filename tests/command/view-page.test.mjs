@@ -145,7 +145,7 @@ test('nothing in the header overlaps on a narrow window', async (context) => {
   const viewer = await open(context, cube());
   await viewer.drop('a model with a long and descriptive name.glb', cube().toGlb());
   await viewer.click('Centre');
-  for (const width of [940, 720, 360]) {
+  for (const width of [1080, 720, 360]) {
     await viewer.page.setViewportSize({ width, height: 400 });
     const boxes = await viewer.page.locator('header :is(h1, .tag, button)')
       .evaluateAll((parts) => parts.map((part) => part.getBoundingClientRect().toJSON()));
