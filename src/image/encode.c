@@ -2,6 +2,7 @@
  * through the context. */
 #include "image/encode.h"
 
+#include "base/deflate.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -11,6 +12,10 @@
 #include <spng.h>
 #include <turbojpeg.h>
 #include <webp/encode.h>
+
+#if MWI_WITH_DEFLATE
+#include <libdeflate.h>
+#endif
 
 static int add_png_bytes(spng_ctx *png, void *text, void *bytes, size_t size) {
     (void)png;
@@ -31,27 +36,19 @@ static bool set_png_palette(spng_ctx *png, const mwi_color_table *palette) {
            (alphas.n_type3_entries == 0 || spng_set_trns(png, &alphas) == 0);
 }
 
-/* Of PNG's row filters, this one suits rendered images best, with zlib's default strategy. */
-static bool set_fast_png_options(spng_ctx *png) {
-    return spng_set_option(png, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_SUB) == 0 &&
-           spng_set_option(png, SPNG_IMG_COMPRESSION_LEVEL, 4) == 0 &&
-           spng_set_option(png, SPNG_IMG_COMPRESSION_STRATEGY, 0) == 0;
-}
-
 /* `palette` may be NULL. */
-static bool write_png(struct spng_ihdr header, const mwi_color_table *palette, bool quick,
+static bool write_png(struct spng_ihdr header, const mwi_color_table *palette,
                       const uint8_t *rows, size_t size, mwi_text *out) {
     spng_ctx *png = spng_ctx_new(SPNG_CTX_ENCODER);
     const bool written =
         png != NULL && spng_set_png_stream(png, add_png_bytes, out) == 0 &&
         spng_set_ihdr(png, &header) == 0 && (palette == NULL || set_png_palette(png, palette)) &&
-        (!quick || set_fast_png_options(png)) &&
         spng_encode_image(png, rows, size, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE) == 0;
     spng_ctx_free(png);
     return written;
 }
 
-static bool write_direct_png(const mwi_pixels *pixels, bool grey, bool quick, mwi_text *out) {
+static bool write_direct_png(const mwi_pixels *pixels, bool grey, mwi_text *out) {
     static const uint8_t types[] = {SPNG_COLOR_TYPE_GRAYSCALE, SPNG_COLOR_TYPE_GRAYSCALE_ALPHA,
                                     SPNG_COLOR_TYPE_TRUECOLOR, SPNG_COLOR_TYPE_TRUECOLOR_ALPHA};
     const size_t count = mwi_pixel_count(pixels);
@@ -67,10 +64,91 @@ static bool write_direct_png(const mwi_pixels *pixels, bool grey, bool quick, mw
     const struct spng_ihdr header = {pixels->width, pixels->height, .bit_depth = 8,
                                      .color_type = types[channels - 1]};
     const bool written =
-        rows != NULL && write_png(header, NULL, quick, rows, count * channels, out);
+        rows != NULL && write_png(header, NULL, rows, count * channels, out);
     mwi_free(out->job->ctx, rows);
     return written;
 }
+
+#if MWI_WITH_DEFLATE
+
+static void add_big_u32(mwi_text *out, uint32_t value) {
+    mwi_text_add(out, &(uint32_t){__builtin_bswap32(value)}, sizeof value);
+}
+
+/* Returns where the bytes that its checksum covers start. */
+static size_t begin_png_chunk(mwi_text *out, const char *name, size_t size) {
+    add_big_u32(out, (uint32_t)size);
+    const size_t start = out->bytes.count;
+    mwi_text_put(out, name);
+    return start;
+}
+
+static void end_png_chunk(mwi_text *out, size_t start) {
+    if (mwi_ok(out->job)) {
+        add_big_u32(out, libdeflate_crc32(0, out->bytes.items + start, out->bytes.count - start));
+    }
+}
+
+/* Of PNG's filters, Sub suits rendered images best. Each row starts with its number. */
+static void filter_rows(const mwi_pixels *pixels, size_t channels, uint8_t *out) {
+    const size_t size = pixels->width * channels;
+    for (size_t y = 0; y < pixels->height; y++, out += size) {
+        const uint8_t *row = pixels->rgba[y * pixels->width];
+        *out++ = SPNG_FILTER_SUB;
+        memcpy(out, row, channels);
+        for (size_t i = 4; channels == 4 && i < size; i++) {
+            out[i] = (uint8_t)(row[i] - row[i - 4]);
+        }
+        for (size_t x = 1; channels == 3 && x < pixels->width; x++) {
+            for (size_t k = 0; k < 3; k++) {
+                out[3 * x + k] = (uint8_t)(row[4 * x + k] - row[4 * x + k - 4]);
+            }
+        }
+    }
+}
+
+/* libspng deflates only through zlib, which takes twice as long as libdeflate. */
+static bool write_quick_png(const mwi_pixels *pixels, mwi_text *out) {
+    const int level = 4;
+    const bool has_alpha = mwi_pixels_have_alpha(pixels);
+    const size_t row_size = 1 + (size_t)pixels->width * (3U + has_alpha);
+    uint8_t *rows = mwi_alloc(out->job, pixels->height, row_size);
+    if (rows == NULL) {
+        return false;
+    }
+    filter_rows(pixels, 3U + has_alpha, rows);
+    size_t size = pixels->height * row_size;
+    const uint32_t checksum = libdeflate_adler32(1, rows, size);
+    void *deflated = mwi_deflate(out->job, rows, &size, level);
+    mwi_free(out->job->ctx, rows);
+    if (deflated == NULL) {
+        return false;
+    }
+    const uint8_t type = has_alpha ? SPNG_COLOR_TYPE_TRUECOLOR_ALPHA : SPNG_COLOR_TYPE_TRUECOLOR;
+    mwi_text_put(out, "\x89PNG\r\n\x1A\n");
+    size_t chunk = begin_png_chunk(out, "IHDR", 13);
+    add_big_u32(out, pixels->width);
+    add_big_u32(out, pixels->height);
+    mwi_text_add(out, (uint8_t[5]){8, type}, 5);
+    end_png_chunk(out, chunk);
+
+    chunk = begin_png_chunk(out, "IDAT", 2 + size + sizeof checksum);
+    mwi_text_put(out, "\x78\x5E"); /* zlib's header */
+    mwi_text_add(out, deflated, size);
+    add_big_u32(out, checksum);
+    end_png_chunk(out, chunk);
+    end_png_chunk(out, begin_png_chunk(out, "IEND", 0));
+    mwi_free(out->job->ctx, deflated);
+    return true;
+}
+
+#else
+
+static bool write_quick_png(const mwi_pixels *pixels, mwi_text *out) {
+    return write_direct_png(pixels, false, out);
+}
+
+#endif
 
 static bool write_indexed_png(const mwi_pixels *pixels, const mwi_color_table *palette,
                               mwi_text *out) {
@@ -90,7 +168,7 @@ static bool write_indexed_png(const mwi_pixels *pixels, const mwi_color_table *p
     const struct spng_ihdr header = {pixels->width, pixels->height, .bit_depth = (uint8_t)bits,
                                      .color_type = SPNG_COLOR_TYPE_INDEXED};
     const bool written =
-        rows != NULL && write_png(header, palette, false, rows, pixels->height * row_size, out);
+        rows != NULL && write_png(header, palette, rows, pixels->height * row_size, out);
     mwi_free(out->job->ctx, rows);
     return written;
 }
@@ -99,7 +177,7 @@ static bool write_indexed_png(const mwi_pixels *pixels, const mwi_color_table *p
 static bool write_compact_png(const mwi_pixels *pixels, mwi_text *out) {
     mwi_color_table palette;
     mwi_text other = mwi_text_begin(out->job);
-    bool written = write_direct_png(pixels, mwi_pixels_are_grey(pixels, 0), false, out);
+    bool written = write_direct_png(pixels, mwi_pixels_are_grey(pixels, 0), out);
     if (written && mwi_color_table_find(out->job, pixels, &palette)) {
         written = write_indexed_png(pixels, &palette, &other);
         mwi_color_table_free(out->job->ctx, &palette);
@@ -189,8 +267,9 @@ static bool write_webp(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text
 static bool write_image(const mwi_pixels *pixels, mwi_encoding encoding, mwi_text *out) {
     switch (encoding.codec) {
     case MWI_CODEC_PNG:
+        return write_direct_png(pixels, false, out);
     case MWI_CODEC_PNG_QUICK:
-        return write_direct_png(pixels, false, encoding.codec == MWI_CODEC_PNG_QUICK, out);
+        return write_quick_png(pixels, out);
     case MWI_CODEC_PNG_COMPACT:
         return write_compact_png(pixels, out);
     case MWI_CODEC_PNG_REDUCED:

@@ -40,25 +40,54 @@ static inline point place_vertex(const mwi_camera *camera, const mwi_draw *draw,
     return (point){(int32_t)snapped.x, (int32_t)snapped.y};
 }
 
-/* A post-transform vertex cache, with no branch to mispredict. A slot may be left from another
- * vertex, which costs only a second transform. */
+/* A post-transform vertex cache for one batch. */
 typedef struct vertex_cache {
-    uint16_t slots[CACHE_SLOTS]; /* by the low bits of a vertex, an index in `vertices` */
-    uint32_t vertices[BATCH_CORNERS];
     point points[BATCH_CORNERS];
-    uint16_t of_corners[BATCH_CORNERS];
+    uint16_t of_corners[BATCH_CORNERS]; /* an index in `points` */
+    uint32_t vertices[BATCH_CORNERS];   /* that the points are of */
+    uint16_t slots[CACHE_SLOTS];        /* by the low bits of a vertex, an index in `vertices` */
 } vertex_cache;
 
-static void fill_cache(vertex_cache *cache, const mwi_camera *camera, const mwi_draw *draw,
-                       const uint32_t *corners, size_t corner_count) {
+/* Neighbouring triangles mostly have neighbouring vertices, which need no search. Returns the
+ * number of vertices, or 0 if they are too far apart. */
+static size_t list_vertex_range(vertex_cache *cache, const uint32_t *corners, size_t corner_count) {
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    for (size_t i = 0; i < corner_count; i++) {
+        first = corners[i] < first ? corners[i] : first;
+        last = corners[i] > last ? corners[i] : last;
+    }
+    if (last - first >= corner_count) {
+        return 0;
+    }
+    const size_t count = last - first + 1;
+    for (size_t i = 0; i < corner_count; i++) {
+        cache->of_corners[i] = (uint16_t)(corners[i] - first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        cache->vertices[i] = first + (uint32_t)i;
+    }
+    return count;
+}
+
+/* It has no branch to mispredict. Two vertices that share a slot may be listed more than once. */
+static size_t list_vertices(vertex_cache *cache, const uint32_t *corners, size_t corner_count) {
     uint32_t count = 0;
     for (size_t i = 0; i < corner_count; i++) {
         uint16_t *slot = &cache->slots[corners[i] % CACHE_SLOTS];
-        const uint32_t is_known =
-            (uint32_t)(*slot < count) & (cache->vertices[*slot] == corners[i]);
+        const uint32_t is_known = (uint32_t)(*slot < count) & (cache->vertices[*slot] == corners[i]);
         cache->vertices[count] = corners[i];
         *slot = cache->of_corners[i] = (uint16_t)(count + ((*slot - count) & -is_known));
         count += 1 - is_known;
+    }
+    return count;
+}
+
+static void fill_cache(vertex_cache *cache, const mwi_camera *camera, const mwi_draw *draw,
+                       const uint32_t *corners, size_t corner_count) {
+    size_t count = list_vertex_range(cache, corners, corner_count);
+    if (count == 0) {
+        count = list_vertices(cache, corners, corner_count);
     }
     for (size_t i = 0; i < count; i++) {
         cache->points[i] = place_vertex(camera, draw, cache->vertices[i]);
