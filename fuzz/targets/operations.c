@@ -260,7 +260,8 @@ static void render(step *s) {
     mw_render_opts_init(&opts, sizeof opts);
     opts.width = 12 + choose(s, 8);
     opts.height = 12;
-    opts.vantage = (mw_vantage)choose(s, 5);
+    opts.vantage = (mw_vantage)choose(s, MW_VANTAGE_BOTTOM + 1);
+    opts.shadow = choose(s, 8) == 1; /* seldom, as it takes milliseconds */
     opts.edges = choose_flag(s);
     opts.bones = choose_flag(s);
     opts.back_faces = choose_flag(s);
@@ -269,7 +270,9 @@ static void render(step *s) {
     mw_pose *pose = fuzz_pose(s->scene);
     if (pose != NULL) {
         const mw_pose *const poses[] = {pose, pose};
-        mw_picture_free(mw_pose_render_sheet(poses, 1 + choose(s, 2), &opts, &s->err));
+        const size_t count = 1 + choose(s, 2);
+        mw_picture_free(choose_flag(s) ? mw_pose_render_turntable(poses, count, &opts, &s->err)
+                                       : mw_pose_render_sheet(poses, count, &opts, &s->err));
         mw_pose_free(pose);
     }
 }

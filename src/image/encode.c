@@ -37,8 +37,8 @@ static bool set_png_palette(spng_ctx *png, const mwi_color_table *palette) {
 }
 
 /* `palette` may be NULL. */
-static bool write_png(struct spng_ihdr header, const mwi_color_table *palette,
-                      const uint8_t *rows, size_t size, mwi_text *out) {
+static bool write_png(struct spng_ihdr header, const mwi_color_table *palette, const uint8_t *rows,
+                      size_t size, mwi_text *out) {
     spng_ctx *png = spng_ctx_new(SPNG_CTX_ENCODER);
     const bool written =
         png != NULL && spng_set_png_stream(png, add_png_bytes, out) == 0 &&
@@ -63,8 +63,7 @@ static bool write_direct_png(const mwi_pixels *pixels, bool grey, mwi_text *out)
     }
     const struct spng_ihdr header = {pixels->width, pixels->height, .bit_depth = 8,
                                      .color_type = types[channels - 1]};
-    const bool written =
-        rows != NULL && write_png(header, NULL, rows, count * channels, out);
+    const bool written = rows != NULL && write_png(header, NULL, rows, count * channels, out);
     mwi_free(out->job->ctx, rows);
     return written;
 }

@@ -75,7 +75,8 @@ static size_t list_vertices(vertex_cache *cache, const uint32_t *corners, size_t
     uint32_t count = 0;
     for (size_t i = 0; i < corner_count; i++) {
         uint16_t *slot = &cache->slots[corners[i] % CACHE_SLOTS];
-        const uint32_t is_known = (uint32_t)(*slot < count) & (cache->vertices[*slot] == corners[i]);
+        const uint32_t is_known =
+            (uint32_t)(*slot < count) & (cache->vertices[*slot] == corners[i]);
         cache->vertices[count] = corners[i];
         *slot = cache->of_corners[i] = (uint16_t)(count + ((*slot - count) & -is_known));
         count += 1 - is_known;

@@ -64,6 +64,7 @@ const LINES = [
   ['convert sheet.obj 15.ply', 'convert sheet.fbx 15.glb', 'convert sheet.usda 15a.glb'],
   ['convert holes.usdc 15b.glb'],
   ['render skinned.glb 16.png --size 128 --time 1', 'model skinned.glb 16.json'],
+  ['render skinned.glb 16.webp --size 72 --shadow --turntable 3'],
   ['optimize cache.glb 17.glb --compress quantize --report 17.json', 'optimize unequal.glb 18.glb'],
   ['optimize crowd.glb 19.glb --compress draco --textures jpeg', 'render 19.glb 19.png --size 64'],
   ['optimize crowd.glb 20.glb --compress meshopt --compare', 'model 20.glb 20.json'],

@@ -326,6 +326,31 @@ static void wrong_options_are_refused(void **state) {
     assert_null(mw_pose_render_sheet(NULL, 0, NULL, &f->error));
 }
 
+static void a_turntable_has_its_frames_in_a_row_and_only_webp_holds_it(void **state) {
+    fixture *f = *state;
+    load_one(f, "", WALL(0, 0, 0), RED);
+    mw_render_opts opts = options_for(&flat_view);
+    const mw_pose *const poses[] = {f->pose, f->pose};
+    mw_picture *picture = mw_pose_render_turntable(poses, 2, &opts, &f->error);
+    assert_int_equal(picture->frame_count, 2);
+    assert_int_equal(picture->height, SIDE);
+    image frames[2];
+    memcpy(frames, picture->rgba, sizeof frames);
+    assert_all_pixels(&frames[0], 1, 0, 0, 1);
+    assert_all_pixels(&frames[1], 0, 0, 0, 0); /* the wall's back */
+    mw_bytes file = {0};
+    assert_int_equal(mw_picture_save_memory(picture, &file, MW_PICTURE_PNG, NULL),
+                     MW_ERROR_ARGUMENT);
+    mw_picture_free(picture);
+
+    opts.frames_per_second = -1;
+    assert_null(mw_pose_render_turntable(poses, 2, &opts, &f->error));
+    opts = options_for(NULL);
+    opts.orbit = true;
+    opts.yaw_degrees = HUGE_VAL;
+    assert_refused(f, &opts, MW_ERROR_ARGUMENT);
+}
+
 static void limits_come_before_memory(void **state) {
     fixture *f = *state;
     fixture_count_blocks(f);
@@ -362,12 +387,27 @@ static mw_status render_everything(fixture *f) {
     return f->error.status;
 }
 
-static void fail_each_allocation(fixture *f) {
+static mw_status save_turntable(fixture *f) {
+    mw_render_opts opts = options_for(NULL);
+    opts.width = opts.height = 8;
+    opts.shadow = true;
+    const mw_pose *poses[] = {f->pose, f->pose};
+    mw_picture *picture = mw_pose_render_turntable(poses, 2, &opts, &f->error);
+    mw_bytes file = {0};
+    if (picture != NULL) {
+        mw_picture_save_memory(picture, &file, MW_PICTURE_WEBP, &f->error);
+    }
+    mw_bytes_free(f->ctx, &file);
+    mw_picture_free(picture);
+    return f->error.status;
+}
+
+static void fail_each_allocation(fixture *f, mw_status (*operation)(fixture *)) {
     const long blocks = f->heap.live_blocks;
     mw_status status = MW_ERROR_MEMORY;
     for (long request = 1; status != MW_OK; request++) {
         f->heap.requests_left = request;
-        status = render_everything(f);
+        status = operation(f);
         assert_int_equal(status, f->heap.requests_left > 0 ? MW_OK : MW_ERROR_MEMORY);
         assert_int_equal(f->heap.live_blocks, blocks);
     }
@@ -380,7 +420,7 @@ static void each_allocation_may_fail(void **state) {
     const mw_bytes glb = make_varied_glb();
     fixture_adopt(f, mw_scene_load_memory(f->ctx, glb.data, glb.size, NULL, NULL));
     free(glb.data);
-    fail_each_allocation(f);
+    fail_each_allocation(f, render_everything);
 
     /* A blended material, with an image of 2 by 2 that can be decoded. */
     fixture_load(f,
@@ -390,7 +430,8 @@ static void each_allocation_may_fail(void **state) {
                  "'textures':[{'source':0}],'images':[{'uri':'data:image/png;base64,"
                  "iVBORw0KGgoAAAANSUhEUgAAAAIAAAACCAAAAABX3VL4AAAAC0lEQVR4nGNg"
                  "AAEAAAYAAf6MZ8gAAAAASUVORK5CYII='}]");
-    fail_each_allocation(f);
+    fail_each_allocation(f, save_turntable);
+    fail_each_allocation(f, render_everything);
     f->warnings[0] = '\0';
     assert_ok(render_everything(f));
     assert_null(strstr(f->warnings, "image-"));
@@ -454,6 +495,7 @@ int main(void) {
         TEST(a_model_a_million_kilometres_away_looks_the_same),
         TEST(framing_fits_what_is_drawn),
         TEST(wrong_options_are_refused),
+        TEST(a_turntable_has_its_frames_in_a_row_and_only_webp_holds_it),
         TEST(limits_come_before_memory),
         TEST(each_allocation_may_fail),
         TEST(an_environment_that_is_cut_short_is_refused),
