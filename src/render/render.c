@@ -162,8 +162,10 @@ static bool frame_poses(mwi_job *job, sheet *work) {
     bool sound = mwi_framing_begin(job, &work->opts, work->cell_width, work->cell_height,
                                    work->turns ? &work->pivot : NULL, &framing);
     for (size_t i = work->count; sound && i-- > 0;) {
-        sound = stage_cell(job, work, i) &&
-                mwi_framing_add(job, &framing, &work->draw_list, &work->shadow, angle_of(work, i));
+        sound =
+            (work->count == 1 || mwi_progress(job, "framing", work->count - 1 - i, work->count)) &&
+            stage_cell(job, work, i) &&
+            mwi_framing_add(job, &framing, &work->draw_list, &work->shadow, angle_of(work, i));
     }
     return sound && mwi_framing_end(job, &framing, &work->unturned);
 }

@@ -113,6 +113,12 @@ const GUIDES = {
     assertStands(folder, 'shoe.glb', 0.12);
     assert.equal(info(folder, 'shoe_lod1.glb').materials[0].roughness, 0.8);
   }],
+  'pictures.md': [{ 'chair.glb': cube(), ...MODELS }, (folder) => {
+    assert.equal(folder.read('spin.webp').toString('latin1').split('ANMF').length - 1, 36);
+    for (const name of ['chair.webp', 'chair.jpg', 'chair-left.png', 'thumbnails/chair.webp']) {
+      assert.ok(folder.read(name).length > 0);
+    }
+  }],
   'ar.md': [{ 'scan.obj': OBJ }, (folder) => {
     assertStands(folder, 'scan.glb', 0.3);
     assertStands(folder, 'scan.usdz', 0.3);

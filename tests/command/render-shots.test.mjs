@@ -32,7 +32,8 @@ function render(gltf, ...words) {
 function turntable(gltf, count, ...words) {
   const { folder, report } = run(gltf, 'out.webp', ['--turntable', `${count}`, ...words]);
   const info = execFileSync('webpinfo', ['-diag', folder.path('out.webp')], { encoding: 'utf8' });
-  const fields = (name) => [...info.matchAll(new RegExp(`${name} *: (\\d+)`, 'g'))].map((m) => +m[1]);
+  const fields = (name) =>
+    [...info.matchAll(new RegExp(`${name} *: (\\d+)`, 'g'))].map((m) => +m[1]);
   const frame = (index) => {
     const words = ['-get', 'frame', `${index + 1}`, folder.path('out.webp'), '-o', '-'];
     return pictureOf(execFileSync('webpmux', words, { stdio: 'pipe' }));
@@ -44,7 +45,8 @@ function turntable(gltf, count, ...words) {
 function unlit(gltf, baseColorFactor = [1, 1, 1, 1], more = {}) {
   gltf.use('KHR_materials_unlit');
   const material = { pbrMetallicRoughness: { baseColorFactor }, ...more };
-  gltf.primitive.material = gltf.add('materials', { extensions: { KHR_materials_unlit: {} }, ...material });
+  const extensions = { KHR_materials_unlit: {} };
+  gltf.primitive.material = gltf.add('materials', { extensions, ...material });
   return gltf;
 }
 
@@ -80,9 +82,10 @@ describe('sides and orbits', () => {
     }
   });
 
-  test('an orbit puts the camera at its yaw and pitch, in perspective unless a view is given', () => {
+  test('an orbit has its yaw and pitch, and is in perspective unless a view is given', () => {
     const [yaw, pitch] = [-130 * RADIANS, 25 * RADIANS];
-    const wanted = [Math.sin(yaw) * Math.cos(pitch), Math.sin(pitch), Math.cos(yaw) * Math.cos(pitch)];
+    const level = Math.cos(pitch);
+    const wanted = [Math.sin(yaw) * level, Math.sin(pitch), Math.cos(yaw) * level];
     for (const more of [[], ['--view', 'iso']]) {
       const { camera } = render(dice(), '--orbit', '-130,25', ...more).report;
       const [x, y, z, w] = camera.orientation;
@@ -106,7 +109,8 @@ describe('a shadow', () => {
   function fromAbove(gltf) {
     const orthographic = { xmag: 1, ymag: 1, znear: 0, zfar: 100 };
     const camera = gltf.add('cameras', { type: 'orthographic', orthographic });
-    gltf.addRoot({ camera, translation: [0.5, 50, 0.5], rotation: [-Math.SQRT1_2, 0, 0, Math.SQRT1_2] });
+    const rotation = [-Math.SQRT1_2, 0, 0, Math.SQRT1_2];
+    gltf.addRoot({ camera, translation: [0.5, 50, 0.5], rotation });
     return gltf;
   }
 
@@ -149,8 +153,8 @@ describe('a shadow', () => {
   });
 
   test('is cast by an upright wall, which has no area from above', () => {
-    const wall = fromAbove(unlit(mesh([0, 0, 0.5, 1, 0, 0.5, 0, 1, 0.5, 1, 1, 0.5], [0, 1, 2, 2, 1, 3])));
-    const { at } = render(wall, ...OWN_CAMERA);
+    const wall = mesh([0, 0, 0.5, 1, 0, 0.5, 0, 1, 0.5, 1, 1, 0.5], [0, 1, 2, 2, 1, 3]);
+    const { at } = render(fromAbove(wall), ...OWN_CAMERA);
     assert.ok(at(50, 50)[3] > 0 && at(50, 30)[3] === 0);
   });
 
@@ -182,9 +186,11 @@ describe('a shadow', () => {
 describe('a turntable', () => {
   test('goes round from the front to the right, with alpha, in an endless loop of 4 s', () => {
     const { report, fields, frame } = turntable(dice(), 4, '--view', 'front');
-    assert.deepEqual([report.width, report.height, report.frames, report.frames_per_second], [SIDE, SIDE, 4, 1]);
+    assert.deepEqual([report.width, report.height], [SIDE, SIDE]);
+    assert.deepEqual([report.frames, report.frames_per_second], [4, 1]);
     assert.deepEqual(fields('Duration'), [1000, 1000, 1000, 1000]);
-    assert.deepEqual([fields('Loop count'), fields('Alpha')[0], fields('Blend')], [[0], 1, [1, 1, 1, 1]]);
+    assert.deepEqual([fields('Loop count'), fields('Alpha')[0]], [[0], 1]);
+    assert.deepEqual(fields('Blend'), [1, 1, 1, 1]); // each frame replaces the last
     for (const [index, side] of ['front', 'right', 'back', 'left'].entries()) {
       assertClose(middleOf(frame(index)), FACES[side], 4);
       assert.deepEqual(extentOf(frame(index)), [3, 96, 3, 96]);
@@ -195,7 +201,8 @@ describe('a turntable', () => {
     const gltf = dice();
     Object.assign(gltf.json.nodes[0], { scale: [1, 1, 4], translation: [70, 5, -30] });
     const { frame } = turntable(gltf, 4, '--view', 'front');
-    assert.deepEqual([0, 1, 2].map((i) => extentOf(frame(i), 128).slice(0, 2)), [[38, 61], [3, 96], [38, 61]]);
+    const columns = [0, 1, 2].map((i) => extentOf(frame(i), 128).slice(0, 2));
+    assert.deepEqual(columns, [[38, 61], [3, 96], [38, 61]]);
   });
 
   test('has the length asked for, to the millisecond', () => {
@@ -209,12 +216,13 @@ describe('a turntable', () => {
     const { fields, frame } = turntable(gltf, 4, '--clip', '0', '--view', 'front');
     assert.deepEqual(fields('Duration'), [900, 900, 900, 900]);
     assert.deepEqual([0, 1, 2, 3].map((i) => extentOf(frame(i), 128)[2]), [50, 3, 50, 3]);
-    assert.deepEqual(turntable(gltf, 2, '--clip', '0', '--time', '1').fields('Duration'), [2000, 2000]);
+    const frozen = turntable(gltf, 2, '--clip', '0', '--time', '1');
+    assert.deepEqual(frozen.fields('Duration'), [2000, 2000]);
   });
 
   test('is the same with any number of threads', () => {
-    const [one, many] = ['1', '4'].map((count) => turntable(dice(), 5, '--shadow', '--threads', count));
-    assert.deepEqual(one.file, many.file);
+    const fileWith = (count) => turntable(dice(), 5, '--shadow', '--threads', count).file;
+    assert.deepEqual(fileWith('1'), fileWith('4'));
   });
 });
 
@@ -236,10 +244,12 @@ test('tiny triangles cover exactly their samples, in any order of vertices', () 
     for (const [a, b, c] of triangles.filter((corners) => doubleSided || side(...corners) < 0)) {
       const [left, top] = [a[0] >> 4, a[1] >> 4];
       for (let i = 0; i < 11 * 11 * 8; i++) {
-        const [x, y, s] = [left - 5 + (i % 11), top - 5 + (Math.floor(i / 11) % 11), Math.floor(i / 121)];
+        const [x, y] = [left - 5 + (i % 11), top - 5 + (Math.floor(i / 11) % 11)];
+        const s = Math.floor(i / 121);
         const p = [16 * x + SAMPLES[s][0] + 1e-3, 16 * y + SAMPLES[s][1] + 1e-6];
-        const signs = Math.sign(side(a, b, p)) + Math.sign(side(b, c, p)) + Math.sign(side(c, a, p));
-        if (Math.abs(signs) === 3 && Math.min(x, y) >= 0 && Math.max(x, y) < SIDE) {
+        const first = side(a, b, p);
+        const inside = first * side(b, c, p) > 0 && first * side(c, a, p) > 0;
+        if (inside && Math.min(x, y) >= 0 && Math.max(x, y) < SIDE) {
           masks[y * SIDE + x] |= 1 << s;
         }
       }
@@ -251,13 +261,14 @@ test('tiny triangles cover exactly their samples, in any order of vertices', () 
     const corners = triangles.flat();
     const indices = corners.map((_, i) => (i * stride) % corners.length);
     const positions = [];
-    indices.forEach((vertex, i) => (positions[vertex] = [corners[i][0] / 16, -corners[i][1] / 16, 0]));
+    corners.forEach(([x, y], i) => (positions[indices[i]] = [x / 16, -y / 16, 0]));
     const gltf = unlit(mesh(positions.flat(), indices), undefined, { doubleSided });
     const orthographic = { xmag: 50, ymag: 50, znear: 0, zfar: 10 };
     const camera = gltf.add('cameras', { type: 'orthographic', orthographic });
     gltf.addRoot({ camera, translation: [50, -50, 5] });
     const { alphas } = render(gltf, '--camera', '0');
-    assert.deepEqual([...alphas].map((alpha) => Math.round((8 * alpha) / 255)), coverage(doubleSided));
+    const counts = [...alphas].map((alpha) => Math.round((8 * alpha) / 255));
+    assert.deepEqual(counts, coverage(doubleSided));
   }
 });
 

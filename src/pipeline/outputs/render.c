@@ -99,7 +99,7 @@ static bool check_turntable(mwi_step_call *call) {
     }
     if (format_of(call) != MW_PICTURE_WEBP) {
         return mwi_step_refuse(
-            call, "--turntable makes an animated WebP: end the output's name in .webp");
+            call, "--turntable makes an animated WebP: end OUT in .webp, or give --to webp");
     }
     return mwi_given_number(call, "turntable", 1) <= MOST_FRAMES ||
            mwi_step_refuse(call, "--turntable takes at most %d frames", MOST_FRAMES);
