@@ -7,7 +7,7 @@
 
 /* Nothing in it could be taken for a glob, a list or a number. */
 static bool is_plain(const char *name) {
-    return name != NULL && name[0] != '\0' && name[strcspn(name, "*?[]\\,=#")] == '\0';
+    return name != NULL && name[0] != '\0' && name[0] != ' ' && name[strcspn(name, "*?[]\\,=#")] == '\0';
 }
 
 const char **mwi_call_references(mwi_call *call, const mw_scene *scene, mw_kind kind) {
@@ -155,6 +155,17 @@ static void write_bones(log_writer *w) {
     mw_bytes_free(call->job->ctx, &file);
 }
 
+static void write_pose(log_writer *w, mw_index clip) {
+    const mwi_version *version = mwi_current_version(w->call);
+    if (clip != MW_NONE) {
+        write_frame(w, clip);
+    }
+    write_morphs(w, version);
+    if (mwi_shown_bone_count(version) > 0) {
+        write_bones(w);
+    }
+}
+
 /* The pose lies over the other edits, so it is stored last. */
 static void log_pose(mwi_call *call, mwi_edit_log *log) {
     const mwi_version *version = mwi_current_version(call);
@@ -166,15 +177,82 @@ static void log_pose(mwi_call *call, mwi_edit_log *log) {
     mwi_json_open_object(&w.steps, NULL);
     mwi_json_put_string(&w.steps, "step", "pose");
     mwi_json_put_bool(&w.steps, "keep-rig", true);
-    if (mwi_editor_stored_clip(call) != MW_NONE) {
-        write_frame(&w, mwi_editor_stored_clip(call));
-    }
-    write_morphs(&w, version);
-    if (mwi_shown_bone_count(version) > 0) {
-        write_bones(&w);
-    }
+    write_pose(&w, mwi_editor_stored_clip(call));
     mwi_json_close(&w.steps);
     end_log(&w, log);
+}
+
+#define END_OF_PAINT_STEP "]}}"
+
+/* A step "paint" on the pose that is shown, as far as its first dab. */
+static const char *begin_paint_step(mwi_call *call) {
+    static const char *const kinds[] = {"linear", "dual-quaternion", NULL};
+    log_writer w;
+    mwi_edit_log log = {0};
+    begin_log(&w, call, &log);
+    mwi_json_open_object(&w.steps, NULL);
+    mwi_json_put_string(&w.steps, "step", "paint");
+    mwi_json_put_string(&w.steps, "skinning", kinds[call->editor->skinning]);
+    write_pose(&w, call->editor->clip);
+    mwi_json_open_object(&w.steps, "stroke");
+    mwi_json_open_array(&w.steps, "dabs");
+    end_log(&w, &log);
+    return log.steps;
+}
+
+static const char *describe_dabs(mwi_call *call, const mw_dab *dabs, size_t count) {
+    static const char *const modes[] = {"add", "subtract", "set", "smooth"};
+    const char **nodes = mwi_call_references(call, mwi_current_scene(call), MW_NODES);
+    mwi_json_writer out;
+    mwi_json_writer_init(&out, call->job, false);
+    mwi_json_open_object(&out, NULL);
+    mwi_json_put_string(&out, "bone", nodes != NULL ? nodes[dabs->bone] : NULL);
+    mwi_json_put_string(&out, "mode", modes[dabs->mode]);
+    mwi_json_put_double(&out, "radius", dabs->radius);
+    mwi_json_put_double(&out, "strength", dabs->strength);
+    mwi_json_put_double(&out, "value", dabs->value);
+    mwi_json_open_array(&out, "points");
+    for (size_t i = 0; i < count; i++) {
+        mwi_json_put_doubles(&out, NULL, dabs[i].center, 3);
+    }
+    mwi_json_close_many(&out, 2);
+    return mwi_call_keep_json(call, &out);
+}
+
+/* A clip may play during a stroke, and each of its frames then has a step. */
+void mwi_log_dabs(mwi_call *call, const mw_dab *dabs, size_t count) {
+    mwi_stroke_log *log = &call->editor->stroke;
+    const char *start = begin_paint_step(call);
+    const char *described = describe_dabs(call, dabs, count);
+    if (start == NULL || described == NULL) {
+        return;
+    }
+    const uint64_t pose = mwi_hash_bytes(start, strlen(start));
+    const bool is_first = log->steps.count == 0;
+    const bool continues = !is_first && pose == log->pose;
+    mwi_text text = mwi_text_begin(call->job);
+    mwi_text_put(&text, is_first ? "" : continues ? "," : END_OF_PAINT_STEP ",");
+    mwi_text_put(&text, continues ? "" : start);
+    mwi_text_put(&text, described);
+    char *room = mwi_ok(call->job) ? MWI_EXTEND(call->job, &log->steps, text.bytes.count) : NULL;
+    if (room != NULL) {
+        memcpy(room, text.bytes.items, text.bytes.count);
+        log->pose = pose;
+    }
+    mwi_text_free(&text);
+}
+
+void mwi_log_stroke(mwi_call *call, mwi_edit_log *log) {
+    const mwi_stroke_log *stroke = &call->editor->stroke;
+    log_writer w;
+    begin_log(&w, call, log);
+    if (stroke->steps.count > 0) {
+        mwi_json_put_key(&w.steps, NULL);
+        mwi_text_add(&w.steps.text, stroke->steps.items, stroke->steps.count);
+        mwi_text_put(&w.steps.text, END_OF_PAINT_STEP);
+    }
+    end_log(&w, log);
+    log->lacks_paint |= stroke->is_incomplete;
 }
 
 static void reply_elements(mwi_call *call, const char *key, const char *elements) {
@@ -212,5 +290,5 @@ void mwi_route_recipe(mwi_call *call) {
     }
     mwi_json_close(call->json);
     reply_elements(call, "files", log.files);
-    reply_elements(call, "left_out", log.has_paint ? "\"paint\"" : NULL);
+    reply_elements(call, "left_out", log.lacks_paint ? "\"paint\"" : NULL);
 }

@@ -75,6 +75,7 @@ void mw_editor_free(mw_editor *editor) {
     if (editor != NULL) {
         mwi_editor_close(editor);
         mwi_free(editor->ctx, editor->warnings.items);
+        mwi_free(editor->ctx, editor->stroke.steps.items);
         mwi_free(editor->ctx, editor);
     }
 }

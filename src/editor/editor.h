@@ -37,7 +37,7 @@ typedef enum mwi_part {
 typedef struct mwi_edit_log {
     const char *steps;
     const char *files;
-    bool has_paint;
+    bool lacks_paint;
 } mwi_edit_log;
 
 /* The whole document at one step of the history. Its scene shares unchanged arrays with the
@@ -80,6 +80,13 @@ typedef struct mwi_kept_warning {
     const char *cause; /* a route's name */
 } mwi_kept_warning;
 
+/* The dabs since the last commit, as steps of a recipe. The last is still open for more. */
+typedef struct mwi_stroke_log {
+    MWI_LIST(char) steps;
+    uint64_t pose; /* a hash of the last step's */
+    bool is_incomplete;
+} mwi_stroke_log;
+
 /* The outcome of `optimize`. All is NULL if there is none. */
 typedef struct mwi_optimized {
     mw_recipe *recipe;
@@ -117,6 +124,7 @@ struct mw_editor {
     /* Made from the current version, and NULL until they are needed. */
     mw_pose *pose;
     mw_painter *painter;
+    mwi_stroke_log stroke;
     mwi_optimized optimized;
 };
 
@@ -272,6 +280,12 @@ bool mwi_editor_refresh_optimized(mwi_call *call);
 
 /* edit_log.c. Adds a recipe's steps. */
 void mwi_log_steps(mwi_call *call, const mw_recipe *recipe, mwi_edit_log *log);
+
+/* Adds dabs that differ only in their centres to the editor's stroke. */
+void mwi_log_dabs(mwi_call *call, const mw_dab *dabs, size_t count);
+
+/* Adds that stroke. */
+void mwi_log_stroke(mwi_call *call, mwi_edit_log *log);
 
 /* How a step can name each object: by its name if that is plain and its own, or else as #NUMBER.
  * They are in the call's arena. */

@@ -189,8 +189,8 @@ static void push_bones(mwi_call *call, mw_index removed, const mwi_dragged_bone 
 static void commit_stroke(mwi_call *call) {
     mwi_version next = mwi_next_version(call, "paint");
     next.scene = mwi_scene_copy(call->job, mwi_current_scene(call));
-    next.log.has_paint = true;
-    if (next.scene != NULL) {
+    mwi_log_stroke(call, &next.log);
+    if (mwi_ok(call->job)) {
         mw_painter_end_stroke(call->editor->painter, next.scene, call->err);
     }
     if (!mwi_editor_push(call, next, MWI_EDIT_DEFORMS, 0)) {

@@ -53,6 +53,7 @@ static void write_listed_bodies(bodies_writer *w) {
     static const char *const types[] = {"dynamic", "static", "animated"};
     static const char *const shapes[] = {"box",     "sphere",   "hull",   "mesh",
                                          "capsule", "cylinder", "concave"};
+    static const char *const nouns[] = {"node", "type", "shape"};
     const size_t limits[] = {mwi_current_scene(w->call)->nodes.count, MWI_COUNT(types),
                              MWI_COUNT(shapes)};
     const size_t count = mwi_call_triple_count(w->call);
@@ -63,8 +64,7 @@ static void write_listed_bodies(bodies_writer *w) {
             if (!(numbers[k] >= 0 && numbers[k] < (double)limits[k] &&
                   numbers[k] == floor(numbers[k]))) {
                 mwi_set_error(w->call->job, MW_ERROR_ARGUMENT,
-                              "body %zu must be three whole numbers: a node, a type and a shape",
-                              i);
+                              "body %zu: there is no %s number %s", i, nouns[k], mwi_show(numbers[k]).text);
                 return;
             }
         }

@@ -4,6 +4,7 @@
 #include "pipeline/paths.h"
 #include "pipeline/steps/transform.h"
 #include "scene/nodes.h"
+#include "scene/select.h"
 
 mwi_editor_run mwi_editor_run_begin(mwi_call *call, const char *command) {
     mwi_editor_run run = {.call = call, .report_text = mwi_text_begin(call->job)};
@@ -82,31 +83,39 @@ static mwi_matrix motion_of(const mwi_step_use *use, const mw_scene *before,
     return motion;
 }
 
-/* A step that moves the whole model runs alone, so that its motion can be added to `moved`. */
+/* The edits so far, or NULL. A step may look back at them, as it would in their recipe. */
+static mw_recipe *load_log(mwi_call *call) {
+    mwi_text text = mwi_text_begin(call->job);
+    mwi_text_format(&text, "{\"steps\":[%s]}", mwi_name_or_empty(mwi_current_version(call)->log.steps));
+    mw_recipe *log = mwi_ok(call->job) ? mw_recipe_load_memory(call->job->ctx, text.bytes.items,
+                                                               text.bytes.count, NULL, call->err)
+                                       : NULL;
+    mwi_text_free(&text);
+    return log;
+}
+
+/* The steps run one at a time, so that each one's motion can be added to `moved`. */
 static mw_scene *run_steps(mwi_editor_run *run, const mw_scene *source, mwi_matrix *moved) {
     mwi_call *call = run->call;
-    const mwi_step_use *end = run->recipe->steps.items + run->recipe->steps.count;
-    mw_recipe part = *run->recipe;
+    mw_recipe *whole = load_log(call);
     mw_scene *scene = NULL;
-    for (; part.steps.items < end && mwi_ok(call->job); part.steps.items += part.steps.count) {
-        const mwi_step_use *first = part.steps.items;
-        part.steps.count = 1;
-        while (!moves_model(first) && first + part.steps.count < end &&
-               !moves_model(first + part.steps.count)) {
-            part.steps.count++;
-        }
+    for (size_t i = 0; whole != NULL && i < run->recipe->steps.count; i++) {
+        const mwi_step_use *use = &run->recipe->steps.items[i];
         mw_scene *edited = NULL;
         const mw_run_opts opts = {.size = sizeof opts,
                                   .scene = scene != NULL ? scene : source,
                                   .result = &edited,
                                   .report = run->report};
-        if (mw_recipe_run(&part, &opts, call->err) == MW_OK && moves_model(first)) {
-            const mwi_matrix motion = motion_of(first, opts.scene, edited);
+        whole->done_count = whole->steps.count;
+        if (mwi_ok(call->job) && MWI_ADD(call->job, &whole->steps, *use) &&
+            mw_recipe_run(whole, &opts, call->err) == MW_OK && moves_model(use)) {
+            const mwi_matrix motion = motion_of(use, opts.scene, edited);
             *moved = mwi_matrix_multiply(&motion, moved);
         }
         mw_scene_free(scene);
         scene = edited;
     }
+    mw_recipe_free(whole);
     return scene;
 }
 
@@ -160,6 +169,55 @@ static void attach_files(mwi_call *call, const mwi_upload *upload, const mwi_ste
     }
 }
 
+/* Where a step's value names an object: after `start`, and up to one of `ends`. */
+typedef struct selector {
+    const mwi_step *step;
+    const char *start;
+    const char *ends;
+    mw_kind kind;
+} selector;
+
+static const selector selectors[] = {
+    {&mwi_step_remove_nodes, "", "", MW_NODES},        {&mwi_step_remove_clips, "", "", MW_CLIPS},
+    {&mwi_step_keep_clips, "", "", MW_CLIPS},          {&mwi_step_in_place, "", "", MW_CLIPS},
+    {&mwi_step_material, "", ":", MW_MATERIALS},       {&mwi_step_rename, "node:", "=", MW_NODES},
+    {&mwi_step_rename, "clip:", "=", MW_CLIPS},        {&mwi_step_rename, "mesh:", "=", MW_GEOMETRIES},
+    {&mwi_step_rename, "material:", "=", MW_MATERIALS}};
+
+/* Puts a name in place of "#3", so that the recipe reads well and suits a new export too. */
+static void prefer_name(mwi_call *call, const selector *where, mwi_setting *setting) {
+    const mw_scene *scene = mwi_current_scene(call);
+    const char *start = setting->text + strlen(where->start);
+    const size_t length = strcspn(start, where->ends);
+    const char *given = mwi_arena_text(call->job, call->arena, start, length);
+    const mw_index number = given != NULL ? mwi_read_object_number(given) : MW_NONE;
+    const char **references = number < mw_scene_count(scene, where->kind)
+                                  ? mwi_call_references(call, scene, where->kind)
+                                  : NULL;
+    if (references != NULL && mwi_ok(call->job)) {
+        mwi_text text = mwi_text_begin(call->job);
+        mwi_text_format(&text, "%s%s%s", where->start, references[number], start + length);
+        setting->text = mwi_arena_string(call->job, call->arena, mwi_text_string(&text));
+        mwi_text_free(&text);
+    }
+}
+
+/* After any step but `material`, the numbers may mean other objects. */
+static void prefer_names(mwi_call *call, const mw_recipe *recipe) {
+    for (size_t i = 0; i < recipe->steps.count; i++) {
+        const mwi_step_use *use = &recipe->steps.items[i];
+        for (size_t k = 0; k < MWI_COUNT(selectors) && mwi_ok(call->job); k++) {
+            if (use->step == selectors[k].step &&
+                mwi_starts_with(use->settings->text, selectors[k].start)) {
+                prefer_name(call, &selectors[k], use->settings);
+            }
+        }
+        if (use->step != &mwi_step_material) {
+            break;
+        }
+    }
+}
+
 void mwi_route_step(mwi_call *call) {
     const mwi_upload upload = mwi_call_upload(call);
     const char *text = upload.rest != NULL ? upload.rest : "{}";
@@ -178,6 +236,9 @@ void mwi_route_step(mwi_call *call) {
     for (size_t i = 0; recipe != NULL && i < recipe->steps.count && mwi_ok(call->job); i++) {
         attach_files(call, &upload, &recipe->steps.items[i]);
         label = label != NULL ? label : recipe->steps.items[i].step->about.name;
+    }
+    if (recipe != NULL) {
+        prefer_names(call, recipe);
     }
     if (mwi_ok(call->job) && mwi_editor_run_edit(&run, MWI_EDIT_REBUILDS, label)) {
         mwi_editor_run_reply(&run, NULL);

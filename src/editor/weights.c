@@ -66,6 +66,20 @@ void mwi_route_weights(mwi_call *call) {
     reply_parts(call, node, reply_all_weights);
 }
 
+/* The stroke's log keeps only what was painted. Wrong options fail the first dab. */
+static bool paint_dabs(mwi_call *call, mw_painter *painter, const mw_dab *dabs, size_t count) {
+    mwi_stroke_log *log = &call->editor->stroke;
+    if (!mw_painter_has_stroke(painter)) {
+        log->steps.count = 0;
+        log->is_incomplete = false;
+    }
+    if (mw_painter_paint(painter, dabs, count, call->err) == MW_OK && count > 0) {
+        mwi_log_dabs(call, dabs, count);
+    }
+    log->is_incomplete |= !mwi_ok(call->job) && call->err->status != MW_ERROR_ARGUMENT;
+    return mwi_ok(call->job);
+}
+
 void mwi_route_paint(mwi_call *call) {
     const mw_dab dab = {.radius = mwi_call_number(call, "radius", 0),
                         .strength = mwi_call_number(call, "strength", 1),
@@ -83,7 +97,7 @@ void mwi_route_paint(mwi_call *call) {
         dabs[i] = dab;
         mwi_call_read_triple(call, i, dabs[i].center);
     }
-    if (dabs != NULL && mw_painter_paint(painter, dabs, count, call->err) == MW_OK) {
+    if (dabs != NULL && paint_dabs(call, painter, dabs, count)) {
         reply_parts(call, dab.bone, reply_changed_weights);
     }
     mwi_free(call->job->ctx, dabs);

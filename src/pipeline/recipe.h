@@ -10,6 +10,7 @@ struct mw_recipe {
     mwi_arena *arena;
     mwi_step_use input;
     MWI_LIST(mwi_step_use) steps;
+    size_t done_count; /* the first steps, if an editor has run them already: later ones see them */
     mwi_step_use output; /* its step is NULL when the command writes nothing */
 };
 

@@ -25,7 +25,8 @@ static bool check_use(mwi_step_call *call) {
 static bool check_recipe(mwi_job *job, const mw_recipe *recipe, const mw_run_opts *run) {
     mwi_step_call call = begin_call(job, recipe, run);
     for (size_t i = 0; mwi_ok(job) && (call.use = mwi_recipe_use_at(recipe, i)) != NULL; i++) {
-        if (call.use != &recipe->output || run->result == NULL) {
+        const bool is_done = i > 0 && i <= recipe->done_count;
+        if (!is_done && (call.use != &recipe->output || run->result == NULL)) {
             check_use(&call);
         }
     }
@@ -95,7 +96,7 @@ static void run_all(mwi_step_call *call, mw_report *report) {
         mwi_survey_sizes(call->job, call->scene, &sizes)) {
         call->source_sizes = &sizes;
     }
-    for (size_t i = 0; i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
+    for (size_t i = recipe->done_count; i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
         run_step(call, &recipe->steps.items[i], report);
     }
     if (mwi_ok(call->job) && call->run->result == NULL) {

@@ -154,12 +154,71 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
+/* A packet with no files. */
+static mw_request packet_request(const char *route, const char *json, char room[256]) {
+    const uint32_t length = (uint32_t)strlen(json);
+    memcpy(room, &length, sizeof length);
+    memcpy(room + sizeof length, json, length + 1);
+    return (mw_request){route, NULL, 0, room, sizeof length + length};
+}
+
+#define WITH_BODY(route, text) ((mw_request){route, NULL, 0, text, sizeof(text) - 1})
+#define MARKS "{\"bodies\":[{\"node\":1}],\"joints\":[{\"body\":1,\"at\":[0,1,0]}]}"
+#define STEPS "{\"steps\":[{\"step\":\"remove-nodes\",\"nodes\":\"#0\"},{\"step\":\"ground\"}]}"
+
+static void a_failed_edit_leaves_the_document(void **state) {
+    fixture *f = *state;
+    char room[256];
+    const mw_request requests[] = {packet_request("step", STEPS, room),
+                                   WITH_BODY("draft", "{\"bones\":[{\"head\":[0,0,0]}]}"),
+                                   ROUTE("recipe"),
+                                   {"bounds", &(mw_argument){"node", "0"}, 1, NULL, 0}};
+    fixture_count_blocks(f);
+    load_two_skins(f);
+    const long blocks = f->heap.live_blocks;
+    for (size_t i = 0; i < MWI_COUNT(requests); i++) {
+        for (long failing = 1, left = 0; left <= 0; failing++) {
+            mw_editor *editor = mw_editor_create(f->scene, "leg.glb", NULL);
+            ask(f, editor, WITH_BODY("physics", MARKS), 200, NULL);
+            mw_reply reply;
+            f->heap.requests_left = failing;
+            const mw_status status = mw_editor_answer(editor, &requests[i], &reply, NULL);
+            left = f->heap.requests_left;
+            f->heap.requests_left = 0;
+            assert_true(status == MW_OK || (status == MW_ERROR_MEMORY && left <= 0));
+            mw_bytes_free(f->ctx, &reply.body);
+            ask(f, editor, ROUTE("undo"), 200, NULL);
+            ask(f, editor, ROUTE("undo"), 200, NULL);
+            ask(f, editor, ROUTE("redo"), 200, "\"physics\":" MARKS);
+            mw_editor_free(editor);
+            assert_int_equal(f->heap.live_blocks, blocks);
+        }
+    }
+}
+
+static void a_packet_that_is_cut_short_is_refused(void **state) {
+    fixture *f = *state;
+    char room[256];
+    load_two_skins(f);
+    mw_editor *editor = mw_editor_create(f->scene, "leg.glb", NULL);
+    mw_request request = packet_request("step", STEPS, room);
+    while (request.body_size-- > 0) {
+        ask(f, editor, request, 400, NULL);
+    }
+    const char *file = "{\"files\":[{\"name\":\"a\",\"bytes\":{\"at\":0,\"count\":1}}]}";
+    ask(f, editor, packet_request("step", file, room), 400, NULL);
+    assert_contains(f->error.message, "passes the end");
+    mw_editor_free(editor);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(dabs_reach_each_skin_by_node),
         TEST(dabs_land_on_the_posed_surface),
         TEST(an_editor_answers_without_a_server),
         TEST(every_allocation_may_fail),
+        TEST(a_failed_edit_leaves_the_document),
+        TEST(a_packet_that_is_cut_short_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,6 +16,22 @@ function unpack(bytes) {
     value?.type in TYPES ? [...new TYPES[value.type](buffer, value.at, value.count)] : value));
 }
 
+/** A request's packet, with files by their names. */
+export function pack(json, files = {}) {
+  const contents = Object.values(files).map((file) => Buffer.from(file));
+  let at = 0;
+  const list = Object.keys(files).map((name, i) => {
+    const bytes = { type: 'u8', at, count: contents[i].length };
+    at += bytes.count;
+    return { name, bytes };
+  });
+  const text = Buffer.from(JSON.stringify({ ...json, files: list }));
+  const head = Buffer.alloc(Math.ceil((4 + text.length) / 8) * 8, ' ');
+  head.writeUInt32LE(text.length);
+  text.copy(head, 4);
+  return Buffer.concat([head, ...contents]);
+}
+
 export class Server {
   /** It is stopped when the test ends, and must then have nothing to complain of. */
   static async start(context, folder, words, env = {}) {
