@@ -21,6 +21,7 @@ const SOURCES = {
   radiance: ['render/radiance.c'],
   settings: ['physics/scene/bodies_file.c', 'rig/skeleton_file.c', 'scene/pose_file.c'],
   operations: ['formats/gltf'],
+  editor: ['editor', 'pipeline/steps'],
 };
 
 function textsUnder(place) {

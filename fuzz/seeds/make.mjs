@@ -13,6 +13,7 @@ import { biovisionSeeds } from './biovision.mjs';
 import { bundle } from './bundle.mjs';
 import { colladaSeeds } from './collada.mjs';
 import { dictionary } from './dictionaries.mjs';
+import { editorSeeds } from './editor.mjs';
 import { fbxSeeds } from './fbx.mjs';
 import { SCENES, gltfSeeds } from './gltf.mjs';
 import { DECODED, KTX2_FILES } from './images.mjs';
@@ -82,6 +83,7 @@ const seeds = {
   radiance: Object.keys(CODINGS).map((coding) => panorama(16, outdoors, { coding })),
   settings: [...settingsSeeds, example('tower.json')],
   operations: operationSeeds(),
+  editor: editorSeeds,
 };
 
 for (const [target, inputs] of Object.entries(seeds)) {

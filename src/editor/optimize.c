@@ -22,6 +22,8 @@ static mw_sizes written_sizes(mwi_job *job, const mw_scene *scene, mw_compressio
     mw_sizes sizes = {0};
     mw_scene *copy = mwi_scene_copy(&trial, scene);
     if (copy != NULL && mwi_gltf_conform(&trial, copy)) {
+        mwi_layout_release(copy->layout); /* the writer counts only the views that it makes */
+        copy->layout = NULL;
         const mwi_gltf_packing packing = {.compression = codec,
                                           .binary = true,
                                           .embed = true,
