@@ -7,7 +7,8 @@
 
 /* Nothing in it could be taken for a glob, a list or a number. */
 static bool is_plain(const char *name) {
-    return name != NULL && name[0] != '\0' && name[0] != ' ' && name[strcspn(name, "*?[]\\,=#")] == '\0';
+    return name != NULL && name[0] != '\0' && name[0] != ' ' &&
+           name[strcspn(name, "*?[]\\,=#")] == '\0';
 }
 
 const char **mwi_call_references(mwi_call *call, const mw_scene *scene, mw_kind kind) {

@@ -63,8 +63,8 @@ static void write_listed_bodies(bodies_writer *w) {
         for (size_t k = 0; k < 3; k++) {
             if (!(numbers[k] >= 0 && numbers[k] < (double)limits[k] &&
                   numbers[k] == floor(numbers[k]))) {
-                mwi_set_error(w->call->job, MW_ERROR_ARGUMENT,
-                              "body %zu: there is no %s number %s", i, nouns[k], mwi_show(numbers[k]).text);
+                mwi_set_error(w->call->job, MW_ERROR_ARGUMENT, "body %zu: there is no %s number %s",
+                              i, nouns[k], mwi_show(numbers[k]).text);
                 return;
             }
         }

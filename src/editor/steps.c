@@ -86,7 +86,8 @@ static mwi_matrix motion_of(const mwi_step_use *use, const mw_scene *before,
 /* The edits so far, or NULL. A step may look back at them, as it would in their recipe. */
 static mw_recipe *load_log(mwi_call *call) {
     mwi_text text = mwi_text_begin(call->job);
-    mwi_text_format(&text, "{\"steps\":[%s]}", mwi_name_or_empty(mwi_current_version(call)->log.steps));
+    mwi_text_format(&text, "{\"steps\":[%s]}",
+                    mwi_name_or_empty(mwi_current_version(call)->log.steps));
     mw_recipe *log = mwi_ok(call->job) ? mw_recipe_load_memory(call->job->ctx, text.bytes.items,
                                                                text.bytes.count, NULL, call->err)
                                        : NULL;
@@ -99,7 +100,7 @@ static mw_scene *run_steps(mwi_editor_run *run, const mw_scene *source, mwi_matr
     mwi_call *call = run->call;
     mw_recipe *whole = load_log(call);
     mw_scene *scene = NULL;
-    for (size_t i = 0; whole != NULL && i < run->recipe->steps.count; i++) {
+    for (size_t i = 0; whole != NULL && run->recipe != NULL && i < run->recipe->steps.count; i++) {
         const mwi_step_use *use = &run->recipe->steps.items[i];
         mw_scene *edited = NULL;
         const mw_run_opts opts = {.size = sizeof opts,
@@ -177,12 +178,15 @@ typedef struct selector {
     mw_kind kind;
 } selector;
 
-static const selector selectors[] = {
-    {&mwi_step_remove_nodes, "", "", MW_NODES},        {&mwi_step_remove_clips, "", "", MW_CLIPS},
-    {&mwi_step_keep_clips, "", "", MW_CLIPS},          {&mwi_step_in_place, "", "", MW_CLIPS},
-    {&mwi_step_material, "", ":", MW_MATERIALS},       {&mwi_step_rename, "node:", "=", MW_NODES},
-    {&mwi_step_rename, "clip:", "=", MW_CLIPS},        {&mwi_step_rename, "mesh:", "=", MW_GEOMETRIES},
-    {&mwi_step_rename, "material:", "=", MW_MATERIALS}};
+static const selector selectors[] = {{&mwi_step_remove_nodes, "", "", MW_NODES},
+                                     {&mwi_step_remove_clips, "", "", MW_CLIPS},
+                                     {&mwi_step_keep_clips, "", "", MW_CLIPS},
+                                     {&mwi_step_in_place, "", "", MW_CLIPS},
+                                     {&mwi_step_material, "", ":", MW_MATERIALS},
+                                     {&mwi_step_rename, "node:", "=", MW_NODES},
+                                     {&mwi_step_rename, "clip:", "=", MW_CLIPS},
+                                     {&mwi_step_rename, "mesh:", "=", MW_GEOMETRIES},
+                                     {&mwi_step_rename, "material:", "=", MW_MATERIALS}};
 
 /* Puts a name in place of "#3", so that the recipe reads well and suits a new export too. */
 static void prefer_name(mwi_call *call, const selector *where, mwi_setting *setting) {

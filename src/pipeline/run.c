@@ -96,7 +96,8 @@ static void run_all(mwi_step_call *call, mw_report *report) {
         mwi_survey_sizes(call->job, call->scene, &sizes)) {
         call->source_sizes = &sizes;
     }
-    for (size_t i = recipe->done_count; i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
+    for (size_t i = recipe->done_count;
+         i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
         run_step(call, &recipe->steps.items[i], report);
     }
     if (mwi_ok(call->job) && call->run->result == NULL) {

@@ -213,12 +213,9 @@ static void a_packet_that_is_cut_short_is_refused(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(dabs_reach_each_skin_by_node),
-        TEST(dabs_land_on_the_posed_surface),
-        TEST(an_editor_answers_without_a_server),
-        TEST(every_allocation_may_fail),
-        TEST(a_failed_edit_leaves_the_document),
-        TEST(a_packet_that_is_cut_short_is_refused),
+        TEST(dabs_reach_each_skin_by_node),       TEST(dabs_land_on_the_posed_surface),
+        TEST(an_editor_answers_without_a_server), TEST(every_allocation_may_fail),
+        TEST(a_failed_edit_leaves_the_document),  TEST(a_packet_that_is_cut_short_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
