@@ -68,13 +68,15 @@ static int run_viewer(cli_run *run) {
 }
 
 static int run_command(cli_run *run) {
-    const bool for_folder = cli_is_folder_run(run->call);
+    const bool for_folder = run->call->input != NULL && cli_is_folder_run(run->call);
     run->input = run->call->input;
     run->output = run->call->output;
     run->quiet = cli_find(run->call, "quiet") != NULL;
     run->progress_wanted = !run->quiet && cli_stderr_is_terminal();
     cli_catch_signals();
-    const int status = prepare(run, for_folder);
+    const int status = run->input != NULL
+                           ? prepare(run, for_folder)
+                           : cli_begin(run, (unsigned)cli_number(run->call, "threads", 0));
     if (status != CLI_SUCCESS) {
         return status;
     }

@@ -1,16 +1,32 @@
-// Bundles the page into one HTML file that loads nothing else, and writes the licences of what
-// that holds. Usage: node build.mjs OUT.html LICENCES.txt
+// Bundles the page into one HTML file, and writes the licences of what that holds. The server's
+// page loads nothing else. With ENGINE.js, the npm package's lib/browser/embedded.js, it is the
+// static site's, which loads that file as engine.js.
+// Usage: node build.mjs OUT.html LICENCES.txt [ENGINE.js]
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { buildSync } from 'esbuild';
+import { build } from 'esbuild';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const read = (name) => fs.readFileSync(here(name), 'utf8');
 
+const [pagePath, licencesPath, enginePath] = process.argv.slice(2);
+const isSite = enginePath !== undefined;
+
+/** The query keeps a browser from pairing a new page with the engine in its cache. */
+const siteEngine = {
+  name: 'site-engine',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\/embedded\.js$/ }, () => {
+      const hash = createHash('sha256').update(fs.readFileSync(enginePath)).digest('hex');
+      return { path: `./engine.js?${hash.slice(0, 12)}`, external: true };
+    });
+  },
+};
+
 /** esbuild escapes `</script` and `</style`, so the result can stand inside a page. */
-function bundle(entry) {
-  const { outputFiles } = buildSync({
+async function bundle(entry) {
+  const { outputFiles } = await build({
     entryPoints: [here(entry)],
     bundle: true,
     loader: { '.def': 'text' },
@@ -18,6 +34,8 @@ function bundle(entry) {
     format: 'esm',
     target: 'es2022',
     legalComments: 'none',
+    define: { IS_SITE: String(isSite) },
+    plugins: [siteEngine],
     write: false,
   });
   return outputFiles[0].text;
@@ -32,14 +50,15 @@ function licences() {
   return packages.map((name) => `${name}\n${read(`node_modules/${name}/LICENSE`)}`).join('\n');
 }
 
-function page() {
-  const script = bundle('src/main.ts');
-  const style = bundle('src/style/page.css');
+async function page() {
+  const script = await bundle('src/main.ts');
+  const style = await bundle('src/style/page.css');
   const policy = [
     "default-src 'none'",
-    `script-src ${hashOf(script)}`,
+    `script-src ${hashOf(script)}${isSite ? " 'self' 'wasm-unsafe-eval'" : ''}`,
     `style-src ${hashOf(style)}`,
-    "connect-src 'self'",
+    // The site's worker learns of a cancellation by polling a blob.
+    ...(isSite ? ["connect-src 'self' blob:", 'worker-src blob:'] : ["connect-src 'self'"]),
     'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
@@ -53,9 +72,9 @@ function page() {
   return read('src/page.html').replace(/<!-- (\w+) -->/g, (_, name) => parts[name]);
 }
 
-if (process.argv.length !== 4) {
-  console.error('Usage: node build.mjs OUT.html LICENCES.txt');
+if (process.argv.length !== 4 && process.argv.length !== 5) {
+  console.error('Usage: node build.mjs OUT.html LICENCES.txt [ENGINE.js]');
   process.exit(2);
 }
-fs.writeFileSync(process.argv[2], page());
-fs.writeFileSync(process.argv[3], licences());
+fs.writeFileSync(pagePath, await page());
+fs.writeFileSync(licencesPath, licences());

@@ -1,7 +1,7 @@
 # A binding links this object library into its own module, and exports mwb_*.
 
 find_package(Threads REQUIRED)
-add_library(meshwright_bridge OBJECT arrays.c call.c lists.c options.c run.c scene.c)
+add_library(meshwright_bridge OBJECT arrays.c call.c editor.c lists.c options.c run.c scene.c)
 meshwright_configure(meshwright_bridge)
 set_target_properties(meshwright_bridge PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(meshwright_bridge PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -16,6 +16,7 @@ typedef struct mwb_engine mwb_engine;
 typedef struct mwb_call mwb_call;
 typedef struct mwb_scene mwb_scene;
 typedef struct mwb_array mwb_array;
+typedef struct mwb_editor mwb_editor;
 
 MW_API const char *mwb_version(void);
 
@@ -92,5 +93,16 @@ MW_API int mwb_set_arrays(mwb_call *call, mwb_scene *scene, unsigned mesh);
 /* Makes a mesh of the call's arrays, on a new node. The options are "name", "mode", "material" and
  * "parent". A new name for "material" makes one. The reply's "result" is {"mesh", "node"}. */
 MW_API int mwb_add_mesh(mwb_call *call, mwb_scene *scene, const char *options);
+
+/* The viewer's editor, which starts with no model. */
+MW_API mwb_editor *mwb_editor_create(mwb_call *call);
+MW_API void mwb_editor_free(mwb_editor *editor);
+
+/* Answers a call of docs/view-routes.md. `options` is a JSON list of [name, value], and the body is
+ * the call's file "body". The reply's "result" has HTTP's "code", and either the "type" of the
+ * reply's one file or the route's "status" and "message". So a route may fail while this succeeds.
+ */
+MW_API int mwb_editor_answer(mwb_call *call, mwb_editor *editor, const char *route,
+                             const char *options);
 
 #endif

@@ -150,7 +150,9 @@ void *mwb_call_add_array(mwb_call *call, const char *name, const char *type, uns
 
 static void on_warning(void *user, const mw_warning *warning) {
     (void)user;
-    if (running != NULL) {
+    if (running != NULL && running->editor != NULL) {
+        mw_editor_add_warning(running->editor, warning);
+    } else if (running != NULL) {
         mw_report_add_warning(running->outcome, warning);
     }
 }

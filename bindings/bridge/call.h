@@ -7,6 +7,8 @@
 #include "bridge.h"
 #include "scene/scene.h"
 
+#include <meshwright/editor.h>
+
 struct mwb_engine {
     atomic_size_t references;
     mw_context *ctx;
@@ -44,7 +46,8 @@ struct mwb_call {
 
     /* While an operation runs. */
     mwb_scene *scene;
-    mwb_call *outer; /* the call on this thread whose progress callback made this one */
+    mw_editor *editor; /* which takes the warnings, if it is answering */
+    mwb_call *outer;   /* the call on this thread whose progress callback made this one */
 
     mw_report *outcome; /* the reply's own members, and the warnings */
     mw_report *report;

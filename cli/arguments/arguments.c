@@ -208,6 +208,19 @@ static const mw_option *second_operand(const mw_command *command) {
     return reads_two ? mw_step_option(command->output, 0) : NULL;
 }
 
+/* The viewer may start empty, unless a flag is about the model. */
+static int check_without_input(const parser *p) {
+    const cli_call *call = p->call;
+    for (size_t i = 0; i < call->setting_count; i++) {
+        const cli_flag *flag = &call->settings[i].flag;
+        if (flag->is_for_recipe || flag->option.type == MW_VALUE_NEW_FILE) {
+            return cli_misuse(p->err, "%s needs IN for --%s", call->command->name,
+                              flag->option.name);
+        }
+    }
+    return CLI_SUCCESS;
+}
+
 static int take_operands(const parser *p) {
     cli_call *call = p->call;
     const mw_option *second = second_operand(call->command);
@@ -216,6 +229,9 @@ static int take_operands(const parser *p) {
     if (p->word_count > wanted) {
         return refuse_operand(call->command, p->words[wanted], cli_find(call, "add-clips") != NULL,
                               p->err);
+    }
+    if (p->word_count < wanted && call->command->operands[0] == '[') {
+        return check_without_input(p);
     }
     if (p->word_count < wanted) {
         return cli_misuse(p->err, "%s needs %s", call->command->name, call->command->operands);

@@ -12,9 +12,9 @@ typedef struct cli_setting {
 
 typedef struct cli_call {
     const mw_command *command; /* NULL if there was none */
-    const char *input;
-    const char *output; /* NULL for a command that has none */
-    const char *format; /* the ending that --to names, or NULL */
+    const char *input;         /* NULL for a viewer that starts empty */
+    const char *output;        /* NULL for a command that has none */
+    const char *format;        /* the ending that --to names, or NULL */
     cli_setting *settings;
     size_t setting_count;
 } cli_call;

@@ -1,5 +1,5 @@
 /* The program's platform layer for `npx meshwright`. Node's main thread takes the signals, in
- * bindings/npm/src/engine/command.ts. There is no viewer. */
+ * bindings/npm/src/engine/command.ts. */
 #include "base/platform/wasm.h"
 
 #include "platform/platform.h"

@@ -41,7 +41,8 @@ static void note_file(void *user, const char *path, mw_file_use use) {
     cli_files_add(files, cli_use_slashes(strdup(path)), use, stamp);
 
     /* A recipe file is read before IN. */
-    if (files->count > place && use == MW_FILE_READ && strcmp(path, run->input) == 0) {
+    if (files->count > place && use == MW_FILE_READ && run->input != NULL &&
+        strcmp(path, run->input) == 0) {
         const cli_file input = files->items[place];
         memmove(files->items + 1, files->items, place * sizeof input);
         files->items[0] = input;

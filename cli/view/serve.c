@@ -364,6 +364,21 @@ static void on_warning(void *server, const mw_warning *warning) {
     mw_editor_add_warning(((view_server *)server)->editor, warning);
 }
 
+static mw_editor *open_editor(cli_run *run) {
+    const char *path = run->input != NULL ? run->input : "";
+    mw_scene *scene = NULL;
+    if (run->input == NULL) {
+        scene = mw_scene_create(run->ctx, &run->error);
+    } else if (cli_perform(run, &scene) != CLI_SUCCESS) {
+        return NULL;
+    }
+    const char *slash = strrchr(path, '/');
+    const char *name = slash != NULL ? slash + 1 : path;
+    mw_editor *editor = scene != NULL ? mw_editor_create(scene, name, &run->error) : NULL;
+    mw_scene_free(scene);
+    return editor;
+}
+
 int cli_serve(cli_run *run, unsigned port) {
     view_server server = {.ctx = run->ctx,
                           .editor_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -373,13 +388,7 @@ int cli_serve(cli_run *run, unsigned port) {
         return cli_fail(&run->error, MW_ERROR_IO, "install libmicrohttpd, which `view` needs: %s",
                         problem);
     }
-    const char *slash = strrchr(run->input, '/');
-    mw_scene *scene = NULL;
-    if (cli_perform(run, &scene) != CLI_SUCCESS) {
-        return CLI_FAILURE;
-    }
-    server.editor = mw_editor_create(scene, slash != NULL ? slash + 1 : run->input, &run->error);
-    mw_scene_free(scene);
+    server.editor = open_editor(run);
     if (server.editor == NULL) {
         return CLI_FAILURE;
     }

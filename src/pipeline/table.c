@@ -39,7 +39,7 @@ static const mw_command commands[] = {
     {"render", "IN OUT.png",
      "Draw one pose, or a sheet of a clip's, as a PNG, WebP or JPEG picture.",
      .output = &mwi_step_render.about},
-    {"view", "IN",
+    {"view", "[IN]",
      "Look at a model in the browser, and pose, paint, simulate or optimise it there.",
      .output = NULL},
 };

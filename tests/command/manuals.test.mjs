@@ -35,7 +35,8 @@ test('man shows every command and option, with no warning', LINUX_ONLY, () => {
   assert.equal(stderr, '');
   assert.ok(commands.includes('convert'));
   for (const command of commands) {
-    assert.match(stdout, new RegExp(`^ +${command} ${command === 'diff' ? 'A B' : 'IN'}`, 'm'));
+    const operands = { diff: 'A B', view: '\\[IN]' }[command] ?? 'IN';
+    assert.match(stdout, new RegExp(`^ +${command} ${operands}`, 'm'));
     for (const option of optionsOf(command)) {
       assert.match(stdout, new RegExp(`^ +${option}\\s`, 'm'));
     }

@@ -344,6 +344,25 @@ HOST_TEST(copies_work_on_their_own_threads) {
     assert_int_equal(workers[0].right + workers[1].right, 40);
 }
 
+HOST_TEST(an_editor_answers_routes_and_keeps_their_warnings) {
+    mwb_editor *editor = mwb_editor_create(host.call);
+    assert_done(editor);
+    ADD_FILE("body", square_obj);
+    assert_reply(mwb_editor_answer(host.call, editor, "open", json("[['name', 'a.obj']]")),
+                 "'code':200");
+    assert_true(mwb_editor_answer(host.call, editor, "state", NULL));
+    const mwi_blob *body = host.call->outputs.list.items[0].bytes;
+    assert_contains(
+        mwi_arena_text(&host.call->job, host.call->arena, (const char *)body->data, body->size),
+        "Square.MTL");
+    renew();
+    assert_reply(mwb_editor_answer(host.call, editor, "nowhere", NULL), "'code':404");
+    assert_reply(mwb_editor_answer(host.call, editor, "state", json("[['name']]")),
+                 "must be a name and a value");
+    assert_reply(mwb_editor_answer(host.call, NULL, "state", NULL), "has been freed");
+    mwb_editor_free(editor);
+}
+
 /* Whether the call succeeded. Any failure must be for lack of memory. */
 static bool has_memory(void) {
     const char *text = host.call != NULL ? mwb_call_reply(host.call) : "\"status\": \"memory\"";
@@ -351,6 +370,15 @@ static bool has_memory(void) {
     assert_contains(text, ok ? "\"error\": null" : "\"status\": \"memory\"");
     renew();
     return ok && host.call != NULL;
+}
+
+static bool use_editor(void) {
+    mwb_editor *editor = mwb_editor_create(host.call);
+    const bool ok =
+        has_memory() &&
+        (mwb_editor_answer(host.call, editor, "state", json("[['a', 'b']]")), has_memory());
+    mwb_editor_free(editor);
+    return ok;
 }
 
 static bool use_everything(void) {
@@ -371,7 +399,7 @@ static bool use_everything(void) {
         add_array("POSITION", "float32", corners, 12);
         mwb_set_arrays(host.call, host.scene, 1);
     }
-    ok = ok && has_memory() && (output("info", "{}"), has_memory());
+    ok = ok && has_memory() && (output("info", "{}"), has_memory()) && use_editor();
     return ok && (output("save", "{'format': 'gltf'}"), has_memory());
 }
 
@@ -414,6 +442,7 @@ int main(void) {
         HOSTED(arrays_are_set_together_or_not_at_all),
         HOSTED(progress_cancels_and_a_busy_scene_refuses),
         HOSTED(copies_work_on_their_own_threads),
+        HOSTED(an_editor_answers_routes_and_keeps_their_warnings),
         HOSTED(every_allocation_may_fail_and_nothing_leaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

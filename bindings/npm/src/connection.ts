@@ -13,6 +13,8 @@ export interface Call extends CallOptions {
   arrays?: InputArray[];
   /** Takes a new scene, before the next call starts. */
   adopt?: (scene: number) => void;
+  /** Its work cannot be thrown away, so its reply stands even after a cancellation. */
+  isFinal?: boolean;
 }
 
 interface Pending {
@@ -104,7 +106,7 @@ export class Connection {
   /** Work that ended before it saw the cancellation is thrown away, unless it is on disk. */
   #settle(call: Call, reply: Reply, stopped: MeshwrightError | undefined): Reply {
     const { status, scene, warnings } = reply;
-    if (stopped && !reply.written?.length) {
+    if (stopped && !call.isFinal && !reply.written?.length) {
       if (scene !== undefined) {
         this.free(() => scene);
       }

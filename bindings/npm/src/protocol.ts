@@ -15,7 +15,8 @@ export interface InputArray extends InputFile {
 
 /** Each is a function of bindings/bridge/bridge.h. A scene is its address, and options are JSON. */
 export type Operation =
-  | { kind: 'status' | 'create' }
+  | { kind: 'status' | 'create' | 'createEditor' }
+  | { kind: 'answer'; editor: number; route: string; options: string }
   | { kind: 'load' | 'check'; path: string | undefined; options: string }
   | { kind: 'copy'; scene: number }
   | { kind: 'free'; scene: number }

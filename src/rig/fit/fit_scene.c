@@ -17,7 +17,8 @@ static void add_mesh(mwi_job *job, mwi_pose_iterator *it, const mw_pose *pose, c
     if (triangles == 0 || mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
         return;
     }
-    if (first + mesh->vertex_count > mwi_min(job->ctx->opts.max_elements, UINT32_MAX) ||
+    const uint64_t vertices = (uint64_t)first + mesh->vertex_count;
+    if (vertices > job->ctx->opts.max_elements || vertices > UINT32_MAX ||
         soup->corners.count / 3 + triangles > job->ctx->opts.max_elements) {
         mwi_set_error(job, MW_ERROR_LIMIT, "its meshes together pass the limit on elements");
         return;

@@ -58,7 +58,8 @@ test('failures and misuse have their exit codes', () => {
     ['convert b.obj b.glb', 1, /b\.obj: .*No such file/],
     ['convert a.obj a.obj/a.glb', 1, /a\.glb: .*Not a directory/],
     ['convert a.obj a.glb --nonsense', 2, /--nonsense/],
-    ['view a.obj', 1, /no viewer/],
+    ['view b.obj', 1, /b\.obj: .*No such file/],
+    ['view --scale 2', 2, /view needs IN for --scale/],
   ]) {
     assert.match(folder.run(call.split(' '), { status }).stderr, message);
   }

@@ -56,13 +56,13 @@ export class ViewerPage {
   faults = [];
   #plainPage;
 
-  /** On `meshwright view` with a triangle, or on the static site with no model. */
-  static async start(context, browser, options = {}) {
+  /** On a `server`, on `meshwright view` with a triangle, or on the static site with no model. */
+  static async start(context, browser, { server, ...options } = {}) {
     const viewer = new ViewerPage();
     viewer.folder = new Folder({ 'first.glb': mesh() });
-    viewer.server = SITE
+    viewer.server = server ?? (SITE
       ? await serveSite(context)
-      : await Server.start(context, viewer.folder, ['first.glb', '--no-open']);
+      : await Server.start(context, viewer.folder, ['first.glb', '--no-open']));
     viewer.size = options.viewport ?? WINDOW;
     const profile = await browser.newContext({ viewport: viewer.size, ...options });
     context.after(() => profile.close());

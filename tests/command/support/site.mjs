@@ -14,12 +14,12 @@ const TYPES = {
 export const SITE = process.env.MESHWRIGHT_SITE;
 
 /** It is stopped when the test ends. */
-export async function serveSite(context) {
+export async function serveSite(context, folder = SITE) {
   const server = http.createServer(async ({ method, url }, response) => {
     const { pathname } = new URL(url, 'http://127.0.0.1');
     const name = pathname.slice(BASE.length) || 'index.html';
     const isFile = method === 'GET' && pathname.startsWith(BASE);
-    const bytes = isFile && await fs.readFile(path.join(SITE, name)).catch(() => null);
+    const bytes = isFile && await fs.readFile(path.join(folder, name)).catch(() => null);
     const type = TYPES[path.extname(name)] ?? 'application/octet-stream';
     response.writeHead(bytes ? 200 : 404, { 'Content-Type': type }).end(bytes || '');
   });

@@ -1,3 +1,6 @@
+/** Set by build.mjs. The server's page leaves out what only the static site needs. */
+declare const IS_SITE: boolean;
+
 /** One call of docs/view-routes.md. */
 export interface Call {
   method: 'GET' | 'POST';
@@ -30,7 +33,11 @@ export class HttpTransport implements Transport {
 }
 
 /** The transport for the place that this page was loaded from. */
-export function connect(): Promise<Transport> {
-  const token = new URLSearchParams(location.search).get('token') ?? '';
-  return Promise.resolve(new HttpTransport(token));
+export async function connect(): Promise<Transport> {
+  const token = new URLSearchParams(location.search).get('token');
+  if (IS_SITE) {
+    const { connectToWorker } = await import('../site/connect');
+    return connectToWorker(token);
+  }
+  return new HttpTransport(token ?? '');
 }

@@ -3,7 +3,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { type Engine, enterEngine } from './engine.js';
 import type { Shared } from './instance.js';
 import { startThreadWorker } from './node.js';
-import { programHost } from './signals.js';
+import { programHost, tell } from './signals.js';
 
 function runMain(engine: Engine, words: string[]): number {
   const pointers = Uint32Array.from([...words.map((word) => engine.copyIn(word)), 0]);
@@ -18,4 +18,4 @@ const shared = await new Promise<Shared>((resolve) => parentPort?.once('message'
 const engine = await enterEngine(shared, programHost(signals), (init) => {
   startThreadWorker(init, signals);
 });
-parentPort?.postMessage(runMain(engine, ['meshwright', ...process.argv.slice(2)]));
+tell({ status: runMain(engine, ['meshwright', ...process.argv.slice(2)]) });

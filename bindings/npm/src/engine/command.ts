@@ -3,9 +3,17 @@
 import { isatty } from 'node:tty';
 import { Worker } from 'node:worker_threads';
 import { prepareEngine } from './engine.js';
+import type { ServerSettings } from './host.js';
 import { readEngine } from './node-wasm.js';
 import { processorCount, workerOptions } from './node.js';
-import { catchSignals, grantLock, reraise } from './signals.js';
+import {
+  catchSignals,
+  endOnSignal,
+  grantLock,
+  type Offer,
+  type ProgramMessage,
+  reraise,
+} from './signals.js';
 
 const signals = catchSignals(isatty(2));
 const worker = new Worker(new URL('./command-worker.js', import.meta.url), {
@@ -20,15 +28,30 @@ function finish(status: number): never {
   process.exit();
 }
 
-// It posts a folder to lock, or its exit status.
-worker.on('message', (message: string | number) => {
-  if (typeof message === 'number') finish(message);
-  void grantLock(signals, message);
-});
-worker.on('error', (error) => {
+function fail(error: Error): never {
   console.error(`meshwright: error: ${error.message}`);
   finish(1);
+}
+
+const offers: Offer[] = [];
+let server: ServerSettings | undefined;
+
+/** The page has an engine of its own, so this one gives back its memory. */
+async function view(settings: ServerSettings): Promise<void> {
+  endOnSignal(signals);
+  await worker.terminate();
+  const { serveSite } = await import('./site-server.js');
+  await serveSite(settings, offers);
+}
+
+worker.on('message', (message: ProgramMessage) => {
+  if ('lock' in message) void grantLock(signals, message.lock);
+  else if ('offer' in message) offers.push(message.offer);
+  else if ('serve' in message) server = message.serve;
+  else if (server && message.status === 0) view(server).catch(fail);
+  else finish(message.status);
 });
+worker.on('error', fail);
 
 // Node 18 would compile every function at once, and a run calls few of them.
 if (process.version.startsWith('v18.')) {

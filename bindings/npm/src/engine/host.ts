@@ -43,6 +43,13 @@ export interface Host {
   program?: ProgramHost;
 }
 
+export interface ServerSettings {
+  /** 0 for any that is free. */
+  port: number;
+  opensBrowser: boolean;
+  quiet: boolean;
+}
+
 export interface ProgramHost {
   stderrIsTerminal(): boolean;
   isInterrupted(): boolean;
@@ -50,6 +57,11 @@ export interface ProgramHost {
   memoryLimit(): number;
   /** Waits until no other run holds the folder, or for an interrupt. For the first thread only. */
   lockFolder(path: string): void;
+  /** For `view`: the files that the page is to open, with the model first, or else one GLB. */
+  offerFile(path: string): void;
+  offerGlb(name: string, bytes: Uint8Array): void;
+  /** Serves the page once the program has returned. */
+  serve(settings: ServerSettings): void;
 }
 
 function absent(): never {

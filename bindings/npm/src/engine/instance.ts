@@ -4,7 +4,7 @@
 import { encodingImports } from './encodings.js';
 import { Heap } from './heap.js';
 import type { Host } from './host.js';
-import { fileImports, now, processImports, wasiImports } from './imports.js';
+import { errno, fileImports, now, processImports, wasiImports } from './imports.js';
 import { assign, claimEmpty, claimIdle } from './slots.js';
 
 export interface RuntimeExports extends WebAssembly.Exports {
@@ -127,6 +127,10 @@ export async function instantiate(
       emscripten_resize_heap: (size: number) => heap.growTo(size),
       _abort_js: stop('the engine aborted'),
       exit: stop('the engine exited'),
+      // minizip links fopen for its default callbacks, which the library replaces with its own.
+      __syscall_openat: () => -errno.EPERM,
+      __syscall_fcntl64: () => -errno.EPERM,
+      __syscall_ioctl: () => -errno.EPERM,
     },
     host: {
       ...fileImports(heap, host, (pointer) => functionAt(own(), pointer)),

@@ -1,7 +1,7 @@
 // Only Node's main thread gets signals. It tells the program's threads through shared memory.
 import os from 'node:os';
 import { parentPort } from 'node:worker_threads';
-import type { Host } from './host.js';
+import type { Host, ServerSettings } from './host.js';
 import { errorCode, nodeHost } from './node-host.js';
 
 const enum Word {
@@ -12,6 +12,20 @@ const enum Word {
   IsTerminal,
   HasLock,
   Count,
+}
+
+/** A file on disk, or a GLB that was made of the file with this name. */
+export type Offer = { path: string } | { name: string; bytes: Uint8Array };
+
+/** What the program's first thread tells Node's. */
+export type ProgramMessage =
+  | { lock: string }
+  | { offer: Offer }
+  | { serve: ServerSettings }
+  | { status: number };
+
+export function tell(message: ProgramMessage): void {
+  parentPort?.postMessage(message);
 }
 
 const caught = ['SIGPIPE', 'SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -65,6 +79,16 @@ export function catchSignals(stderrIsTerminal: boolean): Int32Array {
   return signals;
 }
 
+/** For when no job is running: a signal, also one that has already come, ends the process. */
+export function endOnSignal(signals: Int32Array): void {
+  const end = (): void => {
+    reraise(signals);
+    process.exit();
+  };
+  if (isInterrupted(signals)) end();
+  for (const signal of caught.slice(1)) process.once(signal, end);
+}
+
 /** Answers a worker's `lockFolder`. */
 export async function grantLock(signals: Int32Array, folder: string): Promise<void> {
   const { lockFolder } = await import('./folder-lock.js');
@@ -103,9 +127,12 @@ export function programHost(signals: Int32Array): Host {
       isInterrupted: () => isInterrupted(signals),
       memoryLimit,
       lockFolder(path) {
-        parentPort?.postMessage(path);
+        tell({ lock: path });
         Atomics.wait(signals, Word.HasLock, 0);
       },
+      offerFile: (path) => { tell({ offer: { path } }); },
+      offerGlb: (name, bytes) => { tell({ offer: { name, bytes } }); },
+      serve: (serve) => { tell({ serve }); },
     },
   };
 }

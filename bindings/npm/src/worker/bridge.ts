@@ -72,6 +72,13 @@ export class Bridge {
         return this.#step(call, op);
       case 'getArray':
         return this.#getArray(call, op);
+      case 'createEditor': {
+        const editor = c.mwb_editor_create(call.pointer);
+        return { ...call.reply(), result: editor };
+      }
+      case 'answer':
+        c.mwb_editor_answer(call.pointer, op.editor, call.text(op.route), call.text(op.options));
+        break;
       case 'check':
         c.mwb_check_file(call.pointer, call.text(op.path), call.text(op.options));
         break;

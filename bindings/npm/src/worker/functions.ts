@@ -27,4 +27,6 @@ export interface BridgeFunctions {
   mwb_array_free(array: Pointer): void;
   mwb_set_arrays(call: Pointer, scene: Pointer, mesh: number): number;
   mwb_add_mesh(call: Pointer, scene: Pointer, options: Pointer): number;
+  mwb_editor_create(call: Pointer): Pointer;
+  mwb_editor_answer(call: Pointer, editor: Pointer, route: Pointer, options: Pointer): number;
 }
