@@ -24,6 +24,7 @@ typedef struct sheet {
     mwi_draw_list draw_list;
     const mw_pose *gathered; /* the pose that is in the draw list */
     mwi_vec3 pivot;          /* of a turntable */
+    mw_bounds bounds;        /* of the gathered pose, for a turntable or a shadow */
     mwi_ground ground;
     mwi_shadow shadow;
     const mw_pose *shadowed; /* the pose that cast it */
@@ -108,6 +109,10 @@ static bool stack_frames(mwi_job *job, sheet *work) {
            mwi_fail(job, MW_ERROR_ARGUMENT, "frames_per_second must be finite and not negative");
 }
 
+static bool needs_bounds(const sheet *work) {
+    return work->turns || work->opts.shadow;
+}
+
 /* Only one pose's vertices are held at a time. */
 static bool gather(mwi_job *job, sheet *work, const mw_pose *pose) {
     if (work->gathered == pose) {
@@ -116,7 +121,8 @@ static bool gather(mwi_job *job, sheet *work, const mw_pose *pose) {
     mwi_draw_list_free(job->ctx, &work->draw_list);
     work->gathered = pose;
     return mwi_renderer_build_draw_list(job, &work->renderer, pose, &work->draw_list) &&
-           mwi_textures_load(job, &work->renderer.textures);
+           mwi_textures_load(job, &work->renderer.textures) &&
+           (!needs_bounds(work) || mwi_find_drawn_bounds(job, &work->draw_list, &work->bounds));
 }
 
 /* All poses share one ground and one pivot, so that a jump leaves the ground. */
@@ -124,16 +130,11 @@ static bool survey_poses(mwi_job *job, sheet *work) {
     mw_bounds all = mwi_bounds_empty();
     work->ground = mwi_ground_empty();
     for (size_t i = 0; i < work->count; i++) {
-        mw_bounds own;
-        if (work->poses[i] == work->gathered) {
-            continue;
-        }
-        if (!gather(job, work, work->poses[i]) ||
-            !mwi_find_drawn_bounds(job, &work->draw_list, &own)) {
+        if (!gather(job, work, work->poses[i])) {
             return false;
         }
-        mwi_bounds_join(&all, &own);
-        mwi_ground_add(&work->ground, &own);
+        mwi_bounds_join(&all, &work->bounds);
+        mwi_ground_add(&work->ground, &work->bounds);
     }
     work->pivot = mwi_bounds_is_empty(&all) ? (mwi_vec3){0, 0, 0} : mwi_bounds_centre(&all);
     return true;
@@ -145,11 +146,9 @@ static bool stage_cell(mwi_job *job, sheet *work, size_t index) {
     if (!gather(job, work, pose) || !work->opts.shadow || work->shadowed == pose) {
         return mwi_ok(job);
     }
-    mw_bounds bounds;
     mwi_shadow_free(job->ctx, &work->shadow);
     work->shadowed = pose;
-    return mwi_find_drawn_bounds(job, &work->draw_list, &bounds) &&
-           mwi_shadow_create(job, &work->draw_list, &bounds, &work->ground, &work->shadow);
+    return mwi_shadow_create(job, &work->draw_list, &work->bounds, &work->ground, &work->shadow);
 }
 
 static double angle_of(const sheet *work, size_t index) {
@@ -214,7 +213,7 @@ static void warn_if_blank(mwi_job *job, const sheet *work) {
 static mw_picture *draw_sheet(mwi_job *job, sheet *work) {
     bool sound = mwi_renderer_create(job, work->poses[0]->scene, &work->opts, &work->renderer) &&
                  mwi_framebuffer_create(job, &work->opts, &work->framebuffer);
-    if (sound && (work->turns || work->opts.shadow)) {
+    if (sound && needs_bounds(work)) {
         sound = survey_poses(job, work);
     }
     for (size_t i = 0; sound && i < work->count; i++) {
