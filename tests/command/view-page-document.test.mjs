@@ -49,9 +49,14 @@ test('a model opens with its side files: chosen, as a folder or in a zip', async
   await viewer.drop('download.zip', zip(SIGN));
   assert.equal(await viewer.figure('Model', 'Images'), '1');
 
+  await viewer.drop('cube.glb', cube().toGlb());
+  await viewer.dropFolder(folder.root);
+  await viewer.role('heading', 'sign.obj').waitFor();
+  await viewer.idle();
+  assert.equal(await viewer.figure('Model', 'Images'), '1');
+
   folder.run(['convert', 'sign.obj', 'export.gltf']);
-  const { buffers: [buffer], ...json } = folder.json('export.gltf');
-  assert.doesNotMatch(buffer.uri, /^data:/, JSON.stringify(json));
+  assert.doesNotMatch(folder.json('export.gltf').buffers[0].uri, /^data:/);
   await viewer.page.getByLabel('Folder to open').setInputFiles(folder.root);
   assert.equal(await viewer.role('dialog').getByRole('button', { name: /\./ }).count(), 2);
   await viewer.click(/export\.gltf/);

@@ -189,6 +189,16 @@ export class ViewerPage {
     await this.idle();
   }
 
+  /** Drops a folder as the desktop does, which no script in a page can imitate. */
+  async dropFolder(path) {
+    const protocol = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    for (const type of ['dragEnter', 'dragOver', 'drop']) {
+      await protocol.send('Input.dispatchDragEvent', { type, x: 300, y: 300, data });
+    }
+    await protocol.detach();
+  }
+
   /** Clicks a button that downloads, and gives the file's name in the folder. */
   async download(button) {
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.click(button)]);
