@@ -193,7 +193,8 @@ export class ViewerPage {
   async dropFolder(path) {
     const protocol = await this.page.context().newCDPSession(this.page);
     const data = { items: [], files: [path], dragOperationsMask: 1 };
-    for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    // The first move shows the drop target, the second enters it, and the third is over it.
+    for (const type of ['dragEnter', 'dragOver', 'dragOver', 'dragOver', 'drop']) {
       await protocol.send('Input.dispatchDragEvent', { type, x: 300, y: 300, data });
     }
     await protocol.detach();
