@@ -105,6 +105,13 @@ test('nodes and clips are renamed and removed, and the recipe does the same', as
   assert.deepEqual(await viewer.inThree(viewer.folder.read('again.glb')), saved);
 });
 
+test('a model with Z up is righted, and turned', async (context) => {
+  const viewer = await open(context, mesh([0, 0, 0, 1, 0, 0, 0, 0, 3]));
+  await viewer.click('Z up to Y up');
+  await viewer.click('Turn 90°');
+  assertClose((await savedInThree(viewer)).points, [[0, 0, 0], [0, 0, -1], [0, 3, 0]]);
+});
+
 test('a name that is taken is refused beside its field', async (context) => {
   const viewer = await open(context, yard());
   await viewer.click('cart', 'treeitem');

@@ -1,7 +1,7 @@
 // Inspect's sections on the whole model: its figures, its place and its clips.
 import type { Model } from '../draw/model';
 import { itemAt } from '../lists';
-import type { Warning } from '../server/types';
+import type { RecipeStep, Warning } from '../server/types';
 import type { Session } from '../session';
 import { button, figures, form, note, numberInput, section, withUnit } from '../ui/controls';
 import { box, element } from '../ui/dom';
@@ -76,15 +76,21 @@ export function placementSection(session: Session): HTMLElement {
     const length = height.valueAsNumber;
     steps.editAsJob('scaling', () => ({ step: 'height', length }));
   };
-  const place = (text: string, label: string, step: string, title: string): HTMLElement => (
-    Object.assign(button(text, () => { steps.editAsJob(label, () => ({ step })); }), { title })
+  const place = (text: string, label: string, step: RecipeStep, title: string): HTMLElement => (
+    Object.assign(button(text, () => { steps.editAsJob(label, () => step); }), { title })
   );
+  const turn = (turning: string): RecipeStep => ({ step: 'transform', matrix: `turn:${turning}` });
   return section(
     'Placement',
     box(
       'row',
-      place('Ground', 'grounding', 'ground', 'Stand the model on y = 0'),
-      place('Centre', 'centring', 'center', 'Move its middle over the origin'),
+      place('Z up to Y up', 'turning', turn('1,0,0,-90'), 'Right a model that was made with Z up'),
+      place('Turn 90°', 'turning', turn('0,1,0,90'), 'Turn the model about the vertical'),
+    ),
+    box(
+      'row',
+      place('Ground', 'grounding', { step: 'ground' }, 'Stand the model on y = 0'),
+      place('Centre', 'centring', { step: 'center' }, 'Move its middle over the origin'),
     ),
     form(scale, box(
       'row', withUnit(height, 'm'), element('button', { class: 'button' }, 'Scale to height'),

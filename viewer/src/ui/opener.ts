@@ -115,7 +115,8 @@ export class Opener {
         ? session.edit('open', { name: name.split('/').at(-1) }, contents)
         : session.edit('open', { name, files: 1 }, writePacket({}, files)));
       if (session.warningsOf('open').some(({ code }) => MISSING_FILE_CODES.includes(code))) {
-        message.fail(`${name} uses files that did not come with it. ${ADVICE}`);
+        const advice = isAlone ? ADVICE : 'Inspect lists them.';
+        message.fail(`${name} uses files that did not come with it. ${advice}`);
       }
     }, (error) => {
       const advice = isAlone && /\.gltf$/i.test(name) ? `${ADVICE} ` : '';

@@ -32,7 +32,7 @@ function recipeDialog(name: string, { recipe, files, left_out: leftOut }: Recipe
   };
   const gaps = new Message();
   if (leftOut.length > 0) {
-    gaps.fail(`No step can make these edits, so the recipe lacks them: ${LIST.format(leftOut)}.`);
+    gaps.fail(`The recipe lacks these edits, which cannot be repeated: ${LIST.format(leftOut)}.`);
   }
   const word = /^[\w.-]+$/.test(name) ? name : `"${name}"`;
   const save = (): void => { offerFile(new Blob([text]), 'recipe.json'); };
