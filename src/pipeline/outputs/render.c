@@ -72,7 +72,7 @@ static const mw_option options[] = {
     {"frames", MW_VALUE_COUNT, "N", .help = "make a contact sheet of N moments of the clip"},
     {"turntable", MW_VALUE_COUNT, "FRAMES",
      .help = "make an animated WebP of one turn round the model"},
-    {"turn-time", MW_VALUE_NUMBER, "SECONDS", "how long that turn takes", "4", "s",
+    {"turn-time", MW_VALUE_NUMBER, "SECONDS", "how long that turn takes (default: 4)", .unit = "s",
      .rule = mwi_needs_above_zero},
     {0},
 };
