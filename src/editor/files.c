@@ -1,6 +1,7 @@
 /* The routes that open and save a model. */
 #include "base/path.h"
 #include "editor/editor.h"
+#include "formats/load.h"
 
 #include <stdio.h>
 
@@ -11,6 +12,26 @@ mw_scene *mwi_editor_load(mwi_call *call, const void *bytes, size_t size, const 
     return mw_scene_load_memory(call->job->ctx, size > 0 ? bytes : "", size, &opts, call->err);
 }
 
+/* Loads a model whose references lead into a zip of the files that came with it. */
+static mw_scene *load_among(mwi_call *call, const mwi_uploaded_file *model, mw_bytes zip) {
+    mwi_job job = mwi_job_begin(call->job->ctx, mwi_path_name(model->name));
+    mw_load_opts opts;
+    mw_load_opts_init(&opts, sizeof opts);
+    mwi_blob *others = mwi_file_from_memory(&job, zip.data, zip.size);
+    mwi_blob *own = mwi_file_from_memory(&job, model->bytes.data, model->bytes.size);
+    mwi_source source = {.job = &job, .opts = &opts, .bytes = mwi_blob_slice(others)};
+    mw_scene *scene = NULL;
+    if (mwi_ok(&job) && mwi_source_enter(&source) != NULL) {
+        source.folder = mwi_archives_join(source.archives, model->name, "..");
+        source.bytes = mwi_blob_slice(own);
+        scene = mwi_load_source(&source);
+    }
+    mwi_source_close(&source);
+    mwi_blob_release(others);
+    mwi_blob_release(own);
+    return mwi_scene_finish(&job, scene, call->err);
+}
+
 static void open_files(mwi_call *call, const char *name) {
     const mwi_upload upload = mwi_call_upload(call);
     const mwi_uploaded_file *named = mwi_upload_find(&upload, name);
@@ -18,7 +39,9 @@ static void open_files(mwi_call *call, const char *name) {
     const mw_bytes bytes = mwi_upload_bundle(call, &upload, model);
     name = model != NULL ? mwi_path_name(model->name) : name;
     if (mwi_ok(call->job)) {
-        mw_scene *scene = mwi_editor_load(call, bytes.data, bytes.size, name);
+        mw_scene *scene = model != NULL && bytes.data != model->bytes.data
+                              ? load_among(call, model, bytes)
+                              : mwi_editor_load(call, bytes.data, bytes.size, name);
         mwi_editor_open(call->job, call->editor, scene, name);
     }
 }

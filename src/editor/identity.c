@@ -148,7 +148,7 @@ void mwi_editor_follow(mwi_call *call, const mw_scene *tagged, const mwi_matrix 
     const mw_scene *before = mwi_current_scene(call);
     const pairing nodes = {before, next->scene, unpaired(call, before),
                            unpaired(call, next->scene)};
-    if (!mwi_ok(call->job)) {
+    if (nodes.new_of == NULL || nodes.old_of == NULL || !mwi_ok(call->job)) {
         return;
     }
     pair_by_tag(call->job, &nodes, tagged);

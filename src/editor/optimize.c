@@ -40,7 +40,7 @@ static mw_sizes written_sizes(mwi_job *job, const mw_scene *scene, mw_compressio
     return sizes;
 }
 
-/* Those of the file that was opened, if it is a compressed glTF that has not been edited, and
+/* Those of the file that was opened, if it is a glTF that has not been edited, and
  * otherwise those of a plain GLB. meshopt's bytes are shared between geometry and motion as they
  * are when it is written again. */
 static mw_sizes stored_sizes(mwi_call *call, const mw_scene *scene) {
@@ -57,6 +57,9 @@ static mw_sizes stored_sizes(mwi_call *call, const mw_scene *scene) {
         sizes.motion =
             has_meshopt ? (uint64_t)(share * (double)data) : mwi_min64(sizes.motion, data);
         sizes.geometry = data - sizes.motion;
+    }
+    if (is_original &&
+        (scene->source_format == MW_FORMAT_GLB || scene->source_format == MW_FORMAT_GLTF)) {
         sizes.total = scene->source_bytes;
     }
     return sizes;

@@ -163,7 +163,7 @@ void mwi_route_morph(mwi_call *call) {
         reply_new_frame(call);
     } else if (pose != NULL &&
                mw_pose_set_morph(pose, name, isnan(weight) ? 0 : weight, call->err) == MW_OK) {
-        push_morph(call, name, weight);
+        push_morph(call, mwi_name_or_empty(name), weight);
         reply_new_frame(call);
     }
 }

@@ -13,6 +13,7 @@ static void read_file(mwi_call *call, const mwi_json *json, mwi_json_value *obje
         mwi_json_expect(json, mwi_json_require(json, object, "bytes"), MWI_JSON_OBJECT);
     const uint64_t at = mwi_json_unsigned(json, mwi_json_require(json, array, "at"), 0);
     const uint64_t count = mwi_json_unsigned(json, mwi_json_require(json, array, "count"), 0);
+    file->name = file->name != NULL ? file->name + strspn(file->name, "/") : NULL;
     if (count > 0 && (at > data.size || count > data.size - at)) {
         mwi_json_set_error(json, array, MW_ERROR_ARGUMENT, "passes the end of the packet");
     } else {
@@ -51,7 +52,7 @@ mwi_upload mwi_call_upload(mwi_call *call) {
 
 const mwi_uploaded_file *mwi_upload_find(const mwi_upload *upload, const char *name) {
     for (size_t i = 0; i < upload->count; i++) {
-        if (strcmp(upload->files[i].name, name) == 0) {
+        if (strcmp(upload->files[i].name, name + strspn(name, "/")) == 0) {
             return &upload->files[i];
         }
     }
@@ -126,8 +127,8 @@ mw_bytes mwi_upload_bundle(mwi_call *call, const mwi_upload *upload,
     size_t count = 0;
     for (size_t i = 0; entries != NULL && i < upload->count; i++) {
         const mwi_uploaded_file *other = &upload->files[i];
-        entries[count] = (mwi_zip_entry){other->name + strspn(other->name, "/"), other->bytes.data,
-                                         other->bytes.size, MWI_ZIP_STORE};
+        entries[count] =
+            (mwi_zip_entry){other->name, other->bytes.data, other->bytes.size, MWI_ZIP_STORE};
         count += goes_with(other, file);
     }
     if (file != NULL && (count == 1 || !may_have_side_files(format_of(file)))) {

@@ -223,7 +223,9 @@ test('several files, a folder or a zip open as one model', async (context) => {
     assert.deepEqual((await server.post(`open?${query}`, body)).warnings, [], query);
     assert.deepEqual((await server.call('GET', 'image?index=0')).bytes, png(), query);
   }
+  const lacking = { 'a/a.gltf': pair['a.gltf'], 'a/b.png': png() };
   for (const [files, cause] of [[{ ...pair, ...textured('') }, /several.*a\.gltf.*box\.obj/],
+    [lacking, /^a\.gltf: .*a\.bin/],
     [{ 'a.png': png(), 'b.png': png() }, /none of the 2 files/]]) {
     const { status, bytes } = await server.call('POST', 'open?files=1', pack({}, files));
     assert.equal(status, 422);
@@ -249,8 +251,8 @@ test("steps take the request's files, and no others", async (context) => {
 
   await server.post('step', pack({ steps }, files));
   const { json } = await server.load();
-  assert.deepEqual([json.animations[0].name, json.materials[0].pbrMetallicRoughness.roughnessFactor],
-    ['kick', 0.25]);
+  assert.deepEqual(json.animations.map(({ name }) => name), ['kick']);
+  assert.equal(json.materials[0].pbrMetallicRoughness.roughnessFactor, 0.25);
   const { recipe, files: needed } = await server.get('recipe');
   assert.deepEqual([recipe.steps[0].set, needed], ['skin:roughness=0.25', ['oak.png', 'walk.glb']]);
   assertClose(await pointsInThree(await server.replay(), 0.5),
@@ -274,7 +276,7 @@ test('a recipe repeats a stroke on the pose that it was painted on', async (cont
   assertClose(rows, weightsOf(await server.load()));
 });
 
-test('a tab can tell that the document has changed, and warnings say their cause', async (context) => {
+test('a tab can tell that the document changed, and warnings have a cause', async (context) => {
   const server = await open(context, kicker());
   const first = await server.get('progress');
   assert.equal(first.revision, (await server.get('state')).revision);
@@ -282,7 +284,7 @@ test('a tab can tell that the document has changed, and warnings say their cause
   assert.notEqual(revision, first.revision);
   assert.equal((await server.get('progress')).revision, revision);
 
-  const causes = async () => new Set((await server.get('state')).warnings.map(({ cause }) => cause));
+  const causes = async () => new Set((await server.get('state')).warnings.map((w) => w.cause));
   await server.file('format=stl');
   assert.deepEqual(await causes(), new Set(['save']));
   await server.file();
@@ -319,7 +321,7 @@ function randomEdits(server, random) {
 }
 
 for (const seed of [1, 2, 3]) {
-  test(`random edits are undone, redone and repeated by their recipe (seed ${seed})`, async (context) => {
+  test(`random edits are undone, redone and repeated as a recipe: seed ${seed}`, async (context) => {
     const gltf = kicker();
     gltf.json.scenes?.[0].nodes.push(gltf.json.nodes.length);
     gltf.add('nodes', { name: 'prop' });
