@@ -321,7 +321,7 @@ function randomEdits(server, random) {
 }
 
 for (const seed of [1, 2, 3]) {
-  test(`random edits are undone, redone and repeated as a recipe: seed ${seed}`, async (context) => {
+  test(`random edits are undone, redone and run as a recipe: seed ${seed}`, async (context) => {
     const gltf = kicker();
     gltf.json.scenes?.[0].nodes.push(gltf.json.nodes.length);
     gltf.add('nodes', { name: 'prop' });
