@@ -6,7 +6,6 @@ import { sharedViewer } from './support/page.mjs';
 import { paint, toPng } from './support/pictures.mjs';
 import { Folder, assertClose } from './support/run.mjs';
 import { cube, mesh } from './support/samples.mjs';
-import { SITE } from './support/site.mjs';
 import { zip } from './support/zip.mjs';
 
 const open = sharedViewer({ permissions: ['clipboard-read', 'clipboard-write'] });
@@ -187,11 +186,8 @@ test('a reload during a long run loses nothing, and leaves no endless wait', asy
   await viewer.role('button', 'Run simulation').click();
   await viewer.role('button', 'Cancel').waitFor();
   await viewer.page.reload();
-  // On the static site the run ends with the page that held it.
-  if (!SITE) {
-    assert.match(await viewer.role('status').textContent(), /Simulating/);
-    await viewer.role('button', 'Cancel').click();
-  }
+  assert.match(await viewer.role('status').textContent(), /Simulating/);
+  await viewer.role('button', 'Cancel').click();
   await viewer.idle();
   assert.equal(await viewer.role('combobox', 'Clip').count(), 0);
   const { points } = await savedInThree(viewer);
