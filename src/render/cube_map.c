@@ -19,19 +19,9 @@ static inline mwi_direction point_on_face(int face, float u, float v) {
     }
 }
 
-static inline float coordinate(int index, int side) {
-    return (float)(2 * index - side) / (float)side;
-}
-
-mwi_direction mwi_cube_map_point(int side, size_t texel) {
-    const int stride = side + 1;
-    const int row = (int)texel / stride;
-    return point_on_face(row / stride, coordinate((int)texel % stride, side),
-                         coordinate(row % stride, side));
-}
-
 static bool allocate(mwi_job *job, int side, mwi_cube_map *map) {
-    *map = (mwi_cube_map){side, mwi_alloc(job, mwi_cube_map_count(side), sizeof(mwi_rgba))};
+    *map = (mwi_cube_map){
+        side, mwi_alloc(job, 6 * ((size_t)side + 1) * ((size_t)side + 1), sizeof(mwi_rgba))};
     return map->texels != NULL;
 }
 
@@ -47,9 +37,9 @@ static void fill_rows(void *data, size_t begin, size_t end) {
     mwi_rgba *texel = work->map->texels + begin * ((size_t)side + 1);
     for (int row = (int)begin; row < (int)end; row++) {
         const int face = row / (side + 1);
-        const float v = coordinate(row % (side + 1), side);
+        const float v = mwi_cube_coordinate(row % (side + 1), side);
         for (int column = 0; column <= side; column++) {
-            const mwi_direction point = point_on_face(face, coordinate(column, side), v);
+            const mwi_direction point = point_on_face(face, mwi_cube_coordinate(column, side), v);
             *texel++ = work->light(work->data, mwi_direction_unit(point));
         }
     }
@@ -72,7 +62,7 @@ static inline mwi_rgba texel_at(const mwi_cube_map *map, int face, int column, i
         return map->texels[(face * (side + 1) + row) * (side + 1) + column];
     }
     const mwi_direction point =
-        point_on_face(face, coordinate(column, side), coordinate(row, side));
+        point_on_face(face, mwi_cube_coordinate(column, side), mwi_cube_coordinate(row, side));
     return mwi_cube_map_read(map, mwi_cube_place_of(point));
 }
 

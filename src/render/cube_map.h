@@ -28,12 +28,10 @@ typedef struct mwi_cube_map {
     mwi_rgba *texels;
 } mwi_cube_map;
 
-static inline size_t mwi_cube_map_count(int side) {
-    return 6 * ((size_t)side + 1) * ((size_t)side + 1);
+/* Where a column or a row lies on its face, from -1 to 1. */
+static inline float mwi_cube_coordinate(int index, int side) {
+    return (float)(2 * index - side) / (float)side;
 }
-
-/* The point of the cube from -1 to 1 where a texel lies. */
-mwi_direction mwi_cube_map_point(int side, size_t texel);
 
 /* Makes a map from a function of unit directions, which threads call at once. */
 typedef mwi_rgba mwi_light_function(const void *data, mwi_direction towards);

@@ -1,48 +1,45 @@
 /* Prefiltering for the split-sum approximation (Karis, "Real shading in Unreal Engine 4", 2013).
- * Wide lobes sum all texels of a small mip. Narrow ones take a few samples from larger mips
- * (Krivanek and Colbert, "Real-time shading with filtered importance sampling", 2008).
  *
- * A few samples would scatter copies of a sun over GGX's long tail. But that tail is the next
- * level's, times the squared ratio of their alphas. So it is read from there, and only the rest of
- * the lobe is sampled. */
+ * A level is a sum over the texels of a mip that is as fine as its lobe. Importance sampling would
+ * cost as much, and scatter copies of a sun. Only a cone about the lobe's middle is summed: GGX's
+ * tail has the same shape at any roughness, so it is read from the next level. */
 #include "render/environment.h"
 
 #include "base/memory.h"
 
 enum {
     SMALLEST_SIDE = 8,
-    SMALLEST_COUNT = 6 * (SMALLEST_SIDE + 1) * (SMALLEST_SIDE + 1),
     MOST_MIPS = 7, /* from the largest side to the smallest */
-    MOST_TAPS = 64,
-    SUMMED_SIDE = 12
+    FINEST_SOURCE = 64,
+    LANES = 4,
+    TABLE_WIDTH = FINEST_SOURCE + LANES
 };
 
-/* For the levels after the first that are sampled. The rest are summed. */
-static const struct {
-    int taps;
+typedef struct level_rule {
     int least_side;
     int most_side;
-} sampled_levels[] = {{6, 4, 128}, {24, 4, 64}, {MOST_TAPS, 16, 32}};
+    int source_side; /* at most */
+    float cone;      /* its half angle; 0 for the hemisphere */
+} level_rule;
 
-#define TAP_OVERLAP 1.5F
+/* From the second level on. */
+static const level_rule level_rules[MWI_ENVIRONMENT_LEVELS - 1] = {{8, 64, FINEST_SOURCE, 0.11F},
+                                                                   {8, 64, 32, 0.4F},
+                                                                   {16, 32, 16, 0.9F},
+                                                                   {12, 16, 8, 0},
+                                                                   {12, 16, 8, 0}};
 
 typedef struct mip_chain {
     mwi_cube_map mips[MOST_MIPS];
     int count;
 } mip_chain;
 
-static float middle_of_stratum(int index, int count) {
-    return ((float)index + 0.5F) / (float)count;
-}
-
-static mwi_direction normal_on_spiral(float slope, int index) {
-    const float turn = 2.3999632F * (float)index; /* the golden angle */
-    return mwi_direction_unit((mwi_direction){slope * cosf(turn), slope * sinf(turn), 1, 0});
-}
-
 mwi_direction mwi_ggx_sample(float alpha, int index, int count) {
-    const float share = middle_of_stratum(index, count);
-    return normal_on_spiral(alpha * sqrtf(share / (1 - share)), index);
+    const float golden_angle = 2.3999632F;
+    const float share = ((float)index + 0.5F) / (float)count;
+    const float slope = alpha * sqrtf(share / (1 - share));
+    const float turn = golden_angle * (float)index;
+    return mwi_direction_unit((mwi_direction){slope * cosf(turn), slope * sinf(turn), 1, 0});
 }
 
 static float alpha_of_level(size_t level) {
@@ -50,136 +47,177 @@ static float alpha_of_level(size_t level) {
     return roughness * roughness;
 }
 
-static mwi_direction reflection_in(mwi_direction half) {
-    return 2 * half[2] * half - (mwi_direction){0, 0, 1, 0};
-}
-
-/* What a level was divided by. */
+/* The integral of a lobe times the cosine, which its level is divided by. */
 static float mean_cosine(float alpha) {
+    const int count = 64;
     float sum = 0;
-    for (int i = 0; i < MOST_TAPS; i++) {
-        sum += mwi_saturate(reflection_in(mwi_ggx_sample(alpha, i, MOST_TAPS))[2]);
-    }
-    return sum / MOST_TAPS;
-}
-
-typedef struct lobe_tap {
-    mwi_direction towards;
-    float weight;
-    const mwi_cube_map *map;
-} lobe_tap;
-
-/* A lobe about +Z. */
-typedef struct sampled_lobe {
-    lobe_tap taps[MOST_TAPS + 1];
-    int count;
-} sampled_lobe;
-
-/* The first mip whose texels are large enough for neighbouring taps to overlap. */
-static const mwi_cube_map *mip_for(const mip_chain *chain, float solid_angle) {
-    const float texels = 4 * (float)M_PI / (TAP_OVERLAP * solid_angle);
-    int level = 0;
-    while (level + 1 < chain->count &&
-           (float)mwi_cube_map_count(chain->mips[level].side) > texels) {
-        level++;
-    }
-    return &chain->mips[level];
-}
-
-/* With a and b the two levels' squared alphas, the share of the rest of the lobe that lies past a
- * squared slope x is ab / ((a + x) (b + x)). */
-static void sample_lobe(const mip_chain *chain, const mwi_cube_map *levels, size_t level, int count,
-                        sampled_lobe *lobe) {
-    const float a = alpha_of_level(level) * alpha_of_level(level);
-    const float b = alpha_of_level(level + 1) * alpha_of_level(level + 1);
-    lobe->taps[0] = (lobe_tap){{0, 0, 1, 0}, a / b * mean_cosine(sqrtf(b)), &levels[level + 1]};
-    lobe->count = 1;
     for (int i = 0; i < count; i++) {
-        const float past = 1 - middle_of_stratum(i, count);
-        const float x = (sqrtf((b - a) * (b - a) + 4 * a * b / past) - a - b) / 2;
-        const float density =
-            past * (1 / (a + x) + 1 / (b + x)) * (1 + x) * (1 + x) / (4 * (float)M_PI);
-        const mwi_direction towards = reflection_in(normal_on_spiral(sqrtf(x), i));
-        if (towards[2] > 0) {
-            lobe->taps[lobe->count++] = (lobe_tap){towards, (1 - a / b) * towards[2] / (float)count,
-                                                   mip_for(chain, 1 / (density * (float)count))};
-        }
+        const float height = mwi_ggx_sample(alpha, i, count)[2];
+        sum += mwi_saturate(2 * height * height - 1);
     }
+    return sum / (float)count;
 }
 
-/* The frame follows the meridians, so the pattern of taps jumps only at the poles. */
-static mwi_rgba sampled_light(const void *data, mwi_direction normal) {
-    const sampled_lobe *lobe = data;
-    const mwi_direction east =
-        mwi_direction_unit((mwi_direction){normal[2] + 1e-9F, 0, -normal[0]});
-    const mwi_direction north = {normal[1] * east[2], normal[2] * east[0] - normal[0] * east[2],
-                                 -normal[1] * east[0], 0};
-    mwi_rgba sum = {0};
-    for (int i = 0; i < lobe->count; i++) {
-        const mwi_direction tap = lobe->taps[i].towards;
-        const mwi_cube_place place =
-            mwi_cube_place_of(east * tap[0] + north * tap[1] + normal * tap[2]);
-        sum += mwi_cube_map_read(lobe->taps[i].map, place) * lobe->taps[i].weight;
-    }
-    return sum / sum[3];
+/* The density of GGX's reflections along the normal, times pi, at four cosines. */
+static inline mwi_rgba lobe_density(float alpha, mwi_rgba cosines) {
+    const mwi_rgba spread = (1 - cosines) + (1 + cosines) * (alpha * alpha);
+    return alpha * alpha / (spread * spread);
 }
 
-/* The texels of the smallest mip. Each axis has an array, so that the weights vectorise. */
-typedef struct summed_lobe {
-    float axes[3][SMALLEST_COUNT];
-    float solid_angles[SMALLEST_COUNT]; /* but for a common factor */
-    const mwi_rgba *texels;
+typedef struct level_filter {
+    const mwi_cube_map *source;
     float alpha;
-} summed_lobe;
+    float cone_sine;
+    float least_facing; /* the cosine to the middle of a face that the cone just touches */
 
-static void list_texels(const mwi_cube_map *smallest, summed_lobe *lobe) {
-    lobe->texels = smallest->texels;
-    for (size_t i = 0; i < SMALLEST_COUNT; i++) {
-        const mwi_direction point = mwi_cube_map_point(SMALLEST_SIDE, i);
-        const float nearness = 1 / sqrtf(mwi_direction_dot(point, point));
-        lobe->solid_angles[i] = nearness * nearness * nearness;
-        for (size_t k = 0; k < 3; k++) {
-            lobe->axes[k][i] = point[k] * nearness;
-            lobe->solid_angles[i] *= fabsf(point[k]) == 1 ? 0.5F : 1; /* edges are shared */
+    const mwi_cube_map *next; /* NULL when there is no tail */
+    float next_alpha;
+    float tail_scale; /* makes the next level's lobe equal to this one at the cone's edge */
+    float tail_share; /* of the light */
+
+    /* For the texels of any face. Rows are padded, to be read four at a time. */
+    float coordinates[TABLE_WIDTH];
+    float nearness[FINEST_SOURCE + 1][TABLE_WIDTH]; /* 1 over the distance from the cube's middle */
+    float solid_angles[FINEST_SOURCE + 1][TABLE_WIDTH]; /* but for a common factor */
+} level_filter;
+
+static void tabulate_face(level_filter *filter) {
+    const int side = filter->source->side;
+    for (int i = 0; i < TABLE_WIDTH; i++) {
+        filter->coordinates[i] = mwi_cube_coordinate(i, side);
+    }
+    for (int row = 0; row <= side; row++) {
+        for (int column = 0; column < side + LANES; column++) {
+            const float u = filter->coordinates[column];
+            const float v = filter->coordinates[row];
+            const float nearness = 1 / sqrtf(1 + u * u + v * v);
+            const float own = (row % side == 0 ? 0.5F : 1) * (column % side == 0 ? 0.5F : 1);
+            filter->nearness[row][column] = nearness;
+            filter->solid_angles[row][column] = own * nearness * nearness * nearness;
         }
     }
 }
 
-static mwi_rgba summed_light(const void *data, mwi_direction normal) {
-    const summed_lobe *lobe = data;
-    const float squared = lobe->alpha * lobe->alpha;
-    float weights[SMALLEST_COUNT];
-    for (size_t i = 0; i < SMALLEST_COUNT; i++) {
-        const float cosine = normal[0] * lobe->axes[0][i] + normal[1] * lobe->axes[1][i] +
-                             normal[2] * lobe->axes[2][i];
-        const float spread = (1 + cosine) * (squared - 1) + 2;
-        weights[i] = (cosine + fabsf(cosine)) * lobe->solid_angles[i] / (spread * spread);
+/* Texels along one axis of a face, with both ends included. */
+typedef struct span {
+    int first;
+    int last;
+} span;
+
+/* Where a tangent to the cone meets the face, from 0 to its side. */
+static inline float place_of_tangent(float along, float out, int side) {
+    return mwi_saturate(0.5F + 0.5F * along / (out > 1e-6F ? out : 1e-6F)) * (float)side;
+}
+
+/* The cone's axis has these components along the face and out through it. */
+static inline span span_of_cone(const level_filter *filter, float along, float out) {
+    const int side = filter->source->side;
+    const float sine = filter->cone_sine;
+    const float squared = along * along + out * out - sine * sine;
+    if (squared < 0.2F * sine * sine) { /* so wide that a tangent could pass behind the cube */
+        return (span){0, side};
     }
-    mwi_rgba sums[2] = {0};
-    for (size_t i = 0; i < SMALLEST_COUNT; i += 2) {
-        sums[0] += lobe->texels[i] * weights[i];
-        sums[1] += lobe->texels[i + 1] * weights[i + 1];
+    const float cosine = sqrtf(squared);
+    const float low =
+        place_of_tangent(along * cosine - out * sine, out * cosine + along * sine, side);
+    const float high =
+        place_of_tangent(along * cosine + out * sine, out * cosine - along * sine, side);
+    return high > low ? (span){side - (int)((float)side - low), (int)high} : (span){0, -1};
+}
+
+static inline mwi_rgba four_from(const float *values) {
+    mwi_rgba four;
+    memcpy(&four, values, sizeof four);
+    return four;
+}
+
+static inline mwi_rgba positive_part(mwi_rgba values) {
+    typedef int32_t mask __attribute__((vector_size(16)));
+    return (mwi_rgba)((mask)values & (values > 0));
+}
+
+/* `axis` is the cone's, along the face's rows, along its columns and out through it. */
+static inline mwi_rgba sum_face(const level_filter *filter, int face, mwi_direction axis) {
+    const span columns = span_of_cone(filter, axis[0], axis[2]);
+    const span rows = span_of_cone(filter, axis[1], axis[2]);
+    const int stride = filter->source->side + 1;
+    mwi_rgba sum = {0};
+    for (int row = rows.first; row <= rows.last; row++) {
+        const int start = (face * stride + row) * stride;
+        const mwi_rgba *texels = filter->source->texels + start;
+        const float row_part = axis[1] * filter->coordinates[row] + axis[2];
+        for (int x = columns.first; x <= columns.last; x += LANES) {
+            const mwi_rgba cosines = (axis[0] * four_from(&filter->coordinates[x]) + row_part) *
+                                     four_from(&filter->nearness[row][x]);
+            mwi_rgba density = lobe_density(filter->alpha, cosines);
+            if (filter->next != NULL) {
+                density = positive_part(density - filter->tail_scale *
+                                                      lobe_density(filter->next_alpha, cosines));
+            }
+            const mwi_rgba weights =
+                density * positive_part(cosines) * four_from(&filter->solid_angles[row][x]);
+            mwi_rgba part = {0};
+            for (int k = 0; k < LANES; k++) {
+                part += x + k < stride ? texels[x + k] * weights[k] : (mwi_rgba){0};
+            }
+            sum += part;
+        }
     }
-    return (sums[0] + sums[1]) / (sums[0][3] + sums[1][3]);
+    return sum;
+}
+
+static mwi_rgba filtered_light(const void *data, mwi_direction normal) {
+    const level_filter *filter = data;
+    const float ring[] = {normal[0], normal[1], normal[2], normal[0], normal[1]};
+    mwi_rgba sum = {0};
+    for (int face = 0; face < 6; face++) {
+        const float *turned = ring + face / 2;
+        const float out = face % 2 == 0 ? turned[0] : -turned[0];
+        if (out > filter->least_facing) {
+            sum += sum_face(filter, face, (mwi_direction){turned[1], turned[2], out, 0});
+        }
+    }
+    if (filter->next == NULL) {
+        return sum / sum[3];
+    }
+    const mwi_rgba tail = mwi_cube_map_read(filter->next, mwi_cube_place_of(normal));
+    return mwi_rgba_mix(sum / sum[3], tail, filter->tail_share);
+}
+
+static void choose_lobe(const mwi_cube_map *levels, size_t level, level_filter *filter) {
+    const float to_corner = 0.9554F; /* the angle from a face's middle */
+    const bool has_tail = level_rules[level - 1].cone > 0;
+    const float cone = has_tail ? level_rules[level - 1].cone : (float)M_PI / 2;
+    filter->alpha = alpha_of_level(level);
+    filter->cone_sine = sinf(cone);
+    filter->least_facing = cosf(cone + to_corner);
+    filter->next = has_tail ? &levels[level + 1] : NULL;
+    if (has_tail) {
+        const mwi_rgba edge = mwi_rgba_grey(cosf(cone));
+        filter->next_alpha = alpha_of_level(level + 1);
+        filter->tail_scale =
+            lobe_density(filter->alpha, edge)[0] / lobe_density(filter->next_alpha, edge)[0];
+        filter->tail_share =
+            filter->tail_scale * mean_cosine(filter->next_alpha) / mean_cosine(filter->alpha);
+    }
 }
 
 /* From the roughest level to the sharpest, since each reads the one after it. */
 static bool prefilter(mwi_job *job, const mip_chain *chain, mwi_cube_map *levels) {
-    size_t level = MWI_ENVIRONMENT_LEVELS - 1;
-    summed_lobe summed;
-    list_texels(&chain->mips[chain->count - 1], &summed);
-    for (; level > MWI_COUNT(sampled_levels) && mwi_ok(job); level--) {
-        summed.alpha = alpha_of_level(level);
-        mwi_cube_map_create(job, SUMMED_SIDE, summed_light, &summed, &levels[level]);
-    }
-    for (; level > 0 && mwi_ok(job); level--) {
+    level_filter *filter = mwi_alloc(job, 1, sizeof *filter);
+    for (size_t level = MWI_ENVIRONMENT_LEVELS - 1; level > 0 && mwi_ok(job); level--) {
+        const level_rule *rule = &level_rules[level - 1];
         const int side =
-            (int)mwi_clamp(chain->mips[0].side >> level, sampled_levels[level - 1].least_side,
-                           sampled_levels[level - 1].most_side);
-        sampled_lobe sampled;
-        sample_lobe(chain, levels, level, sampled_levels[level - 1].taps, &sampled);
-        mwi_cube_map_create(job, side, sampled_light, &sampled, &levels[level]);
+            (int)mwi_clamp(chain->mips[0].side >> level, rule->least_side, rule->most_side);
+        filter->source = chain->mips;
+        while (filter->source->side > side || filter->source->side > rule->source_side) {
+            filter->source++;
+        }
+        tabulate_face(filter);
+        choose_lobe(levels, level, filter);
+        mwi_cube_map_create(job, side, filtered_light, filter, &levels[level]);
     }
+    mwi_free(job->ctx, filter);
     return mwi_ok(job);
 }
 
