@@ -38,10 +38,13 @@ typedef struct mw_render_opts {
     /* The camera is `viewport` unless that is NULL, or else that of `camera_node` unless that is
      * MW_NONE, or else one that frames the model from `vantage`. The last is the default. */
     mw_vantage vantage;
+    bool orbit; /* the angles below replace the direction of `vantage`, but not its projection */
     mw_index camera_node;
     const mw_viewport *viewport; /* its width and height are not read */
     double near_plane;           /* for `viewport`: above 0 in perspective; default 1e-6 */
     double far_plane;            /* for `viewport`: 0, the default, is endless */
+    double yaw_degrees;          /* for `orbit`: from +Z towards +X */
+    double pitch_degrees;        /* for `orbit`: upwards, from -90 to 90 */
 
     /* Overlays, which are all off by default. */
     double crease_degrees;  /* for `edges`, as in mw_edge_opts; default 30 */
@@ -51,12 +54,6 @@ typedef struct mw_render_opts {
     bool back_faces;        /* are not culled, and have a warning colour */
 
     bool shadow; /* a soft contact shadow on the ground under the model; off by default */
-
-    /* With `orbit`, these angles replace the direction of `vantage`, which keeps its projection.
-     * Yaw turns the camera from +Z towards +X, and pitch, from -90 to 90, raises it. */
-    bool orbit;
-    double yaw_degrees;
-    double pitch_degrees;
 
     const mw_environment *environment; /* NULL, the default, is the built-in studio */
     double frames_per_second; /* of a turntable; 0, the default, leaves it to the library */

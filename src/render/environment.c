@@ -8,7 +8,6 @@
 #include "base/memory.h"
 
 enum {
-    SMALLEST_SIDE = 8,
     MOST_MIPS = 7, /* from the largest side to the smallest */
     FINEST_SOURCE = 64,
     LANES = 4,
@@ -132,8 +131,7 @@ static inline mwi_rgba four_from(const float *values) {
 }
 
 static inline mwi_rgba positive_part(mwi_rgba values) {
-    typedef int32_t mask __attribute__((vector_size(16)));
-    return (mwi_rgba)((mask)values & (values > 0));
+    return mwi_rgba_max(values, (mwi_rgba){0});
 }
 
 /* `axis` is the cone's, along the face's rows, along its columns and out through it. */
@@ -207,8 +205,9 @@ static bool prefilter(mwi_job *job, const mip_chain *chain, mwi_cube_map *levels
     level_filter *filter = mwi_alloc(job, 1, sizeof *filter);
     for (size_t level = MWI_ENVIRONMENT_LEVELS - 1; level > 0 && mwi_ok(job); level--) {
         const level_rule *rule = &level_rules[level - 1];
+        const int sharpest = chain->mips[0].side;
         const int side =
-            (int)mwi_clamp(chain->mips[0].side >> level, rule->least_side, rule->most_side);
+            (int)fmin(mwi_clamp(sharpest >> level, rule->least_side, rule->most_side), sharpest);
         filter->source = chain->mips;
         while (filter->source->side > side || filter->source->side > rule->source_side) {
             filter->source++;
@@ -230,7 +229,8 @@ mw_environment *mwi_environment_create(mwi_job *job, int side, mwi_light_functio
     environment->ctx = job->ctx;
     bool sound = mwi_cube_map_create(job, side, light, data, &environment->levels[0]);
     mip_chain chain = {{environment->levels[0]}, 1};
-    for (; sound && chain.mips[chain.count - 1].side > SMALLEST_SIDE; chain.count++) {
+    for (; sound && chain.mips[chain.count - 1].side > MWI_SMALLEST_ENVIRONMENT_SIDE;
+         chain.count++) {
         sound = mwi_cube_map_halve(job, &chain.mips[chain.count - 1], &chain.mips[chain.count]);
     }
     sound = sound && prefilter(job, &chain, environment->levels);

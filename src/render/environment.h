@@ -8,6 +8,7 @@
 
 enum {
     MWI_ENVIRONMENT_LEVELS = 6,
+    MWI_SMALLEST_ENVIRONMENT_SIDE = 8,
     MWI_LARGEST_ENVIRONMENT_SIDE = 512
 };
 
@@ -19,13 +20,12 @@ struct mw_environment {
     mwi_cube_map levels[MWI_ENVIRONMENT_LEVELS];
 };
 
-/* `side` is of the sharpest level: a power of two from 32 to the largest. */
+/* `side` is of the sharpest level: a power of two from the smallest to the largest. */
 mw_environment *mwi_environment_create(mwi_job *job, int side, mwi_light_function *light,
                                        const void *data);
 
-/* The built-in environment, in the camera's frame. One that is not `sharp` is much quicker to make,
- * and serves rough surfaces. */
-mw_environment *mwi_studio_create(mwi_job *job, bool sharp);
+/* The built-in environment, in the camera's frame. */
+mw_environment *mwi_studio_create(mwi_job *job, int side);
 
 /* The roughness is from 0 to 1. */
 static inline mwi_rgba mwi_environment_read(const mw_environment *environment,

@@ -3,7 +3,9 @@
 #include "render/lighting.h"
 
 enum {
-    ALBEDO_SAMPLES = 128
+    ALBEDO_SAMPLES = 128,
+    SHINY_STUDIO_SIDE = 128,
+    ROUGH_STUDIO_SIDE = 32
 };
 
 static const mwi_rgba coat_reflectance = {0.04F, 0.04F, 0.04F, 0};
@@ -43,6 +45,15 @@ static void integrate_albedos(mwi_lighting *lighting) {
     }
 }
 
+/* A coarser studio is much quicker to make, and serves rough surfaces and small pictures. */
+static int studio_side(const mw_viewport *view, bool shiny) {
+    int side = shiny ? SHINY_STUDIO_SIDE : ROUGH_STUDIO_SIDE;
+    while (side > MWI_SMALLEST_ENVIRONMENT_SIDE && 2 * side > fmax(view->width, view->height)) {
+        side /= 2;
+    }
+    return side;
+}
+
 bool mwi_lighting_prepare(mwi_job *job, mwi_lighting *lighting, const mw_render_opts *opts,
                           const mwi_draw_list *draw_list) {
     bool lit = opts->back_faces;
@@ -57,16 +68,16 @@ bool mwi_lighting_prepare(mwi_job *job, mwi_lighting *lighting, const mw_render_
     if (lighting->environment == NULL) {
         integrate_albedos(lighting);
     }
+    const int side = studio_side(&draw_list->camera->viewport, shiny);
     lighting->is_in_scene = opts->environment != NULL;
     if (lighting->is_in_scene) {
         const double *turn = draw_list->camera->turn.m;
         for (size_t k = 0; k < 3; k++) {
             lighting->axes[k] = mwi_direction_of((mwi_vec3){turn[k], turn[4 + k], turn[8 + k]});
         }
-    } else if (lighting->studio == NULL || (shiny && !lighting->studio_is_sharp)) {
+    } else if (lighting->studio == NULL || lighting->studio->levels[0].side < side) {
         mw_environment_free(lighting->studio);
-        lighting->studio = mwi_studio_create(job, shiny);
-        lighting->studio_is_sharp = shiny;
+        lighting->studio = mwi_studio_create(job, side);
     }
     lighting->environment = lighting->is_in_scene ? opts->environment : lighting->studio;
     return mwi_ok(job);
@@ -127,11 +138,8 @@ static float specular_occlusion(float n_dot_v, float occlusion, float roughness)
 static mwi_rgba with_bounces(float open, mwi_rgba albedo) {
     const mwi_rgba cubic = 2.0404F * albedo - 0.3324F;
     const mwi_rgba square = 0.6417F - 4.7951F * albedo;
-    mwi_rgba share = ((cubic * open + square) * open + 2.7552F * albedo + 0.6903F) * open;
-    for (size_t k = 0; k < 3; k++) {
-        share[k] = share[k] > open ? share[k] : open;
-    }
-    return share;
+    return mwi_rgba_max(((cubic * open + square) * open + 2.7552F * albedo + 0.6903F) * open,
+                        mwi_rgba_grey(open));
 }
 
 /* three.js's fit to the albedo of Estevez and Kulla's sheen. */

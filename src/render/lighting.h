@@ -15,7 +15,6 @@ typedef struct mwi_lighting {
     bool is_in_scene;                  /* it does not turn with the camera */
     mwi_direction axes[3];             /* the camera's, in the scene */
     mw_environment *studio;
-    bool studio_is_sharp;
 
     /* GGX's albedo is F0 times the first component plus F90 times the second. By the cosine to the
      * eye, then by roughness. */

@@ -192,9 +192,7 @@ static void add_row(const reader *in, const float scales[256], const panorama *o
     for (size_t x = 0; x < in->sizes[0]; x++) {
         const uint8_t *pixel = in->pixels[x];
         mwi_rgba light = ((mwi_rgba){pixel[0], pixel[1], pixel[2], 0} + 0.5F) * scales[pixel[3]];
-        for (size_t k = 0; k < 3; k++) {
-            light[k] = light[k] < brightest ? light[k] : brightest;
-        }
+        light = mwi_rgba_min(light, mwi_rgba_grey(brightest));
         sums[reduced(in, 0, x, out->width)] += mwi_rgba_with_alpha(light, 1);
     }
 }
@@ -237,7 +235,7 @@ static mwi_rgba panorama_light(const void *data, mwi_direction towards) {
 
 /* Four faces go round the horizon. */
 static int side_for(const panorama *picture) {
-    int side = 128;
+    int side = 32;
     while (4 * (size_t)side < picture->width) {
         side *= 2;
     }

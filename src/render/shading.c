@@ -236,16 +236,9 @@ static mwi_vec3 direction_to_eye(const shading_site *at, const mwi_camera *camer
     return camera->viewport.parallel ? back : mwi_unit_or(mwi_negate(position_at(at)), back);
 }
 
-static inline mwi_rgba saturated(mwi_rgba color) {
-    for (size_t k = 0; k < 4; k++) {
-        color[k] = mwi_saturate(color[k]);
-    }
-    return color;
-}
-
 static void read_glossy(const shading_site *at, mwi_rgba base, mwi_shading_point *surface) {
     const mwi_rgba map = map_or_white(at, MWI_MAP_SPECULAR_GLOSS);
-    surface->reflectance = saturated(at->shader->reflectance * map);
+    surface->reflectance = mwi_rgba_saturate(at->shader->reflectance * map);
     surface->base = base * (1 - mwi_rgba_brightest(surface->reflectance));
     surface->specular = 1;
     surface->metallic = 0;
@@ -258,7 +251,7 @@ static inline void read_metallic(const shading_site *at, mwi_rgba base,
     const mwi_rgba map = map_or_white(at, MWI_MAP_METAL_ROUGH);
     surface->specular = shader->specular * map_or_white(at, MWI_MAP_SPECULAR)[3];
     surface->reflectance =
-        saturated(shader->reflectance * map_or_white(at, MWI_MAP_SPECULAR_COLOR)) *
+        mwi_rgba_saturate(shader->reflectance * map_or_white(at, MWI_MAP_SPECULAR_COLOR)) *
         surface->specular;
     surface->base = base;
     surface->metallic = mwi_saturate(shader->metallic * map[2]);
@@ -290,7 +283,7 @@ static inline void read_surface(const shading_site *at, const mwi_camera *camera
     surface->transmission = shader->transmission * map_or_white(at, MWI_MAP_TRANSMISSION)[0];
     surface->has_sheen = shader->has_sheen;
     if (surface->has_sheen) {
-        surface->sheen = saturated(shader->sheen * map_or_white(at, MWI_MAP_SHEEN));
+        surface->sheen = mwi_rgba_saturate(shader->sheen * map_or_white(at, MWI_MAP_SHEEN));
         surface->sheen_roughness =
             shader->sheen_roughness * map_or_white(at, MWI_MAP_SHEEN_ROUGHNESS)[3];
     }
@@ -346,14 +339,15 @@ static mwi_rgba glass_color(const shading_site *at, const mwi_raster_state *stat
     }
     const mwi_rgba behind = seen_through(at, state, surface, thickness);
     const mwi_rgba background = mwi_rgba_over(state->background, mwi_rgba_grey(1));
-    const mwi_rgba passed = saturated(lit.transmittance * (1 - behind[3]));
+    const mwi_rgba passed = mwi_rgba_saturate(lit.transmittance * (1 - behind[3]));
     const float open = mwi_rgba_darkest(passed);
     const mwi_rgba own = lit.radiance + lit.transmittance * behind + (passed - open) * background;
     if (state->pass != MWI_PASS_PICTURE) {
         return mwi_rgba_with_alpha(own, 1 - open);
     }
     if (state->background[3] == 1) {
-        return lifted_off(saturated(mwi_tone_map(own + background * open)), background, open);
+        return lifted_off(mwi_rgba_saturate(mwi_tone_map(own + background * open)), background,
+                          open);
     }
     const mwi_rgba color = mwi_tone_map(own);
     return mwi_rgba_with_alpha(color, fmaxf(1 - open, mwi_rgba_brightest(color)));
@@ -382,7 +376,7 @@ mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_raster_
                              double x, double y) {
     shading_site at;
     locate(&at, setup, x, y);
-    const mwi_rgba base = saturated(base_color(&at));
+    const mwi_rgba base = mwi_rgba_saturate(base_color(&at));
     const bool marked = state->keeps_backs && setup->back;
 
     /* glTF leaves lines and points unlit unless they have normals. */
@@ -392,6 +386,6 @@ mwi_rgba mwi_primitive_shade(const mwi_primitive_setup *setup, const mwi_raster_
     if (marked || (has_normal && !at.shader->unlit)) {
         color = lit_color(&at, state, base, marked);
     }
-    color = state->pass == MWI_PASS_PICTURE ? saturated(color) : color;
+    color = state->pass == MWI_PASS_PICTURE ? mwi_rgba_saturate(color) : color;
     return at.shader->alpha_mode == MW_ALPHA_BLEND ? color * base[3] : color;
 }

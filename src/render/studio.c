@@ -2,11 +2,6 @@
 #include "base/memory.h"
 #include "render/environment.h"
 
-enum {
-    SHARP_SIDE = 128,
-    BLURRED_SIDE = 32
-};
-
 static const struct {
     double from, to, change;
 } room[] = {
@@ -39,7 +34,7 @@ typedef struct placed_panel {
 static placed_panel place_panel(size_t index, int side) {
     const double yaw = panels[index].yaw * M_PI / 180;
     const double pitch = panels[index].pitch * M_PI / 180;
-    const double softness = fmax(panels[index].softness, 2.0 / side);
+    const double softness = fmax(panels[index].softness, 1.5 / side);
     const mwi_vec3 centre = {sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)};
     const mwi_vec3 across = {cos(yaw), 0, -sin(yaw)};
     const mwi_vec3 corner = {panels[index].half_width + softness,
@@ -64,7 +59,8 @@ static inline float coverage(const placed_panel *panel, mwi_direction towards) {
     float covered = 1;
     for (size_t k = 0; k < 2; k++) {
         const float offset = fabsf(mwi_direction_dot(towards, panel->axes[k])) / cosine;
-        covered *= smoothstep(0.5F + (panel->half_sizes[k] - offset) * panel->sharpness);
+        covered *= smoothstep(0.5F + (panel->half_sizes[k] - offset) * panel->sharpness) -
+                   smoothstep(0.5F - (panel->half_sizes[k] + offset) * panel->sharpness);
     }
     return covered;
 }
@@ -82,8 +78,7 @@ static mwi_rgba studio_light(const void *data, mwi_direction towards) {
     return mwi_rgba_grey(light);
 }
 
-mw_environment *mwi_studio_create(mwi_job *job, bool sharp) {
-    const int side = sharp ? SHARP_SIDE : BLURRED_SIDE;
+mw_environment *mwi_studio_create(mwi_job *job, int side) {
     placed_panel placed[MWI_COUNT(panels)];
     for (size_t i = 0; i < MWI_COUNT(panels); i++) {
         placed[i] = place_panel(i, side);
