@@ -214,22 +214,33 @@ static bool read_panorama(reader *in, panorama *out) {
     return mwi_ok(in->job);
 }
 
-/* The picture's middle is on +X, and +Z is to the right of that, as in three.js and Blender. */
+/* Bilinear. Pixels' middles are at whole numbers, and x is not negative. */
+static inline mwi_rgba read_between(const panorama *picture, float x, float y) {
+    const float row = y > 0 ? y : 0;
+    const size_t left = (uint32_t)x % (uint32_t)picture->width;
+    const size_t right = left + 1 < picture->width ? left + 1 : 0;
+    const mwi_rgba *upper = picture->pixels + (size_t)row * picture->width;
+    const mwi_rgba *lower = (size_t)row + 1 < picture->height ? upper + picture->width : upper;
+    const float across = x - (float)(int)x;
+    return mwi_rgba_mix(mwi_rgba_mix(upper[left], upper[right], across),
+                        mwi_rgba_mix(lower[left], lower[right], across), row - (float)(int)row);
+}
+
+/* The picture's middle is on +X, and +Z is to the right of that, as in three.js and Blender. A
+ * texel can be wider than a pixel, so it takes four samples, or a small sun would gain or lose
+ * light. */
 static mwi_rgba panorama_light(const void *data, mwi_direction towards) {
     const panorama *picture = data;
     const float pi = (float)M_PI;
+    const float spread = 1 / pi; /* a quarter of the widest texel, in pixels */
     const float from_top = acosf(2 * mwi_saturate((towards[1] + 1) / 2) - 1) / pi;
     const float x =
         (atan2f(towards[2], towards[0]) / (2 * pi) + 1.5F) * (float)picture->width - 0.5F;
-    const float y = fmaxf(from_top * (float)picture->height - 0.5F, 0);
-    const size_t left = (size_t)x % picture->width;
-    const size_t right = left + 1 < picture->width ? left + 1 : 0;
-    const mwi_rgba *upper = picture->pixels + (size_t)y * picture->width;
-    const mwi_rgba *lower = (size_t)y + 1 < picture->height ? upper + picture->width : upper;
-    const float across = x - (float)(int)x;
-    const mwi_rgba sum =
-        mwi_rgba_mix(mwi_rgba_mix(upper[left], upper[right], across),
-                     mwi_rgba_mix(lower[left], lower[right], across), y - (float)(int)y);
+    const float y = from_top * (float)picture->height - 0.5F;
+    const mwi_rgba sum = read_between(picture, x - spread, y - spread) +
+                         read_between(picture, x + spread, y - spread) +
+                         read_between(picture, x - spread, y + spread) +
+                         read_between(picture, x + spread, y + spread);
     return sum / sum[3];
 }
 

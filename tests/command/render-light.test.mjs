@@ -90,7 +90,7 @@ describe('environments', () => {
       const falloff = (direction) => Math.exp(Math.max((cosine(direction) - 1) / spread, -30));
       const hdr = panorama(256, (direction) => grey(radiance * falloff(direction)));
       const wanted = 2 * spread * radiance * sun[2];
-      assertClose(colorOf(cards({ look: MATTE }), hdr), shown(grey(wanted)), 3);
+      assertClose(colorOf(cards({ look: MATTE }), hdr), shown(grey(wanted)), 2);
     }
   });
 

@@ -7,7 +7,7 @@ import STUDIO from '../../../src/render/studio.def';
 
 const SIZE = 128;
 /** For each level, from the sharpest. */
-const SAMPLES = [1, 8, 32, 96, 256];
+const SAMPLES = [1, 8, 64, 192, 256];
 
 const VERTEX_SHADER = `
   varying vec3 vDirection;
