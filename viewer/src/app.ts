@@ -115,6 +115,7 @@ export class App implements Workspace {
     this.mode = mode;
     this.panel.setAttribute('aria-label', mode.label);
     this.panel.replaceChildren(mode.panel);
+    this.panel.scrollTop = 0;
     this.viewport.drawing.replaceChildren(mode.drawing ?? '');
     this.viewport.captions.replaceChildren(mode.captions ?? '');
     this.refresh();

@@ -1,22 +1,26 @@
-import type { OptimizeResult } from '../server/types';
+import type { OptimizeResult, Sizes } from '../server/types';
 import { figures, note } from '../ui/controls';
 import { box, element } from '../ui/dom';
 import { counted, formatBytes, formatLength, formatPercent } from '../ui/format';
 
-const KINDS = {
-  geometry: 'Geometry', motion: 'Motion', images: 'Images', total: 'Whole GLB',
-  texture_memory: 'Textures on the GPU',
-};
+const KINDS: [label: string, bytesOf: (sizes: Sizes) => number][] = [
+  ['Geometry', ({ geometry }) => geometry],
+  ['Motion', ({ motion }) => motion],
+  ['Images', ({ images }) => images],
+  ['JSON', (sizes) => Math.max(sizes.total - sizes.geometry - sizes.motion - sizes.images, 0)],
+  ['Whole GLB', ({ total }) => total],
+  ['GPU textures', (sizes) => sizes.texture_memory],
+];
 
 function sizeTable({ before, after }: OptimizeResult): HTMLElement {
   const headings = ['Size', 'Before', 'After'].map((text) => element('th', { scope: 'col' }, text));
-  const kinds = (Object.keys(KINDS) as (keyof typeof KINDS)[]).filter((kind) => before[kind] > 0);
-  const rows = kinds.map((kind) => element(
+  const kinds = KINDS.filter(([, bytesOf]) => bytesOf(before) + bytesOf(after) > 0);
+  const rows = kinds.map(([label, bytesOf]) => element(
     'tr',
     {},
-    element('th', { scope: 'row' }, KINDS[kind]),
-    element('td', {}, formatBytes(before[kind])),
-    element('td', {}, formatBytes(after[kind])),
+    element('th', { scope: 'row' }, label),
+    element('td', {}, formatBytes(bytesOf(before))),
+    element('td', {}, formatBytes(bytesOf(after))),
   ));
   return element('table', {}, element('tr', {}, ...headings), ...rows);
 }

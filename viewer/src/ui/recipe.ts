@@ -34,7 +34,8 @@ function recipeDialog(name: string, { recipe, files, left_out: leftOut }: Recipe
   if (leftOut.length > 0) {
     gaps.fail(`The recipe lacks these edits, which cannot be repeated: ${LIST.format(leftOut)}.`);
   }
-  const word = /^[\w.-]+$/.test(name) ? name : `"${name}"`;
+  // No one way of quoting is safe in every shell.
+  const word = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name) ? name : 'IN';
   const save = (): void => { offerFile(new Blob([text]), 'recipe.json'); };
   openDialog('The edits as a recipe', box(
     'stack',

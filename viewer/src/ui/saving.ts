@@ -13,6 +13,9 @@ const FORMAT_NOTES: Record<string, string | undefined> = {
   stl: 'Still triangles alone, as for printing.',
   ply: 'One still mesh, with its vertex colours.',
   gbo: 'One still mesh, in few bytes.',
+  usda: 'The scene as a USD layer, in text.',
+  usdz: 'The scene with its images, for AR on Apple’s devices.',
+  '3mf': 'Still meshes with their colours and units, for printing.',
 };
 
 /** Hands a file to the browser, as a download. */
