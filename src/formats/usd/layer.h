@@ -259,7 +259,7 @@ typedef enum mwi_usd_key {
 #define MWI_USD_KEY(key, name) MWI_USD_FIELD_##key,
     MWI_USD_FIELDS(MWI_USD_KEY)
 #undef MWI_USD_KEY
-        MWI_USD_FIELD_COUNT
+    MWI_USD_FIELD_COUNT
 } mwi_usd_key;
 
 /* MWI_USD_FIELD_COUNT for a field that is not kept. */

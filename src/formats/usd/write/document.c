@@ -208,9 +208,8 @@ mwi_usdw_spec *mwi_usdw_add_text(mwi_usdw_document *document, mwi_usdw_spec *pri
 void mwi_usdw_add_target(mwi_usdw_document *document, mwi_usdw_spec *property,
                          const mwi_usdw_spec *target) {
     mwi_usdw_property_fields *fields = &property->property;
-    if (mwi_ok(document->job) &&
-        mwi_arena_append(document->job, document->arena, &fields->targets, &fields->target_count,
-                         sizeof(void *)) != NULL) {
+    if (mwi_ok(document->job) && mwi_arena_append(document->job, document->arena, &fields->targets,
+                                                  &fields->target_count, sizeof(void *)) != NULL) {
         fields->targets[fields->target_count - 1] = target;
     }
 }
