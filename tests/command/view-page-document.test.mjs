@@ -8,7 +8,7 @@ import { Folder, assertClose } from './support/run.mjs';
 import { cube, mesh } from './support/samples.mjs';
 import { zip } from './support/zip.mjs';
 
-const open = sharedViewer({ permissions: ['clipboard-read', 'clipboard-write'] });
+const open = sharedViewer({ draws: false, permissions: ['clipboard-read', 'clipboard-write'] });
 
 const PICTURE = toPng(paint(8, 4, () => [200, 30, 30, 255]));
 const SIGN = {

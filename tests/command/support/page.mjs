@@ -27,7 +27,7 @@ export const between = (a, b, share = 0.5) => (
  * One browser, server and page for all the tests of a file, since starting them is most of the
  * cost. Gives `open(context, model)`, which shows a Gltf in Inspect. A test must leave no faults.
  */
-export function sharedViewer(options = {}) {
+export function sharedViewer({ draws = true, ...options } = {}) {
   const endings = [];
   const lifetime = { after: (ending) => endings.unshift(ending) };
   let viewer;
@@ -40,7 +40,7 @@ export function sharedViewer(options = {}) {
     if (viewer) {
       await viewer.startAfresh();
     } else {
-      const browser = await launch();
+      const browser = await launch({ draws });
       lifetime.after(() => browser.close());
       viewer = await ViewerPage.start(lifetime, browser, options);
     }
