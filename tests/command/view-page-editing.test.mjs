@@ -339,6 +339,11 @@ test('a hinge swings a plank to its limit, and a sphere rests on its radius', as
     await enter(viewer, name, value);
   }
   assert.equal(await viewer.page.locator('.joint.selected .pivot').count(), 1);
+  await enter(viewer, 'Upper limit', -40);
+  await viewer.click('Run simulation');
+  assert.match(await viewer.role('alert').textContent(), /^Joint 1: limits are crossed/);
+  viewer.forgive(/status of 4/);
+  await viewer.click('Undo');
   await simulate(viewer);
   const { places } = await saved(viewer, { clip: 'simulation', time: 4.9 });
   assertClose(places.plank, [Math.sqrt(3) / 2, 3.5, 0], 0.01);
@@ -346,18 +351,25 @@ test('a hinge swings a plank to its limit, and a sphere rests on its radius', as
   assertClose(places.ball[1] + 0.2, 0.5, 0.01);
 });
 
-test('a character falls as a ragdoll', async (context) => {
-  const viewer = await open(context, puppet(figure()));
+test('a ragdoll falls, keeps what it carries, and drops what is marked', async (context) => {
+  const gltf = puppet(figure());
+  const prop = addTriangle(gltf, [0, 0, 0, 0.1, 0, 0, 0, 0.1, 0]);
+  gltf.json.nodes.find(({ name }) => name === 'head').children = ['hat', 'pipe'].map((name) => (
+    gltf.add('nodes', { name, mesh: prop, translation: [0, 0.4, 0] })));
+  const viewer = await open(context, gltf);
   await viewer.press('4');
   await viewer.click('Characters fall as ragdolls', 'checkbox');
+  await enter(viewer, /Mass/, 70);
+  assert.deepEqual(await legendOf(viewer), ['2 carried', '1 dynamic']);
+  await swap(viewer, 'pipe');
   await simulate(viewer);
   const { bytes } = await viewer.save();
   const { places: standing } = await viewer.inThree(bytes);
   const { places: fallen } = await viewer.inThree(bytes, { time: 4.9 });
-  const thighOf = ({ leftUpperLeg: hip, leftLowerLeg: knee }) => (
-    Math.hypot(...hip.map((x, i) => x - knee[i])));
+  const apart = (places, a, b) => Math.hypot(...places[a].map((x, i) => x - places[b][i]));
   assert.ok(fallen.head[1] < standing.head[1] / 2, `the head is at ${fallen.head}`);
-  assertClose(thighOf(fallen), thighOf(standing), 1e-4);
+  assertClose(apart(fallen, 'hat', 'head'), 0.4, 1e-4);
+  assert.ok(apart(fallen, 'hat', 'pipe') > 0.05);
 });
 
 test('a run can be cancelled', async (context) => {

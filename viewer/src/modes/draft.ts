@@ -15,19 +15,19 @@ function unusedName(stem: string, firstNumber: number, taken: Set<string>): stri
   return `${stem}_${String(number)}`;
 }
 
-export function segmentOf({ id, name, head, tail }: DraftBone): Segment {
-  return { id, name, head: new Vector3(...head), tail: new Vector3(...tail), isControl: false };
+export function segmentOf({ id, name, head, tail, isControl = false }: DraftBone): Segment {
+  return { id, name, head: new Vector3(...head), tail: new Vector3(...tail), isControl };
 }
 
 /** A model's bones, where they are shown. */
 export function copyOf(model: Model): Draft {
   const names = new Set<string>();
-  const bones = bonesOf(model).map(({ id, name: wanted, head, tail }, i) => {
+  const bones = bonesOf(model).map(({ id, name: wanted, head, tail, isControl }, i) => {
     const name = names.has(wanted) ? unusedName(wanted, 2, names) : wanted;
     const { parent } = itemAt(model.scene.bones, i);
     const joint = itemAt(model.scene.nodes, id).id;
     names.add(name);
-    return { id, name, parent, head: head.toArray(), tail: tail.toArray(), joint };
+    return { id, name, parent, head: head.toArray(), tail: tail.toArray(), joint, isControl };
   });
   // A new bone with the name of a deleted joint would take over its clips.
   return { bones, reserved: [...names] };

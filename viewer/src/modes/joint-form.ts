@@ -31,7 +31,8 @@ function withLimit(joint: JointMark, end: 0 | 1, value: number | undefined): Joi
 }
 
 function group(label: string, ...controls: HTMLElement[]): HTMLElement {
-  return box('field', element('span', {}, label), box('row tight', ...controls));
+  const className = controls.length > 2 ? 'field vector' : 'field';
+  return box(className, element('span', {}, label), box('row tight', ...controls));
 }
 
 function setUnit(holder: HTMLElement, unit: string): void {

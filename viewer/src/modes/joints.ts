@@ -33,9 +33,9 @@ function rounded(point: Vector3, sceneRadius: number): Triple {
   return point.clone().multiplyScalar(scale).round().divideScalar(scale).toArray();
 }
 
-function describe(model: Model, { type, body, to }: JointMark): string {
+function describe(model: Model, { type, body, to }: JointMark, index: number): string {
   const holder = to === undefined ? 'the world' : model.nameOf(to);
-  return `${JOINT_TYPES[type]}: ${model.nameOf(body)} to ${holder}`;
+  return `${String(index + 1)}. ${JOINT_TYPES[type]}: ${model.nameOf(body)} to ${holder}`;
 }
 
 /** Lists, draws and edits the joints between bodies. */
@@ -76,7 +76,7 @@ export class Joints {
     const { model } = this.workspace.session;
     const { joints } = this;
     const joint = joints[this.chosen ?? -1];
-    const options = joints.map((each, i) => new Option(describe(model, each), String(i)));
+    const options = joints.map((each, i) => new Option(describe(model, each, i), String(i)));
     this.list.replaceChildren(new Option('Choose a joint', ''), ...options);
     this.list.value = joint ? String(this.chosen) : '';
     this.list.hidden = joints.length === 0;

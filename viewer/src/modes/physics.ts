@@ -8,7 +8,9 @@ import { counted, formatCount } from '../ui/format';
 import type { Pointer } from '../ui/pointer';
 import type { Shortcut } from '../ui/shortcuts';
 import type { TreeSource } from '../ui/tree';
-import { BODY_TYPES, Bodies, type Body, type BodyType, SHAPES, type Shape } from './bodies';
+import {
+  BODY_TYPES, Bodies, type BodyChange, type BodyType, type Role, SHAPES, type Shape,
+} from './bodies';
 import { DocumentPart } from './document-part';
 import { numberEntry } from './entry';
 import { Joints } from './joints';
@@ -16,16 +18,17 @@ import type { Mode, Presentation, Workspace } from './mode';
 import { Simulation } from './simulation';
 import { lazyTree } from './trees';
 
-const COLORS: Record<BodyType, string> = {
+const COLORS: Record<Role, string> = {
   dynamic: '#68b5f0',
   static: '#a3a9b4',
   animated: '#62c79a',
   off: '#474c56',
+  carried: '#b79be8',
 };
 
 const CLAYS = new Map(Object.entries(COLORS).map(([type, color]) => [type, shadesOfClay(color)]));
 
-function swatch(type: BodyType): HTMLElement {
+function swatch(type: Role): HTMLElement {
   const made = element('span', { class: 'swatch' });
   made.style.background = COLORS[type];
   return made;
@@ -59,10 +62,11 @@ export class PhysicsMode implements Mode {
   private readonly simulation: Simulation;
   private readonly joints: Joints;
   private readonly tree: () => TreeSource;
-  private bodies = new Bodies(null);
+  private bodies: Bodies;
 
   constructor(private readonly workspace: Workspace) {
     this.part = new DocumentPart(workspace.session, 'physics');
+    this.bodies = new Bodies(this.part.value, workspace.session.model);
     this.simulation = new Simulation(workspace, this.part, () => (
       this.bodies.valuesOf(this.objectsBelow(null), 'type').includes('dynamic')
     ));
@@ -90,8 +94,8 @@ export class PhysicsMode implements Mode {
   }
 
   present(): Presentation {
-    const { selected } = this.workspace.session;
-    this.bodies = new Bodies(this.part.value);
+    const { model, selected } = this.workspace.session;
+    this.bodies = new Bodies(this.part.value, model);
     this.presentSelection();
     this.joints.present();
     this.simulation.present();
@@ -129,14 +133,14 @@ export class PhysicsMode implements Mode {
 
   private presentSelection(): void {
     const { model, selected } = this.workspace.session;
-    const chosen = this.objectsBelow(selected);
+    const chosen = this.chosenObjects();
     const objects = counted(chosen.length, 'object');
     const name = selected === null ? 'Everything' : model.nameOf(selected);
     const types = this.bodies.valuesOf(chosen, 'type');
     const shapes = this.bodies.valuesOf(chosen, 'shape');
     const masses = this.bodies.valuesOf(chosen, 'mass');
     this.subject.textContent = chosen.length === 1 ? name : `${name} (${objects})`;
-    this.type.show(types.length > 1 ? null : types[0] ?? null);
+    this.type.show(types.length > 1 || types[0] === 'carried' ? null : types[0] ?? null);
     // No option has the value `mixed`, so the list then shows none.
     this.shape.value = shapes.length > 1 ? 'mixed' : shapes[0] ?? '';
     for (const option of this.shape.options) {
@@ -163,11 +167,15 @@ export class PhysicsMode implements Mode {
     return [...new Set(drawables.map((drawable) => drawable.node))];
   }
 
-  private mark(change: Partial<Body>, only?: number[]): void {
-    const nodes = only ?? this.objectsBelow(this.workspace.session.selected);
+  private chosenObjects(): number[] {
+    return this.bodies.bodiesAmong(this.objectsBelow(this.workspace.session.selected));
+  }
+
+  private mark(change: BodyChange, nodes = this.chosenObjects()): void {
+    const { model } = this.workspace.session;
     if (nodes.length > 0) {
       this.part.change('mark', (physics) => (
-        { ...physics, bodies: new Bodies(physics).changed(nodes, change) }
+        { ...physics, bodies: new Bodies(physics, model).changed(nodes, change) }
       ));
     }
   }
@@ -182,9 +190,9 @@ export class PhysicsMode implements Mode {
       return null;
     }
     const { type } = this.bodies.of(node);
-    const title = `${BODY_TYPES[type]}: click to swap dynamic and static`;
+    const title = `It is ${type}. Click to make it ${type === 'dynamic' ? 'static' : 'dynamic'}.`;
     const attributes = { class: `tag body ${type}`, tabindex: -1, title, 'aria-label': type };
-    const badge = element('button', attributes, BODY_TYPES[type].charAt(0));
+    const badge = element('button', attributes, type.charAt(0).toUpperCase());
     badge.style.background = COLORS[type];
     badge.addEventListener('click', () => { this.swapType(node); });
     return badge;

@@ -21,6 +21,16 @@ const DEFAULTS = {
   from: 0,
 };
 
+/** The library names a joint by its place in a bodies file, which the user has never seen. */
+function inPanelTerms(error: unknown): unknown {
+  const found = error instanceof Error && /\/joints\/(\d+)\/?([^:]*): (.*)/.exec(error.message);
+  if (!found) {
+    return error;
+  }
+  const [, index, key, cause] = found;
+  return `Joint ${String(Number(index) + 1)}: ${[key, cause].join(' ').trim()}`;
+}
+
 /** The settings of a simulation, and its run. */
 export class Simulation {
   readonly element: HTMLElement;
@@ -67,7 +77,7 @@ export class Simulation {
       this.start,
       field('Duration', withUnit(this.seconds.input, 's')),
       checkbox('End early once all is at rest', switches.until_settled),
-      box('row', sliders.friction.element, sliders.restitution.element),
+      box('row wide', sliders.friction.element, sliders.restitution.element),
       checkbox('Floor at the lowest point', switches.ground),
       submitButton('Run simulation', 'play'),
     );
@@ -156,6 +166,6 @@ export class Simulation {
       const ending = settled ? 'All has come to rest.' : 'Some bodies are still moving at its end.';
       this.message.tell(`The clip “${RESULT_CLIP}” has ${counted(frames, 'frame')}. ${ending}`);
       timeline.play();
-    }, (error) => { this.message.fail(error); });
+    }, (error) => { this.message.fail(inPanelTerms(error)); });
   }
 }

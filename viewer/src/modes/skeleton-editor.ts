@@ -102,7 +102,7 @@ export class SkeletonEditor {
     const { selectedBone: bone } = this;
     // Binding takes the stored pose, so that is where the bones must be drawn. A tab in the
     // background leaves the pose to the one that is in use.
-    if (document.hasFocus()) {
+    if (this.hasDraft && document.hasFocus()) {
       this.workspace.timeline.showStoredPose();
     }
     this.intro.hidden = this.hasDraft;
@@ -159,6 +159,11 @@ export class SkeletonEditor {
   }
 
   click({ pixel }: Pointer): void {
+    if (this.workspace.session.pose.clip !== null) {
+      // What was clicked is elsewhere in the stored pose.
+      this.workspace.timeline.showStoredPose();
+      return;
+    }
     const picked = this.layer.pick(pixel, null);
     const head = this.nextHead();
     const point = picked === null ? this.pointInside(pixel, head) : null;
@@ -266,15 +271,19 @@ export class SkeletonEditor {
     return this.start ?? (bone ? new Vector3(...bone.tail) : null);
   }
 
-  /** The nearest in reach. Where bones meet, it is the tail of the one that ends there. */
+  /** The nearest in reach, with controls last. Where bones meet, the one that ends there has it. */
   private jointAt(pixel: Vector2): Joint | undefined {
     const { orbit } = this.workspace.sceneView;
-    const joints = (['tail', 'head'] as const).flatMap((end) => this.segments().map((bone) => ({
+    const bones = this.segments();
+    const joints = (['tail', 'head'] as const).flatMap((end) => bones.map((bone) => ({
       bone: bone.id,
       point: bone[end],
+      rank: Number(bone.isControl && bone.id !== this.selected),
       distance: Math.round(orbit.pixelOf(bone[end])?.distanceTo(pixel) ?? Infinity),
     })));
-    return joints.sort((a, b) => a.distance - b.distance).find(({ distance }) => distance < GRIP);
+    return joints
+      .sort((a, b) => a.rank - b.rank || a.distance - b.distance)
+      .find(({ distance }) => distance < GRIP);
   }
 
   private pointInside(pixel: Vector2, near: Vector3 | null): Vector3 | null {

@@ -26,6 +26,7 @@ export interface DraftBone {
   roll?: number;
   /** The lasting id of the model's joint whose clips the bone takes over. */
   joint?: number;
+  isControl?: boolean;
 }
 
 export interface DraftDocument {
