@@ -1,7 +1,7 @@
 // The page of `view` in a browser: posing, morphing, rigging, painting and simulating.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { box, scene } from './support/bodies.mjs';
+import { box, scene, turn } from './support/bodies.mjs';
 import { between, sharedViewer } from './support/page.mjs';
 import { figure, puppet, statue } from './support/people.mjs';
 import { BINDS, bar, skinnedBar, tube, weightsOf } from './support/rigs.mjs';
@@ -47,6 +47,12 @@ async function simulate(viewer) {
 /** Saves, and gives what a plain three.js page finds in the file. */
 async function saved(viewer, frame) {
   return viewer.inThree((await viewer.save()).bytes, frame);
+}
+
+/** How far forward the left thigh points, in degrees. */
+function swingOf({ places }) {
+  const [, down, back] = places.leftUpperLeg.map((x, i) => x - places.leftLowerLeg[i]);
+  return Math.atan2(-back, down) * 180 / Math.PI;
 }
 
 const legendOf = (viewer) => viewer.page.locator('.legend span:has(.swatch)').allTextContents();
@@ -136,7 +142,7 @@ test('a morph slider follows the clip, and its change is part of the document', 
   assert.equal(await weight(), 1.5);
 
   await enter(viewer, 'tall', 0.25, 'slider');
-  assert.equal(await viewer.asksBeforeLeaving(), true);
+  assert.ok(await viewer.page.getByText('Unsaved').isVisible());
   await viewer.press('Control+z');
   assert.equal(await weight(), 1.5);
   await viewer.press('Control+Shift+z');
@@ -266,9 +272,21 @@ test('a statue gets a humanoid skeleton, and the clip of another file', async (c
   await viewer.click('Pause');
   assert.match(await viewer.role('status').textContent(), /Added 1 clip/);
 
-  const { places } = await saved(viewer, { time: 0.999 });
-  const [, down, back] = places.leftUpperLeg.map((x, i) => x - places.leftLowerLeg[i]);
-  assertClose(Math.atan2(-back, down) * 180 / Math.PI, SWING, 2);
+  assertClose(swingOf(await saved(viewer, { time: 0.999 })), SWING, 2);
+});
+
+test('a humanoid that is fitted to a rigged person takes over its clips', async (context) => {
+  const gltf = puppet(figure(), (name) => `rig:${name.replace('Upper', 'Up')}`);
+  const node = gltf.json.nodes.findIndex(({ name }) => name === 'rig:leftUpLeg');
+  const values = [0, 0, 0, 1, ...turn([1, 0, 0], -SWING * Math.PI / 180)];
+  gltf.clip({ node, path: 'rotation', values });
+  const viewer = await open(context, gltf);
+  await viewer.press('2');
+  await viewer.click('Fit a humanoid');
+  await viewer.click('Bind to the model');
+  const { bytes } = await viewer.save();
+  const swung = await viewer.inThree(bytes, { time: 0.999 });
+  assertClose(swingOf(swung) - swingOf(await viewer.inThree(bytes)), SWING, 0.1);
 });
 
 test('marks outlast a reload, and are undone before the run that they follow', async (context) => {
