@@ -1,4 +1,4 @@
-// The page of `view` in a browser: posing, morphing, rigging, painting and simulating.
+// The page of `view` in a browser: posing, morphing, rigging and simulating.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { box, scene, turn } from './support/bodies.mjs';
@@ -9,7 +9,7 @@ import { assertClose } from './support/run.mjs';
 import { cube, mesh } from './support/samples.mjs';
 import { SWING, swingBvh } from './support/walker.mjs';
 
-const open = sharedViewer();
+const open = sharedViewer({ draws: false });
 
 const { points: REST } = tube();
 const KNEE = 2;
@@ -151,43 +151,6 @@ test('a morph slider follows the clip, and its change is part of the document', 
   assertClose((await saved(viewer)).points[2], [0, 1.25, 0]);
   await viewer.click('Reset morph targets');
   assert.equal(await weight(), 1.5);
-});
-
-test('a stroke is shown, saved, undone and redone, and weights are computed', async (context) => {
-  const viewer = await open(context, skinnedBar());
-  await viewer.press('z', '3');
-  await viewer.click('foot', 'treeitem');
-  await viewer.role('slider', 'Strength').fill('1');
-  await viewer.press(']', ']', ']', ']');
-  const { head, tail } = await viewer.bone('knee');
-  const beside = { x: head.x + 14, y: between(head, tail).y };
-  const isHot = async () => {
-    const [red, , blue] = await viewer.colorAt(beside);
-    return red > blue;
-  };
-  assert.equal(await isHot(), false);
-
-  await viewer.drag(head, tail);
-  assert.equal(await viewer.page.locator('.brush polygon').count(), 1);
-  assert.equal(await isHot(), true);
-  const painted = weightsOf(await viewer.save());
-  painted.forEach(([hip, knee, foot], i) => {
-    const [x, y, z] = REST[i];
-    assertClose([hip + foot, knee], [1, 0]);
-    // The stroke ran up the front from 1 to 2, with a radius of about 0.31.
-    assert.ok(foot === 0 || (y > 0.5 && y < 2.5 && z > -0.1), `weight at ${REST[i]}`);
-    assert.ok(foot > 0.99 || !(x === 0 && z > 0 && y > 1 && y < 2), `${foot} at ${REST[i]}`);
-  });
-
-  await viewer.click('Undo');
-  assert.equal(await isHot(), false);
-  assertClose(weightsOf(await viewer.save()), REST.map(() => [1, 0, 0]), 0);
-  await viewer.click('Redo');
-  assertClose(weightsOf(await viewer.save()), painted, 0);
-
-  await viewer.click('Compute for all bones');
-  const computed = weightsOf(await viewer.save());
-  assert.ok(REST.every((point, i) => point[1] % 1 !== 0.5 || computed[i][jointOf(point)] > 0.7));
 });
 
 test('a draft outlasts a reload, and comes back when its bind is undone', async (context) => {

@@ -1,13 +1,13 @@
-// The page of `view` in a browser: looking at models, opening others, and failures.
+// The page of `view` in a browser: looking at models, painting, opening others, and failures.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { box, scene, turn } from './support/bodies.mjs';
 import { dataUri } from './support/builder.mjs';
 import { worldTriangles } from './support/geometry.mjs';
-import { SERVER_ONLY, sharedViewer } from './support/page.mjs';
+import { SERVER_ONLY, between, sharedViewer } from './support/page.mjs';
 import { paint, toPng } from './support/pictures.mjs';
 import { readAttribute } from './support/reader.mjs';
-import { skinnedBar } from './support/rigs.mjs';
+import { skinnedBar, tube, weightsOf } from './support/rigs.mjs';
 import { assertClose } from './support/run.mjs';
 import { addMorph, cube, mesh, sheet } from './support/samples.mjs';
 
@@ -45,6 +45,44 @@ test('a textured model is lit and upright, and looks the same 10,000 km away', a
   await viewer.drop('far.glb', distant.toGlb());
   assert.equal(await viewer.page.title(), 'far.glb – Meshwright');
   assertClose(await colors(), near, 1);
+});
+
+test('a stroke is shown, saved, undone and redone, and weights are computed', async (context) => {
+  const { points: rest } = tube();
+  const viewer = await open(context, skinnedBar());
+  await viewer.press('z', '3');
+  await viewer.click('foot', 'treeitem');
+  await viewer.role('slider', 'Strength').fill('1');
+  await viewer.press(']', ']', ']', ']');
+  const { head, tail } = await viewer.bone('knee');
+  const beside = { x: head.x + 14, y: between(head, tail).y };
+  const isHot = async () => {
+    const [red, , blue] = await viewer.colorAt(beside);
+    return red > blue;
+  };
+  assert.equal(await isHot(), false);
+
+  await viewer.drag(head, tail);
+  assert.equal(await viewer.page.locator('.brush polygon').count(), 1);
+  assert.equal(await isHot(), true);
+  const painted = weightsOf(await viewer.save());
+  painted.forEach(([hip, knee, foot], i) => {
+    const [x, y, z] = rest[i];
+    assertClose([hip + foot, knee], [1, 0]);
+    // The stroke ran up the front from 1 to 2, with a radius of about 0.31.
+    assert.ok(foot === 0 || (y > 0.5 && y < 2.5 && z > -0.1), `weight at ${rest[i]}`);
+    assert.ok(foot > 0.99 || !(x === 0 && z > 0 && y > 1 && y < 2), `${foot} at ${rest[i]}`);
+  });
+
+  await viewer.click('Undo');
+  assert.equal(await isHot(), false);
+  assertClose(weightsOf(await viewer.save()), rest.map(() => [1, 0, 0]), 0);
+  await viewer.click('Redo');
+  assertClose(weightsOf(await viewer.save()), painted, 0);
+
+  await viewer.click('Compute for all bones');
+  const computed = weightsOf(await viewer.save());
+  assert.ok(rest.every(([, y], i) => y % 1 !== 0.5 || computed[i][Math.floor(y)] > 0.7));
 });
 
 test('wireframe, edges and normals are drawn and taken away again', async (context) => {
