@@ -62,7 +62,7 @@ export function showSaveDialog(session: Session): void {
     format.element,
     about,
     checkbox('Freeze the pose that is shown, with no bones or clips', baked),
-    session.state.draft ? note('Bones that you have drawn are saved only once they are bound.') : '',
+    session.state.draft ? note('Bones that you have drawn are saved once they are bound.') : '',
     message.element,
     warnings.element,
     box(
