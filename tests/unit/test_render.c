@@ -372,6 +372,7 @@ static void limits_come_before_memory(void **state) {
 
 static mw_status render_everything(fixture *f) {
     mw_render_opts opts = options_for(NULL);
+    opts.width = opts.height = 16; /* so that each studio is quick to make */
     opts.edges = opts.bones = opts.back_faces = true;
     const mw_pose *poses[] = {f->pose, f->pose};
     mw_picture *sheet = mw_pose_render_sheet(poses, 2, &opts, &f->error);
