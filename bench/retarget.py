@@ -23,8 +23,7 @@ RIGS: dict[str, dict[str, Any]] = {
         "arms": [[f"Skeleton_arm_joint_{end}" for end in ends.split()]
                  for ends in ("L__4_ L__3_ L__2_", "R R__2_ R__3_")],
         "legs": [[f"leg_joint_{side}_{i}" for i in (1, 2, 3, 5)] for side in "LR"], "up": "z"},
-    **{f"characters/human-{name}.glb": rig(*UNREAL, "_l _r")
-       for name in ("male", "zombie", "bunny")},
+    **{f"characters/human-{n}.glb": rig(*UNREAL, "_l _r") for n in ("male", "zombie", "bunny")},
 }
 SOURCES: list[str] = list(RIGS)[:3]  # the others have no clips
 
