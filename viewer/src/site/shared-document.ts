@@ -56,6 +56,10 @@ export class SharedDocument {
   }
 
   async change(call: EditorCall): Promise<Response> {
+    const response = await this.changeIfCurrent(call);
+    if (response) {
+      return response;
+    }
     await this.follow();
     if (!this.isAttached) {
       return this.changeAlone(call);
@@ -65,8 +69,23 @@ export class SharedDocument {
       if (unfinished) {
         await this.resume(unfinished);
       }
-      return isStreamed(call) ? this.stream(call) : this.runWrittenAhead(call);
+      return this.record(call);
     });
+  }
+
+  /** The usual case, which reads the journal only once. */
+  private async changeIfCurrent(call: EditorCall): Promise<Response | undefined> {
+    if (!this.isAttached) {
+      return undefined;
+    }
+    return this.inTurn(async () => {
+      const { entries, unfinished } = await this.tail();
+      return entries.length === 0 && !unfinished ? this.record(call) : undefined;
+    });
+  }
+
+  private record(call: EditorCall): Promise<Response> {
+    return isStreamed(call) ? this.stream(call) : this.runWrittenAhead(call);
   }
 
   private inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
