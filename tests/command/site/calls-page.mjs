@@ -11,7 +11,7 @@ window.Worker = class extends window.Worker {
   }
 };
 
-const connecting = connectToWorker(null);
+const connecting = connectToWorker('');
 
 /** Gives the code, and the JSON or else the bytes. */
 window.call = async (method, address, body) => {

@@ -160,6 +160,32 @@ test('a job that keeps ending with its tab is given up', async (context) => {
   assert.deepEqual(await tab.summary(), OPENED);
 });
 
+test('a restoration can be skipped, and is there at the next visit', async (context) => {
+  // While asked to, holds back the first call of a restoration.
+  const tab = await Tab.first(context, () => {
+    const { prototype } = window.Worker;
+    const { postMessage } = prototype;
+    prototype.postMessage = function post(message, transfer) {
+      window.release = () => postMessage.call(this, message, transfer);
+      if (window.location.hash !== '#held' || message.operation?.route !== 'open') {
+        window.release();
+      } else {
+        window.isHeld = true;
+      }
+    };
+  });
+  await tab.post(FALL);
+  const address = tab.page.url();
+  await tab.page.goto(`${address}?again#held`);
+  await tab.page.waitForFunction(() => window.isHeld);
+  await tab.page.getByRole('button', { name: 'Go on without it' }).click();
+  await tab.page.evaluate(() => window.release());
+  assert.deepEqual(await tab.summary(), OPENED);
+  assert.match(await tab.alerts(), /not restored in full/);
+  await tab.page.goto(address);
+  assert.deepEqual(await tab.summary(), FALLEN);
+});
+
 test('an engine that stops loses only the call in hand', async (context) => {
   const tab = await Tab.first(context);
   await tab.post(FALL);

@@ -35,7 +35,18 @@ test('npx opens a model with the files that it refers to, on threads', async (co
   const server = await Server.start(context, folder, ['art/models/box.obj', '--no-open']);
   const viewer = await ViewerPage.start(context, browser, { server });
   assert.ok(await viewer.page.evaluate(() => crossOriginIsolated));
-  const { bytes } = await viewer.save();
-  assert.ok(bytes.includes(folder.read('art/textures/wood.png')));
+  await viewer.click('Centre');
+
+  // The address of an earlier run on this port must not disturb this run's work.
+  await viewer.page.goto(new URL('?token=old', server.address).href);
+  assert.match(await viewer.role('alert').textContent(), /lacks the token/);
+  viewer.forgive(/status of 403/);
+  await viewer.page.goto(server.address.href);
+  await viewer.idle();
+
+  const saved = await viewer.save();
+  assert.ok(saved.bytes.includes(folder.read('art/textures/wood.png')));
+  const { points } = await viewer.inThree(saved.bytes);
+  assert.deepEqual(points.map(([x]) => x), [-0.5, 0.5, -0.5]);
   assert.deepEqual(viewer.faults, []);
 });

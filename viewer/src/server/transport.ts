@@ -34,10 +34,10 @@ export class HttpTransport implements Transport {
 
 /** The transport for the place that this page was loaded from. */
 export async function connect(): Promise<Transport> {
-  const token = new URLSearchParams(location.search).get('token');
+  const token = new URLSearchParams(location.search).get('token') ?? '';
   if (IS_SITE) {
     const { connectToWorker } = await import('../site/connect');
     return connectToWorker(token);
   }
-  return new HttpTransport(token ?? '');
+  return new HttpTransport(token);
 }

@@ -8,9 +8,11 @@ import { messageIn, startsAfresh } from './calls';
 import { Jobs } from './jobs';
 import { type Entry, Journal } from './journal';
 import { Replica } from './replica';
-import { servedModel } from './served';
+import { Run } from './served';
 import { SharedDocument } from './shared-document';
 import { WorkerTransport } from './transport';
+
+const RUN_PREFIX = 'run ';
 
 /** Gives a function that says why the work is not being kept, or with null takes that back. */
 function storageBanner(): (reason: string | null) => void {
@@ -35,8 +37,8 @@ function storageBanner(): (reason: string | null) => void {
   };
 }
 
-async function openServedModel(replica: Replica, token: string): Promise<void> {
-  const call = await servedModel(token);
+async function openServedModel(replica: Replica, run: Run): Promise<void> {
+  const call = await run.opening();
   const response = call && await replica.change(call);
   if (response?.ok === false) {
     throw new Error(await messageIn(response));
@@ -61,9 +63,10 @@ async function restore(shared: SharedDocument, entries: Entry[]): Promise<void> 
   document.body.replaceChildren(...before);
 }
 
-/** `token` is there under `npx meshwright view`, each run of which has its own document. */
-export async function connectToWorker(token: string | null): Promise<Transport> {
-  const name = token ?? new URL('.', location.href).pathname;
+/** Each site has its own document, and so has each run of `npx meshwright view`. */
+export async function connectToWorker(token: string): Promise<Transport> {
+  const run = await Run.find(token);
+  const name = run ? RUN_PREFIX + run.token : new URL('.', location.href).pathname;
   const tell = storageBanner();
   const replica = new Replica();
   const jobs = new Jobs(name);
@@ -73,8 +76,8 @@ export async function connectToWorker(token: string | null): Promise<Transport> 
   let entries: Entry[] = [];
   try {
     const journal = await Journal.open(name);
-    if (token !== null) {
-      await journal.removeOthers();
+    if (run) {
+      await journal.removeOthers(RUN_PREFIX);
     }
     ({ entries } = await journal.after(0));
     shared = new SharedDocument(replica, journal, jobs);
@@ -82,8 +85,8 @@ export async function connectToWorker(token: string | null): Promise<Transport> 
   } catch (error) {
     tell(`The browser cannot store your work: ${messageOf(error)}`);
   }
-  if (token !== null && !entries.some(({ call }) => startsAfresh(call))) {
-    await openServedModel(replica, token);
+  if (run && !entries.some(({ call }) => startsAfresh(call))) {
+    await openServedModel(replica, run);
   }
   if (shared && entries.length > 0) {
     await restore(shared, entries);

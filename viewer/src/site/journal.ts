@@ -47,10 +47,10 @@ export class Journal {
     return new Journal(await resultOf(request));
   }
 
-  /** Deletes this origin's other journals. */
-  async removeOthers(): Promise<void> {
+  /** Deletes this origin's other journals whose names begin so. */
+  async removeOthers(beginning: string): Promise<void> {
     for (const { name } of await indexedDB.databases()) {
-      if (name?.startsWith(PREFIX) && name !== this.database.name) {
+      if (name?.startsWith(PREFIX + beginning) && name !== this.database.name) {
         indexedDB.deleteDatabase(name);
       }
     }

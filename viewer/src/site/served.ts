@@ -1,4 +1,3 @@
-// The model that `npx meshwright view FILE` serves beside the site.
 import { writePacket } from '../server/packet';
 import type { EditorCall } from './calls';
 
@@ -10,19 +9,31 @@ async function download(path: string, token: string): Promise<Response> {
   return response;
 }
 
-/** The call that opens it, if there is one. */
-export async function servedModel(token: string): Promise<EditorCall | undefined> {
-  const names = await (await download('files', token)).json() as string[];
-  const files = await Promise.all(names.map(async (name, index) => {
-    const response = await download(`files/${String(index)}`, token);
-    return { name, contents: await response.blob() };
-  }));
-  const [model] = files;
-  if (model === undefined) {
-    return undefined;
+/** A run of `npx meshwright view`, which serves a model's files beside the site. */
+export class Run {
+  private constructor(readonly token: string, private readonly names: string[]) {}
+
+  /** None on any other host. Throws if the token is not this run's. */
+  static async find(token: string): Promise<Run | undefined> {
+    if (document.querySelector('meta[name=meshwright-run]') === null) {
+      return undefined;
+    }
+    return new Run(token, await (await download('files', token)).json() as string[]);
   }
-  const named: EditorCall['options'] = [['name', model.name]];
-  return files.length === 1
-    ? { route: 'open', options: named, body: model.contents }
-    : { route: 'open', options: [...named, ['files', '1']], body: writePacket({}, files) };
+
+  /** The call that opens its model, if it has one. */
+  async opening(): Promise<EditorCall | undefined> {
+    const files = await Promise.all(this.names.map(async (name, index) => {
+      const response = await download(`files/${String(index)}`, this.token);
+      return { name, contents: await response.blob() };
+    }));
+    const [model] = files;
+    if (model === undefined) {
+      return undefined;
+    }
+    const named: EditorCall['options'] = [['name', model.name]];
+    return files.length === 1
+      ? { route: 'open', options: named, body: model.contents }
+      : { route: 'open', options: [...named, ['files', '1']], body: writePacket({}, files) };
+  }
 }

@@ -49,13 +49,15 @@ function readOffers(offers: Offer[]): Map<string, Uint8Array> {
 }
 
 function listResources(files: Map<string, Uint8Array>): Map<string, Resource> {
-  const own = (name: string, type: string): Resource => (
-    { type, body: readFileSync(new URL(name, import.meta.url)), needsToken: false });
+  const read = (name: string): string => readFileSync(new URL(name, import.meta.url), 'utf8');
+  // This tells the page to ask for the files.
+  const page = read('../viewer/index.html').replace('<title>', '<meta name="meshwright-run">$&');
+  const open = (body: string, type: string): Resource => ({ type, body, needsToken: false });
   const secret = (body: Resource['body']): Resource => (
     { type: 'application/octet-stream', body, needsToken: true });
   return new Map([
-    ['/', own('../viewer/index.html', 'text/html; charset=utf-8')],
-    ['/engine.js', own('../browser/embedded.js', 'text/javascript')],
+    ['/', open(page, 'text/html; charset=utf-8')],
+    ['/engine.js', open(read('../browser/embedded.js'), 'text/javascript')],
     ['/files', secret(JSON.stringify([...files.keys()]))],
     ...[...files.values()].map((bytes, i) => [`/files/${String(i)}`, secret(bytes)] as const),
   ]);
