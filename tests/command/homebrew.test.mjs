@@ -6,8 +6,8 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { Folder } from './support/run.mjs';
 
-const BUILD_FORMULAE = 'cmake ninja draco micromamba libdeflate libspng jpeg-turbo webp libtiff zstd suite-sparse'
-  + ' libmicrohttpd utf8proc lz4 minizip';
+const BUILD_FORMULAE = 'cmake ninja draco micromamba libdeflate libspng jpeg-turbo webp'
+  + ' libtiff zstd suite-sparse libmicrohttpd utf8proc lz4 minizip';
 const TOOLS = ['dirname', 'mkdir', 'cmp', 'cp', 'getconf', 'touch'];
 const which = (name) => execFileSync('sh', ['-c', `command -v ${name}`]).toString().trim();
 
@@ -61,7 +61,8 @@ test('scripts/run installs the formulae once, builds, and leaves the output to t
     [`brew install --formula ${BUILD_FORMULAE}`, 'brew install --formula node']);
   const conda = mac.path('Library/Caches/meshwright/conda');
   assert.ok(fs.existsSync(`${conda}/include/meshoptimizer.h`));
-  assert.equal(mac.read('my code/build/CMakeCache.txt').toString(), `${mac.path('brew')}:${conda}\n`);
+  const prefixes = mac.read('my code/build/CMakeCache.txt').toString();
+  assert.equal(prefixes, `${mac.path('brew')}:${conda}\n`);
   const second = mac.script('run');
   assert.deepEqual([second.status, second.stderr, second.installs], [0, '', []]);
 

@@ -203,7 +203,8 @@ test('--up z and --scale turn and size any input', async () => {
     const turned = worldTriangles(await folder.load('out.glb'));
     assertClose(turned, [[0, 0, 0], [0.75, 0, 0], [0, 0, -0.5]]);
   }
-  assert.match(folder.run(['convert', 'in.obj', 'out.glb', '--fps', '5']).stderr, /Alembic and USD alone/);
+  const { stderr } = folder.run(['convert', 'in.obj', 'out.glb', '--fps', '5']);
+  assert.match(stderr, /Alembic and USD alone/);
   for (const wrong of [['--up', 'x'], ['--scale', '0'], ['--from', '2', '--to', '1']]) {
     folder.run(['convert', 'in.obj', 'out.glb', ...wrong], { status: 2 });
   }
