@@ -183,8 +183,9 @@ static bool decode_primitive(mwi_job *job, void *data, size_t index) {
     char reason[MWI_DRACO_REASON_SIZE];
     mwi_draco_mesh *mesh = mwi_draco_decode(primitive->bytes.data, primitive->bytes.size, reason);
     if (mesh == NULL) {
-        return mwi_json_fail(&json, primitive->extension, "the Draco data is damaged: %s%s", reason,
-                             strcmp(reason, MWI_DRACO_NO_MEMORY) == 0 ? MWI_32_BIT_NOTE : "");
+        const bool is_too_large = strcmp(reason, MWI_DRACO_NO_MEMORY) == 0;
+        return mwi_json_fail(&json, primitive->extension, "the Draco data is damaged: %s",
+                             is_too_large ? MWI_DRACO_NO_MEMORY MWI_32_BIT_NOTE : reason);
     }
     for (size_t i = 0; i < primitive->stream_count && mwi_ok(job); i++) {
         const mwi_draco_stream *stream = &r->draco_streams.items[primitive->first_stream + i];
