@@ -1,6 +1,8 @@
 /* The editor's API: the table of routes, and building a reply from a handler's output. */
 #include "editor/editor.h"
 
+#include "pipeline/values.h"
+
 #include <stdio.h>
 
 #define MAX_MODEL_BYTES ((size_t)1 << 31)
@@ -80,10 +82,23 @@ void mw_editor_free(mw_editor *editor) {
     }
 }
 
+static bool is_warning_of(const mwi_version *version, const mwi_kept_warning *warning) {
+    bool found = false;
+    for (size_t i = 0; i < MWI_RUN_COUNT; i++) {
+        found |= version->last_runs[i] == warning->version;
+    }
+    return found;
+}
+
+bool mwi_editor_shows_warning(const mw_editor *editor, const mwi_kept_warning *warning) {
+    return warning->version == 0 || is_warning_of(&editor->versions[editor->current], warning);
+}
+
 /* Every frame of a clip would repeat the warnings of the one before. */
 void mw_editor_add_warning(mw_editor *editor, const mw_warning *warning) {
     for (size_t i = editor->old_warning_count; i < editor->warnings.count; i++) {
-        if (strcmp(editor->warnings.items[i].message, warning->message) == 0) {
+        const mwi_kept_warning *old = &editor->warnings.items[i];
+        if (strcmp(old->message, warning->message) == 0 && mwi_editor_shows_warning(editor, old)) {
             return;
         }
     }
@@ -94,18 +109,46 @@ void mw_editor_add_warning(mw_editor *editor, const mw_warning *warning) {
         snprintf(kept->message, sizeof kept->message, "%s", warning->message);
         kept->count = warning->count;
         kept->cause = editor->route != NULL ? editor->route : "open";
+        kept->version = 0;
     }
+}
+
+/* If the call that has just succeeded ran steps, its warnings go with the version that it made. */
+static void tie_warnings_to_edit(mw_editor *editor) {
+    const int kind = mwi_find_choice(editor->route, strlen(editor->route), "step|rig|simulate");
+    if (kind < 0) {
+        return;
+    }
+    mwi_version *version = &editor->versions[editor->current];
+    version->last_runs[kind] = version->number;
+    for (size_t i = editor->old_warning_count; i < editor->warnings.count; i++) {
+        editor->warnings.items[i].version = version->number;
+    }
+}
+
+/* An edit's warning lasts for as long as undo or redo can show it. */
+static bool is_outdated(const mw_editor *editor, const mwi_kept_warning *warning) {
+    if (warning->version == 0) {
+        return strcmp(editor->route, "open") == 0 || strcmp(warning->cause, editor->route) == 0;
+    }
+    bool is_reachable = false;
+    for (size_t i = 0; i < editor->version_count; i++) {
+        is_reachable |= is_warning_of(&editor->versions[i], warning);
+    }
+    return !is_reachable;
 }
 
 /* A call's warnings take the place of its route's earlier ones, or of all when it opened a file.
  * Those of a call that failed are dropped. */
 static void replace_warnings(mw_editor *editor, bool succeeded) {
-    const bool opened = strcmp(editor->route, "open") == 0;
+    if (succeeded) {
+        tie_warnings_to_edit(editor);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < editor->warnings.count; i++) {
         const mwi_kept_warning *warning = &editor->warnings.items[i];
-        const bool is_outdated = opened || strcmp(warning->cause, editor->route) == 0;
-        if (i < editor->old_warning_count ? !(succeeded && is_outdated) : succeeded) {
+        const bool is_old = i < editor->old_warning_count;
+        if (is_old ? !(succeeded && is_outdated(editor, warning)) : succeeded) {
             editor->warnings.items[kept++] = *warning;
         }
     }

@@ -33,6 +33,14 @@ typedef enum mwi_part {
     MWI_PART_COUNT
 } mwi_part;
 
+/* The routes that run steps on the model. Their warnings are undone and redone with the edit. */
+typedef enum mwi_run_kind {
+    MWI_RUN_STEP,
+    MWI_RUN_RIG,
+    MWI_RUN_SIMULATE,
+    MWI_RUN_COUNT
+} mwi_run_kind;
+
 /* The edits so far, as a recipe has them. Each is a JSON array's elements, or NULL. */
 typedef struct mwi_edit_log {
     const char *steps;
@@ -59,6 +67,7 @@ typedef struct mwi_version {
     unsigned number;
     unsigned scene_revision;
     unsigned model_revision;
+    unsigned last_runs[MWI_RUN_COUNT]; /* the last version that each made, or 0 */
 
     /* The frame that was shown when it was last current. */
     mw_index clip;
@@ -78,6 +87,7 @@ typedef struct mwi_kept_warning {
     char message[sizeof((mw_error){0}).message];
     size_t count;
     const char *cause; /* a route's name */
+    unsigned version;  /* the number of the one whose edit gave it, or 0 */
 } mwi_kept_warning;
 
 /* The dabs since the last commit, as steps of a recipe. The last is still open for more. */
@@ -150,6 +160,9 @@ static inline const mw_scene *mwi_current_scene(const mwi_call *call) {
 static inline size_t mwi_shown_bone_count(const mwi_version *version) {
     return version->parts[MWI_PART_DRAFT] == NULL ? version->bone_count : 0;
 }
+
+/* editor.c. Whether it belongs to the document as that is now. */
+bool mwi_editor_shows_warning(const mw_editor *editor, const mwi_kept_warning *warning);
 
 /* The routes' handlers, each in the file of its subject. */
 typedef void mwi_handler(mwi_call *call);

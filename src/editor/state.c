@@ -25,6 +25,9 @@ static void reply_warnings(mwi_call *call) {
     mwi_json_open_array(call->json, "warnings");
     for (size_t i = 0; i < call->editor->warnings.count; i++) {
         const mwi_kept_warning *warning = &call->editor->warnings.items[i];
+        if (!mwi_editor_shows_warning(call->editor, warning)) {
+            continue;
+        }
         mwi_json_open_object(call->json, NULL);
         mwi_reply_text(call, "code", warning->code);
         mwi_reply_text(call, "message", warning->message);

@@ -291,6 +291,25 @@ test('a tab can tell that the document changed, and warnings have a cause', asyn
   assert.deepEqual(await causes(), new Set());
 });
 
+test("an edit's warnings are undone and redone with it", async (context) => {
+  const server = await open(context, kicker());
+  const causes = ({ warnings }) => [...new Set(warnings.map(({ cause }) => cause))];
+  const emptyTheClip = () => server.step({ step: 'remove-nodes', nodes: `#${KNEE}` });
+  const warned = await emptyTheClip();
+  assert.deepEqual(causes(warned), ['step']);
+  assert.deepEqual(causes(await server.post('undo')), []);
+  assert.deepEqual((await server.post('redo')).warnings, warned.warnings);
+  assert.deepEqual((await server.set('settings', { triangles: 1 })).warnings, warned.warnings);
+  assert.deepEqual(causes(await server.step({ step: 'height', length: 2 })), []);
+  assert.deepEqual((await server.post('undo')).warnings, warned.warnings);
+
+  await server.post('undo');
+  await server.post('undo');
+  assert.deepEqual(causes(await server.set('settings', { triangles: 2 })), []);
+  assert.deepEqual((await emptyTheClip()).warnings, warned.warnings);
+  assert.deepEqual(causes(await server.post('open?name=cube.glb', cube().toGlb())), []);
+});
+
 /** Edits of every mode, each of which suits whatever the document then is. */
 function randomEdits(server, random) {
   const pick = (list) => list[Math.floor(random() * list.length)];
