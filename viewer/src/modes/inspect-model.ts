@@ -58,8 +58,13 @@ export function modelSection(session: Session): HTMLElement {
   const facts = box('stack');
   const warnings = new WarningList();
   session.modelChanged.on(() => { facts.replaceChildren(figures(modelRows(session.model))); });
+  let firstRevision: number | undefined;
   session.stateChanged.on(() => {
-    const own = session.state.warnings.filter(({ cause }) => !SHOWN_ELSEWHERE.has(cause));
+    // No section shows the warnings of a step that ran before the page was loaded.
+    firstRevision ??= session.state.scene_revision;
+    const hasSteps = session.state.scene_revision === firstRevision;
+    const own = session.state.warnings.filter(({ cause }) => (
+      !SHOWN_ELSEWHERE.has(cause) || (hasSteps && cause === 'step')));
     warnings.show([...own, ...pageWarnings(session.model)]);
   });
   return section('Model', facts, warnings.element);
