@@ -120,6 +120,12 @@ static void reply_material(mwi_call *call, const mw_scene *scene, const mw_mater
     mwi_json_close_many(call->json, 2);
 }
 
+/* NULL for an empty name too, which a recipe could not give. */
+static const char *target_name(const mw_geometry *geometry, size_t target) {
+    const char *name = geometry->target_names != NULL ? geometry->target_names[target] : NULL;
+    return name != NULL && name[0] != '\0' ? name : NULL;
+}
+
 const mwi_listed_morph *mwi_list_morphs(mwi_call *call, const mw_scene *scene, size_t *count) {
     mwi_names listed = {0};
     mwi_listed_morph *morphs = NULL;
@@ -128,7 +134,7 @@ const mwi_listed_morph *mwi_list_morphs(mwi_call *call, const mw_scene *scene, s
         const mw_geometry *geometry = mw_scene_geometry(scene, scene->nodes.items[n].geometry);
         for (size_t i = 0; geometry != NULL && i < geometry->target_count && mwi_ok(call->job);
              i++) {
-            const char *name = geometry->target_names != NULL ? geometry->target_names[i] : NULL;
+            const char *name = target_name(geometry, i);
             char number[24];
             snprintf(number, sizeof number, "%zu", i);
             mwi_listed_morph *added =
