@@ -449,10 +449,11 @@ bool mwi_node_is_placement(const mw_node *node) {
     return node->parent == MW_NONE && suffix != NULL && strcmp(suffix + 1, PLACEMENT) == 0;
 }
 
-/* Keys would override a root's new transform, also those of clips that a skeleton gets later, and
- * an unknown extension may depend on the old one. */
+/* Keys would override a root's new transform, also those of clips that are added later, which reach
+ * a skeleton or any node with a name. And an unknown extension may depend on the old transform. */
 static bool needs_parent(const mw_scene *scene, const mw_node *root, const node_plan *plan) {
-    return plan->moves || (plan->holds_joint && !mwi_node_is_placement(root)) ||
+    const bool may_move = plan->holds_joint || mwi_name_or_empty(root->name)[0] != '\0';
+    return plan->moves || (may_move && !mwi_node_is_placement(root)) ||
            (has_extensions(root->json) && mwi_scene_has_unknown_extension(scene));
 }
 
@@ -475,14 +476,6 @@ static void scale_and_move_node(mwi_job *job, mw_scene *scene, mw_index index,
     }
 }
 
-static mw_index add_placement(mwi_job *job, mw_scene *scene, mw_index root) {
-    const mw_index parent = mwi_node_insert_parent(job, scene, root);
-    if (parent != MW_NONE) {
-        mwi_node_name_helper(job, scene, parent, root, PLACEMENT);
-    }
-    return parent;
-}
-
 static void scale_and_move_root(mwi_job *job, mw_scene *scene, const node_plan *plans,
                                 mw_index root, const mwi_matrix *change) {
     const mw_node *node = &scene->nodes.items[root];
@@ -494,8 +487,9 @@ static void scale_and_move_root(mwi_job *job, mw_scene *scene, const node_plan *
         scale_and_move_node(job, scene, root, change);
         return;
     }
-    const mw_index parent = add_placement(job, scene, root);
+    const mw_index parent = mwi_node_insert_parent(job, scene, root);
     if (parent != MW_NONE) {
+        mwi_node_name_helper(job, scene, parent, root, PLACEMENT);
         scale_and_move_node(job, scene, parent, change);
     }
 }
@@ -517,22 +511,4 @@ bool mwi_scene_scale_and_move(mwi_job *job, mw_scene *scene, double scale, mwi_v
     mwi_free(job->ctx, plans);
     mwi_free(job->ctx, wanted);
     return mwi_ok(job) && (scale == 1 || mwi_scene_scale_lengths(job, scene, scale, 1));
-}
-
-bool mwi_scene_add_placements(mwi_job *job, mw_scene *scene) {
-    const size_t count = scene->nodes.count;
-    node_plan *plans = mwi_alloc_zeroed(job, count, sizeof *plans);
-    bool *wanted = plans != NULL ? find_roots_to_wrap(job, scene) : NULL;
-    if (wanted != NULL) {
-        survey_nodes(scene, plans);
-    }
-    for (mw_index i = 0; wanted != NULL && i < count && mwi_ok(job); i++) {
-        const mw_node *root = &scene->nodes.items[i];
-        if (wanted[i] && !mwi_node_is_placement(root) && !only_shows_skin(scene, plans, i)) {
-            add_placement(job, scene, i);
-        }
-    }
-    mwi_free(job->ctx, plans);
-    mwi_free(job->ctx, wanted);
-    return mwi_ok(job);
 }

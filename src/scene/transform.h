@@ -27,7 +27,4 @@ bool mwi_node_is_placement(const mw_node *node);
  * mesh's units, and takes `mesh`. */
 bool mwi_scene_scale_lengths(mwi_job *job, mw_scene *scene, double world, double mesh);
 
-/* Gives each root a placement for a parent, which mwi_scene_scale_and_move then changes instead. */
-bool mwi_scene_add_placements(mwi_job *job, mw_scene *scene);
-
 #endif

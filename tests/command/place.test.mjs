@@ -82,14 +82,14 @@ test('each step changes only its own part, and a second run has nothing to do', 
   }
 });
 
-test('skins and clips follow; vertices stay, and each moving root gets one parent', async () => {
+test('skins and clips follow; vertices stay, and each named root gets one parent', async () => {
   const gltf = character();
   const model = await transform('convert', gltf, ...ALL, '--strict');
   await assertPlayed(gltf, model.folder.read('out.glb'), ['body', 'ball', 'crate', 'sign']);
   assert.deepEqual(readAttribute(model, 'POSITION'), readAttribute(gltf, 'POSITION'));
   assert.deepEqual(model.json.nodes[0], gltf.json.nodes[0]);
   assert.deepEqual(model.json.nodes.slice(5).map(({ name }) => name),
-    ['hip_placement', 'ball_placement']);
+    ['hip_placement', 'ball_placement', 'crate_placement', 'sign_placement']);
 });
 
 test('clips that are added later follow too', async () => {
@@ -98,7 +98,7 @@ test('clips that are added later follow too', async () => {
   const { folder } = await transform('convert', still, ...ALL);
   folder.write('moves.glb', gltf);
   folder.run(['convert', 'out.glb', 'moving.glb', '--add-clips', 'moves.glb']);
-  await assertPlayed(gltf, folder.read('moving.glb'), ['body']);
+  await assertPlayed(gltf, folder.read('moving.glb'), ['body', 'ball', 'crate']);
 });
 
 test('a clip that drives a still root follows, whether it is added first or last', async () => {
@@ -110,6 +110,18 @@ test('a clip that drives a still root follows, whether it is added first or last
     folder.run(['convert', 'still.glb', 'out.glb', ...steps]);
     await assertPlayed(gltf, folder.read('out.glb'), ['body', 'ball', 'crate']);
   }
+});
+
+test("a bodies file's glob finds a placed root, and not its parent", async () => {
+  const bodies = { ground: null, bodies: [{ node: 'crate*' }],
+    joints: [{ type: 'fixed', body: 'crate*' }] };
+  const folder = new Folder({
+    'in.glb': scene(box('crate', [0, 9, 0])), 'bodies.json': JSON.stringify(bodies),
+  });
+  folder.run(['convert', 'in.glb', 'placed.glb', '--ground']);
+  folder.run(['simulate', 'placed.glb', 'out.glb', '--bodies', 'bodies.json', '--to', '0.2']);
+  const { nodeAt } = await player(folder.read('out.glb'), 'simulation');
+  assertClose(Math.min(...pointsOf(nodeAt('crate', 0.2)).map(([, y]) => y)), 0, 1e-2);
 });
 
 test('what is hidden, and vertices that nothing draws, do not count', async () => {

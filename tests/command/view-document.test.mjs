@@ -122,6 +122,19 @@ test('a draft and the joints move with the model', async (context) => {
     [7, [0, 0, 5], [0, 6, 5], [2, 6, 5]]);
 });
 
+test('a prop stays grounded under clips that a later edit adds', async (context) => {
+  const [still, sliding] = [bar(([x, y, z]) => [x, y + 1, z]), bar()];
+  still.json.nodes[0].name = sliding.json.nodes[0].name = 'post';
+  sliding.clip({ name: 'slide', values: [0, 0, 0, 4, 0, 0] });
+  const files = { 'slide.glb': sliding.toGlb() };
+  const server = await open(context, still, files);
+  await server.step({ step: 'ground' });
+  await server.post('step', pack({ steps: [{ step: 'add-clips', file: 'slide.glb' }] }, files));
+  const { matrices } = await server.post('pose?clip=0&time=0.5');
+  assertClose(matrices.slice(12, 15), [2, -1, 0]);
+  assert.deepEqual(await server.replay(), await server.file());
+});
+
 test('drags are saved on the frame that they are seen on', async (context) => {
   const server = await open(context, kicker());
   await server.post('pose?clip=0&time=0.5');
@@ -274,6 +287,24 @@ test('a recipe repeats a stroke on the pose that it was painted on', async (cont
     assertClose(rows[at], [0, 0.5, 0.5]);
   }
   assertClose(rows, weightsOf(await server.load()));
+});
+
+test('a recipe reaches objects with odd names, or empty ones', async (context) => {
+  const server = await open(context, cube());
+  for (const name of ['a"b', 'a*[,]', 'x=y', '#0', '']) {
+    const gltf = addMorph(skinnedBar({ jointOf: byHeight }), name, [0, 0, 2]);
+    gltf.clip({ name: 'other', node: KNEE, values: [0, 1, 0, 0, 1, 3] });
+    gltf.clip({ name, node: KNEE, values: [0, 1, 0, 2, 1, 0] });
+    gltf.json.nodes[KNEE].name = name;
+    server.folder.write('in.glb', gltf);
+    await server.post('open?name=in.glb', gltf.toGlb());
+    const [morph] = (await server.get('scene')).morphs;
+    await server.post('pose?clip=1&time=0.5');
+    await server.post(`morph?name=${encodeURIComponent(morph.name)}&weight=0.5`);
+    await server.move(KNEE, 100);
+    const seen = tube().points.map(([x, y, z]) => [x + (y < 1 ? 0 : 2), y, z + 1]);
+    assertClose(await pointsInThree(await server.replay()), seen);
+  }
 });
 
 test('a tab can tell that the document changed, and warnings have a cause', async (context) => {

@@ -3,6 +3,7 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "scene/select.h"
+#include "scene/transform.h"
 
 #include <stdio.h>
 
@@ -46,6 +47,13 @@ static void find_numbered(mwi_node_finder *finder, mw_index node) {
     }
 }
 
+/* "crate*" must find the same nodes after the model has been grounded. */
+static bool glob_finds(const mwi_node_finder *finder, const char *pattern, mw_index index) {
+    const mw_node *node = &finder->run->source->nodes.items[index];
+    return mwi_glob_matches(pattern, name_of(finder, index)) &&
+           !(mwi_node_is_placement(node) && node->geometry == MW_NONE);
+}
+
 void mwi_find_nodes(mwi_node_finder *finder, const char *pattern, mw_index number) {
     const mwi_indices *order = &finder->run->order;
     finder->found.count = 0;
@@ -58,7 +66,7 @@ void mwi_find_nodes(mwi_node_finder *finder, const char *pattern, mw_index numbe
         finder->found.items[finder->found.count++] = node;
     }
     for (size_t i = 0; named == MW_NONE && i < order->count; i++) {
-        if (mwi_glob_matches(pattern, name_of(finder, order->items[i]))) {
+        if (glob_finds(finder, pattern, order->items[i])) {
             finder->found.items[finder->found.count++] = order->items[i];
         }
     }

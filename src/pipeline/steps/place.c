@@ -1,26 +1,11 @@
 /* The steps that centre, ground and size a model. */
 #include "pipeline/recipe.h"
-#include "scene/transform.h"
 
 #include <meshwright/place.h>
 
-/* The keys of a clip that is added later would override what a root's own transform took. */
-static bool allow_for_later_clips(mwi_step_call *call) {
-    bool is_later = false;
-    bool adds_clips = false;
-    const mwi_step_use *use = NULL;
-    for (size_t i = 0; (use = mwi_recipe_use_at(call->recipe, i)) != NULL; i++) {
-        adds_clips |= is_later && use->step == &mwi_step_add_clips;
-        is_later |= use == call->use;
-    }
-    return !adds_clips || mwi_scene_add_placements(call->job, call->scene);
-}
-
 static bool center(mwi_step_call *call) {
     bool changed = false;
-    if (allow_for_later_clips(call)) {
-        mw_scene_center(call->scene, &changed, call->err);
-    }
+    mw_scene_center(call->scene, &changed, call->err);
     return mwi_step_report_change(call, changed);
 }
 
@@ -31,9 +16,7 @@ const mwi_step mwi_step_center = {
 
 static bool ground(mwi_step_call *call) {
     bool changed = false;
-    if (allow_for_later_clips(call)) {
-        mw_scene_ground(call->scene, &changed, call->err);
-    }
+    mw_scene_ground(call->scene, &changed, call->err);
     return mwi_step_report_change(call, changed);
 }
 
@@ -51,9 +34,7 @@ static const char *needs_height(const char *value) {
 static bool set_height(mwi_step_call *call) {
     const double metres = mwi_parse_length(mwi_given_text(call, "length"));
     bool changed = false;
-    if (allow_for_later_clips(call)) {
-        mw_scene_set_height(call->scene, metres, &changed, call->err);
-    }
+    mw_scene_set_height(call->scene, metres, &changed, call->err);
     return mwi_step_report_change(call, changed);
 }
 
