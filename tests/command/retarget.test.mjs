@@ -110,6 +110,35 @@ for (const [title, source] of [['stiff toes', withToes(ADULT)], ['no toes', ADUL
   });
 }
 
+/** A person whose fingers have two bones and a tip, without those that match `lacks`. */
+function withFingers(build, lacks = /^$/) {
+  const { bones, parts } = figure({ ...build, fingers: true });
+  const outer = bones.filter(({ name }) => name.endsWith('Proximal')).flatMap((bone) => {
+    const [own, tip] = ['Intermediate', 'Distal'].map((end) => bone.name.replace('Proximal', end));
+    const beyond = (x) => bone.head.with(0, bone.head[0] + x * Math.sign(bone.head[0]));
+    return [{ name: own, parent: bone.name, head: beyond(0.04) },
+      { name: tip, parent: own, head: beyond(0.07) }];
+  });
+  return { bones: [...bones, ...outer].filter(({ name }) => !lacks.test(name)),
+    parts: parts.filter(({ bone }) => !lacks.test(bone)) };
+}
+
+test('a finger that the source lacks curls as its nearest neighbour does', async () => {
+  const curls = { leftMiddle: 0.2, leftRing: 0.7, rightMiddle: 0.5, rightRing: 0.1 };
+  const turns = Object.fromEntries(Object.entries(curls).flatMap(([name, angle]) =>
+    [[`${name}Proximal`, [0, 0, angle]], [`${name}Intermediate`, [0, 0, 2 * angle]]]));
+  const folder = added(rigged(withFingers({ leg: 0.7 }), { axes: 0.7 }),
+    rigged(withFingers({}, /leftLittle|rightIndex/), { walks: true, turns }));
+  for (const [finger, x, angle] of [['leftLittle', 1, 0.7], ['rightIndex', -1, 0.5]]) {
+    const names = ['Proximal', 'Intermediate', 'Distal'].map((end) => finger + end);
+    const [frame] = await played(folder.read('out.glb'), names);
+    for (const i of [1, 2]) {
+      assertClose(frame[names[i]].clone().sub(frame[names[i - 1]]).normalize().toArray(),
+        [x * Math.cos(i * angle), x * Math.sin(i * angle), 0], 2e-3);
+    }
+  }
+});
+
 test('a model with no skeleton is told to get one', () => {
   const folder = new Folder({ 'in.obj': 'v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n',
     'walk.glb': rigged(ADULT, { walks: true }) });

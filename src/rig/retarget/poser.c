@@ -6,6 +6,11 @@
 
 #define SAME_POSE 1e-5 /* a bind pose this near to the stored one is that one, but for rounding */
 
+enum {
+    FINGERS = 4, /* without the thumb */
+    PHALANGES = 3
+};
+
 static bool is_driven(const mwi_poser_bone *bone) {
     return bone->drive.from != MW_NONE;
 }
@@ -62,6 +67,7 @@ static void add_in_order(mwi_poser *poser, mw_index node, bool *waiting, mwi_ind
                                  .drive = poser->work->drives[node],
                                  .their_end = MW_NONE,
                                  .twists_with = MW_NONE,
+                                 .curls_with = MW_NONE,
                                  .turn = MWI_NO_TURN});
         follows = poser->bone_of[node] = added;
     }
@@ -226,6 +232,38 @@ static void find_twist(const mwi_poser *poser, mwi_poser_bone *bone) {
     }
 }
 
+static bool drives_label(const mwi_retargeting *work, int label) {
+    const mw_index node = work->ours.human.nodes[label];
+    return node != MW_NONE && work->drives[node].from != MW_NONE;
+}
+
+/* A finger that they lack takes the turns of our nearest driven one, so it keeps its own spread.
+ * A thumb moves in another way, and neither leads nor follows. */
+static void find_curl(const mwi_poser *poser, mwi_poser_bone *bone) {
+    const mwi_retargeting *work = poser->work;
+    const mwi_human_bone label = work->ours.nodes[bone->node].label;
+    const int place = (int)mwi_left_of(label) - MWI_LEFT_INDEX;
+    if (place < 0 || place >= FINGERS * PHALANGES) {
+        return;
+    }
+    const int finger = place / PHALANGES;
+    const int phalanx = place % PHALANGES;
+    const int knuckle = (int)label - phalanx;
+    if (work->theirs.human.nodes[knuckle] != MW_NONE || drives_label(work, knuckle)) {
+        return;
+    }
+    for (int i = 2; i < 2 * FINGERS; i++) {
+        const int step = i % 2 == 0 ? i / 2 : -(i / 2);
+        const int neighbour = knuckle + step * PHALANGES;
+        if (finger + step >= 0 && finger + step < FINGERS && drives_label(work, neighbour)) {
+            if (drives_label(work, neighbour + phalanx)) {
+                bone->curls_with = poser->bone_of[work->ours.human.nodes[neighbour + phalanx]];
+            }
+            return;
+        }
+    }
+}
+
 /* Keys that were to be copied onto a bone would fight with ours. */
 static void drop_rival_keys(const mwi_poser *poser) {
     const mwi_retargeting *work = poser->work;
@@ -256,6 +294,7 @@ bool mwi_poser_create(const mwi_retargeting *work, mwi_poser *poser) {
         align(poser, &poser->bones.items[i]);
         if (work->is_humanoid) {
             find_twist(poser, &poser->bones.items[i]);
+            find_curl(poser, &poser->bones.items[i]);
         }
     }
     if (mwi_ok(job)) {
@@ -335,7 +374,9 @@ void mwi_poser_update(mwi_poser *poser) {
         }
         const mwi_poser_bone *leader = &poser->bones.items[bone->follows];
         if (!is_driven(bone)) {
-            bone->turn = bone->twists_with != MW_NONE ? twisted(poser, bone) : leader->turn;
+            const mwi_poser_bone *like =
+                bone->curls_with != MW_NONE ? &poser->bones.items[bone->curls_with] : leader;
+            bone->turn = bone->twists_with != MW_NONE ? twisted(poser, bone) : like->turn;
         }
         if (!bone->drive.travels) {
             bone->at = mwi_add(leader->at,

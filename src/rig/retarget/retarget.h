@@ -144,6 +144,7 @@ typedef struct mwi_poser_bone {
     mwi_vec3 direction;    /* of a limb or a twist bone, at rest */
     mw_index twists_with;  /* for a twist bone, the hand's or the foot's bone */
     double twist_share;
+    mw_index curls_with; /* in a finger that they lack, the like bone of its neighbour */
 
     mwi_vec3 head;        /* at rest */
     mw_transform local;   /* at rest */
