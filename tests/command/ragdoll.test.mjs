@@ -170,6 +170,26 @@ test('a person lands on scenery, and a prop rides on its bone unless it is named
   assert.equal(dropped.report.bodies.dynamic, 17);
 });
 
+test('a helmet collides as part of the head, and a staff in the hand changes nothing', async () => {
+  const carrying = (bone, { points, indices }) => {
+    const gltf = puppet(PERSON);
+    const mesh = gltf.add('meshes', { primitives: [{
+      attributes: { POSITION: gltf.accessor('VEC3', points.flat()) },
+      indices: gltf.accessor('SCALAR', Uint16Array.from(indices)),
+    }] });
+    (gltf.json.nodes.find(({ name }) => name === bone).children ??= [])
+      .push(gltf.add('nodes', { name: 'prop', mesh, translation: [0, 0.1, 0] }));
+    return drop(gltf, undefined, '--to=3');
+  };
+  const helmet = limb([0, -0.05, 0], [0, 0.15, 0], [[0, 0.22], [1, 0.22]]);
+  const world = (await carrying('head', helmet)).worldAt('prop', 3);
+  const lowest = Math.min(...helmet.points.map((p) => new Vector3(...p).applyMatrix4(world).y));
+  assert.ok(lowest > -0.03, `the helmet is ${-lowest} m in the floor`);
+  const armed = await carrying('leftHand', limb([0, 0, 0], [0, 0, 1], [[0, 0.02], [1, 0.02]]));
+  const bare = await drop(puppet(PERSON), undefined, '--to=3');
+  assertClose(armed.placeAt('leftHand', 3), bare.placeAt('leftHand', 3), 1e-6);
+});
+
 test('a joint can hang a person by the hand', async () => {
   const bodies = { ground: null, joints: [{ type: 'ball', body: 'leftHand' }] };
   const result = await drop(puppet(PERSON), bodies, '--to=2');

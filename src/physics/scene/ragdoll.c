@@ -92,6 +92,11 @@ static bool is_ruled_later(const mwi_simulation *run, mw_index node, mw_index ot
            (!nodes[other].matched || nodes[node].last_rule > nodes[other].last_rule);
 }
 
+bool mwi_ragdoll_drops(const mwi_simulation *run, const mwi_ragdoll *ragdoll, mw_index node) {
+    return run->source->nodes.items[node].geometry != MW_NONE &&
+           is_ruled_later(run, node, ragdoll->leader);
+}
+
 /* A rule may name a character by a mesh, by its top joint, or by a group above that. */
 static void choose_leader(const mwi_simulation *run, mwi_ragdoll *ragdoll) {
     const mw_node *nodes = run->source->nodes.items;
@@ -149,9 +154,8 @@ static void claim_nodes(mwi_simulation *run, mw_index index) {
     for (size_t i = 0; i < ragdoll->bones.count; i++) {
         const mw_index node = ragdoll->bones.items[i];
         mwi_node_physics *info = &run->nodes[node];
-        const bool is_prop = run->source->nodes.items[node].geometry != MW_NONE &&
-                             info->part == MW_NONE && info->ragdoll == MW_NONE;
-        if (!is_prop || !is_ruled_later(run, node, ragdoll->leader)) {
+        const bool is_free = info->part == MW_NONE && info->ragdoll == MW_NONE;
+        if (!is_free || !mwi_ragdoll_drops(run, ragdoll, node)) {
             info->ragdoll = index;
         }
         info->names_ragdoll |= info->part != MW_NONE;

@@ -78,6 +78,9 @@ static inline mwi_ragdoll_part *mwi_ragdoll_part_of(const mwi_simulation *run, m
 bool mwi_ragdolls_create(mwi_simulation *run);
 void mwi_ragdolls_free(mwi_simulation *run);
 
+/* Whether a mesh below a bone, which starts no part, is given a body of its own by a rule. */
+bool mwi_ragdoll_drops(const mwi_simulation *run, const mwi_ragdoll *ragdoll, mw_index node);
+
 /* A character may start in the air. This lowers `height` to where both its stored pose and the
  * driving clip, which must exist, bring it. */
 bool mwi_ragdolls_find_floor(const mwi_simulation *run, double *height);
@@ -89,7 +92,7 @@ unsigned mwi_ragdolls_limit_substeps(const mwi_simulation *run, unsigned substep
  * leaves none if the character has no size. */
 bool mwi_ragdoll_divide(mwi_ragdoll_builder *work);
 
-/* ragdoll_shapes.c: fits each part's shape to its points. */
+/* ragdoll_shapes.c: fits each part's shape to its points, and to what it wears. */
 bool mwi_ragdoll_fit_shapes(const mwi_ragdoll_builder *work);
 
 /* ragdoll_joints.c: gives the parts their joints, once they have masses. */

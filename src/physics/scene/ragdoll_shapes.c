@@ -8,6 +8,9 @@
 /* Shares of the character's diagonal. */
 #define CAPSULE_ERROR 0.01
 #define MIN_THICKNESS 0.015
+#define MIN_WORN_REACH 0.15 /* for a part with little skin of its own, but for a hand */
+
+#define WORN_REACH 2 /* times that of the part's own vertices */
 
 enum {
     DIRECTIONS = 26,
@@ -137,6 +140,91 @@ static void sort_points(const mwi_ragdoll_builder *work, point_list *lists) {
     }
 }
 
+/* What a part wears lies in this. A sword or a staff does not, and would make a hand a heavy club.
+ */
+typedef struct sphere {
+    mwi_vec3 centre;
+    double radius;
+} sphere;
+
+static double reach_from(const point_list *points, size_t first, mwi_vec3 centre) {
+    double reach = 0;
+    for (size_t i = first; i < points->count; i++) {
+        const double distance = mwi_length(mwi_sub(points->items[i], centre));
+        reach = isnan(distance) ? HUGE_VAL : fmax(reach, distance);
+    }
+    return reach;
+}
+
+static sphere room_to_wear(const mwi_ragdoll *ragdoll, mw_index part, const point_list *points) {
+    const mwi_human_bone human = ragdoll->parts.items[part].human;
+    const bool is_hand = human == MWI_LEFT_HAND || human == MWI_RIGHT_HAND;
+    const mwi_vec3 centre = box_round(points).centre;
+    return (sphere){centre, fmax(WORN_REACH * reach_from(points, 0, centre),
+                                 is_hand ? 0 : MIN_WORN_REACH * ragdoll->size)};
+}
+
+/* Whether a node shows a rigid mesh that stays on its part. */
+static bool rides(const mwi_ragdoll_builder *work, mw_index node) {
+    const mwi_simulation *run = work->run;
+    const mw_node *nodes = run->source->nodes.items;
+    if (nodes[node].geometry == MW_NONE || work->bones[node].part == MW_NONE ||
+        nodes[node].instance_count > 0 || run->start->nodes[node].hidden_in_tree ||
+        mwi_node_is_skinned(run->source, &nodes[node])) {
+        return false;
+    }
+    while (!work->bones[node].starts_part && !mwi_ragdoll_drops(run, work->ragdoll, node)) {
+        node = nodes[node].parent;
+    }
+    return work->bones[node].starts_part;
+}
+
+static void add_rider(const mwi_ragdoll_builder *work, point_list *lists, mw_index node) {
+    const mwi_simulation *run = work->run;
+    const mw_geometry *geometry =
+        &run->source->geometries.items[run->source->nodes.items[node].geometry];
+    mwi_deformation deformation;
+    if (!mwi_pose_deformation(run->job, run->start, node, &deformation)) {
+        return;
+    }
+    for (size_t i = 0; i < geometry->part_count && mwi_ok(run->job); i++) {
+        const mw_mesh *mesh = geometry->parts[i].mesh;
+        if (mwi_mesh_array(mesh, MW_POSITION, 0) == NULL) {
+            continue;
+        }
+        double *points = mwi_pose_points(run->job, run->start, node, mesh, &deformation);
+        for (size_t k = 0; k < mesh->vertex_count && mwi_ok(run->job); k++) {
+            add_point(work, lists, work->bones[node].part,
+                      mwi_matrix_point(&run->start->nodes[node].world, mwi_vec3_at(points, k)));
+        }
+        mwi_free(run->job->ctx, points);
+    }
+    mwi_palette_free(run->job->ctx, &deformation.palette);
+}
+
+/* Each part's room is measured before it wears anything, and only if something rides on it. */
+static void add_worn_meshes(const mwi_ragdoll_builder *work, point_list *lists) {
+    mwi_job *job = work->run->job;
+    const mwi_ragdoll *ragdoll = work->ragdoll;
+    sphere *rooms = mwi_alloc_zeroed(job, ragdoll->parts.count, sizeof *rooms);
+    for (size_t i = 0; i < ragdoll->bones.count && mwi_ok(job); i++) {
+        const mw_index node = ragdoll->bones.items[i];
+        if (!rides(work, node)) {
+            continue;
+        }
+        const mw_index part = work->bones[node].part;
+        if (rooms[part].radius == 0) {
+            rooms[part] = room_to_wear(ragdoll, part, &lists[part]);
+        }
+        const size_t count = lists[part].count;
+        add_rider(work, lists, node);
+        if (reach_from(&lists[part], count, rooms[part].centre) > rooms[part].radius) {
+            lists[part].count = count;
+        }
+    }
+    mwi_free(job->ctx, rooms);
+}
+
 bool mwi_ragdoll_fit_shapes(const mwi_ragdoll_builder *work) {
     const mwi_simulation *run = work->run;
     const mwi_ragdoll *ragdoll = work->ragdoll;
@@ -145,6 +233,7 @@ bool mwi_ragdoll_fit_shapes(const mwi_ragdoll_builder *work) {
         return false;
     }
     sort_points(work, lists);
+    add_worn_meshes(work, lists);
     for (size_t i = 0; i < ragdoll->parts.count; i++) {
         mwi_ragdoll_part *part = &ragdoll->parts.items[i];
         if (mwi_ok(run->job)) {
