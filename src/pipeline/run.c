@@ -89,16 +89,41 @@ static bool wants_source_sizes(const mwi_step_call *call) {
            call->recipe->steps.count > 0 && mwi_output_compresses(&call->recipe->output);
 }
 
+static uint64_t growth(uint64_t before, uint64_t after) {
+    return after > before ? after - before : 0;
+}
+
+/* What a step brings in from another file is part of the source. */
+static void run_counting(mwi_step_call *call, const mwi_step_use *use, mw_report *report,
+                         mw_sizes *source) {
+    mw_sizes before;
+    mw_sizes after;
+    if (mwi_survey_sizes(call->job, call->scene, &before) && run_step(call, use, report) &&
+        mwi_survey_sizes(call->job, call->scene, &after)) {
+        source->total += growth(before.total, after.total);
+        source->geometry += growth(before.geometry, after.geometry);
+        source->motion += growth(before.motion, after.motion);
+        source->images += growth(before.images, after.images);
+        source->texture_memory += growth(before.texture_memory, after.texture_memory);
+    }
+}
+
 static void run_all(mwi_step_call *call, mw_report *report) {
     const mw_recipe *recipe = call->recipe;
-    mw_sizes sizes;
+    mw_sizes sizes = {0};
     if (run_use(call, &recipe->input, report) && wants_source_sizes(call) &&
         mwi_survey_sizes(call->job, call->scene, &sizes)) {
         call->source_sizes = &sizes;
     }
     for (size_t i = recipe->done_count;
          i < recipe->steps.count && call->scene != NULL && mwi_ok(call->job); i++) {
-        run_step(call, &recipe->steps.items[i], report);
+        const mwi_step_use *use = &recipe->steps.items[i];
+        if (call->source_sizes != NULL &&
+            (use->step == &mwi_step_add_model || use->step == &mwi_step_add_clips)) {
+            run_counting(call, use, report, &sizes);
+        } else {
+            run_step(call, use, report);
+        }
     }
     if (mwi_ok(call->job) && call->run->result == NULL) {
         run_output(call, report);

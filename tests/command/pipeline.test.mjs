@@ -121,6 +121,30 @@ test('optimize compares with the source, and not with what its steps made', asyn
   assert.ok(half.after.geometry < whole.after.geometry);
 });
 
+test('optimize counts added files in the size before, and sums up a package too', () => {
+  const moving = cube();
+  moving.json.nodes[0].name = 'crate';
+  const still = moving.toGlb();
+  moving.clip({ node: 0, times: [0, 1, 2], values: [0, 0, 0, 1, 0, 0, 1, 1, 0] });
+  const folder = new Folder({ 'in.glb': still, 'more.glb': moving });
+  const run = (out, ...steps) => {
+    const { stdout } = folder.run(['optimize', 'in.glb', out, '--report', 'r.json', ...steps]);
+    assert.match(stdout, /^ {2}total .*%$/m);
+    const { before, after } = folder.json('r.json');
+    const added = steps.length > 0 ? folder.read('more.glb').length : 0;
+    assert.deepEqual([before.total, after.total], [still.length + added, folder.read(out).length]);
+    return before;
+  };
+  const { geometry } = run('out.glb');
+  // Three keys of a time and a vector. Carried into the model's frame, that is of doubles.
+  for (const [flag, cubes, width] of [['--add-model', 2, 4], ['--add-clips', 1, 8]]) {
+    const before = run('out.glb', flag, 'more.glb');
+    assert.deepEqual([before.geometry, before.motion], [cubes * geometry, 3 * (4 + 3 * width)]);
+  }
+  run('out.usdz');
+  run('out.usdz', '--add-model', 'more.glb');
+});
+
 test('textures and levels of detail need no codec', () => {
   const gltf = addTexture(bar(), { uri: 'a.png' });
   const folder = new Folder({ 'in.glb': gltf, 'a.png': png(64, 32) });

@@ -1,10 +1,12 @@
 /* The output that writes a model: its format, codec, textures and levels of detail. */
+#include "base/file.h"
 #include "base/path.h"
 #include "optimize/optimize.h"
 #include "pipeline/outputs/savings.h"
 #include "pipeline/outputs/units.h"
 #include "pipeline/recipe.h"
 #include "pipeline/steps/recoding.h"
+#include "scene/scene.h"
 
 #include <meshwright/material.h>
 
@@ -313,6 +315,18 @@ static void write_level(mwi_step_call *call, const level *next, const mw_optimiz
     mw_optimize_report_free(done);
 }
 
+/* A package is one file, so its size is the whole. A file of the callbacks has no known size. */
+static void report_package(mwi_step_call *call) {
+    const mw_run_opts *run = call->run;
+    const int64_t after = run->output_bytes != NULL ? (int64_t)run->output_bytes->size
+                                                    : mwi_stamp_of(call->job, run->output).size;
+    const mw_sizes *source = call->source_sizes;
+    if (after > 0) {
+        mwi_report_totals(call->report, source != NULL ? source->total : call->scene->source_bytes,
+                          (uint64_t)after);
+    }
+}
+
 static void write_all(mwi_step_call *call, mw_optimize_opts opts, const level *levels,
                       size_t count) {
     const bool reported = call->run->report != NULL || count > 0;
@@ -324,6 +338,9 @@ static void write_all(mwi_step_call *call, mw_optimize_opts opts, const level *l
         mwi_say_savings(call->report, done, opts.influences);
         mwi_report_say(call->report, "%s", count > 0 ? "\n" : "");
         match_options(&opts, done);
+    }
+    if (mwi_ok(call->job) && optimizes(call) && opts.format == MW_FORMAT_USDZ) {
+        report_package(call);
     }
     for (size_t i = 0; i < count && mwi_ok(call->job); i++) {
         write_level(call, &levels[i], &opts);

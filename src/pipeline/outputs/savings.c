@@ -139,6 +139,18 @@ void mwi_report_savings(mw_report *report, const mw_optimize_report *done) {
     mwi_json_put_unsigned(json, "unused_attribute_bytes", done->unused_attribute_bytes);
 }
 
+static void put_total(mwi_json_writer *json, const char *key, uint64_t total) {
+    mwi_json_open_object(json, key);
+    mwi_json_put_unsigned(json, "total", total);
+    mwi_json_close(json);
+}
+
+void mwi_report_totals(mw_report *report, uint64_t before, uint64_t after) {
+    put_total(&report->json, "before", before);
+    put_total(&report->json, "after", after);
+    say_sizes(report, &(mw_sizes){.total = before}, &(mw_sizes){.total = after});
+}
+
 void mwi_report_decoders(mw_report *report, const mw_optimize_report *done) {
     const struct {
         bool needed;

@@ -16,6 +16,9 @@ void mwi_report_savings(mw_report *report, const mw_optimize_report *done);
 /* `influences` is how many a vertex was to keep. */
 void mwi_say_savings(mw_report *report, const mw_optimize_report *done, unsigned influences);
 
+/* For a format with no codec, whose kinds are not told apart. */
+void mwi_report_totals(mw_report *report, uint64_t before, uint64_t after);
+
 /* What a page needs in order to load the result. */
 void mwi_report_decoders(mw_report *report, const mw_optimize_report *done);
 

@@ -1,5 +1,6 @@
 /* The steps on clips and skins. */
 #include "pipeline/step.h"
+#include "scene/scene.h"
 
 #include <meshwright/retarget.h>
 
@@ -35,6 +36,8 @@ static bool add_clips(mwi_step_call *call) {
     if (other != NULL) {
         const mw_add_clips_opts opts = {sizeof opts, map};
         mw_scene_add_clips_with(call->scene, other, &opts, saved != NULL ? &used : NULL, call->err);
+        /* A summary of sizes counts this file too. */
+        call->scene->source_bytes += call->source_sizes != NULL ? other->source_bytes : 0;
     }
     if (used != NULL) {
         save_bone_map(call, saved, used);
