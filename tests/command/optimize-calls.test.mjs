@@ -24,7 +24,7 @@ function report(folder, options, command = 'optimize') {
 const info = (folder, name) => JSON.parse(folder.run(['info', name, '--json']).stdout);
 
 const wrongCalls = [
-  ['optimize in.glb out.obj', /\.glb or \.gltf/],
+  ['optimize in.glb out.obj', /\.glb, \.gltf, \.usdz or \.usda/],
   ['optimize in.glb out.glb --compress zip', /takes auto\|none/],
   ['optimize in.glb out.glb --tolerance 0', /--tolerance needs a distance above 0/],
   ['optimize in.glb out.glb --tolerance mm', /--tolerance needs/],
