@@ -186,7 +186,7 @@ export function obj(side) {
 
 /** Small sheets, a large one whose arrays are converted in several chunks, and one with seams. */
 export function usda(side) {
-  const sheets = [side, 3, 4, 5, side / 2].map((size) => {
+  const sheets = [side, 3, 4, 5, side - 1].map((size) => {
     const { points, quads } = grid(size);
     const seams = () => `uniform token subdivisionScheme = "none"
       texCoord2f[] primvars:st = [${quads.flat().map((_, i) => `(${i >> 12}, 0)`)}] (
@@ -195,7 +195,7 @@ export function usda(side) {
       int[] faceVertexCounts = [${quads.map(() => 4)}]
       int[] faceVertexIndices = [${quads}]
       point3f[] points = [${points.map((point) => `(${point})`)}]
-      ${size === side / 2 ? seams() : ''}
+      ${size === side - 1 ? seams() : ''}
     }`;
   });
   return ['#usda 1.0', ...sheets, ''].join('\n');
