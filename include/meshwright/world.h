@@ -36,6 +36,7 @@ typedef enum mw_body_type {
 typedef struct mw_body_opts {
     size_t size;
     mw_body_type type;  /* default dynamic */
+    uint32_t group;     /* bodies of one group pass through each other; 0, the default, is none */
     double position[3]; /* of the shape's origin */
     double rotation[4]; /* is made unit */
     double velocity[3]; /* of the centre of mass; only a dynamic body takes this and the spin */
@@ -48,8 +49,6 @@ typedef struct mw_body_opts {
     /* The torque against rolling, over the normal force times the rolling radius. Default 0.01; a
      * pair has the larger. */
     double rolling_friction;
-
-    uint32_t group; /* bodies of one group pass through each other; 0, the default, is no group */
 } mw_body_opts;
 
 MW_API void mw_body_opts_init(mw_body_opts *opts, size_t size);
