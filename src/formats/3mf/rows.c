@@ -124,9 +124,10 @@ static void read_triangle(const row *r) {
         const char *name = pair[0];
         const char *text = pair[1];
         const bool is_numbered = name[1] >= '1' && name[1] <= '3' && name[2] == '\0';
-        if (is_numbered && (name[0] == 'v' || name[0] == 'p')) {
-            (name[0] == 'v' ? corners : property.indices)[name[1] - '1'] =
-                mwi_3mf_next_index(&text);
+        if (is_numbered && name[0] == 'v') {
+            corners[name[1] - '1'] = mwi_3mf_next_index(&text);
+        } else if (is_numbered && name[0] == 'p') {
+            property.indices[name[1] - '1'] = mwi_3mf_next_index(&text);
         } else if (strcmp(name, "pid") == 0) {
             property.group = mwi_3mf_next_index(&text);
         } else if (strcmp(name, "paint_color") == 0 || strstr(name, "mmu_segmentation") != NULL) {
