@@ -304,7 +304,6 @@ HOST_TEST(progress_cancels_and_a_busy_scene_refuses) {
     mwb_call_free(inner);
     mwb_call_cancel(host.call);
     assert_reply(step("ground", "{}"), "'status':'cancelled'");
-    mwb_engine_after_fork(host.engine);
     assert_done(output("save", "{}"));
 }
 
